@@ -1,0 +1,134 @@
+package simd
+
+// Mask holds a truth value for each lane. It applies to every type of the width
+// that it was made for.
+type Mask struct {
+	f       *Func
+	width   Type
+	reg     Reg
+	mutable bool
+}
+
+func (m Mask) with(r Reg) Mask { return Mask{f: m.f, width: m.width, reg: r} }
+
+// Compare applies a relation. Only Ne and Unordered hold for NaN.
+func (v Vec) Compare(r Relation, w Vec) Mask {
+	v.match(w)
+	return Mask{f: v.f, width: v.Type.Signed(), reg: v.f.target.Compare(r, v.Type, v.reg, w.reg)}
+}
+
+// Eq is v == w.
+func (v Vec) Eq(w Vec) Mask { return v.Compare(Eq, w) }
+
+// Ne is v != w.
+func (v Vec) Ne(w Vec) Mask { return v.Compare(Ne, w) }
+
+// Lt is v < w.
+func (v Vec) Lt(w Vec) Mask { return v.Compare(Lt, w) }
+
+// Le is v <= w.
+func (v Vec) Le(w Vec) Mask { return v.Compare(Le, w) }
+
+// Gt is v > w.
+func (v Vec) Gt(w Vec) Mask { return v.Compare(Gt, w) }
+
+// Ge is v >= w.
+func (v Vec) Ge(w Vec) Mask { return v.Compare(Ge, w) }
+
+// IsNaN is set in the lanes that hold NaN.
+func (v Vec) IsNaN() Mask { return v.Ne(v) }
+
+// FirstLanes returns the mask of the first count lanes, from none to all.
+func (f *Func) FirstLanes(t Type, count Int) Mask {
+	if predicated, ok := f.target.(Predicated); ok {
+		return Mask{f: f, width: t.Signed(), reg: predicated.FirstLanes(count.register())}
+	}
+	return f.Iota(t.Signed()).Lt(count.Splat(t.Signed()))
+}
+
+// Var returns a variable that starts as m.
+func (m Mask) Var() Mask { return Mask{f: m.f, width: m.width, reg: m.f.copyOf(m.reg), mutable: true} }
+
+// Set assigns to a variable.
+func (m Mask) Set(n Mask) {
+	require(m.mutable && m.width == n.width, "Set needs a variable of the same width")
+	m.f.target.Copy(m.reg, n.reg)
+}
+
+func (m Mask) binary(op Op, n Mask) Mask {
+	require(m.width == n.width, "masks of different widths")
+	return m.with(m.f.target.MaskBinary(op, m.reg, n.reg))
+}
+
+// And is m && n.
+func (m Mask) And(n Mask) Mask { return m.binary(OpAnd, n) }
+
+// Or is m || n.
+func (m Mask) Or(n Mask) Mask { return m.binary(OpOr, n) }
+
+// Xor is m != n.
+func (m Mask) Xor(n Mask) Mask { return m.binary(OpXor, n) }
+
+// AndNot is m && !n.
+func (m Mask) AndNot(n Mask) Mask { return m.binary(OpAndNot, n) }
+
+// Not is !m.
+func (m Mask) Not() Mask { return m.with(m.f.target.MaskNot(m.reg)) }
+
+// Select returns yes in the lanes that are set, and no in the others.
+func (m Mask) Select(yes, no Vec) Vec {
+	yes.match(no)
+	require(m.width == yes.Type.Signed(), "mask and vector of different widths")
+	return yes.with(m.f.target.Select(m.width, m.reg, yes.reg, no.reg))
+}
+
+// Keep returns v in the lanes that are set, and zero in the others.
+func (m Mask) Keep(v Vec) Vec {
+	require(m.width == v.Type.Signed(), "mask and vector of different widths")
+	if _, ok := m.f.target.(Predicated); ok {
+		return m.Select(v, v.Const(0))
+	}
+	return v.And(m.Vec().As(v.Type))
+}
+
+// Vec returns signed integers: -1 in the lanes that are set, and 0 in the others.
+func (m Mask) Vec() Vec { return m.f.vector(m.width, m.f.target.MaskVector(m.width, m.reg)) }
+
+// Bits returns a bit for each lane, the first lane lowest.
+func (m Mask) Bits() Int { return m.f.scalar(m.f.target.MaskBits(m.width, m.reg)) }
+
+// Count returns the number of lanes that are set.
+func (m Mask) Count() Int { return m.f.scalar(m.f.target.MaskCount(m.width, m.reg)) }
+
+// Any holds when some lane is set.
+func (m Mask) Any() Cond { return m.f.scalar(m.f.target.MaskAny(m.width, m.reg)).NonZero() }
+
+// Compress moves the lanes of v that are set to the front, in order. The other
+// lanes are undefined. Lanes are of 32 or 64 bits.
+func (m Mask) Compress(v Vec) Vec {
+	require(m.width == v.Type.Signed() && v.Type.Size() >= 4, "Compress needs matching lanes of 32 or 64 bits")
+	f := m.f
+	if predicated, ok := f.target.(Predicated); ok {
+		return v.with(predicated.Compress(m.width, v.reg, m.reg))
+	}
+	if f.Blocks() == 1 {
+		return v.ShuffleBytes(m.compressOrder(1).Load())
+	}
+	return v.As(U32).Permute(f.Whole(U32, f.Const(0)).LoadAs(m.compressOrder(4), U32)).As(v.Type)
+}
+
+// compressOrder looks up where each piece of a compressed vector comes from.
+func (m Mask) compressOrder(pieceBytes int) Ptr {
+	lanes, perLane := m.f.Lanes(m.width), m.width.Size()/pieceBytes
+	pieces := lanes * perLane
+	table := m.f.Table(U8, pieces<<lanes, func(i int) uint64 {
+		bits, wanted := i/pieces, i%pieces
+		for piece := range pieces {
+			if wanted -= bits >> (piece / perLane) & 1; wanted < 0 {
+				return uint64(piece)
+			}
+		}
+		return 0
+	})
+	return table.As(U64).At(m.Bits().Times(pieces / 8)).As(U8)
+}

@@ -1,0 +1,185 @@
+package simd
+
+// Vec is a vector register full of lanes of one type.
+type Vec struct {
+	Type    Type
+	f       *Func
+	reg     Reg
+	mutable bool
+}
+
+func (f *Func) vector(t Type, r Reg) Vec { return Vec{Type: t, f: f, reg: r} }
+
+func (v Vec) with(r Reg) Vec { return v.f.vector(v.Type, r) }
+
+func (v Vec) match(others ...Vec) {
+	for _, w := range others {
+		require(v.Type == w.Type, "mismatched vectors: "+v.Type.String()+" and "+w.Type.String())
+	}
+}
+
+// Func returns the function that v belongs to.
+func (v Vec) Func() *Func { return v.f }
+
+// Lanes returns the number of lanes.
+func (v Vec) Lanes() int { return v.f.Lanes(v.Type) }
+
+// Const returns value in every lane of a vector of v's type.
+func (v Vec) Const(value float64) Vec { return v.f.Splat(v.Type, value) }
+
+// Var returns a variable that starts as v.
+func (v Vec) Var() Vec { return Vec{Type: v.Type, f: v.f, reg: v.f.copyOf(v.reg), mutable: true} }
+
+// Set assigns to a variable.
+func (v Vec) Set(w Vec) {
+	require(v.mutable, "Set needs a variable: use Var")
+	v.match(w)
+	v.f.target.Copy(v.reg, w.reg)
+}
+
+// As returns the same bits as lanes of another type.
+func (v Vec) As(t Type) Vec { return v.f.vector(t, v.reg) }
+
+func (v Vec) unary(op Op) Vec { return v.with(v.f.target.Unary(op, v.Type, v.reg)) }
+
+func (v Vec) binary(op Op, w Vec) Vec {
+	v.match(w)
+	return v.with(v.f.target.Binary(op, v.Type, v.reg, w.reg))
+}
+
+func (v Vec) fused(op Op, a, b Vec) Vec {
+	v.match(a, b)
+	require(v.Type.IsFloat(), string(op)+" needs floats")
+	return v.with(v.f.target.Fused(op, v.Type, v.reg, a.reg, b.reg))
+}
+
+// Add returns v + w. Integers wrap.
+func (v Vec) Add(w Vec) Vec { return v.binary(OpAdd, w) }
+
+// Sub returns v - w.
+func (v Vec) Sub(w Vec) Vec { return v.binary(OpSub, w) }
+
+// Mul returns v · w, for floats and integers of 16 and 32 bits.
+func (v Vec) Mul(w Vec) Vec { return v.binary(OpMul, w) }
+
+// Div returns v / w, for floats.
+func (v Vec) Div(w Vec) Vec { return v.binary(OpDiv, w) }
+
+// MulAdd returns v·a + b, rounded once. Like the next two it is cheapest when
+// v is not needed afterwards.
+func (v Vec) MulAdd(a, b Vec) Vec { return v.fused(OpMulAdd, a, b) }
+
+// AddProduct returns v + a·b, rounded once.
+func (v Vec) AddProduct(a, b Vec) Vec { return v.fused(OpAddProduct, a, b) }
+
+// SubProduct returns v - a·b, rounded once.
+func (v Vec) SubProduct(a, b Vec) Vec { return v.fused(OpSubProduct, a, b) }
+
+// Min returns v if v < w, else w: so w on a tie, and if either is NaN.
+func (v Vec) Min(w Vec) Vec { return v.binary(OpMin, w) }
+
+// Max returns v if v > w, else w: so w on a tie, and if either is NaN.
+func (v Vec) Max(w Vec) Vec { return v.binary(OpMax, w) }
+
+// FastMin is Min in one instruction on every target. A NaN in w comes out; what
+// a NaN in v gives, and which of two zeros, depends on the target.
+func (v Vec) FastMin(w Vec) Vec { return v.binary(OpFastMin, w) }
+
+// FastMax is to Max what FastMin is to Min.
+func (v Vec) FastMax(w Vec) Vec { return v.binary(OpFastMax, w) }
+
+// And returns v & w. Bitwise operations take floats too.
+func (v Vec) And(w Vec) Vec { return v.binary(OpAnd, w) }
+
+// Or returns v | w.
+func (v Vec) Or(w Vec) Vec { return v.binary(OpOr, w) }
+
+// Xor returns v ^ w.
+func (v Vec) Xor(w Vec) Vec { return v.binary(OpXor, w) }
+
+// AndNot returns v &^ w.
+func (v Vec) AndNot(w Vec) Vec { return v.binary(OpAndNot, w) }
+
+// Shl returns v << bits, for lanes of 16 bits or more.
+func (v Vec) Shl(bits int) Vec { return v.with(v.f.target.Shift(OpShl, v.Type, v.reg, bits)) }
+
+// Shr returns v >> bits, which keeps the sign of signed integers only.
+func (v Vec) Shr(bits int) Vec { return v.with(v.f.target.Shift(OpShr, v.Type, v.reg, bits)) }
+
+// ShlBy shifts each lane of 32 or 64 bits by its own count, which is below the width.
+func (v Vec) ShlBy(counts Vec) Vec { return v.binary(OpShl, counts) }
+
+// ShrBy is the opposite of ShlBy, for unsigned lanes.
+func (v Vec) ShrBy(counts Vec) Vec {
+	require(!v.Type.IsSigned(), "ShrBy needs unsigned lanes")
+	return v.binary(OpShr, counts)
+}
+
+// Abs returns |v|.
+func (v Vec) Abs() Vec {
+	if v.Type.IsFloat() {
+		return v.And(v.f.SplatBits(v.Type, v.Type.SignBit()-1))
+	}
+	return v.Max(v.Neg())
+}
+
+// Neg returns -v.
+func (v Vec) Neg() Vec {
+	if v.Type.IsFloat() {
+		return v.Xor(v.f.SplatBits(v.Type, v.Type.SignBit()))
+	}
+	return v.Const(0).Sub(v)
+}
+
+// Sqrt returns √v.
+func (v Vec) Sqrt() Vec { return v.unary(OpSqrt) }
+
+// Floor rounds down to a whole number.
+func (v Vec) Floor() Vec { return v.unary(OpFloor) }
+
+// Trunc rounds toward zero to a whole number.
+func (v Vec) Trunc() Vec { return v.unary(OpTrunc) }
+
+// Round rounds to the nearest whole number, ties to even.
+func (v Vec) Round() Vec { return v.unary(OpRound) }
+
+// RoundToInt converts F32 to the nearest I32, ties to even. The result must fit.
+func (v Vec) RoundToInt() Vec {
+	require(v.Type == F32, "RoundToInt needs F32")
+	return v.unary(OpRoundToInt).As(I32)
+}
+
+// Convert converts as many of the low lanes as both types have; further lanes
+// are undefined. It goes between any two integer types, and between any two of
+// I32, F32 and F64. Floats are truncated to integers. An integer result must fit
+// its type, or it depends on the target: clamp first.
+func (v Vec) Convert(to Type) Vec {
+	if v.Type == to || v.Type.Size() == to.Size() && !v.Type.IsFloat() && !to.IsFloat() {
+		return v.As(to)
+	}
+	return v.f.vector(to, v.f.target.Convert(v.Type, to, v.reg))
+}
+
+// FromHalf converts the low U16 lanes, which hold IEEE half floats, to F32.
+func (v Vec) FromHalf() Vec { return v.unary(OpFromHalf).As(F32) }
+
+// ToHalf rounds F32 to IEEE half floats, ties to even, in the low U16 lanes.
+func (v Vec) ToHalf() Vec { return v.unary(OpToHalf).As(U16) }
+
+// DotPairs multiplies I16 lanes and adds neighbouring products, giving I32.
+func (v Vec) DotPairs(w Vec) Vec {
+	require(v.Type == I16, "DotPairs needs I16")
+	return v.binary(OpDotPairs, w).As(I32)
+}
+
+// MulQ15 returns (v·w + 2^14) >> 15 for I16 lanes, which must not both be -32768.
+func (v Vec) MulQ15(w Vec) Vec {
+	require(v.Type == I16, "MulQ15 needs I16")
+	return v.binary(OpMulQ15, w)
+}
+
+// SumBytes adds each eight U8 lanes, giving U64.
+func (v Vec) SumBytes() Vec { return v.unary(OpSumBytes).As(U64) }
+
+// Lane returns one lane as a scalar; of a float, its bits.
+func (v Vec) Lane(lane int) Int { return v.f.scalar(v.f.target.Lane(v.Type, v.reg, lane)) }
