@@ -1,0 +1,4 @@
+// Package asm is the generated assembly. It is plumbing for package dispatch,
+// outside the compatibility promise: its functions check nothing, not even that
+// the CPU can run them.
+package asm

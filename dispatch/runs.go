@@ -1,0 +1,37 @@
+//go:build !purego && (amd64 || arm64)
+
+package dispatch
+
+import "github.com/lanes/lanes/internal/tuning"
+
+// runMultiple keeps the items of a run a whole number of vectors, and of cache lines.
+const runMultiple = 64
+
+// itemsPerRun returns how many items of the given cost one assembly call may take.
+func itemsPerRun(items, cost int) int {
+	if items*cost <= tuning.RunCost {
+		return items
+	}
+	n := tuning.RunCost / cost
+	if n < runMultiple {
+		return max(n, 1)
+	}
+	return n &^ (runMultiple - 1)
+}
+
+// nextRun returns the end of the run that starts at the given item, and lets
+// the scheduler in before any run but the first.
+func nextRun(at, step, limit int) int {
+	if at > 0 {
+		preemptionPoint()
+	}
+	return min(at+step, limit)
+}
+
+// preemptionPoint makes a call, so it has the prologue that checks for preemption.
+//
+//go:noinline
+func preemptionPoint() { doNothing() }
+
+//go:noinline
+func doNothing() {}

@@ -1,0 +1,53 @@
+package fuzz
+
+import (
+	"testing"
+
+	"github.com/lanes/lanes/internal/race"
+	"github.com/lanes/lanes/internal/testers"
+	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/trial"
+)
+
+func TestEveryKernelIsEnrolled(t *testing.T) {
+	if len(testers.All) == 0 {
+		t.Fatal("there are no kernels")
+	}
+	for _, kernel := range testers.All {
+		if kernel.Tester == nil {
+			t.Errorf("%s has no Tester: name one where gen/kernels declares it", kernel.Name)
+		}
+	}
+}
+
+// lengths returns every length past five of the widest vectors of float32, then
+// those around the unrolled loops of bytes, then a few that take several runs.
+func lengths() []int {
+	if testing.Short() || race.Enabled {
+		return []int{0, 1, 2, 3, 5, 7, 8, 15, 16, 17, 31, 33, 63, 64, 87, 339}
+	}
+	all := []int{191, 192, 193, 255, 256, 257, 319, 320, 339, 1023, 1024, 2501}
+	for n := range 131 {
+		all = append(all, n)
+	}
+	return all
+}
+
+// TestGuardPages puts every argument flush against an unreadable page, at its
+// start and then at its end, and then at odd offsets.
+func TestGuardPages(t *testing.T) {
+	levels := testkit.Levels(t)
+	for _, kernel := range testers.All {
+		if kernel.Tester == nil {
+			continue
+		}
+		t.Run(kernel.Family+"/"+kernel.Name, func(t *testing.T) {
+			for _, n := range lengths() {
+				for _, placement := range []trial.Placement{trial.AtStart, trial.AtEnd, trial.Anywhere} {
+					setup := trial.Setup{Len: n, Seed: uint64(placement), Placement: placement}
+					testkit.Must(t, trial.Check(kernel.Tester, levels, setup))
+				}
+			}
+		})
+	}
+}

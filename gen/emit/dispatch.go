@@ -1,0 +1,170 @@
+package emit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/lanes/lanes/gen/simd"
+)
+
+// source is Go text, which gofmt will indent.
+type source struct{ strings.Builder }
+
+func (s *source) line(parts ...string) { s.WriteString(strings.Join(parts, "") + "\n") }
+
+func dispatchEntries(a arch, entries []*entry) string {
+	var s source
+	for _, e := range entries {
+		e.writeEntry(&s, a)
+		if len(a.backends) > 0 {
+			for _, v := range e.variants {
+				e.writeVariant(&s, a, v)
+			}
+		}
+	}
+	return s.String()
+}
+
+func bySize(typeParam field) bool { return typeParam.typ == "Element" || typeParam.typ == "Index" }
+
+func (v *variant) private() string { return strings.ToLower(v.name[:1]) + v.name[1:] + "Vector" }
+
+// writeEntry writes the exported function, which chooses by type. The compiler
+// settles that choice for each instantiation.
+func (e *entry) writeEntry(s *source, a arch) {
+	typeParams := join(e.typeParams, func(_ int, p field) string { return p.name + " elem." + p.typ })
+	if typeParams != "" {
+		typeParams = "[" + typeParams + "]"
+	}
+	s.line("// ", e.Name, " is [generic.", e.Name, "] at the given level. It is plumbing: see the package's doc.")
+	s.line("func ", e.Name, typeParams, "(level Level, ", declare(e.params), ")", e.resultList(), " {")
+	fallback := "generic." + e.Name + "(" + names(e.params) + ")"
+	if len(e.results) > 0 {
+		fallback = "return " + fallback
+	}
+	if len(a.backends) == 0 {
+		s.line(fallback, "\n}\n")
+		return
+	}
+	s.line("switch {")
+	for _, v := range e.variants {
+		s.line("case ", e.condition(v), ":")
+		args := join(e.params, func(i int, p field) string { return convert(p, v.params[i].typ) })
+		call := v.private() + "(level, " + args + ")"
+		switch {
+		case len(e.results) == 0:
+			s.line(call)
+		case slices.Equal(e.results, v.results):
+			s.line("return ", call)
+		default:
+			s.line(names(v.results), " := ", call)
+			s.line("return ", join(v.results, func(i int, r field) string { return convert(r, e.results[i].typ) }))
+		}
+	}
+	s.line("default:\n", fallback, "\n}\n}\n")
+}
+
+func (e *entry) condition(v *variant) string {
+	terms := []string{"level != Generic"}
+	for i, p := range e.typeParams {
+		if bySize(p) {
+			terms = append(terms, fmt.Sprintf("elem.Size[%s]() == %d", p.name, v.types[i].Size()))
+		} else {
+			terms = append(terms, fmt.Sprintf("elem.Is[%s, %s]()", v.types[i].GoName(), p.name))
+		}
+	}
+	return strings.Join(terms, " && ")
+}
+
+func convert(f field, to string) string {
+	switch {
+	case f.typ == to:
+		return f.name
+	case f.slice:
+		return "elem.Slice[" + to + "](" + f.name + ")"
+	case strings.HasPrefix(f.typ, "generic."):
+		return "int(" + f.name + ")"
+	}
+	return "elem.Bits[" + to + "](" + f.name + ")"
+}
+
+// writeVariant writes the function that calls assembly. Its own prologue is a
+// preemption point for callers that bound the work themselves.
+func (e *entry) writeVariant(s *source, a arch, v *variant) {
+	s.line("//go:noinline")
+	s.line("func ", v.private(), "(level Level, ", declare(v.params), ")", v.resultList(), " {")
+	for _, p := range v.params {
+		access := map[bool]string{false: "Read", true: "Write"}[v.written[p.name]]
+		if rows, ok := e.Strided[p.name]; ok {
+			s.line("race.", access, "Rows(", p.name, ", ", rows, ")")
+		} else if p.slice {
+			s.line("race.", access, "(", p.name, ")")
+		}
+	}
+	split := e.split(v)
+	if split.Items == "" {
+		prefix := ""
+		if len(v.results) > 0 {
+			prefix = "return "
+		}
+		writeSwitch(s, a, func(isa simd.ISA) string {
+			return prefix + "asm." + v.function(isa, false) + "(" + names(v.params) + ")"
+		})
+		s.line("}\n")
+		return
+	}
+	s.line("items := ", split.Items)
+	s.line("step := itemsPerRun(items, ", cmp.Or(split.Cost, "1"), ")")
+	limit, prefix := "items", ""
+	if a.streams(e) {
+		s.line("aligned := streamFrom(", v.params[0].name, ")")
+		limit = "runLimit(at, aligned, items)"
+	}
+	if len(v.results) > 0 {
+		prefix = "count += "
+	}
+	s.line("for at, end := 0, 0; at < items; at = end {")
+	s.line("end = nextRun(at, step, ", limit, ")")
+	writeSwitch(s, a, func(isa simd.ISA) string {
+		call := func(stream bool) string { return prefix + "asm." + v.function(isa, stream) + "(" + split.Args + ")" }
+		if a.streams(e) {
+			return "if at < aligned {\n" + call(false) + "\n} else {\n" + call(true) + "\n}"
+		}
+		return call(false)
+	})
+	s.line("}")
+	if len(v.results) > 0 {
+		s.line("return count")
+	}
+	s.line("}\n")
+}
+
+func writeSwitch(s *source, a arch, call func(simd.ISA) string) {
+	if len(a.backends) == 1 {
+		s.line(call(a.backends[0].ISA))
+		return
+	}
+	s.line("switch level {")
+	for _, backend := range a.backends[1:] {
+		s.line("case ", backend.ISA.String(), ":\n", call(backend.ISA))
+	}
+	s.line("default:\n", call(a.backends[0].ISA), "\n}")
+}
+
+// split spells out Elementwise for the variant's parameters.
+func (e *entry) split(v *variant) Split {
+	split := e.Split
+	if split.Items == Elementwise.Items {
+		first := slices.IndexFunc(v.params, func(p field) bool { return p.slice })
+		split.Items = "len(" + v.params[first].name + ")"
+		split.Args = join(v.params, func(_ int, p field) string {
+			if p.slice {
+				return p.name + "[at:end]"
+			}
+			return p.name
+		})
+	}
+	return split
+}

@@ -1,0 +1,72 @@
+package kernels
+
+import (
+	"github.com/lanes/lanes/gen/emit"
+	"github.com/lanes/lanes/gen/simd"
+	"github.com/lanes/lanes/gen/vmath"
+)
+
+func init() {
+	kernel := func(name, params, tester string, body func(*simd.Func)) emit.Kernel {
+		return emit.Kernel{
+			Name: name, Signature: "[T Number](" + params + ")", Types: emit.Over(numbers...),
+			Split: emit.Elementwise, Stream: true, Tester: tester, Body: body,
+		}
+	}
+	register("clip",
+		kernel("Minimum", "dst, a, b []T", "binary", binary(vmath.Minimum, sliceOperand, sliceOperand)),
+		kernel("Maximum", "dst, a, b []T", "binary", binary(vmath.Maximum, sliceOperand, sliceOperand)),
+		kernel("MinimumScalar", "dst, a []T, b T", "binaryScalar", binary(vmath.Minimum, sliceOperand, scalarOperand)),
+		kernel("MaximumScalar", "dst, a []T, b T", "binaryScalar", binary(vmath.Maximum, sliceOperand, scalarOperand)),
+		kernel("Clip", "dst, x []T, lo, hi T", "clip", clip),
+		kernel("ClipEach", "dst, x, lo, hi []T", "clipEach", clipEach),
+		emit.Kernel{
+			Name: "ClipColumns", Signature: "[T Number](dst, x, lo, hi []T)", Types: emit.Over(numbers...),
+			Split: emit.Split{
+				Items: "(len(x) + len(lo) - 1) / len(lo)", Cost: "len(lo)",
+				Args: "dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi",
+			},
+			Tester: "clipColumns", Body: clipColumns,
+		},
+	)
+}
+
+// clipped needs bounds that are not NaN. With x second, a NaN or a tie leaves it as it is.
+func clipped(x, lo, hi simd.Vec) simd.Vec { return hi.Min(lo.Max(x)) }
+
+func clip(f *simd.Func) {
+	dst, x, lo, hi := f.Slice("dst"), f.Slice("x"), f.SplatArg("lo"), f.SplatArg("hi")
+	if x.Elem.IsFloat() {
+		f.If(lo.Compare(simd.Unordered, hi).Any(), func() {
+			f.Each(f.Len("dst"), x.Elem, 1, func(s simd.Span) { s.Store(dst, vmath.NaN(f, x.Elem)) })
+			f.Return()
+		})
+	}
+	f.Each(f.Len("dst"), x.Elem, 4, func(s simd.Span) { s.Store(dst, clipped(s.Load(x), lo, hi)) })
+}
+
+func clipEach(f *simd.Func) {
+	clipRun(f, f.Len("dst"), f.Slice("dst"), f.Slice("x"), f.Slice("lo"), f.Slice("hi"))
+}
+
+func clipColumns(f *simd.Func) {
+	dst, x, left, cols := f.Slice("dst").Var(), f.Slice("x").Var(), f.Len("x").Var(), f.Len("lo")
+	lo, hi := f.Slice("lo"), f.Slice("hi")
+	f.While(left.Gt(f.Const(0)), func() {
+		clipRun(f, cols.Min(left), dst, x, lo, hi)
+		dst.Advance(cols)
+		x.Advance(cols)
+		left.Set(left.Sub(cols))
+	})
+}
+
+func clipRun(f *simd.Func, n simd.Int, dst, x, lo, hi simd.Ptr) {
+	f.Each(n, x.Elem, 4, func(s simd.Span) {
+		lo, hi := s.Load(lo), s.Load(hi)
+		y := clipped(s.Load(x), lo, hi)
+		if y.Type.IsFloat() {
+			y = lo.Compare(simd.Unordered, hi).Select(vmath.NaN(f, y.Type), y)
+		}
+		s.Store(dst, y)
+	})
+}

@@ -1,0 +1,76 @@
+// Package kernels holds the source of every kernel, a file to a family. What a
+// kernel computes is said by the function of the same name in package generic.
+package kernels
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/lanes/lanes/gen/emit"
+	"github.com/lanes/lanes/gen/simd"
+)
+
+var families []emit.Family
+
+func register(name string, kernels ...emit.Kernel) {
+	families = append(families, emit.Family{Name: name, Kernels: kernels})
+}
+
+// Families returns every family, by name.
+func Families() []emit.Family {
+	return slices.SortedFunc(slices.Values(families), func(a, b emit.Family) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// The usual lists of types.
+var (
+	floats     = []simd.Type{simd.F32, simd.F64}
+	numbers    = []simd.Type{simd.F32, simd.F64, simd.I32, simd.I64}
+	everySize  = []simd.Type{simd.U8, simd.U16, simd.U32, simd.U64}
+	indexTypes = []simd.Type{simd.I32, simd.I64}
+)
+
+// operand reads a parameter a span at a time, whether it is a slice or a scalar.
+type operand func(simd.Span) simd.Vec
+
+func sliceOperand(f *simd.Func, name string) operand {
+	p := f.Slice(name)
+	return func(s simd.Span) simd.Vec { return s.Load(p) }
+}
+
+func scalarOperand(f *simd.Func, name string) operand {
+	v := f.SplatArg(name)
+	return func(simd.Span) simd.Vec { return v }
+}
+
+// An operandKind is sliceOperand or scalarOperand.
+type operandKind func(f *simd.Func, name string) operand
+
+// binary returns the body of dst = op(a, b).
+func binary(op func(a, b simd.Vec) simd.Vec, aKind, bKind operandKind) func(*simd.Func) {
+	return func(f *simd.Func) {
+		dst, a, b := f.Slice("dst"), aKind(f, "a"), bKind(f, "b")
+		f.Each(f.Len("dst"), dst.Elem, 4, func(s simd.Span) { s.Store(dst, op(a(s), b(s))) })
+	}
+}
+
+// unary returns the body of dst = op(x).
+func unary(op func(simd.Vec) simd.Vec, unroll int) func(*simd.Func) {
+	return func(f *simd.Func) {
+		dst, x := f.Slice("dst"), f.Slice("x")
+		f.Each(f.Len("dst"), dst.Elem, unroll, func(s simd.Span) { s.Store(dst, op(s.Load(x))) })
+	}
+}
+
+// several returns value(0), …, value(n-1).
+func several(n int, value func(i int) simd.Vec) []simd.Vec {
+	vs := make([]simd.Vec, n)
+	for i := range vs {
+		vs[i] = value(i)
+	}
+	return vs
+}
+
+// accumulators returns n variables that start as start.
+func accumulators(n int, start simd.Vec) []simd.Vec {
+	return several(n, func(int) simd.Vec { return start.Var() })
+}

@@ -1,0 +1,37 @@
+package flat
+
+import (
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/tuning"
+)
+
+// ClipColumns clips rows of len(lo) columns.
+func ClipColumns[T elem.Number](level dispatch.Level, dst, x, lo, hi []T) {
+	const wideEnough, vector, fewRows = 256, 16, 32
+	switch cols := len(lo); {
+	case len(x) == 0:
+	case cols > tuning.RunCost:
+		for at := 0; at < len(x); at += cols {
+			dispatch.ClipEach(level, dst[at:at+cols], x[at:at+cols], lo, hi)
+		}
+	case cols >= wideEnough || len(x) < fewRows*cols || level == dispatch.Generic:
+		dispatch.ClipColumns(level, dst, x, lo, hi)
+	default:
+		// Take a multiple of 16 rows as one: that is a whole number of vectors.
+		period := (wideEnough/(vector*cols) + 1) * vector * cols
+		bounds, loan := scratch.Get[T](2 * period)
+		repeatInto(bounds[:period], lo)
+		repeatInto(bounds[period:], hi)
+		dispatch.ClipColumns(level, dst, x, bounds[:period], bounds[period:])
+		loan.Release()
+	}
+}
+
+// repeatInto fills dst with copies of pattern, doubling what it has.
+func repeatInto[T elem.Element](dst, pattern []T) {
+	for done := copy(dst, pattern); done < len(dst); {
+		done += copy(dst[done:], dst[:done])
+	}
+}

@@ -1,0 +1,83 @@
+// Package parallel splits a loop over the workers, without allocating once warm.
+package parallel
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/tuning"
+)
+
+// Job is a loop body with its arguments. It is a struct because a closure would
+// be allocated. Its results must not depend on where the range is cut.
+type Job interface {
+	Run(from, to int)
+}
+
+// piecesPerWorker lets the others make up for a worker that starts late.
+const piecesPerWorker = 4
+
+// For runs job over items 0 to n-1, which take about nanoseconds in all. It
+// returns when every goroutine that it started has finished.
+func For[J Job](job J, n, nanoseconds int) {
+	pieces := min(n, nanoseconds/tuning.WorkerCost)
+	if pieces < 2 {
+		job.Run(0, n)
+		return
+	}
+	workers := min(dispatch.Workers(), pieces)
+	if workers < 2 {
+		job.Run(0, n)
+		return
+	}
+	pool := poolFor[J]()
+	l, ok := pool.Get().(*loop[J])
+	if !ok {
+		l = new(loop[J])
+		l.help = func() {
+			defer l.helpers.Done()
+			l.work()
+		}
+	}
+	l.job, l.n, l.step = job, n, (n-1)/min(pieces, piecesPerWorker*workers)+1
+	l.next.Store(0)
+	l.helpers.Add(workers - 1)
+	for range workers - 1 {
+		go l.help()
+	}
+	l.work()
+	l.helpers.Wait()
+	l.job = *new(J) // so that the pool does not keep the caller's tensors alive
+	pool.Put(l)
+}
+
+type loop[J Job] struct {
+	job     J
+	n, step int
+	next    atomic.Int64
+	helpers sync.WaitGroup
+	help    func()
+}
+
+func (l *loop[J]) work() {
+	for {
+		from := l.next.Add(int64(l.step)) - int64(l.step)
+		if from >= int64(l.n) {
+			return
+		}
+		l.job.Run(int(from), int(from)+min(l.step, l.n-int(from)))
+	}
+}
+
+// pools has a pool for each type of job, under a nil pointer to that type: Go
+// has no generic variables.
+var pools sync.Map
+
+func poolFor[J Job]() *sync.Pool {
+	pool, ok := pools.Load((*J)(nil))
+	if !ok {
+		pool, _ = pools.LoadOrStore((*J)(nil), new(sync.Pool))
+	}
+	return pool.(*sync.Pool)
+}

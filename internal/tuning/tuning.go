@@ -1,0 +1,17 @@
+// Package tuning holds the sizes at which calls change their method. No result
+// depends on them. They are variables so that tests can reach the paths for
+// large inputs with small ones.
+package tuning
+
+var (
+	// RunCost bounds one assembly call, in units of about a nanosecond. Assembly
+	// cannot be preempted, so a longer call would hold up the collector.
+	RunCost = 64 << 10
+
+	// StreamBytes is the size from which an output bypasses the caches. Package
+	// dispatch sets it from the size of the last-level cache.
+	StreamBytes = 16 << 20
+
+	// WorkerCost is the least work, in nanoseconds, that is worth waking a goroutine for.
+	WorkerCost = 50_000
+)
