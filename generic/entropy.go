@@ -1,0 +1,126 @@
+package generic
+
+import (
+	"math"
+
+	"github.com/lanes/lanes/internal/elem"
+)
+
+// EntropyWorkBytes is the room that the kernels over planes need in work, for each class.
+const EntropyWorkBytes = 256
+
+// classOdds puts into odds the exponentials of one position's logits, which
+// lie stride apart, less the largest. It returns that largest and their sum.
+func classOdds[T elem.Float](odds, logits []T, stride int) (top T, sum float64) {
+	top = logits[0]
+	for c := range odds {
+		top = max(top, logits[c*stride])
+	}
+	for c := range odds {
+		e := math.Exp(float64(logits[c*stride] - top))
+		odds[c], sum = T(e), sum+e
+	}
+	return top, sum
+}
+
+// CrossEntropyPlanes sets terms[i] to the softmax cross-entropy of position i,
+// whose logit for class c is logits[c*stride+i], times the weight of its label
+// unless weights is empty. Unless grad is empty it gets scale times the gradient,
+// laid out as the logits are. A negative label gives zeros.
+func CrossEntropyPlanes[T elem.Float](terms, grad, logits []T, labels []int32, weights, work []T, classes, stride int, scale T) {
+	for i := range terms {
+		label := int(labels[i])
+		if label < 0 {
+			clearPosition(terms, grad, i, classes, stride)
+			continue
+		}
+		weight := T(1)
+		if len(weights) > 0 {
+			weight = weights[label]
+		}
+		top, sum := classOdds(work[:classes], logits[i:], stride)
+		terms[i] = weight * T(math.Log(sum)-float64(logits[label*stride+i]-top))
+		if len(grad) == 0 {
+			continue
+		}
+		for c, odds := range work[:classes] {
+			p := float64(odds) / sum
+			if c == label {
+				p--
+			}
+			grad[c*stride+i] = T(p) * (weight * scale)
+		}
+	}
+}
+
+func clearPosition[T elem.Float](terms, grad []T, i, classes, stride int) {
+	terms[i] = 0
+	for c := 0; c < classes && len(grad) > 0; c++ {
+		grad[c*stride+i] = 0
+	}
+}
+
+// DenseEntropyPlanes is [CrossEntropyPlanes] with a target for every logit, and
+// a weight for every class. A target of 0 adds nothing to the term.
+func DenseEntropyPlanes[T elem.Float](terms, grad, logits, targets []T, ignored []bool, weights, work []T, classes, stride int, scale T) {
+	for i := range terms {
+		if ignored[i] {
+			clearPosition(terms, grad, i, classes, stride)
+			continue
+		}
+		top, sum := classOdds(work[:classes], logits[i:], stride)
+		logSum, term, mass := math.Log(sum), 0.0, 0.0
+		for c := range classes {
+			if y := float64(targets[c*stride+i] * weights[c]); y != 0 {
+				term += y * (logSum - float64(logits[c*stride+i]-top))
+				mass += y
+			}
+		}
+		terms[i] = T(term)
+		if len(grad) == 0 {
+			continue
+		}
+		for c, odds := range work[:classes] {
+			grad[c*stride+i] = T(float64(odds)/sum*mass-float64(targets[c*stride+i]*weights[c])) * scale
+		}
+	}
+}
+
+// DenseEntropySums returns the sums of y and of y·(logit − top), for y = target·weight where that is not 0.
+func DenseEntropySums[T elem.Float](logits, targets, weights []T, top T) (mass, dot float64) {
+	for c, x := range logits {
+		if y := T(targets[c] * weights[c]); y != 0 {
+			mass += float64(y)
+			dot += float64(T(y * (x - top)))
+		}
+	}
+	return mass, dot
+}
+
+// DenseEntropyGrad sets grad to (e^(logit − top)·share − target·weight)·scale. No logit is above top.
+func DenseEntropyGrad[T elem.Float](grad, logits, targets, weights []T, top, share, scale T) {
+	for c := range grad {
+		grad[c] = T(math.Exp(float64(logits[c]-top))*float64(share)-float64(targets[c]*weights[c])) * scale
+	}
+}
+
+// CountLabels returns how many labels are from lo to hi.
+func CountLabels[I elem.Index](labels []I, lo, hi I) (count int) {
+	for _, label := range labels {
+		if lo <= label && label <= hi {
+			count++
+		}
+	}
+	return count
+}
+
+// NarrowLabels copies labels, with −1 in place of ignore. All others fit an int32.
+func NarrowLabels[I elem.Index](dst []int32, labels []I, ignore I) {
+	for i := range dst {
+		if labels[i] == ignore {
+			dst[i] = -1
+		} else {
+			dst[i] = int32(labels[i])
+		}
+	}
+}
