@@ -1,0 +1,79 @@
+package kernels
+
+import (
+	"github.com/lanes/lanes/gen/emit"
+	"github.com/lanes/lanes/gen/simd"
+)
+
+// operandTypes is a constraint, and those of its types that get assembly.
+type operandTypes struct {
+	constraint string
+	types      []simd.Type
+}
+
+var (
+	anyFloat  = operandTypes{"Float", floats}
+	anyNumber = operandTypes{"Number", numbers}
+	// Only AVX-512 multiplies 64-bit lanes.
+	anyFactor = operandTypes{"Number", []simd.Type{simd.F32, simd.F64, simd.I32}}
+)
+
+func (o operandTypes) elementwise(name, params, tester string, body func(*simd.Func)) emit.Kernel {
+	return emit.Kernel{
+		Name: name, Signature: "[T " + o.constraint + "](" + params + ")", Types: emit.Over(o.types...),
+		Split: emit.Elementwise, Stream: true, Tester: tester, Body: body,
+	}
+}
+
+func (o operandTypes) ofSlice(name string, op func(simd.Vec) simd.Vec) emit.Kernel {
+	return o.elementwise(name, "dst, x []T", "unary", unary(op, 4))
+}
+
+func (o operandTypes) ofSlices(name string, op func(a, b simd.Vec) simd.Vec) emit.Kernel {
+	return o.elementwise(name, "dst, a, b []T", "binary", binary(op, sliceOperand, sliceOperand))
+}
+
+func (o operandTypes) scalarOnRight(name string, op func(a, b simd.Vec) simd.Vec) emit.Kernel {
+	return o.elementwise(name, "dst, a []T, b T", "binaryScalar", binary(op, sliceOperand, scalarOperand))
+}
+
+func (o operandTypes) scalarOnLeft(name string, op func(a, b simd.Vec) simd.Vec) emit.Kernel {
+	return o.elementwise(name, "dst []T, a T, b []T", "scalarOnLeft", binary(op, scalarOperand, sliceOperand))
+}
+
+func init() {
+	register("arithmetic",
+		anyNumber.ofSlices("Add", simd.Vec.Add),
+		anyNumber.ofSlices("Subtract", simd.Vec.Sub),
+		anyFactor.ofSlices("Multiply", simd.Vec.Mul),
+		anyFloat.ofSlices("Divide", simd.Vec.Div),
+		anyNumber.scalarOnRight("AddScalar", simd.Vec.Add),
+		anyNumber.scalarOnRight("SubtractScalar", simd.Vec.Sub),
+		anyFactor.scalarOnRight("MultiplyScalar", simd.Vec.Mul),
+		anyFloat.scalarOnRight("DivideScalar", simd.Vec.Div),
+		anyNumber.scalarOnLeft("ScalarSubtract", simd.Vec.Sub),
+		anyFloat.scalarOnLeft("ScalarDivide", simd.Vec.Div),
+		anyFactor.elementwise("ScaleShift", "dst, x []T, scale, shift T", "scaleShift", scaleShift),
+	)
+	register("unary",
+		anyNumber.ofSlice("Abs", simd.Vec.Abs),
+		anyNumber.ofSlice("Sign", signum),
+		anyFactor.ofSlice("Square", func(x simd.Vec) simd.Vec { return x.Mul(x) }),
+		anyFloat.ofSlice("Floor", simd.Vec.Floor),
+		anyFloat.ofSlice("Round", simd.Vec.Round),
+		anyFloat.ofSlice("Sqrt", simd.Vec.Sqrt),
+	)
+}
+
+// scaleShift rounds twice, as a CPU without fused multiply-add must.
+func scaleShift(f *simd.Func) {
+	scale, shift := f.SplatArg("scale"), f.SplatArg("shift")
+	unary(func(x simd.Vec) simd.Vec { return x.Mul(scale).Add(shift) }, 4)(f)
+}
+
+func signum(x simd.Vec) simd.Vec {
+	if !x.Type.IsFloat() {
+		return x.Max(x.Const(-1)).Min(x.Const(1))
+	}
+	return x.Abs().Gt(x.Const(0)).Keep(x.And(x.Func().SplatBits(x.Type, x.Type.SignBit())).Or(x.Const(1)))
+}

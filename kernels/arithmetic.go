@@ -1,0 +1,145 @@
+package kernels
+
+import (
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/check"
+)
+
+// Add sets dst[i] to a[i] + b[i]. Integers wrap.
+func Add[T Number](dst, a, b []T) error {
+	if err := check.Binary("kernels.Add", dst, a, b); err != nil {
+		return err
+	}
+	dispatch.Add(dispatch.Active(), dst, a, b)
+	return nil
+}
+
+// Subtract sets dst[i] to a[i] - b[i]. Integers wrap.
+func Subtract[T Number](dst, a, b []T) error {
+	if err := check.Binary("kernels.Subtract", dst, a, b); err != nil {
+		return err
+	}
+	dispatch.Subtract(dispatch.Active(), dst, a, b)
+	return nil
+}
+
+// Multiply sets dst[i] to a[i] * b[i]. Integers wrap.
+func Multiply[T Number](dst, a, b []T) error {
+	if err := check.Binary("kernels.Multiply", dst, a, b); err != nil {
+		return err
+	}
+	dispatch.Multiply(dispatch.Active(), dst, a, b)
+	return nil
+}
+
+// Divide sets dst[i] to a[i] / b[i]. A zero divisor gives ±Inf or NaN.
+func Divide[T Float](dst, a, b []T) error {
+	if err := check.Binary("kernels.Divide", dst, a, b); err != nil {
+		return err
+	}
+	dispatch.Divide(dispatch.Active(), dst, a, b)
+	return nil
+}
+
+// AddScalar is [Add] with the same b for every element.
+func AddScalar[T Number](dst, a []T, b T) error {
+	if err := check.Elementwise("kernels.AddScalar", dst, "a", a); err != nil {
+		return err
+	}
+	dispatch.AddScalar(dispatch.Active(), dst, a, b)
+	return nil
+}
+
+// SubtractScalar is [Subtract] with the same b for every element.
+func SubtractScalar[T Number](dst, a []T, b T) error {
+	if err := check.Elementwise("kernels.SubtractScalar", dst, "a", a); err != nil {
+		return err
+	}
+	dispatch.SubtractScalar(dispatch.Active(), dst, a, b)
+	return nil
+}
+
+// MultiplyScalar is [Multiply] with the same b for every element.
+func MultiplyScalar[T Number](dst, a []T, b T) error {
+	if err := check.Elementwise("kernels.MultiplyScalar", dst, "a", a); err != nil {
+		return err
+	}
+	dispatch.MultiplyScalar(dispatch.Active(), dst, a, b)
+	return nil
+}
+
+// DivideScalar is [Divide] with the same b for every element.
+// It divides: multiplying by 1/b is faster, but rounds twice.
+func DivideScalar[T Float](dst, a []T, b T) error {
+	if err := check.Elementwise("kernels.DivideScalar", dst, "a", a); err != nil {
+		return err
+	}
+	dispatch.DivideScalar(dispatch.Active(), dst, a, b)
+	return nil
+}
+
+// ScaleShift sets dst[i] to x[i]*scale + shift. The product is rounded before
+// the addition on every CPU, so it equals [MultiplyScalar] and then [AddScalar].
+func ScaleShift[T Number](dst, x []T, scale, shift T) error {
+	if err := check.Elementwise("kernels.ScaleShift", dst, "x", x); err != nil {
+		return err
+	}
+	dispatch.ScaleShift(dispatch.Active(), dst, x, scale, shift)
+	return nil
+}
+
+// Abs sets dst[i] to |x[i]|. The most negative integer of a type stays as it is.
+func Abs[T Number](dst, x []T) error {
+	if err := check.Elementwise("kernels.Abs", dst, "x", x); err != nil {
+		return err
+	}
+	dispatch.Abs(dispatch.Active(), dst, x)
+	return nil
+}
+
+// Sign sets dst[i] to -1, 0 or 1 as x[i] is below, at or above zero.
+// Both zeros give +0, and so does NaN.
+func Sign[T Number](dst, x []T) error {
+	if err := check.Elementwise("kernels.Sign", dst, "x", x); err != nil {
+		return err
+	}
+	dispatch.Sign(dispatch.Active(), dst, x)
+	return nil
+}
+
+// Square sets dst[i] to x[i] * x[i]. Integers wrap.
+func Square[T Number](dst, x []T) error {
+	if err := check.Elementwise("kernels.Square", dst, "x", x); err != nil {
+		return err
+	}
+	dispatch.Square(dispatch.Active(), dst, x)
+	return nil
+}
+
+// Floor rounds each element down to a whole number.
+func Floor[T Float](dst, x []T) error {
+	if err := check.Elementwise("kernels.Floor", dst, "x", x); err != nil {
+		return err
+	}
+	dispatch.Floor(dispatch.Active(), dst, x)
+	return nil
+}
+
+// Round rounds each element to the nearest whole number. Ties go to the even
+// one, as in NumPy and [math.RoundToEven] but not [math.Round].
+func Round[T Float](dst, x []T) error {
+	if err := check.Elementwise("kernels.Round", dst, "x", x); err != nil {
+		return err
+	}
+	dispatch.Round(dispatch.Active(), dst, x)
+	return nil
+}
+
+// Sqrt sets dst[i] to √x[i], correctly rounded. Below zero it is NaN.
+func Sqrt[T Float](dst, x []T) error {
+	if err := check.Elementwise("kernels.Sqrt", dst, "x", x); err != nil {
+		return err
+	}
+	dispatch.Sqrt(dispatch.Active(), dst, x)
+	return nil
+}
