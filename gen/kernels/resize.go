@@ -1,0 +1,93 @@
+package kernels
+
+import (
+	"github.com/lanes/lanes/gen/emit"
+	"github.com/lanes/lanes/gen/simd"
+)
+
+func init() {
+	levels := emit.Over(simd.F32, simd.U8)
+	register("resize",
+		emit.Kernel{
+			Name:      "ResampleRow",
+			Signature: "(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16)",
+			Split: emit.Split{
+				Items: "len(first)", Cost: "2",
+				Args: "first[at:end], second[at:end], third[at:end], row, offsets[at:], picks[8*at:], weights[2*at:]",
+			},
+			Tester: "resampleRow", Body: resampleRow,
+		},
+		emit.Kernel{
+			Name: "BlendRows", Signature: "[T Number](dst []T, upper, lower []float32, t, mean, scale float32)", Types: levels,
+			Split: emit.Elementwise, Tester: "blendRows", Body: blendRows,
+		},
+		emit.Kernel{
+			Name: "BlendPixels", Types: levels,
+			Signature: "[T Number](dst []T, upper, lower []float32, plane int, t float32, mean, scale []float32)",
+			Split: emit.Split{
+				Items: "len(dst) / 3", Cost: "3",
+				Args: "dst[3*at:3*end], upper[at:], lower[at:], plane, t, mean, scale",
+			},
+			Tester: "blendPixels", Body: blendPixels,
+		},
+	)
+}
+
+// resampleUnit is generic.ResampleUnit.
+const resampleUnit = 1 << 14
+
+// resampleRow loads each column's window as one 64-bit lane. A byte shuffle from
+// the table then puts the two pixels side by side, channel by channel, whatever
+// their format. The tables are padded, so only the stores have a tail.
+func resampleRow(f *simd.Func) {
+	row, offsets := f.Slice("row"), f.Slice("offsets")
+	picks, weights := f.Slice("picks").As(simd.U64), f.Slice("weights").As(simd.I32)
+	planes := []simd.Ptr{f.Slice("first"), f.Slice("second"), f.Slice("third")}
+	f.Each(f.Len("first"), simd.F32, 1, func(s simd.Span) {
+		half := f.Lanes(simd.U64)
+		pairs := several(2, func(i int) simd.Vec {
+			windows := f.LoadLanes(half, func(lane int) simd.Ptr {
+				return row.At(s.In(offsets).Plus(i*half + lane).LoadInt()).As(simd.U64)
+			})
+			windowStart := f.Vector(simd.U8, func(b int) int { return b & 8 })
+			return windows.ShuffleBytes(s.In(picks).Plus(i * half).Load().As(simd.U8).Or(windowStart)).As(simd.U32)
+		})
+		words, weight := simd.Deinterleave(pairs), s.In(weights).Load().As(simd.I16)
+		for c, plane := range planes {
+			pair := withinWords(words[c/2], c%2*2, zeroByte, c%2*2+1, zeroByte)
+			sum := pair.As(simd.I16).DotPairs(weight).Convert(simd.F32)
+			s.Store(plane, sum.Mul(sum.Const(1.0/resampleUnit)))
+		}
+	})
+}
+
+// blendLevel has no fused multiply-add, so that every back end gives the same bits.
+func blendLevel(to simd.Type, upper, lower, t, mean, scale simd.Vec) simd.Vec {
+	v := upper.Add(lower.Sub(upper).Mul(t)).Sub(mean).Mul(scale)
+	if to.IsFloat() {
+		return v
+	}
+	return v.Max(v.Const(0)).FastMin(v.Const(255)).RoundToInt()
+}
+
+func blendRows(f *simd.Func) {
+	dst, upper, lower := f.Slice("dst"), f.Slice("upper"), f.Slice("lower")
+	t, mean, scale := f.SplatArg("t"), f.SplatArg("mean"), f.SplatArg("scale")
+	f.Each(f.Len("dst"), simd.F32, 4, func(s simd.Span) {
+		s.Store(dst, blendLevel(dst.Elem, s.Load(upper), s.Load(lower), t, mean, scale))
+	})
+}
+
+func blendPixels(f *simd.Func) {
+	dst, t := f.Slice("dst"), f.SplatArg("t")
+	mean := several(3, func(c int) simd.Vec { return f.Slice("mean").Plus(c).Splat() })
+	scale := several(3, func(c int) simd.Vec { return f.Slice("scale").Plus(c).Splat() })
+	// Exact for the length of any run, and there is no scalar division.
+	pixels := f.Len("dst").Times((1<<32 + 2) / 3).Shr(32)
+	f.Each(pixels, simd.F32, 1, func(s simd.Span) {
+		s.StoreColumns(dst, several(3, func(c int) simd.Vec {
+			load := func(name string) simd.Vec { return s.Load(f.Slice(name).At(f.Arg("plane").Times(c))) }
+			return blendLevel(dst.Elem, load("upper"), load("lower"), t, mean[c], scale[c])
+		}))
+	})
+}

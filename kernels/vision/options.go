@@ -1,0 +1,102 @@
+package vision
+
+import (
+	"math"
+
+	"github.com/lanes/lanes/internal/check"
+)
+
+// Fit says where the image goes in the tensor.
+type Fit int
+
+// The fits. The first two keep the aspect ratio and fill the rest.
+const (
+	Center  Fit = iota // an odd pixel of fill goes right or below
+	TopLeft            // as YOLOX wants
+	Stretch            // to the whole tensor, as SSD wants
+)
+
+// ChannelOrder is the order of the three colours.
+type ChannelOrder int
+
+// The channel orders.
+const (
+	RGB ChannelOrder = iota
+	BGR
+)
+
+// Layout is the order of a tensor's axes.
+type Layout int
+
+// The layouts.
+const (
+	Planar      Layout = iota // (3, Height, Width)
+	Interleaved               // (Height, Width, 3)
+)
+
+// Options describes the input that a model wants. Fill, Mean and Std are in the
+// tensor's channel order, on the scale of 0 to 255.
+type Options struct {
+	// Width and Height are the tensor's, in pixels.
+	Width, Height int
+	Fit           Fit          // zero: Center
+	Order         ChannelOrder // zero: RGB
+	Layout        Layout       // zero: Planar
+	// Fill is the colour around the image. It is normalised like any pixel. Zero: black.
+	Fill [3]uint8
+	// A level v becomes (v − Mean) / Std, where a Std of zero counts as 1. A tensor
+	// of uint8 holds plain levels, so it needs a Mean of 0 and a Std of 0 or 1.
+	Mean, Std [3]float32
+
+	_ [0]func()
+}
+
+// DefaultOptions returns what YOLOv5 and its successors want: planar RGB from 0
+// to 1, centred on grey 114.
+func DefaultOptions(width, height int) Options {
+	return Options{Width: width, Height: height, Fill: [3]uint8{114, 114, 114}, Std: [3]float32{255, 255, 255}}
+}
+
+// maxSide is the longest side of an image or a tensor: float32 holds every
+// coordinate up to it, and int32 every byte offset in a row.
+const maxSide = 1 << 24
+
+// check checks the options against a destination of n elements.
+func (o *Options) check(n int, float bool) error {
+	size, err := check.Product(letterboxName, "the tensor", 3, o.Height, o.Width)
+	if err = check.First(
+		err,
+		check.Length(letterboxName, "dst", n, "3 × Height × Width", size),
+		check.Between(letterboxName, "Width", o.Width, 0, maxSide),
+		check.Between(letterboxName, "Height", o.Height, 0, maxSide),
+		check.Choice(letterboxName, "Fit", o.Fit, Stretch),
+		check.Choice(letterboxName, "Order", o.Order, BGR),
+		check.Choice(letterboxName, "Layout", o.Layout, Interleaved),
+	); err != nil {
+		return err
+	}
+	for c, scale := range o.scales() {
+		switch {
+		case !finite(o.Mean[c]) || !finite(o.Std[c]) || !finite(scale):
+			return check.Errorf(check.ErrArgument, letterboxName,
+				"Mean is %v and Std is %v, want Mean, Std and 1/Std finite", o.Mean, o.Std)
+		case !float && (o.Mean[c] != 0 || scale != 1):
+			return check.Errorf(check.ErrArgument, letterboxName,
+				"Mean is %v and Std is %v, want both zero: a dst of uint8 holds plain levels", o.Mean, o.Std)
+		}
+	}
+	return nil
+}
+
+// scales returns the reciprocals of Std.
+func (o *Options) scales() [3]float32 {
+	scales := [3]float32{1, 1, 1}
+	for c, std := range o.Std {
+		if std != 0 {
+			scales[c] = 1 / std
+		}
+	}
+	return scales
+}
+
+func finite(x float32) bool { return math.Abs(float64(x)) <= math.MaxFloat32 }

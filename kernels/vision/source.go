@@ -1,0 +1,170 @@
+package vision
+
+import (
+	"image"
+	"slices"
+
+	"github.com/lanes/lanes/internal/check"
+)
+
+// plane is height rows of width bytes. The zero plane is absent.
+type plane struct {
+	name                  string
+	pix                   []uint8
+	stride, width, height int
+}
+
+func (p plane) from(x, y int) []uint8 { return p.pix[y*p.stride+x:] }
+
+func (p plane) row(y int) []uint8 { return p.from(0, y)[:p.width] }
+
+// check checks that the plane lies within its slice, and apart from dst.
+func (p plane) check(dst []uint8) error {
+	switch {
+	case p.height == 0:
+		return nil
+	case p.stride < p.width:
+		return check.Errorf(check.ErrShape, letterboxName,
+			"the stride of src.%s is %d, want at least %d (the bytes of a row)", p.name, p.stride, p.width)
+	case len(p.pix) < p.width || (len(p.pix)-p.width)/p.stride < p.height-1:
+		return check.Errorf(check.ErrShape, letterboxName,
+			"len(src.%s) is %d, want %d rows of %d bytes at a stride of %d", p.name, len(p.pix), p.height, p.width, p.stride)
+	}
+	return check.Apart(letterboxName, "dst", dst, "src", p.pix[:(p.height-1)*p.stride+p.width])
+}
+
+// format is how a row of an image becomes packed pixels.
+type format int
+
+const (
+	sampled  format = iota // pixel by pixel, through the image's methods
+	direct                 // it is packed already
+	straight               // its colours have yet to be multiplied by alpha
+	planarYCbCr
+	nv12
+)
+
+// source is an image, and the way to read it.
+type source struct {
+	image  image.Image
+	bounds image.Rectangle
+	format format
+	planes [4]plane
+
+	// pixelSize and places describe the rows that the resampler gets: the bytes of
+	// a pixel, and where red, green and blue are among them.
+	pixelSize int
+	places    [3]int
+
+	space       ColorSpace
+	chromaShift image.Point // a chroma sample serves 1<<X by 1<<Y pixels
+}
+
+// open picks the way to read img. It checks the fields of every type that it
+// knows, since their methods would panic on a slice that is too short.
+func (s *source) open(img image.Image, dst []uint8) error {
+	*s = source{image: img, pixelSize: 4, places: RGB.places()}
+	if isNil(img) {
+		return check.Errorf(check.ErrArgument, letterboxName, "src is nil, want an image")
+	}
+	s.bounds = img.Bounds()
+	if b := s.bounds; b.Min.X > b.Max.X || b.Min.Y > b.Max.Y || uint(b.Dx()) > maxSide || uint(b.Dy()) > maxSide {
+		return check.Errorf(check.ErrShape, letterboxName, "src has the bounds %v, want sides of 0 to %d", b, maxSide)
+	}
+	if s.bounds.Empty() {
+		return nil
+	}
+	if err := s.describe(); err != nil {
+		return err
+	}
+	for _, p := range s.planes {
+		if err := p.check(dst); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *source) describe() error {
+	switch img := s.image.(type) {
+	case *Packed:
+		s.format, s.planes[0], s.pixelSize, s.places = direct, img.pixels(), 3, img.Order.places()
+		return check.Choice(letterboxName, "src.Order", img.Order, BGR)
+	case *NV12:
+		s.format, s.planes[0], s.planes[1], s.space = nv12, img.luma(), img.chroma(), img.ColorSpace
+		return check.Choice(letterboxName, "src.ColorSpace", img.ColorSpace, BT709Full)
+	case *image.YCbCr:
+		return s.describeYCbCr(img)
+	case *image.NYCbCrA:
+		err := s.describeYCbCr(&img.YCbCr)
+		s.format, s.planes[3] = sampled, s.plane("A", img.A, img.AStride, 1)
+		return err
+	case *image.RGBA:
+		s.format, s.planes[0] = direct, s.plane("Pix", img.Pix, img.Stride, 4)
+	case *image.NRGBA:
+		s.format, s.planes[0] = straight, s.plane("Pix", img.Pix, img.Stride, 4)
+	case *image.Gray:
+		s.format, s.planes[0], s.pixelSize, s.places = direct, s.plane("Pix", img.Pix, img.Stride, 1), 1, [3]int{}
+	case *image.Paletted:
+		s.planes[0] = s.plane("Pix", img.Pix, img.Stride, 1)
+		if at := slices.Index(img.Palette, nil); at >= 0 {
+			return check.Errorf(check.ErrArgument, letterboxName, "src.Palette[%d] is nil, want a colour", at)
+		}
+	case *image.Alpha:
+		s.planes[0] = s.plane("Pix", img.Pix, img.Stride, 1)
+	case *image.Alpha16:
+		s.planes[0] = s.plane("Pix", img.Pix, img.Stride, 2)
+	case *image.Gray16:
+		s.planes[0] = s.plane("Pix", img.Pix, img.Stride, 2)
+	case *image.CMYK:
+		s.planes[0] = s.plane("Pix", img.Pix, img.Stride, 4)
+	case *image.RGBA64:
+		s.planes[0] = s.plane("Pix", img.Pix, img.Stride, 8)
+	case *image.NRGBA64:
+		s.planes[0] = s.plane("Pix", img.Pix, img.Stride, 8)
+	}
+	return nil
+}
+
+func (s *source) plane(name string, pix []uint8, stride, pixelSize int) plane {
+	return plane{name, pix, stride, pixelSize * s.bounds.Dx(), s.bounds.Dy()}
+}
+
+var chromaShifts = [...]image.Point{
+	image.YCbCrSubsampleRatio444: {0, 0},
+	image.YCbCrSubsampleRatio422: {1, 0},
+	image.YCbCrSubsampleRatio420: {1, 1},
+	image.YCbCrSubsampleRatio440: {0, 1},
+	image.YCbCrSubsampleRatio411: {2, 0},
+	image.YCbCrSubsampleRatio410: {2, 1},
+}
+
+func (s *source) describeYCbCr(img *image.YCbCr) error {
+	if err := check.Choice(letterboxName, "src.SubsampleRatio", img.SubsampleRatio, image.YCbCrSubsampleRatio410); err != nil {
+		return err
+	}
+	s.space, s.chromaShift = BT601Full, chromaShifts[img.SubsampleRatio]
+	width := chromaIndex(s.bounds.Min.X, s.bounds.Dx()-1, s.chromaShift.X) + 1
+	height := chromaIndex(s.bounds.Min.Y, s.bounds.Dy()-1, s.chromaShift.Y) + 1
+	s.planes[0] = s.plane("Y", img.Y, img.YStride, 1)
+	s.planes[1] = plane{"Cb", img.Cb, img.CStride, width, height}
+	s.planes[2] = plane{"Cr", img.Cr, img.CStride, width, height}
+	s.format = planarYCbCr
+	return nil
+}
+
+// chromaIndex returns the sample that serves the i-th pixel from origin. Like
+// [image.YCbCr.COffset] it divides toward zero, so the sample at zero serves more pixels.
+func chromaIndex(origin, i, shift int) int { return (origin+i)/(1<<shift) - origin/(1<<shift) }
+
+// isNil also knows the nil pointers of the types that describe knows.
+func isNil(img image.Image) bool {
+	switch img {
+	case nil, (*Packed)(nil), (*NV12)(nil), (*image.YCbCr)(nil), (*image.NYCbCrA)(nil),
+		(*image.RGBA)(nil), (*image.NRGBA)(nil), (*image.Gray)(nil), (*image.Paletted)(nil),
+		(*image.Alpha)(nil), (*image.Alpha16)(nil), (*image.Gray16)(nil), (*image.CMYK)(nil),
+		(*image.RGBA64)(nil), (*image.NRGBA64)(nil):
+		return true
+	}
+	return false
+}
