@@ -1,0 +1,26 @@
+package tensor
+
+import (
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/strided"
+)
+
+// Copy sets dst to x, which broadcasts. It is how a strided view becomes contiguous.
+func Copy[T Element](dst, x View[T]) error { return copyArray("tensor.Copy", &dst.array, &x.array) }
+
+// Fill sets every element of dst to value. With 0 or 1 it is zeros-like or ones-like.
+func Fill[T Element](dst View[T], value T) error {
+	x := strided.Scalar(value)
+	return copyArray("tensor.Fill", &dst.array, &x)
+}
+
+func copyArray(fn string, dst, x *strided.Array) error {
+	if err := dst.Writable(fn, "dst"); err != nil {
+		return err
+	}
+	if err := checkBroadcast(fn, dst, "x", x); err != nil {
+		return err
+	}
+	strided.Copy(dispatch.Active(), dst, x)
+	return nil
+}
