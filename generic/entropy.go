@@ -6,19 +6,19 @@ import (
 	"github.com/lanes/lanes/internal/elem"
 )
 
-// EntropyWorkBytes is the room that the kernels over planes need in work, for each class.
+// EntropyWorkBytes is the room that the kernels over planes need for each class, in
+// the argument after weights. Only the assembly uses it.
 const EntropyWorkBytes = 256
 
-// classOdds puts into odds the exponentials of one position's logits, which
-// lie stride apart, less the largest. It returns that largest and their sum.
-func classOdds[T elem.Float](odds, logits []T, stride int) (top T, sum float64) {
+// classTerms returns the largest of one position's logits, which lie stride
+// apart, and Σ e^(logit − largest).
+func classTerms[T elem.Float](logits []T, classes, stride int) (top T, sum float64) {
 	top = logits[0]
-	for c := range odds {
+	for c := range classes {
 		top = max(top, logits[c*stride])
 	}
-	for c := range odds {
-		e := math.Exp(float64(logits[c*stride] - top))
-		odds[c], sum = T(e), sum+e
+	for c := range classes {
+		sum += math.Exp(float64(logits[c*stride] - top))
 	}
 	return top, sum
 }
@@ -27,7 +27,7 @@ func classOdds[T elem.Float](odds, logits []T, stride int) (top T, sum float64) 
 // whose logit for class c is logits[c*stride+i], times the weight of its label
 // unless weights is empty. Unless grad is empty it gets scale times the gradient,
 // laid out as the logits are. A negative label gives zeros.
-func CrossEntropyPlanes[T elem.Float](terms, grad, logits []T, labels []int32, weights, work []T, classes, stride int, scale T) {
+func CrossEntropyPlanes[T elem.Float](terms, grad, logits []T, labels []int32, weights, _ []T, classes, stride int, scale T) {
 	for i := range terms {
 		label := int(labels[i])
 		if label < 0 {
@@ -38,13 +38,13 @@ func CrossEntropyPlanes[T elem.Float](terms, grad, logits []T, labels []int32, w
 		if len(weights) > 0 {
 			weight = weights[label]
 		}
-		top, sum := classOdds(work[:classes], logits[i:], stride)
+		top, sum := classTerms(logits[i:], classes, stride)
 		terms[i] = weight * T(math.Log(sum)-float64(logits[label*stride+i]-top))
 		if len(grad) == 0 {
 			continue
 		}
-		for c, odds := range work[:classes] {
-			p := float64(odds) / sum
+		for c := range classes {
+			p := math.Exp(float64(logits[c*stride+i]-top)) / sum
 			if c == label {
 				p--
 			}
@@ -62,13 +62,13 @@ func clearPosition[T elem.Float](terms, grad []T, i, classes, stride int) {
 
 // DenseEntropyPlanes is [CrossEntropyPlanes] with a target for every logit, and
 // a weight for every class. A target of 0 adds nothing to the term.
-func DenseEntropyPlanes[T elem.Float](terms, grad, logits, targets []T, ignored []bool, weights, work []T, classes, stride int, scale T) {
+func DenseEntropyPlanes[T elem.Float](terms, grad, logits, targets []T, ignored []bool, weights, _ []T, classes, stride int, scale T) {
 	for i := range terms {
 		if ignored[i] {
 			clearPosition(terms, grad, i, classes, stride)
 			continue
 		}
-		top, sum := classOdds(work[:classes], logits[i:], stride)
+		top, sum := classTerms(logits[i:], classes, stride)
 		logSum, term, mass := math.Log(sum), 0.0, 0.0
 		for c := range classes {
 			if y := float64(targets[c*stride+i] * weights[c]); y != 0 {
@@ -80,9 +80,25 @@ func DenseEntropyPlanes[T elem.Float](terms, grad, logits, targets []T, ignored 
 		if len(grad) == 0 {
 			continue
 		}
-		for c, odds := range work[:classes] {
-			grad[c*stride+i] = T(float64(odds)/sum*mass-float64(targets[c*stride+i]*weights[c])) * scale
+		for c := range classes {
+			p := math.Exp(float64(logits[c*stride+i]-top)) / sum
+			grad[c*stride+i] = T(p*mass-float64(targets[c*stride+i]*weights[c])) * scale
 		}
+	}
+}
+
+// CrossEntropyRows is [CrossEntropyPlanes] for positions whose logits are rows.
+func CrossEntropyRows[T elem.Float](terms, grad, logits []T, labels []int32, weights []T, classes int, scale T) {
+	for i := range terms {
+		CrossEntropyPlanes(terms[i:i+1], grad[min(i*classes, len(grad)):], logits[i*classes:], labels[i:], weights, nil, classes, 1, scale)
+	}
+}
+
+// DenseEntropyRows is [DenseEntropyPlanes] for positions whose logits and targets are rows.
+func DenseEntropyRows[T elem.Float](terms, grad, logits, targets []T, ignored []bool, weights []T, classes int, scale T) {
+	for i := range terms {
+		at := i * classes
+		DenseEntropyPlanes(terms[i:i+1], grad[min(at, len(grad)):], logits[at:], targets[at:], ignored[i:], weights, nil, classes, 1, scale)
 	}
 }
 
@@ -102,16 +118,6 @@ func DenseEntropyGrad[T elem.Float](grad, logits, targets, weights []T, top, sha
 	for c := range grad {
 		grad[c] = T(math.Exp(float64(logits[c]-top))*float64(share)-float64(targets[c]*weights[c])) * scale
 	}
-}
-
-// CountLabels returns how many labels are from lo to hi.
-func CountLabels[I elem.Index](labels []I, lo, hi I) (count int) {
-	for _, label := range labels {
-		if lo <= label && label <= hi {
-			count++
-		}
-	}
-	return count
 }
 
 // NarrowLabels copies labels, with −1 in place of ignore. All others fit an int32.

@@ -32,10 +32,6 @@ func init() {
 			Split:     emit.Elementwise.Costing("2"), Tester: "denseEntropyGrad", Body: denseEntropyGrad,
 		},
 		emit.Kernel{
-			Name: "CountLabels", Signature: "[I Index](labels []I, lo, hi I) (count int)", Types: emit.Over(indexTypes...),
-			Split: emit.Elementwise, Tester: "countLabels", Body: countLabels,
-		},
-		emit.Kernel{
 			Name: "NarrowLabels", Signature: "[I Index](dst []int32, labels []I, ignore I)", Types: emit.Over(indexTypes...),
 			Split: emit.Elementwise, Tester: "narrowLabels", Body: narrowLabels,
 		},
@@ -53,9 +49,9 @@ type classWalk struct {
 	spans []simd.Span
 }
 
-func eachClassWalk(f *simd.Func, body func(classWalk)) {
+func eachClassWalk(f *simd.Func, registersPerSpan int, body func(classWalk)) {
 	t := f.Slice("logits").Elem
-	f.EachGroup(f.Len("terms"), t, f.Registers()/8, func(spans []simd.Span) { body(classWalk{f, t, spans}) })
+	f.EachGroup(f.Len("terms"), t, f.Registers()/registersPerSpan, func(spans []simd.Span) { body(classWalk{f, t, spans}) })
 }
 
 // classPlace is one span in one class's plane.
@@ -91,15 +87,22 @@ func (w classWalk) each(planes []string, body func(i int, at classPlace), next f
 
 // eachLabelled is each for a body that wants the mask of the positions labelled with the class.
 func (w classWalk) eachLabelled(planes []string, body func(i int, at classPlace, labelled simd.Mask)) {
-	labels, class := several(len(w.spans), w.labels), w.f.Splat(w.t.Signed(), 0).Var()
+	labels := several(len(w.spans), func(i int) simd.Vec { return loadLabels(w.f, w.spans[i]) })
+	class := w.f.Splat(w.t.Signed(), 0).Var()
 	w.each(planes,
 		func(i int, at classPlace) { body(i, at, labels[i].Eq(class)) },
 		func() { class.Set(class.Add(class.Const(1))) })
 }
 
-func (w classWalk) labels(i int) simd.Vec { return w.spans[i].LoadAs(w.f.Slice("labels"), w.t.Signed()) }
-
 func (w classWalk) variables(start simd.Vec) []simd.Vec { return accumulators(len(w.spans), start) }
+
+func (w classWalk) sums() []compensatedSum {
+	sums := make([]compensatedSum, len(w.spans))
+	for i := range sums {
+		sums[i] = newCompensatedSum(w.f, w.t)
+	}
+	return sums
+}
 
 // prefetch asks for a later walk's part of a plane: there are too many planes for the CPU to follow.
 func (at classPlace) prefetch(plane string) {
@@ -120,45 +123,59 @@ func (at classPlace) stage(top simd.Vec) simd.Vec {
 }
 
 // exponentiate puts e^shifted into work, and adds it to sum.
-func (at classPlace) exponentiate(sum, shifted simd.Vec) {
-	fraction, power := vmath.ExpNonPositive(shifted)
-	e := fraction.Mul(power)
+func (at classPlace) exponentiate(sum compensatedSum, shifted simd.Vec) {
+	e := expNonPositive(shifted)
 	at.work.Store(e)
-	sum.Set(sum.Add(e))
+	sum.add(e)
+}
+
+func loadLabels(f *simd.Func, s simd.Span) simd.Vec {
+	return s.LoadAs(f.Slice("labels"), f.Slice("logits").Elem.Signed())
+}
+
+// labelledGradient turns exponentials into the gradient: e·share, less factor at the label.
+type labelledGradient struct {
+	share, factor simd.Vec
+	counts        simd.Mask
+}
+
+func (g labelledGradient) of(e simd.Vec, labelled simd.Mask) simd.Vec {
+	return g.counts.Keep(e.Mul(g.share).Sub(labelled.Keep(g.factor)))
+}
+
+// storeLabelledTerms finishes a span of positions, given how far each label's
+// logit is below the largest, and Σ e^(logit − largest).
+func storeLabelledTerms(s simd.Span, gap, sum simd.Vec) labelledGradient {
+	f := sum.Func()
+	term := vmath.LogNormal(sum).Add(gap)
+	labels, weight := loadLabels(f, s), sum.Const(1).Var()
+	f.If(f.Len("weights").NonZero(), func() { weight.Set(f.Slice("weights").Gather(labels.Max(labels.Const(0)))) })
+	counts := labels.Gt(labels.Const(-1))
+	s.Store(f.Slice("terms"), counts.Keep(term.Mul(weight)))
+	factor := weight.Mul(f.SplatArg("scale"))
+	return labelledGradient{factor.Div(sum), factor, counts}
 }
 
 func crossEntropyPlanes(f *simd.Func) {
-	eachClassWalk(f, func(w classWalk) {
-		zero := func() simd.Vec { return f.Splat(w.t, 0) }
-		top, picked := w.variables(vmath.Lowest(f, w.t)), w.variables(zero())
+	eachClassWalk(f, 8, func(w classWalk) {
+		top, picked := w.variables(vmath.Lowest(f, w.t)), w.variables(f.Splat(w.t, 0))
 		w.eachLabelled([]string{"logits"}, func(i int, at classPlace, labelled simd.Mask) {
 			picked[i].Set(labelled.Select(at.stage(top[i]), picked[i]))
 		})
-		sum := w.variables(zero())
+		sum := w.sums()
 		w.each([]string{"logits"}, func(i int, at classPlace) {
 			at.prefetch("logits")
 			at.exponentiate(sum[i], at.work.Load().Sub(top[i]))
 		}, nil)
 
-		// The gradient is e·share, less factor at the label.
-		share, factor := make([]simd.Vec, len(w.spans)), make([]simd.Vec, len(w.spans))
+		grads := make([]labelledGradient, len(w.spans))
 		for i, s := range w.spans {
-			term := vmath.LogNormal(sum[i]).Add(top[i].Sub(picked[i]))
-			labels, weight := w.labels(i), f.Splat(w.t, 1).Var()
-			f.If(f.Len("weights").NonZero(), func() { weight.Set(f.Slice("weights").Gather(labels.Max(labels.Const(0)))) })
-			counts := labels.Gt(labels.Const(-1))
-			s.Store(f.Slice("terms"), counts.Keep(term.Mul(weight)))
-			factor[i] = weight.Mul(f.SplatArg("scale"))
-			share[i] = factor[i].Div(sum[i])
+			grads[i] = storeLabelledTerms(s, top[i].Sub(picked[i]), sum[i].sum)
 		}
 		f.If(f.Len("grad").NonZero(), func() {
-			counts := make([]simd.Mask, len(w.spans))
-			for i := range counts {
-				counts[i] = w.labels(i).Gt(f.Splat(w.t.Signed(), -1))
-			}
 			w.eachLabelled([]string{"grad"}, func(i int, at classPlace, labelled simd.Mask) {
 				at.prefetch("grad")
-				at.Store(at.planes["grad"], counts[i].Keep(at.work.Load().Mul(share[i]).Sub(labelled.Keep(factor[i]))))
+				at.Store(at.planes["grad"], grads[i].of(at.work.Load(), labelled))
 			})
 		})
 	})
@@ -169,18 +186,27 @@ func weighedLogit(target, shifted simd.Vec) simd.Vec {
 	return target.Ne(target.Const(0)).Keep(target.Mul(shifted))
 }
 
+// storeDenseTerms finishes a span of positions, given Σ y, Σ y·(logit − largest)
+// and Σ e^(logit − largest). Before scaling, the gradient is e·share − y where counts is set.
+func storeDenseTerms(s simd.Span, mass, dot, sum simd.Vec) (share simd.Vec, counts simd.Mask) {
+	f := sum.Func()
+	term := weighedLogit(mass, vmath.LogNormal(sum)).Sub(dot)
+	counts = s.LoadBools(f.Slice("ignored")).Not()
+	s.Store(f.Slice("terms"), counts.Keep(term))
+	return mass.Div(sum), counts
+}
+
 func denseEntropyPlanes(f *simd.Func) {
 	target := func(at classPlace) simd.Vec {
 		return at.Load(at.planes["targets"]).Mul(f.Slice("weights").At(at.class).Splat())
 	}
-	eachClassWalk(f, func(w classWalk) {
-		zero := func() simd.Vec { return f.Splat(w.t, 0) }
+	eachClassWalk(f, 16, func(w classWalk) {
 		top := w.variables(vmath.Lowest(f, w.t))
 		w.each([]string{"logits"}, func(i int, at classPlace) {
 			at.prefetch("logits")
 			at.stage(top[i])
 		}, nil)
-		sum, mass, dot := w.variables(zero()), w.variables(zero()), w.variables(zero())
+		sum, mass, dot := w.sums(), w.variables(f.Splat(w.t, 0)), w.variables(f.Splat(w.t, 0))
 		w.each([]string{"targets"}, func(i int, at classPlace) {
 			at.prefetch("targets")
 			y, shifted := target(at), at.work.Load().Sub(top[i])
@@ -191,9 +217,7 @@ func denseEntropyPlanes(f *simd.Func) {
 
 		share, counts := make([]simd.Vec, len(w.spans)), make([]simd.Mask, len(w.spans))
 		for i, s := range w.spans {
-			counts[i] = s.LoadBools(f.Slice("ignored")).Not()
-			s.Store(f.Slice("terms"), counts[i].Keep(weighedLogit(mass[i], vmath.LogNormal(sum[i])).Sub(dot[i])))
-			share[i] = mass[i].Div(sum[i])
+			share[i], counts[i] = storeDenseTerms(s, mass[i], dot[i], sum[i].sum)
 		}
 		f.If(f.Len("grad").NonZero(), func() {
 			scale := f.SplatArg("scale")
@@ -222,19 +246,8 @@ func denseEntropyGrad(f *simd.Func) {
 	grad, logits, targets, weights := f.Slice("grad"), f.Slice("logits"), f.Slice("targets"), f.Slice("weights")
 	top, share, scale := f.SplatArg("top"), f.SplatArg("share"), f.SplatArg("scale")
 	f.Each(f.Len("grad"), grad.Elem, 2, func(s simd.Span) {
-		fraction, power := vmath.ExpNonPositive(s.Load(logits).Sub(top))
-		s.Store(grad, fraction.Mul(power).Mul(share).SubProduct(s.Load(targets), s.Load(weights)).Mul(scale))
+		s.Store(grad, expNonPositive(s.Load(logits).Sub(top)).Mul(share).SubProduct(s.Load(targets), s.Load(weights)).Mul(scale))
 	})
-}
-
-func countLabels(f *simd.Func) {
-	labels, lo, hi := f.Slice("labels"), f.SplatArg("lo"), f.SplatArg("hi")
-	outside := f.Splat(labels.Elem, 0).Var()
-	f.Each(f.Len("labels"), labels.Elem, 4, func(s simd.Span) {
-		x := s.Load(labels)
-		outside.Set(outside.Sub(s.Only(x.Lt(lo).Or(x.Gt(hi))).Vec()))
-	})
-	f.Return(f.Len("labels").Sub(outside.Reduce(simd.Vec.Add).Lane(0)))
 }
 
 func narrowLabels(f *simd.Func) {

@@ -81,6 +81,17 @@ func (a Int) Times(n int) Int {
 	return a.Mul(a.f.Const(n))
 }
 
+// DivideExactly returns a / n, where a is a multiple of n and not negative.
+func (a Int) DivideExactly(n int) Int {
+	twos := bits.TrailingZeros(uint(n))
+	odd := n >> twos
+	inverse := odd // modulo 2^64: each of Newton's steps doubles the bits that are right
+	for range 5 {
+		inverse *= 2 - odd*inverse
+	}
+	return a.Shr(twos).Times(inverse)
+}
+
 // And returns a & b.
 func (a Int) And(b Int) Int { return a.binary(OpAnd, b) }
 

@@ -91,6 +91,22 @@ func (m Mask) Keep(v Vec) Vec {
 	return v.And(m.Vec().As(v.Type))
 }
 
+// Increment adds 1 to the integer lanes of v that are set.
+func (m Mask) Increment(v Vec) Vec { return m.step(v, 1) }
+
+// Decrement subtracts 1 from the integer lanes of v that are set.
+func (m Mask) Decrement(v Vec) Vec { return m.step(v, -1) }
+
+func (m Mask) step(v Vec, by float64) Vec {
+	if predicated, ok := m.f.target.(Predicated); ok {
+		return v.with(predicated.MaskedAdd(v.Type, v.reg, v.Const(by).reg, m.reg))
+	}
+	if by < 0 {
+		return v.Add(m.Vec().As(v.Type))
+	}
+	return v.Sub(m.Vec().As(v.Type))
+}
+
 // Vec returns signed integers: -1 in the lanes that are set, and 0 in the others.
 func (m Mask) Vec() Vec { return m.f.vector(m.width, m.f.target.MaskVector(m.width, m.reg)) }
 

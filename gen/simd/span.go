@@ -73,6 +73,20 @@ func (s Span) IsPartial() bool { return s.part != nil }
 // Start returns the first position.
 func (s Span) Start() Int { return s.start.Plus(s.offset) }
 
+// Plus returns the span n positions on.
+func (s Span) Plus(n int) Span {
+	s.offset += n
+	return s
+}
+
+// Positions returns the position of each lane.
+func (s Span) Positions(t Type) Vec {
+	if start, known := s.start.known(); known {
+		return s.f.Vector(t, func(lane int) int { return start + s.offset + lane })
+	}
+	return s.start.Splat(t).Add(s.f.Vector(t, func(lane int) int { return s.offset + lane }))
+}
+
 // Count returns the number of positions.
 func (s Span) Count() Int {
 	if s.part == nil {

@@ -175,6 +175,7 @@ type MaskTarget interface {
 type Predicated interface {
 	FirstLanes(count Reg) Reg
 	MaskedStore(t Type, a Addr, v, mask Reg)
+	MaskedAdd(t Type, a, b, mask Reg) Reg // integers; unset lanes keep a
 	Compress(t Type, v, mask Reg) Reg
 }
 

@@ -81,6 +81,13 @@ func (t avx512) MaskedStore(elem simd.Type, a simd.Addr, v, mask simd.Reg) {
 	bySize(elem, t.VMOVDQU8, t.VMOVDQU16, t.VMOVDQU32, t.VMOVDQU64)(t.r(v), t.r(mask), t.mem(a))
 }
 
+func (t avx512) MaskedAdd(lane simd.Type, a, b, mask simd.Reg) simd.Reg {
+	sum := t.Fresh(a)
+	t.Copy(sum, a)
+	t.integerInstruction(simd.OpAdd, lane)(t.r(b), t.r(sum), t.r(mask), t.r(sum))
+	return sum
+}
+
 // Compress merges into v itself: Zen 4 and 5 make the zeroing form wait for its
 // destination, and the form that stores is microcoded.
 func (t avx512) Compress(lane simd.Type, v, mask simd.Reg) simd.Reg {

@@ -138,4 +138,6 @@ func Binary[D, T elem.Element](fn string, dst []D, a, b []T) error {
 }
 
 // Choice checks that got is one of the constants of its type, which run from 0 to last.
-func Choice[E ~int](fn, name string, got, last E) error { return Between(fn, name, int(got), 0, int(last)) }
+func Choice[E ~int](fn, name string, got, last E) error {
+	return Between(fn, name, int(got), 0, int(last))
+}

@@ -9,22 +9,41 @@ import (
 	"github.com/lanes/lanes/internal/trial"
 )
 
-// classPlanes holds the arguments that the cross-entropies over planes share.
-type classPlanes[T elem.Float] struct {
+// entropyArgs holds the arguments of the cross-entropies, sparse and dense.
+type entropyArgs[T elem.Float] struct {
 	terms, grad, logits, work []T
 	classes, stride           int
 	scale                     T
 }
 
-func drawClassPlanes[T elem.Float](c *trial.Case) classPlanes[T] {
-	p := classPlanes[T]{classes: c.Int(19, 1, 24), stride: c.Len() + c.Int(0, 0, 3), scale: T(c.Int(4, -4, 4)) / 4}
-	p.logits = trial.In[T](c, (p.classes-1)*p.stride+c.Len())
-	p.work = trial.Scratch[T](c, p.classes*generic.EntropyWorkBytes/elem.Size[T]())
-	p.terms = trial.Near(c, trial.Out[T](c, c.Len()), trial.Within(lossError[T](), lossError[T]()))
+func drawClassPlanes[T elem.Float](c *trial.Case) entropyArgs[T] {
+	classes, stride := c.Int(19, 1, 24), c.Len()+c.Int(0, 0, 3)
+	a := drawLogits[T](c, classes, (classes-1)*stride+c.Len())
+	a.stride, a.work = stride, trial.Scratch[T](c, classes*generic.EntropyWorkBytes/elem.Size[T]())
+	return a
+}
+
+func drawClassRows[T elem.Float](c *trial.Case) entropyArgs[T] {
+	classes := c.Int(21, 1, []int{9, 40, 200}[c.Rand.IntN(3)])
+	return drawLogits[T](c, classes, classes*c.Len())
+}
+
+func drawLogits[T elem.Float](c *trial.Case, classes, size int) entropyArgs[T] {
+	a := entropyArgs[T]{classes: classes, scale: T(c.Int(4, -4, 4)) / 4, logits: trial.In[T](c, size)}
+	a.terms = trial.Near(c, trial.Out[T](c, c.Len()), trial.Within(lossError[T](), lossError[T]()))
 	if c.Int(1, 0, 3) > 0 {
-		p.grad = trial.Near(c, trial.OutOrInPlace(c, p.logits), trial.Within(lossError[T](), 0))
+		a.grad = trial.Near(c, trial.OutOrInPlace(c, a.logits), trial.Within(lossError[T](), 0))
 	}
-	return p
+	return a
+}
+
+func (a entropyArgs[T]) sparse(c *trial.Case) (labels []int32, weights []T) {
+	labels = trial.InFunc(c, c.Len(), func(int) int32 { return int32(c.Rand.IntN(a.classes+2) - 2) })
+	return labels, proportions[T](c, a.classes*c.Int(0, 0, 1), 1)
+}
+
+func (a entropyArgs[T]) dense(c *trial.Case) (targets []T, ignored []bool, weights []T) {
+	return proportions(c, len(a.logits), 1/T(a.classes)), trial.In[bool](c, c.Len()), proportions[T](c, a.classes, 1)
 }
 
 // proportions returns an input of numbers from 0 to limit, a third of them 0.
@@ -33,19 +52,29 @@ func proportions[T elem.Float](c *trial.Case, n int, limit T) []T {
 }
 
 func crossEntropyPlanes[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []int32, []T, []T, int, int, T)) {
-	p := drawClassPlanes[T](c)
-	labels := trial.InFunc(c, c.Len(), func(int) int32 { return int32(c.Rand.IntN(p.classes+2) - 2) })
-	weights := proportions[T](c, p.classes*c.Int(0, 0, 1), 1)
-	c.Run(func() { kernel(c.Level, p.terms, p.grad, p.logits, labels, weights, p.work, p.classes, p.stride, p.scale) })
+	a := drawClassPlanes[T](c)
+	labels, weights := a.sparse(c)
+	c.Run(func() { kernel(c.Level, a.terms, a.grad, a.logits, labels, weights, a.work, a.classes, a.stride, a.scale) })
+}
+
+func crossEntropyRows[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []int32, []T, int, T)) {
+	a := drawClassRows[T](c)
+	labels, weights := a.sparse(c)
+	c.Run(func() { kernel(c.Level, a.terms, a.grad, a.logits, labels, weights, a.classes, a.scale) })
 }
 
 func denseEntropyPlanes[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []T, []bool, []T, []T, int, int, T)) {
-	p := drawClassPlanes[T](c)
-	targets, weights := proportions(c, len(p.logits), 1/T(p.classes)), proportions[T](c, p.classes, 1)
-	ignored := trial.In[bool](c, c.Len())
+	a := drawClassPlanes[T](c)
+	targets, ignored, weights := a.dense(c)
 	c.Run(func() {
-		kernel(c.Level, p.terms, p.grad, p.logits, targets, ignored, weights, p.work, p.classes, p.stride, p.scale)
+		kernel(c.Level, a.terms, a.grad, a.logits, targets, ignored, weights, a.work, a.classes, a.stride, a.scale)
 	})
+}
+
+func denseEntropyRows[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []T, []bool, []T, int, T)) {
+	a := drawClassRows[T](c)
+	targets, ignored, weights := a.dense(c)
+	c.Run(func() { kernel(c.Level, a.terms, a.grad, a.logits, targets, ignored, weights, a.classes, a.scale) })
 }
 
 // denseRow draws the arguments that the kernels along one row share.
@@ -69,12 +98,6 @@ func denseEntropyGrad[T elem.Float](c *trial.Case, kernel func(dispatch.Level, [
 	grad := trial.Near(c, trial.OutOrInPlace(c, logits), trial.Within(lossError[T](), 0))
 	share, scale := T(c.Rand.Float64()), T(c.Int(4, -4, 4))/4
 	c.Run(func() { kernel(c.Level, grad, logits, targets, weights, top, share, scale) })
-}
-
-func countLabels[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []I, I, I) int) {
-	labels, lo, hi, n := trial.In[I](c, c.Len()), trial.Value[I](c), trial.Value[I](c), 0
-	c.Run(func() { n = kernel(c.Level, labels, lo, hi) })
-	trial.Result(c, n)
 }
 
 func narrowLabels[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []int32, []I, I)) {

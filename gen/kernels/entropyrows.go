@@ -1,0 +1,164 @@
+package kernels
+
+import (
+	"github.com/lanes/lanes/gen/emit"
+	"github.com/lanes/lanes/gen/simd"
+)
+
+// The caller bounds the work of these kernels, as of those over planes.
+
+func init() {
+	register("entropyrows", emit.Kernel{
+		Name: "CrossEntropyRows", Types: emit.Over(floats...),
+		Signature: "[T Float](terms, grad, logits []T, labels []int32, weights []T, classes int, scale T)",
+		Tester:    "crossEntropyRows", Body: crossEntropyRows,
+	})
+	register("denserows", emit.Kernel{
+		Name: "DenseEntropyRows", Types: emit.Over(floats...),
+		Signature: "[T Float](terms, grad, logits, targets []T, ignored []bool, weights []T, classes int, scale T)",
+		Tester:    "denseEntropyRows", Body: denseEntropyRows,
+	})
+}
+
+func crossEntropyRows(f *simd.Func) {
+	narrow := narrowRows(f.Slice("logits").Elem)
+	f.IfElse(f.Arg("classes").Le(f.Const(narrow)),
+		func() { f.Switch(f.Arg("classes"), 1, narrow, func(classes int) { crossEntropyNarrow(f, classes) }) },
+		func() { crossEntropyWide(f, narrow+1) })
+}
+
+// crossEntropyNarrow puts a row in each lane.
+func crossEntropyNarrow(f *simd.Func, classes int) {
+	t := f.Slice("logits").Elem
+	f.Each(f.Len("terms"), t, 1, func(s simd.Span) {
+		vs := s.LoadColumns(f.Slice("logits"), classes)
+		top := simd.Tree(vs, simd.Vec.FastMax)
+		labelled := func(labels simd.Vec, class int) simd.Mask { return labels.Eq(labels.Const(float64(class))) }
+		labels, picked := loadLabels(f, s), vs[0]
+		for c := 1; c < classes; c++ {
+			picked = labelled(labels, c).Select(vs[c], picked)
+		}
+		gap, odds := top.Sub(picked), f.Local(t, classes*s.Lanes()) // AVX2 has too few registers to keep them
+		var sum expSum
+		for c, v := range vs {
+			e := expNonPositive(v.Sub(top))
+			odds.Plus(c * s.Lanes()).Store(e)
+			sum.add(e)
+		}
+		grad := storeLabelledTerms(s, gap, sum.total)
+		f.If(f.Len("grad").NonZero(), func() {
+			labels := loadLabels(f, s)
+			s.StoreColumns(f.Slice("grad"), several(classes, func(c int) simd.Vec {
+				return grad.of(odds.Plus(c*s.Lanes()).Load(), labelled(labels, c))
+			}))
+		})
+	})
+}
+
+// entropyGroup is a group of rows, with a lane for each.
+type entropyGroup struct {
+	rowGroups
+	first simd.Int // the number of its first row
+}
+
+func eachEntropyGroup(f *simd.Func, shortest int, body func(entropyGroup)) {
+	first := f.Const(0).Var()
+	eachRowGroup(f, f.Slice("logits").Elem, f.Len("logits"), f.Arg("classes"), shortest, nil, func(g rowGroups) {
+		body(entropyGroup{g, first})
+		first.Set(first.Add(g.rows))
+	})
+}
+
+// in returns where the group starts in each of the named slices.
+func (g entropyGroup) in(names ...string) []simd.Ptr {
+	starts := make([]simd.Ptr, len(names))
+	for i, name := range names {
+		starts[i] = g.f.Slice(name).At(g.first.Mul(g.cols))
+	}
+	return starts
+}
+
+func (g entropyGroup) span() simd.Span { return g.f.Partial(g.t, g.first, g.rows) }
+
+// peaksAndSums returns each row's largest logit and Σ e^(logit − peak). If there
+// is a gradient, it gets the terms of those sums.
+func (g entropyGroup) peaksAndSums(beforeGrad func(peaks perRow)) (peaks perRow, sums simd.Vec) {
+	peaks, sums = keepPerRow(rowPeaks(g.rowGroups, g.in("logits")[0])), g.f.Splat(g.t, 0).Var()
+	if beforeGrad != nil {
+		beforeGrad(peaks)
+	}
+	sum := func(s softmax, slices ...string) func() {
+		return func() {
+			sums.Set(g.reduce(g.t, simd.Vec.Add, g.in(slices...), func(r row, at []simd.Ptr) simd.Vec {
+				// Memory would otherwise stand idle during the exponentials.
+				const lineBytes, aheadBytes = 64, 4096
+				for offset := 0; offset < r.vectors*g.f.ISA().VectorBytes(); offset += lineBytes {
+					at[0].As(simd.U8).Plus(aheadBytes + offset).Prefetch()
+				}
+				return s.rowSum(r, at[len(at)-1], at[0], peaks.of(r))
+			}))
+		}
+	}
+	g.f.IfElse(g.f.Len("grad").NonZero(), sum(softmax{}, "logits", "grad"), sum(softmax{log: true}, "logits"))
+	return peaks, sums
+}
+
+// rewrite replaces every vector of the row at p.
+func (r row) rewrite(p simd.Ptr, value func(piece) simd.Vec) {
+	r.read(p, func(pieces []piece, _ bool) {
+		for _, piece := range pieces {
+			piece.Store(p, value(piece))
+		}
+	})
+}
+
+func crossEntropyWide(f *simd.Func, shortest int) {
+	eachEntropyGroup(f, shortest, func(g entropyGroup) {
+		label := func(row simd.Int) simd.Int { return f.Slice("labels").At(g.first.Add(row)).LoadInt() }
+		picked, logits := keepPerRow(f.Splat(g.t, 0)), g.in("logits")[0].Var()
+		f.Range(g.rows, func(row simd.Int) {
+			picked.lanes.At(row).StoreInt(logits.At(label(row).Max(f.Const(0))).LoadInt())
+			logits.Advance(g.cols)
+		})
+		peaks, sums := g.peaksAndSums(nil)
+		grad := storeLabelledTerms(g.span(), peaks.lanes.Load().Sub(picked.lanes.Load()), sums)
+		f.If(f.Len("grad").NonZero(), func() {
+			shares, factors := keepPerRow(grad.share), keepPerRow(grad.counts.Keep(grad.factor))
+			g.each(g.in("grad"), func(r row, at []simd.Ptr) {
+				share, labels := shares.of(r), label(r.number).Splat(g.t.Signed())
+				counts := labels.Gt(labels.Const(-1))
+				r.rewrite(at[0], func(p piece) simd.Vec { return counts.Keep(p.value.Mul(share)) })
+				labelled := at[0].At(label(r.number).Max(f.Const(0)))
+				labelled.StoreLow(labelled.LoadLow(1).Sub(factors.of(r)), 1)
+			})
+		})
+	})
+}
+
+func denseEntropyRows(f *simd.Func) {
+	eachEntropyGroup(f, 1, func(g entropyGroup) {
+		target := func(p piece, targets simd.Ptr) simd.Vec { return p.Load(targets).Mul(p.Load(f.Slice("weights"))) }
+		total := func(r row, p simd.Ptr, value func(piece) simd.Vec) simd.Vec {
+			return r.combine(p, simd.Vec.Add, f.Splat(g.t, 0), func(p piece) simd.Vec { return p.once(value(p)) })
+		}
+		var dot simd.Vec
+		_, sums := g.peaksAndSums(func(peaks perRow) { // since the gradient may overwrite the logits
+			dot = g.reduce(g.t, simd.Vec.Add, g.in("logits", "targets"), func(r row, at []simd.Ptr) simd.Vec {
+				peak := peaks.of(r)
+				return total(r, at[0], func(p piece) simd.Vec { return weighedLogit(target(p, at[1]), p.value.Sub(peak)) })
+			})
+		})
+		mass := g.reduce(g.t, simd.Vec.Add, g.in("targets"), func(r row, at []simd.Ptr) simd.Vec {
+			return total(r, at[0], func(p piece) simd.Vec { return p.value.Mul(p.Load(f.Slice("weights"))) })
+		})
+		share, _ := storeDenseTerms(g.span(), mass, dot, sums)
+		f.If(f.Len("grad").NonZero(), func() {
+			shares, scale := keepPerRow(share), f.SplatArg("scale")
+			g.each(g.in("grad", "targets"), func(r row, at []simd.Ptr) {
+				share, ignored := shares.of(r), f.Slice("ignored").At(g.first.Add(r.number)).LoadInt().Splat(g.t.Signed())
+				counts := ignored.Eq(ignored.Const(0))
+				r.rewrite(at[0], func(p piece) simd.Vec { return counts.Keep(p.value.Mul(share).Sub(target(p, at[1])).Mul(scale)) })
+			})
+		})
+	})
+}

@@ -1,0 +1,105 @@
+package kernels
+
+import (
+	"github.com/lanes/lanes/gen/emit"
+	"github.com/lanes/lanes/gen/simd"
+)
+
+func init() {
+	types := [][]simd.Type{everySize, indexTypes}
+	resolving := func(name, tester string, resolve func(i, n simd.Vec) simd.Vec) emit.Kernel {
+		return emit.Kernel{
+			Name: name, Signature: "[I Index](dst []int64, idx []I, n int)", Types: emit.Over(indexTypes...),
+			Split: emit.Elementwise, Tester: tester, Body: resolveIndices(resolve),
+		}
+	}
+	register("gather",
+		emit.Kernel{
+			Name: "CountOutside", Signature: "[I Index](idx []I, lo, hi I) (count int)", Types: emit.Over(indexTypes...),
+			Split: emit.Elementwise, Tester: "countOutside", Body: countOutside,
+		},
+		resolving("IndicesFromEnd", "resolveIndices(0)", indexFromEnd),
+		resolving("ClampIndices", "resolveIndices(63)", clampIndex),
+		resolving("WrapIndices", "resolveIndices(51)", wrapIndex),
+		emit.Kernel{
+			Name: "Gather", Signature: "[T Element, I Index](dst, x []T, idx []I)", Types: types,
+			Split:  emit.Split{Items: "len(idx)", Cost: "8", Args: "dst[at:end], x, idx[at:end]"},
+			Tester: "gather", Body: gather(false),
+		},
+		emit.Kernel{
+			Name: "Pick", Signature: "[T Element, I Index](dst, x []T, cols int, idx []I)", Types: types,
+			Split:  emit.Split{Items: "len(idx)", Cost: "8", Args: "dst[at:end], x[at*cols:end*cols], cols, idx[at:end]"},
+			Tester: "pick", Body: gather(true),
+		},
+		emit.Kernel{
+			Name: "GatherRows", Signature: "[I Index](dst, x []byte, size int, idx []I)", Types: emit.Over(indexTypes...),
+			Split:  emit.Split{Items: "len(idx)", Cost: "8 + size/4", Args: "dst[at*size:end*size], x, size, idx[at:end]"},
+			Tester: "gatherRows", Body: gatherRows,
+		},
+	)
+}
+
+func countOutside(f *simd.Func) {
+	idx := f.Slice("idx")
+	t := idx.Elem
+	// Moving lo to the least integer leaves one signed comparison.
+	shift := f.SplatBits(t, t.SignBit()).Sub(f.SplatArg("lo"))
+	limit, counts := f.SplatArg("hi").Add(shift), accumulators(4, f.Splat(t, 0))
+	f.Each(f.Len("idx"), t, len(counts), func(s simd.Span) {
+		counts[s.Slot].Set(s.Only(s.Load(idx).Add(shift).Gt(limit)).Increment(counts[s.Slot]))
+	})
+	f.Return(simd.Tree(counts, simd.Vec.Add).Reduce(simd.Vec.Add).Lane(0))
+}
+
+func resolveIndices(resolve func(i, n simd.Vec) simd.Vec) func(*simd.Func) {
+	return func(f *simd.Func) {
+		dst, idx, n := f.Slice("dst"), f.Slice("idx"), f.SplatArg("n")
+		f.Each(f.Len("dst"), simd.I64, 2, func(s simd.Span) { s.Store(dst, resolve(s.LoadAs(idx, simd.I64), n)) })
+	}
+}
+
+func indexFromEnd(i, n simd.Vec) simd.Vec { return i.Add(i.Lt(i.Const(0)).Keep(n)) }
+
+func clampIndex(i, n simd.Vec) simd.Vec { return clipped(i, i.Const(0), n.Sub(n.Const(1))) }
+
+// wrapIndex divides in float64, which is exact below 2^51. Integers of that
+// size are the low bits of a float64 near 1.5·2^52.
+func wrapIndex(i, n simd.Vec) simd.Vec {
+	shifter := i.Func().Splat(simd.F64, 0x1.8p52)
+	toFloat := func(v simd.Vec) simd.Vec { return v.Add(shifter.As(simd.I64)).As(simd.F64).Sub(shifter) }
+	x, size := toFloat(i), toFloat(n)
+	return x.SubProduct(x.Div(size).Floor(), size).Add(shifter).As(simd.I64).Sub(shifter.As(simd.I64))
+}
+
+// gather fills each vector by a load into each lane. That beats the gather
+// instruction on AMD's cores, and on Intel's with the fix for Downfall.
+func gather(onePerRow bool) func(*simd.Func) {
+	return func(f *simd.Func) {
+		dst, x, idx, n := f.Slice("dst"), f.Slice("x").Var(), f.Slice("idx"), f.Len("idx")
+		source := func(index simd.Ptr) simd.Ptr { return x.At(index.LoadInt()) }
+		if onePerRow {
+			cols := f.Arg("cols")
+			x.Set(x.At(f.Const(0).Sub(cols)))
+			source = func(index simd.Ptr) simd.Ptr {
+				x.Advance(cols)
+				return x.At(index.LoadInt())
+			}
+		}
+		lanes := min(f.Lanes(x.Elem), 16)
+		whole := n.RoundDown(lanes)
+		f.For(f.Const(0), whole, lanes, func(i simd.Int) {
+			dst.At(i).StoreLow(f.LoadLanes(lanes, func(lane int) simd.Ptr { return source(idx.At(i).Plus(lane)) }), lanes)
+		})
+		f.For(whole, n, 1, func(i simd.Int) { dst.At(i).StoreInt(source(idx.At(i)).LoadInt()) })
+	}
+}
+
+func gatherRows(f *simd.Func) {
+	dst, x, size, idx := f.Slice("dst").Var(), f.Slice("x"), f.Arg("size"), f.Slice("idx")
+	byRunLength(f, simd.U8, size, func(r run) {
+		f.Range(f.Len("idx"), func(i simd.Int) {
+			r.copy(dst, x.At(idx.At(i).LoadInt().Mul(size)).Var())
+			dst.Advance(size)
+		})
+	})
+}

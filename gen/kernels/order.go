@@ -1,0 +1,105 @@
+package kernels
+
+import (
+	"github.com/lanes/lanes/gen/emit"
+	"github.com/lanes/lanes/gen/simd"
+)
+
+func init() {
+	keyTypes := emit.Over(simd.I32, simd.I64)
+	register("order",
+		emit.Kernel{
+			Name: "OrderKeys32", Signature: "[T Number](dst []int32, x []T, descending bool)", Types: emit.Over(simd.F32, simd.I32),
+			Split: emit.Elementwise, Tester: "orderKeys", Body: orderKeys,
+		},
+		emit.Kernel{
+			Name: "OrderKeys64", Signature: "[T Number](dst []int64, x []T, descending bool)", Types: emit.Over(simd.F64, simd.I64),
+			Split: emit.Elementwise, Tester: "orderKeys", Body: orderKeys,
+		},
+		emit.Kernel{
+			Name: "RankKeys", Signature: "[K Index](dst []int32, keys []K, cols int)", Types: keyTypes,
+			Split:  emit.Split{Items: "len(keys) / cols", Cost: "cols + cols*cols/8", Args: "dst[at*cols:end*cols], keys[at*cols:end*cols], cols"},
+			Tester: "rankKeys", Body: rankKeys,
+		},
+		emit.Kernel{
+			Name: "FilterKeys", Signature: "[K Index](dst, keys []K, lo, hi K) (below, count int)", Types: keyTypes,
+			Tester: "filterKeys", Body: filterKeys,
+		},
+	)
+}
+
+func orderKeys(f *simd.Func) {
+	dst, x := f.Slice("dst"), f.Slice("x")
+	t := dst.Elem
+	flip := f.Const(0).Sub(f.Arg("descending")).Splat(t)
+	f.Each(f.Len("dst"), t, 4, func(s simd.Span) {
+		v := s.Load(x)
+		key := v.As(t)
+		if v.Type.IsFloat() {
+			// Magnitudes are ordered as their bits. Negating one also makes −0 equal +0.
+			magnitude := v.Abs().As(t)
+			key = key.Lt(key.Const(0)).Select(magnitude.Neg(), magnitude)
+			key = v.IsNaN().Select(f.SplatBits(t, t.SignBit()-1), key)
+		}
+		s.Store(dst, key.Xor(flip))
+	})
+}
+
+// rankKeys counts, for a vector of keys at a time, the keys of the row that sort before each.
+func rankKeys(f *simd.Func) {
+	dst, keys, cols := f.Slice("dst").Var(), f.Slice("keys").Var(), f.Arg("cols")
+	t, end := keys.Elem, keys.At(f.Len("keys")).Var()
+	f.While(keys.Before(end), func() {
+		f.EachGroup(cols, t, 4, func(spans []simd.Span) {
+			n, j := len(spans), f.Const(0).Var()
+			mine := several(n, func(i int) simd.Vec { return spans[i].Load(keys) })
+			// Start as if every earlier key sorted before, and every later one after.
+			ranks := several(n, func(i int) simd.Vec { return spans[i].Positions(t).Var() })
+			against := func(limit simd.Int, correct func(i int, other simd.Vec) simd.Vec) {
+				f.While(j.Lt(limit), func() {
+					other := keys.At(j).Splat()
+					for i := range spans {
+						ranks[i].Set(correct(i, other))
+					}
+					j.Set(j.Plus(1))
+				})
+			}
+			earlier := func(i int, other simd.Vec) simd.Vec { return other.Gt(mine[i]).Decrement(ranks[i]) }
+			later := func(i int, other simd.Vec) simd.Vec { return other.Lt(mine[i]).Increment(ranks[i]) }
+
+			against(spans[0].Start(), earlier)
+			for own, s := range spans {
+				ahead := f.Iota(t).Var() // of key j, for each lane
+				against(s.Start().Add(s.Count()), func(i int, other simd.Vec) simd.Vec {
+					switch {
+					case i < own:
+						return later(i, other)
+					case i > own:
+						return earlier(i, other)
+					}
+					rank := ahead.Gt(ahead.Const(0)).Select(earlier(i, other), later(i, other))
+					ahead.Set(ahead.Sub(ahead.Const(1)))
+					return rank
+				})
+			}
+			against(cols, later)
+			for i, s := range spans {
+				s.Store(dst, ranks[i])
+			}
+		})
+		dst.Advance(cols)
+		keys.Advance(cols)
+	})
+}
+
+func filterKeys(f *simd.Func) {
+	out, keys, lo, hi := newAppender(f, "dst"), f.Slice("keys"), f.SplatArg("lo"), f.SplatArg("hi")
+	below := f.Splat(keys.Elem, 0).Var()
+	f.Each(f.Len("keys"), keys.Elem, 2, func(s simd.Span) {
+		v := s.Load(keys)
+		low := s.Only(v.Lt(lo))
+		below.Set(low.Increment(below))
+		out.add(v, s.Only(low.Or(v.Gt(hi)).Not()))
+	})
+	f.Return(below.Reduce(simd.Vec.Add).Lane(0), out.count)
+}

@@ -1,0 +1,262 @@
+package kernels
+
+import (
+	"math"
+
+	"github.com/lanes/lanes/gen/emit"
+	"github.com/lanes/lanes/gen/simd"
+	"github.com/lanes/lanes/gen/vmath"
+)
+
+// No kernel here tests for NaN. A NaN, a +Inf or a row of −Inf makes some
+// x − max NaN, which reaches every result through the sum.
+
+func init() {
+	for _, s := range []softmax{{name: "Softmax"}, {name: "LogSoftmax", log: true}} {
+		register(map[bool]string{false: "softmax", true: "logsoftmax"}[s.log], s.kernels()...)
+	}
+}
+
+// softmax emits either softmax or log-softmax.
+type softmax struct {
+	name string
+	log  bool
+}
+
+func (s softmax) kernels() []emit.Kernel {
+	bound := map[bool]string{false: "softmaxBound", true: "logSoftmaxBound"}[s.log]
+	kernels := []emit.Kernel{{
+		Name: s.name, Signature: "[T Float](dst, x []T, cols int)", Types: emit.Over(floats...),
+		Split:  emit.Split{Items: "len(x) / cols", Cost: "cols", Args: "dst[at*cols:end*cols], x[at*cols:end*cols], cols"},
+		Tester: "softmaxRows(" + bound + ")", Body: s.rows,
+	}, {
+		Name: s.name + "Columns", Signature: "[T Float](dst, x []T, rows, width, stride int)", Types: emit.Over(floats...),
+		Split:   emit.Split{Items: "width", Cost: "rows", Args: "dst[at:], x[at:], rows, end-at, stride"},
+		Strided: map[string]string{"dst": "width, stride", "x": "width, stride"},
+		Tester:  "softmaxColumns(" + bound + ")", Body: s.columns,
+	}, {
+		Name: s.name + "Finish", Signature: "[T Float](dst, x []T, peak, sum T)", Types: emit.Over(floats...),
+		Split: emit.Elementwise, Stream: true, Tester: "softmaxFinish(" + bound + ")", Body: s.finishLongRow,
+	}}
+	if s.log {
+		return kernels
+	}
+	return append(kernels, emit.Kernel{
+		Name: "SoftmaxTerms", Signature: "[T Float](x []T) (peak, sum T)", Types: emit.Over(floats...),
+		Tester: "softmaxTerms", Body: softmaxTerms,
+	})
+}
+
+// normaliser returns what finishes a row with the given sum: its log, or its reciprocal.
+func (s softmax) normaliser(sum simd.Vec) simd.Vec {
+	if s.log {
+		return vmath.LogNormal(sum)
+	}
+	return sum.Const(1).Div(sum)
+}
+
+func expNonPositive(x simd.Vec) simd.Vec {
+	fraction, power := vmath.ExpNonPositive(x)
+	return fraction.Mul(power)
+}
+
+// expSum adds up e^x, for x ≤ 0, in straight-line code.
+type expSum struct {
+	total   simd.Vec
+	started bool
+}
+
+func (e *expSum) add(term simd.Vec) {
+	if e.started {
+		term = e.total.Add(term)
+	}
+	e.total, e.started = term, true
+}
+
+// addExp adds the lanes of e^x that only lets through.
+func (e *expSum) addExp(x simd.Vec, only func(simd.Vec) simd.Vec) {
+	fraction, power := vmath.ExpNonPositive(x)
+	if fraction = only(fraction); e.started {
+		e.total = e.total.AddProduct(fraction, power)
+		return
+	}
+	e.add(fraction.Mul(power))
+}
+
+func everyLane(v simd.Vec) simd.Vec { return v }
+
+func (s softmax) rows(f *simd.Func) {
+	t := f.Slice("x").Elem
+	f.IfElse(f.Arg("cols").Le(f.Const(narrowRows(t))),
+		func() { f.Switch(f.Arg("cols"), 1, narrowRows(t), func(cols int) { s.narrow(f, cols) }) },
+		func() { s.wide(f) })
+}
+
+// narrow puts a row in each lane.
+func (s softmax) narrow(f *simd.Func, cols int) {
+	dst, x := f.Slice("dst"), f.Slice("x")
+	f.Each(f.Len("x").DivideExactly(cols), x.Elem, 1, func(span simd.Span) {
+		vs := span.LoadColumns(x, cols)
+		peak := simd.Tree(vs, simd.Vec.FastMax)
+		var sum expSum
+		for i := range vs {
+			if vs[i] = vs[i].Sub(peak); s.log {
+				sum.addExp(vs[i], everyLane)
+			} else {
+				vs[i] = expNonPositive(vs[i])
+				sum.add(vs[i])
+			}
+		}
+		normaliser := s.normaliser(sum.total)
+		span.StoreColumns(dst, several(cols, func(i int) simd.Vec { return s.finish(vs[i], normaliser) }))
+	})
+}
+
+// finish takes x − max for log-softmax, and its exponential for softmax.
+func (s softmax) finish(v, normaliser simd.Vec) simd.Vec {
+	if s.log {
+		return v.Sub(normaliser)
+	}
+	return v.Mul(normaliser)
+}
+
+// wide makes three passes over each group of rows: maxima, sums and results.
+func (s softmax) wide(f *simd.Func) {
+	dst, x := f.Slice("dst").Var(), f.Slice("x").Var()
+	both, t := []simd.Ptr{dst, x}, x.Elem
+	eachRowGroup(f, t, f.Len("x"), f.Arg("cols"), narrowRows(t)+1, both, func(g rowGroups) {
+		peaks := keepPerRow(rowPeaks(g, x))
+		sums := g.reduce(t, simd.Vec.Add, both, func(r row, at []simd.Ptr) simd.Vec {
+			return s.rowSum(r, at[0], at[1], peaks.of(r))
+		})
+		normalisers := keepPerRow(s.normaliser(sums))
+		g.each(both, func(r row, at []simd.Ptr) {
+			dst, from, peak, normaliser := at[0], at[0], peaks.of(r), normalisers.of(r)
+			if s.log {
+				from = at[1]
+			}
+			r.read(from, func(pieces []piece, _ bool) {
+				for _, p := range pieces {
+					if s.log {
+						p.value = p.value.Sub(peak)
+					}
+					p.Store(dst, s.finish(p.value, normaliser))
+				}
+			})
+		})
+	})
+}
+
+// rowPeaks returns the maximum of each row of the group that has no NaN.
+func rowPeaks(g rowGroups, x simd.Ptr) simd.Vec {
+	return g.reduce(g.t, simd.Vec.FastMax, []simd.Ptr{x}, func(r row, at []simd.Ptr) simd.Vec {
+		return r.combine(at[0], simd.Vec.FastMax, vmath.Lowest(g.f, g.t), func(p piece) simd.Vec { return p.value })
+	})
+}
+
+// rowSum returns Σ e^(x − peak), spread over the lanes. Softmax keeps the terms in dst.
+func (s softmax) rowSum(r row, dst, x simd.Ptr, peak simd.Vec) simd.Vec {
+	addTerms := func(sum *expSum, pieces []piece) {
+		for _, p := range pieces {
+			if s.log {
+				sum.addExp(p.value.Sub(peak), p.once)
+				continue
+			}
+			term := expNonPositive(p.value.Sub(peak))
+			p.Store(dst, term)
+			sum.add(p.once(term))
+		}
+	}
+	if r.vectors > 0 {
+		var sum expSum
+		r.read(x, func(pieces []piece, _ bool) { addTerms(&sum, pieces) })
+		return sum.total
+	}
+	long := newCompensatedSum(r.f, r.t)
+	r.read(x, func(pieces []piece, looping bool) {
+		if looping {
+			var sum expSum
+			addTerms(&sum, pieces)
+			long.add(sum.total)
+			return
+		}
+		sum := expSum{long.sum, true}
+		addTerms(&sum, pieces)
+		long.sum.Set(sum.total)
+	})
+	return long.sum
+}
+
+// columns puts a position in each lane, and walks down the rows.
+func (s softmax) columns(f *simd.Func) {
+	const plainTerms = 8 // that are added up before each compensated step
+	dst, x, stride := f.Slice("dst"), f.Slice("x"), f.Arg("stride")
+	t, end := x.Elem, f.Arg("rows").Mul(stride)
+	f.EachGroup(f.Arg("width"), t, f.Registers()/8, func(spans []simd.Span) {
+		// down runs body for each span of the rows from offset up to limit.
+		down := func(offset, limit simd.Int, body func(i int, dst, x simd.Ptr)) {
+			f.Repeat(func() simd.Cond {
+				dst, x := dst.At(offset).Var(), x.At(offset).Var()
+				for i := range spans {
+					body(i, dst, x)
+				}
+				offset.Set(offset.Add(stride))
+				return offset.Lt(limit)
+			})
+		}
+		peaks := accumulators(len(spans), vmath.Lowest(f, t))
+		down(f.Const(0).Var(), end, func(i int, _, x simd.Ptr) { peaks[i].Set(peaks[i].FastMax(spans[i].Load(x))) })
+
+		sums := make([]compensatedSum, len(spans))
+		for i := range sums {
+			sums[i] = newCompensatedSum(f, t)
+		}
+		offset := f.Const(0).Var()
+		f.Repeat(func() simd.Cond {
+			parts := accumulators(len(spans), f.Splat(t, 0))
+			down(offset, offset.Add(stride.Times(plainTerms)).Min(end), func(i int, _, x simd.Ptr) {
+				parts[i].Set(parts[i].AddProduct(vmath.ExpNonPositive(spans[i].Load(x).Sub(peaks[i]))))
+			})
+			for i := range sums {
+				sums[i].add(parts[i])
+			}
+			return offset.Lt(end)
+		})
+
+		normalisers := several(len(spans), func(i int) simd.Vec { return s.normaliser(sums[i].sum) })
+		down(f.Const(0).Var(), end, func(i int, dst, x simd.Ptr) {
+			spans[i].Store(dst, s.result(spans[i].Load(x), peaks[i], normalisers[i]))
+		})
+	})
+}
+
+func (s softmax) result(x, peak, normaliser simd.Vec) simd.Vec {
+	if x = x.Sub(peak); !s.log {
+		x = expNonPositive(x)
+	}
+	return s.finish(x, normaliser)
+}
+
+func (s softmax) finishLongRow(f *simd.Func) {
+	peak, normaliser := f.SplatArg("peak"), s.normaliser(f.SplatArg("sum"))
+	unary(func(x simd.Vec) simd.Vec { return s.result(x, peak, normaliser) }, 2)(f)
+}
+
+func softmaxTerms(f *simd.Func) {
+	x, n := f.Slice("x"), f.Len("x")
+	t := x.Elem
+	leastFinite := f.Splat(t, map[simd.Type]float64{simd.F32: -math.MaxFloat32, simd.F64: -math.MaxFloat64}[t])
+	peaks := accumulators(4, leastFinite)
+	f.Each(n, t, len(peaks), func(s simd.Span) { peaks[s.Slot].Set(peaks[s.Slot].FastMax(s.Else(s.Load(x), leastFinite))) })
+	peak := simd.Tree(peaks, simd.Vec.FastMax).Reduce(simd.Vec.FastMax)
+
+	total := newCompensatedSum(f, t)
+	f.EachGroup(n, t, 4, func(spans []simd.Span) {
+		var sum expSum
+		for _, s := range spans {
+			sum.addExp(s.Else(s.Load(x), vmath.Lowest(f, t)).Sub(peak), everyLane)
+		}
+		total.add(sum.total)
+	})
+	f.Return(peak.Lane(0), total.sum.Reduce(simd.Vec.Add).Lane(0))
+}

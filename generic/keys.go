@@ -1,0 +1,69 @@
+package generic
+
+import (
+	"math"
+
+	"github.com/lanes/lanes/internal/elem"
+)
+
+// OrderKeys32 maps values of up to 32 bits to integers that sort as they do.
+func OrderKeys32[T elem.Number](dst []int32, x []T, descending bool) {
+	for i, v := range x {
+		dst[i] = orderKey[int32](v, int64(math.Float32bits(float32(v))&math.MaxInt32), math.MaxInt32, descending)
+	}
+}
+
+// OrderKeys64 maps values of 64 bits to integers that sort as they do.
+func OrderKeys64[T elem.Number](dst []int64, x []T, descending bool) {
+	for i, v := range x {
+		dst[i] = orderKey[int64](v, int64(math.Float64bits(float64(v))&math.MaxInt64), math.MaxInt64, descending)
+	}
+}
+
+func orderKey[K int32 | int64, T elem.Number](v T, magnitudeBits int64, greatest K, descending bool) K {
+	var key K
+	switch {
+	case !elem.IsSigned[T]():
+		key = K(v) - greatest - 1
+	case !elem.IsFloat[T]():
+		key = K(v)
+	case IsNaN(v):
+		key = greatest
+	case v < 0:
+		key = -K(magnitudeBits)
+	default:
+		key = K(magnitudeBits)
+	}
+	if descending {
+		return -1 - key
+	}
+	return key
+}
+
+// RankKeys gives each key its place in the stable order of its row. It is for
+// short rows: the time grows with the square of their length.
+func RankKeys[K elem.Index](dst []int32, keys []K, cols int) {
+	for i, key := range keys {
+		start := i - i%cols
+		dst[i] = 0
+		for j, other := range keys[start : start+cols] {
+			if other < key || other == key && start+j < i {
+				dst[i]++
+			}
+		}
+	}
+}
+
+// FilterKeys copies the keys from lo to hi to the start of dst, which has room for
+// them, and counts those below lo. The rest of dst is undefined.
+func FilterKeys[K elem.Index](dst, keys []K, lo, hi K) (below, count int) {
+	for _, key := range keys {
+		if key < lo {
+			below++
+		} else if key <= hi {
+			dst[count] = key
+			count++
+		}
+	}
+	return below, count
+}

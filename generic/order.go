@@ -1,0 +1,89 @@
+package generic
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/lanes/lanes/internal/elem"
+)
+
+// ordering compares positions in a row by their values, then by themselves.
+type ordering[T elem.Number] struct {
+	row        []T
+	descending bool
+}
+
+func (o ordering[T]) compare(i, j int) int {
+	a, b := o.row[i], o.row[j]
+	if o.descending {
+		a, b = b, a
+	}
+	switch {
+	case Beats(a, b):
+		return 1
+	case Beats(b, a):
+		return -1
+	}
+	return i - j
+}
+
+// selectFirst moves the first k positions to the front, in any order, by quickselect.
+func (o ordering[T]) selectFirst(positions []int, k int) {
+	for 0 < k && k < len(positions) {
+		last, chosen := len(positions)-1, rand.IntN(len(positions))
+		positions[chosen], positions[last] = positions[last], positions[chosen]
+		pivot, front := positions[last], 0
+		for i, p := range positions {
+			if o.compare(p, pivot) <= 0 {
+				positions[i], positions[front] = positions[front], p
+				front++
+			}
+		}
+		if k < front {
+			positions = positions[:front-1]
+		} else {
+			positions, k = positions[front:], k-front
+		}
+	}
+}
+
+// FirstPositions returns the first k positions of a row in stable sorted order.
+// It keeps them in room, which is as long as the row.
+func FirstPositions[T elem.Number](room []int, row []T, k int, descending bool) []int {
+	for i := range room {
+		room[i] = i
+	}
+	o := ordering[T]{row, descending}
+	o.selectFirst(room, k)
+	slices.SortFunc(room[:k], o.compare)
+	return room[:k]
+}
+
+// NegativesWanted returns how many negatives a row with so many of each keeps.
+func NegativesWanted(positives, negatives int, ratio float32, atLeast int) int {
+	byRatio := math.Ceil(float64(float32(ratio * float32(positives))))
+	if byRatio >= float64(negatives) {
+		return negatives
+	}
+	return min(max(int(byRatio), atLeast), negatives)
+}
+
+// HardNegatives marks, in one row, the wanted number of positions with label 0
+// that have the largest loss. room is as long as the row.
+func HardNegatives[T elem.Float, I elem.Index](dst []bool, room []int, loss []T, labels []I, ratio float32, atLeast int) {
+	negatives, positives := room[:0], 0
+	for i, label := range labels {
+		if label > 0 {
+			positives++
+		} else if label == 0 {
+			negatives = append(negatives, i)
+		}
+	}
+	k := NegativesWanted(positives, len(negatives), ratio, atLeast)
+	ordering[T]{loss, true}.selectFirst(negatives, k)
+	clear(dst)
+	for _, i := range negatives[:k] {
+		dst[i] = true
+	}
+}

@@ -1,0 +1,119 @@
+package flat
+
+import (
+	"slices"
+
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/tuning"
+)
+
+// IndexMode has the values of kernels.IndexMode.
+type IndexMode int
+
+// The index modes.
+const (
+	Strict IndexMode = iota
+	FromEnd
+	Clamp
+	Wrap
+)
+
+// CheckIndices checks the mode, and the indices called name into an axis of
+// length n. It returns the mode to use, which is Strict if they need no change.
+func CheckIndices[I elem.Index](level dispatch.Level, fn, name string, idx []I, n int, mode IndexMode) (IndexMode, error) {
+	if err := check.Choice(fn, "the index mode", mode, Wrap); err != nil || len(idx) == 0 {
+		return Strict, err
+	}
+	if n == 0 {
+		return mode, check.Errorf(check.ErrIndex, fn, "%s[0] is %d, but the axis is empty", name, int64(idx[0]))
+	}
+	lo, hi := I(0), I(min(n-1, elem.MaxIndex[I]()))
+	if dispatch.CountOutside(level, idx, lo, hi) == 0 {
+		return Strict, nil
+	}
+	if mode == FromEnd {
+		lo = -1 - hi
+	}
+	if mode > FromEnd || mode == FromEnd && dispatch.CountOutside(level, idx, lo, hi) == 0 {
+		return mode, nil
+	}
+	at := slices.IndexFunc(idx, func(i I) bool { return i < lo || i > hi })
+	return mode, check.Errorf(check.ErrIndex, fn, "%s[%d] is %d, want %d to %d", name, at, int64(idx[at]), int64(lo), int64(hi))
+}
+
+// ResolveIndices sets dst to the positions, from 0 to n-1, that checked indices stand for.
+func ResolveIndices[I elem.Index](level dispatch.Level, dst []int64, idx []I, n int, mode IndexMode) {
+	switch mode {
+	case Clamp:
+		dispatch.ClampIndices(level, dst, idx, n)
+	case Wrap:
+		if exact := int64(1<<51 - 1); elem.Size[I]() == 8 && dispatch.CountOutside(level, idx, I(-exact), I(exact)) > 0 {
+			level = dispatch.Generic
+		}
+		dispatch.WrapIndices(level, dst, idx, n)
+	default:
+		dispatch.IndicesFromEnd(level, dst, idx, n)
+	}
+}
+
+// inBlocks resolves indices a block at a time, and hands use each block with its start.
+func inBlocks[I elem.Index](level dispatch.Level, idx []I, n int, mode IndexMode, use func(at int, positions []int64)) {
+	room, loan := scratch.Get[int64](min(len(idx), 1024))
+	for at := 0; at < len(idx); at += len(room) {
+		positions := room[:min(len(room), len(idx)-at)]
+		ResolveIndices(level, positions, idx[at:at+len(positions)], n, mode)
+		use(at, positions)
+	}
+	loan.Release()
+}
+
+// Gather sets dst[i] to x[idx[i]].
+func Gather[T elem.Element, I elem.Index](level dispatch.Level, dst, x []T, idx []I, mode IndexMode) {
+	if mode == Strict {
+		dispatch.Gather(level, dst, x, idx)
+		return
+	}
+	inBlocks(level, idx, len(x), mode, func(at int, positions []int64) {
+		dispatch.Gather(level, dst[at:at+len(positions)], x, positions)
+	})
+}
+
+// Pick sets dst[row] to element idx[row] of that row of x.
+func Pick[T elem.Element, I elem.Index](level dispatch.Level, dst, x []T, cols int, idx []I, mode IndexMode) {
+	if mode == Strict {
+		dispatch.Pick(level, dst, x, cols, idx)
+		return
+	}
+	inBlocks(level, idx, cols, mode, func(at int, positions []int64) {
+		end := at + len(positions)
+		dispatch.Pick(level, dst[at:end], x[at*cols:end*cols], cols, positions)
+	})
+}
+
+// GatherRows sets row i of dst to row idx[i] of x.
+func GatherRows[T elem.Element, I elem.Index](level dispatch.Level, dst, x []T, cols int, idx []I, mode IndexMode) {
+	switch {
+	case len(dst) == 0:
+	case cols == 1:
+		Gather(level, dst, x, idx, mode)
+	case mode == Strict:
+		gatherRows(level, dst, x, cols, idx)
+	default:
+		inBlocks(level, idx, len(x)/cols, mode, func(at int, positions []int64) {
+			gatherRows(level, dst[at*cols:(at+len(positions))*cols], x, cols, positions)
+		})
+	}
+}
+
+func gatherRows[T elem.Element, I elem.Index](level dispatch.Level, dst, x []T, cols int, idx []I) {
+	if cols <= tuning.RunCost {
+		dispatch.GatherRows(level, elem.Slice[byte](dst), elem.Slice[byte](x), cols*elem.Size[T](), idx)
+		return
+	}
+	for row, i := range idx {
+		Copy(level, dst[row*cols:][:cols], x[int(i)*cols:][:cols])
+	}
+}

@@ -1,0 +1,179 @@
+package flat
+
+import (
+	"math"
+
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/generic"
+	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/scratch"
+)
+
+// Ordering works on keys: integers that sort as the values do, in either direction.
+type key interface{ int32 | int64 }
+
+func makeKeys[K key, T elem.Number](level dispatch.Level, dst []K, x []T, descending bool) {
+	if elem.Size[K]() == 4 {
+		dispatch.OrderKeys32(level, elem.Slice[int32](dst), x, descending)
+	} else {
+		dispatch.OrderKeys64(level, elem.Slice[int64](dst), x, descending)
+	}
+}
+
+// withoutKeys reports whether to compare the values themselves, in plain Go.
+// Positions beside keys have 32 bits.
+func withoutKeys(level dispatch.Level, cols int) bool {
+	return level == dispatch.Generic || cols >= math.MaxInt32
+}
+
+// ArgSort is the stable argsort of each row.
+func ArgSort[T elem.Number, I elem.Index](level dispatch.Level, dst []I, x []T, cols int, descending bool) {
+	TopK(level, nil, dst, x, cols, cols, descending)
+}
+
+// Rank is the inverse of each row's ArgSort.
+func Rank[T elem.Number, I elem.Index](level dispatch.Level, dst []I, x []T, cols int, descending bool) {
+	if len(x) == 0 {
+		return
+	}
+	rows := max(1, keyBatch/cols)
+	order, loan := scratch.Get[I](min(len(x), rows*cols))
+	defer loan.Release()
+	for at := 0; at < len(x); at += len(order) {
+		order = order[:min(len(order), len(x)-at)]
+		ArgSort(level, order, x[at:at+len(order)], cols, descending)
+		for start := 0; start < len(order); start += cols {
+			ranks := dst[at+start:][:cols]
+			for rank, i := range order[start : start+cols] {
+				ranks[i] = I(rank)
+			}
+		}
+	}
+}
+
+// TopK is the first k of each row's ArgSort, and their values unless values is empty.
+func TopK[T elem.Number, I elem.Index](level dispatch.Level, values []T, indices []I, x []T, cols, k int, descending bool) {
+	switch {
+	case len(indices) == 0:
+		return
+	case withoutKeys(level, cols):
+		room, loan := scratch.Get[int](cols)
+		for row := range len(x) / cols {
+			for i, position := range generic.FirstPositions(room, x[row*cols:][:cols], k, descending) {
+				indices[row*k+i] = I(position)
+			}
+		}
+		loan.Release()
+	case k == 1 && descending:
+		ArgMax(level, indices, x, cols)
+	case elem.Size[T]() <= 4:
+		firstPositions[int32](level, indices, x, cols, k, descending)
+	default:
+		firstPositions[int64](level, indices, x, cols, k, descending)
+	}
+	for row := range len(values) / k {
+		from := x[row*cols:][:cols]
+		for i, position := range indices[row*k:][:k] {
+			values[row*k+i] = from[position]
+		}
+	}
+}
+
+// keyBatch is how many keys of short rows are made and ranked at once.
+const keyBatch = 2048
+
+func firstPositions[K key, T elem.Number, I elem.Index](level dispatch.Level, dst []I, x []T, cols, k int, descending bool) {
+	if cols <= rankLimit[K](level) && (cols <= 2*sampleSize || k > cols/2) {
+		firstOfShortRows[K](level, dst, x, cols, k, descending)
+		return
+	}
+	keys, loan := scratch.Get[K](cols)
+	defer loan.Release()
+	for row := range len(x) / cols {
+		makeKeys(level, keys, x[row*cols:][:cols], descending)
+		if out := dst[row*k:][:k]; k == cols {
+			sortKeys(level, out, keys)
+		} else {
+			sortFirstKeys(level, out, keys)
+		}
+	}
+}
+
+func firstOfShortRows[K key, T elem.Number, I elem.Index](level dispatch.Level, dst []I, x []T, cols, k int, descending bool) {
+	batch := min(len(x), keyBatch/cols*cols)
+	room, loan := scratch.Get[K](2 * batch)
+	defer loan.Release()
+	for len(x) > 0 {
+		n := min(batch, len(x))
+		keys, ranks := room[:n], elem.Slice[int32](room[batch:])[:n]
+		makeKeys(level, keys, x[:n], descending)
+		dispatch.RankKeys(level, ranks, keys, cols)
+		for ; len(ranks) > 0; ranks, dst = ranks[cols:], dst[k:] {
+			placeByRank(dst[:k], ranks[:cols])
+		}
+		x = x[n:]
+	}
+}
+
+// placeByRank inverts ranks, as far as dst reaches.
+func placeByRank[I elem.Index](dst []I, ranks []int32) {
+	for i, rank := range ranks {
+		if uint(rank) < uint(len(dst)) {
+			dst[rank] = I(i)
+		}
+	}
+}
+
+// sortFirstKeys selects the first len(dst) keys, and sorts only those.
+func sortFirstKeys[K key, I elem.Index](level dispatch.Level, dst []I, keys []K) {
+	k := len(dst)
+	chosen, chosenLoan := scratch.Get[bool](len(keys))
+	room, roomLoan := scratch.Get[K](3 * k)
+	defer chosenLoan.Release()
+	defer roomLoan.Release()
+	first, positions, order := room[:k], room[k:2*k], room[2*k:]
+	markFirstKeys(level, chosen, keys, k)
+	dispatch.CompactIndices(level, positions, chosen, 0)
+	dispatch.Gather(level, first, keys, positions)
+	sortKeys(level, order, first)
+	for i, at := range order {
+		dst[i] = I(positions[at])
+	}
+}
+
+// HardNegatives marks in each row the negatives (label 0) with the largest loss:
+// ratio for each positive (label above 0), but at least atLeast.
+func HardNegatives[T elem.Float, I elem.Index](level dispatch.Level, dst []bool, loss []T, labels []I, cols int, ratio float32, atLeast int) {
+	for at := 0; at < len(loss); at += cols {
+		dst, loss, labels := dst[at:at+cols], loss[at:at+cols], labels[at:at+cols]
+		switch {
+		case withoutKeys(level, cols):
+			room, loan := scratch.Get[int](cols)
+			generic.HardNegatives(dst, room, loss, labels, ratio, atLeast)
+			loan.Release()
+		case elem.Size[T]() == 4:
+			hardNegatives[int32](level, dst, loss, labels, ratio, atLeast)
+		default:
+			hardNegatives[int64](level, dst, loss, labels, ratio, atLeast)
+		}
+	}
+}
+
+func hardNegatives[K key, T elem.Float, I elem.Index](level dispatch.Level, dst []bool, loss []T, labels []I, ratio float32, atLeast int) {
+	positives := dispatch.CountOutside(level, labels, -1-I(elem.MaxIndex[I]()), 0)
+	dispatch.CompareScalar(level, dst, labels, 0, generic.Equal)
+	negatives := dispatch.Count(level, dst)
+	switch k := generic.NegativesWanted(positives, negatives, ratio, atLeast); k {
+	case negatives:
+	case 0:
+		clear(dst)
+	default:
+		keys, loan := scratch.Get[K](len(loss))
+		makeKeys(level, keys, loss, true)
+		dispatch.WhereElseScalar(level, keys, dst, keys, greatestKey[K]()) // beyond the key of any float
+		markFirstKeys(level, dst, keys, k)
+		loan.Release()
+	}
+}
+
+func greatestKey[K key]() K { return K(^uint64(0) >> (65 - 8*elem.Size[K]())) }

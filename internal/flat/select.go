@@ -1,0 +1,119 @@
+package flat
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/generic"
+	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/tuning"
+)
+
+// markFirstKeys marks the k least keys, at least one; of equal keys, the earlier.
+func markFirstKeys[K key](level dispatch.Level, dst []bool, keys []K, k int) {
+	cut := nthKey(level, keys, k-1)
+	dispatch.CompareScalar(level, dst, keys, cut, generic.LessEqual)
+	excess := dispatch.Count(level, dst) - k
+
+	// Unmark the last ties: whole blocks while that is not too many, then one by one.
+	const block = 256
+	end := len(keys)
+	for ; excess > 0 && end > block; end -= block {
+		keys, dst := keys[end-block:end], dst[end-block:end]
+		ties := block - dispatch.CountOutside(level, keys, cut, cut)
+		if ties > excess {
+			break
+		}
+		dispatch.CompareScalar(level, dst, keys, cut, generic.Less)
+		excess -= ties
+	}
+	for i := end - 1; excess > 0; i-- {
+		if keys[i] == cut {
+			dst[i] = false
+			excess--
+		}
+	}
+}
+
+const sampleSize = 64
+
+// nthKey returns the key that would be at position n if keys were sorted, in
+// expected linear time for any input. As in Floyd and Rivest's method, a sample
+// gives two bounds that probably enclose it, and one pass keeps what lies between.
+func nthKey[K key](level dispatch.Level, keys []K, n int) K {
+	var sorted [sampleSize]K
+	if len(keys) <= sampleSize {
+		sortFew(level, &sorted, keys)
+		return sorted[n]
+	}
+	room, loan := scratch.Get[K](2 * len(keys))
+	defer loan.Release()
+	kept, spare := room[:len(keys)], room[len(keys):]
+	for stuck := false; len(keys) > sampleSize; {
+		sortSample(level, &sorted, keys)
+		lo, hi := likelyBounds(&sorted, float64(n)/float64(len(keys)), stuck)
+		below, count := filterKeys(level, kept, keys, lo, hi)
+		if n < below {
+			lo, hi = -1-greatestKey[K](), lo-1
+			below, count = filterKeys(level, kept, keys, lo, hi)
+		} else if n >= below+count {
+			lo, hi = hi+1, greatestKey[K]()
+			below, count = filterKeys(level, kept, keys, lo, hi)
+		}
+		if lo == hi {
+			return lo
+		}
+		stuck = count > len(keys)*3/4
+		keys, n, kept, spare = kept[:count], n-below, spare, kept
+	}
+	sortFew(level, &sorted, keys)
+	return sorted[n]
+}
+
+// likelyBounds returns keys on either side of the quantile. With many ties they
+// may enclose everything, and then the caller asks for a single key.
+func likelyBounds[K key](sorted *[sampleSize]K, quantile float64, single bool) (lo, hi K) {
+	at := int(quantile * sampleSize)
+	if single || sorted[max(at-1, 0)] == sorted[min(at+1, sampleSize-1)] {
+		return sorted[at], sorted[at]
+	}
+	margin := 1 + int(2*math.Sqrt(sampleSize*quantile*(1-quantile))) // two standard deviations
+	lo, hi = -1-greatestKey[K](), greatestKey[K]()
+	if at-margin > 0 {
+		lo = sorted[at-margin-1]
+	}
+	if at+margin < sampleSize {
+		hi = sorted[at+margin]
+	}
+	return lo, hi
+}
+
+// sortSample sorts one key from a random place in each stretch of keys. No
+// result depends on the draw.
+func sortSample[K key](level dispatch.Level, sorted *[sampleSize]K, keys []K) {
+	var sample [sampleSize]K
+	random, n := rand.Uint32(), uint64(len(keys))
+	for i := range sample {
+		random = random*1664525 + 1013904223
+		sample[i] = keys[(uint64(i)<<24+uint64(random>>8))*n/sampleSize>>24]
+	}
+	sortFew(level, sorted, sample[:])
+}
+
+func sortFew[K key](level dispatch.Level, sorted *[sampleSize]K, keys []K) {
+	var ranks [sampleSize]int32
+	dispatch.RankKeys(level, ranks[:len(keys)], keys, len(keys))
+	for i, key := range keys {
+		sorted[ranks[i]%sampleSize] = key
+	}
+}
+
+func filterKeys[K key](level dispatch.Level, dst, keys []K, lo, hi K) (below, count int) {
+	for at := 0; at < len(keys); at += tuning.RunCost {
+		end := min(at+tuning.RunCost, len(keys))
+		b, c := dispatch.FilterKeys(level, dst[count:end], keys[at:end], lo, hi)
+		below, count = below+b, count+c
+	}
+	return below, count
+}
