@@ -44,16 +44,6 @@ func DenseEntropyGradF32AVX2(grad, logits, targets, weights []float32, top, shar
 //go:noescape
 func DenseEntropyGradF64AVX2(grad, logits, targets, weights []float64, top, share, scale float64)
 
-// CountLabelsI32AVX2 is generic.CountLabels in assembly.
-//
-//go:noescape
-func CountLabelsI32AVX2(labels []int32, lo, hi int32) (count int)
-
-// CountLabelsI64AVX2 is generic.CountLabels in assembly.
-//
-//go:noescape
-func CountLabelsI64AVX2(labels []int64, lo, hi int64) (count int)
-
 // NarrowLabelsI32AVX2 is generic.NarrowLabels in assembly.
 //
 //go:noescape
@@ -103,16 +93,6 @@ func DenseEntropyGradF32AVX512(grad, logits, targets, weights []float32, top, sh
 //
 //go:noescape
 func DenseEntropyGradF64AVX512(grad, logits, targets, weights []float64, top, share, scale float64)
-
-// CountLabelsI32AVX512 is generic.CountLabels in assembly.
-//
-//go:noescape
-func CountLabelsI32AVX512(labels []int32, lo, hi int32) (count int)
-
-// CountLabelsI64AVX512 is generic.CountLabels in assembly.
-//
-//go:noescape
-func CountLabelsI64AVX512(labels []int64, lo, hi int64) (count int)
 
 // NarrowLabelsI32AVX512 is generic.NarrowLabels in assembly.
 //

@@ -44,16 +44,6 @@ func DenseEntropyGradF32NEON(grad, logits, targets, weights []float32, top, shar
 //go:noescape
 func DenseEntropyGradF64NEON(grad, logits, targets, weights []float64, top, share, scale float64)
 
-// CountLabelsI32NEON is generic.CountLabels in assembly.
-//
-//go:noescape
-func CountLabelsI32NEON(labels []int32, lo, hi int32) (count int)
-
-// CountLabelsI64NEON is generic.CountLabels in assembly.
-//
-//go:noescape
-func CountLabelsI64NEON(labels []int64, lo, hi int64) (count int)
-
 // NarrowLabelsI32NEON is generic.NarrowLabels in assembly.
 //
 //go:noescape

@@ -30,67 +30,66 @@ TEXT ·CrossEntropyPlanesF32NEON(SB), NOSPLIT, $0-164
 	FMOVQ (R3), F7
 	MOVD  $table_f9067f660a<>(SB), R3
 	FMOVQ (R3), F8
+	VMOVI $0, V9.B16
 	MOVD  $table_1b897dddd4<>(SB), R3
-	FMOVQ (R3), F9
-	VMOVI $0, V10.B16
-	VMOVI $255, V11.B16
+	FMOVQ (R3), F10
 	MOVD  $table_c5a7c77c2b<>(SB), R3
-	FMOVQ (R3), F12
+	FMOVQ (R3), F11
 
 loop2:
 	MOVD  $table_61528b82bf<>(SB), R3
-	FMOVQ (R3), F13
-	VMOV  V13.B16, V14.B16
-	VMOV  V13.B16, V15.B16
-	VMOV  V13.B16, V16.B16
-	VMOV  V10.B16, V17.B16
-	VMOV  V10.B16, V18.B16
-	VMOV  V10.B16, V19.B16
-	VMOV  V10.B16, V20.B16
+	FMOVQ (R3), F12
+	VMOV  V12.B16, V13.B16
+	VMOV  V12.B16, V14.B16
+	VMOV  V12.B16, V15.B16
+	VMOV  V9.B16, V16.B16
+	VMOV  V9.B16, V17.B16
+	VMOV  V9.B16, V18.B16
+	VMOV  V9.B16, V19.B16
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F21
+	FMOVQ 0(R3), F20
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 16(R3), F22
+	FMOVQ 16(R3), F21
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 32(R3), F23
+	FMOVQ 32(R3), F22
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 48(R3), F24
-	VMOV  V10.B16, V25.B16
+	FMOVQ 48(R3), F23
+	VMOV  V9.B16, V24.B16
 	MOVD  work_base+120(FP), R3
 	MOVD  logits_base+48(FP), R4
 	MOVD  $0, R5
 
 loop3:
-	WORD  $0x6eb98eba // cmeq v26.4s, v21.4s, v25.4s
+	WORD  $0x6eb88e99 // cmeq v25.4s, v20.4s, v24.4s
 	ADD   R1<<2, R4, R6
-	FMOVQ 0(R6), F27
-	FMOVQ F27, 0(R3)
-	WORD  $0x4e3bf5ad // fmax v13.4s, v13.4s, v27.4s
-	WORD  $0x6e711f7a // bsl v26.16b, v27.16b, v17.16b
-	VMOV  V26.B16, V17.B16
-	WORD  $0x6eb98eda // cmeq v26.4s, v22.4s, v25.4s
-	FMOVQ 16(R6), F27
-	FMOVQ F27, 16(R3)
-	WORD  $0x4e3bf5ce // fmax v14.4s, v14.4s, v27.4s
-	WORD  $0x6e721f7a // bsl v26.16b, v27.16b, v18.16b
-	VMOV  V26.B16, V18.B16
-	WORD  $0x6eb98efa // cmeq v26.4s, v23.4s, v25.4s
-	FMOVQ 32(R6), F27
-	FMOVQ F27, 32(R3)
-	WORD  $0x4e3bf5ef // fmax v15.4s, v15.4s, v27.4s
-	WORD  $0x6e731f7a // bsl v26.16b, v27.16b, v19.16b
-	VMOV  V26.B16, V19.B16
-	WORD  $0x6eb98f1a // cmeq v26.4s, v24.4s, v25.4s
-	FMOVQ 48(R6), F27
-	FMOVQ F27, 48(R3)
-	WORD  $0x4e3bf610 // fmax v16.4s, v16.4s, v27.4s
-	WORD  $0x6e741f7a // bsl v26.16b, v27.16b, v20.16b
-	VMOV  V26.B16, V20.B16
-	WORD  $0x4ea98739 // add v25.4s, v25.4s, v9.4s
+	FMOVQ 0(R6), F26
+	FMOVQ F26, 0(R3)
+	WORD  $0x4e3af58c // fmax v12.4s, v12.4s, v26.4s
+	WORD  $0x6e701f59 // bsl v25.16b, v26.16b, v16.16b
+	VMOV  V25.B16, V16.B16
+	WORD  $0x6eb88eb9 // cmeq v25.4s, v21.4s, v24.4s
+	FMOVQ 16(R6), F26
+	FMOVQ F26, 16(R3)
+	WORD  $0x4e3af5ad // fmax v13.4s, v13.4s, v26.4s
+	WORD  $0x6e711f59 // bsl v25.16b, v26.16b, v17.16b
+	VMOV  V25.B16, V17.B16
+	WORD  $0x6eb88ed9 // cmeq v25.4s, v22.4s, v24.4s
+	FMOVQ 32(R6), F26
+	FMOVQ F26, 32(R3)
+	WORD  $0x4e3af5ce // fmax v14.4s, v14.4s, v26.4s
+	WORD  $0x6e721f59 // bsl v25.16b, v26.16b, v18.16b
+	VMOV  V25.B16, V18.B16
+	WORD  $0x6eb88ef9 // cmeq v25.4s, v23.4s, v24.4s
+	FMOVQ 48(R6), F26
+	FMOVQ F26, 48(R3)
+	WORD  $0x4e3af5ef // fmax v15.4s, v15.4s, v26.4s
+	WORD  $0x6e731f59 // bsl v25.16b, v26.16b, v19.16b
+	VMOV  V25.B16, V19.B16
+	WORD  $0x4eaa8718 // add v24.4s, v24.4s, v10.4s
 	ADD   $64, R3, R3
 	MOVD  stride+152(FP), R6
 	ADD   R6<<2, R4, R4
@@ -98,10 +97,14 @@ loop3:
 	MOVD  classes+144(FP), R6
 	CMP   R6, R5
 	BLT   loop3
-	VMOV  V10.B16, V21.B16
-	VMOV  V10.B16, V22.B16
-	VMOV  V10.B16, V23.B16
-	VMOV  V10.B16, V24.B16
+	VMOV  V9.B16, V20.B16
+	VMOV  V9.B16, V21.B16
+	VMOV  V9.B16, V22.B16
+	VMOV  V9.B16, V23.B16
+	VMOV  V9.B16, V24.B16
+	VMOV  V9.B16, V25.B16
+	VMOV  V9.B16, V26.B16
+	VMOV  V9.B16, V27.B16
 	MOVD  work_base+120(FP), R3
 	MOVD  logits_base+48(FP), R4
 	MOVD  $0, R5
@@ -110,90 +113,106 @@ loop4:
 	ADD   R1<<2, R4, R6
 	ADD   $512, R6, R6
 	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R3), F25
-	WORD  $0x4eadd739 // fsub v25.4s, v25.4s, v13.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
-	FMOVQ F25, 0(R3)
-	WORD  $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	FMOVQ 16(R3), F25
-	WORD  $0x4eaed739 // fsub v25.4s, v25.4s, v14.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
-	FMOVQ F25, 16(R3)
-	WORD  $0x4e39d6d6 // fadd v22.4s, v22.4s, v25.4s
-	FMOVQ 32(R3), F25
-	WORD  $0x4eafd739 // fsub v25.4s, v25.4s, v15.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
-	FMOVQ F25, 32(R3)
-	WORD  $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
-	FMOVQ 48(R3), F25
-	WORD  $0x4eb0d739 // fsub v25.4s, v25.4s, v16.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
-	FMOVQ F25, 48(R3)
-	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
+	FMOVQ 0(R3), F28
+	WORD  $0x4eacd79c // fsub v28.4s, v28.4s, v12.4s
+	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
+	VMOV  V4.B16, V29.B16
+	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
+	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
+	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e3eccbc // fmla v28.4s, v5.4s, v30.4s
+	VMOV  V6.B16, V31.B16
+	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
+	VMOV  V2.B16, V31.B16
+	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
+	VMOV  V1.B16, V28.B16
+	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
+	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
+	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
+	FMOVQ F28, 0(R3)
+	WORD  $0x4eb5d795 // fsub v21.4s, v28.4s, v21.4s
+	WORD  $0x4e35d69c // fadd v28.4s, v20.4s, v21.4s
+	WORD  $0x4eb4d794 // fsub v20.4s, v28.4s, v20.4s
+	WORD  $0x4eb5d695 // fsub v21.4s, v20.4s, v21.4s
+	VMOV  V28.B16, V20.B16
+	FMOVQ 16(R3), F28
+	WORD  $0x4eadd79c // fsub v28.4s, v28.4s, v13.4s
+	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
+	VMOV  V4.B16, V29.B16
+	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
+	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
+	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e3eccbc // fmla v28.4s, v5.4s, v30.4s
+	VMOV  V6.B16, V31.B16
+	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
+	VMOV  V2.B16, V31.B16
+	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
+	VMOV  V1.B16, V28.B16
+	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
+	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
+	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
+	FMOVQ F28, 16(R3)
+	WORD  $0x4eb7d797 // fsub v23.4s, v28.4s, v23.4s
+	WORD  $0x4e37d6dc // fadd v28.4s, v22.4s, v23.4s
+	WORD  $0x4eb6d796 // fsub v22.4s, v28.4s, v22.4s
+	WORD  $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
+	VMOV  V28.B16, V22.B16
+	FMOVQ 32(R3), F28
+	WORD  $0x4eaed79c // fsub v28.4s, v28.4s, v14.4s
+	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
+	VMOV  V4.B16, V29.B16
+	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
+	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
+	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e3eccbc // fmla v28.4s, v5.4s, v30.4s
+	VMOV  V6.B16, V31.B16
+	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
+	VMOV  V2.B16, V31.B16
+	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
+	VMOV  V1.B16, V28.B16
+	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
+	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
+	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
+	FMOVQ F28, 32(R3)
+	WORD  $0x4eb9d799 // fsub v25.4s, v28.4s, v25.4s
+	WORD  $0x4e39d71c // fadd v28.4s, v24.4s, v25.4s
+	WORD  $0x4eb8d798 // fsub v24.4s, v28.4s, v24.4s
+	WORD  $0x4eb9d719 // fsub v25.4s, v24.4s, v25.4s
+	VMOV  V28.B16, V24.B16
+	FMOVQ 48(R3), F28
+	WORD  $0x4eafd79c // fsub v28.4s, v28.4s, v15.4s
+	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
+	VMOV  V4.B16, V29.B16
+	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
+	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
+	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e3eccbc // fmla v28.4s, v5.4s, v30.4s
+	VMOV  V6.B16, V31.B16
+	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
+	VMOV  V2.B16, V31.B16
+	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
+	VMOV  V1.B16, V28.B16
+	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
+	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
+	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
+	FMOVQ F28, 48(R3)
+	WORD  $0x4ebbd79b // fsub v27.4s, v28.4s, v27.4s
+	WORD  $0x4e3bd75c // fadd v28.4s, v26.4s, v27.4s
+	WORD  $0x4ebad79a // fsub v26.4s, v28.4s, v26.4s
+	WORD  $0x4ebbd75b // fsub v27.4s, v26.4s, v27.4s
+	VMOV  V28.B16, V26.B16
 	ADD   $64, R3, R3
 	MOVD  stride+152(FP), R6
 	ADD   R6<<2, R4, R4
@@ -201,435 +220,423 @@ loop4:
 	MOVD  classes+144(FP), R6
 	CMP   R6, R5
 	BLT   loop4
+	WORD  $0x4eb0d58c // fsub v12.4s, v12.4s, v16.4s
 	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F25
+	FMOVQ (R3), F16
 	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eba86ba // add v26.4s, v21.4s, v26.4s
+	FMOVQ (R3), F21
+	WORD  $0x4eb58695 // add v21.4s, v20.4s, v21.4s
 	MOVD  $table_1a198ab2b4<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e3b1f5b // and v27.16b, v26.16b, v27.16b
-	WORD  $0x4eb98779 // add v25.4s, v27.4s, v25.4s
-	WORD  $0x6f29075a // ushr v26.4s, v26.4s, #23
-	WORD  $0x4eac1f5a // orr v26.16b, v26.16b, v12.16b
+	FMOVQ (R3), F23
+	WORD  $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
+	WORD  $0x4eb086f0 // add v16.4s, v23.4s, v16.4s
+	WORD  $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD  $0x4eab1eb5 // orr v21.16b, v21.16b, v11.16b
 	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4ebbd75a // fsub v26.4s, v26.4s, v27.4s
-	WORD  $0x4ea1d739 // fsub v25.4s, v25.4s, v1.4s
+	FMOVQ (R3), F23
+	WORD  $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+	WORD  $0x4ea1d610 // fsub v16.4s, v16.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x6e3bdf5b // fmul v27.4s, v26.4s, v27.4s
-	WORD  $0x6e39df3c // fmul v28.4s, v25.4s, v25.4s
+	FMOVQ (R3), F23
+	WORD  $0x6e37deb7 // fmul v23.4s, v21.4s, v23.4s
+	WORD  $0x6e30de19 // fmul v25.4s, v16.4s, v16.4s
 	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F29
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e39cfbe // fmla v30.4s, v29.4s, v25.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e39cfdd // fmla v29.4s, v30.4s, v25.4s
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e39cfbe // fmla v30.4s, v29.4s, v25.4s
-	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e39cfdd // fmla v29.4s, v30.4s, v25.4s
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e39cfbe // fmla v30.4s, v29.4s, v25.4s
-	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e39cfdd // fmla v29.4s, v30.4s, v25.4s
-	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e39cfbe // fmla v30.4s, v29.4s, v25.4s
-	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e39cfdd // fmla v29.4s, v30.4s, v25.4s
-	WORD  $0x4e3dcf9b // fmla v27.4s, v28.4s, v29.4s
-	WORD  $0x4e39d779 // fadd v25.4s, v27.4s, v25.4s
-	MOVD  $table_5b058a4582<>(SB), R3
 	FMOVQ (R3), F27
-	WORD  $0x4e3bcf59 // fmla v25.4s, v26.4s, v27.4s
-	WORD  $0x4e2aceb9 // fmla v25.4s, v21.4s, v10.4s
-	WORD  $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
-	WORD  $0x4e2dd72d // fadd v13.4s, v25.4s, v13.4s
+	MOVD  $table_280c1b80bb<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e30cf7c // fmla v28.4s, v27.4s, v16.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R3
+	FMOVQ (R3), F27
+	WORD  $0x4e30cf9b // fmla v27.4s, v28.4s, v16.4s
+	MOVD  $table_695922142f<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e30cf7c // fmla v28.4s, v27.4s, v16.4s
+	MOVD  $table_af80ebd0e0<>(SB), R3
+	FMOVQ (R3), F27
+	WORD  $0x4e30cf9b // fmla v27.4s, v28.4s, v16.4s
+	MOVD  $table_a02de0527e<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e30cf7c // fmla v28.4s, v27.4s, v16.4s
+	MOVD  $table_88fb017f70<>(SB), R3
+	FMOVQ (R3), F27
+	WORD  $0x4e30cf9b // fmla v27.4s, v28.4s, v16.4s
+	MOVD  $table_dcd77d70ef<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e30cf7c // fmla v28.4s, v27.4s, v16.4s
+	MOVD  $table_253e1accb8<>(SB), R3
+	FMOVQ (R3), F27
+	WORD  $0x4e30cf9b // fmla v27.4s, v28.4s, v16.4s
+	WORD  $0x4e3bcf37 // fmla v23.4s, v25.4s, v27.4s
+	WORD  $0x4e30d6f0 // fadd v16.4s, v23.4s, v16.4s
+	MOVD  $table_5b058a4582<>(SB), R3
+	FMOVQ (R3), F23
+	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
+	WORD  $0x4e29ce90 // fmla v16.4s, v20.4s, v9.4s
+	WORD  $0x4e2cd60c // fadd v12.4s, v16.4s, v12.4s
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F17
-	VMOV  V1.B16, V25.B16
+	FMOVQ 0(R3), F16
+	VMOV  V1.B16, V21.B16
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done5
 	MOVD  weights_base+96(FP), R3
-	WORD  $0x4eaa663a // smax v26.4s, v17.4s, v10.4s
-	VMOV  V26.S[0], R4
+	WORD  $0x4ea96617 // smax v23.4s, v16.4s, v9.4s
+	VMOV  V23.S[0], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F25
-	VMOV  V26.S[1], R4
+	FMOVS 0(R4), F21
+	VMOV  V23.S[1], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V25.S[1]
-	VMOV  V26.S[2], R4
+	VLD1  (R4), V21.S[1]
+	VMOV  V23.S[2], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V25.S[2]
-	VMOV  V26.S[3], R4
+	VLD1  (R4), V21.S[2]
+	VMOV  V23.S[3], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R3
-	VLD1  (R3), V25.S[3]
+	VLD1  (R3), V21.S[3]
 
 done5:
-	WORD  $0x4eab3631 // cmgt v17.4s, v17.4s, v11.4s
+	VMOVI $255, V23.B16
+	WORD  $0x4eb73610 // cmgt v16.4s, v16.4s, v23.4s
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e39ddad // fmul v13.4s, v13.4s, v25.4s
-	WORD  $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	WORD  $0x6e35dd8c // fmul v12.4s, v12.4s, v21.4s
+	WORD  $0x4e301d8c // and v12.16b, v12.16b, v16.16b
 	ADD   R1<<2, R3, R3
-	FMOVQ F13, 0(R3)
+	FMOVQ F12, 0(R3)
 	MOVWU scale+160(FP), R3
-	VDUP  R3, V13.S4
-	WORD  $0x6e2ddf2d // fmul v13.4s, v25.4s, v13.4s
-	WORD  $0x6e35fdb1 // fdiv v17.4s, v13.4s, v21.4s
+	VDUP  R3, V12.S4
+	WORD  $0x6e2cdeac // fmul v12.4s, v21.4s, v12.4s
+	WORD  $0x6e34fd94 // fdiv v20.4s, v12.4s, v20.4s
+	WORD  $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
 	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F21
+	FMOVQ (R3), F17
 	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4eb986d9 // add v25.4s, v22.4s, v25.4s
+	FMOVQ (R3), F21
+	WORD  $0x4eb586d5 // add v21.4s, v22.4s, v21.4s
 	MOVD  $table_1a198ab2b4<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e3a1f3a // and v26.16b, v25.16b, v26.16b
-	WORD  $0x4eb58755 // add v21.4s, v26.4s, v21.4s
-	WORD  $0x6f290739 // ushr v25.4s, v25.4s, #23
-	WORD  $0x4eac1f39 // orr v25.16b, v25.16b, v12.16b
+	FMOVQ (R3), F23
+	WORD  $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
+	WORD  $0x4eb186f1 // add v17.4s, v23.4s, v17.4s
+	WORD  $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD  $0x4eab1eb5 // orr v21.16b, v21.16b, v11.16b
 	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4ebad739 // fsub v25.4s, v25.4s, v26.4s
-	WORD  $0x4ea1d6b5 // fsub v21.4s, v21.4s, v1.4s
+	FMOVQ (R3), F23
+	WORD  $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
+	WORD  $0x4ea1d631 // fsub v17.4s, v17.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x6e3adf3a // fmul v26.4s, v25.4s, v26.4s
-	WORD  $0x6e35debb // fmul v27.4s, v21.4s, v21.4s
+	FMOVQ (R3), F23
+	WORD  $0x6e37deb7 // fmul v23.4s, v21.4s, v23.4s
+	WORD  $0x6e31de39 // fmul v25.4s, v17.4s, v17.4s
 	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F28
+	FMOVQ (R3), F27
 	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e35cf9d // fmla v29.4s, v28.4s, v21.4s
+	FMOVQ (R3), F28
+	WORD  $0x4e31cf7c // fmla v28.4s, v27.4s, v17.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	FMOVQ (R3), F27
+	WORD  $0x4e31cf9b // fmla v27.4s, v28.4s, v17.4s
 	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e35cf9d // fmla v29.4s, v28.4s, v21.4s
+	FMOVQ (R3), F28
+	WORD  $0x4e31cf7c // fmla v28.4s, v27.4s, v17.4s
 	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	FMOVQ (R3), F27
+	WORD  $0x4e31cf9b // fmla v27.4s, v28.4s, v17.4s
 	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e35cf9d // fmla v29.4s, v28.4s, v21.4s
+	FMOVQ (R3), F28
+	WORD  $0x4e31cf7c // fmla v28.4s, v27.4s, v17.4s
 	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
+	FMOVQ (R3), F27
+	WORD  $0x4e31cf9b // fmla v27.4s, v28.4s, v17.4s
 	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e35cf9d // fmla v29.4s, v28.4s, v21.4s
-	MOVD  $table_253e1accb8<>(SB), R3
 	FMOVQ (R3), F28
-	WORD  $0x4e35cfbc // fmla v28.4s, v29.4s, v21.4s
-	WORD  $0x4e3ccf7a // fmla v26.4s, v27.4s, v28.4s
-	WORD  $0x4e35d755 // fadd v21.4s, v26.4s, v21.4s
+	WORD  $0x4e31cf7c // fmla v28.4s, v27.4s, v17.4s
+	MOVD  $table_253e1accb8<>(SB), R3
+	FMOVQ (R3), F27
+	WORD  $0x4e31cf9b // fmla v27.4s, v28.4s, v17.4s
+	WORD  $0x4e3bcf37 // fmla v23.4s, v25.4s, v27.4s
+	WORD  $0x4e31d6f1 // fadd v17.4s, v23.4s, v17.4s
 	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e3acf35 // fmla v21.4s, v25.4s, v26.4s
-	WORD  $0x4e2aced5 // fmla v21.4s, v22.4s, v10.4s
-	WORD  $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
-	WORD  $0x4e2ed6ae // fadd v14.4s, v21.4s, v14.4s
+	FMOVQ (R3), F23
+	WORD  $0x4e37ceb1 // fmla v17.4s, v21.4s, v23.4s
+	WORD  $0x4e29ced1 // fmla v17.4s, v22.4s, v9.4s
+	WORD  $0x4e2dd62d // fadd v13.4s, v17.4s, v13.4s
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 16(R3), F18
+	FMOVQ 16(R3), F17
 	VMOV  V1.B16, V21.B16
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done6
 	MOVD  weights_base+96(FP), R3
-	WORD  $0x4eaa6659 // smax v25.4s, v18.4s, v10.4s
-	VMOV  V25.S[0], R4
+	WORD  $0x4ea96637 // smax v23.4s, v17.4s, v9.4s
+	VMOV  V23.S[0], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
 	FMOVS 0(R4), F21
-	VMOV  V25.S[1], R4
+	VMOV  V23.S[1], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
 	VLD1  (R4), V21.S[1]
-	VMOV  V25.S[2], R4
+	VMOV  V23.S[2], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
 	VLD1  (R4), V21.S[2]
-	VMOV  V25.S[3], R4
+	VMOV  V23.S[3], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R3
 	VLD1  (R3), V21.S[3]
 
 done6:
-	WORD  $0x4eab3652 // cmgt v18.4s, v18.4s, v11.4s
+	VMOVI $255, V23.B16
+	WORD  $0x4eb73631 // cmgt v17.4s, v17.4s, v23.4s
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e35ddce // fmul v14.4s, v14.4s, v21.4s
-	WORD  $0x4e321dce // and v14.16b, v14.16b, v18.16b
+	WORD  $0x6e35ddad // fmul v13.4s, v13.4s, v21.4s
+	WORD  $0x4e311dad // and v13.16b, v13.16b, v17.16b
 	ADD   R1<<2, R3, R3
-	FMOVQ F14, 16(R3)
+	FMOVQ F13, 16(R3)
 	MOVWU scale+160(FP), R3
-	VDUP  R3, V14.S4
-	WORD  $0x6e2edeae // fmul v14.4s, v21.4s, v14.4s
-	WORD  $0x6e36fdd2 // fdiv v18.4s, v14.4s, v22.4s
+	VDUP  R3, V13.S4
+	WORD  $0x6e2ddead // fmul v13.4s, v21.4s, v13.4s
+	WORD  $0x6e36fdb5 // fdiv v21.4s, v13.4s, v22.4s
+	WORD  $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
 	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4eb686f6 // add v22.4s, v23.4s, v22.4s
-	MOVD  $table_1a198ab2b4<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e391ed9 // and v25.16b, v22.16b, v25.16b
-	WORD  $0x4eb58735 // add v21.4s, v25.4s, v21.4s
-	WORD  $0x6f2906d6 // ushr v22.4s, v22.4s, #23
-	WORD  $0x4eac1ed6 // orr v22.16b, v22.16b, v12.16b
-	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4eb9d6d6 // fsub v22.4s, v22.4s, v25.4s
-	WORD  $0x4ea1d6b5 // fsub v21.4s, v21.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x6e39ded9 // fmul v25.4s, v22.4s, v25.4s
-	WORD  $0x6e35deba // fmul v26.4s, v21.4s, v21.4s
-	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F27
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e35cf7c // fmla v28.4s, v27.4s, v21.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e35cf7c // fmla v28.4s, v27.4s, v21.4s
-	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e35cf7c // fmla v28.4s, v27.4s, v21.4s
-	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e35cf7c // fmla v28.4s, v27.4s, v21.4s
-	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e35cf9b // fmla v27.4s, v28.4s, v21.4s
-	WORD  $0x4e3bcf59 // fmla v25.4s, v26.4s, v27.4s
-	WORD  $0x4e35d735 // fadd v21.4s, v25.4s, v21.4s
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e39ced5 // fmla v21.4s, v22.4s, v25.4s
-	WORD  $0x4e2acef5 // fmla v21.4s, v23.4s, v10.4s
-	WORD  $0x4eb3d5ef // fsub v15.4s, v15.4s, v19.4s
-	WORD  $0x4e2fd6af // fadd v15.4s, v21.4s, v15.4s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 32(R3), F19
-	VMOV  V1.B16, V21.B16
-	MOVD  weights_len+104(FP), R3
-	CMP   $0, R3
-	BEQ   done7
-	MOVD  weights_base+96(FP), R3
-	WORD  $0x4eaa6676 // smax v22.4s, v19.4s, v10.4s
-	VMOV  V22.S[0], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F21
-	VMOV  V22.S[1], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R4
-	VLD1  (R4), V21.S[1]
-	VMOV  V22.S[2], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R4
-	VLD1  (R4), V21.S[2]
-	VMOV  V22.S[3], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R3
-	VLD1  (R3), V21.S[3]
-
-done7:
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e35ddef // fmul v15.4s, v15.4s, v21.4s
-	WORD  $0x4e331def // and v15.16b, v15.16b, v19.16b
-	ADD   R1<<2, R3, R3
-	FMOVQ F15, 32(R3)
-	MOVWU scale+160(FP), R3
-	VDUP  R3, V15.S4
-	WORD  $0x6e2fdeaf // fmul v15.4s, v21.4s, v15.4s
-	WORD  $0x6e37fdf3 // fdiv v19.4s, v15.4s, v23.4s
-	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F21
+	FMOVQ (R3), F18
 	MOVD  $table_e4982c16bb<>(SB), R3
 	FMOVQ (R3), F22
 	WORD  $0x4eb68716 // add v22.4s, v24.4s, v22.4s
 	MOVD  $table_1a198ab2b4<>(SB), R3
 	FMOVQ (R3), F23
 	WORD  $0x4e371ed7 // and v23.16b, v22.16b, v23.16b
-	WORD  $0x4eb586f5 // add v21.4s, v23.4s, v21.4s
+	WORD  $0x4eb286f2 // add v18.4s, v23.4s, v18.4s
 	WORD  $0x6f2906d6 // ushr v22.4s, v22.4s, #23
-	WORD  $0x4eac1ed6 // orr v22.16b, v22.16b, v12.16b
+	WORD  $0x4eab1ed6 // orr v22.16b, v22.16b, v11.16b
 	MOVD  $table_f392e1881c<>(SB), R3
 	FMOVQ (R3), F23
 	WORD  $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
-	WORD  $0x4ea1d6b5 // fsub v21.4s, v21.4s, v1.4s
+	WORD  $0x4ea1d652 // fsub v18.4s, v18.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R3
 	FMOVQ (R3), F23
 	WORD  $0x6e37ded7 // fmul v23.4s, v22.4s, v23.4s
-	WORD  $0x6e35deb9 // fmul v25.4s, v21.4s, v21.4s
+	WORD  $0x6e32de59 // fmul v25.4s, v18.4s, v18.4s
 	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F26
+	FMOVQ (R3), F27
 	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	FMOVQ (R3), F28
+	WORD  $0x4e32cf7c // fmla v28.4s, v27.4s, v18.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	FMOVQ (R3), F27
+	WORD  $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
 	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	FMOVQ (R3), F28
+	WORD  $0x4e32cf7c // fmla v28.4s, v27.4s, v18.4s
 	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
+	FMOVQ (R3), F27
+	WORD  $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
 	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	FMOVQ (R3), F28
+	WORD  $0x4e32cf7c // fmla v28.4s, v27.4s, v18.4s
 	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	MOVD  $table_dcd77d70ef<>(SB), R3
 	FMOVQ (R3), F27
-	WORD  $0x4e35cf5b // fmla v27.4s, v26.4s, v21.4s
+	WORD  $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
+	MOVD  $table_dcd77d70ef<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e32cf7c // fmla v28.4s, v27.4s, v18.4s
 	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e35cf7a // fmla v26.4s, v27.4s, v21.4s
-	WORD  $0x4e3acf37 // fmla v23.4s, v25.4s, v26.4s
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
+	FMOVQ (R3), F27
+	WORD  $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
+	WORD  $0x4e3bcf37 // fmla v23.4s, v25.4s, v27.4s
+	WORD  $0x4e32d6f2 // fadd v18.4s, v23.4s, v18.4s
 	MOVD  $table_5b058a4582<>(SB), R3
 	FMOVQ (R3), F23
-	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
-	WORD  $0x4e2acf15 // fmla v21.4s, v24.4s, v10.4s
-	WORD  $0x4eb4d610 // fsub v16.4s, v16.4s, v20.4s
-	WORD  $0x4e30d6b0 // fadd v16.4s, v21.4s, v16.4s
+	WORD  $0x4e37ced2 // fmla v18.4s, v22.4s, v23.4s
+	WORD  $0x4e29cf12 // fmla v18.4s, v24.4s, v9.4s
+	WORD  $0x4e2ed64e // fadd v14.4s, v18.4s, v14.4s
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 48(R3), F20
-	VMOV  V1.B16, V21.B16
+	FMOVQ 32(R3), F18
+	VMOV  V1.B16, V22.B16
+	MOVD  weights_len+104(FP), R3
+	CMP   $0, R3
+	BEQ   done7
+	MOVD  weights_base+96(FP), R3
+	WORD  $0x4ea96657 // smax v23.4s, v18.4s, v9.4s
+	VMOV  V23.S[0], R4
+	MOVW  R4, R4
+	ADD   R4<<2, R3, R4
+	FMOVS 0(R4), F22
+	VMOV  V23.S[1], R4
+	MOVW  R4, R4
+	ADD   R4<<2, R3, R4
+	VLD1  (R4), V22.S[1]
+	VMOV  V23.S[2], R4
+	MOVW  R4, R4
+	ADD   R4<<2, R3, R4
+	VLD1  (R4), V22.S[2]
+	VMOV  V23.S[3], R4
+	MOVW  R4, R4
+	ADD   R4<<2, R3, R3
+	VLD1  (R3), V22.S[3]
+
+done7:
+	VMOVI $255, V23.B16
+	WORD  $0x4eb73652 // cmgt v18.4s, v18.4s, v23.4s
+	MOVD  terms_base+0(FP), R3
+	WORD  $0x6e36ddce // fmul v14.4s, v14.4s, v22.4s
+	WORD  $0x4e321dce // and v14.16b, v14.16b, v18.16b
+	ADD   R1<<2, R3, R3
+	FMOVQ F14, 32(R3)
+	MOVWU scale+160(FP), R3
+	VDUP  R3, V14.S4
+	WORD  $0x6e2edece // fmul v14.4s, v22.4s, v14.4s
+	WORD  $0x6e38fdd6 // fdiv v22.4s, v14.4s, v24.4s
+	WORD  $0x4eb3d5ef // fsub v15.4s, v15.4s, v19.4s
+	MOVD  $table_332bcbbe6c<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_e4982c16bb<>(SB), R3
+	FMOVQ (R3), F23
+	WORD  $0x4eb78757 // add v23.4s, v26.4s, v23.4s
+	MOVD  $table_1a198ab2b4<>(SB), R3
+	FMOVQ (R3), F24
+	WORD  $0x4e381ef8 // and v24.16b, v23.16b, v24.16b
+	WORD  $0x4eb38713 // add v19.4s, v24.4s, v19.4s
+	WORD  $0x6f2906f7 // ushr v23.4s, v23.4s, #23
+	WORD  $0x4eab1ef7 // orr v23.16b, v23.16b, v11.16b
+	MOVD  $table_f392e1881c<>(SB), R3
+	FMOVQ (R3), F24
+	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
+	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
+	MOVD  $table_332f37df13<>(SB), R3
+	FMOVQ (R3), F24
+	WORD  $0x6e38def8 // fmul v24.4s, v23.4s, v24.4s
+	WORD  $0x6e33de79 // fmul v25.4s, v19.4s, v19.4s
+	MOVD  $table_a6c446a552<>(SB), R3
+	FMOVQ (R3), F27
+	MOVD  $table_280c1b80bb<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e33cf7c // fmla v28.4s, v27.4s, v19.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R3
+	FMOVQ (R3), F27
+	WORD  $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
+	MOVD  $table_695922142f<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e33cf7c // fmla v28.4s, v27.4s, v19.4s
+	MOVD  $table_af80ebd0e0<>(SB), R3
+	FMOVQ (R3), F27
+	WORD  $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
+	MOVD  $table_a02de0527e<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e33cf7c // fmla v28.4s, v27.4s, v19.4s
+	MOVD  $table_88fb017f70<>(SB), R3
+	FMOVQ (R3), F27
+	WORD  $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
+	MOVD  $table_dcd77d70ef<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e33cf7c // fmla v28.4s, v27.4s, v19.4s
+	MOVD  $table_253e1accb8<>(SB), R3
+	FMOVQ (R3), F27
+	WORD  $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
+	WORD  $0x4e3bcf38 // fmla v24.4s, v25.4s, v27.4s
+	WORD  $0x4e33d713 // fadd v19.4s, v24.4s, v19.4s
+	MOVD  $table_5b058a4582<>(SB), R3
+	FMOVQ (R3), F24
+	WORD  $0x4e38cef3 // fmla v19.4s, v23.4s, v24.4s
+	WORD  $0x4e29cf53 // fmla v19.4s, v26.4s, v9.4s
+	WORD  $0x4e2fd66f // fadd v15.4s, v19.4s, v15.4s
+	MOVD  labels_base+72(FP), R3
+	ADD   R1<<2, R3, R3
+	FMOVQ 48(R3), F19
+	VMOV  V1.B16, V23.B16
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done8
 	MOVD  weights_base+96(FP), R3
-	WORD  $0x4eaa6696 // smax v22.4s, v20.4s, v10.4s
-	VMOV  V22.S[0], R4
+	WORD  $0x4ea96678 // smax v24.4s, v19.4s, v9.4s
+	VMOV  V24.S[0], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F21
-	VMOV  V22.S[1], R4
+	FMOVS 0(R4), F23
+	VMOV  V24.S[1], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V21.S[1]
-	VMOV  V22.S[2], R4
+	VLD1  (R4), V23.S[1]
+	VMOV  V24.S[2], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V21.S[2]
-	VMOV  V22.S[3], R4
+	VLD1  (R4), V23.S[2]
+	VMOV  V24.S[3], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R3
-	VLD1  (R3), V21.S[3]
+	VLD1  (R3), V23.S[3]
 
 done8:
-	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
+	VMOVI $255, V24.B16
+	WORD  $0x4eb83673 // cmgt v19.4s, v19.4s, v24.4s
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
-	WORD  $0x4e341e10 // and v16.16b, v16.16b, v20.16b
+	WORD  $0x6e37ddef // fmul v15.4s, v15.4s, v23.4s
+	WORD  $0x4e331def // and v15.16b, v15.16b, v19.16b
 	ADD   R1<<2, R3, R3
-	FMOVQ F16, 48(R3)
+	FMOVQ F15, 48(R3)
 	MOVWU scale+160(FP), R3
-	VDUP  R3, V16.S4
-	WORD  $0x6e30deb0 // fmul v16.4s, v21.4s, v16.4s
-	WORD  $0x6e38fe14 // fdiv v20.4s, v16.4s, v24.4s
+	VDUP  R3, V15.S4
+	WORD  $0x6e2fdeef // fmul v15.4s, v23.4s, v15.4s
+	WORD  $0x6e3afdf7 // fdiv v23.4s, v15.4s, v26.4s
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done9
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F21
-	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
+	FMOVQ 0(R3), F24
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 16(R3), F22
-	WORD  $0x4eab36d6 // cmgt v22.4s, v22.4s, v11.4s
+	FMOVQ 16(R3), F25
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 32(R3), F23
-	WORD  $0x4eab36f7 // cmgt v23.4s, v23.4s, v11.4s
+	FMOVQ 32(R3), F26
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 48(R3), F24
-	WORD  $0x4eab3718 // cmgt v24.4s, v24.4s, v11.4s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F25
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 16(R3), F26
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 32(R3), F27
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 48(R3), F28
-	VMOV  V10.B16, V29.B16
+	FMOVQ 48(R3), F27
+	VMOV  V9.B16, V28.B16
 	MOVD  work_base+120(FP), R3
 	MOVD  grad_base+24(FP), R4
 	MOVD  $0, R5
 
 loop10:
-	WORD  $0x6ebd8f3e // cmeq v30.4s, v25.4s, v29.4s
+	WORD  $0x6ebc8f1d // cmeq v29.4s, v24.4s, v28.4s
 	ADD   R1<<2, R4, R6
 	ADD   $512, R6, R7
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R3), F31
-	WORD  $0x6e31dfff // fmul v31.4s, v31.4s, v17.4s
-	WORD  $0x4e3e1dbe // and v30.16b, v13.16b, v30.16b
-	WORD  $0x4ebed7fe // fsub v30.4s, v31.4s, v30.4s
-	WORD  $0x4e351fde // and v30.16b, v30.16b, v21.16b
-	FMOVQ F30, 0(R6)
-	WORD  $0x6ebd8f5e // cmeq v30.4s, v26.4s, v29.4s
-	FMOVQ 16(R3), F31
-	WORD  $0x6e32dfff // fmul v31.4s, v31.4s, v18.4s
-	WORD  $0x4e3e1dde // and v30.16b, v14.16b, v30.16b
-	WORD  $0x4ebed7fe // fsub v30.4s, v31.4s, v30.4s
-	WORD  $0x4e361fde // and v30.16b, v30.16b, v22.16b
-	FMOVQ F30, 16(R6)
-	WORD  $0x6ebd8f7e // cmeq v30.4s, v27.4s, v29.4s
-	FMOVQ 32(R3), F31
-	WORD  $0x6e33dfff // fmul v31.4s, v31.4s, v19.4s
-	WORD  $0x4e3e1dfe // and v30.16b, v15.16b, v30.16b
-	WORD  $0x4ebed7fe // fsub v30.4s, v31.4s, v30.4s
-	WORD  $0x4e371fde // and v30.16b, v30.16b, v23.16b
-	FMOVQ F30, 32(R6)
-	WORD  $0x6ebd8f9e // cmeq v30.4s, v28.4s, v29.4s
-	FMOVQ 48(R3), F31
-	WORD  $0x6e34dfff // fmul v31.4s, v31.4s, v20.4s
-	WORD  $0x4e3e1e1e // and v30.16b, v16.16b, v30.16b
-	WORD  $0x4ebed7fe // fsub v30.4s, v31.4s, v30.4s
-	WORD  $0x4e381fde // and v30.16b, v30.16b, v24.16b
-	FMOVQ F30, 48(R6)
-	WORD  $0x4ea987bd // add v29.4s, v29.4s, v9.4s
+	FMOVQ 0(R3), F30
+	WORD  $0x6e34dfde // fmul v30.4s, v30.4s, v20.4s
+	WORD  $0x4e3d1d9d // and v29.16b, v12.16b, v29.16b
+	WORD  $0x4ebdd7dd // fsub v29.4s, v30.4s, v29.4s
+	WORD  $0x4e301fbd // and v29.16b, v29.16b, v16.16b
+	FMOVQ F29, 0(R6)
+	WORD  $0x6ebc8f3d // cmeq v29.4s, v25.4s, v28.4s
+	FMOVQ 16(R3), F30
+	WORD  $0x6e35dfde // fmul v30.4s, v30.4s, v21.4s
+	WORD  $0x4e3d1dbd // and v29.16b, v13.16b, v29.16b
+	WORD  $0x4ebdd7dd // fsub v29.4s, v30.4s, v29.4s
+	WORD  $0x4e311fbd // and v29.16b, v29.16b, v17.16b
+	FMOVQ F29, 16(R6)
+	WORD  $0x6ebc8f5d // cmeq v29.4s, v26.4s, v28.4s
+	FMOVQ 32(R3), F30
+	WORD  $0x6e36dfde // fmul v30.4s, v30.4s, v22.4s
+	WORD  $0x4e3d1ddd // and v29.16b, v14.16b, v29.16b
+	WORD  $0x4ebdd7dd // fsub v29.4s, v30.4s, v29.4s
+	WORD  $0x4e321fbd // and v29.16b, v29.16b, v18.16b
+	FMOVQ F29, 32(R6)
+	WORD  $0x6ebc8f7d // cmeq v29.4s, v27.4s, v28.4s
+	FMOVQ 48(R3), F30
+	WORD  $0x6e37dfde // fmul v30.4s, v30.4s, v23.4s
+	WORD  $0x4e3d1dfd // and v29.16b, v15.16b, v29.16b
+	WORD  $0x4ebdd7dd // fsub v29.4s, v30.4s, v29.4s
+	WORD  $0x4e331fbd // and v29.16b, v29.16b, v19.16b
+	FMOVQ F29, 48(R6)
+	WORD  $0x4eaa879c // add v28.4s, v28.4s, v10.4s
 	ADD   $64, R3, R3
 	MOVD  stride+152(FP), R6
 	ADD   R6<<2, R4, R4
@@ -668,50 +675,53 @@ done1:
 	MOVD  $table_f9067f660a<>(SB), R3
 	FMOVQ (R3), F9
 	VMOVI $0, V10.B16
-	VMOVI $255, V11.B16
 	MOVD  $table_c5a7c77c2b<>(SB), R3
-	FMOVQ (R3), F12
+	FMOVQ (R3), F11
 	MOVD  $table_61528b82bf<>(SB), R3
-	FMOVQ (R3), F13
+	FMOVQ (R3), F12
 	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F14
+	FMOVQ (R3), F13
 	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F15
+	FMOVQ (R3), F14
 	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F16
+	FMOVQ (R3), F15
 	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F17
+	FMOVQ (R3), F16
 	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F18
+	FMOVQ (R3), F17
 	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F19
+	FMOVQ (R3), F18
 	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F20
+	FMOVQ (R3), F19
 	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F21
+	FMOVQ (R3), F20
 	MOVD  $table_4aaf26ac2f<>(SB), R3
+	FMOVQ (R3), F21
+	MOVD  $table_af80ebd0e0<>(SB), R3
 	FMOVQ (R3), F22
+	MOVD  $table_695922142f<>(SB), R3
+	FMOVQ (R3), F23
 
 loop12:
-	VMOV  V13.B16, V23.B16
-	VMOV  V10.B16, V24.B16
+	VMOV  V12.B16, V24.B16
+	VMOV  V10.B16, V25.B16
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F25
-	VMOV  V10.B16, V26.B16
+	FMOVQ 0(R3), F26
+	VMOV  V10.B16, V27.B16
 	MOVD  work_base+120(FP), R3
 	MOVD  logits_base+48(FP), R4
 	MOVD  $0, R5
 
 loop13:
-	WORD  $0x6eba8f3b // cmeq v27.4s, v25.4s, v26.4s
+	WORD  $0x6ebb8f5c // cmeq v28.4s, v26.4s, v27.4s
 	ADD   R1<<2, R4, R6
-	FMOVQ 0(R6), F28
-	FMOVQ F28, 0(R3)
-	WORD  $0x4e3cf6f7 // fmax v23.4s, v23.4s, v28.4s
-	WORD  $0x6e781f9b // bsl v27.16b, v28.16b, v24.16b
-	VMOV  V27.B16, V24.B16
-	WORD  $0x4ea0875a // add v26.4s, v26.4s, v0.4s
+	FMOVQ 0(R6), F29
+	FMOVQ F29, 0(R3)
+	WORD  $0x4e3df718 // fmax v24.4s, v24.4s, v29.4s
+	WORD  $0x6e791fbc // bsl v28.16b, v29.16b, v25.16b
+	VMOV  V28.B16, V25.B16
+	WORD  $0x4ea0877b // add v27.4s, v27.4s, v0.4s
 	ADD   $16, R3, R3
 	MOVD  stride+152(FP), R6
 	ADD   R6<<2, R4, R4
@@ -719,7 +729,8 @@ loop13:
 	MOVD  classes+144(FP), R6
 	CMP   R6, R5
 	BLT   loop13
-	VMOV  V10.B16, V25.B16
+	VMOV  V10.B16, V26.B16
+	VMOV  V10.B16, V27.B16
 	MOVD  work_base+120(FP), R3
 	MOVD  logits_base+48(FP), R4
 	MOVD  $0, R5
@@ -728,27 +739,31 @@ loop14:
 	ADD   R1<<2, R4, R6
 	ADD   $512, R6, R6
 	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R3), F26
-	WORD  $0x4eb7d75a // fsub v26.4s, v26.4s, v23.4s
-	WORD  $0x4e3af49a // fmax v26.4s, v4.4s, v26.4s
-	VMOV  V5.B16, V27.B16
-	WORD  $0x4e21cf5b // fmla v27.4s, v26.4s, v1.4s
-	WORD  $0x4ea5d77c // fsub v28.4s, v27.4s, v5.4s
-	WORD  $0x4ea1cf5c // fmls v28.4s, v26.4s, v1.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3cccda // fmla v26.4s, v6.4s, v28.4s
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	VMOV  V3.B16, V29.B16
-	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV  V2.B16, V26.B16
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	FMOVQ F26, 0(R3)
-	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
+	FMOVQ 0(R3), F28
+	WORD  $0x4eb8d79c // fsub v28.4s, v28.4s, v24.4s
+	WORD  $0x4e3cf49c // fmax v28.4s, v4.4s, v28.4s
+	VMOV  V5.B16, V29.B16
+	WORD  $0x4e21cf9d // fmla v29.4s, v28.4s, v1.4s
+	WORD  $0x4ea5d7be // fsub v30.4s, v29.4s, v5.4s
+	WORD  $0x4ea1cf9e // fmls v30.4s, v28.4s, v1.4s
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e3eccdc // fmla v28.4s, v6.4s, v30.4s
+	VMOV  V7.B16, V31.B16
+	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
+	VMOV  V3.B16, V31.B16
+	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
+	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
+	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
+	FMOVQ F28, 0(R3)
+	WORD  $0x4ebbd79b // fsub v27.4s, v28.4s, v27.4s
+	WORD  $0x4e3bd75c // fadd v28.4s, v26.4s, v27.4s
+	WORD  $0x4ebad79a // fsub v26.4s, v28.4s, v26.4s
+	WORD  $0x4ebbd75b // fsub v27.4s, v26.4s, v27.4s
+	VMOV  V28.B16, V26.B16
 	ADD   $16, R3, R3
 	MOVD  stride+152(FP), R6
 	ADD   R6<<2, R4, R4
@@ -756,109 +771,104 @@ loop14:
 	MOVD  classes+144(FP), R6
 	CMP   R6, R5
 	BLT   loop14
+	WORD  $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
 	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eaf873b // add v27.4s, v25.4s, v15.4s
+	FMOVQ (R3), F25
+	WORD  $0x4eae875b // add v27.4s, v26.4s, v14.4s
 	MOVD  $table_1a198ab2b4<>(SB), R3
 	FMOVQ (R3), F28
 	WORD  $0x4e3c1f7c // and v28.16b, v27.16b, v28.16b
-	WORD  $0x4eba879a // add v26.4s, v28.4s, v26.4s
+	WORD  $0x4eb98799 // add v25.4s, v28.4s, v25.4s
 	WORD  $0x6f29077b // ushr v27.4s, v27.4s, #23
-	WORD  $0x4eac1f7b // orr v27.16b, v27.16b, v12.16b
-	WORD  $0x4eb3d77b // fsub v27.4s, v27.4s, v19.4s
-	WORD  $0x4ea2d75a // fsub v26.4s, v26.4s, v2.4s
-	WORD  $0x6e34df7c // fmul v28.4s, v27.4s, v20.4s
-	WORD  $0x6e3adf5d // fmul v29.4s, v26.4s, v26.4s
-	VMOV  V17.B16, V30.B16
-	WORD  $0x4e3ace5e // fmla v30.4s, v18.4s, v26.4s
+	WORD  $0x4eab1f7b // orr v27.16b, v27.16b, v11.16b
+	WORD  $0x4eb2d77b // fsub v27.4s, v27.4s, v18.4s
+	WORD  $0x4ea2d739 // fsub v25.4s, v25.4s, v2.4s
+	WORD  $0x6e33df7c // fmul v28.4s, v27.4s, v19.4s
+	WORD  $0x6e39df3d // fmul v29.4s, v25.4s, v25.4s
+	VMOV  V16.B16, V30.B16
+	WORD  $0x4e39ce3e // fmla v30.4s, v17.4s, v25.4s
+	VMOV  V21.B16, V31.B16
+	WORD  $0x4e39cfdf // fmla v31.4s, v30.4s, v25.4s
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e39cffe // fmla v30.4s, v31.4s, v25.4s
 	VMOV  V22.B16, V31.B16
-	WORD  $0x4e3acfdf // fmla v31.4s, v30.4s, v26.4s
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e3acffe // fmla v30.4s, v31.4s, v26.4s
-	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F31
-	WORD  $0x4e3acfdf // fmla v31.4s, v30.4s, v26.4s
+	WORD  $0x4e39cfdf // fmla v31.4s, v30.4s, v25.4s
 	MOVD  $table_a02de0527e<>(SB), R3
 	FMOVQ (R3), F30
-	WORD  $0x4e3acffe // fmla v30.4s, v31.4s, v26.4s
-	VMOV  V16.B16, V31.B16
-	WORD  $0x4e3acfdf // fmla v31.4s, v30.4s, v26.4s
-	VMOV  V21.B16, V30.B16
-	WORD  $0x4e3acffe // fmla v30.4s, v31.4s, v26.4s
+	WORD  $0x4e39cffe // fmla v30.4s, v31.4s, v25.4s
+	VMOV  V15.B16, V31.B16
+	WORD  $0x4e39cfdf // fmla v31.4s, v30.4s, v25.4s
+	VMOV  V20.B16, V30.B16
+	WORD  $0x4e39cffe // fmla v30.4s, v31.4s, v25.4s
 	MOVD  $table_253e1accb8<>(SB), R3
 	FMOVQ (R3), F31
-	WORD  $0x4e3acfdf // fmla v31.4s, v30.4s, v26.4s
+	WORD  $0x4e39cfdf // fmla v31.4s, v30.4s, v25.4s
 	WORD  $0x4e3fcfbc // fmla v28.4s, v29.4s, v31.4s
-	WORD  $0x4e3ad79a // fadd v26.4s, v28.4s, v26.4s
-	WORD  $0x4e2ecf7a // fmla v26.4s, v27.4s, v14.4s
-	WORD  $0x4e2acf3a // fmla v26.4s, v25.4s, v10.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x4e37d757 // fadd v23.4s, v26.4s, v23.4s
+	WORD  $0x4e39d799 // fadd v25.4s, v28.4s, v25.4s
+	WORD  $0x4e2dcf79 // fmla v25.4s, v27.4s, v13.4s
+	WORD  $0x4e2acf59 // fmla v25.4s, v26.4s, v10.4s
+	WORD  $0x4e38d738 // fadd v24.4s, v25.4s, v24.4s
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F24
-	VMOV  V2.B16, V26.B16
+	FMOVQ 0(R3), F25
+	VMOV  V2.B16, V27.B16
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done15
 	MOVD  weights_base+96(FP), R3
-	WORD  $0x4eaa671b // smax v27.4s, v24.4s, v10.4s
-	VMOV  V27.S[0], R4
+	WORD  $0x4eaa673c // smax v28.4s, v25.4s, v10.4s
+	VMOV  V28.S[0], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F26
-	VMOV  V27.S[1], R4
+	FMOVS 0(R4), F27
+	VMOV  V28.S[1], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V26.S[1]
-	VMOV  V27.S[2], R4
+	VLD1  (R4), V27.S[1]
+	VMOV  V28.S[2], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V26.S[2]
-	VMOV  V27.S[3], R4
+	VLD1  (R4), V27.S[2]
+	VMOV  V28.S[3], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R3
-	VLD1  (R3), V26.S[3]
+	VLD1  (R3), V27.S[3]
 
 done15:
-	WORD  $0x4eab3718 // cmgt v24.4s, v24.4s, v11.4s
+	VMOVI $255, V28.B16
+	WORD  $0x4ebc3739 // cmgt v25.4s, v25.4s, v28.4s
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
-	WORD  $0x4e381ef7 // and v23.16b, v23.16b, v24.16b
+	WORD  $0x6e3bdf18 // fmul v24.4s, v24.4s, v27.4s
+	WORD  $0x4e391f18 // and v24.16b, v24.16b, v25.16b
 	ADD   R1<<2, R3, R3
-	FMOVQ F23, 0(R3)
+	FMOVQ F24, 0(R3)
 	MOVWU scale+160(FP), R3
-	VDUP  R3, V23.S4
-	WORD  $0x6e37df57 // fmul v23.4s, v26.4s, v23.4s
-	WORD  $0x6e39fef8 // fdiv v24.4s, v23.4s, v25.4s
+	VDUP  R3, V24.S4
+	WORD  $0x6e38df78 // fmul v24.4s, v27.4s, v24.4s
+	WORD  $0x6e3aff1a // fdiv v26.4s, v24.4s, v26.4s
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done16
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F25
-	WORD  $0x4eab3739 // cmgt v25.4s, v25.4s, v11.4s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F26
-	VMOV  V10.B16, V27.B16
+	FMOVQ 0(R3), F27
+	VMOV  V10.B16, V28.B16
 	MOVD  work_base+120(FP), R3
 	MOVD  grad_base+24(FP), R4
 	MOVD  $0, R5
 
 loop17:
-	WORD  $0x6ebb8f5c // cmeq v28.4s, v26.4s, v27.4s
+	WORD  $0x6ebc8f7d // cmeq v29.4s, v27.4s, v28.4s
 	ADD   R1<<2, R4, R6
 	ADD   $512, R6, R7
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R3), F29
-	WORD  $0x6e38dfbd // fmul v29.4s, v29.4s, v24.4s
-	WORD  $0x4e3c1efc // and v28.16b, v23.16b, v28.16b
-	WORD  $0x4ebcd7bc // fsub v28.4s, v29.4s, v28.4s
-	WORD  $0x4e391f9c // and v28.16b, v28.16b, v25.16b
-	FMOVQ F28, 0(R6)
-	WORD  $0x4ea0877b // add v27.4s, v27.4s, v0.4s
+	FMOVQ 0(R3), F30
+	WORD  $0x6e3adfde // fmul v30.4s, v30.4s, v26.4s
+	WORD  $0x4e3d1f1d // and v29.16b, v24.16b, v29.16b
+	WORD  $0x4ebdd7dd // fsub v29.4s, v30.4s, v29.4s
+	WORD  $0x4e391fbd // and v29.16b, v29.16b, v25.16b
+	FMOVQ F29, 0(R6)
+	WORD  $0x4ea0879c // add v28.4s, v28.4s, v0.4s
 	ADD   $16, R3, R3
 	MOVD  stride+152(FP), R6
 	ADD   R6<<2, R4, R4
@@ -940,112 +950,117 @@ done23:
 	CMP   R5, R4
 	BLT   loop21
 	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
 	MOVD  work_base+120(FP), R2
 	MOVD  $0, R3
 	MOVD  $table_16e5acc3b6<>(SB), R4
-	FMOVQ (R4), F3
-	MOVD  $table_f6bb1294da<>(SB), R4
 	FMOVQ (R4), F4
-	MOVD  $table_d7accf65d6<>(SB), R4
+	MOVD  $table_f6bb1294da<>(SB), R4
 	FMOVQ (R4), F5
-	MOVD  $table_78a45234b8<>(SB), R4
+	MOVD  $table_d7accf65d6<>(SB), R4
 	FMOVQ (R4), F6
-	MOVD  $table_b1e6985c0c<>(SB), R4
+	MOVD  $table_78a45234b8<>(SB), R4
 	FMOVQ (R4), F7
-	MOVD  $table_b49c75a7cc<>(SB), R4
+	MOVD  $table_b1e6985c0c<>(SB), R4
 	FMOVQ (R4), F8
-	MOVD  $table_3aceb31091<>(SB), R4
+	MOVD  $table_b49c75a7cc<>(SB), R4
 	FMOVQ (R4), F9
-	MOVD  $table_40b4846c00<>(SB), R4
+	MOVD  $table_3aceb31091<>(SB), R4
 	FMOVQ (R4), F10
-	MOVD  $table_f9067f660a<>(SB), R4
+	MOVD  $table_40b4846c00<>(SB), R4
 	FMOVQ (R4), F11
+	MOVD  $table_f9067f660a<>(SB), R4
+	FMOVQ (R4), F12
 
 loop24:
-	FMOVQ 0(R2), F12
-	WORD  $0x4ea0d58c // fsub v12.4s, v12.4s, v0.4s
-	WORD  $0x4e2cf4cc // fmax v12.4s, v6.4s, v12.4s
-	VMOV  V7.B16, V13.B16
-	WORD  $0x4e23cd8d // fmla v13.4s, v12.4s, v3.4s
-	WORD  $0x4ea7d5ae // fsub v14.4s, v13.4s, v7.4s
-	WORD  $0x4ea3cd8e // fmls v14.4s, v12.4s, v3.4s
-	VMOV  V10.B16, V12.B16
-	WORD  $0x4e2ecd0c // fmla v12.4s, v8.4s, v14.4s
-	VMOV  V9.B16, V15.B16
-	WORD  $0x4e2ecd8f // fmla v15.4s, v12.4s, v14.4s
-	VMOV  V11.B16, V12.B16
-	WORD  $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
-	VMOV  V5.B16, V15.B16
-	WORD  $0x4e2ecd8f // fmla v15.4s, v12.4s, v14.4s
-	VMOV  V4.B16, V12.B16
-	WORD  $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
-	WORD  $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
-	FMOVQ F12, 0(R2)
-	WORD  $0x4e2cd442 // fadd v2.4s, v2.4s, v12.4s
+	FMOVQ 0(R2), F13
+	WORD  $0x4ea0d5ad // fsub v13.4s, v13.4s, v0.4s
+	WORD  $0x4e2df4ed // fmax v13.4s, v7.4s, v13.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e24cdae // fmla v14.4s, v13.4s, v4.4s
+	WORD  $0x4ea8d5cf // fsub v15.4s, v14.4s, v8.4s
+	WORD  $0x4ea4cdaf // fmls v15.4s, v13.4s, v4.4s
+	VMOV  V11.B16, V13.B16
+	WORD  $0x4e2fcd2d // fmla v13.4s, v9.4s, v15.4s
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
+	VMOV  V12.B16, V13.B16
+	WORD  $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
+	VMOV  V5.B16, V13.B16
+	WORD  $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
+	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
+	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
+	FMOVQ F13, 0(R2)
+	WORD  $0x4ea3d5a3 // fsub v3.4s, v13.4s, v3.4s
+	WORD  $0x4e23d44d // fadd v13.4s, v2.4s, v3.4s
+	WORD  $0x4ea2d5a2 // fsub v2.4s, v13.4s, v2.4s
+	WORD  $0x4ea3d443 // fsub v3.4s, v2.4s, v3.4s
+	VMOV  V13.B16, V2.B16
 	ADD   $16, R2, R2
 	ADD   $1, R3, R3
 	MOVD  classes+144(FP), R4
 	CMP   R4, R3
 	BLT   loop24
-	MOVD  $table_332bcbbe6c<>(SB), R2
-	FMOVQ (R2), F3
-	MOVD  $table_e4982c16bb<>(SB), R2
-	FMOVQ (R2), F4
-	WORD  $0x4ea48444 // add v4.4s, v2.4s, v4.4s
-	MOVD  $table_1a198ab2b4<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4e251c85 // and v5.16b, v4.16b, v5.16b
-	WORD  $0x4ea384a3 // add v3.4s, v5.4s, v3.4s
-	WORD  $0x6f290484 // ushr v4.4s, v4.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
-	MOVD  $table_f392e1881c<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
-	MOVD  $table_f6bb1294da<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4ea5d463 // fsub v3.4s, v3.4s, v5.4s
-	MOVD  $table_332f37df13<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x6e25dc85 // fmul v5.4s, v4.4s, v5.4s
-	WORD  $0x6e23dc66 // fmul v6.4s, v3.4s, v3.4s
-	MOVD  $table_a6c446a552<>(SB), R2
-	FMOVQ (R2), F7
-	MOVD  $table_280c1b80bb<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R2
-	FMOVQ (R2), F7
-	WORD  $0x4e23cd07 // fmla v7.4s, v8.4s, v3.4s
-	MOVD  $table_695922142f<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
-	MOVD  $table_af80ebd0e0<>(SB), R2
-	FMOVQ (R2), F7
-	WORD  $0x4e23cd07 // fmla v7.4s, v8.4s, v3.4s
-	MOVD  $table_a02de0527e<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
-	MOVD  $table_88fb017f70<>(SB), R2
-	FMOVQ (R2), F7
-	WORD  $0x4e23cd07 // fmla v7.4s, v8.4s, v3.4s
-	MOVD  $table_dcd77d70ef<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
-	MOVD  $table_253e1accb8<>(SB), R2
-	FMOVQ (R2), F7
-	WORD  $0x4e23cd07 // fmla v7.4s, v8.4s, v3.4s
-	WORD  $0x4e27ccc5 // fmla v5.4s, v6.4s, v7.4s
-	WORD  $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
-	MOVD  $table_5b058a4582<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
-	VMOVI $0, V4.B16
-	WORD  $0x4e24cc43 // fmla v3.4s, v2.4s, v4.4s
 	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	WORD  $0x4e20d460 // fadd v0.4s, v3.4s, v0.4s
+	MOVD  $table_332bcbbe6c<>(SB), R2
+	FMOVQ (R2), F1
+	MOVD  $table_e4982c16bb<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4ea38443 // add v3.4s, v2.4s, v3.4s
+	MOVD  $table_1a198ab2b4<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e241c64 // and v4.16b, v3.16b, v4.16b
+	WORD  $0x4ea18481 // add v1.4s, v4.4s, v1.4s
+	WORD  $0x6f290463 // ushr v3.4s, v3.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	MOVD  $table_f392e1881c<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
+	MOVD  $table_f6bb1294da<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
+	MOVD  $table_332f37df13<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x6e24dc64 // fmul v4.4s, v3.4s, v4.4s
+	WORD  $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
+	MOVD  $table_a6c446a552<>(SB), R2
+	FMOVQ (R2), F6
+	MOVD  $table_280c1b80bb<>(SB), R2
+	FMOVQ (R2), F7
+	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R2
+	FMOVQ (R2), F6
+	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
+	MOVD  $table_695922142f<>(SB), R2
+	FMOVQ (R2), F7
+	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	MOVD  $table_af80ebd0e0<>(SB), R2
+	FMOVQ (R2), F6
+	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
+	MOVD  $table_a02de0527e<>(SB), R2
+	FMOVQ (R2), F7
+	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	MOVD  $table_88fb017f70<>(SB), R2
+	FMOVQ (R2), F6
+	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
+	MOVD  $table_dcd77d70ef<>(SB), R2
+	FMOVQ (R2), F7
+	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
+	MOVD  $table_253e1accb8<>(SB), R2
+	FMOVQ (R2), F6
+	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
+	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
+	WORD  $0x4e21d481 // fadd v1.4s, v4.4s, v1.4s
+	MOVD  $table_5b058a4582<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
+	VMOVI $0, V3.B16
+	WORD  $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
+	WORD  $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
 	MOVD  labels_base+72(FP), R2
 	VMOVI $0, V1.B16
 	ADD   R1<<2, R2, R2
@@ -1101,8 +1116,8 @@ done27:
 	TST   $2, R0
 	BEQ   done28
 	FMOVD F0, 0(R2)
-	VMOVI $0, V1.B16
-	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	VMOVI $0, V4.B16
+	WORD  $0x6e044000 // ext v0.16b, v0.16b, v4.16b, #8
 	ADD   $8, R2, R2
 
 done28:
@@ -1114,44 +1129,22 @@ done29:
 	MOVWU scale+160(FP), R2
 	VDUP  R2, V0.S4
 	WORD  $0x6e20dc60 // fmul v0.4s, v3.4s, v0.4s
-	WORD  $0x6e22fc01 // fdiv v1.4s, v0.4s, v2.4s
+	WORD  $0x6e22fc02 // fdiv v2.4s, v0.4s, v2.4s
 	MOVD  grad_len+32(FP), R2
 	CMP   $0, R2
 	BEQ   done30
 	MOVD  labels_base+72(FP), R2
-	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
 	ADD   R1<<2, R2, R2
 	TST   $1, R0
 	BEQ   done31
 	AND   $-2, R0, R3
 	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F2
+	FMOVS 0(R3), F3
 
 done31:
 	TST   $2, R0
 	BEQ   done32
-	AND   $-4, R0, R3
-	ADD   R3<<2, R2, R2
-	FMOVD 0(R2), F3
-	VMOVI $0, V4.B16
-	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
-
-done32:
-	VMOVI $255, V3.B16
-	WORD  $0x4ea33442 // cmgt v2.4s, v2.4s, v3.4s
-	MOVD  labels_base+72(FP), R2
-	VMOVI $0, V3.B16
-	ADD   R1<<2, R2, R2
-	TST   $1, R0
-	BEQ   done33
-	AND   $-2, R0, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F3
-
-done33:
-	TST   $2, R0
-	BEQ   done34
 	AND   $-4, R0, R3
 	ADD   R3<<2, R2, R2
 	FMOVD 0(R2), F4
@@ -1159,7 +1152,7 @@ done33:
 	WORD  $0x6e0340a3 // ext v3.16b, v5.16b, v3.16b, #8
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done34:
+done32:
 	VMOVI $0, V4.B16
 	MOVD  work_base+120(FP), R2
 	MOVD  grad_base+24(FP), R3
@@ -1168,26 +1161,26 @@ done34:
 	MOVD  $table_1b897dddd4<>(SB), R5
 	FMOVQ (R5), F6
 
-loop35:
+loop33:
 	WORD  $0x6ea48c67 // cmeq v7.4s, v3.4s, v4.4s
 	FMOVQ 0(R2), F8
-	WORD  $0x6e21dd08 // fmul v8.4s, v8.4s, v1.4s
+	WORD  $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
 	WORD  $0x4e271c07 // and v7.16b, v0.16b, v7.16b
 	WORD  $0x4ea7d507 // fsub v7.4s, v8.4s, v7.4s
-	WORD  $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
+	WORD  $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
 	ADD   R1<<2, R3, R5
 	TST   $2, R0
-	BEQ   done36
+	BEQ   done34
 	FMOVD F7, 0(R5)
 	WORD  $0x6e0540e7 // ext v7.16b, v7.16b, v5.16b, #8
 	ADD   $8, R5, R5
 
-done36:
+done34:
 	TST   $1, R0
-	BEQ   done37
+	BEQ   done35
 	FMOVS F7, 0(R5)
 
-done37:
+done35:
 	WORD  $0x4ea68484 // add v4.4s, v4.4s, v6.4s
 	ADD   $16, R2, R2
 	MOVD  stride+152(FP), R5
@@ -1195,7 +1188,7 @@ done37:
 	ADD   $1, R4, R4
 	MOVD  classes+144(FP), R5
 	CMP   R5, R4
-	BLT   loop35
+	BLT   loop33
 
 done30:
 
@@ -1233,69 +1226,67 @@ TEXT ·CrossEntropyPlanesF64NEON(SB), NOSPLIT, $0-168
 	FMOVQ (R3), F10
 	MOVD  $table_49dd4d9516<>(SB), R3
 	FMOVQ (R3), F11
-	MOVD  $table_bf7a66c780<>(SB), R3
-	FMOVQ (R3), F12
 
 loop2:
 	MOVD  $table_735c9c1d84<>(SB), R3
-	FMOVQ (R3), F13
-	VMOV  V13.B16, V14.B16
-	VMOV  V13.B16, V15.B16
-	VMOV  V13.B16, V16.B16
-	VMOVI $0, V17.B16
-	VMOV  V17.B16, V18.B16
-	VMOV  V17.B16, V19.B16
-	VMOV  V17.B16, V20.B16
+	FMOVQ (R3), F12
+	VMOV  V12.B16, V13.B16
+	VMOV  V12.B16, V14.B16
+	VMOV  V12.B16, V15.B16
+	VMOVI $0, V16.B16
+	VMOV  V16.B16, V17.B16
+	VMOV  V16.B16, V18.B16
+	VMOV  V16.B16, V19.B16
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F21
+	FMOVD 0(R3), F20
+	WORD  $0x0f20a694 // sxtl v20.2d, v20.2s
+	MOVD  labels_base+72(FP), R3
+	ADD   R1<<2, R3, R3
+	FMOVD 8(R3), F21
 	WORD  $0x0f20a6b5 // sxtl v21.2d, v21.2s
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 8(R3), F22
+	FMOVD 16(R3), F22
 	WORD  $0x0f20a6d6 // sxtl v22.2d, v22.2s
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 16(R3), F23
+	FMOVD 24(R3), F23
 	WORD  $0x0f20a6f7 // sxtl v23.2d, v23.2s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 24(R3), F24
-	WORD  $0x0f20a718 // sxtl v24.2d, v24.2s
-	VMOVI $0, V25.B16
+	VMOVI $0, V24.B16
 	MOVD  work_base+120(FP), R3
 	MOVD  logits_base+48(FP), R4
 	MOVD  $0, R5
 
 loop3:
-	WORD  $0x6ef98eba // cmeq v26.2d, v21.2d, v25.2d
+	WORD  $0x6ef88e99 // cmeq v25.2d, v20.2d, v24.2d
 	ADD   R1<<3, R4, R6
-	FMOVQ 0(R6), F27
-	FMOVQ F27, 0(R3)
-	WORD  $0x4e7bf5ad // fmax v13.2d, v13.2d, v27.2d
-	WORD  $0x6e711f7a // bsl v26.16b, v27.16b, v17.16b
-	VMOV  V26.B16, V17.B16
-	WORD  $0x6ef98eda // cmeq v26.2d, v22.2d, v25.2d
-	FMOVQ 16(R6), F27
-	FMOVQ F27, 16(R3)
-	WORD  $0x4e7bf5ce // fmax v14.2d, v14.2d, v27.2d
-	WORD  $0x6e721f7a // bsl v26.16b, v27.16b, v18.16b
-	VMOV  V26.B16, V18.B16
-	WORD  $0x6ef98efa // cmeq v26.2d, v23.2d, v25.2d
-	FMOVQ 32(R6), F27
-	FMOVQ F27, 32(R3)
-	WORD  $0x4e7bf5ef // fmax v15.2d, v15.2d, v27.2d
-	WORD  $0x6e731f7a // bsl v26.16b, v27.16b, v19.16b
-	VMOV  V26.B16, V19.B16
-	WORD  $0x6ef98f1a // cmeq v26.2d, v24.2d, v25.2d
-	FMOVQ 48(R6), F27
-	FMOVQ F27, 48(R3)
-	WORD  $0x4e7bf610 // fmax v16.2d, v16.2d, v27.2d
-	WORD  $0x6e741f7a // bsl v26.16b, v27.16b, v20.16b
-	VMOV  V26.B16, V20.B16
+	FMOVQ 0(R6), F26
+	FMOVQ F26, 0(R3)
+	WORD  $0x4e7af58c // fmax v12.2d, v12.2d, v26.2d
+	WORD  $0x6e701f59 // bsl v25.16b, v26.16b, v16.16b
+	VMOV  V25.B16, V16.B16
+	WORD  $0x6ef88eb9 // cmeq v25.2d, v21.2d, v24.2d
+	FMOVQ 16(R6), F26
+	FMOVQ F26, 16(R3)
+	WORD  $0x4e7af5ad // fmax v13.2d, v13.2d, v26.2d
+	WORD  $0x6e711f59 // bsl v25.16b, v26.16b, v17.16b
+	VMOV  V25.B16, V17.B16
+	WORD  $0x6ef88ed9 // cmeq v25.2d, v22.2d, v24.2d
+	FMOVQ 32(R6), F26
+	FMOVQ F26, 32(R3)
+	WORD  $0x4e7af5ce // fmax v14.2d, v14.2d, v26.2d
+	WORD  $0x6e721f59 // bsl v25.16b, v26.16b, v18.16b
+	VMOV  V25.B16, V18.B16
+	WORD  $0x6ef88ef9 // cmeq v25.2d, v23.2d, v24.2d
+	FMOVQ 48(R6), F26
+	FMOVQ F26, 48(R3)
+	WORD  $0x4e7af5ef // fmax v15.2d, v15.2d, v26.2d
+	WORD  $0x6e731f59 // bsl v25.16b, v26.16b, v19.16b
+	VMOV  V25.B16, V19.B16
 	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4efa8739 // add v25.2d, v25.2d, v26.2d
+	FMOVQ (R6), F25
+	WORD  $0x4ef98718 // add v24.2d, v24.2d, v25.2d
 	ADD   $64, R3, R3
 	MOVD  stride+152(FP), R6
 	ADD   R6<<3, R4, R4
@@ -1303,10 +1294,14 @@ loop3:
 	MOVD  classes+144(FP), R6
 	CMP   R6, R5
 	BLT   loop3
+	VMOVI $0, V20.B16
 	VMOVI $0, V21.B16
-	VMOV  V21.B16, V22.B16
-	VMOV  V21.B16, V23.B16
-	VMOV  V21.B16, V24.B16
+	VMOVI $0, V22.B16
+	VMOVI $0, V23.B16
+	VMOVI $0, V24.B16
+	VMOVI $0, V25.B16
+	VMOVI $0, V26.B16
+	VMOVI $0, V27.B16
 	MOVD  work_base+120(FP), R3
 	MOVD  logits_base+48(FP), R4
 	MOVD  $0, R5
@@ -1315,190 +1310,210 @@ loop4:
 	ADD   R1<<3, R4, R6
 	ADD   $512, R6, R6
 	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R3), F25
-	WORD  $0x4eedd739 // fsub v25.2d, v25.2d, v13.2d
+	FMOVQ 0(R3), F28
+	WORD  $0x4eecd79c // fsub v28.2d, v28.2d, v12.2d
 	MOVD  $table_38959d8e5f<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4e79f759 // fmax v25.2d, v26.2d, v25.2d
+	FMOVQ (R6), F29
+	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
 	MOVD  $table_82be11deef<>(SB), R6
-	FMOVQ (R6), F26
+	FMOVQ (R6), F29
 	MOVD  $table_32add2f61b<>(SB), R6
-	FMOVQ (R6), F27
-	VMOV  V26.B16, V28.B16
-	WORD  $0x4e7bcf3c // fmla v28.2d, v25.2d, v27.2d
-	WORD  $0x4efad79a // fsub v26.2d, v28.2d, v26.2d
-	WORD  $0x4ee1cf59 // fmls v25.2d, v26.2d, v1.2d
-	WORD  $0x4ee2cf59 // fmls v25.2d, v26.2d, v2.2d
+	FMOVQ (R6), F30
+	VMOV  V29.B16, V31.B16
+	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
+	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
+	WORD  $0x4ee1cfbc // fmls v28.2d, v29.2d, v1.2d
+	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
 	MOVD  $table_6aab3597ef<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4e79cc9a // fmla v26.2d, v4.2d, v25.2d
+	FMOVQ (R6), F29
+	WORD  $0x4e7ccc9d // fmla v29.2d, v4.2d, v28.2d
 	MOVD  $table_c2035e79d2<>(SB), R6
-	FMOVQ (R6), F27
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V5.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V3.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	WORD  $0x4f745799 // shl v25.2d, v28.2d, #52
-	WORD  $0x6e79df59 // fmul v25.2d, v26.2d, v25.2d
-	FMOVQ F25, 0(R3)
-	WORD  $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
-	FMOVQ 16(R3), F25
-	WORD  $0x4eeed739 // fsub v25.2d, v25.2d, v14.2d
+	FMOVQ (R6), F30
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	MOVD  $table_bf7a66c780<>(SB), R6
+	FMOVQ (R6), F29
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V3.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
+	WORD  $0x6e7cdfbc // fmul v28.2d, v29.2d, v28.2d
+	FMOVQ F28, 0(R3)
+	WORD  $0x4ef5d795 // fsub v21.2d, v28.2d, v21.2d
+	WORD  $0x4e75d69c // fadd v28.2d, v20.2d, v21.2d
+	WORD  $0x4ef4d794 // fsub v20.2d, v28.2d, v20.2d
+	WORD  $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
+	VMOV  V28.B16, V20.B16
+	FMOVQ 16(R3), F28
+	WORD  $0x4eedd79c // fsub v28.2d, v28.2d, v13.2d
 	MOVD  $table_38959d8e5f<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4e79f759 // fmax v25.2d, v26.2d, v25.2d
+	FMOVQ (R6), F29
+	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
 	MOVD  $table_82be11deef<>(SB), R6
-	FMOVQ (R6), F26
+	FMOVQ (R6), F29
 	MOVD  $table_32add2f61b<>(SB), R6
-	FMOVQ (R6), F27
-	VMOV  V26.B16, V28.B16
-	WORD  $0x4e7bcf3c // fmla v28.2d, v25.2d, v27.2d
-	WORD  $0x4efad79a // fsub v26.2d, v28.2d, v26.2d
-	WORD  $0x4ee1cf59 // fmls v25.2d, v26.2d, v1.2d
-	WORD  $0x4ee2cf59 // fmls v25.2d, v26.2d, v2.2d
+	FMOVQ (R6), F30
+	VMOV  V29.B16, V31.B16
+	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
+	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
+	WORD  $0x4ee1cfbc // fmls v28.2d, v29.2d, v1.2d
+	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
 	MOVD  $table_6aab3597ef<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4e79cc9a // fmla v26.2d, v4.2d, v25.2d
+	FMOVQ (R6), F29
+	WORD  $0x4e7ccc9d // fmla v29.2d, v4.2d, v28.2d
 	MOVD  $table_c2035e79d2<>(SB), R6
-	FMOVQ (R6), F27
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V5.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V3.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	WORD  $0x4f745799 // shl v25.2d, v28.2d, #52
-	WORD  $0x6e79df59 // fmul v25.2d, v26.2d, v25.2d
-	FMOVQ F25, 16(R3)
-	WORD  $0x4e79d6d6 // fadd v22.2d, v22.2d, v25.2d
-	FMOVQ 32(R3), F25
-	WORD  $0x4eefd739 // fsub v25.2d, v25.2d, v15.2d
+	FMOVQ (R6), F30
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	MOVD  $table_bf7a66c780<>(SB), R6
+	FMOVQ (R6), F29
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V3.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
+	WORD  $0x6e7cdfbc // fmul v28.2d, v29.2d, v28.2d
+	FMOVQ F28, 16(R3)
+	WORD  $0x4ef7d797 // fsub v23.2d, v28.2d, v23.2d
+	WORD  $0x4e77d6dc // fadd v28.2d, v22.2d, v23.2d
+	WORD  $0x4ef6d796 // fsub v22.2d, v28.2d, v22.2d
+	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
+	VMOV  V28.B16, V22.B16
+	FMOVQ 32(R3), F28
+	WORD  $0x4eeed79c // fsub v28.2d, v28.2d, v14.2d
 	MOVD  $table_38959d8e5f<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4e79f759 // fmax v25.2d, v26.2d, v25.2d
+	FMOVQ (R6), F29
+	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
 	MOVD  $table_82be11deef<>(SB), R6
-	FMOVQ (R6), F26
+	FMOVQ (R6), F29
 	MOVD  $table_32add2f61b<>(SB), R6
-	FMOVQ (R6), F27
-	VMOV  V26.B16, V28.B16
-	WORD  $0x4e7bcf3c // fmla v28.2d, v25.2d, v27.2d
-	WORD  $0x4efad79a // fsub v26.2d, v28.2d, v26.2d
-	WORD  $0x4ee1cf59 // fmls v25.2d, v26.2d, v1.2d
-	WORD  $0x4ee2cf59 // fmls v25.2d, v26.2d, v2.2d
+	FMOVQ (R6), F30
+	VMOV  V29.B16, V31.B16
+	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
+	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
+	WORD  $0x4ee1cfbc // fmls v28.2d, v29.2d, v1.2d
+	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
 	MOVD  $table_6aab3597ef<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4e79cc9a // fmla v26.2d, v4.2d, v25.2d
+	FMOVQ (R6), F29
+	WORD  $0x4e7ccc9d // fmla v29.2d, v4.2d, v28.2d
 	MOVD  $table_c2035e79d2<>(SB), R6
-	FMOVQ (R6), F27
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V5.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V3.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	WORD  $0x4f745799 // shl v25.2d, v28.2d, #52
-	WORD  $0x6e79df59 // fmul v25.2d, v26.2d, v25.2d
-	FMOVQ F25, 32(R3)
-	WORD  $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
-	FMOVQ 48(R3), F25
-	WORD  $0x4ef0d739 // fsub v25.2d, v25.2d, v16.2d
+	FMOVQ (R6), F30
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	MOVD  $table_bf7a66c780<>(SB), R6
+	FMOVQ (R6), F29
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V3.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
+	WORD  $0x6e7cdfbc // fmul v28.2d, v29.2d, v28.2d
+	FMOVQ F28, 32(R3)
+	WORD  $0x4ef9d799 // fsub v25.2d, v28.2d, v25.2d
+	WORD  $0x4e79d71c // fadd v28.2d, v24.2d, v25.2d
+	WORD  $0x4ef8d798 // fsub v24.2d, v28.2d, v24.2d
+	WORD  $0x4ef9d719 // fsub v25.2d, v24.2d, v25.2d
+	VMOV  V28.B16, V24.B16
+	FMOVQ 48(R3), F28
+	WORD  $0x4eefd79c // fsub v28.2d, v28.2d, v15.2d
 	MOVD  $table_38959d8e5f<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4e79f759 // fmax v25.2d, v26.2d, v25.2d
+	FMOVQ (R6), F29
+	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
 	MOVD  $table_82be11deef<>(SB), R6
-	FMOVQ (R6), F26
+	FMOVQ (R6), F29
 	MOVD  $table_32add2f61b<>(SB), R6
-	FMOVQ (R6), F27
-	VMOV  V26.B16, V28.B16
-	WORD  $0x4e7bcf3c // fmla v28.2d, v25.2d, v27.2d
-	WORD  $0x4efad79a // fsub v26.2d, v28.2d, v26.2d
-	WORD  $0x4ee1cf59 // fmls v25.2d, v26.2d, v1.2d
-	WORD  $0x4ee2cf59 // fmls v25.2d, v26.2d, v2.2d
+	FMOVQ (R6), F30
+	VMOV  V29.B16, V31.B16
+	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
+	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
+	WORD  $0x4ee1cfbc // fmls v28.2d, v29.2d, v1.2d
+	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
 	MOVD  $table_6aab3597ef<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4e79cc9a // fmla v26.2d, v4.2d, v25.2d
+	FMOVQ (R6), F29
+	WORD  $0x4e7ccc9d // fmla v29.2d, v4.2d, v28.2d
 	MOVD  $table_c2035e79d2<>(SB), R6
-	FMOVQ (R6), F27
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V5.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V3.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	WORD  $0x4f745799 // shl v25.2d, v28.2d, #52
-	WORD  $0x6e79df59 // fmul v25.2d, v26.2d, v25.2d
-	FMOVQ F25, 48(R3)
-	WORD  $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ (R6), F30
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	MOVD  $table_bf7a66c780<>(SB), R6
+	FMOVQ (R6), F29
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V3.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
+	WORD  $0x6e7cdfbc // fmul v28.2d, v29.2d, v28.2d
+	FMOVQ F28, 48(R3)
+	WORD  $0x4efbd79b // fsub v27.2d, v28.2d, v27.2d
+	WORD  $0x4e7bd75c // fadd v28.2d, v26.2d, v27.2d
+	WORD  $0x4efad79a // fsub v26.2d, v28.2d, v26.2d
+	WORD  $0x4efbd75b // fsub v27.2d, v26.2d, v27.2d
+	VMOV  V28.B16, V26.B16
 	ADD   $64, R3, R3
 	MOVD  stride+152(FP), R6
 	ADD   R6<<3, R4, R4
@@ -1506,291 +1521,200 @@ loop4:
 	MOVD  classes+144(FP), R6
 	CMP   R6, R5
 	BLT   loop4
+	WORD  $0x4ef0d58c // fsub v12.2d, v12.2d, v16.2d
 	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F25
+	FMOVQ (R3), F16
 	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4efa86ba // add v26.2d, v21.2d, v26.2d
+	FMOVQ (R3), F21
+	WORD  $0x4ef58695 // add v21.2d, v20.2d, v21.2d
 	MOVD  $table_d5ca1a1727<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e3b1f5b // and v27.16b, v26.16b, v27.16b
-	WORD  $0x4ef98779 // add v25.2d, v27.2d, v25.2d
-	WORD  $0x6f4c075a // ushr v26.2d, v26.2d, #52
+	FMOVQ (R3), F23
+	WORD  $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
+	WORD  $0x4ef086f0 // add v16.2d, v23.2d, v16.2d
+	WORD  $0x6f4c06b5 // ushr v21.2d, v21.2d, #52
 	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4ebb1f5a // orr v26.16b, v26.16b, v27.16b
+	FMOVQ (R3), F23
+	WORD  $0x4eb71eb5 // orr v21.16b, v21.16b, v23.16b
 	MOVD  $table_92b727a9ad<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
-	WORD  $0x4ee0d739 // fsub v25.2d, v25.2d, v0.2d
-	WORD  $0x6e62df5b // fmul v27.2d, v26.2d, v2.2d
+	FMOVQ (R3), F23
+	WORD  $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD  $0x4ee0d610 // fsub v16.2d, v16.2d, v0.2d
+	WORD  $0x6e62deb7 // fmul v23.2d, v21.2d, v2.2d
 	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7cd73c // fadd v28.2d, v25.2d, v28.2d
-	WORD  $0x6e7cff3c // fdiv v28.2d, v25.2d, v28.2d
-	WORD  $0x6e7cdf9d // fmul v29.2d, v28.2d, v28.2d
+	FMOVQ (R3), F25
+	WORD  $0x4e79d619 // fadd v25.2d, v16.2d, v25.2d
+	WORD  $0x6e79fe19 // fdiv v25.2d, v16.2d, v25.2d
+	WORD  $0x6e79df3b // fmul v27.2d, v25.2d, v25.2d
 	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F30
+	FMOVQ (R3), F28
 	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
 	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
+	FMOVQ (R3), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
 	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
 	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
+	FMOVQ (R3), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
 	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
 	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
+	FMOVQ (R3), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
 	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
 	MOVD  $table_0b02991d2f<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
+	FMOVQ (R3), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
 	MOVD  $table_15cfd94c62<>(SB), R3
-	FMOVQ (R3), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V25.B16, V30.B16
-	WORD  $0x4effcfbe // fmls v30.2d, v29.2d, v31.2d
-	WORD  $0x4efecf9b // fmls v27.2d, v28.2d, v30.2d
-	WORD  $0x4e79d779 // fadd v25.2d, v27.2d, v25.2d
-	WORD  $0x4e61cf59 // fmla v25.2d, v26.2d, v1.2d
-	VMOVI $0, V26.B16
-	WORD  $0x4e7aceb9 // fmla v25.2d, v21.2d, v26.2d
-	WORD  $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
-	WORD  $0x4e6dd72d // fadd v13.2d, v25.2d, v13.2d
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	VMOV  V16.B16, V28.B16
+	WORD  $0x4efdcf7c // fmls v28.2d, v27.2d, v29.2d
+	WORD  $0x4efccf37 // fmls v23.2d, v25.2d, v28.2d
+	WORD  $0x4e70d6f0 // fadd v16.2d, v23.2d, v16.2d
+	WORD  $0x4e61ceb0 // fmla v16.2d, v21.2d, v1.2d
+	VMOVI $0, V21.B16
+	WORD  $0x4e75ce90 // fmla v16.2d, v20.2d, v21.2d
+	WORD  $0x4e6cd60c // fadd v12.2d, v16.2d, v12.2d
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F17
-	WORD  $0x0f20a631 // sxtl v17.2d, v17.2s
-	VMOV  V0.B16, V25.B16
+	FMOVD 0(R3), F16
+	WORD  $0x0f20a610 // sxtl v16.2d, v16.2s
+	VMOV  V0.B16, V21.B16
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done5
 	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V25.B16
-	WORD  $0x4ef9363a // cmgt v26.2d, v17.2d, v25.2d
-	WORD  $0x6e791e3a // bsl v26.16b, v17.16b, v25.16b
-	VMOV  V26.D[0], R4
+	VMOVI $0, V21.B16
+	WORD  $0x4ef53617 // cmgt v23.2d, v16.2d, v21.2d
+	WORD  $0x6e751e17 // bsl v23.16b, v16.16b, v21.16b
+	VMOV  V23.D[0], R4
 	ADD   R4<<3, R3, R4
-	FMOVD 0(R4), F25
-	VMOV  V26.D[1], R4
+	FMOVD 0(R4), F21
+	VMOV  V23.D[1], R4
 	ADD   R4<<3, R3, R3
-	VLD1  (R3), V25.D[1]
+	VLD1  (R3), V21.D[1]
 
 done5:
-	VMOVI $255, V26.B16
-	WORD  $0x4efa3631 // cmgt v17.2d, v17.2d, v26.2d
+	VMOVI $255, V23.B16
+	WORD  $0x4ef73610 // cmgt v16.2d, v16.2d, v23.2d
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e79ddad // fmul v13.2d, v13.2d, v25.2d
-	WORD  $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	WORD  $0x6e75dd8c // fmul v12.2d, v12.2d, v21.2d
+	WORD  $0x4e301d8c // and v12.16b, v12.16b, v16.16b
 	ADD   R1<<3, R3, R3
-	FMOVQ F13, 0(R3)
+	FMOVQ F12, 0(R3)
 	MOVD  scale+160(FP), R3
-	VDUP  R3, V13.D2
-	WORD  $0x6e6ddf2d // fmul v13.2d, v25.2d, v13.2d
-	WORD  $0x6e75fdb1 // fdiv v17.2d, v13.2d, v21.2d
+	VDUP  R3, V12.D2
+	WORD  $0x6e6cdeac // fmul v12.2d, v21.2d, v12.2d
+	WORD  $0x6e74fd94 // fdiv v20.2d, v12.2d, v20.2d
+	WORD  $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
 	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F21
+	FMOVQ (R3), F17
 	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4ef986d9 // add v25.2d, v22.2d, v25.2d
+	FMOVQ (R3), F21
+	WORD  $0x4ef586d5 // add v21.2d, v22.2d, v21.2d
 	MOVD  $table_d5ca1a1727<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e3a1f3a // and v26.16b, v25.16b, v26.16b
-	WORD  $0x4ef58755 // add v21.2d, v26.2d, v21.2d
-	WORD  $0x6f4c0739 // ushr v25.2d, v25.2d, #52
+	FMOVQ (R3), F23
+	WORD  $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
+	WORD  $0x4ef186f1 // add v17.2d, v23.2d, v17.2d
+	WORD  $0x6f4c06b5 // ushr v21.2d, v21.2d, #52
 	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4eba1f39 // orr v25.16b, v25.16b, v26.16b
+	FMOVQ (R3), F23
+	WORD  $0x4eb71eb5 // orr v21.16b, v21.16b, v23.16b
 	MOVD  $table_92b727a9ad<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
-	WORD  $0x4ee0d6b5 // fsub v21.2d, v21.2d, v0.2d
-	WORD  $0x6e62df3a // fmul v26.2d, v25.2d, v2.2d
+	FMOVQ (R3), F23
+	WORD  $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD  $0x4ee0d631 // fsub v17.2d, v17.2d, v0.2d
+	WORD  $0x6e62deb7 // fmul v23.2d, v21.2d, v2.2d
 	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e7bd6bb // fadd v27.2d, v21.2d, v27.2d
-	WORD  $0x6e7bfebb // fdiv v27.2d, v21.2d, v27.2d
-	WORD  $0x6e7bdf7c // fmul v28.2d, v27.2d, v27.2d
+	FMOVQ (R3), F25
+	WORD  $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
+	WORD  $0x6e79fe39 // fdiv v25.2d, v17.2d, v25.2d
+	WORD  $0x6e79df3b // fmul v27.2d, v25.2d, v25.2d
 	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F29
+	FMOVQ (R3), F28
 	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
 	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ (R3), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
 	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
 	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ (R3), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
 	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
 	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ (R3), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
 	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_0b02991d2f<>(SB), R3
 	FMOVQ (R3), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	MOVD  $table_0b02991d2f<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
 	MOVD  $table_15cfd94c62<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V21.B16, V29.B16
-	WORD  $0x4efecf9d // fmls v29.2d, v28.2d, v30.2d
-	WORD  $0x4efdcf7a // fmls v26.2d, v27.2d, v29.2d
-	WORD  $0x4e75d755 // fadd v21.2d, v26.2d, v21.2d
-	WORD  $0x4e61cf35 // fmla v21.2d, v25.2d, v1.2d
-	VMOVI $0, V25.B16
-	WORD  $0x4e79ced5 // fmla v21.2d, v22.2d, v25.2d
-	WORD  $0x4ef2d5ce // fsub v14.2d, v14.2d, v18.2d
-	WORD  $0x4e6ed6ae // fadd v14.2d, v21.2d, v14.2d
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	VMOV  V17.B16, V28.B16
+	WORD  $0x4efdcf7c // fmls v28.2d, v27.2d, v29.2d
+	WORD  $0x4efccf37 // fmls v23.2d, v25.2d, v28.2d
+	WORD  $0x4e71d6f1 // fadd v17.2d, v23.2d, v17.2d
+	WORD  $0x4e61ceb1 // fmla v17.2d, v21.2d, v1.2d
+	VMOVI $0, V21.B16
+	WORD  $0x4e75ced1 // fmla v17.2d, v22.2d, v21.2d
+	WORD  $0x4e6dd62d // fadd v13.2d, v17.2d, v13.2d
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 8(R3), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	FMOVD 8(R3), F17
+	WORD  $0x0f20a631 // sxtl v17.2d, v17.2s
 	VMOV  V0.B16, V21.B16
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done6
 	MOVD  weights_base+96(FP), R3
 	VMOVI $0, V21.B16
-	WORD  $0x4ef53659 // cmgt v25.2d, v18.2d, v21.2d
-	WORD  $0x6e751e59 // bsl v25.16b, v18.16b, v21.16b
-	VMOV  V25.D[0], R4
+	WORD  $0x4ef53637 // cmgt v23.2d, v17.2d, v21.2d
+	WORD  $0x6e751e37 // bsl v23.16b, v17.16b, v21.16b
+	VMOV  V23.D[0], R4
 	ADD   R4<<3, R3, R4
 	FMOVD 0(R4), F21
-	VMOV  V25.D[1], R4
+	VMOV  V23.D[1], R4
 	ADD   R4<<3, R3, R3
 	VLD1  (R3), V21.D[1]
 
 done6:
-	VMOVI $255, V25.B16
-	WORD  $0x4ef93652 // cmgt v18.2d, v18.2d, v25.2d
+	VMOVI $255, V23.B16
+	WORD  $0x4ef73631 // cmgt v17.2d, v17.2d, v23.2d
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e75ddce // fmul v14.2d, v14.2d, v21.2d
-	WORD  $0x4e321dce // and v14.16b, v14.16b, v18.16b
+	WORD  $0x6e75ddad // fmul v13.2d, v13.2d, v21.2d
+	WORD  $0x4e311dad // and v13.16b, v13.16b, v17.16b
 	ADD   R1<<3, R3, R3
-	FMOVQ F14, 16(R3)
+	FMOVQ F13, 16(R3)
 	MOVD  scale+160(FP), R3
-	VDUP  R3, V14.D2
-	WORD  $0x6e6edeae // fmul v14.2d, v21.2d, v14.2d
-	WORD  $0x6e76fdd2 // fdiv v18.2d, v14.2d, v22.2d
+	VDUP  R3, V13.D2
+	WORD  $0x6e6ddead // fmul v13.2d, v21.2d, v13.2d
+	WORD  $0x6e76fdb5 // fdiv v21.2d, v13.2d, v22.2d
+	WORD  $0x4ef2d5ce // fsub v14.2d, v14.2d, v18.2d
 	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4ef686f6 // add v22.2d, v23.2d, v22.2d
-	MOVD  $table_d5ca1a1727<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e391ed9 // and v25.16b, v22.16b, v25.16b
-	WORD  $0x4ef58735 // add v21.2d, v25.2d, v21.2d
-	WORD  $0x6f4c06d6 // ushr v22.2d, v22.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4eb91ed6 // orr v22.16b, v22.16b, v25.16b
-	MOVD  $table_92b727a9ad<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4ef9d6d6 // fsub v22.2d, v22.2d, v25.2d
-	WORD  $0x4ee0d6b5 // fsub v21.2d, v21.2d, v0.2d
-	WORD  $0x6e62ded9 // fmul v25.2d, v22.2d, v2.2d
-	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e7ad6ba // fadd v26.2d, v21.2d, v26.2d
-	WORD  $0x6e7afeba // fdiv v26.2d, v21.2d, v26.2d
-	WORD  $0x6e7adf5b // fmul v27.2d, v26.2d, v26.2d
-	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F28
-	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
-	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
-	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
-	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
-	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
-	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
-	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
-	MOVD  $table_0b02991d2f<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
-	MOVD  $table_15cfd94c62<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
-	VMOV  V21.B16, V28.B16
-	WORD  $0x4efdcf7c // fmls v28.2d, v27.2d, v29.2d
-	WORD  $0x4efccf59 // fmls v25.2d, v26.2d, v28.2d
-	WORD  $0x4e75d735 // fadd v21.2d, v25.2d, v21.2d
-	WORD  $0x4e61ced5 // fmla v21.2d, v22.2d, v1.2d
-	VMOVI $0, V22.B16
-	WORD  $0x4e76cef5 // fmla v21.2d, v23.2d, v22.2d
-	WORD  $0x4ef3d5ef // fsub v15.2d, v15.2d, v19.2d
-	WORD  $0x4e6fd6af // fadd v15.2d, v21.2d, v15.2d
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 16(R3), F19
-	WORD  $0x0f20a673 // sxtl v19.2d, v19.2s
-	VMOV  V0.B16, V21.B16
-	MOVD  weights_len+104(FP), R3
-	CMP   $0, R3
-	BEQ   done7
-	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V21.B16
-	WORD  $0x4ef53676 // cmgt v22.2d, v19.2d, v21.2d
-	WORD  $0x6e751e76 // bsl v22.16b, v19.16b, v21.16b
-	VMOV  V22.D[0], R4
-	ADD   R4<<3, R3, R4
-	FMOVD 0(R4), F21
-	VMOV  V22.D[1], R4
-	ADD   R4<<3, R3, R3
-	VLD1  (R3), V21.D[1]
-
-done7:
-	VMOVI $255, V22.B16
-	WORD  $0x4ef63673 // cmgt v19.2d, v19.2d, v22.2d
-	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e75ddef // fmul v15.2d, v15.2d, v21.2d
-	WORD  $0x4e331def // and v15.16b, v15.16b, v19.16b
-	ADD   R1<<3, R3, R3
-	FMOVQ F15, 32(R3)
-	MOVD  scale+160(FP), R3
-	VDUP  R3, V15.D2
-	WORD  $0x6e6fdeaf // fmul v15.2d, v21.2d, v15.2d
-	WORD  $0x6e77fdf3 // fdiv v19.2d, v15.2d, v23.2d
-	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F21
+	FMOVQ (R3), F18
 	MOVD  $table_89bd8db1b7<>(SB), R3
 	FMOVQ (R3), F22
 	WORD  $0x4ef68716 // add v22.2d, v24.2d, v22.2d
 	MOVD  $table_d5ca1a1727<>(SB), R3
 	FMOVQ (R3), F23
 	WORD  $0x4e371ed7 // and v23.16b, v22.16b, v23.16b
-	WORD  $0x4ef586f5 // add v21.2d, v23.2d, v21.2d
+	WORD  $0x4ef286f2 // add v18.2d, v23.2d, v18.2d
 	WORD  $0x6f4c06d6 // ushr v22.2d, v22.2d, #52
 	MOVD  $table_1f6b3a41c4<>(SB), R3
 	FMOVQ (R3), F23
@@ -1798,165 +1722,232 @@ done7:
 	MOVD  $table_92b727a9ad<>(SB), R3
 	FMOVQ (R3), F23
 	WORD  $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
-	WORD  $0x4ee0d6b5 // fsub v21.2d, v21.2d, v0.2d
+	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
 	WORD  $0x6e62ded7 // fmul v23.2d, v22.2d, v2.2d
 	MOVD  $table_f266388db0<>(SB), R3
 	FMOVQ (R3), F25
-	WORD  $0x4e79d6b9 // fadd v25.2d, v21.2d, v25.2d
-	WORD  $0x6e79feb9 // fdiv v25.2d, v21.2d, v25.2d
-	WORD  $0x6e79df3a // fmul v26.2d, v25.2d, v25.2d
+	WORD  $0x4e79d659 // fadd v25.2d, v18.2d, v25.2d
+	WORD  $0x6e79fe59 // fdiv v25.2d, v18.2d, v25.2d
+	WORD  $0x6e79df3b // fmul v27.2d, v25.2d, v25.2d
 	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F27
+	FMOVQ (R3), F28
 	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
 	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ (R3), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
 	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
 	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ (R3), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
 	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
 	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ (R3), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
 	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
 	MOVD  $table_0b02991d2f<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
-	MOVD  $table_15cfd94c62<>(SB), R3
 	FMOVQ (R3), F28
-	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
-	VMOV  V21.B16, V27.B16
-	WORD  $0x4efccf5b // fmls v27.2d, v26.2d, v28.2d
-	WORD  $0x4efbcf37 // fmls v23.2d, v25.2d, v27.2d
-	WORD  $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
-	WORD  $0x4e61ced5 // fmla v21.2d, v22.2d, v1.2d
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	MOVD  $table_15cfd94c62<>(SB), R3
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	VMOV  V18.B16, V28.B16
+	WORD  $0x4efdcf7c // fmls v28.2d, v27.2d, v29.2d
+	WORD  $0x4efccf37 // fmls v23.2d, v25.2d, v28.2d
+	WORD  $0x4e72d6f2 // fadd v18.2d, v23.2d, v18.2d
+	WORD  $0x4e61ced2 // fmla v18.2d, v22.2d, v1.2d
 	VMOVI $0, V22.B16
-	WORD  $0x4e76cf15 // fmla v21.2d, v24.2d, v22.2d
-	WORD  $0x4ef4d610 // fsub v16.2d, v16.2d, v20.2d
-	WORD  $0x4e70d6b0 // fadd v16.2d, v21.2d, v16.2d
+	WORD  $0x4e76cf12 // fmla v18.2d, v24.2d, v22.2d
+	WORD  $0x4e6ed64e // fadd v14.2d, v18.2d, v14.2d
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 24(R3), F20
-	WORD  $0x0f20a694 // sxtl v20.2d, v20.2s
-	VMOV  V0.B16, V21.B16
+	FMOVD 16(R3), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	VMOV  V0.B16, V22.B16
+	MOVD  weights_len+104(FP), R3
+	CMP   $0, R3
+	BEQ   done7
+	MOVD  weights_base+96(FP), R3
+	VMOVI $0, V22.B16
+	WORD  $0x4ef63657 // cmgt v23.2d, v18.2d, v22.2d
+	WORD  $0x6e761e57 // bsl v23.16b, v18.16b, v22.16b
+	VMOV  V23.D[0], R4
+	ADD   R4<<3, R3, R4
+	FMOVD 0(R4), F22
+	VMOV  V23.D[1], R4
+	ADD   R4<<3, R3, R3
+	VLD1  (R3), V22.D[1]
+
+done7:
+	VMOVI $255, V23.B16
+	WORD  $0x4ef73652 // cmgt v18.2d, v18.2d, v23.2d
+	MOVD  terms_base+0(FP), R3
+	WORD  $0x6e76ddce // fmul v14.2d, v14.2d, v22.2d
+	WORD  $0x4e321dce // and v14.16b, v14.16b, v18.16b
+	ADD   R1<<3, R3, R3
+	FMOVQ F14, 32(R3)
+	MOVD  scale+160(FP), R3
+	VDUP  R3, V14.D2
+	WORD  $0x6e6edece // fmul v14.2d, v22.2d, v14.2d
+	WORD  $0x6e78fdd6 // fdiv v22.2d, v14.2d, v24.2d
+	WORD  $0x4ef3d5ef // fsub v15.2d, v15.2d, v19.2d
+	MOVD  $table_a79009788d<>(SB), R3
+	FMOVQ (R3), F19
+	MOVD  $table_89bd8db1b7<>(SB), R3
+	FMOVQ (R3), F23
+	WORD  $0x4ef78757 // add v23.2d, v26.2d, v23.2d
+	MOVD  $table_d5ca1a1727<>(SB), R3
+	FMOVQ (R3), F24
+	WORD  $0x4e381ef8 // and v24.16b, v23.16b, v24.16b
+	WORD  $0x4ef38713 // add v19.2d, v24.2d, v19.2d
+	WORD  $0x6f4c06f7 // ushr v23.2d, v23.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R3
+	FMOVQ (R3), F24
+	WORD  $0x4eb81ef7 // orr v23.16b, v23.16b, v24.16b
+	MOVD  $table_92b727a9ad<>(SB), R3
+	FMOVQ (R3), F24
+	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
+	WORD  $0x6e62def8 // fmul v24.2d, v23.2d, v2.2d
+	MOVD  $table_f266388db0<>(SB), R3
+	FMOVQ (R3), F25
+	WORD  $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
+	WORD  $0x6e79fe79 // fdiv v25.2d, v19.2d, v25.2d
+	WORD  $0x6e79df3b // fmul v27.2d, v25.2d, v25.2d
+	MOVD  $table_0ec7a06584<>(SB), R3
+	FMOVQ (R3), F28
+	MOVD  $table_9aed76e083<>(SB), R3
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	MOVD  $table_f135ec0563<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	MOVD  $table_3c01c84f86<>(SB), R3
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	MOVD  $table_cf7ecccb00<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	MOVD  $table_2c44f04107<>(SB), R3
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	MOVD  $table_eb3e7730a3<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	MOVD  $table_2aaf2535c3<>(SB), R3
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	MOVD  $table_0b02991d2f<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	MOVD  $table_15cfd94c62<>(SB), R3
+	FMOVQ (R3), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	VMOV  V19.B16, V28.B16
+	WORD  $0x4efdcf7c // fmls v28.2d, v27.2d, v29.2d
+	WORD  $0x4efccf38 // fmls v24.2d, v25.2d, v28.2d
+	WORD  $0x4e73d713 // fadd v19.2d, v24.2d, v19.2d
+	WORD  $0x4e61cef3 // fmla v19.2d, v23.2d, v1.2d
+	VMOVI $0, V23.B16
+	WORD  $0x4e77cf53 // fmla v19.2d, v26.2d, v23.2d
+	WORD  $0x4e6fd66f // fadd v15.2d, v19.2d, v15.2d
+	MOVD  labels_base+72(FP), R3
+	ADD   R1<<2, R3, R3
+	FMOVD 24(R3), F19
+	WORD  $0x0f20a673 // sxtl v19.2d, v19.2s
+	VMOV  V0.B16, V23.B16
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done8
 	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V21.B16
-	WORD  $0x4ef53696 // cmgt v22.2d, v20.2d, v21.2d
-	WORD  $0x6e751e96 // bsl v22.16b, v20.16b, v21.16b
-	VMOV  V22.D[0], R4
+	VMOVI $0, V23.B16
+	WORD  $0x4ef73678 // cmgt v24.2d, v19.2d, v23.2d
+	WORD  $0x6e771e78 // bsl v24.16b, v19.16b, v23.16b
+	VMOV  V24.D[0], R4
 	ADD   R4<<3, R3, R4
-	FMOVD 0(R4), F21
-	VMOV  V22.D[1], R4
+	FMOVD 0(R4), F23
+	VMOV  V24.D[1], R4
 	ADD   R4<<3, R3, R3
-	VLD1  (R3), V21.D[1]
+	VLD1  (R3), V23.D[1]
 
 done8:
-	VMOVI $255, V22.B16
-	WORD  $0x4ef63694 // cmgt v20.2d, v20.2d, v22.2d
+	VMOVI $255, V24.B16
+	WORD  $0x4ef83673 // cmgt v19.2d, v19.2d, v24.2d
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e75de10 // fmul v16.2d, v16.2d, v21.2d
-	WORD  $0x4e341e10 // and v16.16b, v16.16b, v20.16b
+	WORD  $0x6e77ddef // fmul v15.2d, v15.2d, v23.2d
+	WORD  $0x4e331def // and v15.16b, v15.16b, v19.16b
 	ADD   R1<<3, R3, R3
-	FMOVQ F16, 48(R3)
+	FMOVQ F15, 48(R3)
 	MOVD  scale+160(FP), R3
-	VDUP  R3, V16.D2
-	WORD  $0x6e70deb0 // fmul v16.2d, v21.2d, v16.2d
-	WORD  $0x6e78fe14 // fdiv v20.2d, v16.2d, v24.2d
+	VDUP  R3, V15.D2
+	WORD  $0x6e6fdeef // fmul v15.2d, v23.2d, v15.2d
+	WORD  $0x6e7afdf7 // fdiv v23.2d, v15.2d, v26.2d
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done9
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F21
-	WORD  $0x0f20a6b5 // sxtl v21.2d, v21.2s
-	VMOVI $255, V22.B16
-	WORD  $0x4ef636b5 // cmgt v21.2d, v21.2d, v22.2d
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 8(R3), F22
-	WORD  $0x0f20a6d6 // sxtl v22.2d, v22.2s
-	VMOVI $255, V23.B16
-	WORD  $0x4ef736d6 // cmgt v22.2d, v22.2d, v23.2d
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 16(R3), F23
-	WORD  $0x0f20a6f7 // sxtl v23.2d, v23.2s
-	VMOVI $255, V24.B16
-	WORD  $0x4ef836f7 // cmgt v23.2d, v23.2d, v24.2d
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 24(R3), F24
+	FMOVD 0(R3), F24
 	WORD  $0x0f20a718 // sxtl v24.2d, v24.2s
-	VMOVI $255, V25.B16
-	WORD  $0x4ef93718 // cmgt v24.2d, v24.2d, v25.2d
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F25
+	FMOVD 8(R3), F25
 	WORD  $0x0f20a739 // sxtl v25.2d, v25.2s
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 8(R3), F26
+	FMOVD 16(R3), F26
 	WORD  $0x0f20a75a // sxtl v26.2d, v26.2s
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 16(R3), F27
+	FMOVD 24(R3), F27
 	WORD  $0x0f20a77b // sxtl v27.2d, v27.2s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 24(R3), F28
-	WORD  $0x0f20a79c // sxtl v28.2d, v28.2s
-	VMOVI $0, V29.B16
+	VMOVI $0, V28.B16
 	MOVD  work_base+120(FP), R3
 	MOVD  grad_base+24(FP), R4
 	MOVD  $0, R5
 
 loop10:
-	WORD  $0x6efd8f3e // cmeq v30.2d, v25.2d, v29.2d
+	WORD  $0x6efc8f1d // cmeq v29.2d, v24.2d, v28.2d
 	ADD   R1<<3, R4, R6
 	ADD   $512, R6, R7
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R3), F31
-	WORD  $0x6e71dfff // fmul v31.2d, v31.2d, v17.2d
-	WORD  $0x4e3e1dbe // and v30.16b, v13.16b, v30.16b
-	WORD  $0x4efed7fe // fsub v30.2d, v31.2d, v30.2d
-	WORD  $0x4e351fde // and v30.16b, v30.16b, v21.16b
-	FMOVQ F30, 0(R6)
-	WORD  $0x6efd8f5e // cmeq v30.2d, v26.2d, v29.2d
-	FMOVQ 16(R3), F31
-	WORD  $0x6e72dfff // fmul v31.2d, v31.2d, v18.2d
-	WORD  $0x4e3e1dde // and v30.16b, v14.16b, v30.16b
-	WORD  $0x4efed7fe // fsub v30.2d, v31.2d, v30.2d
-	WORD  $0x4e361fde // and v30.16b, v30.16b, v22.16b
-	FMOVQ F30, 16(R6)
-	WORD  $0x6efd8f7e // cmeq v30.2d, v27.2d, v29.2d
-	FMOVQ 32(R3), F31
-	WORD  $0x6e73dfff // fmul v31.2d, v31.2d, v19.2d
-	WORD  $0x4e3e1dfe // and v30.16b, v15.16b, v30.16b
-	WORD  $0x4efed7fe // fsub v30.2d, v31.2d, v30.2d
-	WORD  $0x4e371fde // and v30.16b, v30.16b, v23.16b
-	FMOVQ F30, 32(R6)
-	WORD  $0x6efd8f9e // cmeq v30.2d, v28.2d, v29.2d
-	FMOVQ 48(R3), F31
-	WORD  $0x6e74dfff // fmul v31.2d, v31.2d, v20.2d
-	WORD  $0x4e3e1e1e // and v30.16b, v16.16b, v30.16b
-	WORD  $0x4efed7fe // fsub v30.2d, v31.2d, v30.2d
-	WORD  $0x4e381fde // and v30.16b, v30.16b, v24.16b
-	FMOVQ F30, 48(R6)
+	FMOVQ 0(R3), F30
+	WORD  $0x6e74dfde // fmul v30.2d, v30.2d, v20.2d
+	WORD  $0x4e3d1d9d // and v29.16b, v12.16b, v29.16b
+	WORD  $0x4efdd7dd // fsub v29.2d, v30.2d, v29.2d
+	WORD  $0x4e301fbd // and v29.16b, v29.16b, v16.16b
+	FMOVQ F29, 0(R6)
+	WORD  $0x6efc8f3d // cmeq v29.2d, v25.2d, v28.2d
+	FMOVQ 16(R3), F30
+	WORD  $0x6e75dfde // fmul v30.2d, v30.2d, v21.2d
+	WORD  $0x4e3d1dbd // and v29.16b, v13.16b, v29.16b
+	WORD  $0x4efdd7dd // fsub v29.2d, v30.2d, v29.2d
+	WORD  $0x4e311fbd // and v29.16b, v29.16b, v17.16b
+	FMOVQ F29, 16(R6)
+	WORD  $0x6efc8f5d // cmeq v29.2d, v26.2d, v28.2d
+	FMOVQ 32(R3), F30
+	WORD  $0x6e76dfde // fmul v30.2d, v30.2d, v22.2d
+	WORD  $0x4e3d1ddd // and v29.16b, v14.16b, v29.16b
+	WORD  $0x4efdd7dd // fsub v29.2d, v30.2d, v29.2d
+	WORD  $0x4e321fbd // and v29.16b, v29.16b, v18.16b
+	FMOVQ F29, 32(R6)
+	WORD  $0x6efc8f7d // cmeq v29.2d, v27.2d, v28.2d
+	FMOVQ 48(R3), F30
+	WORD  $0x6e77dfde // fmul v30.2d, v30.2d, v23.2d
+	WORD  $0x4e3d1dfd // and v29.16b, v15.16b, v29.16b
+	WORD  $0x4efdd7dd // fsub v29.2d, v30.2d, v29.2d
+	WORD  $0x4e331fbd // and v29.16b, v29.16b, v19.16b
+	FMOVQ F29, 48(R6)
 	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F30
-	WORD  $0x4efe87bd // add v29.2d, v29.2d, v30.2d
+	FMOVQ (R6), F29
+	WORD  $0x4efd879c // add v28.2d, v28.2d, v29.2d
 	ADD   $64, R3, R3
 	MOVD  stride+152(FP), R6
 	ADD   R6<<3, R4, R4
@@ -2013,32 +2004,34 @@ done1:
 	MOVD  $table_82be11deef<>(SB), R3
 	FMOVQ (R3), F18
 	VMOVI $0, V19.B16
-	VMOVI $255, V20.B16
 	MOVD  $table_f266388db0<>(SB), R3
+	FMOVQ (R3), F20
+	MOVD  $table_1f6b3a41c4<>(SB), R3
 	FMOVQ (R3), F21
-
-loop12:
 	MOVD  $table_735c9c1d84<>(SB), R3
 	FMOVQ (R3), F22
-	VMOV  V19.B16, V23.B16
+
+loop12:
+	VMOV  V22.B16, V23.B16
+	VMOV  V19.B16, V24.B16
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F24
-	WORD  $0x0f20a718 // sxtl v24.2d, v24.2s
-	VMOV  V19.B16, V25.B16
+	FMOVD 0(R3), F25
+	WORD  $0x0f20a739 // sxtl v25.2d, v25.2s
+	VMOV  V19.B16, V26.B16
 	MOVD  work_base+120(FP), R3
 	MOVD  logits_base+48(FP), R4
 	MOVD  $0, R5
 
 loop13:
-	WORD  $0x6ef98f1a // cmeq v26.2d, v24.2d, v25.2d
+	WORD  $0x6efa8f3b // cmeq v27.2d, v25.2d, v26.2d
 	ADD   R1<<3, R4, R6
-	FMOVQ 0(R6), F27
-	FMOVQ F27, 0(R3)
-	WORD  $0x4e7bf6d6 // fmax v22.2d, v22.2d, v27.2d
-	WORD  $0x6e771f7a // bsl v26.16b, v27.16b, v23.16b
-	VMOV  V26.B16, V23.B16
-	WORD  $0x4ee18739 // add v25.2d, v25.2d, v1.2d
+	FMOVQ 0(R6), F28
+	FMOVQ F28, 0(R3)
+	WORD  $0x4e7cf6f7 // fmax v23.2d, v23.2d, v28.2d
+	WORD  $0x6e781f9b // bsl v27.16b, v28.16b, v24.16b
+	VMOV  V27.B16, V24.B16
+	WORD  $0x4ee1875a // add v26.2d, v26.2d, v1.2d
 	ADD   $16, R3, R3
 	MOVD  stride+152(FP), R6
 	ADD   R6<<3, R4, R4
@@ -2046,7 +2039,8 @@ loop13:
 	MOVD  classes+144(FP), R6
 	CMP   R6, R5
 	BLT   loop13
-	VMOV  V19.B16, V24.B16
+	VMOV  V19.B16, V25.B16
+	VMOV  V19.B16, V26.B16
 	MOVD  work_base+120(FP), R3
 	MOVD  logits_base+48(FP), R4
 	MOVD  $0, R5
@@ -2055,44 +2049,48 @@ loop14:
 	ADD   R1<<3, R4, R6
 	ADD   $512, R6, R6
 	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R3), F25
-	WORD  $0x4ef6d739 // fsub v25.2d, v25.2d, v22.2d
-	WORD  $0x4e79f5d9 // fmax v25.2d, v14.2d, v25.2d
-	VMOV  V18.B16, V26.B16
-	WORD  $0x4e71cf3a // fmla v26.2d, v25.2d, v17.2d
-	WORD  $0x4ef2d75b // fsub v27.2d, v26.2d, v18.2d
-	WORD  $0x4ee2cf79 // fmls v25.2d, v27.2d, v2.2d
-	WORD  $0x4ee3cf79 // fmls v25.2d, v27.2d, v3.2d
-	VMOV  V15.B16, V27.B16
-	WORD  $0x4e79ccbb // fmla v27.2d, v5.2d, v25.2d
-	VMOV  V16.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V13.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V10.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V12.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V0.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	WORD  $0x4f745759 // shl v25.2d, v26.2d, #52
-	WORD  $0x6e79df79 // fmul v25.2d, v27.2d, v25.2d
-	FMOVQ F25, 0(R3)
-	WORD  $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
+	FMOVQ 0(R3), F27
+	WORD  $0x4ef7d77b // fsub v27.2d, v27.2d, v23.2d
+	WORD  $0x4e7bf5db // fmax v27.2d, v14.2d, v27.2d
+	VMOV  V18.B16, V28.B16
+	WORD  $0x4e71cf7c // fmla v28.2d, v27.2d, v17.2d
+	WORD  $0x4ef2d79d // fsub v29.2d, v28.2d, v18.2d
+	WORD  $0x4ee2cfbb // fmls v27.2d, v29.2d, v2.2d
+	WORD  $0x4ee3cfbb // fmls v27.2d, v29.2d, v3.2d
+	VMOV  V15.B16, V29.B16
+	WORD  $0x4e7bccbd // fmla v29.2d, v5.2d, v27.2d
+	VMOV  V16.B16, V30.B16
+	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	VMOV  V7.B16, V29.B16
+	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	VMOV  V12.B16, V30.B16
+	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	VMOV  V4.B16, V29.B16
+	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	WORD  $0x4f74579b // shl v27.2d, v28.2d, #52
+	WORD  $0x6e7bdfbb // fmul v27.2d, v29.2d, v27.2d
+	FMOVQ F27, 0(R3)
+	WORD  $0x4efad77a // fsub v26.2d, v27.2d, v26.2d
+	WORD  $0x4e7ad73b // fadd v27.2d, v25.2d, v26.2d
+	WORD  $0x4ef9d779 // fsub v25.2d, v27.2d, v25.2d
+	WORD  $0x4efad73a // fsub v26.2d, v25.2d, v26.2d
+	VMOV  V27.B16, V25.B16
 	ADD   $16, R3, R3
 	MOVD  stride+152(FP), R6
 	ADD   R6<<3, R4, R4
@@ -2100,26 +2098,25 @@ loop14:
 	MOVD  classes+144(FP), R6
 	CMP   R6, R5
 	BLT   loop14
+	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
 	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F25
+	FMOVQ (R3), F24
 	MOVD  $table_89bd8db1b7<>(SB), R3
 	FMOVQ (R3), F26
-	WORD  $0x4efa871a // add v26.2d, v24.2d, v26.2d
+	WORD  $0x4efa873a // add v26.2d, v25.2d, v26.2d
 	MOVD  $table_d5ca1a1727<>(SB), R3
 	FMOVQ (R3), F27
 	WORD  $0x4e3b1f5b // and v27.16b, v26.16b, v27.16b
-	WORD  $0x4ef98779 // add v25.2d, v27.2d, v25.2d
+	WORD  $0x4ef88778 // add v24.2d, v27.2d, v24.2d
 	WORD  $0x6f4c075a // ushr v26.2d, v26.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4ebb1f5a // orr v26.16b, v26.16b, v27.16b
+	WORD  $0x4eb51f5a // orr v26.16b, v26.16b, v21.16b
 	MOVD  $table_92b727a9ad<>(SB), R3
 	FMOVQ (R3), F27
 	WORD  $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
-	WORD  $0x4ee0d739 // fsub v25.2d, v25.2d, v0.2d
+	WORD  $0x4ee0d718 // fsub v24.2d, v24.2d, v0.2d
 	WORD  $0x6e63df5b // fmul v27.2d, v26.2d, v3.2d
-	WORD  $0x4e75d73c // fadd v28.2d, v25.2d, v21.2d
-	WORD  $0x6e7cff3c // fdiv v28.2d, v25.2d, v28.2d
+	WORD  $0x4e74d71c // fadd v28.2d, v24.2d, v20.2d
+	WORD  $0x6e7cff1c // fdiv v28.2d, v24.2d, v28.2d
 	WORD  $0x6e7cdf9d // fmul v29.2d, v28.2d, v28.2d
 	MOVD  $table_0ec7a06584<>(SB), R3
 	FMOVQ (R3), F30
@@ -2150,72 +2147,67 @@ loop14:
 	MOVD  $table_15cfd94c62<>(SB), R3
 	FMOVQ (R3), F31
 	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V25.B16, V30.B16
+	VMOV  V24.B16, V30.B16
 	WORD  $0x4effcfbe // fmls v30.2d, v29.2d, v31.2d
 	WORD  $0x4efecf9b // fmls v27.2d, v28.2d, v30.2d
-	WORD  $0x4e79d779 // fadd v25.2d, v27.2d, v25.2d
-	WORD  $0x4e62cf59 // fmla v25.2d, v26.2d, v2.2d
-	WORD  $0x4e73cf19 // fmla v25.2d, v24.2d, v19.2d
-	WORD  $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
-	WORD  $0x4e76d736 // fadd v22.2d, v25.2d, v22.2d
+	WORD  $0x4e78d778 // fadd v24.2d, v27.2d, v24.2d
+	WORD  $0x4e62cf58 // fmla v24.2d, v26.2d, v2.2d
+	WORD  $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
+	WORD  $0x4e77d717 // fadd v23.2d, v24.2d, v23.2d
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F23
-	WORD  $0x0f20a6f7 // sxtl v23.2d, v23.2s
-	VMOV  V0.B16, V25.B16
+	FMOVD 0(R3), F24
+	WORD  $0x0f20a718 // sxtl v24.2d, v24.2s
+	VMOV  V0.B16, V26.B16
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done15
 	MOVD  weights_base+96(FP), R3
-	WORD  $0x4ef336fa // cmgt v26.2d, v23.2d, v19.2d
-	WORD  $0x6e731efa // bsl v26.16b, v23.16b, v19.16b
-	VMOV  V26.D[0], R4
+	WORD  $0x4ef3371b // cmgt v27.2d, v24.2d, v19.2d
+	WORD  $0x6e731f1b // bsl v27.16b, v24.16b, v19.16b
+	VMOV  V27.D[0], R4
 	ADD   R4<<3, R3, R4
-	FMOVD 0(R4), F25
-	VMOV  V26.D[1], R4
+	FMOVD 0(R4), F26
+	VMOV  V27.D[1], R4
 	ADD   R4<<3, R3, R3
-	VLD1  (R3), V25.D[1]
+	VLD1  (R3), V26.D[1]
 
 done15:
-	WORD  $0x4ef436f7 // cmgt v23.2d, v23.2d, v20.2d
+	VMOVI $255, V27.B16
+	WORD  $0x4efb3718 // cmgt v24.2d, v24.2d, v27.2d
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e79ded6 // fmul v22.2d, v22.2d, v25.2d
-	WORD  $0x4e371ed6 // and v22.16b, v22.16b, v23.16b
+	WORD  $0x6e7adef7 // fmul v23.2d, v23.2d, v26.2d
+	WORD  $0x4e381ef7 // and v23.16b, v23.16b, v24.16b
 	ADD   R1<<3, R3, R3
-	FMOVQ F22, 0(R3)
+	FMOVQ F23, 0(R3)
 	MOVD  scale+160(FP), R3
-	VDUP  R3, V22.D2
-	WORD  $0x6e76df36 // fmul v22.2d, v25.2d, v22.2d
-	WORD  $0x6e78fed7 // fdiv v23.2d, v22.2d, v24.2d
+	VDUP  R3, V23.D2
+	WORD  $0x6e77df57 // fmul v23.2d, v26.2d, v23.2d
+	WORD  $0x6e79fef9 // fdiv v25.2d, v23.2d, v25.2d
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done16
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F24
-	WORD  $0x0f20a718 // sxtl v24.2d, v24.2s
-	WORD  $0x4ef43718 // cmgt v24.2d, v24.2d, v20.2d
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F25
-	WORD  $0x0f20a739 // sxtl v25.2d, v25.2s
-	VMOV  V19.B16, V26.B16
+	FMOVD 0(R3), F26
+	WORD  $0x0f20a75a // sxtl v26.2d, v26.2s
+	VMOV  V19.B16, V27.B16
 	MOVD  work_base+120(FP), R3
 	MOVD  grad_base+24(FP), R4
 	MOVD  $0, R5
 
 loop17:
-	WORD  $0x6efa8f3b // cmeq v27.2d, v25.2d, v26.2d
+	WORD  $0x6efb8f5c // cmeq v28.2d, v26.2d, v27.2d
 	ADD   R1<<3, R4, R6
 	ADD   $512, R6, R7
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R3), F28
-	WORD  $0x6e77df9c // fmul v28.2d, v28.2d, v23.2d
-	WORD  $0x4e3b1edb // and v27.16b, v22.16b, v27.16b
-	WORD  $0x4efbd79b // fsub v27.2d, v28.2d, v27.2d
-	WORD  $0x4e381f7b // and v27.16b, v27.16b, v24.16b
-	FMOVQ F27, 0(R6)
-	WORD  $0x4ee1875a // add v26.2d, v26.2d, v1.2d
+	FMOVQ 0(R3), F29
+	WORD  $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
+	WORD  $0x4e3c1efc // and v28.16b, v23.16b, v28.16b
+	WORD  $0x4efcd7bc // fsub v28.2d, v29.2d, v28.2d
+	WORD  $0x4e381f9c // and v28.16b, v28.16b, v24.16b
+	FMOVQ F28, 0(R6)
+	WORD  $0x4ee1877b // add v27.2d, v27.2d, v1.2d
 	ADD   $16, R3, R3
 	MOVD  stride+152(FP), R6
 	ADD   R6<<3, R4, R4
@@ -2279,156 +2271,161 @@ done21:
 	CMP   R5, R4
 	BLT   loop20
 	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
 	MOVD  work_base+120(FP), R2
 	MOVD  $0, R3
 	MOVD  $table_5f07eef034<>(SB), R4
-	FMOVQ (R4), F3
-	MOVD  $table_606e516698<>(SB), R4
 	FMOVQ (R4), F4
-	MOVD  $table_dd5d6a4a57<>(SB), R4
+	MOVD  $table_606e516698<>(SB), R4
 	FMOVQ (R4), F5
-	MOVD  $table_d53d34b446<>(SB), R4
+	MOVD  $table_dd5d6a4a57<>(SB), R4
 	FMOVQ (R4), F6
-	MOVD  $table_93b64f62c9<>(SB), R4
+	MOVD  $table_d53d34b446<>(SB), R4
 	FMOVQ (R4), F7
-	MOVD  $table_09b9d7df5b<>(SB), R4
+	MOVD  $table_93b64f62c9<>(SB), R4
 	FMOVQ (R4), F8
-	MOVD  $table_8a131a88fd<>(SB), R4
+	MOVD  $table_09b9d7df5b<>(SB), R4
 	FMOVQ (R4), F9
-	MOVD  $table_20b49f749c<>(SB), R4
+	MOVD  $table_8a131a88fd<>(SB), R4
 	FMOVQ (R4), F10
-	MOVD  $table_c77e522403<>(SB), R4
+	MOVD  $table_20b49f749c<>(SB), R4
 	FMOVQ (R4), F11
-	MOVD  $table_605b44ff3a<>(SB), R4
+	MOVD  $table_c77e522403<>(SB), R4
 	FMOVQ (R4), F12
-	MOVD  $table_49dd4d9516<>(SB), R4
+	MOVD  $table_605b44ff3a<>(SB), R4
 	FMOVQ (R4), F13
-	MOVD  $table_bf7a66c780<>(SB), R4
+	MOVD  $table_49dd4d9516<>(SB), R4
 	FMOVQ (R4), F14
-	MOVD  $table_38959d8e5f<>(SB), R4
+	MOVD  $table_bf7a66c780<>(SB), R4
 	FMOVQ (R4), F15
-	MOVD  $table_c7642b7c3c<>(SB), R4
+	MOVD  $table_38959d8e5f<>(SB), R4
 	FMOVQ (R4), F16
-	MOVD  $table_6aab3597ef<>(SB), R4
+	MOVD  $table_c7642b7c3c<>(SB), R4
 	FMOVQ (R4), F17
-	MOVD  $table_c2035e79d2<>(SB), R4
+	MOVD  $table_6aab3597ef<>(SB), R4
 	FMOVQ (R4), F18
-	MOVD  $table_32add2f61b<>(SB), R4
+	MOVD  $table_c2035e79d2<>(SB), R4
 	FMOVQ (R4), F19
-	MOVD  $table_82be11deef<>(SB), R4
+	MOVD  $table_32add2f61b<>(SB), R4
 	FMOVQ (R4), F20
+	MOVD  $table_82be11deef<>(SB), R4
+	FMOVQ (R4), F21
 
 loop22:
-	FMOVQ 0(R2), F21
-	WORD  $0x4ee0d6b5 // fsub v21.2d, v21.2d, v0.2d
-	WORD  $0x4e75f5f5 // fmax v21.2d, v15.2d, v21.2d
-	VMOV  V20.B16, V22.B16
-	WORD  $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
-	WORD  $0x4ef4d6d7 // fsub v23.2d, v22.2d, v20.2d
-	WORD  $0x4ee5cef5 // fmls v21.2d, v23.2d, v5.2d
-	WORD  $0x4ef0cef5 // fmls v21.2d, v23.2d, v16.2d
-	VMOV  V17.B16, V23.B16
-	WORD  $0x4e75ccd7 // fmla v23.2d, v6.2d, v21.2d
+	FMOVQ 0(R2), F22
+	WORD  $0x4ee0d6d6 // fsub v22.2d, v22.2d, v0.2d
+	WORD  $0x4e76f616 // fmax v22.2d, v16.2d, v22.2d
+	VMOV  V21.B16, V23.B16
+	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
+	WORD  $0x4ef5d6f8 // fsub v24.2d, v23.2d, v21.2d
+	WORD  $0x4ee6cf16 // fmls v22.2d, v24.2d, v6.2d
+	WORD  $0x4ef1cf16 // fmls v22.2d, v24.2d, v17.2d
 	VMOV  V18.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
+	WORD  $0x4e76ccf8 // fmla v24.2d, v7.2d, v22.2d
+	VMOV  V19.B16, V25.B16
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
+	VMOV  V15.B16, V24.B16
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
+	VMOV  V12.B16, V25.B16
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
 	VMOV  V11.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V10.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
+	VMOV  V10.B16, V25.B16
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
 	VMOV  V9.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V12.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
 	VMOV  V13.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V3.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
-	WORD  $0x6e75def5 // fmul v21.2d, v23.2d, v21.2d
-	FMOVQ F21, 0(R2)
-	WORD  $0x4e75d442 // fadd v2.2d, v2.2d, v21.2d
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
+	VMOV  V14.B16, V25.B16
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
+	VMOV  V5.B16, V24.B16
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
+	VMOV  V4.B16, V25.B16
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
+	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
+	WORD  $0x6e76df16 // fmul v22.2d, v24.2d, v22.2d
+	FMOVQ F22, 0(R2)
+	WORD  $0x4ee3d6c3 // fsub v3.2d, v22.2d, v3.2d
+	WORD  $0x4e63d456 // fadd v22.2d, v2.2d, v3.2d
+	WORD  $0x4ee2d6c2 // fsub v2.2d, v22.2d, v2.2d
+	WORD  $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
+	VMOV  V22.B16, V2.B16
 	ADD   $16, R2, R2
 	ADD   $1, R3, R3
 	MOVD  classes+144(FP), R4
 	CMP   R4, R3
 	BLT   loop22
-	MOVD  $table_a79009788d<>(SB), R2
-	FMOVQ (R2), F3
-	MOVD  $table_89bd8db1b7<>(SB), R2
-	FMOVQ (R2), F4
-	WORD  $0x4ee48444 // add v4.2d, v2.2d, v4.2d
-	MOVD  $table_d5ca1a1727<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4e251c85 // and v5.16b, v4.16b, v5.16b
-	WORD  $0x4ee384a3 // add v3.2d, v5.2d, v3.2d
-	WORD  $0x6f4c0484 // ushr v4.2d, v4.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4ea51c84 // orr v4.16b, v4.16b, v5.16b
-	MOVD  $table_92b727a9ad<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
-	MOVD  $table_5f07eef034<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4ee5d463 // fsub v3.2d, v3.2d, v5.2d
-	MOVD  $table_c7642b7c3c<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x6e65dc85 // fmul v5.2d, v4.2d, v5.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F6
-	WORD  $0x4e66d466 // fadd v6.2d, v3.2d, v6.2d
-	WORD  $0x6e66fc66 // fdiv v6.2d, v3.2d, v6.2d
-	WORD  $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
-	MOVD  $table_0ec7a06584<>(SB), R2
-	FMOVQ (R2), F8
-	MOVD  $table_9aed76e083<>(SB), R2
-	FMOVQ (R2), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_f135ec0563<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_3c01c84f86<>(SB), R2
-	FMOVQ (R2), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_cf7ecccb00<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_2c44f04107<>(SB), R2
-	FMOVQ (R2), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_eb3e7730a3<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_2aaf2535c3<>(SB), R2
-	FMOVQ (R2), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_0b02991d2f<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_15cfd94c62<>(SB), R2
-	FMOVQ (R2), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	VMOV  V3.B16, V8.B16
-	WORD  $0x4ee9cce8 // fmls v8.2d, v7.2d, v9.2d
-	WORD  $0x4ee8ccc5 // fmls v5.2d, v6.2d, v8.2d
-	WORD  $0x4e63d4a3 // fadd v3.2d, v5.2d, v3.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
-	VMOVI $0, V4.B16
-	WORD  $0x4e64cc43 // fmla v3.2d, v2.2d, v4.2d
 	WORD  $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
-	WORD  $0x4e60d460 // fadd v0.2d, v3.2d, v0.2d
+	MOVD  $table_a79009788d<>(SB), R2
+	FMOVQ (R2), F1
+	MOVD  $table_89bd8db1b7<>(SB), R2
+	FMOVQ (R2), F3
+	WORD  $0x4ee38443 // add v3.2d, v2.2d, v3.2d
+	MOVD  $table_d5ca1a1727<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e241c64 // and v4.16b, v3.16b, v4.16b
+	WORD  $0x4ee18481 // add v1.2d, v4.2d, v1.2d
+	WORD  $0x6f4c0463 // ushr v3.2d, v3.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
+	MOVD  $table_92b727a9ad<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
+	MOVD  $table_5f07eef034<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
+	MOVD  $table_c7642b7c3c<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x6e64dc64 // fmul v4.2d, v3.2d, v4.2d
+	MOVD  $table_f266388db0<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
+	WORD  $0x6e65fc25 // fdiv v5.2d, v1.2d, v5.2d
+	WORD  $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
+	MOVD  $table_0ec7a06584<>(SB), R2
+	FMOVQ (R2), F7
+	MOVD  $table_9aed76e083<>(SB), R2
+	FMOVQ (R2), F8
+	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	MOVD  $table_f135ec0563<>(SB), R2
+	FMOVQ (R2), F7
+	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	MOVD  $table_3c01c84f86<>(SB), R2
+	FMOVQ (R2), F8
+	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	MOVD  $table_cf7ecccb00<>(SB), R2
+	FMOVQ (R2), F7
+	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	MOVD  $table_2c44f04107<>(SB), R2
+	FMOVQ (R2), F8
+	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	MOVD  $table_eb3e7730a3<>(SB), R2
+	FMOVQ (R2), F7
+	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	MOVD  $table_2aaf2535c3<>(SB), R2
+	FMOVQ (R2), F8
+	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	MOVD  $table_0b02991d2f<>(SB), R2
+	FMOVQ (R2), F7
+	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
+	MOVD  $table_15cfd94c62<>(SB), R2
+	FMOVQ (R2), F8
+	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
+	VMOV  V1.B16, V7.B16
+	WORD  $0x4ee8ccc7 // fmls v7.2d, v6.2d, v8.2d
+	WORD  $0x4ee7cca4 // fmls v4.2d, v5.2d, v7.2d
+	WORD  $0x4e61d481 // fadd v1.2d, v4.2d, v1.2d
+	MOVD  $table_dd5d6a4a57<>(SB), R2
+	FMOVQ (R2), F4
+	WORD  $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
+	VMOVI $0, V3.B16
+	WORD  $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
+	WORD  $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
 	MOVD  labels_base+72(FP), R2
 	VMOVI $0, V1.B16
 	ADD   R1<<2, R2, R2
@@ -2471,33 +2468,20 @@ done25:
 	MOVD  scale+160(FP), R2
 	VDUP  R2, V0.D2
 	WORD  $0x6e60dc60 // fmul v0.2d, v3.2d, v0.2d
-	WORD  $0x6e62fc01 // fdiv v1.2d, v0.2d, v2.2d
+	WORD  $0x6e62fc02 // fdiv v2.2d, v0.2d, v2.2d
 	MOVD  grad_len+32(FP), R2
 	CMP   $0, R2
 	BEQ   done26
 	MOVD  labels_base+72(FP), R2
-	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
 	ADD   R1<<2, R2, R2
 	TST   $1, R0
 	BEQ   done27
 	AND   $-2, R0, R3
 	ADD   R3<<2, R2, R2
-	FMOVS 0(R2), F2
-
-done27:
-	WORD  $0x0f20a442 // sxtl v2.2d, v2.2s
-	VMOVI $255, V3.B16
-	WORD  $0x4ee33442 // cmgt v2.2d, v2.2d, v3.2d
-	MOVD  labels_base+72(FP), R2
-	VMOVI $0, V3.B16
-	ADD   R1<<2, R2, R2
-	TST   $1, R0
-	BEQ   done28
-	AND   $-2, R0, R3
-	ADD   R3<<2, R2, R2
 	FMOVS 0(R2), F3
 
-done28:
+done27:
 	WORD  $0x0f20a463 // sxtl v3.2d, v3.2s
 	VMOVI $0, V4.B16
 	MOVD  work_base+120(FP), R2
@@ -2506,19 +2490,19 @@ done28:
 	MOVD  $table_814dd7b978<>(SB), R5
 	FMOVQ (R5), F5
 
-loop29:
+loop28:
 	WORD  $0x6ee48c66 // cmeq v6.2d, v3.2d, v4.2d
 	FMOVQ 0(R2), F7
-	WORD  $0x6e61dce7 // fmul v7.2d, v7.2d, v1.2d
+	WORD  $0x6e62dce7 // fmul v7.2d, v7.2d, v2.2d
 	WORD  $0x4e261c06 // and v6.16b, v0.16b, v6.16b
 	WORD  $0x4ee6d4e6 // fsub v6.2d, v7.2d, v6.2d
-	WORD  $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
+	WORD  $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
 	ADD   R1<<3, R3, R5
 	TST   $1, R0
-	BEQ   done30
+	BEQ   done29
 	FMOVD F6, 0(R5)
 
-done30:
+done29:
 	WORD  $0x4ee58484 // add v4.2d, v4.2d, v5.2d
 	ADD   $16, R2, R2
 	MOVD  stride+152(FP), R5
@@ -2526,7 +2510,7 @@ done30:
 	ADD   $1, R4, R4
 	MOVD  classes+144(FP), R5
 	CMP   R5, R4
-	BLT   loop29
+	BLT   loop28
 
 done26:
 
@@ -2537,7 +2521,7 @@ done18:
 TEXT ·DenseEntropyPlanesF32NEON(SB), NOSPLIT, $0-188
 	MOVD  terms_len+8(FP), R0
 	MOVD  $0, R1
-	SUB   $16, R0, R2
+	SUB   $8, R0, R2
 	CMP   R2, R1
 	BGT   done1
 	MOVD  $table_16e5acc3b6<>(SB), R3
@@ -2563,13 +2547,23 @@ TEXT ·DenseEntropyPlanesF32NEON(SB), NOSPLIT, $0-188
 	FMOVQ (R3), F10
 	MOVD  $table_5b058a4582<>(SB), R3
 	FMOVQ (R3), F11
+	MOVD  $table_e4982c16bb<>(SB), R3
+	FMOVQ (R3), F12
+	MOVD  $table_88fb017f70<>(SB), R3
+	FMOVQ (R3), F13
+	MOVD  $table_280c1b80bb<>(SB), R3
+	FMOVQ (R3), F14
+	MOVD  $table_a6c446a552<>(SB), R3
+	FMOVQ (R3), F15
+	MOVD  $table_f392e1881c<>(SB), R3
+	FMOVQ (R3), F16
+	MOVD  $table_332f37df13<>(SB), R3
+	FMOVQ (R3), F17
 
 loop2:
 	MOVD  $table_61528b82bf<>(SB), R3
-	FMOVQ (R3), F12
-	VMOV  V12.B16, V13.B16
-	VMOV  V12.B16, V14.B16
-	VMOV  V12.B16, V15.B16
+	FMOVQ (R3), F18
+	VMOV  V18.B16, V19.B16
 	MOVD  work_base+144(FP), R3
 	MOVD  logits_base+48(FP), R4
 	MOVD  $0, R5
@@ -2578,29 +2572,19 @@ loop3:
 	ADD   R1<<2, R4, R6
 	ADD   $512, R6, R7
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F16
-	FMOVQ F16, 0(R3)
-	WORD  $0x4e30f58c // fmax v12.4s, v12.4s, v16.4s
-	FMOVQ 16(R6), F16
-	FMOVQ F16, 16(R3)
-	WORD  $0x4e30f5ad // fmax v13.4s, v13.4s, v16.4s
-	FMOVQ 32(R6), F16
-	FMOVQ F16, 32(R3)
-	WORD  $0x4e30f5ce // fmax v14.4s, v14.4s, v16.4s
-	FMOVQ 48(R6), F16
-	FMOVQ F16, 48(R3)
-	WORD  $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
-	ADD   $64, R3, R3
+	FMOVQ 0(R6), F20
+	FMOVQ F20, 0(R3)
+	WORD  $0x4e34f652 // fmax v18.4s, v18.4s, v20.4s
+	FMOVQ 16(R6), F20
+	FMOVQ F20, 16(R3)
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	ADD   $32, R3, R3
 	MOVD  stride+176(FP), R6
 	ADD   R6<<2, R4, R4
 	ADD   $1, R5, R5
 	MOVD  classes+168(FP), R6
 	CMP   R6, R5
 	BLT   loop3
-	VMOV  V1.B16, V16.B16
-	VMOV  V1.B16, V17.B16
-	VMOV  V1.B16, V18.B16
-	VMOV  V1.B16, V19.B16
 	VMOV  V1.B16, V20.B16
 	VMOV  V1.B16, V21.B16
 	VMOV  V1.B16, V22.B16
@@ -2623,72 +2607,8 @@ loop4:
 	VLD1R (R7), [V29.S4]
 	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
 	FMOVQ 0(R3), F29
-	WORD  $0x4eacd7bd // fsub v29.4s, v29.4s, v12.4s
-	WORD  $0x4e3cd694 // fadd v20.4s, v20.4s, v28.4s
-	WORD  $0x4e21e79e // fcmeq v30.4s, v28.4s, v1.4s
-	WORD  $0x6e205bde // mvn v30.16b, v30.16b
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	WORD  $0x4e3e1f9c // and v28.16b, v28.16b, v30.16b
+	WORD  $0x4eb2d7bd // fsub v29.4s, v29.4s, v18.4s
 	WORD  $0x4e3cd718 // fadd v24.4s, v24.4s, v28.4s
-	WORD  $0x4e3df49c // fmax v28.4s, v4.4s, v29.4s
-	VMOV  V5.B16, V29.B16
-	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
-	WORD  $0x4ea5d7be // fsub v30.4s, v29.4s, v5.4s
-	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e3eccdc // fmla v28.4s, v6.4s, v30.4s
-	VMOV  V7.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V9.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	VMOV  V3.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ F28, 0(R3)
-	WORD  $0x4e3cd610 // fadd v16.4s, v16.4s, v28.4s
-	FMOVQ 16(R6), F28
-	MOVD  weights_base+120(FP), R7
-	ADD   R5<<2, R7, R7
-	VLD1R (R7), [V29.S4]
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ 16(R3), F29
-	WORD  $0x4eadd7bd // fsub v29.4s, v29.4s, v13.4s
-	WORD  $0x4e3cd6b5 // fadd v21.4s, v21.4s, v28.4s
-	WORD  $0x4e21e79e // fcmeq v30.4s, v28.4s, v1.4s
-	WORD  $0x6e205bde // mvn v30.16b, v30.16b
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	WORD  $0x4e3e1f9c // and v28.16b, v28.16b, v30.16b
-	WORD  $0x4e3cd739 // fadd v25.4s, v25.4s, v28.4s
-	WORD  $0x4e3df49c // fmax v28.4s, v4.4s, v29.4s
-	VMOV  V5.B16, V29.B16
-	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
-	WORD  $0x4ea5d7be // fsub v30.4s, v29.4s, v5.4s
-	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e3eccdc // fmla v28.4s, v6.4s, v30.4s
-	VMOV  V7.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V9.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	VMOV  V3.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ F28, 16(R3)
-	WORD  $0x4e3cd631 // fadd v17.4s, v17.4s, v28.4s
-	FMOVQ 32(R6), F28
-	MOVD  weights_base+120(FP), R7
-	ADD   R5<<2, R7, R7
-	VLD1R (R7), [V29.S4]
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ 32(R3), F29
-	WORD  $0x4eaed7bd // fsub v29.4s, v29.4s, v14.4s
-	WORD  $0x4e3cd6d6 // fadd v22.4s, v22.4s, v28.4s
 	WORD  $0x4e21e79e // fcmeq v30.4s, v28.4s, v1.4s
 	WORD  $0x6e205bde // mvn v30.16b, v30.16b
 	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
@@ -2711,16 +2631,20 @@ loop4:
 	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
 	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
 	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ F28, 32(R3)
-	WORD  $0x4e3cd652 // fadd v18.4s, v18.4s, v28.4s
-	FMOVQ 48(R6), F28
+	FMOVQ F28, 0(R3)
+	WORD  $0x4eb5d795 // fsub v21.4s, v28.4s, v21.4s
+	WORD  $0x4e35d69c // fadd v28.4s, v20.4s, v21.4s
+	WORD  $0x4eb4d794 // fsub v20.4s, v28.4s, v20.4s
+	WORD  $0x4eb5d695 // fsub v21.4s, v20.4s, v21.4s
+	VMOV  V28.B16, V20.B16
+	FMOVQ 16(R6), F28
 	MOVD  weights_base+120(FP), R6
 	ADD   R5<<2, R6, R6
 	VLD1R (R6), [V29.S4]
 	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ 48(R3), F29
-	WORD  $0x4eafd7bd // fsub v29.4s, v29.4s, v15.4s
-	WORD  $0x4e3cd6f7 // fadd v23.4s, v23.4s, v28.4s
+	FMOVQ 16(R3), F29
+	WORD  $0x4eb3d7bd // fsub v29.4s, v29.4s, v19.4s
+	WORD  $0x4e3cd739 // fadd v25.4s, v25.4s, v28.4s
 	WORD  $0x4e21e79e // fcmeq v30.4s, v28.4s, v1.4s
 	WORD  $0x6e205bde // mvn v30.16b, v30.16b
 	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
@@ -2743,284 +2667,136 @@ loop4:
 	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
 	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
 	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ F28, 48(R3)
-	WORD  $0x4e3cd673 // fadd v19.4s, v19.4s, v28.4s
-	ADD   $64, R3, R3
+	FMOVQ F28, 16(R3)
+	WORD  $0x4eb7d797 // fsub v23.4s, v28.4s, v23.4s
+	WORD  $0x4e37d6dc // fadd v28.4s, v22.4s, v23.4s
+	WORD  $0x4eb6d796 // fsub v22.4s, v28.4s, v22.4s
+	WORD  $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
+	VMOV  V28.B16, V22.B16
+	ADD   $32, R3, R3
 	MOVD  stride+176(FP), R6
 	ADD   R6<<2, R4, R4
 	ADD   $1, R5, R5
 	MOVD  classes+168(FP), R6
 	CMP   R6, R5
 	BLT   loop4
+	MOVD  $table_332bcbbe6c<>(SB), R3
+	FMOVQ (R3), F18
+	WORD  $0x4eac8693 // add v19.4s, v20.4s, v12.4s
+	MOVD  $table_1a198ab2b4<>(SB), R3
+	FMOVQ (R3), F21
+	WORD  $0x4e351e75 // and v21.16b, v19.16b, v21.16b
+	WORD  $0x4eb286b2 // add v18.4s, v21.4s, v18.4s
+	WORD  $0x6f290673 // ushr v19.4s, v19.4s, #23
+	WORD  $0x4eaa1e73 // orr v19.16b, v19.16b, v10.16b
+	WORD  $0x4eb0d673 // fsub v19.4s, v19.4s, v16.4s
+	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
+	WORD  $0x6e31de75 // fmul v21.4s, v19.4s, v17.4s
+	WORD  $0x6e32de57 // fmul v23.4s, v18.4s, v18.4s
+	VMOV  V14.B16, V28.B16
+	WORD  $0x4e32cdfc // fmla v28.4s, v15.4s, v18.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R3
+	FMOVQ (R3), F29
+	WORD  $0x4e32cf9d // fmla v29.4s, v28.4s, v18.4s
+	MOVD  $table_695922142f<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
+	MOVD  $table_af80ebd0e0<>(SB), R3
+	FMOVQ (R3), F29
+	WORD  $0x4e32cf9d // fmla v29.4s, v28.4s, v18.4s
+	MOVD  $table_a02de0527e<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e32cf9d // fmla v29.4s, v28.4s, v18.4s
+	MOVD  $table_dcd77d70ef<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
+	MOVD  $table_253e1accb8<>(SB), R3
+	FMOVQ (R3), F29
+	WORD  $0x4e32cf9d // fmla v29.4s, v28.4s, v18.4s
+	WORD  $0x4e3dcef5 // fmla v21.4s, v23.4s, v29.4s
+	WORD  $0x4e32d6b2 // fadd v18.4s, v21.4s, v18.4s
+	WORD  $0x4e2bce72 // fmla v18.4s, v19.4s, v11.4s
+	WORD  $0x4e21ce92 // fmla v18.4s, v20.4s, v1.4s
+	WORD  $0x4e21e713 // fcmeq v19.4s, v24.4s, v1.4s
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	WORD  $0x6e32df12 // fmul v18.4s, v24.4s, v18.4s
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	WORD  $0x4ebad652 // fsub v18.4s, v18.4s, v26.4s
 	MOVD  ignored_base+96(FP), R3
 	ADD   R1<<0, R3, R3
-	FMOVS 0(R3), F12
-	WORD  $0x2f08a58c // uxtl v12.8h, v12.8b
-	WORD  $0x2f10a58c // uxtl v12.4s, v12.4h
-	WORD  $0x4ea1358c // cmgt v12.4s, v12.4s, v1.4s
-	WORD  $0x6e20598c // mvn v12.16b, v12.16b
+	FMOVS 0(R3), F19
+	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD  $0x4ea13673 // cmgt v19.4s, v19.4s, v1.4s
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
 	MOVD  terms_base+0(FP), R3
-	MOVD  $table_332bcbbe6c<>(SB), R4
-	FMOVQ (R4), F13
-	MOVD  $table_e4982c16bb<>(SB), R4
-	FMOVQ (R4), F14
-	WORD  $0x4eae860e // add v14.4s, v16.4s, v14.4s
-	MOVD  $table_1a198ab2b4<>(SB), R4
-	FMOVQ (R4), F15
-	WORD  $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
-	WORD  $0x4ead85ed // add v13.4s, v15.4s, v13.4s
-	WORD  $0x6f2905ce // ushr v14.4s, v14.4s, #23
-	WORD  $0x4eaa1dce // orr v14.16b, v14.16b, v10.16b
-	MOVD  $table_f392e1881c<>(SB), R4
-	FMOVQ (R4), F15
-	WORD  $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
-	WORD  $0x4ea2d5ad // fsub v13.4s, v13.4s, v2.4s
-	MOVD  $table_332f37df13<>(SB), R4
-	FMOVQ (R4), F15
-	WORD  $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
-	WORD  $0x6e2dddbc // fmul v28.4s, v13.4s, v13.4s
-	MOVD  $table_a6c446a552<>(SB), R4
-	FMOVQ (R4), F29
-	MOVD  $table_280c1b80bb<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e2dcfbe // fmla v30.4s, v29.4s, v13.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e2dcfdd // fmla v29.4s, v30.4s, v13.4s
-	MOVD  $table_695922142f<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e2dcfbe // fmla v30.4s, v29.4s, v13.4s
-	MOVD  $table_af80ebd0e0<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e2dcfdd // fmla v29.4s, v30.4s, v13.4s
-	MOVD  $table_a02de0527e<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e2dcfbe // fmla v30.4s, v29.4s, v13.4s
-	MOVD  $table_88fb017f70<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e2dcfdd // fmla v29.4s, v30.4s, v13.4s
-	MOVD  $table_dcd77d70ef<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e2dcfbe // fmla v30.4s, v29.4s, v13.4s
-	MOVD  $table_253e1accb8<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e2dcfdd // fmla v29.4s, v30.4s, v13.4s
-	WORD  $0x4e3dcf8f // fmla v15.4s, v28.4s, v29.4s
-	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
-	WORD  $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
-	WORD  $0x4e21ce0d // fmla v13.4s, v16.4s, v1.4s
-	WORD  $0x4e21e68e // fcmeq v14.4s, v20.4s, v1.4s
-	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD  $0x6e2dde8d // fmul v13.4s, v20.4s, v13.4s
-	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	WORD  $0x4eb8d5ad // fsub v13.4s, v13.4s, v24.4s
-	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
 	ADD   R1<<2, R3, R3
-	FMOVQ F13, 0(R3)
-	WORD  $0x6e30fe8d // fdiv v13.4s, v20.4s, v16.4s
-	MOVD  ignored_base+96(FP), R3
-	ADD   R1<<0, R3, R3
-	FMOVS 4(R3), F14
-	WORD  $0x2f08a5ce // uxtl v14.8h, v14.8b
-	WORD  $0x2f10a5ce // uxtl v14.4s, v14.4h
-	WORD  $0x4ea135ce // cmgt v14.4s, v14.4s, v1.4s
-	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	MOVD  terms_base+0(FP), R3
-	MOVD  $table_332bcbbe6c<>(SB), R4
-	FMOVQ (R4), F15
-	MOVD  $table_e4982c16bb<>(SB), R4
-	FMOVQ (R4), F16
-	WORD  $0x4eb08630 // add v16.4s, v17.4s, v16.4s
-	MOVD  $table_1a198ab2b4<>(SB), R4
-	FMOVQ (R4), F20
-	WORD  $0x4e341e14 // and v20.16b, v16.16b, v20.16b
-	WORD  $0x4eaf868f // add v15.4s, v20.4s, v15.4s
-	WORD  $0x6f290610 // ushr v16.4s, v16.4s, #23
-	WORD  $0x4eaa1e10 // orr v16.16b, v16.16b, v10.16b
-	MOVD  $table_f392e1881c<>(SB), R4
-	FMOVQ (R4), F20
-	WORD  $0x4eb4d610 // fsub v16.4s, v16.4s, v20.4s
-	WORD  $0x4ea2d5ef // fsub v15.4s, v15.4s, v2.4s
-	MOVD  $table_332f37df13<>(SB), R4
-	FMOVQ (R4), F20
-	WORD  $0x6e34de14 // fmul v20.4s, v16.4s, v20.4s
-	WORD  $0x6e2fddf8 // fmul v24.4s, v15.4s, v15.4s
-	MOVD  $table_a6c446a552<>(SB), R4
-	FMOVQ (R4), F28
-	MOVD  $table_280c1b80bb<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e2fcf9d // fmla v29.4s, v28.4s, v15.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e2fcfbc // fmla v28.4s, v29.4s, v15.4s
-	MOVD  $table_695922142f<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e2fcf9d // fmla v29.4s, v28.4s, v15.4s
-	MOVD  $table_af80ebd0e0<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e2fcfbc // fmla v28.4s, v29.4s, v15.4s
-	MOVD  $table_a02de0527e<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e2fcf9d // fmla v29.4s, v28.4s, v15.4s
-	MOVD  $table_88fb017f70<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e2fcfbc // fmla v28.4s, v29.4s, v15.4s
-	MOVD  $table_dcd77d70ef<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e2fcf9d // fmla v29.4s, v28.4s, v15.4s
-	MOVD  $table_253e1accb8<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e2fcfbc // fmla v28.4s, v29.4s, v15.4s
-	WORD  $0x4e3ccf14 // fmla v20.4s, v24.4s, v28.4s
-	WORD  $0x4e2fd68f // fadd v15.4s, v20.4s, v15.4s
-	WORD  $0x4e2bce0f // fmla v15.4s, v16.4s, v11.4s
-	WORD  $0x4e21ce2f // fmla v15.4s, v17.4s, v1.4s
-	WORD  $0x4e21e6b0 // fcmeq v16.4s, v21.4s, v1.4s
-	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
-	WORD  $0x6e2fdeaf // fmul v15.4s, v21.4s, v15.4s
-	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
-	WORD  $0x4eb9d5ef // fsub v15.4s, v15.4s, v25.4s
-	WORD  $0x4e2e1def // and v15.16b, v15.16b, v14.16b
-	ADD   R1<<2, R3, R3
-	FMOVQ F15, 16(R3)
-	WORD  $0x6e31feaf // fdiv v15.4s, v21.4s, v17.4s
-	MOVD  ignored_base+96(FP), R3
-	ADD   R1<<0, R3, R3
-	FMOVS 8(R3), F16
-	WORD  $0x2f08a610 // uxtl v16.8h, v16.8b
-	WORD  $0x2f10a610 // uxtl v16.4s, v16.4h
-	WORD  $0x4ea13610 // cmgt v16.4s, v16.4s, v1.4s
-	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
-	MOVD  terms_base+0(FP), R3
-	MOVD  $table_332bcbbe6c<>(SB), R4
-	FMOVQ (R4), F17
-	MOVD  $table_e4982c16bb<>(SB), R4
-	FMOVQ (R4), F20
-	WORD  $0x4eb48654 // add v20.4s, v18.4s, v20.4s
-	MOVD  $table_1a198ab2b4<>(SB), R4
-	FMOVQ (R4), F21
-	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
-	WORD  $0x4eb186b1 // add v17.4s, v21.4s, v17.4s
-	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
-	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
-	MOVD  $table_f392e1881c<>(SB), R4
-	FMOVQ (R4), F21
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	WORD  $0x4ea2d631 // fsub v17.4s, v17.4s, v2.4s
-	MOVD  $table_332f37df13<>(SB), R4
-	FMOVQ (R4), F21
-	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
-	WORD  $0x6e31de38 // fmul v24.4s, v17.4s, v17.4s
-	MOVD  $table_a6c446a552<>(SB), R4
-	FMOVQ (R4), F25
-	MOVD  $table_280c1b80bb<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e31cf3c // fmla v28.4s, v25.4s, v17.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R4
-	FMOVQ (R4), F25
-	WORD  $0x4e31cf99 // fmla v25.4s, v28.4s, v17.4s
-	MOVD  $table_695922142f<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e31cf3c // fmla v28.4s, v25.4s, v17.4s
-	MOVD  $table_af80ebd0e0<>(SB), R4
-	FMOVQ (R4), F25
-	WORD  $0x4e31cf99 // fmla v25.4s, v28.4s, v17.4s
-	MOVD  $table_a02de0527e<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e31cf3c // fmla v28.4s, v25.4s, v17.4s
-	MOVD  $table_88fb017f70<>(SB), R4
-	FMOVQ (R4), F25
-	WORD  $0x4e31cf99 // fmla v25.4s, v28.4s, v17.4s
-	MOVD  $table_dcd77d70ef<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e31cf3c // fmla v28.4s, v25.4s, v17.4s
-	MOVD  $table_253e1accb8<>(SB), R4
-	FMOVQ (R4), F25
-	WORD  $0x4e31cf99 // fmla v25.4s, v28.4s, v17.4s
-	WORD  $0x4e39cf15 // fmla v21.4s, v24.4s, v25.4s
-	WORD  $0x4e31d6b1 // fadd v17.4s, v21.4s, v17.4s
-	WORD  $0x4e2bce91 // fmla v17.4s, v20.4s, v11.4s
-	WORD  $0x4e21ce51 // fmla v17.4s, v18.4s, v1.4s
-	WORD  $0x4e21e6d4 // fcmeq v20.4s, v22.4s, v1.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	WORD  $0x6e31ded1 // fmul v17.4s, v22.4s, v17.4s
-	WORD  $0x4e341e31 // and v17.16b, v17.16b, v20.16b
-	WORD  $0x4ebad631 // fsub v17.4s, v17.4s, v26.4s
-	WORD  $0x4e301e31 // and v17.16b, v17.16b, v16.16b
-	ADD   R1<<2, R3, R3
-	FMOVQ F17, 32(R3)
-	WORD  $0x6e32fed1 // fdiv v17.4s, v22.4s, v18.4s
-	MOVD  ignored_base+96(FP), R3
-	ADD   R1<<0, R3, R3
-	FMOVS 12(R3), F18
-	WORD  $0x2f08a652 // uxtl v18.8h, v18.8b
-	WORD  $0x2f10a652 // uxtl v18.4s, v18.4h
-	WORD  $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
-	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
-	MOVD  terms_base+0(FP), R3
-	MOVD  $table_332bcbbe6c<>(SB), R4
-	FMOVQ (R4), F20
-	MOVD  $table_e4982c16bb<>(SB), R4
-	FMOVQ (R4), F21
-	WORD  $0x4eb58675 // add v21.4s, v19.4s, v21.4s
-	MOVD  $table_1a198ab2b4<>(SB), R4
-	FMOVQ (R4), F22
-	WORD  $0x4e361eb6 // and v22.16b, v21.16b, v22.16b
-	WORD  $0x4eb486d4 // add v20.4s, v22.4s, v20.4s
+	FMOVQ F18, 0(R3)
+	WORD  $0x6e34ff12 // fdiv v18.4s, v24.4s, v20.4s
+	MOVD  $table_332bcbbe6c<>(SB), R3
+	FMOVQ (R3), F20
+	WORD  $0x4eac86d5 // add v21.4s, v22.4s, v12.4s
+	MOVD  $table_1a198ab2b4<>(SB), R3
+	FMOVQ (R3), F23
+	WORD  $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
+	WORD  $0x4eb486f4 // add v20.4s, v23.4s, v20.4s
 	WORD  $0x6f2906b5 // ushr v21.4s, v21.4s, #23
 	WORD  $0x4eaa1eb5 // orr v21.16b, v21.16b, v10.16b
-	MOVD  $table_f392e1881c<>(SB), R4
-	FMOVQ (R4), F22
-	WORD  $0x4eb6d6b5 // fsub v21.4s, v21.4s, v22.4s
+	WORD  $0x4eb0d6b5 // fsub v21.4s, v21.4s, v16.4s
 	WORD  $0x4ea2d694 // fsub v20.4s, v20.4s, v2.4s
-	MOVD  $table_332f37df13<>(SB), R4
-	FMOVQ (R4), F22
-	WORD  $0x6e36deb6 // fmul v22.4s, v21.4s, v22.4s
+	WORD  $0x6e31deb7 // fmul v23.4s, v21.4s, v17.4s
 	WORD  $0x6e34de98 // fmul v24.4s, v20.4s, v20.4s
-	MOVD  $table_a6c446a552<>(SB), R4
-	FMOVQ (R4), F25
-	MOVD  $table_280c1b80bb<>(SB), R4
-	FMOVQ (R4), F26
-	WORD  $0x4e34cf3a // fmla v26.4s, v25.4s, v20.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R4
-	FMOVQ (R4), F25
-	WORD  $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	MOVD  $table_695922142f<>(SB), R4
-	FMOVQ (R4), F26
-	WORD  $0x4e34cf3a // fmla v26.4s, v25.4s, v20.4s
-	MOVD  $table_af80ebd0e0<>(SB), R4
-	FMOVQ (R4), F25
-	WORD  $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	MOVD  $table_a02de0527e<>(SB), R4
-	FMOVQ (R4), F26
-	WORD  $0x4e34cf3a // fmla v26.4s, v25.4s, v20.4s
-	MOVD  $table_88fb017f70<>(SB), R4
-	FMOVQ (R4), F25
-	WORD  $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	MOVD  $table_dcd77d70ef<>(SB), R4
-	FMOVQ (R4), F26
-	WORD  $0x4e34cf3a // fmla v26.4s, v25.4s, v20.4s
-	MOVD  $table_253e1accb8<>(SB), R4
-	FMOVQ (R4), F25
-	WORD  $0x4e34cf59 // fmla v25.4s, v26.4s, v20.4s
-	WORD  $0x4e39cf16 // fmla v22.4s, v24.4s, v25.4s
-	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+	VMOV  V14.B16, V26.B16
+	WORD  $0x4e34cdfa // fmla v26.4s, v15.4s, v20.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e34cf5c // fmla v28.4s, v26.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e34cf9a // fmla v26.4s, v28.4s, v20.4s
+	MOVD  $table_af80ebd0e0<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e34cf5c // fmla v28.4s, v26.4s, v20.4s
+	MOVD  $table_a02de0527e<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e34cf9a // fmla v26.4s, v28.4s, v20.4s
+	VMOV  V13.B16, V28.B16
+	WORD  $0x4e34cf5c // fmla v28.4s, v26.4s, v20.4s
+	MOVD  $table_dcd77d70ef<>(SB), R3
+	FMOVQ (R3), F26
+	WORD  $0x4e34cf9a // fmla v26.4s, v28.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e34cf5c // fmla v28.4s, v26.4s, v20.4s
+	WORD  $0x4e3ccf17 // fmla v23.4s, v24.4s, v28.4s
+	WORD  $0x4e34d6f4 // fadd v20.4s, v23.4s, v20.4s
 	WORD  $0x4e2bceb4 // fmla v20.4s, v21.4s, v11.4s
-	WORD  $0x4e21ce74 // fmla v20.4s, v19.4s, v1.4s
-	WORD  $0x4e21e6f5 // fcmeq v21.4s, v23.4s, v1.4s
+	WORD  $0x4e21ced4 // fmla v20.4s, v22.4s, v1.4s
+	WORD  $0x4e21e735 // fcmeq v21.4s, v25.4s, v1.4s
 	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
-	WORD  $0x6e34def4 // fmul v20.4s, v23.4s, v20.4s
+	WORD  $0x6e34df34 // fmul v20.4s, v25.4s, v20.4s
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
 	WORD  $0x4ebbd694 // fsub v20.4s, v20.4s, v27.4s
-	WORD  $0x4e321e94 // and v20.16b, v20.16b, v18.16b
+	MOVD  ignored_base+96(FP), R3
+	ADD   R1<<0, R3, R3
+	FMOVS 4(R3), F21
+	WORD  $0x2f08a6b5 // uxtl v21.8h, v21.8b
+	WORD  $0x2f10a6b5 // uxtl v21.4s, v21.4h
+	WORD  $0x4ea136b5 // cmgt v21.4s, v21.4s, v1.4s
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	MOVD  terms_base+0(FP), R3
+	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
 	ADD   R1<<2, R3, R3
-	FMOVQ F20, 48(R3)
-	WORD  $0x6e33fef3 // fdiv v19.4s, v23.4s, v19.4s
+	FMOVQ F20, 16(R3)
+	WORD  $0x6e36ff34 // fdiv v20.4s, v25.4s, v22.4s
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done5
 	MOVWU scale+184(FP), R3
-	VDUP  R3, V20.S4
+	VDUP  R3, V22.S4
 	MOVD  work_base+144(FP), R3
 	MOVD  grad_base+24(FP), R4
 	MOVD  targets_base+72(FP), R5
@@ -3030,52 +2806,30 @@ loop6:
 	ADD   R1<<2, R4, R7
 	ADD   $512, R7, R8
 	PRFM  (R8), PLDL1KEEP
-	FMOVQ 0(R3), F21
-	WORD  $0x6e2ddeb5 // fmul v21.4s, v21.4s, v13.4s
+	FMOVQ 0(R3), F23
+	WORD  $0x6e32def7 // fmul v23.4s, v23.4s, v18.4s
 	ADD   R1<<2, R5, R8
-	FMOVQ 0(R8), F22
+	FMOVQ 0(R8), F24
 	MOVD  weights_base+120(FP), R9
 	ADD   R6<<2, R9, R9
-	VLD1R (R9), [V23.S4]
-	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d6b5 // fsub v21.4s, v21.4s, v22.4s
-	WORD  $0x6e34deb5 // fmul v21.4s, v21.4s, v20.4s
-	WORD  $0x4e2c1eb5 // and v21.16b, v21.16b, v12.16b
-	FMOVQ F21, 0(R7)
-	FMOVQ 16(R3), F21
-	WORD  $0x6e2fdeb5 // fmul v21.4s, v21.4s, v15.4s
-	FMOVQ 16(R8), F22
-	MOVD  weights_base+120(FP), R9
-	ADD   R6<<2, R9, R9
-	VLD1R (R9), [V23.S4]
-	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d6b5 // fsub v21.4s, v21.4s, v22.4s
-	WORD  $0x6e34deb5 // fmul v21.4s, v21.4s, v20.4s
-	WORD  $0x4e2e1eb5 // and v21.16b, v21.16b, v14.16b
-	FMOVQ F21, 16(R7)
-	FMOVQ 32(R3), F21
-	WORD  $0x6e31deb5 // fmul v21.4s, v21.4s, v17.4s
-	FMOVQ 32(R8), F22
-	MOVD  weights_base+120(FP), R9
-	ADD   R6<<2, R9, R9
-	VLD1R (R9), [V23.S4]
-	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d6b5 // fsub v21.4s, v21.4s, v22.4s
-	WORD  $0x6e34deb5 // fmul v21.4s, v21.4s, v20.4s
-	WORD  $0x4e301eb5 // and v21.16b, v21.16b, v16.16b
-	FMOVQ F21, 32(R7)
-	FMOVQ 48(R3), F21
-	WORD  $0x6e33deb5 // fmul v21.4s, v21.4s, v19.4s
-	FMOVQ 48(R8), F22
+	VLD1R (R9), [V25.S4]
+	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
+	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
+	WORD  $0x6e36def7 // fmul v23.4s, v23.4s, v22.4s
+	WORD  $0x4e331ef7 // and v23.16b, v23.16b, v19.16b
+	FMOVQ F23, 0(R7)
+	FMOVQ 16(R3), F23
+	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
+	FMOVQ 16(R8), F24
 	MOVD  weights_base+120(FP), R8
 	ADD   R6<<2, R8, R8
-	VLD1R (R8), [V23.S4]
-	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d6b5 // fsub v21.4s, v21.4s, v22.4s
-	WORD  $0x6e34deb5 // fmul v21.4s, v21.4s, v20.4s
-	WORD  $0x4e321eb5 // and v21.16b, v21.16b, v18.16b
-	FMOVQ F21, 48(R7)
-	ADD   $64, R3, R3
+	VLD1R (R8), [V25.S4]
+	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
+	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
+	WORD  $0x6e36def7 // fmul v23.4s, v23.4s, v22.4s
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 16(R7)
+	ADD   $32, R3, R3
 	MOVD  stride+176(FP), R7
 	ADD   R7<<2, R4, R4
 	MOVD  stride+176(FP), R7
@@ -3086,7 +2840,7 @@ loop6:
 	BLT   loop6
 
 done5:
-	ADD   $16, R1, R1
+	ADD   $8, R1, R1
 	CMP   R2, R1
 	BLE   loop2
 
@@ -3137,9 +2891,11 @@ done1:
 	FMOVQ (R3), F20
 	MOVD  $table_af80ebd0e0<>(SB), R3
 	FMOVQ (R3), F21
+	MOVD  $table_695922142f<>(SB), R3
+	FMOVQ (R3), F22
 
 loop8:
-	VMOV  V11.B16, V22.B16
+	VMOV  V11.B16, V23.B16
 	MOVD  work_base+144(FP), R3
 	MOVD  logits_base+48(FP), R4
 	MOVD  $0, R5
@@ -3148,9 +2904,9 @@ loop9:
 	ADD   R1<<2, R4, R6
 	ADD   $512, R6, R7
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F23
-	FMOVQ F23, 0(R3)
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
+	FMOVQ 0(R6), F24
+	FMOVQ F24, 0(R3)
+	WORD  $0x4e38f6f7 // fmax v23.4s, v23.4s, v24.4s
 	ADD   $16, R3, R3
 	MOVD  stride+176(FP), R6
 	ADD   R6<<2, R4, R4
@@ -3158,9 +2914,10 @@ loop9:
 	MOVD  classes+168(FP), R6
 	CMP   R6, R5
 	BLT   loop9
-	VMOV  V1.B16, V23.B16
 	VMOV  V1.B16, V24.B16
 	VMOV  V1.B16, V25.B16
+	VMOV  V1.B16, V26.B16
+	VMOV  V1.B16, V27.B16
 	MOVD  work_base+144(FP), R3
 	MOVD  targets_base+72(FP), R4
 	MOVD  $0, R5
@@ -3169,38 +2926,42 @@ loop10:
 	ADD   R1<<2, R4, R6
 	ADD   $512, R6, R7
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F26
+	FMOVQ 0(R6), F28
 	MOVD  weights_base+120(FP), R6
 	ADD   R5<<2, R6, R6
-	VLD1R (R6), [V27.S4]
-	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	FMOVQ 0(R3), F27
-	WORD  $0x4eb6d77b // fsub v27.4s, v27.4s, v22.4s
-	WORD  $0x4e3ad718 // fadd v24.4s, v24.4s, v26.4s
-	WORD  $0x4e21e75c // fcmeq v28.4s, v26.4s, v1.4s
-	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
-	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	WORD  $0x4e3c1f5a // and v26.16b, v26.16b, v28.16b
-	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
-	WORD  $0x4e3bf49a // fmax v26.4s, v4.4s, v27.4s
-	VMOV  V5.B16, V27.B16
-	WORD  $0x4e20cf5b // fmla v27.4s, v26.4s, v0.4s
-	WORD  $0x4ea5d77c // fsub v28.4s, v27.4s, v5.4s
-	WORD  $0x4ea0cf5c // fmls v28.4s, v26.4s, v0.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3cccda // fmla v26.4s, v6.4s, v28.4s
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	VMOV  V3.B16, V29.B16
-	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV  V2.B16, V26.B16
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	FMOVQ F26, 0(R3)
-	WORD  $0x4e3ad6f7 // fadd v23.4s, v23.4s, v26.4s
+	VLD1R (R6), [V29.S4]
+	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
+	FMOVQ 0(R3), F29
+	WORD  $0x4eb7d7bd // fsub v29.4s, v29.4s, v23.4s
+	WORD  $0x4e3cd75a // fadd v26.4s, v26.4s, v28.4s
+	WORD  $0x4e21e79e // fcmeq v30.4s, v28.4s, v1.4s
+	WORD  $0x6e205bde // mvn v30.16b, v30.16b
+	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
+	WORD  $0x4e3e1f9c // and v28.16b, v28.16b, v30.16b
+	WORD  $0x4e3cd77b // fadd v27.4s, v27.4s, v28.4s
+	WORD  $0x4e3df49c // fmax v28.4s, v4.4s, v29.4s
+	VMOV  V5.B16, V29.B16
+	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
+	WORD  $0x4ea5d7be // fsub v30.4s, v29.4s, v5.4s
+	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e3eccdc // fmla v28.4s, v6.4s, v30.4s
+	VMOV  V7.B16, V31.B16
+	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
+	VMOV  V3.B16, V31.B16
+	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
+	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
+	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
+	FMOVQ F28, 0(R3)
+	WORD  $0x4eb9d799 // fsub v25.4s, v28.4s, v25.4s
+	WORD  $0x4e39d71c // fadd v28.4s, v24.4s, v25.4s
+	WORD  $0x4eb8d798 // fsub v24.4s, v28.4s, v24.4s
+	WORD  $0x4eb9d719 // fsub v25.4s, v24.4s, v25.4s
+	VMOV  V28.B16, V24.B16
 	ADD   $16, R3, R3
 	MOVD  stride+176(FP), R6
 	ADD   R6<<2, R4, R4
@@ -3208,59 +2969,58 @@ loop10:
 	MOVD  classes+168(FP), R6
 	CMP   R6, R5
 	BLT   loop10
+	MOVD  $table_332bcbbe6c<>(SB), R3
+	FMOVQ (R3), F23
+	WORD  $0x4ead8719 // add v25.4s, v24.4s, v13.4s
+	MOVD  $table_1a198ab2b4<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e3c1f3c // and v28.16b, v25.16b, v28.16b
+	WORD  $0x4eb78797 // add v23.4s, v28.4s, v23.4s
+	WORD  $0x6f290739 // ushr v25.4s, v25.4s, #23
+	WORD  $0x4eaa1f39 // orr v25.16b, v25.16b, v10.16b
+	WORD  $0x4eb1d739 // fsub v25.4s, v25.4s, v17.4s
+	WORD  $0x4ea2d6f7 // fsub v23.4s, v23.4s, v2.4s
+	WORD  $0x6e32df3c // fmul v28.4s, v25.4s, v18.4s
+	WORD  $0x6e37defd // fmul v29.4s, v23.4s, v23.4s
+	VMOV  V15.B16, V30.B16
+	WORD  $0x4e37ce1e // fmla v30.4s, v16.4s, v23.4s
+	VMOV  V20.B16, V31.B16
+	WORD  $0x4e37cfdf // fmla v31.4s, v30.4s, v23.4s
+	VMOV  V22.B16, V30.B16
+	WORD  $0x4e37cffe // fmla v30.4s, v31.4s, v23.4s
+	VMOV  V21.B16, V31.B16
+	WORD  $0x4e37cfdf // fmla v31.4s, v30.4s, v23.4s
+	MOVD  $table_a02de0527e<>(SB), R3
+	FMOVQ (R3), F30
+	WORD  $0x4e37cffe // fmla v30.4s, v31.4s, v23.4s
+	VMOV  V14.B16, V31.B16
+	WORD  $0x4e37cfdf // fmla v31.4s, v30.4s, v23.4s
+	VMOV  V19.B16, V30.B16
+	WORD  $0x4e37cffe // fmla v30.4s, v31.4s, v23.4s
+	MOVD  $table_253e1accb8<>(SB), R3
+	FMOVQ (R3), F31
+	WORD  $0x4e37cfdf // fmla v31.4s, v30.4s, v23.4s
+	WORD  $0x4e3fcfbc // fmla v28.4s, v29.4s, v31.4s
+	WORD  $0x4e37d797 // fadd v23.4s, v28.4s, v23.4s
+	WORD  $0x4e2ccf37 // fmla v23.4s, v25.4s, v12.4s
+	WORD  $0x4e21cf17 // fmla v23.4s, v24.4s, v1.4s
+	WORD  $0x4e21e759 // fcmeq v25.4s, v26.4s, v1.4s
+	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
+	WORD  $0x6e37df57 // fmul v23.4s, v26.4s, v23.4s
+	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
+	WORD  $0x4ebbd6f7 // fsub v23.4s, v23.4s, v27.4s
 	MOVD  ignored_base+96(FP), R3
 	ADD   R1<<0, R3, R3
-	FMOVS 0(R3), F22
-	WORD  $0x2f08a6d6 // uxtl v22.8h, v22.8b
-	WORD  $0x2f10a6d6 // uxtl v22.4s, v22.4h
-	WORD  $0x4ea136d6 // cmgt v22.4s, v22.4s, v1.4s
-	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	FMOVS 0(R3), F25
+	WORD  $0x2f08a739 // uxtl v25.8h, v25.8b
+	WORD  $0x2f10a739 // uxtl v25.4s, v25.4h
+	WORD  $0x4ea13739 // cmgt v25.4s, v25.4s, v1.4s
+	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
 	MOVD  terms_base+0(FP), R3
-	MOVD  $table_332bcbbe6c<>(SB), R4
-	FMOVQ (R4), F26
-	WORD  $0x4ead86fb // add v27.4s, v23.4s, v13.4s
-	MOVD  $table_1a198ab2b4<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e3c1f7c // and v28.16b, v27.16b, v28.16b
-	WORD  $0x4eba879a // add v26.4s, v28.4s, v26.4s
-	WORD  $0x6f29077b // ushr v27.4s, v27.4s, #23
-	WORD  $0x4eaa1f7b // orr v27.16b, v27.16b, v10.16b
-	WORD  $0x4eb1d77b // fsub v27.4s, v27.4s, v17.4s
-	WORD  $0x4ea2d75a // fsub v26.4s, v26.4s, v2.4s
-	WORD  $0x6e32df7c // fmul v28.4s, v27.4s, v18.4s
-	WORD  $0x6e3adf5d // fmul v29.4s, v26.4s, v26.4s
-	VMOV  V15.B16, V30.B16
-	WORD  $0x4e3ace1e // fmla v30.4s, v16.4s, v26.4s
-	VMOV  V20.B16, V31.B16
-	WORD  $0x4e3acfdf // fmla v31.4s, v30.4s, v26.4s
-	MOVD  $table_695922142f<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e3acffe // fmla v30.4s, v31.4s, v26.4s
-	VMOV  V21.B16, V31.B16
-	WORD  $0x4e3acfdf // fmla v31.4s, v30.4s, v26.4s
-	MOVD  $table_a02de0527e<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e3acffe // fmla v30.4s, v31.4s, v26.4s
-	VMOV  V14.B16, V31.B16
-	WORD  $0x4e3acfdf // fmla v31.4s, v30.4s, v26.4s
-	VMOV  V19.B16, V30.B16
-	WORD  $0x4e3acffe // fmla v30.4s, v31.4s, v26.4s
-	MOVD  $table_253e1accb8<>(SB), R4
-	FMOVQ (R4), F31
-	WORD  $0x4e3acfdf // fmla v31.4s, v30.4s, v26.4s
-	WORD  $0x4e3fcfbc // fmla v28.4s, v29.4s, v31.4s
-	WORD  $0x4e3ad79a // fadd v26.4s, v28.4s, v26.4s
-	WORD  $0x4e2ccf7a // fmla v26.4s, v27.4s, v12.4s
-	WORD  $0x4e21cefa // fmla v26.4s, v23.4s, v1.4s
-	WORD  $0x4e21e71b // fcmeq v27.4s, v24.4s, v1.4s
-	WORD  $0x6e205b7b // mvn v27.16b, v27.16b
-	WORD  $0x6e3adf1a // fmul v26.4s, v24.4s, v26.4s
-	WORD  $0x4e3b1f5a // and v26.16b, v26.16b, v27.16b
-	WORD  $0x4eb9d759 // fsub v25.4s, v26.4s, v25.4s
-	WORD  $0x4e361f39 // and v25.16b, v25.16b, v22.16b
+	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
 	ADD   R1<<2, R3, R3
-	FMOVQ F25, 0(R3)
-	WORD  $0x6e37ff17 // fdiv v23.4s, v24.4s, v23.4s
+	FMOVQ F23, 0(R3)
+	WORD  $0x6e38ff57 // fdiv v23.4s, v26.4s, v24.4s
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done11
@@ -3275,18 +3035,18 @@ loop12:
 	ADD   R1<<2, R4, R7
 	ADD   $512, R7, R8
 	PRFM  (R8), PLDL1KEEP
-	FMOVQ 0(R3), F25
-	WORD  $0x6e37df39 // fmul v25.4s, v25.4s, v23.4s
+	FMOVQ 0(R3), F26
+	WORD  $0x6e37df5a // fmul v26.4s, v26.4s, v23.4s
 	ADD   R1<<2, R5, R8
-	FMOVQ 0(R8), F26
+	FMOVQ 0(R8), F27
 	MOVD  weights_base+120(FP), R8
 	ADD   R6<<2, R8, R8
-	VLD1R (R8), [V27.S4]
-	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	WORD  $0x4ebad739 // fsub v25.4s, v25.4s, v26.4s
-	WORD  $0x6e38df39 // fmul v25.4s, v25.4s, v24.4s
-	WORD  $0x4e361f39 // and v25.16b, v25.16b, v22.16b
-	FMOVQ F25, 0(R7)
+	VLD1R (R8), [V28.S4]
+	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
+	WORD  $0x4ebbd75a // fsub v26.4s, v26.4s, v27.4s
+	WORD  $0x6e38df5a // fmul v26.4s, v26.4s, v24.4s
+	WORD  $0x4e391f5a // and v26.16b, v26.16b, v25.16b
+	FMOVQ F26, 0(R7)
 	ADD   $16, R3, R3
 	MOVD  stride+176(FP), R7
 	ADD   R7<<2, R4, R4
@@ -3344,79 +3104,84 @@ done16:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
 	MOVD  work_base+144(FP), R2
 	MOVD  targets_base+72(FP), R3
 	MOVD  $0, R4
-	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
 	MOVD  $table_16e5acc3b6<>(SB), R5
-	FMOVQ (R5), F5
-	MOVD  $table_f6bb1294da<>(SB), R5
 	FMOVQ (R5), F6
-	MOVD  $table_d7accf65d6<>(SB), R5
+	MOVD  $table_f6bb1294da<>(SB), R5
 	FMOVQ (R5), F7
-	MOVD  $table_78a45234b8<>(SB), R5
+	MOVD  $table_d7accf65d6<>(SB), R5
 	FMOVQ (R5), F8
-	MOVD  $table_b1e6985c0c<>(SB), R5
+	MOVD  $table_78a45234b8<>(SB), R5
 	FMOVQ (R5), F9
-	MOVD  $table_b49c75a7cc<>(SB), R5
+	MOVD  $table_b1e6985c0c<>(SB), R5
 	FMOVQ (R5), F10
-	MOVD  $table_3aceb31091<>(SB), R5
+	MOVD  $table_b49c75a7cc<>(SB), R5
 	FMOVQ (R5), F11
-	MOVD  $table_40b4846c00<>(SB), R5
+	MOVD  $table_3aceb31091<>(SB), R5
 	FMOVQ (R5), F12
-	MOVD  $table_f9067f660a<>(SB), R5
+	MOVD  $table_40b4846c00<>(SB), R5
 	FMOVQ (R5), F13
+	MOVD  $table_f9067f660a<>(SB), R5
+	FMOVQ (R5), F14
 
 loop17:
-	VMOV  V4.B16, V14.B16
+	VMOV  V5.B16, V15.B16
 	ADD   R1<<2, R3, R5
 	TST   $1, R0
 	BEQ   done18
 	AND   $-2, R0, R6
 	ADD   R6<<2, R5, R6
-	FMOVS 0(R6), F14
+	FMOVS 0(R6), F15
 
 done18:
 	TST   $2, R0
 	BEQ   done19
 	AND   $-4, R0, R6
 	ADD   R6<<2, R5, R5
-	FMOVD 0(R5), F15
-	WORD  $0x6e0e408e // ext v14.16b, v4.16b, v14.16b, #8
-	WORD  $0x4eae1dee // orr v14.16b, v15.16b, v14.16b
+	FMOVD 0(R5), F16
+	WORD  $0x6e0f40af // ext v15.16b, v5.16b, v15.16b, #8
+	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
 done19:
 	MOVD  weights_base+120(FP), R5
 	ADD   R4<<2, R5, R5
-	VLD1R (R5), [V15.S4]
-	WORD  $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
-	FMOVQ 0(R2), F15
-	WORD  $0x4ea0d5ef // fsub v15.4s, v15.4s, v0.4s
-	WORD  $0x4e2ed442 // fadd v2.4s, v2.4s, v14.4s
-	WORD  $0x4e24e5d0 // fcmeq v16.4s, v14.4s, v4.4s
-	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
-	WORD  $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
-	WORD  $0x4e301dce // and v14.16b, v14.16b, v16.16b
-	WORD  $0x4e2ed463 // fadd v3.4s, v3.4s, v14.4s
-	WORD  $0x4e2ff50e // fmax v14.4s, v8.4s, v15.4s
-	VMOV  V9.B16, V15.B16
-	WORD  $0x4e25cdcf // fmla v15.4s, v14.4s, v5.4s
-	WORD  $0x4ea9d5f0 // fsub v16.4s, v15.4s, v9.4s
-	WORD  $0x4ea5cdd0 // fmls v16.4s, v14.4s, v5.4s
-	VMOV  V12.B16, V14.B16
-	WORD  $0x4e30cd4e // fmla v14.4s, v10.4s, v16.4s
-	VMOV  V11.B16, V17.B16
-	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
-	VMOV  V13.B16, V14.B16
-	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
-	VMOV  V7.B16, V17.B16
-	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
-	VMOV  V6.B16, V14.B16
-	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
-	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD  $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
-	FMOVQ F14, 0(R2)
-	WORD  $0x4e2ed421 // fadd v1.4s, v1.4s, v14.4s
+	VLD1R (R5), [V16.S4]
+	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	FMOVQ 0(R2), F16
+	WORD  $0x4ea0d610 // fsub v16.4s, v16.4s, v0.4s
+	WORD  $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
+	WORD  $0x4e25e5f1 // fcmeq v17.4s, v15.4s, v5.4s
+	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	WORD  $0x4e311def // and v15.16b, v15.16b, v17.16b
+	WORD  $0x4e2fd484 // fadd v4.4s, v4.4s, v15.4s
+	WORD  $0x4e30f52f // fmax v15.4s, v9.4s, v16.4s
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e26cdf0 // fmla v16.4s, v15.4s, v6.4s
+	WORD  $0x4eaad611 // fsub v17.4s, v16.4s, v10.4s
+	WORD  $0x4ea6cdf1 // fmls v17.4s, v15.4s, v6.4s
+	VMOV  V13.B16, V15.B16
+	WORD  $0x4e31cd6f // fmla v15.4s, v11.4s, v17.4s
+	VMOV  V12.B16, V18.B16
+	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	FMOVQ F15, 0(R2)
+	WORD  $0x4ea2d5e2 // fsub v2.4s, v15.4s, v2.4s
+	WORD  $0x4e22d42f // fadd v15.4s, v1.4s, v2.4s
+	WORD  $0x4ea1d5e1 // fsub v1.4s, v15.4s, v1.4s
+	WORD  $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
+	VMOV  V15.B16, V1.B16
 	ADD   $16, R2, R2
 	MOVD  stride+176(FP), R5
 	ADD   R5<<2, R3, R3
@@ -3424,15 +3189,77 @@ done19:
 	MOVD  classes+168(FP), R5
 	CMP   R5, R4
 	BLT   loop17
+	MOVD  $table_332bcbbe6c<>(SB), R2
+	FMOVQ (R2), F0
+	MOVD  $table_e4982c16bb<>(SB), R2
+	FMOVQ (R2), F2
+	WORD  $0x4ea28422 // add v2.4s, v1.4s, v2.4s
+	MOVD  $table_1a198ab2b4<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e251c45 // and v5.16b, v2.16b, v5.16b
+	WORD  $0x4ea084a0 // add v0.4s, v5.4s, v0.4s
+	WORD  $0x6f290442 // ushr v2.4s, v2.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
+	MOVD  $table_f392e1881c<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4ea5d442 // fsub v2.4s, v2.4s, v5.4s
+	MOVD  $table_f6bb1294da<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4ea5d400 // fsub v0.4s, v0.4s, v5.4s
+	MOVD  $table_332f37df13<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x6e25dc45 // fmul v5.4s, v2.4s, v5.4s
+	WORD  $0x6e20dc06 // fmul v6.4s, v0.4s, v0.4s
+	MOVD  $table_a6c446a552<>(SB), R2
+	FMOVQ (R2), F7
+	MOVD  $table_280c1b80bb<>(SB), R2
+	FMOVQ (R2), F8
+	WORD  $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R2
+	FMOVQ (R2), F7
+	WORD  $0x4e20cd07 // fmla v7.4s, v8.4s, v0.4s
+	MOVD  $table_695922142f<>(SB), R2
+	FMOVQ (R2), F8
+	WORD  $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
+	MOVD  $table_af80ebd0e0<>(SB), R2
+	FMOVQ (R2), F7
+	WORD  $0x4e20cd07 // fmla v7.4s, v8.4s, v0.4s
+	MOVD  $table_a02de0527e<>(SB), R2
+	FMOVQ (R2), F8
+	WORD  $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
+	MOVD  $table_88fb017f70<>(SB), R2
+	FMOVQ (R2), F7
+	WORD  $0x4e20cd07 // fmla v7.4s, v8.4s, v0.4s
+	MOVD  $table_dcd77d70ef<>(SB), R2
+	FMOVQ (R2), F8
+	WORD  $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
+	MOVD  $table_253e1accb8<>(SB), R2
+	FMOVQ (R2), F7
+	WORD  $0x4e20cd07 // fmla v7.4s, v8.4s, v0.4s
+	WORD  $0x4e27ccc5 // fmla v5.4s, v6.4s, v7.4s
+	WORD  $0x4e20d4a0 // fadd v0.4s, v5.4s, v0.4s
+	MOVD  $table_5b058a4582<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e25cc40 // fmla v0.4s, v2.4s, v5.4s
+	VMOVI $0, V2.B16
+	WORD  $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
+	VMOVI $0, V2.B16
+	WORD  $0x4e22e462 // fcmeq v2.4s, v3.4s, v2.4s
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	WORD  $0x6e20dc60 // fmul v0.4s, v3.4s, v0.4s
+	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD  $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
 	MOVD  ignored_base+96(FP), R2
-	VMOVI $0, V0.B16
+	VMOVI $0, V2.B16
 	ADD   R1<<0, R2, R2
 	TST   $1, R0
 	BEQ   done20
 	AND   $-2, R0, R3
 	ADD   R3<<0, R2, R3
 	MOVBU 0(R3), R3
-	FMOVS R3, F0
+	FMOVS R3, F2
 
 done20:
 	TST   $2, R0
@@ -3442,99 +3269,37 @@ done20:
 	MOVHU 0(R2), R2
 	FMOVS R2, F4
 	VMOVI $0, V5.B16
-	WORD  $0x6e0070a0 // ext v0.16b, v5.16b, v0.16b, #14
-	WORD  $0x4ea01c80 // orr v0.16b, v4.16b, v0.16b
+	WORD  $0x6e0270a2 // ext v2.16b, v5.16b, v2.16b, #14
+	WORD  $0x4ea21c82 // orr v2.16b, v4.16b, v2.16b
 
 done21:
-	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
 	VMOVI $0, V4.B16
-	WORD  $0x4ea43400 // cmgt v0.4s, v0.4s, v4.4s
-	WORD  $0x6e205800 // mvn v0.16b, v0.16b
+	WORD  $0x4ea43442 // cmgt v2.4s, v2.4s, v4.4s
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
 	MOVD  terms_base+0(FP), R2
-	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F5
-	WORD  $0x4ea58425 // add v5.4s, v1.4s, v5.4s
-	MOVD  $table_1a198ab2b4<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4e261ca6 // and v6.16b, v5.16b, v6.16b
-	WORD  $0x4ea484c4 // add v4.4s, v6.4s, v4.4s
-	WORD  $0x6f2904a5 // ushr v5.4s, v5.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
-	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4ea6d484 // fsub v4.4s, v4.4s, v6.4s
-	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x6e26dca6 // fmul v6.4s, v5.4s, v6.4s
-	WORD  $0x6e24dc87 // fmul v7.4s, v4.4s, v4.4s
-	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F9
-	WORD  $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F8
-	WORD  $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F9
-	WORD  $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
-	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F8
-	WORD  $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F9
-	WORD  $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
-	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F8
-	WORD  $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
-	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F9
-	WORD  $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
-	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F8
-	WORD  $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
-	WORD  $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
-	WORD  $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
-	VMOVI $0, V5.B16
-	WORD  $0x4e25cc24 // fmla v4.4s, v1.4s, v5.4s
-	VMOVI $0, V5.B16
-	WORD  $0x4e25e445 // fcmeq v5.4s, v2.4s, v5.4s
-	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD  $0x6e24dc44 // fmul v4.4s, v2.4s, v4.4s
-	WORD  $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD  $0x4ea3d483 // fsub v3.4s, v4.4s, v3.4s
-	WORD  $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
 	ADD   R1<<2, R2, R2
 	TST   $2, R0
 	BEQ   done22
-	FMOVD F3, 0(R2)
+	FMOVD F0, 0(R2)
 	VMOVI $0, V4.B16
-	WORD  $0x6e044063 // ext v3.16b, v3.16b, v4.16b, #8
+	WORD  $0x6e044000 // ext v0.16b, v0.16b, v4.16b, #8
 	ADD   $8, R2, R2
 
 done22:
 	TST   $1, R0
 	BEQ   done23
-	FMOVS F3, 0(R2)
+	FMOVS F0, 0(R2)
 
 done23:
-	WORD  $0x6e21fc41 // fdiv v1.4s, v2.4s, v1.4s
+	WORD  $0x6e21fc60 // fdiv v0.4s, v3.4s, v1.4s
 	MOVD  grad_len+32(FP), R2
 	CMP   $0, R2
 	BEQ   done24
 	MOVWU scale+184(FP), R2
-	VDUP  R2, V2.S4
+	VDUP  R2, V1.S4
 	MOVD  work_base+144(FP), R2
 	MOVD  grad_base+24(FP), R3
 	MOVD  targets_base+72(FP), R4
@@ -3543,7 +3308,7 @@ done23:
 
 loop25:
 	FMOVQ 0(R2), F4
-	WORD  $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	WORD  $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
 	VMOV  V3.B16, V5.B16
 	ADD   R1<<2, R4, R6
 	TST   $1, R0
@@ -3567,8 +3332,8 @@ done27:
 	VLD1R (R6), [V6.S4]
 	WORD  $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
 	WORD  $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
-	WORD  $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
-	WORD  $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD  $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
+	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
 	ADD   R1<<2, R3, R6
 	TST   $2, R0
 	BEQ   done28
@@ -3601,7 +3366,7 @@ done13:
 TEXT ·DenseEntropyPlanesF64NEON(SB), NOSPLIT, $0-192
 	MOVD  terms_len+8(FP), R0
 	MOVD  $0, R1
-	SUB   $8, R0, R2
+	SUB   $4, R0, R2
 	CMP   R2, R1
 	BGT   done1
 	MOVD  $table_5f07eef034<>(SB), R3
@@ -3627,13 +3392,23 @@ TEXT ·DenseEntropyPlanesF64NEON(SB), NOSPLIT, $0-192
 	FMOVQ (R3), F10
 	MOVD  $table_605b44ff3a<>(SB), R3
 	FMOVQ (R3), F11
+	MOVD  $table_49dd4d9516<>(SB), R3
+	FMOVQ (R3), F12
+	MOVD  $table_bf7a66c780<>(SB), R3
+	FMOVQ (R3), F13
+	MOVD  $table_38959d8e5f<>(SB), R3
+	FMOVQ (R3), F14
+	MOVD  $table_6aab3597ef<>(SB), R3
+	FMOVQ (R3), F15
+	MOVD  $table_c2035e79d2<>(SB), R3
+	FMOVQ (R3), F16
+	MOVD  $table_32add2f61b<>(SB), R3
+	FMOVQ (R3), F17
 
 loop2:
 	MOVD  $table_735c9c1d84<>(SB), R3
-	FMOVQ (R3), F12
-	VMOV  V12.B16, V13.B16
-	VMOV  V12.B16, V14.B16
-	VMOV  V12.B16, V15.B16
+	FMOVQ (R3), F18
+	VMOV  V18.B16, V19.B16
 	MOVD  work_base+144(FP), R3
 	MOVD  logits_base+48(FP), R4
 	MOVD  $0, R5
@@ -3642,29 +3417,19 @@ loop3:
 	ADD   R1<<3, R4, R6
 	ADD   $512, R6, R7
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F16
-	FMOVQ F16, 0(R3)
-	WORD  $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
-	FMOVQ 16(R6), F16
-	FMOVQ F16, 16(R3)
-	WORD  $0x4e70f5ad // fmax v13.2d, v13.2d, v16.2d
-	FMOVQ 32(R6), F16
-	FMOVQ F16, 32(R3)
-	WORD  $0x4e70f5ce // fmax v14.2d, v14.2d, v16.2d
-	FMOVQ 48(R6), F16
-	FMOVQ F16, 48(R3)
-	WORD  $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
-	ADD   $64, R3, R3
+	FMOVQ 0(R6), F20
+	FMOVQ F20, 0(R3)
+	WORD  $0x4e74f652 // fmax v18.2d, v18.2d, v20.2d
+	FMOVQ 16(R6), F20
+	FMOVQ F20, 16(R3)
+	WORD  $0x4e74f673 // fmax v19.2d, v19.2d, v20.2d
+	ADD   $32, R3, R3
 	MOVD  stride+176(FP), R6
 	ADD   R6<<3, R4, R4
 	ADD   $1, R5, R5
 	MOVD  classes+168(FP), R6
 	CMP   R6, R5
 	BLT   loop3
-	VMOV  V1.B16, V16.B16
-	VMOV  V1.B16, V17.B16
-	VMOV  V1.B16, V18.B16
-	VMOV  V1.B16, V19.B16
 	VMOV  V1.B16, V20.B16
 	VMOV  V1.B16, V21.B16
 	VMOV  V1.B16, V22.B16
@@ -3687,556 +3452,276 @@ loop4:
 	VLD1R (R7), [V29.D2]
 	WORD  $0x6e7ddf9c // fmul v28.2d, v28.2d, v29.2d
 	FMOVQ 0(R3), F29
-	WORD  $0x4eecd7bd // fsub v29.2d, v29.2d, v12.2d
-	WORD  $0x4e7cd694 // fadd v20.2d, v20.2d, v28.2d
-	WORD  $0x4e61e79e // fcmeq v30.2d, v28.2d, v1.2d
-	WORD  $0x6e205bde // mvn v30.16b, v30.16b
-	WORD  $0x6e7ddf9c // fmul v28.2d, v28.2d, v29.2d
-	WORD  $0x4e3e1f9c // and v28.16b, v28.16b, v30.16b
+	WORD  $0x4ef2d7bd // fsub v29.2d, v29.2d, v18.2d
 	WORD  $0x4e7cd718 // fadd v24.2d, v24.2d, v28.2d
-	MOVD  $table_38959d8e5f<>(SB), R7
-	FMOVQ (R7), F28
-	WORD  $0x4e7df79c // fmax v28.2d, v28.2d, v29.2d
-	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F29
-	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F30
-	VMOV  V29.B16, V31.B16
-	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
-	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
-	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	WORD  $0x4ee3cfbc // fmls v28.2d, v29.2d, v3.2d
-	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F29
-	WORD  $0x4e7cccbd // fmla v29.2d, v5.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V11.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	MOVD  $table_49dd4d9516<>(SB), R7
-	FMOVQ (R7), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
-	WORD  $0x6e7cdfbc // fmul v28.2d, v29.2d, v28.2d
-	FMOVQ F28, 0(R3)
-	WORD  $0x4e7cd610 // fadd v16.2d, v16.2d, v28.2d
-	FMOVQ 16(R6), F28
-	MOVD  weights_base+120(FP), R7
-	ADD   R5<<3, R7, R7
-	VLD1R (R7), [V29.D2]
-	WORD  $0x6e7ddf9c // fmul v28.2d, v28.2d, v29.2d
-	FMOVQ 16(R3), F29
-	WORD  $0x4eedd7bd // fsub v29.2d, v29.2d, v13.2d
-	WORD  $0x4e7cd6b5 // fadd v21.2d, v21.2d, v28.2d
-	WORD  $0x4e61e79e // fcmeq v30.2d, v28.2d, v1.2d
-	WORD  $0x6e205bde // mvn v30.16b, v30.16b
-	WORD  $0x6e7ddf9c // fmul v28.2d, v28.2d, v29.2d
-	WORD  $0x4e3e1f9c // and v28.16b, v28.16b, v30.16b
-	WORD  $0x4e7cd739 // fadd v25.2d, v25.2d, v28.2d
-	MOVD  $table_38959d8e5f<>(SB), R7
-	FMOVQ (R7), F28
-	WORD  $0x4e7df79c // fmax v28.2d, v28.2d, v29.2d
-	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F29
-	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F30
-	VMOV  V29.B16, V31.B16
-	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
-	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
-	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	WORD  $0x4ee3cfbc // fmls v28.2d, v29.2d, v3.2d
-	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F29
-	WORD  $0x4e7cccbd // fmla v29.2d, v5.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V11.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	MOVD  $table_49dd4d9516<>(SB), R7
-	FMOVQ (R7), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
-	WORD  $0x6e7cdfbc // fmul v28.2d, v29.2d, v28.2d
-	FMOVQ F28, 16(R3)
-	WORD  $0x4e7cd631 // fadd v17.2d, v17.2d, v28.2d
-	FMOVQ 32(R6), F28
-	MOVD  weights_base+120(FP), R7
-	ADD   R5<<3, R7, R7
-	VLD1R (R7), [V29.D2]
-	WORD  $0x6e7ddf9c // fmul v28.2d, v28.2d, v29.2d
-	FMOVQ 32(R3), F29
-	WORD  $0x4eeed7bd // fsub v29.2d, v29.2d, v14.2d
-	WORD  $0x4e7cd6d6 // fadd v22.2d, v22.2d, v28.2d
 	WORD  $0x4e61e79e // fcmeq v30.2d, v28.2d, v1.2d
 	WORD  $0x6e205bde // mvn v30.16b, v30.16b
 	WORD  $0x6e7ddf9c // fmul v28.2d, v28.2d, v29.2d
 	WORD  $0x4e3e1f9c // and v28.16b, v28.16b, v30.16b
 	WORD  $0x4e7cd75a // fadd v26.2d, v26.2d, v28.2d
-	MOVD  $table_38959d8e5f<>(SB), R7
-	FMOVQ (R7), F28
-	WORD  $0x4e7df79c // fmax v28.2d, v28.2d, v29.2d
+	WORD  $0x4e7df5dc // fmax v28.2d, v14.2d, v29.2d
 	MOVD  $table_82be11deef<>(SB), R7
 	FMOVQ (R7), F29
-	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F30
-	VMOV  V29.B16, V31.B16
-	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
-	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
+	VMOV  V29.B16, V30.B16
+	WORD  $0x4e71cf9e // fmla v30.2d, v28.2d, v17.2d
+	WORD  $0x4efdd7dd // fsub v29.2d, v30.2d, v29.2d
 	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
 	WORD  $0x4ee3cfbc // fmls v28.2d, v29.2d, v3.2d
-	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F29
+	VMOV  V15.B16, V29.B16
 	WORD  $0x4e7cccbd // fmla v29.2d, v5.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V16.B16, V31.B16
+	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
+	VMOV  V10.B16, V31.B16
+	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
 	VMOV  V9.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
+	VMOV  V8.B16, V31.B16
+	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
 	VMOV  V7.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
+	VMOV  V6.B16, V31.B16
+	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
 	VMOV  V11.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	MOVD  $table_49dd4d9516<>(SB), R7
-	FMOVQ (R7), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
+	VMOV  V12.B16, V31.B16
+	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
 	VMOV  V4.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
+	VMOV  V0.B16, V31.B16
+	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
 	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
+	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
+	WORD  $0x4f7457dc // shl v28.2d, v30.2d, #52
 	WORD  $0x6e7cdfbc // fmul v28.2d, v29.2d, v28.2d
-	FMOVQ F28, 32(R3)
-	WORD  $0x4e7cd652 // fadd v18.2d, v18.2d, v28.2d
-	FMOVQ 48(R6), F28
+	FMOVQ F28, 0(R3)
+	WORD  $0x4ef5d795 // fsub v21.2d, v28.2d, v21.2d
+	WORD  $0x4e75d69c // fadd v28.2d, v20.2d, v21.2d
+	WORD  $0x4ef4d794 // fsub v20.2d, v28.2d, v20.2d
+	WORD  $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
+	VMOV  V28.B16, V20.B16
+	FMOVQ 16(R6), F28
 	MOVD  weights_base+120(FP), R6
 	ADD   R5<<3, R6, R6
 	VLD1R (R6), [V29.D2]
 	WORD  $0x6e7ddf9c // fmul v28.2d, v28.2d, v29.2d
-	FMOVQ 48(R3), F29
-	WORD  $0x4eefd7bd // fsub v29.2d, v29.2d, v15.2d
-	WORD  $0x4e7cd6f7 // fadd v23.2d, v23.2d, v28.2d
+	FMOVQ 16(R3), F29
+	WORD  $0x4ef3d7bd // fsub v29.2d, v29.2d, v19.2d
+	WORD  $0x4e7cd739 // fadd v25.2d, v25.2d, v28.2d
 	WORD  $0x4e61e79e // fcmeq v30.2d, v28.2d, v1.2d
 	WORD  $0x6e205bde // mvn v30.16b, v30.16b
 	WORD  $0x6e7ddf9c // fmul v28.2d, v28.2d, v29.2d
 	WORD  $0x4e3e1f9c // and v28.16b, v28.16b, v30.16b
 	WORD  $0x4e7cd77b // fadd v27.2d, v27.2d, v28.2d
-	MOVD  $table_38959d8e5f<>(SB), R6
-	FMOVQ (R6), F28
-	WORD  $0x4e7df79c // fmax v28.2d, v28.2d, v29.2d
+	WORD  $0x4e7df5dc // fmax v28.2d, v14.2d, v29.2d
 	MOVD  $table_82be11deef<>(SB), R6
 	FMOVQ (R6), F29
-	MOVD  $table_32add2f61b<>(SB), R6
-	FMOVQ (R6), F30
-	VMOV  V29.B16, V31.B16
-	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
-	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
+	VMOV  V29.B16, V30.B16
+	WORD  $0x4e71cf9e // fmla v30.2d, v28.2d, v17.2d
+	WORD  $0x4efdd7dd // fsub v29.2d, v30.2d, v29.2d
 	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
 	WORD  $0x4ee3cfbc // fmls v28.2d, v29.2d, v3.2d
-	MOVD  $table_6aab3597ef<>(SB), R6
-	FMOVQ (R6), F29
+	VMOV  V15.B16, V29.B16
 	WORD  $0x4e7cccbd // fmla v29.2d, v5.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R6
-	FMOVQ (R6), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_bf7a66c780<>(SB), R6
-	FMOVQ (R6), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V16.B16, V31.B16
+	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
+	VMOV  V10.B16, V31.B16
+	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
 	VMOV  V9.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
+	VMOV  V8.B16, V31.B16
+	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
 	VMOV  V7.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
+	VMOV  V6.B16, V31.B16
+	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
 	VMOV  V11.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	MOVD  $table_49dd4d9516<>(SB), R6
-	FMOVQ (R6), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
+	VMOV  V12.B16, V31.B16
+	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
 	VMOV  V4.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
+	VMOV  V0.B16, V31.B16
+	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
 	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
+	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
+	WORD  $0x4f7457dc // shl v28.2d, v30.2d, #52
 	WORD  $0x6e7cdfbc // fmul v28.2d, v29.2d, v28.2d
-	FMOVQ F28, 48(R3)
-	WORD  $0x4e7cd673 // fadd v19.2d, v19.2d, v28.2d
-	ADD   $64, R3, R3
+	FMOVQ F28, 16(R3)
+	WORD  $0x4ef7d797 // fsub v23.2d, v28.2d, v23.2d
+	WORD  $0x4e77d6dc // fadd v28.2d, v22.2d, v23.2d
+	WORD  $0x4ef6d796 // fsub v22.2d, v28.2d, v22.2d
+	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
+	VMOV  V28.B16, V22.B16
+	ADD   $32, R3, R3
 	MOVD  stride+176(FP), R6
 	ADD   R6<<3, R4, R4
 	ADD   $1, R5, R5
 	MOVD  classes+168(FP), R6
 	CMP   R6, R5
 	BLT   loop4
+	MOVD  $table_a79009788d<>(SB), R3
+	FMOVQ (R3), F18
+	MOVD  $table_89bd8db1b7<>(SB), R3
+	FMOVQ (R3), F19
+	WORD  $0x4ef38693 // add v19.2d, v20.2d, v19.2d
+	MOVD  $table_d5ca1a1727<>(SB), R3
+	FMOVQ (R3), F21
+	WORD  $0x4e351e75 // and v21.16b, v19.16b, v21.16b
+	WORD  $0x4ef286b2 // add v18.2d, v21.2d, v18.2d
+	WORD  $0x6f4c0673 // ushr v19.2d, v19.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R3
+	FMOVQ (R3), F21
+	WORD  $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
+	MOVD  $table_92b727a9ad<>(SB), R3
+	FMOVQ (R3), F21
+	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
+	WORD  $0x6e63de75 // fmul v21.2d, v19.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R3
+	FMOVQ (R3), F23
+	WORD  $0x4e77d657 // fadd v23.2d, v18.2d, v23.2d
+	WORD  $0x6e77fe57 // fdiv v23.2d, v18.2d, v23.2d
+	WORD  $0x6e77defc // fmul v28.2d, v23.2d, v23.2d
+	MOVD  $table_0ec7a06584<>(SB), R3
+	FMOVQ (R3), F29
+	MOVD  $table_9aed76e083<>(SB), R3
+	FMOVQ (R3), F30
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	MOVD  $table_f135ec0563<>(SB), R3
+	FMOVQ (R3), F29
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	MOVD  $table_3c01c84f86<>(SB), R3
+	FMOVQ (R3), F30
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	MOVD  $table_cf7ecccb00<>(SB), R3
+	FMOVQ (R3), F29
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	MOVD  $table_2c44f04107<>(SB), R3
+	FMOVQ (R3), F30
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	MOVD  $table_eb3e7730a3<>(SB), R3
+	FMOVQ (R3), F29
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	MOVD  $table_2aaf2535c3<>(SB), R3
+	FMOVQ (R3), F30
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	MOVD  $table_0b02991d2f<>(SB), R3
+	FMOVQ (R3), F29
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	MOVD  $table_15cfd94c62<>(SB), R3
+	FMOVQ (R3), F30
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V18.B16, V29.B16
+	WORD  $0x4efecf9d // fmls v29.2d, v28.2d, v30.2d
+	WORD  $0x4efdcef5 // fmls v21.2d, v23.2d, v29.2d
+	WORD  $0x4e72d6b2 // fadd v18.2d, v21.2d, v18.2d
+	WORD  $0x4e62ce72 // fmla v18.2d, v19.2d, v2.2d
+	WORD  $0x4e61ce92 // fmla v18.2d, v20.2d, v1.2d
+	WORD  $0x4e61e713 // fcmeq v19.2d, v24.2d, v1.2d
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	WORD  $0x6e72df12 // fmul v18.2d, v24.2d, v18.2d
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	WORD  $0x4efad652 // fsub v18.2d, v18.2d, v26.2d
 	MOVD  ignored_base+96(FP), R3
 	ADD   R1<<0, R3, R3
 	MOVHU 0(R3), R3
-	FMOVS R3, F12
-	WORD  $0x2f08a58c // uxtl v12.8h, v12.8b
-	WORD  $0x2f10a58c // uxtl v12.4s, v12.4h
-	WORD  $0x2f20a58c // uxtl v12.2d, v12.2s
-	WORD  $0x4ee1358c // cmgt v12.2d, v12.2d, v1.2d
-	WORD  $0x6e20598c // mvn v12.16b, v12.16b
+	FMOVS R3, F19
+	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD  $0x2f20a673 // uxtl v19.2d, v19.2s
+	WORD  $0x4ee13673 // cmgt v19.2d, v19.2d, v1.2d
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
 	MOVD  terms_base+0(FP), R3
-	MOVD  $table_a79009788d<>(SB), R4
-	FMOVQ (R4), F13
-	MOVD  $table_89bd8db1b7<>(SB), R4
-	FMOVQ (R4), F14
-	WORD  $0x4eee860e // add v14.2d, v16.2d, v14.2d
-	MOVD  $table_d5ca1a1727<>(SB), R4
-	FMOVQ (R4), F15
-	WORD  $0x4e2f1dcf // and v15.16b, v14.16b, v15.16b
-	WORD  $0x4eed85ed // add v13.2d, v15.2d, v13.2d
-	WORD  $0x6f4c05ce // ushr v14.2d, v14.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R4
-	FMOVQ (R4), F15
-	WORD  $0x4eaf1dce // orr v14.16b, v14.16b, v15.16b
-	MOVD  $table_92b727a9ad<>(SB), R4
-	FMOVQ (R4), F15
-	WORD  $0x4eefd5ce // fsub v14.2d, v14.2d, v15.2d
-	WORD  $0x4ee0d5ad // fsub v13.2d, v13.2d, v0.2d
-	WORD  $0x6e63ddcf // fmul v15.2d, v14.2d, v3.2d
-	MOVD  $table_f266388db0<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e7cd5bc // fadd v28.2d, v13.2d, v28.2d
-	WORD  $0x6e7cfdbc // fdiv v28.2d, v13.2d, v28.2d
-	WORD  $0x6e7cdf9d // fmul v29.2d, v28.2d, v28.2d
-	MOVD  $table_0ec7a06584<>(SB), R4
-	FMOVQ (R4), F30
-	MOVD  $table_9aed76e083<>(SB), R4
-	FMOVQ (R4), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_f135ec0563<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_3c01c84f86<>(SB), R4
-	FMOVQ (R4), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_cf7ecccb00<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_2c44f04107<>(SB), R4
-	FMOVQ (R4), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_eb3e7730a3<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_2aaf2535c3<>(SB), R4
-	FMOVQ (R4), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_0b02991d2f<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_15cfd94c62<>(SB), R4
-	FMOVQ (R4), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V13.B16, V30.B16
-	WORD  $0x4effcfbe // fmls v30.2d, v29.2d, v31.2d
-	WORD  $0x4efecf8f // fmls v15.2d, v28.2d, v30.2d
-	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
-	WORD  $0x4e62cdcd // fmla v13.2d, v14.2d, v2.2d
-	WORD  $0x4e61ce0d // fmla v13.2d, v16.2d, v1.2d
-	WORD  $0x4e61e68e // fcmeq v14.2d, v20.2d, v1.2d
-	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	WORD  $0x6e6dde8d // fmul v13.2d, v20.2d, v13.2d
-	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
-	WORD  $0x4ef8d5ad // fsub v13.2d, v13.2d, v24.2d
-	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
 	ADD   R1<<3, R3, R3
-	FMOVQ F13, 0(R3)
-	WORD  $0x6e70fe8d // fdiv v13.2d, v20.2d, v16.2d
+	FMOVQ F18, 0(R3)
+	WORD  $0x6e74ff12 // fdiv v18.2d, v24.2d, v20.2d
+	MOVD  $table_a79009788d<>(SB), R3
+	FMOVQ (R3), F20
+	MOVD  $table_89bd8db1b7<>(SB), R3
+	FMOVQ (R3), F21
+	WORD  $0x4ef586d5 // add v21.2d, v22.2d, v21.2d
+	MOVD  $table_d5ca1a1727<>(SB), R3
+	FMOVQ (R3), F23
+	WORD  $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
+	WORD  $0x4ef486f4 // add v20.2d, v23.2d, v20.2d
+	WORD  $0x6f4c06b5 // ushr v21.2d, v21.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R3
+	FMOVQ (R3), F23
+	WORD  $0x4eb71eb5 // orr v21.16b, v21.16b, v23.16b
+	MOVD  $table_92b727a9ad<>(SB), R3
+	FMOVQ (R3), F23
+	WORD  $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
+	WORD  $0x4ee0d694 // fsub v20.2d, v20.2d, v0.2d
+	WORD  $0x6e63deb7 // fmul v23.2d, v21.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R3
+	FMOVQ (R3), F24
+	WORD  $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
+	WORD  $0x6e78fe98 // fdiv v24.2d, v20.2d, v24.2d
+	WORD  $0x6e78df1a // fmul v26.2d, v24.2d, v24.2d
+	MOVD  $table_0ec7a06584<>(SB), R3
+	FMOVQ (R3), F28
+	MOVD  $table_9aed76e083<>(SB), R3
+	FMOVQ (R3), F29
+	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	MOVD  $table_f135ec0563<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	MOVD  $table_3c01c84f86<>(SB), R3
+	FMOVQ (R3), F29
+	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	MOVD  $table_cf7ecccb00<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	MOVD  $table_2c44f04107<>(SB), R3
+	FMOVQ (R3), F29
+	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	MOVD  $table_eb3e7730a3<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	MOVD  $table_2aaf2535c3<>(SB), R3
+	FMOVQ (R3), F29
+	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	MOVD  $table_0b02991d2f<>(SB), R3
+	FMOVQ (R3), F28
+	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	MOVD  $table_15cfd94c62<>(SB), R3
+	FMOVQ (R3), F29
+	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	VMOV  V20.B16, V28.B16
+	WORD  $0x4efdcf5c // fmls v28.2d, v26.2d, v29.2d
+	WORD  $0x4efccf17 // fmls v23.2d, v24.2d, v28.2d
+	WORD  $0x4e74d6f4 // fadd v20.2d, v23.2d, v20.2d
+	WORD  $0x4e62ceb4 // fmla v20.2d, v21.2d, v2.2d
+	WORD  $0x4e61ced4 // fmla v20.2d, v22.2d, v1.2d
+	WORD  $0x4e61e735 // fcmeq v21.2d, v25.2d, v1.2d
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e74df34 // fmul v20.2d, v25.2d, v20.2d
+	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x4efbd694 // fsub v20.2d, v20.2d, v27.2d
 	MOVD  ignored_base+96(FP), R3
 	ADD   R1<<0, R3, R3
 	MOVHU 2(R3), R3
-	FMOVS R3, F14
-	WORD  $0x2f08a5ce // uxtl v14.8h, v14.8b
-	WORD  $0x2f10a5ce // uxtl v14.4s, v14.4h
-	WORD  $0x2f20a5ce // uxtl v14.2d, v14.2s
-	WORD  $0x4ee135ce // cmgt v14.2d, v14.2d, v1.2d
-	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	MOVD  terms_base+0(FP), R3
-	MOVD  $table_a79009788d<>(SB), R4
-	FMOVQ (R4), F15
-	MOVD  $table_89bd8db1b7<>(SB), R4
-	FMOVQ (R4), F16
-	WORD  $0x4ef08630 // add v16.2d, v17.2d, v16.2d
-	MOVD  $table_d5ca1a1727<>(SB), R4
-	FMOVQ (R4), F20
-	WORD  $0x4e341e14 // and v20.16b, v16.16b, v20.16b
-	WORD  $0x4eef868f // add v15.2d, v20.2d, v15.2d
-	WORD  $0x6f4c0610 // ushr v16.2d, v16.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R4
-	FMOVQ (R4), F20
-	WORD  $0x4eb41e10 // orr v16.16b, v16.16b, v20.16b
-	MOVD  $table_92b727a9ad<>(SB), R4
-	FMOVQ (R4), F20
-	WORD  $0x4ef4d610 // fsub v16.2d, v16.2d, v20.2d
-	WORD  $0x4ee0d5ef // fsub v15.2d, v15.2d, v0.2d
-	WORD  $0x6e63de14 // fmul v20.2d, v16.2d, v3.2d
-	MOVD  $table_f266388db0<>(SB), R4
-	FMOVQ (R4), F24
-	WORD  $0x4e78d5f8 // fadd v24.2d, v15.2d, v24.2d
-	WORD  $0x6e78fdf8 // fdiv v24.2d, v15.2d, v24.2d
-	WORD  $0x6e78df1c // fmul v28.2d, v24.2d, v24.2d
-	MOVD  $table_0ec7a06584<>(SB), R4
-	FMOVQ (R4), F29
-	MOVD  $table_9aed76e083<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_f135ec0563<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	MOVD  $table_3c01c84f86<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_cf7ecccb00<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	MOVD  $table_2c44f04107<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_eb3e7730a3<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	MOVD  $table_2aaf2535c3<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_0b02991d2f<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	MOVD  $table_15cfd94c62<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V15.B16, V29.B16
-	WORD  $0x4efecf9d // fmls v29.2d, v28.2d, v30.2d
-	WORD  $0x4efdcf14 // fmls v20.2d, v24.2d, v29.2d
-	WORD  $0x4e6fd68f // fadd v15.2d, v20.2d, v15.2d
-	WORD  $0x4e62ce0f // fmla v15.2d, v16.2d, v2.2d
-	WORD  $0x4e61ce2f // fmla v15.2d, v17.2d, v1.2d
-	WORD  $0x4e61e6b0 // fcmeq v16.2d, v21.2d, v1.2d
-	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
-	WORD  $0x6e6fdeaf // fmul v15.2d, v21.2d, v15.2d
-	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
-	WORD  $0x4ef9d5ef // fsub v15.2d, v15.2d, v25.2d
-	WORD  $0x4e2e1def // and v15.16b, v15.16b, v14.16b
-	ADD   R1<<3, R3, R3
-	FMOVQ F15, 16(R3)
-	WORD  $0x6e71feaf // fdiv v15.2d, v21.2d, v17.2d
-	MOVD  ignored_base+96(FP), R3
-	ADD   R1<<0, R3, R3
-	MOVHU 4(R3), R3
-	FMOVS R3, F16
-	WORD  $0x2f08a610 // uxtl v16.8h, v16.8b
-	WORD  $0x2f10a610 // uxtl v16.4s, v16.4h
-	WORD  $0x2f20a610 // uxtl v16.2d, v16.2s
-	WORD  $0x4ee13610 // cmgt v16.2d, v16.2d, v1.2d
-	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
-	MOVD  terms_base+0(FP), R3
-	MOVD  $table_a79009788d<>(SB), R4
-	FMOVQ (R4), F17
-	MOVD  $table_89bd8db1b7<>(SB), R4
-	FMOVQ (R4), F20
-	WORD  $0x4ef48654 // add v20.2d, v18.2d, v20.2d
-	MOVD  $table_d5ca1a1727<>(SB), R4
-	FMOVQ (R4), F21
-	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
-	WORD  $0x4ef186b1 // add v17.2d, v21.2d, v17.2d
-	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R4
-	FMOVQ (R4), F21
-	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
-	MOVD  $table_92b727a9ad<>(SB), R4
-	FMOVQ (R4), F21
-	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	WORD  $0x4ee0d631 // fsub v17.2d, v17.2d, v0.2d
-	WORD  $0x6e63de95 // fmul v21.2d, v20.2d, v3.2d
-	MOVD  $table_f266388db0<>(SB), R4
-	FMOVQ (R4), F24
-	WORD  $0x4e78d638 // fadd v24.2d, v17.2d, v24.2d
-	WORD  $0x6e78fe38 // fdiv v24.2d, v17.2d, v24.2d
-	WORD  $0x6e78df19 // fmul v25.2d, v24.2d, v24.2d
-	MOVD  $table_0ec7a06584<>(SB), R4
-	FMOVQ (R4), F28
-	MOVD  $table_9aed76e083<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e79cf9d // fmla v29.2d, v28.2d, v25.2d
-	MOVD  $table_f135ec0563<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e79cfbc // fmla v28.2d, v29.2d, v25.2d
-	MOVD  $table_3c01c84f86<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e79cf9d // fmla v29.2d, v28.2d, v25.2d
-	MOVD  $table_cf7ecccb00<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e79cfbc // fmla v28.2d, v29.2d, v25.2d
-	MOVD  $table_2c44f04107<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e79cf9d // fmla v29.2d, v28.2d, v25.2d
-	MOVD  $table_eb3e7730a3<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e79cfbc // fmla v28.2d, v29.2d, v25.2d
-	MOVD  $table_2aaf2535c3<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e79cf9d // fmla v29.2d, v28.2d, v25.2d
-	MOVD  $table_0b02991d2f<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e79cfbc // fmla v28.2d, v29.2d, v25.2d
-	MOVD  $table_15cfd94c62<>(SB), R4
-	FMOVQ (R4), F29
-	WORD  $0x4e79cf9d // fmla v29.2d, v28.2d, v25.2d
-	VMOV  V17.B16, V28.B16
-	WORD  $0x4efdcf3c // fmls v28.2d, v25.2d, v29.2d
-	WORD  $0x4efccf15 // fmls v21.2d, v24.2d, v28.2d
-	WORD  $0x4e71d6b1 // fadd v17.2d, v21.2d, v17.2d
-	WORD  $0x4e62ce91 // fmla v17.2d, v20.2d, v2.2d
-	WORD  $0x4e61ce51 // fmla v17.2d, v18.2d, v1.2d
-	WORD  $0x4e61e6d4 // fcmeq v20.2d, v22.2d, v1.2d
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	WORD  $0x6e71ded1 // fmul v17.2d, v22.2d, v17.2d
-	WORD  $0x4e341e31 // and v17.16b, v17.16b, v20.16b
-	WORD  $0x4efad631 // fsub v17.2d, v17.2d, v26.2d
-	WORD  $0x4e301e31 // and v17.16b, v17.16b, v16.16b
-	ADD   R1<<3, R3, R3
-	FMOVQ F17, 32(R3)
-	WORD  $0x6e72fed1 // fdiv v17.2d, v22.2d, v18.2d
-	MOVD  ignored_base+96(FP), R3
-	ADD   R1<<0, R3, R3
-	MOVHU 6(R3), R3
-	FMOVS R3, F18
-	WORD  $0x2f08a652 // uxtl v18.8h, v18.8b
-	WORD  $0x2f10a652 // uxtl v18.4s, v18.4h
-	WORD  $0x2f20a652 // uxtl v18.2d, v18.2s
-	WORD  $0x4ee13652 // cmgt v18.2d, v18.2d, v1.2d
-	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
-	MOVD  terms_base+0(FP), R3
-	MOVD  $table_a79009788d<>(SB), R4
-	FMOVQ (R4), F20
-	MOVD  $table_89bd8db1b7<>(SB), R4
-	FMOVQ (R4), F21
-	WORD  $0x4ef58675 // add v21.2d, v19.2d, v21.2d
-	MOVD  $table_d5ca1a1727<>(SB), R4
-	FMOVQ (R4), F22
-	WORD  $0x4e361eb6 // and v22.16b, v21.16b, v22.16b
-	WORD  $0x4ef486d4 // add v20.2d, v22.2d, v20.2d
-	WORD  $0x6f4c06b5 // ushr v21.2d, v21.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R4
-	FMOVQ (R4), F22
-	WORD  $0x4eb61eb5 // orr v21.16b, v21.16b, v22.16b
-	MOVD  $table_92b727a9ad<>(SB), R4
-	FMOVQ (R4), F22
-	WORD  $0x4ef6d6b5 // fsub v21.2d, v21.2d, v22.2d
-	WORD  $0x4ee0d694 // fsub v20.2d, v20.2d, v0.2d
-	WORD  $0x6e63deb6 // fmul v22.2d, v21.2d, v3.2d
-	MOVD  $table_f266388db0<>(SB), R4
-	FMOVQ (R4), F24
-	WORD  $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
-	WORD  $0x6e78fe98 // fdiv v24.2d, v20.2d, v24.2d
-	WORD  $0x6e78df19 // fmul v25.2d, v24.2d, v24.2d
-	MOVD  $table_0ec7a06584<>(SB), R4
-	FMOVQ (R4), F26
-	MOVD  $table_9aed76e083<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e79cf5c // fmla v28.2d, v26.2d, v25.2d
-	MOVD  $table_f135ec0563<>(SB), R4
-	FMOVQ (R4), F26
-	WORD  $0x4e79cf9a // fmla v26.2d, v28.2d, v25.2d
-	MOVD  $table_3c01c84f86<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e79cf5c // fmla v28.2d, v26.2d, v25.2d
-	MOVD  $table_cf7ecccb00<>(SB), R4
-	FMOVQ (R4), F26
-	WORD  $0x4e79cf9a // fmla v26.2d, v28.2d, v25.2d
-	MOVD  $table_2c44f04107<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e79cf5c // fmla v28.2d, v26.2d, v25.2d
-	MOVD  $table_eb3e7730a3<>(SB), R4
-	FMOVQ (R4), F26
-	WORD  $0x4e79cf9a // fmla v26.2d, v28.2d, v25.2d
-	MOVD  $table_2aaf2535c3<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e79cf5c // fmla v28.2d, v26.2d, v25.2d
-	MOVD  $table_0b02991d2f<>(SB), R4
-	FMOVQ (R4), F26
-	WORD  $0x4e79cf9a // fmla v26.2d, v28.2d, v25.2d
-	MOVD  $table_15cfd94c62<>(SB), R4
-	FMOVQ (R4), F28
-	WORD  $0x4e79cf5c // fmla v28.2d, v26.2d, v25.2d
-	VMOV  V20.B16, V26.B16
-	WORD  $0x4efccf3a // fmls v26.2d, v25.2d, v28.2d
-	WORD  $0x4efacf16 // fmls v22.2d, v24.2d, v26.2d
-	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
-	WORD  $0x4e62ceb4 // fmla v20.2d, v21.2d, v2.2d
-	WORD  $0x4e61ce74 // fmla v20.2d, v19.2d, v1.2d
-	WORD  $0x4e61e6f5 // fcmeq v21.2d, v23.2d, v1.2d
+	FMOVS R3, F21
+	WORD  $0x2f08a6b5 // uxtl v21.8h, v21.8b
+	WORD  $0x2f10a6b5 // uxtl v21.4s, v21.4h
+	WORD  $0x2f20a6b5 // uxtl v21.2d, v21.2s
+	WORD  $0x4ee136b5 // cmgt v21.2d, v21.2d, v1.2d
 	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
-	WORD  $0x6e74def4 // fmul v20.2d, v23.2d, v20.2d
+	MOVD  terms_base+0(FP), R3
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	WORD  $0x4efbd694 // fsub v20.2d, v20.2d, v27.2d
-	WORD  $0x4e321e94 // and v20.16b, v20.16b, v18.16b
 	ADD   R1<<3, R3, R3
-	FMOVQ F20, 48(R3)
-	WORD  $0x6e73fef3 // fdiv v19.2d, v23.2d, v19.2d
+	FMOVQ F20, 16(R3)
+	WORD  $0x6e76ff34 // fdiv v20.2d, v25.2d, v22.2d
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done5
 	MOVD  scale+184(FP), R3
-	VDUP  R3, V20.D2
+	VDUP  R3, V22.D2
 	MOVD  work_base+144(FP), R3
 	MOVD  grad_base+24(FP), R4
 	MOVD  targets_base+72(FP), R5
@@ -4246,52 +3731,30 @@ loop6:
 	ADD   R1<<3, R4, R7
 	ADD   $512, R7, R8
 	PRFM  (R8), PLDL1KEEP
-	FMOVQ 0(R3), F21
-	WORD  $0x6e6ddeb5 // fmul v21.2d, v21.2d, v13.2d
+	FMOVQ 0(R3), F23
+	WORD  $0x6e72def7 // fmul v23.2d, v23.2d, v18.2d
 	ADD   R1<<3, R5, R8
-	FMOVQ 0(R8), F22
+	FMOVQ 0(R8), F24
 	MOVD  weights_base+120(FP), R9
 	ADD   R6<<3, R9, R9
-	VLD1R (R9), [V23.D2]
-	WORD  $0x6e77ded6 // fmul v22.2d, v22.2d, v23.2d
-	WORD  $0x4ef6d6b5 // fsub v21.2d, v21.2d, v22.2d
-	WORD  $0x6e74deb5 // fmul v21.2d, v21.2d, v20.2d
-	WORD  $0x4e2c1eb5 // and v21.16b, v21.16b, v12.16b
-	FMOVQ F21, 0(R7)
-	FMOVQ 16(R3), F21
-	WORD  $0x6e6fdeb5 // fmul v21.2d, v21.2d, v15.2d
-	FMOVQ 16(R8), F22
-	MOVD  weights_base+120(FP), R9
-	ADD   R6<<3, R9, R9
-	VLD1R (R9), [V23.D2]
-	WORD  $0x6e77ded6 // fmul v22.2d, v22.2d, v23.2d
-	WORD  $0x4ef6d6b5 // fsub v21.2d, v21.2d, v22.2d
-	WORD  $0x6e74deb5 // fmul v21.2d, v21.2d, v20.2d
-	WORD  $0x4e2e1eb5 // and v21.16b, v21.16b, v14.16b
-	FMOVQ F21, 16(R7)
-	FMOVQ 32(R3), F21
-	WORD  $0x6e71deb5 // fmul v21.2d, v21.2d, v17.2d
-	FMOVQ 32(R8), F22
-	MOVD  weights_base+120(FP), R9
-	ADD   R6<<3, R9, R9
-	VLD1R (R9), [V23.D2]
-	WORD  $0x6e77ded6 // fmul v22.2d, v22.2d, v23.2d
-	WORD  $0x4ef6d6b5 // fsub v21.2d, v21.2d, v22.2d
-	WORD  $0x6e74deb5 // fmul v21.2d, v21.2d, v20.2d
-	WORD  $0x4e301eb5 // and v21.16b, v21.16b, v16.16b
-	FMOVQ F21, 32(R7)
-	FMOVQ 48(R3), F21
-	WORD  $0x6e73deb5 // fmul v21.2d, v21.2d, v19.2d
-	FMOVQ 48(R8), F22
+	VLD1R (R9), [V25.D2]
+	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
+	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD  $0x6e76def7 // fmul v23.2d, v23.2d, v22.2d
+	WORD  $0x4e331ef7 // and v23.16b, v23.16b, v19.16b
+	FMOVQ F23, 0(R7)
+	FMOVQ 16(R3), F23
+	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
+	FMOVQ 16(R8), F24
 	MOVD  weights_base+120(FP), R8
 	ADD   R6<<3, R8, R8
-	VLD1R (R8), [V23.D2]
-	WORD  $0x6e77ded6 // fmul v22.2d, v22.2d, v23.2d
-	WORD  $0x4ef6d6b5 // fsub v21.2d, v21.2d, v22.2d
-	WORD  $0x6e74deb5 // fmul v21.2d, v21.2d, v20.2d
-	WORD  $0x4e321eb5 // and v21.16b, v21.16b, v18.16b
-	FMOVQ F21, 48(R7)
-	ADD   $64, R3, R3
+	VLD1R (R8), [V25.D2]
+	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
+	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD  $0x6e76def7 // fmul v23.2d, v23.2d, v22.2d
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 16(R7)
+	ADD   $32, R3, R3
 	MOVD  stride+176(FP), R7
 	ADD   R7<<3, R4, R4
 	MOVD  stride+176(FP), R7
@@ -4302,7 +3765,7 @@ loop6:
 	BLT   loop6
 
 done5:
-	ADD   $8, R1, R1
+	ADD   $4, R1, R1
 	CMP   R2, R1
 	BLE   loop2
 
@@ -4351,10 +3814,11 @@ done1:
 	FMOVQ (R3), F19
 	MOVD  $table_1f6b3a41c4<>(SB), R3
 	FMOVQ (R3), F20
-
-loop8:
 	MOVD  $table_735c9c1d84<>(SB), R3
 	FMOVQ (R3), F21
+
+loop8:
+	VMOV  V21.B16, V22.B16
 	MOVD  work_base+144(FP), R3
 	MOVD  logits_base+48(FP), R4
 	MOVD  $0, R5
@@ -4363,9 +3827,9 @@ loop9:
 	ADD   R1<<3, R4, R6
 	ADD   $512, R6, R7
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F22
-	FMOVQ F22, 0(R3)
-	WORD  $0x4e76f6b5 // fmax v21.2d, v21.2d, v22.2d
+	FMOVQ 0(R6), F23
+	FMOVQ F23, 0(R3)
+	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
 	ADD   $16, R3, R3
 	MOVD  stride+176(FP), R6
 	ADD   R6<<3, R4, R4
@@ -4373,9 +3837,10 @@ loop9:
 	MOVD  classes+168(FP), R6
 	CMP   R6, R5
 	BLT   loop9
-	VMOV  V1.B16, V22.B16
 	VMOV  V1.B16, V23.B16
 	VMOV  V1.B16, V24.B16
+	VMOV  V1.B16, V25.B16
+	VMOV  V1.B16, V26.B16
 	MOVD  work_base+144(FP), R3
 	MOVD  targets_base+72(FP), R4
 	MOVD  $0, R5
@@ -4384,55 +3849,59 @@ loop10:
 	ADD   R1<<3, R4, R6
 	ADD   $512, R6, R7
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F25
+	FMOVQ 0(R6), F27
 	MOVD  weights_base+120(FP), R6
 	ADD   R5<<3, R6, R6
-	VLD1R (R6), [V26.D2]
-	WORD  $0x6e7adf39 // fmul v25.2d, v25.2d, v26.2d
-	FMOVQ 0(R3), F26
-	WORD  $0x4ef5d75a // fsub v26.2d, v26.2d, v21.2d
-	WORD  $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
-	WORD  $0x4e61e73b // fcmeq v27.2d, v25.2d, v1.2d
-	WORD  $0x6e205b7b // mvn v27.16b, v27.16b
-	WORD  $0x6e7adf39 // fmul v25.2d, v25.2d, v26.2d
-	WORD  $0x4e3b1f39 // and v25.16b, v25.16b, v27.16b
-	WORD  $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
-	WORD  $0x4e7af5d9 // fmax v25.2d, v14.2d, v26.2d
-	VMOV  V18.B16, V26.B16
-	WORD  $0x4e71cf3a // fmla v26.2d, v25.2d, v17.2d
-	WORD  $0x4ef2d75b // fsub v27.2d, v26.2d, v18.2d
-	WORD  $0x4ee2cf79 // fmls v25.2d, v27.2d, v2.2d
-	WORD  $0x4ee3cf79 // fmls v25.2d, v27.2d, v3.2d
-	VMOV  V15.B16, V27.B16
-	WORD  $0x4e79ccbb // fmla v27.2d, v5.2d, v25.2d
-	VMOV  V16.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V13.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V10.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V12.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V0.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	WORD  $0x4f745759 // shl v25.2d, v26.2d, #52
-	WORD  $0x6e79df79 // fmul v25.2d, v27.2d, v25.2d
-	FMOVQ F25, 0(R3)
-	WORD  $0x4e79d6d6 // fadd v22.2d, v22.2d, v25.2d
+	VLD1R (R6), [V28.D2]
+	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
+	FMOVQ 0(R3), F28
+	WORD  $0x4ef6d79c // fsub v28.2d, v28.2d, v22.2d
+	WORD  $0x4e7bd739 // fadd v25.2d, v25.2d, v27.2d
+	WORD  $0x4e61e77d // fcmeq v29.2d, v27.2d, v1.2d
+	WORD  $0x6e205bbd // mvn v29.16b, v29.16b
+	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
+	WORD  $0x4e3d1f7b // and v27.16b, v27.16b, v29.16b
+	WORD  $0x4e7bd75a // fadd v26.2d, v26.2d, v27.2d
+	WORD  $0x4e7cf5db // fmax v27.2d, v14.2d, v28.2d
+	VMOV  V18.B16, V28.B16
+	WORD  $0x4e71cf7c // fmla v28.2d, v27.2d, v17.2d
+	WORD  $0x4ef2d79d // fsub v29.2d, v28.2d, v18.2d
+	WORD  $0x4ee2cfbb // fmls v27.2d, v29.2d, v2.2d
+	WORD  $0x4ee3cfbb // fmls v27.2d, v29.2d, v3.2d
+	VMOV  V15.B16, V29.B16
+	WORD  $0x4e7bccbd // fmla v29.2d, v5.2d, v27.2d
+	VMOV  V16.B16, V30.B16
+	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	VMOV  V7.B16, V29.B16
+	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	VMOV  V12.B16, V30.B16
+	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	VMOV  V4.B16, V29.B16
+	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	WORD  $0x4f74579b // shl v27.2d, v28.2d, #52
+	WORD  $0x6e7bdfbb // fmul v27.2d, v29.2d, v27.2d
+	FMOVQ F27, 0(R3)
+	WORD  $0x4ef8d778 // fsub v24.2d, v27.2d, v24.2d
+	WORD  $0x4e78d6fb // fadd v27.2d, v23.2d, v24.2d
+	WORD  $0x4ef7d777 // fsub v23.2d, v27.2d, v23.2d
+	WORD  $0x4ef8d6f8 // fsub v24.2d, v23.2d, v24.2d
+	VMOV  V27.B16, V23.B16
 	ADD   $16, R3, R3
 	MOVD  stride+176(FP), R6
 	ADD   R6<<3, R4, R4
@@ -4440,79 +3909,79 @@ loop10:
 	MOVD  classes+168(FP), R6
 	CMP   R6, R5
 	BLT   loop10
+	MOVD  $table_a79009788d<>(SB), R3
+	FMOVQ (R3), F22
+	MOVD  $table_89bd8db1b7<>(SB), R3
+	FMOVQ (R3), F24
+	WORD  $0x4ef886f8 // add v24.2d, v23.2d, v24.2d
+	MOVD  $table_d5ca1a1727<>(SB), R3
+	FMOVQ (R3), F27
+	WORD  $0x4e3b1f1b // and v27.16b, v24.16b, v27.16b
+	WORD  $0x4ef68776 // add v22.2d, v27.2d, v22.2d
+	WORD  $0x6f4c0718 // ushr v24.2d, v24.2d, #52
+	WORD  $0x4eb41f18 // orr v24.16b, v24.16b, v20.16b
+	MOVD  $table_92b727a9ad<>(SB), R3
+	FMOVQ (R3), F27
+	WORD  $0x4efbd718 // fsub v24.2d, v24.2d, v27.2d
+	WORD  $0x4ee0d6d6 // fsub v22.2d, v22.2d, v0.2d
+	WORD  $0x6e63df1b // fmul v27.2d, v24.2d, v3.2d
+	WORD  $0x4e73d6dc // fadd v28.2d, v22.2d, v19.2d
+	WORD  $0x6e7cfedc // fdiv v28.2d, v22.2d, v28.2d
+	WORD  $0x6e7cdf9d // fmul v29.2d, v28.2d, v28.2d
+	MOVD  $table_0ec7a06584<>(SB), R3
+	FMOVQ (R3), F30
+	MOVD  $table_9aed76e083<>(SB), R3
+	FMOVQ (R3), F31
+	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
+	MOVD  $table_f135ec0563<>(SB), R3
+	FMOVQ (R3), F30
+	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
+	MOVD  $table_3c01c84f86<>(SB), R3
+	FMOVQ (R3), F31
+	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
+	MOVD  $table_cf7ecccb00<>(SB), R3
+	FMOVQ (R3), F30
+	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
+	MOVD  $table_2c44f04107<>(SB), R3
+	FMOVQ (R3), F31
+	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
+	MOVD  $table_eb3e7730a3<>(SB), R3
+	FMOVQ (R3), F30
+	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
+	MOVD  $table_2aaf2535c3<>(SB), R3
+	FMOVQ (R3), F31
+	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
+	MOVD  $table_0b02991d2f<>(SB), R3
+	FMOVQ (R3), F30
+	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
+	MOVD  $table_15cfd94c62<>(SB), R3
+	FMOVQ (R3), F31
+	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
+	VMOV  V22.B16, V30.B16
+	WORD  $0x4effcfbe // fmls v30.2d, v29.2d, v31.2d
+	WORD  $0x4efecf9b // fmls v27.2d, v28.2d, v30.2d
+	WORD  $0x4e76d776 // fadd v22.2d, v27.2d, v22.2d
+	WORD  $0x4e62cf16 // fmla v22.2d, v24.2d, v2.2d
+	WORD  $0x4e61cef6 // fmla v22.2d, v23.2d, v1.2d
+	WORD  $0x4e61e738 // fcmeq v24.2d, v25.2d, v1.2d
+	WORD  $0x6e205b18 // mvn v24.16b, v24.16b
+	WORD  $0x6e76df36 // fmul v22.2d, v25.2d, v22.2d
+	WORD  $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
+	WORD  $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
 	MOVD  ignored_base+96(FP), R3
 	ADD   R1<<0, R3, R3
 	MOVHU 0(R3), R3
-	FMOVS R3, F21
-	WORD  $0x2f08a6b5 // uxtl v21.8h, v21.8b
-	WORD  $0x2f10a6b5 // uxtl v21.4s, v21.4h
-	WORD  $0x2f20a6b5 // uxtl v21.2d, v21.2s
-	WORD  $0x4ee136b5 // cmgt v21.2d, v21.2d, v1.2d
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	FMOVS R3, F24
+	WORD  $0x2f08a718 // uxtl v24.8h, v24.8b
+	WORD  $0x2f10a718 // uxtl v24.4s, v24.4h
+	WORD  $0x2f20a718 // uxtl v24.2d, v24.2s
+	WORD  $0x4ee13718 // cmgt v24.2d, v24.2d, v1.2d
+	WORD  $0x6e205b18 // mvn v24.16b, v24.16b
 	MOVD  terms_base+0(FP), R3
-	MOVD  $table_a79009788d<>(SB), R4
-	FMOVQ (R4), F25
-	MOVD  $table_89bd8db1b7<>(SB), R4
-	FMOVQ (R4), F26
-	WORD  $0x4efa86da // add v26.2d, v22.2d, v26.2d
-	MOVD  $table_d5ca1a1727<>(SB), R4
-	FMOVQ (R4), F27
-	WORD  $0x4e3b1f5b // and v27.16b, v26.16b, v27.16b
-	WORD  $0x4ef98779 // add v25.2d, v27.2d, v25.2d
-	WORD  $0x6f4c075a // ushr v26.2d, v26.2d, #52
-	WORD  $0x4eb41f5a // orr v26.16b, v26.16b, v20.16b
-	MOVD  $table_92b727a9ad<>(SB), R4
-	FMOVQ (R4), F27
-	WORD  $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
-	WORD  $0x4ee0d739 // fsub v25.2d, v25.2d, v0.2d
-	WORD  $0x6e63df5b // fmul v27.2d, v26.2d, v3.2d
-	WORD  $0x4e73d73c // fadd v28.2d, v25.2d, v19.2d
-	WORD  $0x6e7cff3c // fdiv v28.2d, v25.2d, v28.2d
-	WORD  $0x6e7cdf9d // fmul v29.2d, v28.2d, v28.2d
-	MOVD  $table_0ec7a06584<>(SB), R4
-	FMOVQ (R4), F30
-	MOVD  $table_9aed76e083<>(SB), R4
-	FMOVQ (R4), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_f135ec0563<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_3c01c84f86<>(SB), R4
-	FMOVQ (R4), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_cf7ecccb00<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_2c44f04107<>(SB), R4
-	FMOVQ (R4), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_eb3e7730a3<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_2aaf2535c3<>(SB), R4
-	FMOVQ (R4), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_0b02991d2f<>(SB), R4
-	FMOVQ (R4), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_15cfd94c62<>(SB), R4
-	FMOVQ (R4), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V25.B16, V30.B16
-	WORD  $0x4effcfbe // fmls v30.2d, v29.2d, v31.2d
-	WORD  $0x4efecf9b // fmls v27.2d, v28.2d, v30.2d
-	WORD  $0x4e79d779 // fadd v25.2d, v27.2d, v25.2d
-	WORD  $0x4e62cf59 // fmla v25.2d, v26.2d, v2.2d
-	WORD  $0x4e61ced9 // fmla v25.2d, v22.2d, v1.2d
-	WORD  $0x4e61e6fa // fcmeq v26.2d, v23.2d, v1.2d
-	WORD  $0x6e205b5a // mvn v26.16b, v26.16b
-	WORD  $0x6e79def9 // fmul v25.2d, v23.2d, v25.2d
-	WORD  $0x4e3a1f39 // and v25.16b, v25.16b, v26.16b
-	WORD  $0x4ef8d738 // fsub v24.2d, v25.2d, v24.2d
-	WORD  $0x4e351f18 // and v24.16b, v24.16b, v21.16b
+	WORD  $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
 	ADD   R1<<3, R3, R3
-	FMOVQ F24, 0(R3)
-	WORD  $0x6e76fef6 // fdiv v22.2d, v23.2d, v22.2d
+	FMOVQ F22, 0(R3)
+	WORD  $0x6e77ff36 // fdiv v22.2d, v25.2d, v23.2d
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done11
@@ -4527,18 +3996,18 @@ loop12:
 	ADD   R1<<3, R4, R7
 	ADD   $512, R7, R8
 	PRFM  (R8), PLDL1KEEP
-	FMOVQ 0(R3), F24
-	WORD  $0x6e76df18 // fmul v24.2d, v24.2d, v22.2d
+	FMOVQ 0(R3), F25
+	WORD  $0x6e76df39 // fmul v25.2d, v25.2d, v22.2d
 	ADD   R1<<3, R5, R8
-	FMOVQ 0(R8), F25
+	FMOVQ 0(R8), F26
 	MOVD  weights_base+120(FP), R8
 	ADD   R6<<3, R8, R8
-	VLD1R (R8), [V26.D2]
-	WORD  $0x6e7adf39 // fmul v25.2d, v25.2d, v26.2d
-	WORD  $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
-	WORD  $0x6e77df18 // fmul v24.2d, v24.2d, v23.2d
-	WORD  $0x4e351f18 // and v24.16b, v24.16b, v21.16b
-	FMOVQ F24, 0(R7)
+	VLD1R (R8), [V27.D2]
+	WORD  $0x6e7bdf5a // fmul v26.2d, v26.2d, v27.2d
+	WORD  $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
+	WORD  $0x6e77df39 // fmul v25.2d, v25.2d, v23.2d
+	WORD  $0x4e381f39 // and v25.16b, v25.16b, v24.16b
+	FMOVQ F25, 0(R7)
 	ADD   $16, R3, R3
 	MOVD  stride+176(FP), R7
 	ADD   R7<<3, R4, R4
@@ -4587,105 +4056,110 @@ done15:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
 	MOVD  work_base+144(FP), R2
 	MOVD  targets_base+72(FP), R3
 	MOVD  $0, R4
-	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
 	MOVD  $table_5f07eef034<>(SB), R5
-	FMOVQ (R5), F5
-	MOVD  $table_606e516698<>(SB), R5
 	FMOVQ (R5), F6
-	MOVD  $table_dd5d6a4a57<>(SB), R5
+	MOVD  $table_606e516698<>(SB), R5
 	FMOVQ (R5), F7
-	MOVD  $table_d53d34b446<>(SB), R5
+	MOVD  $table_dd5d6a4a57<>(SB), R5
 	FMOVQ (R5), F8
-	MOVD  $table_93b64f62c9<>(SB), R5
+	MOVD  $table_d53d34b446<>(SB), R5
 	FMOVQ (R5), F9
-	MOVD  $table_09b9d7df5b<>(SB), R5
+	MOVD  $table_93b64f62c9<>(SB), R5
 	FMOVQ (R5), F10
-	MOVD  $table_8a131a88fd<>(SB), R5
+	MOVD  $table_09b9d7df5b<>(SB), R5
 	FMOVQ (R5), F11
-	MOVD  $table_20b49f749c<>(SB), R5
+	MOVD  $table_8a131a88fd<>(SB), R5
 	FMOVQ (R5), F12
-	MOVD  $table_c77e522403<>(SB), R5
+	MOVD  $table_20b49f749c<>(SB), R5
 	FMOVQ (R5), F13
-	MOVD  $table_605b44ff3a<>(SB), R5
+	MOVD  $table_c77e522403<>(SB), R5
 	FMOVQ (R5), F14
-	MOVD  $table_49dd4d9516<>(SB), R5
+	MOVD  $table_605b44ff3a<>(SB), R5
 	FMOVQ (R5), F15
-	MOVD  $table_bf7a66c780<>(SB), R5
+	MOVD  $table_49dd4d9516<>(SB), R5
 	FMOVQ (R5), F16
-	MOVD  $table_38959d8e5f<>(SB), R5
+	MOVD  $table_bf7a66c780<>(SB), R5
 	FMOVQ (R5), F17
-	MOVD  $table_c7642b7c3c<>(SB), R5
+	MOVD  $table_38959d8e5f<>(SB), R5
 	FMOVQ (R5), F18
-	MOVD  $table_6aab3597ef<>(SB), R5
+	MOVD  $table_c7642b7c3c<>(SB), R5
 	FMOVQ (R5), F19
-	MOVD  $table_c2035e79d2<>(SB), R5
+	MOVD  $table_6aab3597ef<>(SB), R5
 	FMOVQ (R5), F20
-	MOVD  $table_32add2f61b<>(SB), R5
+	MOVD  $table_c2035e79d2<>(SB), R5
 	FMOVQ (R5), F21
-	MOVD  $table_82be11deef<>(SB), R5
+	MOVD  $table_32add2f61b<>(SB), R5
 	FMOVQ (R5), F22
+	MOVD  $table_82be11deef<>(SB), R5
+	FMOVQ (R5), F23
 
 loop16:
-	VMOV  V4.B16, V23.B16
+	VMOV  V5.B16, V24.B16
 	ADD   R1<<3, R3, R5
 	TST   $1, R0
 	BEQ   done17
 	AND   $-2, R0, R6
 	ADD   R6<<3, R5, R5
-	FMOVD 0(R5), F23
+	FMOVD 0(R5), F24
 
 done17:
 	MOVD  weights_base+120(FP), R5
 	ADD   R4<<3, R5, R5
-	VLD1R (R5), [V24.D2]
-	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
-	FMOVQ 0(R2), F24
-	WORD  $0x4ee0d718 // fsub v24.2d, v24.2d, v0.2d
-	WORD  $0x4e77d442 // fadd v2.2d, v2.2d, v23.2d
-	WORD  $0x4e64e6f9 // fcmeq v25.2d, v23.2d, v4.2d
-	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
-	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
-	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
-	WORD  $0x4e77d463 // fadd v3.2d, v3.2d, v23.2d
-	WORD  $0x4e78f637 // fmax v23.2d, v17.2d, v24.2d
-	VMOV  V22.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	WORD  $0x4ef6d719 // fsub v25.2d, v24.2d, v22.2d
-	WORD  $0x4ee7cf37 // fmls v23.2d, v25.2d, v7.2d
-	WORD  $0x4ef2cf37 // fmls v23.2d, v25.2d, v18.2d
-	VMOV  V19.B16, V25.B16
-	WORD  $0x4e77cd19 // fmla v25.2d, v8.2d, v23.2d
+	VLD1R (R5), [V25.D2]
+	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
+	FMOVQ 0(R2), F25
+	WORD  $0x4ee0d739 // fsub v25.2d, v25.2d, v0.2d
+	WORD  $0x4e78d463 // fadd v3.2d, v3.2d, v24.2d
+	WORD  $0x4e65e71a // fcmeq v26.2d, v24.2d, v5.2d
+	WORD  $0x6e205b5a // mvn v26.16b, v26.16b
+	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
+	WORD  $0x4e3a1f18 // and v24.16b, v24.16b, v26.16b
+	WORD  $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
+	WORD  $0x4e79f658 // fmax v24.2d, v18.2d, v25.2d
+	VMOV  V23.B16, V25.B16
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
+	WORD  $0x4ef7d73a // fsub v26.2d, v25.2d, v23.2d
+	WORD  $0x4ee8cf58 // fmls v24.2d, v26.2d, v8.2d
+	WORD  $0x4ef3cf58 // fmls v24.2d, v26.2d, v19.2d
 	VMOV  V20.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V16.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
+	WORD  $0x4e78cd3a // fmla v26.2d, v9.2d, v24.2d
+	VMOV  V21.B16, V27.B16
+	WORD  $0x4e78cf5b // fmla v27.2d, v26.2d, v24.2d
+	VMOV  V17.B16, V26.B16
+	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
+	VMOV  V14.B16, V27.B16
+	WORD  $0x4e78cf5b // fmla v27.2d, v26.2d, v24.2d
 	VMOV  V13.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V12.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
+	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
+	VMOV  V12.B16, V27.B16
+	WORD  $0x4e78cf5b // fmla v27.2d, v26.2d, v24.2d
 	VMOV  V11.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V10.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V14.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
+	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
+	VMOV  V10.B16, V27.B16
+	WORD  $0x4e78cf5b // fmla v27.2d, v26.2d, v24.2d
 	VMOV  V15.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V5.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
-	WORD  $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
-	FMOVQ F23, 0(R2)
-	WORD  $0x4e77d421 // fadd v1.2d, v1.2d, v23.2d
+	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
+	VMOV  V16.B16, V27.B16
+	WORD  $0x4e78cf5b // fmla v27.2d, v26.2d, v24.2d
+	VMOV  V7.B16, V26.B16
+	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
+	VMOV  V6.B16, V27.B16
+	WORD  $0x4e78cf5b // fmla v27.2d, v26.2d, v24.2d
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
+	WORD  $0x4f745738 // shl v24.2d, v25.2d, #52
+	WORD  $0x6e78df58 // fmul v24.2d, v26.2d, v24.2d
+	FMOVQ F24, 0(R2)
+	WORD  $0x4ee2d702 // fsub v2.2d, v24.2d, v2.2d
+	WORD  $0x4e62d438 // fadd v24.2d, v1.2d, v2.2d
+	WORD  $0x4ee1d701 // fsub v1.2d, v24.2d, v1.2d
+	WORD  $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
+	VMOV  V24.B16, V1.B16
 	ADD   $16, R2, R2
 	MOVD  stride+176(FP), R5
 	ADD   R5<<3, R3, R3
@@ -4693,108 +4167,108 @@ done17:
 	MOVD  classes+168(FP), R5
 	CMP   R5, R4
 	BLT   loop16
+	MOVD  $table_a79009788d<>(SB), R2
+	FMOVQ (R2), F0
+	MOVD  $table_89bd8db1b7<>(SB), R2
+	FMOVQ (R2), F2
+	WORD  $0x4ee28422 // add v2.2d, v1.2d, v2.2d
+	MOVD  $table_d5ca1a1727<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e251c45 // and v5.16b, v2.16b, v5.16b
+	WORD  $0x4ee084a0 // add v0.2d, v5.2d, v0.2d
+	WORD  $0x6f4c0442 // ushr v2.2d, v2.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
+	MOVD  $table_92b727a9ad<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4ee5d442 // fsub v2.2d, v2.2d, v5.2d
+	MOVD  $table_5f07eef034<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4ee5d400 // fsub v0.2d, v0.2d, v5.2d
+	MOVD  $table_c7642b7c3c<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
+	MOVD  $table_f266388db0<>(SB), R2
+	FMOVQ (R2), F6
+	WORD  $0x4e66d406 // fadd v6.2d, v0.2d, v6.2d
+	WORD  $0x6e66fc06 // fdiv v6.2d, v0.2d, v6.2d
+	WORD  $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
+	MOVD  $table_0ec7a06584<>(SB), R2
+	FMOVQ (R2), F8
+	MOVD  $table_9aed76e083<>(SB), R2
+	FMOVQ (R2), F9
+	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	MOVD  $table_f135ec0563<>(SB), R2
+	FMOVQ (R2), F8
+	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	MOVD  $table_3c01c84f86<>(SB), R2
+	FMOVQ (R2), F9
+	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	MOVD  $table_cf7ecccb00<>(SB), R2
+	FMOVQ (R2), F8
+	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	MOVD  $table_2c44f04107<>(SB), R2
+	FMOVQ (R2), F9
+	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	MOVD  $table_eb3e7730a3<>(SB), R2
+	FMOVQ (R2), F8
+	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	MOVD  $table_2aaf2535c3<>(SB), R2
+	FMOVQ (R2), F9
+	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	MOVD  $table_0b02991d2f<>(SB), R2
+	FMOVQ (R2), F8
+	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
+	MOVD  $table_15cfd94c62<>(SB), R2
+	FMOVQ (R2), F9
+	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
+	VMOV  V0.B16, V8.B16
+	WORD  $0x4ee9cce8 // fmls v8.2d, v7.2d, v9.2d
+	WORD  $0x4ee8ccc5 // fmls v5.2d, v6.2d, v8.2d
+	WORD  $0x4e60d4a0 // fadd v0.2d, v5.2d, v0.2d
+	MOVD  $table_dd5d6a4a57<>(SB), R2
+	FMOVQ (R2), F5
+	WORD  $0x4e65cc40 // fmla v0.2d, v2.2d, v5.2d
+	VMOVI $0, V2.B16
+	WORD  $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
+	VMOVI $0, V2.B16
+	WORD  $0x4e62e462 // fcmeq v2.2d, v3.2d, v2.2d
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
+	WORD  $0x6e60dc60 // fmul v0.2d, v3.2d, v0.2d
+	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD  $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
 	MOVD  ignored_base+96(FP), R2
-	VMOVI $0, V0.B16
+	VMOVI $0, V2.B16
 	ADD   R1<<0, R2, R2
 	TST   $1, R0
 	BEQ   done18
 	AND   $-2, R0, R3
 	ADD   R3<<0, R2, R2
 	MOVBU 0(R2), R2
-	FMOVS R2, F0
+	FMOVS R2, F2
 
 done18:
-	WORD  $0x2f08a400 // uxtl v0.8h, v0.8b
-	WORD  $0x2f10a400 // uxtl v0.4s, v0.4h
-	WORD  $0x2f20a400 // uxtl v0.2d, v0.2s
+	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
+	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
+	WORD  $0x2f20a442 // uxtl v2.2d, v2.2s
 	VMOVI $0, V4.B16
-	WORD  $0x4ee43400 // cmgt v0.2d, v0.2d, v4.2d
-	WORD  $0x6e205800 // mvn v0.16b, v0.16b
+	WORD  $0x4ee43442 // cmgt v2.2d, v2.2d, v4.2d
+	WORD  $0x6e205842 // mvn v2.16b, v2.16b
 	MOVD  terms_base+0(FP), R2
-	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F5
-	WORD  $0x4ee58425 // add v5.2d, v1.2d, v5.2d
-	MOVD  $table_d5ca1a1727<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4e261ca6 // and v6.16b, v5.16b, v6.16b
-	WORD  $0x4ee484c4 // add v4.2d, v6.2d, v4.2d
-	WORD  $0x6f4c04a5 // ushr v5.2d, v5.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4ea61ca5 // orr v5.16b, v5.16b, v6.16b
-	MOVD  $table_92b727a9ad<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
-	MOVD  $table_5f07eef034<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
-	MOVD  $table_c7642b7c3c<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x6e66dca6 // fmul v6.2d, v5.2d, v6.2d
-	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F7
-	WORD  $0x4e67d487 // fadd v7.2d, v4.2d, v7.2d
-	WORD  $0x6e67fc87 // fdiv v7.2d, v4.2d, v7.2d
-	WORD  $0x6e67dce8 // fmul v8.2d, v7.2d, v7.2d
-	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F10
-	WORD  $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F9
-	WORD  $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F10
-	WORD  $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F9
-	WORD  $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F10
-	WORD  $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F9
-	WORD  $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F10
-	WORD  $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	MOVD  $table_0b02991d2f<>(SB), R3
-	FMOVQ (R3), F9
-	WORD  $0x4e68cd49 // fmla v9.2d, v10.2d, v8.2d
-	MOVD  $table_15cfd94c62<>(SB), R3
-	FMOVQ (R3), F10
-	WORD  $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	VMOV  V4.B16, V9.B16
-	WORD  $0x4eeacd09 // fmls v9.2d, v8.2d, v10.2d
-	WORD  $0x4ee9cce6 // fmls v6.2d, v7.2d, v9.2d
-	WORD  $0x4e64d4c4 // fadd v4.2d, v6.2d, v4.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R3
-	FMOVQ (R3), F6
-	WORD  $0x4e66cca4 // fmla v4.2d, v5.2d, v6.2d
-	VMOVI $0, V5.B16
-	WORD  $0x4e65cc24 // fmla v4.2d, v1.2d, v5.2d
-	VMOVI $0, V5.B16
-	WORD  $0x4e65e445 // fcmeq v5.2d, v2.2d, v5.2d
-	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
-	WORD  $0x6e64dc44 // fmul v4.2d, v2.2d, v4.2d
-	WORD  $0x4e251c84 // and v4.16b, v4.16b, v5.16b
-	WORD  $0x4ee3d483 // fsub v3.2d, v4.2d, v3.2d
-	WORD  $0x4e201c63 // and v3.16b, v3.16b, v0.16b
+	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
 	ADD   R1<<3, R2, R2
 	TST   $1, R0
 	BEQ   done19
-	FMOVD F3, 0(R2)
+	FMOVD F0, 0(R2)
 
 done19:
-	WORD  $0x6e61fc41 // fdiv v1.2d, v2.2d, v1.2d
+	WORD  $0x6e61fc60 // fdiv v0.2d, v3.2d, v1.2d
 	MOVD  grad_len+32(FP), R2
 	CMP   $0, R2
 	BEQ   done20
 	MOVD  scale+184(FP), R2
-	VDUP  R2, V2.D2
+	VDUP  R2, V1.D2
 	MOVD  work_base+144(FP), R2
 	MOVD  grad_base+24(FP), R3
 	MOVD  targets_base+72(FP), R4
@@ -4803,7 +4277,7 @@ done19:
 
 loop21:
 	FMOVQ 0(R2), F4
-	WORD  $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
+	WORD  $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
 	VMOV  V3.B16, V5.B16
 	ADD   R1<<3, R4, R6
 	TST   $1, R0
@@ -4818,8 +4292,8 @@ done22:
 	VLD1R (R6), [V6.D2]
 	WORD  $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
 	WORD  $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
-	WORD  $0x6e62dc84 // fmul v4.2d, v4.2d, v2.2d
-	WORD  $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD  $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
+	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
 	ADD   R1<<3, R3, R6
 	TST   $1, R0
 	BEQ   done23
@@ -5713,195 +5187,6 @@ done9:
 done5:
 	RET
 
-// func CountLabelsI32NEON(labels []int32, lo, hi int32) (count int)
-TEXT ·CountLabelsI32NEON(SB), NOSPLIT, $0-40
-	MOVD  labels_base+0(FP), R0
-	MOVW  lo+24(FP), R1
-	VDUP  R1, V0.S4
-	MOVW  hi+28(FP), R1
-	VDUP  R1, V1.S4
-	VMOVI $0, V2.B16
-	MOVD  labels_len+8(FP), R1
-	MOVD  $0, R2
-	SUB   $16, R1, R3
-	CMP   R3, R2
-	BGT   done1
-
-loop2:
-	ADD   R2<<2, R0, R4
-	FMOVQ 0(R4), F3
-	WORD  $0x4ea33404 // cmgt v4.4s, v0.4s, v3.4s
-	WORD  $0x4ea13463 // cmgt v3.4s, v3.4s, v1.4s
-	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
-	WORD  $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
-	FMOVQ 16(R4), F3
-	WORD  $0x4ea33404 // cmgt v4.4s, v0.4s, v3.4s
-	WORD  $0x4ea13463 // cmgt v3.4s, v3.4s, v1.4s
-	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
-	WORD  $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
-	FMOVQ 32(R4), F3
-	WORD  $0x4ea33404 // cmgt v4.4s, v0.4s, v3.4s
-	WORD  $0x4ea13463 // cmgt v3.4s, v3.4s, v1.4s
-	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
-	WORD  $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
-	FMOVQ 48(R4), F3
-	WORD  $0x4ea33404 // cmgt v4.4s, v0.4s, v3.4s
-	WORD  $0x4ea13463 // cmgt v3.4s, v3.4s, v1.4s
-	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
-	WORD  $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
-	ADD   $16, R2, R2
-	CMP   R3, R2
-	BLE   loop2
-
-done1:
-	SUB   $4, R1, R3
-	CMP   R3, R2
-	BGT   done3
-
-loop4:
-	ADD   R2<<2, R0, R4
-	FMOVQ 0(R4), F3
-	WORD  $0x4ea33404 // cmgt v4.4s, v0.4s, v3.4s
-	WORD  $0x4ea13463 // cmgt v3.4s, v3.4s, v1.4s
-	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
-	WORD  $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
-	ADD   $4, R2, R2
-	CMP   R3, R2
-	BLE   loop4
-
-done3:
-	CMP   R1, R2
-	BGE   done5
-	SUB   R2, R1, R1
-	MOVD  $table_baed642339<>(SB), R3
-	FMOVQ (R3), F3
-	VDUP  R1, V4.S4
-	WORD  $0x4ea33483 // cmgt v3.4s, v4.4s, v3.4s
-	VMOVI $0, V4.B16
-	ADD   R2<<2, R0, R0
-	TST   $1, R1
-	BEQ   done6
-	AND   $-2, R1, R2
-	ADD   R2<<2, R0, R2
-	FMOVS 0(R2), F4
-
-done6:
-	TST   $2, R1
-	BEQ   done7
-	AND   $-4, R1, R1
-	ADD   R1<<2, R0, R0
-	FMOVD 0(R0), F5
-	VMOVI $0, V6.B16
-	WORD  $0x6e0440c4 // ext v4.16b, v6.16b, v4.16b, #8
-	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-
-done7:
-	WORD  $0x4ea43400 // cmgt v0.4s, v0.4s, v4.4s
-	WORD  $0x4ea13481 // cmgt v1.4s, v4.4s, v1.4s
-	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	WORD  $0x4e231c00 // and v0.16b, v0.16b, v3.16b
-	WORD  $0x6ea08442 // sub v2.4s, v2.4s, v0.4s
-
-done5:
-	MOVD  labels_len+8(FP), R0
-	WORD  $0x4ea00840 // rev64 v0.4s, v2.4s
-	WORD  $0x4ea08440 // add v0.4s, v2.4s, v0.4s
-	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
-	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
-	VMOV  V0.S[0], R1
-	MOVW  R1, R1
-	SUB   R1, R0, R0
-	MOVD  R0, count+32(FP)
-	RET
-
-// func CountLabelsI64NEON(labels []int64, lo, hi int64) (count int)
-TEXT ·CountLabelsI64NEON(SB), NOSPLIT, $0-48
-	MOVD  labels_base+0(FP), R0
-	MOVD  lo+24(FP), R1
-	VDUP  R1, V0.D2
-	MOVD  hi+32(FP), R1
-	VDUP  R1, V1.D2
-	VMOVI $0, V2.B16
-	MOVD  labels_len+8(FP), R1
-	MOVD  $0, R2
-	SUB   $8, R1, R3
-	CMP   R3, R2
-	BGT   done1
-
-loop2:
-	ADD   R2<<3, R0, R4
-	FMOVQ 0(R4), F3
-	WORD  $0x4ee33404 // cmgt v4.2d, v0.2d, v3.2d
-	WORD  $0x4ee13463 // cmgt v3.2d, v3.2d, v1.2d
-	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
-	WORD  $0x6ee38442 // sub v2.2d, v2.2d, v3.2d
-	FMOVQ 16(R4), F3
-	WORD  $0x4ee33404 // cmgt v4.2d, v0.2d, v3.2d
-	WORD  $0x4ee13463 // cmgt v3.2d, v3.2d, v1.2d
-	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
-	WORD  $0x6ee38442 // sub v2.2d, v2.2d, v3.2d
-	FMOVQ 32(R4), F3
-	WORD  $0x4ee33404 // cmgt v4.2d, v0.2d, v3.2d
-	WORD  $0x4ee13463 // cmgt v3.2d, v3.2d, v1.2d
-	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
-	WORD  $0x6ee38442 // sub v2.2d, v2.2d, v3.2d
-	FMOVQ 48(R4), F3
-	WORD  $0x4ee33404 // cmgt v4.2d, v0.2d, v3.2d
-	WORD  $0x4ee13463 // cmgt v3.2d, v3.2d, v1.2d
-	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
-	WORD  $0x6ee38442 // sub v2.2d, v2.2d, v3.2d
-	ADD   $8, R2, R2
-	CMP   R3, R2
-	BLE   loop2
-
-done1:
-	SUB   $2, R1, R3
-	CMP   R3, R2
-	BGT   done3
-
-loop4:
-	ADD   R2<<3, R0, R4
-	FMOVQ 0(R4), F3
-	WORD  $0x4ee33404 // cmgt v4.2d, v0.2d, v3.2d
-	WORD  $0x4ee13463 // cmgt v3.2d, v3.2d, v1.2d
-	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
-	WORD  $0x6ee38442 // sub v2.2d, v2.2d, v3.2d
-	ADD   $2, R2, R2
-	CMP   R3, R2
-	BLE   loop4
-
-done3:
-	CMP   R1, R2
-	BGE   done5
-	SUB   R2, R1, R1
-	MOVD  $table_9d34149fbd<>(SB), R3
-	FMOVQ (R3), F3
-	VDUP  R1, V4.D2
-	WORD  $0x4ee33483 // cmgt v3.2d, v4.2d, v3.2d
-	VMOVI $0, V4.B16
-	ADD   R2<<3, R0, R0
-	TST   $1, R1
-	BEQ   done6
-	AND   $-2, R1, R1
-	ADD   R1<<3, R0, R0
-	FMOVD 0(R0), F4
-
-done6:
-	WORD  $0x4ee43400 // cmgt v0.2d, v0.2d, v4.2d
-	WORD  $0x4ee13481 // cmgt v1.2d, v4.2d, v1.2d
-	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	WORD  $0x4e231c00 // and v0.16b, v0.16b, v3.16b
-	WORD  $0x6ee08442 // sub v2.2d, v2.2d, v0.2d
-
-done5:
-	MOVD  labels_len+8(FP), R0
-	WORD  $0x6e024040 // ext v0.16b, v2.16b, v2.16b, #8
-	WORD  $0x4ee08440 // add v0.2d, v2.2d, v0.2d
-	VMOV  V0.D[0], R1
-	SUB   R1, R0, R0
-	MOVD  R0, count+40(FP)
-	RET
-
 // func NarrowLabelsI32NEON(dst, labels []int32, ignore int32)
 TEXT ·NarrowLabelsI32NEON(SB), NOSPLIT, $0-52
 	MOVD  dst_base+0(FP), R0
@@ -6234,10 +5519,6 @@ DATA table_9aed76e083<>+0(SB)/8, $0x3fbaf286bca1af28
 DATA table_9aed76e083<>+8(SB)/8, $0x3fbaf286bca1af28
 GLOBL table_9aed76e083<>(SB), RODATA|NOPTR, $16
 
-DATA table_9d34149fbd<>+0(SB)/8, $0x0000000000000000
-DATA table_9d34149fbd<>+8(SB)/8, $0x0000000000000001
-GLOBL table_9d34149fbd<>(SB), RODATA|NOPTR, $16
-
 DATA table_a02de0527e<>+0(SB)/8, $0x3e4cd1fa3e4cd1fa
 DATA table_a02de0527e<>+8(SB)/8, $0x3e4cd1fa3e4cd1fa
 GLOBL table_a02de0527e<>(SB), RODATA|NOPTR, $16
@@ -6261,10 +5542,6 @@ GLOBL table_b1e6985c0c<>(SB), RODATA|NOPTR, $16
 DATA table_b49c75a7cc<>+0(SB)/8, $0xbaaddc95baaddc95
 DATA table_b49c75a7cc<>+8(SB)/8, $0xbaaddc95baaddc95
 GLOBL table_b49c75a7cc<>(SB), RODATA|NOPTR, $16
-
-DATA table_baed642339<>+0(SB)/8, $0x0000000100000000
-DATA table_baed642339<>+8(SB)/8, $0x0000000300000002
-GLOBL table_baed642339<>(SB), RODATA|NOPTR, $16
 
 DATA table_bf7a66c780<>+0(SB)/8, $0x3e927e4fb7789f5c
 DATA table_bf7a66c780<>+8(SB)/8, $0x3e927e4fb7789f5c

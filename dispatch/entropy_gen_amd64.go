@@ -189,52 +189,6 @@ func denseEntropyGradF64Vector(level Level, grad, logits, targets, weights []flo
 	}
 }
 
-// CountLabels is [generic.CountLabels] at the given level. It is plumbing: see the package's doc.
-func CountLabels[I elem.Index](level Level, labels []I, lo, hi I) (count int) {
-	switch {
-	case level != Generic && elem.Size[I]() == 4:
-		return countLabelsI32Vector(level, elem.Slice[int32](labels), elem.Bits[int32](lo), elem.Bits[int32](hi))
-	case level != Generic && elem.Size[I]() == 8:
-		return countLabelsI64Vector(level, elem.Slice[int64](labels), elem.Bits[int64](lo), elem.Bits[int64](hi))
-	default:
-		return generic.CountLabels(labels, lo, hi)
-	}
-}
-
-//go:noinline
-func countLabelsI32Vector(level Level, labels []int32, lo, hi int32) (count int) {
-	race.Read(labels)
-	items := len(labels)
-	step := itemsPerRun(items, 1)
-	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
-		switch level {
-		case AVX512:
-			count += asm.CountLabelsI32AVX512(labels[at:end], lo, hi)
-		default:
-			count += asm.CountLabelsI32AVX2(labels[at:end], lo, hi)
-		}
-	}
-	return count
-}
-
-//go:noinline
-func countLabelsI64Vector(level Level, labels []int64, lo, hi int64) (count int) {
-	race.Read(labels)
-	items := len(labels)
-	step := itemsPerRun(items, 1)
-	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
-		switch level {
-		case AVX512:
-			count += asm.CountLabelsI64AVX512(labels[at:end], lo, hi)
-		default:
-			count += asm.CountLabelsI64AVX2(labels[at:end], lo, hi)
-		}
-	}
-	return count
-}
-
 // NarrowLabels is [generic.NarrowLabels] at the given level. It is plumbing: see the package's doc.
 func NarrowLabels[I elem.Index](level Level, dst []int32, labels []I, ignore I) {
 	switch {

@@ -29,11 +29,6 @@ func DenseEntropyGrad[T elem.Float](level Level, grad, logits, targets, weights 
 	generic.DenseEntropyGrad(grad, logits, targets, weights, top, share, scale)
 }
 
-// CountLabels is [generic.CountLabels] at the given level. It is plumbing: see the package's doc.
-func CountLabels[I elem.Index](level Level, labels []I, lo, hi I) (count int) {
-	return generic.CountLabels(labels, lo, hi)
-}
-
 // NarrowLabels is [generic.NarrowLabels] at the given level. It is plumbing: see the package's doc.
 func NarrowLabels[I elem.Index](level Level, dst []int32, labels []I, ignore I) {
 	generic.NarrowLabels(dst, labels, ignore)

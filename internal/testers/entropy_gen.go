@@ -16,8 +16,6 @@ func init() {
 	enrol("entropy", "DenseEntropySums_float64", func(c *trial.Case) { denseEntropySums(c, dispatch.DenseEntropySums[float64]) })
 	enrol("entropy", "DenseEntropyGrad_float32", func(c *trial.Case) { denseEntropyGrad(c, dispatch.DenseEntropyGrad[float32]) })
 	enrol("entropy", "DenseEntropyGrad_float64", func(c *trial.Case) { denseEntropyGrad(c, dispatch.DenseEntropyGrad[float64]) })
-	enrol("entropy", "CountLabels_int32", func(c *trial.Case) { countLabels(c, dispatch.CountLabels[int32]) })
-	enrol("entropy", "CountLabels_int64", func(c *trial.Case) { countLabels(c, dispatch.CountLabels[int64]) })
 	enrol("entropy", "NarrowLabels_int32", func(c *trial.Case) { narrowLabels(c, dispatch.NarrowLabels[int32]) })
 	enrol("entropy", "NarrowLabels_int64", func(c *trial.Case) { narrowLabels(c, dispatch.NarrowLabels[int64]) })
 }
