@@ -1,0 +1,36 @@
+package kernels
+
+import (
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/flat"
+)
+
+// ScatterAdd is the gradient of [Gather]. It adds to what dst holds:
+//
+//	for i := range idx { dst[idx[i]] += x[i] }
+//
+// It keeps that order, so repeated indices give the same bits on every CPU.
+func ScatterAdd[T Number, I Index](dst, x []T, idx []I, mode IndexMode) error {
+	return scatterAdd("kernels.ScatterAdd", dst, x, 1, idx, mode)
+}
+
+// ScatterAddRows adds row i of x to row idx[i] of dst, in the order of i. It is
+// the gradient of [GatherRows].
+func ScatterAddRows[T Number, I Index](dst, x []T, cols int, idx []I, mode IndexMode) error {
+	return scatterAdd("kernels.ScatterAddRows", dst, x, cols, idx, mode)
+}
+
+func scatterAdd[T Number, I Index](fn string, dst, x []T, cols int, idx []I, mode IndexMode) error {
+	level := dispatch.Active()
+	rows, rowsErr := check.Rows(fn, "dst", len(dst), cols)
+	size, sizeErr := check.Product(fn, "x", len(idx), cols)
+	if err := check.First(rowsErr, sizeErr, check.Length(fn, "x", len(x), "an entry for each index", size)); err != nil {
+		return err
+	}
+	resolved, err := checkIndexing(level, fn, dst, x, idx, rows, mode)
+	if err == nil {
+		flat.ScatterAddRows(level, dst, x, cols, idx, resolved)
+	}
+	return err
+}
