@@ -5,11 +5,14 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func ResampleRowAVX2(first []float32, second []float32, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16)
+// func ResampleRowAVX2(first []float32, second []float32, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool)
 // Requires: AVX, AVX2
-TEXT ·ResampleRowAVX2(SB), NOSPLIT, $0-168
+TEXT ·ResampleRowAVX2(SB), NOSPLIT, $0-169
 	MOVQ         row_base+72(FP), AX
 	MOVQ         offsets_base+96(FP), CX
+	MOVBQZX      paired+168(FP), DX
+	CMPQ         DX, $+0
+	JEQ          done2
 	MOVQ         picks_base+120(FP), DX
 	MOVQ         weights_base+144(FP), BX
 	MOVQ         first_base+0(FP), SI
@@ -19,37 +22,195 @@ TEXT ·ResampleRowAVX2(SB), NOSPLIT, $0-168
 	MOVQ         $+0, R10
 	LEAQ         -8(R9), R11
 	CMPQ         R10, R11
-	JGT          done1
+	JGT          done3
+	VBROADCASTSS const_38800000<>+0(SB), Y0
+	VMOVUPS      table_8463376cb7<>+0(SB), Y1
+	VMOVUPS      table_8356a57ad3<>+0(SB), Y2
+
+loop4:
+	VMOVUPS     (DX)(R10*8), Y3
+	MOVLQSX     (CX)(R10*4), R12
+	VMOVUPS     (AX)(R12*1), X4
+	MOVLQSX     8(CX)(R10*4), R12
+	VMOVUPS     (AX)(R12*1), X5
+	VINSERTI128 $0x01, X5, Y4, Y4
+	VPSHUFB     Y3, Y4, Y3
+	VMOVUPS     32(DX)(R10*8), Y4
+	MOVLQSX     16(CX)(R10*4), R12
+	VMOVUPS     (AX)(R12*1), X5
+	MOVLQSX     24(CX)(R10*4), R12
+	VMOVUPS     (AX)(R12*1), X6
+	VINSERTI128 $0x01, X6, Y5, Y5
+	VPSHUFB     Y4, Y5, Y4
+	VSHUFPS     $0x88, Y4, Y3, Y5
+	VPERMQ      $0xd8, Y5, Y5
+	VSHUFPS     $0xdd, Y4, Y3, Y3
+	VPERMQ      $0xd8, Y3, Y3
+	VMOVUPS     (BX)(R10*4), Y4
+	VPSHUFB     Y1, Y5, Y6
+	VPMADDWD    Y4, Y6, Y6
+	VCVTDQ2PS   Y6, Y6
+	VMULPS      Y0, Y6, Y6
+	VMOVUPS     Y6, (SI)(R10*4)
+	VPSHUFB     Y2, Y5, Y5
+	VPMADDWD    Y4, Y5, Y5
+	VCVTDQ2PS   Y5, Y5
+	VMULPS      Y0, Y5, Y5
+	VMOVUPS     Y5, (DI)(R10*4)
+	VPSHUFB     Y1, Y3, Y3
+	VPMADDWD    Y4, Y3, Y3
+	VCVTDQ2PS   Y3, Y3
+	VMULPS      Y0, Y3, Y3
+	VMOVUPS     Y3, (R8)(R10*4)
+	LEAQ        8(R10), R10
+	CMPQ        R10, R11
+	JLE         loop4
+
+done3:
+	CMPQ         R10, R9
+	JGE          done5
+	SUBQ         R10, R9
+	VMOVUPS      (DX)(R10*8), Y0
+	MOVLQSX      (CX)(R10*4), R11
+	VMOVUPS      (AX)(R11*1), X1
+	MOVLQSX      8(CX)(R10*4), R11
+	VMOVUPS      (AX)(R11*1), X2
+	VINSERTI128  $0x01, X2, Y1, Y1
+	VPSHUFB      Y0, Y1, Y0
+	VMOVUPS      32(DX)(R10*8), Y1
+	MOVLQSX      16(CX)(R10*4), DX
+	VMOVUPS      (AX)(DX*1), X2
+	MOVLQSX      24(CX)(R10*4), CX
+	VMOVUPS      (AX)(CX*1), X3
+	VINSERTI128  $0x01, X3, Y2, Y2
+	VPSHUFB      Y1, Y2, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VMOVUPS      (BX)(R10*4), Y1
+	VMOVUPS      table_8463376cb7<>+0(SB), Y3
+	VPSHUFB      Y3, Y2, Y3
+	VPMADDWD     Y1, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS const_38800000<>+0(SB), Y4
+	VMULPS       Y4, Y3, Y3
+	LEAQ         (SI)(R10*4), AX
+	TESTQ        $+4, R9
+	JEQ          done6
+	VMOVUPS      X3, (AX)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ   $+2, R9
+	JEQ     done7
+	VMOVQ   X3, (AX)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(AX), AX
+
+done7:
+	TESTQ $+1, R9
+	JEQ   done8
+	VMOVD X3, (AX)
+
+done8:
+	VMOVUPS      table_8356a57ad3<>+0(SB), Y3
+	VPSHUFB      Y3, Y2, Y2
+	VPMADDWD     Y1, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VBROADCASTSS const_38800000<>+0(SB), Y3
+	VMULPS       Y3, Y2, Y2
+	LEAQ         (DI)(R10*4), AX
+	TESTQ        $+4, R9
+	JEQ          done9
+	VMOVUPS      X2, (AX)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ   $+2, R9
+	JEQ     done10
+	VMOVQ   X2, (AX)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(AX), AX
+
+done10:
+	TESTQ $+1, R9
+	JEQ   done11
+	VMOVD X2, (AX)
+
+done11:
+	VMOVUPS      table_8463376cb7<>+0(SB), Y2
+	VPSHUFB      Y2, Y0, Y0
+	VPMADDWD     Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VBROADCASTSS const_38800000<>+0(SB), Y1
+	VMULPS       Y1, Y0, Y0
+	LEAQ         (R8)(R10*4), AX
+	TESTQ        $+4, R9
+	JEQ          done12
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done12:
+	TESTQ   $+2, R9
+	JEQ     done13
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done13:
+	TESTQ $+1, R9
+	JEQ   done14
+	VMOVD X0, (AX)
+
+done14:
+done5:
+	JMP done1
+
+done2:
+	MOVQ         picks_base+120(FP), DX
+	MOVQ         weights_base+144(FP), BX
+	MOVQ         first_base+0(FP), SI
+	MOVQ         second_base+24(FP), DI
+	MOVQ         third_base+48(FP), R8
+	MOVQ         first_len+8(FP), R9
+	MOVQ         $+0, R10
+	LEAQ         -8(R9), R11
+	CMPQ         R10, R11
+	JGT          done15
 	VBROADCASTSS const_38800000<>+0(SB), Y0
 	VMOVUPS      table_fbcf502e4a<>+0(SB), Y1
 	VMOVUPS      table_8463376cb7<>+0(SB), Y2
 	VMOVUPS      table_8356a57ad3<>+0(SB), Y3
 
-loop2:
+loop16:
+	VMOVUPS     (DX)(R10*8), Y4
 	MOVLQSX     (CX)(R10*4), R12
-	VMOVQ       (AX)(R12*1), X4
+	VMOVQ       (AX)(R12*1), X5
 	MOVLQSX     4(CX)(R10*4), R12
-	VPINSRQ     $0x01, (AX)(R12*1), X4, X4
+	VPINSRQ     $0x01, (AX)(R12*1), X5, X5
 	MOVLQSX     8(CX)(R10*4), R12
-	VMOVQ       (AX)(R12*1), X5
-	MOVLQSX     12(CX)(R10*4), R12
-	VPINSRQ     $0x01, (AX)(R12*1), X5, X5
-	VINSERTI128 $0x01, X5, Y4, Y4
-	VMOVUPS     (DX)(R10*8), Y5
-	VORPS       Y1, Y5, Y5
-	VPSHUFB     Y5, Y4, Y4
-	MOVLQSX     16(CX)(R10*4), R12
-	VMOVQ       (AX)(R12*1), X5
-	MOVLQSX     20(CX)(R10*4), R12
-	VPINSRQ     $0x01, (AX)(R12*1), X5, X5
-	MOVLQSX     24(CX)(R10*4), R12
 	VMOVQ       (AX)(R12*1), X6
-	MOVLQSX     28(CX)(R10*4), R12
+	MOVLQSX     12(CX)(R10*4), R12
 	VPINSRQ     $0x01, (AX)(R12*1), X6, X6
 	VINSERTI128 $0x01, X6, Y5, Y5
-	VMOVUPS     32(DX)(R10*8), Y6
-	VORPS       Y1, Y6, Y6
-	VPSHUFB     Y6, Y5, Y5
+	VORPS       Y1, Y4, Y4
+	VPSHUFB     Y4, Y5, Y4
+	VMOVUPS     32(DX)(R10*8), Y5
+	MOVLQSX     16(CX)(R10*4), R12
+	VMOVQ       (AX)(R12*1), X6
+	MOVLQSX     20(CX)(R10*4), R12
+	VPINSRQ     $0x01, (AX)(R12*1), X6, X6
+	MOVLQSX     24(CX)(R10*4), R12
+	VMOVQ       (AX)(R12*1), X7
+	MOVLQSX     28(CX)(R10*4), R12
+	VPINSRQ     $0x01, (AX)(R12*1), X7, X7
+	VINSERTI128 $0x01, X7, Y6, Y6
+	VORPS       Y1, Y5, Y5
+	VPSHUFB     Y5, Y6, Y5
 	VSHUFPS     $0x88, Y5, Y4, Y6
 	VPERMQ      $0xd8, Y6, Y6
 	VSHUFPS     $0xdd, Y5, Y4, Y4
@@ -72,38 +233,38 @@ loop2:
 	VMOVUPS     Y4, (R8)(R10*4)
 	LEAQ        8(R10), R10
 	CMPQ        R10, R11
-	JLE         loop2
+	JLE         loop16
 
-done1:
+done15:
 	CMPQ         R10, R9
-	JGE          done3
+	JGE          done17
 	SUBQ         R10, R9
+	VMOVUPS      (DX)(R10*8), Y0
 	MOVLQSX      (CX)(R10*4), R11
-	VMOVQ        (AX)(R11*1), X0
+	VMOVQ        (AX)(R11*1), X1
 	MOVLQSX      4(CX)(R10*4), R11
-	VPINSRQ      $0x01, (AX)(R11*1), X0, X0
+	VPINSRQ      $0x01, (AX)(R11*1), X1, X1
 	MOVLQSX      8(CX)(R10*4), R11
-	VMOVQ        (AX)(R11*1), X1
-	MOVLQSX      12(CX)(R10*4), R11
-	VPINSRQ      $0x01, (AX)(R11*1), X1, X1
-	VINSERTI128  $0x01, X1, Y0, Y0
-	VMOVUPS      table_fbcf502e4a<>+0(SB), Y1
-	VMOVUPS      (DX)(R10*8), Y2
-	VORPS        Y1, Y2, Y1
-	VPSHUFB      Y1, Y0, Y0
-	MOVLQSX      16(CX)(R10*4), R11
-	VMOVQ        (AX)(R11*1), X1
-	MOVLQSX      20(CX)(R10*4), R11
-	VPINSRQ      $0x01, (AX)(R11*1), X1, X1
-	MOVLQSX      24(CX)(R10*4), R11
 	VMOVQ        (AX)(R11*1), X2
-	MOVLQSX      28(CX)(R10*4), CX
-	VPINSRQ      $0x01, (AX)(CX*1), X2, X2
+	MOVLQSX      12(CX)(R10*4), R11
+	VPINSRQ      $0x01, (AX)(R11*1), X2, X2
 	VINSERTI128  $0x01, X2, Y1, Y1
 	VMOVUPS      table_fbcf502e4a<>+0(SB), Y2
-	VMOVUPS      32(DX)(R10*8), Y3
-	VORPS        Y2, Y3, Y2
-	VPSHUFB      Y2, Y1, Y1
+	VORPS        Y2, Y0, Y0
+	VPSHUFB      Y0, Y1, Y0
+	VMOVUPS      32(DX)(R10*8), Y1
+	MOVLQSX      16(CX)(R10*4), DX
+	VMOVQ        (AX)(DX*1), X2
+	MOVLQSX      20(CX)(R10*4), DX
+	VPINSRQ      $0x01, (AX)(DX*1), X2, X2
+	MOVLQSX      24(CX)(R10*4), DX
+	VMOVQ        (AX)(DX*1), X3
+	MOVLQSX      28(CX)(R10*4), CX
+	VPINSRQ      $0x01, (AX)(CX*1), X3, X3
+	VINSERTI128  $0x01, X3, Y2, Y2
+	VMOVUPS      table_fbcf502e4a<>+0(SB), Y3
+	VORPS        Y3, Y1, Y1
+	VPSHUFB      Y1, Y2, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
 	VSHUFPS      $0xdd, Y1, Y0, Y0
@@ -117,24 +278,24 @@ done1:
 	VMULPS       Y4, Y3, Y3
 	LEAQ         (SI)(R10*4), AX
 	TESTQ        $+4, R9
-	JEQ          done4
+	JEQ          done18
 	VMOVUPS      X3, (AX)
 	VEXTRACTI128 $0x01, Y3, X3
 	LEAQ         16(AX), AX
 
-done4:
+done18:
 	TESTQ   $+2, R9
-	JEQ     done5
+	JEQ     done19
 	VMOVQ   X3, (AX)
 	VPSRLDQ $0x08, X3, X3
 	LEAQ    8(AX), AX
 
-done5:
+done19:
 	TESTQ $+1, R9
-	JEQ   done6
+	JEQ   done20
 	VMOVD X3, (AX)
 
-done6:
+done20:
 	VMOVUPS      table_8356a57ad3<>+0(SB), Y3
 	VPSHUFB      Y3, Y2, Y2
 	VPMADDWD     Y1, Y2, Y2
@@ -143,24 +304,24 @@ done6:
 	VMULPS       Y3, Y2, Y2
 	LEAQ         (DI)(R10*4), AX
 	TESTQ        $+4, R9
-	JEQ          done7
+	JEQ          done21
 	VMOVUPS      X2, (AX)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(AX), AX
 
-done7:
+done21:
 	TESTQ   $+2, R9
-	JEQ     done8
+	JEQ     done22
 	VMOVQ   X2, (AX)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(AX), AX
 
-done8:
+done22:
 	TESTQ $+1, R9
-	JEQ   done9
+	JEQ   done23
 	VMOVD X2, (AX)
 
-done9:
+done23:
 	VMOVUPS      table_8463376cb7<>+0(SB), Y2
 	VPSHUFB      Y2, Y0, Y0
 	VPMADDWD     Y1, Y0, Y0
@@ -169,25 +330,26 @@ done9:
 	VMULPS       Y1, Y0, Y0
 	LEAQ         (R8)(R10*4), AX
 	TESTQ        $+4, R9
-	JEQ          done10
+	JEQ          done24
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done10:
+done24:
 	TESTQ   $+2, R9
-	JEQ     done11
+	JEQ     done25
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done11:
+done25:
 	TESTQ $+1, R9
-	JEQ   done12
+	JEQ   done26
 	VMOVD X0, (AX)
 
-done12:
-done3:
+done26:
+done17:
+done1:
 	VZEROUPPER
 	RET
 

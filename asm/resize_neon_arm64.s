@@ -5,10 +5,13 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func ResampleRowNEON(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16)
-TEXT ·ResampleRowNEON(SB), NOSPLIT, $0-168
+// func ResampleRowNEON(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool)
+TEXT ·ResampleRowNEON(SB), NOSPLIT, $0-169
 	MOVD  row_base+72(FP), R0
 	MOVD  offsets_base+96(FP), R1
+	MOVBU paired+168(FP), R2
+	CMP   $0, R2
+	BEQ   done2
 	MOVD  picks_base+120(FP), R2
 	MOVD  weights_base+144(FP), R3
 	MOVD  first_base+0(FP), R4
@@ -18,7 +21,166 @@ TEXT ·ResampleRowNEON(SB), NOSPLIT, $0-168
 	MOVD  $0, R8
 	SUB   $4, R7, R9
 	CMP   R9, R8
-	BGT   done1
+	BGT   done3
+	MOVD  $table_a893c0b0b0<>(SB), R10
+	FMOVQ (R10), F0
+	MOVD  $table_9c2ef5469c<>(SB), R10
+	FMOVQ (R10), F1
+	MOVD  $table_0bee359e75<>(SB), R10
+	FMOVQ (R10), F2
+
+loop4:
+	ADD   R8<<3, R2, R10
+	FMOVQ 0(R10), F3
+	ADD   R8<<2, R1, R11
+	MOVW  0(R11), R12
+	ADD   R12<<0, R0, R12
+	FMOVQ 0(R12), F4
+	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
+	FMOVQ 16(R10), F4
+	MOVW  8(R11), R10
+	ADD   R10<<0, R0, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x4e0400a4 // tbl v4.16b, {v5.16b}, v4.16b
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	ADD   R8<<2, R3, R10
+	FMOVQ 0(R10), F4
+	WORD  $0x4e0100a6 // tbl v6.16b, {v5.16b}, v1.16b
+	WORD  $0x0e64c0c7 // smull v7.4s, v6.4h, v4.4h
+	WORD  $0x4e64c0c6 // smull2 v6.4s, v6.8h, v4.8h
+	WORD  $0x4ea6bce6 // addp v6.4s, v7.4s, v6.4s
+	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
+	WORD  $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
+	ADD   R8<<2, R4, R10
+	FMOVQ F6, 0(R10)
+	WORD  $0x4e0200a5 // tbl v5.16b, {v5.16b}, v2.16b
+	WORD  $0x0e64c0a6 // smull v6.4s, v5.4h, v4.4h
+	WORD  $0x4e64c0a5 // smull2 v5.4s, v5.8h, v4.8h
+	WORD  $0x4ea5bcc5 // addp v5.4s, v6.4s, v5.4s
+	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
+	WORD  $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
+	ADD   R8<<2, R5, R10
+	FMOVQ F5, 0(R10)
+	WORD  $0x4e010063 // tbl v3.16b, {v3.16b}, v1.16b
+	WORD  $0x0e64c065 // smull v5.4s, v3.4h, v4.4h
+	WORD  $0x4e64c063 // smull2 v3.4s, v3.8h, v4.8h
+	WORD  $0x4ea3bca3 // addp v3.4s, v5.4s, v3.4s
+	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
+	WORD  $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
+	ADD   R8<<2, R6, R10
+	FMOVQ F3, 0(R10)
+	ADD   $4, R8, R8
+	CMP   R9, R8
+	BLE   loop4
+
+done3:
+	CMP   R7, R8
+	BGE   done5
+	SUB   R8, R7, R7
+	ADD   R8<<3, R2, R2
+	FMOVQ 0(R2), F0
+	ADD   R8<<2, R1, R1
+	MOVW  0(R1), R9
+	ADD   R9<<0, R0, R9
+	FMOVQ 0(R9), F1
+	WORD  $0x4e000020 // tbl v0.16b, {v1.16b}, v0.16b
+	FMOVQ 16(R2), F1
+	MOVW  8(R1), R1
+	ADD   R1<<0, R0, R0
+	FMOVQ 0(R0), F2
+	WORD  $0x4e010041 // tbl v1.16b, {v2.16b}, v1.16b
+	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
+	ADD   R8<<2, R3, R0
+	FMOVQ 0(R0), F1
+	MOVD  $table_9c2ef5469c<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4e030043 // tbl v3.16b, {v2.16b}, v3.16b
+	WORD  $0x0e61c064 // smull v4.4s, v3.4h, v1.4h
+	WORD  $0x4e61c063 // smull2 v3.4s, v3.8h, v1.8h
+	WORD  $0x4ea3bc83 // addp v3.4s, v4.4s, v3.4s
+	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
+	MOVD  $table_a893c0b0b0<>(SB), R0
+	FMOVQ (R0), F4
+	WORD  $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	ADD   R8<<2, R4, R0
+	TST   $2, R7
+	BEQ   done6
+	FMOVD F3, 0(R0)
+	VMOVI $0, V4.B16
+	WORD  $0x6e044063 // ext v3.16b, v3.16b, v4.16b, #8
+	ADD   $8, R0, R0
+
+done6:
+	TST   $1, R7
+	BEQ   done7
+	FMOVS F3, 0(R0)
+
+done7:
+	MOVD  $table_0bee359e75<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4e030042 // tbl v2.16b, {v2.16b}, v3.16b
+	WORD  $0x0e61c043 // smull v3.4s, v2.4h, v1.4h
+	WORD  $0x4e61c042 // smull2 v2.4s, v2.8h, v1.8h
+	WORD  $0x4ea2bc62 // addp v2.4s, v3.4s, v2.4s
+	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
+	MOVD  $table_a893c0b0b0<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
+	ADD   R8<<2, R5, R0
+	TST   $2, R7
+	BEQ   done8
+	FMOVD F2, 0(R0)
+	VMOVI $0, V3.B16
+	WORD  $0x6e034042 // ext v2.16b, v2.16b, v3.16b, #8
+	ADD   $8, R0, R0
+
+done8:
+	TST   $1, R7
+	BEQ   done9
+	FMOVS F2, 0(R0)
+
+done9:
+	MOVD  $table_9c2ef5469c<>(SB), R0
+	FMOVQ (R0), F2
+	WORD  $0x4e020000 // tbl v0.16b, {v0.16b}, v2.16b
+	WORD  $0x0e61c002 // smull v2.4s, v0.4h, v1.4h
+	WORD  $0x4e61c000 // smull2 v0.4s, v0.8h, v1.8h
+	WORD  $0x4ea0bc40 // addp v0.4s, v2.4s, v0.4s
+	WORD  $0x4e21d800 // scvtf v0.4s, v0.4s
+	MOVD  $table_a893c0b0b0<>(SB), R0
+	FMOVQ (R0), F1
+	WORD  $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	ADD   R8<<2, R6, R0
+	TST   $2, R7
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $1, R7
+	BEQ   done11
+	FMOVS F0, 0(R0)
+
+done11:
+
+done5:
+	JMP   done1
+
+done2:
+	MOVD  picks_base+120(FP), R2
+	MOVD  weights_base+144(FP), R3
+	MOVD  first_base+0(FP), R4
+	MOVD  second_base+24(FP), R5
+	MOVD  third_base+48(FP), R6
+	MOVD  first_len+8(FP), R7
+	MOVD  $0, R8
+	SUB   $4, R7, R9
+	CMP   R9, R8
+	BGT   done12
 	MOVD  $table_a893c0b0b0<>(SB), R10
 	FMOVQ (R10), F0
 	MOVD  $table_0e7125dd8a<>(SB), R10
@@ -28,27 +190,27 @@ TEXT ·ResampleRowNEON(SB), NOSPLIT, $0-168
 	MOVD  $table_0bee359e75<>(SB), R10
 	FMOVQ (R10), F3
 
-loop2:
-	ADD   R8<<2, R1, R10
-	MOVW  0(R10), R11
-	ADD   R11<<0, R0, R11
-	FMOVD 0(R11), F4
-	MOVW  4(R10), R11
-	ADD   R11<<0, R0, R11
-	VLD1  (R11), V4.D[1]
-	ADD   R8<<3, R2, R11
-	FMOVQ 0(R11), F5
-	WORD  $0x4ea11ca5 // orr v5.16b, v5.16b, v1.16b
-	WORD  $0x4e050084 // tbl v4.16b, {v4.16b}, v5.16b
-	MOVW  8(R10), R12
+loop13:
+	ADD   R8<<3, R2, R10
+	FMOVQ 0(R10), F4
+	ADD   R8<<2, R1, R11
+	MOVW  0(R11), R12
 	ADD   R12<<0, R0, R12
 	FMOVD 0(R12), F5
-	MOVW  12(R10), R10
+	MOVW  4(R11), R12
+	ADD   R12<<0, R0, R12
+	VLD1  (R12), V5.D[1]
+	WORD  $0x4ea11c84 // orr v4.16b, v4.16b, v1.16b
+	WORD  $0x4e0400a4 // tbl v4.16b, {v5.16b}, v4.16b
+	FMOVQ 16(R10), F5
+	MOVW  8(R11), R10
 	ADD   R10<<0, R0, R10
-	VLD1  (R10), V5.D[1]
-	FMOVQ 16(R11), F6
-	WORD  $0x4ea11cc6 // orr v6.16b, v6.16b, v1.16b
-	WORD  $0x4e0600a5 // tbl v5.16b, {v5.16b}, v6.16b
+	FMOVD 0(R10), F6
+	MOVW  12(R11), R10
+	ADD   R10<<0, R0, R10
+	VLD1  (R10), V6.D[1]
+	WORD  $0x4ea11ca5 // orr v5.16b, v5.16b, v1.16b
+	WORD  $0x4e0500c5 // tbl v5.16b, {v6.16b}, v5.16b
 	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
 	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
 	ADD   R8<<2, R3, R10
@@ -79,36 +241,36 @@ loop2:
 	FMOVQ F4, 0(R10)
 	ADD   $4, R8, R8
 	CMP   R9, R8
-	BLE   loop2
+	BLE   loop13
 
-done1:
+done12:
 	CMP   R7, R8
-	BGE   done3
+	BGE   done14
 	SUB   R8, R7, R7
+	ADD   R8<<3, R2, R2
+	FMOVQ 0(R2), F0
 	ADD   R8<<2, R1, R1
 	MOVW  0(R1), R9
 	ADD   R9<<0, R0, R9
-	FMOVD 0(R9), F0
+	FMOVD 0(R9), F1
 	MOVW  4(R1), R9
 	ADD   R9<<0, R0, R9
-	VLD1  (R9), V0.D[1]
+	VLD1  (R9), V1.D[1]
 	MOVD  $table_0e7125dd8a<>(SB), R9
-	FMOVQ (R9), F1
-	ADD   R8<<3, R2, R2
-	FMOVQ 0(R2), F2
-	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
-	WORD  $0x4e010000 // tbl v0.16b, {v0.16b}, v1.16b
-	MOVW  8(R1), R9
-	ADD   R9<<0, R0, R9
-	FMOVD 0(R9), F1
+	FMOVQ (R9), F2
+	WORD  $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
+	WORD  $0x4e000020 // tbl v0.16b, {v1.16b}, v0.16b
+	FMOVQ 16(R2), F1
+	MOVW  8(R1), R2
+	ADD   R2<<0, R0, R2
+	FMOVD 0(R2), F2
 	MOVW  12(R1), R1
 	ADD   R1<<0, R0, R0
-	VLD1  (R0), V1.D[1]
+	VLD1  (R0), V2.D[1]
 	MOVD  $table_0e7125dd8a<>(SB), R0
-	FMOVQ (R0), F2
-	FMOVQ 16(R2), F3
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
-	WORD  $0x4e020021 // tbl v1.16b, {v1.16b}, v2.16b
+	FMOVQ (R0), F3
+	WORD  $0x4ea31c21 // orr v1.16b, v1.16b, v3.16b
+	WORD  $0x4e010041 // tbl v1.16b, {v2.16b}, v1.16b
 	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
 	ADD   R8<<2, R3, R0
@@ -125,18 +287,18 @@ done1:
 	WORD  $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
 	ADD   R8<<2, R4, R0
 	TST   $2, R7
-	BEQ   done4
+	BEQ   done15
 	FMOVD F3, 0(R0)
 	VMOVI $0, V4.B16
 	WORD  $0x6e044063 // ext v3.16b, v3.16b, v4.16b, #8
 	ADD   $8, R0, R0
 
-done4:
+done15:
 	TST   $1, R7
-	BEQ   done5
+	BEQ   done16
 	FMOVS F3, 0(R0)
 
-done5:
+done16:
 	MOVD  $table_0bee359e75<>(SB), R0
 	FMOVQ (R0), F3
 	WORD  $0x4e030042 // tbl v2.16b, {v2.16b}, v3.16b
@@ -149,18 +311,18 @@ done5:
 	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
 	ADD   R8<<2, R5, R0
 	TST   $2, R7
-	BEQ   done6
+	BEQ   done17
 	FMOVD F2, 0(R0)
 	VMOVI $0, V3.B16
 	WORD  $0x6e034042 // ext v2.16b, v2.16b, v3.16b, #8
 	ADD   $8, R0, R0
 
-done6:
+done17:
 	TST   $1, R7
-	BEQ   done7
+	BEQ   done18
 	FMOVS F2, 0(R0)
 
-done7:
+done18:
 	MOVD  $table_9c2ef5469c<>(SB), R0
 	FMOVQ (R0), F2
 	WORD  $0x4e020000 // tbl v0.16b, {v0.16b}, v2.16b
@@ -173,20 +335,22 @@ done7:
 	WORD  $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
 	ADD   R8<<2, R6, R0
 	TST   $2, R7
-	BEQ   done8
+	BEQ   done19
 	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
 	ADD   $8, R0, R0
 
-done8:
+done19:
 	TST   $1, R7
-	BEQ   done9
+	BEQ   done20
 	FMOVS F0, 0(R0)
 
-done9:
+done20:
 
-done3:
+done14:
+
+done1:
 	RET
 
 // func BlendRowsF32NEON(dst, upper, lower []float32, t, mean, scale float32)

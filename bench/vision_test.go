@@ -3,6 +3,7 @@ package main
 import (
 	"image"
 	"image/color"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/lanes/lanes/dispatch"
@@ -12,10 +13,8 @@ import (
 )
 
 func noisyBytes(n int) []uint8 {
-	r, pix := testkit.Rand(n), make([]uint8, n)
-	for i := range pix {
-		pix[i] = uint8(r.Uint32())
-	}
+	pix := make([]uint8, n)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(pix) // it cannot fail
 	return pix
 }
 

@@ -12,17 +12,17 @@ import (
 )
 
 // ResampleRow is [generic.ResampleRow] at the given level. It is plumbing: see the package's doc.
-func ResampleRow(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16) {
+func ResampleRow(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool) {
 	switch {
 	case level != Generic:
-		resampleRowVector(level, first, second, third, row, offsets, picks, weights)
+		resampleRowVector(level, first, second, third, row, offsets, picks, weights, paired)
 	default:
-		generic.ResampleRow(first, second, third, row, offsets, picks, weights)
+		generic.ResampleRow(first, second, third, row, offsets, picks, weights, paired)
 	}
 }
 
 //go:noinline
-func resampleRowVector(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16) {
+func resampleRowVector(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool) {
 	race.Write(first)
 	race.Write(second)
 	race.Write(third)
@@ -36,9 +36,9 @@ func resampleRowVector(level Level, first, second, third []float32, row []uint8,
 		end = nextRun(at, step, items)
 		switch level {
 		case AVX512:
-			asm.ResampleRowAVX512(first[at:end], second[at:end], third[at:end], row, offsets[at:], picks[8*at:], weights[2*at:])
+			asm.ResampleRowAVX512(first[at:end], second[at:end], third[at:end], row, offsets[at:], picks[8*at:], weights[2*at:], paired)
 		default:
-			asm.ResampleRowAVX2(first[at:end], second[at:end], third[at:end], row, offsets[at:], picks[8*at:], weights[2*at:])
+			asm.ResampleRowAVX2(first[at:end], second[at:end], third[at:end], row, offsets[at:], picks[8*at:], weights[2*at:], paired)
 		}
 	}
 }

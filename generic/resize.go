@@ -8,7 +8,7 @@ import (
 
 // The shape of the tables of [ResampleRow].
 const (
-	ResampleWindow = 8       // bytes that hold both pixels of a column
+	ResampleWindow = 8       // bytes of a window, for each column that it serves
 	ResampleUnit   = 1 << 14 // the sum of a column's two weights
 	ResampleBatch  = 16      // the tables cover a multiple of this many columns
 )
@@ -16,14 +16,18 @@ const (
 // ResampleRow resizes a row of packed pixels into three rows of floats. Column i
 // mixes two pixels of the window at row[offsets[i]], with weights[2i] and
 // weights[2i+1]. Within that window, picks[8i+2c] and picks[8i+2c+1] are the places of
-// their channel c. The results are exact.
-func ResampleRow(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16) {
-	for c, dst := range [...][]float32{first, second, third} {
-		for i := range dst {
-			window, pick := row[offsets[i]:], picks[ResampleWindow*i+2*c:]
-			left, right := int32(window[pick[0]]), int32(window[pick[1]])
-			dst[i] = float32(left*int32(weights[2*i])+right*int32(weights[2*i+1])) / ResampleUnit
+// their channel c. If paired, an odd column uses the window of the column before
+// it, which is twice as long. The results are exact.
+func ResampleRow(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool) {
+	for i := range first {
+		window, pick := row[offsets[i]:], picks[ResampleWindow*i:][:6]
+		if paired {
+			window = row[offsets[i&^1]:]
 		}
+		mix := func(left, right uint8) float32 {
+			return float32(int32(window[left])*int32(weights[2*i])+int32(window[right])*int32(weights[2*i+1])) / ResampleUnit
+		}
+		first[i], second[i], third[i] = mix(pick[0], pick[1]), mix(pick[2], pick[3]), mix(pick[4], pick[5])
 	}
 }
 

@@ -10,10 +10,10 @@ func init() {
 	register("resize",
 		emit.Kernel{
 			Name:      "ResampleRow",
-			Signature: "(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16)",
+			Signature: "(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool)",
 			Split: emit.Split{
 				Items: "len(first)", Cost: "2",
-				Args: "first[at:end], second[at:end], third[at:end], row, offsets[at:], picks[8*at:], weights[2*at:]",
+				Args: "first[at:end], second[at:end], third[at:end], row, offsets[at:], picks[8*at:], weights[2*at:], paired",
 			},
 			Tester: "resampleRow", Body: resampleRow,
 		},
@@ -36,23 +36,35 @@ func init() {
 // resampleUnit is generic.ResampleUnit.
 const resampleUnit = 1 << 14
 
-// resampleRow loads each column's window as one 64-bit lane. A byte shuffle from
-// the table then puts the two pixels side by side, channel by channel, whatever
-// their format. The tables are padded, so only the stores have a tail.
+// resampleRow loads the window of each column as a 64-bit lane, or of each pair
+// as a block. A byte shuffle from the table then puts the two pixels side by
+// side, channel by channel, whatever their format. The tables are padded, so
+// only the stores have a tail.
 func resampleRow(f *simd.Func) {
 	row, offsets := f.Slice("row"), f.Slice("offsets")
+	window := func(offset simd.Ptr) simd.Ptr { return row.At(offset.LoadInt()).As(simd.U64) }
+	f.IfElse(f.Arg("paired").NonZero(), func() {
+		resampleColumns(f, offsets, func(offsets simd.Ptr, picks simd.Vec) simd.Vec {
+			return f.LoadBlocks(func(block int) simd.Ptr { return window(offsets.Plus(2 * block)) }).ShuffleBytes(picks)
+		})
+	}, func() {
+		resampleColumns(f, offsets, func(offsets simd.Ptr, picks simd.Vec) simd.Vec {
+			windows := f.LoadLanes(f.Lanes(simd.U64), func(lane int) simd.Ptr { return window(offsets.Plus(lane)) })
+			return windows.ShuffleBytes(picks.Or(f.Vector(simd.U8, func(b int) int { return b & 8 })))
+		})
+	})
+}
+
+// resampleColumns has pick fetch the picked bytes of half a span of columns.
+func resampleColumns(f *simd.Func, offsets simd.Ptr, pick func(offsets simd.Ptr, picks simd.Vec) simd.Vec) {
 	picks, weights := f.Slice("picks").As(simd.U64), f.Slice("weights").As(simd.I32)
 	planes := []simd.Ptr{f.Slice("first"), f.Slice("second"), f.Slice("third")}
 	f.Each(f.Len("first"), simd.F32, 1, func(s simd.Span) {
-		half := f.Lanes(simd.U64)
-		pairs := several(2, func(i int) simd.Vec {
-			windows := f.LoadLanes(half, func(lane int) simd.Ptr {
-				return row.At(s.In(offsets).Plus(i*half + lane).LoadInt()).As(simd.U64)
-			})
-			windowStart := f.Vector(simd.U8, func(b int) int { return b & 8 })
-			return windows.ShuffleBytes(s.In(picks).Plus(i * half).Load().As(simd.U8).Or(windowStart)).As(simd.U32)
-		})
-		words, weight := simd.Deinterleave(pairs), s.In(weights).Load().As(simd.I16)
+		words := simd.Deinterleave(several(2, func(half int) simd.Vec {
+			skip := half * s.Lanes() / 2
+			return pick(s.In(offsets).Plus(skip), s.In(picks).Plus(skip).Load().As(simd.U8)).As(simd.U32)
+		}))
+		weight := s.In(weights).Load().As(simd.I16)
 		for c, plane := range planes {
 			pair := withinWords(words[c/2], c%2*2, zeroByte, c%2*2+1, zeroByte)
 			sum := pair.As(simd.I16).DotPairs(weight).Convert(simd.F32)

@@ -36,14 +36,14 @@ func nrgbaToRGBX(c *trial.Case, kernel func(dispatch.Level, []uint8, []uint8)) {
 	c.Run(func() { kernel(c.Level, dst, src) })
 }
 
-func resampleRow(c *trial.Case, kernel func(dispatch.Level, []float32, []float32, []float32, []uint8, []int32, []uint8, []int16)) {
-	n, windows := c.Len(), c.Int(4096, 1, 50)
+func resampleRow(c *trial.Case, kernel func(dispatch.Level, []float32, []float32, []float32, []uint8, []int32, []uint8, []int16, bool)) {
+	n, windows, share := c.Len(), c.Int(4096, 1, 50), c.Int(2, 1, 2)
 	columns := (n + generic.ResampleBatch - 1) / generic.ResampleBatch * generic.ResampleBatch
-	row, offsets := trial.In[uint8](c, windows+generic.ResampleWindow-1), trial.Indices[int32](c, columns, windows)
-	picks := trial.Indices[uint8](c, generic.ResampleWindow*columns, generic.ResampleWindow)
+	row, offsets := trial.In[uint8](c, windows+share*generic.ResampleWindow-1), trial.Indices[int32](c, columns, windows)
+	picks := trial.Indices[uint8](c, generic.ResampleWindow*columns, share*generic.ResampleWindow)
 	weights := trial.Indices[int16](c, 2*columns, generic.ResampleUnit+1)
 	first, second, third := trial.Out[float32](c, n), trial.Out[float32](c, n), trial.Out[float32](c, n)
-	c.Run(func() { kernel(c.Level, first, second, third, row, offsets, picks, weights) })
+	c.Run(func() { kernel(c.Level, first, second, third, row, offsets, picks, weights, share == 2) })
 }
 
 func blendRows[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, []float32, []float32, float32, float32, float32)) {

@@ -115,7 +115,8 @@ func (j *letterbox[T]) resample(l *line, row int, buffer []uint8) {
 	l.row = row
 	plane := func(c int) []float32 { return l.levels[c*len(l.levels)/3:][j.content.Min.X:j.content.Max.X] }
 	t := &j.columns
-	dispatch.ResampleRow(j.level, plane(0), plane(1), plane(2), j.source.row(j.level, buffer, row, t), t.offsets, t.picks, t.weights)
+	pixels := j.source.row(j.level, buffer, row, t)
+	dispatch.ResampleRow(j.level, plane(0), plane(1), plane(2), pixels, t.offsets, t.picks, t.weights, t.paired)
 }
 
 // blend writes row y of the tensor.

@@ -13,7 +13,7 @@ func (s *source) row(level dispatch.Level, buffer []uint8, y int, columns *colum
 	switch s.format {
 	case direct:
 		row := s.planes[0].row(y)
-		if len(row) >= generic.ResampleWindow {
+		if len(row) >= columns.window {
 			return row
 		}
 		copy(buffer, row)

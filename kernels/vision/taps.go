@@ -27,44 +27,56 @@ type columnTaps struct {
 	offsets []int32
 	picks   []uint8
 	weights []int16
+	paired  bool
 	// sampled lists the columns that are read, for an image that is read pixel by
 	// pixel. Its rows hold only those.
 	sampled []int32
-	// rowBytes is the length of a row of packed pixels.
-	rowBytes int
-	loans    [4]*scratch.Loan
+	// window and rowBytes are the lengths of a window and of a row of packed pixels.
+	window, rowBytes int
+	loans            [4]*scratch.Loan
 }
 
 // build makes the tables that take the rows of s to width columns in the given order.
 func (t *columnTaps) build(s *source, width int, order ChannelOrder) {
-	const window = generic.ResampleWindow
 	padded := roundUp(width, generic.ResampleBatch)
 	t.offsets, t.loans[0] = scratch.Get[int32](padded)
-	t.picks, t.loans[1] = scratch.Get[uint8](window * padded)
+	t.picks, t.loans[1] = scratch.Get[uint8](generic.ResampleWindow * padded)
 	t.weights, t.loans[2] = scratch.Get[int16](2 * padded)
 	t.sampled, t.loans[3] = scratch.Get[int32](2 * width)
 	t.sampled = t.sampled[:0]
-	t.rowBytes = max(window, s.pixelSize*s.bounds.Dx())
+
+	columns, rowPixels := axis{s.bounds.Dx(), width}, s.bounds.Dx()
 	if s.format == sampled {
-		t.rowBytes = s.pixelSize * 2 * width
+		rowPixels = min(rowPixels, 2*width)
 	}
+	// Neighbouring columns start up to step pixels apart, and each needs two.
+	step := (columns.source + width - 1) / width
+	t.paired, t.window = (step+2)*s.pixelSize <= 2*generic.ResampleWindow, generic.ResampleWindow
+	if t.paired {
+		t.window *= 2
+	}
+	t.rowBytes = max(t.window, rowPixels*s.pixelSize)
+
 	// The picks are built eight bytes at a time: even bytes for the first pixel, odd for the second.
 	const evenBytes = 0x0001_0001_0001
 	var places uint64
 	for c, color := range order.places() {
 		places |= uint64(s.places[color]) * 0x0101 << (16 * c)
 	}
-	columns := axis{s.bounds.Dx(), width}
+	offset := 0
 	for i := range padded {
 		first, second, share := columns.taps(min(i, width-1))
 		if s.format == sampled {
 			first, second = t.slot(first), t.slot(second)
 		}
 		first, second = first*s.pixelSize, second*s.pixelSize
-		offset := min(first, t.rowBytes-window) // no window passes the end of the row
+		if !t.paired || i%2 == 0 {
+			offset = min(first, t.rowBytes-t.window) // no window passes the end of the row
+		}
 		weight := int16(float32(share*generic.ResampleUnit) + 0.5)
 		t.offsets[i], t.weights[2*i], t.weights[2*i+1] = int32(offset), generic.ResampleUnit-weight, weight
-		binary.LittleEndian.PutUint64(t.picks[window*i:], places+evenBytes*uint64(first-offset+(second-offset)<<8))
+		picks := places + evenBytes*uint64(first-offset+(second-offset)<<8)
+		binary.LittleEndian.PutUint64(t.picks[generic.ResampleWindow*i:], picks)
 	}
 }
 
