@@ -1,0 +1,58 @@
+package kernels_test
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/kernels"
+)
+
+func TestIndexing(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		testIndexing[int64](t, func(i int) float32 { return float32(i) })
+		testIndexing[int32](t, func(i int) float64 { return float64(i) })
+		testIndexing[int](t, func(i int) kernels.Float16 { return kernels.Float16{Bits: uint16(i)} })
+		testIndexing[int32](t, func(i int) bool { return i%3 == 0 })
+	})
+}
+
+// randomIndices returns indices that are valid in the mode, and the positions that they stand for.
+func randomIndices[I kernels.Index](r *rand.Rand, count, n int, mode kernels.IndexMode) ([]I, []int) {
+	idx, positions, shift := make([]I, count), make([]int, count), r.IntN(64)
+	for at := range idx {
+		idx[at] = [...]I{I(r.IntN(n)), I(r.IntN(2*n) - n), I(int64(r.Uint64()) >> shift)}[min(mode, kernels.Clamp)]
+		i, size := int64(idx[at]), int64(n)
+		if positions[at] = int((i%size + size) % size); mode == kernels.Clamp {
+			positions[at] = int(min(max(i, 0), size-1))
+		}
+	}
+	return idx, positions
+}
+
+func testIndexing[I kernels.Index, T kernels.Element](t *testing.T, value func(int) T) {
+	r := testkit.Rand(3)
+	for range testkit.Trials(60) {
+		mode, count, n, cols := kernels.IndexMode(r.IntN(4)), r.IntN(2<<r.IntN(11)), 1+r.IntN(12), 1+r.IntN(20)
+		idx, at := randomIndices[I](r, count, n, mode)
+		got := make([]T, count*cols)
+		testkit.Must(t, kernels.Gather(got[:count], tabulate(n, value), idx, mode))
+		testkit.Equal(t, "Gather", got[:count], tabulate(count, func(i int) T { return value(at[i]) }))
+		testkit.Must(t, kernels.Pick(got[:count], tabulate(count*n, value), n, idx, mode))
+		testkit.Equal(t, "Pick", got[:count], tabulate(count, func(i int) T { return value(i*n + at[i]) }))
+		testkit.Must(t, kernels.GatherRows(got, tabulate(n*cols, value), cols, idx, mode))
+		testkit.Equal(t, "GatherRows", got, tabulate(len(got), func(i int) T { return value(at[i/cols]*cols + i%cols) }))
+	}
+}
+
+func TestExtremeIndices(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		got, x, idx := make([]int8, 2), []int8{0, 1, 2}, []int64{math.MinInt64, math.MaxInt64}
+		testkit.Must(t, kernels.Gather(got, x, idx, kernels.Wrap))
+		testkit.Equal(t, "wrapped", got, []int8{1, 1})
+		testkit.Must(t, kernels.Gather(got, x, idx, kernels.Clamp))
+		testkit.Equal(t, "clamped", got, []int8{0, 2})
+		testkit.Refused(t, kernels.Gather(got, x, idx, kernels.FromEnd), kernels.ErrIndex, "idx[0] is -9223372036854775808")
+	})
+}

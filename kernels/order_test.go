@@ -1,0 +1,113 @@
+package kernels_test
+
+import (
+	"math"
+	"slices"
+	"sort"
+	"testing"
+
+	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/kernels"
+)
+
+func stableOrder[T kernels.Number](row []T, order kernels.Order) []int {
+	positions := tabulate(len(row), func(i int) int { return i })
+	sort.SliceStable(positions, func(i, j int) bool {
+		a, b := row[positions[i]], row[positions[j]]
+		if order == kernels.Descending {
+			a, b = b, a
+		}
+		return a < b || math.IsNaN(float64(b)) && !math.IsNaN(float64(a))
+	})
+	return positions
+}
+
+func checkOrdering[T kernels.Number](t *testing.T, x []T, cols, k int, order kernels.Order) {
+	t.Helper()
+	rows := len(x) / cols
+	sorted, ranks, top, values, best := make([]int, len(x)), make([]int32, len(x)), make([]int, rows*k), make([]T, rows*k), make([]int, rows)
+	testkit.Must(t, kernels.ArgSort(sorted, x, cols, order))
+	testkit.Must(t, kernels.Rank(ranks, x, cols, order))
+	testkit.Must(t, kernels.TopK(values, top, x, cols, k, order))
+	testkit.Must(t, kernels.ArgMax(best, x, cols))
+	for r := range rows {
+		row := x[r*cols:][:cols]
+		want := stableOrder(row, order)
+		testkit.Equal(t, "ArgSort", sorted[r*cols:][:cols], want)
+		testkit.Equal(t, "ranks in sorted order", tabulate(cols, func(i int) int32 { return ranks[r*cols+want[i]] }), tabulate(cols, func(i int) int32 { return int32(i) }))
+		testkit.Equal(t, "TopK's indices", top[r*k:][:k], want[:k])
+		testkit.Equal(t, "TopK's values", values[r*k:][:k], tabulate(k, func(i int) T { return row[want[i]] }))
+		if order == kernels.Descending {
+			testkit.Equal(t, "ArgMax", best[r:r+1], want[:1])
+		}
+	}
+}
+
+func testOrdering[T kernels.Number](t *testing.T) {
+	r := testkit.Rand(6)
+	for range testkit.Trials(40) {
+		cols := 1 + r.IntN(2<<r.IntN(11))
+		checkOrdering(t, awkward[T](r, cols*(1+r.IntN(1+1000/cols))), cols, r.IntN(1+cols>>r.IntN(5)), kernels.Order(r.IntN(2)))
+	}
+}
+
+func TestOrdering(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		for _, test := range []func(*testing.T){
+			testOrdering[float32], testOrdering[float64], testOrdering[int8], testOrdering[uint16],
+			testOrdering[int32], testOrdering[uint32], testOrdering[int64], testOrdering[uint64],
+		} {
+			test(t)
+		}
+	})
+}
+
+func TestOrderingOfPatternedRows(t *testing.T) {
+	sizes := []int{700}
+	if !testing.Short() {
+		sizes = append(sizes, 8732, 70_001)
+	}
+	testkit.EachLevel(t, func(t *testing.T) {
+		r := testkit.Rand(7)
+		for _, n := range sizes {
+			for i, value := range []func(i int) float64{
+				func(int) float64 { return r.NormFloat64() },
+				func(int) float64 { return math.Exp(20 * r.NormFloat64()) },
+				func(int) float64 { return max(0, r.NormFloat64()) },
+				func(int) float64 { return float64(r.IntN(2)) + 1e-6*r.Float64() },
+				func(int) float64 { return either(r.IntN(3) == 0, math.NaN(), r.Float64()) },
+				func(int) float64 { return 7 },
+				func(i int) float64 { return float64(i) },
+				func(i int) float64 { return float64(-i) },
+			} {
+				x := tabulate(n, value)
+				checkOrdering(t, tabulate(n, func(i int) float32 { return float32(x[i]) }), n, 200, kernels.Order(i%2))
+				if n < 10_000 {
+					checkOrdering(t, x, n, n/2, kernels.Order(1-i%2))
+				}
+			}
+		}
+	})
+}
+
+func TestHardNegatives(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		r := testkit.Rand(8)
+		for range testkit.Trials(100) {
+			cols, rarity, ratio, atLeast := 1+r.IntN(2<<r.IntN(11)), 3+r.IntN(50), 4*r.Float32(), r.IntN(4)
+			loss, got := awkward[float32](r, 2*cols), randomMask(r, 2*cols)
+			labels := tabulate(2*cols, func(int) int64 { return []int64{-1, 3, 0}[min(2, r.IntN(rarity))] })
+			testkit.Must(t, kernels.HardNegatives(got, loss, labels, cols, ratio, atLeast))
+			for at := 0; at < len(loss); at += cols {
+				labels, want := labels[at:at+cols], make([]bool, cols)
+				positives := len(slices.DeleteFunc(slices.Clone(labels), func(l int64) bool { return l <= 0 }))
+				quota := max(float32(atLeast), ratio*float32(positives))
+				negatives := slices.DeleteFunc(stableOrder(loss[at:at+cols], kernels.Descending), func(i int) bool { return labels[i] != 0 })
+				for rank, i := range negatives {
+					want[i] = float32(rank) < quota
+				}
+				testkit.Equal(t, "marks", got[at:at+cols], want)
+			}
+		}
+	})
+}
