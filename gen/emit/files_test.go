@@ -1,0 +1,52 @@
+package emit
+
+import (
+	"bytes"
+	"maps"
+	"strings"
+	"testing"
+
+	"github.com/lanes/lanes/gen/simd"
+)
+
+func halve() Kernel {
+	return Kernel{
+		Name: "Halve", Signature: "[T Float](dst, x []T)", Types: Over(simd.F32, simd.F64), Split: Elementwise,
+		Body: func(f *simd.Func) {
+			dst, x := f.Slice("dst"), f.Slice("x")
+			f.Each(f.Len("dst"), x.Elem, 4, func(s simd.Span) { s.Store(dst, s.Load(x).Mul(f.Splat(x.Elem, 0.5))) })
+		},
+	}
+}
+
+func generate(t *testing.T, k Kernel) Files {
+	t.Helper()
+	files, err := Generate(Family{Name: "test", Kernels: []Kernel{k}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+func TestOutputIsTheSameEachTime(t *testing.T) {
+	if !maps.EqualFunc(generate(t, halve()), generate(t, halve()), bytes.Equal) {
+		t.Error("two runs differ")
+	}
+}
+
+func TestOneSourceGivesEveryPiece(t *testing.T) {
+	files := generate(t, halve())
+	for path, want := range map[string]string{
+		"asm/test_avx2_amd64.s":        "VMULPS",
+		"asm/test_avx512_amd64.s":      "VMULPD",
+		"asm/test_neon_arm64.s":        "fmul",
+		"dispatch/test_gen_amd64.go":   "race.Write(dst)\n\trace.Read(x)",
+		"dispatch/test_gen_other.go":   "generic.Halve(dst, x)",
+		"internal/testers/test_gen.go": `enrol("test", "Halve_float32", nil)`, // it names no tester
+		"fuzz/test_gen_test.go":        "func FuzzTest(",
+	} {
+		if !strings.Contains(string(files[path]), want) {
+			t.Errorf("%s lacks %q", path, want)
+		}
+	}
+}

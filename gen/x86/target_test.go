@@ -1,0 +1,44 @@
+package x86
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/lanes/lanes/gen/regalloc"
+	"github.com/lanes/lanes/gen/simd"
+)
+
+var decl = simd.Decl{Name: "Test", Signature: "(x []int64)", Params: []simd.Param{{Name: "x", Type: simd.I64, Slice: true}}}
+
+func TestSeventeenLiveVectorsNeedAVX512(t *testing.T) {
+	body := func(f *simd.Func) {
+		x, live := f.Slice("x"), make([]simd.Vec, 17)
+		for i := range live {
+			live[i] = x.Plus(i).Load()
+		}
+		for i, v := range live {
+			x.Plus(i).Store(v)
+		}
+	}
+	if _, err := simd.Build(AVX2, decl, &simd.Data{}, body); !errors.Is(err, regalloc.ErrPressure) {
+		t.Errorf("AVX2: the error is %v, want one about registers", err)
+	}
+	if built, err := simd.Build(AVX512, decl, &simd.Data{}, body); err != nil || !strings.Contains(built.Text, "Z16") {
+		t.Errorf("AVX-512 does not use its seventeenth register: %v\n%s", err, built.Text)
+	}
+}
+
+func TestAVX2RefusesAVX512Instructions(t *testing.T) {
+	// Without avx2's own Binary, a 64-bit minimum is VPMINSQ.
+	careless := simd.Backend{ISA: simd.AVX2, NewTarget: func(d simd.Decl, h simd.Host) simd.Target {
+		return avx512{newTarget(simd.AVX2, d, h)}
+	}}
+	_, err := simd.Build(careless, decl, &simd.Data{}, func(f *simd.Func) {
+		x := f.Slice("x")
+		x.Store(x.Load().Min(x.Plus(1).Load()))
+	})
+	if err == nil || !strings.Contains(err.Error(), "needs AVX512") {
+		t.Errorf("the error is %v, want one that names AVX-512", err)
+	}
+}
