@@ -10,7 +10,7 @@ import (
 func Convert[D, S elem.Number](level dispatch.Level, dst []D, x []S) {
 	switch {
 	case elem.Is[D, S]():
-		copy(dst, elem.Slice[D](x))
+		Copy(level, dst, elem.Slice[D](x))
 	case elem.Is[float32, S]():
 		dispatch.FromFloat32(level, dst, elem.Slice[float32](x))
 	case elem.Is[float32, D]():

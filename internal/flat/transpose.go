@@ -54,7 +54,7 @@ func tileSide(left, tile int) int {
 func Interleave[T elem.Element](level dispatch.Level, dst []T, columns [][]T) {
 	switch c := columns; len(c) {
 	case 1:
-		copy(dst, c[0])
+		Copy(level, dst, c[0])
 	case 2:
 		dispatch.Interleave2(level, dst, c[0], c[1])
 	case 3:
@@ -68,7 +68,7 @@ func Interleave[T elem.Element](level dispatch.Level, dst []T, columns [][]T) {
 func Deinterleave[T elem.Element](level dispatch.Level, columns [][]T, x []T) {
 	switch c := columns; len(c) {
 	case 1:
-		copy(c[0], x)
+		Copy(level, c[0], x)
 	case 2:
 		dispatch.Deinterleave2(level, c[0], c[1], x)
 	case 3:
