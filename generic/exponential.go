@@ -9,7 +9,14 @@ import (
 // Exp sets dst[i] to e^x[i].
 func Exp[T elem.Float](dst, x []T) {
 	for i := range dst {
-		dst[i] = T(math.Exp(float64(x[i])))
+		if v := float64(x[i]); 709 < v && v < 710 {
+			// On amd64, math.Exp overflows too early. Subtracting this much of ln 2 is exact.
+			const mostOfLn2 = 0x1.62e42fefa38p-1
+			half := math.Exp(v - mostOfLn2)
+			dst[i] = T(2 * (half - half*(math.Ln2-mostOfLn2)))
+		} else {
+			dst[i] = T(math.Exp(v))
+		}
 	}
 }
 

@@ -8,8 +8,6 @@ import (
 	"github.com/lanes/lanes/kernels"
 )
 
-type celsius float32
-
 func TestArithmetic(t *testing.T) {
 	testkit.EachLevel(t, func(t *testing.T) {
 		testArithmetic[celsius](t)
