@@ -1944,6 +1944,8 @@ done78:
 	BGT   done120
 	VDUP  R2, V19.S4
 	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
+	VDUP  R2, V21.S4
+	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
 	ADD   R7<<2, R6, R6
 	MOVD  $0, R7
 	CMP   R3, R7
@@ -1954,50 +1956,52 @@ loop122:
 	ADD   $4096, R6, R9
 	PRFM  (R9), PLDL1KEEP
 	ADD   R7<<2, R5, R9
-	VLD1R (R9), [V21.S4]
-	VMOV  V9.B16, V22.B16
+	VLD1R (R9), [V22.S4]
+	VMOV  V9.B16, V23.B16
 	TST   $1, R2
 	BEQ   done123
 	AND   $-2, R2, R9
 	ADD   R9<<2, R6, R9
-	FMOVS 0(R9), F22
+	FMOVS 0(R9), F23
 
 done123:
 	TST   $2, R2
 	BEQ   done124
 	AND   $-4, R2, R9
 	ADD   R9<<2, R6, R9
-	FMOVD 0(R9), F23
-	WORD  $0x6e164136 // ext v22.16b, v9.16b, v22.16b, #8
-	WORD  $0x4eb61ef6 // orr v22.16b, v23.16b, v22.16b
+	FMOVD 0(R9), F24
+	WORD  $0x6e174137 // ext v23.16b, v9.16b, v23.16b, #8
+	WORD  $0x4eb71f17 // orr v23.16b, v24.16b, v23.16b
 
 done124:
 	TST   $4, R2
 	BEQ   done125
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R6), F23
 
 done125:
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d7 // fsub v23.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb7 // fmls v23.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e37ccb5 // fmla v21.4s, v5.4s, v23.4s
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
-	VMOV  V2.B16, V24.B16
-	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e331eb5 // and v21.16b, v21.16b, v19.16b
-	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	VMOV  V19.B16, V24.B16
+	WORD  $0x6e761ef8 // bsl v24.16b, v23.16b, v22.16b
+	WORD  $0x4eb6d716 // fsub v22.4s, v24.4s, v22.4s
+	WORD  $0x4e36f476 // fmax v22.4s, v3.4s, v22.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ced7 // fmla v23.4s, v22.4s, v0.4s
+	WORD  $0x4ea4d6f8 // fsub v24.4s, v23.4s, v4.4s
+	WORD  $0x4ea0ced8 // fmls v24.4s, v22.4s, v0.4s
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e38ccb6 // fmla v22.4s, v5.4s, v24.4s
+	VMOV  V6.B16, V25.B16
+	WORD  $0x4e38ced9 // fmla v25.4s, v22.4s, v24.4s
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e38cf36 // fmla v22.4s, v25.4s, v24.4s
+	VMOV  V2.B16, V25.B16
+	WORD  $0x4e38ced9 // fmla v25.4s, v22.4s, v24.4s
+	VMOV  V1.B16, V22.B16
+	WORD  $0x4e38cf36 // fmla v22.4s, v25.4s, v24.4s
+	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD  $0x4e351ed6 // and v22.16b, v22.16b, v21.16b
+	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
 	ADD   R8<<2, R4, R8
-	FMOVQ F21, 0(R8)
+	FMOVQ F22, 0(R8)
 	ADD   R2<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R3, R7
@@ -4936,6 +4940,10 @@ done42:
 	FMOVQ (R8), F19
 	VDUP  R2, V21.D2
 	WORD  $0x4ef336b3 // cmgt v19.2d, v21.2d, v19.2d
+	MOVD  $table_9d34149fbd<>(SB), R8
+	FMOVQ (R8), F21
+	VDUP  R2, V22.D2
+	WORD  $0x4ef536d5 // cmgt v21.2d, v22.2d, v21.2d
 	ADD   R7<<3, R6, R6
 	MOVD  $0, R7
 	CMP   R3, R7
@@ -4946,58 +4954,60 @@ loop66:
 	ADD   $4096, R6, R9
 	PRFM  (R9), PLDL1KEEP
 	ADD   R7<<3, R5, R9
-	VLD1R (R9), [V21.D2]
-	VMOV  V18.B16, V22.B16
+	VLD1R (R9), [V22.D2]
+	VMOV  V18.B16, V23.B16
 	TST   $1, R2
 	BEQ   done67
 	AND   $-2, R2, R9
 	ADD   R9<<3, R6, R9
-	FMOVD 0(R9), F22
+	FMOVD 0(R9), F23
 
 done67:
 	TST   $2, R2
 	BEQ   done68
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R6), F23
 
 done68:
-	WORD  $0x4ef5d6d5 // fsub v21.2d, v22.2d, v21.2d
-	WORD  $0x4e75f5b5 // fmax v21.2d, v13.2d, v21.2d
-	VMOV  V17.B16, V22.B16
-	WORD  $0x4e70ceb6 // fmla v22.2d, v21.2d, v16.2d
-	WORD  $0x4ef1d6d7 // fsub v23.2d, v22.2d, v17.2d
-	WORD  $0x4ee1cef5 // fmls v21.2d, v23.2d, v1.2d
-	WORD  $0x4ee2cef5 // fmls v21.2d, v23.2d, v2.2d
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e75cc97 // fmla v23.2d, v4.2d, v21.2d
-	VMOV  V15.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V12.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V9.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V6.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V5.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V10.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V11.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V3.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
+	VMOV  V19.B16, V24.B16
+	WORD  $0x6e761ef8 // bsl v24.16b, v23.16b, v22.16b
+	WORD  $0x4ef6d716 // fsub v22.2d, v24.2d, v22.2d
+	WORD  $0x4e76f5b6 // fmax v22.2d, v13.2d, v22.2d
+	VMOV  V17.B16, V23.B16
+	WORD  $0x4e70ced7 // fmla v23.2d, v22.2d, v16.2d
+	WORD  $0x4ef1d6f8 // fsub v24.2d, v23.2d, v17.2d
+	WORD  $0x4ee1cf16 // fmls v22.2d, v24.2d, v1.2d
+	WORD  $0x4ee2cf16 // fmls v22.2d, v24.2d, v2.2d
+	VMOV  V14.B16, V24.B16
+	WORD  $0x4e76cc98 // fmla v24.2d, v4.2d, v22.2d
+	VMOV  V15.B16, V25.B16
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
+	VMOV  V12.B16, V24.B16
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
+	VMOV  V9.B16, V25.B16
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
+	VMOV  V8.B16, V24.B16
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
+	VMOV  V10.B16, V24.B16
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
+	VMOV  V11.B16, V25.B16
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
+	VMOV  V3.B16, V24.B16
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
+	VMOV  V0.B16, V25.B16
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
 	VMOV  V0.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V0.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
-	WORD  $0x4e331ef6 // and v22.16b, v23.16b, v19.16b
-	WORD  $0x6e75ded5 // fmul v21.2d, v22.2d, v21.2d
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
+	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
+	WORD  $0x4e351f17 // and v23.16b, v24.16b, v21.16b
+	WORD  $0x6e76def6 // fmul v22.2d, v23.2d, v22.2d
 	ADD   R8<<3, R4, R8
-	FMOVQ F21, 0(R8)
+	FMOVQ F22, 0(R8)
 	ADD   R2<<3, R6, R6
 	ADD   $1, R7, R7
 	CMP   R3, R7

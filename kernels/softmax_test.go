@@ -43,6 +43,7 @@ func TestSoftmaxErrorBound(t *testing.T) {
 			x := testkit.Normal[float32](r, cols*min(37, 1+2000/cols))
 			checkSoftmaxes(t, x, cols)
 			checkSoftmaxes(t, tabulate(len(x), func(i int) float32 { return 1000 + 20*x[i] }), cols)
+			checkSoftmaxes(t, tabulate(len(x), func(i int) float32 { return -90 + x[i] }), cols)
 			// One confident class: each other term is below half an ulp of the sum.
 			checkSoftmaxes(t, tabulate(cols, func(i int) float32 { return either[float32](i == 0, 0, -16.7) }), cols)
 		}

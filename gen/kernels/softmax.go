@@ -159,7 +159,7 @@ func (s softmax) rowSum(r row, dst, x simd.Ptr, peak simd.Vec) simd.Vec {
 	addTerms := func(sum *expSum, pieces []piece) {
 		for _, p := range pieces {
 			if s.log {
-				sum.addExp(p.value.Sub(peak), p.once)
+				sum.addExp(p.Else(p.value, peak).Sub(peak), p.once) // a missing lane's 0 could be above the peak
 				continue
 			}
 			term := expNonPositive(p.value.Sub(peak))

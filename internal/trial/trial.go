@@ -45,6 +45,7 @@ type Case struct {
 
 	setup   Setup
 	flavour flavour
+	centre  float64 // of the offset flavour
 	rawAt   int
 	buffers []*buffer
 	timer   func(call func(), bytes int) // set in benchmarks
@@ -55,6 +56,7 @@ type Case struct {
 func newCase(level dispatch.Level, s Setup) *Case {
 	c := &Case{Level: level, Rand: rand.New(rand.NewPCG(s.Seed, uint64(s.Len))), setup: s}
 	c.flavour = flavour(c.Rand.IntN(int(flavours)))
+	c.centre = []float64{-1e4, -90, -20, 20, 90}[c.Rand.IntN(5)]
 	return c
 }
 

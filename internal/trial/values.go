@@ -13,6 +13,7 @@ type flavour int
 const (
 	ordinary  flavour = iota
 	tied              // few distinct values
+	offset            // ordinary, around a point far from zero
 	sprinkled         // ordinary, with the odd special value
 	special
 	arbitrary // any bits
@@ -100,6 +101,8 @@ func (c *Case) nextFloat() (float64, bool) {
 		return 0, false
 	case tied:
 		return math.Copysign(float64(c.Rand.IntN(3)), c.Rand.Float64()-0.5), true
+	case offset:
+		return c.centre + c.Rand.NormFloat64(), true
 	case special:
 		return specialFloats[c.Rand.IntN(len(specialFloats))], true
 	}
