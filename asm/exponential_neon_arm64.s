@@ -578,45 +578,45 @@ TEXT ·LogF32NEON(SB), NOSPLIT, $0-48
 	VMOVI $0, V0.B16
 	MOVD  $table_c5a7c77c2b<>(SB), R5
 	FMOVQ (R5), F1
-	MOVD  $table_28917da077<>(SB), R5
-	FMOVQ (R5), F2
 	MOVD  $table_f6bb1294da<>(SB), R5
-	FMOVQ (R5), F3
-	MOVD  $table_c9f0c78bc4<>(SB), R5
-	FMOVQ (R5), F4
-	MOVD  $table_61528b82bf<>(SB), R5
-	FMOVQ (R5), F5
-	MOVD  $table_1f91d2d058<>(SB), R5
-	FMOVQ (R5), F6
+	FMOVQ (R5), F2
 	MOVD  $table_5b058a4582<>(SB), R5
-	FMOVQ (R5), F7
+	FMOVQ (R5), F3
 	MOVD  $table_e4982c16bb<>(SB), R5
-	FMOVQ (R5), F8
+	FMOVQ (R5), F4
 	MOVD  $table_88fb017f70<>(SB), R5
-	FMOVQ (R5), F9
+	FMOVQ (R5), F5
 	MOVD  $table_280c1b80bb<>(SB), R5
-	FMOVQ (R5), F10
+	FMOVQ (R5), F6
 	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F11
+	FMOVQ (R5), F7
 	MOVD  $table_f392e1881c<>(SB), R5
-	FMOVQ (R5), F12
+	FMOVQ (R5), F8
 	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F13
+	FMOVQ (R5), F9
 	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F14
+	FMOVQ (R5), F10
 	MOVD  $table_4aaf26ac2f<>(SB), R5
-	FMOVQ (R5), F15
+	FMOVQ (R5), F11
 	MOVD  $table_af80ebd0e0<>(SB), R5
-	FMOVQ (R5), F16
+	FMOVQ (R5), F12
 	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F17
+	FMOVQ (R5), F13
 	MOVD  $table_332bcbbe6c<>(SB), R5
-	FMOVQ (R5), F18
+	FMOVQ (R5), F14
 	MOVD  $table_a02de0527e<>(SB), R5
-	FMOVQ (R5), F19
+	FMOVQ (R5), F15
 	MOVD  $table_253e1accb8<>(SB), R5
-	FMOVQ (R5), F20
+	FMOVQ (R5), F16
 	MOVD  $table_1a198ab2b4<>(SB), R5
+	FMOVQ (R5), F17
+	MOVD  $table_28917da077<>(SB), R5
+	FMOVQ (R5), F18
+	MOVD  $table_c9f0c78bc4<>(SB), R5
+	FMOVQ (R5), F19
+	MOVD  $table_61528b82bf<>(SB), R5
+	FMOVQ (R5), F20
+	MOVD  $table_1f91d2d058<>(SB), R5
 	FMOVQ (R5), F21
 	MOVD  $table_c66856d362<>(SB), R5
 	FMOVQ (R5), F22
@@ -624,90 +624,166 @@ TEXT ·LogF32NEON(SB), NOSPLIT, $0-48
 loop2:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F23
-	WORD  $0x6eb7e458 // fcmgt v24.4s, v2.4s, v23.4s
-	WORD  $0x6e21def9 // fmul v25.4s, v23.4s, v1.4s
-	VMOV  V24.B16, V26.B16
-	WORD  $0x6e771f3a // bsl v26.16b, v25.16b, v23.16b
-	WORD  $0x4ea88759 // add v25.4s, v26.4s, v8.4s
-	WORD  $0x4e351f3a // and v26.16b, v25.16b, v21.16b
-	WORD  $0x4eb2875a // add v26.4s, v26.4s, v18.4s
+	FMOVQ 16(R5), F24
+	WORD  $0x4eb8f6f9 // fmin v25.4s, v23.4s, v24.4s
+	WORD  $0x6e32e739 // fcmge v25.4s, v25.4s, v18.4s
+	WORD  $0x4e38d6fa // fadd v26.4s, v23.4s, v24.4s
+	WORD  $0x6ebae67a // fcmgt v26.4s, v19.4s, v26.4s
+	WORD  $0x4e3a1f39 // and v25.16b, v25.16b, v26.16b
+	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
+	WORD  $0x6eb9a739 // umaxp v25.4s, v25.4s, v25.4s
+	VMOV  V25.D[0], R5
+	CMP   $0, R5
+	BEQ   done4
+	WORD  $0x6eb7e659 // fcmgt v25.4s, v18.4s, v23.4s
+	WORD  $0x6e21defa // fmul v26.4s, v23.4s, v1.4s
+	VMOV  V25.B16, V27.B16
+	WORD  $0x6e771f5b // bsl v27.16b, v26.16b, v23.16b
+	WORD  $0x4ea4877a // add v26.4s, v27.4s, v4.4s
+	WORD  $0x4e311f5b // and v27.16b, v26.16b, v17.16b
+	WORD  $0x4eae877b // add v27.4s, v27.4s, v14.4s
+	WORD  $0x6f29075a // ushr v26.4s, v26.4s, #23
+	WORD  $0x4ea11f5a // orr v26.16b, v26.16b, v1.16b
+	WORD  $0x4ea8d75a // fsub v26.4s, v26.4s, v8.4s
+	WORD  $0x4e391eb9 // and v25.16b, v21.16b, v25.16b
+	WORD  $0x4eb9d759 // fsub v25.4s, v26.4s, v25.4s
+	WORD  $0x4ea2d77a // fsub v26.4s, v27.4s, v2.4s
+	WORD  $0x6e29df3b // fmul v27.4s, v25.4s, v9.4s
+	WORD  $0x6e3adf5c // fmul v28.4s, v26.4s, v26.4s
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e3accfd // fmla v29.4s, v7.4s, v26.4s
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
+	VMOV  V12.B16, V30.B16
+	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
+	VMOV  V15.B16, V29.B16
+	WORD  $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
+	VMOV  V16.B16, V30.B16
+	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
+	WORD  $0x4e3ecf9b // fmla v27.4s, v28.4s, v30.4s
+	WORD  $0x4e3ad77a // fadd v26.4s, v27.4s, v26.4s
+	WORD  $0x4e23cf3a // fmla v26.4s, v25.4s, v3.4s
+	WORD  $0x6eb7e679 // fcmgt v25.4s, v19.4s, v23.4s
+	WORD  $0x6e771f59 // bsl v25.16b, v26.16b, v23.16b
+	WORD  $0x4e20e6fa // fcmeq v26.4s, v23.4s, v0.4s
+	WORD  $0x6e791e9a // bsl v26.16b, v20.16b, v25.16b
+	WORD  $0x6eb7e417 // fcmgt v23.4s, v0.4s, v23.4s
+	WORD  $0x6e7a1ed7 // bsl v23.16b, v22.16b, v26.16b
+	ADD   R3<<2, R0, R5
+	FMOVQ F23, 0(R5)
+	WORD  $0x6eb8e657 // fcmgt v23.4s, v18.4s, v24.4s
+	WORD  $0x6e21df19 // fmul v25.4s, v24.4s, v1.4s
+	VMOV  V23.B16, V26.B16
+	WORD  $0x6e781f3a // bsl v26.16b, v25.16b, v24.16b
+	WORD  $0x4ea48759 // add v25.4s, v26.4s, v4.4s
+	WORD  $0x4e311f3a // and v26.16b, v25.16b, v17.16b
+	WORD  $0x4eae875a // add v26.4s, v26.4s, v14.4s
 	WORD  $0x6f290739 // ushr v25.4s, v25.4s, #23
 	WORD  $0x4ea11f39 // orr v25.16b, v25.16b, v1.16b
-	WORD  $0x4eacd739 // fsub v25.4s, v25.4s, v12.4s
-	WORD  $0x4e381cd8 // and v24.16b, v6.16b, v24.16b
-	WORD  $0x4eb8d738 // fsub v24.4s, v25.4s, v24.4s
-	WORD  $0x4ea3d759 // fsub v25.4s, v26.4s, v3.4s
-	WORD  $0x6e2ddf1a // fmul v26.4s, v24.4s, v13.4s
+	WORD  $0x4ea8d739 // fsub v25.4s, v25.4s, v8.4s
+	WORD  $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
+	WORD  $0x4eb7d737 // fsub v23.4s, v25.4s, v23.4s
+	WORD  $0x4ea2d759 // fsub v25.4s, v26.4s, v2.4s
+	WORD  $0x6e29defa // fmul v26.4s, v23.4s, v9.4s
 	WORD  $0x6e39df3b // fmul v27.4s, v25.4s, v25.4s
-	VMOV  V10.B16, V28.B16
-	WORD  $0x4e39cd7c // fmla v28.4s, v11.4s, v25.4s
-	VMOV  V15.B16, V29.B16
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e39ccfc // fmla v28.4s, v7.4s, v25.4s
+	VMOV  V11.B16, V29.B16
 	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
-	VMOV  V17.B16, V28.B16
+	VMOV  V13.B16, V28.B16
+	WORD  $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
+	VMOV  V12.B16, V29.B16
+	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
+	VMOV  V15.B16, V28.B16
+	WORD  $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
+	VMOV  V5.B16, V29.B16
+	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
+	VMOV  V10.B16, V28.B16
 	WORD  $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
 	VMOV  V16.B16, V29.B16
 	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
-	VMOV  V19.B16, V28.B16
-	WORD  $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
-	VMOV  V14.B16, V28.B16
-	WORD  $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
-	VMOV  V20.B16, V29.B16
-	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
 	WORD  $0x4e3dcf7a // fmla v26.4s, v27.4s, v29.4s
 	WORD  $0x4e39d759 // fadd v25.4s, v26.4s, v25.4s
-	WORD  $0x4e27cf19 // fmla v25.4s, v24.4s, v7.4s
-	WORD  $0x6eb7e498 // fcmgt v24.4s, v4.4s, v23.4s
-	WORD  $0x6e771f38 // bsl v24.16b, v25.16b, v23.16b
-	WORD  $0x4e20e6f9 // fcmeq v25.4s, v23.4s, v0.4s
-	WORD  $0x6e781cb9 // bsl v25.16b, v5.16b, v24.16b
-	WORD  $0x6eb7e417 // fcmgt v23.4s, v0.4s, v23.4s
+	WORD  $0x4e23cef9 // fmla v25.4s, v23.4s, v3.4s
+	WORD  $0x6eb8e677 // fcmgt v23.4s, v19.4s, v24.4s
+	WORD  $0x6e781f37 // bsl v23.16b, v25.16b, v24.16b
+	WORD  $0x4e20e719 // fcmeq v25.4s, v24.4s, v0.4s
+	WORD  $0x6e771e99 // bsl v25.16b, v20.16b, v23.16b
+	WORD  $0x6eb8e417 // fcmgt v23.4s, v0.4s, v24.4s
 	WORD  $0x6e791ed7 // bsl v23.16b, v22.16b, v25.16b
-	ADD   R3<<2, R0, R6
-	FMOVQ F23, 0(R6)
-	FMOVQ 16(R5), F23
-	WORD  $0x6eb7e458 // fcmgt v24.4s, v2.4s, v23.4s
-	WORD  $0x6e21def9 // fmul v25.4s, v23.4s, v1.4s
-	VMOV  V24.B16, V26.B16
-	WORD  $0x6e771f3a // bsl v26.16b, v25.16b, v23.16b
-	WORD  $0x4ea88759 // add v25.4s, v26.4s, v8.4s
-	WORD  $0x4e351f3a // and v26.16b, v25.16b, v21.16b
-	WORD  $0x4eb2875a // add v26.4s, v26.4s, v18.4s
+	FMOVQ F23, 16(R5)
+	JMP   done3
+
+done4:
+	WORD  $0x4ea486f9 // add v25.4s, v23.4s, v4.4s
+	WORD  $0x4e311f3a // and v26.16b, v25.16b, v17.16b
+	WORD  $0x4eae875a // add v26.4s, v26.4s, v14.4s
 	WORD  $0x6f290739 // ushr v25.4s, v25.4s, #23
 	WORD  $0x4ea11f39 // orr v25.16b, v25.16b, v1.16b
-	WORD  $0x4eacd739 // fsub v25.4s, v25.4s, v12.4s
-	WORD  $0x4e381cd8 // and v24.16b, v6.16b, v24.16b
-	WORD  $0x4eb8d738 // fsub v24.4s, v25.4s, v24.4s
-	WORD  $0x4ea3d759 // fsub v25.4s, v26.4s, v3.4s
-	WORD  $0x6e2ddf1a // fmul v26.4s, v24.4s, v13.4s
-	WORD  $0x6e39df3b // fmul v27.4s, v25.4s, v25.4s
-	VMOV  V10.B16, V28.B16
-	WORD  $0x4e39cd7c // fmla v28.4s, v11.4s, v25.4s
+	WORD  $0x4ea8d739 // fsub v25.4s, v25.4s, v8.4s
+	WORD  $0x4ea2d75a // fsub v26.4s, v26.4s, v2.4s
+	WORD  $0x6e29df3b // fmul v27.4s, v25.4s, v9.4s
+	WORD  $0x6e3adf5c // fmul v28.4s, v26.4s, v26.4s
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e3accfd // fmla v29.4s, v7.4s, v26.4s
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
+	VMOV  V12.B16, V30.B16
+	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
 	VMOV  V15.B16, V29.B16
+	WORD  $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
+	VMOV  V16.B16, V30.B16
+	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
+	WORD  $0x4e3ecf9b // fmla v27.4s, v28.4s, v30.4s
+	WORD  $0x4e3ad77a // fadd v26.4s, v27.4s, v26.4s
+	WORD  $0x4e23cf3a // fmla v26.4s, v25.4s, v3.4s
+	WORD  $0x4e20cefa // fmla v26.4s, v23.4s, v0.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F26, 0(R5)
+	WORD  $0x4ea48717 // add v23.4s, v24.4s, v4.4s
+	WORD  $0x4e311ef9 // and v25.16b, v23.16b, v17.16b
+	WORD  $0x4eae8739 // add v25.4s, v25.4s, v14.4s
+	WORD  $0x6f2906f7 // ushr v23.4s, v23.4s, #23
+	WORD  $0x4ea11ef7 // orr v23.16b, v23.16b, v1.16b
+	WORD  $0x4ea8d6f7 // fsub v23.4s, v23.4s, v8.4s
+	WORD  $0x4ea2d739 // fsub v25.4s, v25.4s, v2.4s
+	WORD  $0x6e29defa // fmul v26.4s, v23.4s, v9.4s
+	WORD  $0x6e39df3b // fmul v27.4s, v25.4s, v25.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e39ccfc // fmla v28.4s, v7.4s, v25.4s
+	VMOV  V11.B16, V29.B16
 	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
-	VMOV  V17.B16, V28.B16
+	VMOV  V13.B16, V28.B16
+	WORD  $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
+	VMOV  V12.B16, V29.B16
+	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
+	VMOV  V15.B16, V28.B16
+	WORD  $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
+	VMOV  V5.B16, V29.B16
+	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
+	VMOV  V10.B16, V28.B16
 	WORD  $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
 	VMOV  V16.B16, V29.B16
 	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
-	VMOV  V19.B16, V28.B16
-	WORD  $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
-	VMOV  V14.B16, V28.B16
-	WORD  $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
-	VMOV  V20.B16, V29.B16
-	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
 	WORD  $0x4e3dcf7a // fmla v26.4s, v27.4s, v29.4s
 	WORD  $0x4e39d759 // fadd v25.4s, v26.4s, v25.4s
-	WORD  $0x4e27cf19 // fmla v25.4s, v24.4s, v7.4s
-	WORD  $0x6eb7e498 // fcmgt v24.4s, v4.4s, v23.4s
-	WORD  $0x6e771f38 // bsl v24.16b, v25.16b, v23.16b
-	WORD  $0x4e20e6f9 // fcmeq v25.4s, v23.4s, v0.4s
-	WORD  $0x6e781cb9 // bsl v25.16b, v5.16b, v24.16b
-	WORD  $0x6eb7e417 // fcmgt v23.4s, v0.4s, v23.4s
-	WORD  $0x6e791ed7 // bsl v23.16b, v22.16b, v25.16b
-	FMOVQ F23, 16(R6)
+	WORD  $0x4e23cef9 // fmla v25.4s, v23.4s, v3.4s
+	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
+	FMOVQ F25, 16(R5)
+
+done3:
 	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop2
@@ -715,7 +791,7 @@ loop2:
 done1:
 	SUB   $4, R2, R4
 	CMP   R4, R3
-	BGT   done3
+	BGT   done5
 	VMOVI $0, V0.B16
 	MOVD  $table_c5a7c77c2b<>(SB), R5
 	FMOVQ (R5), F1
@@ -762,7 +838,7 @@ done1:
 	MOVD  $table_c66856d362<>(SB), R5
 	FMOVQ (R5), F22
 
-loop4:
+loop6:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F23
 	WORD  $0x6eb7e458 // fcmgt v24.4s, v2.4s, v23.4s
@@ -809,23 +885,23 @@ loop4:
 	FMOVQ F23, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
-	BLE   loop4
+	BLE   loop6
 
-done3:
+done5:
 	CMP   R2, R3
-	BGE   done5
+	BGE   done7
 	SUB   R3, R2, R2
 	VMOVI $0, V0.B16
 	ADD   R3<<2, R1, R1
 	TST   $1, R2
-	BEQ   done6
+	BEQ   done8
 	AND   $-2, R2, R4
 	ADD   R4<<2, R1, R4
 	FMOVS 0(R4), F0
 
-done6:
+done8:
 	TST   $2, R2
-	BEQ   done7
+	BEQ   done9
 	AND   $-4, R2, R4
 	ADD   R4<<2, R1, R1
 	FMOVD 0(R1), F1
@@ -833,7 +909,7 @@ done6:
 	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
-done7:
+done9:
 	MOVD  $table_28917da077<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x6ea0e421 // fcmgt v1.4s, v1.4s, v0.4s
@@ -916,20 +992,20 @@ done7:
 	WORD  $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
 	ADD   R3<<2, R0, R0
 	TST   $2, R2
-	BEQ   done8
+	BEQ   done10
 	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
 	ADD   $8, R0, R0
 
-done8:
+done10:
 	TST   $1, R2
-	BEQ   done9
+	BEQ   done11
 	FMOVS F0, 0(R0)
 
-done9:
+done11:
 
-done5:
+done7:
 	RET
 
 // func LogF64NEON(dst, x []float64)
@@ -946,152 +1022,242 @@ TEXT ·LogF64NEON(SB), NOSPLIT, $0-48
 	FMOVQ (R5), F1
 	MOVD  $table_f266388db0<>(SB), R5
 	FMOVQ (R5), F2
-	MOVD  $table_3db900f4e3<>(SB), R5
-	FMOVQ (R5), F3
-	MOVD  $table_8cdc19b3f3<>(SB), R5
-	FMOVQ (R5), F4
 	MOVD  $table_5f07eef034<>(SB), R5
-	FMOVQ (R5), F5
-	MOVD  $table_e28b770450<>(SB), R5
-	FMOVQ (R5), F6
-	MOVD  $table_735c9c1d84<>(SB), R5
-	FMOVQ (R5), F7
+	FMOVQ (R5), F3
 	MOVD  $table_dd5d6a4a57<>(SB), R5
-	FMOVQ (R5), F8
+	FMOVQ (R5), F4
 	MOVD  $table_3c01c84f86<>(SB), R5
-	FMOVQ (R5), F9
+	FMOVQ (R5), F5
 	MOVD  $table_cf7ecccb00<>(SB), R5
-	FMOVQ (R5), F10
+	FMOVQ (R5), F6
 	MOVD  $table_0ec7a06584<>(SB), R5
-	FMOVQ (R5), F11
+	FMOVQ (R5), F7
 	MOVD  $table_eb3e7730a3<>(SB), R5
-	FMOVQ (R5), F12
+	FMOVQ (R5), F8
 	MOVD  $table_f135ec0563<>(SB), R5
-	FMOVQ (R5), F13
+	FMOVQ (R5), F9
 	MOVD  $table_9aed76e083<>(SB), R5
-	FMOVQ (R5), F14
+	FMOVQ (R5), F10
 	MOVD  $table_89bd8db1b7<>(SB), R5
-	FMOVQ (R5), F15
+	FMOVQ (R5), F11
 	MOVD  $table_2c44f04107<>(SB), R5
-	FMOVQ (R5), F16
+	FMOVQ (R5), F12
 	MOVD  $table_15cfd94c62<>(SB), R5
-	FMOVQ (R5), F17
+	FMOVQ (R5), F13
 	MOVD  $table_c7642b7c3c<>(SB), R5
-	FMOVQ (R5), F18
+	FMOVQ (R5), F14
 	MOVD  $table_2aaf2535c3<>(SB), R5
-	FMOVQ (R5), F19
+	FMOVQ (R5), F15
 	MOVD  $table_0b02991d2f<>(SB), R5
-	FMOVQ (R5), F20
+	FMOVQ (R5), F16
 	MOVD  $table_a79009788d<>(SB), R5
-	FMOVQ (R5), F21
+	FMOVQ (R5), F17
 	MOVD  $table_92b727a9ad<>(SB), R5
-	FMOVQ (R5), F22
+	FMOVQ (R5), F18
 	MOVD  $table_d5ca1a1727<>(SB), R5
-	FMOVQ (R5), F23
+	FMOVQ (R5), F19
+	MOVD  $table_3db900f4e3<>(SB), R5
+	FMOVQ (R5), F20
+	MOVD  $table_e28b770450<>(SB), R5
+	FMOVQ (R5), F21
+	MOVD  $table_8cdc19b3f3<>(SB), R5
+	FMOVQ (R5), F22
 
 loop2:
 	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F24
-	WORD  $0x6ef8e479 // fcmgt v25.2d, v3.2d, v24.2d
-	WORD  $0x6e61df1a // fmul v26.2d, v24.2d, v1.2d
-	VMOV  V25.B16, V27.B16
-	WORD  $0x6e781f5b // bsl v27.16b, v26.16b, v24.16b
-	WORD  $0x4eef877a // add v26.2d, v27.2d, v15.2d
-	WORD  $0x4e371f5b // and v27.16b, v26.16b, v23.16b
-	WORD  $0x4ef5877b // add v27.2d, v27.2d, v21.2d
-	WORD  $0x6f4c075a // ushr v26.2d, v26.2d, #52
-	WORD  $0x4ea11f5a // orr v26.16b, v26.16b, v1.16b
-	WORD  $0x4ef6d75a // fsub v26.2d, v26.2d, v22.2d
-	WORD  $0x4e391c99 // and v25.16b, v4.16b, v25.16b
-	WORD  $0x4ef9d759 // fsub v25.2d, v26.2d, v25.2d
-	WORD  $0x4ee5d77a // fsub v26.2d, v27.2d, v5.2d
-	WORD  $0x6e72df3b // fmul v27.2d, v25.2d, v18.2d
-	WORD  $0x4e62d75c // fadd v28.2d, v26.2d, v2.2d
-	WORD  $0x6e7cff5c // fdiv v28.2d, v26.2d, v28.2d
-	WORD  $0x6e7cdf9d // fmul v29.2d, v28.2d, v28.2d
-	VMOV  V14.B16, V30.B16
-	WORD  $0x4e7dcd7e // fmla v30.2d, v11.2d, v29.2d
-	VMOV  V13.B16, V31.B16
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	VMOV  V10.B16, V31.B16
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V16.B16, V30.B16
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	VMOV  V12.B16, V31.B16
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V19.B16, V30.B16
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	VMOV  V20.B16, V31.B16
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V17.B16, V30.B16
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	VMOV  V26.B16, V31.B16
-	WORD  $0x4efecfbf // fmls v31.2d, v29.2d, v30.2d
-	WORD  $0x4effcf9b // fmls v27.2d, v28.2d, v31.2d
-	WORD  $0x4e7ad77a // fadd v26.2d, v27.2d, v26.2d
-	WORD  $0x4e68cf3a // fmla v26.2d, v25.2d, v8.2d
-	WORD  $0x6ef8e4d9 // fcmgt v25.2d, v6.2d, v24.2d
-	WORD  $0x6e781f59 // bsl v25.16b, v26.16b, v24.16b
-	WORD  $0x4e60e71a // fcmeq v26.2d, v24.2d, v0.2d
-	WORD  $0x6e791cfa // bsl v26.16b, v7.16b, v25.16b
-	WORD  $0x6ef8e418 // fcmgt v24.2d, v0.2d, v24.2d
-	MOVD  $table_6db4845ea3<>(SB), R6
-	FMOVQ (R6), F25
-	WORD  $0x6e7a1f38 // bsl v24.16b, v25.16b, v26.16b
-	ADD   R3<<3, R0, R6
-	FMOVQ F24, 0(R6)
+	FMOVQ 0(R5), F23
 	FMOVQ 16(R5), F24
-	WORD  $0x6ef8e479 // fcmgt v25.2d, v3.2d, v24.2d
-	WORD  $0x6e61df1a // fmul v26.2d, v24.2d, v1.2d
+	WORD  $0x4ef8f6f9 // fmin v25.2d, v23.2d, v24.2d
+	WORD  $0x6e74e739 // fcmge v25.2d, v25.2d, v20.2d
+	WORD  $0x4e78d6fa // fadd v26.2d, v23.2d, v24.2d
+	WORD  $0x6efae6ba // fcmgt v26.2d, v21.2d, v26.2d
+	WORD  $0x4e3a1f39 // and v25.16b, v25.16b, v26.16b
+	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
+	WORD  $0x6eb9a739 // umaxp v25.4s, v25.4s, v25.4s
+	VMOV  V25.D[0], R5
+	CMP   $0, R5
+	BEQ   done4
+	WORD  $0x6ef7e699 // fcmgt v25.2d, v20.2d, v23.2d
+	WORD  $0x6e61defa // fmul v26.2d, v23.2d, v1.2d
 	VMOV  V25.B16, V27.B16
-	WORD  $0x6e781f5b // bsl v27.16b, v26.16b, v24.16b
-	WORD  $0x4eef877a // add v26.2d, v27.2d, v15.2d
-	WORD  $0x4e371f5b // and v27.16b, v26.16b, v23.16b
-	WORD  $0x4ef5877b // add v27.2d, v27.2d, v21.2d
+	WORD  $0x6e771f5b // bsl v27.16b, v26.16b, v23.16b
+	WORD  $0x4eeb877a // add v26.2d, v27.2d, v11.2d
+	WORD  $0x4e331f5b // and v27.16b, v26.16b, v19.16b
+	WORD  $0x4ef1877b // add v27.2d, v27.2d, v17.2d
 	WORD  $0x6f4c075a // ushr v26.2d, v26.2d, #52
 	WORD  $0x4ea11f5a // orr v26.16b, v26.16b, v1.16b
-	WORD  $0x4ef6d75a // fsub v26.2d, v26.2d, v22.2d
-	WORD  $0x4e391c99 // and v25.16b, v4.16b, v25.16b
+	WORD  $0x4ef2d75a // fsub v26.2d, v26.2d, v18.2d
+	WORD  $0x4e391ed9 // and v25.16b, v22.16b, v25.16b
 	WORD  $0x4ef9d759 // fsub v25.2d, v26.2d, v25.2d
-	WORD  $0x4ee5d77a // fsub v26.2d, v27.2d, v5.2d
-	WORD  $0x6e72df3b // fmul v27.2d, v25.2d, v18.2d
+	WORD  $0x4ee3d77a // fsub v26.2d, v27.2d, v3.2d
+	WORD  $0x6e6edf3b // fmul v27.2d, v25.2d, v14.2d
 	WORD  $0x4e62d75c // fadd v28.2d, v26.2d, v2.2d
 	WORD  $0x6e7cff5c // fdiv v28.2d, v26.2d, v28.2d
 	WORD  $0x6e7cdf9d // fmul v29.2d, v28.2d, v28.2d
-	VMOV  V14.B16, V30.B16
-	WORD  $0x4e7dcd7e // fmla v30.2d, v11.2d, v29.2d
-	VMOV  V13.B16, V31.B16
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e7dccfe // fmla v30.2d, v7.2d, v29.2d
+	VMOV  V9.B16, V31.B16
 	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V9.B16, V30.B16
+	VMOV  V5.B16, V30.B16
 	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	VMOV  V10.B16, V31.B16
+	VMOV  V6.B16, V31.B16
 	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V16.B16, V30.B16
+	VMOV  V12.B16, V30.B16
 	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	VMOV  V12.B16, V31.B16
+	VMOV  V8.B16, V31.B16
 	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V19.B16, V30.B16
+	VMOV  V15.B16, V30.B16
 	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	VMOV  V20.B16, V31.B16
+	VMOV  V16.B16, V31.B16
 	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V17.B16, V30.B16
+	VMOV  V13.B16, V30.B16
 	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
 	VMOV  V26.B16, V31.B16
 	WORD  $0x4efecfbf // fmls v31.2d, v29.2d, v30.2d
 	WORD  $0x4effcf9b // fmls v27.2d, v28.2d, v31.2d
 	WORD  $0x4e7ad77a // fadd v26.2d, v27.2d, v26.2d
-	WORD  $0x4e68cf3a // fmla v26.2d, v25.2d, v8.2d
-	WORD  $0x6ef8e4d9 // fcmgt v25.2d, v6.2d, v24.2d
-	WORD  $0x6e781f59 // bsl v25.16b, v26.16b, v24.16b
-	WORD  $0x4e60e71a // fcmeq v26.2d, v24.2d, v0.2d
-	WORD  $0x6e791cfa // bsl v26.16b, v7.16b, v25.16b
-	WORD  $0x6ef8e418 // fcmgt v24.2d, v0.2d, v24.2d
+	WORD  $0x4e64cf3a // fmla v26.2d, v25.2d, v4.2d
+	WORD  $0x6ef7e6b9 // fcmgt v25.2d, v21.2d, v23.2d
+	WORD  $0x6e771f59 // bsl v25.16b, v26.16b, v23.16b
+	WORD  $0x4e60e6fa // fcmeq v26.2d, v23.2d, v0.2d
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F27
+	WORD  $0x6e791f7a // bsl v26.16b, v27.16b, v25.16b
+	WORD  $0x6ef7e417 // fcmgt v23.2d, v0.2d, v23.2d
 	MOVD  $table_6db4845ea3<>(SB), R5
 	FMOVQ (R5), F25
-	WORD  $0x6e7a1f38 // bsl v24.16b, v25.16b, v26.16b
-	FMOVQ F24, 16(R6)
+	WORD  $0x6e7a1f37 // bsl v23.16b, v25.16b, v26.16b
+	ADD   R3<<3, R0, R5
+	FMOVQ F23, 0(R5)
+	WORD  $0x6ef8e697 // fcmgt v23.2d, v20.2d, v24.2d
+	WORD  $0x6e61df19 // fmul v25.2d, v24.2d, v1.2d
+	VMOV  V23.B16, V26.B16
+	WORD  $0x6e781f3a // bsl v26.16b, v25.16b, v24.16b
+	WORD  $0x4eeb8759 // add v25.2d, v26.2d, v11.2d
+	WORD  $0x4e331f3a // and v26.16b, v25.16b, v19.16b
+	WORD  $0x4ef1875a // add v26.2d, v26.2d, v17.2d
+	WORD  $0x6f4c0739 // ushr v25.2d, v25.2d, #52
+	WORD  $0x4ea11f39 // orr v25.16b, v25.16b, v1.16b
+	WORD  $0x4ef2d739 // fsub v25.2d, v25.2d, v18.2d
+	WORD  $0x4e371ed7 // and v23.16b, v22.16b, v23.16b
+	WORD  $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
+	WORD  $0x4ee3d759 // fsub v25.2d, v26.2d, v3.2d
+	WORD  $0x6e6edefa // fmul v26.2d, v23.2d, v14.2d
+	WORD  $0x4e62d73b // fadd v27.2d, v25.2d, v2.2d
+	WORD  $0x6e7bff3b // fdiv v27.2d, v25.2d, v27.2d
+	WORD  $0x6e7bdf7c // fmul v28.2d, v27.2d, v27.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e7cccfd // fmla v29.2d, v7.2d, v28.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V5.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V12.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V15.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V16.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V25.B16, V30.B16
+	WORD  $0x4efdcf9e // fmls v30.2d, v28.2d, v29.2d
+	WORD  $0x4efecf7a // fmls v26.2d, v27.2d, v30.2d
+	WORD  $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD  $0x4e64cef9 // fmla v25.2d, v23.2d, v4.2d
+	WORD  $0x6ef8e6b7 // fcmgt v23.2d, v21.2d, v24.2d
+	WORD  $0x6e781f37 // bsl v23.16b, v25.16b, v24.16b
+	WORD  $0x4e60e719 // fcmeq v25.2d, v24.2d, v0.2d
+	MOVD  $table_735c9c1d84<>(SB), R6
+	FMOVQ (R6), F26
+	WORD  $0x6e771f59 // bsl v25.16b, v26.16b, v23.16b
+	WORD  $0x6ef8e417 // fcmgt v23.2d, v0.2d, v24.2d
+	MOVD  $table_6db4845ea3<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x6e791f17 // bsl v23.16b, v24.16b, v25.16b
+	FMOVQ F23, 16(R5)
+	JMP   done3
+
+done4:
+	WORD  $0x4eeb86f9 // add v25.2d, v23.2d, v11.2d
+	WORD  $0x4e331f3a // and v26.16b, v25.16b, v19.16b
+	WORD  $0x4ef1875a // add v26.2d, v26.2d, v17.2d
+	WORD  $0x6f4c0739 // ushr v25.2d, v25.2d, #52
+	WORD  $0x4ea11f39 // orr v25.16b, v25.16b, v1.16b
+	WORD  $0x4ef2d739 // fsub v25.2d, v25.2d, v18.2d
+	WORD  $0x4ee3d75a // fsub v26.2d, v26.2d, v3.2d
+	WORD  $0x6e6edf3b // fmul v27.2d, v25.2d, v14.2d
+	WORD  $0x4e62d75c // fadd v28.2d, v26.2d, v2.2d
+	WORD  $0x6e7cff5c // fdiv v28.2d, v26.2d, v28.2d
+	WORD  $0x6e7cdf9d // fmul v29.2d, v28.2d, v28.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e7dccfe // fmla v30.2d, v7.2d, v29.2d
+	VMOV  V9.B16, V31.B16
+	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
+	VMOV  V6.B16, V31.B16
+	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
+	VMOV  V12.B16, V30.B16
+	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
+	VMOV  V8.B16, V31.B16
+	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
+	VMOV  V15.B16, V30.B16
+	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
+	VMOV  V16.B16, V31.B16
+	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
+	VMOV  V13.B16, V30.B16
+	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
+	VMOV  V26.B16, V31.B16
+	WORD  $0x4efecfbf // fmls v31.2d, v29.2d, v30.2d
+	WORD  $0x4effcf9b // fmls v27.2d, v28.2d, v31.2d
+	WORD  $0x4e7ad77a // fadd v26.2d, v27.2d, v26.2d
+	WORD  $0x4e64cf3a // fmla v26.2d, v25.2d, v4.2d
+	WORD  $0x4e60cefa // fmla v26.2d, v23.2d, v0.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F26, 0(R5)
+	WORD  $0x4eeb8717 // add v23.2d, v24.2d, v11.2d
+	WORD  $0x4e331ef9 // and v25.16b, v23.16b, v19.16b
+	WORD  $0x4ef18739 // add v25.2d, v25.2d, v17.2d
+	WORD  $0x6f4c06f7 // ushr v23.2d, v23.2d, #52
+	WORD  $0x4ea11ef7 // orr v23.16b, v23.16b, v1.16b
+	WORD  $0x4ef2d6f7 // fsub v23.2d, v23.2d, v18.2d
+	WORD  $0x4ee3d739 // fsub v25.2d, v25.2d, v3.2d
+	WORD  $0x6e6edefa // fmul v26.2d, v23.2d, v14.2d
+	WORD  $0x4e62d73b // fadd v27.2d, v25.2d, v2.2d
+	WORD  $0x6e7bff3b // fdiv v27.2d, v25.2d, v27.2d
+	WORD  $0x6e7bdf7c // fmul v28.2d, v27.2d, v27.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e7cccfd // fmla v29.2d, v7.2d, v28.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V5.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V12.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V15.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V16.B16, V30.B16
+	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	VMOV  V25.B16, V30.B16
+	WORD  $0x4efdcf9e // fmls v30.2d, v28.2d, v29.2d
+	WORD  $0x4efecf7a // fmls v26.2d, v27.2d, v30.2d
+	WORD  $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
+	WORD  $0x4e64cef9 // fmla v25.2d, v23.2d, v4.2d
+	WORD  $0x4e60cf19 // fmla v25.2d, v24.2d, v0.2d
+	FMOVQ F25, 16(R5)
+
+done3:
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop2
@@ -1099,7 +1265,7 @@ loop2:
 done1:
 	SUB   $2, R2, R4
 	CMP   R4, R3
-	BGT   done3
+	BGT   done5
 	VMOVI $0, V0.B16
 	MOVD  $table_1f6b3a41c4<>(SB), R5
 	FMOVQ (R5), F1
@@ -1148,7 +1314,7 @@ done1:
 	MOVD  $table_d5ca1a1727<>(SB), R5
 	FMOVQ (R5), F23
 
-loop4:
+loop6:
 	ADD   R3<<3, R1, R5
 	FMOVQ 0(R5), F24
 	WORD  $0x6ef8e479 // fcmgt v25.2d, v3.2d, v24.2d
@@ -1203,21 +1369,21 @@ loop4:
 	FMOVQ F24, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
-	BLE   loop4
+	BLE   loop6
 
-done3:
+done5:
 	CMP   R2, R3
-	BGE   done5
+	BGE   done7
 	SUB   R3, R2, R2
 	VMOVI $0, V0.B16
 	ADD   R3<<3, R1, R1
 	TST   $1, R2
-	BEQ   done6
+	BEQ   done8
 	AND   $-2, R2, R4
 	ADD   R4<<3, R1, R1
 	FMOVD 0(R1), F0
 
-done6:
+done8:
 	MOVD  $table_3db900f4e3<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x6ee0e421 // fcmgt v1.2d, v1.2d, v0.2d
@@ -1309,12 +1475,12 @@ done6:
 	WORD  $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
 	ADD   R3<<3, R0, R0
 	TST   $1, R2
-	BEQ   done7
+	BEQ   done9
 	FMOVD F0, 0(R0)
 
-done7:
+done9:
 
-done5:
+done7:
 	RET
 
 // func SigmoidF32NEON(dst, x []float32)

@@ -1277,9 +1277,9 @@ done1:
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), BX
-	MOVQ         $+0, SI
-	CMPQ         SI, BX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, BX
+	CMPQ         BX, CX
 	JGE          done33
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y1
 	VXORPS       X2, X2, X2
@@ -1289,83 +1289,116 @@ done1:
 	VBROADCASTSS const_bf317215<>+0(SB), Y6
 
 loop34:
-	MOVQ    dst_len+8(FP), DI
-	SUBQ    SI, DI
-	MOVQ    $+8, R8
-	CMPQ    DI, $+8
-	CMOVQLT DI, R8
-	MOVQ    AX, DI
-	MOVQ    $+0, R9
-	CMPQ    R9, R8
-	JGE     done35
-
-loop36:
-	VMASKMOVPS (DI), Y0, Y7
-	VXORPS     Y3, Y7, Y7
-	VBLENDVPS  Y0, Y7, Y5, Y7
-	MOVQ       R9, R10
-	SHLQ       $0x03, R10
-	VMOVUPS    Y7, (CX)(R10*4)
-	MOVQ       cols+48(FP), R10
-	LEAQ       (DI)(R10*4), DI
-	LEAQ       1(R9), R9
-	CMPQ       R9, R8
-	JLT        loop36
-
-done35:
-	VMOVUPS    (CX), Y7
-	VMOVUPS    32(CX), Y8
-	VSHUFPS    $0x88, Y8, Y7, Y9
-	VSHUFPS    $0xdd, Y8, Y7, Y7
-	VMINPS     Y7, Y9, Y8
-	VMINPS     Y9, Y7, Y7
-	VORPS      Y7, Y8, Y7
-	VMOVUPS    64(CX), Y8
-	VMOVUPS    96(CX), Y9
-	VSHUFPS    $0x88, Y9, Y8, Y10
-	VSHUFPS    $0xdd, Y9, Y8, Y8
-	VMINPS     Y8, Y10, Y9
-	VMINPS     Y10, Y8, Y8
-	VORPS      Y8, Y9, Y8
-	VSHUFPS    $0x88, Y8, Y7, Y9
-	VSHUFPS    $0xdd, Y8, Y7, Y7
-	VMINPS     Y7, Y9, Y8
-	VMINPS     Y9, Y7, Y7
-	VORPS      Y7, Y8, Y7
-	VMOVUPS    128(CX), Y8
-	VMOVUPS    160(CX), Y9
-	VSHUFPS    $0x88, Y9, Y8, Y10
-	VSHUFPS    $0xdd, Y9, Y8, Y8
-	VMINPS     Y8, Y10, Y9
-	VMINPS     Y10, Y8, Y8
-	VORPS      Y8, Y9, Y8
-	VMOVUPS    192(CX), Y9
-	VMOVUPS    224(CX), Y10
-	VSHUFPS    $0x88, Y10, Y9, Y11
-	VSHUFPS    $0xdd, Y10, Y9, Y9
-	VMINPS     Y9, Y11, Y10
-	VMINPS     Y11, Y9, Y9
-	VORPS      Y9, Y10, Y9
-	VSHUFPS    $0x88, Y9, Y8, Y10
-	VSHUFPS    $0xdd, Y9, Y8, Y8
-	VMINPS     Y8, Y10, Y9
-	VMINPS     Y10, Y8, Y8
-	VORPS      Y8, Y9, Y8
-	VPERM2I128 $0x20, Y8, Y7, Y9
-	VPERM2I128 $0x31, Y8, Y7, Y7
-	VMINPS     Y7, Y9, Y8
-	VMINPS     Y9, Y7, Y7
-	VORPS      Y7, Y8, Y7
-	VXORPS     Y3, Y7, Y7
-	VMOVUPS    Y7, (DX)
-	MOVQ       AX, DI
-	MOVQ       $+0, R9
-	CMPQ       R9, R8
-	JGE        done37
-
-loop38:
-	VBROADCASTSS (DX)(R9*4), Y8
-	VMASKMOVPS   (DI), Y0, Y9
+	MOVQ         dst_len+8(FP), SI
+	SUBQ         BX, SI
+	MOVQ         $+8, DI
+	CMPQ         SI, $+8
+	CMOVQLT      SI, DI
+	MOVQ         cols+48(FP), SI
+	LEAQ         -1(DI), R8
+	IMULQ        SI, R8
+	IMUL3Q       $+0, SI, R9
+	CMPQ         R9, R8
+	MOVQ         R8, R10
+	CMOVQLT      R9, R10
+	VMASKMOVPS   (AX)(R10*4), Y0, Y7
+	VXORPS       Y3, Y7, Y7
+	VBLENDVPS    Y0, Y7, Y5, Y7
+	CMPQ         SI, R8
+	MOVQ         R8, R9
+	CMOVQLT      SI, R9
+	VMASKMOVPS   (AX)(R9*4), Y0, Y8
+	VXORPS       Y3, Y8, Y8
+	VBLENDVPS    Y0, Y8, Y5, Y8
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VMINPS       Y7, Y9, Y8
+	VMINPS       Y9, Y7, Y7
+	VORPS        Y7, Y8, Y7
+	MOVQ         SI, R9
+	SHLQ         $0x01, R9
+	CMPQ         R9, R8
+	MOVQ         R8, R10
+	CMOVQLT      R9, R10
+	VMASKMOVPS   (AX)(R10*4), Y0, Y8
+	VXORPS       Y3, Y8, Y8
+	VBLENDVPS    Y0, Y8, Y5, Y8
+	IMUL3Q       $+3, SI, R9
+	CMPQ         R9, R8
+	MOVQ         R8, R10
+	CMOVQLT      R9, R10
+	VMASKMOVPS   (AX)(R10*4), Y0, Y9
+	VXORPS       Y3, Y9, Y9
+	VBLENDVPS    Y0, Y9, Y5, Y9
+	VSHUFPS      $0x88, Y9, Y8, Y10
+	VSHUFPS      $0xdd, Y9, Y8, Y8
+	VMINPS       Y8, Y10, Y9
+	VMINPS       Y10, Y8, Y8
+	VORPS        Y8, Y9, Y8
+	VSHUFPS      $0x88, Y8, Y7, Y9
+	VSHUFPS      $0xdd, Y8, Y7, Y7
+	VMINPS       Y7, Y9, Y8
+	VMINPS       Y9, Y7, Y7
+	VORPS        Y7, Y8, Y7
+	MOVQ         SI, R9
+	SHLQ         $0x02, R9
+	CMPQ         R9, R8
+	MOVQ         R8, R10
+	CMOVQLT      R9, R10
+	VMASKMOVPS   (AX)(R10*4), Y0, Y8
+	VXORPS       Y3, Y8, Y8
+	VBLENDVPS    Y0, Y8, Y5, Y8
+	IMUL3Q       $+5, SI, R9
+	CMPQ         R9, R8
+	MOVQ         R8, R10
+	CMOVQLT      R9, R10
+	VMASKMOVPS   (AX)(R10*4), Y0, Y9
+	VXORPS       Y3, Y9, Y9
+	VBLENDVPS    Y0, Y9, Y5, Y9
+	VSHUFPS      $0x88, Y9, Y8, Y10
+	VSHUFPS      $0xdd, Y9, Y8, Y8
+	VMINPS       Y8, Y10, Y9
+	VMINPS       Y10, Y8, Y8
+	VORPS        Y8, Y9, Y8
+	IMUL3Q       $+6, SI, R9
+	CMPQ         R9, R8
+	MOVQ         R8, R10
+	CMOVQLT      R9, R10
+	VMASKMOVPS   (AX)(R10*4), Y0, Y9
+	VXORPS       Y3, Y9, Y9
+	VBLENDVPS    Y0, Y9, Y5, Y9
+	IMUL3Q       $+7, SI, SI
+	CMPQ         SI, R8
+	CMOVQLT      SI, R8
+	VMASKMOVPS   (AX)(R8*4), Y0, Y10
+	VXORPS       Y3, Y10, Y10
+	VBLENDVPS    Y0, Y10, Y5, Y10
+	VSHUFPS      $0x88, Y10, Y9, Y11
+	VSHUFPS      $0xdd, Y10, Y9, Y9
+	VMINPS       Y9, Y11, Y10
+	VMINPS       Y11, Y9, Y9
+	VORPS        Y9, Y10, Y9
+	VSHUFPS      $0x88, Y9, Y8, Y10
+	VSHUFPS      $0xdd, Y9, Y8, Y8
+	VMINPS       Y8, Y10, Y9
+	VMINPS       Y10, Y8, Y8
+	VORPS        Y8, Y9, Y8
+	VPERM2I128   $0x20, Y8, Y7, Y9
+	VPERM2I128   $0x31, Y8, Y7, Y7
+	VMINPS       Y7, Y9, Y8
+	VMINPS       Y9, Y7, Y7
+	VORPS        Y7, Y8, Y7
+	VXORPS       Y3, Y7, Y7
+	VMOVUPS      Y7, (DX)
+	MOVQ         cols+48(FP), SI
+	LEAQ         -1(DI), R8
+	IMULQ        SI, R8
+	VBROADCASTSS (DX), Y8
+	IMUL3Q       $+0, SI, R9
+	CMPQ         R9, R8
+	MOVQ         R8, R10
+	CMOVQLT      R9, R10
+	VMASKMOVPS   (AX)(R10*4), Y0, Y9
 	VSUBPS       Y8, Y9, Y8
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
 	VMAXPS       Y8, Y9, Y8
@@ -1386,36 +1419,200 @@ loop38:
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
 	VBLENDVPS    Y0, Y8, Y2, Y8
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VMOVUPS      Y8, (CX)(R10*4)
-	MOVQ         cols+48(FP), R10
-	LEAQ         (DI)(R10*4), DI
-	LEAQ         1(R9), R9
+	VBROADCASTSS 4(DX), Y9
+	CMPQ         SI, R8
+	MOVQ         R8, R9
+	CMOVQLT      SI, R9
+	VMASKMOVPS   (AX)(R9*4), Y0, Y10
+	VSUBPS       Y9, Y10, Y9
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y10
+	VMAXPS       Y9, Y10, Y9
+	VBROADCASTSS const_4b40007f<>+0(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y1, Y9, Y11
+	VSUBPS       Y10, Y11, Y10
+	VFNMADD231PS Y1, Y9, Y10
+	VBROADCASTSS const_baaddc95<>+0(SB), Y9
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_bd635bad<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VFMADD213PS  Y6, Y10, Y9
+	VFMADD213PS  Y4, Y10, Y9
+	VPSLLD       $0x17, Y11, Y10
+	VMULPS       Y10, Y9, Y9
+	VBLENDVPS    Y0, Y9, Y2, Y9
+	VSHUFPS      $0x88, Y9, Y8, Y10
+	VSHUFPS      $0xdd, Y9, Y8, Y8
+	VADDPS       Y8, Y10, Y8
+	VBROADCASTSS 8(DX), Y9
+	MOVQ         SI, R9
+	SHLQ         $0x01, R9
 	CMPQ         R9, R8
-	JLT          loop38
-
-done37:
-	VMOVUPS      (CX), Y8
-	VMOVUPS      32(CX), Y9
-	VSHUFPS      $0x88, Y9, Y8, Y10
-	VSHUFPS      $0xdd, Y9, Y8, Y8
-	VADDPS       Y8, Y10, Y8
-	VMOVUPS      64(CX), Y9
-	VMOVUPS      96(CX), Y10
+	MOVQ         R8, R10
+	CMOVQLT      R9, R10
+	VMASKMOVPS   (AX)(R10*4), Y0, Y10
+	VSUBPS       Y9, Y10, Y9
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y10
+	VMAXPS       Y9, Y10, Y9
+	VBROADCASTSS const_4b40007f<>+0(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y1, Y9, Y11
+	VSUBPS       Y10, Y11, Y10
+	VFNMADD231PS Y1, Y9, Y10
+	VBROADCASTSS const_baaddc95<>+0(SB), Y9
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_bd635bad<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VFMADD213PS  Y6, Y10, Y9
+	VFMADD213PS  Y4, Y10, Y9
+	VPSLLD       $0x17, Y11, Y10
+	VMULPS       Y10, Y9, Y9
+	VBLENDVPS    Y0, Y9, Y2, Y9
+	VBROADCASTSS 12(DX), Y10
+	IMUL3Q       $+3, SI, R9
+	CMPQ         R9, R8
+	MOVQ         R8, R10
+	CMOVQLT      R9, R10
+	VMASKMOVPS   (AX)(R10*4), Y0, Y11
+	VSUBPS       Y10, Y11, Y10
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
+	VMAXPS       Y10, Y11, Y10
+	VBROADCASTSS const_4b40007f<>+0(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y1, Y10, Y12
+	VSUBPS       Y11, Y12, Y11
+	VFNMADD231PS Y1, Y10, Y11
+	VBROADCASTSS const_baaddc95<>+0(SB), Y10
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y13
+	VFMADD213PS  Y13, Y11, Y10
+	VBROADCASTSS const_bd635bad<>+0(SB), Y13
+	VFMADD213PS  Y13, Y11, Y10
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y13
+	VFMADD213PS  Y13, Y11, Y10
+	VFMADD213PS  Y6, Y11, Y10
+	VFMADD213PS  Y4, Y11, Y10
+	VPSLLD       $0x17, Y12, Y11
+	VMULPS       Y11, Y10, Y10
+	VBLENDVPS    Y0, Y10, Y2, Y10
 	VSHUFPS      $0x88, Y10, Y9, Y11
 	VSHUFPS      $0xdd, Y10, Y9, Y9
 	VADDPS       Y9, Y11, Y9
 	VSHUFPS      $0x88, Y9, Y8, Y10
 	VSHUFPS      $0xdd, Y9, Y8, Y8
 	VADDPS       Y8, Y10, Y8
-	VMOVUPS      128(CX), Y9
-	VMOVUPS      160(CX), Y10
+	VBROADCASTSS 16(DX), Y9
+	MOVQ         SI, R9
+	SHLQ         $0x02, R9
+	CMPQ         R9, R8
+	MOVQ         R8, R10
+	CMOVQLT      R9, R10
+	VMASKMOVPS   (AX)(R10*4), Y0, Y10
+	VSUBPS       Y9, Y10, Y9
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y10
+	VMAXPS       Y9, Y10, Y9
+	VBROADCASTSS const_4b40007f<>+0(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y1, Y9, Y11
+	VSUBPS       Y10, Y11, Y10
+	VFNMADD231PS Y1, Y9, Y10
+	VBROADCASTSS const_baaddc95<>+0(SB), Y9
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_bd635bad<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VFMADD213PS  Y6, Y10, Y9
+	VFMADD213PS  Y4, Y10, Y9
+	VPSLLD       $0x17, Y11, Y10
+	VMULPS       Y10, Y9, Y9
+	VBLENDVPS    Y0, Y9, Y2, Y9
+	VBROADCASTSS 20(DX), Y10
+	IMUL3Q       $+5, SI, R9
+	CMPQ         R9, R8
+	MOVQ         R8, R10
+	CMOVQLT      R9, R10
+	VMASKMOVPS   (AX)(R10*4), Y0, Y11
+	VSUBPS       Y10, Y11, Y10
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
+	VMAXPS       Y10, Y11, Y10
+	VBROADCASTSS const_4b40007f<>+0(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y1, Y10, Y12
+	VSUBPS       Y11, Y12, Y11
+	VFNMADD231PS Y1, Y10, Y11
+	VBROADCASTSS const_baaddc95<>+0(SB), Y10
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y13
+	VFMADD213PS  Y13, Y11, Y10
+	VBROADCASTSS const_bd635bad<>+0(SB), Y13
+	VFMADD213PS  Y13, Y11, Y10
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y13
+	VFMADD213PS  Y13, Y11, Y10
+	VFMADD213PS  Y6, Y11, Y10
+	VFMADD213PS  Y4, Y11, Y10
+	VPSLLD       $0x17, Y12, Y11
+	VMULPS       Y11, Y10, Y10
+	VBLENDVPS    Y0, Y10, Y2, Y10
 	VSHUFPS      $0x88, Y10, Y9, Y11
 	VSHUFPS      $0xdd, Y10, Y9, Y9
 	VADDPS       Y9, Y11, Y9
-	VMOVUPS      192(CX), Y10
-	VMOVUPS      224(CX), Y11
+	VBROADCASTSS 24(DX), Y10
+	IMUL3Q       $+6, SI, R9
+	CMPQ         R9, R8
+	MOVQ         R8, R10
+	CMOVQLT      R9, R10
+	VMASKMOVPS   (AX)(R10*4), Y0, Y11
+	VSUBPS       Y10, Y11, Y10
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
+	VMAXPS       Y10, Y11, Y10
+	VBROADCASTSS const_4b40007f<>+0(SB), Y11
+	VMOVAPS      Y11, Y12
+	VFMADD231PS  Y1, Y10, Y12
+	VSUBPS       Y11, Y12, Y11
+	VFNMADD231PS Y1, Y10, Y11
+	VBROADCASTSS const_baaddc95<>+0(SB), Y10
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y13
+	VFMADD213PS  Y13, Y11, Y10
+	VBROADCASTSS const_bd635bad<>+0(SB), Y13
+	VFMADD213PS  Y13, Y11, Y10
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y13
+	VFMADD213PS  Y13, Y11, Y10
+	VFMADD213PS  Y6, Y11, Y10
+	VFMADD213PS  Y4, Y11, Y10
+	VPSLLD       $0x17, Y12, Y11
+	VMULPS       Y11, Y10, Y10
+	VBLENDVPS    Y0, Y10, Y2, Y10
+	VBROADCASTSS 28(DX), Y11
+	IMUL3Q       $+7, SI, SI
+	CMPQ         SI, R8
+	CMOVQLT      SI, R8
+	VMASKMOVPS   (AX)(R8*4), Y0, Y12
+	VSUBPS       Y11, Y12, Y11
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y12
+	VMAXPS       Y11, Y12, Y11
+	VBROADCASTSS const_4b40007f<>+0(SB), Y12
+	VMOVAPS      Y12, Y13
+	VFMADD231PS  Y1, Y11, Y13
+	VSUBPS       Y12, Y13, Y12
+	VFNMADD231PS Y1, Y11, Y12
+	VBROADCASTSS const_baaddc95<>+0(SB), Y11
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y14
+	VFMADD213PS  Y14, Y12, Y11
+	VBROADCASTSS const_bd635bad<>+0(SB), Y14
+	VFMADD213PS  Y14, Y12, Y11
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y14
+	VFMADD213PS  Y14, Y12, Y11
+	VFMADD213PS  Y6, Y12, Y11
+	VFMADD213PS  Y4, Y12, Y11
+	VPSLLD       $0x17, Y13, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y0, Y11, Y2, Y11
 	VSHUFPS      $0x88, Y11, Y10, Y12
 	VSHUFPS      $0xdd, Y11, Y10, Y10
 	VADDPS       Y10, Y12, Y10
@@ -1467,44 +1664,44 @@ done37:
 	VFMADD231PS  Y2, Y8, Y10
 	VADDPS       Y10, Y7, Y8
 	VBLENDVPS    Y9, Y8, Y7, Y7
-	MOVQ         dst_base+0(FP), DI
-	CMPQ         R8, $+8
-	JNE          done40
-	VMOVUPS      Y7, (DI)(SI*4)
-	JMP          done39
+	MOVQ         dst_base+0(FP), SI
+	CMPQ         DI, $+8
+	JNE          done36
+	VMOVUPS      Y7, (SI)(BX*4)
+	JMP          done35
+
+done36:
+	LEAQ    (SI)(BX*4), SI
+	TESTQ   $+8, DI
+	JEQ     done37
+	VMOVUPS Y7, (SI)
+
+done37:
+	TESTQ        $+4, DI
+	JEQ          done38
+	VMOVUPS      X7, (SI)
+	VEXTRACTI128 $0x01, Y7, X7
+	LEAQ         16(SI), SI
+
+done38:
+	TESTQ   $+2, DI
+	JEQ     done39
+	VMOVQ   X7, (SI)
+	VPSRLDQ $0x08, X7, X7
+	LEAQ    8(SI), SI
+
+done39:
+	TESTQ $+1, DI
+	JEQ   done40
+	VMOVD X7, (SI)
 
 done40:
-	LEAQ    (DI)(SI*4), DI
-	TESTQ   $+8, R8
-	JEQ     done41
-	VMOVUPS Y7, (DI)
-
-done41:
-	TESTQ        $+4, R8
-	JEQ          done42
-	VMOVUPS      X7, (DI)
-	VEXTRACTI128 $0x01, Y7, X7
-	LEAQ         16(DI), DI
-
-done42:
-	TESTQ   $+2, R8
-	JEQ     done43
-	VMOVQ   X7, (DI)
-	VPSRLDQ $0x08, X7, X7
-	LEAQ    8(DI), DI
-
-done43:
-	TESTQ $+1, R8
-	JEQ   done44
-	VMOVD X7, (DI)
-
-done44:
-done39:
-	MOVQ cols+48(FP), DI
-	SHLQ $0x03, DI
-	LEAQ (AX)(DI*4), AX
-	LEAQ 8(SI), SI
-	CMPQ SI, BX
+done35:
+	MOVQ cols+48(FP), SI
+	SHLQ $0x03, SI
+	LEAQ (AX)(SI*4), AX
+	LEAQ 8(BX), BX
+	CMPQ BX, CX
 	JLT  loop34
 
 done33:
@@ -1526,39 +1723,40 @@ done32:
 	MOVQ         dst_len+8(FP), R8
 	MOVQ         $+0, R9
 	CMPQ         R9, R8
-	JGE          done45
+	JGE          done41
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y1
 	VBROADCASTSS const_80000000<>+0(SB), Y2
 	VBROADCASTSS const_3f800000<>+0(SB), Y3
 	VBROADCASTSS const_bf317215<>+0(SB), Y4
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
 
-loop46:
+loop42:
 	MOVQ    dst_len+8(FP), R10
 	SUBQ    R9, R10
 	MOVQ    $+8, R11
 	CMPQ    R10, $+8
 	CMOVQLT R10, R11
-	MOVQ    DI, R10
-	MOVQ    $+0, R12
-	CMPQ    R12, R11
-	JGE     done47
-
-loop48:
-	VMOVUPS -32(R10)(AX*4), Y6
-	VXORPS  Y2, Y6, Y6
+	MOVQ    cols+48(FP), R10
+	MOVQ    DI, R12
 	MOVQ    $+0, R13
-	CMPQ    R13, SI
-	JGE     done49
+	CMPQ    R13, R11
+	JGE     done43
 
-loop50:
-	VMOVUPS (R10)(R13*4), Y7
+loop44:
+	VMOVUPS -32(R12)(AX*4), Y6
+	VXORPS  Y2, Y6, Y6
+	MOVQ    $+0, R14
+	CMPQ    R14, SI
+	JGE     done45
+
+loop46:
+	VMOVUPS (R12)(R14*4), Y7
 	VXORPS  Y2, Y7, Y7
-	VMOVUPS 32(R10)(R13*4), Y8
+	VMOVUPS 32(R12)(R14*4), Y8
 	VXORPS  Y2, Y8, Y8
-	VMOVUPS 64(R10)(R13*4), Y9
+	VMOVUPS 64(R12)(R14*4), Y9
 	VXORPS  Y2, Y9, Y9
-	VMOVUPS 96(R10)(R13*4), Y10
+	VMOVUPS 96(R12)(R14*4), Y10
 	VXORPS  Y2, Y10, Y10
 	VMINPS  Y8, Y7, Y11
 	VMINPS  Y7, Y8, Y7
@@ -1572,36 +1770,35 @@ loop50:
 	VMINPS  Y7, Y6, Y8
 	VMINPS  Y6, Y7, Y6
 	VORPS   Y6, Y8, Y6
-	LEAQ    32(R13), R13
-	CMPQ    R13, SI
-	JLT     loop50
+	LEAQ    32(R14), R14
+	CMPQ    R14, SI
+	JLT     loop46
 
-done49:
-	MOVQ SI, R13
-	CMPQ R13, BX
-	JGE  done51
+done45:
+	MOVQ SI, R14
+	CMPQ R14, BX
+	JGE  done47
 
-loop52:
-	VMOVUPS (R10)(R13*4), Y7
+loop48:
+	VMOVUPS (R12)(R14*4), Y7
 	VXORPS  Y2, Y7, Y7
 	VMINPS  Y7, Y6, Y8
 	VMINPS  Y6, Y7, Y6
 	VORPS   Y6, Y8, Y6
-	LEAQ    8(R13), R13
-	CMPQ    R13, BX
-	JLT     loop52
-
-done51:
-	MOVQ    R12, R13
-	SHLQ    $0x03, R13
-	VMOVUPS Y6, (CX)(R13*4)
-	MOVQ    cols+48(FP), R13
-	LEAQ    (R10)(R13*4), R10
-	LEAQ    1(R12), R12
-	CMPQ    R12, R11
+	LEAQ    8(R14), R14
+	CMPQ    R14, BX
 	JLT     loop48
 
 done47:
+	MOVQ    R13, R14
+	SHLQ    $0x03, R14
+	VMOVUPS Y6, (CX)(R14*4)
+	LEAQ    (R12)(R10*4), R12
+	LEAQ    1(R13), R13
+	CMPQ    R13, R11
+	JLT     loop44
+
+done43:
 	VMOVUPS    (CX), Y6
 	VMOVUPS    32(CX), Y7
 	VSHUFPS    $0x88, Y7, Y6, Y8
@@ -1647,14 +1844,15 @@ done47:
 	VORPS      Y6, Y7, Y6
 	VXORPS     Y2, Y6, Y6
 	VMOVUPS    Y6, (DX)
-	MOVQ       DI, R10
-	MOVQ       $+0, R12
-	CMPQ       R12, R11
-	JGE        done53
+	MOVQ       cols+48(FP), R10
+	MOVQ       DI, R12
+	MOVQ       $+0, R13
+	CMPQ       R13, R11
+	JGE        done49
 
-loop54:
-	VBROADCASTSS (DX)(R12*4), Y7
-	VMOVUPS      -32(R10)(AX*4), Y8
+loop50:
+	VBROADCASTSS (DX)(R13*4), Y7
+	VMOVUPS      -32(R12)(AX*4), Y8
 	VSUBPS       Y7, Y8, Y8
 	VMAXPS       Y8, Y5, Y8
 	VBROADCASTSS const_4b40007f<>+0(SB), Y9
@@ -1675,12 +1873,12 @@ loop54:
 	VMULPS       Y9, Y8, Y8
 	VXORPS       X9, X9, X9
 	VBLENDVPS    Y0, Y9, Y8, Y8
-	MOVQ         $+0, R13
-	CMPQ         R13, SI
-	JGE          done55
+	MOVQ         $+0, R14
+	CMPQ         R14, SI
+	JGE          done51
 
-loop56:
-	VMOVUPS      (R10)(R13*4), Y9
+loop52:
+	VMOVUPS      (R12)(R14*4), Y9
 	VSUBPS       Y7, Y9, Y9
 	VMAXPS       Y9, Y5, Y9
 	VBROADCASTSS const_4b40007f<>+0(SB), Y10
@@ -1699,7 +1897,7 @@ loop56:
 	VFMADD213PS  Y3, Y10, Y9
 	VPSLLD       $0x17, Y11, Y10
 	VMULPS       Y10, Y9, Y9
-	VMOVUPS      32(R10)(R13*4), Y10
+	VMOVUPS      32(R12)(R14*4), Y10
 	VSUBPS       Y7, Y10, Y10
 	VMAXPS       Y10, Y5, Y10
 	VBROADCASTSS const_4b40007f<>+0(SB), Y11
@@ -1718,7 +1916,7 @@ loop56:
 	VFMADD213PS  Y3, Y11, Y10
 	VPSLLD       $0x17, Y12, Y11
 	VMULPS       Y11, Y10, Y10
-	VMOVUPS      64(R10)(R13*4), Y11
+	VMOVUPS      64(R12)(R14*4), Y11
 	VSUBPS       Y7, Y11, Y11
 	VMAXPS       Y11, Y5, Y11
 	VBROADCASTSS const_4b40007f<>+0(SB), Y12
@@ -1737,7 +1935,7 @@ loop56:
 	VFMADD213PS  Y3, Y12, Y11
 	VPSLLD       $0x17, Y13, Y12
 	VMULPS       Y12, Y11, Y11
-	VMOVUPS      96(R10)(R13*4), Y12
+	VMOVUPS      96(R12)(R14*4), Y12
 	VSUBPS       Y7, Y12, Y12
 	VMAXPS       Y12, Y5, Y12
 	VBROADCASTSS const_4b40007f<>+0(SB), Y13
@@ -1760,17 +1958,17 @@ loop56:
 	VADDPS       Y12, Y11, Y10
 	VADDPS       Y10, Y9, Y9
 	VADDPS       Y9, Y8, Y8
-	LEAQ         32(R13), R13
-	CMPQ         R13, SI
-	JLT          loop56
+	LEAQ         32(R14), R14
+	CMPQ         R14, SI
+	JLT          loop52
 
-done55:
-	MOVQ SI, R13
-	CMPQ R13, BX
-	JGE  done57
+done51:
+	MOVQ SI, R14
+	CMPQ R14, BX
+	JGE  done53
 
-loop58:
-	VMOVUPS      (R10)(R13*4), Y9
+loop54:
+	VMOVUPS      (R12)(R14*4), Y9
 	VSUBPS       Y7, Y9, Y9
 	VMAXPS       Y9, Y5, Y9
 	VBROADCASTSS const_4b40007f<>+0(SB), Y10
@@ -1790,21 +1988,20 @@ loop58:
 	VPSLLD       $0x17, Y11, Y10
 	VMULPS       Y10, Y9, Y9
 	VADDPS       Y9, Y8, Y8
-	LEAQ         8(R13), R13
-	CMPQ         R13, BX
-	JLT          loop58
-
-done57:
-	MOVQ    R12, R13
-	SHLQ    $0x03, R13
-	VMOVUPS Y8, (CX)(R13*4)
-	MOVQ    cols+48(FP), R13
-	LEAQ    (R10)(R13*4), R10
-	LEAQ    1(R12), R12
-	CMPQ    R12, R11
-	JLT     loop54
+	LEAQ         8(R14), R14
+	CMPQ         R14, BX
+	JLT          loop54
 
 done53:
+	MOVQ    R13, R14
+	SHLQ    $0x03, R14
+	VMOVUPS Y8, (CX)(R14*4)
+	LEAQ    (R12)(R10*4), R12
+	LEAQ    1(R13), R13
+	CMPQ    R13, R11
+	JLT     loop50
+
+done49:
 	VMOVUPS      (CX), Y7
 	VMOVUPS      32(CX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
@@ -1880,45 +2077,45 @@ done53:
 	VBLENDVPS    Y8, Y7, Y6, Y6
 	MOVQ         dst_base+0(FP), R10
 	CMPQ         R11, $+8
-	JNE          done60
+	JNE          done56
 	VMOVUPS      Y6, (R10)(R9*4)
-	JMP          done59
+	JMP          done55
 
-done60:
+done56:
 	LEAQ    (R10)(R9*4), R10
 	TESTQ   $+8, R11
-	JEQ     done61
+	JEQ     done57
 	VMOVUPS Y6, (R10)
 
-done61:
+done57:
 	TESTQ        $+4, R11
-	JEQ          done62
+	JEQ          done58
 	VMOVUPS      X6, (R10)
 	VEXTRACTI128 $0x01, Y6, X6
 	LEAQ         16(R10), R10
 
-done62:
+done58:
 	TESTQ   $+2, R11
-	JEQ     done63
+	JEQ     done59
 	VMOVQ   X6, (R10)
 	VPSRLDQ $0x08, X6, X6
 	LEAQ    8(R10), R10
 
-done63:
+done59:
 	TESTQ $+1, R11
-	JEQ   done64
+	JEQ   done60
 	VMOVD X6, (R10)
 
-done64:
-done59:
+done60:
+done55:
 	MOVQ cols+48(FP), R10
 	SHLQ $0x03, R10
 	LEAQ (DI)(R10*4), DI
 	LEAQ 8(R9), R9
 	CMPQ R9, R8
-	JLT  loop46
+	JLT  loop42
 
-done45:
+done41:
 	VZEROUPPER
 	RET
 
@@ -3654,26 +3851,27 @@ loop29:
 	MOVQ    $+4, R11
 	CMPQ    R10, $+4
 	CMOVQLT R10, R11
-	MOVQ    DI, R10
-	MOVQ    $+0, R12
-	CMPQ    R12, R11
+	MOVQ    cols+48(FP), R10
+	MOVQ    DI, R12
+	MOVQ    $+0, R13
+	CMPQ    R13, R11
 	JGE     done30
 
 loop31:
-	VMOVUPS -32(R10)(AX*8), Y6
+	VMOVUPS -32(R12)(AX*8), Y6
 	VXORPS  Y2, Y6, Y6
-	MOVQ    $+0, R13
-	CMPQ    R13, SI
+	MOVQ    $+0, R14
+	CMPQ    R14, SI
 	JGE     done32
 
 loop33:
-	VMOVUPS (R10)(R13*8), Y7
+	VMOVUPS (R12)(R14*8), Y7
 	VXORPS  Y2, Y7, Y7
-	VMOVUPS 32(R10)(R13*8), Y8
+	VMOVUPS 32(R12)(R14*8), Y8
 	VXORPS  Y2, Y8, Y8
-	VMOVUPS 64(R10)(R13*8), Y9
+	VMOVUPS 64(R12)(R14*8), Y9
 	VXORPS  Y2, Y9, Y9
-	VMOVUPS 96(R10)(R13*8), Y10
+	VMOVUPS 96(R12)(R14*8), Y10
 	VXORPS  Y2, Y10, Y10
 	VMINPD  Y8, Y7, Y11
 	VMINPD  Y7, Y8, Y7
@@ -3687,33 +3885,32 @@ loop33:
 	VMINPD  Y7, Y6, Y8
 	VMINPD  Y6, Y7, Y6
 	VORPS   Y6, Y8, Y6
-	LEAQ    16(R13), R13
-	CMPQ    R13, SI
+	LEAQ    16(R14), R14
+	CMPQ    R14, SI
 	JLT     loop33
 
 done32:
-	MOVQ SI, R13
-	CMPQ R13, BX
+	MOVQ SI, R14
+	CMPQ R14, BX
 	JGE  done34
 
 loop35:
-	VMOVUPS (R10)(R13*8), Y7
+	VMOVUPS (R12)(R14*8), Y7
 	VXORPS  Y2, Y7, Y7
 	VMINPD  Y7, Y6, Y8
 	VMINPD  Y6, Y7, Y6
 	VORPS   Y6, Y8, Y6
-	LEAQ    4(R13), R13
-	CMPQ    R13, BX
+	LEAQ    4(R14), R14
+	CMPQ    R14, BX
 	JLT     loop35
 
 done34:
-	MOVQ    R12, R13
-	SHLQ    $0x02, R13
-	VMOVUPS Y6, (CX)(R13*8)
-	MOVQ    cols+48(FP), R13
-	LEAQ    (R10)(R13*8), R10
-	LEAQ    1(R12), R12
-	CMPQ    R12, R11
+	MOVQ    R13, R14
+	SHLQ    $0x02, R14
+	VMOVUPS Y6, (CX)(R14*8)
+	LEAQ    (R12)(R10*8), R12
+	LEAQ    1(R13), R13
+	CMPQ    R13, R11
 	JLT     loop31
 
 done30:
@@ -3738,14 +3935,15 @@ done30:
 	VORPS      Y6, Y7, Y6
 	VXORPS     Y2, Y6, Y6
 	VMOVUPS    Y6, (DX)
-	MOVQ       DI, R10
-	MOVQ       $+0, R12
-	CMPQ       R12, R11
+	MOVQ       cols+48(FP), R10
+	MOVQ       DI, R12
+	MOVQ       $+0, R13
+	CMPQ       R13, R11
 	JGE        done36
 
 loop37:
-	VBROADCASTSD (DX)(R12*8), Y7
-	VMOVUPS      -32(R10)(AX*8), Y8
+	VBROADCASTSD (DX)(R13*8), Y7
+	VMOVUPS      -32(R12)(AX*8), Y8
 	VSUBPD       Y7, Y8, Y8
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
 	VMAXPD       Y8, Y9, Y8
@@ -3784,12 +3982,12 @@ loop37:
 	VMULPD       Y8, Y9, Y8
 	VXORPS       X9, X9, X9
 	VBLENDVPD    Y0, Y9, Y8, Y8
-	MOVQ         $+0, R13
-	CMPQ         R13, SI
+	MOVQ         $+0, R14
+	CMPQ         R14, SI
 	JGE          done38
 
 loop39:
-	VMOVUPS      (R10)(R13*8), Y9
+	VMOVUPS      (R12)(R14*8), Y9
 	VSUBPD       Y7, Y9, Y9
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y10
 	VMAXPD       Y9, Y10, Y9
@@ -3826,7 +4024,7 @@ loop39:
 	VFMADD213PD  Y1, Y9, Y10
 	VPSLLQ       $0x34, Y12, Y9
 	VMULPD       Y9, Y10, Y9
-	VMOVUPS      32(R10)(R13*8), Y10
+	VMOVUPS      32(R12)(R14*8), Y10
 	VSUBPD       Y7, Y10, Y10
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
 	VMAXPD       Y10, Y11, Y10
@@ -3863,7 +4061,7 @@ loop39:
 	VFMADD213PD  Y1, Y10, Y11
 	VPSLLQ       $0x34, Y13, Y10
 	VMULPD       Y10, Y11, Y10
-	VMOVUPS      64(R10)(R13*8), Y11
+	VMOVUPS      64(R12)(R14*8), Y11
 	VSUBPD       Y7, Y11, Y11
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y12
 	VMAXPD       Y11, Y12, Y11
@@ -3900,7 +4098,7 @@ loop39:
 	VFMADD213PD  Y1, Y11, Y12
 	VPSLLQ       $0x34, Y14, Y11
 	VMULPD       Y11, Y12, Y11
-	VMOVUPS      96(R10)(R13*8), Y12
+	VMOVUPS      96(R12)(R14*8), Y12
 	VSUBPD       Y7, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y12, Y13, Y12
@@ -3941,17 +4139,17 @@ loop39:
 	VADDPD       Y12, Y11, Y10
 	VADDPD       Y10, Y9, Y9
 	VADDPD       Y9, Y8, Y8
-	LEAQ         16(R13), R13
-	CMPQ         R13, SI
+	LEAQ         16(R14), R14
+	CMPQ         R14, SI
 	JLT          loop39
 
 done38:
-	MOVQ SI, R13
-	CMPQ R13, BX
+	MOVQ SI, R14
+	CMPQ R14, BX
 	JGE  done40
 
 loop41:
-	VMOVUPS      (R10)(R13*8), Y9
+	VMOVUPS      (R12)(R14*8), Y9
 	VSUBPD       Y7, Y9, Y9
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y10
 	VMAXPD       Y9, Y10, Y9
@@ -3989,18 +4187,17 @@ loop41:
 	VPSLLQ       $0x34, Y12, Y9
 	VMULPD       Y9, Y10, Y9
 	VADDPD       Y9, Y8, Y8
-	LEAQ         4(R13), R13
-	CMPQ         R13, BX
+	LEAQ         4(R14), R14
+	CMPQ         R14, BX
 	JLT          loop41
 
 done40:
-	MOVQ    R12, R13
-	SHLQ    $0x02, R13
-	VMOVUPS Y8, (CX)(R13*8)
-	MOVQ    cols+48(FP), R13
-	LEAQ    (R10)(R13*8), R10
-	LEAQ    1(R12), R12
-	CMPQ    R12, R11
+	MOVQ    R13, R14
+	SHLQ    $0x02, R14
+	VMOVUPS Y8, (CX)(R14*8)
+	LEAQ    (R12)(R10*8), R12
+	LEAQ    1(R13), R13
+	CMPQ    R13, R11
 	JLT     loop37
 
 done36:

@@ -1771,53 +1771,53 @@ loop59:
 	MOVD  $4, R9
 	CMP   $4, R8
 	CSEL  LT, R8, R9, R8
-	MOVD  R5, R9
-	MOVD  $0, R10
-	CMP   R8, R10
+	MOVD  cols+48(FP), R9
+	MOVD  R5, R10
+	MOVD  $0, R11
+	CMP   R8, R11
 	BGE   done60
 
 loop61:
-	ADD   R0<<2, R9, R11
-	FMOVQ -16(R11), F21
-	MOVD  $0, R11
-	CMP   R4, R11
+	ADD   R0<<2, R10, R12
+	FMOVQ -16(R12), F21
+	MOVD  $0, R12
+	CMP   R4, R12
 	BGE   done62
 
 loop63:
-	ADD   R11<<2, R9, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 16(R12), F23
-	FMOVQ 32(R12), F24
-	FMOVQ 48(R12), F25
+	ADD   R12<<2, R10, R13
+	FMOVQ 0(R13), F22
+	FMOVQ 16(R13), F23
+	FMOVQ 32(R13), F24
+	FMOVQ 48(R13), F25
 	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
 	WORD  $0x4e39f717 // fmax v23.4s, v24.4s, v25.4s
 	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
 	WORD  $0x4e36f6b5 // fmax v21.4s, v21.4s, v22.4s
-	ADD   $16, R11, R11
-	CMP   R4, R11
+	ADD   $16, R12, R12
+	CMP   R4, R12
 	BLT   loop63
 
 done62:
-	MOVD  R4, R11
-	CMP   R3, R11
+	MOVD  R4, R12
+	CMP   R3, R12
 	BGE   done64
 
 loop65:
-	ADD   R11<<2, R9, R12
-	FMOVQ 0(R12), F22
+	ADD   R12<<2, R10, R13
+	FMOVQ 0(R13), F22
 	WORD  $0x4e36f6b5 // fmax v21.4s, v21.4s, v22.4s
-	ADD   $4, R11, R11
-	CMP   R3, R11
+	ADD   $4, R12, R12
+	CMP   R3, R12
 	BLT   loop65
 
 done64:
-	LSL   $2, R10, R11
-	ADD   R11<<2, R1, R11
-	FMOVQ F21, 0(R11)
-	MOVD  cols+48(FP), R11
-	ADD   R11<<2, R9, R9
-	ADD   $1, R10, R10
-	CMP   R8, R10
+	LSL   $2, R11, R12
+	ADD   R12<<2, R1, R12
+	FMOVQ F21, 0(R12)
+	ADD   R9<<2, R10, R10
+	ADD   $1, R11, R11
+	CMP   R8, R11
 	BLT   loop61
 
 done60:
@@ -1835,16 +1835,17 @@ done60:
 	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
 	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
 	FMOVQ F21, 0(R2)
-	MOVD  R5, R9
-	MOVD  $0, R10
-	CMP   R8, R10
+	MOVD  cols+48(FP), R9
+	MOVD  R5, R10
+	MOVD  $0, R11
+	CMP   R8, R11
 	BGE   done66
 
 loop67:
-	ADD   R10<<2, R2, R11
-	VLD1R (R11), [V22.S4]
-	ADD   R0<<2, R9, R11
-	FMOVQ -16(R11), F23
+	ADD   R11<<2, R2, R12
+	VLD1R (R12), [V22.S4]
+	ADD   R0<<2, R10, R12
+	FMOVQ -16(R12), F23
 	WORD  $0x4eb6d6f7 // fsub v23.4s, v23.4s, v22.4s
 	WORD  $0x4e37f497 // fmax v23.4s, v4.4s, v23.4s
 	VMOV  V5.B16, V24.B16
@@ -1865,13 +1866,13 @@ loop67:
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
 	VMOV  V0.B16, V24.B16
 	WORD  $0x6e771d58 // bsl v24.16b, v10.16b, v23.16b
-	MOVD  $0, R11
-	CMP   R4, R11
+	MOVD  $0, R12
+	CMP   R4, R12
 	BGE   done68
 
 loop69:
-	ADD   R11<<2, R9, R12
-	FMOVQ 0(R12), F23
+	ADD   R12<<2, R10, R13
+	FMOVQ 0(R13), F23
 	WORD  $0x4eb6d6f7 // fsub v23.4s, v23.4s, v22.4s
 	WORD  $0x4e37f497 // fmax v23.4s, v4.4s, v23.4s
 	VMOV  V5.B16, V25.B16
@@ -1890,7 +1891,7 @@ loop69:
 	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
-	FMOVQ 16(R12), F25
+	FMOVQ 16(R13), F25
 	WORD  $0x4eb6d739 // fsub v25.4s, v25.4s, v22.4s
 	WORD  $0x4e39f499 // fmax v25.4s, v4.4s, v25.4s
 	VMOV  V5.B16, V26.B16
@@ -1909,7 +1910,7 @@ loop69:
 	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
 	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
 	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
-	FMOVQ 32(R12), F26
+	FMOVQ 32(R13), F26
 	WORD  $0x4eb6d75a // fsub v26.4s, v26.4s, v22.4s
 	WORD  $0x4e3af49a // fmax v26.4s, v4.4s, v26.4s
 	VMOV  V5.B16, V27.B16
@@ -1928,7 +1929,7 @@ loop69:
 	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
 	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
 	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	FMOVQ 48(R12), F27
+	FMOVQ 48(R13), F27
 	WORD  $0x4eb6d77b // fsub v27.4s, v27.4s, v22.4s
 	WORD  $0x4e3bf49b // fmax v27.4s, v4.4s, v27.4s
 	VMOV  V5.B16, V28.B16
@@ -1951,18 +1952,18 @@ loop69:
 	WORD  $0x4e3bd759 // fadd v25.4s, v26.4s, v27.4s
 	WORD  $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
 	WORD  $0x4e37d718 // fadd v24.4s, v24.4s, v23.4s
-	ADD   $16, R11, R11
-	CMP   R4, R11
+	ADD   $16, R12, R12
+	CMP   R4, R12
 	BLT   loop69
 
 done68:
-	MOVD  R4, R11
-	CMP   R3, R11
+	MOVD  R4, R12
+	CMP   R3, R12
 	BGE   done70
 
 loop71:
-	ADD   R11<<2, R9, R12
-	FMOVQ 0(R12), F23
+	ADD   R12<<2, R10, R13
+	FMOVQ 0(R13), F23
 	WORD  $0x4eb6d6f7 // fsub v23.4s, v23.4s, v22.4s
 	WORD  $0x4e37f497 // fmax v23.4s, v4.4s, v23.4s
 	VMOV  V5.B16, V25.B16
@@ -1982,18 +1983,17 @@ loop71:
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
 	WORD  $0x4e37d718 // fadd v24.4s, v24.4s, v23.4s
-	ADD   $4, R11, R11
-	CMP   R3, R11
+	ADD   $4, R12, R12
+	CMP   R3, R12
 	BLT   loop71
 
 done70:
-	LSL   $2, R10, R11
-	ADD   R11<<2, R1, R11
-	FMOVQ F24, 0(R11)
-	MOVD  cols+48(FP), R11
-	ADD   R11<<2, R9, R9
-	ADD   $1, R10, R10
-	CMP   R8, R10
+	LSL   $2, R11, R12
+	ADD   R12<<2, R1, R12
+	FMOVQ F24, 0(R12)
+	ADD   R9<<2, R10, R10
+	ADD   $1, R11, R11
+	CMP   R8, R11
 	BLT   loop67
 
 done66:
@@ -4249,53 +4249,53 @@ loop45:
 	MOVD  $2, R9
 	CMP   $2, R8
 	CSEL  LT, R8, R9, R8
-	MOVD  R5, R9
-	MOVD  $0, R10
-	CMP   R8, R10
+	MOVD  cols+48(FP), R9
+	MOVD  R5, R10
+	MOVD  $0, R11
+	CMP   R8, R11
 	BGE   done46
 
 loop47:
-	ADD   R0<<3, R9, R11
-	FMOVQ -16(R11), F21
-	MOVD  $0, R11
-	CMP   R4, R11
+	ADD   R0<<3, R10, R12
+	FMOVQ -16(R12), F21
+	MOVD  $0, R12
+	CMP   R4, R12
 	BGE   done48
 
 loop49:
-	ADD   R11<<3, R9, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 16(R12), F23
-	FMOVQ 32(R12), F24
-	FMOVQ 48(R12), F25
+	ADD   R12<<3, R10, R13
+	FMOVQ 0(R13), F22
+	FMOVQ 16(R13), F23
+	FMOVQ 32(R13), F24
+	FMOVQ 48(R13), F25
 	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
 	WORD  $0x4e79f717 // fmax v23.2d, v24.2d, v25.2d
 	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
 	WORD  $0x4e76f6b5 // fmax v21.2d, v21.2d, v22.2d
-	ADD   $8, R11, R11
-	CMP   R4, R11
+	ADD   $8, R12, R12
+	CMP   R4, R12
 	BLT   loop49
 
 done48:
-	MOVD  R4, R11
-	CMP   R3, R11
+	MOVD  R4, R12
+	CMP   R3, R12
 	BGE   done50
 
 loop51:
-	ADD   R11<<3, R9, R12
-	FMOVQ 0(R12), F22
+	ADD   R12<<3, R10, R13
+	FMOVQ 0(R13), F22
 	WORD  $0x4e76f6b5 // fmax v21.2d, v21.2d, v22.2d
-	ADD   $2, R11, R11
-	CMP   R3, R11
+	ADD   $2, R12, R12
+	CMP   R3, R12
 	BLT   loop51
 
 done50:
-	LSL   $1, R10, R11
-	ADD   R11<<3, R1, R11
-	FMOVQ F21, 0(R11)
-	MOVD  cols+48(FP), R11
-	ADD   R11<<3, R9, R9
-	ADD   $1, R10, R10
-	CMP   R8, R10
+	LSL   $1, R11, R12
+	ADD   R12<<3, R1, R12
+	FMOVQ F21, 0(R12)
+	ADD   R9<<3, R10, R10
+	ADD   $1, R11, R11
+	CMP   R8, R11
 	BLT   loop47
 
 done46:
@@ -4305,16 +4305,17 @@ done46:
 	WORD  $0x4ed67ab5 // zip2 v21.2d, v21.2d, v22.2d
 	WORD  $0x4e75f6f5 // fmax v21.2d, v23.2d, v21.2d
 	FMOVQ F21, 0(R2)
-	MOVD  R5, R9
-	MOVD  $0, R10
-	CMP   R8, R10
+	MOVD  cols+48(FP), R9
+	MOVD  R5, R10
+	MOVD  $0, R11
+	CMP   R8, R11
 	BGE   done52
 
 loop53:
-	ADD   R10<<3, R2, R11
-	VLD1R (R11), [V22.D2]
-	ADD   R0<<3, R9, R11
-	FMOVQ -16(R11), F23
+	ADD   R11<<3, R2, R12
+	VLD1R (R12), [V22.D2]
+	ADD   R0<<3, R10, R12
+	FMOVQ -16(R12), F23
 	WORD  $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
 	WORD  $0x4e77f5d7 // fmax v23.2d, v14.2d, v23.2d
 	VMOV  V18.B16, V24.B16
@@ -4352,13 +4353,13 @@ loop53:
 	WORD  $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
 	VMOV  V0.B16, V24.B16
 	WORD  $0x6e771e78 // bsl v24.16b, v19.16b, v23.16b
-	MOVD  $0, R11
-	CMP   R4, R11
+	MOVD  $0, R12
+	CMP   R4, R12
 	BGE   done54
 
 loop55:
-	ADD   R11<<3, R9, R12
-	FMOVQ 0(R12), F23
+	ADD   R12<<3, R10, R13
+	FMOVQ 0(R13), F23
 	WORD  $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
 	WORD  $0x4e77f5d7 // fmax v23.2d, v14.2d, v23.2d
 	VMOV  V18.B16, V25.B16
@@ -4394,7 +4395,7 @@ loop55:
 	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
 	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
 	WORD  $0x6e77df57 // fmul v23.2d, v26.2d, v23.2d
-	FMOVQ 16(R12), F25
+	FMOVQ 16(R13), F25
 	WORD  $0x4ef6d739 // fsub v25.2d, v25.2d, v22.2d
 	WORD  $0x4e79f5d9 // fmax v25.2d, v14.2d, v25.2d
 	VMOV  V18.B16, V26.B16
@@ -4430,7 +4431,7 @@ loop55:
 	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
 	WORD  $0x4f745759 // shl v25.2d, v26.2d, #52
 	WORD  $0x6e79df79 // fmul v25.2d, v27.2d, v25.2d
-	FMOVQ 32(R12), F26
+	FMOVQ 32(R13), F26
 	WORD  $0x4ef6d75a // fsub v26.2d, v26.2d, v22.2d
 	WORD  $0x4e7af5da // fmax v26.2d, v14.2d, v26.2d
 	VMOV  V18.B16, V27.B16
@@ -4466,7 +4467,7 @@ loop55:
 	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
 	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
 	WORD  $0x6e7adf9a // fmul v26.2d, v28.2d, v26.2d
-	FMOVQ 48(R12), F27
+	FMOVQ 48(R13), F27
 	WORD  $0x4ef6d77b // fsub v27.2d, v27.2d, v22.2d
 	WORD  $0x4e7bf5db // fmax v27.2d, v14.2d, v27.2d
 	VMOV  V18.B16, V28.B16
@@ -4506,18 +4507,18 @@ loop55:
 	WORD  $0x4e7bd759 // fadd v25.2d, v26.2d, v27.2d
 	WORD  $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
 	WORD  $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
-	ADD   $8, R11, R11
-	CMP   R4, R11
+	ADD   $8, R12, R12
+	CMP   R4, R12
 	BLT   loop55
 
 done54:
-	MOVD  R4, R11
-	CMP   R3, R11
+	MOVD  R4, R12
+	CMP   R3, R12
 	BGE   done56
 
 loop57:
-	ADD   R11<<3, R9, R12
-	FMOVQ 0(R12), F23
+	ADD   R12<<3, R10, R13
+	FMOVQ 0(R13), F23
 	WORD  $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
 	WORD  $0x4e77f5d7 // fmax v23.2d, v14.2d, v23.2d
 	VMOV  V18.B16, V25.B16
@@ -4554,18 +4555,17 @@ loop57:
 	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
 	WORD  $0x6e77df57 // fmul v23.2d, v26.2d, v23.2d
 	WORD  $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
-	ADD   $2, R11, R11
-	CMP   R3, R11
+	ADD   $2, R12, R12
+	CMP   R3, R12
 	BLT   loop57
 
 done56:
-	LSL   $1, R10, R11
-	ADD   R11<<3, R1, R11
-	FMOVQ F24, 0(R11)
-	MOVD  cols+48(FP), R11
-	ADD   R11<<3, R9, R9
-	ADD   $1, R10, R10
-	CMP   R8, R10
+	LSL   $1, R11, R12
+	ADD   R12<<3, R1, R12
+	FMOVQ F24, 0(R12)
+	ADD   R9<<3, R10, R10
+	ADD   $1, R11, R11
+	CMP   R8, R11
 	BLT   loop53
 
 done52:

@@ -430,56 +430,81 @@ done1:
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	CMPQ         BX, DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
 	JGE          done33
 	VXORPS       X1, X1, X1
 
 loop34:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+8, DI
-	CMPQ    SI, $+8
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done35
-
-loop36:
-	VMASKMOVPS (SI), Y0, Y2
-	VBLENDVPS  Y0, Y2, Y1, Y2
-	MOVQ       R8, R9
-	SHLQ       $0x03, R9
-	VMOVUPS    Y2, (CX)(R9*4)
-	MOVQ       cols+48(FP), R9
-	LEAQ       (SI)(R9*4), SI
-	LEAQ       1(R8), R8
+	MOVQ       dst_len+8(FP), BX
+	SUBQ       DX, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, $+8
+	CMOVQLT    BX, SI
+	MOVQ       cols+48(FP), BX
+	LEAQ       -1(SI), DI
+	IMULQ      BX, DI
+	IMUL3Q     $+0, BX, R8
 	CMPQ       R8, DI
-	JLT        loop36
-
-done35:
-	VMOVUPS    (CX), Y2
-	VMOVUPS    32(CX), Y3
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y2
+	VBLENDVPS  Y0, Y2, Y1, Y2
+	CMPQ       BX, DI
+	MOVQ       DI, R8
+	CMOVQLT    BX, R8
+	VMASKMOVPS (AX)(R8*4), Y0, Y3
+	VBLENDVPS  Y0, Y3, Y1, Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VADDPS     Y2, Y4, Y2
-	VMOVUPS    64(CX), Y3
-	VMOVUPS    96(CX), Y4
+	MOVQ       BX, R8
+	SHLQ       $0x01, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y3
+	VBLENDVPS  Y0, Y3, Y1, Y3
+	IMUL3Q     $+3, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VBLENDVPS  Y0, Y4, Y1, Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VADDPS     Y3, Y5, Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VADDPS     Y2, Y4, Y2
-	VMOVUPS    128(CX), Y3
-	VMOVUPS    160(CX), Y4
+	MOVQ       BX, R8
+	SHLQ       $0x02, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y3
+	VBLENDVPS  Y0, Y3, Y1, Y3
+	IMUL3Q     $+5, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VBLENDVPS  Y0, Y4, Y1, Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VADDPS     Y3, Y5, Y3
-	VMOVUPS    192(CX), Y4
-	VMOVUPS    224(CX), Y5
+	IMUL3Q     $+6, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VBLENDVPS  Y0, Y4, Y1, Y4
+	IMUL3Q     $+7, BX, BX
+	CMPQ       BX, DI
+	CMOVQLT    BX, DI
+	VMASKMOVPS (AX)(DI*4), Y0, Y5
+	VBLENDVPS  Y0, Y5, Y1, Y5
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VADDPS     Y4, Y6, Y4
@@ -490,44 +515,44 @@ done35:
 	VPERM2I128 $0x31, Y3, Y2, Y2
 	VADDPS     Y2, Y4, Y2
 	VADDPS     Y1, Y2, Y2
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+8
-	JNE        done38
-	VMOVUPS    Y2, (SI)(BX*4)
-	JMP        done37
+	MOVQ       dst_base+0(FP), BX
+	CMPQ       SI, $+8
+	JNE        done36
+	VMOVUPS    Y2, (BX)(DX*4)
+	JMP        done35
+
+done36:
+	LEAQ    (BX)(DX*4), BX
+	TESTQ   $+8, SI
+	JEQ     done37
+	VMOVUPS Y2, (BX)
+
+done37:
+	TESTQ        $+4, SI
+	JEQ          done38
+	VMOVUPS      X2, (BX)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(BX), BX
 
 done38:
-	LEAQ    (SI)(BX*4), SI
-	TESTQ   $+8, DI
+	TESTQ   $+2, SI
 	JEQ     done39
-	VMOVUPS Y2, (SI)
+	VMOVQ   X2, (BX)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(BX), BX
 
 done39:
-	TESTQ        $+4, DI
-	JEQ          done40
-	VMOVUPS      X2, (SI)
-	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(SI), SI
+	TESTQ $+1, SI
+	JEQ   done40
+	VMOVD X2, (BX)
 
 done40:
-	TESTQ   $+2, DI
-	JEQ     done41
-	VMOVQ   X2, (SI)
-	VPSRLDQ $0x08, X2, X2
-	LEAQ    8(SI), SI
-
-done41:
-	TESTQ $+1, DI
-	JEQ   done42
-	VMOVD X2, (SI)
-
-done42:
-done37:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (AX)(SI*4), AX
-	LEAQ 8(BX), BX
-	CMPQ BX, DX
+done35:
+	MOVQ cols+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 8(DX), DX
+	CMPQ DX, CX
 	JLT  loop34
 
 done33:
@@ -549,63 +574,63 @@ done32:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done43
+	JGE          done41
 	VXORPS       X1, X1, X1
 
-loop44:
+loop42:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
 	CMPQ    R9, $+8
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
-	JGE     done45
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done43
+
+loop44:
+	VMOVUPS   -32(R11)(AX*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y2
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
+	JGE       done45
 
 loop46:
-	VMOVUPS   -32(R9)(AX*4), Y2
-	VBLENDVPS Y0, Y1, Y2, Y2
-	MOVQ      $+0, R12
-	CMPQ      R12, BX
-	JGE       done47
-
-loop48:
-	VMOVUPS (R9)(R12*4), Y3
-	VMOVUPS 32(R9)(R12*4), Y4
-	VMOVUPS 64(R9)(R12*4), Y5
-	VMOVUPS 96(R9)(R12*4), Y6
+	VMOVUPS (R11)(R13*4), Y3
+	VMOVUPS 32(R11)(R13*4), Y4
+	VMOVUPS 64(R11)(R13*4), Y5
+	VMOVUPS 96(R11)(R13*4), Y6
 	VADDPS  Y4, Y3, Y3
 	VADDPS  Y6, Y5, Y4
 	VADDPS  Y4, Y3, Y3
 	VADDPS  Y3, Y2, Y2
-	LEAQ    32(R12), R12
-	CMPQ    R12, BX
-	JLT     loop48
-
-done47:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done49
-
-loop50:
-	VMOVUPS (R9)(R12*4), Y3
-	VADDPS  Y3, Y2, Y2
-	LEAQ    8(R12), R12
-	CMPQ    R12, DX
-	JLT     loop50
-
-done49:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
-	VMOVUPS Y2, (CX)(R12*4)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*4), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
 	JLT     loop46
 
 done45:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done47
+
+loop48:
+	VMOVUPS (R11)(R13*4), Y3
+	VADDPS  Y3, Y2, Y2
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
+	JLT     loop48
+
+done47:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Y2, (CX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop44
+
+done43:
 	VMOVUPS    (CX), Y2
 	VMOVUPS    32(CX), Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
@@ -638,45 +663,45 @@ done45:
 	VADDPS     Y1, Y2, Y2
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done52
+	JNE        done50
 	VMOVUPS    Y2, (R9)(R8*4)
-	JMP        done51
+	JMP        done49
 
-done52:
+done50:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done53
+	JEQ     done51
 	VMOVUPS Y2, (R9)
 
-done53:
+done51:
 	TESTQ        $+4, R10
-	JEQ          done54
+	JEQ          done52
 	VMOVUPS      X2, (R9)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R9), R9
 
-done54:
+done52:
 	TESTQ   $+2, R10
-	JEQ     done55
+	JEQ     done53
 	VMOVQ   X2, (R9)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(R9), R9
 
-done55:
+done53:
 	TESTQ $+1, R10
-	JEQ   done56
+	JEQ   done54
 	VMOVD X2, (R9)
 
-done56:
-done51:
+done54:
+done49:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop44
+	JLT  loop42
 
-done43:
+done41:
 	VZEROUPPER
 	RET
 
@@ -1139,51 +1164,51 @@ loop29:
 	MOVQ    $+4, R10
 	CMPQ    R9, $+4
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
 	JGE     done30
 
 loop31:
-	VMOVUPS   -32(R9)(AX*8), Y2
+	VMOVUPS   -32(R11)(AX*8), Y2
 	VBLENDVPD Y0, Y1, Y2, Y2
-	MOVQ      $+0, R12
-	CMPQ      R12, BX
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
 	JGE       done32
 
 loop33:
-	VMOVUPS (R9)(R12*8), Y3
-	VMOVUPS 32(R9)(R12*8), Y4
-	VMOVUPS 64(R9)(R12*8), Y5
-	VMOVUPS 96(R9)(R12*8), Y6
+	VMOVUPS (R11)(R13*8), Y3
+	VMOVUPS 32(R11)(R13*8), Y4
+	VMOVUPS 64(R11)(R13*8), Y5
+	VMOVUPS 96(R11)(R13*8), Y6
 	VADDPD  Y4, Y3, Y3
 	VADDPD  Y6, Y5, Y4
 	VADDPD  Y4, Y3, Y3
 	VADDPD  Y3, Y2, Y2
-	LEAQ    16(R12), R12
-	CMPQ    R12, BX
+	LEAQ    16(R13), R13
+	CMPQ    R13, BX
 	JLT     loop33
 
 done32:
-	MOVQ BX, R12
-	CMPQ R12, DX
+	MOVQ BX, R13
+	CMPQ R13, DX
 	JGE  done34
 
 loop35:
-	VMOVUPS (R9)(R12*8), Y3
+	VMOVUPS (R11)(R13*8), Y3
 	VADDPD  Y3, Y2, Y2
-	LEAQ    4(R12), R12
-	CMPQ    R12, DX
+	LEAQ    4(R13), R13
+	CMPQ    R13, DX
 	JLT     loop35
 
 done34:
-	MOVQ    R11, R12
-	SHLQ    $0x02, R12
-	VMOVUPS Y2, (CX)(R12*8)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*8), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	MOVQ    R12, R13
+	SHLQ    $0x02, R13
+	VMOVUPS Y2, (CX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
 	JLT     loop31
 
 done30:
@@ -1663,56 +1688,81 @@ done1:
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	CMPQ         BX, DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
 	JGE          done33
 	VXORPS       X1, X1, X1
 
 loop34:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+8, DI
-	CMPQ    SI, $+8
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done35
-
-loop36:
-	VMASKMOVPS (SI), Y0, Y2
-	VBLENDVPS  Y0, Y2, Y1, Y2
-	MOVQ       R8, R9
-	SHLQ       $0x03, R9
-	VMOVUPS    Y2, (CX)(R9*4)
-	MOVQ       cols+48(FP), R9
-	LEAQ       (SI)(R9*4), SI
-	LEAQ       1(R8), R8
+	MOVQ       dst_len+8(FP), BX
+	SUBQ       DX, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, $+8
+	CMOVQLT    BX, SI
+	MOVQ       cols+48(FP), BX
+	LEAQ       -1(SI), DI
+	IMULQ      BX, DI
+	IMUL3Q     $+0, BX, R8
 	CMPQ       R8, DI
-	JLT        loop36
-
-done35:
-	VMOVUPS    (CX), Y2
-	VMOVUPS    32(CX), Y3
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y2
+	VBLENDVPS  Y0, Y2, Y1, Y2
+	CMPQ       BX, DI
+	MOVQ       DI, R8
+	CMOVQLT    BX, R8
+	VMASKMOVPS (AX)(R8*4), Y0, Y3
+	VBLENDVPS  Y0, Y3, Y1, Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VPADDD     Y2, Y4, Y2
-	VMOVUPS    64(CX), Y3
-	VMOVUPS    96(CX), Y4
+	MOVQ       BX, R8
+	SHLQ       $0x01, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y3
+	VBLENDVPS  Y0, Y3, Y1, Y3
+	IMUL3Q     $+3, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VBLENDVPS  Y0, Y4, Y1, Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VPADDD     Y3, Y5, Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VPADDD     Y2, Y4, Y2
-	VMOVUPS    128(CX), Y3
-	VMOVUPS    160(CX), Y4
+	MOVQ       BX, R8
+	SHLQ       $0x02, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y3
+	VBLENDVPS  Y0, Y3, Y1, Y3
+	IMUL3Q     $+5, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VBLENDVPS  Y0, Y4, Y1, Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VPADDD     Y3, Y5, Y3
-	VMOVUPS    192(CX), Y4
-	VMOVUPS    224(CX), Y5
+	IMUL3Q     $+6, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VBLENDVPS  Y0, Y4, Y1, Y4
+	IMUL3Q     $+7, BX, BX
+	CMPQ       BX, DI
+	CMOVQLT    BX, DI
+	VMASKMOVPS (AX)(DI*4), Y0, Y5
+	VBLENDVPS  Y0, Y5, Y1, Y5
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPADDD     Y4, Y6, Y4
@@ -1723,44 +1773,44 @@ done35:
 	VPERM2I128 $0x31, Y3, Y2, Y2
 	VPADDD     Y2, Y4, Y2
 	VPADDD     Y1, Y2, Y2
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+8
-	JNE        done38
-	VMOVUPS    Y2, (SI)(BX*4)
-	JMP        done37
+	MOVQ       dst_base+0(FP), BX
+	CMPQ       SI, $+8
+	JNE        done36
+	VMOVUPS    Y2, (BX)(DX*4)
+	JMP        done35
+
+done36:
+	LEAQ    (BX)(DX*4), BX
+	TESTQ   $+8, SI
+	JEQ     done37
+	VMOVUPS Y2, (BX)
+
+done37:
+	TESTQ        $+4, SI
+	JEQ          done38
+	VMOVUPS      X2, (BX)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(BX), BX
 
 done38:
-	LEAQ    (SI)(BX*4), SI
-	TESTQ   $+8, DI
+	TESTQ   $+2, SI
 	JEQ     done39
-	VMOVUPS Y2, (SI)
+	VMOVQ   X2, (BX)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(BX), BX
 
 done39:
-	TESTQ        $+4, DI
-	JEQ          done40
-	VMOVUPS      X2, (SI)
-	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(SI), SI
+	TESTQ $+1, SI
+	JEQ   done40
+	VMOVD X2, (BX)
 
 done40:
-	TESTQ   $+2, DI
-	JEQ     done41
-	VMOVQ   X2, (SI)
-	VPSRLDQ $0x08, X2, X2
-	LEAQ    8(SI), SI
-
-done41:
-	TESTQ $+1, DI
-	JEQ   done42
-	VMOVD X2, (SI)
-
-done42:
-done37:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (AX)(SI*4), AX
-	LEAQ 8(BX), BX
-	CMPQ BX, DX
+done35:
+	MOVQ cols+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 8(DX), DX
+	CMPQ DX, CX
 	JLT  loop34
 
 done33:
@@ -1782,63 +1832,63 @@ done32:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done43
+	JGE          done41
 	VXORPS       X1, X1, X1
 
-loop44:
+loop42:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
 	CMPQ    R9, $+8
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
-	JGE     done45
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done43
+
+loop44:
+	VMOVUPS   -32(R11)(AX*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y2
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
+	JGE       done45
 
 loop46:
-	VMOVUPS   -32(R9)(AX*4), Y2
-	VBLENDVPS Y0, Y1, Y2, Y2
-	MOVQ      $+0, R12
-	CMPQ      R12, BX
-	JGE       done47
-
-loop48:
-	VMOVUPS (R9)(R12*4), Y3
-	VMOVUPS 32(R9)(R12*4), Y4
-	VMOVUPS 64(R9)(R12*4), Y5
-	VMOVUPS 96(R9)(R12*4), Y6
+	VMOVUPS (R11)(R13*4), Y3
+	VMOVUPS 32(R11)(R13*4), Y4
+	VMOVUPS 64(R11)(R13*4), Y5
+	VMOVUPS 96(R11)(R13*4), Y6
 	VPADDD  Y4, Y3, Y3
 	VPADDD  Y6, Y5, Y4
 	VPADDD  Y4, Y3, Y3
 	VPADDD  Y3, Y2, Y2
-	LEAQ    32(R12), R12
-	CMPQ    R12, BX
-	JLT     loop48
-
-done47:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done49
-
-loop50:
-	VMOVUPS (R9)(R12*4), Y3
-	VPADDD  Y3, Y2, Y2
-	LEAQ    8(R12), R12
-	CMPQ    R12, DX
-	JLT     loop50
-
-done49:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
-	VMOVUPS Y2, (CX)(R12*4)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*4), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
 	JLT     loop46
 
 done45:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done47
+
+loop48:
+	VMOVUPS (R11)(R13*4), Y3
+	VPADDD  Y3, Y2, Y2
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
+	JLT     loop48
+
+done47:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Y2, (CX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop44
+
+done43:
 	VMOVUPS    (CX), Y2
 	VMOVUPS    32(CX), Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
@@ -1871,45 +1921,45 @@ done45:
 	VPADDD     Y1, Y2, Y2
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done52
+	JNE        done50
 	VMOVUPS    Y2, (R9)(R8*4)
-	JMP        done51
+	JMP        done49
 
-done52:
+done50:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done53
+	JEQ     done51
 	VMOVUPS Y2, (R9)
 
-done53:
+done51:
 	TESTQ        $+4, R10
-	JEQ          done54
+	JEQ          done52
 	VMOVUPS      X2, (R9)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R9), R9
 
-done54:
+done52:
 	TESTQ   $+2, R10
-	JEQ     done55
+	JEQ     done53
 	VMOVQ   X2, (R9)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(R9), R9
 
-done55:
+done53:
 	TESTQ $+1, R10
-	JEQ   done56
+	JEQ   done54
 	VMOVD X2, (R9)
 
-done56:
-done51:
+done54:
+done49:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop44
+	JLT  loop42
 
-done43:
+done41:
 	VZEROUPPER
 	RET
 
@@ -2372,51 +2422,51 @@ loop29:
 	MOVQ    $+4, R10
 	CMPQ    R9, $+4
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
 	JGE     done30
 
 loop31:
-	VMOVUPS   -32(R9)(AX*8), Y2
+	VMOVUPS   -32(R11)(AX*8), Y2
 	VBLENDVPD Y0, Y1, Y2, Y2
-	MOVQ      $+0, R12
-	CMPQ      R12, BX
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
 	JGE       done32
 
 loop33:
-	VMOVUPS (R9)(R12*8), Y3
-	VMOVUPS 32(R9)(R12*8), Y4
-	VMOVUPS 64(R9)(R12*8), Y5
-	VMOVUPS 96(R9)(R12*8), Y6
+	VMOVUPS (R11)(R13*8), Y3
+	VMOVUPS 32(R11)(R13*8), Y4
+	VMOVUPS 64(R11)(R13*8), Y5
+	VMOVUPS 96(R11)(R13*8), Y6
 	VPADDQ  Y4, Y3, Y3
 	VPADDQ  Y6, Y5, Y4
 	VPADDQ  Y4, Y3, Y3
 	VPADDQ  Y3, Y2, Y2
-	LEAQ    16(R12), R12
-	CMPQ    R12, BX
+	LEAQ    16(R13), R13
+	CMPQ    R13, BX
 	JLT     loop33
 
 done32:
-	MOVQ BX, R12
-	CMPQ R12, DX
+	MOVQ BX, R13
+	CMPQ R13, DX
 	JGE  done34
 
 loop35:
-	VMOVUPS (R9)(R12*8), Y3
+	VMOVUPS (R11)(R13*8), Y3
 	VPADDQ  Y3, Y2, Y2
-	LEAQ    4(R12), R12
-	CMPQ    R12, DX
+	LEAQ    4(R13), R13
+	CMPQ    R13, DX
 	JLT     loop35
 
 done34:
-	MOVQ    R11, R12
-	SHLQ    $0x02, R12
-	VMOVUPS Y2, (CX)(R12*8)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*8), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	MOVQ    R12, R13
+	SHLQ    $0x02, R13
+	VMOVUPS Y2, (CX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
 	JLT     loop31
 
 done30:
@@ -2904,45 +2954,50 @@ done1:
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	CMPQ         BX, DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
 	JGE          done33
 	VBROADCASTSS const_7f800000<>+0(SB), Y1
 
 loop34:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+8, DI
-	CMPQ    SI, $+8
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done35
-
-loop36:
-	VMASKMOVPS (SI), Y0, Y2
-	VBLENDVPS  Y0, Y2, Y1, Y2
-	MOVQ       R8, R9
-	SHLQ       $0x03, R9
-	VMOVUPS    Y2, (CX)(R9*4)
-	MOVQ       cols+48(FP), R9
-	LEAQ       (SI)(R9*4), SI
-	LEAQ       1(R8), R8
+	MOVQ       dst_len+8(FP), BX
+	SUBQ       DX, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, $+8
+	CMOVQLT    BX, SI
+	MOVQ       cols+48(FP), BX
+	LEAQ       -1(SI), DI
+	IMULQ      BX, DI
+	IMUL3Q     $+0, BX, R8
 	CMPQ       R8, DI
-	JLT        loop36
-
-done35:
-	VMOVUPS    (CX), Y2
-	VMOVUPS    32(CX), Y3
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y2
+	VBLENDVPS  Y0, Y2, Y1, Y2
+	CMPQ       BX, DI
+	MOVQ       DI, R8
+	CMOVQLT    BX, R8
+	VMASKMOVPS (AX)(R8*4), Y0, Y3
+	VBLENDVPS  Y0, Y3, Y1, Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VMINPS     Y2, Y4, Y3
 	VMINPS     Y4, Y2, Y2
 	VORPS      Y2, Y3, Y2
-	VMOVUPS    64(CX), Y3
-	VMOVUPS    96(CX), Y4
+	MOVQ       BX, R8
+	SHLQ       $0x01, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y3
+	VBLENDVPS  Y0, Y3, Y1, Y3
+	IMUL3Q     $+3, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VBLENDVPS  Y0, Y4, Y1, Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VMINPS     Y3, Y5, Y4
@@ -2953,15 +3008,35 @@ done35:
 	VMINPS     Y2, Y4, Y3
 	VMINPS     Y4, Y2, Y2
 	VORPS      Y2, Y3, Y2
-	VMOVUPS    128(CX), Y3
-	VMOVUPS    160(CX), Y4
+	MOVQ       BX, R8
+	SHLQ       $0x02, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y3
+	VBLENDVPS  Y0, Y3, Y1, Y3
+	IMUL3Q     $+5, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VBLENDVPS  Y0, Y4, Y1, Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VMINPS     Y3, Y5, Y4
 	VMINPS     Y5, Y3, Y3
 	VORPS      Y3, Y4, Y3
-	VMOVUPS    192(CX), Y4
-	VMOVUPS    224(CX), Y5
+	IMUL3Q     $+6, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VBLENDVPS  Y0, Y4, Y1, Y4
+	IMUL3Q     $+7, BX, BX
+	CMPQ       BX, DI
+	CMOVQLT    BX, DI
+	VMASKMOVPS (AX)(DI*4), Y0, Y5
+	VBLENDVPS  Y0, Y5, Y1, Y5
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VMINPS     Y4, Y6, Y5
@@ -2977,44 +3052,44 @@ done35:
 	VMINPS     Y2, Y4, Y3
 	VMINPS     Y4, Y2, Y2
 	VORPS      Y2, Y3, Y2
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+8
-	JNE        done38
-	VMOVUPS    Y2, (SI)(BX*4)
-	JMP        done37
+	MOVQ       dst_base+0(FP), BX
+	CMPQ       SI, $+8
+	JNE        done36
+	VMOVUPS    Y2, (BX)(DX*4)
+	JMP        done35
+
+done36:
+	LEAQ    (BX)(DX*4), BX
+	TESTQ   $+8, SI
+	JEQ     done37
+	VMOVUPS Y2, (BX)
+
+done37:
+	TESTQ        $+4, SI
+	JEQ          done38
+	VMOVUPS      X2, (BX)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(BX), BX
 
 done38:
-	LEAQ    (SI)(BX*4), SI
-	TESTQ   $+8, DI
+	TESTQ   $+2, SI
 	JEQ     done39
-	VMOVUPS Y2, (SI)
+	VMOVQ   X2, (BX)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(BX), BX
 
 done39:
-	TESTQ        $+4, DI
-	JEQ          done40
-	VMOVUPS      X2, (SI)
-	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(SI), SI
+	TESTQ $+1, SI
+	JEQ   done40
+	VMOVD X2, (BX)
 
 done40:
-	TESTQ   $+2, DI
-	JEQ     done41
-	VMOVQ   X2, (SI)
-	VPSRLDQ $0x08, X2, X2
-	LEAQ    8(SI), SI
-
-done41:
-	TESTQ $+1, DI
-	JEQ   done42
-	VMOVD X2, (SI)
-
-done42:
-done37:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (AX)(SI*4), AX
-	LEAQ 8(BX), BX
-	CMPQ BX, DX
+done35:
+	MOVQ cols+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 8(DX), DX
+	CMPQ DX, CX
 	JLT  loop34
 
 done33:
@@ -3030,30 +3105,31 @@ done32:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done43
+	JGE  done41
 
-loop44:
+loop42:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
 	CMPQ    R9, $+8
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done43
+
+loop44:
+	VMOVUPS -32(R11)(AX*4), Y0
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done45
 
 loop46:
-	VMOVUPS -32(R9)(AX*4), Y0
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
-	JGE     done47
-
-loop48:
-	VMOVUPS (R9)(R12*4), Y1
-	VMOVUPS 32(R9)(R12*4), Y2
-	VMOVUPS 64(R9)(R12*4), Y3
-	VMOVUPS 96(R9)(R12*4), Y4
+	VMOVUPS (R11)(R13*4), Y1
+	VMOVUPS 32(R11)(R13*4), Y2
+	VMOVUPS 64(R11)(R13*4), Y3
+	VMOVUPS 96(R11)(R13*4), Y4
 	VMINPS  Y2, Y1, Y5
 	VMINPS  Y1, Y2, Y1
 	VORPS   Y1, Y5, Y1
@@ -3066,35 +3142,34 @@ loop48:
 	VMINPS  Y1, Y0, Y2
 	VMINPS  Y0, Y1, Y0
 	VORPS   Y0, Y2, Y0
-	LEAQ    32(R12), R12
-	CMPQ    R12, BX
-	JLT     loop48
-
-done47:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done49
-
-loop50:
-	VMOVUPS (R9)(R12*4), Y1
-	VMINPS  Y1, Y0, Y2
-	VMINPS  Y0, Y1, Y0
-	VORPS   Y0, Y2, Y0
-	LEAQ    8(R12), R12
-	CMPQ    R12, DX
-	JLT     loop50
-
-done49:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
-	VMOVUPS Y0, (CX)(R12*4)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*4), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
 	JLT     loop46
 
 done45:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done47
+
+loop48:
+	VMOVUPS (R11)(R13*4), Y1
+	VMINPS  Y1, Y0, Y2
+	VMINPS  Y0, Y1, Y0
+	VORPS   Y0, Y2, Y0
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
+	JLT     loop48
+
+done47:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Y0, (CX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop44
+
+done43:
 	VMOVUPS    (CX), Y0
 	VMOVUPS    32(CX), Y1
 	VSHUFPS    $0x88, Y1, Y0, Y2
@@ -3140,45 +3215,45 @@ done45:
 	VORPS      Y0, Y1, Y0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done52
+	JNE        done50
 	VMOVUPS    Y0, (R9)(R8*4)
-	JMP        done51
+	JMP        done49
 
-done52:
+done50:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done53
+	JEQ     done51
 	VMOVUPS Y0, (R9)
 
-done53:
+done51:
 	TESTQ        $+4, R10
-	JEQ          done54
+	JEQ          done52
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R9), R9
 
-done54:
+done52:
 	TESTQ   $+2, R10
-	JEQ     done55
+	JEQ     done53
 	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(R9), R9
 
-done55:
+done53:
 	TESTQ $+1, R10
-	JEQ   done56
+	JEQ   done54
 	VMOVD X0, (R9)
 
-done56:
-done51:
+done54:
+done49:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop44
+	JLT  loop42
 
-done43:
+done41:
 	VZEROUPPER
 	RET
 
@@ -3642,22 +3717,23 @@ loop29:
 	MOVQ    $+4, R10
 	CMPQ    R9, $+4
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
 	JGE     done30
 
 loop31:
-	VMOVUPS -32(R9)(AX*8), Y0
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
+	VMOVUPS -32(R11)(AX*8), Y0
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done32
 
 loop33:
-	VMOVUPS (R9)(R12*8), Y1
-	VMOVUPS 32(R9)(R12*8), Y2
-	VMOVUPS 64(R9)(R12*8), Y3
-	VMOVUPS 96(R9)(R12*8), Y4
+	VMOVUPS (R11)(R13*8), Y1
+	VMOVUPS 32(R11)(R13*8), Y2
+	VMOVUPS 64(R11)(R13*8), Y3
+	VMOVUPS 96(R11)(R13*8), Y4
 	VMINPD  Y2, Y1, Y5
 	VMINPD  Y1, Y2, Y1
 	VORPS   Y1, Y5, Y1
@@ -3670,32 +3746,31 @@ loop33:
 	VMINPD  Y1, Y0, Y2
 	VMINPD  Y0, Y1, Y0
 	VORPS   Y0, Y2, Y0
-	LEAQ    16(R12), R12
-	CMPQ    R12, BX
+	LEAQ    16(R13), R13
+	CMPQ    R13, BX
 	JLT     loop33
 
 done32:
-	MOVQ BX, R12
-	CMPQ R12, DX
+	MOVQ BX, R13
+	CMPQ R13, DX
 	JGE  done34
 
 loop35:
-	VMOVUPS (R9)(R12*8), Y1
+	VMOVUPS (R11)(R13*8), Y1
 	VMINPD  Y1, Y0, Y2
 	VMINPD  Y0, Y1, Y0
 	VORPS   Y0, Y2, Y0
-	LEAQ    4(R12), R12
-	CMPQ    R12, DX
+	LEAQ    4(R13), R13
+	CMPQ    R13, DX
 	JLT     loop35
 
 done34:
-	MOVQ    R11, R12
-	SHLQ    $0x02, R12
-	VMOVUPS Y0, (CX)(R12*8)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*8), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	MOVQ    R12, R13
+	SHLQ    $0x02, R13
+	VMOVUPS Y0, (CX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
 	JLT     loop31
 
 done30:
@@ -4164,56 +4239,81 @@ done1:
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	CMPQ         BX, DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
 	JGE          done33
 	VBROADCASTSS const_7fffffff<>+0(SB), Y1
 
 loop34:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+8, DI
-	CMPQ    SI, $+8
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done35
-
-loop36:
-	VMASKMOVPS (SI), Y0, Y2
-	VBLENDVPS  Y0, Y2, Y1, Y2
-	MOVQ       R8, R9
-	SHLQ       $0x03, R9
-	VMOVUPS    Y2, (CX)(R9*4)
-	MOVQ       cols+48(FP), R9
-	LEAQ       (SI)(R9*4), SI
-	LEAQ       1(R8), R8
+	MOVQ       dst_len+8(FP), BX
+	SUBQ       DX, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, $+8
+	CMOVQLT    BX, SI
+	MOVQ       cols+48(FP), BX
+	LEAQ       -1(SI), DI
+	IMULQ      BX, DI
+	IMUL3Q     $+0, BX, R8
 	CMPQ       R8, DI
-	JLT        loop36
-
-done35:
-	VMOVUPS    (CX), Y2
-	VMOVUPS    32(CX), Y3
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y2
+	VBLENDVPS  Y0, Y2, Y1, Y2
+	CMPQ       BX, DI
+	MOVQ       DI, R8
+	CMOVQLT    BX, R8
+	VMASKMOVPS (AX)(R8*4), Y0, Y3
+	VBLENDVPS  Y0, Y3, Y1, Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VPMINSD    Y2, Y4, Y2
-	VMOVUPS    64(CX), Y3
-	VMOVUPS    96(CX), Y4
+	MOVQ       BX, R8
+	SHLQ       $0x01, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y3
+	VBLENDVPS  Y0, Y3, Y1, Y3
+	IMUL3Q     $+3, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VBLENDVPS  Y0, Y4, Y1, Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VPMINSD    Y3, Y5, Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VPMINSD    Y2, Y4, Y2
-	VMOVUPS    128(CX), Y3
-	VMOVUPS    160(CX), Y4
+	MOVQ       BX, R8
+	SHLQ       $0x02, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y3
+	VBLENDVPS  Y0, Y3, Y1, Y3
+	IMUL3Q     $+5, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VBLENDVPS  Y0, Y4, Y1, Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VPMINSD    Y3, Y5, Y3
-	VMOVUPS    192(CX), Y4
-	VMOVUPS    224(CX), Y5
+	IMUL3Q     $+6, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VBLENDVPS  Y0, Y4, Y1, Y4
+	IMUL3Q     $+7, BX, BX
+	CMPQ       BX, DI
+	CMOVQLT    BX, DI
+	VMASKMOVPS (AX)(DI*4), Y0, Y5
+	VBLENDVPS  Y0, Y5, Y1, Y5
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMINSD    Y4, Y6, Y4
@@ -4223,44 +4323,44 @@ done35:
 	VPERM2I128 $0x20, Y3, Y2, Y4
 	VPERM2I128 $0x31, Y3, Y2, Y2
 	VPMINSD    Y2, Y4, Y2
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+8
-	JNE        done38
-	VMOVUPS    Y2, (SI)(BX*4)
-	JMP        done37
+	MOVQ       dst_base+0(FP), BX
+	CMPQ       SI, $+8
+	JNE        done36
+	VMOVUPS    Y2, (BX)(DX*4)
+	JMP        done35
+
+done36:
+	LEAQ    (BX)(DX*4), BX
+	TESTQ   $+8, SI
+	JEQ     done37
+	VMOVUPS Y2, (BX)
+
+done37:
+	TESTQ        $+4, SI
+	JEQ          done38
+	VMOVUPS      X2, (BX)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(BX), BX
 
 done38:
-	LEAQ    (SI)(BX*4), SI
-	TESTQ   $+8, DI
+	TESTQ   $+2, SI
 	JEQ     done39
-	VMOVUPS Y2, (SI)
+	VMOVQ   X2, (BX)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(BX), BX
 
 done39:
-	TESTQ        $+4, DI
-	JEQ          done40
-	VMOVUPS      X2, (SI)
-	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(SI), SI
+	TESTQ $+1, SI
+	JEQ   done40
+	VMOVD X2, (BX)
 
 done40:
-	TESTQ   $+2, DI
-	JEQ     done41
-	VMOVQ   X2, (SI)
-	VPSRLDQ $0x08, X2, X2
-	LEAQ    8(SI), SI
-
-done41:
-	TESTQ $+1, DI
-	JEQ   done42
-	VMOVD X2, (SI)
-
-done42:
-done37:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (AX)(SI*4), AX
-	LEAQ 8(BX), BX
-	CMPQ BX, DX
+done35:
+	MOVQ cols+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 8(DX), DX
+	CMPQ DX, CX
 	JLT  loop34
 
 done33:
@@ -4276,61 +4376,61 @@ done32:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done43
+	JGE  done41
 
-loop44:
+loop42:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
 	CMPQ    R9, $+8
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done43
+
+loop44:
+	VMOVUPS -32(R11)(AX*4), Y0
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done45
 
 loop46:
-	VMOVUPS -32(R9)(AX*4), Y0
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
-	JGE     done47
-
-loop48:
-	VMOVUPS (R9)(R12*4), Y1
-	VMOVUPS 32(R9)(R12*4), Y2
-	VMOVUPS 64(R9)(R12*4), Y3
-	VMOVUPS 96(R9)(R12*4), Y4
+	VMOVUPS (R11)(R13*4), Y1
+	VMOVUPS 32(R11)(R13*4), Y2
+	VMOVUPS 64(R11)(R13*4), Y3
+	VMOVUPS 96(R11)(R13*4), Y4
 	VPMINSD Y2, Y1, Y1
 	VPMINSD Y4, Y3, Y2
 	VPMINSD Y2, Y1, Y1
 	VPMINSD Y1, Y0, Y0
-	LEAQ    32(R12), R12
-	CMPQ    R12, BX
-	JLT     loop48
-
-done47:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done49
-
-loop50:
-	VMOVUPS (R9)(R12*4), Y1
-	VPMINSD Y1, Y0, Y0
-	LEAQ    8(R12), R12
-	CMPQ    R12, DX
-	JLT     loop50
-
-done49:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
-	VMOVUPS Y0, (CX)(R12*4)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*4), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
 	JLT     loop46
 
 done45:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done47
+
+loop48:
+	VMOVUPS (R11)(R13*4), Y1
+	VPMINSD Y1, Y0, Y0
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
+	JLT     loop48
+
+done47:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Y0, (CX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop44
+
+done43:
 	VMOVUPS    (CX), Y0
 	VMOVUPS    32(CX), Y1
 	VSHUFPS    $0x88, Y1, Y0, Y2
@@ -4362,45 +4462,45 @@ done45:
 	VPMINSD    Y0, Y2, Y0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done52
+	JNE        done50
 	VMOVUPS    Y0, (R9)(R8*4)
-	JMP        done51
+	JMP        done49
 
-done52:
+done50:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done53
+	JEQ     done51
 	VMOVUPS Y0, (R9)
 
-done53:
+done51:
 	TESTQ        $+4, R10
-	JEQ          done54
+	JEQ          done52
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R9), R9
 
-done54:
+done52:
 	TESTQ   $+2, R10
-	JEQ     done55
+	JEQ     done53
 	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(R9), R9
 
-done55:
+done53:
 	TESTQ $+1, R10
-	JEQ   done56
+	JEQ   done54
 	VMOVD X0, (R9)
 
-done56:
-done51:
+done54:
+done49:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop44
+	JLT  loop42
 
-done43:
+done41:
 	VZEROUPPER
 	RET
 
@@ -4852,22 +4952,23 @@ loop29:
 	MOVQ    $+4, R10
 	CMPQ    R9, $+4
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
 	JGE     done30
 
 loop31:
-	VMOVUPS -32(R9)(AX*8), Y0
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
+	VMOVUPS -32(R11)(AX*8), Y0
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done32
 
 loop33:
-	VMOVUPS   (R9)(R12*8), Y1
-	VMOVUPS   32(R9)(R12*8), Y2
-	VMOVUPS   64(R9)(R12*8), Y3
-	VMOVUPS   96(R9)(R12*8), Y4
+	VMOVUPS   (R11)(R13*8), Y1
+	VMOVUPS   32(R11)(R13*8), Y2
+	VMOVUPS   64(R11)(R13*8), Y3
+	VMOVUPS   96(R11)(R13*8), Y4
 	VPCMPGTQ  Y1, Y2, Y5
 	VBLENDVPD Y5, Y1, Y2, Y1
 	VPCMPGTQ  Y3, Y4, Y2
@@ -4876,31 +4977,30 @@ loop33:
 	VBLENDVPD Y3, Y1, Y2, Y1
 	VPCMPGTQ  Y0, Y1, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
-	LEAQ      16(R12), R12
-	CMPQ      R12, BX
+	LEAQ      16(R13), R13
+	CMPQ      R13, BX
 	JLT       loop33
 
 done32:
-	MOVQ BX, R12
-	CMPQ R12, DX
+	MOVQ BX, R13
+	CMPQ R13, DX
 	JGE  done34
 
 loop35:
-	VMOVUPS   (R9)(R12*8), Y1
+	VMOVUPS   (R11)(R13*8), Y1
 	VPCMPGTQ  Y0, Y1, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
-	LEAQ      4(R12), R12
-	CMPQ      R12, DX
+	LEAQ      4(R13), R13
+	CMPQ      R13, DX
 	JLT       loop35
 
 done34:
-	MOVQ    R11, R12
-	SHLQ    $0x02, R12
-	VMOVUPS Y0, (CX)(R12*8)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*8), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	MOVQ    R12, R13
+	SHLQ    $0x02, R13
+	VMOVUPS Y0, (CX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
 	JLT     loop31
 
 done30:
@@ -5436,47 +5536,55 @@ done1:
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	CMPQ         BX, DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
 	JGE          done33
 	VBROADCASTSS const_80000000<>+0(SB), Y1
 	VBROADCASTSS const_7f800000<>+0(SB), Y2
 
 loop34:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+8, DI
-	CMPQ    SI, $+8
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done35
-
-loop36:
-	VMASKMOVPS (SI), Y0, Y3
+	MOVQ       dst_len+8(FP), BX
+	SUBQ       DX, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, $+8
+	CMOVQLT    BX, SI
+	MOVQ       cols+48(FP), BX
+	LEAQ       -1(SI), DI
+	IMULQ      BX, DI
+	IMUL3Q     $+0, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y3
 	VXORPS     Y1, Y3, Y3
 	VBLENDVPS  Y0, Y3, Y2, Y3
-	MOVQ       R8, R9
-	SHLQ       $0x03, R9
-	VMOVUPS    Y3, (CX)(R9*4)
-	MOVQ       cols+48(FP), R9
-	LEAQ       (SI)(R9*4), SI
-	LEAQ       1(R8), R8
+	CMPQ       BX, DI
+	MOVQ       DI, R8
+	CMOVQLT    BX, R8
+	VMASKMOVPS (AX)(R8*4), Y0, Y4
+	VXORPS     Y1, Y4, Y4
+	VBLENDVPS  Y0, Y4, Y2, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VMINPS     Y3, Y5, Y4
+	VMINPS     Y5, Y3, Y3
+	VORPS      Y3, Y4, Y3
+	MOVQ       BX, R8
+	SHLQ       $0x01, R8
 	CMPQ       R8, DI
-	JLT        loop36
-
-done35:
-	VMOVUPS    (CX), Y3
-	VMOVUPS    32(CX), Y4
-	VSHUFPS    $0x88, Y4, Y3, Y5
-	VSHUFPS    $0xdd, Y4, Y3, Y3
-	VMINPS     Y3, Y5, Y4
-	VMINPS     Y5, Y3, Y3
-	VORPS      Y3, Y4, Y3
-	VMOVUPS    64(CX), Y4
-	VMOVUPS    96(CX), Y5
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VXORPS     Y1, Y4, Y4
+	VBLENDVPS  Y0, Y4, Y2, Y4
+	IMUL3Q     $+3, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y5
+	VXORPS     Y1, Y5, Y5
+	VBLENDVPS  Y0, Y5, Y2, Y5
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VMINPS     Y4, Y6, Y5
@@ -5487,15 +5595,39 @@ done35:
 	VMINPS     Y3, Y5, Y4
 	VMINPS     Y5, Y3, Y3
 	VORPS      Y3, Y4, Y3
-	VMOVUPS    128(CX), Y4
-	VMOVUPS    160(CX), Y5
+	MOVQ       BX, R8
+	SHLQ       $0x02, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VXORPS     Y1, Y4, Y4
+	VBLENDVPS  Y0, Y4, Y2, Y4
+	IMUL3Q     $+5, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y5
+	VXORPS     Y1, Y5, Y5
+	VBLENDVPS  Y0, Y5, Y2, Y5
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VMINPS     Y4, Y6, Y5
 	VMINPS     Y6, Y4, Y4
 	VORPS      Y4, Y5, Y4
-	VMOVUPS    192(CX), Y5
-	VMOVUPS    224(CX), Y6
+	IMUL3Q     $+6, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y5
+	VXORPS     Y1, Y5, Y5
+	VBLENDVPS  Y0, Y5, Y2, Y5
+	IMUL3Q     $+7, BX, BX
+	CMPQ       BX, DI
+	CMOVQLT    BX, DI
+	VMASKMOVPS (AX)(DI*4), Y0, Y6
+	VXORPS     Y1, Y6, Y6
+	VBLENDVPS  Y0, Y6, Y2, Y6
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VMINPS     Y5, Y7, Y6
@@ -5512,44 +5644,44 @@ done35:
 	VMINPS     Y5, Y3, Y3
 	VORPS      Y3, Y4, Y3
 	VXORPS     Y1, Y3, Y3
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+8
-	JNE        done38
-	VMOVUPS    Y3, (SI)(BX*4)
-	JMP        done37
+	MOVQ       dst_base+0(FP), BX
+	CMPQ       SI, $+8
+	JNE        done36
+	VMOVUPS    Y3, (BX)(DX*4)
+	JMP        done35
+
+done36:
+	LEAQ    (BX)(DX*4), BX
+	TESTQ   $+8, SI
+	JEQ     done37
+	VMOVUPS Y3, (BX)
+
+done37:
+	TESTQ        $+4, SI
+	JEQ          done38
+	VMOVUPS      X3, (BX)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(BX), BX
 
 done38:
-	LEAQ    (SI)(BX*4), SI
-	TESTQ   $+8, DI
+	TESTQ   $+2, SI
 	JEQ     done39
-	VMOVUPS Y3, (SI)
+	VMOVQ   X3, (BX)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(BX), BX
 
 done39:
-	TESTQ        $+4, DI
-	JEQ          done40
-	VMOVUPS      X3, (SI)
-	VEXTRACTI128 $0x01, Y3, X3
-	LEAQ         16(SI), SI
+	TESTQ $+1, SI
+	JEQ   done40
+	VMOVD X3, (BX)
 
 done40:
-	TESTQ   $+2, DI
-	JEQ     done41
-	VMOVQ   X3, (SI)
-	VPSRLDQ $0x08, X3, X3
-	LEAQ    8(SI), SI
-
-done41:
-	TESTQ $+1, DI
-	JEQ   done42
-	VMOVD X3, (SI)
-
-done42:
-done37:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (AX)(SI*4), AX
-	LEAQ 8(BX), BX
-	CMPQ BX, DX
+done35:
+	MOVQ cols+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 8(DX), DX
+	CMPQ DX, CX
 	JLT  loop34
 
 done33:
@@ -5565,35 +5697,36 @@ done32:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done43
+	JGE          done41
 	VBROADCASTSS const_80000000<>+0(SB), Y0
 
-loop44:
+loop42:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
 	CMPQ    R9, $+8
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done43
+
+loop44:
+	VMOVUPS -32(R11)(AX*4), Y1
+	VXORPS  Y0, Y1, Y1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done45
 
 loop46:
-	VMOVUPS -32(R9)(AX*4), Y1
-	VXORPS  Y0, Y1, Y1
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
-	JGE     done47
-
-loop48:
-	VMOVUPS (R9)(R12*4), Y2
+	VMOVUPS (R11)(R13*4), Y2
 	VXORPS  Y0, Y2, Y2
-	VMOVUPS 32(R9)(R12*4), Y3
+	VMOVUPS 32(R11)(R13*4), Y3
 	VXORPS  Y0, Y3, Y3
-	VMOVUPS 64(R9)(R12*4), Y4
+	VMOVUPS 64(R11)(R13*4), Y4
 	VXORPS  Y0, Y4, Y4
-	VMOVUPS 96(R9)(R12*4), Y5
+	VMOVUPS 96(R11)(R13*4), Y5
 	VXORPS  Y0, Y5, Y5
 	VMINPS  Y3, Y2, Y6
 	VMINPS  Y2, Y3, Y2
@@ -5607,36 +5740,35 @@ loop48:
 	VMINPS  Y2, Y1, Y3
 	VMINPS  Y1, Y2, Y1
 	VORPS   Y1, Y3, Y1
-	LEAQ    32(R12), R12
-	CMPQ    R12, BX
-	JLT     loop48
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
+	JLT     loop46
 
-done47:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done49
+done45:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done47
 
-loop50:
-	VMOVUPS (R9)(R12*4), Y2
+loop48:
+	VMOVUPS (R11)(R13*4), Y2
 	VXORPS  Y0, Y2, Y2
 	VMINPS  Y2, Y1, Y3
 	VMINPS  Y1, Y2, Y1
 	VORPS   Y1, Y3, Y1
-	LEAQ    8(R12), R12
-	CMPQ    R12, DX
-	JLT     loop50
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
+	JLT     loop48
 
-done49:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
-	VMOVUPS Y1, (CX)(R12*4)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*4), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
-	JLT     loop46
+done47:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Y1, (CX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop44
 
-done45:
+done43:
 	VMOVUPS    (CX), Y1
 	VMOVUPS    32(CX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
@@ -5683,45 +5815,45 @@ done45:
 	VXORPS     Y0, Y1, Y1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done52
+	JNE        done50
 	VMOVUPS    Y1, (R9)(R8*4)
-	JMP        done51
+	JMP        done49
 
-done52:
+done50:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done53
+	JEQ     done51
 	VMOVUPS Y1, (R9)
 
-done53:
+done51:
 	TESTQ        $+4, R10
-	JEQ          done54
+	JEQ          done52
 	VMOVUPS      X1, (R9)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R9), R9
 
-done54:
+done52:
 	TESTQ   $+2, R10
-	JEQ     done55
+	JEQ     done53
 	VMOVQ   X1, (R9)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(R9), R9
 
-done55:
+done53:
 	TESTQ $+1, R10
-	JEQ   done56
+	JEQ   done54
 	VMOVD X1, (R9)
 
-done56:
-done51:
+done54:
+done49:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop44
+	JLT  loop42
 
-done43:
+done41:
 	VZEROUPPER
 	RET
 
@@ -6232,26 +6364,27 @@ loop29:
 	MOVQ    $+4, R10
 	CMPQ    R9, $+4
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
 	JGE     done30
 
 loop31:
-	VMOVUPS -32(R9)(AX*8), Y1
+	VMOVUPS -32(R11)(AX*8), Y1
 	VXORPS  Y0, Y1, Y1
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done32
 
 loop33:
-	VMOVUPS (R9)(R12*8), Y2
+	VMOVUPS (R11)(R13*8), Y2
 	VXORPS  Y0, Y2, Y2
-	VMOVUPS 32(R9)(R12*8), Y3
+	VMOVUPS 32(R11)(R13*8), Y3
 	VXORPS  Y0, Y3, Y3
-	VMOVUPS 64(R9)(R12*8), Y4
+	VMOVUPS 64(R11)(R13*8), Y4
 	VXORPS  Y0, Y4, Y4
-	VMOVUPS 96(R9)(R12*8), Y5
+	VMOVUPS 96(R11)(R13*8), Y5
 	VXORPS  Y0, Y5, Y5
 	VMINPD  Y3, Y2, Y6
 	VMINPD  Y2, Y3, Y2
@@ -6265,33 +6398,32 @@ loop33:
 	VMINPD  Y2, Y1, Y3
 	VMINPD  Y1, Y2, Y1
 	VORPS   Y1, Y3, Y1
-	LEAQ    16(R12), R12
-	CMPQ    R12, BX
+	LEAQ    16(R13), R13
+	CMPQ    R13, BX
 	JLT     loop33
 
 done32:
-	MOVQ BX, R12
-	CMPQ R12, DX
+	MOVQ BX, R13
+	CMPQ R13, DX
 	JGE  done34
 
 loop35:
-	VMOVUPS (R9)(R12*8), Y2
+	VMOVUPS (R11)(R13*8), Y2
 	VXORPS  Y0, Y2, Y2
 	VMINPD  Y2, Y1, Y3
 	VMINPD  Y1, Y2, Y1
 	VORPS   Y1, Y3, Y1
-	LEAQ    4(R12), R12
-	CMPQ    R12, DX
+	LEAQ    4(R13), R13
+	CMPQ    R13, DX
 	JLT     loop35
 
 done34:
-	MOVQ    R11, R12
-	SHLQ    $0x02, R12
-	VMOVUPS Y1, (CX)(R12*8)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*8), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	MOVQ    R12, R13
+	SHLQ    $0x02, R13
+	VMOVUPS Y1, (CX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
 	JLT     loop31
 
 done30:
@@ -6761,56 +6893,81 @@ done1:
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	CMPQ         BX, DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
 	JGE          done33
 	VBROADCASTSS const_80000000<>+0(SB), Y1
 
 loop34:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+8, DI
-	CMPQ    SI, $+8
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done35
-
-loop36:
-	VMASKMOVPS (SI), Y0, Y2
-	VBLENDVPS  Y0, Y2, Y1, Y2
-	MOVQ       R8, R9
-	SHLQ       $0x03, R9
-	VMOVUPS    Y2, (CX)(R9*4)
-	MOVQ       cols+48(FP), R9
-	LEAQ       (SI)(R9*4), SI
-	LEAQ       1(R8), R8
+	MOVQ       dst_len+8(FP), BX
+	SUBQ       DX, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, $+8
+	CMOVQLT    BX, SI
+	MOVQ       cols+48(FP), BX
+	LEAQ       -1(SI), DI
+	IMULQ      BX, DI
+	IMUL3Q     $+0, BX, R8
 	CMPQ       R8, DI
-	JLT        loop36
-
-done35:
-	VMOVUPS    (CX), Y2
-	VMOVUPS    32(CX), Y3
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y2
+	VBLENDVPS  Y0, Y2, Y1, Y2
+	CMPQ       BX, DI
+	MOVQ       DI, R8
+	CMOVQLT    BX, R8
+	VMASKMOVPS (AX)(R8*4), Y0, Y3
+	VBLENDVPS  Y0, Y3, Y1, Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VPMAXSD    Y2, Y4, Y2
-	VMOVUPS    64(CX), Y3
-	VMOVUPS    96(CX), Y4
+	MOVQ       BX, R8
+	SHLQ       $0x01, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y3
+	VBLENDVPS  Y0, Y3, Y1, Y3
+	IMUL3Q     $+3, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VBLENDVPS  Y0, Y4, Y1, Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VPMAXSD    Y3, Y5, Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VPMAXSD    Y2, Y4, Y2
-	VMOVUPS    128(CX), Y3
-	VMOVUPS    160(CX), Y4
+	MOVQ       BX, R8
+	SHLQ       $0x02, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y3
+	VBLENDVPS  Y0, Y3, Y1, Y3
+	IMUL3Q     $+5, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VBLENDVPS  Y0, Y4, Y1, Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VPMAXSD    Y3, Y5, Y3
-	VMOVUPS    192(CX), Y4
-	VMOVUPS    224(CX), Y5
+	IMUL3Q     $+6, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VBLENDVPS  Y0, Y4, Y1, Y4
+	IMUL3Q     $+7, BX, BX
+	CMPQ       BX, DI
+	CMOVQLT    BX, DI
+	VMASKMOVPS (AX)(DI*4), Y0, Y5
+	VBLENDVPS  Y0, Y5, Y1, Y5
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
@@ -6820,44 +6977,44 @@ done35:
 	VPERM2I128 $0x20, Y3, Y2, Y4
 	VPERM2I128 $0x31, Y3, Y2, Y2
 	VPMAXSD    Y2, Y4, Y2
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+8
-	JNE        done38
-	VMOVUPS    Y2, (SI)(BX*4)
-	JMP        done37
+	MOVQ       dst_base+0(FP), BX
+	CMPQ       SI, $+8
+	JNE        done36
+	VMOVUPS    Y2, (BX)(DX*4)
+	JMP        done35
+
+done36:
+	LEAQ    (BX)(DX*4), BX
+	TESTQ   $+8, SI
+	JEQ     done37
+	VMOVUPS Y2, (BX)
+
+done37:
+	TESTQ        $+4, SI
+	JEQ          done38
+	VMOVUPS      X2, (BX)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(BX), BX
 
 done38:
-	LEAQ    (SI)(BX*4), SI
-	TESTQ   $+8, DI
+	TESTQ   $+2, SI
 	JEQ     done39
-	VMOVUPS Y2, (SI)
+	VMOVQ   X2, (BX)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(BX), BX
 
 done39:
-	TESTQ        $+4, DI
-	JEQ          done40
-	VMOVUPS      X2, (SI)
-	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(SI), SI
+	TESTQ $+1, SI
+	JEQ   done40
+	VMOVD X2, (BX)
 
 done40:
-	TESTQ   $+2, DI
-	JEQ     done41
-	VMOVQ   X2, (SI)
-	VPSRLDQ $0x08, X2, X2
-	LEAQ    8(SI), SI
-
-done41:
-	TESTQ $+1, DI
-	JEQ   done42
-	VMOVD X2, (SI)
-
-done42:
-done37:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (AX)(SI*4), AX
-	LEAQ 8(BX), BX
-	CMPQ BX, DX
+done35:
+	MOVQ cols+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 8(DX), DX
+	CMPQ DX, CX
 	JLT  loop34
 
 done33:
@@ -6873,61 +7030,61 @@ done32:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done43
+	JGE  done41
 
-loop44:
+loop42:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
 	CMPQ    R9, $+8
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done43
+
+loop44:
+	VMOVUPS -32(R11)(AX*4), Y0
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done45
 
 loop46:
-	VMOVUPS -32(R9)(AX*4), Y0
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
-	JGE     done47
-
-loop48:
-	VMOVUPS (R9)(R12*4), Y1
-	VMOVUPS 32(R9)(R12*4), Y2
-	VMOVUPS 64(R9)(R12*4), Y3
-	VMOVUPS 96(R9)(R12*4), Y4
+	VMOVUPS (R11)(R13*4), Y1
+	VMOVUPS 32(R11)(R13*4), Y2
+	VMOVUPS 64(R11)(R13*4), Y3
+	VMOVUPS 96(R11)(R13*4), Y4
 	VPMAXSD Y2, Y1, Y1
 	VPMAXSD Y4, Y3, Y2
 	VPMAXSD Y2, Y1, Y1
 	VPMAXSD Y1, Y0, Y0
-	LEAQ    32(R12), R12
-	CMPQ    R12, BX
-	JLT     loop48
-
-done47:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done49
-
-loop50:
-	VMOVUPS (R9)(R12*4), Y1
-	VPMAXSD Y1, Y0, Y0
-	LEAQ    8(R12), R12
-	CMPQ    R12, DX
-	JLT     loop50
-
-done49:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
-	VMOVUPS Y0, (CX)(R12*4)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*4), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
 	JLT     loop46
 
 done45:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done47
+
+loop48:
+	VMOVUPS (R11)(R13*4), Y1
+	VPMAXSD Y1, Y0, Y0
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
+	JLT     loop48
+
+done47:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Y0, (CX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop44
+
+done43:
 	VMOVUPS    (CX), Y0
 	VMOVUPS    32(CX), Y1
 	VSHUFPS    $0x88, Y1, Y0, Y2
@@ -6959,45 +7116,45 @@ done45:
 	VPMAXSD    Y0, Y2, Y0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done52
+	JNE        done50
 	VMOVUPS    Y0, (R9)(R8*4)
-	JMP        done51
+	JMP        done49
 
-done52:
+done50:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done53
+	JEQ     done51
 	VMOVUPS Y0, (R9)
 
-done53:
+done51:
 	TESTQ        $+4, R10
-	JEQ          done54
+	JEQ          done52
 	VMOVUPS      X0, (R9)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(R9), R9
 
-done54:
+done52:
 	TESTQ   $+2, R10
-	JEQ     done55
+	JEQ     done53
 	VMOVQ   X0, (R9)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(R9), R9
 
-done55:
+done53:
 	TESTQ $+1, R10
-	JEQ   done56
+	JEQ   done54
 	VMOVD X0, (R9)
 
-done56:
-done51:
+done54:
+done49:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop44
+	JLT  loop42
 
-done43:
+done41:
 	VZEROUPPER
 	RET
 
@@ -7449,22 +7606,23 @@ loop29:
 	MOVQ    $+4, R10
 	CMPQ    R9, $+4
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
 	JGE     done30
 
 loop31:
-	VMOVUPS -32(R9)(AX*8), Y0
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
+	VMOVUPS -32(R11)(AX*8), Y0
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done32
 
 loop33:
-	VMOVUPS   (R9)(R12*8), Y1
-	VMOVUPS   32(R9)(R12*8), Y2
-	VMOVUPS   64(R9)(R12*8), Y3
-	VMOVUPS   96(R9)(R12*8), Y4
+	VMOVUPS   (R11)(R13*8), Y1
+	VMOVUPS   32(R11)(R13*8), Y2
+	VMOVUPS   64(R11)(R13*8), Y3
+	VMOVUPS   96(R11)(R13*8), Y4
 	VPCMPGTQ  Y2, Y1, Y5
 	VBLENDVPD Y5, Y1, Y2, Y1
 	VPCMPGTQ  Y4, Y3, Y2
@@ -7473,31 +7631,30 @@ loop33:
 	VBLENDVPD Y3, Y1, Y2, Y1
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
-	LEAQ      16(R12), R12
-	CMPQ      R12, BX
+	LEAQ      16(R13), R13
+	CMPQ      R13, BX
 	JLT       loop33
 
 done32:
-	MOVQ BX, R12
-	CMPQ R12, DX
+	MOVQ BX, R13
+	CMPQ R13, DX
 	JGE  done34
 
 loop35:
-	VMOVUPS   (R9)(R12*8), Y1
+	VMOVUPS   (R11)(R13*8), Y1
 	VPCMPGTQ  Y1, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
-	LEAQ      4(R12), R12
-	CMPQ      R12, DX
+	LEAQ      4(R13), R13
+	CMPQ      R13, DX
 	JLT       loop35
 
 done34:
-	MOVQ    R11, R12
-	SHLQ    $0x02, R12
-	VMOVUPS Y0, (CX)(R12*8)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*8), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	MOVQ    R12, R13
+	SHLQ    $0x02, R13
+	VMOVUPS Y0, (CX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
 	JLT     loop31
 
 done30:
@@ -7997,58 +8154,90 @@ done1:
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	CMPQ         BX, DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
 	JGE          done33
 	VXORPS       X1, X1, X1
 	VBROADCASTSS const_7fffffff<>+0(SB), Y2
 
 loop34:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+8, DI
-	CMPQ    SI, $+8
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done35
-
-loop36:
-	VMASKMOVPS (SI), Y0, Y3
+	MOVQ       dst_len+8(FP), BX
+	SUBQ       DX, BX
+	MOVQ       $+8, SI
+	CMPQ       BX, $+8
+	CMOVQLT    BX, SI
+	MOVQ       cols+48(FP), BX
+	LEAQ       -1(SI), DI
+	IMULQ      BX, DI
+	IMUL3Q     $+0, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y3
 	VANDPS     Y2, Y3, Y3
 	VBLENDVPS  Y0, Y3, Y1, Y3
-	MOVQ       R8, R9
-	SHLQ       $0x03, R9
-	VMOVUPS    Y3, (CX)(R9*4)
-	MOVQ       cols+48(FP), R9
-	LEAQ       (SI)(R9*4), SI
-	LEAQ       1(R8), R8
+	CMPQ       BX, DI
+	MOVQ       DI, R8
+	CMOVQLT    BX, R8
+	VMASKMOVPS (AX)(R8*4), Y0, Y4
+	VANDPS     Y2, Y4, Y4
+	VBLENDVPS  Y0, Y4, Y1, Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VPMAXSD    Y3, Y5, Y3
+	MOVQ       BX, R8
+	SHLQ       $0x01, R8
 	CMPQ       R8, DI
-	JLT        loop36
-
-done35:
-	VMOVUPS    (CX), Y3
-	VMOVUPS    32(CX), Y4
-	VSHUFPS    $0x88, Y4, Y3, Y5
-	VSHUFPS    $0xdd, Y4, Y3, Y3
-	VPMAXSD    Y3, Y5, Y3
-	VMOVUPS    64(CX), Y4
-	VMOVUPS    96(CX), Y5
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VANDPS     Y2, Y4, Y4
+	VBLENDVPS  Y0, Y4, Y1, Y4
+	IMUL3Q     $+3, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y5
+	VANDPS     Y2, Y5, Y5
+	VBLENDVPS  Y0, Y5, Y1, Y5
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VPMAXSD    Y3, Y5, Y3
-	VMOVUPS    128(CX), Y4
-	VMOVUPS    160(CX), Y5
+	MOVQ       BX, R8
+	SHLQ       $0x02, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y4
+	VANDPS     Y2, Y4, Y4
+	VBLENDVPS  Y0, Y4, Y1, Y4
+	IMUL3Q     $+5, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y5
+	VANDPS     Y2, Y5, Y5
+	VBLENDVPS  Y0, Y5, Y1, Y5
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPMAXSD    Y4, Y6, Y4
-	VMOVUPS    192(CX), Y5
-	VMOVUPS    224(CX), Y6
+	IMUL3Q     $+6, BX, R8
+	CMPQ       R8, DI
+	MOVQ       DI, R9
+	CMOVQLT    R8, R9
+	VMASKMOVPS (AX)(R9*4), Y0, Y5
+	VANDPS     Y2, Y5, Y5
+	VBLENDVPS  Y0, Y5, Y1, Y5
+	IMUL3Q     $+7, BX, BX
+	CMPQ       BX, DI
+	CMOVQLT    BX, DI
+	VMASKMOVPS (AX)(DI*4), Y0, Y6
+	VANDPS     Y2, Y6, Y6
+	VBLENDVPS  Y0, Y6, Y1, Y6
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VPMAXSD    Y5, Y7, Y5
@@ -8058,44 +8247,44 @@ done35:
 	VPERM2I128 $0x20, Y4, Y3, Y5
 	VPERM2I128 $0x31, Y4, Y3, Y3
 	VPMAXSD    Y3, Y5, Y3
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+8
-	JNE        done38
-	VMOVUPS    Y3, (SI)(BX*4)
-	JMP        done37
+	MOVQ       dst_base+0(FP), BX
+	CMPQ       SI, $+8
+	JNE        done36
+	VMOVUPS    Y3, (BX)(DX*4)
+	JMP        done35
+
+done36:
+	LEAQ    (BX)(DX*4), BX
+	TESTQ   $+8, SI
+	JEQ     done37
+	VMOVUPS Y3, (BX)
+
+done37:
+	TESTQ        $+4, SI
+	JEQ          done38
+	VMOVUPS      X3, (BX)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(BX), BX
 
 done38:
-	LEAQ    (SI)(BX*4), SI
-	TESTQ   $+8, DI
+	TESTQ   $+2, SI
 	JEQ     done39
-	VMOVUPS Y3, (SI)
+	VMOVQ   X3, (BX)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(BX), BX
 
 done39:
-	TESTQ        $+4, DI
-	JEQ          done40
-	VMOVUPS      X3, (SI)
-	VEXTRACTI128 $0x01, Y3, X3
-	LEAQ         16(SI), SI
+	TESTQ $+1, SI
+	JEQ   done40
+	VMOVD X3, (BX)
 
 done40:
-	TESTQ   $+2, DI
-	JEQ     done41
-	VMOVQ   X3, (SI)
-	VPSRLDQ $0x08, X3, X3
-	LEAQ    8(SI), SI
-
-done41:
-	TESTQ $+1, DI
-	JEQ   done42
-	VMOVD X3, (SI)
-
-done42:
-done37:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (AX)(SI*4), AX
-	LEAQ 8(BX), BX
-	CMPQ BX, DX
+done35:
+	MOVQ cols+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 8(DX), DX
+	CMPQ DX, CX
 	JLT  loop34
 
 done33:
@@ -8111,68 +8300,68 @@ done32:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done43
+	JGE          done41
 	VBROADCASTSS const_7fffffff<>+0(SB), Y0
 
-loop44:
+loop42:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
 	CMPQ    R9, $+8
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done43
+
+loop44:
+	VMOVUPS -32(R11)(AX*4), Y1
+	VANDPS  Y0, Y1, Y1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done45
 
 loop46:
-	VMOVUPS -32(R9)(AX*4), Y1
-	VANDPS  Y0, Y1, Y1
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
-	JGE     done47
-
-loop48:
-	VMOVUPS (R9)(R12*4), Y2
+	VMOVUPS (R11)(R13*4), Y2
 	VANDPS  Y0, Y2, Y2
-	VMOVUPS 32(R9)(R12*4), Y3
+	VMOVUPS 32(R11)(R13*4), Y3
 	VANDPS  Y0, Y3, Y3
-	VMOVUPS 64(R9)(R12*4), Y4
+	VMOVUPS 64(R11)(R13*4), Y4
 	VANDPS  Y0, Y4, Y4
-	VMOVUPS 96(R9)(R12*4), Y5
+	VMOVUPS 96(R11)(R13*4), Y5
 	VANDPS  Y0, Y5, Y5
 	VPMAXSD Y3, Y2, Y2
 	VPMAXSD Y5, Y4, Y3
 	VPMAXSD Y3, Y2, Y2
 	VPMAXSD Y2, Y1, Y1
-	LEAQ    32(R12), R12
-	CMPQ    R12, BX
-	JLT     loop48
-
-done47:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done49
-
-loop50:
-	VMOVUPS (R9)(R12*4), Y2
-	VANDPS  Y0, Y2, Y2
-	VPMAXSD Y2, Y1, Y1
-	LEAQ    8(R12), R12
-	CMPQ    R12, DX
-	JLT     loop50
-
-done49:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
-	VMOVUPS Y1, (CX)(R12*4)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*4), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
 	JLT     loop46
 
 done45:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done47
+
+loop48:
+	VMOVUPS (R11)(R13*4), Y2
+	VANDPS  Y0, Y2, Y2
+	VPMAXSD Y2, Y1, Y1
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
+	JLT     loop48
+
+done47:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Y1, (CX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop44
+
+done43:
 	VMOVUPS    (CX), Y1
 	VMOVUPS    32(CX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
@@ -8204,45 +8393,45 @@ done45:
 	VPMAXSD    Y1, Y3, Y1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done52
+	JNE        done50
 	VMOVUPS    Y1, (R9)(R8*4)
-	JMP        done51
+	JMP        done49
 
-done52:
+done50:
 	LEAQ    (R9)(R8*4), R9
 	TESTQ   $+8, R10
-	JEQ     done53
+	JEQ     done51
 	VMOVUPS Y1, (R9)
 
-done53:
+done51:
 	TESTQ        $+4, R10
-	JEQ          done54
+	JEQ          done52
 	VMOVUPS      X1, (R9)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R9), R9
 
-done54:
+done52:
 	TESTQ   $+2, R10
-	JEQ     done55
+	JEQ     done53
 	VMOVQ   X1, (R9)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(R9), R9
 
-done55:
+done53:
 	TESTQ $+1, R10
-	JEQ   done56
+	JEQ   done54
 	VMOVD X1, (R9)
 
-done56:
-done51:
+done54:
+done49:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop44
+	JLT  loop42
 
-done43:
+done41:
 	VZEROUPPER
 	RET
 
@@ -8729,26 +8918,27 @@ loop29:
 	MOVQ    $+4, R10
 	CMPQ    R9, $+4
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
 	JGE     done30
 
 loop31:
-	VMOVUPS -32(R9)(AX*8), Y1
+	VMOVUPS -32(R11)(AX*8), Y1
 	VANDPS  Y0, Y1, Y1
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done32
 
 loop33:
-	VMOVUPS   (R9)(R12*8), Y2
+	VMOVUPS   (R11)(R13*8), Y2
 	VANDPS    Y0, Y2, Y2
-	VMOVUPS   32(R9)(R12*8), Y3
+	VMOVUPS   32(R11)(R13*8), Y3
 	VANDPS    Y0, Y3, Y3
-	VMOVUPS   64(R9)(R12*8), Y4
+	VMOVUPS   64(R11)(R13*8), Y4
 	VANDPS    Y0, Y4, Y4
-	VMOVUPS   96(R9)(R12*8), Y5
+	VMOVUPS   96(R11)(R13*8), Y5
 	VANDPS    Y0, Y5, Y5
 	VPCMPGTQ  Y3, Y2, Y6
 	VBLENDVPD Y6, Y2, Y3, Y2
@@ -8758,32 +8948,31 @@ loop33:
 	VBLENDVPD Y4, Y2, Y3, Y2
 	VPCMPGTQ  Y2, Y1, Y3
 	VBLENDVPD Y3, Y1, Y2, Y1
-	LEAQ      16(R12), R12
-	CMPQ      R12, BX
+	LEAQ      16(R13), R13
+	CMPQ      R13, BX
 	JLT       loop33
 
 done32:
-	MOVQ BX, R12
-	CMPQ R12, DX
+	MOVQ BX, R13
+	CMPQ R13, DX
 	JGE  done34
 
 loop35:
-	VMOVUPS   (R9)(R12*8), Y2
+	VMOVUPS   (R11)(R13*8), Y2
 	VANDPS    Y0, Y2, Y2
 	VPCMPGTQ  Y2, Y1, Y3
 	VBLENDVPD Y3, Y1, Y2, Y1
-	LEAQ      4(R12), R12
-	CMPQ      R12, DX
+	LEAQ      4(R13), R13
+	CMPQ      R13, DX
 	JLT       loop35
 
 done34:
-	MOVQ    R11, R12
-	SHLQ    $0x02, R12
-	VMOVUPS Y1, (CX)(R12*8)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*8), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	MOVQ    R12, R13
+	SHLQ    $0x02, R13
+	VMOVUPS Y1, (CX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
 	JLT     loop31
 
 done30:

@@ -368,120 +368,186 @@ done1:
 	ANDQ   $-64, CX
 	CMPQ   AX, $+16
 	JGE    done20
-	MOVQ   $-1, DX
-	BZHIQ  AX, DX, AX
+	MOVQ   $-1, CX
+	BZHIQ  AX, CX, AX
 	KMOVQ  AX, K1
 	MOVQ   x_base+24(FP), AX
-	MOVQ   dst_len+8(FP), DX
-	MOVQ   $+0, BX
-	CMPQ   BX, DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   $+0, DX
+	CMPQ   DX, CX
 	JGE    done21
 	VXORPS X0, X0, X0
 
 loop22:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+16, DI
-	CMPQ    SI, $+16
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done23
-
-loop24:
-	VMOVDQU32.Z (SI), K1, Z1
-	VPBLENDMD   Z1, Z0, K1, Z1
-	MOVQ        R8, R9
-	SHLQ        $0x04, R9
-	VMOVUPS     Z1, (CX)(R9*4)
-	MOVQ        cols+48(FP), R9
-	LEAQ        (SI)(R9*4), SI
-	LEAQ        1(R8), R8
+	MOVQ        dst_len+8(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+16, SI
+	CMPQ        BX, $+16
+	CMOVQLT     BX, SI
+	MOVQ        cols+48(FP), BX
+	LEAQ        -1(SI), DI
+	IMULQ       BX, DI
+	IMUL3Q      $+0, BX, R8
 	CMPQ        R8, DI
-	JLT         loop24
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z1
+	VPBLENDMD   Z1, Z0, K1, Z1
+	CMPQ        BX, DI
+	MOVQ        DI, R8
+	CMOVQLT     BX, R8
+	VMOVDQU32.Z (AX)(R8*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	VSHUFPS     $0x88, Z2, Z1, Z3
+	VSHUFPS     $0xdd, Z2, Z1, Z1
+	VADDPS      Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x01, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	IMUL3Q      $+3, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VADDPS      Z2, Z4, Z2
+	VSHUFPS     $0x88, Z2, Z1, Z3
+	VSHUFPS     $0xdd, Z2, Z1, Z1
+	VADDPS      Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x02, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	IMUL3Q      $+5, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VADDPS      Z2, Z4, Z2
+	IMUL3Q      $+6, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	IMUL3Q      $+7, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VADDPS      Z3, Z5, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VADDPS      Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VADDPS      Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x03, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	IMUL3Q      $+9, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VADDPS      Z2, Z4, Z2
+	IMUL3Q      $+10, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	IMUL3Q      $+11, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VADDPS      Z3, Z5, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VADDPS      Z2, Z4, Z2
+	IMUL3Q      $+12, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	IMUL3Q      $+13, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VADDPS      Z3, Z5, Z3
+	IMUL3Q      $+14, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	IMUL3Q      $+15, BX, BX
+	CMPQ        BX, DI
+	CMOVQLT     BX, DI
+	VMOVDQU32.Z (AX)(DI*4), K1, Z5
+	VPBLENDMD   Z5, Z0, K1, Z5
+	VSHUFPS     $0x88, Z5, Z4, Z6
+	VSHUFPS     $0xdd, Z5, Z4, Z4
+	VADDPS      Z4, Z6, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VADDPS      Z3, Z5, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VADDPS      Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VADDPS      Z1, Z3, Z1
+	VADDPS      Z0, Z1, Z1
+	MOVQ        dst_base+0(FP), BX
+	CMPQ        SI, $+16
+	JNE         done24
+	VMOVUPS     Z1, (BX)(DX*4)
+	JMP         done23
+
+done24:
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, SI
+	KMOVQ     SI, K2
+	VMOVDQU32 Z1, K2, (BX)(DX*4)
 
 done23:
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VADDPS     Z1, Z3, Z1
-	VMOVUPS    128(CX), Z2
-	VMOVUPS    192(CX), Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VADDPS     Z2, Z4, Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VADDPS     Z1, Z3, Z1
-	VMOVUPS    256(CX), Z2
-	VMOVUPS    320(CX), Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VADDPS     Z2, Z4, Z2
-	VMOVUPS    384(CX), Z3
-	VMOVUPS    448(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VADDPS     Z3, Z5, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VADDPS     Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VADDPS     Z1, Z3, Z1
-	VMOVUPS    512(CX), Z2
-	VMOVUPS    576(CX), Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VADDPS     Z2, Z4, Z2
-	VMOVUPS    640(CX), Z3
-	VMOVUPS    704(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VADDPS     Z3, Z5, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VADDPS     Z2, Z4, Z2
-	VMOVUPS    768(CX), Z3
-	VMOVUPS    832(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VADDPS     Z3, Z5, Z3
-	VMOVUPS    896(CX), Z4
-	VMOVUPS    960(CX), Z5
-	VSHUFPS    $0x88, Z5, Z4, Z6
-	VSHUFPS    $0xdd, Z5, Z4, Z4
-	VADDPS     Z4, Z6, Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VADDPS     Z3, Z5, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VADDPS     Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VADDPS     Z1, Z3, Z1
-	VADDPS     Z0, Z1, Z1
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+16
-	JNE        done26
-	VMOVUPS    Z1, (SI)(BX*4)
-	JMP        done25
-
-done26:
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, DI
-	KMOVQ     DI, K2
-	VMOVDQU32 Z1, K2, (SI)(BX*4)
-
-done25:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x04, SI
-	LEAQ (AX)(SI*4), AX
-	LEAQ 16(BX), BX
-	CMPQ BX, DX
+	MOVQ cols+48(FP), BX
+	SHLQ $0x04, BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 16(DX), DX
+	CMPQ DX, CX
 	JLT  loop22
 
 done21:
@@ -502,63 +568,63 @@ done20:
 	MOVQ   dst_len+8(FP), DI
 	MOVQ   $+0, R8
 	CMPQ   R8, DI
-	JGE    done27
+	JGE    done25
 	VXORPS X0, X0, X0
 
-loop28:
+loop26:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
 	CMPQ    R9, $+16
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
-	JGE     done29
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done27
+
+loop28:
+	VMOVUPS   -64(R11)(AX*4), Z1
+	VPBLENDMD Z0, Z1, K1, Z1
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
+	JGE       done29
 
 loop30:
-	VMOVUPS   -64(R9)(AX*4), Z1
-	VPBLENDMD Z0, Z1, K1, Z1
-	MOVQ      $+0, R12
-	CMPQ      R12, BX
-	JGE       done31
-
-loop32:
-	VMOVUPS (R9)(R12*4), Z2
-	VMOVUPS 64(R9)(R12*4), Z3
-	VMOVUPS 128(R9)(R12*4), Z4
-	VMOVUPS 192(R9)(R12*4), Z5
+	VMOVUPS (R11)(R13*4), Z2
+	VMOVUPS 64(R11)(R13*4), Z3
+	VMOVUPS 128(R11)(R13*4), Z4
+	VMOVUPS 192(R11)(R13*4), Z5
 	VADDPS  Z3, Z2, Z2
 	VADDPS  Z5, Z4, Z3
 	VADDPS  Z3, Z2, Z2
 	VADDPS  Z2, Z1, Z1
-	LEAQ    64(R12), R12
-	CMPQ    R12, BX
-	JLT     loop32
-
-done31:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done33
-
-loop34:
-	VMOVUPS (R9)(R12*4), Z2
-	VADDPS  Z2, Z1, Z1
-	LEAQ    16(R12), R12
-	CMPQ    R12, DX
-	JLT     loop34
-
-done33:
-	MOVQ    R11, R12
-	SHLQ    $0x04, R12
-	VMOVUPS Z1, (CX)(R12*4)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*4), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	LEAQ    64(R13), R13
+	CMPQ    R13, BX
 	JLT     loop30
 
 done29:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done31
+
+loop32:
+	VMOVUPS (R11)(R13*4), Z2
+	VADDPS  Z2, Z1, Z1
+	LEAQ    16(R13), R13
+	CMPQ    R13, DX
+	JLT     loop32
+
+done31:
+	MOVQ    R12, R13
+	SHLQ    $0x04, R13
+	VMOVUPS Z1, (CX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop28
+
+done27:
 	VMOVUPS    (CX), Z1
 	VMOVUPS    64(CX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -623,25 +689,25 @@ done29:
 	VADDPS     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done36
+	JNE        done34
 	VMOVUPS    Z1, (R9)(R8*4)
-	JMP        done35
+	JMP        done33
 
-done36:
+done34:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K2
 	VMOVDQU32 Z1, K2, (R9)(R8*4)
 
-done35:
+done33:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop28
+	JLT  loop26
 
-done27:
+done25:
 	VZEROUPPER
 	RET
 
@@ -1008,88 +1074,113 @@ done1:
 	ANDQ   $-64, CX
 	CMPQ   AX, $+8
 	JGE    done20
-	MOVQ   $-1, DX
-	BZHIQ  AX, DX, AX
+	MOVQ   $-1, CX
+	BZHIQ  AX, CX, AX
 	KMOVQ  AX, K1
 	MOVQ   x_base+24(FP), AX
-	MOVQ   dst_len+8(FP), DX
-	MOVQ   $+0, BX
-	CMPQ   BX, DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   $+0, DX
+	CMPQ   DX, CX
 	JGE    done21
 	VXORPS X0, X0, X0
 
 loop22:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+8, DI
-	CMPQ    SI, $+8
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done23
-
-loop24:
-	VMOVDQU64.Z (SI), K1, Z1
-	VPBLENDMQ   Z1, Z0, K1, Z1
-	MOVQ        R8, R9
-	SHLQ        $0x03, R9
-	VMOVUPS     Z1, (CX)(R9*8)
-	MOVQ        cols+48(FP), R9
-	LEAQ        (SI)(R9*8), SI
-	LEAQ        1(R8), R8
+	MOVQ        dst_len+8(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+8, SI
+	CMPQ        BX, $+8
+	CMOVQLT     BX, SI
+	MOVQ        cols+48(FP), BX
+	LEAQ        -1(SI), DI
+	IMULQ       BX, DI
+	IMUL3Q      $+0, BX, R8
 	CMPQ        R8, DI
-	JLT         loop24
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z1
+	VPBLENDMQ   Z1, Z0, K1, Z1
+	CMPQ        BX, DI
+	MOVQ        DI, R8
+	CMOVQLT     BX, R8
+	VMOVDQU64.Z (AX)(R8*8), K1, Z2
+	VPBLENDMQ   Z2, Z0, K1, Z2
+	VSHUFPS     $0x44, Z2, Z1, Z3
+	VSHUFPS     $0xee, Z2, Z1, Z1
+	VADDPD      Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x01, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z2
+	VPBLENDMQ   Z2, Z0, K1, Z2
+	IMUL3Q      $+3, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VPBLENDMQ   Z3, Z0, K1, Z3
+	VSHUFPS     $0x44, Z3, Z2, Z4
+	VSHUFPS     $0xee, Z3, Z2, Z2
+	VADDPD      Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VADDPD      Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x02, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z2
+	VPBLENDMQ   Z2, Z0, K1, Z2
+	IMUL3Q      $+5, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VPBLENDMQ   Z3, Z0, K1, Z3
+	VSHUFPS     $0x44, Z3, Z2, Z4
+	VSHUFPS     $0xee, Z3, Z2, Z2
+	VADDPD      Z2, Z4, Z2
+	IMUL3Q      $+6, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VPBLENDMQ   Z3, Z0, K1, Z3
+	IMUL3Q      $+7, BX, BX
+	CMPQ        BX, DI
+	CMOVQLT     BX, DI
+	VMOVDQU64.Z (AX)(DI*8), K1, Z4
+	VPBLENDMQ   Z4, Z0, K1, Z4
+	VSHUFPS     $0x44, Z4, Z3, Z5
+	VSHUFPS     $0xee, Z4, Z3, Z3
+	VADDPD      Z3, Z5, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VADDPD      Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VADDPD      Z1, Z3, Z1
+	VADDPD      Z0, Z1, Z1
+	MOVQ        dst_base+0(FP), BX
+	CMPQ        SI, $+8
+	JNE         done24
+	VMOVUPS     Z1, (BX)(DX*8)
+	JMP         done23
+
+done24:
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, SI
+	KMOVQ     SI, K2
+	VMOVDQU64 Z1, K2, (BX)(DX*8)
 
 done23:
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	VSHUFPS    $0x44, Z2, Z1, Z3
-	VSHUFPS    $0xee, Z2, Z1, Z1
-	VADDPD     Z1, Z3, Z1
-	VMOVUPS    128(CX), Z2
-	VMOVUPS    192(CX), Z3
-	VSHUFPS    $0x44, Z3, Z2, Z4
-	VSHUFPS    $0xee, Z3, Z2, Z2
-	VADDPD     Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VADDPD     Z1, Z3, Z1
-	VMOVUPS    256(CX), Z2
-	VMOVUPS    320(CX), Z3
-	VSHUFPS    $0x44, Z3, Z2, Z4
-	VSHUFPS    $0xee, Z3, Z2, Z2
-	VADDPD     Z2, Z4, Z2
-	VMOVUPS    384(CX), Z3
-	VMOVUPS    448(CX), Z4
-	VSHUFPS    $0x44, Z4, Z3, Z5
-	VSHUFPS    $0xee, Z4, Z3, Z3
-	VADDPD     Z3, Z5, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VADDPD     Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VADDPD     Z1, Z3, Z1
-	VADDPD     Z0, Z1, Z1
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+8
-	JNE        done26
-	VMOVUPS    Z1, (SI)(BX*8)
-	JMP        done25
-
-done26:
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, DI
-	KMOVQ     DI, K2
-	VMOVDQU64 Z1, K2, (SI)(BX*8)
-
-done25:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (AX)(SI*8), AX
-	LEAQ 8(BX), BX
-	CMPQ BX, DX
+	MOVQ cols+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (AX)(BX*8), AX
+	LEAQ 8(DX), DX
+	CMPQ DX, CX
 	JLT  loop22
 
 done21:
@@ -1110,63 +1201,63 @@ done20:
 	MOVQ   dst_len+8(FP), DI
 	MOVQ   $+0, R8
 	CMPQ   R8, DI
-	JGE    done27
+	JGE    done25
 	VXORPS X0, X0, X0
 
-loop28:
+loop26:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
 	CMPQ    R9, $+8
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
-	JGE     done29
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done27
+
+loop28:
+	VMOVUPS   -64(R11)(AX*8), Z1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
+	JGE       done29
 
 loop30:
-	VMOVUPS   -64(R9)(AX*8), Z1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	MOVQ      $+0, R12
-	CMPQ      R12, BX
-	JGE       done31
-
-loop32:
-	VMOVUPS (R9)(R12*8), Z2
-	VMOVUPS 64(R9)(R12*8), Z3
-	VMOVUPS 128(R9)(R12*8), Z4
-	VMOVUPS 192(R9)(R12*8), Z5
+	VMOVUPS (R11)(R13*8), Z2
+	VMOVUPS 64(R11)(R13*8), Z3
+	VMOVUPS 128(R11)(R13*8), Z4
+	VMOVUPS 192(R11)(R13*8), Z5
 	VADDPD  Z3, Z2, Z2
 	VADDPD  Z5, Z4, Z3
 	VADDPD  Z3, Z2, Z2
 	VADDPD  Z2, Z1, Z1
-	LEAQ    32(R12), R12
-	CMPQ    R12, BX
-	JLT     loop32
-
-done31:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done33
-
-loop34:
-	VMOVUPS (R9)(R12*8), Z2
-	VADDPD  Z2, Z1, Z1
-	LEAQ    8(R12), R12
-	CMPQ    R12, DX
-	JLT     loop34
-
-done33:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
-	VMOVUPS Z1, (CX)(R12*8)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*8), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
 	JLT     loop30
 
 done29:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done31
+
+loop32:
+	VMOVUPS (R11)(R13*8), Z2
+	VADDPD  Z2, Z1, Z1
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
+	JLT     loop32
+
+done31:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Z1, (CX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop28
+
+done27:
 	VMOVUPS    (CX), Z1
 	VMOVUPS    64(CX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
@@ -1199,25 +1290,25 @@ done29:
 	VADDPD     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done36
+	JNE        done34
 	VMOVUPS    Z1, (R9)(R8*8)
-	JMP        done35
+	JMP        done33
 
-done36:
+done34:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K2
 	VMOVDQU64 Z1, K2, (R9)(R8*8)
 
-done35:
+done33:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop28
+	JLT  loop26
 
-done27:
+done25:
 	VZEROUPPER
 	RET
 
@@ -1584,120 +1675,186 @@ done1:
 	ANDQ   $-64, CX
 	CMPQ   AX, $+16
 	JGE    done20
-	MOVQ   $-1, DX
-	BZHIQ  AX, DX, AX
+	MOVQ   $-1, CX
+	BZHIQ  AX, CX, AX
 	KMOVQ  AX, K1
 	MOVQ   x_base+24(FP), AX
-	MOVQ   dst_len+8(FP), DX
-	MOVQ   $+0, BX
-	CMPQ   BX, DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   $+0, DX
+	CMPQ   DX, CX
 	JGE    done21
 	VXORPS X0, X0, X0
 
 loop22:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+16, DI
-	CMPQ    SI, $+16
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done23
-
-loop24:
-	VMOVDQU32.Z (SI), K1, Z1
-	VPBLENDMD   Z1, Z0, K1, Z1
-	MOVQ        R8, R9
-	SHLQ        $0x04, R9
-	VMOVUPS     Z1, (CX)(R9*4)
-	MOVQ        cols+48(FP), R9
-	LEAQ        (SI)(R9*4), SI
-	LEAQ        1(R8), R8
+	MOVQ        dst_len+8(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+16, SI
+	CMPQ        BX, $+16
+	CMOVQLT     BX, SI
+	MOVQ        cols+48(FP), BX
+	LEAQ        -1(SI), DI
+	IMULQ       BX, DI
+	IMUL3Q      $+0, BX, R8
 	CMPQ        R8, DI
-	JLT         loop24
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z1
+	VPBLENDMD   Z1, Z0, K1, Z1
+	CMPQ        BX, DI
+	MOVQ        DI, R8
+	CMOVQLT     BX, R8
+	VMOVDQU32.Z (AX)(R8*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	VSHUFPS     $0x88, Z2, Z1, Z3
+	VSHUFPS     $0xdd, Z2, Z1, Z1
+	VPADDD      Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x01, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	IMUL3Q      $+3, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VPADDD      Z2, Z4, Z2
+	VSHUFPS     $0x88, Z2, Z1, Z3
+	VSHUFPS     $0xdd, Z2, Z1, Z1
+	VPADDD      Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x02, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	IMUL3Q      $+5, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VPADDD      Z2, Z4, Z2
+	IMUL3Q      $+6, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	IMUL3Q      $+7, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VPADDD      Z3, Z5, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VPADDD      Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VPADDD      Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x03, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	IMUL3Q      $+9, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VPADDD      Z2, Z4, Z2
+	IMUL3Q      $+10, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	IMUL3Q      $+11, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VPADDD      Z3, Z5, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VPADDD      Z2, Z4, Z2
+	IMUL3Q      $+12, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	IMUL3Q      $+13, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VPADDD      Z3, Z5, Z3
+	IMUL3Q      $+14, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	IMUL3Q      $+15, BX, BX
+	CMPQ        BX, DI
+	CMOVQLT     BX, DI
+	VMOVDQU32.Z (AX)(DI*4), K1, Z5
+	VPBLENDMD   Z5, Z0, K1, Z5
+	VSHUFPS     $0x88, Z5, Z4, Z6
+	VSHUFPS     $0xdd, Z5, Z4, Z4
+	VPADDD      Z4, Z6, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VPADDD      Z3, Z5, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VPADDD      Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VPADDD      Z1, Z3, Z1
+	VPADDD      Z0, Z1, Z1
+	MOVQ        dst_base+0(FP), BX
+	CMPQ        SI, $+16
+	JNE         done24
+	VMOVUPS     Z1, (BX)(DX*4)
+	JMP         done23
+
+done24:
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, SI
+	KMOVQ     SI, K2
+	VMOVDQU32 Z1, K2, (BX)(DX*4)
 
 done23:
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VPADDD     Z1, Z3, Z1
-	VMOVUPS    128(CX), Z2
-	VMOVUPS    192(CX), Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPADDD     Z2, Z4, Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VPADDD     Z1, Z3, Z1
-	VMOVUPS    256(CX), Z2
-	VMOVUPS    320(CX), Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPADDD     Z2, Z4, Z2
-	VMOVUPS    384(CX), Z3
-	VMOVUPS    448(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPADDD     Z3, Z5, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPADDD     Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPADDD     Z1, Z3, Z1
-	VMOVUPS    512(CX), Z2
-	VMOVUPS    576(CX), Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPADDD     Z2, Z4, Z2
-	VMOVUPS    640(CX), Z3
-	VMOVUPS    704(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPADDD     Z3, Z5, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPADDD     Z2, Z4, Z2
-	VMOVUPS    768(CX), Z3
-	VMOVUPS    832(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPADDD     Z3, Z5, Z3
-	VMOVUPS    896(CX), Z4
-	VMOVUPS    960(CX), Z5
-	VSHUFPS    $0x88, Z5, Z4, Z6
-	VSHUFPS    $0xdd, Z5, Z4, Z4
-	VPADDD     Z4, Z6, Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPADDD     Z3, Z5, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VPADDD     Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPADDD     Z1, Z3, Z1
-	VPADDD     Z0, Z1, Z1
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+16
-	JNE        done26
-	VMOVUPS    Z1, (SI)(BX*4)
-	JMP        done25
-
-done26:
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, DI
-	KMOVQ     DI, K2
-	VMOVDQU32 Z1, K2, (SI)(BX*4)
-
-done25:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x04, SI
-	LEAQ (AX)(SI*4), AX
-	LEAQ 16(BX), BX
-	CMPQ BX, DX
+	MOVQ cols+48(FP), BX
+	SHLQ $0x04, BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 16(DX), DX
+	CMPQ DX, CX
 	JLT  loop22
 
 done21:
@@ -1718,63 +1875,63 @@ done20:
 	MOVQ   dst_len+8(FP), DI
 	MOVQ   $+0, R8
 	CMPQ   R8, DI
-	JGE    done27
+	JGE    done25
 	VXORPS X0, X0, X0
 
-loop28:
+loop26:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
 	CMPQ    R9, $+16
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
-	JGE     done29
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done27
+
+loop28:
+	VMOVUPS   -64(R11)(AX*4), Z1
+	VPBLENDMD Z0, Z1, K1, Z1
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
+	JGE       done29
 
 loop30:
-	VMOVUPS   -64(R9)(AX*4), Z1
-	VPBLENDMD Z0, Z1, K1, Z1
-	MOVQ      $+0, R12
-	CMPQ      R12, BX
-	JGE       done31
-
-loop32:
-	VMOVUPS (R9)(R12*4), Z2
-	VMOVUPS 64(R9)(R12*4), Z3
-	VMOVUPS 128(R9)(R12*4), Z4
-	VMOVUPS 192(R9)(R12*4), Z5
+	VMOVUPS (R11)(R13*4), Z2
+	VMOVUPS 64(R11)(R13*4), Z3
+	VMOVUPS 128(R11)(R13*4), Z4
+	VMOVUPS 192(R11)(R13*4), Z5
 	VPADDD  Z3, Z2, Z2
 	VPADDD  Z5, Z4, Z3
 	VPADDD  Z3, Z2, Z2
 	VPADDD  Z2, Z1, Z1
-	LEAQ    64(R12), R12
-	CMPQ    R12, BX
-	JLT     loop32
-
-done31:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done33
-
-loop34:
-	VMOVUPS (R9)(R12*4), Z2
-	VPADDD  Z2, Z1, Z1
-	LEAQ    16(R12), R12
-	CMPQ    R12, DX
-	JLT     loop34
-
-done33:
-	MOVQ    R11, R12
-	SHLQ    $0x04, R12
-	VMOVUPS Z1, (CX)(R12*4)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*4), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	LEAQ    64(R13), R13
+	CMPQ    R13, BX
 	JLT     loop30
 
 done29:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done31
+
+loop32:
+	VMOVUPS (R11)(R13*4), Z2
+	VPADDD  Z2, Z1, Z1
+	LEAQ    16(R13), R13
+	CMPQ    R13, DX
+	JLT     loop32
+
+done31:
+	MOVQ    R12, R13
+	SHLQ    $0x04, R13
+	VMOVUPS Z1, (CX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop28
+
+done27:
 	VMOVUPS    (CX), Z1
 	VMOVUPS    64(CX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -1839,25 +1996,25 @@ done29:
 	VPADDD     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done36
+	JNE        done34
 	VMOVUPS    Z1, (R9)(R8*4)
-	JMP        done35
+	JMP        done33
 
-done36:
+done34:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K2
 	VMOVDQU32 Z1, K2, (R9)(R8*4)
 
-done35:
+done33:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop28
+	JLT  loop26
 
-done27:
+done25:
 	VZEROUPPER
 	RET
 
@@ -2224,88 +2381,113 @@ done1:
 	ANDQ   $-64, CX
 	CMPQ   AX, $+8
 	JGE    done20
-	MOVQ   $-1, DX
-	BZHIQ  AX, DX, AX
+	MOVQ   $-1, CX
+	BZHIQ  AX, CX, AX
 	KMOVQ  AX, K1
 	MOVQ   x_base+24(FP), AX
-	MOVQ   dst_len+8(FP), DX
-	MOVQ   $+0, BX
-	CMPQ   BX, DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   $+0, DX
+	CMPQ   DX, CX
 	JGE    done21
 	VXORPS X0, X0, X0
 
 loop22:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+8, DI
-	CMPQ    SI, $+8
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done23
-
-loop24:
-	VMOVDQU64.Z (SI), K1, Z1
-	VPBLENDMQ   Z1, Z0, K1, Z1
-	MOVQ        R8, R9
-	SHLQ        $0x03, R9
-	VMOVUPS     Z1, (CX)(R9*8)
-	MOVQ        cols+48(FP), R9
-	LEAQ        (SI)(R9*8), SI
-	LEAQ        1(R8), R8
+	MOVQ        dst_len+8(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+8, SI
+	CMPQ        BX, $+8
+	CMOVQLT     BX, SI
+	MOVQ        cols+48(FP), BX
+	LEAQ        -1(SI), DI
+	IMULQ       BX, DI
+	IMUL3Q      $+0, BX, R8
 	CMPQ        R8, DI
-	JLT         loop24
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z1
+	VPBLENDMQ   Z1, Z0, K1, Z1
+	CMPQ        BX, DI
+	MOVQ        DI, R8
+	CMOVQLT     BX, R8
+	VMOVDQU64.Z (AX)(R8*8), K1, Z2
+	VPBLENDMQ   Z2, Z0, K1, Z2
+	VSHUFPS     $0x44, Z2, Z1, Z3
+	VSHUFPS     $0xee, Z2, Z1, Z1
+	VPADDQ      Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x01, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z2
+	VPBLENDMQ   Z2, Z0, K1, Z2
+	IMUL3Q      $+3, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VPBLENDMQ   Z3, Z0, K1, Z3
+	VSHUFPS     $0x44, Z3, Z2, Z4
+	VSHUFPS     $0xee, Z3, Z2, Z2
+	VPADDQ      Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VPADDQ      Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x02, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z2
+	VPBLENDMQ   Z2, Z0, K1, Z2
+	IMUL3Q      $+5, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VPBLENDMQ   Z3, Z0, K1, Z3
+	VSHUFPS     $0x44, Z3, Z2, Z4
+	VSHUFPS     $0xee, Z3, Z2, Z2
+	VPADDQ      Z2, Z4, Z2
+	IMUL3Q      $+6, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VPBLENDMQ   Z3, Z0, K1, Z3
+	IMUL3Q      $+7, BX, BX
+	CMPQ        BX, DI
+	CMOVQLT     BX, DI
+	VMOVDQU64.Z (AX)(DI*8), K1, Z4
+	VPBLENDMQ   Z4, Z0, K1, Z4
+	VSHUFPS     $0x44, Z4, Z3, Z5
+	VSHUFPS     $0xee, Z4, Z3, Z3
+	VPADDQ      Z3, Z5, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VPADDQ      Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VPADDQ      Z1, Z3, Z1
+	VPADDQ      Z0, Z1, Z1
+	MOVQ        dst_base+0(FP), BX
+	CMPQ        SI, $+8
+	JNE         done24
+	VMOVUPS     Z1, (BX)(DX*8)
+	JMP         done23
+
+done24:
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, SI
+	KMOVQ     SI, K2
+	VMOVDQU64 Z1, K2, (BX)(DX*8)
 
 done23:
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	VSHUFPS    $0x44, Z2, Z1, Z3
-	VSHUFPS    $0xee, Z2, Z1, Z1
-	VPADDQ     Z1, Z3, Z1
-	VMOVUPS    128(CX), Z2
-	VMOVUPS    192(CX), Z3
-	VSHUFPS    $0x44, Z3, Z2, Z4
-	VSHUFPS    $0xee, Z3, Z2, Z2
-	VPADDQ     Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPADDQ     Z1, Z3, Z1
-	VMOVUPS    256(CX), Z2
-	VMOVUPS    320(CX), Z3
-	VSHUFPS    $0x44, Z3, Z2, Z4
-	VSHUFPS    $0xee, Z3, Z2, Z2
-	VPADDQ     Z2, Z4, Z2
-	VMOVUPS    384(CX), Z3
-	VMOVUPS    448(CX), Z4
-	VSHUFPS    $0x44, Z4, Z3, Z5
-	VSHUFPS    $0xee, Z4, Z3, Z3
-	VPADDQ     Z3, Z5, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VPADDQ     Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPADDQ     Z1, Z3, Z1
-	VPADDQ     Z0, Z1, Z1
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+8
-	JNE        done26
-	VMOVUPS    Z1, (SI)(BX*8)
-	JMP        done25
-
-done26:
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, DI
-	KMOVQ     DI, K2
-	VMOVDQU64 Z1, K2, (SI)(BX*8)
-
-done25:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (AX)(SI*8), AX
-	LEAQ 8(BX), BX
-	CMPQ BX, DX
+	MOVQ cols+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (AX)(BX*8), AX
+	LEAQ 8(DX), DX
+	CMPQ DX, CX
 	JLT  loop22
 
 done21:
@@ -2326,63 +2508,63 @@ done20:
 	MOVQ   dst_len+8(FP), DI
 	MOVQ   $+0, R8
 	CMPQ   R8, DI
-	JGE    done27
+	JGE    done25
 	VXORPS X0, X0, X0
 
-loop28:
+loop26:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
 	CMPQ    R9, $+8
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
-	JGE     done29
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done27
+
+loop28:
+	VMOVUPS   -64(R11)(AX*8), Z1
+	VPBLENDMQ Z0, Z1, K1, Z1
+	MOVQ      $+0, R13
+	CMPQ      R13, BX
+	JGE       done29
 
 loop30:
-	VMOVUPS   -64(R9)(AX*8), Z1
-	VPBLENDMQ Z0, Z1, K1, Z1
-	MOVQ      $+0, R12
-	CMPQ      R12, BX
-	JGE       done31
-
-loop32:
-	VMOVUPS (R9)(R12*8), Z2
-	VMOVUPS 64(R9)(R12*8), Z3
-	VMOVUPS 128(R9)(R12*8), Z4
-	VMOVUPS 192(R9)(R12*8), Z5
+	VMOVUPS (R11)(R13*8), Z2
+	VMOVUPS 64(R11)(R13*8), Z3
+	VMOVUPS 128(R11)(R13*8), Z4
+	VMOVUPS 192(R11)(R13*8), Z5
 	VPADDQ  Z3, Z2, Z2
 	VPADDQ  Z5, Z4, Z3
 	VPADDQ  Z3, Z2, Z2
 	VPADDQ  Z2, Z1, Z1
-	LEAQ    32(R12), R12
-	CMPQ    R12, BX
-	JLT     loop32
-
-done31:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done33
-
-loop34:
-	VMOVUPS (R9)(R12*8), Z2
-	VPADDQ  Z2, Z1, Z1
-	LEAQ    8(R12), R12
-	CMPQ    R12, DX
-	JLT     loop34
-
-done33:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
-	VMOVUPS Z1, (CX)(R12*8)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*8), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
 	JLT     loop30
 
 done29:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done31
+
+loop32:
+	VMOVUPS (R11)(R13*8), Z2
+	VPADDQ  Z2, Z1, Z1
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
+	JLT     loop32
+
+done31:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Z1, (CX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop28
+
+done27:
 	VMOVUPS    (CX), Z1
 	VMOVUPS    64(CX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
@@ -2415,25 +2597,25 @@ done29:
 	VPADDQ     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done36
+	JNE        done34
 	VMOVUPS    Z1, (R9)(R8*8)
-	JMP        done35
+	JMP        done33
 
-done36:
+done34:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K2
 	VMOVDQU64 Z1, K2, (R9)(R8*8)
 
-done35:
+done33:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop28
+	JLT  loop26
 
-done27:
+done25:
 	VZEROUPPER
 	RET
 
@@ -2808,149 +2990,215 @@ done1:
 	ANDQ         $-64, CX
 	CMPQ         AX, $+16
 	JGE          done20
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	CMPQ         BX, DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
 	JGE          done21
 	VBROADCASTSS const_7f800000<>+0(SB), Z0
 
 loop22:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+16, DI
-	CMPQ    SI, $+16
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done23
-
-loop24:
-	VMOVDQU32.Z (SI), K1, Z1
-	VPBLENDMD   Z1, Z0, K1, Z1
-	MOVQ        R8, R9
-	SHLQ        $0x04, R9
-	VMOVUPS     Z1, (CX)(R9*4)
-	MOVQ        cols+48(FP), R9
-	LEAQ        (SI)(R9*4), SI
-	LEAQ        1(R8), R8
+	MOVQ        dst_len+8(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+16, SI
+	CMPQ        BX, $+16
+	CMOVQLT     BX, SI
+	MOVQ        cols+48(FP), BX
+	LEAQ        -1(SI), DI
+	IMULQ       BX, DI
+	IMUL3Q      $+0, BX, R8
 	CMPQ        R8, DI
-	JLT         loop24
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z1
+	VPBLENDMD   Z1, Z0, K1, Z1
+	CMPQ        BX, DI
+	MOVQ        DI, R8
+	CMOVQLT     BX, R8
+	VMOVDQU32.Z (AX)(R8*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	VSHUFPS     $0x88, Z2, Z1, Z3
+	VSHUFPS     $0xdd, Z2, Z1, Z1
+	VMINPS      Z1, Z3, Z2
+	VMINPS      Z3, Z1, Z1
+	VORPS       Z1, Z2, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x01, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	IMUL3Q      $+3, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VMINPS      Z2, Z4, Z3
+	VMINPS      Z4, Z2, Z2
+	VORPS       Z2, Z3, Z2
+	VSHUFPS     $0x88, Z2, Z1, Z3
+	VSHUFPS     $0xdd, Z2, Z1, Z1
+	VMINPS      Z1, Z3, Z2
+	VMINPS      Z3, Z1, Z1
+	VORPS       Z1, Z2, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x02, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	IMUL3Q      $+5, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VMINPS      Z2, Z4, Z3
+	VMINPS      Z4, Z2, Z2
+	VORPS       Z2, Z3, Z2
+	IMUL3Q      $+6, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	IMUL3Q      $+7, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VMINPS      Z3, Z5, Z4
+	VMINPS      Z5, Z3, Z3
+	VORPS       Z3, Z4, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VMINPS      Z2, Z4, Z3
+	VMINPS      Z4, Z2, Z2
+	VORPS       Z2, Z3, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VMINPS      Z1, Z3, Z2
+	VMINPS      Z3, Z1, Z1
+	VORPS       Z1, Z2, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x03, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	IMUL3Q      $+9, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VMINPS      Z2, Z4, Z3
+	VMINPS      Z4, Z2, Z2
+	VORPS       Z2, Z3, Z2
+	IMUL3Q      $+10, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	IMUL3Q      $+11, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VMINPS      Z3, Z5, Z4
+	VMINPS      Z5, Z3, Z3
+	VORPS       Z3, Z4, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VMINPS      Z2, Z4, Z3
+	VMINPS      Z4, Z2, Z2
+	VORPS       Z2, Z3, Z2
+	IMUL3Q      $+12, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	IMUL3Q      $+13, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VMINPS      Z3, Z5, Z4
+	VMINPS      Z5, Z3, Z3
+	VORPS       Z3, Z4, Z3
+	IMUL3Q      $+14, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	IMUL3Q      $+15, BX, BX
+	CMPQ        BX, DI
+	CMOVQLT     BX, DI
+	VMOVDQU32.Z (AX)(DI*4), K1, Z5
+	VPBLENDMD   Z5, Z0, K1, Z5
+	VSHUFPS     $0x88, Z5, Z4, Z6
+	VSHUFPS     $0xdd, Z5, Z4, Z4
+	VMINPS      Z4, Z6, Z5
+	VMINPS      Z6, Z4, Z4
+	VORPS       Z4, Z5, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VMINPS      Z3, Z5, Z4
+	VMINPS      Z5, Z3, Z3
+	VORPS       Z3, Z4, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VMINPS      Z2, Z4, Z3
+	VMINPS      Z4, Z2, Z2
+	VORPS       Z2, Z3, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VMINPS      Z1, Z3, Z2
+	VMINPS      Z3, Z1, Z1
+	VORPS       Z1, Z2, Z1
+	MOVQ        dst_base+0(FP), BX
+	CMPQ        SI, $+16
+	JNE         done24
+	VMOVUPS     Z1, (BX)(DX*4)
+	JMP         done23
+
+done24:
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, SI
+	KMOVQ     SI, K2
+	VMOVDQU32 Z1, K2, (BX)(DX*4)
 
 done23:
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VMINPS     Z1, Z3, Z2
-	VMINPS     Z3, Z1, Z1
-	VORPS      Z1, Z2, Z1
-	VMOVUPS    128(CX), Z2
-	VMOVUPS    192(CX), Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VMINPS     Z2, Z4, Z3
-	VMINPS     Z4, Z2, Z2
-	VORPS      Z2, Z3, Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VMINPS     Z1, Z3, Z2
-	VMINPS     Z3, Z1, Z1
-	VORPS      Z1, Z2, Z1
-	VMOVUPS    256(CX), Z2
-	VMOVUPS    320(CX), Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VMINPS     Z2, Z4, Z3
-	VMINPS     Z4, Z2, Z2
-	VORPS      Z2, Z3, Z2
-	VMOVUPS    384(CX), Z3
-	VMOVUPS    448(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VMINPS     Z3, Z5, Z4
-	VMINPS     Z5, Z3, Z3
-	VORPS      Z3, Z4, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VMINPS     Z2, Z4, Z3
-	VMINPS     Z4, Z2, Z2
-	VORPS      Z2, Z3, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VMINPS     Z1, Z3, Z2
-	VMINPS     Z3, Z1, Z1
-	VORPS      Z1, Z2, Z1
-	VMOVUPS    512(CX), Z2
-	VMOVUPS    576(CX), Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VMINPS     Z2, Z4, Z3
-	VMINPS     Z4, Z2, Z2
-	VORPS      Z2, Z3, Z2
-	VMOVUPS    640(CX), Z3
-	VMOVUPS    704(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VMINPS     Z3, Z5, Z4
-	VMINPS     Z5, Z3, Z3
-	VORPS      Z3, Z4, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VMINPS     Z2, Z4, Z3
-	VMINPS     Z4, Z2, Z2
-	VORPS      Z2, Z3, Z2
-	VMOVUPS    768(CX), Z3
-	VMOVUPS    832(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VMINPS     Z3, Z5, Z4
-	VMINPS     Z5, Z3, Z3
-	VORPS      Z3, Z4, Z3
-	VMOVUPS    896(CX), Z4
-	VMOVUPS    960(CX), Z5
-	VSHUFPS    $0x88, Z5, Z4, Z6
-	VSHUFPS    $0xdd, Z5, Z4, Z4
-	VMINPS     Z4, Z6, Z5
-	VMINPS     Z6, Z4, Z4
-	VORPS      Z4, Z5, Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VMINPS     Z3, Z5, Z4
-	VMINPS     Z5, Z3, Z3
-	VORPS      Z3, Z4, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VMINPS     Z2, Z4, Z3
-	VMINPS     Z4, Z2, Z2
-	VORPS      Z2, Z3, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VMINPS     Z1, Z3, Z2
-	VMINPS     Z3, Z1, Z1
-	VORPS      Z1, Z2, Z1
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+16
-	JNE        done26
-	VMOVUPS    Z1, (SI)(BX*4)
-	JMP        done25
-
-done26:
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, DI
-	KMOVQ     DI, K2
-	VMOVDQU32 Z1, K2, (SI)(BX*4)
-
-done25:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x04, SI
-	LEAQ (AX)(SI*4), AX
-	LEAQ 16(BX), BX
-	CMPQ BX, DX
+	MOVQ cols+48(FP), BX
+	SHLQ $0x04, BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 16(DX), DX
+	CMPQ DX, CX
 	JLT  loop22
 
 done21:
@@ -2966,30 +3214,31 @@ done20:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done27
+	JGE  done25
 
-loop28:
+loop26:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
 	CMPQ    R9, $+16
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done27
+
+loop28:
+	VMOVUPS -64(R11)(AX*4), Z0
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done29
 
 loop30:
-	VMOVUPS -64(R9)(AX*4), Z0
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
-	JGE     done31
-
-loop32:
-	VMOVUPS (R9)(R12*4), Z1
-	VMOVUPS 64(R9)(R12*4), Z2
-	VMOVUPS 128(R9)(R12*4), Z3
-	VMOVUPS 192(R9)(R12*4), Z4
+	VMOVUPS (R11)(R13*4), Z1
+	VMOVUPS 64(R11)(R13*4), Z2
+	VMOVUPS 128(R11)(R13*4), Z3
+	VMOVUPS 192(R11)(R13*4), Z4
 	VMINPS  Z2, Z1, Z5
 	VMINPS  Z1, Z2, Z1
 	VORPS   Z1, Z5, Z1
@@ -3002,35 +3251,34 @@ loop32:
 	VMINPS  Z1, Z0, Z2
 	VMINPS  Z0, Z1, Z0
 	VORPS   Z0, Z2, Z0
-	LEAQ    64(R12), R12
-	CMPQ    R12, BX
-	JLT     loop32
-
-done31:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done33
-
-loop34:
-	VMOVUPS (R9)(R12*4), Z1
-	VMINPS  Z1, Z0, Z2
-	VMINPS  Z0, Z1, Z0
-	VORPS   Z0, Z2, Z0
-	LEAQ    16(R12), R12
-	CMPQ    R12, DX
-	JLT     loop34
-
-done33:
-	MOVQ    R11, R12
-	SHLQ    $0x04, R12
-	VMOVUPS Z0, (CX)(R12*4)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*4), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	LEAQ    64(R13), R13
+	CMPQ    R13, BX
 	JLT     loop30
 
 done29:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done31
+
+loop32:
+	VMOVUPS (R11)(R13*4), Z1
+	VMINPS  Z1, Z0, Z2
+	VMINPS  Z0, Z1, Z0
+	VORPS   Z0, Z2, Z0
+	LEAQ    16(R13), R13
+	CMPQ    R13, DX
+	JLT     loop32
+
+done31:
+	MOVQ    R12, R13
+	SHLQ    $0x04, R13
+	VMOVUPS Z0, (CX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop28
+
+done27:
 	VMOVUPS    (CX), Z0
 	VMOVUPS    64(CX), Z1
 	VSHUFPS    $0x88, Z1, Z0, Z2
@@ -3124,25 +3372,25 @@ done29:
 	VORPS      Z0, Z1, Z0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done36
+	JNE        done34
 	VMOVUPS    Z0, (R9)(R8*4)
-	JMP        done35
+	JMP        done33
 
-done36:
+done34:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z0, K1, (R9)(R8*4)
 
-done35:
+done33:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop28
+	JLT  loop26
 
-done27:
+done25:
 	VZEROUPPER
 	RET
 
@@ -3517,101 +3765,126 @@ done1:
 	ANDQ         $-64, CX
 	CMPQ         AX, $+8
 	JGE          done20
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	CMPQ         BX, DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
 	JGE          done21
 	VBROADCASTSD const_7ff0000000000000<>+0(SB), Z0
 
 loop22:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+8, DI
-	CMPQ    SI, $+8
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done23
-
-loop24:
-	VMOVDQU64.Z (SI), K1, Z1
-	VPBLENDMQ   Z1, Z0, K1, Z1
-	MOVQ        R8, R9
-	SHLQ        $0x03, R9
-	VMOVUPS     Z1, (CX)(R9*8)
-	MOVQ        cols+48(FP), R9
-	LEAQ        (SI)(R9*8), SI
-	LEAQ        1(R8), R8
+	MOVQ        dst_len+8(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+8, SI
+	CMPQ        BX, $+8
+	CMOVQLT     BX, SI
+	MOVQ        cols+48(FP), BX
+	LEAQ        -1(SI), DI
+	IMULQ       BX, DI
+	IMUL3Q      $+0, BX, R8
 	CMPQ        R8, DI
-	JLT         loop24
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z1
+	VPBLENDMQ   Z1, Z0, K1, Z1
+	CMPQ        BX, DI
+	MOVQ        DI, R8
+	CMOVQLT     BX, R8
+	VMOVDQU64.Z (AX)(R8*8), K1, Z2
+	VPBLENDMQ   Z2, Z0, K1, Z2
+	VSHUFPS     $0x44, Z2, Z1, Z3
+	VSHUFPS     $0xee, Z2, Z1, Z1
+	VMINPD      Z1, Z3, Z2
+	VMINPD      Z3, Z1, Z1
+	VORPS       Z1, Z2, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x01, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z2
+	VPBLENDMQ   Z2, Z0, K1, Z2
+	IMUL3Q      $+3, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VPBLENDMQ   Z3, Z0, K1, Z3
+	VSHUFPS     $0x44, Z3, Z2, Z4
+	VSHUFPS     $0xee, Z3, Z2, Z2
+	VMINPD      Z2, Z4, Z3
+	VMINPD      Z4, Z2, Z2
+	VORPS       Z2, Z3, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VMINPD      Z1, Z3, Z2
+	VMINPD      Z3, Z1, Z1
+	VORPS       Z1, Z2, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x02, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z2
+	VPBLENDMQ   Z2, Z0, K1, Z2
+	IMUL3Q      $+5, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VPBLENDMQ   Z3, Z0, K1, Z3
+	VSHUFPS     $0x44, Z3, Z2, Z4
+	VSHUFPS     $0xee, Z3, Z2, Z2
+	VMINPD      Z2, Z4, Z3
+	VMINPD      Z4, Z2, Z2
+	VORPS       Z2, Z3, Z2
+	IMUL3Q      $+6, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VPBLENDMQ   Z3, Z0, K1, Z3
+	IMUL3Q      $+7, BX, BX
+	CMPQ        BX, DI
+	CMOVQLT     BX, DI
+	VMOVDQU64.Z (AX)(DI*8), K1, Z4
+	VPBLENDMQ   Z4, Z0, K1, Z4
+	VSHUFPS     $0x44, Z4, Z3, Z5
+	VSHUFPS     $0xee, Z4, Z3, Z3
+	VMINPD      Z3, Z5, Z4
+	VMINPD      Z5, Z3, Z3
+	VORPS       Z3, Z4, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VMINPD      Z2, Z4, Z3
+	VMINPD      Z4, Z2, Z2
+	VORPS       Z2, Z3, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VMINPD      Z1, Z3, Z2
+	VMINPD      Z3, Z1, Z1
+	VORPS       Z1, Z2, Z1
+	MOVQ        dst_base+0(FP), BX
+	CMPQ        SI, $+8
+	JNE         done24
+	VMOVUPS     Z1, (BX)(DX*8)
+	JMP         done23
+
+done24:
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, SI
+	KMOVQ     SI, K2
+	VMOVDQU64 Z1, K2, (BX)(DX*8)
 
 done23:
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	VSHUFPS    $0x44, Z2, Z1, Z3
-	VSHUFPS    $0xee, Z2, Z1, Z1
-	VMINPD     Z1, Z3, Z2
-	VMINPD     Z3, Z1, Z1
-	VORPS      Z1, Z2, Z1
-	VMOVUPS    128(CX), Z2
-	VMOVUPS    192(CX), Z3
-	VSHUFPS    $0x44, Z3, Z2, Z4
-	VSHUFPS    $0xee, Z3, Z2, Z2
-	VMINPD     Z2, Z4, Z3
-	VMINPD     Z4, Z2, Z2
-	VORPS      Z2, Z3, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VMINPD     Z1, Z3, Z2
-	VMINPD     Z3, Z1, Z1
-	VORPS      Z1, Z2, Z1
-	VMOVUPS    256(CX), Z2
-	VMOVUPS    320(CX), Z3
-	VSHUFPS    $0x44, Z3, Z2, Z4
-	VSHUFPS    $0xee, Z3, Z2, Z2
-	VMINPD     Z2, Z4, Z3
-	VMINPD     Z4, Z2, Z2
-	VORPS      Z2, Z3, Z2
-	VMOVUPS    384(CX), Z3
-	VMOVUPS    448(CX), Z4
-	VSHUFPS    $0x44, Z4, Z3, Z5
-	VSHUFPS    $0xee, Z4, Z3, Z3
-	VMINPD     Z3, Z5, Z4
-	VMINPD     Z5, Z3, Z3
-	VORPS      Z3, Z4, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VMINPD     Z2, Z4, Z3
-	VMINPD     Z4, Z2, Z2
-	VORPS      Z2, Z3, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VMINPD     Z1, Z3, Z2
-	VMINPD     Z3, Z1, Z1
-	VORPS      Z1, Z2, Z1
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+8
-	JNE        done26
-	VMOVUPS    Z1, (SI)(BX*8)
-	JMP        done25
-
-done26:
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, DI
-	KMOVQ     DI, K2
-	VMOVDQU64 Z1, K2, (SI)(BX*8)
-
-done25:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (AX)(SI*8), AX
-	LEAQ 8(BX), BX
-	CMPQ BX, DX
+	MOVQ cols+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (AX)(BX*8), AX
+	LEAQ 8(DX), DX
+	CMPQ DX, CX
 	JLT  loop22
 
 done21:
@@ -3627,30 +3900,31 @@ done20:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done27
+	JGE  done25
 
-loop28:
+loop26:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
 	CMPQ    R9, $+8
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done27
+
+loop28:
+	VMOVUPS -64(R11)(AX*8), Z0
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done29
 
 loop30:
-	VMOVUPS -64(R9)(AX*8), Z0
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
-	JGE     done31
-
-loop32:
-	VMOVUPS (R9)(R12*8), Z1
-	VMOVUPS 64(R9)(R12*8), Z2
-	VMOVUPS 128(R9)(R12*8), Z3
-	VMOVUPS 192(R9)(R12*8), Z4
+	VMOVUPS (R11)(R13*8), Z1
+	VMOVUPS 64(R11)(R13*8), Z2
+	VMOVUPS 128(R11)(R13*8), Z3
+	VMOVUPS 192(R11)(R13*8), Z4
 	VMINPD  Z2, Z1, Z5
 	VMINPD  Z1, Z2, Z1
 	VORPS   Z1, Z5, Z1
@@ -3663,35 +3937,34 @@ loop32:
 	VMINPD  Z1, Z0, Z2
 	VMINPD  Z0, Z1, Z0
 	VORPS   Z0, Z2, Z0
-	LEAQ    32(R12), R12
-	CMPQ    R12, BX
-	JLT     loop32
-
-done31:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done33
-
-loop34:
-	VMOVUPS (R9)(R12*8), Z1
-	VMINPD  Z1, Z0, Z2
-	VMINPD  Z0, Z1, Z0
-	VORPS   Z0, Z2, Z0
-	LEAQ    8(R12), R12
-	CMPQ    R12, DX
-	JLT     loop34
-
-done33:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
-	VMOVUPS Z0, (CX)(R12*8)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*8), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
 	JLT     loop30
 
 done29:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done31
+
+loop32:
+	VMOVUPS (R11)(R13*8), Z1
+	VMINPD  Z1, Z0, Z2
+	VMINPD  Z0, Z1, Z0
+	VORPS   Z0, Z2, Z0
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
+	JLT     loop32
+
+done31:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Z0, (CX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop28
+
+done27:
 	VMOVUPS    (CX), Z0
 	VMOVUPS    64(CX), Z1
 	VSHUFPS    $0x44, Z1, Z0, Z2
@@ -3737,25 +4010,25 @@ done29:
 	VORPS      Z0, Z1, Z0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done36
+	JNE        done34
 	VMOVUPS    Z0, (R9)(R8*8)
-	JMP        done35
+	JMP        done33
 
-done36:
+done34:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z0, K1, (R9)(R8*8)
 
-done35:
+done33:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop28
+	JLT  loop26
 
-done27:
+done25:
 	VZEROUPPER
 	RET
 
@@ -4106,119 +4379,185 @@ done1:
 	ANDQ         $-64, CX
 	CMPQ         AX, $+16
 	JGE          done20
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	CMPQ         BX, DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
 	JGE          done21
 	VBROADCASTSS const_7fffffff<>+0(SB), Z0
 
 loop22:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+16, DI
-	CMPQ    SI, $+16
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done23
-
-loop24:
-	VMOVDQU32.Z (SI), K1, Z1
-	VPBLENDMD   Z1, Z0, K1, Z1
-	MOVQ        R8, R9
-	SHLQ        $0x04, R9
-	VMOVUPS     Z1, (CX)(R9*4)
-	MOVQ        cols+48(FP), R9
-	LEAQ        (SI)(R9*4), SI
-	LEAQ        1(R8), R8
+	MOVQ        dst_len+8(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+16, SI
+	CMPQ        BX, $+16
+	CMOVQLT     BX, SI
+	MOVQ        cols+48(FP), BX
+	LEAQ        -1(SI), DI
+	IMULQ       BX, DI
+	IMUL3Q      $+0, BX, R8
 	CMPQ        R8, DI
-	JLT         loop24
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z1
+	VPBLENDMD   Z1, Z0, K1, Z1
+	CMPQ        BX, DI
+	MOVQ        DI, R8
+	CMOVQLT     BX, R8
+	VMOVDQU32.Z (AX)(R8*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	VSHUFPS     $0x88, Z2, Z1, Z3
+	VSHUFPS     $0xdd, Z2, Z1, Z1
+	VPMINSD     Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x01, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	IMUL3Q      $+3, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VPMINSD     Z2, Z4, Z2
+	VSHUFPS     $0x88, Z2, Z1, Z3
+	VSHUFPS     $0xdd, Z2, Z1, Z1
+	VPMINSD     Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x02, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	IMUL3Q      $+5, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VPMINSD     Z2, Z4, Z2
+	IMUL3Q      $+6, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	IMUL3Q      $+7, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VPMINSD     Z3, Z5, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VPMINSD     Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VPMINSD     Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x03, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	IMUL3Q      $+9, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VPMINSD     Z2, Z4, Z2
+	IMUL3Q      $+10, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	IMUL3Q      $+11, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VPMINSD     Z3, Z5, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VPMINSD     Z2, Z4, Z2
+	IMUL3Q      $+12, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	IMUL3Q      $+13, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VPMINSD     Z3, Z5, Z3
+	IMUL3Q      $+14, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	IMUL3Q      $+15, BX, BX
+	CMPQ        BX, DI
+	CMOVQLT     BX, DI
+	VMOVDQU32.Z (AX)(DI*4), K1, Z5
+	VPBLENDMD   Z5, Z0, K1, Z5
+	VSHUFPS     $0x88, Z5, Z4, Z6
+	VSHUFPS     $0xdd, Z5, Z4, Z4
+	VPMINSD     Z4, Z6, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VPMINSD     Z3, Z5, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VPMINSD     Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VPMINSD     Z1, Z3, Z1
+	MOVQ        dst_base+0(FP), BX
+	CMPQ        SI, $+16
+	JNE         done24
+	VMOVUPS     Z1, (BX)(DX*4)
+	JMP         done23
+
+done24:
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, SI
+	KMOVQ     SI, K2
+	VMOVDQU32 Z1, K2, (BX)(DX*4)
 
 done23:
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VPMINSD    Z1, Z3, Z1
-	VMOVUPS    128(CX), Z2
-	VMOVUPS    192(CX), Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMINSD    Z2, Z4, Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VPMINSD    Z1, Z3, Z1
-	VMOVUPS    256(CX), Z2
-	VMOVUPS    320(CX), Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMINSD    Z2, Z4, Z2
-	VMOVUPS    384(CX), Z3
-	VMOVUPS    448(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMINSD    Z3, Z5, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMINSD    Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPMINSD    Z1, Z3, Z1
-	VMOVUPS    512(CX), Z2
-	VMOVUPS    576(CX), Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMINSD    Z2, Z4, Z2
-	VMOVUPS    640(CX), Z3
-	VMOVUPS    704(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMINSD    Z3, Z5, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMINSD    Z2, Z4, Z2
-	VMOVUPS    768(CX), Z3
-	VMOVUPS    832(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMINSD    Z3, Z5, Z3
-	VMOVUPS    896(CX), Z4
-	VMOVUPS    960(CX), Z5
-	VSHUFPS    $0x88, Z5, Z4, Z6
-	VSHUFPS    $0xdd, Z5, Z4, Z4
-	VPMINSD    Z4, Z6, Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMINSD    Z3, Z5, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VPMINSD    Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPMINSD    Z1, Z3, Z1
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+16
-	JNE        done26
-	VMOVUPS    Z1, (SI)(BX*4)
-	JMP        done25
-
-done26:
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, DI
-	KMOVQ     DI, K2
-	VMOVDQU32 Z1, K2, (SI)(BX*4)
-
-done25:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x04, SI
-	LEAQ (AX)(SI*4), AX
-	LEAQ 16(BX), BX
-	CMPQ BX, DX
+	MOVQ cols+48(FP), BX
+	SHLQ $0x04, BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 16(DX), DX
+	CMPQ DX, CX
 	JLT  loop22
 
 done21:
@@ -4234,61 +4573,61 @@ done20:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done27
+	JGE  done25
 
-loop28:
+loop26:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
 	CMPQ    R9, $+16
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done27
+
+loop28:
+	VMOVUPS -64(R11)(AX*4), Z0
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done29
 
 loop30:
-	VMOVUPS -64(R9)(AX*4), Z0
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
-	JGE     done31
-
-loop32:
-	VMOVUPS (R9)(R12*4), Z1
-	VMOVUPS 64(R9)(R12*4), Z2
-	VMOVUPS 128(R9)(R12*4), Z3
-	VMOVUPS 192(R9)(R12*4), Z4
+	VMOVUPS (R11)(R13*4), Z1
+	VMOVUPS 64(R11)(R13*4), Z2
+	VMOVUPS 128(R11)(R13*4), Z3
+	VMOVUPS 192(R11)(R13*4), Z4
 	VPMINSD Z2, Z1, Z1
 	VPMINSD Z4, Z3, Z2
 	VPMINSD Z2, Z1, Z1
 	VPMINSD Z1, Z0, Z0
-	LEAQ    64(R12), R12
-	CMPQ    R12, BX
-	JLT     loop32
-
-done31:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done33
-
-loop34:
-	VMOVUPS (R9)(R12*4), Z1
-	VPMINSD Z1, Z0, Z0
-	LEAQ    16(R12), R12
-	CMPQ    R12, DX
-	JLT     loop34
-
-done33:
-	MOVQ    R11, R12
-	SHLQ    $0x04, R12
-	VMOVUPS Z0, (CX)(R12*4)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*4), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	LEAQ    64(R13), R13
+	CMPQ    R13, BX
 	JLT     loop30
 
 done29:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done31
+
+loop32:
+	VMOVUPS (R11)(R13*4), Z1
+	VPMINSD Z1, Z0, Z0
+	LEAQ    16(R13), R13
+	CMPQ    R13, DX
+	JLT     loop32
+
+done31:
+	MOVQ    R12, R13
+	SHLQ    $0x04, R13
+	VMOVUPS Z0, (CX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop28
+
+done27:
 	VMOVUPS    (CX), Z0
 	VMOVUPS    64(CX), Z1
 	VSHUFPS    $0x88, Z1, Z0, Z2
@@ -4352,25 +4691,25 @@ done29:
 	VPMINSD    Z0, Z2, Z0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done36
+	JNE        done34
 	VMOVUPS    Z0, (R9)(R8*4)
-	JMP        done35
+	JMP        done33
 
-done36:
+done34:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z0, K1, (R9)(R8*4)
 
-done35:
+done33:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop28
+	JLT  loop26
 
-done27:
+done25:
 	VZEROUPPER
 	RET
 
@@ -4721,87 +5060,112 @@ done1:
 	ANDQ         $-64, CX
 	CMPQ         AX, $+8
 	JGE          done20
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	CMPQ         BX, DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
 	JGE          done21
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
 
 loop22:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+8, DI
-	CMPQ    SI, $+8
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done23
-
-loop24:
-	VMOVDQU64.Z (SI), K1, Z1
-	VPBLENDMQ   Z1, Z0, K1, Z1
-	MOVQ        R8, R9
-	SHLQ        $0x03, R9
-	VMOVUPS     Z1, (CX)(R9*8)
-	MOVQ        cols+48(FP), R9
-	LEAQ        (SI)(R9*8), SI
-	LEAQ        1(R8), R8
+	MOVQ        dst_len+8(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+8, SI
+	CMPQ        BX, $+8
+	CMOVQLT     BX, SI
+	MOVQ        cols+48(FP), BX
+	LEAQ        -1(SI), DI
+	IMULQ       BX, DI
+	IMUL3Q      $+0, BX, R8
 	CMPQ        R8, DI
-	JLT         loop24
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z1
+	VPBLENDMQ   Z1, Z0, K1, Z1
+	CMPQ        BX, DI
+	MOVQ        DI, R8
+	CMOVQLT     BX, R8
+	VMOVDQU64.Z (AX)(R8*8), K1, Z2
+	VPBLENDMQ   Z2, Z0, K1, Z2
+	VSHUFPS     $0x44, Z2, Z1, Z3
+	VSHUFPS     $0xee, Z2, Z1, Z1
+	VPMINSQ     Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x01, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z2
+	VPBLENDMQ   Z2, Z0, K1, Z2
+	IMUL3Q      $+3, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VPBLENDMQ   Z3, Z0, K1, Z3
+	VSHUFPS     $0x44, Z3, Z2, Z4
+	VSHUFPS     $0xee, Z3, Z2, Z2
+	VPMINSQ     Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VPMINSQ     Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x02, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z2
+	VPBLENDMQ   Z2, Z0, K1, Z2
+	IMUL3Q      $+5, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VPBLENDMQ   Z3, Z0, K1, Z3
+	VSHUFPS     $0x44, Z3, Z2, Z4
+	VSHUFPS     $0xee, Z3, Z2, Z2
+	VPMINSQ     Z2, Z4, Z2
+	IMUL3Q      $+6, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VPBLENDMQ   Z3, Z0, K1, Z3
+	IMUL3Q      $+7, BX, BX
+	CMPQ        BX, DI
+	CMOVQLT     BX, DI
+	VMOVDQU64.Z (AX)(DI*8), K1, Z4
+	VPBLENDMQ   Z4, Z0, K1, Z4
+	VSHUFPS     $0x44, Z4, Z3, Z5
+	VSHUFPS     $0xee, Z4, Z3, Z3
+	VPMINSQ     Z3, Z5, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VPMINSQ     Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VPMINSQ     Z1, Z3, Z1
+	MOVQ        dst_base+0(FP), BX
+	CMPQ        SI, $+8
+	JNE         done24
+	VMOVUPS     Z1, (BX)(DX*8)
+	JMP         done23
+
+done24:
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, SI
+	KMOVQ     SI, K2
+	VMOVDQU64 Z1, K2, (BX)(DX*8)
 
 done23:
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	VSHUFPS    $0x44, Z2, Z1, Z3
-	VSHUFPS    $0xee, Z2, Z1, Z1
-	VPMINSQ    Z1, Z3, Z1
-	VMOVUPS    128(CX), Z2
-	VMOVUPS    192(CX), Z3
-	VSHUFPS    $0x44, Z3, Z2, Z4
-	VSHUFPS    $0xee, Z3, Z2, Z2
-	VPMINSQ    Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPMINSQ    Z1, Z3, Z1
-	VMOVUPS    256(CX), Z2
-	VMOVUPS    320(CX), Z3
-	VSHUFPS    $0x44, Z3, Z2, Z4
-	VSHUFPS    $0xee, Z3, Z2, Z2
-	VPMINSQ    Z2, Z4, Z2
-	VMOVUPS    384(CX), Z3
-	VMOVUPS    448(CX), Z4
-	VSHUFPS    $0x44, Z4, Z3, Z5
-	VSHUFPS    $0xee, Z4, Z3, Z3
-	VPMINSQ    Z3, Z5, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VPMINSQ    Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPMINSQ    Z1, Z3, Z1
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+8
-	JNE        done26
-	VMOVUPS    Z1, (SI)(BX*8)
-	JMP        done25
-
-done26:
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, DI
-	KMOVQ     DI, K2
-	VMOVDQU64 Z1, K2, (SI)(BX*8)
-
-done25:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (AX)(SI*8), AX
-	LEAQ 8(BX), BX
-	CMPQ BX, DX
+	MOVQ cols+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (AX)(BX*8), AX
+	LEAQ 8(DX), DX
+	CMPQ DX, CX
 	JLT  loop22
 
 done21:
@@ -4817,61 +5181,61 @@ done20:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done27
+	JGE  done25
 
-loop28:
+loop26:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
 	CMPQ    R9, $+8
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done27
+
+loop28:
+	VMOVUPS -64(R11)(AX*8), Z0
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done29
 
 loop30:
-	VMOVUPS -64(R9)(AX*8), Z0
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
-	JGE     done31
-
-loop32:
-	VMOVUPS (R9)(R12*8), Z1
-	VMOVUPS 64(R9)(R12*8), Z2
-	VMOVUPS 128(R9)(R12*8), Z3
-	VMOVUPS 192(R9)(R12*8), Z4
+	VMOVUPS (R11)(R13*8), Z1
+	VMOVUPS 64(R11)(R13*8), Z2
+	VMOVUPS 128(R11)(R13*8), Z3
+	VMOVUPS 192(R11)(R13*8), Z4
 	VPMINSQ Z2, Z1, Z1
 	VPMINSQ Z4, Z3, Z2
 	VPMINSQ Z2, Z1, Z1
 	VPMINSQ Z1, Z0, Z0
-	LEAQ    32(R12), R12
-	CMPQ    R12, BX
-	JLT     loop32
-
-done31:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done33
-
-loop34:
-	VMOVUPS (R9)(R12*8), Z1
-	VPMINSQ Z1, Z0, Z0
-	LEAQ    8(R12), R12
-	CMPQ    R12, DX
-	JLT     loop34
-
-done33:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
-	VMOVUPS Z0, (CX)(R12*8)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*8), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
 	JLT     loop30
 
 done29:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done31
+
+loop32:
+	VMOVUPS (R11)(R13*8), Z1
+	VPMINSQ Z1, Z0, Z0
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
+	JLT     loop32
+
+done31:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Z0, (CX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop28
+
+done27:
 	VMOVUPS    (CX), Z0
 	VMOVUPS    64(CX), Z1
 	VSHUFPS    $0x44, Z1, Z0, Z2
@@ -4903,25 +5267,25 @@ done29:
 	VPMINSQ    Z0, Z2, Z0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done36
+	JNE        done34
 	VMOVUPS    Z0, (R9)(R8*8)
-	JMP        done35
+	JMP        done33
 
-done36:
+done34:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z0, K1, (R9)(R8*8)
 
-done35:
+done33:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop28
+	JLT  loop26
 
-done27:
+done25:
 	VZEROUPPER
 	RET
 
@@ -5342,152 +5706,233 @@ done1:
 	ANDQ         $-64, CX
 	CMPQ         AX, $+16
 	JGE          done20
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	CMPQ         BX, DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
 	JGE          done21
 	VBROADCASTSS const_80000000<>+0(SB), Z0
 	VBROADCASTSS const_7f800000<>+0(SB), Z1
 
 loop22:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+16, DI
-	CMPQ    SI, $+16
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done23
-
-loop24:
-	VMOVDQU32.Z (SI), K1, Z2
+	MOVQ        dst_len+8(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+16, SI
+	CMPQ        BX, $+16
+	CMOVQLT     BX, SI
+	MOVQ        cols+48(FP), BX
+	LEAQ        -1(SI), DI
+	IMULQ       BX, DI
+	IMUL3Q      $+0, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z2
 	VXORPS      Z0, Z2, Z2
 	VPBLENDMD   Z2, Z1, K1, Z2
-	MOVQ        R8, R9
-	SHLQ        $0x04, R9
-	VMOVUPS     Z2, (CX)(R9*4)
-	MOVQ        cols+48(FP), R9
-	LEAQ        (SI)(R9*4), SI
-	LEAQ        1(R8), R8
+	CMPQ        BX, DI
+	MOVQ        DI, R8
+	CMOVQLT     BX, R8
+	VMOVDQU32.Z (AX)(R8*4), K1, Z3
+	VXORPS      Z0, Z3, Z3
+	VPBLENDMD   Z3, Z1, K1, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VMINPS      Z2, Z4, Z3
+	VMINPS      Z4, Z2, Z2
+	VORPS       Z2, Z3, Z2
+	MOVQ        BX, R8
+	SHLQ        $0x01, R8
 	CMPQ        R8, DI
-	JLT         loop24
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VXORPS      Z0, Z3, Z3
+	VPBLENDMD   Z3, Z1, K1, Z3
+	IMUL3Q      $+3, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VXORPS      Z0, Z4, Z4
+	VPBLENDMD   Z4, Z1, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VMINPS      Z3, Z5, Z4
+	VMINPS      Z5, Z3, Z3
+	VORPS       Z3, Z4, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VMINPS      Z2, Z4, Z3
+	VMINPS      Z4, Z2, Z2
+	VORPS       Z2, Z3, Z2
+	MOVQ        BX, R8
+	SHLQ        $0x02, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VXORPS      Z0, Z3, Z3
+	VPBLENDMD   Z3, Z1, K1, Z3
+	IMUL3Q      $+5, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VXORPS      Z0, Z4, Z4
+	VPBLENDMD   Z4, Z1, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VMINPS      Z3, Z5, Z4
+	VMINPS      Z5, Z3, Z3
+	VORPS       Z3, Z4, Z3
+	IMUL3Q      $+6, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VXORPS      Z0, Z4, Z4
+	VPBLENDMD   Z4, Z1, K1, Z4
+	IMUL3Q      $+7, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z5
+	VXORPS      Z0, Z5, Z5
+	VPBLENDMD   Z5, Z1, K1, Z5
+	VSHUFPS     $0x88, Z5, Z4, Z6
+	VSHUFPS     $0xdd, Z5, Z4, Z4
+	VMINPS      Z4, Z6, Z5
+	VMINPS      Z6, Z4, Z4
+	VORPS       Z4, Z5, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VMINPS      Z3, Z5, Z4
+	VMINPS      Z5, Z3, Z3
+	VORPS       Z3, Z4, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VMINPS      Z2, Z4, Z3
+	VMINPS      Z4, Z2, Z2
+	VORPS       Z2, Z3, Z2
+	MOVQ        BX, R8
+	SHLQ        $0x03, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VXORPS      Z0, Z3, Z3
+	VPBLENDMD   Z3, Z1, K1, Z3
+	IMUL3Q      $+9, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VXORPS      Z0, Z4, Z4
+	VPBLENDMD   Z4, Z1, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VMINPS      Z3, Z5, Z4
+	VMINPS      Z5, Z3, Z3
+	VORPS       Z3, Z4, Z3
+	IMUL3Q      $+10, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VXORPS      Z0, Z4, Z4
+	VPBLENDMD   Z4, Z1, K1, Z4
+	IMUL3Q      $+11, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z5
+	VXORPS      Z0, Z5, Z5
+	VPBLENDMD   Z5, Z1, K1, Z5
+	VSHUFPS     $0x88, Z5, Z4, Z6
+	VSHUFPS     $0xdd, Z5, Z4, Z4
+	VMINPS      Z4, Z6, Z5
+	VMINPS      Z6, Z4, Z4
+	VORPS       Z4, Z5, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VMINPS      Z3, Z5, Z4
+	VMINPS      Z5, Z3, Z3
+	VORPS       Z3, Z4, Z3
+	IMUL3Q      $+12, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VXORPS      Z0, Z4, Z4
+	VPBLENDMD   Z4, Z1, K1, Z4
+	IMUL3Q      $+13, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z5
+	VXORPS      Z0, Z5, Z5
+	VPBLENDMD   Z5, Z1, K1, Z5
+	VSHUFPS     $0x88, Z5, Z4, Z6
+	VSHUFPS     $0xdd, Z5, Z4, Z4
+	VMINPS      Z4, Z6, Z5
+	VMINPS      Z6, Z4, Z4
+	VORPS       Z4, Z5, Z4
+	IMUL3Q      $+14, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z5
+	VXORPS      Z0, Z5, Z5
+	VPBLENDMD   Z5, Z1, K1, Z5
+	IMUL3Q      $+15, BX, BX
+	CMPQ        BX, DI
+	CMOVQLT     BX, DI
+	VMOVDQU32.Z (AX)(DI*4), K1, Z6
+	VXORPS      Z0, Z6, Z6
+	VPBLENDMD   Z6, Z1, K1, Z6
+	VSHUFPS     $0x88, Z6, Z5, Z7
+	VSHUFPS     $0xdd, Z6, Z5, Z5
+	VMINPS      Z5, Z7, Z6
+	VMINPS      Z7, Z5, Z5
+	VORPS       Z5, Z6, Z5
+	VSHUFPS     $0x88, Z5, Z4, Z6
+	VSHUFPS     $0xdd, Z5, Z4, Z4
+	VMINPS      Z4, Z6, Z5
+	VMINPS      Z6, Z4, Z4
+	VORPS       Z4, Z5, Z4
+	VSHUFI32X4  $0x88, Z4, Z3, Z5
+	VSHUFI32X4  $0xdd, Z4, Z3, Z3
+	VMINPS      Z3, Z5, Z4
+	VMINPS      Z5, Z3, Z3
+	VORPS       Z3, Z4, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VMINPS      Z2, Z4, Z3
+	VMINPS      Z4, Z2, Z2
+	VORPS       Z2, Z3, Z2
+	VXORPS      Z0, Z2, Z2
+	MOVQ        dst_base+0(FP), BX
+	CMPQ        SI, $+16
+	JNE         done24
+	VMOVUPS     Z2, (BX)(DX*4)
+	JMP         done23
+
+done24:
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, SI
+	KMOVQ     SI, K2
+	VMOVDQU32 Z2, K2, (BX)(DX*4)
 
 done23:
-	VMOVUPS    (CX), Z2
-	VMOVUPS    64(CX), Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VMINPS     Z2, Z4, Z3
-	VMINPS     Z4, Z2, Z2
-	VORPS      Z2, Z3, Z2
-	VMOVUPS    128(CX), Z3
-	VMOVUPS    192(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VMINPS     Z3, Z5, Z4
-	VMINPS     Z5, Z3, Z3
-	VORPS      Z3, Z4, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VMINPS     Z2, Z4, Z3
-	VMINPS     Z4, Z2, Z2
-	VORPS      Z2, Z3, Z2
-	VMOVUPS    256(CX), Z3
-	VMOVUPS    320(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VMINPS     Z3, Z5, Z4
-	VMINPS     Z5, Z3, Z3
-	VORPS      Z3, Z4, Z3
-	VMOVUPS    384(CX), Z4
-	VMOVUPS    448(CX), Z5
-	VSHUFPS    $0x88, Z5, Z4, Z6
-	VSHUFPS    $0xdd, Z5, Z4, Z4
-	VMINPS     Z4, Z6, Z5
-	VMINPS     Z6, Z4, Z4
-	VORPS      Z4, Z5, Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VMINPS     Z3, Z5, Z4
-	VMINPS     Z5, Z3, Z3
-	VORPS      Z3, Z4, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VMINPS     Z2, Z4, Z3
-	VMINPS     Z4, Z2, Z2
-	VORPS      Z2, Z3, Z2
-	VMOVUPS    512(CX), Z3
-	VMOVUPS    576(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VMINPS     Z3, Z5, Z4
-	VMINPS     Z5, Z3, Z3
-	VORPS      Z3, Z4, Z3
-	VMOVUPS    640(CX), Z4
-	VMOVUPS    704(CX), Z5
-	VSHUFPS    $0x88, Z5, Z4, Z6
-	VSHUFPS    $0xdd, Z5, Z4, Z4
-	VMINPS     Z4, Z6, Z5
-	VMINPS     Z6, Z4, Z4
-	VORPS      Z4, Z5, Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VMINPS     Z3, Z5, Z4
-	VMINPS     Z5, Z3, Z3
-	VORPS      Z3, Z4, Z3
-	VMOVUPS    768(CX), Z4
-	VMOVUPS    832(CX), Z5
-	VSHUFPS    $0x88, Z5, Z4, Z6
-	VSHUFPS    $0xdd, Z5, Z4, Z4
-	VMINPS     Z4, Z6, Z5
-	VMINPS     Z6, Z4, Z4
-	VORPS      Z4, Z5, Z4
-	VMOVUPS    896(CX), Z5
-	VMOVUPS    960(CX), Z6
-	VSHUFPS    $0x88, Z6, Z5, Z7
-	VSHUFPS    $0xdd, Z6, Z5, Z5
-	VMINPS     Z5, Z7, Z6
-	VMINPS     Z7, Z5, Z5
-	VORPS      Z5, Z6, Z5
-	VSHUFPS    $0x88, Z5, Z4, Z6
-	VSHUFPS    $0xdd, Z5, Z4, Z4
-	VMINPS     Z4, Z6, Z5
-	VMINPS     Z6, Z4, Z4
-	VORPS      Z4, Z5, Z4
-	VSHUFI32X4 $0x88, Z4, Z3, Z5
-	VSHUFI32X4 $0xdd, Z4, Z3, Z3
-	VMINPS     Z3, Z5, Z4
-	VMINPS     Z5, Z3, Z3
-	VORPS      Z3, Z4, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VMINPS     Z2, Z4, Z3
-	VMINPS     Z4, Z2, Z2
-	VORPS      Z2, Z3, Z2
-	VXORPS     Z0, Z2, Z2
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+16
-	JNE        done26
-	VMOVUPS    Z2, (SI)(BX*4)
-	JMP        done25
-
-done26:
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, DI
-	KMOVQ     DI, K2
-	VMOVDQU32 Z2, K2, (SI)(BX*4)
-
-done25:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x04, SI
-	LEAQ (AX)(SI*4), AX
-	LEAQ 16(BX), BX
-	CMPQ BX, DX
+	MOVQ cols+48(FP), BX
+	SHLQ $0x04, BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 16(DX), DX
+	CMPQ DX, CX
 	JLT  loop22
 
 done21:
@@ -5503,35 +5948,36 @@ done20:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done27
+	JGE          done25
 	VBROADCASTSS const_80000000<>+0(SB), Z0
 
-loop28:
+loop26:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
 	CMPQ    R9, $+16
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done27
+
+loop28:
+	VMOVUPS -64(R11)(AX*4), Z1
+	VXORPS  Z0, Z1, Z1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done29
 
 loop30:
-	VMOVUPS -64(R9)(AX*4), Z1
-	VXORPS  Z0, Z1, Z1
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
-	JGE     done31
-
-loop32:
-	VMOVUPS (R9)(R12*4), Z2
+	VMOVUPS (R11)(R13*4), Z2
 	VXORPS  Z0, Z2, Z2
-	VMOVUPS 64(R9)(R12*4), Z3
+	VMOVUPS 64(R11)(R13*4), Z3
 	VXORPS  Z0, Z3, Z3
-	VMOVUPS 128(R9)(R12*4), Z4
+	VMOVUPS 128(R11)(R13*4), Z4
 	VXORPS  Z0, Z4, Z4
-	VMOVUPS 192(R9)(R12*4), Z5
+	VMOVUPS 192(R11)(R13*4), Z5
 	VXORPS  Z0, Z5, Z5
 	VMINPS  Z3, Z2, Z6
 	VMINPS  Z2, Z3, Z2
@@ -5545,36 +5991,35 @@ loop32:
 	VMINPS  Z2, Z1, Z3
 	VMINPS  Z1, Z2, Z1
 	VORPS   Z1, Z3, Z1
-	LEAQ    64(R12), R12
-	CMPQ    R12, BX
-	JLT     loop32
+	LEAQ    64(R13), R13
+	CMPQ    R13, BX
+	JLT     loop30
 
-done31:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done33
+done29:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done31
 
-loop34:
-	VMOVUPS (R9)(R12*4), Z2
+loop32:
+	VMOVUPS (R11)(R13*4), Z2
 	VXORPS  Z0, Z2, Z2
 	VMINPS  Z2, Z1, Z3
 	VMINPS  Z1, Z2, Z1
 	VORPS   Z1, Z3, Z1
-	LEAQ    16(R12), R12
-	CMPQ    R12, DX
-	JLT     loop34
+	LEAQ    16(R13), R13
+	CMPQ    R13, DX
+	JLT     loop32
 
-done33:
-	MOVQ    R11, R12
-	SHLQ    $0x04, R12
-	VMOVUPS Z1, (CX)(R12*4)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*4), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
-	JLT     loop30
+done31:
+	MOVQ    R12, R13
+	SHLQ    $0x04, R13
+	VMOVUPS Z1, (CX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop28
 
-done29:
+done27:
 	VMOVUPS    (CX), Z1
 	VMOVUPS    64(CX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -5669,25 +6114,25 @@ done29:
 	VXORPS     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done36
+	JNE        done34
 	VMOVUPS    Z1, (R9)(R8*4)
-	JMP        done35
+	JMP        done33
 
-done36:
+done34:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z1, K1, (R9)(R8*4)
 
-done35:
+done33:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop28
+	JLT  loop26
 
-done27:
+done25:
 	VZEROUPPER
 	RET
 
@@ -6108,104 +6553,136 @@ done1:
 	ANDQ         $-64, CX
 	CMPQ         AX, $+8
 	JGE          done20
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	CMPQ         BX, DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
 	JGE          done21
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z0
 	VBROADCASTSD const_7ff0000000000000<>+0(SB), Z1
 
 loop22:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+8, DI
-	CMPQ    SI, $+8
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done23
-
-loop24:
-	VMOVDQU64.Z (SI), K1, Z2
+	MOVQ        dst_len+8(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+8, SI
+	CMPQ        BX, $+8
+	CMOVQLT     BX, SI
+	MOVQ        cols+48(FP), BX
+	LEAQ        -1(SI), DI
+	IMULQ       BX, DI
+	IMUL3Q      $+0, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z2
 	VXORPS      Z0, Z2, Z2
 	VPBLENDMQ   Z2, Z1, K1, Z2
-	MOVQ        R8, R9
-	SHLQ        $0x03, R9
-	VMOVUPS     Z2, (CX)(R9*8)
-	MOVQ        cols+48(FP), R9
-	LEAQ        (SI)(R9*8), SI
-	LEAQ        1(R8), R8
+	CMPQ        BX, DI
+	MOVQ        DI, R8
+	CMOVQLT     BX, R8
+	VMOVDQU64.Z (AX)(R8*8), K1, Z3
+	VXORPS      Z0, Z3, Z3
+	VPBLENDMQ   Z3, Z1, K1, Z3
+	VSHUFPS     $0x44, Z3, Z2, Z4
+	VSHUFPS     $0xee, Z3, Z2, Z2
+	VMINPD      Z2, Z4, Z3
+	VMINPD      Z4, Z2, Z2
+	VORPS       Z2, Z3, Z2
+	MOVQ        BX, R8
+	SHLQ        $0x01, R8
 	CMPQ        R8, DI
-	JLT         loop24
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VXORPS      Z0, Z3, Z3
+	VPBLENDMQ   Z3, Z1, K1, Z3
+	IMUL3Q      $+3, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z4
+	VXORPS      Z0, Z4, Z4
+	VPBLENDMQ   Z4, Z1, K1, Z4
+	VSHUFPS     $0x44, Z4, Z3, Z5
+	VSHUFPS     $0xee, Z4, Z3, Z3
+	VMINPD      Z3, Z5, Z4
+	VMINPD      Z5, Z3, Z3
+	VORPS       Z3, Z4, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VMINPD      Z2, Z4, Z3
+	VMINPD      Z4, Z2, Z2
+	VORPS       Z2, Z3, Z2
+	MOVQ        BX, R8
+	SHLQ        $0x02, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VXORPS      Z0, Z3, Z3
+	VPBLENDMQ   Z3, Z1, K1, Z3
+	IMUL3Q      $+5, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z4
+	VXORPS      Z0, Z4, Z4
+	VPBLENDMQ   Z4, Z1, K1, Z4
+	VSHUFPS     $0x44, Z4, Z3, Z5
+	VSHUFPS     $0xee, Z4, Z3, Z3
+	VMINPD      Z3, Z5, Z4
+	VMINPD      Z5, Z3, Z3
+	VORPS       Z3, Z4, Z3
+	IMUL3Q      $+6, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z4
+	VXORPS      Z0, Z4, Z4
+	VPBLENDMQ   Z4, Z1, K1, Z4
+	IMUL3Q      $+7, BX, BX
+	CMPQ        BX, DI
+	CMOVQLT     BX, DI
+	VMOVDQU64.Z (AX)(DI*8), K1, Z5
+	VXORPS      Z0, Z5, Z5
+	VPBLENDMQ   Z5, Z1, K1, Z5
+	VSHUFPS     $0x44, Z5, Z4, Z6
+	VSHUFPS     $0xee, Z5, Z4, Z4
+	VMINPD      Z4, Z6, Z5
+	VMINPD      Z6, Z4, Z4
+	VORPS       Z4, Z5, Z4
+	VSHUFI32X4  $0x88, Z4, Z3, Z5
+	VSHUFI32X4  $0xdd, Z4, Z3, Z3
+	VMINPD      Z3, Z5, Z4
+	VMINPD      Z5, Z3, Z3
+	VORPS       Z3, Z4, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VMINPD      Z2, Z4, Z3
+	VMINPD      Z4, Z2, Z2
+	VORPS       Z2, Z3, Z2
+	VXORPS      Z0, Z2, Z2
+	MOVQ        dst_base+0(FP), BX
+	CMPQ        SI, $+8
+	JNE         done24
+	VMOVUPS     Z2, (BX)(DX*8)
+	JMP         done23
+
+done24:
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, SI
+	KMOVQ     SI, K2
+	VMOVDQU64 Z2, K2, (BX)(DX*8)
 
 done23:
-	VMOVUPS    (CX), Z2
-	VMOVUPS    64(CX), Z3
-	VSHUFPS    $0x44, Z3, Z2, Z4
-	VSHUFPS    $0xee, Z3, Z2, Z2
-	VMINPD     Z2, Z4, Z3
-	VMINPD     Z4, Z2, Z2
-	VORPS      Z2, Z3, Z2
-	VMOVUPS    128(CX), Z3
-	VMOVUPS    192(CX), Z4
-	VSHUFPS    $0x44, Z4, Z3, Z5
-	VSHUFPS    $0xee, Z4, Z3, Z3
-	VMINPD     Z3, Z5, Z4
-	VMINPD     Z5, Z3, Z3
-	VORPS      Z3, Z4, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VMINPD     Z2, Z4, Z3
-	VMINPD     Z4, Z2, Z2
-	VORPS      Z2, Z3, Z2
-	VMOVUPS    256(CX), Z3
-	VMOVUPS    320(CX), Z4
-	VSHUFPS    $0x44, Z4, Z3, Z5
-	VSHUFPS    $0xee, Z4, Z3, Z3
-	VMINPD     Z3, Z5, Z4
-	VMINPD     Z5, Z3, Z3
-	VORPS      Z3, Z4, Z3
-	VMOVUPS    384(CX), Z4
-	VMOVUPS    448(CX), Z5
-	VSHUFPS    $0x44, Z5, Z4, Z6
-	VSHUFPS    $0xee, Z5, Z4, Z4
-	VMINPD     Z4, Z6, Z5
-	VMINPD     Z6, Z4, Z4
-	VORPS      Z4, Z5, Z4
-	VSHUFI32X4 $0x88, Z4, Z3, Z5
-	VSHUFI32X4 $0xdd, Z4, Z3, Z3
-	VMINPD     Z3, Z5, Z4
-	VMINPD     Z5, Z3, Z3
-	VORPS      Z3, Z4, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VMINPD     Z2, Z4, Z3
-	VMINPD     Z4, Z2, Z2
-	VORPS      Z2, Z3, Z2
-	VXORPS     Z0, Z2, Z2
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+8
-	JNE        done26
-	VMOVUPS    Z2, (SI)(BX*8)
-	JMP        done25
-
-done26:
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, DI
-	KMOVQ     DI, K2
-	VMOVDQU64 Z2, K2, (SI)(BX*8)
-
-done25:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (AX)(SI*8), AX
-	LEAQ 8(BX), BX
-	CMPQ BX, DX
+	MOVQ cols+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (AX)(BX*8), AX
+	LEAQ 8(DX), DX
+	CMPQ DX, CX
 	JLT  loop22
 
 done21:
@@ -6221,35 +6698,36 @@ done20:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done27
+	JGE          done25
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z0
 
-loop28:
+loop26:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
 	CMPQ    R9, $+8
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done27
+
+loop28:
+	VMOVUPS -64(R11)(AX*8), Z1
+	VXORPS  Z0, Z1, Z1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done29
 
 loop30:
-	VMOVUPS -64(R9)(AX*8), Z1
-	VXORPS  Z0, Z1, Z1
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
-	JGE     done31
-
-loop32:
-	VMOVUPS (R9)(R12*8), Z2
+	VMOVUPS (R11)(R13*8), Z2
 	VXORPS  Z0, Z2, Z2
-	VMOVUPS 64(R9)(R12*8), Z3
+	VMOVUPS 64(R11)(R13*8), Z3
 	VXORPS  Z0, Z3, Z3
-	VMOVUPS 128(R9)(R12*8), Z4
+	VMOVUPS 128(R11)(R13*8), Z4
 	VXORPS  Z0, Z4, Z4
-	VMOVUPS 192(R9)(R12*8), Z5
+	VMOVUPS 192(R11)(R13*8), Z5
 	VXORPS  Z0, Z5, Z5
 	VMINPD  Z3, Z2, Z6
 	VMINPD  Z2, Z3, Z2
@@ -6263,36 +6741,35 @@ loop32:
 	VMINPD  Z2, Z1, Z3
 	VMINPD  Z1, Z2, Z1
 	VORPS   Z1, Z3, Z1
-	LEAQ    32(R12), R12
-	CMPQ    R12, BX
-	JLT     loop32
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
+	JLT     loop30
 
-done31:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done33
+done29:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done31
 
-loop34:
-	VMOVUPS (R9)(R12*8), Z2
+loop32:
+	VMOVUPS (R11)(R13*8), Z2
 	VXORPS  Z0, Z2, Z2
 	VMINPD  Z2, Z1, Z3
 	VMINPD  Z1, Z2, Z1
 	VORPS   Z1, Z3, Z1
-	LEAQ    8(R12), R12
-	CMPQ    R12, DX
-	JLT     loop34
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
+	JLT     loop32
 
-done33:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
-	VMOVUPS Z1, (CX)(R12*8)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*8), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
-	JLT     loop30
+done31:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Z1, (CX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop28
 
-done29:
+done27:
 	VMOVUPS    (CX), Z1
 	VMOVUPS    64(CX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
@@ -6339,25 +6816,25 @@ done29:
 	VXORPS     Z0, Z1, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done36
+	JNE        done34
 	VMOVUPS    Z1, (R9)(R8*8)
-	JMP        done35
+	JMP        done33
 
-done36:
+done34:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z1, K1, (R9)(R8*8)
 
-done35:
+done33:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop28
+	JLT  loop26
 
-done27:
+done25:
 	VZEROUPPER
 	RET
 
@@ -6708,119 +7185,185 @@ done1:
 	ANDQ         $-64, CX
 	CMPQ         AX, $+16
 	JGE          done20
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	CMPQ         BX, DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
 	JGE          done21
 	VBROADCASTSS const_80000000<>+0(SB), Z0
 
 loop22:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+16, DI
-	CMPQ    SI, $+16
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done23
-
-loop24:
-	VMOVDQU32.Z (SI), K1, Z1
-	VPBLENDMD   Z1, Z0, K1, Z1
-	MOVQ        R8, R9
-	SHLQ        $0x04, R9
-	VMOVUPS     Z1, (CX)(R9*4)
-	MOVQ        cols+48(FP), R9
-	LEAQ        (SI)(R9*4), SI
-	LEAQ        1(R8), R8
+	MOVQ        dst_len+8(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+16, SI
+	CMPQ        BX, $+16
+	CMOVQLT     BX, SI
+	MOVQ        cols+48(FP), BX
+	LEAQ        -1(SI), DI
+	IMULQ       BX, DI
+	IMUL3Q      $+0, BX, R8
 	CMPQ        R8, DI
-	JLT         loop24
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z1
+	VPBLENDMD   Z1, Z0, K1, Z1
+	CMPQ        BX, DI
+	MOVQ        DI, R8
+	CMOVQLT     BX, R8
+	VMOVDQU32.Z (AX)(R8*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	VSHUFPS     $0x88, Z2, Z1, Z3
+	VSHUFPS     $0xdd, Z2, Z1, Z1
+	VPMAXSD     Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x01, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	IMUL3Q      $+3, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VPMAXSD     Z2, Z4, Z2
+	VSHUFPS     $0x88, Z2, Z1, Z3
+	VSHUFPS     $0xdd, Z2, Z1, Z1
+	VPMAXSD     Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x02, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	IMUL3Q      $+5, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VPMAXSD     Z2, Z4, Z2
+	IMUL3Q      $+6, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	IMUL3Q      $+7, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VPMAXSD     Z3, Z5, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VPMAXSD     Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VPMAXSD     Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x03, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z2
+	VPBLENDMD   Z2, Z0, K1, Z2
+	IMUL3Q      $+9, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VPMAXSD     Z2, Z4, Z2
+	IMUL3Q      $+10, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	IMUL3Q      $+11, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VPMAXSD     Z3, Z5, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VPMAXSD     Z2, Z4, Z2
+	IMUL3Q      $+12, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	IMUL3Q      $+13, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VPMAXSD     Z3, Z5, Z3
+	IMUL3Q      $+14, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	IMUL3Q      $+15, BX, BX
+	CMPQ        BX, DI
+	CMOVQLT     BX, DI
+	VMOVDQU32.Z (AX)(DI*4), K1, Z5
+	VPBLENDMD   Z5, Z0, K1, Z5
+	VSHUFPS     $0x88, Z5, Z4, Z6
+	VSHUFPS     $0xdd, Z5, Z4, Z4
+	VPMAXSD     Z4, Z6, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VPMAXSD     Z3, Z5, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VPMAXSD     Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VPMAXSD     Z1, Z3, Z1
+	MOVQ        dst_base+0(FP), BX
+	CMPQ        SI, $+16
+	JNE         done24
+	VMOVUPS     Z1, (BX)(DX*4)
+	JMP         done23
+
+done24:
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, SI
+	KMOVQ     SI, K2
+	VMOVDQU32 Z1, K2, (BX)(DX*4)
 
 done23:
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VPMAXSD    Z1, Z3, Z1
-	VMOVUPS    128(CX), Z2
-	VMOVUPS    192(CX), Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSD    Z2, Z4, Z2
-	VSHUFPS    $0x88, Z2, Z1, Z3
-	VSHUFPS    $0xdd, Z2, Z1, Z1
-	VPMAXSD    Z1, Z3, Z1
-	VMOVUPS    256(CX), Z2
-	VMOVUPS    320(CX), Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSD    Z2, Z4, Z2
-	VMOVUPS    384(CX), Z3
-	VMOVUPS    448(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSD    Z3, Z5, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSD    Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPMAXSD    Z1, Z3, Z1
-	VMOVUPS    512(CX), Z2
-	VMOVUPS    576(CX), Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSD    Z2, Z4, Z2
-	VMOVUPS    640(CX), Z3
-	VMOVUPS    704(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSD    Z3, Z5, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSD    Z2, Z4, Z2
-	VMOVUPS    768(CX), Z3
-	VMOVUPS    832(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSD    Z3, Z5, Z3
-	VMOVUPS    896(CX), Z4
-	VMOVUPS    960(CX), Z5
-	VSHUFPS    $0x88, Z5, Z4, Z6
-	VSHUFPS    $0xdd, Z5, Z4, Z4
-	VPMAXSD    Z4, Z6, Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSD    Z3, Z5, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VPMAXSD    Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPMAXSD    Z1, Z3, Z1
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+16
-	JNE        done26
-	VMOVUPS    Z1, (SI)(BX*4)
-	JMP        done25
-
-done26:
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, DI
-	KMOVQ     DI, K2
-	VMOVDQU32 Z1, K2, (SI)(BX*4)
-
-done25:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x04, SI
-	LEAQ (AX)(SI*4), AX
-	LEAQ 16(BX), BX
-	CMPQ BX, DX
+	MOVQ cols+48(FP), BX
+	SHLQ $0x04, BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 16(DX), DX
+	CMPQ DX, CX
 	JLT  loop22
 
 done21:
@@ -6836,61 +7379,61 @@ done20:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done27
+	JGE  done25
 
-loop28:
+loop26:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
 	CMPQ    R9, $+16
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done27
+
+loop28:
+	VMOVUPS -64(R11)(AX*4), Z0
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done29
 
 loop30:
-	VMOVUPS -64(R9)(AX*4), Z0
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
-	JGE     done31
-
-loop32:
-	VMOVUPS (R9)(R12*4), Z1
-	VMOVUPS 64(R9)(R12*4), Z2
-	VMOVUPS 128(R9)(R12*4), Z3
-	VMOVUPS 192(R9)(R12*4), Z4
+	VMOVUPS (R11)(R13*4), Z1
+	VMOVUPS 64(R11)(R13*4), Z2
+	VMOVUPS 128(R11)(R13*4), Z3
+	VMOVUPS 192(R11)(R13*4), Z4
 	VPMAXSD Z2, Z1, Z1
 	VPMAXSD Z4, Z3, Z2
 	VPMAXSD Z2, Z1, Z1
 	VPMAXSD Z1, Z0, Z0
-	LEAQ    64(R12), R12
-	CMPQ    R12, BX
-	JLT     loop32
-
-done31:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done33
-
-loop34:
-	VMOVUPS (R9)(R12*4), Z1
-	VPMAXSD Z1, Z0, Z0
-	LEAQ    16(R12), R12
-	CMPQ    R12, DX
-	JLT     loop34
-
-done33:
-	MOVQ    R11, R12
-	SHLQ    $0x04, R12
-	VMOVUPS Z0, (CX)(R12*4)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*4), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	LEAQ    64(R13), R13
+	CMPQ    R13, BX
 	JLT     loop30
 
 done29:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done31
+
+loop32:
+	VMOVUPS (R11)(R13*4), Z1
+	VPMAXSD Z1, Z0, Z0
+	LEAQ    16(R13), R13
+	CMPQ    R13, DX
+	JLT     loop32
+
+done31:
+	MOVQ    R12, R13
+	SHLQ    $0x04, R13
+	VMOVUPS Z0, (CX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop28
+
+done27:
 	VMOVUPS    (CX), Z0
 	VMOVUPS    64(CX), Z1
 	VSHUFPS    $0x88, Z1, Z0, Z2
@@ -6954,25 +7497,25 @@ done29:
 	VPMAXSD    Z0, Z2, Z0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done36
+	JNE        done34
 	VMOVUPS    Z0, (R9)(R8*4)
-	JMP        done35
+	JMP        done33
 
-done36:
+done34:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z0, K1, (R9)(R8*4)
 
-done35:
+done33:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop28
+	JLT  loop26
 
-done27:
+done25:
 	VZEROUPPER
 	RET
 
@@ -7323,87 +7866,112 @@ done1:
 	ANDQ         $-64, CX
 	CMPQ         AX, $+8
 	JGE          done20
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	CMPQ         BX, DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
 	JGE          done21
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z0
 
 loop22:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+8, DI
-	CMPQ    SI, $+8
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done23
-
-loop24:
-	VMOVDQU64.Z (SI), K1, Z1
-	VPBLENDMQ   Z1, Z0, K1, Z1
-	MOVQ        R8, R9
-	SHLQ        $0x03, R9
-	VMOVUPS     Z1, (CX)(R9*8)
-	MOVQ        cols+48(FP), R9
-	LEAQ        (SI)(R9*8), SI
-	LEAQ        1(R8), R8
+	MOVQ        dst_len+8(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+8, SI
+	CMPQ        BX, $+8
+	CMOVQLT     BX, SI
+	MOVQ        cols+48(FP), BX
+	LEAQ        -1(SI), DI
+	IMULQ       BX, DI
+	IMUL3Q      $+0, BX, R8
 	CMPQ        R8, DI
-	JLT         loop24
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z1
+	VPBLENDMQ   Z1, Z0, K1, Z1
+	CMPQ        BX, DI
+	MOVQ        DI, R8
+	CMOVQLT     BX, R8
+	VMOVDQU64.Z (AX)(R8*8), K1, Z2
+	VPBLENDMQ   Z2, Z0, K1, Z2
+	VSHUFPS     $0x44, Z2, Z1, Z3
+	VSHUFPS     $0xee, Z2, Z1, Z1
+	VPMAXSQ     Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x01, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z2
+	VPBLENDMQ   Z2, Z0, K1, Z2
+	IMUL3Q      $+3, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VPBLENDMQ   Z3, Z0, K1, Z3
+	VSHUFPS     $0x44, Z3, Z2, Z4
+	VSHUFPS     $0xee, Z3, Z2, Z2
+	VPMAXSQ     Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VPMAXSQ     Z1, Z3, Z1
+	MOVQ        BX, R8
+	SHLQ        $0x02, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z2
+	VPBLENDMQ   Z2, Z0, K1, Z2
+	IMUL3Q      $+5, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VPBLENDMQ   Z3, Z0, K1, Z3
+	VSHUFPS     $0x44, Z3, Z2, Z4
+	VSHUFPS     $0xee, Z3, Z2, Z2
+	VPMAXSQ     Z2, Z4, Z2
+	IMUL3Q      $+6, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VPBLENDMQ   Z3, Z0, K1, Z3
+	IMUL3Q      $+7, BX, BX
+	CMPQ        BX, DI
+	CMOVQLT     BX, DI
+	VMOVDQU64.Z (AX)(DI*8), K1, Z4
+	VPBLENDMQ   Z4, Z0, K1, Z4
+	VSHUFPS     $0x44, Z4, Z3, Z5
+	VSHUFPS     $0xee, Z4, Z3, Z3
+	VPMAXSQ     Z3, Z5, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VPMAXSQ     Z2, Z4, Z2
+	VSHUFI32X4  $0x88, Z2, Z1, Z3
+	VSHUFI32X4  $0xdd, Z2, Z1, Z1
+	VPMAXSQ     Z1, Z3, Z1
+	MOVQ        dst_base+0(FP), BX
+	CMPQ        SI, $+8
+	JNE         done24
+	VMOVUPS     Z1, (BX)(DX*8)
+	JMP         done23
+
+done24:
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, SI
+	KMOVQ     SI, K2
+	VMOVDQU64 Z1, K2, (BX)(DX*8)
 
 done23:
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
-	VSHUFPS    $0x44, Z2, Z1, Z3
-	VSHUFPS    $0xee, Z2, Z1, Z1
-	VPMAXSQ    Z1, Z3, Z1
-	VMOVUPS    128(CX), Z2
-	VMOVUPS    192(CX), Z3
-	VSHUFPS    $0x44, Z3, Z2, Z4
-	VSHUFPS    $0xee, Z3, Z2, Z2
-	VPMAXSQ    Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPMAXSQ    Z1, Z3, Z1
-	VMOVUPS    256(CX), Z2
-	VMOVUPS    320(CX), Z3
-	VSHUFPS    $0x44, Z3, Z2, Z4
-	VSHUFPS    $0xee, Z3, Z2, Z2
-	VPMAXSQ    Z2, Z4, Z2
-	VMOVUPS    384(CX), Z3
-	VMOVUPS    448(CX), Z4
-	VSHUFPS    $0x44, Z4, Z3, Z5
-	VSHUFPS    $0xee, Z4, Z3, Z3
-	VPMAXSQ    Z3, Z5, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VPMAXSQ    Z2, Z4, Z2
-	VSHUFI32X4 $0x88, Z2, Z1, Z3
-	VSHUFI32X4 $0xdd, Z2, Z1, Z1
-	VPMAXSQ    Z1, Z3, Z1
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+8
-	JNE        done26
-	VMOVUPS    Z1, (SI)(BX*8)
-	JMP        done25
-
-done26:
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, DI
-	KMOVQ     DI, K2
-	VMOVDQU64 Z1, K2, (SI)(BX*8)
-
-done25:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (AX)(SI*8), AX
-	LEAQ 8(BX), BX
-	CMPQ BX, DX
+	MOVQ cols+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (AX)(BX*8), AX
+	LEAQ 8(DX), DX
+	CMPQ DX, CX
 	JLT  loop22
 
 done21:
@@ -7419,61 +7987,61 @@ done20:
 	MOVQ dst_len+8(FP), DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
-	JGE  done27
+	JGE  done25
 
-loop28:
+loop26:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
 	CMPQ    R9, $+8
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done27
+
+loop28:
+	VMOVUPS -64(R11)(AX*8), Z0
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done29
 
 loop30:
-	VMOVUPS -64(R9)(AX*8), Z0
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
-	JGE     done31
-
-loop32:
-	VMOVUPS (R9)(R12*8), Z1
-	VMOVUPS 64(R9)(R12*8), Z2
-	VMOVUPS 128(R9)(R12*8), Z3
-	VMOVUPS 192(R9)(R12*8), Z4
+	VMOVUPS (R11)(R13*8), Z1
+	VMOVUPS 64(R11)(R13*8), Z2
+	VMOVUPS 128(R11)(R13*8), Z3
+	VMOVUPS 192(R11)(R13*8), Z4
 	VPMAXSQ Z2, Z1, Z1
 	VPMAXSQ Z4, Z3, Z2
 	VPMAXSQ Z2, Z1, Z1
 	VPMAXSQ Z1, Z0, Z0
-	LEAQ    32(R12), R12
-	CMPQ    R12, BX
-	JLT     loop32
-
-done31:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done33
-
-loop34:
-	VMOVUPS (R9)(R12*8), Z1
-	VPMAXSQ Z1, Z0, Z0
-	LEAQ    8(R12), R12
-	CMPQ    R12, DX
-	JLT     loop34
-
-done33:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
-	VMOVUPS Z0, (CX)(R12*8)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*8), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
 	JLT     loop30
 
 done29:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done31
+
+loop32:
+	VMOVUPS (R11)(R13*8), Z1
+	VPMAXSQ Z1, Z0, Z0
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
+	JLT     loop32
+
+done31:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Z0, (CX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop28
+
+done27:
 	VMOVUPS    (CX), Z0
 	VMOVUPS    64(CX), Z1
 	VSHUFPS    $0x44, Z1, Z0, Z2
@@ -7505,25 +8073,25 @@ done29:
 	VPMAXSQ    Z0, Z2, Z0
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done36
+	JNE        done34
 	VMOVUPS    Z0, (R9)(R8*8)
-	JMP        done35
+	JMP        done33
 
-done36:
+done34:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z0, K1, (R9)(R8*8)
 
-done35:
+done33:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop28
+	JLT  loop26
 
-done27:
+done25:
 	VZEROUPPER
 	RET
 
@@ -7908,121 +8476,202 @@ done1:
 	ANDQ         $-64, CX
 	CMPQ         AX, $+16
 	JGE          done20
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	CMPQ         BX, DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
 	JGE          done21
 	VXORPS       X0, X0, X0
 	VBROADCASTSS const_7fffffff<>+0(SB), Z1
 
 loop22:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+16, DI
-	CMPQ    SI, $+16
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done23
-
-loop24:
-	VMOVDQU32.Z (SI), K1, Z2
+	MOVQ        dst_len+8(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+16, SI
+	CMPQ        BX, $+16
+	CMOVQLT     BX, SI
+	MOVQ        cols+48(FP), BX
+	LEAQ        -1(SI), DI
+	IMULQ       BX, DI
+	IMUL3Q      $+0, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z2
 	VANDPS      Z1, Z2, Z2
 	VPBLENDMD   Z2, Z0, K1, Z2
-	MOVQ        R8, R9
-	SHLQ        $0x04, R9
-	VMOVUPS     Z2, (CX)(R9*4)
-	MOVQ        cols+48(FP), R9
-	LEAQ        (SI)(R9*4), SI
-	LEAQ        1(R8), R8
+	CMPQ        BX, DI
+	MOVQ        DI, R8
+	CMOVQLT     BX, R8
+	VMOVDQU32.Z (AX)(R8*4), K1, Z3
+	VANDPS      Z1, Z3, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VPMAXSD     Z2, Z4, Z2
+	MOVQ        BX, R8
+	SHLQ        $0x01, R8
 	CMPQ        R8, DI
-	JLT         loop24
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VANDPS      Z1, Z3, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	IMUL3Q      $+3, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VANDPS      Z1, Z4, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VPMAXSD     Z3, Z5, Z3
+	VSHUFPS     $0x88, Z3, Z2, Z4
+	VSHUFPS     $0xdd, Z3, Z2, Z2
+	VPMAXSD     Z2, Z4, Z2
+	MOVQ        BX, R8
+	SHLQ        $0x02, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VANDPS      Z1, Z3, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	IMUL3Q      $+5, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VANDPS      Z1, Z4, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VPMAXSD     Z3, Z5, Z3
+	IMUL3Q      $+6, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VANDPS      Z1, Z4, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	IMUL3Q      $+7, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z5
+	VANDPS      Z1, Z5, Z5
+	VPBLENDMD   Z5, Z0, K1, Z5
+	VSHUFPS     $0x88, Z5, Z4, Z6
+	VSHUFPS     $0xdd, Z5, Z4, Z4
+	VPMAXSD     Z4, Z6, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VPMAXSD     Z3, Z5, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VPMAXSD     Z2, Z4, Z2
+	MOVQ        BX, R8
+	SHLQ        $0x03, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z3
+	VANDPS      Z1, Z3, Z3
+	VPBLENDMD   Z3, Z0, K1, Z3
+	IMUL3Q      $+9, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VANDPS      Z1, Z4, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VPMAXSD     Z3, Z5, Z3
+	IMUL3Q      $+10, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VANDPS      Z1, Z4, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	IMUL3Q      $+11, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z5
+	VANDPS      Z1, Z5, Z5
+	VPBLENDMD   Z5, Z0, K1, Z5
+	VSHUFPS     $0x88, Z5, Z4, Z6
+	VSHUFPS     $0xdd, Z5, Z4, Z4
+	VPMAXSD     Z4, Z6, Z4
+	VSHUFPS     $0x88, Z4, Z3, Z5
+	VSHUFPS     $0xdd, Z4, Z3, Z3
+	VPMAXSD     Z3, Z5, Z3
+	IMUL3Q      $+12, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z4
+	VANDPS      Z1, Z4, Z4
+	VPBLENDMD   Z4, Z0, K1, Z4
+	IMUL3Q      $+13, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z5
+	VANDPS      Z1, Z5, Z5
+	VPBLENDMD   Z5, Z0, K1, Z5
+	VSHUFPS     $0x88, Z5, Z4, Z6
+	VSHUFPS     $0xdd, Z5, Z4, Z4
+	VPMAXSD     Z4, Z6, Z4
+	IMUL3Q      $+14, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU32.Z (AX)(R9*4), K1, Z5
+	VANDPS      Z1, Z5, Z5
+	VPBLENDMD   Z5, Z0, K1, Z5
+	IMUL3Q      $+15, BX, BX
+	CMPQ        BX, DI
+	CMOVQLT     BX, DI
+	VMOVDQU32.Z (AX)(DI*4), K1, Z6
+	VANDPS      Z1, Z6, Z6
+	VPBLENDMD   Z6, Z0, K1, Z6
+	VSHUFPS     $0x88, Z6, Z5, Z7
+	VSHUFPS     $0xdd, Z6, Z5, Z5
+	VPMAXSD     Z5, Z7, Z5
+	VSHUFPS     $0x88, Z5, Z4, Z6
+	VSHUFPS     $0xdd, Z5, Z4, Z4
+	VPMAXSD     Z4, Z6, Z4
+	VSHUFI32X4  $0x88, Z4, Z3, Z5
+	VSHUFI32X4  $0xdd, Z4, Z3, Z3
+	VPMAXSD     Z3, Z5, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VPMAXSD     Z2, Z4, Z2
+	MOVQ        dst_base+0(FP), BX
+	CMPQ        SI, $+16
+	JNE         done24
+	VMOVUPS     Z2, (BX)(DX*4)
+	JMP         done23
+
+done24:
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, SI
+	KMOVQ     SI, K2
+	VMOVDQU32 Z2, K2, (BX)(DX*4)
 
 done23:
-	VMOVUPS    (CX), Z2
-	VMOVUPS    64(CX), Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSD    Z2, Z4, Z2
-	VMOVUPS    128(CX), Z3
-	VMOVUPS    192(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSD    Z3, Z5, Z3
-	VSHUFPS    $0x88, Z3, Z2, Z4
-	VSHUFPS    $0xdd, Z3, Z2, Z2
-	VPMAXSD    Z2, Z4, Z2
-	VMOVUPS    256(CX), Z3
-	VMOVUPS    320(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSD    Z3, Z5, Z3
-	VMOVUPS    384(CX), Z4
-	VMOVUPS    448(CX), Z5
-	VSHUFPS    $0x88, Z5, Z4, Z6
-	VSHUFPS    $0xdd, Z5, Z4, Z4
-	VPMAXSD    Z4, Z6, Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSD    Z3, Z5, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VPMAXSD    Z2, Z4, Z2
-	VMOVUPS    512(CX), Z3
-	VMOVUPS    576(CX), Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSD    Z3, Z5, Z3
-	VMOVUPS    640(CX), Z4
-	VMOVUPS    704(CX), Z5
-	VSHUFPS    $0x88, Z5, Z4, Z6
-	VSHUFPS    $0xdd, Z5, Z4, Z4
-	VPMAXSD    Z4, Z6, Z4
-	VSHUFPS    $0x88, Z4, Z3, Z5
-	VSHUFPS    $0xdd, Z4, Z3, Z3
-	VPMAXSD    Z3, Z5, Z3
-	VMOVUPS    768(CX), Z4
-	VMOVUPS    832(CX), Z5
-	VSHUFPS    $0x88, Z5, Z4, Z6
-	VSHUFPS    $0xdd, Z5, Z4, Z4
-	VPMAXSD    Z4, Z6, Z4
-	VMOVUPS    896(CX), Z5
-	VMOVUPS    960(CX), Z6
-	VSHUFPS    $0x88, Z6, Z5, Z7
-	VSHUFPS    $0xdd, Z6, Z5, Z5
-	VPMAXSD    Z5, Z7, Z5
-	VSHUFPS    $0x88, Z5, Z4, Z6
-	VSHUFPS    $0xdd, Z5, Z4, Z4
-	VPMAXSD    Z4, Z6, Z4
-	VSHUFI32X4 $0x88, Z4, Z3, Z5
-	VSHUFI32X4 $0xdd, Z4, Z3, Z3
-	VPMAXSD    Z3, Z5, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VPMAXSD    Z2, Z4, Z2
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+16
-	JNE        done26
-	VMOVUPS    Z2, (SI)(BX*4)
-	JMP        done25
-
-done26:
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, DI
-	KMOVQ     DI, K2
-	VMOVDQU32 Z2, K2, (SI)(BX*4)
-
-done25:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x04, SI
-	LEAQ (AX)(SI*4), AX
-	LEAQ 16(BX), BX
-	CMPQ BX, DX
+	MOVQ cols+48(FP), BX
+	SHLQ $0x04, BX
+	LEAQ (AX)(BX*4), AX
+	LEAQ 16(DX), DX
+	CMPQ DX, CX
 	JLT  loop22
 
 done21:
@@ -8038,68 +8687,68 @@ done20:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done27
+	JGE          done25
 	VBROADCASTSS const_7fffffff<>+0(SB), Z0
 
-loop28:
+loop26:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+16, R10
 	CMPQ    R9, $+16
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done27
+
+loop28:
+	VMOVUPS -64(R11)(AX*4), Z1
+	VANDPS  Z0, Z1, Z1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done29
 
 loop30:
-	VMOVUPS -64(R9)(AX*4), Z1
-	VANDPS  Z0, Z1, Z1
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
-	JGE     done31
-
-loop32:
-	VMOVUPS (R9)(R12*4), Z2
+	VMOVUPS (R11)(R13*4), Z2
 	VANDPS  Z0, Z2, Z2
-	VMOVUPS 64(R9)(R12*4), Z3
+	VMOVUPS 64(R11)(R13*4), Z3
 	VANDPS  Z0, Z3, Z3
-	VMOVUPS 128(R9)(R12*4), Z4
+	VMOVUPS 128(R11)(R13*4), Z4
 	VANDPS  Z0, Z4, Z4
-	VMOVUPS 192(R9)(R12*4), Z5
+	VMOVUPS 192(R11)(R13*4), Z5
 	VANDPS  Z0, Z5, Z5
 	VPMAXSD Z3, Z2, Z2
 	VPMAXSD Z5, Z4, Z3
 	VPMAXSD Z3, Z2, Z2
 	VPMAXSD Z2, Z1, Z1
-	LEAQ    64(R12), R12
-	CMPQ    R12, BX
-	JLT     loop32
-
-done31:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done33
-
-loop34:
-	VMOVUPS (R9)(R12*4), Z2
-	VANDPS  Z0, Z2, Z2
-	VPMAXSD Z2, Z1, Z1
-	LEAQ    16(R12), R12
-	CMPQ    R12, DX
-	JLT     loop34
-
-done33:
-	MOVQ    R11, R12
-	SHLQ    $0x04, R12
-	VMOVUPS Z1, (CX)(R12*4)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*4), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	LEAQ    64(R13), R13
+	CMPQ    R13, BX
 	JLT     loop30
 
 done29:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done31
+
+loop32:
+	VMOVUPS (R11)(R13*4), Z2
+	VANDPS  Z0, Z2, Z2
+	VPMAXSD Z2, Z1, Z1
+	LEAQ    16(R13), R13
+	CMPQ    R13, DX
+	JLT     loop32
+
+done31:
+	MOVQ    R12, R13
+	SHLQ    $0x04, R13
+	VMOVUPS Z1, (CX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop28
+
+done27:
 	VMOVUPS    (CX), Z1
 	VMOVUPS    64(CX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
@@ -8163,25 +8812,25 @@ done29:
 	VPMAXSD    Z1, Z3, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+16
-	JNE        done36
+	JNE        done34
 	VMOVUPS    Z1, (R9)(R8*4)
-	JMP        done35
+	JMP        done33
 
-done36:
+done34:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU32 Z1, K1, (R9)(R8*4)
 
-done35:
+done33:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x04, R9
 	LEAQ (SI)(R9*4), SI
 	LEAQ 16(R8), R8
 	CMPQ R8, DI
-	JLT  loop28
+	JLT  loop26
 
-done27:
+done25:
 	VZEROUPPER
 	RET
 
@@ -8566,89 +9215,121 @@ done1:
 	ANDQ         $-64, CX
 	CMPQ         AX, $+8
 	JGE          done20
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         $+0, BX
-	CMPQ         BX, DX
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         DX, CX
 	JGE          done21
 	VXORPS       X0, X0, X0
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z1
 
 loop22:
-	MOVQ    dst_len+8(FP), SI
-	SUBQ    BX, SI
-	MOVQ    $+8, DI
-	CMPQ    SI, $+8
-	CMOVQLT SI, DI
-	MOVQ    AX, SI
-	MOVQ    $+0, R8
-	CMPQ    R8, DI
-	JGE     done23
-
-loop24:
-	VMOVDQU64.Z (SI), K1, Z2
+	MOVQ        dst_len+8(FP), BX
+	SUBQ        DX, BX
+	MOVQ        $+8, SI
+	CMPQ        BX, $+8
+	CMOVQLT     BX, SI
+	MOVQ        cols+48(FP), BX
+	LEAQ        -1(SI), DI
+	IMULQ       BX, DI
+	IMUL3Q      $+0, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z2
 	VANDPS      Z1, Z2, Z2
 	VPBLENDMQ   Z2, Z0, K1, Z2
-	MOVQ        R8, R9
-	SHLQ        $0x03, R9
-	VMOVUPS     Z2, (CX)(R9*8)
-	MOVQ        cols+48(FP), R9
-	LEAQ        (SI)(R9*8), SI
-	LEAQ        1(R8), R8
+	CMPQ        BX, DI
+	MOVQ        DI, R8
+	CMOVQLT     BX, R8
+	VMOVDQU64.Z (AX)(R8*8), K1, Z3
+	VANDPS      Z1, Z3, Z3
+	VPBLENDMQ   Z3, Z0, K1, Z3
+	VSHUFPS     $0x44, Z3, Z2, Z4
+	VSHUFPS     $0xee, Z3, Z2, Z2
+	VPMAXSQ     Z2, Z4, Z2
+	MOVQ        BX, R8
+	SHLQ        $0x01, R8
 	CMPQ        R8, DI
-	JLT         loop24
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VANDPS      Z1, Z3, Z3
+	VPBLENDMQ   Z3, Z0, K1, Z3
+	IMUL3Q      $+3, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z4
+	VANDPS      Z1, Z4, Z4
+	VPBLENDMQ   Z4, Z0, K1, Z4
+	VSHUFPS     $0x44, Z4, Z3, Z5
+	VSHUFPS     $0xee, Z4, Z3, Z3
+	VPMAXSQ     Z3, Z5, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VPMAXSQ     Z2, Z4, Z2
+	MOVQ        BX, R8
+	SHLQ        $0x02, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z3
+	VANDPS      Z1, Z3, Z3
+	VPBLENDMQ   Z3, Z0, K1, Z3
+	IMUL3Q      $+5, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z4
+	VANDPS      Z1, Z4, Z4
+	VPBLENDMQ   Z4, Z0, K1, Z4
+	VSHUFPS     $0x44, Z4, Z3, Z5
+	VSHUFPS     $0xee, Z4, Z3, Z3
+	VPMAXSQ     Z3, Z5, Z3
+	IMUL3Q      $+6, BX, R8
+	CMPQ        R8, DI
+	MOVQ        DI, R9
+	CMOVQLT     R8, R9
+	VMOVDQU64.Z (AX)(R9*8), K1, Z4
+	VANDPS      Z1, Z4, Z4
+	VPBLENDMQ   Z4, Z0, K1, Z4
+	IMUL3Q      $+7, BX, BX
+	CMPQ        BX, DI
+	CMOVQLT     BX, DI
+	VMOVDQU64.Z (AX)(DI*8), K1, Z5
+	VANDPS      Z1, Z5, Z5
+	VPBLENDMQ   Z5, Z0, K1, Z5
+	VSHUFPS     $0x44, Z5, Z4, Z6
+	VSHUFPS     $0xee, Z5, Z4, Z4
+	VPMAXSQ     Z4, Z6, Z4
+	VSHUFI32X4  $0x88, Z4, Z3, Z5
+	VSHUFI32X4  $0xdd, Z4, Z3, Z3
+	VPMAXSQ     Z3, Z5, Z3
+	VSHUFI32X4  $0x88, Z3, Z2, Z4
+	VSHUFI32X4  $0xdd, Z3, Z2, Z2
+	VPMAXSQ     Z2, Z4, Z2
+	MOVQ        dst_base+0(FP), BX
+	CMPQ        SI, $+8
+	JNE         done24
+	VMOVUPS     Z2, (BX)(DX*8)
+	JMP         done23
+
+done24:
+	MOVQ      $-1, DI
+	BZHIQ     SI, DI, SI
+	KMOVQ     SI, K2
+	VMOVDQU64 Z2, K2, (BX)(DX*8)
 
 done23:
-	VMOVUPS    (CX), Z2
-	VMOVUPS    64(CX), Z3
-	VSHUFPS    $0x44, Z3, Z2, Z4
-	VSHUFPS    $0xee, Z3, Z2, Z2
-	VPMAXSQ    Z2, Z4, Z2
-	VMOVUPS    128(CX), Z3
-	VMOVUPS    192(CX), Z4
-	VSHUFPS    $0x44, Z4, Z3, Z5
-	VSHUFPS    $0xee, Z4, Z3, Z3
-	VPMAXSQ    Z3, Z5, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VPMAXSQ    Z2, Z4, Z2
-	VMOVUPS    256(CX), Z3
-	VMOVUPS    320(CX), Z4
-	VSHUFPS    $0x44, Z4, Z3, Z5
-	VSHUFPS    $0xee, Z4, Z3, Z3
-	VPMAXSQ    Z3, Z5, Z3
-	VMOVUPS    384(CX), Z4
-	VMOVUPS    448(CX), Z5
-	VSHUFPS    $0x44, Z5, Z4, Z6
-	VSHUFPS    $0xee, Z5, Z4, Z4
-	VPMAXSQ    Z4, Z6, Z4
-	VSHUFI32X4 $0x88, Z4, Z3, Z5
-	VSHUFI32X4 $0xdd, Z4, Z3, Z3
-	VPMAXSQ    Z3, Z5, Z3
-	VSHUFI32X4 $0x88, Z3, Z2, Z4
-	VSHUFI32X4 $0xdd, Z3, Z2, Z2
-	VPMAXSQ    Z2, Z4, Z2
-	MOVQ       dst_base+0(FP), SI
-	CMPQ       DI, $+8
-	JNE        done26
-	VMOVUPS    Z2, (SI)(BX*8)
-	JMP        done25
-
-done26:
-	MOVQ      $-1, R8
-	BZHIQ     DI, R8, DI
-	KMOVQ     DI, K2
-	VMOVDQU64 Z2, K2, (SI)(BX*8)
-
-done25:
-	MOVQ cols+48(FP), SI
-	SHLQ $0x03, SI
-	LEAQ (AX)(SI*8), AX
-	LEAQ 8(BX), BX
-	CMPQ BX, DX
+	MOVQ cols+48(FP), BX
+	SHLQ $0x03, BX
+	LEAQ (AX)(BX*8), AX
+	LEAQ 8(DX), DX
+	CMPQ DX, CX
 	JLT  loop22
 
 done21:
@@ -8664,68 +9345,68 @@ done20:
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, DI
-	JGE          done27
+	JGE          done25
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
 
-loop28:
+loop26:
 	MOVQ    dst_len+8(FP), R9
 	SUBQ    R8, R9
 	MOVQ    $+8, R10
 	CMPQ    R9, $+8
 	CMOVQLT R9, R10
-	MOVQ    SI, R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
+	JGE     done27
+
+loop28:
+	VMOVUPS -64(R11)(AX*8), Z1
+	VANDPS  Z0, Z1, Z1
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done29
 
 loop30:
-	VMOVUPS -64(R9)(AX*8), Z1
-	VANDPS  Z0, Z1, Z1
-	MOVQ    $+0, R12
-	CMPQ    R12, BX
-	JGE     done31
-
-loop32:
-	VMOVUPS (R9)(R12*8), Z2
+	VMOVUPS (R11)(R13*8), Z2
 	VANDPS  Z0, Z2, Z2
-	VMOVUPS 64(R9)(R12*8), Z3
+	VMOVUPS 64(R11)(R13*8), Z3
 	VANDPS  Z0, Z3, Z3
-	VMOVUPS 128(R9)(R12*8), Z4
+	VMOVUPS 128(R11)(R13*8), Z4
 	VANDPS  Z0, Z4, Z4
-	VMOVUPS 192(R9)(R12*8), Z5
+	VMOVUPS 192(R11)(R13*8), Z5
 	VANDPS  Z0, Z5, Z5
 	VPMAXSQ Z3, Z2, Z2
 	VPMAXSQ Z5, Z4, Z3
 	VPMAXSQ Z3, Z2, Z2
 	VPMAXSQ Z2, Z1, Z1
-	LEAQ    32(R12), R12
-	CMPQ    R12, BX
-	JLT     loop32
-
-done31:
-	MOVQ BX, R12
-	CMPQ R12, DX
-	JGE  done33
-
-loop34:
-	VMOVUPS (R9)(R12*8), Z2
-	VANDPS  Z0, Z2, Z2
-	VPMAXSQ Z2, Z1, Z1
-	LEAQ    8(R12), R12
-	CMPQ    R12, DX
-	JLT     loop34
-
-done33:
-	MOVQ    R11, R12
-	SHLQ    $0x03, R12
-	VMOVUPS Z1, (CX)(R12*8)
-	MOVQ    cols+48(FP), R12
-	LEAQ    (R9)(R12*8), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, R10
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
 	JLT     loop30
 
 done29:
+	MOVQ BX, R13
+	CMPQ R13, DX
+	JGE  done31
+
+loop32:
+	VMOVUPS (R11)(R13*8), Z2
+	VANDPS  Z0, Z2, Z2
+	VPMAXSQ Z2, Z1, Z1
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
+	JLT     loop32
+
+done31:
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Z1, (CX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
+	JLT     loop28
+
+done27:
 	VMOVUPS    (CX), Z1
 	VMOVUPS    64(CX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
@@ -8757,25 +9438,25 @@ done29:
 	VPMAXSQ    Z1, Z3, Z1
 	MOVQ       dst_base+0(FP), R9
 	CMPQ       R10, $+8
-	JNE        done36
+	JNE        done34
 	VMOVUPS    Z1, (R9)(R8*8)
-	JMP        done35
+	JMP        done33
 
-done36:
+done34:
 	MOVQ      $-1, R11
 	BZHIQ     R10, R11, R10
 	KMOVQ     R10, K1
 	VMOVDQU64 Z1, K1, (R9)(R8*8)
 
-done35:
+done33:
 	MOVQ cols+48(FP), R9
 	SHLQ $0x03, R9
 	LEAQ (SI)(R9*8), SI
 	LEAQ 8(R8), R8
 	CMPQ R8, DI
-	JLT  loop28
+	JLT  loop26
 
-done27:
+done25:
 	VZEROUPPER
 	RET
 

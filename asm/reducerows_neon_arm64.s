@@ -629,55 +629,55 @@ loop59:
 	MOVD  $4, R8
 	CMP   $4, R7
 	CSEL  LT, R7, R8, R7
-	MOVD  R4, R8
-	MOVD  $0, R9
-	CMP   R7, R9
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
 	BGE   done60
 
 loop61:
-	ADD   R0<<2, R8, R10
-	FMOVQ -16(R10), F2
+	ADD   R0<<2, R9, R11
+	FMOVQ -16(R11), F2
 	VMOV  V0.B16, V3.B16
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
-	MOVD  $0, R10
-	CMP   R3, R10
+	MOVD  $0, R11
+	CMP   R3, R11
 	BGE   done62
 
 loop63:
-	ADD   R10<<2, R8, R11
-	FMOVQ 0(R11), F2
-	FMOVQ 16(R11), F4
-	FMOVQ 32(R11), F5
-	FMOVQ 48(R11), F6
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F2
+	FMOVQ 16(R12), F4
+	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F6
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
-	ADD   $16, R10, R10
-	CMP   R3, R10
+	ADD   $16, R11, R11
+	CMP   R3, R11
 	BLT   loop63
 
 done62:
-	MOVD  R3, R10
-	CMP   R2, R10
+	MOVD  R3, R11
+	CMP   R2, R11
 	BGE   done64
 
 loop65:
-	ADD   R10<<2, R8, R11
-	FMOVQ 0(R11), F2
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F2
 	WORD  $0x4e22d463 // fadd v3.4s, v3.4s, v2.4s
-	ADD   $4, R10, R10
-	CMP   R2, R10
+	ADD   $4, R11, R11
+	CMP   R2, R11
 	BLT   loop65
 
 done64:
-	LSL   $2, R9, R10
-	ADD   R10<<2, R1, R10
-	FMOVQ F3, 0(R10)
-	MOVD  cols+48(FP), R10
-	ADD   R10<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R7, R9
+	LSL   $2, R10, R11
+	ADD   R11<<2, R1, R11
+	FMOVQ F3, 0(R11)
+	ADD   R8<<2, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
 	BLT   loop61
 
 done60:
@@ -1199,55 +1199,55 @@ loop45:
 	MOVD  $2, R8
 	CMP   $2, R7
 	CSEL  LT, R7, R8, R7
-	MOVD  R4, R8
-	MOVD  $0, R9
-	CMP   R7, R9
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
 	BGE   done46
 
 loop47:
-	ADD   R0<<3, R8, R10
-	FMOVQ -16(R10), F2
+	ADD   R0<<3, R9, R11
+	FMOVQ -16(R11), F2
 	VMOV  V0.B16, V3.B16
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
-	MOVD  $0, R10
-	CMP   R3, R10
+	MOVD  $0, R11
+	CMP   R3, R11
 	BGE   done48
 
 loop49:
-	ADD   R10<<3, R8, R11
-	FMOVQ 0(R11), F2
-	FMOVQ 16(R11), F4
-	FMOVQ 32(R11), F5
-	FMOVQ 48(R11), F6
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F2
+	FMOVQ 16(R12), F4
+	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F6
 	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD  $0x4e66d4a4 // fadd v4.2d, v5.2d, v6.2d
 	WORD  $0x4e64d442 // fadd v2.2d, v2.2d, v4.2d
 	WORD  $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
-	ADD   $8, R10, R10
-	CMP   R3, R10
+	ADD   $8, R11, R11
+	CMP   R3, R11
 	BLT   loop49
 
 done48:
-	MOVD  R3, R10
-	CMP   R2, R10
+	MOVD  R3, R11
+	CMP   R2, R11
 	BGE   done50
 
 loop51:
-	ADD   R10<<3, R8, R11
-	FMOVQ 0(R11), F2
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F2
 	WORD  $0x4e62d463 // fadd v3.2d, v3.2d, v2.2d
-	ADD   $2, R10, R10
-	CMP   R2, R10
+	ADD   $2, R11, R11
+	CMP   R2, R11
 	BLT   loop51
 
 done50:
-	LSL   $1, R9, R10
-	ADD   R10<<3, R1, R10
-	FMOVQ F3, 0(R10)
-	MOVD  cols+48(FP), R10
-	ADD   R10<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R7, R9
+	LSL   $1, R10, R11
+	ADD   R11<<3, R1, R11
+	FMOVQ F3, 0(R11)
+	ADD   R8<<3, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
 	BLT   loop47
 
 done46:
@@ -1912,55 +1912,55 @@ loop59:
 	MOVD  $4, R8
 	CMP   $4, R7
 	CSEL  LT, R7, R8, R7
-	MOVD  R4, R8
-	MOVD  $0, R9
-	CMP   R7, R9
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
 	BGE   done60
 
 loop61:
-	ADD   R0<<2, R8, R10
-	FMOVQ -16(R10), F2
+	ADD   R0<<2, R9, R11
+	FMOVQ -16(R11), F2
 	VMOV  V0.B16, V3.B16
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
-	MOVD  $0, R10
-	CMP   R3, R10
+	MOVD  $0, R11
+	CMP   R3, R11
 	BGE   done62
 
 loop63:
-	ADD   R10<<2, R8, R11
-	FMOVQ 0(R11), F2
-	FMOVQ 16(R11), F4
-	FMOVQ 32(R11), F5
-	FMOVQ 48(R11), F6
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F2
+	FMOVQ 16(R12), F4
+	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F6
 	WORD  $0x4ea48442 // add v2.4s, v2.4s, v4.4s
 	WORD  $0x4ea684a4 // add v4.4s, v5.4s, v6.4s
 	WORD  $0x4ea48442 // add v2.4s, v2.4s, v4.4s
 	WORD  $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	ADD   $16, R10, R10
-	CMP   R3, R10
+	ADD   $16, R11, R11
+	CMP   R3, R11
 	BLT   loop63
 
 done62:
-	MOVD  R3, R10
-	CMP   R2, R10
+	MOVD  R3, R11
+	CMP   R2, R11
 	BGE   done64
 
 loop65:
-	ADD   R10<<2, R8, R11
-	FMOVQ 0(R11), F2
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F2
 	WORD  $0x4ea28463 // add v3.4s, v3.4s, v2.4s
-	ADD   $4, R10, R10
-	CMP   R2, R10
+	ADD   $4, R11, R11
+	CMP   R2, R11
 	BLT   loop65
 
 done64:
-	LSL   $2, R9, R10
-	ADD   R10<<2, R1, R10
-	FMOVQ F3, 0(R10)
-	MOVD  cols+48(FP), R10
-	ADD   R10<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R7, R9
+	LSL   $2, R10, R11
+	ADD   R11<<2, R1, R11
+	FMOVQ F3, 0(R11)
+	ADD   R8<<2, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
 	BLT   loop61
 
 done60:
@@ -2482,55 +2482,55 @@ loop45:
 	MOVD  $2, R8
 	CMP   $2, R7
 	CSEL  LT, R7, R8, R7
-	MOVD  R4, R8
-	MOVD  $0, R9
-	CMP   R7, R9
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
 	BGE   done46
 
 loop47:
-	ADD   R0<<3, R8, R10
-	FMOVQ -16(R10), F2
+	ADD   R0<<3, R9, R11
+	FMOVQ -16(R11), F2
 	VMOV  V0.B16, V3.B16
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
-	MOVD  $0, R10
-	CMP   R3, R10
+	MOVD  $0, R11
+	CMP   R3, R11
 	BGE   done48
 
 loop49:
-	ADD   R10<<3, R8, R11
-	FMOVQ 0(R11), F2
-	FMOVQ 16(R11), F4
-	FMOVQ 32(R11), F5
-	FMOVQ 48(R11), F6
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F2
+	FMOVQ 16(R12), F4
+	FMOVQ 32(R12), F5
+	FMOVQ 48(R12), F6
 	WORD  $0x4ee48442 // add v2.2d, v2.2d, v4.2d
 	WORD  $0x4ee684a4 // add v4.2d, v5.2d, v6.2d
 	WORD  $0x4ee48442 // add v2.2d, v2.2d, v4.2d
 	WORD  $0x4ee28463 // add v3.2d, v3.2d, v2.2d
-	ADD   $8, R10, R10
-	CMP   R3, R10
+	ADD   $8, R11, R11
+	CMP   R3, R11
 	BLT   loop49
 
 done48:
-	MOVD  R3, R10
-	CMP   R2, R10
+	MOVD  R3, R11
+	CMP   R2, R11
 	BGE   done50
 
 loop51:
-	ADD   R10<<3, R8, R11
-	FMOVQ 0(R11), F2
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F2
 	WORD  $0x4ee28463 // add v3.2d, v3.2d, v2.2d
-	ADD   $2, R10, R10
-	CMP   R2, R10
+	ADD   $2, R11, R11
+	CMP   R2, R11
 	BLT   loop51
 
 done50:
-	LSL   $1, R9, R10
-	ADD   R10<<3, R1, R10
-	FMOVQ F3, 0(R10)
-	MOVD  cols+48(FP), R10
-	ADD   R10<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R7, R9
+	LSL   $1, R10, R11
+	ADD   R11<<3, R1, R11
+	FMOVQ F3, 0(R11)
+	ADD   R8<<3, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
 	BLT   loop47
 
 done46:
@@ -3173,53 +3173,53 @@ loop59:
 	MOVD  $4, R8
 	CMP   $4, R7
 	CSEL  LT, R7, R8, R7
-	MOVD  R4, R8
-	MOVD  $0, R9
-	CMP   R7, R9
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
 	BGE   done60
 
 loop61:
-	ADD   R0<<2, R8, R10
-	FMOVQ -16(R10), F1
-	MOVD  $0, R10
-	CMP   R3, R10
+	ADD   R0<<2, R9, R11
+	FMOVQ -16(R11), F1
+	MOVD  $0, R11
+	CMP   R3, R11
 	BGE   done62
 
 loop63:
-	ADD   R10<<2, R8, R11
-	FMOVQ 0(R11), F2
-	FMOVQ 16(R11), F3
-	FMOVQ 32(R11), F4
-	FMOVQ 48(R11), F5
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F2
+	FMOVQ 16(R12), F3
+	FMOVQ 32(R12), F4
+	FMOVQ 48(R12), F5
 	WORD  $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
 	WORD  $0x4ea5f483 // fmin v3.4s, v4.4s, v5.4s
 	WORD  $0x4ea3f442 // fmin v2.4s, v2.4s, v3.4s
 	WORD  $0x4ea2f421 // fmin v1.4s, v1.4s, v2.4s
-	ADD   $16, R10, R10
-	CMP   R3, R10
+	ADD   $16, R11, R11
+	CMP   R3, R11
 	BLT   loop63
 
 done62:
-	MOVD  R3, R10
-	CMP   R2, R10
+	MOVD  R3, R11
+	CMP   R2, R11
 	BGE   done64
 
 loop65:
-	ADD   R10<<2, R8, R11
-	FMOVQ 0(R11), F2
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F2
 	WORD  $0x4ea2f421 // fmin v1.4s, v1.4s, v2.4s
-	ADD   $4, R10, R10
-	CMP   R2, R10
+	ADD   $4, R11, R11
+	CMP   R2, R11
 	BLT   loop65
 
 done64:
-	LSL   $2, R9, R10
-	ADD   R10<<2, R1, R10
-	FMOVQ F1, 0(R10)
-	MOVD  cols+48(FP), R10
-	ADD   R10<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R7, R9
+	LSL   $2, R10, R11
+	ADD   R11<<2, R1, R11
+	FMOVQ F1, 0(R11)
+	ADD   R8<<2, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
 	BLT   loop61
 
 done60:
@@ -3717,53 +3717,53 @@ loop45:
 	MOVD  $2, R8
 	CMP   $2, R7
 	CSEL  LT, R7, R8, R7
-	MOVD  R4, R8
-	MOVD  $0, R9
-	CMP   R7, R9
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
 	BGE   done46
 
 loop47:
-	ADD   R0<<3, R8, R10
-	FMOVQ -16(R10), F0
-	MOVD  $0, R10
-	CMP   R3, R10
+	ADD   R0<<3, R9, R11
+	FMOVQ -16(R11), F0
+	MOVD  $0, R11
+	CMP   R3, R11
 	BGE   done48
 
 loop49:
-	ADD   R10<<3, R8, R11
-	FMOVQ 0(R11), F1
-	FMOVQ 16(R11), F2
-	FMOVQ 32(R11), F3
-	FMOVQ 48(R11), F4
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F1
+	FMOVQ 16(R12), F2
+	FMOVQ 32(R12), F3
+	FMOVQ 48(R12), F4
 	WORD  $0x4ee2f421 // fmin v1.2d, v1.2d, v2.2d
 	WORD  $0x4ee4f462 // fmin v2.2d, v3.2d, v4.2d
 	WORD  $0x4ee2f421 // fmin v1.2d, v1.2d, v2.2d
 	WORD  $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
-	ADD   $8, R10, R10
-	CMP   R3, R10
+	ADD   $8, R11, R11
+	CMP   R3, R11
 	BLT   loop49
 
 done48:
-	MOVD  R3, R10
-	CMP   R2, R10
+	MOVD  R3, R11
+	CMP   R2, R11
 	BGE   done50
 
 loop51:
-	ADD   R10<<3, R8, R11
-	FMOVQ 0(R11), F1
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F1
 	WORD  $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
-	ADD   $2, R10, R10
-	CMP   R2, R10
+	ADD   $2, R11, R11
+	CMP   R2, R11
 	BLT   loop51
 
 done50:
-	LSL   $1, R9, R10
-	ADD   R10<<3, R1, R10
-	FMOVQ F0, 0(R10)
-	MOVD  cols+48(FP), R10
-	ADD   R10<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R7, R9
+	LSL   $1, R10, R11
+	ADD   R11<<3, R1, R11
+	FMOVQ F0, 0(R11)
+	ADD   R8<<3, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
 	BLT   loop47
 
 done46:
@@ -4405,53 +4405,53 @@ loop59:
 	MOVD  $4, R8
 	CMP   $4, R7
 	CSEL  LT, R7, R8, R7
-	MOVD  R4, R8
-	MOVD  $0, R9
-	CMP   R7, R9
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
 	BGE   done60
 
 loop61:
-	ADD   R0<<2, R8, R10
-	FMOVQ -16(R10), F1
-	MOVD  $0, R10
-	CMP   R3, R10
+	ADD   R0<<2, R9, R11
+	FMOVQ -16(R11), F1
+	MOVD  $0, R11
+	CMP   R3, R11
 	BGE   done62
 
 loop63:
-	ADD   R10<<2, R8, R11
-	FMOVQ 0(R11), F2
-	FMOVQ 16(R11), F3
-	FMOVQ 32(R11), F4
-	FMOVQ 48(R11), F5
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F2
+	FMOVQ 16(R12), F3
+	FMOVQ 32(R12), F4
+	FMOVQ 48(R12), F5
 	WORD  $0x4ea36c42 // smin v2.4s, v2.4s, v3.4s
 	WORD  $0x4ea56c83 // smin v3.4s, v4.4s, v5.4s
 	WORD  $0x4ea36c42 // smin v2.4s, v2.4s, v3.4s
 	WORD  $0x4ea26c21 // smin v1.4s, v1.4s, v2.4s
-	ADD   $16, R10, R10
-	CMP   R3, R10
+	ADD   $16, R11, R11
+	CMP   R3, R11
 	BLT   loop63
 
 done62:
-	MOVD  R3, R10
-	CMP   R2, R10
+	MOVD  R3, R11
+	CMP   R2, R11
 	BGE   done64
 
 loop65:
-	ADD   R10<<2, R8, R11
-	FMOVQ 0(R11), F2
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F2
 	WORD  $0x4ea26c21 // smin v1.4s, v1.4s, v2.4s
-	ADD   $4, R10, R10
-	CMP   R2, R10
+	ADD   $4, R11, R11
+	CMP   R2, R11
 	BLT   loop65
 
 done64:
-	LSL   $2, R9, R10
-	ADD   R10<<2, R1, R10
-	FMOVQ F1, 0(R10)
-	MOVD  cols+48(FP), R10
-	ADD   R10<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R7, R9
+	LSL   $2, R10, R11
+	ADD   R11<<2, R1, R11
+	FMOVQ F1, 0(R11)
+	ADD   R8<<2, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
 	BLT   loop61
 
 done60:
@@ -4961,24 +4961,25 @@ loop45:
 	MOVD  $2, R8
 	CMP   $2, R7
 	CSEL  LT, R7, R8, R7
-	MOVD  R4, R8
-	MOVD  $0, R9
-	CMP   R7, R9
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
 	BGE   done46
 
 loop47:
-	ADD   R0<<3, R8, R10
-	FMOVQ -16(R10), F0
-	MOVD  $0, R10
-	CMP   R3, R10
+	ADD   R0<<3, R9, R11
+	FMOVQ -16(R11), F0
+	MOVD  $0, R11
+	CMP   R3, R11
 	BGE   done48
 
 loop49:
-	ADD   R10<<3, R8, R11
-	FMOVQ 0(R11), F1
-	FMOVQ 16(R11), F2
-	FMOVQ 32(R11), F3
-	FMOVQ 48(R11), F4
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F1
+	FMOVQ 16(R12), F2
+	FMOVQ 32(R12), F3
+	FMOVQ 48(R12), F4
 	WORD  $0x4ee13445 // cmgt v5.2d, v2.2d, v1.2d
 	WORD  $0x6e621c25 // bsl v5.16b, v1.16b, v2.16b
 	WORD  $0x4ee33481 // cmgt v1.2d, v4.2d, v3.2d
@@ -4988,33 +4989,32 @@ loop49:
 	WORD  $0x4ee03441 // cmgt v1.2d, v2.2d, v0.2d
 	WORD  $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
 	VMOV  V1.B16, V0.B16
-	ADD   $8, R10, R10
-	CMP   R3, R10
+	ADD   $8, R11, R11
+	CMP   R3, R11
 	BLT   loop49
 
 done48:
-	MOVD  R3, R10
-	CMP   R2, R10
+	MOVD  R3, R11
+	CMP   R2, R11
 	BGE   done50
 
 loop51:
-	ADD   R10<<3, R8, R11
-	FMOVQ 0(R11), F1
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F1
 	WORD  $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
 	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
 	VMOV  V2.B16, V0.B16
-	ADD   $2, R10, R10
-	CMP   R2, R10
+	ADD   $2, R11, R11
+	CMP   R2, R11
 	BLT   loop51
 
 done50:
-	LSL   $1, R9, R10
-	ADD   R10<<3, R1, R10
-	FMOVQ F0, 0(R10)
-	MOVD  cols+48(FP), R10
-	ADD   R10<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R7, R9
+	LSL   $1, R10, R11
+	ADD   R11<<3, R1, R11
+	FMOVQ F0, 0(R11)
+	ADD   R8<<3, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
 	BLT   loop47
 
 done46:
@@ -5657,53 +5657,53 @@ loop59:
 	MOVD  $4, R8
 	CMP   $4, R7
 	CSEL  LT, R7, R8, R7
-	MOVD  R4, R8
-	MOVD  $0, R9
-	CMP   R7, R9
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
 	BGE   done60
 
 loop61:
-	ADD   R0<<2, R8, R10
-	FMOVQ -16(R10), F1
-	MOVD  $0, R10
-	CMP   R3, R10
+	ADD   R0<<2, R9, R11
+	FMOVQ -16(R11), F1
+	MOVD  $0, R11
+	CMP   R3, R11
 	BGE   done62
 
 loop63:
-	ADD   R10<<2, R8, R11
-	FMOVQ 0(R11), F2
-	FMOVQ 16(R11), F3
-	FMOVQ 32(R11), F4
-	FMOVQ 48(R11), F5
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F2
+	FMOVQ 16(R12), F3
+	FMOVQ 32(R12), F4
+	FMOVQ 48(R12), F5
 	WORD  $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	WORD  $0x4e25f483 // fmax v3.4s, v4.4s, v5.4s
 	WORD  $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	WORD  $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD   $16, R10, R10
-	CMP   R3, R10
+	ADD   $16, R11, R11
+	CMP   R3, R11
 	BLT   loop63
 
 done62:
-	MOVD  R3, R10
-	CMP   R2, R10
+	MOVD  R3, R11
+	CMP   R2, R11
 	BGE   done64
 
 loop65:
-	ADD   R10<<2, R8, R11
-	FMOVQ 0(R11), F2
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F2
 	WORD  $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	ADD   $4, R10, R10
-	CMP   R2, R10
+	ADD   $4, R11, R11
+	CMP   R2, R11
 	BLT   loop65
 
 done64:
-	LSL   $2, R9, R10
-	ADD   R10<<2, R1, R10
-	FMOVQ F1, 0(R10)
-	MOVD  cols+48(FP), R10
-	ADD   R10<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R7, R9
+	LSL   $2, R10, R11
+	ADD   R11<<2, R1, R11
+	FMOVQ F1, 0(R11)
+	ADD   R8<<2, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
 	BLT   loop61
 
 done60:
@@ -6201,53 +6201,53 @@ loop45:
 	MOVD  $2, R8
 	CMP   $2, R7
 	CSEL  LT, R7, R8, R7
-	MOVD  R4, R8
-	MOVD  $0, R9
-	CMP   R7, R9
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
 	BGE   done46
 
 loop47:
-	ADD   R0<<3, R8, R10
-	FMOVQ -16(R10), F0
-	MOVD  $0, R10
-	CMP   R3, R10
+	ADD   R0<<3, R9, R11
+	FMOVQ -16(R11), F0
+	MOVD  $0, R11
+	CMP   R3, R11
 	BGE   done48
 
 loop49:
-	ADD   R10<<3, R8, R11
-	FMOVQ 0(R11), F1
-	FMOVQ 16(R11), F2
-	FMOVQ 32(R11), F3
-	FMOVQ 48(R11), F4
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F1
+	FMOVQ 16(R12), F2
+	FMOVQ 32(R12), F3
+	FMOVQ 48(R12), F4
 	WORD  $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
 	WORD  $0x4e64f462 // fmax v2.2d, v3.2d, v4.2d
 	WORD  $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
 	WORD  $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
-	ADD   $8, R10, R10
-	CMP   R3, R10
+	ADD   $8, R11, R11
+	CMP   R3, R11
 	BLT   loop49
 
 done48:
-	MOVD  R3, R10
-	CMP   R2, R10
+	MOVD  R3, R11
+	CMP   R2, R11
 	BGE   done50
 
 loop51:
-	ADD   R10<<3, R8, R11
-	FMOVQ 0(R11), F1
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F1
 	WORD  $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
-	ADD   $2, R10, R10
-	CMP   R2, R10
+	ADD   $2, R11, R11
+	CMP   R2, R11
 	BLT   loop51
 
 done50:
-	LSL   $1, R9, R10
-	ADD   R10<<3, R1, R10
-	FMOVQ F0, 0(R10)
-	MOVD  cols+48(FP), R10
-	ADD   R10<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R7, R9
+	LSL   $1, R10, R11
+	ADD   R11<<3, R1, R11
+	FMOVQ F0, 0(R11)
+	ADD   R8<<3, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
 	BLT   loop47
 
 done46:
@@ -6889,53 +6889,53 @@ loop59:
 	MOVD  $4, R8
 	CMP   $4, R7
 	CSEL  LT, R7, R8, R7
-	MOVD  R4, R8
-	MOVD  $0, R9
-	CMP   R7, R9
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
 	BGE   done60
 
 loop61:
-	ADD   R0<<2, R8, R10
-	FMOVQ -16(R10), F1
-	MOVD  $0, R10
-	CMP   R3, R10
+	ADD   R0<<2, R9, R11
+	FMOVQ -16(R11), F1
+	MOVD  $0, R11
+	CMP   R3, R11
 	BGE   done62
 
 loop63:
-	ADD   R10<<2, R8, R11
-	FMOVQ 0(R11), F2
-	FMOVQ 16(R11), F3
-	FMOVQ 32(R11), F4
-	FMOVQ 48(R11), F5
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F2
+	FMOVQ 16(R12), F3
+	FMOVQ 32(R12), F4
+	FMOVQ 48(R12), F5
 	WORD  $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
 	WORD  $0x4ea56483 // smax v3.4s, v4.4s, v5.4s
 	WORD  $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
 	WORD  $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
-	ADD   $16, R10, R10
-	CMP   R3, R10
+	ADD   $16, R11, R11
+	CMP   R3, R11
 	BLT   loop63
 
 done62:
-	MOVD  R3, R10
-	CMP   R2, R10
+	MOVD  R3, R11
+	CMP   R2, R11
 	BGE   done64
 
 loop65:
-	ADD   R10<<2, R8, R11
-	FMOVQ 0(R11), F2
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F2
 	WORD  $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
-	ADD   $4, R10, R10
-	CMP   R2, R10
+	ADD   $4, R11, R11
+	CMP   R2, R11
 	BLT   loop65
 
 done64:
-	LSL   $2, R9, R10
-	ADD   R10<<2, R1, R10
-	FMOVQ F1, 0(R10)
-	MOVD  cols+48(FP), R10
-	ADD   R10<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R7, R9
+	LSL   $2, R10, R11
+	ADD   R11<<2, R1, R11
+	FMOVQ F1, 0(R11)
+	ADD   R8<<2, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
 	BLT   loop61
 
 done60:
@@ -7445,24 +7445,25 @@ loop45:
 	MOVD  $2, R8
 	CMP   $2, R7
 	CSEL  LT, R7, R8, R7
-	MOVD  R4, R8
-	MOVD  $0, R9
-	CMP   R7, R9
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
 	BGE   done46
 
 loop47:
-	ADD   R0<<3, R8, R10
-	FMOVQ -16(R10), F0
-	MOVD  $0, R10
-	CMP   R3, R10
+	ADD   R0<<3, R9, R11
+	FMOVQ -16(R11), F0
+	MOVD  $0, R11
+	CMP   R3, R11
 	BGE   done48
 
 loop49:
-	ADD   R10<<3, R8, R11
-	FMOVQ 0(R11), F1
-	FMOVQ 16(R11), F2
-	FMOVQ 32(R11), F3
-	FMOVQ 48(R11), F4
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F1
+	FMOVQ 16(R12), F2
+	FMOVQ 32(R12), F3
+	FMOVQ 48(R12), F4
 	WORD  $0x4ee23425 // cmgt v5.2d, v1.2d, v2.2d
 	WORD  $0x6e621c25 // bsl v5.16b, v1.16b, v2.16b
 	WORD  $0x4ee43461 // cmgt v1.2d, v3.2d, v4.2d
@@ -7472,33 +7473,32 @@ loop49:
 	WORD  $0x4ee23401 // cmgt v1.2d, v0.2d, v2.2d
 	WORD  $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
 	VMOV  V1.B16, V0.B16
-	ADD   $8, R10, R10
-	CMP   R3, R10
+	ADD   $8, R11, R11
+	CMP   R3, R11
 	BLT   loop49
 
 done48:
-	MOVD  R3, R10
-	CMP   R2, R10
+	MOVD  R3, R11
+	CMP   R2, R11
 	BGE   done50
 
 loop51:
-	ADD   R10<<3, R8, R11
-	FMOVQ 0(R11), F1
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F1
 	WORD  $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
 	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
 	VMOV  V2.B16, V0.B16
-	ADD   $2, R10, R10
-	CMP   R2, R10
+	ADD   $2, R11, R11
+	CMP   R2, R11
 	BLT   loop51
 
 done50:
-	LSL   $1, R9, R10
-	ADD   R10<<3, R1, R10
-	FMOVQ F0, 0(R10)
-	MOVD  cols+48(FP), R10
-	ADD   R10<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R7, R9
+	LSL   $1, R10, R11
+	ADD   R11<<3, R1, R11
+	FMOVQ F0, 0(R11)
+	ADD   R8<<3, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
 	BLT   loop47
 
 done46:
@@ -8191,59 +8191,59 @@ loop59:
 	MOVD  $4, R8
 	CMP   $4, R7
 	CSEL  LT, R7, R8, R7
-	MOVD  R4, R8
-	MOVD  $0, R9
-	CMP   R7, R9
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
 	BGE   done60
 
 loop61:
-	ADD   R0<<2, R8, R10
-	FMOVQ -16(R10), F2
+	ADD   R0<<2, R9, R11
+	FMOVQ -16(R11), F2
 	WORD  $0x4e201c42 // and v2.16b, v2.16b, v0.16b
-	MOVD  $0, R10
-	CMP   R3, R10
+	MOVD  $0, R11
+	CMP   R3, R11
 	BGE   done62
 
 loop63:
-	ADD   R10<<2, R8, R11
-	FMOVQ 0(R11), F3
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F3
 	WORD  $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	FMOVQ 16(R11), F4
+	FMOVQ 16(R12), F4
 	WORD  $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	FMOVQ 32(R11), F5
+	FMOVQ 32(R12), F5
 	WORD  $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
-	FMOVQ 48(R11), F6
+	FMOVQ 48(R12), F6
 	WORD  $0x4e201cc6 // and v6.16b, v6.16b, v0.16b
 	WORD  $0x4ea46463 // smax v3.4s, v3.4s, v4.4s
 	WORD  $0x4ea664a4 // smax v4.4s, v5.4s, v6.4s
 	WORD  $0x4ea46463 // smax v3.4s, v3.4s, v4.4s
 	WORD  $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
-	ADD   $16, R10, R10
-	CMP   R3, R10
+	ADD   $16, R11, R11
+	CMP   R3, R11
 	BLT   loop63
 
 done62:
-	MOVD  R3, R10
-	CMP   R2, R10
+	MOVD  R3, R11
+	CMP   R2, R11
 	BGE   done64
 
 loop65:
-	ADD   R10<<2, R8, R11
-	FMOVQ 0(R11), F3
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F3
 	WORD  $0x4e201c63 // and v3.16b, v3.16b, v0.16b
 	WORD  $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
-	ADD   $4, R10, R10
-	CMP   R2, R10
+	ADD   $4, R11, R11
+	CMP   R2, R11
 	BLT   loop65
 
 done64:
-	LSL   $2, R9, R10
-	ADD   R10<<2, R1, R10
-	FMOVQ F2, 0(R10)
-	MOVD  cols+48(FP), R10
-	ADD   R10<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R7, R9
+	LSL   $2, R10, R11
+	ADD   R11<<2, R1, R11
+	FMOVQ F2, 0(R11)
+	ADD   R8<<2, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
 	BLT   loop61
 
 done60:
@@ -8803,28 +8803,29 @@ loop45:
 	MOVD  $2, R8
 	CMP   $2, R7
 	CSEL  LT, R7, R8, R7
-	MOVD  R4, R8
-	MOVD  $0, R9
-	CMP   R7, R9
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
 	BGE   done46
 
 loop47:
-	ADD   R0<<3, R8, R10
-	FMOVQ -16(R10), F1
+	ADD   R0<<3, R9, R11
+	FMOVQ -16(R11), F1
 	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
-	MOVD  $0, R10
-	CMP   R3, R10
+	MOVD  $0, R11
+	CMP   R3, R11
 	BGE   done48
 
 loop49:
-	ADD   R10<<3, R8, R11
-	FMOVQ 0(R11), F2
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F2
 	WORD  $0x4e201c42 // and v2.16b, v2.16b, v0.16b
-	FMOVQ 16(R11), F3
+	FMOVQ 16(R12), F3
 	WORD  $0x4e201c63 // and v3.16b, v3.16b, v0.16b
-	FMOVQ 32(R11), F4
+	FMOVQ 32(R12), F4
 	WORD  $0x4e201c84 // and v4.16b, v4.16b, v0.16b
-	FMOVQ 48(R11), F5
+	FMOVQ 48(R12), F5
 	WORD  $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
 	WORD  $0x4ee33446 // cmgt v6.2d, v2.2d, v3.2d
 	WORD  $0x6e631c46 // bsl v6.16b, v2.16b, v3.16b
@@ -8835,34 +8836,33 @@ loop49:
 	WORD  $0x4ee33422 // cmgt v2.2d, v1.2d, v3.2d
 	WORD  $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
 	VMOV  V2.B16, V1.B16
-	ADD   $8, R10, R10
-	CMP   R3, R10
+	ADD   $8, R11, R11
+	CMP   R3, R11
 	BLT   loop49
 
 done48:
-	MOVD  R3, R10
-	CMP   R2, R10
+	MOVD  R3, R11
+	CMP   R2, R11
 	BGE   done50
 
 loop51:
-	ADD   R10<<3, R8, R11
-	FMOVQ 0(R11), F2
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F2
 	WORD  $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	WORD  $0x4ee23423 // cmgt v3.2d, v1.2d, v2.2d
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
 	VMOV  V3.B16, V1.B16
-	ADD   $2, R10, R10
-	CMP   R2, R10
+	ADD   $2, R11, R11
+	CMP   R2, R11
 	BLT   loop51
 
 done50:
-	LSL   $1, R9, R10
-	ADD   R10<<3, R1, R10
-	FMOVQ F1, 0(R10)
-	MOVD  cols+48(FP), R10
-	ADD   R10<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R7, R9
+	LSL   $1, R10, R11
+	ADD   R11<<3, R1, R11
+	FMOVQ F1, 0(R11)
+	ADD   R8<<3, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
 	BLT   loop47
 
 done46:

@@ -132,3 +132,18 @@ func testEdges[T kernels.Float](t *testing.T) {
 	testkit.Must(t, kernels.Log(got, x))
 	testkit.Equal(t, "Log", got, []T{nan, inf, nan, -inf, -inf, 0, nan})
 }
+
+// Log has a shorter way for stretches without special values.
+func TestLogIgnoresNeighbours(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		r := testkit.Rand(18)
+		x := tabulate(300, func(int) float32 { return float32(r.ExpFloat64()) })
+		want := make([]float32, len(x))
+		testkit.Must(t, kernels.Log(want, x))
+		for i := 0; i < len(x); i += 5 {
+			x[i], want[i] = 0, -inf32
+		}
+		testkit.Must(t, kernels.Log(x, x))
+		testkit.Equal(t, "Log", x, want)
+	})
+}

@@ -61,11 +61,11 @@ func reduceEachRow(value statistic) func(*simd.Func) {
 		partials, pivots := f.Local(t, f.Lanes(t)*f.Lanes(t)), f.Local(t, f.Lanes(t))
 		if f.Lanes(t) > narrow {
 			f.If(cols.Lt(f.Const(f.Lanes(t))), func() {
-				reduceRowGroups(f, value, rowGroup{along: withinVector(f, t, cols), partials: partials, pivots: pivots})
+				reduceRowGroups(f, value, rowGroup{along: withinVector(f, t, cols), pivots: pivots})
 				f.Return()
 			})
 		}
-		reduceRowGroups(f, value, rowGroup{along: overVectors(f, t, cols), partials: partials, pivots: pivots})
+		reduceRowGroups(f, value, rowGroup{along: overVectors(f, t, cols), partials: &partials, pivots: pivots})
 	}
 }
 
@@ -115,11 +115,14 @@ func overVectors(f *simd.Func, t simd.Type, cols simd.Int) alongRow {
 
 // rowGroup traverses up to a vector's worth of rows, and combines the lanes of all of them at once.
 type rowGroup struct {
-	f                *simd.Func
-	along            alongRow
-	first            simd.Ptr
-	rows             simd.Int
-	partials, pivots simd.Ptr // in the frame: a vector for each row, and an element
+	f      *simd.Func
+	along  alongRow
+	first  simd.Ptr
+	rows   simd.Int
+	pivots simd.Ptr // in the frame: an element for each row
+	// partials is room in the frame for a vector for each row. With it the code
+	// for a row is emitted once, in a loop; without it, for each row.
+	partials *simd.Ptr
 }
 
 func reduceRowGroups(f *simd.Func, value statistic, g rowGroup) {
@@ -150,13 +153,21 @@ func (g rowGroup) reduceAgainst(r reducer, pivots []simd.Vec, term func(x, pivot
 
 // fold leaves garbage in the lanes of rows that the last group lacks.
 func (g rowGroup) fold(r reducer, forRow func(row simd.Int) reducer) []simd.Vec {
-	f, t, row := g.f, g.first.Elem, g.first.Var()
-	f.Range(g.rows, func(i simd.Int) {
-		partial := g.along(forRow(i), row)
-		g.partials.At(i.Times(f.Lanes(t))).Store(partial)
-		row.Advance(f.Arg("cols"))
-	})
-	return []simd.Vec{r.leave(f.Fold(t, r.combine, func(i int) simd.Vec { return g.partials.Plus(i * f.Lanes(t)).Load() }))}
+	f, t, cols := g.f, g.first.Elem, g.f.Arg("cols")
+	var partial func(i int) simd.Vec
+	if g.partials == nil {
+		last := g.rows.Plus(-1).Mul(cols)
+		partial = func(i int) simd.Vec { return g.along(forRow(f.Const(i)), g.first.At(cols.Times(i).Min(last))) }
+	} else {
+		row := g.first.Var()
+		f.Range(g.rows, func(i simd.Int) {
+			v := g.along(forRow(i), row)
+			g.partials.At(i.Times(f.Lanes(t))).Store(v)
+			row.Advance(cols)
+		})
+		partial = func(i int) simd.Vec { return g.partials.Plus(i * f.Lanes(t)).Load() }
+	}
+	return []simd.Vec{r.leave(f.Fold(t, r.combine, partial))}
 }
 
 // reduceEachColumn gives each column a lane, and runs down each block of rows in order.
