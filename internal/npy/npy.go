@@ -63,7 +63,7 @@ func Parse(content []byte) (Array, error) {
 	case have < need || math.IsNaN(need):
 		return Array{}, fmt.Errorf("the file is cut short: %s%v needs %.0f bytes of data, and there are %d", a.Type, a.Shape, need, len(data))
 	case have > need:
-		return Array{}, fmt.Errorf("%.0f bytes follow the %s%v array: the file is damaged, or holds several arrays", have-need, a.Type, a.Shape)
+		return Array{}, fmt.Errorf("the file is damaged, or holds several arrays: %s%v needs %.0f bytes of data, and there are %d", a.Type, a.Shape, need, len(data))
 	}
 	return a, nil
 }
