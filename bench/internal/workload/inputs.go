@@ -17,11 +17,16 @@ type Tensor[T Float] struct {
 
 // Normal returns standard normal values, the same for each seed and count.
 func Normal(seed int, shape ...int) Tensor[float32] {
+	return Tensor[float32]{testkit.Normal[float32](testkit.Rand(seed), Count(shape)), shape}
+}
+
+// Count returns the number of elements in a shape.
+func Count(shape []int) int {
 	n := 1
 	for _, size := range shape {
 		n *= size
 	}
-	return Tensor[float32]{testkit.Normal[float32](testkit.Rand(seed), n), shape}
+	return n
 }
 
 // Array shares the tensor's memory.

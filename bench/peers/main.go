@@ -1,0 +1,136 @@
+// Peers races lanes against PyTorch, NumPy, ONNX Runtime, OpenCV and four Go libraries.
+//
+//	go run -C bench/peers . [-run regexp] [-quick | -sweep] [-isa level] [-v] [-json] [-docs folder]
+//
+// The method is in docs/performance.md.
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"runtime"
+
+	"github.com/lanes/lanes/bench/internal/progress"
+	"github.com/lanes/lanes/bench/internal/workload"
+	"github.com/lanes/lanes/dispatch"
+)
+
+type options struct {
+	filter, isa, docs           string
+	quick, sweep, json, verbose bool
+}
+
+func main() {
+	var o options
+	flag.StringVar(&o.filter, "run", "", "race only the rows that match this `regexp`, in any case")
+	flag.StringVar(&o.isa, "isa", "", "run lanes at this `level`, such as avx2; the peers keep their best")
+	flag.StringVar(&o.docs, "docs", "", "write the tables and the chart of a full race to this `folder`")
+	flag.BoolVar(&o.quick, "quick", false, "take fewer and shorter turns, on one thread only")
+	flag.BoolVar(&o.sweep, "sweep", false, "race other sizes and key orders, and list those where a peer wins")
+	flag.BoolVar(&o.json, "json", false, "print JSON instead of tables")
+	flag.BoolVar(&o.verbose, "v", false, "print the time of every form of every peer")
+	flag.Parse()
+	if flag.NArg() > 0 {
+		fmt.Fprintf(os.Stderr, "peers: unexpected argument %q: name rows with -run\n", flag.Arg(0))
+		os.Exit(2)
+	}
+	if err := run(o); err != nil {
+		fmt.Fprintln(os.Stderr, "peers:", err)
+		os.Exit(1)
+	}
+}
+
+func run(o options) error {
+	if err := errors.Join(o.checkDocs(), useLevel(o.isa)); err != nil {
+		return err
+	}
+	rows, effort, threadCounts := raceRows(), fullEffort, []int{1}
+	switch cores := runtime.GOMAXPROCS(0); {
+	case o.sweep:
+		rows, effort = sweepRows(), sweepEffort
+	case o.quick:
+		effort = quickEffort
+	case cores > 1:
+		threadCounts = append(threadCounts, cores)
+	}
+	rows, err := workload.Filter(rows, o.filter)
+	if err != nil {
+		return err
+	}
+
+	r := report{
+		Machine: dispatch.Describe(), Go: fmt.Sprintf("%s %s/%s", runtime.Version(), runtime.GOOS, runtime.GOARCH),
+		Versions: goVersions(),
+	}
+	meter := progress.New(os.Stderr, len(rows)*len(threadCounts))
+	for _, threads := range threadCounts {
+		if err = r.addRun(rows, &track{threads: threads, effort: effort}, meter); err != nil {
+			break
+		}
+	}
+	meter.Clear()
+	if err != nil {
+		return err
+	}
+
+	if o.json {
+		encoder := json.NewEncoder(os.Stdout)
+		encoder.SetIndent("", "  ")
+		err = encoder.Encode(r)
+	} else {
+		_, err = fmt.Print(r.text(o))
+	}
+	if o.docs != "" {
+		err = errors.Join(err, r.publish(o.docs))
+	}
+	return err
+}
+
+// checkDocs finds before the race what would keep it from being published.
+func (o options) checkDocs() error {
+	if o.docs == "" {
+		return nil
+	}
+	if o.filter != "" || o.quick || o.sweep {
+		return errors.New("-docs publishes a full race, so it cannot take -run, -quick or -sweep")
+	}
+	_, _, err := readPage(o.docs)
+	return err
+}
+
+func useLevel(name string) error {
+	if name == "" {
+		return nil
+	}
+	for _, level := range dispatch.Available() {
+		if level.String() == name {
+			return dispatch.Use(level)
+		}
+	}
+	return fmt.Errorf("-isa is %q, want one of %v", name, dispatch.Available())
+}
+
+func (r *report) addRun(workloads []workload.Workload, t *track, meter *progress.Meter) error {
+	runtime.GOMAXPROCS(t.threads) // for the Go peers too
+	defer t.python.stop()
+	if err := t.python.start(t.threads); err != nil {
+		return err
+	}
+	maps.Copy(r.Versions, t.python.versions)
+	result := results{Threads: t.threads}
+	for _, w := range workloads {
+		meter.Next(w.Name)
+		row, err := t.race(w)
+		if err != nil {
+			return fmt.Errorf("%s: %w", w.Name, err)
+		}
+		result.Rows = append(result.Rows, row)
+	}
+	result.GeometricMean = geometricMean(result.raced())
+	r.Runs = append(r.Runs, result)
+	return nil
+}

@@ -1,0 +1,162 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/lanes/lanes/bench/internal/stopwatch"
+)
+
+const (
+	pageName, chartName    = "performance.md", "performance.svg"
+	beginMarker, endMarker = "<!-- begin race -->\n", "<!-- end race -->"
+)
+
+// readPage returns what stands before and after the results, markers included.
+func readPage(folder string) (before, after string, err error) {
+	path := filepath.Join(folder, pageName)
+	page, err := os.ReadFile(path)
+	if err != nil {
+		return "", "", err
+	}
+	before, rest, _ := strings.Cut(string(page), beginMarker)
+	_, after, found := strings.Cut(rest, endMarker)
+	if !found {
+		return "", "", fmt.Errorf("%s needs the line %q, and later %q", path, strings.TrimSpace(beginMarker), endMarker)
+	}
+	return before + beginMarker, endMarker + after, nil
+}
+
+// publish replaces the results on the page, and draws the chart beside it.
+func (r report) publish(folder string) error {
+	before, after, err := readPage(folder)
+	if err != nil {
+		return err
+	}
+	page := fmt.Sprintf("%s\n![Speed-up over the fastest peer, for each workload](%s)\n\n%s\n%s", before, chartName, r.text(options{}), after)
+	return errors.Join(
+		os.WriteFile(filepath.Join(folder, pageName), []byte(page), 0o644),
+		r.drawChart(filepath.Join(folder, chartName)),
+	)
+}
+
+// text is Markdown that also reads well in a terminal.
+func (r report) text(o options) string {
+	var versions []string
+	for _, library := range slices.Sorted(maps.Keys(r.Versions)) {
+		versions = append(versions, library+" "+strings.TrimPrefix(r.Versions[library], "v"))
+	}
+	parts := []string{fmt.Sprintf("- lanes: %s, %s\n- peers: %s\n", r.Machine, r.Go, strings.Join(versions, ", "))}
+	for _, run := range r.Runs {
+		heading := "### One thread\n"
+		if run.Threads > 1 {
+			heading = fmt.Sprintf("### All %d cores\n", run.Threads)
+		}
+		parts = append(parts, heading, run.table(), run.notes())
+		if o.verbose {
+			parts = append(parts, run.everyForm())
+		}
+		if o.sweep {
+			parts = append(parts, run.defeats())
+		}
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
+}
+
+func formatRatio(ratio float64) string {
+	if ratio >= 10 {
+		return fmt.Sprintf("%.1f×", ratio)
+	}
+	return fmt.Sprintf("%.2f×", ratio)
+}
+
+func (r results) table() string {
+	cells := [][]string{{"workload", "lanes", "fastest peer", "its time", "ratio", "target", "share of the limit", "fastest in Go"}}
+	for _, row := range r.raced() {
+		peer, target, inGo := row.fastestPeer(), fmt.Sprintf("%g×", row.Target), ""
+		if row.Ratio < row.Target {
+			target = "missed " + target
+		}
+		if t := row.fastest(goPeer); t != (timing{}) {
+			inGo = t.Library + ", " + stopwatch.Format(t.Nanoseconds)
+		}
+		cells = append(cells, []string{
+			row.Name, stopwatch.Format(row.fastest(ours).Nanoseconds), peer.String(), stopwatch.Format(peer.Nanoseconds),
+			formatRatio(row.Ratio), target, fmt.Sprintf("%.0f%%", 100*row.ShareOfLimit), inGo,
+		})
+	}
+	if len(cells) == 1 {
+		return ""
+	}
+	cells = append(cells, []string{"**geometric mean**", "", "", "", "**" + formatRatio(r.GeometricMean) + "**", "", "", ""})
+	if r.Threads > 1 { // the targets are for one thread
+		for i := range cells {
+			cells[i] = slices.Delete(cells[i], 5, 6)
+		}
+		return markdownTable("lrlrrrl", cells)
+	}
+	return markdownTable("lrlrrrrl", cells)
+}
+
+func (r results) notes() string {
+	var text strings.Builder
+	for _, row := range r.Rows {
+		if row.Skipped != "" {
+			fmt.Fprintf(&text, "- Skipped %s: %s.\n", row.Name, row.Skipped)
+		}
+		for _, form := range row.LeftOut {
+			fmt.Fprintf(&text, "- Left out of %s: %v.\n", row.Name, form)
+		}
+	}
+	return text.String()
+}
+
+func (r results) everyForm() string {
+	cells := [][]string{{"workload", "form", "time"}}
+	for _, row := range r.Rows {
+		for _, t := range row.Timings {
+			cells = append(cells, []string{row.Name, t.String(), stopwatch.Format(t.Nanoseconds)})
+		}
+	}
+	return markdownTable("llr", cells)
+}
+
+// defeats lists the rows where a peer wins.
+func (r results) defeats() string {
+	var lines []string
+	for _, row := range r.raced() {
+		if row.Ratio < 1 {
+			lines = append(lines, fmt.Sprintf("- %s: %s against %v\n", row.Name, formatRatio(row.Ratio), row.fastestPeer()))
+		}
+	}
+	return fmt.Sprintf("A peer wins at %d of %d shapes.\n%s", len(lines), len(r.raced()), strings.Join(lines, ""))
+}
+
+// markdownTable pads cells to their columns. alignment has an l or an r for each.
+func markdownTable(alignment string, cells [][]string) string {
+	widths, rule := make([]int, len(alignment)), make([]string, len(alignment))
+	for c := range widths {
+		for _, line := range cells {
+			widths[c] = max(widths[c], utf8.RuneCountInString(line[c]))
+		}
+		if rule[c] = strings.Repeat("-", widths[c]); alignment[c] == 'r' {
+			rule[c] = rule[c][1:] + ":"
+		} else {
+			widths[c] = -widths[c]
+		}
+	}
+	var text strings.Builder
+	for _, line := range slices.Insert(cells, 1, rule) {
+		for c, cell := range line {
+			fmt.Fprintf(&text, "| %*s ", widths[c], cell)
+		}
+		text.WriteString("|\n")
+	}
+	return text.String()
+}

@@ -1,0 +1,53 @@
+"""What the operators of both environments share.
+
+An operator is a generator. It takes a job's inputs as NumPy arrays and its options by name, and
+yields a Form for each way to compute it. What it does before yielding is not timed, so it may
+allocate, take views and make constants, but not compute from the inputs.
+"""
+
+from typing import Callable, NamedTuple
+
+import numpy as np
+
+OPERATORS = {}
+
+
+def operator(function):
+    OPERATORS[function.__name__] = function
+    return function
+
+
+class Form(NamedTuple):
+    library: str
+    name: str
+    call: Callable
+    outputs: object = None  # where call leaves its results, if it does not return them
+
+
+def buffer(shape, dtype=np.float32):
+    """Zeros that start on a cache line, as the tensors of lanes and PyTorch do."""
+    size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + 64, np.uint8)
+    start = -memory.ctypes.data % 64
+    return memory[start : start + size].view(dtype).reshape(shape)
+
+
+def yolo_candidates(head, threshold):
+    """Anchors, classes, scores and corners above the threshold. Only they are decoded."""
+    best = head[4:].max(0)
+    anchors = np.flatnonzero(best > threshold)
+    columns = head[:, anchors]
+    centre, half = columns[:2], columns[2:4] / 2
+    corners = np.concatenate((centre - half, centre + half)).T.copy()
+    return anchors, columns[4:].argmax(0), best[anchors], corners
+
+
+def fill_letterbox_margins(out, top, rows, fill):
+    out[:, :top] = fill / 255
+    out[:, top + rows :] = fill / 255
+
+
+def letterbox_rows(image, side):
+    """The first row and the number of rows that a wide image takes in the square."""
+    rows = round(image.shape[0] * side / image.shape[1])
+    return (side - rows) // 2, rows
