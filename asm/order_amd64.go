@@ -34,6 +34,16 @@ func RankKeysI32AVX2(dst, keys []int32, cols int)
 //go:noescape
 func RankKeysI64AVX2(dst []int32, keys []int64, cols int)
 
+// SurveyKeysI32AVX2 is generic.SurveyKeys in assembly.
+//
+//go:noescape
+func SurveyKeysI32AVX2(keys []int32) (least, most int32, descents int)
+
+// SurveyKeysI64AVX2 is generic.SurveyKeys in assembly.
+//
+//go:noescape
+func SurveyKeysI64AVX2(keys []int64) (least, most int64, descents int)
+
 // FilterKeysI32AVX2 is generic.FilterKeys in assembly.
 //
 //go:noescape
@@ -73,6 +83,16 @@ func RankKeysI32AVX512(dst, keys []int32, cols int)
 //
 //go:noescape
 func RankKeysI64AVX512(dst []int32, keys []int64, cols int)
+
+// SurveyKeysI32AVX512 is generic.SurveyKeys in assembly.
+//
+//go:noescape
+func SurveyKeysI32AVX512(keys []int32) (least, most int32, descents int)
+
+// SurveyKeysI64AVX512 is generic.SurveyKeys in assembly.
+//
+//go:noescape
+func SurveyKeysI64AVX512(keys []int64) (least, most int64, descents int)
 
 // FilterKeysI32AVX512 is generic.FilterKeys in assembly.
 //

@@ -34,6 +34,16 @@ func RankKeysI32NEON(dst, keys []int32, cols int)
 //go:noescape
 func RankKeysI64NEON(dst []int32, keys []int64, cols int)
 
+// SurveyKeysI32NEON is generic.SurveyKeys in assembly.
+//
+//go:noescape
+func SurveyKeysI32NEON(keys []int32) (least, most int32, descents int)
+
+// SurveyKeysI64NEON is generic.SurveyKeys in assembly.
+//
+//go:noescape
+func SurveyKeysI64NEON(keys []int64) (least, most int64, descents int)
+
 // FilterKeysI32NEON is generic.FilterKeys in assembly.
 //
 //go:noescape

@@ -1070,6 +1070,215 @@ done1:
 	VZEROUPPER
 	RET
 
+// func SurveyKeysI32AVX2(keys []int32) (least int32, most int32, descents int)
+// Requires: AVX, AVX2
+TEXT ·SurveyKeysI32AVX2(SB), NOSPLIT, $0-40
+	MOVQ         keys_base+0(FP), AX
+	VBROADCASTSS (AX), Y0
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	VXORPS       X5, X5, X5
+	VMOVAPS      Y5, Y6
+	MOVQ         keys_len+8(FP), CX
+	LEAQ         -1(CX), CX
+	MOVQ         $+0, DX
+	LEAQ         -16(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+
+loop2:
+	VMOVUPS  4(AX)(DX*4), Y7
+	VPMINSD  Y7, Y1, Y1
+	VPMAXSD  Y7, Y3, Y3
+	VMOVUPS  (AX)(DX*4), Y8
+	VPCMPGTD Y7, Y8, Y7
+	VPSUBD   Y7, Y5, Y5
+	VMOVUPS  36(AX)(DX*4), Y7
+	VPMINSD  Y7, Y2, Y2
+	VPMAXSD  Y7, Y4, Y4
+	VMOVUPS  32(AX)(DX*4), Y8
+	VPCMPGTD Y7, Y8, Y7
+	VPSUBD   Y7, Y6, Y6
+	LEAQ     16(DX), DX
+	CMPQ     DX, BX
+	JLE      loop2
+
+done1:
+	LEAQ -8(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VMOVUPS  4(AX)(DX*4), Y7
+	VPMINSD  Y7, Y1, Y1
+	VPMAXSD  Y7, Y3, Y3
+	VMOVUPS  (AX)(DX*4), Y8
+	VPCMPGTD Y7, Y8, Y7
+	VPSUBD   Y7, Y5, Y5
+	LEAQ     8(DX), DX
+	CMPQ     DX, BX
+	JLE      loop4
+
+done3:
+	CMPQ         DX, CX
+	JGE          done5
+	SUBQ         DX, CX
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y7
+	VMOVQ        CX, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD     Y7, Y8, Y7
+	VMASKMOVPS   4(AX)(DX*4), Y7, Y8
+	VBLENDVPS    Y7, Y8, Y0, Y0
+	VPMINSD      Y0, Y1, Y1
+	VPMAXSD      Y0, Y3, Y3
+	VMASKMOVPS   (AX)(DX*4), Y7, Y8
+	VPCMPGTD     Y0, Y8, Y0
+	VANDPS       Y7, Y0, Y0
+	VPSUBD       Y0, Y5, Y5
+
+done5:
+	VPMINSD    Y2, Y1, Y0
+	VPSHUFD    $0xb1, Y0, Y1
+	VPMINSD    Y1, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VPMINSD    Y1, Y0, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y1
+	VPMINSD    Y1, Y0, Y0
+	VMOVD      X0, AX
+	MOVLQSX    AX, AX
+	VPMAXSD    Y4, Y3, Y0
+	VPSHUFD    $0xb1, Y0, Y1
+	VPMAXSD    Y1, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VPMAXSD    Y1, Y0, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y1
+	VPMAXSD    Y1, Y0, Y0
+	VMOVD      X0, CX
+	MOVLQSX    CX, CX
+	VPADDD     Y6, Y5, Y0
+	VPSHUFD    $0xb1, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVD      X0, DX
+	MOVLQSX    DX, DX
+	MOVL       AX, least+24(FP)
+	MOVL       CX, most+28(FP)
+	MOVQ       DX, descents+32(FP)
+	VZEROUPPER
+	RET
+
+// func SurveyKeysI64AVX2(keys []int64) (least int64, most int64, descents int)
+// Requires: AVX, AVX2
+TEXT ·SurveyKeysI64AVX2(SB), NOSPLIT, $0-48
+	MOVQ         keys_base+0(FP), AX
+	VBROADCASTSD (AX), Y0
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	VXORPS       X5, X5, X5
+	VMOVAPS      Y5, Y6
+	MOVQ         keys_len+8(FP), CX
+	LEAQ         -1(CX), CX
+	MOVQ         $+0, DX
+	LEAQ         -8(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+
+loop2:
+	VMOVUPS   8(AX)(DX*8), Y7
+	VPCMPGTQ  Y1, Y7, Y8
+	VBLENDVPD Y8, Y1, Y7, Y1
+	VPCMPGTQ  Y7, Y3, Y8
+	VBLENDVPD Y8, Y3, Y7, Y3
+	VMOVUPS   (AX)(DX*8), Y8
+	VPCMPGTQ  Y7, Y8, Y7
+	VPSUBQ    Y7, Y5, Y5
+	VMOVUPS   40(AX)(DX*8), Y7
+	VPCMPGTQ  Y2, Y7, Y8
+	VBLENDVPD Y8, Y2, Y7, Y2
+	VPCMPGTQ  Y7, Y4, Y8
+	VBLENDVPD Y8, Y4, Y7, Y4
+	VMOVUPS   32(AX)(DX*8), Y8
+	VPCMPGTQ  Y7, Y8, Y7
+	VPSUBQ    Y7, Y6, Y6
+	LEAQ      8(DX), DX
+	CMPQ      DX, BX
+	JLE       loop2
+
+done1:
+	LEAQ -4(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VMOVUPS   8(AX)(DX*8), Y7
+	VPCMPGTQ  Y1, Y7, Y8
+	VBLENDVPD Y8, Y1, Y7, Y1
+	VPCMPGTQ  Y7, Y3, Y8
+	VBLENDVPD Y8, Y3, Y7, Y3
+	VMOVUPS   (AX)(DX*8), Y8
+	VPCMPGTQ  Y7, Y8, Y7
+	VPSUBQ    Y7, Y5, Y5
+	LEAQ      4(DX), DX
+	CMPQ      DX, BX
+	JLE       loop4
+
+done3:
+	CMPQ         DX, CX
+	JGE          done5
+	SUBQ         DX, CX
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y7
+	VMOVQ        CX, X8
+	VPBROADCASTQ X8, Y8
+	VPCMPGTQ     Y7, Y8, Y7
+	VMASKMOVPD   8(AX)(DX*8), Y7, Y8
+	VBLENDVPD    Y7, Y8, Y0, Y0
+	VPCMPGTQ     Y1, Y0, Y8
+	VBLENDVPD    Y8, Y1, Y0, Y1
+	VPCMPGTQ     Y0, Y3, Y8
+	VBLENDVPD    Y8, Y3, Y0, Y3
+	VMASKMOVPD   (AX)(DX*8), Y7, Y8
+	VPCMPGTQ     Y0, Y8, Y0
+	VANDPS       Y7, Y0, Y0
+	VPSUBQ       Y0, Y5, Y5
+
+done5:
+	VPCMPGTQ   Y1, Y2, Y0
+	VBLENDVPD  Y0, Y1, Y2, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VPCMPGTQ   Y0, Y1, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y1
+	VPCMPGTQ   Y0, Y1, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVQ      X0, AX
+	VPCMPGTQ   Y4, Y3, Y0
+	VBLENDVPD  Y0, Y3, Y4, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPD  Y2, Y0, Y1, Y0
+	VMOVQ      X0, CX
+	VPADDQ     Y6, Y5, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VPADDQ     Y1, Y0, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y1
+	VPADDQ     Y1, Y0, Y0
+	VMOVQ      X0, DX
+	MOVQ       AX, least+24(FP)
+	MOVQ       CX, most+32(FP)
+	MOVQ       DX, descents+40(FP)
+	VZEROUPPER
+	RET
+
 // func FilterKeysI32AVX2(dst []int32, keys []int32, lo int32, hi int32) (below int, count int)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·FilterKeysI32AVX2(SB), NOSPLIT, $0-72

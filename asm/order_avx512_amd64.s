@@ -971,6 +971,229 @@ done1:
 	VZEROUPPER
 	RET
 
+// func SurveyKeysI32AVX512(keys []int32) (least int32, most int32, descents int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·SurveyKeysI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ         keys_base+0(FP), AX
+	VBROADCASTSS (AX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VXORPS       X5, X5, X5
+	VMOVAPS      Z5, Z6
+	MOVQ         keys_len+8(FP), CX
+	LEAQ         -1(CX), CX
+	MOVQ         $+0, DX
+	LEAQ         -32(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+	VBROADCASTSS const_00000001<>+0(SB), Z7
+
+loop2:
+	VMOVUPS 4(AX)(DX*4), Z8
+	VPMINSD Z8, Z1, Z1
+	VPMAXSD Z8, Z3, Z3
+	VMOVUPS (AX)(DX*4), Z9
+	VPCMPD  $0x06, Z8, Z9, K1
+	VPADDD  Z7, Z5, K1, Z5
+	VMOVUPS 68(AX)(DX*4), Z8
+	VPMINSD Z8, Z2, Z2
+	VPMAXSD Z8, Z4, Z4
+	VMOVUPS 64(AX)(DX*4), Z9
+	VPCMPD  $0x06, Z8, Z9, K1
+	VPADDD  Z7, Z6, K1, Z6
+	LEAQ    32(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ         -16(CX), BX
+	CMPQ         DX, BX
+	JGT          done3
+	VBROADCASTSS const_00000001<>+0(SB), Z7
+
+loop4:
+	VMOVUPS 4(AX)(DX*4), Z8
+	VPMINSD Z8, Z1, Z1
+	VPMAXSD Z8, Z3, Z3
+	VMOVUPS (AX)(DX*4), Z9
+	VPCMPD  $0x06, Z8, Z9, K1
+	VPADDD  Z7, Z5, K1, Z5
+	LEAQ    16(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ         DX, CX
+	JGE          done5
+	SUBQ         DX, CX
+	MOVQ         $-1, BX
+	BZHIQ        CX, BX, CX
+	KMOVQ        CX, K1
+	VMOVDQU32.Z  4(AX)(DX*4), K1, Z7
+	VPBLENDMD    Z7, Z0, K1, Z0
+	VPMINSD      Z0, Z1, Z1
+	VPMAXSD      Z0, Z3, Z3
+	VMOVDQU32.Z  (AX)(DX*4), K1, Z7
+	VPCMPD       $0x06, Z0, Z7, K2
+	KANDQ        K2, K1, K1
+	VBROADCASTSS const_00000001<>+0(SB), Z0
+	VPADDD       Z0, Z5, K1, Z5
+
+done5:
+	VPMINSD Z2, Z1, Z0
+	VPSHUFD $0xb1, Z0, Z1
+	VPMINSD Z1, Z0, Z0
+	VPSHUFD $0x4e, Z0, Z1
+	VPMINSD Z1, Z0, Z0
+	VMOVUPS table_ba7745a22f<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPMINSD Z1, Z0, Z0
+	VMOVUPS table_526c0f193a<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPMINSD Z1, Z0, Z0
+	VMOVD   X0, AX
+	MOVLQSX AX, AX
+	VPMAXSD Z4, Z3, Z0
+	VPSHUFD $0xb1, Z0, Z1
+	VPMAXSD Z1, Z0, Z0
+	VPSHUFD $0x4e, Z0, Z1
+	VPMAXSD Z1, Z0, Z0
+	VMOVUPS table_ba7745a22f<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPMAXSD Z1, Z0, Z0
+	VMOVUPS table_526c0f193a<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPMAXSD Z1, Z0, Z0
+	VMOVD   X0, CX
+	MOVLQSX CX, CX
+	VPADDD  Z6, Z5, Z0
+	VPSHUFD $0xb1, Z0, Z1
+	VPADDD  Z1, Z0, Z0
+	VPSHUFD $0x4e, Z0, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS table_ba7745a22f<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS table_526c0f193a<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVD   X0, DX
+	MOVLQSX DX, DX
+	MOVL    AX, least+24(FP)
+	MOVL    CX, most+28(FP)
+	MOVQ    DX, descents+32(FP)
+	VZEROUPPER
+	RET
+
+// func SurveyKeysI64AVX512(keys []int64) (least int64, most int64, descents int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2
+TEXT ·SurveyKeysI64AVX512(SB), NOSPLIT, $0-48
+	MOVQ         keys_base+0(FP), AX
+	VBROADCASTSD (AX), Z0
+	VMOVAPS      Z0, Z1
+	VMOVAPS      Z0, Z2
+	VMOVAPS      Z0, Z3
+	VMOVAPS      Z0, Z4
+	VXORPS       X5, X5, X5
+	VMOVAPS      Z5, Z6
+	MOVQ         keys_len+8(FP), CX
+	LEAQ         -1(CX), CX
+	MOVQ         $+0, DX
+	LEAQ         -16(CX), BX
+	CMPQ         DX, BX
+	JGT          done1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z7
+
+loop2:
+	VMOVUPS 8(AX)(DX*8), Z8
+	VPMINSQ Z8, Z1, Z1
+	VPMAXSQ Z8, Z3, Z3
+	VMOVUPS (AX)(DX*8), Z9
+	VPCMPQ  $0x06, Z8, Z9, K1
+	VPADDQ  Z7, Z5, K1, Z5
+	VMOVUPS 72(AX)(DX*8), Z8
+	VPMINSQ Z8, Z2, Z2
+	VPMAXSQ Z8, Z4, Z4
+	VMOVUPS 64(AX)(DX*8), Z9
+	VPCMPQ  $0x06, Z8, Z9, K1
+	VPADDQ  Z7, Z6, K1, Z6
+	LEAQ    16(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ         -8(CX), BX
+	CMPQ         DX, BX
+	JGT          done3
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z7
+
+loop4:
+	VMOVUPS 8(AX)(DX*8), Z8
+	VPMINSQ Z8, Z1, Z1
+	VPMAXSQ Z8, Z3, Z3
+	VMOVUPS (AX)(DX*8), Z9
+	VPCMPQ  $0x06, Z8, Z9, K1
+	VPADDQ  Z7, Z5, K1, Z5
+	LEAQ    8(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ         DX, CX
+	JGE          done5
+	SUBQ         DX, CX
+	MOVQ         $-1, BX
+	BZHIQ        CX, BX, CX
+	KMOVQ        CX, K1
+	VMOVDQU64.Z  8(AX)(DX*8), K1, Z7
+	VPBLENDMQ    Z7, Z0, K1, Z0
+	VPMINSQ      Z0, Z1, Z1
+	VPMAXSQ      Z0, Z3, Z3
+	VMOVDQU64.Z  (AX)(DX*8), K1, Z7
+	VPCMPQ       $0x06, Z0, Z7, K2
+	KANDQ        K2, K1, K1
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
+	VPADDQ       Z0, Z5, K1, Z5
+
+done5:
+	VPMINSQ Z2, Z1, Z0
+	VPSHUFD $0x4e, Z0, Z1
+	VPMINSQ Z1, Z0, Z0
+	VMOVUPS table_ba7745a22f<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPMINSQ Z1, Z0, Z0
+	VMOVUPS table_526c0f193a<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPMINSQ Z1, Z0, Z0
+	VMOVQ   X0, AX
+	VPMAXSQ Z4, Z3, Z0
+	VPSHUFD $0x4e, Z0, Z1
+	VPMAXSQ Z1, Z0, Z0
+	VMOVUPS table_ba7745a22f<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPMAXSQ Z1, Z0, Z0
+	VMOVUPS table_526c0f193a<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPMAXSQ Z1, Z0, Z0
+	VMOVQ   X0, CX
+	VPADDQ  Z6, Z5, Z0
+	VPSHUFD $0x4e, Z0, Z1
+	VPADDQ  Z1, Z0, Z0
+	VMOVUPS table_ba7745a22f<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPADDQ  Z1, Z0, Z0
+	VMOVUPS table_526c0f193a<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPADDQ  Z1, Z0, Z0
+	VMOVQ   X0, DX
+	MOVQ    AX, least+24(FP)
+	MOVQ    CX, most+32(FP)
+	MOVQ    DX, descents+40(FP)
+	VZEROUPPER
+	RET
+
 // func FilterKeysI32AVX512(dst []int32, keys []int32, lo int32, hi int32) (below int, count int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, POPCNT
 TEXT ·FilterKeysI32AVX512(SB), NOSPLIT, $0-72

@@ -1145,6 +1145,265 @@ done25:
 done1:
 	RET
 
+// func SurveyKeysI32NEON(keys []int32) (least, most int32, descents int)
+TEXT ·SurveyKeysI32NEON(SB), NOSPLIT, $0-40
+	MOVD  keys_base+0(FP), R0
+	VLD1R (R0), [V0.S4]
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	VMOV  V0.B16, V4.B16
+	VMOVI $0, V5.B16
+	VMOV  V5.B16, V6.B16
+	MOVD  keys_len+8(FP), R1
+	SUB   $1, R1, R1
+	MOVD  $0, R2
+	SUB   $8, R1, R3
+	CMP   R3, R2
+	BGT   done1
+
+loop2:
+	ADD   R2<<2, R0, R4
+	FMOVQ 4(R4), F7
+	WORD  $0x4ea76c21 // smin v1.4s, v1.4s, v7.4s
+	WORD  $0x4ea76463 // smax v3.4s, v3.4s, v7.4s
+	FMOVQ 0(R4), F8
+	WORD  $0x4ea73507 // cmgt v7.4s, v8.4s, v7.4s
+	WORD  $0x6ea784a5 // sub v5.4s, v5.4s, v7.4s
+	FMOVQ 20(R4), F7
+	WORD  $0x4ea76c42 // smin v2.4s, v2.4s, v7.4s
+	WORD  $0x4ea76484 // smax v4.4s, v4.4s, v7.4s
+	FMOVQ 16(R4), F8
+	WORD  $0x4ea73507 // cmgt v7.4s, v8.4s, v7.4s
+	WORD  $0x6ea784c6 // sub v6.4s, v6.4s, v7.4s
+	ADD   $8, R2, R2
+	CMP   R3, R2
+	BLE   loop2
+
+done1:
+	SUB   $4, R1, R3
+	CMP   R3, R2
+	BGT   done3
+
+loop4:
+	ADD   R2<<2, R0, R4
+	FMOVQ 4(R4), F7
+	WORD  $0x4ea76c21 // smin v1.4s, v1.4s, v7.4s
+	WORD  $0x4ea76463 // smax v3.4s, v3.4s, v7.4s
+	FMOVQ 0(R4), F8
+	WORD  $0x4ea73507 // cmgt v7.4s, v8.4s, v7.4s
+	WORD  $0x6ea784a5 // sub v5.4s, v5.4s, v7.4s
+	ADD   $4, R2, R2
+	CMP   R3, R2
+	BLE   loop4
+
+done3:
+	CMP   R1, R2
+	BGE   done5
+	SUB   R2, R1, R1
+	MOVD  $table_baed642339<>(SB), R3
+	FMOVQ (R3), F7
+	VDUP  R1, V8.S4
+	WORD  $0x4ea73507 // cmgt v7.4s, v8.4s, v7.4s
+	VMOVI $0, V8.B16
+	ADD   R2<<2, R0, R3
+	ADD   $4, R3, R3
+	TST   $1, R1
+	BEQ   done6
+	AND   $-2, R1, R4
+	ADD   R4<<2, R3, R4
+	FMOVS 0(R4), F8
+
+done6:
+	TST   $2, R1
+	BEQ   done7
+	AND   $-4, R1, R4
+	ADD   R4<<2, R3, R3
+	FMOVD 0(R3), F9
+	VMOVI $0, V10.B16
+	WORD  $0x6e084148 // ext v8.16b, v10.16b, v8.16b, #8
+	WORD  $0x4ea81d28 // orr v8.16b, v9.16b, v8.16b
+
+done7:
+	VMOV  V7.B16, V9.B16
+	WORD  $0x6e601d09 // bsl v9.16b, v8.16b, v0.16b
+	WORD  $0x4ea96c21 // smin v1.4s, v1.4s, v9.4s
+	WORD  $0x4ea96463 // smax v3.4s, v3.4s, v9.4s
+	VMOVI $0, V0.B16
+	ADD   R2<<2, R0, R0
+	TST   $1, R1
+	BEQ   done8
+	AND   $-2, R1, R2
+	ADD   R2<<2, R0, R2
+	FMOVS 0(R2), F0
+
+done8:
+	TST   $2, R1
+	BEQ   done9
+	AND   $-4, R1, R1
+	ADD   R1<<2, R0, R0
+	FMOVD 0(R0), F8
+	VMOVI $0, V10.B16
+	WORD  $0x6e004140 // ext v0.16b, v10.16b, v0.16b, #8
+	WORD  $0x4ea01d00 // orr v0.16b, v8.16b, v0.16b
+
+done9:
+	WORD  $0x4ea93400 // cmgt v0.4s, v0.4s, v9.4s
+	WORD  $0x4e271c00 // and v0.16b, v0.16b, v7.16b
+	WORD  $0x6ea084a5 // sub v5.4s, v5.4s, v0.4s
+
+done5:
+	WORD  $0x4ea26c20 // smin v0.4s, v1.4s, v2.4s
+	WORD  $0x4ea00801 // rev64 v1.4s, v0.4s
+	WORD  $0x4ea16c00 // smin v0.4s, v0.4s, v1.4s
+	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD  $0x4ea16c00 // smin v0.4s, v0.4s, v1.4s
+	VMOV  V0.S[0], R0
+	MOVW  R0, R0
+	WORD  $0x4ea46460 // smax v0.4s, v3.4s, v4.4s
+	WORD  $0x4ea00801 // rev64 v1.4s, v0.4s
+	WORD  $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD  $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	VMOV  V0.S[0], R1
+	MOVW  R1, R1
+	WORD  $0x4ea684a0 // add v0.4s, v5.4s, v6.4s
+	WORD  $0x4ea00801 // rev64 v1.4s, v0.4s
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	VMOV  V0.S[0], R2
+	MOVW  R2, R2
+	MOVW  R0, least+24(FP)
+	MOVW  R1, most+28(FP)
+	MOVD  R2, descents+32(FP)
+	RET
+
+// func SurveyKeysI64NEON(keys []int64) (least, most int64, descents int)
+TEXT ·SurveyKeysI64NEON(SB), NOSPLIT, $0-48
+	MOVD  keys_base+0(FP), R0
+	VLD1R (R0), [V0.D2]
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	VMOV  V0.B16, V4.B16
+	VMOVI $0, V5.B16
+	VMOV  V5.B16, V6.B16
+	MOVD  keys_len+8(FP), R1
+	SUB   $1, R1, R1
+	MOVD  $0, R2
+	SUB   $4, R1, R3
+	CMP   R3, R2
+	BGT   done1
+
+loop2:
+	ADD   R2<<3, R0, R4
+	FMOVQ 8(R4), F7
+	WORD  $0x4ee134e8 // cmgt v8.2d, v7.2d, v1.2d
+	WORD  $0x6e671c28 // bsl v8.16b, v1.16b, v7.16b
+	VMOV  V8.B16, V1.B16
+	WORD  $0x4ee73468 // cmgt v8.2d, v3.2d, v7.2d
+	WORD  $0x6e671c68 // bsl v8.16b, v3.16b, v7.16b
+	VMOV  V8.B16, V3.B16
+	FMOVQ 0(R4), F8
+	WORD  $0x4ee73507 // cmgt v7.2d, v8.2d, v7.2d
+	WORD  $0x6ee784a5 // sub v5.2d, v5.2d, v7.2d
+	FMOVQ 24(R4), F7
+	WORD  $0x4ee234e8 // cmgt v8.2d, v7.2d, v2.2d
+	WORD  $0x6e671c48 // bsl v8.16b, v2.16b, v7.16b
+	VMOV  V8.B16, V2.B16
+	WORD  $0x4ee73488 // cmgt v8.2d, v4.2d, v7.2d
+	WORD  $0x6e671c88 // bsl v8.16b, v4.16b, v7.16b
+	VMOV  V8.B16, V4.B16
+	FMOVQ 16(R4), F8
+	WORD  $0x4ee73507 // cmgt v7.2d, v8.2d, v7.2d
+	WORD  $0x6ee784c6 // sub v6.2d, v6.2d, v7.2d
+	ADD   $4, R2, R2
+	CMP   R3, R2
+	BLE   loop2
+
+done1:
+	SUB   $2, R1, R3
+	CMP   R3, R2
+	BGT   done3
+
+loop4:
+	ADD   R2<<3, R0, R4
+	FMOVQ 8(R4), F7
+	WORD  $0x4ee134e8 // cmgt v8.2d, v7.2d, v1.2d
+	WORD  $0x6e671c28 // bsl v8.16b, v1.16b, v7.16b
+	VMOV  V8.B16, V1.B16
+	WORD  $0x4ee73468 // cmgt v8.2d, v3.2d, v7.2d
+	WORD  $0x6e671c68 // bsl v8.16b, v3.16b, v7.16b
+	VMOV  V8.B16, V3.B16
+	FMOVQ 0(R4), F8
+	WORD  $0x4ee73507 // cmgt v7.2d, v8.2d, v7.2d
+	WORD  $0x6ee784a5 // sub v5.2d, v5.2d, v7.2d
+	ADD   $2, R2, R2
+	CMP   R3, R2
+	BLE   loop4
+
+done3:
+	CMP   R1, R2
+	BGE   done5
+	SUB   R2, R1, R1
+	MOVD  $table_9d34149fbd<>(SB), R3
+	FMOVQ (R3), F7
+	VDUP  R1, V8.D2
+	WORD  $0x4ee73507 // cmgt v7.2d, v8.2d, v7.2d
+	VMOVI $0, V8.B16
+	ADD   R2<<3, R0, R3
+	ADD   $8, R3, R3
+	TST   $1, R1
+	BEQ   done6
+	AND   $-2, R1, R4
+	ADD   R4<<3, R3, R3
+	FMOVD 0(R3), F8
+
+done6:
+	VMOV  V7.B16, V9.B16
+	WORD  $0x6e601d09 // bsl v9.16b, v8.16b, v0.16b
+	WORD  $0x4ee13520 // cmgt v0.2d, v9.2d, v1.2d
+	WORD  $0x6e691c20 // bsl v0.16b, v1.16b, v9.16b
+	VMOV  V0.B16, V1.B16
+	WORD  $0x4ee93460 // cmgt v0.2d, v3.2d, v9.2d
+	WORD  $0x6e691c60 // bsl v0.16b, v3.16b, v9.16b
+	VMOV  V0.B16, V3.B16
+	VMOVI $0, V0.B16
+	ADD   R2<<3, R0, R0
+	TST   $1, R1
+	BEQ   done7
+	AND   $-2, R1, R1
+	ADD   R1<<3, R0, R0
+	FMOVD 0(R0), F0
+
+done7:
+	WORD  $0x4ee93400 // cmgt v0.2d, v0.2d, v9.2d
+	WORD  $0x4e271c00 // and v0.16b, v0.16b, v7.16b
+	WORD  $0x6ee084a5 // sub v5.2d, v5.2d, v0.2d
+
+done5:
+	WORD  $0x4ee13440 // cmgt v0.2d, v2.2d, v1.2d
+	WORD  $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
+	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD  $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	VMOV  V2.D[0], R0
+	WORD  $0x4ee43460 // cmgt v0.2d, v3.2d, v4.2d
+	WORD  $0x6e641c60 // bsl v0.16b, v3.16b, v4.16b
+	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD  $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
+	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
+	VMOV  V2.D[0], R1
+	WORD  $0x4ee684a0 // add v0.2d, v5.2d, v6.2d
+	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
+	VMOV  V0.D[0], R2
+	MOVD  R0, least+24(FP)
+	MOVD  R1, most+32(FP)
+	MOVD  R2, descents+40(FP)
+	RET
+
 // func FilterKeysI32NEON(dst, keys []int32, lo, hi int32) (below, count int)
 TEXT ·FilterKeysI32NEON(SB), NOSPLIT, $0-72
 	MOVD  dst_base+0(FP), R0

@@ -149,6 +149,42 @@ func rankKeysI64Vector(level Level, dst []int32, keys []int64, cols int) {
 	}
 }
 
+// SurveyKeys is [generic.SurveyKeys] at the given level. It is plumbing: see the package's doc.
+func SurveyKeys[K elem.Index](level Level, keys []K) (least, most K, descents int) {
+	switch {
+	case level != Generic && elem.Size[K]() == 4:
+		least, most, descents := surveyKeysI32Vector(level, elem.Slice[int32](keys))
+		return elem.Bits[K](least), elem.Bits[K](most), descents
+	case level != Generic && elem.Size[K]() == 8:
+		least, most, descents := surveyKeysI64Vector(level, elem.Slice[int64](keys))
+		return elem.Bits[K](least), elem.Bits[K](most), descents
+	default:
+		return generic.SurveyKeys(keys)
+	}
+}
+
+//go:noinline
+func surveyKeysI32Vector(level Level, keys []int32) (least, most int32, descents int) {
+	race.Read(keys)
+	switch level {
+	case AVX512:
+		return asm.SurveyKeysI32AVX512(keys)
+	default:
+		return asm.SurveyKeysI32AVX2(keys)
+	}
+}
+
+//go:noinline
+func surveyKeysI64Vector(level Level, keys []int64) (least, most int64, descents int) {
+	race.Read(keys)
+	switch level {
+	case AVX512:
+		return asm.SurveyKeysI64AVX512(keys)
+	default:
+		return asm.SurveyKeysI64AVX2(keys)
+	}
+}
+
 // FilterKeys is [generic.FilterKeys] at the given level. It is plumbing: see the package's doc.
 func FilterKeys[K elem.Index](level Level, dst, keys []K, lo, hi K) (below, count int) {
 	switch {

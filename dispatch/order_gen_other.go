@@ -24,6 +24,11 @@ func RankKeys[K elem.Index](level Level, dst []int32, keys []K, cols int) {
 	generic.RankKeys(dst, keys, cols)
 }
 
+// SurveyKeys is [generic.SurveyKeys] at the given level. It is plumbing: see the package's doc.
+func SurveyKeys[K elem.Index](level Level, keys []K) (least, most K, descents int) {
+	return generic.SurveyKeys(keys)
+}
+
 // FilterKeys is [generic.FilterKeys] at the given level. It is plumbing: see the package's doc.
 func FilterKeys[K elem.Index](level Level, dst, keys []K, lo, hi K) (below, count int) {
 	return generic.FilterKeys(dst, keys, lo, hi)

@@ -2,6 +2,7 @@ package generic
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lanes/lanes/internal/elem"
 )
@@ -52,6 +53,16 @@ func RankKeys[K elem.Index](dst []int32, keys []K, cols int) {
 			}
 		}
 	}
+}
+
+// SurveyKeys returns the range of at least one key, and how many are less than the one before.
+func SurveyKeys[K elem.Index](keys []K) (least, most K, descents int) {
+	for i := 1; i < len(keys); i++ {
+		if keys[i] < keys[i-1] {
+			descents++
+		}
+	}
+	return slices.Min(keys), slices.Max(keys), descents
 }
 
 // FilterKeys copies the keys from lo to hi to the start of dst, which has room for

@@ -22,6 +22,10 @@ func init() {
 			Tester: "rankKeys", Body: rankKeys,
 		},
 		emit.Kernel{
+			Name: "SurveyKeys", Signature: "[K Index](keys []K) (least, most K, descents int)", Types: keyTypes,
+			Tester: "surveyKeys", Body: surveyKeys,
+		},
+		emit.Kernel{
 			Name: "FilterKeys", Signature: "[K Index](dst, keys []K, lo, hi K) (below, count int)", Types: keyTypes,
 			Tester: "filterKeys", Body: filterKeys,
 		},
@@ -90,6 +94,22 @@ func rankKeys(f *simd.Func) {
 		dst.Advance(cols)
 		keys.Advance(cols)
 	})
+}
+
+func surveyKeys(f *simd.Func) {
+	keys := f.Slice("keys")
+	first := keys.Splat()
+	least, most, descents := accumulators(2, first), accumulators(2, first), accumulators(2, first.Const(0))
+	f.Each(f.Len("keys").Plus(-1), keys.Elem, 2, func(s simd.Span) {
+		next := s.Else(s.Load(keys.Plus(1)), first)
+		least[s.Slot].Set(least[s.Slot].Min(next))
+		most[s.Slot].Set(most[s.Slot].Max(next))
+		descents[s.Slot].Set(s.Only(s.Load(keys).Gt(next)).Increment(descents[s.Slot]))
+	})
+	total := func(vs []simd.Vec, op func(a, b simd.Vec) simd.Vec) simd.Int {
+		return simd.Tree(vs, op).Reduce(op).Lane(0)
+	}
+	f.Return(total(least, simd.Vec.Min), total(most, simd.Vec.Max), total(descents, simd.Vec.Add))
 }
 
 func filterKeys(f *simd.Func) {

@@ -6,6 +6,7 @@ import (
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/tuning"
 )
 
 const longestRanked = 256
@@ -18,94 +19,60 @@ func rankLimit[K key](level dispatch.Level) int {
 
 // sortKeys sets dst to the stable argsort of keys.
 func sortKeys[K key, I elem.Index](level dispatch.Level, dst []I, keys []K) {
-	switch {
-	case len(keys) <= rankLimit[K](level):
+	if len(keys) <= rankLimit[K](level) {
 		var ranks [longestRanked]int32
 		dispatch.RankKeys(level, ranks[:len(keys)], keys, len(keys))
 		placeByRank(dst, ranks[:len(keys)])
-	case elem.Size[K]() == 4:
-		radixSort(dst, elem.Slice[int32](keys))
+		return
+	}
+	least, most, descents := surveyKeys(level, keys)
+	switch width := bits.Len64(uint64(int64(most) - int64(least))); {
+	case descents == 0:
+		for i := range dst {
+			dst[i] = I(i)
+		}
+	case descents == len(keys)-1:
+		for i := range dst {
+			dst[i] = I(len(dst) - 1 - i)
+		}
+	case width <= 32:
+		radixSort(dst, keys, least, 0, width)
 	default:
-		sortWideKeys(level, dst, elem.Slice[int64](keys))
+		// Sort by the highest 32 bits that vary, and then each run that ties on those.
+		radixSort(dst, keys, least, width-32, 32)
+		high := func(i int) K { return K(uint64(keys[dst[i]]-least) >> (width - 32)) }
+		for start, end := 0, 1; start < len(dst); start, end = end, end+1 {
+			for end < len(dst) && high(end) == high(start) {
+				end++
+			}
+			if end-start > 1 {
+				sortRun(level, dst[start:end], keys)
+			}
+		}
 	}
 }
 
-// sortWideKeys sorts by the highest 32 bits that vary, and then each run that ties on those.
-func sortWideKeys[I elem.Index](level dispatch.Level, dst []I, keys []int64) {
-	least, most := keys[0], keys[0]
-	for _, key := range keys {
-		least, most = min(least, key), max(most, key)
+func surveyKeys[K key](level dispatch.Level, keys []K) (least, most K, descents int) {
+	least, most = keys[0], keys[0]
+	for at := 0; at < len(keys); at += tuning.RunCost {
+		lo, hi, n := dispatch.SurveyKeys(level, keys[at:min(at+tuning.RunCost+1, len(keys))])
+		least, most, descents = min(least, lo), max(most, hi), descents+n
 	}
-	shift := max(0, bits.Len64(uint64(most-least))-32)
-	high, loan := scratch.Get[int32](len(keys))
-	defer loan.Release()
-	for i, key := range keys {
-		high[i] = int32(uint64(key-least)>>shift - 1<<31)
-	}
-	radixSort(dst, high)
-	for start, end := 0, 1; shift > 0 && start < len(dst); start, end = end, end+1 {
-		for end < len(dst) && high[dst[end]] == high[dst[start]] {
-			end++
-		}
-		if end-start > 1 {
-			sortRun(level, dst[start:end], keys)
-		}
-	}
+	return least, most, descents
 }
 
 // sortRun sorts positions by their keys.
-func sortRun[I elem.Index](level dispatch.Level, positions []I, keys []int64) {
+func sortRun[K key, I elem.Index](level dispatch.Level, positions []I, keys []K) {
 	n := len(positions)
-	room, loan := scratch.Get[int64](2 * n)
+	room, loan := scratch.Get[K](2 * n)
 	defer loan.Release()
 	theirKeys, order := room[:n], room[n:]
 	dispatch.Gather(level, theirKeys, keys, positions)
 	sortKeys(level, order, theirKeys)
 	for i, at := range order {
-		order[i] = int64(positions[at])
+		order[i] = K(positions[at])
 	}
 	for i, position := range order {
 		positions[i] = I(position)
-	}
-}
-
-const (
-	digitBits = 11
-	digitMask = 1<<digitBits - 1
-)
-
-// radixSort is a stable argsort in three passes, from the lowest digit up.
-func radixSort[I elem.Index](dst []I, keys []int32) {
-	var starts [3][1 << digitBits]uint32
-	for _, key := range keys {
-		u := uint32(key) ^ 1<<31
-		starts[0][u&digitMask]++
-		starts[1][u>>digitBits&digitMask]++
-		starts[2][u>>(2*digitBits)]++
-	}
-	var low, middle, high uint32
-	for d := range starts[0] {
-		starts[0][d], low = low, low+starts[0][d]
-		starts[1][d], middle = middle, middle+starts[1][d]
-		starts[2][d], high = high, high+starts[2][d]
-	}
-	room, loan := scratch.Get[uint64](2 * len(keys))
-	defer loan.Release()
-	a, b := room[:len(keys)], room[len(keys):]
-	for i, key := range keys {
-		u := uint32(key) ^ 1<<31
-		at := &starts[0][u&digitMask]
-		a[*at] = uint64(u)<<32 | uint64(i)
-		*at++
-	}
-	for _, item := range a {
-		at := &starts[1][item>>(32+digitBits)&digitMask]
-		b[*at] = item
-		*at++
-	}
-	for _, item := range b {
-		at := &starts[2][item>>(32+2*digitBits)]
-		dst[*at] = I(uint32(item))
-		*at++
 	}
 }

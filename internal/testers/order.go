@@ -42,6 +42,14 @@ func rankKeys[K elem.Index](c *trial.Case, kernel func(dispatch.Level, []int32, 
 	c.Run(func() { kernel(c.Level, dst, keys, cols) })
 }
 
+func surveyKeys[K elem.Index](c *trial.Case, kernel func(dispatch.Level, []K) (K, K, int)) {
+	keys := trial.In[K](c, c.Len()+1)
+	var least, most K
+	var descents int
+	c.Run(func() { least, most, descents = kernel(c.Level, keys) })
+	trial.Result(c, least, most, K(descents))
+}
+
 func filterKeys[K elem.Index](c *trial.Case, kernel func(dispatch.Level, []K, []K, K, K) (int, int)) {
 	dst, keys, a, b := trial.Scratch[K](c, c.Len()), trial.In[K](c, c.Len()), trial.Value[K](c), trial.Value[K](c)
 	var below, count int

@@ -14,6 +14,8 @@ func init() {
 	enrol("order", "OrderKeys64_int64", func(c *trial.Case) { orderKeys(c, dispatch.OrderKeys64[int64]) })
 	enrol("order", "RankKeys_int32", func(c *trial.Case) { rankKeys(c, dispatch.RankKeys[int32]) })
 	enrol("order", "RankKeys_int64", func(c *trial.Case) { rankKeys(c, dispatch.RankKeys[int64]) })
+	enrol("order", "SurveyKeys_int32", func(c *trial.Case) { surveyKeys(c, dispatch.SurveyKeys[int32]) })
+	enrol("order", "SurveyKeys_int64", func(c *trial.Case) { surveyKeys(c, dispatch.SurveyKeys[int64]) })
 	enrol("order", "FilterKeys_int32", func(c *trial.Case) { filterKeys(c, dispatch.FilterKeys[int32]) })
 	enrol("order", "FilterKeys_int64", func(c *trial.Case) { filterKeys(c, dispatch.FilterKeys[int64]) })
 }
