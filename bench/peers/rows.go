@@ -117,7 +117,7 @@ var keyOrders = []keyOrder{
 		slices.Reverse(row)
 	}},
 	{"constant", func(row []float32) { clear(row) }},
-	{"10% NaN", func(row []float32) {
+	{"a tenth NaN", func(row []float32) {
 		const ninthDecile = 1.2816
 		for i, value := range row {
 			if value > ninthDecile {

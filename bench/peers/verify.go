@@ -45,7 +45,7 @@ func essence(job workload.Job, results []workload.Array) ([]workload.Array, erro
 		return []workload.Array{workload.Of(keys)}, err
 	case "cross_entropy":
 		// The gradient of a mean is so small that anything would be within the tolerance.
-		gradient, labels := slices.Clone(workload.Values[float32](*last)), len(workload.Values[int32](job.Inputs[1]))
+		gradient, labels := slices.Clone(workload.Values[float32](*last)), workload.Count(job.Inputs[1].Shape)
 		for i := range gradient {
 			gradient[i] *= float32(labels)
 		}

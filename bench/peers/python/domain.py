@@ -138,25 +138,25 @@ def iou(a, b):
 
 @operator
 def cross_entropy(logits, labels):
-    x, target = tensors(logits, labels.astype(np.int64))
+    x, target = tensors(logits, labels)
     index, share = target[:, None], 1 / labels.size
     minus_share = torch.full(index.shape, -share)
 
     def by_autograd():
         leaf = x.detach().requires_grad_()
         with torch.enable_grad():
-            values = functional.cross_entropy(leaf, target, reduction="none").mean((1, 2))
-            return values.detach(), torch.autograd.grad(values.mean(), leaf)[0]
+            value = functional.cross_entropy(leaf, target)
+            return value.detach(), torch.autograd.grad(value, leaf)[0]
 
     def from_log_softmax(out):
         torch.log_softmax(x, 1, out=out)
-        return -out.gather(1, index).mean((1, 2, 3)), out.exp_().mul_(share).scatter_add_(1, index, minus_share)
+        return -out.gather(1, index).mean(), out.exp_().mul_(share).scatter_add_(1, index, minus_share)
 
     def in_steps(out):
         shifted = torch.sub(x, x.amax(1, keepdim=True), out=out).gather(1, index)
         sums = out.exp_().sum(1, keepdim=True)
         out.mul_(share / sums).scatter_add_(1, index, minus_share)
-        return (sums.log_() - shifted).mean((1, 2, 3)), out
+        return (sums.log_() - shifted).mean(), out
 
     yield Form(TORCH, "cross_entropy, autograd", by_autograd)
     yield Form(TORCH, "log_softmax, in place", partial(from_log_softmax, tensor(x.shape)))
