@@ -1,0 +1,71 @@
+package detect
+
+import (
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/flat"
+	"github.com/lanes/lanes/kernels/tensor"
+)
+
+// Extent says how the length of a box's side is measured.
+type Extent int
+
+// The ways to measure.
+const (
+	Continuous Extent = iota // x1 − x0
+	Inclusive                // x1 − x0 + 1: both corners are pixels of the box
+)
+
+func (e Extent) offset() float32 { return float32(e) }
+
+// ToCenter converts boxes (…,4) from corner form to centre form: w = x1 − x0 and
+// cx = x0 + w/2. It works in place.
+func ToCenter(dst, boxes tensor.View[float32]) error {
+	return mapBoxes("detect.ToCenter", dst, boxes, dispatch.BoxCenters)
+}
+
+// ToCorners converts boxes (…,4) from centre form to corner form. It works in place.
+func ToCorners(dst, boxes tensor.View[float32]) error {
+	return mapBoxes("detect.ToCorners", dst, boxes, dispatch.BoxCorners)
+}
+
+// Clip limits each x of boxes (…,4) to 0..width, and each y to 0..height. NaN stays. It works in place.
+func Clip(dst, boxes tensor.View[float32], width, height float32) error {
+	const fn = "detect.Clip"
+	if err := check.First(checkAtLeastZero(fn, "width", width), checkAtLeastZero(fn, "height", height)); err != nil {
+		return err
+	}
+	return mapBoxes(fn, dst, boxes, func(level dispatch.Level, dst, boxes []float32) {
+		flat.ClipColumns(level, dst, boxes, []float32{0, 0, 0, 0}, []float32{width, height, width, height})
+	})
+}
+
+func mapBoxes(fn string, dst, boxes tensor.View[float32], kernel func(level dispatch.Level, dst, boxes []float32)) error {
+	c := begin(fn)
+	defer c.release()
+	out, in := output(&c, "dst", dst), input(&c, "boxes", boxes)
+	in.endsIn(&c, "(…,4)", 4)
+	out.is(&c, in.shape)
+	out.sameOrApart(&c, &in)
+	if c.err != nil {
+		return c.err
+	}
+	kernel(c.level, out.open(&c), in.read(&c))
+	out.commit(&c)
+	return c.err
+}
+
+// Area sets dst (…) to the areas of boxes (…,4). That of a box flipped on one axis is negative.
+func Area(dst, boxes tensor.View[float32], extent Extent) error {
+	c := begin("detect.Area")
+	defer c.release()
+	out, in := output(&c, "dst", dst), input(&c, "boxes", boxes)
+	out.is(&c, in.endsIn(&c, "(…,4)", 4))
+	apart(&c, &out, &in)
+	if c.note(check.Choice(c.fn, "extent", extent, Inclusive)); c.err != nil {
+		return c.err
+	}
+	dispatch.BoxAreas(c.level, out.open(&c), in.read(&c), extent.offset())
+	out.commit(&c)
+	return c.err
+}

@@ -1,0 +1,232 @@
+package detect
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/generic"
+	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/flat"
+	"github.com/lanes/lanes/internal/parallel"
+	"github.com/lanes/lanes/kernels/tensor"
+)
+
+// What a sampler says of an anchor. The others get 0, and are ignored.
+const positive, negative = 1, -1
+
+// SampleAll sets samples to +1 (positive) where matches is at least 0, and to −1
+// (negative) elsewhere. It leaves the mining of negatives to the loss.
+func SampleAll(samples tensor.View[float32], matches tensor.View[int32]) error {
+	c := begin("detect.SampleAll")
+	defer c.release()
+	out, in := output(&c, "samples", samples), input(&c, "matches", matches)
+	out.is(&c, in.shape)
+	if apart(&c, &out, &in); c.err != nil {
+		return c.err
+	}
+	dst, matched := out.open(&c), borrow[bool](&c.arena, in.size())
+	dispatch.CompareScalar(c.level, matched, in.read(&c), 0, generic.GreaterEqual)
+	dispatch.Fill(c.level, dst, negative)
+	dispatch.WhereScalar(c.level, dst, matched, positive, dst)
+	out.commit(&c)
+	return c.err
+}
+
+// OHEMSampler takes the negatives that the network gets most wrong.
+type OHEMSampler struct {
+	// An image with P matched anchors gets ⌊max(AtLeast, Ratio·P)⌋ negatives, as far
+	// as there are candidates. Ratio must be above 0.
+	Ratio   float32
+	AtLeast int
+	// A candidate is an unmatched anchor whose largest IoU is below this. With 0 there are none.
+	Below float32
+
+	_ [0]func()
+}
+
+// DefaultOHEMSampler returns three negatives for each positive, from IoUs below 0.5.
+func DefaultOHEMSampler() OHEMSampler { return OHEMSampler{Ratio: 3, Below: 0.5} }
+
+func (s OHEMSampler) check(fn string) error {
+	if !(s.Ratio > 0 && s.Ratio < infinity) {
+		return check.Errorf(check.ErrArgument, fn, "OHEMSampler.Ratio is %v, want a finite number above 0", s.Ratio)
+	}
+	return check.First(check.Between(fn, "OHEMSampler.AtLeast", s.AtLeast, 0, math.MaxInt), checkNumber(fn, "OHEMSampler.Below", s.Below))
+}
+
+// Sample sets samples (B,N) to +1 for matched anchors, to −1 for the candidates with
+// the largest cross-entropy as background, and to 0 for the rest. It takes matches and
+// each anchor's largest IoU, both (B,N), and logits (B,N,C+1) with the background first.
+// Of equal losses the lower anchor goes first, and NaN before all.
+func (s OHEMSampler) Sample(samples tensor.View[float32], matches tensor.View[int32], maxIoU, logits tensor.View[float32]) error {
+	c := begin("detect.OHEMSampler.Sample")
+	defer c.release()
+	x, scores := checkSampling(&c, samples, matches, maxIoU), input(&c, "logits", logits)
+	cols := scores.logitsFor(&c, x.matches.shape)
+	apart(&c, &x.samples, &scores)
+	if c.note(s.check(c.fn)); c.err != nil || x.samples.size() == 0 {
+		return c.err
+	}
+	job := ohemJob{c.level, s, x.samples.open(&c), x.maxIoU.read(&c), scores.read(&c), x.matches.read(&c), x.n, cols}
+	parallel.For(job, x.samples.size()/x.n, scores.size())
+	x.samples.commit(&c)
+	return c.err
+}
+
+// sampling is the arguments that the samplers share.
+type sampling struct {
+	samples, maxIoU argument[float32]
+	matches         argument[int32]
+	n               int
+}
+
+func checkSampling(c *call, samples tensor.View[float32], matches tensor.View[int32], maxIoU tensor.View[float32]) sampling {
+	x := sampling{samples: output(c, "samples", samples), matches: input(c, "matches", matches), maxIoU: input(c, "maxIoU", maxIoU)}
+	x.matches.endsIn(c, "(B,N)", anySize)
+	x.n = x.matches.last(0)
+	x.samples.is(c, x.matches.shape)
+	x.maxIoU.is(c, x.matches.shape)
+	apart(c, &x.samples, &x.matches)
+	apart(c, &x.samples, &x.maxIoU)
+	c.note(checkCount(c.fn, "matches", x.n))
+	return x
+}
+
+// ohemJob has an item for each image.
+type ohemJob struct {
+	level                   dispatch.Level
+	sampler                 OHEMSampler
+	samples, maxIoU, logits []float32
+	matches                 []int32
+	n, cols                 int
+}
+
+func (j ohemJob) Run(from, to int) {
+	var a arena
+	defer a.release()
+	room := borrow[int32](&a, j.n)
+	for image := from; image < to; image++ {
+		samples, matches := ofImage(j.samples, image, j.n), ofImage(j.matches, image, j.n)
+		clear(samples)
+		positives := positionsWhere(j.level, room, matches, generic.GreaterEqual, 0)
+		setAt(samples, positives, positive)
+		maxIoU, logits := ofImage(j.maxIoU, image, j.n), ofImage(j.logits, image, j.n*j.cols)
+		setAt(samples, j.sampler.hardest(j.level, room, positives, maxIoU, logits), negative)
+	}
+}
+
+// hardest returns one image's negatives. They are put in room, which positives may share.
+func (s OHEMSampler) hardest(level dispatch.Level, room, positives []int32, maxIoU, logits []float32) []int32 {
+	var a arena
+	defer a.release()
+	n, cols := len(maxIoU), len(logits)/len(maxIoU)
+	eligible := borrow[bool](&a, n)
+	dispatch.CompareScalar(level, eligible, maxIoU, s.Below, generic.Less)
+	setAt(eligible, positives, false)
+	pool := borrow[int32](&a, n)
+	pool = pool[:dispatch.CompactIndices(level, pool, eligible, 0)]
+	k := int(min(max(float64(s.AtLeast), float64(s.Ratio*float32(len(positives)))), float64(len(pool))))
+	if k == 0 {
+		return nil
+	}
+	loss := borrow[float32](&a, n)
+	softmaxInBlocks(level, logits, cols, true, func(at int, part []float32) {
+		for i, row := 0, at/cols; i < len(part); i, row = i+cols, row+1 {
+			loss[row] = -part[i]
+		}
+	})
+	flat.TopK(level, nil, room[:k], gathered(loss, loss, pool), len(pool), k, true)
+	return gathered(room, pool, room[:k])
+}
+
+// QuotaSampler draws a fixed number of anchors at random, as the R-CNN family does.
+type QuotaSampler struct {
+	// Count is the number of anchors wanted from each image.
+	Count int
+	// An anchor is positive if it is matched or its largest IoU is at least PositiveIoU.
+	// Otherwise it is negative if that is at least NegativeLow and below NegativeHigh.
+	// PositiveIoU and NegativeHigh are clamped to 0..1. Zero is a threshold like any other.
+	PositiveIoU, NegativeLow, NegativeHigh float32
+	// At most PositiveShare·Count positives are kept, rounded half to even, and at most
+	// ⌊NegativeShare·Count⌋ negatives. The shares add up to at most 1.
+	PositiveShare, NegativeShare float64
+	// Fill lets negatives make up the Count.
+	Fill bool
+
+	_ [0]func()
+}
+
+// DefaultQuotaSampler returns a sampler with equal shares, Fill, and no lower bound for negatives.
+func DefaultQuotaSampler(count int, positiveIoU, negativeHigh float32) QuotaSampler {
+	return QuotaSampler{
+		Count: count, PositiveIoU: positiveIoU, NegativeLow: -infinity, NegativeHigh: negativeHigh,
+		PositiveShare: 0.5, NegativeShare: 0.5, Fill: true,
+	}
+}
+
+func (s QuotaSampler) check(fn string, source rand.Source) error {
+	if source == nil {
+		return check.Errorf(check.ErrArgument, fn, "source is nil, want a source of random numbers")
+	}
+	if !(s.PositiveShare >= 0 && s.NegativeShare >= 0 && s.PositiveShare+s.NegativeShare <= 1) {
+		return check.Errorf(check.ErrArgument, fn, "PositiveShare is %v and NegativeShare %v, want at least 0 each and at most 1 together",
+			s.PositiveShare, s.NegativeShare)
+	}
+	return check.First(check.Between(fn, "Count", s.Count, 0, math.MaxInt32), checkNumber(fn, "PositiveIoU", s.PositiveIoU),
+		checkNumber(fn, "NegativeLow", s.NegativeLow), checkNumber(fn, "NegativeHigh", s.NegativeHigh))
+}
+
+// Sample sets samples (B,N) to +1 and −1 for uniformly drawn positives and negatives,
+// and to 0 for the rest. It takes matches and each anchor's largest IoU, both (B,N).
+// The images draw from source in order, so a seed gives the same samples everywhere.
+func (s QuotaSampler) Sample(samples tensor.View[float32], matches tensor.View[int32], maxIoU tensor.View[float32], source rand.Source) error {
+	c := begin("detect.QuotaSampler.Sample")
+	defer c.release()
+	x := checkSampling(&c, samples, matches, maxIoU)
+	if c.note(s.check(c.fn, source)); c.err != nil || x.samples.size() == 0 {
+		return c.err
+	}
+	dst, matched, overlap := x.samples.open(&c), x.matches.read(&c), x.maxIoU.read(&c)
+	clear(dst)
+	for image := range len(dst) / x.n {
+		s.sampleImage(c.level, ofImage(dst, image, x.n), ofImage(matched, image, x.n), ofImage(overlap, image, x.n), rand.New(source))
+	}
+	x.samples.commit(&c)
+	return c.err
+}
+
+func (s QuotaSampler) sampleImage(level dispatch.Level, samples []float32, matches []int32, maxIoU []float32, r *rand.Rand) {
+	var a arena
+	defer a.release()
+	eligible, other, pool := borrow[bool](&a, len(samples)), borrow[bool](&a, len(samples)), borrow[int32](&a, len(samples))
+
+	dispatch.CompareScalar(level, eligible, matches, 0, generic.GreaterEqual)
+	dispatch.CompareScalar(level, other, maxIoU, min(max(s.PositiveIoU, 0), 1), generic.GreaterEqual)
+	dispatch.Or(level, eligible, eligible, other)
+	positives := pool[:dispatch.CompactIndices(level, pool, eligible, 0)]
+	kept := draw(r, positives, int(math.RoundToEven(s.PositiveShare*float64(s.Count))))
+	setAt(samples, kept, positive)
+
+	quota := int(s.NegativeShare * float64(s.Count))
+	if s.Fill {
+		quota = max(quota, s.Count-len(kept))
+	}
+	dispatch.CompareScalar(level, eligible, maxIoU, s.NegativeLow, generic.GreaterEqual)
+	dispatch.CompareScalar(level, other, maxIoU, min(max(s.NegativeHigh, 0), 1), generic.Less)
+	dispatch.And(level, eligible, eligible, other)
+	setAt(eligible, positives, false)
+	setAt(samples, draw(r, pool[:dispatch.CompactIndices(level, pool, eligible, 0)], quota), negative)
+}
+
+// draw moves a random k of pool to its front, and returns them; or all, if there are no more.
+func draw(r *rand.Rand, pool []int32, k int) []int32 {
+	if k >= len(pool) {
+		return pool
+	}
+	for i := range k {
+		j := i + r.IntN(len(pool)-i)
+		pool[i], pool[j] = pool[j], pool[i]
+	}
+	return pool[:k]
+}
