@@ -11,8 +11,8 @@ import (
 // BenchmarkHotPath times the public functions at their usual shapes.
 func BenchmarkHotPath(b *testing.B) { benchmarkWorkloads(b, workload.HotPaths()) }
 
-// BenchmarkHotPathSweep times them from 64 elements up. To compare the back ends: benchstat -col /isa.
-func BenchmarkHotPathSweep(b *testing.B) { benchmarkWorkloads(b, workload.Sweep()) }
+// BenchmarkSizeSweep times them from 64 elements up. To compare the back ends: benchstat -col /isa.
+func BenchmarkSizeSweep(b *testing.B) { benchmarkWorkloads(b, workload.Sweep()) }
 
 func benchmarkWorkloads(b *testing.B, workloads []workload.Workload) {
 	for _, w := range workloads {
