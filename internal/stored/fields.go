@@ -51,9 +51,9 @@ func take[T Field](r *Reader, n int64) []T {
 	if r.err != nil {
 		return nil
 	}
-	values := make([]T, n)
-	_, _ = binary.Decode(r.rest, order, values) // there is enough
-	r.rest = r.rest[len(values)*size:]
+	values, end := make([]T, n), int(n)*size
+	_, _ = binary.Decode(r.rest[:end], order, values) // given more than it needs, Decode panics for int8
+	r.rest = r.rest[end:]
 	return values
 }
 
