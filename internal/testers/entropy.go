@@ -54,7 +54,9 @@ func proportions[T elem.Float](c *trial.Case, n int, limit T) []T {
 func crossEntropyPlanes[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []int32, []T, []T, int, int, T)) {
 	a := drawClassPlanes[T](c)
 	labels, weights := a.sparse(c)
-	c.Run(func() { kernel(c.Level, a.terms, a.grad, a.logits, labels, weights, a.work, a.classes, a.stride, a.scale) })
+	c.Run(func() {
+		kernel(c.Level, a.terms, a.grad, a.logits, labels, weights, a.work, a.classes, a.stride, a.scale)
+	})
 }
 
 func crossEntropyRows[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []int32, []T, int, T)) {

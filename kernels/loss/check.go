@@ -1,0 +1,43 @@
+package loss
+
+import (
+	"math"
+	"slices"
+
+	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/operand"
+	"github.com/lanes/lanes/kernels"
+	"github.com/lanes/lanes/kernels/tensor"
+)
+
+func checkFinite[T kernels.Float](fn, name string, value T) error {
+	if value-value == 0 {
+		return nil
+	}
+	return check.Errorf(check.ErrArgument, fn, "%s is %v, want a finite number", name, float64(value))
+}
+
+func checkNotNegative[T kernels.Float](fn, name string, value T) error {
+	if value >= 0 && !math.IsInf(float64(value), 1) {
+		return nil
+	}
+	return check.Errorf(check.ErrArgument, fn, "%s is %v, want a finite number of at least 0", name, float64(value))
+}
+
+// checkOptional checks an output that may be absent.
+func checkOptional[T kernels.Element](fn, name string, v tensor.View[T], shape ...int) error {
+	if v.IsAbsent() {
+		return nil
+	}
+	return operand.Output(fn, name, v, shape...)
+}
+
+// labelError names the first of labels, the elements of a view of the given shape, that is bad.
+func labelError[I kernels.Index](fn, name string, labels []I, shape []int, bad func(I) bool, want string) error {
+	at := slices.IndexFunc(labels, bad)
+	position, rest := make([]int, len(shape)), at
+	for axis, size := range slices.Backward(shape) {
+		position[axis], rest = rest%size, rest/size
+	}
+	return check.Errorf(check.ErrIndex, fn, "%s%v (element %d) is %d, want %s", name, position, at, int64(labels[at]), want)
+}
