@@ -7,29 +7,29 @@ package asm
 // YCbCrToRGBXAVX2 is generic.YCbCrToRGBX in assembly.
 //
 //go:noescape
-func YCbCrToRGBXAVX2(dst, y, cb, cr []uint8, shift int, matrix []int32)
+func YCbCrToRGBXAVX2(dst, y, cb, cr []uint8, shift int, matrix []int32, yAhead, chromaAhead int)
 
 // NV12ToRGBXAVX2 is generic.NV12ToRGBX in assembly.
 //
 //go:noescape
-func NV12ToRGBXAVX2(dst, y, cbcr []uint8, matrix []int32)
+func NV12ToRGBXAVX2(dst, y, cbcr []uint8, matrix []int32, yAhead, chromaAhead int)
 
 // NRGBAToRGBXAVX2 is generic.NRGBAToRGBX in assembly.
 //
 //go:noescape
-func NRGBAToRGBXAVX2(dst, src []uint8)
+func NRGBAToRGBXAVX2(dst, src []uint8, ahead int)
 
 // YCbCrToRGBXAVX512 is generic.YCbCrToRGBX in assembly.
 //
 //go:noescape
-func YCbCrToRGBXAVX512(dst, y, cb, cr []uint8, shift int, matrix []int32)
+func YCbCrToRGBXAVX512(dst, y, cb, cr []uint8, shift int, matrix []int32, yAhead, chromaAhead int)
 
 // NV12ToRGBXAVX512 is generic.NV12ToRGBX in assembly.
 //
 //go:noescape
-func NV12ToRGBXAVX512(dst, y, cbcr []uint8, matrix []int32)
+func NV12ToRGBXAVX512(dst, y, cbcr []uint8, matrix []int32, yAhead, chromaAhead int)
 
 // NRGBAToRGBXAVX512 is generic.NRGBAToRGBX in assembly.
 //
 //go:noescape
-func NRGBAToRGBXAVX512(dst, src []uint8)
+func NRGBAToRGBXAVX512(dst, src []uint8, ahead int)

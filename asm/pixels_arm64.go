@@ -7,14 +7,14 @@ package asm
 // YCbCrToRGBXNEON is generic.YCbCrToRGBX in assembly.
 //
 //go:noescape
-func YCbCrToRGBXNEON(dst, y, cb, cr []uint8, shift int, matrix []int32)
+func YCbCrToRGBXNEON(dst, y, cb, cr []uint8, shift int, matrix []int32, yAhead, chromaAhead int)
 
 // NV12ToRGBXNEON is generic.NV12ToRGBX in assembly.
 //
 //go:noescape
-func NV12ToRGBXNEON(dst, y, cbcr []uint8, matrix []int32)
+func NV12ToRGBXNEON(dst, y, cbcr []uint8, matrix []int32, yAhead, chromaAhead int)
 
 // NRGBAToRGBXNEON is generic.NRGBAToRGBX in assembly.
 //
 //go:noescape
-func NRGBAToRGBXNEON(dst, src []uint8)
+func NRGBAToRGBXNEON(dst, src []uint8, ahead int)

@@ -5,28 +5,37 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func YCbCrToRGBXAVX2(dst []uint8, y []uint8, cb []uint8, cr []uint8, shift int, matrix []int32)
-// Requires: AVX, AVX2, CMOV
-TEXT ·YCbCrToRGBXAVX2(SB), NOSPLIT, $0-128
+// func YCbCrToRGBXAVX2(dst []uint8, y []uint8, cb []uint8, cr []uint8, shift int, matrix []int32, yAhead int, chromaAhead int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·YCbCrToRGBXAVX2(SB), NOSPLIT, $0-144
 	MOVQ         cb_base+48(FP), AX
 	MOVQ         cr_base+72(FP), CX
-	MOVQ         shift+96(FP), DX
-	CMPQ         DX, $+1
+	MOVQ         cb_base+48(FP), DX
+	MOVQ         chromaAhead+136(FP), BX
+	LEAQ         (DX)(BX*1), DX
+	MOVQ         cr_base+72(FP), BX
+	MOVQ         chromaAhead+136(FP), SI
+	LEAQ         (BX)(SI*1), BX
+	MOVQ         shift+96(FP), SI
+	CMPQ         SI, $+1
 	JGT          done2
-	CMPQ         DX, $+0
+	CMPQ         SI, $+0
 	JGT          done4
-	MOVQ         cb_len+56(FP), DX
-	MOVQ         dst_base+0(FP), BX
-	MOVQ         y_base+24(FP), SI
-	MOVQ         matrix_base+104(FP), DI
-	VBROADCASTSS (DI), Y0
-	VBROADCASTSS 4(DI), Y1
-	VBROADCASTSS 8(DI), Y2
+	MOVQ         cb_len+56(FP), SI
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         y_base+24(FP), R8
+	MOVQ         matrix_base+104(FP), R9
+	MOVQ         y_base+24(FP), R10
+	MOVQ         yAhead+128(FP), R11
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS (R9), Y0
+	VBROADCASTSS 4(R9), Y1
+	VBROADCASTSS 8(R9), Y2
 	VPMULLD      Y1, Y0, Y3
 	VPSUBD       Y3, Y2, Y2
-	MOVQ         $+0, R8
-	LEAQ         -8(DX), R9
-	CMPQ         R8, R9
+	MOVQ         $+0, R11
+	LEAQ         -8(SI), R12
+	CMPQ         R11, R12
 	JGT          done5
 	VXORPS       X3, X3, X3
 	VBROADCASTSS const_00000080<>+0(SB), Y4
@@ -35,23 +44,26 @@ TEXT ·YCbCrToRGBXAVX2(SB), NOSPLIT, $0-128
 	VMOVUPS      table_adff674ae7<>+0(SB), Y7
 
 loop6:
-	VPMOVZXBD    (AX)(R8*1), Y8
-	VPMOVZXBD    (CX)(R8*1), Y9
+	PREFETCHT0   (DX)(R11*1)
+	PREFETCHT0   (BX)(R11*1)
+	VPMOVZXBD    (AX)(R11*1), Y8
+	VPMOVZXBD    (CX)(R11*1), Y9
 	VPSUBD       Y4, Y8, Y8
 	VPSUBD       Y4, Y9, Y9
-	VBROADCASTSS 12(DI), Y10
+	VBROADCASTSS 12(R9), Y10
 	VPMULLD      Y10, Y9, Y10
 	VPADDD       Y10, Y2, Y10
-	VBROADCASTSS 16(DI), Y11
+	VBROADCASTSS 16(R9), Y11
 	VPMULLD      Y11, Y8, Y11
 	VPADDD       Y11, Y2, Y11
-	VBROADCASTSS 20(DI), Y12
+	VBROADCASTSS 20(R9), Y12
 	VPMULLD      Y12, Y9, Y9
 	VPADDD       Y9, Y11, Y9
-	VBROADCASTSS 24(DI), Y11
+	VBROADCASTSS 24(R9), Y11
 	VPMULLD      Y11, Y8, Y8
 	VPADDD       Y8, Y2, Y8
-	VPMOVZXBD    (SI)(R8*1), Y11
+	PREFETCHT0   (R10)(R11*1)
+	VPMOVZXBD    (R8)(R11*1), Y11
 	VPMAXSD      Y0, Y11, Y11
 	VPMULLD      Y1, Y11, Y11
 	VPADDD       Y10, Y11, Y10
@@ -66,58 +78,58 @@ loop6:
 	VPMINSW      Y5, Y9, Y9
 	VPSHUFB      Y7, Y9, Y9
 	VORPS        Y9, Y8, Y8
-	VMOVUPS      Y8, (BX)(R8*4)
-	LEAQ         8(R8), R8
-	CMPQ         R8, R9
+	VMOVUPS      Y8, (DI)(R11*4)
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
 	JLE          loop6
 
 done5:
-	CMPQ    R8, DX
+	CMPQ    R11, SI
 	JGE     done7
-	SUBQ    R8, DX
+	SUBQ    R11, SI
 	VXORPS  X3, X3, X3
-	LEAQ    (AX)(R8*1), AX
-	TESTQ   $+1, DX
+	LEAQ    (AX)(R11*1), AX
+	TESTQ   $+1, SI
 	JEQ     done8
-	MOVQ    DX, R9
-	ANDQ    $-2, R9
-	MOVBQZX (AX)(R9*1), R9
-	VMOVD   R9, X3
+	MOVQ    SI, DX
+	ANDQ    $-2, DX
+	MOVBQZX (AX)(DX*1), DX
+	VMOVD   DX, X3
 
 done8:
-	TESTQ   $+2, DX
+	TESTQ   $+2, SI
 	JEQ     done9
-	MOVQ    DX, R9
-	ANDQ    $-4, R9
-	MOVWQZX (AX)(R9*1), R9
-	VMOVD   R9, X4
+	MOVQ    SI, DX
+	ANDQ    $-4, DX
+	MOVWQZX (AX)(DX*1), DX
+	VMOVD   DX, X4
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y4, Y3
 
 done9:
-	TESTQ   $+4, DX
+	TESTQ   $+4, SI
 	JEQ     done10
-	MOVQ    DX, R9
-	ANDQ    $-8, R9
-	VMOVD   (AX)(R9*1), X4
+	MOVQ    SI, DX
+	ANDQ    $-8, DX
+	VMOVD   (AX)(DX*1), X4
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y4, Y3
 
 done10:
 	VPMOVZXBD X3, Y3
 	VXORPS    X4, X4, X4
-	LEAQ      (CX)(R8*1), AX
-	TESTQ     $+1, DX
+	LEAQ      (CX)(R11*1), AX
+	TESTQ     $+1, SI
 	JEQ       done11
-	MOVQ      DX, CX
+	MOVQ      SI, CX
 	ANDQ      $-2, CX
 	MOVBQZX   (AX)(CX*1), CX
 	VMOVD     CX, X4
 
 done11:
-	TESTQ   $+2, DX
+	TESTQ   $+2, SI
 	JEQ     done12
-	MOVQ    DX, CX
+	MOVQ    SI, CX
 	ANDQ    $-4, CX
 	MOVWQZX (AX)(CX*1), CX
 	VMOVD   CX, X5
@@ -125,9 +137,9 @@ done11:
 	VORPS   Y4, Y5, Y4
 
 done12:
-	TESTQ   $+4, DX
+	TESTQ   $+4, SI
 	JEQ     done13
-	MOVQ    DX, CX
+	MOVQ    SI, CX
 	ANDQ    $-8, CX
 	VMOVD   (AX)(CX*1), X5
 	VPSLLDQ $0x04, X4, X4
@@ -139,26 +151,26 @@ done13:
 	VPSUBD       Y5, Y3, Y3
 	VBROADCASTSS const_00000080<>+0(SB), Y5
 	VPSUBD       Y5, Y4, Y4
-	VBROADCASTSS 12(DI), Y5
+	VBROADCASTSS 12(R9), Y5
 	VPMULLD      Y5, Y4, Y5
 	VPADDD       Y5, Y2, Y5
-	VBROADCASTSS 16(DI), Y6
+	VBROADCASTSS 16(R9), Y6
 	VPMULLD      Y6, Y3, Y6
 	VPADDD       Y6, Y2, Y6
-	VBROADCASTSS 20(DI), Y7
+	VBROADCASTSS 20(R9), Y7
 	VPMULLD      Y7, Y4, Y4
 	VPADDD       Y4, Y6, Y4
-	VBROADCASTSS 24(DI), Y6
+	VBROADCASTSS 24(R9), Y6
 	VPMULLD      Y6, Y3, Y3
 	VPADDD       Y3, Y2, Y2
 	MOVQ         $+0, AX
-	CMPQ         DX, $+0
-	CMOVQGT      DX, AX
+	CMPQ         SI, $+0
+	CMOVQGT      SI, AX
 	MOVQ         $+8, CX
 	CMPQ         AX, $+8
 	CMOVQLT      AX, CX
 	VXORPS       X3, X3, X3
-	LEAQ         (SI)(R8*1), AX
+	LEAQ         (R8)(R11*1), AX
 	TESTQ        $+1, CX
 	JEQ          done14
 	MOVQ         CX, DX
@@ -212,7 +224,7 @@ done17:
 	VMOVUPS      table_adff674ae7<>+0(SB), Y2
 	VPSHUFB      Y2, Y1, Y1
 	VORPS        Y1, Y0, Y0
-	LEAQ         (BX)(R8*4), AX
+	LEAQ         (DI)(R11*4), AX
 	TESTQ        $+8, CX
 	JEQ          done18
 	VMOVUPS      Y0, (AX)
@@ -241,18 +253,21 @@ done7:
 	JMP done3
 
 done4:
-	MOVQ         cb_len+56(FP), DX
-	MOVQ         dst_base+0(FP), BX
-	MOVQ         y_base+24(FP), SI
-	MOVQ         matrix_base+104(FP), DI
-	VBROADCASTSS (DI), Y0
-	VBROADCASTSS 4(DI), Y1
-	VBROADCASTSS 8(DI), Y2
+	MOVQ         cb_len+56(FP), SI
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         y_base+24(FP), R8
+	MOVQ         matrix_base+104(FP), R9
+	MOVQ         y_base+24(FP), R10
+	MOVQ         yAhead+128(FP), R11
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS (R9), Y0
+	VBROADCASTSS 4(R9), Y1
+	VBROADCASTSS 8(R9), Y2
 	VPMULLD      Y1, Y0, Y3
 	VPSUBD       Y3, Y2, Y2
-	MOVQ         $+0, R8
-	LEAQ         -8(DX), R9
-	CMPQ         R8, R9
+	MOVQ         $+0, R11
+	LEAQ         -8(SI), R12
+	CMPQ         R11, R12
 	JGT          done22
 	VXORPS       X3, X3, X3
 	VBROADCASTSS const_00ff00ff<>+0(SB), Y4
@@ -262,25 +277,28 @@ done4:
 	VBROADCASTSS const_00000080<>+0(SB), Y8
 
 loop23:
-	VPMOVZXBD    (AX)(R8*1), Y9
-	VPMOVZXBD    (CX)(R8*1), Y10
+	PREFETCHT0   (DX)(R11*1)
+	PREFETCHT0   (BX)(R11*1)
+	VPMOVZXBD    (AX)(R11*1), Y9
+	VPMOVZXBD    (CX)(R11*1), Y10
 	VPSUBD       Y8, Y9, Y9
 	VPSUBD       Y8, Y10, Y10
-	VBROADCASTSS 12(DI), Y11
+	VBROADCASTSS 12(R9), Y11
 	VPMULLD      Y11, Y10, Y11
 	VPADDD       Y11, Y2, Y11
-	VBROADCASTSS 16(DI), Y12
+	VBROADCASTSS 16(R9), Y12
 	VPMULLD      Y12, Y9, Y12
 	VPADDD       Y12, Y2, Y12
-	VBROADCASTSS 20(DI), Y13
+	VBROADCASTSS 20(R9), Y13
 	VPMULLD      Y13, Y10, Y10
 	VPADDD       Y10, Y12, Y10
-	VBROADCASTSS 24(DI), Y12
+	VBROADCASTSS 24(R9), Y12
 	VPMULLD      Y12, Y9, Y9
 	VPADDD       Y9, Y2, Y9
-	MOVQ         R8, R10
-	SHLQ         $0x01, R10
-	VPMOVZXBD    (SI)(R10*1), Y12
+	MOVQ         R11, R13
+	SHLQ         $0x01, R13
+	PREFETCHT0   (R10)(R13*1)
+	VPMOVZXBD    (R8)(R13*1), Y12
 	VPMAXSD      Y0, Y12, Y12
 	VPMULLD      Y1, Y12, Y12
 	VPERMD       Y11, Y5, Y13
@@ -299,10 +317,10 @@ loop23:
 	VMOVUPS      table_adff674ae7<>+0(SB), Y14
 	VPSHUFB      Y14, Y13, Y13
 	VORPS        Y13, Y12, Y12
-	VMOVUPS      Y12, (BX)(R10*4)
-	MOVQ         R8, R10
-	SHLQ         $0x01, R10
-	VPMOVZXBD    8(SI)(R10*1), Y12
+	VMOVUPS      Y12, (DI)(R13*4)
+	MOVQ         R11, R13
+	SHLQ         $0x01, R13
+	VPMOVZXBD    8(R8)(R13*1), Y12
 	VPMAXSD      Y0, Y12, Y12
 	VPMULLD      Y1, Y12, Y12
 	VPERMD       Y11, Y6, Y11
@@ -321,58 +339,58 @@ loop23:
 	VMOVUPS      table_adff674ae7<>+0(SB), Y11
 	VPSHUFB      Y11, Y10, Y10
 	VORPS        Y10, Y9, Y9
-	VMOVUPS      Y9, 32(BX)(R10*4)
-	LEAQ         8(R8), R8
-	CMPQ         R8, R9
+	VMOVUPS      Y9, 32(DI)(R13*4)
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
 	JLE          loop23
 
 done22:
-	CMPQ    R8, DX
+	CMPQ    R11, SI
 	JGE     done24
-	SUBQ    R8, DX
+	SUBQ    R11, SI
 	VXORPS  X3, X3, X3
-	LEAQ    (AX)(R8*1), AX
-	TESTQ   $+1, DX
+	LEAQ    (AX)(R11*1), AX
+	TESTQ   $+1, SI
 	JEQ     done25
-	MOVQ    DX, R9
-	ANDQ    $-2, R9
-	MOVBQZX (AX)(R9*1), R9
-	VMOVD   R9, X3
+	MOVQ    SI, DX
+	ANDQ    $-2, DX
+	MOVBQZX (AX)(DX*1), DX
+	VMOVD   DX, X3
 
 done25:
-	TESTQ   $+2, DX
+	TESTQ   $+2, SI
 	JEQ     done26
-	MOVQ    DX, R9
-	ANDQ    $-4, R9
-	MOVWQZX (AX)(R9*1), R9
-	VMOVD   R9, X4
+	MOVQ    SI, DX
+	ANDQ    $-4, DX
+	MOVWQZX (AX)(DX*1), DX
+	VMOVD   DX, X4
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y4, Y3
 
 done26:
-	TESTQ   $+4, DX
+	TESTQ   $+4, SI
 	JEQ     done27
-	MOVQ    DX, R9
-	ANDQ    $-8, R9
-	VMOVD   (AX)(R9*1), X4
+	MOVQ    SI, DX
+	ANDQ    $-8, DX
+	VMOVD   (AX)(DX*1), X4
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y4, Y3
 
 done27:
 	VPMOVZXBD X3, Y3
 	VXORPS    X4, X4, X4
-	LEAQ      (CX)(R8*1), AX
-	TESTQ     $+1, DX
+	LEAQ      (CX)(R11*1), AX
+	TESTQ     $+1, SI
 	JEQ       done28
-	MOVQ      DX, CX
+	MOVQ      SI, CX
 	ANDQ      $-2, CX
 	MOVBQZX   (AX)(CX*1), CX
 	VMOVD     CX, X4
 
 done28:
-	TESTQ   $+2, DX
+	TESTQ   $+2, SI
 	JEQ     done29
-	MOVQ    DX, CX
+	MOVQ    SI, CX
 	ANDQ    $-4, CX
 	MOVWQZX (AX)(CX*1), CX
 	VMOVD   CX, X5
@@ -380,9 +398,9 @@ done28:
 	VORPS   Y4, Y5, Y4
 
 done29:
-	TESTQ   $+4, DX
+	TESTQ   $+4, SI
 	JEQ     done30
-	MOVQ    DX, CX
+	MOVQ    SI, CX
 	ANDQ    $-8, CX
 	VMOVD   (AX)(CX*1), X5
 	VPSLLDQ $0x04, X4, X4
@@ -394,19 +412,19 @@ done30:
 	VPSUBD       Y5, Y3, Y3
 	VBROADCASTSS const_00000080<>+0(SB), Y5
 	VPSUBD       Y5, Y4, Y4
-	VBROADCASTSS 12(DI), Y5
+	VBROADCASTSS 12(R9), Y5
 	VPMULLD      Y5, Y4, Y5
 	VPADDD       Y5, Y2, Y5
-	VBROADCASTSS 16(DI), Y6
+	VBROADCASTSS 16(R9), Y6
 	VPMULLD      Y6, Y3, Y6
 	VPADDD       Y6, Y2, Y6
-	VBROADCASTSS 20(DI), Y7
+	VBROADCASTSS 20(R9), Y7
 	VPMULLD      Y7, Y4, Y4
 	VPADDD       Y4, Y6, Y4
-	VBROADCASTSS 24(DI), Y6
+	VBROADCASTSS 24(R9), Y6
 	VPMULLD      Y6, Y3, Y3
 	VPADDD       Y3, Y2, Y2
-	MOVQ         DX, AX
+	MOVQ         SI, AX
 	SHLQ         $0x01, AX
 	MOVQ         $+0, CX
 	CMPQ         AX, $+0
@@ -414,40 +432,40 @@ done30:
 	MOVQ         $+8, AX
 	CMPQ         CX, $+8
 	CMOVQLT      CX, AX
-	MOVQ         R8, CX
+	MOVQ         R11, CX
 	SHLQ         $0x01, CX
 	VXORPS       X3, X3, X3
-	LEAQ         (SI)(CX*1), DI
+	LEAQ         (R8)(CX*1), DX
 	TESTQ        $+1, AX
 	JEQ          done31
-	MOVQ         AX, R9
-	ANDQ         $-2, R9
-	MOVBQZX      (DI)(R9*1), R9
-	VMOVD        R9, X3
+	MOVQ         AX, BX
+	ANDQ         $-2, BX
+	MOVBQZX      (DX)(BX*1), BX
+	VMOVD        BX, X3
 
 done31:
 	TESTQ   $+2, AX
 	JEQ     done32
-	MOVQ    AX, R9
-	ANDQ    $-4, R9
-	MOVWQZX (DI)(R9*1), R9
-	VMOVD   R9, X6
+	MOVQ    AX, BX
+	ANDQ    $-4, BX
+	MOVWQZX (DX)(BX*1), BX
+	VMOVD   BX, X6
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y6, Y3
 
 done32:
 	TESTQ   $+4, AX
 	JEQ     done33
-	MOVQ    AX, R9
-	ANDQ    $-8, R9
-	VMOVD   (DI)(R9*1), X6
+	MOVQ    AX, BX
+	ANDQ    $-8, BX
+	VMOVD   (DX)(BX*1), X6
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y6, Y3
 
 done33:
 	TESTQ $+8, AX
 	JEQ   done34
-	VMOVQ (DI), X3
+	VMOVQ (DX), X3
 
 done34:
 	VPMOVZXBD    X3, Y3
@@ -477,7 +495,7 @@ done34:
 	VMOVUPS      table_adff674ae7<>+0(SB), Y7
 	VPSHUFB      Y7, Y6, Y6
 	VORPS        Y6, Y3, Y3
-	LEAQ         (BX)(CX*4), CX
+	LEAQ         (DI)(CX*4), CX
 	TESTQ        $+8, AX
 	JEQ          done35
 	VMOVUPS      Y3, (CX)
@@ -502,41 +520,41 @@ done37:
 	VMOVD X3, (CX)
 
 done38:
-	SHLQ    $0x01, DX
-	LEAQ    -8(DX), AX
+	SHLQ    $0x01, SI
+	LEAQ    -8(SI), AX
 	MOVQ    $+0, CX
 	CMPQ    AX, $+0
 	CMOVQGT AX, CX
 	MOVQ    $+8, AX
 	CMPQ    CX, $+8
 	CMOVQLT CX, AX
-	SHLQ    $0x01, R8
-	LEAQ    8(R8), CX
+	SHLQ    $0x01, R11
+	LEAQ    8(R11), CX
 	VXORPS  X3, X3, X3
-	LEAQ    (SI)(CX*1), DX
+	LEAQ    (R8)(CX*1), DX
 	TESTQ   $+1, AX
 	JEQ     done39
-	MOVQ    AX, SI
-	ANDQ    $-2, SI
-	MOVBQZX (DX)(SI*1), SI
-	VMOVD   SI, X3
+	MOVQ    AX, BX
+	ANDQ    $-2, BX
+	MOVBQZX (DX)(BX*1), BX
+	VMOVD   BX, X3
 
 done39:
 	TESTQ   $+2, AX
 	JEQ     done40
-	MOVQ    AX, SI
-	ANDQ    $-4, SI
-	MOVWQZX (DX)(SI*1), SI
-	VMOVD   SI, X6
+	MOVQ    AX, BX
+	ANDQ    $-4, BX
+	MOVWQZX (DX)(BX*1), BX
+	VMOVD   BX, X6
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y6, Y3
 
 done40:
 	TESTQ   $+4, AX
 	JEQ     done41
-	MOVQ    AX, SI
-	ANDQ    $-8, SI
-	VMOVD   (DX)(SI*1), X6
+	MOVQ    AX, BX
+	ANDQ    $-8, BX
+	VMOVD   (DX)(BX*1), X6
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y6, Y3
 
@@ -573,7 +591,7 @@ done42:
 	VMOVUPS      table_adff674ae7<>+0(SB), Y2
 	VPSHUFB      Y2, Y1, Y1
 	VORPS        Y1, Y0, Y0
-	LEAQ         (BX)(CX*4), CX
+	LEAQ         (DI)(CX*4), CX
 	TESTQ        $+8, AX
 	JEQ          done43
 	VMOVUPS      Y0, (CX)
@@ -603,18 +621,21 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         cb_len+56(FP), DX
-	MOVQ         dst_base+0(FP), BX
-	MOVQ         y_base+24(FP), SI
-	MOVQ         matrix_base+104(FP), DI
-	VBROADCASTSS (DI), Y0
-	VBROADCASTSS 4(DI), Y1
-	VBROADCASTSS 8(DI), Y2
+	MOVQ         cb_len+56(FP), SI
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         y_base+24(FP), R8
+	MOVQ         matrix_base+104(FP), R9
+	MOVQ         y_base+24(FP), R10
+	MOVQ         yAhead+128(FP), R11
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS (R9), Y0
+	VBROADCASTSS 4(R9), Y1
+	VBROADCASTSS 8(R9), Y2
 	VPMULLD      Y1, Y0, Y3
 	VPSUBD       Y3, Y2, Y2
-	MOVQ         $+0, R8
-	LEAQ         -8(DX), R9
-	CMPQ         R8, R9
+	MOVQ         $+0, R11
+	LEAQ         -8(SI), R12
+	CMPQ         R11, R12
 	JGT          done47
 	VXORPS       X3, X3, X3
 	VBROADCASTSS const_00ff00ff<>+0(SB), Y4
@@ -624,27 +645,30 @@ done2:
 	VMOVUPS      table_67d22608ca<>+0(SB), Y8
 
 loop48:
-	VPMOVZXBD    (AX)(R8*1), Y9
-	VPMOVZXBD    (CX)(R8*1), Y10
+	PREFETCHT0   (DX)(R11*1)
+	PREFETCHT0   (BX)(R11*1)
+	VPMOVZXBD    (AX)(R11*1), Y9
+	VPMOVZXBD    (CX)(R11*1), Y10
 	VBROADCASTSS const_00000080<>+0(SB), Y11
 	VPSUBD       Y11, Y9, Y9
 	VBROADCASTSS const_00000080<>+0(SB), Y11
 	VPSUBD       Y11, Y10, Y10
-	VBROADCASTSS 12(DI), Y11
+	VBROADCASTSS 12(R9), Y11
 	VPMULLD      Y11, Y10, Y11
 	VPADDD       Y11, Y2, Y11
-	VBROADCASTSS 16(DI), Y12
+	VBROADCASTSS 16(R9), Y12
 	VPMULLD      Y12, Y9, Y12
 	VPADDD       Y12, Y2, Y12
-	VBROADCASTSS 20(DI), Y13
+	VBROADCASTSS 20(R9), Y13
 	VPMULLD      Y13, Y10, Y10
 	VPADDD       Y10, Y12, Y10
-	VBROADCASTSS 24(DI), Y12
+	VBROADCASTSS 24(R9), Y12
 	VPMULLD      Y12, Y9, Y9
 	VPADDD       Y9, Y2, Y9
-	MOVQ         R8, R10
-	SHLQ         $0x02, R10
-	VPMOVZXBD    (SI)(R10*1), Y12
+	MOVQ         R11, R13
+	SHLQ         $0x02, R13
+	PREFETCHT0   (R10)(R13*1)
+	VPMOVZXBD    (R8)(R13*1), Y12
 	VPMAXSD      Y0, Y12, Y12
 	VPMULLD      Y1, Y12, Y12
 	VPERMD       Y11, Y7, Y13
@@ -662,10 +686,10 @@ loop48:
 	VPMINSW      Y4, Y13, Y13
 	VPSHUFB      Y6, Y13, Y13
 	VORPS        Y13, Y12, Y12
-	VMOVUPS      Y12, (BX)(R10*4)
-	MOVQ         R8, R10
-	SHLQ         $0x02, R10
-	VPMOVZXBD    8(SI)(R10*1), Y12
+	VMOVUPS      Y12, (DI)(R13*4)
+	MOVQ         R11, R13
+	SHLQ         $0x02, R13
+	VPMOVZXBD    8(R8)(R13*1), Y12
 	VPMAXSD      Y0, Y12, Y12
 	VPMULLD      Y1, Y12, Y12
 	VPERMD       Y11, Y8, Y13
@@ -683,10 +707,10 @@ loop48:
 	VPMINSW      Y4, Y13, Y13
 	VPSHUFB      Y6, Y13, Y13
 	VORPS        Y13, Y12, Y12
-	VMOVUPS      Y12, 32(BX)(R10*4)
-	MOVQ         R8, R10
-	SHLQ         $0x02, R10
-	VPMOVZXBD    16(SI)(R10*1), Y12
+	VMOVUPS      Y12, 32(DI)(R13*4)
+	MOVQ         R11, R13
+	SHLQ         $0x02, R13
+	VPMOVZXBD    16(R8)(R13*1), Y12
 	VPMAXSD      Y0, Y12, Y12
 	VPMULLD      Y1, Y12, Y12
 	VMOVUPS      table_9a0c86b09d<>+0(SB), Y13
@@ -707,10 +731,10 @@ loop48:
 	VPMINSW      Y4, Y13, Y13
 	VPSHUFB      Y6, Y13, Y13
 	VORPS        Y13, Y12, Y12
-	VMOVUPS      Y12, 64(BX)(R10*4)
-	MOVQ         R8, R10
-	SHLQ         $0x02, R10
-	VPMOVZXBD    24(SI)(R10*1), Y12
+	VMOVUPS      Y12, 64(DI)(R13*4)
+	MOVQ         R11, R13
+	SHLQ         $0x02, R13
+	VPMOVZXBD    24(R8)(R13*1), Y12
 	VPMAXSD      Y0, Y12, Y12
 	VPMULLD      Y1, Y12, Y12
 	VMOVUPS      table_b48e418e49<>+0(SB), Y13
@@ -731,58 +755,58 @@ loop48:
 	VPMINSW      Y4, Y10, Y10
 	VPSHUFB      Y6, Y10, Y10
 	VORPS        Y10, Y9, Y9
-	VMOVUPS      Y9, 96(BX)(R10*4)
-	LEAQ         8(R8), R8
-	CMPQ         R8, R9
+	VMOVUPS      Y9, 96(DI)(R13*4)
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
 	JLE          loop48
 
 done47:
-	CMPQ    R8, DX
+	CMPQ    R11, SI
 	JGE     done49
-	SUBQ    R8, DX
+	SUBQ    R11, SI
 	VXORPS  X3, X3, X3
-	LEAQ    (AX)(R8*1), AX
-	TESTQ   $+1, DX
+	LEAQ    (AX)(R11*1), AX
+	TESTQ   $+1, SI
 	JEQ     done50
-	MOVQ    DX, R9
-	ANDQ    $-2, R9
-	MOVBQZX (AX)(R9*1), R9
-	VMOVD   R9, X3
+	MOVQ    SI, DX
+	ANDQ    $-2, DX
+	MOVBQZX (AX)(DX*1), DX
+	VMOVD   DX, X3
 
 done50:
-	TESTQ   $+2, DX
+	TESTQ   $+2, SI
 	JEQ     done51
-	MOVQ    DX, R9
-	ANDQ    $-4, R9
-	MOVWQZX (AX)(R9*1), R9
-	VMOVD   R9, X4
+	MOVQ    SI, DX
+	ANDQ    $-4, DX
+	MOVWQZX (AX)(DX*1), DX
+	VMOVD   DX, X4
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y4, Y3
 
 done51:
-	TESTQ   $+4, DX
+	TESTQ   $+4, SI
 	JEQ     done52
-	MOVQ    DX, R9
-	ANDQ    $-8, R9
-	VMOVD   (AX)(R9*1), X4
+	MOVQ    SI, DX
+	ANDQ    $-8, DX
+	VMOVD   (AX)(DX*1), X4
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y4, Y3
 
 done52:
 	VPMOVZXBD X3, Y3
 	VXORPS    X4, X4, X4
-	LEAQ      (CX)(R8*1), AX
-	TESTQ     $+1, DX
+	LEAQ      (CX)(R11*1), AX
+	TESTQ     $+1, SI
 	JEQ       done53
-	MOVQ      DX, CX
+	MOVQ      SI, CX
 	ANDQ      $-2, CX
 	MOVBQZX   (AX)(CX*1), CX
 	VMOVD     CX, X4
 
 done53:
-	TESTQ   $+2, DX
+	TESTQ   $+2, SI
 	JEQ     done54
-	MOVQ    DX, CX
+	MOVQ    SI, CX
 	ANDQ    $-4, CX
 	MOVWQZX (AX)(CX*1), CX
 	VMOVD   CX, X5
@@ -790,9 +814,9 @@ done53:
 	VORPS   Y4, Y5, Y4
 
 done54:
-	TESTQ   $+4, DX
+	TESTQ   $+4, SI
 	JEQ     done55
-	MOVQ    DX, CX
+	MOVQ    SI, CX
 	ANDQ    $-8, CX
 	VMOVD   (AX)(CX*1), X5
 	VPSLLDQ $0x04, X4, X4
@@ -804,19 +828,19 @@ done55:
 	VPSUBD       Y5, Y3, Y3
 	VBROADCASTSS const_00000080<>+0(SB), Y5
 	VPSUBD       Y5, Y4, Y4
-	VBROADCASTSS 12(DI), Y5
+	VBROADCASTSS 12(R9), Y5
 	VPMULLD      Y5, Y4, Y5
 	VPADDD       Y5, Y2, Y5
-	VBROADCASTSS 16(DI), Y6
+	VBROADCASTSS 16(R9), Y6
 	VPMULLD      Y6, Y3, Y6
 	VPADDD       Y6, Y2, Y6
-	VBROADCASTSS 20(DI), Y7
+	VBROADCASTSS 20(R9), Y7
 	VPMULLD      Y7, Y4, Y4
 	VPADDD       Y4, Y6, Y4
-	VBROADCASTSS 24(DI), Y6
+	VBROADCASTSS 24(R9), Y6
 	VPMULLD      Y6, Y3, Y3
 	VPADDD       Y3, Y2, Y2
-	MOVQ         DX, AX
+	MOVQ         SI, AX
 	SHLQ         $0x02, AX
 	MOVQ         $+0, CX
 	CMPQ         AX, $+0
@@ -824,40 +848,40 @@ done55:
 	MOVQ         $+8, AX
 	CMPQ         CX, $+8
 	CMOVQLT      CX, AX
-	MOVQ         R8, CX
+	MOVQ         R11, CX
 	SHLQ         $0x02, CX
 	VXORPS       X3, X3, X3
-	LEAQ         (SI)(CX*1), DI
+	LEAQ         (R8)(CX*1), DX
 	TESTQ        $+1, AX
 	JEQ          done56
-	MOVQ         AX, R9
-	ANDQ         $-2, R9
-	MOVBQZX      (DI)(R9*1), R9
-	VMOVD        R9, X3
+	MOVQ         AX, BX
+	ANDQ         $-2, BX
+	MOVBQZX      (DX)(BX*1), BX
+	VMOVD        BX, X3
 
 done56:
 	TESTQ   $+2, AX
 	JEQ     done57
-	MOVQ    AX, R9
-	ANDQ    $-4, R9
-	MOVWQZX (DI)(R9*1), R9
-	VMOVD   R9, X6
+	MOVQ    AX, BX
+	ANDQ    $-4, BX
+	MOVWQZX (DX)(BX*1), BX
+	VMOVD   BX, X6
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y6, Y3
 
 done57:
 	TESTQ   $+4, AX
 	JEQ     done58
-	MOVQ    AX, R9
-	ANDQ    $-8, R9
-	VMOVD   (DI)(R9*1), X6
+	MOVQ    AX, BX
+	ANDQ    $-8, BX
+	VMOVD   (DX)(BX*1), X6
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y6, Y3
 
 done58:
 	TESTQ $+8, AX
 	JEQ   done59
-	VMOVQ (DI), X3
+	VMOVQ (DX), X3
 
 done59:
 	VPMOVZXBD    X3, Y3
@@ -887,7 +911,7 @@ done59:
 	VMOVUPS      table_adff674ae7<>+0(SB), Y7
 	VPSHUFB      Y7, Y6, Y6
 	VORPS        Y6, Y3, Y3
-	LEAQ         (BX)(CX*4), CX
+	LEAQ         (DI)(CX*4), CX
 	TESTQ        $+8, AX
 	JEQ          done60
 	VMOVUPS      Y3, (CX)
@@ -912,7 +936,7 @@ done62:
 	VMOVD X3, (CX)
 
 done63:
-	MOVQ    DX, AX
+	MOVQ    SI, AX
 	SHLQ    $0x02, AX
 	LEAQ    -8(AX), AX
 	MOVQ    $+0, CX
@@ -921,41 +945,41 @@ done63:
 	MOVQ    $+8, AX
 	CMPQ    CX, $+8
 	CMOVQLT CX, AX
-	MOVQ    R8, CX
+	MOVQ    R11, CX
 	SHLQ    $0x02, CX
 	LEAQ    8(CX), CX
 	VXORPS  X3, X3, X3
-	LEAQ    (SI)(CX*1), DI
+	LEAQ    (R8)(CX*1), DX
 	TESTQ   $+1, AX
 	JEQ     done64
-	MOVQ    AX, R9
-	ANDQ    $-2, R9
-	MOVBQZX (DI)(R9*1), R9
-	VMOVD   R9, X3
+	MOVQ    AX, BX
+	ANDQ    $-2, BX
+	MOVBQZX (DX)(BX*1), BX
+	VMOVD   BX, X3
 
 done64:
 	TESTQ   $+2, AX
 	JEQ     done65
-	MOVQ    AX, R9
-	ANDQ    $-4, R9
-	MOVWQZX (DI)(R9*1), R9
-	VMOVD   R9, X6
+	MOVQ    AX, BX
+	ANDQ    $-4, BX
+	MOVWQZX (DX)(BX*1), BX
+	VMOVD   BX, X6
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y6, Y3
 
 done65:
 	TESTQ   $+4, AX
 	JEQ     done66
-	MOVQ    AX, R9
-	ANDQ    $-8, R9
-	VMOVD   (DI)(R9*1), X6
+	MOVQ    AX, BX
+	ANDQ    $-8, BX
+	VMOVD   (DX)(BX*1), X6
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y6, Y3
 
 done66:
 	TESTQ $+8, AX
 	JEQ   done67
-	VMOVQ (DI), X3
+	VMOVQ (DX), X3
 
 done67:
 	VPMOVZXBD    X3, Y3
@@ -985,7 +1009,7 @@ done67:
 	VMOVUPS      table_adff674ae7<>+0(SB), Y7
 	VPSHUFB      Y7, Y6, Y6
 	VORPS        Y6, Y3, Y3
-	LEAQ         (BX)(CX*4), CX
+	LEAQ         (DI)(CX*4), CX
 	TESTQ        $+8, AX
 	JEQ          done68
 	VMOVUPS      Y3, (CX)
@@ -1010,7 +1034,7 @@ done70:
 	VMOVD X3, (CX)
 
 done71:
-	MOVQ    DX, AX
+	MOVQ    SI, AX
 	SHLQ    $0x02, AX
 	LEAQ    -16(AX), AX
 	MOVQ    $+0, CX
@@ -1019,41 +1043,41 @@ done71:
 	MOVQ    $+8, AX
 	CMPQ    CX, $+8
 	CMOVQLT CX, AX
-	MOVQ    R8, CX
+	MOVQ    R11, CX
 	SHLQ    $0x02, CX
 	LEAQ    16(CX), CX
 	VXORPS  X3, X3, X3
-	LEAQ    (SI)(CX*1), DI
+	LEAQ    (R8)(CX*1), DX
 	TESTQ   $+1, AX
 	JEQ     done72
-	MOVQ    AX, R9
-	ANDQ    $-2, R9
-	MOVBQZX (DI)(R9*1), R9
-	VMOVD   R9, X3
+	MOVQ    AX, BX
+	ANDQ    $-2, BX
+	MOVBQZX (DX)(BX*1), BX
+	VMOVD   BX, X3
 
 done72:
 	TESTQ   $+2, AX
 	JEQ     done73
-	MOVQ    AX, R9
-	ANDQ    $-4, R9
-	MOVWQZX (DI)(R9*1), R9
-	VMOVD   R9, X6
+	MOVQ    AX, BX
+	ANDQ    $-4, BX
+	MOVWQZX (DX)(BX*1), BX
+	VMOVD   BX, X6
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y6, Y3
 
 done73:
 	TESTQ   $+4, AX
 	JEQ     done74
-	MOVQ    AX, R9
-	ANDQ    $-8, R9
-	VMOVD   (DI)(R9*1), X6
+	MOVQ    AX, BX
+	ANDQ    $-8, BX
+	VMOVD   (DX)(BX*1), X6
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y6, Y3
 
 done74:
 	TESTQ $+8, AX
 	JEQ   done75
-	VMOVQ (DI), X3
+	VMOVQ (DX), X3
 
 done75:
 	VPMOVZXBD    X3, Y3
@@ -1083,7 +1107,7 @@ done75:
 	VMOVUPS      table_adff674ae7<>+0(SB), Y7
 	VPSHUFB      Y7, Y6, Y6
 	VORPS        Y6, Y3, Y3
-	LEAQ         (BX)(CX*4), CX
+	LEAQ         (DI)(CX*4), CX
 	TESTQ        $+8, AX
 	JEQ          done76
 	VMOVUPS      Y3, (CX)
@@ -1108,41 +1132,41 @@ done78:
 	VMOVD X3, (CX)
 
 done79:
-	SHLQ    $0x02, DX
-	LEAQ    -24(DX), AX
+	SHLQ    $0x02, SI
+	LEAQ    -24(SI), AX
 	MOVQ    $+0, CX
 	CMPQ    AX, $+0
 	CMOVQGT AX, CX
 	MOVQ    $+8, AX
 	CMPQ    CX, $+8
 	CMOVQLT CX, AX
-	SHLQ    $0x02, R8
-	LEAQ    24(R8), CX
+	SHLQ    $0x02, R11
+	LEAQ    24(R11), CX
 	VXORPS  X3, X3, X3
-	LEAQ    (SI)(CX*1), DX
+	LEAQ    (R8)(CX*1), DX
 	TESTQ   $+1, AX
 	JEQ     done80
-	MOVQ    AX, SI
-	ANDQ    $-2, SI
-	MOVBQZX (DX)(SI*1), SI
-	VMOVD   SI, X3
+	MOVQ    AX, BX
+	ANDQ    $-2, BX
+	MOVBQZX (DX)(BX*1), BX
+	VMOVD   BX, X3
 
 done80:
 	TESTQ   $+2, AX
 	JEQ     done81
-	MOVQ    AX, SI
-	ANDQ    $-4, SI
-	MOVWQZX (DX)(SI*1), SI
-	VMOVD   SI, X6
+	MOVQ    AX, BX
+	ANDQ    $-4, BX
+	MOVWQZX (DX)(BX*1), BX
+	VMOVD   BX, X6
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y6, Y3
 
 done81:
 	TESTQ   $+4, AX
 	JEQ     done82
-	MOVQ    AX, SI
-	ANDQ    $-8, SI
-	VMOVD   (DX)(SI*1), X6
+	MOVQ    AX, BX
+	ANDQ    $-8, BX
+	VMOVD   (DX)(BX*1), X6
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y6, Y3
 
@@ -1179,7 +1203,7 @@ done83:
 	VMOVUPS      table_adff674ae7<>+0(SB), Y2
 	VPSHUFB      Y2, Y1, Y1
 	VORPS        Y1, Y0, Y0
-	LEAQ         (BX)(CX*4), CX
+	LEAQ         (DI)(CX*4), CX
 	TESTQ        $+8, AX
 	JEQ          done84
 	VMOVUPS      Y0, (CX)
@@ -1209,23 +1233,29 @@ done1:
 	VZEROUPPER
 	RET
 
-// func NV12ToRGBXAVX2(dst []uint8, y []uint8, cbcr []uint8, matrix []int32)
-// Requires: AVX, AVX2, CMOV
-TEXT ·NV12ToRGBXAVX2(SB), NOSPLIT, $0-96
+// func NV12ToRGBXAVX2(dst []uint8, y []uint8, cbcr []uint8, matrix []int32, yAhead int, chromaAhead int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·NV12ToRGBXAVX2(SB), NOSPLIT, $0-112
 	MOVQ         cbcr_base+48(FP), AX
-	MOVQ         y_len+32(FP), CX
-	SHRQ         $0x01, CX
-	MOVQ         dst_base+0(FP), DX
-	MOVQ         y_base+24(FP), BX
-	MOVQ         matrix_base+72(FP), SI
-	VBROADCASTSS (SI), Y0
-	VBROADCASTSS 4(SI), Y1
-	VBROADCASTSS 8(SI), Y2
+	MOVQ         cbcr_base+48(FP), CX
+	MOVQ         chromaAhead+104(FP), DX
+	LEAQ         (CX)(DX*1), CX
+	MOVQ         y_len+32(FP), DX
+	SHRQ         $0x01, DX
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         y_base+24(FP), SI
+	MOVQ         matrix_base+72(FP), DI
+	MOVQ         y_base+24(FP), R8
+	MOVQ         yAhead+96(FP), R9
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS (DI), Y0
+	VBROADCASTSS 4(DI), Y1
+	VBROADCASTSS 8(DI), Y2
 	VPMULLD      Y1, Y0, Y3
 	VPSUBD       Y3, Y2, Y2
-	MOVQ         $+0, DI
-	LEAQ         -8(CX), R8
-	CMPQ         DI, R8
+	MOVQ         $+0, R9
+	LEAQ         -8(DX), R10
+	CMPQ         R9, R10
 	JGT          done1
 	VXORPS       X3, X3, X3
 	VBROADCASTSS const_00ff00ff<>+0(SB), Y4
@@ -1235,27 +1265,29 @@ TEXT ·NV12ToRGBXAVX2(SB), NOSPLIT, $0-96
 	VBROADCASTSS const_00000080<>+0(SB), Y8
 
 loop2:
-	VPMOVZXWD    (AX)(DI*2), Y9
+	PREFETCHT0   (CX)(R9*2)
+	VPMOVZXWD    (AX)(R9*2), Y9
 	VBROADCASTSS const_000000ff<>+0(SB), Y10
 	VANDPS       Y10, Y9, Y10
 	VPSRAD       $0x08, Y9, Y9
 	VPSUBD       Y8, Y10, Y10
 	VPSUBD       Y8, Y9, Y9
-	VBROADCASTSS 12(SI), Y11
+	VBROADCASTSS 12(DI), Y11
 	VPMULLD      Y11, Y9, Y11
 	VPADDD       Y11, Y2, Y11
-	VBROADCASTSS 16(SI), Y12
+	VBROADCASTSS 16(DI), Y12
 	VPMULLD      Y12, Y10, Y12
 	VPADDD       Y12, Y2, Y12
-	VBROADCASTSS 20(SI), Y13
+	VBROADCASTSS 20(DI), Y13
 	VPMULLD      Y13, Y9, Y9
 	VPADDD       Y9, Y12, Y9
-	VBROADCASTSS 24(SI), Y12
+	VBROADCASTSS 24(DI), Y12
 	VPMULLD      Y12, Y10, Y10
 	VPADDD       Y10, Y2, Y10
-	MOVQ         DI, R9
-	SHLQ         $0x01, R9
-	VPMOVZXBD    (BX)(R9*1), Y12
+	MOVQ         R9, R11
+	SHLQ         $0x01, R11
+	PREFETCHT0   (R8)(R11*1)
+	VPMOVZXBD    (SI)(R11*1), Y12
 	VPMAXSD      Y0, Y12, Y12
 	VPMULLD      Y1, Y12, Y12
 	VPERMD       Y11, Y5, Y13
@@ -1274,10 +1306,10 @@ loop2:
 	VMOVUPS      table_adff674ae7<>+0(SB), Y14
 	VPSHUFB      Y14, Y13, Y13
 	VORPS        Y13, Y12, Y12
-	VMOVUPS      Y12, (DX)(R9*4)
-	MOVQ         DI, R9
-	SHLQ         $0x01, R9
-	VPMOVZXBD    8(BX)(R9*1), Y12
+	VMOVUPS      Y12, (BX)(R11*4)
+	MOVQ         R9, R11
+	SHLQ         $0x01, R11
+	VPMOVZXBD    8(SI)(R11*1), Y12
 	VPMAXSD      Y0, Y12, Y12
 	VPMULLD      Y1, Y12, Y12
 	VPERMD       Y11, Y6, Y11
@@ -1296,39 +1328,39 @@ loop2:
 	VMOVUPS      table_adff674ae7<>+0(SB), Y11
 	VPSHUFB      Y11, Y9, Y9
 	VORPS        Y9, Y10, Y9
-	VMOVUPS      Y9, 32(DX)(R9*4)
-	LEAQ         8(DI), DI
-	CMPQ         DI, R8
+	VMOVUPS      Y9, 32(BX)(R11*4)
+	LEAQ         8(R9), R9
+	CMPQ         R9, R10
 	JLE          loop2
 
 done1:
-	CMPQ    DI, CX
+	CMPQ    R9, DX
 	JGE     done3
-	SUBQ    DI, CX
+	SUBQ    R9, DX
 	VXORPS  X3, X3, X3
-	LEAQ    (AX)(DI*2), AX
-	TESTQ   $+1, CX
+	LEAQ    (AX)(R9*2), AX
+	TESTQ   $+1, DX
 	JEQ     done4
-	MOVQ    CX, R8
-	ANDQ    $-2, R8
-	MOVWQZX (AX)(R8*2), R8
-	VMOVD   R8, X3
+	MOVQ    DX, CX
+	ANDQ    $-2, CX
+	MOVWQZX (AX)(CX*2), CX
+	VMOVD   CX, X3
 
 done4:
-	TESTQ   $+2, CX
+	TESTQ   $+2, DX
 	JEQ     done5
-	MOVQ    CX, R8
-	ANDQ    $-4, R8
-	VMOVD   (AX)(R8*2), X4
+	MOVQ    DX, CX
+	ANDQ    $-4, CX
+	VMOVD   (AX)(CX*2), X4
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y4, Y3
 
 done5:
-	TESTQ   $+4, CX
+	TESTQ   $+4, DX
 	JEQ     done6
-	MOVQ    CX, R8
-	ANDQ    $-8, R8
-	VMOVQ   (AX)(R8*2), X4
+	MOVQ    DX, CX
+	ANDQ    $-8, CX
+	VMOVQ   (AX)(CX*2), X4
 	VPSLLDQ $0x08, X3, X3
 	VORPS   Y3, Y4, Y3
 
@@ -1341,60 +1373,60 @@ done6:
 	VPSUBD       Y5, Y4, Y4
 	VBROADCASTSS const_00000080<>+0(SB), Y5
 	VPSUBD       Y5, Y3, Y3
-	VBROADCASTSS 12(SI), Y5
+	VBROADCASTSS 12(DI), Y5
 	VPMULLD      Y5, Y3, Y5
 	VPADDD       Y5, Y2, Y5
-	VBROADCASTSS 16(SI), Y6
+	VBROADCASTSS 16(DI), Y6
 	VPMULLD      Y6, Y4, Y6
 	VPADDD       Y6, Y2, Y6
-	VBROADCASTSS 20(SI), Y7
+	VBROADCASTSS 20(DI), Y7
 	VPMULLD      Y7, Y3, Y3
 	VPADDD       Y3, Y6, Y3
-	VBROADCASTSS 24(SI), Y6
+	VBROADCASTSS 24(DI), Y6
 	VPMULLD      Y6, Y4, Y4
 	VPADDD       Y4, Y2, Y2
-	MOVQ         CX, AX
+	MOVQ         DX, AX
 	SHLQ         $0x01, AX
-	MOVQ         $+0, SI
+	MOVQ         $+0, CX
 	CMPQ         AX, $+0
-	CMOVQGT      AX, SI
+	CMOVQGT      AX, CX
 	MOVQ         $+8, AX
-	CMPQ         SI, $+8
-	CMOVQLT      SI, AX
-	MOVQ         DI, SI
-	SHLQ         $0x01, SI
+	CMPQ         CX, $+8
+	CMOVQLT      CX, AX
+	MOVQ         R9, CX
+	SHLQ         $0x01, CX
 	VXORPS       X4, X4, X4
-	LEAQ         (BX)(SI*1), R8
+	LEAQ         (SI)(CX*1), DI
 	TESTQ        $+1, AX
 	JEQ          done7
-	MOVQ         AX, R9
-	ANDQ         $-2, R9
-	MOVBQZX      (R8)(R9*1), R9
-	VMOVD        R9, X4
+	MOVQ         AX, R8
+	ANDQ         $-2, R8
+	MOVBQZX      (DI)(R8*1), R8
+	VMOVD        R8, X4
 
 done7:
 	TESTQ   $+2, AX
 	JEQ     done8
-	MOVQ    AX, R9
-	ANDQ    $-4, R9
-	MOVWQZX (R8)(R9*1), R9
-	VMOVD   R9, X6
+	MOVQ    AX, R8
+	ANDQ    $-4, R8
+	MOVWQZX (DI)(R8*1), R8
+	VMOVD   R8, X6
 	VPSLLDQ $0x02, X4, X4
 	VORPS   Y4, Y6, Y4
 
 done8:
 	TESTQ   $+4, AX
 	JEQ     done9
-	MOVQ    AX, R9
-	ANDQ    $-8, R9
-	VMOVD   (R8)(R9*1), X6
+	MOVQ    AX, R8
+	ANDQ    $-8, R8
+	VMOVD   (DI)(R8*1), X6
 	VPSLLDQ $0x04, X4, X4
 	VORPS   Y4, Y6, Y4
 
 done9:
 	TESTQ $+8, AX
 	JEQ   done10
-	VMOVQ (R8), X4
+	VMOVQ (DI), X4
 
 done10:
 	VPMOVZXBD    X4, Y4
@@ -1424,48 +1456,48 @@ done10:
 	VMOVUPS      table_adff674ae7<>+0(SB), Y7
 	VPSHUFB      Y7, Y6, Y6
 	VORPS        Y6, Y4, Y4
-	LEAQ         (DX)(SI*4), SI
+	LEAQ         (BX)(CX*4), CX
 	TESTQ        $+8, AX
 	JEQ          done11
-	VMOVUPS      Y4, (SI)
+	VMOVUPS      Y4, (CX)
 
 done11:
 	TESTQ        $+4, AX
 	JEQ          done12
-	VMOVUPS      X4, (SI)
+	VMOVUPS      X4, (CX)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(SI), SI
+	LEAQ         16(CX), CX
 
 done12:
 	TESTQ   $+2, AX
 	JEQ     done13
-	VMOVQ   X4, (SI)
+	VMOVQ   X4, (CX)
 	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(SI), SI
+	LEAQ    8(CX), CX
 
 done13:
 	TESTQ $+1, AX
 	JEQ   done14
-	VMOVD X4, (SI)
+	VMOVD X4, (CX)
 
 done14:
-	SHLQ    $0x01, CX
-	LEAQ    -8(CX), AX
+	SHLQ    $0x01, DX
+	LEAQ    -8(DX), AX
 	MOVQ    $+0, CX
 	CMPQ    AX, $+0
 	CMOVQGT AX, CX
 	MOVQ    $+8, AX
 	CMPQ    CX, $+8
 	CMOVQLT CX, AX
-	SHLQ    $0x01, DI
-	LEAQ    8(DI), CX
+	SHLQ    $0x01, R9
+	LEAQ    8(R9), CX
 	VXORPS  X4, X4, X4
-	LEAQ    (BX)(CX*1), BX
+	LEAQ    (SI)(CX*1), DX
 	TESTQ   $+1, AX
 	JEQ     done15
 	MOVQ    AX, SI
 	ANDQ    $-2, SI
-	MOVBQZX (BX)(SI*1), SI
+	MOVBQZX (DX)(SI*1), SI
 	VMOVD   SI, X4
 
 done15:
@@ -1473,7 +1505,7 @@ done15:
 	JEQ     done16
 	MOVQ    AX, SI
 	ANDQ    $-4, SI
-	MOVWQZX (BX)(SI*1), SI
+	MOVWQZX (DX)(SI*1), SI
 	VMOVD   SI, X6
 	VPSLLDQ $0x02, X4, X4
 	VORPS   Y4, Y6, Y4
@@ -1483,14 +1515,14 @@ done16:
 	JEQ     done17
 	MOVQ    AX, SI
 	ANDQ    $-8, SI
-	VMOVD   (BX)(SI*1), X6
+	VMOVD   (DX)(SI*1), X6
 	VPSLLDQ $0x04, X4, X4
 	VORPS   Y4, Y6, Y4
 
 done17:
 	TESTQ $+8, AX
 	JEQ   done18
-	VMOVQ (BX), X4
+	VMOVQ (DX), X4
 
 done18:
 	VPMOVZXBD    X4, Y4
@@ -1520,7 +1552,7 @@ done18:
 	VMOVUPS      table_adff674ae7<>+0(SB), Y2
 	VPSHUFB      Y2, Y1, Y1
 	VORPS        Y1, Y0, Y0
-	LEAQ         (DX)(CX*4), CX
+	LEAQ         (BX)(CX*4), CX
 	TESTQ        $+8, AX
 	JEQ          done19
 	VMOVUPS      Y0, (CX)
@@ -1549,16 +1581,19 @@ done3:
 	VZEROUPPER
 	RET
 
-// func NRGBAToRGBXAVX2(dst []uint8, src []uint8)
-// Requires: AVX, AVX2
-TEXT ·NRGBAToRGBXAVX2(SB), NOSPLIT, $0-48
+// func NRGBAToRGBXAVX2(dst []uint8, src []uint8, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·NRGBAToRGBXAVX2(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
-	MOVQ         src_len+32(FP), DX
-	SHRQ         $0x02, DX
-	MOVQ         $+0, BX
-	LEAQ         -16(DX), SI
-	CMPQ         BX, SI
+	MOVQ         src_base+24(FP), DX
+	MOVQ         ahead+48(FP), BX
+	LEAQ         (DX)(BX*1), DX
+	MOVQ         src_len+32(FP), BX
+	SHRQ         $0x02, BX
+	MOVQ         $+0, SI
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
 	JGT          done1
 	VMOVUPS      table_dd0e314f02<>+0(SB), Y0
 	VBROADCASTSS const_ff00ff00<>+0(SB), Y1
@@ -1566,49 +1601,51 @@ TEXT ·NRGBAToRGBXAVX2(SB), NOSPLIT, $0-48
 	VMOVUPS      table_d965c4c9cd<>+0(SB), Y3
 
 loop2:
-	VMOVUPS (CX)(BX*4), Y4
-	VPSHUFB Y3, Y4, Y5
-	VPSHUFB Y0, Y4, Y6
-	VPMULLW Y5, Y6, Y6
-	VPSRLW  $0x08, Y6, Y7
-	VPADDW  Y7, Y6, Y7
-	VPSRLW  $0x07, Y7, Y7
-	VPADDW  Y7, Y6, Y6
-	VPSHUFB Y2, Y4, Y4
-	VPMULLW Y5, Y4, Y4
-	VPSRLW  $0x08, Y4, Y5
-	VPADDW  Y5, Y4, Y5
-	VPSRLW  $0x07, Y5, Y5
-	VPADDW  Y5, Y4, Y4
-	VPSRLW  $0x08, Y6, Y5
-	VANDPS  Y1, Y4, Y4
-	VORPS   Y4, Y5, Y4
-	VMOVUPS Y4, (AX)(BX*4)
-	VMOVUPS 32(CX)(BX*4), Y4
-	VPSHUFB Y3, Y4, Y5
-	VPSHUFB Y0, Y4, Y6
-	VPMULLW Y5, Y6, Y6
-	VPSRLW  $0x08, Y6, Y7
-	VPADDW  Y7, Y6, Y7
-	VPSRLW  $0x07, Y7, Y7
-	VPADDW  Y7, Y6, Y6
-	VPSHUFB Y2, Y4, Y4
-	VPMULLW Y5, Y4, Y4
-	VPSRLW  $0x08, Y4, Y5
-	VPADDW  Y5, Y4, Y5
-	VPSRLW  $0x07, Y5, Y5
-	VPADDW  Y5, Y4, Y4
-	VPSRLW  $0x08, Y6, Y5
-	VANDPS  Y1, Y4, Y4
-	VORPS   Y4, Y5, Y4
-	VMOVUPS Y4, 32(AX)(BX*4)
-	LEAQ    16(BX), BX
-	CMPQ    BX, SI
-	JLE     loop2
+	PREFETCHT0 (DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y4
+	VPSHUFB    Y3, Y4, Y5
+	VPSHUFB    Y0, Y4, Y6
+	VPMULLW    Y5, Y6, Y6
+	VPSRLW     $0x08, Y6, Y7
+	VPADDW     Y7, Y6, Y7
+	VPSRLW     $0x07, Y7, Y7
+	VPADDW     Y7, Y6, Y6
+	VPSHUFB    Y2, Y4, Y4
+	VPMULLW    Y5, Y4, Y4
+	VPSRLW     $0x08, Y4, Y5
+	VPADDW     Y5, Y4, Y5
+	VPSRLW     $0x07, Y5, Y5
+	VPADDW     Y5, Y4, Y4
+	VPSRLW     $0x08, Y6, Y5
+	VANDPS     Y1, Y4, Y4
+	VORPS      Y4, Y5, Y4
+	VMOVUPS    Y4, (AX)(SI*4)
+	PREFETCHT0 32(DX)(SI*4)
+	VMOVUPS    32(CX)(SI*4), Y4
+	VPSHUFB    Y3, Y4, Y5
+	VPSHUFB    Y0, Y4, Y6
+	VPMULLW    Y5, Y6, Y6
+	VPSRLW     $0x08, Y6, Y7
+	VPADDW     Y7, Y6, Y7
+	VPSRLW     $0x07, Y7, Y7
+	VPADDW     Y7, Y6, Y6
+	VPSHUFB    Y2, Y4, Y4
+	VPMULLW    Y5, Y4, Y4
+	VPSRLW     $0x08, Y4, Y5
+	VPADDW     Y5, Y4, Y5
+	VPSRLW     $0x07, Y5, Y5
+	VPADDW     Y5, Y4, Y4
+	VPSRLW     $0x08, Y6, Y5
+	VANDPS     Y1, Y4, Y4
+	VORPS      Y4, Y5, Y4
+	VMOVUPS    Y4, 32(AX)(SI*4)
+	LEAQ       16(SI), SI
+	CMPQ       SI, DI
+	JLE        loop2
 
 done1:
-	LEAQ         -8(DX), SI
-	CMPQ         BX, SI
+	LEAQ         -8(BX), DI
+	CMPQ         SI, DI
 	JGT          done3
 	VMOVUPS      table_dd0e314f02<>+0(SB), Y0
 	VBROADCASTSS const_ff00ff00<>+0(SB), Y1
@@ -1616,37 +1653,38 @@ done1:
 	VMOVUPS      table_d965c4c9cd<>+0(SB), Y3
 
 loop4:
-	VMOVUPS (CX)(BX*4), Y4
-	VPSHUFB Y3, Y4, Y5
-	VPSHUFB Y0, Y4, Y6
-	VPMULLW Y5, Y6, Y6
-	VPSRLW  $0x08, Y6, Y7
-	VPADDW  Y7, Y6, Y7
-	VPSRLW  $0x07, Y7, Y7
-	VPADDW  Y7, Y6, Y6
-	VPSHUFB Y2, Y4, Y4
-	VPMULLW Y5, Y4, Y4
-	VPSRLW  $0x08, Y4, Y5
-	VPADDW  Y5, Y4, Y5
-	VPSRLW  $0x07, Y5, Y5
-	VPADDW  Y5, Y4, Y4
-	VPSRLW  $0x08, Y6, Y5
-	VANDPS  Y1, Y4, Y4
-	VORPS   Y4, Y5, Y4
-	VMOVUPS Y4, (AX)(BX*4)
-	LEAQ    8(BX), BX
-	CMPQ    BX, SI
-	JLE     loop4
+	PREFETCHT0 (DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Y4
+	VPSHUFB    Y3, Y4, Y5
+	VPSHUFB    Y0, Y4, Y6
+	VPMULLW    Y5, Y6, Y6
+	VPSRLW     $0x08, Y6, Y7
+	VPADDW     Y7, Y6, Y7
+	VPSRLW     $0x07, Y7, Y7
+	VPADDW     Y7, Y6, Y6
+	VPSHUFB    Y2, Y4, Y4
+	VPMULLW    Y5, Y4, Y4
+	VPSRLW     $0x08, Y4, Y5
+	VPADDW     Y5, Y4, Y5
+	VPSRLW     $0x07, Y5, Y5
+	VPADDW     Y5, Y4, Y4
+	VPSRLW     $0x08, Y6, Y5
+	VANDPS     Y1, Y4, Y4
+	VORPS      Y4, Y5, Y4
+	VMOVUPS    Y4, (AX)(SI*4)
+	LEAQ       8(SI), SI
+	CMPQ       SI, DI
+	JLE        loop4
 
 done3:
-	CMPQ         BX, DX
+	CMPQ         SI, BX
 	JGE          done5
-	SUBQ         BX, DX
+	SUBQ         SI, BX
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        DX, X1
+	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	VMASKMOVPS   (CX)(BX*4), Y0, Y0
+	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	VMOVUPS      table_d965c4c9cd<>+0(SB), Y1
 	VPSHUFB      Y1, Y0, Y1
 	VMOVUPS      table_dd0e314f02<>+0(SB), Y2
@@ -1667,22 +1705,22 @@ done3:
 	VBROADCASTSS const_ff00ff00<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y0
 	VORPS        Y0, Y1, Y0
-	LEAQ         (AX)(BX*4), AX
-	TESTQ        $+4, DX
+	LEAQ         (AX)(SI*4), AX
+	TESTQ        $+4, BX
 	JEQ          done6
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
 done6:
-	TESTQ   $+2, DX
+	TESTQ   $+2, BX
 	JEQ     done7
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
 done7:
-	TESTQ $+1, DX
+	TESTQ $+1, BX
 	JEQ   done8
 	VMOVD X0, (AX)
 

@@ -5,28 +5,37 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func YCbCrToRGBXAVX512(dst []uint8, y []uint8, cb []uint8, cr []uint8, shift int, matrix []int32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·YCbCrToRGBXAVX512(SB), NOSPLIT, $0-128
+// func YCbCrToRGBXAVX512(dst []uint8, y []uint8, cb []uint8, cr []uint8, shift int, matrix []int32, yAhead int, chromaAhead int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·YCbCrToRGBXAVX512(SB), NOSPLIT, $0-144
 	MOVQ         cb_base+48(FP), AX
 	MOVQ         cr_base+72(FP), CX
-	MOVQ         shift+96(FP), DX
-	CMPQ         DX, $+1
+	MOVQ         cb_base+48(FP), DX
+	MOVQ         chromaAhead+136(FP), BX
+	LEAQ         (DX)(BX*1), DX
+	MOVQ         cr_base+72(FP), BX
+	MOVQ         chromaAhead+136(FP), SI
+	LEAQ         (BX)(SI*1), BX
+	MOVQ         shift+96(FP), SI
+	CMPQ         SI, $+1
 	JGT          done2
-	CMPQ         DX, $+0
+	CMPQ         SI, $+0
 	JGT          done4
-	MOVQ         cb_len+56(FP), DX
-	MOVQ         dst_base+0(FP), BX
-	MOVQ         y_base+24(FP), SI
-	MOVQ         matrix_base+104(FP), DI
-	VBROADCASTSS (DI), Z0
-	VBROADCASTSS 4(DI), Z1
-	VBROADCASTSS 8(DI), Z2
+	MOVQ         cb_len+56(FP), SI
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         y_base+24(FP), R8
+	MOVQ         matrix_base+104(FP), R9
+	MOVQ         y_base+24(FP), R10
+	MOVQ         yAhead+128(FP), R11
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS (R9), Z0
+	VBROADCASTSS 4(R9), Z1
+	VBROADCASTSS 8(R9), Z2
 	VPMULLD      Z1, Z0, Z3
 	VPSUBD       Z3, Z2, Z2
-	MOVQ         $+0, R8
-	LEAQ         -16(DX), R9
-	CMPQ         R8, R9
+	MOVQ         $+0, R11
+	LEAQ         -16(SI), R12
+	CMPQ         R11, R12
 	JGT          done5
 	VXORPS       X3, X3, X3
 	VBROADCASTSS const_00000080<>+0(SB), Z4
@@ -35,23 +44,26 @@ TEXT ·YCbCrToRGBXAVX512(SB), NOSPLIT, $0-128
 	VMOVUPS      table_69a0d7b396<>+0(SB), Z7
 
 loop6:
-	VPMOVZXBD    (AX)(R8*1), Z8
-	VPMOVZXBD    (CX)(R8*1), Z9
+	PREFETCHT0   (DX)(R11*1)
+	PREFETCHT0   (BX)(R11*1)
+	VPMOVZXBD    (AX)(R11*1), Z8
+	VPMOVZXBD    (CX)(R11*1), Z9
 	VPSUBD       Z4, Z8, Z8
 	VPSUBD       Z4, Z9, Z9
-	VBROADCASTSS 12(DI), Z10
+	VBROADCASTSS 12(R9), Z10
 	VPMULLD      Z10, Z9, Z10
 	VPADDD       Z10, Z2, Z10
-	VBROADCASTSS 16(DI), Z11
+	VBROADCASTSS 16(R9), Z11
 	VPMULLD      Z11, Z8, Z11
 	VPADDD       Z11, Z2, Z11
-	VBROADCASTSS 20(DI), Z12
+	VBROADCASTSS 20(R9), Z12
 	VPMULLD      Z12, Z9, Z9
 	VPADDD       Z9, Z11, Z9
-	VBROADCASTSS 24(DI), Z11
+	VBROADCASTSS 24(R9), Z11
 	VPMULLD      Z11, Z8, Z8
 	VPADDD       Z8, Z2, Z8
-	VPMOVZXBD    (SI)(R8*1), Z11
+	PREFETCHT0   (R10)(R11*1)
+	VPMOVZXBD    (R8)(R11*1), Z11
 	VPMAXSD      Z0, Z11, Z11
 	VPMULLD      Z1, Z11, Z11
 	VPADDD       Z10, Z11, Z10
@@ -66,48 +78,48 @@ loop6:
 	VPMINSW      Z5, Z9, Z9
 	VPSHUFB      Z7, Z9, Z9
 	VORPS        Z9, Z8, Z8
-	VMOVUPS      Z8, (BX)(R8*4)
-	LEAQ         16(R8), R8
-	CMPQ         R8, R9
+	VMOVUPS      Z8, (DI)(R11*4)
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
 	JLE          loop6
 
 done5:
-	CMPQ         R8, DX
+	CMPQ         R11, SI
 	JGE          done7
-	SUBQ         R8, DX
-	MOVQ         $-1, R9
-	BZHIQ        DX, R9, R9
-	KMOVQ        R9, K1
-	VMOVDQU8.Z   (AX)(R8*1), K1, Z3
+	SUBQ         R11, SI
+	MOVQ         $-1, DX
+	BZHIQ        SI, DX, DX
+	KMOVQ        DX, K1
+	VMOVDQU8.Z   (AX)(R11*1), K1, Z3
 	VPMOVZXBD    X3, Z3
-	VMOVDQU8.Z   (CX)(R8*1), K1, Z4
+	VMOVDQU8.Z   (CX)(R11*1), K1, Z4
 	VPMOVZXBD    X4, Z4
 	VBROADCASTSS const_00000080<>+0(SB), Z5
 	VPSUBD       Z5, Z3, Z3
 	VBROADCASTSS const_00000080<>+0(SB), Z5
 	VPSUBD       Z5, Z4, Z4
-	VBROADCASTSS 12(DI), Z5
+	VBROADCASTSS 12(R9), Z5
 	VPMULLD      Z5, Z4, Z5
 	VPADDD       Z5, Z2, Z5
-	VBROADCASTSS 16(DI), Z6
+	VBROADCASTSS 16(R9), Z6
 	VPMULLD      Z6, Z3, Z6
 	VPADDD       Z6, Z2, Z6
-	VBROADCASTSS 20(DI), Z7
+	VBROADCASTSS 20(R9), Z7
 	VPMULLD      Z7, Z4, Z4
 	VPADDD       Z4, Z6, Z4
-	VBROADCASTSS 24(DI), Z6
+	VBROADCASTSS 24(R9), Z6
 	VPMULLD      Z6, Z3, Z3
 	VPADDD       Z3, Z2, Z2
 	MOVQ         $+0, AX
-	CMPQ         DX, $+0
-	CMOVQGT      DX, AX
+	CMPQ         SI, $+0
+	CMOVQGT      SI, AX
 	MOVQ         $+16, CX
 	CMPQ         AX, $+16
 	CMOVQLT      AX, CX
 	MOVQ         $-1, AX
 	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
-	VMOVDQU8.Z   (SI)(R8*1), K1, Z3
+	VMOVDQU8.Z   (R8)(R11*1), K1, Z3
 	VPMOVZXBD    X3, Z3
 	VPMAXSD      Z0, Z3, Z0
 	VPMULLD      Z1, Z0, Z0
@@ -129,24 +141,27 @@ done5:
 	VMOVUPS      table_69a0d7b396<>+0(SB), Z2
 	VPSHUFB      Z2, Z1, Z1
 	VORPS        Z1, Z0, Z0
-	VMOVDQU32    Z0, K1, (BX)(R8*4)
+	VMOVDQU32    Z0, K1, (DI)(R11*4)
 
 done7:
 	JMP done3
 
 done4:
-	MOVQ         cb_len+56(FP), DX
-	MOVQ         dst_base+0(FP), BX
-	MOVQ         y_base+24(FP), SI
-	MOVQ         matrix_base+104(FP), DI
-	VBROADCASTSS (DI), Z0
-	VBROADCASTSS 4(DI), Z1
-	VBROADCASTSS 8(DI), Z2
+	MOVQ         cb_len+56(FP), SI
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         y_base+24(FP), R8
+	MOVQ         matrix_base+104(FP), R9
+	MOVQ         y_base+24(FP), R10
+	MOVQ         yAhead+128(FP), R11
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS (R9), Z0
+	VBROADCASTSS 4(R9), Z1
+	VBROADCASTSS 8(R9), Z2
 	VPMULLD      Z1, Z0, Z3
 	VPSUBD       Z3, Z2, Z2
-	MOVQ         $+0, R8
-	LEAQ         -16(DX), R9
-	CMPQ         R8, R9
+	MOVQ         $+0, R11
+	LEAQ         -16(SI), R12
+	CMPQ         R11, R12
 	JGT          done8
 	VXORPS       X3, X3, X3
 	VBROADCASTSS const_00ff00ff<>+0(SB), Z4
@@ -157,25 +172,28 @@ done4:
 	VMOVUPS      table_69a0d7b396<>+0(SB), Z9
 
 loop9:
-	VPMOVZXBD    (AX)(R8*1), Z10
-	VPMOVZXBD    (CX)(R8*1), Z11
+	PREFETCHT0   (DX)(R11*1)
+	PREFETCHT0   (BX)(R11*1)
+	VPMOVZXBD    (AX)(R11*1), Z10
+	VPMOVZXBD    (CX)(R11*1), Z11
 	VPSUBD       Z8, Z10, Z10
 	VPSUBD       Z8, Z11, Z11
-	VBROADCASTSS 12(DI), Z12
+	VBROADCASTSS 12(R9), Z12
 	VPMULLD      Z12, Z11, Z12
 	VPADDD       Z12, Z2, Z12
-	VBROADCASTSS 16(DI), Z13
+	VBROADCASTSS 16(R9), Z13
 	VPMULLD      Z13, Z10, Z13
 	VPADDD       Z13, Z2, Z13
-	VBROADCASTSS 20(DI), Z14
+	VBROADCASTSS 20(R9), Z14
 	VPMULLD      Z14, Z11, Z11
 	VPADDD       Z11, Z13, Z11
-	VBROADCASTSS 24(DI), Z13
+	VBROADCASTSS 24(R9), Z13
 	VPMULLD      Z13, Z10, Z10
 	VPADDD       Z10, Z2, Z10
-	MOVQ         R8, R10
-	SHLQ         $0x01, R10
-	VPMOVZXBD    (SI)(R10*1), Z13
+	MOVQ         R11, R13
+	SHLQ         $0x01, R13
+	PREFETCHT0   (R10)(R13*1)
+	VPMOVZXBD    (R8)(R13*1), Z13
 	VPMAXSD      Z0, Z13, Z13
 	VPMULLD      Z1, Z13, Z13
 	VPERMD       Z12, Z5, Z14
@@ -193,10 +211,10 @@ loop9:
 	VPMINSW      Z4, Z14, Z14
 	VPSHUFB      Z9, Z14, Z14
 	VORPS        Z14, Z13, Z13
-	VMOVUPS      Z13, (BX)(R10*4)
-	MOVQ         R8, R10
-	SHLQ         $0x01, R10
-	VPMOVZXBD    16(SI)(R10*1), Z13
+	VMOVUPS      Z13, (DI)(R13*4)
+	MOVQ         R11, R13
+	SHLQ         $0x01, R13
+	VPMOVZXBD    16(R8)(R13*1), Z13
 	VPMAXSD      Z0, Z13, Z13
 	VPMULLD      Z1, Z13, Z13
 	VPERMD       Z12, Z6, Z12
@@ -214,39 +232,39 @@ loop9:
 	VPMINSW      Z4, Z11, Z11
 	VPSHUFB      Z9, Z11, Z11
 	VORPS        Z11, Z10, Z10
-	VMOVUPS      Z10, 64(BX)(R10*4)
-	LEAQ         16(R8), R8
-	CMPQ         R8, R9
+	VMOVUPS      Z10, 64(DI)(R13*4)
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
 	JLE          loop9
 
 done8:
-	CMPQ         R8, DX
+	CMPQ         R11, SI
 	JGE          done10
-	SUBQ         R8, DX
-	MOVQ         $-1, R9
-	BZHIQ        DX, R9, R9
-	KMOVQ        R9, K1
-	VMOVDQU8.Z   (AX)(R8*1), K1, Z3
+	SUBQ         R11, SI
+	MOVQ         $-1, DX
+	BZHIQ        SI, DX, DX
+	KMOVQ        DX, K1
+	VMOVDQU8.Z   (AX)(R11*1), K1, Z3
 	VPMOVZXBD    X3, Z3
-	VMOVDQU8.Z   (CX)(R8*1), K1, Z4
+	VMOVDQU8.Z   (CX)(R11*1), K1, Z4
 	VPMOVZXBD    X4, Z4
 	VBROADCASTSS const_00000080<>+0(SB), Z5
 	VPSUBD       Z5, Z3, Z3
 	VBROADCASTSS const_00000080<>+0(SB), Z5
 	VPSUBD       Z5, Z4, Z4
-	VBROADCASTSS 12(DI), Z5
+	VBROADCASTSS 12(R9), Z5
 	VPMULLD      Z5, Z4, Z5
 	VPADDD       Z5, Z2, Z5
-	VBROADCASTSS 16(DI), Z6
+	VBROADCASTSS 16(R9), Z6
 	VPMULLD      Z6, Z3, Z6
 	VPADDD       Z6, Z2, Z6
-	VBROADCASTSS 20(DI), Z7
+	VBROADCASTSS 20(R9), Z7
 	VPMULLD      Z7, Z4, Z4
 	VPADDD       Z4, Z6, Z4
-	VBROADCASTSS 24(DI), Z6
+	VBROADCASTSS 24(R9), Z6
 	VPMULLD      Z6, Z3, Z3
 	VPADDD       Z3, Z2, Z2
-	MOVQ         DX, AX
+	MOVQ         SI, AX
 	SHLQ         $0x01, AX
 	MOVQ         $+0, CX
 	CMPQ         AX, $+0
@@ -254,12 +272,12 @@ done8:
 	MOVQ         $+16, AX
 	CMPQ         CX, $+16
 	CMOVQLT      CX, AX
-	MOVQ         R8, CX
+	MOVQ         R11, CX
 	SHLQ         $0x01, CX
-	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
+	MOVQ         $-1, DX
+	BZHIQ        AX, DX, AX
 	KMOVQ        AX, K1
-	VMOVDQU8.Z   (SI)(CX*1), K1, Z3
+	VMOVDQU8.Z   (R8)(CX*1), K1, Z3
 	VPMOVZXBD    X3, Z3
 	VPMAXSD      Z0, Z3, Z3
 	VPMULLD      Z1, Z3, Z3
@@ -287,21 +305,21 @@ done8:
 	VMOVUPS      table_69a0d7b396<>+0(SB), Z7
 	VPSHUFB      Z7, Z6, Z6
 	VORPS        Z6, Z3, Z3
-	VMOVDQU32    Z3, K1, (BX)(CX*4)
-	SHLQ         $0x01, DX
-	LEAQ         -16(DX), AX
+	VMOVDQU32    Z3, K1, (DI)(CX*4)
+	SHLQ         $0x01, SI
+	LEAQ         -16(SI), AX
 	MOVQ         $+0, CX
 	CMPQ         AX, $+0
 	CMOVQGT      AX, CX
 	MOVQ         $+16, AX
 	CMPQ         CX, $+16
 	CMOVQLT      CX, AX
-	SHLQ         $0x01, R8
-	LEAQ         16(R8), CX
+	SHLQ         $0x01, R11
+	LEAQ         16(R11), CX
 	MOVQ         $-1, DX
 	BZHIQ        AX, DX, AX
 	KMOVQ        AX, K1
-	VMOVDQU8.Z   (SI)(CX*1), K1, Z3
+	VMOVDQU8.Z   (R8)(CX*1), K1, Z3
 	VPMOVZXBD    X3, Z3
 	VPMAXSD      Z0, Z3, Z0
 	VPMULLD      Z1, Z0, Z0
@@ -329,25 +347,28 @@ done8:
 	VMOVUPS      table_69a0d7b396<>+0(SB), Z2
 	VPSHUFB      Z2, Z1, Z1
 	VORPS        Z1, Z0, Z0
-	VMOVDQU32    Z0, K1, (BX)(CX*4)
+	VMOVDQU32    Z0, K1, (DI)(CX*4)
 
 done10:
 done3:
 	JMP done1
 
 done2:
-	MOVQ         cb_len+56(FP), DX
-	MOVQ         dst_base+0(FP), BX
-	MOVQ         y_base+24(FP), SI
-	MOVQ         matrix_base+104(FP), DI
-	VBROADCASTSS (DI), Z0
-	VBROADCASTSS 4(DI), Z1
-	VBROADCASTSS 8(DI), Z2
+	MOVQ         cb_len+56(FP), SI
+	MOVQ         dst_base+0(FP), DI
+	MOVQ         y_base+24(FP), R8
+	MOVQ         matrix_base+104(FP), R9
+	MOVQ         y_base+24(FP), R10
+	MOVQ         yAhead+128(FP), R11
+	LEAQ         (R10)(R11*1), R10
+	VBROADCASTSS (R9), Z0
+	VBROADCASTSS 4(R9), Z1
+	VBROADCASTSS 8(R9), Z2
 	VPMULLD      Z1, Z0, Z3
 	VPSUBD       Z3, Z2, Z2
-	MOVQ         $+0, R8
-	LEAQ         -16(DX), R9
-	CMPQ         R8, R9
+	MOVQ         $+0, R11
+	LEAQ         -16(SI), R12
+	CMPQ         R11, R12
 	JGT          done11
 	VXORPS       X3, X3, X3
 	VBROADCASTSS const_00ff00ff<>+0(SB), Z4
@@ -360,25 +381,28 @@ done2:
 	VBROADCASTSS const_00000080<>+0(SB), Z11
 
 loop12:
-	VPMOVZXBD    (AX)(R8*1), Z12
-	VPMOVZXBD    (CX)(R8*1), Z13
+	PREFETCHT0   (DX)(R11*1)
+	PREFETCHT0   (BX)(R11*1)
+	VPMOVZXBD    (AX)(R11*1), Z12
+	VPMOVZXBD    (CX)(R11*1), Z13
 	VPSUBD       Z11, Z12, Z12
 	VPSUBD       Z11, Z13, Z13
-	VBROADCASTSS 12(DI), Z14
+	VBROADCASTSS 12(R9), Z14
 	VPMULLD      Z14, Z13, Z14
 	VPADDD       Z14, Z2, Z14
-	VBROADCASTSS 16(DI), Z15
+	VBROADCASTSS 16(R9), Z15
 	VPMULLD      Z15, Z12, Z15
 	VPADDD       Z15, Z2, Z15
-	VBROADCASTSS 20(DI), Z16
+	VBROADCASTSS 20(R9), Z16
 	VPMULLD      Z16, Z13, Z13
 	VPADDD       Z13, Z15, Z13
-	VBROADCASTSS 24(DI), Z15
+	VBROADCASTSS 24(R9), Z15
 	VPMULLD      Z15, Z12, Z12
 	VPADDD       Z12, Z2, Z12
-	MOVQ         R8, R10
-	SHLQ         $0x02, R10
-	VPMOVZXBD    (SI)(R10*1), Z15
+	MOVQ         R11, R13
+	SHLQ         $0x02, R13
+	PREFETCHT0   (R10)(R13*1)
+	VPMOVZXBD    (R8)(R13*1), Z15
 	VPMAXSD      Z0, Z15, Z15
 	VPMULLD      Z1, Z15, Z15
 	VPERMD       Z14, Z7, Z16
@@ -396,10 +420,10 @@ loop12:
 	VPMINSW      Z4, Z16, Z16
 	VPSHUFB      Z6, Z16, Z16
 	VORPS        Z16, Z15, Z15
-	VMOVUPS      Z15, (BX)(R10*4)
-	MOVQ         R8, R10
-	SHLQ         $0x02, R10
-	VPMOVZXBD    16(SI)(R10*1), Z15
+	VMOVUPS      Z15, (DI)(R13*4)
+	MOVQ         R11, R13
+	SHLQ         $0x02, R13
+	VPMOVZXBD    16(R8)(R13*1), Z15
 	VPMAXSD      Z0, Z15, Z15
 	VPMULLD      Z1, Z15, Z15
 	VPERMD       Z14, Z8, Z16
@@ -417,10 +441,10 @@ loop12:
 	VPMINSW      Z4, Z16, Z16
 	VPSHUFB      Z6, Z16, Z16
 	VORPS        Z16, Z15, Z15
-	VMOVUPS      Z15, 64(BX)(R10*4)
-	MOVQ         R8, R10
-	SHLQ         $0x02, R10
-	VPMOVZXBD    32(SI)(R10*1), Z15
+	VMOVUPS      Z15, 64(DI)(R13*4)
+	MOVQ         R11, R13
+	SHLQ         $0x02, R13
+	VPMOVZXBD    32(R8)(R13*1), Z15
 	VPMAXSD      Z0, Z15, Z15
 	VPMULLD      Z1, Z15, Z15
 	VPERMD       Z14, Z9, Z16
@@ -438,10 +462,10 @@ loop12:
 	VPMINSW      Z4, Z16, Z16
 	VPSHUFB      Z6, Z16, Z16
 	VORPS        Z16, Z15, Z15
-	VMOVUPS      Z15, 128(BX)(R10*4)
-	MOVQ         R8, R10
-	SHLQ         $0x02, R10
-	VPMOVZXBD    48(SI)(R10*1), Z15
+	VMOVUPS      Z15, 128(DI)(R13*4)
+	MOVQ         R11, R13
+	SHLQ         $0x02, R13
+	VPMOVZXBD    48(R8)(R13*1), Z15
 	VPMAXSD      Z0, Z15, Z15
 	VPMULLD      Z1, Z15, Z15
 	VPERMD       Z14, Z10, Z14
@@ -459,39 +483,39 @@ loop12:
 	VPMINSW      Z4, Z13, Z13
 	VPSHUFB      Z6, Z13, Z13
 	VORPS        Z13, Z12, Z12
-	VMOVUPS      Z12, 192(BX)(R10*4)
-	LEAQ         16(R8), R8
-	CMPQ         R8, R9
+	VMOVUPS      Z12, 192(DI)(R13*4)
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
 	JLE          loop12
 
 done11:
-	CMPQ         R8, DX
+	CMPQ         R11, SI
 	JGE          done13
-	SUBQ         R8, DX
-	MOVQ         $-1, R9
-	BZHIQ        DX, R9, R9
-	KMOVQ        R9, K1
-	VMOVDQU8.Z   (AX)(R8*1), K1, Z3
+	SUBQ         R11, SI
+	MOVQ         $-1, DX
+	BZHIQ        SI, DX, DX
+	KMOVQ        DX, K1
+	VMOVDQU8.Z   (AX)(R11*1), K1, Z3
 	VPMOVZXBD    X3, Z3
-	VMOVDQU8.Z   (CX)(R8*1), K1, Z4
+	VMOVDQU8.Z   (CX)(R11*1), K1, Z4
 	VPMOVZXBD    X4, Z4
 	VBROADCASTSS const_00000080<>+0(SB), Z5
 	VPSUBD       Z5, Z3, Z3
 	VBROADCASTSS const_00000080<>+0(SB), Z5
 	VPSUBD       Z5, Z4, Z4
-	VBROADCASTSS 12(DI), Z5
+	VBROADCASTSS 12(R9), Z5
 	VPMULLD      Z5, Z4, Z5
 	VPADDD       Z5, Z2, Z5
-	VBROADCASTSS 16(DI), Z6
+	VBROADCASTSS 16(R9), Z6
 	VPMULLD      Z6, Z3, Z6
 	VPADDD       Z6, Z2, Z6
-	VBROADCASTSS 20(DI), Z7
+	VBROADCASTSS 20(R9), Z7
 	VPMULLD      Z7, Z4, Z4
 	VPADDD       Z4, Z6, Z4
-	VBROADCASTSS 24(DI), Z6
+	VBROADCASTSS 24(R9), Z6
 	VPMULLD      Z6, Z3, Z3
 	VPADDD       Z3, Z2, Z2
-	MOVQ         DX, AX
+	MOVQ         SI, AX
 	SHLQ         $0x02, AX
 	MOVQ         $+0, CX
 	CMPQ         AX, $+0
@@ -499,12 +523,12 @@ done11:
 	MOVQ         $+16, AX
 	CMPQ         CX, $+16
 	CMOVQLT      CX, AX
-	MOVQ         R8, CX
+	MOVQ         R11, CX
 	SHLQ         $0x02, CX
-	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
+	MOVQ         $-1, DX
+	BZHIQ        AX, DX, AX
 	KMOVQ        AX, K1
-	VMOVDQU8.Z   (SI)(CX*1), K1, Z3
+	VMOVDQU8.Z   (R8)(CX*1), K1, Z3
 	VPMOVZXBD    X3, Z3
 	VPMAXSD      Z0, Z3, Z3
 	VPMULLD      Z1, Z3, Z3
@@ -532,8 +556,8 @@ done11:
 	VMOVUPS      table_69a0d7b396<>+0(SB), Z7
 	VPSHUFB      Z7, Z6, Z6
 	VORPS        Z6, Z3, Z3
-	VMOVDQU32    Z3, K1, (BX)(CX*4)
-	MOVQ         DX, AX
+	VMOVDQU32    Z3, K1, (DI)(CX*4)
+	MOVQ         SI, AX
 	SHLQ         $0x02, AX
 	LEAQ         -16(AX), AX
 	MOVQ         $+0, CX
@@ -542,13 +566,13 @@ done11:
 	MOVQ         $+16, AX
 	CMPQ         CX, $+16
 	CMOVQLT      CX, AX
-	MOVQ         R8, CX
+	MOVQ         R11, CX
 	SHLQ         $0x02, CX
 	LEAQ         16(CX), CX
-	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
+	MOVQ         $-1, DX
+	BZHIQ        AX, DX, AX
 	KMOVQ        AX, K1
-	VMOVDQU8.Z   (SI)(CX*1), K1, Z3
+	VMOVDQU8.Z   (R8)(CX*1), K1, Z3
 	VPMOVZXBD    X3, Z3
 	VPMAXSD      Z0, Z3, Z3
 	VPMULLD      Z1, Z3, Z3
@@ -576,8 +600,8 @@ done11:
 	VMOVUPS      table_69a0d7b396<>+0(SB), Z7
 	VPSHUFB      Z7, Z6, Z6
 	VORPS        Z6, Z3, Z3
-	VMOVDQU32    Z3, K1, (BX)(CX*4)
-	MOVQ         DX, AX
+	VMOVDQU32    Z3, K1, (DI)(CX*4)
+	MOVQ         SI, AX
 	SHLQ         $0x02, AX
 	LEAQ         -32(AX), AX
 	MOVQ         $+0, CX
@@ -586,13 +610,13 @@ done11:
 	MOVQ         $+16, AX
 	CMPQ         CX, $+16
 	CMOVQLT      CX, AX
-	MOVQ         R8, CX
+	MOVQ         R11, CX
 	SHLQ         $0x02, CX
 	LEAQ         32(CX), CX
-	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
+	MOVQ         $-1, DX
+	BZHIQ        AX, DX, AX
 	KMOVQ        AX, K1
-	VMOVDQU8.Z   (SI)(CX*1), K1, Z3
+	VMOVDQU8.Z   (R8)(CX*1), K1, Z3
 	VPMOVZXBD    X3, Z3
 	VPMAXSD      Z0, Z3, Z3
 	VPMULLD      Z1, Z3, Z3
@@ -620,21 +644,21 @@ done11:
 	VMOVUPS      table_69a0d7b396<>+0(SB), Z7
 	VPSHUFB      Z7, Z6, Z6
 	VORPS        Z6, Z3, Z3
-	VMOVDQU32    Z3, K1, (BX)(CX*4)
-	SHLQ         $0x02, DX
-	LEAQ         -48(DX), AX
+	VMOVDQU32    Z3, K1, (DI)(CX*4)
+	SHLQ         $0x02, SI
+	LEAQ         -48(SI), AX
 	MOVQ         $+0, CX
 	CMPQ         AX, $+0
 	CMOVQGT      AX, CX
 	MOVQ         $+16, AX
 	CMPQ         CX, $+16
 	CMOVQLT      CX, AX
-	SHLQ         $0x02, R8
-	LEAQ         48(R8), CX
+	SHLQ         $0x02, R11
+	LEAQ         48(R11), CX
 	MOVQ         $-1, DX
 	BZHIQ        AX, DX, AX
 	KMOVQ        AX, K1
-	VMOVDQU8.Z   (SI)(CX*1), K1, Z3
+	VMOVDQU8.Z   (R8)(CX*1), K1, Z3
 	VPMOVZXBD    X3, Z3
 	VPMAXSD      Z0, Z3, Z0
 	VPMULLD      Z1, Z0, Z0
@@ -662,30 +686,36 @@ done11:
 	VMOVUPS      table_69a0d7b396<>+0(SB), Z2
 	VPSHUFB      Z2, Z1, Z1
 	VORPS        Z1, Z0, Z0
-	VMOVDQU32    Z0, K1, (BX)(CX*4)
+	VMOVDQU32    Z0, K1, (DI)(CX*4)
 
 done13:
 done1:
 	VZEROUPPER
 	RET
 
-// func NV12ToRGBXAVX512(dst []uint8, y []uint8, cbcr []uint8, matrix []int32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·NV12ToRGBXAVX512(SB), NOSPLIT, $0-96
+// func NV12ToRGBXAVX512(dst []uint8, y []uint8, cbcr []uint8, matrix []int32, yAhead int, chromaAhead int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·NV12ToRGBXAVX512(SB), NOSPLIT, $0-112
 	MOVQ         cbcr_base+48(FP), AX
-	MOVQ         y_len+32(FP), CX
-	SHRQ         $0x01, CX
-	MOVQ         dst_base+0(FP), DX
-	MOVQ         y_base+24(FP), BX
-	MOVQ         matrix_base+72(FP), SI
-	VBROADCASTSS (SI), Z0
-	VBROADCASTSS 4(SI), Z1
-	VBROADCASTSS 8(SI), Z2
+	MOVQ         cbcr_base+48(FP), CX
+	MOVQ         chromaAhead+104(FP), DX
+	LEAQ         (CX)(DX*1), CX
+	MOVQ         y_len+32(FP), DX
+	SHRQ         $0x01, DX
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         y_base+24(FP), SI
+	MOVQ         matrix_base+72(FP), DI
+	MOVQ         y_base+24(FP), R8
+	MOVQ         yAhead+96(FP), R9
+	LEAQ         (R8)(R9*1), R8
+	VBROADCASTSS (DI), Z0
+	VBROADCASTSS 4(DI), Z1
+	VBROADCASTSS 8(DI), Z2
 	VPMULLD      Z1, Z0, Z3
 	VPSUBD       Z3, Z2, Z2
-	MOVQ         $+0, DI
-	LEAQ         -16(CX), R8
-	CMPQ         DI, R8
+	MOVQ         $+0, R9
+	LEAQ         -16(DX), R10
+	CMPQ         R9, R10
 	JGT          done1
 	VXORPS       X3, X3, X3
 	VBROADCASTSS const_00ff00ff<>+0(SB), Z4
@@ -697,26 +727,28 @@ TEXT ·NV12ToRGBXAVX512(SB), NOSPLIT, $0-96
 	VBROADCASTSS const_000000ff<>+0(SB), Z10
 
 loop2:
-	VPMOVZXWD    (AX)(DI*2), Z11
+	PREFETCHT0   (CX)(R9*2)
+	VPMOVZXWD    (AX)(R9*2), Z11
 	VANDPS       Z10, Z11, Z12
 	VPSRAD       $0x08, Z11, Z11
 	VPSUBD       Z8, Z12, Z12
 	VPSUBD       Z8, Z11, Z11
-	VBROADCASTSS 12(SI), Z13
+	VBROADCASTSS 12(DI), Z13
 	VPMULLD      Z13, Z11, Z13
 	VPADDD       Z13, Z2, Z13
-	VBROADCASTSS 16(SI), Z14
+	VBROADCASTSS 16(DI), Z14
 	VPMULLD      Z14, Z12, Z14
 	VPADDD       Z14, Z2, Z14
-	VBROADCASTSS 20(SI), Z15
+	VBROADCASTSS 20(DI), Z15
 	VPMULLD      Z15, Z11, Z11
 	VPADDD       Z11, Z14, Z11
-	VBROADCASTSS 24(SI), Z14
+	VBROADCASTSS 24(DI), Z14
 	VPMULLD      Z14, Z12, Z12
 	VPADDD       Z12, Z2, Z12
-	MOVQ         DI, R9
-	SHLQ         $0x01, R9
-	VPMOVZXBD    (BX)(R9*1), Z14
+	MOVQ         R9, R11
+	SHLQ         $0x01, R11
+	PREFETCHT0   (R8)(R11*1)
+	VPMOVZXBD    (SI)(R11*1), Z14
 	VPMAXSD      Z0, Z14, Z14
 	VPMULLD      Z1, Z14, Z14
 	VPERMD       Z13, Z5, Z15
@@ -734,10 +766,10 @@ loop2:
 	VPMINSW      Z4, Z15, Z15
 	VPSHUFB      Z9, Z15, Z15
 	VORPS        Z15, Z14, Z14
-	VMOVUPS      Z14, (DX)(R9*4)
-	MOVQ         DI, R9
-	SHLQ         $0x01, R9
-	VPMOVZXBD    16(BX)(R9*1), Z14
+	VMOVUPS      Z14, (BX)(R11*4)
+	MOVQ         R9, R11
+	SHLQ         $0x01, R11
+	VPMOVZXBD    16(SI)(R11*1), Z14
 	VPMAXSD      Z0, Z14, Z14
 	VPMULLD      Z1, Z14, Z14
 	VPERMD       Z13, Z6, Z13
@@ -755,19 +787,19 @@ loop2:
 	VPMINSW      Z4, Z11, Z11
 	VPSHUFB      Z9, Z11, Z11
 	VORPS        Z11, Z12, Z11
-	VMOVUPS      Z11, 64(DX)(R9*4)
-	LEAQ         16(DI), DI
-	CMPQ         DI, R8
+	VMOVUPS      Z11, 64(BX)(R11*4)
+	LEAQ         16(R9), R9
+	CMPQ         R9, R10
 	JLE          loop2
 
 done1:
-	CMPQ         DI, CX
+	CMPQ         R9, DX
 	JGE          done3
-	SUBQ         DI, CX
-	MOVQ         $-1, R8
-	BZHIQ        CX, R8, R8
-	KMOVQ        R8, K1
-	VMOVDQU16.Z  (AX)(DI*2), K1, Z3
+	SUBQ         R9, DX
+	MOVQ         $-1, CX
+	BZHIQ        DX, CX, CX
+	KMOVQ        CX, K1
+	VMOVDQU16.Z  (AX)(R9*2), K1, Z3
 	VPMOVZXWD    Y3, Z3
 	VBROADCASTSS const_000000ff<>+0(SB), Z4
 	VANDPS       Z4, Z3, Z4
@@ -776,32 +808,32 @@ done1:
 	VPSUBD       Z5, Z4, Z4
 	VBROADCASTSS const_00000080<>+0(SB), Z5
 	VPSUBD       Z5, Z3, Z3
-	VBROADCASTSS 12(SI), Z5
+	VBROADCASTSS 12(DI), Z5
 	VPMULLD      Z5, Z3, Z5
 	VPADDD       Z5, Z2, Z5
-	VBROADCASTSS 16(SI), Z6
+	VBROADCASTSS 16(DI), Z6
 	VPMULLD      Z6, Z4, Z6
 	VPADDD       Z6, Z2, Z6
-	VBROADCASTSS 20(SI), Z7
+	VBROADCASTSS 20(DI), Z7
 	VPMULLD      Z7, Z3, Z3
 	VPADDD       Z3, Z6, Z3
-	VBROADCASTSS 24(SI), Z6
+	VBROADCASTSS 24(DI), Z6
 	VPMULLD      Z6, Z4, Z4
 	VPADDD       Z4, Z2, Z2
-	MOVQ         CX, AX
+	MOVQ         DX, AX
 	SHLQ         $0x01, AX
-	MOVQ         $+0, SI
+	MOVQ         $+0, CX
 	CMPQ         AX, $+0
-	CMOVQGT      AX, SI
+	CMOVQGT      AX, CX
 	MOVQ         $+16, AX
-	CMPQ         SI, $+16
-	CMOVQLT      SI, AX
-	MOVQ         DI, SI
-	SHLQ         $0x01, SI
-	MOVQ         $-1, R8
-	BZHIQ        AX, R8, AX
+	CMPQ         CX, $+16
+	CMOVQLT      CX, AX
+	MOVQ         R9, CX
+	SHLQ         $0x01, CX
+	MOVQ         $-1, DI
+	BZHIQ        AX, DI, AX
 	KMOVQ        AX, K1
-	VMOVDQU8.Z   (BX)(SI*1), K1, Z4
+	VMOVDQU8.Z   (SI)(CX*1), K1, Z4
 	VPMOVZXBD    X4, Z4
 	VPMAXSD      Z0, Z4, Z4
 	VPMULLD      Z1, Z4, Z4
@@ -829,21 +861,21 @@ done1:
 	VMOVUPS      table_69a0d7b396<>+0(SB), Z7
 	VPSHUFB      Z7, Z6, Z6
 	VORPS        Z6, Z4, Z4
-	VMOVDQU32    Z4, K1, (DX)(SI*4)
-	SHLQ         $0x01, CX
-	LEAQ         -16(CX), AX
+	VMOVDQU32    Z4, K1, (BX)(CX*4)
+	SHLQ         $0x01, DX
+	LEAQ         -16(DX), AX
 	MOVQ         $+0, CX
 	CMPQ         AX, $+0
 	CMOVQGT      AX, CX
 	MOVQ         $+16, AX
 	CMPQ         CX, $+16
 	CMOVQLT      CX, AX
-	SHLQ         $0x01, DI
-	LEAQ         16(DI), CX
-	MOVQ         $-1, SI
-	BZHIQ        AX, SI, AX
+	SHLQ         $0x01, R9
+	LEAQ         16(R9), CX
+	MOVQ         $-1, DX
+	BZHIQ        AX, DX, AX
 	KMOVQ        AX, K1
-	VMOVDQU8.Z   (BX)(CX*1), K1, Z4
+	VMOVDQU8.Z   (SI)(CX*1), K1, Z4
 	VPMOVZXBD    X4, Z4
 	VPMAXSD      Z0, Z4, Z0
 	VPMULLD      Z1, Z0, Z0
@@ -871,22 +903,25 @@ done1:
 	VMOVUPS      table_69a0d7b396<>+0(SB), Z2
 	VPSHUFB      Z2, Z1, Z1
 	VORPS        Z1, Z0, Z0
-	VMOVDQU32    Z0, K1, (DX)(CX*4)
+	VMOVDQU32    Z0, K1, (BX)(CX*4)
 
 done3:
 	VZEROUPPER
 	RET
 
-// func NRGBAToRGBXAVX512(dst []uint8, src []uint8)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·NRGBAToRGBXAVX512(SB), NOSPLIT, $0-48
+// func NRGBAToRGBXAVX512(dst []uint8, src []uint8, ahead int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·NRGBAToRGBXAVX512(SB), NOSPLIT, $0-56
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
-	MOVQ         src_len+32(FP), DX
-	SHRQ         $0x02, DX
-	MOVQ         $+0, BX
-	LEAQ         -32(DX), SI
-	CMPQ         BX, SI
+	MOVQ         src_base+24(FP), DX
+	MOVQ         ahead+48(FP), BX
+	LEAQ         (DX)(BX*1), DX
+	MOVQ         src_len+32(FP), BX
+	SHRQ         $0x02, BX
+	MOVQ         $+0, SI
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
 	JGT          done1
 	VMOVUPS      table_f3b2686d06<>+0(SB), Z0
 	VBROADCASTSS const_ff00ff00<>+0(SB), Z1
@@ -894,49 +929,51 @@ TEXT ·NRGBAToRGBXAVX512(SB), NOSPLIT, $0-48
 	VMOVUPS      table_b6904d253b<>+0(SB), Z3
 
 loop2:
-	VMOVUPS (CX)(BX*4), Z4
-	VPSHUFB Z3, Z4, Z5
-	VPSHUFB Z0, Z4, Z6
-	VPMULLW Z5, Z6, Z6
-	VPSRLW  $0x08, Z6, Z7
-	VPADDW  Z7, Z6, Z7
-	VPSRLW  $0x07, Z7, Z7
-	VPADDW  Z7, Z6, Z6
-	VPSHUFB Z2, Z4, Z4
-	VPMULLW Z5, Z4, Z4
-	VPSRLW  $0x08, Z4, Z5
-	VPADDW  Z5, Z4, Z5
-	VPSRLW  $0x07, Z5, Z5
-	VPADDW  Z5, Z4, Z4
-	VPSRLW  $0x08, Z6, Z5
-	VANDPS  Z1, Z4, Z4
-	VORPS   Z4, Z5, Z4
-	VMOVUPS Z4, (AX)(BX*4)
-	VMOVUPS 64(CX)(BX*4), Z4
-	VPSHUFB Z3, Z4, Z5
-	VPSHUFB Z0, Z4, Z6
-	VPMULLW Z5, Z6, Z6
-	VPSRLW  $0x08, Z6, Z7
-	VPADDW  Z7, Z6, Z7
-	VPSRLW  $0x07, Z7, Z7
-	VPADDW  Z7, Z6, Z6
-	VPSHUFB Z2, Z4, Z4
-	VPMULLW Z5, Z4, Z4
-	VPSRLW  $0x08, Z4, Z5
-	VPADDW  Z5, Z4, Z5
-	VPSRLW  $0x07, Z5, Z5
-	VPADDW  Z5, Z4, Z4
-	VPSRLW  $0x08, Z6, Z5
-	VANDPS  Z1, Z4, Z4
-	VORPS   Z4, Z5, Z4
-	VMOVUPS Z4, 64(AX)(BX*4)
-	LEAQ    32(BX), BX
-	CMPQ    BX, SI
-	JLE     loop2
+	PREFETCHT0 (DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z4
+	VPSHUFB    Z3, Z4, Z5
+	VPSHUFB    Z0, Z4, Z6
+	VPMULLW    Z5, Z6, Z6
+	VPSRLW     $0x08, Z6, Z7
+	VPADDW     Z7, Z6, Z7
+	VPSRLW     $0x07, Z7, Z7
+	VPADDW     Z7, Z6, Z6
+	VPSHUFB    Z2, Z4, Z4
+	VPMULLW    Z5, Z4, Z4
+	VPSRLW     $0x08, Z4, Z5
+	VPADDW     Z5, Z4, Z5
+	VPSRLW     $0x07, Z5, Z5
+	VPADDW     Z5, Z4, Z4
+	VPSRLW     $0x08, Z6, Z5
+	VANDPS     Z1, Z4, Z4
+	VORPS      Z4, Z5, Z4
+	VMOVUPS    Z4, (AX)(SI*4)
+	PREFETCHT0 64(DX)(SI*4)
+	VMOVUPS    64(CX)(SI*4), Z4
+	VPSHUFB    Z3, Z4, Z5
+	VPSHUFB    Z0, Z4, Z6
+	VPMULLW    Z5, Z6, Z6
+	VPSRLW     $0x08, Z6, Z7
+	VPADDW     Z7, Z6, Z7
+	VPSRLW     $0x07, Z7, Z7
+	VPADDW     Z7, Z6, Z6
+	VPSHUFB    Z2, Z4, Z4
+	VPMULLW    Z5, Z4, Z4
+	VPSRLW     $0x08, Z4, Z5
+	VPADDW     Z5, Z4, Z5
+	VPSRLW     $0x07, Z5, Z5
+	VPADDW     Z5, Z4, Z4
+	VPSRLW     $0x08, Z6, Z5
+	VANDPS     Z1, Z4, Z4
+	VORPS      Z4, Z5, Z4
+	VMOVUPS    Z4, 64(AX)(SI*4)
+	LEAQ       32(SI), SI
+	CMPQ       SI, DI
+	JLE        loop2
 
 done1:
-	LEAQ         -16(DX), SI
-	CMPQ         BX, SI
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
 	JGT          done3
 	VMOVUPS      table_f3b2686d06<>+0(SB), Z0
 	VBROADCASTSS const_ff00ff00<>+0(SB), Z1
@@ -944,36 +981,37 @@ done1:
 	VMOVUPS      table_b6904d253b<>+0(SB), Z3
 
 loop4:
-	VMOVUPS (CX)(BX*4), Z4
-	VPSHUFB Z3, Z4, Z5
-	VPSHUFB Z0, Z4, Z6
-	VPMULLW Z5, Z6, Z6
-	VPSRLW  $0x08, Z6, Z7
-	VPADDW  Z7, Z6, Z7
-	VPSRLW  $0x07, Z7, Z7
-	VPADDW  Z7, Z6, Z6
-	VPSHUFB Z2, Z4, Z4
-	VPMULLW Z5, Z4, Z4
-	VPSRLW  $0x08, Z4, Z5
-	VPADDW  Z5, Z4, Z5
-	VPSRLW  $0x07, Z5, Z5
-	VPADDW  Z5, Z4, Z4
-	VPSRLW  $0x08, Z6, Z5
-	VANDPS  Z1, Z4, Z4
-	VORPS   Z4, Z5, Z4
-	VMOVUPS Z4, (AX)(BX*4)
-	LEAQ    16(BX), BX
-	CMPQ    BX, SI
-	JLE     loop4
+	PREFETCHT0 (DX)(SI*4)
+	VMOVUPS    (CX)(SI*4), Z4
+	VPSHUFB    Z3, Z4, Z5
+	VPSHUFB    Z0, Z4, Z6
+	VPMULLW    Z5, Z6, Z6
+	VPSRLW     $0x08, Z6, Z7
+	VPADDW     Z7, Z6, Z7
+	VPSRLW     $0x07, Z7, Z7
+	VPADDW     Z7, Z6, Z6
+	VPSHUFB    Z2, Z4, Z4
+	VPMULLW    Z5, Z4, Z4
+	VPSRLW     $0x08, Z4, Z5
+	VPADDW     Z5, Z4, Z5
+	VPSRLW     $0x07, Z5, Z5
+	VPADDW     Z5, Z4, Z4
+	VPSRLW     $0x08, Z6, Z5
+	VANDPS     Z1, Z4, Z4
+	VORPS      Z4, Z5, Z4
+	VMOVUPS    Z4, (AX)(SI*4)
+	LEAQ       16(SI), SI
+	CMPQ       SI, DI
+	JLE        loop4
 
 done3:
-	CMPQ         BX, DX
+	CMPQ         SI, BX
 	JGE          done5
-	SUBQ         BX, DX
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
+	SUBQ         SI, BX
+	MOVQ         $-1, DX
+	BZHIQ        BX, DX, DX
 	KMOVQ        DX, K1
-	VMOVDQU32.Z  (CX)(BX*4), K1, Z0
+	VMOVDQU32.Z  (CX)(SI*4), K1, Z0
 	VMOVUPS      table_b6904d253b<>+0(SB), Z1
 	VPSHUFB      Z1, Z0, Z1
 	VMOVUPS      table_f3b2686d06<>+0(SB), Z2
@@ -994,7 +1032,7 @@ done3:
 	VBROADCASTSS const_ff00ff00<>+0(SB), Z2
 	VANDPS       Z2, Z0, Z0
 	VORPS        Z0, Z1, Z0
-	VMOVDQU32    Z0, K1, (AX)(BX*4)
+	VMOVDQU32    Z0, K1, (AX)(SI*4)
 
 done5:
 	VZEROUPPER

@@ -5,69 +5,84 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func YCbCrToRGBXNEON(dst, y, cb, cr []uint8, shift int, matrix []int32)
-TEXT ·YCbCrToRGBXNEON(SB), NOSPLIT, $0-128
+// func YCbCrToRGBXNEON(dst, y, cb, cr []uint8, shift int, matrix []int32, yAhead, chromaAhead int)
+TEXT ·YCbCrToRGBXNEON(SB), NOSPLIT, $0-144
 	MOVD  cb_base+48(FP), R0
 	MOVD  cr_base+72(FP), R1
-	MOVD  shift+96(FP), R2
-	CMP   $1, R2
+	MOVD  cb_base+48(FP), R2
+	MOVD  chromaAhead+136(FP), R3
+	ADD   R3<<0, R2, R2
+	MOVD  cr_base+72(FP), R3
+	MOVD  chromaAhead+136(FP), R4
+	ADD   R4<<0, R3, R3
+	MOVD  shift+96(FP), R4
+	CMP   $1, R4
 	BGT   done2
-	CMP   $0, R2
+	CMP   $0, R4
 	BGT   done4
-	MOVD  cb_len+56(FP), R2
-	MOVD  dst_base+0(FP), R3
-	MOVD  y_base+24(FP), R4
-	MOVD  matrix_base+104(FP), R5
-	VLD1R (R5), [V0.S4]
-	ADD   $4, R5, R6
-	VLD1R (R6), [V1.S4]
-	ADD   $8, R5, R6
-	VLD1R (R6), [V2.S4]
+	MOVD  cb_len+56(FP), R4
+	MOVD  dst_base+0(FP), R5
+	MOVD  y_base+24(FP), R6
+	MOVD  matrix_base+104(FP), R7
+	MOVD  y_base+24(FP), R8
+	MOVD  yAhead+128(FP), R9
+	ADD   R9<<0, R8, R8
+	VLD1R (R7), [V0.S4]
+	ADD   $4, R7, R9
+	VLD1R (R9), [V1.S4]
+	ADD   $8, R7, R9
+	VLD1R (R9), [V2.S4]
 	WORD  $0x4ea19c03 // mul v3.4s, v0.4s, v1.4s
 	WORD  $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
-	MOVD  $0, R6
-	SUB   $4, R2, R7
-	CMP   R7, R6
+	MOVD  $0, R9
+	SUB   $4, R4, R10
+	CMP   R10, R9
 	BGT   done5
 	VMOVI $0, V3.B16
-	MOVD  $table_81b0006182<>(SB), R8
-	FMOVQ (R8), F4
-	MOVD  $table_0b02619223<>(SB), R8
-	FMOVQ (R8), F5
-	MOVD  $table_d37a4c2900<>(SB), R8
-	FMOVQ (R8), F6
-	MOVD  $table_6bdad5a21e<>(SB), R8
-	FMOVQ (R8), F7
+	MOVD  $table_81b0006182<>(SB), R11
+	FMOVQ (R11), F4
+	MOVD  $table_0b02619223<>(SB), R11
+	FMOVQ (R11), F5
+	MOVD  $table_d37a4c2900<>(SB), R11
+	FMOVQ (R11), F6
+	MOVD  $table_6bdad5a21e<>(SB), R11
+	FMOVQ (R11), F7
 
 loop6:
-	ADD   R6<<0, R0, R8
-	FMOVS 0(R8), F8
+	ADD   R9<<0, R2, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R9<<0, R3, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R9<<0, R0, R11
+	FMOVS 0(R11), F8
 	WORD  $0x2f08a508 // uxtl v8.8h, v8.8b
 	WORD  $0x2f10a508 // uxtl v8.4s, v8.4h
-	ADD   R6<<0, R1, R8
-	FMOVS 0(R8), F9
+	ADD   R9<<0, R1, R11
+	FMOVS 0(R11), F9
 	WORD  $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD  $0x2f10a529 // uxtl v9.4s, v9.4h
 	WORD  $0x6ea48508 // sub v8.4s, v8.4s, v4.4s
 	WORD  $0x6ea48529 // sub v9.4s, v9.4s, v4.4s
-	ADD   $12, R5, R8
-	VLD1R (R8), [V10.S4]
+	ADD   $12, R7, R11
+	VLD1R (R11), [V10.S4]
 	WORD  $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
 	WORD  $0x4eaa844a // add v10.4s, v2.4s, v10.4s
-	ADD   $16, R5, R8
-	VLD1R (R8), [V11.S4]
+	ADD   $16, R7, R11
+	VLD1R (R11), [V11.S4]
 	WORD  $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
 	WORD  $0x4eab844b // add v11.4s, v2.4s, v11.4s
-	ADD   $20, R5, R8
-	VLD1R (R8), [V12.S4]
+	ADD   $20, R7, R11
+	VLD1R (R11), [V12.S4]
 	WORD  $0x4eac9d29 // mul v9.4s, v9.4s, v12.4s
 	WORD  $0x4ea98569 // add v9.4s, v11.4s, v9.4s
-	ADD   $24, R5, R8
-	VLD1R (R8), [V11.S4]
+	ADD   $24, R7, R11
+	VLD1R (R11), [V11.S4]
 	WORD  $0x4eab9d08 // mul v8.4s, v8.4s, v11.4s
 	WORD  $0x4ea88448 // add v8.4s, v2.4s, v8.4s
-	ADD   R6<<0, R4, R8
-	FMOVS 0(R8), F11
+	ADD   R9<<0, R8, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R9<<0, R6, R11
+	FMOVS 0(R11), F11
 	WORD  $0x2f08a56b // uxtl v11.8h, v11.8b
 	WORD  $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD  $0x4ea0656b // smax v11.4s, v11.4s, v0.4s
@@ -84,30 +99,30 @@ loop6:
 	WORD  $0x4e656d29 // smin v9.8h, v9.8h, v5.8h
 	WORD  $0x4e070129 // tbl v9.16b, {v9.16b}, v7.16b
 	WORD  $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
-	ADD   R6<<2, R3, R8
-	FMOVQ F8, 0(R8)
-	ADD   $4, R6, R6
-	CMP   R7, R6
+	ADD   R9<<2, R5, R11
+	FMOVQ F8, 0(R11)
+	ADD   $4, R9, R9
+	CMP   R10, R9
 	BLE   loop6
 
 done5:
-	CMP   R2, R6
+	CMP   R4, R9
 	BGE   done7
-	SUB   R6, R2, R2
+	SUB   R9, R4, R2
 	VMOVI $0, V3.B16
-	ADD   R6<<0, R0, R0
+	ADD   R9<<0, R0, R0
 	TST   $1, R2
 	BEQ   done8
-	AND   $-2, R2, R7
-	ADD   R7<<0, R0, R7
-	MOVBU 0(R7), R7
-	FMOVS R7, F3
+	AND   $-2, R2, R3
+	ADD   R3<<0, R0, R3
+	MOVBU 0(R3), R3
+	FMOVS R3, F3
 
 done8:
 	TST   $2, R2
 	BEQ   done9
-	AND   $-4, R2, R7
-	ADD   R7<<0, R0, R0
+	AND   $-4, R2, R3
+	ADD   R3<<0, R0, R0
 	MOVHU 0(R0), R0
 	FMOVS R0, F4
 	VMOVI $0, V5.B16
@@ -118,7 +133,7 @@ done9:
 	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
 	VMOVI $0, V4.B16
-	ADD   R6<<0, R1, R0
+	ADD   R9<<0, R1, R0
 	TST   $1, R2
 	BEQ   done10
 	AND   $-2, R2, R1
@@ -146,19 +161,19 @@ done11:
 	MOVD  $table_81b0006182<>(SB), R0
 	FMOVQ (R0), F5
 	WORD  $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
-	ADD   $12, R5, R0
+	ADD   $12, R7, R0
 	VLD1R (R0), [V5.S4]
 	WORD  $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	WORD  $0x4ea58445 // add v5.4s, v2.4s, v5.4s
-	ADD   $16, R5, R0
+	ADD   $16, R7, R0
 	VLD1R (R0), [V6.S4]
 	WORD  $0x4ea69c66 // mul v6.4s, v3.4s, v6.4s
 	WORD  $0x4ea68446 // add v6.4s, v2.4s, v6.4s
-	ADD   $20, R5, R0
+	ADD   $20, R7, R0
 	VLD1R (R0), [V7.S4]
 	WORD  $0x4ea79c84 // mul v4.4s, v4.4s, v7.4s
 	WORD  $0x4ea484c4 // add v4.4s, v6.4s, v4.4s
-	ADD   $24, R5, R0
+	ADD   $24, R7, R0
 	VLD1R (R0), [V6.S4]
 	WORD  $0x4ea69c63 // mul v3.4s, v3.4s, v6.4s
 	WORD  $0x4ea38442 // add v2.4s, v2.4s, v3.4s
@@ -169,7 +184,7 @@ done11:
 	CMP   $4, R0
 	CSEL  LT, R0, R1, R0
 	VMOVI $0, V3.B16
-	ADD   R6<<0, R4, R1
+	ADD   R9<<0, R6, R1
 	TST   $1, R0
 	BEQ   done12
 	AND   $-2, R0, R2
@@ -220,7 +235,7 @@ done14:
 	FMOVQ (R1), F2
 	WORD  $0x4e020021 // tbl v1.16b, {v1.16b}, v2.16b
 	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	ADD   R6<<2, R3, R1
+	ADD   R9<<2, R5, R1
 	TST   $4, R0
 	BEQ   done15
 	FMOVQ F0, 0(R1)
@@ -244,61 +259,70 @@ done7:
 	JMP   done3
 
 done4:
-	MOVD  cb_len+56(FP), R2
-	MOVD  dst_base+0(FP), R3
-	MOVD  y_base+24(FP), R4
-	MOVD  matrix_base+104(FP), R5
-	VLD1R (R5), [V0.S4]
-	ADD   $4, R5, R6
-	VLD1R (R6), [V1.S4]
-	ADD   $8, R5, R6
-	VLD1R (R6), [V2.S4]
+	MOVD  cb_len+56(FP), R4
+	MOVD  dst_base+0(FP), R5
+	MOVD  y_base+24(FP), R6
+	MOVD  matrix_base+104(FP), R7
+	MOVD  y_base+24(FP), R8
+	MOVD  yAhead+128(FP), R9
+	ADD   R9<<0, R8, R8
+	VLD1R (R7), [V0.S4]
+	ADD   $4, R7, R9
+	VLD1R (R9), [V1.S4]
+	ADD   $8, R7, R9
+	VLD1R (R9), [V2.S4]
 	WORD  $0x4ea19c03 // mul v3.4s, v0.4s, v1.4s
 	WORD  $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
-	MOVD  $0, R6
-	SUB   $4, R2, R7
-	CMP   R7, R6
+	MOVD  $0, R9
+	SUB   $4, R4, R10
+	CMP   R10, R9
 	BGT   done18
 	VMOVI $0, V3.B16
-	MOVD  $table_0b02619223<>(SB), R8
-	FMOVQ (R8), F4
-	MOVD  $table_d37a4c2900<>(SB), R8
-	FMOVQ (R8), F5
-	MOVD  $table_81b0006182<>(SB), R8
-	FMOVQ (R8), F6
-	MOVD  $table_6bdad5a21e<>(SB), R8
-	FMOVQ (R8), F7
+	MOVD  $table_0b02619223<>(SB), R11
+	FMOVQ (R11), F4
+	MOVD  $table_d37a4c2900<>(SB), R11
+	FMOVQ (R11), F5
+	MOVD  $table_81b0006182<>(SB), R11
+	FMOVQ (R11), F6
+	MOVD  $table_6bdad5a21e<>(SB), R11
+	FMOVQ (R11), F7
 
 loop19:
-	ADD   R6<<0, R0, R8
-	FMOVS 0(R8), F8
+	ADD   R9<<0, R2, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R9<<0, R3, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R9<<0, R0, R11
+	FMOVS 0(R11), F8
 	WORD  $0x2f08a508 // uxtl v8.8h, v8.8b
 	WORD  $0x2f10a508 // uxtl v8.4s, v8.4h
-	ADD   R6<<0, R1, R8
-	FMOVS 0(R8), F9
+	ADD   R9<<0, R1, R11
+	FMOVS 0(R11), F9
 	WORD  $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD  $0x2f10a529 // uxtl v9.4s, v9.4h
 	WORD  $0x6ea68508 // sub v8.4s, v8.4s, v6.4s
 	WORD  $0x6ea68529 // sub v9.4s, v9.4s, v6.4s
-	ADD   $12, R5, R8
-	VLD1R (R8), [V10.S4]
+	ADD   $12, R7, R11
+	VLD1R (R11), [V10.S4]
 	WORD  $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
 	WORD  $0x4eaa844a // add v10.4s, v2.4s, v10.4s
-	ADD   $16, R5, R8
-	VLD1R (R8), [V11.S4]
+	ADD   $16, R7, R11
+	VLD1R (R11), [V11.S4]
 	WORD  $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
 	WORD  $0x4eab844b // add v11.4s, v2.4s, v11.4s
-	ADD   $20, R5, R8
-	VLD1R (R8), [V12.S4]
+	ADD   $20, R7, R11
+	VLD1R (R11), [V12.S4]
 	WORD  $0x4eac9d29 // mul v9.4s, v9.4s, v12.4s
 	WORD  $0x4ea98569 // add v9.4s, v11.4s, v9.4s
-	ADD   $24, R5, R8
-	VLD1R (R8), [V11.S4]
+	ADD   $24, R7, R11
+	VLD1R (R11), [V11.S4]
 	WORD  $0x4eab9d08 // mul v8.4s, v8.4s, v11.4s
 	WORD  $0x4ea88448 // add v8.4s, v2.4s, v8.4s
-	LSL   $1, R6, R8
-	ADD   R8<<0, R4, R9
-	FMOVS 0(R9), F11
+	LSL   $1, R9, R11
+	ADD   R11<<0, R8, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R11<<0, R6, R12
+	FMOVS 0(R12), F11
 	WORD  $0x2f08a56b // uxtl v11.8h, v11.8b
 	WORD  $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD  $0x4ea0656b // smax v11.4s, v11.4s, v0.4s
@@ -318,11 +342,11 @@ loop19:
 	WORD  $0x4e646d8c // smin v12.8h, v12.8h, v4.8h
 	WORD  $0x4e07018c // tbl v12.16b, {v12.16b}, v7.16b
 	WORD  $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
-	ADD   R8<<2, R3, R8
-	FMOVQ F11, 0(R8)
-	LSL   $1, R6, R8
-	ADD   R8<<0, R4, R9
-	FMOVS 4(R9), F11
+	ADD   R11<<2, R5, R11
+	FMOVQ F11, 0(R11)
+	LSL   $1, R9, R11
+	ADD   R11<<0, R6, R12
+	FMOVS 4(R12), F11
 	WORD  $0x2f08a56b // uxtl v11.8h, v11.8b
 	WORD  $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD  $0x4ea0656b // smax v11.4s, v11.4s, v0.4s
@@ -342,30 +366,30 @@ loop19:
 	WORD  $0x4e646d29 // smin v9.8h, v9.8h, v4.8h
 	WORD  $0x4e070129 // tbl v9.16b, {v9.16b}, v7.16b
 	WORD  $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
-	ADD   R8<<2, R3, R8
-	FMOVQ F8, 16(R8)
-	ADD   $4, R6, R6
-	CMP   R7, R6
+	ADD   R11<<2, R5, R11
+	FMOVQ F8, 16(R11)
+	ADD   $4, R9, R9
+	CMP   R10, R9
 	BLE   loop19
 
 done18:
-	CMP   R2, R6
+	CMP   R4, R9
 	BGE   done20
-	SUB   R6, R2, R2
+	SUB   R9, R4, R2
 	VMOVI $0, V3.B16
-	ADD   R6<<0, R0, R0
+	ADD   R9<<0, R0, R0
 	TST   $1, R2
 	BEQ   done21
-	AND   $-2, R2, R7
-	ADD   R7<<0, R0, R7
-	MOVBU 0(R7), R7
-	FMOVS R7, F3
+	AND   $-2, R2, R3
+	ADD   R3<<0, R0, R3
+	MOVBU 0(R3), R3
+	FMOVS R3, F3
 
 done21:
 	TST   $2, R2
 	BEQ   done22
-	AND   $-4, R2, R7
-	ADD   R7<<0, R0, R0
+	AND   $-4, R2, R3
+	ADD   R3<<0, R0, R0
 	MOVHU 0(R0), R0
 	FMOVS R0, F4
 	VMOVI $0, V5.B16
@@ -376,7 +400,7 @@ done22:
 	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
 	VMOVI $0, V4.B16
-	ADD   R6<<0, R1, R0
+	ADD   R9<<0, R1, R0
 	TST   $1, R2
 	BEQ   done23
 	AND   $-2, R2, R1
@@ -404,19 +428,19 @@ done24:
 	MOVD  $table_81b0006182<>(SB), R0
 	FMOVQ (R0), F5
 	WORD  $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
-	ADD   $12, R5, R0
+	ADD   $12, R7, R0
 	VLD1R (R0), [V5.S4]
 	WORD  $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	WORD  $0x4ea58445 // add v5.4s, v2.4s, v5.4s
-	ADD   $16, R5, R0
+	ADD   $16, R7, R0
 	VLD1R (R0), [V6.S4]
 	WORD  $0x4ea69c66 // mul v6.4s, v3.4s, v6.4s
 	WORD  $0x4ea68446 // add v6.4s, v2.4s, v6.4s
-	ADD   $20, R5, R0
+	ADD   $20, R7, R0
 	VLD1R (R0), [V7.S4]
 	WORD  $0x4ea79c84 // mul v4.4s, v4.4s, v7.4s
 	WORD  $0x4ea484c4 // add v4.4s, v6.4s, v4.4s
-	ADD   $24, R5, R0
+	ADD   $24, R7, R0
 	VLD1R (R0), [V6.S4]
 	WORD  $0x4ea69c63 // mul v3.4s, v3.4s, v6.4s
 	WORD  $0x4ea38442 // add v2.4s, v2.4s, v3.4s
@@ -427,23 +451,23 @@ done24:
 	MOVD  $4, R1
 	CMP   $4, R0
 	CSEL  LT, R0, R1, R0
-	LSL   $1, R6, R1
+	LSL   $1, R9, R1
 	VMOVI $0, V3.B16
-	ADD   R1<<0, R4, R5
+	ADD   R1<<0, R6, R3
 	TST   $1, R0
 	BEQ   done25
-	AND   $-2, R0, R7
-	ADD   R7<<0, R5, R7
-	MOVBU 0(R7), R7
-	FMOVS R7, F3
+	AND   $-2, R0, R4
+	ADD   R4<<0, R3, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F3
 
 done25:
 	TST   $2, R0
 	BEQ   done26
-	AND   $-4, R0, R7
-	ADD   R7<<0, R5, R7
-	MOVHU 0(R7), R7
-	FMOVS R7, F6
+	AND   $-4, R0, R4
+	ADD   R4<<0, R3, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F6
 	VMOVI $0, V7.B16
 	WORD  $0x6e0370e3 // ext v3.16b, v7.16b, v3.16b, #14
 	WORD  $0x4ea31cc3 // orr v3.16b, v6.16b, v3.16b
@@ -451,7 +475,7 @@ done25:
 done26:
 	TST   $4, R0
 	BEQ   done27
-	FMOVS 0(R5), F3
+	FMOVS 0(R3), F3
 
 done27:
 	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
@@ -465,25 +489,25 @@ done27:
 	WORD  $0x4e823848 // zip1 v8.4s, v2.4s, v2.4s
 	WORD  $0x4ea88463 // add v3.4s, v3.4s, v8.4s
 	WORD  $0x6f3004c6 // ushr v6.4s, v6.4s, #16
-	MOVD  $table_d37a4c2900<>(SB), R5
-	FMOVQ (R5), F8
+	MOVD  $table_d37a4c2900<>(SB), R3
+	FMOVQ (R3), F8
 	WORD  $0x4e281c63 // and v3.16b, v3.16b, v8.16b
 	WORD  $0x4ea31cc3 // orr v3.16b, v6.16b, v3.16b
 	VMOVI $0, V6.B16
 	WORD  $0x4e666463 // smax v3.8h, v3.8h, v6.8h
-	MOVD  $table_0b02619223<>(SB), R5
-	FMOVQ (R5), F6
+	MOVD  $table_0b02619223<>(SB), R3
+	FMOVQ (R3), F6
 	WORD  $0x4e666c63 // smin v3.8h, v3.8h, v6.8h
 	VMOVI $0, V6.B16
 	WORD  $0x4e6664e6 // smax v6.8h, v7.8h, v6.8h
-	MOVD  $table_0b02619223<>(SB), R5
-	FMOVQ (R5), F7
+	MOVD  $table_0b02619223<>(SB), R3
+	FMOVQ (R3), F7
 	WORD  $0x4e676cc6 // smin v6.8h, v6.8h, v7.8h
-	MOVD  $table_6bdad5a21e<>(SB), R5
-	FMOVQ (R5), F7
+	MOVD  $table_6bdad5a21e<>(SB), R3
+	FMOVQ (R3), F7
 	WORD  $0x4e0700c6 // tbl v6.16b, {v6.16b}, v7.16b
 	WORD  $0x4ea61c63 // orr v3.16b, v3.16b, v6.16b
-	ADD   R1<<2, R3, R1
+	ADD   R1<<2, R5, R1
 	TST   $4, R0
 	BEQ   done28
 	FMOVQ F3, 0(R1)
@@ -510,24 +534,24 @@ done30:
 	MOVD  $4, R1
 	CMP   $4, R0
 	CSEL  LT, R0, R1, R0
-	LSL   $1, R6, R1
+	LSL   $1, R9, R1
 	ADD   $4, R1, R1
 	VMOVI $0, V3.B16
-	ADD   R1<<0, R4, R2
+	ADD   R1<<0, R6, R2
 	TST   $1, R0
 	BEQ   done31
-	AND   $-2, R0, R4
-	ADD   R4<<0, R2, R4
-	MOVBU 0(R4), R4
-	FMOVS R4, F3
+	AND   $-2, R0, R3
+	ADD   R3<<0, R2, R3
+	MOVBU 0(R3), R3
+	FMOVS R3, F3
 
 done31:
 	TST   $2, R0
 	BEQ   done32
-	AND   $-4, R0, R4
-	ADD   R4<<0, R2, R4
-	MOVHU 0(R4), R4
-	FMOVS R4, F6
+	AND   $-4, R0, R3
+	ADD   R3<<0, R2, R3
+	MOVHU 0(R3), R3
+	FMOVS R3, F6
 	VMOVI $0, V7.B16
 	WORD  $0x6e0370e3 // ext v3.16b, v7.16b, v3.16b, #14
 	WORD  $0x4ea31cc3 // orr v3.16b, v6.16b, v3.16b
@@ -567,7 +591,7 @@ done33:
 	FMOVQ (R2), F2
 	WORD  $0x4e020021 // tbl v1.16b, {v1.16b}, v2.16b
 	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	ADD   R1<<2, R3, R1
+	ADD   R1<<2, R5, R1
 	TST   $4, R0
 	BEQ   done34
 	FMOVQ F0, 0(R1)
@@ -593,61 +617,70 @@ done3:
 	JMP   done1
 
 done2:
-	MOVD  cb_len+56(FP), R2
-	MOVD  dst_base+0(FP), R3
-	MOVD  y_base+24(FP), R4
-	MOVD  matrix_base+104(FP), R5
-	VLD1R (R5), [V0.S4]
-	ADD   $4, R5, R6
-	VLD1R (R6), [V1.S4]
-	ADD   $8, R5, R6
-	VLD1R (R6), [V2.S4]
+	MOVD  cb_len+56(FP), R4
+	MOVD  dst_base+0(FP), R5
+	MOVD  y_base+24(FP), R6
+	MOVD  matrix_base+104(FP), R7
+	MOVD  y_base+24(FP), R8
+	MOVD  yAhead+128(FP), R9
+	ADD   R9<<0, R8, R8
+	VLD1R (R7), [V0.S4]
+	ADD   $4, R7, R9
+	VLD1R (R9), [V1.S4]
+	ADD   $8, R7, R9
+	VLD1R (R9), [V2.S4]
 	WORD  $0x4ea19c03 // mul v3.4s, v0.4s, v1.4s
 	WORD  $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
-	MOVD  $0, R6
-	SUB   $4, R2, R7
-	CMP   R7, R6
+	MOVD  $0, R9
+	SUB   $4, R4, R10
+	CMP   R10, R9
 	BGT   done37
 	VMOVI $0, V3.B16
-	MOVD  $table_0b02619223<>(SB), R8
-	FMOVQ (R8), F4
-	MOVD  $table_d37a4c2900<>(SB), R8
-	FMOVQ (R8), F5
-	MOVD  $table_6bdad5a21e<>(SB), R8
-	FMOVQ (R8), F6
-	MOVD  $table_81b0006182<>(SB), R8
-	FMOVQ (R8), F7
+	MOVD  $table_0b02619223<>(SB), R11
+	FMOVQ (R11), F4
+	MOVD  $table_d37a4c2900<>(SB), R11
+	FMOVQ (R11), F5
+	MOVD  $table_6bdad5a21e<>(SB), R11
+	FMOVQ (R11), F6
+	MOVD  $table_81b0006182<>(SB), R11
+	FMOVQ (R11), F7
 
 loop38:
-	ADD   R6<<0, R0, R8
-	FMOVS 0(R8), F8
+	ADD   R9<<0, R2, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R9<<0, R3, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R9<<0, R0, R11
+	FMOVS 0(R11), F8
 	WORD  $0x2f08a508 // uxtl v8.8h, v8.8b
 	WORD  $0x2f10a508 // uxtl v8.4s, v8.4h
-	ADD   R6<<0, R1, R8
-	FMOVS 0(R8), F9
+	ADD   R9<<0, R1, R11
+	FMOVS 0(R11), F9
 	WORD  $0x2f08a529 // uxtl v9.8h, v9.8b
 	WORD  $0x2f10a529 // uxtl v9.4s, v9.4h
 	WORD  $0x6ea78508 // sub v8.4s, v8.4s, v7.4s
 	WORD  $0x6ea78529 // sub v9.4s, v9.4s, v7.4s
-	ADD   $12, R5, R8
-	VLD1R (R8), [V10.S4]
+	ADD   $12, R7, R11
+	VLD1R (R11), [V10.S4]
 	WORD  $0x4eaa9d2a // mul v10.4s, v9.4s, v10.4s
 	WORD  $0x4eaa844a // add v10.4s, v2.4s, v10.4s
-	ADD   $16, R5, R8
-	VLD1R (R8), [V11.S4]
+	ADD   $16, R7, R11
+	VLD1R (R11), [V11.S4]
 	WORD  $0x4eab9d0b // mul v11.4s, v8.4s, v11.4s
 	WORD  $0x4eab844b // add v11.4s, v2.4s, v11.4s
-	ADD   $20, R5, R8
-	VLD1R (R8), [V12.S4]
+	ADD   $20, R7, R11
+	VLD1R (R11), [V12.S4]
 	WORD  $0x4eac9d29 // mul v9.4s, v9.4s, v12.4s
 	WORD  $0x4ea98569 // add v9.4s, v11.4s, v9.4s
-	ADD   $24, R5, R8
-	VLD1R (R8), [V11.S4]
+	ADD   $24, R7, R11
+	VLD1R (R11), [V11.S4]
 	WORD  $0x4eab9d08 // mul v8.4s, v8.4s, v11.4s
 	WORD  $0x4ea88448 // add v8.4s, v2.4s, v8.4s
-	LSL   $2, R6, R8
-	ADD   R8<<0, R4, R9
-	FMOVS 0(R9), F11
+	LSL   $2, R9, R11
+	ADD   R11<<0, R8, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R11<<0, R6, R12
+	FMOVS 0(R12), F11
 	WORD  $0x2f08a56b // uxtl v11.8h, v11.8b
 	WORD  $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD  $0x4ea0656b // smax v11.4s, v11.4s, v0.4s
@@ -667,11 +700,11 @@ loop38:
 	WORD  $0x4e646d8c // smin v12.8h, v12.8h, v4.8h
 	WORD  $0x4e06018c // tbl v12.16b, {v12.16b}, v6.16b
 	WORD  $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
-	ADD   R8<<2, R3, R8
-	FMOVQ F11, 0(R8)
-	LSL   $2, R6, R8
-	ADD   R8<<0, R4, R9
-	FMOVS 4(R9), F11
+	ADD   R11<<2, R5, R11
+	FMOVQ F11, 0(R11)
+	LSL   $2, R9, R11
+	ADD   R11<<0, R6, R12
+	FMOVS 4(R12), F11
 	WORD  $0x2f08a56b // uxtl v11.8h, v11.8b
 	WORD  $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD  $0x4ea0656b // smax v11.4s, v11.4s, v0.4s
@@ -691,11 +724,11 @@ loop38:
 	WORD  $0x4e646d8c // smin v12.8h, v12.8h, v4.8h
 	WORD  $0x4e06018c // tbl v12.16b, {v12.16b}, v6.16b
 	WORD  $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
-	ADD   R8<<2, R3, R8
-	FMOVQ F11, 16(R8)
-	LSL   $2, R6, R8
-	ADD   R8<<0, R4, R9
-	FMOVS 8(R9), F11
+	ADD   R11<<2, R5, R11
+	FMOVQ F11, 16(R11)
+	LSL   $2, R9, R11
+	ADD   R11<<0, R6, R12
+	FMOVS 8(R12), F11
 	WORD  $0x2f08a56b // uxtl v11.8h, v11.8b
 	WORD  $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD  $0x4ea0656b // smax v11.4s, v11.4s, v0.4s
@@ -715,11 +748,11 @@ loop38:
 	WORD  $0x4e646d8c // smin v12.8h, v12.8h, v4.8h
 	WORD  $0x4e06018c // tbl v12.16b, {v12.16b}, v6.16b
 	WORD  $0x4eac1d6b // orr v11.16b, v11.16b, v12.16b
-	ADD   R8<<2, R3, R8
-	FMOVQ F11, 32(R8)
-	LSL   $2, R6, R8
-	ADD   R8<<0, R4, R9
-	FMOVS 12(R9), F11
+	ADD   R11<<2, R5, R11
+	FMOVQ F11, 32(R11)
+	LSL   $2, R9, R11
+	ADD   R11<<0, R6, R12
+	FMOVS 12(R12), F11
 	WORD  $0x2f08a56b // uxtl v11.8h, v11.8b
 	WORD  $0x2f10a56b // uxtl v11.4s, v11.4h
 	WORD  $0x4ea0656b // smax v11.4s, v11.4s, v0.4s
@@ -739,30 +772,30 @@ loop38:
 	WORD  $0x4e646d29 // smin v9.8h, v9.8h, v4.8h
 	WORD  $0x4e060129 // tbl v9.16b, {v9.16b}, v6.16b
 	WORD  $0x4ea91d08 // orr v8.16b, v8.16b, v9.16b
-	ADD   R8<<2, R3, R8
-	FMOVQ F8, 48(R8)
-	ADD   $4, R6, R6
-	CMP   R7, R6
+	ADD   R11<<2, R5, R11
+	FMOVQ F8, 48(R11)
+	ADD   $4, R9, R9
+	CMP   R10, R9
 	BLE   loop38
 
 done37:
-	CMP   R2, R6
+	CMP   R4, R9
 	BGE   done39
-	SUB   R6, R2, R2
+	SUB   R9, R4, R2
 	VMOVI $0, V3.B16
-	ADD   R6<<0, R0, R0
+	ADD   R9<<0, R0, R0
 	TST   $1, R2
 	BEQ   done40
-	AND   $-2, R2, R7
-	ADD   R7<<0, R0, R7
-	MOVBU 0(R7), R7
-	FMOVS R7, F3
+	AND   $-2, R2, R3
+	ADD   R3<<0, R0, R3
+	MOVBU 0(R3), R3
+	FMOVS R3, F3
 
 done40:
 	TST   $2, R2
 	BEQ   done41
-	AND   $-4, R2, R7
-	ADD   R7<<0, R0, R0
+	AND   $-4, R2, R3
+	ADD   R3<<0, R0, R0
 	MOVHU 0(R0), R0
 	FMOVS R0, F4
 	VMOVI $0, V5.B16
@@ -773,7 +806,7 @@ done41:
 	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
 	WORD  $0x2f10a463 // uxtl v3.4s, v3.4h
 	VMOVI $0, V4.B16
-	ADD   R6<<0, R1, R0
+	ADD   R9<<0, R1, R0
 	TST   $1, R2
 	BEQ   done42
 	AND   $-2, R2, R1
@@ -801,19 +834,19 @@ done43:
 	MOVD  $table_81b0006182<>(SB), R0
 	FMOVQ (R0), F5
 	WORD  $0x6ea58484 // sub v4.4s, v4.4s, v5.4s
-	ADD   $12, R5, R0
+	ADD   $12, R7, R0
 	VLD1R (R0), [V5.S4]
 	WORD  $0x4ea59c85 // mul v5.4s, v4.4s, v5.4s
 	WORD  $0x4ea58445 // add v5.4s, v2.4s, v5.4s
-	ADD   $16, R5, R0
+	ADD   $16, R7, R0
 	VLD1R (R0), [V6.S4]
 	WORD  $0x4ea69c66 // mul v6.4s, v3.4s, v6.4s
 	WORD  $0x4ea68446 // add v6.4s, v2.4s, v6.4s
-	ADD   $20, R5, R0
+	ADD   $20, R7, R0
 	VLD1R (R0), [V7.S4]
 	WORD  $0x4ea79c84 // mul v4.4s, v4.4s, v7.4s
 	WORD  $0x4ea484c4 // add v4.4s, v6.4s, v4.4s
-	ADD   $24, R5, R0
+	ADD   $24, R7, R0
 	VLD1R (R0), [V6.S4]
 	WORD  $0x4ea69c63 // mul v3.4s, v3.4s, v6.4s
 	WORD  $0x4ea38442 // add v2.4s, v2.4s, v3.4s
@@ -824,23 +857,23 @@ done43:
 	MOVD  $4, R1
 	CMP   $4, R0
 	CSEL  LT, R0, R1, R0
-	LSL   $2, R6, R1
+	LSL   $2, R9, R1
 	VMOVI $0, V3.B16
-	ADD   R1<<0, R4, R5
+	ADD   R1<<0, R6, R3
 	TST   $1, R0
 	BEQ   done44
-	AND   $-2, R0, R7
-	ADD   R7<<0, R5, R7
-	MOVBU 0(R7), R7
-	FMOVS R7, F3
+	AND   $-2, R0, R4
+	ADD   R4<<0, R3, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F3
 
 done44:
 	TST   $2, R0
 	BEQ   done45
-	AND   $-4, R0, R7
-	ADD   R7<<0, R5, R7
-	MOVHU 0(R7), R7
-	FMOVS R7, F6
+	AND   $-4, R0, R4
+	ADD   R4<<0, R3, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F6
 	VMOVI $0, V7.B16
 	WORD  $0x6e0370e3 // ext v3.16b, v7.16b, v3.16b, #14
 	WORD  $0x4ea31cc3 // orr v3.16b, v6.16b, v3.16b
@@ -848,7 +881,7 @@ done44:
 done45:
 	TST   $4, R0
 	BEQ   done46
-	FMOVS 0(R5), F3
+	FMOVS 0(R3), F3
 
 done46:
 	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
@@ -862,25 +895,25 @@ done46:
 	WORD  $0x4e040448 // dup v8.4s, v2.s[0]
 	WORD  $0x4ea88463 // add v3.4s, v3.4s, v8.4s
 	WORD  $0x6f3004c6 // ushr v6.4s, v6.4s, #16
-	MOVD  $table_d37a4c2900<>(SB), R5
-	FMOVQ (R5), F8
+	MOVD  $table_d37a4c2900<>(SB), R3
+	FMOVQ (R3), F8
 	WORD  $0x4e281c63 // and v3.16b, v3.16b, v8.16b
 	WORD  $0x4ea31cc3 // orr v3.16b, v6.16b, v3.16b
 	VMOVI $0, V6.B16
 	WORD  $0x4e666463 // smax v3.8h, v3.8h, v6.8h
-	MOVD  $table_0b02619223<>(SB), R5
-	FMOVQ (R5), F6
+	MOVD  $table_0b02619223<>(SB), R3
+	FMOVQ (R3), F6
 	WORD  $0x4e666c63 // smin v3.8h, v3.8h, v6.8h
 	VMOVI $0, V6.B16
 	WORD  $0x4e6664e6 // smax v6.8h, v7.8h, v6.8h
-	MOVD  $table_0b02619223<>(SB), R5
-	FMOVQ (R5), F7
+	MOVD  $table_0b02619223<>(SB), R3
+	FMOVQ (R3), F7
 	WORD  $0x4e676cc6 // smin v6.8h, v6.8h, v7.8h
-	MOVD  $table_6bdad5a21e<>(SB), R5
-	FMOVQ (R5), F7
+	MOVD  $table_6bdad5a21e<>(SB), R3
+	FMOVQ (R3), F7
 	WORD  $0x4e0700c6 // tbl v6.16b, {v6.16b}, v7.16b
 	WORD  $0x4ea61c63 // orr v3.16b, v3.16b, v6.16b
-	ADD   R1<<2, R3, R1
+	ADD   R1<<2, R5, R1
 	TST   $4, R0
 	BEQ   done47
 	FMOVQ F3, 0(R1)
@@ -907,24 +940,24 @@ done49:
 	MOVD  $4, R1
 	CMP   $4, R0
 	CSEL  LT, R0, R1, R0
-	LSL   $2, R6, R1
+	LSL   $2, R9, R1
 	ADD   $4, R1, R1
 	VMOVI $0, V3.B16
-	ADD   R1<<0, R4, R5
+	ADD   R1<<0, R6, R3
 	TST   $1, R0
 	BEQ   done50
-	AND   $-2, R0, R7
-	ADD   R7<<0, R5, R7
-	MOVBU 0(R7), R7
-	FMOVS R7, F3
+	AND   $-2, R0, R4
+	ADD   R4<<0, R3, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F3
 
 done50:
 	TST   $2, R0
 	BEQ   done51
-	AND   $-4, R0, R7
-	ADD   R7<<0, R5, R7
-	MOVHU 0(R7), R7
-	FMOVS R7, F6
+	AND   $-4, R0, R4
+	ADD   R4<<0, R3, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F6
 	VMOVI $0, V7.B16
 	WORD  $0x6e0370e3 // ext v3.16b, v7.16b, v3.16b, #14
 	WORD  $0x4ea31cc3 // orr v3.16b, v6.16b, v3.16b
@@ -932,7 +965,7 @@ done50:
 done51:
 	TST   $4, R0
 	BEQ   done52
-	FMOVS 0(R5), F3
+	FMOVS 0(R3), F3
 
 done52:
 	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
@@ -946,25 +979,25 @@ done52:
 	WORD  $0x4e0c0448 // dup v8.4s, v2.s[1]
 	WORD  $0x4ea88463 // add v3.4s, v3.4s, v8.4s
 	WORD  $0x6f3004c6 // ushr v6.4s, v6.4s, #16
-	MOVD  $table_d37a4c2900<>(SB), R5
-	FMOVQ (R5), F8
+	MOVD  $table_d37a4c2900<>(SB), R3
+	FMOVQ (R3), F8
 	WORD  $0x4e281c63 // and v3.16b, v3.16b, v8.16b
 	WORD  $0x4ea31cc3 // orr v3.16b, v6.16b, v3.16b
 	VMOVI $0, V6.B16
 	WORD  $0x4e666463 // smax v3.8h, v3.8h, v6.8h
-	MOVD  $table_0b02619223<>(SB), R5
-	FMOVQ (R5), F6
+	MOVD  $table_0b02619223<>(SB), R3
+	FMOVQ (R3), F6
 	WORD  $0x4e666c63 // smin v3.8h, v3.8h, v6.8h
 	VMOVI $0, V6.B16
 	WORD  $0x4e6664e6 // smax v6.8h, v7.8h, v6.8h
-	MOVD  $table_0b02619223<>(SB), R5
-	FMOVQ (R5), F7
+	MOVD  $table_0b02619223<>(SB), R3
+	FMOVQ (R3), F7
 	WORD  $0x4e676cc6 // smin v6.8h, v6.8h, v7.8h
-	MOVD  $table_6bdad5a21e<>(SB), R5
-	FMOVQ (R5), F7
+	MOVD  $table_6bdad5a21e<>(SB), R3
+	FMOVQ (R3), F7
 	WORD  $0x4e0700c6 // tbl v6.16b, {v6.16b}, v7.16b
 	WORD  $0x4ea61c63 // orr v3.16b, v3.16b, v6.16b
-	ADD   R1<<2, R3, R1
+	ADD   R1<<2, R5, R1
 	TST   $4, R0
 	BEQ   done53
 	FMOVQ F3, 0(R1)
@@ -991,24 +1024,24 @@ done55:
 	MOVD  $4, R1
 	CMP   $4, R0
 	CSEL  LT, R0, R1, R0
-	LSL   $2, R6, R1
+	LSL   $2, R9, R1
 	ADD   $8, R1, R1
 	VMOVI $0, V3.B16
-	ADD   R1<<0, R4, R5
+	ADD   R1<<0, R6, R3
 	TST   $1, R0
 	BEQ   done56
-	AND   $-2, R0, R7
-	ADD   R7<<0, R5, R7
-	MOVBU 0(R7), R7
-	FMOVS R7, F3
+	AND   $-2, R0, R4
+	ADD   R4<<0, R3, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F3
 
 done56:
 	TST   $2, R0
 	BEQ   done57
-	AND   $-4, R0, R7
-	ADD   R7<<0, R5, R7
-	MOVHU 0(R7), R7
-	FMOVS R7, F6
+	AND   $-4, R0, R4
+	ADD   R4<<0, R3, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F6
 	VMOVI $0, V7.B16
 	WORD  $0x6e0370e3 // ext v3.16b, v7.16b, v3.16b, #14
 	WORD  $0x4ea31cc3 // orr v3.16b, v6.16b, v3.16b
@@ -1016,7 +1049,7 @@ done56:
 done57:
 	TST   $4, R0
 	BEQ   done58
-	FMOVS 0(R5), F3
+	FMOVS 0(R3), F3
 
 done58:
 	WORD  $0x2f08a463 // uxtl v3.8h, v3.8b
@@ -1030,25 +1063,25 @@ done58:
 	WORD  $0x4e140448 // dup v8.4s, v2.s[2]
 	WORD  $0x4ea88463 // add v3.4s, v3.4s, v8.4s
 	WORD  $0x6f3004c6 // ushr v6.4s, v6.4s, #16
-	MOVD  $table_d37a4c2900<>(SB), R5
-	FMOVQ (R5), F8
+	MOVD  $table_d37a4c2900<>(SB), R3
+	FMOVQ (R3), F8
 	WORD  $0x4e281c63 // and v3.16b, v3.16b, v8.16b
 	WORD  $0x4ea31cc3 // orr v3.16b, v6.16b, v3.16b
 	VMOVI $0, V6.B16
 	WORD  $0x4e666463 // smax v3.8h, v3.8h, v6.8h
-	MOVD  $table_0b02619223<>(SB), R5
-	FMOVQ (R5), F6
+	MOVD  $table_0b02619223<>(SB), R3
+	FMOVQ (R3), F6
 	WORD  $0x4e666c63 // smin v3.8h, v3.8h, v6.8h
 	VMOVI $0, V6.B16
 	WORD  $0x4e6664e6 // smax v6.8h, v7.8h, v6.8h
-	MOVD  $table_0b02619223<>(SB), R5
-	FMOVQ (R5), F7
+	MOVD  $table_0b02619223<>(SB), R3
+	FMOVQ (R3), F7
 	WORD  $0x4e676cc6 // smin v6.8h, v6.8h, v7.8h
-	MOVD  $table_6bdad5a21e<>(SB), R5
-	FMOVQ (R5), F7
+	MOVD  $table_6bdad5a21e<>(SB), R3
+	FMOVQ (R3), F7
 	WORD  $0x4e0700c6 // tbl v6.16b, {v6.16b}, v7.16b
 	WORD  $0x4ea61c63 // orr v3.16b, v3.16b, v6.16b
-	ADD   R1<<2, R3, R1
+	ADD   R1<<2, R5, R1
 	TST   $4, R0
 	BEQ   done59
 	FMOVQ F3, 0(R1)
@@ -1075,24 +1108,24 @@ done61:
 	MOVD  $4, R1
 	CMP   $4, R0
 	CSEL  LT, R0, R1, R0
-	LSL   $2, R6, R1
+	LSL   $2, R9, R1
 	ADD   $12, R1, R1
 	VMOVI $0, V3.B16
-	ADD   R1<<0, R4, R2
+	ADD   R1<<0, R6, R2
 	TST   $1, R0
 	BEQ   done62
-	AND   $-2, R0, R4
-	ADD   R4<<0, R2, R4
-	MOVBU 0(R4), R4
-	FMOVS R4, F3
+	AND   $-2, R0, R3
+	ADD   R3<<0, R2, R3
+	MOVBU 0(R3), R3
+	FMOVS R3, F3
 
 done62:
 	TST   $2, R0
 	BEQ   done63
-	AND   $-4, R0, R4
-	ADD   R4<<0, R2, R4
-	MOVHU 0(R4), R4
-	FMOVS R4, F6
+	AND   $-4, R0, R3
+	ADD   R3<<0, R2, R3
+	MOVHU 0(R3), R3
+	FMOVS R3, F6
 	VMOVI $0, V7.B16
 	WORD  $0x6e0370e3 // ext v3.16b, v7.16b, v3.16b, #14
 	WORD  $0x4ea31cc3 // orr v3.16b, v6.16b, v3.16b
@@ -1132,7 +1165,7 @@ done64:
 	FMOVQ (R2), F2
 	WORD  $0x4e020021 // tbl v1.16b, {v1.16b}, v2.16b
 	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	ADD   R1<<2, R3, R1
+	ADD   R1<<2, R5, R1
 	TST   $4, R0
 	BEQ   done65
 	FMOVQ F0, 0(R1)
@@ -1157,64 +1190,74 @@ done39:
 done1:
 	RET
 
-// func NV12ToRGBXNEON(dst, y, cbcr []uint8, matrix []int32)
-TEXT ·NV12ToRGBXNEON(SB), NOSPLIT, $0-96
+// func NV12ToRGBXNEON(dst, y, cbcr []uint8, matrix []int32, yAhead, chromaAhead int)
+TEXT ·NV12ToRGBXNEON(SB), NOSPLIT, $0-112
 	MOVD  cbcr_base+48(FP), R0
-	MOVD  y_len+32(FP), R1
-	LSR   $1, R1, R1
-	MOVD  dst_base+0(FP), R2
-	MOVD  y_base+24(FP), R3
-	MOVD  matrix_base+72(FP), R4
-	VLD1R (R4), [V0.S4]
-	ADD   $4, R4, R5
-	VLD1R (R5), [V1.S4]
-	ADD   $8, R4, R5
-	VLD1R (R5), [V2.S4]
+	MOVD  cbcr_base+48(FP), R1
+	MOVD  chromaAhead+104(FP), R2
+	ADD   R2<<0, R1, R1
+	MOVD  y_len+32(FP), R2
+	LSR   $1, R2, R2
+	MOVD  dst_base+0(FP), R3
+	MOVD  y_base+24(FP), R4
+	MOVD  matrix_base+72(FP), R5
+	MOVD  y_base+24(FP), R6
+	MOVD  yAhead+96(FP), R7
+	ADD   R7<<0, R6, R6
+	VLD1R (R5), [V0.S4]
+	ADD   $4, R5, R7
+	VLD1R (R7), [V1.S4]
+	ADD   $8, R5, R7
+	VLD1R (R7), [V2.S4]
 	WORD  $0x4ea19c03 // mul v3.4s, v0.4s, v1.4s
 	WORD  $0x6ea38442 // sub v2.4s, v2.4s, v3.4s
-	MOVD  $0, R5
-	SUB   $4, R1, R6
-	CMP   R6, R5
+	MOVD  $0, R7
+	SUB   $4, R2, R8
+	CMP   R8, R7
 	BGT   done1
 	VMOVI $0, V3.B16
-	MOVD  $table_0b02619223<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_d37a4c2900<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_81b0006182<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_6bdad5a21e<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_d349d24f97<>(SB), R7
-	FMOVQ (R7), F8
+	MOVD  $table_0b02619223<>(SB), R9
+	FMOVQ (R9), F4
+	MOVD  $table_d37a4c2900<>(SB), R9
+	FMOVQ (R9), F5
+	MOVD  $table_81b0006182<>(SB), R9
+	FMOVQ (R9), F6
+	MOVD  $table_6bdad5a21e<>(SB), R9
+	FMOVQ (R9), F7
+	MOVD  $table_d349d24f97<>(SB), R9
+	FMOVQ (R9), F8
 
 loop2:
-	ADD   R5<<1, R0, R7
-	FMOVD 0(R7), F9
+	ADD   R7<<1, R1, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R7<<1, R0, R9
+	FMOVD 0(R9), F9
 	WORD  $0x2f10a529 // uxtl v9.4s, v9.4h
 	WORD  $0x4e281d2a // and v10.16b, v9.16b, v8.16b
 	WORD  $0x4f380529 // sshr v9.4s, v9.4s, #8
 	WORD  $0x6ea6854a // sub v10.4s, v10.4s, v6.4s
 	WORD  $0x6ea68529 // sub v9.4s, v9.4s, v6.4s
-	ADD   $12, R4, R7
-	VLD1R (R7), [V11.S4]
+	ADD   $12, R5, R9
+	VLD1R (R9), [V11.S4]
 	WORD  $0x4eab9d2b // mul v11.4s, v9.4s, v11.4s
 	WORD  $0x4eab844b // add v11.4s, v2.4s, v11.4s
-	ADD   $16, R4, R7
-	VLD1R (R7), [V12.S4]
+	ADD   $16, R5, R9
+	VLD1R (R9), [V12.S4]
 	WORD  $0x4eac9d4c // mul v12.4s, v10.4s, v12.4s
 	WORD  $0x4eac844c // add v12.4s, v2.4s, v12.4s
-	ADD   $20, R4, R7
-	VLD1R (R7), [V13.S4]
+	ADD   $20, R5, R9
+	VLD1R (R9), [V13.S4]
 	WORD  $0x4ead9d29 // mul v9.4s, v9.4s, v13.4s
 	WORD  $0x4ea98589 // add v9.4s, v12.4s, v9.4s
-	ADD   $24, R4, R7
-	VLD1R (R7), [V12.S4]
+	ADD   $24, R5, R9
+	VLD1R (R9), [V12.S4]
 	WORD  $0x4eac9d4a // mul v10.4s, v10.4s, v12.4s
 	WORD  $0x4eaa844a // add v10.4s, v2.4s, v10.4s
-	LSL   $1, R5, R7
-	ADD   R7<<0, R3, R8
-	FMOVS 0(R8), F12
+	LSL   $1, R7, R9
+	ADD   R9<<0, R6, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R9<<0, R4, R10
+	FMOVS 0(R10), F12
 	WORD  $0x2f08a58c // uxtl v12.8h, v12.8b
 	WORD  $0x2f10a58c // uxtl v12.4s, v12.4h
 	WORD  $0x4ea0658c // smax v12.4s, v12.4s, v0.4s
@@ -1234,11 +1277,11 @@ loop2:
 	WORD  $0x4e646dad // smin v13.8h, v13.8h, v4.8h
 	WORD  $0x4e0701ad // tbl v13.16b, {v13.16b}, v7.16b
 	WORD  $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
-	ADD   R7<<2, R2, R7
-	FMOVQ F12, 0(R7)
-	LSL   $1, R5, R7
-	ADD   R7<<0, R3, R8
-	FMOVS 4(R8), F12
+	ADD   R9<<2, R3, R9
+	FMOVQ F12, 0(R9)
+	LSL   $1, R7, R9
+	ADD   R9<<0, R4, R10
+	FMOVS 4(R10), F12
 	WORD  $0x2f08a58c // uxtl v12.8h, v12.8b
 	WORD  $0x2f10a58c // uxtl v12.4s, v12.4h
 	WORD  $0x4ea0658c // smax v12.4s, v12.4s, v0.4s
@@ -1258,30 +1301,30 @@ loop2:
 	WORD  $0x4e646d29 // smin v9.8h, v9.8h, v4.8h
 	WORD  $0x4e070129 // tbl v9.16b, {v9.16b}, v7.16b
 	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
-	ADD   R7<<2, R2, R7
-	FMOVQ F9, 16(R7)
-	ADD   $4, R5, R5
-	CMP   R6, R5
+	ADD   R9<<2, R3, R9
+	FMOVQ F9, 16(R9)
+	ADD   $4, R7, R7
+	CMP   R8, R7
 	BLE   loop2
 
 done1:
-	CMP   R1, R5
+	CMP   R2, R7
 	BGE   done3
-	SUB   R5, R1, R1
+	SUB   R7, R2, R1
 	VMOVI $0, V3.B16
-	ADD   R5<<1, R0, R0
+	ADD   R7<<1, R0, R0
 	TST   $1, R1
 	BEQ   done4
-	AND   $-2, R1, R6
-	ADD   R6<<1, R0, R6
-	MOVHU 0(R6), R6
-	FMOVS R6, F3
+	AND   $-2, R1, R2
+	ADD   R2<<1, R0, R2
+	MOVHU 0(R2), R2
+	FMOVS R2, F3
 
 done4:
 	TST   $2, R1
 	BEQ   done5
-	AND   $-4, R1, R6
-	ADD   R6<<1, R0, R0
+	AND   $-4, R1, R2
+	ADD   R2<<1, R0, R0
 	FMOVS 0(R0), F4
 	VMOVI $0, V5.B16
 	WORD  $0x6e0360a3 // ext v3.16b, v5.16b, v3.16b, #12
@@ -1299,46 +1342,46 @@ done5:
 	MOVD  $table_81b0006182<>(SB), R0
 	FMOVQ (R0), F5
 	WORD  $0x6ea58463 // sub v3.4s, v3.4s, v5.4s
-	ADD   $12, R4, R0
+	ADD   $12, R5, R0
 	VLD1R (R0), [V5.S4]
 	WORD  $0x4ea59c65 // mul v5.4s, v3.4s, v5.4s
 	WORD  $0x4ea58445 // add v5.4s, v2.4s, v5.4s
-	ADD   $16, R4, R0
+	ADD   $16, R5, R0
 	VLD1R (R0), [V6.S4]
 	WORD  $0x4ea69c86 // mul v6.4s, v4.4s, v6.4s
 	WORD  $0x4ea68446 // add v6.4s, v2.4s, v6.4s
-	ADD   $20, R4, R0
+	ADD   $20, R5, R0
 	VLD1R (R0), [V7.S4]
 	WORD  $0x4ea79c63 // mul v3.4s, v3.4s, v7.4s
 	WORD  $0x4ea384c3 // add v3.4s, v6.4s, v3.4s
-	ADD   $24, R4, R0
+	ADD   $24, R5, R0
 	VLD1R (R0), [V6.S4]
 	WORD  $0x4ea69c84 // mul v4.4s, v4.4s, v6.4s
 	WORD  $0x4ea48442 // add v2.4s, v2.4s, v4.4s
 	LSL   $1, R1, R0
-	MOVD  $0, R4
+	MOVD  $0, R2
 	CMP   $0, R0
-	CSEL  GT, R0, R4, R0
-	MOVD  $4, R4
+	CSEL  GT, R0, R2, R0
+	MOVD  $4, R2
 	CMP   $4, R0
-	CSEL  LT, R0, R4, R0
-	LSL   $1, R5, R4
+	CSEL  LT, R0, R2, R0
+	LSL   $1, R7, R2
 	VMOVI $0, V4.B16
-	ADD   R4<<0, R3, R6
+	ADD   R2<<0, R4, R5
 	TST   $1, R0
 	BEQ   done6
-	AND   $-2, R0, R7
-	ADD   R7<<0, R6, R7
-	MOVBU 0(R7), R7
-	FMOVS R7, F4
+	AND   $-2, R0, R6
+	ADD   R6<<0, R5, R6
+	MOVBU 0(R6), R6
+	FMOVS R6, F4
 
 done6:
 	TST   $2, R0
 	BEQ   done7
-	AND   $-4, R0, R7
-	ADD   R7<<0, R6, R7
-	MOVHU 0(R7), R7
-	FMOVS R7, F6
+	AND   $-4, R0, R6
+	ADD   R6<<0, R5, R6
+	MOVHU 0(R6), R6
+	FMOVS R6, F6
 	VMOVI $0, V7.B16
 	WORD  $0x6e0470e4 // ext v4.16b, v7.16b, v4.16b, #14
 	WORD  $0x4ea41cc4 // orr v4.16b, v6.16b, v4.16b
@@ -1346,7 +1389,7 @@ done6:
 done7:
 	TST   $4, R0
 	BEQ   done8
-	FMOVS 0(R6), F4
+	FMOVS 0(R5), F4
 
 done8:
 	WORD  $0x2f08a484 // uxtl v4.8h, v4.8b
@@ -1360,41 +1403,41 @@ done8:
 	WORD  $0x4e823848 // zip1 v8.4s, v2.4s, v2.4s
 	WORD  $0x4ea88484 // add v4.4s, v4.4s, v8.4s
 	WORD  $0x6f3004c6 // ushr v6.4s, v6.4s, #16
-	MOVD  $table_d37a4c2900<>(SB), R6
-	FMOVQ (R6), F8
+	MOVD  $table_d37a4c2900<>(SB), R5
+	FMOVQ (R5), F8
 	WORD  $0x4e281c84 // and v4.16b, v4.16b, v8.16b
 	WORD  $0x4ea41cc4 // orr v4.16b, v6.16b, v4.16b
 	VMOVI $0, V6.B16
 	WORD  $0x4e666484 // smax v4.8h, v4.8h, v6.8h
-	MOVD  $table_0b02619223<>(SB), R6
-	FMOVQ (R6), F6
+	MOVD  $table_0b02619223<>(SB), R5
+	FMOVQ (R5), F6
 	WORD  $0x4e666c84 // smin v4.8h, v4.8h, v6.8h
 	VMOVI $0, V6.B16
 	WORD  $0x4e6664e6 // smax v6.8h, v7.8h, v6.8h
-	MOVD  $table_0b02619223<>(SB), R6
-	FMOVQ (R6), F7
+	MOVD  $table_0b02619223<>(SB), R5
+	FMOVQ (R5), F7
 	WORD  $0x4e676cc6 // smin v6.8h, v6.8h, v7.8h
-	MOVD  $table_6bdad5a21e<>(SB), R6
-	FMOVQ (R6), F7
+	MOVD  $table_6bdad5a21e<>(SB), R5
+	FMOVQ (R5), F7
 	WORD  $0x4e0700c6 // tbl v6.16b, {v6.16b}, v7.16b
 	WORD  $0x4ea61c84 // orr v4.16b, v4.16b, v6.16b
-	ADD   R4<<2, R2, R4
+	ADD   R2<<2, R3, R2
 	TST   $4, R0
 	BEQ   done9
-	FMOVQ F4, 0(R4)
+	FMOVQ F4, 0(R2)
 
 done9:
 	TST   $2, R0
 	BEQ   done10
-	FMOVD F4, 0(R4)
+	FMOVD F4, 0(R2)
 	VMOVI $0, V6.B16
 	WORD  $0x6e064084 // ext v4.16b, v4.16b, v6.16b, #8
-	ADD   $8, R4, R4
+	ADD   $8, R2, R2
 
 done10:
 	TST   $1, R0
 	BEQ   done11
-	FMOVS F4, 0(R4)
+	FMOVS F4, 0(R2)
 
 done11:
 	LSL   $1, R1, R0
@@ -1405,14 +1448,14 @@ done11:
 	MOVD  $4, R1
 	CMP   $4, R0
 	CSEL  LT, R0, R1, R0
-	LSL   $1, R5, R1
+	LSL   $1, R7, R1
 	ADD   $4, R1, R1
 	VMOVI $0, V4.B16
-	ADD   R1<<0, R3, R3
+	ADD   R1<<0, R4, R2
 	TST   $1, R0
 	BEQ   done12
 	AND   $-2, R0, R4
-	ADD   R4<<0, R3, R4
+	ADD   R4<<0, R2, R4
 	MOVBU 0(R4), R4
 	FMOVS R4, F4
 
@@ -1420,7 +1463,7 @@ done12:
 	TST   $2, R0
 	BEQ   done13
 	AND   $-4, R0, R4
-	ADD   R4<<0, R3, R4
+	ADD   R4<<0, R2, R4
 	MOVHU 0(R4), R4
 	FMOVS R4, F6
 	VMOVI $0, V7.B16
@@ -1430,7 +1473,7 @@ done12:
 done13:
 	TST   $4, R0
 	BEQ   done14
-	FMOVS 0(R3), F4
+	FMOVS 0(R2), F4
 
 done14:
 	WORD  $0x2f08a484 // uxtl v4.8h, v4.8b
@@ -1444,25 +1487,25 @@ done14:
 	WORD  $0x4e827842 // zip2 v2.4s, v2.4s, v2.4s
 	WORD  $0x4ea28400 // add v0.4s, v0.4s, v2.4s
 	WORD  $0x6f300421 // ushr v1.4s, v1.4s, #16
-	MOVD  $table_d37a4c2900<>(SB), R3
-	FMOVQ (R3), F2
+	MOVD  $table_d37a4c2900<>(SB), R2
+	FMOVQ (R2), F2
 	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 	VMOVI $0, V1.B16
 	WORD  $0x4e616400 // smax v0.8h, v0.8h, v1.8h
-	MOVD  $table_0b02619223<>(SB), R3
-	FMOVQ (R3), F1
+	MOVD  $table_0b02619223<>(SB), R2
+	FMOVQ (R2), F1
 	WORD  $0x4e616c00 // smin v0.8h, v0.8h, v1.8h
 	VMOVI $0, V1.B16
 	WORD  $0x4e616461 // smax v1.8h, v3.8h, v1.8h
-	MOVD  $table_0b02619223<>(SB), R3
-	FMOVQ (R3), F2
+	MOVD  $table_0b02619223<>(SB), R2
+	FMOVQ (R2), F2
 	WORD  $0x4e626c21 // smin v1.8h, v1.8h, v2.8h
-	MOVD  $table_6bdad5a21e<>(SB), R3
-	FMOVQ (R3), F2
+	MOVD  $table_6bdad5a21e<>(SB), R2
+	FMOVQ (R2), F2
 	WORD  $0x4e020021 // tbl v1.16b, {v1.16b}, v2.16b
 	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	ADD   R1<<2, R2, R1
+	ADD   R1<<2, R3, R1
 	TST   $4, R0
 	BEQ   done15
 	FMOVQ F0, 0(R1)
@@ -1485,28 +1528,33 @@ done17:
 done3:
 	RET
 
-// func NRGBAToRGBXNEON(dst, src []uint8)
-TEXT ·NRGBAToRGBXNEON(SB), NOSPLIT, $0-48
+// func NRGBAToRGBXNEON(dst, src []uint8, ahead int)
+TEXT ·NRGBAToRGBXNEON(SB), NOSPLIT, $0-56
 	MOVD  dst_base+0(FP), R0
 	MOVD  src_base+24(FP), R1
-	MOVD  src_len+32(FP), R2
-	LSR   $2, R2, R2
-	MOVD  $0, R3
-	SUB   $8, R2, R4
-	CMP   R4, R3
+	MOVD  src_base+24(FP), R2
+	MOVD  ahead+48(FP), R3
+	ADD   R3<<0, R2, R2
+	MOVD  src_len+32(FP), R3
+	LSR   $2, R3, R3
+	MOVD  $0, R4
+	SUB   $8, R3, R5
+	CMP   R5, R4
 	BGT   done1
-	MOVD  $table_3e7f0951db<>(SB), R5
-	FMOVQ (R5), F0
-	MOVD  $table_92473e976b<>(SB), R5
-	FMOVQ (R5), F1
-	MOVD  $table_062f0d08bc<>(SB), R5
-	FMOVQ (R5), F2
-	MOVD  $table_4fcc04291b<>(SB), R5
-	FMOVQ (R5), F3
+	MOVD  $table_3e7f0951db<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $table_92473e976b<>(SB), R6
+	FMOVQ (R6), F1
+	MOVD  $table_062f0d08bc<>(SB), R6
+	FMOVQ (R6), F2
+	MOVD  $table_4fcc04291b<>(SB), R6
+	FMOVQ (R6), F3
 
 loop2:
-	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F4
+	ADD   R4<<2, R2, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R4<<2, R1, R7
+	FMOVQ 0(R7), F4
 	WORD  $0x4e030085 // tbl v5.16b, {v4.16b}, v3.16b
 	WORD  $0x4e000086 // tbl v6.16b, {v4.16b}, v0.16b
 	WORD  $0x4e659cc6 // mul v6.8h, v6.8h, v5.8h
@@ -1523,9 +1571,11 @@ loop2:
 	WORD  $0x6f1804c5 // ushr v5.8h, v6.8h, #8
 	WORD  $0x4e211c84 // and v4.16b, v4.16b, v1.16b
 	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	ADD   R3<<2, R0, R6
-	FMOVQ F4, 0(R6)
-	FMOVQ 16(R5), F4
+	ADD   R4<<2, R0, R8
+	FMOVQ F4, 0(R8)
+	ADD   $16, R6, R6
+	PRFM  (R6), PLDL1KEEP
+	FMOVQ 16(R7), F4
 	WORD  $0x4e030085 // tbl v5.16b, {v4.16b}, v3.16b
 	WORD  $0x4e000086 // tbl v6.16b, {v4.16b}, v0.16b
 	WORD  $0x4e659cc6 // mul v6.8h, v6.8h, v5.8h
@@ -1542,27 +1592,29 @@ loop2:
 	WORD  $0x6f1804c5 // ushr v5.8h, v6.8h, #8
 	WORD  $0x4e211c84 // and v4.16b, v4.16b, v1.16b
 	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	FMOVQ F4, 16(R6)
-	ADD   $8, R3, R3
-	CMP   R4, R3
+	FMOVQ F4, 16(R8)
+	ADD   $8, R4, R4
+	CMP   R5, R4
 	BLE   loop2
 
 done1:
-	SUB   $4, R2, R4
-	CMP   R4, R3
+	SUB   $4, R3, R5
+	CMP   R5, R4
 	BGT   done3
-	MOVD  $table_3e7f0951db<>(SB), R5
-	FMOVQ (R5), F0
-	MOVD  $table_92473e976b<>(SB), R5
-	FMOVQ (R5), F1
-	MOVD  $table_062f0d08bc<>(SB), R5
-	FMOVQ (R5), F2
-	MOVD  $table_4fcc04291b<>(SB), R5
-	FMOVQ (R5), F3
+	MOVD  $table_3e7f0951db<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $table_92473e976b<>(SB), R6
+	FMOVQ (R6), F1
+	MOVD  $table_062f0d08bc<>(SB), R6
+	FMOVQ (R6), F2
+	MOVD  $table_4fcc04291b<>(SB), R6
+	FMOVQ (R6), F3
 
 loop4:
-	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F4
+	ADD   R4<<2, R2, R6
+	PRFM  (R6), PLDL1KEEP
+	ADD   R4<<2, R1, R6
+	FMOVQ 0(R6), F4
 	WORD  $0x4e030085 // tbl v5.16b, {v4.16b}, v3.16b
 	WORD  $0x4e000086 // tbl v6.16b, {v4.16b}, v0.16b
 	WORD  $0x4e659cc6 // mul v6.8h, v6.8h, v5.8h
@@ -1579,29 +1631,29 @@ loop4:
 	WORD  $0x6f1804c5 // ushr v5.8h, v6.8h, #8
 	WORD  $0x4e211c84 // and v4.16b, v4.16b, v1.16b
 	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-	ADD   R3<<2, R0, R5
-	FMOVQ F4, 0(R5)
-	ADD   $4, R3, R3
-	CMP   R4, R3
+	ADD   R4<<2, R0, R6
+	FMOVQ F4, 0(R6)
+	ADD   $4, R4, R4
+	CMP   R5, R4
 	BLE   loop4
 
 done3:
-	CMP   R2, R3
+	CMP   R3, R4
 	BGE   done5
-	SUB   R3, R2, R2
+	SUB   R4, R3, R2
 	VMOVI $0, V0.B16
-	ADD   R3<<2, R1, R1
+	ADD   R4<<2, R1, R1
 	TST   $1, R2
 	BEQ   done6
-	AND   $-2, R2, R4
-	ADD   R4<<2, R1, R4
-	FMOVS 0(R4), F0
+	AND   $-2, R2, R3
+	ADD   R3<<2, R1, R3
+	FMOVS 0(R3), F0
 
 done6:
 	TST   $2, R2
 	BEQ   done7
-	AND   $-4, R2, R4
-	ADD   R4<<2, R1, R1
+	AND   $-4, R2, R3
+	ADD   R3<<2, R1, R1
 	FMOVD 0(R1), F1
 	VMOVI $0, V2.B16
 	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
@@ -1632,7 +1684,7 @@ done7:
 	FMOVQ (R1), F2
 	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
-	ADD   R3<<2, R0, R0
+	ADD   R4<<2, R0, R0
 	TST   $2, R2
 	BEQ   done8
 	FMOVD F0, 0(R0)

@@ -7,7 +7,7 @@ package asm
 // ResampleRowAVX2 is generic.ResampleRow in assembly.
 //
 //go:noescape
-func ResampleRowAVX2(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool)
+func ResampleRowAVX2(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int)
 
 // BlendRowsF32AVX2 is generic.BlendRows in assembly.
 //
@@ -32,7 +32,7 @@ func BlendPixelsU8AVX2(dst []uint8, upper, lower []float32, plane int, t float32
 // ResampleRowAVX512 is generic.ResampleRow in assembly.
 //
 //go:noescape
-func ResampleRowAVX512(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool)
+func ResampleRowAVX512(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int)
 
 // BlendRowsF32AVX512 is generic.BlendRows in assembly.
 //

@@ -7,7 +7,7 @@ package asm
 // ResampleRowNEON is generic.ResampleRow in assembly.
 //
 //go:noescape
-func ResampleRowNEON(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool)
+func ResampleRowNEON(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int)
 
 // BlendRowsF32NEON is generic.BlendRows in assembly.
 //

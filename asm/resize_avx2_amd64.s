@@ -5,82 +5,89 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func ResampleRowAVX2(first []float32, second []float32, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool)
-// Requires: AVX, AVX2
-TEXT ·ResampleRowAVX2(SB), NOSPLIT, $0-169
+// func ResampleRowAVX2(first []float32, second []float32, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·ResampleRowAVX2(SB), NOSPLIT, $0-184
 	MOVQ         row_base+72(FP), AX
 	MOVQ         offsets_base+96(FP), CX
-	MOVBQZX      paired+168(FP), DX
-	CMPQ         DX, $+0
+	MOVQ         row_base+72(FP), DX
+	MOVQ         ahead+176(FP), BX
+	LEAQ         (DX)(BX*1), DX
+	MOVBQZX      paired+168(FP), BX
+	CMPQ         BX, $+0
 	JEQ          done2
-	MOVQ         picks_base+120(FP), DX
-	MOVQ         weights_base+144(FP), BX
-	MOVQ         first_base+0(FP), SI
-	MOVQ         second_base+24(FP), DI
-	MOVQ         third_base+48(FP), R8
-	MOVQ         first_len+8(FP), R9
-	MOVQ         $+0, R10
-	LEAQ         -8(R9), R11
-	CMPQ         R10, R11
+	MOVQ         picks_base+120(FP), BX
+	MOVQ         weights_base+144(FP), SI
+	MOVQ         first_base+0(FP), DI
+	MOVQ         second_base+24(FP), R8
+	MOVQ         third_base+48(FP), R9
+	MOVQ         first_len+8(FP), R10
+	MOVQ         $+0, R11
+	LEAQ         -8(R10), R12
+	CMPQ         R11, R12
 	JGT          done3
 	VBROADCASTSS const_38800000<>+0(SB), Y0
 	VMOVUPS      table_8463376cb7<>+0(SB), Y1
 	VMOVUPS      table_8356a57ad3<>+0(SB), Y2
 
 loop4:
-	VMOVUPS     (DX)(R10*8), Y3
-	MOVLQSX     (CX)(R10*4), R12
-	VMOVUPS     (AX)(R12*1), X4
-	MOVLQSX     8(CX)(R10*4), R12
-	VMOVUPS     (AX)(R12*1), X5
+	VMOVUPS     (BX)(R11*8), Y3
+	MOVLQSX     (CX)(R11*4), R13
+	PREFETCHT0  (DX)(R13*1)
+	VMOVUPS     (AX)(R13*1), X4
+	MOVLQSX     8(CX)(R11*4), R13
+	VMOVUPS     (AX)(R13*1), X5
 	VINSERTI128 $0x01, X5, Y4, Y4
 	VPSHUFB     Y3, Y4, Y3
-	VMOVUPS     32(DX)(R10*8), Y4
-	MOVLQSX     16(CX)(R10*4), R12
-	VMOVUPS     (AX)(R12*1), X5
-	MOVLQSX     24(CX)(R10*4), R12
-	VMOVUPS     (AX)(R12*1), X6
+	VMOVUPS     32(BX)(R11*8), Y4
+	MOVLQSX     16(CX)(R11*4), R13
+	PREFETCHT0  (DX)(R13*1)
+	VMOVUPS     (AX)(R13*1), X5
+	MOVLQSX     24(CX)(R11*4), R13
+	VMOVUPS     (AX)(R13*1), X6
 	VINSERTI128 $0x01, X6, Y5, Y5
 	VPSHUFB     Y4, Y5, Y4
 	VSHUFPS     $0x88, Y4, Y3, Y5
 	VPERMQ      $0xd8, Y5, Y5
 	VSHUFPS     $0xdd, Y4, Y3, Y3
 	VPERMQ      $0xd8, Y3, Y3
-	VMOVUPS     (BX)(R10*4), Y4
+	VMOVUPS     (SI)(R11*4), Y4
 	VPSHUFB     Y1, Y5, Y6
 	VPMADDWD    Y4, Y6, Y6
 	VCVTDQ2PS   Y6, Y6
 	VMULPS      Y0, Y6, Y6
-	VMOVUPS     Y6, (SI)(R10*4)
+	VMOVUPS     Y6, (DI)(R11*4)
 	VPSHUFB     Y2, Y5, Y5
 	VPMADDWD    Y4, Y5, Y5
 	VCVTDQ2PS   Y5, Y5
 	VMULPS      Y0, Y5, Y5
-	VMOVUPS     Y5, (DI)(R10*4)
+	VMOVUPS     Y5, (R8)(R11*4)
 	VPSHUFB     Y1, Y3, Y3
 	VPMADDWD    Y4, Y3, Y3
 	VCVTDQ2PS   Y3, Y3
 	VMULPS      Y0, Y3, Y3
-	VMOVUPS     Y3, (R8)(R10*4)
-	LEAQ        8(R10), R10
-	CMPQ        R10, R11
+	VMOVUPS     Y3, (R9)(R11*4)
+	LEAQ        8(R11), R11
+	CMPQ        R11, R12
 	JLE         loop4
 
 done3:
-	CMPQ         R10, R9
+	CMPQ         R11, R10
 	JGE          done5
-	SUBQ         R10, R9
-	VMOVUPS      (DX)(R10*8), Y0
-	MOVLQSX      (CX)(R10*4), R11
-	VMOVUPS      (AX)(R11*1), X1
-	MOVLQSX      8(CX)(R10*4), R11
-	VMOVUPS      (AX)(R11*1), X2
+	SUBQ         R11, R10
+	VMOVUPS      (BX)(R11*8), Y0
+	MOVLQSX      (CX)(R11*4), R12
+	PREFETCHT0   (DX)(R12*1)
+	VMOVUPS      (AX)(R12*1), X1
+	MOVLQSX      8(CX)(R11*4), R12
+	VMOVUPS      (AX)(R12*1), X2
 	VINSERTI128  $0x01, X2, Y1, Y1
 	VPSHUFB      Y0, Y1, Y0
-	VMOVUPS      32(DX)(R10*8), Y1
-	MOVLQSX      16(CX)(R10*4), DX
-	VMOVUPS      (AX)(DX*1), X2
-	MOVLQSX      24(CX)(R10*4), CX
+	VMOVUPS      32(BX)(R11*8), Y1
+	MOVLQSX      16(CX)(R11*4), BX
+	PREFETCHT0   (DX)(BX*1)
+	VMOVUPS      (AX)(BX*1), X2
+	MOVLQSX      24(CX)(R11*4), CX
 	VMOVUPS      (AX)(CX*1), X3
 	VINSERTI128  $0x01, X3, Y2, Y2
 	VPSHUFB      Y1, Y2, Y1
@@ -88,29 +95,29 @@ done3:
 	VPERMQ       $0xd8, Y2, Y2
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VPERMQ       $0xd8, Y0, Y0
-	VMOVUPS      (BX)(R10*4), Y1
+	VMOVUPS      (SI)(R11*4), Y1
 	VMOVUPS      table_8463376cb7<>+0(SB), Y3
 	VPSHUFB      Y3, Y2, Y3
 	VPMADDWD     Y1, Y3, Y3
 	VCVTDQ2PS    Y3, Y3
 	VBROADCASTSS const_38800000<>+0(SB), Y4
 	VMULPS       Y4, Y3, Y3
-	LEAQ         (SI)(R10*4), AX
-	TESTQ        $+4, R9
+	LEAQ         (DI)(R11*4), AX
+	TESTQ        $+4, R10
 	JEQ          done6
 	VMOVUPS      X3, (AX)
 	VEXTRACTI128 $0x01, Y3, X3
 	LEAQ         16(AX), AX
 
 done6:
-	TESTQ   $+2, R9
+	TESTQ   $+2, R10
 	JEQ     done7
 	VMOVQ   X3, (AX)
 	VPSRLDQ $0x08, X3, X3
 	LEAQ    8(AX), AX
 
 done7:
-	TESTQ $+1, R9
+	TESTQ $+1, R10
 	JEQ   done8
 	VMOVD X3, (AX)
 
@@ -121,22 +128,22 @@ done8:
 	VCVTDQ2PS    Y2, Y2
 	VBROADCASTSS const_38800000<>+0(SB), Y3
 	VMULPS       Y3, Y2, Y2
-	LEAQ         (DI)(R10*4), AX
-	TESTQ        $+4, R9
+	LEAQ         (R8)(R11*4), AX
+	TESTQ        $+4, R10
 	JEQ          done9
 	VMOVUPS      X2, (AX)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(AX), AX
 
 done9:
-	TESTQ   $+2, R9
+	TESTQ   $+2, R10
 	JEQ     done10
 	VMOVQ   X2, (AX)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(AX), AX
 
 done10:
-	TESTQ $+1, R9
+	TESTQ $+1, R10
 	JEQ   done11
 	VMOVD X2, (AX)
 
@@ -147,22 +154,22 @@ done11:
 	VCVTDQ2PS    Y0, Y0
 	VBROADCASTSS const_38800000<>+0(SB), Y1
 	VMULPS       Y1, Y0, Y0
-	LEAQ         (R8)(R10*4), AX
-	TESTQ        $+4, R9
+	LEAQ         (R9)(R11*4), AX
+	TESTQ        $+4, R10
 	JEQ          done12
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
 done12:
-	TESTQ   $+2, R9
+	TESTQ   $+2, R10
 	JEQ     done13
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
 done13:
-	TESTQ $+1, R9
+	TESTQ $+1, R10
 	JEQ   done14
 	VMOVD X0, (AX)
 
@@ -171,15 +178,15 @@ done5:
 	JMP done1
 
 done2:
-	MOVQ         picks_base+120(FP), DX
-	MOVQ         weights_base+144(FP), BX
-	MOVQ         first_base+0(FP), SI
-	MOVQ         second_base+24(FP), DI
-	MOVQ         third_base+48(FP), R8
-	MOVQ         first_len+8(FP), R9
-	MOVQ         $+0, R10
-	LEAQ         -8(R9), R11
-	CMPQ         R10, R11
+	MOVQ         picks_base+120(FP), BX
+	MOVQ         weights_base+144(FP), SI
+	MOVQ         first_base+0(FP), DI
+	MOVQ         second_base+24(FP), R8
+	MOVQ         third_base+48(FP), R9
+	MOVQ         first_len+8(FP), R10
+	MOVQ         $+0, R11
+	LEAQ         -8(R10), R12
+	CMPQ         R11, R12
 	JGT          done15
 	VBROADCASTSS const_38800000<>+0(SB), Y0
 	VMOVUPS      table_fbcf502e4a<>+0(SB), Y1
@@ -187,27 +194,31 @@ done2:
 	VMOVUPS      table_8356a57ad3<>+0(SB), Y3
 
 loop16:
-	VMOVUPS     (DX)(R10*8), Y4
-	MOVLQSX     (CX)(R10*4), R12
-	VMOVQ       (AX)(R12*1), X5
-	MOVLQSX     4(CX)(R10*4), R12
-	VPINSRQ     $0x01, (AX)(R12*1), X5, X5
-	MOVLQSX     8(CX)(R10*4), R12
-	VMOVQ       (AX)(R12*1), X6
-	MOVLQSX     12(CX)(R10*4), R12
-	VPINSRQ     $0x01, (AX)(R12*1), X6, X6
+	VMOVUPS     (BX)(R11*8), Y4
+	MOVLQSX     (CX)(R11*4), R13
+	PREFETCHT0  (DX)(R13*1)
+	VMOVQ       (AX)(R13*1), X5
+	MOVLQSX     4(CX)(R11*4), R13
+	VPINSRQ     $0x01, (AX)(R13*1), X5, X5
+	MOVLQSX     8(CX)(R11*4), R13
+	PREFETCHT0  (DX)(R13*1)
+	VMOVQ       (AX)(R13*1), X6
+	MOVLQSX     12(CX)(R11*4), R13
+	VPINSRQ     $0x01, (AX)(R13*1), X6, X6
 	VINSERTI128 $0x01, X6, Y5, Y5
 	VORPS       Y1, Y4, Y4
 	VPSHUFB     Y4, Y5, Y4
-	VMOVUPS     32(DX)(R10*8), Y5
-	MOVLQSX     16(CX)(R10*4), R12
-	VMOVQ       (AX)(R12*1), X6
-	MOVLQSX     20(CX)(R10*4), R12
-	VPINSRQ     $0x01, (AX)(R12*1), X6, X6
-	MOVLQSX     24(CX)(R10*4), R12
-	VMOVQ       (AX)(R12*1), X7
-	MOVLQSX     28(CX)(R10*4), R12
-	VPINSRQ     $0x01, (AX)(R12*1), X7, X7
+	VMOVUPS     32(BX)(R11*8), Y5
+	MOVLQSX     16(CX)(R11*4), R13
+	PREFETCHT0  (DX)(R13*1)
+	VMOVQ       (AX)(R13*1), X6
+	MOVLQSX     20(CX)(R11*4), R13
+	VPINSRQ     $0x01, (AX)(R13*1), X6, X6
+	MOVLQSX     24(CX)(R11*4), R13
+	PREFETCHT0  (DX)(R13*1)
+	VMOVQ       (AX)(R13*1), X7
+	MOVLQSX     28(CX)(R11*4), R13
+	VPINSRQ     $0x01, (AX)(R13*1), X7, X7
 	VINSERTI128 $0x01, X7, Y6, Y6
 	VORPS       Y1, Y5, Y5
 	VPSHUFB     Y5, Y6, Y5
@@ -215,51 +226,55 @@ loop16:
 	VPERMQ      $0xd8, Y6, Y6
 	VSHUFPS     $0xdd, Y5, Y4, Y4
 	VPERMQ      $0xd8, Y4, Y4
-	VMOVUPS     (BX)(R10*4), Y5
+	VMOVUPS     (SI)(R11*4), Y5
 	VPSHUFB     Y2, Y6, Y7
 	VPMADDWD    Y5, Y7, Y7
 	VCVTDQ2PS   Y7, Y7
 	VMULPS      Y0, Y7, Y7
-	VMOVUPS     Y7, (SI)(R10*4)
+	VMOVUPS     Y7, (DI)(R11*4)
 	VPSHUFB     Y3, Y6, Y6
 	VPMADDWD    Y5, Y6, Y6
 	VCVTDQ2PS   Y6, Y6
 	VMULPS      Y0, Y6, Y6
-	VMOVUPS     Y6, (DI)(R10*4)
+	VMOVUPS     Y6, (R8)(R11*4)
 	VPSHUFB     Y2, Y4, Y4
 	VPMADDWD    Y5, Y4, Y4
 	VCVTDQ2PS   Y4, Y4
 	VMULPS      Y0, Y4, Y4
-	VMOVUPS     Y4, (R8)(R10*4)
-	LEAQ        8(R10), R10
-	CMPQ        R10, R11
+	VMOVUPS     Y4, (R9)(R11*4)
+	LEAQ        8(R11), R11
+	CMPQ        R11, R12
 	JLE         loop16
 
 done15:
-	CMPQ         R10, R9
+	CMPQ         R11, R10
 	JGE          done17
-	SUBQ         R10, R9
-	VMOVUPS      (DX)(R10*8), Y0
-	MOVLQSX      (CX)(R10*4), R11
-	VMOVQ        (AX)(R11*1), X1
-	MOVLQSX      4(CX)(R10*4), R11
-	VPINSRQ      $0x01, (AX)(R11*1), X1, X1
-	MOVLQSX      8(CX)(R10*4), R11
-	VMOVQ        (AX)(R11*1), X2
-	MOVLQSX      12(CX)(R10*4), R11
-	VPINSRQ      $0x01, (AX)(R11*1), X2, X2
+	SUBQ         R11, R10
+	VMOVUPS      (BX)(R11*8), Y0
+	MOVLQSX      (CX)(R11*4), R12
+	PREFETCHT0   (DX)(R12*1)
+	VMOVQ        (AX)(R12*1), X1
+	MOVLQSX      4(CX)(R11*4), R12
+	VPINSRQ      $0x01, (AX)(R12*1), X1, X1
+	MOVLQSX      8(CX)(R11*4), R12
+	PREFETCHT0   (DX)(R12*1)
+	VMOVQ        (AX)(R12*1), X2
+	MOVLQSX      12(CX)(R11*4), R12
+	VPINSRQ      $0x01, (AX)(R12*1), X2, X2
 	VINSERTI128  $0x01, X2, Y1, Y1
 	VMOVUPS      table_fbcf502e4a<>+0(SB), Y2
 	VORPS        Y2, Y0, Y0
 	VPSHUFB      Y0, Y1, Y0
-	VMOVUPS      32(DX)(R10*8), Y1
-	MOVLQSX      16(CX)(R10*4), DX
-	VMOVQ        (AX)(DX*1), X2
-	MOVLQSX      20(CX)(R10*4), DX
-	VPINSRQ      $0x01, (AX)(DX*1), X2, X2
-	MOVLQSX      24(CX)(R10*4), DX
-	VMOVQ        (AX)(DX*1), X3
-	MOVLQSX      28(CX)(R10*4), CX
+	VMOVUPS      32(BX)(R11*8), Y1
+	MOVLQSX      16(CX)(R11*4), BX
+	PREFETCHT0   (DX)(BX*1)
+	VMOVQ        (AX)(BX*1), X2
+	MOVLQSX      20(CX)(R11*4), BX
+	VPINSRQ      $0x01, (AX)(BX*1), X2, X2
+	MOVLQSX      24(CX)(R11*4), BX
+	PREFETCHT0   (DX)(BX*1)
+	VMOVQ        (AX)(BX*1), X3
+	MOVLQSX      28(CX)(R11*4), CX
 	VPINSRQ      $0x01, (AX)(CX*1), X3, X3
 	VINSERTI128  $0x01, X3, Y2, Y2
 	VMOVUPS      table_fbcf502e4a<>+0(SB), Y3
@@ -269,29 +284,29 @@ done15:
 	VPERMQ       $0xd8, Y2, Y2
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VPERMQ       $0xd8, Y0, Y0
-	VMOVUPS      (BX)(R10*4), Y1
+	VMOVUPS      (SI)(R11*4), Y1
 	VMOVUPS      table_8463376cb7<>+0(SB), Y3
 	VPSHUFB      Y3, Y2, Y3
 	VPMADDWD     Y1, Y3, Y3
 	VCVTDQ2PS    Y3, Y3
 	VBROADCASTSS const_38800000<>+0(SB), Y4
 	VMULPS       Y4, Y3, Y3
-	LEAQ         (SI)(R10*4), AX
-	TESTQ        $+4, R9
+	LEAQ         (DI)(R11*4), AX
+	TESTQ        $+4, R10
 	JEQ          done18
 	VMOVUPS      X3, (AX)
 	VEXTRACTI128 $0x01, Y3, X3
 	LEAQ         16(AX), AX
 
 done18:
-	TESTQ   $+2, R9
+	TESTQ   $+2, R10
 	JEQ     done19
 	VMOVQ   X3, (AX)
 	VPSRLDQ $0x08, X3, X3
 	LEAQ    8(AX), AX
 
 done19:
-	TESTQ $+1, R9
+	TESTQ $+1, R10
 	JEQ   done20
 	VMOVD X3, (AX)
 
@@ -302,22 +317,22 @@ done20:
 	VCVTDQ2PS    Y2, Y2
 	VBROADCASTSS const_38800000<>+0(SB), Y3
 	VMULPS       Y3, Y2, Y2
-	LEAQ         (DI)(R10*4), AX
-	TESTQ        $+4, R9
+	LEAQ         (R8)(R11*4), AX
+	TESTQ        $+4, R10
 	JEQ          done21
 	VMOVUPS      X2, (AX)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(AX), AX
 
 done21:
-	TESTQ   $+2, R9
+	TESTQ   $+2, R10
 	JEQ     done22
 	VMOVQ   X2, (AX)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(AX), AX
 
 done22:
-	TESTQ $+1, R9
+	TESTQ $+1, R10
 	JEQ   done23
 	VMOVD X2, (AX)
 
@@ -328,22 +343,22 @@ done23:
 	VCVTDQ2PS    Y0, Y0
 	VBROADCASTSS const_38800000<>+0(SB), Y1
 	VMULPS       Y1, Y0, Y0
-	LEAQ         (R8)(R10*4), AX
-	TESTQ        $+4, R9
+	LEAQ         (R9)(R11*4), AX
+	TESTQ        $+4, R10
 	JEQ          done24
 	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
 done24:
-	TESTQ   $+2, R9
+	TESTQ   $+2, R10
 	JEQ     done25
 	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
 done25:
-	TESTQ $+1, R9
+	TESTQ $+1, R10
 	JEQ   done26
 	VMOVD X0, (AX)
 

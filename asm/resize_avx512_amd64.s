@@ -5,23 +5,26 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func ResampleRowAVX512(first []float32, second []float32, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
-TEXT ·ResampleRowAVX512(SB), NOSPLIT, $0-169
+// func ResampleRowAVX512(first []float32, second []float32, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
+TEXT ·ResampleRowAVX512(SB), NOSPLIT, $0-184
 	MOVQ         row_base+72(FP), AX
 	MOVQ         offsets_base+96(FP), CX
-	MOVBQZX      paired+168(FP), DX
-	CMPQ         DX, $+0
+	MOVQ         row_base+72(FP), DX
+	MOVQ         ahead+176(FP), BX
+	LEAQ         (DX)(BX*1), DX
+	MOVBQZX      paired+168(FP), BX
+	CMPQ         BX, $+0
 	JEQ          done2
-	MOVQ         picks_base+120(FP), DX
-	MOVQ         weights_base+144(FP), BX
-	MOVQ         first_base+0(FP), SI
-	MOVQ         second_base+24(FP), DI
-	MOVQ         third_base+48(FP), R8
-	MOVQ         first_len+8(FP), R9
-	MOVQ         $+0, R10
-	LEAQ         -16(R9), R11
-	CMPQ         R10, R11
+	MOVQ         picks_base+120(FP), BX
+	MOVQ         weights_base+144(FP), SI
+	MOVQ         first_base+0(FP), DI
+	MOVQ         second_base+24(FP), R8
+	MOVQ         third_base+48(FP), R9
+	MOVQ         first_len+8(FP), R10
+	MOVQ         $+0, R11
+	LEAQ         -16(R10), R12
+	CMPQ         R11, R12
 	JGT          done3
 	VBROADCASTSS const_38800000<>+0(SB), Z0
 	VMOVUPS      table_30a16e3514<>+0(SB), Z1
@@ -30,85 +33,93 @@ TEXT ·ResampleRowAVX512(SB), NOSPLIT, $0-169
 	VMOVUPS      table_41e87997bd<>+0(SB), Z4
 
 loop4:
-	VMOVUPS      (DX)(R10*8), Z5
-	MOVLQSX      (CX)(R10*4), R12
-	VMOVUPS      (AX)(R12*1), X6
-	MOVLQSX      8(CX)(R10*4), R12
-	VMOVUPS      (AX)(R12*1), X7
+	VMOVUPS      (BX)(R11*8), Z5
+	MOVLQSX      (CX)(R11*4), R13
+	PREFETCHT0   (DX)(R13*1)
+	VMOVUPS      (AX)(R13*1), X6
+	MOVLQSX      8(CX)(R11*4), R13
+	VMOVUPS      (AX)(R13*1), X7
 	VINSERTI32X4 $0x01, X7, Z6, Z6
-	MOVLQSX      16(CX)(R10*4), R12
-	VMOVUPS      (AX)(R12*1), X7
+	MOVLQSX      16(CX)(R11*4), R13
+	PREFETCHT0   (DX)(R13*1)
+	VMOVUPS      (AX)(R13*1), X7
 	VINSERTI32X4 $0x02, X7, Z6, Z6
-	MOVLQSX      24(CX)(R10*4), R12
-	VMOVUPS      (AX)(R12*1), X7
+	MOVLQSX      24(CX)(R11*4), R13
+	VMOVUPS      (AX)(R13*1), X7
 	VINSERTI32X4 $0x03, X7, Z6, Z6
 	VPSHUFB      Z5, Z6, Z5
-	VMOVUPS      64(DX)(R10*8), Z6
-	MOVLQSX      32(CX)(R10*4), R12
-	VMOVUPS      (AX)(R12*1), X7
-	MOVLQSX      40(CX)(R10*4), R12
-	VMOVUPS      (AX)(R12*1), X8
+	VMOVUPS      64(BX)(R11*8), Z6
+	MOVLQSX      32(CX)(R11*4), R13
+	PREFETCHT0   (DX)(R13*1)
+	VMOVUPS      (AX)(R13*1), X7
+	MOVLQSX      40(CX)(R11*4), R13
+	VMOVUPS      (AX)(R13*1), X8
 	VINSERTI32X4 $0x01, X8, Z7, Z7
-	MOVLQSX      48(CX)(R10*4), R12
-	VMOVUPS      (AX)(R12*1), X8
+	MOVLQSX      48(CX)(R11*4), R13
+	PREFETCHT0   (DX)(R13*1)
+	VMOVUPS      (AX)(R13*1), X8
 	VINSERTI32X4 $0x02, X8, Z7, Z7
-	MOVLQSX      56(CX)(R10*4), R12
-	VMOVUPS      (AX)(R12*1), X8
+	MOVLQSX      56(CX)(R11*4), R13
+	VMOVUPS      (AX)(R13*1), X8
 	VINSERTI32X4 $0x03, X8, Z7, Z7
 	VPSHUFB      Z6, Z7, Z6
 	VMOVAPS      Z5, Z7
 	VPERMT2D     Z6, Z2, Z7
 	VPERMT2D     Z6, Z3, Z5
-	VMOVUPS      (BX)(R10*4), Z6
+	VMOVUPS      (SI)(R11*4), Z6
 	VPSHUFB      Z1, Z7, Z8
 	VPMADDWD     Z6, Z8, Z8
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z0, Z8, Z8
-	VMOVUPS      Z8, (SI)(R10*4)
+	VMOVUPS      Z8, (DI)(R11*4)
 	VPSHUFB      Z4, Z7, Z7
 	VPMADDWD     Z6, Z7, Z7
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z0, Z7, Z7
-	VMOVUPS      Z7, (DI)(R10*4)
+	VMOVUPS      Z7, (R8)(R11*4)
 	VPSHUFB      Z1, Z5, Z5
 	VPMADDWD     Z6, Z5, Z5
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z0, Z5, Z5
-	VMOVUPS      Z5, (R8)(R10*4)
-	LEAQ         16(R10), R10
-	CMPQ         R10, R11
+	VMOVUPS      Z5, (R9)(R11*4)
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
 	JLE          loop4
 
 done3:
-	CMPQ         R10, R9
+	CMPQ         R11, R10
 	JGE          done5
-	SUBQ         R10, R9
-	MOVQ         $-1, R11
-	BZHIQ        R9, R11, R9
-	KMOVQ        R9, K1
-	VMOVUPS      (DX)(R10*8), Z0
-	MOVLQSX      (CX)(R10*4), R9
-	VMOVUPS      (AX)(R9*1), X1
-	MOVLQSX      8(CX)(R10*4), R9
-	VMOVUPS      (AX)(R9*1), X2
+	SUBQ         R11, R10
+	MOVQ         $-1, R12
+	BZHIQ        R10, R12, R10
+	KMOVQ        R10, K1
+	VMOVUPS      (BX)(R11*8), Z0
+	MOVLQSX      (CX)(R11*4), R10
+	PREFETCHT0   (DX)(R10*1)
+	VMOVUPS      (AX)(R10*1), X1
+	MOVLQSX      8(CX)(R11*4), R10
+	VMOVUPS      (AX)(R10*1), X2
 	VINSERTI32X4 $0x01, X2, Z1, Z1
-	MOVLQSX      16(CX)(R10*4), R9
-	VMOVUPS      (AX)(R9*1), X2
+	MOVLQSX      16(CX)(R11*4), R10
+	PREFETCHT0   (DX)(R10*1)
+	VMOVUPS      (AX)(R10*1), X2
 	VINSERTI32X4 $0x02, X2, Z1, Z1
-	MOVLQSX      24(CX)(R10*4), R9
-	VMOVUPS      (AX)(R9*1), X2
+	MOVLQSX      24(CX)(R11*4), R10
+	VMOVUPS      (AX)(R10*1), X2
 	VINSERTI32X4 $0x03, X2, Z1, Z1
 	VPSHUFB      Z0, Z1, Z0
-	VMOVUPS      64(DX)(R10*8), Z1
-	MOVLQSX      32(CX)(R10*4), DX
-	VMOVUPS      (AX)(DX*1), X2
-	MOVLQSX      40(CX)(R10*4), DX
-	VMOVUPS      (AX)(DX*1), X3
+	VMOVUPS      64(BX)(R11*8), Z1
+	MOVLQSX      32(CX)(R11*4), BX
+	PREFETCHT0   (DX)(BX*1)
+	VMOVUPS      (AX)(BX*1), X2
+	MOVLQSX      40(CX)(R11*4), BX
+	VMOVUPS      (AX)(BX*1), X3
 	VINSERTI32X4 $0x01, X3, Z2, Z2
-	MOVLQSX      48(CX)(R10*4), DX
-	VMOVUPS      (AX)(DX*1), X3
+	MOVLQSX      48(CX)(R11*4), BX
+	PREFETCHT0   (DX)(BX*1)
+	VMOVUPS      (AX)(BX*1), X3
 	VINSERTI32X4 $0x02, X3, Z2, Z2
-	MOVLQSX      56(CX)(R10*4), CX
+	MOVLQSX      56(CX)(R11*4), CX
 	VMOVUPS      (AX)(CX*1), X3
 	VINSERTI32X4 $0x03, X3, Z2, Z2
 	VPSHUFB      Z1, Z2, Z1
@@ -117,42 +128,42 @@ done3:
 	VPERMT2D     Z1, Z2, Z3
 	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
 	VPERMT2D     Z1, Z2, Z0
-	VMOVUPS      (BX)(R10*4), Z1
+	VMOVUPS      (SI)(R11*4), Z1
 	VMOVUPS      table_30a16e3514<>+0(SB), Z2
 	VPSHUFB      Z2, Z3, Z2
 	VPMADDWD     Z1, Z2, Z2
 	VCVTDQ2PS    Z2, Z2
 	VBROADCASTSS const_38800000<>+0(SB), Z4
 	VMULPS       Z4, Z2, Z2
-	VMOVDQU32    Z2, K1, (SI)(R10*4)
+	VMOVDQU32    Z2, K1, (DI)(R11*4)
 	VMOVUPS      table_41e87997bd<>+0(SB), Z2
 	VPSHUFB      Z2, Z3, Z2
 	VPMADDWD     Z1, Z2, Z2
 	VCVTDQ2PS    Z2, Z2
 	VBROADCASTSS const_38800000<>+0(SB), Z3
 	VMULPS       Z3, Z2, Z2
-	VMOVDQU32    Z2, K1, (DI)(R10*4)
+	VMOVDQU32    Z2, K1, (R8)(R11*4)
 	VMOVUPS      table_30a16e3514<>+0(SB), Z2
 	VPSHUFB      Z2, Z0, Z0
 	VPMADDWD     Z1, Z0, Z0
 	VCVTDQ2PS    Z0, Z0
 	VBROADCASTSS const_38800000<>+0(SB), Z1
 	VMULPS       Z1, Z0, Z0
-	VMOVDQU32    Z0, K1, (R8)(R10*4)
+	VMOVDQU32    Z0, K1, (R9)(R11*4)
 
 done5:
 	JMP done1
 
 done2:
-	MOVQ         picks_base+120(FP), DX
-	MOVQ         weights_base+144(FP), BX
-	MOVQ         first_base+0(FP), SI
-	MOVQ         second_base+24(FP), DI
-	MOVQ         third_base+48(FP), R8
-	MOVQ         first_len+8(FP), R9
-	MOVQ         $+0, R10
-	LEAQ         -16(R9), R11
-	CMPQ         R10, R11
+	MOVQ         picks_base+120(FP), BX
+	MOVQ         weights_base+144(FP), SI
+	MOVQ         first_base+0(FP), DI
+	MOVQ         second_base+24(FP), R8
+	MOVQ         third_base+48(FP), R9
+	MOVQ         first_len+8(FP), R10
+	MOVQ         $+0, R11
+	LEAQ         -16(R10), R12
+	CMPQ         R11, R12
 	JGT          done6
 	VBROADCASTSS const_38800000<>+0(SB), Z0
 	VMOVUPS      table_d32d809c1f<>+0(SB), Z1
@@ -162,121 +173,137 @@ done2:
 	VMOVUPS      table_41e87997bd<>+0(SB), Z5
 
 loop7:
-	VMOVUPS      (DX)(R10*8), Z6
-	MOVLQSX      (CX)(R10*4), R12
-	VMOVQ        (AX)(R12*1), X7
-	MOVLQSX      4(CX)(R10*4), R12
-	VPINSRQ      $0x01, (AX)(R12*1), X7, X7
-	MOVLQSX      8(CX)(R10*4), R12
-	VMOVQ        (AX)(R12*1), X8
-	MOVLQSX      12(CX)(R10*4), R12
-	VPINSRQ      $0x01, (AX)(R12*1), X8, X8
+	VMOVUPS      (BX)(R11*8), Z6
+	MOVLQSX      (CX)(R11*4), R13
+	PREFETCHT0   (DX)(R13*1)
+	VMOVQ        (AX)(R13*1), X7
+	MOVLQSX      4(CX)(R11*4), R13
+	VPINSRQ      $0x01, (AX)(R13*1), X7, X7
+	MOVLQSX      8(CX)(R11*4), R13
+	PREFETCHT0   (DX)(R13*1)
+	VMOVQ        (AX)(R13*1), X8
+	MOVLQSX      12(CX)(R11*4), R13
+	VPINSRQ      $0x01, (AX)(R13*1), X8, X8
 	VINSERTI32X4 $0x01, X8, Z7, Z7
-	MOVLQSX      16(CX)(R10*4), R12
-	VMOVQ        (AX)(R12*1), X8
-	MOVLQSX      20(CX)(R10*4), R12
-	VPINSRQ      $0x01, (AX)(R12*1), X8, X8
+	MOVLQSX      16(CX)(R11*4), R13
+	PREFETCHT0   (DX)(R13*1)
+	VMOVQ        (AX)(R13*1), X8
+	MOVLQSX      20(CX)(R11*4), R13
+	VPINSRQ      $0x01, (AX)(R13*1), X8, X8
 	VINSERTI32X4 $0x02, X8, Z7, Z7
-	MOVLQSX      24(CX)(R10*4), R12
-	VMOVQ        (AX)(R12*1), X8
-	MOVLQSX      28(CX)(R10*4), R12
-	VPINSRQ      $0x01, (AX)(R12*1), X8, X8
+	MOVLQSX      24(CX)(R11*4), R13
+	PREFETCHT0   (DX)(R13*1)
+	VMOVQ        (AX)(R13*1), X8
+	MOVLQSX      28(CX)(R11*4), R13
+	VPINSRQ      $0x01, (AX)(R13*1), X8, X8
 	VINSERTI32X4 $0x03, X8, Z7, Z7
 	VORPS        Z1, Z6, Z6
 	VPSHUFB      Z6, Z7, Z6
-	VMOVUPS      64(DX)(R10*8), Z7
-	MOVLQSX      32(CX)(R10*4), R12
-	VMOVQ        (AX)(R12*1), X8
-	MOVLQSX      36(CX)(R10*4), R12
-	VPINSRQ      $0x01, (AX)(R12*1), X8, X8
-	MOVLQSX      40(CX)(R10*4), R12
-	VMOVQ        (AX)(R12*1), X9
-	MOVLQSX      44(CX)(R10*4), R12
-	VPINSRQ      $0x01, (AX)(R12*1), X9, X9
+	VMOVUPS      64(BX)(R11*8), Z7
+	MOVLQSX      32(CX)(R11*4), R13
+	PREFETCHT0   (DX)(R13*1)
+	VMOVQ        (AX)(R13*1), X8
+	MOVLQSX      36(CX)(R11*4), R13
+	VPINSRQ      $0x01, (AX)(R13*1), X8, X8
+	MOVLQSX      40(CX)(R11*4), R13
+	PREFETCHT0   (DX)(R13*1)
+	VMOVQ        (AX)(R13*1), X9
+	MOVLQSX      44(CX)(R11*4), R13
+	VPINSRQ      $0x01, (AX)(R13*1), X9, X9
 	VINSERTI32X4 $0x01, X9, Z8, Z8
-	MOVLQSX      48(CX)(R10*4), R12
-	VMOVQ        (AX)(R12*1), X9
-	MOVLQSX      52(CX)(R10*4), R12
-	VPINSRQ      $0x01, (AX)(R12*1), X9, X9
+	MOVLQSX      48(CX)(R11*4), R13
+	PREFETCHT0   (DX)(R13*1)
+	VMOVQ        (AX)(R13*1), X9
+	MOVLQSX      52(CX)(R11*4), R13
+	VPINSRQ      $0x01, (AX)(R13*1), X9, X9
 	VINSERTI32X4 $0x02, X9, Z8, Z8
-	MOVLQSX      56(CX)(R10*4), R12
-	VMOVQ        (AX)(R12*1), X9
-	MOVLQSX      60(CX)(R10*4), R12
-	VPINSRQ      $0x01, (AX)(R12*1), X9, X9
+	MOVLQSX      56(CX)(R11*4), R13
+	PREFETCHT0   (DX)(R13*1)
+	VMOVQ        (AX)(R13*1), X9
+	MOVLQSX      60(CX)(R11*4), R13
+	VPINSRQ      $0x01, (AX)(R13*1), X9, X9
 	VINSERTI32X4 $0x03, X9, Z8, Z8
 	VORPS        Z1, Z7, Z7
 	VPSHUFB      Z7, Z8, Z7
 	VMOVAPS      Z6, Z8
 	VPERMT2D     Z7, Z3, Z8
 	VPERMT2D     Z7, Z4, Z6
-	VMOVUPS      (BX)(R10*4), Z7
+	VMOVUPS      (SI)(R11*4), Z7
 	VPSHUFB      Z2, Z8, Z9
 	VPMADDWD     Z7, Z9, Z9
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z0, Z9, Z9
-	VMOVUPS      Z9, (SI)(R10*4)
+	VMOVUPS      Z9, (DI)(R11*4)
 	VPSHUFB      Z5, Z8, Z8
 	VPMADDWD     Z7, Z8, Z8
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z0, Z8, Z8
-	VMOVUPS      Z8, (DI)(R10*4)
+	VMOVUPS      Z8, (R8)(R11*4)
 	VPSHUFB      Z2, Z6, Z6
 	VPMADDWD     Z7, Z6, Z6
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z0, Z6, Z6
-	VMOVUPS      Z6, (R8)(R10*4)
-	LEAQ         16(R10), R10
-	CMPQ         R10, R11
+	VMOVUPS      Z6, (R9)(R11*4)
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
 	JLE          loop7
 
 done6:
-	CMPQ         R10, R9
+	CMPQ         R11, R10
 	JGE          done8
-	SUBQ         R10, R9
-	MOVQ         $-1, R11
-	BZHIQ        R9, R11, R9
-	KMOVQ        R9, K1
-	VMOVUPS      (DX)(R10*8), Z0
-	MOVLQSX      (CX)(R10*4), R9
-	VMOVQ        (AX)(R9*1), X1
-	MOVLQSX      4(CX)(R10*4), R9
-	VPINSRQ      $0x01, (AX)(R9*1), X1, X1
-	MOVLQSX      8(CX)(R10*4), R9
-	VMOVQ        (AX)(R9*1), X2
-	MOVLQSX      12(CX)(R10*4), R9
-	VPINSRQ      $0x01, (AX)(R9*1), X2, X2
+	SUBQ         R11, R10
+	MOVQ         $-1, R12
+	BZHIQ        R10, R12, R10
+	KMOVQ        R10, K1
+	VMOVUPS      (BX)(R11*8), Z0
+	MOVLQSX      (CX)(R11*4), R10
+	PREFETCHT0   (DX)(R10*1)
+	VMOVQ        (AX)(R10*1), X1
+	MOVLQSX      4(CX)(R11*4), R10
+	VPINSRQ      $0x01, (AX)(R10*1), X1, X1
+	MOVLQSX      8(CX)(R11*4), R10
+	PREFETCHT0   (DX)(R10*1)
+	VMOVQ        (AX)(R10*1), X2
+	MOVLQSX      12(CX)(R11*4), R10
+	VPINSRQ      $0x01, (AX)(R10*1), X2, X2
 	VINSERTI32X4 $0x01, X2, Z1, Z1
-	MOVLQSX      16(CX)(R10*4), R9
-	VMOVQ        (AX)(R9*1), X2
-	MOVLQSX      20(CX)(R10*4), R9
-	VPINSRQ      $0x01, (AX)(R9*1), X2, X2
+	MOVLQSX      16(CX)(R11*4), R10
+	PREFETCHT0   (DX)(R10*1)
+	VMOVQ        (AX)(R10*1), X2
+	MOVLQSX      20(CX)(R11*4), R10
+	VPINSRQ      $0x01, (AX)(R10*1), X2, X2
 	VINSERTI32X4 $0x02, X2, Z1, Z1
-	MOVLQSX      24(CX)(R10*4), R9
-	VMOVQ        (AX)(R9*1), X2
-	MOVLQSX      28(CX)(R10*4), R9
-	VPINSRQ      $0x01, (AX)(R9*1), X2, X2
+	MOVLQSX      24(CX)(R11*4), R10
+	PREFETCHT0   (DX)(R10*1)
+	VMOVQ        (AX)(R10*1), X2
+	MOVLQSX      28(CX)(R11*4), R10
+	VPINSRQ      $0x01, (AX)(R10*1), X2, X2
 	VINSERTI32X4 $0x03, X2, Z1, Z1
 	VMOVUPS      table_d32d809c1f<>+0(SB), Z2
 	VORPS        Z2, Z0, Z0
 	VPSHUFB      Z0, Z1, Z0
-	VMOVUPS      64(DX)(R10*8), Z1
-	MOVLQSX      32(CX)(R10*4), DX
-	VMOVQ        (AX)(DX*1), X2
-	MOVLQSX      36(CX)(R10*4), DX
-	VPINSRQ      $0x01, (AX)(DX*1), X2, X2
-	MOVLQSX      40(CX)(R10*4), DX
-	VMOVQ        (AX)(DX*1), X3
-	MOVLQSX      44(CX)(R10*4), DX
-	VPINSRQ      $0x01, (AX)(DX*1), X3, X3
+	VMOVUPS      64(BX)(R11*8), Z1
+	MOVLQSX      32(CX)(R11*4), BX
+	PREFETCHT0   (DX)(BX*1)
+	VMOVQ        (AX)(BX*1), X2
+	MOVLQSX      36(CX)(R11*4), BX
+	VPINSRQ      $0x01, (AX)(BX*1), X2, X2
+	MOVLQSX      40(CX)(R11*4), BX
+	PREFETCHT0   (DX)(BX*1)
+	VMOVQ        (AX)(BX*1), X3
+	MOVLQSX      44(CX)(R11*4), BX
+	VPINSRQ      $0x01, (AX)(BX*1), X3, X3
 	VINSERTI32X4 $0x01, X3, Z2, Z2
-	MOVLQSX      48(CX)(R10*4), DX
-	VMOVQ        (AX)(DX*1), X3
-	MOVLQSX      52(CX)(R10*4), DX
-	VPINSRQ      $0x01, (AX)(DX*1), X3, X3
+	MOVLQSX      48(CX)(R11*4), BX
+	PREFETCHT0   (DX)(BX*1)
+	VMOVQ        (AX)(BX*1), X3
+	MOVLQSX      52(CX)(R11*4), BX
+	VPINSRQ      $0x01, (AX)(BX*1), X3, X3
 	VINSERTI32X4 $0x02, X3, Z2, Z2
-	MOVLQSX      56(CX)(R10*4), DX
-	VMOVQ        (AX)(DX*1), X3
-	MOVLQSX      60(CX)(R10*4), CX
+	MOVLQSX      56(CX)(R11*4), BX
+	PREFETCHT0   (DX)(BX*1)
+	VMOVQ        (AX)(BX*1), X3
+	MOVLQSX      60(CX)(R11*4), CX
 	VPINSRQ      $0x01, (AX)(CX*1), X3, X3
 	VINSERTI32X4 $0x03, X3, Z2, Z2
 	VMOVUPS      table_d32d809c1f<>+0(SB), Z3
@@ -287,28 +314,28 @@ done6:
 	VPERMT2D     Z1, Z2, Z3
 	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
 	VPERMT2D     Z1, Z2, Z0
-	VMOVUPS      (BX)(R10*4), Z1
+	VMOVUPS      (SI)(R11*4), Z1
 	VMOVUPS      table_30a16e3514<>+0(SB), Z2
 	VPSHUFB      Z2, Z3, Z2
 	VPMADDWD     Z1, Z2, Z2
 	VCVTDQ2PS    Z2, Z2
 	VBROADCASTSS const_38800000<>+0(SB), Z4
 	VMULPS       Z4, Z2, Z2
-	VMOVDQU32    Z2, K1, (SI)(R10*4)
+	VMOVDQU32    Z2, K1, (DI)(R11*4)
 	VMOVUPS      table_41e87997bd<>+0(SB), Z2
 	VPSHUFB      Z2, Z3, Z2
 	VPMADDWD     Z1, Z2, Z2
 	VCVTDQ2PS    Z2, Z2
 	VBROADCASTSS const_38800000<>+0(SB), Z3
 	VMULPS       Z3, Z2, Z2
-	VMOVDQU32    Z2, K1, (DI)(R10*4)
+	VMOVDQU32    Z2, K1, (R8)(R11*4)
 	VMOVUPS      table_30a16e3514<>+0(SB), Z2
 	VPSHUFB      Z2, Z0, Z0
 	VPMADDWD     Z1, Z0, Z0
 	VCVTDQ2PS    Z0, Z0
 	VBROADCASTSS const_38800000<>+0(SB), Z1
 	VMULPS       Z1, Z0, Z0
-	VMOVDQU32    Z0, K1, (R8)(R10*4)
+	VMOVDQU32    Z0, K1, (R9)(R11*4)
 
 done8:
 done1:

@@ -5,94 +5,105 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func ResampleRowNEON(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool)
-TEXT ·ResampleRowNEON(SB), NOSPLIT, $0-169
+// func ResampleRowNEON(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int)
+TEXT ·ResampleRowNEON(SB), NOSPLIT, $0-184
 	MOVD  row_base+72(FP), R0
 	MOVD  offsets_base+96(FP), R1
-	MOVBU paired+168(FP), R2
-	CMP   $0, R2
+	MOVD  row_base+72(FP), R2
+	MOVD  ahead+176(FP), R3
+	ADD   R3<<0, R2, R2
+	MOVBU paired+168(FP), R3
+	CMP   $0, R3
 	BEQ   done2
-	MOVD  picks_base+120(FP), R2
-	MOVD  weights_base+144(FP), R3
-	MOVD  first_base+0(FP), R4
-	MOVD  second_base+24(FP), R5
-	MOVD  third_base+48(FP), R6
-	MOVD  first_len+8(FP), R7
-	MOVD  $0, R8
-	SUB   $4, R7, R9
-	CMP   R9, R8
+	MOVD  picks_base+120(FP), R3
+	MOVD  weights_base+144(FP), R4
+	MOVD  first_base+0(FP), R5
+	MOVD  second_base+24(FP), R6
+	MOVD  third_base+48(FP), R7
+	MOVD  first_len+8(FP), R8
+	MOVD  $0, R9
+	SUB   $4, R8, R10
+	CMP   R10, R9
 	BGT   done3
-	MOVD  $table_a893c0b0b0<>(SB), R10
-	FMOVQ (R10), F0
-	MOVD  $table_9c2ef5469c<>(SB), R10
-	FMOVQ (R10), F1
-	MOVD  $table_0bee359e75<>(SB), R10
-	FMOVQ (R10), F2
+	MOVD  $table_a893c0b0b0<>(SB), R11
+	FMOVQ (R11), F0
+	MOVD  $table_9c2ef5469c<>(SB), R11
+	FMOVQ (R11), F1
+	MOVD  $table_0bee359e75<>(SB), R11
+	FMOVQ (R11), F2
 
 loop4:
-	ADD   R8<<3, R2, R10
-	FMOVQ 0(R10), F3
-	ADD   R8<<2, R1, R11
-	MOVW  0(R11), R12
-	ADD   R12<<0, R0, R12
-	FMOVQ 0(R12), F4
+	ADD   R9<<3, R3, R11
+	FMOVQ 0(R11), F3
+	ADD   R9<<2, R1, R12
+	MOVW  0(R12), R13
+	ADD   R13<<0, R2, R14
+	PRFM  (R14), PLDL1KEEP
+	ADD   R13<<0, R0, R13
+	FMOVQ 0(R13), F4
 	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
-	FMOVQ 16(R10), F4
-	MOVW  8(R11), R10
-	ADD   R10<<0, R0, R10
-	FMOVQ 0(R10), F5
+	FMOVQ 16(R11), F4
+	MOVW  8(R12), R11
+	ADD   R11<<0, R2, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R11<<0, R0, R11
+	FMOVQ 0(R11), F5
 	WORD  $0x4e0400a4 // tbl v4.16b, {v5.16b}, v4.16b
 	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
 	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
-	ADD   R8<<2, R3, R10
-	FMOVQ 0(R10), F4
+	ADD   R9<<2, R4, R11
+	FMOVQ 0(R11), F4
 	WORD  $0x4e0100a6 // tbl v6.16b, {v5.16b}, v1.16b
 	WORD  $0x0e64c0c7 // smull v7.4s, v6.4h, v4.4h
 	WORD  $0x4e64c0c6 // smull2 v6.4s, v6.8h, v4.8h
 	WORD  $0x4ea6bce6 // addp v6.4s, v7.4s, v6.4s
 	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD  $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
-	ADD   R8<<2, R4, R10
-	FMOVQ F6, 0(R10)
+	ADD   R9<<2, R5, R11
+	FMOVQ F6, 0(R11)
 	WORD  $0x4e0200a5 // tbl v5.16b, {v5.16b}, v2.16b
 	WORD  $0x0e64c0a6 // smull v6.4s, v5.4h, v4.4h
 	WORD  $0x4e64c0a5 // smull2 v5.4s, v5.8h, v4.8h
 	WORD  $0x4ea5bcc5 // addp v5.4s, v6.4s, v5.4s
 	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
 	WORD  $0x6e20dca5 // fmul v5.4s, v5.4s, v0.4s
-	ADD   R8<<2, R5, R10
-	FMOVQ F5, 0(R10)
+	ADD   R9<<2, R6, R11
+	FMOVQ F5, 0(R11)
 	WORD  $0x4e010063 // tbl v3.16b, {v3.16b}, v1.16b
 	WORD  $0x0e64c065 // smull v5.4s, v3.4h, v4.4h
 	WORD  $0x4e64c063 // smull2 v3.4s, v3.8h, v4.8h
 	WORD  $0x4ea3bca3 // addp v3.4s, v5.4s, v3.4s
 	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
 	WORD  $0x6e20dc63 // fmul v3.4s, v3.4s, v0.4s
-	ADD   R8<<2, R6, R10
-	FMOVQ F3, 0(R10)
-	ADD   $4, R8, R8
-	CMP   R9, R8
+	ADD   R9<<2, R7, R11
+	FMOVQ F3, 0(R11)
+	ADD   $4, R9, R9
+	CMP   R10, R9
 	BLE   loop4
 
 done3:
-	CMP   R7, R8
+	CMP   R8, R9
 	BGE   done5
-	SUB   R8, R7, R7
-	ADD   R8<<3, R2, R2
-	FMOVQ 0(R2), F0
-	ADD   R8<<2, R1, R1
-	MOVW  0(R1), R9
-	ADD   R9<<0, R0, R9
-	FMOVQ 0(R9), F1
+	SUB   R9, R8, R8
+	ADD   R9<<3, R3, R3
+	FMOVQ 0(R3), F0
+	ADD   R9<<2, R1, R1
+	MOVW  0(R1), R10
+	ADD   R10<<0, R2, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R10<<0, R0, R10
+	FMOVQ 0(R10), F1
 	WORD  $0x4e000020 // tbl v0.16b, {v1.16b}, v0.16b
-	FMOVQ 16(R2), F1
+	FMOVQ 16(R3), F1
 	MOVW  8(R1), R1
+	ADD   R1<<0, R2, R2
+	PRFM  (R2), PLDL1KEEP
 	ADD   R1<<0, R0, R0
 	FMOVQ 0(R0), F2
 	WORD  $0x4e010041 // tbl v1.16b, {v2.16b}, v1.16b
 	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
-	ADD   R8<<2, R3, R0
+	ADD   R9<<2, R4, R0
 	FMOVQ 0(R0), F1
 	MOVD  $table_9c2ef5469c<>(SB), R0
 	FMOVQ (R0), F3
@@ -104,8 +115,8 @@ done3:
 	MOVD  $table_a893c0b0b0<>(SB), R0
 	FMOVQ (R0), F4
 	WORD  $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	ADD   R8<<2, R4, R0
-	TST   $2, R7
+	ADD   R9<<2, R5, R0
+	TST   $2, R8
 	BEQ   done6
 	FMOVD F3, 0(R0)
 	VMOVI $0, V4.B16
@@ -113,7 +124,7 @@ done3:
 	ADD   $8, R0, R0
 
 done6:
-	TST   $1, R7
+	TST   $1, R8
 	BEQ   done7
 	FMOVS F3, 0(R0)
 
@@ -128,8 +139,8 @@ done7:
 	MOVD  $table_a893c0b0b0<>(SB), R0
 	FMOVQ (R0), F3
 	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	ADD   R8<<2, R5, R0
-	TST   $2, R7
+	ADD   R9<<2, R6, R0
+	TST   $2, R8
 	BEQ   done8
 	FMOVD F2, 0(R0)
 	VMOVI $0, V3.B16
@@ -137,7 +148,7 @@ done7:
 	ADD   $8, R0, R0
 
 done8:
-	TST   $1, R7
+	TST   $1, R8
 	BEQ   done9
 	FMOVS F2, 0(R0)
 
@@ -152,8 +163,8 @@ done9:
 	MOVD  $table_a893c0b0b0<>(SB), R0
 	FMOVQ (R0), F1
 	WORD  $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	ADD   R8<<2, R6, R0
-	TST   $2, R7
+	ADD   R9<<2, R7, R0
+	TST   $2, R8
 	BEQ   done10
 	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
@@ -161,7 +172,7 @@ done9:
 	ADD   $8, R0, R0
 
 done10:
-	TST   $1, R7
+	TST   $1, R8
 	BEQ   done11
 	FMOVS F0, 0(R0)
 
@@ -171,98 +182,106 @@ done5:
 	JMP   done1
 
 done2:
-	MOVD  picks_base+120(FP), R2
-	MOVD  weights_base+144(FP), R3
-	MOVD  first_base+0(FP), R4
-	MOVD  second_base+24(FP), R5
-	MOVD  third_base+48(FP), R6
-	MOVD  first_len+8(FP), R7
-	MOVD  $0, R8
-	SUB   $4, R7, R9
-	CMP   R9, R8
+	MOVD  picks_base+120(FP), R3
+	MOVD  weights_base+144(FP), R4
+	MOVD  first_base+0(FP), R5
+	MOVD  second_base+24(FP), R6
+	MOVD  third_base+48(FP), R7
+	MOVD  first_len+8(FP), R8
+	MOVD  $0, R9
+	SUB   $4, R8, R10
+	CMP   R10, R9
 	BGT   done12
-	MOVD  $table_a893c0b0b0<>(SB), R10
-	FMOVQ (R10), F0
-	MOVD  $table_0e7125dd8a<>(SB), R10
-	FMOVQ (R10), F1
-	MOVD  $table_9c2ef5469c<>(SB), R10
-	FMOVQ (R10), F2
-	MOVD  $table_0bee359e75<>(SB), R10
-	FMOVQ (R10), F3
+	MOVD  $table_a893c0b0b0<>(SB), R11
+	FMOVQ (R11), F0
+	MOVD  $table_0e7125dd8a<>(SB), R11
+	FMOVQ (R11), F1
+	MOVD  $table_9c2ef5469c<>(SB), R11
+	FMOVQ (R11), F2
+	MOVD  $table_0bee359e75<>(SB), R11
+	FMOVQ (R11), F3
 
 loop13:
-	ADD   R8<<3, R2, R10
-	FMOVQ 0(R10), F4
-	ADD   R8<<2, R1, R11
-	MOVW  0(R11), R12
-	ADD   R12<<0, R0, R12
-	FMOVD 0(R12), F5
-	MOVW  4(R11), R12
-	ADD   R12<<0, R0, R12
-	VLD1  (R12), V5.D[1]
+	ADD   R9<<3, R3, R11
+	FMOVQ 0(R11), F4
+	ADD   R9<<2, R1, R12
+	MOVW  0(R12), R13
+	ADD   R13<<0, R2, R14
+	PRFM  (R14), PLDL1KEEP
+	ADD   R13<<0, R0, R13
+	FMOVD 0(R13), F5
+	MOVW  4(R12), R13
+	ADD   R13<<0, R0, R13
+	VLD1  (R13), V5.D[1]
 	WORD  $0x4ea11c84 // orr v4.16b, v4.16b, v1.16b
 	WORD  $0x4e0400a4 // tbl v4.16b, {v5.16b}, v4.16b
-	FMOVQ 16(R10), F5
-	MOVW  8(R11), R10
-	ADD   R10<<0, R0, R10
-	FMOVD 0(R10), F6
-	MOVW  12(R11), R10
-	ADD   R10<<0, R0, R10
-	VLD1  (R10), V6.D[1]
+	FMOVQ 16(R11), F5
+	MOVW  8(R12), R11
+	ADD   R11<<0, R2, R13
+	PRFM  (R13), PLDL1KEEP
+	ADD   R11<<0, R0, R11
+	FMOVD 0(R11), F6
+	MOVW  12(R12), R11
+	ADD   R11<<0, R0, R11
+	VLD1  (R11), V6.D[1]
 	WORD  $0x4ea11ca5 // orr v5.16b, v5.16b, v1.16b
 	WORD  $0x4e0500c5 // tbl v5.16b, {v6.16b}, v5.16b
 	WORD  $0x4e851886 // uzp1 v6.4s, v4.4s, v5.4s
 	WORD  $0x4e855884 // uzp2 v4.4s, v4.4s, v5.4s
-	ADD   R8<<2, R3, R10
-	FMOVQ 0(R10), F5
+	ADD   R9<<2, R4, R11
+	FMOVQ 0(R11), F5
 	WORD  $0x4e0200c7 // tbl v7.16b, {v6.16b}, v2.16b
 	WORD  $0x0e65c0e8 // smull v8.4s, v7.4h, v5.4h
 	WORD  $0x4e65c0e7 // smull2 v7.4s, v7.8h, v5.8h
 	WORD  $0x4ea7bd07 // addp v7.4s, v8.4s, v7.4s
 	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
 	WORD  $0x6e20dce7 // fmul v7.4s, v7.4s, v0.4s
-	ADD   R8<<2, R4, R10
-	FMOVQ F7, 0(R10)
+	ADD   R9<<2, R5, R11
+	FMOVQ F7, 0(R11)
 	WORD  $0x4e0300c6 // tbl v6.16b, {v6.16b}, v3.16b
 	WORD  $0x0e65c0c7 // smull v7.4s, v6.4h, v5.4h
 	WORD  $0x4e65c0c6 // smull2 v6.4s, v6.8h, v5.8h
 	WORD  $0x4ea6bce6 // addp v6.4s, v7.4s, v6.4s
 	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
 	WORD  $0x6e20dcc6 // fmul v6.4s, v6.4s, v0.4s
-	ADD   R8<<2, R5, R10
-	FMOVQ F6, 0(R10)
+	ADD   R9<<2, R6, R11
+	FMOVQ F6, 0(R11)
 	WORD  $0x4e020084 // tbl v4.16b, {v4.16b}, v2.16b
 	WORD  $0x0e65c086 // smull v6.4s, v4.4h, v5.4h
 	WORD  $0x4e65c084 // smull2 v4.4s, v4.8h, v5.8h
 	WORD  $0x4ea4bcc4 // addp v4.4s, v6.4s, v4.4s
 	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
 	WORD  $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
-	ADD   R8<<2, R6, R10
-	FMOVQ F4, 0(R10)
-	ADD   $4, R8, R8
-	CMP   R9, R8
+	ADD   R9<<2, R7, R11
+	FMOVQ F4, 0(R11)
+	ADD   $4, R9, R9
+	CMP   R10, R9
 	BLE   loop13
 
 done12:
-	CMP   R7, R8
+	CMP   R8, R9
 	BGE   done14
-	SUB   R8, R7, R7
-	ADD   R8<<3, R2, R2
-	FMOVQ 0(R2), F0
-	ADD   R8<<2, R1, R1
-	MOVW  0(R1), R9
-	ADD   R9<<0, R0, R9
-	FMOVD 0(R9), F1
-	MOVW  4(R1), R9
-	ADD   R9<<0, R0, R9
-	VLD1  (R9), V1.D[1]
-	MOVD  $table_0e7125dd8a<>(SB), R9
-	FMOVQ (R9), F2
+	SUB   R9, R8, R8
+	ADD   R9<<3, R3, R3
+	FMOVQ 0(R3), F0
+	ADD   R9<<2, R1, R1
+	MOVW  0(R1), R10
+	ADD   R10<<0, R2, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R10<<0, R0, R10
+	FMOVD 0(R10), F1
+	MOVW  4(R1), R10
+	ADD   R10<<0, R0, R10
+	VLD1  (R10), V1.D[1]
+	MOVD  $table_0e7125dd8a<>(SB), R10
+	FMOVQ (R10), F2
 	WORD  $0x4ea21c00 // orr v0.16b, v0.16b, v2.16b
 	WORD  $0x4e000020 // tbl v0.16b, {v1.16b}, v0.16b
-	FMOVQ 16(R2), F1
-	MOVW  8(R1), R2
-	ADD   R2<<0, R0, R2
+	FMOVQ 16(R3), F1
+	MOVW  8(R1), R3
+	ADD   R3<<0, R2, R2
+	PRFM  (R2), PLDL1KEEP
+	ADD   R3<<0, R0, R2
 	FMOVD 0(R2), F2
 	MOVW  12(R1), R1
 	ADD   R1<<0, R0, R0
@@ -273,7 +292,7 @@ done12:
 	WORD  $0x4e010041 // tbl v1.16b, {v2.16b}, v1.16b
 	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
-	ADD   R8<<2, R3, R0
+	ADD   R9<<2, R4, R0
 	FMOVQ 0(R0), F1
 	MOVD  $table_9c2ef5469c<>(SB), R0
 	FMOVQ (R0), F3
@@ -285,8 +304,8 @@ done12:
 	MOVD  $table_a893c0b0b0<>(SB), R0
 	FMOVQ (R0), F4
 	WORD  $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
-	ADD   R8<<2, R4, R0
-	TST   $2, R7
+	ADD   R9<<2, R5, R0
+	TST   $2, R8
 	BEQ   done15
 	FMOVD F3, 0(R0)
 	VMOVI $0, V4.B16
@@ -294,7 +313,7 @@ done12:
 	ADD   $8, R0, R0
 
 done15:
-	TST   $1, R7
+	TST   $1, R8
 	BEQ   done16
 	FMOVS F3, 0(R0)
 
@@ -309,8 +328,8 @@ done16:
 	MOVD  $table_a893c0b0b0<>(SB), R0
 	FMOVQ (R0), F3
 	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	ADD   R8<<2, R5, R0
-	TST   $2, R7
+	ADD   R9<<2, R6, R0
+	TST   $2, R8
 	BEQ   done17
 	FMOVD F2, 0(R0)
 	VMOVI $0, V3.B16
@@ -318,7 +337,7 @@ done16:
 	ADD   $8, R0, R0
 
 done17:
-	TST   $1, R7
+	TST   $1, R8
 	BEQ   done18
 	FMOVS F2, 0(R0)
 
@@ -333,8 +352,8 @@ done18:
 	MOVD  $table_a893c0b0b0<>(SB), R0
 	FMOVQ (R0), F1
 	WORD  $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	ADD   R8<<2, R6, R0
-	TST   $2, R7
+	ADD   R9<<2, R7, R0
+	TST   $2, R8
 	BEQ   done19
 	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
@@ -342,7 +361,7 @@ done18:
 	ADD   $8, R0, R0
 
 done19:
-	TST   $1, R7
+	TST   $1, R8
 	BEQ   done20
 	FMOVS F0, 0(R0)
 

@@ -11,17 +11,17 @@ import (
 )
 
 // YCbCrToRGBX is [generic.YCbCrToRGBX] at the given level. It is plumbing: see the package's doc.
-func YCbCrToRGBX(level Level, dst, y, cb, cr []uint8, shift int, matrix []int32) {
+func YCbCrToRGBX(level Level, dst, y, cb, cr []uint8, shift int, matrix []int32, yAhead, chromaAhead int) {
 	switch {
 	case level != Generic:
-		yCbCrToRGBXVector(level, dst, y, cb, cr, shift, matrix)
+		yCbCrToRGBXVector(level, dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
 	default:
-		generic.YCbCrToRGBX(dst, y, cb, cr, shift, matrix)
+		generic.YCbCrToRGBX(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
 	}
 }
 
 //go:noinline
-func yCbCrToRGBXVector(level Level, dst, y, cb, cr []uint8, shift int, matrix []int32) {
+func yCbCrToRGBXVector(level Level, dst, y, cb, cr []uint8, shift int, matrix []int32, yAhead, chromaAhead int) {
 	race.Write(dst)
 	race.Read(y)
 	race.Read(cb)
@@ -31,22 +31,22 @@ func yCbCrToRGBXVector(level Level, dst, y, cb, cr []uint8, shift int, matrix []
 	step := itemsPerRun(items, 1<<shift)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
-		asm.YCbCrToRGBXNEON(dst[4*at<<shift:4*end<<shift], y[at<<shift:end<<shift], cb[at:end], cr[at:end], shift, matrix)
+		asm.YCbCrToRGBXNEON(dst[4*at<<shift:4*end<<shift], y[at<<shift:end<<shift], cb[at:end], cr[at:end], shift, matrix, yAhead, chromaAhead)
 	}
 }
 
 // NV12ToRGBX is [generic.NV12ToRGBX] at the given level. It is plumbing: see the package's doc.
-func NV12ToRGBX(level Level, dst, y, cbcr []uint8, matrix []int32) {
+func NV12ToRGBX(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead, chromaAhead int) {
 	switch {
 	case level != Generic:
-		nV12ToRGBXVector(level, dst, y, cbcr, matrix)
+		nV12ToRGBXVector(level, dst, y, cbcr, matrix, yAhead, chromaAhead)
 	default:
-		generic.NV12ToRGBX(dst, y, cbcr, matrix)
+		generic.NV12ToRGBX(dst, y, cbcr, matrix, yAhead, chromaAhead)
 	}
 }
 
 //go:noinline
-func nV12ToRGBXVector(level Level, dst, y, cbcr []uint8, matrix []int32) {
+func nV12ToRGBXVector(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead, chromaAhead int) {
 	race.Write(dst)
 	race.Read(y)
 	race.Read(cbcr)
@@ -55,28 +55,28 @@ func nV12ToRGBXVector(level Level, dst, y, cbcr []uint8, matrix []int32) {
 	step := itemsPerRun(items, 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
-		asm.NV12ToRGBXNEON(dst[8*at:8*end], y[2*at:2*end], cbcr[2*at:2*end], matrix)
+		asm.NV12ToRGBXNEON(dst[8*at:8*end], y[2*at:2*end], cbcr[2*at:2*end], matrix, yAhead, chromaAhead)
 	}
 }
 
 // NRGBAToRGBX is [generic.NRGBAToRGBX] at the given level. It is plumbing: see the package's doc.
-func NRGBAToRGBX(level Level, dst, src []uint8) {
+func NRGBAToRGBX(level Level, dst, src []uint8, ahead int) {
 	switch {
 	case level != Generic:
-		nRGBAToRGBXVector(level, dst, src)
+		nRGBAToRGBXVector(level, dst, src, ahead)
 	default:
-		generic.NRGBAToRGBX(dst, src)
+		generic.NRGBAToRGBX(dst, src, ahead)
 	}
 }
 
 //go:noinline
-func nRGBAToRGBXVector(level Level, dst, src []uint8) {
+func nRGBAToRGBXVector(level Level, dst, src []uint8, ahead int) {
 	race.Write(dst)
 	race.Read(src)
 	items := len(src) / 4
 	step := itemsPerRun(items, 1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
-		asm.NRGBAToRGBXNEON(dst[4*at:4*end], src[4*at:4*end])
+		asm.NRGBAToRGBXNEON(dst[4*at:4*end], src[4*at:4*end], ahead)
 	}
 }

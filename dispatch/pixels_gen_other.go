@@ -9,16 +9,16 @@ import (
 )
 
 // YCbCrToRGBX is [generic.YCbCrToRGBX] at the given level. It is plumbing: see the package's doc.
-func YCbCrToRGBX(level Level, dst, y, cb, cr []uint8, shift int, matrix []int32) {
-	generic.YCbCrToRGBX(dst, y, cb, cr, shift, matrix)
+func YCbCrToRGBX(level Level, dst, y, cb, cr []uint8, shift int, matrix []int32, yAhead, chromaAhead int) {
+	generic.YCbCrToRGBX(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
 }
 
 // NV12ToRGBX is [generic.NV12ToRGBX] at the given level. It is plumbing: see the package's doc.
-func NV12ToRGBX(level Level, dst, y, cbcr []uint8, matrix []int32) {
-	generic.NV12ToRGBX(dst, y, cbcr, matrix)
+func NV12ToRGBX(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead, chromaAhead int) {
+	generic.NV12ToRGBX(dst, y, cbcr, matrix, yAhead, chromaAhead)
 }
 
 // NRGBAToRGBX is [generic.NRGBAToRGBX] at the given level. It is plumbing: see the package's doc.
-func NRGBAToRGBX(level Level, dst, src []uint8) {
-	generic.NRGBAToRGBX(dst, src)
+func NRGBAToRGBX(level Level, dst, src []uint8, ahead int) {
+	generic.NRGBAToRGBX(dst, src, ahead)
 }

@@ -12,17 +12,17 @@ import (
 )
 
 // ResampleRow is [generic.ResampleRow] at the given level. It is plumbing: see the package's doc.
-func ResampleRow(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool) {
+func ResampleRow(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int) {
 	switch {
 	case level != Generic:
-		resampleRowVector(level, first, second, third, row, offsets, picks, weights, paired)
+		resampleRowVector(level, first, second, third, row, offsets, picks, weights, paired, ahead)
 	default:
-		generic.ResampleRow(first, second, third, row, offsets, picks, weights, paired)
+		generic.ResampleRow(first, second, third, row, offsets, picks, weights, paired, ahead)
 	}
 }
 
 //go:noinline
-func resampleRowVector(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool) {
+func resampleRowVector(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int) {
 	race.Write(first)
 	race.Write(second)
 	race.Write(third)
@@ -34,7 +34,7 @@ func resampleRowVector(level Level, first, second, third []float32, row []uint8,
 	step := itemsPerRun(items, 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
-		asm.ResampleRowNEON(first[at:end], second[at:end], third[at:end], row, offsets[at:], picks[8*at:], weights[2*at:], paired)
+		asm.ResampleRowNEON(first[at:end], second[at:end], third[at:end], row, offsets[at:], picks[8*at:], weights[2*at:], paired, ahead)
 	}
 }
 

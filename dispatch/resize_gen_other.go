@@ -10,8 +10,8 @@ import (
 )
 
 // ResampleRow is [generic.ResampleRow] at the given level. It is plumbing: see the package's doc.
-func ResampleRow(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool) {
-	generic.ResampleRow(first, second, third, row, offsets, picks, weights, paired)
+func ResampleRow(level Level, first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int) {
+	generic.ResampleRow(first, second, third, row, offsets, picks, weights, paired, ahead)
 }
 
 // BlendRows is [generic.BlendRows] at the given level. It is plumbing: see the package's doc.

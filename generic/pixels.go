@@ -25,14 +25,17 @@ func YCbCrPixel(dst []uint8, y, cb, cr uint8, matrix []int32) {
 
 // YCbCrToRGBX converts the pixels of y to four bytes each. A sample of cb and cr
 // serves 1<<shift pixels, and shift is 0, 1 or 2.
-func YCbCrToRGBX(dst, y, cb, cr []uint8, shift int, matrix []int32) {
+//
+// The last arguments, here and below, are for prefetching: how many bytes on the
+// next rows of luma and of chroma start.
+func YCbCrToRGBX(dst, y, cb, cr []uint8, shift int, matrix []int32, _, _ int) {
 	for i := range y {
 		YCbCrPixel(dst[4*i:], y[i], cb[i>>shift], cr[i>>shift], matrix)
 	}
 }
 
 // NV12ToRGBX is [YCbCrToRGBX] with one Cb, Cr pair for each two pixels.
-func NV12ToRGBX(dst, y, cbcr []uint8, matrix []int32) {
+func NV12ToRGBX(dst, y, cbcr []uint8, matrix []int32, _, _ int) {
 	for i := range y {
 		YCbCrPixel(dst[4*i:], y[i], cbcr[i/2*2], cbcr[i/2*2+1], matrix)
 	}
@@ -40,7 +43,7 @@ func NV12ToRGBX(dst, y, cbcr []uint8, matrix []int32) {
 
 // NRGBAToRGBX multiplies the colours of four-byte pixels by their alpha, rounding
 // as package image/color does. The fourth byte becomes 0.
-func NRGBAToRGBX(dst, src []uint8) {
+func NRGBAToRGBX(dst, src []uint8, _ int) {
 	for i := 0; i < len(src); i += 4 {
 		for c := range 3 {
 			dst[i+c] = uint8(uint32(src[i+c]) * 0x101 * uint32(src[i+3]) / 0xff >> 8)

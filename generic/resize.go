@@ -18,7 +18,9 @@ const (
 // weights[2i+1]. Within that window, picks[8i+2c] and picks[8i+2c+1] are the places of
 // their channel c. If paired, an odd column uses the window of the column before
 // it, which is twice as long. The results are exact.
-func ResampleRow(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool) {
+//
+// The last argument is how many bytes on the next row starts, for prefetching.
+func ResampleRow(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, _ int) {
 	for i := range first {
 		window, pick := row[offsets[i]:], picks[ResampleWindow*i:][:6]
 		if paired {

@@ -8,24 +8,24 @@ import (
 func init() {
 	register("pixels",
 		emit.Kernel{
-			Name: "YCbCrToRGBX", Signature: "(dst, y, cb, cr []uint8, shift int, matrix []int32)",
+			Name: "YCbCrToRGBX", Signature: "(dst, y, cb, cr []uint8, shift int, matrix []int32, yAhead, chromaAhead int)",
 			Split: emit.Split{
 				Items: "len(cb)", Cost: "1 << shift",
-				Args: "dst[4*at<<shift:4*end<<shift], y[at<<shift:end<<shift], cb[at:end], cr[at:end], shift, matrix",
+				Args: "dst[4*at<<shift:4*end<<shift], y[at<<shift:end<<shift], cb[at:end], cr[at:end], shift, matrix, yAhead, chromaAhead",
 			},
 			Tester: "yCbCrToRGBX", Body: yCbCrToRGBX,
 		},
 		emit.Kernel{
-			Name: "NV12ToRGBX", Signature: "(dst, y, cbcr []uint8, matrix []int32)",
+			Name: "NV12ToRGBX", Signature: "(dst, y, cbcr []uint8, matrix []int32, yAhead, chromaAhead int)",
 			Split: emit.Split{
 				Items: "len(y) / 2", Cost: "2",
-				Args: "dst[8*at:8*end], y[2*at:2*end], cbcr[2*at:2*end], matrix",
+				Args: "dst[8*at:8*end], y[2*at:2*end], cbcr[2*at:2*end], matrix, yAhead, chromaAhead",
 			},
 			Tester: "nv12ToRGBX", Body: nv12ToRGBX,
 		},
 		emit.Kernel{
-			Name: "NRGBAToRGBX", Signature: "(dst, src []uint8)",
-			Split:  emit.Split{Items: "len(src) / 4", Args: "dst[4*at:4*end], src[4*at:4*end]"},
+			Name: "NRGBAToRGBX", Signature: "(dst, src []uint8, ahead int)",
+			Split:  emit.Split{Items: "len(src) / 4", Args: "dst[4*at:4*end], src[4*at:4*end], ahead"},
 			Tester: "nrgbaToRGBX", Body: nrgbaToRGBX,
 		},
 	)
@@ -39,18 +39,34 @@ func withinWords(v simd.Vec, from ...int) simd.Vec {
 	return v.ShuffleBytes(v.Func().Vector(simd.U8, func(i int) int { return i%simd.BlockBytes&^3 + from[i%4] }))
 }
 
+// nextRow returns the row to prefetch. A resize skips rows, and each is too short
+// for the hardware's prefetcher to get going.
+func nextRow(f *simd.Func, slice, ahead string) simd.Ptr {
+	return f.Slice(slice).At(f.Arg(ahead)).Var()
+}
+
+func prefetchSpan(s simd.Span, p simd.Ptr) {
+	if !s.IsPartial() {
+		s.In(p).Prefetch()
+	}
+}
+
 func yCbCrToRGBX(f *simd.Func) {
 	cb, cr := f.Slice("cb"), f.Slice("cr")
+	nextCb, nextCr := nextRow(f, "cb", "chromaAhead"), nextRow(f, "cr", "chromaAhead")
 	f.Switch(f.Arg("shift"), 0, 2, func(shift int) {
 		convertYCbCr(f, f.Len("cb"), 1<<shift, func(s simd.Span) (simd.Vec, simd.Vec) {
+			prefetchSpan(s, nextCb)
+			prefetchSpan(s, nextCr)
 			return s.LoadAs(cb, simd.I32), s.LoadAs(cr, simd.I32)
 		})
 	})
 }
 
 func nv12ToRGBX(f *simd.Func) {
-	pairs := f.Slice("cbcr").As(simd.U16)
+	pairs, next := f.Slice("cbcr").As(simd.U16), nextRow(f, "cbcr", "chromaAhead").As(simd.U16)
 	convertYCbCr(f, f.Len("y").Shr(1), 2, func(s simd.Span) (simd.Vec, simd.Vec) {
+		prefetchSpan(s, next)
 		pair := s.LoadAs(pairs, simd.I32)
 		return pair.And(pair.Const(0xff)), pair.Shr(8)
 	})
@@ -60,6 +76,7 @@ func nv12ToRGBX(f *simd.Func) {
 // for all the pixels that share them.
 func convertYCbCr(f *simd.Func, samples simd.Int, share int, chroma func(simd.Span) (cb, cr simd.Vec)) {
 	dst, y, matrix := f.Slice("dst").As(simd.U32), f.Slice("y"), f.Slice("matrix")
+	nextY := nextRow(f, "y", "yAhead")
 	black, gain := matrix.Splat(), matrix.Plus(1).Splat()
 	offset := matrix.Plus(2).Splat().Sub(black.Mul(gain))
 	rarer := func(i int) simd.Vec { return matrix.Plus(i).Splat() } // loaded at each use, to spare registers
@@ -73,6 +90,9 @@ func convertYCbCr(f *simd.Func, samples simd.Int, share int, chroma func(simd.Sp
 		}
 		for i := range share {
 			pixels := sharing(f, s, share, i)
+			if i == 0 {
+				prefetchSpan(pixels, nextY)
+			}
 			luma := pixels.LoadAs(y, simd.I32).Max(black).Mul(gain)
 			rgb := several(3, func(c int) simd.Vec {
 				return luma.Add(terms[c].Shuffle(func(lane int) int { return (i*s.Lanes() + lane) / share }))
@@ -105,7 +125,9 @@ func packRGBX(r, g, b simd.Vec) simd.Vec {
 
 func nrgbaToRGBX(f *simd.Func) {
 	dst, src := f.Slice("dst").As(simd.U32), f.Slice("src").As(simd.U32)
+	next := nextRow(f, "src", "ahead").As(simd.U32)
 	f.Each(f.Len("src").Shr(2), simd.U32, 2, func(s simd.Span) {
+		prefetchSpan(s, next)
 		pixels := s.Load(src)
 		alpha := withinWords(pixels, 3, zeroByte, 3, zeroByte).As(simd.U16)
 		// (p + (p + p>>8)>>7) >> 8 is p·257/255 >> 8 for every product p of two bytes.

@@ -10,10 +10,10 @@ func init() {
 	register("resize",
 		emit.Kernel{
 			Name:      "ResampleRow",
-			Signature: "(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool)",
+			Signature: "(first, second, third []float32, row []uint8, offsets []int32, picks []uint8, weights []int16, paired bool, ahead int)",
 			Split: emit.Split{
 				Items: "len(first)", Cost: "2",
-				Args: "first[at:end], second[at:end], third[at:end], row, offsets[at:], picks[8*at:], weights[2*at:], paired",
+				Args: "first[at:end], second[at:end], third[at:end], row, offsets[at:], picks[8*at:], weights[2*at:], paired, ahead",
 			},
 			Tester: "resampleRow", Body: resampleRow,
 		},
@@ -42,14 +42,21 @@ const resampleUnit = 1 << 14
 // only the stores have a tail.
 func resampleRow(f *simd.Func) {
 	row, offsets := f.Slice("row"), f.Slice("offsets")
-	window := func(offset simd.Ptr) simd.Ptr { return row.At(offset.LoadInt()).As(simd.U64) }
+	next := nextRow(f, "row", "ahead")
+	window := func(offsets simd.Ptr, column, prefetchEvery int) simd.Ptr {
+		offset := offsets.Plus(column).LoadInt()
+		if column%prefetchEvery == 0 {
+			next.At(offset).Prefetch()
+		}
+		return row.At(offset).As(simd.U64)
+	}
 	f.IfElse(f.Arg("paired").NonZero(), func() {
 		resampleColumns(f, offsets, func(offsets simd.Ptr, picks simd.Vec) simd.Vec {
-			return f.LoadBlocks(func(block int) simd.Ptr { return window(offsets.Plus(2 * block)) }).ShuffleBytes(picks)
+			return f.LoadBlocks(func(block int) simd.Ptr { return window(offsets, 2*block, 4) }).ShuffleBytes(picks)
 		})
 	}, func() {
 		resampleColumns(f, offsets, func(offsets simd.Ptr, picks simd.Vec) simd.Vec {
-			windows := f.LoadLanes(f.Lanes(simd.U64), func(lane int) simd.Ptr { return window(offsets.Plus(lane)) })
+			windows := f.LoadLanes(f.Lanes(simd.U64), func(lane int) simd.Ptr { return window(offsets, lane, 2) })
 			return windows.ShuffleBytes(picks.Or(f.Vector(simd.U8, func(b int) int { return b & 8 })))
 		})
 	})

@@ -18,32 +18,32 @@ func anyYCbCrMatrix(c *trial.Case) []int32 {
 	})
 }
 
-func yCbCrToRGBX(c *trial.Case, kernel func(dispatch.Level, []uint8, []uint8, []uint8, []uint8, int, []int32)) {
+func yCbCrToRGBX(c *trial.Case, kernel func(dispatch.Level, []uint8, []uint8, []uint8, []uint8, int, []int32, int, int)) {
 	n, shift := c.Len(), c.Int(1, 0, 2)
 	y, cb, cr := trial.In[uint8](c, n<<shift), trial.In[uint8](c, n), trial.In[uint8](c, n)
 	dst, matrix := trial.Out[uint8](c, 4*len(y)), anyYCbCrMatrix(c)
-	c.Run(func() { kernel(c.Level, dst, y, cb, cr, shift, matrix) })
+	c.Run(func() { kernel(c.Level, dst, y, cb, cr, shift, matrix, len(y), len(cb)) })
 }
 
-func nv12ToRGBX(c *trial.Case, kernel func(dispatch.Level, []uint8, []uint8, []uint8, []int32)) {
+func nv12ToRGBX(c *trial.Case, kernel func(dispatch.Level, []uint8, []uint8, []uint8, []int32, int, int)) {
 	y, cbcr := trial.In[uint8](c, 2*c.Len()), trial.In[uint8](c, 2*c.Len())
 	dst, matrix := trial.Out[uint8](c, 4*len(y)), anyYCbCrMatrix(c)
-	c.Run(func() { kernel(c.Level, dst, y, cbcr, matrix) })
+	c.Run(func() { kernel(c.Level, dst, y, cbcr, matrix, len(y), len(cbcr)) })
 }
 
-func nrgbaToRGBX(c *trial.Case, kernel func(dispatch.Level, []uint8, []uint8)) {
+func nrgbaToRGBX(c *trial.Case, kernel func(dispatch.Level, []uint8, []uint8, int)) {
 	src, dst := trial.In[uint8](c, 4*c.Len()), trial.Out[uint8](c, 4*c.Len())
-	c.Run(func() { kernel(c.Level, dst, src) })
+	c.Run(func() { kernel(c.Level, dst, src, len(src)) })
 }
 
-func resampleRow(c *trial.Case, kernel func(dispatch.Level, []float32, []float32, []float32, []uint8, []int32, []uint8, []int16, bool)) {
+func resampleRow(c *trial.Case, kernel func(dispatch.Level, []float32, []float32, []float32, []uint8, []int32, []uint8, []int16, bool, int)) {
 	n, windows, share := c.Len(), c.Int(4096, 1, 50), c.Int(2, 1, 2)
 	columns := (n + generic.ResampleBatch - 1) / generic.ResampleBatch * generic.ResampleBatch
 	row, offsets := trial.In[uint8](c, windows+share*generic.ResampleWindow-1), trial.Indices[int32](c, columns, windows)
 	picks := trial.Indices[uint8](c, generic.ResampleWindow*columns, share*generic.ResampleWindow)
 	weights := trial.Indices[int16](c, 2*columns, generic.ResampleUnit+1)
 	first, second, third := trial.Out[float32](c, n), trial.Out[float32](c, n), trial.Out[float32](c, n)
-	c.Run(func() { kernel(c.Level, first, second, third, row, offsets, picks, weights, share == 2) })
+	c.Run(func() { kernel(c.Level, first, second, third, row, offsets, picks, weights, share == 2, len(row)) })
 }
 
 func blendRows[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, []float32, []float32, float32, float32, float32)) {

@@ -94,29 +94,34 @@ func (j letterbox[T]) Run(from, to int) {
 			continue
 		}
 		first, second, share := rows.taps(y - j.content.Min.Y)
+		next, _, _ := rows.taps(min(y+1, j.content.Max.Y-1) - j.content.Min.Y)
+		step := max(1, next-first)
 		if first == lower.row {
 			upper, lower = lower, upper
 		}
-		j.resample(&upper, first, pixels)
+		j.resample(&upper, first, step, pixels)
 		if second == first {
 			j.blend(y, upper.levels, upper.levels, 0)
 			continue
 		}
-		j.resample(&lower, second, pixels)
+		j.resample(&lower, second, step, pixels)
 		j.blend(y, upper.levels, lower.levels, share)
 	}
 }
 
-// resample makes l hold the given row of the image.
-func (j *letterbox[T]) resample(l *line, row int, buffer []uint8) {
+// resample makes l hold the given row of the image, and prefetches the one step rows on.
+func (j *letterbox[T]) resample(l *line, row, step int, buffer []uint8) {
 	if l.row == row {
 		return
 	}
 	l.row = row
 	plane := func(c int) []float32 { return l.levels[c*len(l.levels)/3:][j.content.Min.X:j.content.Max.X] }
 	t := &j.columns
-	pixels := j.source.row(j.level, buffer, row, t)
-	dispatch.ResampleRow(j.level, plane(0), plane(1), plane(2), pixels, t.offsets, t.picks, t.weights, t.paired)
+	pixels, ahead := j.source.row(j.level, buffer, row, step, t), 0
+	if j.source.format == direct {
+		ahead = step * j.source.planes[0].stride
+	}
+	dispatch.ResampleRow(j.level, plane(0), plane(1), plane(2), pixels, t.offsets, t.picks, t.weights, t.paired, ahead)
 }
 
 // blend writes row y of the tensor.

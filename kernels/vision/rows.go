@@ -8,8 +8,9 @@ import (
 )
 
 // row returns row y, counted from the top, as packed pixels of at least one
-// window. It is the image's own memory or a part of buffer.
-func (s *source) row(level dispatch.Level, buffer []uint8, y int, columns *columnTaps) []uint8 {
+// window. It is the image's own memory or a part of buffer. The row that is
+// step rows on will be asked for soon.
+func (s *source) row(level dispatch.Level, buffer []uint8, y, step int, columns *columnTaps) []uint8 {
 	switch s.format {
 	case direct:
 		row := s.planes[0].row(y)
@@ -19,11 +20,11 @@ func (s *source) row(level dispatch.Level, buffer []uint8, y int, columns *colum
 		copy(buffer, row)
 	case straight:
 		row := s.planes[0].row(y)
-		dispatch.NRGBAToRGBX(level, buffer[:len(row)], row)
+		dispatch.NRGBAToRGBX(level, buffer[:len(row)], row, step*s.planes[0].stride)
 	case planarYCbCr:
-		s.convertYCbCr(level, buffer, y)
+		s.convertYCbCr(level, buffer, y, step)
 	case nv12:
-		s.convertNV12(level, buffer, y)
+		s.convertNV12(level, buffer, y, step)
 	case sampled:
 		for i, x := range columns.sampled {
 			r, g, b := colorAt(s.image, s.bounds.Min.X+int(x), s.bounds.Min.Y+y)
@@ -35,10 +36,11 @@ func (s *source) row(level dispatch.Level, buffer []uint8, y int, columns *colum
 
 // convertYCbCr gives the kernel the whole groups of pixels that share a chroma
 // sample. A sub-image may start or end within one.
-func (s *source) convertYCbCr(level dispatch.Level, dst []uint8, y int) {
+func (s *source) convertYCbCr(level dispatch.Level, dst []uint8, y, step int) {
 	origin, shift, matrix := s.bounds.Min.X, s.chromaShift.X, matrices[s.space][:]
 	chromaRow := chromaIndex(s.bounds.Min.Y, y, s.chromaShift.Y)
 	luma, cb, cr := s.planes[0].row(y), s.planes[1].row(chromaRow), s.planes[2].row(chromaRow)
+	yAhead, chromaAhead := step*s.planes[0].stride, (chromaIndex(s.bounds.Min.Y, y+step, s.chromaShift.Y)-chromaRow)*s.planes[1].stride
 	for x := 0; x < len(luma); {
 		// Left of zero, groups end on a multiple of their size instead of starting on one.
 		at, end, phase := chromaIndex(origin, x, shift), len(luma), origin+x
@@ -47,7 +49,7 @@ func (s *source) convertYCbCr(level dispatch.Level, dst []uint8, y int) {
 		}
 		if groups := (end - x) >> shift; groups > 0 && phase&(1<<shift-1) == 0 {
 			end = x + groups<<shift
-			dispatch.YCbCrToRGBX(level, dst[4*x:4*end], luma[x:end], cb[at:at+groups], cr[at:at+groups], shift, matrix)
+			dispatch.YCbCrToRGBX(level, dst[4*x:4*end], luma[x:end], cb[at:at+groups], cr[at:at+groups], shift, matrix, yAhead, chromaAhead)
 			x = end
 		} else {
 			generic.YCbCrPixel(dst[4*x:], luma[x], cb[at], cr[at], matrix)
@@ -56,10 +58,11 @@ func (s *source) convertYCbCr(level dispatch.Level, dst []uint8, y int) {
 	}
 }
 
-func (s *source) convertNV12(level dispatch.Level, dst []uint8, y int) {
+func (s *source) convertNV12(level dispatch.Level, dst []uint8, y, step int) {
 	luma, pairs, matrix := s.planes[0].row(y), s.planes[1].row(y/2), matrices[s.space][:]
+	yAhead, chromaAhead := step*s.planes[0].stride, ((y+step)/2-y/2)*s.planes[1].stride
 	even := len(luma) &^ 1
-	dispatch.NV12ToRGBX(level, dst[:4*even], luma[:even], pairs[:even], matrix)
+	dispatch.NV12ToRGBX(level, dst[:4*even], luma[:even], pairs[:even], matrix, yAhead, chromaAhead)
 	if even < len(luma) {
 		generic.YCbCrPixel(dst[4*even:], luma[even], pairs[even], pairs[even+1], matrix)
 	}
