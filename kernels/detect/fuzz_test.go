@@ -1,0 +1,344 @@
+package detect_test
+
+import (
+	"errors"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/kernels"
+	"github.com/lanes/lanes/kernels/detect"
+	"github.com/lanes/lanes/kernels/tensor"
+)
+
+// caller draws the arguments of one call. They are valid, except where faults says otherwise.
+type caller struct {
+	r          *rand.Rand
+	faults     []byte // one for each argument and option in turn
+	strided    bool
+	b, n, m, c int // images, anchors, boxes and classes
+
+	memory  [][]float32        // under every view
+	outputs []func() []float32 // each returns the bits of a result
+}
+
+func (g *caller) fault() int {
+	if len(g.faults) == 0 {
+		return 0
+	}
+	fault := g.faults[0]
+	g.faults = g.faults[1:]
+	return int(fault)
+}
+
+func (g *caller) option(usual float32) float32 {
+	return []float32{usual, nan, inf, -inf, 0, -1, 1e30, usual}[g.fault()%8]
+}
+
+func (g *caller) count(usual int) int {
+	return []int{usual, 0, -1, usual + 1, math.MaxInt, math.MinInt, 1, usual}[g.fault()%8]
+}
+
+func drawView[T float32 | int32](g *caller, value func() T, shape ...int) tensor.View[T] {
+	fault := g.fault()
+	axis := fault / 16 % len(shape)
+	switch fault % 16 {
+	case 1:
+		return tensor.View[T]{}
+	case 2:
+		return tensor.Of([]T{}, 1)
+	case 3:
+		shape[axis]++
+	case 4:
+		shape[axis] = 0
+	case 5:
+		shape = slices.Delete(shape, axis, axis+1)
+	case 6:
+		shape = slices.Insert(shape, axis, 1)
+	case 7:
+		shape[axis], shape[(axis+1)%len(shape)] = math.MaxInt32/512, 0
+	}
+	v := room[T](shape...)
+	if g.strided {
+		v = room[T](append(shape, 2)...).Select(-1, 1)
+	}
+	if err := tensor.Copy(v, tensor.Of(randomOf(v.Len(), value), shape...)); err != nil {
+		panic(err)
+	}
+	if v.Len() > 0 && fault%16 == 8 {
+		v.Data()[0] = []T{-2, math.MaxInt32, 100}[fault/16%3]
+	}
+	g.memory = append(g.memory, elem.Slice[float32](v.Data()))
+	return v
+}
+
+func (g *caller) in(shape ...int) floats {
+	return drawView(g, func() float32 { return float32(g.r.IntN(24)-4) / 16 }, shape...)
+}
+
+func (g *caller) indices(lo, hi int, shape ...int) ints {
+	return drawView(g, func() int32 { return int32(lo + g.r.IntN(hi-lo+1)) }, shape...)
+}
+
+func out[T float32 | int32](g *caller, shape ...int) tensor.View[T] {
+	v := drawView(g, func() T { return garbage }, shape...)
+	g.outputs = append(g.outputs, func() []float32 {
+		packed := make([]T, v.Len())
+		_ = tensor.Copy(tensor.Of(packed, v.Shape()...), v) // an absent view has no elements
+		return elem.Slice[float32](packed)
+	})
+	return v
+}
+
+func (g *caller) out(shape ...int) floats { return out[float32](g, shape...) }
+
+func (g *caller) detections(decode func([]detect.Detection) ([]detect.Detection, error)) func() error {
+	var found []detect.Detection
+	g.outputs = append(g.outputs, func() []float32 { return slices.Concat(tabulate(found).boxes, tabulate(found).scores) })
+	return func() (err error) {
+		found, err = decode(found[:0])
+		return err
+	}
+}
+
+func (g *caller) filter() detect.Filter {
+	return detect.Filter{Score: g.option(0.2), IoU: g.option(0.3), Limit: g.count(0), Candidates: g.count(20)}
+}
+
+func (g *caller) coder() detect.Coder {
+	return detect.Coder{Mean: [4]float32{g.option(0)}, Std: [4]float32{2: g.option(0.2)}, MaxLogSize: g.option(4), CornerAnchors: g.r.IntN(2) == 0}
+}
+
+func (g *caller) matchers() []detect.Matcher {
+	return []detect.Matcher{
+		{Rule: detect.Bipartite, Threshold: g.option(0), Eps: g.option(0.1), ShareMax: true},
+		{Rule: detect.MatchRule(g.count(0)), Threshold: g.option(0.5)},
+	}
+}
+
+func (g *caller) ohem() detect.OHEMSampler {
+	return detect.OHEMSampler{Ratio: g.option(3), AtLeast: g.count(1), Below: g.option(0.5)}
+}
+
+func (g *caller) truth() detect.Truth {
+	return detect.Truth{Boxes: g.in(g.b, g.m, 4), Labels: g.indices(0, g.c-1, g.b, g.m)}
+}
+
+func (g *caller) matches() ints { return g.indices(-1, g.m-1, g.b, g.n) }
+
+func (g *caller) assignment() detect.Assignment {
+	return detect.Assignment{Samples: g.in(g.b, g.n), Matches: g.matches()}
+}
+
+func (g *caller) candidates() (boxes, scores []float32, classes []int32) {
+	return randomBoxes(g.r, g.n+g.fault()%2, 9), randomOf(g.n, g.r.Float32), make([]int32, g.n+g.fault()%2)
+}
+
+func mapping(convert func(dst, boxes floats) error) func(*caller) func() error {
+	return func(g *caller) func() error {
+		dst, boxes := g.out(g.b, g.n, 4), g.in(g.b, g.n, 4)
+		return func() error { return convert(dst, boxes) }
+	}
+}
+
+// operators has every public function: each entry draws arguments, and returns the call.
+var operators = map[string]func(g *caller) func() error{
+	"ToCenter":  mapping(detect.ToCenter),
+	"ToCorners": mapping(detect.ToCorners),
+	"Clip": func(g *caller) func() error {
+		width, height := g.option(1), g.option(0.5)
+		return mapping(func(dst, boxes floats) error { return detect.Clip(dst, boxes, width, height) })(g)
+	},
+	"Area": func(g *caller) func() error {
+		dst, boxes, extent := g.out(g.b, g.n), g.in(g.b, g.n, 4), detect.Extent(g.count(1))
+		return func() error { return detect.Area(dst, boxes, extent) }
+	},
+	"IoU": func(g *caller) func() error {
+		dst, a, b, extent := g.out(g.b, g.n, g.m), g.in(g.b, g.n, 4), g.in(g.b, g.m, 4), detect.Extent(g.count(0))
+		return func() error { return detect.IoU(dst, a, b, extent) }
+	},
+	"MaxIoU": func(g *caller) func() error {
+		dst, a, b := g.out(g.b, g.n), g.in(g.n, 4), g.in(g.b, g.m, 4)
+		return func() error { return detect.MaxIoU(dst, a, b, detect.Inclusive) }
+	},
+	"Anchors": func(g *caller) func() error {
+		layer := detect.DefaultAnchorLayer(g.count(g.n), g.count(2), float64(g.option(8)), float64(g.option(30)), 60)
+		layer.Ratios[1], layer.ClipWidth = float64(g.option(2)), float64(g.option(0))
+		var dst []float32
+		return func() (err error) { dst, err = detect.Anchors(dst[:0], layer); return err }
+	},
+	"Decode": func(g *caller) func() error {
+		dst, deltas, anchors, coder := g.out(g.b, g.n, 4), g.in(g.b, g.n, 4), g.in(g.n, 4), g.coder()
+		return func() error { return coder.Decode(dst, deltas, anchors) }
+	},
+	"Refine": func(g *caller) func() error {
+		dst, boxes, deltas, width, coder := g.out(g.n, 4, g.c), g.in(g.n, 4), g.in(g.n, 4*g.c), g.count(2), g.coder()
+		return func() error { return coder.Refine(dst, boxes, deltas, width, 3) }
+	},
+	"DecodeClasses": func(g *caller) func() error {
+		ids, best, scores, axis, threshold := out[int32](g, g.b, g.n), g.out(g.b, g.n), g.in(g.b, g.c+1, g.n), g.count(1), g.option(0.5)
+		return func() error { return detect.DecodeClasses(ids, best, scores, axis, threshold) }
+	},
+	"DecodePerClass": func(g *caller) func() error {
+		ids, kept, scores, threshold := out[int32](g, g.n, g.c), g.out(g.n, g.c), g.in(g.n, g.c+1), g.option(0.5)
+		return func() error { return detect.DecodePerClass(ids, kept, scores, threshold) }
+	},
+	"NMS": func(g *caller) func() error {
+		boxes, scores, classes := g.candidates()
+		f, dst := g.filter(), []int{}
+		return func() (err error) { dst, err = detect.NMS(dst[:0], boxes, scores, classes, f); return err }
+	},
+	"NMSDetections": func(g *caller) func() error {
+		found, f := make([]detect.Detection, g.n+1), g.filter()
+		found[0] = detect.Detection{Score: g.option(1), Class: g.count(1)}
+		return g.detections(func(dst []detect.Detection) ([]detect.Detection, error) { return detect.NMSDetections(dst, found, f) })
+	},
+	"SoftNMS": func(g *caller) func() error {
+		boxes, scores, classes := g.candidates()
+		sigma, f := g.option(0.5), g.filter()
+		return g.detections(func(dst []detect.Detection) ([]detect.Detection, error) {
+			return detect.SoftNMS(dst, boxes, scores, classes, f, sigma)
+		})
+	},
+	"YOLO": func(g *caller) func() error {
+		head := g.in(1, 5*g.m, 6+g.c)
+		y := detect.YOLO{
+			Layout: detect.Layout(g.count(2)), Classes: g.count(g.c), Extra: g.count(1), Transposed: g.fault()%2 == 1,
+			InputWidth: g.count(8 * g.m), InputHeight: g.count(8), Strides: []int{g.count(4), 8}, Filter: g.filter(),
+		}
+		return g.detections(func(dst []detect.Detection) ([]detect.Detection, error) { return y.Decode(dst, head) })
+	},
+	"SSD": func(g *caller) func() error {
+		logits, deltas, anchors, s := g.in(1, g.n, g.c+1), g.in(g.n, 4), g.in(g.n, 4), detect.SSD{Filter: g.filter(), Coder: g.coder()}
+		return g.detections(func(dst []detect.Detection) ([]detect.Detection, error) {
+			return s.Decode(dst, logits, deltas, anchors)
+		})
+	},
+	"Match": func(g *caller) func() error {
+		dst, iou, matchers := out[int32](g, g.b, g.n), g.in(g.b, g.n, g.m), g.matchers()
+		return func() error { return detect.Match(dst, iou, matchers[0], matchers[1]) }
+	},
+	"SampleAll": func(g *caller) func() error {
+		dst, matches := g.out(g.b, g.n), g.matches()
+		return func() error { return detect.SampleAll(dst, matches) }
+	},
+	"OHEMSampler": func(g *caller) func() error {
+		dst, matches, maxIoU, logits, s := g.out(g.b, g.n), g.matches(), g.in(g.b, g.n), g.in(g.b, g.n, g.c+1), g.ohem()
+		return func() error { return s.Sample(dst, matches, maxIoU, logits) }
+	},
+	"QuotaSampler": func(g *caller) func() error {
+		dst, matches, maxIoU, source := g.out(g.b, g.n), g.matches(), g.in(g.b, g.n), rand.NewPCG(1, 2)
+		s := detect.DefaultQuotaSampler(g.count(6), g.option(0.7), g.option(0.3))
+		s.PositiveShare = float64(g.option(0.25))
+		return func() error { return s.Sample(dst, matches, maxIoU, source) }
+	},
+	"Encode": func(g *caller) func() error {
+		targets, masks, a, anchors, boxes, coder := g.out(g.b, g.n, 4), g.out(g.b, g.n, 4), g.assignment(), g.in(g.n, 4), g.in(g.b, g.m, 4), g.coder()
+		return func() error { return coder.Encode(targets, masks, a, anchors, boxes) }
+	},
+	"EncodePerClass": func(g *caller) func() error {
+		targets, masks, a, anchors, truth := g.out(g.c, g.b, g.n, 4), g.out(g.c, g.b, g.n, 4), g.assignment(), g.in(g.b, g.n, 4), g.truth()
+		return func() error { return detect.Coder{}.EncodePerClass(targets, masks, a, anchors, truth) }
+	},
+	"EncodeClasses": func(g *caller) func() error {
+		dst, a, labels := out[int32](g, g.b, g.n), g.assignment(), g.indices(0, 9, g.b, g.m)
+		return func() error { return detect.EncodeClasses(dst, a, labels, -1) }
+	},
+	"EncodeSigmoid": func(g *caller) func() error {
+		targets, masks, samples := g.out(g.b, g.n), g.out(g.b, g.n), g.in(g.b, g.n)
+		return func() error { return detect.EncodeSigmoid(targets, masks, samples) }
+	},
+	"SSDTargets": func(g *caller) func() error {
+		dst := detect.Targets{Labels: out[int32](g, g.b, g.n), Matches: out[int32](g, g.b, g.n), Boxes: g.out(g.b, g.n, 4), Masks: g.out(g.b, g.n, 4)}
+		anchors, truth, logits := g.in(g.n, 4), g.truth(), g.in(g.b, g.n, g.c+1)
+		s := detect.SSDTargets{Matchers: g.matchers(), Sampler: g.ohem(), Coder: g.coder()}
+		return func() error { return s.Compute(dst, anchors, truth, logits) }
+	},
+	"DynamicTargets": func(g *caller) func() error {
+		dst := detect.YOLOv3Targets{
+			Objectness: g.out(g.b, g.n, 1), Classes: g.out(g.b, g.n, g.c), Centers: g.out(g.b, g.n, 2), Scales: g.out(g.b, g.n, 2), Weights: g.out(g.b, g.n, 2),
+		}
+		predictions, boxes, threshold := g.in(g.b, g.n, 4), g.in(g.b, g.m, 4), g.option(0.1)
+		return func() error { return detect.DynamicTargets(dst, predictions, boxes, threshold) }
+	},
+	"Scene": func(g *caller) func() error {
+		truth, features, scene, graph := g.truth(), g.in(g.b, g.m, g.c), detect.DefaultScene(g.option(2), g.option(3)), new(detect.Graph)
+		g.outputs = append(g.outputs, func() []float32 { return slices.Concat(graph.Boxes, graph.Features, graph.EdgeBoxes) })
+		return func() error { return scene.Build(graph, truth, features) }
+	},
+}
+
+var operatorNames = slices.Sorted(maps.Keys(operators))
+
+// checkCall wants an error that changed nothing, or the same result from packed and strided views.
+func checkCall(t *testing.T, name string, seed int, faults []byte) {
+	t.Helper()
+	var results [2][]float32
+	for i, strided := range []bool{false, true} {
+		r := testkit.Rand(seed)
+		g := &caller{r: r, faults: faults, strided: strided, b: r.IntN(3), n: r.IntN(20), m: 1 + r.IntN(4), c: 1 + r.IntN(3)}
+		call := operators[name](g)
+		before := slices.Concat(g.memory...)
+		if err := call(); err != nil {
+			known := slices.ContainsFunc([]error{kernels.ErrShape, kernels.ErrIndex, kernels.ErrArgument}, func(kind error) bool { return errors.Is(err, kind) })
+			if !known || len(faults) == 0 {
+				t.Fatalf("%s with seed %d and faults %v: %v", name, seed, faults, err)
+			}
+			testkit.Equal(t, name+": memory after an error", slices.Concat(g.memory...), before)
+		}
+		for _, output := range g.outputs {
+			results[i] = append(results[i], output()...)
+		}
+	}
+	testkit.Equal(t, name+": result from strided views", elem.Slice[int32](results[1]), elem.Slice[int32](results[0]))
+}
+
+func TestEveryOperatorSurvivesFaults(t *testing.T) {
+	eachTrial(t, 1500, func(t *testing.T, r *rand.Rand) {
+		faults := make([]byte, r.IntN(12))
+		for range min(len(faults), 1+r.IntN(2)) {
+			faults[r.IntN(len(faults))] = byte(r.Uint32())
+		}
+		checkCall(t, operatorNames[r.IntN(len(operatorNames))], int(r.Int32()), faults)
+	})
+}
+
+func TestNothingAllocatesOnceWarm(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		for _, name := range operatorNames {
+			for _, strided := range []bool{false, true} {
+				testkit.NoAllocations(t, name, operators[name](&caller{r: testkit.Rand(1), strided: strided, b: 2, n: 17, m: 3, c: 2}))
+			}
+		}
+	})
+}
+
+func FuzzAPI(f *testing.F) {
+	for i := range operatorNames {
+		f.Add(uint8(i), i, []byte{})
+	}
+	f.Fuzz(func(t *testing.T, operator uint8, seed int, faults []byte) {
+		checkCall(t, operatorNames[int(operator)%len(operatorNames)], seed, faults)
+	})
+}
+
+func FuzzAgainstPlainLoops(f *testing.F) {
+	f.Add(1, uint8(19), uint8(3))
+	f.Fuzz(func(t *testing.T, seed int, many, few uint8) {
+		n, m := int(many), int(few%20)
+		for _, level := range testkit.Levels(t) {
+			testkit.Use(t, level)
+			r := testkit.Rand(seed)
+			checkNMS(t, randomCandidates(r, n, 1+m), randomFilter(r))
+			checkYOLO(t, r, n, 1+m)
+			checkIoU(t, r, 2, n, m)
+			checkDecodeClasses(t, r, n, 2+m, 1+r.IntN(3))
+			checkMatch(t, r, 2, n, m)
+			checkSSDTargets(t, r, 2, n, m)
+		}
+	})
+}
