@@ -6,6 +6,7 @@ require (
 	github.com/lanes/lanes v0.0.0
 	github.com/yalue/onnxruntime_go v1.27.0
 	golang.org/x/image v0.39.0
+	golang.org/x/text v0.36.0
 )
 
 require (
