@@ -2,6 +2,7 @@ package quant_test
 
 import (
 	"encoding/json"
+	"math"
 	"os"
 	"testing"
 
@@ -11,8 +12,11 @@ import (
 
 // realLayer is a 1×1 convolution of a trained model, with ONNX Runtime's results.
 type realLayer struct {
-	Scale float32 `json:"activation_scale"`
-	Zero  uint8   `json:"activation_zero_point"`
+	Scale  float32 `json:"activation_scale"`
+	Zero   uint8   `json:"activation_zero_point"`
+	Checks struct {
+		Error float64 `json:"relative_l2_error_of_quantised_output"`
+	}
 
 	in, pixels, out              int
 	a, w, scales, bias, y        []float32
@@ -41,16 +45,12 @@ func eachRealLayer(t *testing.T, test func(*testing.T, realLayer)) {
 	}
 }
 
-// checkNearFloat allows the error of 8 bits: a share of the output's length.
-func checkNearFloat(t *testing.T, got, want []float32, share float64) {
-	t.Helper()
+func relativeError(got, want []float32) float64 {
 	var miss, length float64
 	for i, y := range converted[float64](want) {
-		miss, length = miss+(float64(got[i])-y)*(float64(got[i])-y), length+y*y
+		miss, length = math.Hypot(miss, float64(got[i])-y), math.Hypot(length, y)
 	}
-	if !(miss <= share*share*length) {
-		t.Errorf("the squared error is %v of the float output's, want at most %v", miss/length, share*share)
-	}
+	return miss / length
 }
 
 func TestRealLayersAsONNX(t *testing.T) {
@@ -66,9 +66,15 @@ func TestRealLayersAsONNX(t *testing.T) {
 		}
 		testkit.Equal(t, "channels last", sums(a, 1), l.accumulators)
 		testkit.Equal(t, "channels first", sums(transposed(a, l.in), l.pixels), transposed(l.accumulators, l.out))
-		checkNearFloat(t, output(t, len(l.y), func(dst []float32) error {
+		y := output(t, len(l.y), func(dst []float32) error {
 			return quant.MatMulDequantize(dst, a, l.Scale, l.Zero, matrix, l.scales, l.bias, 1)
-		}), l.y, 0.02)
+		})
+		testkit.Equal(t, "output", y, mapped(l.accumulators, func(i int, sum int32) float32 {
+			return float32(float32(sum)*(l.Scale*l.scales[i%l.out])) + l.bias[i%l.out]
+		}))
+		if !testing.Short() { // the recorded error, of three digits, is that of all pixels
+			testkit.Near(t, "error against the float layer", []float64{relativeError(y, l.y)}, []float64{l.Checks.Error}, 0, 0.005)
+		}
 	})
 }
 

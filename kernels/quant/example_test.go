@@ -67,6 +67,6 @@ func ExampleMatMulDequantize() {
 	x, y := make([]uint8, 2), make([]float32, 2)
 	exitOn(quant.QuantizeAffine(x, []float32{3, -1}, scale, zero))
 	exitOn(quant.MatMulDequantize(y, x, scale, zero, matrix, scales, nil, 1))
-	fmt.Println(x, y)
+	fmt.Printf("%d %v\n", x, y)
 	// Output: [134 126] [1 -3.5]
 }

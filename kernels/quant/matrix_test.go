@@ -55,7 +55,7 @@ func checkEveryPair[A quant.Byte](t *testing.T, zero A) {
 	t.Helper()
 	step := 1
 	if testing.Short() {
-		step = 17 // which still reaches both ends
+		step = 17
 	}
 	var x []A
 	var w []int8
