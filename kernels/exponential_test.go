@@ -22,9 +22,9 @@ type transcendental struct {
 }
 
 var transcendentals = []transcendental{
-	{"exp", kernels.Exp[float32], kernels.Exp[float64], math.Exp, 2, 0},
-	{"log", kernels.Log[float32], kernels.Log[float64], math.Log, 2, 0},
-	{"sigmoid", kernels.Sigmoid[float32], kernels.Sigmoid[float64], func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }, 4, 0},
+	{"exp", kernels.Exp[float32], kernels.Exp[float64], math.Exp, 2, 0x1.4cc98p+02},
+	{"log", kernels.Log[float32], kernels.Log[float64], math.Log, 2, 0x1.4852d8p+00},
+	{"sigmoid", kernels.Sigmoid[float32], kernels.Sigmoid[float64], func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }, 4, -0x1.0a111ap+02},
 }
 
 // ulpsOff returns the error in units of the last place of the exact value. NaN and overflow must agree.
