@@ -5326,26 +5326,27 @@ done199:
 	LEAQ    2559(SP), DI
 	ANDQ    $-32, DI
 	VMOVUPS Y4, (DI)
-	MOVQ    logits_base+48(FP), R8
-	MOVQ    AX, R9
-	IMULQ   DX, R9
-	LEAQ    (R8)(R9*4), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, BX
+	MOVQ    $+0, R8
+	MOVQ    logits_base+48(FP), R9
+	MOVQ    AX, R10
+	IMULQ   DX, R10
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    labels_base+72(FP), R10
+	LEAQ    (R10)(AX*4), R10
+	MOVQ    $+0, R11
+	CMPQ    R11, BX
 	JGE     done201
 
 loop202:
-	MOVQ    labels_base+72(FP), R10
-	LEAQ    (AX)(R9*1), R11
-	MOVLQSX (R10)(R11*4), R10
-	MOVQ    $+0, R11
-	CMPQ    R10, $+0
-	CMOVQGT R10, R11
-	MOVLQZX (R8)(R11*4), R10
-	MOVL    R10, (DI)(R9*4)
-	LEAQ    (R8)(DX*4), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
+	MOVLQSX (R10)(R11*4), R12
+	CMPQ    R12, R8
+	MOVQ    R8, R13
+	CMOVQGT R12, R13
+	MOVLQZX (R9)(R13*4), R12
+	MOVL    R12, (DI)(R11*4)
+	LEAQ    (R9)(DX*4), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, BX
 	JLT     loop202
 
 done201:
@@ -7476,34 +7477,31 @@ loop312:
 	VMASKMOVPS   (R9), Y4, Y7
 	VMULPS       Y5, Y7, Y5
 	VANDPS       Y6, Y5, Y5
-	MOVQ         R9, R11
+	MOVQ         R9, R12
 	TESTQ        $+8, DX
 	JEQ          done313
-	VMOVUPS      Y5, (R11)
+	VMOVUPS      Y5, (R12)
 
 done313:
 	TESTQ        $+4, DX
 	JEQ          done314
-	VMOVUPS      X5, (R11)
+	VMOVUPS      X5, (R12)
 	VEXTRACTI128 $0x01, Y5, X5
-	LEAQ         16(R11), R11
+	LEAQ         16(R12), R12
 
 done314:
 	TESTQ   $+2, DX
 	JEQ     done315
-	VMOVQ   X5, (R11)
+	VMOVQ   X5, (R12)
 	VPSRLDQ $0x08, X5, X5
-	LEAQ    8(R11), R11
+	LEAQ    8(R12), R12
 
 done315:
 	TESTQ $+1, DX
 	JEQ   done316
-	VMOVD X5, (R11)
+	VMOVD X5, (R12)
 
 done316:
-	MOVQ         labels_base+72(FP), R11
-	LEAQ         (AX)(R10*1), R12
-	MOVLQSX      (R11)(R12*4), R11
 	MOVQ         $+0, R12
 	CMPQ         R11, $+0
 	CMOVQGT      R11, R12
@@ -7543,9 +7541,6 @@ loop318:
 	VMULPS       Y4, Y6, Y4
 	VANDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, (R9)(R11*4)
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
 	MOVQ         $+0, R13
 	CMPQ         R12, $+0
 	CMOVQGT      R12, R13
@@ -7592,9 +7587,6 @@ loop322:
 	VMULPS       Y4, Y6, Y4
 	VANDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, (R9)(R11*4)
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
 	MOVQ         $+0, R13
 	CMPQ         R12, $+0
 	CMOVQGT      R12, R13
@@ -7642,9 +7634,6 @@ loop324:
 	VMULPS       Y4, Y6, Y4
 	VANDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, (R9)(R11*4)
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
 	MOVQ         $+0, R13
 	CMPQ         R12, $+0
 	CMOVQGT      R12, R13
@@ -7702,9 +7691,6 @@ loop330:
 	VMULPS       Y4, Y6, Y4
 	VANDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, (R9)(R11*4)
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
 	MOVQ         $+0, R13
 	CMPQ         R12, $+0
 	CMOVQGT      R12, R13
@@ -7760,9 +7746,6 @@ loop332:
 	VMULPS       Y4, Y6, Y4
 	VANDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, (R9)(R11*4)
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
 	MOVQ         $+0, R13
 	CMPQ         R12, $+0
 	CMOVQGT      R12, R13
@@ -7796,53 +7779,50 @@ loop334:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y5
 	VMOVUPS      (R9)(R11*4), Y6
-	MOVQ         $+0, R12
-	LEAQ         -32(DX), R13
-	CMPQ         R12, R13
+	MOVQ         $+0, R13
+	LEAQ         -32(DX), R14
+	CMPQ         R13, R14
 	JGE          done335
 
 loop336:
-	VMOVUPS (R9)(R12*4), Y7
-	VMOVUPS 32(R9)(R12*4), Y8
-	VMOVUPS 64(R9)(R12*4), Y9
-	VMOVUPS 96(R9)(R12*4), Y10
+	VMOVUPS (R9)(R13*4), Y7
+	VMOVUPS 32(R9)(R13*4), Y8
+	VMOVUPS 64(R9)(R13*4), Y9
+	VMOVUPS 96(R9)(R13*4), Y10
 	VMULPS  Y4, Y7, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, (R9)(R12*4)
+	VMOVUPS Y7, (R9)(R13*4)
 	VMULPS  Y4, Y8, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 32(R9)(R12*4)
+	VMOVUPS Y7, 32(R9)(R13*4)
 	VMULPS  Y4, Y9, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 64(R9)(R12*4)
+	VMOVUPS Y7, 64(R9)(R13*4)
 	VMULPS  Y4, Y10, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 96(R9)(R12*4)
-	LEAQ    32(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Y7, 96(R9)(R13*4)
+	LEAQ    32(R13), R13
+	CMPQ    R13, R14
 	JLT     loop336
 
 done335:
-	LEAQ -8(DX), R13
-	CMPQ R12, R13
+	LEAQ -8(DX), R14
+	CMPQ R13, R14
 	JGE  done337
 
 loop338:
-	VMOVUPS (R9)(R12*4), Y7
+	VMOVUPS (R9)(R13*4), Y7
 	VMULPS  Y4, Y7, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, (R9)(R12*4)
-	LEAQ    8(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Y7, (R9)(R13*4)
+	LEAQ    8(R13), R13
+	CMPQ    R13, R14
 	JLT     loop338
 
 done337:
 	VMULPS       Y4, Y6, Y4
 	VANDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, (R9)(R11*4)
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
 	MOVQ         $+0, R13
 	CMPQ         R12, $+0
 	CMOVQGT      R12, R13
@@ -9604,26 +9584,27 @@ done72:
 	LEAQ    767(SP), DI
 	ANDQ    $-32, DI
 	VMOVUPS Y4, (DI)
-	MOVQ    logits_base+48(FP), R8
-	MOVQ    AX, R9
-	IMULQ   DX, R9
-	LEAQ    (R8)(R9*8), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, BX
+	MOVQ    $+0, R8
+	MOVQ    logits_base+48(FP), R9
+	MOVQ    AX, R10
+	IMULQ   DX, R10
+	LEAQ    (R9)(R10*8), R9
+	MOVQ    labels_base+72(FP), R10
+	LEAQ    (R10)(AX*4), R10
+	MOVQ    $+0, R11
+	CMPQ    R11, BX
 	JGE     done74
 
 loop75:
-	MOVQ    labels_base+72(FP), R10
-	LEAQ    (AX)(R9*1), R11
-	MOVLQSX (R10)(R11*4), R10
-	MOVQ    $+0, R11
-	CMPQ    R10, $+0
-	CMOVQGT R10, R11
-	MOVQ    (R8)(R11*8), R10
-	MOVQ    R10, (DI)(R9*8)
-	LEAQ    (R8)(DX*8), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
+	MOVLQSX (R10)(R11*4), R12
+	CMPQ    R12, R8
+	MOVQ    R8, R13
+	CMOVQGT R12, R13
+	MOVQ    (R9)(R13*8), R12
+	MOVQ    R12, (DI)(R11*8)
+	LEAQ    (R9)(DX*8), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, BX
 	JLT     loop75
 
 done74:
@@ -10911,27 +10892,24 @@ loop136:
 	VMASKMOVPD   (R9), Y4, Y7
 	VMULPD       Y5, Y7, Y5
 	VANDPS       Y6, Y5, Y5
-	MOVQ         R9, R11
+	MOVQ         R9, R12
 	TESTQ        $+4, DX
 	JEQ          done137
-	VMOVUPS      Y5, (R11)
+	VMOVUPS      Y5, (R12)
 
 done137:
 	TESTQ        $+2, DX
 	JEQ          done138
-	VMOVUPS      X5, (R11)
+	VMOVUPS      X5, (R12)
 	VEXTRACTI128 $0x01, Y5, X5
-	LEAQ         16(R11), R11
+	LEAQ         16(R12), R12
 
 done138:
 	TESTQ $+1, DX
 	JEQ   done139
-	VMOVQ X5, (R11)
+	VMOVQ X5, (R12)
 
 done139:
-	MOVQ         labels_base+72(FP), R11
-	LEAQ         (AX)(R10*1), R12
-	MOVLQSX      (R11)(R12*4), R11
 	MOVQ         $+0, R12
 	CMPQ         R11, $+0
 	CMOVQGT      R11, R12
@@ -10971,9 +10949,6 @@ loop141:
 	VMULPD       Y4, Y6, Y4
 	VANDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, (R9)(R11*8)
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
 	MOVQ         $+0, R13
 	CMPQ         R12, $+0
 	CMOVQGT      R12, R13
@@ -11007,53 +10982,50 @@ loop143:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y6
 	VPCMPGTQ     Y6, Y5, Y5
 	VMOVUPS      (R9)(R11*8), Y6
-	MOVQ         $+0, R12
-	LEAQ         -16(DX), R13
-	CMPQ         R12, R13
+	MOVQ         $+0, R13
+	LEAQ         -16(DX), R14
+	CMPQ         R13, R14
 	JGE          done144
 
 loop145:
-	VMOVUPS (R9)(R12*8), Y7
-	VMOVUPS 32(R9)(R12*8), Y8
-	VMOVUPS 64(R9)(R12*8), Y9
-	VMOVUPS 96(R9)(R12*8), Y10
+	VMOVUPS (R9)(R13*8), Y7
+	VMOVUPS 32(R9)(R13*8), Y8
+	VMOVUPS 64(R9)(R13*8), Y9
+	VMOVUPS 96(R9)(R13*8), Y10
 	VMULPD  Y4, Y7, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, (R9)(R12*8)
+	VMOVUPS Y7, (R9)(R13*8)
 	VMULPD  Y4, Y8, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 32(R9)(R12*8)
+	VMOVUPS Y7, 32(R9)(R13*8)
 	VMULPD  Y4, Y9, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 64(R9)(R12*8)
+	VMOVUPS Y7, 64(R9)(R13*8)
 	VMULPD  Y4, Y10, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 96(R9)(R12*8)
-	LEAQ    16(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Y7, 96(R9)(R13*8)
+	LEAQ    16(R13), R13
+	CMPQ    R13, R14
 	JLT     loop145
 
 done144:
-	LEAQ -4(DX), R13
-	CMPQ R12, R13
+	LEAQ -4(DX), R14
+	CMPQ R13, R14
 	JGE  done146
 
 loop147:
-	VMOVUPS (R9)(R12*8), Y7
+	VMOVUPS (R9)(R13*8), Y7
 	VMULPD  Y4, Y7, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, (R9)(R12*8)
-	LEAQ    4(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Y7, (R9)(R13*8)
+	LEAQ    4(R13), R13
+	CMPQ    R13, R14
 	JLT     loop147
 
 done146:
 	VMULPD       Y4, Y6, Y4
 	VANDPS       Y5, Y4, Y4
 	VMOVUPS      Y4, (R9)(R11*8)
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
 	MOVQ         $+0, R13
 	CMPQ         R12, $+0
 	CMOVQGT      R12, R13

@@ -4797,26 +4797,27 @@ done66:
 	LEAQ    5631(SP), DI
 	ANDQ    $-64, DI
 	VMOVUPS Z9, (DI)
-	MOVQ    logits_base+48(FP), R8
-	MOVQ    AX, R9
-	IMULQ   DX, R9
-	LEAQ    (R8)(R9*4), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, BX
+	MOVQ    $+0, R8
+	MOVQ    logits_base+48(FP), R9
+	MOVQ    AX, R10
+	IMULQ   DX, R10
+	LEAQ    (R9)(R10*4), R9
+	MOVQ    labels_base+72(FP), R10
+	LEAQ    (R10)(AX*4), R10
+	MOVQ    $+0, R11
+	CMPQ    R11, BX
 	JGE     done68
 
 loop69:
-	MOVQ    labels_base+72(FP), R10
-	LEAQ    (AX)(R9*1), R11
-	MOVLQSX (R10)(R11*4), R10
-	MOVQ    $+0, R11
-	CMPQ    R10, $+0
-	CMOVQGT R10, R11
-	MOVLQZX (R8)(R11*4), R10
-	MOVL    R10, (DI)(R9*4)
-	LEAQ    (R8)(DX*4), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
+	MOVLQSX (R10)(R11*4), R12
+	CMPQ    R12, R8
+	MOVQ    R8, R13
+	CMOVQGT R12, R13
+	MOVLQZX (R9)(R13*4), R12
+	MOVL    R12, (DI)(R11*4)
+	LEAQ    (R9)(DX*4), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, BX
 	JLT     loop69
 
 done68:
@@ -6751,9 +6752,6 @@ loop171:
 	VMULPS       Z21, Z22, Z21
 	VPBLENDMD    Z21, Z9, K2, Z21
 	VMOVDQU32    Z21, K1, (R9)
-	MOVQ         labels_base+72(FP), R11
-	LEAQ         (AX)(R10*1), R12
-	MOVLQSX      (R11)(R12*4), R11
 	MOVQ         $+0, R12
 	CMPQ         R11, $+0
 	CMOVQGT      R11, R12
@@ -6791,9 +6789,6 @@ loop173:
 	VMULPS       Z21, Z22, Z21
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VMOVUPS      Z21, (R9)(R11*4)
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
 	MOVQ         $+0, R13
 	CMPQ         R12, $+0
 	CMOVQGT      R12, R13
@@ -6838,9 +6833,6 @@ loop177:
 	VMULPS       Z21, Z22, Z21
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VMOVUPS      Z21, (R9)(R11*4)
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
 	MOVQ         $+0, R13
 	CMPQ         R12, $+0
 	CMOVQGT      R12, R13
@@ -6886,9 +6878,6 @@ loop179:
 	VMULPS       Z21, Z22, Z21
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VMOVUPS      Z21, (R9)(R11*4)
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
 	MOVQ         $+0, R13
 	CMPQ         R12, $+0
 	CMOVQGT      R12, R13
@@ -6944,9 +6933,6 @@ loop185:
 	VMULPS       Z21, Z22, Z21
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VMOVUPS      Z21, (R9)(R11*4)
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
 	MOVQ         $+0, R13
 	CMPQ         R12, $+0
 	CMOVQGT      R12, R13
@@ -7000,9 +6986,6 @@ loop187:
 	VMULPS       Z21, Z22, Z21
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VMOVUPS      Z21, (R9)(R11*4)
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
 	MOVQ         $+0, R13
 	CMPQ         R12, $+0
 	CMOVQGT      R12, R13
@@ -7034,53 +7017,50 @@ loop189:
 	VPBROADCASTD R12, Z22
 	VPCMPD       $0x06, Z10, Z22, K1
 	VMOVUPS      (R9)(R11*4), Z22
-	MOVQ         $+0, R12
-	LEAQ         -64(DX), R13
-	CMPQ         R12, R13
+	MOVQ         $+0, R13
+	LEAQ         -64(DX), R14
+	CMPQ         R13, R14
 	JGE          done190
 
 loop191:
-	VMOVUPS   (R9)(R12*4), Z23
-	VMOVUPS   64(R9)(R12*4), Z24
-	VMOVUPS   128(R9)(R12*4), Z25
-	VMOVUPS   192(R9)(R12*4), Z26
+	VMOVUPS   (R9)(R13*4), Z23
+	VMOVUPS   64(R9)(R13*4), Z24
+	VMOVUPS   128(R9)(R13*4), Z25
+	VMOVUPS   192(R9)(R13*4), Z26
 	VMULPS    Z21, Z23, Z23
 	VPBLENDMD Z23, Z9, K1, Z23
-	VMOVUPS   Z23, (R9)(R12*4)
+	VMOVUPS   Z23, (R9)(R13*4)
 	VMULPS    Z21, Z24, Z23
 	VPBLENDMD Z23, Z9, K1, Z23
-	VMOVUPS   Z23, 64(R9)(R12*4)
+	VMOVUPS   Z23, 64(R9)(R13*4)
 	VMULPS    Z21, Z25, Z23
 	VPBLENDMD Z23, Z9, K1, Z23
-	VMOVUPS   Z23, 128(R9)(R12*4)
+	VMOVUPS   Z23, 128(R9)(R13*4)
 	VMULPS    Z21, Z26, Z23
 	VPBLENDMD Z23, Z9, K1, Z23
-	VMOVUPS   Z23, 192(R9)(R12*4)
-	LEAQ      64(R12), R12
-	CMPQ      R12, R13
+	VMOVUPS   Z23, 192(R9)(R13*4)
+	LEAQ      64(R13), R13
+	CMPQ      R13, R14
 	JLT       loop191
 
 done190:
-	LEAQ -16(DX), R13
-	CMPQ R12, R13
+	LEAQ -16(DX), R14
+	CMPQ R13, R14
 	JGE  done192
 
 loop193:
-	VMOVUPS   (R9)(R12*4), Z23
+	VMOVUPS   (R9)(R13*4), Z23
 	VMULPS    Z21, Z23, Z23
 	VPBLENDMD Z23, Z9, K1, Z23
-	VMOVUPS   Z23, (R9)(R12*4)
-	LEAQ      16(R12), R12
-	CMPQ      R12, R13
+	VMOVUPS   Z23, (R9)(R13*4)
+	LEAQ      16(R13), R13
+	CMPQ      R13, R14
 	JLT       loop193
 
 done192:
 	VMULPS       Z21, Z22, Z21
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VMOVUPS      Z21, (R9)(R11*4)
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
 	MOVQ         $+0, R13
 	CMPQ         R12, $+0
 	CMOVQGT      R12, R13
@@ -8580,26 +8560,27 @@ done30:
 	LEAQ    1791(SP), DI
 	ANDQ    $-64, DI
 	VMOVUPS Z18, (DI)
-	MOVQ    logits_base+48(FP), R8
-	MOVQ    AX, R9
-	IMULQ   DX, R9
-	LEAQ    (R8)(R9*8), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, BX
+	MOVQ    $+0, R8
+	MOVQ    logits_base+48(FP), R9
+	MOVQ    AX, R10
+	IMULQ   DX, R10
+	LEAQ    (R9)(R10*8), R9
+	MOVQ    labels_base+72(FP), R10
+	LEAQ    (R10)(AX*4), R10
+	MOVQ    $+0, R11
+	CMPQ    R11, BX
 	JGE     done32
 
 loop33:
-	MOVQ    labels_base+72(FP), R10
-	LEAQ    (AX)(R9*1), R11
-	MOVLQSX (R10)(R11*4), R10
-	MOVQ    $+0, R11
-	CMPQ    R10, $+0
-	CMOVQGT R10, R11
-	MOVQ    (R8)(R11*8), R10
-	MOVQ    R10, (DI)(R9*8)
-	LEAQ    (R8)(DX*8), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
+	MOVLQSX (R10)(R11*4), R12
+	CMPQ    R12, R8
+	MOVQ    R8, R13
+	CMOVQGT R12, R13
+	MOVQ    (R9)(R13*8), R12
+	MOVQ    R12, (DI)(R11*8)
+	LEAQ    (R9)(DX*8), R9
+	LEAQ    1(R11), R11
+	CMPQ    R11, BX
 	JLT     loop33
 
 done32:
@@ -9628,9 +9609,6 @@ loop85:
 	VMULPD       Z21, Z22, Z21
 	VPBLENDMQ    Z21, Z18, K2, Z21
 	VMOVDQU64    Z21, K1, (R9)
-	MOVQ         labels_base+72(FP), R11
-	LEAQ         (AX)(R10*1), R12
-	MOVLQSX      (R11)(R12*4), R11
 	MOVQ         $+0, R12
 	CMPQ         R11, $+0
 	CMOVQGT      R11, R12
@@ -9668,9 +9646,6 @@ loop87:
 	VMULPD       Z21, Z22, Z21
 	VPBLENDMQ    Z21, Z18, K1, Z21
 	VMOVUPS      Z21, (R9)(R11*8)
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
 	MOVQ         $+0, R13
 	CMPQ         R12, $+0
 	CMOVQGT      R12, R13
@@ -9702,53 +9677,50 @@ loop89:
 	VPBROADCASTQ R12, Z22
 	VPCMPQ       $0x06, Z19, Z22, K1
 	VMOVUPS      (R9)(R11*8), Z22
-	MOVQ         $+0, R12
-	LEAQ         -32(DX), R13
-	CMPQ         R12, R13
+	MOVQ         $+0, R13
+	LEAQ         -32(DX), R14
+	CMPQ         R13, R14
 	JGE          done90
 
 loop91:
-	VMOVUPS   (R9)(R12*8), Z23
-	VMOVUPS   64(R9)(R12*8), Z24
-	VMOVUPS   128(R9)(R12*8), Z25
-	VMOVUPS   192(R9)(R12*8), Z26
+	VMOVUPS   (R9)(R13*8), Z23
+	VMOVUPS   64(R9)(R13*8), Z24
+	VMOVUPS   128(R9)(R13*8), Z25
+	VMOVUPS   192(R9)(R13*8), Z26
 	VMULPD    Z21, Z23, Z23
 	VPBLENDMQ Z23, Z18, K1, Z23
-	VMOVUPS   Z23, (R9)(R12*8)
+	VMOVUPS   Z23, (R9)(R13*8)
 	VMULPD    Z21, Z24, Z23
 	VPBLENDMQ Z23, Z18, K1, Z23
-	VMOVUPS   Z23, 64(R9)(R12*8)
+	VMOVUPS   Z23, 64(R9)(R13*8)
 	VMULPD    Z21, Z25, Z23
 	VPBLENDMQ Z23, Z18, K1, Z23
-	VMOVUPS   Z23, 128(R9)(R12*8)
+	VMOVUPS   Z23, 128(R9)(R13*8)
 	VMULPD    Z21, Z26, Z23
 	VPBLENDMQ Z23, Z18, K1, Z23
-	VMOVUPS   Z23, 192(R9)(R12*8)
-	LEAQ      32(R12), R12
-	CMPQ      R12, R13
+	VMOVUPS   Z23, 192(R9)(R13*8)
+	LEAQ      32(R13), R13
+	CMPQ      R13, R14
 	JLT       loop91
 
 done90:
-	LEAQ -8(DX), R13
-	CMPQ R12, R13
+	LEAQ -8(DX), R14
+	CMPQ R13, R14
 	JGE  done92
 
 loop93:
-	VMOVUPS   (R9)(R12*8), Z23
+	VMOVUPS   (R9)(R13*8), Z23
 	VMULPD    Z21, Z23, Z23
 	VPBLENDMQ Z23, Z18, K1, Z23
-	VMOVUPS   Z23, (R9)(R12*8)
-	LEAQ      8(R12), R12
-	CMPQ      R12, R13
+	VMOVUPS   Z23, (R9)(R13*8)
+	LEAQ      8(R13), R13
+	CMPQ      R13, R14
 	JLT       loop93
 
 done92:
 	VMULPD       Z21, Z22, Z21
 	VPBLENDMQ    Z21, Z18, K1, Z21
 	VMOVUPS      Z21, (R9)(R11*8)
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
 	MOVQ         $+0, R13
 	CMPQ         R12, $+0
 	CMOVQGT      R12, R13

@@ -6991,28 +6991,28 @@ done290:
 	ADD   $1223, RSP, R5
 	AND   $-16, R5, R5
 	FMOVQ F11, 0(R5)
-	MOVD  logits_base+48(FP), R6
-	MUL   R2, R0, R7
-	ADD   R7<<2, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
+	MOVD  $0, R6
+	MOVD  logits_base+48(FP), R7
+	MUL   R2, R0, R8
+	ADD   R8<<2, R7, R7
+	MOVD  labels_base+72(FP), R8
+	ADD   R0<<2, R8, R8
+	MOVD  $0, R9
+	CMP   R3, R9
 	BGE   done292
 
 loop293:
-	MOVD  labels_base+72(FP), R8
-	ADD   R7, R0, R9
-	ADD   R9<<2, R8, R8
-	MOVW  0(R8), R8
-	MOVD  $0, R9
-	CMP   $0, R8
-	CSEL  GT, R8, R9, R8
-	ADD   R8<<2, R6, R8
-	MOVWU 0(R8), R8
-	ADD   R7<<2, R5, R9
-	MOVW  R8, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
+	ADD   R9<<2, R8, R10
+	MOVW  0(R10), R10
+	CMP   R6, R10
+	CSEL  GT, R10, R6, R10
+	ADD   R10<<2, R7, R10
+	MOVWU 0(R10), R10
+	ADD   R9<<2, R5, R11
+	MOVW  R10, 0(R11)
+	ADD   R2<<2, R7, R7
+	ADD   $1, R9, R9
+	CMP   R3, R9
 	BLT   loop293
 
 done292:
@@ -8978,19 +8978,15 @@ loop389:
 	MOVW  0(R10), R10
 	VDUP  R10, V21.S4
 	WORD  $0x4ea936b5 // cmgt v21.4s, v21.4s, v9.4s
-	ADD   R9<<2, R7, R10
-	FMOVQ 0(R10), F22
+	ADD   R9<<2, R7, R11
+	FMOVQ 0(R11), F22
 	FMOVQ 0(R7), F23
 	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
 	FMOVQ F23, 0(R7)
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R10)
-	MOVD  labels_base+72(FP), R10
-	ADD   R8, R0, R11
-	ADD   R11<<2, R10, R10
-	MOVW  0(R10), R10
+	FMOVQ F20, 0(R11)
 	MOVD  $0, R11
 	CMP   $0, R10
 	CSEL  GT, R10, R11, R10
@@ -9024,8 +9020,8 @@ loop391:
 	MOVW  0(R10), R10
 	VDUP  R10, V21.S4
 	WORD  $0x4ea936b5 // cmgt v21.4s, v21.4s, v9.4s
-	ADD   R9<<2, R7, R10
-	FMOVQ 0(R10), F22
+	ADD   R9<<2, R7, R11
+	FMOVQ 0(R11), F22
 	FMOVQ 0(R7), F23
 	FMOVQ 16(R7), F24
 	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
@@ -9036,11 +9032,7 @@ loop391:
 	FMOVQ F23, 16(R7)
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R10)
-	MOVD  labels_base+72(FP), R10
-	ADD   R8, R0, R11
-	ADD   R11<<2, R10, R10
-	MOVW  0(R10), R10
+	FMOVQ F20, 0(R11)
 	MOVD  $0, R11
 	CMP   $0, R10
 	CSEL  GT, R10, R11, R10
@@ -9076,8 +9068,8 @@ loop393:
 	MOVW  0(R10), R10
 	VDUP  R10, V21.S4
 	WORD  $0x4ea936b5 // cmgt v21.4s, v21.4s, v9.4s
-	ADD   R9<<2, R7, R10
-	FMOVQ 0(R10), F22
+	ADD   R9<<2, R7, R11
+	FMOVQ 0(R11), F22
 	FMOVQ 0(R7), F23
 	FMOVQ 16(R7), F24
 	FMOVQ 32(R7), F25
@@ -9092,11 +9084,7 @@ loop393:
 	FMOVQ F23, 32(R7)
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R10)
-	MOVD  labels_base+72(FP), R10
-	ADD   R8, R0, R11
-	ADD   R11<<2, R10, R10
-	MOVW  0(R10), R10
+	FMOVQ F20, 0(R11)
 	MOVD  $0, R11
 	CMP   $0, R10
 	CSEL  GT, R10, R11, R10
@@ -9136,8 +9124,8 @@ loop399:
 	MOVW  0(R10), R10
 	VDUP  R10, V21.S4
 	WORD  $0x4ea936b5 // cmgt v21.4s, v21.4s, v9.4s
-	ADD   R9<<2, R7, R10
-	FMOVQ 0(R10), F22
+	ADD   R9<<2, R7, R11
+	FMOVQ 0(R11), F22
 	FMOVQ 0(R7), F23
 	FMOVQ 16(R7), F24
 	FMOVQ 32(R7), F25
@@ -9156,11 +9144,7 @@ loop399:
 	FMOVQ F23, 48(R7)
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R10)
-	MOVD  labels_base+72(FP), R10
-	ADD   R8, R0, R11
-	ADD   R11<<2, R10, R10
-	MOVW  0(R10), R10
+	FMOVQ F20, 0(R11)
 	MOVD  $0, R11
 	CMP   $0, R10
 	CSEL  GT, R10, R11, R10
@@ -9194,8 +9178,8 @@ loop401:
 	MOVW  0(R10), R10
 	VDUP  R10, V21.S4
 	WORD  $0x4ea936b5 // cmgt v21.4s, v21.4s, v9.4s
-	ADD   R9<<2, R7, R10
-	FMOVQ 0(R10), F22
+	ADD   R9<<2, R7, R11
+	FMOVQ 0(R11), F22
 	FMOVQ 0(R7), F23
 	FMOVQ 16(R7), F24
 	FMOVQ 32(R7), F25
@@ -9218,11 +9202,7 @@ loop401:
 	FMOVQ F23, 64(R7)
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R10)
-	MOVD  labels_base+72(FP), R10
-	ADD   R8, R0, R11
-	ADD   R11<<2, R10, R10
-	MOVW  0(R10), R10
+	FMOVQ F20, 0(R11)
 	MOVD  $0, R11
 	CMP   $0, R10
 	CSEL  GT, R10, R11, R10
@@ -9258,59 +9238,55 @@ loop403:
 	MOVW  0(R10), R10
 	VDUP  R10, V21.S4
 	WORD  $0x4ea936b5 // cmgt v21.4s, v21.4s, v9.4s
-	ADD   R9<<2, R7, R10
-	FMOVQ 0(R10), F22
-	MOVD  $0, R10
-	SUB   $16, R2, R11
-	CMP   R11, R10
+	ADD   R9<<2, R7, R11
+	FMOVQ 0(R11), F22
+	MOVD  $0, R11
+	SUB   $16, R2, R12
+	CMP   R12, R11
 	BGE   done404
 
 loop405:
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F23
-	FMOVQ 16(R12), F24
-	FMOVQ 32(R12), F25
-	FMOVQ 48(R12), F26
+	ADD   R11<<2, R7, R13
+	FMOVQ 0(R13), F23
+	FMOVQ 16(R13), F24
+	FMOVQ 32(R13), F25
+	FMOVQ 48(R13), F26
 	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R12)
+	FMOVQ F23, 0(R13)
 	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R12)
+	FMOVQ F23, 16(R13)
 	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R12)
+	FMOVQ F23, 32(R13)
 	WORD  $0x6e34df57 // fmul v23.4s, v26.4s, v20.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 48(R12)
-	ADD   $16, R10, R10
-	CMP   R11, R10
+	FMOVQ F23, 48(R13)
+	ADD   $16, R11, R11
+	CMP   R12, R11
 	BLT   loop405
 
 done404:
-	SUB   $4, R2, R11
-	CMP   R11, R10
+	SUB   $4, R2, R12
+	CMP   R12, R11
 	BGE   done406
 
 loop407:
-	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F23
+	ADD   R11<<2, R7, R13
+	FMOVQ 0(R13), F23
 	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R12)
-	ADD   $4, R10, R10
-	CMP   R11, R10
+	FMOVQ F23, 0(R13)
+	ADD   $4, R11, R11
+	CMP   R12, R11
 	BLT   loop407
 
 done406:
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	ADD   R9<<2, R7, R10
-	FMOVQ F20, 0(R10)
-	MOVD  labels_base+72(FP), R10
-	ADD   R8, R0, R11
-	ADD   R11<<2, R10, R10
-	MOVW  0(R10), R10
+	ADD   R9<<2, R7, R11
+	FMOVQ F20, 0(R11)
 	MOVD  $0, R11
 	CMP   $0, R10
 	CSEL  GT, R10, R11, R10
@@ -11358,28 +11334,28 @@ done66:
 	ADD   $359, RSP, R5
 	AND   $-16, R5, R5
 	FMOVQ F18, 0(R5)
-	MOVD  logits_base+48(FP), R6
-	MUL   R2, R0, R7
-	ADD   R7<<3, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
+	MOVD  $0, R6
+	MOVD  logits_base+48(FP), R7
+	MUL   R2, R0, R8
+	ADD   R8<<3, R7, R7
+	MOVD  labels_base+72(FP), R8
+	ADD   R0<<2, R8, R8
+	MOVD  $0, R9
+	CMP   R3, R9
 	BGE   done68
 
 loop69:
-	MOVD  labels_base+72(FP), R8
-	ADD   R7, R0, R9
-	ADD   R9<<2, R8, R8
-	MOVW  0(R8), R8
-	MOVD  $0, R9
-	CMP   $0, R8
-	CSEL  GT, R8, R9, R8
-	ADD   R8<<3, R6, R8
-	MOVD  0(R8), R8
-	ADD   R7<<3, R5, R9
-	MOVD  R8, 0(R9)
-	ADD   R2<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
+	ADD   R9<<2, R8, R10
+	MOVW  0(R10), R10
+	CMP   R6, R10
+	CSEL  GT, R10, R6, R10
+	ADD   R10<<3, R7, R10
+	MOVD  0(R10), R10
+	ADD   R9<<3, R5, R11
+	MOVD  R10, 0(R11)
+	ADD   R2<<3, R7, R7
+	ADD   $1, R9, R9
+	CMP   R3, R9
 	BLT   loop69
 
 done68:
@@ -12447,19 +12423,15 @@ loop111:
 	MOVW  0(R10), R10
 	VDUP  R10, V21.D2
 	WORD  $0x4ef336b5 // cmgt v21.2d, v21.2d, v19.2d
-	ADD   R9<<3, R7, R10
-	FMOVQ 0(R10), F22
+	ADD   R9<<3, R7, R11
+	FMOVQ 0(R11), F22
 	FMOVQ 0(R7), F23
 	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
 	FMOVQ F23, 0(R7)
 	WORD  $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R10)
-	MOVD  labels_base+72(FP), R10
-	ADD   R8, R0, R11
-	ADD   R11<<2, R10, R10
-	MOVW  0(R10), R10
+	FMOVQ F20, 0(R11)
 	MOVD  $0, R11
 	CMP   $0, R10
 	CSEL  GT, R10, R11, R10
@@ -12493,59 +12465,55 @@ loop113:
 	MOVW  0(R10), R10
 	VDUP  R10, V21.D2
 	WORD  $0x4ef336b5 // cmgt v21.2d, v21.2d, v19.2d
-	ADD   R9<<3, R7, R10
-	FMOVQ 0(R10), F22
-	MOVD  $0, R10
-	SUB   $8, R2, R11
-	CMP   R11, R10
+	ADD   R9<<3, R7, R11
+	FMOVQ 0(R11), F22
+	MOVD  $0, R11
+	SUB   $8, R2, R12
+	CMP   R12, R11
 	BGE   done114
 
 loop115:
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F23
-	FMOVQ 16(R12), F24
-	FMOVQ 32(R12), F25
-	FMOVQ 48(R12), F26
+	ADD   R11<<3, R7, R13
+	FMOVQ 0(R13), F23
+	FMOVQ 16(R13), F24
+	FMOVQ 32(R13), F25
+	FMOVQ 48(R13), F26
 	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R12)
+	FMOVQ F23, 0(R13)
 	WORD  $0x6e74df17 // fmul v23.2d, v24.2d, v20.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R12)
+	FMOVQ F23, 16(R13)
 	WORD  $0x6e74df37 // fmul v23.2d, v25.2d, v20.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R12)
+	FMOVQ F23, 32(R13)
 	WORD  $0x6e74df57 // fmul v23.2d, v26.2d, v20.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 48(R12)
-	ADD   $8, R10, R10
-	CMP   R11, R10
+	FMOVQ F23, 48(R13)
+	ADD   $8, R11, R11
+	CMP   R12, R11
 	BLT   loop115
 
 done114:
-	SUB   $2, R2, R11
-	CMP   R11, R10
+	SUB   $2, R2, R12
+	CMP   R12, R11
 	BGE   done116
 
 loop117:
-	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F23
+	ADD   R11<<3, R7, R13
+	FMOVQ 0(R13), F23
 	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R12)
-	ADD   $2, R10, R10
-	CMP   R11, R10
+	FMOVQ F23, 0(R13)
+	ADD   $2, R11, R11
+	CMP   R12, R11
 	BLT   loop117
 
 done116:
 	WORD  $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	ADD   R9<<3, R7, R10
-	FMOVQ F20, 0(R10)
-	MOVD  labels_base+72(FP), R10
-	ADD   R8, R0, R11
-	ADD   R11<<2, R10, R10
-	MOVW  0(R10), R10
+	ADD   R9<<3, R7, R11
+	FMOVQ F20, 0(R11)
 	MOVD  $0, R11
 	CMP   $0, R10
 	CSEL  GT, R10, R11, R10

@@ -114,10 +114,10 @@ func (r row) rewrite(p simd.Ptr, value func(piece) simd.Vec) {
 
 func crossEntropyWide(f *simd.Func, shortest int) {
 	eachEntropyGroup(f, shortest, func(g entropyGroup) {
-		label := func(row simd.Int) simd.Int { return f.Slice("labels").At(g.first.Add(row)).LoadInt() }
-		picked, logits := keepPerRow(f.Splat(g.t, 0)), g.in("logits")[0].Var()
+		picked, zero := keepPerRow(f.Splat(g.t, 0)), f.Const(0).Var()
+		logits, labels := g.in("logits")[0].Var(), f.Slice("labels").At(g.first).Var()
 		f.Range(g.rows, func(row simd.Int) {
-			picked.lanes.At(row).StoreInt(logits.At(label(row).Max(f.Const(0))).LoadInt())
+			picked.lanes.At(row).StoreInt(logits.At(labels.At(row).LoadInt().Max(zero)).LoadInt())
 			logits.Advance(g.cols)
 		})
 		peaks, sums := g.peaksAndSums(nil)
@@ -125,10 +125,10 @@ func crossEntropyWide(f *simd.Func, shortest int) {
 		f.If(f.Len("grad").NonZero(), func() {
 			shares, factors := keepPerRow(grad.share), keepPerRow(grad.counts.Keep(grad.factor))
 			g.each(g.in("grad"), func(r row, at []simd.Ptr) {
-				share, labels := shares.of(r), label(r.number).Splat(g.t.Signed())
-				counts := labels.Gt(labels.Const(-1))
+				share, label := shares.of(r), f.Slice("labels").At(g.first.Add(r.number)).LoadInt()
+				counts := label.Splat(g.t.Signed()).Gt(f.Splat(g.t.Signed(), -1))
 				r.rewrite(at[0], func(p piece) simd.Vec { return counts.Keep(p.value.Mul(share)) })
-				labelled := at[0].At(label(r.number).Max(f.Const(0)))
+				labelled := at[0].At(label.Max(f.Const(0)))
 				labelled.StoreLow(labelled.LoadLow(1).Sub(factors.of(r)), 1)
 			})
 		})

@@ -162,6 +162,23 @@ func TestMultiBoxScratchDoesNotGrowWithClasses(t *testing.T) {
 	}
 }
 
+func TestEmptyInputMayHaveHugeSizes(t *testing.T) {
+	const huge = math.MaxInt / 16
+	batch := loss.MultiBoxBatch{Logits: zeros(0, huge, 2), Boxes: zeros(0, huge, 4), BoxTargets: zeros(0, huge, 4), Labels: tensor.Of([]int32{}, 0, huge)}
+	testkit.Must(t, loss.DefaultMultiBox().Compute(newMultiBoxResult(0, huge, 2), batch))
+
+	dst, parts := loss.Result[float32]{}, totalParts(t)
+	for _, shape := range [][]int{{0, huge, 2}, {huge, 2, 0}, {0, 0, huge}} {
+		x, labels := zeros(shape...), tensor.Of([]int32{}, shape[0], shape[2])
+		testkit.Equal(t, "the values and counts", slices.Concat(
+			parts(loss.CrossEntropy(dst, x, labels, nil, loss.DefaultCrossEntropy())),
+			parts(loss.DenseCrossEntropy(dst, x, x, nil, loss.DefaultCrossEntropy())),
+			parts(loss.OHEMCrossEntropy(dst, x, labels, loss.DefaultOHEM())),
+			parts(loss.SmoothL1(dst, x, x, tensor.View[bool]{}, loss.DefaultSmoothL1())),
+		), make([]float64, 8))
+	}
+}
+
 func TestErrorsSayWhatIsWrong(t *testing.T) {
 	logits, _, dst := fourPixels()
 	opt, absent := loss.DefaultCrossEntropy(), tensor.View[bool]{}

@@ -84,9 +84,7 @@ func DenseCrossEntropy[T kernels.Float](dst Result[T], logits, targets tensor.Vi
 	if weights == nil && s.positions > 0 {
 		ones, loan := scratch.Get[T](s.classes)
 		defer loan.Release()
-		for c := range ones {
-			ones[c] = 1
-		}
+		dispatch.Fill(level, ones, 1)
 		weights = ones
 	}
 	in, wanted, out := operand.Read(level, logits), operand.Read(level, targets), dst.open(s.positions)

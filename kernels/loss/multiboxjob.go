@@ -35,7 +35,7 @@ func (d *anchorData) rows(from, to, classes int) anchorData {
 }
 
 func (j multiBoxJob) Run(from, to int) {
-	if j.anchors == 0 {
+	if len(j.all.labels) == 0 { // with no images, any number of anchors is a valid shape
 		clear(j.total[from:to])
 		clear(j.class[from:to])
 		clear(j.box[from:to])

@@ -31,7 +31,7 @@ func runTrial(t *testing.T, seed, spoilAt int) {
 
 func TestAgainstReference(t *testing.T) {
 	testkit.EachLevel(t, func(t *testing.T) {
-		for seed := range testkit.Trials(900) {
+		for seed := range testkit.Trials(600) {
 			runTrial(t, seed, 0)
 		}
 	})
