@@ -604,7 +604,7 @@ done5:
 	RET
 
 // func SuppressAVX2(kept []int32, tiles []float32, boxes []float32, classes []int32, order []int32, count int, threshold float32) (total int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·SuppressAVX2(SB), NOSPLIT, $0-144
 	MOVQ         classes_len+80(FP), AX
 	CMPQ         AX, $+0
@@ -625,6 +625,16 @@ TEXT ·SuppressAVX2(SB), NOSPLIT, $0-144
 	VXORPS       X1, X1, X1
 
 loop4:
+	MOVQ         order_base+96(FP), DI
+	LEAQ         4(SI), R8
+	MOVQ         order_len+104(FP), R9
+	LEAQ         -1(R9), R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	MOVLQSX      (DI)(R9*4), DI
+	MOVQ         boxes_base+48(FP), R8
+	SHLQ         $0x02, DI
+	PREFETCHT0   (R8)(DI*4)
 	MOVQ         order_base+96(FP), DI
 	MOVLQSX      (DI)(SI*4), DI
 	MOVQ         boxes_base+48(FP), R8
@@ -763,6 +773,16 @@ done2:
 	VXORPS       X1, X1, X1
 
 loop11:
+	MOVQ         order_base+96(FP), DI
+	LEAQ         4(SI), R8
+	MOVQ         order_len+104(FP), R9
+	LEAQ         -1(R9), R9
+	CMPQ         R8, R9
+	CMOVQLT      R8, R9
+	MOVLQSX      (DI)(R9*4), DI
+	MOVQ         boxes_base+48(FP), R8
+	SHLQ         $0x02, DI
+	PREFETCHT0   (R8)(DI*4)
 	MOVQ         order_base+96(FP), DI
 	MOVLQSX      (DI)(SI*4), DI
 	MOVQ         boxes_base+48(FP), R8

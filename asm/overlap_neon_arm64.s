@@ -827,6 +827,18 @@ TEXT ·SuppressNEON(SB), NOSPLIT, $0-144
 
 loop4:
 	MOVD  order_base+96(FP), R5
+	ADD   $4, R4, R6
+	MOVD  order_len+104(FP), R7
+	SUB   $1, R7, R7
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R6
+	ADD   R6<<2, R5, R5
+	MOVW  0(R5), R5
+	MOVD  boxes_base+48(FP), R6
+	LSL   $2, R5, R5
+	ADD   R5<<2, R6, R5
+	PRFM  (R5), PLDL1KEEP
+	MOVD  order_base+96(FP), R5
 	ADD   R4<<2, R5, R5
 	MOVW  0(R5), R5
 	MOVD  boxes_base+48(FP), R6
@@ -1030,6 +1042,18 @@ done2:
 	VMOVI $0, V1.B16
 
 loop11:
+	MOVD  order_base+96(FP), R5
+	ADD   $4, R4, R6
+	MOVD  order_len+104(FP), R7
+	SUB   $1, R7, R7
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R6
+	ADD   R6<<2, R5, R5
+	MOVW  0(R5), R5
+	MOVD  boxes_base+48(FP), R6
+	LSL   $2, R5, R5
+	ADD   R5<<2, R6, R5
+	PRFM  (R5), PLDL1KEEP
 	MOVD  order_base+96(FP), R5
 	ADD   R4<<2, R5, R5
 	MOVW  0(R5), R5

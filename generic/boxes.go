@@ -36,14 +36,22 @@ func BoxCorners(dst, boxes []float32) {
 	}
 }
 
-func boxArea(box [4]float32, offset float32) float32 {
-	return float32((box[2] - box[0] + offset) * (box[3] - box[1] + offset))
+// cornerBox is a struct because the compiler keeps one in registers, and an array in memory.
+type cornerBox struct{ x0, y0, x1, y1 float32 }
+
+func cornersAt(boxes []float32, i int) cornerBox {
+	b := boxes[4*i:][:4]
+	return cornerBox{b[0], b[1], b[2], b[3]}
+}
+
+func (b cornerBox) area(offset float32) float32 {
+	return float32((b.x1 - b.x0 + offset) * (b.y1 - b.y0 + offset))
 }
 
 // BoxAreas sets dst[i] to the area of box i, with offset added to each side.
 func BoxAreas(dst, boxes []float32, offset float32) {
 	for i := range dst {
-		dst[i] = boxArea([4]float32(boxes[4*i:]), offset)
+		dst[i] = cornersAt(boxes, i).area(offset)
 	}
 }
 

@@ -7,27 +7,26 @@ import "math"
 func BoxColumns(dst, boxes []float32, offset float32) {
 	n := len(boxes) / 4
 	for i := range n {
-		box := [4]float32(boxes[4*i:])
-		for c, v := range box {
+		for c, v := range boxes[4*i:][:4] {
 			dst[c*n+i] = v
 		}
-		dst[4*n+i] = boxArea(box, offset)
+		dst[4*n+i] = cornersAt(boxes, i).area(offset)
 	}
 }
 
-func boxInColumns(columns []float32, i int) [4]float32 {
+func boxInColumns(columns []float32, i int) cornerBox {
 	n := len(columns) / 5
-	return [4]float32{columns[i], columns[n+i], columns[2*n+i], columns[3*n+i]}
+	return cornerBox{columns[i], columns[n+i], columns[2*n+i], columns[3*n+i]}
 }
 
-func boxOverlap(a, b [4]float32, offset float32) (shared, union float32) {
-	width := max(0, min(a[2], b[2])-max(a[0], b[0])+offset)
-	height := max(0, min(a[3], b[3])-max(a[1], b[1])+offset)
+func boxOverlap(a, b cornerBox, offset float32) (shared, union float32) {
+	width := max(0, min(a.x1, b.x1)-max(a.x0, b.x0)+offset)
+	height := max(0, min(a.y1, b.y1)-max(a.y0, b.y0)+offset)
 	shared = float32(width * height)
-	return shared, boxArea(a, offset) + boxArea(b, offset) - shared
+	return shared, a.area(offset) + b.area(offset) - shared
 }
 
-func boxIoU(a, b [4]float32, offset float32) float32 {
+func boxIoU(a, b cornerBox, offset float32) float32 {
 	shared, union := boxOverlap(a, b, offset)
 	return shared / (union + 1e-15)
 }
@@ -36,7 +35,7 @@ func boxIoU(a, b [4]float32, offset float32) float32 {
 func PairwiseIoU(dst, boxes, columns []float32, stride int, offset float32) {
 	for i := range len(boxes) / 4 {
 		for j := range len(columns) / 5 {
-			dst[i*stride+j] = boxIoU([4]float32(boxes[4*i:]), boxInColumns(columns, j), offset)
+			dst[i*stride+j] = boxIoU(cornersAt(boxes, i), boxInColumns(columns, j), offset)
 		}
 	}
 }
@@ -46,7 +45,7 @@ func PairwiseIoU(dst, boxes, columns []float32, stride int, offset float32) {
 func RaiseToIoU(best, boxes, columns []float32, offset float32) {
 	for i := range best {
 		for j := range len(columns) / 5 {
-			if iou := boxIoU([4]float32(boxes[4*i:]), boxInColumns(columns, j), offset); iou > best[i] || iou != iou {
+			if iou := boxIoU(cornersAt(boxes, i), boxInColumns(columns, j), offset); iou > best[i] || iou != iou {
 				best[i] = iou
 			}
 		}
@@ -74,7 +73,7 @@ candidates:
 			if len(classes) > 0 && classes[better] != classes[candidate] {
 				continue
 			}
-			if shared, union := boxOverlap(box, [4]float32(tiles[4*slot:]), 0); shared/union > threshold {
+			if shared, union := boxOverlap(cornersAt(box[:], 0), cornersAt(tiles, slot), 0); shared/union > threshold {
 				continue candidates
 			}
 		}
@@ -92,7 +91,7 @@ candidates:
 // where the IoU is above threshold.
 func DecayScores(scores, columns, box []float32, classes []int32, class int32, threshold, sigma float32) {
 	for i := range scores {
-		shared, union := boxOverlap([4]float32(box), boxInColumns(columns, i), 0)
+		shared, union := boxOverlap(cornersAt(box, 0), boxInColumns(columns, i), 0)
 		switch iou := shared / union; {
 		case classes[i] != class:
 		case sigma > 0 && iou > 0:

@@ -125,6 +125,10 @@ func suppressInOrder(f *simd.Func, byClass bool) {
 	end := tileOf(count.Plus(tileBoxes - 1))
 	f.Range(f.Len("order"), func(turn simd.Int) {
 		f.Block(func(next simd.Exit) {
+			// The order is random, and the mispredicted exit below keeps loads from running ahead.
+			later := f.Slice("order").At(turn.Plus(4).Min(f.Len("order").Plus(-1))).LoadInt()
+			f.Slice("boxes").At(later.Times(4)).Prefetch()
+
 			position := f.Slice("order").At(turn).LoadInt()
 			given := splatBox(f.Slice("boxes").At(position.Times(4)))
 			// With the operands in opposite orders, a NaN stays in one of the two.

@@ -79,3 +79,13 @@ func TestRefusals(t *testing.T) {
 	testkit.Equal(t, "dst", dst.Data(), slices.Repeat([]float32{garbage}, 24))
 	testkit.Equal(t, "labels", labels.Data(), slices.Repeat([]int32{garbage}, 6))
 }
+
+func TestSizesBeyondTheLimits(t *testing.T) {
+	const m = 9000
+	crowd := detect.Truth{Boxes: tensor.Scalar[float32](1).Expand(m, 4), Labels: tensor.Scalar[int32](0).Expand(m)}
+	testkit.Refused(t, detect.DefaultScene(1, 1).Build(new(detect.Graph), crowd, absent), kernels.ErrShape, "81000000 nodes and edges")
+	if math.MaxInt > math.MaxInt32 {
+		_, err := detect.NMSDetections(nil, []detect.Detection{{}, {Class: math.MaxInt}}, detect.DefaultFilter())
+		testkit.Refused(t, err, kernels.ErrIndex, "found[1].Class")
+	}
+}

@@ -130,11 +130,6 @@ func newCandidates(a *arena, n int) candidates {
 	return candidates{borrow[float32](a, 4*n), borrow[float32](a, n), borrow[int32](a, n), borrow[int](a, n)}
 }
 
-// head returns the first n candidates.
-func (c candidates) head(n int) candidates {
-	return candidates{c.boxes[:4*n], c.scores[:n], c.classes[:n], c.anchors[:n]}
-}
-
 func (c candidates) check(fn string, f Filter) error {
 	n := len(c.scores)
 	err := check.First(checkCount(fn, "scores", n), check.Length(fn, "boxes", len(c.boxes), "4 for each score", 4*n), f.check(fn))
