@@ -150,16 +150,18 @@ func (a *Array) Narrow(axis, from, size, step int) {
 	a.Settle()
 }
 
-// Insert adds an axis along which the elements repeat.
-func (a *Array) Insert(axis, size int) {
+// Insert adds an axis of size 1.
+func (a *Array) Insert(axis int) { a.insert(axis, 1, 0) }
+
+func (a *Array) insert(axis, size, stride int) {
 	copy(a.Sizes[axis+1:], a.Sizes[axis:])
 	copy(a.Strides[axis+1:], a.Strides[axis:])
-	a.Sizes[axis], a.Strides[axis] = size, 0
+	a.Sizes[axis], a.Strides[axis] = size, stride
 	a.Rank++
 	a.Settle()
 }
 
-// Remove drops an axis of size 1.
+// Remove drops an axis. Unless that has the size 1, a is not valid until it is settled.
 func (a *Array) Remove(axis int) {
 	copy(a.Sizes[axis:], a.Sizes[axis+1:])
 	copy(a.Strides[axis:], a.Strides[axis+1:])
@@ -176,13 +178,13 @@ func (a *Array) Permute(order []int) {
 	a.Settle()
 }
 
-// MoveLast makes an axis the last, and keeps the order of the others.
-func (a *Array) MoveLast(axis int) {
-	for ; axis < a.Rank-1; axis++ {
-		a.Sizes[axis], a.Sizes[axis+1] = a.Sizes[axis+1], a.Sizes[axis]
-		a.Strides[axis], a.Strides[axis+1] = a.Strides[axis+1], a.Strides[axis]
+// MoveAxis gives an axis another position, and keeps the order of the others.
+func (a *Array) MoveAxis(from, to int) {
+	if from != to {
+		size, stride := a.Sizes[from], a.Strides[from]
+		a.Remove(from)
+		a.insert(to, size, stride)
 	}
-	a.Settle()
 }
 
 // BroadcastsTo reports whether NumPy would stretch s to the target.

@@ -2,6 +2,7 @@ package tensor
 
 import (
 	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/scratch"
 	"github.com/lanes/lanes/internal/strided"
 )
 
@@ -23,4 +24,15 @@ func copyArray(fn string, dst, x *strided.Array) error {
 	}
 	strided.Copy(dispatch.Active(), dst, x)
 	return nil
+}
+
+func fill[T Element](level dispatch.Level, dst *strided.Array, value T) {
+	x := strided.Scalar(value)
+	strided.Copy(level, dst, &x)
+}
+
+// temporary returns a contiguous array of scratch.
+func temporary[T Element](s *shape) (strided.Array, *scratch.Loan) {
+	data, loan := scratch.Get[T](s.Product(0, s.Rank))
+	return strided.Contiguous(data, *s), loan
 }

@@ -29,4 +29,10 @@ type (
 	Index = kernels.Index
 	// Relation is a comparison.
 	Relation = kernels.Relation
+	// IndexMode says what an index outside its axis means.
+	IndexMode = kernels.IndexMode
+	// Order is the direction of a sort.
+	Order = kernels.Order
+	// PadMode says what padding holds.
+	PadMode = kernels.PadMode
 )

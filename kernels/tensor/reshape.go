@@ -173,7 +173,7 @@ func (v View[T]) Unsqueeze(axis int) View[T] {
 	if err = check.First(v.usable(fn), err); err != nil {
 		return wrong[T](err)
 	}
-	v.array.Insert(axis, 1)
+	v.array.Insert(axis)
 	return v
 }
 

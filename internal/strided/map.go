@@ -1,0 +1,238 @@
+package strided
+
+import (
+	"math"
+
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/flat"
+	"github.com/lanes/lanes/internal/parallel"
+	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/tuning"
+)
+
+// Cost is roughly the time that one element takes, in picoseconds.
+type Cost int64
+
+// The usual costs, on data in the cache.
+const (
+	Cheap       Cost = 80 // a copy, a sum, a comparison
+	Exponential Cost = 400
+	Indexed     Cost = 600
+	Sorted      Cost = 6000
+)
+
+// Of returns the nanoseconds that n elements take.
+func (c Cost) Of(n int) int { return int(min(int64(n)*int64(c)/1000, math.MaxInt32)) }
+
+// Set is a set of operands, by their numbers.
+type Set uint8
+
+// Has reports whether operand k is in the set.
+func (s Set) Has(k int) bool { return s>>k&1 != 0 }
+
+// First returns the set of only the lowest operand in s, if any.
+func (s Set) First() Set { return s & -s }
+
+// Kernel is an elementwise operation. To stay off the heap, its dynamic type is at most one byte.
+type Kernel interface {
+	// Scalars returns which of the inputs that are constant over a run Apply takes as one value.
+	Scalars(constant Set) Set
+	// Apply computes operand 0 from the others.
+	Apply(Run)
+}
+
+// Run is a stretch of every operand: slices of one length, or scalars.
+type Run struct {
+	Level   dispatch.Level
+	Scalars Set
+	data    [MaxOperands][]byte
+	values  [MaxOperands]uint64
+}
+
+// Slice returns an operand that is not a scalar.
+func Slice[T elem.Element](r *Run, k int) []T { return elem.Slice[T](r.data[k]) }
+
+// Value returns an operand that is a scalar.
+func Value[T elem.Element](r *Run, k int) T { return elem.Bits[T](r.values[k]) }
+
+// load sets the value of operand k to the element at a position of data, unless data is nil.
+func (r *Run) load(k int, data []byte, at int, width uint8) {
+	if data != nil {
+		copy(elem.Slice[byte](r.values[k:])[:width], data[at*int(width):])
+	}
+}
+
+// Map computes the first array from the others, which broadcast to it, and are
+// each either the same as it or apart from it.
+//
+// Where the arrays are not simply contiguous it merges what axes it can, and
+// cuts the rest into tiles. An operand that is contiguous over a tile goes to
+// the kernel as it is, a constant one as a scalar, and any other through a
+// buffer. A buffer is refilled only when its tile moves, so a row that is
+// broadcast is repeated once, however short it is.
+func Map(level dispatch.Level, kernel Kernel, cost Cost, arrays ...*Array) {
+	const tileBytes, longRun = 16 << 10, 512
+	out := arrays[0]
+	if out.Len == 0 || mapWhole(level, kernel, cost, arrays) {
+		return
+	}
+	var job tiledJob
+	job.set(level, kernel, arrays)
+	job.span(arrays)
+	job.room = min(out.Len, tileBytes/job.widest)
+	job.cut(job.room, longRun)
+	parallel.For(job, job.count, (cost + Cheap).Of(out.Len))
+}
+
+// operands is a kernel with all of its arrays, as one Run.
+type operands struct {
+	whole     Run
+	kernel    Kernel
+	widths    [MaxOperands]uint8
+	n, widest int
+}
+
+func (o *operands) set(level dispatch.Level, kernel Kernel, arrays []*Array) {
+	o.whole.Level, o.kernel, o.n = level, kernel, len(arrays)
+	for k, a := range arrays {
+		o.whole.data[k], o.whole.values[k], o.widths[k] = a.Data, a.Value, a.Width
+		o.widest = max(o.widest, int(a.Width))
+	}
+}
+
+// mapWhole is Map for arrays that make a single run. It reports whether they do.
+func mapWhole(level dispatch.Level, kernel Kernel, cost Cost, arrays []*Array) bool {
+	n := arrays[0].Len
+	var scalars Set
+	for k, a := range arrays {
+		switch {
+		case k > 0 && a.Len == 1:
+			scalars |= 1 << k
+		case !a.Dense || a.Len != n:
+			return false
+		}
+	}
+	if scalars != 0 && kernel.Scalars(scalars) != scalars {
+		return false
+	}
+	var job wholeJob
+	job.set(level, kernel, arrays)
+	job.whole.Scalars = scalars
+	for k, a := range arrays {
+		if scalars.Has(k) {
+			job.whole.load(k, a.Data, 0, a.Width)
+		}
+	}
+	if nanoseconds := cost.Of(n); nanoseconds > tuning.WorkerCost {
+		parallel.For(job, (n-1)/granule+1, nanoseconds)
+	} else {
+		kernel.Apply(job.whole)
+	}
+	return true
+}
+
+// granule is how many elements workers take at the least, so that they share no cache line.
+const granule = 64
+
+type wholeJob struct{ operands }
+
+func (j wholeJob) Run(from, to int) {
+	n := len(j.whole.data[0]) / int(j.widths[0])
+	from, to = from*granule, min(to*granule, n)
+	for k, width := range j.widths[:j.n] {
+		if !j.whole.Scalars.Has(k) {
+			j.whole.data[k] = j.whole.data[k][from*int(width) : to*int(width)]
+		}
+	}
+	j.kernel.Apply(j.whole)
+}
+
+type tiledJob struct {
+	operands
+	tiling
+	room int // elements in a buffer
+}
+
+func (j tiledJob) Run(from, to int) {
+	const nowhere = -1
+	size := (j.room*j.widest + granule - 1) &^ (granule - 1)
+	buffers, loan := scratch.Get[byte](j.n * size)
+	var (
+		box, classified tile
+		direct          Set
+		length          int
+		buffered        [MaxOperands]int // the start of the tile that each buffer holds
+	)
+	run := j.whole
+	for number := from; number < to; number++ {
+		j.locate(&box, number)
+		if box.sizes != classified.sizes {
+			classified = box
+			length, direct, run.Scalars = j.classify(&box)
+			buffered = [...]int{nowhere, nowhere, nowhere, nowhere, nowhere}
+		}
+		for k, width := range j.widths[:j.n] {
+			start, bytes := box.starts[k], length*int(width)
+			switch {
+			case run.Scalars.Has(k):
+				run.load(k, j.whole.data[k], start, width)
+			case direct.Has(k):
+				run.data[k] = j.whole.data[k][start*int(width):][:bytes]
+			case buffered[k] != start:
+				run.data[k], buffered[k] = buffers[k*size:][:bytes], start
+				if k > 0 {
+					j.gather(run.data[k], &box, k)
+				}
+			}
+		}
+		j.kernel.Apply(run)
+		if !direct.Has(0) {
+			j.scatter(run.data[0], &box)
+		}
+	}
+	loan.Release()
+}
+
+// classify returns the length of a tile, the operands that are contiguous over
+// it, and those that the kernel takes as scalars.
+func (j *tiledJob) classify(box *tile) (length int, direct, scalars Set) {
+	var constant Set
+	for k := range j.n {
+		isDirect, isConstant := j.whole.data[k] != nil, k > 0
+		length = 1
+		for i := j.rank - 1; i >= 0; i-- {
+			if stride := j.loops[i].strides[k]; box.sizes[i] > 1 {
+				isDirect, isConstant = isDirect && stride == length, isConstant && stride == 0
+				length *= box.sizes[i]
+			}
+		}
+		if isDirect {
+			direct |= 1 << k
+		}
+		if isConstant {
+			constant |= 1 << k
+		}
+	}
+	return length, direct, j.kernel.Scalars(constant)
+}
+
+func (j *tiledJob) gather(buffer []byte, box *tile, k int) {
+	var n nest
+	for i, packed := j.rank-1, 1; i >= 0; i, packed = i-1, packed*box.sizes[i] {
+		n.wrap(flat.Loop{Count: box.sizes[i], DstStride: packed, XStride: j.loops[i].strides[k]})
+	}
+	x := j.whole.data[k]
+	if x == nil {
+		x = elem.Slice[byte](j.whole.values[k:])
+	}
+	n.move(j.whole.Level, j.widths[k], buffer, 0, x, box.starts[k])
+}
+
+func (j *tiledJob) scatter(buffer []byte, box *tile) {
+	var n nest
+	for i, packed := j.rank-1, 1; i >= 0; i, packed = i-1, packed*box.sizes[i] {
+		n.wrap(flat.Loop{Count: box.sizes[i], DstStride: j.loops[i].strides[0], XStride: packed})
+	}
+	n.move(j.whole.Level, j.widths[0], j.whole.data[0], box.starts[0], buffer, 0)
+}

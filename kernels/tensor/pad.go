@@ -1,0 +1,151 @@
+package tensor
+
+import (
+	"slices"
+
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/flat"
+	"github.com/lanes/lanes/internal/parallel"
+	"github.com/lanes/lanes/internal/strided"
+)
+
+// padding is the checked widths of every axis.
+type padding struct {
+	axes   [MaxRank]flat.PadAxis
+	mode   flat.PadMode
+	padded shape
+}
+
+var axisNames = [MaxRank]string{"axis 0", "axis 1", "axis 2", "axis 3", "axis 4", "axis 5", "axis 6", "axis 7"}
+
+func (p *padding) set(fn string, x *shape, before, after []int, mode flat.PadMode) error {
+	if err := check.First(
+		check.Length(fn, "before", len(before), "one width for each axis", x.Rank),
+		check.Length(fn, "after", len(after), "one width for each axis", x.Rank),
+		check.Choice(fn, "the padding mode", mode, flat.PadWrap),
+	); err != nil {
+		return err
+	}
+	p.mode, p.padded.Rank = mode, x.Rank
+	for axis, size := range x.List() {
+		a := flat.PadAxis{Len: size, Before: before[axis], After: after[axis]}
+		if err := a.Check(fn, axisNames[axis], mode); err != nil {
+			return err
+		}
+		p.axes[axis], p.padded.Sizes[axis] = a, a.Padded()
+	}
+	return p.padded.Check(fn, "the padded tensor")
+}
+
+func isPadded(a flat.PadAxis) bool { return a.Before != 0 || a.After != 0 }
+
+// Pad adds before[i] elements in front of axis i and after[i] behind it. A
+// negative width crops. Only PadConstant uses fill. [kernels.PadMode] has the details.
+func Pad[T Element](dst, x View[T], before, after []int, mode PadMode, fill T) error {
+	const fn = "tensor.Pad"
+	job := padJob[T]{level: dispatch.Active(), fill: fill}
+	if err := x.array.Readable(fn, "x"); err != nil {
+		return err
+	}
+	if err := job.set(fn, &x.array.Shape, before, after, flat.PadMode(mode)); err != nil {
+		return err
+	}
+	if err := checkResult(fn, "dst", &dst.array, &job.padded, &x.array); err != nil || dst.array.Len == 0 {
+		return err
+	}
+	if job.from = slices.IndexFunc(job.axes[:], isPadded); job.from < 0 {
+		strided.Copy(job.level, &dst.array, &x.array)
+		return nil
+	}
+	// The axes after the last padded one count as one.
+	for job.to = job.padded.Rank; job.to >= 2 && !isPadded(job.axes[job.to-1]) && !isPadded(job.axes[job.to-2]); job.to-- {
+		job.axes[job.to-2].Len *= job.axes[job.to-1].Len
+	}
+	in, out := strided.Read[T](job.level, &x.array), strided.Reserve[T](&dst.array)
+	job.dst, job.x, job.planes = out.Data, in.Data, job.padded.Product(0, job.from)
+	parallel.For(job, job.planes, strided.Cheap.Of(len(out.Data)))
+	in.Release()
+	out.Commit(job.level, &dst.array)
+	return nil
+}
+
+type padJob[T Element] struct {
+	padding
+	level    dispatch.Level
+	dst, x   []T
+	fill     T
+	from, to int // the axes of a plane
+	planes   int
+}
+
+func (j padJob[T]) Run(from, to int) {
+	dstSize, xSize := len(j.dst)/j.planes, len(j.x)/j.planes
+	flat.Pad(j.level, j.dst[from*dstSize:to*dstSize], j.x[from*xSize:to*xSize], j.axes[j.from:j.to], j.mode, j.fill)
+}
+
+// PadGrad sets dst to the gradient for the input of [Pad], from the gradient
+// grad for its output: each element of grad is added to the element that it was a copy of.
+func PadGrad[T Float](dst, grad View[T], before, after []int, mode PadMode) error {
+	const fn = "tensor.PadGrad"
+	out, g := &dst.array, &grad.array
+	if err := check.First(out.Writable(fn, "dst"), g.Readable(fn, "grad")); err != nil {
+		return err
+	}
+	var p padding
+	if err := p.set(fn, &out.Shape, before, after, flat.PadMode(mode)); err != nil {
+		return err
+	}
+	if err := check.First(g.Shaped(fn, "grad", &p.padded), out.Apart(fn, "dst", "grad", g)); err != nil || out.Len == 0 {
+		return err
+	}
+	level, kept, middle := dispatch.Active(), *out, *g
+	for axis, a := range p.axes[:out.Rank] {
+		size := a.Len + min(0, a.Before) + min(0, a.After)
+		kept.Narrow(axis, max(0, -a.Before), size, 1)
+		middle.Narrow(axis, max(0, a.Before), size, 1)
+	}
+	if kept.Len < out.Len {
+		fill(level, out, T(0))
+	}
+	strided.Copy(level, &kept, &middle)
+	if p.mode != flat.PadConstant {
+		foldBorders[T](level, &p, *out, *g, 0, true)
+	}
+	return nil
+}
+
+// foldBorders adds to dst every box of grad that is a product of one segment of
+// each axis, but for the middle one. The axes before the given one are narrowed already.
+func foldBorders[T Float](level dispatch.Level, p *padding, dst, grad strided.Array, axis int, inMiddle bool) {
+	if axis == dst.Rank {
+		if !inMiddle {
+			accumulate[T](level, &dst, &grad)
+		}
+		return
+	}
+	a := p.axes[axis]
+	for j := 0; j < a.Padded(); {
+		s, to, from := a.Segment(j, p.mode), dst, grad
+		if s.Step == 0 {
+			to.Narrow(axis, s.From, 1, 1)
+		} else {
+			to.Narrow(axis, s.From, s.Len, s.Step)
+		}
+		from.Narrow(axis, j, s.Len, 1)
+		foldBorders[T](level, p, to, from, axis+1, inMiddle && j == max(0, a.Before))
+		j += s.Len
+	}
+}
+
+// accumulate adds x to dst, summed over the axes along which dst broadcasts to it.
+func accumulate[T Float](level dispatch.Level, dst, x *strided.Array) {
+	terms := *x
+	if dst.Len < x.Len {
+		sums, loan := temporary[T](&dst.Shape)
+		defer loan.Release()
+		sumTo[T](level, &sums, x)
+		terms = sums
+	}
+	strided.Map(level, binary[T](add), strided.Cheap, dst, dst, &terms)
+}

@@ -1,0 +1,110 @@
+package tensor
+
+import (
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/flat"
+	"github.com/lanes/lanes/internal/strided"
+)
+
+// Softmax sets dst to e^x / Σ e^x along an axis, with the rules and the error bound of [kernels.Softmax].
+func Softmax[T Float](dst, x View[T], axis int) error {
+	return softmax[T]("tensor.Softmax", &dst.array, &x.array, axis, false)
+}
+
+// LogSoftmax sets dst to x − ln Σ e^x along an axis, with the rules and the error bound of [kernels.LogSoftmax].
+func LogSoftmax[T Float](dst, x View[T], axis int) error {
+	return softmax[T]("tensor.LogSoftmax", &dst.array, &x.array, axis, true)
+}
+
+// checkInPlace checks an output that has the shape of an input, and is either that input or apart from it.
+func checkInPlace(fn string, dst *strided.Array, name string, x *strided.Array) error {
+	if err := dst.Writable(fn, "dst"); err != nil {
+		return err
+	}
+	return check.First(dst.Shaped(fn, "dst", &x.Shape), dst.SameOrApart(fn, "dst", name, x))
+}
+
+func softmax[T Float](fn string, dst, x *strided.Array, axis int, log bool) error {
+	axis, err := checkAlong(fn, "x", x, axis)
+	if err = check.First(err, checkInPlace(fn, dst, "x", x)); err != nil || x.Len == 0 {
+		return err
+	}
+	level, l := dispatch.Active(), arrange(axis, dst, x)
+	in, out := strided.Read[T](level, x), strided.Reserve[T](dst)
+	eachLine(softmaxKernel[T]{level, out.Data, in.Data, log}, l, strided.Exponential)
+	in.Release()
+	out.Commit(level, dst)
+	return nil
+}
+
+type softmaxKernel[T Float] struct {
+	level  dispatch.Level
+	dst, x []T
+	log    bool
+}
+
+func (k softmaxKernel[T]) rows(l lines, from, to int) {
+	if dst, x := k.dst[from*l.size:to*l.size], k.x[from*l.size:to*l.size]; k.log {
+		flat.LogSoftmax(k.level, dst, x, l.size)
+	} else {
+		flat.Softmax(k.level, dst, x, l.size)
+	}
+}
+
+func (k softmaxKernel[T]) columns(l lines, plane, from, to int) {
+	if start, end := l.span(plane, from, to); k.log {
+		flat.LogSoftmaxColumns(k.level, k.dst[start:end], k.x[start:end], l.size, to-from, l.width)
+	} else {
+		flat.SoftmaxColumns(k.level, k.dst[start:end], k.x[start:end], l.size, to-from, l.width)
+	}
+}
+
+// SoftmaxGrad sets dst to the gradient for the input of [Softmax], from its
+// output y and the gradient grad for that output: y · (grad − Σ grad·y).
+func SoftmaxGrad[T Float](dst, grad, y View[T], axis int) error {
+	return softmaxGrad[T]("tensor.SoftmaxGrad", &dst.array, &grad.array, &y.array, axis, false)
+}
+
+// LogSoftmaxGrad is to [LogSoftmax] what [SoftmaxGrad] is to [Softmax]: grad − e^y · Σ grad.
+func LogSoftmaxGrad[T Float](dst, grad, y View[T], axis int) error {
+	return softmaxGrad[T]("tensor.LogSoftmaxGrad", &dst.array, &grad.array, &y.array, axis, true)
+}
+
+func softmaxGrad[T Float](fn string, dst, grad, y *strided.Array, axis int, log bool) error {
+	axis, err := checkAlong(fn, "y", y, axis)
+	if err = check.First(err, grad.Readable(fn, "grad")); err != nil {
+		return err
+	}
+	err = check.First(grad.Shaped(fn, "grad", &y.Shape), checkInPlace(fn, dst, "y", y), dst.SameOrApart(fn, "dst", "grad", grad))
+	if err != nil || y.Len == 0 {
+		return err
+	}
+	if y.Sizes[axis] > flat.SoftmaxGradTallest {
+		makeRows(axis, dst, grad, y)
+		axis = y.Rank - 1
+	}
+	level, l := dispatch.Active(), arrange(axis, dst, grad, y)
+	g, in, out := strided.Read[T](level, grad), strided.Read[T](level, y), strided.Reserve[T](dst)
+	eachLine(softmaxGradKernel[T]{level, out.Data, g.Data, in.Data, log}, l, strided.Exponential)
+	g.Release()
+	in.Release()
+	out.Commit(level, dst)
+	return nil
+}
+
+type softmaxGradKernel[T Float] struct {
+	level        dispatch.Level
+	dst, grad, y []T
+	log          bool
+}
+
+func (k softmaxGradKernel[T]) rows(l lines, from, to int) {
+	start, end := from*l.size, to*l.size
+	flat.SoftmaxGrad(k.level, k.dst[start:end], k.grad[start:end], k.y[start:end], l.size, k.log)
+}
+
+func (k softmaxGradKernel[T]) columns(l lines, plane, from, to int) {
+	start, end := l.span(plane, from, to)
+	flat.SoftmaxGradColumns(k.level, k.dst[start:end], k.grad[start:end], k.y[start:end], l.size, to-from, l.width, k.log)
+}
