@@ -30,6 +30,6 @@ func ExamplePacked() {
 	if _, err := vision.Letterbox(input, frame, options); err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(input)
+	fmt.Printf("%d\n", input)
 	// Output: [200 0 0 150 0 25 50 0 75 0 0 100]
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/testkit"
+	"github.com/lanes/lanes/internal/trial"
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/detect"
 	"github.com/lanes/lanes/kernels/vision"
@@ -29,8 +30,8 @@ func letterbox[T float32 | uint8](t *testing.T, src image.Image, o vision.Option
 func TestEveryKindOfImage(t *testing.T) {
 	testkit.EachLevel(t, func(t *testing.T) {
 		r := testkit.Rand(1)
-		for trial := range testkit.Trials(10) * imageKinds {
-			src := randomImage(r, trial%imageKinds, 1+r.IntN(4<<r.IntN(6)), 1+r.IntN(12))
+		for i := range testkit.Trials(10) * imageKinds {
+			src := randomImage(r, i%imageKinds, 1+r.IntN(4<<r.IntN(6)), 1+r.IntN(12))
 			o := randomOptions(r, 1+r.IntN(50), 1+r.IntN(10))
 			name := fmt.Sprintf("%T %v into %+v", src, src.Bounds(), o)
 
@@ -74,8 +75,30 @@ func TestSameBitsOnEveryLevelAndWithAnyWorkers(t *testing.T) {
 	}
 }
 
+// TestGuardPages checks the tables that steer the resampler: no window may leave the image.
+func TestGuardPages(t *testing.T) {
+	tester := func(c *trial.Case) {
+		width, o := c.Len(), randomOptions(c.Rand, c.Int(0, 1, 20), 2)
+		src := []image.Image{
+			&vision.Packed{Pix: trial.In[uint8](c, 3*width), Width: width, Height: 1},
+			&image.Gray{Pix: trial.In[uint8](c, width), Stride: width, Rect: image.Rect(0, 0, width, 1)},
+			&image.RGBA{Pix: trial.In[uint8](c, 4*width), Stride: 4 * width, Rect: image.Rect(0, 0, width, 1)},
+		}[c.Int(0, 0, 2)]
+		dst := trial.Out[float32](c, 3*o.Width*o.Height)
+		testkit.Use(t, c.Level)
+		c.Run(func() {
+			_, err := vision.Letterbox(dst, src, o)
+			testkit.Must(t, err)
+		})
+	}
+	for seed := range testkit.Trials(300) {
+		setup := trial.Setup{Len: 1 + seed%59, Seed: uint64(seed), Placement: trial.Placement(1 + seed%2)}
+		testkit.Must(t, trial.Check(tester, testkit.Levels(t), setup))
+	}
+}
+
 func TestEveryAlphaAndLevel(t *testing.T) {
-	src := image.NewNRGBA(image.Rect(0, 0, 256, 256/(11-testkit.Trials(10))))
+	src := image.NewNRGBA(image.Rect(0, 0, 256, testkit.Trials(256)))
 	var want []uint8
 	for alpha := range src.Rect.Dy() {
 		for v := range 256 {
