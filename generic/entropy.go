@@ -105,9 +105,9 @@ func DenseEntropyRows[T elem.Float](terms, grad, logits, targets []T, ignored []
 // DenseEntropySums returns the sums of y and of y·(logit − top), for y = target·weight where that is not 0.
 func DenseEntropySums[T elem.Float](logits, targets, weights []T, top T) (mass, dot float64) {
 	for c, x := range logits {
-		if y := T(targets[c] * weights[c]); y != 0 {
+		if y := targets[c] * weights[c]; y != 0 {
 			mass += float64(y)
-			dot += float64(T(y * (x - top)))
+			dot += float64(y * (x - top))
 		}
 	}
 	return mass, dot

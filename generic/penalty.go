@@ -25,9 +25,9 @@ func SmoothL1[T elem.Float](terms, grad, x, target []T, mask []bool, beta, scale
 	penalize(terms, grad, x, target, mask, scale, func(x, target T) (term, slope T) {
 		switch e := x - target; {
 		case e > beta:
-			return e - T(beta/2), 1
+			return e - T(beta/2), 1 //nolint:unconvert // it forbids a fused multiply-add
 		case e < -beta:
-			return -e - T(beta/2), -1
+			return -e - T(beta/2), -1 //nolint:unconvert // it forbids a fused multiply-add
 		case e == 0:
 			return 0, e
 		default:

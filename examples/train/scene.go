@@ -10,7 +10,7 @@ import (
 
 const (
 	side       = 32 // of a scene, in pixels
-	classes    = 3  // an object is bright in the colour channel of its class
+	classes    = 2  // an object is bright in the colour channel of its class
 	maxObjects = 3
 
 	step     = 4 // between the cells of the feature map, in pixels

@@ -159,7 +159,7 @@ func (j *classJob[T]) longRow() {
 	top, sum := flat.SoftmaxTerms(j.level, j.logits)
 	j.terms[0] = weight * T(math.Log(float64(sum))+float64(top-j.logits[label]))
 	if len(j.grad) > 0 {
-		factor := T(weight * j.scale)
+		factor := weight * j.scale
 		dispatch.SoftmaxFinish(j.level, j.grad, j.logits, top, sum/factor) // which scales the softmax for free
 		j.grad[label] -= factor
 	}
