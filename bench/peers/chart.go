@@ -4,13 +4,16 @@ import (
 	"cmp"
 	"fmt"
 	"image/color"
+	"os"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgsvg"
 )
 
 var (
@@ -18,7 +21,7 @@ var (
 	behindColour = color.RGBA{0xd9, 0x5f, 0x02, 0xff}
 )
 
-// drawChart draws the ratios on one thread, in the format that the path's extension names.
+// drawChart draws the ratios on one thread, as SVG.
 func (r report) drawChart(path string) error {
 	rows := r.Runs[0].raced()
 	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(a.Ratio, b.Ratio) })
@@ -50,7 +53,24 @@ func (r report) drawChart(path string) error {
 		}
 	}
 	p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, ticks
-	return p.Save(700, vg.Length(100+18*len(rows)), path)
+	return saveSVG(p, 720, vg.Length(120+18*len(rows)), path)
+}
+
+func saveSVG(p *plot.Plot, width, height vg.Length, path string) error {
+	const margin = 12
+	canvas := vgsvg.New(width, height)
+	page := draw.New(canvas)
+	page.SetColor(color.White) // for viewers with a dark theme
+	page.Fill(page.Path())
+	p.Draw(draw.Crop(page, margin, -margin, margin, -margin))
+
+	var svg strings.Builder
+	if _, err := canvas.WriteTo(&svg); err != nil {
+		return err
+	}
+	// Few readers have Liberation Sans, and Arial has the same widths.
+	portable := strings.ReplaceAll(svg.String(), "Liberation Sans", "Liberation Sans, Arial, sans-serif")
+	return os.WriteFile(path, []byte(portable), 0o644)
 }
 
 // ratioBars draws bars that start at 1, where a plotter.BarChart would start at 0.
@@ -61,7 +81,7 @@ type ratioBars struct {
 
 // Plot implements plot.Plotter.
 func (b ratioBars) Plot(c draw.Canvas, p *plot.Plot) {
-	const halfHeight, gap = 6, 4
+	const halfHeight, gap, lift = 6, 4, 1.5
 	x, y := p.Transforms(&c)
 	b.label.XAlign, b.label.YAlign = draw.XLeft, draw.YCenter
 	for i, row := range b.rows {
@@ -71,7 +91,7 @@ func (b ratioBars) Plot(c draw.Canvas, p *plot.Plot) {
 		}
 		top, bottom := middle+halfHeight, middle-halfHeight
 		c.FillPolygon(colour, []vg.Point{{X: from, Y: bottom}, {X: to, Y: bottom}, {X: to, Y: top}, {X: from, Y: top}})
-		c.FillText(b.label, vg.Point{X: max(from, to) + gap, Y: middle}, formatRatio(row.Ratio)+" "+row.fastestPeer().Library)
+		c.FillText(b.label, vg.Point{X: max(from, to) + gap, Y: middle + lift}, formatRatio(row.Ratio)+" "+row.fastestPeer().Library)
 	}
 	c.StrokeLine2(p.X.LineStyle, x(1), c.Min.Y, x(1), c.Max.Y)
 }

@@ -93,6 +93,9 @@ func (t *track) race(w workload.Workload) (row, error) {
 		return r, err
 	}
 	others = append(others, goContenders(job)...)
+	if t.threads > 1 {
+		others = append(others, overWorkers(job)...)
+	}
 
 	field := []*contender{inProcess(ours, "lanes", "public function", job.Call, job.Results)}
 	for _, c := range others {

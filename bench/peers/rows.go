@@ -50,12 +50,21 @@ func raceRows() []workload.Workload {
 		onNormal("log-softmax, %s", 2, workload.LogSoftmax, 8732, 21),
 		onNormal("log-softmax, %s", 1.4, workload.LogSoftmax, 8732, 81),
 		onNormal("log-softmax, %s", 1, workload.LogSoftmax, 256, 1000),
+		onNormal("log-softmax, %s over axis 1", 2.5, logSoftmaxOverChannels, 1, 19, 256, 256),
 		onNormal("stable argsort, %s", 4, workload.ArgSort, 32, 8732),
 		onNormal("stable argsort, %s", 3, workload.ArgSort, mi),
 		onNormal("top-200 of %s", 2, top200, 32, 8732),
 		onNormal("hard negatives, %s, ratio 3", 10, workload.HardNegatives, 32, 8732),
 		onNormal("edge pad by 1, %s", 1.2, edgePad(1), 64, 56, 56),
 		onNormal("edge pad by 3, %s", 0.95, edgePad(3), 3, 640, 640),
+		onNormal("multibox loss value, %s", 4, multiBoxLoss, 32, 8732, 21),
+		{Name: "NMS, 4,000 boxes around 200 objects", Target: 10, Build: suppression},
+		{Name: "letterbox, 1920×1080 BGR to 3×640×640", Target: 1.5, Build: letterbox},
+		yoloRow(2),
+		{Name: "IoU, 8732×50", Target: 3, Build: overlap},
+		onNormal("cross-entropy with gradient, %s", 4, crossEntropy, 2, 19, 256, 256),
+		onNormal("abs-max fake quantisation, %s", 1.5, fakeQuantisation, 256*ki),
+		onNormal("heatmap peaks, %s", 1, heatmapPeaks, 32, 17, 64, 48),
 	}
 }
 

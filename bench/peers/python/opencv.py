@@ -65,19 +65,30 @@ def yolov8(head, score, iou):
 def letterbox(image, side, fill):
     top, rows = letterbox_rows(image, side)
     resized, planes = buffer((rows, side, 3), np.uint8), buffer((3, rows, side), np.uint8)
-    channels = list(planes)
+    channels, scale = list(planes), np.float32(1 / 255)
+    table = np.arange(256, dtype=np.float32) * scale
 
-    def into_place(out, split):
+    def into_place(out, normalise):
         cv2.resize(image, (side, rows), resized, interpolation=cv2.INTER_LINEAR)
-        if split:
-            cv2.split(resized, channels)
-        source = planes if split else resized.transpose(2, 0, 1)
-        np.multiply(source[::-1], np.float32(1 / 255), out=out[:, top : top + rows])
+        normalise(out[::-1, top : top + rows])  # its planes in the image's order
         fill_letterbox_margins(out, top, rows, fill)
         return out
 
-    yield Form(WITH_NUMPY, "resize, multiply into place", partial(into_place, buffer((3, side, side)), False))
-    yield Form(WITH_NUMPY, "resize, split, multiply into place", partial(into_place, buffer((3, side, side)), True))
+    def multiply(inside):
+        np.multiply(resized.transpose(2, 0, 1), scale, out=inside)
+
+    def split_and_multiply(inside):
+        for channel, plane in zip(cv2.split(resized, channels), inside):
+            plane[...] = channel
+            plane *= scale
+
+    def split_and_look_up(inside):
+        for channel, plane in zip(cv2.split(resized, channels), inside):
+            cv2.LUT(channel, table, plane)
+
+    for normalise in multiply, split_and_multiply, split_and_look_up:
+        name = "resize, " + normalise.__name__.replace("_and_", ", ").replace("_", " ")
+        yield Form(WITH_NUMPY, name, partial(into_place, buffer((3, side, side)), normalise))
 
     params = cv2.dnn.Image2BlobParams()
     params.scalefactor, params.size, params.swapRB = (1 / 255,) * 3, (side, side), True
