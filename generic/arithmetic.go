@@ -79,7 +79,7 @@ func ScalarDivide[T elem.Float](dst []T, a T, b []T) {
 // ScaleShift sets dst[i] to x[i]*scale + shift, rounding after each step.
 func ScaleShift[T elem.Number](dst, x []T, scale, shift T) {
 	for i := range dst {
-		dst[i] = T(x[i]*scale) + shift
+		dst[i] = T(x[i]*scale) + shift //nolint:unconvert // it forbids fusing
 	}
 }
 

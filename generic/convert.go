@@ -2,6 +2,7 @@ package generic
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/lanes/lanes/internal/elem"
 )
@@ -12,6 +13,8 @@ func Convert[D, S elem.Number](dst []D, x []S) {
 	lowest, highest := Limits[D]()
 	for i := range dst {
 		switch v := x[i]; {
+		case elem.Is[float32, D]() && !elem.IsFloat[S]() && elem.Size[S]() == 8:
+			dst[i] = D(nearestFloat32(v))
 		case elem.IsFloat[D]():
 			dst[i] = D(v)
 		case IsNaN(v):
@@ -24,6 +27,21 @@ func Convert[D, S elem.Number](dst []D, x []S) {
 			dst[i] = D(v)
 		}
 	}
+}
+
+// nearestFloat32 rounds a 64-bit integer, which Go's conversion gets wrong near ties on 32-bit CPUs.
+func nearestFloat32[T elem.Number](x T) float32 {
+	size, sign := uint64(x), 1.0
+	if x < 0 {
+		size, sign = -size, -1
+	}
+	// Keep what a float64 holds, and in the last bit whether anything was lost.
+	excess := max(bits.Len64(size)-53, 0)
+	kept := size >> excess
+	if kept<<excess != size {
+		kept |= 1
+	}
+	return float32(sign * float64(int64(kept)) * powerOfTwo(excess))
 }
 
 // FromFloat32 is Convert from float32.
@@ -43,15 +61,15 @@ const (
 // sign and the top of its payload, and becomes quiet.
 func ToFloat16(dst []uint16, x []float32) {
 	for i := range dst {
-		bits, size := math.Float32bits(x[i]), math.Abs(float64(x[i]))
-		switch dst[i] = uint16(bits>>16) & halfSign; {
+		word, size := math.Float32bits(x[i]), math.Abs(float64(x[i]))
+		switch dst[i] = uint16(word>>16) & halfSign; {
 		case IsNaN(size):
-			dst[i] |= halfInfinity | halfQuiet | uint16(bits>>halfShortfall)&halfMantissa
+			dst[i] |= halfInfinity | halfQuiet | uint16(word>>halfShortfall)&halfMantissa
 		case size >= 1<<16:
 			dst[i] |= halfInfinity
 		default:
 			// Count in units of the last place. The leading 1, if any, carries into the exponent field.
-			exponent := max(int(bits>>23&0xff)-127, -14)
+			exponent := max(int(word>>23&0xff)-127, -14)
 			dst[i] |= uint16(exponent+14)<<10 + uint16(math.RoundToEven(size*powerOfTwo(10-exponent)))
 		}
 	}
@@ -82,8 +100,8 @@ func powerOfTwo(n int) float64 { return math.Float64frombits(uint64(1023+n) << 5
 func ToBFloat16(dst []uint16, x []float32) {
 	const half, quiet = 0x8000, 0x40
 	for i := range dst {
-		bits := math.Float32bits(x[i])
-		kept, dropped := uint16(bits>>16), uint16(bits)
+		word := math.Float32bits(x[i])
+		kept, dropped := uint16(word>>16), uint16(word)
 		if IsNaN(x[i]) {
 			kept |= quiet
 		} else if dropped > half || dropped == half && kept%2 == 1 {

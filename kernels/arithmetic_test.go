@@ -41,7 +41,7 @@ func testArithmetic[T kernels.Number](t *testing.T) {
 		expect("AddScalar", kernels.AddScalar(got, a, s[0]), func(i int) T { return a[i] + s[0] })
 		expect("SubtractScalar", kernels.SubtractScalar(got, a, s[0]), func(i int) T { return a[i] - s[0] })
 		expect("MultiplyScalar", kernels.MultiplyScalar(got, a, s[0]), func(i int) T { return a[i] * s[0] })
-		expect("ScaleShift", kernels.ScaleShift(got, a, s[0], s[1]), func(i int) T { return T(a[i]*s[0]) + s[1] })
+		expect("ScaleShift", kernels.ScaleShift(got, a, s[0], s[1]), func(i int) T { return T(a[i]*s[0]) + s[1] }) //nolint:unconvert // it forbids fusing
 		expect("Square", kernels.Square(got, a), func(i int) T { return a[i] * a[i] })
 		expect("Abs", kernels.Abs(got, a), func(i int) T { return T(math.Abs(float64(a[i]))) })
 	}

@@ -27,10 +27,10 @@ func ExampleLogSumExp() {
 }
 
 func ExampleConvert() {
-	bytes := make([]uint8, 4)
-	must(kernels.Convert(bytes, []float32{-3, 1.9, 255.5, 1e9}))
-	fmt.Println(bytes)
-	// Output: [0 1 255 255]
+	small := make([]int8, 4)
+	must(kernels.Convert(small, []float32{-300, -1.9, 2.5, 1e9}))
+	fmt.Println(small)
+	// Output: [-128 -1 2 127]
 }
 
 func ExampleScatterAdd() {

@@ -58,7 +58,7 @@ func init() {
 	register("unary",
 		anyNumber.ofSlice("Abs", simd.Vec.Abs),
 		anyNumber.ofSlice("Sign", signum),
-		anyFactor.ofSlice("Square", func(x simd.Vec) simd.Vec { return x.Mul(x) }),
+		anyFactor.ofSlice("Square", timesItself),
 		anyFloat.ofSlice("Floor", simd.Vec.Floor),
 		anyFloat.ofSlice("Round", simd.Vec.Round),
 		anyFloat.ofSlice("Sqrt", simd.Vec.Sqrt),
@@ -70,6 +70,8 @@ func scaleShift(f *simd.Func) {
 	scale, shift := f.SplatArg("scale"), f.SplatArg("shift")
 	unary(func(x simd.Vec) simd.Vec { return x.Mul(scale).Add(shift) }, 4)(f)
 }
+
+func timesItself(x simd.Vec) simd.Vec { return x.Mul(x) }
 
 func signum(x simd.Vec) simd.Vec {
 	if !x.Type.IsFloat() {
