@@ -7,9 +7,9 @@
 // samplers, encoders and decoders.
 //
 // A box is four float32 values in corner form, (x0, y0, x1, y1), unless it is
-// said to be in centre form, (cx, cy, w, h). Anchors are always in centre form.
-// In shapes, B counts images, N anchors or boxes, M ground-truth boxes and C
-// foreground classes.
+// said to be in centre form, (cx, cy, w, h). Anchors are in centre form unless
+// [Coder.CornerAnchors] is set. In shapes, B counts images, N anchors or boxes,
+// M ground-truth boxes and C foreground classes.
 //
 // Destinations come first, views may have any strides, and nothing is allocated
 // once warm. Bad input gives an error that wraps one of those of package kernels,

@@ -98,11 +98,11 @@ func tabulate(found []detect.Detection) (t table) {
 	return t
 }
 
-func (want table) check(t testing.TB, found []detect.Detection, boxError, scoreError float64) {
+func (c table) check(t testing.TB, found []detect.Detection, boxError, scoreError float64) {
 	t.Helper()
 	got := tabulate(found)
-	testkit.Equal(t, "anchors", got.anchors, want.anchors)
-	testkit.Equal(t, "classes", got.classes, want.classes)
-	testkit.Near(t, "scores", got.scores, want.scores, scoreError, 0)
-	testkit.Near(t, "boxes", got.boxes, want.boxes, boxError, 0)
+	testkit.Equal(t, "anchors", got.anchors, c.anchors)
+	testkit.Equal(t, "classes", got.classes, c.classes)
+	testkit.Near(t, "scores", got.scores, c.scores, scoreError, 0)
+	testkit.Near(t, "boxes", got.boxes, c.boxes, boxError, 0)
 }
