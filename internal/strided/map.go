@@ -17,7 +17,7 @@ type Cost int64
 // The usual costs, on data in the cache.
 const (
 	Cheap       Cost = 80 // a copy, a sum, a comparison
-	Exponential Cost = 400
+	Exponential Cost = 300
 	Indexed     Cost = 600
 	Sorted      Cost = 6000
 )
@@ -58,8 +58,12 @@ func Value[T elem.Element](r *Run, k int) T { return elem.Bits[T](r.values[k]) }
 
 // load sets the value of operand k to the element at a position of data, unless data is nil.
 func (r *Run) load(k int, data []byte, at int, width uint8) {
-	if data != nil {
-		copy(elem.Slice[byte](r.values[k:])[:width], data[at*int(width):])
+	switch value := r.values[k:]; {
+	case data == nil:
+	case width == 4: // the usual case, without a call
+		elem.Slice[uint32](value)[0] = elem.Slice[uint32](data)[at]
+	default:
+		copy(elem.Slice[byte](value)[:width], data[at*int(width):])
 	}
 }
 
@@ -77,57 +81,38 @@ func Map(level dispatch.Level, kernel Kernel, cost Cost, arrays ...*Array) {
 	if out.Len == 0 || mapWhole(level, kernel, cost, arrays) {
 		return
 	}
-	var job tiledJob
-	job.set(level, kernel, arrays)
+	job := tiledJob{whole: Run{Level: level}, kernel: kernel, n: len(arrays)}
+	for k, a := range arrays {
+		job.whole.data[k], job.whole.values[k], job.widths[k] = a.Data, a.Value, a.Width
+		job.widest = max(job.widest, int(a.Width))
+	}
 	job.span(arrays)
 	job.room = min(out.Len, tileBytes/job.widest)
 	job.cut(job.room, longRun)
 	parallel.For(job, job.count, (cost + Cheap).Of(out.Len))
 }
 
-// operands is a kernel with all of its arrays, as one Run.
-type operands struct {
-	whole     Run
-	kernel    Kernel
-	widths    [MaxOperands]uint8
-	n, widest int
-}
-
-func (o *operands) set(level dispatch.Level, kernel Kernel, arrays []*Array) {
-	o.whole.Level, o.kernel, o.n = level, kernel, len(arrays)
-	for k, a := range arrays {
-		o.whole.data[k], o.whole.values[k], o.widths[k] = a.Data, a.Value, a.Width
-		o.widest = max(o.widest, int(a.Width))
-	}
-}
-
 // mapWhole is Map for arrays that make a single run. It reports whether they do.
 func mapWhole(level dispatch.Level, kernel Kernel, cost Cost, arrays []*Array) bool {
-	n := arrays[0].Len
-	var scalars Set
+	n, run := arrays[0].Len, Run{Level: level}
 	for k, a := range arrays {
 		switch {
 		case k > 0 && a.Len == 1:
-			scalars |= 1 << k
-		case !a.Dense || a.Len != n:
+			run.Scalars, run.values[k] = run.Scalars|1<<k, a.Value
+			run.load(k, a.Data, 0, a.Width)
+		case a.Dense && a.Len == n:
+			run.data[k] = a.Data
+		default:
 			return false
 		}
 	}
-	if scalars != 0 && kernel.Scalars(scalars) != scalars {
+	if run.Scalars != 0 && kernel.Scalars(run.Scalars) != run.Scalars {
 		return false
 	}
-	var job wholeJob
-	job.set(level, kernel, arrays)
-	job.whole.Scalars = scalars
-	for k, a := range arrays {
-		if scalars.Has(k) {
-			job.whole.load(k, a.Data, 0, a.Width)
-		}
-	}
 	if nanoseconds := cost.Of(n); nanoseconds > tuning.WorkerCost {
-		parallel.For(job, (n-1)/granule+1, nanoseconds)
+		parallel.For(wholeJob{run, kernel, n}, (n-1)/granule+1, nanoseconds)
 	} else {
-		kernel.Apply(job.whole)
+		kernel.Apply(run)
 	}
 	return true
 }
@@ -135,23 +120,27 @@ func mapWhole(level dispatch.Level, kernel Kernel, cost Cost, arrays []*Array) b
 // granule is how many elements workers take at the least, so that they share no cache line.
 const granule = 64
 
-type wholeJob struct{ operands }
+type wholeJob struct {
+	run    Run
+	kernel Kernel
+	length int
+}
 
 func (j wholeJob) Run(from, to int) {
-	n := len(j.whole.data[0]) / int(j.widths[0])
-	from, to = from*granule, min(to*granule, n)
-	for k, width := range j.widths[:j.n] {
-		if !j.whole.Scalars.Has(k) {
-			j.whole.data[k] = j.whole.data[k][from*int(width) : to*int(width)]
-		}
+	for k, data := range j.run.data {
+		width := len(data) / j.length
+		j.run.data[k] = data[from*granule*width : min(to*granule, j.length)*width]
 	}
-	j.kernel.Apply(j.whole)
+	j.kernel.Apply(j.run)
 }
 
 type tiledJob struct {
-	operands
 	tiling
-	room int // elements in a buffer
+	whole     Run // all of each array
+	kernel    Kernel
+	widths    [MaxOperands]uint8
+	n, widest int
+	room      int // elements in a buffer
 }
 
 func (j tiledJob) Run(from, to int) {

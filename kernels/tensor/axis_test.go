@@ -325,6 +325,18 @@ func TestJoining(t *testing.T) {
 	})
 }
 
+func TestStackingColumns(t *testing.T) {
+	property(t, 20, func(d draw) {
+		whole := numbers[float32](d, []int{d.r.IntN(40), 1 + d.r.IntN(5)})
+		var parts []tensor.View[float32]
+		for column := range whole.shape[1] {
+			parts = append(parts, tensor.Of(whole.line([]int{0, column}, 0), whole.shape[0]))
+		}
+		dst := output[float32](d, whole.shape)
+		dst.expect(d, "Stack", tensor.Stack(dst.View, -1, parts...), whole.at)
+	})
+}
+
 func TestRepeatAndTile(t *testing.T) {
 	property(t, 60, func(d draw) {
 		x, times := numbers[float32](d, d.shapeWithin(1, choose(testing.Short(), 20, 500))), d.oneOf(0, 1, 2, 3, 4, 19)

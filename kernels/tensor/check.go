@@ -53,7 +53,8 @@ func checkResult(fn, name string, dst *strided.Array, want *shape, x *strided.Ar
 
 // checkReducedResult is checkResult for the shape of x with the axes either as 1 or not at all.
 func checkReducedResult(fn string, dst, x *strided.Array, axes axisSet) error {
-	want := reduceShape(&x.Shape, axes, dst.Rank == x.Rank)
+	var want shape
+	reduceShape(&want, &x.Shape, axes, dst.Rank == x.Rank)
 	return checkResult(fn, "dst", dst, &want, x)
 }
 

@@ -5,6 +5,8 @@ import (
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/check"
+	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/flat"
 	"github.com/lanes/lanes/internal/scratch"
 	"github.com/lanes/lanes/internal/strided"
 )
@@ -40,6 +42,9 @@ func join[T Element](fn string, dst *strided.Array, axis int, parts []View[T], s
 		return err
 	}
 	level, from := dispatch.Active(), 0
+	if dst.Dense && want.Product(axis, want.Rank) == len(parts) && interleave(level, elem.Slice[T](dst.Data), parts) {
+		return nil
+	}
 	for i := range parts {
 		slot, part := *dst, &parts[i].array
 		if stack {
@@ -52,6 +57,20 @@ func join[T Element](fn string, dst *strided.Array, axis int, parts []View[T], s
 		strided.Copy(level, &slot, part)
 	}
 	return nil
+}
+
+// interleave joins a few contiguous parts that are one column of dst each, and reports whether they are such.
+func interleave[T Element](level dispatch.Level, dst []T, parts []View[T]) bool {
+	var columns [flat.MostInterleaved][]T
+	for i := range parts {
+		part := &parts[i].array
+		if len(parts) < 2 || len(parts) > len(columns) || !part.Dense || part.Len != len(dst)/len(parts) {
+			return false
+		}
+		columns[i] = elem.Slice[T](part.Data)
+	}
+	flat.Interleave(level, dst, columns[:len(parts)])
+	return true
 }
 
 // Repeat writes each slice of x along an axis so many times: 1 2 twice is 1 1 2 2.

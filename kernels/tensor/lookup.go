@@ -91,9 +91,12 @@ func (l *lookup[I]) items() (perPlane, cols int) {
 	return l.perLine * l.width, 1
 }
 
-// byPlanes reports whether each plane's indices go to a kernel as they are, and are enough to be worth a call.
+// fewIndices is how many a plane needs to be worth a kernel call of its own.
+const fewIndices = 32
+
+// byPlanes reports whether each plane's indices go to a kernel as they are.
 func (l *lookup[I]) byPlanes() bool {
-	return (l.shared || l.width == 1) && (l.perLine >= 32 || l.planes < 4)
+	return (l.shared || l.width == 1) && (l.perLine >= fewIndices || l.planes < 4)
 }
 
 // ofPlane returns the indices of a plane, if byPlanes.
@@ -107,16 +110,20 @@ func (l *lookup[I]) ofPlane(plane int) []I {
 // inBlocks calls use with the items from..to-1, a block at a time, as positions
 // among the items of the table from the given plane on.
 func (l *lookup[I]) inBlocks(from, to int, use func(from, to, plane int, positions []int64)) {
-	const block = 1024
+	block := 1024
 	perPlane, cols := l.items()
-	room, loan := scratch.Get[int64](min(to-from, block) + min(l.perLine, block))
+	if l.shared {
+		block -= block % perPlane // so that every block has the same positions
+	}
+	room, loan := scratch.Get[int64](min(to-from, block))
+	if l.shared {
+		var resolved [fewIndices]int64
+		flat.ResolveIndices(l.level, resolved[:perPlane], l.idx, l.size, l.mode)
+		repeatPositions(room, resolved[:perPlane], from%perPlane, l.size)
+	}
 	for ; from < to; from += block {
 		positions, plane := room[:min(block, to-from)], from/perPlane
-		if l.shared {
-			resolved := room[len(room)-l.perLine:]
-			flat.ResolveIndices(l.level, resolved, l.idx, l.size, l.mode)
-			repeatPositions(positions, resolved, from%perPlane, l.size)
-		} else {
+		if !l.shared {
 			flat.ResolveIndices(l.level, positions, l.idx[from:from+len(positions)], l.size, l.mode)
 			placePositions(positions, from%perPlane, l.lines, perPlane)
 		}
@@ -139,6 +146,12 @@ func repeatPositions(dst, positions []int64, at, planeSize int) {
 // placePositions turns positions along the lines into positions in the table, starting at item at of its first plane.
 func placePositions(positions []int64, at int, l lines, perPlane int) {
 	start, column := 0, at%l.width
+	if column+len(positions) <= l.width { // all in one row, as in the planes of an image
+		for i, row := range positions {
+			positions[i] = row*int64(l.width) + int64(column+i)
+		}
+		return
+	}
 	for i, row := range positions {
 		positions[i] = row*int64(l.width) + int64(start+column)
 		if column++; column == l.width {

@@ -77,7 +77,8 @@ func TopK[T Number, I Index](values View[T], indices View[I], x View[T], axis, k
 	if err != nil {
 		return err
 	}
-	want, err := topKShape(fn, a.Shape, axis, k)
+	want := a.Shape
+	err = cutToK(fn, &want, axis, k)
 	if err == nil && (!values.array.Absent() || indices.array.Absent()) {
 		err = checkResult(fn, "values", &values.array, &want, a)
 	}
@@ -92,7 +93,8 @@ func TopK[T Number, I Index](values View[T], indices View[I], x View[T], axis, k
 		defer loan.Release()
 		indices.array = unwanted
 	}
-	sortJob[T, I]{k: k}.sort(&values.array, &indices.array, a, axis, order, strided.Indexed)
+	job := sortJob[T, I]{k: k}
+	job.sort(&values.array, &indices.array, a, axis, order, strided.Indexed)
 	return nil
 }
 
@@ -105,7 +107,7 @@ type sortJob[T Number, I Index] struct {
 }
 
 // sort runs the job on checked arrays, of which values may be absent.
-func (j sortJob[T, I]) sort(values, indices, x *strided.Array, axis int, order Order, cost strided.Cost) {
+func (j *sortJob[T, I]) sort(values, indices, x *strided.Array, axis int, order Order, cost strided.Cost) {
 	if x.Len == 0 {
 		return
 	}
@@ -115,7 +117,7 @@ func (j sortJob[T, I]) sort(values, indices, x *strided.Array, axis int, order O
 	}
 	in, outValues, outIndices := strided.Read[T](j.level, x), strided.Reserve[T](values), strided.Reserve[I](indices)
 	j.x, j.values, j.indices = in.Data, outValues.Data, outIndices.Data
-	parallel.For(j, x.Len/j.cols, cost.Of(x.Len))
+	parallel.For(*j, x.Len/j.cols, cost.Of(x.Len))
 	in.Release()
 	outValues.Commit(j.level, values)
 	outIndices.Commit(j.level, indices)

@@ -84,7 +84,8 @@ func reducedAxes(fn string, rank int, axes []int) (axisSet, error) {
 	return set, nil
 }
 
-func reduceShape(x *shape, axes axisSet, keep bool) (s shape) {
+func reduceShape(s, x *shape, axes axisSet, keep bool) {
+	rank := 0
 	for axis, size := range x.List() {
 		if axes.has(axis) {
 			if !keep {
@@ -92,15 +93,16 @@ func reduceShape(x *shape, axes axisSet, keep bool) (s shape) {
 			}
 			size = 1
 		}
-		s.Sizes[s.Rank] = size
-		s.Rank++
+		s.Sizes[rank] = size
+		rank++
 	}
-	return s
+	s.Rank = rank
 }
 
 // checkReduced checks that a has the shape of x, with the axes either as 1 or not at all.
 func checkReduced(fn, name string, a *strided.Array, x *shape, axes axisSet) error {
-	want := reduceShape(x, axes, a.Rank == x.Rank)
+	var want shape
+	reduceShape(&want, x, axes, a.Rank == x.Rank)
 	return a.Shaped(fn, name, &want)
 }
 
@@ -108,9 +110,10 @@ func checkReduced(fn, name string, a *strided.Array, x *shape, axes axisSet) err
 // if none is given. With keep they stay, as 1. It also serves [ArgMax] and [Pick].
 func ReduceShape(dst, x []int, keep bool, axes ...int) ([]int, error) {
 	const fn = "tensor.ReduceShape"
-	return appendShape(fn, dst, x, func(x shape) (shape, error) {
+	return appendShape(fn, dst, x, func(x shape) (s shape, err error) {
 		set, err := reducedAxes(fn, x.Rank, axes)
-		return reduceShape(&x, set, keep), err
+		reduceShape(&s, &x, set, keep)
+		return s, err
 	})
 }
 
@@ -139,13 +142,16 @@ func takeShape(fn string, x *shape, idx []int, axis int) (shape, error) {
 // TopKShape appends to dst the shape of both destinations of [TopK].
 func TopKShape(dst, x []int, axis, k int) ([]int, error) {
 	const fn = "tensor.TopKShape"
-	return alongAxis(fn, dst, x, axis, func(x shape, axis int) (shape, error) { return topKShape(fn, x, axis, k) })
+	return alongAxis(fn, dst, x, axis, func(x shape, axis int) (shape, error) {
+		err := cutToK(fn, &x, axis, k)
+		return x, err
+	})
 }
 
-func topKShape(fn string, x shape, axis, k int) (shape, error) {
-	err := check.Between(fn, "k", k, 0, x.Sizes[axis])
-	x.Sizes[axis] = k
-	return x, err
+func cutToK(fn string, s *shape, axis, k int) error {
+	err := check.Between(fn, "k", k, 0, s.Sizes[axis])
+	s.Sizes[axis] = k
+	return err
 }
 
 // RepeatShape appends to dst the shape of the destination of [Repeat].
