@@ -117,7 +117,7 @@ func (t *track) race(w workload.Workload) (row, error) {
 // alternate gives each contender a turn in each round, until it is out of the running.
 func (t *track) alternate(field []*contender) error {
 	field, start := slices.Clone(field), time.Now()
-	for round := 0; round < t.effort.rounds; round++ {
+	for round := range t.effort.rounds {
 		for _, c := range field {
 			if err := t.turn(c); err != nil {
 				return fmt.Errorf("%v: %w", c.identity, err)
