@@ -32,6 +32,17 @@ func holds(d draw, name string, v tensor.View[float32], want dense[float32]) {
 	}
 }
 
+func TestAccessors(t *testing.T) {
+	v := tensor.Of(make([]float32, 24), 2, 3, 4).Slice(1, 1, 3).Reverse(2)
+	testkit.Equal(t, "sizes, strides and span",
+		[]int{v.Size(0), v.Size(-1), v.Size(3), v.Stride(0), v.Stride(-1), v.Stride(-4), v.Offset(), len(v.Data())},
+		[]int{2, 4, 0, 12, -1, 0, 3, 20})
+	holds(draw{T: t}, "Scalar", tensor.Scalar[float32](3).Expand(2), dense[float32]{[]int{2}, []float32{3, 3}})
+	if tensor.Of[bool](nil, 0).IsAbsent() || !(tensor.View[bool]{}).IsAbsent() {
+		t.Error("want the zero View absent, and an empty one present")
+	}
+}
+
 func TestViewMethods(t *testing.T) {
 	for seed := range testkit.Trials(100) {
 		d := draw{t, testkit.Rand(seed)}
