@@ -64,6 +64,11 @@ func SplatRowsU32AVX2(dst, x []uint32, width, rows, dstStride, xStride, planes, 
 //go:noescape
 func SplatRowsU64AVX2(dst, x []uint64, width, rows, dstStride, xStride, planes, dstPlane, xPlane int)
 
+// PadPlanesAVX2 is generic.PadPlanes in assembly.
+//
+//go:noescape
+func PadPlanesAVX2(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int)
+
 // CopyAVX2 is generic.Copy in assembly.
 //
 //go:noescape
@@ -183,6 +188,11 @@ func SplatRowsU32AVX512(dst, x []uint32, width, rows, dstStride, xStride, planes
 //
 //go:noescape
 func SplatRowsU64AVX512(dst, x []uint64, width, rows, dstStride, xStride, planes, dstPlane, xPlane int)
+
+// PadPlanesAVX512 is generic.PadPlanes in assembly.
+//
+//go:noescape
+func PadPlanesAVX512(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int)
 
 // CopyAVX512 is generic.Copy in assembly.
 //

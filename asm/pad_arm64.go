@@ -64,6 +64,11 @@ func SplatRowsU32NEON(dst, x []uint32, width, rows, dstStride, xStride, planes, 
 //go:noescape
 func SplatRowsU64NEON(dst, x []uint64, width, rows, dstStride, xStride, planes, dstPlane, xPlane int)
 
+// PadPlanesNEON is generic.PadPlanes in assembly.
+//
+//go:noescape
+func PadPlanesNEON(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int)
+
 // CopyNEON is generic.Copy in assembly.
 //
 //go:noescape

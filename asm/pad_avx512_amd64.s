@@ -4117,6 +4117,389 @@ done1:
 	VZEROUPPER
 	RET
 
+// func PadPlanesAVX512(dst []byte, x []byte, from []int32, sides []byte, width int, before int, after int, leftAt int, rightAt int, planes int, dstPlane int, xPlane int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·PadPlanesAVX512(SB), NOSPLIT, $0-160
+	MOVQ         sides_base+72(FP), AX
+	VMOVUPS      (AX), X0
+	VMOVUPS      16(AX), X1
+	VBROADCASTSD 32(AX), Z2
+	VXORPS       X3, X3, X3
+	VPCMPB       $0x01, Z3, Z0, K1
+	VXORPS       X3, X3, X3
+	VPBLENDMB    Z2, Z3, K1, Z3
+	VXORPS       X4, X4, X4
+	VPCMPB       $0x01, Z4, Z1, K1
+	VXORPS       X4, X4, X4
+	VPBLENDMB    Z2, Z4, K1, Z4
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         planes+136(FP), DX
+	MOVQ         width+96(FP), BX
+	MOVQ         before+104(FP), SI
+	LEAQ         (SI)(BX*1), DI
+	MOVQ         after+112(FP), R8
+	LEAQ         (DI)(R8*1), DI
+	CMPQ         BX, $+31
+	JGT          done2
+
+loop3:
+	MOVQ AX, R8
+	MOVQ from_base+48(FP), R9
+	MOVQ from_len+56(FP), R10
+
+loop4:
+	MOVLQSX (R9), R11
+	CMPQ    R11, $+0
+	JLT     done6
+	IMULQ   BX, R11
+	LEAQ    (CX)(R11*1), R11
+	MOVQ    leftAt+120(FP), R12
+	VMOVUPS (R11)(R12*1), X5
+	VPSHUFB Z0, Z5, Z5
+	VORPS   Z3, Z5, Z5
+	VMOVUPS X5, (R8)
+	MOVQ    rightAt+128(FP), R12
+	VMOVUPS (R11)(R12*1), X5
+	VPSHUFB Z1, Z5, Z5
+	VORPS   Z4, Z5, Z5
+	VMOVUPS X5, -16(R8)(DI*1)
+	LEAQ    (R8)(SI*1), R12
+	VMOVUPS (R11), X5
+	VMOVUPS X5, (R12)
+	VMOVUPS -16(R11)(BX*1), X5
+	VMOVUPS X5, -16(R12)(BX*1)
+	JMP     done5
+
+done6:
+	VMOVUPS X2, (R8)
+	VMOVUPS X2, -16(R8)(DI*1)
+	LEAQ    (R8)(SI*1), R11
+	VMOVUPS X2, (R11)
+	VMOVUPS X2, -16(R11)(BX*1)
+
+done5:
+	LEAQ (R8)(DI*1), R8
+	LEAQ 4(R9), R9
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop4
+	MOVQ dstPlane+144(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+152(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop3
+	JMP  done1
+
+done2:
+	CMPQ BX, $+63
+	JGT  done7
+
+loop8:
+	MOVQ AX, R8
+	MOVQ from_base+48(FP), R9
+	MOVQ from_len+56(FP), R10
+
+loop9:
+	MOVLQSX (R9), R11
+	CMPQ    R11, $+0
+	JLT     done11
+	IMULQ   BX, R11
+	LEAQ    (CX)(R11*1), R11
+	MOVQ    leftAt+120(FP), R12
+	VMOVUPS (R11)(R12*1), X5
+	VPSHUFB Z0, Z5, Z5
+	VORPS   Z3, Z5, Z5
+	VMOVUPS X5, (R8)
+	MOVQ    rightAt+128(FP), R12
+	VMOVUPS (R11)(R12*1), X5
+	VPSHUFB Z1, Z5, Z5
+	VORPS   Z4, Z5, Z5
+	VMOVUPS X5, -16(R8)(DI*1)
+	LEAQ    (R8)(SI*1), R12
+	VMOVUPS (R11), Y5
+	VMOVUPS Y5, (R12)
+	VMOVUPS -32(R11)(BX*1), Y5
+	VMOVUPS Y5, -32(R12)(BX*1)
+	JMP     done10
+
+done11:
+	VMOVUPS X2, (R8)
+	VMOVUPS X2, -16(R8)(DI*1)
+	LEAQ    (R8)(SI*1), R11
+	VMOVUPS Y2, (R11)
+	VMOVUPS Y2, -32(R11)(BX*1)
+
+done10:
+	LEAQ (R8)(DI*1), R8
+	LEAQ 4(R9), R9
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop9
+	MOVQ dstPlane+144(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+152(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop8
+	JMP  done1
+
+done7:
+	CMPQ BX, $+127
+	JGT  done12
+
+loop13:
+	MOVQ AX, R8
+	MOVQ from_base+48(FP), R9
+	MOVQ from_len+56(FP), R10
+
+loop14:
+	MOVLQSX (R9), R11
+	CMPQ    R11, $+0
+	JLT     done16
+	IMULQ   BX, R11
+	LEAQ    (CX)(R11*1), R11
+	MOVQ    leftAt+120(FP), R12
+	VMOVUPS (R11)(R12*1), X5
+	VPSHUFB Z0, Z5, Z5
+	VORPS   Z3, Z5, Z5
+	VMOVUPS X5, (R8)
+	MOVQ    rightAt+128(FP), R12
+	VMOVUPS (R11)(R12*1), X5
+	VPSHUFB Z1, Z5, Z5
+	VORPS   Z4, Z5, Z5
+	VMOVUPS X5, -16(R8)(DI*1)
+	LEAQ    (R8)(SI*1), R12
+	VMOVUPS (R11), Z5
+	VMOVUPS Z5, (R12)
+	VMOVUPS -64(R11)(BX*1), Z5
+	VMOVUPS Z5, -64(R12)(BX*1)
+	JMP     done15
+
+done16:
+	VMOVUPS X2, (R8)
+	VMOVUPS X2, -16(R8)(DI*1)
+	LEAQ    (R8)(SI*1), R11
+	VMOVUPS Z2, (R11)
+	VMOVUPS Z2, -64(R11)(BX*1)
+
+done15:
+	LEAQ (R8)(DI*1), R8
+	LEAQ 4(R9), R9
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop14
+	MOVQ dstPlane+144(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+152(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop13
+	JMP  done1
+
+done12:
+	CMPQ BX, $+192
+	JGT  done17
+
+loop18:
+	MOVQ AX, R8
+	MOVQ from_base+48(FP), R9
+	MOVQ from_len+56(FP), R10
+
+loop19:
+	MOVLQSX (R9), R11
+	CMPQ    R11, $+0
+	JLT     done21
+	IMULQ   BX, R11
+	LEAQ    (CX)(R11*1), R11
+	MOVQ    leftAt+120(FP), R12
+	VMOVUPS (R11)(R12*1), X5
+	VPSHUFB Z0, Z5, Z5
+	VORPS   Z3, Z5, Z5
+	VMOVUPS X5, (R8)
+	MOVQ    rightAt+128(FP), R12
+	VMOVUPS (R11)(R12*1), X5
+	VPSHUFB Z1, Z5, Z5
+	VORPS   Z4, Z5, Z5
+	VMOVUPS X5, -16(R8)(DI*1)
+	LEAQ    (R8)(SI*1), R12
+	VMOVUPS (R11), Z5
+	VMOVUPS Z5, (R12)
+	VMOVUPS 64(R11), Z5
+	VMOVUPS Z5, 64(R12)
+	VMOVUPS -64(R11)(BX*1), Z5
+	VMOVUPS Z5, -64(R12)(BX*1)
+	JMP     done20
+
+done21:
+	VMOVUPS X2, (R8)
+	VMOVUPS X2, -16(R8)(DI*1)
+	LEAQ    (R8)(SI*1), R11
+	VMOVUPS Z2, (R11)
+	VMOVUPS Z2, 64(R11)
+	VMOVUPS Z2, -64(R11)(BX*1)
+
+done20:
+	LEAQ (R8)(DI*1), R8
+	LEAQ 4(R9), R9
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop19
+	MOVQ dstPlane+144(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+152(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop18
+	JMP  done1
+
+done17:
+	CMPQ BX, $+256
+	JGT  done22
+
+loop23:
+	MOVQ AX, R8
+	MOVQ from_base+48(FP), R9
+	MOVQ from_len+56(FP), R10
+
+loop24:
+	MOVLQSX (R9), R11
+	CMPQ    R11, $+0
+	JLT     done26
+	IMULQ   BX, R11
+	LEAQ    (CX)(R11*1), R11
+	MOVQ    leftAt+120(FP), R12
+	VMOVUPS (R11)(R12*1), X5
+	VPSHUFB Z0, Z5, Z5
+	VORPS   Z3, Z5, Z5
+	VMOVUPS X5, (R8)
+	MOVQ    rightAt+128(FP), R12
+	VMOVUPS (R11)(R12*1), X5
+	VPSHUFB Z1, Z5, Z5
+	VORPS   Z4, Z5, Z5
+	VMOVUPS X5, -16(R8)(DI*1)
+	LEAQ    (R8)(SI*1), R12
+	VMOVUPS (R11), Z5
+	VMOVUPS Z5, (R12)
+	VMOVUPS 64(R11), Z5
+	VMOVUPS Z5, 64(R12)
+	VMOVUPS 128(R11), Z5
+	VMOVUPS Z5, 128(R12)
+	VMOVUPS -64(R11)(BX*1), Z5
+	VMOVUPS Z5, -64(R12)(BX*1)
+	JMP     done25
+
+done26:
+	VMOVUPS X2, (R8)
+	VMOVUPS X2, -16(R8)(DI*1)
+	LEAQ    (R8)(SI*1), R11
+	VMOVUPS Z2, (R11)
+	VMOVUPS Z2, 64(R11)
+	VMOVUPS Z2, 128(R11)
+	VMOVUPS Z2, -64(R11)(BX*1)
+
+done25:
+	LEAQ (R8)(DI*1), R8
+	LEAQ 4(R9), R9
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop24
+	MOVQ dstPlane+144(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+152(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop23
+	JMP  done1
+
+done22:
+loop27:
+	MOVQ AX, R8
+	MOVQ from_base+48(FP), R9
+	MOVQ from_len+56(FP), R10
+
+loop28:
+	MOVLQSX (R9), R11
+	CMPQ    R11, $+0
+	JLT     done30
+	IMULQ   BX, R11
+	LEAQ    (CX)(R11*1), R11
+	MOVQ    leftAt+120(FP), R12
+	VMOVUPS (R11)(R12*1), X5
+	VPSHUFB Z0, Z5, Z5
+	VORPS   Z3, Z5, Z5
+	VMOVUPS X5, (R8)
+	MOVQ    rightAt+128(FP), R12
+	VMOVUPS (R11)(R12*1), X5
+	VPSHUFB Z1, Z5, Z5
+	VORPS   Z4, Z5, Z5
+	VMOVUPS X5, -16(R8)(DI*1)
+	LEAQ    (R8)(SI*1), R12
+	LEAQ    -128(BX), R13
+	MOVQ    $+0, R14
+	CMPQ    R14, R13
+	JGE     done31
+
+loop32:
+	VMOVUPS (R11)(R14*1), Z5
+	VMOVUPS Z5, (R12)(R14*1)
+	VMOVUPS 64(R11)(R14*1), Z5
+	VMOVUPS Z5, 64(R12)(R14*1)
+	LEAQ    128(R14), R14
+	CMPQ    R14, R13
+	JLT     loop32
+
+done31:
+	VMOVUPS -128(R11)(BX*1), Z5
+	VMOVUPS Z5, -128(R12)(BX*1)
+	VMOVUPS -64(R11)(BX*1), Z5
+	VMOVUPS Z5, -64(R12)(BX*1)
+	JMP     done29
+
+done30:
+	VMOVUPS X2, (R8)
+	VMOVUPS X2, -16(R8)(DI*1)
+	LEAQ    (R8)(SI*1), R11
+	LEAQ    -128(BX), R12
+	MOVQ    $+0, R13
+	CMPQ    R13, R12
+	JGE     done33
+
+loop34:
+	VMOVUPS Z2, (R11)(R13*1)
+	VMOVUPS Z2, 64(R11)(R13*1)
+	LEAQ    128(R13), R13
+	CMPQ    R13, R12
+	JLT     loop34
+
+done33:
+	VMOVUPS Z2, -128(R11)(BX*1)
+	VMOVUPS Z2, -64(R11)(BX*1)
+
+done29:
+	LEAQ (R8)(DI*1), R8
+	LEAQ 4(R9), R9
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop28
+	MOVQ dstPlane+144(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+152(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop27
+
+done1:
+	VZEROUPPER
+	RET
+
 // func CopyAVX512(dst []byte, x []byte)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·CopyAVX512(SB), NOSPLIT, $0-48

@@ -3387,6 +3387,310 @@ done19:
 done1:
 	RET
 
+// func PadPlanesNEON(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int)
+TEXT ·PadPlanesNEON(SB), NOSPLIT, $0-160
+	MOVD  sides_base+72(FP), R0
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	ADD   $32, R0, R0
+	VLD1R (R0), [V2.D2]
+	VMOVI $0, V3.B16
+	WORD  $0x4e203463 // cmgt v3.16b, v3.16b, v0.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	VMOVI $0, V4.B16
+	WORD  $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
+	WORD  $0x4e241c44 // and v4.16b, v2.16b, v4.16b
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  planes+136(FP), R2
+	MOVD  width+96(FP), R3
+	MOVD  before+104(FP), R4
+	ADD   R3, R4, R5
+	MOVD  after+112(FP), R6
+	ADD   R6, R5, R5
+	CMP   $31, R3
+	BGT   done2
+
+loop3:
+	MOVD  R0, R6
+	MOVD  from_base+48(FP), R7
+	MOVD  from_len+56(FP), R8
+
+loop4:
+	MOVW  0(R7), R9
+	CMP   $0, R9
+	BLT   done6
+	MUL   R3, R9, R9
+	ADD   R9<<0, R1, R9
+	MOVD  leftAt+120(FP), R10
+	ADD   R10<<0, R9, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x4e0000a5 // tbl v5.16b, {v5.16b}, v0.16b
+	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	FMOVQ F5, 0(R6)
+	MOVD  rightAt+128(FP), R10
+	ADD   R10<<0, R9, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
+	WORD  $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	ADD   R5<<0, R6, R10
+	FMOVQ F5, -16(R10)
+	ADD   R4<<0, R6, R10
+	FMOVQ 0(R9), F5
+	FMOVQ F5, 0(R10)
+	ADD   R3<<0, R9, R9
+	FMOVQ -16(R9), F5
+	ADD   R3<<0, R10, R9
+	FMOVQ F5, -16(R9)
+	JMP   done5
+
+done6:
+	FMOVQ F2, 0(R6)
+	ADD   R5<<0, R6, R9
+	FMOVQ F2, -16(R9)
+	ADD   R4<<0, R6, R9
+	FMOVQ F2, 0(R9)
+	ADD   R3<<0, R9, R9
+	FMOVQ F2, -16(R9)
+
+done5:
+	ADD   R5<<0, R6, R6
+	ADD   $4, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop4
+	MOVD  dstPlane+144(FP), R6
+	ADD   R6<<0, R0, R0
+	MOVD  xPlane+152(FP), R6
+	ADD   R6<<0, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop3
+	JMP   done1
+
+done2:
+	CMP   $48, R3
+	BGT   done7
+
+loop8:
+	MOVD  R0, R6
+	MOVD  from_base+48(FP), R7
+	MOVD  from_len+56(FP), R8
+
+loop9:
+	MOVW  0(R7), R9
+	CMP   $0, R9
+	BLT   done11
+	MUL   R3, R9, R9
+	ADD   R9<<0, R1, R9
+	MOVD  leftAt+120(FP), R10
+	ADD   R10<<0, R9, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x4e0000a5 // tbl v5.16b, {v5.16b}, v0.16b
+	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	FMOVQ F5, 0(R6)
+	MOVD  rightAt+128(FP), R10
+	ADD   R10<<0, R9, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
+	WORD  $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	ADD   R5<<0, R6, R10
+	FMOVQ F5, -16(R10)
+	ADD   R4<<0, R6, R10
+	FMOVQ 0(R9), F5
+	FMOVQ F5, 0(R10)
+	FMOVQ 16(R9), F5
+	FMOVQ F5, 16(R10)
+	ADD   R3<<0, R9, R9
+	FMOVQ -16(R9), F5
+	ADD   R3<<0, R10, R9
+	FMOVQ F5, -16(R9)
+	JMP   done10
+
+done11:
+	FMOVQ F2, 0(R6)
+	ADD   R5<<0, R6, R9
+	FMOVQ F2, -16(R9)
+	ADD   R4<<0, R6, R9
+	FMOVQ F2, 0(R9)
+	FMOVQ F2, 16(R9)
+	ADD   R3<<0, R9, R9
+	FMOVQ F2, -16(R9)
+
+done10:
+	ADD   R5<<0, R6, R6
+	ADD   $4, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop9
+	MOVD  dstPlane+144(FP), R6
+	ADD   R6<<0, R0, R0
+	MOVD  xPlane+152(FP), R6
+	ADD   R6<<0, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop8
+	JMP   done1
+
+done7:
+	CMP   $64, R3
+	BGT   done12
+
+loop13:
+	MOVD  R0, R6
+	MOVD  from_base+48(FP), R7
+	MOVD  from_len+56(FP), R8
+
+loop14:
+	MOVW  0(R7), R9
+	CMP   $0, R9
+	BLT   done16
+	MUL   R3, R9, R9
+	ADD   R9<<0, R1, R9
+	MOVD  leftAt+120(FP), R10
+	ADD   R10<<0, R9, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x4e0000a5 // tbl v5.16b, {v5.16b}, v0.16b
+	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	FMOVQ F5, 0(R6)
+	MOVD  rightAt+128(FP), R10
+	ADD   R10<<0, R9, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
+	WORD  $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	ADD   R5<<0, R6, R10
+	FMOVQ F5, -16(R10)
+	ADD   R4<<0, R6, R10
+	FMOVQ 0(R9), F5
+	FMOVQ F5, 0(R10)
+	FMOVQ 16(R9), F5
+	FMOVQ F5, 16(R10)
+	FMOVQ 32(R9), F5
+	FMOVQ F5, 32(R10)
+	ADD   R3<<0, R9, R9
+	FMOVQ -16(R9), F5
+	ADD   R3<<0, R10, R9
+	FMOVQ F5, -16(R9)
+	JMP   done15
+
+done16:
+	FMOVQ F2, 0(R6)
+	ADD   R5<<0, R6, R9
+	FMOVQ F2, -16(R9)
+	ADD   R4<<0, R6, R9
+	FMOVQ F2, 0(R9)
+	FMOVQ F2, 16(R9)
+	FMOVQ F2, 32(R9)
+	ADD   R3<<0, R9, R9
+	FMOVQ F2, -16(R9)
+
+done15:
+	ADD   R5<<0, R6, R6
+	ADD   $4, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop14
+	MOVD  dstPlane+144(FP), R6
+	ADD   R6<<0, R0, R0
+	MOVD  xPlane+152(FP), R6
+	ADD   R6<<0, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop13
+	JMP   done1
+
+done12:
+
+loop17:
+	MOVD  R0, R6
+	MOVD  from_base+48(FP), R7
+	MOVD  from_len+56(FP), R8
+
+loop18:
+	MOVW  0(R7), R9
+	CMP   $0, R9
+	BLT   done20
+	MUL   R3, R9, R9
+	ADD   R9<<0, R1, R9
+	MOVD  leftAt+120(FP), R10
+	ADD   R10<<0, R9, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x4e0000a5 // tbl v5.16b, {v5.16b}, v0.16b
+	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	FMOVQ F5, 0(R6)
+	MOVD  rightAt+128(FP), R10
+	ADD   R10<<0, R9, R10
+	FMOVQ 0(R10), F5
+	WORD  $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
+	WORD  $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	ADD   R5<<0, R6, R10
+	FMOVQ F5, -16(R10)
+	ADD   R4<<0, R6, R10
+	SUB   $32, R3, R11
+	MOVD  $0, R12
+	CMP   R11, R12
+	BGE   done21
+
+loop22:
+	ADD   R12<<0, R9, R13
+	FMOVQ 0(R13), F5
+	ADD   R12<<0, R10, R14
+	FMOVQ F5, 0(R14)
+	FMOVQ 16(R13), F5
+	FMOVQ F5, 16(R14)
+	ADD   $32, R12, R12
+	CMP   R11, R12
+	BLT   loop22
+
+done21:
+	ADD   R3<<0, R9, R9
+	FMOVQ -32(R9), F5
+	ADD   R3<<0, R10, R10
+	FMOVQ F5, -32(R10)
+	FMOVQ -16(R9), F5
+	FMOVQ F5, -16(R10)
+	JMP   done19
+
+done20:
+	FMOVQ F2, 0(R6)
+	ADD   R5<<0, R6, R9
+	FMOVQ F2, -16(R9)
+	ADD   R4<<0, R6, R9
+	SUB   $32, R3, R10
+	MOVD  $0, R11
+	CMP   R10, R11
+	BGE   done23
+
+loop24:
+	ADD   R11<<0, R9, R12
+	FMOVQ F2, 0(R12)
+	FMOVQ F2, 16(R12)
+	ADD   $32, R11, R11
+	CMP   R10, R11
+	BLT   loop24
+
+done23:
+	ADD   R3<<0, R9, R9
+	FMOVQ F2, -32(R9)
+	FMOVQ F2, -16(R9)
+
+done19:
+	ADD   R5<<0, R6, R6
+	ADD   $4, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop18
+	MOVD  dstPlane+144(FP), R6
+	ADD   R6<<0, R0, R0
+	MOVD  xPlane+152(FP), R6
+	ADD   R6<<0, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop17
+
+done1:
+	RET
+
 // func CopyNEON(dst, x []byte)
 TEXT ·CopyNEON(SB), NOSPLIT, $0-48
 	MOVD  dst_base+0(FP), R0

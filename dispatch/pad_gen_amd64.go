@@ -203,6 +203,30 @@ func splatRowsU64Vector(level Level, dst, x []uint64, width, rows, dstStride, xS
 	}
 }
 
+// PadPlanes is [generic.PadPlanes] at the given level. It is plumbing: see the package's doc.
+func PadPlanes(level Level, dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int) {
+	switch {
+	case level != Generic:
+		padPlanesVector(level, dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane)
+	default:
+		generic.PadPlanes(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane)
+	}
+}
+
+//go:noinline
+func padPlanesVector(level Level, dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int) {
+	race.WriteRows(dst, len(from)*(before+width+after), dstPlane)
+	race.Read(x)
+	race.Read(from)
+	race.Read(sides)
+	switch level {
+	case AVX512:
+		asm.PadPlanesAVX512(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane)
+	default:
+		asm.PadPlanesAVX2(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane)
+	}
+}
+
 // Copy is [generic.Copy] at the given level. It is plumbing: see the package's doc.
 func Copy(level Level, dst, x []byte) {
 	switch {

@@ -24,6 +24,11 @@ func SplatRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, 
 	generic.SplatRows(dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane)
 }
 
+// PadPlanes is [generic.PadPlanes] at the given level. It is plumbing: see the package's doc.
+func PadPlanes(level Level, dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int) {
+	generic.PadPlanes(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane)
+}
+
 // Copy is [generic.Copy] at the given level. It is plumbing: see the package's doc.
 func Copy(level Level, dst, x []byte) {
 	generic.Copy(dst, x)

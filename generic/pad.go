@@ -34,6 +34,43 @@ func SplatRows[T elem.Element](dst, x []T, width, rows, dstStride, xStride, plan
 	}
 }
 
+// SideBytes is the most that PadPlanes adds to each side of a row, and the least width of one.
+const SideBytes = 16
+
+// PadPlanes pads rows of bytes. Output row r of each plane comes from row from[r]
+// of x, or is constant if that is negative. There is at least one row, and one plane.
+//
+// sides holds two tables of SideBytes and then the constant, a pattern of 8 bytes
+// that repeats at least once an element. The tables give the first and last bytes of an output
+// row, as offsets from leftAt and rightAt in its source, or 128 for the constant.
+func PadPlanes(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int) {
+	padded, constant := before+width+after, sides[2*SideBytes:]
+	for p := range planes {
+		for r, row := range from {
+			for i := range padded {
+				at := i - before
+				if at < 0 {
+					at = sideSource(sides[i], leftAt)
+				} else if at >= width {
+					at = sideSource(sides[2*SideBytes-padded+i], rightAt)
+				}
+				if out := &dst[p*dstPlane+r*padded+i]; row < 0 || at < 0 {
+					*out = constant[i%len(constant)]
+				} else {
+					*out = x[p*xPlane+int(row)*width+at]
+				}
+			}
+		}
+	}
+}
+
+func sideSource(entry byte, start int) int {
+	if entry >= 128 {
+		return -1
+	}
+	return start + int(entry)
+}
+
 // Copy copies x to dst, which is x itself or apart from it.
 func Copy(dst, x []byte) { copy(dst, x) }
 

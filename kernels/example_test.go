@@ -66,8 +66,8 @@ func ExampleHardNegatives() {
 }
 
 func ExamplePad2D() {
-	padded := make([]uint8, 3*3)
-	must(kernels.Pad2D(padded, []uint8{1, 2, 3, 4}, 2, 2, kernels.Padding2D{Left: 1, Top: 1}, kernels.PadEdge, 0))
+	padded := make([]int32, 3*3)
+	must(kernels.Pad2D(padded, []int32{1, 2, 3, 4}, 2, 2, kernels.Padding2D{Left: 1, Top: 1}, kernels.PadEdge, 0))
 	fmt.Println(padded)
 	// Output: [1 1 2 1 1 2 3 3 4]
 }

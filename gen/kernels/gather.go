@@ -96,7 +96,7 @@ func gather(onePerRow bool) func(*simd.Func) {
 
 func gatherRows(f *simd.Func) {
 	dst, x, size, idx := f.Slice("dst").Var(), f.Slice("x"), f.Arg("size"), f.Slice("idx")
-	byRunLength(f, simd.U8, size, func(r run) {
+	byRunLength(f, simd.U8, 1, size, func(r run) {
 		f.Range(f.Len("idx"), func(i simd.Int) {
 			r.copy(dst, x.At(idx.At(i).LoadInt().Mul(size)).Var())
 			dst.Advance(size)

@@ -20,6 +20,12 @@ func init() {
 		rowMover("ReverseRows", "moveRows(false)", "width", run.reverse),
 		rowMover("SplatRows", "moveRows(true)", "1", run.splat),
 		emit.Kernel{
+			Name:      "PadPlanes",
+			Signature: "(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int)",
+			Strided:   map[string]string{"dst": "len(from)*(before+width+after), dstPlane"},
+			Tester:    "padPlanes", Body: padPlanes,
+		},
+		emit.Kernel{
 			Name: "Copy", Signature: "(dst, x []byte)", Split: emit.Elementwise, Stream: true,
 			Tester: "unary", Body: unary(func(x simd.Vec) simd.Vec { return x }, 4),
 		},
@@ -44,9 +50,9 @@ type run struct {
 }
 
 // byRunLength emits body for each way to cover a run, and runs the one that
-// suits length, which is at least 1. So a loop over rows inside body makes that
-// choice once, and needs no masks.
-func byRunLength(f *simd.Func, t simd.Type, length simd.Int, body func(run)) {
+// suits length, which is at least shortest, a power of two. So a loop over rows
+// inside body makes that choice once, and needs no masks.
+func byRunLength(f *simd.Func, t simd.Type, shortest int, length simd.Int, body func(run)) {
 	lanes := f.Lanes(t)
 	f.Block(func(done simd.Exit) {
 		upTo := func(limit, step, moves int) {
@@ -55,7 +61,7 @@ func byRunLength(f *simd.Func, t simd.Type, length simd.Int, body func(run)) {
 				done.Now()
 			})
 		}
-		for step := 1; step <= lanes; step *= 2 {
+		for step := shortest; step <= lanes; step *= 2 {
 			if step <= 4 {
 				upTo(step, step, 1)
 			}
@@ -97,8 +103,9 @@ func (r run) copy(dst, x simd.Ptr) {
 	})
 }
 
-func (r run) splat(dst, x simd.Ptr) {
-	v := x.Splat()
+func (r run) splat(dst, x simd.Ptr) { r.fill(dst, x.Splat()) }
+
+func (r run) fill(dst simd.Ptr, v simd.Vec) {
 	r.each(func(start simd.Int, offset int) { dst.At(start).Plus(offset).StoreLow(v, r.step) })
 }
 
@@ -124,17 +131,10 @@ func moveRows(move func(r run, dst, x simd.Ptr)) func(*simd.Func) {
 	return func(f *simd.Func) {
 		dstPlane, xPlane := f.Slice("dst").Var(), f.Slice("x").Var()
 		planes, dstStride, xStride := f.Arg("planes").Var(), f.Arg("dstStride"), f.Arg("xStride")
-		countDown := func(n simd.Int, body func()) {
-			f.Repeat(func() simd.Cond {
-				body()
-				n.Set(n.Plus(-1))
-				return n.NonZero()
-			})
-		}
-		byRunLength(f, xPlane.Elem, f.Arg("width"), func(r run) {
-			countDown(planes, func() {
+		byRunLength(f, xPlane.Elem, 1, f.Arg("width"), func(r run) {
+			countDown(f, planes, func() {
 				dst, x := dstPlane.Var(), xPlane.Var()
-				countDown(f.Arg("rows").Var(), func() {
+				countDown(f, f.Arg("rows").Var(), func() {
 					move(r, dst, x)
 					dst.Advance(dstStride)
 					x.Advance(xStride)
@@ -144,6 +144,53 @@ func moveRows(move func(r run, dst, x simd.Ptr)) func(*simd.Func) {
 			})
 		})
 	}
+}
+
+// countDown runs body n times, at least once, and uses up the variable.
+func countDown(f *simd.Func, n simd.Int, body func()) {
+	f.Repeat(func() simd.Cond {
+		body()
+		n.Set(n.Plus(-1))
+		return n.NonZero()
+	})
+}
+
+// padPlanes stores a whole block at each end of a row, and the row itself over their excess.
+func padPlanes(f *simd.Func) {
+	const block = simd.BlockBytes
+	sides := f.Slice("sides")
+	orders := []simd.Vec{sides.LoadLow(block), sides.Plus(block).LoadLow(block)}
+	constant := sides.Plus(2 * block).As(simd.U64).Splat().As(simd.U8)
+	fills := several(2, func(i int) simd.Vec { return orders[i].As(simd.I8).Lt(f.Splat(simd.I8, 0)).Keep(constant) })
+
+	dstPlane, xPlane, planes := f.Slice("dst").Var(), f.Slice("x").Var(), f.Arg("planes").Var()
+	width, before := f.Arg("width"), f.Arg("before")
+	padded := before.Add(width).Add(f.Arg("after"))
+	byRunLength(f, simd.U8, block, width, func(r run) {
+		countDown(f, planes, func() {
+			dst, from := dstPlane.Var(), f.Slice("from").Var()
+			countDown(f, f.Len("from").Var(), func() {
+				row := from.LoadInt()
+				ends := []simd.Ptr{dst, dst.At(padded).Plus(-block)}
+				f.IfElse(row.Ge(f.Const(0)), func() {
+					x := xPlane.At(row.Mul(width)).Var()
+					for i, at := range []string{"leftAt", "rightAt"} {
+						ends[i].StoreLow(x.At(f.Arg(at)).LoadLow(block).ShuffleBytes(orders[i]).Or(fills[i]), block)
+					}
+					r.copy(dst.At(before).Var(), x)
+				}, func() {
+					for _, end := range ends {
+						end.StoreLow(constant, block)
+					}
+					r.fill(dst.At(before).Var(), constant)
+				})
+				dst.Advance(padded)
+				from.Set(from.Plus(1))
+			})
+			dstPlane.Advance(f.Arg("dstPlane"))
+			xPlane.Advance(f.Arg("xPlane"))
+		})
+	})
 }
 
 func fill(f *simd.Func) {

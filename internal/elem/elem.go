@@ -5,7 +5,7 @@ package elem
 
 import "unsafe"
 
-// The constraints admit every type that those of package kernels do.
+//nolint:revive // they admit every type that their namesakes in package kernels do, which has the docs
 type (
 	Float  interface{ ~float32 | ~float64 }
 	Signed interface {

@@ -21,6 +21,14 @@ const (
 	Wrap
 )
 
+// levelForIndices leaves a few indices to plain Go, which is done before assembly has started.
+func levelForIndices(level dispatch.Level, n int) dispatch.Level {
+	if n < 16 {
+		return dispatch.Generic
+	}
+	return level
+}
+
 // CheckIndices checks the mode, and the indices called name into an axis of
 // length n. It returns the mode to use, which is Strict if they need no change.
 func CheckIndices[I elem.Index](level dispatch.Level, fn, name string, idx []I, n int, mode IndexMode) (IndexMode, error) {
@@ -30,6 +38,7 @@ func CheckIndices[I elem.Index](level dispatch.Level, fn, name string, idx []I, 
 	if n == 0 {
 		return mode, check.Errorf(check.ErrIndex, fn, "%s[0] is %d, but the axis is empty", name, int64(idx[0]))
 	}
+	level = levelForIndices(level, len(idx))
 	lo, hi := I(0), I(min(n-1, elem.MaxIndex[I]()))
 	if dispatch.CountOutside(level, idx, lo, hi) == 0 {
 		return Strict, nil
@@ -73,7 +82,7 @@ func inBlocks[I elem.Index](level dispatch.Level, idx []I, n int, mode IndexMode
 // Gather sets dst[i] to x[idx[i]].
 func Gather[T elem.Element, I elem.Index](level dispatch.Level, dst, x []T, idx []I, mode IndexMode) {
 	if mode == Strict {
-		dispatch.Gather(level, dst, x, idx)
+		dispatch.Gather(levelForIndices(level, len(idx)), dst, x, idx)
 		return
 	}
 	inBlocks(level, idx, len(x), mode, func(at int, positions []int64) {
@@ -84,7 +93,7 @@ func Gather[T elem.Element, I elem.Index](level dispatch.Level, dst, x []T, idx 
 // Pick sets dst[row] to element idx[row] of that row of x.
 func Pick[T elem.Element, I elem.Index](level dispatch.Level, dst, x []T, cols int, idx []I, mode IndexMode) {
 	if mode == Strict {
-		dispatch.Pick(level, dst, x, cols, idx)
+		dispatch.Pick(levelForIndices(level, len(idx)), dst, x, cols, idx)
 		return
 	}
 	inBlocks(level, idx, cols, mode, func(at int, positions []int64) {

@@ -110,7 +110,8 @@ func Pad[T elem.Element](level dispatch.Level, dst, x []T, axes []PadAxis, mode 
 	for _, a := range axes {
 		dstPlane, xPlane = dstPlane*a.Padded(), xPlane*a.Len
 	}
-	p := padder[T]{level, mode, [1]T{fill}}
+	p := padder[T]{level: level, mode: mode, fill: [1]T{fill}}
+	p.prepareNarrowSides(axes[len(axes)-1])
 	p.pad(dst, x, axes, dstPlane, xPlane, once, Loop{len(x) / xPlane, dstPlane, xPlane})
 }
 
@@ -122,6 +123,7 @@ type padder[T elem.Element] struct {
 	level dispatch.Level
 	mode  PadMode
 	fill  [1]T
+	sides narrowSides
 }
 
 // pad pads, for each step of two loops, the array that axes describe: of xSize elements, and then dstSize.
@@ -129,6 +131,8 @@ func (p *padder[T]) pad(dst, x []T, axes []PadAxis, dstSize, xSize int, outer, i
 	block := padBlockBytes / elem.Size[T]()
 	large := outer.Count*inner.Count*dstSize > block
 	switch {
+	case p.sides.usable && len(axes) <= 2 && outer.Count == 1 && axes[0].Len <= math.MaxInt32:
+		p.padPlanes(dst, x, axes, inner)
 	case outer.Count > 1 && (large || len(axes) > 1): // a further axis needs a loop of its own
 		count := 1
 		if len(axes) == 1 {

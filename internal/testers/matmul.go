@@ -42,7 +42,10 @@ func weightPanel[T elem.Integer](c *trial.Case, depth int) []T {
 
 // byteDifferences draws what WidenBytes may give.
 func byteDifferences(c *trial.Case, n int) []int16 {
-	return trial.InFunc(c, n, func(int) int16 { return int16(trial.Value[uint8](c)) - int16(trial.Value[uint8](c)) })
+	return trial.InFunc(c, n, func(int) int16 {
+		value, zero := trial.Value[uint8](c), trial.Value[uint8](c)
+		return int16(value) - int16(zero)
+	})
 }
 
 type panelKernel[D, P elem.Number] func(dispatch.Level, []D, []int16, []P, []float32, []float32, float32, int, int, int, int)

@@ -2,6 +2,7 @@ package testers
 
 import (
 	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/trial"
 )
@@ -17,6 +18,26 @@ func moveRows[T elem.Element](c *trial.Case, kernel func(dispatch.Level, []T, []
 	dst := trial.Out[T](c, (planes-1)*dstPlane+(rows-1)*dstStride+width)
 	x := trial.In[T](c, (planes-1)*xPlane+(rows-1)*xStride+xWidth)
 	c.Run(func() { kernel(c.Level, dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane) })
+}
+
+func padPlanes(c *trial.Case, kernel func(dispatch.Level, []byte, []byte, []int32, []byte, int, int, int, int, int, int, int, int)) {
+	const side = generic.SideBytes
+	size := 1 << c.Int(2, 0, 3) // of an element
+	width, before, after := (side+c.Len())/size*size, size*c.Int(1, 0, side/size), size*c.Int(1, 0, side/size)
+	height, rows, planes := c.Int(4, 1, 3), c.Int(6, 1, 4), c.Int(1, 1, 2)
+	leftAt, rightAt, constant := c.Int(0, 0, width-side), c.Int(0, 0, width-side), c.Rand.Uint64()
+	from := trial.InFunc(c, rows, func(int) int32 { return int32(c.Int(0, -1, height-1)) })
+	sides := trial.InFunc(c, 2*side+8, func(i int) byte {
+		if i >= 2*side {
+			return byte(constant >> (i % size * 8))
+		}
+		return []byte{byte(c.Rand.IntN(side)), 128}[c.Int(0, 0, 3)/3]
+	})
+	dstPlane := rows*(before+width+after) + c.Int(0, 0, 3)
+	dst, x := trial.Out[byte](c, (planes-1)*dstPlane+rows*(before+width+after)), trial.In[byte](c, planes*height*width)
+	c.Run(func() {
+		kernel(c.Level, dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, height*width)
+	})
 }
 
 func fill[T elem.Element](c *trial.Case, kernel func(dispatch.Level, []T, T)) {
