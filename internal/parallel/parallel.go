@@ -39,13 +39,17 @@ func For[J Job](job J, n, nanoseconds int) {
 			defer l.helpers.Done()
 			l.work()
 		}
+		l.idle = l.helpers.Done
 	}
 	l.job, l.n, l.step = job, n, (n-1)/min(pieces, piecesPerWorker*workers)+1
 	l.next.Store(0)
-	l.helpers.Add(workers - 1)
+	l.helpers.Add(workers)
 	for range workers - 1 {
 		go l.help()
 	}
+	// The scheduler keeps the newest goroutine for this thread, and other threads
+	// wait some 50 µs before they steal it. So the newest has nothing to do.
+	go l.idle()
 	l.work()
 	l.helpers.Wait()
 	l.job = *new(J) // so that the pool does not keep the caller's tensors alive
@@ -58,6 +62,7 @@ type loop[J Job] struct {
 	next    atomic.Int64
 	helpers sync.WaitGroup
 	help    func()
+	idle    func()
 }
 
 func (l *loop[J]) work() {

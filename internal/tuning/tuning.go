@@ -13,5 +13,5 @@ var (
 	StreamBytes = 16 << 20
 
 	// WorkerCost is the least work, in nanoseconds, that is worth waking a goroutine for.
-	WorkerCost = 50_000
+	WorkerCost = 40_000
 )
