@@ -7,16 +7,18 @@
 
 // func ArgMaxF32I32AVX2(dst []int32, x []float32, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·ArgMaxF32I32AVX2(SB), $352-56
+TEXT ·ArgMaxF32I32AVX2(SB), $320-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+7
+	LEAQ   31(SP), AX
+	ANDQ   $-32, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+7
 	JGT    done1
-	CMPQ   AX, $+4
+	CMPQ   CX, $+4
 	JGT    done3
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done5
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done7
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   dst_len+8(FP), CX
@@ -162,7 +164,7 @@ done6:
 	JMP done4
 
 done5:
-	CMPQ         AX, $+3
+	CMPQ         CX, $+3
 	JGT          done21
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -468,9 +470,9 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ         AX, $+6
+	CMPQ         CX, $+6
 	JGT          done35
-	CMPQ         AX, $+5
+	CMPQ         CX, $+5
 	JGT          done37
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -1267,32 +1269,30 @@ done2:
 	RET
 
 done1:
-	CMPQ         AX, $+96
+	CMPQ         CX, $+96
 	JGT          done57
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+8, SI
-	LEAQ         31(SP), DI
-	ANDQ         $-32, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+8, DI
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      Y0, 64(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 96(DI)
+	VMOVUPS      Y0, 96(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 128(DI)
+	VMOVUPS      Y0, 128(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 160(DI)
+	VMOVUPS      Y0, 160(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 192(DI)
+	VMOVUPS      Y0, 192(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 224(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Y0, 224(AX)
+	CMPQ         BX, $+0
 	JLE          done58
 	VBROADCASTSS const_40000000<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
@@ -1303,22 +1303,22 @@ done1:
 
 loop59:
 	MOVQ    $+4096, R8
-	CMPQ    BX, $+4096
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+4096
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop61:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done60
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop61
 
 done60:
-	LEAQ         7(BX), R8
+	LEAQ         7(SI), R8
 	SHRQ         $0x03, R8
 	MOVQ         $+7, R9
 	CMPQ         R8, $+7
@@ -1329,12 +1329,12 @@ done60:
 	JGT          done65
 	CMPQ         R9, $+1
 	JGT          done67
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y1, Y6, Y6
-	MOVQ         CX, R8
+	MOVQ         DX, R8
 	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	CMPQ         R9, DI
 	JGE          done68
 
 loop69:
@@ -1342,20 +1342,20 @@ loop69:
 	SHLQ       $0x03, R10
 	VMASKMOVPS (R8), Y6, Y7
 	VBLENDVPS  Y6, Y7, Y5, Y7
-	VMOVUPS    Y7, (DI)(R10*4)
-	LEAQ       (R8)(BX*4), R8
+	VMOVUPS    Y7, (AX)(R10*4)
+	LEAQ       (R8)(SI*4), R8
 	LEAQ       1(R9), R9
-	CMPQ       R9, SI
+	CMPQ       R9, DI
 	JLT        loop69
 
 done68:
 	JMP done66
 
 done67:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done70
 
 loop71:
@@ -1364,10 +1364,10 @@ loop71:
 	VMOVUPS (R9)(R8*4), Y6
 	VMOVUPS (R9), Y7
 	VMAXPS  Y6, Y7, Y6
-	VMOVUPS Y6, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y6, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop71
 
 done70:
@@ -1377,10 +1377,10 @@ done66:
 done65:
 	CMPQ R9, $+3
 	JGT  done73
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done74
 
 loop75:
@@ -1391,20 +1391,20 @@ loop75:
 	VMOVUPS 32(R9), Y8
 	VMAXPS  Y6, Y8, Y6
 	VMAXPS  Y6, Y7, Y6
-	VMOVUPS Y6, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y6, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop75
 
 done74:
 	JMP done72
 
 done73:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done76
 
 loop77:
@@ -1417,10 +1417,10 @@ loop77:
 	VMAXPS  Y9, Y8, Y8
 	VMAXPS  Y8, Y6, Y6
 	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y6, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop77
 
 done76:
@@ -1433,10 +1433,10 @@ done63:
 	JGT  done79
 	CMPQ R9, $+5
 	JGT  done81
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done82
 
 loop83:
@@ -1451,20 +1451,20 @@ loop83:
 	VMAXPS  Y8, Y6, Y6
 	VMAXPS  Y7, Y10, Y7
 	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y6, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop83
 
 done82:
 	JMP done80
 
 done81:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done84
 
 loop85:
@@ -1481,10 +1481,10 @@ loop85:
 	VMAXPS  Y7, Y11, Y7
 	VMAXPS  Y7, Y10, Y7
 	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y6, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop85
 
 done84:
@@ -1492,10 +1492,10 @@ done80:
 	JMP done78
 
 done79:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done86
 
 loop87:
@@ -1504,7 +1504,7 @@ loop87:
 	VMOVAPS Y5, Y6
 	VMOVUPS (R9)(R8*4), Y7
 	MOVQ    $+0, R12
-	LEAQ    -32(BX), R13
+	LEAQ    -32(SI), R13
 	CMPQ    R12, R13
 	JGE     done88
 
@@ -1522,7 +1522,7 @@ loop89:
 	JLT     loop89
 
 done88:
-	LEAQ -8(BX), R13
+	LEAQ -8(SI), R13
 	CMPQ R12, R13
 	JGE  done90
 
@@ -1535,35 +1535,35 @@ loop91:
 
 done90:
 	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y6, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop87
 
 done86:
 done78:
 done62:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VMAXPS       Y6, Y8, Y6
-	VMOVUPS      64(DI), Y7
-	VMOVUPS      96(DI), Y8
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VMAXPS       Y7, Y9, Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VMAXPS       Y6, Y8, Y6
-	VMOVUPS      128(DI), Y7
-	VMOVUPS      160(DI), Y8
+	VMOVUPS      128(AX), Y7
+	VMOVUPS      160(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VMAXPS       Y7, Y9, Y7
-	VMOVUPS      192(DI), Y8
-	VMOVUPS      224(DI), Y9
+	VMOVUPS      192(AX), Y8
+	VMOVUPS      224(AX), Y9
 	VSHUFPS      $0x88, Y9, Y8, Y10
 	VSHUFPS      $0xdd, Y9, Y8, Y8
 	VMAXPS       Y8, Y10, Y8
@@ -1573,67 +1573,65 @@ done62:
 	VPERM2I128   $0x20, Y7, Y6, Y8
 	VPERM2I128   $0x31, Y7, Y6, Y6
 	VMAXPS       Y6, Y8, Y6
-	LEAQ         319(SP), R8
-	ANDQ         $-32, R8
-	VMOVUPS      Y6, (R8)
-	LEAQ         7(BX), R9
-	SHRQ         $0x03, R9
-	MOVQ         $+7, R10
-	CMPQ         R9, $+7
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+4
+	VMOVUPS      Y6, 256(AX)
+	LEAQ         7(SI), R8
+	SHRQ         $0x03, R8
+	MOVQ         $+7, R9
+	CMPQ         R8, $+7
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+4
 	JGT          done93
-	CMPQ         R10, $+2
+	CMPQ         R9, $+2
 	JGT          done95
-	CMPQ         R10, $+1
+	CMPQ         R9, $+1
 	JGT          done97
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y1, Y6, Y6
-	MOVQ         CX, R9
-	MOVQ         $+0, R10
-	CMPQ         R10, SI
+	MOVQ         DX, R8
+	MOVQ         $+0, R9
+	CMPQ         R9, DI
 	JGE          done98
 
 loop99:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS (R8)(R10*4), Y7
-	VMASKMOVPS   (R9), Y6, Y8
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R9*4), Y7
+	VMASKMOVPS   (R8), Y6, Y8
 	VCMPPS       $0x00, Y7, Y8, Y7
 	VBLENDVPS    Y7, Y1, Y0, Y7
 	VCMPPS       $0x04, Y8, Y8, Y8
 	VPSUBD       Y0, Y1, Y9
 	VBLENDVPS    Y8, Y9, Y7, Y7
 	VBLENDVPS    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (DI)(R11*4)
-	LEAQ         (R9)(BX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (R8)(SI*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, DI
 	JLT          loop99
 
 done98:
 	JMP done96
 
 done97:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done100
 
 loop101:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y6
-	VMOVUPS      (R10)(R9*4), Y7
-	VMOVUPS      (R10), Y8
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 256(AX)(R10*4), Y6
+	VMOVUPS      (R9)(R8*4), Y7
+	VMOVUPS      (R9), Y8
 	VCMPPS       $0x00, Y6, Y8, Y9
 	VBLENDVPS    Y9, Y1, Y0, Y9
 	VCMPPS       $0x04, Y8, Y8, Y8
 	VPSUBD       Y0, Y1, Y10
 	VBLENDVPS    Y8, Y10, Y9, Y8
-	VMOVQ        R9, X9
+	VMOVQ        R8, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
 	VCMPPS       $0x00, Y6, Y7, Y6
@@ -1642,10 +1640,10 @@ loop101:
 	VPSUBD       Y0, Y9, Y9
 	VBLENDVPS    Y7, Y9, Y6, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y6, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop101
 
 done100:
@@ -1653,21 +1651,21 @@ done96:
 	JMP done94
 
 done95:
-	CMPQ R10, $+3
+	CMPQ R9, $+3
 	JGT  done103
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done104
 
 loop105:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y6
-	VMOVUPS      (R10)(R9*4), Y7
-	VMOVUPS      (R10), Y8
-	VMOVUPS      32(R10), Y9
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 256(AX)(R10*4), Y6
+	VMOVUPS      (R9)(R8*4), Y7
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
 	VCMPPS       $0x00, Y6, Y8, Y10
 	VBLENDVPS    Y10, Y1, Y0, Y10
 	VCMPPS       $0x04, Y8, Y8, Y8
@@ -1678,7 +1676,7 @@ loop105:
 	VCMPPS       $0x04, Y9, Y9, Y9
 	VPSUBD       Y0, Y2, Y11
 	VBLENDVPS    Y9, Y11, Y10, Y9
-	VMOVQ        R9, X10
+	VMOVQ        R8, X10
 	VPBROADCASTD X10, Y10
 	VPADDD       Y1, Y10, Y10
 	VCMPPS       $0x00, Y6, Y7, Y6
@@ -1688,30 +1686,30 @@ loop105:
 	VBLENDVPS    Y7, Y10, Y6, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y6, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop105
 
 done104:
 	JMP done102
 
 done103:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done106
 
 loop107:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y6
-	VMOVUPS      (R10)(R9*4), Y8
-	VMOVUPS      (R10), Y7
-	VMOVUPS      32(R10), Y9
-	VMOVUPS      64(R10), Y10
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 256(AX)(R10*4), Y6
+	VMOVUPS      (R9)(R8*4), Y8
+	VMOVUPS      (R9), Y7
+	VMOVUPS      32(R9), Y9
+	VMOVUPS      64(R9), Y10
 	VCMPPS       $0x00, Y6, Y7, Y11
 	VBLENDVPS    Y11, Y1, Y0, Y11
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -1729,7 +1727,7 @@ loop107:
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VPMINSD      Y10, Y9, Y9
 	VPMINSD      Y9, Y7, Y7
-	VMOVQ        R9, X9
+	VMOVQ        R8, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
 	VCMPPS       $0x00, Y6, Y8, Y6
@@ -1738,10 +1736,10 @@ loop107:
 	VPSUBD       Y0, Y9, Y9
 	VBLENDVPS    Y8, Y9, Y6, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop107
 
 done106:
@@ -1750,25 +1748,25 @@ done94:
 	JMP done92
 
 done93:
-	CMPQ R10, $+6
+	CMPQ R9, $+6
 	JGT  done109
-	CMPQ R10, $+5
+	CMPQ R9, $+5
 	JGT  done111
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done112
 
 loop113:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y6
-	VMOVUPS      (R10)(R9*4), Y8
-	VMOVUPS      (R10), Y7
-	VMOVUPS      32(R10), Y9
-	VMOVUPS      64(R10), Y10
-	VMOVUPS      96(R10), Y11
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 256(AX)(R10*4), Y6
+	VMOVUPS      (R9)(R8*4), Y8
+	VMOVUPS      (R9), Y7
+	VMOVUPS      32(R9), Y9
+	VMOVUPS      64(R9), Y10
+	VMOVUPS      96(R9), Y11
 	VCMPPS       $0x00, Y6, Y7, Y12
 	VBLENDVPS    Y12, Y1, Y0, Y12
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -1791,7 +1789,7 @@ loop113:
 	VCMPPS       $0x04, Y11, Y11, Y10
 	VPSUBD       Y0, Y4, Y11
 	VBLENDVPS    Y10, Y11, Y9, Y9
-	VMOVQ        R9, X10
+	VMOVQ        R8, X10
 	VPBROADCASTD X10, Y10
 	VPADDD       Y1, Y10, Y10
 	VCMPPS       $0x00, Y6, Y8, Y6
@@ -1801,32 +1799,32 @@ loop113:
 	VBLENDVPS    Y8, Y10, Y6, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop113
 
 done112:
 	JMP done110
 
 done111:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done114
 
 loop115:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y6
-	VMOVUPS      (R10)(R9*4), Y8
-	VMOVUPS      (R10), Y7
-	VMOVUPS      32(R10), Y9
-	VMOVUPS      64(R10), Y10
-	VMOVUPS      96(R10), Y11
-	VMOVUPS      128(R10), Y12
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 256(AX)(R10*4), Y6
+	VMOVUPS      (R9)(R8*4), Y8
+	VMOVUPS      (R9), Y7
+	VMOVUPS      32(R9), Y9
+	VMOVUPS      64(R9), Y10
+	VMOVUPS      96(R9), Y11
+	VMOVUPS      128(R9), Y12
 	VCMPPS       $0x00, Y6, Y7, Y13
 	VBLENDVPS    Y13, Y1, Y0, Y13
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -1855,7 +1853,7 @@ loop115:
 	VCMPPS       $0x04, Y12, Y12, Y12
 	VPSUBD       Y0, Y10, Y10
 	VBLENDVPS    Y12, Y10, Y11, Y10
-	VMOVQ        R9, X11
+	VMOVQ        R8, X11
 	VPBROADCASTD X11, Y11
 	VPADDD       Y1, Y11, Y11
 	VCMPPS       $0x00, Y6, Y8, Y6
@@ -1866,10 +1864,10 @@ loop115:
 	VPMINSD      Y6, Y10, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop115
 
 done114:
@@ -1877,29 +1875,29 @@ done110:
 	JMP done108
 
 done109:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done116
 
 loop117:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 256(AX)(R10*4), Y6
 	VMOVAPS      Y0, Y7
-	VMOVUPS      (R10)(R9*4), Y8
-	MOVQ         $+0, R13
-	LEAQ         -32(BX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (R9)(R8*4), Y8
+	MOVQ         $+0, R12
+	LEAQ         -32(SI), R13
+	CMPQ         R12, R13
 	JGE          done118
 
 loop119:
-	VMOVUPS      (R10)(R13*4), Y9
-	VMOVUPS      32(R10)(R13*4), Y10
-	VMOVUPS      64(R10)(R13*4), Y11
-	VMOVUPS      96(R10)(R13*4), Y12
-	VMOVQ        R13, X13
+	VMOVUPS      (R9)(R12*4), Y9
+	VMOVUPS      32(R9)(R12*4), Y10
+	VMOVUPS      64(R9)(R12*4), Y11
+	VMOVUPS      96(R9)(R12*4), Y12
+	VMOVQ        R12, X13
 	VPBROADCASTD X13, Y13
 	VPADDD       Y1, Y13, Y13
 	VCMPPS       $0x00, Y6, Y9, Y14
@@ -1907,7 +1905,7 @@ loop119:
 	VCMPPS       $0x04, Y9, Y9, Y9
 	VPSUBD       Y0, Y13, Y13
 	VBLENDVPS    Y9, Y13, Y14, Y9
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTD X13, Y13
 	VPADDD       Y2, Y13, Y13
 	VCMPPS       $0x00, Y6, Y10, Y14
@@ -1915,7 +1913,7 @@ loop119:
 	VCMPPS       $0x04, Y10, Y10, Y10
 	VPSUBD       Y0, Y13, Y13
 	VBLENDVPS    Y10, Y13, Y14, Y10
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTD X13, Y13
 	VPADDD       Y3, Y13, Y13
 	VCMPPS       $0x00, Y6, Y11, Y14
@@ -1923,7 +1921,7 @@ loop119:
 	VCMPPS       $0x04, Y11, Y11, Y11
 	VPSUBD       Y0, Y13, Y13
 	VBLENDVPS    Y11, Y13, Y14, Y11
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTD X13, Y13
 	VPADDD       Y4, Y13, Y13
 	VCMPPS       $0x00, Y6, Y12, Y14
@@ -1935,18 +1933,18 @@ loop119:
 	VPMINSD      Y12, Y11, Y10
 	VPMINSD      Y10, Y9, Y9
 	VPMINSD      Y9, Y7, Y7
-	LEAQ         32(R13), R13
-	CMPQ         R13, R14
+	LEAQ         32(R12), R12
+	CMPQ         R12, R13
 	JLT          loop119
 
 done118:
-	LEAQ -8(BX), R14
-	CMPQ R13, R14
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done120
 
 loop121:
-	VMOVUPS      (R10)(R13*4), Y9
-	VMOVQ        R13, X10
+	VMOVUPS      (R9)(R12*4), Y9
+	VMOVQ        R12, X10
 	VPBROADCASTD X10, Y10
 	VPADDD       Y1, Y10, Y10
 	VCMPPS       $0x00, Y6, Y9, Y11
@@ -1955,12 +1953,12 @@ loop121:
 	VPSUBD       Y0, Y10, Y10
 	VBLENDVPS    Y9, Y10, Y11, Y9
 	VPMINSD      Y9, Y7, Y7
-	LEAQ         8(R13), R13
-	CMPQ         R13, R14
+	LEAQ         8(R12), R12
+	CMPQ         R12, R13
 	JLT          loop121
 
 done120:
-	VMOVQ        R9, X9
+	VMOVQ        R8, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
 	VCMPPS       $0x00, Y6, Y8, Y6
@@ -1969,35 +1967,35 @@ done120:
 	VPSUBD       Y0, Y9, Y9
 	VBLENDVPS    Y8, Y9, Y6, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop117
 
 done116:
 done108:
 done92:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      64(DI), Y7
-	VMOVUPS      96(DI), Y8
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VPMINSD      Y7, Y9, Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      128(DI), Y7
-	VMOVUPS      160(DI), Y8
+	VMOVUPS      128(AX), Y7
+	VMOVUPS      160(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VPMINSD      Y7, Y9, Y7
-	VMOVUPS      192(DI), Y8
-	VMOVUPS      224(DI), Y9
+	VMOVUPS      192(AX), Y8
+	VMOVUPS      224(AX), Y9
 	VSHUFPS      $0x88, Y9, Y8, Y10
 	VSHUFPS      $0xdd, Y9, Y8, Y8
 	VPMINSD      Y8, Y10, Y8
@@ -2009,37 +2007,37 @@ done92:
 	VPMINSD      Y6, Y8, Y6
 	VBROADCASTSS const_3fffffff<>+0(SB), Y7
 	VANDPS       Y7, Y6, Y6
-	MOVQ         AX, R8
-	TESTQ        $+8, SI
+	MOVQ         CX, R8
+	TESTQ        $+8, DI
 	JEQ          done122
 	VMOVUPS      Y6, (R8)
 
 done122:
-	TESTQ        $+4, SI
+	TESTQ        $+4, DI
 	JEQ          done123
 	VMOVUPS      X6, (R8)
 	VEXTRACTI128 $0x01, Y6, X6
 	LEAQ         16(R8), R8
 
 done123:
-	TESTQ   $+2, SI
+	TESTQ   $+2, DI
 	JEQ     done124
 	VMOVQ   X6, (R8)
 	VPSRLDQ $0x08, X6, X6
 	LEAQ    8(R8), R8
 
 done124:
-	TESTQ $+1, SI
+	TESTQ $+1, DI
 	JEQ   done125
 	VMOVD X6, (R8)
 
 done125:
-	LEAQ  (AX)(SI*4), AX
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	LEAQ  (CX)(R8*4), CX
-	SUBQ  R8, DX
-	CMPQ  DX, $+0
+	LEAQ  (CX)(DI*4), CX
+	MOVQ  DI, R8
+	IMULQ SI, R8
+	LEAQ  (DX)(R8*4), DX
+	SUBQ  R8, BX
+	CMPQ  BX, $+0
 	JGT   loop59
 
 done58:
@@ -2176,16 +2174,18 @@ done56:
 
 // func ArgMaxF32I64AVX2(dst []int64, x []float32, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·ArgMaxF32I64AVX2(SB), $352-56
+TEXT ·ArgMaxF32I64AVX2(SB), $320-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+7
+	LEAQ   31(SP), AX
+	ANDQ   $-32, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+7
 	JGT    done1
-	CMPQ   AX, $+4
+	CMPQ   CX, $+4
 	JGT    done3
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done5
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done7
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   dst_len+8(FP), CX
@@ -2403,7 +2403,7 @@ done6:
 	JMP done4
 
 done5:
-	CMPQ         AX, $+3
+	CMPQ         CX, $+3
 	JGT          done27
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -2781,9 +2781,9 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ         AX, $+6
+	CMPQ         CX, $+6
 	JGT          done47
-	CMPQ         AX, $+5
+	CMPQ         CX, $+5
 	JGT          done49
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -3688,32 +3688,30 @@ done2:
 	RET
 
 done1:
-	CMPQ         AX, $+96
+	CMPQ         CX, $+96
 	JGT          done78
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+8, SI
-	LEAQ         31(SP), DI
-	ANDQ         $-32, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+8, DI
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      Y0, 64(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 96(DI)
+	VMOVUPS      Y0, 96(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 128(DI)
+	VMOVUPS      Y0, 128(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 160(DI)
+	VMOVUPS      Y0, 160(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 192(DI)
+	VMOVUPS      Y0, 192(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 224(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Y0, 224(AX)
+	CMPQ         BX, $+0
 	JLE          done79
 	VBROADCASTSS const_40000000<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
@@ -3724,22 +3722,22 @@ done1:
 
 loop80:
 	MOVQ    $+4096, R8
-	CMPQ    BX, $+4096
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+4096
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop82:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done81
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop82
 
 done81:
-	LEAQ         7(BX), R8
+	LEAQ         7(SI), R8
 	SHRQ         $0x03, R8
 	MOVQ         $+7, R9
 	CMPQ         R8, $+7
@@ -3750,12 +3748,12 @@ done81:
 	JGT          done86
 	CMPQ         R9, $+1
 	JGT          done88
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y1, Y6, Y6
-	MOVQ         CX, R8
+	MOVQ         DX, R8
 	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	CMPQ         R9, DI
 	JGE          done89
 
 loop90:
@@ -3763,20 +3761,20 @@ loop90:
 	SHLQ       $0x03, R10
 	VMASKMOVPS (R8), Y6, Y7
 	VBLENDVPS  Y6, Y7, Y5, Y7
-	VMOVUPS    Y7, (DI)(R10*4)
-	LEAQ       (R8)(BX*4), R8
+	VMOVUPS    Y7, (AX)(R10*4)
+	LEAQ       (R8)(SI*4), R8
 	LEAQ       1(R9), R9
-	CMPQ       R9, SI
+	CMPQ       R9, DI
 	JLT        loop90
 
 done89:
 	JMP done87
 
 done88:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done91
 
 loop92:
@@ -3785,10 +3783,10 @@ loop92:
 	VMOVUPS (R9)(R8*4), Y6
 	VMOVUPS (R9), Y7
 	VMAXPS  Y6, Y7, Y6
-	VMOVUPS Y6, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y6, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop92
 
 done91:
@@ -3798,10 +3796,10 @@ done87:
 done86:
 	CMPQ R9, $+3
 	JGT  done94
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done95
 
 loop96:
@@ -3812,20 +3810,20 @@ loop96:
 	VMOVUPS 32(R9), Y8
 	VMAXPS  Y6, Y8, Y6
 	VMAXPS  Y6, Y7, Y6
-	VMOVUPS Y6, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y6, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop96
 
 done95:
 	JMP done93
 
 done94:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done97
 
 loop98:
@@ -3838,10 +3836,10 @@ loop98:
 	VMAXPS  Y9, Y8, Y8
 	VMAXPS  Y8, Y6, Y6
 	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y6, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop98
 
 done97:
@@ -3854,10 +3852,10 @@ done84:
 	JGT  done100
 	CMPQ R9, $+5
 	JGT  done102
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done103
 
 loop104:
@@ -3872,20 +3870,20 @@ loop104:
 	VMAXPS  Y8, Y6, Y6
 	VMAXPS  Y7, Y10, Y7
 	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y6, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop104
 
 done103:
 	JMP done101
 
 done102:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done105
 
 loop106:
@@ -3902,10 +3900,10 @@ loop106:
 	VMAXPS  Y7, Y11, Y7
 	VMAXPS  Y7, Y10, Y7
 	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y6, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop106
 
 done105:
@@ -3913,10 +3911,10 @@ done101:
 	JMP done99
 
 done100:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done107
 
 loop108:
@@ -3925,7 +3923,7 @@ loop108:
 	VMOVAPS Y5, Y6
 	VMOVUPS (R9)(R8*4), Y7
 	MOVQ    $+0, R12
-	LEAQ    -32(BX), R13
+	LEAQ    -32(SI), R13
 	CMPQ    R12, R13
 	JGE     done109
 
@@ -3943,7 +3941,7 @@ loop110:
 	JLT     loop110
 
 done109:
-	LEAQ -8(BX), R13
+	LEAQ -8(SI), R13
 	CMPQ R12, R13
 	JGE  done111
 
@@ -3956,35 +3954,35 @@ loop112:
 
 done111:
 	VMAXPS  Y7, Y6, Y6
-	VMOVUPS Y6, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y6, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop108
 
 done107:
 done99:
 done83:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VMAXPS       Y6, Y8, Y6
-	VMOVUPS      64(DI), Y7
-	VMOVUPS      96(DI), Y8
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VMAXPS       Y7, Y9, Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VMAXPS       Y6, Y8, Y6
-	VMOVUPS      128(DI), Y7
-	VMOVUPS      160(DI), Y8
+	VMOVUPS      128(AX), Y7
+	VMOVUPS      160(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VMAXPS       Y7, Y9, Y7
-	VMOVUPS      192(DI), Y8
-	VMOVUPS      224(DI), Y9
+	VMOVUPS      192(AX), Y8
+	VMOVUPS      224(AX), Y9
 	VSHUFPS      $0x88, Y9, Y8, Y10
 	VSHUFPS      $0xdd, Y9, Y8, Y8
 	VMAXPS       Y8, Y10, Y8
@@ -3994,67 +3992,65 @@ done83:
 	VPERM2I128   $0x20, Y7, Y6, Y8
 	VPERM2I128   $0x31, Y7, Y6, Y6
 	VMAXPS       Y6, Y8, Y6
-	LEAQ         319(SP), R8
-	ANDQ         $-32, R8
-	VMOVUPS      Y6, (R8)
-	LEAQ         7(BX), R9
-	SHRQ         $0x03, R9
-	MOVQ         $+7, R10
-	CMPQ         R9, $+7
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+4
+	VMOVUPS      Y6, 256(AX)
+	LEAQ         7(SI), R8
+	SHRQ         $0x03, R8
+	MOVQ         $+7, R9
+	CMPQ         R8, $+7
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+4
 	JGT          done114
-	CMPQ         R10, $+2
+	CMPQ         R9, $+2
 	JGT          done116
-	CMPQ         R10, $+1
+	CMPQ         R9, $+1
 	JGT          done118
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y1, Y6, Y6
-	MOVQ         CX, R9
-	MOVQ         $+0, R10
-	CMPQ         R10, SI
+	MOVQ         DX, R8
+	MOVQ         $+0, R9
+	CMPQ         R9, DI
 	JGE          done119
 
 loop120:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS (R8)(R10*4), Y7
-	VMASKMOVPS   (R9), Y6, Y8
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R9*4), Y7
+	VMASKMOVPS   (R8), Y6, Y8
 	VCMPPS       $0x00, Y7, Y8, Y7
 	VBLENDVPS    Y7, Y1, Y0, Y7
 	VCMPPS       $0x04, Y8, Y8, Y8
 	VPSUBD       Y0, Y1, Y9
 	VBLENDVPS    Y8, Y9, Y7, Y7
 	VBLENDVPS    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (DI)(R11*4)
-	LEAQ         (R9)(BX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (R8)(SI*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, DI
 	JLT          loop120
 
 done119:
 	JMP done117
 
 done118:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done121
 
 loop122:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y6
-	VMOVUPS      (R10)(R9*4), Y7
-	VMOVUPS      (R10), Y8
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 256(AX)(R10*4), Y6
+	VMOVUPS      (R9)(R8*4), Y7
+	VMOVUPS      (R9), Y8
 	VCMPPS       $0x00, Y6, Y8, Y9
 	VBLENDVPS    Y9, Y1, Y0, Y9
 	VCMPPS       $0x04, Y8, Y8, Y8
 	VPSUBD       Y0, Y1, Y10
 	VBLENDVPS    Y8, Y10, Y9, Y8
-	VMOVQ        R9, X9
+	VMOVQ        R8, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
 	VCMPPS       $0x00, Y6, Y7, Y6
@@ -4063,10 +4059,10 @@ loop122:
 	VPSUBD       Y0, Y9, Y9
 	VBLENDVPS    Y7, Y9, Y6, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y6, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop122
 
 done121:
@@ -4074,21 +4070,21 @@ done117:
 	JMP done115
 
 done116:
-	CMPQ R10, $+3
+	CMPQ R9, $+3
 	JGT  done124
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done125
 
 loop126:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y6
-	VMOVUPS      (R10)(R9*4), Y7
-	VMOVUPS      (R10), Y8
-	VMOVUPS      32(R10), Y9
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 256(AX)(R10*4), Y6
+	VMOVUPS      (R9)(R8*4), Y7
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
 	VCMPPS       $0x00, Y6, Y8, Y10
 	VBLENDVPS    Y10, Y1, Y0, Y10
 	VCMPPS       $0x04, Y8, Y8, Y8
@@ -4099,7 +4095,7 @@ loop126:
 	VCMPPS       $0x04, Y9, Y9, Y9
 	VPSUBD       Y0, Y2, Y11
 	VBLENDVPS    Y9, Y11, Y10, Y9
-	VMOVQ        R9, X10
+	VMOVQ        R8, X10
 	VPBROADCASTD X10, Y10
 	VPADDD       Y1, Y10, Y10
 	VCMPPS       $0x00, Y6, Y7, Y6
@@ -4109,30 +4105,30 @@ loop126:
 	VBLENDVPS    Y7, Y10, Y6, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y6, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop126
 
 done125:
 	JMP done123
 
 done124:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done127
 
 loop128:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y6
-	VMOVUPS      (R10)(R9*4), Y8
-	VMOVUPS      (R10), Y7
-	VMOVUPS      32(R10), Y9
-	VMOVUPS      64(R10), Y10
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 256(AX)(R10*4), Y6
+	VMOVUPS      (R9)(R8*4), Y8
+	VMOVUPS      (R9), Y7
+	VMOVUPS      32(R9), Y9
+	VMOVUPS      64(R9), Y10
 	VCMPPS       $0x00, Y6, Y7, Y11
 	VBLENDVPS    Y11, Y1, Y0, Y11
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -4150,7 +4146,7 @@ loop128:
 	VBLENDVPS    Y10, Y12, Y11, Y10
 	VPMINSD      Y10, Y9, Y9
 	VPMINSD      Y9, Y7, Y7
-	VMOVQ        R9, X9
+	VMOVQ        R8, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
 	VCMPPS       $0x00, Y6, Y8, Y6
@@ -4159,10 +4155,10 @@ loop128:
 	VPSUBD       Y0, Y9, Y9
 	VBLENDVPS    Y8, Y9, Y6, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop128
 
 done127:
@@ -4171,25 +4167,25 @@ done115:
 	JMP done113
 
 done114:
-	CMPQ R10, $+6
+	CMPQ R9, $+6
 	JGT  done130
-	CMPQ R10, $+5
+	CMPQ R9, $+5
 	JGT  done132
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done133
 
 loop134:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y6
-	VMOVUPS      (R10)(R9*4), Y8
-	VMOVUPS      (R10), Y7
-	VMOVUPS      32(R10), Y9
-	VMOVUPS      64(R10), Y10
-	VMOVUPS      96(R10), Y11
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 256(AX)(R10*4), Y6
+	VMOVUPS      (R9)(R8*4), Y8
+	VMOVUPS      (R9), Y7
+	VMOVUPS      32(R9), Y9
+	VMOVUPS      64(R9), Y10
+	VMOVUPS      96(R9), Y11
 	VCMPPS       $0x00, Y6, Y7, Y12
 	VBLENDVPS    Y12, Y1, Y0, Y12
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -4212,7 +4208,7 @@ loop134:
 	VCMPPS       $0x04, Y11, Y11, Y10
 	VPSUBD       Y0, Y4, Y11
 	VBLENDVPS    Y10, Y11, Y9, Y9
-	VMOVQ        R9, X10
+	VMOVQ        R8, X10
 	VPBROADCASTD X10, Y10
 	VPADDD       Y1, Y10, Y10
 	VCMPPS       $0x00, Y6, Y8, Y6
@@ -4222,32 +4218,32 @@ loop134:
 	VBLENDVPS    Y8, Y10, Y6, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop134
 
 done133:
 	JMP done131
 
 done132:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done135
 
 loop136:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y6
-	VMOVUPS      (R10)(R9*4), Y8
-	VMOVUPS      (R10), Y7
-	VMOVUPS      32(R10), Y9
-	VMOVUPS      64(R10), Y10
-	VMOVUPS      96(R10), Y11
-	VMOVUPS      128(R10), Y12
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 256(AX)(R10*4), Y6
+	VMOVUPS      (R9)(R8*4), Y8
+	VMOVUPS      (R9), Y7
+	VMOVUPS      32(R9), Y9
+	VMOVUPS      64(R9), Y10
+	VMOVUPS      96(R9), Y11
+	VMOVUPS      128(R9), Y12
 	VCMPPS       $0x00, Y6, Y7, Y13
 	VBLENDVPS    Y13, Y1, Y0, Y13
 	VCMPPS       $0x04, Y7, Y7, Y7
@@ -4276,7 +4272,7 @@ loop136:
 	VCMPPS       $0x04, Y12, Y12, Y12
 	VPSUBD       Y0, Y10, Y10
 	VBLENDVPS    Y12, Y10, Y11, Y10
-	VMOVQ        R9, X11
+	VMOVQ        R8, X11
 	VPBROADCASTD X11, Y11
 	VPADDD       Y1, Y11, Y11
 	VCMPPS       $0x00, Y6, Y8, Y6
@@ -4287,10 +4283,10 @@ loop136:
 	VPMINSD      Y6, Y10, Y6
 	VPMINSD      Y6, Y9, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop136
 
 done135:
@@ -4298,29 +4294,29 @@ done131:
 	JMP done129
 
 done130:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done137
 
 loop138:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 256(AX)(R10*4), Y6
 	VMOVAPS      Y0, Y7
-	VMOVUPS      (R10)(R9*4), Y8
-	MOVQ         $+0, R13
-	LEAQ         -32(BX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (R9)(R8*4), Y8
+	MOVQ         $+0, R12
+	LEAQ         -32(SI), R13
+	CMPQ         R12, R13
 	JGE          done139
 
 loop140:
-	VMOVUPS      (R10)(R13*4), Y9
-	VMOVUPS      32(R10)(R13*4), Y10
-	VMOVUPS      64(R10)(R13*4), Y11
-	VMOVUPS      96(R10)(R13*4), Y12
-	VMOVQ        R13, X13
+	VMOVUPS      (R9)(R12*4), Y9
+	VMOVUPS      32(R9)(R12*4), Y10
+	VMOVUPS      64(R9)(R12*4), Y11
+	VMOVUPS      96(R9)(R12*4), Y12
+	VMOVQ        R12, X13
 	VPBROADCASTD X13, Y13
 	VPADDD       Y1, Y13, Y13
 	VCMPPS       $0x00, Y6, Y9, Y14
@@ -4328,7 +4324,7 @@ loop140:
 	VCMPPS       $0x04, Y9, Y9, Y9
 	VPSUBD       Y0, Y13, Y13
 	VBLENDVPS    Y9, Y13, Y14, Y9
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTD X13, Y13
 	VPADDD       Y2, Y13, Y13
 	VCMPPS       $0x00, Y6, Y10, Y14
@@ -4336,7 +4332,7 @@ loop140:
 	VCMPPS       $0x04, Y10, Y10, Y10
 	VPSUBD       Y0, Y13, Y13
 	VBLENDVPS    Y10, Y13, Y14, Y10
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTD X13, Y13
 	VPADDD       Y3, Y13, Y13
 	VCMPPS       $0x00, Y6, Y11, Y14
@@ -4344,7 +4340,7 @@ loop140:
 	VCMPPS       $0x04, Y11, Y11, Y11
 	VPSUBD       Y0, Y13, Y13
 	VBLENDVPS    Y11, Y13, Y14, Y11
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTD X13, Y13
 	VPADDD       Y4, Y13, Y13
 	VCMPPS       $0x00, Y6, Y12, Y14
@@ -4356,18 +4352,18 @@ loop140:
 	VPMINSD      Y12, Y11, Y10
 	VPMINSD      Y10, Y9, Y9
 	VPMINSD      Y9, Y7, Y7
-	LEAQ         32(R13), R13
-	CMPQ         R13, R14
+	LEAQ         32(R12), R12
+	CMPQ         R12, R13
 	JLT          loop140
 
 done139:
-	LEAQ -8(BX), R14
-	CMPQ R13, R14
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done141
 
 loop142:
-	VMOVUPS      (R10)(R13*4), Y9
-	VMOVQ        R13, X10
+	VMOVUPS      (R9)(R12*4), Y9
+	VMOVQ        R12, X10
 	VPBROADCASTD X10, Y10
 	VPADDD       Y1, Y10, Y10
 	VCMPPS       $0x00, Y6, Y9, Y11
@@ -4376,12 +4372,12 @@ loop142:
 	VPSUBD       Y0, Y10, Y10
 	VBLENDVPS    Y9, Y10, Y11, Y9
 	VPMINSD      Y9, Y7, Y7
-	LEAQ         8(R13), R13
-	CMPQ         R13, R14
+	LEAQ         8(R12), R12
+	CMPQ         R12, R13
 	JLT          loop142
 
 done141:
-	VMOVQ        R9, X9
+	VMOVQ        R8, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
 	VCMPPS       $0x00, Y6, Y8, Y6
@@ -4390,35 +4386,35 @@ done141:
 	VPSUBD       Y0, Y9, Y9
 	VBLENDVPS    Y8, Y9, Y6, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop138
 
 done137:
 done129:
 done113:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      64(DI), Y7
-	VMOVUPS      96(DI), Y8
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VPMINSD      Y7, Y9, Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      128(DI), Y7
-	VMOVUPS      160(DI), Y8
+	VMOVUPS      128(AX), Y7
+	VMOVUPS      160(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VPMINSD      Y7, Y9, Y7
-	VMOVUPS      192(DI), Y8
-	VMOVUPS      224(DI), Y9
+	VMOVUPS      192(AX), Y8
+	VMOVUPS      224(AX), Y9
 	VSHUFPS      $0x88, Y9, Y8, Y10
 	VSHUFPS      $0xdd, Y9, Y8, Y8
 	VPMINSD      Y8, Y10, Y8
@@ -4431,12 +4427,12 @@ done113:
 	VBROADCASTSS const_3fffffff<>+0(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	MOVQ         $+0, R8
-	CMPQ         SI, $+0
-	CMOVQGT      SI, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
 	MOVQ         $+4, R9
 	CMPQ         R8, $+4
 	CMOVQLT      R8, R9
-	LEAQ         -4(SI), R8
+	LEAQ         -4(DI), R8
 	MOVQ         $+0, R10
 	CMPQ         R8, $+0
 	CMOVQGT      R8, R10
@@ -4444,7 +4440,7 @@ done113:
 	CMPQ         R10, $+4
 	CMOVQLT      R10, R8
 	VPMOVSXDQ    X6, Y7
-	MOVQ         AX, R10
+	MOVQ         CX, R10
 	TESTQ        $+4, R9
 	JEQ          done143
 	VMOVUPS      Y7, (R10)
@@ -4464,7 +4460,7 @@ done144:
 done145:
 	VPERM2I128 $0x01, Y6, Y6, Y6
 	VPMOVSXDQ  X6, Y6
-	LEAQ       32(AX), R9
+	LEAQ       32(CX), R9
 	TESTQ      $+4, R8
 	JEQ        done146
 	VMOVUPS    Y6, (R9)
@@ -4482,12 +4478,12 @@ done147:
 	VMOVQ X6, (R9)
 
 done148:
-	LEAQ  (AX)(SI*8), AX
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	LEAQ  (CX)(R8*4), CX
-	SUBQ  R8, DX
-	CMPQ  DX, $+0
+	LEAQ  (CX)(DI*8), CX
+	MOVQ  DI, R8
+	IMULQ SI, R8
+	LEAQ  (DX)(R8*4), DX
+	SUBQ  R8, BX
+	CMPQ  BX, $+0
 	JGT   loop80
 
 done79:
@@ -4624,14 +4620,16 @@ done77:
 
 // func ArgMaxF64I32AVX2(dst []int32, x []float64, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·ArgMaxF64I32AVX2(SB), $224-56
+TEXT ·ArgMaxF64I32AVX2(SB), $192-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+3
+	LEAQ   31(SP), AX
+	ANDQ   $-32, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+3
 	JGT    done1
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   dst_len+8(FP), CX
@@ -4913,24 +4911,22 @@ done2:
 	RET
 
 done1:
-	CMPQ         AX, $+48
+	CMPQ         CX, $+48
 	JGT          done22
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+4, SI
-	LEAQ         31(SP), DI
-	ANDQ         $-32, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+4, DI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      Y0, 64(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 96(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Y0, 96(AX)
+	CMPQ         BX, $+0
 	JLE          done23
 	VBROADCASTSD const_0000000040000000<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
@@ -4941,22 +4937,22 @@ done1:
 
 loop24:
 	MOVQ    $+2048, R8
-	CMPQ    BX, $+2048
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+2048
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop26:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done25
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop26
 
 done25:
-	LEAQ         3(BX), R8
+	LEAQ         3(SI), R8
 	SHRQ         $0x02, R8
 	MOVQ         $+3, R9
 	CMPQ         R8, $+3
@@ -4965,12 +4961,12 @@ done25:
 	JGT          done28
 	CMPQ         R9, $+1
 	JGT          done30
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y1, Y6, Y6
-	MOVQ         CX, R8
+	MOVQ         DX, R8
 	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	CMPQ         R9, DI
 	JGE          done31
 
 loop32:
@@ -4978,20 +4974,20 @@ loop32:
 	SHLQ       $0x02, R10
 	VMASKMOVPD (R8), Y6, Y7
 	VBLENDVPD  Y6, Y7, Y5, Y7
-	VMOVUPS    Y7, (DI)(R10*8)
-	LEAQ       (R8)(BX*8), R8
+	VMOVUPS    Y7, (AX)(R10*8)
+	LEAQ       (R8)(SI*8), R8
 	LEAQ       1(R9), R9
-	CMPQ       R9, SI
+	CMPQ       R9, DI
 	JLT        loop32
 
 done31:
 	JMP done29
 
 done30:
-	LEAQ -4(BX), R8
-	MOVQ CX, R9
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done33
 
 loop34:
@@ -5000,10 +4996,10 @@ loop34:
 	VMOVUPS (R9)(R8*8), Y6
 	VMOVUPS (R9), Y7
 	VMAXPD  Y6, Y7, Y6
-	VMOVUPS Y6, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Y6, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop34
 
 done33:
@@ -5011,10 +5007,10 @@ done29:
 	JMP done27
 
 done28:
-	LEAQ -4(BX), R8
-	MOVQ CX, R9
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done35
 
 loop36:
@@ -5023,7 +5019,7 @@ loop36:
 	VMOVAPS Y5, Y6
 	VMOVUPS (R9)(R8*8), Y7
 	MOVQ    $+0, R12
-	LEAQ    -16(BX), R13
+	LEAQ    -16(SI), R13
 	CMPQ    R12, R13
 	JGE     done37
 
@@ -5041,7 +5037,7 @@ loop38:
 	JLT     loop38
 
 done37:
-	LEAQ -4(BX), R13
+	LEAQ -4(SI), R13
 	CMPQ R12, R13
 	JGE  done39
 
@@ -5054,86 +5050,84 @@ loop40:
 
 done39:
 	VMAXPD  Y7, Y6, Y6
-	VMOVUPS Y6, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Y6, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop36
 
 done35:
 done27:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x44, Y7, Y6, Y8
 	VSHUFPS      $0xee, Y7, Y6, Y6
 	VMAXPD       Y6, Y8, Y6
-	VMOVUPS      64(DI), Y7
-	VMOVUPS      96(DI), Y8
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
 	VSHUFPS      $0x44, Y8, Y7, Y9
 	VSHUFPS      $0xee, Y8, Y7, Y7
 	VMAXPD       Y7, Y9, Y7
 	VPERM2I128   $0x20, Y7, Y6, Y8
 	VPERM2I128   $0x31, Y7, Y6, Y6
 	VMAXPD       Y6, Y8, Y6
-	LEAQ         191(SP), R8
-	ANDQ         $-32, R8
-	VMOVUPS      Y6, (R8)
-	LEAQ         3(BX), R9
-	SHRQ         $0x02, R9
-	MOVQ         $+3, R10
-	CMPQ         R9, $+3
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+2
+	VMOVUPS      Y6, 128(AX)
+	LEAQ         3(SI), R8
+	SHRQ         $0x02, R8
+	MOVQ         $+3, R9
+	CMPQ         R8, $+3
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+2
 	JGT          done42
-	CMPQ         R10, $+1
+	CMPQ         R9, $+1
 	JGT          done44
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y1, Y6, Y6
-	MOVQ         CX, R9
-	MOVQ         $+0, R10
-	CMPQ         R10, SI
+	MOVQ         DX, R8
+	MOVQ         $+0, R9
+	CMPQ         R9, DI
 	JGE          done45
 
 loop46:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD (R8)(R10*8), Y7
-	VMASKMOVPD   (R9), Y6, Y8
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 128(AX)(R9*8), Y7
+	VMASKMOVPD   (R8), Y6, Y8
 	VCMPPD       $0x00, Y7, Y8, Y7
 	VBLENDVPD    Y7, Y1, Y0, Y7
 	VCMPPD       $0x04, Y8, Y8, Y8
 	VPSUBQ       Y0, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 	VBLENDVPD    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (DI)(R11*8)
-	LEAQ         (R9)(BX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVUPS      Y7, (AX)(R10*8)
+	LEAQ         (R8)(SI*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, DI
 	JLT          loop46
 
 done45:
 	JMP done43
 
 done44:
-	LEAQ -4(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done47
 
 loop48:
-	MOVQ         R11, R12
-	SHLQ         $0x02, R12
-	VBROADCASTSD (R8)(R11*8), Y6
-	VMOVUPS      (R10)(R9*8), Y7
-	VMOVUPS      (R10), Y8
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 128(AX)(R10*8), Y6
+	VMOVUPS      (R9)(R8*8), Y7
+	VMOVUPS      (R9), Y8
 	VCMPPD       $0x00, Y6, Y8, Y9
 	VBLENDVPD    Y9, Y1, Y0, Y9
 	VCMPPD       $0x04, Y8, Y8, Y8
 	VPSUBQ       Y0, Y1, Y10
 	VBLENDVPD    Y8, Y10, Y9, Y8
-	VMOVQ        R9, X9
+	VMOVQ        R8, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y1, Y9, Y9
 	VCMPPD       $0x00, Y6, Y7, Y6
@@ -5143,10 +5137,10 @@ loop48:
 	VBLENDVPD    Y7, Y9, Y6, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      Y6, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y6, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop48
 
 done47:
@@ -5154,29 +5148,29 @@ done43:
 	JMP done41
 
 done42:
-	LEAQ -4(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done49
 
 loop50:
-	MOVQ         R11, R12
-	SHLQ         $0x02, R12
-	VBROADCASTSD (R8)(R11*8), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 128(AX)(R10*8), Y6
 	VMOVAPS      Y0, Y7
-	VMOVUPS      (R10)(R9*8), Y8
-	MOVQ         $+0, R13
-	LEAQ         -16(BX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (R9)(R8*8), Y8
+	MOVQ         $+0, R12
+	LEAQ         -16(SI), R13
+	CMPQ         R12, R13
 	JGE          done51
 
 loop52:
-	VMOVUPS      (R10)(R13*8), Y9
-	VMOVUPS      32(R10)(R13*8), Y10
-	VMOVUPS      64(R10)(R13*8), Y11
-	VMOVUPS      96(R10)(R13*8), Y12
-	VMOVQ        R13, X13
+	VMOVUPS      (R9)(R12*8), Y9
+	VMOVUPS      32(R9)(R12*8), Y10
+	VMOVUPS      64(R9)(R12*8), Y11
+	VMOVUPS      96(R9)(R12*8), Y12
+	VMOVQ        R12, X13
 	VPBROADCASTQ X13, Y13
 	VPADDQ       Y1, Y13, Y13
 	VCMPPD       $0x00, Y6, Y9, Y14
@@ -5184,7 +5178,7 @@ loop52:
 	VCMPPD       $0x04, Y9, Y9, Y9
 	VPSUBQ       Y0, Y13, Y13
 	VBLENDVPD    Y9, Y13, Y14, Y9
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTQ X13, Y13
 	VPADDQ       Y2, Y13, Y13
 	VCMPPD       $0x00, Y6, Y10, Y14
@@ -5192,7 +5186,7 @@ loop52:
 	VCMPPD       $0x04, Y10, Y10, Y10
 	VPSUBQ       Y0, Y13, Y13
 	VBLENDVPD    Y10, Y13, Y14, Y10
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTQ X13, Y13
 	VPADDQ       Y3, Y13, Y13
 	VCMPPD       $0x00, Y6, Y11, Y14
@@ -5200,7 +5194,7 @@ loop52:
 	VCMPPD       $0x04, Y11, Y11, Y11
 	VPSUBQ       Y0, Y13, Y13
 	VBLENDVPD    Y11, Y13, Y14, Y11
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTQ X13, Y13
 	VPADDQ       Y4, Y13, Y13
 	VCMPPD       $0x00, Y6, Y12, Y14
@@ -5216,18 +5210,18 @@ loop52:
 	VBLENDVPD    Y11, Y9, Y10, Y9
 	VPCMPGTQ     Y7, Y9, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         16(R13), R13
-	CMPQ         R13, R14
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
 	JLT          loop52
 
 done51:
-	LEAQ -4(BX), R14
-	CMPQ R13, R14
+	LEAQ -4(SI), R13
+	CMPQ R12, R13
 	JGE  done53
 
 loop54:
-	VMOVUPS      (R10)(R13*8), Y9
-	VMOVQ        R13, X10
+	VMOVUPS      (R9)(R12*8), Y9
+	VMOVQ        R12, X10
 	VPBROADCASTQ X10, Y10
 	VPADDQ       Y1, Y10, Y10
 	VCMPPD       $0x00, Y6, Y9, Y11
@@ -5237,12 +5231,12 @@ loop54:
 	VBLENDVPD    Y9, Y10, Y11, Y9
 	VPCMPGTQ     Y7, Y9, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         4(R13), R13
-	CMPQ         R13, R14
+	LEAQ         4(R12), R12
+	CMPQ         R12, R13
 	JLT          loop54
 
 done53:
-	VMOVQ        R9, X9
+	VMOVQ        R8, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y1, Y9, Y9
 	VCMPPD       $0x00, Y6, Y8, Y6
@@ -5252,22 +5246,22 @@ done53:
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y7, Y6, Y7
-	VMOVUPS      Y7, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y7, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop50
 
 done49:
 done41:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x44, Y7, Y6, Y8
 	VSHUFPS      $0xee, Y7, Y6, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      64(DI), Y7
-	VMOVUPS      96(DI), Y8
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
 	VSHUFPS      $0x44, Y8, Y7, Y9
 	VSHUFPS      $0xee, Y8, Y7, Y7
 	VPCMPGTQ     Y9, Y7, Y8
@@ -5280,30 +5274,30 @@ done41:
 	VANDPS       Y7, Y6, Y6
 	VEXTRACTI128 $0x01, Y6, X7
 	VSHUFPS      $0x88, X7, X6, X6
-	MOVQ         AX, R8
-	TESTQ        $+4, SI
+	MOVQ         CX, R8
+	TESTQ        $+4, DI
 	JEQ          done55
 	VMOVUPS      X6, (R8)
 
 done55:
-	TESTQ   $+2, SI
+	TESTQ   $+2, DI
 	JEQ     done56
 	VMOVQ   X6, (R8)
 	VPSRLDQ $0x08, X6, X6
 	LEAQ    8(R8), R8
 
 done56:
-	TESTQ $+1, SI
+	TESTQ $+1, DI
 	JEQ   done57
 	VMOVD X6, (R8)
 
 done57:
-	LEAQ  (AX)(SI*4), AX
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	LEAQ  (CX)(R8*8), CX
-	SUBQ  R8, DX
-	CMPQ  DX, $+0
+	LEAQ  (CX)(DI*4), CX
+	MOVQ  DI, R8
+	IMULQ SI, R8
+	LEAQ  (DX)(R8*8), DX
+	SUBQ  R8, BX
+	CMPQ  BX, $+0
 	JGT   loop24
 
 done23:
@@ -5437,14 +5431,16 @@ done21:
 
 // func ArgMaxF64I64AVX2(dst []int64, x []float64, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·ArgMaxF64I64AVX2(SB), $224-56
+TEXT ·ArgMaxF64I64AVX2(SB), $192-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+3
+	LEAQ   31(SP), AX
+	ANDQ   $-32, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+3
 	JGT    done1
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   dst_len+8(FP), CX
@@ -5714,24 +5710,22 @@ done2:
 	RET
 
 done1:
-	CMPQ         AX, $+48
+	CMPQ         CX, $+48
 	JGT          done22
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+4, SI
-	LEAQ         31(SP), DI
-	ANDQ         $-32, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+4, DI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      Y0, 64(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 96(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Y0, 96(AX)
+	CMPQ         BX, $+0
 	JLE          done23
 	VBROADCASTSD const_0000000040000000<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
@@ -5742,22 +5736,22 @@ done1:
 
 loop24:
 	MOVQ    $+2048, R8
-	CMPQ    BX, $+2048
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+2048
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop26:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done25
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop26
 
 done25:
-	LEAQ         3(BX), R8
+	LEAQ         3(SI), R8
 	SHRQ         $0x02, R8
 	MOVQ         $+3, R9
 	CMPQ         R8, $+3
@@ -5766,12 +5760,12 @@ done25:
 	JGT          done28
 	CMPQ         R9, $+1
 	JGT          done30
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y1, Y6, Y6
-	MOVQ         CX, R8
+	MOVQ         DX, R8
 	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	CMPQ         R9, DI
 	JGE          done31
 
 loop32:
@@ -5779,20 +5773,20 @@ loop32:
 	SHLQ       $0x02, R10
 	VMASKMOVPD (R8), Y6, Y7
 	VBLENDVPD  Y6, Y7, Y5, Y7
-	VMOVUPS    Y7, (DI)(R10*8)
-	LEAQ       (R8)(BX*8), R8
+	VMOVUPS    Y7, (AX)(R10*8)
+	LEAQ       (R8)(SI*8), R8
 	LEAQ       1(R9), R9
-	CMPQ       R9, SI
+	CMPQ       R9, DI
 	JLT        loop32
 
 done31:
 	JMP done29
 
 done30:
-	LEAQ -4(BX), R8
-	MOVQ CX, R9
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done33
 
 loop34:
@@ -5801,10 +5795,10 @@ loop34:
 	VMOVUPS (R9)(R8*8), Y6
 	VMOVUPS (R9), Y7
 	VMAXPD  Y6, Y7, Y6
-	VMOVUPS Y6, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Y6, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop34
 
 done33:
@@ -5812,10 +5806,10 @@ done29:
 	JMP done27
 
 done28:
-	LEAQ -4(BX), R8
-	MOVQ CX, R9
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done35
 
 loop36:
@@ -5824,7 +5818,7 @@ loop36:
 	VMOVAPS Y5, Y6
 	VMOVUPS (R9)(R8*8), Y7
 	MOVQ    $+0, R12
-	LEAQ    -16(BX), R13
+	LEAQ    -16(SI), R13
 	CMPQ    R12, R13
 	JGE     done37
 
@@ -5842,7 +5836,7 @@ loop38:
 	JLT     loop38
 
 done37:
-	LEAQ -4(BX), R13
+	LEAQ -4(SI), R13
 	CMPQ R12, R13
 	JGE  done39
 
@@ -5855,86 +5849,84 @@ loop40:
 
 done39:
 	VMAXPD  Y7, Y6, Y6
-	VMOVUPS Y6, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Y6, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop36
 
 done35:
 done27:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x44, Y7, Y6, Y8
 	VSHUFPS      $0xee, Y7, Y6, Y6
 	VMAXPD       Y6, Y8, Y6
-	VMOVUPS      64(DI), Y7
-	VMOVUPS      96(DI), Y8
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
 	VSHUFPS      $0x44, Y8, Y7, Y9
 	VSHUFPS      $0xee, Y8, Y7, Y7
 	VMAXPD       Y7, Y9, Y7
 	VPERM2I128   $0x20, Y7, Y6, Y8
 	VPERM2I128   $0x31, Y7, Y6, Y6
 	VMAXPD       Y6, Y8, Y6
-	LEAQ         191(SP), R8
-	ANDQ         $-32, R8
-	VMOVUPS      Y6, (R8)
-	LEAQ         3(BX), R9
-	SHRQ         $0x02, R9
-	MOVQ         $+3, R10
-	CMPQ         R9, $+3
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+2
+	VMOVUPS      Y6, 128(AX)
+	LEAQ         3(SI), R8
+	SHRQ         $0x02, R8
+	MOVQ         $+3, R9
+	CMPQ         R8, $+3
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+2
 	JGT          done42
-	CMPQ         R10, $+1
+	CMPQ         R9, $+1
 	JGT          done44
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y1, Y6, Y6
-	MOVQ         CX, R9
-	MOVQ         $+0, R10
-	CMPQ         R10, SI
+	MOVQ         DX, R8
+	MOVQ         $+0, R9
+	CMPQ         R9, DI
 	JGE          done45
 
 loop46:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD (R8)(R10*8), Y7
-	VMASKMOVPD   (R9), Y6, Y8
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 128(AX)(R9*8), Y7
+	VMASKMOVPD   (R8), Y6, Y8
 	VCMPPD       $0x00, Y7, Y8, Y7
 	VBLENDVPD    Y7, Y1, Y0, Y7
 	VCMPPD       $0x04, Y8, Y8, Y8
 	VPSUBQ       Y0, Y1, Y9
 	VBLENDVPD    Y8, Y9, Y7, Y7
 	VBLENDVPD    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (DI)(R11*8)
-	LEAQ         (R9)(BX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVUPS      Y7, (AX)(R10*8)
+	LEAQ         (R8)(SI*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, DI
 	JLT          loop46
 
 done45:
 	JMP done43
 
 done44:
-	LEAQ -4(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done47
 
 loop48:
-	MOVQ         R11, R12
-	SHLQ         $0x02, R12
-	VBROADCASTSD (R8)(R11*8), Y6
-	VMOVUPS      (R10)(R9*8), Y7
-	VMOVUPS      (R10), Y8
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 128(AX)(R10*8), Y6
+	VMOVUPS      (R9)(R8*8), Y7
+	VMOVUPS      (R9), Y8
 	VCMPPD       $0x00, Y6, Y8, Y9
 	VBLENDVPD    Y9, Y1, Y0, Y9
 	VCMPPD       $0x04, Y8, Y8, Y8
 	VPSUBQ       Y0, Y1, Y10
 	VBLENDVPD    Y8, Y10, Y9, Y8
-	VMOVQ        R9, X9
+	VMOVQ        R8, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y1, Y9, Y9
 	VCMPPD       $0x00, Y6, Y7, Y6
@@ -5944,10 +5936,10 @@ loop48:
 	VBLENDVPD    Y7, Y9, Y6, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      Y6, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y6, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop48
 
 done47:
@@ -5955,29 +5947,29 @@ done43:
 	JMP done41
 
 done42:
-	LEAQ -4(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done49
 
 loop50:
-	MOVQ         R11, R12
-	SHLQ         $0x02, R12
-	VBROADCASTSD (R8)(R11*8), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 128(AX)(R10*8), Y6
 	VMOVAPS      Y0, Y7
-	VMOVUPS      (R10)(R9*8), Y8
-	MOVQ         $+0, R13
-	LEAQ         -16(BX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (R9)(R8*8), Y8
+	MOVQ         $+0, R12
+	LEAQ         -16(SI), R13
+	CMPQ         R12, R13
 	JGE          done51
 
 loop52:
-	VMOVUPS      (R10)(R13*8), Y9
-	VMOVUPS      32(R10)(R13*8), Y10
-	VMOVUPS      64(R10)(R13*8), Y11
-	VMOVUPS      96(R10)(R13*8), Y12
-	VMOVQ        R13, X13
+	VMOVUPS      (R9)(R12*8), Y9
+	VMOVUPS      32(R9)(R12*8), Y10
+	VMOVUPS      64(R9)(R12*8), Y11
+	VMOVUPS      96(R9)(R12*8), Y12
+	VMOVQ        R12, X13
 	VPBROADCASTQ X13, Y13
 	VPADDQ       Y1, Y13, Y13
 	VCMPPD       $0x00, Y6, Y9, Y14
@@ -5985,7 +5977,7 @@ loop52:
 	VCMPPD       $0x04, Y9, Y9, Y9
 	VPSUBQ       Y0, Y13, Y13
 	VBLENDVPD    Y9, Y13, Y14, Y9
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTQ X13, Y13
 	VPADDQ       Y2, Y13, Y13
 	VCMPPD       $0x00, Y6, Y10, Y14
@@ -5993,7 +5985,7 @@ loop52:
 	VCMPPD       $0x04, Y10, Y10, Y10
 	VPSUBQ       Y0, Y13, Y13
 	VBLENDVPD    Y10, Y13, Y14, Y10
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTQ X13, Y13
 	VPADDQ       Y3, Y13, Y13
 	VCMPPD       $0x00, Y6, Y11, Y14
@@ -6001,7 +5993,7 @@ loop52:
 	VCMPPD       $0x04, Y11, Y11, Y11
 	VPSUBQ       Y0, Y13, Y13
 	VBLENDVPD    Y11, Y13, Y14, Y11
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTQ X13, Y13
 	VPADDQ       Y4, Y13, Y13
 	VCMPPD       $0x00, Y6, Y12, Y14
@@ -6017,18 +6009,18 @@ loop52:
 	VBLENDVPD    Y11, Y9, Y10, Y9
 	VPCMPGTQ     Y7, Y9, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         16(R13), R13
-	CMPQ         R13, R14
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
 	JLT          loop52
 
 done51:
-	LEAQ -4(BX), R14
-	CMPQ R13, R14
+	LEAQ -4(SI), R13
+	CMPQ R12, R13
 	JGE  done53
 
 loop54:
-	VMOVUPS      (R10)(R13*8), Y9
-	VMOVQ        R13, X10
+	VMOVUPS      (R9)(R12*8), Y9
+	VMOVQ        R12, X10
 	VPBROADCASTQ X10, Y10
 	VPADDQ       Y1, Y10, Y10
 	VCMPPD       $0x00, Y6, Y9, Y11
@@ -6038,12 +6030,12 @@ loop54:
 	VBLENDVPD    Y9, Y10, Y11, Y9
 	VPCMPGTQ     Y7, Y9, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         4(R13), R13
-	CMPQ         R13, R14
+	LEAQ         4(R12), R12
+	CMPQ         R12, R13
 	JLT          loop54
 
 done53:
-	VMOVQ        R9, X9
+	VMOVQ        R8, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y1, Y9, Y9
 	VCMPPD       $0x00, Y6, Y8, Y6
@@ -6053,22 +6045,22 @@ done53:
 	VBLENDVPD    Y8, Y9, Y6, Y6
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y7, Y6, Y7
-	VMOVUPS      Y7, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y7, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop50
 
 done49:
 done41:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x44, Y7, Y6, Y8
 	VSHUFPS      $0xee, Y7, Y6, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      64(DI), Y7
-	VMOVUPS      96(DI), Y8
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
 	VSHUFPS      $0x44, Y8, Y7, Y9
 	VSHUFPS      $0xee, Y8, Y7, Y7
 	VPCMPGTQ     Y9, Y7, Y8
@@ -6079,30 +6071,30 @@ done41:
 	VBLENDVPD    Y7, Y8, Y6, Y6
 	VBROADCASTSD const_000000003fffffff<>+0(SB), Y7
 	VANDPS       Y7, Y6, Y6
-	MOVQ         AX, R8
-	TESTQ        $+4, SI
+	MOVQ         CX, R8
+	TESTQ        $+4, DI
 	JEQ          done55
 	VMOVUPS      Y6, (R8)
 
 done55:
-	TESTQ        $+2, SI
+	TESTQ        $+2, DI
 	JEQ          done56
 	VMOVUPS      X6, (R8)
 	VEXTRACTI128 $0x01, Y6, X6
 	LEAQ         16(R8), R8
 
 done56:
-	TESTQ $+1, SI
+	TESTQ $+1, DI
 	JEQ   done57
 	VMOVQ X6, (R8)
 
 done57:
-	LEAQ  (AX)(SI*8), AX
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	LEAQ  (CX)(R8*8), CX
-	SUBQ  R8, DX
-	CMPQ  DX, $+0
+	LEAQ  (CX)(DI*8), CX
+	MOVQ  DI, R8
+	IMULQ SI, R8
+	LEAQ  (DX)(R8*8), DX
+	SUBQ  R8, BX
+	CMPQ  BX, $+0
 	JGT   loop24
 
 done23:
@@ -6236,14 +6228,16 @@ done21:
 
 // func ArgMaxI32I32AVX2(dst []int32, x []int32, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·ArgMaxI32I32AVX2(SB), $352-56
+TEXT ·ArgMaxI32I32AVX2(SB), $320-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+3
+	LEAQ   31(SP), AX
+	ANDQ   $-32, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+3
 	JGT    done1
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   dst_len+8(FP), CX
@@ -6512,32 +6506,30 @@ done2:
 	RET
 
 done1:
-	CMPQ         AX, $+96
+	CMPQ         CX, $+96
 	JGT          done25
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+8, SI
-	LEAQ         31(SP), DI
-	ANDQ         $-32, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+8, DI
 	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      Y0, 64(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VMOVUPS      Y0, 96(DI)
+	VMOVUPS      Y0, 96(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VMOVUPS      Y0, 128(DI)
+	VMOVUPS      Y0, 128(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VMOVUPS      Y0, 160(DI)
+	VMOVUPS      Y0, 160(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VMOVUPS      Y0, 192(DI)
+	VMOVUPS      Y0, 192(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VMOVUPS      Y0, 224(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Y0, 224(AX)
+	CMPQ         BX, $+0
 	JLE          done26
 	VBROADCASTSS const_40000000<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
@@ -6548,22 +6540,22 @@ done1:
 
 loop27:
 	MOVQ    $+4096, R8
-	CMPQ    BX, $+4096
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+4096
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop29:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done28
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop29
 
 done28:
-	LEAQ         7(BX), R8
+	LEAQ         7(SI), R8
 	SHRQ         $0x03, R8
 	MOVQ         $+3, R9
 	CMPQ         R8, $+3
@@ -6572,12 +6564,12 @@ done28:
 	JGT          done31
 	CMPQ         R9, $+1
 	JGT          done33
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y1, Y6, Y6
-	MOVQ         CX, R8
+	MOVQ         DX, R8
 	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	CMPQ         R9, DI
 	JGE          done34
 
 loop35:
@@ -6585,20 +6577,20 @@ loop35:
 	SHLQ       $0x03, R10
 	VMASKMOVPS (R8), Y6, Y7
 	VBLENDVPS  Y6, Y7, Y5, Y7
-	VMOVUPS    Y7, (DI)(R10*4)
-	LEAQ       (R8)(BX*4), R8
+	VMOVUPS    Y7, (AX)(R10*4)
+	LEAQ       (R8)(SI*4), R8
 	LEAQ       1(R9), R9
-	CMPQ       R9, SI
+	CMPQ       R9, DI
 	JLT        loop35
 
 done34:
 	JMP done32
 
 done33:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done36
 
 loop37:
@@ -6607,10 +6599,10 @@ loop37:
 	VMOVUPS (R9)(R8*4), Y6
 	VMOVUPS (R9), Y7
 	VPMAXSD Y6, Y7, Y6
-	VMOVUPS Y6, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y6, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop37
 
 done36:
@@ -6618,10 +6610,10 @@ done32:
 	JMP done30
 
 done31:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done38
 
 loop39:
@@ -6630,7 +6622,7 @@ loop39:
 	VMOVAPS Y5, Y6
 	VMOVUPS (R9)(R8*4), Y7
 	MOVQ    $+0, R12
-	LEAQ    -32(BX), R13
+	LEAQ    -32(SI), R13
 	CMPQ    R12, R13
 	JGE     done40
 
@@ -6648,7 +6640,7 @@ loop41:
 	JLT     loop41
 
 done40:
-	LEAQ -8(BX), R13
+	LEAQ -8(SI), R13
 	CMPQ R12, R13
 	JGE  done42
 
@@ -6661,34 +6653,34 @@ loop43:
 
 done42:
 	VPMAXSD Y7, Y6, Y6
-	VMOVUPS Y6, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y6, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop39
 
 done38:
 done30:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VPMAXSD      Y6, Y8, Y6
-	VMOVUPS      64(DI), Y7
-	VMOVUPS      96(DI), Y8
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VPMAXSD      Y7, Y9, Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VPMAXSD      Y6, Y8, Y6
-	VMOVUPS      128(DI), Y7
-	VMOVUPS      160(DI), Y8
+	VMOVUPS      128(AX), Y7
+	VMOVUPS      160(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VPMAXSD      Y7, Y9, Y7
-	VMOVUPS      192(DI), Y8
-	VMOVUPS      224(DI), Y9
+	VMOVUPS      192(AX), Y8
+	VMOVUPS      224(AX), Y9
 	VSHUFPS      $0x88, Y9, Y8, Y10
 	VSHUFPS      $0xdd, Y9, Y8, Y8
 	VPMAXSD      Y8, Y10, Y8
@@ -6698,68 +6690,66 @@ done30:
 	VPERM2I128   $0x20, Y7, Y6, Y8
 	VPERM2I128   $0x31, Y7, Y6, Y6
 	VPMAXSD      Y6, Y8, Y6
-	LEAQ         319(SP), R8
-	ANDQ         $-32, R8
-	VMOVUPS      Y6, (R8)
-	LEAQ         7(BX), R9
-	SHRQ         $0x03, R9
-	MOVQ         $+3, R10
-	CMPQ         R9, $+3
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+2
+	VMOVUPS      Y6, 256(AX)
+	LEAQ         7(SI), R8
+	SHRQ         $0x03, R8
+	MOVQ         $+3, R9
+	CMPQ         R8, $+3
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+2
 	JGT          done45
-	CMPQ         R10, $+1
+	CMPQ         R9, $+1
 	JGT          done47
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y1, Y6, Y6
-	MOVQ         CX, R9
-	MOVQ         $+0, R10
-	CMPQ         R10, SI
+	MOVQ         DX, R8
+	MOVQ         $+0, R9
+	CMPQ         R9, DI
 	JGE          done48
 
 loop49:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS (R8)(R10*4), Y7
-	VMASKMOVPS   (R9), Y6, Y8
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R9*4), Y7
+	VMASKMOVPS   (R8), Y6, Y8
 	VPCMPEQD     Y7, Y8, Y7
 	VBLENDVPS    Y7, Y1, Y0, Y7
 	VBLENDVPS    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (DI)(R11*4)
-	LEAQ         (R9)(BX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (R8)(SI*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, DI
 	JLT          loop49
 
 done48:
 	JMP done46
 
 done47:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done50
 
 loop51:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y6
-	VMOVUPS      (R10)(R9*4), Y7
-	VMOVUPS      (R10), Y8
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 256(AX)(R10*4), Y6
+	VMOVUPS      (R9)(R8*4), Y7
+	VMOVUPS      (R9), Y8
 	VPCMPEQD     Y6, Y8, Y8
 	VBLENDVPS    Y8, Y1, Y0, Y8
-	VMOVQ        R9, X9
+	VMOVQ        R8, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
 	VPCMPEQD     Y6, Y7, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y6, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop51
 
 done50:
@@ -6767,44 +6757,44 @@ done46:
 	JMP done44
 
 done45:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done52
 
 loop53:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 256(AX)(R10*4), Y6
 	VMOVAPS      Y0, Y7
-	VMOVUPS      (R10)(R9*4), Y8
-	MOVQ         $+0, R13
-	LEAQ         -32(BX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (R9)(R8*4), Y8
+	MOVQ         $+0, R12
+	LEAQ         -32(SI), R13
+	CMPQ         R12, R13
 	JGE          done54
 
 loop55:
-	VMOVUPS      (R10)(R13*4), Y9
-	VMOVUPS      32(R10)(R13*4), Y10
-	VMOVUPS      64(R10)(R13*4), Y11
-	VMOVUPS      96(R10)(R13*4), Y12
-	VMOVQ        R13, X13
+	VMOVUPS      (R9)(R12*4), Y9
+	VMOVUPS      32(R9)(R12*4), Y10
+	VMOVUPS      64(R9)(R12*4), Y11
+	VMOVUPS      96(R9)(R12*4), Y12
+	VMOVQ        R12, X13
 	VPBROADCASTD X13, Y13
 	VPADDD       Y1, Y13, Y13
 	VPCMPEQD     Y6, Y9, Y9
 	VBLENDVPS    Y9, Y13, Y0, Y9
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTD X13, Y13
 	VPADDD       Y2, Y13, Y13
 	VPCMPEQD     Y6, Y10, Y10
 	VBLENDVPS    Y10, Y13, Y0, Y10
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTD X13, Y13
 	VPADDD       Y3, Y13, Y13
 	VPCMPEQD     Y6, Y11, Y11
 	VBLENDVPS    Y11, Y13, Y0, Y11
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTD X13, Y13
 	VPADDD       Y4, Y13, Y13
 	VPCMPEQD     Y6, Y12, Y12
@@ -6813,62 +6803,62 @@ loop55:
 	VPMINSD      Y12, Y11, Y10
 	VPMINSD      Y10, Y9, Y9
 	VPMINSD      Y9, Y7, Y7
-	LEAQ         32(R13), R13
-	CMPQ         R13, R14
+	LEAQ         32(R12), R12
+	CMPQ         R12, R13
 	JLT          loop55
 
 done54:
-	LEAQ -8(BX), R14
-	CMPQ R13, R14
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done56
 
 loop57:
-	VMOVUPS      (R10)(R13*4), Y9
-	VMOVQ        R13, X10
+	VMOVUPS      (R9)(R12*4), Y9
+	VMOVQ        R12, X10
 	VPBROADCASTD X10, Y10
 	VPADDD       Y1, Y10, Y10
 	VPCMPEQD     Y6, Y9, Y9
 	VBLENDVPS    Y9, Y10, Y0, Y9
 	VPMINSD      Y9, Y7, Y7
-	LEAQ         8(R13), R13
-	CMPQ         R13, R14
+	LEAQ         8(R12), R12
+	CMPQ         R12, R13
 	JLT          loop57
 
 done56:
-	VMOVQ        R9, X9
+	VMOVQ        R8, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
 	VPCMPEQD     Y6, Y8, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop53
 
 done52:
 done44:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      64(DI), Y7
-	VMOVUPS      96(DI), Y8
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VPMINSD      Y7, Y9, Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      128(DI), Y7
-	VMOVUPS      160(DI), Y8
+	VMOVUPS      128(AX), Y7
+	VMOVUPS      160(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VPMINSD      Y7, Y9, Y7
-	VMOVUPS      192(DI), Y8
-	VMOVUPS      224(DI), Y9
+	VMOVUPS      192(AX), Y8
+	VMOVUPS      224(AX), Y9
 	VSHUFPS      $0x88, Y9, Y8, Y10
 	VSHUFPS      $0xdd, Y9, Y8, Y8
 	VPMINSD      Y8, Y10, Y8
@@ -6880,37 +6870,37 @@ done44:
 	VPMINSD      Y6, Y8, Y6
 	VBROADCASTSS const_3fffffff<>+0(SB), Y7
 	VANDPS       Y7, Y6, Y6
-	MOVQ         AX, R8
-	TESTQ        $+8, SI
+	MOVQ         CX, R8
+	TESTQ        $+8, DI
 	JEQ          done58
 	VMOVUPS      Y6, (R8)
 
 done58:
-	TESTQ        $+4, SI
+	TESTQ        $+4, DI
 	JEQ          done59
 	VMOVUPS      X6, (R8)
 	VEXTRACTI128 $0x01, Y6, X6
 	LEAQ         16(R8), R8
 
 done59:
-	TESTQ   $+2, SI
+	TESTQ   $+2, DI
 	JEQ     done60
 	VMOVQ   X6, (R8)
 	VPSRLDQ $0x08, X6, X6
 	LEAQ    8(R8), R8
 
 done60:
-	TESTQ $+1, SI
+	TESTQ $+1, DI
 	JEQ   done61
 	VMOVD X6, (R8)
 
 done61:
-	LEAQ  (AX)(SI*4), AX
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	LEAQ  (CX)(R8*4), CX
-	SUBQ  R8, DX
-	CMPQ  DX, $+0
+	LEAQ  (CX)(DI*4), CX
+	MOVQ  DI, R8
+	IMULQ SI, R8
+	LEAQ  (DX)(R8*4), DX
+	SUBQ  R8, BX
+	CMPQ  BX, $+0
 	JGT   loop27
 
 done26:
@@ -7025,14 +7015,16 @@ done24:
 
 // func ArgMaxI32I64AVX2(dst []int64, x []int32, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·ArgMaxI32I64AVX2(SB), $352-56
+TEXT ·ArgMaxI32I64AVX2(SB), $320-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+3
+	LEAQ   31(SP), AX
+	ANDQ   $-32, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+3
 	JGT    done1
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   dst_len+8(FP), CX
@@ -7409,32 +7401,30 @@ done2:
 	RET
 
 done1:
-	CMPQ         AX, $+96
+	CMPQ         CX, $+96
 	JGT          done34
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+8, SI
-	LEAQ         31(SP), DI
-	ANDQ         $-32, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+8, DI
 	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      Y0, 64(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VMOVUPS      Y0, 96(DI)
+	VMOVUPS      Y0, 96(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VMOVUPS      Y0, 128(DI)
+	VMOVUPS      Y0, 128(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VMOVUPS      Y0, 160(DI)
+	VMOVUPS      Y0, 160(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VMOVUPS      Y0, 192(DI)
+	VMOVUPS      Y0, 192(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VMOVUPS      Y0, 224(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Y0, 224(AX)
+	CMPQ         BX, $+0
 	JLE          done35
 	VBROADCASTSS const_40000000<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
@@ -7445,22 +7435,22 @@ done1:
 
 loop36:
 	MOVQ    $+4096, R8
-	CMPQ    BX, $+4096
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+4096
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop38:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done37
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop38
 
 done37:
-	LEAQ         7(BX), R8
+	LEAQ         7(SI), R8
 	SHRQ         $0x03, R8
 	MOVQ         $+3, R9
 	CMPQ         R8, $+3
@@ -7469,12 +7459,12 @@ done37:
 	JGT          done40
 	CMPQ         R9, $+1
 	JGT          done42
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y1, Y6, Y6
-	MOVQ         CX, R8
+	MOVQ         DX, R8
 	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	CMPQ         R9, DI
 	JGE          done43
 
 loop44:
@@ -7482,20 +7472,20 @@ loop44:
 	SHLQ       $0x03, R10
 	VMASKMOVPS (R8), Y6, Y7
 	VBLENDVPS  Y6, Y7, Y5, Y7
-	VMOVUPS    Y7, (DI)(R10*4)
-	LEAQ       (R8)(BX*4), R8
+	VMOVUPS    Y7, (AX)(R10*4)
+	LEAQ       (R8)(SI*4), R8
 	LEAQ       1(R9), R9
-	CMPQ       R9, SI
+	CMPQ       R9, DI
 	JLT        loop44
 
 done43:
 	JMP done41
 
 done42:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done45
 
 loop46:
@@ -7504,10 +7494,10 @@ loop46:
 	VMOVUPS (R9)(R8*4), Y6
 	VMOVUPS (R9), Y7
 	VPMAXSD Y6, Y7, Y6
-	VMOVUPS Y6, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y6, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop46
 
 done45:
@@ -7515,10 +7505,10 @@ done41:
 	JMP done39
 
 done40:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done47
 
 loop48:
@@ -7527,7 +7517,7 @@ loop48:
 	VMOVAPS Y5, Y6
 	VMOVUPS (R9)(R8*4), Y7
 	MOVQ    $+0, R12
-	LEAQ    -32(BX), R13
+	LEAQ    -32(SI), R13
 	CMPQ    R12, R13
 	JGE     done49
 
@@ -7545,7 +7535,7 @@ loop50:
 	JLT     loop50
 
 done49:
-	LEAQ -8(BX), R13
+	LEAQ -8(SI), R13
 	CMPQ R12, R13
 	JGE  done51
 
@@ -7558,34 +7548,34 @@ loop52:
 
 done51:
 	VPMAXSD Y7, Y6, Y6
-	VMOVUPS Y6, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y6, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop48
 
 done47:
 done39:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VPMAXSD      Y6, Y8, Y6
-	VMOVUPS      64(DI), Y7
-	VMOVUPS      96(DI), Y8
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VPMAXSD      Y7, Y9, Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VPMAXSD      Y6, Y8, Y6
-	VMOVUPS      128(DI), Y7
-	VMOVUPS      160(DI), Y8
+	VMOVUPS      128(AX), Y7
+	VMOVUPS      160(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VPMAXSD      Y7, Y9, Y7
-	VMOVUPS      192(DI), Y8
-	VMOVUPS      224(DI), Y9
+	VMOVUPS      192(AX), Y8
+	VMOVUPS      224(AX), Y9
 	VSHUFPS      $0x88, Y9, Y8, Y10
 	VSHUFPS      $0xdd, Y9, Y8, Y8
 	VPMAXSD      Y8, Y10, Y8
@@ -7595,68 +7585,66 @@ done39:
 	VPERM2I128   $0x20, Y7, Y6, Y8
 	VPERM2I128   $0x31, Y7, Y6, Y6
 	VPMAXSD      Y6, Y8, Y6
-	LEAQ         319(SP), R8
-	ANDQ         $-32, R8
-	VMOVUPS      Y6, (R8)
-	LEAQ         7(BX), R9
-	SHRQ         $0x03, R9
-	MOVQ         $+3, R10
-	CMPQ         R9, $+3
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+2
+	VMOVUPS      Y6, 256(AX)
+	LEAQ         7(SI), R8
+	SHRQ         $0x03, R8
+	MOVQ         $+3, R9
+	CMPQ         R8, $+3
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+2
 	JGT          done54
-	CMPQ         R10, $+1
+	CMPQ         R9, $+1
 	JGT          done56
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y1, Y6, Y6
-	MOVQ         CX, R9
-	MOVQ         $+0, R10
-	CMPQ         R10, SI
+	MOVQ         DX, R8
+	MOVQ         $+0, R9
+	CMPQ         R9, DI
 	JGE          done57
 
 loop58:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS (R8)(R10*4), Y7
-	VMASKMOVPS   (R9), Y6, Y8
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R9*4), Y7
+	VMASKMOVPS   (R8), Y6, Y8
 	VPCMPEQD     Y7, Y8, Y7
 	VBLENDVPS    Y7, Y1, Y0, Y7
 	VBLENDVPS    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (DI)(R11*4)
-	LEAQ         (R9)(BX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (R8)(SI*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, DI
 	JLT          loop58
 
 done57:
 	JMP done55
 
 done56:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done59
 
 loop60:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y6
-	VMOVUPS      (R10)(R9*4), Y7
-	VMOVUPS      (R10), Y8
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 256(AX)(R10*4), Y6
+	VMOVUPS      (R9)(R8*4), Y7
+	VMOVUPS      (R9), Y8
 	VPCMPEQD     Y6, Y8, Y8
 	VBLENDVPS    Y8, Y1, Y0, Y8
-	VMOVQ        R9, X9
+	VMOVQ        R8, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
 	VPCMPEQD     Y6, Y7, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      Y6, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y6, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop60
 
 done59:
@@ -7664,44 +7652,44 @@ done55:
 	JMP done53
 
 done54:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done61
 
 loop62:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 256(AX)(R10*4), Y6
 	VMOVAPS      Y0, Y7
-	VMOVUPS      (R10)(R9*4), Y8
-	MOVQ         $+0, R13
-	LEAQ         -32(BX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (R9)(R8*4), Y8
+	MOVQ         $+0, R12
+	LEAQ         -32(SI), R13
+	CMPQ         R12, R13
 	JGE          done63
 
 loop64:
-	VMOVUPS      (R10)(R13*4), Y9
-	VMOVUPS      32(R10)(R13*4), Y10
-	VMOVUPS      64(R10)(R13*4), Y11
-	VMOVUPS      96(R10)(R13*4), Y12
-	VMOVQ        R13, X13
+	VMOVUPS      (R9)(R12*4), Y9
+	VMOVUPS      32(R9)(R12*4), Y10
+	VMOVUPS      64(R9)(R12*4), Y11
+	VMOVUPS      96(R9)(R12*4), Y12
+	VMOVQ        R12, X13
 	VPBROADCASTD X13, Y13
 	VPADDD       Y1, Y13, Y13
 	VPCMPEQD     Y6, Y9, Y9
 	VBLENDVPS    Y9, Y13, Y0, Y9
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTD X13, Y13
 	VPADDD       Y2, Y13, Y13
 	VPCMPEQD     Y6, Y10, Y10
 	VBLENDVPS    Y10, Y13, Y0, Y10
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTD X13, Y13
 	VPADDD       Y3, Y13, Y13
 	VPCMPEQD     Y6, Y11, Y11
 	VBLENDVPS    Y11, Y13, Y0, Y11
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTD X13, Y13
 	VPADDD       Y4, Y13, Y13
 	VPCMPEQD     Y6, Y12, Y12
@@ -7710,62 +7698,62 @@ loop64:
 	VPMINSD      Y12, Y11, Y10
 	VPMINSD      Y10, Y9, Y9
 	VPMINSD      Y9, Y7, Y7
-	LEAQ         32(R13), R13
-	CMPQ         R13, R14
+	LEAQ         32(R12), R12
+	CMPQ         R12, R13
 	JLT          loop64
 
 done63:
-	LEAQ -8(BX), R14
-	CMPQ R13, R14
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done65
 
 loop66:
-	VMOVUPS      (R10)(R13*4), Y9
-	VMOVQ        R13, X10
+	VMOVUPS      (R9)(R12*4), Y9
+	VMOVQ        R12, X10
 	VPBROADCASTD X10, Y10
 	VPADDD       Y1, Y10, Y10
 	VPCMPEQD     Y6, Y9, Y9
 	VBLENDVPS    Y9, Y10, Y0, Y9
 	VPMINSD      Y9, Y7, Y7
-	LEAQ         8(R13), R13
-	CMPQ         R13, R14
+	LEAQ         8(R12), R12
+	CMPQ         R12, R13
 	JLT          loop66
 
 done65:
-	VMOVQ        R9, X9
+	VMOVQ        R8, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
 	VPCMPEQD     Y6, Y8, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VPMINSD      Y6, Y7, Y7
-	VMOVUPS      Y7, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop62
 
 done61:
 done53:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      64(DI), Y7
-	VMOVUPS      96(DI), Y8
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VPMINSD      Y7, Y9, Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VPMINSD      Y6, Y8, Y6
-	VMOVUPS      128(DI), Y7
-	VMOVUPS      160(DI), Y8
+	VMOVUPS      128(AX), Y7
+	VMOVUPS      160(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VPMINSD      Y7, Y9, Y7
-	VMOVUPS      192(DI), Y8
-	VMOVUPS      224(DI), Y9
+	VMOVUPS      192(AX), Y8
+	VMOVUPS      224(AX), Y9
 	VSHUFPS      $0x88, Y9, Y8, Y10
 	VSHUFPS      $0xdd, Y9, Y8, Y8
 	VPMINSD      Y8, Y10, Y8
@@ -7778,12 +7766,12 @@ done53:
 	VBROADCASTSS const_3fffffff<>+0(SB), Y7
 	VANDPS       Y7, Y6, Y6
 	MOVQ         $+0, R8
-	CMPQ         SI, $+0
-	CMOVQGT      SI, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
 	MOVQ         $+4, R9
 	CMPQ         R8, $+4
 	CMOVQLT      R8, R9
-	LEAQ         -4(SI), R8
+	LEAQ         -4(DI), R8
 	MOVQ         $+0, R10
 	CMPQ         R8, $+0
 	CMOVQGT      R8, R10
@@ -7791,7 +7779,7 @@ done53:
 	CMPQ         R10, $+4
 	CMOVQLT      R10, R8
 	VPMOVSXDQ    X6, Y7
-	MOVQ         AX, R10
+	MOVQ         CX, R10
 	TESTQ        $+4, R9
 	JEQ          done67
 	VMOVUPS      Y7, (R10)
@@ -7811,7 +7799,7 @@ done68:
 done69:
 	VPERM2I128 $0x01, Y6, Y6, Y6
 	VPMOVSXDQ  X6, Y6
-	LEAQ       32(AX), R9
+	LEAQ       32(CX), R9
 	TESTQ      $+4, R8
 	JEQ        done70
 	VMOVUPS    Y6, (R9)
@@ -7829,12 +7817,12 @@ done71:
 	VMOVQ X6, (R9)
 
 done72:
-	LEAQ  (AX)(SI*8), AX
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	LEAQ  (CX)(R8*4), CX
-	SUBQ  R8, DX
-	CMPQ  DX, $+0
+	LEAQ  (CX)(DI*8), CX
+	MOVQ  DI, R8
+	IMULQ SI, R8
+	LEAQ  (DX)(R8*4), DX
+	SUBQ  R8, BX
+	CMPQ  BX, $+0
 	JGT   loop36
 
 done35:
@@ -7949,14 +7937,16 @@ done33:
 
 // func ArgMaxI64I32AVX2(dst []int32, x []int64, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·ArgMaxI64I32AVX2(SB), $224-56
+TEXT ·ArgMaxI64I32AVX2(SB), $192-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+3
+	LEAQ   31(SP), AX
+	ANDQ   $-32, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+3
 	JGT    done1
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   dst_len+8(FP), CX
@@ -8226,24 +8216,22 @@ done2:
 	RET
 
 done1:
-	CMPQ         AX, $+48
+	CMPQ         CX, $+48
 	JGT          done22
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+4, SI
-	LEAQ         31(SP), DI
-	ANDQ         $-32, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+4, DI
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      Y0, 64(AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-	VMOVUPS      Y0, 96(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Y0, 96(AX)
+	CMPQ         BX, $+0
 	JLE          done23
 	VBROADCASTSD const_0000000040000000<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
@@ -8254,22 +8242,22 @@ done1:
 
 loop24:
 	MOVQ    $+2048, R8
-	CMPQ    BX, $+2048
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+2048
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop26:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done25
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop26
 
 done25:
-	LEAQ         3(BX), R8
+	LEAQ         3(SI), R8
 	SHRQ         $0x02, R8
 	MOVQ         $+3, R9
 	CMPQ         R8, $+3
@@ -8278,12 +8266,12 @@ done25:
 	JGT          done28
 	CMPQ         R9, $+1
 	JGT          done30
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y1, Y6, Y6
-	MOVQ         CX, R8
+	MOVQ         DX, R8
 	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	CMPQ         R9, DI
 	JGE          done31
 
 loop32:
@@ -8291,20 +8279,20 @@ loop32:
 	SHLQ       $0x02, R10
 	VMASKMOVPD (R8), Y6, Y7
 	VBLENDVPD  Y6, Y7, Y5, Y7
-	VMOVUPS    Y7, (DI)(R10*8)
-	LEAQ       (R8)(BX*8), R8
+	VMOVUPS    Y7, (AX)(R10*8)
+	LEAQ       (R8)(SI*8), R8
 	LEAQ       1(R9), R9
-	CMPQ       R9, SI
+	CMPQ       R9, DI
 	JLT        loop32
 
 done31:
 	JMP done29
 
 done30:
-	LEAQ -4(BX), R8
-	MOVQ CX, R9
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done33
 
 loop34:
@@ -8314,10 +8302,10 @@ loop34:
 	VMOVUPS   (R9), Y7
 	VPCMPGTQ  Y6, Y7, Y8
 	VBLENDVPD Y8, Y7, Y6, Y6
-	VMOVUPS   Y6, (DI)(R11*8)
-	LEAQ      (R9)(BX*8), R9
+	VMOVUPS   Y6, (AX)(R11*8)
+	LEAQ      (R9)(SI*8), R9
 	LEAQ      1(R10), R10
-	CMPQ      R10, SI
+	CMPQ      R10, DI
 	JLT       loop34
 
 done33:
@@ -8325,10 +8313,10 @@ done29:
 	JMP done27
 
 done28:
-	LEAQ -4(BX), R8
-	MOVQ CX, R9
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done35
 
 loop36:
@@ -8337,7 +8325,7 @@ loop36:
 	VMOVAPS Y5, Y6
 	VMOVUPS (R9)(R8*8), Y7
 	MOVQ    $+0, R12
-	LEAQ    -16(BX), R13
+	LEAQ    -16(SI), R13
 	CMPQ    R12, R13
 	JGE     done37
 
@@ -8359,7 +8347,7 @@ loop38:
 	JLT       loop38
 
 done37:
-	LEAQ -4(BX), R13
+	LEAQ -4(SI), R13
 	CMPQ R12, R13
 	JGE  done39
 
@@ -8374,22 +8362,22 @@ loop40:
 done39:
 	VPCMPGTQ  Y7, Y6, Y8
 	VBLENDVPD Y8, Y6, Y7, Y6
-	VMOVUPS   Y6, (DI)(R11*8)
-	LEAQ      (R9)(BX*8), R9
+	VMOVUPS   Y6, (AX)(R11*8)
+	LEAQ      (R9)(SI*8), R9
 	LEAQ      1(R10), R10
-	CMPQ      R10, SI
+	CMPQ      R10, DI
 	JLT       loop36
 
 done35:
 done27:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x44, Y7, Y6, Y8
 	VSHUFPS      $0xee, Y7, Y6, Y6
 	VPCMPGTQ     Y6, Y8, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      64(DI), Y7
-	VMOVUPS      96(DI), Y8
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
 	VSHUFPS      $0x44, Y8, Y7, Y9
 	VSHUFPS      $0xee, Y8, Y7, Y7
 	VPCMPGTQ     Y7, Y9, Y8
@@ -8398,69 +8386,67 @@ done27:
 	VPERM2I128   $0x31, Y7, Y6, Y6
 	VPCMPGTQ     Y6, Y8, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	LEAQ         191(SP), R8
-	ANDQ         $-32, R8
-	VMOVUPS      Y6, (R8)
-	LEAQ         3(BX), R9
-	SHRQ         $0x02, R9
-	MOVQ         $+3, R10
-	CMPQ         R9, $+3
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+2
+	VMOVUPS      Y6, 128(AX)
+	LEAQ         3(SI), R8
+	SHRQ         $0x02, R8
+	MOVQ         $+3, R9
+	CMPQ         R8, $+3
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+2
 	JGT          done42
-	CMPQ         R10, $+1
+	CMPQ         R9, $+1
 	JGT          done44
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y1, Y6, Y6
-	MOVQ         CX, R9
-	MOVQ         $+0, R10
-	CMPQ         R10, SI
+	MOVQ         DX, R8
+	MOVQ         $+0, R9
+	CMPQ         R9, DI
 	JGE          done45
 
 loop46:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD (R8)(R10*8), Y7
-	VMASKMOVPD   (R9), Y6, Y8
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 128(AX)(R9*8), Y7
+	VMASKMOVPD   (R8), Y6, Y8
 	VPCMPEQQ     Y7, Y8, Y7
 	VBLENDVPD    Y7, Y1, Y0, Y7
 	VBLENDVPD    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (DI)(R11*8)
-	LEAQ         (R9)(BX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVUPS      Y7, (AX)(R10*8)
+	LEAQ         (R8)(SI*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, DI
 	JLT          loop46
 
 done45:
 	JMP done43
 
 done44:
-	LEAQ -4(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done47
 
 loop48:
-	MOVQ         R11, R12
-	SHLQ         $0x02, R12
-	VBROADCASTSD (R8)(R11*8), Y6
-	VMOVUPS      (R10)(R9*8), Y7
-	VMOVUPS      (R10), Y8
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 128(AX)(R10*8), Y6
+	VMOVUPS      (R9)(R8*8), Y7
+	VMOVUPS      (R9), Y8
 	VPCMPEQQ     Y6, Y8, Y8
 	VBLENDVPD    Y8, Y1, Y0, Y8
-	VMOVQ        R9, X9
+	VMOVQ        R8, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y1, Y9, Y9
 	VPCMPEQQ     Y6, Y7, Y6
 	VBLENDVPD    Y6, Y9, Y0, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      Y6, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y6, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop48
 
 done47:
@@ -8468,44 +8454,44 @@ done43:
 	JMP done41
 
 done42:
-	LEAQ -4(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done49
 
 loop50:
-	MOVQ         R11, R12
-	SHLQ         $0x02, R12
-	VBROADCASTSD (R8)(R11*8), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 128(AX)(R10*8), Y6
 	VMOVAPS      Y0, Y7
-	VMOVUPS      (R10)(R9*8), Y8
-	MOVQ         $+0, R13
-	LEAQ         -16(BX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (R9)(R8*8), Y8
+	MOVQ         $+0, R12
+	LEAQ         -16(SI), R13
+	CMPQ         R12, R13
 	JGE          done51
 
 loop52:
-	VMOVUPS      (R10)(R13*8), Y9
-	VMOVUPS      32(R10)(R13*8), Y10
-	VMOVUPS      64(R10)(R13*8), Y11
-	VMOVUPS      96(R10)(R13*8), Y12
-	VMOVQ        R13, X13
+	VMOVUPS      (R9)(R12*8), Y9
+	VMOVUPS      32(R9)(R12*8), Y10
+	VMOVUPS      64(R9)(R12*8), Y11
+	VMOVUPS      96(R9)(R12*8), Y12
+	VMOVQ        R12, X13
 	VPBROADCASTQ X13, Y13
 	VPADDQ       Y1, Y13, Y13
 	VPCMPEQQ     Y6, Y9, Y9
 	VBLENDVPD    Y9, Y13, Y0, Y9
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTQ X13, Y13
 	VPADDQ       Y2, Y13, Y13
 	VPCMPEQQ     Y6, Y10, Y10
 	VBLENDVPD    Y10, Y13, Y0, Y10
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTQ X13, Y13
 	VPADDQ       Y3, Y13, Y13
 	VPCMPEQQ     Y6, Y11, Y11
 	VBLENDVPD    Y11, Y13, Y0, Y11
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTQ X13, Y13
 	VPADDQ       Y4, Y13, Y13
 	VPCMPEQQ     Y6, Y12, Y12
@@ -8518,52 +8504,52 @@ loop52:
 	VBLENDVPD    Y11, Y9, Y10, Y9
 	VPCMPGTQ     Y7, Y9, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         16(R13), R13
-	CMPQ         R13, R14
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
 	JLT          loop52
 
 done51:
-	LEAQ -4(BX), R14
-	CMPQ R13, R14
+	LEAQ -4(SI), R13
+	CMPQ R12, R13
 	JGE  done53
 
 loop54:
-	VMOVUPS      (R10)(R13*8), Y9
-	VMOVQ        R13, X10
+	VMOVUPS      (R9)(R12*8), Y9
+	VMOVQ        R12, X10
 	VPBROADCASTQ X10, Y10
 	VPADDQ       Y1, Y10, Y10
 	VPCMPEQQ     Y6, Y9, Y9
 	VBLENDVPD    Y9, Y10, Y0, Y9
 	VPCMPGTQ     Y7, Y9, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         4(R13), R13
-	CMPQ         R13, R14
+	LEAQ         4(R12), R12
+	CMPQ         R12, R13
 	JLT          loop54
 
 done53:
-	VMOVQ        R9, X9
+	VMOVQ        R8, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y1, Y9, Y9
 	VPCMPEQQ     Y6, Y8, Y6
 	VBLENDVPD    Y6, Y9, Y0, Y6
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y7, Y6, Y7
-	VMOVUPS      Y7, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y7, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop50
 
 done49:
 done41:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x44, Y7, Y6, Y8
 	VSHUFPS      $0xee, Y7, Y6, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      64(DI), Y7
-	VMOVUPS      96(DI), Y8
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
 	VSHUFPS      $0x44, Y8, Y7, Y9
 	VSHUFPS      $0xee, Y8, Y7, Y7
 	VPCMPGTQ     Y9, Y7, Y8
@@ -8576,30 +8562,30 @@ done41:
 	VANDPS       Y7, Y6, Y6
 	VEXTRACTI128 $0x01, Y6, X7
 	VSHUFPS      $0x88, X7, X6, X6
-	MOVQ         AX, R8
-	TESTQ        $+4, SI
+	MOVQ         CX, R8
+	TESTQ        $+4, DI
 	JEQ          done55
 	VMOVUPS      X6, (R8)
 
 done55:
-	TESTQ   $+2, SI
+	TESTQ   $+2, DI
 	JEQ     done56
 	VMOVQ   X6, (R8)
 	VPSRLDQ $0x08, X6, X6
 	LEAQ    8(R8), R8
 
 done56:
-	TESTQ $+1, SI
+	TESTQ $+1, DI
 	JEQ   done57
 	VMOVD X6, (R8)
 
 done57:
-	LEAQ  (AX)(SI*4), AX
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	LEAQ  (CX)(R8*8), CX
-	SUBQ  R8, DX
-	CMPQ  DX, $+0
+	LEAQ  (CX)(DI*4), CX
+	MOVQ  DI, R8
+	IMULQ SI, R8
+	LEAQ  (DX)(R8*8), DX
+	SUBQ  R8, BX
+	CMPQ  BX, $+0
 	JGT   loop24
 
 done23:
@@ -8721,14 +8707,16 @@ done21:
 
 // func ArgMaxI64I64AVX2(dst []int64, x []int64, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·ArgMaxI64I64AVX2(SB), $224-56
+TEXT ·ArgMaxI64I64AVX2(SB), $192-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+3
+	LEAQ   31(SP), AX
+	ANDQ   $-32, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+3
 	JGT    done1
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   dst_len+8(FP), CX
@@ -8986,24 +8974,22 @@ done2:
 	RET
 
 done1:
-	CMPQ         AX, $+48
+	CMPQ         CX, $+48
 	JGT          done22
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+4, SI
-	LEAQ         31(SP), DI
-	ANDQ         $-32, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+4, DI
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      Y0, 64(AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-	VMOVUPS      Y0, 96(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Y0, 96(AX)
+	CMPQ         BX, $+0
 	JLE          done23
 	VBROADCASTSD const_0000000040000000<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
@@ -9014,22 +9000,22 @@ done1:
 
 loop24:
 	MOVQ    $+2048, R8
-	CMPQ    BX, $+2048
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+2048
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop26:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done25
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop26
 
 done25:
-	LEAQ         3(BX), R8
+	LEAQ         3(SI), R8
 	SHRQ         $0x02, R8
 	MOVQ         $+3, R9
 	CMPQ         R8, $+3
@@ -9038,12 +9024,12 @@ done25:
 	JGT          done28
 	CMPQ         R9, $+1
 	JGT          done30
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y1, Y6, Y6
-	MOVQ         CX, R8
+	MOVQ         DX, R8
 	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	CMPQ         R9, DI
 	JGE          done31
 
 loop32:
@@ -9051,20 +9037,20 @@ loop32:
 	SHLQ       $0x02, R10
 	VMASKMOVPD (R8), Y6, Y7
 	VBLENDVPD  Y6, Y7, Y5, Y7
-	VMOVUPS    Y7, (DI)(R10*8)
-	LEAQ       (R8)(BX*8), R8
+	VMOVUPS    Y7, (AX)(R10*8)
+	LEAQ       (R8)(SI*8), R8
 	LEAQ       1(R9), R9
-	CMPQ       R9, SI
+	CMPQ       R9, DI
 	JLT        loop32
 
 done31:
 	JMP done29
 
 done30:
-	LEAQ -4(BX), R8
-	MOVQ CX, R9
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done33
 
 loop34:
@@ -9074,10 +9060,10 @@ loop34:
 	VMOVUPS   (R9), Y7
 	VPCMPGTQ  Y6, Y7, Y8
 	VBLENDVPD Y8, Y7, Y6, Y6
-	VMOVUPS   Y6, (DI)(R11*8)
-	LEAQ      (R9)(BX*8), R9
+	VMOVUPS   Y6, (AX)(R11*8)
+	LEAQ      (R9)(SI*8), R9
 	LEAQ      1(R10), R10
-	CMPQ      R10, SI
+	CMPQ      R10, DI
 	JLT       loop34
 
 done33:
@@ -9085,10 +9071,10 @@ done29:
 	JMP done27
 
 done28:
-	LEAQ -4(BX), R8
-	MOVQ CX, R9
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done35
 
 loop36:
@@ -9097,7 +9083,7 @@ loop36:
 	VMOVAPS Y5, Y6
 	VMOVUPS (R9)(R8*8), Y7
 	MOVQ    $+0, R12
-	LEAQ    -16(BX), R13
+	LEAQ    -16(SI), R13
 	CMPQ    R12, R13
 	JGE     done37
 
@@ -9119,7 +9105,7 @@ loop38:
 	JLT       loop38
 
 done37:
-	LEAQ -4(BX), R13
+	LEAQ -4(SI), R13
 	CMPQ R12, R13
 	JGE  done39
 
@@ -9134,22 +9120,22 @@ loop40:
 done39:
 	VPCMPGTQ  Y7, Y6, Y8
 	VBLENDVPD Y8, Y6, Y7, Y6
-	VMOVUPS   Y6, (DI)(R11*8)
-	LEAQ      (R9)(BX*8), R9
+	VMOVUPS   Y6, (AX)(R11*8)
+	LEAQ      (R9)(SI*8), R9
 	LEAQ      1(R10), R10
-	CMPQ      R10, SI
+	CMPQ      R10, DI
 	JLT       loop36
 
 done35:
 done27:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x44, Y7, Y6, Y8
 	VSHUFPS      $0xee, Y7, Y6, Y6
 	VPCMPGTQ     Y6, Y8, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      64(DI), Y7
-	VMOVUPS      96(DI), Y8
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
 	VSHUFPS      $0x44, Y8, Y7, Y9
 	VSHUFPS      $0xee, Y8, Y7, Y7
 	VPCMPGTQ     Y7, Y9, Y8
@@ -9158,69 +9144,67 @@ done27:
 	VPERM2I128   $0x31, Y7, Y6, Y6
 	VPCMPGTQ     Y6, Y8, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	LEAQ         191(SP), R8
-	ANDQ         $-32, R8
-	VMOVUPS      Y6, (R8)
-	LEAQ         3(BX), R9
-	SHRQ         $0x02, R9
-	MOVQ         $+3, R10
-	CMPQ         R9, $+3
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+2
+	VMOVUPS      Y6, 128(AX)
+	LEAQ         3(SI), R8
+	SHRQ         $0x02, R8
+	MOVQ         $+3, R9
+	CMPQ         R8, $+3
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+2
 	JGT          done42
-	CMPQ         R10, $+1
+	CMPQ         R9, $+1
 	JGT          done44
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y1, Y6, Y6
-	MOVQ         CX, R9
-	MOVQ         $+0, R10
-	CMPQ         R10, SI
+	MOVQ         DX, R8
+	MOVQ         $+0, R9
+	CMPQ         R9, DI
 	JGE          done45
 
 loop46:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD (R8)(R10*8), Y7
-	VMASKMOVPD   (R9), Y6, Y8
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 128(AX)(R9*8), Y7
+	VMASKMOVPD   (R8), Y6, Y8
 	VPCMPEQQ     Y7, Y8, Y7
 	VBLENDVPD    Y7, Y1, Y0, Y7
 	VBLENDVPD    Y6, Y7, Y0, Y7
-	VMOVUPS      Y7, (DI)(R11*8)
-	LEAQ         (R9)(BX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVUPS      Y7, (AX)(R10*8)
+	LEAQ         (R8)(SI*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, DI
 	JLT          loop46
 
 done45:
 	JMP done43
 
 done44:
-	LEAQ -4(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done47
 
 loop48:
-	MOVQ         R11, R12
-	SHLQ         $0x02, R12
-	VBROADCASTSD (R8)(R11*8), Y6
-	VMOVUPS      (R10)(R9*8), Y7
-	VMOVUPS      (R10), Y8
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 128(AX)(R10*8), Y6
+	VMOVUPS      (R9)(R8*8), Y7
+	VMOVUPS      (R9), Y8
 	VPCMPEQQ     Y6, Y8, Y8
 	VBLENDVPD    Y8, Y1, Y0, Y8
-	VMOVQ        R9, X9
+	VMOVQ        R8, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y1, Y9, Y9
 	VPCMPEQQ     Y6, Y7, Y6
 	VBLENDVPD    Y6, Y9, Y0, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      Y6, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y6, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop48
 
 done47:
@@ -9228,44 +9212,44 @@ done43:
 	JMP done41
 
 done42:
-	LEAQ -4(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done49
 
 loop50:
-	MOVQ         R11, R12
-	SHLQ         $0x02, R12
-	VBROADCASTSD (R8)(R11*8), Y6
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 128(AX)(R10*8), Y6
 	VMOVAPS      Y0, Y7
-	VMOVUPS      (R10)(R9*8), Y8
-	MOVQ         $+0, R13
-	LEAQ         -16(BX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (R9)(R8*8), Y8
+	MOVQ         $+0, R12
+	LEAQ         -16(SI), R13
+	CMPQ         R12, R13
 	JGE          done51
 
 loop52:
-	VMOVUPS      (R10)(R13*8), Y9
-	VMOVUPS      32(R10)(R13*8), Y10
-	VMOVUPS      64(R10)(R13*8), Y11
-	VMOVUPS      96(R10)(R13*8), Y12
-	VMOVQ        R13, X13
+	VMOVUPS      (R9)(R12*8), Y9
+	VMOVUPS      32(R9)(R12*8), Y10
+	VMOVUPS      64(R9)(R12*8), Y11
+	VMOVUPS      96(R9)(R12*8), Y12
+	VMOVQ        R12, X13
 	VPBROADCASTQ X13, Y13
 	VPADDQ       Y1, Y13, Y13
 	VPCMPEQQ     Y6, Y9, Y9
 	VBLENDVPD    Y9, Y13, Y0, Y9
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTQ X13, Y13
 	VPADDQ       Y2, Y13, Y13
 	VPCMPEQQ     Y6, Y10, Y10
 	VBLENDVPD    Y10, Y13, Y0, Y10
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTQ X13, Y13
 	VPADDQ       Y3, Y13, Y13
 	VPCMPEQQ     Y6, Y11, Y11
 	VBLENDVPD    Y11, Y13, Y0, Y11
-	VMOVQ        R13, X13
+	VMOVQ        R12, X13
 	VPBROADCASTQ X13, Y13
 	VPADDQ       Y4, Y13, Y13
 	VPCMPEQQ     Y6, Y12, Y12
@@ -9278,52 +9262,52 @@ loop52:
 	VBLENDVPD    Y11, Y9, Y10, Y9
 	VPCMPGTQ     Y7, Y9, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         16(R13), R13
-	CMPQ         R13, R14
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
 	JLT          loop52
 
 done51:
-	LEAQ -4(BX), R14
-	CMPQ R13, R14
+	LEAQ -4(SI), R13
+	CMPQ R12, R13
 	JGE  done53
 
 loop54:
-	VMOVUPS      (R10)(R13*8), Y9
-	VMOVQ        R13, X10
+	VMOVUPS      (R9)(R12*8), Y9
+	VMOVQ        R12, X10
 	VPBROADCASTQ X10, Y10
 	VPADDQ       Y1, Y10, Y10
 	VPCMPEQQ     Y6, Y9, Y9
 	VBLENDVPD    Y9, Y10, Y0, Y9
 	VPCMPGTQ     Y7, Y9, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y7
-	LEAQ         4(R13), R13
-	CMPQ         R13, R14
+	LEAQ         4(R12), R12
+	CMPQ         R12, R13
 	JLT          loop54
 
 done53:
-	VMOVQ        R9, X9
+	VMOVQ        R8, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y1, Y9, Y9
 	VPCMPEQQ     Y6, Y8, Y6
 	VBLENDVPD    Y6, Y9, Y0, Y6
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y7, Y6, Y7
-	VMOVUPS      Y7, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y7, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop50
 
 done49:
 done41:
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
+	VMOVUPS      (AX), Y6
+	VMOVUPS      32(AX), Y7
 	VSHUFPS      $0x44, Y7, Y6, Y8
 	VSHUFPS      $0xee, Y7, Y6, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
-	VMOVUPS      64(DI), Y7
-	VMOVUPS      96(DI), Y8
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      96(AX), Y8
 	VSHUFPS      $0x44, Y8, Y7, Y9
 	VSHUFPS      $0xee, Y8, Y7, Y7
 	VPCMPGTQ     Y9, Y7, Y8
@@ -9334,30 +9318,30 @@ done41:
 	VBLENDVPD    Y7, Y8, Y6, Y6
 	VBROADCASTSD const_000000003fffffff<>+0(SB), Y7
 	VANDPS       Y7, Y6, Y6
-	MOVQ         AX, R8
-	TESTQ        $+4, SI
+	MOVQ         CX, R8
+	TESTQ        $+4, DI
 	JEQ          done55
 	VMOVUPS      Y6, (R8)
 
 done55:
-	TESTQ        $+2, SI
+	TESTQ        $+2, DI
 	JEQ          done56
 	VMOVUPS      X6, (R8)
 	VEXTRACTI128 $0x01, Y6, X6
 	LEAQ         16(R8), R8
 
 done56:
-	TESTQ $+1, SI
+	TESTQ $+1, DI
 	JEQ   done57
 	VMOVQ X6, (R8)
 
 done57:
-	LEAQ  (AX)(SI*8), AX
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	LEAQ  (CX)(R8*8), CX
-	SUBQ  R8, DX
-	CMPQ  DX, $+0
+	LEAQ  (CX)(DI*8), CX
+	MOVQ  DI, R8
+	IMULQ SI, R8
+	LEAQ  (DX)(R8*8), DX
+	SUBQ  R8, BX
+	CMPQ  BX, $+0
 	JGT   loop24
 
 done23:

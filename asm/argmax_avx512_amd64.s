@@ -7,16 +7,18 @@
 
 // func ArgMaxF32I32AVX512(dst []int32, x []float32, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·ArgMaxF32I32AVX512(SB), $1216-56
+TEXT ·ArgMaxF32I32AVX512(SB), $1152-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+7
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+7
 	JGT    done1
-	CMPQ   AX, $+4
+	CMPQ   CX, $+4
 	JGT    done3
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done5
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done7
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   dst_len+8(FP), CX
@@ -130,7 +132,7 @@ done6:
 	JMP done4
 
 done5:
-	CMPQ         AX, $+3
+	CMPQ         CX, $+3
 	JGT          done15
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -412,9 +414,9 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ         AX, $+6
+	CMPQ         CX, $+6
 	JGT          done23
-	CMPQ         AX, $+5
+	CMPQ         CX, $+5
 	JGT          done25
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -1300,48 +1302,46 @@ done2:
 	RET
 
 done1:
-	CMPQ         AX, $+192
+	CMPQ         CX, $+192
 	JGT          done36
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+16, SI
-	LEAQ         63(SP), DI
-	ANDQ         $-64, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+16, DI
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z0, (AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      Z0, 64(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      Z0, 128(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 192(DI)
+	VMOVUPS      Z0, 192(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 256(DI)
+	VMOVUPS      Z0, 256(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 320(DI)
+	VMOVUPS      Z0, 320(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 384(DI)
+	VMOVUPS      Z0, 384(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 448(DI)
+	VMOVUPS      Z0, 448(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 512(DI)
+	VMOVUPS      Z0, 512(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 576(DI)
+	VMOVUPS      Z0, 576(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 640(DI)
+	VMOVUPS      Z0, 640(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 704(DI)
+	VMOVUPS      Z0, 704(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 768(DI)
+	VMOVUPS      Z0, 768(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 832(DI)
+	VMOVUPS      Z0, 832(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 896(DI)
+	VMOVUPS      Z0, 896(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 960(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Z0, 960(AX)
+	CMPQ         BX, $+0
 	JLE          done37
 	VBROADCASTSS const_40000000<>+0(SB), Z0
 	VMOVUPS      table_5d85718ec5<>+0(SB), Z1
@@ -1354,22 +1354,22 @@ done1:
 
 loop38:
 	MOVQ    $+4096, R8
-	CMPQ    BX, $+4096
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+4096
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop40:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done39
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop40
 
 done39:
-	LEAQ    15(BX), R8
+	LEAQ    15(SI), R8
 	SHRQ    $0x04, R8
 	MOVQ    $+7, R9
 	CMPQ    R8, $+7
@@ -1381,11 +1381,11 @@ done39:
 	CMPQ    R9, $+1
 	JGT     done46
 	MOVQ    $-1, R8
-	BZHIQ   BX, R8, R8
+	BZHIQ   SI, R8, R8
 	KMOVQ   R8, K1
-	MOVQ    CX, R8
+	MOVQ    DX, R8
 	MOVQ    $+0, R9
-	CMPQ    R9, SI
+	CMPQ    R9, DI
 	JGE     done47
 
 loop48:
@@ -1393,20 +1393,20 @@ loop48:
 	SHLQ        $0x04, R10
 	VMOVDQU32.Z (R8), K1, Z8
 	VPBLENDMD   Z8, Z5, K1, Z8
-	VMOVUPS     Z8, (DI)(R10*4)
-	LEAQ        (R8)(BX*4), R8
+	VMOVUPS     Z8, (AX)(R10*4)
+	LEAQ        (R8)(SI*4), R8
 	LEAQ        1(R9), R9
-	CMPQ        R9, SI
+	CMPQ        R9, DI
 	JLT         loop48
 
 done47:
 	JMP done45
 
 done46:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done49
 
 loop50:
@@ -1415,10 +1415,10 @@ loop50:
 	VMOVUPS (R9)(R8*4), Z8
 	VMOVUPS (R9), Z9
 	VMAXPS  Z8, Z9, Z8
-	VMOVUPS Z8, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z8, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop50
 
 done49:
@@ -1428,10 +1428,10 @@ done45:
 done44:
 	CMPQ R9, $+3
 	JGT  done52
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done53
 
 loop54:
@@ -1442,20 +1442,20 @@ loop54:
 	VMOVUPS 64(R9), Z10
 	VMAXPS  Z8, Z10, Z8
 	VMAXPS  Z8, Z9, Z8
-	VMOVUPS Z8, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z8, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop54
 
 done53:
 	JMP done51
 
 done52:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done55
 
 loop56:
@@ -1468,10 +1468,10 @@ loop56:
 	VMAXPS  Z11, Z10, Z10
 	VMAXPS  Z10, Z8, Z8
 	VMAXPS  Z9, Z8, Z8
-	VMOVUPS Z8, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z8, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop56
 
 done55:
@@ -1484,10 +1484,10 @@ done42:
 	JGT  done58
 	CMPQ R9, $+5
 	JGT  done60
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done61
 
 loop62:
@@ -1502,20 +1502,20 @@ loop62:
 	VMAXPS  Z10, Z8, Z8
 	VMAXPS  Z9, Z12, Z9
 	VMAXPS  Z9, Z8, Z8
-	VMOVUPS Z8, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z8, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop62
 
 done61:
 	JMP done59
 
 done60:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done63
 
 loop64:
@@ -1532,10 +1532,10 @@ loop64:
 	VMAXPS  Z9, Z13, Z9
 	VMAXPS  Z9, Z12, Z9
 	VMAXPS  Z9, Z8, Z8
-	VMOVUPS Z8, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z8, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop64
 
 done63:
@@ -1543,10 +1543,10 @@ done59:
 	JMP done57
 
 done58:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done65
 
 loop66:
@@ -1555,7 +1555,7 @@ loop66:
 	VMOVAPS Z5, Z8
 	VMOVUPS (R9)(R8*4), Z9
 	MOVQ    $+0, R12
-	LEAQ    -64(BX), R13
+	LEAQ    -64(SI), R13
 	CMPQ    R12, R13
 	JGE     done67
 
@@ -1573,7 +1573,7 @@ loop68:
 	JLT     loop68
 
 done67:
-	LEAQ -16(BX), R13
+	LEAQ -16(SI), R13
 	CMPQ R12, R13
 	JGE  done69
 
@@ -1586,35 +1586,35 @@ loop70:
 
 done69:
 	VMAXPS  Z9, Z8, Z8
-	VMOVUPS Z8, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z8, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop66
 
 done65:
 done57:
 done41:
-	VMOVUPS    (DI), Z8
-	VMOVUPS    64(DI), Z9
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
 	VSHUFPS    $0x88, Z9, Z8, Z10
 	VSHUFPS    $0xdd, Z9, Z8, Z8
 	VMAXPS     Z8, Z10, Z8
-	VMOVUPS    128(DI), Z9
-	VMOVUPS    192(DI), Z10
+	VMOVUPS    128(AX), Z9
+	VMOVUPS    192(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VMAXPS     Z9, Z11, Z9
 	VSHUFPS    $0x88, Z9, Z8, Z10
 	VSHUFPS    $0xdd, Z9, Z8, Z8
 	VMAXPS     Z8, Z10, Z8
-	VMOVUPS    256(DI), Z9
-	VMOVUPS    320(DI), Z10
+	VMOVUPS    256(AX), Z9
+	VMOVUPS    320(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VMAXPS     Z9, Z11, Z9
-	VMOVUPS    384(DI), Z10
-	VMOVUPS    448(DI), Z11
+	VMOVUPS    384(AX), Z10
+	VMOVUPS    448(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VMAXPS     Z10, Z12, Z10
@@ -1624,26 +1624,26 @@ done41:
 	VSHUFI32X4 $0x88, Z9, Z8, Z10
 	VSHUFI32X4 $0xdd, Z9, Z8, Z8
 	VMAXPS     Z8, Z10, Z8
-	VMOVUPS    512(DI), Z9
-	VMOVUPS    576(DI), Z10
+	VMOVUPS    512(AX), Z9
+	VMOVUPS    576(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VMAXPS     Z9, Z11, Z9
-	VMOVUPS    640(DI), Z10
-	VMOVUPS    704(DI), Z11
+	VMOVUPS    640(AX), Z10
+	VMOVUPS    704(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VMAXPS     Z10, Z12, Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VMAXPS     Z9, Z11, Z9
-	VMOVUPS    768(DI), Z10
-	VMOVUPS    832(DI), Z11
+	VMOVUPS    768(AX), Z10
+	VMOVUPS    832(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VMAXPS     Z10, Z12, Z10
-	VMOVUPS    896(DI), Z11
-	VMOVUPS    960(DI), Z12
+	VMOVUPS    896(AX), Z11
+	VMOVUPS    960(AX), Z12
 	VSHUFPS    $0x88, Z12, Z11, Z13
 	VSHUFPS    $0xdd, Z12, Z11, Z11
 	VMAXPS     Z11, Z13, Z11
@@ -1656,67 +1656,65 @@ done41:
 	VSHUFI32X4 $0x88, Z9, Z8, Z10
 	VSHUFI32X4 $0xdd, Z9, Z8, Z8
 	VMAXPS     Z8, Z10, Z8
-	LEAQ       1151(SP), R8
-	ANDQ       $-64, R8
-	VMOVUPS    Z8, (R8)
-	LEAQ       15(BX), R9
-	SHRQ       $0x04, R9
-	MOVQ       $+7, R10
-	CMPQ       R9, $+7
-	CMOVQLT    R9, R10
-	CMPQ       R10, $+4
+	VMOVUPS    Z8, 1024(AX)
+	LEAQ       15(SI), R8
+	SHRQ       $0x04, R8
+	MOVQ       $+7, R9
+	CMPQ       R8, $+7
+	CMOVQLT    R8, R9
+	CMPQ       R9, $+4
 	JGT        done72
-	CMPQ       R10, $+2
+	CMPQ       R9, $+2
 	JGT        done74
-	CMPQ       R10, $+1
+	CMPQ       R9, $+1
 	JGT        done76
-	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       CX, R9
-	MOVQ       $+0, R10
-	CMPQ       R10, SI
+	MOVQ       $-1, R8
+	BZHIQ      SI, R8, R8
+	KMOVQ      R8, K1
+	MOVQ       DX, R8
+	MOVQ       $+0, R9
+	CMPQ       R9, DI
 	JGE        done77
 
 loop78:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS (R8)(R10*4), Z8
-	VMOVDQU32.Z  (R9), K1, Z9
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R9*4), Z8
+	VMOVDQU32.Z  (R8), K1, Z9
 	VCMPPS       $0x00, Z8, Z9, K2
 	VPBLENDMD    Z1, Z0, K2, Z8
 	VCMPPS       $0x04, Z9, Z9, K2
 	VPSUBD       Z0, Z1, Z9
 	VPBLENDMD    Z9, Z8, K2, Z8
 	VPBLENDMD    Z8, Z0, K1, Z8
-	VMOVUPS      Z8, (DI)(R11*4)
-	LEAQ         (R9)(BX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVUPS      Z8, (AX)(R10*4)
+	LEAQ         (R8)(SI*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, DI
 	JLT          loop78
 
 done77:
 	JMP done75
 
 done76:
-	LEAQ -16(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done79
 
 loop80:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z8
-	VMOVUPS      (R10)(R9*4), Z9
-	VMOVUPS      (R10), Z10
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1024(AX)(R10*4), Z8
+	VMOVUPS      (R9)(R8*4), Z9
+	VMOVUPS      (R9), Z10
 	VCMPPS       $0x00, Z8, Z10, K1
 	VPBLENDMD    Z1, Z0, K1, Z11
 	VCMPPS       $0x04, Z10, Z10, K1
 	VPSUBD       Z0, Z1, Z10
 	VPBLENDMD    Z10, Z11, K1, Z10
-	VPBROADCASTD R9, Z11
+	VPBROADCASTD R8, Z11
 	VPADDD       Z1, Z11, Z11
 	VCMPPS       $0x00, Z8, Z9, K1
 	VPBLENDMD    Z11, Z0, K1, Z8
@@ -1724,10 +1722,10 @@ loop80:
 	VPSUBD       Z0, Z11, Z9
 	VPBLENDMD    Z9, Z8, K1, Z8
 	VPMINSD      Z8, Z10, Z8
-	VMOVUPS      Z8, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z8, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop80
 
 done79:
@@ -1735,21 +1733,21 @@ done75:
 	JMP done73
 
 done74:
-	CMPQ R10, $+3
+	CMPQ R9, $+3
 	JGT  done82
-	LEAQ -16(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done83
 
 loop84:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z8
-	VMOVUPS      (R10)(R9*4), Z9
-	VMOVUPS      (R10), Z10
-	VMOVUPS      64(R10), Z11
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1024(AX)(R10*4), Z8
+	VMOVUPS      (R9)(R8*4), Z9
+	VMOVUPS      (R9), Z10
+	VMOVUPS      64(R9), Z11
 	VCMPPS       $0x00, Z8, Z10, K1
 	VPBLENDMD    Z1, Z0, K1, Z12
 	VCMPPS       $0x04, Z10, Z10, K1
@@ -1760,7 +1758,7 @@ loop84:
 	VCMPPS       $0x04, Z11, Z11, K1
 	VPSUBD       Z0, Z2, Z11
 	VPBLENDMD    Z11, Z12, K1, Z11
-	VPBROADCASTD R9, Z12
+	VPBROADCASTD R8, Z12
 	VPADDD       Z1, Z12, Z12
 	VCMPPS       $0x00, Z8, Z9, K1
 	VPBLENDMD    Z12, Z0, K1, Z8
@@ -1769,30 +1767,30 @@ loop84:
 	VPBLENDMD    Z9, Z8, K1, Z8
 	VPMINSD      Z8, Z11, Z8
 	VPMINSD      Z8, Z10, Z8
-	VMOVUPS      Z8, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z8, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop84
 
 done83:
 	JMP done81
 
 done82:
-	LEAQ -16(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done85
 
 loop86:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z8
-	VMOVUPS      (R10)(R9*4), Z10
-	VMOVUPS      (R10), Z9
-	VMOVUPS      64(R10), Z11
-	VMOVUPS      128(R10), Z12
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1024(AX)(R10*4), Z8
+	VMOVUPS      (R9)(R8*4), Z10
+	VMOVUPS      (R9), Z9
+	VMOVUPS      64(R9), Z11
+	VMOVUPS      128(R9), Z12
 	VCMPPS       $0x00, Z8, Z9, K1
 	VPBLENDMD    Z1, Z0, K1, Z13
 	VCMPPS       $0x04, Z9, Z9, K1
@@ -1810,7 +1808,7 @@ loop86:
 	VPBLENDMD    Z12, Z13, K1, Z12
 	VPMINSD      Z12, Z11, Z11
 	VPMINSD      Z11, Z9, Z9
-	VPBROADCASTD R9, Z11
+	VPBROADCASTD R8, Z11
 	VPADDD       Z1, Z11, Z11
 	VCMPPS       $0x00, Z8, Z10, K1
 	VPBLENDMD    Z11, Z0, K1, Z8
@@ -1818,10 +1816,10 @@ loop86:
 	VPSUBD       Z0, Z11, Z10
 	VPBLENDMD    Z10, Z8, K1, Z8
 	VPMINSD      Z8, Z9, Z9
-	VMOVUPS      Z9, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z9, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop86
 
 done85:
@@ -1830,25 +1828,25 @@ done73:
 	JMP done71
 
 done72:
-	CMPQ R10, $+6
+	CMPQ R9, $+6
 	JGT  done88
-	CMPQ R10, $+5
+	CMPQ R9, $+5
 	JGT  done90
-	LEAQ -16(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done91
 
 loop92:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z8
-	VMOVUPS      (R10)(R9*4), Z10
-	VMOVUPS      (R10), Z9
-	VMOVUPS      64(R10), Z11
-	VMOVUPS      128(R10), Z12
-	VMOVUPS      192(R10), Z13
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1024(AX)(R10*4), Z8
+	VMOVUPS      (R9)(R8*4), Z10
+	VMOVUPS      (R9), Z9
+	VMOVUPS      64(R9), Z11
+	VMOVUPS      128(R9), Z12
+	VMOVUPS      192(R9), Z13
 	VCMPPS       $0x00, Z8, Z9, K1
 	VPBLENDMD    Z1, Z0, K1, Z14
 	VCMPPS       $0x04, Z9, Z9, K1
@@ -1871,7 +1869,7 @@ loop92:
 	VCMPPS       $0x04, Z13, Z13, K1
 	VPSUBD       Z0, Z4, Z12
 	VPBLENDMD    Z12, Z11, K1, Z11
-	VPBROADCASTD R9, Z12
+	VPBROADCASTD R8, Z12
 	VPADDD       Z1, Z12, Z12
 	VCMPPS       $0x00, Z8, Z10, K1
 	VPBLENDMD    Z12, Z0, K1, Z8
@@ -1880,32 +1878,32 @@ loop92:
 	VPBLENDMD    Z10, Z8, K1, Z8
 	VPMINSD      Z8, Z11, Z8
 	VPMINSD      Z8, Z9, Z9
-	VMOVUPS      Z9, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z9, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop92
 
 done91:
 	JMP done89
 
 done90:
-	LEAQ -16(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done93
 
 loop94:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z8
-	VMOVUPS      (R10)(R9*4), Z10
-	VMOVUPS      (R10), Z9
-	VMOVUPS      64(R10), Z11
-	VMOVUPS      128(R10), Z12
-	VMOVUPS      192(R10), Z13
-	VMOVUPS      256(R10), Z14
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1024(AX)(R10*4), Z8
+	VMOVUPS      (R9)(R8*4), Z10
+	VMOVUPS      (R9), Z9
+	VMOVUPS      64(R9), Z11
+	VMOVUPS      128(R9), Z12
+	VMOVUPS      192(R9), Z13
+	VMOVUPS      256(R9), Z14
 	VCMPPS       $0x00, Z8, Z9, K1
 	VPBLENDMD    Z1, Z0, K1, Z15
 	VCMPPS       $0x04, Z9, Z9, K1
@@ -1933,7 +1931,7 @@ loop94:
 	VCMPPS       $0x04, Z14, Z14, K1
 	VPSUBD       Z0, Z6, Z13
 	VPBLENDMD    Z13, Z12, K1, Z12
-	VPBROADCASTD R9, Z13
+	VPBROADCASTD R8, Z13
 	VPADDD       Z1, Z13, Z13
 	VCMPPS       $0x00, Z8, Z10, K1
 	VPBLENDMD    Z13, Z0, K1, Z8
@@ -1943,10 +1941,10 @@ loop94:
 	VPMINSD      Z8, Z12, Z8
 	VPMINSD      Z8, Z11, Z8
 	VPMINSD      Z8, Z9, Z9
-	VMOVUPS      Z9, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z9, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop94
 
 done93:
@@ -1954,50 +1952,50 @@ done89:
 	JMP done87
 
 done88:
-	LEAQ -16(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done95
 
 loop96:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z8
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1024(AX)(R10*4), Z8
 	VMOVAPS      Z0, Z9
-	VMOVUPS      (R10)(R9*4), Z10
-	MOVQ         $+0, R13
-	LEAQ         -64(BX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (R9)(R8*4), Z10
+	MOVQ         $+0, R12
+	LEAQ         -64(SI), R13
+	CMPQ         R12, R13
 	JGE          done97
 
 loop98:
-	VMOVUPS      (R10)(R13*4), Z11
-	VMOVUPS      64(R10)(R13*4), Z12
-	VMOVUPS      128(R10)(R13*4), Z13
-	VMOVUPS      192(R10)(R13*4), Z14
-	VPBROADCASTD R13, Z15
+	VMOVUPS      (R9)(R12*4), Z11
+	VMOVUPS      64(R9)(R12*4), Z12
+	VMOVUPS      128(R9)(R12*4), Z13
+	VMOVUPS      192(R9)(R12*4), Z14
+	VPBROADCASTD R12, Z15
 	VPADDD       Z1, Z15, Z15
 	VCMPPS       $0x00, Z8, Z11, K1
 	VPBLENDMD    Z15, Z0, K1, Z16
 	VCMPPS       $0x04, Z11, Z11, K1
 	VPSUBD       Z0, Z15, Z11
 	VPBLENDMD    Z11, Z16, K1, Z11
-	VPBROADCASTD R13, Z15
+	VPBROADCASTD R12, Z15
 	VPADDD       Z2, Z15, Z15
 	VCMPPS       $0x00, Z8, Z12, K1
 	VPBLENDMD    Z15, Z0, K1, Z16
 	VCMPPS       $0x04, Z12, Z12, K1
 	VPSUBD       Z0, Z15, Z12
 	VPBLENDMD    Z12, Z16, K1, Z12
-	VPBROADCASTD R13, Z15
+	VPBROADCASTD R12, Z15
 	VPADDD       Z3, Z15, Z15
 	VCMPPS       $0x00, Z8, Z13, K1
 	VPBLENDMD    Z15, Z0, K1, Z16
 	VCMPPS       $0x04, Z13, Z13, K1
 	VPSUBD       Z0, Z15, Z13
 	VPBLENDMD    Z13, Z16, K1, Z13
-	VPBROADCASTD R13, Z15
+	VPBROADCASTD R12, Z15
 	VPADDD       Z4, Z15, Z15
 	VCMPPS       $0x00, Z8, Z14, K1
 	VPBLENDMD    Z15, Z0, K1, Z16
@@ -2008,18 +2006,18 @@ loop98:
 	VPMINSD      Z14, Z13, Z12
 	VPMINSD      Z12, Z11, Z11
 	VPMINSD      Z11, Z9, Z9
-	LEAQ         64(R13), R13
-	CMPQ         R13, R14
+	LEAQ         64(R12), R12
+	CMPQ         R12, R13
 	JLT          loop98
 
 done97:
-	LEAQ -16(BX), R14
-	CMPQ R13, R14
+	LEAQ -16(SI), R13
+	CMPQ R12, R13
 	JGE  done99
 
 loop100:
-	VMOVUPS      (R10)(R13*4), Z11
-	VPBROADCASTD R13, Z12
+	VMOVUPS      (R9)(R12*4), Z11
+	VPBROADCASTD R12, Z12
 	VPADDD       Z1, Z12, Z12
 	VCMPPS       $0x00, Z8, Z11, K1
 	VPBLENDMD    Z12, Z0, K1, Z13
@@ -2027,12 +2025,12 @@ loop100:
 	VPSUBD       Z0, Z12, Z11
 	VPBLENDMD    Z11, Z13, K1, Z11
 	VPMINSD      Z11, Z9, Z9
-	LEAQ         16(R13), R13
-	CMPQ         R13, R14
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
 	JLT          loop100
 
 done99:
-	VPBROADCASTD R9, Z11
+	VPBROADCASTD R8, Z11
 	VPADDD       Z1, Z11, Z11
 	VCMPPS       $0x00, Z8, Z10, K1
 	VPBLENDMD    Z11, Z0, K1, Z8
@@ -2040,35 +2038,35 @@ done99:
 	VPSUBD       Z0, Z11, Z10
 	VPBLENDMD    Z10, Z8, K1, Z8
 	VPMINSD      Z8, Z9, Z9
-	VMOVUPS      Z9, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z9, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop96
 
 done95:
 done87:
 done71:
-	VMOVUPS    (DI), Z8
-	VMOVUPS    64(DI), Z9
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
 	VSHUFPS    $0x88, Z9, Z8, Z10
 	VSHUFPS    $0xdd, Z9, Z8, Z8
 	VPMINSD    Z8, Z10, Z8
-	VMOVUPS    128(DI), Z9
-	VMOVUPS    192(DI), Z10
+	VMOVUPS    128(AX), Z9
+	VMOVUPS    192(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMINSD    Z9, Z11, Z9
 	VSHUFPS    $0x88, Z9, Z8, Z10
 	VSHUFPS    $0xdd, Z9, Z8, Z8
 	VPMINSD    Z8, Z10, Z8
-	VMOVUPS    256(DI), Z9
-	VMOVUPS    320(DI), Z10
+	VMOVUPS    256(AX), Z9
+	VMOVUPS    320(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMINSD    Z9, Z11, Z9
-	VMOVUPS    384(DI), Z10
-	VMOVUPS    448(DI), Z11
+	VMOVUPS    384(AX), Z10
+	VMOVUPS    448(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VPMINSD    Z10, Z12, Z10
@@ -2078,26 +2076,26 @@ done71:
 	VSHUFI32X4 $0x88, Z9, Z8, Z10
 	VSHUFI32X4 $0xdd, Z9, Z8, Z8
 	VPMINSD    Z8, Z10, Z8
-	VMOVUPS    512(DI), Z9
-	VMOVUPS    576(DI), Z10
+	VMOVUPS    512(AX), Z9
+	VMOVUPS    576(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMINSD    Z9, Z11, Z9
-	VMOVUPS    640(DI), Z10
-	VMOVUPS    704(DI), Z11
+	VMOVUPS    640(AX), Z10
+	VMOVUPS    704(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VPMINSD    Z10, Z12, Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMINSD    Z9, Z11, Z9
-	VMOVUPS    768(DI), Z10
-	VMOVUPS    832(DI), Z11
+	VMOVUPS    768(AX), Z10
+	VMOVUPS    832(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VPMINSD    Z10, Z12, Z10
-	VMOVUPS    896(DI), Z11
-	VMOVUPS    960(DI), Z12
+	VMOVUPS    896(AX), Z11
+	VMOVUPS    960(AX), Z12
 	VSHUFPS    $0x88, Z12, Z11, Z13
 	VSHUFPS    $0xdd, Z12, Z11, Z11
 	VPMINSD    Z11, Z13, Z11
@@ -2111,16 +2109,16 @@ done71:
 	VSHUFI32X4 $0xdd, Z9, Z8, Z8
 	VPMINSD    Z8, Z10, Z8
 	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
+	BZHIQ      DI, R8, R8
 	KMOVQ      R8, K1
 	VANDPS     Z7, Z8, Z8
-	VMOVDQU32  Z8, K1, (AX)
-	LEAQ       (AX)(SI*4), AX
-	MOVQ       SI, R8
-	IMULQ      BX, R8
-	LEAQ       (CX)(R8*4), CX
-	SUBQ       R8, DX
-	CMPQ       DX, $+0
+	VMOVDQU32  Z8, K1, (CX)
+	LEAQ       (CX)(DI*4), CX
+	MOVQ       DI, R8
+	IMULQ      SI, R8
+	LEAQ       (DX)(R8*4), DX
+	SUBQ       R8, BX
+	CMPQ       BX, $+0
 	JGT        loop38
 
 done37:
@@ -2263,16 +2261,18 @@ done35:
 
 // func ArgMaxF32I64AVX512(dst []int64, x []float32, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·ArgMaxF32I64AVX512(SB), $1216-56
+TEXT ·ArgMaxF32I64AVX512(SB), $1152-56
 	NO_LOCAL_POINTERS
-	MOVQ    cols+48(FP), AX
-	CMPQ    AX, $+7
+	LEAQ    63(SP), AX
+	ANDQ    $-64, AX
+	MOVQ    cols+48(FP), CX
+	CMPQ    CX, $+7
 	JGT     done1
-	CMPQ    AX, $+4
+	CMPQ    CX, $+4
 	JGT     done3
-	CMPQ    AX, $+2
+	CMPQ    CX, $+2
 	JGT     done5
-	CMPQ    AX, $+1
+	CMPQ    CX, $+1
 	JGT     done7
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    dst_len+8(FP), CX
@@ -2440,7 +2440,7 @@ done6:
 	JMP done4
 
 done5:
-	CMPQ         AX, $+3
+	CMPQ         CX, $+3
 	JGT          done15
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -2775,9 +2775,9 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ         AX, $+6
+	CMPQ         CX, $+6
 	JGT          done23
-	CMPQ         AX, $+5
+	CMPQ         CX, $+5
 	JGT          done25
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -3741,48 +3741,46 @@ done2:
 	RET
 
 done1:
-	CMPQ         AX, $+192
+	CMPQ         CX, $+192
 	JGT          done36
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+16, SI
-	LEAQ         63(SP), DI
-	ANDQ         $-64, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+16, DI
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z0, (AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      Z0, 64(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      Z0, 128(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 192(DI)
+	VMOVUPS      Z0, 192(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 256(DI)
+	VMOVUPS      Z0, 256(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 320(DI)
+	VMOVUPS      Z0, 320(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 384(DI)
+	VMOVUPS      Z0, 384(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 448(DI)
+	VMOVUPS      Z0, 448(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 512(DI)
+	VMOVUPS      Z0, 512(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 576(DI)
+	VMOVUPS      Z0, 576(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 640(DI)
+	VMOVUPS      Z0, 640(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 704(DI)
+	VMOVUPS      Z0, 704(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 768(DI)
+	VMOVUPS      Z0, 768(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 832(DI)
+	VMOVUPS      Z0, 832(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 896(DI)
+	VMOVUPS      Z0, 896(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 960(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Z0, 960(AX)
+	CMPQ         BX, $+0
 	JLE          done37
 	VBROADCASTSS const_40000000<>+0(SB), Z0
 	VMOVUPS      table_5d85718ec5<>+0(SB), Z1
@@ -3796,22 +3794,22 @@ done1:
 
 loop38:
 	MOVQ    $+4096, R8
-	CMPQ    BX, $+4096
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+4096
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop40:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done39
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop40
 
 done39:
-	LEAQ    15(BX), R8
+	LEAQ    15(SI), R8
 	SHRQ    $0x04, R8
 	MOVQ    $+7, R9
 	CMPQ    R8, $+7
@@ -3823,11 +3821,11 @@ done39:
 	CMPQ    R9, $+1
 	JGT     done46
 	MOVQ    $-1, R8
-	BZHIQ   BX, R8, R8
+	BZHIQ   SI, R8, R8
 	KMOVQ   R8, K1
-	MOVQ    CX, R8
+	MOVQ    DX, R8
 	MOVQ    $+0, R9
-	CMPQ    R9, SI
+	CMPQ    R9, DI
 	JGE     done47
 
 loop48:
@@ -3835,20 +3833,20 @@ loop48:
 	SHLQ        $0x04, R10
 	VMOVDQU32.Z (R8), K1, Z9
 	VPBLENDMD   Z9, Z5, K1, Z9
-	VMOVUPS     Z9, (DI)(R10*4)
-	LEAQ        (R8)(BX*4), R8
+	VMOVUPS     Z9, (AX)(R10*4)
+	LEAQ        (R8)(SI*4), R8
 	LEAQ        1(R9), R9
-	CMPQ        R9, SI
+	CMPQ        R9, DI
 	JLT         loop48
 
 done47:
 	JMP done45
 
 done46:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done49
 
 loop50:
@@ -3857,10 +3855,10 @@ loop50:
 	VMOVUPS (R9)(R8*4), Z9
 	VMOVUPS (R9), Z10
 	VMAXPS  Z9, Z10, Z9
-	VMOVUPS Z9, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z9, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop50
 
 done49:
@@ -3870,10 +3868,10 @@ done45:
 done44:
 	CMPQ R9, $+3
 	JGT  done52
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done53
 
 loop54:
@@ -3884,20 +3882,20 @@ loop54:
 	VMOVUPS 64(R9), Z11
 	VMAXPS  Z9, Z11, Z9
 	VMAXPS  Z9, Z10, Z9
-	VMOVUPS Z9, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z9, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop54
 
 done53:
 	JMP done51
 
 done52:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done55
 
 loop56:
@@ -3910,10 +3908,10 @@ loop56:
 	VMAXPS  Z12, Z11, Z11
 	VMAXPS  Z11, Z9, Z9
 	VMAXPS  Z10, Z9, Z9
-	VMOVUPS Z9, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z9, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop56
 
 done55:
@@ -3926,10 +3924,10 @@ done42:
 	JGT  done58
 	CMPQ R9, $+5
 	JGT  done60
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done61
 
 loop62:
@@ -3944,20 +3942,20 @@ loop62:
 	VMAXPS  Z11, Z9, Z9
 	VMAXPS  Z10, Z13, Z10
 	VMAXPS  Z10, Z9, Z9
-	VMOVUPS Z9, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z9, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop62
 
 done61:
 	JMP done59
 
 done60:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done63
 
 loop64:
@@ -3974,10 +3972,10 @@ loop64:
 	VMAXPS  Z10, Z14, Z10
 	VMAXPS  Z10, Z13, Z10
 	VMAXPS  Z10, Z9, Z9
-	VMOVUPS Z9, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z9, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop64
 
 done63:
@@ -3985,10 +3983,10 @@ done59:
 	JMP done57
 
 done58:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done65
 
 loop66:
@@ -3997,7 +3995,7 @@ loop66:
 	VMOVAPS Z5, Z9
 	VMOVUPS (R9)(R8*4), Z10
 	MOVQ    $+0, R12
-	LEAQ    -64(BX), R13
+	LEAQ    -64(SI), R13
 	CMPQ    R12, R13
 	JGE     done67
 
@@ -4015,7 +4013,7 @@ loop68:
 	JLT     loop68
 
 done67:
-	LEAQ -16(BX), R13
+	LEAQ -16(SI), R13
 	CMPQ R12, R13
 	JGE  done69
 
@@ -4028,35 +4026,35 @@ loop70:
 
 done69:
 	VMAXPS  Z10, Z9, Z9
-	VMOVUPS Z9, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z9, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop66
 
 done65:
 done57:
 done41:
-	VMOVUPS    (DI), Z9
-	VMOVUPS    64(DI), Z10
+	VMOVUPS    (AX), Z9
+	VMOVUPS    64(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VMAXPS     Z9, Z11, Z9
-	VMOVUPS    128(DI), Z10
-	VMOVUPS    192(DI), Z11
+	VMOVUPS    128(AX), Z10
+	VMOVUPS    192(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VMAXPS     Z10, Z12, Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VMAXPS     Z9, Z11, Z9
-	VMOVUPS    256(DI), Z10
-	VMOVUPS    320(DI), Z11
+	VMOVUPS    256(AX), Z10
+	VMOVUPS    320(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VMAXPS     Z10, Z12, Z10
-	VMOVUPS    384(DI), Z11
-	VMOVUPS    448(DI), Z12
+	VMOVUPS    384(AX), Z11
+	VMOVUPS    448(AX), Z12
 	VSHUFPS    $0x88, Z12, Z11, Z13
 	VSHUFPS    $0xdd, Z12, Z11, Z11
 	VMAXPS     Z11, Z13, Z11
@@ -4066,26 +4064,26 @@ done41:
 	VSHUFI32X4 $0x88, Z10, Z9, Z11
 	VSHUFI32X4 $0xdd, Z10, Z9, Z9
 	VMAXPS     Z9, Z11, Z9
-	VMOVUPS    512(DI), Z10
-	VMOVUPS    576(DI), Z11
+	VMOVUPS    512(AX), Z10
+	VMOVUPS    576(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VMAXPS     Z10, Z12, Z10
-	VMOVUPS    640(DI), Z11
-	VMOVUPS    704(DI), Z12
+	VMOVUPS    640(AX), Z11
+	VMOVUPS    704(AX), Z12
 	VSHUFPS    $0x88, Z12, Z11, Z13
 	VSHUFPS    $0xdd, Z12, Z11, Z11
 	VMAXPS     Z11, Z13, Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VMAXPS     Z10, Z12, Z10
-	VMOVUPS    768(DI), Z11
-	VMOVUPS    832(DI), Z12
+	VMOVUPS    768(AX), Z11
+	VMOVUPS    832(AX), Z12
 	VSHUFPS    $0x88, Z12, Z11, Z13
 	VSHUFPS    $0xdd, Z12, Z11, Z11
 	VMAXPS     Z11, Z13, Z11
-	VMOVUPS    896(DI), Z12
-	VMOVUPS    960(DI), Z13
+	VMOVUPS    896(AX), Z12
+	VMOVUPS    960(AX), Z13
 	VSHUFPS    $0x88, Z13, Z12, Z14
 	VSHUFPS    $0xdd, Z13, Z12, Z12
 	VMAXPS     Z12, Z14, Z12
@@ -4098,67 +4096,65 @@ done41:
 	VSHUFI32X4 $0x88, Z10, Z9, Z11
 	VSHUFI32X4 $0xdd, Z10, Z9, Z9
 	VMAXPS     Z9, Z11, Z9
-	LEAQ       1151(SP), R8
-	ANDQ       $-64, R8
-	VMOVUPS    Z9, (R8)
-	LEAQ       15(BX), R9
-	SHRQ       $0x04, R9
-	MOVQ       $+7, R10
-	CMPQ       R9, $+7
-	CMOVQLT    R9, R10
-	CMPQ       R10, $+4
+	VMOVUPS    Z9, 1024(AX)
+	LEAQ       15(SI), R8
+	SHRQ       $0x04, R8
+	MOVQ       $+7, R9
+	CMPQ       R8, $+7
+	CMOVQLT    R8, R9
+	CMPQ       R9, $+4
 	JGT        done72
-	CMPQ       R10, $+2
+	CMPQ       R9, $+2
 	JGT        done74
-	CMPQ       R10, $+1
+	CMPQ       R9, $+1
 	JGT        done76
-	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       CX, R9
-	MOVQ       $+0, R10
-	CMPQ       R10, SI
+	MOVQ       $-1, R8
+	BZHIQ      SI, R8, R8
+	KMOVQ      R8, K1
+	MOVQ       DX, R8
+	MOVQ       $+0, R9
+	CMPQ       R9, DI
 	JGE        done77
 
 loop78:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS (R8)(R10*4), Z9
-	VMOVDQU32.Z  (R9), K1, Z10
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R9*4), Z9
+	VMOVDQU32.Z  (R8), K1, Z10
 	VCMPPS       $0x00, Z9, Z10, K2
 	VPBLENDMD    Z1, Z0, K2, Z9
 	VCMPPS       $0x04, Z10, Z10, K2
 	VPSUBD       Z0, Z1, Z10
 	VPBLENDMD    Z10, Z9, K2, Z9
 	VPBLENDMD    Z9, Z0, K1, Z9
-	VMOVUPS      Z9, (DI)(R11*4)
-	LEAQ         (R9)(BX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVUPS      Z9, (AX)(R10*4)
+	LEAQ         (R8)(SI*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, DI
 	JLT          loop78
 
 done77:
 	JMP done75
 
 done76:
-	LEAQ -16(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done79
 
 loop80:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z9
-	VMOVUPS      (R10)(R9*4), Z10
-	VMOVUPS      (R10), Z11
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1024(AX)(R10*4), Z9
+	VMOVUPS      (R9)(R8*4), Z10
+	VMOVUPS      (R9), Z11
 	VCMPPS       $0x00, Z9, Z11, K1
 	VPBLENDMD    Z1, Z0, K1, Z12
 	VCMPPS       $0x04, Z11, Z11, K1
 	VPSUBD       Z0, Z1, Z11
 	VPBLENDMD    Z11, Z12, K1, Z11
-	VPBROADCASTD R9, Z12
+	VPBROADCASTD R8, Z12
 	VPADDD       Z1, Z12, Z12
 	VCMPPS       $0x00, Z9, Z10, K1
 	VPBLENDMD    Z12, Z0, K1, Z9
@@ -4166,10 +4162,10 @@ loop80:
 	VPSUBD       Z0, Z12, Z10
 	VPBLENDMD    Z10, Z9, K1, Z9
 	VPMINSD      Z9, Z11, Z9
-	VMOVUPS      Z9, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z9, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop80
 
 done79:
@@ -4177,21 +4173,21 @@ done75:
 	JMP done73
 
 done74:
-	CMPQ R10, $+3
+	CMPQ R9, $+3
 	JGT  done82
-	LEAQ -16(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done83
 
 loop84:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z9
-	VMOVUPS      (R10)(R9*4), Z10
-	VMOVUPS      (R10), Z11
-	VMOVUPS      64(R10), Z12
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1024(AX)(R10*4), Z9
+	VMOVUPS      (R9)(R8*4), Z10
+	VMOVUPS      (R9), Z11
+	VMOVUPS      64(R9), Z12
 	VCMPPS       $0x00, Z9, Z11, K1
 	VPBLENDMD    Z1, Z0, K1, Z13
 	VCMPPS       $0x04, Z11, Z11, K1
@@ -4202,7 +4198,7 @@ loop84:
 	VCMPPS       $0x04, Z12, Z12, K1
 	VPSUBD       Z0, Z2, Z12
 	VPBLENDMD    Z12, Z13, K1, Z12
-	VPBROADCASTD R9, Z13
+	VPBROADCASTD R8, Z13
 	VPADDD       Z1, Z13, Z13
 	VCMPPS       $0x00, Z9, Z10, K1
 	VPBLENDMD    Z13, Z0, K1, Z9
@@ -4211,30 +4207,30 @@ loop84:
 	VPBLENDMD    Z10, Z9, K1, Z9
 	VPMINSD      Z9, Z12, Z9
 	VPMINSD      Z9, Z11, Z9
-	VMOVUPS      Z9, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z9, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop84
 
 done83:
 	JMP done81
 
 done82:
-	LEAQ -16(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done85
 
 loop86:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z9
-	VMOVUPS      (R10)(R9*4), Z11
-	VMOVUPS      (R10), Z10
-	VMOVUPS      64(R10), Z12
-	VMOVUPS      128(R10), Z13
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1024(AX)(R10*4), Z9
+	VMOVUPS      (R9)(R8*4), Z11
+	VMOVUPS      (R9), Z10
+	VMOVUPS      64(R9), Z12
+	VMOVUPS      128(R9), Z13
 	VCMPPS       $0x00, Z9, Z10, K1
 	VPBLENDMD    Z1, Z0, K1, Z14
 	VCMPPS       $0x04, Z10, Z10, K1
@@ -4252,7 +4248,7 @@ loop86:
 	VPBLENDMD    Z13, Z14, K1, Z13
 	VPMINSD      Z13, Z12, Z12
 	VPMINSD      Z12, Z10, Z10
-	VPBROADCASTD R9, Z12
+	VPBROADCASTD R8, Z12
 	VPADDD       Z1, Z12, Z12
 	VCMPPS       $0x00, Z9, Z11, K1
 	VPBLENDMD    Z12, Z0, K1, Z9
@@ -4260,10 +4256,10 @@ loop86:
 	VPSUBD       Z0, Z12, Z11
 	VPBLENDMD    Z11, Z9, K1, Z9
 	VPMINSD      Z9, Z10, Z10
-	VMOVUPS      Z10, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z10, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop86
 
 done85:
@@ -4272,25 +4268,25 @@ done73:
 	JMP done71
 
 done72:
-	CMPQ R10, $+6
+	CMPQ R9, $+6
 	JGT  done88
-	CMPQ R10, $+5
+	CMPQ R9, $+5
 	JGT  done90
-	LEAQ -16(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done91
 
 loop92:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z9
-	VMOVUPS      (R10)(R9*4), Z11
-	VMOVUPS      (R10), Z10
-	VMOVUPS      64(R10), Z12
-	VMOVUPS      128(R10), Z13
-	VMOVUPS      192(R10), Z14
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1024(AX)(R10*4), Z9
+	VMOVUPS      (R9)(R8*4), Z11
+	VMOVUPS      (R9), Z10
+	VMOVUPS      64(R9), Z12
+	VMOVUPS      128(R9), Z13
+	VMOVUPS      192(R9), Z14
 	VCMPPS       $0x00, Z9, Z10, K1
 	VPBLENDMD    Z1, Z0, K1, Z15
 	VCMPPS       $0x04, Z10, Z10, K1
@@ -4313,7 +4309,7 @@ loop92:
 	VCMPPS       $0x04, Z14, Z14, K1
 	VPSUBD       Z0, Z4, Z13
 	VPBLENDMD    Z13, Z12, K1, Z12
-	VPBROADCASTD R9, Z13
+	VPBROADCASTD R8, Z13
 	VPADDD       Z1, Z13, Z13
 	VCMPPS       $0x00, Z9, Z11, K1
 	VPBLENDMD    Z13, Z0, K1, Z9
@@ -4322,32 +4318,32 @@ loop92:
 	VPBLENDMD    Z11, Z9, K1, Z9
 	VPMINSD      Z9, Z12, Z9
 	VPMINSD      Z9, Z10, Z10
-	VMOVUPS      Z10, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z10, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop92
 
 done91:
 	JMP done89
 
 done90:
-	LEAQ -16(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done93
 
 loop94:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z9
-	VMOVUPS      (R10)(R9*4), Z11
-	VMOVUPS      (R10), Z10
-	VMOVUPS      64(R10), Z12
-	VMOVUPS      128(R10), Z13
-	VMOVUPS      192(R10), Z14
-	VMOVUPS      256(R10), Z15
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1024(AX)(R10*4), Z9
+	VMOVUPS      (R9)(R8*4), Z11
+	VMOVUPS      (R9), Z10
+	VMOVUPS      64(R9), Z12
+	VMOVUPS      128(R9), Z13
+	VMOVUPS      192(R9), Z14
+	VMOVUPS      256(R9), Z15
 	VCMPPS       $0x00, Z9, Z10, K1
 	VPBLENDMD    Z1, Z0, K1, Z16
 	VCMPPS       $0x04, Z10, Z10, K1
@@ -4375,7 +4371,7 @@ loop94:
 	VCMPPS       $0x04, Z15, Z15, K1
 	VPSUBD       Z0, Z6, Z14
 	VPBLENDMD    Z14, Z13, K1, Z13
-	VPBROADCASTD R9, Z14
+	VPBROADCASTD R8, Z14
 	VPADDD       Z1, Z14, Z14
 	VCMPPS       $0x00, Z9, Z11, K1
 	VPBLENDMD    Z14, Z0, K1, Z9
@@ -4385,10 +4381,10 @@ loop94:
 	VPMINSD      Z9, Z13, Z9
 	VPMINSD      Z9, Z12, Z9
 	VPMINSD      Z9, Z10, Z10
-	VMOVUPS      Z10, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z10, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop94
 
 done93:
@@ -4396,50 +4392,50 @@ done89:
 	JMP done87
 
 done88:
-	LEAQ -16(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done95
 
 loop96:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z9
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1024(AX)(R10*4), Z9
 	VMOVAPS      Z0, Z10
-	VMOVUPS      (R10)(R9*4), Z11
-	MOVQ         $+0, R13
-	LEAQ         -64(BX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (R9)(R8*4), Z11
+	MOVQ         $+0, R12
+	LEAQ         -64(SI), R13
+	CMPQ         R12, R13
 	JGE          done97
 
 loop98:
-	VMOVUPS      (R10)(R13*4), Z12
-	VMOVUPS      64(R10)(R13*4), Z13
-	VMOVUPS      128(R10)(R13*4), Z14
-	VMOVUPS      192(R10)(R13*4), Z15
-	VPBROADCASTD R13, Z16
+	VMOVUPS      (R9)(R12*4), Z12
+	VMOVUPS      64(R9)(R12*4), Z13
+	VMOVUPS      128(R9)(R12*4), Z14
+	VMOVUPS      192(R9)(R12*4), Z15
+	VPBROADCASTD R12, Z16
 	VPADDD       Z1, Z16, Z16
 	VCMPPS       $0x00, Z9, Z12, K1
 	VPBLENDMD    Z16, Z0, K1, Z17
 	VCMPPS       $0x04, Z12, Z12, K1
 	VPSUBD       Z0, Z16, Z12
 	VPBLENDMD    Z12, Z17, K1, Z12
-	VPBROADCASTD R13, Z16
+	VPBROADCASTD R12, Z16
 	VPADDD       Z2, Z16, Z16
 	VCMPPS       $0x00, Z9, Z13, K1
 	VPBLENDMD    Z16, Z0, K1, Z17
 	VCMPPS       $0x04, Z13, Z13, K1
 	VPSUBD       Z0, Z16, Z13
 	VPBLENDMD    Z13, Z17, K1, Z13
-	VPBROADCASTD R13, Z16
+	VPBROADCASTD R12, Z16
 	VPADDD       Z3, Z16, Z16
 	VCMPPS       $0x00, Z9, Z14, K1
 	VPBLENDMD    Z16, Z0, K1, Z17
 	VCMPPS       $0x04, Z14, Z14, K1
 	VPSUBD       Z0, Z16, Z14
 	VPBLENDMD    Z14, Z17, K1, Z14
-	VPBROADCASTD R13, Z16
+	VPBROADCASTD R12, Z16
 	VPADDD       Z4, Z16, Z16
 	VCMPPS       $0x00, Z9, Z15, K1
 	VPBLENDMD    Z16, Z0, K1, Z17
@@ -4450,18 +4446,18 @@ loop98:
 	VPMINSD      Z15, Z14, Z13
 	VPMINSD      Z13, Z12, Z12
 	VPMINSD      Z12, Z10, Z10
-	LEAQ         64(R13), R13
-	CMPQ         R13, R14
+	LEAQ         64(R12), R12
+	CMPQ         R12, R13
 	JLT          loop98
 
 done97:
-	LEAQ -16(BX), R14
-	CMPQ R13, R14
+	LEAQ -16(SI), R13
+	CMPQ R12, R13
 	JGE  done99
 
 loop100:
-	VMOVUPS      (R10)(R13*4), Z12
-	VPBROADCASTD R13, Z13
+	VMOVUPS      (R9)(R12*4), Z12
+	VPBROADCASTD R12, Z13
 	VPADDD       Z1, Z13, Z13
 	VCMPPS       $0x00, Z9, Z12, K1
 	VPBLENDMD    Z13, Z0, K1, Z14
@@ -4469,12 +4465,12 @@ loop100:
 	VPSUBD       Z0, Z13, Z12
 	VPBLENDMD    Z12, Z14, K1, Z12
 	VPMINSD      Z12, Z10, Z10
-	LEAQ         16(R13), R13
-	CMPQ         R13, R14
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
 	JLT          loop100
 
 done99:
-	VPBROADCASTD R9, Z12
+	VPBROADCASTD R8, Z12
 	VPADDD       Z1, Z12, Z12
 	VCMPPS       $0x00, Z9, Z11, K1
 	VPBLENDMD    Z12, Z0, K1, Z9
@@ -4482,35 +4478,35 @@ done99:
 	VPSUBD       Z0, Z12, Z11
 	VPBLENDMD    Z11, Z9, K1, Z9
 	VPMINSD      Z9, Z10, Z10
-	VMOVUPS      Z10, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z10, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop96
 
 done95:
 done87:
 done71:
-	VMOVUPS    (DI), Z9
-	VMOVUPS    64(DI), Z10
+	VMOVUPS    (AX), Z9
+	VMOVUPS    64(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMINSD    Z9, Z11, Z9
-	VMOVUPS    128(DI), Z10
-	VMOVUPS    192(DI), Z11
+	VMOVUPS    128(AX), Z10
+	VMOVUPS    192(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VPMINSD    Z10, Z12, Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMINSD    Z9, Z11, Z9
-	VMOVUPS    256(DI), Z10
-	VMOVUPS    320(DI), Z11
+	VMOVUPS    256(AX), Z10
+	VMOVUPS    320(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VPMINSD    Z10, Z12, Z10
-	VMOVUPS    384(DI), Z11
-	VMOVUPS    448(DI), Z12
+	VMOVUPS    384(AX), Z11
+	VMOVUPS    448(AX), Z12
 	VSHUFPS    $0x88, Z12, Z11, Z13
 	VSHUFPS    $0xdd, Z12, Z11, Z11
 	VPMINSD    Z11, Z13, Z11
@@ -4520,26 +4516,26 @@ done71:
 	VSHUFI32X4 $0x88, Z10, Z9, Z11
 	VSHUFI32X4 $0xdd, Z10, Z9, Z9
 	VPMINSD    Z9, Z11, Z9
-	VMOVUPS    512(DI), Z10
-	VMOVUPS    576(DI), Z11
+	VMOVUPS    512(AX), Z10
+	VMOVUPS    576(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VPMINSD    Z10, Z12, Z10
-	VMOVUPS    640(DI), Z11
-	VMOVUPS    704(DI), Z12
+	VMOVUPS    640(AX), Z11
+	VMOVUPS    704(AX), Z12
 	VSHUFPS    $0x88, Z12, Z11, Z13
 	VSHUFPS    $0xdd, Z12, Z11, Z11
 	VPMINSD    Z11, Z13, Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VPMINSD    Z10, Z12, Z10
-	VMOVUPS    768(DI), Z11
-	VMOVUPS    832(DI), Z12
+	VMOVUPS    768(AX), Z11
+	VMOVUPS    832(AX), Z12
 	VSHUFPS    $0x88, Z12, Z11, Z13
 	VSHUFPS    $0xdd, Z12, Z11, Z11
 	VPMINSD    Z11, Z13, Z11
-	VMOVUPS    896(DI), Z12
-	VMOVUPS    960(DI), Z13
+	VMOVUPS    896(AX), Z12
+	VMOVUPS    960(AX), Z13
 	VSHUFPS    $0x88, Z13, Z12, Z14
 	VSHUFPS    $0xdd, Z13, Z12, Z12
 	VPMINSD    Z12, Z14, Z12
@@ -4554,15 +4550,15 @@ done71:
 	VPMINSD    Z9, Z11, Z9
 	VANDPS     Z8, Z9, Z9
 	MOVQ       $+0, R8
-	CMPQ       SI, $+0
-	CMOVQGT    SI, R8
+	CMPQ       DI, $+0
+	CMOVQGT    DI, R8
 	MOVQ       $+8, R9
 	CMPQ       R8, $+8
 	CMOVQLT    R8, R9
 	MOVQ       $-1, R8
 	BZHIQ      R9, R8, R8
 	KMOVQ      R8, K1
-	LEAQ       -8(SI), R8
+	LEAQ       -8(DI), R8
 	MOVQ       $+0, R9
 	CMPQ       R8, $+0
 	CMOVQGT    R8, R9
@@ -4573,16 +4569,16 @@ done71:
 	BZHIQ      R8, R9, R8
 	KMOVQ      R8, K2
 	VPMOVSXDQ  Y9, Z10
-	VMOVDQU64  Z10, K1, (AX)
+	VMOVDQU64  Z10, K1, (CX)
 	VPERMD     Z9, Z7, Z9
 	VPMOVSXDQ  Y9, Z9
-	VMOVDQU64  Z9, K2, 64(AX)
-	LEAQ       (AX)(SI*8), AX
-	MOVQ       SI, R8
-	IMULQ      BX, R8
-	LEAQ       (CX)(R8*4), CX
-	SUBQ       R8, DX
-	CMPQ       DX, $+0
+	VMOVDQU64  Z9, K2, 64(CX)
+	LEAQ       (CX)(DI*8), CX
+	MOVQ       DI, R8
+	IMULQ      SI, R8
+	LEAQ       (DX)(R8*4), DX
+	SUBQ       R8, BX
+	CMPQ       BX, $+0
 	JGT        loop38
 
 done37:
@@ -4725,14 +4721,16 @@ done35:
 
 // func ArgMaxF64I32AVX512(dst []int32, x []float64, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·ArgMaxF64I32AVX512(SB), $704-56
+TEXT ·ArgMaxF64I32AVX512(SB), $640-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+3
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+3
 	JGT    done1
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   dst_len+8(FP), CX
@@ -4981,32 +4979,30 @@ done2:
 	RET
 
 done1:
-	CMPQ         AX, $+96
+	CMPQ         CX, $+96
 	JGT          done16
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+8, SI
-	LEAQ         63(SP), DI
-	ANDQ         $-64, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+8, DI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z0, (AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      Z0, 64(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      Z0, 128(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 192(DI)
+	VMOVUPS      Z0, 192(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 256(DI)
+	VMOVUPS      Z0, 256(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 320(DI)
+	VMOVUPS      Z0, 320(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 384(DI)
+	VMOVUPS      Z0, 384(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 448(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Z0, 448(AX)
+	CMPQ         BX, $+0
 	JLE          done17
 	VBROADCASTSD const_0000000040000000<>+0(SB), Z0
 	VMOVUPS      table_fece8d601c<>+0(SB), Z1
@@ -5018,22 +5014,22 @@ done1:
 
 loop18:
 	MOVQ    $+2048, R8
-	CMPQ    BX, $+2048
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+2048
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop20:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done19
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop20
 
 done19:
-	LEAQ    7(BX), R8
+	LEAQ    7(SI), R8
 	SHRQ    $0x03, R8
 	MOVQ    $+3, R9
 	CMPQ    R8, $+3
@@ -5043,11 +5039,11 @@ done19:
 	CMPQ    R9, $+1
 	JGT     done24
 	MOVQ    $-1, R8
-	BZHIQ   BX, R8, R8
+	BZHIQ   SI, R8, R8
 	KMOVQ   R8, K1
-	MOVQ    CX, R8
+	MOVQ    DX, R8
 	MOVQ    $+0, R9
-	CMPQ    R9, SI
+	CMPQ    R9, DI
 	JGE     done25
 
 loop26:
@@ -5055,20 +5051,20 @@ loop26:
 	SHLQ        $0x03, R10
 	VMOVDQU64.Z (R8), K1, Z7
 	VPBLENDMQ   Z7, Z5, K1, Z7
-	VMOVUPS     Z7, (DI)(R10*8)
-	LEAQ        (R8)(BX*8), R8
+	VMOVUPS     Z7, (AX)(R10*8)
+	LEAQ        (R8)(SI*8), R8
 	LEAQ        1(R9), R9
-	CMPQ        R9, SI
+	CMPQ        R9, DI
 	JLT         loop26
 
 done25:
 	JMP done23
 
 done24:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done27
 
 loop28:
@@ -5077,10 +5073,10 @@ loop28:
 	VMOVUPS (R9)(R8*8), Z7
 	VMOVUPS (R9), Z8
 	VMAXPD  Z7, Z8, Z7
-	VMOVUPS Z7, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Z7, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop28
 
 done27:
@@ -5088,10 +5084,10 @@ done23:
 	JMP done21
 
 done22:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done29
 
 loop30:
@@ -5100,7 +5096,7 @@ loop30:
 	VMOVAPS Z5, Z7
 	VMOVUPS (R9)(R8*8), Z8
 	MOVQ    $+0, R12
-	LEAQ    -32(BX), R13
+	LEAQ    -32(SI), R13
 	CMPQ    R12, R13
 	JGE     done31
 
@@ -5118,7 +5114,7 @@ loop32:
 	JLT     loop32
 
 done31:
-	LEAQ -8(BX), R13
+	LEAQ -8(SI), R13
 	CMPQ R12, R13
 	JGE  done33
 
@@ -5131,34 +5127,34 @@ loop34:
 
 done33:
 	VMAXPD  Z8, Z7, Z7
-	VMOVUPS Z7, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Z7, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop30
 
 done29:
 done21:
-	VMOVUPS    (DI), Z7
-	VMOVUPS    64(DI), Z8
+	VMOVUPS    (AX), Z7
+	VMOVUPS    64(AX), Z8
 	VSHUFPS    $0x44, Z8, Z7, Z9
 	VSHUFPS    $0xee, Z8, Z7, Z7
 	VMAXPD     Z7, Z9, Z7
-	VMOVUPS    128(DI), Z8
-	VMOVUPS    192(DI), Z9
+	VMOVUPS    128(AX), Z8
+	VMOVUPS    192(AX), Z9
 	VSHUFPS    $0x44, Z9, Z8, Z10
 	VSHUFPS    $0xee, Z9, Z8, Z8
 	VMAXPD     Z8, Z10, Z8
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VMAXPD     Z7, Z9, Z7
-	VMOVUPS    256(DI), Z8
-	VMOVUPS    320(DI), Z9
+	VMOVUPS    256(AX), Z8
+	VMOVUPS    320(AX), Z9
 	VSHUFPS    $0x44, Z9, Z8, Z10
 	VSHUFPS    $0xee, Z9, Z8, Z8
 	VMAXPD     Z8, Z10, Z8
-	VMOVUPS    384(DI), Z9
-	VMOVUPS    448(DI), Z10
+	VMOVUPS    384(AX), Z9
+	VMOVUPS    448(AX), Z10
 	VSHUFPS    $0x44, Z10, Z9, Z11
 	VSHUFPS    $0xee, Z10, Z9, Z9
 	VMAXPD     Z9, Z11, Z9
@@ -5168,65 +5164,63 @@ done21:
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VMAXPD     Z7, Z9, Z7
-	LEAQ       639(SP), R8
-	ANDQ       $-64, R8
-	VMOVUPS    Z7, (R8)
-	LEAQ       7(BX), R9
-	SHRQ       $0x03, R9
-	MOVQ       $+3, R10
-	CMPQ       R9, $+3
-	CMOVQLT    R9, R10
-	CMPQ       R10, $+2
+	VMOVUPS    Z7, 512(AX)
+	LEAQ       7(SI), R8
+	SHRQ       $0x03, R8
+	MOVQ       $+3, R9
+	CMPQ       R8, $+3
+	CMOVQLT    R8, R9
+	CMPQ       R9, $+2
 	JGT        done36
-	CMPQ       R10, $+1
+	CMPQ       R9, $+1
 	JGT        done38
-	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       CX, R9
-	MOVQ       $+0, R10
-	CMPQ       R10, SI
+	MOVQ       $-1, R8
+	BZHIQ      SI, R8, R8
+	KMOVQ      R8, K1
+	MOVQ       DX, R8
+	MOVQ       $+0, R9
+	CMPQ       R9, DI
 	JGE        done39
 
 loop40:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSD (R8)(R10*8), Z7
-	VMOVDQU64.Z  (R9), K1, Z8
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 512(AX)(R9*8), Z7
+	VMOVDQU64.Z  (R8), K1, Z8
 	VCMPPD       $0x00, Z7, Z8, K2
 	VPBLENDMQ    Z1, Z0, K2, Z7
 	VCMPPD       $0x04, Z8, Z8, K2
 	VPSUBQ       Z0, Z1, Z8
 	VPBLENDMQ    Z8, Z7, K2, Z7
 	VPBLENDMQ    Z7, Z0, K1, Z7
-	VMOVUPS      Z7, (DI)(R11*8)
-	LEAQ         (R9)(BX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVUPS      Z7, (AX)(R10*8)
+	LEAQ         (R8)(SI*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, DI
 	JLT          loop40
 
 done39:
 	JMP done37
 
 done38:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done41
 
 loop42:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSD (R8)(R11*8), Z7
-	VMOVUPS      (R10)(R9*8), Z8
-	VMOVUPS      (R10), Z9
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 512(AX)(R10*8), Z7
+	VMOVUPS      (R9)(R8*8), Z8
+	VMOVUPS      (R9), Z9
 	VCMPPD       $0x00, Z7, Z9, K1
 	VPBLENDMQ    Z1, Z0, K1, Z10
 	VCMPPD       $0x04, Z9, Z9, K1
 	VPSUBQ       Z0, Z1, Z9
 	VPBLENDMQ    Z9, Z10, K1, Z9
-	VPBROADCASTQ R9, Z10
+	VPBROADCASTQ R8, Z10
 	VPADDQ       Z1, Z10, Z10
 	VCMPPD       $0x00, Z7, Z8, K1
 	VPBLENDMQ    Z10, Z0, K1, Z7
@@ -5234,10 +5228,10 @@ loop42:
 	VPSUBQ       Z0, Z10, Z8
 	VPBLENDMQ    Z8, Z7, K1, Z7
 	VPMINSQ      Z7, Z9, Z7
-	VMOVUPS      Z7, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z7, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop42
 
 done41:
@@ -5245,50 +5239,50 @@ done37:
 	JMP done35
 
 done36:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done43
 
 loop44:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSD (R8)(R11*8), Z7
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 512(AX)(R10*8), Z7
 	VMOVAPS      Z0, Z8
-	VMOVUPS      (R10)(R9*8), Z9
-	MOVQ         $+0, R13
-	LEAQ         -32(BX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (R9)(R8*8), Z9
+	MOVQ         $+0, R12
+	LEAQ         -32(SI), R13
+	CMPQ         R12, R13
 	JGE          done45
 
 loop46:
-	VMOVUPS      (R10)(R13*8), Z10
-	VMOVUPS      64(R10)(R13*8), Z11
-	VMOVUPS      128(R10)(R13*8), Z12
-	VMOVUPS      192(R10)(R13*8), Z13
-	VPBROADCASTQ R13, Z14
+	VMOVUPS      (R9)(R12*8), Z10
+	VMOVUPS      64(R9)(R12*8), Z11
+	VMOVUPS      128(R9)(R12*8), Z12
+	VMOVUPS      192(R9)(R12*8), Z13
+	VPBROADCASTQ R12, Z14
 	VPADDQ       Z1, Z14, Z14
 	VCMPPD       $0x00, Z7, Z10, K1
 	VPBLENDMQ    Z14, Z0, K1, Z15
 	VCMPPD       $0x04, Z10, Z10, K1
 	VPSUBQ       Z0, Z14, Z10
 	VPBLENDMQ    Z10, Z15, K1, Z10
-	VPBROADCASTQ R13, Z14
+	VPBROADCASTQ R12, Z14
 	VPADDQ       Z2, Z14, Z14
 	VCMPPD       $0x00, Z7, Z11, K1
 	VPBLENDMQ    Z14, Z0, K1, Z15
 	VCMPPD       $0x04, Z11, Z11, K1
 	VPSUBQ       Z0, Z14, Z11
 	VPBLENDMQ    Z11, Z15, K1, Z11
-	VPBROADCASTQ R13, Z14
+	VPBROADCASTQ R12, Z14
 	VPADDQ       Z3, Z14, Z14
 	VCMPPD       $0x00, Z7, Z12, K1
 	VPBLENDMQ    Z14, Z0, K1, Z15
 	VCMPPD       $0x04, Z12, Z12, K1
 	VPSUBQ       Z0, Z14, Z12
 	VPBLENDMQ    Z12, Z15, K1, Z12
-	VPBROADCASTQ R13, Z14
+	VPBROADCASTQ R12, Z14
 	VPADDQ       Z4, Z14, Z14
 	VCMPPD       $0x00, Z7, Z13, K1
 	VPBLENDMQ    Z14, Z0, K1, Z15
@@ -5299,18 +5293,18 @@ loop46:
 	VPMINSQ      Z13, Z12, Z11
 	VPMINSQ      Z11, Z10, Z10
 	VPMINSQ      Z10, Z8, Z8
-	LEAQ         32(R13), R13
-	CMPQ         R13, R14
+	LEAQ         32(R12), R12
+	CMPQ         R12, R13
 	JLT          loop46
 
 done45:
-	LEAQ -8(BX), R14
-	CMPQ R13, R14
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done47
 
 loop48:
-	VMOVUPS      (R10)(R13*8), Z10
-	VPBROADCASTQ R13, Z11
+	VMOVUPS      (R9)(R12*8), Z10
+	VPBROADCASTQ R12, Z11
 	VPADDQ       Z1, Z11, Z11
 	VCMPPD       $0x00, Z7, Z10, K1
 	VPBLENDMQ    Z11, Z0, K1, Z12
@@ -5318,12 +5312,12 @@ loop48:
 	VPSUBQ       Z0, Z11, Z10
 	VPBLENDMQ    Z10, Z12, K1, Z10
 	VPMINSQ      Z10, Z8, Z8
-	LEAQ         8(R13), R13
-	CMPQ         R13, R14
+	LEAQ         8(R12), R12
+	CMPQ         R12, R13
 	JLT          loop48
 
 done47:
-	VPBROADCASTQ R9, Z10
+	VPBROADCASTQ R8, Z10
 	VPADDQ       Z1, Z10, Z10
 	VCMPPD       $0x00, Z7, Z9, K1
 	VPBLENDMQ    Z10, Z0, K1, Z7
@@ -5331,34 +5325,34 @@ done47:
 	VPSUBQ       Z0, Z10, Z9
 	VPBLENDMQ    Z9, Z7, K1, Z7
 	VPMINSQ      Z7, Z8, Z8
-	VMOVUPS      Z8, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z8, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop44
 
 done43:
 done35:
-	VMOVUPS    (DI), Z7
-	VMOVUPS    64(DI), Z8
+	VMOVUPS    (AX), Z7
+	VMOVUPS    64(AX), Z8
 	VSHUFPS    $0x44, Z8, Z7, Z9
 	VSHUFPS    $0xee, Z8, Z7, Z7
 	VPMINSQ    Z7, Z9, Z7
-	VMOVUPS    128(DI), Z8
-	VMOVUPS    192(DI), Z9
+	VMOVUPS    128(AX), Z8
+	VMOVUPS    192(AX), Z9
 	VSHUFPS    $0x44, Z9, Z8, Z10
 	VSHUFPS    $0xee, Z9, Z8, Z8
 	VPMINSQ    Z8, Z10, Z8
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMINSQ    Z7, Z9, Z7
-	VMOVUPS    256(DI), Z8
-	VMOVUPS    320(DI), Z9
+	VMOVUPS    256(AX), Z8
+	VMOVUPS    320(AX), Z9
 	VSHUFPS    $0x44, Z9, Z8, Z10
 	VSHUFPS    $0xee, Z9, Z8, Z8
 	VPMINSQ    Z8, Z10, Z8
-	VMOVUPS    384(DI), Z9
-	VMOVUPS    448(DI), Z10
+	VMOVUPS    384(AX), Z9
+	VMOVUPS    448(AX), Z10
 	VSHUFPS    $0x44, Z10, Z9, Z11
 	VSHUFPS    $0xee, Z10, Z9, Z9
 	VPMINSQ    Z9, Z11, Z9
@@ -5369,17 +5363,17 @@ done35:
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMINSQ    Z7, Z9, Z7
 	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
+	BZHIQ      DI, R8, R8
 	KMOVQ      R8, K1
 	VANDPS     Z6, Z7, Z7
 	VPMOVQD    Z7, Y7
-	VMOVDQU32  Z7, K1, (AX)
-	LEAQ       (AX)(SI*4), AX
-	MOVQ       SI, R8
-	IMULQ      BX, R8
-	LEAQ       (CX)(R8*8), CX
-	SUBQ       R8, DX
-	CMPQ       DX, $+0
+	VMOVDQU32  Z7, K1, (CX)
+	LEAQ       (CX)(DI*4), CX
+	MOVQ       DI, R8
+	IMULQ      SI, R8
+	LEAQ       (DX)(R8*8), DX
+	SUBQ       R8, BX
+	CMPQ       BX, $+0
 	JGT        loop18
 
 done17:
@@ -5514,14 +5508,16 @@ done15:
 
 // func ArgMaxF64I64AVX512(dst []int64, x []float64, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·ArgMaxF64I64AVX512(SB), $704-56
+TEXT ·ArgMaxF64I64AVX512(SB), $640-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+3
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+3
 	JGT    done1
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   dst_len+8(FP), CX
@@ -5764,32 +5760,30 @@ done2:
 	RET
 
 done1:
-	CMPQ         AX, $+96
+	CMPQ         CX, $+96
 	JGT          done16
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+8, SI
-	LEAQ         63(SP), DI
-	ANDQ         $-64, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+8, DI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z0, (AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      Z0, 64(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      Z0, 128(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 192(DI)
+	VMOVUPS      Z0, 192(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 256(DI)
+	VMOVUPS      Z0, 256(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 320(DI)
+	VMOVUPS      Z0, 320(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 384(DI)
+	VMOVUPS      Z0, 384(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 448(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Z0, 448(AX)
+	CMPQ         BX, $+0
 	JLE          done17
 	VBROADCASTSD const_0000000040000000<>+0(SB), Z0
 	VMOVUPS      table_fece8d601c<>+0(SB), Z1
@@ -5801,22 +5795,22 @@ done1:
 
 loop18:
 	MOVQ    $+2048, R8
-	CMPQ    BX, $+2048
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+2048
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop20:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done19
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop20
 
 done19:
-	LEAQ    7(BX), R8
+	LEAQ    7(SI), R8
 	SHRQ    $0x03, R8
 	MOVQ    $+3, R9
 	CMPQ    R8, $+3
@@ -5826,11 +5820,11 @@ done19:
 	CMPQ    R9, $+1
 	JGT     done24
 	MOVQ    $-1, R8
-	BZHIQ   BX, R8, R8
+	BZHIQ   SI, R8, R8
 	KMOVQ   R8, K1
-	MOVQ    CX, R8
+	MOVQ    DX, R8
 	MOVQ    $+0, R9
-	CMPQ    R9, SI
+	CMPQ    R9, DI
 	JGE     done25
 
 loop26:
@@ -5838,20 +5832,20 @@ loop26:
 	SHLQ        $0x03, R10
 	VMOVDQU64.Z (R8), K1, Z7
 	VPBLENDMQ   Z7, Z5, K1, Z7
-	VMOVUPS     Z7, (DI)(R10*8)
-	LEAQ        (R8)(BX*8), R8
+	VMOVUPS     Z7, (AX)(R10*8)
+	LEAQ        (R8)(SI*8), R8
 	LEAQ        1(R9), R9
-	CMPQ        R9, SI
+	CMPQ        R9, DI
 	JLT         loop26
 
 done25:
 	JMP done23
 
 done24:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done27
 
 loop28:
@@ -5860,10 +5854,10 @@ loop28:
 	VMOVUPS (R9)(R8*8), Z7
 	VMOVUPS (R9), Z8
 	VMAXPD  Z7, Z8, Z7
-	VMOVUPS Z7, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Z7, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop28
 
 done27:
@@ -5871,10 +5865,10 @@ done23:
 	JMP done21
 
 done22:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done29
 
 loop30:
@@ -5883,7 +5877,7 @@ loop30:
 	VMOVAPS Z5, Z7
 	VMOVUPS (R9)(R8*8), Z8
 	MOVQ    $+0, R12
-	LEAQ    -32(BX), R13
+	LEAQ    -32(SI), R13
 	CMPQ    R12, R13
 	JGE     done31
 
@@ -5901,7 +5895,7 @@ loop32:
 	JLT     loop32
 
 done31:
-	LEAQ -8(BX), R13
+	LEAQ -8(SI), R13
 	CMPQ R12, R13
 	JGE  done33
 
@@ -5914,34 +5908,34 @@ loop34:
 
 done33:
 	VMAXPD  Z8, Z7, Z7
-	VMOVUPS Z7, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Z7, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop30
 
 done29:
 done21:
-	VMOVUPS    (DI), Z7
-	VMOVUPS    64(DI), Z8
+	VMOVUPS    (AX), Z7
+	VMOVUPS    64(AX), Z8
 	VSHUFPS    $0x44, Z8, Z7, Z9
 	VSHUFPS    $0xee, Z8, Z7, Z7
 	VMAXPD     Z7, Z9, Z7
-	VMOVUPS    128(DI), Z8
-	VMOVUPS    192(DI), Z9
+	VMOVUPS    128(AX), Z8
+	VMOVUPS    192(AX), Z9
 	VSHUFPS    $0x44, Z9, Z8, Z10
 	VSHUFPS    $0xee, Z9, Z8, Z8
 	VMAXPD     Z8, Z10, Z8
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VMAXPD     Z7, Z9, Z7
-	VMOVUPS    256(DI), Z8
-	VMOVUPS    320(DI), Z9
+	VMOVUPS    256(AX), Z8
+	VMOVUPS    320(AX), Z9
 	VSHUFPS    $0x44, Z9, Z8, Z10
 	VSHUFPS    $0xee, Z9, Z8, Z8
 	VMAXPD     Z8, Z10, Z8
-	VMOVUPS    384(DI), Z9
-	VMOVUPS    448(DI), Z10
+	VMOVUPS    384(AX), Z9
+	VMOVUPS    448(AX), Z10
 	VSHUFPS    $0x44, Z10, Z9, Z11
 	VSHUFPS    $0xee, Z10, Z9, Z9
 	VMAXPD     Z9, Z11, Z9
@@ -5951,65 +5945,63 @@ done21:
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VMAXPD     Z7, Z9, Z7
-	LEAQ       639(SP), R8
-	ANDQ       $-64, R8
-	VMOVUPS    Z7, (R8)
-	LEAQ       7(BX), R9
-	SHRQ       $0x03, R9
-	MOVQ       $+3, R10
-	CMPQ       R9, $+3
-	CMOVQLT    R9, R10
-	CMPQ       R10, $+2
+	VMOVUPS    Z7, 512(AX)
+	LEAQ       7(SI), R8
+	SHRQ       $0x03, R8
+	MOVQ       $+3, R9
+	CMPQ       R8, $+3
+	CMOVQLT    R8, R9
+	CMPQ       R9, $+2
 	JGT        done36
-	CMPQ       R10, $+1
+	CMPQ       R9, $+1
 	JGT        done38
-	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       CX, R9
-	MOVQ       $+0, R10
-	CMPQ       R10, SI
+	MOVQ       $-1, R8
+	BZHIQ      SI, R8, R8
+	KMOVQ      R8, K1
+	MOVQ       DX, R8
+	MOVQ       $+0, R9
+	CMPQ       R9, DI
 	JGE        done39
 
 loop40:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSD (R8)(R10*8), Z7
-	VMOVDQU64.Z  (R9), K1, Z8
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 512(AX)(R9*8), Z7
+	VMOVDQU64.Z  (R8), K1, Z8
 	VCMPPD       $0x00, Z7, Z8, K2
 	VPBLENDMQ    Z1, Z0, K2, Z7
 	VCMPPD       $0x04, Z8, Z8, K2
 	VPSUBQ       Z0, Z1, Z8
 	VPBLENDMQ    Z8, Z7, K2, Z7
 	VPBLENDMQ    Z7, Z0, K1, Z7
-	VMOVUPS      Z7, (DI)(R11*8)
-	LEAQ         (R9)(BX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVUPS      Z7, (AX)(R10*8)
+	LEAQ         (R8)(SI*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, DI
 	JLT          loop40
 
 done39:
 	JMP done37
 
 done38:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done41
 
 loop42:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSD (R8)(R11*8), Z7
-	VMOVUPS      (R10)(R9*8), Z8
-	VMOVUPS      (R10), Z9
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 512(AX)(R10*8), Z7
+	VMOVUPS      (R9)(R8*8), Z8
+	VMOVUPS      (R9), Z9
 	VCMPPD       $0x00, Z7, Z9, K1
 	VPBLENDMQ    Z1, Z0, K1, Z10
 	VCMPPD       $0x04, Z9, Z9, K1
 	VPSUBQ       Z0, Z1, Z9
 	VPBLENDMQ    Z9, Z10, K1, Z9
-	VPBROADCASTQ R9, Z10
+	VPBROADCASTQ R8, Z10
 	VPADDQ       Z1, Z10, Z10
 	VCMPPD       $0x00, Z7, Z8, K1
 	VPBLENDMQ    Z10, Z0, K1, Z7
@@ -6017,10 +6009,10 @@ loop42:
 	VPSUBQ       Z0, Z10, Z8
 	VPBLENDMQ    Z8, Z7, K1, Z7
 	VPMINSQ      Z7, Z9, Z7
-	VMOVUPS      Z7, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z7, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop42
 
 done41:
@@ -6028,50 +6020,50 @@ done37:
 	JMP done35
 
 done36:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done43
 
 loop44:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSD (R8)(R11*8), Z7
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 512(AX)(R10*8), Z7
 	VMOVAPS      Z0, Z8
-	VMOVUPS      (R10)(R9*8), Z9
-	MOVQ         $+0, R13
-	LEAQ         -32(BX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (R9)(R8*8), Z9
+	MOVQ         $+0, R12
+	LEAQ         -32(SI), R13
+	CMPQ         R12, R13
 	JGE          done45
 
 loop46:
-	VMOVUPS      (R10)(R13*8), Z10
-	VMOVUPS      64(R10)(R13*8), Z11
-	VMOVUPS      128(R10)(R13*8), Z12
-	VMOVUPS      192(R10)(R13*8), Z13
-	VPBROADCASTQ R13, Z14
+	VMOVUPS      (R9)(R12*8), Z10
+	VMOVUPS      64(R9)(R12*8), Z11
+	VMOVUPS      128(R9)(R12*8), Z12
+	VMOVUPS      192(R9)(R12*8), Z13
+	VPBROADCASTQ R12, Z14
 	VPADDQ       Z1, Z14, Z14
 	VCMPPD       $0x00, Z7, Z10, K1
 	VPBLENDMQ    Z14, Z0, K1, Z15
 	VCMPPD       $0x04, Z10, Z10, K1
 	VPSUBQ       Z0, Z14, Z10
 	VPBLENDMQ    Z10, Z15, K1, Z10
-	VPBROADCASTQ R13, Z14
+	VPBROADCASTQ R12, Z14
 	VPADDQ       Z2, Z14, Z14
 	VCMPPD       $0x00, Z7, Z11, K1
 	VPBLENDMQ    Z14, Z0, K1, Z15
 	VCMPPD       $0x04, Z11, Z11, K1
 	VPSUBQ       Z0, Z14, Z11
 	VPBLENDMQ    Z11, Z15, K1, Z11
-	VPBROADCASTQ R13, Z14
+	VPBROADCASTQ R12, Z14
 	VPADDQ       Z3, Z14, Z14
 	VCMPPD       $0x00, Z7, Z12, K1
 	VPBLENDMQ    Z14, Z0, K1, Z15
 	VCMPPD       $0x04, Z12, Z12, K1
 	VPSUBQ       Z0, Z14, Z12
 	VPBLENDMQ    Z12, Z15, K1, Z12
-	VPBROADCASTQ R13, Z14
+	VPBROADCASTQ R12, Z14
 	VPADDQ       Z4, Z14, Z14
 	VCMPPD       $0x00, Z7, Z13, K1
 	VPBLENDMQ    Z14, Z0, K1, Z15
@@ -6082,18 +6074,18 @@ loop46:
 	VPMINSQ      Z13, Z12, Z11
 	VPMINSQ      Z11, Z10, Z10
 	VPMINSQ      Z10, Z8, Z8
-	LEAQ         32(R13), R13
-	CMPQ         R13, R14
+	LEAQ         32(R12), R12
+	CMPQ         R12, R13
 	JLT          loop46
 
 done45:
-	LEAQ -8(BX), R14
-	CMPQ R13, R14
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done47
 
 loop48:
-	VMOVUPS      (R10)(R13*8), Z10
-	VPBROADCASTQ R13, Z11
+	VMOVUPS      (R9)(R12*8), Z10
+	VPBROADCASTQ R12, Z11
 	VPADDQ       Z1, Z11, Z11
 	VCMPPD       $0x00, Z7, Z10, K1
 	VPBLENDMQ    Z11, Z0, K1, Z12
@@ -6101,12 +6093,12 @@ loop48:
 	VPSUBQ       Z0, Z11, Z10
 	VPBLENDMQ    Z10, Z12, K1, Z10
 	VPMINSQ      Z10, Z8, Z8
-	LEAQ         8(R13), R13
-	CMPQ         R13, R14
+	LEAQ         8(R12), R12
+	CMPQ         R12, R13
 	JLT          loop48
 
 done47:
-	VPBROADCASTQ R9, Z10
+	VPBROADCASTQ R8, Z10
 	VPADDQ       Z1, Z10, Z10
 	VCMPPD       $0x00, Z7, Z9, K1
 	VPBLENDMQ    Z10, Z0, K1, Z7
@@ -6114,34 +6106,34 @@ done47:
 	VPSUBQ       Z0, Z10, Z9
 	VPBLENDMQ    Z9, Z7, K1, Z7
 	VPMINSQ      Z7, Z8, Z8
-	VMOVUPS      Z8, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z8, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop44
 
 done43:
 done35:
-	VMOVUPS    (DI), Z7
-	VMOVUPS    64(DI), Z8
+	VMOVUPS    (AX), Z7
+	VMOVUPS    64(AX), Z8
 	VSHUFPS    $0x44, Z8, Z7, Z9
 	VSHUFPS    $0xee, Z8, Z7, Z7
 	VPMINSQ    Z7, Z9, Z7
-	VMOVUPS    128(DI), Z8
-	VMOVUPS    192(DI), Z9
+	VMOVUPS    128(AX), Z8
+	VMOVUPS    192(AX), Z9
 	VSHUFPS    $0x44, Z9, Z8, Z10
 	VSHUFPS    $0xee, Z9, Z8, Z8
 	VPMINSQ    Z8, Z10, Z8
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMINSQ    Z7, Z9, Z7
-	VMOVUPS    256(DI), Z8
-	VMOVUPS    320(DI), Z9
+	VMOVUPS    256(AX), Z8
+	VMOVUPS    320(AX), Z9
 	VSHUFPS    $0x44, Z9, Z8, Z10
 	VSHUFPS    $0xee, Z9, Z8, Z8
 	VPMINSQ    Z8, Z10, Z8
-	VMOVUPS    384(DI), Z9
-	VMOVUPS    448(DI), Z10
+	VMOVUPS    384(AX), Z9
+	VMOVUPS    448(AX), Z10
 	VSHUFPS    $0x44, Z10, Z9, Z11
 	VSHUFPS    $0xee, Z10, Z9, Z9
 	VPMINSQ    Z9, Z11, Z9
@@ -6152,16 +6144,16 @@ done35:
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMINSQ    Z7, Z9, Z7
 	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
+	BZHIQ      DI, R8, R8
 	KMOVQ      R8, K1
 	VANDPS     Z6, Z7, Z7
-	VMOVDQU64  Z7, K1, (AX)
-	LEAQ       (AX)(SI*8), AX
-	MOVQ       SI, R8
-	IMULQ      BX, R8
-	LEAQ       (CX)(R8*8), CX
-	SUBQ       R8, DX
-	CMPQ       DX, $+0
+	VMOVDQU64  Z7, K1, (CX)
+	LEAQ       (CX)(DI*8), CX
+	MOVQ       DI, R8
+	IMULQ      SI, R8
+	LEAQ       (DX)(R8*8), DX
+	SUBQ       R8, BX
+	CMPQ       BX, $+0
 	JGT        loop18
 
 done17:
@@ -6296,14 +6288,16 @@ done15:
 
 // func ArgMaxI32I32AVX512(dst []int32, x []int32, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·ArgMaxI32I32AVX512(SB), $1216-56
+TEXT ·ArgMaxI32I32AVX512(SB), $1152-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+3
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+3
 	JGT    done1
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   dst_len+8(FP), CX
@@ -6534,48 +6528,46 @@ done2:
 	RET
 
 done1:
-	CMPQ         AX, $+192
+	CMPQ         CX, $+192
 	JGT          done16
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+16, SI
-	LEAQ         63(SP), DI
-	ANDQ         $-64, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+16, DI
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z0, (AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      Z0, 64(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      Z0, 128(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 192(DI)
+	VMOVUPS      Z0, 192(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 256(DI)
+	VMOVUPS      Z0, 256(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 320(DI)
+	VMOVUPS      Z0, 320(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 384(DI)
+	VMOVUPS      Z0, 384(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 448(DI)
+	VMOVUPS      Z0, 448(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 512(DI)
+	VMOVUPS      Z0, 512(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 576(DI)
+	VMOVUPS      Z0, 576(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 640(DI)
+	VMOVUPS      Z0, 640(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 704(DI)
+	VMOVUPS      Z0, 704(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 768(DI)
+	VMOVUPS      Z0, 768(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 832(DI)
+	VMOVUPS      Z0, 832(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 896(DI)
+	VMOVUPS      Z0, 896(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 960(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Z0, 960(AX)
+	CMPQ         BX, $+0
 	JLE          done17
 	VBROADCASTSS const_40000000<>+0(SB), Z0
 	VMOVUPS      table_5d85718ec5<>+0(SB), Z1
@@ -6587,22 +6579,22 @@ done1:
 
 loop18:
 	MOVQ    $+4096, R8
-	CMPQ    BX, $+4096
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+4096
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop20:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done19
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop20
 
 done19:
-	LEAQ    15(BX), R8
+	LEAQ    15(SI), R8
 	SHRQ    $0x04, R8
 	MOVQ    $+3, R9
 	CMPQ    R8, $+3
@@ -6612,11 +6604,11 @@ done19:
 	CMPQ    R9, $+1
 	JGT     done24
 	MOVQ    $-1, R8
-	BZHIQ   BX, R8, R8
+	BZHIQ   SI, R8, R8
 	KMOVQ   R8, K1
-	MOVQ    CX, R8
+	MOVQ    DX, R8
 	MOVQ    $+0, R9
-	CMPQ    R9, SI
+	CMPQ    R9, DI
 	JGE     done25
 
 loop26:
@@ -6624,20 +6616,20 @@ loop26:
 	SHLQ        $0x04, R10
 	VMOVDQU32.Z (R8), K1, Z7
 	VPBLENDMD   Z7, Z5, K1, Z7
-	VMOVUPS     Z7, (DI)(R10*4)
-	LEAQ        (R8)(BX*4), R8
+	VMOVUPS     Z7, (AX)(R10*4)
+	LEAQ        (R8)(SI*4), R8
 	LEAQ        1(R9), R9
-	CMPQ        R9, SI
+	CMPQ        R9, DI
 	JLT         loop26
 
 done25:
 	JMP done23
 
 done24:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done27
 
 loop28:
@@ -6646,10 +6638,10 @@ loop28:
 	VMOVUPS (R9)(R8*4), Z7
 	VMOVUPS (R9), Z8
 	VPMAXSD Z7, Z8, Z7
-	VMOVUPS Z7, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z7, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop28
 
 done27:
@@ -6657,10 +6649,10 @@ done23:
 	JMP done21
 
 done22:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done29
 
 loop30:
@@ -6669,7 +6661,7 @@ loop30:
 	VMOVAPS Z5, Z7
 	VMOVUPS (R9)(R8*4), Z8
 	MOVQ    $+0, R12
-	LEAQ    -64(BX), R13
+	LEAQ    -64(SI), R13
 	CMPQ    R12, R13
 	JGE     done31
 
@@ -6687,7 +6679,7 @@ loop32:
 	JLT     loop32
 
 done31:
-	LEAQ -16(BX), R13
+	LEAQ -16(SI), R13
 	CMPQ R12, R13
 	JGE  done33
 
@@ -6700,34 +6692,34 @@ loop34:
 
 done33:
 	VPMAXSD Z8, Z7, Z7
-	VMOVUPS Z7, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z7, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop30
 
 done29:
 done21:
-	VMOVUPS    (DI), Z7
-	VMOVUPS    64(DI), Z8
+	VMOVUPS    (AX), Z7
+	VMOVUPS    64(AX), Z8
 	VSHUFPS    $0x88, Z8, Z7, Z9
 	VSHUFPS    $0xdd, Z8, Z7, Z7
 	VPMAXSD    Z7, Z9, Z7
-	VMOVUPS    128(DI), Z8
-	VMOVUPS    192(DI), Z9
+	VMOVUPS    128(AX), Z8
+	VMOVUPS    192(AX), Z9
 	VSHUFPS    $0x88, Z9, Z8, Z10
 	VSHUFPS    $0xdd, Z9, Z8, Z8
 	VPMAXSD    Z8, Z10, Z8
 	VSHUFPS    $0x88, Z8, Z7, Z9
 	VSHUFPS    $0xdd, Z8, Z7, Z7
 	VPMAXSD    Z7, Z9, Z7
-	VMOVUPS    256(DI), Z8
-	VMOVUPS    320(DI), Z9
+	VMOVUPS    256(AX), Z8
+	VMOVUPS    320(AX), Z9
 	VSHUFPS    $0x88, Z9, Z8, Z10
 	VSHUFPS    $0xdd, Z9, Z8, Z8
 	VPMAXSD    Z8, Z10, Z8
-	VMOVUPS    384(DI), Z9
-	VMOVUPS    448(DI), Z10
+	VMOVUPS    384(AX), Z9
+	VMOVUPS    448(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMAXSD    Z9, Z11, Z9
@@ -6737,26 +6729,26 @@ done21:
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMAXSD    Z7, Z9, Z7
-	VMOVUPS    512(DI), Z8
-	VMOVUPS    576(DI), Z9
+	VMOVUPS    512(AX), Z8
+	VMOVUPS    576(AX), Z9
 	VSHUFPS    $0x88, Z9, Z8, Z10
 	VSHUFPS    $0xdd, Z9, Z8, Z8
 	VPMAXSD    Z8, Z10, Z8
-	VMOVUPS    640(DI), Z9
-	VMOVUPS    704(DI), Z10
+	VMOVUPS    640(AX), Z9
+	VMOVUPS    704(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMAXSD    Z9, Z11, Z9
 	VSHUFPS    $0x88, Z9, Z8, Z10
 	VSHUFPS    $0xdd, Z9, Z8, Z8
 	VPMAXSD    Z8, Z10, Z8
-	VMOVUPS    768(DI), Z9
-	VMOVUPS    832(DI), Z10
+	VMOVUPS    768(AX), Z9
+	VMOVUPS    832(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMAXSD    Z9, Z11, Z9
-	VMOVUPS    896(DI), Z10
-	VMOVUPS    960(DI), Z11
+	VMOVUPS    896(AX), Z10
+	VMOVUPS    960(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VPMAXSD    Z10, Z12, Z10
@@ -6769,67 +6761,65 @@ done21:
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMAXSD    Z7, Z9, Z7
-	LEAQ       1151(SP), R8
-	ANDQ       $-64, R8
-	VMOVUPS    Z7, (R8)
-	LEAQ       15(BX), R9
-	SHRQ       $0x04, R9
-	MOVQ       $+3, R10
-	CMPQ       R9, $+3
-	CMOVQLT    R9, R10
-	CMPQ       R10, $+2
+	VMOVUPS    Z7, 1024(AX)
+	LEAQ       15(SI), R8
+	SHRQ       $0x04, R8
+	MOVQ       $+3, R9
+	CMPQ       R8, $+3
+	CMOVQLT    R8, R9
+	CMPQ       R9, $+2
 	JGT        done36
-	CMPQ       R10, $+1
+	CMPQ       R9, $+1
 	JGT        done38
-	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       CX, R9
-	MOVQ       $+0, R10
-	CMPQ       R10, SI
+	MOVQ       $-1, R8
+	BZHIQ      SI, R8, R8
+	KMOVQ      R8, K1
+	MOVQ       DX, R8
+	MOVQ       $+0, R9
+	CMPQ       R9, DI
 	JGE        done39
 
 loop40:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS (R8)(R10*4), Z7
-	VMOVDQU32.Z  (R9), K1, Z8
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R9*4), Z7
+	VMOVDQU32.Z  (R8), K1, Z8
 	VPCMPD       $0x00, Z7, Z8, K2
 	VPBLENDMD    Z1, Z0, K2, Z7
 	VPBLENDMD    Z7, Z0, K1, Z7
-	VMOVUPS      Z7, (DI)(R11*4)
-	LEAQ         (R9)(BX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVUPS      Z7, (AX)(R10*4)
+	LEAQ         (R8)(SI*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, DI
 	JLT          loop40
 
 done39:
 	JMP done37
 
 done38:
-	LEAQ -16(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done41
 
 loop42:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z7
-	VMOVUPS      (R10)(R9*4), Z8
-	VMOVUPS      (R10), Z9
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1024(AX)(R10*4), Z7
+	VMOVUPS      (R9)(R8*4), Z8
+	VMOVUPS      (R9), Z9
 	VPCMPD       $0x00, Z7, Z9, K1
 	VPBLENDMD    Z1, Z0, K1, Z9
-	VPBROADCASTD R9, Z10
+	VPBROADCASTD R8, Z10
 	VPADDD       Z1, Z10, Z10
 	VPCMPD       $0x00, Z7, Z8, K1
 	VPBLENDMD    Z10, Z0, K1, Z7
 	VPMINSD      Z7, Z9, Z7
-	VMOVUPS      Z7, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z7, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop42
 
 done41:
@@ -6837,41 +6827,41 @@ done37:
 	JMP done35
 
 done36:
-	LEAQ -16(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done43
 
 loop44:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z7
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1024(AX)(R10*4), Z7
 	VMOVAPS      Z0, Z8
-	VMOVUPS      (R10)(R9*4), Z9
-	MOVQ         $+0, R13
-	LEAQ         -64(BX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (R9)(R8*4), Z9
+	MOVQ         $+0, R12
+	LEAQ         -64(SI), R13
+	CMPQ         R12, R13
 	JGE          done45
 
 loop46:
-	VMOVUPS      (R10)(R13*4), Z10
-	VMOVUPS      64(R10)(R13*4), Z11
-	VMOVUPS      128(R10)(R13*4), Z12
-	VMOVUPS      192(R10)(R13*4), Z13
-	VPBROADCASTD R13, Z14
+	VMOVUPS      (R9)(R12*4), Z10
+	VMOVUPS      64(R9)(R12*4), Z11
+	VMOVUPS      128(R9)(R12*4), Z12
+	VMOVUPS      192(R9)(R12*4), Z13
+	VPBROADCASTD R12, Z14
 	VPADDD       Z1, Z14, Z14
 	VPCMPD       $0x00, Z7, Z10, K1
 	VPBLENDMD    Z14, Z0, K1, Z10
-	VPBROADCASTD R13, Z14
+	VPBROADCASTD R12, Z14
 	VPADDD       Z2, Z14, Z14
 	VPCMPD       $0x00, Z7, Z11, K1
 	VPBLENDMD    Z14, Z0, K1, Z11
-	VPBROADCASTD R13, Z14
+	VPBROADCASTD R12, Z14
 	VPADDD       Z3, Z14, Z14
 	VPCMPD       $0x00, Z7, Z12, K1
 	VPBLENDMD    Z14, Z0, K1, Z12
-	VPBROADCASTD R13, Z14
+	VPBROADCASTD R12, Z14
 	VPADDD       Z4, Z14, Z14
 	VPCMPD       $0x00, Z7, Z13, K1
 	VPBLENDMD    Z14, Z0, K1, Z13
@@ -6879,60 +6869,60 @@ loop46:
 	VPMINSD      Z13, Z12, Z11
 	VPMINSD      Z11, Z10, Z10
 	VPMINSD      Z10, Z8, Z8
-	LEAQ         64(R13), R13
-	CMPQ         R13, R14
+	LEAQ         64(R12), R12
+	CMPQ         R12, R13
 	JLT          loop46
 
 done45:
-	LEAQ -16(BX), R14
-	CMPQ R13, R14
+	LEAQ -16(SI), R13
+	CMPQ R12, R13
 	JGE  done47
 
 loop48:
-	VMOVUPS      (R10)(R13*4), Z10
-	VPBROADCASTD R13, Z11
+	VMOVUPS      (R9)(R12*4), Z10
+	VPBROADCASTD R12, Z11
 	VPADDD       Z1, Z11, Z11
 	VPCMPD       $0x00, Z7, Z10, K1
 	VPBLENDMD    Z11, Z0, K1, Z10
 	VPMINSD      Z10, Z8, Z8
-	LEAQ         16(R13), R13
-	CMPQ         R13, R14
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
 	JLT          loop48
 
 done47:
-	VPBROADCASTD R9, Z10
+	VPBROADCASTD R8, Z10
 	VPADDD       Z1, Z10, Z10
 	VPCMPD       $0x00, Z7, Z9, K1
 	VPBLENDMD    Z10, Z0, K1, Z7
 	VPMINSD      Z7, Z8, Z8
-	VMOVUPS      Z8, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z8, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop44
 
 done43:
 done35:
-	VMOVUPS    (DI), Z7
-	VMOVUPS    64(DI), Z8
+	VMOVUPS    (AX), Z7
+	VMOVUPS    64(AX), Z8
 	VSHUFPS    $0x88, Z8, Z7, Z9
 	VSHUFPS    $0xdd, Z8, Z7, Z7
 	VPMINSD    Z7, Z9, Z7
-	VMOVUPS    128(DI), Z8
-	VMOVUPS    192(DI), Z9
+	VMOVUPS    128(AX), Z8
+	VMOVUPS    192(AX), Z9
 	VSHUFPS    $0x88, Z9, Z8, Z10
 	VSHUFPS    $0xdd, Z9, Z8, Z8
 	VPMINSD    Z8, Z10, Z8
 	VSHUFPS    $0x88, Z8, Z7, Z9
 	VSHUFPS    $0xdd, Z8, Z7, Z7
 	VPMINSD    Z7, Z9, Z7
-	VMOVUPS    256(DI), Z8
-	VMOVUPS    320(DI), Z9
+	VMOVUPS    256(AX), Z8
+	VMOVUPS    320(AX), Z9
 	VSHUFPS    $0x88, Z9, Z8, Z10
 	VSHUFPS    $0xdd, Z9, Z8, Z8
 	VPMINSD    Z8, Z10, Z8
-	VMOVUPS    384(DI), Z9
-	VMOVUPS    448(DI), Z10
+	VMOVUPS    384(AX), Z9
+	VMOVUPS    448(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMINSD    Z9, Z11, Z9
@@ -6942,26 +6932,26 @@ done35:
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMINSD    Z7, Z9, Z7
-	VMOVUPS    512(DI), Z8
-	VMOVUPS    576(DI), Z9
+	VMOVUPS    512(AX), Z8
+	VMOVUPS    576(AX), Z9
 	VSHUFPS    $0x88, Z9, Z8, Z10
 	VSHUFPS    $0xdd, Z9, Z8, Z8
 	VPMINSD    Z8, Z10, Z8
-	VMOVUPS    640(DI), Z9
-	VMOVUPS    704(DI), Z10
+	VMOVUPS    640(AX), Z9
+	VMOVUPS    704(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMINSD    Z9, Z11, Z9
 	VSHUFPS    $0x88, Z9, Z8, Z10
 	VSHUFPS    $0xdd, Z9, Z8, Z8
 	VPMINSD    Z8, Z10, Z8
-	VMOVUPS    768(DI), Z9
-	VMOVUPS    832(DI), Z10
+	VMOVUPS    768(AX), Z9
+	VMOVUPS    832(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMINSD    Z9, Z11, Z9
-	VMOVUPS    896(DI), Z10
-	VMOVUPS    960(DI), Z11
+	VMOVUPS    896(AX), Z10
+	VMOVUPS    960(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VPMINSD    Z10, Z12, Z10
@@ -6975,16 +6965,16 @@ done35:
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMINSD    Z7, Z9, Z7
 	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
+	BZHIQ      DI, R8, R8
 	KMOVQ      R8, K1
 	VANDPS     Z6, Z7, Z7
-	VMOVDQU32  Z7, K1, (AX)
-	LEAQ       (AX)(SI*4), AX
-	MOVQ       SI, R8
-	IMULQ      BX, R8
-	LEAQ       (CX)(R8*4), CX
-	SUBQ       R8, DX
-	CMPQ       DX, $+0
+	VMOVDQU32  Z7, K1, (CX)
+	LEAQ       (CX)(DI*4), CX
+	MOVQ       DI, R8
+	IMULQ      SI, R8
+	LEAQ       (DX)(R8*4), DX
+	SUBQ       R8, BX
+	CMPQ       BX, $+0
 	JGT        loop18
 
 done17:
@@ -7105,14 +7095,16 @@ done15:
 
 // func ArgMaxI32I64AVX512(dst []int64, x []int32, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·ArgMaxI32I64AVX512(SB), $1216-56
+TEXT ·ArgMaxI32I64AVX512(SB), $1152-56
 	NO_LOCAL_POINTERS
-	MOVQ    cols+48(FP), AX
-	CMPQ    AX, $+3
+	LEAQ    63(SP), AX
+	ANDQ    $-64, AX
+	MOVQ    cols+48(FP), CX
+	CMPQ    CX, $+3
 	JGT     done1
-	CMPQ    AX, $+2
+	CMPQ    CX, $+2
 	JGT     done3
-	CMPQ    AX, $+1
+	CMPQ    CX, $+1
 	JGT     done5
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    dst_len+8(FP), CX
@@ -7423,48 +7415,46 @@ done2:
 	RET
 
 done1:
-	CMPQ         AX, $+192
+	CMPQ         CX, $+192
 	JGT          done16
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+16, SI
-	LEAQ         63(SP), DI
-	ANDQ         $-64, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+16, DI
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z0, (AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      Z0, 64(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      Z0, 128(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 192(DI)
+	VMOVUPS      Z0, 192(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 256(DI)
+	VMOVUPS      Z0, 256(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 320(DI)
+	VMOVUPS      Z0, 320(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 384(DI)
+	VMOVUPS      Z0, 384(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 448(DI)
+	VMOVUPS      Z0, 448(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 512(DI)
+	VMOVUPS      Z0, 512(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 576(DI)
+	VMOVUPS      Z0, 576(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 640(DI)
+	VMOVUPS      Z0, 640(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 704(DI)
+	VMOVUPS      Z0, 704(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 768(DI)
+	VMOVUPS      Z0, 768(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 832(DI)
+	VMOVUPS      Z0, 832(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 896(DI)
+	VMOVUPS      Z0, 896(AX)
 	VBROADCASTSS const_00000001<>+0(SB), Z0
-	VMOVUPS      Z0, 960(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Z0, 960(AX)
+	CMPQ         BX, $+0
 	JLE          done17
 	VBROADCASTSS const_40000000<>+0(SB), Z0
 	VMOVUPS      table_5d85718ec5<>+0(SB), Z1
@@ -7477,22 +7467,22 @@ done1:
 
 loop18:
 	MOVQ    $+4096, R8
-	CMPQ    BX, $+4096
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+4096
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop20:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done19
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop20
 
 done19:
-	LEAQ    15(BX), R8
+	LEAQ    15(SI), R8
 	SHRQ    $0x04, R8
 	MOVQ    $+3, R9
 	CMPQ    R8, $+3
@@ -7502,11 +7492,11 @@ done19:
 	CMPQ    R9, $+1
 	JGT     done24
 	MOVQ    $-1, R8
-	BZHIQ   BX, R8, R8
+	BZHIQ   SI, R8, R8
 	KMOVQ   R8, K1
-	MOVQ    CX, R8
+	MOVQ    DX, R8
 	MOVQ    $+0, R9
-	CMPQ    R9, SI
+	CMPQ    R9, DI
 	JGE     done25
 
 loop26:
@@ -7514,20 +7504,20 @@ loop26:
 	SHLQ        $0x04, R10
 	VMOVDQU32.Z (R8), K1, Z8
 	VPBLENDMD   Z8, Z5, K1, Z8
-	VMOVUPS     Z8, (DI)(R10*4)
-	LEAQ        (R8)(BX*4), R8
+	VMOVUPS     Z8, (AX)(R10*4)
+	LEAQ        (R8)(SI*4), R8
 	LEAQ        1(R9), R9
-	CMPQ        R9, SI
+	CMPQ        R9, DI
 	JLT         loop26
 
 done25:
 	JMP done23
 
 done24:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done27
 
 loop28:
@@ -7536,10 +7526,10 @@ loop28:
 	VMOVUPS (R9)(R8*4), Z8
 	VMOVUPS (R9), Z9
 	VPMAXSD Z8, Z9, Z8
-	VMOVUPS Z8, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z8, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop28
 
 done27:
@@ -7547,10 +7537,10 @@ done23:
 	JMP done21
 
 done22:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done29
 
 loop30:
@@ -7559,7 +7549,7 @@ loop30:
 	VMOVAPS Z5, Z8
 	VMOVUPS (R9)(R8*4), Z9
 	MOVQ    $+0, R12
-	LEAQ    -64(BX), R13
+	LEAQ    -64(SI), R13
 	CMPQ    R12, R13
 	JGE     done31
 
@@ -7577,7 +7567,7 @@ loop32:
 	JLT     loop32
 
 done31:
-	LEAQ -16(BX), R13
+	LEAQ -16(SI), R13
 	CMPQ R12, R13
 	JGE  done33
 
@@ -7590,34 +7580,34 @@ loop34:
 
 done33:
 	VPMAXSD Z9, Z8, Z8
-	VMOVUPS Z8, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z8, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop30
 
 done29:
 done21:
-	VMOVUPS    (DI), Z8
-	VMOVUPS    64(DI), Z9
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
 	VSHUFPS    $0x88, Z9, Z8, Z10
 	VSHUFPS    $0xdd, Z9, Z8, Z8
 	VPMAXSD    Z8, Z10, Z8
-	VMOVUPS    128(DI), Z9
-	VMOVUPS    192(DI), Z10
+	VMOVUPS    128(AX), Z9
+	VMOVUPS    192(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMAXSD    Z9, Z11, Z9
 	VSHUFPS    $0x88, Z9, Z8, Z10
 	VSHUFPS    $0xdd, Z9, Z8, Z8
 	VPMAXSD    Z8, Z10, Z8
-	VMOVUPS    256(DI), Z9
-	VMOVUPS    320(DI), Z10
+	VMOVUPS    256(AX), Z9
+	VMOVUPS    320(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMAXSD    Z9, Z11, Z9
-	VMOVUPS    384(DI), Z10
-	VMOVUPS    448(DI), Z11
+	VMOVUPS    384(AX), Z10
+	VMOVUPS    448(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VPMAXSD    Z10, Z12, Z10
@@ -7627,26 +7617,26 @@ done21:
 	VSHUFI32X4 $0x88, Z9, Z8, Z10
 	VSHUFI32X4 $0xdd, Z9, Z8, Z8
 	VPMAXSD    Z8, Z10, Z8
-	VMOVUPS    512(DI), Z9
-	VMOVUPS    576(DI), Z10
+	VMOVUPS    512(AX), Z9
+	VMOVUPS    576(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMAXSD    Z9, Z11, Z9
-	VMOVUPS    640(DI), Z10
-	VMOVUPS    704(DI), Z11
+	VMOVUPS    640(AX), Z10
+	VMOVUPS    704(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VPMAXSD    Z10, Z12, Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMAXSD    Z9, Z11, Z9
-	VMOVUPS    768(DI), Z10
-	VMOVUPS    832(DI), Z11
+	VMOVUPS    768(AX), Z10
+	VMOVUPS    832(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VPMAXSD    Z10, Z12, Z10
-	VMOVUPS    896(DI), Z11
-	VMOVUPS    960(DI), Z12
+	VMOVUPS    896(AX), Z11
+	VMOVUPS    960(AX), Z12
 	VSHUFPS    $0x88, Z12, Z11, Z13
 	VSHUFPS    $0xdd, Z12, Z11, Z11
 	VPMAXSD    Z11, Z13, Z11
@@ -7659,67 +7649,65 @@ done21:
 	VSHUFI32X4 $0x88, Z9, Z8, Z10
 	VSHUFI32X4 $0xdd, Z9, Z8, Z8
 	VPMAXSD    Z8, Z10, Z8
-	LEAQ       1151(SP), R8
-	ANDQ       $-64, R8
-	VMOVUPS    Z8, (R8)
-	LEAQ       15(BX), R9
-	SHRQ       $0x04, R9
-	MOVQ       $+3, R10
-	CMPQ       R9, $+3
-	CMOVQLT    R9, R10
-	CMPQ       R10, $+2
+	VMOVUPS    Z8, 1024(AX)
+	LEAQ       15(SI), R8
+	SHRQ       $0x04, R8
+	MOVQ       $+3, R9
+	CMPQ       R8, $+3
+	CMOVQLT    R8, R9
+	CMPQ       R9, $+2
 	JGT        done36
-	CMPQ       R10, $+1
+	CMPQ       R9, $+1
 	JGT        done38
-	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       CX, R9
-	MOVQ       $+0, R10
-	CMPQ       R10, SI
+	MOVQ       $-1, R8
+	BZHIQ      SI, R8, R8
+	KMOVQ      R8, K1
+	MOVQ       DX, R8
+	MOVQ       $+0, R9
+	CMPQ       R9, DI
 	JGE        done39
 
 loop40:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS (R8)(R10*4), Z8
-	VMOVDQU32.Z  (R9), K1, Z9
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R9*4), Z8
+	VMOVDQU32.Z  (R8), K1, Z9
 	VPCMPD       $0x00, Z8, Z9, K2
 	VPBLENDMD    Z1, Z0, K2, Z8
 	VPBLENDMD    Z8, Z0, K1, Z8
-	VMOVUPS      Z8, (DI)(R11*4)
-	LEAQ         (R9)(BX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVUPS      Z8, (AX)(R10*4)
+	LEAQ         (R8)(SI*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, DI
 	JLT          loop40
 
 done39:
 	JMP done37
 
 done38:
-	LEAQ -16(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done41
 
 loop42:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z8
-	VMOVUPS      (R10)(R9*4), Z9
-	VMOVUPS      (R10), Z10
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1024(AX)(R10*4), Z8
+	VMOVUPS      (R9)(R8*4), Z9
+	VMOVUPS      (R9), Z10
 	VPCMPD       $0x00, Z8, Z10, K1
 	VPBLENDMD    Z1, Z0, K1, Z10
-	VPBROADCASTD R9, Z11
+	VPBROADCASTD R8, Z11
 	VPADDD       Z1, Z11, Z11
 	VPCMPD       $0x00, Z8, Z9, K1
 	VPBLENDMD    Z11, Z0, K1, Z8
 	VPMINSD      Z8, Z10, Z8
-	VMOVUPS      Z8, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z8, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop42
 
 done41:
@@ -7727,41 +7715,41 @@ done37:
 	JMP done35
 
 done36:
-	LEAQ -16(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done43
 
 loop44:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z8
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 1024(AX)(R10*4), Z8
 	VMOVAPS      Z0, Z9
-	VMOVUPS      (R10)(R9*4), Z10
-	MOVQ         $+0, R13
-	LEAQ         -64(BX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (R9)(R8*4), Z10
+	MOVQ         $+0, R12
+	LEAQ         -64(SI), R13
+	CMPQ         R12, R13
 	JGE          done45
 
 loop46:
-	VMOVUPS      (R10)(R13*4), Z11
-	VMOVUPS      64(R10)(R13*4), Z12
-	VMOVUPS      128(R10)(R13*4), Z13
-	VMOVUPS      192(R10)(R13*4), Z14
-	VPBROADCASTD R13, Z15
+	VMOVUPS      (R9)(R12*4), Z11
+	VMOVUPS      64(R9)(R12*4), Z12
+	VMOVUPS      128(R9)(R12*4), Z13
+	VMOVUPS      192(R9)(R12*4), Z14
+	VPBROADCASTD R12, Z15
 	VPADDD       Z1, Z15, Z15
 	VPCMPD       $0x00, Z8, Z11, K1
 	VPBLENDMD    Z15, Z0, K1, Z11
-	VPBROADCASTD R13, Z15
+	VPBROADCASTD R12, Z15
 	VPADDD       Z2, Z15, Z15
 	VPCMPD       $0x00, Z8, Z12, K1
 	VPBLENDMD    Z15, Z0, K1, Z12
-	VPBROADCASTD R13, Z15
+	VPBROADCASTD R12, Z15
 	VPADDD       Z3, Z15, Z15
 	VPCMPD       $0x00, Z8, Z13, K1
 	VPBLENDMD    Z15, Z0, K1, Z13
-	VPBROADCASTD R13, Z15
+	VPBROADCASTD R12, Z15
 	VPADDD       Z4, Z15, Z15
 	VPCMPD       $0x00, Z8, Z14, K1
 	VPBLENDMD    Z15, Z0, K1, Z14
@@ -7769,60 +7757,60 @@ loop46:
 	VPMINSD      Z14, Z13, Z12
 	VPMINSD      Z12, Z11, Z11
 	VPMINSD      Z11, Z9, Z9
-	LEAQ         64(R13), R13
-	CMPQ         R13, R14
+	LEAQ         64(R12), R12
+	CMPQ         R12, R13
 	JLT          loop46
 
 done45:
-	LEAQ -16(BX), R14
-	CMPQ R13, R14
+	LEAQ -16(SI), R13
+	CMPQ R12, R13
 	JGE  done47
 
 loop48:
-	VMOVUPS      (R10)(R13*4), Z11
-	VPBROADCASTD R13, Z12
+	VMOVUPS      (R9)(R12*4), Z11
+	VPBROADCASTD R12, Z12
 	VPADDD       Z1, Z12, Z12
 	VPCMPD       $0x00, Z8, Z11, K1
 	VPBLENDMD    Z12, Z0, K1, Z11
 	VPMINSD      Z11, Z9, Z9
-	LEAQ         16(R13), R13
-	CMPQ         R13, R14
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
 	JLT          loop48
 
 done47:
-	VPBROADCASTD R9, Z11
+	VPBROADCASTD R8, Z11
 	VPADDD       Z1, Z11, Z11
 	VPCMPD       $0x00, Z8, Z10, K1
 	VPBLENDMD    Z11, Z0, K1, Z8
 	VPMINSD      Z8, Z9, Z9
-	VMOVUPS      Z9, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z9, (AX)(R11*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop44
 
 done43:
 done35:
-	VMOVUPS    (DI), Z8
-	VMOVUPS    64(DI), Z9
+	VMOVUPS    (AX), Z8
+	VMOVUPS    64(AX), Z9
 	VSHUFPS    $0x88, Z9, Z8, Z10
 	VSHUFPS    $0xdd, Z9, Z8, Z8
 	VPMINSD    Z8, Z10, Z8
-	VMOVUPS    128(DI), Z9
-	VMOVUPS    192(DI), Z10
+	VMOVUPS    128(AX), Z9
+	VMOVUPS    192(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMINSD    Z9, Z11, Z9
 	VSHUFPS    $0x88, Z9, Z8, Z10
 	VSHUFPS    $0xdd, Z9, Z8, Z8
 	VPMINSD    Z8, Z10, Z8
-	VMOVUPS    256(DI), Z9
-	VMOVUPS    320(DI), Z10
+	VMOVUPS    256(AX), Z9
+	VMOVUPS    320(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMINSD    Z9, Z11, Z9
-	VMOVUPS    384(DI), Z10
-	VMOVUPS    448(DI), Z11
+	VMOVUPS    384(AX), Z10
+	VMOVUPS    448(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VPMINSD    Z10, Z12, Z10
@@ -7832,26 +7820,26 @@ done35:
 	VSHUFI32X4 $0x88, Z9, Z8, Z10
 	VSHUFI32X4 $0xdd, Z9, Z8, Z8
 	VPMINSD    Z8, Z10, Z8
-	VMOVUPS    512(DI), Z9
-	VMOVUPS    576(DI), Z10
+	VMOVUPS    512(AX), Z9
+	VMOVUPS    576(AX), Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMINSD    Z9, Z11, Z9
-	VMOVUPS    640(DI), Z10
-	VMOVUPS    704(DI), Z11
+	VMOVUPS    640(AX), Z10
+	VMOVUPS    704(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VPMINSD    Z10, Z12, Z10
 	VSHUFPS    $0x88, Z10, Z9, Z11
 	VSHUFPS    $0xdd, Z10, Z9, Z9
 	VPMINSD    Z9, Z11, Z9
-	VMOVUPS    768(DI), Z10
-	VMOVUPS    832(DI), Z11
+	VMOVUPS    768(AX), Z10
+	VMOVUPS    832(AX), Z11
 	VSHUFPS    $0x88, Z11, Z10, Z12
 	VSHUFPS    $0xdd, Z11, Z10, Z10
 	VPMINSD    Z10, Z12, Z10
-	VMOVUPS    896(DI), Z11
-	VMOVUPS    960(DI), Z12
+	VMOVUPS    896(AX), Z11
+	VMOVUPS    960(AX), Z12
 	VSHUFPS    $0x88, Z12, Z11, Z13
 	VSHUFPS    $0xdd, Z12, Z11, Z11
 	VPMINSD    Z11, Z13, Z11
@@ -7866,15 +7854,15 @@ done35:
 	VPMINSD    Z8, Z10, Z8
 	VANDPS     Z7, Z8, Z8
 	MOVQ       $+0, R8
-	CMPQ       SI, $+0
-	CMOVQGT    SI, R8
+	CMPQ       DI, $+0
+	CMOVQGT    DI, R8
 	MOVQ       $+8, R9
 	CMPQ       R8, $+8
 	CMOVQLT    R8, R9
 	MOVQ       $-1, R8
 	BZHIQ      R9, R8, R8
 	KMOVQ      R8, K1
-	LEAQ       -8(SI), R8
+	LEAQ       -8(DI), R8
 	MOVQ       $+0, R9
 	CMPQ       R8, $+0
 	CMOVQGT    R8, R9
@@ -7885,16 +7873,16 @@ done35:
 	BZHIQ      R8, R9, R8
 	KMOVQ      R8, K2
 	VPMOVSXDQ  Y8, Z9
-	VMOVDQU64  Z9, K1, (AX)
+	VMOVDQU64  Z9, K1, (CX)
 	VPERMD     Z8, Z6, Z8
 	VPMOVSXDQ  Y8, Z8
-	VMOVDQU64  Z8, K2, 64(AX)
-	LEAQ       (AX)(SI*8), AX
-	MOVQ       SI, R8
-	IMULQ      BX, R8
-	LEAQ       (CX)(R8*4), CX
-	SUBQ       R8, DX
-	CMPQ       DX, $+0
+	VMOVDQU64  Z8, K2, 64(CX)
+	LEAQ       (CX)(DI*8), CX
+	MOVQ       DI, R8
+	IMULQ      SI, R8
+	LEAQ       (DX)(R8*4), DX
+	SUBQ       R8, BX
+	CMPQ       BX, $+0
 	JGT        loop18
 
 done17:
@@ -8015,14 +8003,16 @@ done15:
 
 // func ArgMaxI64I32AVX512(dst []int32, x []int64, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·ArgMaxI64I32AVX512(SB), $704-56
+TEXT ·ArgMaxI64I32AVX512(SB), $640-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+3
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+3
 	JGT    done1
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   dst_len+8(FP), CX
@@ -8259,32 +8249,30 @@ done2:
 	RET
 
 done1:
-	CMPQ         AX, $+96
+	CMPQ         CX, $+96
 	JGT          done16
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+8, SI
-	LEAQ         63(SP), DI
-	ANDQ         $-64, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+8, DI
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
-	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z0, (AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
-	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      Z0, 64(AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
-	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      Z0, 128(AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
-	VMOVUPS      Z0, 192(DI)
+	VMOVUPS      Z0, 192(AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
-	VMOVUPS      Z0, 256(DI)
+	VMOVUPS      Z0, 256(AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
-	VMOVUPS      Z0, 320(DI)
+	VMOVUPS      Z0, 320(AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
-	VMOVUPS      Z0, 384(DI)
+	VMOVUPS      Z0, 384(AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
-	VMOVUPS      Z0, 448(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Z0, 448(AX)
+	CMPQ         BX, $+0
 	JLE          done17
 	VBROADCASTSD const_0000000040000000<>+0(SB), Z0
 	VMOVUPS      table_fece8d601c<>+0(SB), Z1
@@ -8296,22 +8284,22 @@ done1:
 
 loop18:
 	MOVQ    $+2048, R8
-	CMPQ    BX, $+2048
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+2048
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop20:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done19
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop20
 
 done19:
-	LEAQ    7(BX), R8
+	LEAQ    7(SI), R8
 	SHRQ    $0x03, R8
 	MOVQ    $+3, R9
 	CMPQ    R8, $+3
@@ -8321,11 +8309,11 @@ done19:
 	CMPQ    R9, $+1
 	JGT     done24
 	MOVQ    $-1, R8
-	BZHIQ   BX, R8, R8
+	BZHIQ   SI, R8, R8
 	KMOVQ   R8, K1
-	MOVQ    CX, R8
+	MOVQ    DX, R8
 	MOVQ    $+0, R9
-	CMPQ    R9, SI
+	CMPQ    R9, DI
 	JGE     done25
 
 loop26:
@@ -8333,20 +8321,20 @@ loop26:
 	SHLQ        $0x03, R10
 	VMOVDQU64.Z (R8), K1, Z7
 	VPBLENDMQ   Z7, Z5, K1, Z7
-	VMOVUPS     Z7, (DI)(R10*8)
-	LEAQ        (R8)(BX*8), R8
+	VMOVUPS     Z7, (AX)(R10*8)
+	LEAQ        (R8)(SI*8), R8
 	LEAQ        1(R9), R9
-	CMPQ        R9, SI
+	CMPQ        R9, DI
 	JLT         loop26
 
 done25:
 	JMP done23
 
 done24:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done27
 
 loop28:
@@ -8355,10 +8343,10 @@ loop28:
 	VMOVUPS (R9)(R8*8), Z7
 	VMOVUPS (R9), Z8
 	VPMAXSQ Z7, Z8, Z7
-	VMOVUPS Z7, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Z7, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop28
 
 done27:
@@ -8366,10 +8354,10 @@ done23:
 	JMP done21
 
 done22:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done29
 
 loop30:
@@ -8378,7 +8366,7 @@ loop30:
 	VMOVAPS Z5, Z7
 	VMOVUPS (R9)(R8*8), Z8
 	MOVQ    $+0, R12
-	LEAQ    -32(BX), R13
+	LEAQ    -32(SI), R13
 	CMPQ    R12, R13
 	JGE     done31
 
@@ -8396,7 +8384,7 @@ loop32:
 	JLT     loop32
 
 done31:
-	LEAQ -8(BX), R13
+	LEAQ -8(SI), R13
 	CMPQ R12, R13
 	JGE  done33
 
@@ -8409,34 +8397,34 @@ loop34:
 
 done33:
 	VPMAXSQ Z8, Z7, Z7
-	VMOVUPS Z7, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Z7, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop30
 
 done29:
 done21:
-	VMOVUPS    (DI), Z7
-	VMOVUPS    64(DI), Z8
+	VMOVUPS    (AX), Z7
+	VMOVUPS    64(AX), Z8
 	VSHUFPS    $0x44, Z8, Z7, Z9
 	VSHUFPS    $0xee, Z8, Z7, Z7
 	VPMAXSQ    Z7, Z9, Z7
-	VMOVUPS    128(DI), Z8
-	VMOVUPS    192(DI), Z9
+	VMOVUPS    128(AX), Z8
+	VMOVUPS    192(AX), Z9
 	VSHUFPS    $0x44, Z9, Z8, Z10
 	VSHUFPS    $0xee, Z9, Z8, Z8
 	VPMAXSQ    Z8, Z10, Z8
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMAXSQ    Z7, Z9, Z7
-	VMOVUPS    256(DI), Z8
-	VMOVUPS    320(DI), Z9
+	VMOVUPS    256(AX), Z8
+	VMOVUPS    320(AX), Z9
 	VSHUFPS    $0x44, Z9, Z8, Z10
 	VSHUFPS    $0xee, Z9, Z8, Z8
 	VPMAXSQ    Z8, Z10, Z8
-	VMOVUPS    384(DI), Z9
-	VMOVUPS    448(DI), Z10
+	VMOVUPS    384(AX), Z9
+	VMOVUPS    448(AX), Z10
 	VSHUFPS    $0x44, Z10, Z9, Z11
 	VSHUFPS    $0xee, Z10, Z9, Z9
 	VPMAXSQ    Z9, Z11, Z9
@@ -8446,67 +8434,65 @@ done21:
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMAXSQ    Z7, Z9, Z7
-	LEAQ       639(SP), R8
-	ANDQ       $-64, R8
-	VMOVUPS    Z7, (R8)
-	LEAQ       7(BX), R9
-	SHRQ       $0x03, R9
-	MOVQ       $+3, R10
-	CMPQ       R9, $+3
-	CMOVQLT    R9, R10
-	CMPQ       R10, $+2
+	VMOVUPS    Z7, 512(AX)
+	LEAQ       7(SI), R8
+	SHRQ       $0x03, R8
+	MOVQ       $+3, R9
+	CMPQ       R8, $+3
+	CMOVQLT    R8, R9
+	CMPQ       R9, $+2
 	JGT        done36
-	CMPQ       R10, $+1
+	CMPQ       R9, $+1
 	JGT        done38
-	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       CX, R9
-	MOVQ       $+0, R10
-	CMPQ       R10, SI
+	MOVQ       $-1, R8
+	BZHIQ      SI, R8, R8
+	KMOVQ      R8, K1
+	MOVQ       DX, R8
+	MOVQ       $+0, R9
+	CMPQ       R9, DI
 	JGE        done39
 
 loop40:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSD (R8)(R10*8), Z7
-	VMOVDQU64.Z  (R9), K1, Z8
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 512(AX)(R9*8), Z7
+	VMOVDQU64.Z  (R8), K1, Z8
 	VPCMPQ       $0x00, Z7, Z8, K2
 	VPBLENDMQ    Z1, Z0, K2, Z7
 	VPBLENDMQ    Z7, Z0, K1, Z7
-	VMOVUPS      Z7, (DI)(R11*8)
-	LEAQ         (R9)(BX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVUPS      Z7, (AX)(R10*8)
+	LEAQ         (R8)(SI*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, DI
 	JLT          loop40
 
 done39:
 	JMP done37
 
 done38:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done41
 
 loop42:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSD (R8)(R11*8), Z7
-	VMOVUPS      (R10)(R9*8), Z8
-	VMOVUPS      (R10), Z9
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 512(AX)(R10*8), Z7
+	VMOVUPS      (R9)(R8*8), Z8
+	VMOVUPS      (R9), Z9
 	VPCMPQ       $0x00, Z7, Z9, K1
 	VPBLENDMQ    Z1, Z0, K1, Z9
-	VPBROADCASTQ R9, Z10
+	VPBROADCASTQ R8, Z10
 	VPADDQ       Z1, Z10, Z10
 	VPCMPQ       $0x00, Z7, Z8, K1
 	VPBLENDMQ    Z10, Z0, K1, Z7
 	VPMINSQ      Z7, Z9, Z7
-	VMOVUPS      Z7, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z7, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop42
 
 done41:
@@ -8514,41 +8500,41 @@ done37:
 	JMP done35
 
 done36:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done43
 
 loop44:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSD (R8)(R11*8), Z7
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 512(AX)(R10*8), Z7
 	VMOVAPS      Z0, Z8
-	VMOVUPS      (R10)(R9*8), Z9
-	MOVQ         $+0, R13
-	LEAQ         -32(BX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (R9)(R8*8), Z9
+	MOVQ         $+0, R12
+	LEAQ         -32(SI), R13
+	CMPQ         R12, R13
 	JGE          done45
 
 loop46:
-	VMOVUPS      (R10)(R13*8), Z10
-	VMOVUPS      64(R10)(R13*8), Z11
-	VMOVUPS      128(R10)(R13*8), Z12
-	VMOVUPS      192(R10)(R13*8), Z13
-	VPBROADCASTQ R13, Z14
+	VMOVUPS      (R9)(R12*8), Z10
+	VMOVUPS      64(R9)(R12*8), Z11
+	VMOVUPS      128(R9)(R12*8), Z12
+	VMOVUPS      192(R9)(R12*8), Z13
+	VPBROADCASTQ R12, Z14
 	VPADDQ       Z1, Z14, Z14
 	VPCMPQ       $0x00, Z7, Z10, K1
 	VPBLENDMQ    Z14, Z0, K1, Z10
-	VPBROADCASTQ R13, Z14
+	VPBROADCASTQ R12, Z14
 	VPADDQ       Z2, Z14, Z14
 	VPCMPQ       $0x00, Z7, Z11, K1
 	VPBLENDMQ    Z14, Z0, K1, Z11
-	VPBROADCASTQ R13, Z14
+	VPBROADCASTQ R12, Z14
 	VPADDQ       Z3, Z14, Z14
 	VPCMPQ       $0x00, Z7, Z12, K1
 	VPBLENDMQ    Z14, Z0, K1, Z12
-	VPBROADCASTQ R13, Z14
+	VPBROADCASTQ R12, Z14
 	VPADDQ       Z4, Z14, Z14
 	VPCMPQ       $0x00, Z7, Z13, K1
 	VPBLENDMQ    Z14, Z0, K1, Z13
@@ -8556,60 +8542,60 @@ loop46:
 	VPMINSQ      Z13, Z12, Z11
 	VPMINSQ      Z11, Z10, Z10
 	VPMINSQ      Z10, Z8, Z8
-	LEAQ         32(R13), R13
-	CMPQ         R13, R14
+	LEAQ         32(R12), R12
+	CMPQ         R12, R13
 	JLT          loop46
 
 done45:
-	LEAQ -8(BX), R14
-	CMPQ R13, R14
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done47
 
 loop48:
-	VMOVUPS      (R10)(R13*8), Z10
-	VPBROADCASTQ R13, Z11
+	VMOVUPS      (R9)(R12*8), Z10
+	VPBROADCASTQ R12, Z11
 	VPADDQ       Z1, Z11, Z11
 	VPCMPQ       $0x00, Z7, Z10, K1
 	VPBLENDMQ    Z11, Z0, K1, Z10
 	VPMINSQ      Z10, Z8, Z8
-	LEAQ         8(R13), R13
-	CMPQ         R13, R14
+	LEAQ         8(R12), R12
+	CMPQ         R12, R13
 	JLT          loop48
 
 done47:
-	VPBROADCASTQ R9, Z10
+	VPBROADCASTQ R8, Z10
 	VPADDQ       Z1, Z10, Z10
 	VPCMPQ       $0x00, Z7, Z9, K1
 	VPBLENDMQ    Z10, Z0, K1, Z7
 	VPMINSQ      Z7, Z8, Z8
-	VMOVUPS      Z8, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z8, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop44
 
 done43:
 done35:
-	VMOVUPS    (DI), Z7
-	VMOVUPS    64(DI), Z8
+	VMOVUPS    (AX), Z7
+	VMOVUPS    64(AX), Z8
 	VSHUFPS    $0x44, Z8, Z7, Z9
 	VSHUFPS    $0xee, Z8, Z7, Z7
 	VPMINSQ    Z7, Z9, Z7
-	VMOVUPS    128(DI), Z8
-	VMOVUPS    192(DI), Z9
+	VMOVUPS    128(AX), Z8
+	VMOVUPS    192(AX), Z9
 	VSHUFPS    $0x44, Z9, Z8, Z10
 	VSHUFPS    $0xee, Z9, Z8, Z8
 	VPMINSQ    Z8, Z10, Z8
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMINSQ    Z7, Z9, Z7
-	VMOVUPS    256(DI), Z8
-	VMOVUPS    320(DI), Z9
+	VMOVUPS    256(AX), Z8
+	VMOVUPS    320(AX), Z9
 	VSHUFPS    $0x44, Z9, Z8, Z10
 	VSHUFPS    $0xee, Z9, Z8, Z8
 	VPMINSQ    Z8, Z10, Z8
-	VMOVUPS    384(DI), Z9
-	VMOVUPS    448(DI), Z10
+	VMOVUPS    384(AX), Z9
+	VMOVUPS    448(AX), Z10
 	VSHUFPS    $0x44, Z10, Z9, Z11
 	VSHUFPS    $0xee, Z10, Z9, Z9
 	VPMINSQ    Z9, Z11, Z9
@@ -8620,17 +8606,17 @@ done35:
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMINSQ    Z7, Z9, Z7
 	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
+	BZHIQ      DI, R8, R8
 	KMOVQ      R8, K1
 	VANDPS     Z6, Z7, Z7
 	VPMOVQD    Z7, Y7
-	VMOVDQU32  Z7, K1, (AX)
-	LEAQ       (AX)(SI*4), AX
-	MOVQ       SI, R8
-	IMULQ      BX, R8
-	LEAQ       (CX)(R8*8), CX
-	SUBQ       R8, DX
-	CMPQ       DX, $+0
+	VMOVDQU32  Z7, K1, (CX)
+	LEAQ       (CX)(DI*4), CX
+	MOVQ       DI, R8
+	IMULQ      SI, R8
+	LEAQ       (DX)(R8*8), DX
+	SUBQ       R8, BX
+	CMPQ       BX, $+0
 	JGT        loop18
 
 done17:
@@ -8743,14 +8729,16 @@ done15:
 
 // func ArgMaxI64I64AVX512(dst []int64, x []int64, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·ArgMaxI64I64AVX512(SB), $704-56
+TEXT ·ArgMaxI64I64AVX512(SB), $640-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+3
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+3
 	JGT    done1
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   dst_len+8(FP), CX
@@ -8981,32 +8969,30 @@ done2:
 	RET
 
 done1:
-	CMPQ         AX, $+96
+	CMPQ         CX, $+96
 	JGT          done16
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+8, SI
-	LEAQ         63(SP), DI
-	ANDQ         $-64, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+8, DI
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
-	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z0, (AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
-	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      Z0, 64(AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
-	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      Z0, 128(AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
-	VMOVUPS      Z0, 192(DI)
+	VMOVUPS      Z0, 192(AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
-	VMOVUPS      Z0, 256(DI)
+	VMOVUPS      Z0, 256(AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
-	VMOVUPS      Z0, 320(DI)
+	VMOVUPS      Z0, 320(AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
-	VMOVUPS      Z0, 384(DI)
+	VMOVUPS      Z0, 384(AX)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
-	VMOVUPS      Z0, 448(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Z0, 448(AX)
+	CMPQ         BX, $+0
 	JLE          done17
 	VBROADCASTSD const_0000000040000000<>+0(SB), Z0
 	VMOVUPS      table_fece8d601c<>+0(SB), Z1
@@ -9018,22 +9004,22 @@ done1:
 
 loop18:
 	MOVQ    $+2048, R8
-	CMPQ    BX, $+2048
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+2048
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop20:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done19
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop20
 
 done19:
-	LEAQ    7(BX), R8
+	LEAQ    7(SI), R8
 	SHRQ    $0x03, R8
 	MOVQ    $+3, R9
 	CMPQ    R8, $+3
@@ -9043,11 +9029,11 @@ done19:
 	CMPQ    R9, $+1
 	JGT     done24
 	MOVQ    $-1, R8
-	BZHIQ   BX, R8, R8
+	BZHIQ   SI, R8, R8
 	KMOVQ   R8, K1
-	MOVQ    CX, R8
+	MOVQ    DX, R8
 	MOVQ    $+0, R9
-	CMPQ    R9, SI
+	CMPQ    R9, DI
 	JGE     done25
 
 loop26:
@@ -9055,20 +9041,20 @@ loop26:
 	SHLQ        $0x03, R10
 	VMOVDQU64.Z (R8), K1, Z7
 	VPBLENDMQ   Z7, Z5, K1, Z7
-	VMOVUPS     Z7, (DI)(R10*8)
-	LEAQ        (R8)(BX*8), R8
+	VMOVUPS     Z7, (AX)(R10*8)
+	LEAQ        (R8)(SI*8), R8
 	LEAQ        1(R9), R9
-	CMPQ        R9, SI
+	CMPQ        R9, DI
 	JLT         loop26
 
 done25:
 	JMP done23
 
 done24:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done27
 
 loop28:
@@ -9077,10 +9063,10 @@ loop28:
 	VMOVUPS (R9)(R8*8), Z7
 	VMOVUPS (R9), Z8
 	VPMAXSQ Z7, Z8, Z7
-	VMOVUPS Z7, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Z7, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop28
 
 done27:
@@ -9088,10 +9074,10 @@ done23:
 	JMP done21
 
 done22:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done29
 
 loop30:
@@ -9100,7 +9086,7 @@ loop30:
 	VMOVAPS Z5, Z7
 	VMOVUPS (R9)(R8*8), Z8
 	MOVQ    $+0, R12
-	LEAQ    -32(BX), R13
+	LEAQ    -32(SI), R13
 	CMPQ    R12, R13
 	JGE     done31
 
@@ -9118,7 +9104,7 @@ loop32:
 	JLT     loop32
 
 done31:
-	LEAQ -8(BX), R13
+	LEAQ -8(SI), R13
 	CMPQ R12, R13
 	JGE  done33
 
@@ -9131,34 +9117,34 @@ loop34:
 
 done33:
 	VPMAXSQ Z8, Z7, Z7
-	VMOVUPS Z7, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Z7, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop30
 
 done29:
 done21:
-	VMOVUPS    (DI), Z7
-	VMOVUPS    64(DI), Z8
+	VMOVUPS    (AX), Z7
+	VMOVUPS    64(AX), Z8
 	VSHUFPS    $0x44, Z8, Z7, Z9
 	VSHUFPS    $0xee, Z8, Z7, Z7
 	VPMAXSQ    Z7, Z9, Z7
-	VMOVUPS    128(DI), Z8
-	VMOVUPS    192(DI), Z9
+	VMOVUPS    128(AX), Z8
+	VMOVUPS    192(AX), Z9
 	VSHUFPS    $0x44, Z9, Z8, Z10
 	VSHUFPS    $0xee, Z9, Z8, Z8
 	VPMAXSQ    Z8, Z10, Z8
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMAXSQ    Z7, Z9, Z7
-	VMOVUPS    256(DI), Z8
-	VMOVUPS    320(DI), Z9
+	VMOVUPS    256(AX), Z8
+	VMOVUPS    320(AX), Z9
 	VSHUFPS    $0x44, Z9, Z8, Z10
 	VSHUFPS    $0xee, Z9, Z8, Z8
 	VPMAXSQ    Z8, Z10, Z8
-	VMOVUPS    384(DI), Z9
-	VMOVUPS    448(DI), Z10
+	VMOVUPS    384(AX), Z9
+	VMOVUPS    448(AX), Z10
 	VSHUFPS    $0x44, Z10, Z9, Z11
 	VSHUFPS    $0xee, Z10, Z9, Z9
 	VPMAXSQ    Z9, Z11, Z9
@@ -9168,67 +9154,65 @@ done21:
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMAXSQ    Z7, Z9, Z7
-	LEAQ       639(SP), R8
-	ANDQ       $-64, R8
-	VMOVUPS    Z7, (R8)
-	LEAQ       7(BX), R9
-	SHRQ       $0x03, R9
-	MOVQ       $+3, R10
-	CMPQ       R9, $+3
-	CMOVQLT    R9, R10
-	CMPQ       R10, $+2
+	VMOVUPS    Z7, 512(AX)
+	LEAQ       7(SI), R8
+	SHRQ       $0x03, R8
+	MOVQ       $+3, R9
+	CMPQ       R8, $+3
+	CMOVQLT    R8, R9
+	CMPQ       R9, $+2
 	JGT        done36
-	CMPQ       R10, $+1
+	CMPQ       R9, $+1
 	JGT        done38
-	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       CX, R9
-	MOVQ       $+0, R10
-	CMPQ       R10, SI
+	MOVQ       $-1, R8
+	BZHIQ      SI, R8, R8
+	KMOVQ      R8, K1
+	MOVQ       DX, R8
+	MOVQ       $+0, R9
+	CMPQ       R9, DI
 	JGE        done39
 
 loop40:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSD (R8)(R10*8), Z7
-	VMOVDQU64.Z  (R9), K1, Z8
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 512(AX)(R9*8), Z7
+	VMOVDQU64.Z  (R8), K1, Z8
 	VPCMPQ       $0x00, Z7, Z8, K2
 	VPBLENDMQ    Z1, Z0, K2, Z7
 	VPBLENDMQ    Z7, Z0, K1, Z7
-	VMOVUPS      Z7, (DI)(R11*8)
-	LEAQ         (R9)(BX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVUPS      Z7, (AX)(R10*8)
+	LEAQ         (R8)(SI*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, DI
 	JLT          loop40
 
 done39:
 	JMP done37
 
 done38:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done41
 
 loop42:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSD (R8)(R11*8), Z7
-	VMOVUPS      (R10)(R9*8), Z8
-	VMOVUPS      (R10), Z9
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 512(AX)(R10*8), Z7
+	VMOVUPS      (R9)(R8*8), Z8
+	VMOVUPS      (R9), Z9
 	VPCMPQ       $0x00, Z7, Z9, K1
 	VPBLENDMQ    Z1, Z0, K1, Z9
-	VPBROADCASTQ R9, Z10
+	VPBROADCASTQ R8, Z10
 	VPADDQ       Z1, Z10, Z10
 	VPCMPQ       $0x00, Z7, Z8, K1
 	VPBLENDMQ    Z10, Z0, K1, Z7
 	VPMINSQ      Z7, Z9, Z7
-	VMOVUPS      Z7, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z7, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop42
 
 done41:
@@ -9236,41 +9220,41 @@ done37:
 	JMP done35
 
 done36:
-	LEAQ -8(BX), R9
-	MOVQ CX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done43
 
 loop44:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSD (R8)(R11*8), Z7
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 512(AX)(R10*8), Z7
 	VMOVAPS      Z0, Z8
-	VMOVUPS      (R10)(R9*8), Z9
-	MOVQ         $+0, R13
-	LEAQ         -32(BX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (R9)(R8*8), Z9
+	MOVQ         $+0, R12
+	LEAQ         -32(SI), R13
+	CMPQ         R12, R13
 	JGE          done45
 
 loop46:
-	VMOVUPS      (R10)(R13*8), Z10
-	VMOVUPS      64(R10)(R13*8), Z11
-	VMOVUPS      128(R10)(R13*8), Z12
-	VMOVUPS      192(R10)(R13*8), Z13
-	VPBROADCASTQ R13, Z14
+	VMOVUPS      (R9)(R12*8), Z10
+	VMOVUPS      64(R9)(R12*8), Z11
+	VMOVUPS      128(R9)(R12*8), Z12
+	VMOVUPS      192(R9)(R12*8), Z13
+	VPBROADCASTQ R12, Z14
 	VPADDQ       Z1, Z14, Z14
 	VPCMPQ       $0x00, Z7, Z10, K1
 	VPBLENDMQ    Z14, Z0, K1, Z10
-	VPBROADCASTQ R13, Z14
+	VPBROADCASTQ R12, Z14
 	VPADDQ       Z2, Z14, Z14
 	VPCMPQ       $0x00, Z7, Z11, K1
 	VPBLENDMQ    Z14, Z0, K1, Z11
-	VPBROADCASTQ R13, Z14
+	VPBROADCASTQ R12, Z14
 	VPADDQ       Z3, Z14, Z14
 	VPCMPQ       $0x00, Z7, Z12, K1
 	VPBLENDMQ    Z14, Z0, K1, Z12
-	VPBROADCASTQ R13, Z14
+	VPBROADCASTQ R12, Z14
 	VPADDQ       Z4, Z14, Z14
 	VPCMPQ       $0x00, Z7, Z13, K1
 	VPBLENDMQ    Z14, Z0, K1, Z13
@@ -9278,60 +9262,60 @@ loop46:
 	VPMINSQ      Z13, Z12, Z11
 	VPMINSQ      Z11, Z10, Z10
 	VPMINSQ      Z10, Z8, Z8
-	LEAQ         32(R13), R13
-	CMPQ         R13, R14
+	LEAQ         32(R12), R12
+	CMPQ         R12, R13
 	JLT          loop46
 
 done45:
-	LEAQ -8(BX), R14
-	CMPQ R13, R14
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done47
 
 loop48:
-	VMOVUPS      (R10)(R13*8), Z10
-	VPBROADCASTQ R13, Z11
+	VMOVUPS      (R9)(R12*8), Z10
+	VPBROADCASTQ R12, Z11
 	VPADDQ       Z1, Z11, Z11
 	VPCMPQ       $0x00, Z7, Z10, K1
 	VPBLENDMQ    Z11, Z0, K1, Z10
 	VPMINSQ      Z10, Z8, Z8
-	LEAQ         8(R13), R13
-	CMPQ         R13, R14
+	LEAQ         8(R12), R12
+	CMPQ         R12, R13
 	JLT          loop48
 
 done47:
-	VPBROADCASTQ R9, Z10
+	VPBROADCASTQ R8, Z10
 	VPADDQ       Z1, Z10, Z10
 	VPCMPQ       $0x00, Z7, Z9, K1
 	VPBLENDMQ    Z10, Z0, K1, Z7
 	VPMINSQ      Z7, Z8, Z8
-	VMOVUPS      Z8, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z8, (AX)(R11*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop44
 
 done43:
 done35:
-	VMOVUPS    (DI), Z7
-	VMOVUPS    64(DI), Z8
+	VMOVUPS    (AX), Z7
+	VMOVUPS    64(AX), Z8
 	VSHUFPS    $0x44, Z8, Z7, Z9
 	VSHUFPS    $0xee, Z8, Z7, Z7
 	VPMINSQ    Z7, Z9, Z7
-	VMOVUPS    128(DI), Z8
-	VMOVUPS    192(DI), Z9
+	VMOVUPS    128(AX), Z8
+	VMOVUPS    192(AX), Z9
 	VSHUFPS    $0x44, Z9, Z8, Z10
 	VSHUFPS    $0xee, Z9, Z8, Z8
 	VPMINSQ    Z8, Z10, Z8
 	VSHUFI32X4 $0x88, Z8, Z7, Z9
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMINSQ    Z7, Z9, Z7
-	VMOVUPS    256(DI), Z8
-	VMOVUPS    320(DI), Z9
+	VMOVUPS    256(AX), Z8
+	VMOVUPS    320(AX), Z9
 	VSHUFPS    $0x44, Z9, Z8, Z10
 	VSHUFPS    $0xee, Z9, Z8, Z8
 	VPMINSQ    Z8, Z10, Z8
-	VMOVUPS    384(DI), Z9
-	VMOVUPS    448(DI), Z10
+	VMOVUPS    384(AX), Z9
+	VMOVUPS    448(AX), Z10
 	VSHUFPS    $0x44, Z10, Z9, Z11
 	VSHUFPS    $0xee, Z10, Z9, Z9
 	VPMINSQ    Z9, Z11, Z9
@@ -9342,16 +9326,16 @@ done35:
 	VSHUFI32X4 $0xdd, Z8, Z7, Z7
 	VPMINSQ    Z7, Z9, Z7
 	MOVQ       $-1, R8
-	BZHIQ      SI, R8, R8
+	BZHIQ      DI, R8, R8
 	KMOVQ      R8, K1
 	VANDPS     Z6, Z7, Z7
-	VMOVDQU64  Z7, K1, (AX)
-	LEAQ       (AX)(SI*8), AX
-	MOVQ       SI, R8
-	IMULQ      BX, R8
-	LEAQ       (CX)(R8*8), CX
-	SUBQ       R8, DX
-	CMPQ       DX, $+0
+	VMOVDQU64  Z7, K1, (CX)
+	LEAQ       (CX)(DI*8), CX
+	MOVQ       DI, R8
+	IMULQ      SI, R8
+	LEAQ       (DX)(R8*8), DX
+	SUBQ       R8, BX
+	CMPQ       BX, $+0
 	JGT        loop18
 
 done17:

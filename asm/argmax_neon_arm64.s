@@ -6,16 +6,18 @@
 #include "textflag.h"
 
 // func ArgMaxF32I32NEON(dst []int32, x []float32, cols int)
-TEXT ·ArgMaxF32I32NEON(SB), $112-56
+TEXT ·ArgMaxF32I32NEON(SB), $96-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $7, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $7, R1
 	BGT   done1
-	CMP   $4, R0
+	CMP   $4, R1
 	BGT   done3
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done5
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done7
 	MOVD  dst_base+0(FP), R0
 	MOVD  dst_len+8(FP), R1
@@ -205,7 +207,7 @@ done6:
 	JMP   done4
 
 done5:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done28
 	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
@@ -683,9 +685,9 @@ done4:
 	JMP   done2
 
 done3:
-	CMP   $6, R0
+	CMP   $6, R1
 	BGT   done61
-	CMP   $5, R0
+	CMP   $5, R1
 	BGT   done63
 	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
@@ -2018,28 +2020,26 @@ done2:
 	RET
 
 done1:
-	CMP   $48, R0
+	CMP   $48, R1
 	BGT   done134
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
-	MOVD  x_len+32(FP), R2
-	MOVD  cols+48(FP), R3
-	MOVD  $4, R4
-	ADD   $23, RSP, R5
-	AND   $-16, R5, R5
+	MOVD  dst_base+0(FP), R1
+	MOVD  x_base+24(FP), R2
+	MOVD  x_len+32(FP), R3
+	MOVD  cols+48(FP), R4
+	MOVD  $4, R5
 	MOVD  $table_f6bb1294da<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 0(R5)
+	FMOVQ F0, 0(R0)
 	MOVD  $table_f6bb1294da<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 16(R5)
+	FMOVQ F0, 16(R0)
 	MOVD  $table_f6bb1294da<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 32(R5)
+	FMOVQ F0, 32(R0)
 	MOVD  $table_f6bb1294da<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 48(R5)
-	CMP   $0, R2
+	FMOVQ F0, 48(R0)
+	CMP   $0, R3
 	BLE   done135
 	MOVD  $table_c3a6b1f08b<>(SB), R6
 	FMOVQ (R6), F0
@@ -2061,21 +2061,21 @@ done1:
 
 loop136:
 	MOVD  $4096, R6
-	CMP   $4096, R3
-	CSEL  GT, R3, R6, R6
-	CMP   R6, R2
-	CSEL  LT, R2, R6, R6
+	CMP   $4096, R4
+	CSEL  GT, R4, R6, R6
+	CMP   R6, R3
+	CSEL  LT, R3, R6, R6
 
 loop138:
-	MUL   R3, R4, R7
+	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done137
-	SUB   $1, R4, R4
-	CMP   $0, R4
+	SUB   $1, R5, R5
+	CMP   $0, R5
 	BNE   loop138
 
 done137:
-	ADD   $3, R3, R6
+	ADD   $3, R4, R6
 	LSR   $2, R6, R6
 	MOVD  $7, R7
 	CMP   $7, R6
@@ -2086,10 +2086,10 @@ done137:
 	BGT   done142
 	CMP   $2, R6
 	BGT   done144
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done145
 
 loop146:
@@ -2098,21 +2098,21 @@ loop146:
 	FMOVQ 0(R10), F9
 	FMOVQ 0(R7), F10
 	WORD  $0x4e29f549 // fmax v9.4s, v10.4s, v9.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F9, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop146
 
 done145:
 	JMP   done143
 
 done144:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done147
 
 loop148:
@@ -2123,11 +2123,11 @@ loop148:
 	FMOVQ 16(R7), F11
 	WORD  $0x4e29f569 // fmax v9.4s, v11.4s, v9.4s
 	WORD  $0x4e29f549 // fmax v9.4s, v10.4s, v9.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F9, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop148
 
 done147:
@@ -2136,10 +2136,10 @@ done143:
 	JMP   done141
 
 done142:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done149
 
 loop150:
@@ -2152,11 +2152,11 @@ loop150:
 	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
 	WORD  $0x4e2bf529 // fmax v9.4s, v9.4s, v11.4s
 	WORD  $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F9, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop150
 
 done149:
@@ -2169,10 +2169,10 @@ done140:
 	BGT   done152
 	CMP   $5, R6
 	BGT   done154
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done155
 
 loop156:
@@ -2187,21 +2187,21 @@ loop156:
 	WORD  $0x4e2bf529 // fmax v9.4s, v9.4s, v11.4s
 	WORD  $0x4e2af5aa // fmax v10.4s, v13.4s, v10.4s
 	WORD  $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F9, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop156
 
 done155:
 	JMP   done153
 
 done154:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done157
 
 loop158:
@@ -2218,11 +2218,11 @@ loop158:
 	WORD  $0x4e2af5ca // fmax v10.4s, v14.4s, v10.4s
 	WORD  $0x4e2af5aa // fmax v10.4s, v13.4s, v10.4s
 	WORD  $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F9, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop158
 
 done157:
@@ -2231,10 +2231,10 @@ done153:
 	JMP   done151
 
 done152:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done159
 
 loop160:
@@ -2243,7 +2243,7 @@ loop160:
 	ADD   R6<<2, R7, R10
 	FMOVQ 0(R10), F10
 	MOVD  $0, R10
-	SUB   $16, R3, R11
+	SUB   $16, R4, R11
 	CMP   R11, R10
 	BGE   done161
 
@@ -2262,7 +2262,7 @@ loop162:
 	BLT   loop162
 
 done161:
-	SUB   $4, R3, R11
+	SUB   $4, R4, R11
 	CMP   R11, R10
 	BGE   done163
 
@@ -2276,11 +2276,11 @@ loop164:
 
 done163:
 	WORD  $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F9, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop160
 
 done159:
@@ -2288,53 +2288,52 @@ done159:
 done151:
 
 done139:
-	FMOVQ 0(R5), F9
-	FMOVQ 16(R5), F10
+	FMOVQ 0(R0), F9
+	FMOVQ 16(R0), F10
 	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
 	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
 	WORD  $0x4e29f569 // fmax v9.4s, v11.4s, v9.4s
-	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	FMOVQ 32(R0), F10
+	FMOVQ 48(R0), F11
 	WORD  $0x4e8b194c // uzp1 v12.4s, v10.4s, v11.4s
 	WORD  $0x4e8b594a // uzp2 v10.4s, v10.4s, v11.4s
 	WORD  $0x4e2af58a // fmax v10.4s, v12.4s, v10.4s
 	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
 	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
 	WORD  $0x4e29f569 // fmax v9.4s, v11.4s, v9.4s
-	ADD   $103, RSP, R6
-	AND   $-16, R6, R6
-	FMOVQ F9, 0(R6)
-	ADD   $3, R3, R7
-	LSR   $2, R7, R7
-	MOVD  $7, R8
-	CMP   $7, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $4, R7
+	FMOVQ F9, 64(R0)
+	ADD   $3, R4, R6
+	LSR   $2, R6, R6
+	MOVD  $7, R7
+	CMP   $7, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $4, R6
 	BGT   done166
-	CMP   $3, R7
+	CMP   $3, R6
 	BGT   done168
-	CMP   $2, R7
+	CMP   $2, R6
 	BGT   done170
-	SUB   $4, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done171
 
 loop172:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V9.S4]
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F10
-	FMOVQ 0(R8), F11
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V9.S4]
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F10
+	FMOVQ 0(R7), F11
 	WORD  $0x4e29e56c // fcmeq v12.4s, v11.4s, v9.4s
 	WORD  $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
 	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
 	WORD  $0x6e20596b // mvn v11.16b, v11.16b
 	WORD  $0x6ea0842d // sub v13.4s, v1.4s, v0.4s
 	WORD  $0x6e6c1dab // bsl v11.16b, v13.16b, v12.16b
-	VDUP  R7, V12.S4
+	VDUP  R6, V12.S4
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x4e29e549 // fcmeq v9.4s, v10.4s, v9.4s
 	WORD  $0x6e601d89 // bsl v9.16b, v12.16b, v0.16b
@@ -2343,31 +2342,32 @@ loop172:
 	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
 	WORD  $0x6e691d8a // bsl v10.16b, v12.16b, v9.16b
 	WORD  $0x4eaa6d69 // smin v9.4s, v11.4s, v10.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F9, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F9, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop172
 
 done171:
 	JMP   done169
 
 done170:
-	SUB   $4, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done173
 
 loop174:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V9.S4]
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F10
-	FMOVQ 0(R8), F11
-	FMOVQ 16(R8), F12
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V9.S4]
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F10
+	FMOVQ 0(R7), F11
+	FMOVQ 16(R7), F12
 	WORD  $0x4e29e56d // fcmeq v13.4s, v11.4s, v9.4s
 	WORD  $0x6e601c2d // bsl v13.16b, v1.16b, v0.16b
 	WORD  $0x4e2be56b // fcmeq v11.4s, v11.4s, v11.4s
@@ -2380,7 +2380,7 @@ loop174:
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	WORD  $0x6ea0844e // sub v14.4s, v2.4s, v0.4s
 	WORD  $0x6e6d1dcc // bsl v12.16b, v14.16b, v13.16b
-	VDUP  R7, V13.S4
+	VDUP  R6, V13.S4
 	WORD  $0x4ea185ad // add v13.4s, v13.4s, v1.4s
 	WORD  $0x4e29e549 // fcmeq v9.4s, v10.4s, v9.4s
 	WORD  $0x6e601da9 // bsl v9.16b, v13.16b, v0.16b
@@ -2390,11 +2390,11 @@ loop174:
 	WORD  $0x6e691daa // bsl v10.16b, v13.16b, v9.16b
 	WORD  $0x4eaa6d89 // smin v9.4s, v12.4s, v10.4s
 	WORD  $0x4ea96d69 // smin v9.4s, v11.4s, v9.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F9, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F9, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop174
 
 done173:
@@ -2403,21 +2403,22 @@ done169:
 	JMP   done167
 
 done168:
-	SUB   $4, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done175
 
 loop176:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V9.S4]
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F11
-	FMOVQ 0(R8), F10
-	FMOVQ 16(R8), F12
-	FMOVQ 32(R8), F13
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V9.S4]
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F11
+	FMOVQ 0(R7), F10
+	FMOVQ 16(R7), F12
+	FMOVQ 32(R7), F13
 	WORD  $0x4e29e54e // fcmeq v14.4s, v10.4s, v9.4s
 	WORD  $0x6e601c2e // bsl v14.16b, v1.16b, v0.16b
 	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
@@ -2438,7 +2439,7 @@ loop176:
 	WORD  $0x6e6e1ded // bsl v13.16b, v15.16b, v14.16b
 	WORD  $0x4ead6d8c // smin v12.4s, v12.4s, v13.4s
 	WORD  $0x4eac6d4a // smin v10.4s, v10.4s, v12.4s
-	VDUP  R7, V12.S4
+	VDUP  R6, V12.S4
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x4e29e569 // fcmeq v9.4s, v11.4s, v9.4s
 	WORD  $0x6e601d89 // bsl v9.16b, v12.16b, v0.16b
@@ -2447,11 +2448,11 @@ loop176:
 	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
 	WORD  $0x6e691d8b // bsl v11.16b, v12.16b, v9.16b
 	WORD  $0x4eab6d4a // smin v10.4s, v10.4s, v11.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F10, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F10, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop176
 
 done175:
@@ -2460,26 +2461,27 @@ done167:
 	JMP   done165
 
 done166:
-	CMP   $6, R7
+	CMP   $6, R6
 	BGT   done178
-	CMP   $5, R7
+	CMP   $5, R6
 	BGT   done180
-	SUB   $4, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done181
 
 loop182:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V9.S4]
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F11
-	FMOVQ 0(R8), F10
-	FMOVQ 16(R8), F12
-	FMOVQ 32(R8), F13
-	FMOVQ 48(R8), F14
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V9.S4]
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F11
+	FMOVQ 0(R7), F10
+	FMOVQ 16(R7), F12
+	FMOVQ 32(R7), F13
+	FMOVQ 48(R7), F14
 	WORD  $0x4e29e54f // fcmeq v15.4s, v10.4s, v9.4s
 	WORD  $0x6e601c2f // bsl v15.16b, v1.16b, v0.16b
 	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
@@ -2506,7 +2508,7 @@ loop182:
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD  $0x6ea0848e // sub v14.4s, v4.4s, v0.4s
 	WORD  $0x6e6c1dcd // bsl v13.16b, v14.16b, v12.16b
-	VDUP  R7, V12.S4
+	VDUP  R6, V12.S4
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x4e29e569 // fcmeq v9.4s, v11.4s, v9.4s
 	WORD  $0x6e601d89 // bsl v9.16b, v12.16b, v0.16b
@@ -2516,34 +2518,35 @@ loop182:
 	WORD  $0x6e691d8b // bsl v11.16b, v12.16b, v9.16b
 	WORD  $0x4eab6da9 // smin v9.4s, v13.4s, v11.4s
 	WORD  $0x4ea96d4a // smin v10.4s, v10.4s, v9.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F10, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F10, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop182
 
 done181:
 	JMP   done179
 
 done180:
-	SUB   $4, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done183
 
 loop184:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V9.S4]
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F11
-	FMOVQ 0(R8), F10
-	FMOVQ 16(R8), F12
-	FMOVQ 32(R8), F13
-	FMOVQ 48(R8), F14
-	FMOVQ 64(R8), F15
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V9.S4]
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F11
+	FMOVQ 0(R7), F10
+	FMOVQ 16(R7), F12
+	FMOVQ 32(R7), F13
+	FMOVQ 48(R7), F14
+	FMOVQ 64(R7), F15
 	WORD  $0x4e29e550 // fcmeq v16.4s, v10.4s, v9.4s
 	WORD  $0x6e601c30 // bsl v16.16b, v1.16b, v0.16b
 	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
@@ -2576,7 +2579,7 @@ loop184:
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
 	WORD  $0x6ea084cf // sub v15.4s, v6.4s, v0.4s
 	WORD  $0x6e6c1dee // bsl v14.16b, v15.16b, v12.16b
-	VDUP  R7, V12.S4
+	VDUP  R6, V12.S4
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x4e29e569 // fcmeq v9.4s, v11.4s, v9.4s
 	WORD  $0x6e601d89 // bsl v9.16b, v12.16b, v0.16b
@@ -2587,11 +2590,11 @@ loop184:
 	WORD  $0x4eab6dc9 // smin v9.4s, v14.4s, v11.4s
 	WORD  $0x4ea96da9 // smin v9.4s, v13.4s, v9.4s
 	WORD  $0x4ea96d4a // smin v10.4s, v10.4s, v9.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F10, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F10, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop184
 
 done183:
@@ -2600,31 +2603,32 @@ done179:
 	JMP   done177
 
 done178:
-	SUB   $4, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done185
 
 loop186:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V9.S4]
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V9.S4]
 	VMOV  V0.B16, V10.B16
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F11
-	MOVD  $0, R11
-	SUB   $16, R3, R12
-	CMP   R12, R11
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F11
+	MOVD  $0, R10
+	SUB   $16, R4, R11
+	CMP   R11, R10
 	BGE   done187
 
 loop188:
-	ADD   R11<<2, R8, R13
-	FMOVQ 0(R13), F12
-	FMOVQ 16(R13), F13
-	FMOVQ 32(R13), F14
-	FMOVQ 48(R13), F15
-	VDUP  R11, V16.S4
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F12
+	FMOVQ 16(R12), F13
+	FMOVQ 32(R12), F14
+	FMOVQ 48(R12), F15
+	VDUP  R10, V16.S4
 	WORD  $0x4ea18610 // add v16.4s, v16.4s, v1.4s
 	WORD  $0x4e29e591 // fcmeq v17.4s, v12.4s, v9.4s
 	WORD  $0x6e601e11 // bsl v17.16b, v16.16b, v0.16b
@@ -2632,7 +2636,7 @@ loop188:
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	WORD  $0x6ea08610 // sub v16.4s, v16.4s, v0.4s
 	WORD  $0x6e711e0c // bsl v12.16b, v16.16b, v17.16b
-	VDUP  R11, V16.S4
+	VDUP  R10, V16.S4
 	WORD  $0x4ea28610 // add v16.4s, v16.4s, v2.4s
 	WORD  $0x4e29e5b1 // fcmeq v17.4s, v13.4s, v9.4s
 	WORD  $0x6e601e11 // bsl v17.16b, v16.16b, v0.16b
@@ -2640,7 +2644,7 @@ loop188:
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD  $0x6ea08610 // sub v16.4s, v16.4s, v0.4s
 	WORD  $0x6e711e0d // bsl v13.16b, v16.16b, v17.16b
-	VDUP  R11, V16.S4
+	VDUP  R10, V16.S4
 	WORD  $0x4ea38610 // add v16.4s, v16.4s, v3.4s
 	WORD  $0x4e29e5d1 // fcmeq v17.4s, v14.4s, v9.4s
 	WORD  $0x6e601e11 // bsl v17.16b, v16.16b, v0.16b
@@ -2648,7 +2652,7 @@ loop188:
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
 	WORD  $0x6ea08610 // sub v16.4s, v16.4s, v0.4s
 	WORD  $0x6e711e0e // bsl v14.16b, v16.16b, v17.16b
-	VDUP  R11, V16.S4
+	VDUP  R10, V16.S4
 	WORD  $0x4ea48610 // add v16.4s, v16.4s, v4.4s
 	WORD  $0x4e29e5f1 // fcmeq v17.4s, v15.4s, v9.4s
 	WORD  $0x6e601e11 // bsl v17.16b, v16.16b, v0.16b
@@ -2660,19 +2664,19 @@ loop188:
 	WORD  $0x4eaf6dcd // smin v13.4s, v14.4s, v15.4s
 	WORD  $0x4ead6d8c // smin v12.4s, v12.4s, v13.4s
 	WORD  $0x4eac6d4a // smin v10.4s, v10.4s, v12.4s
-	ADD   $16, R11, R11
-	CMP   R12, R11
+	ADD   $16, R10, R10
+	CMP   R11, R10
 	BLT   loop188
 
 done187:
-	SUB   $4, R3, R12
-	CMP   R12, R11
+	SUB   $4, R4, R11
+	CMP   R11, R10
 	BGE   done189
 
 loop190:
-	ADD   R11<<2, R8, R13
-	FMOVQ 0(R13), F12
-	VDUP  R11, V13.S4
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F12
+	VDUP  R10, V13.S4
 	WORD  $0x4ea185ad // add v13.4s, v13.4s, v1.4s
 	WORD  $0x4e29e58e // fcmeq v14.4s, v12.4s, v9.4s
 	WORD  $0x6e601dae // bsl v14.16b, v13.16b, v0.16b
@@ -2681,12 +2685,12 @@ loop190:
 	WORD  $0x6ea085ad // sub v13.4s, v13.4s, v0.4s
 	WORD  $0x6e6e1dac // bsl v12.16b, v13.16b, v14.16b
 	WORD  $0x4eac6d4a // smin v10.4s, v10.4s, v12.4s
-	ADD   $4, R11, R11
-	CMP   R12, R11
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLT   loop190
 
 done189:
-	VDUP  R7, V12.S4
+	VDUP  R6, V12.S4
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x4e29e569 // fcmeq v9.4s, v11.4s, v9.4s
 	WORD  $0x6e601d89 // bsl v9.16b, v12.16b, v0.16b
@@ -2695,11 +2699,11 @@ done189:
 	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
 	WORD  $0x6e691d8b // bsl v11.16b, v12.16b, v9.16b
 	WORD  $0x4eab6d4a // smin v10.4s, v10.4s, v11.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F10, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F10, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop186
 
 done185:
@@ -2707,13 +2711,13 @@ done185:
 done177:
 
 done165:
-	FMOVQ 0(R5), F9
-	FMOVQ 16(R5), F10
+	FMOVQ 0(R0), F9
+	FMOVQ 16(R0), F10
 	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
 	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
 	WORD  $0x4ea96d69 // smin v9.4s, v11.4s, v9.4s
-	FMOVQ 32(R5), F10
-	FMOVQ 48(R5), F11
+	FMOVQ 32(R0), F10
+	FMOVQ 48(R0), F11
 	WORD  $0x4e8b194c // uzp1 v12.4s, v10.4s, v11.4s
 	WORD  $0x4e8b594a // uzp2 v10.4s, v10.4s, v11.4s
 	WORD  $0x4eaa6d8a // smin v10.4s, v12.4s, v10.4s
@@ -2721,29 +2725,29 @@ done165:
 	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
 	WORD  $0x4ea96d69 // smin v9.4s, v11.4s, v9.4s
 	WORD  $0x4e281d29 // and v9.16b, v9.16b, v8.16b
-	MOVD  R0, R6
-	TST   $4, R4
+	MOVD  R1, R6
+	TST   $4, R5
 	BEQ   done191
 	FMOVQ F9, 0(R6)
 
 done191:
-	TST   $2, R4
+	TST   $2, R5
 	BEQ   done192
 	FMOVD F9, 0(R6)
 	WORD  $0x6e074129 // ext v9.16b, v9.16b, v7.16b, #8
 	ADD   $8, R6, R6
 
 done192:
-	TST   $1, R4
+	TST   $1, R5
 	BEQ   done193
 	FMOVS F9, 0(R6)
 
 done193:
-	ADD   R4<<2, R0, R0
-	MUL   R3, R4, R6
-	ADD   R6<<2, R1, R1
-	SUB   R6, R2, R2
-	CMP   $0, R2
+	ADD   R5<<2, R1, R1
+	MUL   R4, R5, R6
+	ADD   R6<<2, R2, R2
+	SUB   R6, R3, R3
+	CMP   $0, R3
 	BGT   loop136
 
 done135:
@@ -2886,16 +2890,18 @@ done133:
 	RET
 
 // func ArgMaxF32I64NEON(dst []int64, x []float32, cols int)
-TEXT ·ArgMaxF32I64NEON(SB), $112-56
+TEXT ·ArgMaxF32I64NEON(SB), $96-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $7, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $7, R1
 	BGT   done1
-	CMP   $4, R0
+	CMP   $4, R1
 	BGT   done3
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done5
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done7
 	MOVD  dst_base+0(FP), R0
 	MOVD  dst_len+8(FP), R1
@@ -3143,7 +3149,7 @@ done6:
 	JMP   done4
 
 done5:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done32
 	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
@@ -3679,9 +3685,9 @@ done4:
 	JMP   done2
 
 done3:
-	CMP   $6, R0
+	CMP   $6, R1
 	BGT   done69
-	CMP   $5, R0
+	CMP   $5, R1
 	BGT   done71
 	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R1
@@ -5101,28 +5107,26 @@ done2:
 	RET
 
 done1:
-	CMP   $48, R0
+	CMP   $48, R1
 	BGT   done148
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
-	MOVD  x_len+32(FP), R2
-	MOVD  cols+48(FP), R3
-	MOVD  $4, R4
-	ADD   $23, RSP, R5
-	AND   $-16, R5, R5
+	MOVD  dst_base+0(FP), R1
+	MOVD  x_base+24(FP), R2
+	MOVD  x_len+32(FP), R3
+	MOVD  cols+48(FP), R4
+	MOVD  $4, R5
 	MOVD  $table_f6bb1294da<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 0(R5)
+	FMOVQ F0, 0(R0)
 	MOVD  $table_f6bb1294da<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 16(R5)
+	FMOVQ F0, 16(R0)
 	MOVD  $table_f6bb1294da<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 32(R5)
+	FMOVQ F0, 32(R0)
 	MOVD  $table_f6bb1294da<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 48(R5)
-	CMP   $0, R2
+	FMOVQ F0, 48(R0)
+	CMP   $0, R3
 	BLE   done149
 	MOVD  $table_c3a6b1f08b<>(SB), R6
 	FMOVQ (R6), F0
@@ -5143,21 +5147,21 @@ done1:
 
 loop150:
 	MOVD  $4096, R6
-	CMP   $4096, R3
-	CSEL  GT, R3, R6, R6
-	CMP   R6, R2
-	CSEL  LT, R2, R6, R6
+	CMP   $4096, R4
+	CSEL  GT, R4, R6, R6
+	CMP   R6, R3
+	CSEL  LT, R3, R6, R6
 
 loop152:
-	MUL   R3, R4, R7
+	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done151
-	SUB   $1, R4, R4
-	CMP   $0, R4
+	SUB   $1, R5, R5
+	CMP   $0, R5
 	BNE   loop152
 
 done151:
-	ADD   $3, R3, R6
+	ADD   $3, R4, R6
 	LSR   $2, R6, R6
 	MOVD  $7, R7
 	CMP   $7, R6
@@ -5168,10 +5172,10 @@ done151:
 	BGT   done156
 	CMP   $2, R6
 	BGT   done158
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done159
 
 loop160:
@@ -5180,21 +5184,21 @@ loop160:
 	FMOVQ 0(R10), F8
 	FMOVQ 0(R7), F9
 	WORD  $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F8, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop160
 
 done159:
 	JMP   done157
 
 done158:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done161
 
 loop162:
@@ -5205,11 +5209,11 @@ loop162:
 	FMOVQ 16(R7), F10
 	WORD  $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
 	WORD  $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F8, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop162
 
 done161:
@@ -5218,10 +5222,10 @@ done157:
 	JMP   done155
 
 done156:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done163
 
 loop164:
@@ -5234,11 +5238,11 @@ loop164:
 	WORD  $0x4e2bf54a // fmax v10.4s, v10.4s, v11.4s
 	WORD  $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
 	WORD  $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F8, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop164
 
 done163:
@@ -5251,10 +5255,10 @@ done154:
 	BGT   done166
 	CMP   $5, R6
 	BGT   done168
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done169
 
 loop170:
@@ -5269,21 +5273,21 @@ loop170:
 	WORD  $0x4e2af508 // fmax v8.4s, v8.4s, v10.4s
 	WORD  $0x4e29f589 // fmax v9.4s, v12.4s, v9.4s
 	WORD  $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F8, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop170
 
 done169:
 	JMP   done167
 
 done168:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done171
 
 loop172:
@@ -5300,11 +5304,11 @@ loop172:
 	WORD  $0x4e29f5a9 // fmax v9.4s, v13.4s, v9.4s
 	WORD  $0x4e29f589 // fmax v9.4s, v12.4s, v9.4s
 	WORD  $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F8, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop172
 
 done171:
@@ -5313,10 +5317,10 @@ done167:
 	JMP   done165
 
 done166:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done173
 
 loop174:
@@ -5325,7 +5329,7 @@ loop174:
 	ADD   R6<<2, R7, R10
 	FMOVQ 0(R10), F9
 	MOVD  $0, R10
-	SUB   $16, R3, R11
+	SUB   $16, R4, R11
 	CMP   R11, R10
 	BGE   done175
 
@@ -5344,7 +5348,7 @@ loop176:
 	BLT   loop176
 
 done175:
-	SUB   $4, R3, R11
+	SUB   $4, R4, R11
 	CMP   R11, R10
 	BGE   done177
 
@@ -5358,11 +5362,11 @@ loop178:
 
 done177:
 	WORD  $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F8, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop174
 
 done173:
@@ -5370,53 +5374,52 @@ done173:
 done165:
 
 done153:
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
+	FMOVQ 0(R0), F8
+	FMOVQ 16(R0), F9
 	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
-	FMOVQ 32(R5), F9
-	FMOVQ 48(R5), F10
+	FMOVQ 32(R0), F9
+	FMOVQ 48(R0), F10
 	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
 	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
 	WORD  $0x4e29f569 // fmax v9.4s, v11.4s, v9.4s
 	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4e28f548 // fmax v8.4s, v10.4s, v8.4s
-	ADD   $103, RSP, R6
-	AND   $-16, R6, R6
-	FMOVQ F8, 0(R6)
-	ADD   $3, R3, R7
-	LSR   $2, R7, R7
-	MOVD  $7, R8
-	CMP   $7, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $4, R7
+	FMOVQ F8, 64(R0)
+	ADD   $3, R4, R6
+	LSR   $2, R6, R6
+	MOVD  $7, R7
+	CMP   $7, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $4, R6
 	BGT   done180
-	CMP   $3, R7
+	CMP   $3, R6
 	BGT   done182
-	CMP   $2, R7
+	CMP   $2, R6
 	BGT   done184
-	SUB   $4, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done185
 
 loop186:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V8.S4]
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 0(R8), F10
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V8.S4]
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 0(R7), F10
 	WORD  $0x4e28e54b // fcmeq v11.4s, v10.4s, v8.4s
 	WORD  $0x6e601c2b // bsl v11.16b, v1.16b, v0.16b
 	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
 	WORD  $0x6e20594a // mvn v10.16b, v10.16b
 	WORD  $0x6ea0842c // sub v12.4s, v1.4s, v0.4s
 	WORD  $0x6e6b1d8a // bsl v10.16b, v12.16b, v11.16b
-	VDUP  R7, V11.S4
+	VDUP  R6, V11.S4
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x4e28e528 // fcmeq v8.4s, v9.4s, v8.4s
 	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
@@ -5425,31 +5428,32 @@ loop186:
 	WORD  $0x6ea0856b // sub v11.4s, v11.4s, v0.4s
 	WORD  $0x6e681d69 // bsl v9.16b, v11.16b, v8.16b
 	WORD  $0x4ea96d48 // smin v8.4s, v10.4s, v9.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F8, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F8, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop186
 
 done185:
 	JMP   done183
 
 done184:
-	SUB   $4, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done187
 
 loop188:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V8.S4]
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 0(R8), F10
-	FMOVQ 16(R8), F11
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V8.S4]
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 0(R7), F10
+	FMOVQ 16(R7), F11
 	WORD  $0x4e28e54c // fcmeq v12.4s, v10.4s, v8.4s
 	WORD  $0x6e601c2c // bsl v12.16b, v1.16b, v0.16b
 	WORD  $0x4e2ae54a // fcmeq v10.4s, v10.4s, v10.4s
@@ -5462,7 +5466,7 @@ loop188:
 	WORD  $0x6e20596b // mvn v11.16b, v11.16b
 	WORD  $0x6ea0844d // sub v13.4s, v2.4s, v0.4s
 	WORD  $0x6e6c1dab // bsl v11.16b, v13.16b, v12.16b
-	VDUP  R7, V12.S4
+	VDUP  R6, V12.S4
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x4e28e528 // fcmeq v8.4s, v9.4s, v8.4s
 	WORD  $0x6e601d88 // bsl v8.16b, v12.16b, v0.16b
@@ -5472,11 +5476,11 @@ loop188:
 	WORD  $0x6e681d89 // bsl v9.16b, v12.16b, v8.16b
 	WORD  $0x4ea96d68 // smin v8.4s, v11.4s, v9.4s
 	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F8, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F8, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop188
 
 done187:
@@ -5485,21 +5489,22 @@ done183:
 	JMP   done181
 
 done182:
-	SUB   $4, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done189
 
 loop190:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V8.S4]
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F10
-	FMOVQ 0(R8), F9
-	FMOVQ 16(R8), F11
-	FMOVQ 32(R8), F12
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V8.S4]
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F10
+	FMOVQ 0(R7), F9
+	FMOVQ 16(R7), F11
+	FMOVQ 32(R7), F12
 	WORD  $0x4e28e52d // fcmeq v13.4s, v9.4s, v8.4s
 	WORD  $0x6e601c2d // bsl v13.16b, v1.16b, v0.16b
 	WORD  $0x4e29e529 // fcmeq v9.4s, v9.4s, v9.4s
@@ -5520,7 +5525,7 @@ loop190:
 	WORD  $0x6e6d1dcc // bsl v12.16b, v14.16b, v13.16b
 	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	VDUP  R7, V11.S4
+	VDUP  R6, V11.S4
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x4e28e548 // fcmeq v8.4s, v10.4s, v8.4s
 	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
@@ -5529,11 +5534,11 @@ loop190:
 	WORD  $0x6ea0856b // sub v11.4s, v11.4s, v0.4s
 	WORD  $0x6e681d6a // bsl v10.16b, v11.16b, v8.16b
 	WORD  $0x4eaa6d29 // smin v9.4s, v9.4s, v10.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F9, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F9, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop190
 
 done189:
@@ -5542,26 +5547,27 @@ done181:
 	JMP   done179
 
 done180:
-	CMP   $6, R7
+	CMP   $6, R6
 	BGT   done192
-	CMP   $5, R7
+	CMP   $5, R6
 	BGT   done194
-	SUB   $4, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done195
 
 loop196:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V8.S4]
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F10
-	FMOVQ 0(R8), F9
-	FMOVQ 16(R8), F11
-	FMOVQ 32(R8), F12
-	FMOVQ 48(R8), F13
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V8.S4]
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F10
+	FMOVQ 0(R7), F9
+	FMOVQ 16(R7), F11
+	FMOVQ 32(R7), F12
+	FMOVQ 48(R7), F13
 	WORD  $0x4e28e52e // fcmeq v14.4s, v9.4s, v8.4s
 	WORD  $0x6e601c2e // bsl v14.16b, v1.16b, v0.16b
 	WORD  $0x4e29e529 // fcmeq v9.4s, v9.4s, v9.4s
@@ -5588,7 +5594,7 @@ loop196:
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	WORD  $0x6ea0848d // sub v13.4s, v4.4s, v0.4s
 	WORD  $0x6e6b1dac // bsl v12.16b, v13.16b, v11.16b
-	VDUP  R7, V11.S4
+	VDUP  R6, V11.S4
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x4e28e548 // fcmeq v8.4s, v10.4s, v8.4s
 	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
@@ -5598,34 +5604,35 @@ loop196:
 	WORD  $0x6e681d6a // bsl v10.16b, v11.16b, v8.16b
 	WORD  $0x4eaa6d88 // smin v8.4s, v12.4s, v10.4s
 	WORD  $0x4ea86d29 // smin v9.4s, v9.4s, v8.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F9, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F9, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop196
 
 done195:
 	JMP   done193
 
 done194:
-	SUB   $4, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done197
 
 loop198:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V8.S4]
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F10
-	FMOVQ 0(R8), F9
-	FMOVQ 16(R8), F11
-	FMOVQ 32(R8), F12
-	FMOVQ 48(R8), F13
-	FMOVQ 64(R8), F14
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V8.S4]
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F10
+	FMOVQ 0(R7), F9
+	FMOVQ 16(R7), F11
+	FMOVQ 32(R7), F12
+	FMOVQ 48(R7), F13
+	FMOVQ 64(R7), F14
 	WORD  $0x4e28e52f // fcmeq v15.4s, v9.4s, v8.4s
 	WORD  $0x6e601c2f // bsl v15.16b, v1.16b, v0.16b
 	WORD  $0x4e29e529 // fcmeq v9.4s, v9.4s, v9.4s
@@ -5658,7 +5665,7 @@ loop198:
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD  $0x6ea084ce // sub v14.4s, v6.4s, v0.4s
 	WORD  $0x6e6b1dcd // bsl v13.16b, v14.16b, v11.16b
-	VDUP  R7, V11.S4
+	VDUP  R6, V11.S4
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x4e28e548 // fcmeq v8.4s, v10.4s, v8.4s
 	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
@@ -5669,11 +5676,11 @@ loop198:
 	WORD  $0x4eaa6da8 // smin v8.4s, v13.4s, v10.4s
 	WORD  $0x4ea86d88 // smin v8.4s, v12.4s, v8.4s
 	WORD  $0x4ea86d29 // smin v9.4s, v9.4s, v8.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F9, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F9, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop198
 
 done197:
@@ -5682,31 +5689,32 @@ done193:
 	JMP   done191
 
 done192:
-	SUB   $4, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done199
 
 loop200:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V8.S4]
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V8.S4]
 	VMOV  V0.B16, V9.B16
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F10
-	MOVD  $0, R11
-	SUB   $16, R3, R12
-	CMP   R12, R11
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F10
+	MOVD  $0, R10
+	SUB   $16, R4, R11
+	CMP   R11, R10
 	BGE   done201
 
 loop202:
-	ADD   R11<<2, R8, R13
-	FMOVQ 0(R13), F11
-	FMOVQ 16(R13), F12
-	FMOVQ 32(R13), F13
-	FMOVQ 48(R13), F14
-	VDUP  R11, V15.S4
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F11
+	FMOVQ 16(R12), F12
+	FMOVQ 32(R12), F13
+	FMOVQ 48(R12), F14
+	VDUP  R10, V15.S4
 	WORD  $0x4ea185ef // add v15.4s, v15.4s, v1.4s
 	WORD  $0x4e28e570 // fcmeq v16.4s, v11.4s, v8.4s
 	WORD  $0x6e601df0 // bsl v16.16b, v15.16b, v0.16b
@@ -5714,7 +5722,7 @@ loop202:
 	WORD  $0x6e20596b // mvn v11.16b, v11.16b
 	WORD  $0x6ea085ef // sub v15.4s, v15.4s, v0.4s
 	WORD  $0x6e701deb // bsl v11.16b, v15.16b, v16.16b
-	VDUP  R11, V15.S4
+	VDUP  R10, V15.S4
 	WORD  $0x4ea285ef // add v15.4s, v15.4s, v2.4s
 	WORD  $0x4e28e590 // fcmeq v16.4s, v12.4s, v8.4s
 	WORD  $0x6e601df0 // bsl v16.16b, v15.16b, v0.16b
@@ -5722,7 +5730,7 @@ loop202:
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	WORD  $0x6ea085ef // sub v15.4s, v15.4s, v0.4s
 	WORD  $0x6e701dec // bsl v12.16b, v15.16b, v16.16b
-	VDUP  R11, V15.S4
+	VDUP  R10, V15.S4
 	WORD  $0x4ea385ef // add v15.4s, v15.4s, v3.4s
 	WORD  $0x4e28e5b0 // fcmeq v16.4s, v13.4s, v8.4s
 	WORD  $0x6e601df0 // bsl v16.16b, v15.16b, v0.16b
@@ -5730,7 +5738,7 @@ loop202:
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	WORD  $0x6ea085ef // sub v15.4s, v15.4s, v0.4s
 	WORD  $0x6e701ded // bsl v13.16b, v15.16b, v16.16b
-	VDUP  R11, V15.S4
+	VDUP  R10, V15.S4
 	WORD  $0x4ea485ef // add v15.4s, v15.4s, v4.4s
 	WORD  $0x4e28e5d0 // fcmeq v16.4s, v14.4s, v8.4s
 	WORD  $0x6e601df0 // bsl v16.16b, v15.16b, v0.16b
@@ -5742,19 +5750,19 @@ loop202:
 	WORD  $0x4eae6dac // smin v12.4s, v13.4s, v14.4s
 	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	ADD   $16, R11, R11
-	CMP   R12, R11
+	ADD   $16, R10, R10
+	CMP   R11, R10
 	BLT   loop202
 
 done201:
-	SUB   $4, R3, R12
-	CMP   R12, R11
+	SUB   $4, R4, R11
+	CMP   R11, R10
 	BGE   done203
 
 loop204:
-	ADD   R11<<2, R8, R13
-	FMOVQ 0(R13), F11
-	VDUP  R11, V12.S4
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F11
+	VDUP  R10, V12.S4
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x4e28e56d // fcmeq v13.4s, v11.4s, v8.4s
 	WORD  $0x6e601d8d // bsl v13.16b, v12.16b, v0.16b
@@ -5763,12 +5771,12 @@ loop204:
 	WORD  $0x6ea0858c // sub v12.4s, v12.4s, v0.4s
 	WORD  $0x6e6d1d8b // bsl v11.16b, v12.16b, v13.16b
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	ADD   $4, R11, R11
-	CMP   R12, R11
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLT   loop204
 
 done203:
-	VDUP  R7, V11.S4
+	VDUP  R6, V11.S4
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x4e28e548 // fcmeq v8.4s, v10.4s, v8.4s
 	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
@@ -5777,11 +5785,11 @@ done203:
 	WORD  $0x6ea0856b // sub v11.4s, v11.4s, v0.4s
 	WORD  $0x6e681d6a // bsl v10.16b, v11.16b, v8.16b
 	WORD  $0x4eaa6d29 // smin v9.4s, v9.4s, v10.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F9, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F9, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop200
 
 done199:
@@ -5789,13 +5797,13 @@ done199:
 done191:
 
 done179:
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
+	FMOVQ 0(R0), F8
+	FMOVQ 16(R0), F9
 	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
-	FMOVQ 32(R5), F9
-	FMOVQ 48(R5), F10
+	FMOVQ 32(R0), F9
+	FMOVQ 48(R0), F10
 	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
 	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
 	WORD  $0x4ea96d69 // smin v9.4s, v11.4s, v9.4s
@@ -5804,12 +5812,12 @@ done179:
 	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
 	WORD  $0x4e271d08 // and v8.16b, v8.16b, v7.16b
 	MOVD  $0, R6
-	CMP   $0, R4
-	CSEL  GT, R4, R6, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
 	MOVD  $2, R7
 	CMP   $2, R6
 	CSEL  LT, R6, R7, R6
-	SUB   $2, R4, R7
+	SUB   $2, R5, R7
 	MOVD  $0, R8
 	CMP   $0, R7
 	CSEL  GT, R7, R8, R7
@@ -5819,17 +5827,17 @@ done179:
 	WORD  $0x0f20a509 // sxtl v9.2d, v8.2s
 	TST   $2, R6
 	BEQ   done205
-	FMOVQ F9, 0(R0)
+	FMOVQ F9, 0(R1)
 
 done205:
 	TST   $1, R6
 	BEQ   done206
-	FMOVD F9, 0(R0)
+	FMOVD F9, 0(R1)
 
 done206:
 	WORD  $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	WORD  $0x0f20a508 // sxtl v8.2d, v8.2s
-	ADD   $16, R0, R6
+	ADD   $16, R1, R6
 	TST   $2, R7
 	BEQ   done207
 	FMOVQ F8, 0(R6)
@@ -5840,11 +5848,11 @@ done207:
 	FMOVD F8, 0(R6)
 
 done208:
-	ADD   R4<<3, R0, R0
-	MUL   R3, R4, R6
-	ADD   R6<<2, R1, R1
-	SUB   R6, R2, R2
-	CMP   $0, R2
+	ADD   R5<<3, R1, R1
+	MUL   R4, R5, R6
+	ADD   R6<<2, R2, R2
+	SUB   R6, R3, R3
+	CMP   $0, R3
 	BGT   loop150
 
 done149:
@@ -5987,14 +5995,16 @@ done147:
 	RET
 
 // func ArgMaxF64I32NEON(dst []int32, x []float64, cols int)
-TEXT ·ArgMaxF64I32NEON(SB), $80-56
+TEXT ·ArgMaxF64I32NEON(SB), $64-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $3, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $3, R1
 	BGT   done1
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
 	MOVD  dst_base+0(FP), R0
 	MOVD  dst_len+8(FP), R1
@@ -6314,22 +6324,20 @@ done2:
 	RET
 
 done1:
-	CMP   $24, R0
+	CMP   $24, R1
 	BGT   done31
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
-	MOVD  x_len+32(FP), R2
-	MOVD  cols+48(FP), R3
-	MOVD  $2, R4
-	ADD   $23, RSP, R5
-	AND   $-16, R5, R5
+	MOVD  dst_base+0(FP), R1
+	MOVD  x_base+24(FP), R2
+	MOVD  x_len+32(FP), R3
+	MOVD  cols+48(FP), R4
+	MOVD  $2, R5
 	MOVD  $table_5f07eef034<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 0(R5)
+	FMOVQ F0, 0(R0)
 	MOVD  $table_5f07eef034<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 16(R5)
-	CMP   $0, R2
+	FMOVQ F0, 16(R0)
+	CMP   $0, R3
 	BLE   done32
 	MOVD  $table_55e20760fd<>(SB), R6
 	FMOVQ (R6), F0
@@ -6348,31 +6356,31 @@ done1:
 
 loop33:
 	MOVD  $2048, R6
-	CMP   $2048, R3
-	CSEL  GT, R3, R6, R6
-	CMP   R6, R2
-	CSEL  LT, R2, R6, R6
+	CMP   $2048, R4
+	CSEL  GT, R4, R6, R6
+	CMP   R6, R3
+	CSEL  LT, R3, R6, R6
 
 loop35:
-	MUL   R3, R4, R7
+	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done34
-	SUB   $1, R4, R4
-	CMP   $0, R4
+	SUB   $1, R5, R5
+	CMP   $0, R5
 	BNE   loop35
 
 done34:
-	ADD   $1, R3, R6
+	ADD   $1, R4, R6
 	LSR   $1, R6, R6
 	MOVD  $3, R7
 	CMP   $3, R6
 	CSEL  LT, R6, R7, R6
 	CMP   $2, R6
 	BGT   done37
-	SUB   $2, R3, R6
-	MOVD  R1, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done38
 
 loop39:
@@ -6381,21 +6389,21 @@ loop39:
 	FMOVQ 0(R10), F7
 	FMOVQ 0(R7), F8
 	WORD  $0x4e67f507 // fmax v7.2d, v8.2d, v7.2d
-	ADD   R9<<3, R5, R9
+	ADD   R9<<3, R0, R9
 	FMOVQ F7, 0(R9)
-	ADD   R3<<3, R7, R7
+	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop39
 
 done38:
 	JMP   done36
 
 done37:
-	SUB   $2, R3, R6
-	MOVD  R1, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done40
 
 loop41:
@@ -6404,7 +6412,7 @@ loop41:
 	ADD   R6<<3, R7, R10
 	FMOVQ 0(R10), F8
 	MOVD  $0, R10
-	SUB   $8, R3, R11
+	SUB   $8, R4, R11
 	CMP   R11, R10
 	BGE   done42
 
@@ -6423,7 +6431,7 @@ loop43:
 	BLT   loop43
 
 done42:
-	SUB   $2, R3, R11
+	SUB   $2, R4, R11
 	CMP   R11, R10
 	BGE   done44
 
@@ -6437,51 +6445,50 @@ loop45:
 
 done44:
 	WORD  $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
-	ADD   R9<<3, R5, R9
+	ADD   R9<<3, R0, R9
 	FMOVQ F7, 0(R9)
-	ADD   R3<<3, R7, R7
+	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop41
 
 done40:
 
 done36:
-	FMOVQ 0(R5), F7
-	FMOVQ 16(R5), F8
+	FMOVQ 0(R0), F7
+	FMOVQ 16(R0), F8
 	WORD  $0x4ec838e9 // zip1 v9.2d, v7.2d, v8.2d
 	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
 	WORD  $0x4e67f527 // fmax v7.2d, v9.2d, v7.2d
-	ADD   $71, RSP, R6
-	AND   $-16, R6, R6
-	FMOVQ F7, 0(R6)
-	ADD   $1, R3, R7
-	LSR   $1, R7, R7
-	MOVD  $3, R8
-	CMP   $3, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $2, R7
+	FMOVQ F7, 32(R0)
+	ADD   $1, R4, R6
+	LSR   $1, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done47
-	SUB   $2, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done48
 
 loop49:
-	LSL   $1, R9, R10
-	ADD   R9<<3, R6, R11
-	VLD1R (R11), [V7.D2]
-	ADD   R7<<3, R8, R11
-	FMOVQ 0(R11), F8
-	FMOVQ 0(R8), F9
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $32, R10, R10
+	VLD1R (R10), [V7.D2]
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F8
+	FMOVQ 0(R7), F9
 	WORD  $0x4e67e52a // fcmeq v10.2d, v9.2d, v7.2d
 	WORD  $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
 	WORD  $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
 	WORD  $0x6e205929 // mvn v9.16b, v9.16b
 	WORD  $0x6ee0842b // sub v11.2d, v1.2d, v0.2d
 	WORD  $0x6e6a1d69 // bsl v9.16b, v11.16b, v10.16b
-	VDUP  R7, V10.D2
+	VDUP  R6, V10.D2
 	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
 	WORD  $0x4e67e507 // fcmeq v7.2d, v8.2d, v7.2d
 	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
@@ -6491,42 +6498,43 @@ loop49:
 	WORD  $0x6e671d48 // bsl v8.16b, v10.16b, v7.16b
 	WORD  $0x4ee93507 // cmgt v7.2d, v8.2d, v9.2d
 	WORD  $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
-	ADD   R10<<3, R5, R10
-	FMOVQ F7, 0(R10)
-	ADD   R3<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<3, R0, R9
+	FMOVQ F7, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop49
 
 done48:
 	JMP   done46
 
 done47:
-	SUB   $2, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done50
 
 loop51:
-	LSL   $1, R9, R10
-	ADD   R9<<3, R6, R11
-	VLD1R (R11), [V7.D2]
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $32, R10, R10
+	VLD1R (R10), [V7.D2]
 	VMOV  V0.B16, V8.B16
-	ADD   R7<<3, R8, R11
-	FMOVQ 0(R11), F9
-	MOVD  $0, R11
-	SUB   $8, R3, R12
-	CMP   R12, R11
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F9
+	MOVD  $0, R10
+	SUB   $8, R4, R11
+	CMP   R11, R10
 	BGE   done52
 
 loop53:
-	ADD   R11<<3, R8, R13
-	FMOVQ 0(R13), F10
-	FMOVQ 16(R13), F11
-	FMOVQ 32(R13), F12
-	FMOVQ 48(R13), F13
-	VDUP  R11, V14.D2
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
+	FMOVQ 16(R12), F11
+	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F13
+	VDUP  R10, V14.D2
 	WORD  $0x4ee185ce // add v14.2d, v14.2d, v1.2d
 	WORD  $0x4e67e54f // fcmeq v15.2d, v10.2d, v7.2d
 	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
@@ -6534,7 +6542,7 @@ loop53:
 	WORD  $0x6e20594a // mvn v10.16b, v10.16b
 	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
 	WORD  $0x6e6f1dca // bsl v10.16b, v14.16b, v15.16b
-	VDUP  R11, V14.D2
+	VDUP  R10, V14.D2
 	WORD  $0x4ee285ce // add v14.2d, v14.2d, v2.2d
 	WORD  $0x4e67e56f // fcmeq v15.2d, v11.2d, v7.2d
 	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
@@ -6542,7 +6550,7 @@ loop53:
 	WORD  $0x6e20596b // mvn v11.16b, v11.16b
 	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
 	WORD  $0x6e6f1dcb // bsl v11.16b, v14.16b, v15.16b
-	VDUP  R11, V14.D2
+	VDUP  R10, V14.D2
 	WORD  $0x4ee385ce // add v14.2d, v14.2d, v3.2d
 	WORD  $0x4e67e58f // fcmeq v15.2d, v12.2d, v7.2d
 	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
@@ -6550,7 +6558,7 @@ loop53:
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
 	WORD  $0x6e6f1dcc // bsl v12.16b, v14.16b, v15.16b
-	VDUP  R11, V14.D2
+	VDUP  R10, V14.D2
 	WORD  $0x4ee485ce // add v14.2d, v14.2d, v4.2d
 	WORD  $0x4e67e5af // fcmeq v15.2d, v13.2d, v7.2d
 	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
@@ -6567,19 +6575,19 @@ loop53:
 	WORD  $0x4ee8356a // cmgt v10.2d, v11.2d, v8.2d
 	WORD  $0x6e6b1d0a // bsl v10.16b, v8.16b, v11.16b
 	VMOV  V10.B16, V8.B16
-	ADD   $8, R11, R11
-	CMP   R12, R11
+	ADD   $8, R10, R10
+	CMP   R11, R10
 	BLT   loop53
 
 done52:
-	SUB   $2, R3, R12
-	CMP   R12, R11
+	SUB   $2, R4, R11
+	CMP   R11, R10
 	BGE   done54
 
 loop55:
-	ADD   R11<<3, R8, R13
-	FMOVQ 0(R13), F10
-	VDUP  R11, V11.D2
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
+	VDUP  R10, V11.D2
 	WORD  $0x4ee1856b // add v11.2d, v11.2d, v1.2d
 	WORD  $0x4e67e54c // fcmeq v12.2d, v10.2d, v7.2d
 	WORD  $0x6e601d6c // bsl v12.16b, v11.16b, v0.16b
@@ -6590,12 +6598,12 @@ loop55:
 	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
 	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
 	VMOV  V11.B16, V8.B16
-	ADD   $2, R11, R11
-	CMP   R12, R11
+	ADD   $2, R10, R10
+	CMP   R11, R10
 	BLT   loop55
 
 done54:
-	VDUP  R7, V10.D2
+	VDUP  R6, V10.D2
 	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
 	WORD  $0x4e67e527 // fcmeq v7.2d, v9.2d, v7.2d
 	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
@@ -6606,39 +6614,39 @@ done54:
 	WORD  $0x4ee83527 // cmgt v7.2d, v9.2d, v8.2d
 	WORD  $0x6e691d07 // bsl v7.16b, v8.16b, v9.16b
 	VMOV  V7.B16, V8.B16
-	ADD   R10<<3, R5, R10
-	FMOVQ F8, 0(R10)
-	ADD   R3<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<3, R0, R9
+	FMOVQ F8, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop51
 
 done50:
 
 done46:
-	FMOVQ 0(R5), F7
-	FMOVQ 16(R5), F8
+	FMOVQ 0(R0), F7
+	FMOVQ 16(R0), F8
 	WORD  $0x4ec838e9 // zip1 v9.2d, v7.2d, v8.2d
 	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
 	WORD  $0x4ee934e8 // cmgt v8.2d, v7.2d, v9.2d
 	WORD  $0x6e671d28 // bsl v8.16b, v9.16b, v7.16b
 	WORD  $0x4e261d07 // and v7.16b, v8.16b, v6.16b
 	WORD  $0x0ea128e7 // xtn v7.2s, v7.2d
-	TST   $2, R4
+	TST   $2, R5
 	BEQ   done56
-	FMOVD F7, 0(R0)
+	FMOVD F7, 0(R1)
 
 done56:
-	TST   $1, R4
+	TST   $1, R5
 	BEQ   done57
-	FMOVS F7, 0(R0)
+	FMOVS F7, 0(R1)
 
 done57:
-	ADD   R4<<2, R0, R0
-	MUL   R3, R4, R6
-	ADD   R6<<3, R1, R1
-	SUB   R6, R2, R2
-	CMP   $0, R2
+	ADD   R5<<2, R1, R1
+	MUL   R4, R5, R6
+	ADD   R6<<3, R2, R2
+	SUB   R6, R3, R3
+	CMP   $0, R3
 	BGT   loop33
 
 done32:
@@ -6777,14 +6785,16 @@ done30:
 	RET
 
 // func ArgMaxF64I64NEON(dst []int64, x []float64, cols int)
-TEXT ·ArgMaxF64I64NEON(SB), $80-56
+TEXT ·ArgMaxF64I64NEON(SB), $64-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $3, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $3, R1
 	BGT   done1
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
 	MOVD  dst_base+0(FP), R0
 	MOVD  dst_len+8(FP), R1
@@ -7098,22 +7108,20 @@ done2:
 	RET
 
 done1:
-	CMP   $24, R0
+	CMP   $24, R1
 	BGT   done31
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
-	MOVD  x_len+32(FP), R2
-	MOVD  cols+48(FP), R3
-	MOVD  $2, R4
-	ADD   $23, RSP, R5
-	AND   $-16, R5, R5
+	MOVD  dst_base+0(FP), R1
+	MOVD  x_base+24(FP), R2
+	MOVD  x_len+32(FP), R3
+	MOVD  cols+48(FP), R4
+	MOVD  $2, R5
 	MOVD  $table_5f07eef034<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 0(R5)
+	FMOVQ F0, 0(R0)
 	MOVD  $table_5f07eef034<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 16(R5)
-	CMP   $0, R2
+	FMOVQ F0, 16(R0)
+	CMP   $0, R3
 	BLE   done32
 	MOVD  $table_55e20760fd<>(SB), R6
 	FMOVQ (R6), F0
@@ -7132,31 +7140,31 @@ done1:
 
 loop33:
 	MOVD  $2048, R6
-	CMP   $2048, R3
-	CSEL  GT, R3, R6, R6
-	CMP   R6, R2
-	CSEL  LT, R2, R6, R6
+	CMP   $2048, R4
+	CSEL  GT, R4, R6, R6
+	CMP   R6, R3
+	CSEL  LT, R3, R6, R6
 
 loop35:
-	MUL   R3, R4, R7
+	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done34
-	SUB   $1, R4, R4
-	CMP   $0, R4
+	SUB   $1, R5, R5
+	CMP   $0, R5
 	BNE   loop35
 
 done34:
-	ADD   $1, R3, R6
+	ADD   $1, R4, R6
 	LSR   $1, R6, R6
 	MOVD  $3, R7
 	CMP   $3, R6
 	CSEL  LT, R6, R7, R6
 	CMP   $2, R6
 	BGT   done37
-	SUB   $2, R3, R6
-	MOVD  R1, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done38
 
 loop39:
@@ -7165,21 +7173,21 @@ loop39:
 	FMOVQ 0(R10), F7
 	FMOVQ 0(R7), F8
 	WORD  $0x4e67f507 // fmax v7.2d, v8.2d, v7.2d
-	ADD   R9<<3, R5, R9
+	ADD   R9<<3, R0, R9
 	FMOVQ F7, 0(R9)
-	ADD   R3<<3, R7, R7
+	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop39
 
 done38:
 	JMP   done36
 
 done37:
-	SUB   $2, R3, R6
-	MOVD  R1, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done40
 
 loop41:
@@ -7188,7 +7196,7 @@ loop41:
 	ADD   R6<<3, R7, R10
 	FMOVQ 0(R10), F8
 	MOVD  $0, R10
-	SUB   $8, R3, R11
+	SUB   $8, R4, R11
 	CMP   R11, R10
 	BGE   done42
 
@@ -7207,7 +7215,7 @@ loop43:
 	BLT   loop43
 
 done42:
-	SUB   $2, R3, R11
+	SUB   $2, R4, R11
 	CMP   R11, R10
 	BGE   done44
 
@@ -7221,51 +7229,50 @@ loop45:
 
 done44:
 	WORD  $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
-	ADD   R9<<3, R5, R9
+	ADD   R9<<3, R0, R9
 	FMOVQ F7, 0(R9)
-	ADD   R3<<3, R7, R7
+	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop41
 
 done40:
 
 done36:
-	FMOVQ 0(R5), F7
-	FMOVQ 16(R5), F8
+	FMOVQ 0(R0), F7
+	FMOVQ 16(R0), F8
 	WORD  $0x4ec838e9 // zip1 v9.2d, v7.2d, v8.2d
 	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
 	WORD  $0x4e67f527 // fmax v7.2d, v9.2d, v7.2d
-	ADD   $71, RSP, R6
-	AND   $-16, R6, R6
-	FMOVQ F7, 0(R6)
-	ADD   $1, R3, R7
-	LSR   $1, R7, R7
-	MOVD  $3, R8
-	CMP   $3, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $2, R7
+	FMOVQ F7, 32(R0)
+	ADD   $1, R4, R6
+	LSR   $1, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done47
-	SUB   $2, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done48
 
 loop49:
-	LSL   $1, R9, R10
-	ADD   R9<<3, R6, R11
-	VLD1R (R11), [V7.D2]
-	ADD   R7<<3, R8, R11
-	FMOVQ 0(R11), F8
-	FMOVQ 0(R8), F9
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $32, R10, R10
+	VLD1R (R10), [V7.D2]
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F8
+	FMOVQ 0(R7), F9
 	WORD  $0x4e67e52a // fcmeq v10.2d, v9.2d, v7.2d
 	WORD  $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
 	WORD  $0x4e69e529 // fcmeq v9.2d, v9.2d, v9.2d
 	WORD  $0x6e205929 // mvn v9.16b, v9.16b
 	WORD  $0x6ee0842b // sub v11.2d, v1.2d, v0.2d
 	WORD  $0x6e6a1d69 // bsl v9.16b, v11.16b, v10.16b
-	VDUP  R7, V10.D2
+	VDUP  R6, V10.D2
 	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
 	WORD  $0x4e67e507 // fcmeq v7.2d, v8.2d, v7.2d
 	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
@@ -7275,42 +7282,43 @@ loop49:
 	WORD  $0x6e671d48 // bsl v8.16b, v10.16b, v7.16b
 	WORD  $0x4ee93507 // cmgt v7.2d, v8.2d, v9.2d
 	WORD  $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
-	ADD   R10<<3, R5, R10
-	FMOVQ F7, 0(R10)
-	ADD   R3<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<3, R0, R9
+	FMOVQ F7, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop49
 
 done48:
 	JMP   done46
 
 done47:
-	SUB   $2, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done50
 
 loop51:
-	LSL   $1, R9, R10
-	ADD   R9<<3, R6, R11
-	VLD1R (R11), [V7.D2]
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $32, R10, R10
+	VLD1R (R10), [V7.D2]
 	VMOV  V0.B16, V8.B16
-	ADD   R7<<3, R8, R11
-	FMOVQ 0(R11), F9
-	MOVD  $0, R11
-	SUB   $8, R3, R12
-	CMP   R12, R11
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F9
+	MOVD  $0, R10
+	SUB   $8, R4, R11
+	CMP   R11, R10
 	BGE   done52
 
 loop53:
-	ADD   R11<<3, R8, R13
-	FMOVQ 0(R13), F10
-	FMOVQ 16(R13), F11
-	FMOVQ 32(R13), F12
-	FMOVQ 48(R13), F13
-	VDUP  R11, V14.D2
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
+	FMOVQ 16(R12), F11
+	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F13
+	VDUP  R10, V14.D2
 	WORD  $0x4ee185ce // add v14.2d, v14.2d, v1.2d
 	WORD  $0x4e67e54f // fcmeq v15.2d, v10.2d, v7.2d
 	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
@@ -7318,7 +7326,7 @@ loop53:
 	WORD  $0x6e20594a // mvn v10.16b, v10.16b
 	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
 	WORD  $0x6e6f1dca // bsl v10.16b, v14.16b, v15.16b
-	VDUP  R11, V14.D2
+	VDUP  R10, V14.D2
 	WORD  $0x4ee285ce // add v14.2d, v14.2d, v2.2d
 	WORD  $0x4e67e56f // fcmeq v15.2d, v11.2d, v7.2d
 	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
@@ -7326,7 +7334,7 @@ loop53:
 	WORD  $0x6e20596b // mvn v11.16b, v11.16b
 	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
 	WORD  $0x6e6f1dcb // bsl v11.16b, v14.16b, v15.16b
-	VDUP  R11, V14.D2
+	VDUP  R10, V14.D2
 	WORD  $0x4ee385ce // add v14.2d, v14.2d, v3.2d
 	WORD  $0x4e67e58f // fcmeq v15.2d, v12.2d, v7.2d
 	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
@@ -7334,7 +7342,7 @@ loop53:
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	WORD  $0x6ee085ce // sub v14.2d, v14.2d, v0.2d
 	WORD  $0x6e6f1dcc // bsl v12.16b, v14.16b, v15.16b
-	VDUP  R11, V14.D2
+	VDUP  R10, V14.D2
 	WORD  $0x4ee485ce // add v14.2d, v14.2d, v4.2d
 	WORD  $0x4e67e5af // fcmeq v15.2d, v13.2d, v7.2d
 	WORD  $0x6e601dcf // bsl v15.16b, v14.16b, v0.16b
@@ -7351,19 +7359,19 @@ loop53:
 	WORD  $0x4ee8356a // cmgt v10.2d, v11.2d, v8.2d
 	WORD  $0x6e6b1d0a // bsl v10.16b, v8.16b, v11.16b
 	VMOV  V10.B16, V8.B16
-	ADD   $8, R11, R11
-	CMP   R12, R11
+	ADD   $8, R10, R10
+	CMP   R11, R10
 	BLT   loop53
 
 done52:
-	SUB   $2, R3, R12
-	CMP   R12, R11
+	SUB   $2, R4, R11
+	CMP   R11, R10
 	BGE   done54
 
 loop55:
-	ADD   R11<<3, R8, R13
-	FMOVQ 0(R13), F10
-	VDUP  R11, V11.D2
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
+	VDUP  R10, V11.D2
 	WORD  $0x4ee1856b // add v11.2d, v11.2d, v1.2d
 	WORD  $0x4e67e54c // fcmeq v12.2d, v10.2d, v7.2d
 	WORD  $0x6e601d6c // bsl v12.16b, v11.16b, v0.16b
@@ -7374,12 +7382,12 @@ loop55:
 	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
 	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
 	VMOV  V11.B16, V8.B16
-	ADD   $2, R11, R11
-	CMP   R12, R11
+	ADD   $2, R10, R10
+	CMP   R11, R10
 	BLT   loop55
 
 done54:
-	VDUP  R7, V10.D2
+	VDUP  R6, V10.D2
 	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
 	WORD  $0x4e67e527 // fcmeq v7.2d, v9.2d, v7.2d
 	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
@@ -7390,38 +7398,38 @@ done54:
 	WORD  $0x4ee83527 // cmgt v7.2d, v9.2d, v8.2d
 	WORD  $0x6e691d07 // bsl v7.16b, v8.16b, v9.16b
 	VMOV  V7.B16, V8.B16
-	ADD   R10<<3, R5, R10
-	FMOVQ F8, 0(R10)
-	ADD   R3<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<3, R0, R9
+	FMOVQ F8, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop51
 
 done50:
 
 done46:
-	FMOVQ 0(R5), F7
-	FMOVQ 16(R5), F8
+	FMOVQ 0(R0), F7
+	FMOVQ 16(R0), F8
 	WORD  $0x4ec838e9 // zip1 v9.2d, v7.2d, v8.2d
 	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
 	WORD  $0x4ee934e8 // cmgt v8.2d, v7.2d, v9.2d
 	WORD  $0x6e671d28 // bsl v8.16b, v9.16b, v7.16b
 	WORD  $0x4e261d07 // and v7.16b, v8.16b, v6.16b
-	TST   $2, R4
+	TST   $2, R5
 	BEQ   done56
-	FMOVQ F7, 0(R0)
+	FMOVQ F7, 0(R1)
 
 done56:
-	TST   $1, R4
+	TST   $1, R5
 	BEQ   done57
-	FMOVD F7, 0(R0)
+	FMOVD F7, 0(R1)
 
 done57:
-	ADD   R4<<3, R0, R0
-	MUL   R3, R4, R6
-	ADD   R6<<3, R1, R1
-	SUB   R6, R2, R2
-	CMP   $0, R2
+	ADD   R5<<3, R1, R1
+	MUL   R4, R5, R6
+	ADD   R6<<3, R2, R2
+	SUB   R6, R3, R3
+	CMP   $0, R3
 	BGT   loop33
 
 done32:
@@ -7560,14 +7568,16 @@ done30:
 	RET
 
 // func ArgMaxI32I32NEON(dst, x []int32, cols int)
-TEXT ·ArgMaxI32I32NEON(SB), $112-56
+TEXT ·ArgMaxI32I32NEON(SB), $96-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $3, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $3, R1
 	BGT   done1
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
 	MOVD  dst_base+0(FP), R0
 	MOVD  dst_len+8(FP), R1
@@ -7973,28 +7983,26 @@ done2:
 	RET
 
 done1:
-	CMP   $48, R0
+	CMP   $48, R1
 	BGT   done40
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
-	MOVD  x_len+32(FP), R2
-	MOVD  cols+48(FP), R3
-	MOVD  $4, R4
-	ADD   $23, RSP, R5
-	AND   $-16, R5, R5
+	MOVD  dst_base+0(FP), R1
+	MOVD  x_base+24(FP), R2
+	MOVD  x_len+32(FP), R3
+	MOVD  cols+48(FP), R4
+	MOVD  $4, R5
 	MOVD  $table_1b897dddd4<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 0(R5)
+	FMOVQ F0, 0(R0)
 	MOVD  $table_1b897dddd4<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 16(R5)
+	FMOVQ F0, 16(R0)
 	MOVD  $table_1b897dddd4<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 32(R5)
+	FMOVQ F0, 32(R0)
 	MOVD  $table_1b897dddd4<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 48(R5)
-	CMP   $0, R2
+	FMOVQ F0, 48(R0)
+	CMP   $0, R3
 	BLE   done41
 	MOVD  $table_c3a6b1f08b<>(SB), R6
 	FMOVQ (R6), F0
@@ -8014,21 +8022,21 @@ done1:
 
 loop42:
 	MOVD  $4096, R6
-	CMP   $4096, R3
-	CSEL  GT, R3, R6, R6
-	CMP   R6, R2
-	CSEL  LT, R2, R6, R6
+	CMP   $4096, R4
+	CSEL  GT, R4, R6, R6
+	CMP   R6, R3
+	CSEL  LT, R3, R6, R6
 
 loop44:
-	MUL   R3, R4, R7
+	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done43
-	SUB   $1, R4, R4
-	CMP   $0, R4
+	SUB   $1, R5, R5
+	CMP   $0, R5
 	BNE   loop44
 
 done43:
-	ADD   $3, R3, R6
+	ADD   $3, R4, R6
 	LSR   $2, R6, R6
 	MOVD  $3, R7
 	CMP   $3, R6
@@ -8037,54 +8045,54 @@ done43:
 	BGT   done46
 	CMP   $1, R6
 	BGT   done48
-	VDUP  R3, V8.S4
+	VDUP  R4, V8.S4
 	WORD  $0x4ea13508 // cmgt v8.4s, v8.4s, v1.4s
-	MOVD  R1, R6
+	MOVD  R2, R6
 	MOVD  $0, R7
-	CMP   R4, R7
+	CMP   R5, R7
 	BGE   done49
 
 loop50:
 	LSL   $2, R7, R8
 	VMOV  V5.B16, V10.B16
-	TST   $1, R3
+	TST   $1, R4
 	BEQ   done51
-	AND   $-2, R3, R9
+	AND   $-2, R4, R9
 	ADD   R9<<2, R6, R9
 	FMOVS 0(R9), F10
 
 done51:
-	TST   $2, R3
+	TST   $2, R4
 	BEQ   done52
-	AND   $-4, R3, R9
+	AND   $-4, R4, R9
 	ADD   R9<<2, R6, R9
 	FMOVD 0(R9), F9
 	WORD  $0x6e0a40aa // ext v10.16b, v5.16b, v10.16b, #8
 	WORD  $0x4eaa1d2a // orr v10.16b, v9.16b, v10.16b
 
 done52:
-	TST   $4, R3
+	TST   $4, R4
 	BEQ   done53
 	FMOVQ 0(R6), F10
 
 done53:
 	VMOV  V8.B16, V9.B16
 	WORD  $0x6e661d49 // bsl v9.16b, v10.16b, v6.16b
-	ADD   R8<<2, R5, R8
+	ADD   R8<<2, R0, R8
 	FMOVQ F9, 0(R8)
-	ADD   R3<<2, R6, R6
+	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
-	CMP   R4, R7
+	CMP   R5, R7
 	BLT   loop50
 
 done49:
 	JMP   done47
 
 done48:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done54
 
 loop55:
@@ -8093,11 +8101,11 @@ loop55:
 	FMOVQ 0(R10), F8
 	FMOVQ 0(R7), F9
 	WORD  $0x4ea86528 // smax v8.4s, v9.4s, v8.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F8, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop55
 
 done54:
@@ -8106,10 +8114,10 @@ done47:
 	JMP   done45
 
 done46:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done56
 
 loop57:
@@ -8118,7 +8126,7 @@ loop57:
 	ADD   R6<<2, R7, R10
 	FMOVQ 0(R10), F9
 	MOVD  $0, R10
-	SUB   $16, R3, R11
+	SUB   $16, R4, R11
 	CMP   R11, R10
 	BGE   done58
 
@@ -8137,7 +8145,7 @@ loop59:
 	BLT   loop59
 
 done58:
-	SUB   $4, R3, R11
+	SUB   $4, R4, R11
 	CMP   R11, R10
 	BGE   done60
 
@@ -8151,114 +8159,114 @@ loop61:
 
 done60:
 	WORD  $0x4ea96508 // smax v8.4s, v8.4s, v9.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F8, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop57
 
 done56:
 
 done45:
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
+	FMOVQ 0(R0), F8
+	FMOVQ 16(R0), F9
 	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4ea86548 // smax v8.4s, v10.4s, v8.4s
-	FMOVQ 32(R5), F9
-	FMOVQ 48(R5), F10
+	FMOVQ 32(R0), F9
+	FMOVQ 48(R0), F10
 	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
 	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
 	WORD  $0x4ea96569 // smax v9.4s, v11.4s, v9.4s
 	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4ea86548 // smax v8.4s, v10.4s, v8.4s
-	ADD   $103, RSP, R6
-	AND   $-16, R6, R6
-	FMOVQ F8, 0(R6)
-	ADD   $3, R3, R7
-	LSR   $2, R7, R7
-	MOVD  $3, R8
-	CMP   $3, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $2, R7
+	FMOVQ F8, 64(R0)
+	ADD   $3, R4, R6
+	LSR   $2, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done63
-	CMP   $1, R7
+	CMP   $1, R6
 	BGT   done65
-	VDUP  R3, V8.S4
+	VDUP  R4, V8.S4
 	WORD  $0x4ea13508 // cmgt v8.4s, v8.4s, v1.4s
-	MOVD  R1, R7
-	MOVD  $0, R8
-	CMP   R4, R8
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done66
 
 loop67:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R6, R10
-	VLD1R (R10), [V9.S4]
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $64, R9, R9
+	VLD1R (R9), [V9.S4]
 	VMOV  V5.B16, V10.B16
-	TST   $1, R3
+	TST   $1, R4
 	BEQ   done68
-	AND   $-2, R3, R10
-	ADD   R10<<2, R7, R10
-	FMOVS 0(R10), F10
+	AND   $-2, R4, R9
+	ADD   R9<<2, R6, R9
+	FMOVS 0(R9), F10
 
 done68:
-	TST   $2, R3
+	TST   $2, R4
 	BEQ   done69
-	AND   $-4, R3, R10
-	ADD   R10<<2, R7, R10
-	FMOVD 0(R10), F11
+	AND   $-4, R4, R9
+	ADD   R9<<2, R6, R9
+	FMOVD 0(R9), F11
 	WORD  $0x6e0a40aa // ext v10.16b, v5.16b, v10.16b, #8
 	WORD  $0x4eaa1d6a // orr v10.16b, v11.16b, v10.16b
 
 done69:
-	TST   $4, R3
+	TST   $4, R4
 	BEQ   done70
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R6), F10
 
 done70:
 	WORD  $0x6ea98d4a // cmeq v10.4s, v10.4s, v9.4s
 	WORD  $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
 	VMOV  V8.B16, V9.B16
 	WORD  $0x6e601d49 // bsl v9.16b, v10.16b, v0.16b
-	ADD   R9<<2, R5, R9
-	FMOVQ F9, 0(R9)
-	ADD   R3<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R4, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F9, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop67
 
 done66:
 	JMP   done64
 
 done65:
-	SUB   $4, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done71
 
 loop72:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V8.S4]
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 0(R8), F10
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V8.S4]
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 0(R7), F10
 	WORD  $0x6ea88d4a // cmeq v10.4s, v10.4s, v8.4s
 	WORD  $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	VDUP  R7, V11.S4
+	VDUP  R6, V11.S4
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x6ea88d28 // cmeq v8.4s, v9.4s, v8.4s
 	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
 	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F8, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F8, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop72
 
 done71:
@@ -8267,43 +8275,44 @@ done64:
 	JMP   done62
 
 done63:
-	SUB   $4, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done73
 
 loop74:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V8.S4]
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V8.S4]
 	VMOV  V0.B16, V9.B16
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F10
-	MOVD  $0, R11
-	SUB   $16, R3, R12
-	CMP   R12, R11
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F10
+	MOVD  $0, R10
+	SUB   $16, R4, R11
+	CMP   R11, R10
 	BGE   done75
 
 loop76:
-	ADD   R11<<2, R8, R13
-	FMOVQ 0(R13), F11
-	FMOVQ 16(R13), F12
-	FMOVQ 32(R13), F13
-	FMOVQ 48(R13), F14
-	VDUP  R11, V15.S4
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F11
+	FMOVQ 16(R12), F12
+	FMOVQ 32(R12), F13
+	FMOVQ 48(R12), F14
+	VDUP  R10, V15.S4
 	WORD  $0x4ea185ef // add v15.4s, v15.4s, v1.4s
 	WORD  $0x6ea88d6b // cmeq v11.4s, v11.4s, v8.4s
 	WORD  $0x6e601deb // bsl v11.16b, v15.16b, v0.16b
-	VDUP  R11, V15.S4
+	VDUP  R10, V15.S4
 	WORD  $0x4ea285ef // add v15.4s, v15.4s, v2.4s
 	WORD  $0x6ea88d8c // cmeq v12.4s, v12.4s, v8.4s
 	WORD  $0x6e601dec // bsl v12.16b, v15.16b, v0.16b
-	VDUP  R11, V15.S4
+	VDUP  R10, V15.S4
 	WORD  $0x4ea385ef // add v15.4s, v15.4s, v3.4s
 	WORD  $0x6ea88dad // cmeq v13.4s, v13.4s, v8.4s
 	WORD  $0x6e601ded // bsl v13.16b, v15.16b, v0.16b
-	VDUP  R11, V15.S4
+	VDUP  R10, V15.S4
 	WORD  $0x4ea485ef // add v15.4s, v15.4s, v4.4s
 	WORD  $0x6ea88dce // cmeq v14.4s, v14.4s, v8.4s
 	WORD  $0x6e601dee // bsl v14.16b, v15.16b, v0.16b
@@ -8311,50 +8320,50 @@ loop76:
 	WORD  $0x4eae6dac // smin v12.4s, v13.4s, v14.4s
 	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	ADD   $16, R11, R11
-	CMP   R12, R11
+	ADD   $16, R10, R10
+	CMP   R11, R10
 	BLT   loop76
 
 done75:
-	SUB   $4, R3, R12
-	CMP   R12, R11
+	SUB   $4, R4, R11
+	CMP   R11, R10
 	BGE   done77
 
 loop78:
-	ADD   R11<<2, R8, R13
-	FMOVQ 0(R13), F11
-	VDUP  R11, V12.S4
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F11
+	VDUP  R10, V12.S4
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x6ea88d6b // cmeq v11.4s, v11.4s, v8.4s
 	WORD  $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	ADD   $4, R11, R11
-	CMP   R12, R11
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLT   loop78
 
 done77:
-	VDUP  R7, V11.S4
+	VDUP  R6, V11.S4
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x6ea88d48 // cmeq v8.4s, v10.4s, v8.4s
 	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
 	WORD  $0x4ea86d29 // smin v9.4s, v9.4s, v8.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F9, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F9, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop74
 
 done73:
 
 done62:
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
+	FMOVQ 0(R0), F8
+	FMOVQ 16(R0), F9
 	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
-	FMOVQ 32(R5), F9
-	FMOVQ 48(R5), F10
+	FMOVQ 32(R0), F9
+	FMOVQ 48(R0), F10
 	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
 	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
 	WORD  $0x4ea96d69 // smin v9.4s, v11.4s, v9.4s
@@ -8362,29 +8371,29 @@ done62:
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
 	WORD  $0x4e271d08 // and v8.16b, v8.16b, v7.16b
-	MOVD  R0, R6
-	TST   $4, R4
+	MOVD  R1, R6
+	TST   $4, R5
 	BEQ   done79
 	FMOVQ F8, 0(R6)
 
 done79:
-	TST   $2, R4
+	TST   $2, R5
 	BEQ   done80
 	FMOVD F8, 0(R6)
 	WORD  $0x6e054108 // ext v8.16b, v8.16b, v5.16b, #8
 	ADD   $8, R6, R6
 
 done80:
-	TST   $1, R4
+	TST   $1, R5
 	BEQ   done81
 	FMOVS F8, 0(R6)
 
 done81:
-	ADD   R4<<2, R0, R0
-	MUL   R3, R4, R6
-	ADD   R6<<2, R1, R1
-	SUB   R6, R2, R2
-	CMP   $0, R2
+	ADD   R5<<2, R1, R1
+	MUL   R4, R5, R6
+	ADD   R6<<2, R2, R2
+	SUB   R6, R3, R3
+	CMP   $0, R3
 	BGT   loop42
 
 done41:
@@ -8496,14 +8505,16 @@ done39:
 	RET
 
 // func ArgMaxI32I64NEON(dst []int64, x []int32, cols int)
-TEXT ·ArgMaxI32I64NEON(SB), $112-56
+TEXT ·ArgMaxI32I64NEON(SB), $96-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $3, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $3, R1
 	BGT   done1
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
 	MOVD  dst_base+0(FP), R0
 	MOVD  dst_len+8(FP), R1
@@ -8996,28 +9007,26 @@ done2:
 	RET
 
 done1:
-	CMP   $48, R0
+	CMP   $48, R1
 	BGT   done46
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
-	MOVD  x_len+32(FP), R2
-	MOVD  cols+48(FP), R3
-	MOVD  $4, R4
-	ADD   $23, RSP, R5
-	AND   $-16, R5, R5
+	MOVD  dst_base+0(FP), R1
+	MOVD  x_base+24(FP), R2
+	MOVD  x_len+32(FP), R3
+	MOVD  cols+48(FP), R4
+	MOVD  $4, R5
 	MOVD  $table_1b897dddd4<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 0(R5)
+	FMOVQ F0, 0(R0)
 	MOVD  $table_1b897dddd4<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 16(R5)
+	FMOVQ F0, 16(R0)
 	MOVD  $table_1b897dddd4<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 32(R5)
+	FMOVQ F0, 32(R0)
 	MOVD  $table_1b897dddd4<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 48(R5)
-	CMP   $0, R2
+	FMOVQ F0, 48(R0)
+	CMP   $0, R3
 	BLE   done47
 	MOVD  $table_c3a6b1f08b<>(SB), R6
 	FMOVQ (R6), F0
@@ -9037,21 +9046,21 @@ done1:
 
 loop48:
 	MOVD  $4096, R6
-	CMP   $4096, R3
-	CSEL  GT, R3, R6, R6
-	CMP   R6, R2
-	CSEL  LT, R2, R6, R6
+	CMP   $4096, R4
+	CSEL  GT, R4, R6, R6
+	CMP   R6, R3
+	CSEL  LT, R3, R6, R6
 
 loop50:
-	MUL   R3, R4, R7
+	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done49
-	SUB   $1, R4, R4
-	CMP   $0, R4
+	SUB   $1, R5, R5
+	CMP   $0, R5
 	BNE   loop50
 
 done49:
-	ADD   $3, R3, R6
+	ADD   $3, R4, R6
 	LSR   $2, R6, R6
 	MOVD  $3, R7
 	CMP   $3, R6
@@ -9060,54 +9069,54 @@ done49:
 	BGT   done52
 	CMP   $1, R6
 	BGT   done54
-	VDUP  R3, V8.S4
+	VDUP  R4, V8.S4
 	WORD  $0x4ea13508 // cmgt v8.4s, v8.4s, v1.4s
-	MOVD  R1, R6
+	MOVD  R2, R6
 	MOVD  $0, R7
-	CMP   R4, R7
+	CMP   R5, R7
 	BGE   done55
 
 loop56:
 	LSL   $2, R7, R8
 	VMOV  V5.B16, V10.B16
-	TST   $1, R3
+	TST   $1, R4
 	BEQ   done57
-	AND   $-2, R3, R9
+	AND   $-2, R4, R9
 	ADD   R9<<2, R6, R9
 	FMOVS 0(R9), F10
 
 done57:
-	TST   $2, R3
+	TST   $2, R4
 	BEQ   done58
-	AND   $-4, R3, R9
+	AND   $-4, R4, R9
 	ADD   R9<<2, R6, R9
 	FMOVD 0(R9), F9
 	WORD  $0x6e0a40aa // ext v10.16b, v5.16b, v10.16b, #8
 	WORD  $0x4eaa1d2a // orr v10.16b, v9.16b, v10.16b
 
 done58:
-	TST   $4, R3
+	TST   $4, R4
 	BEQ   done59
 	FMOVQ 0(R6), F10
 
 done59:
 	VMOV  V8.B16, V9.B16
 	WORD  $0x6e661d49 // bsl v9.16b, v10.16b, v6.16b
-	ADD   R8<<2, R5, R8
+	ADD   R8<<2, R0, R8
 	FMOVQ F9, 0(R8)
-	ADD   R3<<2, R6, R6
+	ADD   R4<<2, R6, R6
 	ADD   $1, R7, R7
-	CMP   R4, R7
+	CMP   R5, R7
 	BLT   loop56
 
 done55:
 	JMP   done53
 
 done54:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done60
 
 loop61:
@@ -9116,11 +9125,11 @@ loop61:
 	FMOVQ 0(R10), F8
 	FMOVQ 0(R7), F9
 	WORD  $0x4ea86528 // smax v8.4s, v9.4s, v8.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F8, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop61
 
 done60:
@@ -9129,10 +9138,10 @@ done53:
 	JMP   done51
 
 done52:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done62
 
 loop63:
@@ -9141,7 +9150,7 @@ loop63:
 	ADD   R6<<2, R7, R10
 	FMOVQ 0(R10), F9
 	MOVD  $0, R10
-	SUB   $16, R3, R11
+	SUB   $16, R4, R11
 	CMP   R11, R10
 	BGE   done64
 
@@ -9160,7 +9169,7 @@ loop65:
 	BLT   loop65
 
 done64:
-	SUB   $4, R3, R11
+	SUB   $4, R4, R11
 	CMP   R11, R10
 	BGE   done66
 
@@ -9174,114 +9183,114 @@ loop67:
 
 done66:
 	WORD  $0x4ea96508 // smax v8.4s, v8.4s, v9.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F8, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop63
 
 done62:
 
 done51:
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
+	FMOVQ 0(R0), F8
+	FMOVQ 16(R0), F9
 	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4ea86548 // smax v8.4s, v10.4s, v8.4s
-	FMOVQ 32(R5), F9
-	FMOVQ 48(R5), F10
+	FMOVQ 32(R0), F9
+	FMOVQ 48(R0), F10
 	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
 	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
 	WORD  $0x4ea96569 // smax v9.4s, v11.4s, v9.4s
 	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4ea86548 // smax v8.4s, v10.4s, v8.4s
-	ADD   $103, RSP, R6
-	AND   $-16, R6, R6
-	FMOVQ F8, 0(R6)
-	ADD   $3, R3, R7
-	LSR   $2, R7, R7
-	MOVD  $3, R8
-	CMP   $3, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $2, R7
+	FMOVQ F8, 64(R0)
+	ADD   $3, R4, R6
+	LSR   $2, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done69
-	CMP   $1, R7
+	CMP   $1, R6
 	BGT   done71
-	VDUP  R3, V8.S4
+	VDUP  R4, V8.S4
 	WORD  $0x4ea13508 // cmgt v8.4s, v8.4s, v1.4s
-	MOVD  R1, R7
-	MOVD  $0, R8
-	CMP   R4, R8
+	MOVD  R2, R6
+	MOVD  $0, R7
+	CMP   R5, R7
 	BGE   done72
 
 loop73:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R6, R10
-	VLD1R (R10), [V9.S4]
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $64, R9, R9
+	VLD1R (R9), [V9.S4]
 	VMOV  V5.B16, V10.B16
-	TST   $1, R3
+	TST   $1, R4
 	BEQ   done74
-	AND   $-2, R3, R10
-	ADD   R10<<2, R7, R10
-	FMOVS 0(R10), F10
+	AND   $-2, R4, R9
+	ADD   R9<<2, R6, R9
+	FMOVS 0(R9), F10
 
 done74:
-	TST   $2, R3
+	TST   $2, R4
 	BEQ   done75
-	AND   $-4, R3, R10
-	ADD   R10<<2, R7, R10
-	FMOVD 0(R10), F11
+	AND   $-4, R4, R9
+	ADD   R9<<2, R6, R9
+	FMOVD 0(R9), F11
 	WORD  $0x6e0a40aa // ext v10.16b, v5.16b, v10.16b, #8
 	WORD  $0x4eaa1d6a // orr v10.16b, v11.16b, v10.16b
 
 done75:
-	TST   $4, R3
+	TST   $4, R4
 	BEQ   done76
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R6), F10
 
 done76:
 	WORD  $0x6ea98d4a // cmeq v10.4s, v10.4s, v9.4s
 	WORD  $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
 	VMOV  V8.B16, V9.B16
 	WORD  $0x6e601d49 // bsl v9.16b, v10.16b, v0.16b
-	ADD   R9<<2, R5, R9
-	FMOVQ F9, 0(R9)
-	ADD   R3<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R4, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F9, 0(R8)
+	ADD   R4<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R5, R7
 	BLT   loop73
 
 done72:
 	JMP   done70
 
 done71:
-	SUB   $4, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done77
 
 loop78:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V8.S4]
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F9
-	FMOVQ 0(R8), F10
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V8.S4]
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F9
+	FMOVQ 0(R7), F10
 	WORD  $0x6ea88d4a // cmeq v10.4s, v10.4s, v8.4s
 	WORD  $0x6e601c2a // bsl v10.16b, v1.16b, v0.16b
-	VDUP  R7, V11.S4
+	VDUP  R6, V11.S4
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x6ea88d28 // cmeq v8.4s, v9.4s, v8.4s
 	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
 	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F8, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F8, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop78
 
 done77:
@@ -9290,43 +9299,44 @@ done70:
 	JMP   done68
 
 done69:
-	SUB   $4, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done79
 
 loop80:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V8.S4]
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V8.S4]
 	VMOV  V0.B16, V9.B16
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F10
-	MOVD  $0, R11
-	SUB   $16, R3, R12
-	CMP   R12, R11
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F10
+	MOVD  $0, R10
+	SUB   $16, R4, R11
+	CMP   R11, R10
 	BGE   done81
 
 loop82:
-	ADD   R11<<2, R8, R13
-	FMOVQ 0(R13), F11
-	FMOVQ 16(R13), F12
-	FMOVQ 32(R13), F13
-	FMOVQ 48(R13), F14
-	VDUP  R11, V15.S4
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F11
+	FMOVQ 16(R12), F12
+	FMOVQ 32(R12), F13
+	FMOVQ 48(R12), F14
+	VDUP  R10, V15.S4
 	WORD  $0x4ea185ef // add v15.4s, v15.4s, v1.4s
 	WORD  $0x6ea88d6b // cmeq v11.4s, v11.4s, v8.4s
 	WORD  $0x6e601deb // bsl v11.16b, v15.16b, v0.16b
-	VDUP  R11, V15.S4
+	VDUP  R10, V15.S4
 	WORD  $0x4ea285ef // add v15.4s, v15.4s, v2.4s
 	WORD  $0x6ea88d8c // cmeq v12.4s, v12.4s, v8.4s
 	WORD  $0x6e601dec // bsl v12.16b, v15.16b, v0.16b
-	VDUP  R11, V15.S4
+	VDUP  R10, V15.S4
 	WORD  $0x4ea385ef // add v15.4s, v15.4s, v3.4s
 	WORD  $0x6ea88dad // cmeq v13.4s, v13.4s, v8.4s
 	WORD  $0x6e601ded // bsl v13.16b, v15.16b, v0.16b
-	VDUP  R11, V15.S4
+	VDUP  R10, V15.S4
 	WORD  $0x4ea485ef // add v15.4s, v15.4s, v4.4s
 	WORD  $0x6ea88dce // cmeq v14.4s, v14.4s, v8.4s
 	WORD  $0x6e601dee // bsl v14.16b, v15.16b, v0.16b
@@ -9334,50 +9344,50 @@ loop82:
 	WORD  $0x4eae6dac // smin v12.4s, v13.4s, v14.4s
 	WORD  $0x4eac6d6b // smin v11.4s, v11.4s, v12.4s
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	ADD   $16, R11, R11
-	CMP   R12, R11
+	ADD   $16, R10, R10
+	CMP   R11, R10
 	BLT   loop82
 
 done81:
-	SUB   $4, R3, R12
-	CMP   R12, R11
+	SUB   $4, R4, R11
+	CMP   R11, R10
 	BGE   done83
 
 loop84:
-	ADD   R11<<2, R8, R13
-	FMOVQ 0(R13), F11
-	VDUP  R11, V12.S4
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F11
+	VDUP  R10, V12.S4
 	WORD  $0x4ea1858c // add v12.4s, v12.4s, v1.4s
 	WORD  $0x6ea88d6b // cmeq v11.4s, v11.4s, v8.4s
 	WORD  $0x6e601d8b // bsl v11.16b, v12.16b, v0.16b
 	WORD  $0x4eab6d29 // smin v9.4s, v9.4s, v11.4s
-	ADD   $4, R11, R11
-	CMP   R12, R11
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLT   loop84
 
 done83:
-	VDUP  R7, V11.S4
+	VDUP  R6, V11.S4
 	WORD  $0x4ea1856b // add v11.4s, v11.4s, v1.4s
 	WORD  $0x6ea88d48 // cmeq v8.4s, v10.4s, v8.4s
 	WORD  $0x6e601d68 // bsl v8.16b, v11.16b, v0.16b
 	WORD  $0x4ea86d29 // smin v9.4s, v9.4s, v8.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F9, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F9, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop80
 
 done79:
 
 done68:
-	FMOVQ 0(R5), F8
-	FMOVQ 16(R5), F9
+	FMOVQ 0(R0), F8
+	FMOVQ 16(R0), F9
 	WORD  $0x4e89190a // uzp1 v10.4s, v8.4s, v9.4s
 	WORD  $0x4e895908 // uzp2 v8.4s, v8.4s, v9.4s
 	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
-	FMOVQ 32(R5), F9
-	FMOVQ 48(R5), F10
+	FMOVQ 32(R0), F9
+	FMOVQ 48(R0), F10
 	WORD  $0x4e8a192b // uzp1 v11.4s, v9.4s, v10.4s
 	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
 	WORD  $0x4ea96d69 // smin v9.4s, v11.4s, v9.4s
@@ -9386,12 +9396,12 @@ done68:
 	WORD  $0x4ea86d48 // smin v8.4s, v10.4s, v8.4s
 	WORD  $0x4e271d08 // and v8.16b, v8.16b, v7.16b
 	MOVD  $0, R6
-	CMP   $0, R4
-	CSEL  GT, R4, R6, R6
+	CMP   $0, R5
+	CSEL  GT, R5, R6, R6
 	MOVD  $2, R7
 	CMP   $2, R6
 	CSEL  LT, R6, R7, R6
-	SUB   $2, R4, R7
+	SUB   $2, R5, R7
 	MOVD  $0, R8
 	CMP   $0, R7
 	CSEL  GT, R7, R8, R7
@@ -9401,17 +9411,17 @@ done68:
 	WORD  $0x0f20a509 // sxtl v9.2d, v8.2s
 	TST   $2, R6
 	BEQ   done85
-	FMOVQ F9, 0(R0)
+	FMOVQ F9, 0(R1)
 
 done85:
 	TST   $1, R6
 	BEQ   done86
-	FMOVD F9, 0(R0)
+	FMOVD F9, 0(R1)
 
 done86:
 	WORD  $0x6e084108 // ext v8.16b, v8.16b, v8.16b, #8
 	WORD  $0x0f20a508 // sxtl v8.2d, v8.2s
-	ADD   $16, R0, R6
+	ADD   $16, R1, R6
 	TST   $2, R7
 	BEQ   done87
 	FMOVQ F8, 0(R6)
@@ -9422,11 +9432,11 @@ done87:
 	FMOVD F8, 0(R6)
 
 done88:
-	ADD   R4<<3, R0, R0
-	MUL   R3, R4, R6
-	ADD   R6<<2, R1, R1
-	SUB   R6, R2, R2
-	CMP   $0, R2
+	ADD   R5<<3, R1, R1
+	MUL   R4, R5, R6
+	ADD   R6<<2, R2, R2
+	SUB   R6, R3, R3
+	CMP   $0, R3
 	BGT   loop48
 
 done47:
@@ -9538,14 +9548,16 @@ done45:
 	RET
 
 // func ArgMaxI64I32NEON(dst []int32, x []int64, cols int)
-TEXT ·ArgMaxI64I32NEON(SB), $80-56
+TEXT ·ArgMaxI64I32NEON(SB), $64-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $3, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $3, R1
 	BGT   done1
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
 	MOVD  dst_base+0(FP), R0
 	MOVD  dst_len+8(FP), R1
@@ -9853,22 +9865,20 @@ done2:
 	RET
 
 done1:
-	CMP   $24, R0
+	CMP   $24, R1
 	BGT   done31
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
-	MOVD  x_len+32(FP), R2
-	MOVD  cols+48(FP), R3
-	MOVD  $2, R4
-	ADD   $23, RSP, R5
-	AND   $-16, R5, R5
+	MOVD  dst_base+0(FP), R1
+	MOVD  x_base+24(FP), R2
+	MOVD  x_len+32(FP), R3
+	MOVD  cols+48(FP), R4
+	MOVD  $2, R5
 	MOVD  $table_814dd7b978<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 0(R5)
+	FMOVQ F0, 0(R0)
 	MOVD  $table_814dd7b978<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 16(R5)
-	CMP   $0, R2
+	FMOVQ F0, 16(R0)
+	CMP   $0, R3
 	BLE   done32
 	MOVD  $table_55e20760fd<>(SB), R6
 	FMOVQ (R6), F0
@@ -9887,31 +9897,31 @@ done1:
 
 loop33:
 	MOVD  $2048, R6
-	CMP   $2048, R3
-	CSEL  GT, R3, R6, R6
-	CMP   R6, R2
-	CSEL  LT, R2, R6, R6
+	CMP   $2048, R4
+	CSEL  GT, R4, R6, R6
+	CMP   R6, R3
+	CSEL  LT, R3, R6, R6
 
 loop35:
-	MUL   R3, R4, R7
+	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done34
-	SUB   $1, R4, R4
-	CMP   $0, R4
+	SUB   $1, R5, R5
+	CMP   $0, R5
 	BNE   loop35
 
 done34:
-	ADD   $1, R3, R6
+	ADD   $1, R4, R6
 	LSR   $1, R6, R6
 	MOVD  $3, R7
 	CMP   $3, R6
 	CSEL  LT, R6, R7, R6
 	CMP   $2, R6
 	BGT   done37
-	SUB   $2, R3, R6
-	MOVD  R1, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done38
 
 loop39:
@@ -9921,21 +9931,21 @@ loop39:
 	FMOVQ 0(R7), F9
 	WORD  $0x4ee83527 // cmgt v7.2d, v9.2d, v8.2d
 	WORD  $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
-	ADD   R9<<3, R5, R9
+	ADD   R9<<3, R0, R9
 	FMOVQ F7, 0(R9)
-	ADD   R3<<3, R7, R7
+	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop39
 
 done38:
 	JMP   done36
 
 done37:
-	SUB   $2, R3, R6
-	MOVD  R1, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done40
 
 loop41:
@@ -9944,7 +9954,7 @@ loop41:
 	ADD   R6<<3, R7, R10
 	FMOVQ 0(R10), F8
 	MOVD  $0, R10
-	SUB   $8, R3, R11
+	SUB   $8, R4, R11
 	CMP   R11, R10
 	BGE   done42
 
@@ -9968,7 +9978,7 @@ loop43:
 	BLT   loop43
 
 done42:
-	SUB   $2, R3, R11
+	SUB   $2, R4, R11
 	CMP   R11, R10
 	BGE   done44
 
@@ -9986,101 +9996,101 @@ done44:
 	WORD  $0x4ee834e9 // cmgt v9.2d, v7.2d, v8.2d
 	WORD  $0x6e681ce9 // bsl v9.16b, v7.16b, v8.16b
 	VMOV  V9.B16, V7.B16
-	ADD   R9<<3, R5, R9
+	ADD   R9<<3, R0, R9
 	FMOVQ F7, 0(R9)
-	ADD   R3<<3, R7, R7
+	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop41
 
 done40:
 
 done36:
-	FMOVQ 0(R5), F7
-	FMOVQ 16(R5), F8
+	FMOVQ 0(R0), F7
+	FMOVQ 16(R0), F8
 	WORD  $0x4ec838e9 // zip1 v9.2d, v7.2d, v8.2d
 	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
 	WORD  $0x4ee73528 // cmgt v8.2d, v9.2d, v7.2d
 	WORD  $0x6e671d28 // bsl v8.16b, v9.16b, v7.16b
-	ADD   $71, RSP, R6
-	AND   $-16, R6, R6
-	FMOVQ F8, 0(R6)
-	ADD   $1, R3, R7
-	LSR   $1, R7, R7
-	MOVD  $3, R8
-	CMP   $3, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $2, R7
+	FMOVQ F8, 32(R0)
+	ADD   $1, R4, R6
+	LSR   $1, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done47
-	SUB   $2, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done48
 
 loop49:
-	LSL   $1, R9, R10
-	ADD   R9<<3, R6, R11
-	VLD1R (R11), [V7.D2]
-	ADD   R7<<3, R8, R11
-	FMOVQ 0(R11), F8
-	FMOVQ 0(R8), F9
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $32, R10, R10
+	VLD1R (R10), [V7.D2]
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F8
+	FMOVQ 0(R7), F9
 	WORD  $0x6ee78d29 // cmeq v9.2d, v9.2d, v7.2d
 	WORD  $0x6e601c29 // bsl v9.16b, v1.16b, v0.16b
-	VDUP  R7, V10.D2
+	VDUP  R6, V10.D2
 	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
 	WORD  $0x6ee78d08 // cmeq v8.2d, v8.2d, v7.2d
 	WORD  $0x6e601d48 // bsl v8.16b, v10.16b, v0.16b
 	WORD  $0x4ee93507 // cmgt v7.2d, v8.2d, v9.2d
 	WORD  $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
-	ADD   R10<<3, R5, R10
-	FMOVQ F7, 0(R10)
-	ADD   R3<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<3, R0, R9
+	FMOVQ F7, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop49
 
 done48:
 	JMP   done46
 
 done47:
-	SUB   $2, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done50
 
 loop51:
-	LSL   $1, R9, R10
-	ADD   R9<<3, R6, R11
-	VLD1R (R11), [V7.D2]
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $32, R10, R10
+	VLD1R (R10), [V7.D2]
 	VMOV  V0.B16, V8.B16
-	ADD   R7<<3, R8, R11
-	FMOVQ 0(R11), F9
-	MOVD  $0, R11
-	SUB   $8, R3, R12
-	CMP   R12, R11
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F9
+	MOVD  $0, R10
+	SUB   $8, R4, R11
+	CMP   R11, R10
 	BGE   done52
 
 loop53:
-	ADD   R11<<3, R8, R13
-	FMOVQ 0(R13), F10
-	FMOVQ 16(R13), F11
-	FMOVQ 32(R13), F12
-	FMOVQ 48(R13), F13
-	VDUP  R11, V14.D2
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
+	FMOVQ 16(R12), F11
+	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F13
+	VDUP  R10, V14.D2
 	WORD  $0x4ee185ce // add v14.2d, v14.2d, v1.2d
 	WORD  $0x6ee78d4a // cmeq v10.2d, v10.2d, v7.2d
 	WORD  $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
-	VDUP  R11, V14.D2
+	VDUP  R10, V14.D2
 	WORD  $0x4ee285ce // add v14.2d, v14.2d, v2.2d
 	WORD  $0x6ee78d6b // cmeq v11.2d, v11.2d, v7.2d
 	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
-	VDUP  R11, V14.D2
+	VDUP  R10, V14.D2
 	WORD  $0x4ee385ce // add v14.2d, v14.2d, v3.2d
 	WORD  $0x6ee78d8c // cmeq v12.2d, v12.2d, v7.2d
 	WORD  $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	VDUP  R11, V14.D2
+	VDUP  R10, V14.D2
 	WORD  $0x4ee485ce // add v14.2d, v14.2d, v4.2d
 	WORD  $0x6ee78dad // cmeq v13.2d, v13.2d, v7.2d
 	WORD  $0x6e601dcd // bsl v13.16b, v14.16b, v0.16b
@@ -10093,70 +10103,70 @@ loop53:
 	WORD  $0x4ee8356a // cmgt v10.2d, v11.2d, v8.2d
 	WORD  $0x6e6b1d0a // bsl v10.16b, v8.16b, v11.16b
 	VMOV  V10.B16, V8.B16
-	ADD   $8, R11, R11
-	CMP   R12, R11
+	ADD   $8, R10, R10
+	CMP   R11, R10
 	BLT   loop53
 
 done52:
-	SUB   $2, R3, R12
-	CMP   R12, R11
+	SUB   $2, R4, R11
+	CMP   R11, R10
 	BGE   done54
 
 loop55:
-	ADD   R11<<3, R8, R13
-	FMOVQ 0(R13), F10
-	VDUP  R11, V11.D2
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
+	VDUP  R10, V11.D2
 	WORD  $0x4ee1856b // add v11.2d, v11.2d, v1.2d
 	WORD  $0x6ee78d4a // cmeq v10.2d, v10.2d, v7.2d
 	WORD  $0x6e601d6a // bsl v10.16b, v11.16b, v0.16b
 	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
 	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
 	VMOV  V11.B16, V8.B16
-	ADD   $2, R11, R11
-	CMP   R12, R11
+	ADD   $2, R10, R10
+	CMP   R11, R10
 	BLT   loop55
 
 done54:
-	VDUP  R7, V10.D2
+	VDUP  R6, V10.D2
 	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
 	WORD  $0x6ee78d27 // cmeq v7.2d, v9.2d, v7.2d
 	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
 	WORD  $0x4ee834e9 // cmgt v9.2d, v7.2d, v8.2d
 	WORD  $0x6e671d09 // bsl v9.16b, v8.16b, v7.16b
 	VMOV  V9.B16, V8.B16
-	ADD   R10<<3, R5, R10
-	FMOVQ F8, 0(R10)
-	ADD   R3<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<3, R0, R9
+	FMOVQ F8, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop51
 
 done50:
 
 done46:
-	FMOVQ 0(R5), F7
-	FMOVQ 16(R5), F8
+	FMOVQ 0(R0), F7
+	FMOVQ 16(R0), F8
 	WORD  $0x4ec838e9 // zip1 v9.2d, v7.2d, v8.2d
 	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
 	WORD  $0x4ee934e8 // cmgt v8.2d, v7.2d, v9.2d
 	WORD  $0x6e671d28 // bsl v8.16b, v9.16b, v7.16b
 	WORD  $0x4e261d07 // and v7.16b, v8.16b, v6.16b
 	WORD  $0x0ea128e7 // xtn v7.2s, v7.2d
-	TST   $2, R4
+	TST   $2, R5
 	BEQ   done56
-	FMOVD F7, 0(R0)
+	FMOVD F7, 0(R1)
 
 done56:
-	TST   $1, R4
+	TST   $1, R5
 	BEQ   done57
-	FMOVS F7, 0(R0)
+	FMOVS F7, 0(R1)
 
 done57:
-	ADD   R4<<2, R0, R0
-	MUL   R3, R4, R6
-	ADD   R6<<3, R1, R1
-	SUB   R6, R2, R2
-	CMP   $0, R2
+	ADD   R5<<2, R1, R1
+	MUL   R4, R5, R6
+	ADD   R6<<3, R2, R2
+	SUB   R6, R3, R3
+	CMP   $0, R3
 	BGT   loop33
 
 done32:
@@ -10274,14 +10284,16 @@ done30:
 	RET
 
 // func ArgMaxI64I64NEON(dst, x []int64, cols int)
-TEXT ·ArgMaxI64I64NEON(SB), $80-56
+TEXT ·ArgMaxI64I64NEON(SB), $64-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $3, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $3, R1
 	BGT   done1
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
 	MOVD  dst_base+0(FP), R0
 	MOVD  dst_len+8(FP), R1
@@ -10583,22 +10595,20 @@ done2:
 	RET
 
 done1:
-	CMP   $24, R0
+	CMP   $24, R1
 	BGT   done31
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
-	MOVD  x_len+32(FP), R2
-	MOVD  cols+48(FP), R3
-	MOVD  $2, R4
-	ADD   $23, RSP, R5
-	AND   $-16, R5, R5
+	MOVD  dst_base+0(FP), R1
+	MOVD  x_base+24(FP), R2
+	MOVD  x_len+32(FP), R3
+	MOVD  cols+48(FP), R4
+	MOVD  $2, R5
 	MOVD  $table_814dd7b978<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 0(R5)
+	FMOVQ F0, 0(R0)
 	MOVD  $table_814dd7b978<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 16(R5)
-	CMP   $0, R2
+	FMOVQ F0, 16(R0)
+	CMP   $0, R3
 	BLE   done32
 	MOVD  $table_55e20760fd<>(SB), R6
 	FMOVQ (R6), F0
@@ -10617,31 +10627,31 @@ done1:
 
 loop33:
 	MOVD  $2048, R6
-	CMP   $2048, R3
-	CSEL  GT, R3, R6, R6
-	CMP   R6, R2
-	CSEL  LT, R2, R6, R6
+	CMP   $2048, R4
+	CSEL  GT, R4, R6, R6
+	CMP   R6, R3
+	CSEL  LT, R3, R6, R6
 
 loop35:
-	MUL   R3, R4, R7
+	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done34
-	SUB   $1, R4, R4
-	CMP   $0, R4
+	SUB   $1, R5, R5
+	CMP   $0, R5
 	BNE   loop35
 
 done34:
-	ADD   $1, R3, R6
+	ADD   $1, R4, R6
 	LSR   $1, R6, R6
 	MOVD  $3, R7
 	CMP   $3, R6
 	CSEL  LT, R6, R7, R6
 	CMP   $2, R6
 	BGT   done37
-	SUB   $2, R3, R6
-	MOVD  R1, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done38
 
 loop39:
@@ -10651,21 +10661,21 @@ loop39:
 	FMOVQ 0(R7), F9
 	WORD  $0x4ee83527 // cmgt v7.2d, v9.2d, v8.2d
 	WORD  $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
-	ADD   R9<<3, R5, R9
+	ADD   R9<<3, R0, R9
 	FMOVQ F7, 0(R9)
-	ADD   R3<<3, R7, R7
+	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop39
 
 done38:
 	JMP   done36
 
 done37:
-	SUB   $2, R3, R6
-	MOVD  R1, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done40
 
 loop41:
@@ -10674,7 +10684,7 @@ loop41:
 	ADD   R6<<3, R7, R10
 	FMOVQ 0(R10), F8
 	MOVD  $0, R10
-	SUB   $8, R3, R11
+	SUB   $8, R4, R11
 	CMP   R11, R10
 	BGE   done42
 
@@ -10698,7 +10708,7 @@ loop43:
 	BLT   loop43
 
 done42:
-	SUB   $2, R3, R11
+	SUB   $2, R4, R11
 	CMP   R11, R10
 	BGE   done44
 
@@ -10716,101 +10726,101 @@ done44:
 	WORD  $0x4ee834e9 // cmgt v9.2d, v7.2d, v8.2d
 	WORD  $0x6e681ce9 // bsl v9.16b, v7.16b, v8.16b
 	VMOV  V9.B16, V7.B16
-	ADD   R9<<3, R5, R9
+	ADD   R9<<3, R0, R9
 	FMOVQ F7, 0(R9)
-	ADD   R3<<3, R7, R7
+	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop41
 
 done40:
 
 done36:
-	FMOVQ 0(R5), F7
-	FMOVQ 16(R5), F8
+	FMOVQ 0(R0), F7
+	FMOVQ 16(R0), F8
 	WORD  $0x4ec838e9 // zip1 v9.2d, v7.2d, v8.2d
 	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
 	WORD  $0x4ee73528 // cmgt v8.2d, v9.2d, v7.2d
 	WORD  $0x6e671d28 // bsl v8.16b, v9.16b, v7.16b
-	ADD   $71, RSP, R6
-	AND   $-16, R6, R6
-	FMOVQ F8, 0(R6)
-	ADD   $1, R3, R7
-	LSR   $1, R7, R7
-	MOVD  $3, R8
-	CMP   $3, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $2, R7
+	FMOVQ F8, 32(R0)
+	ADD   $1, R4, R6
+	LSR   $1, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done47
-	SUB   $2, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done48
 
 loop49:
-	LSL   $1, R9, R10
-	ADD   R9<<3, R6, R11
-	VLD1R (R11), [V7.D2]
-	ADD   R7<<3, R8, R11
-	FMOVQ 0(R11), F8
-	FMOVQ 0(R8), F9
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $32, R10, R10
+	VLD1R (R10), [V7.D2]
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F8
+	FMOVQ 0(R7), F9
 	WORD  $0x6ee78d29 // cmeq v9.2d, v9.2d, v7.2d
 	WORD  $0x6e601c29 // bsl v9.16b, v1.16b, v0.16b
-	VDUP  R7, V10.D2
+	VDUP  R6, V10.D2
 	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
 	WORD  $0x6ee78d08 // cmeq v8.2d, v8.2d, v7.2d
 	WORD  $0x6e601d48 // bsl v8.16b, v10.16b, v0.16b
 	WORD  $0x4ee93507 // cmgt v7.2d, v8.2d, v9.2d
 	WORD  $0x6e681d27 // bsl v7.16b, v9.16b, v8.16b
-	ADD   R10<<3, R5, R10
-	FMOVQ F7, 0(R10)
-	ADD   R3<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<3, R0, R9
+	FMOVQ F7, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop49
 
 done48:
 	JMP   done46
 
 done47:
-	SUB   $2, R3, R7
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $2, R4, R6
+	MOVD  R2, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done50
 
 loop51:
-	LSL   $1, R9, R10
-	ADD   R9<<3, R6, R11
-	VLD1R (R11), [V7.D2]
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $32, R10, R10
+	VLD1R (R10), [V7.D2]
 	VMOV  V0.B16, V8.B16
-	ADD   R7<<3, R8, R11
-	FMOVQ 0(R11), F9
-	MOVD  $0, R11
-	SUB   $8, R3, R12
-	CMP   R12, R11
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F9
+	MOVD  $0, R10
+	SUB   $8, R4, R11
+	CMP   R11, R10
 	BGE   done52
 
 loop53:
-	ADD   R11<<3, R8, R13
-	FMOVQ 0(R13), F10
-	FMOVQ 16(R13), F11
-	FMOVQ 32(R13), F12
-	FMOVQ 48(R13), F13
-	VDUP  R11, V14.D2
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
+	FMOVQ 16(R12), F11
+	FMOVQ 32(R12), F12
+	FMOVQ 48(R12), F13
+	VDUP  R10, V14.D2
 	WORD  $0x4ee185ce // add v14.2d, v14.2d, v1.2d
 	WORD  $0x6ee78d4a // cmeq v10.2d, v10.2d, v7.2d
 	WORD  $0x6e601dca // bsl v10.16b, v14.16b, v0.16b
-	VDUP  R11, V14.D2
+	VDUP  R10, V14.D2
 	WORD  $0x4ee285ce // add v14.2d, v14.2d, v2.2d
 	WORD  $0x6ee78d6b // cmeq v11.2d, v11.2d, v7.2d
 	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
-	VDUP  R11, V14.D2
+	VDUP  R10, V14.D2
 	WORD  $0x4ee385ce // add v14.2d, v14.2d, v3.2d
 	WORD  $0x6ee78d8c // cmeq v12.2d, v12.2d, v7.2d
 	WORD  $0x6e601dcc // bsl v12.16b, v14.16b, v0.16b
-	VDUP  R11, V14.D2
+	VDUP  R10, V14.D2
 	WORD  $0x4ee485ce // add v14.2d, v14.2d, v4.2d
 	WORD  $0x6ee78dad // cmeq v13.2d, v13.2d, v7.2d
 	WORD  $0x6e601dcd // bsl v13.16b, v14.16b, v0.16b
@@ -10823,69 +10833,69 @@ loop53:
 	WORD  $0x4ee8356a // cmgt v10.2d, v11.2d, v8.2d
 	WORD  $0x6e6b1d0a // bsl v10.16b, v8.16b, v11.16b
 	VMOV  V10.B16, V8.B16
-	ADD   $8, R11, R11
-	CMP   R12, R11
+	ADD   $8, R10, R10
+	CMP   R11, R10
 	BLT   loop53
 
 done52:
-	SUB   $2, R3, R12
-	CMP   R12, R11
+	SUB   $2, R4, R11
+	CMP   R11, R10
 	BGE   done54
 
 loop55:
-	ADD   R11<<3, R8, R13
-	FMOVQ 0(R13), F10
-	VDUP  R11, V11.D2
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F10
+	VDUP  R10, V11.D2
 	WORD  $0x4ee1856b // add v11.2d, v11.2d, v1.2d
 	WORD  $0x6ee78d4a // cmeq v10.2d, v10.2d, v7.2d
 	WORD  $0x6e601d6a // bsl v10.16b, v11.16b, v0.16b
 	WORD  $0x4ee8354b // cmgt v11.2d, v10.2d, v8.2d
 	WORD  $0x6e6a1d0b // bsl v11.16b, v8.16b, v10.16b
 	VMOV  V11.B16, V8.B16
-	ADD   $2, R11, R11
-	CMP   R12, R11
+	ADD   $2, R10, R10
+	CMP   R11, R10
 	BLT   loop55
 
 done54:
-	VDUP  R7, V10.D2
+	VDUP  R6, V10.D2
 	WORD  $0x4ee1854a // add v10.2d, v10.2d, v1.2d
 	WORD  $0x6ee78d27 // cmeq v7.2d, v9.2d, v7.2d
 	WORD  $0x6e601d47 // bsl v7.16b, v10.16b, v0.16b
 	WORD  $0x4ee834e9 // cmgt v9.2d, v7.2d, v8.2d
 	WORD  $0x6e671d09 // bsl v9.16b, v8.16b, v7.16b
 	VMOV  V9.B16, V8.B16
-	ADD   R10<<3, R5, R10
-	FMOVQ F8, 0(R10)
-	ADD   R3<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R9<<3, R0, R9
+	FMOVQ F8, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop51
 
 done50:
 
 done46:
-	FMOVQ 0(R5), F7
-	FMOVQ 16(R5), F8
+	FMOVQ 0(R0), F7
+	FMOVQ 16(R0), F8
 	WORD  $0x4ec838e9 // zip1 v9.2d, v7.2d, v8.2d
 	WORD  $0x4ec878e7 // zip2 v7.2d, v7.2d, v8.2d
 	WORD  $0x4ee934e8 // cmgt v8.2d, v7.2d, v9.2d
 	WORD  $0x6e671d28 // bsl v8.16b, v9.16b, v7.16b
 	WORD  $0x4e261d07 // and v7.16b, v8.16b, v6.16b
-	TST   $2, R4
+	TST   $2, R5
 	BEQ   done56
-	FMOVQ F7, 0(R0)
+	FMOVQ F7, 0(R1)
 
 done56:
-	TST   $1, R4
+	TST   $1, R5
 	BEQ   done57
-	FMOVD F7, 0(R0)
+	FMOVD F7, 0(R1)
 
 done57:
-	ADD   R4<<3, R0, R0
-	MUL   R3, R4, R6
-	ADD   R6<<3, R1, R1
-	SUB   R6, R2, R2
-	CMP   $0, R2
+	ADD   R5<<3, R1, R1
+	MUL   R4, R5, R6
+	ADD   R6<<3, R2, R2
+	SUB   R6, R3, R3
+	CMP   $0, R3
 	BGT   loop33
 
 done32:

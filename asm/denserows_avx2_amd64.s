@@ -6,32 +6,32 @@
 #include "textflag.h"
 
 // func DenseEntropyRowsF32AVX2(terms []float32, grad []float32, logits []float32, targets []float32, ignored []bool, weights []float32, classes int, scale float32)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·DenseEntropyRowsF32AVX2(SB), $416-156
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·DenseEntropyRowsF32AVX2(SB), $352-156
 	NO_LOCAL_POINTERS
-	MOVQ         $+0, AX
-	MOVQ         logits_len+56(FP), CX
-	MOVQ         classes+144(FP), DX
-	MOVQ         $+8, BX
-	LEAQ         31(SP), SI
-	ANDQ         $-32, SI
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         $+0, CX
+	MOVQ         logits_len+56(FP), DX
+	MOVQ         classes+144(FP), BX
+	MOVQ         $+8, SI
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      Y0, 64(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      Y0, 96(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 128(SI)
+	VMOVUPS      Y0, 128(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      Y0, 160(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 192(SI)
+	VMOVUPS      Y0, 192(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 224(SI)
-	CMPQ         CX, $+0
+	VMOVUPS      Y0, 224(AX)
+	CMPQ         DX, $+0
 	JLE          done1
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
@@ -39,25 +39,25 @@ TEXT ·DenseEntropyRowsF32AVX2(SB), $416-156
 
 loop2:
 	MOVQ    $+4096, DI
-	CMPQ    DX, $+4096
-	CMOVQGT DX, DI
-	CMPQ    CX, DI
-	CMOVQLT CX, DI
+	CMPQ    BX, $+4096
+	CMOVQGT BX, DI
+	CMPQ    DX, DI
+	CMOVQLT DX, DI
 
 loop4:
-	MOVQ  BX, R8
-	IMULQ DX, R8
+	MOVQ  SI, R8
+	IMULQ BX, R8
 	CMPQ  R8, DI
 	JLE   done3
-	LEAQ  -1(BX), BX
-	CMPQ  BX, $+0
+	LEAQ  -1(SI), SI
+	CMPQ  SI, $+0
 	JNE   loop4
 
 done3:
 	MOVQ         logits_base+48(FP), DI
-	MOVQ         AX, R8
-	IMULQ        DX, R8
-	LEAQ         7(DX), R9
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	LEAQ         7(BX), R9
 	SHRQ         $0x03, R9
 	MOVQ         $+7, R10
 	CMPQ         R9, $+7
@@ -69,12 +69,12 @@ done3:
 	CMPQ         R10, $+1
 	JGT          done10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        DX, X4
+	VMOVQ        BX, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y3, Y4, Y3
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
-	CMPQ         R8, BX
+	CMPQ         R8, SI
 	JGE          done11
 
 loop12:
@@ -83,20 +83,20 @@ loop12:
 	VBROADCASTSS const_ff800000<>+0(SB), Y4
 	VMASKMOVPS   (DI), Y3, Y5
 	VBLENDVPS    Y3, Y5, Y4, Y4
-	VMOVUPS      Y4, (SI)(R9*4)
-	LEAQ         (DI)(DX*4), DI
+	VMOVUPS      Y4, (AX)(R9*4)
+	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
-	CMPQ         R8, BX
+	CMPQ         R8, SI
 	JLT          loop12
 
 done11:
 	JMP done9
 
 done10:
-	LEAQ -8(DX), R9
+	LEAQ -8(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
-	CMPQ R8, BX
+	CMPQ R8, SI
 	JGE  done13
 
 loop14:
@@ -105,10 +105,10 @@ loop14:
 	VMOVUPS (DI)(R9*4), Y3
 	VMOVUPS (DI), Y4
 	VMAXPS  Y3, Y4, Y3
-	VMOVUPS Y3, (SI)(R10*4)
-	LEAQ    (DI)(DX*4), DI
+	VMOVUPS Y3, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop14
 
 done13:
@@ -118,10 +118,10 @@ done9:
 done8:
 	CMPQ R10, $+3
 	JGT  done16
-	LEAQ -8(DX), R9
+	LEAQ -8(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
-	CMPQ R8, BX
+	CMPQ R8, SI
 	JGE  done17
 
 loop18:
@@ -132,20 +132,20 @@ loop18:
 	VMOVUPS 32(DI), Y5
 	VMAXPS  Y3, Y5, Y3
 	VMAXPS  Y3, Y4, Y3
-	VMOVUPS Y3, (SI)(R10*4)
-	LEAQ    (DI)(DX*4), DI
+	VMOVUPS Y3, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop18
 
 done17:
 	JMP done15
 
 done16:
-	LEAQ -8(DX), R9
+	LEAQ -8(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
-	CMPQ R8, BX
+	CMPQ R8, SI
 	JGE  done19
 
 loop20:
@@ -158,10 +158,10 @@ loop20:
 	VMAXPS  Y6, Y5, Y5
 	VMAXPS  Y5, Y3, Y3
 	VMAXPS  Y4, Y3, Y3
-	VMOVUPS Y3, (SI)(R10*4)
-	LEAQ    (DI)(DX*4), DI
+	VMOVUPS Y3, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop20
 
 done19:
@@ -174,10 +174,10 @@ done6:
 	JGT  done22
 	CMPQ R10, $+5
 	JGT  done24
-	LEAQ -8(DX), R9
+	LEAQ -8(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
-	CMPQ R8, BX
+	CMPQ R8, SI
 	JGE  done25
 
 loop26:
@@ -192,20 +192,20 @@ loop26:
 	VMAXPS  Y5, Y3, Y3
 	VMAXPS  Y4, Y7, Y4
 	VMAXPS  Y4, Y3, Y3
-	VMOVUPS Y3, (SI)(R10*4)
-	LEAQ    (DI)(DX*4), DI
+	VMOVUPS Y3, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop26
 
 done25:
 	JMP done23
 
 done24:
-	LEAQ -8(DX), R9
+	LEAQ -8(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
-	CMPQ R8, BX
+	CMPQ R8, SI
 	JGE  done27
 
 loop28:
@@ -222,10 +222,10 @@ loop28:
 	VMAXPS  Y4, Y8, Y4
 	VMAXPS  Y4, Y7, Y4
 	VMAXPS  Y4, Y3, Y3
-	VMOVUPS Y3, (SI)(R10*4)
-	LEAQ    (DI)(DX*4), DI
+	VMOVUPS Y3, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop28
 
 done27:
@@ -233,10 +233,10 @@ done23:
 	JMP done21
 
 done22:
-	LEAQ -8(DX), R9
+	LEAQ -8(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
-	CMPQ R8, BX
+	CMPQ R8, SI
 	JGE  done29
 
 loop30:
@@ -245,7 +245,7 @@ loop30:
 	VBROADCASTSS const_ff800000<>+0(SB), Y3
 	VMOVUPS      (DI)(R9*4), Y4
 	MOVQ         $+0, R11
-	LEAQ         -32(DX), R12
+	LEAQ         -32(BX), R12
 	CMPQ         R11, R12
 	JGE          done31
 
@@ -263,7 +263,7 @@ loop32:
 	JLT     loop32
 
 done31:
-	LEAQ -8(DX), R12
+	LEAQ -8(BX), R12
 	CMPQ R11, R12
 	JGE  done33
 
@@ -276,35 +276,35 @@ loop34:
 
 done33:
 	VMAXPS  Y4, Y3, Y3
-	VMOVUPS Y3, (SI)(R10*4)
-	LEAQ    (DI)(DX*4), DI
+	VMOVUPS Y3, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop30
 
 done29:
 done21:
 done5:
-	VMOVUPS      (SI), Y3
-	VMOVUPS      32(SI), Y4
+	VMOVUPS      (AX), Y3
+	VMOVUPS      32(AX), Y4
 	VSHUFPS      $0x88, Y4, Y3, Y5
 	VSHUFPS      $0xdd, Y4, Y3, Y3
 	VMAXPS       Y3, Y5, Y3
-	VMOVUPS      64(SI), Y4
-	VMOVUPS      96(SI), Y5
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
 	VSHUFPS      $0x88, Y5, Y4, Y6
 	VSHUFPS      $0xdd, Y5, Y4, Y4
 	VMAXPS       Y4, Y6, Y4
 	VSHUFPS      $0x88, Y4, Y3, Y5
 	VSHUFPS      $0xdd, Y4, Y3, Y3
 	VMAXPS       Y3, Y5, Y3
-	VMOVUPS      128(SI), Y4
-	VMOVUPS      160(SI), Y5
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
 	VSHUFPS      $0x88, Y5, Y4, Y6
 	VSHUFPS      $0xdd, Y5, Y4, Y4
 	VMAXPS       Y4, Y6, Y4
-	VMOVUPS      192(SI), Y5
-	VMOVUPS      224(SI), Y6
+	VMOVUPS      192(AX), Y5
+	VMOVUPS      224(AX), Y6
 	VSHUFPS      $0x88, Y6, Y5, Y7
 	VSHUFPS      $0xdd, Y6, Y5, Y5
 	VMAXPS       Y5, Y7, Y5
@@ -314,49 +314,47 @@ done5:
 	VPERM2I128   $0x20, Y4, Y3, Y5
 	VPERM2I128   $0x31, Y4, Y3, Y3
 	VMAXPS       Y3, Y5, Y3
-	LEAQ         319(SP), DI
-	ANDQ         $-32, DI
-	VMOVUPS      Y3, (DI)
-	MOVQ         logits_base+48(FP), R8
-	MOVQ         AX, R9
-	IMULQ        DX, R9
-	MOVQ         targets_base+72(FP), R10
-	MOVQ         AX, R11
-	IMULQ        DX, R11
-	LEAQ         7(DX), R12
-	SHRQ         $0x03, R12
-	MOVQ         $+7, R13
-	CMPQ         R12, $+7
-	CMOVQLT      R12, R13
-	CMPQ         R13, $+4
+	VMOVUPS      Y3, 256(AX)
+	MOVQ         logits_base+48(FP), DI
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	MOVQ         targets_base+72(FP), R9
+	MOVQ         CX, R10
+	IMULQ        BX, R10
+	LEAQ         7(BX), R11
+	SHRQ         $0x03, R11
+	MOVQ         $+7, R12
+	CMPQ         R11, $+7
+	CMOVQLT      R11, R12
+	CMPQ         R12, $+4
 	JGT          done36
-	CMPQ         R13, $+2
+	CMPQ         R12, $+2
 	JGT          done38
-	CMPQ         R13, $+1
+	CMPQ         R12, $+1
 	JGT          done40
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        DX, X4
+	VMOVQ        BX, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y3, Y4, Y3
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        DX, X5
+	VMOVQ        BX, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(R11*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (R9)(R10*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done41
 
 loop42:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS (DI)(R10*4), Y5
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R9*4), Y5
 	VXORPS       X6, X6, X6
-	VMASKMOVPS   (R8), Y3, Y7
-	VMASKMOVPS   (R9), Y3, Y8
-	MOVQ         weights_base+120(FP), R12
-	VMASKMOVPS   (R12), Y3, Y9
+	VMASKMOVPS   (DI), Y3, Y7
+	VMASKMOVPS   (R8), Y3, Y8
+	MOVQ         weights_base+120(FP), R11
+	VMASKMOVPS   (R11), Y3, Y9
 	VMULPS       Y9, Y8, Y8
 	VSUBPS       Y5, Y7, Y5
 	VXORPS       X7, X7, X7
@@ -365,51 +363,51 @@ loop42:
 	VANDPS       Y7, Y5, Y5
 	VANDPS       Y4, Y5, Y5
 	VBLENDVPS    Y3, Y5, Y6, Y5
-	VMOVUPS      Y5, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y5, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop42
 
 done41:
 	JMP done39
 
 done40:
-	LEAQ         -8(DX), R12
-	MOVQ         $+0, R13
-	SUBQ         DX, R13
-	ANDQ         $+7, R13
+	LEAQ         -8(BX), R11
+	MOVQ         $+0, R12
+	SUBQ         BX, R12
+	ANDQ         $+7, R12
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R13, X4
+	VMOVQ        R12, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y3, Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(R11*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (R9)(R10*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done43
 
 loop44:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS (DI)(R10*4), Y4
-	VMOVUPS      (R8)(R12*4), Y5
-	VMOVUPS      (R8), Y6
-	VMOVUPS      (R9), Y7
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13), Y8
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R9*4), Y4
+	VMOVUPS      (DI)(R11*4), Y5
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (R8), Y7
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12), Y8
 	VMULPS       Y8, Y7, Y7
 	VSUBPS       Y4, Y6, Y6
 	VXORPS       X8, X8, X8
 	VCMPPS       $0x04, Y8, Y7, Y8
 	VMULPS       Y6, Y7, Y6
 	VANDPS       Y8, Y6, Y6
-	VMOVUPS      (R9)(R12*4), Y7
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13)(R12*4), Y8
+	VMOVUPS      (R8)(R11*4), Y7
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12)(R11*4), Y8
 	VMULPS       Y8, Y7, Y7
 	VSUBPS       Y4, Y5, Y4
 	VXORPS       X5, X5, X5
@@ -418,11 +416,11 @@ loop44:
 	VANDPS       Y5, Y4, Y4
 	VANDPS       Y3, Y4, Y4
 	VADDPS       Y4, Y6, Y4
-	VMOVUPS      Y4, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y4, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop44
 
 done43:
@@ -430,52 +428,52 @@ done39:
 	JMP done37
 
 done38:
-	CMPQ         R13, $+3
+	CMPQ         R12, $+3
 	JGT          done46
-	LEAQ         -8(DX), R12
-	MOVQ         $+0, R13
-	SUBQ         DX, R13
-	ANDQ         $+7, R13
+	LEAQ         -8(BX), R11
+	MOVQ         $+0, R12
+	SUBQ         BX, R12
+	ANDQ         $+7, R12
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R13, X4
+	VMOVQ        R12, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y3, Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(R11*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (R9)(R10*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done47
 
 loop48:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS (DI)(R10*4), Y4
-	VMOVUPS      (R8)(R12*4), Y5
-	VMOVUPS      (R8), Y6
-	VMOVUPS      32(R8), Y7
-	VMOVUPS      (R9), Y8
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13), Y9
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R9*4), Y4
+	VMOVUPS      (DI)(R11*4), Y5
+	VMOVUPS      (DI), Y6
+	VMOVUPS      32(DI), Y7
+	VMOVUPS      (R8), Y8
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12), Y9
 	VMULPS       Y9, Y8, Y8
 	VSUBPS       Y4, Y6, Y6
 	VXORPS       X9, X9, X9
 	VCMPPS       $0x04, Y9, Y8, Y9
 	VMULPS       Y6, Y8, Y6
 	VANDPS       Y9, Y6, Y6
-	VMOVUPS      32(R9), Y8
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      32(R13), Y9
+	VMOVUPS      32(R8), Y8
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      32(R12), Y9
 	VMULPS       Y9, Y8, Y8
 	VSUBPS       Y4, Y7, Y7
 	VXORPS       X9, X9, X9
 	VCMPPS       $0x04, Y9, Y8, Y9
 	VMULPS       Y7, Y8, Y7
 	VANDPS       Y9, Y7, Y7
-	VMOVUPS      (R9)(R12*4), Y8
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13)(R12*4), Y9
+	VMOVUPS      (R8)(R11*4), Y8
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12)(R11*4), Y9
 	VMULPS       Y9, Y8, Y8
 	VSUBPS       Y4, Y5, Y4
 	VXORPS       X5, X5, X5
@@ -485,62 +483,62 @@ loop48:
 	VANDPS       Y3, Y4, Y4
 	VADDPS       Y4, Y7, Y4
 	VADDPS       Y4, Y6, Y4
-	VMOVUPS      Y4, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y4, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop48
 
 done47:
 	JMP done45
 
 done46:
-	LEAQ         -8(DX), R12
-	MOVQ         $+0, R13
-	SUBQ         DX, R13
-	ANDQ         $+7, R13
+	LEAQ         -8(BX), R11
+	MOVQ         $+0, R12
+	SUBQ         BX, R12
+	ANDQ         $+7, R12
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R13, X4
+	VMOVQ        R12, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y3, Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(R11*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (R9)(R10*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done49
 
 loop50:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS (DI)(R10*4), Y4
-	VMOVUPS      (R8)(R12*4), Y6
-	VMOVUPS      (R8), Y5
-	VMOVUPS      32(R8), Y7
-	VMOVUPS      64(R8), Y8
-	VMOVUPS      (R9), Y9
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13), Y10
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R9*4), Y4
+	VMOVUPS      (DI)(R11*4), Y6
+	VMOVUPS      (DI), Y5
+	VMOVUPS      32(DI), Y7
+	VMOVUPS      64(DI), Y8
+	VMOVUPS      (R8), Y9
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12), Y10
 	VMULPS       Y10, Y9, Y9
 	VSUBPS       Y4, Y5, Y5
 	VXORPS       X10, X10, X10
 	VCMPPS       $0x04, Y10, Y9, Y10
 	VMULPS       Y5, Y9, Y5
 	VANDPS       Y10, Y5, Y5
-	VMOVUPS      32(R9), Y9
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      32(R13), Y10
+	VMOVUPS      32(R8), Y9
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      32(R12), Y10
 	VMULPS       Y10, Y9, Y9
 	VSUBPS       Y4, Y7, Y7
 	VXORPS       X10, X10, X10
 	VCMPPS       $0x04, Y10, Y9, Y10
 	VMULPS       Y7, Y9, Y7
 	VANDPS       Y10, Y7, Y7
-	VMOVUPS      64(R9), Y9
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      64(R13), Y10
+	VMOVUPS      64(R8), Y9
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      64(R12), Y10
 	VMULPS       Y10, Y9, Y9
 	VSUBPS       Y4, Y8, Y8
 	VXORPS       X10, X10, X10
@@ -549,9 +547,9 @@ loop50:
 	VANDPS       Y10, Y8, Y8
 	VADDPS       Y8, Y7, Y7
 	VADDPS       Y7, Y5, Y5
-	VMOVUPS      (R9)(R12*4), Y7
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13)(R12*4), Y8
+	VMOVUPS      (R8)(R11*4), Y7
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12)(R11*4), Y8
 	VMULPS       Y8, Y7, Y7
 	VSUBPS       Y4, Y6, Y4
 	VXORPS       X6, X6, X6
@@ -560,11 +558,11 @@ loop50:
 	VANDPS       Y6, Y4, Y4
 	VANDPS       Y3, Y4, Y4
 	VADDPS       Y4, Y5, Y5
-	VMOVUPS      Y5, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y5, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop50
 
 done49:
@@ -573,56 +571,56 @@ done37:
 	JMP done35
 
 done36:
-	CMPQ         R13, $+6
+	CMPQ         R12, $+6
 	JGT          done52
-	CMPQ         R13, $+5
+	CMPQ         R12, $+5
 	JGT          done54
-	LEAQ         -8(DX), R12
-	MOVQ         $+0, R13
-	SUBQ         DX, R13
-	ANDQ         $+7, R13
+	LEAQ         -8(BX), R11
+	MOVQ         $+0, R12
+	SUBQ         BX, R12
+	ANDQ         $+7, R12
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R13, X4
+	VMOVQ        R12, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y3, Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(R11*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (R9)(R10*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done55
 
 loop56:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS (DI)(R10*4), Y4
-	VMOVUPS      (R8)(R12*4), Y6
-	VMOVUPS      (R8), Y5
-	VMOVUPS      32(R8), Y7
-	VMOVUPS      64(R8), Y8
-	VMOVUPS      96(R8), Y9
-	VMOVUPS      (R9), Y10
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13), Y11
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R9*4), Y4
+	VMOVUPS      (DI)(R11*4), Y6
+	VMOVUPS      (DI), Y5
+	VMOVUPS      32(DI), Y7
+	VMOVUPS      64(DI), Y8
+	VMOVUPS      96(DI), Y9
+	VMOVUPS      (R8), Y10
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12), Y11
 	VMULPS       Y11, Y10, Y10
 	VSUBPS       Y4, Y5, Y5
 	VXORPS       X11, X11, X11
 	VCMPPS       $0x04, Y11, Y10, Y11
 	VMULPS       Y5, Y10, Y5
 	VANDPS       Y11, Y5, Y5
-	VMOVUPS      32(R9), Y10
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      32(R13), Y11
+	VMOVUPS      32(R8), Y10
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      32(R12), Y11
 	VMULPS       Y11, Y10, Y10
 	VSUBPS       Y4, Y7, Y7
 	VXORPS       X11, X11, X11
 	VCMPPS       $0x04, Y11, Y10, Y11
 	VMULPS       Y7, Y10, Y7
 	VANDPS       Y11, Y7, Y7
-	VMOVUPS      64(R9), Y10
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      64(R13), Y11
+	VMOVUPS      64(R8), Y10
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      64(R12), Y11
 	VMULPS       Y11, Y10, Y10
 	VSUBPS       Y4, Y8, Y8
 	VXORPS       X11, X11, X11
@@ -631,18 +629,18 @@ loop56:
 	VANDPS       Y11, Y8, Y8
 	VADDPS       Y8, Y7, Y7
 	VADDPS       Y7, Y5, Y5
-	VMOVUPS      96(R9), Y7
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      96(R13), Y8
+	VMOVUPS      96(R8), Y7
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      96(R12), Y8
 	VMULPS       Y8, Y7, Y7
 	VSUBPS       Y4, Y9, Y8
 	VXORPS       X9, X9, X9
 	VCMPPS       $0x04, Y9, Y7, Y9
 	VMULPS       Y8, Y7, Y7
 	VANDPS       Y9, Y7, Y7
-	VMOVUPS      (R9)(R12*4), Y8
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13)(R12*4), Y9
+	VMOVUPS      (R8)(R11*4), Y8
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12)(R11*4), Y9
 	VMULPS       Y9, Y8, Y8
 	VSUBPS       Y4, Y6, Y4
 	VXORPS       X6, X6, X6
@@ -652,64 +650,64 @@ loop56:
 	VANDPS       Y3, Y4, Y4
 	VADDPS       Y4, Y7, Y4
 	VADDPS       Y4, Y5, Y5
-	VMOVUPS      Y5, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y5, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop56
 
 done55:
 	JMP done53
 
 done54:
-	LEAQ         -8(DX), R12
-	MOVQ         $+0, R13
-	SUBQ         DX, R13
-	ANDQ         $+7, R13
+	LEAQ         -8(BX), R11
+	MOVQ         $+0, R12
+	SUBQ         BX, R12
+	ANDQ         $+7, R12
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R13, X4
+	VMOVQ        R12, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y3, Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(R11*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (R9)(R10*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done57
 
 loop58:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS (DI)(R10*4), Y4
-	VMOVUPS      (R8)(R12*4), Y6
-	VMOVUPS      (R8), Y5
-	VMOVUPS      32(R8), Y7
-	VMOVUPS      64(R8), Y8
-	VMOVUPS      96(R8), Y9
-	VMOVUPS      128(R8), Y10
-	VMOVUPS      (R9), Y11
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13), Y12
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R9*4), Y4
+	VMOVUPS      (DI)(R11*4), Y6
+	VMOVUPS      (DI), Y5
+	VMOVUPS      32(DI), Y7
+	VMOVUPS      64(DI), Y8
+	VMOVUPS      96(DI), Y9
+	VMOVUPS      128(DI), Y10
+	VMOVUPS      (R8), Y11
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12), Y12
 	VMULPS       Y12, Y11, Y11
 	VSUBPS       Y4, Y5, Y5
 	VXORPS       X12, X12, X12
 	VCMPPS       $0x04, Y12, Y11, Y12
 	VMULPS       Y5, Y11, Y5
 	VANDPS       Y12, Y5, Y5
-	VMOVUPS      32(R9), Y11
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      32(R13), Y12
+	VMOVUPS      32(R8), Y11
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      32(R12), Y12
 	VMULPS       Y12, Y11, Y11
 	VSUBPS       Y4, Y7, Y7
 	VXORPS       X12, X12, X12
 	VCMPPS       $0x04, Y12, Y11, Y12
 	VMULPS       Y7, Y11, Y7
 	VANDPS       Y12, Y7, Y7
-	VMOVUPS      64(R9), Y11
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      64(R13), Y12
+	VMOVUPS      64(R8), Y11
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      64(R12), Y12
 	VMULPS       Y12, Y11, Y11
 	VSUBPS       Y4, Y8, Y8
 	VXORPS       X12, X12, X12
@@ -718,27 +716,27 @@ loop58:
 	VANDPS       Y12, Y8, Y8
 	VADDPS       Y8, Y7, Y7
 	VADDPS       Y7, Y5, Y5
-	VMOVUPS      96(R9), Y7
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      96(R13), Y8
+	VMOVUPS      96(R8), Y7
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      96(R12), Y8
 	VMULPS       Y8, Y7, Y7
 	VSUBPS       Y4, Y9, Y8
 	VXORPS       X9, X9, X9
 	VCMPPS       $0x04, Y9, Y7, Y9
 	VMULPS       Y8, Y7, Y7
 	VANDPS       Y9, Y7, Y7
-	VMOVUPS      128(R9), Y8
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      128(R13), Y9
+	VMOVUPS      128(R8), Y8
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      128(R12), Y9
 	VMULPS       Y9, Y8, Y8
 	VSUBPS       Y4, Y10, Y9
 	VXORPS       X10, X10, X10
 	VCMPPS       $0x04, Y10, Y8, Y10
 	VMULPS       Y9, Y8, Y8
 	VANDPS       Y10, Y8, Y8
-	VMOVUPS      (R9)(R12*4), Y9
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13)(R12*4), Y10
+	VMOVUPS      (R8)(R11*4), Y9
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12)(R11*4), Y10
 	VMULPS       Y10, Y9, Y9
 	VSUBPS       Y4, Y6, Y4
 	VXORPS       X6, X6, X6
@@ -749,11 +747,11 @@ loop58:
 	VADDPS       Y4, Y8, Y4
 	VADDPS       Y4, Y7, Y4
 	VADDPS       Y4, Y5, Y5
-	VMOVUPS      Y5, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y5, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop58
 
 done57:
@@ -761,68 +759,68 @@ done53:
 	JMP done51
 
 done52:
-	LEAQ         -8(DX), R12
-	MOVQ         $+0, R13
-	SUBQ         DX, R13
-	ANDQ         $+7, R13
+	LEAQ         -8(BX), R11
+	MOVQ         $+0, R12
+	SUBQ         BX, R12
+	ANDQ         $+7, R12
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R13, X4
+	VMOVQ        R12, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y3, Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(R11*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (R9)(R10*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done59
 
 loop60:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS (DI)(R10*4), Y4
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R9*4), Y4
 	VXORPS       X5, X5, X5
-	VMOVUPS      (R8)(R12*4), Y6
-	MOVQ         $+0, R13
-	LEAQ         -32(DX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (DI)(R11*4), Y6
+	MOVQ         $+0, R12
+	LEAQ         -32(BX), R13
+	CMPQ         R12, R13
 	JGE          done61
 
 loop62:
-	VMOVUPS (R8)(R13*4), Y7
-	VMOVUPS 32(R8)(R13*4), Y8
-	VMOVUPS 64(R8)(R13*4), Y9
-	VMOVUPS 96(R8)(R13*4), Y10
-	VMOVUPS (R9)(R13*4), Y11
-	MOVQ    weights_base+120(FP), R15
-	VMOVUPS (R15)(R13*4), Y12
+	VMOVUPS (DI)(R12*4), Y7
+	VMOVUPS 32(DI)(R12*4), Y8
+	VMOVUPS 64(DI)(R12*4), Y9
+	VMOVUPS 96(DI)(R12*4), Y10
+	VMOVUPS (R8)(R12*4), Y11
+	MOVQ    weights_base+120(FP), R14
+	VMOVUPS (R14)(R12*4), Y12
 	VMULPS  Y12, Y11, Y11
 	VSUBPS  Y4, Y7, Y7
 	VXORPS  X12, X12, X12
 	VCMPPS  $0x04, Y12, Y11, Y12
 	VMULPS  Y7, Y11, Y7
 	VANDPS  Y12, Y7, Y7
-	VMOVUPS 32(R9)(R13*4), Y11
-	MOVQ    weights_base+120(FP), R15
-	VMOVUPS 32(R15)(R13*4), Y12
+	VMOVUPS 32(R8)(R12*4), Y11
+	MOVQ    weights_base+120(FP), R14
+	VMOVUPS 32(R14)(R12*4), Y12
 	VMULPS  Y12, Y11, Y11
 	VSUBPS  Y4, Y8, Y8
 	VXORPS  X12, X12, X12
 	VCMPPS  $0x04, Y12, Y11, Y12
 	VMULPS  Y8, Y11, Y8
 	VANDPS  Y12, Y8, Y8
-	VMOVUPS 64(R9)(R13*4), Y11
-	MOVQ    weights_base+120(FP), R15
-	VMOVUPS 64(R15)(R13*4), Y12
+	VMOVUPS 64(R8)(R12*4), Y11
+	MOVQ    weights_base+120(FP), R14
+	VMOVUPS 64(R14)(R12*4), Y12
 	VMULPS  Y12, Y11, Y11
 	VSUBPS  Y4, Y9, Y9
 	VXORPS  X12, X12, X12
 	VCMPPS  $0x04, Y12, Y11, Y12
 	VMULPS  Y9, Y11, Y9
 	VANDPS  Y12, Y9, Y9
-	VMOVUPS 96(R9)(R13*4), Y11
-	MOVQ    weights_base+120(FP), R15
-	VMOVUPS 96(R15)(R13*4), Y12
+	VMOVUPS 96(R8)(R12*4), Y11
+	MOVQ    weights_base+120(FP), R14
+	VMOVUPS 96(R14)(R12*4), Y12
 	VMULPS  Y12, Y11, Y11
 	VSUBPS  Y4, Y10, Y10
 	VXORPS  X12, X12, X12
@@ -833,20 +831,20 @@ loop62:
 	VADDPS  Y10, Y9, Y8
 	VADDPS  Y8, Y7, Y7
 	VADDPS  Y7, Y5, Y5
-	LEAQ    32(R13), R13
-	CMPQ    R13, R14
+	LEAQ    32(R12), R12
+	CMPQ    R12, R13
 	JLT     loop62
 
 done61:
-	LEAQ -8(DX), R14
-	CMPQ R13, R14
+	LEAQ -8(BX), R13
+	CMPQ R12, R13
 	JGE  done63
 
 loop64:
-	VMOVUPS (R8)(R13*4), Y7
-	VMOVUPS (R9)(R13*4), Y8
-	MOVQ    weights_base+120(FP), R15
-	VMOVUPS (R15)(R13*4), Y9
+	VMOVUPS (DI)(R12*4), Y7
+	VMOVUPS (R8)(R12*4), Y8
+	MOVQ    weights_base+120(FP), R14
+	VMOVUPS (R14)(R12*4), Y9
 	VMULPS  Y9, Y8, Y8
 	VSUBPS  Y4, Y7, Y7
 	VXORPS  X9, X9, X9
@@ -854,14 +852,14 @@ loop64:
 	VMULPS  Y7, Y8, Y7
 	VANDPS  Y9, Y7, Y7
 	VADDPS  Y7, Y5, Y5
-	LEAQ    8(R13), R13
-	CMPQ    R13, R14
+	LEAQ    8(R12), R12
+	CMPQ    R12, R13
 	JLT     loop64
 
 done63:
-	VMOVUPS (R9)(R12*4), Y7
-	MOVQ    weights_base+120(FP), R13
-	VMOVUPS (R13)(R12*4), Y8
+	VMOVUPS (R8)(R11*4), Y7
+	MOVQ    weights_base+120(FP), R12
+	VMOVUPS (R12)(R11*4), Y8
 	VMULPS  Y8, Y7, Y7
 	VSUBPS  Y4, Y6, Y4
 	VXORPS  X6, X6, X6
@@ -870,36 +868,36 @@ done63:
 	VANDPS  Y6, Y4, Y4
 	VANDPS  Y3, Y4, Y4
 	VADDPS  Y4, Y5, Y5
-	VMOVUPS Y5, (SI)(R11*4)
-	LEAQ    (R8)(DX*4), R8
-	LEAQ    (R9)(DX*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, BX
+	VMOVUPS Y5, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, SI
 	JLT     loop60
 
 done59:
 done51:
 done35:
-	VMOVUPS      (SI), Y3
-	VMOVUPS      32(SI), Y4
+	VMOVUPS      (AX), Y3
+	VMOVUPS      32(AX), Y4
 	VSHUFPS      $0x88, Y4, Y3, Y5
 	VSHUFPS      $0xdd, Y4, Y3, Y3
 	VADDPS       Y3, Y5, Y3
-	VMOVUPS      64(SI), Y4
-	VMOVUPS      96(SI), Y5
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
 	VSHUFPS      $0x88, Y5, Y4, Y6
 	VSHUFPS      $0xdd, Y5, Y4, Y4
 	VADDPS       Y4, Y6, Y4
 	VSHUFPS      $0x88, Y4, Y3, Y5
 	VSHUFPS      $0xdd, Y4, Y3, Y3
 	VADDPS       Y3, Y5, Y3
-	VMOVUPS      128(SI), Y4
-	VMOVUPS      160(SI), Y5
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
 	VSHUFPS      $0x88, Y5, Y4, Y6
 	VSHUFPS      $0xdd, Y5, Y4, Y4
 	VADDPS       Y4, Y6, Y4
-	VMOVUPS      192(SI), Y5
-	VMOVUPS      224(SI), Y6
+	VMOVUPS      192(AX), Y5
+	VMOVUPS      224(AX), Y6
 	VSHUFPS      $0x88, Y6, Y5, Y7
 	VSHUFPS      $0xdd, Y6, Y5, Y5
 	VADDPS       Y5, Y7, Y5
@@ -908,47 +906,46 @@ done35:
 	VADDPS       Y4, Y6, Y4
 	VPERM2I128   $0x20, Y4, Y3, Y5
 	VPERM2I128   $0x31, Y4, Y3, Y3
-	VADDPS       Y3, Y5, Y4
-	MOVQ         grad_len+32(FP), R8
-	CMPQ         R8, $+0
+	VADDPS       Y3, Y5, Y3
+	MOVQ         grad_len+32(FP), DI
+	CMPQ         DI, $+0
 	JEQ          done66
-	MOVQ         logits_base+48(FP), R8
-	MOVQ         AX, R9
-	IMULQ        DX, R9
-	MOVQ         grad_base+24(FP), R10
-	MOVQ         AX, R11
-	IMULQ        DX, R11
-	LEAQ         7(DX), R12
-	SHRQ         $0x03, R12
-	MOVQ         $+7, R13
-	CMPQ         R12, $+7
-	CMOVQLT      R12, R13
-	CMPQ         R13, $+4
+	MOVQ         logits_base+48(FP), DI
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	MOVQ         grad_base+24(FP), R9
+	MOVQ         CX, R10
+	IMULQ        BX, R10
+	LEAQ         7(BX), R11
+	SHRQ         $0x03, R11
+	MOVQ         $+7, R12
+	CMPQ         R11, $+7
+	CMOVQLT      R11, R12
+	CMPQ         R12, $+4
 	JGT          done68
-	CMPQ         R13, $+2
+	CMPQ         R12, $+2
 	JGT          done70
-	CMPQ         R13, $+1
+	CMPQ         R12, $+1
 	JGT          done72
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        DX, X5
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VMOVQ        BX, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y3, Y5, Y3
+	VPCMPGTD     Y4, Y5, Y4
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        DX, X6
+	VMOVQ        BX, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y5, Y6, Y5
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(R11*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (R9)(R10*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done73
 
 loop74:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	PREFETCHT0   4096(R8)
-	VBROADCASTSS (DI)(R10*4), Y6
-	VMASKMOVPS   (R8), Y3, Y7
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R9*4), Y6
+	VMASKMOVPS   (DI), Y4, Y7
 	VSUBPS       Y6, Y7, Y6
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
 	VMAXPS       Y6, Y7, Y6
@@ -968,67 +965,66 @@ loop74:
 	VFMADD213PS  Y1, Y7, Y6
 	VPSLLD       $0x17, Y8, Y7
 	VMULPS       Y7, Y6, Y6
-	MOVQ         R9, R12
+	MOVQ         R8, R11
 	VMOVAPS      Y6, Y7
-	TESTQ        $+8, DX
+	TESTQ        $+8, BX
 	JEQ          done75
-	VMOVUPS      Y7, (R12)
+	VMOVUPS      Y7, (R11)
 
 done75:
-	TESTQ        $+4, DX
+	TESTQ        $+4, BX
 	JEQ          done76
-	VMOVUPS      X7, (R12)
+	VMOVUPS      X7, (R11)
 	VEXTRACTI128 $0x01, Y7, X7
-	LEAQ         16(R12), R12
+	LEAQ         16(R11), R11
 
 done76:
-	TESTQ   $+2, DX
+	TESTQ   $+2, BX
 	JEQ     done77
-	VMOVQ   X7, (R12)
+	VMOVQ   X7, (R11)
 	VPSRLDQ $0x08, X7, X7
-	LEAQ    8(R12), R12
+	LEAQ    8(R11), R11
 
 done77:
-	TESTQ $+1, DX
+	TESTQ $+1, BX
 	JEQ   done78
-	VMOVD X7, (R12)
+	VMOVD X7, (R11)
 
 done78:
 	VANDPS  Y5, Y6, Y6
-	VMOVUPS Y6, (SI)(R11*4)
-	LEAQ    (R8)(DX*4), R8
-	LEAQ    (R9)(DX*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, BX
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, SI
 	JLT     loop74
 
 done73:
 	JMP done71
 
 done72:
-	LEAQ         -8(DX), R12
-	MOVQ         $+0, R13
-	SUBQ         DX, R13
-	ANDQ         $+7, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R13, X5
+	LEAQ         -8(BX), R11
+	MOVQ         $+0, R12
+	SUBQ         BX, R12
+	ANDQ         $+7, R12
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VMOVQ        R12, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y3, Y5, Y3
+	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y3, Y3
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(R11*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	VXORPS       Y5, Y4, Y4
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (R9)(R10*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done79
 
 loop80:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	PREFETCHT0   4096(R8)
-	VBROADCASTSS (DI)(R10*4), Y5
-	VMOVUPS      (R8)(R12*4), Y6
-	VMOVUPS      (R8), Y7
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R9*4), Y5
+	VMOVUPS      (DI)(R11*4), Y6
+	VMOVUPS      (DI), Y7
 	VSUBPS       Y5, Y7, Y7
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y8
 	VMAXPS       Y7, Y8, Y7
@@ -1048,7 +1044,7 @@ loop80:
 	VFMADD213PS  Y1, Y8, Y7
 	VPSLLD       $0x17, Y9, Y8
 	VMULPS       Y8, Y7, Y7
-	VMOVUPS      Y7, (R9)
+	VMOVUPS      Y7, (R8)
 	VSUBPS       Y5, Y6, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
 	VMAXPS       Y5, Y6, Y5
@@ -1068,14 +1064,14 @@ loop80:
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R9)(R12*4)
-	VANDPS       Y3, Y5, Y5
+	VMOVUPS      Y5, (R8)(R11*4)
+	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y5, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop80
 
 done79:
@@ -1083,33 +1079,31 @@ done71:
 	JMP done69
 
 done70:
-	CMPQ         R13, $+3
+	CMPQ         R12, $+3
 	JGT          done82
-	LEAQ         -8(DX), R12
-	MOVQ         $+0, R13
-	SUBQ         DX, R13
-	ANDQ         $+7, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R13, X5
+	LEAQ         -8(BX), R11
+	MOVQ         $+0, R12
+	SUBQ         BX, R12
+	ANDQ         $+7, R12
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VMOVQ        R12, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y3, Y5, Y3
+	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y3, Y3
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(R11*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	VXORPS       Y5, Y4, Y4
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (R9)(R10*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done83
 
 loop84:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	VBROADCASTSS (DI)(R10*4), Y5
-	VMOVUPS      (R8)(R12*4), Y6
-	VMOVUPS      (R8), Y7
-	VMOVUPS      32(R8), Y8
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R9*4), Y5
+	VMOVUPS      (DI)(R11*4), Y6
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
 	VSUBPS       Y5, Y7, Y7
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
 	VMAXPS       Y7, Y9, Y7
@@ -1129,7 +1123,7 @@ loop84:
 	VFMADD213PS  Y1, Y9, Y7
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y7, Y7
-	VMOVUPS      Y7, (R9)
+	VMOVUPS      Y7, (R8)
 	VSUBPS       Y5, Y8, Y8
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
 	VMAXPS       Y8, Y9, Y8
@@ -1149,7 +1143,7 @@ loop84:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 32(R9)
+	VMOVUPS      Y8, 32(R8)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y6, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
@@ -1170,46 +1164,44 @@ loop84:
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R9)(R12*4)
-	VANDPS       Y3, Y5, Y5
+	VMOVUPS      Y5, (R8)(R11*4)
+	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y5, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop84
 
 done83:
 	JMP done81
 
 done82:
-	LEAQ         -8(DX), R12
-	MOVQ         $+0, R13
-	SUBQ         DX, R13
-	ANDQ         $+7, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R13, X5
+	LEAQ         -8(BX), R11
+	MOVQ         $+0, R12
+	SUBQ         BX, R12
+	ANDQ         $+7, R12
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VMOVQ        R12, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y3, Y5, Y3
+	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y3, Y3
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(R11*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	VXORPS       Y5, Y4, Y4
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (R9)(R10*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done85
 
 loop86:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	VBROADCASTSS (DI)(R10*4), Y5
-	VMOVUPS      (R8)(R12*4), Y6
-	VMOVUPS      (R8), Y7
-	VMOVUPS      32(R8), Y8
-	VMOVUPS      64(R8), Y9
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R9*4), Y5
+	VMOVUPS      (DI)(R11*4), Y6
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
+	VMOVUPS      64(DI), Y9
 	VSUBPS       Y5, Y7, Y7
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y10
 	VMAXPS       Y7, Y10, Y7
@@ -1229,7 +1221,7 @@ loop86:
 	VFMADD213PS  Y1, Y10, Y7
 	VPSLLD       $0x17, Y11, Y10
 	VMULPS       Y10, Y7, Y7
-	VMOVUPS      Y7, (R9)
+	VMOVUPS      Y7, (R8)
 	VSUBPS       Y5, Y8, Y8
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y10
 	VMAXPS       Y8, Y10, Y8
@@ -1249,7 +1241,7 @@ loop86:
 	VFMADD213PS  Y1, Y10, Y8
 	VPSLLD       $0x17, Y11, Y10
 	VMULPS       Y10, Y8, Y8
-	VMOVUPS      Y8, 32(R9)
+	VMOVUPS      Y8, 32(R8)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y9, Y8
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
@@ -1270,7 +1262,7 @@ loop86:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 64(R9)
+	VMOVUPS      Y8, 64(R8)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y6, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
@@ -1291,14 +1283,14 @@ loop86:
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R9)(R12*4)
-	VANDPS       Y3, Y5, Y5
+	VMOVUPS      Y5, (R8)(R11*4)
+	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y5, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop86
 
 done85:
@@ -1307,38 +1299,35 @@ done69:
 	JMP done67
 
 done68:
-	CMPQ         R13, $+6
+	CMPQ         R12, $+6
 	JGT          done88
-	CMPQ         R13, $+5
+	CMPQ         R12, $+5
 	JGT          done90
-	LEAQ         -8(DX), R12
-	MOVQ         $+0, R13
-	SUBQ         DX, R13
-	ANDQ         $+7, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R13, X5
+	LEAQ         -8(BX), R11
+	MOVQ         $+0, R12
+	SUBQ         BX, R12
+	ANDQ         $+7, R12
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VMOVQ        R12, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y3, Y5, Y3
+	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y3, Y3
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(R11*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	VXORPS       Y5, Y4, Y4
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (R9)(R10*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done91
 
 loop92:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	PREFETCHT0   4224(R8)
-	VBROADCASTSS (DI)(R10*4), Y5
-	VMOVUPS      (R8)(R12*4), Y6
-	VMOVUPS      (R8), Y7
-	VMOVUPS      32(R8), Y8
-	VMOVUPS      64(R8), Y9
-	VMOVUPS      96(R8), Y10
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R9*4), Y5
+	VMOVUPS      (DI)(R11*4), Y6
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
+	VMOVUPS      64(DI), Y9
+	VMOVUPS      96(DI), Y10
 	VSUBPS       Y5, Y7, Y7
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
 	VMAXPS       Y7, Y11, Y7
@@ -1358,7 +1347,7 @@ loop92:
 	VFMADD213PS  Y1, Y11, Y7
 	VPSLLD       $0x17, Y12, Y11
 	VMULPS       Y11, Y7, Y7
-	VMOVUPS      Y7, (R9)
+	VMOVUPS      Y7, (R8)
 	VSUBPS       Y5, Y8, Y8
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
 	VMAXPS       Y8, Y11, Y8
@@ -1378,7 +1367,7 @@ loop92:
 	VFMADD213PS  Y1, Y11, Y8
 	VPSLLD       $0x17, Y12, Y11
 	VMULPS       Y11, Y8, Y8
-	VMOVUPS      Y8, 32(R9)
+	VMOVUPS      Y8, 32(R8)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y9, Y8
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
@@ -1399,7 +1388,7 @@ loop92:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y11, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 64(R9)
+	VMOVUPS      Y8, 64(R8)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y10, Y8
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
@@ -1420,7 +1409,7 @@ loop92:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 96(R9)
+	VMOVUPS      Y8, 96(R8)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y6, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
@@ -1441,49 +1430,46 @@ loop92:
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R9)(R12*4)
-	VANDPS       Y3, Y5, Y5
+	VMOVUPS      Y5, (R8)(R11*4)
+	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y5, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop92
 
 done91:
 	JMP done89
 
 done90:
-	LEAQ         -8(DX), R12
-	MOVQ         $+0, R13
-	SUBQ         DX, R13
-	ANDQ         $+7, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R13, X5
+	LEAQ         -8(BX), R11
+	MOVQ         $+0, R12
+	SUBQ         BX, R12
+	ANDQ         $+7, R12
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VMOVQ        R12, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y3, Y5, Y3
+	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y3, Y3
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(R11*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	VXORPS       Y5, Y4, Y4
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (R9)(R10*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done93
 
 loop94:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	PREFETCHT0   4224(R8)
-	VBROADCASTSS (DI)(R10*4), Y5
-	VMOVUPS      (R8)(R12*4), Y6
-	VMOVUPS      (R8), Y7
-	VMOVUPS      32(R8), Y8
-	VMOVUPS      64(R8), Y9
-	VMOVUPS      96(R8), Y10
-	VMOVUPS      128(R8), Y11
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R9*4), Y5
+	VMOVUPS      (DI)(R11*4), Y6
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
+	VMOVUPS      64(DI), Y9
+	VMOVUPS      96(DI), Y10
+	VMOVUPS      128(DI), Y11
 	VSUBPS       Y5, Y7, Y7
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y12
 	VMAXPS       Y7, Y12, Y7
@@ -1503,7 +1489,7 @@ loop94:
 	VFMADD213PS  Y1, Y12, Y7
 	VPSLLD       $0x17, Y13, Y12
 	VMULPS       Y12, Y7, Y7
-	VMOVUPS      Y7, (R9)
+	VMOVUPS      Y7, (R8)
 	VSUBPS       Y5, Y8, Y8
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y12
 	VMAXPS       Y8, Y12, Y8
@@ -1523,7 +1509,7 @@ loop94:
 	VFMADD213PS  Y1, Y12, Y8
 	VPSLLD       $0x17, Y13, Y12
 	VMULPS       Y12, Y8, Y8
-	VMOVUPS      Y8, 32(R9)
+	VMOVUPS      Y8, 32(R8)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y9, Y8
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
@@ -1544,7 +1530,7 @@ loop94:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y12, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 64(R9)
+	VMOVUPS      Y8, 64(R8)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y10, Y8
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
@@ -1565,7 +1551,7 @@ loop94:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 96(R9)
+	VMOVUPS      Y8, 96(R8)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y11, Y8
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
@@ -1586,7 +1572,7 @@ loop94:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 128(R9)
+	VMOVUPS      Y8, 128(R8)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y6, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
@@ -1607,14 +1593,14 @@ loop94:
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R9)(R12*4)
-	VANDPS       Y3, Y5, Y5
+	VMOVUPS      Y5, (R8)(R11*4)
+	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y5, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop94
 
 done93:
@@ -1622,39 +1608,39 @@ done89:
 	JMP done87
 
 done88:
-	LEAQ         -8(DX), R12
-	MOVQ         $+0, R13
-	SUBQ         DX, R13
-	ANDQ         $+7, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R13, X5
+	LEAQ         -8(BX), R11
+	MOVQ         $+0, R12
+	SUBQ         BX, R12
+	ANDQ         $+7, R12
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VMOVQ        R12, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y3, Y5, Y3
+	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y3, Y3
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(R11*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	VXORPS       Y5, Y4, Y4
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (R9)(R10*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done95
 
 loop96:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS (DI)(R10*4), Y5
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R9*4), Y5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	VMOVUPS      (R8)(R12*4), Y8
-	MOVQ         $+0, R13
-	LEAQ         -32(DX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (DI)(R11*4), Y8
+	MOVQ         $+0, R12
+	LEAQ         -32(BX), R13
+	CMPQ         R12, R13
 	JGE          done97
 
 loop98:
-	VMOVUPS      (R8)(R13*4), Y9
-	VMOVUPS      32(R8)(R13*4), Y10
-	VMOVUPS      64(R8)(R13*4), Y11
-	VMOVUPS      96(R8)(R13*4), Y12
+	VMOVUPS      (DI)(R12*4), Y9
+	VMOVUPS      32(DI)(R12*4), Y10
+	VMOVUPS      64(DI)(R12*4), Y11
+	VMOVUPS      96(DI)(R12*4), Y12
 	VSUBPS       Y5, Y9, Y9
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y13
 	VMAXPS       Y9, Y13, Y9
@@ -1674,7 +1660,7 @@ loop98:
 	VFMADD213PS  Y1, Y13, Y9
 	VPSLLD       $0x17, Y14, Y13
 	VMULPS       Y13, Y9, Y9
-	VMOVUPS      Y9, (R9)(R13*4)
+	VMOVUPS      Y9, (R8)(R12*4)
 	VSUBPS       Y5, Y10, Y10
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y13
 	VMAXPS       Y10, Y13, Y10
@@ -1694,7 +1680,7 @@ loop98:
 	VFMADD213PS  Y1, Y13, Y10
 	VPSLLD       $0x17, Y14, Y13
 	VMULPS       Y13, Y10, Y10
-	VMOVUPS      Y10, 32(R9)(R13*4)
+	VMOVUPS      Y10, 32(R8)(R12*4)
 	VADDPS       Y10, Y9, Y9
 	VSUBPS       Y5, Y11, Y10
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
@@ -1715,7 +1701,7 @@ loop98:
 	VFMADD213PS  Y1, Y11, Y10
 	VPSLLD       $0x17, Y13, Y11
 	VMULPS       Y11, Y10, Y10
-	VMOVUPS      Y10, 64(R9)(R13*4)
+	VMOVUPS      Y10, 64(R8)(R12*4)
 	VADDPS       Y10, Y9, Y9
 	VSUBPS       Y5, Y12, Y10
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
@@ -1736,24 +1722,24 @@ loop98:
 	VFMADD213PS  Y1, Y11, Y10
 	VPSLLD       $0x17, Y12, Y11
 	VMULPS       Y11, Y10, Y10
-	VMOVUPS      Y10, 96(R9)(R13*4)
+	VMOVUPS      Y10, 96(R8)(R12*4)
 	VADDPS       Y10, Y9, Y9
 	VSUBPS       Y7, Y9, Y7
 	VADDPS       Y7, Y6, Y9
 	VSUBPS       Y6, Y9, Y6
 	VSUBPS       Y7, Y6, Y7
 	VMOVAPS      Y9, Y6
-	LEAQ         32(R13), R13
-	CMPQ         R13, R14
+	LEAQ         32(R12), R12
+	CMPQ         R12, R13
 	JLT          loop98
 
 done97:
-	LEAQ -8(DX), R14
-	CMPQ R13, R14
+	LEAQ -8(BX), R13
+	CMPQ R12, R13
 	JGE  done99
 
 loop100:
-	VMOVUPS      (R8)(R13*4), Y7
+	VMOVUPS      (DI)(R12*4), Y7
 	VSUBPS       Y5, Y7, Y7
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
 	VMAXPS       Y7, Y9, Y7
@@ -1773,10 +1759,10 @@ loop100:
 	VFMADD213PS  Y1, Y9, Y7
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y7, Y7
-	VMOVUPS      Y7, (R9)(R13*4)
+	VMOVUPS      Y7, (R8)(R12*4)
 	VADDPS       Y7, Y6, Y6
-	LEAQ         8(R13), R13
-	CMPQ         R13, R14
+	LEAQ         8(R12), R12
+	CMPQ         R12, R13
 	JLT          loop100
 
 done99:
@@ -1799,85 +1785,84 @@ done99:
 	VFMADD213PS  Y1, Y7, Y5
 	VPSLLD       $0x17, Y8, Y7
 	VMULPS       Y7, Y5, Y5
-	VMOVUPS      Y5, (R9)(R12*4)
-	VANDPS       Y3, Y5, Y5
+	VMOVUPS      Y5, (R8)(R11*4)
+	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y6, Y6
-	VMOVUPS      Y6, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y6, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop96
 
 done95:
 done87:
 done67:
-	VMOVUPS    (SI), Y3
-	VMOVUPS    32(SI), Y5
-	VSHUFPS    $0x88, Y5, Y3, Y6
-	VSHUFPS    $0xdd, Y5, Y3, Y3
-	VADDPS     Y3, Y6, Y3
-	VMOVUPS    64(SI), Y5
-	VMOVUPS    96(SI), Y6
+	VMOVUPS    (AX), Y4
+	VMOVUPS    32(AX), Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VADDPS     Y4, Y6, Y4
+	VMOVUPS    64(AX), Y5
+	VMOVUPS    96(AX), Y6
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VADDPS     Y5, Y7, Y5
-	VSHUFPS    $0x88, Y5, Y3, Y6
-	VSHUFPS    $0xdd, Y5, Y3, Y3
-	VADDPS     Y3, Y6, Y3
-	VMOVUPS    128(SI), Y5
-	VMOVUPS    160(SI), Y6
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VADDPS     Y4, Y6, Y4
+	VMOVUPS    128(AX), Y5
+	VMOVUPS    160(AX), Y6
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VADDPS     Y5, Y7, Y5
-	VMOVUPS    192(SI), Y6
-	VMOVUPS    224(SI), Y7
+	VMOVUPS    192(AX), Y6
+	VMOVUPS    224(AX), Y7
 	VSHUFPS    $0x88, Y7, Y6, Y8
 	VSHUFPS    $0xdd, Y7, Y6, Y6
 	VADDPS     Y6, Y8, Y6
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VADDPS     Y5, Y7, Y5
-	VPERM2I128 $0x20, Y5, Y3, Y6
-	VPERM2I128 $0x31, Y5, Y3, Y3
-	VADDPS     Y3, Y6, Y3
+	VPERM2I128 $0x20, Y5, Y4, Y6
+	VPERM2I128 $0x31, Y5, Y4, Y4
+	VADDPS     Y4, Y6, Y4
 	JMP        done65
 
 done66:
-	MOVQ         logits_base+48(FP), R8
-	MOVQ         AX, R9
-	IMULQ        DX, R9
-	LEAQ         7(DX), R10
-	SHRQ         $0x03, R10
-	MOVQ         $+7, R11
-	CMPQ         R10, $+7
-	CMOVQLT      R10, R11
-	CMPQ         R11, $+4
+	MOVQ         logits_base+48(FP), DI
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	LEAQ         7(BX), R9
+	SHRQ         $0x03, R9
+	MOVQ         $+7, R10
+	CMPQ         R9, $+7
+	CMOVQLT      R9, R10
+	CMPQ         R10, $+4
 	JGT          done102
-	CMPQ         R11, $+2
+	CMPQ         R10, $+2
 	JGT          done104
-	CMPQ         R11, $+1
+	CMPQ         R10, $+1
 	JGT          done106
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        DX, X5
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VMOVQ        BX, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y3, Y5, Y3
+	VPCMPGTD     Y4, Y5, Y4
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        DX, X6
+	VMOVQ        BX, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y5, Y6, Y5
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, BX
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, SI
 	JGE          done107
 
 loop108:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	PREFETCHT0   4096(R8)
-	VBROADCASTSS (DI)(R9*4), Y6
-	VMASKMOVPS   (R8), Y3, Y7
-	VBLENDVPS    Y3, Y7, Y6, Y7
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSS 256(AX)(R8*4), Y6
+	VMASKMOVPS   (DI), Y4, Y7
+	VBLENDVPS    Y4, Y7, Y6, Y7
 	VSUBPS       Y6, Y7, Y6
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
 	VMAXPS       Y6, Y7, Y6
@@ -1898,38 +1883,37 @@ loop108:
 	VPSLLD       $0x17, Y8, Y7
 	VANDPS       Y5, Y6, Y6
 	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, (SI)(R10*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VMOVUPS      Y6, (AX)(R9*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop108
 
 done107:
 	JMP done105
 
 done106:
-	LEAQ         -8(DX), R10
-	MOVQ         $+0, R11
-	SUBQ         DX, R11
-	ANDQ         $+7, R11
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R11, X5
+	LEAQ         -8(BX), R9
+	MOVQ         $+0, R10
+	SUBQ         BX, R10
+	ANDQ         $+7, R10
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y3, Y5, Y3
+	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y3, Y3
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, BX
+	VXORPS       Y5, Y4, Y4
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, SI
 	JGE          done109
 
 loop110:
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	PREFETCHT0   4096(R8)
-	VBROADCASTSS (DI)(R9*4), Y5
-	VMOVUPS      (R8)(R10*4), Y6
-	VMOVUPS      (R8), Y7
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R8*4), Y5
+	VMOVUPS      (DI)(R9*4), Y6
+	VMOVUPS      (DI), Y7
 	VSUBPS       Y5, Y7, Y7
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y8
 	VMAXPS       Y7, Y8, Y7
@@ -1967,12 +1951,12 @@ loop110:
 	VFMADD213PS  Y2, Y6, Y5
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
-	VANDPS       Y3, Y5, Y5
+	VANDPS       Y4, Y5, Y5
 	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop110
 
 done109:
@@ -1980,32 +1964,30 @@ done105:
 	JMP done103
 
 done104:
-	CMPQ         R11, $+3
+	CMPQ         R10, $+3
 	JGT          done112
-	LEAQ         -8(DX), R10
-	MOVQ         $+0, R11
-	SUBQ         DX, R11
-	ANDQ         $+7, R11
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R11, X5
+	LEAQ         -8(BX), R9
+	MOVQ         $+0, R10
+	SUBQ         BX, R10
+	ANDQ         $+7, R10
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y3, Y5, Y3
+	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y3, Y3
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, BX
+	VXORPS       Y5, Y4, Y4
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, SI
 	JGE          done113
 
 loop114:
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	VBROADCASTSS (DI)(R9*4), Y5
-	VMOVUPS      (R8)(R10*4), Y6
-	VMOVUPS      (R8), Y7
-	VMOVUPS      32(R8), Y8
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R8*4), Y5
+	VMOVUPS      (DI)(R9*4), Y6
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
 	VSUBPS       Y5, Y7, Y7
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
 	VMAXPS       Y7, Y9, Y7
@@ -2062,43 +2044,41 @@ loop114:
 	VFMADD213PS  Y2, Y6, Y5
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
-	VANDPS       Y3, Y5, Y5
+	VANDPS       Y4, Y5, Y5
 	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop114
 
 done113:
 	JMP done111
 
 done112:
-	LEAQ         -8(DX), R10
-	MOVQ         $+0, R11
-	SUBQ         DX, R11
-	ANDQ         $+7, R11
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R11, X5
+	LEAQ         -8(BX), R9
+	MOVQ         $+0, R10
+	SUBQ         BX, R10
+	ANDQ         $+7, R10
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y3, Y5, Y3
+	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y3, Y3
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, BX
+	VXORPS       Y5, Y4, Y4
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, SI
 	JGE          done115
 
 loop116:
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	VBROADCASTSS (DI)(R9*4), Y5
-	VMOVUPS      (R8)(R10*4), Y6
-	VMOVUPS      (R8), Y7
-	VMOVUPS      32(R8), Y8
-	VMOVUPS      64(R8), Y9
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R8*4), Y5
+	VMOVUPS      (DI)(R9*4), Y6
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
+	VMOVUPS      64(DI), Y9
 	VSUBPS       Y5, Y7, Y7
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y10
 	VMAXPS       Y7, Y10, Y7
@@ -2174,12 +2154,12 @@ loop116:
 	VFMADD213PS  Y2, Y6, Y5
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
-	VANDPS       Y3, Y5, Y5
+	VANDPS       Y4, Y5, Y5
 	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop116
 
 done115:
@@ -2188,37 +2168,34 @@ done103:
 	JMP done101
 
 done102:
-	CMPQ         R11, $+6
+	CMPQ         R10, $+6
 	JGT          done118
-	CMPQ         R11, $+5
+	CMPQ         R10, $+5
 	JGT          done120
-	LEAQ         -8(DX), R10
-	MOVQ         $+0, R11
-	SUBQ         DX, R11
-	ANDQ         $+7, R11
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R11, X5
+	LEAQ         -8(BX), R9
+	MOVQ         $+0, R10
+	SUBQ         BX, R10
+	ANDQ         $+7, R10
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y3, Y5, Y3
+	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y3, Y3
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, BX
+	VXORPS       Y5, Y4, Y4
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, SI
 	JGE          done121
 
 loop122:
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	PREFETCHT0   4224(R8)
-	VBROADCASTSS (DI)(R9*4), Y5
-	VMOVUPS      (R8)(R10*4), Y6
-	VMOVUPS      (R8), Y7
-	VMOVUPS      32(R8), Y8
-	VMOVUPS      64(R8), Y9
-	VMOVUPS      96(R8), Y10
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R8*4), Y5
+	VMOVUPS      (DI)(R9*4), Y6
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
+	VMOVUPS      64(DI), Y9
+	VMOVUPS      96(DI), Y10
 	VSUBPS       Y5, Y7, Y7
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
 	VMAXPS       Y7, Y11, Y7
@@ -2313,46 +2290,43 @@ loop122:
 	VFMADD213PS  Y2, Y6, Y5
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
-	VANDPS       Y3, Y5, Y5
+	VANDPS       Y4, Y5, Y5
 	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop122
 
 done121:
 	JMP done119
 
 done120:
-	LEAQ         -8(DX), R10
-	MOVQ         $+0, R11
-	SUBQ         DX, R11
-	ANDQ         $+7, R11
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R11, X5
+	LEAQ         -8(BX), R9
+	MOVQ         $+0, R10
+	SUBQ         BX, R10
+	ANDQ         $+7, R10
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y3, Y5, Y3
+	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y3, Y3
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, BX
+	VXORPS       Y5, Y4, Y4
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, SI
 	JGE          done123
 
 loop124:
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	PREFETCHT0   4224(R8)
-	VBROADCASTSS (DI)(R9*4), Y5
-	VMOVUPS      (R8)(R10*4), Y6
-	VMOVUPS      (R8), Y7
-	VMOVUPS      32(R8), Y8
-	VMOVUPS      64(R8), Y9
-	VMOVUPS      96(R8), Y10
-	VMOVUPS      128(R8), Y11
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R8*4), Y5
+	VMOVUPS      (DI)(R9*4), Y6
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
+	VMOVUPS      64(DI), Y9
+	VMOVUPS      96(DI), Y10
+	VMOVUPS      128(DI), Y11
 	VSUBPS       Y5, Y7, Y7
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y12
 	VMAXPS       Y7, Y12, Y7
@@ -2466,12 +2440,12 @@ loop124:
 	VFMADD213PS  Y2, Y6, Y5
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
-	VANDPS       Y3, Y5, Y5
+	VANDPS       Y4, Y5, Y5
 	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VMOVUPS      Y7, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop124
 
 done123:
@@ -2479,38 +2453,38 @@ done119:
 	JMP done117
 
 done118:
-	LEAQ         -8(DX), R10
-	MOVQ         $+0, R11
-	SUBQ         DX, R11
-	ANDQ         $+7, R11
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R11, X5
+	LEAQ         -8(BX), R9
+	MOVQ         $+0, R10
+	SUBQ         BX, R10
+	ANDQ         $+7, R10
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y3, Y5, Y3
+	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y3, Y3
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, BX
+	VXORPS       Y5, Y4, Y4
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, SI
 	JGE          done125
 
 loop126:
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS (DI)(R9*4), Y5
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSS 256(AX)(R8*4), Y5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	VMOVUPS      (R8)(R10*4), Y8
-	MOVQ         $+0, R12
-	LEAQ         -32(DX), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(R9*4), Y8
+	MOVQ         $+0, R11
+	LEAQ         -32(BX), R12
+	CMPQ         R11, R12
 	JGE          done127
 
 loop128:
-	VMOVUPS      (R8)(R12*4), Y9
-	VMOVUPS      32(R8)(R12*4), Y10
-	VMOVUPS      64(R8)(R12*4), Y11
-	VMOVUPS      96(R8)(R12*4), Y12
+	VMOVUPS      (DI)(R11*4), Y9
+	VMOVUPS      32(DI)(R11*4), Y10
+	VMOVUPS      64(DI)(R11*4), Y11
+	VMOVUPS      96(DI)(R11*4), Y12
 	VSUBPS       Y5, Y9, Y9
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y13
 	VMAXPS       Y9, Y13, Y9
@@ -2592,17 +2566,17 @@ loop128:
 	VSUBPS       Y6, Y9, Y6
 	VSUBPS       Y7, Y6, Y7
 	VMOVAPS      Y9, Y6
-	LEAQ         32(R12), R12
-	CMPQ         R12, R13
+	LEAQ         32(R11), R11
+	CMPQ         R11, R12
 	JLT          loop128
 
 done127:
-	LEAQ -8(DX), R13
-	CMPQ R12, R13
+	LEAQ -8(BX), R12
+	CMPQ R11, R12
 	JGE  done129
 
 loop130:
-	VMOVUPS      (R8)(R12*4), Y7
+	VMOVUPS      (DI)(R11*4), Y7
 	VSUBPS       Y5, Y7, Y7
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
 	VMAXPS       Y7, Y9, Y7
@@ -2622,8 +2596,8 @@ loop130:
 	VFMADD213PS  Y1, Y9, Y7
 	VPSLLD       $0x17, Y10, Y9
 	VFMADD231PS  Y9, Y7, Y6
-	LEAQ         8(R12), R12
-	CMPQ         R12, R13
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
 	JLT          loop130
 
 done129:
@@ -2645,52 +2619,52 @@ done129:
 	VFMADD213PS  Y2, Y7, Y5
 	VFMADD213PS  Y1, Y7, Y5
 	VPSLLD       $0x17, Y8, Y7
-	VANDPS       Y3, Y5, Y5
+	VANDPS       Y4, Y5, Y5
 	VFMADD231PS  Y7, Y5, Y6
-	VMOVUPS      Y6, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VMOVUPS      Y6, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop126
 
 done125:
 done117:
 done101:
-	VMOVUPS    (SI), Y3
-	VMOVUPS    32(SI), Y5
-	VSHUFPS    $0x88, Y5, Y3, Y6
-	VSHUFPS    $0xdd, Y5, Y3, Y3
-	VADDPS     Y3, Y6, Y3
-	VMOVUPS    64(SI), Y5
-	VMOVUPS    96(SI), Y6
+	VMOVUPS    (AX), Y4
+	VMOVUPS    32(AX), Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VADDPS     Y4, Y6, Y4
+	VMOVUPS    64(AX), Y5
+	VMOVUPS    96(AX), Y6
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VADDPS     Y5, Y7, Y5
-	VSHUFPS    $0x88, Y5, Y3, Y6
-	VSHUFPS    $0xdd, Y5, Y3, Y3
-	VADDPS     Y3, Y6, Y3
-	VMOVUPS    128(SI), Y5
-	VMOVUPS    160(SI), Y6
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VADDPS     Y4, Y6, Y4
+	VMOVUPS    128(AX), Y5
+	VMOVUPS    160(AX), Y6
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VADDPS     Y5, Y7, Y5
-	VMOVUPS    192(SI), Y6
-	VMOVUPS    224(SI), Y7
+	VMOVUPS    192(AX), Y6
+	VMOVUPS    224(AX), Y7
 	VSHUFPS    $0x88, Y7, Y6, Y8
 	VSHUFPS    $0xdd, Y7, Y6, Y6
 	VADDPS     Y6, Y8, Y6
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VADDPS     Y5, Y7, Y5
-	VPERM2I128 $0x20, Y5, Y3, Y6
-	VPERM2I128 $0x31, Y5, Y3, Y3
-	VADDPS     Y3, Y6, Y3
+	VPERM2I128 $0x20, Y5, Y4, Y6
+	VPERM2I128 $0x31, Y5, Y4, Y4
+	VADDPS     Y4, Y6, Y4
 
 done65:
 	MOVQ         targets_base+72(FP), DI
-	MOVQ         AX, R8
-	IMULQ        DX, R8
-	LEAQ         7(DX), R9
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	LEAQ         7(BX), R9
 	SHRQ         $0x03, R9
 	MOVQ         $+7, R10
 	CMPQ         R9, $+7
@@ -2702,16 +2676,16 @@ done65:
 	CMPQ         R10, $+1
 	JGT          done136
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        DX, X6
+	VMOVQ        BX, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y5, Y6, Y5
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y6
-	VMOVQ        DX, X7
+	VMOVQ        BX, X7
 	VPBROADCASTD X7, Y7
 	VPCMPGTD     Y6, Y7, Y6
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
-	CMPQ         R8, BX
+	CMPQ         R8, SI
 	JGE          done137
 
 loop138:
@@ -2724,19 +2698,19 @@ loop138:
 	VMULPS     Y9, Y8, Y8
 	VANDPS     Y6, Y8, Y8
 	VBLENDVPS  Y5, Y8, Y7, Y7
-	VMOVUPS    Y7, (SI)(R9*4)
-	LEAQ       (DI)(DX*4), DI
+	VMOVUPS    Y7, (AX)(R9*4)
+	LEAQ       (DI)(BX*4), DI
 	LEAQ       1(R8), R8
-	CMPQ       R8, BX
+	CMPQ       R8, SI
 	JLT        loop138
 
 done137:
 	JMP done135
 
 done136:
-	LEAQ         -8(DX), R9
+	LEAQ         -8(BX), R9
 	MOVQ         $+0, R10
-	SUBQ         DX, R10
+	SUBQ         BX, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        R10, X6
@@ -2746,7 +2720,7 @@ done136:
 	VXORPS       Y6, Y5, Y5
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
-	CMPQ         R8, BX
+	CMPQ         R8, SI
 	JGE          done139
 
 loop140:
@@ -2762,10 +2736,10 @@ loop140:
 	VMULPS  Y8, Y6, Y6
 	VANDPS  Y5, Y6, Y6
 	VADDPS  Y6, Y7, Y6
-	VMOVUPS Y6, (SI)(R10*4)
-	LEAQ    (DI)(DX*4), DI
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop140
 
 done139:
@@ -2775,9 +2749,9 @@ done135:
 done134:
 	CMPQ         R10, $+3
 	JGT          done142
-	LEAQ         -8(DX), R9
+	LEAQ         -8(BX), R9
 	MOVQ         $+0, R10
-	SUBQ         DX, R10
+	SUBQ         BX, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        R10, X6
@@ -2787,7 +2761,7 @@ done134:
 	VXORPS       Y6, Y5, Y5
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
-	CMPQ         R8, BX
+	CMPQ         R8, SI
 	JGE          done143
 
 loop144:
@@ -2808,19 +2782,19 @@ loop144:
 	VANDPS  Y5, Y6, Y6
 	VADDPS  Y6, Y8, Y6
 	VADDPS  Y6, Y7, Y6
-	VMOVUPS Y6, (SI)(R10*4)
-	LEAQ    (DI)(DX*4), DI
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop144
 
 done143:
 	JMP done141
 
 done142:
-	LEAQ         -8(DX), R9
+	LEAQ         -8(BX), R9
 	MOVQ         $+0, R10
-	SUBQ         DX, R10
+	SUBQ         BX, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        R10, X6
@@ -2830,7 +2804,7 @@ done142:
 	VXORPS       Y6, Y5, Y5
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
-	CMPQ         R8, BX
+	CMPQ         R8, SI
 	JGE          done145
 
 loop146:
@@ -2856,10 +2830,10 @@ loop146:
 	VMULPS  Y8, Y7, Y7
 	VANDPS  Y5, Y7, Y7
 	VADDPS  Y7, Y6, Y6
-	VMOVUPS Y6, (SI)(R10*4)
-	LEAQ    (DI)(DX*4), DI
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop146
 
 done145:
@@ -2872,9 +2846,9 @@ done132:
 	JGT          done148
 	CMPQ         R10, $+5
 	JGT          done150
-	LEAQ         -8(DX), R9
+	LEAQ         -8(BX), R9
 	MOVQ         $+0, R10
-	SUBQ         DX, R10
+	SUBQ         BX, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        R10, X6
@@ -2884,7 +2858,7 @@ done132:
 	VXORPS       Y6, Y5, Y5
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
-	CMPQ         R8, BX
+	CMPQ         R8, SI
 	JGE          done151
 
 loop152:
@@ -2915,19 +2889,19 @@ loop152:
 	VANDPS  Y5, Y7, Y7
 	VADDPS  Y7, Y8, Y7
 	VADDPS  Y7, Y6, Y6
-	VMOVUPS Y6, (SI)(R10*4)
-	LEAQ    (DI)(DX*4), DI
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop152
 
 done151:
 	JMP done149
 
 done150:
-	LEAQ         -8(DX), R9
+	LEAQ         -8(BX), R9
 	MOVQ         $+0, R10
-	SUBQ         DX, R10
+	SUBQ         BX, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        R10, X6
@@ -2937,7 +2911,7 @@ done150:
 	VXORPS       Y6, Y5, Y5
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
-	CMPQ         R8, BX
+	CMPQ         R8, SI
 	JGE          done153
 
 loop154:
@@ -2973,10 +2947,10 @@ loop154:
 	VADDPS  Y7, Y9, Y7
 	VADDPS  Y7, Y8, Y7
 	VADDPS  Y7, Y6, Y6
-	VMOVUPS Y6, (SI)(R10*4)
-	LEAQ    (DI)(DX*4), DI
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop154
 
 done153:
@@ -2984,9 +2958,9 @@ done149:
 	JMP done147
 
 done148:
-	LEAQ         -8(DX), R9
+	LEAQ         -8(BX), R9
 	MOVQ         $+0, R10
-	SUBQ         DX, R10
+	SUBQ         BX, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        R10, X6
@@ -2996,7 +2970,7 @@ done148:
 	VXORPS       Y6, Y5, Y5
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
-	CMPQ         R8, BX
+	CMPQ         R8, SI
 	JGE          done155
 
 loop156:
@@ -3005,7 +2979,7 @@ loop156:
 	VXORPS  X6, X6, X6
 	VMOVUPS (DI)(R9*4), Y7
 	MOVQ    $+0, R11
-	LEAQ    -32(DX), R12
+	LEAQ    -32(BX), R12
 	CMPQ    R11, R12
 	JGE     done157
 
@@ -3035,7 +3009,7 @@ loop158:
 	JLT     loop158
 
 done157:
-	LEAQ -8(DX), R12
+	LEAQ -8(BX), R12
 	CMPQ R11, R12
 	JGE  done159
 
@@ -3055,35 +3029,35 @@ done159:
 	VMULPS  Y8, Y7, Y7
 	VANDPS  Y5, Y7, Y7
 	VADDPS  Y7, Y6, Y6
-	VMOVUPS Y6, (SI)(R10*4)
-	LEAQ    (DI)(DX*4), DI
+	VMOVUPS Y6, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop156
 
 done155:
 done147:
 done131:
-	VMOVUPS      (SI), Y5
-	VMOVUPS      32(SI), Y6
+	VMOVUPS      (AX), Y5
+	VMOVUPS      32(AX), Y6
 	VSHUFPS      $0x88, Y6, Y5, Y7
 	VSHUFPS      $0xdd, Y6, Y5, Y5
 	VADDPS       Y5, Y7, Y5
-	VMOVUPS      64(SI), Y6
-	VMOVUPS      96(SI), Y7
+	VMOVUPS      64(AX), Y6
+	VMOVUPS      96(AX), Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VADDPS       Y6, Y8, Y6
 	VSHUFPS      $0x88, Y6, Y5, Y7
 	VSHUFPS      $0xdd, Y6, Y5, Y5
 	VADDPS       Y5, Y7, Y5
-	VMOVUPS      128(SI), Y6
-	VMOVUPS      160(SI), Y7
+	VMOVUPS      128(AX), Y6
+	VMOVUPS      160(AX), Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VADDPS       Y6, Y8, Y6
-	VMOVUPS      192(SI), Y7
-	VMOVUPS      224(SI), Y8
+	VMOVUPS      192(AX), Y7
+	VMOVUPS      224(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VADDPS       Y7, Y9, Y7
@@ -3095,7 +3069,7 @@ done131:
 	VADDPS       Y5, Y7, Y5
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y6
 	VBROADCASTSS const_004afb0d<>+0(SB), Y7
-	VPADDD       Y7, Y3, Y7
+	VPADDD       Y7, Y4, Y7
 	VBROADCASTSS const_007fffff<>+0(SB), Y8
 	VANDPS       Y8, Y7, Y8
 	VPADDD       Y6, Y8, Y6
@@ -3130,26 +3104,26 @@ done131:
 	VBROADCASTSS const_3f317200<>+0(SB), Y8
 	VFMADD231PS  Y8, Y7, Y6
 	VXORPS       X7, X7, X7
-	VFMADD231PS  Y7, Y3, Y6
+	VFMADD231PS  Y7, Y4, Y6
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x04, Y7, Y5, Y7
 	VMULPS       Y6, Y5, Y6
 	VANDPS       Y7, Y6, Y6
-	VSUBPS       Y4, Y6, Y4
+	VSUBPS       Y3, Y6, Y3
 	MOVQ         ignored_base+96(FP), DI
 	VXORPS       X6, X6, X6
-	LEAQ         (DI)(AX*1), DI
-	TESTQ        $+1, BX
+	LEAQ         (DI)(CX*1), DI
+	TESTQ        $+1, SI
 	JEQ          done161
-	MOVQ         BX, R8
+	MOVQ         SI, R8
 	ANDQ         $-2, R8
 	MOVBQZX      (DI)(R8*1), R8
 	VMOVD        R8, X6
 
 done161:
-	TESTQ   $+2, BX
+	TESTQ   $+2, SI
 	JEQ     done162
-	MOVQ    BX, R8
+	MOVQ    SI, R8
 	ANDQ    $-4, R8
 	MOVWQZX (DI)(R8*1), R8
 	VMOVD   R8, X7
@@ -3157,16 +3131,16 @@ done161:
 	VORPS   Y6, Y7, Y6
 
 done162:
-	TESTQ   $+4, BX
+	TESTQ   $+4, SI
 	JEQ     done163
-	MOVQ    BX, R8
+	MOVQ    SI, R8
 	ANDQ    $-8, R8
 	VMOVD   (DI)(R8*1), X7
 	VPSLLDQ $0x04, X6, X6
 	VORPS   Y6, Y7, Y6
 
 done163:
-	TESTQ $+8, BX
+	TESTQ $+8, SI
 	JEQ   done164
 	VMOVQ (DI), X6
 
@@ -3177,162 +3151,160 @@ done164:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y7
 	VXORPS       Y7, Y6, Y6
 	MOVQ         terms_base+0(FP), DI
-	VANDPS       Y6, Y4, Y4
-	LEAQ         (DI)(AX*4), DI
-	TESTQ        $+8, BX
+	VANDPS       Y6, Y3, Y3
+	LEAQ         (DI)(CX*4), DI
+	TESTQ        $+8, SI
 	JEQ          done165
-	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y3, (DI)
 
 done165:
-	TESTQ        $+4, BX
+	TESTQ        $+4, SI
 	JEQ          done166
-	VMOVUPS      X4, (DI)
-	VEXTRACTI128 $0x01, Y4, X4
+	VMOVUPS      X3, (DI)
+	VEXTRACTI128 $0x01, Y3, X3
 	LEAQ         16(DI), DI
 
 done166:
-	TESTQ   $+2, BX
+	TESTQ   $+2, SI
 	JEQ     done167
-	VMOVQ   X4, (DI)
-	VPSRLDQ $0x08, X4, X4
+	VMOVQ   X3, (DI)
+	VPSRLDQ $0x08, X3, X3
 	LEAQ    8(DI), DI
 
 done167:
-	TESTQ $+1, BX
+	TESTQ $+1, SI
 	JEQ   done168
-	VMOVD X4, (DI)
+	VMOVD X3, (DI)
 
 done168:
-	VDIVPS       Y3, Y5, Y3
+	VDIVPS       Y4, Y5, Y3
 	MOVQ         grad_len+32(FP), DI
 	CMPQ         DI, $+0
 	JEQ          done169
-	LEAQ         383(SP), DI
-	ANDQ         $-32, DI
-	VMOVUPS      Y3, (DI)
-	MOVLQZX      scale+152(FP), R8
-	VMOVQ        R8, X3
+	VMOVUPS      Y3, 288(AX)
+	MOVLQZX      scale+152(FP), DI
+	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	MOVQ         grad_base+24(FP), R8
-	MOVQ         AX, R9
-	IMULQ        DX, R9
-	MOVQ         targets_base+72(FP), R10
-	MOVQ         AX, R11
-	IMULQ        DX, R11
-	LEAQ         7(DX), R12
-	SHRQ         $0x03, R12
-	MOVQ         $+7, R13
-	CMPQ         R12, $+7
-	CMOVQLT      R12, R13
-	CMPQ         R13, $+4
+	MOVQ         grad_base+24(FP), DI
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	MOVQ         targets_base+72(FP), R9
+	MOVQ         CX, R10
+	IMULQ        BX, R10
+	LEAQ         7(BX), R11
+	SHRQ         $0x03, R11
+	MOVQ         $+7, R12
+	CMPQ         R11, $+7
+	CMOVQLT      R11, R12
+	CMPQ         R12, $+4
 	JGT          done171
-	CMPQ         R13, $+2
+	CMPQ         R12, $+2
 	JGT          done173
-	CMPQ         R13, $+1
+	CMPQ         R12, $+1
 	JGT          done175
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        DX, X5
+	VMOVQ        BX, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(R11*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (R9)(R10*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done176
 
 loop177:
-	VBROADCASTSS (DI)(R10*4), Y5
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R12
-	MOVBQZX      (R11)(R12*1), R11
-	VMOVQ        R11, X6
+	VBROADCASTSS 288(AX)(R9*4), Y5
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R11
+	MOVBQZX      (R10)(R11*1), R10
+	VMOVQ        R10, X6
 	VPBROADCASTD X6, Y6
 	VXORPS       X7, X7, X7
 	VPCMPEQD     Y7, Y6, Y6
-	VMASKMOVPS   (R8), Y4, Y7
+	VMASKMOVPS   (DI), Y4, Y7
 	VMULPS       Y5, Y7, Y5
-	VMASKMOVPS   (R9), Y4, Y7
-	MOVQ         weights_base+120(FP), R11
-	VMASKMOVPS   (R11), Y4, Y8
+	VMASKMOVPS   (R8), Y4, Y7
+	MOVQ         weights_base+120(FP), R10
+	VMASKMOVPS   (R10), Y4, Y8
 	VMULPS       Y8, Y7, Y7
 	VSUBPS       Y7, Y5, Y5
 	VMULPS       Y3, Y5, Y5
 	VANDPS       Y6, Y5, Y5
-	MOVQ         R8, R11
-	TESTQ        $+8, DX
+	MOVQ         DI, R10
+	TESTQ        $+8, BX
 	JEQ          done178
-	VMOVUPS      Y5, (R11)
+	VMOVUPS      Y5, (R10)
 
 done178:
-	TESTQ        $+4, DX
+	TESTQ        $+4, BX
 	JEQ          done179
-	VMOVUPS      X5, (R11)
+	VMOVUPS      X5, (R10)
 	VEXTRACTI128 $0x01, Y5, X5
-	LEAQ         16(R11), R11
+	LEAQ         16(R10), R10
 
 done179:
-	TESTQ   $+2, DX
+	TESTQ   $+2, BX
 	JEQ     done180
-	VMOVQ   X5, (R11)
+	VMOVQ   X5, (R10)
 	VPSRLDQ $0x08, X5, X5
-	LEAQ    8(R11), R11
+	LEAQ    8(R10), R10
 
 done180:
-	TESTQ $+1, DX
+	TESTQ $+1, BX
 	JEQ   done181
-	VMOVD X5, (R11)
+	VMOVD X5, (R10)
 
 done181:
-	LEAQ (R8)(DX*4), R8
-	LEAQ (R9)(DX*4), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, BX
+	LEAQ (DI)(BX*4), DI
+	LEAQ (R8)(BX*4), R8
+	LEAQ 1(R9), R9
+	CMPQ R9, SI
 	JLT  loop177
 
 done176:
 	JMP done174
 
 done175:
-	LEAQ -8(DX), R12
-	LEAQ (R8)(R9*4), R8
-	LEAQ (R10)(R11*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
+	LEAQ -8(BX), R11
+	LEAQ (DI)(R8*4), DI
+	LEAQ (R9)(R10*4), R8
+	MOVQ $+0, R9
+	CMPQ R9, SI
 	JGE  done182
 
 loop183:
-	VBROADCASTSS (DI)(R10*4), Y4
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R13
-	MOVBQZX      (R11)(R13*1), R11
-	VMOVQ        R11, X5
+	VBROADCASTSS 288(AX)(R9*4), Y4
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R12
+	MOVBQZX      (R10)(R12*1), R10
+	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
 	VXORPS       X6, X6, X6
 	VPCMPEQD     Y6, Y5, Y5
-	VMOVUPS      (R8)(R12*4), Y6
-	VMOVUPS      (R8), Y7
+	VMOVUPS      (DI)(R11*4), Y6
+	VMOVUPS      (DI), Y7
 	VMULPS       Y4, Y7, Y7
-	VMOVUPS      (R9), Y8
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11), Y9
+	VMOVUPS      (R8), Y8
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10), Y9
 	VMULPS       Y9, Y8, Y8
 	VSUBPS       Y8, Y7, Y7
 	VMULPS       Y3, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (R8)
+	VMOVUPS      Y7, (DI)
 	VMULPS       Y4, Y6, Y4
-	VMOVUPS      (R9)(R12*4), Y6
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11)(R12*4), Y7
+	VMOVUPS      (R8)(R11*4), Y6
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10)(R11*4), Y7
 	VMULPS       Y7, Y6, Y6
 	VSUBPS       Y6, Y4, Y4
 	VMULPS       Y3, Y4, Y4
 	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R8)(R12*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y4, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop183
 
 done182:
@@ -3340,124 +3312,124 @@ done174:
 	JMP done172
 
 done173:
-	CMPQ R13, $+3
+	CMPQ R12, $+3
 	JGT  done185
-	LEAQ -8(DX), R12
-	LEAQ (R8)(R9*4), R8
-	LEAQ (R10)(R11*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
+	LEAQ -8(BX), R11
+	LEAQ (DI)(R8*4), DI
+	LEAQ (R9)(R10*4), R8
+	MOVQ $+0, R9
+	CMPQ R9, SI
 	JGE  done186
 
 loop187:
-	VBROADCASTSS (DI)(R10*4), Y4
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R13
-	MOVBQZX      (R11)(R13*1), R11
-	VMOVQ        R11, X5
+	VBROADCASTSS 288(AX)(R9*4), Y4
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R12
+	MOVBQZX      (R10)(R12*1), R10
+	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
 	VXORPS       X6, X6, X6
 	VPCMPEQD     Y6, Y5, Y5
-	VMOVUPS      (R8)(R12*4), Y6
-	VMOVUPS      (R8), Y7
-	VMOVUPS      32(R8), Y8
+	VMOVUPS      (DI)(R11*4), Y6
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
 	VMULPS       Y4, Y7, Y7
-	VMOVUPS      (R9), Y9
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11), Y10
+	VMOVUPS      (R8), Y9
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10), Y10
 	VMULPS       Y10, Y9, Y9
 	VSUBPS       Y9, Y7, Y7
 	VMULPS       Y3, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (R8)
+	VMOVUPS      Y7, (DI)
 	VMULPS       Y4, Y8, Y7
-	VMOVUPS      32(R9), Y8
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      32(R11), Y9
+	VMOVUPS      32(R8), Y8
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      32(R10), Y9
 	VMULPS       Y9, Y8, Y8
 	VSUBPS       Y8, Y7, Y7
 	VMULPS       Y3, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 32(R8)
+	VMOVUPS      Y7, 32(DI)
 	VMULPS       Y4, Y6, Y4
-	VMOVUPS      (R9)(R12*4), Y6
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11)(R12*4), Y7
+	VMOVUPS      (R8)(R11*4), Y6
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10)(R11*4), Y7
 	VMULPS       Y7, Y6, Y6
 	VSUBPS       Y6, Y4, Y4
 	VMULPS       Y3, Y4, Y4
 	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R8)(R12*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y4, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop187
 
 done186:
 	JMP done184
 
 done185:
-	LEAQ -8(DX), R12
-	LEAQ (R8)(R9*4), R8
-	LEAQ (R10)(R11*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
+	LEAQ -8(BX), R11
+	LEAQ (DI)(R8*4), DI
+	LEAQ (R9)(R10*4), R8
+	MOVQ $+0, R9
+	CMPQ R9, SI
 	JGE  done188
 
 loop189:
-	VBROADCASTSS (DI)(R10*4), Y4
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R13
-	MOVBQZX      (R11)(R13*1), R11
-	VMOVQ        R11, X5
+	VBROADCASTSS 288(AX)(R9*4), Y4
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R12
+	MOVBQZX      (R10)(R12*1), R10
+	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
 	VXORPS       X6, X6, X6
 	VPCMPEQD     Y6, Y5, Y5
-	VMOVUPS      (R8)(R12*4), Y6
-	VMOVUPS      (R8), Y7
-	VMOVUPS      32(R8), Y8
-	VMOVUPS      64(R8), Y9
+	VMOVUPS      (DI)(R11*4), Y6
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
+	VMOVUPS      64(DI), Y9
 	VMULPS       Y4, Y7, Y7
-	VMOVUPS      (R9), Y10
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11), Y11
+	VMOVUPS      (R8), Y10
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10), Y11
 	VMULPS       Y11, Y10, Y10
 	VSUBPS       Y10, Y7, Y7
 	VMULPS       Y3, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (R8)
+	VMOVUPS      Y7, (DI)
 	VMULPS       Y4, Y8, Y7
-	VMOVUPS      32(R9), Y8
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      32(R11), Y10
+	VMOVUPS      32(R8), Y8
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      32(R10), Y10
 	VMULPS       Y10, Y8, Y8
 	VSUBPS       Y8, Y7, Y7
 	VMULPS       Y3, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 32(R8)
+	VMOVUPS      Y7, 32(DI)
 	VMULPS       Y4, Y9, Y7
-	VMOVUPS      64(R9), Y8
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      64(R11), Y9
+	VMOVUPS      64(R8), Y8
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      64(R10), Y9
 	VMULPS       Y9, Y8, Y8
 	VSUBPS       Y8, Y7, Y7
 	VMULPS       Y3, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 64(R8)
+	VMOVUPS      Y7, 64(DI)
 	VMULPS       Y4, Y6, Y4
-	VMOVUPS      (R9)(R12*4), Y6
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11)(R12*4), Y7
+	VMOVUPS      (R8)(R11*4), Y6
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10)(R11*4), Y7
 	VMULPS       Y7, Y6, Y6
 	VSUBPS       Y6, Y4, Y4
 	VMULPS       Y3, Y4, Y4
 	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R8)(R12*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y4, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop189
 
 done188:
@@ -3466,166 +3438,166 @@ done172:
 	JMP done170
 
 done171:
-	CMPQ R13, $+6
+	CMPQ R12, $+6
 	JGT  done191
-	CMPQ R13, $+5
+	CMPQ R12, $+5
 	JGT  done193
-	LEAQ -8(DX), R12
-	LEAQ (R8)(R9*4), R8
-	LEAQ (R10)(R11*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
+	LEAQ -8(BX), R11
+	LEAQ (DI)(R8*4), DI
+	LEAQ (R9)(R10*4), R8
+	MOVQ $+0, R9
+	CMPQ R9, SI
 	JGE  done194
 
 loop195:
-	VBROADCASTSS (DI)(R10*4), Y4
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R13
-	MOVBQZX      (R11)(R13*1), R11
-	VMOVQ        R11, X5
+	VBROADCASTSS 288(AX)(R9*4), Y4
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R12
+	MOVBQZX      (R10)(R12*1), R10
+	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
 	VXORPS       X6, X6, X6
 	VPCMPEQD     Y6, Y5, Y5
-	VMOVUPS      (R8)(R12*4), Y6
-	VMOVUPS      (R8), Y7
-	VMOVUPS      32(R8), Y8
-	VMOVUPS      64(R8), Y9
-	VMOVUPS      96(R8), Y10
+	VMOVUPS      (DI)(R11*4), Y6
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
+	VMOVUPS      64(DI), Y9
+	VMOVUPS      96(DI), Y10
 	VMULPS       Y4, Y7, Y7
-	VMOVUPS      (R9), Y11
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11), Y12
+	VMOVUPS      (R8), Y11
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10), Y12
 	VMULPS       Y12, Y11, Y11
 	VSUBPS       Y11, Y7, Y7
 	VMULPS       Y3, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (R8)
+	VMOVUPS      Y7, (DI)
 	VMULPS       Y4, Y8, Y7
-	VMOVUPS      32(R9), Y8
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      32(R11), Y11
+	VMOVUPS      32(R8), Y8
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      32(R10), Y11
 	VMULPS       Y11, Y8, Y8
 	VSUBPS       Y8, Y7, Y7
 	VMULPS       Y3, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 32(R8)
+	VMOVUPS      Y7, 32(DI)
 	VMULPS       Y4, Y9, Y7
-	VMOVUPS      64(R9), Y8
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      64(R11), Y9
+	VMOVUPS      64(R8), Y8
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      64(R10), Y9
 	VMULPS       Y9, Y8, Y8
 	VSUBPS       Y8, Y7, Y7
 	VMULPS       Y3, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 64(R8)
+	VMOVUPS      Y7, 64(DI)
 	VMULPS       Y4, Y10, Y7
-	VMOVUPS      96(R9), Y8
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      96(R11), Y9
+	VMOVUPS      96(R8), Y8
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      96(R10), Y9
 	VMULPS       Y9, Y8, Y8
 	VSUBPS       Y8, Y7, Y7
 	VMULPS       Y3, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 96(R8)
+	VMOVUPS      Y7, 96(DI)
 	VMULPS       Y4, Y6, Y4
-	VMOVUPS      (R9)(R12*4), Y6
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11)(R12*4), Y7
+	VMOVUPS      (R8)(R11*4), Y6
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10)(R11*4), Y7
 	VMULPS       Y7, Y6, Y6
 	VSUBPS       Y6, Y4, Y4
 	VMULPS       Y3, Y4, Y4
 	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R8)(R12*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y4, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop195
 
 done194:
 	JMP done192
 
 done193:
-	LEAQ -8(DX), R12
-	LEAQ (R8)(R9*4), R8
-	LEAQ (R10)(R11*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
+	LEAQ -8(BX), R11
+	LEAQ (DI)(R8*4), DI
+	LEAQ (R9)(R10*4), R8
+	MOVQ $+0, R9
+	CMPQ R9, SI
 	JGE  done196
 
 loop197:
-	VBROADCASTSS (DI)(R10*4), Y4
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R13
-	MOVBQZX      (R11)(R13*1), R11
-	VMOVQ        R11, X5
+	VBROADCASTSS 288(AX)(R9*4), Y4
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R12
+	MOVBQZX      (R10)(R12*1), R10
+	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
 	VXORPS       X6, X6, X6
 	VPCMPEQD     Y6, Y5, Y5
-	VMOVUPS      (R8)(R12*4), Y6
-	VMOVUPS      (R8), Y7
-	VMOVUPS      32(R8), Y8
-	VMOVUPS      64(R8), Y9
-	VMOVUPS      96(R8), Y10
-	VMOVUPS      128(R8), Y11
+	VMOVUPS      (DI)(R11*4), Y6
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
+	VMOVUPS      64(DI), Y9
+	VMOVUPS      96(DI), Y10
+	VMOVUPS      128(DI), Y11
 	VMULPS       Y4, Y7, Y7
-	VMOVUPS      (R9), Y12
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11), Y13
+	VMOVUPS      (R8), Y12
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10), Y13
 	VMULPS       Y13, Y12, Y12
 	VSUBPS       Y12, Y7, Y7
 	VMULPS       Y3, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (R8)
+	VMOVUPS      Y7, (DI)
 	VMULPS       Y4, Y8, Y7
-	VMOVUPS      32(R9), Y8
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      32(R11), Y12
+	VMOVUPS      32(R8), Y8
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      32(R10), Y12
 	VMULPS       Y12, Y8, Y8
 	VSUBPS       Y8, Y7, Y7
 	VMULPS       Y3, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 32(R8)
+	VMOVUPS      Y7, 32(DI)
 	VMULPS       Y4, Y9, Y7
-	VMOVUPS      64(R9), Y8
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      64(R11), Y9
+	VMOVUPS      64(R8), Y8
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      64(R10), Y9
 	VMULPS       Y9, Y8, Y8
 	VSUBPS       Y8, Y7, Y7
 	VMULPS       Y3, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 64(R8)
+	VMOVUPS      Y7, 64(DI)
 	VMULPS       Y4, Y10, Y7
-	VMOVUPS      96(R9), Y8
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      96(R11), Y9
+	VMOVUPS      96(R8), Y8
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      96(R10), Y9
 	VMULPS       Y9, Y8, Y8
 	VSUBPS       Y8, Y7, Y7
 	VMULPS       Y3, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 96(R8)
+	VMOVUPS      Y7, 96(DI)
 	VMULPS       Y4, Y11, Y7
-	VMOVUPS      128(R9), Y8
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      128(R11), Y9
+	VMOVUPS      128(R8), Y8
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      128(R10), Y9
 	VMULPS       Y9, Y8, Y8
 	VSUBPS       Y8, Y7, Y7
 	VMULPS       Y3, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 128(R8)
+	VMOVUPS      Y7, 128(DI)
 	VMULPS       Y4, Y6, Y4
-	VMOVUPS      (R9)(R12*4), Y6
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11)(R12*4), Y7
+	VMOVUPS      (R8)(R11*4), Y6
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10)(R11*4), Y7
 	VMULPS       Y7, Y6, Y6
 	VSUBPS       Y6, Y4, Y4
 	VMULPS       Y3, Y4, Y4
 	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R8)(R12*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y4, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop197
 
 done196:
@@ -3633,118 +3605,118 @@ done192:
 	JMP done190
 
 done191:
-	LEAQ -8(DX), R12
-	LEAQ (R8)(R9*4), R8
-	LEAQ (R10)(R11*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
+	LEAQ -8(BX), R11
+	LEAQ (DI)(R8*4), DI
+	LEAQ (R9)(R10*4), R8
+	MOVQ $+0, R9
+	CMPQ R9, SI
 	JGE  done198
 
 loop199:
-	VBROADCASTSS (DI)(R10*4), Y4
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R13
-	MOVBQZX      (R11)(R13*1), R11
-	VMOVQ        R11, X5
+	VBROADCASTSS 288(AX)(R9*4), Y4
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R12
+	MOVBQZX      (R10)(R12*1), R10
+	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
 	VXORPS       X6, X6, X6
 	VPCMPEQD     Y6, Y5, Y5
-	VMOVUPS      (R8)(R12*4), Y6
-	MOVQ         $+0, R11
-	LEAQ         -32(DX), R13
-	CMPQ         R11, R13
+	VMOVUPS      (DI)(R11*4), Y6
+	MOVQ         $+0, R10
+	LEAQ         -32(BX), R12
+	CMPQ         R10, R12
 	JGE          done200
 
 loop201:
-	VMOVUPS (R8)(R11*4), Y7
-	VMOVUPS 32(R8)(R11*4), Y8
-	VMOVUPS 64(R8)(R11*4), Y9
-	VMOVUPS 96(R8)(R11*4), Y10
+	VMOVUPS (DI)(R10*4), Y7
+	VMOVUPS 32(DI)(R10*4), Y8
+	VMOVUPS 64(DI)(R10*4), Y9
+	VMOVUPS 96(DI)(R10*4), Y10
 	VMULPS  Y4, Y7, Y7
-	VMOVUPS (R9)(R11*4), Y11
-	MOVQ    weights_base+120(FP), R14
-	VMOVUPS (R14)(R11*4), Y12
+	VMOVUPS (R8)(R10*4), Y11
+	MOVQ    weights_base+120(FP), R13
+	VMOVUPS (R13)(R10*4), Y12
 	VMULPS  Y12, Y11, Y11
 	VSUBPS  Y11, Y7, Y7
 	VMULPS  Y3, Y7, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, (R8)(R11*4)
+	VMOVUPS Y7, (DI)(R10*4)
 	VMULPS  Y4, Y8, Y7
-	VMOVUPS 32(R9)(R11*4), Y8
-	MOVQ    weights_base+120(FP), R14
-	VMOVUPS 32(R14)(R11*4), Y11
+	VMOVUPS 32(R8)(R10*4), Y8
+	MOVQ    weights_base+120(FP), R13
+	VMOVUPS 32(R13)(R10*4), Y11
 	VMULPS  Y11, Y8, Y8
 	VSUBPS  Y8, Y7, Y7
 	VMULPS  Y3, Y7, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 32(R8)(R11*4)
+	VMOVUPS Y7, 32(DI)(R10*4)
 	VMULPS  Y4, Y9, Y7
-	VMOVUPS 64(R9)(R11*4), Y8
-	MOVQ    weights_base+120(FP), R14
-	VMOVUPS 64(R14)(R11*4), Y9
+	VMOVUPS 64(R8)(R10*4), Y8
+	MOVQ    weights_base+120(FP), R13
+	VMOVUPS 64(R13)(R10*4), Y9
 	VMULPS  Y9, Y8, Y8
 	VSUBPS  Y8, Y7, Y7
 	VMULPS  Y3, Y7, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 64(R8)(R11*4)
+	VMOVUPS Y7, 64(DI)(R10*4)
 	VMULPS  Y4, Y10, Y7
-	VMOVUPS 96(R9)(R11*4), Y8
-	MOVQ    weights_base+120(FP), R14
-	VMOVUPS 96(R14)(R11*4), Y9
+	VMOVUPS 96(R8)(R10*4), Y8
+	MOVQ    weights_base+120(FP), R13
+	VMOVUPS 96(R13)(R10*4), Y9
 	VMULPS  Y9, Y8, Y8
 	VSUBPS  Y8, Y7, Y7
 	VMULPS  Y3, Y7, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 96(R8)(R11*4)
-	LEAQ    32(R11), R11
-	CMPQ    R11, R13
+	VMOVUPS Y7, 96(DI)(R10*4)
+	LEAQ    32(R10), R10
+	CMPQ    R10, R12
 	JLT     loop201
 
 done200:
-	LEAQ -8(DX), R13
-	CMPQ R11, R13
+	LEAQ -8(BX), R12
+	CMPQ R10, R12
 	JGE  done202
 
 loop203:
-	VMOVUPS (R8)(R11*4), Y7
+	VMOVUPS (DI)(R10*4), Y7
 	VMULPS  Y4, Y7, Y7
-	VMOVUPS (R9)(R11*4), Y8
-	MOVQ    weights_base+120(FP), R14
-	VMOVUPS (R14)(R11*4), Y9
+	VMOVUPS (R8)(R10*4), Y8
+	MOVQ    weights_base+120(FP), R13
+	VMOVUPS (R13)(R10*4), Y9
 	VMULPS  Y9, Y8, Y8
 	VSUBPS  Y8, Y7, Y7
 	VMULPS  Y3, Y7, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, (R8)(R11*4)
-	LEAQ    8(R11), R11
-	CMPQ    R11, R13
+	VMOVUPS Y7, (DI)(R10*4)
+	LEAQ    8(R10), R10
+	CMPQ    R10, R12
 	JLT     loop203
 
 done202:
 	VMULPS  Y4, Y6, Y4
-	VMOVUPS (R9)(R12*4), Y6
-	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11)(R12*4), Y7
+	VMOVUPS (R8)(R11*4), Y6
+	MOVQ    weights_base+120(FP), R10
+	VMOVUPS (R10)(R11*4), Y7
 	VMULPS  Y7, Y6, Y6
 	VSUBPS  Y6, Y4, Y4
 	VMULPS  Y3, Y4, Y4
 	VANDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (R8)(R12*4)
-	LEAQ    (R8)(DX*4), R8
-	LEAQ    (R9)(DX*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, BX
+	VMOVUPS Y4, (DI)(R11*4)
+	LEAQ    (DI)(BX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, SI
 	JLT     loop199
 
 done198:
 done190:
 done170:
 done169:
-	LEAQ  (AX)(BX*1), AX
-	MOVQ  BX, DI
-	IMULQ DX, DI
-	SUBQ  DI, CX
-	CMPQ  CX, $+0
+	LEAQ  (CX)(SI*1), CX
+	MOVQ  SI, DI
+	IMULQ BX, DI
+	SUBQ  DI, DX
+	CMPQ  DX, $+0
 	JGT   loop2
 
 done1:
@@ -3752,24 +3724,24 @@ done1:
 	RET
 
 // func DenseEntropyRowsF64AVX2(terms []float64, grad []float64, logits []float64, targets []float64, ignored []bool, weights []float64, classes int, scale float64)
-// Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·DenseEntropyRowsF64AVX2(SB), $288-160
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·DenseEntropyRowsF64AVX2(SB), $224-160
 	NO_LOCAL_POINTERS
-	MOVQ         $+0, AX
-	MOVQ         logits_len+56(FP), CX
-	MOVQ         classes+144(FP), DX
-	MOVQ         $+4, BX
-	LEAQ         31(SP), SI
-	ANDQ         $-32, SI
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         $+0, CX
+	MOVQ         logits_len+56(FP), DX
+	MOVQ         classes+144(FP), BX
+	MOVQ         $+4, SI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      Y0, 64(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 96(SI)
-	CMPQ         CX, $+0
+	VMOVUPS      Y0, 96(AX)
+	CMPQ         DX, $+0
 	JLE          done1
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y1
@@ -3777,25 +3749,25 @@ TEXT ·DenseEntropyRowsF64AVX2(SB), $288-160
 
 loop2:
 	MOVQ    $+2048, DI
-	CMPQ    DX, $+2048
-	CMOVQGT DX, DI
-	CMPQ    CX, DI
-	CMOVQLT CX, DI
+	CMPQ    BX, $+2048
+	CMOVQGT BX, DI
+	CMPQ    DX, DI
+	CMOVQLT DX, DI
 
 loop4:
-	MOVQ  BX, R8
-	IMULQ DX, R8
+	MOVQ  SI, R8
+	IMULQ BX, R8
 	CMPQ  R8, DI
 	JLE   done3
-	LEAQ  -1(BX), BX
-	CMPQ  BX, $+0
+	LEAQ  -1(SI), SI
+	CMPQ  SI, $+0
 	JNE   loop4
 
 done3:
 	MOVQ         logits_base+48(FP), DI
-	MOVQ         AX, R8
-	IMULQ        DX, R8
-	LEAQ         3(DX), R9
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	LEAQ         3(BX), R9
 	SHRQ         $0x02, R9
 	MOVQ         $+3, R10
 	CMPQ         R9, $+3
@@ -3805,12 +3777,12 @@ done3:
 	CMPQ         R10, $+1
 	JGT          done8
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VMOVQ        DX, X4
+	VMOVQ        BX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     Y3, Y4, Y3
 	LEAQ         (DI)(R8*8), DI
 	MOVQ         $+0, R8
-	CMPQ         R8, BX
+	CMPQ         R8, SI
 	JGE          done9
 
 loop10:
@@ -3819,20 +3791,20 @@ loop10:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y4
 	VMASKMOVPD   (DI), Y3, Y5
 	VBLENDVPD    Y3, Y5, Y4, Y4
-	VMOVUPS      Y4, (SI)(R9*8)
-	LEAQ         (DI)(DX*8), DI
+	VMOVUPS      Y4, (AX)(R9*8)
+	LEAQ         (DI)(BX*8), DI
 	LEAQ         1(R8), R8
-	CMPQ         R8, BX
+	CMPQ         R8, SI
 	JLT          loop10
 
 done9:
 	JMP done7
 
 done8:
-	LEAQ -4(DX), R9
+	LEAQ -4(BX), R9
 	LEAQ (DI)(R8*8), DI
 	MOVQ $+0, R8
-	CMPQ R8, BX
+	CMPQ R8, SI
 	JGE  done11
 
 loop12:
@@ -3841,10 +3813,10 @@ loop12:
 	VMOVUPS (DI)(R9*8), Y3
 	VMOVUPS (DI), Y4
 	VMAXPD  Y3, Y4, Y3
-	VMOVUPS Y3, (SI)(R10*8)
-	LEAQ    (DI)(DX*8), DI
+	VMOVUPS Y3, (AX)(R10*8)
+	LEAQ    (DI)(BX*8), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop12
 
 done11:
@@ -3852,10 +3824,10 @@ done7:
 	JMP done5
 
 done6:
-	LEAQ -4(DX), R9
+	LEAQ -4(BX), R9
 	LEAQ (DI)(R8*8), DI
 	MOVQ $+0, R8
-	CMPQ R8, BX
+	CMPQ R8, SI
 	JGE  done13
 
 loop14:
@@ -3864,7 +3836,7 @@ loop14:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y3
 	VMOVUPS      (DI)(R9*8), Y4
 	MOVQ         $+0, R11
-	LEAQ         -16(DX), R12
+	LEAQ         -16(BX), R12
 	CMPQ         R11, R12
 	JGE          done15
 
@@ -3882,7 +3854,7 @@ loop16:
 	JLT     loop16
 
 done15:
-	LEAQ -4(DX), R12
+	LEAQ -4(BX), R12
 	CMPQ R11, R12
 	JGE  done17
 
@@ -3895,68 +3867,66 @@ loop18:
 
 done17:
 	VMAXPD  Y4, Y3, Y3
-	VMOVUPS Y3, (SI)(R10*8)
-	LEAQ    (DI)(DX*8), DI
+	VMOVUPS Y3, (AX)(R10*8)
+	LEAQ    (DI)(BX*8), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop14
 
 done13:
 done5:
-	VMOVUPS      (SI), Y3
-	VMOVUPS      32(SI), Y4
+	VMOVUPS      (AX), Y3
+	VMOVUPS      32(AX), Y4
 	VSHUFPS      $0x44, Y4, Y3, Y5
 	VSHUFPS      $0xee, Y4, Y3, Y3
 	VMAXPD       Y3, Y5, Y3
-	VMOVUPS      64(SI), Y4
-	VMOVUPS      96(SI), Y5
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
 	VSHUFPS      $0x44, Y5, Y4, Y6
 	VSHUFPS      $0xee, Y5, Y4, Y4
 	VMAXPD       Y4, Y6, Y4
 	VPERM2I128   $0x20, Y4, Y3, Y5
 	VPERM2I128   $0x31, Y4, Y3, Y3
 	VMAXPD       Y3, Y5, Y3
-	LEAQ         191(SP), DI
-	ANDQ         $-32, DI
-	VMOVUPS      Y3, (DI)
-	MOVQ         logits_base+48(FP), R8
-	MOVQ         AX, R9
-	IMULQ        DX, R9
-	MOVQ         targets_base+72(FP), R10
-	MOVQ         AX, R11
-	IMULQ        DX, R11
-	LEAQ         3(DX), R12
-	SHRQ         $0x02, R12
-	MOVQ         $+3, R13
-	CMPQ         R12, $+3
-	CMOVQLT      R12, R13
-	CMPQ         R13, $+2
+	VMOVUPS      Y3, 128(AX)
+	MOVQ         logits_base+48(FP), DI
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	MOVQ         targets_base+72(FP), R9
+	MOVQ         CX, R10
+	IMULQ        BX, R10
+	LEAQ         3(BX), R11
+	SHRQ         $0x02, R11
+	MOVQ         $+3, R12
+	CMPQ         R11, $+3
+	CMOVQLT      R11, R12
+	CMPQ         R12, $+2
 	JGT          done20
-	CMPQ         R13, $+1
+	CMPQ         R12, $+1
 	JGT          done22
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VMOVQ        DX, X4
+	VMOVQ        BX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     Y3, Y4, Y3
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        DX, X5
+	VMOVQ        BX, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y4, Y5, Y4
-	LEAQ         (R8)(R9*8), R8
-	LEAQ         (R10)(R11*8), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	LEAQ         (DI)(R8*8), DI
+	LEAQ         (R9)(R10*8), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done23
 
 loop24:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD (DI)(R10*8), Y5
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 128(AX)(R9*8), Y5
 	VXORPS       X6, X6, X6
-	VMASKMOVPD   (R8), Y3, Y7
-	VMASKMOVPD   (R9), Y3, Y8
-	MOVQ         weights_base+120(FP), R12
-	VMASKMOVPD   (R12), Y3, Y9
+	VMASKMOVPD   (DI), Y3, Y7
+	VMASKMOVPD   (R8), Y3, Y8
+	MOVQ         weights_base+120(FP), R11
+	VMASKMOVPD   (R11), Y3, Y9
 	VMULPD       Y9, Y8, Y8
 	VSUBPD       Y5, Y7, Y5
 	VXORPS       X7, X7, X7
@@ -3965,51 +3935,51 @@ loop24:
 	VANDPS       Y7, Y5, Y5
 	VANDPS       Y4, Y5, Y5
 	VBLENDVPD    Y3, Y5, Y6, Y5
-	VMOVUPS      Y5, (SI)(R11*8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y5, (AX)(R10*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop24
 
 done23:
 	JMP done21
 
 done22:
-	LEAQ         -4(DX), R12
-	MOVQ         $+0, R13
-	SUBQ         DX, R13
-	ANDQ         $+3, R13
+	LEAQ         -4(BX), R11
+	MOVQ         $+0, R12
+	SUBQ         BX, R12
+	ANDQ         $+3, R12
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VMOVQ        R13, X4
+	VMOVQ        R12, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     Y3, Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	LEAQ         (R8)(R9*8), R8
-	LEAQ         (R10)(R11*8), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	LEAQ         (DI)(R8*8), DI
+	LEAQ         (R9)(R10*8), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done25
 
 loop26:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD (DI)(R10*8), Y4
-	VMOVUPS      (R8)(R12*8), Y5
-	VMOVUPS      (R8), Y6
-	VMOVUPS      (R9), Y7
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13), Y8
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 128(AX)(R9*8), Y4
+	VMOVUPS      (DI)(R11*8), Y5
+	VMOVUPS      (DI), Y6
+	VMOVUPS      (R8), Y7
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12), Y8
 	VMULPD       Y8, Y7, Y7
 	VSUBPD       Y4, Y6, Y6
 	VXORPS       X8, X8, X8
 	VCMPPD       $0x04, Y8, Y7, Y8
 	VMULPD       Y6, Y7, Y6
 	VANDPS       Y8, Y6, Y6
-	VMOVUPS      (R9)(R12*8), Y7
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13)(R12*8), Y8
+	VMOVUPS      (R8)(R11*8), Y7
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12)(R11*8), Y8
 	VMULPD       Y8, Y7, Y7
 	VSUBPD       Y4, Y5, Y4
 	VXORPS       X5, X5, X5
@@ -4018,11 +3988,11 @@ loop26:
 	VANDPS       Y5, Y4, Y4
 	VANDPS       Y3, Y4, Y4
 	VADDPD       Y4, Y6, Y4
-	VMOVUPS      Y4, (SI)(R11*8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y4, (AX)(R10*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop26
 
 done25:
@@ -4030,68 +4000,68 @@ done21:
 	JMP done19
 
 done20:
-	LEAQ         -4(DX), R12
-	MOVQ         $+0, R13
-	SUBQ         DX, R13
-	ANDQ         $+3, R13
+	LEAQ         -4(BX), R11
+	MOVQ         $+0, R12
+	SUBQ         BX, R12
+	ANDQ         $+3, R12
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VMOVQ        R13, X4
+	VMOVQ        R12, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     Y3, Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	LEAQ         (R8)(R9*8), R8
-	LEAQ         (R10)(R11*8), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	LEAQ         (DI)(R8*8), DI
+	LEAQ         (R9)(R10*8), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done27
 
 loop28:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD (DI)(R10*8), Y4
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 128(AX)(R9*8), Y4
 	VXORPS       X5, X5, X5
-	VMOVUPS      (R8)(R12*8), Y6
-	MOVQ         $+0, R13
-	LEAQ         -16(DX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (DI)(R11*8), Y6
+	MOVQ         $+0, R12
+	LEAQ         -16(BX), R13
+	CMPQ         R12, R13
 	JGE          done29
 
 loop30:
-	VMOVUPS (R8)(R13*8), Y7
-	VMOVUPS 32(R8)(R13*8), Y8
-	VMOVUPS 64(R8)(R13*8), Y9
-	VMOVUPS 96(R8)(R13*8), Y10
-	VMOVUPS (R9)(R13*8), Y11
-	MOVQ    weights_base+120(FP), R15
-	VMOVUPS (R15)(R13*8), Y12
+	VMOVUPS (DI)(R12*8), Y7
+	VMOVUPS 32(DI)(R12*8), Y8
+	VMOVUPS 64(DI)(R12*8), Y9
+	VMOVUPS 96(DI)(R12*8), Y10
+	VMOVUPS (R8)(R12*8), Y11
+	MOVQ    weights_base+120(FP), R14
+	VMOVUPS (R14)(R12*8), Y12
 	VMULPD  Y12, Y11, Y11
 	VSUBPD  Y4, Y7, Y7
 	VXORPS  X12, X12, X12
 	VCMPPD  $0x04, Y12, Y11, Y12
 	VMULPD  Y7, Y11, Y7
 	VANDPS  Y12, Y7, Y7
-	VMOVUPS 32(R9)(R13*8), Y11
-	MOVQ    weights_base+120(FP), R15
-	VMOVUPS 32(R15)(R13*8), Y12
+	VMOVUPS 32(R8)(R12*8), Y11
+	MOVQ    weights_base+120(FP), R14
+	VMOVUPS 32(R14)(R12*8), Y12
 	VMULPD  Y12, Y11, Y11
 	VSUBPD  Y4, Y8, Y8
 	VXORPS  X12, X12, X12
 	VCMPPD  $0x04, Y12, Y11, Y12
 	VMULPD  Y8, Y11, Y8
 	VANDPS  Y12, Y8, Y8
-	VMOVUPS 64(R9)(R13*8), Y11
-	MOVQ    weights_base+120(FP), R15
-	VMOVUPS 64(R15)(R13*8), Y12
+	VMOVUPS 64(R8)(R12*8), Y11
+	MOVQ    weights_base+120(FP), R14
+	VMOVUPS 64(R14)(R12*8), Y12
 	VMULPD  Y12, Y11, Y11
 	VSUBPD  Y4, Y9, Y9
 	VXORPS  X12, X12, X12
 	VCMPPD  $0x04, Y12, Y11, Y12
 	VMULPD  Y9, Y11, Y9
 	VANDPS  Y12, Y9, Y9
-	VMOVUPS 96(R9)(R13*8), Y11
-	MOVQ    weights_base+120(FP), R15
-	VMOVUPS 96(R15)(R13*8), Y12
+	VMOVUPS 96(R8)(R12*8), Y11
+	MOVQ    weights_base+120(FP), R14
+	VMOVUPS 96(R14)(R12*8), Y12
 	VMULPD  Y12, Y11, Y11
 	VSUBPD  Y4, Y10, Y10
 	VXORPS  X12, X12, X12
@@ -4102,20 +4072,20 @@ loop30:
 	VADDPD  Y10, Y9, Y8
 	VADDPD  Y8, Y7, Y7
 	VADDPD  Y7, Y5, Y5
-	LEAQ    16(R13), R13
-	CMPQ    R13, R14
+	LEAQ    16(R12), R12
+	CMPQ    R12, R13
 	JLT     loop30
 
 done29:
-	LEAQ -4(DX), R14
-	CMPQ R13, R14
+	LEAQ -4(BX), R13
+	CMPQ R12, R13
 	JGE  done31
 
 loop32:
-	VMOVUPS (R8)(R13*8), Y7
-	VMOVUPS (R9)(R13*8), Y8
-	MOVQ    weights_base+120(FP), R15
-	VMOVUPS (R15)(R13*8), Y9
+	VMOVUPS (DI)(R12*8), Y7
+	VMOVUPS (R8)(R12*8), Y8
+	MOVQ    weights_base+120(FP), R14
+	VMOVUPS (R14)(R12*8), Y9
 	VMULPD  Y9, Y8, Y8
 	VSUBPD  Y4, Y7, Y7
 	VXORPS  X9, X9, X9
@@ -4123,14 +4093,14 @@ loop32:
 	VMULPD  Y7, Y8, Y7
 	VANDPS  Y9, Y7, Y7
 	VADDPD  Y7, Y5, Y5
-	LEAQ    4(R13), R13
-	CMPQ    R13, R14
+	LEAQ    4(R12), R12
+	CMPQ    R12, R13
 	JLT     loop32
 
 done31:
-	VMOVUPS (R9)(R12*8), Y7
-	MOVQ    weights_base+120(FP), R13
-	VMOVUPS (R13)(R12*8), Y8
+	VMOVUPS (R8)(R11*8), Y7
+	MOVQ    weights_base+120(FP), R12
+	VMOVUPS (R12)(R11*8), Y8
 	VMULPD  Y8, Y7, Y7
 	VSUBPD  Y4, Y6, Y4
 	VXORPS  X6, X6, X6
@@ -4139,66 +4109,65 @@ done31:
 	VANDPS  Y6, Y4, Y4
 	VANDPS  Y3, Y4, Y4
 	VADDPD  Y4, Y5, Y5
-	VMOVUPS Y5, (SI)(R11*8)
-	LEAQ    (R8)(DX*8), R8
-	LEAQ    (R9)(DX*8), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, BX
+	VMOVUPS Y5, (AX)(R10*8)
+	LEAQ    (DI)(BX*8), DI
+	LEAQ    (R8)(BX*8), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, SI
 	JLT     loop28
 
 done27:
 done19:
-	VMOVUPS      (SI), Y3
-	VMOVUPS      32(SI), Y4
+	VMOVUPS      (AX), Y3
+	VMOVUPS      32(AX), Y4
 	VSHUFPS      $0x44, Y4, Y3, Y5
 	VSHUFPS      $0xee, Y4, Y3, Y3
 	VADDPD       Y3, Y5, Y3
-	VMOVUPS      64(SI), Y4
-	VMOVUPS      96(SI), Y5
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
 	VSHUFPS      $0x44, Y5, Y4, Y6
 	VSHUFPS      $0xee, Y5, Y4, Y4
 	VADDPD       Y4, Y6, Y4
 	VPERM2I128   $0x20, Y4, Y3, Y5
 	VPERM2I128   $0x31, Y4, Y3, Y3
-	VADDPD       Y3, Y5, Y4
-	MOVQ         grad_len+32(FP), R8
-	CMPQ         R8, $+0
+	VADDPD       Y3, Y5, Y3
+	MOVQ         grad_len+32(FP), DI
+	CMPQ         DI, $+0
 	JEQ          done34
-	MOVQ         logits_base+48(FP), R8
-	MOVQ         AX, R9
-	IMULQ        DX, R9
-	MOVQ         grad_base+24(FP), R10
-	MOVQ         AX, R11
-	IMULQ        DX, R11
-	LEAQ         3(DX), R12
-	SHRQ         $0x02, R12
-	MOVQ         $+3, R13
-	CMPQ         R12, $+3
-	CMOVQLT      R12, R13
-	CMPQ         R13, $+2
+	MOVQ         logits_base+48(FP), DI
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	MOVQ         grad_base+24(FP), R9
+	MOVQ         CX, R10
+	IMULQ        BX, R10
+	LEAQ         3(BX), R11
+	SHRQ         $0x02, R11
+	MOVQ         $+3, R12
+	CMPQ         R11, $+3
+	CMOVQLT      R11, R12
+	CMPQ         R12, $+2
 	JGT          done36
-	CMPQ         R13, $+1
+	CMPQ         R12, $+1
 	JGT          done38
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VMOVQ        DX, X5
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
+	VMOVQ        BX, X5
 	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y3, Y5, Y3
+	VPCMPGTQ     Y4, Y5, Y4
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
-	VMOVQ        DX, X6
+	VMOVQ        BX, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y5, Y6, Y5
-	LEAQ         (R8)(R9*8), R8
-	LEAQ         (R10)(R11*8), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	LEAQ         (DI)(R8*8), DI
+	LEAQ         (R9)(R10*8), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done39
 
 loop40:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	PREFETCHT0   4096(R8)
-	VBROADCASTSD (DI)(R10*8), Y6
-	VMASKMOVPD   (R8), Y3, Y7
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 128(AX)(R9*8), Y6
+	VMASKMOVPD   (DI), Y4, Y7
 	VSUBPD       Y6, Y7, Y6
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
 	VMAXPD       Y6, Y7, Y6
@@ -4236,60 +4205,59 @@ loop40:
 	VFMADD213PD  Y0, Y6, Y7
 	VPSLLQ       $0x34, Y9, Y6
 	VMULPD       Y6, Y7, Y6
-	MOVQ         R9, R12
+	MOVQ         R8, R11
 	VMOVAPS      Y6, Y7
-	TESTQ        $+4, DX
+	TESTQ        $+4, BX
 	JEQ          done41
-	VMOVUPS      Y7, (R12)
+	VMOVUPS      Y7, (R11)
 
 done41:
-	TESTQ        $+2, DX
+	TESTQ        $+2, BX
 	JEQ          done42
-	VMOVUPS      X7, (R12)
+	VMOVUPS      X7, (R11)
 	VEXTRACTI128 $0x01, Y7, X7
-	LEAQ         16(R12), R12
+	LEAQ         16(R11), R11
 
 done42:
-	TESTQ $+1, DX
+	TESTQ $+1, BX
 	JEQ   done43
-	VMOVQ X7, (R12)
+	VMOVQ X7, (R11)
 
 done43:
 	VANDPS  Y5, Y6, Y6
-	VMOVUPS Y6, (SI)(R11*8)
-	LEAQ    (R8)(DX*8), R8
-	LEAQ    (R9)(DX*8), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, BX
+	VMOVUPS Y6, (AX)(R10*8)
+	LEAQ    (DI)(BX*8), DI
+	LEAQ    (R8)(BX*8), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, SI
 	JLT     loop40
 
 done39:
 	JMP done37
 
 done38:
-	LEAQ         -4(DX), R12
-	MOVQ         $+0, R13
-	SUBQ         DX, R13
-	ANDQ         $+3, R13
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VMOVQ        R13, X5
+	LEAQ         -4(BX), R11
+	MOVQ         $+0, R12
+	SUBQ         BX, R12
+	ANDQ         $+3, R12
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
+	VMOVQ        R12, X5
 	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y3, Y5, Y3
+	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y3, Y3
-	LEAQ         (R8)(R9*8), R8
-	LEAQ         (R10)(R11*8), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	VXORPS       Y5, Y4, Y4
+	LEAQ         (DI)(R8*8), DI
+	LEAQ         (R9)(R10*8), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done44
 
 loop45:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	PREFETCHT0   4096(R8)
-	VBROADCASTSD (DI)(R10*8), Y5
-	VMOVUPS      (R8)(R12*8), Y6
-	VMOVUPS      (R8), Y7
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 128(AX)(R9*8), Y5
+	VMOVUPS      (DI)(R11*8), Y6
+	VMOVUPS      (DI), Y7
 	VSUBPD       Y5, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y8
 	VMAXPD       Y7, Y8, Y7
@@ -4327,7 +4295,7 @@ loop45:
 	VFMADD213PD  Y0, Y7, Y8
 	VPSLLQ       $0x34, Y10, Y7
 	VMULPD       Y7, Y8, Y7
-	VMOVUPS      Y7, (R9)
+	VMOVUPS      Y7, (R8)
 	VSUBPD       Y5, Y6, Y5
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y6
 	VMAXPD       Y5, Y6, Y5
@@ -4365,14 +4333,14 @@ loop45:
 	VFMADD213PD  Y0, Y5, Y6
 	VPSLLQ       $0x34, Y9, Y5
 	VMULPD       Y5, Y6, Y5
-	VMOVUPS      Y5, (R9)(R12*8)
-	VANDPS       Y3, Y5, Y5
+	VMOVUPS      Y5, (R8)(R11*8)
+	VANDPS       Y4, Y5, Y5
 	VADDPD       Y5, Y7, Y5
-	VMOVUPS      Y5, (SI)(R11*8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y5, (AX)(R10*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop45
 
 done44:
@@ -4380,39 +4348,39 @@ done37:
 	JMP done35
 
 done36:
-	LEAQ         -4(DX), R12
-	MOVQ         $+0, R13
-	SUBQ         DX, R13
-	ANDQ         $+3, R13
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VMOVQ        R13, X5
+	LEAQ         -4(BX), R11
+	MOVQ         $+0, R12
+	SUBQ         BX, R12
+	ANDQ         $+3, R12
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
+	VMOVQ        R12, X5
 	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y3, Y5, Y3
+	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y3, Y3
-	LEAQ         (R8)(R9*8), R8
-	LEAQ         (R10)(R11*8), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	VXORPS       Y5, Y4, Y4
+	LEAQ         (DI)(R8*8), DI
+	LEAQ         (R9)(R10*8), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done46
 
 loop47:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD (DI)(R10*8), Y5
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 128(AX)(R9*8), Y5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	VMOVUPS      (R8)(R12*8), Y8
-	MOVQ         $+0, R13
-	LEAQ         -16(DX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (DI)(R11*8), Y8
+	MOVQ         $+0, R12
+	LEAQ         -16(BX), R13
+	CMPQ         R12, R13
 	JGE          done48
 
 loop49:
-	VMOVUPS      (R8)(R13*8), Y9
-	VMOVUPS      32(R8)(R13*8), Y10
-	VMOVUPS      64(R8)(R13*8), Y11
-	VMOVUPS      96(R8)(R13*8), Y12
+	VMOVUPS      (DI)(R12*8), Y9
+	VMOVUPS      32(DI)(R12*8), Y10
+	VMOVUPS      64(DI)(R12*8), Y11
+	VMOVUPS      96(DI)(R12*8), Y12
 	VSUBPD       Y5, Y9, Y9
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y9, Y13, Y9
@@ -4450,7 +4418,7 @@ loop49:
 	VFMADD213PD  Y0, Y9, Y13
 	VPSLLQ       $0x34, Y15, Y9
 	VMULPD       Y9, Y13, Y9
-	VMOVUPS      Y9, (R9)(R13*8)
+	VMOVUPS      Y9, (R8)(R12*8)
 	VSUBPD       Y5, Y10, Y10
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y10, Y13, Y10
@@ -4488,7 +4456,7 @@ loop49:
 	VFMADD213PD  Y0, Y10, Y13
 	VPSLLQ       $0x34, Y15, Y10
 	VMULPD       Y10, Y13, Y10
-	VMOVUPS      Y10, 32(R9)(R13*8)
+	VMOVUPS      Y10, 32(R8)(R12*8)
 	VADDPD       Y10, Y9, Y9
 	VSUBPD       Y5, Y11, Y10
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
@@ -4527,7 +4495,7 @@ loop49:
 	VFMADD213PD  Y0, Y10, Y11
 	VPSLLQ       $0x34, Y14, Y10
 	VMULPD       Y10, Y11, Y10
-	VMOVUPS      Y10, 64(R9)(R13*8)
+	VMOVUPS      Y10, 64(R8)(R12*8)
 	VADDPD       Y10, Y9, Y9
 	VSUBPD       Y5, Y12, Y10
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
@@ -4566,24 +4534,24 @@ loop49:
 	VFMADD213PD  Y0, Y10, Y11
 	VPSLLQ       $0x34, Y13, Y10
 	VMULPD       Y10, Y11, Y10
-	VMOVUPS      Y10, 96(R9)(R13*8)
+	VMOVUPS      Y10, 96(R8)(R12*8)
 	VADDPD       Y10, Y9, Y9
 	VSUBPD       Y7, Y9, Y7
 	VADDPD       Y7, Y6, Y9
 	VSUBPD       Y6, Y9, Y6
 	VSUBPD       Y7, Y6, Y7
 	VMOVAPS      Y9, Y6
-	LEAQ         16(R13), R13
-	CMPQ         R13, R14
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
 	JLT          loop49
 
 done48:
-	LEAQ -4(DX), R14
-	CMPQ R13, R14
+	LEAQ -4(BX), R13
+	CMPQ R12, R13
 	JGE  done50
 
 loop51:
-	VMOVUPS      (R8)(R13*8), Y7
+	VMOVUPS      (DI)(R12*8), Y7
 	VSUBPD       Y5, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
 	VMAXPD       Y7, Y9, Y7
@@ -4621,10 +4589,10 @@ loop51:
 	VFMADD213PD  Y0, Y7, Y9
 	VPSLLQ       $0x34, Y11, Y7
 	VMULPD       Y7, Y9, Y7
-	VMOVUPS      Y7, (R9)(R13*8)
+	VMOVUPS      Y7, (R8)(R12*8)
 	VADDPD       Y7, Y6, Y6
-	LEAQ         4(R13), R13
-	CMPQ         R13, R14
+	LEAQ         4(R12), R12
+	CMPQ         R12, R13
 	JLT          loop51
 
 done50:
@@ -4665,66 +4633,65 @@ done50:
 	VFMADD213PD  Y0, Y5, Y7
 	VPSLLQ       $0x34, Y9, Y5
 	VMULPD       Y5, Y7, Y5
-	VMOVUPS      Y5, (R9)(R12*8)
-	VANDPS       Y3, Y5, Y5
+	VMOVUPS      Y5, (R8)(R11*8)
+	VANDPS       Y4, Y5, Y5
 	VADDPD       Y5, Y6, Y6
-	VMOVUPS      Y6, (SI)(R11*8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y6, (AX)(R10*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop47
 
 done46:
 done35:
-	VMOVUPS    (SI), Y3
-	VMOVUPS    32(SI), Y5
-	VSHUFPS    $0x44, Y5, Y3, Y6
-	VSHUFPS    $0xee, Y5, Y3, Y3
-	VADDPD     Y3, Y6, Y3
-	VMOVUPS    64(SI), Y5
-	VMOVUPS    96(SI), Y6
+	VMOVUPS    (AX), Y4
+	VMOVUPS    32(AX), Y5
+	VSHUFPS    $0x44, Y5, Y4, Y6
+	VSHUFPS    $0xee, Y5, Y4, Y4
+	VADDPD     Y4, Y6, Y4
+	VMOVUPS    64(AX), Y5
+	VMOVUPS    96(AX), Y6
 	VSHUFPS    $0x44, Y6, Y5, Y7
 	VSHUFPS    $0xee, Y6, Y5, Y5
 	VADDPD     Y5, Y7, Y5
-	VPERM2I128 $0x20, Y5, Y3, Y6
-	VPERM2I128 $0x31, Y5, Y3, Y3
-	VADDPD     Y3, Y6, Y3
+	VPERM2I128 $0x20, Y5, Y4, Y6
+	VPERM2I128 $0x31, Y5, Y4, Y4
+	VADDPD     Y4, Y6, Y4
 	JMP        done33
 
 done34:
-	MOVQ         logits_base+48(FP), R8
-	MOVQ         AX, R9
-	IMULQ        DX, R9
-	LEAQ         3(DX), R10
-	SHRQ         $0x02, R10
-	MOVQ         $+3, R11
-	CMPQ         R10, $+3
-	CMOVQLT      R10, R11
-	CMPQ         R11, $+2
+	MOVQ         logits_base+48(FP), DI
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	LEAQ         3(BX), R9
+	SHRQ         $0x02, R9
+	MOVQ         $+3, R10
+	CMPQ         R9, $+3
+	CMOVQLT      R9, R10
+	CMPQ         R10, $+2
 	JGT          done53
-	CMPQ         R11, $+1
+	CMPQ         R10, $+1
 	JGT          done55
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VMOVQ        DX, X5
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
+	VMOVQ        BX, X5
 	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y3, Y5, Y3
+	VPCMPGTQ     Y4, Y5, Y4
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
-	VMOVQ        DX, X6
+	VMOVQ        BX, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y5, Y6, Y5
-	LEAQ         (R8)(R9*8), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, BX
+	LEAQ         (DI)(R8*8), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, SI
 	JGE          done56
 
 loop57:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
-	PREFETCHT0   4096(R8)
-	VBROADCASTSD (DI)(R9*8), Y6
-	VMASKMOVPD   (R8), Y3, Y7
-	VBLENDVPD    Y3, Y7, Y6, Y7
+	MOVQ         R8, R9
+	SHLQ         $0x02, R9
+	VBROADCASTSD 128(AX)(R8*8), Y6
+	VMASKMOVPD   (DI), Y4, Y7
+	VBLENDVPD    Y4, Y7, Y6, Y7
 	VSUBPD       Y6, Y7, Y6
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
 	VMAXPD       Y6, Y7, Y6
@@ -4763,38 +4730,37 @@ loop57:
 	VPSLLQ       $0x34, Y9, Y6
 	VANDPS       Y5, Y7, Y7
 	VMULPD       Y6, Y7, Y6
-	VMOVUPS      Y6, (SI)(R10*8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VMOVUPS      Y6, (AX)(R9*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop57
 
 done56:
 	JMP done54
 
 done55:
-	LEAQ         -4(DX), R10
-	MOVQ         $+0, R11
-	SUBQ         DX, R11
-	ANDQ         $+3, R11
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VMOVQ        R11, X5
+	LEAQ         -4(BX), R9
+	MOVQ         $+0, R10
+	SUBQ         BX, R10
+	ANDQ         $+3, R10
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
+	VMOVQ        R10, X5
 	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y3, Y5, Y3
+	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y3, Y3
-	LEAQ         (R8)(R9*8), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, BX
+	VXORPS       Y5, Y4, Y4
+	LEAQ         (DI)(R8*8), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, SI
 	JGE          done58
 
 loop59:
-	MOVQ         R9, R11
-	SHLQ         $0x02, R11
-	PREFETCHT0   4096(R8)
-	VBROADCASTSD (DI)(R9*8), Y5
-	VMOVUPS      (R8)(R10*8), Y6
-	VMOVUPS      (R8), Y7
+	MOVQ         R8, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 128(AX)(R8*8), Y5
+	VMOVUPS      (DI)(R9*8), Y6
+	VMOVUPS      (DI), Y7
 	VSUBPD       Y5, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y8
 	VMAXPD       Y7, Y8, Y7
@@ -4868,12 +4834,12 @@ loop59:
 	VFMADD213PD  Y0, Y5, Y6
 	VFMADD213PD  Y0, Y5, Y6
 	VPSLLQ       $0x34, Y9, Y5
-	VANDPS       Y3, Y6, Y6
+	VANDPS       Y4, Y6, Y6
 	VFMADD231PD  Y5, Y6, Y7
-	VMOVUPS      Y7, (SI)(R11*8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VMOVUPS      Y7, (AX)(R10*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop59
 
 done58:
@@ -4881,38 +4847,38 @@ done54:
 	JMP done52
 
 done53:
-	LEAQ         -4(DX), R10
-	MOVQ         $+0, R11
-	SUBQ         DX, R11
-	ANDQ         $+3, R11
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VMOVQ        R11, X5
+	LEAQ         -4(BX), R9
+	MOVQ         $+0, R10
+	SUBQ         BX, R10
+	ANDQ         $+3, R10
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
+	VMOVQ        R10, X5
 	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y3, Y5, Y3
+	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y3, Y3
-	LEAQ         (R8)(R9*8), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, BX
+	VXORPS       Y5, Y4, Y4
+	LEAQ         (DI)(R8*8), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, SI
 	JGE          done60
 
 loop61:
-	MOVQ         R9, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD (DI)(R9*8), Y5
+	MOVQ         R8, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 128(AX)(R8*8), Y5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	VMOVUPS      (R8)(R10*8), Y8
-	MOVQ         $+0, R12
-	LEAQ         -16(DX), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(R9*8), Y8
+	MOVQ         $+0, R11
+	LEAQ         -16(BX), R12
+	CMPQ         R11, R12
 	JGE          done62
 
 loop63:
-	VMOVUPS      (R8)(R12*8), Y9
-	VMOVUPS      32(R8)(R12*8), Y10
-	VMOVUPS      64(R8)(R12*8), Y11
-	VMOVUPS      96(R8)(R12*8), Y12
+	VMOVUPS      (DI)(R11*8), Y9
+	VMOVUPS      32(DI)(R11*8), Y10
+	VMOVUPS      64(DI)(R11*8), Y11
+	VMOVUPS      96(DI)(R11*8), Y12
 	VSUBPD       Y5, Y9, Y9
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y9, Y13, Y9
@@ -5066,17 +5032,17 @@ loop63:
 	VSUBPD       Y6, Y9, Y6
 	VSUBPD       Y7, Y6, Y7
 	VMOVAPS      Y9, Y6
-	LEAQ         16(R12), R12
-	CMPQ         R12, R13
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
 	JLT          loop63
 
 done62:
-	LEAQ -4(DX), R13
-	CMPQ R12, R13
+	LEAQ -4(BX), R12
+	CMPQ R11, R12
 	JGE  done64
 
 loop65:
-	VMOVUPS      (R8)(R12*8), Y7
+	VMOVUPS      (DI)(R11*8), Y7
 	VSUBPD       Y5, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
 	VMAXPD       Y7, Y9, Y7
@@ -5114,8 +5080,8 @@ loop65:
 	VFMADD213PD  Y0, Y7, Y9
 	VPSLLQ       $0x34, Y11, Y7
 	VFMADD231PD  Y7, Y9, Y6
-	LEAQ         4(R12), R12
-	CMPQ         R12, R13
+	LEAQ         4(R11), R11
+	CMPQ         R11, R12
 	JLT          loop65
 
 done64:
@@ -5155,35 +5121,35 @@ done64:
 	VFMADD213PD  Y0, Y5, Y7
 	VFMADD213PD  Y0, Y5, Y7
 	VPSLLQ       $0x34, Y9, Y5
-	VANDPS       Y3, Y7, Y7
+	VANDPS       Y4, Y7, Y7
 	VFMADD231PD  Y5, Y7, Y6
-	VMOVUPS      Y6, (SI)(R11*8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VMOVUPS      Y6, (AX)(R10*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop61
 
 done60:
 done52:
-	VMOVUPS    (SI), Y3
-	VMOVUPS    32(SI), Y5
-	VSHUFPS    $0x44, Y5, Y3, Y6
-	VSHUFPS    $0xee, Y5, Y3, Y3
-	VADDPD     Y3, Y6, Y3
-	VMOVUPS    64(SI), Y5
-	VMOVUPS    96(SI), Y6
+	VMOVUPS    (AX), Y4
+	VMOVUPS    32(AX), Y5
+	VSHUFPS    $0x44, Y5, Y4, Y6
+	VSHUFPS    $0xee, Y5, Y4, Y4
+	VADDPD     Y4, Y6, Y4
+	VMOVUPS    64(AX), Y5
+	VMOVUPS    96(AX), Y6
 	VSHUFPS    $0x44, Y6, Y5, Y7
 	VSHUFPS    $0xee, Y6, Y5, Y5
 	VADDPD     Y5, Y7, Y5
-	VPERM2I128 $0x20, Y5, Y3, Y6
-	VPERM2I128 $0x31, Y5, Y3, Y3
-	VADDPD     Y3, Y6, Y3
+	VPERM2I128 $0x20, Y5, Y4, Y6
+	VPERM2I128 $0x31, Y5, Y4, Y4
+	VADDPD     Y4, Y6, Y4
 
 done33:
 	MOVQ         targets_base+72(FP), DI
-	MOVQ         AX, R8
-	IMULQ        DX, R8
-	LEAQ         3(DX), R9
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	LEAQ         3(BX), R9
 	SHRQ         $0x02, R9
 	MOVQ         $+3, R10
 	CMPQ         R9, $+3
@@ -5193,16 +5159,16 @@ done33:
 	CMPQ         R10, $+1
 	JGT          done69
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
-	VMOVQ        DX, X6
+	VMOVQ        BX, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y5, Y6, Y5
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y6
-	VMOVQ        DX, X7
+	VMOVQ        BX, X7
 	VPBROADCASTQ X7, Y7
 	VPCMPGTQ     Y6, Y7, Y6
 	LEAQ         (DI)(R8*8), DI
 	MOVQ         $+0, R8
-	CMPQ         R8, BX
+	CMPQ         R8, SI
 	JGE          done70
 
 loop71:
@@ -5215,19 +5181,19 @@ loop71:
 	VMULPD     Y9, Y8, Y8
 	VANDPS     Y6, Y8, Y8
 	VBLENDVPD  Y5, Y8, Y7, Y7
-	VMOVUPS    Y7, (SI)(R9*8)
-	LEAQ       (DI)(DX*8), DI
+	VMOVUPS    Y7, (AX)(R9*8)
+	LEAQ       (DI)(BX*8), DI
 	LEAQ       1(R8), R8
-	CMPQ       R8, BX
+	CMPQ       R8, SI
 	JLT        loop71
 
 done70:
 	JMP done68
 
 done69:
-	LEAQ         -4(DX), R9
+	LEAQ         -4(BX), R9
 	MOVQ         $+0, R10
-	SUBQ         DX, R10
+	SUBQ         BX, R10
 	ANDQ         $+3, R10
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
 	VMOVQ        R10, X6
@@ -5237,7 +5203,7 @@ done69:
 	VXORPS       Y6, Y5, Y5
 	LEAQ         (DI)(R8*8), DI
 	MOVQ         $+0, R8
-	CMPQ         R8, BX
+	CMPQ         R8, SI
 	JGE          done72
 
 loop73:
@@ -5253,10 +5219,10 @@ loop73:
 	VMULPD  Y8, Y6, Y6
 	VANDPS  Y5, Y6, Y6
 	VADDPD  Y6, Y7, Y6
-	VMOVUPS Y6, (SI)(R10*8)
-	LEAQ    (DI)(DX*8), DI
+	VMOVUPS Y6, (AX)(R10*8)
+	LEAQ    (DI)(BX*8), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop73
 
 done72:
@@ -5264,9 +5230,9 @@ done68:
 	JMP done66
 
 done67:
-	LEAQ         -4(DX), R9
+	LEAQ         -4(BX), R9
 	MOVQ         $+0, R10
-	SUBQ         DX, R10
+	SUBQ         BX, R10
 	ANDQ         $+3, R10
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
 	VMOVQ        R10, X6
@@ -5276,7 +5242,7 @@ done67:
 	VXORPS       Y6, Y5, Y5
 	LEAQ         (DI)(R8*8), DI
 	MOVQ         $+0, R8
-	CMPQ         R8, BX
+	CMPQ         R8, SI
 	JGE          done74
 
 loop75:
@@ -5285,7 +5251,7 @@ loop75:
 	VXORPS  X6, X6, X6
 	VMOVUPS (DI)(R9*8), Y7
 	MOVQ    $+0, R11
-	LEAQ    -16(DX), R12
+	LEAQ    -16(BX), R12
 	CMPQ    R11, R12
 	JGE     done76
 
@@ -5315,7 +5281,7 @@ loop77:
 	JLT     loop77
 
 done76:
-	LEAQ -4(DX), R12
+	LEAQ -4(BX), R12
 	CMPQ R11, R12
 	JGE  done78
 
@@ -5335,21 +5301,21 @@ done78:
 	VMULPD  Y8, Y7, Y7
 	VANDPS  Y5, Y7, Y7
 	VADDPD  Y7, Y6, Y6
-	VMOVUPS Y6, (SI)(R10*8)
-	LEAQ    (DI)(DX*8), DI
+	VMOVUPS Y6, (AX)(R10*8)
+	LEAQ    (DI)(BX*8), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop75
 
 done74:
 done66:
-	VMOVUPS      (SI), Y5
-	VMOVUPS      32(SI), Y6
+	VMOVUPS      (AX), Y5
+	VMOVUPS      32(AX), Y6
 	VSHUFPS      $0x44, Y6, Y5, Y7
 	VSHUFPS      $0xee, Y6, Y5, Y5
 	VADDPD       Y5, Y7, Y5
-	VMOVUPS      64(SI), Y6
-	VMOVUPS      96(SI), Y7
+	VMOVUPS      64(AX), Y6
+	VMOVUPS      96(AX), Y7
 	VSHUFPS      $0x44, Y7, Y6, Y8
 	VSHUFPS      $0xee, Y7, Y6, Y6
 	VADDPD       Y6, Y8, Y6
@@ -5358,7 +5324,7 @@ done66:
 	VADDPD       Y5, Y7, Y5
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y6
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y7
-	VPADDQ       Y7, Y3, Y7
+	VPADDQ       Y7, Y4, Y7
 	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y8
 	VANDPS       Y8, Y7, Y8
 	VPADDQ       Y6, Y8, Y6
@@ -5398,26 +5364,26 @@ done66:
 	VADDPD       Y6, Y8, Y6
 	VFMADD231PD  Y1, Y7, Y6
 	VXORPS       X7, X7, X7
-	VFMADD231PD  Y7, Y3, Y6
+	VFMADD231PD  Y7, Y4, Y6
 	VXORPS       X7, X7, X7
 	VCMPPD       $0x04, Y7, Y5, Y7
 	VMULPD       Y6, Y5, Y6
 	VANDPS       Y7, Y6, Y6
-	VSUBPD       Y4, Y6, Y4
+	VSUBPD       Y3, Y6, Y3
 	MOVQ         ignored_base+96(FP), DI
 	VXORPS       X6, X6, X6
-	LEAQ         (DI)(AX*1), DI
-	TESTQ        $+1, BX
+	LEAQ         (DI)(CX*1), DI
+	TESTQ        $+1, SI
 	JEQ          done80
-	MOVQ         BX, R8
+	MOVQ         SI, R8
 	ANDQ         $-2, R8
 	MOVBQZX      (DI)(R8*1), R8
 	VMOVD        R8, X6
 
 done80:
-	TESTQ   $+2, BX
+	TESTQ   $+2, SI
 	JEQ     done81
-	MOVQ    BX, R8
+	MOVQ    SI, R8
 	ANDQ    $-4, R8
 	MOVWQZX (DI)(R8*1), R8
 	VMOVD   R8, X7
@@ -5425,7 +5391,7 @@ done80:
 	VORPS   Y6, Y7, Y6
 
 done81:
-	TESTQ $+4, BX
+	TESTQ $+4, SI
 	JEQ   done82
 	VMOVD (DI), X6
 
@@ -5436,146 +5402,144 @@ done82:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y7
 	VXORPS       Y7, Y6, Y6
 	MOVQ         terms_base+0(FP), DI
-	VANDPS       Y6, Y4, Y4
-	LEAQ         (DI)(AX*8), DI
-	TESTQ        $+4, BX
+	VANDPS       Y6, Y3, Y3
+	LEAQ         (DI)(CX*8), DI
+	TESTQ        $+4, SI
 	JEQ          done83
-	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y3, (DI)
 
 done83:
-	TESTQ        $+2, BX
+	TESTQ        $+2, SI
 	JEQ          done84
-	VMOVUPS      X4, (DI)
-	VEXTRACTI128 $0x01, Y4, X4
+	VMOVUPS      X3, (DI)
+	VEXTRACTI128 $0x01, Y3, X3
 	LEAQ         16(DI), DI
 
 done84:
-	TESTQ $+1, BX
+	TESTQ $+1, SI
 	JEQ   done85
-	VMOVQ X4, (DI)
+	VMOVQ X3, (DI)
 
 done85:
-	VDIVPD       Y3, Y5, Y3
+	VDIVPD       Y4, Y5, Y3
 	MOVQ         grad_len+32(FP), DI
 	CMPQ         DI, $+0
 	JEQ          done86
-	LEAQ         255(SP), DI
-	ANDQ         $-32, DI
-	VMOVUPS      Y3, (DI)
-	MOVQ         scale+152(FP), R8
-	VMOVQ        R8, X3
+	VMOVUPS      Y3, 160(AX)
+	MOVQ         scale+152(FP), DI
+	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
-	MOVQ         grad_base+24(FP), R8
-	MOVQ         AX, R9
-	IMULQ        DX, R9
-	MOVQ         targets_base+72(FP), R10
-	MOVQ         AX, R11
-	IMULQ        DX, R11
-	LEAQ         3(DX), R12
-	SHRQ         $0x02, R12
-	MOVQ         $+3, R13
-	CMPQ         R12, $+3
-	CMOVQLT      R12, R13
-	CMPQ         R13, $+2
+	MOVQ         grad_base+24(FP), DI
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	MOVQ         targets_base+72(FP), R9
+	MOVQ         CX, R10
+	IMULQ        BX, R10
+	LEAQ         3(BX), R11
+	SHRQ         $0x02, R11
+	MOVQ         $+3, R12
+	CMPQ         R11, $+3
+	CMOVQLT      R11, R12
+	CMPQ         R12, $+2
 	JGT          done88
-	CMPQ         R13, $+1
+	CMPQ         R12, $+1
 	JGT          done90
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        DX, X5
+	VMOVQ        BX, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y4, Y5, Y4
-	LEAQ         (R8)(R9*8), R8
-	LEAQ         (R10)(R11*8), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	LEAQ         (DI)(R8*8), DI
+	LEAQ         (R9)(R10*8), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done91
 
 loop92:
-	VBROADCASTSD (DI)(R10*8), Y5
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R12
-	MOVBQZX      (R11)(R12*1), R11
-	VMOVQ        R11, X6
+	VBROADCASTSD 160(AX)(R9*8), Y5
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R11
+	MOVBQZX      (R10)(R11*1), R10
+	VMOVQ        R10, X6
 	VPBROADCASTQ X6, Y6
 	VXORPS       X7, X7, X7
 	VPCMPEQQ     Y7, Y6, Y6
-	VMASKMOVPD   (R8), Y4, Y7
+	VMASKMOVPD   (DI), Y4, Y7
 	VMULPD       Y5, Y7, Y5
-	VMASKMOVPD   (R9), Y4, Y7
-	MOVQ         weights_base+120(FP), R11
-	VMASKMOVPD   (R11), Y4, Y8
+	VMASKMOVPD   (R8), Y4, Y7
+	MOVQ         weights_base+120(FP), R10
+	VMASKMOVPD   (R10), Y4, Y8
 	VMULPD       Y8, Y7, Y7
 	VSUBPD       Y7, Y5, Y5
 	VMULPD       Y3, Y5, Y5
 	VANDPS       Y6, Y5, Y5
-	MOVQ         R8, R11
-	TESTQ        $+4, DX
+	MOVQ         DI, R10
+	TESTQ        $+4, BX
 	JEQ          done93
-	VMOVUPS      Y5, (R11)
+	VMOVUPS      Y5, (R10)
 
 done93:
-	TESTQ        $+2, DX
+	TESTQ        $+2, BX
 	JEQ          done94
-	VMOVUPS      X5, (R11)
+	VMOVUPS      X5, (R10)
 	VEXTRACTI128 $0x01, Y5, X5
-	LEAQ         16(R11), R11
+	LEAQ         16(R10), R10
 
 done94:
-	TESTQ $+1, DX
+	TESTQ $+1, BX
 	JEQ   done95
-	VMOVQ X5, (R11)
+	VMOVQ X5, (R10)
 
 done95:
-	LEAQ (R8)(DX*8), R8
-	LEAQ (R9)(DX*8), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, BX
+	LEAQ (DI)(BX*8), DI
+	LEAQ (R8)(BX*8), R8
+	LEAQ 1(R9), R9
+	CMPQ R9, SI
 	JLT  loop92
 
 done91:
 	JMP done89
 
 done90:
-	LEAQ -4(DX), R12
-	LEAQ (R8)(R9*8), R8
-	LEAQ (R10)(R11*8), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
+	LEAQ -4(BX), R11
+	LEAQ (DI)(R8*8), DI
+	LEAQ (R9)(R10*8), R8
+	MOVQ $+0, R9
+	CMPQ R9, SI
 	JGE  done96
 
 loop97:
-	VBROADCASTSD (DI)(R10*8), Y4
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R13
-	MOVBQZX      (R11)(R13*1), R11
-	VMOVQ        R11, X5
+	VBROADCASTSD 160(AX)(R9*8), Y4
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R12
+	MOVBQZX      (R10)(R12*1), R10
+	VMOVQ        R10, X5
 	VPBROADCASTQ X5, Y5
 	VXORPS       X6, X6, X6
 	VPCMPEQQ     Y6, Y5, Y5
-	VMOVUPS      (R8)(R12*8), Y6
-	VMOVUPS      (R8), Y7
+	VMOVUPS      (DI)(R11*8), Y6
+	VMOVUPS      (DI), Y7
 	VMULPD       Y4, Y7, Y7
-	VMOVUPS      (R9), Y8
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11), Y9
+	VMOVUPS      (R8), Y8
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10), Y9
 	VMULPD       Y9, Y8, Y8
 	VSUBPD       Y8, Y7, Y7
 	VMULPD       Y3, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (R8)
+	VMOVUPS      Y7, (DI)
 	VMULPD       Y4, Y6, Y4
-	VMOVUPS      (R9)(R12*8), Y6
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11)(R12*8), Y7
+	VMOVUPS      (R8)(R11*8), Y6
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10)(R11*8), Y7
 	VMULPD       Y7, Y6, Y6
 	VSUBPD       Y6, Y4, Y4
 	VMULPD       Y3, Y4, Y4
 	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R8)(R12*8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Y4, (DI)(R11*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop97
 
 done96:
@@ -5583,117 +5547,117 @@ done89:
 	JMP done87
 
 done88:
-	LEAQ -4(DX), R12
-	LEAQ (R8)(R9*8), R8
-	LEAQ (R10)(R11*8), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
+	LEAQ -4(BX), R11
+	LEAQ (DI)(R8*8), DI
+	LEAQ (R9)(R10*8), R8
+	MOVQ $+0, R9
+	CMPQ R9, SI
 	JGE  done98
 
 loop99:
-	VBROADCASTSD (DI)(R10*8), Y4
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R13
-	MOVBQZX      (R11)(R13*1), R11
-	VMOVQ        R11, X5
+	VBROADCASTSD 160(AX)(R9*8), Y4
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R12
+	MOVBQZX      (R10)(R12*1), R10
+	VMOVQ        R10, X5
 	VPBROADCASTQ X5, Y5
 	VXORPS       X6, X6, X6
 	VPCMPEQQ     Y6, Y5, Y5
-	VMOVUPS      (R8)(R12*8), Y6
-	MOVQ         $+0, R11
-	LEAQ         -16(DX), R13
-	CMPQ         R11, R13
+	VMOVUPS      (DI)(R11*8), Y6
+	MOVQ         $+0, R10
+	LEAQ         -16(BX), R12
+	CMPQ         R10, R12
 	JGE          done100
 
 loop101:
-	VMOVUPS (R8)(R11*8), Y7
-	VMOVUPS 32(R8)(R11*8), Y8
-	VMOVUPS 64(R8)(R11*8), Y9
-	VMOVUPS 96(R8)(R11*8), Y10
+	VMOVUPS (DI)(R10*8), Y7
+	VMOVUPS 32(DI)(R10*8), Y8
+	VMOVUPS 64(DI)(R10*8), Y9
+	VMOVUPS 96(DI)(R10*8), Y10
 	VMULPD  Y4, Y7, Y7
-	VMOVUPS (R9)(R11*8), Y11
-	MOVQ    weights_base+120(FP), R14
-	VMOVUPS (R14)(R11*8), Y12
+	VMOVUPS (R8)(R10*8), Y11
+	MOVQ    weights_base+120(FP), R13
+	VMOVUPS (R13)(R10*8), Y12
 	VMULPD  Y12, Y11, Y11
 	VSUBPD  Y11, Y7, Y7
 	VMULPD  Y3, Y7, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, (R8)(R11*8)
+	VMOVUPS Y7, (DI)(R10*8)
 	VMULPD  Y4, Y8, Y7
-	VMOVUPS 32(R9)(R11*8), Y8
-	MOVQ    weights_base+120(FP), R14
-	VMOVUPS 32(R14)(R11*8), Y11
+	VMOVUPS 32(R8)(R10*8), Y8
+	MOVQ    weights_base+120(FP), R13
+	VMOVUPS 32(R13)(R10*8), Y11
 	VMULPD  Y11, Y8, Y8
 	VSUBPD  Y8, Y7, Y7
 	VMULPD  Y3, Y7, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 32(R8)(R11*8)
+	VMOVUPS Y7, 32(DI)(R10*8)
 	VMULPD  Y4, Y9, Y7
-	VMOVUPS 64(R9)(R11*8), Y8
-	MOVQ    weights_base+120(FP), R14
-	VMOVUPS 64(R14)(R11*8), Y9
+	VMOVUPS 64(R8)(R10*8), Y8
+	MOVQ    weights_base+120(FP), R13
+	VMOVUPS 64(R13)(R10*8), Y9
 	VMULPD  Y9, Y8, Y8
 	VSUBPD  Y8, Y7, Y7
 	VMULPD  Y3, Y7, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 64(R8)(R11*8)
+	VMOVUPS Y7, 64(DI)(R10*8)
 	VMULPD  Y4, Y10, Y7
-	VMOVUPS 96(R9)(R11*8), Y8
-	MOVQ    weights_base+120(FP), R14
-	VMOVUPS 96(R14)(R11*8), Y9
+	VMOVUPS 96(R8)(R10*8), Y8
+	MOVQ    weights_base+120(FP), R13
+	VMOVUPS 96(R13)(R10*8), Y9
 	VMULPD  Y9, Y8, Y8
 	VSUBPD  Y8, Y7, Y7
 	VMULPD  Y3, Y7, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 96(R8)(R11*8)
-	LEAQ    16(R11), R11
-	CMPQ    R11, R13
+	VMOVUPS Y7, 96(DI)(R10*8)
+	LEAQ    16(R10), R10
+	CMPQ    R10, R12
 	JLT     loop101
 
 done100:
-	LEAQ -4(DX), R13
-	CMPQ R11, R13
+	LEAQ -4(BX), R12
+	CMPQ R10, R12
 	JGE  done102
 
 loop103:
-	VMOVUPS (R8)(R11*8), Y7
+	VMOVUPS (DI)(R10*8), Y7
 	VMULPD  Y4, Y7, Y7
-	VMOVUPS (R9)(R11*8), Y8
-	MOVQ    weights_base+120(FP), R14
-	VMOVUPS (R14)(R11*8), Y9
+	VMOVUPS (R8)(R10*8), Y8
+	MOVQ    weights_base+120(FP), R13
+	VMOVUPS (R13)(R10*8), Y9
 	VMULPD  Y9, Y8, Y8
 	VSUBPD  Y8, Y7, Y7
 	VMULPD  Y3, Y7, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, (R8)(R11*8)
-	LEAQ    4(R11), R11
-	CMPQ    R11, R13
+	VMOVUPS Y7, (DI)(R10*8)
+	LEAQ    4(R10), R10
+	CMPQ    R10, R12
 	JLT     loop103
 
 done102:
 	VMULPD  Y4, Y6, Y4
-	VMOVUPS (R9)(R12*8), Y6
-	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11)(R12*8), Y7
+	VMOVUPS (R8)(R11*8), Y6
+	MOVQ    weights_base+120(FP), R10
+	VMOVUPS (R10)(R11*8), Y7
 	VMULPD  Y7, Y6, Y6
 	VSUBPD  Y6, Y4, Y4
 	VMULPD  Y3, Y4, Y4
 	VANDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (R8)(R12*8)
-	LEAQ    (R8)(DX*8), R8
-	LEAQ    (R9)(DX*8), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, BX
+	VMOVUPS Y4, (DI)(R11*8)
+	LEAQ    (DI)(BX*8), DI
+	LEAQ    (R8)(BX*8), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, SI
 	JLT     loop99
 
 done98:
 done87:
 done86:
-	LEAQ  (AX)(BX*1), AX
-	MOVQ  BX, DI
-	IMULQ DX, DI
-	SUBQ  DI, CX
-	CMPQ  CX, $+0
+	LEAQ  (CX)(SI*1), CX
+	MOVQ  SI, DI
+	IMULQ BX, DI
+	SUBQ  DI, DX
+	CMPQ  DX, $+0
 	JGT   loop2
 
 done1:

@@ -6,48 +6,48 @@
 #include "textflag.h"
 
 // func DenseEntropyRowsF32AVX512(terms []float32, grad []float32, logits []float32, targets []float32, ignored []bool, weights []float32, classes int, scale float32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·DenseEntropyRowsF32AVX512(SB), $1344-156
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·DenseEntropyRowsF32AVX512(SB), $1216-156
 	NO_LOCAL_POINTERS
-	MOVQ         $+0, AX
-	MOVQ         logits_len+56(FP), CX
-	MOVQ         classes+144(FP), DX
-	MOVQ         $+16, BX
-	LEAQ         63(SP), SI
-	ANDQ         $-64, SI
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         $+0, CX
+	MOVQ         logits_len+56(FP), DX
+	MOVQ         classes+144(FP), BX
+	MOVQ         $+16, SI
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, (AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 64(SI)
+	VMOVUPS      Z0, 64(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 128(SI)
+	VMOVUPS      Z0, 128(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 192(SI)
+	VMOVUPS      Z0, 192(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 256(SI)
+	VMOVUPS      Z0, 256(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 320(SI)
+	VMOVUPS      Z0, 320(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 384(SI)
+	VMOVUPS      Z0, 384(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 448(SI)
+	VMOVUPS      Z0, 448(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 512(SI)
+	VMOVUPS      Z0, 512(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 576(SI)
+	VMOVUPS      Z0, 576(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 640(SI)
+	VMOVUPS      Z0, 640(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 704(SI)
+	VMOVUPS      Z0, 704(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 768(SI)
+	VMOVUPS      Z0, 768(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 832(SI)
+	VMOVUPS      Z0, 832(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 896(SI)
+	VMOVUPS      Z0, 896(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 960(SI)
-	CMPQ         CX, $+0
+	VMOVUPS      Z0, 960(AX)
+	CMPQ         DX, $+0
 	JLE          done1
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z0
 	VXORPS       X1, X1, X1
@@ -72,25 +72,25 @@ TEXT ·DenseEntropyRowsF32AVX512(SB), $1344-156
 
 loop2:
 	MOVQ    $+4096, DI
-	CMPQ    DX, $+4096
-	CMOVQGT DX, DI
-	CMPQ    CX, DI
-	CMOVQLT CX, DI
+	CMPQ    BX, $+4096
+	CMOVQGT BX, DI
+	CMPQ    DX, DI
+	CMOVQLT DX, DI
 
 loop4:
-	MOVQ  BX, R8
-	IMULQ DX, R8
+	MOVQ  SI, R8
+	IMULQ BX, R8
 	CMPQ  R8, DI
 	JLE   done3
-	LEAQ  -1(BX), BX
-	CMPQ  BX, $+0
+	LEAQ  -1(SI), SI
+	CMPQ  SI, $+0
 	JNE   loop4
 
 done3:
 	MOVQ    logits_base+48(FP), DI
-	MOVQ    AX, R8
-	IMULQ   DX, R8
-	LEAQ    15(DX), R9
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	LEAQ    15(BX), R9
 	SHRQ    $0x04, R9
 	MOVQ    $+7, R10
 	CMPQ    R9, $+7
@@ -102,11 +102,11 @@ done3:
 	CMPQ    R10, $+1
 	JGT     done10
 	MOVQ    $-1, R9
-	BZHIQ   DX, R9, R9
+	BZHIQ   BX, R9, R9
 	KMOVQ   R9, K1
 	LEAQ    (DI)(R8*4), DI
 	MOVQ    $+0, R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JGE     done11
 
 loop12:
@@ -114,20 +114,20 @@ loop12:
 	SHLQ        $0x04, R9
 	VMOVDQU32.Z (DI), K1, Z20
 	VPBLENDMD   Z20, Z10, K1, Z20
-	VMOVUPS     Z20, (SI)(R9*4)
-	LEAQ        (DI)(DX*4), DI
+	VMOVUPS     Z20, (AX)(R9*4)
+	LEAQ        (DI)(BX*4), DI
 	LEAQ        1(R8), R8
-	CMPQ        R8, BX
+	CMPQ        R8, SI
 	JLT         loop12
 
 done11:
 	JMP done9
 
 done10:
-	LEAQ -16(DX), R9
+	LEAQ -16(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
-	CMPQ R8, BX
+	CMPQ R8, SI
 	JGE  done13
 
 loop14:
@@ -136,10 +136,10 @@ loop14:
 	VMOVUPS (DI)(R9*4), Z20
 	VMOVUPS (DI), Z21
 	VMAXPS  Z20, Z21, Z20
-	VMOVUPS Z20, (SI)(R10*4)
-	LEAQ    (DI)(DX*4), DI
+	VMOVUPS Z20, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop14
 
 done13:
@@ -149,10 +149,10 @@ done9:
 done8:
 	CMPQ R10, $+3
 	JGT  done16
-	LEAQ -16(DX), R9
+	LEAQ -16(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
-	CMPQ R8, BX
+	CMPQ R8, SI
 	JGE  done17
 
 loop18:
@@ -163,20 +163,20 @@ loop18:
 	VMOVUPS 64(DI), Z22
 	VMAXPS  Z20, Z22, Z20
 	VMAXPS  Z20, Z21, Z20
-	VMOVUPS Z20, (SI)(R10*4)
-	LEAQ    (DI)(DX*4), DI
+	VMOVUPS Z20, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop18
 
 done17:
 	JMP done15
 
 done16:
-	LEAQ -16(DX), R9
+	LEAQ -16(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
-	CMPQ R8, BX
+	CMPQ R8, SI
 	JGE  done19
 
 loop20:
@@ -189,10 +189,10 @@ loop20:
 	VMAXPS  Z23, Z22, Z22
 	VMAXPS  Z22, Z20, Z20
 	VMAXPS  Z21, Z20, Z20
-	VMOVUPS Z20, (SI)(R10*4)
-	LEAQ    (DI)(DX*4), DI
+	VMOVUPS Z20, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop20
 
 done19:
@@ -205,10 +205,10 @@ done6:
 	JGT  done22
 	CMPQ R10, $+5
 	JGT  done24
-	LEAQ -16(DX), R9
+	LEAQ -16(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
-	CMPQ R8, BX
+	CMPQ R8, SI
 	JGE  done25
 
 loop26:
@@ -223,20 +223,20 @@ loop26:
 	VMAXPS  Z22, Z20, Z20
 	VMAXPS  Z21, Z24, Z21
 	VMAXPS  Z21, Z20, Z20
-	VMOVUPS Z20, (SI)(R10*4)
-	LEAQ    (DI)(DX*4), DI
+	VMOVUPS Z20, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop26
 
 done25:
 	JMP done23
 
 done24:
-	LEAQ -16(DX), R9
+	LEAQ -16(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
-	CMPQ R8, BX
+	CMPQ R8, SI
 	JGE  done27
 
 loop28:
@@ -253,10 +253,10 @@ loop28:
 	VMAXPS  Z21, Z25, Z21
 	VMAXPS  Z21, Z24, Z21
 	VMAXPS  Z21, Z20, Z20
-	VMOVUPS Z20, (SI)(R10*4)
-	LEAQ    (DI)(DX*4), DI
+	VMOVUPS Z20, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop28
 
 done27:
@@ -264,10 +264,10 @@ done23:
 	JMP done21
 
 done22:
-	LEAQ -16(DX), R9
+	LEAQ -16(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
-	CMPQ R8, BX
+	CMPQ R8, SI
 	JGE  done29
 
 loop30:
@@ -276,7 +276,7 @@ loop30:
 	VMOVAPS Z10, Z20
 	VMOVUPS (DI)(R9*4), Z21
 	MOVQ    $+0, R11
-	LEAQ    -64(DX), R12
+	LEAQ    -64(BX), R12
 	CMPQ    R11, R12
 	JGE     done31
 
@@ -294,7 +294,7 @@ loop32:
 	JLT     loop32
 
 done31:
-	LEAQ -16(DX), R12
+	LEAQ -16(BX), R12
 	CMPQ R11, R12
 	JGE  done33
 
@@ -307,35 +307,35 @@ loop34:
 
 done33:
 	VMAXPS  Z21, Z20, Z20
-	VMOVUPS Z20, (SI)(R10*4)
-	LEAQ    (DI)(DX*4), DI
+	VMOVUPS Z20, (AX)(R10*4)
+	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop30
 
 done29:
 done21:
 done5:
-	VMOVUPS    (SI), Z20
-	VMOVUPS    64(SI), Z21
+	VMOVUPS    (AX), Z20
+	VMOVUPS    64(AX), Z21
 	VSHUFPS    $0x88, Z21, Z20, Z22
 	VSHUFPS    $0xdd, Z21, Z20, Z20
 	VMAXPS     Z20, Z22, Z20
-	VMOVUPS    128(SI), Z21
-	VMOVUPS    192(SI), Z22
+	VMOVUPS    128(AX), Z21
+	VMOVUPS    192(AX), Z22
 	VSHUFPS    $0x88, Z22, Z21, Z23
 	VSHUFPS    $0xdd, Z22, Z21, Z21
 	VMAXPS     Z21, Z23, Z21
 	VSHUFPS    $0x88, Z21, Z20, Z22
 	VSHUFPS    $0xdd, Z21, Z20, Z20
 	VMAXPS     Z20, Z22, Z20
-	VMOVUPS    256(SI), Z21
-	VMOVUPS    320(SI), Z22
+	VMOVUPS    256(AX), Z21
+	VMOVUPS    320(AX), Z22
 	VSHUFPS    $0x88, Z22, Z21, Z23
 	VSHUFPS    $0xdd, Z22, Z21, Z21
 	VMAXPS     Z21, Z23, Z21
-	VMOVUPS    384(SI), Z22
-	VMOVUPS    448(SI), Z23
+	VMOVUPS    384(AX), Z22
+	VMOVUPS    448(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VMAXPS     Z22, Z24, Z22
@@ -345,26 +345,26 @@ done5:
 	VSHUFI32X4 $0x88, Z21, Z20, Z22
 	VSHUFI32X4 $0xdd, Z21, Z20, Z20
 	VMAXPS     Z20, Z22, Z20
-	VMOVUPS    512(SI), Z21
-	VMOVUPS    576(SI), Z22
+	VMOVUPS    512(AX), Z21
+	VMOVUPS    576(AX), Z22
 	VSHUFPS    $0x88, Z22, Z21, Z23
 	VSHUFPS    $0xdd, Z22, Z21, Z21
 	VMAXPS     Z21, Z23, Z21
-	VMOVUPS    640(SI), Z22
-	VMOVUPS    704(SI), Z23
+	VMOVUPS    640(AX), Z22
+	VMOVUPS    704(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VMAXPS     Z22, Z24, Z22
 	VSHUFPS    $0x88, Z22, Z21, Z23
 	VSHUFPS    $0xdd, Z22, Z21, Z21
 	VMAXPS     Z21, Z23, Z21
-	VMOVUPS    768(SI), Z22
-	VMOVUPS    832(SI), Z23
+	VMOVUPS    768(AX), Z22
+	VMOVUPS    832(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VMAXPS     Z22, Z24, Z22
-	VMOVUPS    896(SI), Z23
-	VMOVUPS    960(SI), Z24
+	VMOVUPS    896(AX), Z23
+	VMOVUPS    960(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VMAXPS     Z23, Z25, Z23
@@ -377,46 +377,44 @@ done5:
 	VSHUFI32X4 $0x88, Z21, Z20, Z22
 	VSHUFI32X4 $0xdd, Z21, Z20, Z20
 	VMAXPS     Z20, Z22, Z20
-	LEAQ       1151(SP), DI
-	ANDQ       $-64, DI
-	VMOVUPS    Z20, (DI)
-	MOVQ       logits_base+48(FP), R8
-	MOVQ       AX, R9
-	IMULQ      DX, R9
-	MOVQ       targets_base+72(FP), R10
-	MOVQ       AX, R11
-	IMULQ      DX, R11
-	LEAQ       15(DX), R12
-	SHRQ       $0x04, R12
-	MOVQ       $+7, R13
-	CMPQ       R12, $+7
-	CMOVQLT    R12, R13
-	CMPQ       R13, $+4
+	VMOVUPS    Z20, 1024(AX)
+	MOVQ       logits_base+48(FP), DI
+	MOVQ       CX, R8
+	IMULQ      BX, R8
+	MOVQ       targets_base+72(FP), R9
+	MOVQ       CX, R10
+	IMULQ      BX, R10
+	LEAQ       15(BX), R11
+	SHRQ       $0x04, R11
+	MOVQ       $+7, R12
+	CMPQ       R11, $+7
+	CMOVQLT    R11, R12
+	CMPQ       R12, $+4
 	JGT        done36
-	CMPQ       R13, $+2
+	CMPQ       R12, $+2
 	JGT        done38
-	CMPQ       R13, $+1
+	CMPQ       R12, $+1
 	JGT        done40
-	MOVQ       $-1, R12
-	BZHIQ      DX, R12, R12
-	KMOVQ      R12, K1
-	MOVQ       $-1, R12
-	BZHIQ      DX, R12, R12
-	KMOVQ      R12, K2
-	LEAQ       (R8)(R9*4), R8
-	LEAQ       (R10)(R11*4), R9
-	MOVQ       $+0, R10
-	CMPQ       R10, BX
+	MOVQ       $-1, R11
+	BZHIQ      BX, R11, R11
+	KMOVQ      R11, K1
+	MOVQ       $-1, R11
+	BZHIQ      BX, R11, R11
+	KMOVQ      R11, K2
+	LEAQ       (DI)(R8*4), DI
+	LEAQ       (R9)(R10*4), R8
+	MOVQ       $+0, R9
+	CMPQ       R9, SI
 	JGE        done41
 
 loop42:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS (DI)(R10*4), Z20
-	VMOVDQU32.Z  (R8), K1, Z21
-	VMOVDQU32.Z  (R9), K1, Z22
-	MOVQ         weights_base+120(FP), R12
-	VMOVDQU32.Z  (R12), K1, Z23
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R9*4), Z20
+	VMOVDQU32.Z  (DI), K1, Z21
+	VMOVDQU32.Z  (R8), K1, Z22
+	MOVQ         weights_base+120(FP), R11
+	VMOVDQU32.Z  (R11), K1, Z23
 	VMULPS       Z23, Z22, Z22
 	VSUBPS       Z20, Z21, Z20
 	VCMPPS       $0x04, Z1, Z22, K3
@@ -424,48 +422,48 @@ loop42:
 	VPBLENDMD    Z20, Z1, K3, Z20
 	VPBLENDMD    Z20, Z1, K2, Z20
 	VPBLENDMD    Z20, Z1, K1, Z20
-	VMOVUPS      Z20, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Z20, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop42
 
 done41:
 	JMP done39
 
 done40:
-	LEAQ  -16(DX), R12
-	MOVQ  $+0, R13
-	SUBQ  DX, R13
-	ANDQ  $+15, R13
-	MOVQ  $-1, R14
-	BZHIQ R13, R14, R13
-	KMOVQ R13, K1
+	LEAQ  -16(BX), R11
+	MOVQ  $+0, R12
+	SUBQ  BX, R12
+	ANDQ  $+15, R12
+	MOVQ  $-1, R13
+	BZHIQ R12, R13, R12
+	KMOVQ R12, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R8
-	LEAQ  (R10)(R11*4), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, BX
+	LEAQ  (DI)(R8*4), DI
+	LEAQ  (R9)(R10*4), R8
+	MOVQ  $+0, R9
+	CMPQ  R9, SI
 	JGE   done43
 
 loop44:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS (DI)(R10*4), Z20
-	VMOVUPS      (R8)(R12*4), Z21
-	VMOVUPS      (R8), Z22
-	VMOVUPS      (R9), Z23
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13), Z24
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R9*4), Z20
+	VMOVUPS      (DI)(R11*4), Z21
+	VMOVUPS      (DI), Z22
+	VMOVUPS      (R8), Z23
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12), Z24
 	VMULPS       Z24, Z23, Z23
 	VSUBPS       Z20, Z22, Z22
 	VCMPPS       $0x04, Z1, Z23, K2
 	VMULPS       Z22, Z23, Z22
 	VPBLENDMD    Z22, Z1, K2, Z22
-	VMOVUPS      (R9)(R12*4), Z23
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13)(R12*4), Z24
+	VMOVUPS      (R8)(R11*4), Z23
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12)(R11*4), Z24
 	VMULPS       Z24, Z23, Z23
 	VSUBPS       Z20, Z21, Z20
 	VCMPPS       $0x04, Z1, Z23, K2
@@ -473,11 +471,11 @@ loop44:
 	VPBLENDMD    Z20, Z1, K2, Z20
 	VPBLENDMD    Z20, Z1, K1, Z20
 	VADDPS       Z20, Z22, Z20
-	VMOVUPS      Z20, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Z20, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop44
 
 done43:
@@ -485,48 +483,48 @@ done39:
 	JMP done37
 
 done38:
-	CMPQ  R13, $+3
+	CMPQ  R12, $+3
 	JGT   done46
-	LEAQ  -16(DX), R12
-	MOVQ  $+0, R13
-	SUBQ  DX, R13
-	ANDQ  $+15, R13
-	MOVQ  $-1, R14
-	BZHIQ R13, R14, R13
-	KMOVQ R13, K1
+	LEAQ  -16(BX), R11
+	MOVQ  $+0, R12
+	SUBQ  BX, R12
+	ANDQ  $+15, R12
+	MOVQ  $-1, R13
+	BZHIQ R12, R13, R12
+	KMOVQ R12, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R8
-	LEAQ  (R10)(R11*4), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, BX
+	LEAQ  (DI)(R8*4), DI
+	LEAQ  (R9)(R10*4), R8
+	MOVQ  $+0, R9
+	CMPQ  R9, SI
 	JGE   done47
 
 loop48:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS (DI)(R10*4), Z20
-	VMOVUPS      (R8)(R12*4), Z21
-	VMOVUPS      (R8), Z22
-	VMOVUPS      64(R8), Z23
-	VMOVUPS      (R9), Z24
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13), Z25
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R9*4), Z20
+	VMOVUPS      (DI)(R11*4), Z21
+	VMOVUPS      (DI), Z22
+	VMOVUPS      64(DI), Z23
+	VMOVUPS      (R8), Z24
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12), Z25
 	VMULPS       Z25, Z24, Z24
 	VSUBPS       Z20, Z22, Z22
 	VCMPPS       $0x04, Z1, Z24, K2
 	VMULPS       Z22, Z24, Z22
 	VPBLENDMD    Z22, Z1, K2, Z22
-	VMOVUPS      64(R9), Z24
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      64(R13), Z25
+	VMOVUPS      64(R8), Z24
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      64(R12), Z25
 	VMULPS       Z25, Z24, Z24
 	VSUBPS       Z20, Z23, Z23
 	VCMPPS       $0x04, Z1, Z24, K2
 	VMULPS       Z23, Z24, Z23
 	VPBLENDMD    Z23, Z1, K2, Z23
-	VMOVUPS      (R9)(R12*4), Z24
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13)(R12*4), Z25
+	VMOVUPS      (R8)(R11*4), Z24
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12)(R11*4), Z25
 	VMULPS       Z25, Z24, Z24
 	VSUBPS       Z20, Z21, Z20
 	VCMPPS       $0x04, Z1, Z24, K2
@@ -535,58 +533,58 @@ loop48:
 	VPBLENDMD    Z20, Z1, K1, Z20
 	VADDPS       Z20, Z23, Z20
 	VADDPS       Z20, Z22, Z20
-	VMOVUPS      Z20, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Z20, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop48
 
 done47:
 	JMP done45
 
 done46:
-	LEAQ  -16(DX), R12
-	MOVQ  $+0, R13
-	SUBQ  DX, R13
-	ANDQ  $+15, R13
-	MOVQ  $-1, R14
-	BZHIQ R13, R14, R13
-	KMOVQ R13, K1
+	LEAQ  -16(BX), R11
+	MOVQ  $+0, R12
+	SUBQ  BX, R12
+	ANDQ  $+15, R12
+	MOVQ  $-1, R13
+	BZHIQ R12, R13, R12
+	KMOVQ R12, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R8
-	LEAQ  (R10)(R11*4), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, BX
+	LEAQ  (DI)(R8*4), DI
+	LEAQ  (R9)(R10*4), R8
+	MOVQ  $+0, R9
+	CMPQ  R9, SI
 	JGE   done49
 
 loop50:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS (DI)(R10*4), Z20
-	VMOVUPS      (R8)(R12*4), Z22
-	VMOVUPS      (R8), Z21
-	VMOVUPS      64(R8), Z23
-	VMOVUPS      128(R8), Z24
-	VMOVUPS      (R9), Z25
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13), Z26
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R9*4), Z20
+	VMOVUPS      (DI)(R11*4), Z22
+	VMOVUPS      (DI), Z21
+	VMOVUPS      64(DI), Z23
+	VMOVUPS      128(DI), Z24
+	VMOVUPS      (R8), Z25
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12), Z26
 	VMULPS       Z26, Z25, Z25
 	VSUBPS       Z20, Z21, Z21
 	VCMPPS       $0x04, Z1, Z25, K2
 	VMULPS       Z21, Z25, Z21
 	VPBLENDMD    Z21, Z1, K2, Z21
-	VMOVUPS      64(R9), Z25
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      64(R13), Z26
+	VMOVUPS      64(R8), Z25
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      64(R12), Z26
 	VMULPS       Z26, Z25, Z25
 	VSUBPS       Z20, Z23, Z23
 	VCMPPS       $0x04, Z1, Z25, K2
 	VMULPS       Z23, Z25, Z23
 	VPBLENDMD    Z23, Z1, K2, Z23
-	VMOVUPS      128(R9), Z25
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      128(R13), Z26
+	VMOVUPS      128(R8), Z25
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      128(R12), Z26
 	VMULPS       Z26, Z25, Z25
 	VSUBPS       Z20, Z24, Z24
 	VCMPPS       $0x04, Z1, Z25, K2
@@ -594,9 +592,9 @@ loop50:
 	VPBLENDMD    Z24, Z1, K2, Z24
 	VADDPS       Z24, Z23, Z23
 	VADDPS       Z23, Z21, Z21
-	VMOVUPS      (R9)(R12*4), Z23
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13)(R12*4), Z24
+	VMOVUPS      (R8)(R11*4), Z23
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12)(R11*4), Z24
 	VMULPS       Z24, Z23, Z23
 	VSUBPS       Z20, Z22, Z20
 	VCMPPS       $0x04, Z1, Z23, K2
@@ -604,11 +602,11 @@ loop50:
 	VPBLENDMD    Z20, Z1, K2, Z20
 	VPBLENDMD    Z20, Z1, K1, Z20
 	VADDPS       Z20, Z21, Z21
-	VMOVUPS      Z21, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Z21, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop50
 
 done49:
@@ -617,52 +615,52 @@ done37:
 	JMP done35
 
 done36:
-	CMPQ  R13, $+6
+	CMPQ  R12, $+6
 	JGT   done52
-	CMPQ  R13, $+5
+	CMPQ  R12, $+5
 	JGT   done54
-	LEAQ  -16(DX), R12
-	MOVQ  $+0, R13
-	SUBQ  DX, R13
-	ANDQ  $+15, R13
-	MOVQ  $-1, R14
-	BZHIQ R13, R14, R13
-	KMOVQ R13, K1
+	LEAQ  -16(BX), R11
+	MOVQ  $+0, R12
+	SUBQ  BX, R12
+	ANDQ  $+15, R12
+	MOVQ  $-1, R13
+	BZHIQ R12, R13, R12
+	KMOVQ R12, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R8
-	LEAQ  (R10)(R11*4), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, BX
+	LEAQ  (DI)(R8*4), DI
+	LEAQ  (R9)(R10*4), R8
+	MOVQ  $+0, R9
+	CMPQ  R9, SI
 	JGE   done55
 
 loop56:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS (DI)(R10*4), Z20
-	VMOVUPS      (R8)(R12*4), Z22
-	VMOVUPS      (R8), Z21
-	VMOVUPS      64(R8), Z23
-	VMOVUPS      128(R8), Z24
-	VMOVUPS      192(R8), Z25
-	VMOVUPS      (R9), Z26
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13), Z27
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R9*4), Z20
+	VMOVUPS      (DI)(R11*4), Z22
+	VMOVUPS      (DI), Z21
+	VMOVUPS      64(DI), Z23
+	VMOVUPS      128(DI), Z24
+	VMOVUPS      192(DI), Z25
+	VMOVUPS      (R8), Z26
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12), Z27
 	VMULPS       Z27, Z26, Z26
 	VSUBPS       Z20, Z21, Z21
 	VCMPPS       $0x04, Z1, Z26, K2
 	VMULPS       Z21, Z26, Z21
 	VPBLENDMD    Z21, Z1, K2, Z21
-	VMOVUPS      64(R9), Z26
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      64(R13), Z27
+	VMOVUPS      64(R8), Z26
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      64(R12), Z27
 	VMULPS       Z27, Z26, Z26
 	VSUBPS       Z20, Z23, Z23
 	VCMPPS       $0x04, Z1, Z26, K2
 	VMULPS       Z23, Z26, Z23
 	VPBLENDMD    Z23, Z1, K2, Z23
-	VMOVUPS      128(R9), Z26
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      128(R13), Z27
+	VMOVUPS      128(R8), Z26
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      128(R12), Z27
 	VMULPS       Z27, Z26, Z26
 	VSUBPS       Z20, Z24, Z24
 	VCMPPS       $0x04, Z1, Z26, K2
@@ -670,17 +668,17 @@ loop56:
 	VPBLENDMD    Z24, Z1, K2, Z24
 	VADDPS       Z24, Z23, Z23
 	VADDPS       Z23, Z21, Z21
-	VMOVUPS      192(R9), Z23
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      192(R13), Z24
+	VMOVUPS      192(R8), Z23
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      192(R12), Z24
 	VMULPS       Z24, Z23, Z23
 	VSUBPS       Z20, Z25, Z24
 	VCMPPS       $0x04, Z1, Z23, K2
 	VMULPS       Z24, Z23, Z23
 	VPBLENDMD    Z23, Z1, K2, Z23
-	VMOVUPS      (R9)(R12*4), Z24
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13)(R12*4), Z25
+	VMOVUPS      (R8)(R11*4), Z24
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12)(R11*4), Z25
 	VMULPS       Z25, Z24, Z24
 	VSUBPS       Z20, Z22, Z20
 	VCMPPS       $0x04, Z1, Z24, K2
@@ -689,60 +687,60 @@ loop56:
 	VPBLENDMD    Z20, Z1, K1, Z20
 	VADDPS       Z20, Z23, Z20
 	VADDPS       Z20, Z21, Z21
-	VMOVUPS      Z21, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Z21, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop56
 
 done55:
 	JMP done53
 
 done54:
-	LEAQ  -16(DX), R12
-	MOVQ  $+0, R13
-	SUBQ  DX, R13
-	ANDQ  $+15, R13
-	MOVQ  $-1, R14
-	BZHIQ R13, R14, R13
-	KMOVQ R13, K1
+	LEAQ  -16(BX), R11
+	MOVQ  $+0, R12
+	SUBQ  BX, R12
+	ANDQ  $+15, R12
+	MOVQ  $-1, R13
+	BZHIQ R12, R13, R12
+	KMOVQ R12, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R8
-	LEAQ  (R10)(R11*4), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, BX
+	LEAQ  (DI)(R8*4), DI
+	LEAQ  (R9)(R10*4), R8
+	MOVQ  $+0, R9
+	CMPQ  R9, SI
 	JGE   done57
 
 loop58:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS (DI)(R10*4), Z20
-	VMOVUPS      (R8)(R12*4), Z22
-	VMOVUPS      (R8), Z21
-	VMOVUPS      64(R8), Z23
-	VMOVUPS      128(R8), Z24
-	VMOVUPS      192(R8), Z25
-	VMOVUPS      256(R8), Z26
-	VMOVUPS      (R9), Z27
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13), Z28
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R9*4), Z20
+	VMOVUPS      (DI)(R11*4), Z22
+	VMOVUPS      (DI), Z21
+	VMOVUPS      64(DI), Z23
+	VMOVUPS      128(DI), Z24
+	VMOVUPS      192(DI), Z25
+	VMOVUPS      256(DI), Z26
+	VMOVUPS      (R8), Z27
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12), Z28
 	VMULPS       Z28, Z27, Z27
 	VSUBPS       Z20, Z21, Z21
 	VCMPPS       $0x04, Z1, Z27, K2
 	VMULPS       Z21, Z27, Z21
 	VPBLENDMD    Z21, Z1, K2, Z21
-	VMOVUPS      64(R9), Z27
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      64(R13), Z28
+	VMOVUPS      64(R8), Z27
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      64(R12), Z28
 	VMULPS       Z28, Z27, Z27
 	VSUBPS       Z20, Z23, Z23
 	VCMPPS       $0x04, Z1, Z27, K2
 	VMULPS       Z23, Z27, Z23
 	VPBLENDMD    Z23, Z1, K2, Z23
-	VMOVUPS      128(R9), Z27
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      128(R13), Z28
+	VMOVUPS      128(R8), Z27
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      128(R12), Z28
 	VMULPS       Z28, Z27, Z27
 	VSUBPS       Z20, Z24, Z24
 	VCMPPS       $0x04, Z1, Z27, K2
@@ -750,25 +748,25 @@ loop58:
 	VPBLENDMD    Z24, Z1, K2, Z24
 	VADDPS       Z24, Z23, Z23
 	VADDPS       Z23, Z21, Z21
-	VMOVUPS      192(R9), Z23
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      192(R13), Z24
+	VMOVUPS      192(R8), Z23
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      192(R12), Z24
 	VMULPS       Z24, Z23, Z23
 	VSUBPS       Z20, Z25, Z24
 	VCMPPS       $0x04, Z1, Z23, K2
 	VMULPS       Z24, Z23, Z23
 	VPBLENDMD    Z23, Z1, K2, Z23
-	VMOVUPS      256(R9), Z24
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      256(R13), Z25
+	VMOVUPS      256(R8), Z24
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      256(R12), Z25
 	VMULPS       Z25, Z24, Z24
 	VSUBPS       Z20, Z26, Z25
 	VCMPPS       $0x04, Z1, Z24, K2
 	VMULPS       Z25, Z24, Z24
 	VPBLENDMD    Z24, Z1, K2, Z24
-	VMOVUPS      (R9)(R12*4), Z25
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13)(R12*4), Z26
+	VMOVUPS      (R8)(R11*4), Z25
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12)(R11*4), Z26
 	VMULPS       Z26, Z25, Z25
 	VSUBPS       Z20, Z22, Z20
 	VCMPPS       $0x04, Z1, Z25, K2
@@ -778,11 +776,11 @@ loop58:
 	VADDPS       Z20, Z24, Z20
 	VADDPS       Z20, Z23, Z20
 	VADDPS       Z20, Z21, Z21
-	VMOVUPS      Z21, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Z21, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop58
 
 done57:
@@ -790,63 +788,63 @@ done53:
 	JMP done51
 
 done52:
-	LEAQ  -16(DX), R12
-	MOVQ  $+0, R13
-	SUBQ  DX, R13
-	ANDQ  $+15, R13
-	MOVQ  $-1, R14
-	BZHIQ R13, R14, R13
-	KMOVQ R13, K1
+	LEAQ  -16(BX), R11
+	MOVQ  $+0, R12
+	SUBQ  BX, R12
+	ANDQ  $+15, R12
+	MOVQ  $-1, R13
+	BZHIQ R12, R13, R12
+	KMOVQ R12, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R8
-	LEAQ  (R10)(R11*4), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, BX
+	LEAQ  (DI)(R8*4), DI
+	LEAQ  (R9)(R10*4), R8
+	MOVQ  $+0, R9
+	CMPQ  R9, SI
 	JGE   done59
 
 loop60:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS (DI)(R10*4), Z20
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R9*4), Z20
 	VMOVAPS      Z1, Z21
-	VMOVUPS      (R8)(R12*4), Z22
-	MOVQ         $+0, R13
-	LEAQ         -64(DX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (DI)(R11*4), Z22
+	MOVQ         $+0, R12
+	LEAQ         -64(BX), R13
+	CMPQ         R12, R13
 	JGE          done61
 
 loop62:
-	VMOVUPS   (R8)(R13*4), Z23
-	VMOVUPS   64(R8)(R13*4), Z24
-	VMOVUPS   128(R8)(R13*4), Z25
-	VMOVUPS   192(R8)(R13*4), Z26
-	VMOVUPS   (R9)(R13*4), Z27
-	MOVQ      weights_base+120(FP), R15
-	VMOVUPS   (R15)(R13*4), Z28
+	VMOVUPS   (DI)(R12*4), Z23
+	VMOVUPS   64(DI)(R12*4), Z24
+	VMOVUPS   128(DI)(R12*4), Z25
+	VMOVUPS   192(DI)(R12*4), Z26
+	VMOVUPS   (R8)(R12*4), Z27
+	MOVQ      weights_base+120(FP), R14
+	VMOVUPS   (R14)(R12*4), Z28
 	VMULPS    Z28, Z27, Z27
 	VSUBPS    Z20, Z23, Z23
 	VCMPPS    $0x04, Z1, Z27, K2
 	VMULPS    Z23, Z27, Z23
 	VPBLENDMD Z23, Z1, K2, Z23
-	VMOVUPS   64(R9)(R13*4), Z27
-	MOVQ      weights_base+120(FP), R15
-	VMOVUPS   64(R15)(R13*4), Z28
+	VMOVUPS   64(R8)(R12*4), Z27
+	MOVQ      weights_base+120(FP), R14
+	VMOVUPS   64(R14)(R12*4), Z28
 	VMULPS    Z28, Z27, Z27
 	VSUBPS    Z20, Z24, Z24
 	VCMPPS    $0x04, Z1, Z27, K2
 	VMULPS    Z24, Z27, Z24
 	VPBLENDMD Z24, Z1, K2, Z24
-	VMOVUPS   128(R9)(R13*4), Z27
-	MOVQ      weights_base+120(FP), R15
-	VMOVUPS   128(R15)(R13*4), Z28
+	VMOVUPS   128(R8)(R12*4), Z27
+	MOVQ      weights_base+120(FP), R14
+	VMOVUPS   128(R14)(R12*4), Z28
 	VMULPS    Z28, Z27, Z27
 	VSUBPS    Z20, Z25, Z25
 	VCMPPS    $0x04, Z1, Z27, K2
 	VMULPS    Z25, Z27, Z25
 	VPBLENDMD Z25, Z1, K2, Z25
-	VMOVUPS   192(R9)(R13*4), Z27
-	MOVQ      weights_base+120(FP), R15
-	VMOVUPS   192(R15)(R13*4), Z28
+	VMOVUPS   192(R8)(R12*4), Z27
+	MOVQ      weights_base+120(FP), R14
+	VMOVUPS   192(R14)(R12*4), Z28
 	VMULPS    Z28, Z27, Z27
 	VSUBPS    Z20, Z26, Z26
 	VCMPPS    $0x04, Z1, Z27, K2
@@ -856,34 +854,34 @@ loop62:
 	VADDPS    Z26, Z25, Z24
 	VADDPS    Z24, Z23, Z23
 	VADDPS    Z23, Z21, Z21
-	LEAQ      64(R13), R13
-	CMPQ      R13, R14
+	LEAQ      64(R12), R12
+	CMPQ      R12, R13
 	JLT       loop62
 
 done61:
-	LEAQ -16(DX), R14
-	CMPQ R13, R14
+	LEAQ -16(BX), R13
+	CMPQ R12, R13
 	JGE  done63
 
 loop64:
-	VMOVUPS   (R8)(R13*4), Z23
-	VMOVUPS   (R9)(R13*4), Z24
-	MOVQ      weights_base+120(FP), R15
-	VMOVUPS   (R15)(R13*4), Z25
+	VMOVUPS   (DI)(R12*4), Z23
+	VMOVUPS   (R8)(R12*4), Z24
+	MOVQ      weights_base+120(FP), R14
+	VMOVUPS   (R14)(R12*4), Z25
 	VMULPS    Z25, Z24, Z24
 	VSUBPS    Z20, Z23, Z23
 	VCMPPS    $0x04, Z1, Z24, K2
 	VMULPS    Z23, Z24, Z23
 	VPBLENDMD Z23, Z1, K2, Z23
 	VADDPS    Z23, Z21, Z21
-	LEAQ      16(R13), R13
-	CMPQ      R13, R14
+	LEAQ      16(R12), R12
+	CMPQ      R12, R13
 	JLT       loop64
 
 done63:
-	VMOVUPS   (R9)(R12*4), Z23
-	MOVQ      weights_base+120(FP), R13
-	VMOVUPS   (R13)(R12*4), Z24
+	VMOVUPS   (R8)(R11*4), Z23
+	MOVQ      weights_base+120(FP), R12
+	VMOVUPS   (R12)(R11*4), Z24
 	VMULPS    Z24, Z23, Z23
 	VSUBPS    Z20, Z22, Z20
 	VCMPPS    $0x04, Z1, Z23, K2
@@ -891,36 +889,36 @@ done63:
 	VPBLENDMD Z20, Z1, K2, Z20
 	VPBLENDMD Z20, Z1, K1, Z20
 	VADDPS    Z20, Z21, Z21
-	VMOVUPS   Z21, (SI)(R11*4)
-	LEAQ      (R8)(DX*4), R8
-	LEAQ      (R9)(DX*4), R9
-	LEAQ      1(R10), R10
-	CMPQ      R10, BX
+	VMOVUPS   Z21, (AX)(R10*4)
+	LEAQ      (DI)(BX*4), DI
+	LEAQ      (R8)(BX*4), R8
+	LEAQ      1(R9), R9
+	CMPQ      R9, SI
 	JLT       loop60
 
 done59:
 done51:
 done35:
-	VMOVUPS    (SI), Z20
-	VMOVUPS    64(SI), Z21
+	VMOVUPS    (AX), Z20
+	VMOVUPS    64(AX), Z21
 	VSHUFPS    $0x88, Z21, Z20, Z22
 	VSHUFPS    $0xdd, Z21, Z20, Z20
 	VADDPS     Z20, Z22, Z20
-	VMOVUPS    128(SI), Z21
-	VMOVUPS    192(SI), Z22
+	VMOVUPS    128(AX), Z21
+	VMOVUPS    192(AX), Z22
 	VSHUFPS    $0x88, Z22, Z21, Z23
 	VSHUFPS    $0xdd, Z22, Z21, Z21
 	VADDPS     Z21, Z23, Z21
 	VSHUFPS    $0x88, Z21, Z20, Z22
 	VSHUFPS    $0xdd, Z21, Z20, Z20
 	VADDPS     Z20, Z22, Z20
-	VMOVUPS    256(SI), Z21
-	VMOVUPS    320(SI), Z22
+	VMOVUPS    256(AX), Z21
+	VMOVUPS    320(AX), Z22
 	VSHUFPS    $0x88, Z22, Z21, Z23
 	VSHUFPS    $0xdd, Z22, Z21, Z21
 	VADDPS     Z21, Z23, Z21
-	VMOVUPS    384(SI), Z22
-	VMOVUPS    448(SI), Z23
+	VMOVUPS    384(AX), Z22
+	VMOVUPS    448(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
@@ -930,26 +928,26 @@ done35:
 	VSHUFI32X4 $0x88, Z21, Z20, Z22
 	VSHUFI32X4 $0xdd, Z21, Z20, Z20
 	VADDPS     Z20, Z22, Z20
-	VMOVUPS    512(SI), Z21
-	VMOVUPS    576(SI), Z22
+	VMOVUPS    512(AX), Z21
+	VMOVUPS    576(AX), Z22
 	VSHUFPS    $0x88, Z22, Z21, Z23
 	VSHUFPS    $0xdd, Z22, Z21, Z21
 	VADDPS     Z21, Z23, Z21
-	VMOVUPS    640(SI), Z22
-	VMOVUPS    704(SI), Z23
+	VMOVUPS    640(AX), Z22
+	VMOVUPS    704(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
 	VSHUFPS    $0x88, Z22, Z21, Z23
 	VSHUFPS    $0xdd, Z22, Z21, Z21
 	VADDPS     Z21, Z23, Z21
-	VMOVUPS    768(SI), Z22
-	VMOVUPS    832(SI), Z23
+	VMOVUPS    768(AX), Z22
+	VMOVUPS    832(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VMOVUPS    896(SI), Z23
-	VMOVUPS    960(SI), Z24
+	VMOVUPS    896(AX), Z23
+	VMOVUPS    960(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VADDPS     Z23, Z25, Z23
@@ -961,95 +959,92 @@ done35:
 	VADDPS     Z21, Z23, Z21
 	VSHUFI32X4 $0x88, Z21, Z20, Z22
 	VSHUFI32X4 $0xdd, Z21, Z20, Z20
-	VADDPS     Z20, Z22, Z21
-	MOVQ       grad_len+32(FP), R8
-	CMPQ       R8, $+0
+	VADDPS     Z20, Z22, Z20
+	MOVQ       grad_len+32(FP), DI
+	CMPQ       DI, $+0
 	JEQ        done66
-	MOVQ       logits_base+48(FP), R8
-	MOVQ       AX, R9
-	IMULQ      DX, R9
-	MOVQ       grad_base+24(FP), R10
-	MOVQ       AX, R11
-	IMULQ      DX, R11
-	LEAQ       15(DX), R12
-	SHRQ       $0x04, R12
-	MOVQ       $+7, R13
-	CMPQ       R12, $+7
-	CMOVQLT    R12, R13
-	CMPQ       R13, $+4
+	MOVQ       logits_base+48(FP), DI
+	MOVQ       CX, R8
+	IMULQ      BX, R8
+	MOVQ       grad_base+24(FP), R9
+	MOVQ       CX, R10
+	IMULQ      BX, R10
+	LEAQ       15(BX), R11
+	SHRQ       $0x04, R11
+	MOVQ       $+7, R12
+	CMPQ       R11, $+7
+	CMOVQLT    R11, R12
+	CMPQ       R12, $+4
 	JGT        done68
-	CMPQ       R13, $+2
+	CMPQ       R12, $+2
 	JGT        done70
-	CMPQ       R13, $+1
+	CMPQ       R12, $+1
 	JGT        done72
-	MOVQ       $-1, R12
-	BZHIQ      DX, R12, R12
-	KMOVQ      R12, K1
-	MOVQ       $-1, R12
-	BZHIQ      DX, R12, R12
-	KMOVQ      R12, K2
-	LEAQ       (R8)(R9*4), R8
-	LEAQ       (R10)(R11*4), R9
-	MOVQ       $+0, R10
-	CMPQ       R10, BX
+	MOVQ       $-1, R11
+	BZHIQ      BX, R11, R11
+	KMOVQ      R11, K1
+	MOVQ       $-1, R11
+	BZHIQ      BX, R11, R11
+	KMOVQ      R11, K2
+	LEAQ       (DI)(R8*4), DI
+	LEAQ       (R9)(R10*4), R8
+	MOVQ       $+0, R9
+	CMPQ       R9, SI
 	JGE        done73
 
 loop74:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	PREFETCHT0   4096(R8)
-	VBROADCASTSS (DI)(R10*4), Z20
-	VMOVDQU32.Z  (R8), K1, Z22
-	VSUBPS       Z20, Z22, Z20
-	VMAXPS       Z20, Z4, Z20
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R9*4), Z21
+	VMOVDQU32.Z  (DI), K1, Z22
+	VSUBPS       Z21, Z22, Z21
+	VMAXPS       Z21, Z4, Z21
 	VMOVAPS      Z5, Z22
-	VFMADD231PS  Z0, Z20, Z22
+	VFMADD231PS  Z0, Z21, Z22
 	VSUBPS       Z5, Z22, Z23
-	VFNMADD231PS Z0, Z20, Z23
-	VMOVAPS      Z6, Z20
-	VFMADD213PS  Z8, Z23, Z20
-	VFMADD213PS  Z7, Z23, Z20
-	VFMADD213PS  Z9, Z23, Z20
-	VFMADD213PS  Z3, Z23, Z20
-	VFMADD213PS  Z2, Z23, Z20
+	VFNMADD231PS Z0, Z21, Z23
+	VMOVAPS      Z6, Z21
+	VFMADD213PS  Z8, Z23, Z21
+	VFMADD213PS  Z7, Z23, Z21
+	VFMADD213PS  Z9, Z23, Z21
+	VFMADD213PS  Z3, Z23, Z21
+	VFMADD213PS  Z2, Z23, Z21
 	VPSLLD       $0x17, Z22, Z22
-	VMULPS       Z22, Z20, Z20
-	VMOVDQU32    Z20, K1, (R9)
-	VPBLENDMD    Z20, Z1, K2, Z20
-	VMOVUPS      Z20, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMULPS       Z22, Z21, Z21
+	VMOVDQU32    Z21, K1, (R8)
+	VPBLENDMD    Z21, Z1, K2, Z21
+	VMOVUPS      Z21, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop74
 
 done73:
 	JMP done71
 
 done72:
-	LEAQ  -16(DX), R12
-	MOVQ  $+0, R13
-	SUBQ  DX, R13
-	ANDQ  $+15, R13
-	MOVQ  $-1, R14
-	BZHIQ R13, R14, R13
-	KMOVQ R13, K1
+	LEAQ  -16(BX), R11
+	MOVQ  $+0, R12
+	SUBQ  BX, R12
+	ANDQ  $+15, R12
+	MOVQ  $-1, R13
+	BZHIQ R12, R13, R12
+	KMOVQ R12, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R8
-	LEAQ  (R10)(R11*4), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, BX
+	LEAQ  (DI)(R8*4), DI
+	LEAQ  (R9)(R10*4), R8
+	MOVQ  $+0, R9
+	CMPQ  R9, SI
 	JGE   done75
 
 loop76:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	VBROADCASTSS (DI)(R10*4), Z20
-	VMOVUPS      (R8)(R12*4), Z22
-	VMOVUPS      (R8), Z23
-	VSUBPS       Z20, Z23, Z23
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R9*4), Z21
+	VMOVUPS      (DI)(R11*4), Z22
+	VMOVUPS      (DI), Z23
+	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z4, Z23
 	VMOVAPS      Z5, Z24
 	VFMADD231PS  Z0, Z23, Z24
@@ -1063,29 +1058,29 @@ loop76:
 	VFMADD213PS  Z2, Z25, Z23
 	VPSLLD       $0x17, Z24, Z24
 	VMULPS       Z24, Z23, Z23
-	VMOVUPS      Z23, (R9)
-	VSUBPS       Z20, Z22, Z20
-	VMAXPS       Z20, Z4, Z20
+	VMOVUPS      Z23, (R8)
+	VSUBPS       Z21, Z22, Z21
+	VMAXPS       Z21, Z4, Z21
 	VMOVAPS      Z5, Z22
-	VFMADD231PS  Z0, Z20, Z22
+	VFMADD231PS  Z0, Z21, Z22
 	VSUBPS       Z5, Z22, Z24
-	VFNMADD231PS Z0, Z20, Z24
-	VMOVAPS      Z6, Z20
-	VFMADD213PS  Z8, Z24, Z20
-	VFMADD213PS  Z7, Z24, Z20
-	VFMADD213PS  Z9, Z24, Z20
-	VFMADD213PS  Z3, Z24, Z20
-	VFMADD213PS  Z2, Z24, Z20
+	VFNMADD231PS Z0, Z21, Z24
+	VMOVAPS      Z6, Z21
+	VFMADD213PS  Z8, Z24, Z21
+	VFMADD213PS  Z7, Z24, Z21
+	VFMADD213PS  Z9, Z24, Z21
+	VFMADD213PS  Z3, Z24, Z21
+	VFMADD213PS  Z2, Z24, Z21
 	VPSLLD       $0x17, Z22, Z22
-	VMULPS       Z22, Z20, Z20
-	VMOVUPS      Z20, (R9)(R12*4)
-	VPBLENDMD    Z20, Z1, K1, Z20
-	VADDPS       Z20, Z23, Z20
-	VMOVUPS      Z20, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, (R8)(R11*4)
+	VPBLENDMD    Z21, Z1, K1, Z21
+	VADDPS       Z21, Z23, Z21
+	VMOVUPS      Z21, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop76
 
 done75:
@@ -1093,33 +1088,30 @@ done71:
 	JMP done69
 
 done70:
-	CMPQ  R13, $+3
+	CMPQ  R12, $+3
 	JGT   done78
-	LEAQ  -16(DX), R12
-	MOVQ  $+0, R13
-	SUBQ  DX, R13
-	ANDQ  $+15, R13
-	MOVQ  $-1, R14
-	BZHIQ R13, R14, R13
-	KMOVQ R13, K1
+	LEAQ  -16(BX), R11
+	MOVQ  $+0, R12
+	SUBQ  BX, R12
+	ANDQ  $+15, R12
+	MOVQ  $-1, R13
+	BZHIQ R12, R13, R12
+	KMOVQ R12, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R8
-	LEAQ  (R10)(R11*4), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, BX
+	LEAQ  (DI)(R8*4), DI
+	LEAQ  (R9)(R10*4), R8
+	MOVQ  $+0, R9
+	CMPQ  R9, SI
 	JGE   done79
 
 loop80:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	PREFETCHT0   4224(R8)
-	VBROADCASTSS (DI)(R10*4), Z20
-	VMOVUPS      (R8)(R12*4), Z22
-	VMOVUPS      (R8), Z23
-	VMOVUPS      64(R8), Z24
-	VSUBPS       Z20, Z23, Z23
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R9*4), Z21
+	VMOVUPS      (DI)(R11*4), Z22
+	VMOVUPS      (DI), Z23
+	VMOVUPS      64(DI), Z24
+	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z4, Z23
 	VMOVAPS      Z5, Z25
 	VFMADD231PS  Z0, Z23, Z25
@@ -1133,8 +1125,8 @@ loop80:
 	VFMADD213PS  Z2, Z26, Z23
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z23, Z23
-	VMOVUPS      Z23, (R9)
-	VSUBPS       Z20, Z24, Z24
+	VMOVUPS      Z23, (R8)
+	VSUBPS       Z21, Z24, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z25
 	VFMADD231PS  Z0, Z24, Z25
@@ -1148,63 +1140,59 @@ loop80:
 	VFMADD213PS  Z2, Z26, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z24, Z24
-	VMOVUPS      Z24, 64(R9)
+	VMOVUPS      Z24, 64(R8)
 	VADDPS       Z24, Z23, Z23
-	VSUBPS       Z20, Z22, Z20
-	VMAXPS       Z20, Z4, Z20
+	VSUBPS       Z21, Z22, Z21
+	VMAXPS       Z21, Z4, Z21
 	VMOVAPS      Z5, Z22
-	VFMADD231PS  Z0, Z20, Z22
+	VFMADD231PS  Z0, Z21, Z22
 	VSUBPS       Z5, Z22, Z24
-	VFNMADD231PS Z0, Z20, Z24
-	VMOVAPS      Z6, Z20
-	VFMADD213PS  Z8, Z24, Z20
-	VFMADD213PS  Z7, Z24, Z20
-	VFMADD213PS  Z9, Z24, Z20
-	VFMADD213PS  Z3, Z24, Z20
-	VFMADD213PS  Z2, Z24, Z20
+	VFNMADD231PS Z0, Z21, Z24
+	VMOVAPS      Z6, Z21
+	VFMADD213PS  Z8, Z24, Z21
+	VFMADD213PS  Z7, Z24, Z21
+	VFMADD213PS  Z9, Z24, Z21
+	VFMADD213PS  Z3, Z24, Z21
+	VFMADD213PS  Z2, Z24, Z21
 	VPSLLD       $0x17, Z22, Z22
-	VMULPS       Z22, Z20, Z20
-	VMOVUPS      Z20, (R9)(R12*4)
-	VPBLENDMD    Z20, Z1, K1, Z20
-	VADDPS       Z20, Z23, Z20
-	VMOVUPS      Z20, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, (R8)(R11*4)
+	VPBLENDMD    Z21, Z1, K1, Z21
+	VADDPS       Z21, Z23, Z21
+	VMOVUPS      Z21, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop80
 
 done79:
 	JMP done77
 
 done78:
-	LEAQ  -16(DX), R12
-	MOVQ  $+0, R13
-	SUBQ  DX, R13
-	ANDQ  $+15, R13
-	MOVQ  $-1, R14
-	BZHIQ R13, R14, R13
-	KMOVQ R13, K1
+	LEAQ  -16(BX), R11
+	MOVQ  $+0, R12
+	SUBQ  BX, R12
+	ANDQ  $+15, R12
+	MOVQ  $-1, R13
+	BZHIQ R12, R13, R12
+	KMOVQ R12, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R8
-	LEAQ  (R10)(R11*4), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, BX
+	LEAQ  (DI)(R8*4), DI
+	LEAQ  (R9)(R10*4), R8
+	MOVQ  $+0, R9
+	CMPQ  R9, SI
 	JGE   done81
 
 loop82:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	PREFETCHT0   4224(R8)
-	PREFETCHT0   4288(R8)
-	VBROADCASTSS (DI)(R10*4), Z20
-	VMOVUPS      (R8)(R12*4), Z22
-	VMOVUPS      (R8), Z23
-	VMOVUPS      64(R8), Z24
-	VMOVUPS      128(R8), Z25
-	VSUBPS       Z20, Z23, Z23
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R9*4), Z21
+	VMOVUPS      (DI)(R11*4), Z22
+	VMOVUPS      (DI), Z23
+	VMOVUPS      64(DI), Z24
+	VMOVUPS      128(DI), Z25
+	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z4, Z23
 	VMOVAPS      Z5, Z26
 	VFMADD231PS  Z0, Z23, Z26
@@ -1218,8 +1206,8 @@ loop82:
 	VFMADD213PS  Z2, Z27, Z23
 	VPSLLD       $0x17, Z26, Z26
 	VMULPS       Z26, Z23, Z23
-	VMOVUPS      Z23, (R9)
-	VSUBPS       Z20, Z24, Z24
+	VMOVUPS      Z23, (R8)
+	VSUBPS       Z21, Z24, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z26
 	VFMADD231PS  Z0, Z24, Z26
@@ -1233,9 +1221,9 @@ loop82:
 	VFMADD213PS  Z2, Z27, Z24
 	VPSLLD       $0x17, Z26, Z26
 	VMULPS       Z26, Z24, Z24
-	VMOVUPS      Z24, 64(R9)
+	VMOVUPS      Z24, 64(R8)
 	VADDPS       Z24, Z23, Z23
-	VSUBPS       Z20, Z25, Z24
+	VSUBPS       Z21, Z25, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z25
 	VFMADD231PS  Z0, Z24, Z25
@@ -1249,30 +1237,30 @@ loop82:
 	VFMADD213PS  Z2, Z26, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z24, Z24
-	VMOVUPS      Z24, 128(R9)
+	VMOVUPS      Z24, 128(R8)
 	VADDPS       Z24, Z23, Z23
-	VSUBPS       Z20, Z22, Z20
-	VMAXPS       Z20, Z4, Z20
+	VSUBPS       Z21, Z22, Z21
+	VMAXPS       Z21, Z4, Z21
 	VMOVAPS      Z5, Z22
-	VFMADD231PS  Z0, Z20, Z22
+	VFMADD231PS  Z0, Z21, Z22
 	VSUBPS       Z5, Z22, Z24
-	VFNMADD231PS Z0, Z20, Z24
-	VMOVAPS      Z6, Z20
-	VFMADD213PS  Z8, Z24, Z20
-	VFMADD213PS  Z7, Z24, Z20
-	VFMADD213PS  Z9, Z24, Z20
-	VFMADD213PS  Z3, Z24, Z20
-	VFMADD213PS  Z2, Z24, Z20
+	VFNMADD231PS Z0, Z21, Z24
+	VMOVAPS      Z6, Z21
+	VFMADD213PS  Z8, Z24, Z21
+	VFMADD213PS  Z7, Z24, Z21
+	VFMADD213PS  Z9, Z24, Z21
+	VFMADD213PS  Z3, Z24, Z21
+	VFMADD213PS  Z2, Z24, Z21
 	VPSLLD       $0x17, Z22, Z22
-	VMULPS       Z22, Z20, Z20
-	VMOVUPS      Z20, (R9)(R12*4)
-	VPBLENDMD    Z20, Z1, K1, Z20
-	VADDPS       Z20, Z23, Z20
-	VMOVUPS      Z20, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, (R8)(R11*4)
+	VPBLENDMD    Z21, Z1, K1, Z21
+	VADDPS       Z21, Z23, Z21
+	VMOVUPS      Z21, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop82
 
 done81:
@@ -1281,39 +1269,34 @@ done69:
 	JMP done67
 
 done68:
-	CMPQ  R13, $+6
+	CMPQ  R12, $+6
 	JGT   done84
-	CMPQ  R13, $+5
+	CMPQ  R12, $+5
 	JGT   done86
-	LEAQ  -16(DX), R12
-	MOVQ  $+0, R13
-	SUBQ  DX, R13
-	ANDQ  $+15, R13
-	MOVQ  $-1, R14
-	BZHIQ R13, R14, R13
-	KMOVQ R13, K1
+	LEAQ  -16(BX), R11
+	MOVQ  $+0, R12
+	SUBQ  BX, R12
+	ANDQ  $+15, R12
+	MOVQ  $-1, R13
+	BZHIQ R12, R13, R12
+	KMOVQ R12, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R8
-	LEAQ  (R10)(R11*4), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, BX
+	LEAQ  (DI)(R8*4), DI
+	LEAQ  (R9)(R10*4), R8
+	MOVQ  $+0, R9
+	CMPQ  R9, SI
 	JGE   done87
 
 loop88:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	PREFETCHT0   4224(R8)
-	PREFETCHT0   4288(R8)
-	PREFETCHT0   4352(R8)
-	VBROADCASTSS (DI)(R10*4), Z20
-	VMOVUPS      (R8)(R12*4), Z22
-	VMOVUPS      (R8), Z23
-	VMOVUPS      64(R8), Z24
-	VMOVUPS      128(R8), Z25
-	VMOVUPS      192(R8), Z26
-	VSUBPS       Z20, Z23, Z23
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R9*4), Z21
+	VMOVUPS      (DI)(R11*4), Z22
+	VMOVUPS      (DI), Z23
+	VMOVUPS      64(DI), Z24
+	VMOVUPS      128(DI), Z25
+	VMOVUPS      192(DI), Z26
+	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z4, Z23
 	VMOVAPS      Z5, Z27
 	VFMADD231PS  Z0, Z23, Z27
@@ -1327,8 +1310,8 @@ loop88:
 	VFMADD213PS  Z2, Z28, Z23
 	VPSLLD       $0x17, Z27, Z27
 	VMULPS       Z27, Z23, Z23
-	VMOVUPS      Z23, (R9)
-	VSUBPS       Z20, Z24, Z24
+	VMOVUPS      Z23, (R8)
+	VSUBPS       Z21, Z24, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z27
 	VFMADD231PS  Z0, Z24, Z27
@@ -1342,9 +1325,9 @@ loop88:
 	VFMADD213PS  Z2, Z28, Z24
 	VPSLLD       $0x17, Z27, Z27
 	VMULPS       Z27, Z24, Z24
-	VMOVUPS      Z24, 64(R9)
+	VMOVUPS      Z24, 64(R8)
 	VADDPS       Z24, Z23, Z23
-	VSUBPS       Z20, Z25, Z24
+	VSUBPS       Z21, Z25, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z25
 	VFMADD231PS  Z0, Z24, Z25
@@ -1358,9 +1341,9 @@ loop88:
 	VFMADD213PS  Z2, Z27, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z24, Z24
-	VMOVUPS      Z24, 128(R9)
+	VMOVUPS      Z24, 128(R8)
 	VADDPS       Z24, Z23, Z23
-	VSUBPS       Z20, Z26, Z24
+	VSUBPS       Z21, Z26, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z25
 	VFMADD231PS  Z0, Z24, Z25
@@ -1374,67 +1357,61 @@ loop88:
 	VFMADD213PS  Z2, Z26, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z24, Z24
-	VMOVUPS      Z24, 192(R9)
+	VMOVUPS      Z24, 192(R8)
 	VADDPS       Z24, Z23, Z23
-	VSUBPS       Z20, Z22, Z20
-	VMAXPS       Z20, Z4, Z20
+	VSUBPS       Z21, Z22, Z21
+	VMAXPS       Z21, Z4, Z21
 	VMOVAPS      Z5, Z22
-	VFMADD231PS  Z0, Z20, Z22
+	VFMADD231PS  Z0, Z21, Z22
 	VSUBPS       Z5, Z22, Z24
-	VFNMADD231PS Z0, Z20, Z24
-	VMOVAPS      Z6, Z20
-	VFMADD213PS  Z8, Z24, Z20
-	VFMADD213PS  Z7, Z24, Z20
-	VFMADD213PS  Z9, Z24, Z20
-	VFMADD213PS  Z3, Z24, Z20
-	VFMADD213PS  Z2, Z24, Z20
+	VFNMADD231PS Z0, Z21, Z24
+	VMOVAPS      Z6, Z21
+	VFMADD213PS  Z8, Z24, Z21
+	VFMADD213PS  Z7, Z24, Z21
+	VFMADD213PS  Z9, Z24, Z21
+	VFMADD213PS  Z3, Z24, Z21
+	VFMADD213PS  Z2, Z24, Z21
 	VPSLLD       $0x17, Z22, Z22
-	VMULPS       Z22, Z20, Z20
-	VMOVUPS      Z20, (R9)(R12*4)
-	VPBLENDMD    Z20, Z1, K1, Z20
-	VADDPS       Z20, Z23, Z20
-	VMOVUPS      Z20, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, (R8)(R11*4)
+	VPBLENDMD    Z21, Z1, K1, Z21
+	VADDPS       Z21, Z23, Z21
+	VMOVUPS      Z21, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop88
 
 done87:
 	JMP done85
 
 done86:
-	LEAQ  -16(DX), R12
-	MOVQ  $+0, R13
-	SUBQ  DX, R13
-	ANDQ  $+15, R13
-	MOVQ  $-1, R14
-	BZHIQ R13, R14, R13
-	KMOVQ R13, K1
+	LEAQ  -16(BX), R11
+	MOVQ  $+0, R12
+	SUBQ  BX, R12
+	ANDQ  $+15, R12
+	MOVQ  $-1, R13
+	BZHIQ R12, R13, R12
+	KMOVQ R12, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R8
-	LEAQ  (R10)(R11*4), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, BX
+	LEAQ  (DI)(R8*4), DI
+	LEAQ  (R9)(R10*4), R8
+	MOVQ  $+0, R9
+	CMPQ  R9, SI
 	JGE   done89
 
 loop90:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	PREFETCHT0   4224(R8)
-	PREFETCHT0   4288(R8)
-	PREFETCHT0   4352(R8)
-	PREFETCHT0   4416(R8)
-	VBROADCASTSS (DI)(R10*4), Z20
-	VMOVUPS      (R8)(R12*4), Z22
-	VMOVUPS      (R8), Z23
-	VMOVUPS      64(R8), Z24
-	VMOVUPS      128(R8), Z25
-	VMOVUPS      192(R8), Z26
-	VMOVUPS      256(R8), Z27
-	VSUBPS       Z20, Z23, Z23
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R9*4), Z21
+	VMOVUPS      (DI)(R11*4), Z22
+	VMOVUPS      (DI), Z23
+	VMOVUPS      64(DI), Z24
+	VMOVUPS      128(DI), Z25
+	VMOVUPS      192(DI), Z26
+	VMOVUPS      256(DI), Z27
+	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z4, Z23
 	VMOVAPS      Z5, Z28
 	VFMADD231PS  Z0, Z23, Z28
@@ -1448,8 +1425,8 @@ loop90:
 	VFMADD213PS  Z2, Z29, Z23
 	VPSLLD       $0x17, Z28, Z28
 	VMULPS       Z28, Z23, Z23
-	VMOVUPS      Z23, (R9)
-	VSUBPS       Z20, Z24, Z24
+	VMOVUPS      Z23, (R8)
+	VSUBPS       Z21, Z24, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z28
 	VFMADD231PS  Z0, Z24, Z28
@@ -1463,9 +1440,9 @@ loop90:
 	VFMADD213PS  Z2, Z29, Z24
 	VPSLLD       $0x17, Z28, Z28
 	VMULPS       Z28, Z24, Z24
-	VMOVUPS      Z24, 64(R9)
+	VMOVUPS      Z24, 64(R8)
 	VADDPS       Z24, Z23, Z23
-	VSUBPS       Z20, Z25, Z24
+	VSUBPS       Z21, Z25, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z25
 	VFMADD231PS  Z0, Z24, Z25
@@ -1479,9 +1456,9 @@ loop90:
 	VFMADD213PS  Z2, Z28, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z24, Z24
-	VMOVUPS      Z24, 128(R9)
+	VMOVUPS      Z24, 128(R8)
 	VADDPS       Z24, Z23, Z23
-	VSUBPS       Z20, Z26, Z24
+	VSUBPS       Z21, Z26, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z25
 	VFMADD231PS  Z0, Z24, Z25
@@ -1495,9 +1472,9 @@ loop90:
 	VFMADD213PS  Z2, Z26, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z24, Z24
-	VMOVUPS      Z24, 192(R9)
+	VMOVUPS      Z24, 192(R8)
 	VADDPS       Z24, Z23, Z23
-	VSUBPS       Z20, Z27, Z24
+	VSUBPS       Z21, Z27, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z25
 	VFMADD231PS  Z0, Z24, Z25
@@ -1511,30 +1488,30 @@ loop90:
 	VFMADD213PS  Z2, Z26, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z24, Z24
-	VMOVUPS      Z24, 256(R9)
+	VMOVUPS      Z24, 256(R8)
 	VADDPS       Z24, Z23, Z23
-	VSUBPS       Z20, Z22, Z20
-	VMAXPS       Z20, Z4, Z20
+	VSUBPS       Z21, Z22, Z21
+	VMAXPS       Z21, Z4, Z21
 	VMOVAPS      Z5, Z22
-	VFMADD231PS  Z0, Z20, Z22
+	VFMADD231PS  Z0, Z21, Z22
 	VSUBPS       Z5, Z22, Z24
-	VFNMADD231PS Z0, Z20, Z24
-	VMOVAPS      Z6, Z20
-	VFMADD213PS  Z8, Z24, Z20
-	VFMADD213PS  Z7, Z24, Z20
-	VFMADD213PS  Z9, Z24, Z20
-	VFMADD213PS  Z3, Z24, Z20
-	VFMADD213PS  Z2, Z24, Z20
+	VFNMADD231PS Z0, Z21, Z24
+	VMOVAPS      Z6, Z21
+	VFMADD213PS  Z8, Z24, Z21
+	VFMADD213PS  Z7, Z24, Z21
+	VFMADD213PS  Z9, Z24, Z21
+	VFMADD213PS  Z3, Z24, Z21
+	VFMADD213PS  Z2, Z24, Z21
 	VPSLLD       $0x17, Z22, Z22
-	VMULPS       Z22, Z20, Z20
-	VMOVUPS      Z20, (R9)(R12*4)
-	VPBLENDMD    Z20, Z1, K1, Z20
-	VADDPS       Z20, Z23, Z20
-	VMOVUPS      Z20, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, (R8)(R11*4)
+	VPBLENDMD    Z21, Z1, K1, Z21
+	VADDPS       Z21, Z23, Z21
+	VMOVUPS      Z21, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop90
 
 done89:
@@ -1542,38 +1519,38 @@ done85:
 	JMP done83
 
 done84:
-	LEAQ  -16(DX), R12
-	MOVQ  $+0, R13
-	SUBQ  DX, R13
-	ANDQ  $+15, R13
-	MOVQ  $-1, R14
-	BZHIQ R13, R14, R13
-	KMOVQ R13, K1
+	LEAQ  -16(BX), R11
+	MOVQ  $+0, R12
+	SUBQ  BX, R12
+	ANDQ  $+15, R12
+	MOVQ  $-1, R13
+	BZHIQ R12, R13, R12
+	KMOVQ R12, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R8
-	LEAQ  (R10)(R11*4), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, BX
+	LEAQ  (DI)(R8*4), DI
+	LEAQ  (R9)(R10*4), R8
+	MOVQ  $+0, R9
+	CMPQ  R9, SI
 	JGE   done91
 
 loop92:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS (DI)(R10*4), Z20
+	MOVQ         R9, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R9*4), Z21
 	VMOVAPS      Z1, Z22
 	VMOVAPS      Z1, Z23
-	VMOVUPS      (R8)(R12*4), Z24
-	MOVQ         $+0, R13
-	LEAQ         -64(DX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (DI)(R11*4), Z24
+	MOVQ         $+0, R12
+	LEAQ         -64(BX), R13
+	CMPQ         R12, R13
 	JGE          done93
 
 loop94:
-	VMOVUPS      (R8)(R13*4), Z25
-	VMOVUPS      64(R8)(R13*4), Z26
-	VMOVUPS      128(R8)(R13*4), Z27
-	VMOVUPS      192(R8)(R13*4), Z28
-	VSUBPS       Z20, Z25, Z25
+	VMOVUPS      (DI)(R12*4), Z25
+	VMOVUPS      64(DI)(R12*4), Z26
+	VMOVUPS      128(DI)(R12*4), Z27
+	VMOVUPS      192(DI)(R12*4), Z28
+	VSUBPS       Z21, Z25, Z25
 	VMAXPS       Z25, Z4, Z25
 	VMOVAPS      Z5, Z29
 	VFMADD231PS  Z0, Z25, Z29
@@ -1587,8 +1564,8 @@ loop94:
 	VFMADD213PS  Z2, Z30, Z25
 	VPSLLD       $0x17, Z29, Z29
 	VMULPS       Z29, Z25, Z25
-	VMOVUPS      Z25, (R9)(R13*4)
-	VSUBPS       Z20, Z26, Z26
+	VMOVUPS      Z25, (R8)(R12*4)
+	VSUBPS       Z21, Z26, Z26
 	VMAXPS       Z26, Z4, Z26
 	VMOVAPS      Z5, Z29
 	VFMADD231PS  Z0, Z26, Z29
@@ -1602,9 +1579,9 @@ loop94:
 	VFMADD213PS  Z2, Z30, Z26
 	VPSLLD       $0x17, Z29, Z29
 	VMULPS       Z29, Z26, Z26
-	VMOVUPS      Z26, 64(R9)(R13*4)
+	VMOVUPS      Z26, 64(R8)(R12*4)
 	VADDPS       Z26, Z25, Z25
-	VSUBPS       Z20, Z27, Z26
+	VSUBPS       Z21, Z27, Z26
 	VMAXPS       Z26, Z4, Z26
 	VMOVAPS      Z5, Z27
 	VFMADD231PS  Z0, Z26, Z27
@@ -1618,9 +1595,9 @@ loop94:
 	VFMADD213PS  Z2, Z29, Z26
 	VPSLLD       $0x17, Z27, Z27
 	VMULPS       Z27, Z26, Z26
-	VMOVUPS      Z26, 128(R9)(R13*4)
+	VMOVUPS      Z26, 128(R8)(R12*4)
 	VADDPS       Z26, Z25, Z25
-	VSUBPS       Z20, Z28, Z26
+	VSUBPS       Z21, Z28, Z26
 	VMAXPS       Z26, Z4, Z26
 	VMOVAPS      Z5, Z27
 	VFMADD231PS  Z0, Z26, Z27
@@ -1634,25 +1611,25 @@ loop94:
 	VFMADD213PS  Z2, Z28, Z26
 	VPSLLD       $0x17, Z27, Z27
 	VMULPS       Z27, Z26, Z26
-	VMOVUPS      Z26, 192(R9)(R13*4)
+	VMOVUPS      Z26, 192(R8)(R12*4)
 	VADDPS       Z26, Z25, Z25
 	VSUBPS       Z23, Z25, Z23
 	VADDPS       Z23, Z22, Z25
 	VSUBPS       Z22, Z25, Z22
 	VSUBPS       Z23, Z22, Z23
 	VMOVAPS      Z25, Z22
-	LEAQ         64(R13), R13
-	CMPQ         R13, R14
+	LEAQ         64(R12), R12
+	CMPQ         R12, R13
 	JLT          loop94
 
 done93:
-	LEAQ -16(DX), R14
-	CMPQ R13, R14
+	LEAQ -16(BX), R13
+	CMPQ R12, R13
 	JGE  done95
 
 loop96:
-	VMOVUPS      (R8)(R13*4), Z23
-	VSUBPS       Z20, Z23, Z23
+	VMOVUPS      (DI)(R12*4), Z23
+	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z4, Z23
 	VMOVAPS      Z5, Z25
 	VFMADD231PS  Z0, Z23, Z25
@@ -1666,89 +1643,89 @@ loop96:
 	VFMADD213PS  Z2, Z26, Z23
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z23, Z23
-	VMOVUPS      Z23, (R9)(R13*4)
+	VMOVUPS      Z23, (R8)(R12*4)
 	VADDPS       Z23, Z22, Z22
-	LEAQ         16(R13), R13
-	CMPQ         R13, R14
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
 	JLT          loop96
 
 done95:
-	VSUBPS       Z20, Z24, Z20
-	VMAXPS       Z20, Z4, Z20
+	VSUBPS       Z21, Z24, Z21
+	VMAXPS       Z21, Z4, Z21
 	VMOVAPS      Z5, Z23
-	VFMADD231PS  Z0, Z20, Z23
+	VFMADD231PS  Z0, Z21, Z23
 	VSUBPS       Z5, Z23, Z24
-	VFNMADD231PS Z0, Z20, Z24
-	VMOVAPS      Z6, Z20
-	VFMADD213PS  Z8, Z24, Z20
-	VFMADD213PS  Z7, Z24, Z20
-	VFMADD213PS  Z9, Z24, Z20
-	VFMADD213PS  Z3, Z24, Z20
-	VFMADD213PS  Z2, Z24, Z20
+	VFNMADD231PS Z0, Z21, Z24
+	VMOVAPS      Z6, Z21
+	VFMADD213PS  Z8, Z24, Z21
+	VFMADD213PS  Z7, Z24, Z21
+	VFMADD213PS  Z9, Z24, Z21
+	VFMADD213PS  Z3, Z24, Z21
+	VFMADD213PS  Z2, Z24, Z21
 	VPSLLD       $0x17, Z23, Z23
-	VMULPS       Z23, Z20, Z20
-	VMOVUPS      Z20, (R9)(R12*4)
-	VPBLENDMD    Z20, Z1, K1, Z20
-	VADDPS       Z20, Z22, Z22
-	VMOVUPS      Z22, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMULPS       Z23, Z21, Z21
+	VMOVUPS      Z21, (R8)(R11*4)
+	VPBLENDMD    Z21, Z1, K1, Z21
+	VADDPS       Z21, Z22, Z22
+	VMOVUPS      Z22, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop92
 
 done91:
 done83:
 done67:
-	VMOVUPS    (SI), Z20
-	VMOVUPS    64(SI), Z22
-	VSHUFPS    $0x88, Z22, Z20, Z23
-	VSHUFPS    $0xdd, Z22, Z20, Z20
-	VADDPS     Z20, Z23, Z20
-	VMOVUPS    128(SI), Z22
-	VMOVUPS    192(SI), Z23
+	VMOVUPS    (AX), Z21
+	VMOVUPS    64(AX), Z22
+	VSHUFPS    $0x88, Z22, Z21, Z23
+	VSHUFPS    $0xdd, Z22, Z21, Z21
+	VADDPS     Z21, Z23, Z21
+	VMOVUPS    128(AX), Z22
+	VMOVUPS    192(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VSHUFPS    $0x88, Z22, Z20, Z23
-	VSHUFPS    $0xdd, Z22, Z20, Z20
-	VADDPS     Z20, Z23, Z20
-	VMOVUPS    256(SI), Z22
-	VMOVUPS    320(SI), Z23
+	VSHUFPS    $0x88, Z22, Z21, Z23
+	VSHUFPS    $0xdd, Z22, Z21, Z21
+	VADDPS     Z21, Z23, Z21
+	VMOVUPS    256(AX), Z22
+	VMOVUPS    320(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VMOVUPS    384(SI), Z23
-	VMOVUPS    448(SI), Z24
+	VMOVUPS    384(AX), Z23
+	VMOVUPS    448(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VADDPS     Z23, Z25, Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VSHUFI32X4 $0x88, Z22, Z20, Z23
-	VSHUFI32X4 $0xdd, Z22, Z20, Z20
-	VADDPS     Z20, Z23, Z20
-	VMOVUPS    512(SI), Z22
-	VMOVUPS    576(SI), Z23
+	VSHUFI32X4 $0x88, Z22, Z21, Z23
+	VSHUFI32X4 $0xdd, Z22, Z21, Z21
+	VADDPS     Z21, Z23, Z21
+	VMOVUPS    512(AX), Z22
+	VMOVUPS    576(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VMOVUPS    640(SI), Z23
-	VMOVUPS    704(SI), Z24
+	VMOVUPS    640(AX), Z23
+	VMOVUPS    704(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VADDPS     Z23, Z25, Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VMOVUPS    768(SI), Z23
-	VMOVUPS    832(SI), Z24
+	VMOVUPS    768(AX), Z23
+	VMOVUPS    832(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VADDPS     Z23, Z25, Z23
-	VMOVUPS    896(SI), Z24
-	VMOVUPS    960(SI), Z25
+	VMOVUPS    896(AX), Z24
+	VMOVUPS    960(AX), Z25
 	VSHUFPS    $0x88, Z25, Z24, Z26
 	VSHUFPS    $0xdd, Z25, Z24, Z24
 	VADDPS     Z24, Z26, Z24
@@ -1758,91 +1735,88 @@ done67:
 	VSHUFI32X4 $0x88, Z23, Z22, Z24
 	VSHUFI32X4 $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VSHUFI32X4 $0x88, Z22, Z20, Z23
-	VSHUFI32X4 $0xdd, Z22, Z20, Z20
-	VADDPS     Z20, Z23, Z20
+	VSHUFI32X4 $0x88, Z22, Z21, Z23
+	VSHUFI32X4 $0xdd, Z22, Z21, Z21
+	VADDPS     Z21, Z23, Z21
 	JMP        done65
 
 done66:
-	MOVQ    logits_base+48(FP), R8
-	MOVQ    AX, R9
-	IMULQ   DX, R9
-	LEAQ    15(DX), R10
-	SHRQ    $0x04, R10
-	MOVQ    $+7, R11
-	CMPQ    R10, $+7
-	CMOVQLT R10, R11
-	CMPQ    R11, $+4
+	MOVQ    logits_base+48(FP), DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	LEAQ    15(BX), R9
+	SHRQ    $0x04, R9
+	MOVQ    $+7, R10
+	CMPQ    R9, $+7
+	CMOVQLT R9, R10
+	CMPQ    R10, $+4
 	JGT     done98
-	CMPQ    R11, $+2
+	CMPQ    R10, $+2
 	JGT     done100
-	CMPQ    R11, $+1
+	CMPQ    R10, $+1
 	JGT     done102
-	MOVQ    $-1, R10
-	BZHIQ   DX, R10, R10
-	KMOVQ   R10, K1
-	MOVQ    $-1, R10
-	BZHIQ   DX, R10, R10
-	KMOVQ   R10, K2
-	LEAQ    (R8)(R9*4), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, BX
+	MOVQ    $-1, R9
+	BZHIQ   BX, R9, R9
+	KMOVQ   R9, K1
+	MOVQ    $-1, R9
+	BZHIQ   BX, R9, R9
+	KMOVQ   R9, K2
+	LEAQ    (DI)(R8*4), DI
+	MOVQ    $+0, R8
+	CMPQ    R8, SI
 	JGE     done103
 
 loop104:
-	MOVQ         R9, R10
-	SHLQ         $0x04, R10
-	PREFETCHT0   4096(R8)
-	VBROADCASTSS (DI)(R9*4), Z20
-	VMOVDQU32.Z  (R8), K1, Z22
-	VPBLENDMD    Z22, Z20, K1, Z22
-	VSUBPS       Z20, Z22, Z20
-	VMAXPS       Z20, Z4, Z20
+	MOVQ         R8, R9
+	SHLQ         $0x04, R9
+	VBROADCASTSS 1024(AX)(R8*4), Z21
+	VMOVDQU32.Z  (DI), K1, Z22
+	VPBLENDMD    Z22, Z21, K1, Z22
+	VSUBPS       Z21, Z22, Z21
+	VMAXPS       Z21, Z4, Z21
 	VMOVAPS      Z5, Z22
-	VFMADD231PS  Z0, Z20, Z22
+	VFMADD231PS  Z0, Z21, Z22
 	VSUBPS       Z5, Z22, Z23
-	VFNMADD231PS Z0, Z20, Z23
-	VMOVAPS      Z6, Z20
-	VFMADD213PS  Z8, Z23, Z20
-	VFMADD213PS  Z7, Z23, Z20
-	VFMADD213PS  Z9, Z23, Z20
-	VFMADD213PS  Z3, Z23, Z20
-	VFMADD213PS  Z2, Z23, Z20
+	VFNMADD231PS Z0, Z21, Z23
+	VMOVAPS      Z6, Z21
+	VFMADD213PS  Z8, Z23, Z21
+	VFMADD213PS  Z7, Z23, Z21
+	VFMADD213PS  Z9, Z23, Z21
+	VFMADD213PS  Z3, Z23, Z21
+	VFMADD213PS  Z2, Z23, Z21
 	VPSLLD       $0x17, Z22, Z22
-	VPBLENDMD    Z20, Z1, K2, Z20
-	VMULPS       Z22, Z20, Z20
-	VMOVUPS      Z20, (SI)(R10*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VPBLENDMD    Z21, Z1, K2, Z21
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, (AX)(R9*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop104
 
 done103:
 	JMP done101
 
 done102:
-	LEAQ  -16(DX), R10
-	MOVQ  $+0, R11
-	SUBQ  DX, R11
-	ANDQ  $+15, R11
-	MOVQ  $-1, R12
-	BZHIQ R11, R12, R11
-	KMOVQ R11, K1
+	LEAQ  -16(BX), R9
+	MOVQ  $+0, R10
+	SUBQ  BX, R10
+	ANDQ  $+15, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, BX
+	LEAQ  (DI)(R8*4), DI
+	MOVQ  $+0, R8
+	CMPQ  R8, SI
 	JGE   done105
 
 loop106:
-	MOVQ         R9, R11
-	SHLQ         $0x04, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	VBROADCASTSS (DI)(R9*4), Z20
-	VMOVUPS      (R8)(R10*4), Z22
-	VMOVUPS      (R8), Z23
-	VSUBPS       Z20, Z23, Z23
+	MOVQ         R8, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R8*4), Z21
+	VMOVUPS      (DI)(R9*4), Z22
+	VMOVUPS      (DI), Z23
+	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z4, Z23
 	VMOVAPS      Z5, Z24
 	VFMADD231PS  Z0, Z23, Z24
@@ -1856,25 +1830,25 @@ loop106:
 	VFMADD213PS  Z2, Z25, Z23
 	VPSLLD       $0x17, Z24, Z24
 	VMULPS       Z24, Z23, Z23
-	VSUBPS       Z20, Z22, Z20
-	VMAXPS       Z20, Z4, Z20
+	VSUBPS       Z21, Z22, Z21
+	VMAXPS       Z21, Z4, Z21
 	VMOVAPS      Z5, Z22
-	VFMADD231PS  Z0, Z20, Z22
+	VFMADD231PS  Z0, Z21, Z22
 	VSUBPS       Z5, Z22, Z24
-	VFNMADD231PS Z0, Z20, Z24
-	VMOVAPS      Z6, Z20
-	VFMADD213PS  Z8, Z24, Z20
-	VFMADD213PS  Z7, Z24, Z20
-	VFMADD213PS  Z9, Z24, Z20
-	VFMADD213PS  Z3, Z24, Z20
-	VFMADD213PS  Z2, Z24, Z20
+	VFNMADD231PS Z0, Z21, Z24
+	VMOVAPS      Z6, Z21
+	VFMADD213PS  Z8, Z24, Z21
+	VFMADD213PS  Z7, Z24, Z21
+	VFMADD213PS  Z9, Z24, Z21
+	VFMADD213PS  Z3, Z24, Z21
+	VFMADD213PS  Z2, Z24, Z21
 	VPSLLD       $0x17, Z22, Z22
-	VPBLENDMD    Z20, Z1, K1, Z20
-	VFMADD231PS  Z22, Z20, Z23
-	VMOVUPS      Z23, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VPBLENDMD    Z21, Z1, K1, Z21
+	VFMADD231PS  Z22, Z21, Z23
+	VMOVUPS      Z23, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop106
 
 done105:
@@ -1882,32 +1856,29 @@ done101:
 	JMP done99
 
 done100:
-	CMPQ  R11, $+3
+	CMPQ  R10, $+3
 	JGT   done108
-	LEAQ  -16(DX), R10
-	MOVQ  $+0, R11
-	SUBQ  DX, R11
-	ANDQ  $+15, R11
-	MOVQ  $-1, R12
-	BZHIQ R11, R12, R11
-	KMOVQ R11, K1
+	LEAQ  -16(BX), R9
+	MOVQ  $+0, R10
+	SUBQ  BX, R10
+	ANDQ  $+15, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, BX
+	LEAQ  (DI)(R8*4), DI
+	MOVQ  $+0, R8
+	CMPQ  R8, SI
 	JGE   done109
 
 loop110:
-	MOVQ         R9, R11
-	SHLQ         $0x04, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	PREFETCHT0   4224(R8)
-	VBROADCASTSS (DI)(R9*4), Z20
-	VMOVUPS      (R8)(R10*4), Z22
-	VMOVUPS      (R8), Z23
-	VMOVUPS      64(R8), Z24
-	VSUBPS       Z20, Z23, Z23
+	MOVQ         R8, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R8*4), Z21
+	VMOVUPS      (DI)(R9*4), Z22
+	VMOVUPS      (DI), Z23
+	VMOVUPS      64(DI), Z24
+	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z4, Z23
 	VMOVAPS      Z5, Z25
 	VFMADD231PS  Z0, Z23, Z25
@@ -1921,7 +1892,7 @@ loop110:
 	VFMADD213PS  Z2, Z26, Z23
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z23, Z23
-	VSUBPS       Z20, Z24, Z24
+	VSUBPS       Z21, Z24, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z25
 	VFMADD231PS  Z0, Z24, Z25
@@ -1935,57 +1906,53 @@ loop110:
 	VFMADD213PS  Z2, Z26, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VFMADD231PS  Z25, Z24, Z23
-	VSUBPS       Z20, Z22, Z20
-	VMAXPS       Z20, Z4, Z20
+	VSUBPS       Z21, Z22, Z21
+	VMAXPS       Z21, Z4, Z21
 	VMOVAPS      Z5, Z22
-	VFMADD231PS  Z0, Z20, Z22
+	VFMADD231PS  Z0, Z21, Z22
 	VSUBPS       Z5, Z22, Z24
-	VFNMADD231PS Z0, Z20, Z24
-	VMOVAPS      Z6, Z20
-	VFMADD213PS  Z8, Z24, Z20
-	VFMADD213PS  Z7, Z24, Z20
-	VFMADD213PS  Z9, Z24, Z20
-	VFMADD213PS  Z3, Z24, Z20
-	VFMADD213PS  Z2, Z24, Z20
+	VFNMADD231PS Z0, Z21, Z24
+	VMOVAPS      Z6, Z21
+	VFMADD213PS  Z8, Z24, Z21
+	VFMADD213PS  Z7, Z24, Z21
+	VFMADD213PS  Z9, Z24, Z21
+	VFMADD213PS  Z3, Z24, Z21
+	VFMADD213PS  Z2, Z24, Z21
 	VPSLLD       $0x17, Z22, Z22
-	VPBLENDMD    Z20, Z1, K1, Z20
-	VFMADD231PS  Z22, Z20, Z23
-	VMOVUPS      Z23, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VPBLENDMD    Z21, Z1, K1, Z21
+	VFMADD231PS  Z22, Z21, Z23
+	VMOVUPS      Z23, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop110
 
 done109:
 	JMP done107
 
 done108:
-	LEAQ  -16(DX), R10
-	MOVQ  $+0, R11
-	SUBQ  DX, R11
-	ANDQ  $+15, R11
-	MOVQ  $-1, R12
-	BZHIQ R11, R12, R11
-	KMOVQ R11, K1
+	LEAQ  -16(BX), R9
+	MOVQ  $+0, R10
+	SUBQ  BX, R10
+	ANDQ  $+15, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, BX
+	LEAQ  (DI)(R8*4), DI
+	MOVQ  $+0, R8
+	CMPQ  R8, SI
 	JGE   done111
 
 loop112:
-	MOVQ         R9, R11
-	SHLQ         $0x04, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	PREFETCHT0   4224(R8)
-	PREFETCHT0   4288(R8)
-	VBROADCASTSS (DI)(R9*4), Z20
-	VMOVUPS      (R8)(R10*4), Z22
-	VMOVUPS      (R8), Z23
-	VMOVUPS      64(R8), Z24
-	VMOVUPS      128(R8), Z25
-	VSUBPS       Z20, Z23, Z23
+	MOVQ         R8, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R8*4), Z21
+	VMOVUPS      (DI)(R9*4), Z22
+	VMOVUPS      (DI), Z23
+	VMOVUPS      64(DI), Z24
+	VMOVUPS      128(DI), Z25
+	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z4, Z23
 	VMOVAPS      Z5, Z26
 	VFMADD231PS  Z0, Z23, Z26
@@ -1999,7 +1966,7 @@ loop112:
 	VFMADD213PS  Z2, Z27, Z23
 	VPSLLD       $0x17, Z26, Z26
 	VMULPS       Z26, Z23, Z23
-	VSUBPS       Z20, Z24, Z24
+	VSUBPS       Z21, Z24, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z26
 	VFMADD231PS  Z0, Z24, Z26
@@ -2013,7 +1980,7 @@ loop112:
 	VFMADD213PS  Z2, Z27, Z24
 	VPSLLD       $0x17, Z26, Z26
 	VFMADD231PS  Z26, Z24, Z23
-	VSUBPS       Z20, Z25, Z24
+	VSUBPS       Z21, Z25, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z25
 	VFMADD231PS  Z0, Z24, Z25
@@ -2027,25 +1994,25 @@ loop112:
 	VFMADD213PS  Z2, Z26, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VFMADD231PS  Z25, Z24, Z23
-	VSUBPS       Z20, Z22, Z20
-	VMAXPS       Z20, Z4, Z20
+	VSUBPS       Z21, Z22, Z21
+	VMAXPS       Z21, Z4, Z21
 	VMOVAPS      Z5, Z22
-	VFMADD231PS  Z0, Z20, Z22
+	VFMADD231PS  Z0, Z21, Z22
 	VSUBPS       Z5, Z22, Z24
-	VFNMADD231PS Z0, Z20, Z24
-	VMOVAPS      Z6, Z20
-	VFMADD213PS  Z8, Z24, Z20
-	VFMADD213PS  Z7, Z24, Z20
-	VFMADD213PS  Z9, Z24, Z20
-	VFMADD213PS  Z3, Z24, Z20
-	VFMADD213PS  Z2, Z24, Z20
+	VFNMADD231PS Z0, Z21, Z24
+	VMOVAPS      Z6, Z21
+	VFMADD213PS  Z8, Z24, Z21
+	VFMADD213PS  Z7, Z24, Z21
+	VFMADD213PS  Z9, Z24, Z21
+	VFMADD213PS  Z3, Z24, Z21
+	VFMADD213PS  Z2, Z24, Z21
 	VPSLLD       $0x17, Z22, Z22
-	VPBLENDMD    Z20, Z1, K1, Z20
-	VFMADD231PS  Z22, Z20, Z23
-	VMOVUPS      Z23, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VPBLENDMD    Z21, Z1, K1, Z21
+	VFMADD231PS  Z22, Z21, Z23
+	VMOVUPS      Z23, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop112
 
 done111:
@@ -2054,38 +2021,33 @@ done99:
 	JMP done97
 
 done98:
-	CMPQ  R11, $+6
+	CMPQ  R10, $+6
 	JGT   done114
-	CMPQ  R11, $+5
+	CMPQ  R10, $+5
 	JGT   done116
-	LEAQ  -16(DX), R10
-	MOVQ  $+0, R11
-	SUBQ  DX, R11
-	ANDQ  $+15, R11
-	MOVQ  $-1, R12
-	BZHIQ R11, R12, R11
-	KMOVQ R11, K1
+	LEAQ  -16(BX), R9
+	MOVQ  $+0, R10
+	SUBQ  BX, R10
+	ANDQ  $+15, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, BX
+	LEAQ  (DI)(R8*4), DI
+	MOVQ  $+0, R8
+	CMPQ  R8, SI
 	JGE   done117
 
 loop118:
-	MOVQ         R9, R11
-	SHLQ         $0x04, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	PREFETCHT0   4224(R8)
-	PREFETCHT0   4288(R8)
-	PREFETCHT0   4352(R8)
-	VBROADCASTSS (DI)(R9*4), Z20
-	VMOVUPS      (R8)(R10*4), Z22
-	VMOVUPS      (R8), Z23
-	VMOVUPS      64(R8), Z24
-	VMOVUPS      128(R8), Z25
-	VMOVUPS      192(R8), Z26
-	VSUBPS       Z20, Z23, Z23
+	MOVQ         R8, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R8*4), Z21
+	VMOVUPS      (DI)(R9*4), Z22
+	VMOVUPS      (DI), Z23
+	VMOVUPS      64(DI), Z24
+	VMOVUPS      128(DI), Z25
+	VMOVUPS      192(DI), Z26
+	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z4, Z23
 	VMOVAPS      Z5, Z27
 	VFMADD231PS  Z0, Z23, Z27
@@ -2099,7 +2061,7 @@ loop118:
 	VFMADD213PS  Z2, Z28, Z23
 	VPSLLD       $0x17, Z27, Z27
 	VMULPS       Z27, Z23, Z23
-	VSUBPS       Z20, Z24, Z24
+	VSUBPS       Z21, Z24, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z27
 	VFMADD231PS  Z0, Z24, Z27
@@ -2113,7 +2075,7 @@ loop118:
 	VFMADD213PS  Z2, Z28, Z24
 	VPSLLD       $0x17, Z27, Z27
 	VFMADD231PS  Z27, Z24, Z23
-	VSUBPS       Z20, Z25, Z24
+	VSUBPS       Z21, Z25, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z25
 	VFMADD231PS  Z0, Z24, Z25
@@ -2127,7 +2089,7 @@ loop118:
 	VFMADD213PS  Z2, Z27, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VFMADD231PS  Z25, Z24, Z23
-	VSUBPS       Z20, Z26, Z24
+	VSUBPS       Z21, Z26, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z25
 	VFMADD231PS  Z0, Z24, Z25
@@ -2141,61 +2103,55 @@ loop118:
 	VFMADD213PS  Z2, Z26, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VFMADD231PS  Z25, Z24, Z23
-	VSUBPS       Z20, Z22, Z20
-	VMAXPS       Z20, Z4, Z20
+	VSUBPS       Z21, Z22, Z21
+	VMAXPS       Z21, Z4, Z21
 	VMOVAPS      Z5, Z22
-	VFMADD231PS  Z0, Z20, Z22
+	VFMADD231PS  Z0, Z21, Z22
 	VSUBPS       Z5, Z22, Z24
-	VFNMADD231PS Z0, Z20, Z24
-	VMOVAPS      Z6, Z20
-	VFMADD213PS  Z8, Z24, Z20
-	VFMADD213PS  Z7, Z24, Z20
-	VFMADD213PS  Z9, Z24, Z20
-	VFMADD213PS  Z3, Z24, Z20
-	VFMADD213PS  Z2, Z24, Z20
+	VFNMADD231PS Z0, Z21, Z24
+	VMOVAPS      Z6, Z21
+	VFMADD213PS  Z8, Z24, Z21
+	VFMADD213PS  Z7, Z24, Z21
+	VFMADD213PS  Z9, Z24, Z21
+	VFMADD213PS  Z3, Z24, Z21
+	VFMADD213PS  Z2, Z24, Z21
 	VPSLLD       $0x17, Z22, Z22
-	VPBLENDMD    Z20, Z1, K1, Z20
-	VFMADD231PS  Z22, Z20, Z23
-	VMOVUPS      Z23, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VPBLENDMD    Z21, Z1, K1, Z21
+	VFMADD231PS  Z22, Z21, Z23
+	VMOVUPS      Z23, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop118
 
 done117:
 	JMP done115
 
 done116:
-	LEAQ  -16(DX), R10
-	MOVQ  $+0, R11
-	SUBQ  DX, R11
-	ANDQ  $+15, R11
-	MOVQ  $-1, R12
-	BZHIQ R11, R12, R11
-	KMOVQ R11, K1
+	LEAQ  -16(BX), R9
+	MOVQ  $+0, R10
+	SUBQ  BX, R10
+	ANDQ  $+15, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, BX
+	LEAQ  (DI)(R8*4), DI
+	MOVQ  $+0, R8
+	CMPQ  R8, SI
 	JGE   done119
 
 loop120:
-	MOVQ         R9, R11
-	SHLQ         $0x04, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	PREFETCHT0   4224(R8)
-	PREFETCHT0   4288(R8)
-	PREFETCHT0   4352(R8)
-	PREFETCHT0   4416(R8)
-	VBROADCASTSS (DI)(R9*4), Z20
-	VMOVUPS      (R8)(R10*4), Z22
-	VMOVUPS      (R8), Z23
-	VMOVUPS      64(R8), Z24
-	VMOVUPS      128(R8), Z25
-	VMOVUPS      192(R8), Z26
-	VMOVUPS      256(R8), Z27
-	VSUBPS       Z20, Z23, Z23
+	MOVQ         R8, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R8*4), Z21
+	VMOVUPS      (DI)(R9*4), Z22
+	VMOVUPS      (DI), Z23
+	VMOVUPS      64(DI), Z24
+	VMOVUPS      128(DI), Z25
+	VMOVUPS      192(DI), Z26
+	VMOVUPS      256(DI), Z27
+	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z4, Z23
 	VMOVAPS      Z5, Z28
 	VFMADD231PS  Z0, Z23, Z28
@@ -2209,7 +2165,7 @@ loop120:
 	VFMADD213PS  Z2, Z29, Z23
 	VPSLLD       $0x17, Z28, Z28
 	VMULPS       Z28, Z23, Z23
-	VSUBPS       Z20, Z24, Z24
+	VSUBPS       Z21, Z24, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z28
 	VFMADD231PS  Z0, Z24, Z28
@@ -2223,7 +2179,7 @@ loop120:
 	VFMADD213PS  Z2, Z29, Z24
 	VPSLLD       $0x17, Z28, Z28
 	VFMADD231PS  Z28, Z24, Z23
-	VSUBPS       Z20, Z25, Z24
+	VSUBPS       Z21, Z25, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z25
 	VFMADD231PS  Z0, Z24, Z25
@@ -2237,7 +2193,7 @@ loop120:
 	VFMADD213PS  Z2, Z28, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VFMADD231PS  Z25, Z24, Z23
-	VSUBPS       Z20, Z26, Z24
+	VSUBPS       Z21, Z26, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z25
 	VFMADD231PS  Z0, Z24, Z25
@@ -2251,7 +2207,7 @@ loop120:
 	VFMADD213PS  Z2, Z26, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VFMADD231PS  Z25, Z24, Z23
-	VSUBPS       Z20, Z27, Z24
+	VSUBPS       Z21, Z27, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z25
 	VFMADD231PS  Z0, Z24, Z25
@@ -2265,25 +2221,25 @@ loop120:
 	VFMADD213PS  Z2, Z26, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VFMADD231PS  Z25, Z24, Z23
-	VSUBPS       Z20, Z22, Z20
-	VMAXPS       Z20, Z4, Z20
+	VSUBPS       Z21, Z22, Z21
+	VMAXPS       Z21, Z4, Z21
 	VMOVAPS      Z5, Z22
-	VFMADD231PS  Z0, Z20, Z22
+	VFMADD231PS  Z0, Z21, Z22
 	VSUBPS       Z5, Z22, Z24
-	VFNMADD231PS Z0, Z20, Z24
-	VMOVAPS      Z6, Z20
-	VFMADD213PS  Z8, Z24, Z20
-	VFMADD213PS  Z7, Z24, Z20
-	VFMADD213PS  Z9, Z24, Z20
-	VFMADD213PS  Z3, Z24, Z20
-	VFMADD213PS  Z2, Z24, Z20
+	VFNMADD231PS Z0, Z21, Z24
+	VMOVAPS      Z6, Z21
+	VFMADD213PS  Z8, Z24, Z21
+	VFMADD213PS  Z7, Z24, Z21
+	VFMADD213PS  Z9, Z24, Z21
+	VFMADD213PS  Z3, Z24, Z21
+	VFMADD213PS  Z2, Z24, Z21
 	VPSLLD       $0x17, Z22, Z22
-	VPBLENDMD    Z20, Z1, K1, Z20
-	VFMADD231PS  Z22, Z20, Z23
-	VMOVUPS      Z23, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VPBLENDMD    Z21, Z1, K1, Z21
+	VFMADD231PS  Z22, Z21, Z23
+	VMOVUPS      Z23, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop120
 
 done119:
@@ -2291,37 +2247,37 @@ done115:
 	JMP done113
 
 done114:
-	LEAQ  -16(DX), R10
-	MOVQ  $+0, R11
-	SUBQ  DX, R11
-	ANDQ  $+15, R11
-	MOVQ  $-1, R12
-	BZHIQ R11, R12, R11
-	KMOVQ R11, K1
+	LEAQ  -16(BX), R9
+	MOVQ  $+0, R10
+	SUBQ  BX, R10
+	ANDQ  $+15, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, BX
+	LEAQ  (DI)(R8*4), DI
+	MOVQ  $+0, R8
+	CMPQ  R8, SI
 	JGE   done121
 
 loop122:
-	MOVQ         R9, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS (DI)(R9*4), Z20
+	MOVQ         R8, R10
+	SHLQ         $0x04, R10
+	VBROADCASTSS 1024(AX)(R8*4), Z21
 	VMOVAPS      Z1, Z22
 	VMOVAPS      Z1, Z23
-	VMOVUPS      (R8)(R10*4), Z24
-	MOVQ         $+0, R12
-	LEAQ         -64(DX), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(R9*4), Z24
+	MOVQ         $+0, R11
+	LEAQ         -64(BX), R12
+	CMPQ         R11, R12
 	JGE          done123
 
 loop124:
-	VMOVUPS      (R8)(R12*4), Z25
-	VMOVUPS      64(R8)(R12*4), Z26
-	VMOVUPS      128(R8)(R12*4), Z27
-	VMOVUPS      192(R8)(R12*4), Z28
-	VSUBPS       Z20, Z25, Z25
+	VMOVUPS      (DI)(R11*4), Z25
+	VMOVUPS      64(DI)(R11*4), Z26
+	VMOVUPS      128(DI)(R11*4), Z27
+	VMOVUPS      192(DI)(R11*4), Z28
+	VSUBPS       Z21, Z25, Z25
 	VMAXPS       Z25, Z4, Z25
 	VMOVAPS      Z5, Z29
 	VFMADD231PS  Z0, Z25, Z29
@@ -2335,7 +2291,7 @@ loop124:
 	VFMADD213PS  Z2, Z30, Z25
 	VPSLLD       $0x17, Z29, Z29
 	VMULPS       Z29, Z25, Z25
-	VSUBPS       Z20, Z26, Z26
+	VSUBPS       Z21, Z26, Z26
 	VMAXPS       Z26, Z4, Z26
 	VMOVAPS      Z5, Z29
 	VFMADD231PS  Z0, Z26, Z29
@@ -2349,7 +2305,7 @@ loop124:
 	VFMADD213PS  Z2, Z30, Z26
 	VPSLLD       $0x17, Z29, Z29
 	VFMADD231PS  Z29, Z26, Z25
-	VSUBPS       Z20, Z27, Z26
+	VSUBPS       Z21, Z27, Z26
 	VMAXPS       Z26, Z4, Z26
 	VMOVAPS      Z5, Z27
 	VFMADD231PS  Z0, Z26, Z27
@@ -2363,7 +2319,7 @@ loop124:
 	VFMADD213PS  Z2, Z29, Z26
 	VPSLLD       $0x17, Z27, Z27
 	VFMADD231PS  Z27, Z26, Z25
-	VSUBPS       Z20, Z28, Z26
+	VSUBPS       Z21, Z28, Z26
 	VMAXPS       Z26, Z4, Z26
 	VMOVAPS      Z5, Z27
 	VFMADD231PS  Z0, Z26, Z27
@@ -2382,18 +2338,18 @@ loop124:
 	VSUBPS       Z22, Z25, Z22
 	VSUBPS       Z23, Z22, Z23
 	VMOVAPS      Z25, Z22
-	LEAQ         64(R12), R12
-	CMPQ         R12, R13
+	LEAQ         64(R11), R11
+	CMPQ         R11, R12
 	JLT          loop124
 
 done123:
-	LEAQ -16(DX), R13
-	CMPQ R12, R13
+	LEAQ -16(BX), R12
+	CMPQ R11, R12
 	JGE  done125
 
 loop126:
-	VMOVUPS      (R8)(R12*4), Z23
-	VSUBPS       Z20, Z23, Z23
+	VMOVUPS      (DI)(R11*4), Z23
+	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z4, Z23
 	VMOVAPS      Z5, Z25
 	VFMADD231PS  Z0, Z23, Z25
@@ -2407,84 +2363,84 @@ loop126:
 	VFMADD213PS  Z2, Z26, Z23
 	VPSLLD       $0x17, Z25, Z25
 	VFMADD231PS  Z25, Z23, Z22
-	LEAQ         16(R12), R12
-	CMPQ         R12, R13
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
 	JLT          loop126
 
 done125:
-	VSUBPS       Z20, Z24, Z20
-	VMAXPS       Z20, Z4, Z20
+	VSUBPS       Z21, Z24, Z21
+	VMAXPS       Z21, Z4, Z21
 	VMOVAPS      Z5, Z23
-	VFMADD231PS  Z0, Z20, Z23
+	VFMADD231PS  Z0, Z21, Z23
 	VSUBPS       Z5, Z23, Z24
-	VFNMADD231PS Z0, Z20, Z24
-	VMOVAPS      Z6, Z20
-	VFMADD213PS  Z8, Z24, Z20
-	VFMADD213PS  Z7, Z24, Z20
-	VFMADD213PS  Z9, Z24, Z20
-	VFMADD213PS  Z3, Z24, Z20
-	VFMADD213PS  Z2, Z24, Z20
+	VFNMADD231PS Z0, Z21, Z24
+	VMOVAPS      Z6, Z21
+	VFMADD213PS  Z8, Z24, Z21
+	VFMADD213PS  Z7, Z24, Z21
+	VFMADD213PS  Z9, Z24, Z21
+	VFMADD213PS  Z3, Z24, Z21
+	VFMADD213PS  Z2, Z24, Z21
 	VPSLLD       $0x17, Z23, Z23
-	VPBLENDMD    Z20, Z1, K1, Z20
-	VFMADD231PS  Z23, Z20, Z22
-	VMOVUPS      Z22, (SI)(R11*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VPBLENDMD    Z21, Z1, K1, Z21
+	VFMADD231PS  Z23, Z21, Z22
+	VMOVUPS      Z22, (AX)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop122
 
 done121:
 done113:
 done97:
-	VMOVUPS    (SI), Z20
-	VMOVUPS    64(SI), Z22
-	VSHUFPS    $0x88, Z22, Z20, Z23
-	VSHUFPS    $0xdd, Z22, Z20, Z20
-	VADDPS     Z20, Z23, Z20
-	VMOVUPS    128(SI), Z22
-	VMOVUPS    192(SI), Z23
+	VMOVUPS    (AX), Z21
+	VMOVUPS    64(AX), Z22
+	VSHUFPS    $0x88, Z22, Z21, Z23
+	VSHUFPS    $0xdd, Z22, Z21, Z21
+	VADDPS     Z21, Z23, Z21
+	VMOVUPS    128(AX), Z22
+	VMOVUPS    192(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VSHUFPS    $0x88, Z22, Z20, Z23
-	VSHUFPS    $0xdd, Z22, Z20, Z20
-	VADDPS     Z20, Z23, Z20
-	VMOVUPS    256(SI), Z22
-	VMOVUPS    320(SI), Z23
+	VSHUFPS    $0x88, Z22, Z21, Z23
+	VSHUFPS    $0xdd, Z22, Z21, Z21
+	VADDPS     Z21, Z23, Z21
+	VMOVUPS    256(AX), Z22
+	VMOVUPS    320(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VMOVUPS    384(SI), Z23
-	VMOVUPS    448(SI), Z24
+	VMOVUPS    384(AX), Z23
+	VMOVUPS    448(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VADDPS     Z23, Z25, Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VSHUFI32X4 $0x88, Z22, Z20, Z23
-	VSHUFI32X4 $0xdd, Z22, Z20, Z20
-	VADDPS     Z20, Z23, Z20
-	VMOVUPS    512(SI), Z22
-	VMOVUPS    576(SI), Z23
+	VSHUFI32X4 $0x88, Z22, Z21, Z23
+	VSHUFI32X4 $0xdd, Z22, Z21, Z21
+	VADDPS     Z21, Z23, Z21
+	VMOVUPS    512(AX), Z22
+	VMOVUPS    576(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VMOVUPS    640(SI), Z23
-	VMOVUPS    704(SI), Z24
+	VMOVUPS    640(AX), Z23
+	VMOVUPS    704(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VADDPS     Z23, Z25, Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VMOVUPS    768(SI), Z23
-	VMOVUPS    832(SI), Z24
+	VMOVUPS    768(AX), Z23
+	VMOVUPS    832(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VADDPS     Z23, Z25, Z23
-	VMOVUPS    896(SI), Z24
-	VMOVUPS    960(SI), Z25
+	VMOVUPS    896(AX), Z24
+	VMOVUPS    960(AX), Z25
 	VSHUFPS    $0x88, Z25, Z24, Z26
 	VSHUFPS    $0xdd, Z25, Z24, Z24
 	VADDPS     Z24, Z26, Z24
@@ -2494,15 +2450,15 @@ done97:
 	VSHUFI32X4 $0x88, Z23, Z22, Z24
 	VSHUFI32X4 $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VSHUFI32X4 $0x88, Z22, Z20, Z23
-	VSHUFI32X4 $0xdd, Z22, Z20, Z20
-	VADDPS     Z20, Z23, Z20
+	VSHUFI32X4 $0x88, Z22, Z21, Z23
+	VSHUFI32X4 $0xdd, Z22, Z21, Z21
+	VADDPS     Z21, Z23, Z21
 
 done65:
 	MOVQ    targets_base+72(FP), DI
-	MOVQ    AX, R8
-	IMULQ   DX, R8
-	LEAQ    15(DX), R9
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	LEAQ    15(BX), R9
 	SHRQ    $0x04, R9
 	MOVQ    $+7, R10
 	CMPQ    R9, $+7
@@ -2514,14 +2470,14 @@ done65:
 	CMPQ    R10, $+1
 	JGT     done132
 	MOVQ    $-1, R9
-	BZHIQ   DX, R9, R9
+	BZHIQ   BX, R9, R9
 	KMOVQ   R9, K1
 	MOVQ    $-1, R9
-	BZHIQ   DX, R9, R9
+	BZHIQ   BX, R9, R9
 	KMOVQ   R9, K2
 	LEAQ    (DI)(R8*4), DI
 	MOVQ    $+0, R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JGE     done133
 
 loop134:
@@ -2533,19 +2489,19 @@ loop134:
 	VMULPS      Z23, Z22, Z22
 	VPBLENDMD   Z22, Z1, K2, Z22
 	VPBLENDMD   Z22, Z1, K1, Z22
-	VMOVUPS     Z22, (SI)(R9*4)
-	LEAQ        (DI)(DX*4), DI
+	VMOVUPS     Z22, (AX)(R9*4)
+	LEAQ        (DI)(BX*4), DI
 	LEAQ        1(R8), R8
-	CMPQ        R8, BX
+	CMPQ        R8, SI
 	JLT         loop134
 
 done133:
 	JMP done131
 
 done132:
-	LEAQ  -16(DX), R9
+	LEAQ  -16(BX), R9
 	MOVQ  $+0, R10
-	SUBQ  DX, R10
+	SUBQ  BX, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
@@ -2553,7 +2509,7 @@ done132:
 	KNOTQ K1, K1
 	LEAQ  (DI)(R8*4), DI
 	MOVQ  $+0, R8
-	CMPQ  R8, BX
+	CMPQ  R8, SI
 	JGE   done135
 
 loop136:
@@ -2569,10 +2525,10 @@ loop136:
 	VMULPS    Z24, Z22, Z22
 	VPBLENDMD Z22, Z1, K1, Z22
 	VADDPS    Z22, Z23, Z22
-	VMOVUPS   Z22, (SI)(R10*4)
-	LEAQ      (DI)(DX*4), DI
+	VMOVUPS   Z22, (AX)(R10*4)
+	LEAQ      (DI)(BX*4), DI
 	LEAQ      1(R8), R8
-	CMPQ      R8, BX
+	CMPQ      R8, SI
 	JLT       loop136
 
 done135:
@@ -2582,9 +2538,9 @@ done131:
 done130:
 	CMPQ  R10, $+3
 	JGT   done138
-	LEAQ  -16(DX), R9
+	LEAQ  -16(BX), R9
 	MOVQ  $+0, R10
-	SUBQ  DX, R10
+	SUBQ  BX, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
@@ -2592,7 +2548,7 @@ done130:
 	KNOTQ K1, K1
 	LEAQ  (DI)(R8*4), DI
 	MOVQ  $+0, R8
-	CMPQ  R8, BX
+	CMPQ  R8, SI
 	JGE   done139
 
 loop140:
@@ -2613,19 +2569,19 @@ loop140:
 	VPBLENDMD Z22, Z1, K1, Z22
 	VADDPS    Z22, Z24, Z22
 	VADDPS    Z22, Z23, Z22
-	VMOVUPS   Z22, (SI)(R10*4)
-	LEAQ      (DI)(DX*4), DI
+	VMOVUPS   Z22, (AX)(R10*4)
+	LEAQ      (DI)(BX*4), DI
 	LEAQ      1(R8), R8
-	CMPQ      R8, BX
+	CMPQ      R8, SI
 	JLT       loop140
 
 done139:
 	JMP done137
 
 done138:
-	LEAQ  -16(DX), R9
+	LEAQ  -16(BX), R9
 	MOVQ  $+0, R10
-	SUBQ  DX, R10
+	SUBQ  BX, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
@@ -2633,7 +2589,7 @@ done138:
 	KNOTQ K1, K1
 	LEAQ  (DI)(R8*4), DI
 	MOVQ  $+0, R8
-	CMPQ  R8, BX
+	CMPQ  R8, SI
 	JGE   done141
 
 loop142:
@@ -2659,10 +2615,10 @@ loop142:
 	VMULPS    Z24, Z23, Z23
 	VPBLENDMD Z23, Z1, K1, Z23
 	VADDPS    Z23, Z22, Z22
-	VMOVUPS   Z22, (SI)(R10*4)
-	LEAQ      (DI)(DX*4), DI
+	VMOVUPS   Z22, (AX)(R10*4)
+	LEAQ      (DI)(BX*4), DI
 	LEAQ      1(R8), R8
-	CMPQ      R8, BX
+	CMPQ      R8, SI
 	JLT       loop142
 
 done141:
@@ -2675,9 +2631,9 @@ done128:
 	JGT   done144
 	CMPQ  R10, $+5
 	JGT   done146
-	LEAQ  -16(DX), R9
+	LEAQ  -16(BX), R9
 	MOVQ  $+0, R10
-	SUBQ  DX, R10
+	SUBQ  BX, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
@@ -2685,7 +2641,7 @@ done128:
 	KNOTQ K1, K1
 	LEAQ  (DI)(R8*4), DI
 	MOVQ  $+0, R8
-	CMPQ  R8, BX
+	CMPQ  R8, SI
 	JGE   done147
 
 loop148:
@@ -2716,19 +2672,19 @@ loop148:
 	VPBLENDMD Z23, Z1, K1, Z23
 	VADDPS    Z23, Z24, Z23
 	VADDPS    Z23, Z22, Z22
-	VMOVUPS   Z22, (SI)(R10*4)
-	LEAQ      (DI)(DX*4), DI
+	VMOVUPS   Z22, (AX)(R10*4)
+	LEAQ      (DI)(BX*4), DI
 	LEAQ      1(R8), R8
-	CMPQ      R8, BX
+	CMPQ      R8, SI
 	JLT       loop148
 
 done147:
 	JMP done145
 
 done146:
-	LEAQ  -16(DX), R9
+	LEAQ  -16(BX), R9
 	MOVQ  $+0, R10
-	SUBQ  DX, R10
+	SUBQ  BX, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
@@ -2736,7 +2692,7 @@ done146:
 	KNOTQ K1, K1
 	LEAQ  (DI)(R8*4), DI
 	MOVQ  $+0, R8
-	CMPQ  R8, BX
+	CMPQ  R8, SI
 	JGE   done149
 
 loop150:
@@ -2772,10 +2728,10 @@ loop150:
 	VADDPS    Z23, Z25, Z23
 	VADDPS    Z23, Z24, Z23
 	VADDPS    Z23, Z22, Z22
-	VMOVUPS   Z22, (SI)(R10*4)
-	LEAQ      (DI)(DX*4), DI
+	VMOVUPS   Z22, (AX)(R10*4)
+	LEAQ      (DI)(BX*4), DI
 	LEAQ      1(R8), R8
-	CMPQ      R8, BX
+	CMPQ      R8, SI
 	JLT       loop150
 
 done149:
@@ -2783,9 +2739,9 @@ done145:
 	JMP done143
 
 done144:
-	LEAQ  -16(DX), R9
+	LEAQ  -16(BX), R9
 	MOVQ  $+0, R10
-	SUBQ  DX, R10
+	SUBQ  BX, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
@@ -2793,7 +2749,7 @@ done144:
 	KNOTQ K1, K1
 	LEAQ  (DI)(R8*4), DI
 	MOVQ  $+0, R8
-	CMPQ  R8, BX
+	CMPQ  R8, SI
 	JGE   done151
 
 loop152:
@@ -2802,7 +2758,7 @@ loop152:
 	VMOVAPS Z1, Z22
 	VMOVUPS (DI)(R9*4), Z23
 	MOVQ    $+0, R11
-	LEAQ    -64(DX), R12
+	LEAQ    -64(BX), R12
 	CMPQ    R11, R12
 	JGE     done153
 
@@ -2832,7 +2788,7 @@ loop154:
 	JLT     loop154
 
 done153:
-	LEAQ -16(DX), R12
+	LEAQ -16(BX), R12
 	CMPQ R11, R12
 	JGE  done155
 
@@ -2852,35 +2808,35 @@ done155:
 	VMULPS    Z24, Z23, Z23
 	VPBLENDMD Z23, Z1, K1, Z23
 	VADDPS    Z23, Z22, Z22
-	VMOVUPS   Z22, (SI)(R10*4)
-	LEAQ      (DI)(DX*4), DI
+	VMOVUPS   Z22, (AX)(R10*4)
+	LEAQ      (DI)(BX*4), DI
 	LEAQ      1(R8), R8
-	CMPQ      R8, BX
+	CMPQ      R8, SI
 	JLT       loop152
 
 done151:
 done143:
 done127:
-	VMOVUPS      (SI), Z22
-	VMOVUPS      64(SI), Z23
+	VMOVUPS      (AX), Z22
+	VMOVUPS      64(AX), Z23
 	VSHUFPS      $0x88, Z23, Z22, Z24
 	VSHUFPS      $0xdd, Z23, Z22, Z22
 	VADDPS       Z22, Z24, Z22
-	VMOVUPS      128(SI), Z23
-	VMOVUPS      192(SI), Z24
+	VMOVUPS      128(AX), Z23
+	VMOVUPS      192(AX), Z24
 	VSHUFPS      $0x88, Z24, Z23, Z25
 	VSHUFPS      $0xdd, Z24, Z23, Z23
 	VADDPS       Z23, Z25, Z23
 	VSHUFPS      $0x88, Z23, Z22, Z24
 	VSHUFPS      $0xdd, Z23, Z22, Z22
 	VADDPS       Z22, Z24, Z22
-	VMOVUPS      256(SI), Z23
-	VMOVUPS      320(SI), Z24
+	VMOVUPS      256(AX), Z23
+	VMOVUPS      320(AX), Z24
 	VSHUFPS      $0x88, Z24, Z23, Z25
 	VSHUFPS      $0xdd, Z24, Z23, Z23
 	VADDPS       Z23, Z25, Z23
-	VMOVUPS      384(SI), Z24
-	VMOVUPS      448(SI), Z25
+	VMOVUPS      384(AX), Z24
+	VMOVUPS      448(AX), Z25
 	VSHUFPS      $0x88, Z25, Z24, Z26
 	VSHUFPS      $0xdd, Z25, Z24, Z24
 	VADDPS       Z24, Z26, Z24
@@ -2890,26 +2846,26 @@ done127:
 	VSHUFI32X4   $0x88, Z23, Z22, Z24
 	VSHUFI32X4   $0xdd, Z23, Z22, Z22
 	VADDPS       Z22, Z24, Z22
-	VMOVUPS      512(SI), Z23
-	VMOVUPS      576(SI), Z24
+	VMOVUPS      512(AX), Z23
+	VMOVUPS      576(AX), Z24
 	VSHUFPS      $0x88, Z24, Z23, Z25
 	VSHUFPS      $0xdd, Z24, Z23, Z23
 	VADDPS       Z23, Z25, Z23
-	VMOVUPS      640(SI), Z24
-	VMOVUPS      704(SI), Z25
+	VMOVUPS      640(AX), Z24
+	VMOVUPS      704(AX), Z25
 	VSHUFPS      $0x88, Z25, Z24, Z26
 	VSHUFPS      $0xdd, Z25, Z24, Z24
 	VADDPS       Z24, Z26, Z24
 	VSHUFPS      $0x88, Z24, Z23, Z25
 	VSHUFPS      $0xdd, Z24, Z23, Z23
 	VADDPS       Z23, Z25, Z23
-	VMOVUPS      768(SI), Z24
-	VMOVUPS      832(SI), Z25
+	VMOVUPS      768(AX), Z24
+	VMOVUPS      832(AX), Z25
 	VSHUFPS      $0x88, Z25, Z24, Z26
 	VSHUFPS      $0xdd, Z25, Z24, Z24
 	VADDPS       Z24, Z26, Z24
-	VMOVUPS      896(SI), Z25
-	VMOVUPS      960(SI), Z26
+	VMOVUPS      896(AX), Z25
+	VMOVUPS      960(AX), Z26
 	VSHUFPS      $0x88, Z26, Z25, Z27
 	VSHUFPS      $0xdd, Z26, Z25, Z25
 	VADDPS       Z25, Z27, Z25
@@ -2923,10 +2879,10 @@ done127:
 	VSHUFI32X4   $0xdd, Z23, Z22, Z22
 	VADDPS       Z22, Z24, Z22
 	MOVQ         $-1, DI
-	BZHIQ        BX, DI, DI
+	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
 	VBROADCASTSS const_3f3504f3<>+0(SB), Z23
-	VPADDD       Z13, Z20, Z24
+	VPADDD       Z13, Z21, Z24
 	VBROADCASTSS const_007fffff<>+0(SB), Z25
 	VANDPS       Z25, Z24, Z25
 	VPADDD       Z23, Z25, Z23
@@ -2953,119 +2909,117 @@ done127:
 	VFMADD231PS  Z27, Z26, Z25
 	VADDPS       Z23, Z25, Z23
 	VFMADD231PS  Z12, Z24, Z23
-	VFMADD231PS  Z1, Z20, Z23
+	VFMADD231PS  Z1, Z21, Z23
 	VCMPPS       $0x04, Z1, Z22, K2
 	VMULPS       Z23, Z22, Z23
 	VPBLENDMD    Z23, Z1, K2, Z23
-	VSUBPS       Z21, Z23, Z21
+	VSUBPS       Z20, Z23, Z20
 	MOVQ         ignored_base+96(FP), DI
-	VMOVDQU8.Z   (DI)(AX*1), K1, Z23
+	VMOVDQU8.Z   (DI)(CX*1), K1, Z23
 	VPMOVZXBD    X23, Z23
 	VPCMPD       $0x06, Z1, Z23, K2
 	KNOTQ        K2, K2
 	MOVQ         terms_base+0(FP), DI
-	VPBLENDMD    Z21, Z1, K2, Z21
-	VMOVDQU32    Z21, K1, (DI)(AX*4)
-	VDIVPS       Z20, Z22, Z20
+	VPBLENDMD    Z20, Z1, K2, Z20
+	VMOVDQU32    Z20, K1, (DI)(CX*4)
+	VDIVPS       Z21, Z22, Z20
 	MOVQ         grad_len+32(FP), DI
 	CMPQ         DI, $+0
 	JEQ          done157
-	LEAQ         1279(SP), DI
-	ANDQ         $-64, DI
-	VMOVUPS      Z20, (DI)
-	MOVLQZX      scale+152(FP), R8
-	VPBROADCASTD R8, Z20
-	MOVQ         grad_base+24(FP), R8
-	MOVQ         AX, R9
-	IMULQ        DX, R9
-	MOVQ         targets_base+72(FP), R10
-	MOVQ         AX, R11
-	IMULQ        DX, R11
-	LEAQ         15(DX), R12
-	SHRQ         $0x04, R12
-	MOVQ         $+7, R13
-	CMPQ         R12, $+7
-	CMOVQLT      R12, R13
-	CMPQ         R13, $+4
+	VMOVUPS      Z20, 1088(AX)
+	MOVLQZX      scale+152(FP), DI
+	VPBROADCASTD DI, Z20
+	MOVQ         grad_base+24(FP), DI
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	MOVQ         targets_base+72(FP), R9
+	MOVQ         CX, R10
+	IMULQ        BX, R10
+	LEAQ         15(BX), R11
+	SHRQ         $0x04, R11
+	MOVQ         $+7, R12
+	CMPQ         R11, $+7
+	CMOVQLT      R11, R12
+	CMPQ         R12, $+4
 	JGT          done159
-	CMPQ         R13, $+2
+	CMPQ         R12, $+2
 	JGT          done161
-	CMPQ         R13, $+1
+	CMPQ         R12, $+1
 	JGT          done163
-	MOVQ         $-1, R12
-	BZHIQ        DX, R12, R12
-	KMOVQ        R12, K1
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(R11*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	MOVQ         $-1, R11
+	BZHIQ        BX, R11, R11
+	KMOVQ        R11, K1
+	LEAQ         (DI)(R8*4), DI
+	LEAQ         (R9)(R10*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done164
 
 loop165:
-	VBROADCASTSS (DI)(R10*4), Z21
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R12
-	MOVBQZX      (R11)(R12*1), R11
-	VPBROADCASTD R11, Z22
+	VBROADCASTSS 1088(AX)(R9*4), Z21
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R11
+	MOVBQZX      (R10)(R11*1), R10
+	VPBROADCASTD R10, Z22
 	VPCMPD       $0x00, Z1, Z22, K2
-	VMOVDQU32.Z  (R8), K1, Z22
+	VMOVDQU32.Z  (DI), K1, Z22
 	VMULPS       Z21, Z22, Z21
-	VMOVDQU32.Z  (R9), K1, Z22
-	MOVQ         weights_base+120(FP), R11
-	VMOVDQU32.Z  (R11), K1, Z23
+	VMOVDQU32.Z  (R8), K1, Z22
+	MOVQ         weights_base+120(FP), R10
+	VMOVDQU32.Z  (R10), K1, Z23
 	VMULPS       Z23, Z22, Z22
 	VSUBPS       Z22, Z21, Z21
 	VMULPS       Z20, Z21, Z21
 	VPBLENDMD    Z21, Z1, K2, Z21
-	VMOVDQU32    Z21, K1, (R8)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVDQU32    Z21, K1, (DI)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop165
 
 done164:
 	JMP done162
 
 done163:
-	LEAQ -16(DX), R12
-	LEAQ (R8)(R9*4), R8
-	LEAQ (R10)(R11*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
+	LEAQ -16(BX), R11
+	LEAQ (DI)(R8*4), DI
+	LEAQ (R9)(R10*4), R8
+	MOVQ $+0, R9
+	CMPQ R9, SI
 	JGE  done166
 
 loop167:
-	VBROADCASTSS (DI)(R10*4), Z21
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R13
-	MOVBQZX      (R11)(R13*1), R11
-	VPBROADCASTD R11, Z22
+	VBROADCASTSS 1088(AX)(R9*4), Z21
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R12
+	MOVBQZX      (R10)(R12*1), R10
+	VPBROADCASTD R10, Z22
 	VPCMPD       $0x00, Z1, Z22, K1
-	VMOVUPS      (R8)(R12*4), Z22
-	VMOVUPS      (R8), Z23
+	VMOVUPS      (DI)(R11*4), Z22
+	VMOVUPS      (DI), Z23
 	VMULPS       Z21, Z23, Z23
-	VMOVUPS      (R9), Z24
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11), Z25
+	VMOVUPS      (R8), Z24
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10), Z25
 	VMULPS       Z25, Z24, Z24
 	VSUBPS       Z24, Z23, Z23
 	VMULPS       Z20, Z23, Z23
 	VPBLENDMD    Z23, Z1, K1, Z23
-	VMOVUPS      Z23, (R8)
+	VMOVUPS      Z23, (DI)
 	VMULPS       Z21, Z22, Z21
-	VMOVUPS      (R9)(R12*4), Z22
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11)(R12*4), Z23
+	VMOVUPS      (R8)(R11*4), Z22
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10)(R11*4), Z23
 	VMULPS       Z23, Z22, Z22
 	VSUBPS       Z22, Z21, Z21
 	VMULPS       Z20, Z21, Z21
 	VPBLENDMD    Z21, Z1, K1, Z21
-	VMOVUPS      Z21, (R8)(R12*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Z21, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop167
 
 done166:
@@ -3073,120 +3027,120 @@ done162:
 	JMP done160
 
 done161:
-	CMPQ R13, $+3
+	CMPQ R12, $+3
 	JGT  done169
-	LEAQ -16(DX), R12
-	LEAQ (R8)(R9*4), R8
-	LEAQ (R10)(R11*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
+	LEAQ -16(BX), R11
+	LEAQ (DI)(R8*4), DI
+	LEAQ (R9)(R10*4), R8
+	MOVQ $+0, R9
+	CMPQ R9, SI
 	JGE  done170
 
 loop171:
-	VBROADCASTSS (DI)(R10*4), Z21
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R13
-	MOVBQZX      (R11)(R13*1), R11
-	VPBROADCASTD R11, Z22
+	VBROADCASTSS 1088(AX)(R9*4), Z21
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R12
+	MOVBQZX      (R10)(R12*1), R10
+	VPBROADCASTD R10, Z22
 	VPCMPD       $0x00, Z1, Z22, K1
-	VMOVUPS      (R8)(R12*4), Z22
-	VMOVUPS      (R8), Z23
-	VMOVUPS      64(R8), Z24
+	VMOVUPS      (DI)(R11*4), Z22
+	VMOVUPS      (DI), Z23
+	VMOVUPS      64(DI), Z24
 	VMULPS       Z21, Z23, Z23
-	VMOVUPS      (R9), Z25
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11), Z26
+	VMOVUPS      (R8), Z25
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10), Z26
 	VMULPS       Z26, Z25, Z25
 	VSUBPS       Z25, Z23, Z23
 	VMULPS       Z20, Z23, Z23
 	VPBLENDMD    Z23, Z1, K1, Z23
-	VMOVUPS      Z23, (R8)
+	VMOVUPS      Z23, (DI)
 	VMULPS       Z21, Z24, Z23
-	VMOVUPS      64(R9), Z24
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      64(R11), Z25
+	VMOVUPS      64(R8), Z24
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      64(R10), Z25
 	VMULPS       Z25, Z24, Z24
 	VSUBPS       Z24, Z23, Z23
 	VMULPS       Z20, Z23, Z23
 	VPBLENDMD    Z23, Z1, K1, Z23
-	VMOVUPS      Z23, 64(R8)
+	VMOVUPS      Z23, 64(DI)
 	VMULPS       Z21, Z22, Z21
-	VMOVUPS      (R9)(R12*4), Z22
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11)(R12*4), Z23
+	VMOVUPS      (R8)(R11*4), Z22
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10)(R11*4), Z23
 	VMULPS       Z23, Z22, Z22
 	VSUBPS       Z22, Z21, Z21
 	VMULPS       Z20, Z21, Z21
 	VPBLENDMD    Z21, Z1, K1, Z21
-	VMOVUPS      Z21, (R8)(R12*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Z21, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop171
 
 done170:
 	JMP done168
 
 done169:
-	LEAQ -16(DX), R12
-	LEAQ (R8)(R9*4), R8
-	LEAQ (R10)(R11*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
+	LEAQ -16(BX), R11
+	LEAQ (DI)(R8*4), DI
+	LEAQ (R9)(R10*4), R8
+	MOVQ $+0, R9
+	CMPQ R9, SI
 	JGE  done172
 
 loop173:
-	VBROADCASTSS (DI)(R10*4), Z21
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R13
-	MOVBQZX      (R11)(R13*1), R11
-	VPBROADCASTD R11, Z22
+	VBROADCASTSS 1088(AX)(R9*4), Z21
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R12
+	MOVBQZX      (R10)(R12*1), R10
+	VPBROADCASTD R10, Z22
 	VPCMPD       $0x00, Z1, Z22, K1
-	VMOVUPS      (R8)(R12*4), Z22
-	VMOVUPS      (R8), Z23
-	VMOVUPS      64(R8), Z24
-	VMOVUPS      128(R8), Z25
+	VMOVUPS      (DI)(R11*4), Z22
+	VMOVUPS      (DI), Z23
+	VMOVUPS      64(DI), Z24
+	VMOVUPS      128(DI), Z25
 	VMULPS       Z21, Z23, Z23
-	VMOVUPS      (R9), Z26
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11), Z27
+	VMOVUPS      (R8), Z26
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10), Z27
 	VMULPS       Z27, Z26, Z26
 	VSUBPS       Z26, Z23, Z23
 	VMULPS       Z20, Z23, Z23
 	VPBLENDMD    Z23, Z1, K1, Z23
-	VMOVUPS      Z23, (R8)
+	VMOVUPS      Z23, (DI)
 	VMULPS       Z21, Z24, Z23
-	VMOVUPS      64(R9), Z24
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      64(R11), Z26
+	VMOVUPS      64(R8), Z24
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      64(R10), Z26
 	VMULPS       Z26, Z24, Z24
 	VSUBPS       Z24, Z23, Z23
 	VMULPS       Z20, Z23, Z23
 	VPBLENDMD    Z23, Z1, K1, Z23
-	VMOVUPS      Z23, 64(R8)
+	VMOVUPS      Z23, 64(DI)
 	VMULPS       Z21, Z25, Z23
-	VMOVUPS      128(R9), Z24
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      128(R11), Z25
+	VMOVUPS      128(R8), Z24
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      128(R10), Z25
 	VMULPS       Z25, Z24, Z24
 	VSUBPS       Z24, Z23, Z23
 	VMULPS       Z20, Z23, Z23
 	VPBLENDMD    Z23, Z1, K1, Z23
-	VMOVUPS      Z23, 128(R8)
+	VMOVUPS      Z23, 128(DI)
 	VMULPS       Z21, Z22, Z21
-	VMOVUPS      (R9)(R12*4), Z22
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11)(R12*4), Z23
+	VMOVUPS      (R8)(R11*4), Z22
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10)(R11*4), Z23
 	VMULPS       Z23, Z22, Z22
 	VSUBPS       Z22, Z21, Z21
 	VMULPS       Z20, Z21, Z21
 	VPBLENDMD    Z21, Z1, K1, Z21
-	VMOVUPS      Z21, (R8)(R12*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Z21, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop173
 
 done172:
@@ -3195,162 +3149,162 @@ done160:
 	JMP done158
 
 done159:
-	CMPQ R13, $+6
+	CMPQ R12, $+6
 	JGT  done175
-	CMPQ R13, $+5
+	CMPQ R12, $+5
 	JGT  done177
-	LEAQ -16(DX), R12
-	LEAQ (R8)(R9*4), R8
-	LEAQ (R10)(R11*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
+	LEAQ -16(BX), R11
+	LEAQ (DI)(R8*4), DI
+	LEAQ (R9)(R10*4), R8
+	MOVQ $+0, R9
+	CMPQ R9, SI
 	JGE  done178
 
 loop179:
-	VBROADCASTSS (DI)(R10*4), Z21
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R13
-	MOVBQZX      (R11)(R13*1), R11
-	VPBROADCASTD R11, Z22
+	VBROADCASTSS 1088(AX)(R9*4), Z21
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R12
+	MOVBQZX      (R10)(R12*1), R10
+	VPBROADCASTD R10, Z22
 	VPCMPD       $0x00, Z1, Z22, K1
-	VMOVUPS      (R8)(R12*4), Z22
-	VMOVUPS      (R8), Z23
-	VMOVUPS      64(R8), Z24
-	VMOVUPS      128(R8), Z25
-	VMOVUPS      192(R8), Z26
+	VMOVUPS      (DI)(R11*4), Z22
+	VMOVUPS      (DI), Z23
+	VMOVUPS      64(DI), Z24
+	VMOVUPS      128(DI), Z25
+	VMOVUPS      192(DI), Z26
 	VMULPS       Z21, Z23, Z23
-	VMOVUPS      (R9), Z27
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11), Z28
+	VMOVUPS      (R8), Z27
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10), Z28
 	VMULPS       Z28, Z27, Z27
 	VSUBPS       Z27, Z23, Z23
 	VMULPS       Z20, Z23, Z23
 	VPBLENDMD    Z23, Z1, K1, Z23
-	VMOVUPS      Z23, (R8)
+	VMOVUPS      Z23, (DI)
 	VMULPS       Z21, Z24, Z23
-	VMOVUPS      64(R9), Z24
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      64(R11), Z27
+	VMOVUPS      64(R8), Z24
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      64(R10), Z27
 	VMULPS       Z27, Z24, Z24
 	VSUBPS       Z24, Z23, Z23
 	VMULPS       Z20, Z23, Z23
 	VPBLENDMD    Z23, Z1, K1, Z23
-	VMOVUPS      Z23, 64(R8)
+	VMOVUPS      Z23, 64(DI)
 	VMULPS       Z21, Z25, Z23
-	VMOVUPS      128(R9), Z24
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      128(R11), Z25
+	VMOVUPS      128(R8), Z24
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      128(R10), Z25
 	VMULPS       Z25, Z24, Z24
 	VSUBPS       Z24, Z23, Z23
 	VMULPS       Z20, Z23, Z23
 	VPBLENDMD    Z23, Z1, K1, Z23
-	VMOVUPS      Z23, 128(R8)
+	VMOVUPS      Z23, 128(DI)
 	VMULPS       Z21, Z26, Z23
-	VMOVUPS      192(R9), Z24
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      192(R11), Z25
+	VMOVUPS      192(R8), Z24
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      192(R10), Z25
 	VMULPS       Z25, Z24, Z24
 	VSUBPS       Z24, Z23, Z23
 	VMULPS       Z20, Z23, Z23
 	VPBLENDMD    Z23, Z1, K1, Z23
-	VMOVUPS      Z23, 192(R8)
+	VMOVUPS      Z23, 192(DI)
 	VMULPS       Z21, Z22, Z21
-	VMOVUPS      (R9)(R12*4), Z22
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11)(R12*4), Z23
+	VMOVUPS      (R8)(R11*4), Z22
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10)(R11*4), Z23
 	VMULPS       Z23, Z22, Z22
 	VSUBPS       Z22, Z21, Z21
 	VMULPS       Z20, Z21, Z21
 	VPBLENDMD    Z21, Z1, K1, Z21
-	VMOVUPS      Z21, (R8)(R12*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Z21, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop179
 
 done178:
 	JMP done176
 
 done177:
-	LEAQ -16(DX), R12
-	LEAQ (R8)(R9*4), R8
-	LEAQ (R10)(R11*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
+	LEAQ -16(BX), R11
+	LEAQ (DI)(R8*4), DI
+	LEAQ (R9)(R10*4), R8
+	MOVQ $+0, R9
+	CMPQ R9, SI
 	JGE  done180
 
 loop181:
-	VBROADCASTSS (DI)(R10*4), Z21
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R13
-	MOVBQZX      (R11)(R13*1), R11
-	VPBROADCASTD R11, Z22
+	VBROADCASTSS 1088(AX)(R9*4), Z21
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R12
+	MOVBQZX      (R10)(R12*1), R10
+	VPBROADCASTD R10, Z22
 	VPCMPD       $0x00, Z1, Z22, K1
-	VMOVUPS      (R8)(R12*4), Z22
-	VMOVUPS      (R8), Z23
-	VMOVUPS      64(R8), Z24
-	VMOVUPS      128(R8), Z25
-	VMOVUPS      192(R8), Z26
-	VMOVUPS      256(R8), Z27
+	VMOVUPS      (DI)(R11*4), Z22
+	VMOVUPS      (DI), Z23
+	VMOVUPS      64(DI), Z24
+	VMOVUPS      128(DI), Z25
+	VMOVUPS      192(DI), Z26
+	VMOVUPS      256(DI), Z27
 	VMULPS       Z21, Z23, Z23
-	VMOVUPS      (R9), Z28
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11), Z29
+	VMOVUPS      (R8), Z28
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10), Z29
 	VMULPS       Z29, Z28, Z28
 	VSUBPS       Z28, Z23, Z23
 	VMULPS       Z20, Z23, Z23
 	VPBLENDMD    Z23, Z1, K1, Z23
-	VMOVUPS      Z23, (R8)
+	VMOVUPS      Z23, (DI)
 	VMULPS       Z21, Z24, Z23
-	VMOVUPS      64(R9), Z24
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      64(R11), Z28
+	VMOVUPS      64(R8), Z24
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      64(R10), Z28
 	VMULPS       Z28, Z24, Z24
 	VSUBPS       Z24, Z23, Z23
 	VMULPS       Z20, Z23, Z23
 	VPBLENDMD    Z23, Z1, K1, Z23
-	VMOVUPS      Z23, 64(R8)
+	VMOVUPS      Z23, 64(DI)
 	VMULPS       Z21, Z25, Z23
-	VMOVUPS      128(R9), Z24
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      128(R11), Z25
+	VMOVUPS      128(R8), Z24
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      128(R10), Z25
 	VMULPS       Z25, Z24, Z24
 	VSUBPS       Z24, Z23, Z23
 	VMULPS       Z20, Z23, Z23
 	VPBLENDMD    Z23, Z1, K1, Z23
-	VMOVUPS      Z23, 128(R8)
+	VMOVUPS      Z23, 128(DI)
 	VMULPS       Z21, Z26, Z23
-	VMOVUPS      192(R9), Z24
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      192(R11), Z25
+	VMOVUPS      192(R8), Z24
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      192(R10), Z25
 	VMULPS       Z25, Z24, Z24
 	VSUBPS       Z24, Z23, Z23
 	VMULPS       Z20, Z23, Z23
 	VPBLENDMD    Z23, Z1, K1, Z23
-	VMOVUPS      Z23, 192(R8)
+	VMOVUPS      Z23, 192(DI)
 	VMULPS       Z21, Z27, Z23
-	VMOVUPS      256(R9), Z24
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      256(R11), Z25
+	VMOVUPS      256(R8), Z24
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      256(R10), Z25
 	VMULPS       Z25, Z24, Z24
 	VSUBPS       Z24, Z23, Z23
 	VMULPS       Z20, Z23, Z23
 	VPBLENDMD    Z23, Z1, K1, Z23
-	VMOVUPS      Z23, 256(R8)
+	VMOVUPS      Z23, 256(DI)
 	VMULPS       Z21, Z22, Z21
-	VMOVUPS      (R9)(R12*4), Z22
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11)(R12*4), Z23
+	VMOVUPS      (R8)(R11*4), Z22
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10)(R11*4), Z23
 	VMULPS       Z23, Z22, Z22
 	VSUBPS       Z22, Z21, Z21
 	VMULPS       Z20, Z21, Z21
 	VPBLENDMD    Z21, Z1, K1, Z21
-	VMOVUPS      Z21, (R8)(R12*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Z21, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop181
 
 done180:
@@ -3358,116 +3312,116 @@ done176:
 	JMP done174
 
 done175:
-	LEAQ -16(DX), R12
-	LEAQ (R8)(R9*4), R8
-	LEAQ (R10)(R11*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
+	LEAQ -16(BX), R11
+	LEAQ (DI)(R8*4), DI
+	LEAQ (R9)(R10*4), R8
+	MOVQ $+0, R9
+	CMPQ R9, SI
 	JGE  done182
 
 loop183:
-	VBROADCASTSS (DI)(R10*4), Z21
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R13
-	MOVBQZX      (R11)(R13*1), R11
-	VPBROADCASTD R11, Z22
+	VBROADCASTSS 1088(AX)(R9*4), Z21
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R12
+	MOVBQZX      (R10)(R12*1), R10
+	VPBROADCASTD R10, Z22
 	VPCMPD       $0x00, Z1, Z22, K1
-	VMOVUPS      (R8)(R12*4), Z22
-	MOVQ         $+0, R11
-	LEAQ         -64(DX), R13
-	CMPQ         R11, R13
+	VMOVUPS      (DI)(R11*4), Z22
+	MOVQ         $+0, R10
+	LEAQ         -64(BX), R12
+	CMPQ         R10, R12
 	JGE          done184
 
 loop185:
-	VMOVUPS   (R8)(R11*4), Z23
-	VMOVUPS   64(R8)(R11*4), Z24
-	VMOVUPS   128(R8)(R11*4), Z25
-	VMOVUPS   192(R8)(R11*4), Z26
+	VMOVUPS   (DI)(R10*4), Z23
+	VMOVUPS   64(DI)(R10*4), Z24
+	VMOVUPS   128(DI)(R10*4), Z25
+	VMOVUPS   192(DI)(R10*4), Z26
 	VMULPS    Z21, Z23, Z23
-	VMOVUPS   (R9)(R11*4), Z27
-	MOVQ      weights_base+120(FP), R14
-	VMOVUPS   (R14)(R11*4), Z28
+	VMOVUPS   (R8)(R10*4), Z27
+	MOVQ      weights_base+120(FP), R13
+	VMOVUPS   (R13)(R10*4), Z28
 	VMULPS    Z28, Z27, Z27
 	VSUBPS    Z27, Z23, Z23
 	VMULPS    Z20, Z23, Z23
 	VPBLENDMD Z23, Z1, K1, Z23
-	VMOVUPS   Z23, (R8)(R11*4)
+	VMOVUPS   Z23, (DI)(R10*4)
 	VMULPS    Z21, Z24, Z23
-	VMOVUPS   64(R9)(R11*4), Z24
-	MOVQ      weights_base+120(FP), R14
-	VMOVUPS   64(R14)(R11*4), Z27
+	VMOVUPS   64(R8)(R10*4), Z24
+	MOVQ      weights_base+120(FP), R13
+	VMOVUPS   64(R13)(R10*4), Z27
 	VMULPS    Z27, Z24, Z24
 	VSUBPS    Z24, Z23, Z23
 	VMULPS    Z20, Z23, Z23
 	VPBLENDMD Z23, Z1, K1, Z23
-	VMOVUPS   Z23, 64(R8)(R11*4)
+	VMOVUPS   Z23, 64(DI)(R10*4)
 	VMULPS    Z21, Z25, Z23
-	VMOVUPS   128(R9)(R11*4), Z24
-	MOVQ      weights_base+120(FP), R14
-	VMOVUPS   128(R14)(R11*4), Z25
+	VMOVUPS   128(R8)(R10*4), Z24
+	MOVQ      weights_base+120(FP), R13
+	VMOVUPS   128(R13)(R10*4), Z25
 	VMULPS    Z25, Z24, Z24
 	VSUBPS    Z24, Z23, Z23
 	VMULPS    Z20, Z23, Z23
 	VPBLENDMD Z23, Z1, K1, Z23
-	VMOVUPS   Z23, 128(R8)(R11*4)
+	VMOVUPS   Z23, 128(DI)(R10*4)
 	VMULPS    Z21, Z26, Z23
-	VMOVUPS   192(R9)(R11*4), Z24
-	MOVQ      weights_base+120(FP), R14
-	VMOVUPS   192(R14)(R11*4), Z25
+	VMOVUPS   192(R8)(R10*4), Z24
+	MOVQ      weights_base+120(FP), R13
+	VMOVUPS   192(R13)(R10*4), Z25
 	VMULPS    Z25, Z24, Z24
 	VSUBPS    Z24, Z23, Z23
 	VMULPS    Z20, Z23, Z23
 	VPBLENDMD Z23, Z1, K1, Z23
-	VMOVUPS   Z23, 192(R8)(R11*4)
-	LEAQ      64(R11), R11
-	CMPQ      R11, R13
+	VMOVUPS   Z23, 192(DI)(R10*4)
+	LEAQ      64(R10), R10
+	CMPQ      R10, R12
 	JLT       loop185
 
 done184:
-	LEAQ -16(DX), R13
-	CMPQ R11, R13
+	LEAQ -16(BX), R12
+	CMPQ R10, R12
 	JGE  done186
 
 loop187:
-	VMOVUPS   (R8)(R11*4), Z23
+	VMOVUPS   (DI)(R10*4), Z23
 	VMULPS    Z21, Z23, Z23
-	VMOVUPS   (R9)(R11*4), Z24
-	MOVQ      weights_base+120(FP), R14
-	VMOVUPS   (R14)(R11*4), Z25
+	VMOVUPS   (R8)(R10*4), Z24
+	MOVQ      weights_base+120(FP), R13
+	VMOVUPS   (R13)(R10*4), Z25
 	VMULPS    Z25, Z24, Z24
 	VSUBPS    Z24, Z23, Z23
 	VMULPS    Z20, Z23, Z23
 	VPBLENDMD Z23, Z1, K1, Z23
-	VMOVUPS   Z23, (R8)(R11*4)
-	LEAQ      16(R11), R11
-	CMPQ      R11, R13
+	VMOVUPS   Z23, (DI)(R10*4)
+	LEAQ      16(R10), R10
+	CMPQ      R10, R12
 	JLT       loop187
 
 done186:
 	VMULPS    Z21, Z22, Z21
-	VMOVUPS   (R9)(R12*4), Z22
-	MOVQ      weights_base+120(FP), R11
-	VMOVUPS   (R11)(R12*4), Z23
+	VMOVUPS   (R8)(R11*4), Z22
+	MOVQ      weights_base+120(FP), R10
+	VMOVUPS   (R10)(R11*4), Z23
 	VMULPS    Z23, Z22, Z22
 	VSUBPS    Z22, Z21, Z21
 	VMULPS    Z20, Z21, Z21
 	VPBLENDMD Z21, Z1, K1, Z21
-	VMOVUPS   Z21, (R8)(R12*4)
-	LEAQ      (R8)(DX*4), R8
-	LEAQ      (R9)(DX*4), R9
-	LEAQ      1(R10), R10
-	CMPQ      R10, BX
+	VMOVUPS   Z21, (DI)(R11*4)
+	LEAQ      (DI)(BX*4), DI
+	LEAQ      (R8)(BX*4), R8
+	LEAQ      1(R9), R9
+	CMPQ      R9, SI
 	JLT       loop183
 
 done182:
 done174:
 done158:
 done157:
-	LEAQ  (AX)(BX*1), AX
-	MOVQ  BX, DI
-	IMULQ DX, DI
-	SUBQ  DI, CX
-	CMPQ  CX, $+0
+	LEAQ  (CX)(SI*1), CX
+	MOVQ  SI, DI
+	IMULQ BX, DI
+	SUBQ  DI, DX
+	CMPQ  DX, $+0
 	JGT   loop2
 
 done1:
@@ -3475,32 +3429,32 @@ done1:
 	RET
 
 // func DenseEntropyRowsF64AVX512(terms []float64, grad []float64, logits []float64, targets []float64, ignored []bool, weights []float64, classes int, scale float64)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·DenseEntropyRowsF64AVX512(SB), $832-160
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·DenseEntropyRowsF64AVX512(SB), $704-160
 	NO_LOCAL_POINTERS
-	MOVQ         $+0, AX
-	MOVQ         logits_len+56(FP), CX
-	MOVQ         classes+144(FP), DX
-	MOVQ         $+8, BX
-	LEAQ         63(SP), SI
-	ANDQ         $-64, SI
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         $+0, CX
+	MOVQ         logits_len+56(FP), DX
+	MOVQ         classes+144(FP), BX
+	MOVQ         $+8, SI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, (AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 64(SI)
+	VMOVUPS      Z0, 64(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 128(SI)
+	VMOVUPS      Z0, 128(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 192(SI)
+	VMOVUPS      Z0, 192(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 256(SI)
+	VMOVUPS      Z0, 256(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 320(SI)
+	VMOVUPS      Z0, 320(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 384(SI)
+	VMOVUPS      Z0, 384(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 448(SI)
-	CMPQ         CX, $+0
+	VMOVUPS      Z0, 448(AX)
+	CMPQ         DX, $+0
 	JLE          done1
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VXORPS       X1, X1, X1
@@ -3525,25 +3479,25 @@ TEXT ·DenseEntropyRowsF64AVX512(SB), $832-160
 
 loop2:
 	MOVQ    $+2048, DI
-	CMPQ    DX, $+2048
-	CMOVQGT DX, DI
-	CMPQ    CX, DI
-	CMOVQLT CX, DI
+	CMPQ    BX, $+2048
+	CMOVQGT BX, DI
+	CMPQ    DX, DI
+	CMOVQLT DX, DI
 
 loop4:
-	MOVQ  BX, R8
-	IMULQ DX, R8
+	MOVQ  SI, R8
+	IMULQ BX, R8
 	CMPQ  R8, DI
 	JLE   done3
-	LEAQ  -1(BX), BX
-	CMPQ  BX, $+0
+	LEAQ  -1(SI), SI
+	CMPQ  SI, $+0
 	JNE   loop4
 
 done3:
 	MOVQ    logits_base+48(FP), DI
-	MOVQ    AX, R8
-	IMULQ   DX, R8
-	LEAQ    7(DX), R9
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	LEAQ    7(BX), R9
 	SHRQ    $0x03, R9
 	MOVQ    $+3, R10
 	CMPQ    R9, $+3
@@ -3553,11 +3507,11 @@ done3:
 	CMPQ    R10, $+1
 	JGT     done8
 	MOVQ    $-1, R9
-	BZHIQ   DX, R9, R9
+	BZHIQ   BX, R9, R9
 	KMOVQ   R9, K1
 	LEAQ    (DI)(R8*8), DI
 	MOVQ    $+0, R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JGE     done9
 
 loop10:
@@ -3565,20 +3519,20 @@ loop10:
 	SHLQ        $0x03, R9
 	VMOVDQU64.Z (DI), K1, Z20
 	VPBLENDMQ   Z20, Z19, K1, Z20
-	VMOVUPS     Z20, (SI)(R9*8)
-	LEAQ        (DI)(DX*8), DI
+	VMOVUPS     Z20, (AX)(R9*8)
+	LEAQ        (DI)(BX*8), DI
 	LEAQ        1(R8), R8
-	CMPQ        R8, BX
+	CMPQ        R8, SI
 	JLT         loop10
 
 done9:
 	JMP done7
 
 done8:
-	LEAQ -8(DX), R9
+	LEAQ -8(BX), R9
 	LEAQ (DI)(R8*8), DI
 	MOVQ $+0, R8
-	CMPQ R8, BX
+	CMPQ R8, SI
 	JGE  done11
 
 loop12:
@@ -3587,10 +3541,10 @@ loop12:
 	VMOVUPS (DI)(R9*8), Z20
 	VMOVUPS (DI), Z21
 	VMAXPD  Z20, Z21, Z20
-	VMOVUPS Z20, (SI)(R10*8)
-	LEAQ    (DI)(DX*8), DI
+	VMOVUPS Z20, (AX)(R10*8)
+	LEAQ    (DI)(BX*8), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop12
 
 done11:
@@ -3598,10 +3552,10 @@ done7:
 	JMP done5
 
 done6:
-	LEAQ -8(DX), R9
+	LEAQ -8(BX), R9
 	LEAQ (DI)(R8*8), DI
 	MOVQ $+0, R8
-	CMPQ R8, BX
+	CMPQ R8, SI
 	JGE  done13
 
 loop14:
@@ -3610,7 +3564,7 @@ loop14:
 	VMOVAPS Z19, Z20
 	VMOVUPS (DI)(R9*8), Z21
 	MOVQ    $+0, R11
-	LEAQ    -32(DX), R12
+	LEAQ    -32(BX), R12
 	CMPQ    R11, R12
 	JGE     done15
 
@@ -3628,7 +3582,7 @@ loop16:
 	JLT     loop16
 
 done15:
-	LEAQ -8(DX), R12
+	LEAQ -8(BX), R12
 	CMPQ R11, R12
 	JGE  done17
 
@@ -3641,34 +3595,34 @@ loop18:
 
 done17:
 	VMAXPD  Z21, Z20, Z20
-	VMOVUPS Z20, (SI)(R10*8)
-	LEAQ    (DI)(DX*8), DI
+	VMOVUPS Z20, (AX)(R10*8)
+	LEAQ    (DI)(BX*8), DI
 	LEAQ    1(R8), R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JLT     loop14
 
 done13:
 done5:
-	VMOVUPS    (SI), Z20
-	VMOVUPS    64(SI), Z21
+	VMOVUPS    (AX), Z20
+	VMOVUPS    64(AX), Z21
 	VSHUFPS    $0x44, Z21, Z20, Z22
 	VSHUFPS    $0xee, Z21, Z20, Z20
 	VMAXPD     Z20, Z22, Z20
-	VMOVUPS    128(SI), Z21
-	VMOVUPS    192(SI), Z22
+	VMOVUPS    128(AX), Z21
+	VMOVUPS    192(AX), Z22
 	VSHUFPS    $0x44, Z22, Z21, Z23
 	VSHUFPS    $0xee, Z22, Z21, Z21
 	VMAXPD     Z21, Z23, Z21
 	VSHUFI32X4 $0x88, Z21, Z20, Z22
 	VSHUFI32X4 $0xdd, Z21, Z20, Z20
 	VMAXPD     Z20, Z22, Z20
-	VMOVUPS    256(SI), Z21
-	VMOVUPS    320(SI), Z22
+	VMOVUPS    256(AX), Z21
+	VMOVUPS    320(AX), Z22
 	VSHUFPS    $0x44, Z22, Z21, Z23
 	VSHUFPS    $0xee, Z22, Z21, Z21
 	VMAXPD     Z21, Z23, Z21
-	VMOVUPS    384(SI), Z22
-	VMOVUPS    448(SI), Z23
+	VMOVUPS    384(AX), Z22
+	VMOVUPS    448(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
 	VSHUFPS    $0xee, Z23, Z22, Z22
 	VMAXPD     Z22, Z24, Z22
@@ -3678,44 +3632,42 @@ done5:
 	VSHUFI32X4 $0x88, Z21, Z20, Z22
 	VSHUFI32X4 $0xdd, Z21, Z20, Z20
 	VMAXPD     Z20, Z22, Z20
-	LEAQ       639(SP), DI
-	ANDQ       $-64, DI
-	VMOVUPS    Z20, (DI)
-	MOVQ       logits_base+48(FP), R8
-	MOVQ       AX, R9
-	IMULQ      DX, R9
-	MOVQ       targets_base+72(FP), R10
-	MOVQ       AX, R11
-	IMULQ      DX, R11
-	LEAQ       7(DX), R12
-	SHRQ       $0x03, R12
-	MOVQ       $+3, R13
-	CMPQ       R12, $+3
-	CMOVQLT    R12, R13
-	CMPQ       R13, $+2
+	VMOVUPS    Z20, 512(AX)
+	MOVQ       logits_base+48(FP), DI
+	MOVQ       CX, R8
+	IMULQ      BX, R8
+	MOVQ       targets_base+72(FP), R9
+	MOVQ       CX, R10
+	IMULQ      BX, R10
+	LEAQ       7(BX), R11
+	SHRQ       $0x03, R11
+	MOVQ       $+3, R12
+	CMPQ       R11, $+3
+	CMOVQLT    R11, R12
+	CMPQ       R12, $+2
 	JGT        done20
-	CMPQ       R13, $+1
+	CMPQ       R12, $+1
 	JGT        done22
-	MOVQ       $-1, R12
-	BZHIQ      DX, R12, R12
-	KMOVQ      R12, K1
-	MOVQ       $-1, R12
-	BZHIQ      DX, R12, R12
-	KMOVQ      R12, K2
-	LEAQ       (R8)(R9*8), R8
-	LEAQ       (R10)(R11*8), R9
-	MOVQ       $+0, R10
-	CMPQ       R10, BX
+	MOVQ       $-1, R11
+	BZHIQ      BX, R11, R11
+	KMOVQ      R11, K1
+	MOVQ       $-1, R11
+	BZHIQ      BX, R11, R11
+	KMOVQ      R11, K2
+	LEAQ       (DI)(R8*8), DI
+	LEAQ       (R9)(R10*8), R8
+	MOVQ       $+0, R9
+	CMPQ       R9, SI
 	JGE        done23
 
 loop24:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSD (DI)(R10*8), Z20
-	VMOVDQU64.Z  (R8), K1, Z21
-	VMOVDQU64.Z  (R9), K1, Z22
-	MOVQ         weights_base+120(FP), R12
-	VMOVDQU64.Z  (R12), K1, Z23
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 512(AX)(R9*8), Z20
+	VMOVDQU64.Z  (DI), K1, Z21
+	VMOVDQU64.Z  (R8), K1, Z22
+	MOVQ         weights_base+120(FP), R11
+	VMOVDQU64.Z  (R11), K1, Z23
 	VMULPD       Z23, Z22, Z22
 	VSUBPD       Z20, Z21, Z20
 	VCMPPD       $0x04, Z1, Z22, K3
@@ -3723,48 +3675,48 @@ loop24:
 	VPBLENDMQ    Z20, Z1, K3, Z20
 	VPBLENDMQ    Z20, Z1, K2, Z20
 	VPBLENDMQ    Z20, Z1, K1, Z20
-	VMOVUPS      Z20, (SI)(R11*8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Z20, (AX)(R10*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop24
 
 done23:
 	JMP done21
 
 done22:
-	LEAQ  -8(DX), R12
-	MOVQ  $+0, R13
-	SUBQ  DX, R13
-	ANDQ  $+7, R13
-	MOVQ  $-1, R14
-	BZHIQ R13, R14, R13
-	KMOVQ R13, K1
+	LEAQ  -8(BX), R11
+	MOVQ  $+0, R12
+	SUBQ  BX, R12
+	ANDQ  $+7, R12
+	MOVQ  $-1, R13
+	BZHIQ R12, R13, R12
+	KMOVQ R12, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*8), R8
-	LEAQ  (R10)(R11*8), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, BX
+	LEAQ  (DI)(R8*8), DI
+	LEAQ  (R9)(R10*8), R8
+	MOVQ  $+0, R9
+	CMPQ  R9, SI
 	JGE   done25
 
 loop26:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSD (DI)(R10*8), Z20
-	VMOVUPS      (R8)(R12*8), Z21
-	VMOVUPS      (R8), Z22
-	VMOVUPS      (R9), Z23
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13), Z24
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 512(AX)(R9*8), Z20
+	VMOVUPS      (DI)(R11*8), Z21
+	VMOVUPS      (DI), Z22
+	VMOVUPS      (R8), Z23
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12), Z24
 	VMULPD       Z24, Z23, Z23
 	VSUBPD       Z20, Z22, Z22
 	VCMPPD       $0x04, Z1, Z23, K2
 	VMULPD       Z22, Z23, Z22
 	VPBLENDMQ    Z22, Z1, K2, Z22
-	VMOVUPS      (R9)(R12*8), Z23
-	MOVQ         weights_base+120(FP), R13
-	VMOVUPS      (R13)(R12*8), Z24
+	VMOVUPS      (R8)(R11*8), Z23
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12)(R11*8), Z24
 	VMULPD       Z24, Z23, Z23
 	VSUBPD       Z20, Z21, Z20
 	VCMPPD       $0x04, Z1, Z23, K2
@@ -3772,11 +3724,11 @@ loop26:
 	VPBLENDMQ    Z20, Z1, K2, Z20
 	VPBLENDMQ    Z20, Z1, K1, Z20
 	VADDPD       Z20, Z22, Z20
-	VMOVUPS      Z20, (SI)(R11*8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Z20, (AX)(R10*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop26
 
 done25:
@@ -3784,63 +3736,63 @@ done21:
 	JMP done19
 
 done20:
-	LEAQ  -8(DX), R12
-	MOVQ  $+0, R13
-	SUBQ  DX, R13
-	ANDQ  $+7, R13
-	MOVQ  $-1, R14
-	BZHIQ R13, R14, R13
-	KMOVQ R13, K1
+	LEAQ  -8(BX), R11
+	MOVQ  $+0, R12
+	SUBQ  BX, R12
+	ANDQ  $+7, R12
+	MOVQ  $-1, R13
+	BZHIQ R12, R13, R12
+	KMOVQ R12, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*8), R8
-	LEAQ  (R10)(R11*8), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, BX
+	LEAQ  (DI)(R8*8), DI
+	LEAQ  (R9)(R10*8), R8
+	MOVQ  $+0, R9
+	CMPQ  R9, SI
 	JGE   done27
 
 loop28:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSD (DI)(R10*8), Z20
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 512(AX)(R9*8), Z20
 	VMOVAPS      Z1, Z21
-	VMOVUPS      (R8)(R12*8), Z22
-	MOVQ         $+0, R13
-	LEAQ         -32(DX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (DI)(R11*8), Z22
+	MOVQ         $+0, R12
+	LEAQ         -32(BX), R13
+	CMPQ         R12, R13
 	JGE          done29
 
 loop30:
-	VMOVUPS   (R8)(R13*8), Z23
-	VMOVUPS   64(R8)(R13*8), Z24
-	VMOVUPS   128(R8)(R13*8), Z25
-	VMOVUPS   192(R8)(R13*8), Z26
-	VMOVUPS   (R9)(R13*8), Z27
-	MOVQ      weights_base+120(FP), R15
-	VMOVUPS   (R15)(R13*8), Z28
+	VMOVUPS   (DI)(R12*8), Z23
+	VMOVUPS   64(DI)(R12*8), Z24
+	VMOVUPS   128(DI)(R12*8), Z25
+	VMOVUPS   192(DI)(R12*8), Z26
+	VMOVUPS   (R8)(R12*8), Z27
+	MOVQ      weights_base+120(FP), R14
+	VMOVUPS   (R14)(R12*8), Z28
 	VMULPD    Z28, Z27, Z27
 	VSUBPD    Z20, Z23, Z23
 	VCMPPD    $0x04, Z1, Z27, K2
 	VMULPD    Z23, Z27, Z23
 	VPBLENDMQ Z23, Z1, K2, Z23
-	VMOVUPS   64(R9)(R13*8), Z27
-	MOVQ      weights_base+120(FP), R15
-	VMOVUPS   64(R15)(R13*8), Z28
+	VMOVUPS   64(R8)(R12*8), Z27
+	MOVQ      weights_base+120(FP), R14
+	VMOVUPS   64(R14)(R12*8), Z28
 	VMULPD    Z28, Z27, Z27
 	VSUBPD    Z20, Z24, Z24
 	VCMPPD    $0x04, Z1, Z27, K2
 	VMULPD    Z24, Z27, Z24
 	VPBLENDMQ Z24, Z1, K2, Z24
-	VMOVUPS   128(R9)(R13*8), Z27
-	MOVQ      weights_base+120(FP), R15
-	VMOVUPS   128(R15)(R13*8), Z28
+	VMOVUPS   128(R8)(R12*8), Z27
+	MOVQ      weights_base+120(FP), R14
+	VMOVUPS   128(R14)(R12*8), Z28
 	VMULPD    Z28, Z27, Z27
 	VSUBPD    Z20, Z25, Z25
 	VCMPPD    $0x04, Z1, Z27, K2
 	VMULPD    Z25, Z27, Z25
 	VPBLENDMQ Z25, Z1, K2, Z25
-	VMOVUPS   192(R9)(R13*8), Z27
-	MOVQ      weights_base+120(FP), R15
-	VMOVUPS   192(R15)(R13*8), Z28
+	VMOVUPS   192(R8)(R12*8), Z27
+	MOVQ      weights_base+120(FP), R14
+	VMOVUPS   192(R14)(R12*8), Z28
 	VMULPD    Z28, Z27, Z27
 	VSUBPD    Z20, Z26, Z26
 	VCMPPD    $0x04, Z1, Z27, K2
@@ -3850,34 +3802,34 @@ loop30:
 	VADDPD    Z26, Z25, Z24
 	VADDPD    Z24, Z23, Z23
 	VADDPD    Z23, Z21, Z21
-	LEAQ      32(R13), R13
-	CMPQ      R13, R14
+	LEAQ      32(R12), R12
+	CMPQ      R12, R13
 	JLT       loop30
 
 done29:
-	LEAQ -8(DX), R14
-	CMPQ R13, R14
+	LEAQ -8(BX), R13
+	CMPQ R12, R13
 	JGE  done31
 
 loop32:
-	VMOVUPS   (R8)(R13*8), Z23
-	VMOVUPS   (R9)(R13*8), Z24
-	MOVQ      weights_base+120(FP), R15
-	VMOVUPS   (R15)(R13*8), Z25
+	VMOVUPS   (DI)(R12*8), Z23
+	VMOVUPS   (R8)(R12*8), Z24
+	MOVQ      weights_base+120(FP), R14
+	VMOVUPS   (R14)(R12*8), Z25
 	VMULPD    Z25, Z24, Z24
 	VSUBPD    Z20, Z23, Z23
 	VCMPPD    $0x04, Z1, Z24, K2
 	VMULPD    Z23, Z24, Z23
 	VPBLENDMQ Z23, Z1, K2, Z23
 	VADDPD    Z23, Z21, Z21
-	LEAQ      8(R13), R13
-	CMPQ      R13, R14
+	LEAQ      8(R12), R12
+	CMPQ      R12, R13
 	JLT       loop32
 
 done31:
-	VMOVUPS   (R9)(R12*8), Z23
-	MOVQ      weights_base+120(FP), R13
-	VMOVUPS   (R13)(R12*8), Z24
+	VMOVUPS   (R8)(R11*8), Z23
+	MOVQ      weights_base+120(FP), R12
+	VMOVUPS   (R12)(R11*8), Z24
 	VMULPD    Z24, Z23, Z23
 	VSUBPD    Z20, Z22, Z20
 	VCMPPD    $0x04, Z1, Z23, K2
@@ -3885,35 +3837,35 @@ done31:
 	VPBLENDMQ Z20, Z1, K2, Z20
 	VPBLENDMQ Z20, Z1, K1, Z20
 	VADDPD    Z20, Z21, Z21
-	VMOVUPS   Z21, (SI)(R11*8)
-	LEAQ      (R8)(DX*8), R8
-	LEAQ      (R9)(DX*8), R9
-	LEAQ      1(R10), R10
-	CMPQ      R10, BX
+	VMOVUPS   Z21, (AX)(R10*8)
+	LEAQ      (DI)(BX*8), DI
+	LEAQ      (R8)(BX*8), R8
+	LEAQ      1(R9), R9
+	CMPQ      R9, SI
 	JLT       loop28
 
 done27:
 done19:
-	VMOVUPS    (SI), Z20
-	VMOVUPS    64(SI), Z21
+	VMOVUPS    (AX), Z20
+	VMOVUPS    64(AX), Z21
 	VSHUFPS    $0x44, Z21, Z20, Z22
 	VSHUFPS    $0xee, Z21, Z20, Z20
 	VADDPD     Z20, Z22, Z20
-	VMOVUPS    128(SI), Z21
-	VMOVUPS    192(SI), Z22
+	VMOVUPS    128(AX), Z21
+	VMOVUPS    192(AX), Z22
 	VSHUFPS    $0x44, Z22, Z21, Z23
 	VSHUFPS    $0xee, Z22, Z21, Z21
 	VADDPD     Z21, Z23, Z21
 	VSHUFI32X4 $0x88, Z21, Z20, Z22
 	VSHUFI32X4 $0xdd, Z21, Z20, Z20
 	VADDPD     Z20, Z22, Z20
-	VMOVUPS    256(SI), Z21
-	VMOVUPS    320(SI), Z22
+	VMOVUPS    256(AX), Z21
+	VMOVUPS    320(AX), Z22
 	VSHUFPS    $0x44, Z22, Z21, Z23
 	VSHUFPS    $0xee, Z22, Z21, Z21
 	VADDPD     Z21, Z23, Z21
-	VMOVUPS    384(SI), Z22
-	VMOVUPS    448(SI), Z23
+	VMOVUPS    384(AX), Z22
+	VMOVUPS    448(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
 	VSHUFPS    $0xee, Z23, Z22, Z22
 	VADDPD     Z22, Z24, Z22
@@ -3922,102 +3874,99 @@ done19:
 	VADDPD     Z21, Z23, Z21
 	VSHUFI32X4 $0x88, Z21, Z20, Z22
 	VSHUFI32X4 $0xdd, Z21, Z20, Z20
-	VADDPD     Z20, Z22, Z21
-	MOVQ       grad_len+32(FP), R8
-	CMPQ       R8, $+0
+	VADDPD     Z20, Z22, Z20
+	MOVQ       grad_len+32(FP), DI
+	CMPQ       DI, $+0
 	JEQ        done34
-	MOVQ       logits_base+48(FP), R8
-	MOVQ       AX, R9
-	IMULQ      DX, R9
-	MOVQ       grad_base+24(FP), R10
-	MOVQ       AX, R11
-	IMULQ      DX, R11
-	LEAQ       7(DX), R12
-	SHRQ       $0x03, R12
-	MOVQ       $+3, R13
-	CMPQ       R12, $+3
-	CMOVQLT    R12, R13
-	CMPQ       R13, $+2
+	MOVQ       logits_base+48(FP), DI
+	MOVQ       CX, R8
+	IMULQ      BX, R8
+	MOVQ       grad_base+24(FP), R9
+	MOVQ       CX, R10
+	IMULQ      BX, R10
+	LEAQ       7(BX), R11
+	SHRQ       $0x03, R11
+	MOVQ       $+3, R12
+	CMPQ       R11, $+3
+	CMOVQLT    R11, R12
+	CMPQ       R12, $+2
 	JGT        done36
-	CMPQ       R13, $+1
+	CMPQ       R12, $+1
 	JGT        done38
-	MOVQ       $-1, R12
-	BZHIQ      DX, R12, R12
-	KMOVQ      R12, K1
-	MOVQ       $-1, R12
-	BZHIQ      DX, R12, R12
-	KMOVQ      R12, K2
-	LEAQ       (R8)(R9*8), R8
-	LEAQ       (R10)(R11*8), R9
-	MOVQ       $+0, R10
-	CMPQ       R10, BX
+	MOVQ       $-1, R11
+	BZHIQ      BX, R11, R11
+	KMOVQ      R11, K1
+	MOVQ       $-1, R11
+	BZHIQ      BX, R11, R11
+	KMOVQ      R11, K2
+	LEAQ       (DI)(R8*8), DI
+	LEAQ       (R9)(R10*8), R8
+	MOVQ       $+0, R9
+	CMPQ       R9, SI
 	JGE        done39
 
 loop40:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	PREFETCHT0   4096(R8)
-	VBROADCASTSD (DI)(R10*8), Z20
-	VMOVDQU64.Z  (R8), K1, Z22
-	VSUBPD       Z20, Z22, Z20
-	VMAXPD       Z20, Z14, Z20
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 512(AX)(R9*8), Z21
+	VMOVDQU64.Z  (DI), K1, Z22
+	VSUBPD       Z21, Z22, Z21
+	VMAXPD       Z21, Z14, Z21
 	VMOVAPS      Z18, Z22
-	VFMADD231PD  Z17, Z20, Z22
+	VFMADD231PD  Z17, Z21, Z22
 	VSUBPD       Z18, Z22, Z23
-	VFNMADD231PD Z2, Z23, Z20
-	VFNMADD231PD Z3, Z23, Z20
+	VFNMADD231PD Z2, Z23, Z21
+	VFNMADD231PD Z3, Z23, Z21
 	VMOVAPS      Z5, Z23
-	VFMADD213PD  Z15, Z20, Z23
-	VFMADD213PD  Z16, Z20, Z23
-	VFMADD213PD  Z13, Z20, Z23
-	VFMADD213PD  Z10, Z20, Z23
-	VFMADD213PD  Z9, Z20, Z23
-	VFMADD213PD  Z8, Z20, Z23
-	VFMADD213PD  Z7, Z20, Z23
-	VFMADD213PD  Z6, Z20, Z23
-	VFMADD213PD  Z11, Z20, Z23
-	VFMADD213PD  Z12, Z20, Z23
-	VFMADD213PD  Z4, Z20, Z23
-	VFMADD213PD  Z0, Z20, Z23
-	VFMADD213PD  Z0, Z20, Z23
-	VPSLLQ       $0x34, Z22, Z20
-	VMULPD       Z20, Z23, Z20
-	VMOVDQU64    Z20, K1, (R9)
-	VPBLENDMQ    Z20, Z1, K2, Z20
-	VMOVUPS      Z20, (SI)(R11*8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VFMADD213PD  Z15, Z21, Z23
+	VFMADD213PD  Z16, Z21, Z23
+	VFMADD213PD  Z13, Z21, Z23
+	VFMADD213PD  Z10, Z21, Z23
+	VFMADD213PD  Z9, Z21, Z23
+	VFMADD213PD  Z8, Z21, Z23
+	VFMADD213PD  Z7, Z21, Z23
+	VFMADD213PD  Z6, Z21, Z23
+	VFMADD213PD  Z11, Z21, Z23
+	VFMADD213PD  Z12, Z21, Z23
+	VFMADD213PD  Z4, Z21, Z23
+	VFMADD213PD  Z0, Z21, Z23
+	VFMADD213PD  Z0, Z21, Z23
+	VPSLLQ       $0x34, Z22, Z21
+	VMULPD       Z21, Z23, Z21
+	VMOVDQU64    Z21, K1, (R8)
+	VPBLENDMQ    Z21, Z1, K2, Z21
+	VMOVUPS      Z21, (AX)(R10*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop40
 
 done39:
 	JMP done37
 
 done38:
-	LEAQ  -8(DX), R12
-	MOVQ  $+0, R13
-	SUBQ  DX, R13
-	ANDQ  $+7, R13
-	MOVQ  $-1, R14
-	BZHIQ R13, R14, R13
-	KMOVQ R13, K1
+	LEAQ  -8(BX), R11
+	MOVQ  $+0, R12
+	SUBQ  BX, R12
+	ANDQ  $+7, R12
+	MOVQ  $-1, R13
+	BZHIQ R12, R13, R12
+	KMOVQ R12, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*8), R8
-	LEAQ  (R10)(R11*8), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, BX
+	LEAQ  (DI)(R8*8), DI
+	LEAQ  (R9)(R10*8), R8
+	MOVQ  $+0, R9
+	CMPQ  R9, SI
 	JGE   done41
 
 loop42:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	VBROADCASTSD (DI)(R10*8), Z20
-	VMOVUPS      (R8)(R12*8), Z22
-	VMOVUPS      (R8), Z23
-	VSUBPD       Z20, Z23, Z23
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 512(AX)(R9*8), Z21
+	VMOVUPS      (DI)(R11*8), Z22
+	VMOVUPS      (DI), Z23
+	VSUBPD       Z21, Z23, Z23
 	VMAXPD       Z23, Z14, Z23
 	VMOVAPS      Z18, Z24
 	VFMADD231PD  Z17, Z23, Z24
@@ -4040,38 +3989,38 @@ loop42:
 	VFMADD213PD  Z0, Z23, Z25
 	VPSLLQ       $0x34, Z24, Z23
 	VMULPD       Z23, Z25, Z23
-	VMOVUPS      Z23, (R9)
-	VSUBPD       Z20, Z22, Z20
-	VMAXPD       Z20, Z14, Z20
+	VMOVUPS      Z23, (R8)
+	VSUBPD       Z21, Z22, Z21
+	VMAXPD       Z21, Z14, Z21
 	VMOVAPS      Z18, Z22
-	VFMADD231PD  Z17, Z20, Z22
+	VFMADD231PD  Z17, Z21, Z22
 	VSUBPD       Z18, Z22, Z24
-	VFNMADD231PD Z2, Z24, Z20
-	VFNMADD231PD Z3, Z24, Z20
+	VFNMADD231PD Z2, Z24, Z21
+	VFNMADD231PD Z3, Z24, Z21
 	VMOVAPS      Z5, Z24
-	VFMADD213PD  Z15, Z20, Z24
-	VFMADD213PD  Z16, Z20, Z24
-	VFMADD213PD  Z13, Z20, Z24
-	VFMADD213PD  Z10, Z20, Z24
-	VFMADD213PD  Z9, Z20, Z24
-	VFMADD213PD  Z8, Z20, Z24
-	VFMADD213PD  Z7, Z20, Z24
-	VFMADD213PD  Z6, Z20, Z24
-	VFMADD213PD  Z11, Z20, Z24
-	VFMADD213PD  Z12, Z20, Z24
-	VFMADD213PD  Z4, Z20, Z24
-	VFMADD213PD  Z0, Z20, Z24
-	VFMADD213PD  Z0, Z20, Z24
-	VPSLLQ       $0x34, Z22, Z20
-	VMULPD       Z20, Z24, Z20
-	VMOVUPS      Z20, (R9)(R12*8)
-	VPBLENDMQ    Z20, Z1, K1, Z20
-	VADDPD       Z20, Z23, Z20
-	VMOVUPS      Z20, (SI)(R11*8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VFMADD213PD  Z15, Z21, Z24
+	VFMADD213PD  Z16, Z21, Z24
+	VFMADD213PD  Z13, Z21, Z24
+	VFMADD213PD  Z10, Z21, Z24
+	VFMADD213PD  Z9, Z21, Z24
+	VFMADD213PD  Z8, Z21, Z24
+	VFMADD213PD  Z7, Z21, Z24
+	VFMADD213PD  Z6, Z21, Z24
+	VFMADD213PD  Z11, Z21, Z24
+	VFMADD213PD  Z12, Z21, Z24
+	VFMADD213PD  Z4, Z21, Z24
+	VFMADD213PD  Z0, Z21, Z24
+	VFMADD213PD  Z0, Z21, Z24
+	VPSLLQ       $0x34, Z22, Z21
+	VMULPD       Z21, Z24, Z21
+	VMOVUPS      Z21, (R8)(R11*8)
+	VPBLENDMQ    Z21, Z1, K1, Z21
+	VADDPD       Z21, Z23, Z21
+	VMOVUPS      Z21, (AX)(R10*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop42
 
 done41:
@@ -4079,38 +4028,38 @@ done37:
 	JMP done35
 
 done36:
-	LEAQ  -8(DX), R12
-	MOVQ  $+0, R13
-	SUBQ  DX, R13
-	ANDQ  $+7, R13
-	MOVQ  $-1, R14
-	BZHIQ R13, R14, R13
-	KMOVQ R13, K1
+	LEAQ  -8(BX), R11
+	MOVQ  $+0, R12
+	SUBQ  BX, R12
+	ANDQ  $+7, R12
+	MOVQ  $-1, R13
+	BZHIQ R12, R13, R12
+	KMOVQ R12, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*8), R8
-	LEAQ  (R10)(R11*8), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, BX
+	LEAQ  (DI)(R8*8), DI
+	LEAQ  (R9)(R10*8), R8
+	MOVQ  $+0, R9
+	CMPQ  R9, SI
 	JGE   done43
 
 loop44:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSD (DI)(R10*8), Z20
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 512(AX)(R9*8), Z21
 	VMOVAPS      Z1, Z22
 	VMOVAPS      Z1, Z23
-	VMOVUPS      (R8)(R12*8), Z24
-	MOVQ         $+0, R13
-	LEAQ         -32(DX), R14
-	CMPQ         R13, R14
+	VMOVUPS      (DI)(R11*8), Z24
+	MOVQ         $+0, R12
+	LEAQ         -32(BX), R13
+	CMPQ         R12, R13
 	JGE          done45
 
 loop46:
-	VMOVUPS      (R8)(R13*8), Z25
-	VMOVUPS      64(R8)(R13*8), Z26
-	VMOVUPS      128(R8)(R13*8), Z27
-	VMOVUPS      192(R8)(R13*8), Z28
-	VSUBPD       Z20, Z25, Z25
+	VMOVUPS      (DI)(R12*8), Z25
+	VMOVUPS      64(DI)(R12*8), Z26
+	VMOVUPS      128(DI)(R12*8), Z27
+	VMOVUPS      192(DI)(R12*8), Z28
+	VSUBPD       Z21, Z25, Z25
 	VMAXPD       Z25, Z14, Z25
 	VMOVAPS      Z18, Z29
 	VFMADD231PD  Z17, Z25, Z29
@@ -4133,8 +4082,8 @@ loop46:
 	VFMADD213PD  Z0, Z25, Z30
 	VPSLLQ       $0x34, Z29, Z25
 	VMULPD       Z25, Z30, Z25
-	VMOVUPS      Z25, (R9)(R13*8)
-	VSUBPD       Z20, Z26, Z26
+	VMOVUPS      Z25, (R8)(R12*8)
+	VSUBPD       Z21, Z26, Z26
 	VMAXPD       Z26, Z14, Z26
 	VMOVAPS      Z18, Z29
 	VFMADD231PD  Z17, Z26, Z29
@@ -4157,9 +4106,9 @@ loop46:
 	VFMADD213PD  Z0, Z26, Z30
 	VPSLLQ       $0x34, Z29, Z26
 	VMULPD       Z26, Z30, Z26
-	VMOVUPS      Z26, 64(R9)(R13*8)
+	VMOVUPS      Z26, 64(R8)(R12*8)
 	VADDPD       Z26, Z25, Z25
-	VSUBPD       Z20, Z27, Z26
+	VSUBPD       Z21, Z27, Z26
 	VMAXPD       Z26, Z14, Z26
 	VMOVAPS      Z18, Z27
 	VFMADD231PD  Z17, Z26, Z27
@@ -4182,9 +4131,9 @@ loop46:
 	VFMADD213PD  Z0, Z26, Z29
 	VPSLLQ       $0x34, Z27, Z26
 	VMULPD       Z26, Z29, Z26
-	VMOVUPS      Z26, 128(R9)(R13*8)
+	VMOVUPS      Z26, 128(R8)(R12*8)
 	VADDPD       Z26, Z25, Z25
-	VSUBPD       Z20, Z28, Z26
+	VSUBPD       Z21, Z28, Z26
 	VMAXPD       Z26, Z14, Z26
 	VMOVAPS      Z18, Z27
 	VFMADD231PD  Z17, Z26, Z27
@@ -4207,25 +4156,25 @@ loop46:
 	VFMADD213PD  Z0, Z26, Z28
 	VPSLLQ       $0x34, Z27, Z26
 	VMULPD       Z26, Z28, Z26
-	VMOVUPS      Z26, 192(R9)(R13*8)
+	VMOVUPS      Z26, 192(R8)(R12*8)
 	VADDPD       Z26, Z25, Z25
 	VSUBPD       Z23, Z25, Z23
 	VADDPD       Z23, Z22, Z25
 	VSUBPD       Z22, Z25, Z22
 	VSUBPD       Z23, Z22, Z23
 	VMOVAPS      Z25, Z22
-	LEAQ         32(R13), R13
-	CMPQ         R13, R14
+	LEAQ         32(R12), R12
+	CMPQ         R12, R13
 	JLT          loop46
 
 done45:
-	LEAQ -8(DX), R14
-	CMPQ R13, R14
+	LEAQ -8(BX), R13
+	CMPQ R12, R13
 	JGE  done47
 
 loop48:
-	VMOVUPS      (R8)(R13*8), Z23
-	VSUBPD       Z20, Z23, Z23
+	VMOVUPS      (DI)(R12*8), Z23
+	VSUBPD       Z21, Z23, Z23
 	VMAXPD       Z23, Z14, Z23
 	VMOVAPS      Z18, Z25
 	VFMADD231PD  Z17, Z23, Z25
@@ -4248,166 +4197,163 @@ loop48:
 	VFMADD213PD  Z0, Z23, Z26
 	VPSLLQ       $0x34, Z25, Z23
 	VMULPD       Z23, Z26, Z23
-	VMOVUPS      Z23, (R9)(R13*8)
+	VMOVUPS      Z23, (R8)(R12*8)
 	VADDPD       Z23, Z22, Z22
-	LEAQ         8(R13), R13
-	CMPQ         R13, R14
+	LEAQ         8(R12), R12
+	CMPQ         R12, R13
 	JLT          loop48
 
 done47:
-	VSUBPD       Z20, Z24, Z20
-	VMAXPD       Z20, Z14, Z20
+	VSUBPD       Z21, Z24, Z21
+	VMAXPD       Z21, Z14, Z21
 	VMOVAPS      Z18, Z23
-	VFMADD231PD  Z17, Z20, Z23
+	VFMADD231PD  Z17, Z21, Z23
 	VSUBPD       Z18, Z23, Z24
-	VFNMADD231PD Z2, Z24, Z20
-	VFNMADD231PD Z3, Z24, Z20
+	VFNMADD231PD Z2, Z24, Z21
+	VFNMADD231PD Z3, Z24, Z21
 	VMOVAPS      Z5, Z24
-	VFMADD213PD  Z15, Z20, Z24
-	VFMADD213PD  Z16, Z20, Z24
-	VFMADD213PD  Z13, Z20, Z24
-	VFMADD213PD  Z10, Z20, Z24
-	VFMADD213PD  Z9, Z20, Z24
-	VFMADD213PD  Z8, Z20, Z24
-	VFMADD213PD  Z7, Z20, Z24
-	VFMADD213PD  Z6, Z20, Z24
-	VFMADD213PD  Z11, Z20, Z24
-	VFMADD213PD  Z12, Z20, Z24
-	VFMADD213PD  Z4, Z20, Z24
-	VFMADD213PD  Z0, Z20, Z24
-	VFMADD213PD  Z0, Z20, Z24
-	VPSLLQ       $0x34, Z23, Z20
-	VMULPD       Z20, Z24, Z20
-	VMOVUPS      Z20, (R9)(R12*8)
-	VPBLENDMQ    Z20, Z1, K1, Z20
-	VADDPD       Z20, Z22, Z22
-	VMOVUPS      Z22, (SI)(R11*8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VFMADD213PD  Z15, Z21, Z24
+	VFMADD213PD  Z16, Z21, Z24
+	VFMADD213PD  Z13, Z21, Z24
+	VFMADD213PD  Z10, Z21, Z24
+	VFMADD213PD  Z9, Z21, Z24
+	VFMADD213PD  Z8, Z21, Z24
+	VFMADD213PD  Z7, Z21, Z24
+	VFMADD213PD  Z6, Z21, Z24
+	VFMADD213PD  Z11, Z21, Z24
+	VFMADD213PD  Z12, Z21, Z24
+	VFMADD213PD  Z4, Z21, Z24
+	VFMADD213PD  Z0, Z21, Z24
+	VFMADD213PD  Z0, Z21, Z24
+	VPSLLQ       $0x34, Z23, Z21
+	VMULPD       Z21, Z24, Z21
+	VMOVUPS      Z21, (R8)(R11*8)
+	VPBLENDMQ    Z21, Z1, K1, Z21
+	VADDPD       Z21, Z22, Z22
+	VMOVUPS      Z22, (AX)(R10*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop44
 
 done43:
 done35:
-	VMOVUPS    (SI), Z20
-	VMOVUPS    64(SI), Z22
-	VSHUFPS    $0x44, Z22, Z20, Z23
-	VSHUFPS    $0xee, Z22, Z20, Z20
-	VADDPD     Z20, Z23, Z20
-	VMOVUPS    128(SI), Z22
-	VMOVUPS    192(SI), Z23
+	VMOVUPS    (AX), Z21
+	VMOVUPS    64(AX), Z22
+	VSHUFPS    $0x44, Z22, Z21, Z23
+	VSHUFPS    $0xee, Z22, Z21, Z21
+	VADDPD     Z21, Z23, Z21
+	VMOVUPS    128(AX), Z22
+	VMOVUPS    192(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
 	VSHUFPS    $0xee, Z23, Z22, Z22
 	VADDPD     Z22, Z24, Z22
-	VSHUFI32X4 $0x88, Z22, Z20, Z23
-	VSHUFI32X4 $0xdd, Z22, Z20, Z20
-	VADDPD     Z20, Z23, Z20
-	VMOVUPS    256(SI), Z22
-	VMOVUPS    320(SI), Z23
+	VSHUFI32X4 $0x88, Z22, Z21, Z23
+	VSHUFI32X4 $0xdd, Z22, Z21, Z21
+	VADDPD     Z21, Z23, Z21
+	VMOVUPS    256(AX), Z22
+	VMOVUPS    320(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
 	VSHUFPS    $0xee, Z23, Z22, Z22
 	VADDPD     Z22, Z24, Z22
-	VMOVUPS    384(SI), Z23
-	VMOVUPS    448(SI), Z24
+	VMOVUPS    384(AX), Z23
+	VMOVUPS    448(AX), Z24
 	VSHUFPS    $0x44, Z24, Z23, Z25
 	VSHUFPS    $0xee, Z24, Z23, Z23
 	VADDPD     Z23, Z25, Z23
 	VSHUFI32X4 $0x88, Z23, Z22, Z24
 	VSHUFI32X4 $0xdd, Z23, Z22, Z22
 	VADDPD     Z22, Z24, Z22
-	VSHUFI32X4 $0x88, Z22, Z20, Z23
-	VSHUFI32X4 $0xdd, Z22, Z20, Z20
-	VADDPD     Z20, Z23, Z20
+	VSHUFI32X4 $0x88, Z22, Z21, Z23
+	VSHUFI32X4 $0xdd, Z22, Z21, Z21
+	VADDPD     Z21, Z23, Z21
 	JMP        done33
 
 done34:
-	MOVQ    logits_base+48(FP), R8
-	MOVQ    AX, R9
-	IMULQ   DX, R9
-	LEAQ    7(DX), R10
-	SHRQ    $0x03, R10
-	MOVQ    $+3, R11
-	CMPQ    R10, $+3
-	CMOVQLT R10, R11
-	CMPQ    R11, $+2
+	MOVQ    logits_base+48(FP), DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	LEAQ    7(BX), R9
+	SHRQ    $0x03, R9
+	MOVQ    $+3, R10
+	CMPQ    R9, $+3
+	CMOVQLT R9, R10
+	CMPQ    R10, $+2
 	JGT     done50
-	CMPQ    R11, $+1
+	CMPQ    R10, $+1
 	JGT     done52
-	MOVQ    $-1, R10
-	BZHIQ   DX, R10, R10
-	KMOVQ   R10, K1
-	MOVQ    $-1, R10
-	BZHIQ   DX, R10, R10
-	KMOVQ   R10, K2
-	LEAQ    (R8)(R9*8), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, BX
+	MOVQ    $-1, R9
+	BZHIQ   BX, R9, R9
+	KMOVQ   R9, K1
+	MOVQ    $-1, R9
+	BZHIQ   BX, R9, R9
+	KMOVQ   R9, K2
+	LEAQ    (DI)(R8*8), DI
+	MOVQ    $+0, R8
+	CMPQ    R8, SI
 	JGE     done53
 
 loop54:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	PREFETCHT0   4096(R8)
-	VBROADCASTSD (DI)(R9*8), Z20
-	VMOVDQU64.Z  (R8), K1, Z22
-	VPBLENDMQ    Z22, Z20, K1, Z22
-	VSUBPD       Z20, Z22, Z20
-	VMAXPD       Z20, Z14, Z20
+	MOVQ         R8, R9
+	SHLQ         $0x03, R9
+	VBROADCASTSD 512(AX)(R8*8), Z21
+	VMOVDQU64.Z  (DI), K1, Z22
+	VPBLENDMQ    Z22, Z21, K1, Z22
+	VSUBPD       Z21, Z22, Z21
+	VMAXPD       Z21, Z14, Z21
 	VMOVAPS      Z18, Z22
-	VFMADD231PD  Z17, Z20, Z22
+	VFMADD231PD  Z17, Z21, Z22
 	VSUBPD       Z18, Z22, Z23
-	VFNMADD231PD Z2, Z23, Z20
-	VFNMADD231PD Z3, Z23, Z20
+	VFNMADD231PD Z2, Z23, Z21
+	VFNMADD231PD Z3, Z23, Z21
 	VMOVAPS      Z5, Z23
-	VFMADD213PD  Z15, Z20, Z23
-	VFMADD213PD  Z16, Z20, Z23
-	VFMADD213PD  Z13, Z20, Z23
-	VFMADD213PD  Z10, Z20, Z23
-	VFMADD213PD  Z9, Z20, Z23
-	VFMADD213PD  Z8, Z20, Z23
-	VFMADD213PD  Z7, Z20, Z23
-	VFMADD213PD  Z6, Z20, Z23
-	VFMADD213PD  Z11, Z20, Z23
-	VFMADD213PD  Z12, Z20, Z23
-	VFMADD213PD  Z4, Z20, Z23
-	VFMADD213PD  Z0, Z20, Z23
-	VFMADD213PD  Z0, Z20, Z23
-	VPSLLQ       $0x34, Z22, Z20
+	VFMADD213PD  Z15, Z21, Z23
+	VFMADD213PD  Z16, Z21, Z23
+	VFMADD213PD  Z13, Z21, Z23
+	VFMADD213PD  Z10, Z21, Z23
+	VFMADD213PD  Z9, Z21, Z23
+	VFMADD213PD  Z8, Z21, Z23
+	VFMADD213PD  Z7, Z21, Z23
+	VFMADD213PD  Z6, Z21, Z23
+	VFMADD213PD  Z11, Z21, Z23
+	VFMADD213PD  Z12, Z21, Z23
+	VFMADD213PD  Z4, Z21, Z23
+	VFMADD213PD  Z0, Z21, Z23
+	VFMADD213PD  Z0, Z21, Z23
+	VPSLLQ       $0x34, Z22, Z21
 	VPBLENDMQ    Z23, Z1, K2, Z22
-	VMULPD       Z20, Z22, Z20
-	VMOVUPS      Z20, (SI)(R10*8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VMULPD       Z21, Z22, Z21
+	VMOVUPS      Z21, (AX)(R9*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop54
 
 done53:
 	JMP done51
 
 done52:
-	LEAQ  -8(DX), R10
-	MOVQ  $+0, R11
-	SUBQ  DX, R11
-	ANDQ  $+7, R11
-	MOVQ  $-1, R12
-	BZHIQ R11, R12, R11
-	KMOVQ R11, K1
+	LEAQ  -8(BX), R9
+	MOVQ  $+0, R10
+	SUBQ  BX, R10
+	ANDQ  $+7, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*8), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, BX
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  $+0, R8
+	CMPQ  R8, SI
 	JGE   done55
 
 loop56:
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	PREFETCHT0   4096(R8)
-	PREFETCHT0   4160(R8)
-	VBROADCASTSD (DI)(R9*8), Z20
-	VMOVUPS      (R8)(R10*8), Z22
-	VMOVUPS      (R8), Z23
-	VSUBPD       Z20, Z23, Z23
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 512(AX)(R8*8), Z21
+	VMOVUPS      (DI)(R9*8), Z22
+	VMOVUPS      (DI), Z23
+	VSUBPD       Z21, Z23, Z23
 	VMAXPD       Z23, Z14, Z23
 	VMOVAPS      Z18, Z24
 	VFMADD231PD  Z17, Z23, Z24
@@ -4430,34 +4376,34 @@ loop56:
 	VFMADD213PD  Z0, Z23, Z25
 	VPSLLQ       $0x34, Z24, Z23
 	VMULPD       Z23, Z25, Z23
-	VSUBPD       Z20, Z22, Z20
-	VMAXPD       Z20, Z14, Z20
+	VSUBPD       Z21, Z22, Z21
+	VMAXPD       Z21, Z14, Z21
 	VMOVAPS      Z18, Z22
-	VFMADD231PD  Z17, Z20, Z22
+	VFMADD231PD  Z17, Z21, Z22
 	VSUBPD       Z18, Z22, Z24
-	VFNMADD231PD Z2, Z24, Z20
-	VFNMADD231PD Z3, Z24, Z20
+	VFNMADD231PD Z2, Z24, Z21
+	VFNMADD231PD Z3, Z24, Z21
 	VMOVAPS      Z5, Z24
-	VFMADD213PD  Z15, Z20, Z24
-	VFMADD213PD  Z16, Z20, Z24
-	VFMADD213PD  Z13, Z20, Z24
-	VFMADD213PD  Z10, Z20, Z24
-	VFMADD213PD  Z9, Z20, Z24
-	VFMADD213PD  Z8, Z20, Z24
-	VFMADD213PD  Z7, Z20, Z24
-	VFMADD213PD  Z6, Z20, Z24
-	VFMADD213PD  Z11, Z20, Z24
-	VFMADD213PD  Z12, Z20, Z24
-	VFMADD213PD  Z4, Z20, Z24
-	VFMADD213PD  Z0, Z20, Z24
-	VFMADD213PD  Z0, Z20, Z24
-	VPSLLQ       $0x34, Z22, Z20
+	VFMADD213PD  Z15, Z21, Z24
+	VFMADD213PD  Z16, Z21, Z24
+	VFMADD213PD  Z13, Z21, Z24
+	VFMADD213PD  Z10, Z21, Z24
+	VFMADD213PD  Z9, Z21, Z24
+	VFMADD213PD  Z8, Z21, Z24
+	VFMADD213PD  Z7, Z21, Z24
+	VFMADD213PD  Z6, Z21, Z24
+	VFMADD213PD  Z11, Z21, Z24
+	VFMADD213PD  Z12, Z21, Z24
+	VFMADD213PD  Z4, Z21, Z24
+	VFMADD213PD  Z0, Z21, Z24
+	VFMADD213PD  Z0, Z21, Z24
+	VPSLLQ       $0x34, Z22, Z21
 	VPBLENDMQ    Z24, Z1, K1, Z22
-	VFMADD231PD  Z20, Z22, Z23
-	VMOVUPS      Z23, (SI)(R11*8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VFMADD231PD  Z21, Z22, Z23
+	VMOVUPS      Z23, (AX)(R10*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop56
 
 done55:
@@ -4465,37 +4411,37 @@ done51:
 	JMP done49
 
 done50:
-	LEAQ  -8(DX), R10
-	MOVQ  $+0, R11
-	SUBQ  DX, R11
-	ANDQ  $+7, R11
-	MOVQ  $-1, R12
-	BZHIQ R11, R12, R11
-	KMOVQ R11, K1
+	LEAQ  -8(BX), R9
+	MOVQ  $+0, R10
+	SUBQ  BX, R10
+	ANDQ  $+7, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*8), R8
-	MOVQ  $+0, R9
-	CMPQ  R9, BX
+	LEAQ  (DI)(R8*8), DI
+	MOVQ  $+0, R8
+	CMPQ  R8, SI
 	JGE   done57
 
 loop58:
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSD (DI)(R9*8), Z20
+	MOVQ         R8, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 512(AX)(R8*8), Z21
 	VMOVAPS      Z1, Z22
 	VMOVAPS      Z1, Z23
-	VMOVUPS      (R8)(R10*8), Z24
-	MOVQ         $+0, R12
-	LEAQ         -32(DX), R13
-	CMPQ         R12, R13
+	VMOVUPS      (DI)(R9*8), Z24
+	MOVQ         $+0, R11
+	LEAQ         -32(BX), R12
+	CMPQ         R11, R12
 	JGE          done59
 
 loop60:
-	VMOVUPS      (R8)(R12*8), Z25
-	VMOVUPS      64(R8)(R12*8), Z26
-	VMOVUPS      128(R8)(R12*8), Z27
-	VMOVUPS      192(R8)(R12*8), Z28
-	VSUBPD       Z20, Z25, Z25
+	VMOVUPS      (DI)(R11*8), Z25
+	VMOVUPS      64(DI)(R11*8), Z26
+	VMOVUPS      128(DI)(R11*8), Z27
+	VMOVUPS      192(DI)(R11*8), Z28
+	VSUBPD       Z21, Z25, Z25
 	VMAXPD       Z25, Z14, Z25
 	VMOVAPS      Z18, Z29
 	VFMADD231PD  Z17, Z25, Z29
@@ -4518,7 +4464,7 @@ loop60:
 	VFMADD213PD  Z0, Z25, Z30
 	VPSLLQ       $0x34, Z29, Z25
 	VMULPD       Z25, Z30, Z25
-	VSUBPD       Z20, Z26, Z26
+	VSUBPD       Z21, Z26, Z26
 	VMAXPD       Z26, Z14, Z26
 	VMOVAPS      Z18, Z29
 	VFMADD231PD  Z17, Z26, Z29
@@ -4541,7 +4487,7 @@ loop60:
 	VFMADD213PD  Z0, Z26, Z30
 	VPSLLQ       $0x34, Z29, Z26
 	VFMADD231PD  Z26, Z30, Z25
-	VSUBPD       Z20, Z27, Z26
+	VSUBPD       Z21, Z27, Z26
 	VMAXPD       Z26, Z14, Z26
 	VMOVAPS      Z18, Z27
 	VFMADD231PD  Z17, Z26, Z27
@@ -4564,7 +4510,7 @@ loop60:
 	VFMADD213PD  Z0, Z26, Z29
 	VPSLLQ       $0x34, Z27, Z26
 	VFMADD231PD  Z26, Z29, Z25
-	VSUBPD       Z20, Z28, Z26
+	VSUBPD       Z21, Z28, Z26
 	VMAXPD       Z26, Z14, Z26
 	VMOVAPS      Z18, Z27
 	VFMADD231PD  Z17, Z26, Z27
@@ -4592,18 +4538,18 @@ loop60:
 	VSUBPD       Z22, Z25, Z22
 	VSUBPD       Z23, Z22, Z23
 	VMOVAPS      Z25, Z22
-	LEAQ         32(R12), R12
-	CMPQ         R12, R13
+	LEAQ         32(R11), R11
+	CMPQ         R11, R12
 	JLT          loop60
 
 done59:
-	LEAQ -8(DX), R13
-	CMPQ R12, R13
+	LEAQ -8(BX), R12
+	CMPQ R11, R12
 	JGE  done61
 
 loop62:
-	VMOVUPS      (R8)(R12*8), Z23
-	VSUBPD       Z20, Z23, Z23
+	VMOVUPS      (DI)(R11*8), Z23
+	VSUBPD       Z21, Z23, Z23
 	VMAXPD       Z23, Z14, Z23
 	VMOVAPS      Z18, Z25
 	VFMADD231PD  Z17, Z23, Z25
@@ -4626,78 +4572,78 @@ loop62:
 	VFMADD213PD  Z0, Z23, Z26
 	VPSLLQ       $0x34, Z25, Z23
 	VFMADD231PD  Z23, Z26, Z22
-	LEAQ         8(R12), R12
-	CMPQ         R12, R13
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
 	JLT          loop62
 
 done61:
-	VSUBPD       Z20, Z24, Z20
-	VMAXPD       Z20, Z14, Z20
+	VSUBPD       Z21, Z24, Z21
+	VMAXPD       Z21, Z14, Z21
 	VMOVAPS      Z18, Z23
-	VFMADD231PD  Z17, Z20, Z23
+	VFMADD231PD  Z17, Z21, Z23
 	VSUBPD       Z18, Z23, Z24
-	VFNMADD231PD Z2, Z24, Z20
-	VFNMADD231PD Z3, Z24, Z20
+	VFNMADD231PD Z2, Z24, Z21
+	VFNMADD231PD Z3, Z24, Z21
 	VMOVAPS      Z5, Z24
-	VFMADD213PD  Z15, Z20, Z24
-	VFMADD213PD  Z16, Z20, Z24
-	VFMADD213PD  Z13, Z20, Z24
-	VFMADD213PD  Z10, Z20, Z24
-	VFMADD213PD  Z9, Z20, Z24
-	VFMADD213PD  Z8, Z20, Z24
-	VFMADD213PD  Z7, Z20, Z24
-	VFMADD213PD  Z6, Z20, Z24
-	VFMADD213PD  Z11, Z20, Z24
-	VFMADD213PD  Z12, Z20, Z24
-	VFMADD213PD  Z4, Z20, Z24
-	VFMADD213PD  Z0, Z20, Z24
-	VFMADD213PD  Z0, Z20, Z24
-	VPSLLQ       $0x34, Z23, Z20
+	VFMADD213PD  Z15, Z21, Z24
+	VFMADD213PD  Z16, Z21, Z24
+	VFMADD213PD  Z13, Z21, Z24
+	VFMADD213PD  Z10, Z21, Z24
+	VFMADD213PD  Z9, Z21, Z24
+	VFMADD213PD  Z8, Z21, Z24
+	VFMADD213PD  Z7, Z21, Z24
+	VFMADD213PD  Z6, Z21, Z24
+	VFMADD213PD  Z11, Z21, Z24
+	VFMADD213PD  Z12, Z21, Z24
+	VFMADD213PD  Z4, Z21, Z24
+	VFMADD213PD  Z0, Z21, Z24
+	VFMADD213PD  Z0, Z21, Z24
+	VPSLLQ       $0x34, Z23, Z21
 	VPBLENDMQ    Z24, Z1, K1, Z23
-	VFMADD231PD  Z20, Z23, Z22
-	VMOVUPS      Z22, (SI)(R11*8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
+	VFMADD231PD  Z21, Z23, Z22
+	VMOVUPS      Z22, (AX)(R10*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
 	JLT          loop58
 
 done57:
 done49:
-	VMOVUPS    (SI), Z20
-	VMOVUPS    64(SI), Z22
-	VSHUFPS    $0x44, Z22, Z20, Z23
-	VSHUFPS    $0xee, Z22, Z20, Z20
-	VADDPD     Z20, Z23, Z20
-	VMOVUPS    128(SI), Z22
-	VMOVUPS    192(SI), Z23
+	VMOVUPS    (AX), Z21
+	VMOVUPS    64(AX), Z22
+	VSHUFPS    $0x44, Z22, Z21, Z23
+	VSHUFPS    $0xee, Z22, Z21, Z21
+	VADDPD     Z21, Z23, Z21
+	VMOVUPS    128(AX), Z22
+	VMOVUPS    192(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
 	VSHUFPS    $0xee, Z23, Z22, Z22
 	VADDPD     Z22, Z24, Z22
-	VSHUFI32X4 $0x88, Z22, Z20, Z23
-	VSHUFI32X4 $0xdd, Z22, Z20, Z20
-	VADDPD     Z20, Z23, Z20
-	VMOVUPS    256(SI), Z22
-	VMOVUPS    320(SI), Z23
+	VSHUFI32X4 $0x88, Z22, Z21, Z23
+	VSHUFI32X4 $0xdd, Z22, Z21, Z21
+	VADDPD     Z21, Z23, Z21
+	VMOVUPS    256(AX), Z22
+	VMOVUPS    320(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
 	VSHUFPS    $0xee, Z23, Z22, Z22
 	VADDPD     Z22, Z24, Z22
-	VMOVUPS    384(SI), Z23
-	VMOVUPS    448(SI), Z24
+	VMOVUPS    384(AX), Z23
+	VMOVUPS    448(AX), Z24
 	VSHUFPS    $0x44, Z24, Z23, Z25
 	VSHUFPS    $0xee, Z24, Z23, Z23
 	VADDPD     Z23, Z25, Z23
 	VSHUFI32X4 $0x88, Z23, Z22, Z24
 	VSHUFI32X4 $0xdd, Z23, Z22, Z22
 	VADDPD     Z22, Z24, Z22
-	VSHUFI32X4 $0x88, Z22, Z20, Z23
-	VSHUFI32X4 $0xdd, Z22, Z20, Z20
-	VADDPD     Z20, Z23, Z20
+	VSHUFI32X4 $0x88, Z22, Z21, Z23
+	VSHUFI32X4 $0xdd, Z22, Z21, Z21
+	VADDPD     Z21, Z23, Z21
 
 done33:
 	MOVQ    targets_base+72(FP), DI
-	MOVQ    AX, R8
-	IMULQ   DX, R8
-	LEAQ    7(DX), R9
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	LEAQ    7(BX), R9
 	SHRQ    $0x03, R9
 	MOVQ    $+3, R10
 	CMPQ    R9, $+3
@@ -4707,14 +4653,14 @@ done33:
 	CMPQ    R10, $+1
 	JGT     done66
 	MOVQ    $-1, R9
-	BZHIQ   DX, R9, R9
+	BZHIQ   BX, R9, R9
 	KMOVQ   R9, K1
 	MOVQ    $-1, R9
-	BZHIQ   DX, R9, R9
+	BZHIQ   BX, R9, R9
 	KMOVQ   R9, K2
 	LEAQ    (DI)(R8*8), DI
 	MOVQ    $+0, R8
-	CMPQ    R8, BX
+	CMPQ    R8, SI
 	JGE     done67
 
 loop68:
@@ -4726,19 +4672,19 @@ loop68:
 	VMULPD      Z23, Z22, Z22
 	VPBLENDMQ   Z22, Z1, K2, Z22
 	VPBLENDMQ   Z22, Z1, K1, Z22
-	VMOVUPS     Z22, (SI)(R9*8)
-	LEAQ        (DI)(DX*8), DI
+	VMOVUPS     Z22, (AX)(R9*8)
+	LEAQ        (DI)(BX*8), DI
 	LEAQ        1(R8), R8
-	CMPQ        R8, BX
+	CMPQ        R8, SI
 	JLT         loop68
 
 done67:
 	JMP done65
 
 done66:
-	LEAQ  -8(DX), R9
+	LEAQ  -8(BX), R9
 	MOVQ  $+0, R10
-	SUBQ  DX, R10
+	SUBQ  BX, R10
 	ANDQ  $+7, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
@@ -4746,7 +4692,7 @@ done66:
 	KNOTQ K1, K1
 	LEAQ  (DI)(R8*8), DI
 	MOVQ  $+0, R8
-	CMPQ  R8, BX
+	CMPQ  R8, SI
 	JGE   done69
 
 loop70:
@@ -4762,10 +4708,10 @@ loop70:
 	VMULPD    Z24, Z22, Z22
 	VPBLENDMQ Z22, Z1, K1, Z22
 	VADDPD    Z22, Z23, Z22
-	VMOVUPS   Z22, (SI)(R10*8)
-	LEAQ      (DI)(DX*8), DI
+	VMOVUPS   Z22, (AX)(R10*8)
+	LEAQ      (DI)(BX*8), DI
 	LEAQ      1(R8), R8
-	CMPQ      R8, BX
+	CMPQ      R8, SI
 	JLT       loop70
 
 done69:
@@ -4773,9 +4719,9 @@ done65:
 	JMP done63
 
 done64:
-	LEAQ  -8(DX), R9
+	LEAQ  -8(BX), R9
 	MOVQ  $+0, R10
-	SUBQ  DX, R10
+	SUBQ  BX, R10
 	ANDQ  $+7, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
@@ -4783,7 +4729,7 @@ done64:
 	KNOTQ K1, K1
 	LEAQ  (DI)(R8*8), DI
 	MOVQ  $+0, R8
-	CMPQ  R8, BX
+	CMPQ  R8, SI
 	JGE   done71
 
 loop72:
@@ -4792,7 +4738,7 @@ loop72:
 	VMOVAPS Z1, Z22
 	VMOVUPS (DI)(R9*8), Z23
 	MOVQ    $+0, R11
-	LEAQ    -32(DX), R12
+	LEAQ    -32(BX), R12
 	CMPQ    R11, R12
 	JGE     done73
 
@@ -4822,7 +4768,7 @@ loop74:
 	JLT     loop74
 
 done73:
-	LEAQ -8(DX), R12
+	LEAQ -8(BX), R12
 	CMPQ R11, R12
 	JGE  done75
 
@@ -4842,34 +4788,34 @@ done75:
 	VMULPD    Z24, Z23, Z23
 	VPBLENDMQ Z23, Z1, K1, Z23
 	VADDPD    Z23, Z22, Z22
-	VMOVUPS   Z22, (SI)(R10*8)
-	LEAQ      (DI)(DX*8), DI
+	VMOVUPS   Z22, (AX)(R10*8)
+	LEAQ      (DI)(BX*8), DI
 	LEAQ      1(R8), R8
-	CMPQ      R8, BX
+	CMPQ      R8, SI
 	JLT       loop72
 
 done71:
 done63:
-	VMOVUPS      (SI), Z22
-	VMOVUPS      64(SI), Z23
+	VMOVUPS      (AX), Z22
+	VMOVUPS      64(AX), Z23
 	VSHUFPS      $0x44, Z23, Z22, Z24
 	VSHUFPS      $0xee, Z23, Z22, Z22
 	VADDPD       Z22, Z24, Z22
-	VMOVUPS      128(SI), Z23
-	VMOVUPS      192(SI), Z24
+	VMOVUPS      128(AX), Z23
+	VMOVUPS      192(AX), Z24
 	VSHUFPS      $0x44, Z24, Z23, Z25
 	VSHUFPS      $0xee, Z24, Z23, Z23
 	VADDPD       Z23, Z25, Z23
 	VSHUFI32X4   $0x88, Z23, Z22, Z24
 	VSHUFI32X4   $0xdd, Z23, Z22, Z22
 	VADDPD       Z22, Z24, Z22
-	VMOVUPS      256(SI), Z23
-	VMOVUPS      320(SI), Z24
+	VMOVUPS      256(AX), Z23
+	VMOVUPS      320(AX), Z24
 	VSHUFPS      $0x44, Z24, Z23, Z25
 	VSHUFPS      $0xee, Z24, Z23, Z23
 	VADDPD       Z23, Z25, Z23
-	VMOVUPS      384(SI), Z24
-	VMOVUPS      448(SI), Z25
+	VMOVUPS      384(AX), Z24
+	VMOVUPS      448(AX), Z25
 	VSHUFPS      $0x44, Z25, Z24, Z26
 	VSHUFPS      $0xee, Z25, Z24, Z24
 	VADDPD       Z24, Z26, Z24
@@ -4880,11 +4826,11 @@ done63:
 	VSHUFI32X4   $0xdd, Z23, Z22, Z22
 	VADDPD       Z22, Z24, Z22
 	MOVQ         $-1, DI
-	BZHIQ        BX, DI, DI
+	BZHIQ        SI, DI, DI
 	KMOVQ        DI, K1
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z23
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Z24
-	VPADDQ       Z24, Z20, Z24
+	VPADDQ       Z24, Z21, Z24
 	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z25
 	VANDPS       Z25, Z24, Z25
 	VPADDQ       Z23, Z25, Z23
@@ -4923,117 +4869,115 @@ done63:
 	VFNMADD231PD Z29, Z26, Z25
 	VADDPD       Z23, Z25, Z23
 	VFMADD231PD  Z2, Z24, Z23
-	VFMADD231PD  Z1, Z20, Z23
+	VFMADD231PD  Z1, Z21, Z23
 	VCMPPD       $0x04, Z1, Z22, K2
 	VMULPD       Z23, Z22, Z23
 	VPBLENDMQ    Z23, Z1, K2, Z23
-	VSUBPD       Z21, Z23, Z21
+	VSUBPD       Z20, Z23, Z20
 	MOVQ         ignored_base+96(FP), DI
-	VMOVDQU8.Z   (DI)(AX*1), K1, Z23
+	VMOVDQU8.Z   (DI)(CX*1), K1, Z23
 	VPMOVZXBQ    X23, Z23
 	VPCMPQ       $0x06, Z1, Z23, K2
 	KNOTQ        K2, K2
 	MOVQ         terms_base+0(FP), DI
-	VPBLENDMQ    Z21, Z1, K2, Z21
-	VMOVDQU64    Z21, K1, (DI)(AX*8)
-	VDIVPD       Z20, Z22, Z20
+	VPBLENDMQ    Z20, Z1, K2, Z20
+	VMOVDQU64    Z20, K1, (DI)(CX*8)
+	VDIVPD       Z21, Z22, Z20
 	MOVQ         grad_len+32(FP), DI
 	CMPQ         DI, $+0
 	JEQ          done77
-	LEAQ         767(SP), DI
-	ANDQ         $-64, DI
-	VMOVUPS      Z20, (DI)
-	MOVQ         scale+152(FP), R8
-	VPBROADCASTQ R8, Z20
-	MOVQ         grad_base+24(FP), R8
-	MOVQ         AX, R9
-	IMULQ        DX, R9
-	MOVQ         targets_base+72(FP), R10
-	MOVQ         AX, R11
-	IMULQ        DX, R11
-	LEAQ         7(DX), R12
-	SHRQ         $0x03, R12
-	MOVQ         $+3, R13
-	CMPQ         R12, $+3
-	CMOVQLT      R12, R13
-	CMPQ         R13, $+2
+	VMOVUPS      Z20, 576(AX)
+	MOVQ         scale+152(FP), DI
+	VPBROADCASTQ DI, Z20
+	MOVQ         grad_base+24(FP), DI
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	MOVQ         targets_base+72(FP), R9
+	MOVQ         CX, R10
+	IMULQ        BX, R10
+	LEAQ         7(BX), R11
+	SHRQ         $0x03, R11
+	MOVQ         $+3, R12
+	CMPQ         R11, $+3
+	CMOVQLT      R11, R12
+	CMPQ         R12, $+2
 	JGT          done79
-	CMPQ         R13, $+1
+	CMPQ         R12, $+1
 	JGT          done81
-	MOVQ         $-1, R12
-	BZHIQ        DX, R12, R12
-	KMOVQ        R12, K1
-	LEAQ         (R8)(R9*8), R8
-	LEAQ         (R10)(R11*8), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	MOVQ         $-1, R11
+	BZHIQ        BX, R11, R11
+	KMOVQ        R11, K1
+	LEAQ         (DI)(R8*8), DI
+	LEAQ         (R9)(R10*8), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done82
 
 loop83:
-	VBROADCASTSD (DI)(R10*8), Z21
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R12
-	MOVBQZX      (R11)(R12*1), R11
-	VPBROADCASTQ R11, Z22
+	VBROADCASTSD 576(AX)(R9*8), Z21
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R11
+	MOVBQZX      (R10)(R11*1), R10
+	VPBROADCASTQ R10, Z22
 	VPCMPQ       $0x00, Z1, Z22, K2
-	VMOVDQU64.Z  (R8), K1, Z22
+	VMOVDQU64.Z  (DI), K1, Z22
 	VMULPD       Z21, Z22, Z21
-	VMOVDQU64.Z  (R9), K1, Z22
-	MOVQ         weights_base+120(FP), R11
-	VMOVDQU64.Z  (R11), K1, Z23
+	VMOVDQU64.Z  (R8), K1, Z22
+	MOVQ         weights_base+120(FP), R10
+	VMOVDQU64.Z  (R10), K1, Z23
 	VMULPD       Z23, Z22, Z22
 	VSUBPD       Z22, Z21, Z21
 	VMULPD       Z20, Z21, Z21
 	VPBLENDMQ    Z21, Z1, K2, Z21
-	VMOVDQU64    Z21, K1, (R8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVDQU64    Z21, K1, (DI)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop83
 
 done82:
 	JMP done80
 
 done81:
-	LEAQ -8(DX), R12
-	LEAQ (R8)(R9*8), R8
-	LEAQ (R10)(R11*8), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
+	LEAQ -8(BX), R11
+	LEAQ (DI)(R8*8), DI
+	LEAQ (R9)(R10*8), R8
+	MOVQ $+0, R9
+	CMPQ R9, SI
 	JGE  done84
 
 loop85:
-	VBROADCASTSD (DI)(R10*8), Z21
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R13
-	MOVBQZX      (R11)(R13*1), R11
-	VPBROADCASTQ R11, Z22
+	VBROADCASTSD 576(AX)(R9*8), Z21
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R12
+	MOVBQZX      (R10)(R12*1), R10
+	VPBROADCASTQ R10, Z22
 	VPCMPQ       $0x00, Z1, Z22, K1
-	VMOVUPS      (R8)(R12*8), Z22
-	VMOVUPS      (R8), Z23
+	VMOVUPS      (DI)(R11*8), Z22
+	VMOVUPS      (DI), Z23
 	VMULPD       Z21, Z23, Z23
-	VMOVUPS      (R9), Z24
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11), Z25
+	VMOVUPS      (R8), Z24
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10), Z25
 	VMULPD       Z25, Z24, Z24
 	VSUBPD       Z24, Z23, Z23
 	VMULPD       Z20, Z23, Z23
 	VPBLENDMQ    Z23, Z1, K1, Z23
-	VMOVUPS      Z23, (R8)
+	VMOVUPS      Z23, (DI)
 	VMULPD       Z21, Z22, Z21
-	VMOVUPS      (R9)(R12*8), Z22
-	MOVQ         weights_base+120(FP), R11
-	VMOVUPS      (R11)(R12*8), Z23
+	VMOVUPS      (R8)(R11*8), Z22
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10)(R11*8), Z23
 	VMULPD       Z23, Z22, Z22
 	VSUBPD       Z22, Z21, Z21
 	VMULPD       Z20, Z21, Z21
 	VPBLENDMQ    Z21, Z1, K1, Z21
-	VMOVUPS      Z21, (R8)(R12*8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
+	VMOVUPS      Z21, (DI)(R11*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
 	JLT          loop85
 
 done84:
@@ -5041,115 +4985,115 @@ done80:
 	JMP done78
 
 done79:
-	LEAQ -8(DX), R12
-	LEAQ (R8)(R9*8), R8
-	LEAQ (R10)(R11*8), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
+	LEAQ -8(BX), R11
+	LEAQ (DI)(R8*8), DI
+	LEAQ (R9)(R10*8), R8
+	MOVQ $+0, R9
+	CMPQ R9, SI
 	JGE  done86
 
 loop87:
-	VBROADCASTSD (DI)(R10*8), Z21
-	MOVQ         ignored_base+96(FP), R11
-	LEAQ         (AX)(R10*1), R13
-	MOVBQZX      (R11)(R13*1), R11
-	VPBROADCASTQ R11, Z22
+	VBROADCASTSD 576(AX)(R9*8), Z21
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (CX)(R9*1), R12
+	MOVBQZX      (R10)(R12*1), R10
+	VPBROADCASTQ R10, Z22
 	VPCMPQ       $0x00, Z1, Z22, K1
-	VMOVUPS      (R8)(R12*8), Z22
-	MOVQ         $+0, R11
-	LEAQ         -32(DX), R13
-	CMPQ         R11, R13
+	VMOVUPS      (DI)(R11*8), Z22
+	MOVQ         $+0, R10
+	LEAQ         -32(BX), R12
+	CMPQ         R10, R12
 	JGE          done88
 
 loop89:
-	VMOVUPS   (R8)(R11*8), Z23
-	VMOVUPS   64(R8)(R11*8), Z24
-	VMOVUPS   128(R8)(R11*8), Z25
-	VMOVUPS   192(R8)(R11*8), Z26
+	VMOVUPS   (DI)(R10*8), Z23
+	VMOVUPS   64(DI)(R10*8), Z24
+	VMOVUPS   128(DI)(R10*8), Z25
+	VMOVUPS   192(DI)(R10*8), Z26
 	VMULPD    Z21, Z23, Z23
-	VMOVUPS   (R9)(R11*8), Z27
-	MOVQ      weights_base+120(FP), R14
-	VMOVUPS   (R14)(R11*8), Z28
+	VMOVUPS   (R8)(R10*8), Z27
+	MOVQ      weights_base+120(FP), R13
+	VMOVUPS   (R13)(R10*8), Z28
 	VMULPD    Z28, Z27, Z27
 	VSUBPD    Z27, Z23, Z23
 	VMULPD    Z20, Z23, Z23
 	VPBLENDMQ Z23, Z1, K1, Z23
-	VMOVUPS   Z23, (R8)(R11*8)
+	VMOVUPS   Z23, (DI)(R10*8)
 	VMULPD    Z21, Z24, Z23
-	VMOVUPS   64(R9)(R11*8), Z24
-	MOVQ      weights_base+120(FP), R14
-	VMOVUPS   64(R14)(R11*8), Z27
+	VMOVUPS   64(R8)(R10*8), Z24
+	MOVQ      weights_base+120(FP), R13
+	VMOVUPS   64(R13)(R10*8), Z27
 	VMULPD    Z27, Z24, Z24
 	VSUBPD    Z24, Z23, Z23
 	VMULPD    Z20, Z23, Z23
 	VPBLENDMQ Z23, Z1, K1, Z23
-	VMOVUPS   Z23, 64(R8)(R11*8)
+	VMOVUPS   Z23, 64(DI)(R10*8)
 	VMULPD    Z21, Z25, Z23
-	VMOVUPS   128(R9)(R11*8), Z24
-	MOVQ      weights_base+120(FP), R14
-	VMOVUPS   128(R14)(R11*8), Z25
+	VMOVUPS   128(R8)(R10*8), Z24
+	MOVQ      weights_base+120(FP), R13
+	VMOVUPS   128(R13)(R10*8), Z25
 	VMULPD    Z25, Z24, Z24
 	VSUBPD    Z24, Z23, Z23
 	VMULPD    Z20, Z23, Z23
 	VPBLENDMQ Z23, Z1, K1, Z23
-	VMOVUPS   Z23, 128(R8)(R11*8)
+	VMOVUPS   Z23, 128(DI)(R10*8)
 	VMULPD    Z21, Z26, Z23
-	VMOVUPS   192(R9)(R11*8), Z24
-	MOVQ      weights_base+120(FP), R14
-	VMOVUPS   192(R14)(R11*8), Z25
+	VMOVUPS   192(R8)(R10*8), Z24
+	MOVQ      weights_base+120(FP), R13
+	VMOVUPS   192(R13)(R10*8), Z25
 	VMULPD    Z25, Z24, Z24
 	VSUBPD    Z24, Z23, Z23
 	VMULPD    Z20, Z23, Z23
 	VPBLENDMQ Z23, Z1, K1, Z23
-	VMOVUPS   Z23, 192(R8)(R11*8)
-	LEAQ      32(R11), R11
-	CMPQ      R11, R13
+	VMOVUPS   Z23, 192(DI)(R10*8)
+	LEAQ      32(R10), R10
+	CMPQ      R10, R12
 	JLT       loop89
 
 done88:
-	LEAQ -8(DX), R13
-	CMPQ R11, R13
+	LEAQ -8(BX), R12
+	CMPQ R10, R12
 	JGE  done90
 
 loop91:
-	VMOVUPS   (R8)(R11*8), Z23
+	VMOVUPS   (DI)(R10*8), Z23
 	VMULPD    Z21, Z23, Z23
-	VMOVUPS   (R9)(R11*8), Z24
-	MOVQ      weights_base+120(FP), R14
-	VMOVUPS   (R14)(R11*8), Z25
+	VMOVUPS   (R8)(R10*8), Z24
+	MOVQ      weights_base+120(FP), R13
+	VMOVUPS   (R13)(R10*8), Z25
 	VMULPD    Z25, Z24, Z24
 	VSUBPD    Z24, Z23, Z23
 	VMULPD    Z20, Z23, Z23
 	VPBLENDMQ Z23, Z1, K1, Z23
-	VMOVUPS   Z23, (R8)(R11*8)
-	LEAQ      8(R11), R11
-	CMPQ      R11, R13
+	VMOVUPS   Z23, (DI)(R10*8)
+	LEAQ      8(R10), R10
+	CMPQ      R10, R12
 	JLT       loop91
 
 done90:
 	VMULPD    Z21, Z22, Z21
-	VMOVUPS   (R9)(R12*8), Z22
-	MOVQ      weights_base+120(FP), R11
-	VMOVUPS   (R11)(R12*8), Z23
+	VMOVUPS   (R8)(R11*8), Z22
+	MOVQ      weights_base+120(FP), R10
+	VMOVUPS   (R10)(R11*8), Z23
 	VMULPD    Z23, Z22, Z22
 	VSUBPD    Z22, Z21, Z21
 	VMULPD    Z20, Z21, Z21
 	VPBLENDMQ Z21, Z1, K1, Z21
-	VMOVUPS   Z21, (R8)(R12*8)
-	LEAQ      (R8)(DX*8), R8
-	LEAQ      (R9)(DX*8), R9
-	LEAQ      1(R10), R10
-	CMPQ      R10, BX
+	VMOVUPS   Z21, (DI)(R11*8)
+	LEAQ      (DI)(BX*8), DI
+	LEAQ      (R8)(BX*8), R8
+	LEAQ      1(R9), R9
+	CMPQ      R9, SI
 	JLT       loop87
 
 done86:
 done78:
 done77:
-	LEAQ  (AX)(BX*1), AX
-	MOVQ  BX, DI
-	IMULQ DX, DI
-	SUBQ  DI, CX
-	CMPQ  CX, $+0
+	LEAQ  (CX)(SI*1), CX
+	MOVQ  SI, DI
+	IMULQ BX, DI
+	SUBQ  DI, DX
+	CMPQ  DX, $+0
 	JGT   loop2
 
 done1:

@@ -6,27 +6,27 @@
 #include "textflag.h"
 
 // func DenseEntropyRowsF32NEON(terms, grad, logits, targets []float32, ignored []bool, weights []float32, classes int, scale float32)
-TEXT ·DenseEntropyRowsF32NEON(SB), $144-156
+TEXT ·DenseEntropyRowsF32NEON(SB), $112-156
 	NO_LOCAL_POINTERS
-	MOVD  $0, R0
-	MOVD  logits_len+56(FP), R1
-	MOVD  classes+144(FP), R2
-	MOVD  $4, R3
-	ADD   $23, RSP, R4
-	AND   $-16, R4, R4
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  $0, R1
+	MOVD  logits_len+56(FP), R2
+	MOVD  classes+144(FP), R3
+	MOVD  $4, R4
 	MOVD  $table_f6bb1294da<>(SB), R5
 	FMOVQ (R5), F0
-	FMOVQ F0, 0(R4)
+	FMOVQ F0, 0(R0)
 	MOVD  $table_f6bb1294da<>(SB), R5
 	FMOVQ (R5), F0
-	FMOVQ F0, 16(R4)
+	FMOVQ F0, 16(R0)
 	MOVD  $table_f6bb1294da<>(SB), R5
 	FMOVQ (R5), F0
-	FMOVQ F0, 32(R4)
+	FMOVQ F0, 32(R0)
 	MOVD  $table_f6bb1294da<>(SB), R5
 	FMOVQ (R5), F0
-	FMOVQ F0, 48(R4)
-	CMP   $0, R1
+	FMOVQ F0, 48(R0)
+	CMP   $0, R2
 	BLE   done1
 	MOVD  $table_16e5acc3b6<>(SB), R5
 	FMOVQ (R5), F0
@@ -68,23 +68,23 @@ TEXT ·DenseEntropyRowsF32NEON(SB), $144-156
 
 loop2:
 	MOVD  $4096, R5
-	CMP   $4096, R2
-	CSEL  GT, R2, R5, R5
-	CMP   R5, R1
-	CSEL  LT, R1, R5, R5
+	CMP   $4096, R3
+	CSEL  GT, R3, R5, R5
+	CMP   R5, R2
+	CSEL  LT, R2, R5, R5
 
 loop4:
-	MUL   R2, R3, R6
+	MUL   R3, R4, R6
 	CMP   R5, R6
 	BLE   done3
-	SUB   $1, R3, R3
-	CMP   $0, R3
+	SUB   $1, R4, R4
+	CMP   $0, R4
 	BNE   loop4
 
 done3:
 	MOVD  logits_base+48(FP), R5
-	MUL   R2, R0, R6
-	ADD   $3, R2, R7
+	MUL   R3, R1, R6
+	ADD   $3, R3, R7
 	LSR   $2, R7, R7
 	MOVD  $7, R8
 	CMP   $7, R7
@@ -95,54 +95,54 @@ done3:
 	BGT   done8
 	CMP   $1, R7
 	BGT   done10
-	VDUP  R2, V19.S4
+	VDUP  R3, V19.S4
 	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done11
 
 loop12:
 	LSL   $2, R6, R7
 	VMOV  V9.B16, V21.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done13
-	AND   $-2, R2, R8
+	AND   $-2, R3, R8
 	ADD   R8<<2, R5, R8
 	FMOVS 0(R8), F21
 
 done13:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done14
-	AND   $-4, R2, R8
+	AND   $-4, R3, R8
 	ADD   R8<<2, R5, R8
 	FMOVD 0(R8), F20
 	WORD  $0x6e154135 // ext v21.16b, v9.16b, v21.16b, #8
 	WORD  $0x4eb51e95 // orr v21.16b, v20.16b, v21.16b
 
 done14:
-	TST   $4, R2
+	TST   $4, R3
 	BEQ   done15
 	FMOVQ 0(R5), F21
 
 done15:
 	VMOV  V19.B16, V20.B16
 	WORD  $0x6e6a1eb4 // bsl v20.16b, v21.16b, v10.16b
-	ADD   R7<<2, R4, R7
+	ADD   R7<<2, R0, R7
 	FMOVQ F20, 0(R7)
-	ADD   R2<<2, R5, R5
+	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop12
 
 done11:
 	JMP   done9
 
 done10:
-	SUB   $4, R2, R7
+	SUB   $4, R3, R7
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done16
 
 loop17:
@@ -151,11 +151,11 @@ loop17:
 	FMOVQ 0(R9), F19
 	FMOVQ 0(R5), F20
 	WORD  $0x4e33f693 // fmax v19.4s, v20.4s, v19.4s
-	ADD   R8<<2, R4, R8
+	ADD   R8<<2, R0, R8
 	FMOVQ F19, 0(R8)
-	ADD   R2<<2, R5, R5
+	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop17
 
 done16:
@@ -166,10 +166,10 @@ done9:
 done8:
 	CMP   $3, R7
 	BGT   done19
-	SUB   $4, R2, R7
+	SUB   $4, R3, R7
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done20
 
 loop21:
@@ -180,21 +180,21 @@ loop21:
 	FMOVQ 16(R5), F21
 	WORD  $0x4e33f6b3 // fmax v19.4s, v21.4s, v19.4s
 	WORD  $0x4e33f693 // fmax v19.4s, v20.4s, v19.4s
-	ADD   R8<<2, R4, R8
+	ADD   R8<<2, R0, R8
 	FMOVQ F19, 0(R8)
-	ADD   R2<<2, R5, R5
+	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop21
 
 done20:
 	JMP   done18
 
 done19:
-	SUB   $4, R2, R7
+	SUB   $4, R3, R7
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done22
 
 loop23:
@@ -207,11 +207,11 @@ loop23:
 	WORD  $0x4e36f6b5 // fmax v21.4s, v21.4s, v22.4s
 	WORD  $0x4e35f673 // fmax v19.4s, v19.4s, v21.4s
 	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	ADD   R8<<2, R4, R8
+	ADD   R8<<2, R0, R8
 	FMOVQ F19, 0(R8)
-	ADD   R2<<2, R5, R5
+	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop23
 
 done22:
@@ -226,10 +226,10 @@ done6:
 	BGT   done25
 	CMP   $5, R7
 	BGT   done27
-	SUB   $4, R2, R7
+	SUB   $4, R3, R7
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done28
 
 loop29:
@@ -244,21 +244,21 @@ loop29:
 	WORD  $0x4e35f673 // fmax v19.4s, v19.4s, v21.4s
 	WORD  $0x4e34f6f4 // fmax v20.4s, v23.4s, v20.4s
 	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	ADD   R8<<2, R4, R8
+	ADD   R8<<2, R0, R8
 	FMOVQ F19, 0(R8)
-	ADD   R2<<2, R5, R5
+	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop29
 
 done28:
 	JMP   done26
 
 done27:
-	SUB   $4, R2, R7
+	SUB   $4, R3, R7
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done30
 
 loop31:
@@ -275,11 +275,11 @@ loop31:
 	WORD  $0x4e34f714 // fmax v20.4s, v24.4s, v20.4s
 	WORD  $0x4e34f6f4 // fmax v20.4s, v23.4s, v20.4s
 	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	ADD   R8<<2, R4, R8
+	ADD   R8<<2, R0, R8
 	FMOVQ F19, 0(R8)
-	ADD   R2<<2, R5, R5
+	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop31
 
 done30:
@@ -288,10 +288,10 @@ done26:
 	JMP   done24
 
 done25:
-	SUB   $4, R2, R7
+	SUB   $4, R3, R7
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done32
 
 loop33:
@@ -300,7 +300,7 @@ loop33:
 	ADD   R7<<2, R5, R9
 	FMOVQ 0(R9), F20
 	MOVD  $0, R9
-	SUB   $16, R2, R10
+	SUB   $16, R3, R10
 	CMP   R10, R9
 	BGE   done34
 
@@ -319,7 +319,7 @@ loop35:
 	BLT   loop35
 
 done34:
-	SUB   $4, R2, R10
+	SUB   $4, R3, R10
 	CMP   R10, R9
 	BGE   done36
 
@@ -333,11 +333,11 @@ loop37:
 
 done36:
 	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
-	ADD   R8<<2, R4, R8
+	ADD   R8<<2, R0, R8
 	FMOVQ F19, 0(R8)
-	ADD   R2<<2, R5, R5
+	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop33
 
 done32:
@@ -345,116 +345,115 @@ done32:
 done24:
 
 done5:
-	FMOVQ 0(R4), F19
-	FMOVQ 16(R4), F20
+	FMOVQ 0(R0), F19
+	FMOVQ 16(R0), F20
 	WORD  $0x4e941a75 // uzp1 v21.4s, v19.4s, v20.4s
 	WORD  $0x4e945a73 // uzp2 v19.4s, v19.4s, v20.4s
 	WORD  $0x4e33f6b3 // fmax v19.4s, v21.4s, v19.4s
-	FMOVQ 32(R4), F20
-	FMOVQ 48(R4), F21
+	FMOVQ 32(R0), F20
+	FMOVQ 48(R0), F21
 	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
 	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
 	WORD  $0x4e941a75 // uzp1 v21.4s, v19.4s, v20.4s
 	WORD  $0x4e945a73 // uzp2 v19.4s, v19.4s, v20.4s
 	WORD  $0x4e33f6b3 // fmax v19.4s, v21.4s, v19.4s
-	ADD   $103, RSP, R5
-	AND   $-16, R5, R5
-	FMOVQ F19, 0(R5)
-	MOVD  logits_base+48(FP), R6
-	MUL   R2, R0, R7
-	MOVD  targets_base+72(FP), R8
-	MUL   R2, R0, R9
-	ADD   $3, R2, R10
-	LSR   $2, R10, R10
-	MOVD  $7, R11
-	CMP   $7, R10
-	CSEL  LT, R10, R11, R10
-	CMP   $4, R10
+	FMOVQ F19, 64(R0)
+	MOVD  logits_base+48(FP), R5
+	MUL   R3, R1, R6
+	MOVD  targets_base+72(FP), R7
+	MUL   R3, R1, R8
+	ADD   $3, R3, R9
+	LSR   $2, R9, R9
+	MOVD  $7, R10
+	CMP   $7, R9
+	CSEL  LT, R9, R10, R9
+	CMP   $4, R9
 	BGT   done39
-	CMP   $2, R10
+	CMP   $2, R9
 	BGT   done41
-	CMP   $1, R10
+	CMP   $1, R9
 	BGT   done43
-	VDUP  R2, V19.S4
+	VDUP  R3, V19.S4
 	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	VDUP  R2, V20.S4
+	VDUP  R3, V20.S4
 	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done44
 
 loop45:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R5, R10
-	VLD1R (R10), [V21.S4]
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $64, R9, R9
+	VLD1R (R9), [V21.S4]
 	VMOV  V9.B16, V22.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done46
-	AND   $-2, R2, R10
-	ADD   R10<<2, R6, R10
-	FMOVS 0(R10), F22
+	AND   $-2, R3, R9
+	ADD   R9<<2, R5, R9
+	FMOVS 0(R9), F22
 
 done46:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done47
-	AND   $-4, R2, R10
-	ADD   R10<<2, R6, R10
-	FMOVD 0(R10), F23
+	AND   $-4, R3, R9
+	ADD   R9<<2, R5, R9
+	FMOVD 0(R9), F23
 	WORD  $0x6e164136 // ext v22.16b, v9.16b, v22.16b, #8
 	WORD  $0x4eb61ef6 // orr v22.16b, v23.16b, v22.16b
 
 done47:
-	TST   $4, R2
+	TST   $4, R3
 	BEQ   done48
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 
 done48:
 	VMOV  V9.B16, V23.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done49
-	AND   $-2, R2, R10
-	ADD   R10<<2, R7, R10
-	FMOVS 0(R10), F23
+	AND   $-2, R3, R9
+	ADD   R9<<2, R6, R9
+	FMOVS 0(R9), F23
 
 done49:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done50
-	AND   $-4, R2, R10
-	ADD   R10<<2, R7, R10
-	FMOVD 0(R10), F24
+	AND   $-4, R3, R9
+	ADD   R9<<2, R6, R9
+	FMOVD 0(R9), F24
 	WORD  $0x6e174137 // ext v23.16b, v9.16b, v23.16b, #8
 	WORD  $0x4eb71f17 // orr v23.16b, v24.16b, v23.16b
 
 done50:
-	TST   $4, R2
+	TST   $4, R3
 	BEQ   done51
-	FMOVQ 0(R7), F23
+	FMOVQ 0(R6), F23
 
 done51:
-	MOVD  weights_base+120(FP), R10
+	MOVD  weights_base+120(FP), R9
 	VMOV  V9.B16, V24.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done52
-	AND   $-2, R2, R11
-	ADD   R11<<2, R10, R11
-	FMOVS 0(R11), F24
+	AND   $-2, R3, R10
+	ADD   R10<<2, R9, R10
+	FMOVS 0(R10), F24
 
 done52:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done53
-	AND   $-4, R2, R11
-	ADD   R11<<2, R10, R11
-	FMOVD 0(R11), F25
+	AND   $-4, R3, R10
+	ADD   R10<<2, R9, R10
+	FMOVD 0(R10), F25
 	WORD  $0x6e184138 // ext v24.16b, v9.16b, v24.16b, #8
 	WORD  $0x4eb81f38 // orr v24.16b, v25.16b, v24.16b
 
 done53:
-	TST   $4, R2
+	TST   $4, R3
 	BEQ   done54
-	FMOVQ 0(R10), F24
+	FMOVQ 0(R9), F24
 
 done54:
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
@@ -466,52 +465,53 @@ done54:
 	WORD  $0x4e341eb6 // and v22.16b, v21.16b, v20.16b
 	VMOV  V19.B16, V21.B16
 	WORD  $0x6e691ed5 // bsl v21.16b, v22.16b, v9.16b
-	ADD   R9<<2, R4, R9
-	FMOVQ F21, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F21, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop45
 
 done44:
 	JMP   done42
 
 done43:
-	SUB   $4, R2, R10
-	MOVD  $0, R11
-	SUB   R2, R11, R11
-	AND   $3, R11, R11
-	VDUP  R11, V19.S4
+	SUB   $4, R3, R9
+	MOVD  $0, R10
+	SUB   R3, R10, R10
+	AND   $3, R10, R10
+	VDUP  R10, V19.S4
 	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done55
 
 loop56:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R5, R11
-	VLD1R (R11), [V20.S4]
-	ADD   R10<<2, R6, R11
-	FMOVQ 0(R11), F21
-	FMOVQ 0(R6), F22
-	FMOVQ 0(R7), F23
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 0(R11), F24
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V20.S4]
+	ADD   R9<<2, R5, R10
+	FMOVQ 0(R10), F21
+	FMOVQ 0(R5), F22
+	FMOVQ 0(R6), F23
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 0(R10), F24
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb4d6d6 // fsub v22.4s, v22.4s, v20.4s
 	WORD  $0x4e29e6f8 // fcmeq v24.4s, v23.4s, v9.4s
 	WORD  $0x6e205b18 // mvn v24.16b, v24.16b
 	WORD  $0x6e36def6 // fmul v22.4s, v23.4s, v22.4s
 	WORD  $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
-	ADD   R10<<2, R7, R11
-	FMOVQ 0(R11), F23
-	MOVD  weights_base+120(FP), R11
-	ADD   R10<<2, R11, R11
-	FMOVQ 0(R11), F24
+	ADD   R9<<2, R6, R10
+	FMOVQ 0(R10), F23
+	MOVD  weights_base+120(FP), R10
+	ADD   R9<<2, R10, R10
+	FMOVQ 0(R10), F24
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb4d6b4 // fsub v20.4s, v21.4s, v20.4s
 	WORD  $0x4e29e6f5 // fcmeq v21.4s, v23.4s, v9.4s
@@ -520,12 +520,12 @@ loop56:
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
 	WORD  $0x4e331e94 // and v20.16b, v20.16b, v19.16b
 	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F20, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F20, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop56
 
 done55:
@@ -534,52 +534,53 @@ done42:
 	JMP   done40
 
 done41:
-	CMP   $3, R10
+	CMP   $3, R9
 	BGT   done58
-	SUB   $4, R2, R10
-	MOVD  $0, R11
-	SUB   R2, R11, R11
-	AND   $3, R11, R11
-	VDUP  R11, V19.S4
+	SUB   $4, R3, R9
+	MOVD  $0, R10
+	SUB   R3, R10, R10
+	AND   $3, R10, R10
+	VDUP  R10, V19.S4
 	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done59
 
 loop60:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R5, R11
-	VLD1R (R11), [V20.S4]
-	ADD   R10<<2, R6, R11
-	FMOVQ 0(R11), F21
-	FMOVQ 0(R6), F22
-	FMOVQ 16(R6), F23
-	FMOVQ 0(R7), F24
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 0(R11), F25
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V20.S4]
+	ADD   R9<<2, R5, R10
+	FMOVQ 0(R10), F21
+	FMOVQ 0(R5), F22
+	FMOVQ 16(R5), F23
+	FMOVQ 0(R6), F24
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 0(R10), F25
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb4d6d6 // fsub v22.4s, v22.4s, v20.4s
 	WORD  $0x4e29e719 // fcmeq v25.4s, v24.4s, v9.4s
 	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
 	WORD  $0x6e36df16 // fmul v22.4s, v24.4s, v22.4s
 	WORD  $0x4e391ed6 // and v22.16b, v22.16b, v25.16b
-	FMOVQ 16(R7), F24
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 16(R11), F25
+	FMOVQ 16(R6), F24
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 16(R10), F25
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
 	WORD  $0x4e29e719 // fcmeq v25.4s, v24.4s, v9.4s
 	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
 	WORD  $0x6e37df17 // fmul v23.4s, v24.4s, v23.4s
 	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
-	ADD   R10<<2, R7, R11
-	FMOVQ 0(R11), F24
-	MOVD  weights_base+120(FP), R11
-	ADD   R10<<2, R11, R11
-	FMOVQ 0(R11), F25
+	ADD   R9<<2, R6, R10
+	FMOVQ 0(R10), F24
+	MOVD  weights_base+120(FP), R10
+	ADD   R9<<2, R10, R10
+	FMOVQ 0(R10), F25
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb4d6b4 // fsub v20.4s, v21.4s, v20.4s
 	WORD  $0x4e29e715 // fcmeq v21.4s, v24.4s, v9.4s
@@ -589,61 +590,62 @@ loop60:
 	WORD  $0x4e331e94 // and v20.16b, v20.16b, v19.16b
 	WORD  $0x4e34d6f4 // fadd v20.4s, v23.4s, v20.4s
 	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F20, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F20, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop60
 
 done59:
 	JMP   done57
 
 done58:
-	SUB   $4, R2, R10
-	MOVD  $0, R11
-	SUB   R2, R11, R11
-	AND   $3, R11, R11
-	VDUP  R11, V19.S4
+	SUB   $4, R3, R9
+	MOVD  $0, R10
+	SUB   R3, R10, R10
+	AND   $3, R10, R10
+	VDUP  R10, V19.S4
 	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done61
 
 loop62:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R5, R11
-	VLD1R (R11), [V20.S4]
-	ADD   R10<<2, R6, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R6), F21
-	FMOVQ 16(R6), F23
-	FMOVQ 32(R6), F24
-	FMOVQ 0(R7), F25
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 0(R11), F26
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V20.S4]
+	ADD   R9<<2, R5, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R5), F21
+	FMOVQ 16(R5), F23
+	FMOVQ 32(R5), F24
+	FMOVQ 0(R6), F25
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 0(R10), F26
 	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb4d6b5 // fsub v21.4s, v21.4s, v20.4s
 	WORD  $0x4e29e73a // fcmeq v26.4s, v25.4s, v9.4s
 	WORD  $0x6e205b5a // mvn v26.16b, v26.16b
 	WORD  $0x6e35df35 // fmul v21.4s, v25.4s, v21.4s
 	WORD  $0x4e3a1eb5 // and v21.16b, v21.16b, v26.16b
-	FMOVQ 16(R7), F25
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 16(R11), F26
+	FMOVQ 16(R6), F25
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 16(R10), F26
 	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
 	WORD  $0x4e29e73a // fcmeq v26.4s, v25.4s, v9.4s
 	WORD  $0x6e205b5a // mvn v26.16b, v26.16b
 	WORD  $0x6e37df37 // fmul v23.4s, v25.4s, v23.4s
 	WORD  $0x4e3a1ef7 // and v23.16b, v23.16b, v26.16b
-	FMOVQ 32(R7), F25
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 32(R11), F26
+	FMOVQ 32(R6), F25
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 32(R10), F26
 	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb4d718 // fsub v24.4s, v24.4s, v20.4s
 	WORD  $0x4e29e73a // fcmeq v26.4s, v25.4s, v9.4s
@@ -652,11 +654,11 @@ loop62:
 	WORD  $0x4e3a1f18 // and v24.16b, v24.16b, v26.16b
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
-	ADD   R10<<2, R7, R11
-	FMOVQ 0(R11), F23
-	MOVD  weights_base+120(FP), R11
-	ADD   R10<<2, R11, R11
-	FMOVQ 0(R11), F24
+	ADD   R9<<2, R6, R10
+	FMOVQ 0(R10), F23
+	MOVD  weights_base+120(FP), R10
+	ADD   R9<<2, R10, R10
+	FMOVQ 0(R10), F24
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
 	WORD  $0x4e29e6f6 // fcmeq v22.4s, v23.4s, v9.4s
@@ -665,12 +667,12 @@ loop62:
 	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
 	WORD  $0x4e331e94 // and v20.16b, v20.16b, v19.16b
 	WORD  $0x4e34d6b5 // fadd v21.4s, v21.4s, v20.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F21, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F21, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop62
 
 done61:
@@ -681,54 +683,55 @@ done40:
 	JMP   done38
 
 done39:
-	CMP   $6, R10
+	CMP   $6, R9
 	BGT   done64
-	CMP   $5, R10
+	CMP   $5, R9
 	BGT   done66
-	SUB   $4, R2, R10
-	MOVD  $0, R11
-	SUB   R2, R11, R11
-	AND   $3, R11, R11
-	VDUP  R11, V19.S4
+	SUB   $4, R3, R9
+	MOVD  $0, R10
+	SUB   R3, R10, R10
+	AND   $3, R10, R10
+	VDUP  R10, V19.S4
 	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done67
 
 loop68:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R5, R11
-	VLD1R (R11), [V20.S4]
-	ADD   R10<<2, R6, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R6), F21
-	FMOVQ 16(R6), F23
-	FMOVQ 32(R6), F24
-	FMOVQ 48(R6), F25
-	FMOVQ 0(R7), F26
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 0(R11), F27
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V20.S4]
+	ADD   R9<<2, R5, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R5), F21
+	FMOVQ 16(R5), F23
+	FMOVQ 32(R5), F24
+	FMOVQ 48(R5), F25
+	FMOVQ 0(R6), F26
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 0(R10), F27
 	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
 	WORD  $0x4eb4d6b5 // fsub v21.4s, v21.4s, v20.4s
 	WORD  $0x4e29e75b // fcmeq v27.4s, v26.4s, v9.4s
 	WORD  $0x6e205b7b // mvn v27.16b, v27.16b
 	WORD  $0x6e35df55 // fmul v21.4s, v26.4s, v21.4s
 	WORD  $0x4e3b1eb5 // and v21.16b, v21.16b, v27.16b
-	FMOVQ 16(R7), F26
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 16(R11), F27
+	FMOVQ 16(R6), F26
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 16(R10), F27
 	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
 	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
 	WORD  $0x4e29e75b // fcmeq v27.4s, v26.4s, v9.4s
 	WORD  $0x6e205b7b // mvn v27.16b, v27.16b
 	WORD  $0x6e37df57 // fmul v23.4s, v26.4s, v23.4s
 	WORD  $0x4e3b1ef7 // and v23.16b, v23.16b, v27.16b
-	FMOVQ 32(R7), F26
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 32(R11), F27
+	FMOVQ 32(R6), F26
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 32(R10), F27
 	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
 	WORD  $0x4eb4d718 // fsub v24.4s, v24.4s, v20.4s
 	WORD  $0x4e29e75b // fcmeq v27.4s, v26.4s, v9.4s
@@ -737,20 +740,20 @@ loop68:
 	WORD  $0x4e3b1f18 // and v24.16b, v24.16b, v27.16b
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
-	FMOVQ 48(R7), F23
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 48(R11), F24
+	FMOVQ 48(R6), F23
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 48(R10), F24
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb4d738 // fsub v24.4s, v25.4s, v20.4s
 	WORD  $0x4e29e6f9 // fcmeq v25.4s, v23.4s, v9.4s
 	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
 	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
-	ADD   R10<<2, R7, R11
-	FMOVQ 0(R11), F24
-	MOVD  weights_base+120(FP), R11
-	ADD   R10<<2, R11, R11
-	FMOVQ 0(R11), F25
+	ADD   R9<<2, R6, R10
+	FMOVQ 0(R10), F24
+	MOVD  weights_base+120(FP), R10
+	ADD   R9<<2, R10, R10
+	FMOVQ 0(R10), F25
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
 	WORD  $0x4e29e716 // fcmeq v22.4s, v24.4s, v9.4s
@@ -760,63 +763,64 @@ loop68:
 	WORD  $0x4e331e94 // and v20.16b, v20.16b, v19.16b
 	WORD  $0x4e34d6f4 // fadd v20.4s, v23.4s, v20.4s
 	WORD  $0x4e34d6b5 // fadd v21.4s, v21.4s, v20.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F21, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F21, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop68
 
 done67:
 	JMP   done65
 
 done66:
-	SUB   $4, R2, R10
-	MOVD  $0, R11
-	SUB   R2, R11, R11
-	AND   $3, R11, R11
-	VDUP  R11, V19.S4
+	SUB   $4, R3, R9
+	MOVD  $0, R10
+	SUB   R3, R10, R10
+	AND   $3, R10, R10
+	VDUP  R10, V19.S4
 	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done69
 
 loop70:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R5, R11
-	VLD1R (R11), [V20.S4]
-	ADD   R10<<2, R6, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R6), F21
-	FMOVQ 16(R6), F23
-	FMOVQ 32(R6), F24
-	FMOVQ 48(R6), F25
-	FMOVQ 64(R6), F26
-	FMOVQ 0(R7), F27
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 0(R11), F28
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V20.S4]
+	ADD   R9<<2, R5, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R5), F21
+	FMOVQ 16(R5), F23
+	FMOVQ 32(R5), F24
+	FMOVQ 48(R5), F25
+	FMOVQ 64(R5), F26
+	FMOVQ 0(R6), F27
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 0(R10), F28
 	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
 	WORD  $0x4eb4d6b5 // fsub v21.4s, v21.4s, v20.4s
 	WORD  $0x4e29e77c // fcmeq v28.4s, v27.4s, v9.4s
 	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
 	WORD  $0x6e35df75 // fmul v21.4s, v27.4s, v21.4s
 	WORD  $0x4e3c1eb5 // and v21.16b, v21.16b, v28.16b
-	FMOVQ 16(R7), F27
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 16(R11), F28
+	FMOVQ 16(R6), F27
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 16(R10), F28
 	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
 	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
 	WORD  $0x4e29e77c // fcmeq v28.4s, v27.4s, v9.4s
 	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
 	WORD  $0x6e37df77 // fmul v23.4s, v27.4s, v23.4s
 	WORD  $0x4e3c1ef7 // and v23.16b, v23.16b, v28.16b
-	FMOVQ 32(R7), F27
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 32(R11), F28
+	FMOVQ 32(R6), F27
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 32(R10), F28
 	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
 	WORD  $0x4eb4d718 // fsub v24.4s, v24.4s, v20.4s
 	WORD  $0x4e29e77c // fcmeq v28.4s, v27.4s, v9.4s
@@ -825,29 +829,29 @@ loop70:
 	WORD  $0x4e3c1f18 // and v24.16b, v24.16b, v28.16b
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
-	FMOVQ 48(R7), F23
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 48(R11), F24
+	FMOVQ 48(R6), F23
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 48(R10), F24
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb4d738 // fsub v24.4s, v25.4s, v20.4s
 	WORD  $0x4e29e6f9 // fcmeq v25.4s, v23.4s, v9.4s
 	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
 	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
-	FMOVQ 64(R7), F24
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 64(R11), F25
+	FMOVQ 64(R6), F24
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 64(R10), F25
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb4d759 // fsub v25.4s, v26.4s, v20.4s
 	WORD  $0x4e29e71a // fcmeq v26.4s, v24.4s, v9.4s
 	WORD  $0x6e205b5a // mvn v26.16b, v26.16b
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD  $0x4e3a1f18 // and v24.16b, v24.16b, v26.16b
-	ADD   R10<<2, R7, R11
-	FMOVQ 0(R11), F25
-	MOVD  weights_base+120(FP), R11
-	ADD   R10<<2, R11, R11
-	FMOVQ 0(R11), F26
+	ADD   R9<<2, R6, R10
+	FMOVQ 0(R10), F25
+	MOVD  weights_base+120(FP), R10
+	ADD   R9<<2, R10, R10
+	FMOVQ 0(R10), F26
 	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
 	WORD  $0x4e29e736 // fcmeq v22.4s, v25.4s, v9.4s
@@ -858,12 +862,12 @@ loop70:
 	WORD  $0x4e34d714 // fadd v20.4s, v24.4s, v20.4s
 	WORD  $0x4e34d6f4 // fadd v20.4s, v23.4s, v20.4s
 	WORD  $0x4e34d6b5 // fadd v21.4s, v21.4s, v20.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F21, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F21, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop70
 
 done69:
@@ -872,72 +876,73 @@ done65:
 	JMP   done63
 
 done64:
-	SUB   $4, R2, R10
-	MOVD  $0, R11
-	SUB   R2, R11, R11
-	AND   $3, R11, R11
-	VDUP  R11, V19.S4
+	SUB   $4, R3, R9
+	MOVD  $0, R10
+	SUB   R3, R10, R10
+	AND   $3, R10, R10
+	VDUP  R10, V19.S4
 	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done71
 
 loop72:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R5, R11
-	VLD1R (R11), [V20.S4]
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V20.S4]
 	VMOV  V9.B16, V21.B16
-	ADD   R10<<2, R6, R11
-	FMOVQ 0(R11), F22
-	MOVD  $0, R11
-	SUB   $16, R2, R12
-	CMP   R12, R11
+	ADD   R9<<2, R5, R10
+	FMOVQ 0(R10), F22
+	MOVD  $0, R10
+	SUB   $16, R3, R11
+	CMP   R11, R10
 	BGE   done73
 
 loop74:
-	ADD   R11<<2, R6, R13
-	FMOVQ 0(R13), F23
-	FMOVQ 16(R13), F24
-	FMOVQ 32(R13), F25
-	FMOVQ 48(R13), F26
-	ADD   R11<<2, R7, R13
-	FMOVQ 0(R13), F27
-	MOVD  weights_base+120(FP), R14
-	ADD   R11<<2, R14, R14
-	FMOVQ 0(R14), F28
+	ADD   R10<<2, R5, R12
+	FMOVQ 0(R12), F23
+	FMOVQ 16(R12), F24
+	FMOVQ 32(R12), F25
+	FMOVQ 48(R12), F26
+	ADD   R10<<2, R6, R12
+	FMOVQ 0(R12), F27
+	MOVD  weights_base+120(FP), R13
+	ADD   R10<<2, R13, R13
+	FMOVQ 0(R13), F28
 	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
 	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
 	WORD  $0x4e29e77c // fcmeq v28.4s, v27.4s, v9.4s
 	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
 	WORD  $0x6e37df77 // fmul v23.4s, v27.4s, v23.4s
 	WORD  $0x4e3c1ef7 // and v23.16b, v23.16b, v28.16b
-	FMOVQ 16(R13), F27
-	MOVD  weights_base+120(FP), R14
-	ADD   R11<<2, R14, R14
-	FMOVQ 16(R14), F28
+	FMOVQ 16(R12), F27
+	MOVD  weights_base+120(FP), R13
+	ADD   R10<<2, R13, R13
+	FMOVQ 16(R13), F28
 	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
 	WORD  $0x4eb4d718 // fsub v24.4s, v24.4s, v20.4s
 	WORD  $0x4e29e77c // fcmeq v28.4s, v27.4s, v9.4s
 	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
 	WORD  $0x6e38df78 // fmul v24.4s, v27.4s, v24.4s
 	WORD  $0x4e3c1f18 // and v24.16b, v24.16b, v28.16b
-	FMOVQ 32(R13), F27
-	MOVD  weights_base+120(FP), R14
-	ADD   R11<<2, R14, R14
-	FMOVQ 32(R14), F28
+	FMOVQ 32(R12), F27
+	MOVD  weights_base+120(FP), R13
+	ADD   R10<<2, R13, R13
+	FMOVQ 32(R13), F28
 	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
 	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
 	WORD  $0x4e29e77c // fcmeq v28.4s, v27.4s, v9.4s
 	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
 	WORD  $0x6e39df79 // fmul v25.4s, v27.4s, v25.4s
 	WORD  $0x4e3c1f39 // and v25.16b, v25.16b, v28.16b
-	FMOVQ 48(R13), F27
-	MOVD  weights_base+120(FP), R13
-	ADD   R11<<2, R13, R13
-	FMOVQ 48(R13), F28
+	FMOVQ 48(R12), F27
+	MOVD  weights_base+120(FP), R12
+	ADD   R10<<2, R12, R12
+	FMOVQ 48(R12), F28
 	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
 	WORD  $0x4eb4d75a // fsub v26.4s, v26.4s, v20.4s
 	WORD  $0x4e29e77c // fcmeq v28.4s, v27.4s, v9.4s
@@ -948,23 +953,23 @@ loop74:
 	WORD  $0x4e3ad738 // fadd v24.4s, v25.4s, v26.4s
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
-	ADD   $16, R11, R11
-	CMP   R12, R11
+	ADD   $16, R10, R10
+	CMP   R11, R10
 	BLT   loop74
 
 done73:
-	SUB   $4, R2, R12
-	CMP   R12, R11
+	SUB   $4, R3, R11
+	CMP   R11, R10
 	BGE   done75
 
 loop76:
-	ADD   R11<<2, R6, R13
-	FMOVQ 0(R13), F23
-	ADD   R11<<2, R7, R13
-	FMOVQ 0(R13), F24
-	MOVD  weights_base+120(FP), R13
-	ADD   R11<<2, R13, R13
-	FMOVQ 0(R13), F25
+	ADD   R10<<2, R5, R12
+	FMOVQ 0(R12), F23
+	ADD   R10<<2, R6, R12
+	FMOVQ 0(R12), F24
+	MOVD  weights_base+120(FP), R12
+	ADD   R10<<2, R12, R12
+	FMOVQ 0(R12), F25
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
 	WORD  $0x4e29e719 // fcmeq v25.4s, v24.4s, v9.4s
@@ -972,16 +977,16 @@ loop76:
 	WORD  $0x6e37df17 // fmul v23.4s, v24.4s, v23.4s
 	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
 	WORD  $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
-	ADD   $4, R11, R11
-	CMP   R12, R11
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLT   loop76
 
 done75:
-	ADD   R10<<2, R7, R11
-	FMOVQ 0(R11), F23
-	MOVD  weights_base+120(FP), R11
-	ADD   R10<<2, R11, R11
-	FMOVQ 0(R11), F24
+	ADD   R9<<2, R6, R10
+	FMOVQ 0(R10), F23
+	MOVD  weights_base+120(FP), R10
+	ADD   R9<<2, R10, R10
+	FMOVQ 0(R10), F24
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
 	WORD  $0x4e29e6f6 // fcmeq v22.4s, v23.4s, v9.4s
@@ -990,12 +995,12 @@ done75:
 	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
 	WORD  $0x4e331e94 // and v20.16b, v20.16b, v19.16b
 	WORD  $0x4e34d6b5 // fadd v21.4s, v21.4s, v20.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F21, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F21, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop72
 
 done71:
@@ -1003,71 +1008,70 @@ done71:
 done63:
 
 done38:
-	FMOVQ 0(R4), F19
-	FMOVQ 16(R4), F20
+	FMOVQ 0(R0), F19
+	FMOVQ 16(R0), F20
 	WORD  $0x4e941a75 // uzp1 v21.4s, v19.4s, v20.4s
 	WORD  $0x4e945a73 // uzp2 v19.4s, v19.4s, v20.4s
 	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	FMOVQ 32(R4), F20
-	FMOVQ 48(R4), F21
+	FMOVQ 32(R0), F20
+	FMOVQ 48(R0), F21
 	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
 	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
 	WORD  $0x4e941a75 // uzp1 v21.4s, v19.4s, v20.4s
 	WORD  $0x4e945a73 // uzp2 v19.4s, v19.4s, v20.4s
-	WORD  $0x4e33d6b4 // fadd v20.4s, v21.4s, v19.4s
-	MOVD  grad_len+32(FP), R6
-	CMP   $0, R6
+	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
+	MOVD  grad_len+32(FP), R5
+	CMP   $0, R5
 	BEQ   done78
-	MOVD  logits_base+48(FP), R6
-	MUL   R2, R0, R7
-	MOVD  grad_base+24(FP), R8
-	MUL   R2, R0, R9
-	ADD   $3, R2, R10
-	LSR   $2, R10, R10
-	MOVD  $7, R11
-	CMP   $7, R10
-	CSEL  LT, R10, R11, R10
-	CMP   $4, R10
+	MOVD  logits_base+48(FP), R5
+	MUL   R3, R1, R6
+	MOVD  grad_base+24(FP), R7
+	MUL   R3, R1, R8
+	ADD   $3, R3, R9
+	LSR   $2, R9, R9
+	MOVD  $7, R10
+	CMP   $7, R9
+	CSEL  LT, R9, R10, R9
+	CMP   $4, R9
 	BGT   done80
-	CMP   $2, R10
+	CMP   $2, R9
 	BGT   done82
-	CMP   $1, R10
+	CMP   $1, R9
 	BGT   done84
-	VDUP  R2, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	VDUP  R3, V20.S4
+	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done85
 
 loop86:
-	LSL   $2, R8, R9
-	ADD   $4096, R6, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R8<<2, R5, R10
-	VLD1R (R10), [V21.S4]
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R9
+	ADD   $64, R9, R9
+	VLD1R (R9), [V21.S4]
 	VMOV  V9.B16, V22.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done87
-	AND   $-2, R2, R10
-	ADD   R10<<2, R6, R10
-	FMOVS 0(R10), F22
+	AND   $-2, R3, R9
+	ADD   R9<<2, R5, R9
+	FMOVS 0(R9), F22
 
 done87:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done88
-	AND   $-4, R2, R10
-	ADD   R10<<2, R6, R10
-	FMOVD 0(R10), F23
+	AND   $-4, R3, R9
+	ADD   R9<<2, R5, R9
+	FMOVD 0(R9), F23
 	WORD  $0x6e164136 // ext v22.16b, v9.16b, v22.16b, #8
 	WORD  $0x4eb61ef6 // orr v22.16b, v23.16b, v22.16b
 
 done88:
-	TST   $4, R2
+	TST   $4, R3
 	BEQ   done89
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 
 done89:
 	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
@@ -1088,60 +1092,59 @@ done89:
 	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	MOVD  R7, R10
+	MOVD  R6, R9
 	VMOV  V21.B16, V22.B16
-	TST   $4, R2
+	TST   $4, R3
 	BEQ   done90
-	FMOVQ F22, 0(R10)
+	FMOVQ F22, 0(R9)
 
 done90:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done91
-	FMOVD F22, 0(R10)
+	FMOVD F22, 0(R9)
 	WORD  $0x6e0942d6 // ext v22.16b, v22.16b, v9.16b, #8
-	ADD   $8, R10, R10
+	ADD   $8, R9, R9
 
 done91:
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done92
-	FMOVS F22, 0(R10)
+	FMOVS F22, 0(R9)
 
 done92:
-	WORD  $0x4e331eb5 // and v21.16b, v21.16b, v19.16b
-	ADD   R9<<2, R4, R9
-	FMOVQ F21, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
+	ADD   R8<<2, R0, R8
+	FMOVQ F21, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop86
 
 done85:
 	JMP   done83
 
 done84:
-	SUB   $4, R2, R10
-	MOVD  $0, R11
-	SUB   R2, R11, R11
-	AND   $3, R11, R11
-	VDUP  R11, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	SUB   $4, R3, R9
+	MOVD  $0, R10
+	SUB   R3, R10, R10
+	AND   $3, R10, R10
+	VDUP  R10, V20.S4
+	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done93
 
 loop94:
-	LSL   $2, R8, R9
-	ADD   $4096, R6, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R5, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R10<<2, R6, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R6), F23
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V21.S4]
+	ADD   R9<<2, R5, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R5), F23
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V24.B16
@@ -1160,7 +1163,7 @@ loop94:
 	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
 	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 0(R7)
+	FMOVQ F23, 0(R6)
 	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
 	VMOV  V4.B16, V22.B16
@@ -1179,16 +1182,16 @@ loop94:
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	ADD   R10<<2, R7, R11
-	FMOVQ F21, 0(R11)
-	WORD  $0x4e331eb5 // and v21.16b, v21.16b, v19.16b
+	ADD   R9<<2, R6, R10
+	FMOVQ F21, 0(R10)
+	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F21, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F21, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop94
 
 done93:
@@ -1197,31 +1200,30 @@ done83:
 	JMP   done81
 
 done82:
-	CMP   $3, R10
+	CMP   $3, R9
 	BGT   done96
-	SUB   $4, R2, R10
-	MOVD  $0, R11
-	SUB   R2, R11, R11
-	AND   $3, R11, R11
-	VDUP  R11, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	SUB   $4, R3, R9
+	MOVD  $0, R10
+	SUB   R3, R10, R10
+	AND   $3, R10, R10
+	VDUP  R10, V20.S4
+	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done97
 
 loop98:
-	LSL   $2, R8, R9
-	ADD   $4096, R6, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R5, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R10<<2, R6, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R6), F23
-	FMOVQ 16(R6), F24
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V21.S4]
+	ADD   R9<<2, R5, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V25.B16
@@ -1240,7 +1242,7 @@ loop98:
 	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
-	FMOVQ F23, 0(R7)
+	FMOVQ F23, 0(R6)
 	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
 	VMOV  V4.B16, V25.B16
@@ -1259,7 +1261,7 @@ loop98:
 	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 16(R7)
+	FMOVQ F24, 16(R6)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
@@ -1279,46 +1281,45 @@ loop98:
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	ADD   R10<<2, R7, R11
-	FMOVQ F21, 0(R11)
-	WORD  $0x4e331eb5 // and v21.16b, v21.16b, v19.16b
+	ADD   R9<<2, R6, R10
+	FMOVQ F21, 0(R10)
+	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F21, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F21, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop98
 
 done97:
 	JMP   done95
 
 done96:
-	SUB   $4, R2, R10
-	MOVD  $0, R11
-	SUB   R2, R11, R11
-	AND   $3, R11, R11
-	VDUP  R11, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	SUB   $4, R3, R9
+	MOVD  $0, R10
+	SUB   R3, R10, R10
+	AND   $3, R10, R10
+	VDUP  R10, V20.S4
+	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done99
 
 loop100:
-	LSL   $2, R8, R9
-	ADD   $4096, R6, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R5, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R10<<2, R6, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R6), F23
-	FMOVQ 16(R6), F24
-	FMOVQ 32(R6), F25
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V21.S4]
+	ADD   R9<<2, R5, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
+	FMOVQ 32(R5), F25
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V26.B16
@@ -1337,7 +1338,7 @@ loop100:
 	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
 	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
 	WORD  $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
-	FMOVQ F23, 0(R7)
+	FMOVQ F23, 0(R6)
 	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
 	VMOV  V4.B16, V26.B16
@@ -1356,7 +1357,7 @@ loop100:
 	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
 	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
 	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
-	FMOVQ F24, 16(R7)
+	FMOVQ F24, 16(R6)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
@@ -1376,7 +1377,7 @@ loop100:
 	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 32(R7)
+	FMOVQ F24, 32(R6)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
@@ -1396,16 +1397,16 @@ loop100:
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	ADD   R10<<2, R7, R11
-	FMOVQ F21, 0(R11)
-	WORD  $0x4e331eb5 // and v21.16b, v21.16b, v19.16b
+	ADD   R9<<2, R6, R10
+	FMOVQ F21, 0(R10)
+	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F21, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F21, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop100
 
 done99:
@@ -1416,37 +1417,34 @@ done81:
 	JMP   done79
 
 done80:
-	CMP   $6, R10
+	CMP   $6, R9
 	BGT   done102
-	CMP   $5, R10
+	CMP   $5, R9
 	BGT   done104
-	SUB   $4, R2, R10
-	MOVD  $0, R11
-	SUB   R2, R11, R11
-	AND   $3, R11, R11
-	VDUP  R11, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	SUB   $4, R3, R9
+	MOVD  $0, R10
+	SUB   R3, R10, R10
+	AND   $3, R10, R10
+	VDUP  R10, V20.S4
+	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done105
 
 loop106:
-	LSL   $2, R8, R9
-	ADD   $4096, R6, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   $4160, R6, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R5, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R10<<2, R6, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R6), F23
-	FMOVQ 16(R6), F24
-	FMOVQ 32(R6), F25
-	FMOVQ 48(R6), F26
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V21.S4]
+	ADD   R9<<2, R5, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
+	FMOVQ 32(R5), F25
+	FMOVQ 48(R5), F26
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V27.B16
@@ -1465,7 +1463,7 @@ loop106:
 	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
 	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
 	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
-	FMOVQ F23, 0(R7)
+	FMOVQ F23, 0(R6)
 	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
 	VMOV  V4.B16, V27.B16
@@ -1484,7 +1482,7 @@ loop106:
 	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
 	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
 	WORD  $0x6e3bdf18 // fmul v24.4s, v24.4s, v27.4s
-	FMOVQ F24, 16(R7)
+	FMOVQ F24, 16(R6)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
@@ -1504,7 +1502,7 @@ loop106:
 	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 32(R7)
+	FMOVQ F24, 32(R6)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d758 // fsub v24.4s, v26.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
@@ -1524,7 +1522,7 @@ loop106:
 	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 48(R7)
+	FMOVQ F24, 48(R6)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
@@ -1544,50 +1542,47 @@ loop106:
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	ADD   R10<<2, R7, R11
-	FMOVQ F21, 0(R11)
-	WORD  $0x4e331eb5 // and v21.16b, v21.16b, v19.16b
+	ADD   R9<<2, R6, R10
+	FMOVQ F21, 0(R10)
+	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F21, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F21, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop106
 
 done105:
 	JMP   done103
 
 done104:
-	SUB   $4, R2, R10
-	MOVD  $0, R11
-	SUB   R2, R11, R11
-	AND   $3, R11, R11
-	VDUP  R11, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	SUB   $4, R3, R9
+	MOVD  $0, R10
+	SUB   R3, R10, R10
+	AND   $3, R10, R10
+	VDUP  R10, V20.S4
+	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done107
 
 loop108:
-	LSL   $2, R8, R9
-	ADD   $4096, R6, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   $4160, R6, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R5, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R10<<2, R6, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R6), F23
-	FMOVQ 16(R6), F24
-	FMOVQ 32(R6), F25
-	FMOVQ 48(R6), F26
-	FMOVQ 64(R6), F27
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V21.S4]
+	ADD   R9<<2, R5, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
+	FMOVQ 32(R5), F25
+	FMOVQ 48(R5), F26
+	FMOVQ 64(R5), F27
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V28.B16
@@ -1606,7 +1601,7 @@ loop108:
 	WORD  $0x4e3dcfd7 // fmla v23.4s, v30.4s, v29.4s
 	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
 	WORD  $0x6e3cdef7 // fmul v23.4s, v23.4s, v28.4s
-	FMOVQ F23, 0(R7)
+	FMOVQ F23, 0(R6)
 	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
 	VMOV  V4.B16, V28.B16
@@ -1625,7 +1620,7 @@ loop108:
 	WORD  $0x4e3dcfd8 // fmla v24.4s, v30.4s, v29.4s
 	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
 	WORD  $0x6e3cdf18 // fmul v24.4s, v24.4s, v28.4s
-	FMOVQ F24, 16(R7)
+	FMOVQ F24, 16(R6)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
@@ -1645,7 +1640,7 @@ loop108:
 	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 32(R7)
+	FMOVQ F24, 32(R6)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d758 // fsub v24.4s, v26.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
@@ -1665,7 +1660,7 @@ loop108:
 	WORD  $0x4e3acf98 // fmla v24.4s, v28.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 48(R7)
+	FMOVQ F24, 48(R6)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d778 // fsub v24.4s, v27.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
@@ -1685,7 +1680,7 @@ loop108:
 	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 64(R7)
+	FMOVQ F24, 64(R6)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
@@ -1705,16 +1700,16 @@ loop108:
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	ADD   R10<<2, R7, R11
-	FMOVQ F21, 0(R11)
-	WORD  $0x4e331eb5 // and v21.16b, v21.16b, v19.16b
+	ADD   R9<<2, R6, R10
+	FMOVQ F21, 0(R10)
+	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F21, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F21, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop108
 
 done107:
@@ -1723,38 +1718,39 @@ done103:
 	JMP   done101
 
 done102:
-	SUB   $4, R2, R10
-	MOVD  $0, R11
-	SUB   R2, R11, R11
-	AND   $3, R11, R11
-	VDUP  R11, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	SUB   $4, R3, R9
+	MOVD  $0, R10
+	SUB   R3, R10, R10
+	AND   $3, R10, R10
+	VDUP  R10, V20.S4
+	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done109
 
 loop110:
-	LSL   $2, R8, R9
-	ADD   R8<<2, R5, R11
-	VLD1R (R11), [V21.S4]
+	LSL   $2, R7, R8
+	ADD   R7<<2, R0, R10
+	ADD   $64, R10, R10
+	VLD1R (R10), [V21.S4]
 	VMOV  V9.B16, V22.B16
 	VMOV  V9.B16, V23.B16
-	ADD   R10<<2, R6, R11
-	FMOVQ 0(R11), F24
-	MOVD  $0, R11
-	SUB   $16, R2, R12
-	CMP   R12, R11
+	ADD   R9<<2, R5, R10
+	FMOVQ 0(R10), F24
+	MOVD  $0, R10
+	SUB   $16, R3, R11
+	CMP   R11, R10
 	BGE   done111
 
 loop112:
-	ADD   R11<<2, R6, R13
-	FMOVQ 0(R13), F25
-	FMOVQ 16(R13), F26
-	FMOVQ 32(R13), F27
-	FMOVQ 48(R13), F28
+	ADD   R10<<2, R5, R12
+	FMOVQ 0(R12), F25
+	FMOVQ 16(R12), F26
+	FMOVQ 32(R12), F27
+	FMOVQ 48(R12), F28
 	WORD  $0x4eb5d739 // fsub v25.4s, v25.4s, v21.4s
 	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
 	VMOV  V4.B16, V29.B16
@@ -1773,8 +1769,8 @@ loop112:
 	WORD  $0x4e3ecff9 // fmla v25.4s, v31.4s, v30.4s
 	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
 	WORD  $0x6e3ddf39 // fmul v25.4s, v25.4s, v29.4s
-	ADD   R11<<2, R7, R13
-	FMOVQ F25, 0(R13)
+	ADD   R10<<2, R6, R12
+	FMOVQ F25, 0(R12)
 	WORD  $0x4eb5d75a // fsub v26.4s, v26.4s, v21.4s
 	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
 	VMOV  V4.B16, V29.B16
@@ -1793,7 +1789,7 @@ loop112:
 	WORD  $0x4e3ecffa // fmla v26.4s, v31.4s, v30.4s
 	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
 	WORD  $0x6e3ddf5a // fmul v26.4s, v26.4s, v29.4s
-	FMOVQ F26, 16(R13)
+	FMOVQ F26, 16(R12)
 	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb5d77a // fsub v26.4s, v27.4s, v21.4s
 	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
@@ -1813,7 +1809,7 @@ loop112:
 	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
 	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
 	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	FMOVQ F26, 32(R13)
+	FMOVQ F26, 32(R12)
 	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb5d79a // fsub v26.4s, v28.4s, v21.4s
 	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
@@ -1833,25 +1829,25 @@ loop112:
 	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
 	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
 	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	FMOVQ F26, 48(R13)
+	FMOVQ F26, 48(R12)
 	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb7d737 // fsub v23.4s, v25.4s, v23.4s
 	WORD  $0x4e37d6d9 // fadd v25.4s, v22.4s, v23.4s
 	WORD  $0x4eb6d736 // fsub v22.4s, v25.4s, v22.4s
 	WORD  $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
 	VMOV  V25.B16, V22.B16
-	ADD   $16, R11, R11
-	CMP   R12, R11
+	ADD   $16, R10, R10
+	CMP   R11, R10
 	BLT   loop112
 
 done111:
-	SUB   $4, R2, R12
-	CMP   R12, R11
+	SUB   $4, R3, R11
+	CMP   R11, R10
 	BGE   done113
 
 loop114:
-	ADD   R11<<2, R6, R13
-	FMOVQ 0(R13), F23
+	ADD   R10<<2, R5, R12
+	FMOVQ 0(R12), F23
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V25.B16
@@ -1870,11 +1866,11 @@ loop114:
 	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
-	ADD   R11<<2, R7, R13
-	FMOVQ F23, 0(R13)
+	ADD   R10<<2, R6, R12
+	FMOVQ F23, 0(R12)
 	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
-	ADD   $4, R11, R11
-	CMP   R12, R11
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLT   loop114
 
 done113:
@@ -1896,16 +1892,16 @@ done113:
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
 	WORD  $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
-	ADD   R10<<2, R7, R11
-	FMOVQ F21, 0(R11)
-	WORD  $0x4e331eb5 // and v21.16b, v21.16b, v19.16b
+	ADD   R9<<2, R6, R10
+	FMOVQ F21, 0(R10)
+	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e35d6d6 // fadd v22.4s, v22.4s, v21.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F22, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F22, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop110
 
 done109:
@@ -1913,73 +1909,72 @@ done109:
 done101:
 
 done79:
-	FMOVQ 0(R4), F19
-	FMOVQ 16(R4), F21
-	WORD  $0x4e951a76 // uzp1 v22.4s, v19.4s, v21.4s
-	WORD  $0x4e955a73 // uzp2 v19.4s, v19.4s, v21.4s
-	WORD  $0x4e33d6d3 // fadd v19.4s, v22.4s, v19.4s
-	FMOVQ 32(R4), F21
-	FMOVQ 48(R4), F22
+	FMOVQ 0(R0), F20
+	FMOVQ 16(R0), F21
+	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
+	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
+	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+	FMOVQ 32(R0), F21
+	FMOVQ 48(R0), F22
 	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
 	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
 	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	WORD  $0x4e951a76 // uzp1 v22.4s, v19.4s, v21.4s
-	WORD  $0x4e955a73 // uzp2 v19.4s, v19.4s, v21.4s
-	WORD  $0x4e33d6d3 // fadd v19.4s, v22.4s, v19.4s
+	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
+	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
+	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
 	JMP   done77
 
 done78:
-	MOVD  logits_base+48(FP), R6
-	MUL   R2, R0, R7
-	ADD   $3, R2, R8
-	LSR   $2, R8, R8
-	MOVD  $7, R9
-	CMP   $7, R8
-	CSEL  LT, R8, R9, R8
-	CMP   $4, R8
+	MOVD  logits_base+48(FP), R5
+	MUL   R3, R1, R6
+	ADD   $3, R3, R7
+	LSR   $2, R7, R7
+	MOVD  $7, R8
+	CMP   $7, R7
+	CSEL  LT, R7, R8, R7
+	CMP   $4, R7
 	BGT   done116
-	CMP   $2, R8
+	CMP   $2, R7
 	BGT   done118
-	CMP   $1, R8
+	CMP   $1, R7
 	BGT   done120
-	VDUP  R2, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	VDUP  R2, V21.S4
+	VDUP  R3, V20.S4
+	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
+	VDUP  R3, V21.S4
 	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
-	ADD   R7<<2, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
+	ADD   R6<<2, R5, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done121
 
 loop122:
-	LSL   $2, R7, R8
-	ADD   $4096, R6, R9
-	PRFM  (R9), PLDL1KEEP
-	ADD   R7<<2, R5, R9
-	VLD1R (R9), [V22.S4]
+	LSL   $2, R6, R7
+	ADD   R6<<2, R0, R8
+	ADD   $64, R8, R8
+	VLD1R (R8), [V22.S4]
 	VMOV  V9.B16, V23.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done123
-	AND   $-2, R2, R9
-	ADD   R9<<2, R6, R9
-	FMOVS 0(R9), F23
+	AND   $-2, R3, R8
+	ADD   R8<<2, R5, R8
+	FMOVS 0(R8), F23
 
 done123:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done124
-	AND   $-4, R2, R9
-	ADD   R9<<2, R6, R9
-	FMOVD 0(R9), F24
+	AND   $-4, R3, R8
+	ADD   R8<<2, R5, R8
+	FMOVD 0(R8), F24
 	WORD  $0x6e174137 // ext v23.16b, v9.16b, v23.16b, #8
 	WORD  $0x4eb71f17 // orr v23.16b, v24.16b, v23.16b
 
 done124:
-	TST   $4, R2
+	TST   $4, R3
 	BEQ   done125
-	FMOVQ 0(R6), F23
+	FMOVQ 0(R5), F23
 
 done125:
-	VMOV  V19.B16, V24.B16
+	VMOV  V20.B16, V24.B16
 	WORD  $0x6e761ef8 // bsl v24.16b, v23.16b, v22.16b
 	WORD  $0x4eb6d716 // fsub v22.4s, v24.4s, v22.4s
 	WORD  $0x4e36f476 // fmax v22.4s, v3.4s, v22.4s
@@ -2000,38 +1995,37 @@ done125:
 	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
 	WORD  $0x4e351ed6 // and v22.16b, v22.16b, v21.16b
 	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
-	ADD   R8<<2, R4, R8
-	FMOVQ F22, 0(R8)
-	ADD   R2<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
+	ADD   R7<<2, R0, R7
+	FMOVQ F22, 0(R7)
+	ADD   R3<<2, R5, R5
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop122
 
 done121:
 	JMP   done119
 
 done120:
-	SUB   $4, R2, R8
-	MOVD  $0, R9
-	SUB   R2, R9, R9
-	AND   $3, R9, R9
-	VDUP  R9, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<2, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
+	SUB   $4, R3, R7
+	MOVD  $0, R8
+	SUB   R3, R8, R8
+	AND   $3, R8, R8
+	VDUP  R8, V20.S4
+	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<2, R5, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done126
 
 loop127:
-	LSL   $2, R7, R9
-	ADD   $4096, R6, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R7<<2, R5, R10
-	VLD1R (R10), [V21.S4]
-	ADD   R8<<2, R6, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R6), F23
+	LSL   $2, R6, R8
+	ADD   R6<<2, R0, R9
+	ADD   $64, R9, R9
+	VLD1R (R9), [V21.S4]
+	ADD   R7<<2, R5, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 0(R5), F23
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V24.B16
@@ -2067,13 +2061,13 @@ loop127:
 	VMOV  V1.B16, V21.B16
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e331eb5 // and v21.16b, v21.16b, v19.16b
+	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F23, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
+	ADD   R8<<2, R0, R8
+	FMOVQ F23, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop127
 
 done126:
@@ -2082,30 +2076,29 @@ done119:
 	JMP   done117
 
 done118:
-	CMP   $3, R8
+	CMP   $3, R7
 	BGT   done129
-	SUB   $4, R2, R8
-	MOVD  $0, R9
-	SUB   R2, R9, R9
-	AND   $3, R9, R9
-	VDUP  R9, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<2, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
+	SUB   $4, R3, R7
+	MOVD  $0, R8
+	SUB   R3, R8, R8
+	AND   $3, R8, R8
+	VDUP  R8, V20.S4
+	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<2, R5, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done130
 
 loop131:
-	LSL   $2, R7, R9
-	ADD   $4096, R6, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R7<<2, R5, R10
-	VLD1R (R10), [V21.S4]
-	ADD   R8<<2, R6, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R6), F23
-	FMOVQ 16(R6), F24
+	LSL   $2, R6, R8
+	ADD   R6<<2, R0, R9
+	ADD   $64, R9, R9
+	VLD1R (R9), [V21.S4]
+	ADD   R7<<2, R5, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V25.B16
@@ -2159,42 +2152,41 @@ loop131:
 	VMOV  V1.B16, V21.B16
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e331eb5 // and v21.16b, v21.16b, v19.16b
+	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F23, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
+	ADD   R8<<2, R0, R8
+	FMOVQ F23, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop131
 
 done130:
 	JMP   done128
 
 done129:
-	SUB   $4, R2, R8
-	MOVD  $0, R9
-	SUB   R2, R9, R9
-	AND   $3, R9, R9
-	VDUP  R9, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<2, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
+	SUB   $4, R3, R7
+	MOVD  $0, R8
+	SUB   R3, R8, R8
+	AND   $3, R8, R8
+	VDUP  R8, V20.S4
+	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<2, R5, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done132
 
 loop133:
-	LSL   $2, R7, R9
-	ADD   $4096, R6, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R7<<2, R5, R10
-	VLD1R (R10), [V21.S4]
-	ADD   R8<<2, R6, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R6), F23
-	FMOVQ 16(R6), F24
-	FMOVQ 32(R6), F25
+	LSL   $2, R6, R8
+	ADD   R6<<2, R0, R9
+	ADD   $64, R9, R9
+	VLD1R (R9), [V21.S4]
+	ADD   R7<<2, R5, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
+	FMOVQ 32(R5), F25
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V26.B16
@@ -2266,13 +2258,13 @@ loop133:
 	VMOV  V1.B16, V21.B16
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e331eb5 // and v21.16b, v21.16b, v19.16b
+	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F23, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
+	ADD   R8<<2, R0, R8
+	FMOVQ F23, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop133
 
 done132:
@@ -2283,36 +2275,33 @@ done117:
 	JMP   done115
 
 done116:
-	CMP   $6, R8
+	CMP   $6, R7
 	BGT   done135
-	CMP   $5, R8
+	CMP   $5, R7
 	BGT   done137
-	SUB   $4, R2, R8
-	MOVD  $0, R9
-	SUB   R2, R9, R9
-	AND   $3, R9, R9
-	VDUP  R9, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<2, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
+	SUB   $4, R3, R7
+	MOVD  $0, R8
+	SUB   R3, R8, R8
+	AND   $3, R8, R8
+	VDUP  R8, V20.S4
+	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<2, R5, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done138
 
 loop139:
-	LSL   $2, R7, R9
-	ADD   $4096, R6, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   $4160, R6, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R7<<2, R5, R10
-	VLD1R (R10), [V21.S4]
-	ADD   R8<<2, R6, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R6), F23
-	FMOVQ 16(R6), F24
-	FMOVQ 32(R6), F25
-	FMOVQ 48(R6), F26
+	LSL   $2, R6, R8
+	ADD   R6<<2, R0, R9
+	ADD   $64, R9, R9
+	VLD1R (R9), [V21.S4]
+	ADD   R7<<2, R5, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
+	FMOVQ 32(R5), F25
+	FMOVQ 48(R5), F26
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V27.B16
@@ -2402,46 +2391,43 @@ loop139:
 	VMOV  V1.B16, V21.B16
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e331eb5 // and v21.16b, v21.16b, v19.16b
+	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F23, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
+	ADD   R8<<2, R0, R8
+	FMOVQ F23, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop139
 
 done138:
 	JMP   done136
 
 done137:
-	SUB   $4, R2, R8
-	MOVD  $0, R9
-	SUB   R2, R9, R9
-	AND   $3, R9, R9
-	VDUP  R9, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<2, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
+	SUB   $4, R3, R7
+	MOVD  $0, R8
+	SUB   R3, R8, R8
+	AND   $3, R8, R8
+	VDUP  R8, V20.S4
+	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<2, R5, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done140
 
 loop141:
-	LSL   $2, R7, R9
-	ADD   $4096, R6, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   $4160, R6, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R7<<2, R5, R10
-	VLD1R (R10), [V21.S4]
-	ADD   R8<<2, R6, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R6), F23
-	FMOVQ 16(R6), F24
-	FMOVQ 32(R6), F25
-	FMOVQ 48(R6), F26
-	FMOVQ 64(R6), F27
+	LSL   $2, R6, R8
+	ADD   R6<<2, R0, R9
+	ADD   $64, R9, R9
+	VLD1R (R9), [V21.S4]
+	ADD   R7<<2, R5, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
+	FMOVQ 32(R5), F25
+	FMOVQ 48(R5), F26
+	FMOVQ 64(R5), F27
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V28.B16
@@ -2549,13 +2535,13 @@ loop141:
 	VMOV  V1.B16, V21.B16
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e331eb5 // and v21.16b, v21.16b, v19.16b
+	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F23, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
+	ADD   R8<<2, R0, R8
+	FMOVQ F23, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop141
 
 done140:
@@ -2564,37 +2550,38 @@ done136:
 	JMP   done134
 
 done135:
-	SUB   $4, R2, R8
-	MOVD  $0, R9
-	SUB   R2, R9, R9
-	AND   $3, R9, R9
-	VDUP  R9, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<2, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
+	SUB   $4, R3, R7
+	MOVD  $0, R8
+	SUB   R3, R8, R8
+	AND   $3, R8, R8
+	VDUP  R8, V20.S4
+	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<2, R5, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done142
 
 loop143:
-	LSL   $2, R7, R9
-	ADD   R7<<2, R5, R10
-	VLD1R (R10), [V21.S4]
+	LSL   $2, R6, R8
+	ADD   R6<<2, R0, R9
+	ADD   $64, R9, R9
+	VLD1R (R9), [V21.S4]
 	VMOV  V9.B16, V22.B16
 	VMOV  V9.B16, V23.B16
-	ADD   R8<<2, R6, R10
-	FMOVQ 0(R10), F24
-	MOVD  $0, R10
-	SUB   $16, R2, R11
-	CMP   R11, R10
+	ADD   R7<<2, R5, R9
+	FMOVQ 0(R9), F24
+	MOVD  $0, R9
+	SUB   $16, R3, R10
+	CMP   R10, R9
 	BGE   done144
 
 loop145:
-	ADD   R10<<2, R6, R12
-	FMOVQ 0(R12), F25
-	FMOVQ 16(R12), F26
-	FMOVQ 32(R12), F27
-	FMOVQ 48(R12), F28
+	ADD   R9<<2, R5, R11
+	FMOVQ 0(R11), F25
+	FMOVQ 16(R11), F26
+	FMOVQ 32(R11), F27
+	FMOVQ 48(R11), F28
 	WORD  $0x4eb5d739 // fsub v25.4s, v25.4s, v21.4s
 	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
 	VMOV  V4.B16, V29.B16
@@ -2672,18 +2659,18 @@ loop145:
 	WORD  $0x4eb6d736 // fsub v22.4s, v25.4s, v22.4s
 	WORD  $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
 	VMOV  V25.B16, V22.B16
-	ADD   $16, R10, R10
-	CMP   R11, R10
+	ADD   $16, R9, R9
+	CMP   R10, R9
 	BLT   loop145
 
 done144:
-	SUB   $4, R2, R11
-	CMP   R11, R10
+	SUB   $4, R3, R10
+	CMP   R10, R9
 	BGE   done146
 
 loop147:
-	ADD   R10<<2, R6, R12
-	FMOVQ 0(R12), F23
+	ADD   R9<<2, R5, R11
+	FMOVQ 0(R11), F23
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V25.B16
@@ -2702,8 +2689,8 @@ loop147:
 	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x4e39cef6 // fmla v22.4s, v23.4s, v25.4s
-	ADD   $4, R10, R10
-	CMP   R11, R10
+	ADD   $4, R9, R9
+	CMP   R10, R9
 	BLT   loop147
 
 done146:
@@ -2724,13 +2711,13 @@ done146:
 	VMOV  V1.B16, V21.B16
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD  $0x4e331eb5 // and v21.16b, v21.16b, v19.16b
+	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e37ceb6 // fmla v22.4s, v21.4s, v23.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F22, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
+	ADD   R8<<2, R0, R8
+	FMOVQ F22, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop143
 
 done142:
@@ -2738,24 +2725,24 @@ done142:
 done134:
 
 done115:
-	FMOVQ 0(R4), F19
-	FMOVQ 16(R4), F21
-	WORD  $0x4e951a76 // uzp1 v22.4s, v19.4s, v21.4s
-	WORD  $0x4e955a73 // uzp2 v19.4s, v19.4s, v21.4s
-	WORD  $0x4e33d6d3 // fadd v19.4s, v22.4s, v19.4s
-	FMOVQ 32(R4), F21
-	FMOVQ 48(R4), F22
+	FMOVQ 0(R0), F20
+	FMOVQ 16(R0), F21
+	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
+	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
+	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+	FMOVQ 32(R0), F21
+	FMOVQ 48(R0), F22
 	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
 	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
 	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	WORD  $0x4e951a76 // uzp1 v22.4s, v19.4s, v21.4s
-	WORD  $0x4e955a73 // uzp2 v19.4s, v19.4s, v21.4s
-	WORD  $0x4e33d6d3 // fadd v19.4s, v22.4s, v19.4s
+	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
+	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
+	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
 
 done77:
 	MOVD  targets_base+72(FP), R5
-	MUL   R2, R0, R6
-	ADD   $3, R2, R7
+	MUL   R3, R1, R6
+	ADD   $3, R3, R7
 	LSR   $2, R7, R7
 	MOVD  $7, R8
 	CMP   $7, R7
@@ -2766,58 +2753,58 @@ done77:
 	BGT   done151
 	CMP   $1, R7
 	BGT   done153
-	VDUP  R2, V21.S4
+	VDUP  R3, V21.S4
 	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
-	VDUP  R2, V22.S4
+	VDUP  R3, V22.S4
 	WORD  $0x4eab36d6 // cmgt v22.4s, v22.4s, v11.4s
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done154
 
 loop155:
 	LSL   $2, R6, R7
 	VMOV  V9.B16, V23.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done156
-	AND   $-2, R2, R8
+	AND   $-2, R3, R8
 	ADD   R8<<2, R5, R8
 	FMOVS 0(R8), F23
 
 done156:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done157
-	AND   $-4, R2, R8
+	AND   $-4, R3, R8
 	ADD   R8<<2, R5, R8
 	FMOVD 0(R8), F24
 	WORD  $0x6e174137 // ext v23.16b, v9.16b, v23.16b, #8
 	WORD  $0x4eb71f17 // orr v23.16b, v24.16b, v23.16b
 
 done157:
-	TST   $4, R2
+	TST   $4, R3
 	BEQ   done158
 	FMOVQ 0(R5), F23
 
 done158:
 	MOVD  weights_base+120(FP), R8
 	VMOV  V9.B16, V24.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done159
-	AND   $-2, R2, R9
+	AND   $-2, R3, R9
 	ADD   R9<<2, R8, R9
 	FMOVS 0(R9), F24
 
 done159:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done160
-	AND   $-4, R2, R9
+	AND   $-4, R3, R9
 	ADD   R9<<2, R8, R9
 	FMOVD 0(R9), F25
 	WORD  $0x6e184138 // ext v24.16b, v9.16b, v24.16b, #8
 	WORD  $0x4eb81f38 // orr v24.16b, v25.16b, v24.16b
 
 done160:
-	TST   $4, R2
+	TST   $4, R3
 	BEQ   done161
 	FMOVQ 0(R8), F24
 
@@ -2826,27 +2813,27 @@ done161:
 	WORD  $0x4e361ef8 // and v24.16b, v23.16b, v22.16b
 	VMOV  V21.B16, V23.B16
 	WORD  $0x6e691f17 // bsl v23.16b, v24.16b, v9.16b
-	ADD   R7<<2, R4, R7
+	ADD   R7<<2, R0, R7
 	FMOVQ F23, 0(R7)
-	ADD   R2<<2, R5, R5
+	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop155
 
 done154:
 	JMP   done152
 
 done153:
-	SUB   $4, R2, R7
+	SUB   $4, R3, R7
 	MOVD  $0, R8
-	SUB   R2, R8, R8
+	SUB   R3, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V21.S4
 	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
 	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done162
 
 loop163:
@@ -2863,11 +2850,11 @@ loop163:
 	WORD  $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
 	WORD  $0x4e351ed6 // and v22.16b, v22.16b, v21.16b
 	WORD  $0x4e36d6f6 // fadd v22.4s, v23.4s, v22.4s
-	ADD   R8<<2, R4, R8
+	ADD   R8<<2, R0, R8
 	FMOVQ F22, 0(R8)
-	ADD   R2<<2, R5, R5
+	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop163
 
 done162:
@@ -2878,16 +2865,16 @@ done152:
 done151:
 	CMP   $3, R7
 	BGT   done165
-	SUB   $4, R2, R7
+	SUB   $4, R3, R7
 	MOVD  $0, R8
-	SUB   R2, R8, R8
+	SUB   R3, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V21.S4
 	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
 	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done166
 
 loop167:
@@ -2909,27 +2896,27 @@ loop167:
 	WORD  $0x4e351ed6 // and v22.16b, v22.16b, v21.16b
 	WORD  $0x4e36d716 // fadd v22.4s, v24.4s, v22.4s
 	WORD  $0x4e36d6f6 // fadd v22.4s, v23.4s, v22.4s
-	ADD   R8<<2, R4, R8
+	ADD   R8<<2, R0, R8
 	FMOVQ F22, 0(R8)
-	ADD   R2<<2, R5, R5
+	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop167
 
 done166:
 	JMP   done164
 
 done165:
-	SUB   $4, R2, R7
+	SUB   $4, R3, R7
 	MOVD  $0, R8
-	SUB   R2, R8, R8
+	SUB   R3, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V21.S4
 	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
 	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done168
 
 loop169:
@@ -2956,11 +2943,11 @@ loop169:
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
 	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
-	ADD   R8<<2, R4, R8
+	ADD   R8<<2, R0, R8
 	FMOVQ F22, 0(R8)
-	ADD   R2<<2, R5, R5
+	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop169
 
 done168:
@@ -2975,16 +2962,16 @@ done149:
 	BGT   done171
 	CMP   $5, R7
 	BGT   done173
-	SUB   $4, R2, R7
+	SUB   $4, R3, R7
 	MOVD  $0, R8
-	SUB   R2, R8, R8
+	SUB   R3, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V21.S4
 	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
 	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done174
 
 loop175:
@@ -3016,27 +3003,27 @@ loop175:
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
 	WORD  $0x4e37d717 // fadd v23.4s, v24.4s, v23.4s
 	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
-	ADD   R8<<2, R4, R8
+	ADD   R8<<2, R0, R8
 	FMOVQ F22, 0(R8)
-	ADD   R2<<2, R5, R5
+	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop175
 
 done174:
 	JMP   done172
 
 done173:
-	SUB   $4, R2, R7
+	SUB   $4, R3, R7
 	MOVD  $0, R8
-	SUB   R2, R8, R8
+	SUB   R3, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V21.S4
 	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
 	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done176
 
 loop177:
@@ -3073,11 +3060,11 @@ loop177:
 	WORD  $0x4e37d737 // fadd v23.4s, v25.4s, v23.4s
 	WORD  $0x4e37d717 // fadd v23.4s, v24.4s, v23.4s
 	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
-	ADD   R8<<2, R4, R8
+	ADD   R8<<2, R0, R8
 	FMOVQ F22, 0(R8)
-	ADD   R2<<2, R5, R5
+	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop177
 
 done176:
@@ -3086,16 +3073,16 @@ done172:
 	JMP   done170
 
 done171:
-	SUB   $4, R2, R7
+	SUB   $4, R3, R7
 	MOVD  $0, R8
-	SUB   R2, R8, R8
+	SUB   R3, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V21.S4
 	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
 	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done178
 
 loop179:
@@ -3104,7 +3091,7 @@ loop179:
 	ADD   R7<<2, R5, R9
 	FMOVQ 0(R9), F23
 	MOVD  $0, R9
-	SUB   $16, R2, R10
+	SUB   $16, R3, R10
 	CMP   R10, R9
 	BGE   done180
 
@@ -3139,7 +3126,7 @@ loop181:
 	BLT   loop181
 
 done180:
-	SUB   $4, R2, R10
+	SUB   $4, R3, R10
 	CMP   R10, R9
 	BGE   done182
 
@@ -3162,11 +3149,11 @@ done182:
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
 	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
-	ADD   R8<<2, R4, R8
+	ADD   R8<<2, R0, R8
 	FMOVQ F22, 0(R8)
-	ADD   R2<<2, R5, R5
+	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop179
 
 done178:
@@ -3174,13 +3161,13 @@ done178:
 done170:
 
 done148:
-	FMOVQ 0(R4), F21
-	FMOVQ 16(R4), F22
+	FMOVQ 0(R0), F21
+	FMOVQ 16(R0), F22
 	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
 	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
 	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	FMOVQ 32(R4), F22
-	FMOVQ 48(R4), F23
+	FMOVQ 32(R0), F22
+	FMOVQ 48(R0), F23
 	WORD  $0x4e971ad8 // uzp1 v24.4s, v22.4s, v23.4s
 	WORD  $0x4e975ad6 // uzp2 v22.4s, v22.4s, v23.4s
 	WORD  $0x4e36d716 // fadd v22.4s, v24.4s, v22.4s
@@ -3189,7 +3176,7 @@ done148:
 	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
 	MOVD  $table_332bcbbe6c<>(SB), R5
 	FMOVQ (R5), F22
-	WORD  $0x4eae8677 // add v23.4s, v19.4s, v14.4s
+	WORD  $0x4eae8697 // add v23.4s, v20.4s, v14.4s
 	MOVD  $table_1a198ab2b4<>(SB), R5
 	FMOVQ (R5), F24
 	WORD  $0x4e381ef8 // and v24.16b, v23.16b, v24.16b
@@ -3227,26 +3214,26 @@ done148:
 	WORD  $0x4e3bcf38 // fmla v24.4s, v25.4s, v27.4s
 	WORD  $0x4e36d716 // fadd v22.4s, v24.4s, v22.4s
 	WORD  $0x4e2dcef6 // fmla v22.4s, v23.4s, v13.4s
-	WORD  $0x4e29ce76 // fmla v22.4s, v19.4s, v9.4s
+	WORD  $0x4e29ce96 // fmla v22.4s, v20.4s, v9.4s
 	WORD  $0x4e29e6b7 // fcmeq v23.4s, v21.4s, v9.4s
 	WORD  $0x6e205af7 // mvn v23.16b, v23.16b
 	WORD  $0x6e36deb6 // fmul v22.4s, v21.4s, v22.4s
 	WORD  $0x4e371ed6 // and v22.16b, v22.16b, v23.16b
-	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
+	WORD  $0x4eb3d6d3 // fsub v19.4s, v22.4s, v19.4s
 	MOVD  ignored_base+96(FP), R5
 	VMOV  V9.B16, V22.B16
-	ADD   R0<<0, R5, R5
-	TST   $1, R3
+	ADD   R1<<0, R5, R5
+	TST   $1, R4
 	BEQ   done184
-	AND   $-2, R3, R6
+	AND   $-2, R4, R6
 	ADD   R6<<0, R5, R6
 	MOVBU 0(R6), R6
 	FMOVS R6, F22
 
 done184:
-	TST   $2, R3
+	TST   $2, R4
 	BEQ   done185
-	AND   $-4, R3, R6
+	AND   $-4, R4, R6
 	ADD   R6<<0, R5, R6
 	MOVHU 0(R6), R6
 	FMOVS R6, F23
@@ -3254,7 +3241,7 @@ done184:
 	WORD  $0x4eb61ef6 // orr v22.16b, v23.16b, v22.16b
 
 done185:
-	TST   $4, R3
+	TST   $4, R4
 	BEQ   done186
 	FMOVS 0(R5), F22
 
@@ -3264,207 +3251,207 @@ done186:
 	WORD  $0x4ea936d6 // cmgt v22.4s, v22.4s, v9.4s
 	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
 	MOVD  terms_base+0(FP), R5
-	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
-	ADD   R0<<2, R5, R5
-	TST   $4, R3
+	WORD  $0x4e361e73 // and v19.16b, v19.16b, v22.16b
+	ADD   R1<<2, R5, R5
+	TST   $4, R4
 	BEQ   done187
-	FMOVQ F20, 0(R5)
+	FMOVQ F19, 0(R5)
 
 done187:
-	TST   $2, R3
+	TST   $2, R4
 	BEQ   done188
-	FMOVD F20, 0(R5)
-	WORD  $0x6e094294 // ext v20.16b, v20.16b, v9.16b, #8
+	FMOVD F19, 0(R5)
+	WORD  $0x6e094273 // ext v19.16b, v19.16b, v9.16b, #8
 	ADD   $8, R5, R5
 
 done188:
-	TST   $1, R3
+	TST   $1, R4
 	BEQ   done189
-	FMOVS F20, 0(R5)
+	FMOVS F19, 0(R5)
 
 done189:
-	WORD  $0x6e33feb3 // fdiv v19.4s, v21.4s, v19.4s
+	WORD  $0x6e34feb3 // fdiv v19.4s, v21.4s, v20.4s
 	MOVD  grad_len+32(FP), R5
 	CMP   $0, R5
 	BEQ   done190
-	ADD   $135, RSP, R5
-	AND   $-16, R5, R5
-	FMOVQ F19, 0(R5)
-	MOVWU scale+152(FP), R6
-	VDUP  R6, V19.S4
-	MOVD  grad_base+24(FP), R6
-	MUL   R2, R0, R7
-	MOVD  targets_base+72(FP), R8
-	MUL   R2, R0, R9
-	ADD   $3, R2, R10
-	LSR   $2, R10, R10
-	MOVD  $7, R11
-	CMP   $7, R10
-	CSEL  LT, R10, R11, R10
-	CMP   $4, R10
+	FMOVQ F19, 80(R0)
+	MOVWU scale+152(FP), R5
+	VDUP  R5, V19.S4
+	MOVD  grad_base+24(FP), R5
+	MUL   R3, R1, R6
+	MOVD  targets_base+72(FP), R7
+	MUL   R3, R1, R8
+	ADD   $3, R3, R9
+	LSR   $2, R9, R9
+	MOVD  $7, R10
+	CMP   $7, R9
+	CSEL  LT, R9, R10, R9
+	CMP   $4, R9
 	BGT   done192
-	CMP   $2, R10
+	CMP   $2, R9
 	BGT   done194
-	CMP   $1, R10
+	CMP   $1, R9
 	BGT   done196
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done197
 
 loop198:
-	ADD   R8<<2, R5, R9
-	VLD1R (R9), [V20.S4]
-	MOVD  ignored_base+96(FP), R9
-	ADD   R8, R0, R10
-	ADD   R10<<0, R9, R9
-	MOVBU 0(R9), R9
-	VDUP  R9, V21.S4
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V20.S4]
+	MOVD  ignored_base+96(FP), R8
+	ADD   R7, R1, R9
+	ADD   R9<<0, R8, R8
+	MOVBU 0(R8), R8
+	VDUP  R8, V21.S4
 	WORD  $0x6ea98eb5 // cmeq v21.4s, v21.4s, v9.4s
 	VMOV  V9.B16, V22.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done199
-	AND   $-2, R2, R9
-	ADD   R9<<2, R6, R9
-	FMOVS 0(R9), F22
+	AND   $-2, R3, R8
+	ADD   R8<<2, R5, R8
+	FMOVS 0(R8), F22
 
 done199:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done200
-	AND   $-4, R2, R9
-	ADD   R9<<2, R6, R9
-	FMOVD 0(R9), F23
+	AND   $-4, R3, R8
+	ADD   R8<<2, R5, R8
+	FMOVD 0(R8), F23
 	WORD  $0x6e164136 // ext v22.16b, v9.16b, v22.16b, #8
 	WORD  $0x4eb61ef6 // orr v22.16b, v23.16b, v22.16b
 
 done200:
-	TST   $4, R2
+	TST   $4, R3
 	BEQ   done201
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 
 done201:
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
 	VMOV  V9.B16, V22.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done202
-	AND   $-2, R2, R9
-	ADD   R9<<2, R7, R9
-	FMOVS 0(R9), F22
+	AND   $-2, R3, R8
+	ADD   R8<<2, R6, R8
+	FMOVS 0(R8), F22
 
 done202:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done203
-	AND   $-4, R2, R9
-	ADD   R9<<2, R7, R9
-	FMOVD 0(R9), F23
+	AND   $-4, R3, R8
+	ADD   R8<<2, R6, R8
+	FMOVD 0(R8), F23
 	WORD  $0x6e164136 // ext v22.16b, v9.16b, v22.16b, #8
 	WORD  $0x4eb61ef6 // orr v22.16b, v23.16b, v22.16b
 
 done203:
-	TST   $4, R2
+	TST   $4, R3
 	BEQ   done204
-	FMOVQ 0(R7), F22
+	FMOVQ 0(R6), F22
 
 done204:
-	MOVD  weights_base+120(FP), R9
+	MOVD  weights_base+120(FP), R8
 	VMOV  V9.B16, V23.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done205
-	AND   $-2, R2, R10
-	ADD   R10<<2, R9, R10
-	FMOVS 0(R10), F23
+	AND   $-2, R3, R9
+	ADD   R9<<2, R8, R9
+	FMOVS 0(R9), F23
 
 done205:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done206
-	AND   $-4, R2, R10
-	ADD   R10<<2, R9, R10
-	FMOVD 0(R10), F24
+	AND   $-4, R3, R9
+	ADD   R9<<2, R8, R9
+	FMOVD 0(R9), F24
 	WORD  $0x6e174137 // ext v23.16b, v9.16b, v23.16b, #8
 	WORD  $0x4eb71f17 // orr v23.16b, v24.16b, v23.16b
 
 done206:
-	TST   $4, R2
+	TST   $4, R3
 	BEQ   done207
-	FMOVQ 0(R9), F23
+	FMOVQ 0(R8), F23
 
 done207:
 	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
 	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
 	WORD  $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	MOVD  R6, R9
-	TST   $4, R2
+	MOVD  R5, R8
+	TST   $4, R3
 	BEQ   done208
-	FMOVQ F20, 0(R9)
+	FMOVQ F20, 0(R8)
 
 done208:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done209
-	FMOVD F20, 0(R9)
+	FMOVD F20, 0(R8)
 	WORD  $0x6e094294 // ext v20.16b, v20.16b, v9.16b, #8
-	ADD   $8, R9, R9
+	ADD   $8, R8, R8
 
 done209:
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done210
-	FMOVS F20, 0(R9)
+	FMOVS F20, 0(R8)
 
 done210:
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop198
 
 done197:
 	JMP   done195
 
 done196:
-	SUB   $4, R2, R10
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	SUB   $4, R3, R9
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done211
 
 loop212:
-	ADD   R8<<2, R5, R9
-	VLD1R (R9), [V20.S4]
-	MOVD  ignored_base+96(FP), R9
-	ADD   R8, R0, R11
-	ADD   R11<<0, R9, R9
-	MOVBU 0(R9), R9
-	VDUP  R9, V21.S4
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V20.S4]
+	MOVD  ignored_base+96(FP), R8
+	ADD   R7, R1, R10
+	ADD   R10<<0, R8, R8
+	MOVBU 0(R8), R8
+	VDUP  R8, V21.S4
 	WORD  $0x6ea98eb5 // cmeq v21.4s, v21.4s, v9.4s
-	ADD   R10<<2, R6, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R6), F23
+	ADD   R9<<2, R5, R8
+	FMOVQ 0(R8), F22
+	FMOVQ 0(R5), F23
 	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	FMOVQ 0(R7), F24
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 0(R11), F25
+	FMOVQ 0(R6), F24
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 0(R10), F25
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R6)
+	FMOVQ F23, 0(R5)
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
-	ADD   R10<<2, R7, R11
-	FMOVQ 0(R11), F22
-	MOVD  weights_base+120(FP), R11
-	ADD   R10<<2, R11, R11
-	FMOVQ 0(R11), F23
+	ADD   R9<<2, R6, R10
+	FMOVQ 0(R10), F22
+	MOVD  weights_base+120(FP), R10
+	ADD   R9<<2, R10, R10
+	FMOVQ 0(R10), F23
 	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
 	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
 	WORD  $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	FMOVQ F20, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop212
 
 done211:
@@ -3473,130 +3460,132 @@ done195:
 	JMP   done193
 
 done194:
-	CMP   $3, R10
+	CMP   $3, R9
 	BGT   done214
-	SUB   $4, R2, R10
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	SUB   $4, R3, R9
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done215
 
 loop216:
-	ADD   R8<<2, R5, R9
-	VLD1R (R9), [V20.S4]
-	MOVD  ignored_base+96(FP), R9
-	ADD   R8, R0, R11
-	ADD   R11<<0, R9, R9
-	MOVBU 0(R9), R9
-	VDUP  R9, V21.S4
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V20.S4]
+	MOVD  ignored_base+96(FP), R8
+	ADD   R7, R1, R10
+	ADD   R10<<0, R8, R8
+	MOVBU 0(R8), R8
+	VDUP  R8, V21.S4
 	WORD  $0x6ea98eb5 // cmeq v21.4s, v21.4s, v9.4s
-	ADD   R10<<2, R6, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R6), F23
-	FMOVQ 16(R6), F24
+	ADD   R9<<2, R5, R8
+	FMOVQ 0(R8), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
 	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	FMOVQ 0(R7), F25
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 0(R11), F26
+	FMOVQ 0(R6), F25
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 0(R10), F26
 	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb9d6f7 // fsub v23.4s, v23.4s, v25.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R6)
+	FMOVQ F23, 0(R5)
 	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	FMOVQ 16(R7), F24
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 16(R11), F25
+	FMOVQ 16(R6), F24
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 16(R10), F25
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R6)
+	FMOVQ F23, 16(R5)
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
-	ADD   R10<<2, R7, R11
-	FMOVQ 0(R11), F22
-	MOVD  weights_base+120(FP), R11
-	ADD   R10<<2, R11, R11
-	FMOVQ 0(R11), F23
+	ADD   R9<<2, R6, R10
+	FMOVQ 0(R10), F22
+	MOVD  weights_base+120(FP), R10
+	ADD   R9<<2, R10, R10
+	FMOVQ 0(R10), F23
 	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
 	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
 	WORD  $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	FMOVQ F20, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop216
 
 done215:
 	JMP   done213
 
 done214:
-	SUB   $4, R2, R10
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	SUB   $4, R3, R9
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done217
 
 loop218:
-	ADD   R8<<2, R5, R9
-	VLD1R (R9), [V20.S4]
-	MOVD  ignored_base+96(FP), R9
-	ADD   R8, R0, R11
-	ADD   R11<<0, R9, R9
-	MOVBU 0(R9), R9
-	VDUP  R9, V21.S4
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V20.S4]
+	MOVD  ignored_base+96(FP), R8
+	ADD   R7, R1, R10
+	ADD   R10<<0, R8, R8
+	MOVBU 0(R8), R8
+	VDUP  R8, V21.S4
 	WORD  $0x6ea98eb5 // cmeq v21.4s, v21.4s, v9.4s
-	ADD   R10<<2, R6, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R6), F23
-	FMOVQ 16(R6), F24
-	FMOVQ 32(R6), F25
+	ADD   R9<<2, R5, R8
+	FMOVQ 0(R8), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
+	FMOVQ 32(R5), F25
 	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	FMOVQ 0(R7), F26
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 0(R11), F27
+	FMOVQ 0(R6), F26
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 0(R10), F27
 	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
 	WORD  $0x4ebad6f7 // fsub v23.4s, v23.4s, v26.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R6)
+	FMOVQ F23, 0(R5)
 	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	FMOVQ 16(R7), F24
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 16(R11), F26
+	FMOVQ 16(R6), F24
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 16(R10), F26
 	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R6)
+	FMOVQ F23, 16(R5)
 	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
-	FMOVQ 32(R7), F24
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 32(R11), F25
+	FMOVQ 32(R6), F24
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 32(R10), F25
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R6)
+	FMOVQ F23, 32(R5)
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
-	ADD   R10<<2, R7, R11
-	FMOVQ 0(R11), F22
-	MOVD  weights_base+120(FP), R11
-	ADD   R10<<2, R11, R11
-	FMOVQ 0(R11), F23
+	ADD   R9<<2, R6, R10
+	FMOVQ 0(R10), F22
+	MOVD  weights_base+120(FP), R10
+	ADD   R9<<2, R10, R10
+	FMOVQ 0(R10), F23
 	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
 	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
 	WORD  $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	FMOVQ F20, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop218
 
 done217:
@@ -3607,172 +3596,174 @@ done193:
 	JMP   done191
 
 done192:
-	CMP   $6, R10
+	CMP   $6, R9
 	BGT   done220
-	CMP   $5, R10
+	CMP   $5, R9
 	BGT   done222
-	SUB   $4, R2, R10
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	SUB   $4, R3, R9
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done223
 
 loop224:
-	ADD   R8<<2, R5, R9
-	VLD1R (R9), [V20.S4]
-	MOVD  ignored_base+96(FP), R9
-	ADD   R8, R0, R11
-	ADD   R11<<0, R9, R9
-	MOVBU 0(R9), R9
-	VDUP  R9, V21.S4
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V20.S4]
+	MOVD  ignored_base+96(FP), R8
+	ADD   R7, R1, R10
+	ADD   R10<<0, R8, R8
+	MOVBU 0(R8), R8
+	VDUP  R8, V21.S4
 	WORD  $0x6ea98eb5 // cmeq v21.4s, v21.4s, v9.4s
-	ADD   R10<<2, R6, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R6), F23
-	FMOVQ 16(R6), F24
-	FMOVQ 32(R6), F25
-	FMOVQ 48(R6), F26
+	ADD   R9<<2, R5, R8
+	FMOVQ 0(R8), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
+	FMOVQ 32(R5), F25
+	FMOVQ 48(R5), F26
 	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	FMOVQ 0(R7), F27
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 0(R11), F28
+	FMOVQ 0(R6), F27
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 0(R10), F28
 	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
 	WORD  $0x4ebbd6f7 // fsub v23.4s, v23.4s, v27.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R6)
+	FMOVQ F23, 0(R5)
 	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	FMOVQ 16(R7), F24
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 16(R11), F27
+	FMOVQ 16(R6), F24
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 16(R10), F27
 	WORD  $0x6e3bdf18 // fmul v24.4s, v24.4s, v27.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R6)
+	FMOVQ F23, 16(R5)
 	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
-	FMOVQ 32(R7), F24
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 32(R11), F25
+	FMOVQ 32(R6), F24
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 32(R10), F25
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R6)
+	FMOVQ F23, 32(R5)
 	WORD  $0x6e34df57 // fmul v23.4s, v26.4s, v20.4s
-	FMOVQ 48(R7), F24
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 48(R11), F25
+	FMOVQ 48(R6), F24
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 48(R10), F25
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 48(R6)
+	FMOVQ F23, 48(R5)
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
-	ADD   R10<<2, R7, R11
-	FMOVQ 0(R11), F22
-	MOVD  weights_base+120(FP), R11
-	ADD   R10<<2, R11, R11
-	FMOVQ 0(R11), F23
+	ADD   R9<<2, R6, R10
+	FMOVQ 0(R10), F22
+	MOVD  weights_base+120(FP), R10
+	ADD   R9<<2, R10, R10
+	FMOVQ 0(R10), F23
 	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
 	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
 	WORD  $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	FMOVQ F20, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop224
 
 done223:
 	JMP   done221
 
 done222:
-	SUB   $4, R2, R10
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	SUB   $4, R3, R9
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done225
 
 loop226:
-	ADD   R8<<2, R5, R9
-	VLD1R (R9), [V20.S4]
-	MOVD  ignored_base+96(FP), R9
-	ADD   R8, R0, R11
-	ADD   R11<<0, R9, R9
-	MOVBU 0(R9), R9
-	VDUP  R9, V21.S4
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V20.S4]
+	MOVD  ignored_base+96(FP), R8
+	ADD   R7, R1, R10
+	ADD   R10<<0, R8, R8
+	MOVBU 0(R8), R8
+	VDUP  R8, V21.S4
 	WORD  $0x6ea98eb5 // cmeq v21.4s, v21.4s, v9.4s
-	ADD   R10<<2, R6, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R6), F23
-	FMOVQ 16(R6), F24
-	FMOVQ 32(R6), F25
-	FMOVQ 48(R6), F26
-	FMOVQ 64(R6), F27
+	ADD   R9<<2, R5, R8
+	FMOVQ 0(R8), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
+	FMOVQ 32(R5), F25
+	FMOVQ 48(R5), F26
+	FMOVQ 64(R5), F27
 	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	FMOVQ 0(R7), F28
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 0(R11), F29
+	FMOVQ 0(R6), F28
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 0(R10), F29
 	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
 	WORD  $0x4ebcd6f7 // fsub v23.4s, v23.4s, v28.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R6)
+	FMOVQ F23, 0(R5)
 	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	FMOVQ 16(R7), F24
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 16(R11), F28
+	FMOVQ 16(R6), F24
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 16(R10), F28
 	WORD  $0x6e3cdf18 // fmul v24.4s, v24.4s, v28.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R6)
+	FMOVQ F23, 16(R5)
 	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
-	FMOVQ 32(R7), F24
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 32(R11), F25
+	FMOVQ 32(R6), F24
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 32(R10), F25
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R6)
+	FMOVQ F23, 32(R5)
 	WORD  $0x6e34df57 // fmul v23.4s, v26.4s, v20.4s
-	FMOVQ 48(R7), F24
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 48(R11), F25
+	FMOVQ 48(R6), F24
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 48(R10), F25
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 48(R6)
+	FMOVQ F23, 48(R5)
 	WORD  $0x6e34df77 // fmul v23.4s, v27.4s, v20.4s
-	FMOVQ 64(R7), F24
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 64(R11), F25
+	FMOVQ 64(R6), F24
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 64(R10), F25
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 64(R6)
+	FMOVQ F23, 64(R5)
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
-	ADD   R10<<2, R7, R11
-	FMOVQ 0(R11), F22
-	MOVD  weights_base+120(FP), R11
-	ADD   R10<<2, R11, R11
-	FMOVQ 0(R11), F23
+	ADD   R9<<2, R6, R10
+	FMOVQ 0(R10), F22
+	MOVD  weights_base+120(FP), R10
+	ADD   R9<<2, R10, R10
+	FMOVQ 0(R10), F23
 	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
 	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
 	WORD  $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	FMOVQ F20, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop226
 
 done225:
@@ -3781,120 +3772,121 @@ done221:
 	JMP   done219
 
 done220:
-	SUB   $4, R2, R10
-	ADD   R7<<2, R6, R6
-	ADD   R9<<2, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	SUB   $4, R3, R9
+	ADD   R6<<2, R5, R5
+	ADD   R8<<2, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done227
 
 loop228:
-	ADD   R8<<2, R5, R9
-	VLD1R (R9), [V20.S4]
-	MOVD  ignored_base+96(FP), R9
-	ADD   R8, R0, R11
-	ADD   R11<<0, R9, R9
-	MOVBU 0(R9), R9
-	VDUP  R9, V21.S4
+	ADD   R7<<2, R0, R8
+	ADD   $80, R8, R8
+	VLD1R (R8), [V20.S4]
+	MOVD  ignored_base+96(FP), R8
+	ADD   R7, R1, R10
+	ADD   R10<<0, R8, R8
+	MOVBU 0(R8), R8
+	VDUP  R8, V21.S4
 	WORD  $0x6ea98eb5 // cmeq v21.4s, v21.4s, v9.4s
-	ADD   R10<<2, R6, R9
-	FMOVQ 0(R9), F22
-	MOVD  $0, R9
-	SUB   $16, R2, R11
-	CMP   R11, R9
+	ADD   R9<<2, R5, R8
+	FMOVQ 0(R8), F22
+	MOVD  $0, R8
+	SUB   $16, R3, R10
+	CMP   R10, R8
 	BGE   done229
 
 loop230:
-	ADD   R9<<2, R6, R12
-	FMOVQ 0(R12), F23
-	FMOVQ 16(R12), F24
-	FMOVQ 32(R12), F25
-	FMOVQ 48(R12), F26
+	ADD   R8<<2, R5, R11
+	FMOVQ 0(R11), F23
+	FMOVQ 16(R11), F24
+	FMOVQ 32(R11), F25
+	FMOVQ 48(R11), F26
 	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	ADD   R9<<2, R7, R13
-	FMOVQ 0(R13), F27
-	MOVD  weights_base+120(FP), R14
-	ADD   R9<<2, R14, R14
-	FMOVQ 0(R14), F28
+	ADD   R8<<2, R6, R12
+	FMOVQ 0(R12), F27
+	MOVD  weights_base+120(FP), R13
+	ADD   R8<<2, R13, R13
+	FMOVQ 0(R13), F28
 	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
 	WORD  $0x4ebbd6f7 // fsub v23.4s, v23.4s, v27.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R12)
+	FMOVQ F23, 0(R11)
 	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	FMOVQ 16(R13), F24
-	MOVD  weights_base+120(FP), R14
-	ADD   R9<<2, R14, R14
-	FMOVQ 16(R14), F27
+	FMOVQ 16(R12), F24
+	MOVD  weights_base+120(FP), R13
+	ADD   R8<<2, R13, R13
+	FMOVQ 16(R13), F27
 	WORD  $0x6e3bdf18 // fmul v24.4s, v24.4s, v27.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R12)
+	FMOVQ F23, 16(R11)
 	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
-	FMOVQ 32(R13), F24
-	MOVD  weights_base+120(FP), R14
-	ADD   R9<<2, R14, R14
-	FMOVQ 32(R14), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R12)
-	WORD  $0x6e34df57 // fmul v23.4s, v26.4s, v20.4s
-	FMOVQ 48(R13), F24
+	FMOVQ 32(R12), F24
 	MOVD  weights_base+120(FP), R13
-	ADD   R9<<2, R13, R13
-	FMOVQ 48(R13), F25
+	ADD   R8<<2, R13, R13
+	FMOVQ 32(R13), F25
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 48(R12)
-	ADD   $16, R9, R9
-	CMP   R11, R9
+	FMOVQ F23, 32(R11)
+	WORD  $0x6e34df57 // fmul v23.4s, v26.4s, v20.4s
+	FMOVQ 48(R12), F24
+	MOVD  weights_base+120(FP), R12
+	ADD   R8<<2, R12, R12
+	FMOVQ 48(R12), F25
+	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
+	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
+	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 48(R11)
+	ADD   $16, R8, R8
+	CMP   R10, R8
 	BLT   loop230
 
 done229:
-	SUB   $4, R2, R11
-	CMP   R11, R9
+	SUB   $4, R3, R10
+	CMP   R10, R8
 	BGE   done231
 
 loop232:
-	ADD   R9<<2, R6, R12
-	FMOVQ 0(R12), F23
+	ADD   R8<<2, R5, R11
+	FMOVQ 0(R11), F23
 	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	ADD   R9<<2, R7, R13
-	FMOVQ 0(R13), F24
-	MOVD  weights_base+120(FP), R13
-	ADD   R9<<2, R13, R13
-	FMOVQ 0(R13), F25
+	ADD   R8<<2, R6, R12
+	FMOVQ 0(R12), F24
+	MOVD  weights_base+120(FP), R12
+	ADD   R8<<2, R12, R12
+	FMOVQ 0(R12), F25
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R12)
-	ADD   $4, R9, R9
-	CMP   R11, R9
+	FMOVQ F23, 0(R11)
+	ADD   $4, R8, R8
+	CMP   R10, R8
 	BLT   loop232
 
 done231:
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
-	ADD   R10<<2, R7, R9
-	FMOVQ 0(R9), F22
-	MOVD  weights_base+120(FP), R9
-	ADD   R10<<2, R9, R9
-	FMOVQ 0(R9), F23
+	ADD   R9<<2, R6, R8
+	FMOVQ 0(R8), F22
+	MOVD  weights_base+120(FP), R8
+	ADD   R9<<2, R8, R8
+	FMOVQ 0(R8), F23
 	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
 	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
 	WORD  $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	ADD   R10<<2, R6, R9
-	FMOVQ F20, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R9<<2, R5, R8
+	FMOVQ F20, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop228
 
 done227:
@@ -3904,31 +3896,31 @@ done219:
 done191:
 
 done190:
-	ADD   R3, R0, R0
-	MUL   R2, R3, R5
-	SUB   R5, R1, R1
-	CMP   $0, R1
+	ADD   R4, R1, R1
+	MUL   R3, R4, R5
+	SUB   R5, R2, R2
+	CMP   $0, R2
 	BGT   loop2
 
 done1:
 	RET
 
 // func DenseEntropyRowsF64NEON(terms, grad, logits, targets []float64, ignored []bool, weights []float64, classes int, scale float64)
-TEXT ·DenseEntropyRowsF64NEON(SB), $112-160
+TEXT ·DenseEntropyRowsF64NEON(SB), $80-160
 	NO_LOCAL_POINTERS
-	MOVD  $0, R0
-	MOVD  logits_len+56(FP), R1
-	MOVD  classes+144(FP), R2
-	MOVD  $2, R3
-	ADD   $23, RSP, R4
-	AND   $-16, R4, R4
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  $0, R1
+	MOVD  logits_len+56(FP), R2
+	MOVD  classes+144(FP), R3
+	MOVD  $2, R4
 	MOVD  $table_5f07eef034<>(SB), R5
 	FMOVQ (R5), F0
-	FMOVQ F0, 0(R4)
+	FMOVQ F0, 0(R0)
 	MOVD  $table_5f07eef034<>(SB), R5
 	FMOVQ (R5), F0
-	FMOVQ F0, 16(R4)
-	CMP   $0, R1
+	FMOVQ F0, 16(R0)
+	CMP   $0, R2
 	BLE   done1
 	MOVD  $table_5f07eef034<>(SB), R5
 	FMOVQ (R5), F0
@@ -3970,23 +3962,23 @@ TEXT ·DenseEntropyRowsF64NEON(SB), $112-160
 
 loop2:
 	MOVD  $2048, R5
-	CMP   $2048, R2
-	CSEL  GT, R2, R5, R5
-	CMP   R5, R1
-	CSEL  LT, R1, R5, R5
+	CMP   $2048, R3
+	CSEL  GT, R3, R5, R5
+	CMP   R5, R2
+	CSEL  LT, R2, R5, R5
 
 loop4:
-	MUL   R2, R3, R6
+	MUL   R3, R4, R6
 	CMP   R5, R6
 	BLE   done3
-	SUB   $1, R3, R3
-	CMP   $0, R3
+	SUB   $1, R4, R4
+	CMP   $0, R4
 	BNE   loop4
 
 done3:
 	MOVD  logits_base+48(FP), R5
-	MUL   R2, R0, R6
-	ADD   $1, R2, R7
+	MUL   R3, R1, R6
+	ADD   $1, R3, R7
 	LSR   $1, R7, R7
 	MOVD  $3, R8
 	CMP   $3, R7
@@ -3997,11 +3989,11 @@ done3:
 	BGT   done8
 	MOVD  $table_9d34149fbd<>(SB), R7
 	FMOVQ (R7), F19
-	VDUP  R2, V20.D2
+	VDUP  R3, V20.D2
 	WORD  $0x4ef33693 // cmgt v19.2d, v20.2d, v19.2d
 	ADD   R6<<3, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done9
 
 loop10:
@@ -4009,35 +4001,35 @@ loop10:
 	MOVD  $table_735c9c1d84<>(SB), R8
 	FMOVQ (R8), F20
 	VMOV  V18.B16, V22.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done11
-	AND   $-2, R2, R8
+	AND   $-2, R3, R8
 	ADD   R8<<3, R5, R8
 	FMOVD 0(R8), F22
 
 done11:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done12
 	FMOVQ 0(R5), F22
 
 done12:
 	VMOV  V19.B16, V21.B16
 	WORD  $0x6e741ed5 // bsl v21.16b, v22.16b, v20.16b
-	ADD   R7<<3, R4, R7
+	ADD   R7<<3, R0, R7
 	FMOVQ F21, 0(R7)
-	ADD   R2<<3, R5, R5
+	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop10
 
 done9:
 	JMP   done7
 
 done8:
-	SUB   $2, R2, R7
+	SUB   $2, R3, R7
 	ADD   R6<<3, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done13
 
 loop14:
@@ -4046,11 +4038,11 @@ loop14:
 	FMOVQ 0(R9), F19
 	FMOVQ 0(R5), F20
 	WORD  $0x4e73f693 // fmax v19.2d, v20.2d, v19.2d
-	ADD   R8<<3, R4, R8
+	ADD   R8<<3, R0, R8
 	FMOVQ F19, 0(R8)
-	ADD   R2<<3, R5, R5
+	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop14
 
 done13:
@@ -4059,10 +4051,10 @@ done7:
 	JMP   done5
 
 done6:
-	SUB   $2, R2, R7
+	SUB   $2, R3, R7
 	ADD   R6<<3, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done15
 
 loop16:
@@ -4072,7 +4064,7 @@ loop16:
 	ADD   R7<<3, R5, R9
 	FMOVQ 0(R9), F20
 	MOVD  $0, R9
-	SUB   $8, R2, R10
+	SUB   $8, R3, R10
 	CMP   R10, R9
 	BGE   done17
 
@@ -4091,7 +4083,7 @@ loop18:
 	BLT   loop18
 
 done17:
-	SUB   $2, R2, R10
+	SUB   $2, R3, R10
 	CMP   R10, R9
 	BGE   done19
 
@@ -4105,93 +4097,92 @@ loop20:
 
 done19:
 	WORD  $0x4e74f673 // fmax v19.2d, v19.2d, v20.2d
-	ADD   R8<<3, R4, R8
+	ADD   R8<<3, R0, R8
 	FMOVQ F19, 0(R8)
-	ADD   R2<<3, R5, R5
+	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop16
 
 done15:
 
 done5:
-	FMOVQ 0(R4), F19
-	FMOVQ 16(R4), F20
+	FMOVQ 0(R0), F19
+	FMOVQ 16(R0), F20
 	WORD  $0x4ed43a75 // zip1 v21.2d, v19.2d, v20.2d
 	WORD  $0x4ed47a73 // zip2 v19.2d, v19.2d, v20.2d
 	WORD  $0x4e73f6b3 // fmax v19.2d, v21.2d, v19.2d
-	ADD   $71, RSP, R5
-	AND   $-16, R5, R5
-	FMOVQ F19, 0(R5)
-	MOVD  logits_base+48(FP), R6
-	MUL   R2, R0, R7
-	MOVD  targets_base+72(FP), R8
-	MUL   R2, R0, R9
-	ADD   $1, R2, R10
-	LSR   $1, R10, R10
-	MOVD  $3, R11
-	CMP   $3, R10
-	CSEL  LT, R10, R11, R10
-	CMP   $2, R10
+	FMOVQ F19, 32(R0)
+	MOVD  logits_base+48(FP), R5
+	MUL   R3, R1, R6
+	MOVD  targets_base+72(FP), R7
+	MUL   R3, R1, R8
+	ADD   $1, R3, R9
+	LSR   $1, R9, R9
+	MOVD  $3, R10
+	CMP   $3, R9
+	CSEL  LT, R9, R10, R9
+	CMP   $2, R9
 	BGT   done22
-	CMP   $1, R10
+	CMP   $1, R9
 	BGT   done24
-	MOVD  $table_9d34149fbd<>(SB), R10
-	FMOVQ (R10), F19
-	VDUP  R2, V20.D2
+	MOVD  $table_9d34149fbd<>(SB), R9
+	FMOVQ (R9), F19
+	VDUP  R3, V20.D2
 	WORD  $0x4ef33693 // cmgt v19.2d, v20.2d, v19.2d
-	MOVD  $table_9d34149fbd<>(SB), R10
-	FMOVQ (R10), F20
-	VDUP  R2, V21.D2
+	MOVD  $table_9d34149fbd<>(SB), R9
+	FMOVQ (R9), F20
+	VDUP  R3, V21.D2
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
-	ADD   R7<<3, R6, R6
-	ADD   R9<<3, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	ADD   R6<<3, R5, R5
+	ADD   R8<<3, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done25
 
 loop26:
-	LSL   $1, R8, R9
-	ADD   R8<<3, R5, R10
-	VLD1R (R10), [V21.D2]
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R9
+	ADD   $32, R9, R9
+	VLD1R (R9), [V21.D2]
 	VMOV  V18.B16, V22.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done27
-	AND   $-2, R2, R10
-	ADD   R10<<3, R6, R10
-	FMOVD 0(R10), F22
+	AND   $-2, R3, R9
+	ADD   R9<<3, R5, R9
+	FMOVD 0(R9), F22
 
 done27:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done28
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 
 done28:
 	VMOV  V18.B16, V23.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done29
-	AND   $-2, R2, R10
-	ADD   R10<<3, R7, R10
-	FMOVD 0(R10), F23
+	AND   $-2, R3, R9
+	ADD   R9<<3, R6, R9
+	FMOVD 0(R9), F23
 
 done29:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done30
-	FMOVQ 0(R7), F23
+	FMOVQ 0(R6), F23
 
 done30:
-	MOVD  weights_base+120(FP), R10
+	MOVD  weights_base+120(FP), R9
 	VMOV  V18.B16, V24.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done31
-	AND   $-2, R2, R11
-	ADD   R11<<3, R10, R11
-	FMOVD 0(R11), F24
+	AND   $-2, R3, R10
+	ADD   R10<<3, R9, R10
+	FMOVD 0(R10), F24
 
 done31:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done32
-	FMOVQ 0(R10), F24
+	FMOVQ 0(R9), F24
 
 done32:
 	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
@@ -4203,54 +4194,55 @@ done32:
 	WORD  $0x4e341eb6 // and v22.16b, v21.16b, v20.16b
 	VMOV  V19.B16, V21.B16
 	WORD  $0x6e721ed5 // bsl v21.16b, v22.16b, v18.16b
-	ADD   R9<<3, R4, R9
-	FMOVQ F21, 0(R9)
-	ADD   R2<<3, R6, R6
-	ADD   R2<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F21, 0(R8)
+	ADD   R3<<3, R5, R5
+	ADD   R3<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop26
 
 done25:
 	JMP   done23
 
 done24:
-	SUB   $2, R2, R10
-	MOVD  $0, R11
-	SUB   R2, R11, R11
-	AND   $1, R11, R11
-	MOVD  $table_9d34149fbd<>(SB), R12
-	FMOVQ (R12), F19
-	VDUP  R11, V20.D2
+	SUB   $2, R3, R9
+	MOVD  $0, R10
+	SUB   R3, R10, R10
+	AND   $1, R10, R10
+	MOVD  $table_9d34149fbd<>(SB), R11
+	FMOVQ (R11), F19
+	VDUP  R10, V20.D2
 	WORD  $0x4ef33693 // cmgt v19.2d, v20.2d, v19.2d
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<3, R6, R6
-	ADD   R9<<3, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	ADD   R6<<3, R5, R5
+	ADD   R8<<3, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done33
 
 loop34:
-	LSL   $1, R8, R9
-	ADD   R8<<3, R5, R11
-	VLD1R (R11), [V20.D2]
-	ADD   R10<<3, R6, R11
-	FMOVQ 0(R11), F21
-	FMOVQ 0(R6), F22
-	FMOVQ 0(R7), F23
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 0(R11), F24
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R10
+	ADD   $32, R10, R10
+	VLD1R (R10), [V20.D2]
+	ADD   R9<<3, R5, R10
+	FMOVQ 0(R10), F21
+	FMOVQ 0(R5), F22
+	FMOVQ 0(R6), F23
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 0(R10), F24
 	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
 	WORD  $0x4ef4d6d6 // fsub v22.2d, v22.2d, v20.2d
 	WORD  $0x4e72e6f8 // fcmeq v24.2d, v23.2d, v18.2d
 	WORD  $0x6e205b18 // mvn v24.16b, v24.16b
 	WORD  $0x6e76def6 // fmul v22.2d, v23.2d, v22.2d
 	WORD  $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
-	ADD   R10<<3, R7, R11
-	FMOVQ 0(R11), F23
-	MOVD  weights_base+120(FP), R11
-	ADD   R10<<3, R11, R11
-	FMOVQ 0(R11), F24
+	ADD   R9<<3, R6, R10
+	FMOVQ 0(R10), F23
+	MOVD  weights_base+120(FP), R10
+	ADD   R9<<3, R10, R10
+	FMOVQ 0(R10), F24
 	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
 	WORD  $0x4ef4d6b4 // fsub v20.2d, v21.2d, v20.2d
 	WORD  $0x4e72e6f5 // fcmeq v21.2d, v23.2d, v18.2d
@@ -4259,12 +4251,12 @@ loop34:
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
 	WORD  $0x4e331e94 // and v20.16b, v20.16b, v19.16b
 	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
-	ADD   R9<<3, R4, R9
-	FMOVQ F20, 0(R9)
-	ADD   R2<<3, R6, R6
-	ADD   R2<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F20, 0(R8)
+	ADD   R3<<3, R5, R5
+	ADD   R3<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop34
 
 done33:
@@ -4273,74 +4265,75 @@ done23:
 	JMP   done21
 
 done22:
-	SUB   $2, R2, R10
-	MOVD  $0, R11
-	SUB   R2, R11, R11
-	AND   $1, R11, R11
-	MOVD  $table_9d34149fbd<>(SB), R12
-	FMOVQ (R12), F19
-	VDUP  R11, V20.D2
+	SUB   $2, R3, R9
+	MOVD  $0, R10
+	SUB   R3, R10, R10
+	AND   $1, R10, R10
+	MOVD  $table_9d34149fbd<>(SB), R11
+	FMOVQ (R11), F19
+	VDUP  R10, V20.D2
 	WORD  $0x4ef33693 // cmgt v19.2d, v20.2d, v19.2d
 	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<3, R6, R6
-	ADD   R9<<3, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	ADD   R6<<3, R5, R5
+	ADD   R8<<3, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done35
 
 loop36:
-	LSL   $1, R8, R9
-	ADD   R8<<3, R5, R11
-	VLD1R (R11), [V20.D2]
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R10
+	ADD   $32, R10, R10
+	VLD1R (R10), [V20.D2]
 	VMOV  V18.B16, V21.B16
-	ADD   R10<<3, R6, R11
-	FMOVQ 0(R11), F22
-	MOVD  $0, R11
-	SUB   $8, R2, R12
-	CMP   R12, R11
+	ADD   R9<<3, R5, R10
+	FMOVQ 0(R10), F22
+	MOVD  $0, R10
+	SUB   $8, R3, R11
+	CMP   R11, R10
 	BGE   done37
 
 loop38:
-	ADD   R11<<3, R6, R13
-	FMOVQ 0(R13), F23
-	FMOVQ 16(R13), F24
-	FMOVQ 32(R13), F25
-	FMOVQ 48(R13), F26
-	ADD   R11<<3, R7, R13
-	FMOVQ 0(R13), F27
-	MOVD  weights_base+120(FP), R14
-	ADD   R11<<3, R14, R14
-	FMOVQ 0(R14), F28
+	ADD   R10<<3, R5, R12
+	FMOVQ 0(R12), F23
+	FMOVQ 16(R12), F24
+	FMOVQ 32(R12), F25
+	FMOVQ 48(R12), F26
+	ADD   R10<<3, R6, R12
+	FMOVQ 0(R12), F27
+	MOVD  weights_base+120(FP), R13
+	ADD   R10<<3, R13, R13
+	FMOVQ 0(R13), F28
 	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
 	WORD  $0x4ef4d6f7 // fsub v23.2d, v23.2d, v20.2d
 	WORD  $0x4e72e77c // fcmeq v28.2d, v27.2d, v18.2d
 	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
 	WORD  $0x6e77df77 // fmul v23.2d, v27.2d, v23.2d
 	WORD  $0x4e3c1ef7 // and v23.16b, v23.16b, v28.16b
-	FMOVQ 16(R13), F27
-	MOVD  weights_base+120(FP), R14
-	ADD   R11<<3, R14, R14
-	FMOVQ 16(R14), F28
+	FMOVQ 16(R12), F27
+	MOVD  weights_base+120(FP), R13
+	ADD   R10<<3, R13, R13
+	FMOVQ 16(R13), F28
 	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
 	WORD  $0x4ef4d718 // fsub v24.2d, v24.2d, v20.2d
 	WORD  $0x4e72e77c // fcmeq v28.2d, v27.2d, v18.2d
 	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
 	WORD  $0x6e78df78 // fmul v24.2d, v27.2d, v24.2d
 	WORD  $0x4e3c1f18 // and v24.16b, v24.16b, v28.16b
-	FMOVQ 32(R13), F27
-	MOVD  weights_base+120(FP), R14
-	ADD   R11<<3, R14, R14
-	FMOVQ 32(R14), F28
+	FMOVQ 32(R12), F27
+	MOVD  weights_base+120(FP), R13
+	ADD   R10<<3, R13, R13
+	FMOVQ 32(R13), F28
 	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
 	WORD  $0x4ef4d739 // fsub v25.2d, v25.2d, v20.2d
 	WORD  $0x4e72e77c // fcmeq v28.2d, v27.2d, v18.2d
 	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
 	WORD  $0x6e79df79 // fmul v25.2d, v27.2d, v25.2d
 	WORD  $0x4e3c1f39 // and v25.16b, v25.16b, v28.16b
-	FMOVQ 48(R13), F27
-	MOVD  weights_base+120(FP), R13
-	ADD   R11<<3, R13, R13
-	FMOVQ 48(R13), F28
+	FMOVQ 48(R12), F27
+	MOVD  weights_base+120(FP), R12
+	ADD   R10<<3, R12, R12
+	FMOVQ 48(R12), F28
 	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
 	WORD  $0x4ef4d75a // fsub v26.2d, v26.2d, v20.2d
 	WORD  $0x4e72e77c // fcmeq v28.2d, v27.2d, v18.2d
@@ -4351,23 +4344,23 @@ loop38:
 	WORD  $0x4e7ad738 // fadd v24.2d, v25.2d, v26.2d
 	WORD  $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
 	WORD  $0x4e77d6b5 // fadd v21.2d, v21.2d, v23.2d
-	ADD   $8, R11, R11
-	CMP   R12, R11
+	ADD   $8, R10, R10
+	CMP   R11, R10
 	BLT   loop38
 
 done37:
-	SUB   $2, R2, R12
-	CMP   R12, R11
+	SUB   $2, R3, R11
+	CMP   R11, R10
 	BGE   done39
 
 loop40:
-	ADD   R11<<3, R6, R13
-	FMOVQ 0(R13), F23
-	ADD   R11<<3, R7, R13
-	FMOVQ 0(R13), F24
-	MOVD  weights_base+120(FP), R13
-	ADD   R11<<3, R13, R13
-	FMOVQ 0(R13), F25
+	ADD   R10<<3, R5, R12
+	FMOVQ 0(R12), F23
+	ADD   R10<<3, R6, R12
+	FMOVQ 0(R12), F24
+	MOVD  weights_base+120(FP), R12
+	ADD   R10<<3, R12, R12
+	FMOVQ 0(R12), F25
 	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
 	WORD  $0x4ef4d6f7 // fsub v23.2d, v23.2d, v20.2d
 	WORD  $0x4e72e719 // fcmeq v25.2d, v24.2d, v18.2d
@@ -4375,16 +4368,16 @@ loop40:
 	WORD  $0x6e77df17 // fmul v23.2d, v24.2d, v23.2d
 	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
 	WORD  $0x4e77d6b5 // fadd v21.2d, v21.2d, v23.2d
-	ADD   $2, R11, R11
-	CMP   R12, R11
+	ADD   $2, R10, R10
+	CMP   R11, R10
 	BLT   loop40
 
 done39:
-	ADD   R10<<3, R7, R11
-	FMOVQ 0(R11), F23
-	MOVD  weights_base+120(FP), R11
-	ADD   R10<<3, R11, R11
-	FMOVQ 0(R11), F24
+	ADD   R9<<3, R6, R10
+	FMOVQ 0(R10), F23
+	MOVD  weights_base+120(FP), R10
+	ADD   R9<<3, R10, R10
+	FMOVQ 0(R10), F24
 	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
 	WORD  $0x4ef4d6d4 // fsub v20.2d, v22.2d, v20.2d
 	WORD  $0x4e72e6f6 // fcmeq v22.2d, v23.2d, v18.2d
@@ -4393,65 +4386,64 @@ done39:
 	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
 	WORD  $0x4e331e94 // and v20.16b, v20.16b, v19.16b
 	WORD  $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
-	ADD   R9<<3, R4, R9
-	FMOVQ F21, 0(R9)
-	ADD   R2<<3, R6, R6
-	ADD   R2<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F21, 0(R8)
+	ADD   R3<<3, R5, R5
+	ADD   R3<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop36
 
 done35:
 
 done21:
-	FMOVQ 0(R4), F19
-	FMOVQ 16(R4), F20
+	FMOVQ 0(R0), F19
+	FMOVQ 16(R0), F20
 	WORD  $0x4ed43a75 // zip1 v21.2d, v19.2d, v20.2d
 	WORD  $0x4ed47a73 // zip2 v19.2d, v19.2d, v20.2d
-	WORD  $0x4e73d6b4 // fadd v20.2d, v21.2d, v19.2d
-	MOVD  grad_len+32(FP), R6
-	CMP   $0, R6
+	WORD  $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
+	MOVD  grad_len+32(FP), R5
+	CMP   $0, R5
 	BEQ   done42
-	MOVD  logits_base+48(FP), R6
-	MUL   R2, R0, R7
-	MOVD  grad_base+24(FP), R8
-	MUL   R2, R0, R9
-	ADD   $1, R2, R10
-	LSR   $1, R10, R10
-	MOVD  $3, R11
-	CMP   $3, R10
-	CSEL  LT, R10, R11, R10
-	CMP   $2, R10
+	MOVD  logits_base+48(FP), R5
+	MUL   R3, R1, R6
+	MOVD  grad_base+24(FP), R7
+	MUL   R3, R1, R8
+	ADD   $1, R3, R9
+	LSR   $1, R9, R9
+	MOVD  $3, R10
+	CMP   $3, R9
+	CSEL  LT, R9, R10, R9
+	CMP   $2, R9
 	BGT   done44
-	CMP   $1, R10
+	CMP   $1, R9
 	BGT   done46
-	MOVD  $table_9d34149fbd<>(SB), R10
-	FMOVQ (R10), F19
-	VDUP  R2, V21.D2
-	WORD  $0x4ef336b3 // cmgt v19.2d, v21.2d, v19.2d
-	ADD   R7<<3, R6, R6
-	ADD   R9<<3, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	MOVD  $table_9d34149fbd<>(SB), R9
+	FMOVQ (R9), F20
+	VDUP  R3, V21.D2
+	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
+	ADD   R6<<3, R5, R5
+	ADD   R8<<3, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done47
 
 loop48:
-	LSL   $1, R8, R9
-	ADD   $4096, R6, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R8<<3, R5, R10
-	VLD1R (R10), [V21.D2]
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R9
+	ADD   $32, R9, R9
+	VLD1R (R9), [V21.D2]
 	VMOV  V18.B16, V22.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done49
-	AND   $-2, R2, R10
-	ADD   R10<<3, R6, R10
-	FMOVD 0(R10), F22
+	AND   $-2, R3, R9
+	ADD   R9<<3, R5, R9
+	FMOVD 0(R9), F22
 
 done49:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done50
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 
 done50:
 	WORD  $0x4ef5d6d5 // fsub v21.2d, v22.2d, v21.2d
@@ -4489,53 +4481,52 @@ done50:
 	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
 	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
 	WORD  $0x6e75def5 // fmul v21.2d, v23.2d, v21.2d
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done51
-	FMOVQ F21, 0(R7)
+	FMOVQ F21, 0(R6)
 
 done51:
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done52
-	FMOVD F21, 0(R7)
+	FMOVD F21, 0(R6)
 
 done52:
-	WORD  $0x4e331eb5 // and v21.16b, v21.16b, v19.16b
-	ADD   R9<<3, R4, R9
-	FMOVQ F21, 0(R9)
-	ADD   R2<<3, R6, R6
-	ADD   R2<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
+	ADD   R8<<3, R0, R8
+	FMOVQ F21, 0(R8)
+	ADD   R3<<3, R5, R5
+	ADD   R3<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop48
 
 done47:
 	JMP   done45
 
 done46:
-	SUB   $2, R2, R10
-	MOVD  $0, R11
-	SUB   R2, R11, R11
-	AND   $1, R11, R11
-	MOVD  $table_9d34149fbd<>(SB), R12
-	FMOVQ (R12), F19
-	VDUP  R11, V21.D2
-	WORD  $0x4ef336b3 // cmgt v19.2d, v21.2d, v19.2d
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<3, R6, R6
-	ADD   R9<<3, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	SUB   $2, R3, R9
+	MOVD  $0, R10
+	SUB   R3, R10, R10
+	AND   $1, R10, R10
+	MOVD  $table_9d34149fbd<>(SB), R11
+	FMOVQ (R11), F20
+	VDUP  R10, V21.D2
+	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<3, R5, R5
+	ADD   R8<<3, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done53
 
 loop54:
-	LSL   $1, R8, R9
-	ADD   $4096, R6, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<3, R5, R11
-	VLD1R (R11), [V21.D2]
-	ADD   R10<<3, R6, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R6), F23
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R10
+	ADD   $32, R10, R10
+	VLD1R (R10), [V21.D2]
+	ADD   R9<<3, R5, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R5), F23
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
 	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
 	VMOV  V17.B16, V24.B16
@@ -4571,7 +4562,7 @@ loop54:
 	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
 	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
 	WORD  $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
-	FMOVQ F23, 0(R7)
+	FMOVQ F23, 0(R6)
 	WORD  $0x4ef5d6d5 // fsub v21.2d, v22.2d, v21.2d
 	WORD  $0x4e75f5b5 // fmax v21.2d, v13.2d, v21.2d
 	VMOV  V17.B16, V22.B16
@@ -4607,16 +4598,16 @@ loop54:
 	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
 	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
 	WORD  $0x6e75df15 // fmul v21.2d, v24.2d, v21.2d
-	ADD   R10<<3, R7, R11
-	FMOVQ F21, 0(R11)
-	WORD  $0x4e331eb5 // and v21.16b, v21.16b, v19.16b
+	ADD   R9<<3, R6, R10
+	FMOVQ F21, 0(R10)
+	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
-	ADD   R9<<3, R4, R9
-	FMOVQ F21, 0(R9)
-	ADD   R2<<3, R6, R6
-	ADD   R2<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F21, 0(R8)
+	ADD   R3<<3, R5, R5
+	ADD   R3<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop54
 
 done53:
@@ -4625,40 +4616,41 @@ done45:
 	JMP   done43
 
 done44:
-	SUB   $2, R2, R10
-	MOVD  $0, R11
-	SUB   R2, R11, R11
-	AND   $1, R11, R11
-	MOVD  $table_9d34149fbd<>(SB), R12
-	FMOVQ (R12), F19
-	VDUP  R11, V21.D2
-	WORD  $0x4ef336b3 // cmgt v19.2d, v21.2d, v19.2d
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<3, R6, R6
-	ADD   R9<<3, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	SUB   $2, R3, R9
+	MOVD  $0, R10
+	SUB   R3, R10, R10
+	AND   $1, R10, R10
+	MOVD  $table_9d34149fbd<>(SB), R11
+	FMOVQ (R11), F20
+	VDUP  R10, V21.D2
+	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<3, R5, R5
+	ADD   R8<<3, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done55
 
 loop56:
-	LSL   $1, R8, R9
-	ADD   R8<<3, R5, R11
-	VLD1R (R11), [V21.D2]
+	LSL   $1, R7, R8
+	ADD   R7<<3, R0, R10
+	ADD   $32, R10, R10
+	VLD1R (R10), [V21.D2]
 	VMOV  V18.B16, V22.B16
 	VMOV  V18.B16, V23.B16
-	ADD   R10<<3, R6, R11
-	FMOVQ 0(R11), F24
-	MOVD  $0, R11
-	SUB   $8, R2, R12
-	CMP   R12, R11
+	ADD   R9<<3, R5, R10
+	FMOVQ 0(R10), F24
+	MOVD  $0, R10
+	SUB   $8, R3, R11
+	CMP   R11, R10
 	BGE   done57
 
 loop58:
-	ADD   R11<<3, R6, R13
-	FMOVQ 0(R13), F25
-	FMOVQ 16(R13), F26
-	FMOVQ 32(R13), F27
-	FMOVQ 48(R13), F28
+	ADD   R10<<3, R5, R12
+	FMOVQ 0(R12), F25
+	FMOVQ 16(R12), F26
+	FMOVQ 32(R12), F27
+	FMOVQ 48(R12), F28
 	WORD  $0x4ef5d739 // fsub v25.2d, v25.2d, v21.2d
 	WORD  $0x4e79f5b9 // fmax v25.2d, v13.2d, v25.2d
 	VMOV  V17.B16, V29.B16
@@ -4694,8 +4686,8 @@ loop58:
 	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
 	WORD  $0x4f7457b9 // shl v25.2d, v29.2d, #52
 	WORD  $0x6e79dfd9 // fmul v25.2d, v30.2d, v25.2d
-	ADD   R11<<3, R7, R13
-	FMOVQ F25, 0(R13)
+	ADD   R10<<3, R6, R12
+	FMOVQ F25, 0(R12)
 	WORD  $0x4ef5d75a // fsub v26.2d, v26.2d, v21.2d
 	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
 	VMOV  V17.B16, V29.B16
@@ -4731,7 +4723,7 @@ loop58:
 	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
 	WORD  $0x4f7457ba // shl v26.2d, v29.2d, #52
 	WORD  $0x6e7adfda // fmul v26.2d, v30.2d, v26.2d
-	FMOVQ F26, 16(R13)
+	FMOVQ F26, 16(R12)
 	WORD  $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
 	WORD  $0x4ef5d77a // fsub v26.2d, v27.2d, v21.2d
 	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
@@ -4768,7 +4760,7 @@ loop58:
 	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
 	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
 	WORD  $0x6e7adfba // fmul v26.2d, v29.2d, v26.2d
-	FMOVQ F26, 32(R13)
+	FMOVQ F26, 32(R12)
 	WORD  $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
 	WORD  $0x4ef5d79a // fsub v26.2d, v28.2d, v21.2d
 	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
@@ -4805,25 +4797,25 @@ loop58:
 	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
 	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
 	WORD  $0x6e7adf9a // fmul v26.2d, v28.2d, v26.2d
-	FMOVQ F26, 48(R13)
+	FMOVQ F26, 48(R12)
 	WORD  $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
 	WORD  $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
 	WORD  $0x4e77d6d9 // fadd v25.2d, v22.2d, v23.2d
 	WORD  $0x4ef6d736 // fsub v22.2d, v25.2d, v22.2d
 	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
 	VMOV  V25.B16, V22.B16
-	ADD   $8, R11, R11
-	CMP   R12, R11
+	ADD   $8, R10, R10
+	CMP   R11, R10
 	BLT   loop58
 
 done57:
-	SUB   $2, R2, R12
-	CMP   R12, R11
+	SUB   $2, R3, R11
+	CMP   R11, R10
 	BGE   done59
 
 loop60:
-	ADD   R11<<3, R6, R13
-	FMOVQ 0(R13), F23
+	ADD   R10<<3, R5, R12
+	FMOVQ 0(R12), F23
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
 	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
 	VMOV  V17.B16, V25.B16
@@ -4859,11 +4851,11 @@ loop60:
 	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
 	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
 	WORD  $0x6e77df57 // fmul v23.2d, v26.2d, v23.2d
-	ADD   R11<<3, R7, R13
-	FMOVQ F23, 0(R13)
+	ADD   R10<<3, R6, R12
+	FMOVQ F23, 0(R12)
 	WORD  $0x4e77d6d6 // fadd v22.2d, v22.2d, v23.2d
-	ADD   $2, R11, R11
-	CMP   R12, R11
+	ADD   $2, R10, R10
+	CMP   R11, R10
 	BLT   loop60
 
 done59:
@@ -4902,73 +4894,72 @@ done59:
 	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
 	WORD  $0x4f7456f5 // shl v21.2d, v23.2d, #52
 	WORD  $0x6e75df15 // fmul v21.2d, v24.2d, v21.2d
-	ADD   R10<<3, R7, R11
-	FMOVQ F21, 0(R11)
-	WORD  $0x4e331eb5 // and v21.16b, v21.16b, v19.16b
+	ADD   R9<<3, R6, R10
+	FMOVQ F21, 0(R10)
+	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e75d6d6 // fadd v22.2d, v22.2d, v21.2d
-	ADD   R9<<3, R4, R9
-	FMOVQ F22, 0(R9)
-	ADD   R2<<3, R6, R6
-	ADD   R2<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R8<<3, R0, R8
+	FMOVQ F22, 0(R8)
+	ADD   R3<<3, R5, R5
+	ADD   R3<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop56
 
 done55:
 
 done43:
-	FMOVQ 0(R4), F19
-	FMOVQ 16(R4), F21
-	WORD  $0x4ed53a76 // zip1 v22.2d, v19.2d, v21.2d
-	WORD  $0x4ed57a73 // zip2 v19.2d, v19.2d, v21.2d
-	WORD  $0x4e73d6d3 // fadd v19.2d, v22.2d, v19.2d
+	FMOVQ 0(R0), F20
+	FMOVQ 16(R0), F21
+	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
+	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
+	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
 	JMP   done41
 
 done42:
-	MOVD  logits_base+48(FP), R6
-	MUL   R2, R0, R7
-	ADD   $1, R2, R8
-	LSR   $1, R8, R8
-	MOVD  $3, R9
-	CMP   $3, R8
-	CSEL  LT, R8, R9, R8
-	CMP   $2, R8
+	MOVD  logits_base+48(FP), R5
+	MUL   R3, R1, R6
+	ADD   $1, R3, R7
+	LSR   $1, R7, R7
+	MOVD  $3, R8
+	CMP   $3, R7
+	CSEL  LT, R7, R8, R7
+	CMP   $2, R7
 	BGT   done62
-	CMP   $1, R8
+	CMP   $1, R7
 	BGT   done64
-	MOVD  $table_9d34149fbd<>(SB), R8
-	FMOVQ (R8), F19
-	VDUP  R2, V21.D2
-	WORD  $0x4ef336b3 // cmgt v19.2d, v21.2d, v19.2d
-	MOVD  $table_9d34149fbd<>(SB), R8
-	FMOVQ (R8), F21
-	VDUP  R2, V22.D2
+	MOVD  $table_9d34149fbd<>(SB), R7
+	FMOVQ (R7), F20
+	VDUP  R3, V21.D2
+	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
+	MOVD  $table_9d34149fbd<>(SB), R7
+	FMOVQ (R7), F21
+	VDUP  R3, V22.D2
 	WORD  $0x4ef536d5 // cmgt v21.2d, v22.2d, v21.2d
-	ADD   R7<<3, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
+	ADD   R6<<3, R5, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done65
 
 loop66:
-	LSL   $1, R7, R8
-	ADD   $4096, R6, R9
-	PRFM  (R9), PLDL1KEEP
-	ADD   R7<<3, R5, R9
-	VLD1R (R9), [V22.D2]
+	LSL   $1, R6, R7
+	ADD   R6<<3, R0, R8
+	ADD   $32, R8, R8
+	VLD1R (R8), [V22.D2]
 	VMOV  V18.B16, V23.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done67
-	AND   $-2, R2, R9
-	ADD   R9<<3, R6, R9
-	FMOVD 0(R9), F23
+	AND   $-2, R3, R8
+	ADD   R8<<3, R5, R8
+	FMOVD 0(R8), F23
 
 done67:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done68
-	FMOVQ 0(R6), F23
+	FMOVQ 0(R5), F23
 
 done68:
-	VMOV  V19.B16, V24.B16
+	VMOV  V20.B16, V24.B16
 	WORD  $0x6e761ef8 // bsl v24.16b, v23.16b, v22.16b
 	WORD  $0x4ef6d716 // fsub v22.2d, v24.2d, v22.2d
 	WORD  $0x4e76f5b6 // fmax v22.2d, v13.2d, v22.2d
@@ -5006,40 +4997,39 @@ done68:
 	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
 	WORD  $0x4e351f17 // and v23.16b, v24.16b, v21.16b
 	WORD  $0x6e76def6 // fmul v22.2d, v23.2d, v22.2d
-	ADD   R8<<3, R4, R8
-	FMOVQ F22, 0(R8)
-	ADD   R2<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
+	ADD   R7<<3, R0, R7
+	FMOVQ F22, 0(R7)
+	ADD   R3<<3, R5, R5
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop66
 
 done65:
 	JMP   done63
 
 done64:
-	SUB   $2, R2, R8
-	MOVD  $0, R9
-	SUB   R2, R9, R9
-	AND   $1, R9, R9
-	MOVD  $table_9d34149fbd<>(SB), R10
-	FMOVQ (R10), F19
-	VDUP  R9, V21.D2
-	WORD  $0x4ef336b3 // cmgt v19.2d, v21.2d, v19.2d
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<3, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
+	SUB   $2, R3, R7
+	MOVD  $0, R8
+	SUB   R3, R8, R8
+	AND   $1, R8, R8
+	MOVD  $table_9d34149fbd<>(SB), R9
+	FMOVQ (R9), F20
+	VDUP  R8, V21.D2
+	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<3, R5, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done69
 
 loop70:
-	LSL   $1, R7, R9
-	ADD   $4096, R6, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R7<<3, R5, R10
-	VLD1R (R10), [V21.D2]
-	ADD   R8<<3, R6, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R6), F23
+	LSL   $1, R6, R8
+	ADD   R6<<3, R0, R9
+	ADD   $32, R9, R9
+	VLD1R (R9), [V21.D2]
+	ADD   R7<<3, R5, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 0(R5), F23
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
 	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
 	VMOV  V17.B16, V24.B16
@@ -5109,13 +5099,13 @@ loop70:
 	VMOV  V0.B16, V24.B16
 	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
 	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
-	WORD  $0x4e331f16 // and v22.16b, v24.16b, v19.16b
+	WORD  $0x4e341f16 // and v22.16b, v24.16b, v20.16b
 	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	ADD   R9<<3, R4, R9
-	FMOVQ F23, 0(R9)
-	ADD   R2<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
+	ADD   R8<<3, R0, R8
+	FMOVQ F23, 0(R8)
+	ADD   R3<<3, R5, R5
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop70
 
 done69:
@@ -5124,39 +5114,40 @@ done63:
 	JMP   done61
 
 done62:
-	SUB   $2, R2, R8
-	MOVD  $0, R9
-	SUB   R2, R9, R9
-	AND   $1, R9, R9
-	MOVD  $table_9d34149fbd<>(SB), R10
-	FMOVQ (R10), F19
-	VDUP  R9, V21.D2
-	WORD  $0x4ef336b3 // cmgt v19.2d, v21.2d, v19.2d
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	ADD   R7<<3, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
+	SUB   $2, R3, R7
+	MOVD  $0, R8
+	SUB   R3, R8, R8
+	AND   $1, R8, R8
+	MOVD  $table_9d34149fbd<>(SB), R9
+	FMOVQ (R9), F20
+	VDUP  R8, V21.D2
+	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<3, R5, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done71
 
 loop72:
-	LSL   $1, R7, R9
-	ADD   R7<<3, R5, R10
-	VLD1R (R10), [V21.D2]
+	LSL   $1, R6, R8
+	ADD   R6<<3, R0, R9
+	ADD   $32, R9, R9
+	VLD1R (R9), [V21.D2]
 	VMOV  V18.B16, V22.B16
 	VMOV  V18.B16, V23.B16
-	ADD   R8<<3, R6, R10
-	FMOVQ 0(R10), F24
-	MOVD  $0, R10
-	SUB   $8, R2, R11
-	CMP   R11, R10
+	ADD   R7<<3, R5, R9
+	FMOVQ 0(R9), F24
+	MOVD  $0, R9
+	SUB   $8, R3, R10
+	CMP   R10, R9
 	BGE   done73
 
 loop74:
-	ADD   R10<<3, R6, R12
-	FMOVQ 0(R12), F25
-	FMOVQ 16(R12), F26
-	FMOVQ 32(R12), F27
-	FMOVQ 48(R12), F28
+	ADD   R9<<3, R5, R11
+	FMOVQ 0(R11), F25
+	FMOVQ 16(R11), F26
+	FMOVQ 32(R11), F27
+	FMOVQ 48(R11), F28
 	WORD  $0x4ef5d739 // fsub v25.2d, v25.2d, v21.2d
 	WORD  $0x4e79f5b9 // fmax v25.2d, v13.2d, v25.2d
 	VMOV  V17.B16, V29.B16
@@ -5302,18 +5293,18 @@ loop74:
 	WORD  $0x4ef6d736 // fsub v22.2d, v25.2d, v22.2d
 	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
 	VMOV  V25.B16, V22.B16
-	ADD   $8, R10, R10
-	CMP   R11, R10
+	ADD   $8, R9, R9
+	CMP   R10, R9
 	BLT   loop74
 
 done73:
-	SUB   $2, R2, R11
-	CMP   R11, R10
+	SUB   $2, R3, R10
+	CMP   R10, R9
 	BGE   done75
 
 loop76:
-	ADD   R10<<3, R6, R12
-	FMOVQ 0(R12), F23
+	ADD   R9<<3, R5, R11
+	FMOVQ 0(R11), F23
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
 	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
 	VMOV  V17.B16, V25.B16
@@ -5349,8 +5340,8 @@ loop76:
 	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
 	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
 	WORD  $0x4e77cf56 // fmla v22.2d, v26.2d, v23.2d
-	ADD   $2, R10, R10
-	CMP   R11, R10
+	ADD   $2, R9, R9
+	CMP   R10, R9
 	BLT   loop76
 
 done75:
@@ -5388,28 +5379,28 @@ done75:
 	VMOV  V0.B16, V24.B16
 	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
 	WORD  $0x4f7456f5 // shl v21.2d, v23.2d, #52
-	WORD  $0x4e331f17 // and v23.16b, v24.16b, v19.16b
+	WORD  $0x4e341f17 // and v23.16b, v24.16b, v20.16b
 	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	ADD   R9<<3, R4, R9
-	FMOVQ F22, 0(R9)
-	ADD   R2<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
+	ADD   R8<<3, R0, R8
+	FMOVQ F22, 0(R8)
+	ADD   R3<<3, R5, R5
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop72
 
 done71:
 
 done61:
-	FMOVQ 0(R4), F19
-	FMOVQ 16(R4), F21
-	WORD  $0x4ed53a76 // zip1 v22.2d, v19.2d, v21.2d
-	WORD  $0x4ed57a73 // zip2 v19.2d, v19.2d, v21.2d
-	WORD  $0x4e73d6d3 // fadd v19.2d, v22.2d, v19.2d
+	FMOVQ 0(R0), F20
+	FMOVQ 16(R0), F21
+	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
+	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
+	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
 
 done41:
 	MOVD  targets_base+72(FP), R5
-	MUL   R2, R0, R6
-	ADD   $1, R2, R7
+	MUL   R3, R1, R6
+	ADD   $1, R3, R7
 	LSR   $1, R7, R7
 	MOVD  $3, R8
 	CMP   $3, R7
@@ -5420,42 +5411,42 @@ done41:
 	BGT   done80
 	MOVD  $table_9d34149fbd<>(SB), R7
 	FMOVQ (R7), F21
-	VDUP  R2, V22.D2
+	VDUP  R3, V22.D2
 	WORD  $0x4ef536d5 // cmgt v21.2d, v22.2d, v21.2d
 	MOVD  $table_9d34149fbd<>(SB), R7
 	FMOVQ (R7), F22
-	VDUP  R2, V23.D2
+	VDUP  R3, V23.D2
 	WORD  $0x4ef636f6 // cmgt v22.2d, v23.2d, v22.2d
 	ADD   R6<<3, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done81
 
 loop82:
 	LSL   $1, R6, R7
 	VMOV  V18.B16, V23.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done83
-	AND   $-2, R2, R8
+	AND   $-2, R3, R8
 	ADD   R8<<3, R5, R8
 	FMOVD 0(R8), F23
 
 done83:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done84
 	FMOVQ 0(R5), F23
 
 done84:
 	MOVD  weights_base+120(FP), R8
 	VMOV  V18.B16, V24.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done85
-	AND   $-2, R2, R9
+	AND   $-2, R3, R9
 	ADD   R9<<3, R8, R9
 	FMOVD 0(R9), F24
 
 done85:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done86
 	FMOVQ 0(R8), F24
 
@@ -5464,20 +5455,20 @@ done86:
 	WORD  $0x4e361ef8 // and v24.16b, v23.16b, v22.16b
 	VMOV  V21.B16, V23.B16
 	WORD  $0x6e721f17 // bsl v23.16b, v24.16b, v18.16b
-	ADD   R7<<3, R4, R7
+	ADD   R7<<3, R0, R7
 	FMOVQ F23, 0(R7)
-	ADD   R2<<3, R5, R5
+	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop82
 
 done81:
 	JMP   done79
 
 done80:
-	SUB   $2, R2, R7
+	SUB   $2, R3, R7
 	MOVD  $0, R8
-	SUB   R2, R8, R8
+	SUB   R3, R8, R8
 	AND   $1, R8, R8
 	MOVD  $table_9d34149fbd<>(SB), R9
 	FMOVQ (R9), F21
@@ -5486,7 +5477,7 @@ done80:
 	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
 	ADD   R6<<3, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done87
 
 loop88:
@@ -5503,11 +5494,11 @@ loop88:
 	WORD  $0x6e78ded6 // fmul v22.2d, v22.2d, v24.2d
 	WORD  $0x4e351ed6 // and v22.16b, v22.16b, v21.16b
 	WORD  $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
-	ADD   R8<<3, R4, R8
+	ADD   R8<<3, R0, R8
 	FMOVQ F22, 0(R8)
-	ADD   R2<<3, R5, R5
+	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop88
 
 done87:
@@ -5516,9 +5507,9 @@ done79:
 	JMP   done77
 
 done78:
-	SUB   $2, R2, R7
+	SUB   $2, R3, R7
 	MOVD  $0, R8
-	SUB   R2, R8, R8
+	SUB   R3, R8, R8
 	AND   $1, R8, R8
 	MOVD  $table_9d34149fbd<>(SB), R9
 	FMOVQ (R9), F21
@@ -5527,7 +5518,7 @@ done78:
 	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
 	ADD   R6<<3, R5, R5
 	MOVD  $0, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BGE   done89
 
 loop90:
@@ -5536,7 +5527,7 @@ loop90:
 	ADD   R7<<3, R5, R9
 	FMOVQ 0(R9), F23
 	MOVD  $0, R9
-	SUB   $8, R2, R10
+	SUB   $8, R3, R10
 	CMP   R10, R9
 	BGE   done91
 
@@ -5571,7 +5562,7 @@ loop92:
 	BLT   loop92
 
 done91:
-	SUB   $2, R2, R10
+	SUB   $2, R3, R10
 	CMP   R10, R9
 	BGE   done93
 
@@ -5594,18 +5585,18 @@ done93:
 	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
 	WORD  $0x4e77d6d6 // fadd v22.2d, v22.2d, v23.2d
-	ADD   R8<<3, R4, R8
+	ADD   R8<<3, R0, R8
 	FMOVQ F22, 0(R8)
-	ADD   R2<<3, R5, R5
+	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
-	CMP   R3, R6
+	CMP   R4, R6
 	BLT   loop90
 
 done89:
 
 done77:
-	FMOVQ 0(R4), F21
-	FMOVQ 16(R4), F22
+	FMOVQ 0(R0), F21
+	FMOVQ 16(R0), F22
 	WORD  $0x4ed63ab7 // zip1 v23.2d, v21.2d, v22.2d
 	WORD  $0x4ed67ab5 // zip2 v21.2d, v21.2d, v22.2d
 	WORD  $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
@@ -5613,7 +5604,7 @@ done77:
 	FMOVQ (R5), F22
 	MOVD  $table_89bd8db1b7<>(SB), R5
 	FMOVQ (R5), F23
-	WORD  $0x4ef78677 // add v23.2d, v19.2d, v23.2d
+	WORD  $0x4ef78697 // add v23.2d, v20.2d, v23.2d
 	MOVD  $table_d5ca1a1727<>(SB), R5
 	FMOVQ (R5), F24
 	WORD  $0x4e381ef8 // and v24.16b, v23.16b, v24.16b
@@ -5666,24 +5657,24 @@ done77:
 	WORD  $0x4efbcf38 // fmls v24.2d, v25.2d, v27.2d
 	WORD  $0x4e76d716 // fadd v22.2d, v24.2d, v22.2d
 	WORD  $0x4e61cef6 // fmla v22.2d, v23.2d, v1.2d
-	WORD  $0x4e72ce76 // fmla v22.2d, v19.2d, v18.2d
+	WORD  $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
 	WORD  $0x4e72e6b7 // fcmeq v23.2d, v21.2d, v18.2d
 	WORD  $0x6e205af7 // mvn v23.16b, v23.16b
 	WORD  $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
 	WORD  $0x4e371ed6 // and v22.16b, v22.16b, v23.16b
-	WORD  $0x4ef4d6d4 // fsub v20.2d, v22.2d, v20.2d
+	WORD  $0x4ef3d6d3 // fsub v19.2d, v22.2d, v19.2d
 	MOVD  ignored_base+96(FP), R5
 	VMOV  V18.B16, V22.B16
-	ADD   R0<<0, R5, R5
-	TST   $1, R3
+	ADD   R1<<0, R5, R5
+	TST   $1, R4
 	BEQ   done95
-	AND   $-2, R3, R6
+	AND   $-2, R4, R6
 	ADD   R6<<0, R5, R6
 	MOVBU 0(R6), R6
 	FMOVS R6, F22
 
 done95:
-	TST   $2, R3
+	TST   $2, R4
 	BEQ   done96
 	MOVHU 0(R5), R5
 	FMOVS R5, F22
@@ -5695,163 +5686,163 @@ done96:
 	WORD  $0x4ef236d6 // cmgt v22.2d, v22.2d, v18.2d
 	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
 	MOVD  terms_base+0(FP), R5
-	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
-	ADD   R0<<3, R5, R5
-	TST   $2, R3
+	WORD  $0x4e361e73 // and v19.16b, v19.16b, v22.16b
+	ADD   R1<<3, R5, R5
+	TST   $2, R4
 	BEQ   done97
-	FMOVQ F20, 0(R5)
+	FMOVQ F19, 0(R5)
 
 done97:
-	TST   $1, R3
+	TST   $1, R4
 	BEQ   done98
-	FMOVD F20, 0(R5)
+	FMOVD F19, 0(R5)
 
 done98:
-	WORD  $0x6e73feb3 // fdiv v19.2d, v21.2d, v19.2d
+	WORD  $0x6e74feb3 // fdiv v19.2d, v21.2d, v20.2d
 	MOVD  grad_len+32(FP), R5
 	CMP   $0, R5
 	BEQ   done99
-	ADD   $103, RSP, R5
-	AND   $-16, R5, R5
-	FMOVQ F19, 0(R5)
-	MOVD  scale+152(FP), R6
-	VDUP  R6, V19.D2
-	MOVD  grad_base+24(FP), R6
-	MUL   R2, R0, R7
-	MOVD  targets_base+72(FP), R8
-	MUL   R2, R0, R9
-	ADD   $1, R2, R10
-	LSR   $1, R10, R10
-	MOVD  $3, R11
-	CMP   $3, R10
-	CSEL  LT, R10, R11, R10
-	CMP   $2, R10
+	FMOVQ F19, 48(R0)
+	MOVD  scale+152(FP), R5
+	VDUP  R5, V19.D2
+	MOVD  grad_base+24(FP), R5
+	MUL   R3, R1, R6
+	MOVD  targets_base+72(FP), R7
+	MUL   R3, R1, R8
+	ADD   $1, R3, R9
+	LSR   $1, R9, R9
+	MOVD  $3, R10
+	CMP   $3, R9
+	CSEL  LT, R9, R10, R9
+	CMP   $2, R9
 	BGT   done101
-	CMP   $1, R10
+	CMP   $1, R9
 	BGT   done103
-	ADD   R7<<3, R6, R6
-	ADD   R9<<3, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	ADD   R6<<3, R5, R5
+	ADD   R8<<3, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done104
 
 loop105:
-	ADD   R8<<3, R5, R9
-	VLD1R (R9), [V20.D2]
-	MOVD  ignored_base+96(FP), R9
-	ADD   R8, R0, R10
-	ADD   R10<<0, R9, R9
-	MOVBU 0(R9), R9
-	VDUP  R9, V21.D2
+	ADD   R7<<3, R0, R8
+	ADD   $48, R8, R8
+	VLD1R (R8), [V20.D2]
+	MOVD  ignored_base+96(FP), R8
+	ADD   R7, R1, R9
+	ADD   R9<<0, R8, R8
+	MOVBU 0(R8), R8
+	VDUP  R8, V21.D2
 	WORD  $0x6ef28eb5 // cmeq v21.2d, v21.2d, v18.2d
 	VMOV  V18.B16, V22.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done106
-	AND   $-2, R2, R9
-	ADD   R9<<3, R6, R9
-	FMOVD 0(R9), F22
+	AND   $-2, R3, R8
+	ADD   R8<<3, R5, R8
+	FMOVD 0(R8), F22
 
 done106:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done107
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R5), F22
 
 done107:
 	WORD  $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
 	VMOV  V18.B16, V22.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done108
-	AND   $-2, R2, R9
-	ADD   R9<<3, R7, R9
-	FMOVD 0(R9), F22
+	AND   $-2, R3, R8
+	ADD   R8<<3, R6, R8
+	FMOVD 0(R8), F22
 
 done108:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done109
-	FMOVQ 0(R7), F22
+	FMOVQ 0(R6), F22
 
 done109:
-	MOVD  weights_base+120(FP), R9
+	MOVD  weights_base+120(FP), R8
 	VMOV  V18.B16, V23.B16
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done110
-	AND   $-2, R2, R10
-	ADD   R10<<3, R9, R10
-	FMOVD 0(R10), F23
+	AND   $-2, R3, R9
+	ADD   R9<<3, R8, R9
+	FMOVD 0(R9), F23
 
 done110:
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done111
-	FMOVQ 0(R9), F23
+	FMOVQ 0(R8), F23
 
 done111:
 	WORD  $0x6e77ded6 // fmul v22.2d, v22.2d, v23.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
 	WORD  $0x6e73de94 // fmul v20.2d, v20.2d, v19.2d
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	TST   $2, R2
+	TST   $2, R3
 	BEQ   done112
-	FMOVQ F20, 0(R6)
+	FMOVQ F20, 0(R5)
 
 done112:
-	TST   $1, R2
+	TST   $1, R3
 	BEQ   done113
-	FMOVD F20, 0(R6)
+	FMOVD F20, 0(R5)
 
 done113:
-	ADD   R2<<3, R6, R6
-	ADD   R2<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R3<<3, R5, R5
+	ADD   R3<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop105
 
 done104:
 	JMP   done102
 
 done103:
-	SUB   $2, R2, R10
-	ADD   R7<<3, R6, R6
-	ADD   R9<<3, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	SUB   $2, R3, R9
+	ADD   R6<<3, R5, R5
+	ADD   R8<<3, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done114
 
 loop115:
-	ADD   R8<<3, R5, R9
-	VLD1R (R9), [V20.D2]
-	MOVD  ignored_base+96(FP), R9
-	ADD   R8, R0, R11
-	ADD   R11<<0, R9, R9
-	MOVBU 0(R9), R9
-	VDUP  R9, V21.D2
+	ADD   R7<<3, R0, R8
+	ADD   $48, R8, R8
+	VLD1R (R8), [V20.D2]
+	MOVD  ignored_base+96(FP), R8
+	ADD   R7, R1, R10
+	ADD   R10<<0, R8, R8
+	MOVBU 0(R8), R8
+	VDUP  R8, V21.D2
 	WORD  $0x6ef28eb5 // cmeq v21.2d, v21.2d, v18.2d
-	ADD   R10<<3, R6, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R6), F23
+	ADD   R9<<3, R5, R8
+	FMOVQ 0(R8), F22
+	FMOVQ 0(R5), F23
 	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
-	FMOVQ 0(R7), F24
-	MOVD  weights_base+120(FP), R11
-	FMOVQ 0(R11), F25
+	FMOVQ 0(R6), F24
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 0(R10), F25
 	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
 	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
 	WORD  $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R6)
+	FMOVQ F23, 0(R5)
 	WORD  $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
-	ADD   R10<<3, R7, R11
-	FMOVQ 0(R11), F22
-	MOVD  weights_base+120(FP), R11
-	ADD   R10<<3, R11, R11
-	FMOVQ 0(R11), F23
+	ADD   R9<<3, R6, R10
+	FMOVQ 0(R10), F22
+	MOVD  weights_base+120(FP), R10
+	ADD   R9<<3, R10, R10
+	FMOVQ 0(R10), F23
 	WORD  $0x6e77ded6 // fmul v22.2d, v22.2d, v23.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
 	WORD  $0x6e73de94 // fmul v20.2d, v20.2d, v19.2d
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R9)
-	ADD   R2<<3, R6, R6
-	ADD   R2<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	FMOVQ F20, 0(R8)
+	ADD   R3<<3, R5, R5
+	ADD   R3<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop115
 
 done114:
@@ -5860,120 +5851,121 @@ done102:
 	JMP   done100
 
 done101:
-	SUB   $2, R2, R10
-	ADD   R7<<3, R6, R6
-	ADD   R9<<3, R8, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	SUB   $2, R3, R9
+	ADD   R6<<3, R5, R5
+	ADD   R8<<3, R7, R6
+	MOVD  $0, R7
+	CMP   R4, R7
 	BGE   done116
 
 loop117:
-	ADD   R8<<3, R5, R9
-	VLD1R (R9), [V20.D2]
-	MOVD  ignored_base+96(FP), R9
-	ADD   R8, R0, R11
-	ADD   R11<<0, R9, R9
-	MOVBU 0(R9), R9
-	VDUP  R9, V21.D2
+	ADD   R7<<3, R0, R8
+	ADD   $48, R8, R8
+	VLD1R (R8), [V20.D2]
+	MOVD  ignored_base+96(FP), R8
+	ADD   R7, R1, R10
+	ADD   R10<<0, R8, R8
+	MOVBU 0(R8), R8
+	VDUP  R8, V21.D2
 	WORD  $0x6ef28eb5 // cmeq v21.2d, v21.2d, v18.2d
-	ADD   R10<<3, R6, R9
-	FMOVQ 0(R9), F22
-	MOVD  $0, R9
-	SUB   $8, R2, R11
-	CMP   R11, R9
+	ADD   R9<<3, R5, R8
+	FMOVQ 0(R8), F22
+	MOVD  $0, R8
+	SUB   $8, R3, R10
+	CMP   R10, R8
 	BGE   done118
 
 loop119:
-	ADD   R9<<3, R6, R12
-	FMOVQ 0(R12), F23
-	FMOVQ 16(R12), F24
-	FMOVQ 32(R12), F25
-	FMOVQ 48(R12), F26
+	ADD   R8<<3, R5, R11
+	FMOVQ 0(R11), F23
+	FMOVQ 16(R11), F24
+	FMOVQ 32(R11), F25
+	FMOVQ 48(R11), F26
 	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
-	ADD   R9<<3, R7, R13
-	FMOVQ 0(R13), F27
-	MOVD  weights_base+120(FP), R14
-	ADD   R9<<3, R14, R14
-	FMOVQ 0(R14), F28
+	ADD   R8<<3, R6, R12
+	FMOVQ 0(R12), F27
+	MOVD  weights_base+120(FP), R13
+	ADD   R8<<3, R13, R13
+	FMOVQ 0(R13), F28
 	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
 	WORD  $0x4efbd6f7 // fsub v23.2d, v23.2d, v27.2d
 	WORD  $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R12)
+	FMOVQ F23, 0(R11)
 	WORD  $0x6e74df17 // fmul v23.2d, v24.2d, v20.2d
-	FMOVQ 16(R13), F24
-	MOVD  weights_base+120(FP), R14
-	ADD   R9<<3, R14, R14
-	FMOVQ 16(R14), F27
+	FMOVQ 16(R12), F24
+	MOVD  weights_base+120(FP), R13
+	ADD   R8<<3, R13, R13
+	FMOVQ 16(R13), F27
 	WORD  $0x6e7bdf18 // fmul v24.2d, v24.2d, v27.2d
 	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
 	WORD  $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R12)
+	FMOVQ F23, 16(R11)
 	WORD  $0x6e74df37 // fmul v23.2d, v25.2d, v20.2d
-	FMOVQ 32(R13), F24
-	MOVD  weights_base+120(FP), R14
-	ADD   R9<<3, R14, R14
-	FMOVQ 32(R14), F25
-	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
-	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
-	WORD  $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R12)
-	WORD  $0x6e74df57 // fmul v23.2d, v26.2d, v20.2d
-	FMOVQ 48(R13), F24
+	FMOVQ 32(R12), F24
 	MOVD  weights_base+120(FP), R13
-	ADD   R9<<3, R13, R13
-	FMOVQ 48(R13), F25
+	ADD   R8<<3, R13, R13
+	FMOVQ 32(R13), F25
 	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
 	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
 	WORD  $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 48(R12)
-	ADD   $8, R9, R9
-	CMP   R11, R9
+	FMOVQ F23, 32(R11)
+	WORD  $0x6e74df57 // fmul v23.2d, v26.2d, v20.2d
+	FMOVQ 48(R12), F24
+	MOVD  weights_base+120(FP), R12
+	ADD   R8<<3, R12, R12
+	FMOVQ 48(R12), F25
+	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
+	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD  $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 48(R11)
+	ADD   $8, R8, R8
+	CMP   R10, R8
 	BLT   loop119
 
 done118:
-	SUB   $2, R2, R11
-	CMP   R11, R9
+	SUB   $2, R3, R10
+	CMP   R10, R8
 	BGE   done120
 
 loop121:
-	ADD   R9<<3, R6, R12
-	FMOVQ 0(R12), F23
+	ADD   R8<<3, R5, R11
+	FMOVQ 0(R11), F23
 	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
-	ADD   R9<<3, R7, R13
-	FMOVQ 0(R13), F24
-	MOVD  weights_base+120(FP), R13
-	ADD   R9<<3, R13, R13
-	FMOVQ 0(R13), F25
+	ADD   R8<<3, R6, R12
+	FMOVQ 0(R12), F24
+	MOVD  weights_base+120(FP), R12
+	ADD   R8<<3, R12, R12
+	FMOVQ 0(R12), F25
 	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
 	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
 	WORD  $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R12)
-	ADD   $2, R9, R9
-	CMP   R11, R9
+	FMOVQ F23, 0(R11)
+	ADD   $2, R8, R8
+	CMP   R10, R8
 	BLT   loop121
 
 done120:
 	WORD  $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
-	ADD   R10<<3, R7, R9
-	FMOVQ 0(R9), F22
-	MOVD  weights_base+120(FP), R9
-	ADD   R10<<3, R9, R9
-	FMOVQ 0(R9), F23
+	ADD   R9<<3, R6, R8
+	FMOVQ 0(R8), F22
+	MOVD  weights_base+120(FP), R8
+	ADD   R9<<3, R8, R8
+	FMOVQ 0(R8), F23
 	WORD  $0x6e77ded6 // fmul v22.2d, v22.2d, v23.2d
 	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
 	WORD  $0x6e73de94 // fmul v20.2d, v20.2d, v19.2d
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	ADD   R10<<3, R6, R9
-	FMOVQ F20, 0(R9)
-	ADD   R2<<3, R6, R6
-	ADD   R2<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	ADD   R9<<3, R5, R8
+	FMOVQ F20, 0(R8)
+	ADD   R3<<3, R5, R5
+	ADD   R3<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R4, R7
 	BLT   loop117
 
 done116:
@@ -5981,10 +5973,10 @@ done116:
 done100:
 
 done99:
-	ADD   R3, R0, R0
-	MUL   R2, R3, R5
-	SUB   R5, R1, R1
-	CMP   $0, R1
+	ADD   R4, R1, R1
+	MUL   R3, R4, R5
+	SUB   R5, R2, R2
+	CMP   $0, R2
 	BGT   loop2
 
 done1:

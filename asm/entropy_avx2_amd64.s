@@ -168,10 +168,36 @@ loop4:
 	JEQ          done5
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X9, X9, X9
-	VPMAXSD      Y9, Y6, Y11
-	VBROADCASTSS const_ffffffff<>+0(SB), Y12
-	VXORPS       X9, X9, X9
-	VGATHERDPS   Y12, (BX)(Y11*4), Y9
+	VPMAXSD      Y9, Y6, Y9
+	VMOVD        X9, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X11
+	VPEXTRD      $0x01, X9, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X11, X11
+	VPEXTRD      $0x02, X9, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X11, X11
+	VPEXTRD      $0x03, X9, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X11, X11
+	VEXTRACTI128 $0x01, Y9, X12
+	VMOVD        X12, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X12
+	VEXTRACTI128 $0x01, Y9, X13
+	VPEXTRD      $0x01, X13, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X12, X12
+	VEXTRACTI128 $0x01, Y9, X13
+	VPEXTRD      $0x02, X13, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X12, X12
+	VEXTRACTI128 $0x01, Y9, X9
+	VPEXTRD      $0x03, X9, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X12, X9
+	VINSERTI128  $0x01, X9, Y11, Y9
 
 done5:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y11
@@ -233,10 +259,36 @@ done5:
 	JEQ          done6
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X9, X9, X9
-	VPMAXSD      Y9, Y7, Y11
-	VBROADCASTSS const_ffffffff<>+0(SB), Y12
-	VXORPS       X9, X9, X9
-	VGATHERDPS   Y12, (BX)(Y11*4), Y9
+	VPMAXSD      Y9, Y7, Y9
+	VMOVD        X9, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X11
+	VPEXTRD      $0x01, X9, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X11, X11
+	VPEXTRD      $0x02, X9, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X11, X11
+	VPEXTRD      $0x03, X9, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X11, X11
+	VEXTRACTI128 $0x01, Y9, X12
+	VMOVD        X12, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X12
+	VEXTRACTI128 $0x01, Y9, X13
+	VPEXTRD      $0x01, X13, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X12, X12
+	VEXTRACTI128 $0x01, Y9, X13
+	VPEXTRD      $0x02, X13, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X12, X12
+	VEXTRACTI128 $0x01, Y9, X9
+	VPEXTRD      $0x03, X9, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X12, X9
+	VINSERTI128  $0x01, X9, Y11, Y9
 
 done6:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y11
@@ -415,10 +467,36 @@ loop12:
 	JEQ          done13
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X11, X11, X11
-	VPMAXSD      Y11, Y9, Y12
-	VBROADCASTSS const_ffffffff<>+0(SB), Y13
-	VXORPS       X11, X11, X11
-	VGATHERDPS   Y13, (BX)(Y12*4), Y11
+	VPMAXSD      Y11, Y9, Y11
+	VMOVD        X11, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X12
+	VPEXTRD      $0x01, X11, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X12, X12
+	VPEXTRD      $0x02, X11, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X12, X12
+	VPEXTRD      $0x03, X11, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X12, X12
+	VEXTRACTI128 $0x01, Y11, X13
+	VMOVD        X13, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X13
+	VEXTRACTI128 $0x01, Y11, X14
+	VPEXTRD      $0x01, X14, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X13, X13
+	VEXTRACTI128 $0x01, Y11, X14
+	VPEXTRD      $0x02, X14, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X13, X13
+	VEXTRACTI128 $0x01, Y11, X11
+	VPEXTRD      $0x03, X11, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X13, X11
+	VINSERTI128  $0x01, X11, Y12, Y11
 
 done13:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y12
@@ -587,10 +665,36 @@ loop18:
 	JEQ          done19
 	MOVQ         weights_base+96(FP), DX
 	VXORPS       X4, X4, X4
-	VPMAXSD      Y4, Y2, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VXORPS       X4, X4, X4
-	VGATHERDPS   Y6, (DX)(Y5*4), Y4
+	VPMAXSD      Y4, Y2, Y4
+	VMOVD        X4, BX
+	MOVLQSX      BX, BX
+	VMOVD        (DX)(BX*4), X5
+	VPEXTRD      $0x01, X4, BX
+	MOVLQSX      BX, BX
+	VPINSRD      $0x01, (DX)(BX*4), X5, X5
+	VPEXTRD      $0x02, X4, BX
+	MOVLQSX      BX, BX
+	VPINSRD      $0x02, (DX)(BX*4), X5, X5
+	VPEXTRD      $0x03, X4, BX
+	MOVLQSX      BX, BX
+	VPINSRD      $0x03, (DX)(BX*4), X5, X5
+	VEXTRACTI128 $0x01, Y4, X6
+	VMOVD        X6, BX
+	MOVLQSX      BX, BX
+	VMOVD        (DX)(BX*4), X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x01, X7, BX
+	MOVLQSX      BX, BX
+	VPINSRD      $0x01, (DX)(BX*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x02, X7, BX
+	MOVLQSX      BX, BX
+	VPINSRD      $0x02, (DX)(BX*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRD      $0x03, X4, BX
+	MOVLQSX      BX, BX
+	VPINSRD      $0x03, (DX)(BX*4), X6, X4
+	VINSERTI128  $0x01, X4, Y5, Y4
 
 done19:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
@@ -879,10 +983,18 @@ loop4:
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X9, X9, X9
 	VPCMPGTQ     Y9, Y6, Y11
-	VBLENDVPD    Y11, Y6, Y9, Y11
-	VBROADCASTSS const_ffffffff<>+0(SB), Y12
-	VXORPS       X9, X9, X9
-	VGATHERQPD   Y12, (BX)(Y11*8), Y9
+	VBLENDVPD    Y11, Y6, Y9, Y9
+	VMOVQ        X9, SI
+	VMOVQ        (BX)(SI*8), X11
+	VPEXTRQ      $0x01, X9, SI
+	VPINSRQ      $0x01, (BX)(SI*8), X11, X11
+	VEXTRACTI128 $0x01, Y9, X12
+	VMOVQ        X12, SI
+	VMOVQ        (BX)(SI*8), X12
+	VEXTRACTI128 $0x01, Y9, X9
+	VPEXTRQ      $0x01, X9, SI
+	VPINSRQ      $0x01, (BX)(SI*8), X12, X9
+	VINSERTI128  $0x01, X9, Y11, Y9
 
 done5:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y11
@@ -950,10 +1062,18 @@ done5:
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X9, X9, X9
 	VPCMPGTQ     Y9, Y7, Y11
-	VBLENDVPD    Y11, Y7, Y9, Y11
-	VBROADCASTSS const_ffffffff<>+0(SB), Y12
-	VXORPS       X9, X9, X9
-	VGATHERQPD   Y12, (BX)(Y11*8), Y9
+	VBLENDVPD    Y11, Y7, Y9, Y9
+	VMOVQ        X9, SI
+	VMOVQ        (BX)(SI*8), X11
+	VPEXTRQ      $0x01, X9, SI
+	VPINSRQ      $0x01, (BX)(SI*8), X11, X11
+	VEXTRACTI128 $0x01, Y9, X12
+	VMOVQ        X12, SI
+	VMOVQ        (BX)(SI*8), X12
+	VEXTRACTI128 $0x01, Y9, X9
+	VPEXTRQ      $0x01, X9, SI
+	VPINSRQ      $0x01, (BX)(SI*8), X12, X9
+	VINSERTI128  $0x01, X9, Y11, Y9
 
 done6:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y11
@@ -1157,10 +1277,18 @@ loop12:
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X10, X10, X10
 	VPCMPGTQ     Y10, Y8, Y11
-	VBLENDVPD    Y11, Y8, Y10, Y11
-	VBROADCASTSS const_ffffffff<>+0(SB), Y12
-	VXORPS       X10, X10, X10
-	VGATHERQPD   Y12, (BX)(Y11*8), Y10
+	VBLENDVPD    Y11, Y8, Y10, Y10
+	VMOVQ        X10, SI
+	VMOVQ        (BX)(SI*8), X11
+	VPEXTRQ      $0x01, X10, SI
+	VPINSRQ      $0x01, (BX)(SI*8), X11, X11
+	VEXTRACTI128 $0x01, Y10, X12
+	VMOVQ        X12, SI
+	VMOVQ        (BX)(SI*8), X12
+	VEXTRACTI128 $0x01, Y10, X10
+	VPEXTRQ      $0x01, X10, SI
+	VPINSRQ      $0x01, (BX)(SI*8), X12, X10
+	VINSERTI128  $0x01, X10, Y11, Y10
 
 done13:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y11
@@ -1391,10 +1519,18 @@ done22:
 	MOVQ         weights_base+96(FP), DX
 	VXORPS       X3, X3, X3
 	VPCMPGTQ     Y3, Y2, Y4
-	VBLENDVPD    Y4, Y2, Y3, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       X3, X3, X3
-	VGATHERQPD   Y5, (DX)(Y4*8), Y3
+	VBLENDVPD    Y4, Y2, Y3, Y3
+	VMOVQ        X3, BX
+	VMOVQ        (DX)(BX*8), X4
+	VPEXTRQ      $0x01, X3, BX
+	VPINSRQ      $0x01, (DX)(BX*8), X4, X4
+	VEXTRACTI128 $0x01, Y3, X5
+	VMOVQ        X5, BX
+	VMOVQ        (DX)(BX*8), X5
+	VEXTRACTI128 $0x01, Y3, X3
+	VPEXTRQ      $0x01, X3, BX
+	VPINSRQ      $0x01, (DX)(BX*8), X5, X3
+	VINSERTI128  $0x01, X3, Y4, Y3
 
 done23:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4

@@ -7,22 +7,24 @@
 
 // func CrossEntropyRowsF32AVX2(terms []float32, grad []float32, logits []float32, labels []int32, weights []float32, classes int, scale float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·CrossEntropyRowsF32AVX2(SB), $2784-132
+TEXT ·CrossEntropyRowsF32AVX2(SB), $5088-132
 	NO_LOCAL_POINTERS
-	MOVQ         classes+120(FP), AX
-	CMPQ         AX, $+7
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         classes+120(FP), CX
+	CMPQ         CX, $+7
 	JGT          done2
-	MOVQ         classes+120(FP), AX
-	CMPQ         AX, $+4
+	MOVQ         classes+120(FP), CX
+	CMPQ         CX, $+4
 	JGT          done4
-	CMPQ         AX, $+2
+	CMPQ         CX, $+2
 	JGT          done6
-	CMPQ         AX, $+1
+	CMPQ         CX, $+1
 	JGT          done8
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -8(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -8(CX), BX
+	CMPQ         DX, BX
 	JGT          done9
 	VXORPS       X0, X0, X0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
@@ -34,11 +36,9 @@ TEXT ·CrossEntropyRowsF32AVX2(SB), $2784-132
 	VBROADCASTSS const_bf317215<>+0(SB), Y7
 
 loop10:
-	MOVQ         logits_base+48(FP), BX
-	VMOVUPS      (BX)(CX*4), Y8
+	MOVQ         logits_base+48(FP), SI
+	VMOVUPS      (SI)(DX*4), Y8
 	VSUBPS       Y8, Y8, Y9
-	LEAQ         31(SP), BX
-	ANDQ         $-32, BX
 	VSUBPS       Y8, Y8, Y8
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y10
 	VMAXPS       Y8, Y10, Y8
@@ -58,7 +58,7 @@ loop10:
 	VFMADD213PS  Y1, Y10, Y8
 	VPSLLD       $0x17, Y11, Y10
 	VMULPS       Y10, Y8, Y8
-	VMOVUPS      Y8, (BX)
+	VMOVUPS      Y8, (AX)
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y10
 	VPADDD       Y5, Y8, Y11
 	VBROADCASTSS const_007fffff<>+0(SB), Y12
@@ -94,16 +94,42 @@ loop10:
 	VFMADD231PS  Y0, Y8, Y10
 	VADDPS       Y9, Y10, Y9
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Y10
+	VMOVUPS      (SI)(DX*4), Y10
 	VMOVAPS      Y1, Y11
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done11
 	MOVQ         weights_base+96(FP), SI
-	VPMAXSD      Y0, Y10, Y12
-	VBROADCASTSS const_ffffffff<>+0(SB), Y13
-	VXORPS       X11, X11, X11
-	VGATHERDPS   Y13, (SI)(Y12*4), Y11
+	VPMAXSD      Y0, Y10, Y11
+	VMOVD        X11, DI
+	MOVLQSX      DI, DI
+	VMOVD        (SI)(DI*4), X12
+	VPEXTRD      $0x01, X11, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x01, (SI)(DI*4), X12, X12
+	VPEXTRD      $0x02, X11, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X12, X12
+	VPEXTRD      $0x03, X11, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x03, (SI)(DI*4), X12, X12
+	VEXTRACTI128 $0x01, Y11, X13
+	VMOVD        X13, DI
+	MOVLQSX      DI, DI
+	VMOVD        (SI)(DI*4), X13
+	VEXTRACTI128 $0x01, Y11, X14
+	VPEXTRD      $0x01, X14, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x01, (SI)(DI*4), X13, X13
+	VEXTRACTI128 $0x01, Y11, X14
+	VPEXTRD      $0x02, X14, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X13, X13
+	VEXTRACTI128 $0x01, Y11, X11
+	VPEXTRD      $0x03, X11, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x03, (SI)(DI*4), X13, X11
+	VINSERTI128  $0x01, X11, Y12, Y11
 
 done11:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y12
@@ -111,7 +137,7 @@ done11:
 	MOVQ         terms_base+0(FP), SI
 	VMULPS       Y11, Y9, Y9
 	VANDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (SI)(CX*4)
+	VMOVUPS      Y9, (SI)(DX*4)
 	MOVLQZX      scale+128(FP), SI
 	VMOVQ        SI, X9
 	VPBROADCASTD X9, Y9
@@ -121,45 +147,43 @@ done11:
 	CMPQ         SI, $+0
 	JEQ          done12
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Y11
+	VMOVUPS      (SI)(DX*4), Y11
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Y12
+	VMOVUPS      (AX), Y12
 	VPCMPEQD     Y0, Y11, Y11
 	VMULPS       Y8, Y12, Y8
 	VANDPS       Y11, Y9, Y9
 	VSUBPS       Y9, Y8, Y8
 	VANDPS       Y10, Y8, Y8
-	VMOVUPS      Y8, (SI)(CX*4)
+	VMOVUPS      Y8, (SI)(DX*4)
 
 done12:
-	LEAQ 8(CX), CX
-	CMPQ CX, DX
+	LEAQ 8(DX), DX
+	CMPQ DX, BX
 	JLE  loop10
 
 done9:
-	CMPQ         CX, AX
+	CMPQ         DX, CX
 	JGE          done13
-	SUBQ         CX, AX
+	SUBQ         DX, CX
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        AX, X1
+	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	MOVQ         logits_base+48(FP), DX
-	MOVQ         AX, BX
-	MOVQ         $+0, SI
-	CMPQ         BX, $+0
-	CMOVQGT      BX, SI
-	MOVQ         $+8, BX
-	CMPQ         SI, $+8
-	CMOVQLT      SI, BX
+	MOVQ         logits_base+48(FP), BX
+	MOVQ         CX, SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+0
+	CMOVQGT      SI, DI
+	MOVQ         $+8, SI
+	CMPQ         DI, $+8
+	CMOVQLT      DI, SI
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
-	VMOVQ        BX, X2
+	VMOVQ        SI, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     Y1, Y2, Y1
-	VMASKMOVPS   (DX)(CX*4), Y1, Y1
+	VMASKMOVPS   (BX)(DX*4), Y1, Y1
 	VSUBPS       Y1, Y1, Y2
-	LEAQ         95(SP), DX
-	ANDQ         $-32, DX
 	VSUBPS       Y1, Y1, Y1
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
 	VMAXPS       Y1, Y3, Y1
@@ -183,7 +207,7 @@ done9:
 	VFMADD213PS  Y4, Y3, Y1
 	VPSLLD       $0x17, Y5, Y3
 	VMULPS       Y3, Y1, Y1
-	VMOVUPS      Y1, (DX)
+	VMOVUPS      Y1, 32(AX)
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y3
 	VBROADCASTSS const_004afb0d<>+0(SB), Y4
 	VPADDD       Y4, Y1, Y4
@@ -225,17 +249,43 @@ done9:
 	VFMADD231PS  Y4, Y1, Y3
 	VADDPS       Y2, Y3, Y2
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(CX*4), Y0, Y3
+	VMASKMOVPS   (BX)(DX*4), Y0, Y3
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done14
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X4, X4, X4
-	VPMAXSD      Y4, Y3, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VXORPS       X4, X4, X4
-	VGATHERDPS   Y6, (BX)(Y5*4), Y4
+	VPMAXSD      Y4, Y3, Y4
+	VMOVD        X4, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X5
+	VPEXTRD      $0x01, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X5, X5
+	VPEXTRD      $0x02, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X5, X5
+	VPEXTRD      $0x03, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X5, X5
+	VEXTRACTI128 $0x01, Y4, X6
+	VMOVD        X6, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x01, X7, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x02, X7, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRD      $0x03, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X6, X4
+	VINSERTI128  $0x01, X4, Y5, Y4
 
 done14:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
@@ -243,22 +293,22 @@ done14:
 	MOVQ         terms_base+0(FP), BX
 	VMULPS       Y4, Y2, Y2
 	VANDPS       Y3, Y2, Y2
-	LEAQ         (BX)(CX*4), BX
-	TESTQ        $+4, AX
+	LEAQ         (BX)(DX*4), BX
+	TESTQ        $+4, CX
 	JEQ          done15
 	VMOVUPS      X2, (BX)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(BX), BX
 
 done15:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done16
 	VMOVQ   X2, (BX)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(BX), BX
 
 done16:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done17
 	VMOVD X2, (BX)
 
@@ -272,44 +322,44 @@ done17:
 	CMPQ         BX, $+0
 	JEQ          done18
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(CX*4), Y0, Y0
+	VMASKMOVPS   (BX)(DX*4), Y0, Y0
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Y4
+	VMOVUPS      32(AX), Y4
 	VXORPS       X5, X5, X5
 	VPCMPEQD     Y5, Y0, Y0
 	VMULPS       Y1, Y4, Y1
 	VANDPS       Y0, Y2, Y0
 	VSUBPS       Y0, Y1, Y0
 	VANDPS       Y3, Y0, Y0
-	MOVQ         $+0, DX
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DX
-	MOVQ         $+8, AX
-	CMPQ         DX, $+8
-	CMOVQLT      DX, AX
-	LEAQ         (BX)(CX*4), CX
-	TESTQ        $+8, AX
+	MOVQ         $+0, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, $+8
+	CMOVQLT      AX, CX
+	LEAQ         (BX)(DX*4), AX
+	TESTQ        $+8, CX
 	JEQ          done19
-	VMOVUPS      Y0, (CX)
+	VMOVUPS      Y0, (AX)
 
 done19:
-	TESTQ        $+4, AX
+	TESTQ        $+4, CX
 	JEQ          done20
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done20:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done21
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done21:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done22
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done22:
 done18:
@@ -317,10 +367,10 @@ done13:
 	JMP done7
 
 done8:
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -8(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -8(CX), BX
+	CMPQ         DX, BX
 	JGT          done23
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y1
@@ -332,23 +382,21 @@ done8:
 	VBROADCASTSS const_baaddc95<>+0(SB), Y7
 
 loop24:
-	MOVQ         logits_base+48(FP), BX
-	MOVQ         CX, SI
-	SHLQ         $0x01, SI
-	VMOVUPS      (BX)(SI*4), Y8
-	VMOVUPS      32(BX)(SI*4), Y9
+	MOVQ         logits_base+48(FP), SI
+	MOVQ         DX, DI
+	SHLQ         $0x01, DI
+	VMOVUPS      (SI)(DI*4), Y8
+	VMOVUPS      32(SI)(DI*4), Y9
 	VSHUFPS      $0x88, Y9, Y8, Y10
 	VPERMQ       $0xd8, Y10, Y10
 	VSHUFPS      $0xdd, Y9, Y8, Y8
 	VPERMQ       $0xd8, Y8, Y8
 	VMAXPS       Y8, Y10, Y9
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Y11
+	MOVQ         labels_base+72(FP), SI
+	VMOVUPS      (SI)(DX*4), Y11
 	VPCMPEQD     Y3, Y11, Y11
 	VBLENDVPS    Y11, Y8, Y10, Y11
 	VSUBPS       Y11, Y9, Y11
-	LEAQ         159(SP), BX
-	ANDQ         $-32, BX
 	VSUBPS       Y9, Y10, Y10
 	VMAXPS       Y10, Y5, Y10
 	VMOVAPS      Y6, Y12
@@ -366,7 +414,7 @@ loop24:
 	VFMADD213PS  Y0, Y13, Y14
 	VPSLLD       $0x17, Y12, Y10
 	VMULPS       Y10, Y14, Y10
-	VMOVUPS      Y10, (BX)
+	VMOVUPS      Y10, 64(AX)
 	VSUBPS       Y9, Y8, Y8
 	VMAXPS       Y8, Y5, Y8
 	VMOVAPS      Y6, Y9
@@ -384,7 +432,7 @@ loop24:
 	VFMADD213PS  Y0, Y12, Y13
 	VPSLLD       $0x17, Y9, Y8
 	VMULPS       Y8, Y13, Y8
-	VMOVUPS      Y8, 32(BX)
+	VMOVUPS      Y8, 96(AX)
 	VADDPS       Y8, Y10, Y8
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y9
 	VBROADCASTSS const_004afb0d<>+0(SB), Y10
@@ -425,16 +473,42 @@ loop24:
 	VFMADD231PS  Y2, Y8, Y9
 	VADDPS       Y11, Y9, Y9
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Y10
+	VMOVUPS      (SI)(DX*4), Y10
 	VMOVAPS      Y0, Y11
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done25
 	MOVQ         weights_base+96(FP), SI
-	VPMAXSD      Y2, Y10, Y12
-	VBROADCASTSS const_ffffffff<>+0(SB), Y13
-	VXORPS       X11, X11, X11
-	VGATHERDPS   Y13, (SI)(Y12*4), Y11
+	VPMAXSD      Y2, Y10, Y11
+	VMOVD        X11, DI
+	MOVLQSX      DI, DI
+	VMOVD        (SI)(DI*4), X12
+	VPEXTRD      $0x01, X11, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x01, (SI)(DI*4), X12, X12
+	VPEXTRD      $0x02, X11, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X12, X12
+	VPEXTRD      $0x03, X11, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x03, (SI)(DI*4), X12, X12
+	VEXTRACTI128 $0x01, Y11, X13
+	VMOVD        X13, DI
+	MOVLQSX      DI, DI
+	VMOVD        (SI)(DI*4), X13
+	VEXTRACTI128 $0x01, Y11, X14
+	VPEXTRD      $0x01, X14, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x01, (SI)(DI*4), X13, X13
+	VEXTRACTI128 $0x01, Y11, X14
+	VPEXTRD      $0x02, X14, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X13, X13
+	VEXTRACTI128 $0x01, Y11, X11
+	VPEXTRD      $0x03, X11, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x03, (SI)(DI*4), X13, X11
+	VINSERTI128  $0x01, X11, Y12, Y11
 
 done25:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y12
@@ -442,7 +516,7 @@ done25:
 	MOVQ         terms_base+0(FP), SI
 	VMULPS       Y11, Y9, Y9
 	VANDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (SI)(CX*4)
+	VMOVUPS      Y9, (SI)(DX*4)
 	MOVLQZX      scale+128(FP), SI
 	VMOVQ        SI, X9
 	VPBROADCASTD X9, Y9
@@ -452,15 +526,15 @@ done25:
 	CMPQ         SI, $+0
 	JEQ          done26
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Y11
+	VMOVUPS      (SI)(DX*4), Y11
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Y12
+	VMOVUPS      64(AX), Y12
 	VPCMPEQD     Y2, Y11, Y13
 	VMULPS       Y8, Y12, Y12
 	VANDPS       Y13, Y9, Y13
 	VSUBPS       Y13, Y12, Y12
 	VANDPS       Y10, Y12, Y12
-	VMOVUPS      32(BX), Y13
+	VMOVUPS      96(AX), Y13
 	VPCMPEQD     Y3, Y11, Y11
 	VMULPS       Y8, Y13, Y8
 	VANDPS       Y11, Y9, Y9
@@ -476,66 +550,64 @@ done25:
 	VMOVUPS      table_18bfd6d0d0<>+0(SB), Y11
 	VPERMD       Y8, Y11, Y8
 	VPBLENDD     $0xaa, Y8, Y10, Y8
-	MOVQ         CX, BX
-	SHLQ         $0x01, BX
-	VMOVUPS      Y9, (SI)(BX*4)
-	VMOVUPS      Y8, 32(SI)(BX*4)
+	MOVQ         DX, DI
+	SHLQ         $0x01, DI
+	VMOVUPS      Y9, (SI)(DI*4)
+	VMOVUPS      Y8, 32(SI)(DI*4)
 
 done26:
-	LEAQ 8(CX), CX
-	CMPQ CX, DX
+	LEAQ 8(DX), DX
+	CMPQ DX, BX
 	JLE  loop24
 
 done23:
-	CMPQ         CX, AX
+	CMPQ         DX, CX
 	JGE          done27
-	SUBQ         CX, AX
+	SUBQ         DX, CX
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        AX, X1
+	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	MOVQ         logits_base+48(FP), DX
-	MOVQ         CX, BX
-	SHLQ         $0x01, BX
-	MOVQ         AX, SI
+	MOVQ         logits_base+48(FP), BX
+	MOVQ         DX, SI
 	SHLQ         $0x01, SI
-	MOVQ         SI, DI
+	MOVQ         CX, DI
+	SHLQ         $0x01, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VMASKMOVPS   (BX)(SI*4), Y1, Y1
+	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
-	VMOVQ        DI, X2
-	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
-	VMASKMOVPS   (DX)(BX*4), Y1, Y1
-	LEAQ         -8(SI), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+0
-	CMOVQGT      SI, DI
-	MOVQ         $+8, SI
-	CMPQ         DI, $+8
-	CMOVQLT      DI, SI
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
-	VMOVQ        SI, X3
+	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y2, Y3, Y2
-	VMASKMOVPS   32(DX)(BX*4), Y2, Y2
+	VMASKMOVPS   32(BX)(SI*4), Y2, Y2
 	VSHUFPS      $0x88, Y2, Y1, Y3
 	VPERMQ       $0xd8, Y3, Y3
 	VSHUFPS      $0xdd, Y2, Y1, Y1
 	VPERMQ       $0xd8, Y1, Y1
 	VMAXPS       Y1, Y3, Y2
-	MOVQ         labels_base+72(FP), DX
-	VMASKMOVPS   (DX)(CX*4), Y0, Y4
+	MOVQ         labels_base+72(FP), BX
+	VMASKMOVPS   (BX)(DX*4), Y0, Y4
 	VBROADCASTSS const_00000001<>+0(SB), Y5
 	VPCMPEQD     Y5, Y4, Y4
 	VBLENDVPS    Y4, Y1, Y3, Y4
 	VSUBPS       Y4, Y2, Y4
-	LEAQ         255(SP), DX
-	ANDQ         $-32, DX
 	VSUBPS       Y2, Y3, Y3
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
 	VMAXPS       Y3, Y5, Y3
@@ -559,7 +631,7 @@ done23:
 	VFMADD213PS  Y6, Y5, Y3
 	VPSLLD       $0x17, Y7, Y5
 	VMULPS       Y5, Y3, Y3
-	VMOVUPS      Y3, (DX)
+	VMOVUPS      Y3, 128(AX)
 	VSUBPS       Y2, Y1, Y1
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y2
 	VMAXPS       Y1, Y2, Y1
@@ -583,7 +655,7 @@ done23:
 	VFMADD213PS  Y5, Y2, Y1
 	VPSLLD       $0x17, Y6, Y2
 	VMULPS       Y2, Y1, Y1
-	VMOVUPS      Y1, 32(DX)
+	VMOVUPS      Y1, 160(AX)
 	VADDPS       Y1, Y3, Y1
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y2
 	VBROADCASTSS const_004afb0d<>+0(SB), Y3
@@ -626,17 +698,43 @@ done23:
 	VFMADD231PS  Y3, Y1, Y2
 	VADDPS       Y4, Y2, Y2
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(CX*4), Y0, Y3
+	VMASKMOVPS   (BX)(DX*4), Y0, Y3
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done28
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X4, X4, X4
-	VPMAXSD      Y4, Y3, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VXORPS       X4, X4, X4
-	VGATHERDPS   Y6, (BX)(Y5*4), Y4
+	VPMAXSD      Y4, Y3, Y4
+	VMOVD        X4, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X5
+	VPEXTRD      $0x01, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X5, X5
+	VPEXTRD      $0x02, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X5, X5
+	VPEXTRD      $0x03, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X5, X5
+	VEXTRACTI128 $0x01, Y4, X6
+	VMOVD        X6, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x01, X7, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x02, X7, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRD      $0x03, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X6, X4
+	VINSERTI128  $0x01, X4, Y5, Y4
 
 done28:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
@@ -644,22 +742,22 @@ done28:
 	MOVQ         terms_base+0(FP), BX
 	VMULPS       Y4, Y2, Y2
 	VANDPS       Y3, Y2, Y2
-	LEAQ         (BX)(CX*4), BX
-	TESTQ        $+4, AX
+	LEAQ         (BX)(DX*4), BX
+	TESTQ        $+4, CX
 	JEQ          done29
 	VMOVUPS      X2, (BX)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(BX), BX
 
 done29:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done30
 	VMOVQ   X2, (BX)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(BX), BX
 
 done30:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done31
 	VMOVD X2, (BX)
 
@@ -673,16 +771,16 @@ done31:
 	CMPQ         BX, $+0
 	JEQ          done32
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(CX*4), Y0, Y0
+	VMASKMOVPS   (BX)(DX*4), Y0, Y0
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Y4
+	VMOVUPS      128(AX), Y4
 	VXORPS       X5, X5, X5
 	VPCMPEQD     Y5, Y0, Y5
 	VMULPS       Y1, Y4, Y4
 	VANDPS       Y5, Y2, Y5
 	VSUBPS       Y5, Y4, Y4
 	VANDPS       Y3, Y4, Y4
-	VMOVUPS      32(DX), Y5
+	VMOVUPS      160(AX), Y5
 	VBROADCASTSS const_00000001<>+0(SB), Y6
 	VPCMPEQD     Y6, Y0, Y0
 	VMULPS       Y1, Y5, Y1
@@ -699,48 +797,48 @@ done31:
 	VMOVUPS      table_18bfd6d0d0<>+0(SB), Y3
 	VPERMD       Y0, Y3, Y0
 	VPBLENDD     $0xaa, Y0, Y2, Y0
+	SHLQ         $0x01, DX
 	SHLQ         $0x01, CX
-	SHLQ         $0x01, AX
-	MOVQ         AX, DX
+	MOVQ         CX, AX
 	MOVQ         $+0, SI
-	CMPQ         DX, $+0
-	CMOVQGT      DX, SI
-	MOVQ         $+8, DX
+	CMPQ         AX, $+0
+	CMOVQGT      AX, SI
+	MOVQ         $+8, AX
 	CMPQ         SI, $+8
-	CMOVQLT      SI, DX
-	LEAQ         (BX)(CX*4), SI
-	TESTQ        $+8, DX
+	CMOVQLT      SI, AX
+	LEAQ         (BX)(DX*4), SI
+	TESTQ        $+8, AX
 	JEQ          done33
 	VMOVUPS      Y1, (SI)
 
 done33:
-	TESTQ        $+4, DX
+	TESTQ        $+4, AX
 	JEQ          done34
 	VMOVUPS      X1, (SI)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(SI), SI
 
 done34:
-	TESTQ   $+2, DX
+	TESTQ   $+2, AX
 	JEQ     done35
 	VMOVQ   X1, (SI)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(SI), SI
 
 done35:
-	TESTQ $+1, DX
+	TESTQ $+1, AX
 	JEQ   done36
 	VMOVD X1, (SI)
 
 done36:
-	LEAQ    -8(AX), AX
-	MOVQ    $+0, DX
+	LEAQ    -8(CX), AX
+	MOVQ    $+0, CX
 	CMPQ    AX, $+0
-	CMOVQGT AX, DX
+	CMOVQGT AX, CX
 	MOVQ    $+8, AX
-	CMPQ    DX, $+8
-	CMOVQLT DX, AX
-	LEAQ    32(BX)(CX*4), CX
+	CMPQ    CX, $+8
+	CMOVQLT CX, AX
+	LEAQ    32(BX)(DX*4), CX
 	TESTQ   $+8, AX
 	JEQ     done37
 	VMOVUPS Y0, (CX)
@@ -771,12 +869,12 @@ done7:
 	JMP done5
 
 done6:
-	CMPQ         AX, $+3
+	CMPQ         CX, $+3
 	JGT          done42
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -8(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -8(CX), BX
+	CMPQ         DX, BX
 	JGT          done43
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
@@ -788,11 +886,11 @@ done6:
 	VBROADCASTSS const_bd635bad<>+0(SB), Y7
 
 loop44:
-	MOVQ         logits_base+48(FP), BX
-	IMUL3Q       $+3, CX, SI
-	VMOVUPS      (BX)(SI*4), Y8
-	VMOVUPS      32(BX)(SI*4), Y9
-	VMOVUPS      64(BX)(SI*4), Y10
+	MOVQ         logits_base+48(FP), SI
+	IMUL3Q       $+3, DX, DI
+	VMOVUPS      (SI)(DI*4), Y8
+	VMOVUPS      32(SI)(DI*4), Y9
+	VMOVUPS      64(SI)(DI*4), Y10
 	VPBLENDD     $0x92, Y9, Y8, Y11
 	VPBLENDD     $0x24, Y10, Y11, Y11
 	VMOVUPS      table_5bae4856af<>+0(SB), Y12
@@ -807,8 +905,8 @@ loop44:
 	VPERMD       Y8, Y9, Y8
 	VMAXPS       Y8, Y12, Y9
 	VMAXPS       Y9, Y11, Y9
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Y10
+	MOVQ         labels_base+72(FP), SI
+	VMOVUPS      (SI)(DX*4), Y10
 	VBROADCASTSS const_00000001<>+0(SB), Y13
 	VPCMPEQD     Y13, Y10, Y13
 	VBLENDVPS    Y13, Y12, Y11, Y13
@@ -816,8 +914,6 @@ loop44:
 	VPCMPEQD     Y14, Y10, Y10
 	VBLENDVPS    Y10, Y8, Y13, Y10
 	VSUBPS       Y10, Y9, Y10
-	LEAQ         351(SP), BX
-	ANDQ         $-32, BX
 	VSUBPS       Y9, Y11, Y11
 	VMAXPS       Y11, Y4, Y11
 	VMOVAPS      Y5, Y13
@@ -834,7 +930,7 @@ loop44:
 	VFMADD213PS  Y1, Y14, Y15
 	VPSLLD       $0x17, Y13, Y11
 	VMULPS       Y11, Y15, Y11
-	VMOVUPS      Y11, (BX)
+	VMOVUPS      Y11, 192(AX)
 	VSUBPS       Y9, Y12, Y12
 	VMAXPS       Y12, Y4, Y12
 	VMOVAPS      Y5, Y13
@@ -851,7 +947,7 @@ loop44:
 	VFMADD213PS  Y1, Y14, Y15
 	VPSLLD       $0x17, Y13, Y12
 	VMULPS       Y12, Y15, Y12
-	VMOVUPS      Y12, 32(BX)
+	VMOVUPS      Y12, 224(AX)
 	VADDPS       Y12, Y11, Y11
 	VSUBPS       Y9, Y8, Y8
 	VMAXPS       Y8, Y4, Y8
@@ -869,7 +965,7 @@ loop44:
 	VFMADD213PS  Y1, Y12, Y13
 	VPSLLD       $0x17, Y9, Y8
 	VMULPS       Y8, Y13, Y8
-	VMOVUPS      Y8, 64(BX)
+	VMOVUPS      Y8, 256(AX)
 	VADDPS       Y8, Y11, Y8
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y9
 	VBROADCASTSS const_004afb0d<>+0(SB), Y11
@@ -910,16 +1006,42 @@ loop44:
 	VFMADD231PS  Y2, Y8, Y9
 	VADDPS       Y10, Y9, Y9
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Y10
+	VMOVUPS      (SI)(DX*4), Y10
 	VMOVAPS      Y1, Y11
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done45
 	MOVQ         weights_base+96(FP), SI
-	VPMAXSD      Y2, Y10, Y12
-	VBROADCASTSS const_ffffffff<>+0(SB), Y13
-	VXORPS       X11, X11, X11
-	VGATHERDPS   Y13, (SI)(Y12*4), Y11
+	VPMAXSD      Y2, Y10, Y11
+	VMOVD        X11, DI
+	MOVLQSX      DI, DI
+	VMOVD        (SI)(DI*4), X12
+	VPEXTRD      $0x01, X11, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x01, (SI)(DI*4), X12, X12
+	VPEXTRD      $0x02, X11, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X12, X12
+	VPEXTRD      $0x03, X11, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x03, (SI)(DI*4), X12, X12
+	VEXTRACTI128 $0x01, Y11, X13
+	VMOVD        X13, DI
+	MOVLQSX      DI, DI
+	VMOVD        (SI)(DI*4), X13
+	VEXTRACTI128 $0x01, Y11, X14
+	VPEXTRD      $0x01, X14, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x01, (SI)(DI*4), X13, X13
+	VEXTRACTI128 $0x01, Y11, X14
+	VPEXTRD      $0x02, X14, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X13, X13
+	VEXTRACTI128 $0x01, Y11, X11
+	VPEXTRD      $0x03, X11, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x03, (SI)(DI*4), X13, X11
+	VINSERTI128  $0x01, X11, Y12, Y11
 
 done45:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y12
@@ -927,7 +1049,7 @@ done45:
 	MOVQ         terms_base+0(FP), SI
 	VMULPS       Y11, Y9, Y9
 	VANDPS       Y10, Y9, Y9
-	VMOVUPS      Y9, (SI)(CX*4)
+	VMOVUPS      Y9, (SI)(DX*4)
 	MOVLQZX      scale+128(FP), SI
 	VMOVQ        SI, X9
 	VPBROADCASTD X9, Y9
@@ -937,22 +1059,22 @@ done45:
 	CMPQ         SI, $+0
 	JEQ          done46
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Y11
+	VMOVUPS      (SI)(DX*4), Y11
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Y12
+	VMOVUPS      192(AX), Y12
 	VPCMPEQD     Y2, Y11, Y13
 	VMULPS       Y8, Y12, Y12
 	VANDPS       Y13, Y9, Y13
 	VSUBPS       Y13, Y12, Y12
 	VANDPS       Y10, Y12, Y12
-	VMOVUPS      32(BX), Y13
+	VMOVUPS      224(AX), Y13
 	VBROADCASTSS const_00000001<>+0(SB), Y14
 	VPCMPEQD     Y14, Y11, Y14
 	VMULPS       Y8, Y13, Y13
 	VANDPS       Y14, Y9, Y14
 	VSUBPS       Y14, Y13, Y13
 	VANDPS       Y10, Y13, Y13
-	VMOVUPS      64(BX), Y14
+	VMOVUPS      256(AX), Y14
 	VBROADCASTSS const_00000002<>+0(SB), Y15
 	VPCMPEQD     Y15, Y11, Y11
 	VMULPS       Y8, Y14, Y8
@@ -971,63 +1093,63 @@ done45:
 	VPBLENDD     $0x24, Y10, Y12, Y12
 	VPBLENDD     $0x24, Y9, Y10, Y9
 	VPBLENDD     $0x92, Y8, Y9, Y8
-	IMUL3Q       $+3, CX, BX
-	VMOVUPS      Y11, (SI)(BX*4)
-	VMOVUPS      Y12, 32(SI)(BX*4)
-	VMOVUPS      Y8, 64(SI)(BX*4)
+	IMUL3Q       $+3, DX, DI
+	VMOVUPS      Y11, (SI)(DI*4)
+	VMOVUPS      Y12, 32(SI)(DI*4)
+	VMOVUPS      Y8, 64(SI)(DI*4)
 
 done46:
-	LEAQ 8(CX), CX
-	CMPQ CX, DX
+	LEAQ 8(DX), DX
+	CMPQ DX, BX
 	JLE  loop44
 
 done43:
-	CMPQ         CX, AX
+	CMPQ         DX, CX
 	JGE          done47
-	SUBQ         CX, AX
+	SUBQ         DX, CX
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        AX, X1
+	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	MOVQ         logits_base+48(FP), DX
-	IMUL3Q       $+3, CX, BX
-	IMUL3Q       $+3, AX, SI
-	MOVQ         SI, DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+8, DI
-	CMPQ         R8, $+8
-	CMOVQLT      R8, DI
+	MOVQ         logits_base+48(FP), BX
+	IMUL3Q       $+3, DX, SI
+	IMUL3Q       $+3, CX, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
-	VMOVQ        DI, X2
+	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     Y1, Y2, Y1
-	VMASKMOVPS   (DX)(BX*4), Y1, Y1
-	LEAQ         -8(SI), DI
+	VMASKMOVPS   (BX)(SI*4), Y1, Y1
+	LEAQ         -8(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VMOVQ        R8, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y2, Y3, Y2
+	VMASKMOVPS   32(BX)(SI*4), Y2, Y2
+	LEAQ         -16(DI), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
-	VMASKMOVPS   32(DX)(BX*4), Y2, Y2
-	LEAQ         -16(SI), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+0
-	CMOVQGT      SI, DI
-	MOVQ         $+8, SI
-	CMPQ         DI, $+8
-	CMOVQLT      DI, SI
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        SI, X4
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y3, Y4, Y3
-	VMASKMOVPS   64(DX)(BX*4), Y3, Y3
+	VMASKMOVPS   64(BX)(SI*4), Y3, Y3
 	VPBLENDD     $0x92, Y2, Y1, Y4
 	VPBLENDD     $0x24, Y3, Y4, Y4
 	VMOVUPS      table_5bae4856af<>+0(SB), Y5
@@ -1042,8 +1164,8 @@ done43:
 	VPERMD       Y1, Y2, Y1
 	VMAXPS       Y1, Y5, Y2
 	VMAXPS       Y2, Y4, Y2
-	MOVQ         labels_base+72(FP), DX
-	VMASKMOVPS   (DX)(CX*4), Y0, Y3
+	MOVQ         labels_base+72(FP), BX
+	VMASKMOVPS   (BX)(DX*4), Y0, Y3
 	VBROADCASTSS const_00000001<>+0(SB), Y6
 	VPCMPEQD     Y6, Y3, Y6
 	VBLENDVPS    Y6, Y5, Y4, Y6
@@ -1051,8 +1173,6 @@ done43:
 	VPCMPEQD     Y7, Y3, Y3
 	VBLENDVPS    Y3, Y1, Y6, Y3
 	VSUBPS       Y3, Y2, Y3
-	LEAQ         479(SP), DX
-	ANDQ         $-32, DX
 	VSUBPS       Y2, Y4, Y4
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
 	VMAXPS       Y4, Y6, Y4
@@ -1076,7 +1196,7 @@ done43:
 	VFMADD213PS  Y7, Y6, Y4
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y4, Y4
-	VMOVUPS      Y4, (DX)
+	VMOVUPS      Y4, 288(AX)
 	VSUBPS       Y2, Y5, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
 	VMAXPS       Y5, Y6, Y5
@@ -1100,7 +1220,7 @@ done43:
 	VFMADD213PS  Y7, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, 32(DX)
+	VMOVUPS      Y5, 320(AX)
 	VADDPS       Y5, Y4, Y4
 	VSUBPS       Y2, Y1, Y1
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y2
@@ -1125,7 +1245,7 @@ done43:
 	VFMADD213PS  Y5, Y2, Y1
 	VPSLLD       $0x17, Y6, Y2
 	VMULPS       Y2, Y1, Y1
-	VMOVUPS      Y1, 64(DX)
+	VMOVUPS      Y1, 352(AX)
 	VADDPS       Y1, Y4, Y1
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y2
 	VBROADCASTSS const_004afb0d<>+0(SB), Y4
@@ -1168,17 +1288,43 @@ done43:
 	VFMADD231PS  Y4, Y1, Y2
 	VADDPS       Y3, Y2, Y2
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(CX*4), Y0, Y3
+	VMASKMOVPS   (BX)(DX*4), Y0, Y3
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done48
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X4, X4, X4
-	VPMAXSD      Y4, Y3, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VXORPS       X4, X4, X4
-	VGATHERDPS   Y6, (BX)(Y5*4), Y4
+	VPMAXSD      Y4, Y3, Y4
+	VMOVD        X4, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X5
+	VPEXTRD      $0x01, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X5, X5
+	VPEXTRD      $0x02, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X5, X5
+	VPEXTRD      $0x03, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X5, X5
+	VEXTRACTI128 $0x01, Y4, X6
+	VMOVD        X6, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x01, X7, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x02, X7, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRD      $0x03, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X6, X4
+	VINSERTI128  $0x01, X4, Y5, Y4
 
 done48:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
@@ -1186,22 +1332,22 @@ done48:
 	MOVQ         terms_base+0(FP), BX
 	VMULPS       Y4, Y2, Y2
 	VANDPS       Y3, Y2, Y2
-	LEAQ         (BX)(CX*4), BX
-	TESTQ        $+4, AX
+	LEAQ         (BX)(DX*4), BX
+	TESTQ        $+4, CX
 	JEQ          done49
 	VMOVUPS      X2, (BX)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(BX), BX
 
 done49:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done50
 	VMOVQ   X2, (BX)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(BX), BX
 
 done50:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done51
 	VMOVD X2, (BX)
 
@@ -1215,23 +1361,23 @@ done51:
 	CMPQ         BX, $+0
 	JEQ          done52
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(CX*4), Y0, Y0
+	VMASKMOVPS   (BX)(DX*4), Y0, Y0
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Y4
+	VMOVUPS      288(AX), Y4
 	VXORPS       X5, X5, X5
 	VPCMPEQD     Y5, Y0, Y5
 	VMULPS       Y1, Y4, Y4
 	VANDPS       Y5, Y2, Y5
 	VSUBPS       Y5, Y4, Y4
 	VANDPS       Y3, Y4, Y4
-	VMOVUPS      32(DX), Y5
+	VMOVUPS      320(AX), Y5
 	VBROADCASTSS const_00000001<>+0(SB), Y6
 	VPCMPEQD     Y6, Y0, Y6
 	VMULPS       Y1, Y5, Y5
 	VANDPS       Y6, Y2, Y6
 	VSUBPS       Y6, Y5, Y5
 	VANDPS       Y3, Y5, Y5
-	VMOVUPS      64(DX), Y6
+	VMOVUPS      352(AX), Y6
 	VBROADCASTSS const_00000002<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y0
 	VMULPS       Y1, Y6, Y1
@@ -1250,16 +1396,16 @@ done51:
 	VPBLENDD     $0x24, Y2, Y4, Y4
 	VPBLENDD     $0x24, Y1, Y2, Y1
 	VPBLENDD     $0x92, Y0, Y1, Y0
+	IMUL3Q       $+3, DX, AX
 	IMUL3Q       $+3, CX, CX
-	IMUL3Q       $+3, AX, AX
-	MOVQ         AX, DX
+	MOVQ         CX, DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
 	MOVQ         $+8, DX
 	CMPQ         SI, $+8
 	CMOVQLT      SI, DX
-	LEAQ         (BX)(CX*4), SI
+	LEAQ         (BX)(AX*4), SI
 	TESTQ        $+8, DX
 	JEQ          done53
 	VMOVUPS      Y3, (SI)
@@ -1284,14 +1430,14 @@ done55:
 	VMOVD X3, (SI)
 
 done56:
-	LEAQ    -8(AX), DX
+	LEAQ    -8(CX), DX
 	MOVQ    $+0, SI
 	CMPQ    DX, $+0
 	CMOVQGT DX, SI
 	MOVQ    $+8, DX
 	CMPQ    SI, $+8
 	CMOVQLT SI, DX
-	LEAQ    32(BX)(CX*4), SI
+	LEAQ    32(BX)(AX*4), SI
 	TESTQ   $+8, DX
 	JEQ     done57
 	VMOVUPS Y4, (SI)
@@ -1316,36 +1462,36 @@ done59:
 	VMOVD X4, (SI)
 
 done60:
-	LEAQ    -16(AX), AX
+	LEAQ    -16(CX), CX
 	MOVQ    $+0, DX
-	CMPQ    AX, $+0
-	CMOVQGT AX, DX
-	MOVQ    $+8, AX
+	CMPQ    CX, $+0
+	CMOVQGT CX, DX
+	MOVQ    $+8, CX
 	CMPQ    DX, $+8
-	CMOVQLT DX, AX
-	LEAQ    64(BX)(CX*4), CX
-	TESTQ   $+8, AX
+	CMOVQLT DX, CX
+	LEAQ    64(BX)(AX*4), AX
+	TESTQ   $+8, CX
 	JEQ     done61
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (AX)
 
 done61:
-	TESTQ        $+4, AX
+	TESTQ        $+4, CX
 	JEQ          done62
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done62:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done63
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done63:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done64
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done64:
 done52:
@@ -1353,10 +1499,10 @@ done47:
 	JMP done41
 
 done42:
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -8(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -8(CX), BX
+	CMPQ         DX, BX
 	JGT          done65
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
@@ -1367,13 +1513,13 @@ done42:
 	VBROADCASTSS const_bf317215<>+0(SB), Y6
 
 loop66:
-	MOVQ         logits_base+48(FP), BX
-	MOVQ         CX, SI
-	SHLQ         $0x02, SI
-	VMOVUPS      (BX)(SI*4), Y7
-	VMOVUPS      32(BX)(SI*4), Y8
-	VMOVUPS      64(BX)(SI*4), Y9
-	VMOVUPS      96(BX)(SI*4), Y10
+	MOVQ         logits_base+48(FP), SI
+	MOVQ         DX, DI
+	SHLQ         $0x02, DI
+	VMOVUPS      (SI)(DI*4), Y7
+	VMOVUPS      32(SI)(DI*4), Y8
+	VMOVUPS      64(SI)(DI*4), Y9
+	VMOVUPS      96(SI)(DI*4), Y10
 	VSHUFPS      $0x88, Y8, Y7, Y11
 	VPERMQ       $0xd8, Y11, Y11
 	VSHUFPS      $0x88, Y10, Y9, Y12
@@ -1393,8 +1539,8 @@ loop66:
 	VMAXPS       Y9, Y13, Y8
 	VMAXPS       Y7, Y11, Y10
 	VMAXPS       Y10, Y8, Y8
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Y10
+	MOVQ         labels_base+72(FP), SI
+	VMOVUPS      (SI)(DX*4), Y10
 	VBROADCASTSS const_00000001<>+0(SB), Y12
 	VPCMPEQD     Y12, Y10, Y12
 	VBLENDVPS    Y12, Y9, Y13, Y12
@@ -1405,8 +1551,6 @@ loop66:
 	VPCMPEQD     Y14, Y10, Y10
 	VBLENDVPS    Y10, Y7, Y12, Y10
 	VSUBPS       Y10, Y8, Y10
-	LEAQ         607(SP), BX
-	ANDQ         $-32, BX
 	VSUBPS       Y8, Y13, Y12
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y13
 	VMAXPS       Y12, Y13, Y12
@@ -1426,7 +1570,7 @@ loop66:
 	VFMADD213PS  Y1, Y13, Y12
 	VPSLLD       $0x17, Y14, Y13
 	VMULPS       Y13, Y12, Y12
-	VMOVUPS      Y12, (BX)
+	VMOVUPS      Y12, 384(AX)
 	VSUBPS       Y8, Y9, Y9
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y13
 	VMAXPS       Y9, Y13, Y9
@@ -1446,7 +1590,7 @@ loop66:
 	VFMADD213PS  Y1, Y13, Y9
 	VPSLLD       $0x17, Y14, Y13
 	VMULPS       Y13, Y9, Y9
-	VMOVUPS      Y9, 32(BX)
+	VMOVUPS      Y9, 416(AX)
 	VADDPS       Y9, Y12, Y9
 	VSUBPS       Y8, Y11, Y11
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y12
@@ -1467,7 +1611,7 @@ loop66:
 	VFMADD213PS  Y1, Y12, Y11
 	VPSLLD       $0x17, Y13, Y12
 	VMULPS       Y12, Y11, Y11
-	VMOVUPS      Y11, 64(BX)
+	VMOVUPS      Y11, 448(AX)
 	VADDPS       Y11, Y9, Y9
 	VSUBPS       Y8, Y7, Y7
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y8
@@ -1488,7 +1632,7 @@ loop66:
 	VFMADD213PS  Y1, Y8, Y7
 	VPSLLD       $0x17, Y11, Y8
 	VMULPS       Y8, Y7, Y7
-	VMOVUPS      Y7, 96(BX)
+	VMOVUPS      Y7, 480(AX)
 	VADDPS       Y7, Y9, Y7
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y8
 	VBROADCASTSS const_004afb0d<>+0(SB), Y9
@@ -1530,17 +1674,43 @@ loop66:
 	VFMADD231PS  Y9, Y7, Y8
 	VADDPS       Y10, Y8, Y8
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Y9
+	VMOVUPS      (SI)(DX*4), Y9
 	VMOVAPS      Y1, Y10
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done67
 	MOVQ         weights_base+96(FP), SI
 	VXORPS       X10, X10, X10
-	VPMAXSD      Y10, Y9, Y11
-	VBROADCASTSS const_ffffffff<>+0(SB), Y12
-	VXORPS       X10, X10, X10
-	VGATHERDPS   Y12, (SI)(Y11*4), Y10
+	VPMAXSD      Y10, Y9, Y10
+	VMOVD        X10, DI
+	MOVLQSX      DI, DI
+	VMOVD        (SI)(DI*4), X11
+	VPEXTRD      $0x01, X10, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x01, (SI)(DI*4), X11, X11
+	VPEXTRD      $0x02, X10, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X11, X11
+	VPEXTRD      $0x03, X10, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x03, (SI)(DI*4), X11, X11
+	VEXTRACTI128 $0x01, Y10, X12
+	VMOVD        X12, DI
+	MOVLQSX      DI, DI
+	VMOVD        (SI)(DI*4), X12
+	VEXTRACTI128 $0x01, Y10, X13
+	VPEXTRD      $0x01, X13, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x01, (SI)(DI*4), X12, X12
+	VEXTRACTI128 $0x01, Y10, X13
+	VPEXTRD      $0x02, X13, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X12, X12
+	VEXTRACTI128 $0x01, Y10, X10
+	VPEXTRD      $0x03, X10, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x03, (SI)(DI*4), X12, X10
+	VINSERTI128  $0x01, X10, Y11, Y10
 
 done67:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y11
@@ -1548,7 +1718,7 @@ done67:
 	MOVQ         terms_base+0(FP), SI
 	VMULPS       Y10, Y8, Y8
 	VANDPS       Y9, Y8, Y8
-	VMOVUPS      Y8, (SI)(CX*4)
+	VMOVUPS      Y8, (SI)(DX*4)
 	MOVLQZX      scale+128(FP), SI
 	VMOVQ        SI, X8
 	VPBROADCASTD X8, Y8
@@ -1558,30 +1728,30 @@ done67:
 	CMPQ         SI, $+0
 	JEQ          done68
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Y10
+	VMOVUPS      (SI)(DX*4), Y10
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Y11
+	VMOVUPS      384(AX), Y11
 	VXORPS       X12, X12, X12
 	VPCMPEQD     Y12, Y10, Y12
 	VMULPS       Y7, Y11, Y11
 	VANDPS       Y12, Y8, Y12
 	VSUBPS       Y12, Y11, Y11
 	VANDPS       Y9, Y11, Y11
-	VMOVUPS      32(BX), Y12
+	VMOVUPS      416(AX), Y12
 	VBROADCASTSS const_00000001<>+0(SB), Y13
 	VPCMPEQD     Y13, Y10, Y13
 	VMULPS       Y7, Y12, Y12
 	VANDPS       Y13, Y8, Y13
 	VSUBPS       Y13, Y12, Y12
 	VANDPS       Y9, Y12, Y12
-	VMOVUPS      64(BX), Y13
+	VMOVUPS      448(AX), Y13
 	VBROADCASTSS const_00000002<>+0(SB), Y14
 	VPCMPEQD     Y14, Y10, Y14
 	VMULPS       Y7, Y13, Y13
 	VANDPS       Y14, Y8, Y14
 	VSUBPS       Y14, Y13, Y13
 	VANDPS       Y9, Y13, Y13
-	VMOVUPS      96(BX), Y14
+	VMOVUPS      480(AX), Y14
 	VBROADCASTSS const_00000003<>+0(SB), Y15
 	VPCMPEQD     Y15, Y10, Y10
 	VMULPS       Y7, Y14, Y7
@@ -1612,79 +1782,79 @@ done67:
 	VPERMD       Y9, Y5, Y9
 	VPERMD       Y7, Y4, Y7
 	VPBLENDD     $0xaa, Y7, Y9, Y7
-	MOVQ         CX, BX
-	SHLQ         $0x02, BX
-	VMOVUPS      Y11, (SI)(BX*4)
-	VMOVUPS      Y8, 32(SI)(BX*4)
-	VMOVUPS      Y10, 64(SI)(BX*4)
-	VMOVUPS      Y7, 96(SI)(BX*4)
+	MOVQ         DX, DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Y11, (SI)(DI*4)
+	VMOVUPS      Y8, 32(SI)(DI*4)
+	VMOVUPS      Y10, 64(SI)(DI*4)
+	VMOVUPS      Y7, 96(SI)(DI*4)
 
 done68:
-	LEAQ 8(CX), CX
-	CMPQ CX, DX
+	LEAQ 8(DX), DX
+	CMPQ DX, BX
 	JLE  loop66
 
 done65:
-	CMPQ         CX, AX
+	CMPQ         DX, CX
 	JGE          done69
-	SUBQ         CX, AX
+	SUBQ         DX, CX
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        AX, X1
+	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	MOVQ         logits_base+48(FP), DX
-	MOVQ         CX, BX
-	SHLQ         $0x02, BX
-	MOVQ         AX, SI
+	MOVQ         logits_base+48(FP), BX
+	MOVQ         DX, SI
 	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+8, DI
-	CMPQ         R8, $+8
-	CMOVQLT      R8, DI
+	MOVQ         CX, DI
+	SHLQ         $0x02, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
-	VMOVQ        DI, X2
+	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     Y1, Y2, Y1
-	VMASKMOVPS   (DX)(BX*4), Y1, Y1
-	LEAQ         -8(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+8, DI
-	CMPQ         R8, $+8
-	CMOVQLT      R8, DI
+	VMASKMOVPS   (BX)(SI*4), Y1, Y1
+	LEAQ         -8(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
-	VMOVQ        DI, X3
+	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y2, Y3, Y2
-	VMASKMOVPS   32(DX)(BX*4), Y2, Y2
-	LEAQ         -16(SI), DI
+	VMASKMOVPS   32(BX)(SI*4), Y2, Y2
+	LEAQ         -16(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
+	VMOVQ        R8, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     Y3, Y4, Y3
+	VMASKMOVPS   64(BX)(SI*4), Y3, Y3
+	LEAQ         -24(DI), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        DI, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
-	VMASKMOVPS   64(DX)(BX*4), Y3, Y3
-	LEAQ         -24(SI), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+0
-	CMOVQGT      SI, DI
-	MOVQ         $+8, SI
-	CMPQ         DI, $+8
-	CMOVQLT      DI, SI
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        SI, X5
+	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
-	VMASKMOVPS   96(DX)(BX*4), Y4, Y4
+	VMASKMOVPS   96(BX)(SI*4), Y4, Y4
 	VSHUFPS      $0x88, Y2, Y1, Y5
 	VPERMQ       $0xd8, Y5, Y5
 	VSHUFPS      $0x88, Y4, Y3, Y6
@@ -1704,8 +1874,8 @@ done65:
 	VMAXPS       Y3, Y7, Y2
 	VMAXPS       Y1, Y5, Y4
 	VMAXPS       Y4, Y2, Y2
-	MOVQ         labels_base+72(FP), DX
-	VMASKMOVPS   (DX)(CX*4), Y0, Y4
+	MOVQ         labels_base+72(FP), BX
+	VMASKMOVPS   (BX)(DX*4), Y0, Y4
 	VBROADCASTSS const_00000001<>+0(SB), Y6
 	VPCMPEQD     Y6, Y4, Y6
 	VBLENDVPS    Y6, Y3, Y7, Y6
@@ -1716,8 +1886,6 @@ done65:
 	VPCMPEQD     Y8, Y4, Y4
 	VBLENDVPS    Y4, Y1, Y6, Y4
 	VSUBPS       Y4, Y2, Y4
-	LEAQ         767(SP), DX
-	ANDQ         $-32, DX
 	VSUBPS       Y2, Y7, Y6
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
 	VMAXPS       Y6, Y7, Y6
@@ -1741,7 +1909,7 @@ done65:
 	VFMADD213PS  Y8, Y7, Y6
 	VPSLLD       $0x17, Y9, Y7
 	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, (DX)
+	VMOVUPS      Y6, 512(AX)
 	VSUBPS       Y2, Y3, Y3
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
 	VMAXPS       Y3, Y7, Y3
@@ -1765,7 +1933,7 @@ done65:
 	VFMADD213PS  Y8, Y7, Y3
 	VPSLLD       $0x17, Y9, Y7
 	VMULPS       Y7, Y3, Y3
-	VMOVUPS      Y3, 32(DX)
+	VMOVUPS      Y3, 544(AX)
 	VADDPS       Y3, Y6, Y3
 	VSUBPS       Y2, Y5, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
@@ -1790,7 +1958,7 @@ done65:
 	VFMADD213PS  Y7, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, 64(DX)
+	VMOVUPS      Y5, 576(AX)
 	VADDPS       Y5, Y3, Y3
 	VSUBPS       Y2, Y1, Y1
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y2
@@ -1815,7 +1983,7 @@ done65:
 	VFMADD213PS  Y5, Y2, Y1
 	VPSLLD       $0x17, Y6, Y2
 	VMULPS       Y2, Y1, Y1
-	VMOVUPS      Y1, 96(DX)
+	VMOVUPS      Y1, 608(AX)
 	VADDPS       Y1, Y3, Y1
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y2
 	VBROADCASTSS const_004afb0d<>+0(SB), Y3
@@ -1858,17 +2026,43 @@ done65:
 	VFMADD231PS  Y3, Y1, Y2
 	VADDPS       Y4, Y2, Y2
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(CX*4), Y0, Y3
+	VMASKMOVPS   (BX)(DX*4), Y0, Y3
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done70
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X4, X4, X4
-	VPMAXSD      Y4, Y3, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VXORPS       X4, X4, X4
-	VGATHERDPS   Y6, (BX)(Y5*4), Y4
+	VPMAXSD      Y4, Y3, Y4
+	VMOVD        X4, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X5
+	VPEXTRD      $0x01, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X5, X5
+	VPEXTRD      $0x02, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X5, X5
+	VPEXTRD      $0x03, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X5, X5
+	VEXTRACTI128 $0x01, Y4, X6
+	VMOVD        X6, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x01, X7, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x02, X7, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRD      $0x03, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X6, X4
+	VINSERTI128  $0x01, X4, Y5, Y4
 
 done70:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
@@ -1876,22 +2070,22 @@ done70:
 	MOVQ         terms_base+0(FP), BX
 	VMULPS       Y4, Y2, Y2
 	VANDPS       Y3, Y2, Y2
-	LEAQ         (BX)(CX*4), BX
-	TESTQ        $+4, AX
+	LEAQ         (BX)(DX*4), BX
+	TESTQ        $+4, CX
 	JEQ          done71
 	VMOVUPS      X2, (BX)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(BX), BX
 
 done71:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done72
 	VMOVQ   X2, (BX)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(BX), BX
 
 done72:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done73
 	VMOVD X2, (BX)
 
@@ -1905,30 +2099,30 @@ done73:
 	CMPQ         BX, $+0
 	JEQ          done74
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(CX*4), Y0, Y0
+	VMASKMOVPS   (BX)(DX*4), Y0, Y0
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Y4
+	VMOVUPS      512(AX), Y4
 	VXORPS       X5, X5, X5
 	VPCMPEQD     Y5, Y0, Y5
 	VMULPS       Y1, Y4, Y4
 	VANDPS       Y5, Y2, Y5
 	VSUBPS       Y5, Y4, Y4
 	VANDPS       Y3, Y4, Y4
-	VMOVUPS      32(DX), Y5
+	VMOVUPS      544(AX), Y5
 	VBROADCASTSS const_00000001<>+0(SB), Y6
 	VPCMPEQD     Y6, Y0, Y6
 	VMULPS       Y1, Y5, Y5
 	VANDPS       Y6, Y2, Y6
 	VSUBPS       Y6, Y5, Y5
 	VANDPS       Y3, Y5, Y5
-	VMOVUPS      64(DX), Y6
+	VMOVUPS      576(AX), Y6
 	VBROADCASTSS const_00000002<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y7
 	VMULPS       Y1, Y6, Y6
 	VANDPS       Y7, Y2, Y7
 	VSUBPS       Y7, Y6, Y6
 	VANDPS       Y3, Y6, Y6
-	VMOVUPS      96(DX), Y7
+	VMOVUPS      608(AX), Y7
 	VBROADCASTSS const_00000003<>+0(SB), Y8
 	VPCMPEQD     Y8, Y0, Y0
 	VMULPS       Y1, Y7, Y1
@@ -1975,112 +2169,112 @@ done73:
 	VMOVUPS      table_18bfd6d0d0<>+0(SB), Y5
 	VPERMD       Y0, Y5, Y0
 	VPBLENDD     $0xaa, Y0, Y2, Y0
+	SHLQ         $0x02, DX
 	SHLQ         $0x02, CX
-	SHLQ         $0x02, AX
-	MOVQ         AX, DX
+	MOVQ         CX, AX
 	MOVQ         $+0, SI
-	CMPQ         DX, $+0
-	CMOVQGT      DX, SI
-	MOVQ         $+8, DX
+	CMPQ         AX, $+0
+	CMOVQGT      AX, SI
+	MOVQ         $+8, AX
 	CMPQ         SI, $+8
-	CMOVQLT      SI, DX
-	LEAQ         (BX)(CX*4), SI
-	TESTQ        $+8, DX
+	CMOVQLT      SI, AX
+	LEAQ         (BX)(DX*4), SI
+	TESTQ        $+8, AX
 	JEQ          done75
 	VMOVUPS      Y4, (SI)
 
 done75:
-	TESTQ        $+4, DX
+	TESTQ        $+4, AX
 	JEQ          done76
 	VMOVUPS      X4, (SI)
 	VEXTRACTI128 $0x01, Y4, X4
 	LEAQ         16(SI), SI
 
 done76:
-	TESTQ   $+2, DX
+	TESTQ   $+2, AX
 	JEQ     done77
 	VMOVQ   X4, (SI)
 	VPSRLDQ $0x08, X4, X4
 	LEAQ    8(SI), SI
 
 done77:
-	TESTQ $+1, DX
+	TESTQ $+1, AX
 	JEQ   done78
 	VMOVD X4, (SI)
 
 done78:
-	LEAQ    -8(AX), DX
+	LEAQ    -8(CX), AX
 	MOVQ    $+0, SI
-	CMPQ    DX, $+0
-	CMOVQGT DX, SI
-	MOVQ    $+8, DX
+	CMPQ    AX, $+0
+	CMOVQGT AX, SI
+	MOVQ    $+8, AX
 	CMPQ    SI, $+8
-	CMOVQLT SI, DX
-	LEAQ    32(BX)(CX*4), SI
-	TESTQ   $+8, DX
+	CMOVQLT SI, AX
+	LEAQ    32(BX)(DX*4), SI
+	TESTQ   $+8, AX
 	JEQ     done79
 	VMOVUPS Y1, (SI)
 
 done79:
-	TESTQ        $+4, DX
+	TESTQ        $+4, AX
 	JEQ          done80
 	VMOVUPS      X1, (SI)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(SI), SI
 
 done80:
-	TESTQ   $+2, DX
+	TESTQ   $+2, AX
 	JEQ     done81
 	VMOVQ   X1, (SI)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(SI), SI
 
 done81:
-	TESTQ $+1, DX
+	TESTQ $+1, AX
 	JEQ   done82
 	VMOVD X1, (SI)
 
 done82:
-	LEAQ    -16(AX), DX
+	LEAQ    -16(CX), AX
 	MOVQ    $+0, SI
-	CMPQ    DX, $+0
-	CMOVQGT DX, SI
-	MOVQ    $+8, DX
+	CMPQ    AX, $+0
+	CMOVQGT AX, SI
+	MOVQ    $+8, AX
 	CMPQ    SI, $+8
-	CMOVQLT SI, DX
-	LEAQ    64(BX)(CX*4), SI
-	TESTQ   $+8, DX
+	CMOVQLT SI, AX
+	LEAQ    64(BX)(DX*4), SI
+	TESTQ   $+8, AX
 	JEQ     done83
 	VMOVUPS Y3, (SI)
 
 done83:
-	TESTQ        $+4, DX
+	TESTQ        $+4, AX
 	JEQ          done84
 	VMOVUPS      X3, (SI)
 	VEXTRACTI128 $0x01, Y3, X3
 	LEAQ         16(SI), SI
 
 done84:
-	TESTQ   $+2, DX
+	TESTQ   $+2, AX
 	JEQ     done85
 	VMOVQ   X3, (SI)
 	VPSRLDQ $0x08, X3, X3
 	LEAQ    8(SI), SI
 
 done85:
-	TESTQ $+1, DX
+	TESTQ $+1, AX
 	JEQ   done86
 	VMOVD X3, (SI)
 
 done86:
-	LEAQ    -24(AX), AX
-	MOVQ    $+0, DX
+	LEAQ    -24(CX), AX
+	MOVQ    $+0, CX
 	CMPQ    AX, $+0
-	CMOVQGT AX, DX
+	CMOVQGT AX, CX
 	MOVQ    $+8, AX
-	CMPQ    DX, $+8
-	CMOVQLT DX, AX
-	LEAQ    96(BX)(CX*4), CX
+	CMPQ    CX, $+8
+	CMOVQLT CX, AX
+	LEAQ    96(BX)(DX*4), CX
 	TESTQ   $+8, AX
 	JEQ     done87
 	VMOVUPS Y0, (CX)
@@ -2112,14 +2306,14 @@ done5:
 	JMP done3
 
 done4:
-	CMPQ         AX, $+6
+	CMPQ         CX, $+6
 	JGT          done92
-	CMPQ         AX, $+5
+	CMPQ         CX, $+5
 	JGT          done94
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -8(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -8(CX), BX
+	CMPQ         DX, BX
 	JGT          done95
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
@@ -2129,13 +2323,13 @@ done4:
 	VBROADCASTSS const_baaddc95<>+0(SB), Y5
 
 loop96:
-	MOVQ         logits_base+48(FP), BX
-	IMUL3Q       $+5, CX, SI
-	VMOVUPS      (BX)(SI*4), Y6
-	VMOVUPS      32(BX)(SI*4), Y7
-	VMOVUPS      64(BX)(SI*4), Y8
-	VMOVUPS      96(BX)(SI*4), Y9
-	VMOVUPS      128(BX)(SI*4), Y10
+	MOVQ         logits_base+48(FP), SI
+	IMUL3Q       $+5, DX, DI
+	VMOVUPS      (SI)(DI*4), Y6
+	VMOVUPS      32(SI)(DI*4), Y7
+	VMOVUPS      64(SI)(DI*4), Y8
+	VMOVUPS      96(SI)(DI*4), Y9
+	VMOVUPS      128(SI)(DI*4), Y10
 	VPBLENDD     $0x84, Y7, Y6, Y11
 	VPBLENDD     $0x10, Y8, Y11, Y11
 	VPBLENDD     $0x42, Y9, Y11, Y11
@@ -2170,8 +2364,8 @@ loop96:
 	VMAXPS       Y6, Y14, Y8
 	VMAXPS       Y8, Y13, Y8
 	VMAXPS       Y8, Y7, Y7
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Y8
+	MOVQ         labels_base+72(FP), SI
+	VMOVUPS      (SI)(DX*4), Y8
 	VBROADCASTSS const_00000001<>+0(SB), Y9
 	VPCMPEQD     Y9, Y8, Y9
 	VBLENDVPS    Y9, Y12, Y11, Y9
@@ -2185,8 +2379,6 @@ loop96:
 	VPCMPEQD     Y10, Y8, Y8
 	VBLENDVPS    Y8, Y6, Y9, Y8
 	VSUBPS       Y8, Y7, Y8
-	LEAQ         927(SP), BX
-	ANDQ         $-32, BX
 	VSUBPS       Y7, Y11, Y9
 	VMAXPS       Y9, Y3, Y9
 	VMOVAPS      Y4, Y10
@@ -2204,7 +2396,7 @@ loop96:
 	VFMADD213PS  Y1, Y11, Y15
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y15, Y9
-	VMOVUPS      Y9, (BX)
+	VMOVUPS      Y9, 640(AX)
 	VSUBPS       Y7, Y12, Y10
 	VMAXPS       Y10, Y3, Y10
 	VMOVAPS      Y4, Y11
@@ -2222,7 +2414,7 @@ loop96:
 	VFMADD213PS  Y1, Y12, Y15
 	VPSLLD       $0x17, Y11, Y10
 	VMULPS       Y10, Y15, Y10
-	VMOVUPS      Y10, 32(BX)
+	VMOVUPS      Y10, 672(AX)
 	VADDPS       Y10, Y9, Y9
 	VSUBPS       Y7, Y13, Y10
 	VMAXPS       Y10, Y3, Y10
@@ -2241,7 +2433,7 @@ loop96:
 	VFMADD213PS  Y1, Y12, Y13
 	VPSLLD       $0x17, Y11, Y10
 	VMULPS       Y10, Y13, Y10
-	VMOVUPS      Y10, 64(BX)
+	VMOVUPS      Y10, 704(AX)
 	VADDPS       Y10, Y9, Y9
 	VSUBPS       Y7, Y14, Y10
 	VMAXPS       Y10, Y3, Y10
@@ -2260,7 +2452,7 @@ loop96:
 	VFMADD213PS  Y1, Y12, Y13
 	VPSLLD       $0x17, Y11, Y10
 	VMULPS       Y10, Y13, Y10
-	VMOVUPS      Y10, 96(BX)
+	VMOVUPS      Y10, 736(AX)
 	VADDPS       Y10, Y9, Y9
 	VSUBPS       Y7, Y6, Y6
 	VMAXPS       Y6, Y3, Y6
@@ -2279,7 +2471,7 @@ loop96:
 	VFMADD213PS  Y1, Y10, Y11
 	VPSLLD       $0x17, Y7, Y6
 	VMULPS       Y6, Y11, Y6
-	VMOVUPS      Y6, 128(BX)
+	VMOVUPS      Y6, 768(AX)
 	VADDPS       Y6, Y9, Y6
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y7
 	VBROADCASTSS const_004afb0d<>+0(SB), Y9
@@ -2321,17 +2513,43 @@ loop96:
 	VFMADD231PS  Y9, Y6, Y7
 	VADDPS       Y8, Y7, Y7
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Y8
+	VMOVUPS      (SI)(DX*4), Y8
 	VMOVAPS      Y1, Y9
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done97
 	MOVQ         weights_base+96(FP), SI
 	VXORPS       X9, X9, X9
-	VPMAXSD      Y9, Y8, Y10
-	VBROADCASTSS const_ffffffff<>+0(SB), Y11
-	VXORPS       X9, X9, X9
-	VGATHERDPS   Y11, (SI)(Y10*4), Y9
+	VPMAXSD      Y9, Y8, Y9
+	VMOVD        X9, DI
+	MOVLQSX      DI, DI
+	VMOVD        (SI)(DI*4), X10
+	VPEXTRD      $0x01, X9, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x01, (SI)(DI*4), X10, X10
+	VPEXTRD      $0x02, X9, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X10, X10
+	VPEXTRD      $0x03, X9, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x03, (SI)(DI*4), X10, X10
+	VEXTRACTI128 $0x01, Y9, X11
+	VMOVD        X11, DI
+	MOVLQSX      DI, DI
+	VMOVD        (SI)(DI*4), X11
+	VEXTRACTI128 $0x01, Y9, X12
+	VPEXTRD      $0x01, X12, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x01, (SI)(DI*4), X11, X11
+	VEXTRACTI128 $0x01, Y9, X12
+	VPEXTRD      $0x02, X12, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X11, X11
+	VEXTRACTI128 $0x01, Y9, X9
+	VPEXTRD      $0x03, X9, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x03, (SI)(DI*4), X11, X9
+	VINSERTI128  $0x01, X9, Y10, Y9
 
 done97:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y10
@@ -2339,7 +2557,7 @@ done97:
 	MOVQ         terms_base+0(FP), SI
 	VMULPS       Y9, Y7, Y7
 	VANDPS       Y8, Y7, Y7
-	VMOVUPS      Y7, (SI)(CX*4)
+	VMOVUPS      Y7, (SI)(DX*4)
 	MOVLQZX      scale+128(FP), SI
 	VMOVQ        SI, X7
 	VPBROADCASTD X7, Y7
@@ -2349,37 +2567,37 @@ done97:
 	CMPQ         SI, $+0
 	JEQ          done98
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Y9
+	VMOVUPS      (SI)(DX*4), Y9
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Y10
+	VMOVUPS      640(AX), Y10
 	VXORPS       X11, X11, X11
 	VPCMPEQD     Y11, Y9, Y11
 	VMULPS       Y6, Y10, Y10
 	VANDPS       Y11, Y7, Y11
 	VSUBPS       Y11, Y10, Y10
 	VANDPS       Y8, Y10, Y10
-	VMOVUPS      32(BX), Y11
+	VMOVUPS      672(AX), Y11
 	VBROADCASTSS const_00000001<>+0(SB), Y12
 	VPCMPEQD     Y12, Y9, Y12
 	VMULPS       Y6, Y11, Y11
 	VANDPS       Y12, Y7, Y12
 	VSUBPS       Y12, Y11, Y11
 	VANDPS       Y8, Y11, Y11
-	VMOVUPS      64(BX), Y12
+	VMOVUPS      704(AX), Y12
 	VBROADCASTSS const_00000002<>+0(SB), Y13
 	VPCMPEQD     Y13, Y9, Y13
 	VMULPS       Y6, Y12, Y12
 	VANDPS       Y13, Y7, Y13
 	VSUBPS       Y13, Y12, Y12
 	VANDPS       Y8, Y12, Y12
-	VMOVUPS      96(BX), Y13
+	VMOVUPS      736(AX), Y13
 	VBROADCASTSS const_00000003<>+0(SB), Y14
 	VPCMPEQD     Y14, Y9, Y14
 	VMULPS       Y6, Y13, Y13
 	VANDPS       Y14, Y7, Y14
 	VSUBPS       Y14, Y13, Y13
 	VANDPS       Y8, Y13, Y13
-	VMOVUPS      128(BX), Y14
+	VMOVUPS      768(AX), Y14
 	VBROADCASTSS const_00000004<>+0(SB), Y15
 	VPCMPEQD     Y15, Y9, Y9
 	VMULPS       Y6, Y14, Y6
@@ -2416,89 +2634,89 @@ done97:
 	VPBLENDD     $0x10, Y8, Y7, Y7
 	VPBLENDD     $0x42, Y10, Y7, Y7
 	VPBLENDD     $0x84, Y6, Y7, Y6
-	IMUL3Q       $+5, CX, BX
-	VMOVUPS      Y11, (SI)(BX*4)
-	VMOVUPS      Y12, 32(SI)(BX*4)
-	VMOVUPS      Y13, 64(SI)(BX*4)
-	VMOVUPS      Y14, 96(SI)(BX*4)
-	VMOVUPS      Y6, 128(SI)(BX*4)
+	IMUL3Q       $+5, DX, DI
+	VMOVUPS      Y11, (SI)(DI*4)
+	VMOVUPS      Y12, 32(SI)(DI*4)
+	VMOVUPS      Y13, 64(SI)(DI*4)
+	VMOVUPS      Y14, 96(SI)(DI*4)
+	VMOVUPS      Y6, 128(SI)(DI*4)
 
 done98:
-	LEAQ 8(CX), CX
-	CMPQ CX, DX
+	LEAQ 8(DX), DX
+	CMPQ DX, BX
 	JLE  loop96
 
 done95:
-	CMPQ         CX, AX
+	CMPQ         DX, CX
 	JGE          done99
-	SUBQ         CX, AX
+	SUBQ         DX, CX
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        AX, X1
+	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	MOVQ         logits_base+48(FP), DX
-	IMUL3Q       $+5, CX, BX
-	IMUL3Q       $+5, AX, SI
-	MOVQ         SI, DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+8, DI
-	CMPQ         R8, $+8
-	CMOVQLT      R8, DI
+	MOVQ         logits_base+48(FP), BX
+	IMUL3Q       $+5, DX, SI
+	IMUL3Q       $+5, CX, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
-	VMOVQ        DI, X2
+	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     Y1, Y2, Y1
-	VMASKMOVPS   (DX)(BX*4), Y1, Y1
-	LEAQ         -8(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+8, DI
-	CMPQ         R8, $+8
-	CMOVQLT      R8, DI
+	VMASKMOVPS   (BX)(SI*4), Y1, Y1
+	LEAQ         -8(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
-	VMOVQ        DI, X3
+	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y2, Y3, Y2
-	VMASKMOVPS   32(DX)(BX*4), Y2, Y2
-	LEAQ         -16(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+8, DI
-	CMPQ         R8, $+8
-	CMOVQLT      R8, DI
+	VMASKMOVPS   32(BX)(SI*4), Y2, Y2
+	LEAQ         -16(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        DI, X4
+	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y3, Y4, Y3
-	VMASKMOVPS   64(DX)(BX*4), Y3, Y3
-	LEAQ         -24(SI), DI
+	VMASKMOVPS   64(BX)(SI*4), Y3, Y3
+	LEAQ         -24(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VMOVQ        R8, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     Y4, Y5, Y4
+	VMASKMOVPS   96(BX)(SI*4), Y4, Y4
+	LEAQ         -32(DI), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        DI, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VMASKMOVPS   96(DX)(BX*4), Y4, Y4
-	LEAQ         -32(SI), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+0
-	CMOVQGT      SI, DI
-	MOVQ         $+8, SI
-	CMPQ         DI, $+8
-	CMOVQLT      DI, SI
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        SI, X6
+	VMOVQ        DI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y5, Y6, Y5
-	VMASKMOVPS   128(DX)(BX*4), Y5, Y5
+	VMASKMOVPS   128(BX)(SI*4), Y5, Y5
 	VPBLENDD     $0x84, Y2, Y1, Y6
 	VPBLENDD     $0x10, Y3, Y6, Y6
 	VPBLENDD     $0x42, Y4, Y6, Y6
@@ -2533,8 +2751,8 @@ done95:
 	VMAXPS       Y1, Y9, Y3
 	VMAXPS       Y3, Y8, Y3
 	VMAXPS       Y3, Y2, Y2
-	MOVQ         labels_base+72(FP), DX
-	VMASKMOVPS   (DX)(CX*4), Y0, Y3
+	MOVQ         labels_base+72(FP), BX
+	VMASKMOVPS   (BX)(DX*4), Y0, Y3
 	VBROADCASTSS const_00000001<>+0(SB), Y4
 	VPCMPEQD     Y4, Y3, Y4
 	VBLENDVPS    Y4, Y7, Y6, Y4
@@ -2548,8 +2766,6 @@ done95:
 	VPCMPEQD     Y5, Y3, Y3
 	VBLENDVPS    Y3, Y1, Y4, Y3
 	VSUBPS       Y3, Y2, Y3
-	LEAQ         1119(SP), DX
-	ANDQ         $-32, DX
 	VSUBPS       Y2, Y6, Y4
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
 	VMAXPS       Y4, Y5, Y4
@@ -2573,7 +2789,7 @@ done95:
 	VFMADD213PS  Y6, Y5, Y4
 	VPSLLD       $0x17, Y10, Y5
 	VMULPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (DX)
+	VMOVUPS      Y4, 800(AX)
 	VSUBPS       Y2, Y7, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
 	VMAXPS       Y5, Y6, Y5
@@ -2597,7 +2813,7 @@ done95:
 	VFMADD213PS  Y7, Y6, Y5
 	VPSLLD       $0x17, Y10, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, 32(DX)
+	VMOVUPS      Y5, 832(AX)
 	VADDPS       Y5, Y4, Y4
 	VSUBPS       Y2, Y8, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
@@ -2622,7 +2838,7 @@ done95:
 	VFMADD213PS  Y7, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, 64(DX)
+	VMOVUPS      Y5, 864(AX)
 	VADDPS       Y5, Y4, Y4
 	VSUBPS       Y2, Y9, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
@@ -2647,7 +2863,7 @@ done95:
 	VFMADD213PS  Y7, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, 96(DX)
+	VMOVUPS      Y5, 896(AX)
 	VADDPS       Y5, Y4, Y4
 	VSUBPS       Y2, Y1, Y1
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y2
@@ -2672,7 +2888,7 @@ done95:
 	VFMADD213PS  Y5, Y2, Y1
 	VPSLLD       $0x17, Y6, Y2
 	VMULPS       Y2, Y1, Y1
-	VMOVUPS      Y1, 128(DX)
+	VMOVUPS      Y1, 928(AX)
 	VADDPS       Y1, Y4, Y1
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y2
 	VBROADCASTSS const_004afb0d<>+0(SB), Y4
@@ -2715,17 +2931,43 @@ done95:
 	VFMADD231PS  Y4, Y1, Y2
 	VADDPS       Y3, Y2, Y2
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(CX*4), Y0, Y3
+	VMASKMOVPS   (BX)(DX*4), Y0, Y3
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done100
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X4, X4, X4
-	VPMAXSD      Y4, Y3, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VXORPS       X4, X4, X4
-	VGATHERDPS   Y6, (BX)(Y5*4), Y4
+	VPMAXSD      Y4, Y3, Y4
+	VMOVD        X4, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X5
+	VPEXTRD      $0x01, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X5, X5
+	VPEXTRD      $0x02, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X5, X5
+	VPEXTRD      $0x03, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X5, X5
+	VEXTRACTI128 $0x01, Y4, X6
+	VMOVD        X6, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x01, X7, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x02, X7, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRD      $0x03, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X6, X4
+	VINSERTI128  $0x01, X4, Y5, Y4
 
 done100:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
@@ -2733,22 +2975,22 @@ done100:
 	MOVQ         terms_base+0(FP), BX
 	VMULPS       Y4, Y2, Y2
 	VANDPS       Y3, Y2, Y2
-	LEAQ         (BX)(CX*4), BX
-	TESTQ        $+4, AX
+	LEAQ         (BX)(DX*4), BX
+	TESTQ        $+4, CX
 	JEQ          done101
 	VMOVUPS      X2, (BX)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(BX), BX
 
 done101:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done102
 	VMOVQ   X2, (BX)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(BX), BX
 
 done102:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done103
 	VMOVD X2, (BX)
 
@@ -2762,37 +3004,37 @@ done103:
 	CMPQ         BX, $+0
 	JEQ          done104
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(CX*4), Y0, Y0
+	VMASKMOVPS   (BX)(DX*4), Y0, Y0
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Y4
+	VMOVUPS      800(AX), Y4
 	VXORPS       X5, X5, X5
 	VPCMPEQD     Y5, Y0, Y5
 	VMULPS       Y1, Y4, Y4
 	VANDPS       Y5, Y2, Y5
 	VSUBPS       Y5, Y4, Y4
 	VANDPS       Y3, Y4, Y4
-	VMOVUPS      32(DX), Y5
+	VMOVUPS      832(AX), Y5
 	VBROADCASTSS const_00000001<>+0(SB), Y6
 	VPCMPEQD     Y6, Y0, Y6
 	VMULPS       Y1, Y5, Y5
 	VANDPS       Y6, Y2, Y6
 	VSUBPS       Y6, Y5, Y5
 	VANDPS       Y3, Y5, Y5
-	VMOVUPS      64(DX), Y6
+	VMOVUPS      864(AX), Y6
 	VBROADCASTSS const_00000002<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y7
 	VMULPS       Y1, Y6, Y6
 	VANDPS       Y7, Y2, Y7
 	VSUBPS       Y7, Y6, Y6
 	VANDPS       Y3, Y6, Y6
-	VMOVUPS      96(DX), Y7
+	VMOVUPS      896(AX), Y7
 	VBROADCASTSS const_00000003<>+0(SB), Y8
 	VPCMPEQD     Y8, Y0, Y8
 	VMULPS       Y1, Y7, Y7
 	VANDPS       Y8, Y2, Y8
 	VSUBPS       Y8, Y7, Y7
 	VANDPS       Y3, Y7, Y7
-	VMOVUPS      128(DX), Y8
+	VMOVUPS      928(AX), Y8
 	VBROADCASTSS const_00000004<>+0(SB), Y9
 	VPCMPEQD     Y9, Y0, Y0
 	VMULPS       Y1, Y8, Y1
@@ -2829,16 +3071,16 @@ done103:
 	VPBLENDD     $0x10, Y2, Y1, Y1
 	VPBLENDD     $0x42, Y4, Y1, Y1
 	VPBLENDD     $0x84, Y0, Y1, Y0
+	IMUL3Q       $+5, DX, AX
 	IMUL3Q       $+5, CX, CX
-	IMUL3Q       $+5, AX, AX
-	MOVQ         AX, DX
+	MOVQ         CX, DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
 	MOVQ         $+8, DX
 	CMPQ         SI, $+8
 	CMOVQLT      SI, DX
-	LEAQ         (BX)(CX*4), SI
+	LEAQ         (BX)(AX*4), SI
 	TESTQ        $+8, DX
 	JEQ          done105
 	VMOVUPS      Y5, (SI)
@@ -2863,14 +3105,14 @@ done107:
 	VMOVD X5, (SI)
 
 done108:
-	LEAQ    -8(AX), DX
+	LEAQ    -8(CX), DX
 	MOVQ    $+0, SI
 	CMPQ    DX, $+0
 	CMOVQGT DX, SI
 	MOVQ    $+8, DX
 	CMPQ    SI, $+8
 	CMOVQLT SI, DX
-	LEAQ    32(BX)(CX*4), SI
+	LEAQ    32(BX)(AX*4), SI
 	TESTQ   $+8, DX
 	JEQ     done109
 	VMOVUPS Y6, (SI)
@@ -2895,14 +3137,14 @@ done111:
 	VMOVD X6, (SI)
 
 done112:
-	LEAQ    -16(AX), DX
+	LEAQ    -16(CX), DX
 	MOVQ    $+0, SI
 	CMPQ    DX, $+0
 	CMOVQGT DX, SI
 	MOVQ    $+8, DX
 	CMPQ    SI, $+8
 	CMOVQLT SI, DX
-	LEAQ    64(BX)(CX*4), SI
+	LEAQ    64(BX)(AX*4), SI
 	TESTQ   $+8, DX
 	JEQ     done113
 	VMOVUPS Y7, (SI)
@@ -2927,14 +3169,14 @@ done115:
 	VMOVD X7, (SI)
 
 done116:
-	LEAQ    -24(AX), DX
+	LEAQ    -24(CX), DX
 	MOVQ    $+0, SI
 	CMPQ    DX, $+0
 	CMOVQGT DX, SI
 	MOVQ    $+8, DX
 	CMPQ    SI, $+8
 	CMOVQLT SI, DX
-	LEAQ    96(BX)(CX*4), SI
+	LEAQ    96(BX)(AX*4), SI
 	TESTQ   $+8, DX
 	JEQ     done117
 	VMOVUPS Y8, (SI)
@@ -2959,36 +3201,36 @@ done119:
 	VMOVD X8, (SI)
 
 done120:
-	LEAQ    -32(AX), AX
+	LEAQ    -32(CX), CX
 	MOVQ    $+0, DX
-	CMPQ    AX, $+0
-	CMOVQGT AX, DX
-	MOVQ    $+8, AX
+	CMPQ    CX, $+0
+	CMOVQGT CX, DX
+	MOVQ    $+8, CX
 	CMPQ    DX, $+8
-	CMOVQLT DX, AX
-	LEAQ    128(BX)(CX*4), CX
-	TESTQ   $+8, AX
+	CMOVQLT DX, CX
+	LEAQ    128(BX)(AX*4), AX
+	TESTQ   $+8, CX
 	JEQ     done121
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (AX)
 
 done121:
-	TESTQ        $+4, AX
+	TESTQ        $+4, CX
 	JEQ          done122
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done122:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done123
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done123:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done124
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done124:
 done104:
@@ -2996,10 +3238,10 @@ done99:
 	JMP done93
 
 done94:
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -8(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -8(CX), BX
+	CMPQ         DX, BX
 	JGT          done125
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
@@ -3007,14 +3249,14 @@ done94:
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
 
 loop126:
-	MOVQ         logits_base+48(FP), BX
-	IMUL3Q       $+6, CX, SI
-	VMOVUPS      (BX)(SI*4), Y4
-	VMOVUPS      32(BX)(SI*4), Y5
-	VMOVUPS      64(BX)(SI*4), Y6
-	VMOVUPS      96(BX)(SI*4), Y7
-	VMOVUPS      128(BX)(SI*4), Y8
-	VMOVUPS      160(BX)(SI*4), Y9
+	MOVQ         logits_base+48(FP), SI
+	IMUL3Q       $+6, DX, DI
+	VMOVUPS      (SI)(DI*4), Y4
+	VMOVUPS      32(SI)(DI*4), Y5
+	VMOVUPS      64(SI)(DI*4), Y6
+	VMOVUPS      96(SI)(DI*4), Y7
+	VMOVUPS      128(SI)(DI*4), Y8
+	VMOVUPS      160(SI)(DI*4), Y9
 	VSHUFPS      $0x88, Y5, Y4, Y10
 	VPERMQ       $0xd8, Y10, Y10
 	VSHUFPS      $0x88, Y7, Y6, Y11
@@ -3056,8 +3298,8 @@ loop126:
 	VMAXPS       Y4, Y10, Y6
 	VMAXPS       Y6, Y8, Y6
 	VMAXPS       Y6, Y5, Y5
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Y6
+	MOVQ         labels_base+72(FP), SI
+	VMOVUPS      (SI)(DX*4), Y6
 	VBROADCASTSS const_00000001<>+0(SB), Y9
 	VPCMPEQD     Y9, Y6, Y9
 	VBLENDVPS    Y9, Y7, Y13, Y9
@@ -3074,8 +3316,6 @@ loop126:
 	VPCMPEQD     Y11, Y6, Y6
 	VBLENDVPS    Y6, Y4, Y9, Y6
 	VSUBPS       Y6, Y5, Y6
-	LEAQ         1311(SP), BX
-	ANDQ         $-32, BX
 	VSUBPS       Y5, Y13, Y9
 	VMAXPS       Y9, Y3, Y9
 	VBROADCASTSS const_4b40007f<>+0(SB), Y11
@@ -3094,7 +3334,7 @@ loop126:
 	VFMADD213PS  Y1, Y11, Y9
 	VPSLLD       $0x17, Y12, Y11
 	VMULPS       Y11, Y9, Y9
-	VMOVUPS      Y9, (BX)
+	VMOVUPS      Y9, 960(AX)
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y11
@@ -3113,7 +3353,7 @@ loop126:
 	VFMADD213PS  Y1, Y11, Y7
 	VPSLLD       $0x17, Y12, Y11
 	VMULPS       Y11, Y7, Y7
-	VMOVUPS      Y7, 32(BX)
+	VMOVUPS      Y7, 992(AX)
 	VADDPS       Y7, Y9, Y7
 	VSUBPS       Y5, Y14, Y9
 	VMAXPS       Y9, Y3, Y9
@@ -3133,7 +3373,7 @@ loop126:
 	VFMADD213PS  Y1, Y11, Y9
 	VPSLLD       $0x17, Y12, Y11
 	VMULPS       Y11, Y9, Y9
-	VMOVUPS      Y9, 64(BX)
+	VMOVUPS      Y9, 1024(AX)
 	VADDPS       Y9, Y7, Y7
 	VSUBPS       Y5, Y8, Y8
 	VMAXPS       Y8, Y3, Y8
@@ -3153,7 +3393,7 @@ loop126:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y11, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 96(BX)
+	VMOVUPS      Y8, 1056(AX)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y10, Y8
 	VMAXPS       Y8, Y3, Y8
@@ -3173,7 +3413,7 @@ loop126:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 128(BX)
+	VMOVUPS      Y8, 1088(AX)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y4, Y4
 	VMAXPS       Y4, Y3, Y4
@@ -3193,7 +3433,7 @@ loop126:
 	VFMADD213PS  Y1, Y5, Y4
 	VPSLLD       $0x17, Y8, Y5
 	VMULPS       Y5, Y4, Y4
-	VMOVUPS      Y4, 160(BX)
+	VMOVUPS      Y4, 1120(AX)
 	VADDPS       Y4, Y7, Y4
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y5
 	VBROADCASTSS const_004afb0d<>+0(SB), Y7
@@ -3235,17 +3475,43 @@ loop126:
 	VFMADD231PS  Y7, Y4, Y5
 	VADDPS       Y6, Y5, Y5
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Y6
+	VMOVUPS      (SI)(DX*4), Y6
 	VMOVAPS      Y1, Y7
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done127
 	MOVQ         weights_base+96(FP), SI
 	VXORPS       X7, X7, X7
-	VPMAXSD      Y7, Y6, Y8
-	VBROADCASTSS const_ffffffff<>+0(SB), Y9
-	VXORPS       X7, X7, X7
-	VGATHERDPS   Y9, (SI)(Y8*4), Y7
+	VPMAXSD      Y7, Y6, Y7
+	VMOVD        X7, DI
+	MOVLQSX      DI, DI
+	VMOVD        (SI)(DI*4), X8
+	VPEXTRD      $0x01, X7, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x01, (SI)(DI*4), X8, X8
+	VPEXTRD      $0x02, X7, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X8, X8
+	VPEXTRD      $0x03, X7, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x03, (SI)(DI*4), X8, X8
+	VEXTRACTI128 $0x01, Y7, X9
+	VMOVD        X9, DI
+	MOVLQSX      DI, DI
+	VMOVD        (SI)(DI*4), X9
+	VEXTRACTI128 $0x01, Y7, X10
+	VPEXTRD      $0x01, X10, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x01, (SI)(DI*4), X9, X9
+	VEXTRACTI128 $0x01, Y7, X10
+	VPEXTRD      $0x02, X10, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X9, X9
+	VEXTRACTI128 $0x01, Y7, X7
+	VPEXTRD      $0x03, X7, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x03, (SI)(DI*4), X9, X7
+	VINSERTI128  $0x01, X7, Y8, Y7
 
 done127:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y8
@@ -3253,7 +3519,7 @@ done127:
 	MOVQ         terms_base+0(FP), SI
 	VMULPS       Y7, Y5, Y5
 	VANDPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (SI)(CX*4)
+	VMOVUPS      Y5, (SI)(DX*4)
 	MOVLQZX      scale+128(FP), SI
 	VMOVQ        SI, X5
 	VPBROADCASTD X5, Y5
@@ -3263,44 +3529,44 @@ done127:
 	CMPQ         SI, $+0
 	JEQ          done128
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Y7
+	VMOVUPS      (SI)(DX*4), Y7
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Y8
+	VMOVUPS      960(AX), Y8
 	VXORPS       X9, X9, X9
 	VPCMPEQD     Y9, Y7, Y9
 	VMULPS       Y4, Y8, Y8
 	VANDPS       Y9, Y5, Y9
 	VSUBPS       Y9, Y8, Y8
 	VANDPS       Y6, Y8, Y8
-	VMOVUPS      32(BX), Y9
+	VMOVUPS      992(AX), Y9
 	VBROADCASTSS const_00000001<>+0(SB), Y10
 	VPCMPEQD     Y10, Y7, Y10
 	VMULPS       Y4, Y9, Y9
 	VANDPS       Y10, Y5, Y10
 	VSUBPS       Y10, Y9, Y9
 	VANDPS       Y6, Y9, Y9
-	VMOVUPS      64(BX), Y10
+	VMOVUPS      1024(AX), Y10
 	VBROADCASTSS const_00000002<>+0(SB), Y11
 	VPCMPEQD     Y11, Y7, Y11
 	VMULPS       Y4, Y10, Y10
 	VANDPS       Y11, Y5, Y11
 	VSUBPS       Y11, Y10, Y10
 	VANDPS       Y6, Y10, Y10
-	VMOVUPS      96(BX), Y11
+	VMOVUPS      1056(AX), Y11
 	VBROADCASTSS const_00000003<>+0(SB), Y12
 	VPCMPEQD     Y12, Y7, Y12
 	VMULPS       Y4, Y11, Y11
 	VANDPS       Y12, Y5, Y12
 	VSUBPS       Y12, Y11, Y11
 	VANDPS       Y6, Y11, Y11
-	VMOVUPS      128(BX), Y12
+	VMOVUPS      1088(AX), Y12
 	VBROADCASTSS const_00000004<>+0(SB), Y13
 	VPCMPEQD     Y13, Y7, Y13
 	VMULPS       Y4, Y12, Y12
 	VANDPS       Y13, Y5, Y13
 	VSUBPS       Y13, Y12, Y12
 	VANDPS       Y6, Y12, Y12
-	VMOVUPS      160(BX), Y13
+	VMOVUPS      1120(AX), Y13
 	VBROADCASTSS const_00000005<>+0(SB), Y14
 	VPCMPEQD     Y14, Y7, Y7
 	VMULPS       Y4, Y13, Y4
@@ -3361,102 +3627,102 @@ done127:
 	VMOVUPS      table_18bfd6d0d0<>+0(SB), Y11
 	VPERMD       Y4, Y11, Y4
 	VPBLENDD     $0xaa, Y4, Y5, Y4
-	IMUL3Q       $+6, CX, BX
-	VMOVUPS      Y6, (SI)(BX*4)
-	VMOVUPS      Y7, 32(SI)(BX*4)
-	VMOVUPS      Y8, 64(SI)(BX*4)
-	VMOVUPS      Y9, 96(SI)(BX*4)
-	VMOVUPS      Y10, 128(SI)(BX*4)
-	VMOVUPS      Y4, 160(SI)(BX*4)
+	IMUL3Q       $+6, DX, DI
+	VMOVUPS      Y6, (SI)(DI*4)
+	VMOVUPS      Y7, 32(SI)(DI*4)
+	VMOVUPS      Y8, 64(SI)(DI*4)
+	VMOVUPS      Y9, 96(SI)(DI*4)
+	VMOVUPS      Y10, 128(SI)(DI*4)
+	VMOVUPS      Y4, 160(SI)(DI*4)
 
 done128:
-	LEAQ 8(CX), CX
-	CMPQ CX, DX
+	LEAQ 8(DX), DX
+	CMPQ DX, BX
 	JLE  loop126
 
 done125:
-	CMPQ         CX, AX
+	CMPQ         DX, CX
 	JGE          done129
-	SUBQ         CX, AX
+	SUBQ         DX, CX
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        AX, X1
+	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	MOVQ         logits_base+48(FP), DX
-	IMUL3Q       $+6, CX, BX
-	IMUL3Q       $+6, AX, SI
-	MOVQ         SI, DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+8, DI
-	CMPQ         R8, $+8
-	CMOVQLT      R8, DI
+	MOVQ         logits_base+48(FP), BX
+	IMUL3Q       $+6, DX, SI
+	IMUL3Q       $+6, CX, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
-	VMOVQ        DI, X2
+	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     Y1, Y2, Y1
-	VMASKMOVPS   (DX)(BX*4), Y1, Y1
-	LEAQ         -8(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+8, DI
-	CMPQ         R8, $+8
-	CMOVQLT      R8, DI
+	VMASKMOVPS   (BX)(SI*4), Y1, Y1
+	LEAQ         -8(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
-	VMOVQ        DI, X3
+	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y2, Y3, Y2
-	VMASKMOVPS   32(DX)(BX*4), Y2, Y2
-	LEAQ         -16(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+8, DI
-	CMPQ         R8, $+8
-	CMOVQLT      R8, DI
+	VMASKMOVPS   32(BX)(SI*4), Y2, Y2
+	LEAQ         -16(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        DI, X4
+	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y3, Y4, Y3
-	VMASKMOVPS   64(DX)(BX*4), Y3, Y3
-	LEAQ         -24(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+8, DI
-	CMPQ         R8, $+8
-	CMOVQLT      R8, DI
+	VMASKMOVPS   64(BX)(SI*4), Y3, Y3
+	LEAQ         -24(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        DI, X5
+	VMOVQ        R8, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
-	VMASKMOVPS   96(DX)(BX*4), Y4, Y4
-	LEAQ         -32(SI), DI
+	VMASKMOVPS   96(BX)(SI*4), Y4, Y4
+	LEAQ         -32(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
+	VMOVQ        R8, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     Y5, Y6, Y5
+	VMASKMOVPS   128(BX)(SI*4), Y5, Y5
+	LEAQ         -40(DI), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        DI, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
-	VMASKMOVPS   128(DX)(BX*4), Y5, Y5
-	LEAQ         -40(SI), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+0
-	CMOVQGT      SI, DI
-	MOVQ         $+8, SI
-	CMPQ         DI, $+8
-	CMOVQLT      DI, SI
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y6
-	VMOVQ        SI, X7
+	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
 	VPCMPGTD     Y6, Y7, Y6
-	VMASKMOVPS   160(DX)(BX*4), Y6, Y6
+	VMASKMOVPS   160(BX)(SI*4), Y6, Y6
 	VSHUFPS      $0x88, Y2, Y1, Y7
 	VPERMQ       $0xd8, Y7, Y7
 	VSHUFPS      $0x88, Y4, Y3, Y8
@@ -3498,8 +3764,8 @@ done125:
 	VMAXPS       Y1, Y7, Y3
 	VMAXPS       Y3, Y5, Y3
 	VMAXPS       Y3, Y2, Y2
-	MOVQ         labels_base+72(FP), DX
-	VMASKMOVPS   (DX)(CX*4), Y0, Y3
+	MOVQ         labels_base+72(FP), BX
+	VMASKMOVPS   (BX)(DX*4), Y0, Y3
 	VBROADCASTSS const_00000001<>+0(SB), Y6
 	VPCMPEQD     Y6, Y3, Y6
 	VBLENDVPS    Y6, Y4, Y10, Y6
@@ -3516,8 +3782,6 @@ done125:
 	VPCMPEQD     Y8, Y3, Y3
 	VBLENDVPS    Y3, Y1, Y6, Y3
 	VSUBPS       Y3, Y2, Y3
-	LEAQ         1535(SP), DX
-	ANDQ         $-32, DX
 	VSUBPS       Y2, Y10, Y6
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y8
 	VMAXPS       Y6, Y8, Y6
@@ -3541,7 +3805,7 @@ done125:
 	VFMADD213PS  Y9, Y8, Y6
 	VPSLLD       $0x17, Y10, Y8
 	VMULPS       Y8, Y6, Y6
-	VMOVUPS      Y6, (DX)
+	VMOVUPS      Y6, 1152(AX)
 	VSUBPS       Y2, Y4, Y4
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y8
 	VMAXPS       Y4, Y8, Y4
@@ -3565,7 +3829,7 @@ done125:
 	VFMADD213PS  Y9, Y8, Y4
 	VPSLLD       $0x17, Y10, Y8
 	VMULPS       Y8, Y4, Y4
-	VMOVUPS      Y4, 32(DX)
+	VMOVUPS      Y4, 1184(AX)
 	VADDPS       Y4, Y6, Y4
 	VSUBPS       Y2, Y11, Y6
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y8
@@ -3590,7 +3854,7 @@ done125:
 	VFMADD213PS  Y9, Y8, Y6
 	VPSLLD       $0x17, Y10, Y8
 	VMULPS       Y8, Y6, Y6
-	VMOVUPS      Y6, 64(DX)
+	VMOVUPS      Y6, 1216(AX)
 	VADDPS       Y6, Y4, Y4
 	VSUBPS       Y2, Y5, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
@@ -3615,7 +3879,7 @@ done125:
 	VFMADD213PS  Y8, Y6, Y5
 	VPSLLD       $0x17, Y9, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, 96(DX)
+	VMOVUPS      Y5, 1248(AX)
 	VADDPS       Y5, Y4, Y4
 	VSUBPS       Y2, Y7, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
@@ -3640,7 +3904,7 @@ done125:
 	VFMADD213PS  Y7, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, 128(DX)
+	VMOVUPS      Y5, 1280(AX)
 	VADDPS       Y5, Y4, Y4
 	VSUBPS       Y2, Y1, Y1
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y2
@@ -3665,7 +3929,7 @@ done125:
 	VFMADD213PS  Y5, Y2, Y1
 	VPSLLD       $0x17, Y6, Y2
 	VMULPS       Y2, Y1, Y1
-	VMOVUPS      Y1, 160(DX)
+	VMOVUPS      Y1, 1312(AX)
 	VADDPS       Y1, Y4, Y1
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y2
 	VBROADCASTSS const_004afb0d<>+0(SB), Y4
@@ -3708,17 +3972,43 @@ done125:
 	VFMADD231PS  Y4, Y1, Y2
 	VADDPS       Y3, Y2, Y2
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(CX*4), Y0, Y3
+	VMASKMOVPS   (BX)(DX*4), Y0, Y3
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done130
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X4, X4, X4
-	VPMAXSD      Y4, Y3, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VXORPS       X4, X4, X4
-	VGATHERDPS   Y6, (BX)(Y5*4), Y4
+	VPMAXSD      Y4, Y3, Y4
+	VMOVD        X4, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X5
+	VPEXTRD      $0x01, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X5, X5
+	VPEXTRD      $0x02, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X5, X5
+	VPEXTRD      $0x03, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X5, X5
+	VEXTRACTI128 $0x01, Y4, X6
+	VMOVD        X6, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x01, X7, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x02, X7, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRD      $0x03, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X6, X4
+	VINSERTI128  $0x01, X4, Y5, Y4
 
 done130:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
@@ -3726,22 +4016,22 @@ done130:
 	MOVQ         terms_base+0(FP), BX
 	VMULPS       Y4, Y2, Y2
 	VANDPS       Y3, Y2, Y2
-	LEAQ         (BX)(CX*4), BX
-	TESTQ        $+4, AX
+	LEAQ         (BX)(DX*4), BX
+	TESTQ        $+4, CX
 	JEQ          done131
 	VMOVUPS      X2, (BX)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(BX), BX
 
 done131:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done132
 	VMOVQ   X2, (BX)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(BX), BX
 
 done132:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done133
 	VMOVD X2, (BX)
 
@@ -3755,44 +4045,44 @@ done133:
 	CMPQ         BX, $+0
 	JEQ          done134
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(CX*4), Y0, Y0
+	VMASKMOVPS   (BX)(DX*4), Y0, Y0
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Y4
+	VMOVUPS      1152(AX), Y4
 	VXORPS       X5, X5, X5
 	VPCMPEQD     Y5, Y0, Y5
 	VMULPS       Y1, Y4, Y4
 	VANDPS       Y5, Y2, Y5
 	VSUBPS       Y5, Y4, Y4
 	VANDPS       Y3, Y4, Y4
-	VMOVUPS      32(DX), Y5
+	VMOVUPS      1184(AX), Y5
 	VBROADCASTSS const_00000001<>+0(SB), Y6
 	VPCMPEQD     Y6, Y0, Y6
 	VMULPS       Y1, Y5, Y5
 	VANDPS       Y6, Y2, Y6
 	VSUBPS       Y6, Y5, Y5
 	VANDPS       Y3, Y5, Y5
-	VMOVUPS      64(DX), Y6
+	VMOVUPS      1216(AX), Y6
 	VBROADCASTSS const_00000002<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y7
 	VMULPS       Y1, Y6, Y6
 	VANDPS       Y7, Y2, Y7
 	VSUBPS       Y7, Y6, Y6
 	VANDPS       Y3, Y6, Y6
-	VMOVUPS      96(DX), Y7
+	VMOVUPS      1248(AX), Y7
 	VBROADCASTSS const_00000003<>+0(SB), Y8
 	VPCMPEQD     Y8, Y0, Y8
 	VMULPS       Y1, Y7, Y7
 	VANDPS       Y8, Y2, Y8
 	VSUBPS       Y8, Y7, Y7
 	VANDPS       Y3, Y7, Y7
-	VMOVUPS      128(DX), Y8
+	VMOVUPS      1280(AX), Y8
 	VBROADCASTSS const_00000004<>+0(SB), Y9
 	VPCMPEQD     Y9, Y0, Y9
 	VMULPS       Y1, Y8, Y8
 	VANDPS       Y9, Y2, Y9
 	VSUBPS       Y9, Y8, Y8
 	VANDPS       Y3, Y8, Y8
-	VMOVUPS      160(DX), Y9
+	VMOVUPS      1312(AX), Y9
 	VBROADCASTSS const_00000005<>+0(SB), Y10
 	VPCMPEQD     Y10, Y0, Y0
 	VMULPS       Y1, Y9, Y1
@@ -3853,16 +4143,16 @@ done133:
 	VMOVUPS      table_18bfd6d0d0<>+0(SB), Y7
 	VPERMD       Y0, Y7, Y0
 	VPBLENDD     $0xaa, Y0, Y1, Y0
+	IMUL3Q       $+6, DX, AX
 	IMUL3Q       $+6, CX, CX
-	IMUL3Q       $+6, AX, AX
-	MOVQ         AX, DX
+	MOVQ         CX, DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
 	MOVQ         $+8, DX
 	CMPQ         SI, $+8
 	CMOVQLT      SI, DX
-	LEAQ         (BX)(CX*4), SI
+	LEAQ         (BX)(AX*4), SI
 	TESTQ        $+8, DX
 	JEQ          done135
 	VMOVUPS      Y2, (SI)
@@ -3887,14 +4177,14 @@ done137:
 	VMOVD X2, (SI)
 
 done138:
-	LEAQ    -8(AX), DX
+	LEAQ    -8(CX), DX
 	MOVQ    $+0, SI
 	CMPQ    DX, $+0
 	CMOVQGT DX, SI
 	MOVQ    $+8, DX
 	CMPQ    SI, $+8
 	CMOVQLT SI, DX
-	LEAQ    32(BX)(CX*4), SI
+	LEAQ    32(BX)(AX*4), SI
 	TESTQ   $+8, DX
 	JEQ     done139
 	VMOVUPS Y3, (SI)
@@ -3919,14 +4209,14 @@ done141:
 	VMOVD X3, (SI)
 
 done142:
-	LEAQ    -16(AX), DX
+	LEAQ    -16(CX), DX
 	MOVQ    $+0, SI
 	CMPQ    DX, $+0
 	CMOVQGT DX, SI
 	MOVQ    $+8, DX
 	CMPQ    SI, $+8
 	CMOVQLT SI, DX
-	LEAQ    64(BX)(CX*4), SI
+	LEAQ    64(BX)(AX*4), SI
 	TESTQ   $+8, DX
 	JEQ     done143
 	VMOVUPS Y4, (SI)
@@ -3951,14 +4241,14 @@ done145:
 	VMOVD X4, (SI)
 
 done146:
-	LEAQ    -24(AX), DX
+	LEAQ    -24(CX), DX
 	MOVQ    $+0, SI
 	CMPQ    DX, $+0
 	CMOVQGT DX, SI
 	MOVQ    $+8, DX
 	CMPQ    SI, $+8
 	CMOVQLT SI, DX
-	LEAQ    96(BX)(CX*4), SI
+	LEAQ    96(BX)(AX*4), SI
 	TESTQ   $+8, DX
 	JEQ     done147
 	VMOVUPS Y5, (SI)
@@ -3983,14 +4273,14 @@ done149:
 	VMOVD X5, (SI)
 
 done150:
-	LEAQ    -32(AX), DX
+	LEAQ    -32(CX), DX
 	MOVQ    $+0, SI
 	CMPQ    DX, $+0
 	CMOVQGT DX, SI
 	MOVQ    $+8, DX
 	CMPQ    SI, $+8
 	CMOVQLT SI, DX
-	LEAQ    128(BX)(CX*4), SI
+	LEAQ    128(BX)(AX*4), SI
 	TESTQ   $+8, DX
 	JEQ     done151
 	VMOVUPS Y6, (SI)
@@ -4015,36 +4305,36 @@ done153:
 	VMOVD X6, (SI)
 
 done154:
-	LEAQ    -40(AX), AX
+	LEAQ    -40(CX), CX
 	MOVQ    $+0, DX
-	CMPQ    AX, $+0
-	CMOVQGT AX, DX
-	MOVQ    $+8, AX
+	CMPQ    CX, $+0
+	CMOVQGT CX, DX
+	MOVQ    $+8, CX
 	CMPQ    DX, $+8
-	CMOVQLT DX, AX
-	LEAQ    160(BX)(CX*4), CX
-	TESTQ   $+8, AX
+	CMOVQLT DX, CX
+	LEAQ    160(BX)(AX*4), AX
+	TESTQ   $+8, CX
 	JEQ     done155
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (AX)
 
 done155:
-	TESTQ        $+4, AX
+	TESTQ        $+4, CX
 	JEQ          done156
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done156:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done157
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done157:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done158
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done158:
 done134:
@@ -4053,24 +4343,24 @@ done93:
 	JMP done91
 
 done92:
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -8(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -8(CX), BX
+	CMPQ         DX, BX
 	JGT          done159
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
 
 loop160:
-	MOVQ         logits_base+48(FP), BX
-	IMUL3Q       $+7, CX, SI
-	VMOVUPS      (BX)(SI*4), Y2
-	VMOVUPS      32(BX)(SI*4), Y3
-	VMOVUPS      64(BX)(SI*4), Y4
-	VMOVUPS      96(BX)(SI*4), Y5
-	VMOVUPS      128(BX)(SI*4), Y6
-	VMOVUPS      160(BX)(SI*4), Y7
-	VMOVUPS      192(BX)(SI*4), Y8
+	MOVQ         logits_base+48(FP), SI
+	IMUL3Q       $+7, DX, DI
+	VMOVUPS      (SI)(DI*4), Y2
+	VMOVUPS      32(SI)(DI*4), Y3
+	VMOVUPS      64(SI)(DI*4), Y4
+	VMOVUPS      96(SI)(DI*4), Y5
+	VMOVUPS      128(SI)(DI*4), Y6
+	VMOVUPS      160(SI)(DI*4), Y7
+	VMOVUPS      192(SI)(DI*4), Y8
 	VPBLENDD     $0x40, Y3, Y2, Y9
 	VPBLENDD     $0x20, Y4, Y9, Y9
 	VPBLENDD     $0x10, Y5, Y9, Y9
@@ -4132,8 +4422,8 @@ loop160:
 	VMAXPS       Y2, Y14, Y5
 	VMAXPS       Y5, Y4, Y4
 	VMAXPS       Y4, Y3, Y3
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Y4
+	MOVQ         labels_base+72(FP), SI
+	VMOVUPS      (SI)(DX*4), Y4
 	VBROADCASTSS const_00000001<>+0(SB), Y5
 	VPCMPEQD     Y5, Y4, Y5
 	VBLENDVPS    Y5, Y10, Y9, Y5
@@ -4153,8 +4443,6 @@ loop160:
 	VPCMPEQD     Y6, Y4, Y4
 	VBLENDVPS    Y4, Y2, Y5, Y4
 	VSUBPS       Y4, Y3, Y4
-	LEAQ         1759(SP), BX
-	ANDQ         $-32, BX
 	VSUBPS       Y3, Y9, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
 	VMAXPS       Y5, Y6, Y5
@@ -4175,7 +4463,7 @@ loop160:
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y7, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (BX)
+	VMOVUPS      Y5, 1344(AX)
 	VSUBPS       Y3, Y10, Y6
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
 	VMAXPS       Y6, Y7, Y6
@@ -4196,7 +4484,7 @@ loop160:
 	VFMADD213PS  Y1, Y7, Y6
 	VPSLLD       $0x17, Y8, Y7
 	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, 32(BX)
+	VMOVUPS      Y6, 1376(AX)
 	VADDPS       Y6, Y5, Y5
 	VSUBPS       Y3, Y11, Y6
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
@@ -4218,7 +4506,7 @@ loop160:
 	VFMADD213PS  Y1, Y7, Y6
 	VPSLLD       $0x17, Y8, Y7
 	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, 64(BX)
+	VMOVUPS      Y6, 1408(AX)
 	VADDPS       Y6, Y5, Y5
 	VSUBPS       Y3, Y12, Y6
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
@@ -4240,7 +4528,7 @@ loop160:
 	VFMADD213PS  Y1, Y7, Y6
 	VPSLLD       $0x17, Y8, Y7
 	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, 96(BX)
+	VMOVUPS      Y6, 1440(AX)
 	VADDPS       Y6, Y5, Y5
 	VSUBPS       Y3, Y13, Y6
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
@@ -4262,7 +4550,7 @@ loop160:
 	VFMADD213PS  Y1, Y7, Y6
 	VPSLLD       $0x17, Y8, Y7
 	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, 128(BX)
+	VMOVUPS      Y6, 1472(AX)
 	VADDPS       Y6, Y5, Y5
 	VSUBPS       Y3, Y14, Y6
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
@@ -4284,7 +4572,7 @@ loop160:
 	VFMADD213PS  Y1, Y7, Y6
 	VPSLLD       $0x17, Y8, Y7
 	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, 160(BX)
+	VMOVUPS      Y6, 1504(AX)
 	VADDPS       Y6, Y5, Y5
 	VSUBPS       Y3, Y2, Y2
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
@@ -4306,7 +4594,7 @@ loop160:
 	VFMADD213PS  Y1, Y3, Y2
 	VPSLLD       $0x17, Y6, Y3
 	VMULPS       Y3, Y2, Y2
-	VMOVUPS      Y2, 192(BX)
+	VMOVUPS      Y2, 1536(AX)
 	VADDPS       Y2, Y5, Y2
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y3
 	VBROADCASTSS const_004afb0d<>+0(SB), Y5
@@ -4348,17 +4636,43 @@ loop160:
 	VFMADD231PS  Y5, Y2, Y3
 	VADDPS       Y4, Y3, Y3
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Y4
+	VMOVUPS      (SI)(DX*4), Y4
 	VMOVAPS      Y1, Y5
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done161
 	MOVQ         weights_base+96(FP), SI
 	VXORPS       X5, X5, X5
-	VPMAXSD      Y5, Y4, Y6
-	VBROADCASTSS const_ffffffff<>+0(SB), Y7
-	VXORPS       X5, X5, X5
-	VGATHERDPS   Y7, (SI)(Y6*4), Y5
+	VPMAXSD      Y5, Y4, Y5
+	VMOVD        X5, DI
+	MOVLQSX      DI, DI
+	VMOVD        (SI)(DI*4), X6
+	VPEXTRD      $0x01, X5, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x01, (SI)(DI*4), X6, X6
+	VPEXTRD      $0x02, X5, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X6, X6
+	VPEXTRD      $0x03, X5, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x03, (SI)(DI*4), X6, X6
+	VEXTRACTI128 $0x01, Y5, X7
+	VMOVD        X7, DI
+	MOVLQSX      DI, DI
+	VMOVD        (SI)(DI*4), X7
+	VEXTRACTI128 $0x01, Y5, X8
+	VPEXTRD      $0x01, X8, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x01, (SI)(DI*4), X7, X7
+	VEXTRACTI128 $0x01, Y5, X8
+	VPEXTRD      $0x02, X8, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x02, (SI)(DI*4), X7, X7
+	VEXTRACTI128 $0x01, Y5, X5
+	VPEXTRD      $0x03, X5, DI
+	MOVLQSX      DI, DI
+	VPINSRD      $0x03, (SI)(DI*4), X7, X5
+	VINSERTI128  $0x01, X5, Y6, Y5
 
 done161:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y6
@@ -4366,7 +4680,7 @@ done161:
 	MOVQ         terms_base+0(FP), SI
 	VMULPS       Y5, Y3, Y3
 	VANDPS       Y4, Y3, Y3
-	VMOVUPS      Y3, (SI)(CX*4)
+	VMOVUPS      Y3, (SI)(DX*4)
 	MOVLQZX      scale+128(FP), SI
 	VMOVQ        SI, X3
 	VPBROADCASTD X3, Y3
@@ -4376,51 +4690,51 @@ done161:
 	CMPQ         SI, $+0
 	JEQ          done162
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Y5
+	VMOVUPS      (SI)(DX*4), Y5
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Y6
+	VMOVUPS      1344(AX), Y6
 	VXORPS       X7, X7, X7
 	VPCMPEQD     Y7, Y5, Y7
 	VMULPS       Y2, Y6, Y6
 	VANDPS       Y7, Y3, Y7
 	VSUBPS       Y7, Y6, Y6
 	VANDPS       Y4, Y6, Y6
-	VMOVUPS      32(BX), Y7
+	VMOVUPS      1376(AX), Y7
 	VBROADCASTSS const_00000001<>+0(SB), Y8
 	VPCMPEQD     Y8, Y5, Y8
 	VMULPS       Y2, Y7, Y7
 	VANDPS       Y8, Y3, Y8
 	VSUBPS       Y8, Y7, Y7
 	VANDPS       Y4, Y7, Y7
-	VMOVUPS      64(BX), Y8
+	VMOVUPS      1408(AX), Y8
 	VBROADCASTSS const_00000002<>+0(SB), Y9
 	VPCMPEQD     Y9, Y5, Y9
 	VMULPS       Y2, Y8, Y8
 	VANDPS       Y9, Y3, Y9
 	VSUBPS       Y9, Y8, Y8
 	VANDPS       Y4, Y8, Y8
-	VMOVUPS      96(BX), Y9
+	VMOVUPS      1440(AX), Y9
 	VBROADCASTSS const_00000003<>+0(SB), Y10
 	VPCMPEQD     Y10, Y5, Y10
 	VMULPS       Y2, Y9, Y9
 	VANDPS       Y10, Y3, Y10
 	VSUBPS       Y10, Y9, Y9
 	VANDPS       Y4, Y9, Y9
-	VMOVUPS      128(BX), Y10
+	VMOVUPS      1472(AX), Y10
 	VBROADCASTSS const_00000004<>+0(SB), Y11
 	VPCMPEQD     Y11, Y5, Y11
 	VMULPS       Y2, Y10, Y10
 	VANDPS       Y11, Y3, Y11
 	VSUBPS       Y11, Y10, Y10
 	VANDPS       Y4, Y10, Y10
-	VMOVUPS      160(BX), Y11
+	VMOVUPS      1504(AX), Y11
 	VBROADCASTSS const_00000005<>+0(SB), Y12
 	VPCMPEQD     Y12, Y5, Y12
 	VMULPS       Y2, Y11, Y11
 	VANDPS       Y12, Y3, Y12
 	VSUBPS       Y12, Y11, Y11
 	VANDPS       Y4, Y11, Y11
-	VMOVUPS      192(BX), Y12
+	VMOVUPS      1536(AX), Y12
 	VBROADCASTSS const_00000006<>+0(SB), Y13
 	VPCMPEQD     Y13, Y5, Y5
 	VMULPS       Y2, Y12, Y2
@@ -4482,115 +4796,115 @@ done161:
 	VPBLENDD     $0x10, Y6, Y2, Y2
 	VPBLENDD     $0x20, Y7, Y2, Y2
 	VPBLENDD     $0x40, Y8, Y2, Y2
-	IMUL3Q       $+7, CX, BX
-	VMOVUPS      Y9, (SI)(BX*4)
-	VMOVUPS      Y10, 32(SI)(BX*4)
-	VMOVUPS      Y11, 64(SI)(BX*4)
-	VMOVUPS      Y12, 96(SI)(BX*4)
-	VMOVUPS      Y13, 128(SI)(BX*4)
-	VMOVUPS      Y14, 160(SI)(BX*4)
-	VMOVUPS      Y2, 192(SI)(BX*4)
+	IMUL3Q       $+7, DX, DI
+	VMOVUPS      Y9, (SI)(DI*4)
+	VMOVUPS      Y10, 32(SI)(DI*4)
+	VMOVUPS      Y11, 64(SI)(DI*4)
+	VMOVUPS      Y12, 96(SI)(DI*4)
+	VMOVUPS      Y13, 128(SI)(DI*4)
+	VMOVUPS      Y14, 160(SI)(DI*4)
+	VMOVUPS      Y2, 192(SI)(DI*4)
 
 done162:
-	LEAQ 8(CX), CX
-	CMPQ CX, DX
+	LEAQ 8(DX), DX
+	CMPQ DX, BX
 	JLE  loop160
 
 done159:
-	CMPQ         CX, AX
+	CMPQ         DX, CX
 	JGE          done163
-	SUBQ         CX, AX
+	SUBQ         DX, CX
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        AX, X1
+	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	MOVQ         logits_base+48(FP), DX
-	IMUL3Q       $+7, CX, BX
-	IMUL3Q       $+7, AX, SI
-	MOVQ         SI, DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+8, DI
-	CMPQ         R8, $+8
-	CMOVQLT      R8, DI
+	MOVQ         logits_base+48(FP), BX
+	IMUL3Q       $+7, DX, SI
+	IMUL3Q       $+7, CX, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
-	VMOVQ        DI, X2
+	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     Y1, Y2, Y1
-	VMASKMOVPS   (DX)(BX*4), Y1, Y1
-	LEAQ         -8(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+8, DI
-	CMPQ         R8, $+8
-	CMOVQLT      R8, DI
+	VMASKMOVPS   (BX)(SI*4), Y1, Y1
+	LEAQ         -8(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
-	VMOVQ        DI, X3
+	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y2, Y3, Y2
-	VMASKMOVPS   32(DX)(BX*4), Y2, Y2
-	LEAQ         -16(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+8, DI
-	CMPQ         R8, $+8
-	CMOVQLT      R8, DI
+	VMASKMOVPS   32(BX)(SI*4), Y2, Y2
+	LEAQ         -16(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        DI, X4
+	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y3, Y4, Y3
-	VMASKMOVPS   64(DX)(BX*4), Y3, Y3
-	LEAQ         -24(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+8, DI
-	CMPQ         R8, $+8
-	CMOVQLT      R8, DI
+	VMASKMOVPS   64(BX)(SI*4), Y3, Y3
+	LEAQ         -24(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        DI, X5
+	VMOVQ        R8, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
-	VMASKMOVPS   96(DX)(BX*4), Y4, Y4
-	LEAQ         -32(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+8, DI
-	CMPQ         R8, $+8
-	CMOVQLT      R8, DI
+	VMASKMOVPS   96(BX)(SI*4), Y4, Y4
+	LEAQ         -32(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        DI, X6
+	VMOVQ        R8, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y5, Y6, Y5
-	VMASKMOVPS   128(DX)(BX*4), Y5, Y5
-	LEAQ         -40(SI), DI
+	VMASKMOVPS   128(BX)(SI*4), Y5, Y5
+	LEAQ         -40(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+8, R8
+	CMPQ         R9, $+8
+	CMOVQLT      R9, R8
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y6
+	VMOVQ        R8, X7
+	VPBROADCASTD X7, Y7
+	VPCMPGTD     Y6, Y7, Y6
+	VMASKMOVPS   160(BX)(SI*4), Y6, Y6
+	LEAQ         -48(DI), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y6
-	VMOVQ        DI, X7
-	VPBROADCASTD X7, Y7
-	VPCMPGTD     Y6, Y7, Y6
-	VMASKMOVPS   160(DX)(BX*4), Y6, Y6
-	LEAQ         -48(SI), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+0
-	CMOVQGT      SI, DI
-	MOVQ         $+8, SI
-	CMPQ         DI, $+8
-	CMOVQLT      DI, SI
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y7
-	VMOVQ        SI, X8
+	VMOVQ        DI, X8
 	VPBROADCASTD X8, Y8
 	VPCMPGTD     Y7, Y8, Y7
-	VMASKMOVPS   192(DX)(BX*4), Y7, Y7
+	VMASKMOVPS   192(BX)(SI*4), Y7, Y7
 	VPBLENDD     $0x40, Y2, Y1, Y8
 	VPBLENDD     $0x20, Y3, Y8, Y8
 	VPBLENDD     $0x10, Y4, Y8, Y8
@@ -4652,8 +4966,8 @@ done159:
 	VMAXPS       Y1, Y13, Y4
 	VMAXPS       Y4, Y3, Y3
 	VMAXPS       Y3, Y2, Y2
-	MOVQ         labels_base+72(FP), DX
-	VMASKMOVPS   (DX)(CX*4), Y0, Y3
+	MOVQ         labels_base+72(FP), BX
+	VMASKMOVPS   (BX)(DX*4), Y0, Y3
 	VBROADCASTSS const_00000001<>+0(SB), Y4
 	VPCMPEQD     Y4, Y3, Y4
 	VBLENDVPS    Y4, Y9, Y8, Y4
@@ -4673,8 +4987,6 @@ done159:
 	VPCMPEQD     Y5, Y3, Y3
 	VBLENDVPS    Y3, Y1, Y4, Y3
 	VSUBPS       Y3, Y2, Y3
-	LEAQ         2015(SP), DX
-	ANDQ         $-32, DX
 	VSUBPS       Y2, Y8, Y4
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
 	VMAXPS       Y4, Y5, Y4
@@ -4698,7 +5010,7 @@ done159:
 	VFMADD213PS  Y6, Y5, Y4
 	VPSLLD       $0x17, Y7, Y5
 	VMULPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (DX)
+	VMOVUPS      Y4, 1568(AX)
 	VSUBPS       Y2, Y9, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
 	VMAXPS       Y5, Y6, Y5
@@ -4722,7 +5034,7 @@ done159:
 	VFMADD213PS  Y7, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, 32(DX)
+	VMOVUPS      Y5, 1600(AX)
 	VADDPS       Y5, Y4, Y4
 	VSUBPS       Y2, Y10, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
@@ -4747,7 +5059,7 @@ done159:
 	VFMADD213PS  Y7, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, 64(DX)
+	VMOVUPS      Y5, 1632(AX)
 	VADDPS       Y5, Y4, Y4
 	VSUBPS       Y2, Y11, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
@@ -4772,7 +5084,7 @@ done159:
 	VFMADD213PS  Y7, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, 96(DX)
+	VMOVUPS      Y5, 1664(AX)
 	VADDPS       Y5, Y4, Y4
 	VSUBPS       Y2, Y12, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
@@ -4797,7 +5109,7 @@ done159:
 	VFMADD213PS  Y7, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, 128(DX)
+	VMOVUPS      Y5, 1696(AX)
 	VADDPS       Y5, Y4, Y4
 	VSUBPS       Y2, Y13, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
@@ -4822,7 +5134,7 @@ done159:
 	VFMADD213PS  Y7, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, 160(DX)
+	VMOVUPS      Y5, 1728(AX)
 	VADDPS       Y5, Y4, Y4
 	VSUBPS       Y2, Y1, Y1
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y2
@@ -4847,7 +5159,7 @@ done159:
 	VFMADD213PS  Y5, Y2, Y1
 	VPSLLD       $0x17, Y6, Y2
 	VMULPS       Y2, Y1, Y1
-	VMOVUPS      Y1, 192(DX)
+	VMOVUPS      Y1, 1760(AX)
 	VADDPS       Y1, Y4, Y1
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y2
 	VBROADCASTSS const_004afb0d<>+0(SB), Y4
@@ -4890,17 +5202,43 @@ done159:
 	VFMADD231PS  Y4, Y1, Y2
 	VADDPS       Y3, Y2, Y2
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(CX*4), Y0, Y3
+	VMASKMOVPS   (BX)(DX*4), Y0, Y3
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done164
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X4, X4, X4
-	VPMAXSD      Y4, Y3, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VXORPS       X4, X4, X4
-	VGATHERDPS   Y6, (BX)(Y5*4), Y4
+	VPMAXSD      Y4, Y3, Y4
+	VMOVD        X4, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X5
+	VPEXTRD      $0x01, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X5, X5
+	VPEXTRD      $0x02, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X5, X5
+	VPEXTRD      $0x03, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X5, X5
+	VEXTRACTI128 $0x01, Y4, X6
+	VMOVD        X6, SI
+	MOVLQSX      SI, SI
+	VMOVD        (BX)(SI*4), X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x01, X7, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x01, (BX)(SI*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x02, X7, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x02, (BX)(SI*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRD      $0x03, X4, SI
+	MOVLQSX      SI, SI
+	VPINSRD      $0x03, (BX)(SI*4), X6, X4
+	VINSERTI128  $0x01, X4, Y5, Y4
 
 done164:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
@@ -4908,22 +5246,22 @@ done164:
 	MOVQ         terms_base+0(FP), BX
 	VMULPS       Y4, Y2, Y2
 	VANDPS       Y3, Y2, Y2
-	LEAQ         (BX)(CX*4), BX
-	TESTQ        $+4, AX
+	LEAQ         (BX)(DX*4), BX
+	TESTQ        $+4, CX
 	JEQ          done165
 	VMOVUPS      X2, (BX)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(BX), BX
 
 done165:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done166
 	VMOVQ   X2, (BX)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(BX), BX
 
 done166:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done167
 	VMOVD X2, (BX)
 
@@ -4937,51 +5275,51 @@ done167:
 	CMPQ         BX, $+0
 	JEQ          done168
 	MOVQ         labels_base+72(FP), BX
-	VMASKMOVPS   (BX)(CX*4), Y0, Y0
+	VMASKMOVPS   (BX)(DX*4), Y0, Y0
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Y4
+	VMOVUPS      1568(AX), Y4
 	VXORPS       X5, X5, X5
 	VPCMPEQD     Y5, Y0, Y5
 	VMULPS       Y1, Y4, Y4
 	VANDPS       Y5, Y2, Y5
 	VSUBPS       Y5, Y4, Y4
 	VANDPS       Y3, Y4, Y4
-	VMOVUPS      32(DX), Y5
+	VMOVUPS      1600(AX), Y5
 	VBROADCASTSS const_00000001<>+0(SB), Y6
 	VPCMPEQD     Y6, Y0, Y6
 	VMULPS       Y1, Y5, Y5
 	VANDPS       Y6, Y2, Y6
 	VSUBPS       Y6, Y5, Y5
 	VANDPS       Y3, Y5, Y5
-	VMOVUPS      64(DX), Y6
+	VMOVUPS      1632(AX), Y6
 	VBROADCASTSS const_00000002<>+0(SB), Y7
 	VPCMPEQD     Y7, Y0, Y7
 	VMULPS       Y1, Y6, Y6
 	VANDPS       Y7, Y2, Y7
 	VSUBPS       Y7, Y6, Y6
 	VANDPS       Y3, Y6, Y6
-	VMOVUPS      96(DX), Y7
+	VMOVUPS      1664(AX), Y7
 	VBROADCASTSS const_00000003<>+0(SB), Y8
 	VPCMPEQD     Y8, Y0, Y8
 	VMULPS       Y1, Y7, Y7
 	VANDPS       Y8, Y2, Y8
 	VSUBPS       Y8, Y7, Y7
 	VANDPS       Y3, Y7, Y7
-	VMOVUPS      128(DX), Y8
+	VMOVUPS      1696(AX), Y8
 	VBROADCASTSS const_00000004<>+0(SB), Y9
 	VPCMPEQD     Y9, Y0, Y9
 	VMULPS       Y1, Y8, Y8
 	VANDPS       Y9, Y2, Y9
 	VSUBPS       Y9, Y8, Y8
 	VANDPS       Y3, Y8, Y8
-	VMOVUPS      160(DX), Y9
+	VMOVUPS      1728(AX), Y9
 	VBROADCASTSS const_00000005<>+0(SB), Y10
 	VPCMPEQD     Y10, Y0, Y10
 	VMULPS       Y1, Y9, Y9
 	VANDPS       Y10, Y2, Y10
 	VSUBPS       Y10, Y9, Y9
 	VANDPS       Y3, Y9, Y9
-	VMOVUPS      192(DX), Y10
+	VMOVUPS      1760(AX), Y10
 	VBROADCASTSS const_00000006<>+0(SB), Y11
 	VPCMPEQD     Y11, Y0, Y0
 	VMULPS       Y1, Y10, Y1
@@ -5043,16 +5381,16 @@ done167:
 	VPBLENDD     $0x10, Y4, Y0, Y0
 	VPBLENDD     $0x20, Y5, Y0, Y0
 	VPBLENDD     $0x40, Y6, Y0, Y0
+	IMUL3Q       $+7, DX, AX
 	IMUL3Q       $+7, CX, CX
-	IMUL3Q       $+7, AX, AX
-	MOVQ         AX, DX
+	MOVQ         CX, DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
 	MOVQ         $+8, DX
 	CMPQ         SI, $+8
 	CMOVQLT      SI, DX
-	LEAQ         (BX)(CX*4), SI
+	LEAQ         (BX)(AX*4), SI
 	TESTQ        $+8, DX
 	JEQ          done169
 	VMOVUPS      Y7, (SI)
@@ -5077,14 +5415,14 @@ done171:
 	VMOVD X7, (SI)
 
 done172:
-	LEAQ    -8(AX), DX
+	LEAQ    -8(CX), DX
 	MOVQ    $+0, SI
 	CMPQ    DX, $+0
 	CMOVQGT DX, SI
 	MOVQ    $+8, DX
 	CMPQ    SI, $+8
 	CMOVQLT SI, DX
-	LEAQ    32(BX)(CX*4), SI
+	LEAQ    32(BX)(AX*4), SI
 	TESTQ   $+8, DX
 	JEQ     done173
 	VMOVUPS Y8, (SI)
@@ -5109,14 +5447,14 @@ done175:
 	VMOVD X8, (SI)
 
 done176:
-	LEAQ    -16(AX), DX
+	LEAQ    -16(CX), DX
 	MOVQ    $+0, SI
 	CMPQ    DX, $+0
 	CMOVQGT DX, SI
 	MOVQ    $+8, DX
 	CMPQ    SI, $+8
 	CMOVQLT SI, DX
-	LEAQ    64(BX)(CX*4), SI
+	LEAQ    64(BX)(AX*4), SI
 	TESTQ   $+8, DX
 	JEQ     done177
 	VMOVUPS Y9, (SI)
@@ -5141,14 +5479,14 @@ done179:
 	VMOVD X9, (SI)
 
 done180:
-	LEAQ    -24(AX), DX
+	LEAQ    -24(CX), DX
 	MOVQ    $+0, SI
 	CMPQ    DX, $+0
 	CMOVQGT DX, SI
 	MOVQ    $+8, DX
 	CMPQ    SI, $+8
 	CMOVQLT SI, DX
-	LEAQ    96(BX)(CX*4), SI
+	LEAQ    96(BX)(AX*4), SI
 	TESTQ   $+8, DX
 	JEQ     done181
 	VMOVUPS Y10, (SI)
@@ -5173,14 +5511,14 @@ done183:
 	VMOVD X10, (SI)
 
 done184:
-	LEAQ    -32(AX), DX
+	LEAQ    -32(CX), DX
 	MOVQ    $+0, SI
 	CMPQ    DX, $+0
 	CMOVQGT DX, SI
 	MOVQ    $+8, DX
 	CMPQ    SI, $+8
 	CMOVQLT SI, DX
-	LEAQ    128(BX)(CX*4), SI
+	LEAQ    128(BX)(AX*4), SI
 	TESTQ   $+8, DX
 	JEQ     done185
 	VMOVUPS Y11, (SI)
@@ -5205,14 +5543,14 @@ done187:
 	VMOVD X11, (SI)
 
 done188:
-	LEAQ    -40(AX), DX
+	LEAQ    -40(CX), DX
 	MOVQ    $+0, SI
 	CMPQ    DX, $+0
 	CMOVQGT DX, SI
 	MOVQ    $+8, DX
 	CMPQ    SI, $+8
 	CMOVQLT SI, DX
-	LEAQ    160(BX)(CX*4), SI
+	LEAQ    160(BX)(AX*4), SI
 	TESTQ   $+8, DX
 	JEQ     done189
 	VMOVUPS Y12, (SI)
@@ -5237,36 +5575,36 @@ done191:
 	VMOVD X12, (SI)
 
 done192:
-	LEAQ    -48(AX), AX
+	LEAQ    -48(CX), CX
 	MOVQ    $+0, DX
-	CMPQ    AX, $+0
-	CMOVQGT AX, DX
-	MOVQ    $+8, AX
+	CMPQ    CX, $+0
+	CMOVQGT CX, DX
+	MOVQ    $+8, CX
 	CMPQ    DX, $+8
-	CMOVQLT DX, AX
-	LEAQ    192(BX)(CX*4), CX
-	TESTQ   $+8, AX
+	CMOVQLT DX, CX
+	LEAQ    192(BX)(AX*4), AX
+	TESTQ   $+8, CX
 	JEQ     done193
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (AX)
 
 done193:
-	TESTQ        $+4, AX
+	TESTQ        $+4, CX
 	JEQ          done194
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done194:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done195
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done195:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done196
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done196:
 done168:
@@ -5276,29 +5614,27 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         $+0, AX
-	MOVQ         logits_len+56(FP), CX
-	MOVQ         classes+120(FP), DX
-	MOVQ         $+8, BX
-	LEAQ         2271(SP), SI
-	ANDQ         $-32, SI
+	MOVQ         $+0, CX
+	MOVQ         logits_len+56(FP), DX
+	MOVQ         classes+120(FP), BX
+	MOVQ         $+8, SI
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y0, 1792(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      Y0, 1824(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      Y0, 1856(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 96(SI)
+	VMOVUPS      Y0, 1888(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 128(SI)
+	VMOVUPS      Y0, 1920(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 160(SI)
+	VMOVUPS      Y0, 1952(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 192(SI)
+	VMOVUPS      Y0, 1984(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 224(SI)
-	CMPQ         CX, $+0
+	VMOVUPS      Y0, 2016(AX)
+	CMPQ         DX, $+0
 	JLE          done197
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
@@ -5307,300 +5643,308 @@ done2:
 
 loop198:
 	MOVQ    $+4096, DI
-	CMPQ    DX, $+4096
-	CMOVQGT DX, DI
-	CMPQ    CX, DI
-	CMOVQLT CX, DI
+	CMPQ    BX, $+4096
+	CMOVQGT BX, DI
+	CMPQ    DX, DI
+	CMOVQLT DX, DI
 
 loop200:
-	MOVQ  BX, R8
-	IMULQ DX, R8
+	MOVQ  SI, R8
+	IMULQ BX, R8
 	CMPQ  R8, DI
 	JLE   done199
-	LEAQ  -1(BX), BX
-	CMPQ  BX, $+0
+	LEAQ  -1(SI), SI
+	CMPQ  SI, $+0
 	JNE   loop200
 
 done199:
 	VXORPS  X4, X4, X4
-	LEAQ    2559(SP), DI
-	ANDQ    $-32, DI
-	VMOVUPS Y4, (DI)
-	MOVQ    $+0, R8
-	MOVQ    logits_base+48(FP), R9
-	MOVQ    AX, R10
-	IMULQ   DX, R10
-	LEAQ    (R9)(R10*4), R9
-	MOVQ    labels_base+72(FP), R10
-	LEAQ    (R10)(AX*4), R10
-	MOVQ    $+0, R11
-	CMPQ    R11, BX
+	VMOVUPS Y4, 2048(AX)
+	MOVQ    $+0, DI
+	MOVQ    logits_base+48(FP), R8
+	MOVQ    CX, R9
+	IMULQ   BX, R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    labels_base+72(FP), R9
+	LEAQ    (R9)(CX*4), R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
 	JGE     done201
 
 loop202:
-	MOVLQSX (R10)(R11*4), R12
-	CMPQ    R12, R8
-	MOVQ    R8, R13
-	CMOVQGT R12, R13
-	MOVLQZX (R9)(R13*4), R12
-	MOVL    R12, (DI)(R11*4)
-	LEAQ    (R9)(DX*4), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, BX
+	MOVLQSX (R9)(R10*4), R11
+	CMPQ    R11, DI
+	MOVQ    DI, R12
+	CMOVQGT R11, R12
+	MOVLQZX (R8)(R12*4), R11
+	MOVL    R11, 2048(AX)(R10*4)
+	LEAQ    (R8)(BX*4), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
 	JLT     loop202
 
 done201:
+	VXORPS       X4, X4, X4
+	VMOVUPS      Y4, 2080(AX)
+	MOVQ         grad_len+32(FP), DI
+	CMPQ         DI, $+0
+	JEQ          done204
+	MOVQ         grad_base+24(FP), DI
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	LEAQ         (DI)(R8*4), DI
 	MOVQ         logits_base+48(FP), R8
-	MOVQ         AX, R9
-	IMULQ        DX, R9
-	LEAQ         7(DX), R10
-	SHRQ         $0x03, R10
-	MOVQ         $+7, R11
-	CMPQ         R10, $+7
-	CMOVQLT      R10, R11
-	CMPQ         R11, $+4
-	JGT          done204
-	CMPQ         R11, $+2
+	MOVQ         CX, R9
+	IMULQ        BX, R9
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         7(BX), R9
+	SHRQ         $0x03, R9
+	MOVQ         $+7, R10
+	CMPQ         R9, $+7
+	CMOVQLT      R9, R10
+	CMPQ         R10, $+4
 	JGT          done206
-	CMPQ         R11, $+1
+	CMPQ         R10, $+2
 	JGT          done208
+	CMPQ         R10, $+1
+	JGT          done210
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        DX, X5
+	VMOVQ        BX, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, BX
-	JGE          done209
+	MOVQ         R8, R9
+	MOVQ         $+0, R10
+	CMPQ         R10, SI
+	JGE          done211
 
-loop210:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
+loop212:
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
 	VBROADCASTSS const_ff800000<>+0(SB), Y5
-	VMASKMOVPS   (R8), Y4, Y6
+	VMASKMOVPS   (R9), Y4, Y6
 	VBLENDVPS    Y4, Y6, Y5, Y5
-	VMOVUPS      Y5, (SI)(R10*4)
-	LEAQ         (R8)(DX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
-	JLT          loop210
+	VMOVUPS      Y5, 1792(AX)(R11*4)
+	LEAQ         (R9)(BX*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, SI
+	JLT          loop212
 
+done211:
+	JMP done209
+
+done210:
+	LEAQ -8(BX), R9
+	MOVQ R8, R10
+	MOVQ $+0, R11
+	CMPQ R11, SI
+	JGE  done213
+
+loop214:
+	MOVQ    R11, R12
+	SHLQ    $0x03, R12
+	VMOVUPS (R10)(R9*4), Y4
+	VMOVUPS (R10), Y5
+	VMAXPS  Y4, Y5, Y4
+	VMOVUPS Y4, 1792(AX)(R12*4)
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop214
+
+done213:
 done209:
 	JMP done207
 
 done208:
-	LEAQ -8(DX), R10
-	LEAQ (R8)(R9*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, BX
-	JGE  done211
+	CMPQ R10, $+3
+	JGT  done216
+	LEAQ -8(BX), R9
+	MOVQ R8, R10
+	MOVQ $+0, R11
+	CMPQ R11, SI
+	JGE  done217
 
-loop212:
-	MOVQ    R9, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R8)(R10*4), Y4
-	VMOVUPS (R8), Y5
+loop218:
+	MOVQ    R11, R12
+	SHLQ    $0x03, R12
+	VMOVUPS (R10)(R9*4), Y4
+	VMOVUPS (R10), Y5
+	VMOVUPS 32(R10), Y6
+	VMAXPS  Y4, Y6, Y4
 	VMAXPS  Y4, Y5, Y4
-	VMOVUPS Y4, (SI)(R11*4)
-	LEAQ    (R8)(DX*4), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
-	JLT     loop212
+	VMOVUPS Y4, 1792(AX)(R12*4)
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop218
 
-done211:
+done217:
+	JMP done215
+
+done216:
+	LEAQ -8(BX), R9
+	MOVQ R8, R10
+	MOVQ $+0, R11
+	CMPQ R11, SI
+	JGE  done219
+
+loop220:
+	MOVQ    R11, R12
+	SHLQ    $0x03, R12
+	VMOVUPS (R10)(R9*4), Y5
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y6
+	VMOVUPS 64(R10), Y7
+	VMAXPS  Y7, Y6, Y6
+	VMAXPS  Y6, Y4, Y4
+	VMAXPS  Y5, Y4, Y4
+	VMOVUPS Y4, 1792(AX)(R12*4)
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop220
+
+done219:
+done215:
 done207:
 	JMP done205
 
 done206:
-	CMPQ R11, $+3
-	JGT  done214
-	LEAQ -8(DX), R10
-	LEAQ (R8)(R9*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, BX
-	JGE  done215
-
-loop216:
-	MOVQ    R9, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R8)(R10*4), Y4
-	VMOVUPS (R8), Y5
-	VMOVUPS 32(R8), Y6
-	VMAXPS  Y4, Y6, Y4
-	VMAXPS  Y4, Y5, Y4
-	VMOVUPS Y4, (SI)(R11*4)
-	LEAQ    (R8)(DX*4), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
-	JLT     loop216
-
-done215:
-	JMP done213
-
-done214:
-	LEAQ -8(DX), R10
-	LEAQ (R8)(R9*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, BX
-	JGE  done217
-
-loop218:
-	MOVQ    R9, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R8)(R10*4), Y5
-	VMOVUPS (R8), Y4
-	VMOVUPS 32(R8), Y6
-	VMOVUPS 64(R8), Y7
-	VMAXPS  Y7, Y6, Y6
-	VMAXPS  Y6, Y4, Y4
-	VMAXPS  Y5, Y4, Y4
-	VMOVUPS Y4, (SI)(R11*4)
-	LEAQ    (R8)(DX*4), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
-	JLT     loop218
-
-done217:
-done213:
-done205:
-	JMP done203
-
-done204:
-	CMPQ R11, $+6
-	JGT  done220
-	CMPQ R11, $+5
+	CMPQ R10, $+6
 	JGT  done222
-	LEAQ -8(DX), R10
-	LEAQ (R8)(R9*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, BX
-	JGE  done223
+	CMPQ R10, $+5
+	JGT  done224
+	LEAQ -8(BX), R9
+	MOVQ R8, R10
+	MOVQ $+0, R11
+	CMPQ R11, SI
+	JGE  done225
 
-loop224:
-	MOVQ    R9, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R8)(R10*4), Y5
-	VMOVUPS (R8), Y4
-	VMOVUPS 32(R8), Y6
-	VMOVUPS 64(R8), Y7
-	VMOVUPS 96(R8), Y8
+loop226:
+	MOVQ    R11, R12
+	SHLQ    $0x03, R12
+	VMOVUPS (R10)(R9*4), Y5
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y6
+	VMOVUPS 64(R10), Y7
+	VMOVUPS 96(R10), Y8
 	VMAXPS  Y7, Y6, Y6
 	VMAXPS  Y6, Y4, Y4
 	VMAXPS  Y5, Y8, Y5
 	VMAXPS  Y5, Y4, Y4
-	VMOVUPS Y4, (SI)(R11*4)
-	LEAQ    (R8)(DX*4), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
-	JLT     loop224
+	VMOVUPS Y4, 1792(AX)(R12*4)
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop226
 
-done223:
-	JMP done221
+done225:
+	JMP done223
 
-done222:
-	LEAQ -8(DX), R10
-	LEAQ (R8)(R9*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, BX
-	JGE  done225
+done224:
+	LEAQ -8(BX), R9
+	MOVQ R8, R10
+	MOVQ $+0, R11
+	CMPQ R11, SI
+	JGE  done227
 
-loop226:
-	MOVQ    R9, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R8)(R10*4), Y5
-	VMOVUPS (R8), Y4
-	VMOVUPS 32(R8), Y6
-	VMOVUPS 64(R8), Y7
-	VMOVUPS 96(R8), Y8
-	VMOVUPS 128(R8), Y9
+loop228:
+	MOVQ    R11, R12
+	SHLQ    $0x03, R12
+	VMOVUPS (R10)(R9*4), Y5
+	VMOVUPS (R10), Y4
+	VMOVUPS 32(R10), Y6
+	VMOVUPS 64(R10), Y7
+	VMOVUPS 96(R10), Y8
+	VMOVUPS 128(R10), Y9
 	VMAXPS  Y7, Y6, Y6
 	VMAXPS  Y6, Y4, Y4
 	VMAXPS  Y5, Y9, Y5
 	VMAXPS  Y5, Y8, Y5
 	VMAXPS  Y5, Y4, Y4
-	VMOVUPS Y4, (SI)(R11*4)
-	LEAQ    (R8)(DX*4), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
-	JLT     loop226
+	VMOVUPS Y4, 1792(AX)(R12*4)
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop228
 
-done225:
-done221:
-	JMP done219
+done227:
+done223:
+	JMP done221
 
-done220:
-	LEAQ -8(DX), R10
-	LEAQ (R8)(R9*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, BX
-	JGE  done227
-
-loop228:
-	MOVQ         R9, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS const_ff800000<>+0(SB), Y4
-	VMOVUPS      (R8)(R10*4), Y5
-	MOVQ         $+0, R12
-	LEAQ         -32(DX), R13
-	CMPQ         R12, R13
-	JGE          done229
+done222:
+	LEAQ -8(BX), R9
+	MOVQ R8, R10
+	MOVQ $+0, R11
+	CMPQ R11, SI
+	JGE  done229
 
 loop230:
-	VMOVUPS (R8)(R12*4), Y6
-	VMOVUPS 32(R8)(R12*4), Y7
-	VMOVUPS 64(R8)(R12*4), Y8
-	VMOVUPS 96(R8)(R12*4), Y9
+	MOVQ         R11, R12
+	SHLQ         $0x03, R12
+	VBROADCASTSS const_ff800000<>+0(SB), Y4
+	VMOVUPS      (R10)(R9*4), Y5
+	MOVQ         $+0, R13
+	LEAQ         -32(BX), R14
+	CMPQ         R13, R14
+	JGE          done231
+
+loop232:
+	VMOVUPS (R10)(R13*4), Y6
+	VMOVUPS 32(R10)(R13*4), Y7
+	VMOVUPS 64(R10)(R13*4), Y8
+	VMOVUPS 96(R10)(R13*4), Y9
 	VMAXPS  Y7, Y6, Y6
 	VMAXPS  Y9, Y8, Y7
 	VMAXPS  Y7, Y6, Y6
 	VMAXPS  Y6, Y4, Y4
-	LEAQ    32(R12), R12
-	CMPQ    R12, R13
-	JLT     loop230
-
-done229:
-	LEAQ -8(DX), R13
-	CMPQ R12, R13
-	JGE  done231
-
-loop232:
-	VMOVUPS (R8)(R12*4), Y6
-	VMAXPS  Y6, Y4, Y4
-	LEAQ    8(R12), R12
-	CMPQ    R12, R13
+	LEAQ    32(R13), R13
+	CMPQ    R13, R14
 	JLT     loop232
 
 done231:
-	VMAXPS  Y5, Y4, Y4
-	VMOVUPS Y4, (SI)(R11*4)
-	LEAQ    (R8)(DX*4), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
-	JLT     loop228
+	LEAQ -8(BX), R14
+	CMPQ R13, R14
+	JGE  done233
 
-done227:
-done219:
-done203:
-	VMOVUPS      (SI), Y4
-	VMOVUPS      32(SI), Y5
+loop234:
+	VMOVUPS (R10)(R13*4), Y6
+	VMAXPS  Y6, Y4, Y4
+	LEAQ    8(R13), R13
+	CMPQ    R13, R14
+	JLT     loop234
+
+done233:
+	VMAXPS  Y5, Y4, Y4
+	VMOVUPS Y4, 1792(AX)(R12*4)
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop230
+
+done229:
+done221:
+done205:
+	VMOVUPS      1792(AX), Y4
+	VMOVUPS      1824(AX), Y5
 	VSHUFPS      $0x88, Y5, Y4, Y6
 	VSHUFPS      $0xdd, Y5, Y4, Y4
 	VMAXPS       Y4, Y6, Y4
-	VMOVUPS      64(SI), Y5
-	VMOVUPS      96(SI), Y6
+	VMOVUPS      1856(AX), Y5
+	VMOVUPS      1888(AX), Y6
 	VSHUFPS      $0x88, Y6, Y5, Y7
 	VSHUFPS      $0xdd, Y6, Y5, Y5
 	VMAXPS       Y5, Y7, Y5
 	VSHUFPS      $0x88, Y5, Y4, Y6
 	VSHUFPS      $0xdd, Y5, Y4, Y4
 	VMAXPS       Y4, Y6, Y4
-	VMOVUPS      128(SI), Y5
-	VMOVUPS      160(SI), Y6
+	VMOVUPS      1920(AX), Y5
+	VMOVUPS      1952(AX), Y6
 	VSHUFPS      $0x88, Y6, Y5, Y7
 	VSHUFPS      $0xdd, Y6, Y5, Y5
 	VMAXPS       Y5, Y7, Y5
-	VMOVUPS      192(SI), Y6
-	VMOVUPS      224(SI), Y7
+	VMOVUPS      1984(AX), Y6
+	VMOVUPS      2016(AX), Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VMAXPS       Y6, Y8, Y6
@@ -5610,49 +5954,39 @@ done203:
 	VPERM2I128   $0x20, Y5, Y4, Y6
 	VPERM2I128   $0x31, Y5, Y4, Y4
 	VMAXPS       Y4, Y6, Y4
-	LEAQ         2623(SP), R8
-	ANDQ         $-32, R8
-	VMOVUPS      Y4, (R8)
-	MOVQ         grad_len+32(FP), R9
-	CMPQ         R9, $+0
-	JEQ          done234
-	MOVQ         logits_base+48(FP), R9
-	MOVQ         AX, R10
-	IMULQ        DX, R10
-	MOVQ         grad_base+24(FP), R11
-	MOVQ         AX, R12
-	IMULQ        DX, R12
-	LEAQ         7(DX), R13
-	SHRQ         $0x03, R13
-	MOVQ         $+7, R14
-	CMPQ         R13, $+7
-	CMOVQLT      R13, R14
-	CMPQ         R14, $+4
+	VMOVUPS      Y4, 2112(AX)
+	MOVQ         SI, R9
+	IMULQ        BX, R9
+	LEAQ         7(BX), R10
+	SHRQ         $0x03, R10
+	MOVQ         $+7, R11
+	CMPQ         R10, $+7
+	CMOVQLT      R10, R11
+	CMPQ         R11, $+4
 	JGT          done236
-	CMPQ         R14, $+2
+	CMPQ         R11, $+2
 	JGT          done238
-	CMPQ         R14, $+1
+	CMPQ         R11, $+1
 	JGT          done240
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        DX, X5
+	VMOVQ        BX, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        DX, X6
+	VMOVQ        BX, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y5, Y6, Y5
-	LEAQ         (R9)(R10*4), R9
-	LEAQ         (R11)(R12*4), R10
-	MOVQ         $+0, R11
-	CMPQ         R11, BX
+	LEAQ         (R8)(R9*4), R9
+	MOVQ         $+0, R10
+	CMPQ         R10, SI
 	JGE          done241
 
 loop242:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	PREFETCHT0   4096(R9)
-	VBROADCASTSS (R8)(R11*4), Y6
-	VMASKMOVPS   (R9), Y4, Y7
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 2112(AX)(R10*4), Y6
+	PREFETCHT0   (R9)
+	VMASKMOVPS   (R8), Y4, Y7
 	VSUBPS       Y6, Y7, Y6
 	VMAXPS       Y6, Y3, Y6
 	VBROADCASTSS const_4b40007f<>+0(SB), Y7
@@ -5671,67 +6005,68 @@ loop242:
 	VFMADD213PS  Y1, Y7, Y6
 	VPSLLD       $0x17, Y8, Y7
 	VMULPS       Y7, Y6, Y6
-	MOVQ         R10, R13
+	MOVQ         DI, R12
 	VMOVAPS      Y6, Y7
-	TESTQ        $+8, DX
+	TESTQ        $+8, BX
 	JEQ          done243
-	VMOVUPS      Y7, (R13)
+	VMOVUPS      Y7, (R12)
 
 done243:
-	TESTQ        $+4, DX
+	TESTQ        $+4, BX
 	JEQ          done244
-	VMOVUPS      X7, (R13)
+	VMOVUPS      X7, (R12)
 	VEXTRACTI128 $0x01, Y7, X7
-	LEAQ         16(R13), R13
+	LEAQ         16(R12), R12
 
 done244:
-	TESTQ   $+2, DX
+	TESTQ   $+2, BX
 	JEQ     done245
-	VMOVQ   X7, (R13)
+	VMOVQ   X7, (R12)
 	VPSRLDQ $0x08, X7, X7
-	LEAQ    8(R13), R13
+	LEAQ    8(R12), R12
 
 done245:
-	TESTQ $+1, DX
+	TESTQ $+1, BX
 	JEQ   done246
-	VMOVD X7, (R13)
+	VMOVD X7, (R12)
 
 done246:
 	VANDPS  Y5, Y6, Y6
-	VMOVUPS Y6, (SI)(R12*4)
-	LEAQ    (R9)(DX*4), R9
-	LEAQ    (R10)(DX*4), R10
-	LEAQ    1(R11), R11
-	CMPQ    R11, BX
+	VMOVUPS Y6, 1792(AX)(R11*4)
+	LEAQ    (DI)(BX*4), DI
+	LEAQ    (R8)(BX*4), R8
+	LEAQ    (R9)(BX*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
 	JLT     loop242
 
 done241:
 	JMP done239
 
 done240:
-	LEAQ         -8(DX), R13
-	MOVQ         $+0, R14
-	SUBQ         DX, R14
-	ANDQ         $+7, R14
+	LEAQ         -8(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+7, R11
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R14, X5
+	VMOVQ        R11, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R9)(R10*4), R9
-	LEAQ         (R11)(R12*4), R10
+	LEAQ         (R8)(R9*4), R9
 	MOVQ         $+0, R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JGE          done247
 
 loop248:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
-	PREFETCHT0   4096(R9)
-	VBROADCASTSS (R8)(R11*4), Y5
-	VMOVUPS      (R9)(R13*4), Y6
-	VMOVUPS      (R9), Y7
+	VBROADCASTSS 2112(AX)(R11*4), Y5
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      (R8)(R10*4), Y6
+	PREFETCHT0   (R9)
+	VMOVUPS      (R8), Y7
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y8
@@ -5750,7 +6085,7 @@ loop248:
 	VFMADD213PS  Y1, Y8, Y7
 	VPSLLD       $0x17, Y9, Y8
 	VMULPS       Y8, Y7, Y7
-	VMOVUPS      Y7, (R10)
+	VMOVUPS      Y7, (DI)
 	VSUBPS       Y5, Y6, Y5
 	VMAXPS       Y5, Y3, Y5
 	VBROADCASTSS const_4b40007f<>+0(SB), Y6
@@ -5769,14 +6104,15 @@ loop248:
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R10)(R13*4)
+	VMOVUPS      Y5, (DI)(R10*4)
 	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      Y5, 1792(AX)(R12*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R11), R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JLT          loop248
 
 done247:
@@ -5784,33 +6120,32 @@ done239:
 	JMP done237
 
 done238:
-	CMPQ         R14, $+3
+	CMPQ         R11, $+3
 	JGT          done250
-	LEAQ         -8(DX), R13
-	MOVQ         $+0, R14
-	SUBQ         DX, R14
-	ANDQ         $+7, R14
+	LEAQ         -8(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+7, R11
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R14, X5
+	VMOVQ        R11, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R9)(R10*4), R9
-	LEAQ         (R11)(R12*4), R10
+	LEAQ         (R8)(R9*4), R9
 	MOVQ         $+0, R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JGE          done251
 
 loop252:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	VBROADCASTSS (R8)(R11*4), Y5
-	VMOVUPS      (R9)(R13*4), Y6
-	VMOVUPS      (R9), Y7
-	VMOVUPS      32(R9), Y8
+	VBROADCASTSS 2112(AX)(R11*4), Y5
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      (R8)(R10*4), Y6
+	PREFETCHT0   (R9)
+	VMOVUPS      (R8), Y7
+	VMOVUPS      32(R8), Y8
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y9
@@ -5829,7 +6164,7 @@ loop252:
 	VFMADD213PS  Y1, Y9, Y7
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y7, Y7
-	VMOVUPS      Y7, (R10)
+	VMOVUPS      Y7, (DI)
 	VSUBPS       Y5, Y8, Y8
 	VMAXPS       Y8, Y3, Y8
 	VBROADCASTSS const_4b40007f<>+0(SB), Y9
@@ -5848,7 +6183,7 @@ loop252:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 32(R10)
+	VMOVUPS      Y8, 32(DI)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y6, Y5
 	VMAXPS       Y5, Y3, Y5
@@ -5868,46 +6203,47 @@ loop252:
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R10)(R13*4)
+	VMOVUPS      Y5, (DI)(R10*4)
 	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      Y5, 1792(AX)(R12*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R11), R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JLT          loop252
 
 done251:
 	JMP done249
 
 done250:
-	LEAQ         -8(DX), R13
-	MOVQ         $+0, R14
-	SUBQ         DX, R14
-	ANDQ         $+7, R14
+	LEAQ         -8(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+7, R11
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R14, X5
+	VMOVQ        R11, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R9)(R10*4), R9
-	LEAQ         (R11)(R12*4), R10
+	LEAQ         (R8)(R9*4), R9
 	MOVQ         $+0, R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JGE          done253
 
 loop254:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	VBROADCASTSS (R8)(R11*4), Y5
-	VMOVUPS      (R9)(R13*4), Y6
-	VMOVUPS      (R9), Y7
-	VMOVUPS      32(R9), Y8
-	VMOVUPS      64(R9), Y9
+	VBROADCASTSS 2112(AX)(R11*4), Y5
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      (R8)(R10*4), Y6
+	PREFETCHT0   (R9)
+	VMOVUPS      (R8), Y7
+	VMOVUPS      32(R8), Y8
+	PREFETCHT0   64(R9)
+	VMOVUPS      64(R8), Y9
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y10
@@ -5926,7 +6262,7 @@ loop254:
 	VFMADD213PS  Y1, Y10, Y7
 	VPSLLD       $0x17, Y11, Y10
 	VMULPS       Y10, Y7, Y7
-	VMOVUPS      Y7, (R10)
+	VMOVUPS      Y7, (DI)
 	VSUBPS       Y5, Y8, Y8
 	VMAXPS       Y8, Y3, Y8
 	VBROADCASTSS const_4b40007f<>+0(SB), Y10
@@ -5945,7 +6281,7 @@ loop254:
 	VFMADD213PS  Y1, Y10, Y8
 	VPSLLD       $0x17, Y11, Y10
 	VMULPS       Y10, Y8, Y8
-	VMOVUPS      Y8, 32(R10)
+	VMOVUPS      Y8, 32(DI)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y9, Y8
 	VMAXPS       Y8, Y3, Y8
@@ -5965,7 +6301,7 @@ loop254:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 64(R10)
+	VMOVUPS      Y8, 64(DI)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y6, Y5
 	VMAXPS       Y5, Y3, Y5
@@ -5985,14 +6321,15 @@ loop254:
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R10)(R13*4)
+	VMOVUPS      Y5, (DI)(R10*4)
 	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      Y5, 1792(AX)(R12*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R11), R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JLT          loop254
 
 done253:
@@ -6001,38 +6338,37 @@ done237:
 	JMP done235
 
 done236:
-	CMPQ         R14, $+6
+	CMPQ         R11, $+6
 	JGT          done256
-	CMPQ         R14, $+5
+	CMPQ         R11, $+5
 	JGT          done258
-	LEAQ         -8(DX), R13
-	MOVQ         $+0, R14
-	SUBQ         DX, R14
-	ANDQ         $+7, R14
+	LEAQ         -8(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+7, R11
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R14, X5
+	VMOVQ        R11, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R9)(R10*4), R9
-	LEAQ         (R11)(R12*4), R10
+	LEAQ         (R8)(R9*4), R9
 	MOVQ         $+0, R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JGE          done259
 
 loop260:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	PREFETCHT0   4224(R9)
-	VBROADCASTSS (R8)(R11*4), Y5
-	VMOVUPS      (R9)(R13*4), Y6
-	VMOVUPS      (R9), Y7
-	VMOVUPS      32(R9), Y8
-	VMOVUPS      64(R9), Y9
-	VMOVUPS      96(R9), Y10
+	VBROADCASTSS 2112(AX)(R11*4), Y5
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      (R8)(R10*4), Y6
+	PREFETCHT0   (R9)
+	VMOVUPS      (R8), Y7
+	VMOVUPS      32(R8), Y8
+	PREFETCHT0   64(R9)
+	VMOVUPS      64(R8), Y9
+	VMOVUPS      96(R8), Y10
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y11
@@ -6051,7 +6387,7 @@ loop260:
 	VFMADD213PS  Y1, Y11, Y7
 	VPSLLD       $0x17, Y12, Y11
 	VMULPS       Y11, Y7, Y7
-	VMOVUPS      Y7, (R10)
+	VMOVUPS      Y7, (DI)
 	VSUBPS       Y5, Y8, Y8
 	VMAXPS       Y8, Y3, Y8
 	VBROADCASTSS const_4b40007f<>+0(SB), Y11
@@ -6070,7 +6406,7 @@ loop260:
 	VFMADD213PS  Y1, Y11, Y8
 	VPSLLD       $0x17, Y12, Y11
 	VMULPS       Y11, Y8, Y8
-	VMOVUPS      Y8, 32(R10)
+	VMOVUPS      Y8, 32(DI)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y9, Y8
 	VMAXPS       Y8, Y3, Y8
@@ -6090,7 +6426,7 @@ loop260:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y11, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 64(R10)
+	VMOVUPS      Y8, 64(DI)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y10, Y8
 	VMAXPS       Y8, Y3, Y8
@@ -6110,7 +6446,7 @@ loop260:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 96(R10)
+	VMOVUPS      Y8, 96(DI)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y6, Y5
 	VMAXPS       Y5, Y3, Y5
@@ -6130,49 +6466,50 @@ loop260:
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R10)(R13*4)
+	VMOVUPS      Y5, (DI)(R10*4)
 	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      Y5, 1792(AX)(R12*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R11), R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JLT          loop260
 
 done259:
 	JMP done257
 
 done258:
-	LEAQ         -8(DX), R13
-	MOVQ         $+0, R14
-	SUBQ         DX, R14
-	ANDQ         $+7, R14
+	LEAQ         -8(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+7, R11
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R14, X5
+	VMOVQ        R11, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R9)(R10*4), R9
-	LEAQ         (R11)(R12*4), R10
+	LEAQ         (R8)(R9*4), R9
 	MOVQ         $+0, R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JGE          done261
 
 loop262:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	PREFETCHT0   4224(R9)
-	VBROADCASTSS (R8)(R11*4), Y5
-	VMOVUPS      (R9)(R13*4), Y6
-	VMOVUPS      (R9), Y7
-	VMOVUPS      32(R9), Y8
-	VMOVUPS      64(R9), Y9
-	VMOVUPS      96(R9), Y10
-	VMOVUPS      128(R9), Y11
+	VBROADCASTSS 2112(AX)(R11*4), Y5
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      (R8)(R10*4), Y6
+	PREFETCHT0   (R9)
+	VMOVUPS      (R8), Y7
+	VMOVUPS      32(R8), Y8
+	PREFETCHT0   64(R9)
+	VMOVUPS      64(R8), Y9
+	VMOVUPS      96(R8), Y10
+	PREFETCHT0   128(R9)
+	VMOVUPS      128(R8), Y11
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y12
@@ -6191,7 +6528,7 @@ loop262:
 	VFMADD213PS  Y1, Y12, Y7
 	VPSLLD       $0x17, Y13, Y12
 	VMULPS       Y12, Y7, Y7
-	VMOVUPS      Y7, (R10)
+	VMOVUPS      Y7, (DI)
 	VSUBPS       Y5, Y8, Y8
 	VMAXPS       Y8, Y3, Y8
 	VBROADCASTSS const_4b40007f<>+0(SB), Y12
@@ -6210,7 +6547,7 @@ loop262:
 	VFMADD213PS  Y1, Y12, Y8
 	VPSLLD       $0x17, Y13, Y12
 	VMULPS       Y12, Y8, Y8
-	VMOVUPS      Y8, 32(R10)
+	VMOVUPS      Y8, 32(DI)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y9, Y8
 	VMAXPS       Y8, Y3, Y8
@@ -6230,7 +6567,7 @@ loop262:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y12, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 64(R10)
+	VMOVUPS      Y8, 64(DI)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y10, Y8
 	VMAXPS       Y8, Y3, Y8
@@ -6250,7 +6587,7 @@ loop262:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 96(R10)
+	VMOVUPS      Y8, 96(DI)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y11, Y8
 	VMAXPS       Y8, Y3, Y8
@@ -6270,7 +6607,7 @@ loop262:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 128(R10)
+	VMOVUPS      Y8, 128(DI)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y6, Y5
 	VMAXPS       Y5, Y3, Y5
@@ -6290,14 +6627,15 @@ loop262:
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R10)(R13*4)
+	VMOVUPS      Y5, (DI)(R10*4)
 	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      Y5, 1792(AX)(R12*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R11), R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JLT          loop262
 
 done261:
@@ -6305,39 +6643,41 @@ done257:
 	JMP done255
 
 done256:
-	LEAQ         -8(DX), R13
-	MOVQ         $+0, R14
-	SUBQ         DX, R14
-	ANDQ         $+7, R14
+	LEAQ         -8(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+7, R11
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R14, X5
+	VMOVQ        R11, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R9)(R10*4), R9
-	LEAQ         (R11)(R12*4), R10
+	LEAQ         (R8)(R9*4), R9
 	MOVQ         $+0, R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JGE          done263
 
 loop264:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y5
+	VBROADCASTSS 2112(AX)(R11*4), Y5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	VMOVUPS      (R9)(R13*4), Y8
-	MOVQ         $+0, R14
-	LEAQ         -32(DX), R15
-	CMPQ         R14, R15
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      (R8)(R10*4), Y8
+	MOVQ         $+0, R13
+	LEAQ         -32(BX), R14
+	CMPQ         R13, R14
 	JGE          done265
 
 loop266:
-	VMOVUPS      (R9)(R14*4), Y9
-	VMOVUPS      32(R9)(R14*4), Y10
-	VMOVUPS      64(R9)(R14*4), Y11
-	VMOVUPS      96(R9)(R14*4), Y12
+	PREFETCHT0   (R9)(R13*4)
+	VMOVUPS      (R8)(R13*4), Y9
+	VMOVUPS      32(R8)(R13*4), Y10
+	PREFETCHT0   64(R9)(R13*4)
+	VMOVUPS      64(R8)(R13*4), Y11
+	VMOVUPS      96(R8)(R13*4), Y12
 	VSUBPS       Y5, Y9, Y9
 	VMAXPS       Y9, Y3, Y9
 	VBROADCASTSS const_4b40007f<>+0(SB), Y13
@@ -6356,7 +6696,7 @@ loop266:
 	VFMADD213PS  Y1, Y13, Y9
 	VPSLLD       $0x17, Y14, Y13
 	VMULPS       Y13, Y9, Y9
-	VMOVUPS      Y9, (R10)(R14*4)
+	VMOVUPS      Y9, (DI)(R13*4)
 	VSUBPS       Y5, Y10, Y10
 	VMAXPS       Y10, Y3, Y10
 	VBROADCASTSS const_4b40007f<>+0(SB), Y13
@@ -6375,7 +6715,7 @@ loop266:
 	VFMADD213PS  Y1, Y13, Y10
 	VPSLLD       $0x17, Y14, Y13
 	VMULPS       Y13, Y10, Y10
-	VMOVUPS      Y10, 32(R10)(R14*4)
+	VMOVUPS      Y10, 32(DI)(R13*4)
 	VADDPS       Y10, Y9, Y9
 	VSUBPS       Y5, Y11, Y10
 	VMAXPS       Y10, Y3, Y10
@@ -6395,7 +6735,7 @@ loop266:
 	VFMADD213PS  Y1, Y11, Y10
 	VPSLLD       $0x17, Y13, Y11
 	VMULPS       Y11, Y10, Y10
-	VMOVUPS      Y10, 64(R10)(R14*4)
+	VMOVUPS      Y10, 64(DI)(R13*4)
 	VADDPS       Y10, Y9, Y9
 	VSUBPS       Y5, Y12, Y10
 	VMAXPS       Y10, Y3, Y10
@@ -6415,24 +6755,25 @@ loop266:
 	VFMADD213PS  Y1, Y11, Y10
 	VPSLLD       $0x17, Y12, Y11
 	VMULPS       Y11, Y10, Y10
-	VMOVUPS      Y10, 96(R10)(R14*4)
+	VMOVUPS      Y10, 96(DI)(R13*4)
 	VADDPS       Y10, Y9, Y9
 	VSUBPS       Y7, Y9, Y7
 	VADDPS       Y7, Y6, Y9
 	VSUBPS       Y6, Y9, Y6
 	VSUBPS       Y7, Y6, Y7
 	VMOVAPS      Y9, Y6
-	LEAQ         32(R14), R14
-	CMPQ         R14, R15
+	LEAQ         32(R13), R13
+	CMPQ         R13, R14
 	JLT          loop266
 
 done265:
-	LEAQ -8(DX), R15
-	CMPQ R14, R15
+	LEAQ -8(BX), R14
+	CMPQ R13, R14
 	JGE  done267
 
 loop268:
-	VMOVUPS      (R9)(R14*4), Y7
+	PREFETCHT0   (R9)(R13*4)
+	VMOVUPS      (R8)(R13*4), Y7
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y9
@@ -6451,10 +6792,10 @@ loop268:
 	VFMADD213PS  Y1, Y9, Y7
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y7, Y7
-	VMOVUPS      Y7, (R10)(R14*4)
+	VMOVUPS      Y7, (DI)(R13*4)
 	VADDPS       Y7, Y6, Y6
-	LEAQ         8(R14), R14
-	CMPQ         R14, R15
+	LEAQ         8(R13), R13
+	CMPQ         R13, R14
 	JLT          loop268
 
 done267:
@@ -6476,39 +6817,40 @@ done267:
 	VFMADD213PS  Y1, Y7, Y5
 	VPSLLD       $0x17, Y8, Y7
 	VMULPS       Y7, Y5, Y5
-	VMOVUPS      Y5, (R10)(R13*4)
+	VMOVUPS      Y5, (DI)(R10*4)
 	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y6, Y6
-	VMOVUPS      Y6, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      Y6, 1792(AX)(R12*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R11), R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JLT          loop264
 
 done263:
 done255:
 done235:
-	VMOVUPS    (SI), Y4
-	VMOVUPS    32(SI), Y5
+	VMOVUPS    1792(AX), Y4
+	VMOVUPS    1824(AX), Y5
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VADDPS     Y4, Y6, Y4
-	VMOVUPS    64(SI), Y5
-	VMOVUPS    96(SI), Y6
+	VMOVUPS    1856(AX), Y5
+	VMOVUPS    1888(AX), Y6
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VADDPS     Y5, Y7, Y5
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VADDPS     Y4, Y6, Y4
-	VMOVUPS    128(SI), Y5
-	VMOVUPS    160(SI), Y6
+	VMOVUPS    1920(AX), Y5
+	VMOVUPS    1952(AX), Y6
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VADDPS     Y5, Y7, Y5
-	VMOVUPS    192(SI), Y6
-	VMOVUPS    224(SI), Y7
+	VMOVUPS    1984(AX), Y6
+	VMOVUPS    2016(AX), Y7
 	VSHUFPS    $0x88, Y7, Y6, Y8
 	VSHUFPS    $0xdd, Y7, Y6, Y6
 	VADDPS     Y6, Y8, Y6
@@ -6518,503 +6860,426 @@ done235:
 	VPERM2I128 $0x20, Y5, Y4, Y6
 	VPERM2I128 $0x31, Y5, Y4, Y4
 	VADDPS     Y4, Y6, Y4
-	JMP        done233
+	VMOVUPS    2112(AX), Y5
+	VMOVUPS    Y5, 2080(AX)
+	JMP        done203
 
-done234:
-	MOVQ         logits_base+48(FP), R9
-	MOVQ         AX, R10
-	IMULQ        DX, R10
-	LEAQ         7(DX), R11
-	SHRQ         $0x03, R11
-	MOVQ         $+7, R12
-	CMPQ         R11, $+7
-	CMOVQLT      R11, R12
-	CMPQ         R12, $+4
-	JGT          done270
-	CMPQ         R12, $+2
-	JGT          done272
-	CMPQ         R12, $+1
-	JGT          done274
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        DX, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        DX, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
-	LEAQ         (R9)(R10*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
-	JGE          done275
+done204:
+	MOVQ    logits_base+48(FP), DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	LEAQ    (DI)(R8*4), DI
+	VXORPS  X4, X4, X4
+	VMOVUPS Y4, 2144(AX)
+	CMPQ    BX, $+44
+	JGT     done270
+	MOVQ    DI, R8
+	CMPQ    SI, $+8
+	JGE     done271
+	MOVQ    SI, R8
+	IMULQ   BX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, BX
+	JGE     done272
 
-loop276:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	PREFETCHT0   4096(R9)
-	VBROADCASTSS (R8)(R10*4), Y6
-	VMASKMOVPS   (R9), Y4, Y7
-	VBLENDVPS    Y4, Y7, Y6, Y7
-	VSUBPS       Y6, Y7, Y6
-	VMAXPS       Y6, Y3, Y6
-	VBROADCASTSS const_4b40007f<>+0(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y0, Y6, Y8
-	VSUBPS       Y7, Y8, Y7
-	VFNMADD231PS Y0, Y6, Y7
-	VBROADCASTSS const_baaddc95<>+0(SB), Y6
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y7, Y6
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y7, Y6
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y7, Y6
-	VFMADD213PS  Y2, Y7, Y6
-	VFMADD213PS  Y1, Y7, Y6
-	VPSLLD       $0x17, Y8, Y7
-	VANDPS       Y5, Y6, Y6
-	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, (SI)(R11*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop276
-
-done275:
-	JMP done273
-
-done274:
-	LEAQ         -8(DX), R11
-	MOVQ         $+0, R12
-	SUBQ         DX, R12
-	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R12, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
-	LEAQ         (R9)(R10*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
-	JGE          done277
-
-loop278:
-	MOVQ         R10, R12
-	SHLQ         $0x03, R12
-	PREFETCHT0   4096(R9)
-	VBROADCASTSS (R8)(R10*4), Y5
-	VMOVUPS      (R9)(R11*4), Y6
-	VMOVUPS      (R9), Y7
-	VSUBPS       Y5, Y7, Y7
-	VMAXPS       Y7, Y3, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y0, Y7, Y9
-	VSUBPS       Y8, Y9, Y8
-	VFNMADD231PS Y0, Y7, Y8
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y10
-	VFMADD213PS  Y10, Y8, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y10
-	VFMADD213PS  Y10, Y8, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y10
-	VFMADD213PS  Y10, Y8, Y7
-	VFMADD213PS  Y2, Y8, Y7
-	VFMADD213PS  Y1, Y8, Y7
-	VPSLLD       $0x17, Y9, Y8
-	VMULPS       Y8, Y7, Y7
-	VSUBPS       Y5, Y6, Y5
-	VMAXPS       Y5, Y3, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y6, Y8, Y6
-	VFNMADD231PS Y0, Y5, Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y2, Y6, Y5
-	VFMADD213PS  Y1, Y6, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VANDPS       Y4, Y5, Y5
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop278
-
-done277:
-done273:
-	JMP done271
+loop273:
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
+	VXORPS  X4, X4, X4
+	VMOVUPS Y4, 2176(AX)(R10*4)
+	LEAQ    1(R9), R9
+	CMPQ    R9, BX
+	JLT     loop273
 
 done272:
-	CMPQ         R12, $+3
-	JGT          done280
-	LEAQ         -8(DX), R11
-	MOVQ         $+0, R12
-	SUBQ         DX, R12
-	ANDQ         $+7, R12
+	MOVQ $+0, R9
+	LEAQ -8(R8), R10
+	CMPQ R9, R10
+	JGT  done274
+
+loop275:
+	VMOVUPS (DI)(R9*4), Y4
+	VMOVUPS Y4, 2176(AX)(R9*4)
+	LEAQ    8(R9), R9
+	CMPQ    R9, R10
+	JLE     loop275
+
+done274:
+	CMPQ         R9, R8
+	JGE          done276
+	SUBQ         R9, R8
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R12, X5
+	VMOVQ        R8, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
-	LEAQ         (R9)(R10*4), R9
+	VMASKMOVPS   (DI)(R9*4), Y4, Y4
+	LEAQ         2176(AX)(R9*4), R9
+	TESTQ        $+4, R8
+	JEQ          done277
+	VMOVUPS      X4, (R9)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(R9), R9
+
+done277:
+	TESTQ   $+2, R8
+	JEQ     done278
+	VMOVQ   X4, (R9)
+	VPSRLDQ $0x08, X4, X4
+	LEAQ    8(R9), R9
+
+done278:
+	TESTQ $+1, R8
+	JEQ   done279
+	VMOVD X4, (R9)
+
+done279:
+done276:
+	LEAQ 2176(AX), R8
+
+done271:
+	VBROADCASTSS const_ff800000<>+0(SB), Y4
+	MOVQ         BX, R9
+	SHLQ         $0x02, R9
 	MOVQ         $+0, R10
 	CMPQ         R10, BX
-	JGE          done281
+	JGE          done280
 
-loop282:
-	MOVQ         R10, R12
-	SHLQ         $0x03, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	VBROADCASTSS (R8)(R10*4), Y5
-	VMOVUPS      (R9)(R11*4), Y6
-	VMOVUPS      (R9), Y7
-	VMOVUPS      32(R9), Y8
-	VSUBPS       Y5, Y7, Y7
-	VMAXPS       Y7, Y3, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y7, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y7, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y7
-	VFMADD213PS  Y2, Y9, Y7
-	VFMADD213PS  Y1, Y9, Y7
-	VPSLLD       $0x17, Y10, Y9
-	VMULPS       Y9, Y7, Y7
-	VSUBPS       Y5, Y8, Y8
-	VMAXPS       Y8, Y3, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y10, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VSUBPS       Y5, Y6, Y5
-	VMAXPS       Y5, Y3, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y6, Y8, Y6
-	VFNMADD231PS Y0, Y5, Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y2, Y6, Y5
-	VFMADD213PS  Y1, Y6, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VANDPS       Y4, Y5, Y5
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop282
-
-done281:
-	JMP done279
+loop281:
+	LEAQ        -4(BX), R11
+	CMPQ        R10, R11
+	CMOVQLT     R10, R11
+	LEAQ        (R8)(R11*4), R12
+	MOVQ        R12, R13
+	LEAQ        (R12)(BX*4), R12
+	VMOVUPS     (R13), X5
+	VMOVUPS     (R13)(R9*4), X6
+	VINSERTI128 $0x01, X6, Y5, Y5
+	MOVQ        R12, R13
+	LEAQ        (R12)(BX*4), R12
+	VMOVUPS     (R13), X6
+	VMOVUPS     (R13)(R9*4), X7
+	VINSERTI128 $0x01, X7, Y6, Y6
+	MOVQ        R12, R13
+	LEAQ        (R12)(BX*4), R12
+	VMOVUPS     (R13), X7
+	VMOVUPS     (R13)(R9*4), X8
+	VINSERTI128 $0x01, X8, Y7, Y7
+	VMOVUPS     (R12), X8
+	VMOVUPS     (R12)(R9*4), X9
+	VINSERTI128 $0x01, X9, Y8, Y8
+	VSHUFPS     $0x88, Y6, Y5, Y9
+	VSHUFPS     $0xdd, Y6, Y5, Y5
+	VSHUFPS     $0x88, Y8, Y7, Y6
+	VSHUFPS     $0xdd, Y8, Y7, Y7
+	VSHUFPS     $0x88, Y6, Y9, Y8
+	VSHUFPS     $0xdd, Y6, Y9, Y6
+	VSHUFPS     $0x88, Y7, Y5, Y9
+	VSHUFPS     $0xdd, Y7, Y5, Y5
+	SHLQ        $0x03, R11
+	VMOVUPS     Y8, 3584(AX)(R11*4)
+	VMOVUPS     Y9, 3616(AX)(R11*4)
+	VMOVUPS     Y6, 3648(AX)(R11*4)
+	VMOVUPS     Y5, 3680(AX)(R11*4)
+	VMAXPS      Y9, Y8, Y7
+	VMAXPS      Y5, Y6, Y5
+	VMAXPS      Y5, Y7, Y5
+	VMAXPS      Y5, Y4, Y4
+	LEAQ        4(R10), R10
+	CMPQ        R10, BX
+	JLT         loop281
 
 done280:
-	LEAQ         -8(DX), R11
-	MOVQ         $+0, R12
-	SUBQ         DX, R12
-	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R12, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
-	LEAQ         (R9)(R10*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
-	JGE          done283
+	VMOVUPS Y4, 2144(AX)
+	MOVQ    SI, R8
+	IMULQ   BX, R8
+	LEAQ    (DI)(R8*4), DI
+	VXORPS  X5, X5, X5
+	VMOVAPS Y5, Y6
+	VMOVAPS Y5, Y7
+	VMOVAPS Y5, Y8
+	MOVQ    $+0, R8
+	MOVQ    BX, R9
+	SHLQ    $0x03, R9
+	LEAQ    -32(R9), R10
+	CMPQ    R8, R10
+	JGT     done282
 
-loop284:
-	MOVQ         R10, R12
-	SHLQ         $0x03, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	VBROADCASTSS (R8)(R10*4), Y5
-	VMOVUPS      (R9)(R11*4), Y6
-	VMOVUPS      (R9), Y7
-	VMOVUPS      32(R9), Y8
-	VMOVUPS      64(R9), Y9
-	VSUBPS       Y5, Y7, Y7
-	VMAXPS       Y7, Y3, Y7
+loop283:
+	PREFETCHT0   (DI)(R8*4)
+	VMOVUPS      3584(AX)(R8*4), Y9
+	VSUBPS       Y4, Y9, Y9
+	VMAXPS       Y9, Y3, Y9
 	VBROADCASTSS const_4b40007f<>+0(SB), Y10
 	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y0, Y7, Y11
+	VFMADD231PS  Y0, Y9, Y11
 	VSUBPS       Y10, Y11, Y10
-	VFNMADD231PS Y0, Y7, Y10
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
+	VFNMADD231PS Y0, Y9, Y10
+	VBROADCASTSS const_baaddc95<>+0(SB), Y9
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y7
+	VFMADD213PS  Y12, Y10, Y9
 	VBROADCASTSS const_bd635bad<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y7
+	VFMADD213PS  Y12, Y10, Y9
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y7
-	VFMADD213PS  Y2, Y10, Y7
-	VFMADD213PS  Y1, Y10, Y7
+	VFMADD213PS  Y12, Y10, Y9
+	VFMADD213PS  Y2, Y10, Y9
+	VFMADD213PS  Y1, Y10, Y9
 	VPSLLD       $0x17, Y11, Y10
-	VMULPS       Y10, Y7, Y7
-	VSUBPS       Y5, Y8, Y8
-	VMAXPS       Y8, Y3, Y8
+	VFMADD231PS  Y10, Y9, Y5
+	VMOVUPS      3616(AX)(R8*4), Y9
+	VSUBPS       Y4, Y9, Y9
+	VMAXPS       Y9, Y3, Y9
 	VBROADCASTSS const_4b40007f<>+0(SB), Y10
 	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y0, Y8, Y11
+	VFMADD231PS  Y0, Y9, Y11
 	VSUBPS       Y10, Y11, Y10
-	VFNMADD231PS Y0, Y8, Y10
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
+	VFNMADD231PS Y0, Y9, Y10
+	VBROADCASTSS const_baaddc95<>+0(SB), Y9
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y8
+	VFMADD213PS  Y12, Y10, Y9
 	VBROADCASTSS const_bd635bad<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y8
+	VFMADD213PS  Y12, Y10, Y9
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y8
-	VFMADD213PS  Y2, Y10, Y8
-	VFMADD213PS  Y1, Y10, Y8
+	VFMADD213PS  Y12, Y10, Y9
+	VFMADD213PS  Y2, Y10, Y9
+	VFMADD213PS  Y1, Y10, Y9
 	VPSLLD       $0x17, Y11, Y10
-	VFMADD231PS  Y10, Y8, Y7
-	VSUBPS       Y5, Y9, Y8
-	VMAXPS       Y8, Y3, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y10, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VSUBPS       Y5, Y6, Y5
-	VMAXPS       Y5, Y3, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y6, Y8, Y6
-	VFNMADD231PS Y0, Y5, Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y2, Y6, Y5
-	VFMADD213PS  Y1, Y6, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VANDPS       Y4, Y5, Y5
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop284
+	VFMADD231PS  Y10, Y9, Y6
+	PREFETCHT0   64(DI)(R8*4)
+	VMOVUPS      3648(AX)(R8*4), Y9
+	VSUBPS       Y4, Y9, Y9
+	VMAXPS       Y9, Y3, Y9
+	VBROADCASTSS const_4b40007f<>+0(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y0, Y9, Y11
+	VSUBPS       Y10, Y11, Y10
+	VFNMADD231PS Y0, Y9, Y10
+	VBROADCASTSS const_baaddc95<>+0(SB), Y9
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_bd635bad<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VFMADD213PS  Y2, Y10, Y9
+	VFMADD213PS  Y1, Y10, Y9
+	VPSLLD       $0x17, Y11, Y10
+	VFMADD231PS  Y10, Y9, Y7
+	VMOVUPS      3680(AX)(R8*4), Y9
+	VSUBPS       Y4, Y9, Y9
+	VMAXPS       Y9, Y3, Y9
+	VBROADCASTSS const_4b40007f<>+0(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y0, Y9, Y11
+	VSUBPS       Y10, Y11, Y10
+	VFNMADD231PS Y0, Y9, Y10
+	VBROADCASTSS const_baaddc95<>+0(SB), Y9
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_bd635bad<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VFMADD213PS  Y2, Y10, Y9
+	VFMADD213PS  Y1, Y10, Y9
+	VPSLLD       $0x17, Y11, Y10
+	VFMADD231PS  Y10, Y9, Y8
+	LEAQ         32(R8), R8
+	CMPQ         R8, R10
+	JLE          loop283
 
-done283:
-done279:
-done271:
-	JMP done269
+done282:
+	LEAQ -8(R9), R9
+	CMPQ R8, R9
+	JGT  done284
+
+loop285:
+	PREFETCHT0   (DI)(R8*4)
+	VMOVUPS      3584(AX)(R8*4), Y9
+	VSUBPS       Y4, Y9, Y9
+	VMAXPS       Y9, Y3, Y9
+	VBROADCASTSS const_4b40007f<>+0(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y0, Y9, Y11
+	VSUBPS       Y10, Y11, Y10
+	VFNMADD231PS Y0, Y9, Y10
+	VBROADCASTSS const_baaddc95<>+0(SB), Y9
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_bd635bad<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VFMADD213PS  Y2, Y10, Y9
+	VFMADD213PS  Y1, Y10, Y9
+	VPSLLD       $0x17, Y11, Y10
+	VFMADD231PS  Y10, Y9, Y5
+	LEAQ         8(R8), R8
+	CMPQ         R8, R9
+	JLE          loop285
+
+done284:
+	VADDPS Y6, Y5, Y4
+	VADDPS Y8, Y7, Y5
+	VADDPS Y5, Y4, Y4
+	JMP    done269
 
 done270:
-	CMPQ         R12, $+6
-	JGT          done286
-	CMPQ         R12, $+5
-	JGT          done288
-	LEAQ         -8(DX), R11
-	MOVQ         $+0, R12
-	SUBQ         DX, R12
-	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R12, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
-	LEAQ         (R9)(R10*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
-	JGE          done289
+	LEAQ    7(BX), R8
+	SHRQ    $0x03, R8
+	MOVQ    $+7, R9
+	CMPQ    R8, $+7
+	CMOVQLT R8, R9
+	CMPQ    R9, $+6
+	JGT     done287
+	LEAQ    -8(BX), R8
+	MOVQ    DI, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
+	JGE     done288
 
-loop290:
-	MOVQ         R10, R12
-	SHLQ         $0x03, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	PREFETCHT0   4224(R9)
-	VBROADCASTSS (R8)(R10*4), Y5
-	VMOVUPS      (R9)(R11*4), Y6
-	VMOVUPS      (R9), Y7
-	VMOVUPS      32(R9), Y8
-	VMOVUPS      64(R9), Y9
-	VMOVUPS      96(R9), Y10
-	VSUBPS       Y5, Y7, Y7
-	VMAXPS       Y7, Y3, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y0, Y7, Y12
-	VSUBPS       Y11, Y12, Y11
-	VFNMADD231PS Y0, Y7, Y11
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y7
-	VFMADD213PS  Y2, Y11, Y7
-	VFMADD213PS  Y1, Y11, Y7
-	VPSLLD       $0x17, Y12, Y11
-	VMULPS       Y11, Y7, Y7
-	VSUBPS       Y5, Y8, Y8
-	VMAXPS       Y8, Y3, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y0, Y8, Y12
-	VSUBPS       Y11, Y12, Y11
-	VFNMADD231PS Y0, Y8, Y11
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y8
-	VFMADD213PS  Y2, Y11, Y8
-	VFMADD213PS  Y1, Y11, Y8
-	VPSLLD       $0x17, Y12, Y11
-	VFMADD231PS  Y11, Y8, Y7
-	VSUBPS       Y5, Y9, Y8
-	VMAXPS       Y8, Y3, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y11
-	VFMADD231PS  Y0, Y8, Y11
-	VSUBPS       Y9, Y11, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y11, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VSUBPS       Y5, Y10, Y8
-	VMAXPS       Y8, Y3, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y10, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VSUBPS       Y5, Y6, Y5
-	VMAXPS       Y5, Y3, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y6, Y8, Y6
-	VFNMADD231PS Y0, Y5, Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y2, Y6, Y5
-	VFMADD213PS  Y1, Y6, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VANDPS       Y4, Y5, Y5
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop290
-
-done289:
-	JMP done287
+loop289:
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
+	VMOVUPS (R9)(R8*4), Y5
+	VMOVUPS (R9), Y4
+	VMOVUPS 32(R9), Y6
+	VMOVUPS 64(R9), Y7
+	VMOVUPS 96(R9), Y8
+	VMOVUPS 128(R9), Y9
+	VMAXPS  Y7, Y6, Y6
+	VMAXPS  Y6, Y4, Y4
+	VMAXPS  Y5, Y9, Y5
+	VMAXPS  Y5, Y8, Y5
+	VMAXPS  Y5, Y4, Y4
+	VMOVUPS Y4, 1792(AX)(R11*4)
+	LEAQ    (R9)(BX*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop289
 
 done288:
-	LEAQ         -8(DX), R11
+	JMP done286
+
+done287:
+	LEAQ -8(BX), R8
+	MOVQ DI, R9
+	MOVQ $+0, R10
+	CMPQ R10, SI
+	JGE  done290
+
+loop291:
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS const_ff800000<>+0(SB), Y4
+	VMOVUPS      (R9)(R8*4), Y5
 	MOVQ         $+0, R12
-	SUBQ         DX, R12
-	ANDQ         $+7, R12
+	LEAQ         -32(BX), R13
+	CMPQ         R12, R13
+	JGE          done292
+
+loop293:
+	VMOVUPS (R9)(R12*4), Y6
+	VMOVUPS 32(R9)(R12*4), Y7
+	VMOVUPS 64(R9)(R12*4), Y8
+	VMOVUPS 96(R9)(R12*4), Y9
+	VMAXPS  Y7, Y6, Y6
+	VMAXPS  Y9, Y8, Y7
+	VMAXPS  Y7, Y6, Y6
+	VMAXPS  Y6, Y4, Y4
+	LEAQ    32(R12), R12
+	CMPQ    R12, R13
+	JLT     loop293
+
+done292:
+	LEAQ -8(BX), R13
+	CMPQ R12, R13
+	JGE  done294
+
+loop295:
+	VMOVUPS (R9)(R12*4), Y6
+	VMAXPS  Y6, Y4, Y4
+	LEAQ    8(R12), R12
+	CMPQ    R12, R13
+	JLT     loop295
+
+done294:
+	VMAXPS  Y5, Y4, Y4
+	VMOVUPS Y4, 1792(AX)(R11*4)
+	LEAQ    (R9)(BX*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop291
+
+done290:
+done286:
+	VMOVUPS      1792(AX), Y4
+	VMOVUPS      1824(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VMAXPS       Y4, Y6, Y4
+	VMOVUPS      1856(AX), Y5
+	VMOVUPS      1888(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VMAXPS       Y5, Y7, Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VMAXPS       Y4, Y6, Y4
+	VMOVUPS      1920(AX), Y5
+	VMOVUPS      1952(AX), Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VMAXPS       Y5, Y7, Y5
+	VMOVUPS      1984(AX), Y6
+	VMOVUPS      2016(AX), Y7
+	VSHUFPS      $0x88, Y7, Y6, Y8
+	VSHUFPS      $0xdd, Y7, Y6, Y6
+	VMAXPS       Y6, Y8, Y6
+	VSHUFPS      $0x88, Y6, Y5, Y7
+	VSHUFPS      $0xdd, Y6, Y5, Y5
+	VMAXPS       Y5, Y7, Y5
+	VPERM2I128   $0x20, Y5, Y4, Y6
+	VPERM2I128   $0x31, Y5, Y4, Y4
+	VMAXPS       Y4, Y6, Y4
+	VMOVUPS      Y4, 2144(AX)
+	MOVQ         SI, R8
+	IMULQ        BX, R8
+	LEAQ         7(BX), R9
+	SHRQ         $0x03, R9
+	MOVQ         $+7, R10
+	CMPQ         R9, $+7
+	CMOVQLT      R9, R10
+	CMPQ         R10, $+6
+	JGT          done297
+	LEAQ         -8(BX), R9
+	MOVQ         $+0, R10
+	SUBQ         BX, R10
+	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R12, X5
+	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R9)(R10*4), R9
+	LEAQ         (DI)(R8*4), R8
 	MOVQ         $+0, R10
-	CMPQ         R10, BX
-	JGE          done291
+	CMPQ         R10, SI
+	JGE          done298
 
-loop292:
-	MOVQ         R10, R12
-	SHLQ         $0x03, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	PREFETCHT0   4224(R9)
-	VBROADCASTSS (R8)(R10*4), Y5
-	VMOVUPS      (R9)(R11*4), Y6
-	VMOVUPS      (R9), Y7
-	VMOVUPS      32(R9), Y8
-	VMOVUPS      64(R9), Y9
-	VMOVUPS      96(R9), Y10
-	VMOVUPS      128(R9), Y11
+loop299:
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 2144(AX)(R10*4), Y5
+	PREFETCHT0   (R8)(R9*4)
+	VMOVUPS      (DI)(R9*4), Y6
+	PREFETCHT0   (R8)
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
+	PREFETCHT0   64(R8)
+	VMOVUPS      64(DI), Y9
+	VMOVUPS      96(DI), Y10
+	PREFETCHT0   128(R8)
+	VMOVUPS      128(DI), Y11
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y12
@@ -7124,49 +7389,52 @@ loop292:
 	VPSLLD       $0x17, Y8, Y6
 	VANDPS       Y4, Y5, Y5
 	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
+	VMOVUPS      Y7, 1792(AX)(R11*4)
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop292
+	CMPQ         R10, SI
+	JLT          loop299
 
-done291:
-done287:
-	JMP done285
+done298:
+	JMP done296
 
-done286:
-	LEAQ         -8(DX), R11
-	MOVQ         $+0, R12
-	SUBQ         DX, R12
-	ANDQ         $+7, R12
+done297:
+	LEAQ         -8(BX), R9
+	MOVQ         $+0, R10
+	SUBQ         BX, R10
+	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R12, X5
+	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R9)(R10*4), R9
+	LEAQ         (DI)(R8*4), R8
 	MOVQ         $+0, R10
-	CMPQ         R10, BX
-	JGE          done293
+	CMPQ         R10, SI
+	JGE          done300
 
-loop294:
-	MOVQ         R10, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R10*4), Y5
+loop301:
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSS 2144(AX)(R10*4), Y5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	VMOVUPS      (R9)(R11*4), Y8
-	MOVQ         $+0, R13
-	LEAQ         -32(DX), R14
-	CMPQ         R13, R14
-	JGE          done295
+	PREFETCHT0   (R8)(R9*4)
+	VMOVUPS      (DI)(R9*4), Y8
+	MOVQ         $+0, R12
+	LEAQ         -32(BX), R13
+	CMPQ         R12, R13
+	JGE          done302
 
-loop296:
-	VMOVUPS      (R9)(R13*4), Y9
-	VMOVUPS      32(R9)(R13*4), Y10
-	VMOVUPS      64(R9)(R13*4), Y11
-	VMOVUPS      96(R9)(R13*4), Y12
+loop303:
+	PREFETCHT0   (R8)(R12*4)
+	VMOVUPS      (DI)(R12*4), Y9
+	VMOVUPS      32(DI)(R12*4), Y10
+	PREFETCHT0   64(R8)(R12*4)
+	VMOVUPS      64(DI)(R12*4), Y11
+	VMOVUPS      96(DI)(R12*4), Y12
 	VSUBPS       Y5, Y9, Y9
 	VMAXPS       Y9, Y3, Y9
 	VBROADCASTSS const_4b40007f<>+0(SB), Y13
@@ -7244,17 +7512,18 @@ loop296:
 	VSUBPS       Y6, Y9, Y6
 	VSUBPS       Y7, Y6, Y7
 	VMOVAPS      Y9, Y6
-	LEAQ         32(R13), R13
-	CMPQ         R13, R14
-	JLT          loop296
+	LEAQ         32(R12), R12
+	CMPQ         R12, R13
+	JLT          loop303
 
-done295:
-	LEAQ -8(DX), R14
-	CMPQ R13, R14
-	JGE  done297
+done302:
+	LEAQ -8(BX), R13
+	CMPQ R12, R13
+	JGE  done304
 
-loop298:
-	VMOVUPS      (R9)(R13*4), Y7
+loop305:
+	PREFETCHT0   (R8)(R12*4)
+	VMOVUPS      (DI)(R12*4), Y7
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y9
@@ -7273,11 +7542,11 @@ loop298:
 	VFMADD213PS  Y1, Y9, Y7
 	VPSLLD       $0x17, Y10, Y9
 	VFMADD231PS  Y9, Y7, Y6
-	LEAQ         8(R13), R13
-	CMPQ         R13, R14
-	JLT          loop298
+	LEAQ         8(R12), R12
+	CMPQ         R12, R13
+	JLT          loop305
 
-done297:
+done304:
 	VSUBPS       Y5, Y8, Y5
 	VMAXPS       Y5, Y3, Y5
 	VBROADCASTSS const_4b40007f<>+0(SB), Y7
@@ -7297,35 +7566,35 @@ done297:
 	VPSLLD       $0x17, Y8, Y7
 	VANDPS       Y4, Y5, Y5
 	VFMADD231PS  Y7, Y5, Y6
-	VMOVUPS      Y6, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
+	VMOVUPS      Y6, 1792(AX)(R11*4)
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop294
+	CMPQ         R10, SI
+	JLT          loop301
 
-done293:
-done285:
-done269:
-	VMOVUPS    (SI), Y4
-	VMOVUPS    32(SI), Y5
+done300:
+done296:
+	VMOVUPS    1792(AX), Y4
+	VMOVUPS    1824(AX), Y5
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VADDPS     Y4, Y6, Y4
-	VMOVUPS    64(SI), Y5
-	VMOVUPS    96(SI), Y6
+	VMOVUPS    1856(AX), Y5
+	VMOVUPS    1888(AX), Y6
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VADDPS     Y5, Y7, Y5
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VADDPS     Y4, Y6, Y4
-	VMOVUPS    128(SI), Y5
-	VMOVUPS    160(SI), Y6
+	VMOVUPS    1920(AX), Y5
+	VMOVUPS    1952(AX), Y6
 	VSHUFPS    $0x88, Y6, Y5, Y7
 	VSHUFPS    $0xdd, Y6, Y5, Y5
 	VADDPS     Y5, Y7, Y5
-	VMOVUPS    192(SI), Y6
-	VMOVUPS    224(SI), Y7
+	VMOVUPS    1984(AX), Y6
+	VMOVUPS    2016(AX), Y7
 	VSHUFPS    $0x88, Y7, Y6, Y8
 	VSHUFPS    $0xdd, Y7, Y6, Y6
 	VADDPS     Y6, Y8, Y6
@@ -7336,13 +7605,17 @@ done269:
 	VPERM2I128 $0x31, Y5, Y4, Y4
 	VADDPS     Y4, Y6, Y4
 
-done233:
+done269:
+	VMOVUPS 2144(AX), Y5
+	VMOVUPS Y5, 2080(AX)
+
+done203:
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y5, Y6, Y5
-	VMOVUPS      (R8), Y6
-	VMOVUPS      (DI), Y7
+	VMOVUPS      2080(AX), Y6
+	VMOVUPS      2048(AX), Y7
 	VSUBPS       Y7, Y6, Y6
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y7
 	VBROADCASTSS const_004afb0d<>+0(SB), Y8
@@ -7384,49 +7657,75 @@ done233:
 	VFMADD231PS  Y8, Y4, Y7
 	VADDPS       Y6, Y7, Y6
 	MOVQ         labels_base+72(FP), DI
-	VMASKMOVPS   (DI)(AX*4), Y5, Y5
+	VMASKMOVPS   (DI)(CX*4), Y5, Y5
 	VMOVAPS      Y1, Y7
 	MOVQ         weights_len+104(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done299
+	JEQ          done306
 	MOVQ         weights_base+96(FP), DI
 	VXORPS       X7, X7, X7
-	VPMAXSD      Y7, Y5, Y8
-	VBROADCASTSS const_ffffffff<>+0(SB), Y9
-	VXORPS       X7, X7, X7
-	VGATHERDPS   Y9, (DI)(Y8*4), Y7
+	VPMAXSD      Y7, Y5, Y7
+	VMOVD        X7, R8
+	MOVLQSX      R8, R8
+	VMOVD        (DI)(R8*4), X8
+	VPEXTRD      $0x01, X7, R8
+	MOVLQSX      R8, R8
+	VPINSRD      $0x01, (DI)(R8*4), X8, X8
+	VPEXTRD      $0x02, X7, R8
+	MOVLQSX      R8, R8
+	VPINSRD      $0x02, (DI)(R8*4), X8, X8
+	VPEXTRD      $0x03, X7, R8
+	MOVLQSX      R8, R8
+	VPINSRD      $0x03, (DI)(R8*4), X8, X8
+	VEXTRACTI128 $0x01, Y7, X9
+	VMOVD        X9, R8
+	MOVLQSX      R8, R8
+	VMOVD        (DI)(R8*4), X9
+	VEXTRACTI128 $0x01, Y7, X10
+	VPEXTRD      $0x01, X10, R8
+	MOVLQSX      R8, R8
+	VPINSRD      $0x01, (DI)(R8*4), X9, X9
+	VEXTRACTI128 $0x01, Y7, X10
+	VPEXTRD      $0x02, X10, R8
+	MOVLQSX      R8, R8
+	VPINSRD      $0x02, (DI)(R8*4), X9, X9
+	VEXTRACTI128 $0x01, Y7, X7
+	VPEXTRD      $0x03, X7, R8
+	MOVLQSX      R8, R8
+	VPINSRD      $0x03, (DI)(R8*4), X9, X7
+	VINSERTI128  $0x01, X7, Y8, Y7
 
-done299:
+done306:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y8
 	VPCMPGTD     Y8, Y5, Y5
 	MOVQ         terms_base+0(FP), DI
 	VMULPS       Y7, Y6, Y6
 	VANDPS       Y5, Y6, Y6
-	LEAQ         (DI)(AX*4), DI
-	TESTQ        $+8, BX
-	JEQ          done300
+	LEAQ         (DI)(CX*4), DI
+	TESTQ        $+8, SI
+	JEQ          done307
 	VMOVUPS      Y6, (DI)
 
-done300:
-	TESTQ        $+4, BX
-	JEQ          done301
+done307:
+	TESTQ        $+4, SI
+	JEQ          done308
 	VMOVUPS      X6, (DI)
 	VEXTRACTI128 $0x01, Y6, X6
 	LEAQ         16(DI), DI
 
-done301:
-	TESTQ   $+2, BX
-	JEQ     done302
+done308:
+	TESTQ   $+2, SI
+	JEQ     done309
 	VMOVQ   X6, (DI)
 	VPSRLDQ $0x08, X6, X6
 	LEAQ    8(DI), DI
 
-done302:
-	TESTQ $+1, BX
-	JEQ   done303
+done309:
+	TESTQ $+1, SI
+	JEQ   done310
 	VMOVD X6, (DI)
 
-done303:
+done310:
 	MOVLQZX      scale+128(FP), DI
 	VMOVQ        DI, X6
 	VPBROADCASTD X6, Y6
@@ -7434,416 +7733,412 @@ done303:
 	VDIVPS       Y4, Y6, Y4
 	MOVQ         grad_len+32(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done304
-	LEAQ         2687(SP), DI
-	ANDQ         $-32, DI
-	VMOVUPS      Y4, (DI)
+	JEQ          done311
+	VMOVUPS      Y4, 4992(AX)
 	VANDPS       Y5, Y6, Y4
-	LEAQ         2751(SP), R8
-	ANDQ         $-32, R8
-	VMOVUPS      Y4, (R8)
-	MOVQ         grad_base+24(FP), R9
-	MOVQ         AX, R10
-	IMULQ        DX, R10
-	LEAQ         7(DX), R11
-	SHRQ         $0x03, R11
-	MOVQ         $+7, R12
-	CMPQ         R11, $+7
-	CMOVQLT      R11, R12
-	CMPQ         R12, $+4
-	JGT          done306
-	CMPQ         R12, $+2
-	JGT          done308
-	CMPQ         R12, $+1
-	JGT          done310
+	VMOVUPS      Y4, 5024(AX)
+	MOVQ         grad_base+24(FP), DI
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	LEAQ         7(BX), R9
+	SHRQ         $0x03, R9
+	MOVQ         $+7, R10
+	CMPQ         R9, $+7
+	CMOVQLT      R9, R10
+	CMPQ         R10, $+4
+	JGT          done313
+	CMPQ         R10, $+2
+	JGT          done315
+	CMPQ         R10, $+1
+	JGT          done317
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        DX, X5
+	VMOVQ        BX, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
-	LEAQ         (R9)(R10*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
-	JGE          done311
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, SI
+	JGE          done318
 
-loop312:
-	VBROADCASTSS (DI)(R10*4), Y5
-	MOVQ         labels_base+72(FP), R11
-	LEAQ         (AX)(R10*1), R12
-	MOVLQSX      (R11)(R12*4), R11
-	VMOVQ        R11, X6
+loop319:
+	VBROADCASTSS 4992(AX)(R8*4), Y5
+	MOVQ         labels_base+72(FP), R9
+	LEAQ         (CX)(R8*1), R10
+	MOVLQSX      (R9)(R10*4), R9
+	VMOVQ        R9, X6
 	VPBROADCASTD X6, Y6
 	VBROADCASTSS const_ffffffff<>+0(SB), Y7
 	VPCMPGTD     Y7, Y6, Y6
-	VMASKMOVPS   (R9), Y4, Y7
+	VMASKMOVPS   (DI), Y4, Y7
 	VMULPS       Y5, Y7, Y5
 	VANDPS       Y6, Y5, Y5
-	MOVQ         R9, R12
-	TESTQ        $+8, DX
-	JEQ          done313
-	VMOVUPS      Y5, (R12)
-
-done313:
-	TESTQ        $+4, DX
-	JEQ          done314
-	VMOVUPS      X5, (R12)
-	VEXTRACTI128 $0x01, Y5, X5
-	LEAQ         16(R12), R12
-
-done314:
-	TESTQ   $+2, DX
-	JEQ     done315
-	VMOVQ   X5, (R12)
-	VPSRLDQ $0x08, X5, X5
-	LEAQ    8(R12), R12
-
-done315:
-	TESTQ $+1, DX
-	JEQ   done316
-	VMOVD X5, (R12)
-
-done316:
-	MOVQ         $+0, R12
-	CMPQ         R11, $+0
-	CMOVQGT      R11, R12
-	VMOVD        (R9)(R12*4), X5
-	VBROADCASTSS (R8)(R10*4), Y6
-	VSUBPS       Y6, Y5, Y5
-	VMOVD        X5, (R9)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop312
-
-done311:
-	JMP done309
-
-done310:
-	LEAQ -8(DX), R11
-	LEAQ (R9)(R10*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
-	JGE  done317
-
-loop318:
-	VBROADCASTSS (DI)(R10*4), Y4
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
-	VMOVQ        R12, X5
-	VPBROADCASTD X5, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y5
-	VMOVUPS      (R9)(R11*4), Y6
-	VMOVUPS      (R9), Y7
-	VMULPS       Y4, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (R9)
-	VMULPS       Y4, Y6, Y4
-	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R9)(R11*4)
-	MOVQ         $+0, R13
-	CMPQ         R12, $+0
-	CMOVQGT      R12, R13
-	VMOVD        (R9)(R13*4), X4
-	VBROADCASTSS (R8)(R10*4), Y5
-	VSUBPS       Y5, Y4, Y4
-	VMOVD        X4, (R9)(R13*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop318
-
-done317:
-done309:
-	JMP done307
-
-done308:
-	CMPQ R12, $+3
-	JGT  done320
-	LEAQ -8(DX), R11
-	LEAQ (R9)(R10*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
-	JGE  done321
-
-loop322:
-	VBROADCASTSS (DI)(R10*4), Y4
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
-	VMOVQ        R12, X5
-	VPBROADCASTD X5, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y5
-	VMOVUPS      (R9)(R11*4), Y6
-	VMOVUPS      (R9), Y7
-	VMOVUPS      32(R9), Y8
-	VMULPS       Y4, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (R9)
-	VMULPS       Y4, Y8, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 32(R9)
-	VMULPS       Y4, Y6, Y4
-	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R9)(R11*4)
-	MOVQ         $+0, R13
-	CMPQ         R12, $+0
-	CMOVQGT      R12, R13
-	VMOVD        (R9)(R13*4), X4
-	VBROADCASTSS (R8)(R10*4), Y5
-	VSUBPS       Y5, Y4, Y4
-	VMOVD        X4, (R9)(R13*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop322
-
-done321:
-	JMP done319
+	MOVQ         DI, R10
+	TESTQ        $+8, BX
+	JEQ          done320
+	VMOVUPS      Y5, (R10)
 
 done320:
-	LEAQ -8(DX), R11
-	LEAQ (R9)(R10*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
-	JGE  done323
+	TESTQ        $+4, BX
+	JEQ          done321
+	VMOVUPS      X5, (R10)
+	VEXTRACTI128 $0x01, Y5, X5
+	LEAQ         16(R10), R10
 
-loop324:
-	VBROADCASTSS (DI)(R10*4), Y4
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
-	VMOVQ        R12, X5
-	VPBROADCASTD X5, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VPCMPGTD     Y6, Y5, Y5
-	VMOVUPS      (R9)(R11*4), Y6
-	VMOVUPS      (R9), Y7
-	VMOVUPS      32(R9), Y8
-	VMOVUPS      64(R9), Y9
-	VMULPS       Y4, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (R9)
-	VMULPS       Y4, Y8, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 32(R9)
-	VMULPS       Y4, Y9, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 64(R9)
-	VMULPS       Y4, Y6, Y4
-	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R9)(R11*4)
-	MOVQ         $+0, R13
-	CMPQ         R12, $+0
-	CMOVQGT      R12, R13
-	VMOVD        (R9)(R13*4), X4
-	VBROADCASTSS (R8)(R10*4), Y5
-	VSUBPS       Y5, Y4, Y4
-	VMOVD        X4, (R9)(R13*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop324
+done321:
+	TESTQ   $+2, BX
+	JEQ     done322
+	VMOVQ   X5, (R10)
+	VPSRLDQ $0x08, X5, X5
+	LEAQ    8(R10), R10
+
+done322:
+	TESTQ $+1, BX
+	JEQ   done323
+	VMOVD X5, (R10)
 
 done323:
-done319:
-done307:
-	JMP done305
+	MOVQ         $+0, R10
+	CMPQ         R9, $+0
+	CMOVQGT      R9, R10
+	VMOVD        (DI)(R10*4), X5
+	VBROADCASTSS 5024(AX)(R8*4), Y6
+	VSUBPS       Y6, Y5, Y5
+	VMOVD        X5, (DI)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop319
 
-done306:
-	CMPQ R12, $+6
-	JGT  done326
-	CMPQ R12, $+5
-	JGT  done328
-	LEAQ -8(DX), R11
-	LEAQ (R9)(R10*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
-	JGE  done329
+done318:
+	JMP done316
 
-loop330:
-	VBROADCASTSS (DI)(R10*4), Y4
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
-	VMOVQ        R12, X5
+done317:
+	LEAQ -8(BX), R9
+	LEAQ (DI)(R8*4), DI
+	MOVQ $+0, R8
+	CMPQ R8, SI
+	JGE  done324
+
+loop325:
+	VBROADCASTSS 4992(AX)(R8*4), Y4
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (CX)(R8*1), R11
+	MOVLQSX      (R10)(R11*4), R10
+	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
 	VBROADCASTSS const_ffffffff<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y5
-	VMOVUPS      (R9)(R11*4), Y6
-	VMOVUPS      (R9), Y7
-	VMOVUPS      32(R9), Y8
-	VMOVUPS      64(R9), Y9
-	VMOVUPS      96(R9), Y10
+	VMOVUPS      (DI)(R9*4), Y6
+	VMOVUPS      (DI), Y7
 	VMULPS       Y4, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (R9)
-	VMULPS       Y4, Y8, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 32(R9)
-	VMULPS       Y4, Y9, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 64(R9)
-	VMULPS       Y4, Y10, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 96(R9)
+	VMOVUPS      Y7, (DI)
 	VMULPS       Y4, Y6, Y4
 	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R9)(R11*4)
-	MOVQ         $+0, R13
-	CMPQ         R12, $+0
-	CMOVQGT      R12, R13
-	VMOVD        (R9)(R13*4), X4
-	VBROADCASTSS (R8)(R10*4), Y5
+	VMOVUPS      Y4, (DI)(R9*4)
+	MOVQ         $+0, R11
+	CMPQ         R10, $+0
+	CMOVQGT      R10, R11
+	VMOVD        (DI)(R11*4), X4
+	VBROADCASTSS 5024(AX)(R8*4), Y5
 	VSUBPS       Y5, Y4, Y4
-	VMOVD        X4, (R9)(R13*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop330
+	VMOVD        X4, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop325
 
-done329:
-	JMP done327
+done324:
+done316:
+	JMP done314
+
+done315:
+	CMPQ R10, $+3
+	JGT  done327
+	LEAQ -8(BX), R9
+	LEAQ (DI)(R8*4), DI
+	MOVQ $+0, R8
+	CMPQ R8, SI
+	JGE  done328
+
+loop329:
+	VBROADCASTSS 4992(AX)(R8*4), Y4
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (CX)(R8*1), R11
+	MOVLQSX      (R10)(R11*4), R10
+	VMOVQ        R10, X5
+	VPBROADCASTD X5, Y5
+	VBROADCASTSS const_ffffffff<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y5
+	VMOVUPS      (DI)(R9*4), Y6
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
+	VMULPS       Y4, Y7, Y7
+	VANDPS       Y5, Y7, Y7
+	VMOVUPS      Y7, (DI)
+	VMULPS       Y4, Y8, Y7
+	VANDPS       Y5, Y7, Y7
+	VMOVUPS      Y7, 32(DI)
+	VMULPS       Y4, Y6, Y4
+	VANDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, (DI)(R9*4)
+	MOVQ         $+0, R11
+	CMPQ         R10, $+0
+	CMOVQGT      R10, R11
+	VMOVD        (DI)(R11*4), X4
+	VBROADCASTSS 5024(AX)(R8*4), Y5
+	VSUBPS       Y5, Y4, Y4
+	VMOVD        X4, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop329
 
 done328:
-	LEAQ -8(DX), R11
-	LEAQ (R9)(R10*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
-	JGE  done331
+	JMP done326
 
-loop332:
-	VBROADCASTSS (DI)(R10*4), Y4
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
-	VMOVQ        R12, X5
+done327:
+	LEAQ -8(BX), R9
+	LEAQ (DI)(R8*4), DI
+	MOVQ $+0, R8
+	CMPQ R8, SI
+	JGE  done330
+
+loop331:
+	VBROADCASTSS 4992(AX)(R8*4), Y4
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (CX)(R8*1), R11
+	MOVLQSX      (R10)(R11*4), R10
+	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
 	VBROADCASTSS const_ffffffff<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y5
-	VMOVUPS      (R9)(R11*4), Y6
-	VMOVUPS      (R9), Y7
-	VMOVUPS      32(R9), Y8
-	VMOVUPS      64(R9), Y9
-	VMOVUPS      96(R9), Y10
-	VMOVUPS      128(R9), Y11
+	VMOVUPS      (DI)(R9*4), Y6
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
+	VMOVUPS      64(DI), Y9
 	VMULPS       Y4, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (R9)
+	VMOVUPS      Y7, (DI)
 	VMULPS       Y4, Y8, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 32(R9)
+	VMOVUPS      Y7, 32(DI)
 	VMULPS       Y4, Y9, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 64(R9)
-	VMULPS       Y4, Y10, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 96(R9)
-	VMULPS       Y4, Y11, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 128(R9)
+	VMOVUPS      Y7, 64(DI)
 	VMULPS       Y4, Y6, Y4
 	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R9)(R11*4)
-	MOVQ         $+0, R13
-	CMPQ         R12, $+0
-	CMOVQGT      R12, R13
-	VMOVD        (R9)(R13*4), X4
-	VBROADCASTSS (R8)(R10*4), Y5
+	VMOVUPS      Y4, (DI)(R9*4)
+	MOVQ         $+0, R11
+	CMPQ         R10, $+0
+	CMOVQGT      R10, R11
+	VMOVD        (DI)(R11*4), X4
+	VBROADCASTSS 5024(AX)(R8*4), Y5
 	VSUBPS       Y5, Y4, Y4
-	VMOVD        X4, (R9)(R13*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop332
+	VMOVD        X4, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop331
 
-done331:
-done327:
-	JMP done325
-
+done330:
 done326:
-	LEAQ -8(DX), R11
-	LEAQ (R9)(R10*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
-	JGE  done333
+done314:
+	JMP done312
 
-loop334:
-	VBROADCASTSS (DI)(R10*4), Y4
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
-	VMOVQ        R12, X5
+done313:
+	CMPQ R10, $+6
+	JGT  done333
+	CMPQ R10, $+5
+	JGT  done335
+	LEAQ -8(BX), R9
+	LEAQ (DI)(R8*4), DI
+	MOVQ $+0, R8
+	CMPQ R8, SI
+	JGE  done336
+
+loop337:
+	VBROADCASTSS 4992(AX)(R8*4), Y4
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (CX)(R8*1), R11
+	MOVLQSX      (R10)(R11*4), R10
+	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
 	VBROADCASTSS const_ffffffff<>+0(SB), Y6
 	VPCMPGTD     Y6, Y5, Y5
-	VMOVUPS      (R9)(R11*4), Y6
-	MOVQ         $+0, R13
-	LEAQ         -32(DX), R14
-	CMPQ         R13, R14
-	JGE          done335
-
-loop336:
-	VMOVUPS (R9)(R13*4), Y7
-	VMOVUPS 32(R9)(R13*4), Y8
-	VMOVUPS 64(R9)(R13*4), Y9
-	VMOVUPS 96(R9)(R13*4), Y10
-	VMULPS  Y4, Y7, Y7
-	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, (R9)(R13*4)
-	VMULPS  Y4, Y8, Y7
-	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 32(R9)(R13*4)
-	VMULPS  Y4, Y9, Y7
-	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 64(R9)(R13*4)
-	VMULPS  Y4, Y10, Y7
-	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 96(R9)(R13*4)
-	LEAQ    32(R13), R13
-	CMPQ    R13, R14
-	JLT     loop336
-
-done335:
-	LEAQ -8(DX), R14
-	CMPQ R13, R14
-	JGE  done337
-
-loop338:
-	VMOVUPS (R9)(R13*4), Y7
-	VMULPS  Y4, Y7, Y7
-	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, (R9)(R13*4)
-	LEAQ    8(R13), R13
-	CMPQ    R13, R14
-	JLT     loop338
-
-done337:
+	VMOVUPS      (DI)(R9*4), Y6
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
+	VMOVUPS      64(DI), Y9
+	VMOVUPS      96(DI), Y10
+	VMULPS       Y4, Y7, Y7
+	VANDPS       Y5, Y7, Y7
+	VMOVUPS      Y7, (DI)
+	VMULPS       Y4, Y8, Y7
+	VANDPS       Y5, Y7, Y7
+	VMOVUPS      Y7, 32(DI)
+	VMULPS       Y4, Y9, Y7
+	VANDPS       Y5, Y7, Y7
+	VMOVUPS      Y7, 64(DI)
+	VMULPS       Y4, Y10, Y7
+	VANDPS       Y5, Y7, Y7
+	VMOVUPS      Y7, 96(DI)
 	VMULPS       Y4, Y6, Y4
 	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R9)(R11*4)
-	MOVQ         $+0, R13
-	CMPQ         R12, $+0
-	CMOVQGT      R12, R13
-	VMOVD        (R9)(R13*4), X4
-	VBROADCASTSS (R8)(R10*4), Y5
+	VMOVUPS      Y4, (DI)(R9*4)
+	MOVQ         $+0, R11
+	CMPQ         R10, $+0
+	CMOVQGT      R10, R11
+	VMOVD        (DI)(R11*4), X4
+	VBROADCASTSS 5024(AX)(R8*4), Y5
 	VSUBPS       Y5, Y4, Y4
-	VMOVD        X4, (R9)(R13*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop334
+	VMOVD        X4, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop337
+
+done336:
+	JMP done334
+
+done335:
+	LEAQ -8(BX), R9
+	LEAQ (DI)(R8*4), DI
+	MOVQ $+0, R8
+	CMPQ R8, SI
+	JGE  done338
+
+loop339:
+	VBROADCASTSS 4992(AX)(R8*4), Y4
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (CX)(R8*1), R11
+	MOVLQSX      (R10)(R11*4), R10
+	VMOVQ        R10, X5
+	VPBROADCASTD X5, Y5
+	VBROADCASTSS const_ffffffff<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y5
+	VMOVUPS      (DI)(R9*4), Y6
+	VMOVUPS      (DI), Y7
+	VMOVUPS      32(DI), Y8
+	VMOVUPS      64(DI), Y9
+	VMOVUPS      96(DI), Y10
+	VMOVUPS      128(DI), Y11
+	VMULPS       Y4, Y7, Y7
+	VANDPS       Y5, Y7, Y7
+	VMOVUPS      Y7, (DI)
+	VMULPS       Y4, Y8, Y7
+	VANDPS       Y5, Y7, Y7
+	VMOVUPS      Y7, 32(DI)
+	VMULPS       Y4, Y9, Y7
+	VANDPS       Y5, Y7, Y7
+	VMOVUPS      Y7, 64(DI)
+	VMULPS       Y4, Y10, Y7
+	VANDPS       Y5, Y7, Y7
+	VMOVUPS      Y7, 96(DI)
+	VMULPS       Y4, Y11, Y7
+	VANDPS       Y5, Y7, Y7
+	VMOVUPS      Y7, 128(DI)
+	VMULPS       Y4, Y6, Y4
+	VANDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, (DI)(R9*4)
+	MOVQ         $+0, R11
+	CMPQ         R10, $+0
+	CMOVQGT      R10, R11
+	VMOVD        (DI)(R11*4), X4
+	VBROADCASTSS 5024(AX)(R8*4), Y5
+	VSUBPS       Y5, Y4, Y4
+	VMOVD        X4, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop339
+
+done338:
+done334:
+	JMP done332
 
 done333:
-done325:
-done305:
-done304:
-	LEAQ  (AX)(BX*1), AX
-	MOVQ  BX, DI
-	IMULQ DX, DI
-	SUBQ  DI, CX
-	CMPQ  CX, $+0
+	LEAQ -8(BX), R9
+	LEAQ (DI)(R8*4), DI
+	MOVQ $+0, R8
+	CMPQ R8, SI
+	JGE  done340
+
+loop341:
+	VBROADCASTSS 4992(AX)(R8*4), Y4
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (CX)(R8*1), R11
+	MOVLQSX      (R10)(R11*4), R10
+	VMOVQ        R10, X5
+	VPBROADCASTD X5, Y5
+	VBROADCASTSS const_ffffffff<>+0(SB), Y6
+	VPCMPGTD     Y6, Y5, Y5
+	VMOVUPS      (DI)(R9*4), Y6
+	MOVQ         $+0, R11
+	LEAQ         -32(BX), R12
+	CMPQ         R11, R12
+	JGE          done342
+
+loop343:
+	VMOVUPS (DI)(R11*4), Y7
+	VMOVUPS 32(DI)(R11*4), Y8
+	VMOVUPS 64(DI)(R11*4), Y9
+	VMOVUPS 96(DI)(R11*4), Y10
+	VMULPS  Y4, Y7, Y7
+	VANDPS  Y5, Y7, Y7
+	VMOVUPS Y7, (DI)(R11*4)
+	VMULPS  Y4, Y8, Y7
+	VANDPS  Y5, Y7, Y7
+	VMOVUPS Y7, 32(DI)(R11*4)
+	VMULPS  Y4, Y9, Y7
+	VANDPS  Y5, Y7, Y7
+	VMOVUPS Y7, 64(DI)(R11*4)
+	VMULPS  Y4, Y10, Y7
+	VANDPS  Y5, Y7, Y7
+	VMOVUPS Y7, 96(DI)(R11*4)
+	LEAQ    32(R11), R11
+	CMPQ    R11, R12
+	JLT     loop343
+
+done342:
+	LEAQ -8(BX), R12
+	CMPQ R11, R12
+	JGE  done344
+
+loop345:
+	VMOVUPS (DI)(R11*4), Y7
+	VMULPS  Y4, Y7, Y7
+	VANDPS  Y5, Y7, Y7
+	VMOVUPS Y7, (DI)(R11*4)
+	LEAQ    8(R11), R11
+	CMPQ    R11, R12
+	JLT     loop345
+
+done344:
+	VMULPS       Y4, Y6, Y4
+	VANDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, (DI)(R9*4)
+	MOVQ         $+0, R11
+	CMPQ         R10, $+0
+	CMOVQGT      R10, R11
+	VMOVD        (DI)(R11*4), X4
+	VBROADCASTSS 5024(AX)(R8*4), Y5
+	VSUBPS       Y5, Y4, Y4
+	VMOVD        X4, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop341
+
+done340:
+done332:
+done312:
+done311:
+	LEAQ  (CX)(SI*1), CX
+	MOVQ  SI, DI
+	IMULQ BX, DI
+	SUBQ  DI, DX
+	CMPQ  DX, $+0
 	JGT   loop198
 
 done197:
@@ -7853,20 +8148,22 @@ done1:
 
 // func CrossEntropyRowsF64AVX2(terms []float64, grad []float64, logits []float64, labels []int32, weights []float64, classes int, scale float64)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·CrossEntropyRowsF64AVX2(SB), $992-136
+TEXT ·CrossEntropyRowsF64AVX2(SB), $736-136
 	NO_LOCAL_POINTERS
-	MOVQ         classes+120(FP), AX
-	CMPQ         AX, $+3
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         classes+120(FP), CX
+	CMPQ         CX, $+3
 	JGT          done2
-	MOVQ         classes+120(FP), AX
-	CMPQ         AX, $+2
+	MOVQ         classes+120(FP), CX
+	CMPQ         CX, $+2
 	JGT          done4
-	CMPQ         AX, $+1
+	CMPQ         CX, $+1
 	JGT          done6
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -4(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -4(CX), BX
+	CMPQ         DX, BX
 	JGT          done7
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VXORPS       X1, X1, X1
@@ -7877,11 +8174,9 @@ TEXT ·CrossEntropyRowsF64AVX2(SB), $992-136
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y6
 
 loop8:
-	MOVQ         logits_base+48(FP), BX
-	VMOVUPS      (BX)(CX*8), Y7
+	MOVQ         logits_base+48(FP), SI
+	VMOVUPS      (SI)(DX*8), Y7
 	VSUBPD       Y7, Y7, Y8
-	LEAQ         31(SP), BX
-	ANDQ         $-32, BX
 	VSUBPD       Y7, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
 	VMAXPD       Y7, Y9, Y7
@@ -7918,7 +8213,7 @@ loop8:
 	VFMADD213PD  Y0, Y7, Y9
 	VPSLLQ       $0x34, Y11, Y7
 	VMULPD       Y7, Y9, Y7
-	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y7, (AX)
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y9
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y10
 	VPADDQ       Y10, Y7, Y10
@@ -7961,17 +8256,25 @@ loop8:
 	VFMADD231PD  Y1, Y7, Y9
 	VADDPD       Y8, Y9, Y8
 	MOVQ         labels_base+72(FP), SI
-	VPMOVSXDQ    (SI)(CX*4), Y9
+	VPMOVSXDQ    (SI)(DX*4), Y9
 	VMOVAPS      Y0, Y10
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done9
 	MOVQ         weights_base+96(FP), SI
 	VPCMPGTQ     Y1, Y9, Y10
-	VBLENDVPD    Y10, Y9, Y1, Y11
-	VBROADCASTSS const_ffffffff<>+0(SB), Y12
-	VXORPS       X10, X10, X10
-	VGATHERQPD   Y12, (SI)(Y11*8), Y10
+	VBLENDVPD    Y10, Y9, Y1, Y10
+	VMOVQ        X10, DI
+	VMOVQ        (SI)(DI*8), X11
+	VPEXTRQ      $0x01, X10, DI
+	VPINSRQ      $0x01, (SI)(DI*8), X11, X11
+	VEXTRACTI128 $0x01, Y10, X12
+	VMOVQ        X12, DI
+	VMOVQ        (SI)(DI*8), X12
+	VEXTRACTI128 $0x01, Y10, X10
+	VPEXTRQ      $0x01, X10, DI
+	VPINSRQ      $0x01, (SI)(DI*8), X12, X10
+	VINSERTI128  $0x01, X10, Y11, Y10
 
 done9:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y11
@@ -7979,7 +8282,7 @@ done9:
 	MOVQ         terms_base+0(FP), SI
 	VMULPD       Y10, Y8, Y8
 	VANDPS       Y9, Y8, Y8
-	VMOVUPS      Y8, (SI)(CX*8)
+	VMOVUPS      Y8, (SI)(DX*8)
 	MOVQ         scale+128(FP), SI
 	VMOVQ        SI, X8
 	VPBROADCASTQ X8, Y8
@@ -7989,49 +8292,47 @@ done9:
 	CMPQ         SI, $+0
 	JEQ          done10
 	MOVQ         labels_base+72(FP), SI
-	VPMOVSXDQ    (SI)(CX*4), Y10
+	VPMOVSXDQ    (SI)(DX*4), Y10
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Y11
+	VMOVUPS      (AX), Y11
 	VPCMPEQQ     Y1, Y10, Y10
 	VMULPD       Y7, Y11, Y7
 	VANDPS       Y10, Y8, Y8
 	VSUBPD       Y8, Y7, Y7
 	VANDPS       Y9, Y7, Y7
-	VMOVUPS      Y7, (SI)(CX*8)
+	VMOVUPS      Y7, (SI)(DX*8)
 
 done10:
-	LEAQ 4(CX), CX
-	CMPQ CX, DX
+	LEAQ 4(DX), DX
+	CMPQ DX, BX
 	JLE  loop8
 
 done7:
-	CMPQ         CX, AX
+	CMPQ         DX, CX
 	JGE          done11
-	SUBQ         CX, AX
-	MOVQ         logits_base+48(FP), DX
-	MOVQ         AX, BX
-	MOVQ         $+0, SI
-	CMPQ         BX, $+0
-	CMOVQGT      BX, SI
-	MOVQ         $+4, BX
-	CMPQ         SI, $+4
-	CMOVQLT      SI, BX
+	SUBQ         DX, CX
+	MOVQ         logits_base+48(FP), BX
+	MOVQ         CX, SI
+	MOVQ         $+0, DI
+	CMPQ         SI, $+0
+	CMOVQGT      SI, DI
+	MOVQ         $+4, SI
+	CMPQ         DI, $+4
+	CMOVQLT      DI, SI
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
-	VMOVQ        BX, X1
+	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     Y0, Y1, Y0
-	VMASKMOVPD   (DX)(CX*8), Y0, Y0
-	TESTQ        $+1, AX
+	VMASKMOVPD   (BX)(DX*8), Y0, Y0
+	TESTQ        $+1, CX
 	JEQ          done12
 
 done12:
-	TESTQ $+2, AX
+	TESTQ $+2, CX
 	JEQ   done13
 
 done13:
 	VSUBPD       Y0, Y0, Y1
-	LEAQ         95(SP), DX
-	ANDQ         $-32, DX
 	VSUBPD       Y0, Y0, Y0
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y2
 	VMAXPD       Y0, Y2, Y0
@@ -8073,7 +8374,7 @@ done13:
 	VFMADD213PD  Y3, Y0, Y2
 	VPSLLQ       $0x34, Y4, Y0
 	VMULPD       Y0, Y2, Y0
-	VMOVUPS      Y0, (DX)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y2
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y3
 	VPADDQ       Y3, Y0, Y3
@@ -8123,17 +8424,17 @@ done13:
 	VADDPD       Y1, Y2, Y1
 	MOVQ         labels_base+72(FP), BX
 	VXORPS       X2, X2, X2
-	LEAQ         (BX)(CX*4), BX
-	TESTQ        $+1, AX
+	LEAQ         (BX)(DX*4), BX
+	TESTQ        $+1, CX
 	JEQ          done14
-	MOVQ         AX, SI
+	MOVQ         CX, SI
 	ANDQ         $-2, SI
 	VMOVD        (BX)(SI*4), X2
 
 done14:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done15
-	MOVQ    AX, SI
+	MOVQ    CX, SI
 	ANDQ    $-4, SI
 	VMOVQ   (BX)(SI*4), X3
 	VPSLLDQ $0x08, X2, X2
@@ -8148,10 +8449,18 @@ done15:
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X3, X3, X3
 	VPCMPGTQ     Y3, Y2, Y4
-	VBLENDVPD    Y4, Y2, Y3, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       X3, X3, X3
-	VGATHERQPD   Y5, (BX)(Y4*8), Y3
+	VBLENDVPD    Y4, Y2, Y3, Y3
+	VMOVQ        X3, SI
+	VMOVQ        (BX)(SI*8), X4
+	VPEXTRQ      $0x01, X3, SI
+	VPINSRQ      $0x01, (BX)(SI*8), X4, X4
+	VEXTRACTI128 $0x01, Y3, X5
+	VMOVQ        X5, SI
+	VMOVQ        (BX)(SI*8), X5
+	VEXTRACTI128 $0x01, Y3, X3
+	VPEXTRQ      $0x01, X3, SI
+	VPINSRQ      $0x01, (BX)(SI*8), X5, X3
+	VINSERTI128  $0x01, X3, Y4, Y3
 
 done16:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
@@ -8159,15 +8468,15 @@ done16:
 	MOVQ         terms_base+0(FP), BX
 	VMULPD       Y3, Y1, Y1
 	VANDPS       Y2, Y1, Y1
-	LEAQ         (BX)(CX*8), BX
-	TESTQ        $+2, AX
+	LEAQ         (BX)(DX*8), BX
+	TESTQ        $+2, CX
 	JEQ          done17
 	VMOVUPS      X1, (BX)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(BX), BX
 
 done17:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done18
 	VMOVQ X1, (BX)
 
@@ -8182,17 +8491,17 @@ done18:
 	JEQ          done19
 	MOVQ         labels_base+72(FP), BX
 	VXORPS       X3, X3, X3
-	LEAQ         (BX)(CX*4), BX
-	TESTQ        $+1, AX
+	LEAQ         (BX)(DX*4), BX
+	TESTQ        $+1, CX
 	JEQ          done20
-	MOVQ         AX, SI
+	MOVQ         CX, SI
 	ANDQ         $-2, SI
 	VMOVD        (BX)(SI*4), X3
 
 done20:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done21
-	MOVQ    AX, SI
+	MOVQ    CX, SI
 	ANDQ    $-4, SI
 	VMOVQ   (BX)(SI*4), X4
 	VPSLLDQ $0x08, X3, X3
@@ -8201,35 +8510,35 @@ done20:
 done21:
 	VPMOVSXDQ X3, Y3
 	MOVQ      grad_base+24(FP), BX
-	VMOVUPS   (DX), Y4
+	VMOVUPS   32(AX), Y4
 	VXORPS    X5, X5, X5
 	VPCMPEQQ  Y5, Y3, Y3
 	VMULPD    Y0, Y4, Y0
 	VANDPS    Y3, Y1, Y1
 	VSUBPD    Y1, Y0, Y0
 	VANDPS    Y2, Y0, Y0
-	MOVQ      $+0, DX
-	CMPQ      AX, $+0
-	CMOVQGT   AX, DX
-	MOVQ      $+4, AX
-	CMPQ      DX, $+4
-	CMOVQLT   DX, AX
-	LEAQ      (BX)(CX*8), CX
-	TESTQ     $+4, AX
+	MOVQ      $+0, AX
+	CMPQ      CX, $+0
+	CMOVQGT   CX, AX
+	MOVQ      $+4, CX
+	CMPQ      AX, $+4
+	CMOVQLT   AX, CX
+	LEAQ      (BX)(DX*8), AX
+	TESTQ     $+4, CX
 	JEQ       done22
-	VMOVUPS   Y0, (CX)
+	VMOVUPS   Y0, (AX)
 
 done22:
-	TESTQ        $+2, AX
+	TESTQ        $+2, CX
 	JEQ          done23
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done23:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done24
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done24:
 done19:
@@ -8237,10 +8546,10 @@ done11:
 	JMP done5
 
 done6:
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -4(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -4(CX), BX
+	CMPQ         DX, BX
 	JGT          done25
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VXORPS       X1, X1, X1
@@ -8251,11 +8560,11 @@ done6:
 	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y6
 
 loop26:
-	MOVQ         logits_base+48(FP), BX
-	MOVQ         CX, SI
-	SHLQ         $0x01, SI
-	VMOVUPS      (BX)(SI*8), Y7
-	VMOVUPS      32(BX)(SI*8), Y8
+	MOVQ         logits_base+48(FP), SI
+	MOVQ         DX, DI
+	SHLQ         $0x01, DI
+	VMOVUPS      (SI)(DI*8), Y7
+	VMOVUPS      32(SI)(DI*8), Y8
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y9
 	VPERMD       Y7, Y9, Y9
 	VMOVUPS      table_44511bd364<>+0(SB), Y10
@@ -8267,13 +8576,11 @@ loop26:
 	VPERMD       Y8, Y10, Y8
 	VPBLENDD     $0xf0, Y8, Y7, Y7
 	VMAXPD       Y7, Y9, Y8
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    (BX)(CX*4), Y10
+	MOVQ         labels_base+72(FP), SI
+	VPMOVSXDQ    (SI)(DX*4), Y10
 	VPCMPEQQ     Y5, Y10, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y10
 	VSUBPD       Y10, Y8, Y10
-	LEAQ         159(SP), BX
-	ANDQ         $-32, BX
 	VSUBPD       Y8, Y9, Y9
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
 	VMAXPD       Y9, Y11, Y9
@@ -8310,7 +8617,7 @@ loop26:
 	VFMADD213PD  Y0, Y9, Y12
 	VPSLLQ       $0x34, Y13, Y9
 	VMULPD       Y9, Y12, Y9
-	VMOVUPS      Y9, (BX)
+	VMOVUPS      Y9, 64(AX)
 	VSUBPD       Y8, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y8
 	VMAXPD       Y7, Y8, Y7
@@ -8347,7 +8654,7 @@ loop26:
 	VFMADD213PD  Y0, Y7, Y11
 	VPSLLQ       $0x34, Y12, Y7
 	VMULPD       Y7, Y11, Y7
-	VMOVUPS      Y7, 32(BX)
+	VMOVUPS      Y7, 96(AX)
 	VADDPD       Y7, Y9, Y7
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y8
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y9
@@ -8393,17 +8700,25 @@ loop26:
 	VFMADD231PD  Y1, Y7, Y8
 	VADDPD       Y10, Y8, Y8
 	MOVQ         labels_base+72(FP), SI
-	VPMOVSXDQ    (SI)(CX*4), Y9
+	VPMOVSXDQ    (SI)(DX*4), Y9
 	VMOVAPS      Y0, Y10
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done27
 	MOVQ         weights_base+96(FP), SI
 	VPCMPGTQ     Y1, Y9, Y10
-	VBLENDVPD    Y10, Y9, Y1, Y11
-	VBROADCASTSS const_ffffffff<>+0(SB), Y12
-	VXORPS       X10, X10, X10
-	VGATHERQPD   Y12, (SI)(Y11*8), Y10
+	VBLENDVPD    Y10, Y9, Y1, Y10
+	VMOVQ        X10, DI
+	VMOVQ        (SI)(DI*8), X11
+	VPEXTRQ      $0x01, X10, DI
+	VPINSRQ      $0x01, (SI)(DI*8), X11, X11
+	VEXTRACTI128 $0x01, Y10, X12
+	VMOVQ        X12, DI
+	VMOVQ        (SI)(DI*8), X12
+	VEXTRACTI128 $0x01, Y10, X10
+	VPEXTRQ      $0x01, X10, DI
+	VPINSRQ      $0x01, (SI)(DI*8), X12, X10
+	VINSERTI128  $0x01, X10, Y11, Y10
 
 done27:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y11
@@ -8411,7 +8726,7 @@ done27:
 	MOVQ         terms_base+0(FP), SI
 	VMULPD       Y10, Y8, Y8
 	VANDPS       Y9, Y8, Y8
-	VMOVUPS      Y8, (SI)(CX*8)
+	VMOVUPS      Y8, (SI)(DX*8)
 	MOVQ         scale+128(FP), SI
 	VMOVQ        SI, X8
 	VPBROADCASTQ X8, Y8
@@ -8421,15 +8736,15 @@ done27:
 	CMPQ         SI, $+0
 	JEQ          done28
 	MOVQ         labels_base+72(FP), SI
-	VPMOVSXDQ    (SI)(CX*4), Y10
+	VPMOVSXDQ    (SI)(DX*4), Y10
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Y11
+	VMOVUPS      64(AX), Y11
 	VPCMPEQQ     Y1, Y10, Y12
 	VMULPD       Y7, Y11, Y11
 	VANDPS       Y12, Y8, Y12
 	VSUBPD       Y12, Y11, Y11
 	VANDPS       Y9, Y11, Y11
-	VMOVUPS      32(BX), Y12
+	VMOVUPS      96(AX), Y12
 	VPCMPEQQ     Y5, Y10, Y10
 	VMULPD       Y7, Y12, Y7
 	VANDPS       Y10, Y8, Y8
@@ -8445,49 +8760,49 @@ done27:
 	VMOVUPS      table_ac23033b3d<>+0(SB), Y10
 	VPERMD       Y7, Y10, Y7
 	VSHUFPS      $0xe4, Y7, Y9, Y7
-	MOVQ         CX, BX
-	SHLQ         $0x01, BX
-	VMOVUPS      Y8, (SI)(BX*8)
-	VMOVUPS      Y7, 32(SI)(BX*8)
+	MOVQ         DX, DI
+	SHLQ         $0x01, DI
+	VMOVUPS      Y8, (SI)(DI*8)
+	VMOVUPS      Y7, 32(SI)(DI*8)
 
 done28:
-	LEAQ 4(CX), CX
-	CMPQ CX, DX
+	LEAQ 4(DX), DX
+	CMPQ DX, BX
 	JLE  loop26
 
 done25:
-	CMPQ         CX, AX
+	CMPQ         DX, CX
 	JGE          done29
-	SUBQ         CX, AX
-	MOVQ         logits_base+48(FP), DX
-	MOVQ         CX, BX
-	SHLQ         $0x01, BX
-	MOVQ         AX, SI
+	SUBQ         DX, CX
+	MOVQ         logits_base+48(FP), BX
+	MOVQ         DX, SI
 	SHLQ         $0x01, SI
-	MOVQ         SI, DI
+	MOVQ         CX, DI
+	SHLQ         $0x01, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     Y0, Y1, Y0
+	VMASKMOVPD   (BX)(SI*8), Y0, Y0
+	LEAQ         -4(DI), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
-	VMOVQ        DI, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
-	VMASKMOVPD   (DX)(BX*8), Y0, Y0
-	LEAQ         -4(SI), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+0
-	CMOVQGT      SI, DI
-	MOVQ         $+4, SI
-	CMPQ         DI, $+4
-	CMOVQLT      DI, SI
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
-	VMOVQ        SI, X2
+	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     Y1, Y2, Y1
-	VMASKMOVPD   32(DX)(BX*8), Y1, Y1
+	VMASKMOVPD   32(BX)(SI*8), Y1, Y1
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
 	VPERMD       Y0, Y2, Y2
 	VMOVUPS      table_44511bd364<>+0(SB), Y3
@@ -8499,21 +8814,21 @@ done25:
 	VPERMD       Y1, Y3, Y1
 	VPBLENDD     $0xf0, Y1, Y0, Y0
 	VMAXPD       Y0, Y2, Y1
-	MOVQ         labels_base+72(FP), DX
+	MOVQ         labels_base+72(FP), BX
 	VXORPS       X3, X3, X3
-	LEAQ         (DX)(CX*4), DX
-	TESTQ        $+1, AX
+	LEAQ         (BX)(DX*4), BX
+	TESTQ        $+1, CX
 	JEQ          done30
-	MOVQ         AX, BX
-	ANDQ         $-2, BX
-	VMOVD        (DX)(BX*4), X3
+	MOVQ         CX, SI
+	ANDQ         $-2, SI
+	VMOVD        (BX)(SI*4), X3
 
 done30:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done31
-	MOVQ    AX, BX
-	ANDQ    $-4, BX
-	VMOVQ   (DX)(BX*4), X4
+	MOVQ    CX, SI
+	ANDQ    $-4, SI
+	VMOVQ   (BX)(SI*4), X4
 	VPSLLDQ $0x08, X3, X3
 	VORPS   Y3, Y4, Y3
 
@@ -8523,8 +8838,6 @@ done31:
 	VPCMPEQQ     Y4, Y3, Y3
 	VBLENDVPD    Y3, Y0, Y2, Y3
 	VSUBPD       Y3, Y1, Y3
-	LEAQ         255(SP), DX
-	ANDQ         $-32, DX
 	VSUBPD       Y1, Y2, Y2
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y4
 	VMAXPD       Y2, Y4, Y2
@@ -8566,7 +8879,7 @@ done31:
 	VFMADD213PD  Y5, Y2, Y4
 	VPSLLQ       $0x34, Y6, Y2
 	VMULPD       Y2, Y4, Y2
-	VMOVUPS      Y2, (DX)
+	VMOVUPS      Y2, 128(AX)
 	VSUBPD       Y1, Y0, Y0
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y1
 	VMAXPD       Y0, Y1, Y0
@@ -8608,7 +8921,7 @@ done31:
 	VFMADD213PD  Y4, Y0, Y1
 	VPSLLQ       $0x34, Y5, Y0
 	VMULPD       Y0, Y1, Y0
-	VMOVUPS      Y0, 32(DX)
+	VMOVUPS      Y0, 160(AX)
 	VADDPD       Y0, Y2, Y0
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y1
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y2
@@ -8659,17 +8972,17 @@ done31:
 	VADDPD       Y3, Y1, Y1
 	MOVQ         labels_base+72(FP), BX
 	VXORPS       X2, X2, X2
-	LEAQ         (BX)(CX*4), BX
-	TESTQ        $+1, AX
+	LEAQ         (BX)(DX*4), BX
+	TESTQ        $+1, CX
 	JEQ          done32
-	MOVQ         AX, SI
+	MOVQ         CX, SI
 	ANDQ         $-2, SI
 	VMOVD        (BX)(SI*4), X2
 
 done32:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done33
-	MOVQ    AX, SI
+	MOVQ    CX, SI
 	ANDQ    $-4, SI
 	VMOVQ   (BX)(SI*4), X3
 	VPSLLDQ $0x08, X2, X2
@@ -8684,10 +8997,18 @@ done33:
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X3, X3, X3
 	VPCMPGTQ     Y3, Y2, Y4
-	VBLENDVPD    Y4, Y2, Y3, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       X3, X3, X3
-	VGATHERQPD   Y5, (BX)(Y4*8), Y3
+	VBLENDVPD    Y4, Y2, Y3, Y3
+	VMOVQ        X3, SI
+	VMOVQ        (BX)(SI*8), X4
+	VPEXTRQ      $0x01, X3, SI
+	VPINSRQ      $0x01, (BX)(SI*8), X4, X4
+	VEXTRACTI128 $0x01, Y3, X5
+	VMOVQ        X5, SI
+	VMOVQ        (BX)(SI*8), X5
+	VEXTRACTI128 $0x01, Y3, X3
+	VPEXTRQ      $0x01, X3, SI
+	VPINSRQ      $0x01, (BX)(SI*8), X5, X3
+	VINSERTI128  $0x01, X3, Y4, Y3
 
 done34:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
@@ -8695,15 +9016,15 @@ done34:
 	MOVQ         terms_base+0(FP), BX
 	VMULPD       Y3, Y1, Y1
 	VANDPS       Y2, Y1, Y1
-	LEAQ         (BX)(CX*8), BX
-	TESTQ        $+2, AX
+	LEAQ         (BX)(DX*8), BX
+	TESTQ        $+2, CX
 	JEQ          done35
 	VMOVUPS      X1, (BX)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(BX), BX
 
 done35:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done36
 	VMOVQ X1, (BX)
 
@@ -8718,17 +9039,17 @@ done36:
 	JEQ          done37
 	MOVQ         labels_base+72(FP), BX
 	VXORPS       X3, X3, X3
-	LEAQ         (BX)(CX*4), BX
-	TESTQ        $+1, AX
+	LEAQ         (BX)(DX*4), BX
+	TESTQ        $+1, CX
 	JEQ          done38
-	MOVQ         AX, SI
+	MOVQ         CX, SI
 	ANDQ         $-2, SI
 	VMOVD        (BX)(SI*4), X3
 
 done38:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done39
-	MOVQ    AX, SI
+	MOVQ    CX, SI
 	ANDQ    $-4, SI
 	VMOVQ   (BX)(SI*4), X4
 	VPSLLDQ $0x08, X3, X3
@@ -8737,14 +9058,14 @@ done38:
 done39:
 	VPMOVSXDQ    X3, Y3
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Y4
+	VMOVUPS      128(AX), Y4
 	VXORPS       X5, X5, X5
 	VPCMPEQQ     Y5, Y3, Y5
 	VMULPD       Y0, Y4, Y4
 	VANDPS       Y5, Y1, Y5
 	VSUBPD       Y5, Y4, Y4
 	VANDPS       Y2, Y4, Y4
-	VMOVUPS      32(DX), Y5
+	VMOVUPS      160(AX), Y5
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y6
 	VPCMPEQQ     Y6, Y3, Y3
 	VMULPD       Y0, Y5, Y0
@@ -8761,41 +9082,41 @@ done39:
 	VMOVUPS      table_ac23033b3d<>+0(SB), Y3
 	VPERMD       Y0, Y3, Y0
 	VSHUFPS      $0xe4, Y0, Y2, Y0
+	SHLQ         $0x01, DX
 	SHLQ         $0x01, CX
-	SHLQ         $0x01, AX
-	MOVQ         AX, DX
+	MOVQ         CX, AX
 	MOVQ         $+0, SI
-	CMPQ         DX, $+0
-	CMOVQGT      DX, SI
-	MOVQ         $+4, DX
+	CMPQ         AX, $+0
+	CMOVQGT      AX, SI
+	MOVQ         $+4, AX
 	CMPQ         SI, $+4
-	CMOVQLT      SI, DX
-	LEAQ         (BX)(CX*8), SI
-	TESTQ        $+4, DX
+	CMOVQLT      SI, AX
+	LEAQ         (BX)(DX*8), SI
+	TESTQ        $+4, AX
 	JEQ          done40
 	VMOVUPS      Y1, (SI)
 
 done40:
-	TESTQ        $+2, DX
+	TESTQ        $+2, AX
 	JEQ          done41
 	VMOVUPS      X1, (SI)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(SI), SI
 
 done41:
-	TESTQ $+1, DX
+	TESTQ $+1, AX
 	JEQ   done42
 	VMOVQ X1, (SI)
 
 done42:
-	LEAQ    -4(AX), AX
-	MOVQ    $+0, DX
+	LEAQ    -4(CX), AX
+	MOVQ    $+0, CX
 	CMPQ    AX, $+0
-	CMOVQGT AX, DX
+	CMOVQGT AX, CX
 	MOVQ    $+4, AX
-	CMPQ    DX, $+4
-	CMOVQLT DX, AX
-	LEAQ    32(BX)(CX*8), CX
+	CMPQ    CX, $+4
+	CMOVQLT CX, AX
+	LEAQ    32(BX)(DX*8), CX
 	TESTQ   $+4, AX
 	JEQ     done43
 	VMOVUPS Y0, (CX)
@@ -8819,10 +9140,10 @@ done5:
 	JMP done3
 
 done4:
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -4(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -4(CX), BX
+	CMPQ         DX, BX
 	JGT          done46
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y1
@@ -8833,11 +9154,11 @@ done4:
 	VBROADCASTSD const_3f81111111111111<>+0(SB), Y6
 
 loop47:
-	MOVQ         logits_base+48(FP), BX
-	IMUL3Q       $+3, CX, SI
-	VMOVUPS      (BX)(SI*8), Y7
-	VMOVUPS      32(BX)(SI*8), Y8
-	VMOVUPS      64(BX)(SI*8), Y9
+	MOVQ         logits_base+48(FP), SI
+	IMUL3Q       $+3, DX, DI
+	VMOVUPS      (SI)(DI*8), Y7
+	VMOVUPS      32(SI)(DI*8), Y8
+	VMOVUPS      64(SI)(DI*8), Y9
 	VPBLENDD     $0x30, Y8, Y7, Y10
 	VPBLENDD     $0x0c, Y9, Y10, Y10
 	VMOVUPS      table_469a7e7587<>+0(SB), Y11
@@ -8851,8 +9172,8 @@ loop47:
 	VPERMD       Y7, Y8, Y7
 	VMAXPD       Y7, Y11, Y8
 	VMAXPD       Y8, Y10, Y8
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    (BX)(CX*4), Y9
+	MOVQ         labels_base+72(FP), SI
+	VPMOVSXDQ    (SI)(DX*4), Y9
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y12
 	VPCMPEQQ     Y12, Y9, Y12
 	VBLENDVPD    Y12, Y11, Y10, Y12
@@ -8860,8 +9181,6 @@ loop47:
 	VPCMPEQQ     Y13, Y9, Y9
 	VBLENDVPD    Y9, Y7, Y12, Y9
 	VSUBPD       Y9, Y8, Y9
-	LEAQ         351(SP), BX
-	ANDQ         $-32, BX
 	VSUBPD       Y8, Y10, Y10
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y12
 	VMAXPD       Y10, Y12, Y10
@@ -8897,7 +9216,7 @@ loop47:
 	VFMADD213PD  Y0, Y10, Y13
 	VPSLLQ       $0x34, Y14, Y10
 	VMULPD       Y10, Y13, Y10
-	VMOVUPS      Y10, (BX)
+	VMOVUPS      Y10, 192(AX)
 	VSUBPD       Y8, Y11, Y11
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y12
 	VMAXPD       Y11, Y12, Y11
@@ -8933,7 +9252,7 @@ loop47:
 	VFMADD213PD  Y0, Y11, Y13
 	VPSLLQ       $0x34, Y14, Y11
 	VMULPD       Y11, Y13, Y11
-	VMOVUPS      Y11, 32(BX)
+	VMOVUPS      Y11, 224(AX)
 	VADDPD       Y11, Y10, Y10
 	VSUBPD       Y8, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y8
@@ -8970,7 +9289,7 @@ loop47:
 	VFMADD213PD  Y0, Y7, Y11
 	VPSLLQ       $0x34, Y12, Y7
 	VMULPD       Y7, Y11, Y7
-	VMOVUPS      Y7, 64(BX)
+	VMOVUPS      Y7, 256(AX)
 	VADDPD       Y7, Y10, Y7
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y8
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y10
@@ -9016,17 +9335,25 @@ loop47:
 	VFMADD231PD  Y3, Y7, Y8
 	VADDPD       Y9, Y8, Y8
 	MOVQ         labels_base+72(FP), SI
-	VPMOVSXDQ    (SI)(CX*4), Y9
+	VPMOVSXDQ    (SI)(DX*4), Y9
 	VMOVAPS      Y0, Y10
 	MOVQ         weights_len+104(FP), SI
 	CMPQ         SI, $+0
 	JEQ          done48
 	MOVQ         weights_base+96(FP), SI
 	VPCMPGTQ     Y3, Y9, Y10
-	VBLENDVPD    Y10, Y9, Y3, Y11
-	VBROADCASTSS const_ffffffff<>+0(SB), Y12
-	VXORPS       X10, X10, X10
-	VGATHERQPD   Y12, (SI)(Y11*8), Y10
+	VBLENDVPD    Y10, Y9, Y3, Y10
+	VMOVQ        X10, DI
+	VMOVQ        (SI)(DI*8), X11
+	VPEXTRQ      $0x01, X10, DI
+	VPINSRQ      $0x01, (SI)(DI*8), X11, X11
+	VEXTRACTI128 $0x01, Y10, X12
+	VMOVQ        X12, DI
+	VMOVQ        (SI)(DI*8), X12
+	VEXTRACTI128 $0x01, Y10, X10
+	VPEXTRQ      $0x01, X10, DI
+	VPINSRQ      $0x01, (SI)(DI*8), X12, X10
+	VINSERTI128  $0x01, X10, Y11, Y10
 
 done48:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y11
@@ -9034,7 +9361,7 @@ done48:
 	MOVQ         terms_base+0(FP), SI
 	VMULPD       Y10, Y8, Y8
 	VANDPS       Y9, Y8, Y8
-	VMOVUPS      Y8, (SI)(CX*8)
+	VMOVUPS      Y8, (SI)(DX*8)
 	MOVQ         scale+128(FP), SI
 	VMOVQ        SI, X8
 	VPBROADCASTQ X8, Y8
@@ -9044,22 +9371,22 @@ done48:
 	CMPQ         SI, $+0
 	JEQ          done49
 	MOVQ         labels_base+72(FP), SI
-	VPMOVSXDQ    (SI)(CX*4), Y10
+	VPMOVSXDQ    (SI)(DX*4), Y10
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Y11
+	VMOVUPS      192(AX), Y11
 	VPCMPEQQ     Y3, Y10, Y12
 	VMULPD       Y7, Y11, Y11
 	VANDPS       Y12, Y8, Y12
 	VSUBPD       Y12, Y11, Y11
 	VANDPS       Y9, Y11, Y11
-	VMOVUPS      32(BX), Y12
+	VMOVUPS      224(AX), Y12
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y13
 	VPCMPEQQ     Y13, Y10, Y13
 	VMULPD       Y7, Y12, Y12
 	VANDPS       Y13, Y8, Y13
 	VSUBPD       Y13, Y12, Y12
 	VANDPS       Y9, Y12, Y12
-	VMOVUPS      64(BX), Y13
+	VMOVUPS      256(AX), Y13
 	VBROADCASTSD const_0000000000000002<>+0(SB), Y14
 	VPCMPEQQ     Y14, Y10, Y10
 	VMULPD       Y7, Y13, Y7
@@ -9077,59 +9404,59 @@ done48:
 	VPBLENDD     $0x0c, Y7, Y11, Y11
 	VPBLENDD     $0x0c, Y8, Y7, Y7
 	VPBLENDD     $0x30, Y9, Y7, Y7
-	IMUL3Q       $+3, CX, BX
-	VMOVUPS      Y10, (SI)(BX*8)
-	VMOVUPS      Y11, 32(SI)(BX*8)
-	VMOVUPS      Y7, 64(SI)(BX*8)
+	IMUL3Q       $+3, DX, DI
+	VMOVUPS      Y10, (SI)(DI*8)
+	VMOVUPS      Y11, 32(SI)(DI*8)
+	VMOVUPS      Y7, 64(SI)(DI*8)
 
 done49:
-	LEAQ 4(CX), CX
-	CMPQ CX, DX
+	LEAQ 4(DX), DX
+	CMPQ DX, BX
 	JLE  loop47
 
 done46:
-	CMPQ         CX, AX
+	CMPQ         DX, CX
 	JGE          done50
-	SUBQ         CX, AX
-	MOVQ         logits_base+48(FP), DX
-	IMUL3Q       $+3, CX, BX
-	IMUL3Q       $+3, AX, SI
-	MOVQ         SI, DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+4, DI
-	CMPQ         R8, $+4
-	CMOVQLT      R8, DI
+	SUBQ         DX, CX
+	MOVQ         logits_base+48(FP), BX
+	IMUL3Q       $+3, DX, SI
+	IMUL3Q       $+3, CX, DI
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
-	VMOVQ        DI, X1
+	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     Y0, Y1, Y0
-	VMASKMOVPD   (DX)(BX*8), Y0, Y0
-	LEAQ         -4(SI), DI
+	VMASKMOVPD   (BX)(SI*8), Y0, Y0
+	LEAQ         -4(DI), R8
+	MOVQ         $+0, R9
+	CMPQ         R8, $+0
+	CMOVQGT      R8, R9
+	MOVQ         $+4, R8
+	CMPQ         R9, $+4
+	CMOVQLT      R9, R8
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
+	VMOVQ        R8, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     Y1, Y2, Y1
+	VMASKMOVPD   32(BX)(SI*8), Y1, Y1
+	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
-	VMOVQ        DI, X2
-	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
-	VMASKMOVPD   32(DX)(BX*8), Y1, Y1
-	LEAQ         -8(SI), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+0
-	CMOVQGT      SI, DI
-	MOVQ         $+4, SI
-	CMPQ         DI, $+4
-	CMOVQLT      DI, SI
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
-	VMOVQ        SI, X3
+	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     Y2, Y3, Y2
-	VMASKMOVPD   64(DX)(BX*8), Y2, Y2
+	VMASKMOVPD   64(BX)(SI*8), Y2, Y2
 	VPBLENDD     $0x30, Y1, Y0, Y3
 	VPBLENDD     $0x0c, Y2, Y3, Y3
 	VMOVUPS      table_469a7e7587<>+0(SB), Y4
@@ -9143,21 +9470,21 @@ done46:
 	VPERMD       Y0, Y1, Y0
 	VMAXPD       Y0, Y4, Y1
 	VMAXPD       Y1, Y3, Y1
-	MOVQ         labels_base+72(FP), DX
+	MOVQ         labels_base+72(FP), BX
 	VXORPS       X2, X2, X2
-	LEAQ         (DX)(CX*4), DX
-	TESTQ        $+1, AX
+	LEAQ         (BX)(DX*4), BX
+	TESTQ        $+1, CX
 	JEQ          done51
-	MOVQ         AX, BX
-	ANDQ         $-2, BX
-	VMOVD        (DX)(BX*4), X2
+	MOVQ         CX, SI
+	ANDQ         $-2, SI
+	VMOVD        (BX)(SI*4), X2
 
 done51:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done52
-	MOVQ    AX, BX
-	ANDQ    $-4, BX
-	VMOVQ   (DX)(BX*4), X5
+	MOVQ    CX, SI
+	ANDQ    $-4, SI
+	VMOVQ   (BX)(SI*4), X5
 	VPSLLDQ $0x08, X2, X2
 	VORPS   Y2, Y5, Y2
 
@@ -9170,8 +9497,6 @@ done52:
 	VPCMPEQQ     Y6, Y2, Y2
 	VBLENDVPD    Y2, Y0, Y5, Y2
 	VSUBPD       Y2, Y1, Y2
-	LEAQ         479(SP), DX
-	ANDQ         $-32, DX
 	VSUBPD       Y1, Y3, Y3
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y5
 	VMAXPD       Y3, Y5, Y3
@@ -9213,7 +9538,7 @@ done52:
 	VFMADD213PD  Y6, Y3, Y5
 	VPSLLQ       $0x34, Y7, Y3
 	VMULPD       Y3, Y5, Y3
-	VMOVUPS      Y3, (DX)
+	VMOVUPS      Y3, 288(AX)
 	VSUBPD       Y1, Y4, Y4
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y5
 	VMAXPD       Y4, Y5, Y4
@@ -9255,7 +9580,7 @@ done52:
 	VFMADD213PD  Y6, Y4, Y5
 	VPSLLQ       $0x34, Y7, Y4
 	VMULPD       Y4, Y5, Y4
-	VMOVUPS      Y4, 32(DX)
+	VMOVUPS      Y4, 320(AX)
 	VADDPD       Y4, Y3, Y3
 	VSUBPD       Y1, Y0, Y0
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y1
@@ -9298,7 +9623,7 @@ done52:
 	VFMADD213PD  Y4, Y0, Y1
 	VPSLLQ       $0x34, Y5, Y0
 	VMULPD       Y0, Y1, Y0
-	VMOVUPS      Y0, 64(DX)
+	VMOVUPS      Y0, 352(AX)
 	VADDPD       Y0, Y3, Y0
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y1
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y3
@@ -9349,17 +9674,17 @@ done52:
 	VADDPD       Y2, Y1, Y1
 	MOVQ         labels_base+72(FP), BX
 	VXORPS       X2, X2, X2
-	LEAQ         (BX)(CX*4), BX
-	TESTQ        $+1, AX
+	LEAQ         (BX)(DX*4), BX
+	TESTQ        $+1, CX
 	JEQ          done53
-	MOVQ         AX, SI
+	MOVQ         CX, SI
 	ANDQ         $-2, SI
 	VMOVD        (BX)(SI*4), X2
 
 done53:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done54
-	MOVQ    AX, SI
+	MOVQ    CX, SI
 	ANDQ    $-4, SI
 	VMOVQ   (BX)(SI*4), X3
 	VPSLLDQ $0x08, X2, X2
@@ -9374,10 +9699,18 @@ done54:
 	MOVQ         weights_base+96(FP), BX
 	VXORPS       X3, X3, X3
 	VPCMPGTQ     Y3, Y2, Y4
-	VBLENDVPD    Y4, Y2, Y3, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       X3, X3, X3
-	VGATHERQPD   Y5, (BX)(Y4*8), Y3
+	VBLENDVPD    Y4, Y2, Y3, Y3
+	VMOVQ        X3, SI
+	VMOVQ        (BX)(SI*8), X4
+	VPEXTRQ      $0x01, X3, SI
+	VPINSRQ      $0x01, (BX)(SI*8), X4, X4
+	VEXTRACTI128 $0x01, Y3, X5
+	VMOVQ        X5, SI
+	VMOVQ        (BX)(SI*8), X5
+	VEXTRACTI128 $0x01, Y3, X3
+	VPEXTRQ      $0x01, X3, SI
+	VPINSRQ      $0x01, (BX)(SI*8), X5, X3
+	VINSERTI128  $0x01, X3, Y4, Y3
 
 done55:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
@@ -9385,15 +9718,15 @@ done55:
 	MOVQ         terms_base+0(FP), BX
 	VMULPD       Y3, Y1, Y1
 	VANDPS       Y2, Y1, Y1
-	LEAQ         (BX)(CX*8), BX
-	TESTQ        $+2, AX
+	LEAQ         (BX)(DX*8), BX
+	TESTQ        $+2, CX
 	JEQ          done56
 	VMOVUPS      X1, (BX)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(BX), BX
 
 done56:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done57
 	VMOVQ X1, (BX)
 
@@ -9408,17 +9741,17 @@ done57:
 	JEQ          done58
 	MOVQ         labels_base+72(FP), BX
 	VXORPS       X3, X3, X3
-	LEAQ         (BX)(CX*4), BX
-	TESTQ        $+1, AX
+	LEAQ         (BX)(DX*4), BX
+	TESTQ        $+1, CX
 	JEQ          done59
-	MOVQ         AX, SI
+	MOVQ         CX, SI
 	ANDQ         $-2, SI
 	VMOVD        (BX)(SI*4), X3
 
 done59:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done60
-	MOVQ    AX, SI
+	MOVQ    CX, SI
 	ANDQ    $-4, SI
 	VMOVQ   (BX)(SI*4), X4
 	VPSLLDQ $0x08, X3, X3
@@ -9427,21 +9760,21 @@ done59:
 done60:
 	VPMOVSXDQ    X3, Y3
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Y4
+	VMOVUPS      288(AX), Y4
 	VXORPS       X5, X5, X5
 	VPCMPEQQ     Y5, Y3, Y5
 	VMULPD       Y0, Y4, Y4
 	VANDPS       Y5, Y1, Y5
 	VSUBPD       Y5, Y4, Y4
 	VANDPS       Y2, Y4, Y4
-	VMOVUPS      32(DX), Y5
+	VMOVUPS      320(AX), Y5
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y6
 	VPCMPEQQ     Y6, Y3, Y6
 	VMULPD       Y0, Y5, Y5
 	VANDPS       Y6, Y1, Y6
 	VSUBPD       Y6, Y5, Y5
 	VANDPS       Y2, Y5, Y5
-	VMOVUPS      64(DX), Y6
+	VMOVUPS      352(AX), Y6
 	VBROADCASTSD const_0000000000000002<>+0(SB), Y7
 	VPCMPEQQ     Y7, Y3, Y3
 	VMULPD       Y0, Y6, Y0
@@ -9459,16 +9792,16 @@ done60:
 	VPBLENDD     $0x0c, Y0, Y4, Y4
 	VPBLENDD     $0x0c, Y1, Y0, Y0
 	VPBLENDD     $0x30, Y2, Y0, Y0
+	IMUL3Q       $+3, DX, AX
 	IMUL3Q       $+3, CX, CX
-	IMUL3Q       $+3, AX, AX
-	MOVQ         AX, DX
+	MOVQ         CX, DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
 	MOVQ         $+4, DX
 	CMPQ         SI, $+4
 	CMOVQLT      SI, DX
-	LEAQ         (BX)(CX*8), SI
+	LEAQ         (BX)(AX*8), SI
 	TESTQ        $+4, DX
 	JEQ          done61
 	VMOVUPS      Y3, (SI)
@@ -9486,14 +9819,14 @@ done62:
 	VMOVQ X3, (SI)
 
 done63:
-	LEAQ    -4(AX), DX
+	LEAQ    -4(CX), DX
 	MOVQ    $+0, SI
 	CMPQ    DX, $+0
 	CMOVQGT DX, SI
 	MOVQ    $+4, DX
 	CMPQ    SI, $+4
 	CMOVQLT SI, DX
-	LEAQ    32(BX)(CX*8), SI
+	LEAQ    32(BX)(AX*8), SI
 	TESTQ   $+4, DX
 	JEQ     done64
 	VMOVUPS Y4, (SI)
@@ -9511,29 +9844,29 @@ done65:
 	VMOVQ X4, (SI)
 
 done66:
-	LEAQ    -8(AX), AX
+	LEAQ    -8(CX), CX
 	MOVQ    $+0, DX
-	CMPQ    AX, $+0
-	CMOVQGT AX, DX
-	MOVQ    $+4, AX
+	CMPQ    CX, $+0
+	CMOVQGT CX, DX
+	MOVQ    $+4, CX
 	CMPQ    DX, $+4
-	CMOVQLT DX, AX
-	LEAQ    64(BX)(CX*8), CX
-	TESTQ   $+4, AX
+	CMOVQLT DX, CX
+	LEAQ    64(BX)(AX*8), AX
+	TESTQ   $+4, CX
 	JEQ     done67
-	VMOVUPS Y0, (CX)
+	VMOVUPS Y0, (AX)
 
 done67:
-	TESTQ        $+2, AX
+	TESTQ        $+2, CX
 	JEQ          done68
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done68:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done69
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done69:
 done58:
@@ -9542,21 +9875,19 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         $+0, AX
-	MOVQ         logits_len+56(FP), CX
-	MOVQ         classes+120(FP), DX
-	MOVQ         $+4, BX
-	LEAQ         607(SP), SI
-	ANDQ         $-32, SI
+	MOVQ         $+0, CX
+	MOVQ         logits_len+56(FP), DX
+	MOVQ         classes+120(FP), BX
+	MOVQ         $+4, SI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, (SI)
+	VMOVUPS      Y0, 384(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 32(SI)
+	VMOVUPS      Y0, 416(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 64(SI)
+	VMOVUPS      Y0, 448(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 96(SI)
-	CMPQ         CX, $+0
+	VMOVUPS      Y0, 480(AX)
+	CMPQ         DX, $+0
 	JLE          done70
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y1
@@ -9565,214 +9896,212 @@ done2:
 
 loop71:
 	MOVQ    $+2048, DI
-	CMPQ    DX, $+2048
-	CMOVQGT DX, DI
-	CMPQ    CX, DI
-	CMOVQLT CX, DI
+	CMPQ    BX, $+2048
+	CMOVQGT BX, DI
+	CMPQ    DX, DI
+	CMOVQLT DX, DI
 
 loop73:
-	MOVQ  BX, R8
-	IMULQ DX, R8
+	MOVQ  SI, R8
+	IMULQ BX, R8
 	CMPQ  R8, DI
 	JLE   done72
-	LEAQ  -1(BX), BX
-	CMPQ  BX, $+0
+	LEAQ  -1(SI), SI
+	CMPQ  SI, $+0
 	JNE   loop73
 
 done72:
 	VXORPS  X4, X4, X4
-	LEAQ    767(SP), DI
-	ANDQ    $-32, DI
-	VMOVUPS Y4, (DI)
-	MOVQ    $+0, R8
-	MOVQ    logits_base+48(FP), R9
-	MOVQ    AX, R10
-	IMULQ   DX, R10
-	LEAQ    (R9)(R10*8), R9
-	MOVQ    labels_base+72(FP), R10
-	LEAQ    (R10)(AX*4), R10
-	MOVQ    $+0, R11
-	CMPQ    R11, BX
+	VMOVUPS Y4, 512(AX)
+	MOVQ    $+0, DI
+	MOVQ    logits_base+48(FP), R8
+	MOVQ    CX, R9
+	IMULQ   BX, R9
+	LEAQ    (R8)(R9*8), R8
+	MOVQ    labels_base+72(FP), R9
+	LEAQ    (R9)(CX*4), R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
 	JGE     done74
 
 loop75:
-	MOVLQSX (R10)(R11*4), R12
-	CMPQ    R12, R8
-	MOVQ    R8, R13
-	CMOVQGT R12, R13
-	MOVQ    (R9)(R13*8), R12
-	MOVQ    R12, (DI)(R11*8)
-	LEAQ    (R9)(DX*8), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, BX
+	MOVLQSX (R9)(R10*4), R11
+	CMPQ    R11, DI
+	MOVQ    DI, R12
+	CMOVQGT R11, R12
+	MOVQ    (R8)(R12*8), R11
+	MOVQ    R11, 512(AX)(R10*8)
+	LEAQ    (R8)(BX*8), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
 	JLT     loop75
 
 done74:
+	VXORPS       X4, X4, X4
+	VMOVUPS      Y4, 544(AX)
+	MOVQ         grad_len+32(FP), DI
+	CMPQ         DI, $+0
+	JEQ          done77
+	MOVQ         grad_base+24(FP), DI
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	LEAQ         (DI)(R8*8), DI
 	MOVQ         logits_base+48(FP), R8
-	MOVQ         AX, R9
-	IMULQ        DX, R9
-	LEAQ         3(DX), R10
-	SHRQ         $0x02, R10
-	MOVQ         $+3, R11
-	CMPQ         R10, $+3
-	CMOVQLT      R10, R11
-	CMPQ         R11, $+2
-	JGT          done77
-	CMPQ         R11, $+1
+	MOVQ         CX, R9
+	IMULQ        BX, R9
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         3(BX), R9
+	SHRQ         $0x02, R9
+	MOVQ         $+3, R10
+	CMPQ         R9, $+3
+	CMOVQLT      R9, R10
+	CMPQ         R10, $+2
 	JGT          done79
+	CMPQ         R10, $+1
+	JGT          done81
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        DX, X5
+	VMOVQ        BX, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y4, Y5, Y4
-	LEAQ         (R8)(R9*8), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, BX
-	JGE          done80
+	MOVQ         R8, R9
+	MOVQ         $+0, R10
+	CMPQ         R10, SI
+	JGE          done82
 
-loop81:
-	MOVQ         R9, R10
-	SHLQ         $0x02, R10
+loop83:
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y5
-	VMASKMOVPD   (R8), Y4, Y6
+	VMASKMOVPD   (R9), Y4, Y6
 	VBLENDVPD    Y4, Y6, Y5, Y5
-	VMOVUPS      Y5, (SI)(R10*8)
-	LEAQ         (R8)(DX*8), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, BX
-	JLT          loop81
+	VMOVUPS      Y5, 384(AX)(R11*8)
+	LEAQ         (R9)(BX*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, SI
+	JLT          loop83
 
+done82:
+	JMP done80
+
+done81:
+	LEAQ -4(BX), R9
+	MOVQ R8, R10
+	MOVQ $+0, R11
+	CMPQ R11, SI
+	JGE  done84
+
+loop85:
+	MOVQ    R11, R12
+	SHLQ    $0x02, R12
+	VMOVUPS (R10)(R9*8), Y4
+	VMOVUPS (R10), Y5
+	VMAXPD  Y4, Y5, Y4
+	VMOVUPS Y4, 384(AX)(R12*8)
+	LEAQ    (R10)(BX*8), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop85
+
+done84:
 done80:
 	JMP done78
 
 done79:
-	LEAQ -4(DX), R10
-	LEAQ (R8)(R9*8), R8
-	MOVQ $+0, R9
-	CMPQ R9, BX
-	JGE  done82
-
-loop83:
-	MOVQ    R9, R11
-	SHLQ    $0x02, R11
-	VMOVUPS (R8)(R10*8), Y4
-	VMOVUPS (R8), Y5
-	VMAXPD  Y4, Y5, Y4
-	VMOVUPS Y4, (SI)(R11*8)
-	LEAQ    (R8)(DX*8), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
-	JLT     loop83
-
-done82:
-done78:
-	JMP done76
-
-done77:
-	LEAQ -4(DX), R10
-	LEAQ (R8)(R9*8), R8
-	MOVQ $+0, R9
-	CMPQ R9, BX
-	JGE  done84
-
-loop85:
-	MOVQ         R9, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Y4
-	VMOVUPS      (R8)(R10*8), Y5
-	MOVQ         $+0, R12
-	LEAQ         -16(DX), R13
-	CMPQ         R12, R13
-	JGE          done86
+	LEAQ -4(BX), R9
+	MOVQ R8, R10
+	MOVQ $+0, R11
+	CMPQ R11, SI
+	JGE  done86
 
 loop87:
-	VMOVUPS (R8)(R12*8), Y6
-	VMOVUPS 32(R8)(R12*8), Y7
-	VMOVUPS 64(R8)(R12*8), Y8
-	VMOVUPS 96(R8)(R12*8), Y9
+	MOVQ         R11, R12
+	SHLQ         $0x02, R12
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Y4
+	VMOVUPS      (R10)(R9*8), Y5
+	MOVQ         $+0, R13
+	LEAQ         -16(BX), R14
+	CMPQ         R13, R14
+	JGE          done88
+
+loop89:
+	VMOVUPS (R10)(R13*8), Y6
+	VMOVUPS 32(R10)(R13*8), Y7
+	VMOVUPS 64(R10)(R13*8), Y8
+	VMOVUPS 96(R10)(R13*8), Y9
 	VMAXPD  Y7, Y6, Y6
 	VMAXPD  Y9, Y8, Y7
 	VMAXPD  Y7, Y6, Y6
 	VMAXPD  Y6, Y4, Y4
-	LEAQ    16(R12), R12
-	CMPQ    R12, R13
-	JLT     loop87
-
-done86:
-	LEAQ -4(DX), R13
-	CMPQ R12, R13
-	JGE  done88
-
-loop89:
-	VMOVUPS (R8)(R12*8), Y6
-	VMAXPD  Y6, Y4, Y4
-	LEAQ    4(R12), R12
-	CMPQ    R12, R13
+	LEAQ    16(R13), R13
+	CMPQ    R13, R14
 	JLT     loop89
 
 done88:
-	VMAXPD  Y5, Y4, Y4
-	VMOVUPS Y4, (SI)(R11*8)
-	LEAQ    (R8)(DX*8), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
-	JLT     loop85
+	LEAQ -4(BX), R14
+	CMPQ R13, R14
+	JGE  done90
 
-done84:
-done76:
-	VMOVUPS      (SI), Y4
-	VMOVUPS      32(SI), Y5
+loop91:
+	VMOVUPS (R10)(R13*8), Y6
+	VMAXPD  Y6, Y4, Y4
+	LEAQ    4(R13), R13
+	CMPQ    R13, R14
+	JLT     loop91
+
+done90:
+	VMAXPD  Y5, Y4, Y4
+	VMOVUPS Y4, 384(AX)(R12*8)
+	LEAQ    (R10)(BX*8), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop87
+
+done86:
+done78:
+	VMOVUPS      384(AX), Y4
+	VMOVUPS      416(AX), Y5
 	VSHUFPS      $0x44, Y5, Y4, Y6
 	VSHUFPS      $0xee, Y5, Y4, Y4
 	VMAXPD       Y4, Y6, Y4
-	VMOVUPS      64(SI), Y5
-	VMOVUPS      96(SI), Y6
+	VMOVUPS      448(AX), Y5
+	VMOVUPS      480(AX), Y6
 	VSHUFPS      $0x44, Y6, Y5, Y7
 	VSHUFPS      $0xee, Y6, Y5, Y5
 	VMAXPD       Y5, Y7, Y5
 	VPERM2I128   $0x20, Y5, Y4, Y6
 	VPERM2I128   $0x31, Y5, Y4, Y4
 	VMAXPD       Y4, Y6, Y4
-	LEAQ         831(SP), R8
-	ANDQ         $-32, R8
-	VMOVUPS      Y4, (R8)
-	MOVQ         grad_len+32(FP), R9
-	CMPQ         R9, $+0
-	JEQ          done91
-	MOVQ         logits_base+48(FP), R9
-	MOVQ         AX, R10
-	IMULQ        DX, R10
-	MOVQ         grad_base+24(FP), R11
-	MOVQ         AX, R12
-	IMULQ        DX, R12
-	LEAQ         3(DX), R13
-	SHRQ         $0x02, R13
-	MOVQ         $+3, R14
-	CMPQ         R13, $+3
-	CMOVQLT      R13, R14
-	CMPQ         R14, $+2
+	VMOVUPS      Y4, 576(AX)
+	MOVQ         SI, R9
+	IMULQ        BX, R9
+	LEAQ         3(BX), R10
+	SHRQ         $0x02, R10
+	MOVQ         $+3, R11
+	CMPQ         R10, $+3
+	CMOVQLT      R10, R11
+	CMPQ         R11, $+2
 	JGT          done93
-	CMPQ         R14, $+1
+	CMPQ         R11, $+1
 	JGT          done95
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        DX, X5
+	VMOVQ        BX, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y4, Y5, Y4
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
-	VMOVQ        DX, X6
+	VMOVQ        BX, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y5, Y6, Y5
-	LEAQ         (R9)(R10*8), R9
-	LEAQ         (R11)(R12*8), R10
-	MOVQ         $+0, R11
-	CMPQ         R11, BX
+	LEAQ         (R8)(R9*8), R9
+	MOVQ         $+0, R10
+	CMPQ         R10, SI
 	JGE          done96
 
 loop97:
-	MOVQ         R11, R12
-	SHLQ         $0x02, R12
-	PREFETCHT0   4096(R9)
-	VBROADCASTSD (R8)(R11*8), Y6
-	VMASKMOVPD   (R9), Y4, Y7
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 576(AX)(R10*8), Y6
+	PREFETCHT0   (R9)
+	VMASKMOVPD   (R8), Y4, Y7
 	VSUBPD       Y6, Y7, Y6
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
 	VMAXPD       Y6, Y7, Y6
@@ -9809,60 +10138,61 @@ loop97:
 	VFMADD213PD  Y0, Y6, Y7
 	VPSLLQ       $0x34, Y9, Y6
 	VMULPD       Y6, Y7, Y6
-	MOVQ         R10, R13
+	MOVQ         DI, R12
 	VMOVAPS      Y6, Y7
-	TESTQ        $+4, DX
+	TESTQ        $+4, BX
 	JEQ          done98
-	VMOVUPS      Y7, (R13)
+	VMOVUPS      Y7, (R12)
 
 done98:
-	TESTQ        $+2, DX
+	TESTQ        $+2, BX
 	JEQ          done99
-	VMOVUPS      X7, (R13)
+	VMOVUPS      X7, (R12)
 	VEXTRACTI128 $0x01, Y7, X7
-	LEAQ         16(R13), R13
+	LEAQ         16(R12), R12
 
 done99:
-	TESTQ $+1, DX
+	TESTQ $+1, BX
 	JEQ   done100
-	VMOVQ X7, (R13)
+	VMOVQ X7, (R12)
 
 done100:
 	VANDPS  Y5, Y6, Y6
-	VMOVUPS Y6, (SI)(R12*8)
-	LEAQ    (R9)(DX*8), R9
-	LEAQ    (R10)(DX*8), R10
-	LEAQ    1(R11), R11
-	CMPQ    R11, BX
+	VMOVUPS Y6, 384(AX)(R11*8)
+	LEAQ    (DI)(BX*8), DI
+	LEAQ    (R8)(BX*8), R8
+	LEAQ    (R9)(BX*8), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
 	JLT     loop97
 
 done96:
 	JMP done94
 
 done95:
-	LEAQ         -4(DX), R13
-	MOVQ         $+0, R14
-	SUBQ         DX, R14
-	ANDQ         $+3, R14
+	LEAQ         -4(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+3, R11
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        R14, X5
+	VMOVQ        R11, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R9)(R10*8), R9
-	LEAQ         (R11)(R12*8), R10
+	LEAQ         (R8)(R9*8), R9
 	MOVQ         $+0, R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JGE          done101
 
 loop102:
 	MOVQ         R11, R12
 	SHLQ         $0x02, R12
-	PREFETCHT0   4096(R9)
-	VBROADCASTSD (R8)(R11*8), Y5
-	VMOVUPS      (R9)(R13*8), Y6
-	VMOVUPS      (R9), Y7
+	VBROADCASTSD 576(AX)(R11*8), Y5
+	PREFETCHT0   (R9)(R10*8)
+	VMOVUPS      (R8)(R10*8), Y6
+	PREFETCHT0   (R9)
+	VMOVUPS      (R8), Y7
 	VSUBPD       Y5, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y8
 	VMAXPD       Y7, Y8, Y7
@@ -9899,7 +10229,7 @@ loop102:
 	VFMADD213PD  Y0, Y7, Y8
 	VPSLLQ       $0x34, Y10, Y7
 	VMULPD       Y7, Y8, Y7
-	VMOVUPS      Y7, (R10)
+	VMOVUPS      Y7, (DI)
 	VSUBPD       Y5, Y6, Y5
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y6
 	VMAXPD       Y5, Y6, Y5
@@ -9936,14 +10266,15 @@ loop102:
 	VFMADD213PD  Y0, Y5, Y6
 	VPSLLQ       $0x34, Y9, Y5
 	VMULPD       Y5, Y6, Y5
-	VMOVUPS      Y5, (R10)(R13*8)
+	VMOVUPS      Y5, (DI)(R10*8)
 	VANDPS       Y4, Y5, Y5
 	VADDPD       Y5, Y7, Y5
-	VMOVUPS      Y5, (SI)(R12*8)
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         (R10)(DX*8), R10
+	VMOVUPS      Y5, 384(AX)(R12*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         (R9)(BX*8), R9
 	LEAQ         1(R11), R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JLT          loop102
 
 done101:
@@ -9951,39 +10282,41 @@ done94:
 	JMP done92
 
 done93:
-	LEAQ         -4(DX), R13
-	MOVQ         $+0, R14
-	SUBQ         DX, R14
-	ANDQ         $+3, R14
+	LEAQ         -4(BX), R10
+	MOVQ         $+0, R11
+	SUBQ         BX, R11
+	ANDQ         $+3, R11
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        R14, X5
+	VMOVQ        R11, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R9)(R10*8), R9
-	LEAQ         (R11)(R12*8), R10
+	LEAQ         (R8)(R9*8), R9
 	MOVQ         $+0, R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JGE          done103
 
 loop104:
 	MOVQ         R11, R12
 	SHLQ         $0x02, R12
-	VBROADCASTSD (R8)(R11*8), Y5
+	VBROADCASTSD 576(AX)(R11*8), Y5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	VMOVUPS      (R9)(R13*8), Y8
-	MOVQ         $+0, R14
-	LEAQ         -16(DX), R15
-	CMPQ         R14, R15
+	PREFETCHT0   (R9)(R10*8)
+	VMOVUPS      (R8)(R10*8), Y8
+	MOVQ         $+0, R13
+	LEAQ         -16(BX), R14
+	CMPQ         R13, R14
 	JGE          done105
 
 loop106:
-	VMOVUPS      (R9)(R14*8), Y9
-	VMOVUPS      32(R9)(R14*8), Y10
-	VMOVUPS      64(R9)(R14*8), Y11
-	VMOVUPS      96(R9)(R14*8), Y12
+	PREFETCHT0   (R9)(R13*8)
+	VMOVUPS      (R8)(R13*8), Y9
+	VMOVUPS      32(R8)(R13*8), Y10
+	PREFETCHT0   64(R9)(R13*8)
+	VMOVUPS      64(R8)(R13*8), Y11
+	VMOVUPS      96(R8)(R13*8), Y12
 	VSUBPD       Y5, Y9, Y9
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y9, Y13, Y9
@@ -10020,7 +10353,7 @@ loop106:
 	VFMADD213PD  Y0, Y9, Y13
 	VPSLLQ       $0x34, Y15, Y9
 	VMULPD       Y9, Y13, Y9
-	VMOVUPS      Y9, (R10)(R14*8)
+	VMOVUPS      Y9, (DI)(R13*8)
 	VSUBPD       Y5, Y10, Y10
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y10, Y13, Y10
@@ -10057,7 +10390,7 @@ loop106:
 	VFMADD213PD  Y0, Y10, Y13
 	VPSLLQ       $0x34, Y15, Y10
 	VMULPD       Y10, Y13, Y10
-	VMOVUPS      Y10, 32(R10)(R14*8)
+	VMOVUPS      Y10, 32(DI)(R13*8)
 	VADDPD       Y10, Y9, Y9
 	VSUBPD       Y5, Y11, Y10
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
@@ -10095,7 +10428,7 @@ loop106:
 	VFMADD213PD  Y0, Y10, Y11
 	VPSLLQ       $0x34, Y14, Y10
 	VMULPD       Y10, Y11, Y10
-	VMOVUPS      Y10, 64(R10)(R14*8)
+	VMOVUPS      Y10, 64(DI)(R13*8)
 	VADDPD       Y10, Y9, Y9
 	VSUBPD       Y5, Y12, Y10
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
@@ -10133,24 +10466,25 @@ loop106:
 	VFMADD213PD  Y0, Y10, Y11
 	VPSLLQ       $0x34, Y13, Y10
 	VMULPD       Y10, Y11, Y10
-	VMOVUPS      Y10, 96(R10)(R14*8)
+	VMOVUPS      Y10, 96(DI)(R13*8)
 	VADDPD       Y10, Y9, Y9
 	VSUBPD       Y7, Y9, Y7
 	VADDPD       Y7, Y6, Y9
 	VSUBPD       Y6, Y9, Y6
 	VSUBPD       Y7, Y6, Y7
 	VMOVAPS      Y9, Y6
-	LEAQ         16(R14), R14
-	CMPQ         R14, R15
+	LEAQ         16(R13), R13
+	CMPQ         R13, R14
 	JLT          loop106
 
 done105:
-	LEAQ -4(DX), R15
-	CMPQ R14, R15
+	LEAQ -4(BX), R14
+	CMPQ R13, R14
 	JGE  done107
 
 loop108:
-	VMOVUPS      (R9)(R14*8), Y7
+	PREFETCHT0   (R9)(R13*8)
+	VMOVUPS      (R8)(R13*8), Y7
 	VSUBPD       Y5, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
 	VMAXPD       Y7, Y9, Y7
@@ -10187,10 +10521,10 @@ loop108:
 	VFMADD213PD  Y0, Y7, Y9
 	VPSLLQ       $0x34, Y11, Y7
 	VMULPD       Y7, Y9, Y7
-	VMOVUPS      Y7, (R10)(R14*8)
+	VMOVUPS      Y7, (DI)(R13*8)
 	VADDPD       Y7, Y6, Y6
-	LEAQ         4(R14), R14
-	CMPQ         R14, R15
+	LEAQ         4(R13), R13
+	CMPQ         R13, R14
 	JLT          loop108
 
 done107:
@@ -10230,65 +10564,195 @@ done107:
 	VFMADD213PD  Y0, Y5, Y7
 	VPSLLQ       $0x34, Y9, Y5
 	VMULPD       Y5, Y7, Y5
-	VMOVUPS      Y5, (R10)(R13*8)
+	VMOVUPS      Y5, (DI)(R10*8)
 	VANDPS       Y4, Y5, Y5
 	VADDPD       Y5, Y6, Y6
-	VMOVUPS      Y6, (SI)(R12*8)
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         (R10)(DX*8), R10
+	VMOVUPS      Y6, 384(AX)(R12*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         (R9)(BX*8), R9
 	LEAQ         1(R11), R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JLT          loop104
 
 done103:
 done92:
-	VMOVUPS    (SI), Y4
-	VMOVUPS    32(SI), Y5
+	VMOVUPS    384(AX), Y4
+	VMOVUPS    416(AX), Y5
 	VSHUFPS    $0x44, Y5, Y4, Y6
 	VSHUFPS    $0xee, Y5, Y4, Y4
 	VADDPD     Y4, Y6, Y4
-	VMOVUPS    64(SI), Y5
-	VMOVUPS    96(SI), Y6
+	VMOVUPS    448(AX), Y5
+	VMOVUPS    480(AX), Y6
 	VSHUFPS    $0x44, Y6, Y5, Y7
 	VSHUFPS    $0xee, Y6, Y5, Y5
 	VADDPD     Y5, Y7, Y5
 	VPERM2I128 $0x20, Y5, Y4, Y6
 	VPERM2I128 $0x31, Y5, Y4, Y4
 	VADDPD     Y4, Y6, Y4
-	JMP        done90
+	VMOVUPS    576(AX), Y5
+	VMOVUPS    Y5, 544(AX)
+	JMP        done76
 
-done91:
-	MOVQ         logits_base+48(FP), R9
-	MOVQ         AX, R10
-	IMULQ        DX, R10
-	LEAQ         3(DX), R11
-	SHRQ         $0x02, R11
-	MOVQ         $+3, R12
-	CMPQ         R11, $+3
-	CMOVQLT      R11, R12
-	CMPQ         R12, $+2
+done77:
+	MOVQ         logits_base+48(FP), DI
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	LEAQ         (DI)(R8*8), DI
+	VXORPS       X4, X4, X4
+	VMOVUPS      Y4, 608(AX)
+	LEAQ         3(BX), R8
+	SHRQ         $0x02, R8
+	MOVQ         $+3, R9
+	CMPQ         R8, $+3
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+2
 	JGT          done110
-	CMPQ         R12, $+1
+	CMPQ         R9, $+1
 	JGT          done112
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        DX, X5
+	VMOVQ        BX, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y4, Y5, Y4
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
-	VMOVQ        DX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y5, Y6, Y5
-	LEAQ         (R9)(R10*8), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
+	MOVQ         DI, R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
 	JGE          done113
 
 loop114:
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Y5
+	VMASKMOVPD   (R8), Y4, Y6
+	VBLENDVPD    Y4, Y6, Y5, Y5
+	VMOVUPS      Y5, 384(AX)(R10*8)
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
+	JLT          loop114
+
+done113:
+	JMP done111
+
+done112:
+	LEAQ -4(BX), R8
+	MOVQ DI, R9
+	MOVQ $+0, R10
+	CMPQ R10, SI
+	JGE  done115
+
+loop116:
+	MOVQ    R10, R11
+	SHLQ    $0x02, R11
+	VMOVUPS (R9)(R8*8), Y4
+	VMOVUPS (R9), Y5
+	VMAXPD  Y4, Y5, Y4
+	VMOVUPS Y4, 384(AX)(R11*8)
+	LEAQ    (R9)(BX*8), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop116
+
+done115:
+done111:
+	JMP done109
+
+done110:
+	LEAQ -4(BX), R8
+	MOVQ DI, R9
+	MOVQ $+0, R10
+	CMPQ R10, SI
+	JGE  done117
+
+loop118:
 	MOVQ         R10, R11
 	SHLQ         $0x02, R11
-	PREFETCHT0   4096(R9)
-	VBROADCASTSD (R8)(R10*8), Y6
-	VMASKMOVPD   (R9), Y4, Y7
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Y4
+	VMOVUPS      (R9)(R8*8), Y5
+	MOVQ         $+0, R12
+	LEAQ         -16(BX), R13
+	CMPQ         R12, R13
+	JGE          done119
+
+loop120:
+	VMOVUPS (R9)(R12*8), Y6
+	VMOVUPS 32(R9)(R12*8), Y7
+	VMOVUPS 64(R9)(R12*8), Y8
+	VMOVUPS 96(R9)(R12*8), Y9
+	VMAXPD  Y7, Y6, Y6
+	VMAXPD  Y9, Y8, Y7
+	VMAXPD  Y7, Y6, Y6
+	VMAXPD  Y6, Y4, Y4
+	LEAQ    16(R12), R12
+	CMPQ    R12, R13
+	JLT     loop120
+
+done119:
+	LEAQ -4(BX), R13
+	CMPQ R12, R13
+	JGE  done121
+
+loop122:
+	VMOVUPS (R9)(R12*8), Y6
+	VMAXPD  Y6, Y4, Y4
+	LEAQ    4(R12), R12
+	CMPQ    R12, R13
+	JLT     loop122
+
+done121:
+	VMAXPD  Y5, Y4, Y4
+	VMOVUPS Y4, 384(AX)(R11*8)
+	LEAQ    (R9)(BX*8), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop118
+
+done117:
+done109:
+	VMOVUPS      384(AX), Y4
+	VMOVUPS      416(AX), Y5
+	VSHUFPS      $0x44, Y5, Y4, Y6
+	VSHUFPS      $0xee, Y5, Y4, Y4
+	VMAXPD       Y4, Y6, Y4
+	VMOVUPS      448(AX), Y5
+	VMOVUPS      480(AX), Y6
+	VSHUFPS      $0x44, Y6, Y5, Y7
+	VSHUFPS      $0xee, Y6, Y5, Y5
+	VMAXPD       Y5, Y7, Y5
+	VPERM2I128   $0x20, Y5, Y4, Y6
+	VPERM2I128   $0x31, Y5, Y4, Y4
+	VMAXPD       Y4, Y6, Y4
+	VMOVUPS      Y4, 608(AX)
+	MOVQ         SI, R8
+	IMULQ        BX, R8
+	LEAQ         3(BX), R9
+	SHRQ         $0x02, R9
+	MOVQ         $+3, R10
+	CMPQ         R9, $+3
+	CMOVQLT      R9, R10
+	CMPQ         R10, $+2
+	JGT          done124
+	CMPQ         R10, $+1
+	JGT          done126
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
+	VMOVQ        BX, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     Y4, Y5, Y4
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
+	VMOVQ        BX, X6
+	VPBROADCASTQ X6, Y6
+	VPCMPGTQ     Y5, Y6, Y5
+	LEAQ         (DI)(R8*8), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, SI
+	JGE          done127
+
+loop128:
+	MOVQ         R9, R10
+	SHLQ         $0x02, R10
+	VBROADCASTSD 608(AX)(R9*8), Y6
+	PREFETCHT0   (R8)
+	VMASKMOVPD   (DI), Y4, Y7
 	VBLENDVPD    Y4, Y7, Y6, Y7
 	VSUBPD       Y6, Y7, Y6
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
@@ -10327,38 +10791,40 @@ loop114:
 	VPSLLQ       $0x34, Y9, Y6
 	VANDPS       Y5, Y7, Y7
 	VMULPD       Y6, Y7, Y6
-	VMOVUPS      Y6, (SI)(R11*8)
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop114
+	VMOVUPS      Y6, 384(AX)(R10*8)
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
+	JLT          loop128
 
-done113:
-	JMP done111
+done127:
+	JMP done125
 
-done112:
-	LEAQ         -4(DX), R11
-	MOVQ         $+0, R12
-	SUBQ         DX, R12
-	ANDQ         $+3, R12
+done126:
+	LEAQ         -4(BX), R9
+	MOVQ         $+0, R10
+	SUBQ         BX, R10
+	ANDQ         $+3, R10
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        R12, X5
+	VMOVQ        R10, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R9)(R10*8), R9
+	LEAQ         (DI)(R8*8), R8
 	MOVQ         $+0, R10
-	CMPQ         R10, BX
-	JGE          done115
+	CMPQ         R10, SI
+	JGE          done129
 
-loop116:
-	MOVQ         R10, R12
-	SHLQ         $0x02, R12
-	PREFETCHT0   4096(R9)
-	VBROADCASTSD (R8)(R10*8), Y5
-	VMOVUPS      (R9)(R11*8), Y6
-	VMOVUPS      (R9), Y7
+loop130:
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 608(AX)(R10*8), Y5
+	PREFETCHT0   (R8)(R9*8)
+	VMOVUPS      (DI)(R9*8), Y6
+	PREFETCHT0   (R8)
+	VMOVUPS      (DI), Y7
 	VSUBPD       Y5, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y8
 	VMAXPD       Y7, Y8, Y7
@@ -10432,49 +10898,53 @@ loop116:
 	VPSLLQ       $0x34, Y9, Y5
 	VANDPS       Y4, Y6, Y6
 	VFMADD231PD  Y5, Y6, Y7
-	VMOVUPS      Y7, (SI)(R12*8)
-	LEAQ         (R9)(DX*8), R9
+	VMOVUPS      Y7, 384(AX)(R11*8)
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         (DI)(BX*8), DI
 	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop116
+	CMPQ         R10, SI
+	JLT          loop130
 
-done115:
-done111:
-	JMP done109
+done129:
+done125:
+	JMP done123
 
-done110:
-	LEAQ         -4(DX), R11
-	MOVQ         $+0, R12
-	SUBQ         DX, R12
-	ANDQ         $+3, R12
+done124:
+	LEAQ         -4(BX), R9
+	MOVQ         $+0, R10
+	SUBQ         BX, R10
+	ANDQ         $+3, R10
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        R12, X5
+	VMOVQ        R10, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R9)(R10*8), R9
+	LEAQ         (DI)(R8*8), R8
 	MOVQ         $+0, R10
-	CMPQ         R10, BX
-	JGE          done117
+	CMPQ         R10, SI
+	JGE          done131
 
-loop118:
-	MOVQ         R10, R12
-	SHLQ         $0x02, R12
-	VBROADCASTSD (R8)(R10*8), Y5
+loop132:
+	MOVQ         R10, R11
+	SHLQ         $0x02, R11
+	VBROADCASTSD 608(AX)(R10*8), Y5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	VMOVUPS      (R9)(R11*8), Y8
-	MOVQ         $+0, R13
-	LEAQ         -16(DX), R14
-	CMPQ         R13, R14
-	JGE          done119
+	PREFETCHT0   (R8)(R9*8)
+	VMOVUPS      (DI)(R9*8), Y8
+	MOVQ         $+0, R12
+	LEAQ         -16(BX), R13
+	CMPQ         R12, R13
+	JGE          done133
 
-loop120:
-	VMOVUPS      (R9)(R13*8), Y9
-	VMOVUPS      32(R9)(R13*8), Y10
-	VMOVUPS      64(R9)(R13*8), Y11
-	VMOVUPS      96(R9)(R13*8), Y12
+loop134:
+	PREFETCHT0   (R8)(R12*8)
+	VMOVUPS      (DI)(R12*8), Y9
+	VMOVUPS      32(DI)(R12*8), Y10
+	PREFETCHT0   64(R8)(R12*8)
+	VMOVUPS      64(DI)(R12*8), Y11
+	VMOVUPS      96(DI)(R12*8), Y12
 	VSUBPD       Y5, Y9, Y9
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y9, Y13, Y9
@@ -10624,17 +11094,18 @@ loop120:
 	VSUBPD       Y6, Y9, Y6
 	VSUBPD       Y7, Y6, Y7
 	VMOVAPS      Y9, Y6
-	LEAQ         16(R13), R13
-	CMPQ         R13, R14
-	JLT          loop120
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
+	JLT          loop134
 
-done119:
-	LEAQ -4(DX), R14
-	CMPQ R13, R14
-	JGE  done121
+done133:
+	LEAQ -4(BX), R13
+	CMPQ R12, R13
+	JGE  done135
 
-loop122:
-	VMOVUPS      (R9)(R13*8), Y7
+loop136:
+	PREFETCHT0   (R8)(R12*8)
+	VMOVUPS      (DI)(R12*8), Y7
 	VSUBPD       Y5, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
 	VMAXPD       Y7, Y9, Y7
@@ -10671,11 +11142,11 @@ loop122:
 	VFMADD213PD  Y0, Y7, Y9
 	VPSLLQ       $0x34, Y11, Y7
 	VFMADD231PD  Y7, Y9, Y6
-	LEAQ         4(R13), R13
-	CMPQ         R13, R14
-	JLT          loop122
+	LEAQ         4(R12), R12
+	CMPQ         R12, R13
+	JLT          loop136
 
-done121:
+done135:
 	VSUBPD       Y5, Y8, Y5
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
 	VMAXPD       Y5, Y7, Y5
@@ -10713,31 +11184,34 @@ done121:
 	VPSLLQ       $0x34, Y9, Y5
 	VANDPS       Y4, Y7, Y7
 	VFMADD231PD  Y5, Y7, Y6
-	VMOVUPS      Y6, (SI)(R12*8)
-	LEAQ         (R9)(DX*8), R9
+	VMOVUPS      Y6, 384(AX)(R11*8)
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         (DI)(BX*8), DI
 	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop118
+	CMPQ         R10, SI
+	JLT          loop132
 
-done117:
-done109:
-	VMOVUPS    (SI), Y4
-	VMOVUPS    32(SI), Y5
+done131:
+done123:
+	VMOVUPS    384(AX), Y4
+	VMOVUPS    416(AX), Y5
 	VSHUFPS    $0x44, Y5, Y4, Y6
 	VSHUFPS    $0xee, Y5, Y4, Y4
 	VADDPD     Y4, Y6, Y4
-	VMOVUPS    64(SI), Y5
-	VMOVUPS    96(SI), Y6
+	VMOVUPS    448(AX), Y5
+	VMOVUPS    480(AX), Y6
 	VSHUFPS    $0x44, Y6, Y5, Y7
 	VSHUFPS    $0xee, Y6, Y5, Y5
 	VADDPD     Y5, Y7, Y5
 	VPERM2I128 $0x20, Y5, Y4, Y6
 	VPERM2I128 $0x31, Y5, Y4, Y4
 	VADDPD     Y4, Y6, Y4
+	VMOVUPS    608(AX), Y5
+	VMOVUPS    Y5, 544(AX)
 
-done90:
-	VMOVUPS      (R8), Y5
-	VMOVUPS      (DI), Y6
+done76:
+	VMOVUPS      544(AX), Y5
+	VMOVUPS      512(AX), Y6
 	VSUBPD       Y6, Y5, Y5
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y6
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y7
@@ -10785,65 +11259,73 @@ done90:
 	VADDPD       Y5, Y6, Y5
 	MOVQ         labels_base+72(FP), DI
 	VXORPS       X6, X6, X6
-	LEAQ         (DI)(AX*4), DI
-	TESTQ        $+1, BX
-	JEQ          done123
-	MOVQ         BX, R8
+	LEAQ         (DI)(CX*4), DI
+	TESTQ        $+1, SI
+	JEQ          done137
+	MOVQ         SI, R8
 	ANDQ         $-2, R8
 	VMOVD        (DI)(R8*4), X6
 
-done123:
-	TESTQ   $+2, BX
-	JEQ     done124
-	MOVQ    BX, R8
+done137:
+	TESTQ   $+2, SI
+	JEQ     done138
+	MOVQ    SI, R8
 	ANDQ    $-4, R8
 	VMOVQ   (DI)(R8*4), X7
 	VPSLLDQ $0x08, X6, X6
 	VORPS   Y6, Y7, Y6
 
-done124:
-	TESTQ   $+4, BX
-	JEQ     done125
+done138:
+	TESTQ   $+4, SI
+	JEQ     done139
 	VMOVUPS (DI), X6
 
-done125:
+done139:
 	VPMOVSXDQ    X6, Y6
 	VMOVAPS      Y0, Y7
 	MOVQ         weights_len+104(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done126
+	JEQ          done140
 	MOVQ         weights_base+96(FP), DI
 	VXORPS       X7, X7, X7
 	VPCMPGTQ     Y7, Y6, Y8
-	VBLENDVPD    Y8, Y6, Y7, Y8
-	VBROADCASTSS const_ffffffff<>+0(SB), Y9
-	VXORPS       X7, X7, X7
-	VGATHERQPD   Y9, (DI)(Y8*8), Y7
+	VBLENDVPD    Y8, Y6, Y7, Y7
+	VMOVQ        X7, R8
+	VMOVQ        (DI)(R8*8), X8
+	VPEXTRQ      $0x01, X7, R8
+	VPINSRQ      $0x01, (DI)(R8*8), X8, X8
+	VEXTRACTI128 $0x01, Y7, X9
+	VMOVQ        X9, R8
+	VMOVQ        (DI)(R8*8), X9
+	VEXTRACTI128 $0x01, Y7, X7
+	VPEXTRQ      $0x01, X7, R8
+	VPINSRQ      $0x01, (DI)(R8*8), X9, X7
+	VINSERTI128  $0x01, X7, Y8, Y7
 
-done126:
+done140:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y8
 	VPCMPGTQ     Y8, Y6, Y6
 	MOVQ         terms_base+0(FP), DI
 	VMULPD       Y7, Y5, Y5
 	VANDPS       Y6, Y5, Y5
-	LEAQ         (DI)(AX*8), DI
-	TESTQ        $+4, BX
-	JEQ          done127
+	LEAQ         (DI)(CX*8), DI
+	TESTQ        $+4, SI
+	JEQ          done141
 	VMOVUPS      Y5, (DI)
 
-done127:
-	TESTQ        $+2, BX
-	JEQ          done128
+done141:
+	TESTQ        $+2, SI
+	JEQ          done142
 	VMOVUPS      X5, (DI)
 	VEXTRACTI128 $0x01, Y5, X5
 	LEAQ         16(DI), DI
 
-done128:
-	TESTQ $+1, BX
-	JEQ   done129
+done142:
+	TESTQ $+1, SI
+	JEQ   done143
 	VMOVQ X5, (DI)
 
-done129:
+done143:
 	MOVQ         scale+128(FP), DI
 	VMOVQ        DI, X5
 	VPBROADCASTQ X5, Y5
@@ -10851,201 +11333,197 @@ done129:
 	VDIVPD       Y4, Y5, Y4
 	MOVQ         grad_len+32(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done130
-	LEAQ         895(SP), DI
-	ANDQ         $-32, DI
-	VMOVUPS      Y4, (DI)
+	JEQ          done144
+	VMOVUPS      Y4, 640(AX)
 	VANDPS       Y6, Y5, Y4
-	LEAQ         959(SP), R8
-	ANDQ         $-32, R8
-	VMOVUPS      Y4, (R8)
-	MOVQ         grad_base+24(FP), R9
-	MOVQ         AX, R10
-	IMULQ        DX, R10
-	LEAQ         3(DX), R11
-	SHRQ         $0x02, R11
-	MOVQ         $+3, R12
-	CMPQ         R11, $+3
-	CMOVQLT      R11, R12
-	CMPQ         R12, $+2
-	JGT          done132
-	CMPQ         R12, $+1
-	JGT          done134
+	VMOVUPS      Y4, 672(AX)
+	MOVQ         grad_base+24(FP), DI
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	LEAQ         3(BX), R9
+	SHRQ         $0x02, R9
+	MOVQ         $+3, R10
+	CMPQ         R9, $+3
+	CMOVQLT      R9, R10
+	CMPQ         R10, $+2
+	JGT          done146
+	CMPQ         R10, $+1
+	JGT          done148
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        DX, X5
+	VMOVQ        BX, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y4, Y5, Y4
-	LEAQ         (R9)(R10*8), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
-	JGE          done135
+	LEAQ         (DI)(R8*8), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, SI
+	JGE          done149
 
-loop136:
-	VBROADCASTSD (DI)(R10*8), Y5
-	MOVQ         labels_base+72(FP), R11
-	LEAQ         (AX)(R10*1), R12
-	MOVLQSX      (R11)(R12*4), R11
-	VMOVQ        R11, X6
+loop150:
+	VBROADCASTSD 640(AX)(R8*8), Y5
+	MOVQ         labels_base+72(FP), R9
+	LEAQ         (CX)(R8*1), R10
+	MOVLQSX      (R9)(R10*4), R9
+	VMOVQ        R9, X6
 	VPBROADCASTQ X6, Y6
 	VBROADCASTSS const_ffffffff<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y6, Y6
-	VMASKMOVPD   (R9), Y4, Y7
+	VMASKMOVPD   (DI), Y4, Y7
 	VMULPD       Y5, Y7, Y5
 	VANDPS       Y6, Y5, Y5
-	MOVQ         R9, R12
-	TESTQ        $+4, DX
-	JEQ          done137
-	VMOVUPS      Y5, (R12)
+	MOVQ         DI, R10
+	TESTQ        $+4, BX
+	JEQ          done151
+	VMOVUPS      Y5, (R10)
 
-done137:
-	TESTQ        $+2, DX
-	JEQ          done138
-	VMOVUPS      X5, (R12)
+done151:
+	TESTQ        $+2, BX
+	JEQ          done152
+	VMOVUPS      X5, (R10)
 	VEXTRACTI128 $0x01, Y5, X5
-	LEAQ         16(R12), R12
+	LEAQ         16(R10), R10
 
-done138:
-	TESTQ $+1, DX
-	JEQ   done139
-	VMOVQ X5, (R12)
+done152:
+	TESTQ $+1, BX
+	JEQ   done153
+	VMOVQ X5, (R10)
 
-done139:
-	MOVQ         $+0, R12
-	CMPQ         R11, $+0
-	CMOVQGT      R11, R12
-	VMOVQ        (R9)(R12*8), X5
-	VBROADCASTSD (R8)(R10*8), Y6
+done153:
+	MOVQ         $+0, R10
+	CMPQ         R9, $+0
+	CMOVQGT      R9, R10
+	VMOVQ        (DI)(R10*8), X5
+	VBROADCASTSD 672(AX)(R8*8), Y6
 	VSUBPD       Y6, Y5, Y5
-	VMOVQ        X5, (R9)(R12*8)
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop136
+	VMOVQ        X5, (DI)(R10*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop150
 
-done135:
-	JMP done133
+done149:
+	JMP done147
 
-done134:
-	LEAQ -4(DX), R11
-	LEAQ (R9)(R10*8), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
-	JGE  done140
+done148:
+	LEAQ -4(BX), R9
+	LEAQ (DI)(R8*8), DI
+	MOVQ $+0, R8
+	CMPQ R8, SI
+	JGE  done154
 
-loop141:
-	VBROADCASTSD (DI)(R10*8), Y4
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
-	VMOVQ        R12, X5
+loop155:
+	VBROADCASTSD 640(AX)(R8*8), Y4
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (CX)(R8*1), R11
+	MOVLQSX      (R10)(R11*4), R10
+	VMOVQ        R10, X5
 	VPBROADCASTQ X5, Y5
 	VBROADCASTSS const_ffffffff<>+0(SB), Y6
 	VPCMPGTQ     Y6, Y5, Y5
-	VMOVUPS      (R9)(R11*8), Y6
-	VMOVUPS      (R9), Y7
+	VMOVUPS      (DI)(R9*8), Y6
+	VMOVUPS      (DI), Y7
 	VMULPD       Y4, Y7, Y7
 	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (R9)
+	VMOVUPS      Y7, (DI)
 	VMULPD       Y4, Y6, Y4
 	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R9)(R11*8)
-	MOVQ         $+0, R13
-	CMPQ         R12, $+0
-	CMOVQGT      R12, R13
-	VMOVQ        (R9)(R13*8), X4
-	VBROADCASTSD (R8)(R10*8), Y5
+	VMOVUPS      Y4, (DI)(R9*8)
+	MOVQ         $+0, R11
+	CMPQ         R10, $+0
+	CMOVQGT      R10, R11
+	VMOVQ        (DI)(R11*8), X4
+	VBROADCASTSD 672(AX)(R8*8), Y5
 	VSUBPD       Y5, Y4, Y4
-	VMOVQ        X4, (R9)(R13*8)
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop141
+	VMOVQ        X4, (DI)(R11*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop155
 
-done140:
-done133:
-	JMP done131
+done154:
+done147:
+	JMP done145
 
-done132:
-	LEAQ -4(DX), R11
-	LEAQ (R9)(R10*8), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
-	JGE  done142
+done146:
+	LEAQ -4(BX), R9
+	LEAQ (DI)(R8*8), DI
+	MOVQ $+0, R8
+	CMPQ R8, SI
+	JGE  done156
 
-loop143:
-	VBROADCASTSD (DI)(R10*8), Y4
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
-	VMOVQ        R12, X5
+loop157:
+	VBROADCASTSD 640(AX)(R8*8), Y4
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (CX)(R8*1), R11
+	MOVLQSX      (R10)(R11*4), R10
+	VMOVQ        R10, X5
 	VPBROADCASTQ X5, Y5
 	VBROADCASTSS const_ffffffff<>+0(SB), Y6
 	VPCMPGTQ     Y6, Y5, Y5
-	VMOVUPS      (R9)(R11*8), Y6
-	MOVQ         $+0, R13
-	LEAQ         -16(DX), R14
-	CMPQ         R13, R14
-	JGE          done144
+	VMOVUPS      (DI)(R9*8), Y6
+	MOVQ         $+0, R11
+	LEAQ         -16(BX), R12
+	CMPQ         R11, R12
+	JGE          done158
 
-loop145:
-	VMOVUPS (R9)(R13*8), Y7
-	VMOVUPS 32(R9)(R13*8), Y8
-	VMOVUPS 64(R9)(R13*8), Y9
-	VMOVUPS 96(R9)(R13*8), Y10
+loop159:
+	VMOVUPS (DI)(R11*8), Y7
+	VMOVUPS 32(DI)(R11*8), Y8
+	VMOVUPS 64(DI)(R11*8), Y9
+	VMOVUPS 96(DI)(R11*8), Y10
 	VMULPD  Y4, Y7, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, (R9)(R13*8)
+	VMOVUPS Y7, (DI)(R11*8)
 	VMULPD  Y4, Y8, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 32(R9)(R13*8)
+	VMOVUPS Y7, 32(DI)(R11*8)
 	VMULPD  Y4, Y9, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 64(R9)(R13*8)
+	VMOVUPS Y7, 64(DI)(R11*8)
 	VMULPD  Y4, Y10, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 96(R9)(R13*8)
-	LEAQ    16(R13), R13
-	CMPQ    R13, R14
-	JLT     loop145
+	VMOVUPS Y7, 96(DI)(R11*8)
+	LEAQ    16(R11), R11
+	CMPQ    R11, R12
+	JLT     loop159
 
-done144:
-	LEAQ -4(DX), R14
-	CMPQ R13, R14
-	JGE  done146
+done158:
+	LEAQ -4(BX), R12
+	CMPQ R11, R12
+	JGE  done160
 
-loop147:
-	VMOVUPS (R9)(R13*8), Y7
+loop161:
+	VMOVUPS (DI)(R11*8), Y7
 	VMULPD  Y4, Y7, Y7
 	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, (R9)(R13*8)
-	LEAQ    4(R13), R13
-	CMPQ    R13, R14
-	JLT     loop147
+	VMOVUPS Y7, (DI)(R11*8)
+	LEAQ    4(R11), R11
+	CMPQ    R11, R12
+	JLT     loop161
 
-done146:
+done160:
 	VMULPD       Y4, Y6, Y4
 	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R9)(R11*8)
-	MOVQ         $+0, R13
-	CMPQ         R12, $+0
-	CMOVQGT      R12, R13
-	VMOVQ        (R9)(R13*8), X4
-	VBROADCASTSD (R8)(R10*8), Y5
+	VMOVUPS      Y4, (DI)(R9*8)
+	MOVQ         $+0, R11
+	CMPQ         R10, $+0
+	CMOVQGT      R10, R11
+	VMOVQ        (DI)(R11*8), X4
+	VBROADCASTSD 672(AX)(R8*8), Y5
 	VSUBPD       Y5, Y4, Y4
-	VMOVQ        X4, (R9)(R13*8)
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop143
+	VMOVQ        X4, (DI)(R11*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop157
 
-done142:
-done131:
-done130:
-	LEAQ  (AX)(BX*1), AX
-	MOVQ  BX, DI
-	IMULQ DX, DI
-	SUBQ  DI, CX
-	CMPQ  CX, $+0
+done156:
+done145:
+done144:
+	LEAQ  (CX)(SI*1), CX
+	MOVQ  SI, DI
+	IMULQ BX, DI
+	SUBQ  DI, DX
+	CMPQ  DX, $+0
 	JGT   loop71
 
 done70:

@@ -7,22 +7,24 @@
 
 // func CrossEntropyRowsF32AVX512(terms []float32, grad []float32, logits []float32, labels []int32, weights []float32, classes int, scale float32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·CrossEntropyRowsF32AVX512(SB), $6080-132
+TEXT ·CrossEntropyRowsF32AVX512(SB), $10688-132
 	NO_LOCAL_POINTERS
-	MOVQ         classes+120(FP), AX
-	CMPQ         AX, $+7
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         classes+120(FP), CX
+	CMPQ         CX, $+7
 	JGT          done2
-	MOVQ         classes+120(FP), AX
-	CMPQ         AX, $+4
+	MOVQ         classes+120(FP), CX
+	CMPQ         CX, $+4
 	JGT          done4
-	CMPQ         AX, $+2
+	CMPQ         CX, $+2
 	JGT          done6
-	CMPQ         AX, $+1
+	CMPQ         CX, $+1
 	JGT          done8
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -16(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -16(CX), BX
+	CMPQ         DX, BX
 	JGT          done9
 	VXORPS       X0, X0, X0
 	VBROADCASTSS const_3f800000<>+0(SB), Z1
@@ -50,62 +52,120 @@ TEXT ·CrossEntropyRowsF32AVX512(SB), $6080-132
 	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z23
 
 loop10:
-	MOVQ         logits_base+48(FP), BX
-	VMOVUPS      (BX)(CX*4), Z24
-	VSUBPS       Z24, Z24, Z25
-	LEAQ         63(SP), BX
-	ANDQ         $-64, BX
-	VSUBPS       Z24, Z24, Z24
-	VMAXPS       Z24, Z8, Z24
-	VMOVAPS      Z12, Z26
-	VFMADD231PS  Z2, Z24, Z26
-	VSUBPS       Z12, Z26, Z27
-	VFNMADD231PS Z2, Z24, Z27
-	VMOVAPS      Z14, Z24
-	VFMADD213PS  Z19, Z27, Z24
-	VFMADD213PS  Z16, Z27, Z24
-	VFMADD213PS  Z21, Z27, Z24
-	VFMADD213PS  Z7, Z27, Z24
-	VFMADD213PS  Z1, Z27, Z24
-	VPSLLD       $0x17, Z26, Z26
-	VMULPS       Z26, Z24, Z24
-	VMOVUPS      Z24, (BX)
-	VPADDD       Z5, Z24, Z26
-	VBROADCASTSS const_007fffff<>+0(SB), Z27
-	VANDPS       Z27, Z26, Z27
-	VPADDD       Z22, Z27, Z27
-	VPSRLD       $0x17, Z26, Z26
-	VORPS        Z3, Z26, Z26
-	VSUBPS       Z11, Z26, Z26
-	VSUBPS       Z1, Z27, Z27
-	VMULPS       Z13, Z26, Z28
-	VMULPS       Z27, Z27, Z29
-	VMOVAPS      Z10, Z30
-	VFMADD213PS  Z9, Z27, Z30
-	VFMADD213PS  Z17, Z27, Z30
-	VFMADD213PS  Z20, Z27, Z30
-	VFMADD213PS  Z18, Z27, Z30
-	VFMADD213PS  Z23, Z27, Z30
-	VFMADD213PS  Z6, Z27, Z30
-	VFMADD213PS  Z15, Z27, Z30
-	VBROADCASTSS const_befffffc<>+0(SB), Z31
-	VFMADD213PS  Z31, Z27, Z30
-	VFMADD231PS  Z30, Z29, Z28
-	VADDPS       Z27, Z28, Z27
-	VFMADD231PS  Z4, Z26, Z27
-	VFMADD231PS  Z0, Z24, Z27
-	VADDPS       Z25, Z27, Z25
-	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Z26
-	VMOVAPS      Z1, Z27
-	MOVQ         weights_len+104(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done11
-	MOVQ         weights_base+96(FP), SI
-	VPMAXSD      Z0, Z26, Z28
-	KMOVW        const_0000ffff<>+0(SB), K1
-	VXORPS       X27, X27, X27
-	VGATHERDPS   (SI)(Z28*4), K1, Z27
+	MOVQ          logits_base+48(FP), SI
+	VMOVUPS       (SI)(DX*4), Z24
+	VSUBPS        Z24, Z24, Z25
+	VSUBPS        Z24, Z24, Z24
+	VMAXPS        Z24, Z8, Z24
+	VMOVAPS       Z12, Z26
+	VFMADD231PS   Z2, Z24, Z26
+	VSUBPS        Z12, Z26, Z27
+	VFNMADD231PS  Z2, Z24, Z27
+	VMOVAPS       Z14, Z24
+	VFMADD213PS   Z19, Z27, Z24
+	VFMADD213PS   Z16, Z27, Z24
+	VFMADD213PS   Z21, Z27, Z24
+	VFMADD213PS   Z7, Z27, Z24
+	VFMADD213PS   Z1, Z27, Z24
+	VPSLLD        $0x17, Z26, Z26
+	VMULPS        Z26, Z24, Z24
+	VMOVUPS       Z24, (AX)
+	VPADDD        Z5, Z24, Z26
+	VBROADCASTSS  const_007fffff<>+0(SB), Z27
+	VANDPS        Z27, Z26, Z27
+	VPADDD        Z22, Z27, Z27
+	VPSRLD        $0x17, Z26, Z26
+	VORPS         Z3, Z26, Z26
+	VSUBPS        Z11, Z26, Z26
+	VSUBPS        Z1, Z27, Z27
+	VMULPS        Z13, Z26, Z28
+	VMULPS        Z27, Z27, Z29
+	VMOVAPS       Z10, Z30
+	VFMADD213PS   Z9, Z27, Z30
+	VFMADD213PS   Z17, Z27, Z30
+	VFMADD213PS   Z20, Z27, Z30
+	VFMADD213PS   Z18, Z27, Z30
+	VFMADD213PS   Z23, Z27, Z30
+	VFMADD213PS   Z6, Z27, Z30
+	VFMADD213PS   Z15, Z27, Z30
+	VBROADCASTSS  const_befffffc<>+0(SB), Z31
+	VFMADD213PS   Z31, Z27, Z30
+	VFMADD231PS   Z30, Z29, Z28
+	VADDPS        Z27, Z28, Z27
+	VFMADD231PS   Z4, Z26, Z27
+	VFMADD231PS   Z0, Z24, Z27
+	VADDPS        Z25, Z27, Z25
+	MOVQ          labels_base+72(FP), SI
+	VMOVUPS       (SI)(DX*4), Z26
+	VMOVAPS       Z1, Z27
+	MOVQ          weights_len+104(FP), SI
+	CMPQ          SI, $+0
+	JEQ           done11
+	MOVQ          weights_base+96(FP), SI
+	VPMAXSD       Z0, Z26, Z27
+	VMOVD         X27, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X28
+	VPEXTRD       $0x01, X27, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X28, X28
+	VPEXTRD       $0x02, X27, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X28, X28
+	VPEXTRD       $0x03, X27, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X28, X28
+	VEXTRACTI32X4 $0x01, Z27, X29
+	VMOVD         X29, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X29
+	VEXTRACTI32X4 $0x01, Z27, X30
+	VPEXTRD       $0x01, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X29, X29
+	VEXTRACTI32X4 $0x01, Z27, X30
+	VPEXTRD       $0x02, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X29, X29
+	VEXTRACTI32X4 $0x01, Z27, X30
+	VPEXTRD       $0x03, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X29, X29
+	VINSERTI32X4  $0x01, X29, Z28, Z28
+	VEXTRACTI32X4 $0x02, Z27, X29
+	VMOVD         X29, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X29
+	VEXTRACTI32X4 $0x02, Z27, X30
+	VPEXTRD       $0x01, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X29, X29
+	VEXTRACTI32X4 $0x02, Z27, X30
+	VPEXTRD       $0x02, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X29, X29
+	VEXTRACTI32X4 $0x02, Z27, X30
+	VPEXTRD       $0x03, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X29, X29
+	VINSERTI32X4  $0x02, X29, Z28, Z28
+	VEXTRACTI32X4 $0x03, Z27, X29
+	VMOVD         X29, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X29
+	VEXTRACTI32X4 $0x03, Z27, X30
+	VPEXTRD       $0x01, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X29, X29
+	VEXTRACTI32X4 $0x03, Z27, X30
+	VPEXTRD       $0x02, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X29, X29
+	VEXTRACTI32X4 $0x03, Z27, X27
+	VPEXTRD       $0x03, X27, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X29, X27
+	VINSERTI32X4  $0x03, X27, Z28, Z27
 
 done11:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z28
@@ -113,7 +173,7 @@ done11:
 	MOVQ         terms_base+0(FP), SI
 	VMULPS       Z27, Z25, Z25
 	VPBLENDMD    Z25, Z0, K1, Z25
-	VMOVUPS      Z25, (SI)(CX*4)
+	VMOVUPS      Z25, (SI)(DX*4)
 	MOVLQZX      scale+128(FP), SI
 	VPBROADCASTD SI, Z25
 	VMULPS       Z25, Z27, Z25
@@ -122,119 +182,177 @@ done11:
 	CMPQ         SI, $+0
 	JEQ          done12
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Z26
+	VMOVUPS      (SI)(DX*4), Z26
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Z27
+	VMOVUPS      (AX), Z27
 	VPCMPD       $0x00, Z0, Z26, K2
 	VMULPS       Z24, Z27, Z24
 	VPBLENDMD    Z25, Z0, K2, Z25
 	VSUBPS       Z25, Z24, Z24
 	VPBLENDMD    Z24, Z0, K1, Z24
-	VMOVUPS      Z24, (SI)(CX*4)
+	VMOVUPS      Z24, (SI)(DX*4)
 
 done12:
-	LEAQ 16(CX), CX
-	CMPQ CX, DX
+	LEAQ 16(DX), DX
+	CMPQ DX, BX
 	JLE  loop10
 
 done9:
-	CMPQ         CX, AX
-	JGE          done13
-	SUBQ         CX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, DX
-	KMOVQ        DX, K1
-	MOVQ         logits_base+48(FP), DX
-	MOVQ         AX, BX
-	MOVQ         $+0, SI
-	CMPQ         BX, $+0
-	CMOVQGT      BX, SI
-	MOVQ         $+16, BX
-	CMPQ         SI, $+16
-	CMOVQLT      SI, BX
-	MOVQ         $-1, SI
-	BZHIQ        BX, SI, BX
-	KMOVQ        BX, K2
-	VMOVDQU32.Z  (DX)(CX*4), K2, Z0
-	VSUBPS       Z0, Z0, Z1
-	LEAQ         191(SP), DX
-	ANDQ         $-64, DX
-	VSUBPS       Z0, Z0, Z0
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z0
-	VBROADCASTSS const_4b40007f<>+0(SB), Z2
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z3
-	VMOVAPS      Z2, Z4
-	VFMADD231PS  Z3, Z0, Z4
-	VSUBPS       Z2, Z4, Z2
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z3
-	VFNMADD231PS Z3, Z0, Z2
-	VBROADCASTSS const_baaddc95<>+0(SB), Z0
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z3
-	VFMADD213PS  Z3, Z2, Z0
-	VBROADCASTSS const_bd635bad<>+0(SB), Z3
-	VFMADD213PS  Z3, Z2, Z0
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z3
-	VFMADD213PS  Z3, Z2, Z0
-	VBROADCASTSS const_bf317215<>+0(SB), Z3
-	VFMADD213PS  Z3, Z2, Z0
-	VBROADCASTSS const_3f800000<>+0(SB), Z3
-	VFMADD213PS  Z3, Z2, Z0
-	VPSLLD       $0x17, Z4, Z2
-	VMULPS       Z2, Z0, Z0
-	VMOVUPS      Z0, (DX)
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z2
-	VBROADCASTSS const_004afb0d<>+0(SB), Z3
-	VPADDD       Z3, Z0, Z3
-	VBROADCASTSS const_007fffff<>+0(SB), Z4
-	VANDPS       Z4, Z3, Z4
-	VPADDD       Z2, Z4, Z2
-	VPSRLD       $0x17, Z3, Z3
-	VBROADCASTSS const_4b000000<>+0(SB), Z4
-	VORPS        Z4, Z3, Z3
-	VBROADCASTSS const_4b00007f<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z3
-	VBROADCASTSS const_3f800000<>+0(SB), Z4
-	VSUBPS       Z4, Z2, Z2
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z4
-	VMULPS       Z4, Z3, Z4
-	VMULPS       Z2, Z2, Z5
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z6
-	VBROADCASTSS const_3e04245b<>+0(SB), Z7
-	VFMADD213PS  Z7, Z2, Z6
-	VBROADCASTSS const_be079bb1<>+0(SB), Z7
-	VFMADD213PS  Z7, Z2, Z6
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z7
-	VFMADD213PS  Z7, Z2, Z6
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z7
-	VFMADD213PS  Z7, Z2, Z6
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z7
-	VFMADD213PS  Z7, Z2, Z6
-	VBROADCASTSS const_be800213<>+0(SB), Z7
-	VFMADD213PS  Z7, Z2, Z6
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z7
-	VFMADD213PS  Z7, Z2, Z6
-	VBROADCASTSS const_befffffc<>+0(SB), Z7
-	VFMADD213PS  Z7, Z2, Z6
-	VFMADD231PS  Z6, Z5, Z4
-	VADDPS       Z2, Z4, Z2
-	VBROADCASTSS const_3f317200<>+0(SB), Z4
-	VFMADD231PS  Z4, Z3, Z2
-	VXORPS       X3, X3, X3
-	VFMADD231PS  Z3, Z0, Z2
-	VADDPS       Z1, Z2, Z1
-	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
-	VBROADCASTSS const_3f800000<>+0(SB), Z3
-	MOVQ         weights_len+104(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done14
-	MOVQ         weights_base+96(FP), BX
-	VXORPS       X3, X3, X3
-	VPMAXSD      Z3, Z2, Z4
-	KMOVW        const_0000ffff<>+0(SB), K2
-	VXORPS       X3, X3, X3
-	VGATHERDPS   (BX)(Z4*4), K2, Z3
+	CMPQ          DX, CX
+	JGE           done13
+	SUBQ          DX, CX
+	MOVQ          $-1, BX
+	BZHIQ         CX, BX, BX
+	KMOVQ         BX, K1
+	MOVQ          logits_base+48(FP), BX
+	MOVQ          CX, SI
+	MOVQ          $+0, DI
+	CMPQ          SI, $+0
+	CMOVQGT       SI, DI
+	MOVQ          $+16, SI
+	CMPQ          DI, $+16
+	CMOVQLT       DI, SI
+	MOVQ          $-1, DI
+	BZHIQ         SI, DI, SI
+	KMOVQ         SI, K2
+	VMOVDQU32.Z   (BX)(DX*4), K2, Z0
+	VSUBPS        Z0, Z0, Z1
+	VSUBPS        Z0, Z0, Z0
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z2
+	VMAXPS        Z0, Z2, Z0
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z2
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z3
+	VMOVAPS       Z2, Z4
+	VFMADD231PS   Z3, Z0, Z4
+	VSUBPS        Z2, Z4, Z2
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z3
+	VFNMADD231PS  Z3, Z0, Z2
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z0
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z3
+	VFMADD213PS   Z3, Z2, Z0
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z3
+	VFMADD213PS   Z3, Z2, Z0
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z3
+	VFMADD213PS   Z3, Z2, Z0
+	VBROADCASTSS  const_bf317215<>+0(SB), Z3
+	VFMADD213PS   Z3, Z2, Z0
+	VBROADCASTSS  const_3f800000<>+0(SB), Z3
+	VFMADD213PS   Z3, Z2, Z0
+	VPSLLD        $0x17, Z4, Z2
+	VMULPS        Z2, Z0, Z0
+	VMOVUPS       Z0, 64(AX)
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z2
+	VBROADCASTSS  const_004afb0d<>+0(SB), Z3
+	VPADDD        Z3, Z0, Z3
+	VBROADCASTSS  const_007fffff<>+0(SB), Z4
+	VANDPS        Z4, Z3, Z4
+	VPADDD        Z2, Z4, Z2
+	VPSRLD        $0x17, Z3, Z3
+	VBROADCASTSS  const_4b000000<>+0(SB), Z4
+	VORPS         Z4, Z3, Z3
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z4
+	VSUBPS        Z4, Z3, Z3
+	VBROADCASTSS  const_3f800000<>+0(SB), Z4
+	VSUBPS        Z4, Z2, Z2
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z4
+	VMULPS        Z4, Z3, Z4
+	VMULPS        Z2, Z2, Z5
+	VBROADCASTSS  const_bd9c187a<>+0(SB), Z6
+	VBROADCASTSS  const_3e04245b<>+0(SB), Z7
+	VFMADD213PS   Z7, Z2, Z6
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z7
+	VFMADD213PS   Z7, Z2, Z6
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z7
+	VFMADD213PS   Z7, Z2, Z6
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z7
+	VFMADD213PS   Z7, Z2, Z6
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z7
+	VFMADD213PS   Z7, Z2, Z6
+	VBROADCASTSS  const_be800213<>+0(SB), Z7
+	VFMADD213PS   Z7, Z2, Z6
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z7
+	VFMADD213PS   Z7, Z2, Z6
+	VBROADCASTSS  const_befffffc<>+0(SB), Z7
+	VFMADD213PS   Z7, Z2, Z6
+	VFMADD231PS   Z6, Z5, Z4
+	VADDPS        Z2, Z4, Z2
+	VBROADCASTSS  const_3f317200<>+0(SB), Z4
+	VFMADD231PS   Z4, Z3, Z2
+	VXORPS        X3, X3, X3
+	VFMADD231PS   Z3, Z0, Z2
+	VADDPS        Z1, Z2, Z1
+	MOVQ          labels_base+72(FP), BX
+	VMOVDQU32.Z   (BX)(DX*4), K1, Z2
+	VBROADCASTSS  const_3f800000<>+0(SB), Z3
+	MOVQ          weights_len+104(FP), BX
+	CMPQ          BX, $+0
+	JEQ           done14
+	MOVQ          weights_base+96(FP), BX
+	VXORPS        X3, X3, X3
+	VPMAXSD       Z3, Z2, Z3
+	VMOVD         X3, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X4
+	VPEXTRD       $0x01, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X4, X4
+	VPEXTRD       $0x02, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X4, X4
+	VPEXTRD       $0x03, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X4, X4
+	VEXTRACTI32X4 $0x01, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x03, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X5
+	VINSERTI32X4  $0x01, X5, Z4, Z4
+	VEXTRACTI32X4 $0x02, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x03, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X5
+	VINSERTI32X4  $0x02, X5, Z4, Z4
+	VEXTRACTI32X4 $0x03, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x03, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x03, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x03, Z3, X3
+	VPEXTRD       $0x03, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X3
+	VINSERTI32X4  $0x03, X3, Z4, Z3
 
 done14:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z4
@@ -243,7 +361,7 @@ done14:
 	VMULPS       Z3, Z1, Z1
 	VXORPS       X2, X2, X2
 	VPBLENDMD    Z1, Z2, K2, Z1
-	VMOVDQU32    Z1, K1, (BX)(CX*4)
+	VMOVDQU32    Z1, K1, (BX)(DX*4)
 	MOVLQZX      scale+128(FP), BX
 	VPBROADCASTD BX, Z1
 	VMULPS       Z1, Z3, Z1
@@ -252,9 +370,9 @@ done14:
 	CMPQ         BX, $+0
 	JEQ          done15
 	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
+	VMOVDQU32.Z  (BX)(DX*4), K1, Z2
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Z3
+	VMOVUPS      64(AX), Z3
 	VXORPS       X4, X4, X4
 	VPCMPD       $0x00, Z4, Z2, K1
 	VMULPS       Z0, Z3, Z0
@@ -263,26 +381,26 @@ done14:
 	VSUBPS       Z1, Z0, Z0
 	VXORPS       X1, X1, X1
 	VPBLENDMD    Z0, Z1, K2, Z0
-	MOVQ         $+0, DX
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DX
-	MOVQ         $+16, AX
-	CMPQ         DX, $+16
-	CMOVQLT      DX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
+	MOVQ         $+0, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, AX
+	MOVQ         $+16, CX
+	CMPQ         AX, $+16
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
-	VMOVDQU32    Z0, K1, (BX)(CX*4)
+	VMOVDQU32    Z0, K1, (BX)(DX*4)
 
 done15:
 done13:
 	JMP done7
 
 done8:
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -16(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -16(CX), BX
+	CMPQ         DX, BX
 	JGT          done16
 	VXORPS       X0, X0, X0
 	VBROADCASTSS const_3f800000<>+0(SB), Z1
@@ -310,94 +428,152 @@ done8:
 	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z23
 
 loop17:
-	MOVQ         logits_base+48(FP), BX
-	MOVQ         CX, SI
-	SHLQ         $0x01, SI
-	VMOVUPS      (BX)(SI*4), Z24
-	VMOVUPS      64(BX)(SI*4), Z25
-	VMOVAPS      Z24, Z26
-	VPERMT2D     Z25, Z11, Z26
-	VPERMT2D     Z25, Z15, Z24
-	VMAXPS       Z24, Z26, Z25
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Z27
-	VPCMPD       $0x00, Z3, Z27, K1
-	VPBLENDMD    Z24, Z26, K1, Z27
-	VSUBPS       Z27, Z25, Z27
-	LEAQ         319(SP), BX
-	ANDQ         $-64, BX
-	VSUBPS       Z25, Z26, Z26
-	VMAXPS       Z26, Z5, Z26
-	VMOVAPS      Z6, Z28
-	VFMADD231PS  Z2, Z26, Z28
-	VSUBPS       Z6, Z28, Z29
-	VFNMADD231PS Z2, Z26, Z29
-	VMOVAPS      Z7, Z26
-	VFMADD213PS  Z9, Z29, Z26
-	VFMADD213PS  Z8, Z29, Z26
-	VFMADD213PS  Z10, Z29, Z26
-	VFMADD213PS  Z4, Z29, Z26
-	VFMADD213PS  Z1, Z29, Z26
-	VPSLLD       $0x17, Z28, Z28
-	VMULPS       Z28, Z26, Z26
-	VMOVUPS      Z26, (BX)
-	VSUBPS       Z25, Z24, Z24
-	VMAXPS       Z24, Z5, Z24
-	VMOVAPS      Z6, Z25
-	VFMADD231PS  Z2, Z24, Z25
-	VSUBPS       Z6, Z25, Z28
-	VFNMADD231PS Z2, Z24, Z28
-	VMOVAPS      Z7, Z24
-	VFMADD213PS  Z9, Z28, Z24
-	VFMADD213PS  Z8, Z28, Z24
-	VFMADD213PS  Z10, Z28, Z24
-	VFMADD213PS  Z4, Z28, Z24
-	VFMADD213PS  Z1, Z28, Z24
-	VPSLLD       $0x17, Z25, Z25
-	VMULPS       Z25, Z24, Z24
-	VMOVUPS      Z24, 64(BX)
-	VADDPS       Z24, Z26, Z24
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z25
-	VPADDD       Z17, Z24, Z26
-	VBROADCASTSS const_007fffff<>+0(SB), Z28
-	VANDPS       Z28, Z26, Z28
-	VPADDD       Z25, Z28, Z25
-	VPSRLD       $0x17, Z26, Z26
-	VORPS        Z13, Z26, Z26
-	VSUBPS       Z21, Z26, Z26
-	VSUBPS       Z1, Z25, Z25
-	VMULPS       Z22, Z26, Z28
-	VMULPS       Z25, Z25, Z29
-	VMOVAPS      Z20, Z30
-	VFMADD213PS  Z19, Z25, Z30
-	VBROADCASTSS const_be079bb1<>+0(SB), Z31
-	VFMADD213PS  Z31, Z25, Z30
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z31
-	VFMADD213PS  Z31, Z25, Z30
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z31
-	VFMADD213PS  Z31, Z25, Z30
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z31
-	VFMADD213PS  Z31, Z25, Z30
-	VFMADD213PS  Z18, Z25, Z30
-	VFMADD213PS  Z23, Z25, Z30
-	VBROADCASTSS const_befffffc<>+0(SB), Z31
-	VFMADD213PS  Z31, Z25, Z30
-	VFMADD231PS  Z30, Z29, Z28
-	VADDPS       Z25, Z28, Z25
-	VFMADD231PS  Z14, Z26, Z25
-	VFMADD231PS  Z0, Z24, Z25
-	VADDPS       Z27, Z25, Z25
-	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Z26
-	VMOVAPS      Z1, Z27
-	MOVQ         weights_len+104(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done18
-	MOVQ         weights_base+96(FP), SI
-	VPMAXSD      Z0, Z26, Z28
-	KMOVW        const_0000ffff<>+0(SB), K1
-	VXORPS       X27, X27, X27
-	VGATHERDPS   (SI)(Z28*4), K1, Z27
+	MOVQ          logits_base+48(FP), SI
+	MOVQ          DX, DI
+	SHLQ          $0x01, DI
+	VMOVUPS       (SI)(DI*4), Z24
+	VMOVUPS       64(SI)(DI*4), Z25
+	VMOVAPS       Z24, Z26
+	VPERMT2D      Z25, Z11, Z26
+	VPERMT2D      Z25, Z15, Z24
+	VMAXPS        Z24, Z26, Z25
+	MOVQ          labels_base+72(FP), SI
+	VMOVUPS       (SI)(DX*4), Z27
+	VPCMPD        $0x00, Z3, Z27, K1
+	VPBLENDMD     Z24, Z26, K1, Z27
+	VSUBPS        Z27, Z25, Z27
+	VSUBPS        Z25, Z26, Z26
+	VMAXPS        Z26, Z5, Z26
+	VMOVAPS       Z6, Z28
+	VFMADD231PS   Z2, Z26, Z28
+	VSUBPS        Z6, Z28, Z29
+	VFNMADD231PS  Z2, Z26, Z29
+	VMOVAPS       Z7, Z26
+	VFMADD213PS   Z9, Z29, Z26
+	VFMADD213PS   Z8, Z29, Z26
+	VFMADD213PS   Z10, Z29, Z26
+	VFMADD213PS   Z4, Z29, Z26
+	VFMADD213PS   Z1, Z29, Z26
+	VPSLLD        $0x17, Z28, Z28
+	VMULPS        Z28, Z26, Z26
+	VMOVUPS       Z26, 128(AX)
+	VSUBPS        Z25, Z24, Z24
+	VMAXPS        Z24, Z5, Z24
+	VMOVAPS       Z6, Z25
+	VFMADD231PS   Z2, Z24, Z25
+	VSUBPS        Z6, Z25, Z28
+	VFNMADD231PS  Z2, Z24, Z28
+	VMOVAPS       Z7, Z24
+	VFMADD213PS   Z9, Z28, Z24
+	VFMADD213PS   Z8, Z28, Z24
+	VFMADD213PS   Z10, Z28, Z24
+	VFMADD213PS   Z4, Z28, Z24
+	VFMADD213PS   Z1, Z28, Z24
+	VPSLLD        $0x17, Z25, Z25
+	VMULPS        Z25, Z24, Z24
+	VMOVUPS       Z24, 192(AX)
+	VADDPS        Z24, Z26, Z24
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z25
+	VPADDD        Z17, Z24, Z26
+	VBROADCASTSS  const_007fffff<>+0(SB), Z28
+	VANDPS        Z28, Z26, Z28
+	VPADDD        Z25, Z28, Z25
+	VPSRLD        $0x17, Z26, Z26
+	VORPS         Z13, Z26, Z26
+	VSUBPS        Z21, Z26, Z26
+	VSUBPS        Z1, Z25, Z25
+	VMULPS        Z22, Z26, Z28
+	VMULPS        Z25, Z25, Z29
+	VMOVAPS       Z20, Z30
+	VFMADD213PS   Z19, Z25, Z30
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z31
+	VFMADD213PS   Z31, Z25, Z30
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z31
+	VFMADD213PS   Z31, Z25, Z30
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z31
+	VFMADD213PS   Z31, Z25, Z30
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z31
+	VFMADD213PS   Z31, Z25, Z30
+	VFMADD213PS   Z18, Z25, Z30
+	VFMADD213PS   Z23, Z25, Z30
+	VBROADCASTSS  const_befffffc<>+0(SB), Z31
+	VFMADD213PS   Z31, Z25, Z30
+	VFMADD231PS   Z30, Z29, Z28
+	VADDPS        Z25, Z28, Z25
+	VFMADD231PS   Z14, Z26, Z25
+	VFMADD231PS   Z0, Z24, Z25
+	VADDPS        Z27, Z25, Z25
+	MOVQ          labels_base+72(FP), SI
+	VMOVUPS       (SI)(DX*4), Z26
+	VMOVAPS       Z1, Z27
+	MOVQ          weights_len+104(FP), SI
+	CMPQ          SI, $+0
+	JEQ           done18
+	MOVQ          weights_base+96(FP), SI
+	VPMAXSD       Z0, Z26, Z27
+	VMOVD         X27, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X28
+	VPEXTRD       $0x01, X27, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X28, X28
+	VPEXTRD       $0x02, X27, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X28, X28
+	VPEXTRD       $0x03, X27, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X28, X28
+	VEXTRACTI32X4 $0x01, Z27, X29
+	VMOVD         X29, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X29
+	VEXTRACTI32X4 $0x01, Z27, X30
+	VPEXTRD       $0x01, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X29, X29
+	VEXTRACTI32X4 $0x01, Z27, X30
+	VPEXTRD       $0x02, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X29, X29
+	VEXTRACTI32X4 $0x01, Z27, X30
+	VPEXTRD       $0x03, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X29, X29
+	VINSERTI32X4  $0x01, X29, Z28, Z28
+	VEXTRACTI32X4 $0x02, Z27, X29
+	VMOVD         X29, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X29
+	VEXTRACTI32X4 $0x02, Z27, X30
+	VPEXTRD       $0x01, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X29, X29
+	VEXTRACTI32X4 $0x02, Z27, X30
+	VPEXTRD       $0x02, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X29, X29
+	VEXTRACTI32X4 $0x02, Z27, X30
+	VPEXTRD       $0x03, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X29, X29
+	VINSERTI32X4  $0x02, X29, Z28, Z28
+	VEXTRACTI32X4 $0x03, Z27, X29
+	VMOVD         X29, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X29
+	VEXTRACTI32X4 $0x03, Z27, X30
+	VPEXTRD       $0x01, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X29, X29
+	VEXTRACTI32X4 $0x03, Z27, X30
+	VPEXTRD       $0x02, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X29, X29
+	VEXTRACTI32X4 $0x03, Z27, X27
+	VPEXTRD       $0x03, X27, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X29, X27
+	VINSERTI32X4  $0x03, X27, Z28, Z27
 
 done18:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z28
@@ -405,7 +581,7 @@ done18:
 	MOVQ         terms_base+0(FP), SI
 	VMULPS       Z27, Z25, Z25
 	VPBLENDMD    Z25, Z0, K1, Z25
-	VMOVUPS      Z25, (SI)(CX*4)
+	VMOVUPS      Z25, (SI)(DX*4)
 	MOVLQZX      scale+128(FP), SI
 	VPBROADCASTD SI, Z25
 	VMULPS       Z25, Z27, Z25
@@ -414,15 +590,15 @@ done18:
 	CMPQ         SI, $+0
 	JEQ          done19
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Z26
+	VMOVUPS      (SI)(DX*4), Z26
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Z27
+	VMOVUPS      128(AX), Z27
 	VPCMPD       $0x00, Z0, Z26, K2
 	VMULPS       Z24, Z27, Z27
 	VPBLENDMD    Z25, Z0, K2, Z28
 	VSUBPS       Z28, Z27, Z27
 	VPBLENDMD    Z27, Z0, K1, Z27
-	VMOVUPS      64(BX), Z28
+	VMOVUPS      192(AX), Z28
 	VPCMPD       $0x00, Z3, Z26, K2
 	VMULPS       Z24, Z28, Z24
 	VPBLENDMD    Z25, Z0, K2, Z25
@@ -431,165 +607,223 @@ done18:
 	VMOVAPS      Z27, Z25
 	VPERMT2D     Z24, Z12, Z25
 	VPERMT2D     Z24, Z16, Z27
-	MOVQ         CX, BX
-	SHLQ         $0x01, BX
-	VMOVUPS      Z25, (SI)(BX*4)
-	VMOVUPS      Z27, 64(SI)(BX*4)
+	MOVQ         DX, DI
+	SHLQ         $0x01, DI
+	VMOVUPS      Z25, (SI)(DI*4)
+	VMOVUPS      Z27, 64(SI)(DI*4)
 
 done19:
-	LEAQ 16(CX), CX
-	CMPQ CX, DX
+	LEAQ 16(DX), DX
+	CMPQ DX, BX
 	JLE  loop17
 
 done16:
-	CMPQ         CX, AX
-	JGE          done20
-	SUBQ         CX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, DX
-	KMOVQ        DX, K1
-	MOVQ         logits_base+48(FP), DX
-	MOVQ         CX, BX
-	SHLQ         $0x01, BX
-	MOVQ         AX, SI
-	SHLQ         $0x01, SI
-	MOVQ         SI, DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  (DX)(BX*4), K2, Z0
-	LEAQ         -16(SI), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+0
-	CMOVQGT      SI, DI
-	MOVQ         $+16, SI
-	CMPQ         DI, $+16
-	CMOVQLT      DI, SI
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, SI
-	KMOVQ        SI, K2
-	VMOVDQU32.Z  64(DX)(BX*4), K2, Z1
-	VMOVUPS      table_8f60ea53f5<>+0(SB), Z2
-	VMOVAPS      Z0, Z3
-	VPERMT2D     Z1, Z2, Z3
-	VMOVUPS      table_8aa367b6f6<>+0(SB), Z2
-	VPERMT2D     Z1, Z2, Z0
-	VMAXPS       Z0, Z3, Z1
-	MOVQ         labels_base+72(FP), DX
-	VMOVDQU32.Z  (DX)(CX*4), K1, Z2
-	VBROADCASTSS const_00000001<>+0(SB), Z4
-	VPCMPD       $0x00, Z4, Z2, K2
-	VPBLENDMD    Z0, Z3, K2, Z2
-	VSUBPS       Z2, Z1, Z2
-	LEAQ         511(SP), DX
-	ANDQ         $-64, DX
-	VSUBPS       Z1, Z3, Z3
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z4
-	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS const_4b40007f<>+0(SB), Z4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z5
-	VMOVAPS      Z4, Z6
-	VFMADD231PS  Z5, Z3, Z6
-	VSUBPS       Z4, Z6, Z4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z5
-	VFNMADD231PS Z5, Z3, Z4
-	VBROADCASTSS const_baaddc95<>+0(SB), Z3
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VBROADCASTSS const_bd635bad<>+0(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VBROADCASTSS const_bf317215<>+0(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VBROADCASTSS const_3f800000<>+0(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VPSLLD       $0x17, Z6, Z4
-	VMULPS       Z4, Z3, Z3
-	VMOVUPS      Z3, (DX)
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS const_4b40007f<>+0(SB), Z1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z4
-	VMOVAPS      Z1, Z5
-	VFMADD231PS  Z4, Z0, Z5
-	VSUBPS       Z1, Z5, Z1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z4
-	VFNMADD231PS Z4, Z0, Z1
-	VBROADCASTSS const_baaddc95<>+0(SB), Z0
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_bd635bad<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_bf317215<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_3f800000<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VPSLLD       $0x17, Z5, Z1
-	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, 64(DX)
-	VADDPS       Z0, Z3, Z0
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z1
-	VBROADCASTSS const_004afb0d<>+0(SB), Z3
-	VPADDD       Z3, Z0, Z3
-	VBROADCASTSS const_007fffff<>+0(SB), Z4
-	VANDPS       Z4, Z3, Z4
-	VPADDD       Z1, Z4, Z1
-	VPSRLD       $0x17, Z3, Z3
-	VBROADCASTSS const_4b000000<>+0(SB), Z4
-	VORPS        Z4, Z3, Z3
-	VBROADCASTSS const_4b00007f<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z3
-	VBROADCASTSS const_3f800000<>+0(SB), Z4
-	VSUBPS       Z4, Z1, Z1
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z4
-	VMULPS       Z4, Z3, Z4
-	VMULPS       Z1, Z1, Z5
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z6
-	VBROADCASTSS const_3e04245b<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_be079bb1<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_be800213<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_befffffc<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VFMADD231PS  Z6, Z5, Z4
-	VADDPS       Z1, Z4, Z1
-	VBROADCASTSS const_3f317200<>+0(SB), Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VXORPS       X3, X3, X3
-	VFMADD231PS  Z3, Z0, Z1
-	VADDPS       Z2, Z1, Z1
-	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
-	VBROADCASTSS const_3f800000<>+0(SB), Z3
-	MOVQ         weights_len+104(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done21
-	MOVQ         weights_base+96(FP), BX
-	VXORPS       X3, X3, X3
-	VPMAXSD      Z3, Z2, Z4
-	KMOVW        const_0000ffff<>+0(SB), K2
-	VXORPS       X3, X3, X3
-	VGATHERDPS   (BX)(Z4*4), K2, Z3
+	CMPQ          DX, CX
+	JGE           done20
+	SUBQ          DX, CX
+	MOVQ          $-1, BX
+	BZHIQ         CX, BX, BX
+	KMOVQ         BX, K1
+	MOVQ          logits_base+48(FP), BX
+	MOVQ          DX, SI
+	SHLQ          $0x01, SI
+	MOVQ          CX, DI
+	SHLQ          $0x01, DI
+	MOVQ          DI, R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   (BX)(SI*4), K2, Z0
+	LEAQ          -16(DI), DI
+	MOVQ          $+0, R8
+	CMPQ          DI, $+0
+	CMOVQGT       DI, R8
+	MOVQ          $+16, DI
+	CMPQ          R8, $+16
+	CMOVQLT       R8, DI
+	MOVQ          $-1, R8
+	BZHIQ         DI, R8, DI
+	KMOVQ         DI, K2
+	VMOVDQU32.Z   64(BX)(SI*4), K2, Z1
+	VMOVUPS       table_8f60ea53f5<>+0(SB), Z2
+	VMOVAPS       Z0, Z3
+	VPERMT2D      Z1, Z2, Z3
+	VMOVUPS       table_8aa367b6f6<>+0(SB), Z2
+	VPERMT2D      Z1, Z2, Z0
+	VMAXPS        Z0, Z3, Z1
+	MOVQ          labels_base+72(FP), BX
+	VMOVDQU32.Z   (BX)(DX*4), K1, Z2
+	VBROADCASTSS  const_00000001<>+0(SB), Z4
+	VPCMPD        $0x00, Z4, Z2, K2
+	VPBLENDMD     Z0, Z3, K2, Z2
+	VSUBPS        Z2, Z1, Z2
+	VSUBPS        Z1, Z3, Z3
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z4
+	VMAXPS        Z3, Z4, Z3
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z4
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z5
+	VMOVAPS       Z4, Z6
+	VFMADD231PS   Z5, Z3, Z6
+	VSUBPS        Z4, Z6, Z4
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z5
+	VFNMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z3
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z5
+	VFMADD213PS   Z5, Z4, Z3
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z5
+	VFMADD213PS   Z5, Z4, Z3
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z5
+	VFMADD213PS   Z5, Z4, Z3
+	VBROADCASTSS  const_bf317215<>+0(SB), Z5
+	VFMADD213PS   Z5, Z4, Z3
+	VBROADCASTSS  const_3f800000<>+0(SB), Z5
+	VFMADD213PS   Z5, Z4, Z3
+	VPSLLD        $0x17, Z6, Z4
+	VMULPS        Z4, Z3, Z3
+	VMOVUPS       Z3, 256(AX)
+	VSUBPS        Z1, Z0, Z0
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z1
+	VMAXPS        Z0, Z1, Z0
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z1
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z4
+	VMOVAPS       Z1, Z5
+	VFMADD231PS   Z4, Z0, Z5
+	VSUBPS        Z1, Z5, Z1
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z4
+	VFNMADD231PS  Z4, Z0, Z1
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z0
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_bf317215<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_3f800000<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VPSLLD        $0x17, Z5, Z1
+	VMULPS        Z1, Z0, Z0
+	VMOVUPS       Z0, 320(AX)
+	VADDPS        Z0, Z3, Z0
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z1
+	VBROADCASTSS  const_004afb0d<>+0(SB), Z3
+	VPADDD        Z3, Z0, Z3
+	VBROADCASTSS  const_007fffff<>+0(SB), Z4
+	VANDPS        Z4, Z3, Z4
+	VPADDD        Z1, Z4, Z1
+	VPSRLD        $0x17, Z3, Z3
+	VBROADCASTSS  const_4b000000<>+0(SB), Z4
+	VORPS         Z4, Z3, Z3
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z4
+	VSUBPS        Z4, Z3, Z3
+	VBROADCASTSS  const_3f800000<>+0(SB), Z4
+	VSUBPS        Z4, Z1, Z1
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z4
+	VMULPS        Z4, Z3, Z4
+	VMULPS        Z1, Z1, Z5
+	VBROADCASTSS  const_bd9c187a<>+0(SB), Z6
+	VBROADCASTSS  const_3e04245b<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_be800213<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_befffffc<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VFMADD231PS   Z6, Z5, Z4
+	VADDPS        Z1, Z4, Z1
+	VBROADCASTSS  const_3f317200<>+0(SB), Z4
+	VFMADD231PS   Z4, Z3, Z1
+	VXORPS        X3, X3, X3
+	VFMADD231PS   Z3, Z0, Z1
+	VADDPS        Z2, Z1, Z1
+	MOVQ          labels_base+72(FP), BX
+	VMOVDQU32.Z   (BX)(DX*4), K1, Z2
+	VBROADCASTSS  const_3f800000<>+0(SB), Z3
+	MOVQ          weights_len+104(FP), BX
+	CMPQ          BX, $+0
+	JEQ           done21
+	MOVQ          weights_base+96(FP), BX
+	VXORPS        X3, X3, X3
+	VPMAXSD       Z3, Z2, Z3
+	VMOVD         X3, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X4
+	VPEXTRD       $0x01, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X4, X4
+	VPEXTRD       $0x02, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X4, X4
+	VPEXTRD       $0x03, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X4, X4
+	VEXTRACTI32X4 $0x01, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x03, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X5
+	VINSERTI32X4  $0x01, X5, Z4, Z4
+	VEXTRACTI32X4 $0x02, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x03, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X5
+	VINSERTI32X4  $0x02, X5, Z4, Z4
+	VEXTRACTI32X4 $0x03, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x03, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x03, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x03, Z3, X3
+	VPEXTRD       $0x03, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X3
+	VINSERTI32X4  $0x03, X3, Z4, Z3
 
 done21:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z4
@@ -598,7 +832,7 @@ done21:
 	VMULPS       Z3, Z1, Z1
 	VXORPS       X2, X2, X2
 	VPBLENDMD    Z1, Z2, K2, Z1
-	VMOVDQU32    Z1, K1, (BX)(CX*4)
+	VMOVDQU32    Z1, K1, (BX)(DX*4)
 	MOVLQZX      scale+128(FP), BX
 	VPBROADCASTD BX, Z1
 	VMULPS       Z1, Z3, Z1
@@ -607,9 +841,9 @@ done21:
 	CMPQ         BX, $+0
 	JEQ          done22
 	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
+	VMOVDQU32.Z  (BX)(DX*4), K1, Z2
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Z3
+	VMOVUPS      256(AX), Z3
 	VXORPS       X4, X4, X4
 	VPCMPD       $0x00, Z4, Z2, K1
 	VMULPS       Z0, Z3, Z3
@@ -618,7 +852,7 @@ done21:
 	VSUBPS       Z4, Z3, Z3
 	VXORPS       X4, X4, X4
 	VPBLENDMD    Z3, Z4, K2, Z3
-	VMOVUPS      64(DX), Z4
+	VMOVUPS      320(AX), Z4
 	VBROADCASTSS const_00000001<>+0(SB), Z5
 	VPCMPD       $0x00, Z5, Z2, K1
 	VMULPS       Z0, Z4, Z0
@@ -632,30 +866,30 @@ done21:
 	VPERMT2D     Z0, Z1, Z2
 	VMOVUPS      table_70cf0b75b7<>+0(SB), Z1
 	VPERMT2D     Z0, Z1, Z3
+	SHLQ         $0x01, DX
 	SHLQ         $0x01, CX
-	SHLQ         $0x01, AX
-	MOVQ         AX, DX
+	MOVQ         CX, AX
 	MOVQ         $+0, SI
-	CMPQ         DX, $+0
-	CMOVQGT      DX, SI
-	MOVQ         $+16, DX
-	CMPQ         SI, $+16
-	CMOVQLT      SI, DX
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	VMOVDQU32    Z2, K1, (BX)(CX*4)
-	LEAQ         -16(AX), AX
-	MOVQ         $+0, DX
 	CMPQ         AX, $+0
-	CMOVQGT      AX, DX
+	CMOVQGT      AX, SI
 	MOVQ         $+16, AX
-	CMPQ         DX, $+16
-	CMOVQLT      DX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
+	CMPQ         SI, $+16
+	CMOVQLT      SI, AX
+	MOVQ         $-1, SI
+	BZHIQ        AX, SI, AX
 	KMOVQ        AX, K1
-	VMOVDQU32    Z3, K1, 64(BX)(CX*4)
+	VMOVDQU32    Z2, K1, (BX)(DX*4)
+	LEAQ         -16(CX), AX
+	MOVQ         $+0, CX
+	CMPQ         AX, $+0
+	CMOVQGT      AX, CX
+	MOVQ         $+16, AX
+	CMPQ         CX, $+16
+	CMOVQLT      CX, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, AX
+	KMOVQ        AX, K1
+	VMOVDQU32    Z3, K1, 64(BX)(DX*4)
 
 done22:
 done20:
@@ -663,12 +897,12 @@ done7:
 	JMP done5
 
 done6:
-	CMPQ         AX, $+3
+	CMPQ         CX, $+3
 	JGT          done24
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -16(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -16(CX), BX
+	CMPQ         DX, BX
 	JGT          done25
 	VXORPS       X0, X0, X0
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z1
@@ -696,128 +930,186 @@ done6:
 	VBROADCASTSS const_bd9c187a<>+0(SB), Z23
 
 loop26:
-	MOVQ         logits_base+48(FP), BX
-	IMUL3Q       $+3, CX, SI
-	VMOVUPS      (BX)(SI*4), Z24
-	VMOVUPS      64(BX)(SI*4), Z25
-	VMOVUPS      128(BX)(SI*4), Z26
-	KMOVW        const_00004924<>+0(SB), K1
-	VPBLENDMD    Z25, Z24, K1, Z27
-	KMOVW        const_00002492<>+0(SB), K1
-	VPBLENDMD    Z26, Z27, K1, Z27
-	VPERMD       Z27, Z12, Z27
-	KMOVW        const_00002492<>+0(SB), K1
-	VPBLENDMD    Z24, Z25, K1, Z28
-	KMOVW        const_00004924<>+0(SB), K1
-	VPBLENDMD    Z26, Z28, K1, Z28
-	VPERMD       Z28, Z16, Z28
-	KMOVW        const_00004924<>+0(SB), K1
-	VPBLENDMD    Z24, Z26, K1, Z24
-	KMOVW        const_00002492<>+0(SB), K1
-	VPBLENDMD    Z25, Z24, K1, Z24
-	VPERMD       Z24, Z17, Z24
-	VMAXPS       Z24, Z28, Z25
-	VMAXPS       Z25, Z27, Z25
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Z26
-	VPCMPD       $0x00, Z10, Z26, K1
-	VPBLENDMD    Z28, Z27, K1, Z29
-	VPCMPD       $0x00, Z11, Z26, K1
-	VPBLENDMD    Z24, Z29, K1, Z26
-	VSUBPS       Z26, Z25, Z26
-	LEAQ         703(SP), BX
-	ANDQ         $-64, BX
-	VSUBPS       Z25, Z27, Z27
-	VMAXPS       Z27, Z4, Z27
-	VMOVAPS      Z5, Z29
-	VFMADD231PS  Z1, Z27, Z29
-	VSUBPS       Z5, Z29, Z30
-	VFNMADD231PS Z1, Z27, Z30
-	VMOVAPS      Z6, Z27
-	VFMADD213PS  Z8, Z30, Z27
-	VFMADD213PS  Z7, Z30, Z27
-	VFMADD213PS  Z9, Z30, Z27
-	VFMADD213PS  Z3, Z30, Z27
-	VFMADD213PS  Z2, Z30, Z27
-	VPSLLD       $0x17, Z29, Z29
-	VMULPS       Z29, Z27, Z27
-	VMOVUPS      Z27, (BX)
-	VSUBPS       Z25, Z28, Z28
-	VMAXPS       Z28, Z4, Z28
-	VMOVAPS      Z5, Z29
-	VFMADD231PS  Z1, Z28, Z29
-	VSUBPS       Z5, Z29, Z30
-	VFNMADD231PS Z1, Z28, Z30
-	VMOVAPS      Z6, Z28
-	VFMADD213PS  Z8, Z30, Z28
-	VFMADD213PS  Z7, Z30, Z28
-	VFMADD213PS  Z9, Z30, Z28
-	VFMADD213PS  Z3, Z30, Z28
-	VFMADD213PS  Z2, Z30, Z28
-	VPSLLD       $0x17, Z29, Z29
-	VMULPS       Z29, Z28, Z28
-	VMOVUPS      Z28, 64(BX)
-	VADDPS       Z28, Z27, Z27
-	VSUBPS       Z25, Z24, Z24
-	VMAXPS       Z24, Z4, Z24
-	VMOVAPS      Z5, Z25
-	VFMADD231PS  Z1, Z24, Z25
-	VSUBPS       Z5, Z25, Z28
-	VFNMADD231PS Z1, Z24, Z28
-	VMOVAPS      Z6, Z24
-	VFMADD213PS  Z8, Z28, Z24
-	VFMADD213PS  Z7, Z28, Z24
-	VFMADD213PS  Z9, Z28, Z24
-	VFMADD213PS  Z3, Z28, Z24
-	VFMADD213PS  Z2, Z28, Z24
-	VPSLLD       $0x17, Z25, Z25
-	VMULPS       Z25, Z24, Z24
-	VMOVUPS      Z24, 128(BX)
-	VADDPS       Z24, Z27, Z24
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z25
-	VPADDD       Z20, Z24, Z27
-	VBROADCASTSS const_007fffff<>+0(SB), Z28
-	VANDPS       Z28, Z27, Z28
-	VPADDD       Z25, Z28, Z25
-	VPSRLD       $0x17, Z27, Z27
-	VORPS        Z14, Z27, Z27
-	VBROADCASTSS const_4b00007f<>+0(SB), Z28
-	VSUBPS       Z28, Z27, Z27
-	VSUBPS       Z2, Z25, Z25
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z28
-	VMULPS       Z28, Z27, Z28
-	VMULPS       Z25, Z25, Z29
-	VMOVAPS      Z23, Z30
-	VFMADD213PS  Z22, Z25, Z30
-	VBROADCASTSS const_be079bb1<>+0(SB), Z31
-	VFMADD213PS  Z31, Z25, Z30
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z31
-	VFMADD213PS  Z31, Z25, Z30
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z31
-	VFMADD213PS  Z31, Z25, Z30
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z31
-	VFMADD213PS  Z31, Z25, Z30
-	VFMADD213PS  Z21, Z25, Z30
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z31
-	VFMADD213PS  Z31, Z25, Z30
-	VBROADCASTSS const_befffffc<>+0(SB), Z31
-	VFMADD213PS  Z31, Z25, Z30
-	VFMADD231PS  Z30, Z29, Z28
-	VADDPS       Z25, Z28, Z25
-	VFMADD231PS  Z15, Z27, Z25
-	VFMADD231PS  Z0, Z24, Z25
-	VADDPS       Z26, Z25, Z25
-	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Z26
-	VMOVAPS      Z2, Z27
-	MOVQ         weights_len+104(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done27
-	MOVQ         weights_base+96(FP), SI
-	VPMAXSD      Z0, Z26, Z28
-	KMOVW        const_0000ffff<>+0(SB), K1
-	VXORPS       X27, X27, X27
-	VGATHERDPS   (SI)(Z28*4), K1, Z27
+	MOVQ          logits_base+48(FP), SI
+	IMUL3Q        $+3, DX, DI
+	VMOVUPS       (SI)(DI*4), Z24
+	VMOVUPS       64(SI)(DI*4), Z25
+	VMOVUPS       128(SI)(DI*4), Z26
+	KMOVW         const_00004924<>+0(SB), K1
+	VPBLENDMD     Z25, Z24, K1, Z27
+	KMOVW         const_00002492<>+0(SB), K1
+	VPBLENDMD     Z26, Z27, K1, Z27
+	VPERMD        Z27, Z12, Z27
+	KMOVW         const_00002492<>+0(SB), K1
+	VPBLENDMD     Z24, Z25, K1, Z28
+	KMOVW         const_00004924<>+0(SB), K1
+	VPBLENDMD     Z26, Z28, K1, Z28
+	VPERMD        Z28, Z16, Z28
+	KMOVW         const_00004924<>+0(SB), K1
+	VPBLENDMD     Z24, Z26, K1, Z24
+	KMOVW         const_00002492<>+0(SB), K1
+	VPBLENDMD     Z25, Z24, K1, Z24
+	VPERMD        Z24, Z17, Z24
+	VMAXPS        Z24, Z28, Z25
+	VMAXPS        Z25, Z27, Z25
+	MOVQ          labels_base+72(FP), SI
+	VMOVUPS       (SI)(DX*4), Z26
+	VPCMPD        $0x00, Z10, Z26, K1
+	VPBLENDMD     Z28, Z27, K1, Z29
+	VPCMPD        $0x00, Z11, Z26, K1
+	VPBLENDMD     Z24, Z29, K1, Z26
+	VSUBPS        Z26, Z25, Z26
+	VSUBPS        Z25, Z27, Z27
+	VMAXPS        Z27, Z4, Z27
+	VMOVAPS       Z5, Z29
+	VFMADD231PS   Z1, Z27, Z29
+	VSUBPS        Z5, Z29, Z30
+	VFNMADD231PS  Z1, Z27, Z30
+	VMOVAPS       Z6, Z27
+	VFMADD213PS   Z8, Z30, Z27
+	VFMADD213PS   Z7, Z30, Z27
+	VFMADD213PS   Z9, Z30, Z27
+	VFMADD213PS   Z3, Z30, Z27
+	VFMADD213PS   Z2, Z30, Z27
+	VPSLLD        $0x17, Z29, Z29
+	VMULPS        Z29, Z27, Z27
+	VMOVUPS       Z27, 384(AX)
+	VSUBPS        Z25, Z28, Z28
+	VMAXPS        Z28, Z4, Z28
+	VMOVAPS       Z5, Z29
+	VFMADD231PS   Z1, Z28, Z29
+	VSUBPS        Z5, Z29, Z30
+	VFNMADD231PS  Z1, Z28, Z30
+	VMOVAPS       Z6, Z28
+	VFMADD213PS   Z8, Z30, Z28
+	VFMADD213PS   Z7, Z30, Z28
+	VFMADD213PS   Z9, Z30, Z28
+	VFMADD213PS   Z3, Z30, Z28
+	VFMADD213PS   Z2, Z30, Z28
+	VPSLLD        $0x17, Z29, Z29
+	VMULPS        Z29, Z28, Z28
+	VMOVUPS       Z28, 448(AX)
+	VADDPS        Z28, Z27, Z27
+	VSUBPS        Z25, Z24, Z24
+	VMAXPS        Z24, Z4, Z24
+	VMOVAPS       Z5, Z25
+	VFMADD231PS   Z1, Z24, Z25
+	VSUBPS        Z5, Z25, Z28
+	VFNMADD231PS  Z1, Z24, Z28
+	VMOVAPS       Z6, Z24
+	VFMADD213PS   Z8, Z28, Z24
+	VFMADD213PS   Z7, Z28, Z24
+	VFMADD213PS   Z9, Z28, Z24
+	VFMADD213PS   Z3, Z28, Z24
+	VFMADD213PS   Z2, Z28, Z24
+	VPSLLD        $0x17, Z25, Z25
+	VMULPS        Z25, Z24, Z24
+	VMOVUPS       Z24, 512(AX)
+	VADDPS        Z24, Z27, Z24
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z25
+	VPADDD        Z20, Z24, Z27
+	VBROADCASTSS  const_007fffff<>+0(SB), Z28
+	VANDPS        Z28, Z27, Z28
+	VPADDD        Z25, Z28, Z25
+	VPSRLD        $0x17, Z27, Z27
+	VORPS         Z14, Z27, Z27
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z28
+	VSUBPS        Z28, Z27, Z27
+	VSUBPS        Z2, Z25, Z25
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z28
+	VMULPS        Z28, Z27, Z28
+	VMULPS        Z25, Z25, Z29
+	VMOVAPS       Z23, Z30
+	VFMADD213PS   Z22, Z25, Z30
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z31
+	VFMADD213PS   Z31, Z25, Z30
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z31
+	VFMADD213PS   Z31, Z25, Z30
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z31
+	VFMADD213PS   Z31, Z25, Z30
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z31
+	VFMADD213PS   Z31, Z25, Z30
+	VFMADD213PS   Z21, Z25, Z30
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z31
+	VFMADD213PS   Z31, Z25, Z30
+	VBROADCASTSS  const_befffffc<>+0(SB), Z31
+	VFMADD213PS   Z31, Z25, Z30
+	VFMADD231PS   Z30, Z29, Z28
+	VADDPS        Z25, Z28, Z25
+	VFMADD231PS   Z15, Z27, Z25
+	VFMADD231PS   Z0, Z24, Z25
+	VADDPS        Z26, Z25, Z25
+	MOVQ          labels_base+72(FP), SI
+	VMOVUPS       (SI)(DX*4), Z26
+	VMOVAPS       Z2, Z27
+	MOVQ          weights_len+104(FP), SI
+	CMPQ          SI, $+0
+	JEQ           done27
+	MOVQ          weights_base+96(FP), SI
+	VPMAXSD       Z0, Z26, Z27
+	VMOVD         X27, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X28
+	VPEXTRD       $0x01, X27, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X28, X28
+	VPEXTRD       $0x02, X27, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X28, X28
+	VPEXTRD       $0x03, X27, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X28, X28
+	VEXTRACTI32X4 $0x01, Z27, X29
+	VMOVD         X29, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X29
+	VEXTRACTI32X4 $0x01, Z27, X30
+	VPEXTRD       $0x01, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X29, X29
+	VEXTRACTI32X4 $0x01, Z27, X30
+	VPEXTRD       $0x02, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X29, X29
+	VEXTRACTI32X4 $0x01, Z27, X30
+	VPEXTRD       $0x03, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X29, X29
+	VINSERTI32X4  $0x01, X29, Z28, Z28
+	VEXTRACTI32X4 $0x02, Z27, X29
+	VMOVD         X29, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X29
+	VEXTRACTI32X4 $0x02, Z27, X30
+	VPEXTRD       $0x01, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X29, X29
+	VEXTRACTI32X4 $0x02, Z27, X30
+	VPEXTRD       $0x02, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X29, X29
+	VEXTRACTI32X4 $0x02, Z27, X30
+	VPEXTRD       $0x03, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X29, X29
+	VINSERTI32X4  $0x02, X29, Z28, Z28
+	VEXTRACTI32X4 $0x03, Z27, X29
+	VMOVD         X29, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X29
+	VEXTRACTI32X4 $0x03, Z27, X30
+	VPEXTRD       $0x01, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X29, X29
+	VEXTRACTI32X4 $0x03, Z27, X30
+	VPEXTRD       $0x02, X30, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X29, X29
+	VEXTRACTI32X4 $0x03, Z27, X27
+	VPEXTRD       $0x03, X27, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X29, X27
+	VINSERTI32X4  $0x03, X27, Z28, Z27
 
 done27:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z28
@@ -825,7 +1117,7 @@ done27:
 	MOVQ         terms_base+0(FP), SI
 	VMULPS       Z27, Z25, Z25
 	VPBLENDMD    Z25, Z0, K1, Z25
-	VMOVUPS      Z25, (SI)(CX*4)
+	VMOVUPS      Z25, (SI)(DX*4)
 	MOVLQZX      scale+128(FP), SI
 	VPBROADCASTD SI, Z25
 	VMULPS       Z25, Z27, Z25
@@ -834,21 +1126,21 @@ done27:
 	CMPQ         SI, $+0
 	JEQ          done28
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Z26
+	VMOVUPS      (SI)(DX*4), Z26
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Z27
+	VMOVUPS      384(AX), Z27
 	VPCMPD       $0x00, Z0, Z26, K2
 	VMULPS       Z24, Z27, Z27
 	VPBLENDMD    Z25, Z0, K2, Z28
 	VSUBPS       Z28, Z27, Z27
 	VPBLENDMD    Z27, Z0, K1, Z27
-	VMOVUPS      64(BX), Z28
+	VMOVUPS      448(AX), Z28
 	VPCMPD       $0x00, Z10, Z26, K2
 	VMULPS       Z24, Z28, Z28
 	VPBLENDMD    Z25, Z0, K2, Z29
 	VSUBPS       Z29, Z28, Z28
 	VPBLENDMD    Z28, Z0, K1, Z28
-	VMOVUPS      128(BX), Z29
+	VMOVUPS      512(AX), Z29
 	VPCMPD       $0x00, Z11, Z26, K2
 	VMULPS       Z24, Z29, Z24
 	VPBLENDMD    Z25, Z0, K2, Z25
@@ -869,216 +1161,274 @@ done27:
 	VPBLENDMD    Z25, Z24, K1, Z24
 	KMOVW        const_00004924<>+0(SB), K1
 	VPBLENDMD    Z26, Z24, K1, Z24
-	IMUL3Q       $+3, CX, BX
-	VMOVUPS      Z27, (SI)(BX*4)
-	VMOVUPS      Z28, 64(SI)(BX*4)
-	VMOVUPS      Z24, 128(SI)(BX*4)
+	IMUL3Q       $+3, DX, DI
+	VMOVUPS      Z27, (SI)(DI*4)
+	VMOVUPS      Z28, 64(SI)(DI*4)
+	VMOVUPS      Z24, 128(SI)(DI*4)
 
 done28:
-	LEAQ 16(CX), CX
-	CMPQ CX, DX
+	LEAQ 16(DX), DX
+	CMPQ DX, BX
 	JLE  loop26
 
 done25:
-	CMPQ         CX, AX
-	JGE          done29
-	SUBQ         CX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, DX
-	KMOVQ        DX, K1
-	MOVQ         logits_base+48(FP), DX
-	IMUL3Q       $+3, CX, BX
-	IMUL3Q       $+3, AX, SI
-	MOVQ         SI, DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  (DX)(BX*4), K2, Z0
-	LEAQ         -16(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  64(DX)(BX*4), K2, Z1
-	LEAQ         -32(SI), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+0
-	CMOVQGT      SI, DI
-	MOVQ         $+16, SI
-	CMPQ         DI, $+16
-	CMOVQLT      DI, SI
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, SI
-	KMOVQ        SI, K2
-	VMOVDQU32.Z  128(DX)(BX*4), K2, Z2
-	KMOVW        const_00004924<>+0(SB), K2
-	VPBLENDMD    Z1, Z0, K2, Z3
-	KMOVW        const_00002492<>+0(SB), K2
-	VPBLENDMD    Z2, Z3, K2, Z3
-	VMOVUPS      table_7c05454fa2<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	KMOVW        const_00002492<>+0(SB), K2
-	VPBLENDMD    Z0, Z1, K2, Z4
-	KMOVW        const_00004924<>+0(SB), K2
-	VPBLENDMD    Z2, Z4, K2, Z4
-	VMOVUPS      table_b01e188976<>+0(SB), Z5
-	VPERMD       Z4, Z5, Z4
-	KMOVW        const_00004924<>+0(SB), K2
-	VPBLENDMD    Z0, Z2, K2, Z0
-	KMOVW        const_00002492<>+0(SB), K2
-	VPBLENDMD    Z1, Z0, K2, Z0
-	VMOVUPS      table_51ef40786d<>+0(SB), Z1
-	VPERMD       Z0, Z1, Z0
-	VMAXPS       Z0, Z4, Z1
-	VMAXPS       Z1, Z3, Z1
-	MOVQ         labels_base+72(FP), DX
-	VMOVDQU32.Z  (DX)(CX*4), K1, Z2
-	VBROADCASTSS const_00000001<>+0(SB), Z5
-	VPCMPD       $0x00, Z5, Z2, K2
-	VPBLENDMD    Z4, Z3, K2, Z5
-	VBROADCASTSS const_00000002<>+0(SB), Z6
-	VPCMPD       $0x00, Z6, Z2, K2
-	VPBLENDMD    Z0, Z5, K2, Z2
-	VSUBPS       Z2, Z1, Z2
-	LEAQ         959(SP), DX
-	ANDQ         $-64, DX
-	VSUBPS       Z1, Z3, Z3
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z5
-	VMAXPS       Z3, Z5, Z3
-	VBROADCASTSS const_4b40007f<>+0(SB), Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VMOVAPS      Z5, Z7
-	VFMADD231PS  Z6, Z3, Z7
-	VSUBPS       Z5, Z7, Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VFNMADD231PS Z6, Z3, Z5
-	VBROADCASTSS const_baaddc95<>+0(SB), Z3
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z3
-	VBROADCASTSS const_bd635bad<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z3
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z3
-	VBROADCASTSS const_bf317215<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z3
-	VBROADCASTSS const_3f800000<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z3
-	VPSLLD       $0x17, Z7, Z5
-	VMULPS       Z5, Z3, Z3
-	VMOVUPS      Z3, (DX)
-	VSUBPS       Z1, Z4, Z4
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z5
-	VMAXPS       Z4, Z5, Z4
-	VBROADCASTSS const_4b40007f<>+0(SB), Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VMOVAPS      Z5, Z7
-	VFMADD231PS  Z6, Z4, Z7
-	VSUBPS       Z5, Z7, Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VFNMADD231PS Z6, Z4, Z5
-	VBROADCASTSS const_baaddc95<>+0(SB), Z4
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bd635bad<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bf317215<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3f800000<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VPSLLD       $0x17, Z7, Z5
-	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 64(DX)
-	VADDPS       Z4, Z3, Z3
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS const_4b40007f<>+0(SB), Z1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z4
-	VMOVAPS      Z1, Z5
-	VFMADD231PS  Z4, Z0, Z5
-	VSUBPS       Z1, Z5, Z1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z4
-	VFNMADD231PS Z4, Z0, Z1
-	VBROADCASTSS const_baaddc95<>+0(SB), Z0
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_bd635bad<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_bf317215<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_3f800000<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VPSLLD       $0x17, Z5, Z1
-	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, 128(DX)
-	VADDPS       Z0, Z3, Z0
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z1
-	VBROADCASTSS const_004afb0d<>+0(SB), Z3
-	VPADDD       Z3, Z0, Z3
-	VBROADCASTSS const_007fffff<>+0(SB), Z4
-	VANDPS       Z4, Z3, Z4
-	VPADDD       Z1, Z4, Z1
-	VPSRLD       $0x17, Z3, Z3
-	VBROADCASTSS const_4b000000<>+0(SB), Z4
-	VORPS        Z4, Z3, Z3
-	VBROADCASTSS const_4b00007f<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z3
-	VBROADCASTSS const_3f800000<>+0(SB), Z4
-	VSUBPS       Z4, Z1, Z1
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z4
-	VMULPS       Z4, Z3, Z4
-	VMULPS       Z1, Z1, Z5
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z6
-	VBROADCASTSS const_3e04245b<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_be079bb1<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_be800213<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_befffffc<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VFMADD231PS  Z6, Z5, Z4
-	VADDPS       Z1, Z4, Z1
-	VBROADCASTSS const_3f317200<>+0(SB), Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VXORPS       X3, X3, X3
-	VFMADD231PS  Z3, Z0, Z1
-	VADDPS       Z2, Z1, Z1
-	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
-	VBROADCASTSS const_3f800000<>+0(SB), Z3
-	MOVQ         weights_len+104(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done30
-	MOVQ         weights_base+96(FP), BX
-	VXORPS       X3, X3, X3
-	VPMAXSD      Z3, Z2, Z4
-	KMOVW        const_0000ffff<>+0(SB), K2
-	VXORPS       X3, X3, X3
-	VGATHERDPS   (BX)(Z4*4), K2, Z3
+	CMPQ          DX, CX
+	JGE           done29
+	SUBQ          DX, CX
+	MOVQ          $-1, BX
+	BZHIQ         CX, BX, BX
+	KMOVQ         BX, K1
+	MOVQ          logits_base+48(FP), BX
+	IMUL3Q        $+3, DX, SI
+	IMUL3Q        $+3, CX, DI
+	MOVQ          DI, R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   (BX)(SI*4), K2, Z0
+	LEAQ          -16(DI), R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   64(BX)(SI*4), K2, Z1
+	LEAQ          -32(DI), DI
+	MOVQ          $+0, R8
+	CMPQ          DI, $+0
+	CMOVQGT       DI, R8
+	MOVQ          $+16, DI
+	CMPQ          R8, $+16
+	CMOVQLT       R8, DI
+	MOVQ          $-1, R8
+	BZHIQ         DI, R8, DI
+	KMOVQ         DI, K2
+	VMOVDQU32.Z   128(BX)(SI*4), K2, Z2
+	KMOVW         const_00004924<>+0(SB), K2
+	VPBLENDMD     Z1, Z0, K2, Z3
+	KMOVW         const_00002492<>+0(SB), K2
+	VPBLENDMD     Z2, Z3, K2, Z3
+	VMOVUPS       table_7c05454fa2<>+0(SB), Z4
+	VPERMD        Z3, Z4, Z3
+	KMOVW         const_00002492<>+0(SB), K2
+	VPBLENDMD     Z0, Z1, K2, Z4
+	KMOVW         const_00004924<>+0(SB), K2
+	VPBLENDMD     Z2, Z4, K2, Z4
+	VMOVUPS       table_b01e188976<>+0(SB), Z5
+	VPERMD        Z4, Z5, Z4
+	KMOVW         const_00004924<>+0(SB), K2
+	VPBLENDMD     Z0, Z2, K2, Z0
+	KMOVW         const_00002492<>+0(SB), K2
+	VPBLENDMD     Z1, Z0, K2, Z0
+	VMOVUPS       table_51ef40786d<>+0(SB), Z1
+	VPERMD        Z0, Z1, Z0
+	VMAXPS        Z0, Z4, Z1
+	VMAXPS        Z1, Z3, Z1
+	MOVQ          labels_base+72(FP), BX
+	VMOVDQU32.Z   (BX)(DX*4), K1, Z2
+	VBROADCASTSS  const_00000001<>+0(SB), Z5
+	VPCMPD        $0x00, Z5, Z2, K2
+	VPBLENDMD     Z4, Z3, K2, Z5
+	VBROADCASTSS  const_00000002<>+0(SB), Z6
+	VPCMPD        $0x00, Z6, Z2, K2
+	VPBLENDMD     Z0, Z5, K2, Z2
+	VSUBPS        Z2, Z1, Z2
+	VSUBPS        Z1, Z3, Z3
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z5
+	VMAXPS        Z3, Z5, Z3
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VMOVAPS       Z5, Z7
+	VFMADD231PS   Z6, Z3, Z7
+	VSUBPS        Z5, Z7, Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VFNMADD231PS  Z6, Z3, Z5
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z3
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z3
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z3
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z3
+	VBROADCASTSS  const_bf317215<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z3
+	VBROADCASTSS  const_3f800000<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z3
+	VPSLLD        $0x17, Z7, Z5
+	VMULPS        Z5, Z3, Z3
+	VMOVUPS       Z3, 576(AX)
+	VSUBPS        Z1, Z4, Z4
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z5
+	VMAXPS        Z4, Z5, Z4
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VMOVAPS       Z5, Z7
+	VFMADD231PS   Z6, Z4, Z7
+	VSUBPS        Z5, Z7, Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VFNMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z4
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bf317215<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3f800000<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VPSLLD        $0x17, Z7, Z5
+	VMULPS        Z5, Z4, Z4
+	VMOVUPS       Z4, 640(AX)
+	VADDPS        Z4, Z3, Z3
+	VSUBPS        Z1, Z0, Z0
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z1
+	VMAXPS        Z0, Z1, Z0
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z1
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z4
+	VMOVAPS       Z1, Z5
+	VFMADD231PS   Z4, Z0, Z5
+	VSUBPS        Z1, Z5, Z1
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z4
+	VFNMADD231PS  Z4, Z0, Z1
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z0
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_bf317215<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_3f800000<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VPSLLD        $0x17, Z5, Z1
+	VMULPS        Z1, Z0, Z0
+	VMOVUPS       Z0, 704(AX)
+	VADDPS        Z0, Z3, Z0
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z1
+	VBROADCASTSS  const_004afb0d<>+0(SB), Z3
+	VPADDD        Z3, Z0, Z3
+	VBROADCASTSS  const_007fffff<>+0(SB), Z4
+	VANDPS        Z4, Z3, Z4
+	VPADDD        Z1, Z4, Z1
+	VPSRLD        $0x17, Z3, Z3
+	VBROADCASTSS  const_4b000000<>+0(SB), Z4
+	VORPS         Z4, Z3, Z3
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z4
+	VSUBPS        Z4, Z3, Z3
+	VBROADCASTSS  const_3f800000<>+0(SB), Z4
+	VSUBPS        Z4, Z1, Z1
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z4
+	VMULPS        Z4, Z3, Z4
+	VMULPS        Z1, Z1, Z5
+	VBROADCASTSS  const_bd9c187a<>+0(SB), Z6
+	VBROADCASTSS  const_3e04245b<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_be800213<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_befffffc<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VFMADD231PS   Z6, Z5, Z4
+	VADDPS        Z1, Z4, Z1
+	VBROADCASTSS  const_3f317200<>+0(SB), Z4
+	VFMADD231PS   Z4, Z3, Z1
+	VXORPS        X3, X3, X3
+	VFMADD231PS   Z3, Z0, Z1
+	VADDPS        Z2, Z1, Z1
+	MOVQ          labels_base+72(FP), BX
+	VMOVDQU32.Z   (BX)(DX*4), K1, Z2
+	VBROADCASTSS  const_3f800000<>+0(SB), Z3
+	MOVQ          weights_len+104(FP), BX
+	CMPQ          BX, $+0
+	JEQ           done30
+	MOVQ          weights_base+96(FP), BX
+	VXORPS        X3, X3, X3
+	VPMAXSD       Z3, Z2, Z3
+	VMOVD         X3, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X4
+	VPEXTRD       $0x01, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X4, X4
+	VPEXTRD       $0x02, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X4, X4
+	VPEXTRD       $0x03, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X4, X4
+	VEXTRACTI32X4 $0x01, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x03, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X5
+	VINSERTI32X4  $0x01, X5, Z4, Z4
+	VEXTRACTI32X4 $0x02, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x03, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X5
+	VINSERTI32X4  $0x02, X5, Z4, Z4
+	VEXTRACTI32X4 $0x03, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x03, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x03, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x03, Z3, X3
+	VPEXTRD       $0x03, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X3
+	VINSERTI32X4  $0x03, X3, Z4, Z3
 
 done30:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z4
@@ -1087,7 +1437,7 @@ done30:
 	VMULPS       Z3, Z1, Z1
 	VXORPS       X2, X2, X2
 	VPBLENDMD    Z1, Z2, K2, Z1
-	VMOVDQU32    Z1, K1, (BX)(CX*4)
+	VMOVDQU32    Z1, K1, (BX)(DX*4)
 	MOVLQZX      scale+128(FP), BX
 	VPBROADCASTD BX, Z1
 	VMULPS       Z1, Z3, Z1
@@ -1096,9 +1446,9 @@ done30:
 	CMPQ         BX, $+0
 	JEQ          done31
 	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
+	VMOVDQU32.Z  (BX)(DX*4), K1, Z2
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Z3
+	VMOVUPS      576(AX), Z3
 	VXORPS       X4, X4, X4
 	VPCMPD       $0x00, Z4, Z2, K1
 	VMULPS       Z0, Z3, Z3
@@ -1107,7 +1457,7 @@ done30:
 	VSUBPS       Z4, Z3, Z3
 	VXORPS       X4, X4, X4
 	VPBLENDMD    Z3, Z4, K2, Z3
-	VMOVUPS      64(DX), Z4
+	VMOVUPS      640(AX), Z4
 	VBROADCASTSS const_00000001<>+0(SB), Z5
 	VPCMPD       $0x00, Z5, Z2, K1
 	VMULPS       Z0, Z4, Z4
@@ -1116,7 +1466,7 @@ done30:
 	VSUBPS       Z5, Z4, Z4
 	VXORPS       X5, X5, X5
 	VPBLENDMD    Z4, Z5, K2, Z4
-	VMOVUPS      128(DX), Z5
+	VMOVUPS      704(AX), Z5
 	VBROADCASTSS const_00000002<>+0(SB), Z6
 	VPCMPD       $0x00, Z6, Z2, K1
 	VMULPS       Z0, Z5, Z0
@@ -1143,9 +1493,9 @@ done30:
 	VPBLENDMD    Z1, Z0, K1, Z0
 	KMOVW        const_00004924<>+0(SB), K1
 	VPBLENDMD    Z2, Z0, K1, Z0
+	IMUL3Q       $+3, DX, AX
 	IMUL3Q       $+3, CX, CX
-	IMUL3Q       $+3, AX, AX
-	MOVQ         AX, DX
+	MOVQ         CX, DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -1155,8 +1505,8 @@ done30:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU32    Z3, K1, (BX)(CX*4)
-	LEAQ         -16(AX), DX
+	VMOVDQU32    Z3, K1, (BX)(AX*4)
+	LEAQ         -16(CX), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -1166,28 +1516,28 @@ done30:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU32    Z4, K1, 64(BX)(CX*4)
-	LEAQ         -32(AX), AX
+	VMOVDQU32    Z4, K1, 64(BX)(AX*4)
+	LEAQ         -32(CX), CX
 	MOVQ         $+0, DX
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DX
-	MOVQ         $+16, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DX
+	MOVQ         $+16, CX
 	CMPQ         DX, $+16
-	CMOVQLT      DX, AX
+	CMOVQLT      DX, CX
 	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
-	KMOVQ        AX, K1
-	VMOVDQU32    Z0, K1, 128(BX)(CX*4)
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	VMOVDQU32    Z0, K1, 128(BX)(AX*4)
 
 done31:
 done29:
 	JMP done23
 
 done24:
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -16(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -16(CX), BX
+	CMPQ         DX, BX
 	JGT          done32
 	VXORPS       X0, X0, X0
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z1
@@ -1214,146 +1564,204 @@ done24:
 	VBROADCASTSS const_bd9c187a<>+0(SB), Z22
 
 loop33:
-	MOVQ         logits_base+48(FP), BX
-	MOVQ         CX, SI
-	SHLQ         $0x02, SI
-	VMOVUPS      (BX)(SI*4), Z23
-	VMOVUPS      64(BX)(SI*4), Z24
-	VMOVUPS      128(BX)(SI*4), Z25
-	VMOVUPS      192(BX)(SI*4), Z26
-	VMOVAPS      Z23, Z27
-	VPERMT2D     Z24, Z3, Z27
-	VMOVAPS      Z25, Z28
-	VPERMT2D     Z26, Z3, Z28
-	VMOVAPS      Z27, Z29
-	VPERMT2D     Z28, Z3, Z29
-	VPERMT2D     Z28, Z5, Z27
-	VPERMT2D     Z24, Z5, Z23
-	VPERMT2D     Z26, Z5, Z25
-	VMOVAPS      Z23, Z24
-	VPERMT2D     Z25, Z3, Z24
-	VPERMT2D     Z25, Z5, Z23
-	VMAXPS       Z24, Z29, Z25
-	VMAXPS       Z23, Z27, Z26
-	VMAXPS       Z26, Z25, Z25
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Z26
-	VPCMPD       $0x00, Z14, Z26, K1
-	VPBLENDMD    Z24, Z29, K1, Z28
-	VPCMPD       $0x00, Z15, Z26, K1
-	VPBLENDMD    Z27, Z28, K1, Z28
-	VPCMPD       $0x00, Z16, Z26, K1
-	VPBLENDMD    Z23, Z28, K1, Z26
-	VSUBPS       Z26, Z25, Z26
-	LEAQ         1215(SP), BX
-	ANDQ         $-64, BX
-	VSUBPS       Z25, Z29, Z28
-	VMAXPS       Z28, Z8, Z28
-	VMOVAPS      Z9, Z29
-	VFMADD231PS  Z1, Z28, Z29
-	VSUBPS       Z9, Z29, Z30
-	VFNMADD231PS Z1, Z28, Z30
-	VMOVAPS      Z10, Z28
-	VFMADD213PS  Z12, Z30, Z28
-	VFMADD213PS  Z11, Z30, Z28
-	VFMADD213PS  Z13, Z30, Z28
-	VFMADD213PS  Z7, Z30, Z28
-	VFMADD213PS  Z2, Z30, Z28
-	VPSLLD       $0x17, Z29, Z29
-	VMULPS       Z29, Z28, Z28
-	VMOVUPS      Z28, (BX)
-	VSUBPS       Z25, Z24, Z24
-	VMAXPS       Z24, Z8, Z24
-	VMOVAPS      Z9, Z29
-	VFMADD231PS  Z1, Z24, Z29
-	VSUBPS       Z9, Z29, Z30
-	VFNMADD231PS Z1, Z24, Z30
-	VMOVAPS      Z10, Z24
-	VFMADD213PS  Z12, Z30, Z24
-	VFMADD213PS  Z11, Z30, Z24
-	VFMADD213PS  Z13, Z30, Z24
-	VFMADD213PS  Z7, Z30, Z24
-	VFMADD213PS  Z2, Z30, Z24
-	VPSLLD       $0x17, Z29, Z29
-	VMULPS       Z29, Z24, Z24
-	VMOVUPS      Z24, 64(BX)
-	VADDPS       Z24, Z28, Z24
-	VSUBPS       Z25, Z27, Z27
-	VMAXPS       Z27, Z8, Z27
-	VMOVAPS      Z9, Z28
-	VFMADD231PS  Z1, Z27, Z28
-	VSUBPS       Z9, Z28, Z29
-	VFNMADD231PS Z1, Z27, Z29
-	VMOVAPS      Z10, Z27
-	VFMADD213PS  Z12, Z29, Z27
-	VFMADD213PS  Z11, Z29, Z27
-	VFMADD213PS  Z13, Z29, Z27
-	VFMADD213PS  Z7, Z29, Z27
-	VFMADD213PS  Z2, Z29, Z27
-	VPSLLD       $0x17, Z28, Z28
-	VMULPS       Z28, Z27, Z27
-	VMOVUPS      Z27, 128(BX)
-	VADDPS       Z27, Z24, Z24
-	VSUBPS       Z25, Z23, Z23
-	VMAXPS       Z23, Z8, Z23
-	VMOVAPS      Z9, Z25
-	VFMADD231PS  Z1, Z23, Z25
-	VSUBPS       Z9, Z25, Z27
-	VFNMADD231PS Z1, Z23, Z27
-	VMOVAPS      Z10, Z23
-	VFMADD213PS  Z12, Z27, Z23
-	VFMADD213PS  Z11, Z27, Z23
-	VFMADD213PS  Z13, Z27, Z23
-	VFMADD213PS  Z7, Z27, Z23
-	VFMADD213PS  Z2, Z27, Z23
-	VPSLLD       $0x17, Z25, Z25
-	VMULPS       Z25, Z23, Z23
-	VMOVUPS      Z23, 192(BX)
-	VADDPS       Z23, Z24, Z23
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z24
-	VPADDD       Z19, Z23, Z25
-	VBROADCASTSS const_007fffff<>+0(SB), Z27
-	VANDPS       Z27, Z25, Z27
-	VPADDD       Z24, Z27, Z24
-	VPSRLD       $0x17, Z25, Z25
-	VORPS        Z17, Z25, Z25
-	VBROADCASTSS const_4b00007f<>+0(SB), Z27
-	VSUBPS       Z27, Z25, Z25
-	VSUBPS       Z2, Z24, Z24
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z27
-	VMULPS       Z27, Z25, Z27
-	VMULPS       Z24, Z24, Z28
-	VMOVAPS      Z22, Z29
-	VFMADD213PS  Z21, Z24, Z29
-	VBROADCASTSS const_be079bb1<>+0(SB), Z30
-	VFMADD213PS  Z30, Z24, Z29
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z30
-	VFMADD213PS  Z30, Z24, Z29
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z30
-	VFMADD213PS  Z30, Z24, Z29
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z30
-	VFMADD213PS  Z30, Z24, Z29
-	VFMADD213PS  Z20, Z24, Z29
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z30
-	VFMADD213PS  Z30, Z24, Z29
-	VBROADCASTSS const_befffffc<>+0(SB), Z30
-	VFMADD213PS  Z30, Z24, Z29
-	VFMADD231PS  Z29, Z28, Z27
-	VADDPS       Z24, Z27, Z24
-	VFMADD231PS  Z18, Z25, Z24
-	VFMADD231PS  Z0, Z23, Z24
-	VADDPS       Z26, Z24, Z24
-	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Z25
-	VMOVAPS      Z2, Z26
-	MOVQ         weights_len+104(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done34
-	MOVQ         weights_base+96(FP), SI
-	VPMAXSD      Z0, Z25, Z27
-	KMOVW        const_0000ffff<>+0(SB), K1
-	VXORPS       X26, X26, X26
-	VGATHERDPS   (SI)(Z27*4), K1, Z26
+	MOVQ          logits_base+48(FP), SI
+	MOVQ          DX, DI
+	SHLQ          $0x02, DI
+	VMOVUPS       (SI)(DI*4), Z23
+	VMOVUPS       64(SI)(DI*4), Z24
+	VMOVUPS       128(SI)(DI*4), Z25
+	VMOVUPS       192(SI)(DI*4), Z26
+	VMOVAPS       Z23, Z27
+	VPERMT2D      Z24, Z3, Z27
+	VMOVAPS       Z25, Z28
+	VPERMT2D      Z26, Z3, Z28
+	VMOVAPS       Z27, Z29
+	VPERMT2D      Z28, Z3, Z29
+	VPERMT2D      Z28, Z5, Z27
+	VPERMT2D      Z24, Z5, Z23
+	VPERMT2D      Z26, Z5, Z25
+	VMOVAPS       Z23, Z24
+	VPERMT2D      Z25, Z3, Z24
+	VPERMT2D      Z25, Z5, Z23
+	VMAXPS        Z24, Z29, Z25
+	VMAXPS        Z23, Z27, Z26
+	VMAXPS        Z26, Z25, Z25
+	MOVQ          labels_base+72(FP), SI
+	VMOVUPS       (SI)(DX*4), Z26
+	VPCMPD        $0x00, Z14, Z26, K1
+	VPBLENDMD     Z24, Z29, K1, Z28
+	VPCMPD        $0x00, Z15, Z26, K1
+	VPBLENDMD     Z27, Z28, K1, Z28
+	VPCMPD        $0x00, Z16, Z26, K1
+	VPBLENDMD     Z23, Z28, K1, Z26
+	VSUBPS        Z26, Z25, Z26
+	VSUBPS        Z25, Z29, Z28
+	VMAXPS        Z28, Z8, Z28
+	VMOVAPS       Z9, Z29
+	VFMADD231PS   Z1, Z28, Z29
+	VSUBPS        Z9, Z29, Z30
+	VFNMADD231PS  Z1, Z28, Z30
+	VMOVAPS       Z10, Z28
+	VFMADD213PS   Z12, Z30, Z28
+	VFMADD213PS   Z11, Z30, Z28
+	VFMADD213PS   Z13, Z30, Z28
+	VFMADD213PS   Z7, Z30, Z28
+	VFMADD213PS   Z2, Z30, Z28
+	VPSLLD        $0x17, Z29, Z29
+	VMULPS        Z29, Z28, Z28
+	VMOVUPS       Z28, 768(AX)
+	VSUBPS        Z25, Z24, Z24
+	VMAXPS        Z24, Z8, Z24
+	VMOVAPS       Z9, Z29
+	VFMADD231PS   Z1, Z24, Z29
+	VSUBPS        Z9, Z29, Z30
+	VFNMADD231PS  Z1, Z24, Z30
+	VMOVAPS       Z10, Z24
+	VFMADD213PS   Z12, Z30, Z24
+	VFMADD213PS   Z11, Z30, Z24
+	VFMADD213PS   Z13, Z30, Z24
+	VFMADD213PS   Z7, Z30, Z24
+	VFMADD213PS   Z2, Z30, Z24
+	VPSLLD        $0x17, Z29, Z29
+	VMULPS        Z29, Z24, Z24
+	VMOVUPS       Z24, 832(AX)
+	VADDPS        Z24, Z28, Z24
+	VSUBPS        Z25, Z27, Z27
+	VMAXPS        Z27, Z8, Z27
+	VMOVAPS       Z9, Z28
+	VFMADD231PS   Z1, Z27, Z28
+	VSUBPS        Z9, Z28, Z29
+	VFNMADD231PS  Z1, Z27, Z29
+	VMOVAPS       Z10, Z27
+	VFMADD213PS   Z12, Z29, Z27
+	VFMADD213PS   Z11, Z29, Z27
+	VFMADD213PS   Z13, Z29, Z27
+	VFMADD213PS   Z7, Z29, Z27
+	VFMADD213PS   Z2, Z29, Z27
+	VPSLLD        $0x17, Z28, Z28
+	VMULPS        Z28, Z27, Z27
+	VMOVUPS       Z27, 896(AX)
+	VADDPS        Z27, Z24, Z24
+	VSUBPS        Z25, Z23, Z23
+	VMAXPS        Z23, Z8, Z23
+	VMOVAPS       Z9, Z25
+	VFMADD231PS   Z1, Z23, Z25
+	VSUBPS        Z9, Z25, Z27
+	VFNMADD231PS  Z1, Z23, Z27
+	VMOVAPS       Z10, Z23
+	VFMADD213PS   Z12, Z27, Z23
+	VFMADD213PS   Z11, Z27, Z23
+	VFMADD213PS   Z13, Z27, Z23
+	VFMADD213PS   Z7, Z27, Z23
+	VFMADD213PS   Z2, Z27, Z23
+	VPSLLD        $0x17, Z25, Z25
+	VMULPS        Z25, Z23, Z23
+	VMOVUPS       Z23, 960(AX)
+	VADDPS        Z23, Z24, Z23
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z24
+	VPADDD        Z19, Z23, Z25
+	VBROADCASTSS  const_007fffff<>+0(SB), Z27
+	VANDPS        Z27, Z25, Z27
+	VPADDD        Z24, Z27, Z24
+	VPSRLD        $0x17, Z25, Z25
+	VORPS         Z17, Z25, Z25
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z27
+	VSUBPS        Z27, Z25, Z25
+	VSUBPS        Z2, Z24, Z24
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z27
+	VMULPS        Z27, Z25, Z27
+	VMULPS        Z24, Z24, Z28
+	VMOVAPS       Z22, Z29
+	VFMADD213PS   Z21, Z24, Z29
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z30
+	VFMADD213PS   Z30, Z24, Z29
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z30
+	VFMADD213PS   Z30, Z24, Z29
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z30
+	VFMADD213PS   Z30, Z24, Z29
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z30
+	VFMADD213PS   Z30, Z24, Z29
+	VFMADD213PS   Z20, Z24, Z29
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z30
+	VFMADD213PS   Z30, Z24, Z29
+	VBROADCASTSS  const_befffffc<>+0(SB), Z30
+	VFMADD213PS   Z30, Z24, Z29
+	VFMADD231PS   Z29, Z28, Z27
+	VADDPS        Z24, Z27, Z24
+	VFMADD231PS   Z18, Z25, Z24
+	VFMADD231PS   Z0, Z23, Z24
+	VADDPS        Z26, Z24, Z24
+	MOVQ          labels_base+72(FP), SI
+	VMOVUPS       (SI)(DX*4), Z25
+	VMOVAPS       Z2, Z26
+	MOVQ          weights_len+104(FP), SI
+	CMPQ          SI, $+0
+	JEQ           done34
+	MOVQ          weights_base+96(FP), SI
+	VPMAXSD       Z0, Z25, Z26
+	VMOVD         X26, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X27
+	VPEXTRD       $0x01, X26, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X27, X27
+	VPEXTRD       $0x02, X26, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X27, X27
+	VPEXTRD       $0x03, X26, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X27, X27
+	VEXTRACTI32X4 $0x01, Z26, X28
+	VMOVD         X28, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X28
+	VEXTRACTI32X4 $0x01, Z26, X29
+	VPEXTRD       $0x01, X29, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X28, X28
+	VEXTRACTI32X4 $0x01, Z26, X29
+	VPEXTRD       $0x02, X29, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X28, X28
+	VEXTRACTI32X4 $0x01, Z26, X29
+	VPEXTRD       $0x03, X29, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X28, X28
+	VINSERTI32X4  $0x01, X28, Z27, Z27
+	VEXTRACTI32X4 $0x02, Z26, X28
+	VMOVD         X28, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X28
+	VEXTRACTI32X4 $0x02, Z26, X29
+	VPEXTRD       $0x01, X29, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X28, X28
+	VEXTRACTI32X4 $0x02, Z26, X29
+	VPEXTRD       $0x02, X29, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X28, X28
+	VEXTRACTI32X4 $0x02, Z26, X29
+	VPEXTRD       $0x03, X29, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X28, X28
+	VINSERTI32X4  $0x02, X28, Z27, Z27
+	VEXTRACTI32X4 $0x03, Z26, X28
+	VMOVD         X28, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X28
+	VEXTRACTI32X4 $0x03, Z26, X29
+	VPEXTRD       $0x01, X29, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X28, X28
+	VEXTRACTI32X4 $0x03, Z26, X29
+	VPEXTRD       $0x02, X29, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X28, X28
+	VEXTRACTI32X4 $0x03, Z26, X26
+	VPEXTRD       $0x03, X26, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X28, X26
+	VINSERTI32X4  $0x03, X26, Z27, Z26
 
 done34:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z27
@@ -1361,7 +1769,7 @@ done34:
 	MOVQ         terms_base+0(FP), SI
 	VMULPS       Z26, Z24, Z24
 	VPBLENDMD    Z24, Z0, K1, Z24
-	VMOVUPS      Z24, (SI)(CX*4)
+	VMOVUPS      Z24, (SI)(DX*4)
 	MOVLQZX      scale+128(FP), SI
 	VPBROADCASTD SI, Z24
 	VMULPS       Z24, Z26, Z24
@@ -1370,27 +1778,27 @@ done34:
 	CMPQ         SI, $+0
 	JEQ          done35
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Z25
+	VMOVUPS      (SI)(DX*4), Z25
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Z26
+	VMOVUPS      768(AX), Z26
 	VPCMPD       $0x00, Z0, Z25, K2
 	VMULPS       Z23, Z26, Z26
 	VPBLENDMD    Z24, Z0, K2, Z27
 	VSUBPS       Z27, Z26, Z26
 	VPBLENDMD    Z26, Z0, K1, Z26
-	VMOVUPS      64(BX), Z27
+	VMOVUPS      832(AX), Z27
 	VPCMPD       $0x00, Z14, Z25, K2
 	VMULPS       Z23, Z27, Z27
 	VPBLENDMD    Z24, Z0, K2, Z28
 	VSUBPS       Z28, Z27, Z27
 	VPBLENDMD    Z27, Z0, K1, Z27
-	VMOVUPS      128(BX), Z28
+	VMOVUPS      896(AX), Z28
 	VPCMPD       $0x00, Z15, Z25, K2
 	VMULPS       Z23, Z28, Z28
 	VPBLENDMD    Z24, Z0, K2, Z29
 	VSUBPS       Z29, Z28, Z28
 	VPBLENDMD    Z28, Z0, K1, Z28
-	VMOVUPS      192(BX), Z29
+	VMOVUPS      960(AX), Z29
 	VPCMPD       $0x00, Z16, Z25, K2
 	VMULPS       Z23, Z29, Z23
 	VPBLENDMD    Z24, Z0, K2, Z24
@@ -1408,262 +1816,320 @@ done34:
 	VMOVAPS      Z26, Z25
 	VPERMT2D     Z27, Z4, Z25
 	VPERMT2D     Z27, Z6, Z26
-	MOVQ         CX, BX
-	SHLQ         $0x02, BX
-	VMOVUPS      Z23, (SI)(BX*4)
-	VMOVUPS      Z24, 64(SI)(BX*4)
-	VMOVUPS      Z25, 128(SI)(BX*4)
-	VMOVUPS      Z26, 192(SI)(BX*4)
+	MOVQ         DX, DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Z23, (SI)(DI*4)
+	VMOVUPS      Z24, 64(SI)(DI*4)
+	VMOVUPS      Z25, 128(SI)(DI*4)
+	VMOVUPS      Z26, 192(SI)(DI*4)
 
 done35:
-	LEAQ 16(CX), CX
-	CMPQ CX, DX
+	LEAQ 16(DX), DX
+	CMPQ DX, BX
 	JLE  loop33
 
 done32:
-	CMPQ         CX, AX
-	JGE          done36
-	SUBQ         CX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, DX
-	KMOVQ        DX, K1
-	MOVQ         logits_base+48(FP), DX
-	MOVQ         CX, BX
-	SHLQ         $0x02, BX
-	MOVQ         AX, SI
-	SHLQ         $0x02, SI
-	MOVQ         SI, DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  (DX)(BX*4), K2, Z0
-	LEAQ         -16(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  64(DX)(BX*4), K2, Z1
-	LEAQ         -32(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  128(DX)(BX*4), K2, Z2
-	LEAQ         -48(SI), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+0
-	CMOVQGT      SI, DI
-	MOVQ         $+16, SI
-	CMPQ         DI, $+16
-	CMOVQLT      DI, SI
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, SI
-	KMOVQ        SI, K2
-	VMOVDQU32.Z  192(DX)(BX*4), K2, Z3
-	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
-	VMOVAPS      Z0, Z5
-	VPERMT2D     Z1, Z4, Z5
-	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
-	VMOVAPS      Z2, Z6
-	VPERMT2D     Z3, Z4, Z6
-	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
-	VMOVAPS      Z5, Z7
-	VPERMT2D     Z6, Z4, Z7
-	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
-	VPERMT2D     Z6, Z4, Z5
-	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
-	VPERMT2D     Z1, Z4, Z0
-	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
-	VPERMT2D     Z3, Z1, Z2
-	VMOVUPS      table_8f60ea53f5<>+0(SB), Z1
-	VMOVAPS      Z0, Z3
-	VPERMT2D     Z2, Z1, Z3
-	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
-	VPERMT2D     Z2, Z1, Z0
-	VMAXPS       Z3, Z7, Z1
-	VMAXPS       Z0, Z5, Z2
-	VMAXPS       Z2, Z1, Z1
-	MOVQ         labels_base+72(FP), DX
-	VMOVDQU32.Z  (DX)(CX*4), K1, Z2
-	VBROADCASTSS const_00000001<>+0(SB), Z4
-	VPCMPD       $0x00, Z4, Z2, K2
-	VPBLENDMD    Z3, Z7, K2, Z4
-	VBROADCASTSS const_00000002<>+0(SB), Z6
-	VPCMPD       $0x00, Z6, Z2, K2
-	VPBLENDMD    Z5, Z4, K2, Z4
-	VBROADCASTSS const_00000003<>+0(SB), Z6
-	VPCMPD       $0x00, Z6, Z2, K2
-	VPBLENDMD    Z0, Z4, K2, Z2
-	VSUBPS       Z2, Z1, Z2
-	LEAQ         1535(SP), DX
-	ANDQ         $-64, DX
-	VSUBPS       Z1, Z7, Z4
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z6
-	VMAXPS       Z4, Z6, Z4
-	VBROADCASTSS const_4b40007f<>+0(SB), Z6
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z7
-	VMOVAPS      Z6, Z8
-	VFMADD231PS  Z7, Z4, Z8
-	VSUBPS       Z6, Z8, Z6
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z7
-	VFNMADD231PS Z7, Z4, Z6
-	VBROADCASTSS const_baaddc95<>+0(SB), Z4
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z7
-	VFMADD213PS  Z7, Z6, Z4
-	VBROADCASTSS const_bd635bad<>+0(SB), Z7
-	VFMADD213PS  Z7, Z6, Z4
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z7
-	VFMADD213PS  Z7, Z6, Z4
-	VBROADCASTSS const_bf317215<>+0(SB), Z7
-	VFMADD213PS  Z7, Z6, Z4
-	VBROADCASTSS const_3f800000<>+0(SB), Z7
-	VFMADD213PS  Z7, Z6, Z4
-	VPSLLD       $0x17, Z8, Z6
-	VMULPS       Z6, Z4, Z4
-	VMOVUPS      Z4, (DX)
-	VSUBPS       Z1, Z3, Z3
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z6
-	VMAXPS       Z3, Z6, Z3
-	VBROADCASTSS const_4b40007f<>+0(SB), Z6
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z7
-	VMOVAPS      Z6, Z8
-	VFMADD231PS  Z7, Z3, Z8
-	VSUBPS       Z6, Z8, Z6
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z7
-	VFNMADD231PS Z7, Z3, Z6
-	VBROADCASTSS const_baaddc95<>+0(SB), Z3
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z7
-	VFMADD213PS  Z7, Z6, Z3
-	VBROADCASTSS const_bd635bad<>+0(SB), Z7
-	VFMADD213PS  Z7, Z6, Z3
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z7
-	VFMADD213PS  Z7, Z6, Z3
-	VBROADCASTSS const_bf317215<>+0(SB), Z7
-	VFMADD213PS  Z7, Z6, Z3
-	VBROADCASTSS const_3f800000<>+0(SB), Z7
-	VFMADD213PS  Z7, Z6, Z3
-	VPSLLD       $0x17, Z8, Z6
-	VMULPS       Z6, Z3, Z3
-	VMOVUPS      Z3, 64(DX)
-	VADDPS       Z3, Z4, Z3
-	VSUBPS       Z1, Z5, Z4
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z5
-	VMAXPS       Z4, Z5, Z4
-	VBROADCASTSS const_4b40007f<>+0(SB), Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VMOVAPS      Z5, Z7
-	VFMADD231PS  Z6, Z4, Z7
-	VSUBPS       Z5, Z7, Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VFNMADD231PS Z6, Z4, Z5
-	VBROADCASTSS const_baaddc95<>+0(SB), Z4
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bd635bad<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bf317215<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3f800000<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VPSLLD       $0x17, Z7, Z5
-	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 128(DX)
-	VADDPS       Z4, Z3, Z3
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS const_4b40007f<>+0(SB), Z1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z4
-	VMOVAPS      Z1, Z5
-	VFMADD231PS  Z4, Z0, Z5
-	VSUBPS       Z1, Z5, Z1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z4
-	VFNMADD231PS Z4, Z0, Z1
-	VBROADCASTSS const_baaddc95<>+0(SB), Z0
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_bd635bad<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_bf317215<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_3f800000<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VPSLLD       $0x17, Z5, Z1
-	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, 192(DX)
-	VADDPS       Z0, Z3, Z0
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z1
-	VBROADCASTSS const_004afb0d<>+0(SB), Z3
-	VPADDD       Z3, Z0, Z3
-	VBROADCASTSS const_007fffff<>+0(SB), Z4
-	VANDPS       Z4, Z3, Z4
-	VPADDD       Z1, Z4, Z1
-	VPSRLD       $0x17, Z3, Z3
-	VBROADCASTSS const_4b000000<>+0(SB), Z4
-	VORPS        Z4, Z3, Z3
-	VBROADCASTSS const_4b00007f<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z3
-	VBROADCASTSS const_3f800000<>+0(SB), Z4
-	VSUBPS       Z4, Z1, Z1
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z4
-	VMULPS       Z4, Z3, Z4
-	VMULPS       Z1, Z1, Z5
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z6
-	VBROADCASTSS const_3e04245b<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_be079bb1<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_be800213<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_befffffc<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VFMADD231PS  Z6, Z5, Z4
-	VADDPS       Z1, Z4, Z1
-	VBROADCASTSS const_3f317200<>+0(SB), Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VXORPS       X3, X3, X3
-	VFMADD231PS  Z3, Z0, Z1
-	VADDPS       Z2, Z1, Z1
-	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
-	VBROADCASTSS const_3f800000<>+0(SB), Z3
-	MOVQ         weights_len+104(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done37
-	MOVQ         weights_base+96(FP), BX
-	VXORPS       X3, X3, X3
-	VPMAXSD      Z3, Z2, Z4
-	KMOVW        const_0000ffff<>+0(SB), K2
-	VXORPS       X3, X3, X3
-	VGATHERDPS   (BX)(Z4*4), K2, Z3
+	CMPQ          DX, CX
+	JGE           done36
+	SUBQ          DX, CX
+	MOVQ          $-1, BX
+	BZHIQ         CX, BX, BX
+	KMOVQ         BX, K1
+	MOVQ          logits_base+48(FP), BX
+	MOVQ          DX, SI
+	SHLQ          $0x02, SI
+	MOVQ          CX, DI
+	SHLQ          $0x02, DI
+	MOVQ          DI, R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   (BX)(SI*4), K2, Z0
+	LEAQ          -16(DI), R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   64(BX)(SI*4), K2, Z1
+	LEAQ          -32(DI), R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   128(BX)(SI*4), K2, Z2
+	LEAQ          -48(DI), DI
+	MOVQ          $+0, R8
+	CMPQ          DI, $+0
+	CMOVQGT       DI, R8
+	MOVQ          $+16, DI
+	CMPQ          R8, $+16
+	CMOVQLT       R8, DI
+	MOVQ          $-1, R8
+	BZHIQ         DI, R8, DI
+	KMOVQ         DI, K2
+	VMOVDQU32.Z   192(BX)(SI*4), K2, Z3
+	VMOVUPS       table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS       Z0, Z5
+	VPERMT2D      Z1, Z4, Z5
+	VMOVUPS       table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS       Z2, Z6
+	VPERMT2D      Z3, Z4, Z6
+	VMOVUPS       table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS       Z5, Z7
+	VPERMT2D      Z6, Z4, Z7
+	VMOVUPS       table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D      Z6, Z4, Z5
+	VMOVUPS       table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D      Z1, Z4, Z0
+	VMOVUPS       table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D      Z3, Z1, Z2
+	VMOVUPS       table_8f60ea53f5<>+0(SB), Z1
+	VMOVAPS       Z0, Z3
+	VPERMT2D      Z2, Z1, Z3
+	VMOVUPS       table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D      Z2, Z1, Z0
+	VMAXPS        Z3, Z7, Z1
+	VMAXPS        Z0, Z5, Z2
+	VMAXPS        Z2, Z1, Z1
+	MOVQ          labels_base+72(FP), BX
+	VMOVDQU32.Z   (BX)(DX*4), K1, Z2
+	VBROADCASTSS  const_00000001<>+0(SB), Z4
+	VPCMPD        $0x00, Z4, Z2, K2
+	VPBLENDMD     Z3, Z7, K2, Z4
+	VBROADCASTSS  const_00000002<>+0(SB), Z6
+	VPCMPD        $0x00, Z6, Z2, K2
+	VPBLENDMD     Z5, Z4, K2, Z4
+	VBROADCASTSS  const_00000003<>+0(SB), Z6
+	VPCMPD        $0x00, Z6, Z2, K2
+	VPBLENDMD     Z0, Z4, K2, Z2
+	VSUBPS        Z2, Z1, Z2
+	VSUBPS        Z1, Z7, Z4
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z6
+	VMAXPS        Z4, Z6, Z4
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z6
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z7
+	VMOVAPS       Z6, Z8
+	VFMADD231PS   Z7, Z4, Z8
+	VSUBPS        Z6, Z8, Z6
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z7
+	VFNMADD231PS  Z7, Z4, Z6
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z4
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z7
+	VFMADD213PS   Z7, Z6, Z4
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z7
+	VFMADD213PS   Z7, Z6, Z4
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z7
+	VFMADD213PS   Z7, Z6, Z4
+	VBROADCASTSS  const_bf317215<>+0(SB), Z7
+	VFMADD213PS   Z7, Z6, Z4
+	VBROADCASTSS  const_3f800000<>+0(SB), Z7
+	VFMADD213PS   Z7, Z6, Z4
+	VPSLLD        $0x17, Z8, Z6
+	VMULPS        Z6, Z4, Z4
+	VMOVUPS       Z4, 1024(AX)
+	VSUBPS        Z1, Z3, Z3
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z6
+	VMAXPS        Z3, Z6, Z3
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z6
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z7
+	VMOVAPS       Z6, Z8
+	VFMADD231PS   Z7, Z3, Z8
+	VSUBPS        Z6, Z8, Z6
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z7
+	VFNMADD231PS  Z7, Z3, Z6
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z3
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z7
+	VFMADD213PS   Z7, Z6, Z3
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z7
+	VFMADD213PS   Z7, Z6, Z3
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z7
+	VFMADD213PS   Z7, Z6, Z3
+	VBROADCASTSS  const_bf317215<>+0(SB), Z7
+	VFMADD213PS   Z7, Z6, Z3
+	VBROADCASTSS  const_3f800000<>+0(SB), Z7
+	VFMADD213PS   Z7, Z6, Z3
+	VPSLLD        $0x17, Z8, Z6
+	VMULPS        Z6, Z3, Z3
+	VMOVUPS       Z3, 1088(AX)
+	VADDPS        Z3, Z4, Z3
+	VSUBPS        Z1, Z5, Z4
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z5
+	VMAXPS        Z4, Z5, Z4
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VMOVAPS       Z5, Z7
+	VFMADD231PS   Z6, Z4, Z7
+	VSUBPS        Z5, Z7, Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VFNMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z4
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bf317215<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3f800000<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VPSLLD        $0x17, Z7, Z5
+	VMULPS        Z5, Z4, Z4
+	VMOVUPS       Z4, 1152(AX)
+	VADDPS        Z4, Z3, Z3
+	VSUBPS        Z1, Z0, Z0
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z1
+	VMAXPS        Z0, Z1, Z0
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z1
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z4
+	VMOVAPS       Z1, Z5
+	VFMADD231PS   Z4, Z0, Z5
+	VSUBPS        Z1, Z5, Z1
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z4
+	VFNMADD231PS  Z4, Z0, Z1
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z0
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_bf317215<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_3f800000<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VPSLLD        $0x17, Z5, Z1
+	VMULPS        Z1, Z0, Z0
+	VMOVUPS       Z0, 1216(AX)
+	VADDPS        Z0, Z3, Z0
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z1
+	VBROADCASTSS  const_004afb0d<>+0(SB), Z3
+	VPADDD        Z3, Z0, Z3
+	VBROADCASTSS  const_007fffff<>+0(SB), Z4
+	VANDPS        Z4, Z3, Z4
+	VPADDD        Z1, Z4, Z1
+	VPSRLD        $0x17, Z3, Z3
+	VBROADCASTSS  const_4b000000<>+0(SB), Z4
+	VORPS         Z4, Z3, Z3
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z4
+	VSUBPS        Z4, Z3, Z3
+	VBROADCASTSS  const_3f800000<>+0(SB), Z4
+	VSUBPS        Z4, Z1, Z1
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z4
+	VMULPS        Z4, Z3, Z4
+	VMULPS        Z1, Z1, Z5
+	VBROADCASTSS  const_bd9c187a<>+0(SB), Z6
+	VBROADCASTSS  const_3e04245b<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_be800213<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_befffffc<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VFMADD231PS   Z6, Z5, Z4
+	VADDPS        Z1, Z4, Z1
+	VBROADCASTSS  const_3f317200<>+0(SB), Z4
+	VFMADD231PS   Z4, Z3, Z1
+	VXORPS        X3, X3, X3
+	VFMADD231PS   Z3, Z0, Z1
+	VADDPS        Z2, Z1, Z1
+	MOVQ          labels_base+72(FP), BX
+	VMOVDQU32.Z   (BX)(DX*4), K1, Z2
+	VBROADCASTSS  const_3f800000<>+0(SB), Z3
+	MOVQ          weights_len+104(FP), BX
+	CMPQ          BX, $+0
+	JEQ           done37
+	MOVQ          weights_base+96(FP), BX
+	VXORPS        X3, X3, X3
+	VPMAXSD       Z3, Z2, Z3
+	VMOVD         X3, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X4
+	VPEXTRD       $0x01, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X4, X4
+	VPEXTRD       $0x02, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X4, X4
+	VPEXTRD       $0x03, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X4, X4
+	VEXTRACTI32X4 $0x01, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x03, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X5
+	VINSERTI32X4  $0x01, X5, Z4, Z4
+	VEXTRACTI32X4 $0x02, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x03, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X5
+	VINSERTI32X4  $0x02, X5, Z4, Z4
+	VEXTRACTI32X4 $0x03, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x03, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x03, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x03, Z3, X3
+	VPEXTRD       $0x03, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X3
+	VINSERTI32X4  $0x03, X3, Z4, Z3
 
 done37:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z4
@@ -1672,7 +2138,7 @@ done37:
 	VMULPS       Z3, Z1, Z1
 	VXORPS       X2, X2, X2
 	VPBLENDMD    Z1, Z2, K2, Z1
-	VMOVDQU32    Z1, K1, (BX)(CX*4)
+	VMOVDQU32    Z1, K1, (BX)(DX*4)
 	MOVLQZX      scale+128(FP), BX
 	VPBROADCASTD BX, Z1
 	VMULPS       Z1, Z3, Z1
@@ -1681,9 +2147,9 @@ done37:
 	CMPQ         BX, $+0
 	JEQ          done38
 	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
+	VMOVDQU32.Z  (BX)(DX*4), K1, Z2
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Z3
+	VMOVUPS      1024(AX), Z3
 	VXORPS       X4, X4, X4
 	VPCMPD       $0x00, Z4, Z2, K1
 	VMULPS       Z0, Z3, Z3
@@ -1692,7 +2158,7 @@ done37:
 	VSUBPS       Z4, Z3, Z3
 	VXORPS       X4, X4, X4
 	VPBLENDMD    Z3, Z4, K2, Z3
-	VMOVUPS      64(DX), Z4
+	VMOVUPS      1088(AX), Z4
 	VBROADCASTSS const_00000001<>+0(SB), Z5
 	VPCMPD       $0x00, Z5, Z2, K1
 	VMULPS       Z0, Z4, Z4
@@ -1701,7 +2167,7 @@ done37:
 	VSUBPS       Z5, Z4, Z4
 	VXORPS       X5, X5, X5
 	VPBLENDMD    Z4, Z5, K2, Z4
-	VMOVUPS      128(DX), Z5
+	VMOVUPS      1152(AX), Z5
 	VBROADCASTSS const_00000002<>+0(SB), Z6
 	VPCMPD       $0x00, Z6, Z2, K1
 	VMULPS       Z0, Z5, Z5
@@ -1710,7 +2176,7 @@ done37:
 	VSUBPS       Z6, Z5, Z5
 	VXORPS       X6, X6, X6
 	VPBLENDMD    Z5, Z6, K2, Z5
-	VMOVUPS      192(DX), Z6
+	VMOVUPS      1216(AX), Z6
 	VBROADCASTSS const_00000003<>+0(SB), Z7
 	VPCMPD       $0x00, Z7, Z2, K1
 	VMULPS       Z0, Z6, Z0
@@ -1739,52 +2205,52 @@ done37:
 	VPERMT2D     Z4, Z0, Z5
 	VMOVUPS      table_70cf0b75b7<>+0(SB), Z0
 	VPERMT2D     Z4, Z0, Z3
+	SHLQ         $0x02, DX
 	SHLQ         $0x02, CX
-	SHLQ         $0x02, AX
-	MOVQ         AX, DX
+	MOVQ         CX, AX
 	MOVQ         $+0, SI
-	CMPQ         DX, $+0
-	CMOVQGT      DX, SI
-	MOVQ         $+16, DX
-	CMPQ         SI, $+16
-	CMOVQLT      SI, DX
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	VMOVDQU32    Z1, K1, (BX)(CX*4)
-	LEAQ         -16(AX), DX
-	MOVQ         $+0, SI
-	CMPQ         DX, $+0
-	CMOVQGT      DX, SI
-	MOVQ         $+16, DX
-	CMPQ         SI, $+16
-	CMOVQLT      SI, DX
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	VMOVDQU32    Z2, K1, 64(BX)(CX*4)
-	LEAQ         -32(AX), DX
-	MOVQ         $+0, SI
-	CMPQ         DX, $+0
-	CMOVQGT      DX, SI
-	MOVQ         $+16, DX
-	CMPQ         SI, $+16
-	CMOVQLT      SI, DX
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	VMOVDQU32    Z5, K1, 128(BX)(CX*4)
-	LEAQ         -48(AX), AX
-	MOVQ         $+0, DX
 	CMPQ         AX, $+0
-	CMOVQGT      AX, DX
+	CMOVQGT      AX, SI
 	MOVQ         $+16, AX
-	CMPQ         DX, $+16
-	CMOVQLT      DX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
+	CMPQ         SI, $+16
+	CMOVQLT      SI, AX
+	MOVQ         $-1, SI
+	BZHIQ        AX, SI, AX
 	KMOVQ        AX, K1
-	VMOVDQU32    Z3, K1, 192(BX)(CX*4)
+	VMOVDQU32    Z1, K1, (BX)(DX*4)
+	LEAQ         -16(CX), AX
+	MOVQ         $+0, SI
+	CMPQ         AX, $+0
+	CMOVQGT      AX, SI
+	MOVQ         $+16, AX
+	CMPQ         SI, $+16
+	CMOVQLT      SI, AX
+	MOVQ         $-1, SI
+	BZHIQ        AX, SI, AX
+	KMOVQ        AX, K1
+	VMOVDQU32    Z2, K1, 64(BX)(DX*4)
+	LEAQ         -32(CX), AX
+	MOVQ         $+0, SI
+	CMPQ         AX, $+0
+	CMOVQGT      AX, SI
+	MOVQ         $+16, AX
+	CMPQ         SI, $+16
+	CMOVQLT      SI, AX
+	MOVQ         $-1, SI
+	BZHIQ        AX, SI, AX
+	KMOVQ        AX, K1
+	VMOVDQU32    Z5, K1, 128(BX)(DX*4)
+	LEAQ         -48(CX), AX
+	MOVQ         $+0, CX
+	CMPQ         AX, $+0
+	CMOVQGT      AX, CX
+	MOVQ         $+16, AX
+	CMPQ         CX, $+16
+	CMOVQLT      CX, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, AX
+	KMOVQ        AX, K1
+	VMOVDQU32    Z3, K1, 192(BX)(DX*4)
 
 done38:
 done36:
@@ -1793,14 +2259,14 @@ done5:
 	JMP done3
 
 done4:
-	CMPQ         AX, $+6
+	CMPQ         CX, $+6
 	JGT          done40
-	CMPQ         AX, $+5
+	CMPQ         CX, $+5
 	JGT          done42
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -16(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -16(CX), BX
+	CMPQ         DX, BX
 	JGT          done43
 	VXORPS       X0, X0, X0
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z1
@@ -1826,202 +2292,260 @@ done4:
 	VMOVUPS      table_f58f6cd4cc<>+0(SB), Z21
 
 loop44:
-	MOVQ         logits_base+48(FP), BX
-	IMUL3Q       $+5, CX, SI
-	VMOVUPS      (BX)(SI*4), Z22
-	VMOVUPS      64(BX)(SI*4), Z23
-	VMOVUPS      128(BX)(SI*4), Z24
-	VMOVUPS      192(BX)(SI*4), Z25
-	VMOVUPS      256(BX)(SI*4), Z26
-	KMOVW        const_00004210<>+0(SB), K1
-	VPBLENDMD    Z23, Z22, K1, Z27
-	KMOVW        const_00002108<>+0(SB), K1
-	VPBLENDMD    Z24, Z27, K1, Z27
-	KMOVW        const_00001084<>+0(SB), K1
-	VPBLENDMD    Z25, Z27, K1, Z27
-	KMOVW        const_00000842<>+0(SB), K1
-	VPBLENDMD    Z26, Z27, K1, Z27
-	VPERMD       Z27, Z14, Z27
-	KMOVW        const_00000842<>+0(SB), K1
-	VPBLENDMD    Z22, Z23, K1, Z28
-	KMOVW        const_00004210<>+0(SB), K1
-	VPBLENDMD    Z24, Z28, K1, Z28
-	KMOVW        const_00002108<>+0(SB), K1
-	VPBLENDMD    Z25, Z28, K1, Z28
-	KMOVW        const_00001084<>+0(SB), K1
-	VPBLENDMD    Z26, Z28, K1, Z28
-	VPERMD       Z28, Z18, Z28
-	KMOVW        const_00001084<>+0(SB), K1
-	VPBLENDMD    Z22, Z24, K1, Z29
-	KMOVW        const_00000842<>+0(SB), K1
-	VPBLENDMD    Z23, Z29, K1, Z29
-	KMOVW        const_00004210<>+0(SB), K1
-	VPBLENDMD    Z25, Z29, K1, Z29
-	KMOVW        const_00002108<>+0(SB), K1
-	VPBLENDMD    Z26, Z29, K1, Z29
-	VPERMD       Z29, Z19, Z29
-	KMOVW        const_00002108<>+0(SB), K1
-	VPBLENDMD    Z22, Z25, K1, Z30
-	KMOVW        const_00001084<>+0(SB), K1
-	VPBLENDMD    Z23, Z30, K1, Z30
-	KMOVW        const_00000842<>+0(SB), K1
-	VPBLENDMD    Z24, Z30, K1, Z30
-	KMOVW        const_00004210<>+0(SB), K1
-	VPBLENDMD    Z26, Z30, K1, Z30
-	VPERMD       Z30, Z21, Z30
-	KMOVW        const_00004210<>+0(SB), K1
-	VPBLENDMD    Z22, Z26, K1, Z22
-	KMOVW        const_00002108<>+0(SB), K1
-	VPBLENDMD    Z23, Z22, K1, Z22
-	KMOVW        const_00001084<>+0(SB), K1
-	VPBLENDMD    Z24, Z22, K1, Z22
-	KMOVW        const_00000842<>+0(SB), K1
-	VPBLENDMD    Z25, Z22, K1, Z22
-	VMOVUPS      table_fcee43083a<>+0(SB), Z23
-	VPERMD       Z22, Z23, Z22
-	VMAXPS       Z28, Z27, Z23
-	VMAXPS       Z22, Z30, Z24
-	VMAXPS       Z24, Z29, Z24
-	VMAXPS       Z24, Z23, Z23
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Z24
-	VPCMPD       $0x00, Z10, Z24, K1
-	VPBLENDMD    Z28, Z27, K1, Z25
-	VPCMPD       $0x00, Z11, Z24, K1
-	VPBLENDMD    Z29, Z25, K1, Z25
-	VPCMPD       $0x00, Z12, Z24, K1
-	VPBLENDMD    Z30, Z25, K1, Z25
-	VPCMPD       $0x00, Z13, Z24, K1
-	VPBLENDMD    Z22, Z25, K1, Z24
-	VSUBPS       Z24, Z23, Z24
-	LEAQ         1855(SP), BX
-	ANDQ         $-64, BX
-	VSUBPS       Z23, Z27, Z25
-	VMAXPS       Z25, Z4, Z25
-	VMOVAPS      Z5, Z26
-	VFMADD231PS  Z1, Z25, Z26
-	VSUBPS       Z5, Z26, Z27
-	VFNMADD231PS Z1, Z25, Z27
-	VMOVAPS      Z6, Z25
-	VFMADD213PS  Z8, Z27, Z25
-	VFMADD213PS  Z7, Z27, Z25
-	VFMADD213PS  Z9, Z27, Z25
-	VFMADD213PS  Z3, Z27, Z25
-	VFMADD213PS  Z2, Z27, Z25
-	VPSLLD       $0x17, Z26, Z26
-	VMULPS       Z26, Z25, Z25
-	VMOVUPS      Z25, (BX)
-	VSUBPS       Z23, Z28, Z26
-	VMAXPS       Z26, Z4, Z26
-	VMOVAPS      Z5, Z27
-	VFMADD231PS  Z1, Z26, Z27
-	VSUBPS       Z5, Z27, Z28
-	VFNMADD231PS Z1, Z26, Z28
-	VMOVAPS      Z6, Z26
-	VFMADD213PS  Z8, Z28, Z26
-	VFMADD213PS  Z7, Z28, Z26
-	VFMADD213PS  Z9, Z28, Z26
-	VFMADD213PS  Z3, Z28, Z26
-	VFMADD213PS  Z2, Z28, Z26
-	VPSLLD       $0x17, Z27, Z27
-	VMULPS       Z27, Z26, Z26
-	VMOVUPS      Z26, 64(BX)
-	VADDPS       Z26, Z25, Z25
-	VSUBPS       Z23, Z29, Z26
-	VMAXPS       Z26, Z4, Z26
-	VMOVAPS      Z5, Z27
-	VFMADD231PS  Z1, Z26, Z27
-	VSUBPS       Z5, Z27, Z28
-	VFNMADD231PS Z1, Z26, Z28
-	VMOVAPS      Z6, Z26
-	VFMADD213PS  Z8, Z28, Z26
-	VFMADD213PS  Z7, Z28, Z26
-	VFMADD213PS  Z9, Z28, Z26
-	VFMADD213PS  Z3, Z28, Z26
-	VFMADD213PS  Z2, Z28, Z26
-	VPSLLD       $0x17, Z27, Z27
-	VMULPS       Z27, Z26, Z26
-	VMOVUPS      Z26, 128(BX)
-	VADDPS       Z26, Z25, Z25
-	VSUBPS       Z23, Z30, Z26
-	VMAXPS       Z26, Z4, Z26
-	VMOVAPS      Z5, Z27
-	VFMADD231PS  Z1, Z26, Z27
-	VSUBPS       Z5, Z27, Z28
-	VFNMADD231PS Z1, Z26, Z28
-	VMOVAPS      Z6, Z26
-	VFMADD213PS  Z8, Z28, Z26
-	VFMADD213PS  Z7, Z28, Z26
-	VFMADD213PS  Z9, Z28, Z26
-	VFMADD213PS  Z3, Z28, Z26
-	VFMADD213PS  Z2, Z28, Z26
-	VPSLLD       $0x17, Z27, Z27
-	VMULPS       Z27, Z26, Z26
-	VMOVUPS      Z26, 192(BX)
-	VADDPS       Z26, Z25, Z25
-	VSUBPS       Z23, Z22, Z22
-	VMAXPS       Z22, Z4, Z22
-	VMOVAPS      Z5, Z23
-	VFMADD231PS  Z1, Z22, Z23
-	VSUBPS       Z5, Z23, Z26
-	VFNMADD231PS Z1, Z22, Z26
-	VMOVAPS      Z6, Z22
-	VFMADD213PS  Z8, Z26, Z22
-	VFMADD213PS  Z7, Z26, Z22
-	VFMADD213PS  Z9, Z26, Z22
-	VFMADD213PS  Z3, Z26, Z22
-	VFMADD213PS  Z2, Z26, Z22
-	VPSLLD       $0x17, Z23, Z23
-	VMULPS       Z23, Z22, Z22
-	VMOVUPS      Z22, 256(BX)
-	VADDPS       Z22, Z25, Z22
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z23
-	VBROADCASTSS const_004afb0d<>+0(SB), Z25
-	VPADDD       Z25, Z22, Z25
-	VBROADCASTSS const_007fffff<>+0(SB), Z26
-	VANDPS       Z26, Z25, Z26
-	VPADDD       Z23, Z26, Z23
-	VPSRLD       $0x17, Z25, Z25
-	VORPS        Z16, Z25, Z25
-	VBROADCASTSS const_4b00007f<>+0(SB), Z26
-	VSUBPS       Z26, Z25, Z25
-	VSUBPS       Z2, Z23, Z23
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z26
-	VMULPS       Z26, Z25, Z26
-	VMULPS       Z23, Z23, Z27
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z28
-	VBROADCASTSS const_3e04245b<>+0(SB), Z29
-	VFMADD213PS  Z29, Z23, Z28
-	VBROADCASTSS const_be079bb1<>+0(SB), Z29
-	VFMADD213PS  Z29, Z23, Z28
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z29
-	VFMADD213PS  Z29, Z23, Z28
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z29
-	VFMADD213PS  Z29, Z23, Z28
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z29
-	VFMADD213PS  Z29, Z23, Z28
-	VBROADCASTSS const_be800213<>+0(SB), Z29
-	VFMADD213PS  Z29, Z23, Z28
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z29
-	VFMADD213PS  Z29, Z23, Z28
-	VBROADCASTSS const_befffffc<>+0(SB), Z29
-	VFMADD213PS  Z29, Z23, Z28
-	VFMADD231PS  Z28, Z27, Z26
-	VADDPS       Z23, Z26, Z23
-	VFMADD231PS  Z17, Z25, Z23
-	VFMADD231PS  Z0, Z22, Z23
-	VADDPS       Z24, Z23, Z23
-	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Z24
-	VMOVAPS      Z2, Z25
-	MOVQ         weights_len+104(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done45
-	MOVQ         weights_base+96(FP), SI
-	VPMAXSD      Z0, Z24, Z26
-	KMOVW        const_0000ffff<>+0(SB), K1
-	VXORPS       X25, X25, X25
-	VGATHERDPS   (SI)(Z26*4), K1, Z25
+	MOVQ          logits_base+48(FP), SI
+	IMUL3Q        $+5, DX, DI
+	VMOVUPS       (SI)(DI*4), Z22
+	VMOVUPS       64(SI)(DI*4), Z23
+	VMOVUPS       128(SI)(DI*4), Z24
+	VMOVUPS       192(SI)(DI*4), Z25
+	VMOVUPS       256(SI)(DI*4), Z26
+	KMOVW         const_00004210<>+0(SB), K1
+	VPBLENDMD     Z23, Z22, K1, Z27
+	KMOVW         const_00002108<>+0(SB), K1
+	VPBLENDMD     Z24, Z27, K1, Z27
+	KMOVW         const_00001084<>+0(SB), K1
+	VPBLENDMD     Z25, Z27, K1, Z27
+	KMOVW         const_00000842<>+0(SB), K1
+	VPBLENDMD     Z26, Z27, K1, Z27
+	VPERMD        Z27, Z14, Z27
+	KMOVW         const_00000842<>+0(SB), K1
+	VPBLENDMD     Z22, Z23, K1, Z28
+	KMOVW         const_00004210<>+0(SB), K1
+	VPBLENDMD     Z24, Z28, K1, Z28
+	KMOVW         const_00002108<>+0(SB), K1
+	VPBLENDMD     Z25, Z28, K1, Z28
+	KMOVW         const_00001084<>+0(SB), K1
+	VPBLENDMD     Z26, Z28, K1, Z28
+	VPERMD        Z28, Z18, Z28
+	KMOVW         const_00001084<>+0(SB), K1
+	VPBLENDMD     Z22, Z24, K1, Z29
+	KMOVW         const_00000842<>+0(SB), K1
+	VPBLENDMD     Z23, Z29, K1, Z29
+	KMOVW         const_00004210<>+0(SB), K1
+	VPBLENDMD     Z25, Z29, K1, Z29
+	KMOVW         const_00002108<>+0(SB), K1
+	VPBLENDMD     Z26, Z29, K1, Z29
+	VPERMD        Z29, Z19, Z29
+	KMOVW         const_00002108<>+0(SB), K1
+	VPBLENDMD     Z22, Z25, K1, Z30
+	KMOVW         const_00001084<>+0(SB), K1
+	VPBLENDMD     Z23, Z30, K1, Z30
+	KMOVW         const_00000842<>+0(SB), K1
+	VPBLENDMD     Z24, Z30, K1, Z30
+	KMOVW         const_00004210<>+0(SB), K1
+	VPBLENDMD     Z26, Z30, K1, Z30
+	VPERMD        Z30, Z21, Z30
+	KMOVW         const_00004210<>+0(SB), K1
+	VPBLENDMD     Z22, Z26, K1, Z22
+	KMOVW         const_00002108<>+0(SB), K1
+	VPBLENDMD     Z23, Z22, K1, Z22
+	KMOVW         const_00001084<>+0(SB), K1
+	VPBLENDMD     Z24, Z22, K1, Z22
+	KMOVW         const_00000842<>+0(SB), K1
+	VPBLENDMD     Z25, Z22, K1, Z22
+	VMOVUPS       table_fcee43083a<>+0(SB), Z23
+	VPERMD        Z22, Z23, Z22
+	VMAXPS        Z28, Z27, Z23
+	VMAXPS        Z22, Z30, Z24
+	VMAXPS        Z24, Z29, Z24
+	VMAXPS        Z24, Z23, Z23
+	MOVQ          labels_base+72(FP), SI
+	VMOVUPS       (SI)(DX*4), Z24
+	VPCMPD        $0x00, Z10, Z24, K1
+	VPBLENDMD     Z28, Z27, K1, Z25
+	VPCMPD        $0x00, Z11, Z24, K1
+	VPBLENDMD     Z29, Z25, K1, Z25
+	VPCMPD        $0x00, Z12, Z24, K1
+	VPBLENDMD     Z30, Z25, K1, Z25
+	VPCMPD        $0x00, Z13, Z24, K1
+	VPBLENDMD     Z22, Z25, K1, Z24
+	VSUBPS        Z24, Z23, Z24
+	VSUBPS        Z23, Z27, Z25
+	VMAXPS        Z25, Z4, Z25
+	VMOVAPS       Z5, Z26
+	VFMADD231PS   Z1, Z25, Z26
+	VSUBPS        Z5, Z26, Z27
+	VFNMADD231PS  Z1, Z25, Z27
+	VMOVAPS       Z6, Z25
+	VFMADD213PS   Z8, Z27, Z25
+	VFMADD213PS   Z7, Z27, Z25
+	VFMADD213PS   Z9, Z27, Z25
+	VFMADD213PS   Z3, Z27, Z25
+	VFMADD213PS   Z2, Z27, Z25
+	VPSLLD        $0x17, Z26, Z26
+	VMULPS        Z26, Z25, Z25
+	VMOVUPS       Z25, 1280(AX)
+	VSUBPS        Z23, Z28, Z26
+	VMAXPS        Z26, Z4, Z26
+	VMOVAPS       Z5, Z27
+	VFMADD231PS   Z1, Z26, Z27
+	VSUBPS        Z5, Z27, Z28
+	VFNMADD231PS  Z1, Z26, Z28
+	VMOVAPS       Z6, Z26
+	VFMADD213PS   Z8, Z28, Z26
+	VFMADD213PS   Z7, Z28, Z26
+	VFMADD213PS   Z9, Z28, Z26
+	VFMADD213PS   Z3, Z28, Z26
+	VFMADD213PS   Z2, Z28, Z26
+	VPSLLD        $0x17, Z27, Z27
+	VMULPS        Z27, Z26, Z26
+	VMOVUPS       Z26, 1344(AX)
+	VADDPS        Z26, Z25, Z25
+	VSUBPS        Z23, Z29, Z26
+	VMAXPS        Z26, Z4, Z26
+	VMOVAPS       Z5, Z27
+	VFMADD231PS   Z1, Z26, Z27
+	VSUBPS        Z5, Z27, Z28
+	VFNMADD231PS  Z1, Z26, Z28
+	VMOVAPS       Z6, Z26
+	VFMADD213PS   Z8, Z28, Z26
+	VFMADD213PS   Z7, Z28, Z26
+	VFMADD213PS   Z9, Z28, Z26
+	VFMADD213PS   Z3, Z28, Z26
+	VFMADD213PS   Z2, Z28, Z26
+	VPSLLD        $0x17, Z27, Z27
+	VMULPS        Z27, Z26, Z26
+	VMOVUPS       Z26, 1408(AX)
+	VADDPS        Z26, Z25, Z25
+	VSUBPS        Z23, Z30, Z26
+	VMAXPS        Z26, Z4, Z26
+	VMOVAPS       Z5, Z27
+	VFMADD231PS   Z1, Z26, Z27
+	VSUBPS        Z5, Z27, Z28
+	VFNMADD231PS  Z1, Z26, Z28
+	VMOVAPS       Z6, Z26
+	VFMADD213PS   Z8, Z28, Z26
+	VFMADD213PS   Z7, Z28, Z26
+	VFMADD213PS   Z9, Z28, Z26
+	VFMADD213PS   Z3, Z28, Z26
+	VFMADD213PS   Z2, Z28, Z26
+	VPSLLD        $0x17, Z27, Z27
+	VMULPS        Z27, Z26, Z26
+	VMOVUPS       Z26, 1472(AX)
+	VADDPS        Z26, Z25, Z25
+	VSUBPS        Z23, Z22, Z22
+	VMAXPS        Z22, Z4, Z22
+	VMOVAPS       Z5, Z23
+	VFMADD231PS   Z1, Z22, Z23
+	VSUBPS        Z5, Z23, Z26
+	VFNMADD231PS  Z1, Z22, Z26
+	VMOVAPS       Z6, Z22
+	VFMADD213PS   Z8, Z26, Z22
+	VFMADD213PS   Z7, Z26, Z22
+	VFMADD213PS   Z9, Z26, Z22
+	VFMADD213PS   Z3, Z26, Z22
+	VFMADD213PS   Z2, Z26, Z22
+	VPSLLD        $0x17, Z23, Z23
+	VMULPS        Z23, Z22, Z22
+	VMOVUPS       Z22, 1536(AX)
+	VADDPS        Z22, Z25, Z22
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z23
+	VBROADCASTSS  const_004afb0d<>+0(SB), Z25
+	VPADDD        Z25, Z22, Z25
+	VBROADCASTSS  const_007fffff<>+0(SB), Z26
+	VANDPS        Z26, Z25, Z26
+	VPADDD        Z23, Z26, Z23
+	VPSRLD        $0x17, Z25, Z25
+	VORPS         Z16, Z25, Z25
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z26
+	VSUBPS        Z26, Z25, Z25
+	VSUBPS        Z2, Z23, Z23
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z26
+	VMULPS        Z26, Z25, Z26
+	VMULPS        Z23, Z23, Z27
+	VBROADCASTSS  const_bd9c187a<>+0(SB), Z28
+	VBROADCASTSS  const_3e04245b<>+0(SB), Z29
+	VFMADD213PS   Z29, Z23, Z28
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z29
+	VFMADD213PS   Z29, Z23, Z28
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z29
+	VFMADD213PS   Z29, Z23, Z28
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z29
+	VFMADD213PS   Z29, Z23, Z28
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z29
+	VFMADD213PS   Z29, Z23, Z28
+	VBROADCASTSS  const_be800213<>+0(SB), Z29
+	VFMADD213PS   Z29, Z23, Z28
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z29
+	VFMADD213PS   Z29, Z23, Z28
+	VBROADCASTSS  const_befffffc<>+0(SB), Z29
+	VFMADD213PS   Z29, Z23, Z28
+	VFMADD231PS   Z28, Z27, Z26
+	VADDPS        Z23, Z26, Z23
+	VFMADD231PS   Z17, Z25, Z23
+	VFMADD231PS   Z0, Z22, Z23
+	VADDPS        Z24, Z23, Z23
+	MOVQ          labels_base+72(FP), SI
+	VMOVUPS       (SI)(DX*4), Z24
+	VMOVAPS       Z2, Z25
+	MOVQ          weights_len+104(FP), SI
+	CMPQ          SI, $+0
+	JEQ           done45
+	MOVQ          weights_base+96(FP), SI
+	VPMAXSD       Z0, Z24, Z25
+	VMOVD         X25, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X26
+	VPEXTRD       $0x01, X25, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X26, X26
+	VPEXTRD       $0x02, X25, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X26, X26
+	VPEXTRD       $0x03, X25, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X26, X26
+	VEXTRACTI32X4 $0x01, Z25, X27
+	VMOVD         X27, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X27
+	VEXTRACTI32X4 $0x01, Z25, X28
+	VPEXTRD       $0x01, X28, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X27, X27
+	VEXTRACTI32X4 $0x01, Z25, X28
+	VPEXTRD       $0x02, X28, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X27, X27
+	VEXTRACTI32X4 $0x01, Z25, X28
+	VPEXTRD       $0x03, X28, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X27, X27
+	VINSERTI32X4  $0x01, X27, Z26, Z26
+	VEXTRACTI32X4 $0x02, Z25, X27
+	VMOVD         X27, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X27
+	VEXTRACTI32X4 $0x02, Z25, X28
+	VPEXTRD       $0x01, X28, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X27, X27
+	VEXTRACTI32X4 $0x02, Z25, X28
+	VPEXTRD       $0x02, X28, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X27, X27
+	VEXTRACTI32X4 $0x02, Z25, X28
+	VPEXTRD       $0x03, X28, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X27, X27
+	VINSERTI32X4  $0x02, X27, Z26, Z26
+	VEXTRACTI32X4 $0x03, Z25, X27
+	VMOVD         X27, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X27
+	VEXTRACTI32X4 $0x03, Z25, X28
+	VPEXTRD       $0x01, X28, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X27, X27
+	VEXTRACTI32X4 $0x03, Z25, X28
+	VPEXTRD       $0x02, X28, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X27, X27
+	VEXTRACTI32X4 $0x03, Z25, X25
+	VPEXTRD       $0x03, X25, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X27, X25
+	VINSERTI32X4  $0x03, X25, Z26, Z25
 
 done45:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z26
@@ -2029,7 +2553,7 @@ done45:
 	MOVQ         terms_base+0(FP), SI
 	VMULPS       Z25, Z23, Z23
 	VPBLENDMD    Z23, Z0, K1, Z23
-	VMOVUPS      Z23, (SI)(CX*4)
+	VMOVUPS      Z23, (SI)(DX*4)
 	MOVLQZX      scale+128(FP), SI
 	VPBROADCASTD SI, Z23
 	VMULPS       Z23, Z25, Z23
@@ -2038,33 +2562,33 @@ done45:
 	CMPQ         SI, $+0
 	JEQ          done46
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Z24
+	VMOVUPS      (SI)(DX*4), Z24
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Z25
+	VMOVUPS      1280(AX), Z25
 	VPCMPD       $0x00, Z0, Z24, K2
 	VMULPS       Z22, Z25, Z25
 	VPBLENDMD    Z23, Z0, K2, Z26
 	VSUBPS       Z26, Z25, Z25
 	VPBLENDMD    Z25, Z0, K1, Z25
-	VMOVUPS      64(BX), Z26
+	VMOVUPS      1344(AX), Z26
 	VPCMPD       $0x00, Z10, Z24, K2
 	VMULPS       Z22, Z26, Z26
 	VPBLENDMD    Z23, Z0, K2, Z27
 	VSUBPS       Z27, Z26, Z26
 	VPBLENDMD    Z26, Z0, K1, Z26
-	VMOVUPS      128(BX), Z27
+	VMOVUPS      1408(AX), Z27
 	VPCMPD       $0x00, Z11, Z24, K2
 	VMULPS       Z22, Z27, Z27
 	VPBLENDMD    Z23, Z0, K2, Z28
 	VSUBPS       Z28, Z27, Z27
 	VPBLENDMD    Z27, Z0, K1, Z27
-	VMOVUPS      192(BX), Z28
+	VMOVUPS      1472(AX), Z28
 	VPCMPD       $0x00, Z12, Z24, K2
 	VMULPS       Z22, Z28, Z28
 	VPBLENDMD    Z23, Z0, K2, Z29
 	VSUBPS       Z29, Z28, Z28
 	VPBLENDMD    Z28, Z0, K1, Z28
-	VMOVUPS      256(BX), Z29
+	VMOVUPS      1536(AX), Z29
 	VPCMPD       $0x00, Z13, Z24, K2
 	VMULPS       Z22, Z29, Z22
 	VPBLENDMD    Z23, Z0, K2, Z23
@@ -2118,330 +2642,388 @@ done45:
 	VPBLENDMD    Z25, Z22, K1, Z22
 	KMOVW        const_00004210<>+0(SB), K1
 	VPBLENDMD    Z26, Z22, K1, Z22
-	IMUL3Q       $+5, CX, BX
-	VMOVUPS      Z27, (SI)(BX*4)
-	VMOVUPS      Z28, 64(SI)(BX*4)
-	VMOVUPS      Z29, 128(SI)(BX*4)
-	VMOVUPS      Z30, 192(SI)(BX*4)
-	VMOVUPS      Z22, 256(SI)(BX*4)
+	IMUL3Q       $+5, DX, DI
+	VMOVUPS      Z27, (SI)(DI*4)
+	VMOVUPS      Z28, 64(SI)(DI*4)
+	VMOVUPS      Z29, 128(SI)(DI*4)
+	VMOVUPS      Z30, 192(SI)(DI*4)
+	VMOVUPS      Z22, 256(SI)(DI*4)
 
 done46:
-	LEAQ 16(CX), CX
-	CMPQ CX, DX
+	LEAQ 16(DX), DX
+	CMPQ DX, BX
 	JLE  loop44
 
 done43:
-	CMPQ         CX, AX
-	JGE          done47
-	SUBQ         CX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, DX
-	KMOVQ        DX, K1
-	MOVQ         logits_base+48(FP), DX
-	IMUL3Q       $+5, CX, BX
-	IMUL3Q       $+5, AX, SI
-	MOVQ         SI, DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  (DX)(BX*4), K2, Z0
-	LEAQ         -16(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  64(DX)(BX*4), K2, Z1
-	LEAQ         -32(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  128(DX)(BX*4), K2, Z2
-	LEAQ         -48(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  192(DX)(BX*4), K2, Z3
-	LEAQ         -64(SI), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+0
-	CMOVQGT      SI, DI
-	MOVQ         $+16, SI
-	CMPQ         DI, $+16
-	CMOVQLT      DI, SI
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, SI
-	KMOVQ        SI, K2
-	VMOVDQU32.Z  256(DX)(BX*4), K2, Z4
-	KMOVW        const_00004210<>+0(SB), K2
-	VPBLENDMD    Z1, Z0, K2, Z5
-	KMOVW        const_00002108<>+0(SB), K2
-	VPBLENDMD    Z2, Z5, K2, Z5
-	KMOVW        const_00001084<>+0(SB), K2
-	VPBLENDMD    Z3, Z5, K2, Z5
-	KMOVW        const_00000842<>+0(SB), K2
-	VPBLENDMD    Z4, Z5, K2, Z5
-	VMOVUPS      table_5d4faa15cf<>+0(SB), Z6
-	VPERMD       Z5, Z6, Z5
-	KMOVW        const_00000842<>+0(SB), K2
-	VPBLENDMD    Z0, Z1, K2, Z6
-	KMOVW        const_00004210<>+0(SB), K2
-	VPBLENDMD    Z2, Z6, K2, Z6
-	KMOVW        const_00002108<>+0(SB), K2
-	VPBLENDMD    Z3, Z6, K2, Z6
-	KMOVW        const_00001084<>+0(SB), K2
-	VPBLENDMD    Z4, Z6, K2, Z6
-	VMOVUPS      table_f7a31404b7<>+0(SB), Z7
-	VPERMD       Z6, Z7, Z6
-	KMOVW        const_00001084<>+0(SB), K2
-	VPBLENDMD    Z0, Z2, K2, Z7
-	KMOVW        const_00000842<>+0(SB), K2
-	VPBLENDMD    Z1, Z7, K2, Z7
-	KMOVW        const_00004210<>+0(SB), K2
-	VPBLENDMD    Z3, Z7, K2, Z7
-	KMOVW        const_00002108<>+0(SB), K2
-	VPBLENDMD    Z4, Z7, K2, Z7
-	VMOVUPS      table_7df449328e<>+0(SB), Z8
-	VPERMD       Z7, Z8, Z7
-	KMOVW        const_00002108<>+0(SB), K2
-	VPBLENDMD    Z0, Z3, K2, Z8
-	KMOVW        const_00001084<>+0(SB), K2
-	VPBLENDMD    Z1, Z8, K2, Z8
-	KMOVW        const_00000842<>+0(SB), K2
-	VPBLENDMD    Z2, Z8, K2, Z8
-	KMOVW        const_00004210<>+0(SB), K2
-	VPBLENDMD    Z4, Z8, K2, Z8
-	VMOVUPS      table_f58f6cd4cc<>+0(SB), Z9
-	VPERMD       Z8, Z9, Z8
-	KMOVW        const_00004210<>+0(SB), K2
-	VPBLENDMD    Z0, Z4, K2, Z0
-	KMOVW        const_00002108<>+0(SB), K2
-	VPBLENDMD    Z1, Z0, K2, Z0
-	KMOVW        const_00001084<>+0(SB), K2
-	VPBLENDMD    Z2, Z0, K2, Z0
-	KMOVW        const_00000842<>+0(SB), K2
-	VPBLENDMD    Z3, Z0, K2, Z0
-	VMOVUPS      table_fcee43083a<>+0(SB), Z1
-	VPERMD       Z0, Z1, Z0
-	VMAXPS       Z6, Z5, Z1
-	VMAXPS       Z0, Z8, Z2
-	VMAXPS       Z2, Z7, Z2
-	VMAXPS       Z2, Z1, Z1
-	MOVQ         labels_base+72(FP), DX
-	VMOVDQU32.Z  (DX)(CX*4), K1, Z2
-	VBROADCASTSS const_00000001<>+0(SB), Z3
-	VPCMPD       $0x00, Z3, Z2, K2
-	VPBLENDMD    Z6, Z5, K2, Z3
-	VBROADCASTSS const_00000002<>+0(SB), Z4
-	VPCMPD       $0x00, Z4, Z2, K2
-	VPBLENDMD    Z7, Z3, K2, Z3
-	VBROADCASTSS const_00000003<>+0(SB), Z4
-	VPCMPD       $0x00, Z4, Z2, K2
-	VPBLENDMD    Z8, Z3, K2, Z3
-	VBROADCASTSS const_00000004<>+0(SB), Z4
-	VPCMPD       $0x00, Z4, Z2, K2
-	VPBLENDMD    Z0, Z3, K2, Z2
-	VSUBPS       Z2, Z1, Z2
-	LEAQ         2239(SP), DX
-	ANDQ         $-64, DX
-	VSUBPS       Z1, Z5, Z3
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z4
-	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS const_4b40007f<>+0(SB), Z4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z5
-	VMOVAPS      Z4, Z9
-	VFMADD231PS  Z5, Z3, Z9
-	VSUBPS       Z4, Z9, Z4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z5
-	VFNMADD231PS Z5, Z3, Z4
-	VBROADCASTSS const_baaddc95<>+0(SB), Z3
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VBROADCASTSS const_bd635bad<>+0(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VBROADCASTSS const_bf317215<>+0(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VBROADCASTSS const_3f800000<>+0(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VPSLLD       $0x17, Z9, Z4
-	VMULPS       Z4, Z3, Z3
-	VMOVUPS      Z3, (DX)
-	VSUBPS       Z1, Z6, Z4
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z5
-	VMAXPS       Z4, Z5, Z4
-	VBROADCASTSS const_4b40007f<>+0(SB), Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VMOVAPS      Z5, Z9
-	VFMADD231PS  Z6, Z4, Z9
-	VSUBPS       Z5, Z9, Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VFNMADD231PS Z6, Z4, Z5
-	VBROADCASTSS const_baaddc95<>+0(SB), Z4
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bd635bad<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bf317215<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3f800000<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VPSLLD       $0x17, Z9, Z5
-	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 64(DX)
-	VADDPS       Z4, Z3, Z3
-	VSUBPS       Z1, Z7, Z4
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z5
-	VMAXPS       Z4, Z5, Z4
-	VBROADCASTSS const_4b40007f<>+0(SB), Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VMOVAPS      Z5, Z7
-	VFMADD231PS  Z6, Z4, Z7
-	VSUBPS       Z5, Z7, Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VFNMADD231PS Z6, Z4, Z5
-	VBROADCASTSS const_baaddc95<>+0(SB), Z4
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bd635bad<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bf317215<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3f800000<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VPSLLD       $0x17, Z7, Z5
-	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 128(DX)
-	VADDPS       Z4, Z3, Z3
-	VSUBPS       Z1, Z8, Z4
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z5
-	VMAXPS       Z4, Z5, Z4
-	VBROADCASTSS const_4b40007f<>+0(SB), Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VMOVAPS      Z5, Z7
-	VFMADD231PS  Z6, Z4, Z7
-	VSUBPS       Z5, Z7, Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VFNMADD231PS Z6, Z4, Z5
-	VBROADCASTSS const_baaddc95<>+0(SB), Z4
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bd635bad<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bf317215<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3f800000<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VPSLLD       $0x17, Z7, Z5
-	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 192(DX)
-	VADDPS       Z4, Z3, Z3
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS const_4b40007f<>+0(SB), Z1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z4
-	VMOVAPS      Z1, Z5
-	VFMADD231PS  Z4, Z0, Z5
-	VSUBPS       Z1, Z5, Z1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z4
-	VFNMADD231PS Z4, Z0, Z1
-	VBROADCASTSS const_baaddc95<>+0(SB), Z0
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_bd635bad<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_bf317215<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_3f800000<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VPSLLD       $0x17, Z5, Z1
-	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, 256(DX)
-	VADDPS       Z0, Z3, Z0
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z1
-	VBROADCASTSS const_004afb0d<>+0(SB), Z3
-	VPADDD       Z3, Z0, Z3
-	VBROADCASTSS const_007fffff<>+0(SB), Z4
-	VANDPS       Z4, Z3, Z4
-	VPADDD       Z1, Z4, Z1
-	VPSRLD       $0x17, Z3, Z3
-	VBROADCASTSS const_4b000000<>+0(SB), Z4
-	VORPS        Z4, Z3, Z3
-	VBROADCASTSS const_4b00007f<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z3
-	VBROADCASTSS const_3f800000<>+0(SB), Z4
-	VSUBPS       Z4, Z1, Z1
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z4
-	VMULPS       Z4, Z3, Z4
-	VMULPS       Z1, Z1, Z5
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z6
-	VBROADCASTSS const_3e04245b<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_be079bb1<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_be800213<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_befffffc<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VFMADD231PS  Z6, Z5, Z4
-	VADDPS       Z1, Z4, Z1
-	VBROADCASTSS const_3f317200<>+0(SB), Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VXORPS       X3, X3, X3
-	VFMADD231PS  Z3, Z0, Z1
-	VADDPS       Z2, Z1, Z1
-	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
-	VBROADCASTSS const_3f800000<>+0(SB), Z3
-	MOVQ         weights_len+104(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done48
-	MOVQ         weights_base+96(FP), BX
-	VXORPS       X3, X3, X3
-	VPMAXSD      Z3, Z2, Z4
-	KMOVW        const_0000ffff<>+0(SB), K2
-	VXORPS       X3, X3, X3
-	VGATHERDPS   (BX)(Z4*4), K2, Z3
+	CMPQ          DX, CX
+	JGE           done47
+	SUBQ          DX, CX
+	MOVQ          $-1, BX
+	BZHIQ         CX, BX, BX
+	KMOVQ         BX, K1
+	MOVQ          logits_base+48(FP), BX
+	IMUL3Q        $+5, DX, SI
+	IMUL3Q        $+5, CX, DI
+	MOVQ          DI, R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   (BX)(SI*4), K2, Z0
+	LEAQ          -16(DI), R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   64(BX)(SI*4), K2, Z1
+	LEAQ          -32(DI), R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   128(BX)(SI*4), K2, Z2
+	LEAQ          -48(DI), R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   192(BX)(SI*4), K2, Z3
+	LEAQ          -64(DI), DI
+	MOVQ          $+0, R8
+	CMPQ          DI, $+0
+	CMOVQGT       DI, R8
+	MOVQ          $+16, DI
+	CMPQ          R8, $+16
+	CMOVQLT       R8, DI
+	MOVQ          $-1, R8
+	BZHIQ         DI, R8, DI
+	KMOVQ         DI, K2
+	VMOVDQU32.Z   256(BX)(SI*4), K2, Z4
+	KMOVW         const_00004210<>+0(SB), K2
+	VPBLENDMD     Z1, Z0, K2, Z5
+	KMOVW         const_00002108<>+0(SB), K2
+	VPBLENDMD     Z2, Z5, K2, Z5
+	KMOVW         const_00001084<>+0(SB), K2
+	VPBLENDMD     Z3, Z5, K2, Z5
+	KMOVW         const_00000842<>+0(SB), K2
+	VPBLENDMD     Z4, Z5, K2, Z5
+	VMOVUPS       table_5d4faa15cf<>+0(SB), Z6
+	VPERMD        Z5, Z6, Z5
+	KMOVW         const_00000842<>+0(SB), K2
+	VPBLENDMD     Z0, Z1, K2, Z6
+	KMOVW         const_00004210<>+0(SB), K2
+	VPBLENDMD     Z2, Z6, K2, Z6
+	KMOVW         const_00002108<>+0(SB), K2
+	VPBLENDMD     Z3, Z6, K2, Z6
+	KMOVW         const_00001084<>+0(SB), K2
+	VPBLENDMD     Z4, Z6, K2, Z6
+	VMOVUPS       table_f7a31404b7<>+0(SB), Z7
+	VPERMD        Z6, Z7, Z6
+	KMOVW         const_00001084<>+0(SB), K2
+	VPBLENDMD     Z0, Z2, K2, Z7
+	KMOVW         const_00000842<>+0(SB), K2
+	VPBLENDMD     Z1, Z7, K2, Z7
+	KMOVW         const_00004210<>+0(SB), K2
+	VPBLENDMD     Z3, Z7, K2, Z7
+	KMOVW         const_00002108<>+0(SB), K2
+	VPBLENDMD     Z4, Z7, K2, Z7
+	VMOVUPS       table_7df449328e<>+0(SB), Z8
+	VPERMD        Z7, Z8, Z7
+	KMOVW         const_00002108<>+0(SB), K2
+	VPBLENDMD     Z0, Z3, K2, Z8
+	KMOVW         const_00001084<>+0(SB), K2
+	VPBLENDMD     Z1, Z8, K2, Z8
+	KMOVW         const_00000842<>+0(SB), K2
+	VPBLENDMD     Z2, Z8, K2, Z8
+	KMOVW         const_00004210<>+0(SB), K2
+	VPBLENDMD     Z4, Z8, K2, Z8
+	VMOVUPS       table_f58f6cd4cc<>+0(SB), Z9
+	VPERMD        Z8, Z9, Z8
+	KMOVW         const_00004210<>+0(SB), K2
+	VPBLENDMD     Z0, Z4, K2, Z0
+	KMOVW         const_00002108<>+0(SB), K2
+	VPBLENDMD     Z1, Z0, K2, Z0
+	KMOVW         const_00001084<>+0(SB), K2
+	VPBLENDMD     Z2, Z0, K2, Z0
+	KMOVW         const_00000842<>+0(SB), K2
+	VPBLENDMD     Z3, Z0, K2, Z0
+	VMOVUPS       table_fcee43083a<>+0(SB), Z1
+	VPERMD        Z0, Z1, Z0
+	VMAXPS        Z6, Z5, Z1
+	VMAXPS        Z0, Z8, Z2
+	VMAXPS        Z2, Z7, Z2
+	VMAXPS        Z2, Z1, Z1
+	MOVQ          labels_base+72(FP), BX
+	VMOVDQU32.Z   (BX)(DX*4), K1, Z2
+	VBROADCASTSS  const_00000001<>+0(SB), Z3
+	VPCMPD        $0x00, Z3, Z2, K2
+	VPBLENDMD     Z6, Z5, K2, Z3
+	VBROADCASTSS  const_00000002<>+0(SB), Z4
+	VPCMPD        $0x00, Z4, Z2, K2
+	VPBLENDMD     Z7, Z3, K2, Z3
+	VBROADCASTSS  const_00000003<>+0(SB), Z4
+	VPCMPD        $0x00, Z4, Z2, K2
+	VPBLENDMD     Z8, Z3, K2, Z3
+	VBROADCASTSS  const_00000004<>+0(SB), Z4
+	VPCMPD        $0x00, Z4, Z2, K2
+	VPBLENDMD     Z0, Z3, K2, Z2
+	VSUBPS        Z2, Z1, Z2
+	VSUBPS        Z1, Z5, Z3
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z4
+	VMAXPS        Z3, Z4, Z3
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z4
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z5
+	VMOVAPS       Z4, Z9
+	VFMADD231PS   Z5, Z3, Z9
+	VSUBPS        Z4, Z9, Z4
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z5
+	VFNMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z3
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z5
+	VFMADD213PS   Z5, Z4, Z3
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z5
+	VFMADD213PS   Z5, Z4, Z3
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z5
+	VFMADD213PS   Z5, Z4, Z3
+	VBROADCASTSS  const_bf317215<>+0(SB), Z5
+	VFMADD213PS   Z5, Z4, Z3
+	VBROADCASTSS  const_3f800000<>+0(SB), Z5
+	VFMADD213PS   Z5, Z4, Z3
+	VPSLLD        $0x17, Z9, Z4
+	VMULPS        Z4, Z3, Z3
+	VMOVUPS       Z3, 1600(AX)
+	VSUBPS        Z1, Z6, Z4
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z5
+	VMAXPS        Z4, Z5, Z4
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VMOVAPS       Z5, Z9
+	VFMADD231PS   Z6, Z4, Z9
+	VSUBPS        Z5, Z9, Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VFNMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z4
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bf317215<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3f800000<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VPSLLD        $0x17, Z9, Z5
+	VMULPS        Z5, Z4, Z4
+	VMOVUPS       Z4, 1664(AX)
+	VADDPS        Z4, Z3, Z3
+	VSUBPS        Z1, Z7, Z4
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z5
+	VMAXPS        Z4, Z5, Z4
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VMOVAPS       Z5, Z7
+	VFMADD231PS   Z6, Z4, Z7
+	VSUBPS        Z5, Z7, Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VFNMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z4
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bf317215<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3f800000<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VPSLLD        $0x17, Z7, Z5
+	VMULPS        Z5, Z4, Z4
+	VMOVUPS       Z4, 1728(AX)
+	VADDPS        Z4, Z3, Z3
+	VSUBPS        Z1, Z8, Z4
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z5
+	VMAXPS        Z4, Z5, Z4
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VMOVAPS       Z5, Z7
+	VFMADD231PS   Z6, Z4, Z7
+	VSUBPS        Z5, Z7, Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VFNMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z4
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bf317215<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3f800000<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VPSLLD        $0x17, Z7, Z5
+	VMULPS        Z5, Z4, Z4
+	VMOVUPS       Z4, 1792(AX)
+	VADDPS        Z4, Z3, Z3
+	VSUBPS        Z1, Z0, Z0
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z1
+	VMAXPS        Z0, Z1, Z0
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z1
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z4
+	VMOVAPS       Z1, Z5
+	VFMADD231PS   Z4, Z0, Z5
+	VSUBPS        Z1, Z5, Z1
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z4
+	VFNMADD231PS  Z4, Z0, Z1
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z0
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_bf317215<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_3f800000<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VPSLLD        $0x17, Z5, Z1
+	VMULPS        Z1, Z0, Z0
+	VMOVUPS       Z0, 1856(AX)
+	VADDPS        Z0, Z3, Z0
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z1
+	VBROADCASTSS  const_004afb0d<>+0(SB), Z3
+	VPADDD        Z3, Z0, Z3
+	VBROADCASTSS  const_007fffff<>+0(SB), Z4
+	VANDPS        Z4, Z3, Z4
+	VPADDD        Z1, Z4, Z1
+	VPSRLD        $0x17, Z3, Z3
+	VBROADCASTSS  const_4b000000<>+0(SB), Z4
+	VORPS         Z4, Z3, Z3
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z4
+	VSUBPS        Z4, Z3, Z3
+	VBROADCASTSS  const_3f800000<>+0(SB), Z4
+	VSUBPS        Z4, Z1, Z1
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z4
+	VMULPS        Z4, Z3, Z4
+	VMULPS        Z1, Z1, Z5
+	VBROADCASTSS  const_bd9c187a<>+0(SB), Z6
+	VBROADCASTSS  const_3e04245b<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_be800213<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_befffffc<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VFMADD231PS   Z6, Z5, Z4
+	VADDPS        Z1, Z4, Z1
+	VBROADCASTSS  const_3f317200<>+0(SB), Z4
+	VFMADD231PS   Z4, Z3, Z1
+	VXORPS        X3, X3, X3
+	VFMADD231PS   Z3, Z0, Z1
+	VADDPS        Z2, Z1, Z1
+	MOVQ          labels_base+72(FP), BX
+	VMOVDQU32.Z   (BX)(DX*4), K1, Z2
+	VBROADCASTSS  const_3f800000<>+0(SB), Z3
+	MOVQ          weights_len+104(FP), BX
+	CMPQ          BX, $+0
+	JEQ           done48
+	MOVQ          weights_base+96(FP), BX
+	VXORPS        X3, X3, X3
+	VPMAXSD       Z3, Z2, Z3
+	VMOVD         X3, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X4
+	VPEXTRD       $0x01, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X4, X4
+	VPEXTRD       $0x02, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X4, X4
+	VPEXTRD       $0x03, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X4, X4
+	VEXTRACTI32X4 $0x01, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x03, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X5
+	VINSERTI32X4  $0x01, X5, Z4, Z4
+	VEXTRACTI32X4 $0x02, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x03, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X5
+	VINSERTI32X4  $0x02, X5, Z4, Z4
+	VEXTRACTI32X4 $0x03, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x03, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x03, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x03, Z3, X3
+	VPEXTRD       $0x03, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X3
+	VINSERTI32X4  $0x03, X3, Z4, Z3
 
 done48:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z4
@@ -2450,7 +3032,7 @@ done48:
 	VMULPS       Z3, Z1, Z1
 	VXORPS       X2, X2, X2
 	VPBLENDMD    Z1, Z2, K2, Z1
-	VMOVDQU32    Z1, K1, (BX)(CX*4)
+	VMOVDQU32    Z1, K1, (BX)(DX*4)
 	MOVLQZX      scale+128(FP), BX
 	VPBROADCASTD BX, Z1
 	VMULPS       Z1, Z3, Z1
@@ -2459,9 +3041,9 @@ done48:
 	CMPQ         BX, $+0
 	JEQ          done49
 	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
+	VMOVDQU32.Z  (BX)(DX*4), K1, Z2
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Z3
+	VMOVUPS      1600(AX), Z3
 	VXORPS       X4, X4, X4
 	VPCMPD       $0x00, Z4, Z2, K1
 	VMULPS       Z0, Z3, Z3
@@ -2470,7 +3052,7 @@ done48:
 	VSUBPS       Z4, Z3, Z3
 	VXORPS       X4, X4, X4
 	VPBLENDMD    Z3, Z4, K2, Z3
-	VMOVUPS      64(DX), Z4
+	VMOVUPS      1664(AX), Z4
 	VBROADCASTSS const_00000001<>+0(SB), Z5
 	VPCMPD       $0x00, Z5, Z2, K1
 	VMULPS       Z0, Z4, Z4
@@ -2479,7 +3061,7 @@ done48:
 	VSUBPS       Z5, Z4, Z4
 	VXORPS       X5, X5, X5
 	VPBLENDMD    Z4, Z5, K2, Z4
-	VMOVUPS      128(DX), Z5
+	VMOVUPS      1728(AX), Z5
 	VBROADCASTSS const_00000002<>+0(SB), Z6
 	VPCMPD       $0x00, Z6, Z2, K1
 	VMULPS       Z0, Z5, Z5
@@ -2488,7 +3070,7 @@ done48:
 	VSUBPS       Z6, Z5, Z5
 	VXORPS       X6, X6, X6
 	VPBLENDMD    Z5, Z6, K2, Z5
-	VMOVUPS      192(DX), Z6
+	VMOVUPS      1792(AX), Z6
 	VBROADCASTSS const_00000003<>+0(SB), Z7
 	VPCMPD       $0x00, Z7, Z2, K1
 	VMULPS       Z0, Z6, Z6
@@ -2497,7 +3079,7 @@ done48:
 	VSUBPS       Z7, Z6, Z6
 	VXORPS       X7, X7, X7
 	VPBLENDMD    Z6, Z7, K2, Z6
-	VMOVUPS      256(DX), Z7
+	VMOVUPS      1856(AX), Z7
 	VBROADCASTSS const_00000004<>+0(SB), Z8
 	VPCMPD       $0x00, Z8, Z2, K1
 	VMULPS       Z0, Z7, Z0
@@ -2556,9 +3138,9 @@ done48:
 	VPBLENDMD    Z3, Z0, K1, Z0
 	KMOVW        const_00004210<>+0(SB), K1
 	VPBLENDMD    Z4, Z0, K1, Z0
+	IMUL3Q       $+5, DX, AX
 	IMUL3Q       $+5, CX, CX
-	IMUL3Q       $+5, AX, AX
-	MOVQ         AX, DX
+	MOVQ         CX, DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -2568,8 +3150,8 @@ done48:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU32    Z5, K1, (BX)(CX*4)
-	LEAQ         -16(AX), DX
+	VMOVDQU32    Z5, K1, (BX)(AX*4)
+	LEAQ         -16(CX), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -2579,8 +3161,8 @@ done48:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU32    Z6, K1, 64(BX)(CX*4)
-	LEAQ         -32(AX), DX
+	VMOVDQU32    Z6, K1, 64(BX)(AX*4)
+	LEAQ         -32(CX), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -2590,8 +3172,8 @@ done48:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU32    Z7, K1, 128(BX)(CX*4)
-	LEAQ         -48(AX), DX
+	VMOVDQU32    Z7, K1, 128(BX)(AX*4)
+	LEAQ         -48(CX), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -2601,28 +3183,28 @@ done48:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU32    Z8, K1, 192(BX)(CX*4)
-	LEAQ         -64(AX), AX
+	VMOVDQU32    Z8, K1, 192(BX)(AX*4)
+	LEAQ         -64(CX), CX
 	MOVQ         $+0, DX
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DX
-	MOVQ         $+16, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DX
+	MOVQ         $+16, CX
 	CMPQ         DX, $+16
-	CMOVQLT      DX, AX
+	CMOVQLT      DX, CX
 	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
-	KMOVQ        AX, K1
-	VMOVDQU32    Z0, K1, 256(BX)(CX*4)
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	VMOVDQU32    Z0, K1, 256(BX)(AX*4)
 
 done49:
 done47:
 	JMP done41
 
 done42:
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -16(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -16(CX), BX
+	CMPQ         DX, BX
 	JGT          done50
 	VXORPS       X0, X0, X0
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z1
@@ -2646,220 +3228,278 @@ done42:
 	VMOVUPS      table_51ef40786d<>+0(SB), Z19
 
 loop51:
-	MOVQ         logits_base+48(FP), BX
-	IMUL3Q       $+6, CX, SI
-	VMOVUPS      (BX)(SI*4), Z20
-	VMOVUPS      64(BX)(SI*4), Z21
-	VMOVUPS      128(BX)(SI*4), Z22
-	VMOVUPS      192(BX)(SI*4), Z23
-	VMOVUPS      256(BX)(SI*4), Z24
-	VMOVUPS      320(BX)(SI*4), Z25
-	VMOVAPS      Z20, Z26
-	VPERMT2D     Z21, Z10, Z26
-	VMOVAPS      Z22, Z27
-	VPERMT2D     Z23, Z10, Z27
-	VMOVAPS      Z24, Z28
-	VPERMT2D     Z25, Z10, Z28
-	KMOVW        const_00004924<>+0(SB), K1
-	VPBLENDMD    Z27, Z26, K1, Z29
-	KMOVW        const_00002492<>+0(SB), K1
-	VPBLENDMD    Z28, Z29, K1, Z29
-	VPERMD       Z29, Z14, Z29
-	KMOVW        const_00002492<>+0(SB), K1
-	VPBLENDMD    Z26, Z27, K1, Z30
-	KMOVW        const_00004924<>+0(SB), K1
-	VPBLENDMD    Z28, Z30, K1, Z30
-	VPERMD       Z30, Z17, Z30
-	KMOVW        const_00004924<>+0(SB), K1
-	VPBLENDMD    Z26, Z28, K1, Z26
-	KMOVW        const_00002492<>+0(SB), K1
-	VPBLENDMD    Z27, Z26, K1, Z26
-	VPERMD       Z26, Z19, Z26
-	VPERMT2D     Z21, Z12, Z20
-	VPERMT2D     Z23, Z12, Z22
-	VPERMT2D     Z25, Z12, Z24
-	KMOVW        const_00004924<>+0(SB), K1
-	VPBLENDMD    Z22, Z20, K1, Z21
-	KMOVW        const_00002492<>+0(SB), K1
-	VPBLENDMD    Z24, Z21, K1, Z21
-	VPERMD       Z21, Z14, Z21
-	KMOVW        const_00002492<>+0(SB), K1
-	VPBLENDMD    Z20, Z22, K1, Z23
-	KMOVW        const_00004924<>+0(SB), K1
-	VPBLENDMD    Z24, Z23, K1, Z23
-	VPERMD       Z23, Z17, Z23
-	KMOVW        const_00004924<>+0(SB), K1
-	VPBLENDMD    Z20, Z24, K1, Z20
-	KMOVW        const_00002492<>+0(SB), K1
-	VPBLENDMD    Z22, Z20, K1, Z20
-	VPERMD       Z20, Z19, Z20
-	VMAXPS       Z30, Z21, Z22
-	VMAXPS       Z22, Z29, Z22
-	VMAXPS       Z20, Z26, Z24
-	VMAXPS       Z24, Z23, Z24
-	VMAXPS       Z24, Z22, Z22
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Z24
-	VPCMPD       $0x00, Z16, Z24, K1
-	VPBLENDMD    Z21, Z29, K1, Z25
-	VPCMPD       $0x00, Z18, Z24, K1
-	VPBLENDMD    Z30, Z25, K1, Z25
-	VBROADCASTSS const_00000003<>+0(SB), Z27
-	VPCMPD       $0x00, Z27, Z24, K1
-	VPBLENDMD    Z23, Z25, K1, Z25
-	VBROADCASTSS const_00000004<>+0(SB), Z27
-	VPCMPD       $0x00, Z27, Z24, K1
-	VPBLENDMD    Z26, Z25, K1, Z25
-	VBROADCASTSS const_00000005<>+0(SB), Z27
-	VPCMPD       $0x00, Z27, Z24, K1
-	VPBLENDMD    Z20, Z25, K1, Z24
-	VSUBPS       Z24, Z22, Z24
-	LEAQ         2623(SP), BX
-	ANDQ         $-64, BX
-	VSUBPS       Z22, Z29, Z25
-	VMAXPS       Z25, Z4, Z25
-	VMOVAPS      Z5, Z27
-	VFMADD231PS  Z1, Z25, Z27
-	VSUBPS       Z5, Z27, Z28
-	VFNMADD231PS Z1, Z25, Z28
-	VMOVAPS      Z6, Z25
-	VFMADD213PS  Z8, Z28, Z25
-	VFMADD213PS  Z7, Z28, Z25
-	VFMADD213PS  Z9, Z28, Z25
-	VFMADD213PS  Z3, Z28, Z25
-	VFMADD213PS  Z2, Z28, Z25
-	VPSLLD       $0x17, Z27, Z27
-	VMULPS       Z27, Z25, Z25
-	VMOVUPS      Z25, (BX)
-	VSUBPS       Z22, Z21, Z21
-	VMAXPS       Z21, Z4, Z21
-	VMOVAPS      Z5, Z27
-	VFMADD231PS  Z1, Z21, Z27
-	VSUBPS       Z5, Z27, Z28
-	VFNMADD231PS Z1, Z21, Z28
-	VMOVAPS      Z6, Z21
-	VFMADD213PS  Z8, Z28, Z21
-	VFMADD213PS  Z7, Z28, Z21
-	VFMADD213PS  Z9, Z28, Z21
-	VFMADD213PS  Z3, Z28, Z21
-	VFMADD213PS  Z2, Z28, Z21
-	VPSLLD       $0x17, Z27, Z27
-	VMULPS       Z27, Z21, Z21
-	VMOVUPS      Z21, 64(BX)
-	VADDPS       Z21, Z25, Z21
-	VSUBPS       Z22, Z30, Z25
-	VMAXPS       Z25, Z4, Z25
-	VMOVAPS      Z5, Z27
-	VFMADD231PS  Z1, Z25, Z27
-	VSUBPS       Z5, Z27, Z28
-	VFNMADD231PS Z1, Z25, Z28
-	VMOVAPS      Z6, Z25
-	VFMADD213PS  Z8, Z28, Z25
-	VFMADD213PS  Z7, Z28, Z25
-	VFMADD213PS  Z9, Z28, Z25
-	VFMADD213PS  Z3, Z28, Z25
-	VFMADD213PS  Z2, Z28, Z25
-	VPSLLD       $0x17, Z27, Z27
-	VMULPS       Z27, Z25, Z25
-	VMOVUPS      Z25, 128(BX)
-	VADDPS       Z25, Z21, Z21
-	VSUBPS       Z22, Z23, Z23
-	VMAXPS       Z23, Z4, Z23
-	VMOVAPS      Z5, Z25
-	VFMADD231PS  Z1, Z23, Z25
-	VSUBPS       Z5, Z25, Z27
-	VFNMADD231PS Z1, Z23, Z27
-	VMOVAPS      Z6, Z23
-	VFMADD213PS  Z8, Z27, Z23
-	VFMADD213PS  Z7, Z27, Z23
-	VFMADD213PS  Z9, Z27, Z23
-	VFMADD213PS  Z3, Z27, Z23
-	VFMADD213PS  Z2, Z27, Z23
-	VPSLLD       $0x17, Z25, Z25
-	VMULPS       Z25, Z23, Z23
-	VMOVUPS      Z23, 192(BX)
-	VADDPS       Z23, Z21, Z21
-	VSUBPS       Z22, Z26, Z23
-	VMAXPS       Z23, Z4, Z23
-	VMOVAPS      Z5, Z25
-	VFMADD231PS  Z1, Z23, Z25
-	VSUBPS       Z5, Z25, Z26
-	VFNMADD231PS Z1, Z23, Z26
-	VMOVAPS      Z6, Z23
-	VFMADD213PS  Z8, Z26, Z23
-	VFMADD213PS  Z7, Z26, Z23
-	VFMADD213PS  Z9, Z26, Z23
-	VFMADD213PS  Z3, Z26, Z23
-	VFMADD213PS  Z2, Z26, Z23
-	VPSLLD       $0x17, Z25, Z25
-	VMULPS       Z25, Z23, Z23
-	VMOVUPS      Z23, 256(BX)
-	VADDPS       Z23, Z21, Z21
-	VSUBPS       Z22, Z20, Z20
-	VMAXPS       Z20, Z4, Z20
-	VMOVAPS      Z5, Z22
-	VFMADD231PS  Z1, Z20, Z22
-	VSUBPS       Z5, Z22, Z23
-	VFNMADD231PS Z1, Z20, Z23
-	VMOVAPS      Z6, Z20
-	VFMADD213PS  Z8, Z23, Z20
-	VFMADD213PS  Z7, Z23, Z20
-	VFMADD213PS  Z9, Z23, Z20
-	VFMADD213PS  Z3, Z23, Z20
-	VFMADD213PS  Z2, Z23, Z20
-	VPSLLD       $0x17, Z22, Z22
-	VMULPS       Z22, Z20, Z20
-	VMOVUPS      Z20, 320(BX)
-	VADDPS       Z20, Z21, Z20
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z21
-	VBROADCASTSS const_004afb0d<>+0(SB), Z22
-	VPADDD       Z22, Z20, Z22
-	VBROADCASTSS const_007fffff<>+0(SB), Z23
-	VANDPS       Z23, Z22, Z23
-	VPADDD       Z21, Z23, Z21
-	VPSRLD       $0x17, Z22, Z22
-	VBROADCASTSS const_4b000000<>+0(SB), Z23
-	VORPS        Z23, Z22, Z22
-	VBROADCASTSS const_4b00007f<>+0(SB), Z23
-	VSUBPS       Z23, Z22, Z22
-	VSUBPS       Z2, Z21, Z21
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z23
-	VMULPS       Z23, Z22, Z23
-	VMULPS       Z21, Z21, Z25
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z26
-	VBROADCASTSS const_3e04245b<>+0(SB), Z27
-	VFMADD213PS  Z27, Z21, Z26
-	VBROADCASTSS const_be079bb1<>+0(SB), Z27
-	VFMADD213PS  Z27, Z21, Z26
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z27
-	VFMADD213PS  Z27, Z21, Z26
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z27
-	VFMADD213PS  Z27, Z21, Z26
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z27
-	VFMADD213PS  Z27, Z21, Z26
-	VBROADCASTSS const_be800213<>+0(SB), Z27
-	VFMADD213PS  Z27, Z21, Z26
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z27
-	VFMADD213PS  Z27, Z21, Z26
-	VBROADCASTSS const_befffffc<>+0(SB), Z27
-	VFMADD213PS  Z27, Z21, Z26
-	VFMADD231PS  Z26, Z25, Z23
-	VADDPS       Z21, Z23, Z21
-	VBROADCASTSS const_3f317200<>+0(SB), Z23
-	VFMADD231PS  Z23, Z22, Z21
-	VFMADD231PS  Z0, Z20, Z21
-	VADDPS       Z24, Z21, Z21
-	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Z22
-	VMOVAPS      Z2, Z23
-	MOVQ         weights_len+104(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done52
-	MOVQ         weights_base+96(FP), SI
-	VPMAXSD      Z0, Z22, Z24
-	KMOVW        const_0000ffff<>+0(SB), K1
-	VXORPS       X23, X23, X23
-	VGATHERDPS   (SI)(Z24*4), K1, Z23
+	MOVQ          logits_base+48(FP), SI
+	IMUL3Q        $+6, DX, DI
+	VMOVUPS       (SI)(DI*4), Z20
+	VMOVUPS       64(SI)(DI*4), Z21
+	VMOVUPS       128(SI)(DI*4), Z22
+	VMOVUPS       192(SI)(DI*4), Z23
+	VMOVUPS       256(SI)(DI*4), Z24
+	VMOVUPS       320(SI)(DI*4), Z25
+	VMOVAPS       Z20, Z26
+	VPERMT2D      Z21, Z10, Z26
+	VMOVAPS       Z22, Z27
+	VPERMT2D      Z23, Z10, Z27
+	VMOVAPS       Z24, Z28
+	VPERMT2D      Z25, Z10, Z28
+	KMOVW         const_00004924<>+0(SB), K1
+	VPBLENDMD     Z27, Z26, K1, Z29
+	KMOVW         const_00002492<>+0(SB), K1
+	VPBLENDMD     Z28, Z29, K1, Z29
+	VPERMD        Z29, Z14, Z29
+	KMOVW         const_00002492<>+0(SB), K1
+	VPBLENDMD     Z26, Z27, K1, Z30
+	KMOVW         const_00004924<>+0(SB), K1
+	VPBLENDMD     Z28, Z30, K1, Z30
+	VPERMD        Z30, Z17, Z30
+	KMOVW         const_00004924<>+0(SB), K1
+	VPBLENDMD     Z26, Z28, K1, Z26
+	KMOVW         const_00002492<>+0(SB), K1
+	VPBLENDMD     Z27, Z26, K1, Z26
+	VPERMD        Z26, Z19, Z26
+	VPERMT2D      Z21, Z12, Z20
+	VPERMT2D      Z23, Z12, Z22
+	VPERMT2D      Z25, Z12, Z24
+	KMOVW         const_00004924<>+0(SB), K1
+	VPBLENDMD     Z22, Z20, K1, Z21
+	KMOVW         const_00002492<>+0(SB), K1
+	VPBLENDMD     Z24, Z21, K1, Z21
+	VPERMD        Z21, Z14, Z21
+	KMOVW         const_00002492<>+0(SB), K1
+	VPBLENDMD     Z20, Z22, K1, Z23
+	KMOVW         const_00004924<>+0(SB), K1
+	VPBLENDMD     Z24, Z23, K1, Z23
+	VPERMD        Z23, Z17, Z23
+	KMOVW         const_00004924<>+0(SB), K1
+	VPBLENDMD     Z20, Z24, K1, Z20
+	KMOVW         const_00002492<>+0(SB), K1
+	VPBLENDMD     Z22, Z20, K1, Z20
+	VPERMD        Z20, Z19, Z20
+	VMAXPS        Z30, Z21, Z22
+	VMAXPS        Z22, Z29, Z22
+	VMAXPS        Z20, Z26, Z24
+	VMAXPS        Z24, Z23, Z24
+	VMAXPS        Z24, Z22, Z22
+	MOVQ          labels_base+72(FP), SI
+	VMOVUPS       (SI)(DX*4), Z24
+	VPCMPD        $0x00, Z16, Z24, K1
+	VPBLENDMD     Z21, Z29, K1, Z25
+	VPCMPD        $0x00, Z18, Z24, K1
+	VPBLENDMD     Z30, Z25, K1, Z25
+	VBROADCASTSS  const_00000003<>+0(SB), Z27
+	VPCMPD        $0x00, Z27, Z24, K1
+	VPBLENDMD     Z23, Z25, K1, Z25
+	VBROADCASTSS  const_00000004<>+0(SB), Z27
+	VPCMPD        $0x00, Z27, Z24, K1
+	VPBLENDMD     Z26, Z25, K1, Z25
+	VBROADCASTSS  const_00000005<>+0(SB), Z27
+	VPCMPD        $0x00, Z27, Z24, K1
+	VPBLENDMD     Z20, Z25, K1, Z24
+	VSUBPS        Z24, Z22, Z24
+	VSUBPS        Z22, Z29, Z25
+	VMAXPS        Z25, Z4, Z25
+	VMOVAPS       Z5, Z27
+	VFMADD231PS   Z1, Z25, Z27
+	VSUBPS        Z5, Z27, Z28
+	VFNMADD231PS  Z1, Z25, Z28
+	VMOVAPS       Z6, Z25
+	VFMADD213PS   Z8, Z28, Z25
+	VFMADD213PS   Z7, Z28, Z25
+	VFMADD213PS   Z9, Z28, Z25
+	VFMADD213PS   Z3, Z28, Z25
+	VFMADD213PS   Z2, Z28, Z25
+	VPSLLD        $0x17, Z27, Z27
+	VMULPS        Z27, Z25, Z25
+	VMOVUPS       Z25, 1920(AX)
+	VSUBPS        Z22, Z21, Z21
+	VMAXPS        Z21, Z4, Z21
+	VMOVAPS       Z5, Z27
+	VFMADD231PS   Z1, Z21, Z27
+	VSUBPS        Z5, Z27, Z28
+	VFNMADD231PS  Z1, Z21, Z28
+	VMOVAPS       Z6, Z21
+	VFMADD213PS   Z8, Z28, Z21
+	VFMADD213PS   Z7, Z28, Z21
+	VFMADD213PS   Z9, Z28, Z21
+	VFMADD213PS   Z3, Z28, Z21
+	VFMADD213PS   Z2, Z28, Z21
+	VPSLLD        $0x17, Z27, Z27
+	VMULPS        Z27, Z21, Z21
+	VMOVUPS       Z21, 1984(AX)
+	VADDPS        Z21, Z25, Z21
+	VSUBPS        Z22, Z30, Z25
+	VMAXPS        Z25, Z4, Z25
+	VMOVAPS       Z5, Z27
+	VFMADD231PS   Z1, Z25, Z27
+	VSUBPS        Z5, Z27, Z28
+	VFNMADD231PS  Z1, Z25, Z28
+	VMOVAPS       Z6, Z25
+	VFMADD213PS   Z8, Z28, Z25
+	VFMADD213PS   Z7, Z28, Z25
+	VFMADD213PS   Z9, Z28, Z25
+	VFMADD213PS   Z3, Z28, Z25
+	VFMADD213PS   Z2, Z28, Z25
+	VPSLLD        $0x17, Z27, Z27
+	VMULPS        Z27, Z25, Z25
+	VMOVUPS       Z25, 2048(AX)
+	VADDPS        Z25, Z21, Z21
+	VSUBPS        Z22, Z23, Z23
+	VMAXPS        Z23, Z4, Z23
+	VMOVAPS       Z5, Z25
+	VFMADD231PS   Z1, Z23, Z25
+	VSUBPS        Z5, Z25, Z27
+	VFNMADD231PS  Z1, Z23, Z27
+	VMOVAPS       Z6, Z23
+	VFMADD213PS   Z8, Z27, Z23
+	VFMADD213PS   Z7, Z27, Z23
+	VFMADD213PS   Z9, Z27, Z23
+	VFMADD213PS   Z3, Z27, Z23
+	VFMADD213PS   Z2, Z27, Z23
+	VPSLLD        $0x17, Z25, Z25
+	VMULPS        Z25, Z23, Z23
+	VMOVUPS       Z23, 2112(AX)
+	VADDPS        Z23, Z21, Z21
+	VSUBPS        Z22, Z26, Z23
+	VMAXPS        Z23, Z4, Z23
+	VMOVAPS       Z5, Z25
+	VFMADD231PS   Z1, Z23, Z25
+	VSUBPS        Z5, Z25, Z26
+	VFNMADD231PS  Z1, Z23, Z26
+	VMOVAPS       Z6, Z23
+	VFMADD213PS   Z8, Z26, Z23
+	VFMADD213PS   Z7, Z26, Z23
+	VFMADD213PS   Z9, Z26, Z23
+	VFMADD213PS   Z3, Z26, Z23
+	VFMADD213PS   Z2, Z26, Z23
+	VPSLLD        $0x17, Z25, Z25
+	VMULPS        Z25, Z23, Z23
+	VMOVUPS       Z23, 2176(AX)
+	VADDPS        Z23, Z21, Z21
+	VSUBPS        Z22, Z20, Z20
+	VMAXPS        Z20, Z4, Z20
+	VMOVAPS       Z5, Z22
+	VFMADD231PS   Z1, Z20, Z22
+	VSUBPS        Z5, Z22, Z23
+	VFNMADD231PS  Z1, Z20, Z23
+	VMOVAPS       Z6, Z20
+	VFMADD213PS   Z8, Z23, Z20
+	VFMADD213PS   Z7, Z23, Z20
+	VFMADD213PS   Z9, Z23, Z20
+	VFMADD213PS   Z3, Z23, Z20
+	VFMADD213PS   Z2, Z23, Z20
+	VPSLLD        $0x17, Z22, Z22
+	VMULPS        Z22, Z20, Z20
+	VMOVUPS       Z20, 2240(AX)
+	VADDPS        Z20, Z21, Z20
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z21
+	VBROADCASTSS  const_004afb0d<>+0(SB), Z22
+	VPADDD        Z22, Z20, Z22
+	VBROADCASTSS  const_007fffff<>+0(SB), Z23
+	VANDPS        Z23, Z22, Z23
+	VPADDD        Z21, Z23, Z21
+	VPSRLD        $0x17, Z22, Z22
+	VBROADCASTSS  const_4b000000<>+0(SB), Z23
+	VORPS         Z23, Z22, Z22
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z23
+	VSUBPS        Z23, Z22, Z22
+	VSUBPS        Z2, Z21, Z21
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z23
+	VMULPS        Z23, Z22, Z23
+	VMULPS        Z21, Z21, Z25
+	VBROADCASTSS  const_bd9c187a<>+0(SB), Z26
+	VBROADCASTSS  const_3e04245b<>+0(SB), Z27
+	VFMADD213PS   Z27, Z21, Z26
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z27
+	VFMADD213PS   Z27, Z21, Z26
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z27
+	VFMADD213PS   Z27, Z21, Z26
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z27
+	VFMADD213PS   Z27, Z21, Z26
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z27
+	VFMADD213PS   Z27, Z21, Z26
+	VBROADCASTSS  const_be800213<>+0(SB), Z27
+	VFMADD213PS   Z27, Z21, Z26
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z27
+	VFMADD213PS   Z27, Z21, Z26
+	VBROADCASTSS  const_befffffc<>+0(SB), Z27
+	VFMADD213PS   Z27, Z21, Z26
+	VFMADD231PS   Z26, Z25, Z23
+	VADDPS        Z21, Z23, Z21
+	VBROADCASTSS  const_3f317200<>+0(SB), Z23
+	VFMADD231PS   Z23, Z22, Z21
+	VFMADD231PS   Z0, Z20, Z21
+	VADDPS        Z24, Z21, Z21
+	MOVQ          labels_base+72(FP), SI
+	VMOVUPS       (SI)(DX*4), Z22
+	VMOVAPS       Z2, Z23
+	MOVQ          weights_len+104(FP), SI
+	CMPQ          SI, $+0
+	JEQ           done52
+	MOVQ          weights_base+96(FP), SI
+	VPMAXSD       Z0, Z22, Z23
+	VMOVD         X23, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X24
+	VPEXTRD       $0x01, X23, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X24, X24
+	VPEXTRD       $0x02, X23, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X24, X24
+	VPEXTRD       $0x03, X23, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X24, X24
+	VEXTRACTI32X4 $0x01, Z23, X25
+	VMOVD         X25, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X25
+	VEXTRACTI32X4 $0x01, Z23, X26
+	VPEXTRD       $0x01, X26, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X25, X25
+	VEXTRACTI32X4 $0x01, Z23, X26
+	VPEXTRD       $0x02, X26, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X25, X25
+	VEXTRACTI32X4 $0x01, Z23, X26
+	VPEXTRD       $0x03, X26, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X25, X25
+	VINSERTI32X4  $0x01, X25, Z24, Z24
+	VEXTRACTI32X4 $0x02, Z23, X25
+	VMOVD         X25, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X25
+	VEXTRACTI32X4 $0x02, Z23, X26
+	VPEXTRD       $0x01, X26, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X25, X25
+	VEXTRACTI32X4 $0x02, Z23, X26
+	VPEXTRD       $0x02, X26, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X25, X25
+	VEXTRACTI32X4 $0x02, Z23, X26
+	VPEXTRD       $0x03, X26, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X25, X25
+	VINSERTI32X4  $0x02, X25, Z24, Z24
+	VEXTRACTI32X4 $0x03, Z23, X25
+	VMOVD         X25, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X25
+	VEXTRACTI32X4 $0x03, Z23, X26
+	VPEXTRD       $0x01, X26, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X25, X25
+	VEXTRACTI32X4 $0x03, Z23, X26
+	VPEXTRD       $0x02, X26, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X25, X25
+	VEXTRACTI32X4 $0x03, Z23, X23
+	VPEXTRD       $0x03, X23, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X25, X23
+	VINSERTI32X4  $0x03, X23, Z24, Z23
 
 done52:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z24
@@ -2867,7 +3507,7 @@ done52:
 	MOVQ         terms_base+0(FP), SI
 	VMULPS       Z23, Z21, Z21
 	VPBLENDMD    Z21, Z0, K1, Z21
-	VMOVUPS      Z21, (SI)(CX*4)
+	VMOVUPS      Z21, (SI)(DX*4)
 	MOVLQZX      scale+128(FP), SI
 	VPBROADCASTD SI, Z21
 	VMULPS       Z21, Z23, Z21
@@ -2876,41 +3516,41 @@ done52:
 	CMPQ         SI, $+0
 	JEQ          done53
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Z22
+	VMOVUPS      (SI)(DX*4), Z22
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Z23
+	VMOVUPS      1920(AX), Z23
 	VPCMPD       $0x00, Z0, Z22, K2
 	VMULPS       Z20, Z23, Z23
 	VPBLENDMD    Z21, Z0, K2, Z24
 	VSUBPS       Z24, Z23, Z23
 	VPBLENDMD    Z23, Z0, K1, Z23
-	VMOVUPS      64(BX), Z24
+	VMOVUPS      1984(AX), Z24
 	VPCMPD       $0x00, Z16, Z22, K2
 	VMULPS       Z20, Z24, Z24
 	VPBLENDMD    Z21, Z0, K2, Z25
 	VSUBPS       Z25, Z24, Z24
 	VPBLENDMD    Z24, Z0, K1, Z24
-	VMOVUPS      128(BX), Z25
+	VMOVUPS      2048(AX), Z25
 	VPCMPD       $0x00, Z18, Z22, K2
 	VMULPS       Z20, Z25, Z25
 	VPBLENDMD    Z21, Z0, K2, Z26
 	VSUBPS       Z26, Z25, Z25
 	VPBLENDMD    Z25, Z0, K1, Z25
-	VMOVUPS      192(BX), Z26
+	VMOVUPS      2112(AX), Z26
 	VBROADCASTSS const_00000003<>+0(SB), Z27
 	VPCMPD       $0x00, Z27, Z22, K2
 	VMULPS       Z20, Z26, Z26
 	VPBLENDMD    Z21, Z0, K2, Z27
 	VSUBPS       Z27, Z26, Z26
 	VPBLENDMD    Z26, Z0, K1, Z26
-	VMOVUPS      256(BX), Z27
+	VMOVUPS      2176(AX), Z27
 	VBROADCASTSS const_00000004<>+0(SB), Z28
 	VPCMPD       $0x00, Z28, Z22, K2
 	VMULPS       Z20, Z27, Z27
 	VPBLENDMD    Z21, Z0, K2, Z28
 	VSUBPS       Z28, Z27, Z27
 	VPBLENDMD    Z27, Z0, K1, Z27
-	VMOVUPS      320(BX), Z28
+	VMOVUPS      2240(AX), Z28
 	VBROADCASTSS const_00000005<>+0(SB), Z29
 	VPCMPD       $0x00, Z29, Z22, K2
 	VMULPS       Z20, Z28, Z20
@@ -2960,372 +3600,430 @@ done52:
 	VMOVAPS      Z21, Z24
 	VPERMT2D     Z20, Z11, Z24
 	VPERMT2D     Z20, Z13, Z21
-	IMUL3Q       $+6, CX, BX
-	VMOVUPS      Z22, (SI)(BX*4)
-	VMOVUPS      Z25, 64(SI)(BX*4)
-	VMOVUPS      Z23, 128(SI)(BX*4)
-	VMOVUPS      Z27, 192(SI)(BX*4)
-	VMOVUPS      Z24, 256(SI)(BX*4)
-	VMOVUPS      Z21, 320(SI)(BX*4)
+	IMUL3Q       $+6, DX, DI
+	VMOVUPS      Z22, (SI)(DI*4)
+	VMOVUPS      Z25, 64(SI)(DI*4)
+	VMOVUPS      Z23, 128(SI)(DI*4)
+	VMOVUPS      Z27, 192(SI)(DI*4)
+	VMOVUPS      Z24, 256(SI)(DI*4)
+	VMOVUPS      Z21, 320(SI)(DI*4)
 
 done53:
-	LEAQ 16(CX), CX
-	CMPQ CX, DX
+	LEAQ 16(DX), DX
+	CMPQ DX, BX
 	JLE  loop51
 
 done50:
-	CMPQ         CX, AX
-	JGE          done54
-	SUBQ         CX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, DX
-	KMOVQ        DX, K1
-	MOVQ         logits_base+48(FP), DX
-	IMUL3Q       $+6, CX, BX
-	IMUL3Q       $+6, AX, SI
-	MOVQ         SI, DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  (DX)(BX*4), K2, Z0
-	LEAQ         -16(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  64(DX)(BX*4), K2, Z1
-	LEAQ         -32(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  128(DX)(BX*4), K2, Z2
-	LEAQ         -48(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  192(DX)(BX*4), K2, Z3
-	LEAQ         -64(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  256(DX)(BX*4), K2, Z4
-	LEAQ         -80(SI), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+0
-	CMOVQGT      SI, DI
-	MOVQ         $+16, SI
-	CMPQ         DI, $+16
-	CMOVQLT      DI, SI
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, SI
-	KMOVQ        SI, K2
-	VMOVDQU32.Z  320(DX)(BX*4), K2, Z5
-	VMOVUPS      table_8f60ea53f5<>+0(SB), Z6
-	VMOVAPS      Z0, Z7
-	VPERMT2D     Z1, Z6, Z7
-	VMOVUPS      table_8f60ea53f5<>+0(SB), Z6
-	VMOVAPS      Z2, Z8
-	VPERMT2D     Z3, Z6, Z8
-	VMOVUPS      table_8f60ea53f5<>+0(SB), Z6
-	VMOVAPS      Z4, Z9
-	VPERMT2D     Z5, Z6, Z9
-	KMOVW        const_00004924<>+0(SB), K2
-	VPBLENDMD    Z8, Z7, K2, Z6
-	KMOVW        const_00002492<>+0(SB), K2
-	VPBLENDMD    Z9, Z6, K2, Z6
-	VMOVUPS      table_7c05454fa2<>+0(SB), Z10
-	VPERMD       Z6, Z10, Z6
-	KMOVW        const_00002492<>+0(SB), K2
-	VPBLENDMD    Z7, Z8, K2, Z10
-	KMOVW        const_00004924<>+0(SB), K2
-	VPBLENDMD    Z9, Z10, K2, Z10
-	VMOVUPS      table_b01e188976<>+0(SB), Z11
-	VPERMD       Z10, Z11, Z10
-	KMOVW        const_00004924<>+0(SB), K2
-	VPBLENDMD    Z7, Z9, K2, Z7
-	KMOVW        const_00002492<>+0(SB), K2
-	VPBLENDMD    Z8, Z7, K2, Z7
-	VMOVUPS      table_51ef40786d<>+0(SB), Z8
-	VPERMD       Z7, Z8, Z7
-	VMOVUPS      table_8aa367b6f6<>+0(SB), Z8
-	VPERMT2D     Z1, Z8, Z0
-	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
-	VPERMT2D     Z3, Z1, Z2
-	VMOVUPS      table_8aa367b6f6<>+0(SB), Z1
-	VPERMT2D     Z5, Z1, Z4
-	KMOVW        const_00004924<>+0(SB), K2
-	VPBLENDMD    Z2, Z0, K2, Z1
-	KMOVW        const_00002492<>+0(SB), K2
-	VPBLENDMD    Z4, Z1, K2, Z1
-	VMOVUPS      table_7c05454fa2<>+0(SB), Z3
-	VPERMD       Z1, Z3, Z1
-	KMOVW        const_00002492<>+0(SB), K2
-	VPBLENDMD    Z0, Z2, K2, Z3
-	KMOVW        const_00004924<>+0(SB), K2
-	VPBLENDMD    Z4, Z3, K2, Z3
-	VMOVUPS      table_b01e188976<>+0(SB), Z5
-	VPERMD       Z3, Z5, Z3
-	KMOVW        const_00004924<>+0(SB), K2
-	VPBLENDMD    Z0, Z4, K2, Z0
-	KMOVW        const_00002492<>+0(SB), K2
-	VPBLENDMD    Z2, Z0, K2, Z0
-	VMOVUPS      table_51ef40786d<>+0(SB), Z2
-	VPERMD       Z0, Z2, Z0
-	VMAXPS       Z10, Z1, Z2
-	VMAXPS       Z2, Z6, Z2
-	VMAXPS       Z0, Z7, Z4
-	VMAXPS       Z4, Z3, Z4
-	VMAXPS       Z4, Z2, Z2
-	MOVQ         labels_base+72(FP), DX
-	VMOVDQU32.Z  (DX)(CX*4), K1, Z4
-	VBROADCASTSS const_00000001<>+0(SB), Z5
-	VPCMPD       $0x00, Z5, Z4, K2
-	VPBLENDMD    Z1, Z6, K2, Z5
-	VBROADCASTSS const_00000002<>+0(SB), Z8
-	VPCMPD       $0x00, Z8, Z4, K2
-	VPBLENDMD    Z10, Z5, K2, Z5
-	VBROADCASTSS const_00000003<>+0(SB), Z8
-	VPCMPD       $0x00, Z8, Z4, K2
-	VPBLENDMD    Z3, Z5, K2, Z5
-	VBROADCASTSS const_00000004<>+0(SB), Z8
-	VPCMPD       $0x00, Z8, Z4, K2
-	VPBLENDMD    Z7, Z5, K2, Z5
-	VBROADCASTSS const_00000005<>+0(SB), Z8
-	VPCMPD       $0x00, Z8, Z4, K2
-	VPBLENDMD    Z0, Z5, K2, Z4
-	VSUBPS       Z4, Z2, Z4
-	LEAQ         3071(SP), DX
-	ANDQ         $-64, DX
-	VSUBPS       Z2, Z6, Z5
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z6
-	VMAXPS       Z5, Z6, Z5
-	VBROADCASTSS const_4b40007f<>+0(SB), Z6
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z8
-	VMOVAPS      Z6, Z9
-	VFMADD231PS  Z8, Z5, Z9
-	VSUBPS       Z6, Z9, Z6
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z8
-	VFNMADD231PS Z8, Z5, Z6
-	VBROADCASTSS const_baaddc95<>+0(SB), Z5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z8
-	VFMADD213PS  Z8, Z6, Z5
-	VBROADCASTSS const_bd635bad<>+0(SB), Z8
-	VFMADD213PS  Z8, Z6, Z5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z8
-	VFMADD213PS  Z8, Z6, Z5
-	VBROADCASTSS const_bf317215<>+0(SB), Z8
-	VFMADD213PS  Z8, Z6, Z5
-	VBROADCASTSS const_3f800000<>+0(SB), Z8
-	VFMADD213PS  Z8, Z6, Z5
-	VPSLLD       $0x17, Z9, Z6
-	VMULPS       Z6, Z5, Z5
-	VMOVUPS      Z5, (DX)
-	VSUBPS       Z2, Z1, Z1
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z6
-	VMAXPS       Z1, Z6, Z1
-	VBROADCASTSS const_4b40007f<>+0(SB), Z6
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z8
-	VMOVAPS      Z6, Z9
-	VFMADD231PS  Z8, Z1, Z9
-	VSUBPS       Z6, Z9, Z6
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z8
-	VFNMADD231PS Z8, Z1, Z6
-	VBROADCASTSS const_baaddc95<>+0(SB), Z1
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z8
-	VFMADD213PS  Z8, Z6, Z1
-	VBROADCASTSS const_bd635bad<>+0(SB), Z8
-	VFMADD213PS  Z8, Z6, Z1
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z8
-	VFMADD213PS  Z8, Z6, Z1
-	VBROADCASTSS const_bf317215<>+0(SB), Z8
-	VFMADD213PS  Z8, Z6, Z1
-	VBROADCASTSS const_3f800000<>+0(SB), Z8
-	VFMADD213PS  Z8, Z6, Z1
-	VPSLLD       $0x17, Z9, Z6
-	VMULPS       Z6, Z1, Z1
-	VMOVUPS      Z1, 64(DX)
-	VADDPS       Z1, Z5, Z1
-	VSUBPS       Z2, Z10, Z5
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z6
-	VMAXPS       Z5, Z6, Z5
-	VBROADCASTSS const_4b40007f<>+0(SB), Z6
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z8
-	VMOVAPS      Z6, Z9
-	VFMADD231PS  Z8, Z5, Z9
-	VSUBPS       Z6, Z9, Z6
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z8
-	VFNMADD231PS Z8, Z5, Z6
-	VBROADCASTSS const_baaddc95<>+0(SB), Z5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z8
-	VFMADD213PS  Z8, Z6, Z5
-	VBROADCASTSS const_bd635bad<>+0(SB), Z8
-	VFMADD213PS  Z8, Z6, Z5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z8
-	VFMADD213PS  Z8, Z6, Z5
-	VBROADCASTSS const_bf317215<>+0(SB), Z8
-	VFMADD213PS  Z8, Z6, Z5
-	VBROADCASTSS const_3f800000<>+0(SB), Z8
-	VFMADD213PS  Z8, Z6, Z5
-	VPSLLD       $0x17, Z9, Z6
-	VMULPS       Z6, Z5, Z5
-	VMOVUPS      Z5, 128(DX)
-	VADDPS       Z5, Z1, Z1
-	VSUBPS       Z2, Z3, Z3
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z5
-	VMAXPS       Z3, Z5, Z3
-	VBROADCASTSS const_4b40007f<>+0(SB), Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VMOVAPS      Z5, Z8
-	VFMADD231PS  Z6, Z3, Z8
-	VSUBPS       Z5, Z8, Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VFNMADD231PS Z6, Z3, Z5
-	VBROADCASTSS const_baaddc95<>+0(SB), Z3
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z3
-	VBROADCASTSS const_bd635bad<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z3
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z3
-	VBROADCASTSS const_bf317215<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z3
-	VBROADCASTSS const_3f800000<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z3
-	VPSLLD       $0x17, Z8, Z5
-	VMULPS       Z5, Z3, Z3
-	VMOVUPS      Z3, 192(DX)
-	VADDPS       Z3, Z1, Z1
-	VSUBPS       Z2, Z7, Z3
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z5
-	VMAXPS       Z3, Z5, Z3
-	VBROADCASTSS const_4b40007f<>+0(SB), Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VMOVAPS      Z5, Z7
-	VFMADD231PS  Z6, Z3, Z7
-	VSUBPS       Z5, Z7, Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VFNMADD231PS Z6, Z3, Z5
-	VBROADCASTSS const_baaddc95<>+0(SB), Z3
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z3
-	VBROADCASTSS const_bd635bad<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z3
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z3
-	VBROADCASTSS const_bf317215<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z3
-	VBROADCASTSS const_3f800000<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z3
-	VPSLLD       $0x17, Z7, Z5
-	VMULPS       Z5, Z3, Z3
-	VMOVUPS      Z3, 256(DX)
-	VADDPS       Z3, Z1, Z1
-	VSUBPS       Z2, Z0, Z0
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z0
-	VBROADCASTSS const_4b40007f<>+0(SB), Z2
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z3
-	VMOVAPS      Z2, Z5
-	VFMADD231PS  Z3, Z0, Z5
-	VSUBPS       Z2, Z5, Z2
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z3
-	VFNMADD231PS Z3, Z0, Z2
-	VBROADCASTSS const_baaddc95<>+0(SB), Z0
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z3
-	VFMADD213PS  Z3, Z2, Z0
-	VBROADCASTSS const_bd635bad<>+0(SB), Z3
-	VFMADD213PS  Z3, Z2, Z0
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z3
-	VFMADD213PS  Z3, Z2, Z0
-	VBROADCASTSS const_bf317215<>+0(SB), Z3
-	VFMADD213PS  Z3, Z2, Z0
-	VBROADCASTSS const_3f800000<>+0(SB), Z3
-	VFMADD213PS  Z3, Z2, Z0
-	VPSLLD       $0x17, Z5, Z2
-	VMULPS       Z2, Z0, Z0
-	VMOVUPS      Z0, 320(DX)
-	VADDPS       Z0, Z1, Z0
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z1
-	VBROADCASTSS const_004afb0d<>+0(SB), Z2
-	VPADDD       Z2, Z0, Z2
-	VBROADCASTSS const_007fffff<>+0(SB), Z3
-	VANDPS       Z3, Z2, Z3
-	VPADDD       Z1, Z3, Z1
-	VPSRLD       $0x17, Z2, Z2
-	VBROADCASTSS const_4b000000<>+0(SB), Z3
-	VORPS        Z3, Z2, Z2
-	VBROADCASTSS const_4b00007f<>+0(SB), Z3
-	VSUBPS       Z3, Z2, Z2
-	VBROADCASTSS const_3f800000<>+0(SB), Z3
-	VSUBPS       Z3, Z1, Z1
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z3
-	VMULPS       Z3, Z2, Z3
-	VMULPS       Z1, Z1, Z5
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z6
-	VBROADCASTSS const_3e04245b<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_be079bb1<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_be800213<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_befffffc<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VFMADD231PS  Z6, Z5, Z3
-	VADDPS       Z1, Z3, Z1
-	VBROADCASTSS const_3f317200<>+0(SB), Z3
-	VFMADD231PS  Z3, Z2, Z1
-	VXORPS       X2, X2, X2
-	VFMADD231PS  Z2, Z0, Z1
-	VADDPS       Z4, Z1, Z1
-	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
-	VBROADCASTSS const_3f800000<>+0(SB), Z3
-	MOVQ         weights_len+104(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done55
-	MOVQ         weights_base+96(FP), BX
-	VXORPS       X3, X3, X3
-	VPMAXSD      Z3, Z2, Z4
-	KMOVW        const_0000ffff<>+0(SB), K2
-	VXORPS       X3, X3, X3
-	VGATHERDPS   (BX)(Z4*4), K2, Z3
+	CMPQ          DX, CX
+	JGE           done54
+	SUBQ          DX, CX
+	MOVQ          $-1, BX
+	BZHIQ         CX, BX, BX
+	KMOVQ         BX, K1
+	MOVQ          logits_base+48(FP), BX
+	IMUL3Q        $+6, DX, SI
+	IMUL3Q        $+6, CX, DI
+	MOVQ          DI, R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   (BX)(SI*4), K2, Z0
+	LEAQ          -16(DI), R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   64(BX)(SI*4), K2, Z1
+	LEAQ          -32(DI), R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   128(BX)(SI*4), K2, Z2
+	LEAQ          -48(DI), R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   192(BX)(SI*4), K2, Z3
+	LEAQ          -64(DI), R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   256(BX)(SI*4), K2, Z4
+	LEAQ          -80(DI), DI
+	MOVQ          $+0, R8
+	CMPQ          DI, $+0
+	CMOVQGT       DI, R8
+	MOVQ          $+16, DI
+	CMPQ          R8, $+16
+	CMOVQLT       R8, DI
+	MOVQ          $-1, R8
+	BZHIQ         DI, R8, DI
+	KMOVQ         DI, K2
+	VMOVDQU32.Z   320(BX)(SI*4), K2, Z5
+	VMOVUPS       table_8f60ea53f5<>+0(SB), Z6
+	VMOVAPS       Z0, Z7
+	VPERMT2D      Z1, Z6, Z7
+	VMOVUPS       table_8f60ea53f5<>+0(SB), Z6
+	VMOVAPS       Z2, Z8
+	VPERMT2D      Z3, Z6, Z8
+	VMOVUPS       table_8f60ea53f5<>+0(SB), Z6
+	VMOVAPS       Z4, Z9
+	VPERMT2D      Z5, Z6, Z9
+	KMOVW         const_00004924<>+0(SB), K2
+	VPBLENDMD     Z8, Z7, K2, Z6
+	KMOVW         const_00002492<>+0(SB), K2
+	VPBLENDMD     Z9, Z6, K2, Z6
+	VMOVUPS       table_7c05454fa2<>+0(SB), Z10
+	VPERMD        Z6, Z10, Z6
+	KMOVW         const_00002492<>+0(SB), K2
+	VPBLENDMD     Z7, Z8, K2, Z10
+	KMOVW         const_00004924<>+0(SB), K2
+	VPBLENDMD     Z9, Z10, K2, Z10
+	VMOVUPS       table_b01e188976<>+0(SB), Z11
+	VPERMD        Z10, Z11, Z10
+	KMOVW         const_00004924<>+0(SB), K2
+	VPBLENDMD     Z7, Z9, K2, Z7
+	KMOVW         const_00002492<>+0(SB), K2
+	VPBLENDMD     Z8, Z7, K2, Z7
+	VMOVUPS       table_51ef40786d<>+0(SB), Z8
+	VPERMD        Z7, Z8, Z7
+	VMOVUPS       table_8aa367b6f6<>+0(SB), Z8
+	VPERMT2D      Z1, Z8, Z0
+	VMOVUPS       table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D      Z3, Z1, Z2
+	VMOVUPS       table_8aa367b6f6<>+0(SB), Z1
+	VPERMT2D      Z5, Z1, Z4
+	KMOVW         const_00004924<>+0(SB), K2
+	VPBLENDMD     Z2, Z0, K2, Z1
+	KMOVW         const_00002492<>+0(SB), K2
+	VPBLENDMD     Z4, Z1, K2, Z1
+	VMOVUPS       table_7c05454fa2<>+0(SB), Z3
+	VPERMD        Z1, Z3, Z1
+	KMOVW         const_00002492<>+0(SB), K2
+	VPBLENDMD     Z0, Z2, K2, Z3
+	KMOVW         const_00004924<>+0(SB), K2
+	VPBLENDMD     Z4, Z3, K2, Z3
+	VMOVUPS       table_b01e188976<>+0(SB), Z5
+	VPERMD        Z3, Z5, Z3
+	KMOVW         const_00004924<>+0(SB), K2
+	VPBLENDMD     Z0, Z4, K2, Z0
+	KMOVW         const_00002492<>+0(SB), K2
+	VPBLENDMD     Z2, Z0, K2, Z0
+	VMOVUPS       table_51ef40786d<>+0(SB), Z2
+	VPERMD        Z0, Z2, Z0
+	VMAXPS        Z10, Z1, Z2
+	VMAXPS        Z2, Z6, Z2
+	VMAXPS        Z0, Z7, Z4
+	VMAXPS        Z4, Z3, Z4
+	VMAXPS        Z4, Z2, Z2
+	MOVQ          labels_base+72(FP), BX
+	VMOVDQU32.Z   (BX)(DX*4), K1, Z4
+	VBROADCASTSS  const_00000001<>+0(SB), Z5
+	VPCMPD        $0x00, Z5, Z4, K2
+	VPBLENDMD     Z1, Z6, K2, Z5
+	VBROADCASTSS  const_00000002<>+0(SB), Z8
+	VPCMPD        $0x00, Z8, Z4, K2
+	VPBLENDMD     Z10, Z5, K2, Z5
+	VBROADCASTSS  const_00000003<>+0(SB), Z8
+	VPCMPD        $0x00, Z8, Z4, K2
+	VPBLENDMD     Z3, Z5, K2, Z5
+	VBROADCASTSS  const_00000004<>+0(SB), Z8
+	VPCMPD        $0x00, Z8, Z4, K2
+	VPBLENDMD     Z7, Z5, K2, Z5
+	VBROADCASTSS  const_00000005<>+0(SB), Z8
+	VPCMPD        $0x00, Z8, Z4, K2
+	VPBLENDMD     Z0, Z5, K2, Z4
+	VSUBPS        Z4, Z2, Z4
+	VSUBPS        Z2, Z6, Z5
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z6
+	VMAXPS        Z5, Z6, Z5
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z6
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z8
+	VMOVAPS       Z6, Z9
+	VFMADD231PS   Z8, Z5, Z9
+	VSUBPS        Z6, Z9, Z6
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z8
+	VFNMADD231PS  Z8, Z5, Z6
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z5
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z8
+	VFMADD213PS   Z8, Z6, Z5
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z8
+	VFMADD213PS   Z8, Z6, Z5
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z8
+	VFMADD213PS   Z8, Z6, Z5
+	VBROADCASTSS  const_bf317215<>+0(SB), Z8
+	VFMADD213PS   Z8, Z6, Z5
+	VBROADCASTSS  const_3f800000<>+0(SB), Z8
+	VFMADD213PS   Z8, Z6, Z5
+	VPSLLD        $0x17, Z9, Z6
+	VMULPS        Z6, Z5, Z5
+	VMOVUPS       Z5, 2304(AX)
+	VSUBPS        Z2, Z1, Z1
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z6
+	VMAXPS        Z1, Z6, Z1
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z6
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z8
+	VMOVAPS       Z6, Z9
+	VFMADD231PS   Z8, Z1, Z9
+	VSUBPS        Z6, Z9, Z6
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z8
+	VFNMADD231PS  Z8, Z1, Z6
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z1
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z8
+	VFMADD213PS   Z8, Z6, Z1
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z8
+	VFMADD213PS   Z8, Z6, Z1
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z8
+	VFMADD213PS   Z8, Z6, Z1
+	VBROADCASTSS  const_bf317215<>+0(SB), Z8
+	VFMADD213PS   Z8, Z6, Z1
+	VBROADCASTSS  const_3f800000<>+0(SB), Z8
+	VFMADD213PS   Z8, Z6, Z1
+	VPSLLD        $0x17, Z9, Z6
+	VMULPS        Z6, Z1, Z1
+	VMOVUPS       Z1, 2368(AX)
+	VADDPS        Z1, Z5, Z1
+	VSUBPS        Z2, Z10, Z5
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z6
+	VMAXPS        Z5, Z6, Z5
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z6
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z8
+	VMOVAPS       Z6, Z9
+	VFMADD231PS   Z8, Z5, Z9
+	VSUBPS        Z6, Z9, Z6
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z8
+	VFNMADD231PS  Z8, Z5, Z6
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z5
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z8
+	VFMADD213PS   Z8, Z6, Z5
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z8
+	VFMADD213PS   Z8, Z6, Z5
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z8
+	VFMADD213PS   Z8, Z6, Z5
+	VBROADCASTSS  const_bf317215<>+0(SB), Z8
+	VFMADD213PS   Z8, Z6, Z5
+	VBROADCASTSS  const_3f800000<>+0(SB), Z8
+	VFMADD213PS   Z8, Z6, Z5
+	VPSLLD        $0x17, Z9, Z6
+	VMULPS        Z6, Z5, Z5
+	VMOVUPS       Z5, 2432(AX)
+	VADDPS        Z5, Z1, Z1
+	VSUBPS        Z2, Z3, Z3
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z5
+	VMAXPS        Z3, Z5, Z3
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VMOVAPS       Z5, Z8
+	VFMADD231PS   Z6, Z3, Z8
+	VSUBPS        Z5, Z8, Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VFNMADD231PS  Z6, Z3, Z5
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z3
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z3
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z3
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z3
+	VBROADCASTSS  const_bf317215<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z3
+	VBROADCASTSS  const_3f800000<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z3
+	VPSLLD        $0x17, Z8, Z5
+	VMULPS        Z5, Z3, Z3
+	VMOVUPS       Z3, 2496(AX)
+	VADDPS        Z3, Z1, Z1
+	VSUBPS        Z2, Z7, Z3
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z5
+	VMAXPS        Z3, Z5, Z3
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VMOVAPS       Z5, Z7
+	VFMADD231PS   Z6, Z3, Z7
+	VSUBPS        Z5, Z7, Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VFNMADD231PS  Z6, Z3, Z5
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z3
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z3
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z3
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z3
+	VBROADCASTSS  const_bf317215<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z3
+	VBROADCASTSS  const_3f800000<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z3
+	VPSLLD        $0x17, Z7, Z5
+	VMULPS        Z5, Z3, Z3
+	VMOVUPS       Z3, 2560(AX)
+	VADDPS        Z3, Z1, Z1
+	VSUBPS        Z2, Z0, Z0
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z2
+	VMAXPS        Z0, Z2, Z0
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z2
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z3
+	VMOVAPS       Z2, Z5
+	VFMADD231PS   Z3, Z0, Z5
+	VSUBPS        Z2, Z5, Z2
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z3
+	VFNMADD231PS  Z3, Z0, Z2
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z0
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z3
+	VFMADD213PS   Z3, Z2, Z0
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z3
+	VFMADD213PS   Z3, Z2, Z0
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z3
+	VFMADD213PS   Z3, Z2, Z0
+	VBROADCASTSS  const_bf317215<>+0(SB), Z3
+	VFMADD213PS   Z3, Z2, Z0
+	VBROADCASTSS  const_3f800000<>+0(SB), Z3
+	VFMADD213PS   Z3, Z2, Z0
+	VPSLLD        $0x17, Z5, Z2
+	VMULPS        Z2, Z0, Z0
+	VMOVUPS       Z0, 2624(AX)
+	VADDPS        Z0, Z1, Z0
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z1
+	VBROADCASTSS  const_004afb0d<>+0(SB), Z2
+	VPADDD        Z2, Z0, Z2
+	VBROADCASTSS  const_007fffff<>+0(SB), Z3
+	VANDPS        Z3, Z2, Z3
+	VPADDD        Z1, Z3, Z1
+	VPSRLD        $0x17, Z2, Z2
+	VBROADCASTSS  const_4b000000<>+0(SB), Z3
+	VORPS         Z3, Z2, Z2
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z3
+	VSUBPS        Z3, Z2, Z2
+	VBROADCASTSS  const_3f800000<>+0(SB), Z3
+	VSUBPS        Z3, Z1, Z1
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z3
+	VMULPS        Z3, Z2, Z3
+	VMULPS        Z1, Z1, Z5
+	VBROADCASTSS  const_bd9c187a<>+0(SB), Z6
+	VBROADCASTSS  const_3e04245b<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_be800213<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_befffffc<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VFMADD231PS   Z6, Z5, Z3
+	VADDPS        Z1, Z3, Z1
+	VBROADCASTSS  const_3f317200<>+0(SB), Z3
+	VFMADD231PS   Z3, Z2, Z1
+	VXORPS        X2, X2, X2
+	VFMADD231PS   Z2, Z0, Z1
+	VADDPS        Z4, Z1, Z1
+	MOVQ          labels_base+72(FP), BX
+	VMOVDQU32.Z   (BX)(DX*4), K1, Z2
+	VBROADCASTSS  const_3f800000<>+0(SB), Z3
+	MOVQ          weights_len+104(FP), BX
+	CMPQ          BX, $+0
+	JEQ           done55
+	MOVQ          weights_base+96(FP), BX
+	VXORPS        X3, X3, X3
+	VPMAXSD       Z3, Z2, Z3
+	VMOVD         X3, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X4
+	VPEXTRD       $0x01, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X4, X4
+	VPEXTRD       $0x02, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X4, X4
+	VPEXTRD       $0x03, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X4, X4
+	VEXTRACTI32X4 $0x01, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x03, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X5
+	VINSERTI32X4  $0x01, X5, Z4, Z4
+	VEXTRACTI32X4 $0x02, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x03, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X5
+	VINSERTI32X4  $0x02, X5, Z4, Z4
+	VEXTRACTI32X4 $0x03, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x03, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x03, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x03, Z3, X3
+	VPEXTRD       $0x03, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X3
+	VINSERTI32X4  $0x03, X3, Z4, Z3
 
 done55:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z4
@@ -3334,7 +4032,7 @@ done55:
 	VMULPS       Z3, Z1, Z1
 	VXORPS       X2, X2, X2
 	VPBLENDMD    Z1, Z2, K2, Z1
-	VMOVDQU32    Z1, K1, (BX)(CX*4)
+	VMOVDQU32    Z1, K1, (BX)(DX*4)
 	MOVLQZX      scale+128(FP), BX
 	VPBROADCASTD BX, Z1
 	VMULPS       Z1, Z3, Z1
@@ -3343,9 +4041,9 @@ done55:
 	CMPQ         BX, $+0
 	JEQ          done56
 	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
+	VMOVDQU32.Z  (BX)(DX*4), K1, Z2
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Z3
+	VMOVUPS      2304(AX), Z3
 	VXORPS       X4, X4, X4
 	VPCMPD       $0x00, Z4, Z2, K1
 	VMULPS       Z0, Z3, Z3
@@ -3354,7 +4052,7 @@ done55:
 	VSUBPS       Z4, Z3, Z3
 	VXORPS       X4, X4, X4
 	VPBLENDMD    Z3, Z4, K2, Z3
-	VMOVUPS      64(DX), Z4
+	VMOVUPS      2368(AX), Z4
 	VBROADCASTSS const_00000001<>+0(SB), Z5
 	VPCMPD       $0x00, Z5, Z2, K1
 	VMULPS       Z0, Z4, Z4
@@ -3363,7 +4061,7 @@ done55:
 	VSUBPS       Z5, Z4, Z4
 	VXORPS       X5, X5, X5
 	VPBLENDMD    Z4, Z5, K2, Z4
-	VMOVUPS      128(DX), Z5
+	VMOVUPS      2432(AX), Z5
 	VBROADCASTSS const_00000002<>+0(SB), Z6
 	VPCMPD       $0x00, Z6, Z2, K1
 	VMULPS       Z0, Z5, Z5
@@ -3372,7 +4070,7 @@ done55:
 	VSUBPS       Z6, Z5, Z5
 	VXORPS       X6, X6, X6
 	VPBLENDMD    Z5, Z6, K2, Z5
-	VMOVUPS      192(DX), Z6
+	VMOVUPS      2496(AX), Z6
 	VBROADCASTSS const_00000003<>+0(SB), Z7
 	VPCMPD       $0x00, Z7, Z2, K1
 	VMULPS       Z0, Z6, Z6
@@ -3381,7 +4079,7 @@ done55:
 	VSUBPS       Z7, Z6, Z6
 	VXORPS       X7, X7, X7
 	VPBLENDMD    Z6, Z7, K2, Z6
-	VMOVUPS      256(DX), Z7
+	VMOVUPS      2560(AX), Z7
 	VBROADCASTSS const_00000004<>+0(SB), Z8
 	VPCMPD       $0x00, Z8, Z2, K1
 	VMULPS       Z0, Z7, Z7
@@ -3390,7 +4088,7 @@ done55:
 	VSUBPS       Z8, Z7, Z7
 	VXORPS       X8, X8, X8
 	VPBLENDMD    Z7, Z8, K2, Z7
-	VMOVUPS      320(DX), Z8
+	VMOVUPS      2624(AX), Z8
 	VBROADCASTSS const_00000005<>+0(SB), Z9
 	VPCMPD       $0x00, Z9, Z2, K1
 	VMULPS       Z0, Z8, Z0
@@ -3450,9 +4148,9 @@ done55:
 	VPERMT2D     Z0, Z2, Z6
 	VMOVUPS      table_70cf0b75b7<>+0(SB), Z2
 	VPERMT2D     Z0, Z2, Z1
+	IMUL3Q       $+6, DX, AX
 	IMUL3Q       $+6, CX, CX
-	IMUL3Q       $+6, AX, AX
-	MOVQ         AX, DX
+	MOVQ         CX, DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -3462,8 +4160,8 @@ done55:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU32    Z3, K1, (BX)(CX*4)
-	LEAQ         -16(AX), DX
+	VMOVDQU32    Z3, K1, (BX)(AX*4)
+	LEAQ         -16(CX), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -3473,8 +4171,8 @@ done55:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU32    Z5, K1, 64(BX)(CX*4)
-	LEAQ         -32(AX), DX
+	VMOVDQU32    Z5, K1, 64(BX)(AX*4)
+	LEAQ         -32(CX), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -3484,8 +4182,8 @@ done55:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU32    Z4, K1, 128(BX)(CX*4)
-	LEAQ         -48(AX), DX
+	VMOVDQU32    Z4, K1, 128(BX)(AX*4)
+	LEAQ         -48(CX), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -3495,8 +4193,8 @@ done55:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU32    Z7, K1, 192(BX)(CX*4)
-	LEAQ         -64(AX), DX
+	VMOVDQU32    Z7, K1, 192(BX)(AX*4)
+	LEAQ         -64(CX), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -3506,18 +4204,18 @@ done55:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU32    Z6, K1, 256(BX)(CX*4)
-	LEAQ         -80(AX), AX
+	VMOVDQU32    Z6, K1, 256(BX)(AX*4)
+	LEAQ         -80(CX), CX
 	MOVQ         $+0, DX
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DX
-	MOVQ         $+16, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DX
+	MOVQ         $+16, CX
 	CMPQ         DX, $+16
-	CMOVQLT      DX, AX
+	CMOVQLT      DX, CX
 	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
-	KMOVQ        AX, K1
-	VMOVDQU32    Z1, K1, 320(BX)(CX*4)
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	VMOVDQU32    Z1, K1, 320(BX)(AX*4)
 
 done56:
 done54:
@@ -3525,10 +4223,10 @@ done41:
 	JMP done39
 
 done40:
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -16(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -16(CX), BX
+	CMPQ         DX, BX
 	JGT          done57
 	VXORPS       X0, X0, X0
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z1
@@ -3550,294 +4248,352 @@ done40:
 	VBROADCASTSS const_00000005<>+0(SB), Z17
 
 loop58:
-	MOVQ         logits_base+48(FP), BX
-	IMUL3Q       $+7, CX, SI
-	VMOVUPS      (BX)(SI*4), Z18
-	VMOVUPS      64(BX)(SI*4), Z19
-	VMOVUPS      128(BX)(SI*4), Z20
-	VMOVUPS      192(BX)(SI*4), Z21
-	VMOVUPS      256(BX)(SI*4), Z22
-	VMOVUPS      320(BX)(SI*4), Z23
-	VMOVUPS      384(BX)(SI*4), Z24
-	KMOVW        const_00001020<>+0(SB), K1
-	VPBLENDMD    Z19, Z18, K1, Z25
-	KMOVW        const_00000408<>+0(SB), K1
-	VPBLENDMD    Z20, Z25, K1, Z25
-	KMOVW        const_00008102<>+0(SB), K1
-	VPBLENDMD    Z21, Z25, K1, Z25
-	KMOVW        const_00002040<>+0(SB), K1
-	VPBLENDMD    Z22, Z25, K1, Z25
-	KMOVW        const_00000810<>+0(SB), K1
-	VPBLENDMD    Z23, Z25, K1, Z25
-	KMOVW        const_00000204<>+0(SB), K1
-	VPBLENDMD    Z24, Z25, K1, Z25
-	VPERMD       Z25, Z10, Z25
-	KMOVW        const_00008102<>+0(SB), K1
-	VPBLENDMD    Z18, Z22, K1, Z26
-	KMOVW        const_00002040<>+0(SB), K1
-	VPBLENDMD    Z19, Z26, K1, Z26
-	KMOVW        const_00000810<>+0(SB), K1
-	VPBLENDMD    Z20, Z26, K1, Z26
-	KMOVW        const_00000204<>+0(SB), K1
-	VPBLENDMD    Z21, Z26, K1, Z26
-	KMOVW        const_00001020<>+0(SB), K1
-	VPBLENDMD    Z23, Z26, K1, Z26
-	KMOVW        const_00000408<>+0(SB), K1
-	VPBLENDMD    Z24, Z26, K1, Z26
-	VMOVUPS      table_e6f35f6b7e<>+0(SB), Z27
-	VPERMD       Z26, Z27, Z26
-	KMOVW        const_00000204<>+0(SB), K1
-	VPBLENDMD    Z18, Z19, K1, Z27
-	KMOVW        const_00001020<>+0(SB), K1
-	VPBLENDMD    Z20, Z27, K1, Z27
-	KMOVW        const_00000408<>+0(SB), K1
-	VPBLENDMD    Z21, Z27, K1, Z27
-	KMOVW        const_00008102<>+0(SB), K1
-	VPBLENDMD    Z22, Z27, K1, Z27
-	KMOVW        const_00002040<>+0(SB), K1
-	VPBLENDMD    Z23, Z27, K1, Z27
-	KMOVW        const_00000810<>+0(SB), K1
-	VPBLENDMD    Z24, Z27, K1, Z27
-	VPERMD       Z27, Z13, Z27
-	KMOVW        const_00000408<>+0(SB), K1
-	VPBLENDMD    Z18, Z23, K1, Z28
-	KMOVW        const_00008102<>+0(SB), K1
-	VPBLENDMD    Z19, Z28, K1, Z28
-	KMOVW        const_00002040<>+0(SB), K1
-	VPBLENDMD    Z20, Z28, K1, Z28
-	KMOVW        const_00000810<>+0(SB), K1
-	VPBLENDMD    Z21, Z28, K1, Z28
-	KMOVW        const_00000204<>+0(SB), K1
-	VPBLENDMD    Z22, Z28, K1, Z28
-	KMOVW        const_00001020<>+0(SB), K1
-	VPBLENDMD    Z24, Z28, K1, Z28
-	VMOVUPS      table_0d514d8afa<>+0(SB), Z29
-	VPERMD       Z28, Z29, Z28
-	KMOVW        const_00000810<>+0(SB), K1
-	VPBLENDMD    Z18, Z20, K1, Z29
-	KMOVW        const_00000204<>+0(SB), K1
-	VPBLENDMD    Z19, Z29, K1, Z29
-	KMOVW        const_00001020<>+0(SB), K1
-	VPBLENDMD    Z21, Z29, K1, Z29
-	KMOVW        const_00000408<>+0(SB), K1
-	VPBLENDMD    Z22, Z29, K1, Z29
-	KMOVW        const_00008102<>+0(SB), K1
-	VPBLENDMD    Z23, Z29, K1, Z29
-	KMOVW        const_00002040<>+0(SB), K1
-	VPBLENDMD    Z24, Z29, K1, Z29
-	VPERMD       Z29, Z16, Z29
-	KMOVW        const_00001020<>+0(SB), K1
-	VPBLENDMD    Z18, Z24, K1, Z30
-	KMOVW        const_00000408<>+0(SB), K1
-	VPBLENDMD    Z19, Z30, K1, Z30
-	KMOVW        const_00008102<>+0(SB), K1
-	VPBLENDMD    Z20, Z30, K1, Z30
-	KMOVW        const_00002040<>+0(SB), K1
-	VPBLENDMD    Z21, Z30, K1, Z30
-	KMOVW        const_00000810<>+0(SB), K1
-	VPBLENDMD    Z22, Z30, K1, Z30
-	KMOVW        const_00000204<>+0(SB), K1
-	VPBLENDMD    Z23, Z30, K1, Z30
-	VMOVUPS      table_e468b2be8b<>+0(SB), Z31
-	VPERMD       Z30, Z31, Z30
-	KMOVW        const_00002040<>+0(SB), K1
-	VPBLENDMD    Z18, Z21, K1, Z18
-	KMOVW        const_00000810<>+0(SB), K1
-	VPBLENDMD    Z19, Z18, K1, Z18
-	KMOVW        const_00000204<>+0(SB), K1
-	VPBLENDMD    Z20, Z18, K1, Z18
-	KMOVW        const_00001020<>+0(SB), K1
-	VPBLENDMD    Z22, Z18, K1, Z18
-	KMOVW        const_00000408<>+0(SB), K1
-	VPBLENDMD    Z23, Z18, K1, Z18
-	KMOVW        const_00008102<>+0(SB), K1
-	VPBLENDMD    Z24, Z18, K1, Z18
-	VMOVUPS      table_aa4881c94a<>+0(SB), Z19
-	VPERMD       Z18, Z19, Z18
-	VMAXPS       Z27, Z26, Z19
-	VMAXPS       Z19, Z25, Z19
-	VMAXPS       Z29, Z28, Z20
-	VMAXPS       Z18, Z30, Z21
-	VMAXPS       Z21, Z20, Z20
-	VMAXPS       Z20, Z19, Z19
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Z20
-	VPCMPD       $0x00, Z11, Z20, K1
-	VPBLENDMD    Z26, Z25, K1, Z21
-	VPCMPD       $0x00, Z12, Z20, K1
-	VPBLENDMD    Z27, Z21, K1, Z21
-	VPCMPD       $0x00, Z14, Z20, K1
-	VPBLENDMD    Z28, Z21, K1, Z21
-	VPCMPD       $0x00, Z15, Z20, K1
-	VPBLENDMD    Z29, Z21, K1, Z21
-	VPCMPD       $0x00, Z17, Z20, K1
-	VPBLENDMD    Z30, Z21, K1, Z21
-	VBROADCASTSS const_00000006<>+0(SB), Z22
-	VPCMPD       $0x00, Z22, Z20, K1
-	VPBLENDMD    Z18, Z21, K1, Z20
-	VSUBPS       Z20, Z19, Z20
-	LEAQ         3519(SP), BX
-	ANDQ         $-64, BX
-	VSUBPS       Z19, Z25, Z21
-	VMAXPS       Z21, Z4, Z21
-	VMOVAPS      Z5, Z22
-	VFMADD231PS  Z1, Z21, Z22
-	VSUBPS       Z5, Z22, Z23
-	VFNMADD231PS Z1, Z21, Z23
-	VMOVAPS      Z6, Z21
-	VFMADD213PS  Z8, Z23, Z21
-	VFMADD213PS  Z7, Z23, Z21
-	VFMADD213PS  Z9, Z23, Z21
-	VFMADD213PS  Z3, Z23, Z21
-	VFMADD213PS  Z2, Z23, Z21
-	VPSLLD       $0x17, Z22, Z22
-	VMULPS       Z22, Z21, Z21
-	VMOVUPS      Z21, (BX)
-	VSUBPS       Z19, Z26, Z22
-	VMAXPS       Z22, Z4, Z22
-	VMOVAPS      Z5, Z23
-	VFMADD231PS  Z1, Z22, Z23
-	VSUBPS       Z5, Z23, Z24
-	VFNMADD231PS Z1, Z22, Z24
-	VMOVAPS      Z6, Z22
-	VFMADD213PS  Z8, Z24, Z22
-	VFMADD213PS  Z7, Z24, Z22
-	VFMADD213PS  Z9, Z24, Z22
-	VFMADD213PS  Z3, Z24, Z22
-	VFMADD213PS  Z2, Z24, Z22
-	VPSLLD       $0x17, Z23, Z23
-	VMULPS       Z23, Z22, Z22
-	VMOVUPS      Z22, 64(BX)
-	VADDPS       Z22, Z21, Z21
-	VSUBPS       Z19, Z27, Z22
-	VMAXPS       Z22, Z4, Z22
-	VMOVAPS      Z5, Z23
-	VFMADD231PS  Z1, Z22, Z23
-	VSUBPS       Z5, Z23, Z24
-	VFNMADD231PS Z1, Z22, Z24
-	VMOVAPS      Z6, Z22
-	VFMADD213PS  Z8, Z24, Z22
-	VFMADD213PS  Z7, Z24, Z22
-	VFMADD213PS  Z9, Z24, Z22
-	VFMADD213PS  Z3, Z24, Z22
-	VFMADD213PS  Z2, Z24, Z22
-	VPSLLD       $0x17, Z23, Z23
-	VMULPS       Z23, Z22, Z22
-	VMOVUPS      Z22, 128(BX)
-	VADDPS       Z22, Z21, Z21
-	VSUBPS       Z19, Z28, Z22
-	VMAXPS       Z22, Z4, Z22
-	VMOVAPS      Z5, Z23
-	VFMADD231PS  Z1, Z22, Z23
-	VSUBPS       Z5, Z23, Z24
-	VFNMADD231PS Z1, Z22, Z24
-	VMOVAPS      Z6, Z22
-	VFMADD213PS  Z8, Z24, Z22
-	VFMADD213PS  Z7, Z24, Z22
-	VFMADD213PS  Z9, Z24, Z22
-	VFMADD213PS  Z3, Z24, Z22
-	VFMADD213PS  Z2, Z24, Z22
-	VPSLLD       $0x17, Z23, Z23
-	VMULPS       Z23, Z22, Z22
-	VMOVUPS      Z22, 192(BX)
-	VADDPS       Z22, Z21, Z21
-	VSUBPS       Z19, Z29, Z22
-	VMAXPS       Z22, Z4, Z22
-	VMOVAPS      Z5, Z23
-	VFMADD231PS  Z1, Z22, Z23
-	VSUBPS       Z5, Z23, Z24
-	VFNMADD231PS Z1, Z22, Z24
-	VMOVAPS      Z6, Z22
-	VFMADD213PS  Z8, Z24, Z22
-	VFMADD213PS  Z7, Z24, Z22
-	VFMADD213PS  Z9, Z24, Z22
-	VFMADD213PS  Z3, Z24, Z22
-	VFMADD213PS  Z2, Z24, Z22
-	VPSLLD       $0x17, Z23, Z23
-	VMULPS       Z23, Z22, Z22
-	VMOVUPS      Z22, 256(BX)
-	VADDPS       Z22, Z21, Z21
-	VSUBPS       Z19, Z30, Z22
-	VMAXPS       Z22, Z4, Z22
-	VMOVAPS      Z5, Z23
-	VFMADD231PS  Z1, Z22, Z23
-	VSUBPS       Z5, Z23, Z24
-	VFNMADD231PS Z1, Z22, Z24
-	VMOVAPS      Z6, Z22
-	VFMADD213PS  Z8, Z24, Z22
-	VFMADD213PS  Z7, Z24, Z22
-	VFMADD213PS  Z9, Z24, Z22
-	VFMADD213PS  Z3, Z24, Z22
-	VFMADD213PS  Z2, Z24, Z22
-	VPSLLD       $0x17, Z23, Z23
-	VMULPS       Z23, Z22, Z22
-	VMOVUPS      Z22, 320(BX)
-	VADDPS       Z22, Z21, Z21
-	VSUBPS       Z19, Z18, Z18
-	VMAXPS       Z18, Z4, Z18
-	VMOVAPS      Z5, Z19
-	VFMADD231PS  Z1, Z18, Z19
-	VSUBPS       Z5, Z19, Z22
-	VFNMADD231PS Z1, Z18, Z22
-	VMOVAPS      Z6, Z18
-	VFMADD213PS  Z8, Z22, Z18
-	VFMADD213PS  Z7, Z22, Z18
-	VFMADD213PS  Z9, Z22, Z18
-	VFMADD213PS  Z3, Z22, Z18
-	VFMADD213PS  Z2, Z22, Z18
-	VPSLLD       $0x17, Z19, Z19
-	VMULPS       Z19, Z18, Z18
-	VMOVUPS      Z18, 384(BX)
-	VADDPS       Z18, Z21, Z18
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z19
-	VBROADCASTSS const_004afb0d<>+0(SB), Z21
-	VPADDD       Z21, Z18, Z21
-	VBROADCASTSS const_007fffff<>+0(SB), Z22
-	VANDPS       Z22, Z21, Z22
-	VPADDD       Z19, Z22, Z19
-	VPSRLD       $0x17, Z21, Z21
-	VBROADCASTSS const_4b000000<>+0(SB), Z22
-	VORPS        Z22, Z21, Z21
-	VBROADCASTSS const_4b00007f<>+0(SB), Z22
-	VSUBPS       Z22, Z21, Z21
-	VSUBPS       Z2, Z19, Z19
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z22
-	VMULPS       Z22, Z21, Z22
-	VMULPS       Z19, Z19, Z23
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z24
-	VBROADCASTSS const_3e04245b<>+0(SB), Z25
-	VFMADD213PS  Z25, Z19, Z24
-	VBROADCASTSS const_be079bb1<>+0(SB), Z25
-	VFMADD213PS  Z25, Z19, Z24
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z25
-	VFMADD213PS  Z25, Z19, Z24
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z25
-	VFMADD213PS  Z25, Z19, Z24
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z25
-	VFMADD213PS  Z25, Z19, Z24
-	VBROADCASTSS const_be800213<>+0(SB), Z25
-	VFMADD213PS  Z25, Z19, Z24
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z25
-	VFMADD213PS  Z25, Z19, Z24
-	VBROADCASTSS const_befffffc<>+0(SB), Z25
-	VFMADD213PS  Z25, Z19, Z24
-	VFMADD231PS  Z24, Z23, Z22
-	VADDPS       Z19, Z22, Z19
-	VBROADCASTSS const_3f317200<>+0(SB), Z22
-	VFMADD231PS  Z22, Z21, Z19
-	VFMADD231PS  Z0, Z18, Z19
-	VADDPS       Z20, Z19, Z19
-	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Z20
-	VMOVAPS      Z2, Z21
-	MOVQ         weights_len+104(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done59
-	MOVQ         weights_base+96(FP), SI
-	VPMAXSD      Z0, Z20, Z22
-	KMOVW        const_0000ffff<>+0(SB), K1
-	VXORPS       X21, X21, X21
-	VGATHERDPS   (SI)(Z22*4), K1, Z21
+	MOVQ          logits_base+48(FP), SI
+	IMUL3Q        $+7, DX, DI
+	VMOVUPS       (SI)(DI*4), Z18
+	VMOVUPS       64(SI)(DI*4), Z19
+	VMOVUPS       128(SI)(DI*4), Z20
+	VMOVUPS       192(SI)(DI*4), Z21
+	VMOVUPS       256(SI)(DI*4), Z22
+	VMOVUPS       320(SI)(DI*4), Z23
+	VMOVUPS       384(SI)(DI*4), Z24
+	KMOVW         const_00001020<>+0(SB), K1
+	VPBLENDMD     Z19, Z18, K1, Z25
+	KMOVW         const_00000408<>+0(SB), K1
+	VPBLENDMD     Z20, Z25, K1, Z25
+	KMOVW         const_00008102<>+0(SB), K1
+	VPBLENDMD     Z21, Z25, K1, Z25
+	KMOVW         const_00002040<>+0(SB), K1
+	VPBLENDMD     Z22, Z25, K1, Z25
+	KMOVW         const_00000810<>+0(SB), K1
+	VPBLENDMD     Z23, Z25, K1, Z25
+	KMOVW         const_00000204<>+0(SB), K1
+	VPBLENDMD     Z24, Z25, K1, Z25
+	VPERMD        Z25, Z10, Z25
+	KMOVW         const_00008102<>+0(SB), K1
+	VPBLENDMD     Z18, Z22, K1, Z26
+	KMOVW         const_00002040<>+0(SB), K1
+	VPBLENDMD     Z19, Z26, K1, Z26
+	KMOVW         const_00000810<>+0(SB), K1
+	VPBLENDMD     Z20, Z26, K1, Z26
+	KMOVW         const_00000204<>+0(SB), K1
+	VPBLENDMD     Z21, Z26, K1, Z26
+	KMOVW         const_00001020<>+0(SB), K1
+	VPBLENDMD     Z23, Z26, K1, Z26
+	KMOVW         const_00000408<>+0(SB), K1
+	VPBLENDMD     Z24, Z26, K1, Z26
+	VMOVUPS       table_e6f35f6b7e<>+0(SB), Z27
+	VPERMD        Z26, Z27, Z26
+	KMOVW         const_00000204<>+0(SB), K1
+	VPBLENDMD     Z18, Z19, K1, Z27
+	KMOVW         const_00001020<>+0(SB), K1
+	VPBLENDMD     Z20, Z27, K1, Z27
+	KMOVW         const_00000408<>+0(SB), K1
+	VPBLENDMD     Z21, Z27, K1, Z27
+	KMOVW         const_00008102<>+0(SB), K1
+	VPBLENDMD     Z22, Z27, K1, Z27
+	KMOVW         const_00002040<>+0(SB), K1
+	VPBLENDMD     Z23, Z27, K1, Z27
+	KMOVW         const_00000810<>+0(SB), K1
+	VPBLENDMD     Z24, Z27, K1, Z27
+	VPERMD        Z27, Z13, Z27
+	KMOVW         const_00000408<>+0(SB), K1
+	VPBLENDMD     Z18, Z23, K1, Z28
+	KMOVW         const_00008102<>+0(SB), K1
+	VPBLENDMD     Z19, Z28, K1, Z28
+	KMOVW         const_00002040<>+0(SB), K1
+	VPBLENDMD     Z20, Z28, K1, Z28
+	KMOVW         const_00000810<>+0(SB), K1
+	VPBLENDMD     Z21, Z28, K1, Z28
+	KMOVW         const_00000204<>+0(SB), K1
+	VPBLENDMD     Z22, Z28, K1, Z28
+	KMOVW         const_00001020<>+0(SB), K1
+	VPBLENDMD     Z24, Z28, K1, Z28
+	VMOVUPS       table_0d514d8afa<>+0(SB), Z29
+	VPERMD        Z28, Z29, Z28
+	KMOVW         const_00000810<>+0(SB), K1
+	VPBLENDMD     Z18, Z20, K1, Z29
+	KMOVW         const_00000204<>+0(SB), K1
+	VPBLENDMD     Z19, Z29, K1, Z29
+	KMOVW         const_00001020<>+0(SB), K1
+	VPBLENDMD     Z21, Z29, K1, Z29
+	KMOVW         const_00000408<>+0(SB), K1
+	VPBLENDMD     Z22, Z29, K1, Z29
+	KMOVW         const_00008102<>+0(SB), K1
+	VPBLENDMD     Z23, Z29, K1, Z29
+	KMOVW         const_00002040<>+0(SB), K1
+	VPBLENDMD     Z24, Z29, K1, Z29
+	VPERMD        Z29, Z16, Z29
+	KMOVW         const_00001020<>+0(SB), K1
+	VPBLENDMD     Z18, Z24, K1, Z30
+	KMOVW         const_00000408<>+0(SB), K1
+	VPBLENDMD     Z19, Z30, K1, Z30
+	KMOVW         const_00008102<>+0(SB), K1
+	VPBLENDMD     Z20, Z30, K1, Z30
+	KMOVW         const_00002040<>+0(SB), K1
+	VPBLENDMD     Z21, Z30, K1, Z30
+	KMOVW         const_00000810<>+0(SB), K1
+	VPBLENDMD     Z22, Z30, K1, Z30
+	KMOVW         const_00000204<>+0(SB), K1
+	VPBLENDMD     Z23, Z30, K1, Z30
+	VMOVUPS       table_e468b2be8b<>+0(SB), Z31
+	VPERMD        Z30, Z31, Z30
+	KMOVW         const_00002040<>+0(SB), K1
+	VPBLENDMD     Z18, Z21, K1, Z18
+	KMOVW         const_00000810<>+0(SB), K1
+	VPBLENDMD     Z19, Z18, K1, Z18
+	KMOVW         const_00000204<>+0(SB), K1
+	VPBLENDMD     Z20, Z18, K1, Z18
+	KMOVW         const_00001020<>+0(SB), K1
+	VPBLENDMD     Z22, Z18, K1, Z18
+	KMOVW         const_00000408<>+0(SB), K1
+	VPBLENDMD     Z23, Z18, K1, Z18
+	KMOVW         const_00008102<>+0(SB), K1
+	VPBLENDMD     Z24, Z18, K1, Z18
+	VMOVUPS       table_aa4881c94a<>+0(SB), Z19
+	VPERMD        Z18, Z19, Z18
+	VMAXPS        Z27, Z26, Z19
+	VMAXPS        Z19, Z25, Z19
+	VMAXPS        Z29, Z28, Z20
+	VMAXPS        Z18, Z30, Z21
+	VMAXPS        Z21, Z20, Z20
+	VMAXPS        Z20, Z19, Z19
+	MOVQ          labels_base+72(FP), SI
+	VMOVUPS       (SI)(DX*4), Z20
+	VPCMPD        $0x00, Z11, Z20, K1
+	VPBLENDMD     Z26, Z25, K1, Z21
+	VPCMPD        $0x00, Z12, Z20, K1
+	VPBLENDMD     Z27, Z21, K1, Z21
+	VPCMPD        $0x00, Z14, Z20, K1
+	VPBLENDMD     Z28, Z21, K1, Z21
+	VPCMPD        $0x00, Z15, Z20, K1
+	VPBLENDMD     Z29, Z21, K1, Z21
+	VPCMPD        $0x00, Z17, Z20, K1
+	VPBLENDMD     Z30, Z21, K1, Z21
+	VBROADCASTSS  const_00000006<>+0(SB), Z22
+	VPCMPD        $0x00, Z22, Z20, K1
+	VPBLENDMD     Z18, Z21, K1, Z20
+	VSUBPS        Z20, Z19, Z20
+	VSUBPS        Z19, Z25, Z21
+	VMAXPS        Z21, Z4, Z21
+	VMOVAPS       Z5, Z22
+	VFMADD231PS   Z1, Z21, Z22
+	VSUBPS        Z5, Z22, Z23
+	VFNMADD231PS  Z1, Z21, Z23
+	VMOVAPS       Z6, Z21
+	VFMADD213PS   Z8, Z23, Z21
+	VFMADD213PS   Z7, Z23, Z21
+	VFMADD213PS   Z9, Z23, Z21
+	VFMADD213PS   Z3, Z23, Z21
+	VFMADD213PS   Z2, Z23, Z21
+	VPSLLD        $0x17, Z22, Z22
+	VMULPS        Z22, Z21, Z21
+	VMOVUPS       Z21, 2688(AX)
+	VSUBPS        Z19, Z26, Z22
+	VMAXPS        Z22, Z4, Z22
+	VMOVAPS       Z5, Z23
+	VFMADD231PS   Z1, Z22, Z23
+	VSUBPS        Z5, Z23, Z24
+	VFNMADD231PS  Z1, Z22, Z24
+	VMOVAPS       Z6, Z22
+	VFMADD213PS   Z8, Z24, Z22
+	VFMADD213PS   Z7, Z24, Z22
+	VFMADD213PS   Z9, Z24, Z22
+	VFMADD213PS   Z3, Z24, Z22
+	VFMADD213PS   Z2, Z24, Z22
+	VPSLLD        $0x17, Z23, Z23
+	VMULPS        Z23, Z22, Z22
+	VMOVUPS       Z22, 2752(AX)
+	VADDPS        Z22, Z21, Z21
+	VSUBPS        Z19, Z27, Z22
+	VMAXPS        Z22, Z4, Z22
+	VMOVAPS       Z5, Z23
+	VFMADD231PS   Z1, Z22, Z23
+	VSUBPS        Z5, Z23, Z24
+	VFNMADD231PS  Z1, Z22, Z24
+	VMOVAPS       Z6, Z22
+	VFMADD213PS   Z8, Z24, Z22
+	VFMADD213PS   Z7, Z24, Z22
+	VFMADD213PS   Z9, Z24, Z22
+	VFMADD213PS   Z3, Z24, Z22
+	VFMADD213PS   Z2, Z24, Z22
+	VPSLLD        $0x17, Z23, Z23
+	VMULPS        Z23, Z22, Z22
+	VMOVUPS       Z22, 2816(AX)
+	VADDPS        Z22, Z21, Z21
+	VSUBPS        Z19, Z28, Z22
+	VMAXPS        Z22, Z4, Z22
+	VMOVAPS       Z5, Z23
+	VFMADD231PS   Z1, Z22, Z23
+	VSUBPS        Z5, Z23, Z24
+	VFNMADD231PS  Z1, Z22, Z24
+	VMOVAPS       Z6, Z22
+	VFMADD213PS   Z8, Z24, Z22
+	VFMADD213PS   Z7, Z24, Z22
+	VFMADD213PS   Z9, Z24, Z22
+	VFMADD213PS   Z3, Z24, Z22
+	VFMADD213PS   Z2, Z24, Z22
+	VPSLLD        $0x17, Z23, Z23
+	VMULPS        Z23, Z22, Z22
+	VMOVUPS       Z22, 2880(AX)
+	VADDPS        Z22, Z21, Z21
+	VSUBPS        Z19, Z29, Z22
+	VMAXPS        Z22, Z4, Z22
+	VMOVAPS       Z5, Z23
+	VFMADD231PS   Z1, Z22, Z23
+	VSUBPS        Z5, Z23, Z24
+	VFNMADD231PS  Z1, Z22, Z24
+	VMOVAPS       Z6, Z22
+	VFMADD213PS   Z8, Z24, Z22
+	VFMADD213PS   Z7, Z24, Z22
+	VFMADD213PS   Z9, Z24, Z22
+	VFMADD213PS   Z3, Z24, Z22
+	VFMADD213PS   Z2, Z24, Z22
+	VPSLLD        $0x17, Z23, Z23
+	VMULPS        Z23, Z22, Z22
+	VMOVUPS       Z22, 2944(AX)
+	VADDPS        Z22, Z21, Z21
+	VSUBPS        Z19, Z30, Z22
+	VMAXPS        Z22, Z4, Z22
+	VMOVAPS       Z5, Z23
+	VFMADD231PS   Z1, Z22, Z23
+	VSUBPS        Z5, Z23, Z24
+	VFNMADD231PS  Z1, Z22, Z24
+	VMOVAPS       Z6, Z22
+	VFMADD213PS   Z8, Z24, Z22
+	VFMADD213PS   Z7, Z24, Z22
+	VFMADD213PS   Z9, Z24, Z22
+	VFMADD213PS   Z3, Z24, Z22
+	VFMADD213PS   Z2, Z24, Z22
+	VPSLLD        $0x17, Z23, Z23
+	VMULPS        Z23, Z22, Z22
+	VMOVUPS       Z22, 3008(AX)
+	VADDPS        Z22, Z21, Z21
+	VSUBPS        Z19, Z18, Z18
+	VMAXPS        Z18, Z4, Z18
+	VMOVAPS       Z5, Z19
+	VFMADD231PS   Z1, Z18, Z19
+	VSUBPS        Z5, Z19, Z22
+	VFNMADD231PS  Z1, Z18, Z22
+	VMOVAPS       Z6, Z18
+	VFMADD213PS   Z8, Z22, Z18
+	VFMADD213PS   Z7, Z22, Z18
+	VFMADD213PS   Z9, Z22, Z18
+	VFMADD213PS   Z3, Z22, Z18
+	VFMADD213PS   Z2, Z22, Z18
+	VPSLLD        $0x17, Z19, Z19
+	VMULPS        Z19, Z18, Z18
+	VMOVUPS       Z18, 3072(AX)
+	VADDPS        Z18, Z21, Z18
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z19
+	VBROADCASTSS  const_004afb0d<>+0(SB), Z21
+	VPADDD        Z21, Z18, Z21
+	VBROADCASTSS  const_007fffff<>+0(SB), Z22
+	VANDPS        Z22, Z21, Z22
+	VPADDD        Z19, Z22, Z19
+	VPSRLD        $0x17, Z21, Z21
+	VBROADCASTSS  const_4b000000<>+0(SB), Z22
+	VORPS         Z22, Z21, Z21
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z22
+	VSUBPS        Z22, Z21, Z21
+	VSUBPS        Z2, Z19, Z19
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z22
+	VMULPS        Z22, Z21, Z22
+	VMULPS        Z19, Z19, Z23
+	VBROADCASTSS  const_bd9c187a<>+0(SB), Z24
+	VBROADCASTSS  const_3e04245b<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z24
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z24
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z24
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z24
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z24
+	VBROADCASTSS  const_be800213<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z24
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z24
+	VBROADCASTSS  const_befffffc<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z24
+	VFMADD231PS   Z24, Z23, Z22
+	VADDPS        Z19, Z22, Z19
+	VBROADCASTSS  const_3f317200<>+0(SB), Z22
+	VFMADD231PS   Z22, Z21, Z19
+	VFMADD231PS   Z0, Z18, Z19
+	VADDPS        Z20, Z19, Z19
+	MOVQ          labels_base+72(FP), SI
+	VMOVUPS       (SI)(DX*4), Z20
+	VMOVAPS       Z2, Z21
+	MOVQ          weights_len+104(FP), SI
+	CMPQ          SI, $+0
+	JEQ           done59
+	MOVQ          weights_base+96(FP), SI
+	VPMAXSD       Z0, Z20, Z21
+	VMOVD         X21, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X22
+	VPEXTRD       $0x01, X21, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X22, X22
+	VPEXTRD       $0x02, X21, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X22, X22
+	VPEXTRD       $0x03, X21, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X22, X22
+	VEXTRACTI32X4 $0x01, Z21, X23
+	VMOVD         X23, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X23
+	VEXTRACTI32X4 $0x01, Z21, X24
+	VPEXTRD       $0x01, X24, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X23, X23
+	VEXTRACTI32X4 $0x01, Z21, X24
+	VPEXTRD       $0x02, X24, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X23, X23
+	VEXTRACTI32X4 $0x01, Z21, X24
+	VPEXTRD       $0x03, X24, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X23, X23
+	VINSERTI32X4  $0x01, X23, Z22, Z22
+	VEXTRACTI32X4 $0x02, Z21, X23
+	VMOVD         X23, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X23
+	VEXTRACTI32X4 $0x02, Z21, X24
+	VPEXTRD       $0x01, X24, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X23, X23
+	VEXTRACTI32X4 $0x02, Z21, X24
+	VPEXTRD       $0x02, X24, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X23, X23
+	VEXTRACTI32X4 $0x02, Z21, X24
+	VPEXTRD       $0x03, X24, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X23, X23
+	VINSERTI32X4  $0x02, X23, Z22, Z22
+	VEXTRACTI32X4 $0x03, Z21, X23
+	VMOVD         X23, DI
+	MOVLQSX       DI, DI
+	VMOVD         (SI)(DI*4), X23
+	VEXTRACTI32X4 $0x03, Z21, X24
+	VPEXTRD       $0x01, X24, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x01, (SI)(DI*4), X23, X23
+	VEXTRACTI32X4 $0x03, Z21, X24
+	VPEXTRD       $0x02, X24, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x02, (SI)(DI*4), X23, X23
+	VEXTRACTI32X4 $0x03, Z21, X21
+	VPEXTRD       $0x03, X21, DI
+	MOVLQSX       DI, DI
+	VPINSRD       $0x03, (SI)(DI*4), X23, X21
+	VINSERTI32X4  $0x03, X21, Z22, Z21
 
 done59:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z22
@@ -3845,7 +4601,7 @@ done59:
 	MOVQ         terms_base+0(FP), SI
 	VMULPS       Z21, Z19, Z19
 	VPBLENDMD    Z19, Z0, K1, Z19
-	VMOVUPS      Z19, (SI)(CX*4)
+	VMOVUPS      Z19, (SI)(DX*4)
 	MOVLQZX      scale+128(FP), SI
 	VPBROADCASTD SI, Z19
 	VMULPS       Z19, Z21, Z19
@@ -3854,45 +4610,45 @@ done59:
 	CMPQ         SI, $+0
 	JEQ          done60
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(CX*4), Z20
+	VMOVUPS      (SI)(DX*4), Z20
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Z21
+	VMOVUPS      2688(AX), Z21
 	VPCMPD       $0x00, Z0, Z20, K2
 	VMULPS       Z18, Z21, Z21
 	VPBLENDMD    Z19, Z0, K2, Z22
 	VSUBPS       Z22, Z21, Z21
 	VPBLENDMD    Z21, Z0, K1, Z21
-	VMOVUPS      64(BX), Z22
+	VMOVUPS      2752(AX), Z22
 	VPCMPD       $0x00, Z11, Z20, K2
 	VMULPS       Z18, Z22, Z22
 	VPBLENDMD    Z19, Z0, K2, Z23
 	VSUBPS       Z23, Z22, Z22
 	VPBLENDMD    Z22, Z0, K1, Z22
-	VMOVUPS      128(BX), Z23
+	VMOVUPS      2816(AX), Z23
 	VPCMPD       $0x00, Z12, Z20, K2
 	VMULPS       Z18, Z23, Z23
 	VPBLENDMD    Z19, Z0, K2, Z24
 	VSUBPS       Z24, Z23, Z23
 	VPBLENDMD    Z23, Z0, K1, Z23
-	VMOVUPS      192(BX), Z24
+	VMOVUPS      2880(AX), Z24
 	VPCMPD       $0x00, Z14, Z20, K2
 	VMULPS       Z18, Z24, Z24
 	VPBLENDMD    Z19, Z0, K2, Z25
 	VSUBPS       Z25, Z24, Z24
 	VPBLENDMD    Z24, Z0, K1, Z24
-	VMOVUPS      256(BX), Z25
+	VMOVUPS      2944(AX), Z25
 	VPCMPD       $0x00, Z15, Z20, K2
 	VMULPS       Z18, Z25, Z25
 	VPBLENDMD    Z19, Z0, K2, Z26
 	VSUBPS       Z26, Z25, Z25
 	VPBLENDMD    Z25, Z0, K1, Z25
-	VMOVUPS      320(BX), Z26
+	VMOVUPS      3008(AX), Z26
 	VPCMPD       $0x00, Z17, Z20, K2
 	VMULPS       Z18, Z26, Z26
 	VPBLENDMD    Z19, Z0, K2, Z27
 	VSUBPS       Z27, Z26, Z26
 	VPBLENDMD    Z26, Z0, K1, Z26
-	VMOVUPS      384(BX), Z27
+	VMOVUPS      3072(AX), Z27
 	VBROADCASTSS const_00000006<>+0(SB), Z28
 	VPCMPD       $0x00, Z28, Z20, K2
 	VMULPS       Z18, Z27, Z18
@@ -3994,460 +4750,518 @@ done59:
 	VPBLENDMD    Z23, Z19, K1, Z19
 	KMOVW        const_00008102<>+0(SB), K1
 	VPBLENDMD    Z18, Z19, K1, Z18
-	IMUL3Q       $+7, CX, BX
-	VMOVUPS      Z25, (SI)(BX*4)
-	VMOVUPS      Z26, 64(SI)(BX*4)
-	VMOVUPS      Z27, 128(SI)(BX*4)
-	VMOVUPS      Z28, 192(SI)(BX*4)
-	VMOVUPS      Z29, 256(SI)(BX*4)
-	VMOVUPS      Z30, 320(SI)(BX*4)
-	VMOVUPS      Z18, 384(SI)(BX*4)
+	IMUL3Q       $+7, DX, DI
+	VMOVUPS      Z25, (SI)(DI*4)
+	VMOVUPS      Z26, 64(SI)(DI*4)
+	VMOVUPS      Z27, 128(SI)(DI*4)
+	VMOVUPS      Z28, 192(SI)(DI*4)
+	VMOVUPS      Z29, 256(SI)(DI*4)
+	VMOVUPS      Z30, 320(SI)(DI*4)
+	VMOVUPS      Z18, 384(SI)(DI*4)
 
 done60:
-	LEAQ 16(CX), CX
-	CMPQ CX, DX
+	LEAQ 16(DX), DX
+	CMPQ DX, BX
 	JLE  loop58
 
 done57:
-	CMPQ         CX, AX
-	JGE          done61
-	SUBQ         CX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, DX
-	KMOVQ        DX, K1
-	MOVQ         logits_base+48(FP), DX
-	IMUL3Q       $+7, CX, BX
-	IMUL3Q       $+7, AX, SI
-	MOVQ         SI, DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  (DX)(BX*4), K2, Z0
-	LEAQ         -16(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  64(DX)(BX*4), K2, Z1
-	LEAQ         -32(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  128(DX)(BX*4), K2, Z2
-	LEAQ         -48(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  192(DX)(BX*4), K2, Z3
-	LEAQ         -64(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  256(DX)(BX*4), K2, Z4
-	LEAQ         -80(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+16, DI
-	CMPQ         R8, $+16
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU32.Z  320(DX)(BX*4), K2, Z5
-	LEAQ         -96(SI), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+0
-	CMOVQGT      SI, DI
-	MOVQ         $+16, SI
-	CMPQ         DI, $+16
-	CMOVQLT      DI, SI
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, SI
-	KMOVQ        SI, K2
-	VMOVDQU32.Z  384(DX)(BX*4), K2, Z6
-	KMOVW        const_00001020<>+0(SB), K2
-	VPBLENDMD    Z1, Z0, K2, Z7
-	KMOVW        const_00000408<>+0(SB), K2
-	VPBLENDMD    Z2, Z7, K2, Z7
-	KMOVW        const_00008102<>+0(SB), K2
-	VPBLENDMD    Z3, Z7, K2, Z7
-	KMOVW        const_00002040<>+0(SB), K2
-	VPBLENDMD    Z4, Z7, K2, Z7
-	KMOVW        const_00000810<>+0(SB), K2
-	VPBLENDMD    Z5, Z7, K2, Z7
-	KMOVW        const_00000204<>+0(SB), K2
-	VPBLENDMD    Z6, Z7, K2, Z7
-	VMOVUPS      table_af1a0bbb04<>+0(SB), Z8
-	VPERMD       Z7, Z8, Z7
-	KMOVW        const_00008102<>+0(SB), K2
-	VPBLENDMD    Z0, Z4, K2, Z8
-	KMOVW        const_00002040<>+0(SB), K2
-	VPBLENDMD    Z1, Z8, K2, Z8
-	KMOVW        const_00000810<>+0(SB), K2
-	VPBLENDMD    Z2, Z8, K2, Z8
-	KMOVW        const_00000204<>+0(SB), K2
-	VPBLENDMD    Z3, Z8, K2, Z8
-	KMOVW        const_00001020<>+0(SB), K2
-	VPBLENDMD    Z5, Z8, K2, Z8
-	KMOVW        const_00000408<>+0(SB), K2
-	VPBLENDMD    Z6, Z8, K2, Z8
-	VMOVUPS      table_e6f35f6b7e<>+0(SB), Z9
-	VPERMD       Z8, Z9, Z8
-	KMOVW        const_00000204<>+0(SB), K2
-	VPBLENDMD    Z0, Z1, K2, Z9
-	KMOVW        const_00001020<>+0(SB), K2
-	VPBLENDMD    Z2, Z9, K2, Z9
-	KMOVW        const_00000408<>+0(SB), K2
-	VPBLENDMD    Z3, Z9, K2, Z9
-	KMOVW        const_00008102<>+0(SB), K2
-	VPBLENDMD    Z4, Z9, K2, Z9
-	KMOVW        const_00002040<>+0(SB), K2
-	VPBLENDMD    Z5, Z9, K2, Z9
-	KMOVW        const_00000810<>+0(SB), K2
-	VPBLENDMD    Z6, Z9, K2, Z9
-	VMOVUPS      table_a1fb06a082<>+0(SB), Z10
-	VPERMD       Z9, Z10, Z9
-	KMOVW        const_00000408<>+0(SB), K2
-	VPBLENDMD    Z0, Z5, K2, Z10
-	KMOVW        const_00008102<>+0(SB), K2
-	VPBLENDMD    Z1, Z10, K2, Z10
-	KMOVW        const_00002040<>+0(SB), K2
-	VPBLENDMD    Z2, Z10, K2, Z10
-	KMOVW        const_00000810<>+0(SB), K2
-	VPBLENDMD    Z3, Z10, K2, Z10
-	KMOVW        const_00000204<>+0(SB), K2
-	VPBLENDMD    Z4, Z10, K2, Z10
-	KMOVW        const_00001020<>+0(SB), K2
-	VPBLENDMD    Z6, Z10, K2, Z10
-	VMOVUPS      table_0d514d8afa<>+0(SB), Z11
-	VPERMD       Z10, Z11, Z10
-	KMOVW        const_00000810<>+0(SB), K2
-	VPBLENDMD    Z0, Z2, K2, Z11
-	KMOVW        const_00000204<>+0(SB), K2
-	VPBLENDMD    Z1, Z11, K2, Z11
-	KMOVW        const_00001020<>+0(SB), K2
-	VPBLENDMD    Z3, Z11, K2, Z11
-	KMOVW        const_00000408<>+0(SB), K2
-	VPBLENDMD    Z4, Z11, K2, Z11
-	KMOVW        const_00008102<>+0(SB), K2
-	VPBLENDMD    Z5, Z11, K2, Z11
-	KMOVW        const_00002040<>+0(SB), K2
-	VPBLENDMD    Z6, Z11, K2, Z11
-	VMOVUPS      table_88fca7c3db<>+0(SB), Z12
-	VPERMD       Z11, Z12, Z11
-	KMOVW        const_00001020<>+0(SB), K2
-	VPBLENDMD    Z0, Z6, K2, Z12
-	KMOVW        const_00000408<>+0(SB), K2
-	VPBLENDMD    Z1, Z12, K2, Z12
-	KMOVW        const_00008102<>+0(SB), K2
-	VPBLENDMD    Z2, Z12, K2, Z12
-	KMOVW        const_00002040<>+0(SB), K2
-	VPBLENDMD    Z3, Z12, K2, Z12
-	KMOVW        const_00000810<>+0(SB), K2
-	VPBLENDMD    Z4, Z12, K2, Z12
-	KMOVW        const_00000204<>+0(SB), K2
-	VPBLENDMD    Z5, Z12, K2, Z12
-	VMOVUPS      table_e468b2be8b<>+0(SB), Z13
-	VPERMD       Z12, Z13, Z12
-	KMOVW        const_00002040<>+0(SB), K2
-	VPBLENDMD    Z0, Z3, K2, Z0
-	KMOVW        const_00000810<>+0(SB), K2
-	VPBLENDMD    Z1, Z0, K2, Z0
-	KMOVW        const_00000204<>+0(SB), K2
-	VPBLENDMD    Z2, Z0, K2, Z0
-	KMOVW        const_00001020<>+0(SB), K2
-	VPBLENDMD    Z4, Z0, K2, Z0
-	KMOVW        const_00000408<>+0(SB), K2
-	VPBLENDMD    Z5, Z0, K2, Z0
-	KMOVW        const_00008102<>+0(SB), K2
-	VPBLENDMD    Z6, Z0, K2, Z0
-	VMOVUPS      table_aa4881c94a<>+0(SB), Z1
-	VPERMD       Z0, Z1, Z0
-	VMAXPS       Z9, Z8, Z1
-	VMAXPS       Z1, Z7, Z1
-	VMAXPS       Z11, Z10, Z2
-	VMAXPS       Z0, Z12, Z3
-	VMAXPS       Z3, Z2, Z2
-	VMAXPS       Z2, Z1, Z1
-	MOVQ         labels_base+72(FP), DX
-	VMOVDQU32.Z  (DX)(CX*4), K1, Z2
-	VBROADCASTSS const_00000001<>+0(SB), Z3
-	VPCMPD       $0x00, Z3, Z2, K2
-	VPBLENDMD    Z8, Z7, K2, Z3
-	VBROADCASTSS const_00000002<>+0(SB), Z4
-	VPCMPD       $0x00, Z4, Z2, K2
-	VPBLENDMD    Z9, Z3, K2, Z3
-	VBROADCASTSS const_00000003<>+0(SB), Z4
-	VPCMPD       $0x00, Z4, Z2, K2
-	VPBLENDMD    Z10, Z3, K2, Z3
-	VBROADCASTSS const_00000004<>+0(SB), Z4
-	VPCMPD       $0x00, Z4, Z2, K2
-	VPBLENDMD    Z11, Z3, K2, Z3
-	VBROADCASTSS const_00000005<>+0(SB), Z4
-	VPCMPD       $0x00, Z4, Z2, K2
-	VPBLENDMD    Z12, Z3, K2, Z3
-	VBROADCASTSS const_00000006<>+0(SB), Z4
-	VPCMPD       $0x00, Z4, Z2, K2
-	VPBLENDMD    Z0, Z3, K2, Z2
-	VSUBPS       Z2, Z1, Z2
-	LEAQ         4031(SP), DX
-	ANDQ         $-64, DX
-	VSUBPS       Z1, Z7, Z3
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z4
-	VMAXPS       Z3, Z4, Z3
-	VBROADCASTSS const_4b40007f<>+0(SB), Z4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z5
-	VMOVAPS      Z4, Z6
-	VFMADD231PS  Z5, Z3, Z6
-	VSUBPS       Z4, Z6, Z4
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z5
-	VFNMADD231PS Z5, Z3, Z4
-	VBROADCASTSS const_baaddc95<>+0(SB), Z3
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VBROADCASTSS const_bd635bad<>+0(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VBROADCASTSS const_bf317215<>+0(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VBROADCASTSS const_3f800000<>+0(SB), Z5
-	VFMADD213PS  Z5, Z4, Z3
-	VPSLLD       $0x17, Z6, Z4
-	VMULPS       Z4, Z3, Z3
-	VMOVUPS      Z3, (DX)
-	VSUBPS       Z1, Z8, Z4
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z5
-	VMAXPS       Z4, Z5, Z4
-	VBROADCASTSS const_4b40007f<>+0(SB), Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VMOVAPS      Z5, Z7
-	VFMADD231PS  Z6, Z4, Z7
-	VSUBPS       Z5, Z7, Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VFNMADD231PS Z6, Z4, Z5
-	VBROADCASTSS const_baaddc95<>+0(SB), Z4
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bd635bad<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bf317215<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3f800000<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VPSLLD       $0x17, Z7, Z5
-	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 64(DX)
-	VADDPS       Z4, Z3, Z3
-	VSUBPS       Z1, Z9, Z4
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z5
-	VMAXPS       Z4, Z5, Z4
-	VBROADCASTSS const_4b40007f<>+0(SB), Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VMOVAPS      Z5, Z7
-	VFMADD231PS  Z6, Z4, Z7
-	VSUBPS       Z5, Z7, Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VFNMADD231PS Z6, Z4, Z5
-	VBROADCASTSS const_baaddc95<>+0(SB), Z4
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bd635bad<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bf317215<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3f800000<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VPSLLD       $0x17, Z7, Z5
-	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 128(DX)
-	VADDPS       Z4, Z3, Z3
-	VSUBPS       Z1, Z10, Z4
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z5
-	VMAXPS       Z4, Z5, Z4
-	VBROADCASTSS const_4b40007f<>+0(SB), Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VMOVAPS      Z5, Z7
-	VFMADD231PS  Z6, Z4, Z7
-	VSUBPS       Z5, Z7, Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VFNMADD231PS Z6, Z4, Z5
-	VBROADCASTSS const_baaddc95<>+0(SB), Z4
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bd635bad<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bf317215<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3f800000<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VPSLLD       $0x17, Z7, Z5
-	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 192(DX)
-	VADDPS       Z4, Z3, Z3
-	VSUBPS       Z1, Z11, Z4
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z5
-	VMAXPS       Z4, Z5, Z4
-	VBROADCASTSS const_4b40007f<>+0(SB), Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VMOVAPS      Z5, Z7
-	VFMADD231PS  Z6, Z4, Z7
-	VSUBPS       Z5, Z7, Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VFNMADD231PS Z6, Z4, Z5
-	VBROADCASTSS const_baaddc95<>+0(SB), Z4
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bd635bad<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bf317215<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3f800000<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VPSLLD       $0x17, Z7, Z5
-	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 256(DX)
-	VADDPS       Z4, Z3, Z3
-	VSUBPS       Z1, Z12, Z4
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z5
-	VMAXPS       Z4, Z5, Z4
-	VBROADCASTSS const_4b40007f<>+0(SB), Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VMOVAPS      Z5, Z7
-	VFMADD231PS  Z6, Z4, Z7
-	VSUBPS       Z5, Z7, Z5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VFNMADD231PS Z6, Z4, Z5
-	VBROADCASTSS const_baaddc95<>+0(SB), Z4
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bd635bad<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_bf317215<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VBROADCASTSS const_3f800000<>+0(SB), Z6
-	VFMADD213PS  Z6, Z5, Z4
-	VPSLLD       $0x17, Z7, Z5
-	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 320(DX)
-	VADDPS       Z4, Z3, Z3
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z1
-	VMAXPS       Z0, Z1, Z0
-	VBROADCASTSS const_4b40007f<>+0(SB), Z1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z4
-	VMOVAPS      Z1, Z5
-	VFMADD231PS  Z4, Z0, Z5
-	VSUBPS       Z1, Z5, Z1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z4
-	VFNMADD231PS Z4, Z0, Z1
-	VBROADCASTSS const_baaddc95<>+0(SB), Z0
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_bd635bad<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_bf317215<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VBROADCASTSS const_3f800000<>+0(SB), Z4
-	VFMADD213PS  Z4, Z1, Z0
-	VPSLLD       $0x17, Z5, Z1
-	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, 384(DX)
-	VADDPS       Z0, Z3, Z0
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z1
-	VBROADCASTSS const_004afb0d<>+0(SB), Z3
-	VPADDD       Z3, Z0, Z3
-	VBROADCASTSS const_007fffff<>+0(SB), Z4
-	VANDPS       Z4, Z3, Z4
-	VPADDD       Z1, Z4, Z1
-	VPSRLD       $0x17, Z3, Z3
-	VBROADCASTSS const_4b000000<>+0(SB), Z4
-	VORPS        Z4, Z3, Z3
-	VBROADCASTSS const_4b00007f<>+0(SB), Z4
-	VSUBPS       Z4, Z3, Z3
-	VBROADCASTSS const_3f800000<>+0(SB), Z4
-	VSUBPS       Z4, Z1, Z1
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z4
-	VMULPS       Z4, Z3, Z4
-	VMULPS       Z1, Z1, Z5
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z6
-	VBROADCASTSS const_3e04245b<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_be079bb1<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_be800213<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VBROADCASTSS const_befffffc<>+0(SB), Z7
-	VFMADD213PS  Z7, Z1, Z6
-	VFMADD231PS  Z6, Z5, Z4
-	VADDPS       Z1, Z4, Z1
-	VBROADCASTSS const_3f317200<>+0(SB), Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VXORPS       X3, X3, X3
-	VFMADD231PS  Z3, Z0, Z1
-	VADDPS       Z2, Z1, Z1
-	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
-	VBROADCASTSS const_3f800000<>+0(SB), Z3
-	MOVQ         weights_len+104(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done62
-	MOVQ         weights_base+96(FP), BX
-	VXORPS       X3, X3, X3
-	VPMAXSD      Z3, Z2, Z4
-	KMOVW        const_0000ffff<>+0(SB), K2
-	VXORPS       X3, X3, X3
-	VGATHERDPS   (BX)(Z4*4), K2, Z3
+	CMPQ          DX, CX
+	JGE           done61
+	SUBQ          DX, CX
+	MOVQ          $-1, BX
+	BZHIQ         CX, BX, BX
+	KMOVQ         BX, K1
+	MOVQ          logits_base+48(FP), BX
+	IMUL3Q        $+7, DX, SI
+	IMUL3Q        $+7, CX, DI
+	MOVQ          DI, R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   (BX)(SI*4), K2, Z0
+	LEAQ          -16(DI), R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   64(BX)(SI*4), K2, Z1
+	LEAQ          -32(DI), R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   128(BX)(SI*4), K2, Z2
+	LEAQ          -48(DI), R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   192(BX)(SI*4), K2, Z3
+	LEAQ          -64(DI), R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   256(BX)(SI*4), K2, Z4
+	LEAQ          -80(DI), R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+16, R8
+	CMPQ          R9, $+16
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU32.Z   320(BX)(SI*4), K2, Z5
+	LEAQ          -96(DI), DI
+	MOVQ          $+0, R8
+	CMPQ          DI, $+0
+	CMOVQGT       DI, R8
+	MOVQ          $+16, DI
+	CMPQ          R8, $+16
+	CMOVQLT       R8, DI
+	MOVQ          $-1, R8
+	BZHIQ         DI, R8, DI
+	KMOVQ         DI, K2
+	VMOVDQU32.Z   384(BX)(SI*4), K2, Z6
+	KMOVW         const_00001020<>+0(SB), K2
+	VPBLENDMD     Z1, Z0, K2, Z7
+	KMOVW         const_00000408<>+0(SB), K2
+	VPBLENDMD     Z2, Z7, K2, Z7
+	KMOVW         const_00008102<>+0(SB), K2
+	VPBLENDMD     Z3, Z7, K2, Z7
+	KMOVW         const_00002040<>+0(SB), K2
+	VPBLENDMD     Z4, Z7, K2, Z7
+	KMOVW         const_00000810<>+0(SB), K2
+	VPBLENDMD     Z5, Z7, K2, Z7
+	KMOVW         const_00000204<>+0(SB), K2
+	VPBLENDMD     Z6, Z7, K2, Z7
+	VMOVUPS       table_af1a0bbb04<>+0(SB), Z8
+	VPERMD        Z7, Z8, Z7
+	KMOVW         const_00008102<>+0(SB), K2
+	VPBLENDMD     Z0, Z4, K2, Z8
+	KMOVW         const_00002040<>+0(SB), K2
+	VPBLENDMD     Z1, Z8, K2, Z8
+	KMOVW         const_00000810<>+0(SB), K2
+	VPBLENDMD     Z2, Z8, K2, Z8
+	KMOVW         const_00000204<>+0(SB), K2
+	VPBLENDMD     Z3, Z8, K2, Z8
+	KMOVW         const_00001020<>+0(SB), K2
+	VPBLENDMD     Z5, Z8, K2, Z8
+	KMOVW         const_00000408<>+0(SB), K2
+	VPBLENDMD     Z6, Z8, K2, Z8
+	VMOVUPS       table_e6f35f6b7e<>+0(SB), Z9
+	VPERMD        Z8, Z9, Z8
+	KMOVW         const_00000204<>+0(SB), K2
+	VPBLENDMD     Z0, Z1, K2, Z9
+	KMOVW         const_00001020<>+0(SB), K2
+	VPBLENDMD     Z2, Z9, K2, Z9
+	KMOVW         const_00000408<>+0(SB), K2
+	VPBLENDMD     Z3, Z9, K2, Z9
+	KMOVW         const_00008102<>+0(SB), K2
+	VPBLENDMD     Z4, Z9, K2, Z9
+	KMOVW         const_00002040<>+0(SB), K2
+	VPBLENDMD     Z5, Z9, K2, Z9
+	KMOVW         const_00000810<>+0(SB), K2
+	VPBLENDMD     Z6, Z9, K2, Z9
+	VMOVUPS       table_a1fb06a082<>+0(SB), Z10
+	VPERMD        Z9, Z10, Z9
+	KMOVW         const_00000408<>+0(SB), K2
+	VPBLENDMD     Z0, Z5, K2, Z10
+	KMOVW         const_00008102<>+0(SB), K2
+	VPBLENDMD     Z1, Z10, K2, Z10
+	KMOVW         const_00002040<>+0(SB), K2
+	VPBLENDMD     Z2, Z10, K2, Z10
+	KMOVW         const_00000810<>+0(SB), K2
+	VPBLENDMD     Z3, Z10, K2, Z10
+	KMOVW         const_00000204<>+0(SB), K2
+	VPBLENDMD     Z4, Z10, K2, Z10
+	KMOVW         const_00001020<>+0(SB), K2
+	VPBLENDMD     Z6, Z10, K2, Z10
+	VMOVUPS       table_0d514d8afa<>+0(SB), Z11
+	VPERMD        Z10, Z11, Z10
+	KMOVW         const_00000810<>+0(SB), K2
+	VPBLENDMD     Z0, Z2, K2, Z11
+	KMOVW         const_00000204<>+0(SB), K2
+	VPBLENDMD     Z1, Z11, K2, Z11
+	KMOVW         const_00001020<>+0(SB), K2
+	VPBLENDMD     Z3, Z11, K2, Z11
+	KMOVW         const_00000408<>+0(SB), K2
+	VPBLENDMD     Z4, Z11, K2, Z11
+	KMOVW         const_00008102<>+0(SB), K2
+	VPBLENDMD     Z5, Z11, K2, Z11
+	KMOVW         const_00002040<>+0(SB), K2
+	VPBLENDMD     Z6, Z11, K2, Z11
+	VMOVUPS       table_88fca7c3db<>+0(SB), Z12
+	VPERMD        Z11, Z12, Z11
+	KMOVW         const_00001020<>+0(SB), K2
+	VPBLENDMD     Z0, Z6, K2, Z12
+	KMOVW         const_00000408<>+0(SB), K2
+	VPBLENDMD     Z1, Z12, K2, Z12
+	KMOVW         const_00008102<>+0(SB), K2
+	VPBLENDMD     Z2, Z12, K2, Z12
+	KMOVW         const_00002040<>+0(SB), K2
+	VPBLENDMD     Z3, Z12, K2, Z12
+	KMOVW         const_00000810<>+0(SB), K2
+	VPBLENDMD     Z4, Z12, K2, Z12
+	KMOVW         const_00000204<>+0(SB), K2
+	VPBLENDMD     Z5, Z12, K2, Z12
+	VMOVUPS       table_e468b2be8b<>+0(SB), Z13
+	VPERMD        Z12, Z13, Z12
+	KMOVW         const_00002040<>+0(SB), K2
+	VPBLENDMD     Z0, Z3, K2, Z0
+	KMOVW         const_00000810<>+0(SB), K2
+	VPBLENDMD     Z1, Z0, K2, Z0
+	KMOVW         const_00000204<>+0(SB), K2
+	VPBLENDMD     Z2, Z0, K2, Z0
+	KMOVW         const_00001020<>+0(SB), K2
+	VPBLENDMD     Z4, Z0, K2, Z0
+	KMOVW         const_00000408<>+0(SB), K2
+	VPBLENDMD     Z5, Z0, K2, Z0
+	KMOVW         const_00008102<>+0(SB), K2
+	VPBLENDMD     Z6, Z0, K2, Z0
+	VMOVUPS       table_aa4881c94a<>+0(SB), Z1
+	VPERMD        Z0, Z1, Z0
+	VMAXPS        Z9, Z8, Z1
+	VMAXPS        Z1, Z7, Z1
+	VMAXPS        Z11, Z10, Z2
+	VMAXPS        Z0, Z12, Z3
+	VMAXPS        Z3, Z2, Z2
+	VMAXPS        Z2, Z1, Z1
+	MOVQ          labels_base+72(FP), BX
+	VMOVDQU32.Z   (BX)(DX*4), K1, Z2
+	VBROADCASTSS  const_00000001<>+0(SB), Z3
+	VPCMPD        $0x00, Z3, Z2, K2
+	VPBLENDMD     Z8, Z7, K2, Z3
+	VBROADCASTSS  const_00000002<>+0(SB), Z4
+	VPCMPD        $0x00, Z4, Z2, K2
+	VPBLENDMD     Z9, Z3, K2, Z3
+	VBROADCASTSS  const_00000003<>+0(SB), Z4
+	VPCMPD        $0x00, Z4, Z2, K2
+	VPBLENDMD     Z10, Z3, K2, Z3
+	VBROADCASTSS  const_00000004<>+0(SB), Z4
+	VPCMPD        $0x00, Z4, Z2, K2
+	VPBLENDMD     Z11, Z3, K2, Z3
+	VBROADCASTSS  const_00000005<>+0(SB), Z4
+	VPCMPD        $0x00, Z4, Z2, K2
+	VPBLENDMD     Z12, Z3, K2, Z3
+	VBROADCASTSS  const_00000006<>+0(SB), Z4
+	VPCMPD        $0x00, Z4, Z2, K2
+	VPBLENDMD     Z0, Z3, K2, Z2
+	VSUBPS        Z2, Z1, Z2
+	VSUBPS        Z1, Z7, Z3
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z4
+	VMAXPS        Z3, Z4, Z3
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z4
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z5
+	VMOVAPS       Z4, Z6
+	VFMADD231PS   Z5, Z3, Z6
+	VSUBPS        Z4, Z6, Z4
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z5
+	VFNMADD231PS  Z5, Z3, Z4
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z3
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z5
+	VFMADD213PS   Z5, Z4, Z3
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z5
+	VFMADD213PS   Z5, Z4, Z3
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z5
+	VFMADD213PS   Z5, Z4, Z3
+	VBROADCASTSS  const_bf317215<>+0(SB), Z5
+	VFMADD213PS   Z5, Z4, Z3
+	VBROADCASTSS  const_3f800000<>+0(SB), Z5
+	VFMADD213PS   Z5, Z4, Z3
+	VPSLLD        $0x17, Z6, Z4
+	VMULPS        Z4, Z3, Z3
+	VMOVUPS       Z3, 3136(AX)
+	VSUBPS        Z1, Z8, Z4
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z5
+	VMAXPS        Z4, Z5, Z4
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VMOVAPS       Z5, Z7
+	VFMADD231PS   Z6, Z4, Z7
+	VSUBPS        Z5, Z7, Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VFNMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z4
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bf317215<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3f800000<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VPSLLD        $0x17, Z7, Z5
+	VMULPS        Z5, Z4, Z4
+	VMOVUPS       Z4, 3200(AX)
+	VADDPS        Z4, Z3, Z3
+	VSUBPS        Z1, Z9, Z4
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z5
+	VMAXPS        Z4, Z5, Z4
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VMOVAPS       Z5, Z7
+	VFMADD231PS   Z6, Z4, Z7
+	VSUBPS        Z5, Z7, Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VFNMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z4
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bf317215<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3f800000<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VPSLLD        $0x17, Z7, Z5
+	VMULPS        Z5, Z4, Z4
+	VMOVUPS       Z4, 3264(AX)
+	VADDPS        Z4, Z3, Z3
+	VSUBPS        Z1, Z10, Z4
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z5
+	VMAXPS        Z4, Z5, Z4
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VMOVAPS       Z5, Z7
+	VFMADD231PS   Z6, Z4, Z7
+	VSUBPS        Z5, Z7, Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VFNMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z4
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bf317215<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3f800000<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VPSLLD        $0x17, Z7, Z5
+	VMULPS        Z5, Z4, Z4
+	VMOVUPS       Z4, 3328(AX)
+	VADDPS        Z4, Z3, Z3
+	VSUBPS        Z1, Z11, Z4
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z5
+	VMAXPS        Z4, Z5, Z4
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VMOVAPS       Z5, Z7
+	VFMADD231PS   Z6, Z4, Z7
+	VSUBPS        Z5, Z7, Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VFNMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z4
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bf317215<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3f800000<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VPSLLD        $0x17, Z7, Z5
+	VMULPS        Z5, Z4, Z4
+	VMOVUPS       Z4, 3392(AX)
+	VADDPS        Z4, Z3, Z3
+	VSUBPS        Z1, Z12, Z4
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z5
+	VMAXPS        Z4, Z5, Z4
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VMOVAPS       Z5, Z7
+	VFMADD231PS   Z6, Z4, Z7
+	VSUBPS        Z5, Z7, Z5
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z6
+	VFNMADD231PS  Z6, Z4, Z5
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z4
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_bf317215<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VBROADCASTSS  const_3f800000<>+0(SB), Z6
+	VFMADD213PS   Z6, Z5, Z4
+	VPSLLD        $0x17, Z7, Z5
+	VMULPS        Z5, Z4, Z4
+	VMOVUPS       Z4, 3456(AX)
+	VADDPS        Z4, Z3, Z3
+	VSUBPS        Z1, Z0, Z0
+	VBROADCASTSS  const_c2b00f34<>+0(SB), Z1
+	VMAXPS        Z0, Z1, Z0
+	VBROADCASTSS  const_4b40007f<>+0(SB), Z1
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z4
+	VMOVAPS       Z1, Z5
+	VFMADD231PS   Z4, Z0, Z5
+	VSUBPS        Z1, Z5, Z1
+	VBROADCASTSS  const_3fb8aa3b<>+0(SB), Z4
+	VFNMADD231PS  Z4, Z0, Z1
+	VBROADCASTSS  const_baaddc95<>+0(SB), Z0
+	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_bd635bad<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_bf317215<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VBROADCASTSS  const_3f800000<>+0(SB), Z4
+	VFMADD213PS   Z4, Z1, Z0
+	VPSLLD        $0x17, Z5, Z1
+	VMULPS        Z1, Z0, Z0
+	VMOVUPS       Z0, 3520(AX)
+	VADDPS        Z0, Z3, Z0
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z1
+	VBROADCASTSS  const_004afb0d<>+0(SB), Z3
+	VPADDD        Z3, Z0, Z3
+	VBROADCASTSS  const_007fffff<>+0(SB), Z4
+	VANDPS        Z4, Z3, Z4
+	VPADDD        Z1, Z4, Z1
+	VPSRLD        $0x17, Z3, Z3
+	VBROADCASTSS  const_4b000000<>+0(SB), Z4
+	VORPS         Z4, Z3, Z3
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z4
+	VSUBPS        Z4, Z3, Z3
+	VBROADCASTSS  const_3f800000<>+0(SB), Z4
+	VSUBPS        Z4, Z1, Z1
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z4
+	VMULPS        Z4, Z3, Z4
+	VMULPS        Z1, Z1, Z5
+	VBROADCASTSS  const_bd9c187a<>+0(SB), Z6
+	VBROADCASTSS  const_3e04245b<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_be800213<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VBROADCASTSS  const_befffffc<>+0(SB), Z7
+	VFMADD213PS   Z7, Z1, Z6
+	VFMADD231PS   Z6, Z5, Z4
+	VADDPS        Z1, Z4, Z1
+	VBROADCASTSS  const_3f317200<>+0(SB), Z4
+	VFMADD231PS   Z4, Z3, Z1
+	VXORPS        X3, X3, X3
+	VFMADD231PS   Z3, Z0, Z1
+	VADDPS        Z2, Z1, Z1
+	MOVQ          labels_base+72(FP), BX
+	VMOVDQU32.Z   (BX)(DX*4), K1, Z2
+	VBROADCASTSS  const_3f800000<>+0(SB), Z3
+	MOVQ          weights_len+104(FP), BX
+	CMPQ          BX, $+0
+	JEQ           done62
+	MOVQ          weights_base+96(FP), BX
+	VXORPS        X3, X3, X3
+	VPMAXSD       Z3, Z2, Z3
+	VMOVD         X3, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X4
+	VPEXTRD       $0x01, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X4, X4
+	VPEXTRD       $0x02, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X4, X4
+	VPEXTRD       $0x03, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X4, X4
+	VEXTRACTI32X4 $0x01, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRD       $0x03, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X5
+	VINSERTI32X4  $0x01, X5, Z4, Z4
+	VEXTRACTI32X4 $0x02, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRD       $0x03, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X5
+	VINSERTI32X4  $0x02, X5, Z4, Z4
+	VEXTRACTI32X4 $0x03, Z3, X5
+	VMOVD         X5, SI
+	MOVLQSX       SI, SI
+	VMOVD         (BX)(SI*4), X5
+	VEXTRACTI32X4 $0x03, Z3, X6
+	VPEXTRD       $0x01, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x01, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x03, Z3, X6
+	VPEXTRD       $0x02, X6, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x02, (BX)(SI*4), X5, X5
+	VEXTRACTI32X4 $0x03, Z3, X3
+	VPEXTRD       $0x03, X3, SI
+	MOVLQSX       SI, SI
+	VPINSRD       $0x03, (BX)(SI*4), X5, X3
+	VINSERTI32X4  $0x03, X3, Z4, Z3
 
 done62:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z4
@@ -4456,7 +5270,7 @@ done62:
 	VMULPS       Z3, Z1, Z1
 	VXORPS       X2, X2, X2
 	VPBLENDMD    Z1, Z2, K2, Z1
-	VMOVDQU32    Z1, K1, (BX)(CX*4)
+	VMOVDQU32    Z1, K1, (BX)(DX*4)
 	MOVLQZX      scale+128(FP), BX
 	VPBROADCASTD BX, Z1
 	VMULPS       Z1, Z3, Z1
@@ -4465,9 +5279,9 @@ done62:
 	CMPQ         BX, $+0
 	JEQ          done63
 	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
+	VMOVDQU32.Z  (BX)(DX*4), K1, Z2
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Z3
+	VMOVUPS      3136(AX), Z3
 	VXORPS       X4, X4, X4
 	VPCMPD       $0x00, Z4, Z2, K1
 	VMULPS       Z0, Z3, Z3
@@ -4476,7 +5290,7 @@ done62:
 	VSUBPS       Z4, Z3, Z3
 	VXORPS       X4, X4, X4
 	VPBLENDMD    Z3, Z4, K2, Z3
-	VMOVUPS      64(DX), Z4
+	VMOVUPS      3200(AX), Z4
 	VBROADCASTSS const_00000001<>+0(SB), Z5
 	VPCMPD       $0x00, Z5, Z2, K1
 	VMULPS       Z0, Z4, Z4
@@ -4485,7 +5299,7 @@ done62:
 	VSUBPS       Z5, Z4, Z4
 	VXORPS       X5, X5, X5
 	VPBLENDMD    Z4, Z5, K2, Z4
-	VMOVUPS      128(DX), Z5
+	VMOVUPS      3264(AX), Z5
 	VBROADCASTSS const_00000002<>+0(SB), Z6
 	VPCMPD       $0x00, Z6, Z2, K1
 	VMULPS       Z0, Z5, Z5
@@ -4494,7 +5308,7 @@ done62:
 	VSUBPS       Z6, Z5, Z5
 	VXORPS       X6, X6, X6
 	VPBLENDMD    Z5, Z6, K2, Z5
-	VMOVUPS      192(DX), Z6
+	VMOVUPS      3328(AX), Z6
 	VBROADCASTSS const_00000003<>+0(SB), Z7
 	VPCMPD       $0x00, Z7, Z2, K1
 	VMULPS       Z0, Z6, Z6
@@ -4503,7 +5317,7 @@ done62:
 	VSUBPS       Z7, Z6, Z6
 	VXORPS       X7, X7, X7
 	VPBLENDMD    Z6, Z7, K2, Z6
-	VMOVUPS      256(DX), Z7
+	VMOVUPS      3392(AX), Z7
 	VBROADCASTSS const_00000004<>+0(SB), Z8
 	VPCMPD       $0x00, Z8, Z2, K1
 	VMULPS       Z0, Z7, Z7
@@ -4512,7 +5326,7 @@ done62:
 	VSUBPS       Z8, Z7, Z7
 	VXORPS       X8, X8, X8
 	VPBLENDMD    Z7, Z8, K2, Z7
-	VMOVUPS      320(DX), Z8
+	VMOVUPS      3456(AX), Z8
 	VBROADCASTSS const_00000005<>+0(SB), Z9
 	VPCMPD       $0x00, Z9, Z2, K1
 	VMULPS       Z0, Z8, Z8
@@ -4521,7 +5335,7 @@ done62:
 	VSUBPS       Z9, Z8, Z8
 	VXORPS       X9, X9, X9
 	VPBLENDMD    Z8, Z9, K2, Z8
-	VMOVUPS      384(DX), Z9
+	VMOVUPS      3520(AX), Z9
 	VBROADCASTSS const_00000006<>+0(SB), Z10
 	VPCMPD       $0x00, Z10, Z2, K1
 	VMULPS       Z0, Z9, Z0
@@ -4628,9 +5442,9 @@ done62:
 	VPBLENDMD    Z5, Z1, K1, Z1
 	KMOVW        const_00008102<>+0(SB), K1
 	VPBLENDMD    Z0, Z1, K1, Z0
+	IMUL3Q       $+7, DX, AX
 	IMUL3Q       $+7, CX, CX
-	IMUL3Q       $+7, AX, AX
-	MOVQ         AX, DX
+	MOVQ         CX, DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -4640,8 +5454,8 @@ done62:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU32    Z7, K1, (BX)(CX*4)
-	LEAQ         -16(AX), DX
+	VMOVDQU32    Z7, K1, (BX)(AX*4)
+	LEAQ         -16(CX), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -4651,8 +5465,8 @@ done62:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU32    Z8, K1, 64(BX)(CX*4)
-	LEAQ         -32(AX), DX
+	VMOVDQU32    Z8, K1, 64(BX)(AX*4)
+	LEAQ         -32(CX), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -4662,8 +5476,8 @@ done62:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU32    Z9, K1, 128(BX)(CX*4)
-	LEAQ         -48(AX), DX
+	VMOVDQU32    Z9, K1, 128(BX)(AX*4)
+	LEAQ         -48(CX), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -4673,8 +5487,8 @@ done62:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU32    Z10, K1, 192(BX)(CX*4)
-	LEAQ         -64(AX), DX
+	VMOVDQU32    Z10, K1, 192(BX)(AX*4)
+	LEAQ         -64(CX), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -4684,8 +5498,8 @@ done62:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU32    Z11, K1, 256(BX)(CX*4)
-	LEAQ         -80(AX), DX
+	VMOVDQU32    Z11, K1, 256(BX)(AX*4)
+	LEAQ         -80(CX), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -4695,18 +5509,18 @@ done62:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU32    Z12, K1, 320(BX)(CX*4)
-	LEAQ         -96(AX), AX
+	VMOVDQU32    Z12, K1, 320(BX)(AX*4)
+	LEAQ         -96(CX), CX
 	MOVQ         $+0, DX
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DX
-	MOVQ         $+16, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DX
+	MOVQ         $+16, CX
 	CMPQ         DX, $+16
-	CMOVQLT      DX, AX
+	CMOVQLT      DX, CX
 	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
-	KMOVQ        AX, K1
-	VMOVDQU32    Z0, K1, 384(BX)(CX*4)
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	VMOVDQU32    Z0, K1, 384(BX)(AX*4)
 
 done63:
 done61:
@@ -4715,45 +5529,43 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         $+0, AX
-	MOVQ         logits_len+56(FP), CX
-	MOVQ         classes+120(FP), DX
-	MOVQ         $+16, BX
-	LEAQ         4543(SP), SI
-	ANDQ         $-64, SI
+	MOVQ         $+0, CX
+	MOVQ         logits_len+56(FP), DX
+	MOVQ         classes+120(FP), BX
+	MOVQ         $+16, SI
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, 3584(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 64(SI)
+	VMOVUPS      Z0, 3648(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 128(SI)
+	VMOVUPS      Z0, 3712(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 192(SI)
+	VMOVUPS      Z0, 3776(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 256(SI)
+	VMOVUPS      Z0, 3840(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 320(SI)
+	VMOVUPS      Z0, 3904(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 384(SI)
+	VMOVUPS      Z0, 3968(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 448(SI)
+	VMOVUPS      Z0, 4032(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 512(SI)
+	VMOVUPS      Z0, 4096(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 576(SI)
+	VMOVUPS      Z0, 4160(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 640(SI)
+	VMOVUPS      Z0, 4224(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 704(SI)
+	VMOVUPS      Z0, 4288(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 768(SI)
+	VMOVUPS      Z0, 4352(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 832(SI)
+	VMOVUPS      Z0, 4416(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 896(SI)
+	VMOVUPS      Z0, 4480(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 960(SI)
-	CMPQ         CX, $+0
+	VMOVUPS      Z0, 4544(AX)
+	CMPQ         DX, $+0
 	JLE          done64
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z0
 	VBROADCASTSS const_3f800000<>+0(SB), Z1
@@ -4765,8 +5577,8 @@ done2:
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Z7
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Z8
 	VXORPS       X9, X9, X9
-	VBROADCASTSS const_ffffffff<>+0(SB), Z10
-	VBROADCASTSS const_ff800000<>+0(SB), Z11
+	VBROADCASTSS const_ff800000<>+0(SB), Z10
+	VBROADCASTSS const_ffffffff<>+0(SB), Z11
 	VBROADCASTSS const_4b000000<>+0(SB), Z12
 	VBROADCASTSS const_3f317200<>+0(SB), Z13
 	VBROADCASTSS const_004afb0d<>+0(SB), Z14
@@ -4779,297 +5591,304 @@ done2:
 
 loop65:
 	MOVQ    $+4096, DI
-	CMPQ    DX, $+4096
-	CMOVQGT DX, DI
-	CMPQ    CX, DI
-	CMOVQLT CX, DI
+	CMPQ    BX, $+4096
+	CMOVQGT BX, DI
+	CMPQ    DX, DI
+	CMOVQLT DX, DI
 
 loop67:
-	MOVQ  BX, R8
-	IMULQ DX, R8
+	MOVQ  SI, R8
+	IMULQ BX, R8
 	CMPQ  R8, DI
 	JLE   done66
-	LEAQ  -1(BX), BX
-	CMPQ  BX, $+0
+	LEAQ  -1(SI), SI
+	CMPQ  SI, $+0
 	JNE   loop67
 
 done66:
-	LEAQ    5631(SP), DI
-	ANDQ    $-64, DI
-	VMOVUPS Z9, (DI)
-	MOVQ    $+0, R8
-	MOVQ    logits_base+48(FP), R9
-	MOVQ    AX, R10
-	IMULQ   DX, R10
-	LEAQ    (R9)(R10*4), R9
-	MOVQ    labels_base+72(FP), R10
-	LEAQ    (R10)(AX*4), R10
-	MOVQ    $+0, R11
-	CMPQ    R11, BX
+	VMOVUPS Z9, 4608(AX)
+	MOVQ    $+0, DI
+	MOVQ    logits_base+48(FP), R8
+	MOVQ    CX, R9
+	IMULQ   BX, R9
+	LEAQ    (R8)(R9*4), R8
+	MOVQ    labels_base+72(FP), R9
+	LEAQ    (R9)(CX*4), R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
 	JGE     done68
 
 loop69:
-	MOVLQSX (R10)(R11*4), R12
-	CMPQ    R12, R8
-	MOVQ    R8, R13
-	CMOVQGT R12, R13
-	MOVLQZX (R9)(R13*4), R12
-	MOVL    R12, (DI)(R11*4)
-	LEAQ    (R9)(DX*4), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, BX
+	MOVLQSX (R9)(R10*4), R11
+	CMPQ    R11, DI
+	MOVQ    DI, R12
+	CMOVQGT R11, R12
+	MOVLQZX (R8)(R12*4), R11
+	MOVL    R11, 4608(AX)(R10*4)
+	LEAQ    (R8)(BX*4), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
 	JLT     loop69
 
 done68:
+	VMOVUPS Z9, 4672(AX)
+	MOVQ    grad_len+32(FP), DI
+	CMPQ    DI, $+0
+	JEQ     done71
+	MOVQ    grad_base+24(FP), DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	LEAQ    (DI)(R8*4), DI
 	MOVQ    logits_base+48(FP), R8
-	MOVQ    AX, R9
-	IMULQ   DX, R9
-	LEAQ    15(DX), R10
-	SHRQ    $0x04, R10
-	MOVQ    $+7, R11
-	CMPQ    R10, $+7
-	CMOVQLT R10, R11
-	CMPQ    R11, $+4
-	JGT     done71
-	CMPQ    R11, $+2
-	JGT     done73
-	CMPQ    R11, $+1
-	JGT     done75
-	MOVQ    $-1, R10
-	BZHIQ   DX, R10, R10
-	KMOVQ   R10, K1
+	MOVQ    CX, R9
+	IMULQ   BX, R9
 	LEAQ    (R8)(R9*4), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, BX
-	JGE     done76
+	LEAQ    15(BX), R9
+	SHRQ    $0x04, R9
+	MOVQ    $+7, R10
+	CMPQ    R9, $+7
+	CMOVQLT R9, R10
+	CMPQ    R10, $+4
+	JGT     done73
+	CMPQ    R10, $+2
+	JGT     done75
+	CMPQ    R10, $+1
+	JGT     done77
+	MOVQ    $-1, R9
+	BZHIQ   BX, R9, R9
+	KMOVQ   R9, K1
+	MOVQ    R8, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
+	JGE     done78
 
-loop77:
-	MOVQ        R9, R10
-	SHLQ        $0x04, R10
-	VMOVDQU32.Z (R8), K1, Z21
-	VPBLENDMD   Z21, Z11, K1, Z21
-	VMOVUPS     Z21, (SI)(R10*4)
-	LEAQ        (R8)(DX*4), R8
-	LEAQ        1(R9), R9
-	CMPQ        R9, BX
-	JLT         loop77
+loop79:
+	MOVQ        R10, R11
+	SHLQ        $0x04, R11
+	VMOVDQU32.Z (R9), K1, Z21
+	VPBLENDMD   Z21, Z10, K1, Z21
+	VMOVUPS     Z21, 3584(AX)(R11*4)
+	LEAQ        (R9)(BX*4), R9
+	LEAQ        1(R10), R10
+	CMPQ        R10, SI
+	JLT         loop79
 
+done78:
+	JMP done76
+
+done77:
+	LEAQ -16(BX), R9
+	MOVQ R8, R10
+	MOVQ $+0, R11
+	CMPQ R11, SI
+	JGE  done80
+
+loop81:
+	MOVQ    R11, R12
+	SHLQ    $0x04, R12
+	VMOVUPS (R10)(R9*4), Z21
+	VMOVUPS (R10), Z22
+	VMAXPS  Z21, Z22, Z21
+	VMOVUPS Z21, 3584(AX)(R12*4)
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop81
+
+done80:
 done76:
 	JMP done74
 
 done75:
-	LEAQ -16(DX), R10
-	LEAQ (R8)(R9*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, BX
-	JGE  done78
+	CMPQ R10, $+3
+	JGT  done83
+	LEAQ -16(BX), R9
+	MOVQ R8, R10
+	MOVQ $+0, R11
+	CMPQ R11, SI
+	JGE  done84
 
-loop79:
-	MOVQ    R9, R11
-	SHLQ    $0x04, R11
-	VMOVUPS (R8)(R10*4), Z21
-	VMOVUPS (R8), Z22
+loop85:
+	MOVQ    R11, R12
+	SHLQ    $0x04, R12
+	VMOVUPS (R10)(R9*4), Z21
+	VMOVUPS (R10), Z22
+	VMOVUPS 64(R10), Z23
+	VMAXPS  Z21, Z23, Z21
 	VMAXPS  Z21, Z22, Z21
-	VMOVUPS Z21, (SI)(R11*4)
-	LEAQ    (R8)(DX*4), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
-	JLT     loop79
+	VMOVUPS Z21, 3584(AX)(R12*4)
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop85
 
-done78:
+done84:
+	JMP done82
+
+done83:
+	LEAQ -16(BX), R9
+	MOVQ R8, R10
+	MOVQ $+0, R11
+	CMPQ R11, SI
+	JGE  done86
+
+loop87:
+	MOVQ    R11, R12
+	SHLQ    $0x04, R12
+	VMOVUPS (R10)(R9*4), Z22
+	VMOVUPS (R10), Z21
+	VMOVUPS 64(R10), Z23
+	VMOVUPS 128(R10), Z24
+	VMAXPS  Z24, Z23, Z23
+	VMAXPS  Z23, Z21, Z21
+	VMAXPS  Z22, Z21, Z21
+	VMOVUPS Z21, 3584(AX)(R12*4)
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop87
+
+done86:
+done82:
 done74:
 	JMP done72
 
 done73:
-	CMPQ R11, $+3
-	JGT  done81
-	LEAQ -16(DX), R10
-	LEAQ (R8)(R9*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, BX
-	JGE  done82
-
-loop83:
-	MOVQ    R9, R11
-	SHLQ    $0x04, R11
-	VMOVUPS (R8)(R10*4), Z21
-	VMOVUPS (R8), Z22
-	VMOVUPS 64(R8), Z23
-	VMAXPS  Z21, Z23, Z21
-	VMAXPS  Z21, Z22, Z21
-	VMOVUPS Z21, (SI)(R11*4)
-	LEAQ    (R8)(DX*4), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
-	JLT     loop83
-
-done82:
-	JMP done80
-
-done81:
-	LEAQ -16(DX), R10
-	LEAQ (R8)(R9*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, BX
-	JGE  done84
-
-loop85:
-	MOVQ    R9, R11
-	SHLQ    $0x04, R11
-	VMOVUPS (R8)(R10*4), Z22
-	VMOVUPS (R8), Z21
-	VMOVUPS 64(R8), Z23
-	VMOVUPS 128(R8), Z24
-	VMAXPS  Z24, Z23, Z23
-	VMAXPS  Z23, Z21, Z21
-	VMAXPS  Z22, Z21, Z21
-	VMOVUPS Z21, (SI)(R11*4)
-	LEAQ    (R8)(DX*4), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
-	JLT     loop85
-
-done84:
-done80:
-done72:
-	JMP done70
-
-done71:
-	CMPQ R11, $+6
-	JGT  done87
-	CMPQ R11, $+5
+	CMPQ R10, $+6
 	JGT  done89
-	LEAQ -16(DX), R10
-	LEAQ (R8)(R9*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, BX
-	JGE  done90
+	CMPQ R10, $+5
+	JGT  done91
+	LEAQ -16(BX), R9
+	MOVQ R8, R10
+	MOVQ $+0, R11
+	CMPQ R11, SI
+	JGE  done92
 
-loop91:
-	MOVQ    R9, R11
-	SHLQ    $0x04, R11
-	VMOVUPS (R8)(R10*4), Z22
-	VMOVUPS (R8), Z21
-	VMOVUPS 64(R8), Z23
-	VMOVUPS 128(R8), Z24
-	VMOVUPS 192(R8), Z25
+loop93:
+	MOVQ    R11, R12
+	SHLQ    $0x04, R12
+	VMOVUPS (R10)(R9*4), Z22
+	VMOVUPS (R10), Z21
+	VMOVUPS 64(R10), Z23
+	VMOVUPS 128(R10), Z24
+	VMOVUPS 192(R10), Z25
 	VMAXPS  Z24, Z23, Z23
 	VMAXPS  Z23, Z21, Z21
 	VMAXPS  Z22, Z25, Z22
 	VMAXPS  Z22, Z21, Z21
-	VMOVUPS Z21, (SI)(R11*4)
-	LEAQ    (R8)(DX*4), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
-	JLT     loop91
+	VMOVUPS Z21, 3584(AX)(R12*4)
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop93
 
-done90:
-	JMP done88
+done92:
+	JMP done90
 
-done89:
-	LEAQ -16(DX), R10
-	LEAQ (R8)(R9*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, BX
-	JGE  done92
+done91:
+	LEAQ -16(BX), R9
+	MOVQ R8, R10
+	MOVQ $+0, R11
+	CMPQ R11, SI
+	JGE  done94
 
-loop93:
-	MOVQ    R9, R11
-	SHLQ    $0x04, R11
-	VMOVUPS (R8)(R10*4), Z22
-	VMOVUPS (R8), Z21
-	VMOVUPS 64(R8), Z23
-	VMOVUPS 128(R8), Z24
-	VMOVUPS 192(R8), Z25
-	VMOVUPS 256(R8), Z26
+loop95:
+	MOVQ    R11, R12
+	SHLQ    $0x04, R12
+	VMOVUPS (R10)(R9*4), Z22
+	VMOVUPS (R10), Z21
+	VMOVUPS 64(R10), Z23
+	VMOVUPS 128(R10), Z24
+	VMOVUPS 192(R10), Z25
+	VMOVUPS 256(R10), Z26
 	VMAXPS  Z24, Z23, Z23
 	VMAXPS  Z23, Z21, Z21
 	VMAXPS  Z22, Z26, Z22
 	VMAXPS  Z22, Z25, Z22
 	VMAXPS  Z22, Z21, Z21
-	VMOVUPS Z21, (SI)(R11*4)
-	LEAQ    (R8)(DX*4), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
-	JLT     loop93
+	VMOVUPS Z21, 3584(AX)(R12*4)
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop95
 
-done92:
-done88:
-	JMP done86
+done94:
+done90:
+	JMP done88
 
-done87:
-	LEAQ -16(DX), R10
-	LEAQ (R8)(R9*4), R8
-	MOVQ $+0, R9
-	CMPQ R9, BX
-	JGE  done94
-
-loop95:
-	MOVQ    R9, R11
-	SHLQ    $0x04, R11
-	VMOVAPS Z11, Z21
-	VMOVUPS (R8)(R10*4), Z22
-	MOVQ    $+0, R12
-	LEAQ    -64(DX), R13
-	CMPQ    R12, R13
-	JGE     done96
+done89:
+	LEAQ -16(BX), R9
+	MOVQ R8, R10
+	MOVQ $+0, R11
+	CMPQ R11, SI
+	JGE  done96
 
 loop97:
-	VMOVUPS (R8)(R12*4), Z23
-	VMOVUPS 64(R8)(R12*4), Z24
-	VMOVUPS 128(R8)(R12*4), Z25
-	VMOVUPS 192(R8)(R12*4), Z26
+	MOVQ    R11, R12
+	SHLQ    $0x04, R12
+	VMOVAPS Z10, Z21
+	VMOVUPS (R10)(R9*4), Z22
+	MOVQ    $+0, R13
+	LEAQ    -64(BX), R14
+	CMPQ    R13, R14
+	JGE     done98
+
+loop99:
+	VMOVUPS (R10)(R13*4), Z23
+	VMOVUPS 64(R10)(R13*4), Z24
+	VMOVUPS 128(R10)(R13*4), Z25
+	VMOVUPS 192(R10)(R13*4), Z26
 	VMAXPS  Z24, Z23, Z23
 	VMAXPS  Z26, Z25, Z24
 	VMAXPS  Z24, Z23, Z23
 	VMAXPS  Z23, Z21, Z21
-	LEAQ    64(R12), R12
-	CMPQ    R12, R13
-	JLT     loop97
-
-done96:
-	LEAQ -16(DX), R13
-	CMPQ R12, R13
-	JGE  done98
-
-loop99:
-	VMOVUPS (R8)(R12*4), Z23
-	VMAXPS  Z23, Z21, Z21
-	LEAQ    16(R12), R12
-	CMPQ    R12, R13
+	LEAQ    64(R13), R13
+	CMPQ    R13, R14
 	JLT     loop99
 
 done98:
-	VMAXPS  Z22, Z21, Z21
-	VMOVUPS Z21, (SI)(R11*4)
-	LEAQ    (R8)(DX*4), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
-	JLT     loop95
+	LEAQ -16(BX), R14
+	CMPQ R13, R14
+	JGE  done100
 
-done94:
-done86:
-done70:
-	VMOVUPS    (SI), Z21
-	VMOVUPS    64(SI), Z22
+loop101:
+	VMOVUPS (R10)(R13*4), Z23
+	VMAXPS  Z23, Z21, Z21
+	LEAQ    16(R13), R13
+	CMPQ    R13, R14
+	JLT     loop101
+
+done100:
+	VMAXPS  Z22, Z21, Z21
+	VMOVUPS Z21, 3584(AX)(R12*4)
+	LEAQ    (R10)(BX*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop97
+
+done96:
+done88:
+done72:
+	VMOVUPS    3584(AX), Z21
+	VMOVUPS    3648(AX), Z22
 	VSHUFPS    $0x88, Z22, Z21, Z23
 	VSHUFPS    $0xdd, Z22, Z21, Z21
 	VMAXPS     Z21, Z23, Z21
-	VMOVUPS    128(SI), Z22
-	VMOVUPS    192(SI), Z23
+	VMOVUPS    3712(AX), Z22
+	VMOVUPS    3776(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VMAXPS     Z22, Z24, Z22
 	VSHUFPS    $0x88, Z22, Z21, Z23
 	VSHUFPS    $0xdd, Z22, Z21, Z21
 	VMAXPS     Z21, Z23, Z21
-	VMOVUPS    256(SI), Z22
-	VMOVUPS    320(SI), Z23
+	VMOVUPS    3840(AX), Z22
+	VMOVUPS    3904(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VMAXPS     Z22, Z24, Z22
-	VMOVUPS    384(SI), Z23
-	VMOVUPS    448(SI), Z24
+	VMOVUPS    3968(AX), Z23
+	VMOVUPS    4032(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VMAXPS     Z23, Z25, Z23
@@ -5079,26 +5898,26 @@ done70:
 	VSHUFI32X4 $0x88, Z22, Z21, Z23
 	VSHUFI32X4 $0xdd, Z22, Z21, Z21
 	VMAXPS     Z21, Z23, Z21
-	VMOVUPS    512(SI), Z22
-	VMOVUPS    576(SI), Z23
+	VMOVUPS    4096(AX), Z22
+	VMOVUPS    4160(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VMAXPS     Z22, Z24, Z22
-	VMOVUPS    640(SI), Z23
-	VMOVUPS    704(SI), Z24
+	VMOVUPS    4224(AX), Z23
+	VMOVUPS    4288(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VMAXPS     Z23, Z25, Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VMAXPS     Z22, Z24, Z22
-	VMOVUPS    768(SI), Z23
-	VMOVUPS    832(SI), Z24
+	VMOVUPS    4352(AX), Z23
+	VMOVUPS    4416(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VMAXPS     Z23, Z25, Z23
-	VMOVUPS    896(SI), Z24
-	VMOVUPS    960(SI), Z25
+	VMOVUPS    4480(AX), Z24
+	VMOVUPS    4544(AX), Z25
 	VSHUFPS    $0x88, Z25, Z24, Z26
 	VSHUFPS    $0xdd, Z25, Z24, Z24
 	VMAXPS     Z24, Z26, Z24
@@ -5111,47 +5930,37 @@ done70:
 	VSHUFI32X4 $0x88, Z22, Z21, Z23
 	VSHUFI32X4 $0xdd, Z22, Z21, Z21
 	VMAXPS     Z21, Z23, Z21
-	LEAQ       5759(SP), R8
-	ANDQ       $-64, R8
-	VMOVUPS    Z21, (R8)
-	MOVQ       grad_len+32(FP), R9
-	CMPQ       R9, $+0
-	JEQ        done101
-	MOVQ       logits_base+48(FP), R9
-	MOVQ       AX, R10
-	IMULQ      DX, R10
-	MOVQ       grad_base+24(FP), R11
-	MOVQ       AX, R12
-	IMULQ      DX, R12
-	LEAQ       15(DX), R13
-	SHRQ       $0x04, R13
-	MOVQ       $+7, R14
-	CMPQ       R13, $+7
-	CMOVQLT    R13, R14
-	CMPQ       R14, $+4
+	VMOVUPS    Z21, 4736(AX)
+	MOVQ       SI, R9
+	IMULQ      BX, R9
+	LEAQ       15(BX), R10
+	SHRQ       $0x04, R10
+	MOVQ       $+7, R11
+	CMPQ       R10, $+7
+	CMOVQLT    R10, R11
+	CMPQ       R11, $+4
 	JGT        done103
-	CMPQ       R14, $+2
+	CMPQ       R11, $+2
 	JGT        done105
-	CMPQ       R14, $+1
+	CMPQ       R11, $+1
 	JGT        done107
-	MOVQ       $-1, R13
-	BZHIQ      DX, R13, R13
-	KMOVQ      R13, K1
-	MOVQ       $-1, R13
-	BZHIQ      DX, R13, R13
-	KMOVQ      R13, K2
-	LEAQ       (R9)(R10*4), R9
-	LEAQ       (R11)(R12*4), R10
-	MOVQ       $+0, R11
-	CMPQ       R11, BX
+	MOVQ       $-1, R10
+	BZHIQ      BX, R10, R10
+	KMOVQ      R10, K1
+	MOVQ       $-1, R10
+	BZHIQ      BX, R10, R10
+	KMOVQ      R10, K2
+	LEAQ       (R8)(R9*4), R9
+	MOVQ       $+0, R10
+	CMPQ       R10, SI
 	JGE        done108
 
 loop109:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	PREFETCHT0   4096(R9)
-	VBROADCASTSS (R8)(R11*4), Z21
-	VMOVDQU32.Z  (R9), K1, Z22
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 4736(AX)(R10*4), Z21
+	PREFETCHT0   (R9)
+	VMOVDQU32.Z  (R8), K1, Z22
 	VSUBPS       Z21, Z22, Z21
 	VMAXPS       Z21, Z3, Z21
 	VMOVAPS      Z4, Z22
@@ -5166,41 +5975,41 @@ loop109:
 	VFMADD213PS  Z1, Z23, Z21
 	VPSLLD       $0x17, Z22, Z22
 	VMULPS       Z22, Z21, Z21
-	VMOVDQU32    Z21, K1, (R10)
+	VMOVDQU32    Z21, K1, (DI)
 	VPBLENDMD    Z21, Z9, K2, Z21
-	VMOVUPS      Z21, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         (R10)(DX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, BX
+	VMOVUPS      Z21, 3584(AX)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, SI
 	JLT          loop109
 
 done108:
 	JMP done106
 
 done107:
-	LEAQ  -16(DX), R13
-	MOVQ  $+0, R14
-	SUBQ  DX, R14
-	ANDQ  $+15, R14
-	MOVQ  $-1, R15
-	BZHIQ R14, R15, R14
-	KMOVQ R14, K1
-	KNOTQ K1, K1
-	LEAQ  (R9)(R10*4), R9
-	LEAQ  (R11)(R12*4), R10
+	LEAQ  -16(BX), R10
 	MOVQ  $+0, R11
-	CMPQ  R11, BX
+	SUBQ  BX, R11
+	ANDQ  $+15, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
+	KNOTQ K1, K1
+	LEAQ  (R8)(R9*4), R9
+	MOVQ  $+0, R11
+	CMPQ  R11, SI
 	JGE   done110
 
 loop111:
 	MOVQ         R11, R12
 	SHLQ         $0x04, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	VBROADCASTSS (R8)(R11*4), Z21
-	VMOVUPS      (R9)(R13*4), Z22
-	VMOVUPS      (R9), Z23
+	VBROADCASTSS 4736(AX)(R11*4), Z21
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      (R8)(R10*4), Z22
+	PREFETCHT0   (R9)
+	VMOVUPS      (R8), Z23
 	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z3, Z23
 	VMOVAPS      Z4, Z24
@@ -5215,7 +6024,7 @@ loop111:
 	VFMADD213PS  Z1, Z25, Z23
 	VPSLLD       $0x17, Z24, Z24
 	VMULPS       Z24, Z23, Z23
-	VMOVUPS      Z23, (R10)
+	VMOVUPS      Z23, (DI)
 	VSUBPS       Z21, Z22, Z21
 	VMAXPS       Z21, Z3, Z21
 	VMOVAPS      Z4, Z22
@@ -5230,14 +6039,15 @@ loop111:
 	VFMADD213PS  Z1, Z24, Z21
 	VPSLLD       $0x17, Z22, Z22
 	VMULPS       Z22, Z21, Z21
-	VMOVUPS      Z21, (R10)(R13*4)
+	VMOVUPS      Z21, (DI)(R10*4)
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VADDPS       Z21, Z23, Z21
-	VMOVUPS      Z21, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      Z21, 3584(AX)(R12*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R11), R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JLT          loop111
 
 done110:
@@ -5245,32 +6055,31 @@ done106:
 	JMP done104
 
 done105:
-	CMPQ  R14, $+3
+	CMPQ  R11, $+3
 	JGT   done113
-	LEAQ  -16(DX), R13
-	MOVQ  $+0, R14
-	SUBQ  DX, R14
-	ANDQ  $+15, R14
-	MOVQ  $-1, R15
-	BZHIQ R14, R15, R14
-	KMOVQ R14, K1
-	KNOTQ K1, K1
-	LEAQ  (R9)(R10*4), R9
-	LEAQ  (R11)(R12*4), R10
+	LEAQ  -16(BX), R10
 	MOVQ  $+0, R11
-	CMPQ  R11, BX
+	SUBQ  BX, R11
+	ANDQ  $+15, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
+	KNOTQ K1, K1
+	LEAQ  (R8)(R9*4), R9
+	MOVQ  $+0, R11
+	CMPQ  R11, SI
 	JGE   done114
 
 loop115:
 	MOVQ         R11, R12
 	SHLQ         $0x04, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	PREFETCHT0   4224(R9)
-	VBROADCASTSS (R8)(R11*4), Z21
-	VMOVUPS      (R9)(R13*4), Z22
-	VMOVUPS      (R9), Z23
-	VMOVUPS      64(R9), Z24
+	VBROADCASTSS 4736(AX)(R11*4), Z21
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      (R8)(R10*4), Z22
+	PREFETCHT0   (R9)
+	VMOVUPS      (R8), Z23
+	PREFETCHT0   64(R9)
+	VMOVUPS      64(R8), Z24
 	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z3, Z23
 	VMOVAPS      Z4, Z25
@@ -5285,7 +6094,7 @@ loop115:
 	VFMADD213PS  Z1, Z26, Z23
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z23, Z23
-	VMOVUPS      Z23, (R10)
+	VMOVUPS      Z23, (DI)
 	VSUBPS       Z21, Z24, Z24
 	VMAXPS       Z24, Z3, Z24
 	VMOVAPS      Z4, Z25
@@ -5300,7 +6109,7 @@ loop115:
 	VFMADD213PS  Z1, Z26, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z24, Z24
-	VMOVUPS      Z24, 64(R10)
+	VMOVUPS      Z24, 64(DI)
 	VADDPS       Z24, Z23, Z23
 	VSUBPS       Z21, Z22, Z21
 	VMAXPS       Z21, Z3, Z21
@@ -5316,46 +6125,46 @@ loop115:
 	VFMADD213PS  Z1, Z24, Z21
 	VPSLLD       $0x17, Z22, Z22
 	VMULPS       Z22, Z21, Z21
-	VMOVUPS      Z21, (R10)(R13*4)
+	VMOVUPS      Z21, (DI)(R10*4)
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VADDPS       Z21, Z23, Z21
-	VMOVUPS      Z21, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      Z21, 3584(AX)(R12*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R11), R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JLT          loop115
 
 done114:
 	JMP done112
 
 done113:
-	LEAQ  -16(DX), R13
-	MOVQ  $+0, R14
-	SUBQ  DX, R14
-	ANDQ  $+15, R14
-	MOVQ  $-1, R15
-	BZHIQ R14, R15, R14
-	KMOVQ R14, K1
-	KNOTQ K1, K1
-	LEAQ  (R9)(R10*4), R9
-	LEAQ  (R11)(R12*4), R10
+	LEAQ  -16(BX), R10
 	MOVQ  $+0, R11
-	CMPQ  R11, BX
+	SUBQ  BX, R11
+	ANDQ  $+15, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
+	KNOTQ K1, K1
+	LEAQ  (R8)(R9*4), R9
+	MOVQ  $+0, R11
+	CMPQ  R11, SI
 	JGE   done116
 
 loop117:
 	MOVQ         R11, R12
 	SHLQ         $0x04, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	PREFETCHT0   4224(R9)
-	PREFETCHT0   4288(R9)
-	VBROADCASTSS (R8)(R11*4), Z21
-	VMOVUPS      (R9)(R13*4), Z22
-	VMOVUPS      (R9), Z23
-	VMOVUPS      64(R9), Z24
-	VMOVUPS      128(R9), Z25
+	VBROADCASTSS 4736(AX)(R11*4), Z21
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      (R8)(R10*4), Z22
+	PREFETCHT0   (R9)
+	VMOVUPS      (R8), Z23
+	PREFETCHT0   64(R9)
+	VMOVUPS      64(R8), Z24
+	PREFETCHT0   128(R9)
+	VMOVUPS      128(R8), Z25
 	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z3, Z23
 	VMOVAPS      Z4, Z26
@@ -5370,7 +6179,7 @@ loop117:
 	VFMADD213PS  Z1, Z27, Z23
 	VPSLLD       $0x17, Z26, Z26
 	VMULPS       Z26, Z23, Z23
-	VMOVUPS      Z23, (R10)
+	VMOVUPS      Z23, (DI)
 	VSUBPS       Z21, Z24, Z24
 	VMAXPS       Z24, Z3, Z24
 	VMOVAPS      Z4, Z26
@@ -5385,7 +6194,7 @@ loop117:
 	VFMADD213PS  Z1, Z27, Z24
 	VPSLLD       $0x17, Z26, Z26
 	VMULPS       Z26, Z24, Z24
-	VMOVUPS      Z24, 64(R10)
+	VMOVUPS      Z24, 64(DI)
 	VADDPS       Z24, Z23, Z23
 	VSUBPS       Z21, Z25, Z24
 	VMAXPS       Z24, Z3, Z24
@@ -5401,7 +6210,7 @@ loop117:
 	VFMADD213PS  Z1, Z26, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z24, Z24
-	VMOVUPS      Z24, 128(R10)
+	VMOVUPS      Z24, 128(DI)
 	VADDPS       Z24, Z23, Z23
 	VSUBPS       Z21, Z22, Z21
 	VMAXPS       Z21, Z3, Z21
@@ -5417,14 +6226,15 @@ loop117:
 	VFMADD213PS  Z1, Z24, Z21
 	VPSLLD       $0x17, Z22, Z22
 	VMULPS       Z22, Z21, Z21
-	VMOVUPS      Z21, (R10)(R13*4)
+	VMOVUPS      Z21, (DI)(R10*4)
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VADDPS       Z21, Z23, Z21
-	VMOVUPS      Z21, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      Z21, 3584(AX)(R12*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R11), R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JLT          loop117
 
 done116:
@@ -5433,38 +6243,37 @@ done104:
 	JMP done102
 
 done103:
-	CMPQ  R14, $+6
+	CMPQ  R11, $+6
 	JGT   done119
-	CMPQ  R14, $+5
+	CMPQ  R11, $+5
 	JGT   done121
-	LEAQ  -16(DX), R13
-	MOVQ  $+0, R14
-	SUBQ  DX, R14
-	ANDQ  $+15, R14
-	MOVQ  $-1, R15
-	BZHIQ R14, R15, R14
-	KMOVQ R14, K1
-	KNOTQ K1, K1
-	LEAQ  (R9)(R10*4), R9
-	LEAQ  (R11)(R12*4), R10
+	LEAQ  -16(BX), R10
 	MOVQ  $+0, R11
-	CMPQ  R11, BX
+	SUBQ  BX, R11
+	ANDQ  $+15, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
+	KNOTQ K1, K1
+	LEAQ  (R8)(R9*4), R9
+	MOVQ  $+0, R11
+	CMPQ  R11, SI
 	JGE   done122
 
 loop123:
 	MOVQ         R11, R12
 	SHLQ         $0x04, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	PREFETCHT0   4224(R9)
-	PREFETCHT0   4288(R9)
-	PREFETCHT0   4352(R9)
-	VBROADCASTSS (R8)(R11*4), Z21
-	VMOVUPS      (R9)(R13*4), Z22
-	VMOVUPS      (R9), Z23
-	VMOVUPS      64(R9), Z24
-	VMOVUPS      128(R9), Z25
-	VMOVUPS      192(R9), Z26
+	VBROADCASTSS 4736(AX)(R11*4), Z21
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      (R8)(R10*4), Z22
+	PREFETCHT0   (R9)
+	VMOVUPS      (R8), Z23
+	PREFETCHT0   64(R9)
+	VMOVUPS      64(R8), Z24
+	PREFETCHT0   128(R9)
+	VMOVUPS      128(R8), Z25
+	PREFETCHT0   192(R9)
+	VMOVUPS      192(R8), Z26
 	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z3, Z23
 	VMOVAPS      Z4, Z27
@@ -5479,7 +6288,7 @@ loop123:
 	VFMADD213PS  Z1, Z28, Z23
 	VPSLLD       $0x17, Z27, Z27
 	VMULPS       Z27, Z23, Z23
-	VMOVUPS      Z23, (R10)
+	VMOVUPS      Z23, (DI)
 	VSUBPS       Z21, Z24, Z24
 	VMAXPS       Z24, Z3, Z24
 	VMOVAPS      Z4, Z27
@@ -5494,7 +6303,7 @@ loop123:
 	VFMADD213PS  Z1, Z28, Z24
 	VPSLLD       $0x17, Z27, Z27
 	VMULPS       Z27, Z24, Z24
-	VMOVUPS      Z24, 64(R10)
+	VMOVUPS      Z24, 64(DI)
 	VADDPS       Z24, Z23, Z23
 	VSUBPS       Z21, Z25, Z24
 	VMAXPS       Z24, Z3, Z24
@@ -5510,7 +6319,7 @@ loop123:
 	VFMADD213PS  Z1, Z27, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z24, Z24
-	VMOVUPS      Z24, 128(R10)
+	VMOVUPS      Z24, 128(DI)
 	VADDPS       Z24, Z23, Z23
 	VSUBPS       Z21, Z26, Z24
 	VMAXPS       Z24, Z3, Z24
@@ -5526,7 +6335,7 @@ loop123:
 	VFMADD213PS  Z1, Z26, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z24, Z24
-	VMOVUPS      Z24, 192(R10)
+	VMOVUPS      Z24, 192(DI)
 	VADDPS       Z24, Z23, Z23
 	VSUBPS       Z21, Z22, Z21
 	VMAXPS       Z21, Z3, Z21
@@ -5542,50 +6351,50 @@ loop123:
 	VFMADD213PS  Z1, Z24, Z21
 	VPSLLD       $0x17, Z22, Z22
 	VMULPS       Z22, Z21, Z21
-	VMOVUPS      Z21, (R10)(R13*4)
+	VMOVUPS      Z21, (DI)(R10*4)
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VADDPS       Z21, Z23, Z21
-	VMOVUPS      Z21, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      Z21, 3584(AX)(R12*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R11), R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JLT          loop123
 
 done122:
 	JMP done120
 
 done121:
-	LEAQ  -16(DX), R13
-	MOVQ  $+0, R14
-	SUBQ  DX, R14
-	ANDQ  $+15, R14
-	MOVQ  $-1, R15
-	BZHIQ R14, R15, R14
-	KMOVQ R14, K1
-	KNOTQ K1, K1
-	LEAQ  (R9)(R10*4), R9
-	LEAQ  (R11)(R12*4), R10
+	LEAQ  -16(BX), R10
 	MOVQ  $+0, R11
-	CMPQ  R11, BX
+	SUBQ  BX, R11
+	ANDQ  $+15, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
+	KNOTQ K1, K1
+	LEAQ  (R8)(R9*4), R9
+	MOVQ  $+0, R11
+	CMPQ  R11, SI
 	JGE   done124
 
 loop125:
 	MOVQ         R11, R12
 	SHLQ         $0x04, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	PREFETCHT0   4224(R9)
-	PREFETCHT0   4288(R9)
-	PREFETCHT0   4352(R9)
-	PREFETCHT0   4416(R9)
-	VBROADCASTSS (R8)(R11*4), Z21
-	VMOVUPS      (R9)(R13*4), Z22
-	VMOVUPS      (R9), Z23
-	VMOVUPS      64(R9), Z24
-	VMOVUPS      128(R9), Z25
-	VMOVUPS      192(R9), Z26
-	VMOVUPS      256(R9), Z27
+	VBROADCASTSS 4736(AX)(R11*4), Z21
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      (R8)(R10*4), Z22
+	PREFETCHT0   (R9)
+	VMOVUPS      (R8), Z23
+	PREFETCHT0   64(R9)
+	VMOVUPS      64(R8), Z24
+	PREFETCHT0   128(R9)
+	VMOVUPS      128(R8), Z25
+	PREFETCHT0   192(R9)
+	VMOVUPS      192(R8), Z26
+	PREFETCHT0   256(R9)
+	VMOVUPS      256(R8), Z27
 	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z3, Z23
 	VMOVAPS      Z4, Z28
@@ -5600,7 +6409,7 @@ loop125:
 	VFMADD213PS  Z1, Z29, Z23
 	VPSLLD       $0x17, Z28, Z28
 	VMULPS       Z28, Z23, Z23
-	VMOVUPS      Z23, (R10)
+	VMOVUPS      Z23, (DI)
 	VSUBPS       Z21, Z24, Z24
 	VMAXPS       Z24, Z3, Z24
 	VMOVAPS      Z4, Z28
@@ -5615,7 +6424,7 @@ loop125:
 	VFMADD213PS  Z1, Z29, Z24
 	VPSLLD       $0x17, Z28, Z28
 	VMULPS       Z28, Z24, Z24
-	VMOVUPS      Z24, 64(R10)
+	VMOVUPS      Z24, 64(DI)
 	VADDPS       Z24, Z23, Z23
 	VSUBPS       Z21, Z25, Z24
 	VMAXPS       Z24, Z3, Z24
@@ -5631,7 +6440,7 @@ loop125:
 	VFMADD213PS  Z1, Z28, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z24, Z24
-	VMOVUPS      Z24, 128(R10)
+	VMOVUPS      Z24, 128(DI)
 	VADDPS       Z24, Z23, Z23
 	VSUBPS       Z21, Z26, Z24
 	VMAXPS       Z24, Z3, Z24
@@ -5647,7 +6456,7 @@ loop125:
 	VFMADD213PS  Z1, Z26, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z24, Z24
-	VMOVUPS      Z24, 192(R10)
+	VMOVUPS      Z24, 192(DI)
 	VADDPS       Z24, Z23, Z23
 	VSUBPS       Z21, Z27, Z24
 	VMAXPS       Z24, Z3, Z24
@@ -5663,7 +6472,7 @@ loop125:
 	VFMADD213PS  Z1, Z26, Z24
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z24, Z24
-	VMOVUPS      Z24, 256(R10)
+	VMOVUPS      Z24, 256(DI)
 	VADDPS       Z24, Z23, Z23
 	VSUBPS       Z21, Z22, Z21
 	VMAXPS       Z21, Z3, Z21
@@ -5679,14 +6488,15 @@ loop125:
 	VFMADD213PS  Z1, Z24, Z21
 	VPSLLD       $0x17, Z22, Z22
 	VMULPS       Z22, Z21, Z21
-	VMOVUPS      Z21, (R10)(R13*4)
+	VMOVUPS      Z21, (DI)(R10*4)
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VADDPS       Z21, Z23, Z21
-	VMOVUPS      Z21, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      Z21, 3584(AX)(R12*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R11), R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JLT          loop125
 
 done124:
@@ -5694,37 +6504,41 @@ done120:
 	JMP done118
 
 done119:
-	LEAQ  -16(DX), R13
-	MOVQ  $+0, R14
-	SUBQ  DX, R14
-	ANDQ  $+15, R14
-	MOVQ  $-1, R15
-	BZHIQ R14, R15, R14
-	KMOVQ R14, K1
-	KNOTQ K1, K1
-	LEAQ  (R9)(R10*4), R9
-	LEAQ  (R11)(R12*4), R10
+	LEAQ  -16(BX), R10
 	MOVQ  $+0, R11
-	CMPQ  R11, BX
+	SUBQ  BX, R11
+	ANDQ  $+15, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
+	KNOTQ K1, K1
+	LEAQ  (R8)(R9*4), R9
+	MOVQ  $+0, R11
+	CMPQ  R11, SI
 	JGE   done126
 
 loop127:
 	MOVQ         R11, R12
 	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z21
+	VBROADCASTSS 4736(AX)(R11*4), Z21
 	VMOVAPS      Z9, Z22
 	VMOVAPS      Z9, Z23
-	VMOVUPS      (R9)(R13*4), Z24
-	MOVQ         $+0, R14
-	LEAQ         -64(DX), R15
-	CMPQ         R14, R15
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      (R8)(R10*4), Z24
+	MOVQ         $+0, R13
+	LEAQ         -64(BX), R14
+	CMPQ         R13, R14
 	JGE          done128
 
 loop129:
-	VMOVUPS      (R9)(R14*4), Z25
-	VMOVUPS      64(R9)(R14*4), Z26
-	VMOVUPS      128(R9)(R14*4), Z27
-	VMOVUPS      192(R9)(R14*4), Z28
+	PREFETCHT0   (R9)(R13*4)
+	VMOVUPS      (R8)(R13*4), Z25
+	PREFETCHT0   64(R9)(R13*4)
+	VMOVUPS      64(R8)(R13*4), Z26
+	PREFETCHT0   128(R9)(R13*4)
+	VMOVUPS      128(R8)(R13*4), Z27
+	PREFETCHT0   192(R9)(R13*4)
+	VMOVUPS      192(R8)(R13*4), Z28
 	VSUBPS       Z21, Z25, Z25
 	VMAXPS       Z25, Z3, Z25
 	VMOVAPS      Z4, Z29
@@ -5739,7 +6553,7 @@ loop129:
 	VFMADD213PS  Z1, Z30, Z25
 	VPSLLD       $0x17, Z29, Z29
 	VMULPS       Z29, Z25, Z25
-	VMOVUPS      Z25, (R10)(R14*4)
+	VMOVUPS      Z25, (DI)(R13*4)
 	VSUBPS       Z21, Z26, Z26
 	VMAXPS       Z26, Z3, Z26
 	VMOVAPS      Z4, Z29
@@ -5754,7 +6568,7 @@ loop129:
 	VFMADD213PS  Z1, Z30, Z26
 	VPSLLD       $0x17, Z29, Z29
 	VMULPS       Z29, Z26, Z26
-	VMOVUPS      Z26, 64(R10)(R14*4)
+	VMOVUPS      Z26, 64(DI)(R13*4)
 	VADDPS       Z26, Z25, Z25
 	VSUBPS       Z21, Z27, Z26
 	VMAXPS       Z26, Z3, Z26
@@ -5770,7 +6584,7 @@ loop129:
 	VFMADD213PS  Z1, Z29, Z26
 	VPSLLD       $0x17, Z27, Z27
 	VMULPS       Z27, Z26, Z26
-	VMOVUPS      Z26, 128(R10)(R14*4)
+	VMOVUPS      Z26, 128(DI)(R13*4)
 	VADDPS       Z26, Z25, Z25
 	VSUBPS       Z21, Z28, Z26
 	VMAXPS       Z26, Z3, Z26
@@ -5786,24 +6600,25 @@ loop129:
 	VFMADD213PS  Z1, Z28, Z26
 	VPSLLD       $0x17, Z27, Z27
 	VMULPS       Z27, Z26, Z26
-	VMOVUPS      Z26, 192(R10)(R14*4)
+	VMOVUPS      Z26, 192(DI)(R13*4)
 	VADDPS       Z26, Z25, Z25
 	VSUBPS       Z23, Z25, Z23
 	VADDPS       Z23, Z22, Z25
 	VSUBPS       Z22, Z25, Z22
 	VSUBPS       Z23, Z22, Z23
 	VMOVAPS      Z25, Z22
-	LEAQ         64(R14), R14
-	CMPQ         R14, R15
+	LEAQ         64(R13), R13
+	CMPQ         R13, R14
 	JLT          loop129
 
 done128:
-	LEAQ -16(DX), R15
-	CMPQ R14, R15
+	LEAQ -16(BX), R14
+	CMPQ R13, R14
 	JGE  done130
 
 loop131:
-	VMOVUPS      (R9)(R14*4), Z23
+	PREFETCHT0   (R9)(R13*4)
+	VMOVUPS      (R8)(R13*4), Z23
 	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z3, Z23
 	VMOVAPS      Z4, Z25
@@ -5818,10 +6633,10 @@ loop131:
 	VFMADD213PS  Z1, Z26, Z23
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z23, Z23
-	VMOVUPS      Z23, (R10)(R14*4)
+	VMOVUPS      Z23, (DI)(R13*4)
 	VADDPS       Z23, Z22, Z22
-	LEAQ         16(R14), R14
-	CMPQ         R14, R15
+	LEAQ         16(R13), R13
+	CMPQ         R13, R14
 	JLT          loop131
 
 done130:
@@ -5839,39 +6654,40 @@ done130:
 	VFMADD213PS  Z1, Z24, Z21
 	VPSLLD       $0x17, Z23, Z23
 	VMULPS       Z23, Z21, Z21
-	VMOVUPS      Z21, (R10)(R13*4)
+	VMOVUPS      Z21, (DI)(R10*4)
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VADDPS       Z21, Z22, Z22
-	VMOVUPS      Z22, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         (R10)(DX*4), R10
+	VMOVUPS      Z22, 3584(AX)(R12*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R11), R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JLT          loop127
 
 done126:
 done118:
 done102:
-	VMOVUPS    (SI), Z21
-	VMOVUPS    64(SI), Z22
+	VMOVUPS    3584(AX), Z21
+	VMOVUPS    3648(AX), Z22
 	VSHUFPS    $0x88, Z22, Z21, Z23
 	VSHUFPS    $0xdd, Z22, Z21, Z21
 	VADDPS     Z21, Z23, Z21
-	VMOVUPS    128(SI), Z22
-	VMOVUPS    192(SI), Z23
+	VMOVUPS    3712(AX), Z22
+	VMOVUPS    3776(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
 	VSHUFPS    $0x88, Z22, Z21, Z23
 	VSHUFPS    $0xdd, Z22, Z21, Z21
 	VADDPS     Z21, Z23, Z21
-	VMOVUPS    256(SI), Z22
-	VMOVUPS    320(SI), Z23
+	VMOVUPS    3840(AX), Z22
+	VMOVUPS    3904(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VMOVUPS    384(SI), Z23
-	VMOVUPS    448(SI), Z24
+	VMOVUPS    3968(AX), Z23
+	VMOVUPS    4032(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VADDPS     Z23, Z25, Z23
@@ -5881,26 +6697,26 @@ done102:
 	VSHUFI32X4 $0x88, Z22, Z21, Z23
 	VSHUFI32X4 $0xdd, Z22, Z21, Z21
 	VADDPS     Z21, Z23, Z21
-	VMOVUPS    512(SI), Z22
-	VMOVUPS    576(SI), Z23
+	VMOVUPS    4096(AX), Z22
+	VMOVUPS    4160(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VMOVUPS    640(SI), Z23
-	VMOVUPS    704(SI), Z24
+	VMOVUPS    4224(AX), Z23
+	VMOVUPS    4288(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VADDPS     Z23, Z25, Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VMOVUPS    768(SI), Z23
-	VMOVUPS    832(SI), Z24
+	VMOVUPS    4352(AX), Z23
+	VMOVUPS    4416(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VADDPS     Z23, Z25, Z23
-	VMOVUPS    896(SI), Z24
-	VMOVUPS    960(SI), Z25
+	VMOVUPS    4480(AX), Z24
+	VMOVUPS    4544(AX), Z25
 	VSHUFPS    $0x88, Z25, Z24, Z26
 	VSHUFPS    $0xdd, Z25, Z24, Z24
 	VADDPS     Z24, Z26, Z24
@@ -5913,152 +6729,532 @@ done102:
 	VSHUFI32X4 $0x88, Z22, Z21, Z23
 	VSHUFI32X4 $0xdd, Z22, Z21, Z21
 	VADDPS     Z21, Z23, Z21
-	JMP        done100
+	VMOVUPS    4736(AX), Z22
+	VMOVUPS    Z22, 4672(AX)
+	JMP        done70
 
-done101:
-	MOVQ    logits_base+48(FP), R9
-	MOVQ    AX, R10
-	IMULQ   DX, R10
-	LEAQ    15(DX), R11
-	SHRQ    $0x04, R11
-	MOVQ    $+7, R12
-	CMPQ    R11, $+7
-	CMOVQLT R11, R12
-	CMPQ    R12, $+4
+done71:
+	MOVQ    logits_base+48(FP), DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	LEAQ    (DI)(R8*4), DI
+	VMOVUPS Z9, 4800(AX)
+	CMPQ    BX, $+44
 	JGT     done133
-	CMPQ    R12, $+2
-	JGT     done135
-	CMPQ    R12, $+1
-	JGT     done137
-	MOVQ    $-1, R11
-	BZHIQ   DX, R11, R11
-	KMOVQ   R11, K1
-	MOVQ    $-1, R11
-	BZHIQ   DX, R11, R11
-	KMOVQ   R11, K2
-	LEAQ    (R9)(R10*4), R9
-	MOVQ    $+0, R10
-	CMPQ    R10, BX
-	JGE     done138
+	MOVQ    DI, R8
+	CMPQ    SI, $+16
+	JGE     done134
+	MOVQ    SI, R8
+	IMULQ   BX, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, BX
+	JGE     done135
 
-loop139:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	PREFETCHT0   4096(R9)
-	VBROADCASTSS (R8)(R10*4), Z21
-	VMOVDQU32.Z  (R9), K1, Z22
-	VPBLENDMD    Z22, Z21, K1, Z22
-	VSUBPS       Z21, Z22, Z21
-	VMAXPS       Z21, Z3, Z21
-	VMOVAPS      Z4, Z22
-	VFMADD231PS  Z0, Z21, Z22
-	VSUBPS       Z4, Z22, Z23
-	VFNMADD231PS Z0, Z21, Z23
-	VMOVAPS      Z5, Z21
-	VFMADD213PS  Z7, Z23, Z21
-	VFMADD213PS  Z6, Z23, Z21
-	VFMADD213PS  Z8, Z23, Z21
-	VFMADD213PS  Z2, Z23, Z21
-	VFMADD213PS  Z1, Z23, Z21
-	VPSLLD       $0x17, Z22, Z22
-	VPBLENDMD    Z21, Z9, K2, Z21
-	VMULPS       Z22, Z21, Z21
-	VMOVUPS      Z21, (SI)(R11*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop139
+loop136:
+	MOVQ    R9, R10
+	SHLQ    $0x04, R10
+	VMOVUPS Z9, 4864(AX)(R10*4)
+	LEAQ    1(R9), R9
+	CMPQ    R9, BX
+	JLT     loop136
 
-done138:
-	JMP done136
+done135:
+	MOVQ $+0, R9
+	LEAQ -16(R8), R10
+	CMPQ R9, R10
+	JGT  done137
+
+loop138:
+	VMOVUPS (DI)(R9*4), Z21
+	VMOVUPS Z21, 4864(AX)(R9*4)
+	LEAQ    16(R9), R9
+	CMPQ    R9, R10
+	JLE     loop138
 
 done137:
-	LEAQ  -16(DX), R11
-	MOVQ  $+0, R12
-	SUBQ  DX, R12
-	ANDQ  $+15, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
-	KNOTQ K1, K1
-	LEAQ  (R9)(R10*4), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, BX
-	JGE   done140
+	CMPQ        R9, R8
+	JGE         done139
+	SUBQ        R9, R8
+	MOVQ        $-1, R10
+	BZHIQ       R8, R10, R8
+	KMOVQ       R8, K1
+	VMOVDQU32.Z (DI)(R9*4), K1, Z21
+	VMOVDQU32   Z21, K1, 4864(AX)(R9*4)
+
+done139:
+	LEAQ 4864(AX), R8
+
+done134:
+	VMOVAPS Z10, Z21
+	MOVQ    BX, R9
+	SHLQ    $0x02, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, BX
+	JGE     done140
 
 loop141:
-	MOVQ         R10, R12
-	SHLQ         $0x04, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	VBROADCASTSS (R8)(R10*4), Z21
-	VMOVUPS      (R9)(R11*4), Z22
-	VMOVUPS      (R9), Z23
-	VSUBPS       Z21, Z23, Z23
-	VMAXPS       Z23, Z3, Z23
-	VMOVAPS      Z4, Z24
-	VFMADD231PS  Z0, Z23, Z24
-	VSUBPS       Z4, Z24, Z25
-	VFNMADD231PS Z0, Z23, Z25
-	VMOVAPS      Z5, Z23
-	VFMADD213PS  Z7, Z25, Z23
-	VFMADD213PS  Z6, Z25, Z23
-	VFMADD213PS  Z8, Z25, Z23
-	VFMADD213PS  Z2, Z25, Z23
-	VFMADD213PS  Z1, Z25, Z23
-	VPSLLD       $0x17, Z24, Z24
-	VMULPS       Z24, Z23, Z23
-	VSUBPS       Z21, Z22, Z21
-	VMAXPS       Z21, Z3, Z21
-	VMOVAPS      Z4, Z22
-	VFMADD231PS  Z0, Z21, Z22
-	VSUBPS       Z4, Z22, Z24
-	VFNMADD231PS Z0, Z21, Z24
-	VMOVAPS      Z5, Z21
-	VFMADD213PS  Z7, Z24, Z21
-	VFMADD213PS  Z6, Z24, Z21
-	VFMADD213PS  Z8, Z24, Z21
-	VFMADD213PS  Z2, Z24, Z21
-	VFMADD213PS  Z1, Z24, Z21
-	VPSLLD       $0x17, Z22, Z22
-	VPBLENDMD    Z21, Z9, K1, Z21
-	VFMADD231PS  Z22, Z21, Z23
-	VMOVUPS      Z23, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
+	LEAQ         -4(BX), R11
+	CMPQ         R10, R11
+	CMOVQLT      R10, R11
+	LEAQ         (R8)(R11*4), R12
+	MOVQ         R12, R13
+	LEAQ         (R12)(BX*4), R12
+	VMOVUPS      (R13), X22
+	VMOVUPS      (R13)(R9*4), X23
+	VINSERTI32X4 $0x01, X23, Z22, Z22
+	MOVQ         R9, R14
+	SHLQ         $0x01, R14
+	LEAQ         (R13)(R14*4), R13
+	VMOVUPS      (R13), X23
+	VINSERTI32X4 $0x02, X23, Z22, Z22
+	VMOVUPS      (R13)(R9*4), X23
+	VINSERTI32X4 $0x03, X23, Z22, Z22
+	MOVQ         R12, R13
+	LEAQ         (R12)(BX*4), R12
+	VMOVUPS      (R13), X23
+	VMOVUPS      (R13)(R9*4), X24
+	VINSERTI32X4 $0x01, X24, Z23, Z23
+	MOVQ         R9, R14
+	SHLQ         $0x01, R14
+	LEAQ         (R13)(R14*4), R13
+	VMOVUPS      (R13), X24
+	VINSERTI32X4 $0x02, X24, Z23, Z23
+	VMOVUPS      (R13)(R9*4), X24
+	VINSERTI32X4 $0x03, X24, Z23, Z23
+	MOVQ         R12, R13
+	LEAQ         (R12)(BX*4), R12
+	VMOVUPS      (R13), X24
+	VMOVUPS      (R13)(R9*4), X25
+	VINSERTI32X4 $0x01, X25, Z24, Z24
+	MOVQ         R9, R14
+	SHLQ         $0x01, R14
+	LEAQ         (R13)(R14*4), R13
+	VMOVUPS      (R13), X25
+	VINSERTI32X4 $0x02, X25, Z24, Z24
+	VMOVUPS      (R13)(R9*4), X25
+	VINSERTI32X4 $0x03, X25, Z24, Z24
+	VMOVUPS      (R12), X25
+	VMOVUPS      (R12)(R9*4), X26
+	VINSERTI32X4 $0x01, X26, Z25, Z25
+	MOVQ         R9, R13
+	SHLQ         $0x01, R13
+	LEAQ         (R12)(R13*4), R12
+	VMOVUPS      (R12), X26
+	VINSERTI32X4 $0x02, X26, Z25, Z25
+	VMOVUPS      (R12)(R9*4), X26
+	VINSERTI32X4 $0x03, X26, Z25, Z25
+	VSHUFPS      $0x88, Z23, Z22, Z26
+	VSHUFPS      $0xdd, Z23, Z22, Z22
+	VSHUFPS      $0x88, Z25, Z24, Z23
+	VSHUFPS      $0xdd, Z25, Z24, Z24
+	VSHUFPS      $0x88, Z23, Z26, Z25
+	VSHUFPS      $0xdd, Z23, Z26, Z23
+	VSHUFPS      $0x88, Z24, Z22, Z26
+	VSHUFPS      $0xdd, Z24, Z22, Z22
+	SHLQ         $0x04, R11
+	VMOVUPS      Z25, 7680(AX)(R11*4)
+	VMOVUPS      Z26, 7744(AX)(R11*4)
+	VMOVUPS      Z23, 7808(AX)(R11*4)
+	VMOVUPS      Z22, 7872(AX)(R11*4)
+	VMAXPS       Z26, Z25, Z24
+	VMAXPS       Z22, Z23, Z22
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z22, Z21, Z21
+	LEAQ         4(R10), R10
 	CMPQ         R10, BX
 	JLT          loop141
 
 done140:
-done136:
-	JMP done134
+	VMOVUPS Z21, 4800(AX)
+	MOVQ    SI, R8
+	IMULQ   BX, R8
+	LEAQ    (DI)(R8*4), DI
+	VMOVAPS Z9, Z22
+	VMOVAPS Z9, Z23
+	VMOVAPS Z9, Z24
+	VMOVAPS Z9, Z25
+	MOVQ    $+0, R8
+	MOVQ    BX, R9
+	SHLQ    $0x04, R9
+	LEAQ    -64(R9), R10
+	CMPQ    R8, R10
+	JGT     done142
 
-done135:
-	CMPQ  R12, $+3
-	JGT   done143
-	LEAQ  -16(DX), R11
-	MOVQ  $+0, R12
-	SUBQ  DX, R12
-	ANDQ  $+15, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
-	KNOTQ K1, K1
-	LEAQ  (R9)(R10*4), R9
-	MOVQ  $+0, R10
-	CMPQ  R10, BX
-	JGE   done144
+loop143:
+	PREFETCHT0   (DI)(R8*4)
+	VMOVUPS      7680(AX)(R8*4), Z26
+	VSUBPS       Z21, Z26, Z26
+	VMAXPS       Z26, Z3, Z26
+	VMOVAPS      Z4, Z27
+	VFMADD231PS  Z0, Z26, Z27
+	VSUBPS       Z4, Z27, Z28
+	VFNMADD231PS Z0, Z26, Z28
+	VMOVAPS      Z5, Z26
+	VFMADD213PS  Z7, Z28, Z26
+	VFMADD213PS  Z6, Z28, Z26
+	VFMADD213PS  Z8, Z28, Z26
+	VFMADD213PS  Z2, Z28, Z26
+	VFMADD213PS  Z1, Z28, Z26
+	VPSLLD       $0x17, Z27, Z27
+	VFMADD231PS  Z27, Z26, Z22
+	PREFETCHT0   64(DI)(R8*4)
+	VMOVUPS      7744(AX)(R8*4), Z26
+	VSUBPS       Z21, Z26, Z26
+	VMAXPS       Z26, Z3, Z26
+	VMOVAPS      Z4, Z27
+	VFMADD231PS  Z0, Z26, Z27
+	VSUBPS       Z4, Z27, Z28
+	VFNMADD231PS Z0, Z26, Z28
+	VMOVAPS      Z5, Z26
+	VFMADD213PS  Z7, Z28, Z26
+	VFMADD213PS  Z6, Z28, Z26
+	VFMADD213PS  Z8, Z28, Z26
+	VFMADD213PS  Z2, Z28, Z26
+	VFMADD213PS  Z1, Z28, Z26
+	VPSLLD       $0x17, Z27, Z27
+	VFMADD231PS  Z27, Z26, Z23
+	PREFETCHT0   128(DI)(R8*4)
+	VMOVUPS      7808(AX)(R8*4), Z26
+	VSUBPS       Z21, Z26, Z26
+	VMAXPS       Z26, Z3, Z26
+	VMOVAPS      Z4, Z27
+	VFMADD231PS  Z0, Z26, Z27
+	VSUBPS       Z4, Z27, Z28
+	VFNMADD231PS Z0, Z26, Z28
+	VMOVAPS      Z5, Z26
+	VFMADD213PS  Z7, Z28, Z26
+	VFMADD213PS  Z6, Z28, Z26
+	VFMADD213PS  Z8, Z28, Z26
+	VFMADD213PS  Z2, Z28, Z26
+	VFMADD213PS  Z1, Z28, Z26
+	VPSLLD       $0x17, Z27, Z27
+	VFMADD231PS  Z27, Z26, Z24
+	PREFETCHT0   192(DI)(R8*4)
+	VMOVUPS      7872(AX)(R8*4), Z26
+	VSUBPS       Z21, Z26, Z26
+	VMAXPS       Z26, Z3, Z26
+	VMOVAPS      Z4, Z27
+	VFMADD231PS  Z0, Z26, Z27
+	VSUBPS       Z4, Z27, Z28
+	VFNMADD231PS Z0, Z26, Z28
+	VMOVAPS      Z5, Z26
+	VFMADD213PS  Z7, Z28, Z26
+	VFMADD213PS  Z6, Z28, Z26
+	VFMADD213PS  Z8, Z28, Z26
+	VFMADD213PS  Z2, Z28, Z26
+	VFMADD213PS  Z1, Z28, Z26
+	VPSLLD       $0x17, Z27, Z27
+	VFMADD231PS  Z27, Z26, Z25
+	LEAQ         64(R8), R8
+	CMPQ         R8, R10
+	JLE          loop143
+
+done142:
+	LEAQ -16(R9), R9
+	CMPQ R8, R9
+	JGT  done144
 
 loop145:
-	MOVQ         R10, R12
-	SHLQ         $0x04, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	PREFETCHT0   4224(R9)
-	VBROADCASTSS (R8)(R10*4), Z21
-	VMOVUPS      (R9)(R11*4), Z22
-	VMOVUPS      (R9), Z23
-	VMOVUPS      64(R9), Z24
+	PREFETCHT0   (DI)(R8*4)
+	VMOVUPS      7680(AX)(R8*4), Z26
+	VSUBPS       Z21, Z26, Z26
+	VMAXPS       Z26, Z3, Z26
+	VMOVAPS      Z4, Z27
+	VFMADD231PS  Z0, Z26, Z27
+	VSUBPS       Z4, Z27, Z28
+	VFNMADD231PS Z0, Z26, Z28
+	VMOVAPS      Z5, Z26
+	VFMADD213PS  Z7, Z28, Z26
+	VFMADD213PS  Z6, Z28, Z26
+	VFMADD213PS  Z8, Z28, Z26
+	VFMADD213PS  Z2, Z28, Z26
+	VFMADD213PS  Z1, Z28, Z26
+	VPSLLD       $0x17, Z27, Z27
+	VFMADD231PS  Z27, Z26, Z22
+	LEAQ         16(R8), R8
+	CMPQ         R8, R9
+	JLE          loop145
+
+done144:
+	VADDPS Z23, Z22, Z21
+	VADDPS Z25, Z24, Z22
+	VADDPS Z22, Z21, Z21
+	JMP    done132
+
+done133:
+	LEAQ    15(BX), R8
+	SHRQ    $0x04, R8
+	MOVQ    $+7, R9
+	CMPQ    R8, $+7
+	CMOVQLT R8, R9
+	CMPQ    R9, $+5
+	JGT     done147
+	CMPQ    R9, $+4
+	JGT     done149
+	CMPQ    R9, $+3
+	JGT     done151
+	LEAQ    -16(BX), R8
+	MOVQ    DI, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
+	JGE     done152
+
+loop153:
+	MOVQ    R10, R11
+	SHLQ    $0x04, R11
+	VMOVUPS (R9)(R8*4), Z21
+	VMOVUPS (R9), Z22
+	VMOVUPS 64(R9), Z23
+	VMAXPS  Z21, Z23, Z21
+	VMAXPS  Z21, Z22, Z21
+	VMOVUPS Z21, 3584(AX)(R11*4)
+	LEAQ    (R9)(BX*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop153
+
+done152:
+	JMP done150
+
+done151:
+	LEAQ -16(BX), R8
+	MOVQ DI, R9
+	MOVQ $+0, R10
+	CMPQ R10, SI
+	JGE  done154
+
+loop155:
+	MOVQ    R10, R11
+	SHLQ    $0x04, R11
+	VMOVUPS (R9)(R8*4), Z22
+	VMOVUPS (R9), Z21
+	VMOVUPS 64(R9), Z23
+	VMOVUPS 128(R9), Z24
+	VMAXPS  Z24, Z23, Z23
+	VMAXPS  Z23, Z21, Z21
+	VMAXPS  Z22, Z21, Z21
+	VMOVUPS Z21, 3584(AX)(R11*4)
+	LEAQ    (R9)(BX*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop155
+
+done154:
+done150:
+	JMP done148
+
+done149:
+	LEAQ -16(BX), R8
+	MOVQ DI, R9
+	MOVQ $+0, R10
+	CMPQ R10, SI
+	JGE  done156
+
+loop157:
+	MOVQ    R10, R11
+	SHLQ    $0x04, R11
+	VMOVUPS (R9)(R8*4), Z22
+	VMOVUPS (R9), Z21
+	VMOVUPS 64(R9), Z23
+	VMOVUPS 128(R9), Z24
+	VMOVUPS 192(R9), Z25
+	VMAXPS  Z24, Z23, Z23
+	VMAXPS  Z23, Z21, Z21
+	VMAXPS  Z22, Z25, Z22
+	VMAXPS  Z22, Z21, Z21
+	VMOVUPS Z21, 3584(AX)(R11*4)
+	LEAQ    (R9)(BX*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop157
+
+done156:
+done148:
+	JMP done146
+
+done147:
+	CMPQ R9, $+6
+	JGT  done159
+	LEAQ -16(BX), R8
+	MOVQ DI, R9
+	MOVQ $+0, R10
+	CMPQ R10, SI
+	JGE  done160
+
+loop161:
+	MOVQ    R10, R11
+	SHLQ    $0x04, R11
+	VMOVUPS (R9)(R8*4), Z22
+	VMOVUPS (R9), Z21
+	VMOVUPS 64(R9), Z23
+	VMOVUPS 128(R9), Z24
+	VMOVUPS 192(R9), Z25
+	VMOVUPS 256(R9), Z26
+	VMAXPS  Z24, Z23, Z23
+	VMAXPS  Z23, Z21, Z21
+	VMAXPS  Z22, Z26, Z22
+	VMAXPS  Z22, Z25, Z22
+	VMAXPS  Z22, Z21, Z21
+	VMOVUPS Z21, 3584(AX)(R11*4)
+	LEAQ    (R9)(BX*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop161
+
+done160:
+	JMP done158
+
+done159:
+	LEAQ -16(BX), R8
+	MOVQ DI, R9
+	MOVQ $+0, R10
+	CMPQ R10, SI
+	JGE  done162
+
+loop163:
+	MOVQ    R10, R11
+	SHLQ    $0x04, R11
+	VMOVAPS Z10, Z21
+	VMOVUPS (R9)(R8*4), Z22
+	MOVQ    $+0, R12
+	LEAQ    -64(BX), R13
+	CMPQ    R12, R13
+	JGE     done164
+
+loop165:
+	VMOVUPS (R9)(R12*4), Z23
+	VMOVUPS 64(R9)(R12*4), Z24
+	VMOVUPS 128(R9)(R12*4), Z25
+	VMOVUPS 192(R9)(R12*4), Z26
+	VMAXPS  Z24, Z23, Z23
+	VMAXPS  Z26, Z25, Z24
+	VMAXPS  Z24, Z23, Z23
+	VMAXPS  Z23, Z21, Z21
+	LEAQ    64(R12), R12
+	CMPQ    R12, R13
+	JLT     loop165
+
+done164:
+	LEAQ -16(BX), R13
+	CMPQ R12, R13
+	JGE  done166
+
+loop167:
+	VMOVUPS (R9)(R12*4), Z23
+	VMAXPS  Z23, Z21, Z21
+	LEAQ    16(R12), R12
+	CMPQ    R12, R13
+	JLT     loop167
+
+done166:
+	VMAXPS  Z22, Z21, Z21
+	VMOVUPS Z21, 3584(AX)(R11*4)
+	LEAQ    (R9)(BX*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop163
+
+done162:
+done158:
+done146:
+	VMOVUPS    3584(AX), Z21
+	VMOVUPS    3648(AX), Z22
+	VSHUFPS    $0x88, Z22, Z21, Z23
+	VSHUFPS    $0xdd, Z22, Z21, Z21
+	VMAXPS     Z21, Z23, Z21
+	VMOVUPS    3712(AX), Z22
+	VMOVUPS    3776(AX), Z23
+	VSHUFPS    $0x88, Z23, Z22, Z24
+	VSHUFPS    $0xdd, Z23, Z22, Z22
+	VMAXPS     Z22, Z24, Z22
+	VSHUFPS    $0x88, Z22, Z21, Z23
+	VSHUFPS    $0xdd, Z22, Z21, Z21
+	VMAXPS     Z21, Z23, Z21
+	VMOVUPS    3840(AX), Z22
+	VMOVUPS    3904(AX), Z23
+	VSHUFPS    $0x88, Z23, Z22, Z24
+	VSHUFPS    $0xdd, Z23, Z22, Z22
+	VMAXPS     Z22, Z24, Z22
+	VMOVUPS    3968(AX), Z23
+	VMOVUPS    4032(AX), Z24
+	VSHUFPS    $0x88, Z24, Z23, Z25
+	VSHUFPS    $0xdd, Z24, Z23, Z23
+	VMAXPS     Z23, Z25, Z23
+	VSHUFPS    $0x88, Z23, Z22, Z24
+	VSHUFPS    $0xdd, Z23, Z22, Z22
+	VMAXPS     Z22, Z24, Z22
+	VSHUFI32X4 $0x88, Z22, Z21, Z23
+	VSHUFI32X4 $0xdd, Z22, Z21, Z21
+	VMAXPS     Z21, Z23, Z21
+	VMOVUPS    4096(AX), Z22
+	VMOVUPS    4160(AX), Z23
+	VSHUFPS    $0x88, Z23, Z22, Z24
+	VSHUFPS    $0xdd, Z23, Z22, Z22
+	VMAXPS     Z22, Z24, Z22
+	VMOVUPS    4224(AX), Z23
+	VMOVUPS    4288(AX), Z24
+	VSHUFPS    $0x88, Z24, Z23, Z25
+	VSHUFPS    $0xdd, Z24, Z23, Z23
+	VMAXPS     Z23, Z25, Z23
+	VSHUFPS    $0x88, Z23, Z22, Z24
+	VSHUFPS    $0xdd, Z23, Z22, Z22
+	VMAXPS     Z22, Z24, Z22
+	VMOVUPS    4352(AX), Z23
+	VMOVUPS    4416(AX), Z24
+	VSHUFPS    $0x88, Z24, Z23, Z25
+	VSHUFPS    $0xdd, Z24, Z23, Z23
+	VMAXPS     Z23, Z25, Z23
+	VMOVUPS    4480(AX), Z24
+	VMOVUPS    4544(AX), Z25
+	VSHUFPS    $0x88, Z25, Z24, Z26
+	VSHUFPS    $0xdd, Z25, Z24, Z24
+	VMAXPS     Z24, Z26, Z24
+	VSHUFPS    $0x88, Z24, Z23, Z25
+	VSHUFPS    $0xdd, Z24, Z23, Z23
+	VMAXPS     Z23, Z25, Z23
+	VSHUFI32X4 $0x88, Z23, Z22, Z24
+	VSHUFI32X4 $0xdd, Z23, Z22, Z22
+	VMAXPS     Z22, Z24, Z22
+	VSHUFI32X4 $0x88, Z22, Z21, Z23
+	VSHUFI32X4 $0xdd, Z22, Z21, Z21
+	VMAXPS     Z21, Z23, Z21
+	VMOVUPS    Z21, 4800(AX)
+	MOVQ       SI, R8
+	IMULQ      BX, R8
+	LEAQ       15(BX), R9
+	SHRQ       $0x04, R9
+	MOVQ       $+7, R10
+	CMPQ       R9, $+7
+	CMOVQLT    R9, R10
+	CMPQ       R10, $+5
+	JGT        done169
+	CMPQ       R10, $+4
+	JGT        done171
+	CMPQ       R10, $+3
+	JGT        done173
+	LEAQ       -16(BX), R9
+	MOVQ       $+0, R10
+	SUBQ       BX, R10
+	ANDQ       $+15, R10
+	MOVQ       $-1, R11
+	BZHIQ      R10, R11, R10
+	KMOVQ      R10, K1
+	KNOTQ      K1, K1
+	LEAQ       (DI)(R8*4), R8
+	MOVQ       $+0, R10
+	CMPQ       R10, SI
+	JGE        done174
+
+loop175:
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 4800(AX)(R10*4), Z21
+	PREFETCHT0   (R8)(R9*4)
+	VMOVUPS      (DI)(R9*4), Z22
+	PREFETCHT0   (R8)
+	VMOVUPS      (DI), Z23
+	PREFETCHT0   64(R8)
+	VMOVUPS      64(DI), Z24
 	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z3, Z23
 	VMOVAPS      Z4, Z25
@@ -6102,41 +7298,42 @@ loop145:
 	VPSLLD       $0x17, Z22, Z22
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VFMADD231PS  Z22, Z21, Z23
-	VMOVUPS      Z23, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
+	VMOVUPS      Z23, 3584(AX)(R11*4)
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop145
+	CMPQ         R10, SI
+	JLT          loop175
 
-done144:
-	JMP done142
+done174:
+	JMP done172
 
-done143:
-	LEAQ  -16(DX), R11
-	MOVQ  $+0, R12
-	SUBQ  DX, R12
-	ANDQ  $+15, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
-	KNOTQ K1, K1
-	LEAQ  (R9)(R10*4), R9
+done173:
+	LEAQ  -16(BX), R9
 	MOVQ  $+0, R10
-	CMPQ  R10, BX
-	JGE   done146
+	SUBQ  BX, R10
+	ANDQ  $+15, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
+	KNOTQ K1, K1
+	LEAQ  (DI)(R8*4), R8
+	MOVQ  $+0, R10
+	CMPQ  R10, SI
+	JGE   done176
 
-loop147:
-	MOVQ         R10, R12
-	SHLQ         $0x04, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	PREFETCHT0   4224(R9)
-	PREFETCHT0   4288(R9)
-	VBROADCASTSS (R8)(R10*4), Z21
-	VMOVUPS      (R9)(R11*4), Z22
-	VMOVUPS      (R9), Z23
-	VMOVUPS      64(R9), Z24
-	VMOVUPS      128(R9), Z25
+loop177:
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 4800(AX)(R10*4), Z21
+	PREFETCHT0   (R8)(R9*4)
+	VMOVUPS      (DI)(R9*4), Z22
+	PREFETCHT0   (R8)
+	VMOVUPS      (DI), Z23
+	PREFETCHT0   64(R8)
+	VMOVUPS      64(DI), Z24
+	PREFETCHT0   128(R8)
+	VMOVUPS      128(DI), Z25
 	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z3, Z23
 	VMOVAPS      Z4, Z26
@@ -6194,49 +7391,45 @@ loop147:
 	VPSLLD       $0x17, Z22, Z22
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VFMADD231PS  Z22, Z21, Z23
-	VMOVUPS      Z23, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
+	VMOVUPS      Z23, 3584(AX)(R11*4)
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop147
+	CMPQ         R10, SI
+	JLT          loop177
 
-done146:
-done142:
-done134:
-	JMP done132
+done176:
+done172:
+	JMP done170
 
-done133:
-	CMPQ  R12, $+6
-	JGT   done149
-	CMPQ  R12, $+5
-	JGT   done151
-	LEAQ  -16(DX), R11
-	MOVQ  $+0, R12
-	SUBQ  DX, R12
-	ANDQ  $+15, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
-	KNOTQ K1, K1
-	LEAQ  (R9)(R10*4), R9
+done171:
+	LEAQ  -16(BX), R9
 	MOVQ  $+0, R10
-	CMPQ  R10, BX
-	JGE   done152
+	SUBQ  BX, R10
+	ANDQ  $+15, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
+	KNOTQ K1, K1
+	LEAQ  (DI)(R8*4), R8
+	MOVQ  $+0, R10
+	CMPQ  R10, SI
+	JGE   done178
 
-loop153:
-	MOVQ         R10, R12
-	SHLQ         $0x04, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	PREFETCHT0   4224(R9)
-	PREFETCHT0   4288(R9)
-	PREFETCHT0   4352(R9)
-	VBROADCASTSS (R8)(R10*4), Z21
-	VMOVUPS      (R9)(R11*4), Z22
-	VMOVUPS      (R9), Z23
-	VMOVUPS      64(R9), Z24
-	VMOVUPS      128(R9), Z25
-	VMOVUPS      192(R9), Z26
+loop179:
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 4800(AX)(R10*4), Z21
+	PREFETCHT0   (R8)(R9*4)
+	VMOVUPS      (DI)(R9*4), Z22
+	PREFETCHT0   (R8)
+	VMOVUPS      (DI), Z23
+	PREFETCHT0   64(R8)
+	VMOVUPS      64(DI), Z24
+	PREFETCHT0   128(R8)
+	VMOVUPS      128(DI), Z25
+	PREFETCHT0   192(R8)
+	VMOVUPS      192(DI), Z26
 	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z3, Z23
 	VMOVAPS      Z4, Z27
@@ -6308,45 +7501,49 @@ loop153:
 	VPSLLD       $0x17, Z22, Z22
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VFMADD231PS  Z22, Z21, Z23
-	VMOVUPS      Z23, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
+	VMOVUPS      Z23, 3584(AX)(R11*4)
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop153
+	CMPQ         R10, SI
+	JLT          loop179
 
-done152:
-	JMP done150
+done178:
+done170:
+	JMP done168
 
-done151:
-	LEAQ  -16(DX), R11
-	MOVQ  $+0, R12
-	SUBQ  DX, R12
-	ANDQ  $+15, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
-	KNOTQ K1, K1
-	LEAQ  (R9)(R10*4), R9
+done169:
+	CMPQ  R10, $+6
+	JGT   done181
+	LEAQ  -16(BX), R9
 	MOVQ  $+0, R10
-	CMPQ  R10, BX
-	JGE   done154
+	SUBQ  BX, R10
+	ANDQ  $+15, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
+	KNOTQ K1, K1
+	LEAQ  (DI)(R8*4), R8
+	MOVQ  $+0, R10
+	CMPQ  R10, SI
+	JGE   done182
 
-loop155:
-	MOVQ         R10, R12
-	SHLQ         $0x04, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	PREFETCHT0   4224(R9)
-	PREFETCHT0   4288(R9)
-	PREFETCHT0   4352(R9)
-	PREFETCHT0   4416(R9)
-	VBROADCASTSS (R8)(R10*4), Z21
-	VMOVUPS      (R9)(R11*4), Z22
-	VMOVUPS      (R9), Z23
-	VMOVUPS      64(R9), Z24
-	VMOVUPS      128(R9), Z25
-	VMOVUPS      192(R9), Z26
-	VMOVUPS      256(R9), Z27
+loop183:
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 4800(AX)(R10*4), Z21
+	PREFETCHT0   (R8)(R9*4)
+	VMOVUPS      (DI)(R9*4), Z22
+	PREFETCHT0   (R8)
+	VMOVUPS      (DI), Z23
+	PREFETCHT0   64(R8)
+	VMOVUPS      64(DI), Z24
+	PREFETCHT0   128(R8)
+	VMOVUPS      128(DI), Z25
+	PREFETCHT0   192(R8)
+	VMOVUPS      192(DI), Z26
+	PREFETCHT0   256(R8)
+	VMOVUPS      256(DI), Z27
 	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z3, Z23
 	VMOVAPS      Z4, Z28
@@ -6432,47 +7629,52 @@ loop155:
 	VPSLLD       $0x17, Z22, Z22
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VFMADD231PS  Z22, Z21, Z23
-	VMOVUPS      Z23, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
+	VMOVUPS      Z23, 3584(AX)(R11*4)
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop155
+	CMPQ         R10, SI
+	JLT          loop183
 
-done154:
-done150:
-	JMP done148
+done182:
+	JMP done180
 
-done149:
-	LEAQ  -16(DX), R11
-	MOVQ  $+0, R12
-	SUBQ  DX, R12
-	ANDQ  $+15, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
-	KNOTQ K1, K1
-	LEAQ  (R9)(R10*4), R9
+done181:
+	LEAQ  -16(BX), R9
 	MOVQ  $+0, R10
-	CMPQ  R10, BX
-	JGE   done156
+	SUBQ  BX, R10
+	ANDQ  $+15, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
+	KNOTQ K1, K1
+	LEAQ  (DI)(R8*4), R8
+	MOVQ  $+0, R10
+	CMPQ  R10, SI
+	JGE   done184
 
-loop157:
-	MOVQ         R10, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R10*4), Z21
+loop185:
+	MOVQ         R10, R11
+	SHLQ         $0x04, R11
+	VBROADCASTSS 4800(AX)(R10*4), Z21
 	VMOVAPS      Z9, Z22
 	VMOVAPS      Z9, Z23
-	VMOVUPS      (R9)(R11*4), Z24
-	MOVQ         $+0, R13
-	LEAQ         -64(DX), R14
-	CMPQ         R13, R14
-	JGE          done158
+	PREFETCHT0   (R8)(R9*4)
+	VMOVUPS      (DI)(R9*4), Z24
+	MOVQ         $+0, R12
+	LEAQ         -64(BX), R13
+	CMPQ         R12, R13
+	JGE          done186
 
-loop159:
-	VMOVUPS      (R9)(R13*4), Z25
-	VMOVUPS      64(R9)(R13*4), Z26
-	VMOVUPS      128(R9)(R13*4), Z27
-	VMOVUPS      192(R9)(R13*4), Z28
+loop187:
+	PREFETCHT0   (R8)(R12*4)
+	VMOVUPS      (DI)(R12*4), Z25
+	PREFETCHT0   64(R8)(R12*4)
+	VMOVUPS      64(DI)(R12*4), Z26
+	PREFETCHT0   128(R8)(R12*4)
+	VMOVUPS      128(DI)(R12*4), Z27
+	PREFETCHT0   192(R8)(R12*4)
+	VMOVUPS      192(DI)(R12*4), Z28
 	VSUBPS       Z21, Z25, Z25
 	VMAXPS       Z25, Z3, Z25
 	VMOVAPS      Z4, Z29
@@ -6534,17 +7736,18 @@ loop159:
 	VSUBPS       Z22, Z25, Z22
 	VSUBPS       Z23, Z22, Z23
 	VMOVAPS      Z25, Z22
-	LEAQ         64(R13), R13
-	CMPQ         R13, R14
-	JLT          loop159
+	LEAQ         64(R12), R12
+	CMPQ         R12, R13
+	JLT          loop187
 
-done158:
-	LEAQ -16(DX), R14
-	CMPQ R13, R14
-	JGE  done160
+done186:
+	LEAQ -16(BX), R13
+	CMPQ R12, R13
+	JGE  done188
 
-loop161:
-	VMOVUPS      (R9)(R13*4), Z23
+loop189:
+	PREFETCHT0   (R8)(R12*4)
+	VMOVUPS      (DI)(R12*4), Z23
 	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z3, Z23
 	VMOVAPS      Z4, Z25
@@ -6559,11 +7762,11 @@ loop161:
 	VFMADD213PS  Z1, Z26, Z23
 	VPSLLD       $0x17, Z25, Z25
 	VFMADD231PS  Z25, Z23, Z22
-	LEAQ         16(R13), R13
-	CMPQ         R13, R14
-	JLT          loop161
+	LEAQ         16(R12), R12
+	CMPQ         R12, R13
+	JLT          loop189
 
-done160:
+done188:
 	VSUBPS       Z21, Z24, Z21
 	VMAXPS       Z21, Z3, Z21
 	VMOVAPS      Z4, Z23
@@ -6579,35 +7782,36 @@ done160:
 	VPSLLD       $0x17, Z23, Z23
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VFMADD231PS  Z23, Z21, Z22
-	VMOVUPS      Z22, (SI)(R12*4)
-	LEAQ         (R9)(DX*4), R9
+	VMOVUPS      Z22, 3584(AX)(R11*4)
+	LEAQ         (R8)(BX*4), R8
+	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop157
+	CMPQ         R10, SI
+	JLT          loop185
 
-done156:
-done148:
-done132:
-	VMOVUPS    (SI), Z21
-	VMOVUPS    64(SI), Z22
+done184:
+done180:
+done168:
+	VMOVUPS    3584(AX), Z21
+	VMOVUPS    3648(AX), Z22
 	VSHUFPS    $0x88, Z22, Z21, Z23
 	VSHUFPS    $0xdd, Z22, Z21, Z21
 	VADDPS     Z21, Z23, Z21
-	VMOVUPS    128(SI), Z22
-	VMOVUPS    192(SI), Z23
+	VMOVUPS    3712(AX), Z22
+	VMOVUPS    3776(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
 	VSHUFPS    $0x88, Z22, Z21, Z23
 	VSHUFPS    $0xdd, Z22, Z21, Z21
 	VADDPS     Z21, Z23, Z21
-	VMOVUPS    256(SI), Z22
-	VMOVUPS    320(SI), Z23
+	VMOVUPS    3840(AX), Z22
+	VMOVUPS    3904(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VMOVUPS    384(SI), Z23
-	VMOVUPS    448(SI), Z24
+	VMOVUPS    3968(AX), Z23
+	VMOVUPS    4032(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VADDPS     Z23, Z25, Z23
@@ -6617,26 +7821,26 @@ done132:
 	VSHUFI32X4 $0x88, Z22, Z21, Z23
 	VSHUFI32X4 $0xdd, Z22, Z21, Z21
 	VADDPS     Z21, Z23, Z21
-	VMOVUPS    512(SI), Z22
-	VMOVUPS    576(SI), Z23
+	VMOVUPS    4096(AX), Z22
+	VMOVUPS    4160(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VMOVUPS    640(SI), Z23
-	VMOVUPS    704(SI), Z24
+	VMOVUPS    4224(AX), Z23
+	VMOVUPS    4288(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VADDPS     Z23, Z25, Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VADDPS     Z22, Z24, Z22
-	VMOVUPS    768(SI), Z23
-	VMOVUPS    832(SI), Z24
+	VMOVUPS    4352(AX), Z23
+	VMOVUPS    4416(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VADDPS     Z23, Z25, Z23
-	VMOVUPS    896(SI), Z24
-	VMOVUPS    960(SI), Z25
+	VMOVUPS    4480(AX), Z24
+	VMOVUPS    4544(AX), Z25
 	VSHUFPS    $0x88, Z25, Z24, Z26
 	VSHUFPS    $0xdd, Z25, Z24, Z24
 	VADDPS     Z24, Z26, Z24
@@ -6650,438 +7854,498 @@ done132:
 	VSHUFI32X4 $0xdd, Z22, Z21, Z21
 	VADDPS     Z21, Z23, Z21
 
-done100:
-	MOVQ         $-1, R9
-	BZHIQ        BX, R9, R9
-	KMOVQ        R9, K1
-	VMOVUPS      (R8), Z22
-	VMOVUPS      (DI), Z23
-	VSUBPS       Z23, Z22, Z22
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z23
-	VPADDD       Z14, Z21, Z24
-	VBROADCASTSS const_007fffff<>+0(SB), Z25
-	VANDPS       Z25, Z24, Z25
-	VPADDD       Z23, Z25, Z23
-	VPSRLD       $0x17, Z24, Z24
-	VORPS        Z12, Z24, Z24
-	VSUBPS       Z18, Z24, Z24
-	VSUBPS       Z1, Z23, Z23
-	VMULPS       Z19, Z24, Z25
-	VMULPS       Z23, Z23, Z26
-	VMOVAPS      Z17, Z27
-	VFMADD213PS  Z16, Z23, Z27
-	VBROADCASTSS const_be079bb1<>+0(SB), Z28
-	VFMADD213PS  Z28, Z23, Z27
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z28
-	VFMADD213PS  Z28, Z23, Z27
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z28
-	VFMADD213PS  Z28, Z23, Z27
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z28
-	VFMADD213PS  Z28, Z23, Z27
-	VFMADD213PS  Z15, Z23, Z27
-	VFMADD213PS  Z20, Z23, Z27
-	VBROADCASTSS const_befffffc<>+0(SB), Z28
-	VFMADD213PS  Z28, Z23, Z27
-	VFMADD231PS  Z27, Z26, Z25
-	VADDPS       Z23, Z25, Z23
-	VFMADD231PS  Z13, Z24, Z23
-	VFMADD231PS  Z9, Z21, Z23
-	VADDPS       Z22, Z23, Z22
-	MOVQ         labels_base+72(FP), DI
-	VMOVDQU32.Z  (DI)(AX*4), K1, Z23
-	VMOVAPS      Z1, Z24
-	MOVQ         weights_len+104(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done162
-	MOVQ         weights_base+96(FP), DI
-	VPMAXSD      Z9, Z23, Z25
-	KMOVW        const_0000ffff<>+0(SB), K2
-	VXORPS       X24, X24, X24
-	VGATHERDPS   (DI)(Z25*4), K2, Z24
+done132:
+	VMOVUPS 4800(AX), Z22
+	VMOVUPS Z22, 4672(AX)
 
-done162:
-	VPCMPD       $0x06, Z10, Z23, K2
+done70:
+	MOVQ          $-1, DI
+	BZHIQ         SI, DI, DI
+	KMOVQ         DI, K1
+	VMOVUPS       4672(AX), Z22
+	VMOVUPS       4608(AX), Z23
+	VSUBPS        Z23, Z22, Z22
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z23
+	VPADDD        Z14, Z21, Z24
+	VBROADCASTSS  const_007fffff<>+0(SB), Z25
+	VANDPS        Z25, Z24, Z25
+	VPADDD        Z23, Z25, Z23
+	VPSRLD        $0x17, Z24, Z24
+	VORPS         Z12, Z24, Z24
+	VSUBPS        Z18, Z24, Z24
+	VSUBPS        Z1, Z23, Z23
+	VMULPS        Z19, Z24, Z25
+	VMULPS        Z23, Z23, Z26
+	VMOVAPS       Z17, Z27
+	VFMADD213PS   Z16, Z23, Z27
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z28
+	VFMADD213PS   Z28, Z23, Z27
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z28
+	VFMADD213PS   Z28, Z23, Z27
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z28
+	VFMADD213PS   Z28, Z23, Z27
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z28
+	VFMADD213PS   Z28, Z23, Z27
+	VFMADD213PS   Z15, Z23, Z27
+	VFMADD213PS   Z20, Z23, Z27
+	VBROADCASTSS  const_befffffc<>+0(SB), Z28
+	VFMADD213PS   Z28, Z23, Z27
+	VFMADD231PS   Z27, Z26, Z25
+	VADDPS        Z23, Z25, Z23
+	VFMADD231PS   Z13, Z24, Z23
+	VFMADD231PS   Z9, Z21, Z23
+	VADDPS        Z22, Z23, Z22
+	MOVQ          labels_base+72(FP), DI
+	VMOVDQU32.Z   (DI)(CX*4), K1, Z23
+	VMOVAPS       Z1, Z24
+	MOVQ          weights_len+104(FP), DI
+	CMPQ          DI, $+0
+	JEQ           done190
+	MOVQ          weights_base+96(FP), DI
+	VPMAXSD       Z9, Z23, Z24
+	VMOVD         X24, R8
+	MOVLQSX       R8, R8
+	VMOVD         (DI)(R8*4), X25
+	VPEXTRD       $0x01, X24, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x01, (DI)(R8*4), X25, X25
+	VPEXTRD       $0x02, X24, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x02, (DI)(R8*4), X25, X25
+	VPEXTRD       $0x03, X24, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x03, (DI)(R8*4), X25, X25
+	VEXTRACTI32X4 $0x01, Z24, X26
+	VMOVD         X26, R8
+	MOVLQSX       R8, R8
+	VMOVD         (DI)(R8*4), X26
+	VEXTRACTI32X4 $0x01, Z24, X27
+	VPEXTRD       $0x01, X27, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x01, (DI)(R8*4), X26, X26
+	VEXTRACTI32X4 $0x01, Z24, X27
+	VPEXTRD       $0x02, X27, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x02, (DI)(R8*4), X26, X26
+	VEXTRACTI32X4 $0x01, Z24, X27
+	VPEXTRD       $0x03, X27, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x03, (DI)(R8*4), X26, X26
+	VINSERTI32X4  $0x01, X26, Z25, Z25
+	VEXTRACTI32X4 $0x02, Z24, X26
+	VMOVD         X26, R8
+	MOVLQSX       R8, R8
+	VMOVD         (DI)(R8*4), X26
+	VEXTRACTI32X4 $0x02, Z24, X27
+	VPEXTRD       $0x01, X27, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x01, (DI)(R8*4), X26, X26
+	VEXTRACTI32X4 $0x02, Z24, X27
+	VPEXTRD       $0x02, X27, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x02, (DI)(R8*4), X26, X26
+	VEXTRACTI32X4 $0x02, Z24, X27
+	VPEXTRD       $0x03, X27, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x03, (DI)(R8*4), X26, X26
+	VINSERTI32X4  $0x02, X26, Z25, Z25
+	VEXTRACTI32X4 $0x03, Z24, X26
+	VMOVD         X26, R8
+	MOVLQSX       R8, R8
+	VMOVD         (DI)(R8*4), X26
+	VEXTRACTI32X4 $0x03, Z24, X27
+	VPEXTRD       $0x01, X27, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x01, (DI)(R8*4), X26, X26
+	VEXTRACTI32X4 $0x03, Z24, X27
+	VPEXTRD       $0x02, X27, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x02, (DI)(R8*4), X26, X26
+	VEXTRACTI32X4 $0x03, Z24, X24
+	VPEXTRD       $0x03, X24, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x03, (DI)(R8*4), X26, X24
+	VINSERTI32X4  $0x03, X24, Z25, Z24
+
+done190:
+	VPCMPD       $0x06, Z11, Z23, K2
 	MOVQ         terms_base+0(FP), DI
 	VMULPS       Z24, Z22, Z22
 	VPBLENDMD    Z22, Z9, K2, Z22
-	VMOVDQU32    Z22, K1, (DI)(AX*4)
+	VMOVDQU32    Z22, K1, (DI)(CX*4)
 	MOVLQZX      scale+128(FP), DI
 	VPBROADCASTD DI, Z22
 	VMULPS       Z22, Z24, Z22
 	VDIVPS       Z21, Z22, Z21
 	MOVQ         grad_len+32(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done163
-	LEAQ         5887(SP), DI
-	ANDQ         $-64, DI
-	VMOVUPS      Z21, (DI)
+	JEQ          done191
+	VMOVUPS      Z21, 10496(AX)
 	VPBLENDMD    Z22, Z9, K2, Z21
-	LEAQ         6015(SP), R8
-	ANDQ         $-64, R8
-	VMOVUPS      Z21, (R8)
-	MOVQ         grad_base+24(FP), R9
-	MOVQ         AX, R10
-	IMULQ        DX, R10
-	LEAQ         15(DX), R11
-	SHRQ         $0x04, R11
-	MOVQ         $+7, R12
-	CMPQ         R11, $+7
-	CMOVQLT      R11, R12
-	CMPQ         R12, $+4
-	JGT          done165
-	CMPQ         R12, $+2
-	JGT          done167
-	CMPQ         R12, $+1
-	JGT          done169
-	MOVQ         $-1, R11
-	BZHIQ        DX, R11, R11
-	KMOVQ        R11, K1
-	LEAQ         (R9)(R10*4), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
-	JGE          done170
+	VMOVUPS      Z21, 10560(AX)
+	MOVQ         grad_base+24(FP), DI
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	LEAQ         15(BX), R9
+	SHRQ         $0x04, R9
+	MOVQ         $+7, R10
+	CMPQ         R9, $+7
+	CMOVQLT      R9, R10
+	CMPQ         R10, $+4
+	JGT          done193
+	CMPQ         R10, $+2
+	JGT          done195
+	CMPQ         R10, $+1
+	JGT          done197
+	MOVQ         $-1, R9
+	BZHIQ        BX, R9, R9
+	KMOVQ        R9, K1
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, SI
+	JGE          done198
 
-loop171:
-	VBROADCASTSS (DI)(R10*4), Z21
-	MOVQ         labels_base+72(FP), R11
-	LEAQ         (AX)(R10*1), R12
-	MOVLQSX      (R11)(R12*4), R11
-	VPBROADCASTD R11, Z22
-	VPCMPD       $0x06, Z10, Z22, K2
-	VMOVDQU32.Z  (R9), K1, Z22
+loop199:
+	VBROADCASTSS 10496(AX)(R8*4), Z21
+	MOVQ         labels_base+72(FP), R9
+	LEAQ         (CX)(R8*1), R10
+	MOVLQSX      (R9)(R10*4), R9
+	VPBROADCASTD R9, Z22
+	VPCMPD       $0x06, Z11, Z22, K2
+	VMOVDQU32.Z  (DI), K1, Z22
 	VMULPS       Z21, Z22, Z21
 	VPBLENDMD    Z21, Z9, K2, Z21
-	VMOVDQU32    Z21, K1, (R9)
-	MOVQ         $+0, R12
-	CMPQ         R11, $+0
-	CMOVQGT      R11, R12
-	VMOVD        (R9)(R12*4), X21
-	VBROADCASTSS (R8)(R10*4), Z22
+	VMOVDQU32    Z21, K1, (DI)
+	MOVQ         $+0, R10
+	CMPQ         R9, $+0
+	CMOVQGT      R9, R10
+	VMOVD        (DI)(R10*4), X21
+	VBROADCASTSS 10560(AX)(R8*4), Z22
 	VSUBPS       Z22, Z21, Z21
-	VMOVD        X21, (R9)(R12*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop171
+	VMOVD        X21, (DI)(R10*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop199
 
-done170:
-	JMP done168
+done198:
+	JMP done196
 
-done169:
-	LEAQ -16(DX), R11
-	LEAQ (R9)(R10*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
-	JGE  done172
+done197:
+	LEAQ -16(BX), R9
+	LEAQ (DI)(R8*4), DI
+	MOVQ $+0, R8
+	CMPQ R8, SI
+	JGE  done200
 
-loop173:
-	VBROADCASTSS (DI)(R10*4), Z21
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
-	VPBROADCASTD R12, Z22
-	VPCMPD       $0x06, Z10, Z22, K1
-	VMOVUPS      (R9)(R11*4), Z22
-	VMOVUPS      (R9), Z23
+loop201:
+	VBROADCASTSS 10496(AX)(R8*4), Z21
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (CX)(R8*1), R11
+	MOVLQSX      (R10)(R11*4), R10
+	VPBROADCASTD R10, Z22
+	VPCMPD       $0x06, Z11, Z22, K1
+	VMOVUPS      (DI)(R9*4), Z22
+	VMOVUPS      (DI), Z23
 	VMULPS       Z21, Z23, Z23
 	VPBLENDMD    Z23, Z9, K1, Z23
-	VMOVUPS      Z23, (R9)
+	VMOVUPS      Z23, (DI)
 	VMULPS       Z21, Z22, Z21
 	VPBLENDMD    Z21, Z9, K1, Z21
-	VMOVUPS      Z21, (R9)(R11*4)
-	MOVQ         $+0, R13
-	CMPQ         R12, $+0
-	CMOVQGT      R12, R13
-	VMOVD        (R9)(R13*4), X21
-	VBROADCASTSS (R8)(R10*4), Z22
+	VMOVUPS      Z21, (DI)(R9*4)
+	MOVQ         $+0, R11
+	CMPQ         R10, $+0
+	CMOVQGT      R10, R11
+	VMOVD        (DI)(R11*4), X21
+	VBROADCASTSS 10560(AX)(R8*4), Z22
 	VSUBPS       Z22, Z21, Z21
-	VMOVD        X21, (R9)(R13*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop173
+	VMOVD        X21, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop201
 
-done172:
-done168:
-	JMP done166
+done200:
+done196:
+	JMP done194
 
-done167:
-	CMPQ R12, $+3
-	JGT  done175
-	LEAQ -16(DX), R11
-	LEAQ (R9)(R10*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
-	JGE  done176
+done195:
+	CMPQ R10, $+3
+	JGT  done203
+	LEAQ -16(BX), R9
+	LEAQ (DI)(R8*4), DI
+	MOVQ $+0, R8
+	CMPQ R8, SI
+	JGE  done204
 
-loop177:
-	VBROADCASTSS (DI)(R10*4), Z21
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
-	VPBROADCASTD R12, Z22
-	VPCMPD       $0x06, Z10, Z22, K1
-	VMOVUPS      (R9)(R11*4), Z22
-	VMOVUPS      (R9), Z23
-	VMOVUPS      64(R9), Z24
+loop205:
+	VBROADCASTSS 10496(AX)(R8*4), Z21
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (CX)(R8*1), R11
+	MOVLQSX      (R10)(R11*4), R10
+	VPBROADCASTD R10, Z22
+	VPCMPD       $0x06, Z11, Z22, K1
+	VMOVUPS      (DI)(R9*4), Z22
+	VMOVUPS      (DI), Z23
+	VMOVUPS      64(DI), Z24
 	VMULPS       Z21, Z23, Z23
 	VPBLENDMD    Z23, Z9, K1, Z23
-	VMOVUPS      Z23, (R9)
+	VMOVUPS      Z23, (DI)
 	VMULPS       Z21, Z24, Z23
 	VPBLENDMD    Z23, Z9, K1, Z23
-	VMOVUPS      Z23, 64(R9)
+	VMOVUPS      Z23, 64(DI)
 	VMULPS       Z21, Z22, Z21
 	VPBLENDMD    Z21, Z9, K1, Z21
-	VMOVUPS      Z21, (R9)(R11*4)
-	MOVQ         $+0, R13
-	CMPQ         R12, $+0
-	CMOVQGT      R12, R13
-	VMOVD        (R9)(R13*4), X21
-	VBROADCASTSS (R8)(R10*4), Z22
+	VMOVUPS      Z21, (DI)(R9*4)
+	MOVQ         $+0, R11
+	CMPQ         R10, $+0
+	CMOVQGT      R10, R11
+	VMOVD        (DI)(R11*4), X21
+	VBROADCASTSS 10560(AX)(R8*4), Z22
 	VSUBPS       Z22, Z21, Z21
-	VMOVD        X21, (R9)(R13*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop177
+	VMOVD        X21, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop205
 
-done176:
-	JMP done174
+done204:
+	JMP done202
 
-done175:
-	LEAQ -16(DX), R11
-	LEAQ (R9)(R10*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
-	JGE  done178
+done203:
+	LEAQ -16(BX), R9
+	LEAQ (DI)(R8*4), DI
+	MOVQ $+0, R8
+	CMPQ R8, SI
+	JGE  done206
 
-loop179:
-	VBROADCASTSS (DI)(R10*4), Z21
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
-	VPBROADCASTD R12, Z22
-	VPCMPD       $0x06, Z10, Z22, K1
-	VMOVUPS      (R9)(R11*4), Z22
-	VMOVUPS      (R9), Z23
-	VMOVUPS      64(R9), Z24
-	VMOVUPS      128(R9), Z25
+loop207:
+	VBROADCASTSS 10496(AX)(R8*4), Z21
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (CX)(R8*1), R11
+	MOVLQSX      (R10)(R11*4), R10
+	VPBROADCASTD R10, Z22
+	VPCMPD       $0x06, Z11, Z22, K1
+	VMOVUPS      (DI)(R9*4), Z22
+	VMOVUPS      (DI), Z23
+	VMOVUPS      64(DI), Z24
+	VMOVUPS      128(DI), Z25
 	VMULPS       Z21, Z23, Z23
 	VPBLENDMD    Z23, Z9, K1, Z23
-	VMOVUPS      Z23, (R9)
+	VMOVUPS      Z23, (DI)
 	VMULPS       Z21, Z24, Z23
 	VPBLENDMD    Z23, Z9, K1, Z23
-	VMOVUPS      Z23, 64(R9)
+	VMOVUPS      Z23, 64(DI)
 	VMULPS       Z21, Z25, Z23
 	VPBLENDMD    Z23, Z9, K1, Z23
-	VMOVUPS      Z23, 128(R9)
+	VMOVUPS      Z23, 128(DI)
 	VMULPS       Z21, Z22, Z21
 	VPBLENDMD    Z21, Z9, K1, Z21
-	VMOVUPS      Z21, (R9)(R11*4)
-	MOVQ         $+0, R13
-	CMPQ         R12, $+0
-	CMOVQGT      R12, R13
-	VMOVD        (R9)(R13*4), X21
-	VBROADCASTSS (R8)(R10*4), Z22
+	VMOVUPS      Z21, (DI)(R9*4)
+	MOVQ         $+0, R11
+	CMPQ         R10, $+0
+	CMOVQGT      R10, R11
+	VMOVD        (DI)(R11*4), X21
+	VBROADCASTSS 10560(AX)(R8*4), Z22
 	VSUBPS       Z22, Z21, Z21
-	VMOVD        X21, (R9)(R13*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop179
+	VMOVD        X21, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop207
 
-done178:
-done174:
-done166:
-	JMP done164
+done206:
+done202:
+done194:
+	JMP done192
 
-done165:
-	CMPQ R12, $+6
-	JGT  done181
-	CMPQ R12, $+5
-	JGT  done183
-	LEAQ -16(DX), R11
-	LEAQ (R9)(R10*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
-	JGE  done184
+done193:
+	CMPQ R10, $+6
+	JGT  done209
+	CMPQ R10, $+5
+	JGT  done211
+	LEAQ -16(BX), R9
+	LEAQ (DI)(R8*4), DI
+	MOVQ $+0, R8
+	CMPQ R8, SI
+	JGE  done212
 
-loop185:
-	VBROADCASTSS (DI)(R10*4), Z21
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
-	VPBROADCASTD R12, Z22
-	VPCMPD       $0x06, Z10, Z22, K1
-	VMOVUPS      (R9)(R11*4), Z22
-	VMOVUPS      (R9), Z23
-	VMOVUPS      64(R9), Z24
-	VMOVUPS      128(R9), Z25
-	VMOVUPS      192(R9), Z26
+loop213:
+	VBROADCASTSS 10496(AX)(R8*4), Z21
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (CX)(R8*1), R11
+	MOVLQSX      (R10)(R11*4), R10
+	VPBROADCASTD R10, Z22
+	VPCMPD       $0x06, Z11, Z22, K1
+	VMOVUPS      (DI)(R9*4), Z22
+	VMOVUPS      (DI), Z23
+	VMOVUPS      64(DI), Z24
+	VMOVUPS      128(DI), Z25
+	VMOVUPS      192(DI), Z26
 	VMULPS       Z21, Z23, Z23
 	VPBLENDMD    Z23, Z9, K1, Z23
-	VMOVUPS      Z23, (R9)
+	VMOVUPS      Z23, (DI)
 	VMULPS       Z21, Z24, Z23
 	VPBLENDMD    Z23, Z9, K1, Z23
-	VMOVUPS      Z23, 64(R9)
+	VMOVUPS      Z23, 64(DI)
 	VMULPS       Z21, Z25, Z23
 	VPBLENDMD    Z23, Z9, K1, Z23
-	VMOVUPS      Z23, 128(R9)
+	VMOVUPS      Z23, 128(DI)
 	VMULPS       Z21, Z26, Z23
 	VPBLENDMD    Z23, Z9, K1, Z23
-	VMOVUPS      Z23, 192(R9)
+	VMOVUPS      Z23, 192(DI)
 	VMULPS       Z21, Z22, Z21
 	VPBLENDMD    Z21, Z9, K1, Z21
-	VMOVUPS      Z21, (R9)(R11*4)
-	MOVQ         $+0, R13
-	CMPQ         R12, $+0
-	CMOVQGT      R12, R13
-	VMOVD        (R9)(R13*4), X21
-	VBROADCASTSS (R8)(R10*4), Z22
+	VMOVUPS      Z21, (DI)(R9*4)
+	MOVQ         $+0, R11
+	CMPQ         R10, $+0
+	CMOVQGT      R10, R11
+	VMOVD        (DI)(R11*4), X21
+	VBROADCASTSS 10560(AX)(R8*4), Z22
 	VSUBPS       Z22, Z21, Z21
-	VMOVD        X21, (R9)(R13*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop185
+	VMOVD        X21, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop213
 
-done184:
-	JMP done182
+done212:
+	JMP done210
 
-done183:
-	LEAQ -16(DX), R11
-	LEAQ (R9)(R10*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
-	JGE  done186
+done211:
+	LEAQ -16(BX), R9
+	LEAQ (DI)(R8*4), DI
+	MOVQ $+0, R8
+	CMPQ R8, SI
+	JGE  done214
 
-loop187:
-	VBROADCASTSS (DI)(R10*4), Z21
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
-	VPBROADCASTD R12, Z22
-	VPCMPD       $0x06, Z10, Z22, K1
-	VMOVUPS      (R9)(R11*4), Z22
-	VMOVUPS      (R9), Z23
-	VMOVUPS      64(R9), Z24
-	VMOVUPS      128(R9), Z25
-	VMOVUPS      192(R9), Z26
-	VMOVUPS      256(R9), Z27
+loop215:
+	VBROADCASTSS 10496(AX)(R8*4), Z21
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (CX)(R8*1), R11
+	MOVLQSX      (R10)(R11*4), R10
+	VPBROADCASTD R10, Z22
+	VPCMPD       $0x06, Z11, Z22, K1
+	VMOVUPS      (DI)(R9*4), Z22
+	VMOVUPS      (DI), Z23
+	VMOVUPS      64(DI), Z24
+	VMOVUPS      128(DI), Z25
+	VMOVUPS      192(DI), Z26
+	VMOVUPS      256(DI), Z27
 	VMULPS       Z21, Z23, Z23
 	VPBLENDMD    Z23, Z9, K1, Z23
-	VMOVUPS      Z23, (R9)
+	VMOVUPS      Z23, (DI)
 	VMULPS       Z21, Z24, Z23
 	VPBLENDMD    Z23, Z9, K1, Z23
-	VMOVUPS      Z23, 64(R9)
+	VMOVUPS      Z23, 64(DI)
 	VMULPS       Z21, Z25, Z23
 	VPBLENDMD    Z23, Z9, K1, Z23
-	VMOVUPS      Z23, 128(R9)
+	VMOVUPS      Z23, 128(DI)
 	VMULPS       Z21, Z26, Z23
 	VPBLENDMD    Z23, Z9, K1, Z23
-	VMOVUPS      Z23, 192(R9)
+	VMOVUPS      Z23, 192(DI)
 	VMULPS       Z21, Z27, Z23
 	VPBLENDMD    Z23, Z9, K1, Z23
-	VMOVUPS      Z23, 256(R9)
+	VMOVUPS      Z23, 256(DI)
 	VMULPS       Z21, Z22, Z21
 	VPBLENDMD    Z21, Z9, K1, Z21
-	VMOVUPS      Z21, (R9)(R11*4)
-	MOVQ         $+0, R13
-	CMPQ         R12, $+0
-	CMOVQGT      R12, R13
-	VMOVD        (R9)(R13*4), X21
-	VBROADCASTSS (R8)(R10*4), Z22
+	VMOVUPS      Z21, (DI)(R9*4)
+	MOVQ         $+0, R11
+	CMPQ         R10, $+0
+	CMOVQGT      R10, R11
+	VMOVD        (DI)(R11*4), X21
+	VBROADCASTSS 10560(AX)(R8*4), Z22
 	VSUBPS       Z22, Z21, Z21
-	VMOVD        X21, (R9)(R13*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop187
+	VMOVD        X21, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop215
 
-done186:
-done182:
-	JMP done180
+done214:
+done210:
+	JMP done208
 
-done181:
-	LEAQ -16(DX), R11
-	LEAQ (R9)(R10*4), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
-	JGE  done188
+done209:
+	LEAQ -16(BX), R9
+	LEAQ (DI)(R8*4), DI
+	MOVQ $+0, R8
+	CMPQ R8, SI
+	JGE  done216
 
-loop189:
-	VBROADCASTSS (DI)(R10*4), Z21
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
-	VPBROADCASTD R12, Z22
-	VPCMPD       $0x06, Z10, Z22, K1
-	VMOVUPS      (R9)(R11*4), Z22
-	MOVQ         $+0, R13
-	LEAQ         -64(DX), R14
-	CMPQ         R13, R14
-	JGE          done190
+loop217:
+	VBROADCASTSS 10496(AX)(R8*4), Z21
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (CX)(R8*1), R11
+	MOVLQSX      (R10)(R11*4), R10
+	VPBROADCASTD R10, Z22
+	VPCMPD       $0x06, Z11, Z22, K1
+	VMOVUPS      (DI)(R9*4), Z22
+	MOVQ         $+0, R11
+	LEAQ         -64(BX), R12
+	CMPQ         R11, R12
+	JGE          done218
 
-loop191:
-	VMOVUPS   (R9)(R13*4), Z23
-	VMOVUPS   64(R9)(R13*4), Z24
-	VMOVUPS   128(R9)(R13*4), Z25
-	VMOVUPS   192(R9)(R13*4), Z26
+loop219:
+	VMOVUPS   (DI)(R11*4), Z23
+	VMOVUPS   64(DI)(R11*4), Z24
+	VMOVUPS   128(DI)(R11*4), Z25
+	VMOVUPS   192(DI)(R11*4), Z26
 	VMULPS    Z21, Z23, Z23
 	VPBLENDMD Z23, Z9, K1, Z23
-	VMOVUPS   Z23, (R9)(R13*4)
+	VMOVUPS   Z23, (DI)(R11*4)
 	VMULPS    Z21, Z24, Z23
 	VPBLENDMD Z23, Z9, K1, Z23
-	VMOVUPS   Z23, 64(R9)(R13*4)
+	VMOVUPS   Z23, 64(DI)(R11*4)
 	VMULPS    Z21, Z25, Z23
 	VPBLENDMD Z23, Z9, K1, Z23
-	VMOVUPS   Z23, 128(R9)(R13*4)
+	VMOVUPS   Z23, 128(DI)(R11*4)
 	VMULPS    Z21, Z26, Z23
 	VPBLENDMD Z23, Z9, K1, Z23
-	VMOVUPS   Z23, 192(R9)(R13*4)
-	LEAQ      64(R13), R13
-	CMPQ      R13, R14
-	JLT       loop191
+	VMOVUPS   Z23, 192(DI)(R11*4)
+	LEAQ      64(R11), R11
+	CMPQ      R11, R12
+	JLT       loop219
 
-done190:
-	LEAQ -16(DX), R14
-	CMPQ R13, R14
-	JGE  done192
+done218:
+	LEAQ -16(BX), R12
+	CMPQ R11, R12
+	JGE  done220
 
-loop193:
-	VMOVUPS   (R9)(R13*4), Z23
+loop221:
+	VMOVUPS   (DI)(R11*4), Z23
 	VMULPS    Z21, Z23, Z23
 	VPBLENDMD Z23, Z9, K1, Z23
-	VMOVUPS   Z23, (R9)(R13*4)
-	LEAQ      16(R13), R13
-	CMPQ      R13, R14
-	JLT       loop193
+	VMOVUPS   Z23, (DI)(R11*4)
+	LEAQ      16(R11), R11
+	CMPQ      R11, R12
+	JLT       loop221
 
-done192:
+done220:
 	VMULPS       Z21, Z22, Z21
 	VPBLENDMD    Z21, Z9, K1, Z21
-	VMOVUPS      Z21, (R9)(R11*4)
-	MOVQ         $+0, R13
-	CMPQ         R12, $+0
-	CMOVQGT      R12, R13
-	VMOVD        (R9)(R13*4), X21
-	VBROADCASTSS (R8)(R10*4), Z22
+	VMOVUPS      Z21, (DI)(R9*4)
+	MOVQ         $+0, R11
+	CMPQ         R10, $+0
+	CMOVQGT      R10, R11
+	VMOVD        (DI)(R11*4), X21
+	VBROADCASTSS 10560(AX)(R8*4), Z22
 	VSUBPS       Z22, Z21, Z21
-	VMOVD        X21, (R9)(R13*4)
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop189
+	VMOVD        X21, (DI)(R11*4)
+	LEAQ         (DI)(BX*4), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop217
 
-done188:
-done180:
-done164:
-done163:
-	LEAQ  (AX)(BX*1), AX
-	MOVQ  BX, DI
-	IMULQ DX, DI
-	SUBQ  DI, CX
-	CMPQ  CX, $+0
+done216:
+done208:
+done192:
+done191:
+	LEAQ  (CX)(SI*1), CX
+	MOVQ  SI, DI
+	IMULQ BX, DI
+	SUBQ  DI, DX
+	CMPQ  DX, $+0
 	JGT   loop65
 
 done64:
@@ -7091,20 +8355,22 @@ done1:
 
 // func CrossEntropyRowsF64AVX512(terms []float64, grad []float64, logits []float64, labels []int32, weights []float64, classes int, scale float64)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·CrossEntropyRowsF64AVX512(SB), $2240-136
+TEXT ·CrossEntropyRowsF64AVX512(SB), $1728-136
 	NO_LOCAL_POINTERS
-	MOVQ         classes+120(FP), AX
-	CMPQ         AX, $+3
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         classes+120(FP), CX
+	CMPQ         CX, $+3
 	JGT          done2
-	MOVQ         classes+120(FP), AX
-	CMPQ         AX, $+2
+	MOVQ         classes+120(FP), CX
+	CMPQ         CX, $+2
 	JGT          done4
-	CMPQ         AX, $+1
+	CMPQ         CX, $+1
 	JGT          done6
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -8(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -8(CX), BX
+	CMPQ         DX, BX
 	JGT          done7
 	VXORPS       X0, X0, X0
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z1
@@ -7131,86 +8397,106 @@ TEXT ·CrossEntropyRowsF64AVX512(SB), $2240-136
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z22
 
 loop8:
-	MOVQ         logits_base+48(FP), BX
-	VMOVUPS      (BX)(CX*8), Z23
-	VSUBPD       Z23, Z23, Z24
-	LEAQ         63(SP), BX
-	ANDQ         $-64, BX
-	VSUBPD       Z23, Z23, Z23
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z25
-	VMAXPD       Z23, Z25, Z23
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Z25
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z26
-	VMOVAPS      Z25, Z27
-	VFMADD231PD  Z26, Z23, Z27
-	VSUBPD       Z25, Z27, Z25
-	VFNMADD231PD Z2, Z25, Z23
-	VFNMADD231PD Z3, Z25, Z23
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z25
-	VMOVAPS      Z7, Z26
-	VFMADD213PD  Z25, Z23, Z26
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z25
-	VFMADD213PD  Z25, Z23, Z26
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z25
-	VFMADD213PD  Z25, Z23, Z26
-	VFMADD213PD  Z19, Z23, Z26
-	VFMADD213PD  Z14, Z23, Z26
-	VFMADD213PD  Z13, Z23, Z26
-	VFMADD213PD  Z11, Z23, Z26
-	VFMADD213PD  Z8, Z23, Z26
-	VFMADD213PD  Z21, Z23, Z26
-	VFMADD213PD  Z22, Z23, Z26
-	VFMADD213PD  Z6, Z23, Z26
-	VFMADD213PD  Z1, Z23, Z26
-	VFMADD213PD  Z1, Z23, Z26
-	VPSLLQ       $0x34, Z27, Z23
-	VMULPD       Z23, Z26, Z23
-	VMOVUPS      Z23, (BX)
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z25
-	VPADDQ       Z18, Z23, Z26
-	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z27
-	VANDPS       Z27, Z26, Z27
-	VPADDQ       Z25, Z27, Z25
-	VPSRLQ       $0x34, Z26, Z26
-	VORPS        Z5, Z26, Z26
-	VBROADCASTSD const_43300000000003ff<>+0(SB), Z27
-	VSUBPD       Z27, Z26, Z26
-	VSUBPD       Z1, Z25, Z25
-	VMULPD       Z3, Z26, Z27
-	VADDPD       Z4, Z25, Z28
-	VDIVPD       Z28, Z25, Z28
-	VMULPD       Z28, Z28, Z29
-	VMOVAPS      Z12, Z30
-	VFMADD213PD  Z17, Z29, Z30
-	VFMADD213PD  Z16, Z29, Z30
-	VFMADD213PD  Z9, Z29, Z30
-	VFMADD213PD  Z10, Z29, Z30
-	VFMADD213PD  Z20, Z29, Z30
-	VFMADD213PD  Z15, Z29, Z30
-	VBROADCASTSD const_3fd2492492492492<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fd999999999999a<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VMOVAPS      Z25, Z31
-	VFNMADD231PD Z30, Z29, Z31
-	VFNMADD231PD Z31, Z28, Z27
-	VADDPD       Z25, Z27, Z25
-	VFMADD231PD  Z2, Z26, Z25
-	VFMADD231PD  Z0, Z23, Z25
-	VADDPD       Z24, Z25, Z24
-	MOVQ         labels_base+72(FP), SI
-	VPMOVSXDQ    (SI)(CX*4), Z25
-	VMOVAPS      Z1, Z26
-	MOVQ         weights_len+104(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done9
-	MOVQ         weights_base+96(FP), SI
-	VPMAXSQ      Z0, Z25, Z27
-	KMOVW        const_0000ffff<>+0(SB), K1
-	VXORPS       X26, X26, X26
-	VGATHERQPD   (SI)(Z27*8), K1, Z26
+	MOVQ          logits_base+48(FP), SI
+	VMOVUPS       (SI)(DX*8), Z23
+	VSUBPD        Z23, Z23, Z24
+	VSUBPD        Z23, Z23, Z23
+	VBROADCASTSD  const_c08628b76e3a7b61<>+0(SB), Z25
+	VMAXPD        Z23, Z25, Z23
+	VBROADCASTSD  const_43380000000003ff<>+0(SB), Z25
+	VBROADCASTSD  const_3ff71547652b82fe<>+0(SB), Z26
+	VMOVAPS       Z25, Z27
+	VFMADD231PD   Z26, Z23, Z27
+	VSUBPD        Z25, Z27, Z25
+	VFNMADD231PD  Z2, Z25, Z23
+	VFNMADD231PD  Z3, Z25, Z23
+	VBROADCASTSD  const_3e21eed8eff8d898<>+0(SB), Z25
+	VMOVAPS       Z7, Z26
+	VFMADD213PD   Z25, Z23, Z26
+	VBROADCASTSD  const_3e5ae64567f544e4<>+0(SB), Z25
+	VFMADD213PD   Z25, Z23, Z26
+	VBROADCASTSD  const_3e927e4fb7789f5c<>+0(SB), Z25
+	VFMADD213PD   Z25, Z23, Z26
+	VFMADD213PD   Z19, Z23, Z26
+	VFMADD213PD   Z14, Z23, Z26
+	VFMADD213PD   Z13, Z23, Z26
+	VFMADD213PD   Z11, Z23, Z26
+	VFMADD213PD   Z8, Z23, Z26
+	VFMADD213PD   Z21, Z23, Z26
+	VFMADD213PD   Z22, Z23, Z26
+	VFMADD213PD   Z6, Z23, Z26
+	VFMADD213PD   Z1, Z23, Z26
+	VFMADD213PD   Z1, Z23, Z26
+	VPSLLQ        $0x34, Z27, Z23
+	VMULPD        Z23, Z26, Z23
+	VMOVUPS       Z23, (AX)
+	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z25
+	VPADDQ        Z18, Z23, Z26
+	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z27
+	VANDPS        Z27, Z26, Z27
+	VPADDQ        Z25, Z27, Z25
+	VPSRLQ        $0x34, Z26, Z26
+	VORPS         Z5, Z26, Z26
+	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z27
+	VSUBPD        Z27, Z26, Z26
+	VSUBPD        Z1, Z25, Z25
+	VMULPD        Z3, Z26, Z27
+	VADDPD        Z4, Z25, Z28
+	VDIVPD        Z28, Z25, Z28
+	VMULPD        Z28, Z28, Z29
+	VMOVAPS       Z12, Z30
+	VFMADD213PD   Z17, Z29, Z30
+	VFMADD213PD   Z16, Z29, Z30
+	VFMADD213PD   Z9, Z29, Z30
+	VFMADD213PD   Z10, Z29, Z30
+	VFMADD213PD   Z20, Z29, Z30
+	VFMADD213PD   Z15, Z29, Z30
+	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VMOVAPS       Z25, Z31
+	VFNMADD231PD  Z30, Z29, Z31
+	VFNMADD231PD  Z31, Z28, Z27
+	VADDPD        Z25, Z27, Z25
+	VFMADD231PD   Z2, Z26, Z25
+	VFMADD231PD   Z0, Z23, Z25
+	VADDPD        Z24, Z25, Z24
+	MOVQ          labels_base+72(FP), SI
+	VPMOVSXDQ     (SI)(DX*4), Z25
+	VMOVAPS       Z1, Z26
+	MOVQ          weights_len+104(FP), SI
+	CMPQ          SI, $+0
+	JEQ           done9
+	MOVQ          weights_base+96(FP), SI
+	VPMAXSQ       Z0, Z25, Z26
+	VMOVQ         X26, DI
+	VMOVQ         (SI)(DI*8), X27
+	VPEXTRQ       $0x01, X26, DI
+	VPINSRQ       $0x01, (SI)(DI*8), X27, X27
+	VEXTRACTI32X4 $0x01, Z26, X28
+	VMOVQ         X28, DI
+	VMOVQ         (SI)(DI*8), X28
+	VEXTRACTI32X4 $0x01, Z26, X29
+	VPEXTRQ       $0x01, X29, DI
+	VPINSRQ       $0x01, (SI)(DI*8), X28, X28
+	VINSERTI32X4  $0x01, X28, Z27, Z27
+	VEXTRACTI32X4 $0x02, Z26, X28
+	VMOVQ         X28, DI
+	VMOVQ         (SI)(DI*8), X28
+	VEXTRACTI32X4 $0x02, Z26, X29
+	VPEXTRQ       $0x01, X29, DI
+	VPINSRQ       $0x01, (SI)(DI*8), X28, X28
+	VINSERTI32X4  $0x02, X28, Z27, Z27
+	VEXTRACTI32X4 $0x03, Z26, X28
+	VMOVQ         X28, DI
+	VMOVQ         (SI)(DI*8), X28
+	VEXTRACTI32X4 $0x03, Z26, X26
+	VPEXTRQ       $0x01, X26, DI
+	VPINSRQ       $0x01, (SI)(DI*8), X28, X26
+	VINSERTI32X4  $0x03, X26, Z27, Z26
 
 done9:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z27
@@ -7218,7 +8504,7 @@ done9:
 	MOVQ         terms_base+0(FP), SI
 	VMULPD       Z26, Z24, Z24
 	VPBLENDMQ    Z24, Z0, K1, Z24
-	VMOVUPS      Z24, (SI)(CX*8)
+	VMOVUPS      Z24, (SI)(DX*8)
 	MOVQ         scale+128(FP), SI
 	VPBROADCASTQ SI, Z24
 	VMULPD       Z24, Z26, Z24
@@ -7227,145 +8513,165 @@ done9:
 	CMPQ         SI, $+0
 	JEQ          done10
 	MOVQ         labels_base+72(FP), SI
-	VPMOVSXDQ    (SI)(CX*4), Z25
+	VPMOVSXDQ    (SI)(DX*4), Z25
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Z26
+	VMOVUPS      (AX), Z26
 	VPCMPQ       $0x00, Z0, Z25, K2
 	VMULPD       Z23, Z26, Z23
 	VPBLENDMQ    Z24, Z0, K2, Z24
 	VSUBPD       Z24, Z23, Z23
 	VPBLENDMQ    Z23, Z0, K1, Z23
-	VMOVUPS      Z23, (SI)(CX*8)
+	VMOVUPS      Z23, (SI)(DX*8)
 
 done10:
-	LEAQ 8(CX), CX
-	CMPQ CX, DX
+	LEAQ 8(DX), DX
+	CMPQ DX, BX
 	JLE  loop8
 
 done7:
-	CMPQ         CX, AX
-	JGE          done11
-	SUBQ         CX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, DX
-	KMOVQ        DX, K1
-	MOVQ         logits_base+48(FP), DX
-	MOVQ         AX, BX
-	MOVQ         $+0, SI
-	CMPQ         BX, $+0
-	CMOVQGT      BX, SI
-	MOVQ         $+8, BX
-	CMPQ         SI, $+8
-	CMOVQLT      SI, BX
-	MOVQ         $-1, SI
-	BZHIQ        BX, SI, BX
-	KMOVQ        BX, K2
-	VMOVDQU64.Z  (DX)(CX*8), K2, Z0
-	VSUBPD       Z0, Z0, Z1
-	LEAQ         191(SP), DX
-	ANDQ         $-64, DX
-	VSUBPD       Z0, Z0, Z0
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z2
-	VMAXPD       Z0, Z2, Z0
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Z2
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z3
-	VMOVAPS      Z2, Z4
-	VFMADD231PD  Z3, Z0, Z4
-	VSUBPD       Z2, Z4, Z2
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z3
-	VFNMADD231PD Z3, Z2, Z0
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z3
-	VFNMADD231PD Z3, Z2, Z0
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Z2
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z3
-	VFMADD213PD  Z3, Z0, Z2
-	VPSLLQ       $0x34, Z4, Z0
-	VMULPD       Z0, Z2, Z0
-	VMOVUPS      Z0, (DX)
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z2
-	VBROADCASTSD const_00095f619980c433<>+0(SB), Z3
-	VPADDQ       Z3, Z0, Z3
-	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z4
-	VANDPS       Z4, Z3, Z4
-	VPADDQ       Z2, Z4, Z2
-	VPSRLQ       $0x34, Z3, Z3
-	VBROADCASTSD const_4330000000000000<>+0(SB), Z4
-	VORPS        Z4, Z3, Z3
-	VBROADCASTSD const_43300000000003ff<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z4
-	VSUBPD       Z4, Z2, Z2
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z4
-	VMULPD       Z4, Z3, Z4
-	VBROADCASTSD const_4000000000000000<>+0(SB), Z5
-	VADDPD       Z5, Z2, Z5
-	VDIVPD       Z5, Z2, Z5
-	VMULPD       Z5, Z5, Z6
-	VBROADCASTSD const_3fb8618618618618<>+0(SB), Z7
-	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fd2492492492492<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fd999999999999a<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VMOVAPS      Z2, Z8
-	VFNMADD231PD Z7, Z6, Z8
-	VFNMADD231PD Z8, Z5, Z4
-	VADDPD       Z2, Z4, Z2
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD  Z4, Z3, Z2
-	VXORPS       X3, X3, X3
-	VFMADD231PD  Z3, Z0, Z2
-	VADDPD       Z1, Z2, Z1
-	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
-	VPMOVSXDQ    Y2, Z2
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z3
-	MOVQ         weights_len+104(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done12
-	MOVQ         weights_base+96(FP), BX
-	VXORPS       X3, X3, X3
-	VPMAXSQ      Z3, Z2, Z4
-	KMOVW        const_0000ffff<>+0(SB), K2
-	VXORPS       X3, X3, X3
-	VGATHERQPD   (BX)(Z4*8), K2, Z3
+	CMPQ          DX, CX
+	JGE           done11
+	SUBQ          DX, CX
+	MOVQ          $-1, BX
+	BZHIQ         CX, BX, BX
+	KMOVQ         BX, K1
+	MOVQ          logits_base+48(FP), BX
+	MOVQ          CX, SI
+	MOVQ          $+0, DI
+	CMPQ          SI, $+0
+	CMOVQGT       SI, DI
+	MOVQ          $+8, SI
+	CMPQ          DI, $+8
+	CMOVQLT       DI, SI
+	MOVQ          $-1, DI
+	BZHIQ         SI, DI, SI
+	KMOVQ         SI, K2
+	VMOVDQU64.Z   (BX)(DX*8), K2, Z0
+	VSUBPD        Z0, Z0, Z1
+	VSUBPD        Z0, Z0, Z0
+	VBROADCASTSD  const_c08628b76e3a7b61<>+0(SB), Z2
+	VMAXPD        Z0, Z2, Z0
+	VBROADCASTSD  const_43380000000003ff<>+0(SB), Z2
+	VBROADCASTSD  const_3ff71547652b82fe<>+0(SB), Z3
+	VMOVAPS       Z2, Z4
+	VFMADD231PD   Z3, Z0, Z4
+	VSUBPD        Z2, Z4, Z2
+	VBROADCASTSD  const_3fe62e42fee00000<>+0(SB), Z3
+	VFNMADD231PD  Z3, Z2, Z0
+	VBROADCASTSD  const_3dea39ef35793c76<>+0(SB), Z3
+	VFNMADD231PD  Z3, Z2, Z0
+	VBROADCASTSD  const_3de6124613a86d09<>+0(SB), Z2
+	VBROADCASTSD  const_3e21eed8eff8d898<>+0(SB), Z3
+	VFMADD213PD   Z3, Z0, Z2
+	VBROADCASTSD  const_3e5ae64567f544e4<>+0(SB), Z3
+	VFMADD213PD   Z3, Z0, Z2
+	VBROADCASTSD  const_3e927e4fb7789f5c<>+0(SB), Z3
+	VFMADD213PD   Z3, Z0, Z2
+	VBROADCASTSD  const_3ec71de3a556c734<>+0(SB), Z3
+	VFMADD213PD   Z3, Z0, Z2
+	VBROADCASTSD  const_3efa01a01a01a01a<>+0(SB), Z3
+	VFMADD213PD   Z3, Z0, Z2
+	VBROADCASTSD  const_3f2a01a01a01a01a<>+0(SB), Z3
+	VFMADD213PD   Z3, Z0, Z2
+	VBROADCASTSD  const_3f56c16c16c16c17<>+0(SB), Z3
+	VFMADD213PD   Z3, Z0, Z2
+	VBROADCASTSD  const_3f81111111111111<>+0(SB), Z3
+	VFMADD213PD   Z3, Z0, Z2
+	VBROADCASTSD  const_3fa5555555555555<>+0(SB), Z3
+	VFMADD213PD   Z3, Z0, Z2
+	VBROADCASTSD  const_3fc5555555555555<>+0(SB), Z3
+	VFMADD213PD   Z3, Z0, Z2
+	VBROADCASTSD  const_3fe0000000000000<>+0(SB), Z3
+	VFMADD213PD   Z3, Z0, Z2
+	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z3
+	VFMADD213PD   Z3, Z0, Z2
+	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z3
+	VFMADD213PD   Z3, Z0, Z2
+	VPSLLQ        $0x34, Z4, Z0
+	VMULPD        Z0, Z2, Z0
+	VMOVUPS       Z0, 64(AX)
+	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z2
+	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z3
+	VPADDQ        Z3, Z0, Z3
+	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z4
+	VANDPS        Z4, Z3, Z4
+	VPADDQ        Z2, Z4, Z2
+	VPSRLQ        $0x34, Z3, Z3
+	VBROADCASTSD  const_4330000000000000<>+0(SB), Z4
+	VORPS         Z4, Z3, Z3
+	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z4
+	VSUBPD        Z4, Z3, Z3
+	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z4
+	VSUBPD        Z4, Z2, Z2
+	VBROADCASTSD  const_3dea39ef35793c76<>+0(SB), Z4
+	VMULPD        Z4, Z3, Z4
+	VBROADCASTSD  const_4000000000000000<>+0(SB), Z5
+	VADDPD        Z5, Z2, Z5
+	VDIVPD        Z5, Z2, Z5
+	VMULPD        Z5, Z5, Z6
+	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z7
+	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VMOVAPS       Z2, Z8
+	VFNMADD231PD  Z7, Z6, Z8
+	VFNMADD231PD  Z8, Z5, Z4
+	VADDPD        Z2, Z4, Z2
+	VBROADCASTSD  const_3fe62e42fee00000<>+0(SB), Z4
+	VFMADD231PD   Z4, Z3, Z2
+	VXORPS        X3, X3, X3
+	VFMADD231PD   Z3, Z0, Z2
+	VADDPD        Z1, Z2, Z1
+	MOVQ          labels_base+72(FP), BX
+	VMOVDQU32.Z   (BX)(DX*4), K1, Z2
+	VPMOVSXDQ     Y2, Z2
+	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z3
+	MOVQ          weights_len+104(FP), BX
+	CMPQ          BX, $+0
+	JEQ           done12
+	MOVQ          weights_base+96(FP), BX
+	VXORPS        X3, X3, X3
+	VPMAXSQ       Z3, Z2, Z3
+	VMOVQ         X3, SI
+	VMOVQ         (BX)(SI*8), X4
+	VPEXTRQ       $0x01, X3, SI
+	VPINSRQ       $0x01, (BX)(SI*8), X4, X4
+	VEXTRACTI32X4 $0x01, Z3, X5
+	VMOVQ         X5, SI
+	VMOVQ         (BX)(SI*8), X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRQ       $0x01, X6, SI
+	VPINSRQ       $0x01, (BX)(SI*8), X5, X5
+	VINSERTI32X4  $0x01, X5, Z4, Z4
+	VEXTRACTI32X4 $0x02, Z3, X5
+	VMOVQ         X5, SI
+	VMOVQ         (BX)(SI*8), X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRQ       $0x01, X6, SI
+	VPINSRQ       $0x01, (BX)(SI*8), X5, X5
+	VINSERTI32X4  $0x02, X5, Z4, Z4
+	VEXTRACTI32X4 $0x03, Z3, X5
+	VMOVQ         X5, SI
+	VMOVQ         (BX)(SI*8), X5
+	VEXTRACTI32X4 $0x03, Z3, X3
+	VPEXTRQ       $0x01, X3, SI
+	VPINSRQ       $0x01, (BX)(SI*8), X5, X3
+	VINSERTI32X4  $0x03, X3, Z4, Z3
 
 done12:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z4
@@ -7374,7 +8680,7 @@ done12:
 	VMULPD       Z3, Z1, Z1
 	VXORPS       X2, X2, X2
 	VPBLENDMQ    Z1, Z2, K2, Z1
-	VMOVDQU64    Z1, K1, (BX)(CX*8)
+	VMOVDQU64    Z1, K1, (BX)(DX*8)
 	MOVQ         scale+128(FP), BX
 	VPBROADCASTQ BX, Z1
 	VMULPD       Z1, Z3, Z1
@@ -7383,10 +8689,10 @@ done12:
 	CMPQ         BX, $+0
 	JEQ          done13
 	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
+	VMOVDQU32.Z  (BX)(DX*4), K1, Z2
 	VPMOVSXDQ    Y2, Z2
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Z3
+	VMOVUPS      64(AX), Z3
 	VXORPS       X4, X4, X4
 	VPCMPQ       $0x00, Z4, Z2, K1
 	VMULPD       Z0, Z3, Z0
@@ -7395,26 +8701,26 @@ done12:
 	VSUBPD       Z1, Z0, Z0
 	VXORPS       X1, X1, X1
 	VPBLENDMQ    Z0, Z1, K2, Z0
-	MOVQ         $+0, DX
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DX
-	MOVQ         $+8, AX
-	CMPQ         DX, $+8
-	CMOVQLT      DX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
+	MOVQ         $+0, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, AX
+	MOVQ         $+8, CX
+	CMPQ         AX, $+8
+	CMOVQLT      AX, CX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
-	VMOVDQU64    Z0, K1, (BX)(CX*8)
+	VMOVDQU64    Z0, K1, (BX)(DX*8)
 
 done13:
 done11:
 	JMP done5
 
 done6:
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -8(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -8(CX), BX
+	CMPQ         DX, BX
 	JGT          done14
 	VXORPS       X0, X0, X0
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z1
@@ -7441,124 +8747,144 @@ done6:
 	VMOVUPS      table_946d9b60e8<>+0(SB), Z22
 
 loop15:
-	MOVQ         logits_base+48(FP), BX
-	MOVQ         CX, SI
-	SHLQ         $0x01, SI
-	VMOVUPS      (BX)(SI*8), Z23
-	VMOVUPS      64(BX)(SI*8), Z24
-	VMOVAPS      Z23, Z25
-	VPERMT2D     Z24, Z22, Z25
-	VMOVUPS      table_1b94c54310<>+0(SB), Z26
-	VPERMT2D     Z24, Z26, Z23
-	VMAXPD       Z23, Z25, Z24
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    (BX)(CX*4), Z26
-	VPCMPQ       $0x00, Z5, Z26, K1
-	VPBLENDMQ    Z23, Z25, K1, Z26
-	VSUBPD       Z26, Z24, Z26
-	LEAQ         319(SP), BX
-	ANDQ         $-64, BX
-	VSUBPD       Z24, Z25, Z25
-	VMAXPD       Z25, Z15, Z25
-	VMOVAPS      Z19, Z27
-	VFMADD231PD  Z18, Z25, Z27
-	VSUBPD       Z19, Z27, Z28
-	VFNMADD231PD Z2, Z28, Z25
-	VFNMADD231PD Z3, Z28, Z25
-	VMOVAPS      Z6, Z28
-	VFMADD213PD  Z16, Z25, Z28
-	VFMADD213PD  Z17, Z25, Z28
-	VFMADD213PD  Z14, Z25, Z28
-	VFMADD213PD  Z11, Z25, Z28
-	VFMADD213PD  Z10, Z25, Z28
-	VFMADD213PD  Z9, Z25, Z28
-	VFMADD213PD  Z8, Z25, Z28
-	VFMADD213PD  Z7, Z25, Z28
-	VFMADD213PD  Z12, Z25, Z28
-	VFMADD213PD  Z13, Z25, Z28
-	VFMADD213PD  Z4, Z25, Z28
-	VFMADD213PD  Z1, Z25, Z28
-	VFMADD213PD  Z1, Z25, Z28
-	VPSLLQ       $0x34, Z27, Z25
-	VMULPD       Z25, Z28, Z25
-	VMOVUPS      Z25, (BX)
-	VSUBPD       Z24, Z23, Z23
-	VMAXPD       Z23, Z15, Z23
-	VMOVAPS      Z19, Z24
-	VFMADD231PD  Z18, Z23, Z24
-	VSUBPD       Z19, Z24, Z27
-	VFNMADD231PD Z2, Z27, Z23
-	VFNMADD231PD Z3, Z27, Z23
-	VMOVAPS      Z6, Z27
-	VFMADD213PD  Z16, Z23, Z27
-	VFMADD213PD  Z17, Z23, Z27
-	VFMADD213PD  Z14, Z23, Z27
-	VFMADD213PD  Z11, Z23, Z27
-	VFMADD213PD  Z10, Z23, Z27
-	VFMADD213PD  Z9, Z23, Z27
-	VFMADD213PD  Z8, Z23, Z27
-	VFMADD213PD  Z7, Z23, Z27
-	VFMADD213PD  Z12, Z23, Z27
-	VFMADD213PD  Z13, Z23, Z27
-	VFMADD213PD  Z4, Z23, Z27
-	VFMADD213PD  Z1, Z23, Z27
-	VFMADD213PD  Z1, Z23, Z27
-	VPSLLQ       $0x34, Z24, Z23
-	VMULPD       Z23, Z27, Z23
-	VMOVUPS      Z23, 64(BX)
-	VADDPD       Z23, Z25, Z23
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z24
-	VBROADCASTSD const_00095f619980c433<>+0(SB), Z25
-	VPADDQ       Z25, Z23, Z25
-	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z27
-	VANDPS       Z27, Z25, Z27
-	VPADDQ       Z24, Z27, Z24
-	VPSRLQ       $0x34, Z25, Z25
-	VORPS        Z21, Z25, Z25
-	VBROADCASTSD const_43300000000003ff<>+0(SB), Z27
-	VSUBPD       Z27, Z25, Z25
-	VSUBPD       Z1, Z24, Z24
-	VMULPD       Z3, Z25, Z27
-	VADDPD       Z20, Z24, Z28
-	VDIVPD       Z28, Z24, Z28
-	VMULPD       Z28, Z28, Z29
-	VBROADCASTSD const_3fb8618618618618<>+0(SB), Z30
-	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fd2492492492492<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fd999999999999a<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VMOVAPS      Z24, Z31
-	VFNMADD231PD Z30, Z29, Z31
-	VFNMADD231PD Z31, Z28, Z27
-	VADDPD       Z24, Z27, Z24
-	VFMADD231PD  Z2, Z25, Z24
-	VFMADD231PD  Z0, Z23, Z24
-	VADDPD       Z26, Z24, Z24
-	MOVQ         labels_base+72(FP), SI
-	VPMOVSXDQ    (SI)(CX*4), Z25
-	VMOVAPS      Z1, Z26
-	MOVQ         weights_len+104(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done16
-	MOVQ         weights_base+96(FP), SI
-	VPMAXSQ      Z0, Z25, Z27
-	KMOVW        const_0000ffff<>+0(SB), K1
-	VXORPS       X26, X26, X26
-	VGATHERQPD   (SI)(Z27*8), K1, Z26
+	MOVQ          logits_base+48(FP), SI
+	MOVQ          DX, DI
+	SHLQ          $0x01, DI
+	VMOVUPS       (SI)(DI*8), Z23
+	VMOVUPS       64(SI)(DI*8), Z24
+	VMOVAPS       Z23, Z25
+	VPERMT2D      Z24, Z22, Z25
+	VMOVUPS       table_1b94c54310<>+0(SB), Z26
+	VPERMT2D      Z24, Z26, Z23
+	VMAXPD        Z23, Z25, Z24
+	MOVQ          labels_base+72(FP), SI
+	VPMOVSXDQ     (SI)(DX*4), Z26
+	VPCMPQ        $0x00, Z5, Z26, K1
+	VPBLENDMQ     Z23, Z25, K1, Z26
+	VSUBPD        Z26, Z24, Z26
+	VSUBPD        Z24, Z25, Z25
+	VMAXPD        Z25, Z15, Z25
+	VMOVAPS       Z19, Z27
+	VFMADD231PD   Z18, Z25, Z27
+	VSUBPD        Z19, Z27, Z28
+	VFNMADD231PD  Z2, Z28, Z25
+	VFNMADD231PD  Z3, Z28, Z25
+	VMOVAPS       Z6, Z28
+	VFMADD213PD   Z16, Z25, Z28
+	VFMADD213PD   Z17, Z25, Z28
+	VFMADD213PD   Z14, Z25, Z28
+	VFMADD213PD   Z11, Z25, Z28
+	VFMADD213PD   Z10, Z25, Z28
+	VFMADD213PD   Z9, Z25, Z28
+	VFMADD213PD   Z8, Z25, Z28
+	VFMADD213PD   Z7, Z25, Z28
+	VFMADD213PD   Z12, Z25, Z28
+	VFMADD213PD   Z13, Z25, Z28
+	VFMADD213PD   Z4, Z25, Z28
+	VFMADD213PD   Z1, Z25, Z28
+	VFMADD213PD   Z1, Z25, Z28
+	VPSLLQ        $0x34, Z27, Z25
+	VMULPD        Z25, Z28, Z25
+	VMOVUPS       Z25, 128(AX)
+	VSUBPD        Z24, Z23, Z23
+	VMAXPD        Z23, Z15, Z23
+	VMOVAPS       Z19, Z24
+	VFMADD231PD   Z18, Z23, Z24
+	VSUBPD        Z19, Z24, Z27
+	VFNMADD231PD  Z2, Z27, Z23
+	VFNMADD231PD  Z3, Z27, Z23
+	VMOVAPS       Z6, Z27
+	VFMADD213PD   Z16, Z23, Z27
+	VFMADD213PD   Z17, Z23, Z27
+	VFMADD213PD   Z14, Z23, Z27
+	VFMADD213PD   Z11, Z23, Z27
+	VFMADD213PD   Z10, Z23, Z27
+	VFMADD213PD   Z9, Z23, Z27
+	VFMADD213PD   Z8, Z23, Z27
+	VFMADD213PD   Z7, Z23, Z27
+	VFMADD213PD   Z12, Z23, Z27
+	VFMADD213PD   Z13, Z23, Z27
+	VFMADD213PD   Z4, Z23, Z27
+	VFMADD213PD   Z1, Z23, Z27
+	VFMADD213PD   Z1, Z23, Z27
+	VPSLLQ        $0x34, Z24, Z23
+	VMULPD        Z23, Z27, Z23
+	VMOVUPS       Z23, 192(AX)
+	VADDPD        Z23, Z25, Z23
+	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z24
+	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z25
+	VPADDQ        Z25, Z23, Z25
+	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z27
+	VANDPS        Z27, Z25, Z27
+	VPADDQ        Z24, Z27, Z24
+	VPSRLQ        $0x34, Z25, Z25
+	VORPS         Z21, Z25, Z25
+	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z27
+	VSUBPD        Z27, Z25, Z25
+	VSUBPD        Z1, Z24, Z24
+	VMULPD        Z3, Z25, Z27
+	VADDPD        Z20, Z24, Z28
+	VDIVPD        Z28, Z24, Z28
+	VMULPD        Z28, Z28, Z29
+	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z30
+	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VMOVAPS       Z24, Z31
+	VFNMADD231PD  Z30, Z29, Z31
+	VFNMADD231PD  Z31, Z28, Z27
+	VADDPD        Z24, Z27, Z24
+	VFMADD231PD   Z2, Z25, Z24
+	VFMADD231PD   Z0, Z23, Z24
+	VADDPD        Z26, Z24, Z24
+	MOVQ          labels_base+72(FP), SI
+	VPMOVSXDQ     (SI)(DX*4), Z25
+	VMOVAPS       Z1, Z26
+	MOVQ          weights_len+104(FP), SI
+	CMPQ          SI, $+0
+	JEQ           done16
+	MOVQ          weights_base+96(FP), SI
+	VPMAXSQ       Z0, Z25, Z26
+	VMOVQ         X26, DI
+	VMOVQ         (SI)(DI*8), X27
+	VPEXTRQ       $0x01, X26, DI
+	VPINSRQ       $0x01, (SI)(DI*8), X27, X27
+	VEXTRACTI32X4 $0x01, Z26, X28
+	VMOVQ         X28, DI
+	VMOVQ         (SI)(DI*8), X28
+	VEXTRACTI32X4 $0x01, Z26, X29
+	VPEXTRQ       $0x01, X29, DI
+	VPINSRQ       $0x01, (SI)(DI*8), X28, X28
+	VINSERTI32X4  $0x01, X28, Z27, Z27
+	VEXTRACTI32X4 $0x02, Z26, X28
+	VMOVQ         X28, DI
+	VMOVQ         (SI)(DI*8), X28
+	VEXTRACTI32X4 $0x02, Z26, X29
+	VPEXTRQ       $0x01, X29, DI
+	VPINSRQ       $0x01, (SI)(DI*8), X28, X28
+	VINSERTI32X4  $0x02, X28, Z27, Z27
+	VEXTRACTI32X4 $0x03, Z26, X28
+	VMOVQ         X28, DI
+	VMOVQ         (SI)(DI*8), X28
+	VEXTRACTI32X4 $0x03, Z26, X26
+	VPEXTRQ       $0x01, X26, DI
+	VPINSRQ       $0x01, (SI)(DI*8), X28, X26
+	VINSERTI32X4  $0x03, X26, Z27, Z26
 
 done16:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z27
@@ -7566,7 +8892,7 @@ done16:
 	MOVQ         terms_base+0(FP), SI
 	VMULPD       Z26, Z24, Z24
 	VPBLENDMQ    Z24, Z0, K1, Z24
-	VMOVUPS      Z24, (SI)(CX*8)
+	VMOVUPS      Z24, (SI)(DX*8)
 	MOVQ         scale+128(FP), SI
 	VPBROADCASTQ SI, Z24
 	VMULPD       Z24, Z26, Z24
@@ -7575,15 +8901,15 @@ done16:
 	CMPQ         SI, $+0
 	JEQ          done17
 	MOVQ         labels_base+72(FP), SI
-	VPMOVSXDQ    (SI)(CX*4), Z25
+	VPMOVSXDQ    (SI)(DX*4), Z25
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Z26
+	VMOVUPS      128(AX), Z26
 	VPCMPQ       $0x00, Z0, Z25, K2
 	VMULPD       Z23, Z26, Z26
 	VPBLENDMQ    Z24, Z0, K2, Z27
 	VSUBPD       Z27, Z26, Z26
 	VPBLENDMQ    Z26, Z0, K1, Z26
-	VMOVUPS      64(BX), Z27
+	VMOVUPS      192(AX), Z27
 	VPCMPQ       $0x00, Z5, Z25, K2
 	VMULPD       Z23, Z27, Z23
 	VPBLENDMQ    Z24, Z0, K2, Z24
@@ -7594,210 +8920,230 @@ done16:
 	VPERMT2D     Z23, Z24, Z25
 	VMOVUPS      table_7990fec3bd<>+0(SB), Z24
 	VPERMT2D     Z23, Z24, Z26
-	MOVQ         CX, BX
-	SHLQ         $0x01, BX
-	VMOVUPS      Z25, (SI)(BX*8)
-	VMOVUPS      Z26, 64(SI)(BX*8)
+	MOVQ         DX, DI
+	SHLQ         $0x01, DI
+	VMOVUPS      Z25, (SI)(DI*8)
+	VMOVUPS      Z26, 64(SI)(DI*8)
 
 done17:
-	LEAQ 8(CX), CX
-	CMPQ CX, DX
+	LEAQ 8(DX), DX
+	CMPQ DX, BX
 	JLE  loop15
 
 done14:
-	CMPQ         CX, AX
-	JGE          done18
-	SUBQ         CX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, DX
-	KMOVQ        DX, K1
-	MOVQ         logits_base+48(FP), DX
-	MOVQ         CX, BX
-	SHLQ         $0x01, BX
-	MOVQ         AX, SI
-	SHLQ         $0x01, SI
-	MOVQ         SI, DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+8, DI
-	CMPQ         R8, $+8
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU64.Z  (DX)(BX*8), K2, Z0
-	LEAQ         -8(SI), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+0
-	CMOVQGT      SI, DI
-	MOVQ         $+8, SI
-	CMPQ         DI, $+8
-	CMOVQLT      DI, SI
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, SI
-	KMOVQ        SI, K2
-	VMOVDQU64.Z  64(DX)(BX*8), K2, Z1
-	VMOVUPS      table_946d9b60e8<>+0(SB), Z2
-	VMOVAPS      Z0, Z3
-	VPERMT2D     Z1, Z2, Z3
-	VMOVUPS      table_1b94c54310<>+0(SB), Z2
-	VPERMT2D     Z1, Z2, Z0
-	VMAXPD       Z0, Z3, Z1
-	MOVQ         labels_base+72(FP), DX
-	VMOVDQU32.Z  (DX)(CX*4), K1, Z2
-	VPMOVSXDQ    Y2, Z2
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z4
-	VPCMPQ       $0x00, Z4, Z2, K2
-	VPBLENDMQ    Z0, Z3, K2, Z2
-	VSUBPD       Z2, Z1, Z2
-	LEAQ         511(SP), DX
-	ANDQ         $-64, DX
-	VSUBPD       Z1, Z3, Z3
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z4
-	VMAXPD       Z3, Z4, Z3
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Z4
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z5
-	VMOVAPS      Z4, Z6
-	VFMADD231PD  Z5, Z3, Z6
-	VSUBPD       Z4, Z6, Z4
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z5
-	VFNMADD231PD Z5, Z4, Z3
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z5
-	VFNMADD231PD Z5, Z4, Z3
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Z4
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z5
-	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z5
-	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z5
-	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Z5
-	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Z5
-	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Z5
-	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Z5
-	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Z5
-	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Z5
-	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z5
-	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z5
-	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z5
-	VFMADD213PD  Z5, Z3, Z4
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z5
-	VFMADD213PD  Z5, Z3, Z4
-	VPSLLQ       $0x34, Z6, Z3
-	VMULPD       Z3, Z4, Z3
-	VMOVUPS      Z3, (DX)
-	VSUBPD       Z1, Z0, Z0
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Z1
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z4
-	VMOVAPS      Z1, Z5
-	VFMADD231PD  Z4, Z0, Z5
-	VSUBPD       Z1, Z5, Z1
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z4
-	VFNMADD231PD Z4, Z1, Z0
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z4
-	VFNMADD231PD Z4, Z1, Z0
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Z1
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VPSLLQ       $0x34, Z5, Z0
-	VMULPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 64(DX)
-	VADDPD       Z0, Z3, Z0
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z1
-	VBROADCASTSD const_00095f619980c433<>+0(SB), Z3
-	VPADDQ       Z3, Z0, Z3
-	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z4
-	VANDPS       Z4, Z3, Z4
-	VPADDQ       Z1, Z4, Z1
-	VPSRLQ       $0x34, Z3, Z3
-	VBROADCASTSD const_4330000000000000<>+0(SB), Z4
-	VORPS        Z4, Z3, Z3
-	VBROADCASTSD const_43300000000003ff<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z4
-	VSUBPD       Z4, Z1, Z1
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z4
-	VMULPD       Z4, Z3, Z4
-	VBROADCASTSD const_4000000000000000<>+0(SB), Z5
-	VADDPD       Z5, Z1, Z5
-	VDIVPD       Z5, Z1, Z5
-	VMULPD       Z5, Z5, Z6
-	VBROADCASTSD const_3fb8618618618618<>+0(SB), Z7
-	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fd2492492492492<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fd999999999999a<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VMOVAPS      Z1, Z8
-	VFNMADD231PD Z7, Z6, Z8
-	VFNMADD231PD Z8, Z5, Z4
-	VADDPD       Z1, Z4, Z1
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD  Z4, Z3, Z1
-	VXORPS       X3, X3, X3
-	VFMADD231PD  Z3, Z0, Z1
-	VADDPD       Z2, Z1, Z1
-	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
-	VPMOVSXDQ    Y2, Z2
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z3
-	MOVQ         weights_len+104(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done19
-	MOVQ         weights_base+96(FP), BX
-	VXORPS       X3, X3, X3
-	VPMAXSQ      Z3, Z2, Z4
-	KMOVW        const_0000ffff<>+0(SB), K2
-	VXORPS       X3, X3, X3
-	VGATHERQPD   (BX)(Z4*8), K2, Z3
+	CMPQ          DX, CX
+	JGE           done18
+	SUBQ          DX, CX
+	MOVQ          $-1, BX
+	BZHIQ         CX, BX, BX
+	KMOVQ         BX, K1
+	MOVQ          logits_base+48(FP), BX
+	MOVQ          DX, SI
+	SHLQ          $0x01, SI
+	MOVQ          CX, DI
+	SHLQ          $0x01, DI
+	MOVQ          DI, R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+8, R8
+	CMPQ          R9, $+8
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU64.Z   (BX)(SI*8), K2, Z0
+	LEAQ          -8(DI), DI
+	MOVQ          $+0, R8
+	CMPQ          DI, $+0
+	CMOVQGT       DI, R8
+	MOVQ          $+8, DI
+	CMPQ          R8, $+8
+	CMOVQLT       R8, DI
+	MOVQ          $-1, R8
+	BZHIQ         DI, R8, DI
+	KMOVQ         DI, K2
+	VMOVDQU64.Z   64(BX)(SI*8), K2, Z1
+	VMOVUPS       table_946d9b60e8<>+0(SB), Z2
+	VMOVAPS       Z0, Z3
+	VPERMT2D      Z1, Z2, Z3
+	VMOVUPS       table_1b94c54310<>+0(SB), Z2
+	VPERMT2D      Z1, Z2, Z0
+	VMAXPD        Z0, Z3, Z1
+	MOVQ          labels_base+72(FP), BX
+	VMOVDQU32.Z   (BX)(DX*4), K1, Z2
+	VPMOVSXDQ     Y2, Z2
+	VBROADCASTSD  const_0000000000000001<>+0(SB), Z4
+	VPCMPQ        $0x00, Z4, Z2, K2
+	VPBLENDMQ     Z0, Z3, K2, Z2
+	VSUBPD        Z2, Z1, Z2
+	VSUBPD        Z1, Z3, Z3
+	VBROADCASTSD  const_c08628b76e3a7b61<>+0(SB), Z4
+	VMAXPD        Z3, Z4, Z3
+	VBROADCASTSD  const_43380000000003ff<>+0(SB), Z4
+	VBROADCASTSD  const_3ff71547652b82fe<>+0(SB), Z5
+	VMOVAPS       Z4, Z6
+	VFMADD231PD   Z5, Z3, Z6
+	VSUBPD        Z4, Z6, Z4
+	VBROADCASTSD  const_3fe62e42fee00000<>+0(SB), Z5
+	VFNMADD231PD  Z5, Z4, Z3
+	VBROADCASTSD  const_3dea39ef35793c76<>+0(SB), Z5
+	VFNMADD231PD  Z5, Z4, Z3
+	VBROADCASTSD  const_3de6124613a86d09<>+0(SB), Z4
+	VBROADCASTSD  const_3e21eed8eff8d898<>+0(SB), Z5
+	VFMADD213PD   Z5, Z3, Z4
+	VBROADCASTSD  const_3e5ae64567f544e4<>+0(SB), Z5
+	VFMADD213PD   Z5, Z3, Z4
+	VBROADCASTSD  const_3e927e4fb7789f5c<>+0(SB), Z5
+	VFMADD213PD   Z5, Z3, Z4
+	VBROADCASTSD  const_3ec71de3a556c734<>+0(SB), Z5
+	VFMADD213PD   Z5, Z3, Z4
+	VBROADCASTSD  const_3efa01a01a01a01a<>+0(SB), Z5
+	VFMADD213PD   Z5, Z3, Z4
+	VBROADCASTSD  const_3f2a01a01a01a01a<>+0(SB), Z5
+	VFMADD213PD   Z5, Z3, Z4
+	VBROADCASTSD  const_3f56c16c16c16c17<>+0(SB), Z5
+	VFMADD213PD   Z5, Z3, Z4
+	VBROADCASTSD  const_3f81111111111111<>+0(SB), Z5
+	VFMADD213PD   Z5, Z3, Z4
+	VBROADCASTSD  const_3fa5555555555555<>+0(SB), Z5
+	VFMADD213PD   Z5, Z3, Z4
+	VBROADCASTSD  const_3fc5555555555555<>+0(SB), Z5
+	VFMADD213PD   Z5, Z3, Z4
+	VBROADCASTSD  const_3fe0000000000000<>+0(SB), Z5
+	VFMADD213PD   Z5, Z3, Z4
+	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z5
+	VFMADD213PD   Z5, Z3, Z4
+	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z5
+	VFMADD213PD   Z5, Z3, Z4
+	VPSLLQ        $0x34, Z6, Z3
+	VMULPD        Z3, Z4, Z3
+	VMOVUPS       Z3, 256(AX)
+	VSUBPD        Z1, Z0, Z0
+	VBROADCASTSD  const_c08628b76e3a7b61<>+0(SB), Z1
+	VMAXPD        Z0, Z1, Z0
+	VBROADCASTSD  const_43380000000003ff<>+0(SB), Z1
+	VBROADCASTSD  const_3ff71547652b82fe<>+0(SB), Z4
+	VMOVAPS       Z1, Z5
+	VFMADD231PD   Z4, Z0, Z5
+	VSUBPD        Z1, Z5, Z1
+	VBROADCASTSD  const_3fe62e42fee00000<>+0(SB), Z4
+	VFNMADD231PD  Z4, Z1, Z0
+	VBROADCASTSD  const_3dea39ef35793c76<>+0(SB), Z4
+	VFNMADD231PD  Z4, Z1, Z0
+	VBROADCASTSD  const_3de6124613a86d09<>+0(SB), Z1
+	VBROADCASTSD  const_3e21eed8eff8d898<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3e5ae64567f544e4<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3e927e4fb7789f5c<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3ec71de3a556c734<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3efa01a01a01a01a<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3f2a01a01a01a01a<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3f56c16c16c16c17<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3f81111111111111<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3fa5555555555555<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3fc5555555555555<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3fe0000000000000<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VPSLLQ        $0x34, Z5, Z0
+	VMULPD        Z0, Z1, Z0
+	VMOVUPS       Z0, 320(AX)
+	VADDPD        Z0, Z3, Z0
+	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z1
+	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z3
+	VPADDQ        Z3, Z0, Z3
+	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z4
+	VANDPS        Z4, Z3, Z4
+	VPADDQ        Z1, Z4, Z1
+	VPSRLQ        $0x34, Z3, Z3
+	VBROADCASTSD  const_4330000000000000<>+0(SB), Z4
+	VORPS         Z4, Z3, Z3
+	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z4
+	VSUBPD        Z4, Z3, Z3
+	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z4
+	VSUBPD        Z4, Z1, Z1
+	VBROADCASTSD  const_3dea39ef35793c76<>+0(SB), Z4
+	VMULPD        Z4, Z3, Z4
+	VBROADCASTSD  const_4000000000000000<>+0(SB), Z5
+	VADDPD        Z5, Z1, Z5
+	VDIVPD        Z5, Z1, Z5
+	VMULPD        Z5, Z5, Z6
+	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z7
+	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VMOVAPS       Z1, Z8
+	VFNMADD231PD  Z7, Z6, Z8
+	VFNMADD231PD  Z8, Z5, Z4
+	VADDPD        Z1, Z4, Z1
+	VBROADCASTSD  const_3fe62e42fee00000<>+0(SB), Z4
+	VFMADD231PD   Z4, Z3, Z1
+	VXORPS        X3, X3, X3
+	VFMADD231PD   Z3, Z0, Z1
+	VADDPD        Z2, Z1, Z1
+	MOVQ          labels_base+72(FP), BX
+	VMOVDQU32.Z   (BX)(DX*4), K1, Z2
+	VPMOVSXDQ     Y2, Z2
+	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z3
+	MOVQ          weights_len+104(FP), BX
+	CMPQ          BX, $+0
+	JEQ           done19
+	MOVQ          weights_base+96(FP), BX
+	VXORPS        X3, X3, X3
+	VPMAXSQ       Z3, Z2, Z3
+	VMOVQ         X3, SI
+	VMOVQ         (BX)(SI*8), X4
+	VPEXTRQ       $0x01, X3, SI
+	VPINSRQ       $0x01, (BX)(SI*8), X4, X4
+	VEXTRACTI32X4 $0x01, Z3, X5
+	VMOVQ         X5, SI
+	VMOVQ         (BX)(SI*8), X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRQ       $0x01, X6, SI
+	VPINSRQ       $0x01, (BX)(SI*8), X5, X5
+	VINSERTI32X4  $0x01, X5, Z4, Z4
+	VEXTRACTI32X4 $0x02, Z3, X5
+	VMOVQ         X5, SI
+	VMOVQ         (BX)(SI*8), X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRQ       $0x01, X6, SI
+	VPINSRQ       $0x01, (BX)(SI*8), X5, X5
+	VINSERTI32X4  $0x02, X5, Z4, Z4
+	VEXTRACTI32X4 $0x03, Z3, X5
+	VMOVQ         X5, SI
+	VMOVQ         (BX)(SI*8), X5
+	VEXTRACTI32X4 $0x03, Z3, X3
+	VPEXTRQ       $0x01, X3, SI
+	VPINSRQ       $0x01, (BX)(SI*8), X5, X3
+	VINSERTI32X4  $0x03, X3, Z4, Z3
 
 done19:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z4
@@ -7806,7 +9152,7 @@ done19:
 	VMULPD       Z3, Z1, Z1
 	VXORPS       X2, X2, X2
 	VPBLENDMQ    Z1, Z2, K2, Z1
-	VMOVDQU64    Z1, K1, (BX)(CX*8)
+	VMOVDQU64    Z1, K1, (BX)(DX*8)
 	MOVQ         scale+128(FP), BX
 	VPBROADCASTQ BX, Z1
 	VMULPD       Z1, Z3, Z1
@@ -7815,10 +9161,10 @@ done19:
 	CMPQ         BX, $+0
 	JEQ          done20
 	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
+	VMOVDQU32.Z  (BX)(DX*4), K1, Z2
 	VPMOVSXDQ    Y2, Z2
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Z3
+	VMOVUPS      256(AX), Z3
 	VXORPS       X4, X4, X4
 	VPCMPQ       $0x00, Z4, Z2, K1
 	VMULPD       Z0, Z3, Z3
@@ -7827,7 +9173,7 @@ done19:
 	VSUBPD       Z4, Z3, Z3
 	VXORPS       X4, X4, X4
 	VPBLENDMQ    Z3, Z4, K2, Z3
-	VMOVUPS      64(DX), Z4
+	VMOVUPS      320(AX), Z4
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z5
 	VPCMPQ       $0x00, Z5, Z2, K1
 	VMULPD       Z0, Z4, Z0
@@ -7841,30 +9187,30 @@ done19:
 	VPERMT2D     Z0, Z1, Z2
 	VMOVUPS      table_7990fec3bd<>+0(SB), Z1
 	VPERMT2D     Z0, Z1, Z3
+	SHLQ         $0x01, DX
 	SHLQ         $0x01, CX
-	SHLQ         $0x01, AX
-	MOVQ         AX, DX
+	MOVQ         CX, AX
 	MOVQ         $+0, SI
-	CMPQ         DX, $+0
-	CMOVQGT      DX, SI
-	MOVQ         $+8, DX
-	CMPQ         SI, $+8
-	CMOVQLT      SI, DX
-	MOVQ         $-1, SI
-	BZHIQ        DX, SI, DX
-	KMOVQ        DX, K1
-	VMOVDQU64    Z2, K1, (BX)(CX*8)
-	LEAQ         -8(AX), AX
-	MOVQ         $+0, DX
 	CMPQ         AX, $+0
-	CMOVQGT      AX, DX
+	CMOVQGT      AX, SI
 	MOVQ         $+8, AX
-	CMPQ         DX, $+8
-	CMOVQLT      DX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
+	CMPQ         SI, $+8
+	CMOVQLT      SI, AX
+	MOVQ         $-1, SI
+	BZHIQ        AX, SI, AX
 	KMOVQ        AX, K1
-	VMOVDQU64    Z3, K1, 64(BX)(CX*8)
+	VMOVDQU64    Z2, K1, (BX)(DX*8)
+	LEAQ         -8(CX), AX
+	MOVQ         $+0, CX
+	CMPQ         AX, $+0
+	CMOVQGT      AX, CX
+	MOVQ         $+8, AX
+	CMPQ         CX, $+8
+	CMOVQLT      CX, AX
+	MOVQ         $-1, CX
+	BZHIQ        AX, CX, AX
+	KMOVQ        AX, K1
+	VMOVDQU64    Z3, K1, 64(BX)(DX*8)
 
 done20:
 done18:
@@ -7872,10 +9218,10 @@ done5:
 	JMP done3
 
 done4:
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -8(AX), DX
-	CMPQ         CX, DX
+	MOVQ         terms_len+8(FP), CX
+	MOVQ         $+0, DX
+	LEAQ         -8(CX), BX
+	CMPQ         DX, BX
 	JGT          done21
 	VXORPS       X0, X0, X0
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z1
@@ -7902,166 +9248,186 @@ done4:
 	VMOVUPS      table_9200717bcf<>+0(SB), Z22
 
 loop22:
-	MOVQ         logits_base+48(FP), BX
-	IMUL3Q       $+3, CX, SI
-	VMOVUPS      (BX)(SI*8), Z23
-	VMOVUPS      64(BX)(SI*8), Z24
-	VMOVUPS      128(BX)(SI*8), Z25
-	KMOVW        const_0000c30c<>+0(SB), K1
-	VPBLENDMD    Z24, Z23, K1, Z26
-	KMOVW        const_00000c30<>+0(SB), K1
-	VPBLENDMD    Z25, Z26, K1, Z26
-	VPERMD       Z26, Z19, Z26
-	KMOVW        const_0000c30c<>+0(SB), K1
-	VPBLENDMD    Z23, Z25, K1, Z27
-	KMOVW        const_00000c30<>+0(SB), K1
-	VPBLENDMD    Z24, Z27, K1, Z27
-	VMOVUPS      table_b908dce0ad<>+0(SB), Z28
-	VPERMD       Z27, Z28, Z27
-	KMOVW        const_00000c30<>+0(SB), K1
-	VPBLENDMD    Z23, Z24, K1, Z23
-	KMOVW        const_0000c30c<>+0(SB), K1
-	VPBLENDMD    Z25, Z23, K1, Z23
-	VPERMD       Z23, Z22, Z23
-	VMAXPD       Z23, Z27, Z24
-	VMAXPD       Z24, Z26, Z24
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    (BX)(CX*4), Z25
-	VPCMPQ       $0x00, Z20, Z25, K1
-	VPBLENDMQ    Z27, Z26, K1, Z28
-	VPCMPQ       $0x00, Z21, Z25, K1
-	VPBLENDMQ    Z23, Z28, K1, Z25
-	VSUBPD       Z25, Z24, Z25
-	LEAQ         703(SP), BX
-	ANDQ         $-64, BX
-	VSUBPD       Z24, Z26, Z26
-	VMAXPD       Z26, Z14, Z26
-	VMOVAPS      Z18, Z28
-	VFMADD231PD  Z17, Z26, Z28
-	VSUBPD       Z18, Z28, Z29
-	VFNMADD231PD Z2, Z29, Z26
-	VFNMADD231PD Z3, Z29, Z26
-	VMOVAPS      Z5, Z29
-	VFMADD213PD  Z15, Z26, Z29
-	VFMADD213PD  Z16, Z26, Z29
-	VFMADD213PD  Z13, Z26, Z29
-	VFMADD213PD  Z10, Z26, Z29
-	VFMADD213PD  Z9, Z26, Z29
-	VFMADD213PD  Z8, Z26, Z29
-	VFMADD213PD  Z7, Z26, Z29
-	VFMADD213PD  Z6, Z26, Z29
-	VFMADD213PD  Z11, Z26, Z29
-	VFMADD213PD  Z12, Z26, Z29
-	VFMADD213PD  Z4, Z26, Z29
-	VFMADD213PD  Z1, Z26, Z29
-	VFMADD213PD  Z1, Z26, Z29
-	VPSLLQ       $0x34, Z28, Z26
-	VMULPD       Z26, Z29, Z26
-	VMOVUPS      Z26, (BX)
-	VSUBPD       Z24, Z27, Z27
-	VMAXPD       Z27, Z14, Z27
-	VMOVAPS      Z18, Z28
-	VFMADD231PD  Z17, Z27, Z28
-	VSUBPD       Z18, Z28, Z29
-	VFNMADD231PD Z2, Z29, Z27
-	VFNMADD231PD Z3, Z29, Z27
-	VMOVAPS      Z5, Z29
-	VFMADD213PD  Z15, Z27, Z29
-	VFMADD213PD  Z16, Z27, Z29
-	VFMADD213PD  Z13, Z27, Z29
-	VFMADD213PD  Z10, Z27, Z29
-	VFMADD213PD  Z9, Z27, Z29
-	VFMADD213PD  Z8, Z27, Z29
-	VFMADD213PD  Z7, Z27, Z29
-	VFMADD213PD  Z6, Z27, Z29
-	VFMADD213PD  Z11, Z27, Z29
-	VFMADD213PD  Z12, Z27, Z29
-	VFMADD213PD  Z4, Z27, Z29
-	VFMADD213PD  Z1, Z27, Z29
-	VFMADD213PD  Z1, Z27, Z29
-	VPSLLQ       $0x34, Z28, Z27
-	VMULPD       Z27, Z29, Z27
-	VMOVUPS      Z27, 64(BX)
-	VADDPD       Z27, Z26, Z26
-	VSUBPD       Z24, Z23, Z23
-	VMAXPD       Z23, Z14, Z23
-	VMOVAPS      Z18, Z24
-	VFMADD231PD  Z17, Z23, Z24
-	VSUBPD       Z18, Z24, Z27
-	VFNMADD231PD Z2, Z27, Z23
-	VFNMADD231PD Z3, Z27, Z23
-	VMOVAPS      Z5, Z27
-	VFMADD213PD  Z15, Z23, Z27
-	VFMADD213PD  Z16, Z23, Z27
-	VFMADD213PD  Z13, Z23, Z27
-	VFMADD213PD  Z10, Z23, Z27
-	VFMADD213PD  Z9, Z23, Z27
-	VFMADD213PD  Z8, Z23, Z27
-	VFMADD213PD  Z7, Z23, Z27
-	VFMADD213PD  Z6, Z23, Z27
-	VFMADD213PD  Z11, Z23, Z27
-	VFMADD213PD  Z12, Z23, Z27
-	VFMADD213PD  Z4, Z23, Z27
-	VFMADD213PD  Z1, Z23, Z27
-	VFMADD213PD  Z1, Z23, Z27
-	VPSLLQ       $0x34, Z24, Z23
-	VMULPD       Z23, Z27, Z23
-	VMOVUPS      Z23, 128(BX)
-	VADDPD       Z23, Z26, Z23
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z24
-	VBROADCASTSD const_00095f619980c433<>+0(SB), Z26
-	VPADDQ       Z26, Z23, Z26
-	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z27
-	VANDPS       Z27, Z26, Z27
-	VPADDQ       Z24, Z27, Z24
-	VPSRLQ       $0x34, Z26, Z26
-	VBROADCASTSD const_4330000000000000<>+0(SB), Z27
-	VORPS        Z27, Z26, Z26
-	VBROADCASTSD const_43300000000003ff<>+0(SB), Z27
-	VSUBPD       Z27, Z26, Z26
-	VSUBPD       Z1, Z24, Z24
-	VMULPD       Z3, Z26, Z27
-	VBROADCASTSD const_4000000000000000<>+0(SB), Z28
-	VADDPD       Z28, Z24, Z28
-	VDIVPD       Z28, Z24, Z28
-	VMULPD       Z28, Z28, Z29
-	VBROADCASTSD const_3fb8618618618618<>+0(SB), Z30
-	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fd2492492492492<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fd999999999999a<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VMOVAPS      Z24, Z31
-	VFNMADD231PD Z30, Z29, Z31
-	VFNMADD231PD Z31, Z28, Z27
-	VADDPD       Z24, Z27, Z24
-	VFMADD231PD  Z2, Z26, Z24
-	VFMADD231PD  Z0, Z23, Z24
-	VADDPD       Z25, Z24, Z24
-	MOVQ         labels_base+72(FP), SI
-	VPMOVSXDQ    (SI)(CX*4), Z25
-	VMOVAPS      Z1, Z26
-	MOVQ         weights_len+104(FP), SI
-	CMPQ         SI, $+0
-	JEQ          done23
-	MOVQ         weights_base+96(FP), SI
-	VPMAXSQ      Z0, Z25, Z27
-	KMOVW        const_0000ffff<>+0(SB), K1
-	VXORPS       X26, X26, X26
-	VGATHERQPD   (SI)(Z27*8), K1, Z26
+	MOVQ          logits_base+48(FP), SI
+	IMUL3Q        $+3, DX, DI
+	VMOVUPS       (SI)(DI*8), Z23
+	VMOVUPS       64(SI)(DI*8), Z24
+	VMOVUPS       128(SI)(DI*8), Z25
+	KMOVW         const_0000c30c<>+0(SB), K1
+	VPBLENDMD     Z24, Z23, K1, Z26
+	KMOVW         const_00000c30<>+0(SB), K1
+	VPBLENDMD     Z25, Z26, K1, Z26
+	VPERMD        Z26, Z19, Z26
+	KMOVW         const_0000c30c<>+0(SB), K1
+	VPBLENDMD     Z23, Z25, K1, Z27
+	KMOVW         const_00000c30<>+0(SB), K1
+	VPBLENDMD     Z24, Z27, K1, Z27
+	VMOVUPS       table_b908dce0ad<>+0(SB), Z28
+	VPERMD        Z27, Z28, Z27
+	KMOVW         const_00000c30<>+0(SB), K1
+	VPBLENDMD     Z23, Z24, K1, Z23
+	KMOVW         const_0000c30c<>+0(SB), K1
+	VPBLENDMD     Z25, Z23, K1, Z23
+	VPERMD        Z23, Z22, Z23
+	VMAXPD        Z23, Z27, Z24
+	VMAXPD        Z24, Z26, Z24
+	MOVQ          labels_base+72(FP), SI
+	VPMOVSXDQ     (SI)(DX*4), Z25
+	VPCMPQ        $0x00, Z20, Z25, K1
+	VPBLENDMQ     Z27, Z26, K1, Z28
+	VPCMPQ        $0x00, Z21, Z25, K1
+	VPBLENDMQ     Z23, Z28, K1, Z25
+	VSUBPD        Z25, Z24, Z25
+	VSUBPD        Z24, Z26, Z26
+	VMAXPD        Z26, Z14, Z26
+	VMOVAPS       Z18, Z28
+	VFMADD231PD   Z17, Z26, Z28
+	VSUBPD        Z18, Z28, Z29
+	VFNMADD231PD  Z2, Z29, Z26
+	VFNMADD231PD  Z3, Z29, Z26
+	VMOVAPS       Z5, Z29
+	VFMADD213PD   Z15, Z26, Z29
+	VFMADD213PD   Z16, Z26, Z29
+	VFMADD213PD   Z13, Z26, Z29
+	VFMADD213PD   Z10, Z26, Z29
+	VFMADD213PD   Z9, Z26, Z29
+	VFMADD213PD   Z8, Z26, Z29
+	VFMADD213PD   Z7, Z26, Z29
+	VFMADD213PD   Z6, Z26, Z29
+	VFMADD213PD   Z11, Z26, Z29
+	VFMADD213PD   Z12, Z26, Z29
+	VFMADD213PD   Z4, Z26, Z29
+	VFMADD213PD   Z1, Z26, Z29
+	VFMADD213PD   Z1, Z26, Z29
+	VPSLLQ        $0x34, Z28, Z26
+	VMULPD        Z26, Z29, Z26
+	VMOVUPS       Z26, 384(AX)
+	VSUBPD        Z24, Z27, Z27
+	VMAXPD        Z27, Z14, Z27
+	VMOVAPS       Z18, Z28
+	VFMADD231PD   Z17, Z27, Z28
+	VSUBPD        Z18, Z28, Z29
+	VFNMADD231PD  Z2, Z29, Z27
+	VFNMADD231PD  Z3, Z29, Z27
+	VMOVAPS       Z5, Z29
+	VFMADD213PD   Z15, Z27, Z29
+	VFMADD213PD   Z16, Z27, Z29
+	VFMADD213PD   Z13, Z27, Z29
+	VFMADD213PD   Z10, Z27, Z29
+	VFMADD213PD   Z9, Z27, Z29
+	VFMADD213PD   Z8, Z27, Z29
+	VFMADD213PD   Z7, Z27, Z29
+	VFMADD213PD   Z6, Z27, Z29
+	VFMADD213PD   Z11, Z27, Z29
+	VFMADD213PD   Z12, Z27, Z29
+	VFMADD213PD   Z4, Z27, Z29
+	VFMADD213PD   Z1, Z27, Z29
+	VFMADD213PD   Z1, Z27, Z29
+	VPSLLQ        $0x34, Z28, Z27
+	VMULPD        Z27, Z29, Z27
+	VMOVUPS       Z27, 448(AX)
+	VADDPD        Z27, Z26, Z26
+	VSUBPD        Z24, Z23, Z23
+	VMAXPD        Z23, Z14, Z23
+	VMOVAPS       Z18, Z24
+	VFMADD231PD   Z17, Z23, Z24
+	VSUBPD        Z18, Z24, Z27
+	VFNMADD231PD  Z2, Z27, Z23
+	VFNMADD231PD  Z3, Z27, Z23
+	VMOVAPS       Z5, Z27
+	VFMADD213PD   Z15, Z23, Z27
+	VFMADD213PD   Z16, Z23, Z27
+	VFMADD213PD   Z13, Z23, Z27
+	VFMADD213PD   Z10, Z23, Z27
+	VFMADD213PD   Z9, Z23, Z27
+	VFMADD213PD   Z8, Z23, Z27
+	VFMADD213PD   Z7, Z23, Z27
+	VFMADD213PD   Z6, Z23, Z27
+	VFMADD213PD   Z11, Z23, Z27
+	VFMADD213PD   Z12, Z23, Z27
+	VFMADD213PD   Z4, Z23, Z27
+	VFMADD213PD   Z1, Z23, Z27
+	VFMADD213PD   Z1, Z23, Z27
+	VPSLLQ        $0x34, Z24, Z23
+	VMULPD        Z23, Z27, Z23
+	VMOVUPS       Z23, 512(AX)
+	VADDPD        Z23, Z26, Z23
+	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z24
+	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z26
+	VPADDQ        Z26, Z23, Z26
+	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z27
+	VANDPS        Z27, Z26, Z27
+	VPADDQ        Z24, Z27, Z24
+	VPSRLQ        $0x34, Z26, Z26
+	VBROADCASTSD  const_4330000000000000<>+0(SB), Z27
+	VORPS         Z27, Z26, Z26
+	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z27
+	VSUBPD        Z27, Z26, Z26
+	VSUBPD        Z1, Z24, Z24
+	VMULPD        Z3, Z26, Z27
+	VBROADCASTSD  const_4000000000000000<>+0(SB), Z28
+	VADDPD        Z28, Z24, Z28
+	VDIVPD        Z28, Z24, Z28
+	VMULPD        Z28, Z28, Z29
+	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z30
+	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z31
+	VFMADD213PD   Z31, Z29, Z30
+	VMOVAPS       Z24, Z31
+	VFNMADD231PD  Z30, Z29, Z31
+	VFNMADD231PD  Z31, Z28, Z27
+	VADDPD        Z24, Z27, Z24
+	VFMADD231PD   Z2, Z26, Z24
+	VFMADD231PD   Z0, Z23, Z24
+	VADDPD        Z25, Z24, Z24
+	MOVQ          labels_base+72(FP), SI
+	VPMOVSXDQ     (SI)(DX*4), Z25
+	VMOVAPS       Z1, Z26
+	MOVQ          weights_len+104(FP), SI
+	CMPQ          SI, $+0
+	JEQ           done23
+	MOVQ          weights_base+96(FP), SI
+	VPMAXSQ       Z0, Z25, Z26
+	VMOVQ         X26, DI
+	VMOVQ         (SI)(DI*8), X27
+	VPEXTRQ       $0x01, X26, DI
+	VPINSRQ       $0x01, (SI)(DI*8), X27, X27
+	VEXTRACTI32X4 $0x01, Z26, X28
+	VMOVQ         X28, DI
+	VMOVQ         (SI)(DI*8), X28
+	VEXTRACTI32X4 $0x01, Z26, X29
+	VPEXTRQ       $0x01, X29, DI
+	VPINSRQ       $0x01, (SI)(DI*8), X28, X28
+	VINSERTI32X4  $0x01, X28, Z27, Z27
+	VEXTRACTI32X4 $0x02, Z26, X28
+	VMOVQ         X28, DI
+	VMOVQ         (SI)(DI*8), X28
+	VEXTRACTI32X4 $0x02, Z26, X29
+	VPEXTRQ       $0x01, X29, DI
+	VPINSRQ       $0x01, (SI)(DI*8), X28, X28
+	VINSERTI32X4  $0x02, X28, Z27, Z27
+	VEXTRACTI32X4 $0x03, Z26, X28
+	VMOVQ         X28, DI
+	VMOVQ         (SI)(DI*8), X28
+	VEXTRACTI32X4 $0x03, Z26, X26
+	VPEXTRQ       $0x01, X26, DI
+	VPINSRQ       $0x01, (SI)(DI*8), X28, X26
+	VINSERTI32X4  $0x03, X26, Z27, Z26
 
 done23:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z27
@@ -8069,7 +9435,7 @@ done23:
 	MOVQ         terms_base+0(FP), SI
 	VMULPD       Z26, Z24, Z24
 	VPBLENDMQ    Z24, Z0, K1, Z24
-	VMOVUPS      Z24, (SI)(CX*8)
+	VMOVUPS      Z24, (SI)(DX*8)
 	MOVQ         scale+128(FP), SI
 	VPBROADCASTQ SI, Z24
 	VMULPD       Z24, Z26, Z24
@@ -8078,21 +9444,21 @@ done23:
 	CMPQ         SI, $+0
 	JEQ          done24
 	MOVQ         labels_base+72(FP), SI
-	VPMOVSXDQ    (SI)(CX*4), Z25
+	VPMOVSXDQ    (SI)(DX*4), Z25
 	MOVQ         grad_base+24(FP), SI
-	VMOVUPS      (BX), Z26
+	VMOVUPS      384(AX), Z26
 	VPCMPQ       $0x00, Z0, Z25, K2
 	VMULPD       Z23, Z26, Z26
 	VPBLENDMQ    Z24, Z0, K2, Z27
 	VSUBPD       Z27, Z26, Z26
 	VPBLENDMQ    Z26, Z0, K1, Z26
-	VMOVUPS      64(BX), Z27
+	VMOVUPS      448(AX), Z27
 	VPCMPQ       $0x00, Z20, Z25, K2
 	VMULPD       Z23, Z27, Z27
 	VPBLENDMQ    Z24, Z0, K2, Z28
 	VSUBPD       Z28, Z27, Z27
 	VPBLENDMQ    Z27, Z0, K1, Z27
-	VMOVUPS      128(BX), Z28
+	VMOVUPS      512(AX), Z28
 	VPCMPQ       $0x00, Z21, Z25, K2
 	VMULPD       Z23, Z28, Z23
 	VPBLENDMQ    Z24, Z0, K2, Z24
@@ -8114,279 +9480,299 @@ done23:
 	VPBLENDMD    Z24, Z25, K1, Z24
 	KMOVW        const_0000c30c<>+0(SB), K1
 	VPBLENDMD    Z23, Z24, K1, Z23
-	IMUL3Q       $+3, CX, BX
-	VMOVUPS      Z26, (SI)(BX*8)
-	VMOVUPS      Z27, 64(SI)(BX*8)
-	VMOVUPS      Z23, 128(SI)(BX*8)
+	IMUL3Q       $+3, DX, DI
+	VMOVUPS      Z26, (SI)(DI*8)
+	VMOVUPS      Z27, 64(SI)(DI*8)
+	VMOVUPS      Z23, 128(SI)(DI*8)
 
 done24:
-	LEAQ 8(CX), CX
-	CMPQ CX, DX
+	LEAQ 8(DX), DX
+	CMPQ DX, BX
 	JLE  loop22
 
 done21:
-	CMPQ         CX, AX
-	JGE          done25
-	SUBQ         CX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, DX
-	KMOVQ        DX, K1
-	MOVQ         logits_base+48(FP), DX
-	IMUL3Q       $+3, CX, BX
-	IMUL3Q       $+3, AX, SI
-	MOVQ         SI, DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+8, DI
-	CMPQ         R8, $+8
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU64.Z  (DX)(BX*8), K2, Z0
-	LEAQ         -8(SI), DI
-	MOVQ         $+0, R8
-	CMPQ         DI, $+0
-	CMOVQGT      DI, R8
-	MOVQ         $+8, DI
-	CMPQ         R8, $+8
-	CMOVQLT      R8, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K2
-	VMOVDQU64.Z  64(DX)(BX*8), K2, Z1
-	LEAQ         -16(SI), SI
-	MOVQ         $+0, DI
-	CMPQ         SI, $+0
-	CMOVQGT      SI, DI
-	MOVQ         $+8, SI
-	CMPQ         DI, $+8
-	CMOVQLT      DI, SI
-	MOVQ         $-1, DI
-	BZHIQ        SI, DI, SI
-	KMOVQ        SI, K2
-	VMOVDQU64.Z  128(DX)(BX*8), K2, Z2
-	KMOVW        const_0000c30c<>+0(SB), K2
-	VPBLENDMD    Z1, Z0, K2, Z3
-	KMOVW        const_00000c30<>+0(SB), K2
-	VPBLENDMD    Z2, Z3, K2, Z3
-	VMOVUPS      table_5cd9a094cf<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	KMOVW        const_0000c30c<>+0(SB), K2
-	VPBLENDMD    Z0, Z2, K2, Z4
-	KMOVW        const_00000c30<>+0(SB), K2
-	VPBLENDMD    Z1, Z4, K2, Z4
-	VMOVUPS      table_b908dce0ad<>+0(SB), Z5
-	VPERMD       Z4, Z5, Z4
-	KMOVW        const_00000c30<>+0(SB), K2
-	VPBLENDMD    Z0, Z1, K2, Z0
-	KMOVW        const_0000c30c<>+0(SB), K2
-	VPBLENDMD    Z2, Z0, K2, Z0
-	VMOVUPS      table_9200717bcf<>+0(SB), Z1
-	VPERMD       Z0, Z1, Z0
-	VMAXPD       Z0, Z4, Z1
-	VMAXPD       Z1, Z3, Z1
-	MOVQ         labels_base+72(FP), DX
-	VMOVDQU32.Z  (DX)(CX*4), K1, Z2
-	VPMOVSXDQ    Y2, Z2
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z5
-	VPCMPQ       $0x00, Z5, Z2, K2
-	VPBLENDMQ    Z4, Z3, K2, Z5
-	VBROADCASTSD const_0000000000000002<>+0(SB), Z6
-	VPCMPQ       $0x00, Z6, Z2, K2
-	VPBLENDMQ    Z0, Z5, K2, Z2
-	VSUBPD       Z2, Z1, Z2
-	LEAQ         959(SP), DX
-	ANDQ         $-64, DX
-	VSUBPD       Z1, Z3, Z3
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z5
-	VMAXPD       Z3, Z5, Z3
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Z5
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z6
-	VMOVAPS      Z5, Z7
-	VFMADD231PD  Z6, Z3, Z7
-	VSUBPD       Z5, Z7, Z5
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z6
-	VFNMADD231PD Z6, Z5, Z3
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z6
-	VFNMADD231PD Z6, Z5, Z3
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Z5
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z6
-	VFMADD213PD  Z6, Z3, Z5
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z6
-	VFMADD213PD  Z6, Z3, Z5
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z6
-	VFMADD213PD  Z6, Z3, Z5
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Z6
-	VFMADD213PD  Z6, Z3, Z5
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Z6
-	VFMADD213PD  Z6, Z3, Z5
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Z6
-	VFMADD213PD  Z6, Z3, Z5
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Z6
-	VFMADD213PD  Z6, Z3, Z5
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Z6
-	VFMADD213PD  Z6, Z3, Z5
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Z6
-	VFMADD213PD  Z6, Z3, Z5
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z6
-	VFMADD213PD  Z6, Z3, Z5
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z6
-	VFMADD213PD  Z6, Z3, Z5
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z6
-	VFMADD213PD  Z6, Z3, Z5
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z6
-	VFMADD213PD  Z6, Z3, Z5
-	VPSLLQ       $0x34, Z7, Z3
-	VMULPD       Z3, Z5, Z3
-	VMOVUPS      Z3, (DX)
-	VSUBPD       Z1, Z4, Z4
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z5
-	VMAXPD       Z4, Z5, Z4
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Z5
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z6
-	VMOVAPS      Z5, Z7
-	VFMADD231PD  Z6, Z4, Z7
-	VSUBPD       Z5, Z7, Z5
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z6
-	VFNMADD231PD Z6, Z5, Z4
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z6
-	VFNMADD231PD Z6, Z5, Z4
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Z5
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z6
-	VFMADD213PD  Z6, Z4, Z5
-	VPSLLQ       $0x34, Z7, Z4
-	VMULPD       Z4, Z5, Z4
-	VMOVUPS      Z4, 64(DX)
-	VADDPD       Z4, Z3, Z3
-	VSUBPD       Z1, Z0, Z0
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z1
-	VMAXPD       Z0, Z1, Z0
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Z1
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z4
-	VMOVAPS      Z1, Z5
-	VFMADD231PD  Z4, Z0, Z5
-	VSUBPD       Z1, Z5, Z1
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z4
-	VFNMADD231PD Z4, Z1, Z0
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z4
-	VFNMADD231PD Z4, Z1, Z0
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Z1
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z4
-	VFMADD213PD  Z4, Z0, Z1
-	VPSLLQ       $0x34, Z5, Z0
-	VMULPD       Z0, Z1, Z0
-	VMOVUPS      Z0, 128(DX)
-	VADDPD       Z0, Z3, Z0
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z1
-	VBROADCASTSD const_00095f619980c433<>+0(SB), Z3
-	VPADDQ       Z3, Z0, Z3
-	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z4
-	VANDPS       Z4, Z3, Z4
-	VPADDQ       Z1, Z4, Z1
-	VPSRLQ       $0x34, Z3, Z3
-	VBROADCASTSD const_4330000000000000<>+0(SB), Z4
-	VORPS        Z4, Z3, Z3
-	VBROADCASTSD const_43300000000003ff<>+0(SB), Z4
-	VSUBPD       Z4, Z3, Z3
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z4
-	VSUBPD       Z4, Z1, Z1
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z4
-	VMULPD       Z4, Z3, Z4
-	VBROADCASTSD const_4000000000000000<>+0(SB), Z5
-	VADDPD       Z5, Z1, Z5
-	VDIVPD       Z5, Z1, Z5
-	VMULPD       Z5, Z5, Z6
-	VBROADCASTSD const_3fb8618618618618<>+0(SB), Z7
-	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fd2492492492492<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fd999999999999a<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z8
-	VFMADD213PD  Z8, Z6, Z7
-	VMOVAPS      Z1, Z8
-	VFNMADD231PD Z7, Z6, Z8
-	VFNMADD231PD Z8, Z5, Z4
-	VADDPD       Z1, Z4, Z1
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD  Z4, Z3, Z1
-	VXORPS       X3, X3, X3
-	VFMADD231PD  Z3, Z0, Z1
-	VADDPD       Z2, Z1, Z1
-	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
-	VPMOVSXDQ    Y2, Z2
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z3
-	MOVQ         weights_len+104(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done26
-	MOVQ         weights_base+96(FP), BX
-	VXORPS       X3, X3, X3
-	VPMAXSQ      Z3, Z2, Z4
-	KMOVW        const_0000ffff<>+0(SB), K2
-	VXORPS       X3, X3, X3
-	VGATHERQPD   (BX)(Z4*8), K2, Z3
+	CMPQ          DX, CX
+	JGE           done25
+	SUBQ          DX, CX
+	MOVQ          $-1, BX
+	BZHIQ         CX, BX, BX
+	KMOVQ         BX, K1
+	MOVQ          logits_base+48(FP), BX
+	IMUL3Q        $+3, DX, SI
+	IMUL3Q        $+3, CX, DI
+	MOVQ          DI, R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+8, R8
+	CMPQ          R9, $+8
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU64.Z   (BX)(SI*8), K2, Z0
+	LEAQ          -8(DI), R8
+	MOVQ          $+0, R9
+	CMPQ          R8, $+0
+	CMOVQGT       R8, R9
+	MOVQ          $+8, R8
+	CMPQ          R9, $+8
+	CMOVQLT       R9, R8
+	MOVQ          $-1, R9
+	BZHIQ         R8, R9, R8
+	KMOVQ         R8, K2
+	VMOVDQU64.Z   64(BX)(SI*8), K2, Z1
+	LEAQ          -16(DI), DI
+	MOVQ          $+0, R8
+	CMPQ          DI, $+0
+	CMOVQGT       DI, R8
+	MOVQ          $+8, DI
+	CMPQ          R8, $+8
+	CMOVQLT       R8, DI
+	MOVQ          $-1, R8
+	BZHIQ         DI, R8, DI
+	KMOVQ         DI, K2
+	VMOVDQU64.Z   128(BX)(SI*8), K2, Z2
+	KMOVW         const_0000c30c<>+0(SB), K2
+	VPBLENDMD     Z1, Z0, K2, Z3
+	KMOVW         const_00000c30<>+0(SB), K2
+	VPBLENDMD     Z2, Z3, K2, Z3
+	VMOVUPS       table_5cd9a094cf<>+0(SB), Z4
+	VPERMD        Z3, Z4, Z3
+	KMOVW         const_0000c30c<>+0(SB), K2
+	VPBLENDMD     Z0, Z2, K2, Z4
+	KMOVW         const_00000c30<>+0(SB), K2
+	VPBLENDMD     Z1, Z4, K2, Z4
+	VMOVUPS       table_b908dce0ad<>+0(SB), Z5
+	VPERMD        Z4, Z5, Z4
+	KMOVW         const_00000c30<>+0(SB), K2
+	VPBLENDMD     Z0, Z1, K2, Z0
+	KMOVW         const_0000c30c<>+0(SB), K2
+	VPBLENDMD     Z2, Z0, K2, Z0
+	VMOVUPS       table_9200717bcf<>+0(SB), Z1
+	VPERMD        Z0, Z1, Z0
+	VMAXPD        Z0, Z4, Z1
+	VMAXPD        Z1, Z3, Z1
+	MOVQ          labels_base+72(FP), BX
+	VMOVDQU32.Z   (BX)(DX*4), K1, Z2
+	VPMOVSXDQ     Y2, Z2
+	VBROADCASTSD  const_0000000000000001<>+0(SB), Z5
+	VPCMPQ        $0x00, Z5, Z2, K2
+	VPBLENDMQ     Z4, Z3, K2, Z5
+	VBROADCASTSD  const_0000000000000002<>+0(SB), Z6
+	VPCMPQ        $0x00, Z6, Z2, K2
+	VPBLENDMQ     Z0, Z5, K2, Z2
+	VSUBPD        Z2, Z1, Z2
+	VSUBPD        Z1, Z3, Z3
+	VBROADCASTSD  const_c08628b76e3a7b61<>+0(SB), Z5
+	VMAXPD        Z3, Z5, Z3
+	VBROADCASTSD  const_43380000000003ff<>+0(SB), Z5
+	VBROADCASTSD  const_3ff71547652b82fe<>+0(SB), Z6
+	VMOVAPS       Z5, Z7
+	VFMADD231PD   Z6, Z3, Z7
+	VSUBPD        Z5, Z7, Z5
+	VBROADCASTSD  const_3fe62e42fee00000<>+0(SB), Z6
+	VFNMADD231PD  Z6, Z5, Z3
+	VBROADCASTSD  const_3dea39ef35793c76<>+0(SB), Z6
+	VFNMADD231PD  Z6, Z5, Z3
+	VBROADCASTSD  const_3de6124613a86d09<>+0(SB), Z5
+	VBROADCASTSD  const_3e21eed8eff8d898<>+0(SB), Z6
+	VFMADD213PD   Z6, Z3, Z5
+	VBROADCASTSD  const_3e5ae64567f544e4<>+0(SB), Z6
+	VFMADD213PD   Z6, Z3, Z5
+	VBROADCASTSD  const_3e927e4fb7789f5c<>+0(SB), Z6
+	VFMADD213PD   Z6, Z3, Z5
+	VBROADCASTSD  const_3ec71de3a556c734<>+0(SB), Z6
+	VFMADD213PD   Z6, Z3, Z5
+	VBROADCASTSD  const_3efa01a01a01a01a<>+0(SB), Z6
+	VFMADD213PD   Z6, Z3, Z5
+	VBROADCASTSD  const_3f2a01a01a01a01a<>+0(SB), Z6
+	VFMADD213PD   Z6, Z3, Z5
+	VBROADCASTSD  const_3f56c16c16c16c17<>+0(SB), Z6
+	VFMADD213PD   Z6, Z3, Z5
+	VBROADCASTSD  const_3f81111111111111<>+0(SB), Z6
+	VFMADD213PD   Z6, Z3, Z5
+	VBROADCASTSD  const_3fa5555555555555<>+0(SB), Z6
+	VFMADD213PD   Z6, Z3, Z5
+	VBROADCASTSD  const_3fc5555555555555<>+0(SB), Z6
+	VFMADD213PD   Z6, Z3, Z5
+	VBROADCASTSD  const_3fe0000000000000<>+0(SB), Z6
+	VFMADD213PD   Z6, Z3, Z5
+	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z6
+	VFMADD213PD   Z6, Z3, Z5
+	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z6
+	VFMADD213PD   Z6, Z3, Z5
+	VPSLLQ        $0x34, Z7, Z3
+	VMULPD        Z3, Z5, Z3
+	VMOVUPS       Z3, 576(AX)
+	VSUBPD        Z1, Z4, Z4
+	VBROADCASTSD  const_c08628b76e3a7b61<>+0(SB), Z5
+	VMAXPD        Z4, Z5, Z4
+	VBROADCASTSD  const_43380000000003ff<>+0(SB), Z5
+	VBROADCASTSD  const_3ff71547652b82fe<>+0(SB), Z6
+	VMOVAPS       Z5, Z7
+	VFMADD231PD   Z6, Z4, Z7
+	VSUBPD        Z5, Z7, Z5
+	VBROADCASTSD  const_3fe62e42fee00000<>+0(SB), Z6
+	VFNMADD231PD  Z6, Z5, Z4
+	VBROADCASTSD  const_3dea39ef35793c76<>+0(SB), Z6
+	VFNMADD231PD  Z6, Z5, Z4
+	VBROADCASTSD  const_3de6124613a86d09<>+0(SB), Z5
+	VBROADCASTSD  const_3e21eed8eff8d898<>+0(SB), Z6
+	VFMADD213PD   Z6, Z4, Z5
+	VBROADCASTSD  const_3e5ae64567f544e4<>+0(SB), Z6
+	VFMADD213PD   Z6, Z4, Z5
+	VBROADCASTSD  const_3e927e4fb7789f5c<>+0(SB), Z6
+	VFMADD213PD   Z6, Z4, Z5
+	VBROADCASTSD  const_3ec71de3a556c734<>+0(SB), Z6
+	VFMADD213PD   Z6, Z4, Z5
+	VBROADCASTSD  const_3efa01a01a01a01a<>+0(SB), Z6
+	VFMADD213PD   Z6, Z4, Z5
+	VBROADCASTSD  const_3f2a01a01a01a01a<>+0(SB), Z6
+	VFMADD213PD   Z6, Z4, Z5
+	VBROADCASTSD  const_3f56c16c16c16c17<>+0(SB), Z6
+	VFMADD213PD   Z6, Z4, Z5
+	VBROADCASTSD  const_3f81111111111111<>+0(SB), Z6
+	VFMADD213PD   Z6, Z4, Z5
+	VBROADCASTSD  const_3fa5555555555555<>+0(SB), Z6
+	VFMADD213PD   Z6, Z4, Z5
+	VBROADCASTSD  const_3fc5555555555555<>+0(SB), Z6
+	VFMADD213PD   Z6, Z4, Z5
+	VBROADCASTSD  const_3fe0000000000000<>+0(SB), Z6
+	VFMADD213PD   Z6, Z4, Z5
+	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z6
+	VFMADD213PD   Z6, Z4, Z5
+	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z6
+	VFMADD213PD   Z6, Z4, Z5
+	VPSLLQ        $0x34, Z7, Z4
+	VMULPD        Z4, Z5, Z4
+	VMOVUPS       Z4, 640(AX)
+	VADDPD        Z4, Z3, Z3
+	VSUBPD        Z1, Z0, Z0
+	VBROADCASTSD  const_c08628b76e3a7b61<>+0(SB), Z1
+	VMAXPD        Z0, Z1, Z0
+	VBROADCASTSD  const_43380000000003ff<>+0(SB), Z1
+	VBROADCASTSD  const_3ff71547652b82fe<>+0(SB), Z4
+	VMOVAPS       Z1, Z5
+	VFMADD231PD   Z4, Z0, Z5
+	VSUBPD        Z1, Z5, Z1
+	VBROADCASTSD  const_3fe62e42fee00000<>+0(SB), Z4
+	VFNMADD231PD  Z4, Z1, Z0
+	VBROADCASTSD  const_3dea39ef35793c76<>+0(SB), Z4
+	VFNMADD231PD  Z4, Z1, Z0
+	VBROADCASTSD  const_3de6124613a86d09<>+0(SB), Z1
+	VBROADCASTSD  const_3e21eed8eff8d898<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3e5ae64567f544e4<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3e927e4fb7789f5c<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3ec71de3a556c734<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3efa01a01a01a01a<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3f2a01a01a01a01a<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3f56c16c16c16c17<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3f81111111111111<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3fa5555555555555<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3fc5555555555555<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3fe0000000000000<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z4
+	VFMADD213PD   Z4, Z0, Z1
+	VPSLLQ        $0x34, Z5, Z0
+	VMULPD        Z0, Z1, Z0
+	VMOVUPS       Z0, 704(AX)
+	VADDPD        Z0, Z3, Z0
+	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z1
+	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z3
+	VPADDQ        Z3, Z0, Z3
+	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z4
+	VANDPS        Z4, Z3, Z4
+	VPADDQ        Z1, Z4, Z1
+	VPSRLQ        $0x34, Z3, Z3
+	VBROADCASTSD  const_4330000000000000<>+0(SB), Z4
+	VORPS         Z4, Z3, Z3
+	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z4
+	VSUBPD        Z4, Z3, Z3
+	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z4
+	VSUBPD        Z4, Z1, Z1
+	VBROADCASTSD  const_3dea39ef35793c76<>+0(SB), Z4
+	VMULPD        Z4, Z3, Z4
+	VBROADCASTSD  const_4000000000000000<>+0(SB), Z5
+	VADDPD        Z5, Z1, Z5
+	VDIVPD        Z5, Z1, Z5
+	VMULPD        Z5, Z5, Z6
+	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z7
+	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z8
+	VFMADD213PD   Z8, Z6, Z7
+	VMOVAPS       Z1, Z8
+	VFNMADD231PD  Z7, Z6, Z8
+	VFNMADD231PD  Z8, Z5, Z4
+	VADDPD        Z1, Z4, Z1
+	VBROADCASTSD  const_3fe62e42fee00000<>+0(SB), Z4
+	VFMADD231PD   Z4, Z3, Z1
+	VXORPS        X3, X3, X3
+	VFMADD231PD   Z3, Z0, Z1
+	VADDPD        Z2, Z1, Z1
+	MOVQ          labels_base+72(FP), BX
+	VMOVDQU32.Z   (BX)(DX*4), K1, Z2
+	VPMOVSXDQ     Y2, Z2
+	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z3
+	MOVQ          weights_len+104(FP), BX
+	CMPQ          BX, $+0
+	JEQ           done26
+	MOVQ          weights_base+96(FP), BX
+	VXORPS        X3, X3, X3
+	VPMAXSQ       Z3, Z2, Z3
+	VMOVQ         X3, SI
+	VMOVQ         (BX)(SI*8), X4
+	VPEXTRQ       $0x01, X3, SI
+	VPINSRQ       $0x01, (BX)(SI*8), X4, X4
+	VEXTRACTI32X4 $0x01, Z3, X5
+	VMOVQ         X5, SI
+	VMOVQ         (BX)(SI*8), X5
+	VEXTRACTI32X4 $0x01, Z3, X6
+	VPEXTRQ       $0x01, X6, SI
+	VPINSRQ       $0x01, (BX)(SI*8), X5, X5
+	VINSERTI32X4  $0x01, X5, Z4, Z4
+	VEXTRACTI32X4 $0x02, Z3, X5
+	VMOVQ         X5, SI
+	VMOVQ         (BX)(SI*8), X5
+	VEXTRACTI32X4 $0x02, Z3, X6
+	VPEXTRQ       $0x01, X6, SI
+	VPINSRQ       $0x01, (BX)(SI*8), X5, X5
+	VINSERTI32X4  $0x02, X5, Z4, Z4
+	VEXTRACTI32X4 $0x03, Z3, X5
+	VMOVQ         X5, SI
+	VMOVQ         (BX)(SI*8), X5
+	VEXTRACTI32X4 $0x03, Z3, X3
+	VPEXTRQ       $0x01, X3, SI
+	VPINSRQ       $0x01, (BX)(SI*8), X5, X3
+	VINSERTI32X4  $0x03, X3, Z4, Z3
 
 done26:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z4
@@ -8395,7 +9781,7 @@ done26:
 	VMULPD       Z3, Z1, Z1
 	VXORPS       X2, X2, X2
 	VPBLENDMQ    Z1, Z2, K2, Z1
-	VMOVDQU64    Z1, K1, (BX)(CX*8)
+	VMOVDQU64    Z1, K1, (BX)(DX*8)
 	MOVQ         scale+128(FP), BX
 	VPBROADCASTQ BX, Z1
 	VMULPD       Z1, Z3, Z1
@@ -8404,10 +9790,10 @@ done26:
 	CMPQ         BX, $+0
 	JEQ          done27
 	MOVQ         labels_base+72(FP), BX
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z2
+	VMOVDQU32.Z  (BX)(DX*4), K1, Z2
 	VPMOVSXDQ    Y2, Z2
 	MOVQ         grad_base+24(FP), BX
-	VMOVUPS      (DX), Z3
+	VMOVUPS      576(AX), Z3
 	VXORPS       X4, X4, X4
 	VPCMPQ       $0x00, Z4, Z2, K1
 	VMULPD       Z0, Z3, Z3
@@ -8416,7 +9802,7 @@ done26:
 	VSUBPD       Z4, Z3, Z3
 	VXORPS       X4, X4, X4
 	VPBLENDMQ    Z3, Z4, K2, Z3
-	VMOVUPS      64(DX), Z4
+	VMOVUPS      640(AX), Z4
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z5
 	VPCMPQ       $0x00, Z5, Z2, K1
 	VMULPD       Z0, Z4, Z4
@@ -8425,7 +9811,7 @@ done26:
 	VSUBPD       Z5, Z4, Z4
 	VXORPS       X5, X5, X5
 	VPBLENDMQ    Z4, Z5, K2, Z4
-	VMOVUPS      128(DX), Z5
+	VMOVUPS      704(AX), Z5
 	VBROADCASTSD const_0000000000000002<>+0(SB), Z6
 	VPCMPQ       $0x00, Z6, Z2, K1
 	VMULPD       Z0, Z5, Z0
@@ -8452,9 +9838,9 @@ done26:
 	VPBLENDMD    Z1, Z2, K1, Z1
 	KMOVW        const_0000c30c<>+0(SB), K1
 	VPBLENDMD    Z0, Z1, K1, Z0
+	IMUL3Q       $+3, DX, AX
 	IMUL3Q       $+3, CX, CX
-	IMUL3Q       $+3, AX, AX
-	MOVQ         AX, DX
+	MOVQ         CX, DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -8464,8 +9850,8 @@ done26:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU64    Z3, K1, (BX)(CX*8)
-	LEAQ         -8(AX), DX
+	VMOVDQU64    Z3, K1, (BX)(AX*8)
+	LEAQ         -8(CX), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+0
 	CMOVQGT      DX, SI
@@ -8475,18 +9861,18 @@ done26:
 	MOVQ         $-1, SI
 	BZHIQ        DX, SI, DX
 	KMOVQ        DX, K1
-	VMOVDQU64    Z4, K1, 64(BX)(CX*8)
-	LEAQ         -16(AX), AX
+	VMOVDQU64    Z4, K1, 64(BX)(AX*8)
+	LEAQ         -16(CX), CX
 	MOVQ         $+0, DX
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DX
-	MOVQ         $+8, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DX
+	MOVQ         $+8, CX
 	CMPQ         DX, $+8
-	CMOVQLT      DX, AX
+	CMOVQLT      DX, CX
 	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
-	KMOVQ        AX, K1
-	VMOVDQU64    Z0, K1, 128(BX)(CX*8)
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	VMOVDQU64    Z0, K1, 128(BX)(AX*8)
 
 done27:
 done25:
@@ -8494,29 +9880,27 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         $+0, AX
-	MOVQ         logits_len+56(FP), CX
-	MOVQ         classes+120(FP), DX
-	MOVQ         $+8, BX
-	LEAQ         1215(SP), SI
-	ANDQ         $-64, SI
+	MOVQ         $+0, CX
+	MOVQ         logits_len+56(FP), DX
+	MOVQ         classes+120(FP), BX
+	MOVQ         $+8, SI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, (SI)
+	VMOVUPS      Z0, 768(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 64(SI)
+	VMOVUPS      Z0, 832(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 128(SI)
+	VMOVUPS      Z0, 896(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 192(SI)
+	VMOVUPS      Z0, 960(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 256(SI)
+	VMOVUPS      Z0, 1024(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 320(SI)
+	VMOVUPS      Z0, 1088(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 384(SI)
+	VMOVUPS      Z0, 1152(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 448(SI)
-	CMPQ         CX, $+0
+	VMOVUPS      Z0, 1216(AX)
+	CMPQ         DX, $+0
 	JLE          done28
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z1
@@ -8537,182 +9921,189 @@ done2:
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z16
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Z17
 	VXORPS       X18, X18, X18
-	VBROADCASTSS const_ffffffff<>+0(SB), Z19
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Z20
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Z19
+	VBROADCASTSS const_ffffffff<>+0(SB), Z20
 
 loop29:
 	MOVQ    $+2048, DI
-	CMPQ    DX, $+2048
-	CMOVQGT DX, DI
-	CMPQ    CX, DI
-	CMOVQLT CX, DI
+	CMPQ    BX, $+2048
+	CMOVQGT BX, DI
+	CMPQ    DX, DI
+	CMOVQLT DX, DI
 
 loop31:
-	MOVQ  BX, R8
-	IMULQ DX, R8
+	MOVQ  SI, R8
+	IMULQ BX, R8
 	CMPQ  R8, DI
 	JLE   done30
-	LEAQ  -1(BX), BX
-	CMPQ  BX, $+0
+	LEAQ  -1(SI), SI
+	CMPQ  SI, $+0
 	JNE   loop31
 
 done30:
-	LEAQ    1791(SP), DI
-	ANDQ    $-64, DI
-	VMOVUPS Z18, (DI)
-	MOVQ    $+0, R8
-	MOVQ    logits_base+48(FP), R9
-	MOVQ    AX, R10
-	IMULQ   DX, R10
-	LEAQ    (R9)(R10*8), R9
-	MOVQ    labels_base+72(FP), R10
-	LEAQ    (R10)(AX*4), R10
-	MOVQ    $+0, R11
-	CMPQ    R11, BX
+	VMOVUPS Z18, 1280(AX)
+	MOVQ    $+0, DI
+	MOVQ    logits_base+48(FP), R8
+	MOVQ    CX, R9
+	IMULQ   BX, R9
+	LEAQ    (R8)(R9*8), R8
+	MOVQ    labels_base+72(FP), R9
+	LEAQ    (R9)(CX*4), R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
 	JGE     done32
 
 loop33:
-	MOVLQSX (R10)(R11*4), R12
-	CMPQ    R12, R8
-	MOVQ    R8, R13
-	CMOVQGT R12, R13
-	MOVQ    (R9)(R13*8), R12
-	MOVQ    R12, (DI)(R11*8)
-	LEAQ    (R9)(DX*8), R9
-	LEAQ    1(R11), R11
-	CMPQ    R11, BX
+	MOVLQSX (R9)(R10*4), R11
+	CMPQ    R11, DI
+	MOVQ    DI, R12
+	CMOVQGT R11, R12
+	MOVQ    (R8)(R12*8), R11
+	MOVQ    R11, 1280(AX)(R10*8)
+	LEAQ    (R8)(BX*8), R8
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
 	JLT     loop33
 
 done32:
+	VMOVUPS Z18, 1344(AX)
+	MOVQ    grad_len+32(FP), DI
+	CMPQ    DI, $+0
+	JEQ     done35
+	MOVQ    grad_base+24(FP), DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	LEAQ    (DI)(R8*8), DI
 	MOVQ    logits_base+48(FP), R8
-	MOVQ    AX, R9
-	IMULQ   DX, R9
-	LEAQ    7(DX), R10
-	SHRQ    $0x03, R10
-	MOVQ    $+3, R11
-	CMPQ    R10, $+3
-	CMOVQLT R10, R11
-	CMPQ    R11, $+2
-	JGT     done35
-	CMPQ    R11, $+1
-	JGT     done37
-	MOVQ    $-1, R10
-	BZHIQ   DX, R10, R10
-	KMOVQ   R10, K1
+	MOVQ    CX, R9
+	IMULQ   BX, R9
 	LEAQ    (R8)(R9*8), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, BX
-	JGE     done38
+	LEAQ    7(BX), R9
+	SHRQ    $0x03, R9
+	MOVQ    $+3, R10
+	CMPQ    R9, $+3
+	CMOVQLT R9, R10
+	CMPQ    R10, $+2
+	JGT     done37
+	CMPQ    R10, $+1
+	JGT     done39
+	MOVQ    $-1, R9
+	BZHIQ   BX, R9, R9
+	KMOVQ   R9, K1
+	MOVQ    R8, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
+	JGE     done40
 
-loop39:
-	MOVQ        R9, R10
-	SHLQ        $0x03, R10
-	VMOVDQU64.Z (R8), K1, Z21
-	VPBLENDMQ   Z21, Z20, K1, Z21
-	VMOVUPS     Z21, (SI)(R10*8)
-	LEAQ        (R8)(DX*8), R8
-	LEAQ        1(R9), R9
-	CMPQ        R9, BX
-	JLT         loop39
+loop41:
+	MOVQ        R10, R11
+	SHLQ        $0x03, R11
+	VMOVDQU64.Z (R9), K1, Z21
+	VPBLENDMQ   Z21, Z19, K1, Z21
+	VMOVUPS     Z21, 768(AX)(R11*8)
+	LEAQ        (R9)(BX*8), R9
+	LEAQ        1(R10), R10
+	CMPQ        R10, SI
+	JLT         loop41
 
+done40:
+	JMP done38
+
+done39:
+	LEAQ -8(BX), R9
+	MOVQ R8, R10
+	MOVQ $+0, R11
+	CMPQ R11, SI
+	JGE  done42
+
+loop43:
+	MOVQ    R11, R12
+	SHLQ    $0x03, R12
+	VMOVUPS (R10)(R9*8), Z21
+	VMOVUPS (R10), Z22
+	VMAXPD  Z21, Z22, Z21
+	VMOVUPS Z21, 768(AX)(R12*8)
+	LEAQ    (R10)(BX*8), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop43
+
+done42:
 done38:
 	JMP done36
 
 done37:
-	LEAQ -8(DX), R10
-	LEAQ (R8)(R9*8), R8
-	MOVQ $+0, R9
-	CMPQ R9, BX
-	JGE  done40
-
-loop41:
-	MOVQ    R9, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R8)(R10*8), Z21
-	VMOVUPS (R8), Z22
-	VMAXPD  Z21, Z22, Z21
-	VMOVUPS Z21, (SI)(R11*8)
-	LEAQ    (R8)(DX*8), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
-	JLT     loop41
-
-done40:
-done36:
-	JMP done34
-
-done35:
-	LEAQ -8(DX), R10
-	LEAQ (R8)(R9*8), R8
-	MOVQ $+0, R9
-	CMPQ R9, BX
-	JGE  done42
-
-loop43:
-	MOVQ    R9, R11
-	SHLQ    $0x03, R11
-	VMOVAPS Z20, Z21
-	VMOVUPS (R8)(R10*8), Z22
-	MOVQ    $+0, R12
-	LEAQ    -32(DX), R13
-	CMPQ    R12, R13
-	JGE     done44
+	LEAQ -8(BX), R9
+	MOVQ R8, R10
+	MOVQ $+0, R11
+	CMPQ R11, SI
+	JGE  done44
 
 loop45:
-	VMOVUPS (R8)(R12*8), Z23
-	VMOVUPS 64(R8)(R12*8), Z24
-	VMOVUPS 128(R8)(R12*8), Z25
-	VMOVUPS 192(R8)(R12*8), Z26
+	MOVQ    R11, R12
+	SHLQ    $0x03, R12
+	VMOVAPS Z19, Z21
+	VMOVUPS (R10)(R9*8), Z22
+	MOVQ    $+0, R13
+	LEAQ    -32(BX), R14
+	CMPQ    R13, R14
+	JGE     done46
+
+loop47:
+	VMOVUPS (R10)(R13*8), Z23
+	VMOVUPS 64(R10)(R13*8), Z24
+	VMOVUPS 128(R10)(R13*8), Z25
+	VMOVUPS 192(R10)(R13*8), Z26
 	VMAXPD  Z24, Z23, Z23
 	VMAXPD  Z26, Z25, Z24
 	VMAXPD  Z24, Z23, Z23
 	VMAXPD  Z23, Z21, Z21
-	LEAQ    32(R12), R12
-	CMPQ    R12, R13
-	JLT     loop45
-
-done44:
-	LEAQ -8(DX), R13
-	CMPQ R12, R13
-	JGE  done46
-
-loop47:
-	VMOVUPS (R8)(R12*8), Z23
-	VMAXPD  Z23, Z21, Z21
-	LEAQ    8(R12), R12
-	CMPQ    R12, R13
+	LEAQ    32(R13), R13
+	CMPQ    R13, R14
 	JLT     loop47
 
 done46:
-	VMAXPD  Z22, Z21, Z21
-	VMOVUPS Z21, (SI)(R11*8)
-	LEAQ    (R8)(DX*8), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, BX
-	JLT     loop43
+	LEAQ -8(BX), R14
+	CMPQ R13, R14
+	JGE  done48
 
-done42:
-done34:
-	VMOVUPS    (SI), Z21
-	VMOVUPS    64(SI), Z22
+loop49:
+	VMOVUPS (R10)(R13*8), Z23
+	VMAXPD  Z23, Z21, Z21
+	LEAQ    8(R13), R13
+	CMPQ    R13, R14
+	JLT     loop49
+
+done48:
+	VMAXPD  Z22, Z21, Z21
+	VMOVUPS Z21, 768(AX)(R12*8)
+	LEAQ    (R10)(BX*8), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, SI
+	JLT     loop45
+
+done44:
+done36:
+	VMOVUPS    768(AX), Z21
+	VMOVUPS    832(AX), Z22
 	VSHUFPS    $0x44, Z22, Z21, Z23
 	VSHUFPS    $0xee, Z22, Z21, Z21
 	VMAXPD     Z21, Z23, Z21
-	VMOVUPS    128(SI), Z22
-	VMOVUPS    192(SI), Z23
+	VMOVUPS    896(AX), Z22
+	VMOVUPS    960(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
 	VSHUFPS    $0xee, Z23, Z22, Z22
 	VMAXPD     Z22, Z24, Z22
 	VSHUFI32X4 $0x88, Z22, Z21, Z23
 	VSHUFI32X4 $0xdd, Z22, Z21, Z21
 	VMAXPD     Z21, Z23, Z21
-	VMOVUPS    256(SI), Z22
-	VMOVUPS    320(SI), Z23
+	VMOVUPS    1024(AX), Z22
+	VMOVUPS    1088(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
 	VSHUFPS    $0xee, Z23, Z22, Z22
 	VMAXPD     Z22, Z24, Z22
-	VMOVUPS    384(SI), Z23
-	VMOVUPS    448(SI), Z24
+	VMOVUPS    1152(AX), Z23
+	VMOVUPS    1216(AX), Z24
 	VSHUFPS    $0x44, Z24, Z23, Z25
 	VSHUFPS    $0xee, Z24, Z23, Z23
 	VMAXPD     Z23, Z25, Z23
@@ -8722,45 +10113,35 @@ done34:
 	VSHUFI32X4 $0x88, Z22, Z21, Z23
 	VSHUFI32X4 $0xdd, Z22, Z21, Z21
 	VMAXPD     Z21, Z23, Z21
-	LEAQ       1919(SP), R8
-	ANDQ       $-64, R8
-	VMOVUPS    Z21, (R8)
-	MOVQ       grad_len+32(FP), R9
-	CMPQ       R9, $+0
-	JEQ        done49
-	MOVQ       logits_base+48(FP), R9
-	MOVQ       AX, R10
-	IMULQ      DX, R10
-	MOVQ       grad_base+24(FP), R11
-	MOVQ       AX, R12
-	IMULQ      DX, R12
-	LEAQ       7(DX), R13
-	SHRQ       $0x03, R13
-	MOVQ       $+3, R14
-	CMPQ       R13, $+3
-	CMOVQLT    R13, R14
-	CMPQ       R14, $+2
+	VMOVUPS    Z21, 1408(AX)
+	MOVQ       SI, R9
+	IMULQ      BX, R9
+	LEAQ       7(BX), R10
+	SHRQ       $0x03, R10
+	MOVQ       $+3, R11
+	CMPQ       R10, $+3
+	CMOVQLT    R10, R11
+	CMPQ       R11, $+2
 	JGT        done51
-	CMPQ       R14, $+1
+	CMPQ       R11, $+1
 	JGT        done53
-	MOVQ       $-1, R13
-	BZHIQ      DX, R13, R13
-	KMOVQ      R13, K1
-	MOVQ       $-1, R13
-	BZHIQ      DX, R13, R13
-	KMOVQ      R13, K2
-	LEAQ       (R9)(R10*8), R9
-	LEAQ       (R11)(R12*8), R10
-	MOVQ       $+0, R11
-	CMPQ       R11, BX
+	MOVQ       $-1, R10
+	BZHIQ      BX, R10, R10
+	KMOVQ      R10, K1
+	MOVQ       $-1, R10
+	BZHIQ      BX, R10, R10
+	KMOVQ      R10, K2
+	LEAQ       (R8)(R9*8), R9
+	MOVQ       $+0, R10
+	CMPQ       R10, SI
 	JGE        done54
 
 loop55:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	PREFETCHT0   4096(R9)
-	VBROADCASTSD (R8)(R11*8), Z21
-	VMOVDQU64.Z  (R9), K1, Z22
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 1408(AX)(R10*8), Z21
+	PREFETCHT0   (R9)
+	VMOVDQU64.Z  (R8), K1, Z22
 	VSUBPD       Z21, Z22, Z21
 	VMAXPD       Z21, Z13, Z21
 	VMOVAPS      Z17, Z22
@@ -8784,41 +10165,41 @@ loop55:
 	VFMADD213PD  Z0, Z21, Z23
 	VPSLLQ       $0x34, Z22, Z21
 	VMULPD       Z21, Z23, Z21
-	VMOVDQU64    Z21, K1, (R10)
+	VMOVDQU64    Z21, K1, (DI)
 	VPBLENDMQ    Z21, Z18, K2, Z21
-	VMOVUPS      Z21, (SI)(R12*8)
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         (R10)(DX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, BX
+	VMOVUPS      Z21, 768(AX)(R11*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         (R9)(BX*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, SI
 	JLT          loop55
 
 done54:
 	JMP done52
 
 done53:
-	LEAQ  -8(DX), R13
-	MOVQ  $+0, R14
-	SUBQ  DX, R14
-	ANDQ  $+7, R14
-	MOVQ  $-1, R15
-	BZHIQ R14, R15, R14
-	KMOVQ R14, K1
-	KNOTQ K1, K1
-	LEAQ  (R9)(R10*8), R9
-	LEAQ  (R11)(R12*8), R10
+	LEAQ  -8(BX), R10
 	MOVQ  $+0, R11
-	CMPQ  R11, BX
+	SUBQ  BX, R11
+	ANDQ  $+7, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
+	KNOTQ K1, K1
+	LEAQ  (R8)(R9*8), R9
+	MOVQ  $+0, R11
+	CMPQ  R11, SI
 	JGE   done56
 
 loop57:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	VBROADCASTSD (R8)(R11*8), Z21
-	VMOVUPS      (R9)(R13*8), Z22
-	VMOVUPS      (R9), Z23
+	VBROADCASTSD 1408(AX)(R11*8), Z21
+	PREFETCHT0   (R9)(R10*8)
+	VMOVUPS      (R8)(R10*8), Z22
+	PREFETCHT0   (R9)
+	VMOVUPS      (R8), Z23
 	VSUBPD       Z21, Z23, Z23
 	VMAXPD       Z23, Z13, Z23
 	VMOVAPS      Z17, Z24
@@ -8842,7 +10223,7 @@ loop57:
 	VFMADD213PD  Z0, Z23, Z25
 	VPSLLQ       $0x34, Z24, Z23
 	VMULPD       Z23, Z25, Z23
-	VMOVUPS      Z23, (R10)
+	VMOVUPS      Z23, (DI)
 	VSUBPD       Z21, Z22, Z21
 	VMAXPD       Z21, Z13, Z21
 	VMOVAPS      Z17, Z22
@@ -8866,14 +10247,15 @@ loop57:
 	VFMADD213PD  Z0, Z21, Z24
 	VPSLLQ       $0x34, Z22, Z21
 	VMULPD       Z21, Z24, Z21
-	VMOVUPS      Z21, (R10)(R13*8)
+	VMOVUPS      Z21, (DI)(R10*8)
 	VPBLENDMQ    Z21, Z18, K1, Z21
 	VADDPD       Z21, Z23, Z21
-	VMOVUPS      Z21, (SI)(R12*8)
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         (R10)(DX*8), R10
+	VMOVUPS      Z21, 768(AX)(R12*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         (R9)(BX*8), R9
 	LEAQ         1(R11), R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JLT          loop57
 
 done56:
@@ -8881,37 +10263,41 @@ done52:
 	JMP done50
 
 done51:
-	LEAQ  -8(DX), R13
-	MOVQ  $+0, R14
-	SUBQ  DX, R14
-	ANDQ  $+7, R14
-	MOVQ  $-1, R15
-	BZHIQ R14, R15, R14
-	KMOVQ R14, K1
-	KNOTQ K1, K1
-	LEAQ  (R9)(R10*8), R9
-	LEAQ  (R11)(R12*8), R10
+	LEAQ  -8(BX), R10
 	MOVQ  $+0, R11
-	CMPQ  R11, BX
+	SUBQ  BX, R11
+	ANDQ  $+7, R11
+	MOVQ  $-1, R12
+	BZHIQ R11, R12, R11
+	KMOVQ R11, K1
+	KNOTQ K1, K1
+	LEAQ  (R8)(R9*8), R9
+	MOVQ  $+0, R11
+	CMPQ  R11, SI
 	JGE   done58
 
 loop59:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
-	VBROADCASTSD (R8)(R11*8), Z21
+	VBROADCASTSD 1408(AX)(R11*8), Z21
 	VMOVAPS      Z18, Z22
 	VMOVAPS      Z18, Z23
-	VMOVUPS      (R9)(R13*8), Z24
-	MOVQ         $+0, R14
-	LEAQ         -32(DX), R15
-	CMPQ         R14, R15
+	PREFETCHT0   (R9)(R10*8)
+	VMOVUPS      (R8)(R10*8), Z24
+	MOVQ         $+0, R13
+	LEAQ         -32(BX), R14
+	CMPQ         R13, R14
 	JGE          done60
 
 loop61:
-	VMOVUPS      (R9)(R14*8), Z25
-	VMOVUPS      64(R9)(R14*8), Z26
-	VMOVUPS      128(R9)(R14*8), Z27
-	VMOVUPS      192(R9)(R14*8), Z28
+	PREFETCHT0   (R9)(R13*8)
+	VMOVUPS      (R8)(R13*8), Z25
+	PREFETCHT0   64(R9)(R13*8)
+	VMOVUPS      64(R8)(R13*8), Z26
+	PREFETCHT0   128(R9)(R13*8)
+	VMOVUPS      128(R8)(R13*8), Z27
+	PREFETCHT0   192(R9)(R13*8)
+	VMOVUPS      192(R8)(R13*8), Z28
 	VSUBPD       Z21, Z25, Z25
 	VMAXPD       Z25, Z13, Z25
 	VMOVAPS      Z17, Z29
@@ -8935,7 +10321,7 @@ loop61:
 	VFMADD213PD  Z0, Z25, Z30
 	VPSLLQ       $0x34, Z29, Z25
 	VMULPD       Z25, Z30, Z25
-	VMOVUPS      Z25, (R10)(R14*8)
+	VMOVUPS      Z25, (DI)(R13*8)
 	VSUBPD       Z21, Z26, Z26
 	VMAXPD       Z26, Z13, Z26
 	VMOVAPS      Z17, Z29
@@ -8959,7 +10345,7 @@ loop61:
 	VFMADD213PD  Z0, Z26, Z30
 	VPSLLQ       $0x34, Z29, Z26
 	VMULPD       Z26, Z30, Z26
-	VMOVUPS      Z26, 64(R10)(R14*8)
+	VMOVUPS      Z26, 64(DI)(R13*8)
 	VADDPD       Z26, Z25, Z25
 	VSUBPD       Z21, Z27, Z26
 	VMAXPD       Z26, Z13, Z26
@@ -8984,7 +10370,7 @@ loop61:
 	VFMADD213PD  Z0, Z26, Z29
 	VPSLLQ       $0x34, Z27, Z26
 	VMULPD       Z26, Z29, Z26
-	VMOVUPS      Z26, 128(R10)(R14*8)
+	VMOVUPS      Z26, 128(DI)(R13*8)
 	VADDPD       Z26, Z25, Z25
 	VSUBPD       Z21, Z28, Z26
 	VMAXPD       Z26, Z13, Z26
@@ -9009,24 +10395,25 @@ loop61:
 	VFMADD213PD  Z0, Z26, Z28
 	VPSLLQ       $0x34, Z27, Z26
 	VMULPD       Z26, Z28, Z26
-	VMOVUPS      Z26, 192(R10)(R14*8)
+	VMOVUPS      Z26, 192(DI)(R13*8)
 	VADDPD       Z26, Z25, Z25
 	VSUBPD       Z23, Z25, Z23
 	VADDPD       Z23, Z22, Z25
 	VSUBPD       Z22, Z25, Z22
 	VSUBPD       Z23, Z22, Z23
 	VMOVAPS      Z25, Z22
-	LEAQ         32(R14), R14
-	CMPQ         R14, R15
+	LEAQ         32(R13), R13
+	CMPQ         R13, R14
 	JLT          loop61
 
 done60:
-	LEAQ -8(DX), R15
-	CMPQ R14, R15
+	LEAQ -8(BX), R14
+	CMPQ R13, R14
 	JGE  done62
 
 loop63:
-	VMOVUPS      (R9)(R14*8), Z23
+	PREFETCHT0   (R9)(R13*8)
+	VMOVUPS      (R8)(R13*8), Z23
 	VSUBPD       Z21, Z23, Z23
 	VMAXPD       Z23, Z13, Z23
 	VMOVAPS      Z17, Z25
@@ -9050,10 +10437,10 @@ loop63:
 	VFMADD213PD  Z0, Z23, Z26
 	VPSLLQ       $0x34, Z25, Z23
 	VMULPD       Z23, Z26, Z23
-	VMOVUPS      Z23, (R10)(R14*8)
+	VMOVUPS      Z23, (DI)(R13*8)
 	VADDPD       Z23, Z22, Z22
-	LEAQ         8(R14), R14
-	CMPQ         R14, R15
+	LEAQ         8(R13), R13
+	CMPQ         R13, R14
 	JLT          loop63
 
 done62:
@@ -9080,38 +10467,39 @@ done62:
 	VFMADD213PD  Z0, Z21, Z24
 	VPSLLQ       $0x34, Z23, Z21
 	VMULPD       Z21, Z24, Z21
-	VMOVUPS      Z21, (R10)(R13*8)
+	VMOVUPS      Z21, (DI)(R10*8)
 	VPBLENDMQ    Z21, Z18, K1, Z21
 	VADDPD       Z21, Z22, Z22
-	VMOVUPS      Z22, (SI)(R12*8)
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         (R10)(DX*8), R10
+	VMOVUPS      Z22, 768(AX)(R12*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         (R9)(BX*8), R9
 	LEAQ         1(R11), R11
-	CMPQ         R11, BX
+	CMPQ         R11, SI
 	JLT          loop59
 
 done58:
 done50:
-	VMOVUPS    (SI), Z21
-	VMOVUPS    64(SI), Z22
+	VMOVUPS    768(AX), Z21
+	VMOVUPS    832(AX), Z22
 	VSHUFPS    $0x44, Z22, Z21, Z23
 	VSHUFPS    $0xee, Z22, Z21, Z21
 	VADDPD     Z21, Z23, Z21
-	VMOVUPS    128(SI), Z22
-	VMOVUPS    192(SI), Z23
+	VMOVUPS    896(AX), Z22
+	VMOVUPS    960(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
 	VSHUFPS    $0xee, Z23, Z22, Z22
 	VADDPD     Z22, Z24, Z22
 	VSHUFI32X4 $0x88, Z22, Z21, Z23
 	VSHUFI32X4 $0xdd, Z22, Z21, Z21
 	VADDPD     Z21, Z23, Z21
-	VMOVUPS    256(SI), Z22
-	VMOVUPS    320(SI), Z23
+	VMOVUPS    1024(AX), Z22
+	VMOVUPS    1088(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
 	VSHUFPS    $0xee, Z23, Z22, Z22
 	VADDPD     Z22, Z24, Z22
-	VMOVUPS    384(SI), Z23
-	VMOVUPS    448(SI), Z24
+	VMOVUPS    1152(AX), Z23
+	VMOVUPS    1216(AX), Z24
 	VSHUFPS    $0x44, Z24, Z23, Z25
 	VSHUFPS    $0xee, Z24, Z23, Z23
 	VADDPD     Z23, Z25, Z23
@@ -9121,38 +10509,180 @@ done50:
 	VSHUFI32X4 $0x88, Z22, Z21, Z23
 	VSHUFI32X4 $0xdd, Z22, Z21, Z21
 	VADDPD     Z21, Z23, Z21
-	JMP        done48
+	VMOVUPS    1408(AX), Z22
+	VMOVUPS    Z22, 1344(AX)
+	JMP        done34
 
-done49:
-	MOVQ    logits_base+48(FP), R9
-	MOVQ    AX, R10
-	IMULQ   DX, R10
-	LEAQ    7(DX), R11
-	SHRQ    $0x03, R11
-	MOVQ    $+3, R12
-	CMPQ    R11, $+3
-	CMOVQLT R11, R12
-	CMPQ    R12, $+2
+done35:
+	MOVQ    logits_base+48(FP), DI
+	MOVQ    CX, R8
+	IMULQ   BX, R8
+	LEAQ    (DI)(R8*8), DI
+	VMOVUPS Z18, 1472(AX)
+	LEAQ    7(BX), R8
+	SHRQ    $0x03, R8
+	MOVQ    $+3, R9
+	CMPQ    R8, $+3
+	CMOVQLT R8, R9
+	CMPQ    R9, $+2
 	JGT     done65
-	CMPQ    R12, $+1
+	CMPQ    R9, $+1
 	JGT     done67
-	MOVQ    $-1, R11
-	BZHIQ   DX, R11, R11
-	KMOVQ   R11, K1
-	MOVQ    $-1, R11
-	BZHIQ   DX, R11, R11
-	KMOVQ   R11, K2
-	LEAQ    (R9)(R10*8), R9
-	MOVQ    $+0, R10
-	CMPQ    R10, BX
+	MOVQ    $-1, R8
+	BZHIQ   BX, R8, R8
+	KMOVQ   R8, K1
+	MOVQ    DI, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
 	JGE     done68
 
 loop69:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	PREFETCHT0   4096(R9)
-	VBROADCASTSD (R8)(R10*8), Z21
-	VMOVDQU64.Z  (R9), K1, Z22
+	MOVQ        R9, R10
+	SHLQ        $0x03, R10
+	VMOVDQU64.Z (R8), K1, Z21
+	VPBLENDMQ   Z21, Z19, K1, Z21
+	VMOVUPS     Z21, 768(AX)(R10*8)
+	LEAQ        (R8)(BX*8), R8
+	LEAQ        1(R9), R9
+	CMPQ        R9, SI
+	JLT         loop69
+
+done68:
+	JMP done66
+
+done67:
+	LEAQ -8(BX), R8
+	MOVQ DI, R9
+	MOVQ $+0, R10
+	CMPQ R10, SI
+	JGE  done70
+
+loop71:
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
+	VMOVUPS (R9)(R8*8), Z21
+	VMOVUPS (R9), Z22
+	VMAXPD  Z21, Z22, Z21
+	VMOVUPS Z21, 768(AX)(R11*8)
+	LEAQ    (R9)(BX*8), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop71
+
+done70:
+done66:
+	JMP done64
+
+done65:
+	LEAQ -8(BX), R8
+	MOVQ DI, R9
+	MOVQ $+0, R10
+	CMPQ R10, SI
+	JGE  done72
+
+loop73:
+	MOVQ    R10, R11
+	SHLQ    $0x03, R11
+	VMOVAPS Z19, Z21
+	VMOVUPS (R9)(R8*8), Z22
+	MOVQ    $+0, R12
+	LEAQ    -32(BX), R13
+	CMPQ    R12, R13
+	JGE     done74
+
+loop75:
+	VMOVUPS (R9)(R12*8), Z23
+	VMOVUPS 64(R9)(R12*8), Z24
+	VMOVUPS 128(R9)(R12*8), Z25
+	VMOVUPS 192(R9)(R12*8), Z26
+	VMAXPD  Z24, Z23, Z23
+	VMAXPD  Z26, Z25, Z24
+	VMAXPD  Z24, Z23, Z23
+	VMAXPD  Z23, Z21, Z21
+	LEAQ    32(R12), R12
+	CMPQ    R12, R13
+	JLT     loop75
+
+done74:
+	LEAQ -8(BX), R13
+	CMPQ R12, R13
+	JGE  done76
+
+loop77:
+	VMOVUPS (R9)(R12*8), Z23
+	VMAXPD  Z23, Z21, Z21
+	LEAQ    8(R12), R12
+	CMPQ    R12, R13
+	JLT     loop77
+
+done76:
+	VMAXPD  Z22, Z21, Z21
+	VMOVUPS Z21, 768(AX)(R11*8)
+	LEAQ    (R9)(BX*8), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, SI
+	JLT     loop73
+
+done72:
+done64:
+	VMOVUPS    768(AX), Z21
+	VMOVUPS    832(AX), Z22
+	VSHUFPS    $0x44, Z22, Z21, Z23
+	VSHUFPS    $0xee, Z22, Z21, Z21
+	VMAXPD     Z21, Z23, Z21
+	VMOVUPS    896(AX), Z22
+	VMOVUPS    960(AX), Z23
+	VSHUFPS    $0x44, Z23, Z22, Z24
+	VSHUFPS    $0xee, Z23, Z22, Z22
+	VMAXPD     Z22, Z24, Z22
+	VSHUFI32X4 $0x88, Z22, Z21, Z23
+	VSHUFI32X4 $0xdd, Z22, Z21, Z21
+	VMAXPD     Z21, Z23, Z21
+	VMOVUPS    1024(AX), Z22
+	VMOVUPS    1088(AX), Z23
+	VSHUFPS    $0x44, Z23, Z22, Z24
+	VSHUFPS    $0xee, Z23, Z22, Z22
+	VMAXPD     Z22, Z24, Z22
+	VMOVUPS    1152(AX), Z23
+	VMOVUPS    1216(AX), Z24
+	VSHUFPS    $0x44, Z24, Z23, Z25
+	VSHUFPS    $0xee, Z24, Z23, Z23
+	VMAXPD     Z23, Z25, Z23
+	VSHUFI32X4 $0x88, Z23, Z22, Z24
+	VSHUFI32X4 $0xdd, Z23, Z22, Z22
+	VMAXPD     Z22, Z24, Z22
+	VSHUFI32X4 $0x88, Z22, Z21, Z23
+	VSHUFI32X4 $0xdd, Z22, Z21, Z21
+	VMAXPD     Z21, Z23, Z21
+	VMOVUPS    Z21, 1472(AX)
+	MOVQ       SI, R8
+	IMULQ      BX, R8
+	LEAQ       7(BX), R9
+	SHRQ       $0x03, R9
+	MOVQ       $+3, R10
+	CMPQ       R9, $+3
+	CMOVQLT    R9, R10
+	CMPQ       R10, $+2
+	JGT        done79
+	CMPQ       R10, $+1
+	JGT        done81
+	MOVQ       $-1, R9
+	BZHIQ      BX, R9, R9
+	KMOVQ      R9, K1
+	MOVQ       $-1, R9
+	BZHIQ      BX, R9, R9
+	KMOVQ      R9, K2
+	LEAQ       (DI)(R8*8), R8
+	MOVQ       $+0, R9
+	CMPQ       R9, SI
+	JGE        done82
+
+loop83:
+	MOVQ         R9, R10
+	SHLQ         $0x03, R10
+	VBROADCASTSD 1472(AX)(R9*8), Z21
+	PREFETCHT0   (R8)
+	VMOVDQU64.Z  (DI), K1, Z22
 	VPBLENDMQ    Z22, Z21, K1, Z22
 	VSUBPD       Z21, Z22, Z21
 	VMAXPD       Z21, Z13, Z21
@@ -9178,37 +10708,38 @@ loop69:
 	VPSLLQ       $0x34, Z22, Z21
 	VPBLENDMQ    Z23, Z18, K2, Z22
 	VMULPD       Z21, Z22, Z21
-	VMOVUPS      Z21, (SI)(R11*8)
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop69
+	VMOVUPS      Z21, 768(AX)(R10*8)
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         1(R9), R9
+	CMPQ         R9, SI
+	JLT          loop83
 
-done68:
-	JMP done66
+done82:
+	JMP done80
 
-done67:
-	LEAQ  -8(DX), R11
-	MOVQ  $+0, R12
-	SUBQ  DX, R12
-	ANDQ  $+7, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
-	KNOTQ K1, K1
-	LEAQ  (R9)(R10*8), R9
+done81:
+	LEAQ  -8(BX), R9
 	MOVQ  $+0, R10
-	CMPQ  R10, BX
-	JGE   done70
+	SUBQ  BX, R10
+	ANDQ  $+7, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
+	KNOTQ K1, K1
+	LEAQ  (DI)(R8*8), R8
+	MOVQ  $+0, R10
+	CMPQ  R10, SI
+	JGE   done84
 
-loop71:
-	MOVQ         R10, R12
-	SHLQ         $0x03, R12
-	PREFETCHT0   4096(R9)
-	PREFETCHT0   4160(R9)
-	VBROADCASTSD (R8)(R10*8), Z21
-	VMOVUPS      (R9)(R11*8), Z22
-	VMOVUPS      (R9), Z23
+loop85:
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 1472(AX)(R10*8), Z21
+	PREFETCHT0   (R8)(R9*8)
+	VMOVUPS      (DI)(R9*8), Z22
+	PREFETCHT0   (R8)
+	VMOVUPS      (DI), Z23
 	VSUBPD       Z21, Z23, Z23
 	VMAXPD       Z23, Z13, Z23
 	VMOVAPS      Z17, Z24
@@ -9256,47 +10787,53 @@ loop71:
 	VPSLLQ       $0x34, Z22, Z21
 	VPBLENDMQ    Z24, Z18, K1, Z22
 	VFMADD231PD  Z21, Z22, Z23
-	VMOVUPS      Z23, (SI)(R12*8)
-	LEAQ         (R9)(DX*8), R9
+	VMOVUPS      Z23, 768(AX)(R11*8)
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         (DI)(BX*8), DI
 	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop71
+	CMPQ         R10, SI
+	JLT          loop85
 
-done70:
-done66:
-	JMP done64
+done84:
+done80:
+	JMP done78
 
-done65:
-	LEAQ  -8(DX), R11
-	MOVQ  $+0, R12
-	SUBQ  DX, R12
-	ANDQ  $+7, R12
-	MOVQ  $-1, R13
-	BZHIQ R12, R13, R12
-	KMOVQ R12, K1
-	KNOTQ K1, K1
-	LEAQ  (R9)(R10*8), R9
+done79:
+	LEAQ  -8(BX), R9
 	MOVQ  $+0, R10
-	CMPQ  R10, BX
-	JGE   done72
+	SUBQ  BX, R10
+	ANDQ  $+7, R10
+	MOVQ  $-1, R11
+	BZHIQ R10, R11, R10
+	KMOVQ R10, K1
+	KNOTQ K1, K1
+	LEAQ  (DI)(R8*8), R8
+	MOVQ  $+0, R10
+	CMPQ  R10, SI
+	JGE   done86
 
-loop73:
-	MOVQ         R10, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSD (R8)(R10*8), Z21
+loop87:
+	MOVQ         R10, R11
+	SHLQ         $0x03, R11
+	VBROADCASTSD 1472(AX)(R10*8), Z21
 	VMOVAPS      Z18, Z22
 	VMOVAPS      Z18, Z23
-	VMOVUPS      (R9)(R11*8), Z24
-	MOVQ         $+0, R13
-	LEAQ         -32(DX), R14
-	CMPQ         R13, R14
-	JGE          done74
+	PREFETCHT0   (R8)(R9*8)
+	VMOVUPS      (DI)(R9*8), Z24
+	MOVQ         $+0, R12
+	LEAQ         -32(BX), R13
+	CMPQ         R12, R13
+	JGE          done88
 
-loop75:
-	VMOVUPS      (R9)(R13*8), Z25
-	VMOVUPS      64(R9)(R13*8), Z26
-	VMOVUPS      128(R9)(R13*8), Z27
-	VMOVUPS      192(R9)(R13*8), Z28
+loop89:
+	PREFETCHT0   (R8)(R12*8)
+	VMOVUPS      (DI)(R12*8), Z25
+	PREFETCHT0   64(R8)(R12*8)
+	VMOVUPS      64(DI)(R12*8), Z26
+	PREFETCHT0   128(R8)(R12*8)
+	VMOVUPS      128(DI)(R12*8), Z27
+	PREFETCHT0   192(R8)(R12*8)
+	VMOVUPS      192(DI)(R12*8), Z28
 	VSUBPD       Z21, Z25, Z25
 	VMAXPD       Z25, Z13, Z25
 	VMOVAPS      Z17, Z29
@@ -9394,17 +10931,18 @@ loop75:
 	VSUBPD       Z22, Z25, Z22
 	VSUBPD       Z23, Z22, Z23
 	VMOVAPS      Z25, Z22
-	LEAQ         32(R13), R13
-	CMPQ         R13, R14
-	JLT          loop75
+	LEAQ         32(R12), R12
+	CMPQ         R12, R13
+	JLT          loop89
 
-done74:
-	LEAQ -8(DX), R14
-	CMPQ R13, R14
-	JGE  done76
+done88:
+	LEAQ -8(BX), R13
+	CMPQ R12, R13
+	JGE  done90
 
-loop77:
-	VMOVUPS      (R9)(R13*8), Z23
+loop91:
+	PREFETCHT0   (R8)(R12*8)
+	VMOVUPS      (DI)(R12*8), Z23
 	VSUBPD       Z21, Z23, Z23
 	VMAXPD       Z23, Z13, Z23
 	VMOVAPS      Z17, Z25
@@ -9428,11 +10966,11 @@ loop77:
 	VFMADD213PD  Z0, Z23, Z26
 	VPSLLQ       $0x34, Z25, Z23
 	VFMADD231PD  Z23, Z26, Z22
-	LEAQ         8(R13), R13
-	CMPQ         R13, R14
-	JLT          loop77
+	LEAQ         8(R12), R12
+	CMPQ         R12, R13
+	JLT          loop91
 
-done76:
+done90:
 	VSUBPD       Z21, Z24, Z21
 	VMAXPD       Z21, Z13, Z21
 	VMOVAPS      Z17, Z23
@@ -9457,34 +10995,35 @@ done76:
 	VPSLLQ       $0x34, Z23, Z21
 	VPBLENDMQ    Z24, Z18, K1, Z23
 	VFMADD231PD  Z21, Z23, Z22
-	VMOVUPS      Z22, (SI)(R12*8)
-	LEAQ         (R9)(DX*8), R9
+	VMOVUPS      Z22, 768(AX)(R11*8)
+	LEAQ         (R8)(BX*8), R8
+	LEAQ         (DI)(BX*8), DI
 	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop73
+	CMPQ         R10, SI
+	JLT          loop87
 
-done72:
-done64:
-	VMOVUPS    (SI), Z21
-	VMOVUPS    64(SI), Z22
+done86:
+done78:
+	VMOVUPS    768(AX), Z21
+	VMOVUPS    832(AX), Z22
 	VSHUFPS    $0x44, Z22, Z21, Z23
 	VSHUFPS    $0xee, Z22, Z21, Z21
 	VADDPD     Z21, Z23, Z21
-	VMOVUPS    128(SI), Z22
-	VMOVUPS    192(SI), Z23
+	VMOVUPS    896(AX), Z22
+	VMOVUPS    960(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
 	VSHUFPS    $0xee, Z23, Z22, Z22
 	VADDPD     Z22, Z24, Z22
 	VSHUFI32X4 $0x88, Z22, Z21, Z23
 	VSHUFI32X4 $0xdd, Z22, Z21, Z21
 	VADDPD     Z21, Z23, Z21
-	VMOVUPS    256(SI), Z22
-	VMOVUPS    320(SI), Z23
+	VMOVUPS    1024(AX), Z22
+	VMOVUPS    1088(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
 	VSHUFPS    $0xee, Z23, Z22, Z22
 	VADDPD     Z22, Z24, Z22
-	VMOVUPS    384(SI), Z23
-	VMOVUPS    448(SI), Z24
+	VMOVUPS    1152(AX), Z23
+	VMOVUPS    1216(AX), Z24
 	VSHUFPS    $0x44, Z24, Z23, Z25
 	VSHUFPS    $0xee, Z24, Z23, Z23
 	VADDPD     Z23, Z25, Z23
@@ -9494,253 +11033,273 @@ done64:
 	VSHUFI32X4 $0x88, Z22, Z21, Z23
 	VSHUFI32X4 $0xdd, Z22, Z21, Z21
 	VADDPD     Z21, Z23, Z21
+	VMOVUPS    1472(AX), Z22
+	VMOVUPS    Z22, 1344(AX)
 
-done48:
-	MOVQ         $-1, R9
-	BZHIQ        BX, R9, R9
-	KMOVQ        R9, K1
-	VMOVUPS      (R8), Z22
-	VMOVUPS      (DI), Z23
-	VSUBPD       Z23, Z22, Z22
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z23
-	VBROADCASTSD const_00095f619980c433<>+0(SB), Z24
-	VPADDQ       Z24, Z21, Z24
-	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z25
-	VANDPS       Z25, Z24, Z25
-	VPADDQ       Z23, Z25, Z23
-	VPSRLQ       $0x34, Z24, Z24
-	VBROADCASTSD const_4330000000000000<>+0(SB), Z25
-	VORPS        Z25, Z24, Z24
-	VBROADCASTSD const_43300000000003ff<>+0(SB), Z25
-	VSUBPD       Z25, Z24, Z24
-	VSUBPD       Z0, Z23, Z23
-	VMULPD       Z2, Z24, Z25
-	VBROADCASTSD const_4000000000000000<>+0(SB), Z26
-	VADDPD       Z26, Z23, Z26
-	VDIVPD       Z26, Z23, Z26
-	VMULPD       Z26, Z26, Z27
-	VBROADCASTSD const_3fb8618618618618<>+0(SB), Z28
-	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Z29
-	VFMADD213PD  Z29, Z27, Z28
-	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Z29
-	VFMADD213PD  Z29, Z27, Z28
-	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z29
-	VFMADD213PD  Z29, Z27, Z28
-	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Z29
-	VFMADD213PD  Z29, Z27, Z28
-	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Z29
-	VFMADD213PD  Z29, Z27, Z28
-	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Z29
-	VFMADD213PD  Z29, Z27, Z28
-	VBROADCASTSD const_3fd2492492492492<>+0(SB), Z29
-	VFMADD213PD  Z29, Z27, Z28
-	VBROADCASTSD const_3fd999999999999a<>+0(SB), Z29
-	VFMADD213PD  Z29, Z27, Z28
-	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z29
-	VFMADD213PD  Z29, Z27, Z28
-	VMOVAPS      Z23, Z29
-	VFNMADD231PD Z28, Z27, Z29
-	VFNMADD231PD Z29, Z26, Z25
-	VADDPD       Z23, Z25, Z23
-	VFMADD231PD  Z1, Z24, Z23
-	VFMADD231PD  Z18, Z21, Z23
-	VADDPD       Z22, Z23, Z22
-	MOVQ         labels_base+72(FP), DI
-	VMOVDQU32.Z  (DI)(AX*4), K1, Z23
-	VPMOVSXDQ    Y23, Z23
-	VMOVAPS      Z0, Z24
-	MOVQ         weights_len+104(FP), DI
-	CMPQ         DI, $+0
-	JEQ          done78
-	MOVQ         weights_base+96(FP), DI
-	VPMAXSQ      Z18, Z23, Z25
-	KMOVW        const_0000ffff<>+0(SB), K2
-	VXORPS       X24, X24, X24
-	VGATHERQPD   (DI)(Z25*8), K2, Z24
+done34:
+	MOVQ          $-1, DI
+	BZHIQ         SI, DI, DI
+	KMOVQ         DI, K1
+	VMOVUPS       1344(AX), Z22
+	VMOVUPS       1280(AX), Z23
+	VSUBPD        Z23, Z22, Z22
+	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z23
+	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z24
+	VPADDQ        Z24, Z21, Z24
+	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z25
+	VANDPS        Z25, Z24, Z25
+	VPADDQ        Z23, Z25, Z23
+	VPSRLQ        $0x34, Z24, Z24
+	VBROADCASTSD  const_4330000000000000<>+0(SB), Z25
+	VORPS         Z25, Z24, Z24
+	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z25
+	VSUBPD        Z25, Z24, Z24
+	VSUBPD        Z0, Z23, Z23
+	VMULPD        Z2, Z24, Z25
+	VBROADCASTSD  const_4000000000000000<>+0(SB), Z26
+	VADDPD        Z26, Z23, Z26
+	VDIVPD        Z26, Z23, Z26
+	VMULPD        Z26, Z26, Z27
+	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z28
+	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z29
+	VFMADD213PD   Z29, Z27, Z28
+	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z29
+	VFMADD213PD   Z29, Z27, Z28
+	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z29
+	VFMADD213PD   Z29, Z27, Z28
+	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z29
+	VFMADD213PD   Z29, Z27, Z28
+	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z29
+	VFMADD213PD   Z29, Z27, Z28
+	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z29
+	VFMADD213PD   Z29, Z27, Z28
+	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z29
+	VFMADD213PD   Z29, Z27, Z28
+	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z29
+	VFMADD213PD   Z29, Z27, Z28
+	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z29
+	VFMADD213PD   Z29, Z27, Z28
+	VMOVAPS       Z23, Z29
+	VFNMADD231PD  Z28, Z27, Z29
+	VFNMADD231PD  Z29, Z26, Z25
+	VADDPD        Z23, Z25, Z23
+	VFMADD231PD   Z1, Z24, Z23
+	VFMADD231PD   Z18, Z21, Z23
+	VADDPD        Z22, Z23, Z22
+	MOVQ          labels_base+72(FP), DI
+	VMOVDQU32.Z   (DI)(CX*4), K1, Z23
+	VPMOVSXDQ     Y23, Z23
+	VMOVAPS       Z0, Z24
+	MOVQ          weights_len+104(FP), DI
+	CMPQ          DI, $+0
+	JEQ           done92
+	MOVQ          weights_base+96(FP), DI
+	VPMAXSQ       Z18, Z23, Z24
+	VMOVQ         X24, R8
+	VMOVQ         (DI)(R8*8), X25
+	VPEXTRQ       $0x01, X24, R8
+	VPINSRQ       $0x01, (DI)(R8*8), X25, X25
+	VEXTRACTI32X4 $0x01, Z24, X26
+	VMOVQ         X26, R8
+	VMOVQ         (DI)(R8*8), X26
+	VEXTRACTI32X4 $0x01, Z24, X27
+	VPEXTRQ       $0x01, X27, R8
+	VPINSRQ       $0x01, (DI)(R8*8), X26, X26
+	VINSERTI32X4  $0x01, X26, Z25, Z25
+	VEXTRACTI32X4 $0x02, Z24, X26
+	VMOVQ         X26, R8
+	VMOVQ         (DI)(R8*8), X26
+	VEXTRACTI32X4 $0x02, Z24, X27
+	VPEXTRQ       $0x01, X27, R8
+	VPINSRQ       $0x01, (DI)(R8*8), X26, X26
+	VINSERTI32X4  $0x02, X26, Z25, Z25
+	VEXTRACTI32X4 $0x03, Z24, X26
+	VMOVQ         X26, R8
+	VMOVQ         (DI)(R8*8), X26
+	VEXTRACTI32X4 $0x03, Z24, X24
+	VPEXTRQ       $0x01, X24, R8
+	VPINSRQ       $0x01, (DI)(R8*8), X26, X24
+	VINSERTI32X4  $0x03, X24, Z25, Z24
 
-done78:
-	VPCMPQ       $0x06, Z19, Z23, K2
+done92:
+	VPCMPQ       $0x06, Z20, Z23, K2
 	MOVQ         terms_base+0(FP), DI
 	VMULPD       Z24, Z22, Z22
 	VPBLENDMQ    Z22, Z18, K2, Z22
-	VMOVDQU64    Z22, K1, (DI)(AX*8)
+	VMOVDQU64    Z22, K1, (DI)(CX*8)
 	MOVQ         scale+128(FP), DI
 	VPBROADCASTQ DI, Z22
 	VMULPD       Z22, Z24, Z22
 	VDIVPD       Z21, Z22, Z21
 	MOVQ         grad_len+32(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done79
-	LEAQ         2047(SP), DI
-	ANDQ         $-64, DI
-	VMOVUPS      Z21, (DI)
+	JEQ          done93
+	VMOVUPS      Z21, 1536(AX)
 	VPBLENDMQ    Z22, Z18, K2, Z21
-	LEAQ         2175(SP), R8
-	ANDQ         $-64, R8
-	VMOVUPS      Z21, (R8)
-	MOVQ         grad_base+24(FP), R9
-	MOVQ         AX, R10
-	IMULQ        DX, R10
-	LEAQ         7(DX), R11
-	SHRQ         $0x03, R11
-	MOVQ         $+3, R12
-	CMPQ         R11, $+3
-	CMOVQLT      R11, R12
-	CMPQ         R12, $+2
-	JGT          done81
-	CMPQ         R12, $+1
-	JGT          done83
-	MOVQ         $-1, R11
-	BZHIQ        DX, R11, R11
-	KMOVQ        R11, K1
-	LEAQ         (R9)(R10*8), R9
-	MOVQ         $+0, R10
-	CMPQ         R10, BX
-	JGE          done84
+	VMOVUPS      Z21, 1600(AX)
+	MOVQ         grad_base+24(FP), DI
+	MOVQ         CX, R8
+	IMULQ        BX, R8
+	LEAQ         7(BX), R9
+	SHRQ         $0x03, R9
+	MOVQ         $+3, R10
+	CMPQ         R9, $+3
+	CMOVQLT      R9, R10
+	CMPQ         R10, $+2
+	JGT          done95
+	CMPQ         R10, $+1
+	JGT          done97
+	MOVQ         $-1, R9
+	BZHIQ        BX, R9, R9
+	KMOVQ        R9, K1
+	LEAQ         (DI)(R8*8), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, SI
+	JGE          done98
 
-loop85:
-	VBROADCASTSD (DI)(R10*8), Z21
-	MOVQ         labels_base+72(FP), R11
-	LEAQ         (AX)(R10*1), R12
-	MOVLQSX      (R11)(R12*4), R11
-	VPBROADCASTQ R11, Z22
-	VPCMPQ       $0x06, Z19, Z22, K2
-	VMOVDQU64.Z  (R9), K1, Z22
+loop99:
+	VBROADCASTSD 1536(AX)(R8*8), Z21
+	MOVQ         labels_base+72(FP), R9
+	LEAQ         (CX)(R8*1), R10
+	MOVLQSX      (R9)(R10*4), R9
+	VPBROADCASTQ R9, Z22
+	VPCMPQ       $0x06, Z20, Z22, K2
+	VMOVDQU64.Z  (DI), K1, Z22
 	VMULPD       Z21, Z22, Z21
 	VPBLENDMQ    Z21, Z18, K2, Z21
-	VMOVDQU64    Z21, K1, (R9)
-	MOVQ         $+0, R12
-	CMPQ         R11, $+0
-	CMOVQGT      R11, R12
-	VMOVQ        (R9)(R12*8), X21
-	VBROADCASTSD (R8)(R10*8), Z22
+	VMOVDQU64    Z21, K1, (DI)
+	MOVQ         $+0, R10
+	CMPQ         R9, $+0
+	CMOVQGT      R9, R10
+	VMOVQ        (DI)(R10*8), X21
+	VBROADCASTSD 1600(AX)(R8*8), Z22
 	VSUBPD       Z22, Z21, Z21
-	VMOVQ        X21, (R9)(R12*8)
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop85
+	VMOVQ        X21, (DI)(R10*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop99
 
-done84:
-	JMP done82
+done98:
+	JMP done96
 
-done83:
-	LEAQ -8(DX), R11
-	LEAQ (R9)(R10*8), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
-	JGE  done86
+done97:
+	LEAQ -8(BX), R9
+	LEAQ (DI)(R8*8), DI
+	MOVQ $+0, R8
+	CMPQ R8, SI
+	JGE  done100
 
-loop87:
-	VBROADCASTSD (DI)(R10*8), Z21
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
-	VPBROADCASTQ R12, Z22
-	VPCMPQ       $0x06, Z19, Z22, K1
-	VMOVUPS      (R9)(R11*8), Z22
-	VMOVUPS      (R9), Z23
+loop101:
+	VBROADCASTSD 1536(AX)(R8*8), Z21
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (CX)(R8*1), R11
+	MOVLQSX      (R10)(R11*4), R10
+	VPBROADCASTQ R10, Z22
+	VPCMPQ       $0x06, Z20, Z22, K1
+	VMOVUPS      (DI)(R9*8), Z22
+	VMOVUPS      (DI), Z23
 	VMULPD       Z21, Z23, Z23
 	VPBLENDMQ    Z23, Z18, K1, Z23
-	VMOVUPS      Z23, (R9)
+	VMOVUPS      Z23, (DI)
 	VMULPD       Z21, Z22, Z21
 	VPBLENDMQ    Z21, Z18, K1, Z21
-	VMOVUPS      Z21, (R9)(R11*8)
-	MOVQ         $+0, R13
-	CMPQ         R12, $+0
-	CMOVQGT      R12, R13
-	VMOVQ        (R9)(R13*8), X21
-	VBROADCASTSD (R8)(R10*8), Z22
+	VMOVUPS      Z21, (DI)(R9*8)
+	MOVQ         $+0, R11
+	CMPQ         R10, $+0
+	CMOVQGT      R10, R11
+	VMOVQ        (DI)(R11*8), X21
+	VBROADCASTSD 1600(AX)(R8*8), Z22
 	VSUBPD       Z22, Z21, Z21
-	VMOVQ        X21, (R9)(R13*8)
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop87
+	VMOVQ        X21, (DI)(R11*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop101
 
-done86:
-done82:
-	JMP done80
+done100:
+done96:
+	JMP done94
 
-done81:
-	LEAQ -8(DX), R11
-	LEAQ (R9)(R10*8), R9
-	MOVQ $+0, R10
-	CMPQ R10, BX
-	JGE  done88
+done95:
+	LEAQ -8(BX), R9
+	LEAQ (DI)(R8*8), DI
+	MOVQ $+0, R8
+	CMPQ R8, SI
+	JGE  done102
 
-loop89:
-	VBROADCASTSD (DI)(R10*8), Z21
-	MOVQ         labels_base+72(FP), R12
-	LEAQ         (AX)(R10*1), R13
-	MOVLQSX      (R12)(R13*4), R12
-	VPBROADCASTQ R12, Z22
-	VPCMPQ       $0x06, Z19, Z22, K1
-	VMOVUPS      (R9)(R11*8), Z22
-	MOVQ         $+0, R13
-	LEAQ         -32(DX), R14
-	CMPQ         R13, R14
-	JGE          done90
+loop103:
+	VBROADCASTSD 1536(AX)(R8*8), Z21
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (CX)(R8*1), R11
+	MOVLQSX      (R10)(R11*4), R10
+	VPBROADCASTQ R10, Z22
+	VPCMPQ       $0x06, Z20, Z22, K1
+	VMOVUPS      (DI)(R9*8), Z22
+	MOVQ         $+0, R11
+	LEAQ         -32(BX), R12
+	CMPQ         R11, R12
+	JGE          done104
 
-loop91:
-	VMOVUPS   (R9)(R13*8), Z23
-	VMOVUPS   64(R9)(R13*8), Z24
-	VMOVUPS   128(R9)(R13*8), Z25
-	VMOVUPS   192(R9)(R13*8), Z26
+loop105:
+	VMOVUPS   (DI)(R11*8), Z23
+	VMOVUPS   64(DI)(R11*8), Z24
+	VMOVUPS   128(DI)(R11*8), Z25
+	VMOVUPS   192(DI)(R11*8), Z26
 	VMULPD    Z21, Z23, Z23
 	VPBLENDMQ Z23, Z18, K1, Z23
-	VMOVUPS   Z23, (R9)(R13*8)
+	VMOVUPS   Z23, (DI)(R11*8)
 	VMULPD    Z21, Z24, Z23
 	VPBLENDMQ Z23, Z18, K1, Z23
-	VMOVUPS   Z23, 64(R9)(R13*8)
+	VMOVUPS   Z23, 64(DI)(R11*8)
 	VMULPD    Z21, Z25, Z23
 	VPBLENDMQ Z23, Z18, K1, Z23
-	VMOVUPS   Z23, 128(R9)(R13*8)
+	VMOVUPS   Z23, 128(DI)(R11*8)
 	VMULPD    Z21, Z26, Z23
 	VPBLENDMQ Z23, Z18, K1, Z23
-	VMOVUPS   Z23, 192(R9)(R13*8)
-	LEAQ      32(R13), R13
-	CMPQ      R13, R14
-	JLT       loop91
+	VMOVUPS   Z23, 192(DI)(R11*8)
+	LEAQ      32(R11), R11
+	CMPQ      R11, R12
+	JLT       loop105
 
-done90:
-	LEAQ -8(DX), R14
-	CMPQ R13, R14
-	JGE  done92
+done104:
+	LEAQ -8(BX), R12
+	CMPQ R11, R12
+	JGE  done106
 
-loop93:
-	VMOVUPS   (R9)(R13*8), Z23
+loop107:
+	VMOVUPS   (DI)(R11*8), Z23
 	VMULPD    Z21, Z23, Z23
 	VPBLENDMQ Z23, Z18, K1, Z23
-	VMOVUPS   Z23, (R9)(R13*8)
-	LEAQ      8(R13), R13
-	CMPQ      R13, R14
-	JLT       loop93
+	VMOVUPS   Z23, (DI)(R11*8)
+	LEAQ      8(R11), R11
+	CMPQ      R11, R12
+	JLT       loop107
 
-done92:
+done106:
 	VMULPD       Z21, Z22, Z21
 	VPBLENDMQ    Z21, Z18, K1, Z21
-	VMOVUPS      Z21, (R9)(R11*8)
-	MOVQ         $+0, R13
-	CMPQ         R12, $+0
-	CMOVQGT      R12, R13
-	VMOVQ        (R9)(R13*8), X21
-	VBROADCASTSD (R8)(R10*8), Z22
+	VMOVUPS      Z21, (DI)(R9*8)
+	MOVQ         $+0, R11
+	CMPQ         R10, $+0
+	CMOVQGT      R10, R11
+	VMOVQ        (DI)(R11*8), X21
+	VBROADCASTSD 1600(AX)(R8*8), Z22
 	VSUBPD       Z22, Z21, Z21
-	VMOVQ        X21, (R9)(R13*8)
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, BX
-	JLT          loop89
+	VMOVQ        X21, (DI)(R11*8)
+	LEAQ         (DI)(BX*8), DI
+	LEAQ         1(R8), R8
+	CMPQ         R8, SI
+	JLT          loop103
 
-done88:
-done80:
-done79:
-	LEAQ  (AX)(BX*1), AX
-	MOVQ  BX, DI
-	IMULQ DX, DI
-	SUBQ  DI, CX
-	CMPQ  CX, $+0
+done102:
+done94:
+done93:
+	LEAQ  (CX)(SI*1), CX
+	MOVQ  SI, DI
+	IMULQ BX, DI
+	SUBQ  DI, DX
+	CMPQ  DX, $+0
 	JGT   loop29
 
 done28:
@@ -9813,9 +11372,6 @@ GLOBL const_00008102<>(SB), RODATA|NOPTR, $4
 
 DATA const_0000c30c<>+0(SB)/4, $0x0000c30c
 GLOBL const_0000c30c<>(SB), RODATA|NOPTR, $4
-
-DATA const_0000ffff<>+0(SB)/4, $0x0000ffff
-GLOBL const_0000ffff<>(SB), RODATA|NOPTR, $4
 
 DATA const_00095f619980c433<>+0(SB)/8, $0x00095f619980c433
 GLOBL const_00095f619980c433<>(SB), RODATA|NOPTR, $8

@@ -6,78 +6,78 @@
 #include "textflag.h"
 
 // func CrossEntropyRowsF32NEON(terms, grad, logits []float32, labels []int32, weights []float32, classes int, scale float32)
-TEXT ·CrossEntropyRowsF32NEON(SB), $1328-132
+TEXT ·CrossEntropyRowsF32NEON(SB), $2480-132
 	NO_LOCAL_POINTERS
-	MOVD  classes+120(FP), R0
-	CMP   $7, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  classes+120(FP), R1
+	CMP   $7, R1
 	BGT   done2
-	MOVD  classes+120(FP), R0
-	CMP   $4, R0
+	MOVD  classes+120(FP), R1
+	CMP   $4, R1
 	BGT   done4
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done6
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done8
-	MOVD  terms_len+8(FP), R0
-	MOVD  $0, R1
-	SUB   $4, R0, R2
-	CMP   R2, R1
+	MOVD  terms_len+8(FP), R1
+	MOVD  $0, R2
+	SUB   $4, R1, R3
+	CMP   R3, R2
 	BGT   done9
 	VMOVI $0, V0.B16
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F1
-	MOVD  $table_16e5acc3b6<>(SB), R3
-	FMOVQ (R3), F2
-	MOVD  $table_c5a7c77c2b<>(SB), R3
-	FMOVQ (R3), F3
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F5
-	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_d7accf65d6<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_78a45234b8<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F10
-	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F11
-	MOVD  $table_b1e6985c0c<>(SB), R3
-	FMOVQ (R3), F12
-	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_b49c75a7cc<>(SB), R3
-	FMOVQ (R3), F14
-	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_3aceb31091<>(SB), R3
-	FMOVQ (R3), F16
-	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F17
-	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F18
-	MOVD  $table_40b4846c00<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F20
-	MOVD  $table_f9067f660a<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F22
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F23
+	MOVD  $table_f6bb1294da<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_16e5acc3b6<>(SB), R4
+	FMOVQ (R4), F2
+	MOVD  $table_c5a7c77c2b<>(SB), R4
+	FMOVQ (R4), F3
+	MOVD  $table_5b058a4582<>(SB), R4
+	FMOVQ (R4), F4
+	MOVD  $table_e4982c16bb<>(SB), R4
+	FMOVQ (R4), F5
+	MOVD  $table_88fb017f70<>(SB), R4
+	FMOVQ (R4), F6
+	MOVD  $table_d7accf65d6<>(SB), R4
+	FMOVQ (R4), F7
+	MOVD  $table_78a45234b8<>(SB), R4
+	FMOVQ (R4), F8
+	MOVD  $table_280c1b80bb<>(SB), R4
+	FMOVQ (R4), F9
+	MOVD  $table_a6c446a552<>(SB), R4
+	FMOVQ (R4), F10
+	MOVD  $table_f392e1881c<>(SB), R4
+	FMOVQ (R4), F11
+	MOVD  $table_b1e6985c0c<>(SB), R4
+	FMOVQ (R4), F12
+	MOVD  $table_332f37df13<>(SB), R4
+	FMOVQ (R4), F13
+	MOVD  $table_b49c75a7cc<>(SB), R4
+	FMOVQ (R4), F14
+	MOVD  $table_dcd77d70ef<>(SB), R4
+	FMOVQ (R4), F15
+	MOVD  $table_3aceb31091<>(SB), R4
+	FMOVQ (R4), F16
+	MOVD  $table_4aaf26ac2f<>(SB), R4
+	FMOVQ (R4), F17
+	MOVD  $table_af80ebd0e0<>(SB), R4
+	FMOVQ (R4), F18
+	MOVD  $table_40b4846c00<>(SB), R4
+	FMOVQ (R4), F19
+	MOVD  $table_695922142f<>(SB), R4
+	FMOVQ (R4), F20
+	MOVD  $table_f9067f660a<>(SB), R4
+	FMOVQ (R4), F21
+	MOVD  $table_332bcbbe6c<>(SB), R4
+	FMOVQ (R4), F22
+	MOVD  $table_a02de0527e<>(SB), R4
+	FMOVQ (R4), F23
 
 loop10:
-	MOVD  logits_base+48(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F24
+	MOVD  logits_base+48(FP), R4
+	ADD   R2<<2, R4, R4
+	FMOVQ 0(R4), F24
 	WORD  $0x4eb8d719 // fsub v25.4s, v24.4s, v24.4s
-	ADD   $23, RSP, R3
-	AND   $-16, R3, R3
 	WORD  $0x4eb8d718 // fsub v24.4s, v24.4s, v24.4s
 	WORD  $0x4e38f518 // fmax v24.4s, v8.4s, v24.4s
 	VMOV  V12.B16, V26.B16
@@ -96,7 +96,7 @@ loop10:
 	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
 	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
 	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
-	FMOVQ F24, 0(R3)
+	FMOVQ F24, 0(R0)
 	WORD  $0x4ea5871a // add v26.4s, v24.4s, v5.4s
 	MOVD  $table_1a198ab2b4<>(SB), R4
 	FMOVQ (R4), F27
@@ -131,7 +131,7 @@ loop10:
 	WORD  $0x4e20cf1b // fmla v27.4s, v24.4s, v0.4s
 	WORD  $0x4e39d779 // fadd v25.4s, v27.4s, v25.4s
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F26
 	VMOV  V1.B16, V27.B16
 	MOVD  weights_len+104(FP), R4
@@ -162,7 +162,7 @@ done11:
 	MOVD  terms_base+0(FP), R4
 	WORD  $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
 	WORD  $0x4e3a1f39 // and v25.16b, v25.16b, v26.16b
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ F25, 0(R4)
 	MOVWU scale+128(FP), R4
 	VDUP  R4, V25.S4
@@ -172,70 +172,68 @@ done11:
 	CMP   $0, R4
 	BEQ   done12
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F27
 	MOVD  grad_base+24(FP), R4
-	FMOVQ 0(R3), F28
+	FMOVQ 0(R0), F28
 	WORD  $0x6ea08f7b // cmeq v27.4s, v27.4s, v0.4s
 	WORD  $0x6e38df98 // fmul v24.4s, v28.4s, v24.4s
 	WORD  $0x4e3b1f39 // and v25.16b, v25.16b, v27.16b
 	WORD  $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
 	WORD  $0x4e3a1f18 // and v24.16b, v24.16b, v26.16b
-	ADD   R1<<2, R4, R3
-	FMOVQ F24, 0(R3)
+	ADD   R2<<2, R4, R4
+	FMOVQ F24, 0(R4)
 
 done12:
-	ADD   $4, R1, R1
-	CMP   R2, R1
+	ADD   $4, R2, R2
+	CMP   R3, R2
 	BLE   loop10
 
 done9:
-	CMP   R0, R1
+	CMP   R1, R2
 	BGE   done13
-	SUB   R1, R0, R0
-	MOVD  logits_base+48(FP), R2
-	MOVD  R0, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $4, R4
-	CMP   $4, R3
-	CSEL  LT, R3, R4, R3
+	SUB   R2, R1, R1
+	MOVD  logits_base+48(FP), R3
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $4, R5
+	CMP   $4, R4
+	CSEL  LT, R4, R5, R4
 	VMOVI $0, V0.B16
-	ADD   R1<<2, R2, R2
-	TST   $1, R3
+	ADD   R2<<2, R3, R3
+	TST   $1, R4
 	BEQ   done14
-	AND   $-2, R3, R4
-	ADD   R4<<2, R2, R4
-	FMOVS 0(R4), F0
+	AND   $-2, R4, R5
+	ADD   R5<<2, R3, R5
+	FMOVS 0(R5), F0
 
 done14:
-	TST   $2, R3
+	TST   $2, R4
 	BEQ   done15
-	AND   $-4, R3, R4
-	ADD   R4<<2, R2, R4
-	FMOVD 0(R4), F1
+	AND   $-4, R4, R5
+	ADD   R5<<2, R3, R5
+	FMOVD 0(R5), F1
 	VMOVI $0, V2.B16
 	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done15:
-	TST   $4, R3
+	TST   $4, R4
 	BEQ   done16
-	FMOVQ 0(R2), F0
+	FMOVQ 0(R3), F0
 
 done16:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done17
 
 done17:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done18
 
 done18:
 	WORD  $0x4ea0d401 // fsub v1.4s, v0.4s, v0.4s
-	ADD   $55, RSP, R2
-	AND   $-16, R2, R2
 	WORD  $0x4ea0d400 // fsub v0.4s, v0.4s, v0.4s
 	MOVD  $table_78a45234b8<>(SB), R3
 	FMOVQ (R3), F2
@@ -269,7 +267,7 @@ done18:
 	WORD  $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
 	WORD  $0x4f375480 // shl v0.4s, v4.4s, #23
 	WORD  $0x6e20dc60 // fmul v0.4s, v3.4s, v0.4s
-	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R0)
 	MOVD  $table_332bcbbe6c<>(SB), R3
 	FMOVQ (R3), F2
 	MOVD  $table_e4982c16bb<>(SB), R3
@@ -329,17 +327,17 @@ done18:
 	WORD  $0x4e21d441 // fadd v1.4s, v2.4s, v1.4s
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done19
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
 	FMOVS 0(R4), F2
 
 done19:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done20
-	AND   $-4, R0, R4
+	AND   $-4, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVD 0(R3), F3
 	VMOVI $0, V4.B16
@@ -378,8 +376,8 @@ done21:
 	MOVD  terms_base+0(FP), R3
 	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	ADD   R1<<2, R3, R3
-	TST   $2, R0
+	ADD   R2<<2, R3, R3
+	TST   $2, R1
 	BEQ   done22
 	FMOVD F1, 0(R3)
 	VMOVI $0, V4.B16
@@ -387,7 +385,7 @@ done21:
 	ADD   $8, R3, R3
 
 done22:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done23
 	FMOVS F1, 0(R3)
 
@@ -401,17 +399,17 @@ done23:
 	BEQ   done24
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V3.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done25
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
 	FMOVS 0(R4), F3
 
 done25:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done26
-	AND   $-4, R0, R4
+	AND   $-4, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVD 0(R3), F4
 	VMOVI $0, V5.B16
@@ -420,20 +418,20 @@ done25:
 
 done26:
 	MOVD  grad_base+24(FP), R3
-	FMOVQ 0(R2), F4
+	FMOVQ 16(R0), F4
 	VMOVI $0, V5.B16
 	WORD  $0x6ea58c63 // cmeq v3.4s, v3.4s, v5.4s
 	WORD  $0x6e20dc80 // fmul v0.4s, v4.4s, v0.4s
 	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	MOVD  $0, R2
-	CMP   $0, R0
-	CSEL  GT, R0, R2, R0
-	MOVD  $4, R2
+	MOVD  $0, R0
+	CMP   $0, R1
+	CSEL  GT, R1, R0, R0
+	MOVD  $4, R1
 	CMP   $4, R0
-	CSEL  LT, R0, R2, R0
-	ADD   R1<<2, R3, R1
+	CSEL  LT, R0, R1, R0
+	ADD   R2<<2, R3, R1
 	TST   $4, R0
 	BEQ   done27
 	FMOVQ F0, 0(R1)
@@ -459,76 +457,74 @@ done13:
 	JMP   done7
 
 done8:
-	MOVD  terms_len+8(FP), R0
-	MOVD  $0, R1
-	SUB   $4, R0, R2
-	CMP   R2, R1
+	MOVD  terms_len+8(FP), R1
+	MOVD  $0, R2
+	SUB   $4, R1, R3
+	CMP   R3, R2
 	BGT   done30
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F0
-	MOVD  $table_16e5acc3b6<>(SB), R3
-	FMOVQ (R3), F1
+	MOVD  $table_f6bb1294da<>(SB), R4
+	FMOVQ (R4), F0
+	MOVD  $table_16e5acc3b6<>(SB), R4
+	FMOVQ (R4), F1
 	VMOVI $0, V2.B16
-	MOVD  $table_1b897dddd4<>(SB), R3
-	FMOVQ (R3), F3
-	MOVD  $table_d7accf65d6<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_78a45234b8<>(SB), R3
-	FMOVQ (R3), F5
-	MOVD  $table_b1e6985c0c<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_b49c75a7cc<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_3aceb31091<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_40b4846c00<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_f9067f660a<>(SB), R3
-	FMOVQ (R3), F10
-	MOVD  $table_c5a7c77c2b<>(SB), R3
-	FMOVQ (R3), F11
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F12
-	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F14
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F16
-	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F17
-	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F18
-	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F20
-	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F22
-	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F23
+	MOVD  $table_1b897dddd4<>(SB), R4
+	FMOVQ (R4), F3
+	MOVD  $table_d7accf65d6<>(SB), R4
+	FMOVQ (R4), F4
+	MOVD  $table_78a45234b8<>(SB), R4
+	FMOVQ (R4), F5
+	MOVD  $table_b1e6985c0c<>(SB), R4
+	FMOVQ (R4), F6
+	MOVD  $table_b49c75a7cc<>(SB), R4
+	FMOVQ (R4), F7
+	MOVD  $table_3aceb31091<>(SB), R4
+	FMOVQ (R4), F8
+	MOVD  $table_40b4846c00<>(SB), R4
+	FMOVQ (R4), F9
+	MOVD  $table_f9067f660a<>(SB), R4
+	FMOVQ (R4), F10
+	MOVD  $table_c5a7c77c2b<>(SB), R4
+	FMOVQ (R4), F11
+	MOVD  $table_5b058a4582<>(SB), R4
+	FMOVQ (R4), F12
+	MOVD  $table_e4982c16bb<>(SB), R4
+	FMOVQ (R4), F13
+	MOVD  $table_88fb017f70<>(SB), R4
+	FMOVQ (R4), F14
+	MOVD  $table_280c1b80bb<>(SB), R4
+	FMOVQ (R4), F15
+	MOVD  $table_a6c446a552<>(SB), R4
+	FMOVQ (R4), F16
+	MOVD  $table_f392e1881c<>(SB), R4
+	FMOVQ (R4), F17
+	MOVD  $table_332f37df13<>(SB), R4
+	FMOVQ (R4), F18
+	MOVD  $table_dcd77d70ef<>(SB), R4
+	FMOVQ (R4), F19
+	MOVD  $table_4aaf26ac2f<>(SB), R4
+	FMOVQ (R4), F20
+	MOVD  $table_af80ebd0e0<>(SB), R4
+	FMOVQ (R4), F21
+	MOVD  $table_695922142f<>(SB), R4
+	FMOVQ (R4), F22
+	MOVD  $table_332bcbbe6c<>(SB), R4
+	FMOVQ (R4), F23
 
 loop31:
-	MOVD  logits_base+48(FP), R3
-	LSL   $1, R1, R4
-	ADD   R4<<2, R3, R3
-	FMOVQ 0(R3), F24
-	FMOVQ 16(R3), F25
+	MOVD  logits_base+48(FP), R4
+	LSL   $1, R2, R5
+	ADD   R5<<2, R4, R4
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
 	WORD  $0x4e991b1a // uzp1 v26.4s, v24.4s, v25.4s
 	WORD  $0x4e995b18 // uzp2 v24.4s, v24.4s, v25.4s
 	WORD  $0x4e38f759 // fmax v25.4s, v26.4s, v24.4s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F27
+	MOVD  labels_base+72(FP), R4
+	ADD   R2<<2, R4, R4
+	FMOVQ 0(R4), F27
 	WORD  $0x6ea38f7b // cmeq v27.4s, v27.4s, v3.4s
 	WORD  $0x6e7a1f1b // bsl v27.16b, v24.16b, v26.16b
 	WORD  $0x4ebbd73b // fsub v27.4s, v25.4s, v27.4s
-	ADD   $87, RSP, R3
-	AND   $-16, R3, R3
 	WORD  $0x4eb9d75a // fsub v26.4s, v26.4s, v25.4s
 	WORD  $0x4e3af4ba // fmax v26.4s, v5.4s, v26.4s
 	VMOV  V6.B16, V28.B16
@@ -547,7 +543,7 @@ loop31:
 	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
 	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
 	WORD  $0x6e3cdf5a // fmul v26.4s, v26.4s, v28.4s
-	FMOVQ F26, 0(R3)
+	FMOVQ F26, 32(R0)
 	WORD  $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
 	WORD  $0x4e38f4b8 // fmax v24.4s, v5.4s, v24.4s
 	VMOV  V6.B16, V25.B16
@@ -566,7 +562,7 @@ loop31:
 	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 16(R3)
+	FMOVQ F24, 48(R0)
 	WORD  $0x4e38d758 // fadd v24.4s, v26.4s, v24.4s
 	WORD  $0x4ead8719 // add v25.4s, v24.4s, v13.4s
 	MOVD  $table_1a198ab2b4<>(SB), R4
@@ -603,7 +599,7 @@ loop31:
 	WORD  $0x4e22cf1a // fmla v26.4s, v24.4s, v2.4s
 	WORD  $0x4e3bd759 // fadd v25.4s, v26.4s, v27.4s
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F26
 	VMOV  V0.B16, V27.B16
 	MOVD  weights_len+104(FP), R4
@@ -634,7 +630,7 @@ done32:
 	MOVD  terms_base+0(FP), R4
 	WORD  $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
 	WORD  $0x4e3a1f39 // and v25.16b, v25.16b, v26.16b
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ F25, 0(R4)
 	MOVWU scale+128(FP), R4
 	VDUP  R4, V25.S4
@@ -644,16 +640,16 @@ done32:
 	CMP   $0, R4
 	BEQ   done33
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F27
 	MOVD  grad_base+24(FP), R4
-	FMOVQ 0(R3), F28
+	FMOVQ 32(R0), F28
 	WORD  $0x6ea28f7d // cmeq v29.4s, v27.4s, v2.4s
 	WORD  $0x6e38df9c // fmul v28.4s, v28.4s, v24.4s
 	WORD  $0x4e3d1f3d // and v29.16b, v25.16b, v29.16b
 	WORD  $0x4ebdd79c // fsub v28.4s, v28.4s, v29.4s
 	WORD  $0x4e3a1f9c // and v28.16b, v28.16b, v26.16b
-	FMOVQ 16(R3), F29
+	FMOVQ 48(R0), F29
 	WORD  $0x6ea38f7b // cmeq v27.4s, v27.4s, v3.4s
 	WORD  $0x6e38dfb8 // fmul v24.4s, v29.4s, v24.4s
 	WORD  $0x4e3b1f39 // and v25.16b, v25.16b, v27.16b
@@ -661,116 +657,114 @@ done32:
 	WORD  $0x4e3a1f18 // and v24.16b, v24.16b, v26.16b
 	WORD  $0x4e983b99 // zip1 v25.4s, v28.4s, v24.4s
 	WORD  $0x4e987b98 // zip2 v24.4s, v28.4s, v24.4s
-	LSL   $1, R1, R3
-	ADD   R3<<2, R4, R3
-	FMOVQ F25, 0(R3)
-	FMOVQ F24, 16(R3)
+	LSL   $1, R2, R5
+	ADD   R5<<2, R4, R4
+	FMOVQ F25, 0(R4)
+	FMOVQ F24, 16(R4)
 
 done33:
-	ADD   $4, R1, R1
-	CMP   R2, R1
+	ADD   $4, R2, R2
+	CMP   R3, R2
 	BLE   loop31
 
 done30:
-	CMP   R0, R1
+	CMP   R1, R2
 	BGE   done34
-	SUB   R1, R0, R0
-	MOVD  logits_base+48(FP), R2
-	LSL   $1, R1, R3
-	LSL   $1, R0, R4
-	MOVD  R4, R5
+	SUB   R2, R1, R1
+	MOVD  logits_base+48(FP), R3
+	LSL   $1, R2, R4
+	LSL   $1, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<2, R3, R7
+	TST   $1, R6
+	BEQ   done35
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F0
+
+done35:
+	TST   $2, R6
+	BEQ   done36
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done36:
+	TST   $4, R6
+	BEQ   done37
+	FMOVQ 0(R7), F0
+
+done37:
+	SUB   $4, R5, R5
 	MOVD  $0, R6
 	CMP   $0, R5
 	CSEL  GT, R5, R6, R5
 	MOVD  $4, R6
 	CMP   $4, R5
 	CSEL  LT, R5, R6, R5
-	VMOVI $0, V0.B16
-	ADD   R3<<2, R2, R6
-	TST   $1, R5
-	BEQ   done35
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F0
-
-done35:
-	TST   $2, R5
-	BEQ   done36
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F1
-	VMOVI $0, V2.B16
-	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
-	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
-
-done36:
-	TST   $4, R5
-	BEQ   done37
-	FMOVQ 0(R6), F0
-
-done37:
-	SUB   $4, R4, R4
-	MOVD  $0, R5
-	CMP   $0, R4
-	CSEL  GT, R4, R5, R4
-	MOVD  $4, R5
-	CMP   $4, R4
-	CSEL  LT, R4, R5, R4
 	VMOVI $0, V1.B16
-	ADD   R3<<2, R2, R2
-	ADD   $16, R2, R2
-	TST   $1, R4
+	ADD   R4<<2, R3, R3
+	ADD   $16, R3, R3
+	TST   $1, R5
 	BEQ   done38
-	AND   $-2, R4, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F1
+	AND   $-2, R5, R4
+	ADD   R4<<2, R3, R4
+	FMOVS 0(R4), F1
 
 done38:
-	TST   $2, R4
+	TST   $2, R5
 	BEQ   done39
-	AND   $-4, R4, R3
-	ADD   R3<<2, R2, R3
-	FMOVD 0(R3), F2
+	AND   $-4, R5, R4
+	ADD   R4<<2, R3, R4
+	FMOVD 0(R4), F2
 	VMOVI $0, V3.B16
 	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done39:
-	TST   $4, R4
+	TST   $4, R5
 	BEQ   done40
-	FMOVQ 0(R2), F1
+	FMOVQ 0(R3), F1
 
 done40:
 	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
 	WORD  $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
-	MOVD  labels_base+72(FP), R2
+	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V3.B16
-	ADD   R1<<2, R2, R2
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done41
-	AND   $-2, R0, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F3
+	AND   $-2, R1, R4
+	ADD   R4<<2, R3, R4
+	FMOVS 0(R4), F3
 
 done41:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done42
-	AND   $-4, R0, R3
-	ADD   R3<<2, R2, R2
-	FMOVD 0(R2), F4
+	AND   $-4, R1, R4
+	ADD   R4<<2, R3, R3
+	FMOVD 0(R3), F4
 	VMOVI $0, V5.B16
 	WORD  $0x6e0340a3 // ext v3.16b, v5.16b, v3.16b, #8
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
 done42:
-	MOVD  $table_1b897dddd4<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_1b897dddd4<>(SB), R3
+	FMOVQ (R3), F4
 	WORD  $0x6ea48c63 // cmeq v3.4s, v3.4s, v4.4s
 	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
 	WORD  $0x4ea3d423 // fsub v3.4s, v1.4s, v3.4s
-	ADD   $135, RSP, R2
-	AND   $-16, R2, R2
 	WORD  $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R3
 	FMOVQ (R3), F4
@@ -804,7 +798,7 @@ done42:
 	WORD  $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
 	WORD  $0x4f3754c2 // shl v2.4s, v6.4s, #23
 	WORD  $0x6e22dca2 // fmul v2.4s, v5.4s, v2.4s
-	FMOVQ F2, 0(R2)
+	FMOVQ F2, 64(R0)
 	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R3
 	FMOVQ (R3), F1
@@ -838,7 +832,7 @@ done42:
 	WORD  $0x4e21cc04 // fmla v4.4s, v0.4s, v1.4s
 	WORD  $0x4f3754a0 // shl v0.4s, v5.4s, #23
 	WORD  $0x6e20dc80 // fmul v0.4s, v4.4s, v0.4s
-	FMOVQ F0, 16(R2)
+	FMOVQ F0, 80(R0)
 	WORD  $0x4e20d440 // fadd v0.4s, v2.4s, v0.4s
 	MOVD  $table_332bcbbe6c<>(SB), R3
 	FMOVQ (R3), F1
@@ -899,17 +893,17 @@ done42:
 	WORD  $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done43
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
 	FMOVS 0(R4), F2
 
 done43:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done44
-	AND   $-4, R0, R4
+	AND   $-4, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVD 0(R3), F3
 	VMOVI $0, V4.B16
@@ -948,8 +942,8 @@ done45:
 	MOVD  terms_base+0(FP), R3
 	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	ADD   R1<<2, R3, R3
-	TST   $2, R0
+	ADD   R2<<2, R3, R3
+	TST   $2, R1
 	BEQ   done46
 	FMOVD F1, 0(R3)
 	VMOVI $0, V4.B16
@@ -957,7 +951,7 @@ done45:
 	ADD   $8, R3, R3
 
 done46:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done47
 	FMOVS F1, 0(R3)
 
@@ -971,17 +965,17 @@ done47:
 	BEQ   done48
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V3.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done49
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
 	FMOVS 0(R4), F3
 
 done49:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done50
-	AND   $-4, R0, R4
+	AND   $-4, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVD 0(R3), F4
 	VMOVI $0, V5.B16
@@ -990,16 +984,16 @@ done49:
 
 done50:
 	MOVD  grad_base+24(FP), R3
-	FMOVQ 0(R2), F4
+	FMOVQ 64(R0), F4
 	VMOVI $0, V5.B16
 	WORD  $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
 	WORD  $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
 	WORD  $0x4e251c25 // and v5.16b, v1.16b, v5.16b
 	WORD  $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
 	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	FMOVQ 16(R2), F5
-	MOVD  $table_1b897dddd4<>(SB), R2
-	FMOVQ (R2), F6
+	FMOVQ 80(R0), F5
+	MOVD  $table_1b897dddd4<>(SB), R0
+	FMOVQ (R0), F6
 	WORD  $0x6ea68c63 // cmeq v3.4s, v3.4s, v6.4s
 	WORD  $0x6e20dca0 // fmul v0.4s, v5.4s, v0.4s
 	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
@@ -1007,16 +1001,16 @@ done50:
 	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
 	WORD  $0x4e803881 // zip1 v1.4s, v4.4s, v0.4s
 	WORD  $0x4e807880 // zip2 v0.4s, v4.4s, v0.4s
+	LSL   $1, R2, R0
 	LSL   $1, R1, R1
-	LSL   $1, R0, R0
-	MOVD  R0, R2
+	MOVD  R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	TST   $4, R2
 	BEQ   done51
 	FMOVQ F1, 0(R4)
@@ -1035,31 +1029,31 @@ done52:
 	FMOVS F1, 0(R4)
 
 done53:
-	SUB   $4, R0, R0
+	SUB   $4, R1, R1
 	MOVD  $0, R2
-	CMP   $0, R0
-	CSEL  GT, R0, R2, R0
+	CMP   $0, R1
+	CSEL  GT, R1, R2, R1
 	MOVD  $4, R2
-	CMP   $4, R0
-	CSEL  LT, R0, R2, R0
-	ADD   R1<<2, R3, R1
-	ADD   $16, R1, R1
-	TST   $4, R0
+	CMP   $4, R1
+	CSEL  LT, R1, R2, R1
+	ADD   R0<<2, R3, R0
+	ADD   $16, R0, R0
+	TST   $4, R1
 	BEQ   done54
-	FMOVQ F0, 0(R1)
+	FMOVQ F0, 0(R0)
 
 done54:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done55
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done55:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done56
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done56:
 
@@ -1071,69 +1065,69 @@ done7:
 	JMP   done5
 
 done6:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done58
-	MOVD  terms_len+8(FP), R0
-	MOVD  $0, R1
-	SUB   $4, R0, R2
-	CMP   R2, R1
+	MOVD  terms_len+8(FP), R1
+	MOVD  $0, R2
+	SUB   $4, R1, R3
+	CMP   R3, R2
 	BGT   done59
-	MOVD  $table_16e5acc3b6<>(SB), R3
-	FMOVQ (R3), F0
-	MOVD  $table_d149dd691f<>(SB), R3
-	FMOVQ (R3), F1
-	MOVD  $table_01bba62d7a<>(SB), R3
-	FMOVQ (R3), F2
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F3
+	MOVD  $table_16e5acc3b6<>(SB), R4
+	FMOVQ (R4), F0
+	MOVD  $table_d149dd691f<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_01bba62d7a<>(SB), R4
+	FMOVQ (R4), F2
+	MOVD  $table_f6bb1294da<>(SB), R4
+	FMOVQ (R4), F3
 	VMOVI $0, V4.B16
-	MOVD  $table_d7accf65d6<>(SB), R3
-	FMOVQ (R3), F5
-	MOVD  $table_78a45234b8<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_b1e6985c0c<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_b49c75a7cc<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_3aceb31091<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_40b4846c00<>(SB), R3
-	FMOVQ (R3), F10
-	MOVD  $table_f9067f660a<>(SB), R3
-	FMOVQ (R3), F11
-	MOVD  $table_c7ed30e6a4<>(SB), R3
-	FMOVQ (R3), F12
-	MOVD  $table_1b897dddd4<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_141253dc2e<>(SB), R3
-	FMOVQ (R3), F14
-	MOVD  $table_f83f6c0ad9<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_c5a7c77c2b<>(SB), R3
-	FMOVQ (R3), F16
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F17
-	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F18
-	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F20
-	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F22
-	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F23
+	MOVD  $table_d7accf65d6<>(SB), R4
+	FMOVQ (R4), F5
+	MOVD  $table_78a45234b8<>(SB), R4
+	FMOVQ (R4), F6
+	MOVD  $table_b1e6985c0c<>(SB), R4
+	FMOVQ (R4), F7
+	MOVD  $table_b49c75a7cc<>(SB), R4
+	FMOVQ (R4), F8
+	MOVD  $table_3aceb31091<>(SB), R4
+	FMOVQ (R4), F9
+	MOVD  $table_40b4846c00<>(SB), R4
+	FMOVQ (R4), F10
+	MOVD  $table_f9067f660a<>(SB), R4
+	FMOVQ (R4), F11
+	MOVD  $table_c7ed30e6a4<>(SB), R4
+	FMOVQ (R4), F12
+	MOVD  $table_1b897dddd4<>(SB), R4
+	FMOVQ (R4), F13
+	MOVD  $table_141253dc2e<>(SB), R4
+	FMOVQ (R4), F14
+	MOVD  $table_f83f6c0ad9<>(SB), R4
+	FMOVQ (R4), F15
+	MOVD  $table_c5a7c77c2b<>(SB), R4
+	FMOVQ (R4), F16
+	MOVD  $table_5b058a4582<>(SB), R4
+	FMOVQ (R4), F17
+	MOVD  $table_e4982c16bb<>(SB), R4
+	FMOVQ (R4), F18
+	MOVD  $table_88fb017f70<>(SB), R4
+	FMOVQ (R4), F19
+	MOVD  $table_280c1b80bb<>(SB), R4
+	FMOVQ (R4), F20
+	MOVD  $table_a6c446a552<>(SB), R4
+	FMOVQ (R4), F21
+	MOVD  $table_f392e1881c<>(SB), R4
+	FMOVQ (R4), F22
+	MOVD  $table_332f37df13<>(SB), R4
+	FMOVQ (R4), F23
 
 loop60:
-	MOVD  logits_base+48(FP), R3
-	MOVD  $3, R4
-	MUL   R4, R1, R4
-	ADD   R4<<2, R3, R3
-	FMOVQ 0(R3), F24
-	FMOVQ 16(R3), F25
-	FMOVQ 32(R3), F26
+	MOVD  logits_base+48(FP), R4
+	MOVD  $3, R5
+	MUL   R5, R2, R5
+	ADD   R5<<2, R4, R4
+	FMOVQ 0(R4), F24
+	FMOVQ 16(R4), F25
+	FMOVQ 32(R4), F26
 	VMOV  V24.B16, V27.B16
 	WORD  $0x4e02133b // tbx v27.16b, {v25.16b}, v2.16b
 	WORD  $0x4e01135b // tbx v27.16b, {v26.16b}, v1.16b
@@ -1147,16 +1141,14 @@ loop60:
 	WORD  $0x4e0f0358 // tbl v24.16b, {v26.16b}, v15.16b
 	WORD  $0x4e38f799 // fmax v25.4s, v28.4s, v24.4s
 	WORD  $0x4e39f779 // fmax v25.4s, v27.4s, v25.4s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F26
+	MOVD  labels_base+72(FP), R4
+	ADD   R2<<2, R4, R4
+	FMOVQ 0(R4), F26
 	WORD  $0x6ead8f5d // cmeq v29.4s, v26.4s, v13.4s
 	WORD  $0x6e7b1f9d // bsl v29.16b, v28.16b, v27.16b
 	WORD  $0x6eae8f5a // cmeq v26.4s, v26.4s, v14.4s
 	WORD  $0x6e7d1f1a // bsl v26.16b, v24.16b, v29.16b
 	WORD  $0x4ebad73a // fsub v26.4s, v25.4s, v26.4s
-	ADD   $183, RSP, R3
-	AND   $-16, R3, R3
 	WORD  $0x4eb9d77b // fsub v27.4s, v27.4s, v25.4s
 	WORD  $0x4e3bf4db // fmax v27.4s, v6.4s, v27.4s
 	VMOV  V7.B16, V29.B16
@@ -1175,7 +1167,7 @@ loop60:
 	WORD  $0x4e3ecffb // fmla v27.4s, v31.4s, v30.4s
 	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
 	WORD  $0x6e3ddf7b // fmul v27.4s, v27.4s, v29.4s
-	FMOVQ F27, 0(R3)
+	FMOVQ F27, 96(R0)
 	WORD  $0x4eb9d79c // fsub v28.4s, v28.4s, v25.4s
 	WORD  $0x4e3cf4dc // fmax v28.4s, v6.4s, v28.4s
 	VMOV  V7.B16, V29.B16
@@ -1194,7 +1186,7 @@ loop60:
 	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
 	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
 	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ F28, 16(R3)
+	FMOVQ F28, 112(R0)
 	WORD  $0x4e3cd77b // fadd v27.4s, v27.4s, v28.4s
 	WORD  $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
 	WORD  $0x4e38f4d8 // fmax v24.4s, v6.4s, v24.4s
@@ -1214,7 +1206,7 @@ loop60:
 	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 32(R3)
+	FMOVQ F24, 128(R0)
 	WORD  $0x4e38d778 // fadd v24.4s, v27.4s, v24.4s
 	MOVD  $table_332bcbbe6c<>(SB), R4
 	FMOVQ (R4), F25
@@ -1257,7 +1249,7 @@ loop60:
 	WORD  $0x4e24cf19 // fmla v25.4s, v24.4s, v4.4s
 	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F26
 	VMOV  V3.B16, V27.B16
 	MOVD  weights_len+104(FP), R4
@@ -1288,7 +1280,7 @@ done61:
 	MOVD  terms_base+0(FP), R4
 	WORD  $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
 	WORD  $0x4e3a1f39 // and v25.16b, v25.16b, v26.16b
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ F25, 0(R4)
 	MOVWU scale+128(FP), R4
 	VDUP  R4, V25.S4
@@ -1298,22 +1290,22 @@ done61:
 	CMP   $0, R4
 	BEQ   done62
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F27
 	MOVD  grad_base+24(FP), R4
-	FMOVQ 0(R3), F28
+	FMOVQ 96(R0), F28
 	WORD  $0x6ea48f7d // cmeq v29.4s, v27.4s, v4.4s
 	WORD  $0x6e38df9c // fmul v28.4s, v28.4s, v24.4s
 	WORD  $0x4e3d1f3d // and v29.16b, v25.16b, v29.16b
 	WORD  $0x4ebdd79c // fsub v28.4s, v28.4s, v29.4s
 	WORD  $0x4e3a1f9c // and v28.16b, v28.16b, v26.16b
-	FMOVQ 16(R3), F29
+	FMOVQ 112(R0), F29
 	WORD  $0x6ead8f7e // cmeq v30.4s, v27.4s, v13.4s
 	WORD  $0x6e38dfbd // fmul v29.4s, v29.4s, v24.4s
 	WORD  $0x4e3e1f3e // and v30.16b, v25.16b, v30.16b
 	WORD  $0x4ebed7bd // fsub v29.4s, v29.4s, v30.4s
 	WORD  $0x4e3a1fbd // and v29.16b, v29.16b, v26.16b
-	FMOVQ 32(R3), F30
+	FMOVQ 128(R0), F30
 	WORD  $0x6eae8f7b // cmeq v27.4s, v27.4s, v14.4s
 	WORD  $0x6e38dfd8 // fmul v24.4s, v30.4s, v24.4s
 	WORD  $0x4e3b1f39 // and v25.16b, v25.16b, v27.16b
@@ -1330,182 +1322,180 @@ done61:
 	WORD  $0x4e01131c // tbx v28.16b, {v24.16b}, v1.16b
 	WORD  $0x4e011338 // tbx v24.16b, {v25.16b}, v1.16b
 	WORD  $0x4e021358 // tbx v24.16b, {v26.16b}, v2.16b
-	MOVD  $3, R3
-	MUL   R3, R1, R3
-	ADD   R3<<2, R4, R3
-	FMOVQ F27, 0(R3)
-	FMOVQ F28, 16(R3)
-	FMOVQ F24, 32(R3)
+	MOVD  $3, R5
+	MUL   R5, R2, R5
+	ADD   R5<<2, R4, R4
+	FMOVQ F27, 0(R4)
+	FMOVQ F28, 16(R4)
+	FMOVQ F24, 32(R4)
 
 done62:
-	ADD   $4, R1, R1
-	CMP   R2, R1
+	ADD   $4, R2, R2
+	CMP   R3, R2
 	BLE   loop60
 
 done59:
-	CMP   R0, R1
+	CMP   R1, R2
 	BGE   done63
-	SUB   R1, R0, R0
-	MOVD  logits_base+48(FP), R2
-	MOVD  $3, R3
-	MUL   R3, R1, R3
+	SUB   R2, R1, R1
+	MOVD  logits_base+48(FP), R3
 	MOVD  $3, R4
-	MUL   R4, R0, R4
-	MOVD  R4, R5
-	MOVD  $0, R6
-	CMP   $0, R5
-	CSEL  GT, R5, R6, R5
-	MOVD  $4, R6
-	CMP   $4, R5
-	CSEL  LT, R5, R6, R5
+	MUL   R4, R2, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
 	VMOVI $0, V0.B16
-	ADD   R3<<2, R2, R6
-	TST   $1, R5
+	ADD   R4<<2, R3, R7
+	TST   $1, R6
 	BEQ   done64
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F0
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F0
 
 done64:
-	TST   $2, R5
+	TST   $2, R6
 	BEQ   done65
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F1
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F1
 	VMOVI $0, V2.B16
 	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done65:
-	TST   $4, R5
+	TST   $4, R6
 	BEQ   done66
-	FMOVQ 0(R6), F0
+	FMOVQ 0(R7), F0
 
 done66:
-	SUB   $4, R4, R5
+	SUB   $4, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V1.B16
+	ADD   R4<<2, R3, R7
+	ADD   $16, R7, R7
+	TST   $1, R6
+	BEQ   done67
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F1
+
+done67:
+	TST   $2, R6
+	BEQ   done68
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F2
+	VMOVI $0, V3.B16
+	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done68:
+	TST   $4, R6
+	BEQ   done69
+	FMOVQ 0(R7), F1
+
+done69:
+	SUB   $8, R5, R5
 	MOVD  $0, R6
 	CMP   $0, R5
 	CSEL  GT, R5, R6, R5
 	MOVD  $4, R6
 	CMP   $4, R5
 	CSEL  LT, R5, R6, R5
-	VMOVI $0, V1.B16
-	ADD   R3<<2, R2, R6
-	ADD   $16, R6, R6
-	TST   $1, R5
-	BEQ   done67
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F1
-
-done67:
-	TST   $2, R5
-	BEQ   done68
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F2
-	VMOVI $0, V3.B16
-	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
-	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
-
-done68:
-	TST   $4, R5
-	BEQ   done69
-	FMOVQ 0(R6), F1
-
-done69:
-	SUB   $8, R4, R4
-	MOVD  $0, R5
-	CMP   $0, R4
-	CSEL  GT, R4, R5, R4
-	MOVD  $4, R5
-	CMP   $4, R4
-	CSEL  LT, R4, R5, R4
 	VMOVI $0, V2.B16
-	ADD   R3<<2, R2, R2
-	ADD   $32, R2, R2
-	TST   $1, R4
+	ADD   R4<<2, R3, R3
+	ADD   $32, R3, R3
+	TST   $1, R5
 	BEQ   done70
-	AND   $-2, R4, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F2
+	AND   $-2, R5, R4
+	ADD   R4<<2, R3, R4
+	FMOVS 0(R4), F2
 
 done70:
-	TST   $2, R4
+	TST   $2, R5
 	BEQ   done71
-	AND   $-4, R4, R3
-	ADD   R3<<2, R2, R3
-	FMOVD 0(R3), F3
+	AND   $-4, R5, R4
+	ADD   R4<<2, R3, R4
+	FMOVD 0(R4), F3
 	VMOVI $0, V4.B16
 	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
 done71:
-	TST   $4, R4
+	TST   $4, R5
 	BEQ   done72
-	FMOVQ 0(R2), F2
+	FMOVQ 0(R3), F2
 
 done72:
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F3
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F3
 	VMOV  V0.B16, V4.B16
 	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F3
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F3
 	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
-	MOVD  $table_c7ed30e6a4<>(SB), R2
-	FMOVQ (R2), F3
+	MOVD  $table_c7ed30e6a4<>(SB), R3
+	FMOVQ (R3), F3
 	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F4
 	VMOV  V1.B16, V5.B16
 	WORD  $0x4e041005 // tbx v5.16b, {v0.16b}, v4.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F4
 	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
 	WORD  $0x4ea008a4 // rev64 v4.4s, v5.4s
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F5
 	WORD  $0x4e051002 // tbx v2.16b, {v0.16b}, v5.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F0
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F0
 	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
-	MOVD  $table_f83f6c0ad9<>(SB), R2
-	FMOVQ (R2), F0
+	MOVD  $table_f83f6c0ad9<>(SB), R3
+	FMOVQ (R3), F0
 	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
 	WORD  $0x4e20f481 // fmax v1.4s, v4.4s, v0.4s
 	WORD  $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
-	MOVD  labels_base+72(FP), R2
+	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
-	ADD   R1<<2, R2, R2
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done73
-	AND   $-2, R0, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F2
+	AND   $-2, R1, R4
+	ADD   R4<<2, R3, R4
+	FMOVS 0(R4), F2
 
 done73:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done74
-	AND   $-4, R0, R3
-	ADD   R3<<2, R2, R2
-	FMOVD 0(R2), F5
+	AND   $-4, R1, R4
+	ADD   R4<<2, R3, R3
+	FMOVD 0(R3), F5
 	VMOVI $0, V6.B16
 	WORD  $0x6e0240c2 // ext v2.16b, v6.16b, v2.16b, #8
 	WORD  $0x4ea21ca2 // orr v2.16b, v5.16b, v2.16b
 
 done74:
-	MOVD  $table_1b897dddd4<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_1b897dddd4<>(SB), R3
+	FMOVQ (R3), F5
 	WORD  $0x6ea58c45 // cmeq v5.4s, v2.4s, v5.4s
 	WORD  $0x6e631c85 // bsl v5.16b, v4.16b, v3.16b
-	MOVD  $table_141253dc2e<>(SB), R2
-	FMOVQ (R2), F6
+	MOVD  $table_141253dc2e<>(SB), R3
+	FMOVQ (R3), F6
 	WORD  $0x6ea68c42 // cmeq v2.4s, v2.4s, v6.4s
 	WORD  $0x6e651c02 // bsl v2.16b, v0.16b, v5.16b
 	WORD  $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
-	ADD   $247, RSP, R2
-	AND   $-16, R2, R2
 	WORD  $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R3
 	FMOVQ (R3), F5
@@ -1539,7 +1529,7 @@ done74:
 	WORD  $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
 	WORD  $0x4f3754e3 // shl v3.4s, v7.4s, #23
 	WORD  $0x6e23dcc3 // fmul v3.4s, v6.4s, v3.4s
-	FMOVQ F3, 0(R2)
+	FMOVQ F3, 144(R0)
 	WORD  $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R3
 	FMOVQ (R3), F5
@@ -1573,7 +1563,7 @@ done74:
 	WORD  $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
 	WORD  $0x4f3754e4 // shl v4.4s, v7.4s, #23
 	WORD  $0x6e24dcc4 // fmul v4.4s, v6.4s, v4.4s
-	FMOVQ F4, 16(R2)
+	FMOVQ F4, 160(R0)
 	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R3
@@ -1608,7 +1598,7 @@ done74:
 	WORD  $0x4e21cc04 // fmla v4.4s, v0.4s, v1.4s
 	WORD  $0x4f3754a0 // shl v0.4s, v5.4s, #23
 	WORD  $0x6e20dc80 // fmul v0.4s, v4.4s, v0.4s
-	FMOVQ F0, 32(R2)
+	FMOVQ F0, 176(R0)
 	WORD  $0x4e20d460 // fadd v0.4s, v3.4s, v0.4s
 	MOVD  $table_332bcbbe6c<>(SB), R3
 	FMOVQ (R3), F1
@@ -1669,17 +1659,17 @@ done74:
 	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done75
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
 	FMOVS 0(R4), F2
 
 done75:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done76
-	AND   $-4, R0, R4
+	AND   $-4, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVD 0(R3), F3
 	VMOVI $0, V4.B16
@@ -1718,8 +1708,8 @@ done77:
 	MOVD  terms_base+0(FP), R3
 	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	ADD   R1<<2, R3, R3
-	TST   $2, R0
+	ADD   R2<<2, R3, R3
+	TST   $2, R1
 	BEQ   done78
 	FMOVD F1, 0(R3)
 	VMOVI $0, V4.B16
@@ -1727,7 +1717,7 @@ done77:
 	ADD   $8, R3, R3
 
 done78:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done79
 	FMOVS F1, 0(R3)
 
@@ -1741,17 +1731,17 @@ done79:
 	BEQ   done80
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V3.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done81
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
 	FMOVS 0(R4), F3
 
 done81:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done82
-	AND   $-4, R0, R4
+	AND   $-4, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVD 0(R3), F4
 	VMOVI $0, V5.B16
@@ -1760,14 +1750,14 @@ done81:
 
 done82:
 	MOVD  grad_base+24(FP), R3
-	FMOVQ 0(R2), F4
+	FMOVQ 144(R0), F4
 	VMOVI $0, V5.B16
 	WORD  $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
 	WORD  $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
 	WORD  $0x4e251c25 // and v5.16b, v1.16b, v5.16b
 	WORD  $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
 	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	FMOVQ 16(R2), F5
+	FMOVQ 160(R0), F5
 	MOVD  $table_1b897dddd4<>(SB), R4
 	FMOVQ (R4), F6
 	WORD  $0x6ea68c66 // cmeq v6.4s, v3.4s, v6.4s
@@ -1775,53 +1765,53 @@ done82:
 	WORD  $0x4e261c26 // and v6.16b, v1.16b, v6.16b
 	WORD  $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
 	WORD  $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
-	FMOVQ 32(R2), F6
-	MOVD  $table_141253dc2e<>(SB), R2
-	FMOVQ (R2), F7
+	FMOVQ 176(R0), F6
+	MOVD  $table_141253dc2e<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x6ea78c63 // cmeq v3.4s, v3.4s, v7.4s
 	WORD  $0x6e20dcc0 // fmul v0.4s, v6.4s, v0.4s
 	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	MOVD  $table_c7ed30e6a4<>(SB), R2
-	FMOVQ (R2), F1
+	MOVD  $table_c7ed30e6a4<>(SB), R0
+	FMOVQ (R0), F1
 	WORD  $0x4e010081 // tbl v1.16b, {v4.16b}, v1.16b
 	WORD  $0x4ea008a2 // rev64 v2.4s, v5.4s
-	MOVD  $table_f83f6c0ad9<>(SB), R2
-	FMOVQ (R2), F3
+	MOVD  $table_f83f6c0ad9<>(SB), R0
+	FMOVQ (R0), F3
 	WORD  $0x4e030000 // tbl v0.16b, {v0.16b}, v3.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F3
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F3
 	VMOV  V1.B16, V4.B16
 	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F3
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F3
 	WORD  $0x4e031004 // tbx v4.16b, {v0.16b}, v3.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F3
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F3
 	VMOV  V2.B16, V5.B16
 	WORD  $0x4e031025 // tbx v5.16b, {v1.16b}, v3.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F3
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F3
 	WORD  $0x4e031005 // tbx v5.16b, {v0.16b}, v3.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F3
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F3
 	WORD  $0x4e031020 // tbx v0.16b, {v1.16b}, v3.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F1
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F1
 	WORD  $0x4e011040 // tbx v0.16b, {v2.16b}, v1.16b
+	MOVD  $3, R0
+	MUL   R0, R2, R0
 	MOVD  $3, R2
 	MUL   R2, R1, R1
-	MOVD  $3, R2
-	MUL   R2, R0, R0
-	MOVD  R0, R2
+	MOVD  R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	TST   $4, R2
 	BEQ   done83
 	FMOVQ F4, 0(R4)
@@ -1840,14 +1830,14 @@ done84:
 	FMOVS F4, 0(R4)
 
 done85:
-	SUB   $4, R0, R2
+	SUB   $4, R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	ADD   $16, R4, R4
 	TST   $4, R2
 	BEQ   done86
@@ -1867,31 +1857,31 @@ done87:
 	FMOVS F5, 0(R4)
 
 done88:
-	SUB   $8, R0, R0
+	SUB   $8, R1, R1
 	MOVD  $0, R2
-	CMP   $0, R0
-	CSEL  GT, R0, R2, R0
+	CMP   $0, R1
+	CSEL  GT, R1, R2, R1
 	MOVD  $4, R2
-	CMP   $4, R0
-	CSEL  LT, R0, R2, R0
-	ADD   R1<<2, R3, R1
-	ADD   $32, R1, R1
-	TST   $4, R0
+	CMP   $4, R1
+	CSEL  LT, R1, R2, R1
+	ADD   R0<<2, R3, R0
+	ADD   $32, R0, R0
+	TST   $4, R1
 	BEQ   done89
-	FMOVQ F0, 0(R1)
+	FMOVQ F0, 0(R0)
 
 done89:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done90
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done90:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done91
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done91:
 
@@ -1901,65 +1891,65 @@ done63:
 	JMP   done57
 
 done58:
-	MOVD  terms_len+8(FP), R0
-	MOVD  $0, R1
-	SUB   $4, R0, R2
-	CMP   R2, R1
+	MOVD  terms_len+8(FP), R1
+	MOVD  $0, R2
+	SUB   $4, R1, R3
+	CMP   R3, R2
 	BGT   done92
-	MOVD  $table_16e5acc3b6<>(SB), R3
-	FMOVQ (R3), F0
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F1
-	MOVD  $table_d7accf65d6<>(SB), R3
-	FMOVQ (R3), F2
-	MOVD  $table_78a45234b8<>(SB), R3
-	FMOVQ (R3), F3
-	MOVD  $table_b1e6985c0c<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_b49c75a7cc<>(SB), R3
-	FMOVQ (R3), F5
-	MOVD  $table_3aceb31091<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_40b4846c00<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_f9067f660a<>(SB), R3
-	FMOVQ (R3), F8
+	MOVD  $table_16e5acc3b6<>(SB), R4
+	FMOVQ (R4), F0
+	MOVD  $table_f6bb1294da<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_d7accf65d6<>(SB), R4
+	FMOVQ (R4), F2
+	MOVD  $table_78a45234b8<>(SB), R4
+	FMOVQ (R4), F3
+	MOVD  $table_b1e6985c0c<>(SB), R4
+	FMOVQ (R4), F4
+	MOVD  $table_b49c75a7cc<>(SB), R4
+	FMOVQ (R4), F5
+	MOVD  $table_3aceb31091<>(SB), R4
+	FMOVQ (R4), F6
+	MOVD  $table_40b4846c00<>(SB), R4
+	FMOVQ (R4), F7
+	MOVD  $table_f9067f660a<>(SB), R4
+	FMOVQ (R4), F8
 	VMOVI $0, V9.B16
-	MOVD  $table_1b897dddd4<>(SB), R3
-	FMOVQ (R3), F10
-	MOVD  $table_141253dc2e<>(SB), R3
-	FMOVQ (R3), F11
-	MOVD  $table_0b2f373e42<>(SB), R3
-	FMOVQ (R3), F12
-	MOVD  $table_c5a7c77c2b<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F14
-	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F16
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F17
-	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F18
-	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F20
-	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F22
+	MOVD  $table_1b897dddd4<>(SB), R4
+	FMOVQ (R4), F10
+	MOVD  $table_141253dc2e<>(SB), R4
+	FMOVQ (R4), F11
+	MOVD  $table_0b2f373e42<>(SB), R4
+	FMOVQ (R4), F12
+	MOVD  $table_c5a7c77c2b<>(SB), R4
+	FMOVQ (R4), F13
+	MOVD  $table_5b058a4582<>(SB), R4
+	FMOVQ (R4), F14
+	MOVD  $table_e4982c16bb<>(SB), R4
+	FMOVQ (R4), F15
+	MOVD  $table_88fb017f70<>(SB), R4
+	FMOVQ (R4), F16
+	MOVD  $table_280c1b80bb<>(SB), R4
+	FMOVQ (R4), F17
+	MOVD  $table_a6c446a552<>(SB), R4
+	FMOVQ (R4), F18
+	MOVD  $table_f392e1881c<>(SB), R4
+	FMOVQ (R4), F19
+	MOVD  $table_332f37df13<>(SB), R4
+	FMOVQ (R4), F20
+	MOVD  $table_dcd77d70ef<>(SB), R4
+	FMOVQ (R4), F21
+	MOVD  $table_4aaf26ac2f<>(SB), R4
+	FMOVQ (R4), F22
 
 loop93:
-	MOVD  logits_base+48(FP), R3
-	LSL   $2, R1, R4
-	ADD   R4<<2, R3, R3
-	FMOVQ 0(R3), F23
-	FMOVQ 16(R3), F24
-	FMOVQ 32(R3), F25
-	FMOVQ 48(R3), F26
+	MOVD  logits_base+48(FP), R4
+	LSL   $2, R2, R5
+	ADD   R5<<2, R4, R4
+	FMOVQ 0(R4), F23
+	FMOVQ 16(R4), F24
+	FMOVQ 32(R4), F25
+	FMOVQ 48(R4), F26
 	WORD  $0x4e981afb // uzp1 v27.4s, v23.4s, v24.4s
 	WORD  $0x4e9a1b3c // uzp1 v28.4s, v25.4s, v26.4s
 	WORD  $0x4e9c1b7d // uzp1 v29.4s, v27.4s, v28.4s
@@ -1971,9 +1961,9 @@ loop93:
 	WORD  $0x4e39f7b8 // fmax v24.4s, v29.4s, v25.4s
 	WORD  $0x4e37f77a // fmax v26.4s, v27.4s, v23.4s
 	WORD  $0x4e3af718 // fmax v24.4s, v24.4s, v26.4s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F26
+	MOVD  labels_base+72(FP), R4
+	ADD   R2<<2, R4, R4
+	FMOVQ 0(R4), F26
 	WORD  $0x6eaa8f5c // cmeq v28.4s, v26.4s, v10.4s
 	WORD  $0x6e7d1f3c // bsl v28.16b, v25.16b, v29.16b
 	WORD  $0x6eab8f5e // cmeq v30.4s, v26.4s, v11.4s
@@ -1981,8 +1971,6 @@ loop93:
 	WORD  $0x6eac8f5a // cmeq v26.4s, v26.4s, v12.4s
 	WORD  $0x6e7e1efa // bsl v26.16b, v23.16b, v30.16b
 	WORD  $0x4ebad71a // fsub v26.4s, v24.4s, v26.4s
-	ADD   $311, RSP, R3
-	AND   $-16, R3, R3
 	WORD  $0x4eb8d7bc // fsub v28.4s, v29.4s, v24.4s
 	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
 	VMOV  V4.B16, V29.B16
@@ -2001,7 +1989,7 @@ loop93:
 	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
 	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
 	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ F28, 0(R3)
+	FMOVQ F28, 192(R0)
 	WORD  $0x4eb8d739 // fsub v25.4s, v25.4s, v24.4s
 	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
 	VMOV  V4.B16, V29.B16
@@ -2020,7 +2008,7 @@ loop93:
 	WORD  $0x4e3ecff9 // fmla v25.4s, v31.4s, v30.4s
 	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
 	WORD  $0x6e3ddf39 // fmul v25.4s, v25.4s, v29.4s
-	FMOVQ F25, 16(R3)
+	FMOVQ F25, 208(R0)
 	WORD  $0x4e39d799 // fadd v25.4s, v28.4s, v25.4s
 	WORD  $0x4eb8d77b // fsub v27.4s, v27.4s, v24.4s
 	WORD  $0x4e3bf47b // fmax v27.4s, v3.4s, v27.4s
@@ -2040,7 +2028,7 @@ loop93:
 	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
 	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
 	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
-	FMOVQ F27, 32(R3)
+	FMOVQ F27, 224(R0)
 	WORD  $0x4e3bd739 // fadd v25.4s, v25.4s, v27.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
@@ -2060,7 +2048,7 @@ loop93:
 	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
 	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 48(R3)
+	FMOVQ F23, 240(R0)
 	WORD  $0x4e37d737 // fadd v23.4s, v25.4s, v23.4s
 	MOVD  $table_332bcbbe6c<>(SB), R4
 	FMOVQ (R4), F24
@@ -2101,7 +2089,7 @@ loop93:
 	WORD  $0x4e29cef8 // fmla v24.4s, v23.4s, v9.4s
 	WORD  $0x4e3ad718 // fadd v24.4s, v24.4s, v26.4s
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F25
 	VMOV  V1.B16, V26.B16
 	MOVD  weights_len+104(FP), R4
@@ -2132,7 +2120,7 @@ done94:
 	MOVD  terms_base+0(FP), R4
 	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
 	WORD  $0x4e391f18 // and v24.16b, v24.16b, v25.16b
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ F24, 0(R4)
 	MOVWU scale+128(FP), R4
 	VDUP  R4, V24.S4
@@ -2142,28 +2130,28 @@ done94:
 	CMP   $0, R4
 	BEQ   done95
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F26
 	MOVD  grad_base+24(FP), R4
-	FMOVQ 0(R3), F27
+	FMOVQ 192(R0), F27
 	WORD  $0x6ea98f5c // cmeq v28.4s, v26.4s, v9.4s
 	WORD  $0x6e37df7b // fmul v27.4s, v27.4s, v23.4s
 	WORD  $0x4e3c1f1c // and v28.16b, v24.16b, v28.16b
 	WORD  $0x4ebcd77b // fsub v27.4s, v27.4s, v28.4s
 	WORD  $0x4e391f7b // and v27.16b, v27.16b, v25.16b
-	FMOVQ 16(R3), F28
+	FMOVQ 208(R0), F28
 	WORD  $0x6eaa8f5d // cmeq v29.4s, v26.4s, v10.4s
 	WORD  $0x6e37df9c // fmul v28.4s, v28.4s, v23.4s
 	WORD  $0x4e3d1f1d // and v29.16b, v24.16b, v29.16b
 	WORD  $0x4ebdd79c // fsub v28.4s, v28.4s, v29.4s
 	WORD  $0x4e391f9c // and v28.16b, v28.16b, v25.16b
-	FMOVQ 32(R3), F29
+	FMOVQ 224(R0), F29
 	WORD  $0x6eab8f5e // cmeq v30.4s, v26.4s, v11.4s
 	WORD  $0x6e37dfbd // fmul v29.4s, v29.4s, v23.4s
 	WORD  $0x4e3e1f1e // and v30.16b, v24.16b, v30.16b
 	WORD  $0x4ebed7bd // fsub v29.4s, v29.4s, v30.4s
 	WORD  $0x4e391fbd // and v29.16b, v29.16b, v25.16b
-	FMOVQ 48(R3), F30
+	FMOVQ 240(R0), F30
 	WORD  $0x6eac8f5a // cmeq v26.4s, v26.4s, v12.4s
 	WORD  $0x6e37dfd7 // fmul v23.4s, v30.4s, v23.4s
 	WORD  $0x4e3a1f18 // and v24.16b, v24.16b, v26.16b
@@ -2177,150 +2165,150 @@ done94:
 	WORD  $0x4e9a7b18 // zip2 v24.4s, v24.4s, v26.4s
 	WORD  $0x4e973b3a // zip1 v26.4s, v25.4s, v23.4s
 	WORD  $0x4e977b37 // zip2 v23.4s, v25.4s, v23.4s
-	LSL   $2, R1, R3
-	ADD   R3<<2, R4, R3
-	FMOVQ F27, 0(R3)
-	FMOVQ F24, 16(R3)
-	FMOVQ F26, 32(R3)
-	FMOVQ F23, 48(R3)
+	LSL   $2, R2, R5
+	ADD   R5<<2, R4, R4
+	FMOVQ F27, 0(R4)
+	FMOVQ F24, 16(R4)
+	FMOVQ F26, 32(R4)
+	FMOVQ F23, 48(R4)
 
 done95:
-	ADD   $4, R1, R1
-	CMP   R2, R1
+	ADD   $4, R2, R2
+	CMP   R3, R2
 	BLE   loop93
 
 done92:
-	CMP   R0, R1
+	CMP   R1, R2
 	BGE   done96
-	SUB   R1, R0, R0
-	MOVD  logits_base+48(FP), R2
-	LSL   $2, R1, R3
-	LSL   $2, R0, R4
-	MOVD  R4, R5
-	MOVD  $0, R6
-	CMP   $0, R5
-	CSEL  GT, R5, R6, R5
-	MOVD  $4, R6
-	CMP   $4, R5
-	CSEL  LT, R5, R6, R5
+	SUB   R2, R1, R1
+	MOVD  logits_base+48(FP), R3
+	LSL   $2, R2, R4
+	LSL   $2, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
 	VMOVI $0, V0.B16
-	ADD   R3<<2, R2, R6
-	TST   $1, R5
+	ADD   R4<<2, R3, R7
+	TST   $1, R6
 	BEQ   done97
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F0
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F0
 
 done97:
-	TST   $2, R5
+	TST   $2, R6
 	BEQ   done98
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F1
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F1
 	VMOVI $0, V2.B16
 	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done98:
-	TST   $4, R5
+	TST   $4, R6
 	BEQ   done99
-	FMOVQ 0(R6), F0
+	FMOVQ 0(R7), F0
 
 done99:
-	SUB   $4, R4, R5
-	MOVD  $0, R6
-	CMP   $0, R5
-	CSEL  GT, R5, R6, R5
-	MOVD  $4, R6
-	CMP   $4, R5
-	CSEL  LT, R5, R6, R5
+	SUB   $4, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
 	VMOVI $0, V1.B16
-	ADD   R3<<2, R2, R6
-	ADD   $16, R6, R6
-	TST   $1, R5
+	ADD   R4<<2, R3, R7
+	ADD   $16, R7, R7
+	TST   $1, R6
 	BEQ   done100
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F1
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F1
 
 done100:
-	TST   $2, R5
+	TST   $2, R6
 	BEQ   done101
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F2
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F2
 	VMOVI $0, V3.B16
 	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done101:
-	TST   $4, R5
+	TST   $4, R6
 	BEQ   done102
-	FMOVQ 0(R6), F1
+	FMOVQ 0(R7), F1
 
 done102:
-	SUB   $8, R4, R5
+	SUB   $8, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V2.B16
+	ADD   R4<<2, R3, R7
+	ADD   $32, R7, R7
+	TST   $1, R6
+	BEQ   done103
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F2
+
+done103:
+	TST   $2, R6
+	BEQ   done104
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done104:
+	TST   $4, R6
+	BEQ   done105
+	FMOVQ 0(R7), F2
+
+done105:
+	SUB   $12, R5, R5
 	MOVD  $0, R6
 	CMP   $0, R5
 	CSEL  GT, R5, R6, R5
 	MOVD  $4, R6
 	CMP   $4, R5
 	CSEL  LT, R5, R6, R5
-	VMOVI $0, V2.B16
-	ADD   R3<<2, R2, R6
-	ADD   $32, R6, R6
-	TST   $1, R5
-	BEQ   done103
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F2
-
-done103:
-	TST   $2, R5
-	BEQ   done104
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F3
-	VMOVI $0, V4.B16
-	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
-
-done104:
-	TST   $4, R5
-	BEQ   done105
-	FMOVQ 0(R6), F2
-
-done105:
-	SUB   $12, R4, R4
-	MOVD  $0, R5
-	CMP   $0, R4
-	CSEL  GT, R4, R5, R4
-	MOVD  $4, R5
-	CMP   $4, R4
-	CSEL  LT, R4, R5, R4
 	VMOVI $0, V3.B16
-	ADD   R3<<2, R2, R2
-	ADD   $48, R2, R2
-	TST   $1, R4
+	ADD   R4<<2, R3, R3
+	ADD   $48, R3, R3
+	TST   $1, R5
 	BEQ   done106
-	AND   $-2, R4, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F3
+	AND   $-2, R5, R4
+	ADD   R4<<2, R3, R4
+	FMOVS 0(R4), F3
 
 done106:
-	TST   $2, R4
+	TST   $2, R5
 	BEQ   done107
-	AND   $-4, R4, R3
-	ADD   R3<<2, R2, R3
-	FMOVD 0(R3), F4
+	AND   $-4, R5, R4
+	ADD   R4<<2, R3, R4
+	FMOVD 0(R4), F4
 	VMOVI $0, V5.B16
 	WORD  $0x6e0340a3 // ext v3.16b, v5.16b, v3.16b, #8
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
 done107:
-	TST   $4, R4
+	TST   $4, R5
 	BEQ   done108
-	FMOVQ 0(R2), F3
+	FMOVQ 0(R3), F3
 
 done108:
 	WORD  $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
@@ -2334,41 +2322,39 @@ done108:
 	WORD  $0x4e22f4c1 // fmax v1.4s, v6.4s, v2.4s
 	WORD  $0x4e20f483 // fmax v3.4s, v4.4s, v0.4s
 	WORD  $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
-	MOVD  labels_base+72(FP), R2
+	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V3.B16
-	ADD   R1<<2, R2, R2
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done109
-	AND   $-2, R0, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F3
+	AND   $-2, R1, R4
+	ADD   R4<<2, R3, R4
+	FMOVS 0(R4), F3
 
 done109:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done110
-	AND   $-4, R0, R3
-	ADD   R3<<2, R2, R2
-	FMOVD 0(R2), F5
+	AND   $-4, R1, R4
+	ADD   R4<<2, R3, R3
+	FMOVD 0(R3), F5
 	VMOVI $0, V7.B16
 	WORD  $0x6e0340e3 // ext v3.16b, v7.16b, v3.16b, #8
 	WORD  $0x4ea31ca3 // orr v3.16b, v5.16b, v3.16b
 
 done110:
-	MOVD  $table_1b897dddd4<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_1b897dddd4<>(SB), R3
+	FMOVQ (R3), F5
 	WORD  $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
 	WORD  $0x6e661c45 // bsl v5.16b, v2.16b, v6.16b
-	MOVD  $table_141253dc2e<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_141253dc2e<>(SB), R3
+	FMOVQ (R3), F7
 	WORD  $0x6ea78c67 // cmeq v7.4s, v3.4s, v7.4s
 	WORD  $0x6e651c87 // bsl v7.16b, v4.16b, v5.16b
-	MOVD  $table_0b2f373e42<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_0b2f373e42<>(SB), R3
+	FMOVQ (R3), F5
 	WORD  $0x6ea58c63 // cmeq v3.4s, v3.4s, v5.4s
 	WORD  $0x6e671c03 // bsl v3.16b, v0.16b, v7.16b
 	WORD  $0x4ea3d423 // fsub v3.4s, v1.4s, v3.4s
-	ADD   $391, RSP, R2
-	AND   $-16, R2, R2
 	WORD  $0x4ea1d4c5 // fsub v5.4s, v6.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R3
 	FMOVQ (R3), F6
@@ -2402,7 +2388,7 @@ done110:
 	WORD  $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
 	WORD  $0x4f375505 // shl v5.4s, v8.4s, #23
 	WORD  $0x6e25dce5 // fmul v5.4s, v7.4s, v5.4s
-	FMOVQ F5, 0(R2)
+	FMOVQ F5, 256(R0)
 	WORD  $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R3
 	FMOVQ (R3), F6
@@ -2436,7 +2422,7 @@ done110:
 	WORD  $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
 	WORD  $0x4f375502 // shl v2.4s, v8.4s, #23
 	WORD  $0x6e22dce2 // fmul v2.4s, v7.4s, v2.4s
-	FMOVQ F2, 16(R2)
+	FMOVQ F2, 272(R0)
 	WORD  $0x4e22d4a2 // fadd v2.4s, v5.4s, v2.4s
 	WORD  $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R3
@@ -2471,7 +2457,7 @@ done110:
 	WORD  $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
 	WORD  $0x4f3754e4 // shl v4.4s, v7.4s, #23
 	WORD  $0x6e24dcc4 // fmul v4.4s, v6.4s, v4.4s
-	FMOVQ F4, 32(R2)
+	FMOVQ F4, 288(R0)
 	WORD  $0x4e24d442 // fadd v2.4s, v2.4s, v4.4s
 	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R3
@@ -2506,7 +2492,7 @@ done110:
 	WORD  $0x4e21cc04 // fmla v4.4s, v0.4s, v1.4s
 	WORD  $0x4f3754a0 // shl v0.4s, v5.4s, #23
 	WORD  $0x6e20dc80 // fmul v0.4s, v4.4s, v0.4s
-	FMOVQ F0, 48(R2)
+	FMOVQ F0, 304(R0)
 	WORD  $0x4e20d440 // fadd v0.4s, v2.4s, v0.4s
 	MOVD  $table_332bcbbe6c<>(SB), R3
 	FMOVQ (R3), F1
@@ -2567,17 +2553,17 @@ done110:
 	WORD  $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done111
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
 	FMOVS 0(R4), F2
 
 done111:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done112
-	AND   $-4, R0, R4
+	AND   $-4, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVD 0(R3), F3
 	VMOVI $0, V4.B16
@@ -2616,8 +2602,8 @@ done113:
 	MOVD  terms_base+0(FP), R3
 	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	ADD   R1<<2, R3, R3
-	TST   $2, R0
+	ADD   R2<<2, R3, R3
+	TST   $2, R1
 	BEQ   done114
 	FMOVD F1, 0(R3)
 	VMOVI $0, V4.B16
@@ -2625,7 +2611,7 @@ done113:
 	ADD   $8, R3, R3
 
 done114:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done115
 	FMOVS F1, 0(R3)
 
@@ -2639,17 +2625,17 @@ done115:
 	BEQ   done116
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V3.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done117
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
 	FMOVS 0(R4), F3
 
 done117:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done118
-	AND   $-4, R0, R4
+	AND   $-4, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVD 0(R3), F4
 	VMOVI $0, V5.B16
@@ -2658,14 +2644,14 @@ done117:
 
 done118:
 	MOVD  grad_base+24(FP), R3
-	FMOVQ 0(R2), F4
+	FMOVQ 256(R0), F4
 	VMOVI $0, V5.B16
 	WORD  $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
 	WORD  $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
 	WORD  $0x4e251c25 // and v5.16b, v1.16b, v5.16b
 	WORD  $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
 	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	FMOVQ 16(R2), F5
+	FMOVQ 272(R0), F5
 	MOVD  $table_1b897dddd4<>(SB), R4
 	FMOVQ (R4), F6
 	WORD  $0x6ea68c66 // cmeq v6.4s, v3.4s, v6.4s
@@ -2673,7 +2659,7 @@ done118:
 	WORD  $0x4e261c26 // and v6.16b, v1.16b, v6.16b
 	WORD  $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
 	WORD  $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
-	FMOVQ 32(R2), F6
+	FMOVQ 288(R0), F6
 	MOVD  $table_141253dc2e<>(SB), R4
 	FMOVQ (R4), F7
 	WORD  $0x6ea78c67 // cmeq v7.4s, v3.4s, v7.4s
@@ -2681,9 +2667,9 @@ done118:
 	WORD  $0x4e271c27 // and v7.16b, v1.16b, v7.16b
 	WORD  $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
 	WORD  $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
-	FMOVQ 48(R2), F7
-	MOVD  $table_0b2f373e42<>(SB), R2
-	FMOVQ (R2), F8
+	FMOVQ 304(R0), F7
+	MOVD  $table_0b2f373e42<>(SB), R0
+	FMOVQ (R0), F8
 	WORD  $0x6ea88c63 // cmeq v3.4s, v3.4s, v8.4s
 	WORD  $0x6e20dce0 // fmul v0.4s, v7.4s, v0.4s
 	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
@@ -2697,16 +2683,16 @@ done118:
 	WORD  $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
 	WORD  $0x4e803843 // zip1 v3.4s, v2.4s, v0.4s
 	WORD  $0x4e807840 // zip2 v0.4s, v2.4s, v0.4s
+	LSL   $2, R2, R0
 	LSL   $2, R1, R1
-	LSL   $2, R0, R0
-	MOVD  R0, R2
+	MOVD  R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	TST   $4, R2
 	BEQ   done119
 	FMOVQ F4, 0(R4)
@@ -2725,14 +2711,14 @@ done120:
 	FMOVS F4, 0(R4)
 
 done121:
-	SUB   $4, R0, R2
+	SUB   $4, R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	ADD   $16, R4, R4
 	TST   $4, R2
 	BEQ   done122
@@ -2752,14 +2738,14 @@ done123:
 	FMOVS F1, 0(R4)
 
 done124:
-	SUB   $8, R0, R2
+	SUB   $8, R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	ADD   $32, R4, R4
 	TST   $4, R2
 	BEQ   done125
@@ -2779,31 +2765,31 @@ done126:
 	FMOVS F3, 0(R4)
 
 done127:
-	SUB   $12, R0, R0
+	SUB   $12, R1, R1
 	MOVD  $0, R2
-	CMP   $0, R0
-	CSEL  GT, R0, R2, R0
+	CMP   $0, R1
+	CSEL  GT, R1, R2, R1
 	MOVD  $4, R2
-	CMP   $4, R0
-	CSEL  LT, R0, R2, R0
-	ADD   R1<<2, R3, R1
-	ADD   $48, R1, R1
-	TST   $4, R0
+	CMP   $4, R1
+	CSEL  LT, R1, R2, R1
+	ADD   R0<<2, R3, R0
+	ADD   $48, R0, R0
+	TST   $4, R1
 	BEQ   done128
-	FMOVQ F0, 0(R1)
+	FMOVQ F0, 0(R0)
 
 done128:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done129
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done129:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done130
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done130:
 
@@ -2817,69 +2803,69 @@ done5:
 	JMP   done3
 
 done4:
-	CMP   $6, R0
+	CMP   $6, R1
 	BGT   done132
-	CMP   $5, R0
+	CMP   $5, R1
 	BGT   done134
-	MOVD  terms_len+8(FP), R0
-	MOVD  $0, R1
-	SUB   $4, R0, R2
-	CMP   R2, R1
+	MOVD  terms_len+8(FP), R1
+	MOVD  $0, R2
+	SUB   $4, R1, R3
+	CMP   R3, R2
 	BGT   done135
-	MOVD  $table_16e5acc3b6<>(SB), R3
-	FMOVQ (R3), F0
-	MOVD  $table_d149dd691f<>(SB), R3
-	FMOVQ (R3), F1
-	MOVD  $table_01bba62d7a<>(SB), R3
-	FMOVQ (R3), F2
-	MOVD  $table_29693a5b36<>(SB), R3
-	FMOVQ (R3), F3
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_d7accf65d6<>(SB), R3
-	FMOVQ (R3), F5
-	MOVD  $table_78a45234b8<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_b1e6985c0c<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_b49c75a7cc<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_3aceb31091<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_40b4846c00<>(SB), R3
-	FMOVQ (R3), F10
-	MOVD  $table_f9067f660a<>(SB), R3
-	FMOVQ (R3), F11
+	MOVD  $table_16e5acc3b6<>(SB), R4
+	FMOVQ (R4), F0
+	MOVD  $table_d149dd691f<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_01bba62d7a<>(SB), R4
+	FMOVQ (R4), F2
+	MOVD  $table_29693a5b36<>(SB), R4
+	FMOVQ (R4), F3
+	MOVD  $table_f6bb1294da<>(SB), R4
+	FMOVQ (R4), F4
+	MOVD  $table_d7accf65d6<>(SB), R4
+	FMOVQ (R4), F5
+	MOVD  $table_78a45234b8<>(SB), R4
+	FMOVQ (R4), F6
+	MOVD  $table_b1e6985c0c<>(SB), R4
+	FMOVQ (R4), F7
+	MOVD  $table_b49c75a7cc<>(SB), R4
+	FMOVQ (R4), F8
+	MOVD  $table_3aceb31091<>(SB), R4
+	FMOVQ (R4), F9
+	MOVD  $table_40b4846c00<>(SB), R4
+	FMOVQ (R4), F10
+	MOVD  $table_f9067f660a<>(SB), R4
+	FMOVQ (R4), F11
 	VMOVI $0, V12.B16
-	MOVD  $table_1b897dddd4<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_141253dc2e<>(SB), R3
-	FMOVQ (R3), F14
-	MOVD  $table_0b2f373e42<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_e55f704330<>(SB), R3
-	FMOVQ (R3), F16
-	MOVD  $table_c5a7c77c2b<>(SB), R3
-	FMOVQ (R3), F17
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F18
-	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F20
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F21
+	MOVD  $table_1b897dddd4<>(SB), R4
+	FMOVQ (R4), F13
+	MOVD  $table_141253dc2e<>(SB), R4
+	FMOVQ (R4), F14
+	MOVD  $table_0b2f373e42<>(SB), R4
+	FMOVQ (R4), F15
+	MOVD  $table_e55f704330<>(SB), R4
+	FMOVQ (R4), F16
+	MOVD  $table_c5a7c77c2b<>(SB), R4
+	FMOVQ (R4), F17
+	MOVD  $table_5b058a4582<>(SB), R4
+	FMOVQ (R4), F18
+	MOVD  $table_e4982c16bb<>(SB), R4
+	FMOVQ (R4), F19
+	MOVD  $table_88fb017f70<>(SB), R4
+	FMOVQ (R4), F20
+	MOVD  $table_280c1b80bb<>(SB), R4
+	FMOVQ (R4), F21
 
 loop136:
-	MOVD  logits_base+48(FP), R3
-	MOVD  $5, R4
-	MUL   R4, R1, R4
-	ADD   R4<<2, R3, R3
-	FMOVQ 0(R3), F22
-	FMOVQ 16(R3), F23
-	FMOVQ 32(R3), F24
-	FMOVQ 48(R3), F25
-	FMOVQ 64(R3), F26
+	MOVD  logits_base+48(FP), R4
+	MOVD  $5, R5
+	MUL   R5, R2, R5
+	ADD   R5<<2, R4, R4
+	FMOVQ 0(R4), F22
+	FMOVQ 16(R4), F23
+	FMOVQ 32(R4), F24
+	FMOVQ 48(R4), F25
+	FMOVQ 64(R4), F26
 	VMOV  V22.B16, V27.B16
 	WORD  $0x4e0112fb // tbx v27.16b, {v23.16b}, v1.16b
 	WORD  $0x4e02131b // tbx v27.16b, {v24.16b}, v2.16b
@@ -2906,9 +2892,9 @@ loop136:
 	WORD  $0x4e37f6d9 // fmax v25.4s, v22.4s, v23.4s
 	WORD  $0x4e39f7b9 // fmax v25.4s, v29.4s, v25.4s
 	WORD  $0x4e39f718 // fmax v24.4s, v24.4s, v25.4s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F25
+	MOVD  labels_base+72(FP), R4
+	ADD   R2<<2, R4, R4
+	FMOVQ 0(R4), F25
 	WORD  $0x6ead8f3a // cmeq v26.4s, v25.4s, v13.4s
 	WORD  $0x6e7b1f9a // bsl v26.16b, v28.16b, v27.16b
 	WORD  $0x6eae8f3e // cmeq v30.4s, v25.4s, v14.4s
@@ -2918,8 +2904,6 @@ loop136:
 	WORD  $0x6eb08f39 // cmeq v25.4s, v25.4s, v16.4s
 	WORD  $0x6e7a1ef9 // bsl v25.16b, v23.16b, v26.16b
 	WORD  $0x4eb9d719 // fsub v25.4s, v24.4s, v25.4s
-	ADD   $471, RSP, R3
-	AND   $-16, R3, R3
 	WORD  $0x4eb8d77a // fsub v26.4s, v27.4s, v24.4s
 	WORD  $0x4e3af4da // fmax v26.4s, v6.4s, v26.4s
 	VMOV  V7.B16, V27.B16
@@ -2938,7 +2922,7 @@ loop136:
 	WORD  $0x4e3ecffa // fmla v26.4s, v31.4s, v30.4s
 	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
 	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	FMOVQ F26, 0(R3)
+	FMOVQ F26, 320(R0)
 	WORD  $0x4eb8d79b // fsub v27.4s, v28.4s, v24.4s
 	WORD  $0x4e3bf4db // fmax v27.4s, v6.4s, v27.4s
 	VMOV  V7.B16, V28.B16
@@ -2957,7 +2941,7 @@ loop136:
 	WORD  $0x4e3ecffb // fmla v27.4s, v31.4s, v30.4s
 	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
 	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
-	FMOVQ F27, 16(R3)
+	FMOVQ F27, 336(R0)
 	WORD  $0x4e3bd75a // fadd v26.4s, v26.4s, v27.4s
 	WORD  $0x4eb8d7bb // fsub v27.4s, v29.4s, v24.4s
 	WORD  $0x4e3bf4db // fmax v27.4s, v6.4s, v27.4s
@@ -2977,7 +2961,7 @@ loop136:
 	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
 	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
 	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
-	FMOVQ F27, 32(R3)
+	FMOVQ F27, 352(R0)
 	WORD  $0x4e3bd75a // fadd v26.4s, v26.4s, v27.4s
 	WORD  $0x4eb8d6d6 // fsub v22.4s, v22.4s, v24.4s
 	WORD  $0x4e36f4d6 // fmax v22.4s, v6.4s, v22.4s
@@ -2997,7 +2981,7 @@ loop136:
 	WORD  $0x4e3ccfb6 // fmla v22.4s, v29.4s, v28.4s
 	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
 	WORD  $0x6e3bded6 // fmul v22.4s, v22.4s, v27.4s
-	FMOVQ F22, 48(R3)
+	FMOVQ F22, 368(R0)
 	WORD  $0x4e36d756 // fadd v22.4s, v26.4s, v22.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x4e37f4d7 // fmax v23.4s, v6.4s, v23.4s
@@ -3017,7 +3001,7 @@ loop136:
 	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
 	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 64(R3)
+	FMOVQ F23, 384(R0)
 	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
 	MOVD  $table_332bcbbe6c<>(SB), R4
 	FMOVQ (R4), F23
@@ -3066,7 +3050,7 @@ loop136:
 	WORD  $0x4e2cced7 // fmla v23.4s, v22.4s, v12.4s
 	WORD  $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F24
 	VMOV  V4.B16, V25.B16
 	MOVD  weights_len+104(FP), R4
@@ -3097,7 +3081,7 @@ done137:
 	MOVD  terms_base+0(FP), R4
 	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
 	WORD  $0x4e381ef7 // and v23.16b, v23.16b, v24.16b
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ F23, 0(R4)
 	MOVWU scale+128(FP), R4
 	VDUP  R4, V23.S4
@@ -3107,34 +3091,34 @@ done137:
 	CMP   $0, R4
 	BEQ   done138
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F25
 	MOVD  grad_base+24(FP), R4
-	FMOVQ 0(R3), F26
+	FMOVQ 320(R0), F26
 	WORD  $0x6eac8f3b // cmeq v27.4s, v25.4s, v12.4s
 	WORD  $0x6e36df5a // fmul v26.4s, v26.4s, v22.4s
 	WORD  $0x4e3b1efb // and v27.16b, v23.16b, v27.16b
 	WORD  $0x4ebbd75a // fsub v26.4s, v26.4s, v27.4s
 	WORD  $0x4e381f5a // and v26.16b, v26.16b, v24.16b
-	FMOVQ 16(R3), F27
+	FMOVQ 336(R0), F27
 	WORD  $0x6ead8f3c // cmeq v28.4s, v25.4s, v13.4s
 	WORD  $0x6e36df7b // fmul v27.4s, v27.4s, v22.4s
 	WORD  $0x4e3c1efc // and v28.16b, v23.16b, v28.16b
 	WORD  $0x4ebcd77b // fsub v27.4s, v27.4s, v28.4s
 	WORD  $0x4e381f7b // and v27.16b, v27.16b, v24.16b
-	FMOVQ 32(R3), F28
+	FMOVQ 352(R0), F28
 	WORD  $0x6eae8f3d // cmeq v29.4s, v25.4s, v14.4s
 	WORD  $0x6e36df9c // fmul v28.4s, v28.4s, v22.4s
 	WORD  $0x4e3d1efd // and v29.16b, v23.16b, v29.16b
 	WORD  $0x4ebdd79c // fsub v28.4s, v28.4s, v29.4s
 	WORD  $0x4e381f9c // and v28.16b, v28.16b, v24.16b
-	FMOVQ 48(R3), F29
+	FMOVQ 368(R0), F29
 	WORD  $0x6eaf8f3e // cmeq v30.4s, v25.4s, v15.4s
 	WORD  $0x6e36dfbd // fmul v29.4s, v29.4s, v22.4s
 	WORD  $0x4e3e1efe // and v30.16b, v23.16b, v30.16b
 	WORD  $0x4ebed7bd // fsub v29.4s, v29.4s, v30.4s
 	WORD  $0x4e381fbd // and v29.16b, v29.16b, v24.16b
-	FMOVQ 64(R3), F30
+	FMOVQ 384(R0), F30
 	WORD  $0x6eb08f39 // cmeq v25.4s, v25.4s, v16.4s
 	WORD  $0x6e36dfd6 // fmul v22.4s, v30.4s, v22.4s
 	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
@@ -3162,283 +3146,281 @@ done137:
 	WORD  $0x4e011317 // tbx v23.16b, {v24.16b}, v1.16b
 	WORD  $0x4e021337 // tbx v23.16b, {v25.16b}, v2.16b
 	WORD  $0x4e0312d7 // tbx v23.16b, {v22.16b}, v3.16b
-	MOVD  $5, R3
-	MUL   R3, R1, R3
-	ADD   R3<<2, R4, R3
-	FMOVQ F27, 0(R3)
-	FMOVQ F28, 16(R3)
-	FMOVQ F29, 32(R3)
-	FMOVQ F30, 48(R3)
-	FMOVQ F23, 64(R3)
+	MOVD  $5, R5
+	MUL   R5, R2, R5
+	ADD   R5<<2, R4, R4
+	FMOVQ F27, 0(R4)
+	FMOVQ F28, 16(R4)
+	FMOVQ F29, 32(R4)
+	FMOVQ F30, 48(R4)
+	FMOVQ F23, 64(R4)
 
 done138:
-	ADD   $4, R1, R1
-	CMP   R2, R1
+	ADD   $4, R2, R2
+	CMP   R3, R2
 	BLE   loop136
 
 done135:
-	CMP   R0, R1
+	CMP   R1, R2
 	BGE   done139
-	SUB   R1, R0, R0
-	MOVD  logits_base+48(FP), R2
-	MOVD  $5, R3
-	MUL   R3, R1, R3
+	SUB   R2, R1, R1
+	MOVD  logits_base+48(FP), R3
 	MOVD  $5, R4
-	MUL   R4, R0, R4
-	MOVD  R4, R5
-	MOVD  $0, R6
-	CMP   $0, R5
-	CSEL  GT, R5, R6, R5
-	MOVD  $4, R6
-	CMP   $4, R5
-	CSEL  LT, R5, R6, R5
+	MUL   R4, R2, R4
+	MOVD  $5, R5
+	MUL   R5, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
 	VMOVI $0, V0.B16
-	ADD   R3<<2, R2, R6
-	TST   $1, R5
+	ADD   R4<<2, R3, R7
+	TST   $1, R6
 	BEQ   done140
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F0
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F0
 
 done140:
-	TST   $2, R5
+	TST   $2, R6
 	BEQ   done141
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F1
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F1
 	VMOVI $0, V2.B16
 	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done141:
-	TST   $4, R5
+	TST   $4, R6
 	BEQ   done142
-	FMOVQ 0(R6), F0
+	FMOVQ 0(R7), F0
 
 done142:
-	SUB   $4, R4, R5
-	MOVD  $0, R6
-	CMP   $0, R5
-	CSEL  GT, R5, R6, R5
-	MOVD  $4, R6
-	CMP   $4, R5
-	CSEL  LT, R5, R6, R5
+	SUB   $4, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
 	VMOVI $0, V1.B16
-	ADD   R3<<2, R2, R6
-	ADD   $16, R6, R6
-	TST   $1, R5
+	ADD   R4<<2, R3, R7
+	ADD   $16, R7, R7
+	TST   $1, R6
 	BEQ   done143
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F1
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F1
 
 done143:
-	TST   $2, R5
+	TST   $2, R6
 	BEQ   done144
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F2
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F2
 	VMOVI $0, V3.B16
 	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done144:
-	TST   $4, R5
+	TST   $4, R6
 	BEQ   done145
-	FMOVQ 0(R6), F1
+	FMOVQ 0(R7), F1
 
 done145:
-	SUB   $8, R4, R5
-	MOVD  $0, R6
-	CMP   $0, R5
-	CSEL  GT, R5, R6, R5
-	MOVD  $4, R6
-	CMP   $4, R5
-	CSEL  LT, R5, R6, R5
+	SUB   $8, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
 	VMOVI $0, V2.B16
-	ADD   R3<<2, R2, R6
-	ADD   $32, R6, R6
-	TST   $1, R5
+	ADD   R4<<2, R3, R7
+	ADD   $32, R7, R7
+	TST   $1, R6
 	BEQ   done146
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F2
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F2
 
 done146:
-	TST   $2, R5
+	TST   $2, R6
 	BEQ   done147
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F3
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F3
 	VMOVI $0, V4.B16
 	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
 done147:
-	TST   $4, R5
+	TST   $4, R6
 	BEQ   done148
-	FMOVQ 0(R6), F2
+	FMOVQ 0(R7), F2
 
 done148:
-	SUB   $12, R4, R5
+	SUB   $12, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V3.B16
+	ADD   R4<<2, R3, R7
+	ADD   $48, R7, R7
+	TST   $1, R6
+	BEQ   done149
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F3
+
+done149:
+	TST   $2, R6
+	BEQ   done150
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0340a3 // ext v3.16b, v5.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done150:
+	TST   $4, R6
+	BEQ   done151
+	FMOVQ 0(R7), F3
+
+done151:
+	SUB   $16, R5, R5
 	MOVD  $0, R6
 	CMP   $0, R5
 	CSEL  GT, R5, R6, R5
 	MOVD  $4, R6
 	CMP   $4, R5
 	CSEL  LT, R5, R6, R5
-	VMOVI $0, V3.B16
-	ADD   R3<<2, R2, R6
-	ADD   $48, R6, R6
-	TST   $1, R5
-	BEQ   done149
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F3
-
-done149:
-	TST   $2, R5
-	BEQ   done150
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F4
-	VMOVI $0, V5.B16
-	WORD  $0x6e0340a3 // ext v3.16b, v5.16b, v3.16b, #8
-	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
-
-done150:
-	TST   $4, R5
-	BEQ   done151
-	FMOVQ 0(R6), F3
-
-done151:
-	SUB   $16, R4, R4
-	MOVD  $0, R5
-	CMP   $0, R4
-	CSEL  GT, R4, R5, R4
-	MOVD  $4, R5
-	CMP   $4, R4
-	CSEL  LT, R4, R5, R4
 	VMOVI $0, V4.B16
-	ADD   R3<<2, R2, R2
-	ADD   $64, R2, R2
-	TST   $1, R4
+	ADD   R4<<2, R3, R3
+	ADD   $64, R3, R3
+	TST   $1, R5
 	BEQ   done152
-	AND   $-2, R4, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F4
+	AND   $-2, R5, R4
+	ADD   R4<<2, R3, R4
+	FMOVS 0(R4), F4
 
 done152:
-	TST   $2, R4
+	TST   $2, R5
 	BEQ   done153
-	AND   $-4, R4, R3
-	ADD   R3<<2, R2, R3
-	FMOVD 0(R3), F5
+	AND   $-4, R5, R4
+	ADD   R4<<2, R3, R4
+	FMOVD 0(R4), F5
 	VMOVI $0, V6.B16
 	WORD  $0x6e0440c4 // ext v4.16b, v6.16b, v4.16b, #8
 	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
 
 done153:
-	TST   $4, R4
+	TST   $4, R5
 	BEQ   done154
-	FMOVQ 0(R2), F4
+	FMOVQ 0(R3), F4
 
 done154:
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F5
 	VMOV  V0.B16, V6.B16
 	WORD  $0x4e051026 // tbx v6.16b, {v1.16b}, v5.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F5
 	WORD  $0x4e051046 // tbx v6.16b, {v2.16b}, v5.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_29693a5b36<>(SB), R3
+	FMOVQ (R3), F5
 	WORD  $0x4e051066 // tbx v6.16b, {v3.16b}, v5.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F5
 	VMOV  V4.B16, V7.B16
 	WORD  $0x4e051007 // tbx v7.16b, {v0.16b}, v5.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F5
 	WORD  $0x4e051027 // tbx v7.16b, {v1.16b}, v5.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_29693a5b36<>(SB), R3
+	FMOVQ (R3), F5
 	WORD  $0x4e051047 // tbx v7.16b, {v2.16b}, v5.16b
 	WORD  $0x6e0720e5 // ext v5.16b, v7.16b, v7.16b, #4
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F7
 	VMOV  V3.B16, V8.B16
 	WORD  $0x4e071008 // tbx v8.16b, {v0.16b}, v7.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_29693a5b36<>(SB), R3
+	FMOVQ (R3), F7
 	WORD  $0x4e071028 // tbx v8.16b, {v1.16b}, v7.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F7
 	WORD  $0x4e071088 // tbx v8.16b, {v4.16b}, v7.16b
 	WORD  $0x6e084107 // ext v7.16b, v8.16b, v8.16b, #8
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F8
+	MOVD  $table_29693a5b36<>(SB), R3
+	FMOVQ (R3), F8
 	VMOV  V2.B16, V9.B16
 	WORD  $0x4e081009 // tbx v9.16b, {v0.16b}, v8.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F0
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F0
 	WORD  $0x4e001069 // tbx v9.16b, {v3.16b}, v0.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F0
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F0
 	WORD  $0x4e001089 // tbx v9.16b, {v4.16b}, v0.16b
 	WORD  $0x6e096120 // ext v0.16b, v9.16b, v9.16b, #12
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F8
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F8
 	WORD  $0x4e081041 // tbx v1.16b, {v2.16b}, v8.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F2
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F2
 	WORD  $0x4e021061 // tbx v1.16b, {v3.16b}, v2.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F2
+	MOVD  $table_29693a5b36<>(SB), R3
+	FMOVQ (R3), F2
 	WORD  $0x4e021081 // tbx v1.16b, {v4.16b}, v2.16b
 	WORD  $0x4e25f4c2 // fmax v2.4s, v6.4s, v5.4s
 	WORD  $0x4e21f403 // fmax v3.4s, v0.4s, v1.4s
 	WORD  $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
 	WORD  $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
-	MOVD  labels_base+72(FP), R2
+	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V3.B16
-	ADD   R1<<2, R2, R2
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done155
-	AND   $-2, R0, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F3
+	AND   $-2, R1, R4
+	ADD   R4<<2, R3, R4
+	FMOVS 0(R4), F3
 
 done155:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done156
-	AND   $-4, R0, R3
-	ADD   R3<<2, R2, R2
-	FMOVD 0(R2), F4
+	AND   $-4, R1, R4
+	ADD   R4<<2, R3, R3
+	FMOVD 0(R3), F4
 	VMOVI $0, V8.B16
 	WORD  $0x6e034103 // ext v3.16b, v8.16b, v3.16b, #8
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
 done156:
-	MOVD  $table_1b897dddd4<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_1b897dddd4<>(SB), R3
+	FMOVQ (R3), F4
 	WORD  $0x6ea48c64 // cmeq v4.4s, v3.4s, v4.4s
 	WORD  $0x6e661ca4 // bsl v4.16b, v5.16b, v6.16b
-	MOVD  $table_141253dc2e<>(SB), R2
-	FMOVQ (R2), F8
+	MOVD  $table_141253dc2e<>(SB), R3
+	FMOVQ (R3), F8
 	WORD  $0x6ea88c68 // cmeq v8.4s, v3.4s, v8.4s
 	WORD  $0x6e641ce8 // bsl v8.16b, v7.16b, v4.16b
-	MOVD  $table_0b2f373e42<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_0b2f373e42<>(SB), R3
+	FMOVQ (R3), F4
 	WORD  $0x6ea48c64 // cmeq v4.4s, v3.4s, v4.4s
 	WORD  $0x6e681c04 // bsl v4.16b, v0.16b, v8.16b
-	MOVD  $table_e55f704330<>(SB), R2
-	FMOVQ (R2), F8
+	MOVD  $table_e55f704330<>(SB), R3
+	FMOVQ (R3), F8
 	WORD  $0x6ea88c63 // cmeq v3.4s, v3.4s, v8.4s
 	WORD  $0x6e641c23 // bsl v3.16b, v1.16b, v4.16b
 	WORD  $0x4ea3d443 // fsub v3.4s, v2.4s, v3.4s
-	ADD   $567, RSP, R2
-	AND   $-16, R2, R2
 	WORD  $0x4ea2d4c4 // fsub v4.4s, v6.4s, v2.4s
 	MOVD  $table_78a45234b8<>(SB), R3
 	FMOVQ (R3), F6
@@ -3472,7 +3454,7 @@ done156:
 	WORD  $0x4e26cc88 // fmla v8.4s, v4.4s, v6.4s
 	WORD  $0x4f375524 // shl v4.4s, v9.4s, #23
 	WORD  $0x6e24dd04 // fmul v4.4s, v8.4s, v4.4s
-	FMOVQ F4, 0(R2)
+	FMOVQ F4, 400(R0)
 	WORD  $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
 	MOVD  $table_78a45234b8<>(SB), R3
 	FMOVQ (R3), F6
@@ -3506,7 +3488,7 @@ done156:
 	WORD  $0x4e26cca8 // fmla v8.4s, v5.4s, v6.4s
 	WORD  $0x4f375525 // shl v5.4s, v9.4s, #23
 	WORD  $0x6e25dd05 // fmul v5.4s, v8.4s, v5.4s
-	FMOVQ F5, 16(R2)
+	FMOVQ F5, 416(R0)
 	WORD  $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	WORD  $0x4ea2d4e5 // fsub v5.4s, v7.4s, v2.4s
 	MOVD  $table_78a45234b8<>(SB), R3
@@ -3541,7 +3523,7 @@ done156:
 	WORD  $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
 	WORD  $0x4f375505 // shl v5.4s, v8.4s, #23
 	WORD  $0x6e25dce5 // fmul v5.4s, v7.4s, v5.4s
-	FMOVQ F5, 32(R2)
+	FMOVQ F5, 432(R0)
 	WORD  $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	WORD  $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
 	MOVD  $table_78a45234b8<>(SB), R3
@@ -3576,7 +3558,7 @@ done156:
 	WORD  $0x4e25cc06 // fmla v6.4s, v0.4s, v5.4s
 	WORD  $0x4f3754e0 // shl v0.4s, v7.4s, #23
 	WORD  $0x6e20dcc0 // fmul v0.4s, v6.4s, v0.4s
-	FMOVQ F0, 48(R2)
+	FMOVQ F0, 448(R0)
 	WORD  $0x4e20d480 // fadd v0.4s, v4.4s, v0.4s
 	WORD  $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	MOVD  $table_78a45234b8<>(SB), R3
@@ -3611,7 +3593,7 @@ done156:
 	WORD  $0x4e22cc24 // fmla v4.4s, v1.4s, v2.4s
 	WORD  $0x4f3754a1 // shl v1.4s, v5.4s, #23
 	WORD  $0x6e21dc81 // fmul v1.4s, v4.4s, v1.4s
-	FMOVQ F1, 64(R2)
+	FMOVQ F1, 464(R0)
 	WORD  $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	MOVD  $table_332bcbbe6c<>(SB), R3
 	FMOVQ (R3), F1
@@ -3672,17 +3654,17 @@ done156:
 	WORD  $0x4e23d421 // fadd v1.4s, v1.4s, v3.4s
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done157
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
 	FMOVS 0(R4), F2
 
 done157:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done158
-	AND   $-4, R0, R4
+	AND   $-4, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVD 0(R3), F3
 	VMOVI $0, V4.B16
@@ -3721,8 +3703,8 @@ done159:
 	MOVD  terms_base+0(FP), R3
 	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	ADD   R1<<2, R3, R3
-	TST   $2, R0
+	ADD   R2<<2, R3, R3
+	TST   $2, R1
 	BEQ   done160
 	FMOVD F1, 0(R3)
 	VMOVI $0, V4.B16
@@ -3730,7 +3712,7 @@ done159:
 	ADD   $8, R3, R3
 
 done160:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done161
 	FMOVS F1, 0(R3)
 
@@ -3744,17 +3726,17 @@ done161:
 	BEQ   done162
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V3.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done163
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
 	FMOVS 0(R4), F3
 
 done163:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done164
-	AND   $-4, R0, R4
+	AND   $-4, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVD 0(R3), F4
 	VMOVI $0, V5.B16
@@ -3763,14 +3745,14 @@ done163:
 
 done164:
 	MOVD  grad_base+24(FP), R3
-	FMOVQ 0(R2), F4
+	FMOVQ 400(R0), F4
 	VMOVI $0, V5.B16
 	WORD  $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
 	WORD  $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
 	WORD  $0x4e251c25 // and v5.16b, v1.16b, v5.16b
 	WORD  $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
 	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	FMOVQ 16(R2), F5
+	FMOVQ 416(R0), F5
 	MOVD  $table_1b897dddd4<>(SB), R4
 	FMOVQ (R4), F6
 	WORD  $0x6ea68c66 // cmeq v6.4s, v3.4s, v6.4s
@@ -3778,7 +3760,7 @@ done164:
 	WORD  $0x4e261c26 // and v6.16b, v1.16b, v6.16b
 	WORD  $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
 	WORD  $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
-	FMOVQ 32(R2), F6
+	FMOVQ 432(R0), F6
 	MOVD  $table_141253dc2e<>(SB), R4
 	FMOVQ (R4), F7
 	WORD  $0x6ea78c67 // cmeq v7.4s, v3.4s, v7.4s
@@ -3786,7 +3768,7 @@ done164:
 	WORD  $0x4e271c27 // and v7.16b, v1.16b, v7.16b
 	WORD  $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
 	WORD  $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
-	FMOVQ 48(R2), F7
+	FMOVQ 448(R0), F7
 	MOVD  $table_0b2f373e42<>(SB), R4
 	FMOVQ (R4), F8
 	WORD  $0x6ea88c68 // cmeq v8.4s, v3.4s, v8.4s
@@ -3794,9 +3776,9 @@ done164:
 	WORD  $0x4e281c28 // and v8.16b, v1.16b, v8.16b
 	WORD  $0x4ea8d4e7 // fsub v7.4s, v7.4s, v8.4s
 	WORD  $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
-	FMOVQ 64(R2), F8
-	MOVD  $table_e55f704330<>(SB), R2
-	FMOVQ (R2), F9
+	FMOVQ 464(R0), F8
+	MOVD  $table_e55f704330<>(SB), R0
+	FMOVQ (R0), F9
 	WORD  $0x6ea98c63 // cmeq v3.4s, v3.4s, v9.4s
 	WORD  $0x6e20dd00 // fmul v0.4s, v8.4s, v0.4s
 	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
@@ -3805,67 +3787,67 @@ done164:
 	WORD  $0x6e0560a1 // ext v1.16b, v5.16b, v5.16b, #12
 	WORD  $0x6e0640c2 // ext v2.16b, v6.16b, v6.16b, #8
 	WORD  $0x6e0720e3 // ext v3.16b, v7.16b, v7.16b, #4
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F5
 	VMOV  V4.B16, V6.B16
 	WORD  $0x4e051026 // tbx v6.16b, {v1.16b}, v5.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F5
 	WORD  $0x4e051046 // tbx v6.16b, {v2.16b}, v5.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_29693a5b36<>(SB), R0
+	FMOVQ (R0), F5
 	WORD  $0x4e051066 // tbx v6.16b, {v3.16b}, v5.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F5
 	VMOV  V0.B16, V7.B16
 	WORD  $0x4e051087 // tbx v7.16b, {v4.16b}, v5.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F5
 	WORD  $0x4e051027 // tbx v7.16b, {v1.16b}, v5.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_29693a5b36<>(SB), R0
+	FMOVQ (R0), F5
 	WORD  $0x4e051047 // tbx v7.16b, {v2.16b}, v5.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F5
 	VMOV  V3.B16, V8.B16
 	WORD  $0x4e051088 // tbx v8.16b, {v4.16b}, v5.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_29693a5b36<>(SB), R0
+	FMOVQ (R0), F5
 	WORD  $0x4e051028 // tbx v8.16b, {v1.16b}, v5.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F5
 	WORD  $0x4e051008 // tbx v8.16b, {v0.16b}, v5.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_29693a5b36<>(SB), R0
+	FMOVQ (R0), F5
 	VMOV  V2.B16, V9.B16
 	WORD  $0x4e051089 // tbx v9.16b, {v4.16b}, v5.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4e041069 // tbx v9.16b, {v3.16b}, v4.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4e041009 // tbx v9.16b, {v0.16b}, v4.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4e041041 // tbx v1.16b, {v2.16b}, v4.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F2
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F2
 	WORD  $0x4e021061 // tbx v1.16b, {v3.16b}, v2.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F2
+	MOVD  $table_29693a5b36<>(SB), R0
+	FMOVQ (R0), F2
 	WORD  $0x4e021001 // tbx v1.16b, {v0.16b}, v2.16b
+	MOVD  $5, R0
+	MUL   R0, R2, R0
 	MOVD  $5, R2
 	MUL   R2, R1, R1
-	MOVD  $5, R2
-	MUL   R2, R0, R0
-	MOVD  R0, R2
+	MOVD  R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	TST   $4, R2
 	BEQ   done165
 	FMOVQ F6, 0(R4)
@@ -3884,14 +3866,14 @@ done166:
 	FMOVS F6, 0(R4)
 
 done167:
-	SUB   $4, R0, R2
+	SUB   $4, R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	ADD   $16, R4, R4
 	TST   $4, R2
 	BEQ   done168
@@ -3911,14 +3893,14 @@ done169:
 	FMOVS F7, 0(R4)
 
 done170:
-	SUB   $8, R0, R2
+	SUB   $8, R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	ADD   $32, R4, R4
 	TST   $4, R2
 	BEQ   done171
@@ -3938,14 +3920,14 @@ done172:
 	FMOVS F8, 0(R4)
 
 done173:
-	SUB   $12, R0, R2
+	SUB   $12, R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	ADD   $48, R4, R4
 	TST   $4, R2
 	BEQ   done174
@@ -3965,31 +3947,31 @@ done175:
 	FMOVS F9, 0(R4)
 
 done176:
-	SUB   $16, R0, R0
+	SUB   $16, R1, R1
 	MOVD  $0, R2
-	CMP   $0, R0
-	CSEL  GT, R0, R2, R0
+	CMP   $0, R1
+	CSEL  GT, R1, R2, R1
 	MOVD  $4, R2
-	CMP   $4, R0
-	CSEL  LT, R0, R2, R0
-	ADD   R1<<2, R3, R1
-	ADD   $64, R1, R1
-	TST   $4, R0
+	CMP   $4, R1
+	CSEL  LT, R1, R2, R1
+	ADD   R0<<2, R3, R0
+	ADD   $64, R0, R0
+	TST   $4, R1
 	BEQ   done177
-	FMOVQ F1, 0(R1)
+	FMOVQ F1, 0(R0)
 
 done177:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done178
-	FMOVD F1, 0(R1)
+	FMOVD F1, 0(R0)
 	VMOVI $0, V0.B16
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done178:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done179
-	FMOVS F1, 0(R1)
+	FMOVS F1, 0(R0)
 
 done179:
 
@@ -3999,62 +3981,62 @@ done139:
 	JMP   done133
 
 done134:
-	MOVD  terms_len+8(FP), R0
-	MOVD  $0, R1
-	SUB   $4, R0, R2
-	CMP   R2, R1
+	MOVD  terms_len+8(FP), R1
+	MOVD  $0, R2
+	SUB   $4, R1, R3
+	CMP   R3, R2
 	BGT   done180
-	MOVD  $table_16e5acc3b6<>(SB), R3
-	FMOVQ (R3), F0
-	MOVD  $table_d149dd691f<>(SB), R3
-	FMOVQ (R3), F1
-	MOVD  $table_01bba62d7a<>(SB), R3
-	FMOVQ (R3), F2
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F3
-	MOVD  $table_d7accf65d6<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_78a45234b8<>(SB), R3
-	FMOVQ (R3), F5
-	MOVD  $table_b1e6985c0c<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_b49c75a7cc<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_3aceb31091<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_40b4846c00<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_f9067f660a<>(SB), R3
-	FMOVQ (R3), F10
-	MOVD  $table_c7ed30e6a4<>(SB), R3
-	FMOVQ (R3), F11
-	MOVD  $table_f83f6c0ad9<>(SB), R3
-	FMOVQ (R3), F12
+	MOVD  $table_16e5acc3b6<>(SB), R4
+	FMOVQ (R4), F0
+	MOVD  $table_d149dd691f<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_01bba62d7a<>(SB), R4
+	FMOVQ (R4), F2
+	MOVD  $table_f6bb1294da<>(SB), R4
+	FMOVQ (R4), F3
+	MOVD  $table_d7accf65d6<>(SB), R4
+	FMOVQ (R4), F4
+	MOVD  $table_78a45234b8<>(SB), R4
+	FMOVQ (R4), F5
+	MOVD  $table_b1e6985c0c<>(SB), R4
+	FMOVQ (R4), F6
+	MOVD  $table_b49c75a7cc<>(SB), R4
+	FMOVQ (R4), F7
+	MOVD  $table_3aceb31091<>(SB), R4
+	FMOVQ (R4), F8
+	MOVD  $table_40b4846c00<>(SB), R4
+	FMOVQ (R4), F9
+	MOVD  $table_f9067f660a<>(SB), R4
+	FMOVQ (R4), F10
+	MOVD  $table_c7ed30e6a4<>(SB), R4
+	FMOVQ (R4), F11
+	MOVD  $table_f83f6c0ad9<>(SB), R4
+	FMOVQ (R4), F12
 	VMOVI $0, V13.B16
-	MOVD  $table_1b897dddd4<>(SB), R3
-	FMOVQ (R3), F14
-	MOVD  $table_141253dc2e<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_0b2f373e42<>(SB), R3
-	FMOVQ (R3), F16
-	MOVD  $table_e55f704330<>(SB), R3
-	FMOVQ (R3), F17
-	MOVD  $table_7de254eac3<>(SB), R3
-	FMOVQ (R3), F18
-	MOVD  $table_c5a7c77c2b<>(SB), R3
-	FMOVQ (R3), F19
+	MOVD  $table_1b897dddd4<>(SB), R4
+	FMOVQ (R4), F14
+	MOVD  $table_141253dc2e<>(SB), R4
+	FMOVQ (R4), F15
+	MOVD  $table_0b2f373e42<>(SB), R4
+	FMOVQ (R4), F16
+	MOVD  $table_e55f704330<>(SB), R4
+	FMOVQ (R4), F17
+	MOVD  $table_7de254eac3<>(SB), R4
+	FMOVQ (R4), F18
+	MOVD  $table_c5a7c77c2b<>(SB), R4
+	FMOVQ (R4), F19
 
 loop181:
-	MOVD  logits_base+48(FP), R3
-	MOVD  $6, R4
-	MUL   R4, R1, R4
-	ADD   R4<<2, R3, R3
-	FMOVQ 0(R3), F20
-	FMOVQ 16(R3), F21
-	FMOVQ 32(R3), F22
-	FMOVQ 48(R3), F23
-	FMOVQ 64(R3), F24
-	FMOVQ 80(R3), F25
+	MOVD  logits_base+48(FP), R4
+	MOVD  $6, R5
+	MUL   R5, R2, R5
+	ADD   R5<<2, R4, R4
+	FMOVQ 0(R4), F20
+	FMOVQ 16(R4), F21
+	FMOVQ 32(R4), F22
+	FMOVQ 48(R4), F23
+	FMOVQ 64(R4), F24
+	FMOVQ 80(R4), F25
 	WORD  $0x4e951a9a // uzp1 v26.4s, v20.4s, v21.4s
 	WORD  $0x4e971adb // uzp1 v27.4s, v22.4s, v23.4s
 	WORD  $0x4e991b1c // uzp1 v28.4s, v24.4s, v25.4s
@@ -4088,9 +4070,9 @@ loop181:
 	WORD  $0x4e34f756 // fmax v22.4s, v26.4s, v20.4s
 	WORD  $0x4e36f716 // fmax v22.4s, v24.4s, v22.4s
 	WORD  $0x4e36f6b5 // fmax v21.4s, v21.4s, v22.4s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F22
+	MOVD  labels_base+72(FP), R4
+	ADD   R2<<2, R4, R4
+	FMOVQ 0(R4), F22
 	WORD  $0x6eae8ed9 // cmeq v25.4s, v22.4s, v14.4s
 	WORD  $0x6e7d1ef9 // bsl v25.16b, v23.16b, v29.16b
 	WORD  $0x6eaf8edb // cmeq v27.4s, v22.4s, v15.4s
@@ -4102,8 +4084,6 @@ loop181:
 	WORD  $0x6eb28ed6 // cmeq v22.4s, v22.4s, v18.4s
 	WORD  $0x6e7b1e96 // bsl v22.16b, v20.16b, v27.16b
 	WORD  $0x4eb6d6b6 // fsub v22.4s, v21.4s, v22.4s
-	ADD   $663, RSP, R3
-	AND   $-16, R3, R3
 	WORD  $0x4eb5d7b9 // fsub v25.4s, v29.4s, v21.4s
 	WORD  $0x4e39f4b9 // fmax v25.4s, v5.4s, v25.4s
 	VMOV  V6.B16, V27.B16
@@ -4122,7 +4102,7 @@ loop181:
 	WORD  $0x4e3ccfb9 // fmla v25.4s, v29.4s, v28.4s
 	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
 	WORD  $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
-	FMOVQ F25, 0(R3)
+	FMOVQ F25, 480(R0)
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f4b7 // fmax v23.4s, v5.4s, v23.4s
 	VMOV  V6.B16, V27.B16
@@ -4141,7 +4121,7 @@ loop181:
 	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
 	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
 	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
-	FMOVQ F23, 16(R3)
+	FMOVQ F23, 496(R0)
 	WORD  $0x4e37d737 // fadd v23.4s, v25.4s, v23.4s
 	WORD  $0x4eb5d7d9 // fsub v25.4s, v30.4s, v21.4s
 	WORD  $0x4e39f4b9 // fmax v25.4s, v5.4s, v25.4s
@@ -4161,7 +4141,7 @@ loop181:
 	WORD  $0x4e3ccfb9 // fmla v25.4s, v29.4s, v28.4s
 	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
 	WORD  $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
-	FMOVQ F25, 32(R3)
+	FMOVQ F25, 512(R0)
 	WORD  $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
 	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
 	WORD  $0x4e38f4b8 // fmax v24.4s, v5.4s, v24.4s
@@ -4181,7 +4161,7 @@ loop181:
 	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 48(R3)
+	FMOVQ F24, 528(R0)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d758 // fsub v24.4s, v26.4s, v21.4s
 	WORD  $0x4e38f4b8 // fmax v24.4s, v5.4s, v24.4s
@@ -4201,7 +4181,7 @@ loop181:
 	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 64(R3)
+	FMOVQ F24, 544(R0)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34f4b4 // fmax v20.4s, v5.4s, v20.4s
@@ -4221,7 +4201,7 @@ loop181:
 	WORD  $0x4e38cf34 // fmla v20.4s, v25.4s, v24.4s
 	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
-	FMOVQ F20, 80(R3)
+	FMOVQ F20, 560(R0)
 	WORD  $0x4e34d6f4 // fadd v20.4s, v23.4s, v20.4s
 	MOVD  $table_332bcbbe6c<>(SB), R4
 	FMOVQ (R4), F21
@@ -4276,7 +4256,7 @@ loop181:
 	WORD  $0x4e2dce95 // fmla v21.4s, v20.4s, v13.4s
 	WORD  $0x4e36d6b5 // fadd v21.4s, v21.4s, v22.4s
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F22
 	VMOV  V3.B16, V23.B16
 	MOVD  weights_len+104(FP), R4
@@ -4307,7 +4287,7 @@ done182:
 	MOVD  terms_base+0(FP), R4
 	WORD  $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
 	WORD  $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ F21, 0(R4)
 	MOVWU scale+128(FP), R4
 	VDUP  R4, V21.S4
@@ -4317,40 +4297,40 @@ done182:
 	CMP   $0, R4
 	BEQ   done183
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F23
 	MOVD  grad_base+24(FP), R4
-	FMOVQ 0(R3), F24
+	FMOVQ 480(R0), F24
 	WORD  $0x6ead8ef9 // cmeq v25.4s, v23.4s, v13.4s
 	WORD  $0x6e34df18 // fmul v24.4s, v24.4s, v20.4s
 	WORD  $0x4e391eb9 // and v25.16b, v21.16b, v25.16b
 	WORD  $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
 	WORD  $0x4e361f18 // and v24.16b, v24.16b, v22.16b
-	FMOVQ 16(R3), F25
+	FMOVQ 496(R0), F25
 	WORD  $0x6eae8efa // cmeq v26.4s, v23.4s, v14.4s
 	WORD  $0x6e34df39 // fmul v25.4s, v25.4s, v20.4s
 	WORD  $0x4e3a1eba // and v26.16b, v21.16b, v26.16b
 	WORD  $0x4ebad739 // fsub v25.4s, v25.4s, v26.4s
 	WORD  $0x4e361f39 // and v25.16b, v25.16b, v22.16b
-	FMOVQ 32(R3), F26
+	FMOVQ 512(R0), F26
 	WORD  $0x6eaf8efb // cmeq v27.4s, v23.4s, v15.4s
 	WORD  $0x6e34df5a // fmul v26.4s, v26.4s, v20.4s
 	WORD  $0x4e3b1ebb // and v27.16b, v21.16b, v27.16b
 	WORD  $0x4ebbd75a // fsub v26.4s, v26.4s, v27.4s
 	WORD  $0x4e361f5a // and v26.16b, v26.16b, v22.16b
-	FMOVQ 48(R3), F27
+	FMOVQ 528(R0), F27
 	WORD  $0x6eb08efc // cmeq v28.4s, v23.4s, v16.4s
 	WORD  $0x6e34df7b // fmul v27.4s, v27.4s, v20.4s
 	WORD  $0x4e3c1ebc // and v28.16b, v21.16b, v28.16b
 	WORD  $0x4ebcd77b // fsub v27.4s, v27.4s, v28.4s
 	WORD  $0x4e361f7b // and v27.16b, v27.16b, v22.16b
-	FMOVQ 64(R3), F28
+	FMOVQ 544(R0), F28
 	WORD  $0x6eb18efd // cmeq v29.4s, v23.4s, v17.4s
 	WORD  $0x6e34df9c // fmul v28.4s, v28.4s, v20.4s
 	WORD  $0x4e3d1ebd // and v29.16b, v21.16b, v29.16b
 	WORD  $0x4ebdd79c // fsub v28.4s, v28.4s, v29.4s
 	WORD  $0x4e361f9c // and v28.16b, v28.16b, v22.16b
-	FMOVQ 80(R3), F29
+	FMOVQ 560(R0), F29
 	WORD  $0x6eb28ef7 // cmeq v23.4s, v23.4s, v18.4s
 	WORD  $0x6e34dfb4 // fmul v20.4s, v29.4s, v20.4s
 	WORD  $0x4e371eb5 // and v21.16b, v21.16b, v23.16b
@@ -4384,329 +4364,327 @@ done182:
 	WORD  $0x4e9b7b59 // zip2 v25.4s, v26.4s, v27.4s
 	WORD  $0x4e943afa // zip1 v26.4s, v23.4s, v20.4s
 	WORD  $0x4e947af4 // zip2 v20.4s, v23.4s, v20.4s
-	MOVD  $6, R3
-	MUL   R3, R1, R3
-	ADD   R3<<2, R4, R3
-	FMOVQ F21, 0(R3)
-	FMOVQ F22, 16(R3)
-	FMOVQ F24, 32(R3)
-	FMOVQ F25, 48(R3)
-	FMOVQ F26, 64(R3)
-	FMOVQ F20, 80(R3)
+	MOVD  $6, R5
+	MUL   R5, R2, R5
+	ADD   R5<<2, R4, R4
+	FMOVQ F21, 0(R4)
+	FMOVQ F22, 16(R4)
+	FMOVQ F24, 32(R4)
+	FMOVQ F25, 48(R4)
+	FMOVQ F26, 64(R4)
+	FMOVQ F20, 80(R4)
 
 done183:
-	ADD   $4, R1, R1
-	CMP   R2, R1
+	ADD   $4, R2, R2
+	CMP   R3, R2
 	BLE   loop181
 
 done180:
-	CMP   R0, R1
+	CMP   R1, R2
 	BGE   done184
-	SUB   R1, R0, R0
-	MOVD  logits_base+48(FP), R2
-	MOVD  $6, R3
-	MUL   R3, R1, R3
+	SUB   R2, R1, R1
+	MOVD  logits_base+48(FP), R3
 	MOVD  $6, R4
-	MUL   R4, R0, R4
-	MOVD  R4, R5
-	MOVD  $0, R6
-	CMP   $0, R5
-	CSEL  GT, R5, R6, R5
-	MOVD  $4, R6
-	CMP   $4, R5
-	CSEL  LT, R5, R6, R5
+	MUL   R4, R2, R4
+	MOVD  $6, R5
+	MUL   R5, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
 	VMOVI $0, V0.B16
-	ADD   R3<<2, R2, R6
-	TST   $1, R5
+	ADD   R4<<2, R3, R7
+	TST   $1, R6
 	BEQ   done185
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F0
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F0
 
 done185:
-	TST   $2, R5
+	TST   $2, R6
 	BEQ   done186
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F1
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F1
 	VMOVI $0, V2.B16
 	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done186:
-	TST   $4, R5
+	TST   $4, R6
 	BEQ   done187
-	FMOVQ 0(R6), F0
+	FMOVQ 0(R7), F0
 
 done187:
-	SUB   $4, R4, R5
-	MOVD  $0, R6
-	CMP   $0, R5
-	CSEL  GT, R5, R6, R5
-	MOVD  $4, R6
-	CMP   $4, R5
-	CSEL  LT, R5, R6, R5
+	SUB   $4, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
 	VMOVI $0, V1.B16
-	ADD   R3<<2, R2, R6
-	ADD   $16, R6, R6
-	TST   $1, R5
+	ADD   R4<<2, R3, R7
+	ADD   $16, R7, R7
+	TST   $1, R6
 	BEQ   done188
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F1
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F1
 
 done188:
-	TST   $2, R5
+	TST   $2, R6
 	BEQ   done189
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F2
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F2
 	VMOVI $0, V3.B16
 	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done189:
-	TST   $4, R5
+	TST   $4, R6
 	BEQ   done190
-	FMOVQ 0(R6), F1
+	FMOVQ 0(R7), F1
 
 done190:
-	SUB   $8, R4, R5
-	MOVD  $0, R6
-	CMP   $0, R5
-	CSEL  GT, R5, R6, R5
-	MOVD  $4, R6
-	CMP   $4, R5
-	CSEL  LT, R5, R6, R5
+	SUB   $8, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
 	VMOVI $0, V2.B16
-	ADD   R3<<2, R2, R6
-	ADD   $32, R6, R6
-	TST   $1, R5
+	ADD   R4<<2, R3, R7
+	ADD   $32, R7, R7
+	TST   $1, R6
 	BEQ   done191
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F2
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F2
 
 done191:
-	TST   $2, R5
+	TST   $2, R6
 	BEQ   done192
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F3
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F3
 	VMOVI $0, V4.B16
 	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
 done192:
-	TST   $4, R5
+	TST   $4, R6
 	BEQ   done193
-	FMOVQ 0(R6), F2
+	FMOVQ 0(R7), F2
 
 done193:
-	SUB   $12, R4, R5
-	MOVD  $0, R6
-	CMP   $0, R5
-	CSEL  GT, R5, R6, R5
-	MOVD  $4, R6
-	CMP   $4, R5
-	CSEL  LT, R5, R6, R5
+	SUB   $12, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
 	VMOVI $0, V3.B16
-	ADD   R3<<2, R2, R6
-	ADD   $48, R6, R6
-	TST   $1, R5
+	ADD   R4<<2, R3, R7
+	ADD   $48, R7, R7
+	TST   $1, R6
 	BEQ   done194
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F3
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F3
 
 done194:
-	TST   $2, R5
+	TST   $2, R6
 	BEQ   done195
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F4
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F4
 	VMOVI $0, V5.B16
 	WORD  $0x6e0340a3 // ext v3.16b, v5.16b, v3.16b, #8
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
 done195:
-	TST   $4, R5
+	TST   $4, R6
 	BEQ   done196
-	FMOVQ 0(R6), F3
+	FMOVQ 0(R7), F3
 
 done196:
-	SUB   $16, R4, R5
+	SUB   $16, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V4.B16
+	ADD   R4<<2, R3, R7
+	ADD   $64, R7, R7
+	TST   $1, R6
+	BEQ   done197
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F4
+
+done197:
+	TST   $2, R6
+	BEQ   done198
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F5
+	VMOVI $0, V6.B16
+	WORD  $0x6e0440c4 // ext v4.16b, v6.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done198:
+	TST   $4, R6
+	BEQ   done199
+	FMOVQ 0(R7), F4
+
+done199:
+	SUB   $20, R5, R5
 	MOVD  $0, R6
 	CMP   $0, R5
 	CSEL  GT, R5, R6, R5
 	MOVD  $4, R6
 	CMP   $4, R5
 	CSEL  LT, R5, R6, R5
-	VMOVI $0, V4.B16
-	ADD   R3<<2, R2, R6
-	ADD   $64, R6, R6
-	TST   $1, R5
-	BEQ   done197
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F4
-
-done197:
-	TST   $2, R5
-	BEQ   done198
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F5
-	VMOVI $0, V6.B16
-	WORD  $0x6e0440c4 // ext v4.16b, v6.16b, v4.16b, #8
-	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
-
-done198:
-	TST   $4, R5
-	BEQ   done199
-	FMOVQ 0(R6), F4
-
-done199:
-	SUB   $20, R4, R4
-	MOVD  $0, R5
-	CMP   $0, R4
-	CSEL  GT, R4, R5, R4
-	MOVD  $4, R5
-	CMP   $4, R4
-	CSEL  LT, R4, R5, R4
 	VMOVI $0, V5.B16
-	ADD   R3<<2, R2, R2
-	ADD   $80, R2, R2
-	TST   $1, R4
+	ADD   R4<<2, R3, R3
+	ADD   $80, R3, R3
+	TST   $1, R5
 	BEQ   done200
-	AND   $-2, R4, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F5
+	AND   $-2, R5, R4
+	ADD   R4<<2, R3, R4
+	FMOVS 0(R4), F5
 
 done200:
-	TST   $2, R4
+	TST   $2, R5
 	BEQ   done201
-	AND   $-4, R4, R3
-	ADD   R3<<2, R2, R3
-	FMOVD 0(R3), F6
+	AND   $-4, R5, R4
+	ADD   R4<<2, R3, R4
+	FMOVD 0(R4), F6
 	VMOVI $0, V7.B16
 	WORD  $0x6e0540e5 // ext v5.16b, v7.16b, v5.16b, #8
 	WORD  $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
 
 done201:
-	TST   $4, R4
+	TST   $4, R5
 	BEQ   done202
-	FMOVQ 0(R2), F5
+	FMOVQ 0(R3), F5
 
 done202:
 	WORD  $0x4e811806 // uzp1 v6.4s, v0.4s, v1.4s
 	WORD  $0x4e831847 // uzp1 v7.4s, v2.4s, v3.4s
 	WORD  $0x4e851888 // uzp1 v8.4s, v4.4s, v5.4s
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F9
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F9
 	VMOV  V6.B16, V10.B16
 	WORD  $0x4e0910ea // tbx v10.16b, {v7.16b}, v9.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F9
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F9
 	WORD  $0x4e09110a // tbx v10.16b, {v8.16b}, v9.16b
-	MOVD  $table_c7ed30e6a4<>(SB), R2
-	FMOVQ (R2), F9
+	MOVD  $table_c7ed30e6a4<>(SB), R3
+	FMOVQ (R3), F9
 	WORD  $0x4e090149 // tbl v9.16b, {v10.16b}, v9.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F10
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F10
 	VMOV  V7.B16, V11.B16
 	WORD  $0x4e0a10cb // tbx v11.16b, {v6.16b}, v10.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F10
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F10
 	WORD  $0x4e0a110b // tbx v11.16b, {v8.16b}, v10.16b
 	WORD  $0x4ea0096a // rev64 v10.4s, v11.4s
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F11
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F11
 	WORD  $0x4e0b10c8 // tbx v8.16b, {v6.16b}, v11.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F6
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F6
 	WORD  $0x4e0610e8 // tbx v8.16b, {v7.16b}, v6.16b
-	MOVD  $table_f83f6c0ad9<>(SB), R2
-	FMOVQ (R2), F6
+	MOVD  $table_f83f6c0ad9<>(SB), R3
+	FMOVQ (R3), F6
 	WORD  $0x4e060106 // tbl v6.16b, {v8.16b}, v6.16b
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
 	WORD  $0x4e835841 // uzp2 v1.4s, v2.4s, v3.4s
 	WORD  $0x4e855882 // uzp2 v2.4s, v4.4s, v5.4s
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F3
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F3
 	VMOV  V0.B16, V4.B16
 	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F3
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F3
 	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
-	MOVD  $table_c7ed30e6a4<>(SB), R2
-	FMOVQ (R2), F3
+	MOVD  $table_c7ed30e6a4<>(SB), R3
+	FMOVQ (R3), F3
 	WORD  $0x4e030083 // tbl v3.16b, {v4.16b}, v3.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F4
 	VMOV  V1.B16, V5.B16
 	WORD  $0x4e041005 // tbx v5.16b, {v0.16b}, v4.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F4
 	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
 	WORD  $0x4ea008a4 // rev64 v4.4s, v5.4s
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F5
 	WORD  $0x4e051002 // tbx v2.16b, {v0.16b}, v5.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F0
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F0
 	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
-	MOVD  $table_f83f6c0ad9<>(SB), R2
-	FMOVQ (R2), F0
+	MOVD  $table_f83f6c0ad9<>(SB), R3
+	FMOVQ (R3), F0
 	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
 	WORD  $0x4e2af461 // fmax v1.4s, v3.4s, v10.4s
 	WORD  $0x4e21f521 // fmax v1.4s, v9.4s, v1.4s
 	WORD  $0x4e20f4c2 // fmax v2.4s, v6.4s, v0.4s
 	WORD  $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
 	WORD  $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
-	MOVD  labels_base+72(FP), R2
+	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
-	ADD   R1<<2, R2, R2
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done203
-	AND   $-2, R0, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F2
+	AND   $-2, R1, R4
+	ADD   R4<<2, R3, R4
+	FMOVS 0(R4), F2
 
 done203:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done204
-	AND   $-4, R0, R3
-	ADD   R3<<2, R2, R2
-	FMOVD 0(R2), F5
+	AND   $-4, R1, R4
+	ADD   R4<<2, R3, R3
+	FMOVD 0(R3), F5
 	VMOVI $0, V7.B16
 	WORD  $0x6e0240e2 // ext v2.16b, v7.16b, v2.16b, #8
 	WORD  $0x4ea21ca2 // orr v2.16b, v5.16b, v2.16b
 
 done204:
-	MOVD  $table_1b897dddd4<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_1b897dddd4<>(SB), R3
+	FMOVQ (R3), F5
 	WORD  $0x6ea58c45 // cmeq v5.4s, v2.4s, v5.4s
 	WORD  $0x6e691c65 // bsl v5.16b, v3.16b, v9.16b
-	MOVD  $table_141253dc2e<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_141253dc2e<>(SB), R3
+	FMOVQ (R3), F7
 	WORD  $0x6ea78c47 // cmeq v7.4s, v2.4s, v7.4s
 	WORD  $0x6e651d47 // bsl v7.16b, v10.16b, v5.16b
-	MOVD  $table_0b2f373e42<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_0b2f373e42<>(SB), R3
+	FMOVQ (R3), F5
 	WORD  $0x6ea58c45 // cmeq v5.4s, v2.4s, v5.4s
 	WORD  $0x6e671c85 // bsl v5.16b, v4.16b, v7.16b
-	MOVD  $table_e55f704330<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_e55f704330<>(SB), R3
+	FMOVQ (R3), F7
 	WORD  $0x6ea78c47 // cmeq v7.4s, v2.4s, v7.4s
 	WORD  $0x6e651cc7 // bsl v7.16b, v6.16b, v5.16b
-	MOVD  $table_7de254eac3<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_7de254eac3<>(SB), R3
+	FMOVQ (R3), F5
 	WORD  $0x6ea58c42 // cmeq v2.4s, v2.4s, v5.4s
 	WORD  $0x6e671c02 // bsl v2.16b, v0.16b, v7.16b
 	WORD  $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
-	ADD   $775, RSP, R2
-	AND   $-16, R2, R2
 	WORD  $0x4ea1d525 // fsub v5.4s, v9.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R3
 	FMOVQ (R3), F7
@@ -4740,7 +4718,7 @@ done204:
 	WORD  $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
 	WORD  $0x4f375525 // shl v5.4s, v9.4s, #23
 	WORD  $0x6e25dd05 // fmul v5.4s, v8.4s, v5.4s
-	FMOVQ F5, 0(R2)
+	FMOVQ F5, 576(R0)
 	WORD  $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R3
 	FMOVQ (R3), F7
@@ -4774,7 +4752,7 @@ done204:
 	WORD  $0x4e27cc68 // fmla v8.4s, v3.4s, v7.4s
 	WORD  $0x4f375523 // shl v3.4s, v9.4s, #23
 	WORD  $0x6e23dd03 // fmul v3.4s, v8.4s, v3.4s
-	FMOVQ F3, 16(R2)
+	FMOVQ F3, 592(R0)
 	WORD  $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
 	WORD  $0x4ea1d545 // fsub v5.4s, v10.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R3
@@ -4809,7 +4787,7 @@ done204:
 	WORD  $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
 	WORD  $0x4f375525 // shl v5.4s, v9.4s, #23
 	WORD  $0x6e25dd05 // fmul v5.4s, v8.4s, v5.4s
-	FMOVQ F5, 32(R2)
+	FMOVQ F5, 608(R0)
 	WORD  $0x4e25d463 // fadd v3.4s, v3.4s, v5.4s
 	WORD  $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R3
@@ -4844,7 +4822,7 @@ done204:
 	WORD  $0x4e25cc87 // fmla v7.4s, v4.4s, v5.4s
 	WORD  $0x4f375504 // shl v4.4s, v8.4s, #23
 	WORD  $0x6e24dce4 // fmul v4.4s, v7.4s, v4.4s
-	FMOVQ F4, 48(R2)
+	FMOVQ F4, 624(R0)
 	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD  $0x4ea1d4c4 // fsub v4.4s, v6.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R3
@@ -4879,7 +4857,7 @@ done204:
 	WORD  $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
 	WORD  $0x4f3754e4 // shl v4.4s, v7.4s, #23
 	WORD  $0x6e24dcc4 // fmul v4.4s, v6.4s, v4.4s
-	FMOVQ F4, 64(R2)
+	FMOVQ F4, 640(R0)
 	WORD  $0x4e24d463 // fadd v3.4s, v3.4s, v4.4s
 	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R3
@@ -4914,7 +4892,7 @@ done204:
 	WORD  $0x4e21cc04 // fmla v4.4s, v0.4s, v1.4s
 	WORD  $0x4f3754a0 // shl v0.4s, v5.4s, #23
 	WORD  $0x6e20dc80 // fmul v0.4s, v4.4s, v0.4s
-	FMOVQ F0, 80(R2)
+	FMOVQ F0, 656(R0)
 	WORD  $0x4e20d460 // fadd v0.4s, v3.4s, v0.4s
 	MOVD  $table_332bcbbe6c<>(SB), R3
 	FMOVQ (R3), F1
@@ -4975,17 +4953,17 @@ done204:
 	WORD  $0x4e22d421 // fadd v1.4s, v1.4s, v2.4s
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done205
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
 	FMOVS 0(R4), F2
 
 done205:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done206
-	AND   $-4, R0, R4
+	AND   $-4, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVD 0(R3), F3
 	VMOVI $0, V4.B16
@@ -5024,8 +5002,8 @@ done207:
 	MOVD  terms_base+0(FP), R3
 	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	ADD   R1<<2, R3, R3
-	TST   $2, R0
+	ADD   R2<<2, R3, R3
+	TST   $2, R1
 	BEQ   done208
 	FMOVD F1, 0(R3)
 	VMOVI $0, V4.B16
@@ -5033,7 +5011,7 @@ done207:
 	ADD   $8, R3, R3
 
 done208:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done209
 	FMOVS F1, 0(R3)
 
@@ -5047,17 +5025,17 @@ done209:
 	BEQ   done210
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V3.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done211
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
 	FMOVS 0(R4), F3
 
 done211:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done212
-	AND   $-4, R0, R4
+	AND   $-4, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVD 0(R3), F4
 	VMOVI $0, V5.B16
@@ -5066,14 +5044,14 @@ done211:
 
 done212:
 	MOVD  grad_base+24(FP), R3
-	FMOVQ 0(R2), F4
+	FMOVQ 576(R0), F4
 	VMOVI $0, V5.B16
 	WORD  $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
 	WORD  $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
 	WORD  $0x4e251c25 // and v5.16b, v1.16b, v5.16b
 	WORD  $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
 	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	FMOVQ 16(R2), F5
+	FMOVQ 592(R0), F5
 	MOVD  $table_1b897dddd4<>(SB), R4
 	FMOVQ (R4), F6
 	WORD  $0x6ea68c66 // cmeq v6.4s, v3.4s, v6.4s
@@ -5081,7 +5059,7 @@ done212:
 	WORD  $0x4e261c26 // and v6.16b, v1.16b, v6.16b
 	WORD  $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
 	WORD  $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
-	FMOVQ 32(R2), F6
+	FMOVQ 608(R0), F6
 	MOVD  $table_141253dc2e<>(SB), R4
 	FMOVQ (R4), F7
 	WORD  $0x6ea78c67 // cmeq v7.4s, v3.4s, v7.4s
@@ -5089,7 +5067,7 @@ done212:
 	WORD  $0x4e271c27 // and v7.16b, v1.16b, v7.16b
 	WORD  $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
 	WORD  $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
-	FMOVQ 48(R2), F7
+	FMOVQ 624(R0), F7
 	MOVD  $table_0b2f373e42<>(SB), R4
 	FMOVQ (R4), F8
 	WORD  $0x6ea88c68 // cmeq v8.4s, v3.4s, v8.4s
@@ -5097,7 +5075,7 @@ done212:
 	WORD  $0x4e281c28 // and v8.16b, v1.16b, v8.16b
 	WORD  $0x4ea8d4e7 // fsub v7.4s, v7.4s, v8.4s
 	WORD  $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
-	FMOVQ 64(R2), F8
+	FMOVQ 640(R0), F8
 	MOVD  $table_e55f704330<>(SB), R4
 	FMOVQ (R4), F9
 	WORD  $0x6ea98c69 // cmeq v9.4s, v3.4s, v9.4s
@@ -5105,67 +5083,67 @@ done212:
 	WORD  $0x4e291c29 // and v9.16b, v1.16b, v9.16b
 	WORD  $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
 	WORD  $0x4e221d08 // and v8.16b, v8.16b, v2.16b
-	FMOVQ 80(R2), F9
-	MOVD  $table_7de254eac3<>(SB), R2
-	FMOVQ (R2), F10
+	FMOVQ 656(R0), F9
+	MOVD  $table_7de254eac3<>(SB), R0
+	FMOVQ (R0), F10
 	WORD  $0x6eaa8c63 // cmeq v3.4s, v3.4s, v10.4s
 	WORD  $0x6e20dd20 // fmul v0.4s, v9.4s, v0.4s
 	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	MOVD  $table_c7ed30e6a4<>(SB), R2
-	FMOVQ (R2), F1
+	MOVD  $table_c7ed30e6a4<>(SB), R0
+	FMOVQ (R0), F1
 	WORD  $0x4e010081 // tbl v1.16b, {v4.16b}, v1.16b
 	WORD  $0x4ea008c2 // rev64 v2.4s, v6.4s
-	MOVD  $table_f83f6c0ad9<>(SB), R2
-	FMOVQ (R2), F3
+	MOVD  $table_f83f6c0ad9<>(SB), R0
+	FMOVQ (R0), F3
 	WORD  $0x4e030103 // tbl v3.16b, {v8.16b}, v3.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F4
 	VMOV  V1.B16, V6.B16
 	WORD  $0x4e041046 // tbx v6.16b, {v2.16b}, v4.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4e041066 // tbx v6.16b, {v3.16b}, v4.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F4
 	VMOV  V2.B16, V8.B16
 	WORD  $0x4e041028 // tbx v8.16b, {v1.16b}, v4.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4e041068 // tbx v8.16b, {v3.16b}, v4.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4e041023 // tbx v3.16b, {v1.16b}, v4.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F1
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F1
 	WORD  $0x4e011043 // tbx v3.16b, {v2.16b}, v1.16b
-	MOVD  $table_c7ed30e6a4<>(SB), R2
-	FMOVQ (R2), F1
+	MOVD  $table_c7ed30e6a4<>(SB), R0
+	FMOVQ (R0), F1
 	WORD  $0x4e0100a1 // tbl v1.16b, {v5.16b}, v1.16b
 	WORD  $0x4ea008e2 // rev64 v2.4s, v7.4s
-	MOVD  $table_f83f6c0ad9<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_f83f6c0ad9<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4e040000 // tbl v0.16b, {v0.16b}, v4.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F4
 	VMOV  V1.B16, V5.B16
 	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4e041005 // tbx v5.16b, {v0.16b}, v4.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F4
 	VMOV  V2.B16, V7.B16
 	WORD  $0x4e041027 // tbx v7.16b, {v1.16b}, v4.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4e041007 // tbx v7.16b, {v0.16b}, v4.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4e041020 // tbx v0.16b, {v1.16b}, v4.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F1
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F1
 	WORD  $0x4e011040 // tbx v0.16b, {v2.16b}, v1.16b
 	WORD  $0x4e8538c1 // zip1 v1.4s, v6.4s, v5.4s
 	WORD  $0x4e8578c2 // zip2 v2.4s, v6.4s, v5.4s
@@ -5173,18 +5151,18 @@ done212:
 	WORD  $0x4e877905 // zip2 v5.4s, v8.4s, v7.4s
 	WORD  $0x4e803866 // zip1 v6.4s, v3.4s, v0.4s
 	WORD  $0x4e807860 // zip2 v0.4s, v3.4s, v0.4s
+	MOVD  $6, R0
+	MUL   R0, R2, R0
 	MOVD  $6, R2
 	MUL   R2, R1, R1
-	MOVD  $6, R2
-	MUL   R2, R0, R0
-	MOVD  R0, R2
+	MOVD  R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	TST   $4, R2
 	BEQ   done213
 	FMOVQ F1, 0(R4)
@@ -5203,14 +5181,14 @@ done214:
 	FMOVS F1, 0(R4)
 
 done215:
-	SUB   $4, R0, R2
+	SUB   $4, R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	ADD   $16, R4, R4
 	TST   $4, R2
 	BEQ   done216
@@ -5230,14 +5208,14 @@ done217:
 	FMOVS F2, 0(R4)
 
 done218:
-	SUB   $8, R0, R2
+	SUB   $8, R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	ADD   $32, R4, R4
 	TST   $4, R2
 	BEQ   done219
@@ -5257,14 +5235,14 @@ done220:
 	FMOVS F4, 0(R4)
 
 done221:
-	SUB   $12, R0, R2
+	SUB   $12, R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	ADD   $48, R4, R4
 	TST   $4, R2
 	BEQ   done222
@@ -5284,14 +5262,14 @@ done223:
 	FMOVS F5, 0(R4)
 
 done224:
-	SUB   $16, R0, R2
+	SUB   $16, R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	ADD   $64, R4, R4
 	TST   $4, R2
 	BEQ   done225
@@ -5311,31 +5289,31 @@ done226:
 	FMOVS F6, 0(R4)
 
 done227:
-	SUB   $20, R0, R0
+	SUB   $20, R1, R1
 	MOVD  $0, R2
-	CMP   $0, R0
-	CSEL  GT, R0, R2, R0
+	CMP   $0, R1
+	CSEL  GT, R1, R2, R1
 	MOVD  $4, R2
-	CMP   $4, R0
-	CSEL  LT, R0, R2, R0
-	ADD   R1<<2, R3, R1
-	ADD   $80, R1, R1
-	TST   $4, R0
+	CMP   $4, R1
+	CSEL  LT, R1, R2, R1
+	ADD   R0<<2, R3, R0
+	ADD   $80, R0, R0
+	TST   $4, R1
 	BEQ   done228
-	FMOVQ F0, 0(R1)
+	FMOVQ F0, 0(R0)
 
 done228:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done229
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done229:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done230
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done230:
 
@@ -5347,59 +5325,59 @@ done133:
 	JMP   done131
 
 done132:
-	MOVD  terms_len+8(FP), R0
-	MOVD  $0, R1
-	SUB   $4, R0, R2
-	CMP   R2, R1
+	MOVD  terms_len+8(FP), R1
+	MOVD  $0, R2
+	SUB   $4, R1, R3
+	CMP   R3, R2
 	BGT   done231
-	MOVD  $table_16e5acc3b6<>(SB), R3
-	FMOVQ (R3), F0
-	MOVD  $table_d149dd691f<>(SB), R3
-	FMOVQ (R3), F1
-	MOVD  $table_01bba62d7a<>(SB), R3
-	FMOVQ (R3), F2
-	MOVD  $table_29693a5b36<>(SB), R3
-	FMOVQ (R3), F3
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_d7accf65d6<>(SB), R3
-	FMOVQ (R3), F5
-	MOVD  $table_78a45234b8<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_b1e6985c0c<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_b49c75a7cc<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_3aceb31091<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_40b4846c00<>(SB), R3
-	FMOVQ (R3), F10
-	MOVD  $table_f9067f660a<>(SB), R3
-	FMOVQ (R3), F11
-	MOVD  $table_c7ed30e6a4<>(SB), R3
-	FMOVQ (R3), F12
-	MOVD  $table_f83f6c0ad9<>(SB), R3
-	FMOVQ (R3), F13
+	MOVD  $table_16e5acc3b6<>(SB), R4
+	FMOVQ (R4), F0
+	MOVD  $table_d149dd691f<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_01bba62d7a<>(SB), R4
+	FMOVQ (R4), F2
+	MOVD  $table_29693a5b36<>(SB), R4
+	FMOVQ (R4), F3
+	MOVD  $table_f6bb1294da<>(SB), R4
+	FMOVQ (R4), F4
+	MOVD  $table_d7accf65d6<>(SB), R4
+	FMOVQ (R4), F5
+	MOVD  $table_78a45234b8<>(SB), R4
+	FMOVQ (R4), F6
+	MOVD  $table_b1e6985c0c<>(SB), R4
+	FMOVQ (R4), F7
+	MOVD  $table_b49c75a7cc<>(SB), R4
+	FMOVQ (R4), F8
+	MOVD  $table_3aceb31091<>(SB), R4
+	FMOVQ (R4), F9
+	MOVD  $table_40b4846c00<>(SB), R4
+	FMOVQ (R4), F10
+	MOVD  $table_f9067f660a<>(SB), R4
+	FMOVQ (R4), F11
+	MOVD  $table_c7ed30e6a4<>(SB), R4
+	FMOVQ (R4), F12
+	MOVD  $table_f83f6c0ad9<>(SB), R4
+	FMOVQ (R4), F13
 	VMOVI $0, V14.B16
-	MOVD  $table_1b897dddd4<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_141253dc2e<>(SB), R3
-	FMOVQ (R3), F16
-	MOVD  $table_0b2f373e42<>(SB), R3
-	FMOVQ (R3), F17
+	MOVD  $table_1b897dddd4<>(SB), R4
+	FMOVQ (R4), F15
+	MOVD  $table_141253dc2e<>(SB), R4
+	FMOVQ (R4), F16
+	MOVD  $table_0b2f373e42<>(SB), R4
+	FMOVQ (R4), F17
 
 loop232:
-	MOVD  logits_base+48(FP), R3
-	MOVD  $7, R4
-	MUL   R4, R1, R4
-	ADD   R4<<2, R3, R3
-	FMOVQ 0(R3), F18
-	FMOVQ 16(R3), F19
-	FMOVQ 32(R3), F20
-	FMOVQ 48(R3), F21
-	FMOVQ 64(R3), F22
-	FMOVQ 80(R3), F23
-	FMOVQ 96(R3), F24
+	MOVD  logits_base+48(FP), R4
+	MOVD  $7, R5
+	MUL   R5, R2, R5
+	ADD   R5<<2, R4, R4
+	FMOVQ 0(R4), F18
+	FMOVQ 16(R4), F19
+	FMOVQ 32(R4), F20
+	FMOVQ 48(R4), F21
+	FMOVQ 64(R4), F22
+	FMOVQ 80(R4), F23
+	FMOVQ 96(R4), F24
 	VMOV  V18.B16, V25.B16
 	WORD  $0x4e031279 // tbx v25.16b, {v19.16b}, v3.16b
 	WORD  $0x4e0212b9 // tbx v25.16b, {v21.16b}, v2.16b
@@ -5419,8 +5397,8 @@ loop232:
 	WORD  $0x4e03125c // tbx v28.16b, {v18.16b}, v3.16b
 	WORD  $0x4e02129c // tbx v28.16b, {v20.16b}, v2.16b
 	WORD  $0x4e0112dc // tbx v28.16b, {v22.16b}, v1.16b
-	MOVD  $table_10f74dafc8<>(SB), R3
-	FMOVQ (R3), F18
+	MOVD  $table_10f74dafc8<>(SB), R4
+	FMOVQ (R4), F18
 	WORD  $0x4e120392 // tbl v18.16b, {v28.16b}, v18.16b
 	VMOV  V19.B16, V28.B16
 	WORD  $0x4e03129c // tbx v28.16b, {v20.16b}, v3.16b
@@ -5442,30 +5420,28 @@ loop232:
 	WORD  $0x4e33f6d8 // fmax v24.4s, v22.4s, v19.4s
 	WORD  $0x4e38f6f7 // fmax v23.4s, v23.4s, v24.4s
 	WORD  $0x4e37f6b5 // fmax v21.4s, v21.4s, v23.4s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F23
+	MOVD  labels_base+72(FP), R4
+	ADD   R2<<2, R4, R4
+	FMOVQ 0(R4), F23
 	WORD  $0x6eaf8ef8 // cmeq v24.4s, v23.4s, v15.4s
 	WORD  $0x6e791f58 // bsl v24.16b, v26.16b, v25.16b
 	WORD  $0x6eb08efc // cmeq v28.4s, v23.4s, v16.4s
 	WORD  $0x6e781f7c // bsl v28.16b, v27.16b, v24.16b
 	WORD  $0x6eb18ef8 // cmeq v24.4s, v23.4s, v17.4s
 	WORD  $0x6e7c1e58 // bsl v24.16b, v18.16b, v28.16b
-	MOVD  $table_e55f704330<>(SB), R3
-	FMOVQ (R3), F28
+	MOVD  $table_e55f704330<>(SB), R4
+	FMOVQ (R4), F28
 	WORD  $0x6ebc8efc // cmeq v28.4s, v23.4s, v28.4s
 	WORD  $0x6e781e9c // bsl v28.16b, v20.16b, v24.16b
-	MOVD  $table_7de254eac3<>(SB), R3
-	FMOVQ (R3), F24
+	MOVD  $table_7de254eac3<>(SB), R4
+	FMOVQ (R4), F24
 	WORD  $0x6eb88ef8 // cmeq v24.4s, v23.4s, v24.4s
 	WORD  $0x6e7c1ed8 // bsl v24.16b, v22.16b, v28.16b
-	MOVD  $table_b084fd6dfe<>(SB), R3
-	FMOVQ (R3), F28
+	MOVD  $table_b084fd6dfe<>(SB), R4
+	FMOVQ (R4), F28
 	WORD  $0x6ebc8ef7 // cmeq v23.4s, v23.4s, v28.4s
 	WORD  $0x6e781e77 // bsl v23.16b, v19.16b, v24.16b
 	WORD  $0x4eb7d6b7 // fsub v23.4s, v21.4s, v23.4s
-	ADD   $887, RSP, R3
-	AND   $-16, R3, R3
 	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
 	WORD  $0x4e38f4d8 // fmax v24.4s, v6.4s, v24.4s
 	VMOV  V7.B16, V25.B16
@@ -5484,7 +5460,7 @@ loop232:
 	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 0(R3)
+	FMOVQ F24, 672(R0)
 	WORD  $0x4eb5d759 // fsub v25.4s, v26.4s, v21.4s
 	WORD  $0x4e39f4d9 // fmax v25.4s, v6.4s, v25.4s
 	VMOV  V7.B16, V26.B16
@@ -5503,7 +5479,7 @@ loop232:
 	WORD  $0x4e3ccfb9 // fmla v25.4s, v29.4s, v28.4s
 	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
 	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
-	FMOVQ F25, 16(R3)
+	FMOVQ F25, 688(R0)
 	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb5d779 // fsub v25.4s, v27.4s, v21.4s
 	WORD  $0x4e39f4d9 // fmax v25.4s, v6.4s, v25.4s
@@ -5523,7 +5499,7 @@ loop232:
 	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
 	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
 	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
-	FMOVQ F25, 32(R3)
+	FMOVQ F25, 704(R0)
 	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb5d652 // fsub v18.4s, v18.4s, v21.4s
 	WORD  $0x4e32f4d2 // fmax v18.4s, v6.4s, v18.4s
@@ -5543,7 +5519,7 @@ loop232:
 	WORD  $0x4e3acf72 // fmla v18.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39de52 // fmul v18.4s, v18.4s, v25.4s
-	FMOVQ F18, 48(R3)
+	FMOVQ F18, 720(R0)
 	WORD  $0x4e32d712 // fadd v18.4s, v24.4s, v18.4s
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34f4d4 // fmax v20.4s, v6.4s, v20.4s
@@ -5563,7 +5539,7 @@ loop232:
 	WORD  $0x4e39cf54 // fmla v20.4s, v26.4s, v25.4s
 	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
 	WORD  $0x6e38de94 // fmul v20.4s, v20.4s, v24.4s
-	FMOVQ F20, 64(R3)
+	FMOVQ F20, 736(R0)
 	WORD  $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
 	WORD  $0x4eb5d6d4 // fsub v20.4s, v22.4s, v21.4s
 	WORD  $0x4e34f4d4 // fmax v20.4s, v6.4s, v20.4s
@@ -5583,7 +5559,7 @@ loop232:
 	WORD  $0x4e38cf34 // fmla v20.4s, v25.4s, v24.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD  $0x6e36de94 // fmul v20.4s, v20.4s, v22.4s
-	FMOVQ F20, 80(R3)
+	FMOVQ F20, 752(R0)
 	WORD  $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
 	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
 	WORD  $0x4e33f4d3 // fmax v19.4s, v6.4s, v19.4s
@@ -5603,7 +5579,7 @@ loop232:
 	WORD  $0x4e35ced3 // fmla v19.4s, v22.4s, v21.4s
 	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
 	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
-	FMOVQ F19, 96(R3)
+	FMOVQ F19, 768(R0)
 	WORD  $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
 	MOVD  $table_332bcbbe6c<>(SB), R4
 	FMOVQ (R4), F19
@@ -5660,7 +5636,7 @@ loop232:
 	WORD  $0x4e2ece53 // fmla v19.4s, v18.4s, v14.4s
 	WORD  $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F20
 	VMOV  V4.B16, V21.B16
 	MOVD  weights_len+104(FP), R4
@@ -5691,7 +5667,7 @@ done233:
 	MOVD  terms_base+0(FP), R4
 	WORD  $0x6e35de73 // fmul v19.4s, v19.4s, v21.4s
 	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ F19, 0(R4)
 	MOVWU scale+128(FP), R4
 	VDUP  R4, V19.S4
@@ -5701,34 +5677,34 @@ done233:
 	CMP   $0, R4
 	BEQ   done234
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVQ 0(R4), F21
 	MOVD  grad_base+24(FP), R4
-	FMOVQ 0(R3), F22
+	FMOVQ 672(R0), F22
 	WORD  $0x6eae8eb7 // cmeq v23.4s, v21.4s, v14.4s
 	WORD  $0x6e32ded6 // fmul v22.4s, v22.4s, v18.4s
 	WORD  $0x4e371e77 // and v23.16b, v19.16b, v23.16b
 	WORD  $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
 	WORD  $0x4e341ed6 // and v22.16b, v22.16b, v20.16b
-	FMOVQ 16(R3), F23
+	FMOVQ 688(R0), F23
 	WORD  $0x6eaf8eb8 // cmeq v24.4s, v21.4s, v15.4s
 	WORD  $0x6e32def7 // fmul v23.4s, v23.4s, v18.4s
 	WORD  $0x4e381e78 // and v24.16b, v19.16b, v24.16b
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x4e341ef7 // and v23.16b, v23.16b, v20.16b
-	FMOVQ 32(R3), F24
+	FMOVQ 704(R0), F24
 	WORD  $0x6eb08eb9 // cmeq v25.4s, v21.4s, v16.4s
 	WORD  $0x6e32df18 // fmul v24.4s, v24.4s, v18.4s
 	WORD  $0x4e391e79 // and v25.16b, v19.16b, v25.16b
 	WORD  $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
 	WORD  $0x4e341f18 // and v24.16b, v24.16b, v20.16b
-	FMOVQ 48(R3), F25
+	FMOVQ 720(R0), F25
 	WORD  $0x6eb18eba // cmeq v26.4s, v21.4s, v17.4s
 	WORD  $0x6e32df39 // fmul v25.4s, v25.4s, v18.4s
 	WORD  $0x4e3a1e7a // and v26.16b, v19.16b, v26.16b
 	WORD  $0x4ebad739 // fsub v25.4s, v25.4s, v26.4s
 	WORD  $0x4e341f39 // and v25.16b, v25.16b, v20.16b
-	FMOVQ 64(R3), F26
+	FMOVQ 736(R0), F26
 	MOVD  $table_e55f704330<>(SB), R5
 	FMOVQ (R5), F27
 	WORD  $0x6ebb8ebb // cmeq v27.4s, v21.4s, v27.4s
@@ -5736,7 +5712,7 @@ done233:
 	WORD  $0x4e3b1e7b // and v27.16b, v19.16b, v27.16b
 	WORD  $0x4ebbd75a // fsub v26.4s, v26.4s, v27.4s
 	WORD  $0x4e341f5a // and v26.16b, v26.16b, v20.16b
-	FMOVQ 80(R3), F27
+	FMOVQ 752(R0), F27
 	MOVD  $table_7de254eac3<>(SB), R5
 	FMOVQ (R5), F28
 	WORD  $0x6ebc8ebc // cmeq v28.4s, v21.4s, v28.4s
@@ -5744,9 +5720,9 @@ done233:
 	WORD  $0x4e3c1e7c // and v28.16b, v19.16b, v28.16b
 	WORD  $0x4ebcd77b // fsub v27.4s, v27.4s, v28.4s
 	WORD  $0x4e341f7b // and v27.16b, v27.16b, v20.16b
-	FMOVQ 96(R3), F28
-	MOVD  $table_b084fd6dfe<>(SB), R3
-	FMOVQ (R3), F29
+	FMOVQ 768(R0), F28
+	MOVD  $table_b084fd6dfe<>(SB), R5
+	FMOVQ (R5), F29
 	WORD  $0x6ebd8eb5 // cmeq v21.4s, v21.4s, v29.4s
 	WORD  $0x6e32df92 // fmul v18.4s, v28.4s, v18.4s
 	WORD  $0x4e351e73 // and v19.16b, v19.16b, v21.16b
@@ -5755,8 +5731,8 @@ done233:
 	WORD  $0x4e0c02d3 // tbl v19.16b, {v22.16b}, v12.16b
 	WORD  $0x4ea00af4 // rev64 v20.4s, v23.4s
 	WORD  $0x4e0d0315 // tbl v21.16b, {v24.16b}, v13.16b
-	MOVD  $table_10f74dafc8<>(SB), R3
-	FMOVQ (R3), F22
+	MOVD  $table_10f74dafc8<>(SB), R5
+	FMOVQ (R5), F22
 	WORD  $0x4e160336 // tbl v22.16b, {v25.16b}, v22.16b
 	WORD  $0x4e0c0357 // tbl v23.16b, {v26.16b}, v12.16b
 	WORD  $0x4ea00b78 // rev64 v24.4s, v27.4s
@@ -5788,339 +5764,339 @@ done233:
 	WORD  $0x4e0112f6 // tbx v22.16b, {v23.16b}, v1.16b
 	WORD  $0x4e021316 // tbx v22.16b, {v24.16b}, v2.16b
 	WORD  $0x4e031256 // tbx v22.16b, {v18.16b}, v3.16b
-	MOVD  $7, R3
-	MUL   R3, R1, R3
-	ADD   R3<<2, R4, R3
-	FMOVQ F25, 0(R3)
-	FMOVQ F26, 16(R3)
-	FMOVQ F27, 32(R3)
-	FMOVQ F28, 48(R3)
-	FMOVQ F29, 64(R3)
-	FMOVQ F30, 80(R3)
-	FMOVQ F22, 96(R3)
+	MOVD  $7, R5
+	MUL   R5, R2, R5
+	ADD   R5<<2, R4, R4
+	FMOVQ F25, 0(R4)
+	FMOVQ F26, 16(R4)
+	FMOVQ F27, 32(R4)
+	FMOVQ F28, 48(R4)
+	FMOVQ F29, 64(R4)
+	FMOVQ F30, 80(R4)
+	FMOVQ F22, 96(R4)
 
 done234:
-	ADD   $4, R1, R1
-	CMP   R2, R1
+	ADD   $4, R2, R2
+	CMP   R3, R2
 	BLE   loop232
 
 done231:
-	CMP   R0, R1
+	CMP   R1, R2
 	BGE   done235
-	SUB   R1, R0, R0
-	MOVD  logits_base+48(FP), R2
-	MOVD  $7, R3
-	MUL   R3, R1, R3
+	SUB   R2, R1, R1
+	MOVD  logits_base+48(FP), R3
 	MOVD  $7, R4
-	MUL   R4, R0, R4
-	MOVD  R4, R5
-	MOVD  $0, R6
-	CMP   $0, R5
-	CSEL  GT, R5, R6, R5
-	MOVD  $4, R6
-	CMP   $4, R5
-	CSEL  LT, R5, R6, R5
+	MUL   R4, R2, R4
+	MOVD  $7, R5
+	MUL   R5, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
 	VMOVI $0, V0.B16
-	ADD   R3<<2, R2, R6
-	TST   $1, R5
+	ADD   R4<<2, R3, R7
+	TST   $1, R6
 	BEQ   done236
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F0
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F0
 
 done236:
-	TST   $2, R5
+	TST   $2, R6
 	BEQ   done237
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F1
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F1
 	VMOVI $0, V2.B16
 	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
 	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
 
 done237:
-	TST   $4, R5
+	TST   $4, R6
 	BEQ   done238
-	FMOVQ 0(R6), F0
+	FMOVQ 0(R7), F0
 
 done238:
-	SUB   $4, R4, R5
-	MOVD  $0, R6
-	CMP   $0, R5
-	CSEL  GT, R5, R6, R5
-	MOVD  $4, R6
-	CMP   $4, R5
-	CSEL  LT, R5, R6, R5
+	SUB   $4, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
 	VMOVI $0, V1.B16
-	ADD   R3<<2, R2, R6
-	ADD   $16, R6, R6
-	TST   $1, R5
+	ADD   R4<<2, R3, R7
+	ADD   $16, R7, R7
+	TST   $1, R6
 	BEQ   done239
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F1
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F1
 
 done239:
-	TST   $2, R5
+	TST   $2, R6
 	BEQ   done240
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F2
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F2
 	VMOVI $0, V3.B16
 	WORD  $0x6e014061 // ext v1.16b, v3.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done240:
-	TST   $4, R5
+	TST   $4, R6
 	BEQ   done241
-	FMOVQ 0(R6), F1
+	FMOVQ 0(R7), F1
 
 done241:
-	SUB   $8, R4, R5
-	MOVD  $0, R6
-	CMP   $0, R5
-	CSEL  GT, R5, R6, R5
-	MOVD  $4, R6
-	CMP   $4, R5
-	CSEL  LT, R5, R6, R5
+	SUB   $8, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
 	VMOVI $0, V2.B16
-	ADD   R3<<2, R2, R6
-	ADD   $32, R6, R6
-	TST   $1, R5
+	ADD   R4<<2, R3, R7
+	ADD   $32, R7, R7
+	TST   $1, R6
 	BEQ   done242
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F2
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F2
 
 done242:
-	TST   $2, R5
+	TST   $2, R6
 	BEQ   done243
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F3
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F3
 	VMOVI $0, V4.B16
 	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
 done243:
-	TST   $4, R5
+	TST   $4, R6
 	BEQ   done244
-	FMOVQ 0(R6), F2
+	FMOVQ 0(R7), F2
 
 done244:
-	SUB   $12, R4, R5
-	MOVD  $0, R6
-	CMP   $0, R5
-	CSEL  GT, R5, R6, R5
-	MOVD  $4, R6
-	CMP   $4, R5
-	CSEL  LT, R5, R6, R5
+	SUB   $12, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
 	VMOVI $0, V3.B16
-	ADD   R3<<2, R2, R6
-	ADD   $48, R6, R6
-	TST   $1, R5
+	ADD   R4<<2, R3, R7
+	ADD   $48, R7, R7
+	TST   $1, R6
 	BEQ   done245
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F3
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F3
 
 done245:
-	TST   $2, R5
+	TST   $2, R6
 	BEQ   done246
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F4
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F4
 	VMOVI $0, V5.B16
 	WORD  $0x6e0340a3 // ext v3.16b, v5.16b, v3.16b, #8
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
 done246:
-	TST   $4, R5
+	TST   $4, R6
 	BEQ   done247
-	FMOVQ 0(R6), F3
+	FMOVQ 0(R7), F3
 
 done247:
-	SUB   $16, R4, R5
-	MOVD  $0, R6
-	CMP   $0, R5
-	CSEL  GT, R5, R6, R5
-	MOVD  $4, R6
-	CMP   $4, R5
-	CSEL  LT, R5, R6, R5
+	SUB   $16, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
 	VMOVI $0, V4.B16
-	ADD   R3<<2, R2, R6
-	ADD   $64, R6, R6
-	TST   $1, R5
+	ADD   R4<<2, R3, R7
+	ADD   $64, R7, R7
+	TST   $1, R6
 	BEQ   done248
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F4
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F4
 
 done248:
-	TST   $2, R5
+	TST   $2, R6
 	BEQ   done249
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F5
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F5
 	VMOVI $0, V6.B16
 	WORD  $0x6e0440c4 // ext v4.16b, v6.16b, v4.16b, #8
 	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
 
 done249:
-	TST   $4, R5
+	TST   $4, R6
 	BEQ   done250
-	FMOVQ 0(R6), F4
+	FMOVQ 0(R7), F4
 
 done250:
-	SUB   $20, R4, R5
+	SUB   $20, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $4, R7
+	CMP   $4, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V5.B16
+	ADD   R4<<2, R3, R7
+	ADD   $80, R7, R7
+	TST   $1, R6
+	BEQ   done251
+	AND   $-2, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F5
+
+done251:
+	TST   $2, R6
+	BEQ   done252
+	AND   $-4, R6, R8
+	ADD   R8<<2, R7, R8
+	FMOVD 0(R8), F6
+	VMOVI $0, V7.B16
+	WORD  $0x6e0540e5 // ext v5.16b, v7.16b, v5.16b, #8
+	WORD  $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
+
+done252:
+	TST   $4, R6
+	BEQ   done253
+	FMOVQ 0(R7), F5
+
+done253:
+	SUB   $24, R5, R5
 	MOVD  $0, R6
 	CMP   $0, R5
 	CSEL  GT, R5, R6, R5
 	MOVD  $4, R6
 	CMP   $4, R5
 	CSEL  LT, R5, R6, R5
-	VMOVI $0, V5.B16
-	ADD   R3<<2, R2, R6
-	ADD   $80, R6, R6
-	TST   $1, R5
-	BEQ   done251
-	AND   $-2, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F5
-
-done251:
-	TST   $2, R5
-	BEQ   done252
-	AND   $-4, R5, R7
-	ADD   R7<<2, R6, R7
-	FMOVD 0(R7), F6
-	VMOVI $0, V7.B16
-	WORD  $0x6e0540e5 // ext v5.16b, v7.16b, v5.16b, #8
-	WORD  $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
-
-done252:
-	TST   $4, R5
-	BEQ   done253
-	FMOVQ 0(R6), F5
-
-done253:
-	SUB   $24, R4, R4
-	MOVD  $0, R5
-	CMP   $0, R4
-	CSEL  GT, R4, R5, R4
-	MOVD  $4, R5
-	CMP   $4, R4
-	CSEL  LT, R4, R5, R4
 	VMOVI $0, V6.B16
-	ADD   R3<<2, R2, R2
-	ADD   $96, R2, R2
-	TST   $1, R4
+	ADD   R4<<2, R3, R3
+	ADD   $96, R3, R3
+	TST   $1, R5
 	BEQ   done254
-	AND   $-2, R4, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F6
+	AND   $-2, R5, R4
+	ADD   R4<<2, R3, R4
+	FMOVS 0(R4), F6
 
 done254:
-	TST   $2, R4
+	TST   $2, R5
 	BEQ   done255
-	AND   $-4, R4, R3
-	ADD   R3<<2, R2, R3
-	FMOVD 0(R3), F7
+	AND   $-4, R5, R4
+	ADD   R4<<2, R3, R4
+	FMOVD 0(R4), F7
 	VMOVI $0, V8.B16
 	WORD  $0x6e064106 // ext v6.16b, v8.16b, v6.16b, #8
 	WORD  $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
 
 done255:
-	TST   $4, R4
+	TST   $4, R5
 	BEQ   done256
-	FMOVQ 0(R2), F6
+	FMOVQ 0(R3), F6
 
 done256:
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_29693a5b36<>(SB), R3
+	FMOVQ (R3), F7
 	VMOV  V0.B16, V8.B16
 	WORD  $0x4e071028 // tbx v8.16b, {v1.16b}, v7.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F7
 	WORD  $0x4e071068 // tbx v8.16b, {v3.16b}, v7.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F7
 	WORD  $0x4e0710a8 // tbx v8.16b, {v5.16b}, v7.16b
-	MOVD  $table_c7ed30e6a4<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_c7ed30e6a4<>(SB), R3
+	FMOVQ (R3), F7
 	WORD  $0x4e070107 // tbl v7.16b, {v8.16b}, v7.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F8
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F8
 	VMOV  V2.B16, V9.B16
 	WORD  $0x4e081009 // tbx v9.16b, {v0.16b}, v8.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F8
+	MOVD  $table_29693a5b36<>(SB), R3
+	FMOVQ (R3), F8
 	WORD  $0x4e081069 // tbx v9.16b, {v3.16b}, v8.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F8
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F8
 	WORD  $0x4e0810a9 // tbx v9.16b, {v5.16b}, v8.16b
 	WORD  $0x4ea00928 // rev64 v8.4s, v9.4s
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F9
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F9
 	VMOV  V4.B16, V10.B16
 	WORD  $0x4e09100a // tbx v10.16b, {v0.16b}, v9.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F9
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F9
 	WORD  $0x4e09104a // tbx v10.16b, {v2.16b}, v9.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F9
+	MOVD  $table_29693a5b36<>(SB), R3
+	FMOVQ (R3), F9
 	WORD  $0x4e0910aa // tbx v10.16b, {v5.16b}, v9.16b
-	MOVD  $table_f83f6c0ad9<>(SB), R2
-	FMOVQ (R2), F9
+	MOVD  $table_f83f6c0ad9<>(SB), R3
+	FMOVQ (R3), F9
 	WORD  $0x4e090149 // tbl v9.16b, {v10.16b}, v9.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F10
+	MOVD  $table_29693a5b36<>(SB), R3
+	FMOVQ (R3), F10
 	VMOV  V6.B16, V11.B16
 	WORD  $0x4e0a100b // tbx v11.16b, {v0.16b}, v10.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F0
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F0
 	WORD  $0x4e00104b // tbx v11.16b, {v2.16b}, v0.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F0
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F0
 	WORD  $0x4e00108b // tbx v11.16b, {v4.16b}, v0.16b
-	MOVD  $table_10f74dafc8<>(SB), R2
-	FMOVQ (R2), F0
+	MOVD  $table_10f74dafc8<>(SB), R3
+	FMOVQ (R3), F0
 	WORD  $0x4e000160 // tbl v0.16b, {v11.16b}, v0.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F10
+	MOVD  $table_29693a5b36<>(SB), R3
+	FMOVQ (R3), F10
 	VMOV  V1.B16, V11.B16
 	WORD  $0x4e0a104b // tbx v11.16b, {v2.16b}, v10.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F2
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F2
 	WORD  $0x4e02108b // tbx v11.16b, {v4.16b}, v2.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F2
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F2
 	WORD  $0x4e0210cb // tbx v11.16b, {v6.16b}, v2.16b
-	MOVD  $table_c7ed30e6a4<>(SB), R2
-	FMOVQ (R2), F2
+	MOVD  $table_c7ed30e6a4<>(SB), R3
+	FMOVQ (R3), F2
 	WORD  $0x4e020162 // tbl v2.16b, {v11.16b}, v2.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F10
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F10
 	VMOV  V3.B16, V11.B16
 	WORD  $0x4e0a102b // tbx v11.16b, {v1.16b}, v10.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F10
+	MOVD  $table_29693a5b36<>(SB), R3
+	FMOVQ (R3), F10
 	WORD  $0x4e0a108b // tbx v11.16b, {v4.16b}, v10.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F4
 	WORD  $0x4e0410cb // tbx v11.16b, {v6.16b}, v4.16b
 	WORD  $0x4ea00964 // rev64 v4.4s, v11.4s
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F10
+	MOVD  $table_01bba62d7a<>(SB), R3
+	FMOVQ (R3), F10
 	WORD  $0x4e0a1025 // tbx v5.16b, {v1.16b}, v10.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F1
+	MOVD  $table_d149dd691f<>(SB), R3
+	FMOVQ (R3), F1
 	WORD  $0x4e011065 // tbx v5.16b, {v3.16b}, v1.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F1
+	MOVD  $table_29693a5b36<>(SB), R3
+	FMOVQ (R3), F1
 	WORD  $0x4e0110c5 // tbx v5.16b, {v6.16b}, v1.16b
-	MOVD  $table_f83f6c0ad9<>(SB), R2
-	FMOVQ (R2), F1
+	MOVD  $table_f83f6c0ad9<>(SB), R3
+	FMOVQ (R3), F1
 	WORD  $0x4e0100a1 // tbl v1.16b, {v5.16b}, v1.16b
 	WORD  $0x4e29f503 // fmax v3.4s, v8.4s, v9.4s
 	WORD  $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
@@ -6128,53 +6104,51 @@ done256:
 	WORD  $0x4e21f486 // fmax v6.4s, v4.4s, v1.4s
 	WORD  $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
 	WORD  $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
-	MOVD  labels_base+72(FP), R2
+	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V5.B16
-	ADD   R1<<2, R2, R2
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done257
-	AND   $-2, R0, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F5
+	AND   $-2, R1, R4
+	ADD   R4<<2, R3, R4
+	FMOVS 0(R4), F5
 
 done257:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done258
-	AND   $-4, R0, R3
-	ADD   R3<<2, R2, R2
-	FMOVD 0(R2), F6
+	AND   $-4, R1, R4
+	ADD   R4<<2, R3, R3
+	FMOVD 0(R3), F6
 	VMOVI $0, V10.B16
 	WORD  $0x6e054145 // ext v5.16b, v10.16b, v5.16b, #8
 	WORD  $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
 
 done258:
-	MOVD  $table_1b897dddd4<>(SB), R2
-	FMOVQ (R2), F6
+	MOVD  $table_1b897dddd4<>(SB), R3
+	FMOVQ (R3), F6
 	WORD  $0x6ea68ca6 // cmeq v6.4s, v5.4s, v6.4s
 	WORD  $0x6e671d06 // bsl v6.16b, v8.16b, v7.16b
-	MOVD  $table_141253dc2e<>(SB), R2
-	FMOVQ (R2), F10
+	MOVD  $table_141253dc2e<>(SB), R3
+	FMOVQ (R3), F10
 	WORD  $0x6eaa8caa // cmeq v10.4s, v5.4s, v10.4s
 	WORD  $0x6e661d2a // bsl v10.16b, v9.16b, v6.16b
-	MOVD  $table_0b2f373e42<>(SB), R2
-	FMOVQ (R2), F6
+	MOVD  $table_0b2f373e42<>(SB), R3
+	FMOVQ (R3), F6
 	WORD  $0x6ea68ca6 // cmeq v6.4s, v5.4s, v6.4s
 	WORD  $0x6e6a1c06 // bsl v6.16b, v0.16b, v10.16b
-	MOVD  $table_e55f704330<>(SB), R2
-	FMOVQ (R2), F10
+	MOVD  $table_e55f704330<>(SB), R3
+	FMOVQ (R3), F10
 	WORD  $0x6eaa8caa // cmeq v10.4s, v5.4s, v10.4s
 	WORD  $0x6e661c4a // bsl v10.16b, v2.16b, v6.16b
-	MOVD  $table_7de254eac3<>(SB), R2
-	FMOVQ (R2), F6
+	MOVD  $table_7de254eac3<>(SB), R3
+	FMOVQ (R3), F6
 	WORD  $0x6ea68ca6 // cmeq v6.4s, v5.4s, v6.4s
 	WORD  $0x6e6a1c86 // bsl v6.16b, v4.16b, v10.16b
-	MOVD  $table_b084fd6dfe<>(SB), R2
-	FMOVQ (R2), F10
+	MOVD  $table_b084fd6dfe<>(SB), R3
+	FMOVQ (R3), F10
 	WORD  $0x6eaa8ca5 // cmeq v5.4s, v5.4s, v10.4s
 	WORD  $0x6e661c25 // bsl v5.16b, v1.16b, v6.16b
 	WORD  $0x4ea5d465 // fsub v5.4s, v3.4s, v5.4s
-	ADD   $1015, RSP, R2
-	AND   $-16, R2, R2
 	WORD  $0x4ea3d4e6 // fsub v6.4s, v7.4s, v3.4s
 	MOVD  $table_78a45234b8<>(SB), R3
 	FMOVQ (R3), F7
@@ -6208,7 +6182,7 @@ done258:
 	WORD  $0x4e27ccca // fmla v10.4s, v6.4s, v7.4s
 	WORD  $0x4f375566 // shl v6.4s, v11.4s, #23
 	WORD  $0x6e26dd46 // fmul v6.4s, v10.4s, v6.4s
-	FMOVQ F6, 0(R2)
+	FMOVQ F6, 784(R0)
 	WORD  $0x4ea3d507 // fsub v7.4s, v8.4s, v3.4s
 	MOVD  $table_78a45234b8<>(SB), R3
 	FMOVQ (R3), F8
@@ -6242,7 +6216,7 @@ done258:
 	WORD  $0x4e28ccea // fmla v10.4s, v7.4s, v8.4s
 	WORD  $0x4f375567 // shl v7.4s, v11.4s, #23
 	WORD  $0x6e27dd47 // fmul v7.4s, v10.4s, v7.4s
-	FMOVQ F7, 16(R2)
+	FMOVQ F7, 800(R0)
 	WORD  $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 	WORD  $0x4ea3d527 // fsub v7.4s, v9.4s, v3.4s
 	MOVD  $table_78a45234b8<>(SB), R3
@@ -6277,7 +6251,7 @@ done258:
 	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
 	WORD  $0x4f375547 // shl v7.4s, v10.4s, #23
 	WORD  $0x6e27dd27 // fmul v7.4s, v9.4s, v7.4s
-	FMOVQ F7, 32(R2)
+	FMOVQ F7, 816(R0)
 	WORD  $0x4e27d4c6 // fadd v6.4s, v6.4s, v7.4s
 	WORD  $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
 	MOVD  $table_78a45234b8<>(SB), R3
@@ -6312,7 +6286,7 @@ done258:
 	WORD  $0x4e27cc08 // fmla v8.4s, v0.4s, v7.4s
 	WORD  $0x4f375520 // shl v0.4s, v9.4s, #23
 	WORD  $0x6e20dd00 // fmul v0.4s, v8.4s, v0.4s
-	FMOVQ F0, 48(R2)
+	FMOVQ F0, 832(R0)
 	WORD  $0x4e20d4c0 // fadd v0.4s, v6.4s, v0.4s
 	WORD  $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
 	MOVD  $table_78a45234b8<>(SB), R3
@@ -6347,7 +6321,7 @@ done258:
 	WORD  $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
 	WORD  $0x4f375502 // shl v2.4s, v8.4s, #23
 	WORD  $0x6e22dce2 // fmul v2.4s, v7.4s, v2.4s
-	FMOVQ F2, 64(R2)
+	FMOVQ F2, 848(R0)
 	WORD  $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	WORD  $0x4ea3d482 // fsub v2.4s, v4.4s, v3.4s
 	MOVD  $table_78a45234b8<>(SB), R3
@@ -6382,7 +6356,7 @@ done258:
 	WORD  $0x4e24cc46 // fmla v6.4s, v2.4s, v4.4s
 	WORD  $0x4f3754e2 // shl v2.4s, v7.4s, #23
 	WORD  $0x6e22dcc2 // fmul v2.4s, v6.4s, v2.4s
-	FMOVQ F2, 80(R2)
+	FMOVQ F2, 864(R0)
 	WORD  $0x4e22d400 // fadd v0.4s, v0.4s, v2.4s
 	WORD  $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
 	MOVD  $table_78a45234b8<>(SB), R3
@@ -6417,7 +6391,7 @@ done258:
 	WORD  $0x4e22cc23 // fmla v3.4s, v1.4s, v2.4s
 	WORD  $0x4f375481 // shl v1.4s, v4.4s, #23
 	WORD  $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
-	FMOVQ F1, 96(R2)
+	FMOVQ F1, 880(R0)
 	WORD  $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
 	MOVD  $table_332bcbbe6c<>(SB), R3
 	FMOVQ (R3), F1
@@ -6478,17 +6452,17 @@ done258:
 	WORD  $0x4e25d421 // fadd v1.4s, v1.4s, v5.4s
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done259
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
 	FMOVS 0(R4), F2
 
 done259:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done260
-	AND   $-4, R0, R4
+	AND   $-4, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVD 0(R3), F3
 	VMOVI $0, V4.B16
@@ -6527,8 +6501,8 @@ done261:
 	MOVD  terms_base+0(FP), R3
 	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
 	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	ADD   R1<<2, R3, R3
-	TST   $2, R0
+	ADD   R2<<2, R3, R3
+	TST   $2, R1
 	BEQ   done262
 	FMOVD F1, 0(R3)
 	VMOVI $0, V4.B16
@@ -6536,7 +6510,7 @@ done261:
 	ADD   $8, R3, R3
 
 done262:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done263
 	FMOVS F1, 0(R3)
 
@@ -6550,17 +6524,17 @@ done263:
 	BEQ   done264
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V3.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done265
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R4
 	FMOVS 0(R4), F3
 
 done265:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done266
-	AND   $-4, R0, R4
+	AND   $-4, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVD 0(R3), F4
 	VMOVI $0, V5.B16
@@ -6569,14 +6543,14 @@ done265:
 
 done266:
 	MOVD  grad_base+24(FP), R3
-	FMOVQ 0(R2), F4
+	FMOVQ 784(R0), F4
 	VMOVI $0, V5.B16
 	WORD  $0x6ea58c65 // cmeq v5.4s, v3.4s, v5.4s
 	WORD  $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
 	WORD  $0x4e251c25 // and v5.16b, v1.16b, v5.16b
 	WORD  $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
 	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	FMOVQ 16(R2), F5
+	FMOVQ 800(R0), F5
 	MOVD  $table_1b897dddd4<>(SB), R4
 	FMOVQ (R4), F6
 	WORD  $0x6ea68c66 // cmeq v6.4s, v3.4s, v6.4s
@@ -6584,7 +6558,7 @@ done266:
 	WORD  $0x4e261c26 // and v6.16b, v1.16b, v6.16b
 	WORD  $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
 	WORD  $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
-	FMOVQ 32(R2), F6
+	FMOVQ 816(R0), F6
 	MOVD  $table_141253dc2e<>(SB), R4
 	FMOVQ (R4), F7
 	WORD  $0x6ea78c67 // cmeq v7.4s, v3.4s, v7.4s
@@ -6592,7 +6566,7 @@ done266:
 	WORD  $0x4e271c27 // and v7.16b, v1.16b, v7.16b
 	WORD  $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
 	WORD  $0x4e221cc6 // and v6.16b, v6.16b, v2.16b
-	FMOVQ 48(R2), F7
+	FMOVQ 832(R0), F7
 	MOVD  $table_0b2f373e42<>(SB), R4
 	FMOVQ (R4), F8
 	WORD  $0x6ea88c68 // cmeq v8.4s, v3.4s, v8.4s
@@ -6600,7 +6574,7 @@ done266:
 	WORD  $0x4e281c28 // and v8.16b, v1.16b, v8.16b
 	WORD  $0x4ea8d4e7 // fsub v7.4s, v7.4s, v8.4s
 	WORD  $0x4e221ce7 // and v7.16b, v7.16b, v2.16b
-	FMOVQ 64(R2), F8
+	FMOVQ 848(R0), F8
 	MOVD  $table_e55f704330<>(SB), R4
 	FMOVQ (R4), F9
 	WORD  $0x6ea98c69 // cmeq v9.4s, v3.4s, v9.4s
@@ -6608,7 +6582,7 @@ done266:
 	WORD  $0x4e291c29 // and v9.16b, v1.16b, v9.16b
 	WORD  $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
 	WORD  $0x4e221d08 // and v8.16b, v8.16b, v2.16b
-	FMOVQ 80(R2), F9
+	FMOVQ 864(R0), F9
 	MOVD  $table_7de254eac3<>(SB), R4
 	FMOVQ (R4), F10
 	WORD  $0x6eaa8c6a // cmeq v10.4s, v3.4s, v10.4s
@@ -6616,112 +6590,112 @@ done266:
 	WORD  $0x4e2a1c2a // and v10.16b, v1.16b, v10.16b
 	WORD  $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
 	WORD  $0x4e221d29 // and v9.16b, v9.16b, v2.16b
-	FMOVQ 96(R2), F10
-	MOVD  $table_b084fd6dfe<>(SB), R2
-	FMOVQ (R2), F11
+	FMOVQ 880(R0), F10
+	MOVD  $table_b084fd6dfe<>(SB), R0
+	FMOVQ (R0), F11
 	WORD  $0x6eab8c63 // cmeq v3.4s, v3.4s, v11.4s
 	WORD  $0x6e20dd40 // fmul v0.4s, v10.4s, v0.4s
 	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	MOVD  $table_c7ed30e6a4<>(SB), R2
-	FMOVQ (R2), F1
+	MOVD  $table_c7ed30e6a4<>(SB), R0
+	FMOVQ (R0), F1
 	WORD  $0x4e010081 // tbl v1.16b, {v4.16b}, v1.16b
 	WORD  $0x4ea008a2 // rev64 v2.4s, v5.4s
-	MOVD  $table_f83f6c0ad9<>(SB), R2
-	FMOVQ (R2), F3
+	MOVD  $table_f83f6c0ad9<>(SB), R0
+	FMOVQ (R0), F3
 	WORD  $0x4e0300c3 // tbl v3.16b, {v6.16b}, v3.16b
-	MOVD  $table_10f74dafc8<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_10f74dafc8<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4e0400e4 // tbl v4.16b, {v7.16b}, v4.16b
-	MOVD  $table_c7ed30e6a4<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_c7ed30e6a4<>(SB), R0
+	FMOVQ (R0), F5
 	WORD  $0x4e050105 // tbl v5.16b, {v8.16b}, v5.16b
 	WORD  $0x4ea00926 // rev64 v6.4s, v9.4s
-	MOVD  $table_f83f6c0ad9<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_f83f6c0ad9<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e070000 // tbl v0.16b, {v0.16b}, v7.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F7
 	VMOV  V1.B16, V8.B16
 	WORD  $0x4e071048 // tbx v8.16b, {v2.16b}, v7.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e071068 // tbx v8.16b, {v3.16b}, v7.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_29693a5b36<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e071088 // tbx v8.16b, {v4.16b}, v7.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_29693a5b36<>(SB), R0
+	FMOVQ (R0), F7
 	VMOV  V5.B16, V9.B16
 	WORD  $0x4e071029 // tbx v9.16b, {v1.16b}, v7.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e0710c9 // tbx v9.16b, {v6.16b}, v7.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e071009 // tbx v9.16b, {v0.16b}, v7.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F7
 	VMOV  V2.B16, V10.B16
 	WORD  $0x4e07106a // tbx v10.16b, {v3.16b}, v7.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e07108a // tbx v10.16b, {v4.16b}, v7.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_29693a5b36<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e0710aa // tbx v10.16b, {v5.16b}, v7.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F7
 	VMOV  V6.B16, V11.B16
 	WORD  $0x4e07102b // tbx v11.16b, {v1.16b}, v7.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_29693a5b36<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e07104b // tbx v11.16b, {v2.16b}, v7.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e07100b // tbx v11.16b, {v0.16b}, v7.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F7
 	VMOV  V3.B16, V12.B16
 	WORD  $0x4e07108c // tbx v12.16b, {v4.16b}, v7.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e0710ac // tbx v12.16b, {v5.16b}, v7.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_29693a5b36<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e0710cc // tbx v12.16b, {v6.16b}, v7.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F7
 	VMOV  V0.B16, V13.B16
 	WORD  $0x4e07102d // tbx v13.16b, {v1.16b}, v7.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F1
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F1
 	WORD  $0x4e01104d // tbx v13.16b, {v2.16b}, v1.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F1
+	MOVD  $table_29693a5b36<>(SB), R0
+	FMOVQ (R0), F1
 	WORD  $0x4e01106d // tbx v13.16b, {v3.16b}, v1.16b
-	MOVD  $table_d149dd691f<>(SB), R2
-	FMOVQ (R2), F1
+	MOVD  $table_d149dd691f<>(SB), R0
+	FMOVQ (R0), F1
 	WORD  $0x4e0110a4 // tbx v4.16b, {v5.16b}, v1.16b
-	MOVD  $table_01bba62d7a<>(SB), R2
-	FMOVQ (R2), F1
+	MOVD  $table_01bba62d7a<>(SB), R0
+	FMOVQ (R0), F1
 	WORD  $0x4e0110c4 // tbx v4.16b, {v6.16b}, v1.16b
-	MOVD  $table_29693a5b36<>(SB), R2
-	FMOVQ (R2), F1
+	MOVD  $table_29693a5b36<>(SB), R0
+	FMOVQ (R0), F1
 	WORD  $0x4e011004 // tbx v4.16b, {v0.16b}, v1.16b
+	MOVD  $7, R0
+	MUL   R0, R2, R0
 	MOVD  $7, R2
 	MUL   R2, R1, R1
-	MOVD  $7, R2
-	MUL   R2, R0, R0
-	MOVD  R0, R2
+	MOVD  R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	TST   $4, R2
 	BEQ   done267
 	FMOVQ F8, 0(R4)
@@ -6740,14 +6714,14 @@ done268:
 	FMOVS F8, 0(R4)
 
 done269:
-	SUB   $4, R0, R2
+	SUB   $4, R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	ADD   $16, R4, R4
 	TST   $4, R2
 	BEQ   done270
@@ -6767,14 +6741,14 @@ done271:
 	FMOVS F9, 0(R4)
 
 done272:
-	SUB   $8, R0, R2
+	SUB   $8, R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	ADD   $32, R4, R4
 	TST   $4, R2
 	BEQ   done273
@@ -6794,14 +6768,14 @@ done274:
 	FMOVS F10, 0(R4)
 
 done275:
-	SUB   $12, R0, R2
+	SUB   $12, R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	ADD   $48, R4, R4
 	TST   $4, R2
 	BEQ   done276
@@ -6821,14 +6795,14 @@ done277:
 	FMOVS F11, 0(R4)
 
 done278:
-	SUB   $16, R0, R2
+	SUB   $16, R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	ADD   $64, R4, R4
 	TST   $4, R2
 	BEQ   done279
@@ -6848,14 +6822,14 @@ done280:
 	FMOVS F12, 0(R4)
 
 done281:
-	SUB   $20, R0, R2
+	SUB   $20, R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $4, R4
 	CMP   $4, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<2, R3, R4
+	ADD   R0<<2, R3, R4
 	ADD   $80, R4, R4
 	TST   $4, R2
 	BEQ   done282
@@ -6875,31 +6849,31 @@ done283:
 	FMOVS F13, 0(R4)
 
 done284:
-	SUB   $24, R0, R0
+	SUB   $24, R1, R1
 	MOVD  $0, R2
-	CMP   $0, R0
-	CSEL  GT, R0, R2, R0
+	CMP   $0, R1
+	CSEL  GT, R1, R2, R1
 	MOVD  $4, R2
-	CMP   $4, R0
-	CSEL  LT, R0, R2, R0
-	ADD   R1<<2, R3, R1
-	ADD   $96, R1, R1
-	TST   $4, R0
+	CMP   $4, R1
+	CSEL  LT, R1, R2, R1
+	ADD   R0<<2, R3, R0
+	ADD   $96, R0, R0
+	TST   $4, R1
 	BEQ   done285
-	FMOVQ F4, 0(R1)
+	FMOVQ F4, 0(R0)
 
 done285:
-	TST   $2, R0
+	TST   $2, R1
 	BEQ   done286
-	FMOVD F4, 0(R1)
+	FMOVD F4, 0(R0)
 	VMOVI $0, V0.B16
 	WORD  $0x6e004084 // ext v4.16b, v4.16b, v0.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done286:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done287
-	FMOVS F4, 0(R1)
+	FMOVS F4, 0(R0)
 
 done287:
 
@@ -6913,25 +6887,23 @@ done3:
 	JMP   done1
 
 done2:
-	MOVD  $0, R0
-	MOVD  logits_len+56(FP), R1
-	MOVD  classes+120(FP), R2
-	MOVD  $4, R3
-	ADD   $1143, RSP, R4
-	AND   $-16, R4, R4
+	MOVD  $0, R1
+	MOVD  logits_len+56(FP), R2
+	MOVD  classes+120(FP), R3
+	MOVD  $4, R4
 	MOVD  $table_f6bb1294da<>(SB), R5
 	FMOVQ (R5), F0
-	FMOVQ F0, 0(R4)
+	FMOVQ F0, 896(R0)
 	MOVD  $table_f6bb1294da<>(SB), R5
 	FMOVQ (R5), F0
-	FMOVQ F0, 16(R4)
+	FMOVQ F0, 912(R0)
 	MOVD  $table_f6bb1294da<>(SB), R5
 	FMOVQ (R5), F0
-	FMOVQ F0, 32(R4)
+	FMOVQ F0, 928(R0)
 	MOVD  $table_f6bb1294da<>(SB), R5
 	FMOVQ (R5), F0
-	FMOVQ F0, 48(R4)
-	CMP   $0, R1
+	FMOVQ F0, 944(R0)
+	CMP   $0, R2
 	BLE   done288
 	MOVD  $table_16e5acc3b6<>(SB), R5
 	FMOVQ (R5), F0
@@ -6951,10 +6923,10 @@ done2:
 	FMOVQ (R5), F7
 	MOVD  $table_f9067f660a<>(SB), R5
 	FMOVQ (R5), F8
-	VMOVI $255, V9.B16
 	MOVD  $table_61528b82bf<>(SB), R5
-	FMOVQ (R5), F10
-	VMOVI $0, V11.B16
+	FMOVQ (R5), F9
+	VMOVI $0, V10.B16
+	VMOVI $255, V11.B16
 	MOVD  $table_baed642339<>(SB), R5
 	FMOVQ (R5), F12
 	MOVD  $table_c5a7c77c2b<>(SB), R5
@@ -6974,319 +6946,318 @@ done2:
 
 loop289:
 	MOVD  $4096, R5
-	CMP   $4096, R2
-	CSEL  GT, R2, R5, R5
-	CMP   R5, R1
-	CSEL  LT, R1, R5, R5
+	CMP   $4096, R3
+	CSEL  GT, R3, R5, R5
+	CMP   R5, R2
+	CSEL  LT, R2, R5, R5
 
 loop291:
-	MUL   R2, R3, R6
+	MUL   R3, R4, R6
 	CMP   R5, R6
 	BLE   done290
-	SUB   $1, R3, R3
-	CMP   $0, R3
+	SUB   $1, R4, R4
+	CMP   $0, R4
 	BNE   loop291
 
 done290:
-	ADD   $1223, RSP, R5
-	AND   $-16, R5, R5
-	FMOVQ F11, 0(R5)
-	MOVD  $0, R6
-	MOVD  logits_base+48(FP), R7
-	MUL   R2, R0, R8
-	ADD   R8<<2, R7, R7
-	MOVD  labels_base+72(FP), R8
-	ADD   R0<<2, R8, R8
-	MOVD  $0, R9
-	CMP   R3, R9
+	FMOVQ F10, 960(R0)
+	MOVD  $0, R5
+	MOVD  logits_base+48(FP), R6
+	MUL   R3, R1, R7
+	ADD   R7<<2, R6, R6
+	MOVD  labels_base+72(FP), R7
+	ADD   R1<<2, R7, R7
+	MOVD  $0, R8
+	CMP   R4, R8
 	BGE   done292
 
 loop293:
-	ADD   R9<<2, R8, R10
-	MOVW  0(R10), R10
-	CMP   R6, R10
-	CSEL  GT, R10, R6, R10
-	ADD   R10<<2, R7, R10
-	MOVWU 0(R10), R10
-	ADD   R9<<2, R5, R11
-	MOVW  R10, 0(R11)
-	ADD   R2<<2, R7, R7
-	ADD   $1, R9, R9
-	CMP   R3, R9
+	ADD   R8<<2, R7, R9
+	MOVW  0(R9), R9
+	CMP   R5, R9
+	CSEL  GT, R9, R5, R9
+	ADD   R9<<2, R6, R9
+	MOVWU 0(R9), R9
+	ADD   R8<<2, R0, R10
+	MOVW  R9, 960(R10)
+	ADD   R3<<2, R6, R6
+	ADD   $1, R8, R8
+	CMP   R4, R8
 	BLT   loop293
 
 done292:
+	FMOVQ F10, 976(R0)
+	MOVD  grad_len+32(FP), R5
+	CMP   $0, R5
+	BEQ   done295
+	MOVD  grad_base+24(FP), R5
+	MUL   R3, R1, R6
+	ADD   R6<<2, R5, R5
 	MOVD  logits_base+48(FP), R6
-	MUL   R2, R0, R7
-	ADD   $3, R2, R8
-	LSR   $2, R8, R8
-	MOVD  $7, R9
-	CMP   $7, R8
-	CSEL  LT, R8, R9, R8
-	CMP   $4, R8
-	BGT   done295
-	CMP   $3, R8
-	BGT   done297
-	CMP   $2, R8
-	BGT   done299
-	SUB   $4, R2, R8
+	MUL   R3, R1, R7
 	ADD   R7<<2, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
-	BGE   done300
+	ADD   $3, R3, R7
+	LSR   $2, R7, R7
+	MOVD  $7, R8
+	CMP   $7, R7
+	CSEL  LT, R7, R8, R7
+	CMP   $4, R7
+	BGT   done297
+	CMP   $3, R7
+	BGT   done299
+	CMP   $2, R7
+	BGT   done301
+	SUB   $4, R3, R7
+	MOVD  R6, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done302
 
-loop301:
-	LSL   $2, R7, R9
-	ADD   R8<<2, R6, R10
-	FMOVQ 0(R10), F20
-	FMOVQ 0(R6), F21
+loop303:
+	LSL   $2, R9, R10
+	ADD   R7<<2, R8, R11
+	FMOVQ 0(R11), F20
+	FMOVQ 0(R8), F21
 	WORD  $0x4e34f6b4 // fmax v20.4s, v21.4s, v20.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F20, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
-	BLT   loop301
+	ADD   R10<<2, R0, R10
+	FMOVQ F20, 896(R10)
+	ADD   R3<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop303
+
+done302:
+	JMP   done300
+
+done301:
+	SUB   $4, R3, R7
+	MOVD  R6, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done304
+
+loop305:
+	LSL   $2, R9, R10
+	ADD   R7<<2, R8, R11
+	FMOVQ 0(R11), F20
+	FMOVQ 0(R8), F21
+	FMOVQ 16(R8), F22
+	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
+	WORD  $0x4e34f6b4 // fmax v20.4s, v21.4s, v20.4s
+	ADD   R10<<2, R0, R10
+	FMOVQ F20, 896(R10)
+	ADD   R3<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop305
+
+done304:
 
 done300:
 	JMP   done298
 
 done299:
-	SUB   $4, R2, R8
-	ADD   R7<<2, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
-	BGE   done302
+	SUB   $4, R3, R7
+	MOVD  R6, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done306
 
-loop303:
-	LSL   $2, R7, R9
-	ADD   R8<<2, R6, R10
-	FMOVQ 0(R10), F20
-	FMOVQ 0(R6), F21
-	FMOVQ 16(R6), F22
-	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	WORD  $0x4e34f6b4 // fmax v20.4s, v21.4s, v20.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F20, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
-	BLT   loop303
+loop307:
+	LSL   $2, R9, R10
+	ADD   R7<<2, R8, R11
+	FMOVQ 0(R11), F21
+	FMOVQ 0(R8), F20
+	FMOVQ 16(R8), F22
+	FMOVQ 32(R8), F23
+	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
+	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
+	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
+	ADD   R10<<2, R0, R10
+	FMOVQ F20, 896(R10)
+	ADD   R3<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop307
 
-done302:
+done306:
 
 done298:
 	JMP   done296
 
 done297:
-	SUB   $4, R2, R8
-	ADD   R7<<2, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
-	BGE   done304
-
-loop305:
-	LSL   $2, R7, R9
-	ADD   R8<<2, R6, R10
-	FMOVQ 0(R10), F21
-	FMOVQ 0(R6), F20
-	FMOVQ 16(R6), F22
-	FMOVQ 32(R6), F23
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
-	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
-	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F20, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
-	BLT   loop305
-
-done304:
-
-done296:
-	JMP   done294
-
-done295:
-	CMP   $6, R8
-	BGT   done307
-	CMP   $5, R8
+	CMP   $6, R7
 	BGT   done309
-	SUB   $4, R2, R8
-	ADD   R7<<2, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
-	BGE   done310
+	CMP   $5, R7
+	BGT   done311
+	SUB   $4, R3, R7
+	MOVD  R6, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done312
 
-loop311:
-	LSL   $2, R7, R9
-	ADD   R8<<2, R6, R10
-	FMOVQ 0(R10), F21
-	FMOVQ 0(R6), F20
-	FMOVQ 16(R6), F22
-	FMOVQ 32(R6), F23
-	FMOVQ 48(R6), F24
+loop313:
+	LSL   $2, R9, R10
+	ADD   R7<<2, R8, R11
+	FMOVQ 0(R11), F21
+	FMOVQ 0(R8), F20
+	FMOVQ 16(R8), F22
+	FMOVQ 32(R8), F23
+	FMOVQ 48(R8), F24
 	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
 	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
 	WORD  $0x4e35f715 // fmax v21.4s, v24.4s, v21.4s
 	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F20, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
-	BLT   loop311
+	ADD   R10<<2, R0, R10
+	FMOVQ F20, 896(R10)
+	ADD   R3<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop313
 
-done310:
-	JMP   done308
+done312:
+	JMP   done310
 
-done309:
-	SUB   $4, R2, R8
-	ADD   R7<<2, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
-	BGE   done312
+done311:
+	SUB   $4, R3, R7
+	MOVD  R6, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done314
 
-loop313:
-	LSL   $2, R7, R9
-	ADD   R8<<2, R6, R10
-	FMOVQ 0(R10), F21
-	FMOVQ 0(R6), F20
-	FMOVQ 16(R6), F22
-	FMOVQ 32(R6), F23
-	FMOVQ 48(R6), F24
-	FMOVQ 64(R6), F25
+loop315:
+	LSL   $2, R9, R10
+	ADD   R7<<2, R8, R11
+	FMOVQ 0(R11), F21
+	FMOVQ 0(R8), F20
+	FMOVQ 16(R8), F22
+	FMOVQ 32(R8), F23
+	FMOVQ 48(R8), F24
+	FMOVQ 64(R8), F25
 	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
 	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
 	WORD  $0x4e35f735 // fmax v21.4s, v25.4s, v21.4s
 	WORD  $0x4e35f715 // fmax v21.4s, v24.4s, v21.4s
 	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F20, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
-	BLT   loop313
-
-done312:
-
-done308:
-	JMP   done306
-
-done307:
-	SUB   $4, R2, R8
-	ADD   R7<<2, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
-	BGE   done314
-
-loop315:
-	LSL   $2, R7, R9
-	VMOV  V10.B16, V20.B16
-	ADD   R8<<2, R6, R10
-	FMOVQ 0(R10), F21
-	MOVD  $0, R10
-	SUB   $16, R2, R11
-	CMP   R11, R10
-	BGE   done316
-
-loop317:
-	ADD   R10<<2, R6, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 16(R12), F23
-	FMOVQ 32(R12), F24
-	FMOVQ 48(R12), F25
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
-	WORD  $0x4e39f717 // fmax v23.4s, v24.4s, v25.4s
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
-	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
-	ADD   $16, R10, R10
-	CMP   R11, R10
-	BLT   loop317
-
-done316:
-	SUB   $4, R2, R11
-	CMP   R11, R10
-	BGE   done318
-
-loop319:
-	ADD   R10<<2, R6, R12
-	FMOVQ 0(R12), F22
-	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
-	ADD   $4, R10, R10
-	CMP   R11, R10
-	BLT   loop319
-
-done318:
-	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
-	ADD   R9<<2, R4, R9
-	FMOVQ F20, 0(R9)
-	ADD   R2<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
+	ADD   R10<<2, R0, R10
+	FMOVQ F20, 896(R10)
+	ADD   R3<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
 	BLT   loop315
 
 done314:
 
-done306:
+done310:
+	JMP   done308
 
-done294:
-	FMOVQ 0(R4), F20
-	FMOVQ 16(R4), F21
+done309:
+	SUB   $4, R3, R7
+	MOVD  R6, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done316
+
+loop317:
+	LSL   $2, R9, R10
+	VMOV  V9.B16, V20.B16
+	ADD   R7<<2, R8, R11
+	FMOVQ 0(R11), F21
+	MOVD  $0, R11
+	SUB   $16, R3, R12
+	CMP   R12, R11
+	BGE   done318
+
+loop319:
+	ADD   R11<<2, R8, R13
+	FMOVQ 0(R13), F22
+	FMOVQ 16(R13), F23
+	FMOVQ 32(R13), F24
+	FMOVQ 48(R13), F25
+	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
+	WORD  $0x4e39f717 // fmax v23.4s, v24.4s, v25.4s
+	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
+	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
+	ADD   $16, R11, R11
+	CMP   R12, R11
+	BLT   loop319
+
+done318:
+	SUB   $4, R3, R12
+	CMP   R12, R11
+	BGE   done320
+
+loop321:
+	ADD   R11<<2, R8, R13
+	FMOVQ 0(R13), F22
+	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
+	ADD   $4, R11, R11
+	CMP   R12, R11
+	BLT   loop321
+
+done320:
+	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
+	ADD   R10<<2, R0, R10
+	FMOVQ F20, 896(R10)
+	ADD   R3<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop317
+
+done316:
+
+done308:
+
+done296:
+	FMOVQ 896(R0), F20
+	FMOVQ 912(R0), F21
 	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
 	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	FMOVQ 32(R4), F21
-	FMOVQ 48(R4), F22
+	FMOVQ 928(R0), F21
+	FMOVQ 944(R0), F22
 	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
 	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
 	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
 	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
 	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	ADD   $1255, RSP, R6
-	AND   $-16, R6, R6
-	FMOVQ F20, 0(R6)
-	MOVD  grad_len+32(FP), R7
-	CMP   $0, R7
-	BEQ   done321
-	MOVD  logits_base+48(FP), R7
-	MUL   R2, R0, R8
-	MOVD  grad_base+24(FP), R9
-	MUL   R2, R0, R10
-	ADD   $3, R2, R11
-	LSR   $2, R11, R11
-	MOVD  $7, R12
-	CMP   $7, R11
-	CSEL  LT, R11, R12, R11
-	CMP   $4, R11
+	FMOVQ F20, 992(R0)
+	MUL   R3, R4, R7
+	ADD   $3, R3, R8
+	LSR   $2, R8, R8
+	MOVD  $7, R9
+	CMP   $7, R8
+	CSEL  LT, R8, R9, R8
+	CMP   $4, R8
 	BGT   done323
-	CMP   $3, R11
+	CMP   $3, R8
 	BGT   done325
-	CMP   $2, R11
+	CMP   $2, R8
 	BGT   done327
-	SUB   $4, R2, R11
-	MOVD  $0, R12
-	SUB   R2, R12, R12
-	AND   $3, R12, R12
-	VDUP  R12, V20.S4
+	SUB   $4, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $3, R9, R9
+	VDUP  R9, V20.S4
 	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R8<<2, R7, R7
-	ADD   R10<<2, R9, R8
+	ADD   R7<<2, R6, R7
 	MOVD  $0, R9
-	CMP   R3, R9
+	CMP   R4, R9
 	BGE   done328
 
 loop329:
 	LSL   $2, R9, R10
-	ADD   $4096, R7, R12
-	PRFM  (R12), PLDL1KEEP
-	ADD   R9<<2, R6, R12
-	VLD1R (R12), [V21.S4]
-	ADD   R11<<2, R7, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 0(R7), F23
+	ADD   R9<<2, R0, R11
+	ADD   $992, R11, R11
+	VLD1R (R11), [V21.S4]
+	ADD   R8<<2, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R8<<2, R6, R11
+	FMOVQ 0(R11), F22
+	PRFM  (R7), PLDL1KEEP
+	FMOVQ 0(R6), F23
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V24.B16
@@ -7305,7 +7276,7 @@ loop329:
 	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
 	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 0(R8)
+	FMOVQ F23, 0(R5)
 	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
 	VMOV  V4.B16, V22.B16
@@ -7324,45 +7295,47 @@ loop329:
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	ADD   R11<<2, R8, R12
-	FMOVQ F21, 0(R12)
+	ADD   R8<<2, R5, R11
+	FMOVQ F21, 0(R11)
 	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	ADD   R10<<2, R4, R10
-	FMOVQ F21, 0(R10)
-	ADD   R2<<2, R7, R7
-	ADD   R2<<2, R8, R8
+	ADD   R10<<2, R0, R10
+	FMOVQ F21, 896(R10)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   R3<<2, R7, R7
 	ADD   $1, R9, R9
-	CMP   R3, R9
+	CMP   R4, R9
 	BLT   loop329
 
 done328:
 	JMP   done326
 
 done327:
-	SUB   $4, R2, R11
-	MOVD  $0, R12
-	SUB   R2, R12, R12
-	AND   $3, R12, R12
-	VDUP  R12, V20.S4
+	SUB   $4, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $3, R9, R9
+	VDUP  R9, V20.S4
 	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R8<<2, R7, R7
-	ADD   R10<<2, R9, R8
+	ADD   R7<<2, R6, R7
 	MOVD  $0, R9
-	CMP   R3, R9
+	CMP   R4, R9
 	BGE   done330
 
 loop331:
 	LSL   $2, R9, R10
-	ADD   $4096, R7, R12
-	PRFM  (R12), PLDL1KEEP
-	ADD   R9<<2, R6, R12
-	VLD1R (R12), [V21.S4]
-	ADD   R11<<2, R7, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 0(R7), F23
-	FMOVQ 16(R7), F24
+	ADD   R9<<2, R0, R11
+	ADD   $992, R11, R11
+	VLD1R (R11), [V21.S4]
+	ADD   R8<<2, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R8<<2, R6, R11
+	FMOVQ 0(R11), F22
+	PRFM  (R7), PLDL1KEEP
+	FMOVQ 0(R6), F23
+	FMOVQ 16(R6), F24
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V25.B16
@@ -7381,7 +7354,7 @@ loop331:
 	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
-	FMOVQ F23, 0(R8)
+	FMOVQ F23, 0(R5)
 	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
 	VMOV  V4.B16, V25.B16
@@ -7400,7 +7373,7 @@ loop331:
 	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 16(R8)
+	FMOVQ F24, 16(R5)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
@@ -7420,16 +7393,17 @@ loop331:
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	ADD   R11<<2, R8, R12
-	FMOVQ F21, 0(R12)
+	ADD   R8<<2, R5, R11
+	FMOVQ F21, 0(R11)
 	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	ADD   R10<<2, R4, R10
-	FMOVQ F21, 0(R10)
-	ADD   R2<<2, R7, R7
-	ADD   R2<<2, R8, R8
+	ADD   R10<<2, R0, R10
+	FMOVQ F21, 896(R10)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   R3<<2, R7, R7
 	ADD   $1, R9, R9
-	CMP   R3, R9
+	CMP   R4, R9
 	BLT   loop331
 
 done330:
@@ -7438,30 +7412,31 @@ done326:
 	JMP   done324
 
 done325:
-	SUB   $4, R2, R11
-	MOVD  $0, R12
-	SUB   R2, R12, R12
-	AND   $3, R12, R12
-	VDUP  R12, V20.S4
+	SUB   $4, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $3, R9, R9
+	VDUP  R9, V20.S4
 	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R8<<2, R7, R7
-	ADD   R10<<2, R9, R8
+	ADD   R7<<2, R6, R7
 	MOVD  $0, R9
-	CMP   R3, R9
+	CMP   R4, R9
 	BGE   done332
 
 loop333:
 	LSL   $2, R9, R10
-	ADD   $4096, R7, R12
-	PRFM  (R12), PLDL1KEEP
-	ADD   R9<<2, R6, R12
-	VLD1R (R12), [V21.S4]
-	ADD   R11<<2, R7, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 0(R7), F23
-	FMOVQ 16(R7), F24
-	FMOVQ 32(R7), F25
+	ADD   R9<<2, R0, R11
+	ADD   $992, R11, R11
+	VLD1R (R11), [V21.S4]
+	ADD   R8<<2, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R8<<2, R6, R11
+	FMOVQ 0(R11), F22
+	PRFM  (R7), PLDL1KEEP
+	FMOVQ 0(R6), F23
+	FMOVQ 16(R6), F24
+	FMOVQ 32(R6), F25
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V26.B16
@@ -7480,7 +7455,7 @@ loop333:
 	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
 	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
 	WORD  $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
-	FMOVQ F23, 0(R8)
+	FMOVQ F23, 0(R5)
 	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
 	VMOV  V4.B16, V26.B16
@@ -7499,7 +7474,7 @@ loop333:
 	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
 	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
 	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
-	FMOVQ F24, 16(R8)
+	FMOVQ F24, 16(R5)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
@@ -7519,7 +7494,7 @@ loop333:
 	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 32(R8)
+	FMOVQ F24, 32(R5)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
@@ -7539,16 +7514,17 @@ loop333:
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	ADD   R11<<2, R8, R12
-	FMOVQ F21, 0(R12)
+	ADD   R8<<2, R5, R11
+	FMOVQ F21, 0(R11)
 	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	ADD   R10<<2, R4, R10
-	FMOVQ F21, 0(R10)
-	ADD   R2<<2, R7, R7
-	ADD   R2<<2, R8, R8
+	ADD   R10<<2, R0, R10
+	FMOVQ F21, 896(R10)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   R3<<2, R7, R7
 	ADD   $1, R9, R9
-	CMP   R3, R9
+	CMP   R4, R9
 	BLT   loop333
 
 done332:
@@ -7557,37 +7533,36 @@ done324:
 	JMP   done322
 
 done323:
-	CMP   $6, R11
+	CMP   $6, R8
 	BGT   done335
-	CMP   $5, R11
+	CMP   $5, R8
 	BGT   done337
-	SUB   $4, R2, R11
-	MOVD  $0, R12
-	SUB   R2, R12, R12
-	AND   $3, R12, R12
-	VDUP  R12, V20.S4
+	SUB   $4, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $3, R9, R9
+	VDUP  R9, V20.S4
 	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R8<<2, R7, R7
-	ADD   R10<<2, R9, R8
+	ADD   R7<<2, R6, R7
 	MOVD  $0, R9
-	CMP   R3, R9
+	CMP   R4, R9
 	BGE   done338
 
 loop339:
 	LSL   $2, R9, R10
-	ADD   $4096, R7, R12
-	PRFM  (R12), PLDL1KEEP
-	ADD   $4160, R7, R12
-	PRFM  (R12), PLDL1KEEP
-	ADD   R9<<2, R6, R12
-	VLD1R (R12), [V21.S4]
-	ADD   R11<<2, R7, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 0(R7), F23
-	FMOVQ 16(R7), F24
-	FMOVQ 32(R7), F25
-	FMOVQ 48(R7), F26
+	ADD   R9<<2, R0, R11
+	ADD   $992, R11, R11
+	VLD1R (R11), [V21.S4]
+	ADD   R8<<2, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R8<<2, R6, R11
+	FMOVQ 0(R11), F22
+	PRFM  (R7), PLDL1KEEP
+	FMOVQ 0(R6), F23
+	FMOVQ 16(R6), F24
+	FMOVQ 32(R6), F25
+	FMOVQ 48(R6), F26
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V27.B16
@@ -7606,7 +7581,7 @@ loop339:
 	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
 	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
 	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
-	FMOVQ F23, 0(R8)
+	FMOVQ F23, 0(R5)
 	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
 	VMOV  V4.B16, V27.B16
@@ -7625,7 +7600,7 @@ loop339:
 	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
 	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
 	WORD  $0x6e3bdf18 // fmul v24.4s, v24.4s, v27.4s
-	FMOVQ F24, 16(R8)
+	FMOVQ F24, 16(R5)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
@@ -7645,7 +7620,7 @@ loop339:
 	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 32(R8)
+	FMOVQ F24, 32(R5)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d758 // fsub v24.4s, v26.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
@@ -7665,7 +7640,7 @@ loop339:
 	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 48(R8)
+	FMOVQ F24, 48(R5)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
@@ -7685,50 +7660,52 @@ loop339:
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	ADD   R11<<2, R8, R12
-	FMOVQ F21, 0(R12)
+	ADD   R8<<2, R5, R11
+	FMOVQ F21, 0(R11)
 	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	ADD   R10<<2, R4, R10
-	FMOVQ F21, 0(R10)
-	ADD   R2<<2, R7, R7
-	ADD   R2<<2, R8, R8
+	ADD   R10<<2, R0, R10
+	FMOVQ F21, 896(R10)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   R3<<2, R7, R7
 	ADD   $1, R9, R9
-	CMP   R3, R9
+	CMP   R4, R9
 	BLT   loop339
 
 done338:
 	JMP   done336
 
 done337:
-	SUB   $4, R2, R11
-	MOVD  $0, R12
-	SUB   R2, R12, R12
-	AND   $3, R12, R12
-	VDUP  R12, V20.S4
+	SUB   $4, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $3, R9, R9
+	VDUP  R9, V20.S4
 	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R8<<2, R7, R7
-	ADD   R10<<2, R9, R8
+	ADD   R7<<2, R6, R7
 	MOVD  $0, R9
-	CMP   R3, R9
+	CMP   R4, R9
 	BGE   done340
 
 loop341:
 	LSL   $2, R9, R10
-	ADD   $4096, R7, R12
-	PRFM  (R12), PLDL1KEEP
-	ADD   $4160, R7, R12
-	PRFM  (R12), PLDL1KEEP
-	ADD   R9<<2, R6, R12
-	VLD1R (R12), [V21.S4]
-	ADD   R11<<2, R7, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 0(R7), F23
-	FMOVQ 16(R7), F24
-	FMOVQ 32(R7), F25
-	FMOVQ 48(R7), F26
-	FMOVQ 64(R7), F27
+	ADD   R9<<2, R0, R11
+	ADD   $992, R11, R11
+	VLD1R (R11), [V21.S4]
+	ADD   R8<<2, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R8<<2, R6, R11
+	FMOVQ 0(R11), F22
+	PRFM  (R7), PLDL1KEEP
+	FMOVQ 0(R6), F23
+	FMOVQ 16(R6), F24
+	FMOVQ 32(R6), F25
+	FMOVQ 48(R6), F26
+	ADD   $64, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	FMOVQ 64(R6), F27
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V28.B16
@@ -7747,7 +7724,7 @@ loop341:
 	WORD  $0x4e3dcfd7 // fmla v23.4s, v30.4s, v29.4s
 	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
 	WORD  $0x6e3cdef7 // fmul v23.4s, v23.4s, v28.4s
-	FMOVQ F23, 0(R8)
+	FMOVQ F23, 0(R5)
 	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
 	VMOV  V4.B16, V28.B16
@@ -7766,7 +7743,7 @@ loop341:
 	WORD  $0x4e3dcfd8 // fmla v24.4s, v30.4s, v29.4s
 	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
 	WORD  $0x6e3cdf18 // fmul v24.4s, v24.4s, v28.4s
-	FMOVQ F24, 16(R8)
+	FMOVQ F24, 16(R5)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
@@ -7786,7 +7763,7 @@ loop341:
 	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 32(R8)
+	FMOVQ F24, 32(R5)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d758 // fsub v24.4s, v26.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
@@ -7806,7 +7783,7 @@ loop341:
 	WORD  $0x4e3acf98 // fmla v24.4s, v28.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 48(R8)
+	FMOVQ F24, 48(R5)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d778 // fsub v24.4s, v27.4s, v21.4s
 	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
@@ -7826,7 +7803,7 @@ loop341:
 	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 64(R8)
+	FMOVQ F24, 64(R5)
 	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
 	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
@@ -7846,16 +7823,17 @@ loop341:
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	ADD   R11<<2, R8, R12
-	FMOVQ F21, 0(R12)
+	ADD   R8<<2, R5, R11
+	FMOVQ F21, 0(R11)
 	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	ADD   R10<<2, R4, R10
-	FMOVQ F21, 0(R10)
-	ADD   R2<<2, R7, R7
-	ADD   R2<<2, R8, R8
+	ADD   R10<<2, R0, R10
+	FMOVQ F21, 896(R10)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   R3<<2, R7, R7
 	ADD   $1, R9, R9
-	CMP   R3, R9
+	CMP   R4, R9
 	BLT   loop341
 
 done340:
@@ -7864,38 +7842,42 @@ done336:
 	JMP   done334
 
 done335:
-	SUB   $4, R2, R11
-	MOVD  $0, R12
-	SUB   R2, R12, R12
-	AND   $3, R12, R12
-	VDUP  R12, V20.S4
+	SUB   $4, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $3, R9, R9
+	VDUP  R9, V20.S4
 	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R8<<2, R7, R7
-	ADD   R10<<2, R9, R8
+	ADD   R7<<2, R6, R7
 	MOVD  $0, R9
-	CMP   R3, R9
+	CMP   R4, R9
 	BGE   done342
 
 loop343:
 	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R12
-	VLD1R (R12), [V21.S4]
-	VMOV  V11.B16, V22.B16
-	VMOV  V11.B16, V23.B16
-	ADD   R11<<2, R7, R12
-	FMOVQ 0(R12), F24
-	MOVD  $0, R12
-	SUB   $16, R2, R13
-	CMP   R13, R12
+	ADD   R9<<2, R0, R11
+	ADD   $992, R11, R11
+	VLD1R (R11), [V21.S4]
+	VMOV  V10.B16, V22.B16
+	VMOV  V10.B16, V23.B16
+	ADD   R8<<2, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R8<<2, R6, R11
+	FMOVQ 0(R11), F24
+	MOVD  $0, R11
+	SUB   $16, R3, R12
+	CMP   R12, R11
 	BGE   done344
 
 loop345:
-	ADD   R12<<2, R7, R14
-	FMOVQ 0(R14), F25
-	FMOVQ 16(R14), F26
-	FMOVQ 32(R14), F27
-	FMOVQ 48(R14), F28
+	ADD   R11<<2, R7, R13
+	PRFM  (R13), PLDL1KEEP
+	ADD   R11<<2, R6, R13
+	FMOVQ 0(R13), F25
+	FMOVQ 16(R13), F26
+	FMOVQ 32(R13), F27
+	FMOVQ 48(R13), F28
 	WORD  $0x4eb5d739 // fsub v25.4s, v25.4s, v21.4s
 	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
 	VMOV  V4.B16, V29.B16
@@ -7914,8 +7896,8 @@ loop345:
 	WORD  $0x4e3ecff9 // fmla v25.4s, v31.4s, v30.4s
 	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
 	WORD  $0x6e3ddf39 // fmul v25.4s, v25.4s, v29.4s
-	ADD   R12<<2, R8, R14
-	FMOVQ F25, 0(R14)
+	ADD   R11<<2, R5, R13
+	FMOVQ F25, 0(R13)
 	WORD  $0x4eb5d75a // fsub v26.4s, v26.4s, v21.4s
 	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
 	VMOV  V4.B16, V29.B16
@@ -7934,7 +7916,7 @@ loop345:
 	WORD  $0x4e3ecffa // fmla v26.4s, v31.4s, v30.4s
 	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
 	WORD  $0x6e3ddf5a // fmul v26.4s, v26.4s, v29.4s
-	FMOVQ F26, 16(R14)
+	FMOVQ F26, 16(R13)
 	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb5d77a // fsub v26.4s, v27.4s, v21.4s
 	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
@@ -7954,7 +7936,7 @@ loop345:
 	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
 	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
 	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	FMOVQ F26, 32(R14)
+	FMOVQ F26, 32(R13)
 	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb5d79a // fsub v26.4s, v28.4s, v21.4s
 	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
@@ -7974,25 +7956,27 @@ loop345:
 	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
 	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
 	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	FMOVQ F26, 48(R14)
+	FMOVQ F26, 48(R13)
 	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb7d737 // fsub v23.4s, v25.4s, v23.4s
 	WORD  $0x4e37d6d9 // fadd v25.4s, v22.4s, v23.4s
 	WORD  $0x4eb6d736 // fsub v22.4s, v25.4s, v22.4s
 	WORD  $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
 	VMOV  V25.B16, V22.B16
-	ADD   $16, R12, R12
-	CMP   R13, R12
+	ADD   $16, R11, R11
+	CMP   R12, R11
 	BLT   loop345
 
 done344:
-	SUB   $4, R2, R13
-	CMP   R13, R12
+	SUB   $4, R3, R12
+	CMP   R12, R11
 	BGE   done346
 
 loop347:
-	ADD   R12<<2, R7, R14
-	FMOVQ 0(R14), F23
+	ADD   R11<<2, R7, R13
+	PRFM  (R13), PLDL1KEEP
+	ADD   R11<<2, R6, R13
+	FMOVQ 0(R13), F23
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V25.B16
@@ -8011,11 +7995,11 @@ loop347:
 	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
-	ADD   R12<<2, R8, R14
-	FMOVQ F23, 0(R14)
+	ADD   R11<<2, R5, R13
+	FMOVQ F23, 0(R13)
 	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
-	ADD   $4, R12, R12
-	CMP   R13, R12
+	ADD   $4, R11, R11
+	CMP   R12, R11
 	BLT   loop347
 
 done346:
@@ -8037,16 +8021,17 @@ done346:
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
 	WORD  $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
-	ADD   R11<<2, R8, R12
-	FMOVQ F21, 0(R12)
+	ADD   R8<<2, R5, R11
+	FMOVQ F21, 0(R11)
 	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e35d6d6 // fadd v22.4s, v22.4s, v21.4s
-	ADD   R10<<2, R4, R10
-	FMOVQ F22, 0(R10)
-	ADD   R2<<2, R7, R7
-	ADD   R2<<2, R8, R8
+	ADD   R10<<2, R0, R10
+	FMOVQ F22, 896(R10)
+	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
+	ADD   R3<<2, R7, R7
 	ADD   $1, R9, R9
-	CMP   R3, R9
+	CMP   R4, R9
 	BLT   loop343
 
 done342:
@@ -8054,615 +8039,391 @@ done342:
 done334:
 
 done322:
-	FMOVQ 0(R4), F20
-	FMOVQ 16(R4), F21
+	FMOVQ 896(R0), F20
+	FMOVQ 912(R0), F21
 	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
 	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
-	FMOVQ 32(R4), F21
-	FMOVQ 48(R4), F22
+	FMOVQ 928(R0), F21
+	FMOVQ 944(R0), F22
 	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
 	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
 	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
 	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
 	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
-	JMP   done320
+	FMOVQ 992(R0), F21
+	FMOVQ F21, 976(R0)
+	JMP   done294
 
-done321:
-	MOVD  logits_base+48(FP), R7
-	MUL   R2, R0, R8
-	ADD   $3, R2, R9
-	LSR   $2, R9, R9
-	MOVD  $7, R10
-	CMP   $7, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $4, R9
+done295:
+	MOVD  logits_base+48(FP), R5
+	MUL   R3, R1, R6
+	ADD   R6<<2, R5, R5
+	FMOVQ F10, 1008(R0)
+	CMP   $44, R3
 	BGT   done349
-	CMP   $3, R9
-	BGT   done351
-	CMP   $2, R9
-	BGT   done353
-	SUB   $4, R2, R9
-	MOVD  $0, R10
-	SUB   R2, R10, R10
-	AND   $3, R10, R10
-	VDUP  R10, V20.S4
-	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R8<<2, R7, R7
-	MOVD  $0, R8
-	CMP   R3, R8
-	BGE   done354
+	MOVD  R5, R6
+	CMP   $4, R4
+	BGE   done350
+	MUL   R3, R4, R6
+	MOVD  $0, R7
+	CMP   R3, R7
+	BGE   done351
 
-loop355:
-	LSL   $2, R8, R10
-	ADD   $4096, R7, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R6, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R7), F23
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	VMOV  V2.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
-	ADD   R10<<2, R4, R10
-	FMOVQ F23, 0(R10)
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
-	BLT   loop355
-
-done354:
-	JMP   done352
-
-done353:
-	SUB   $4, R2, R9
-	MOVD  $0, R10
-	SUB   R2, R10, R10
-	AND   $3, R10, R10
-	VDUP  R10, V20.S4
-	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R8<<2, R7, R7
-	MOVD  $0, R8
-	CMP   R3, R8
-	BGE   done356
-
-loop357:
-	LSL   $2, R8, R10
-	ADD   $4096, R7, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R6, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R7), F23
-	FMOVQ 16(R7), F24
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cef9 // fmla v25.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cefa // fmls v26.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3accb7 // fmla v23.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
-	ADD   R10<<2, R4, R10
-	FMOVQ F23, 0(R10)
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
-	BLT   loop357
-
-done356:
-
-done352:
-	JMP   done350
+loop352:
+	LSL   $2, R7, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F10, 1024(R8)
+	ADD   $1, R7, R7
+	CMP   R3, R7
+	BLT   loop352
 
 done351:
-	SUB   $4, R2, R9
-	MOVD  $0, R10
-	SUB   R2, R10, R10
-	AND   $3, R10, R10
-	VDUP  R10, V20.S4
-	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R8<<2, R7, R7
-	MOVD  $0, R8
-	CMP   R3, R8
-	BGE   done358
+	MOVD  $0, R7
+	SUB   $4, R6, R8
+	CMP   R8, R7
+	BGT   done353
 
-loop359:
-	LSL   $2, R8, R10
-	ADD   $4096, R7, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R6, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R7), F23
-	FMOVQ 16(R7), F24
-	FMOVQ 32(R7), F25
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cefa // fmla v26.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cefb // fmls v27.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3bccb7 // fmla v23.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf1a // fmla v26.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf1b // fmls v27.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3bccb8 // fmla v24.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4e3acf17 // fmla v23.4s, v24.4s, v26.4s
-	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
-	ADD   R10<<2, R4, R10
-	FMOVQ F23, 0(R10)
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
-	BLT   loop359
+loop354:
+	ADD   R7<<2, R5, R9
+	FMOVQ 0(R9), F20
+	ADD   R7<<2, R0, R9
+	FMOVQ F20, 1024(R9)
+	ADD   $4, R7, R7
+	CMP   R8, R7
+	BLE   loop354
+
+done353:
+	CMP   R6, R7
+	BGE   done355
+	SUB   R7, R6, R6
+	VMOV  V10.B16, V20.B16
+	ADD   R7<<2, R5, R8
+	TST   $1, R6
+	BEQ   done356
+	AND   $-2, R6, R9
+	ADD   R9<<2, R8, R9
+	FMOVS 0(R9), F20
+
+done356:
+	TST   $2, R6
+	BEQ   done357
+	AND   $-4, R6, R9
+	ADD   R9<<2, R8, R8
+	FMOVD 0(R8), F21
+	WORD  $0x6e144154 // ext v20.16b, v10.16b, v20.16b, #8
+	WORD  $0x4eb41eb4 // orr v20.16b, v21.16b, v20.16b
+
+done357:
+	ADD   R7<<2, R0, R7
+	ADD   $1024, R7, R7
+	TST   $2, R6
+	BEQ   done358
+	FMOVD F20, 0(R7)
+	WORD  $0x6e0a4294 // ext v20.16b, v20.16b, v10.16b, #8
+	ADD   $8, R7, R7
 
 done358:
+	TST   $1, R6
+	BEQ   done359
+	FMOVS F20, 0(R7)
+
+done359:
+
+done355:
+	ADD   $1024, R0, R6
 
 done350:
+	VMOV  V9.B16, V20.B16
+	MOVD  $0, R7
+	CMP   R3, R7
+	BGE   done360
+
+loop361:
+	SUB   $4, R3, R8
+	CMP   R8, R7
+	CSEL  LT, R7, R8, R8
+	ADD   R8<<2, R6, R9
+	MOVD  R9, R10
+	ADD   R3<<2, R9, R9
+	FMOVQ 0(R10), F21
+	MOVD  R9, R10
+	ADD   R3<<2, R9, R9
+	FMOVQ 0(R10), F22
+	MOVD  R9, R10
+	ADD   R3<<2, R9, R9
+	FMOVQ 0(R10), F23
+	FMOVQ 0(R9), F24
+	WORD  $0x4e961ab9 // uzp1 v25.4s, v21.4s, v22.4s
+	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
+	WORD  $0x4e981af6 // uzp1 v22.4s, v23.4s, v24.4s
+	WORD  $0x4e985af7 // uzp2 v23.4s, v23.4s, v24.4s
+	WORD  $0x4e961b38 // uzp1 v24.4s, v25.4s, v22.4s
+	WORD  $0x4e965b36 // uzp2 v22.4s, v25.4s, v22.4s
+	WORD  $0x4e971ab9 // uzp1 v25.4s, v21.4s, v23.4s
+	WORD  $0x4e975ab5 // uzp2 v21.4s, v21.4s, v23.4s
+	LSL   $2, R8, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F24, 1728(R8)
+	FMOVQ F25, 1744(R8)
+	FMOVQ F22, 1760(R8)
+	FMOVQ F21, 1776(R8)
+	WORD  $0x4e39f717 // fmax v23.4s, v24.4s, v25.4s
+	WORD  $0x4e35f6d5 // fmax v21.4s, v22.4s, v21.4s
+	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
+	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
+	ADD   $4, R7, R7
+	CMP   R3, R7
+	BLT   loop361
+
+done360:
+	FMOVQ F20, 1008(R0)
+	MUL   R3, R4, R6
+	ADD   R6<<2, R5, R5
+	VMOV  V10.B16, V21.B16
+	VMOV  V10.B16, V22.B16
+	VMOV  V10.B16, V23.B16
+	VMOV  V10.B16, V24.B16
+	MOVD  $0, R6
+	LSL   $2, R3, R7
+	SUB   $16, R7, R8
+	CMP   R8, R6
+	BGT   done362
+
+loop363:
+	ADD   R6<<2, R5, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R6<<2, R0, R9
+	FMOVQ 1728(R9), F25
+	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
+	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
+	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
+	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4e3acf35 // fmla v21.4s, v25.4s, v26.4s
+	FMOVQ 1744(R9), F25
+	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
+	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
+	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
+	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4e3acf36 // fmla v22.4s, v25.4s, v26.4s
+	FMOVQ 1760(R9), F25
+	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
+	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
+	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
+	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4e3acf37 // fmla v23.4s, v25.4s, v26.4s
+	FMOVQ 1776(R9), F25
+	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
+	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
+	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
+	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
+	ADD   $16, R6, R6
+	CMP   R8, R6
+	BLE   loop363
+
+done362:
+	SUB   $4, R7, R7
+	CMP   R7, R6
+	BGT   done364
+
+loop365:
+	ADD   R6<<2, R5, R8
+	PRFM  (R8), PLDL1KEEP
+	ADD   R6<<2, R0, R8
+	FMOVQ 1728(R8), F25
+	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
+	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
+	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
+	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4e3acf35 // fmla v21.4s, v25.4s, v26.4s
+	ADD   $4, R6, R6
+	CMP   R7, R6
+	BLE   loop365
+
+done364:
+	WORD  $0x4e36d6b4 // fadd v20.4s, v21.4s, v22.4s
+	WORD  $0x4e38d6f5 // fadd v21.4s, v23.4s, v24.4s
+	WORD  $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
 	JMP   done348
 
 done349:
-	CMP   $6, R9
-	BGT   done361
-	CMP   $5, R9
-	BGT   done363
-	SUB   $4, R2, R9
-	MOVD  $0, R10
-	SUB   R2, R10, R10
-	AND   $3, R10, R10
-	VDUP  R10, V20.S4
-	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R8<<2, R7, R7
+	ADD   $3, R3, R6
+	LSR   $2, R6, R6
+	CMP   $7, R6
+	SUB   $4, R3, R6
+	MOVD  R5, R7
 	MOVD  $0, R8
-	CMP   R3, R8
-	BGE   done364
-
-loop365:
-	LSL   $2, R8, R10
-	ADD   $4096, R7, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   $4160, R7, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R6, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R7), F23
-	FMOVQ 16(R7), F24
-	FMOVQ 32(R7), F25
-	FMOVQ 48(R7), F26
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cefb // fmla v27.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cefc // fmls v28.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3cccb7 // fmla v23.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cf1b // fmla v27.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cf1c // fmls v28.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3cccb8 // fmla v24.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x4e3bcf17 // fmla v23.4s, v24.4s, v27.4s
-	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73b // fsub v27.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1b // fmls v27.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3bccb8 // fmla v24.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d758 // fsub v24.4s, v26.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
-	ADD   R10<<2, R4, R10
-	FMOVQ F23, 0(R10)
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
-	BLT   loop365
-
-done364:
-	JMP   done362
-
-done363:
-	SUB   $4, R2, R9
-	MOVD  $0, R10
-	SUB   R2, R10, R10
-	AND   $3, R10, R10
-	VDUP  R10, V20.S4
-	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R8<<2, R7, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	CMP   R4, R8
 	BGE   done366
 
 loop367:
-	LSL   $2, R8, R10
-	ADD   $4096, R7, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   $4160, R7, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R6, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R7), F23
-	FMOVQ 16(R7), F24
-	FMOVQ 32(R7), F25
-	FMOVQ 48(R7), F26
-	FMOVQ 64(R7), F27
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V28.B16
-	WORD  $0x4e20cefc // fmla v28.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d79d // fsub v29.4s, v28.4s, v4.4s
-	WORD  $0x4ea0cefd // fmls v29.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3dccb7 // fmla v23.4s, v5.4s, v29.4s
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcefe // fmla v30.4s, v23.4s, v29.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3dcfd7 // fmla v23.4s, v30.4s, v29.4s
-	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcefe // fmla v30.4s, v23.4s, v29.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3dcfd7 // fmla v23.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x6e3cdef7 // fmul v23.4s, v23.4s, v28.4s
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V28.B16
-	WORD  $0x4e20cf1c // fmla v28.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d79d // fsub v29.4s, v28.4s, v4.4s
-	WORD  $0x4ea0cf1d // fmls v29.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3dccb8 // fmla v24.4s, v5.4s, v29.4s
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcf1e // fmla v30.4s, v24.4s, v29.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3dcfd8 // fmla v24.4s, v30.4s, v29.4s
-	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcf1e // fmla v30.4s, v24.4s, v29.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3dcfd8 // fmla v24.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf17 // fmla v23.4s, v24.4s, v28.4s
-	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73c // fsub v28.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1c // fmls v28.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3cccb8 // fmla v24.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d758 // fsub v24.4s, v26.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3acf1c // fmla v28.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf98 // fmla v24.4s, v28.4s, v26.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3acf1c // fmla v28.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf98 // fmla v24.4s, v28.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d778 // fsub v24.4s, v27.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
-	ADD   R10<<2, R4, R10
-	FMOVQ F23, 0(R10)
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
-	BLT   loop367
-
-done366:
-
-done362:
-	JMP   done360
-
-done361:
-	SUB   $4, R2, R9
+	LSL   $2, R8, R9
+	VMOV  V9.B16, V20.B16
+	ADD   R6<<2, R7, R10
+	FMOVQ 0(R10), F21
 	MOVD  $0, R10
-	SUB   R2, R10, R10
-	AND   $3, R10, R10
-	VDUP  R10, V20.S4
-	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R8<<2, R7, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	SUB   $16, R3, R11
+	CMP   R11, R10
 	BGE   done368
 
 loop369:
-	LSL   $2, R8, R10
-	ADD   R8<<2, R6, R11
-	VLD1R (R11), [V21.S4]
-	VMOV  V11.B16, V22.B16
-	VMOV  V11.B16, V23.B16
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F24
-	MOVD  $0, R11
-	SUB   $16, R2, R12
-	CMP   R12, R11
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F22
+	FMOVQ 16(R12), F23
+	FMOVQ 32(R12), F24
+	FMOVQ 48(R12), F25
+	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
+	WORD  $0x4e39f717 // fmax v23.4s, v24.4s, v25.4s
+	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
+	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
+	ADD   $16, R10, R10
+	CMP   R11, R10
+	BLT   loop369
+
+done368:
+	SUB   $4, R3, R11
+	CMP   R11, R10
 	BGE   done370
 
 loop371:
-	ADD   R11<<2, R7, R13
-	FMOVQ 0(R13), F25
-	FMOVQ 16(R13), F26
-	FMOVQ 32(R13), F27
-	FMOVQ 48(R13), F28
+	ADD   R10<<2, R7, R12
+	FMOVQ 0(R12), F22
+	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
+	ADD   $4, R10, R10
+	CMP   R11, R10
+	BLT   loop371
+
+done370:
+	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
+	ADD   R9<<2, R0, R9
+	FMOVQ F20, 896(R9)
+	ADD   R3<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop367
+
+done366:
+	FMOVQ 896(R0), F20
+	FMOVQ 912(R0), F21
+	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
+	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
+	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
+	FMOVQ 928(R0), F21
+	FMOVQ 944(R0), F22
+	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
+	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
+	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
+	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
+	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
+	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
+	FMOVQ F20, 1008(R0)
+	MUL   R3, R4, R6
+	ADD   $3, R3, R7
+	LSR   $2, R7, R7
+	CMP   $7, R7
+	SUB   $4, R3, R7
+	MOVD  $0, R8
+	SUB   R3, R8, R8
+	AND   $3, R8, R8
+	VDUP  R8, V20.S4
+	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<2, R5, R6
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done372
+
+loop373:
+	LSL   $2, R8, R9
+	ADD   R8<<2, R0, R10
+	ADD   $1008, R10, R10
+	VLD1R (R10), [V21.S4]
+	VMOV  V10.B16, V22.B16
+	VMOV  V10.B16, V23.B16
+	ADD   R7<<2, R6, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R7<<2, R5, R10
+	FMOVQ 0(R10), F24
+	MOVD  $0, R10
+	SUB   $16, R3, R11
+	CMP   R11, R10
+	BGE   done374
+
+loop375:
+	ADD   R10<<2, R6, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<2, R5, R12
+	FMOVQ 0(R12), F25
+	FMOVQ 16(R12), F26
+	FMOVQ 32(R12), F27
+	FMOVQ 48(R12), F28
 	WORD  $0x4eb5d739 // fsub v25.4s, v25.4s, v21.4s
 	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
 	VMOV  V4.B16, V29.B16
@@ -8740,18 +8501,20 @@ loop371:
 	WORD  $0x4eb6d736 // fsub v22.4s, v25.4s, v22.4s
 	WORD  $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
 	VMOV  V25.B16, V22.B16
-	ADD   $16, R11, R11
-	CMP   R12, R11
-	BLT   loop371
+	ADD   $16, R10, R10
+	CMP   R11, R10
+	BLT   loop375
 
-done370:
-	SUB   $4, R2, R12
-	CMP   R12, R11
-	BGE   done372
+done374:
+	SUB   $4, R3, R11
+	CMP   R11, R10
+	BGE   done376
 
-loop373:
-	ADD   R11<<2, R7, R13
-	FMOVQ 0(R13), F23
+loop377:
+	ADD   R10<<2, R6, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<2, R5, R12
+	FMOVQ 0(R12), F23
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V25.B16
@@ -8770,11 +8533,11 @@ loop373:
 	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x4e39cef6 // fmla v22.4s, v23.4s, v25.4s
-	ADD   $4, R11, R11
-	CMP   R12, R11
-	BLT   loop373
+	ADD   $4, R10, R10
+	CMP   R11, R10
+	BLT   loop377
 
-done372:
+done376:
 	WORD  $0x4eb5d715 // fsub v21.4s, v24.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
 	VMOV  V4.B16, V23.B16
@@ -8794,25 +8557,22 @@ done372:
 	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
 	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e37ceb6 // fmla v22.4s, v21.4s, v23.4s
-	ADD   R10<<2, R4, R10
-	FMOVQ F22, 0(R10)
-	ADD   R2<<2, R7, R7
+	ADD   R9<<2, R0, R9
+	FMOVQ F22, 896(R9)
+	ADD   R3<<2, R6, R6
+	ADD   R3<<2, R5, R5
 	ADD   $1, R8, R8
-	CMP   R3, R8
-	BLT   loop369
+	CMP   R4, R8
+	BLT   loop373
 
-done368:
-
-done360:
-
-done348:
-	FMOVQ 0(R4), F20
-	FMOVQ 16(R4), F21
+done372:
+	FMOVQ 896(R0), F20
+	FMOVQ 912(R0), F21
 	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
 	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
-	FMOVQ 32(R4), F21
-	FMOVQ 48(R4), F22
+	FMOVQ 928(R0), F21
+	FMOVQ 944(R0), F22
 	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
 	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
 	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
@@ -8820,9 +8580,13 @@ done348:
 	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
 
-done320:
-	FMOVQ 0(R6), F21
-	FMOVQ 0(R5), F22
+done348:
+	FMOVQ 1008(R0), F21
+	FMOVQ F21, 976(R0)
+
+done294:
+	FMOVQ 976(R0), F21
+	FMOVQ 960(R0), F22
 	WORD  $0x4eb6d6b5 // fsub v21.4s, v21.4s, v22.4s
 	MOVD  $table_332bcbbe6c<>(SB), R5
 	FMOVQ (R5), F22
@@ -8864,38 +8628,38 @@ done320:
 	WORD  $0x4e3bcf38 // fmla v24.4s, v25.4s, v27.4s
 	WORD  $0x4e36d716 // fadd v22.4s, v24.4s, v22.4s
 	WORD  $0x4e2ecef6 // fmla v22.4s, v23.4s, v14.4s
-	WORD  $0x4e2bce96 // fmla v22.4s, v20.4s, v11.4s
+	WORD  $0x4e2ace96 // fmla v22.4s, v20.4s, v10.4s
 	WORD  $0x4e35d6d5 // fadd v21.4s, v22.4s, v21.4s
 	MOVD  labels_base+72(FP), R5
-	VMOV  V11.B16, V22.B16
-	ADD   R0<<2, R5, R5
-	TST   $1, R3
-	BEQ   done374
-	AND   $-2, R3, R6
+	VMOV  V10.B16, V22.B16
+	ADD   R1<<2, R5, R5
+	TST   $1, R4
+	BEQ   done378
+	AND   $-2, R4, R6
 	ADD   R6<<2, R5, R6
 	FMOVS 0(R6), F22
 
-done374:
-	TST   $2, R3
-	BEQ   done375
-	AND   $-4, R3, R6
+done378:
+	TST   $2, R4
+	BEQ   done379
+	AND   $-4, R4, R6
 	ADD   R6<<2, R5, R6
 	FMOVD 0(R6), F23
-	WORD  $0x6e164176 // ext v22.16b, v11.16b, v22.16b, #8
+	WORD  $0x6e164156 // ext v22.16b, v10.16b, v22.16b, #8
 	WORD  $0x4eb61ef6 // orr v22.16b, v23.16b, v22.16b
 
-done375:
-	TST   $4, R3
-	BEQ   done376
+done379:
+	TST   $4, R4
+	BEQ   done380
 	FMOVQ 0(R5), F22
 
-done376:
+done380:
 	VMOV  V1.B16, V23.B16
 	MOVD  weights_len+104(FP), R5
 	CMP   $0, R5
-	BEQ   done377
+	BEQ   done381
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4eab66d8 // smax v24.4s, v22.4s, v11.4s
+	WORD  $0x4eaa66d8 // smax v24.4s, v22.4s, v10.4s
 	VMOV  V24.S[0], R6
 	MOVW  R6, R6
 	ADD   R6<<2, R5, R6
@@ -8913,405 +8677,408 @@ done376:
 	ADD   R6<<2, R5, R5
 	VLD1  (R5), V23.S[3]
 
-done377:
-	WORD  $0x4ea936d6 // cmgt v22.4s, v22.4s, v9.4s
+done381:
+	WORD  $0x4eab36d6 // cmgt v22.4s, v22.4s, v11.4s
 	MOVD  terms_base+0(FP), R5
 	WORD  $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
 	WORD  $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
-	ADD   R0<<2, R5, R5
-	TST   $4, R3
-	BEQ   done378
+	ADD   R1<<2, R5, R5
+	TST   $4, R4
+	BEQ   done382
 	FMOVQ F21, 0(R5)
 
-done378:
-	TST   $2, R3
-	BEQ   done379
+done382:
+	TST   $2, R4
+	BEQ   done383
 	FMOVD F21, 0(R5)
-	WORD  $0x6e0b42b5 // ext v21.16b, v21.16b, v11.16b, #8
+	WORD  $0x6e0a42b5 // ext v21.16b, v21.16b, v10.16b, #8
 	ADD   $8, R5, R5
 
-done379:
-	TST   $1, R3
-	BEQ   done380
+done383:
+	TST   $1, R4
+	BEQ   done384
 	FMOVS F21, 0(R5)
 
-done380:
+done384:
 	MOVWU scale+128(FP), R5
 	VDUP  R5, V21.S4
 	WORD  $0x6e35def5 // fmul v21.4s, v23.4s, v21.4s
 	WORD  $0x6e34feb4 // fdiv v20.4s, v21.4s, v20.4s
 	MOVD  grad_len+32(FP), R5
 	CMP   $0, R5
-	BEQ   done381
-	ADD   $1287, RSP, R5
-	AND   $-16, R5, R5
-	FMOVQ F20, 0(R5)
+	BEQ   done385
+	FMOVQ F20, 2432(R0)
 	WORD  $0x4e361eb4 // and v20.16b, v21.16b, v22.16b
-	ADD   $1319, RSP, R6
-	AND   $-16, R6, R6
-	FMOVQ F20, 0(R6)
-	MOVD  grad_base+24(FP), R7
-	MUL   R2, R0, R8
-	ADD   $3, R2, R9
-	LSR   $2, R9, R9
-	MOVD  $7, R10
-	CMP   $7, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $4, R9
-	BGT   done383
-	CMP   $3, R9
-	BGT   done385
-	CMP   $2, R9
+	FMOVQ F20, 2448(R0)
+	MOVD  grad_base+24(FP), R5
+	MUL   R3, R1, R6
+	ADD   $3, R3, R7
+	LSR   $2, R7, R7
+	MOVD  $7, R8
+	CMP   $7, R7
+	CSEL  LT, R7, R8, R7
+	CMP   $4, R7
 	BGT   done387
-	SUB   $4, R2, R9
-	ADD   R8<<2, R7, R7
-	MOVD  $0, R8
-	CMP   R3, R8
-	BGE   done388
+	CMP   $3, R7
+	BGT   done389
+	CMP   $2, R7
+	BGT   done391
+	SUB   $4, R3, R7
+	ADD   R6<<2, R5, R5
+	MOVD  $0, R6
+	CMP   R4, R6
+	BGE   done392
 
-loop389:
-	ADD   R8<<2, R5, R10
-	VLD1R (R10), [V20.S4]
-	MOVD  labels_base+72(FP), R10
-	ADD   R8, R0, R11
-	ADD   R11<<2, R10, R10
-	MOVW  0(R10), R10
-	VDUP  R10, V21.S4
-	WORD  $0x4ea936b5 // cmgt v21.4s, v21.4s, v9.4s
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R7), F23
+loop393:
+	ADD   R6<<2, R0, R8
+	ADD   $2432, R8, R9
+	VLD1R (R9), [V20.S4]
+	MOVD  labels_base+72(FP), R9
+	ADD   R6, R1, R10
+	ADD   R10<<2, R9, R9
+	MOVW  0(R9), R9
+	VDUP  R9, V21.S4
+	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
+	ADD   R7<<2, R5, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R5), F23
 	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R7)
+	FMOVQ F23, 0(R5)
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R11)
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	ADD   R10<<2, R7, R10
-	FMOVS 0(R10), F20
-	ADD   R8<<2, R6, R11
-	VLD1R (R11), [V21.S4]
+	FMOVQ F20, 0(R10)
+	MOVD  $0, R10
+	CMP   $0, R9
+	CSEL  GT, R9, R10, R9
+	ADD   R9<<2, R5, R9
+	FMOVS 0(R9), F20
+	ADD   $2448, R8, R8
+	VLD1R (R8), [V21.S4]
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	FMOVS F20, 0(R10)
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
-	BLT   loop389
+	FMOVS F20, 0(R9)
+	ADD   R3<<2, R5, R5
+	ADD   $1, R6, R6
+	CMP   R4, R6
+	BLT   loop393
+
+done392:
+	JMP   done390
+
+done391:
+	SUB   $4, R3, R7
+	ADD   R6<<2, R5, R5
+	MOVD  $0, R6
+	CMP   R4, R6
+	BGE   done394
+
+loop395:
+	ADD   R6<<2, R0, R8
+	ADD   $2432, R8, R9
+	VLD1R (R9), [V20.S4]
+	MOVD  labels_base+72(FP), R9
+	ADD   R6, R1, R10
+	ADD   R10<<2, R9, R9
+	MOVW  0(R9), R9
+	VDUP  R9, V21.S4
+	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
+	ADD   R7<<2, R5, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
+	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 0(R5)
+	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 16(R5)
+	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
+	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	FMOVQ F20, 0(R10)
+	MOVD  $0, R10
+	CMP   $0, R9
+	CSEL  GT, R9, R10, R9
+	ADD   R9<<2, R5, R9
+	FMOVS 0(R9), F20
+	ADD   $2448, R8, R8
+	VLD1R (R8), [V21.S4]
+	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	FMOVS F20, 0(R9)
+	ADD   R3<<2, R5, R5
+	ADD   $1, R6, R6
+	CMP   R4, R6
+	BLT   loop395
+
+done394:
+
+done390:
+	JMP   done388
+
+done389:
+	SUB   $4, R3, R7
+	ADD   R6<<2, R5, R5
+	MOVD  $0, R6
+	CMP   R4, R6
+	BGE   done396
+
+loop397:
+	ADD   R6<<2, R0, R8
+	ADD   $2432, R8, R9
+	VLD1R (R9), [V20.S4]
+	MOVD  labels_base+72(FP), R9
+	ADD   R6, R1, R10
+	ADD   R10<<2, R9, R9
+	MOVW  0(R9), R9
+	VDUP  R9, V21.S4
+	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
+	ADD   R7<<2, R5, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
+	FMOVQ 32(R5), F25
+	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 0(R5)
+	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 16(R5)
+	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 32(R5)
+	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
+	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	FMOVQ F20, 0(R10)
+	MOVD  $0, R10
+	CMP   $0, R9
+	CSEL  GT, R9, R10, R9
+	ADD   R9<<2, R5, R9
+	FMOVS 0(R9), F20
+	ADD   $2448, R8, R8
+	VLD1R (R8), [V21.S4]
+	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	FMOVS F20, 0(R9)
+	ADD   R3<<2, R5, R5
+	ADD   $1, R6, R6
+	CMP   R4, R6
+	BLT   loop397
+
+done396:
 
 done388:
 	JMP   done386
 
 done387:
-	SUB   $4, R2, R9
-	ADD   R8<<2, R7, R7
-	MOVD  $0, R8
-	CMP   R3, R8
-	BGE   done390
-
-loop391:
-	ADD   R8<<2, R5, R10
-	VLD1R (R10), [V20.S4]
-	MOVD  labels_base+72(FP), R10
-	ADD   R8, R0, R11
-	ADD   R11<<2, R10, R10
-	MOVW  0(R10), R10
-	VDUP  R10, V21.S4
-	WORD  $0x4ea936b5 // cmgt v21.4s, v21.4s, v9.4s
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R7), F23
-	FMOVQ 16(R7), F24
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R7)
-	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R7)
-	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R11)
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	ADD   R10<<2, R7, R10
-	FMOVS 0(R10), F20
-	ADD   R8<<2, R6, R11
-	VLD1R (R11), [V21.S4]
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	FMOVS F20, 0(R10)
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
-	BLT   loop391
-
-done390:
-
-done386:
-	JMP   done384
-
-done385:
-	SUB   $4, R2, R9
-	ADD   R8<<2, R7, R7
-	MOVD  $0, R8
-	CMP   R3, R8
-	BGE   done392
-
-loop393:
-	ADD   R8<<2, R5, R10
-	VLD1R (R10), [V20.S4]
-	MOVD  labels_base+72(FP), R10
-	ADD   R8, R0, R11
-	ADD   R11<<2, R10, R10
-	MOVW  0(R10), R10
-	VDUP  R10, V21.S4
-	WORD  $0x4ea936b5 // cmgt v21.4s, v21.4s, v9.4s
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R7), F23
-	FMOVQ 16(R7), F24
-	FMOVQ 32(R7), F25
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R7)
-	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R7)
-	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R7)
-	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R11)
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	ADD   R10<<2, R7, R10
-	FMOVS 0(R10), F20
-	ADD   R8<<2, R6, R11
-	VLD1R (R11), [V21.S4]
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	FMOVS F20, 0(R10)
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
-	BLT   loop393
-
-done392:
-
-done384:
-	JMP   done382
-
-done383:
-	CMP   $6, R9
-	BGT   done395
-	CMP   $5, R9
-	BGT   done397
-	SUB   $4, R2, R9
-	ADD   R8<<2, R7, R7
-	MOVD  $0, R8
-	CMP   R3, R8
-	BGE   done398
-
-loop399:
-	ADD   R8<<2, R5, R10
-	VLD1R (R10), [V20.S4]
-	MOVD  labels_base+72(FP), R10
-	ADD   R8, R0, R11
-	ADD   R11<<2, R10, R10
-	MOVW  0(R10), R10
-	VDUP  R10, V21.S4
-	WORD  $0x4ea936b5 // cmgt v21.4s, v21.4s, v9.4s
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R7), F23
-	FMOVQ 16(R7), F24
-	FMOVQ 32(R7), F25
-	FMOVQ 48(R7), F26
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R7)
-	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R7)
-	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R7)
-	WORD  $0x6e34df57 // fmul v23.4s, v26.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 48(R7)
-	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R11)
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	ADD   R10<<2, R7, R10
-	FMOVS 0(R10), F20
-	ADD   R8<<2, R6, R11
-	VLD1R (R11), [V21.S4]
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	FMOVS F20, 0(R10)
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
-	BLT   loop399
-
-done398:
-	JMP   done396
-
-done397:
-	SUB   $4, R2, R9
-	ADD   R8<<2, R7, R7
-	MOVD  $0, R8
-	CMP   R3, R8
-	BGE   done400
-
-loop401:
-	ADD   R8<<2, R5, R10
-	VLD1R (R10), [V20.S4]
-	MOVD  labels_base+72(FP), R10
-	ADD   R8, R0, R11
-	ADD   R11<<2, R10, R10
-	MOVW  0(R10), R10
-	VDUP  R10, V21.S4
-	WORD  $0x4ea936b5 // cmgt v21.4s, v21.4s, v9.4s
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R7), F23
-	FMOVQ 16(R7), F24
-	FMOVQ 32(R7), F25
-	FMOVQ 48(R7), F26
-	FMOVQ 64(R7), F27
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R7)
-	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R7)
-	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R7)
-	WORD  $0x6e34df57 // fmul v23.4s, v26.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 48(R7)
-	WORD  $0x6e34df77 // fmul v23.4s, v27.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 64(R7)
-	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R11)
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	ADD   R10<<2, R7, R10
-	FMOVS 0(R10), F20
-	ADD   R8<<2, R6, R11
-	VLD1R (R11), [V21.S4]
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	FMOVS F20, 0(R10)
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
-	BLT   loop401
-
-done400:
-
-done396:
-	JMP   done394
-
-done395:
-	SUB   $4, R2, R9
-	ADD   R8<<2, R7, R7
-	MOVD  $0, R8
-	CMP   R3, R8
+	CMP   $6, R7
+	BGT   done399
+	CMP   $5, R7
+	BGT   done401
+	SUB   $4, R3, R7
+	ADD   R6<<2, R5, R5
+	MOVD  $0, R6
+	CMP   R4, R6
 	BGE   done402
 
 loop403:
-	ADD   R8<<2, R5, R10
-	VLD1R (R10), [V20.S4]
-	MOVD  labels_base+72(FP), R10
-	ADD   R8, R0, R11
-	ADD   R11<<2, R10, R10
-	MOVW  0(R10), R10
-	VDUP  R10, V21.S4
-	WORD  $0x4ea936b5 // cmgt v21.4s, v21.4s, v9.4s
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F22
-	MOVD  $0, R11
-	SUB   $16, R2, R12
-	CMP   R12, R11
-	BGE   done404
-
-loop405:
-	ADD   R11<<2, R7, R13
-	FMOVQ 0(R13), F23
-	FMOVQ 16(R13), F24
-	FMOVQ 32(R13), F25
-	FMOVQ 48(R13), F26
+	ADD   R6<<2, R0, R8
+	ADD   $2432, R8, R9
+	VLD1R (R9), [V20.S4]
+	MOVD  labels_base+72(FP), R9
+	ADD   R6, R1, R10
+	ADD   R10<<2, R9, R9
+	MOVW  0(R9), R9
+	VDUP  R9, V21.S4
+	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
+	ADD   R7<<2, R5, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
+	FMOVQ 32(R5), F25
+	FMOVQ 48(R5), F26
 	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R13)
+	FMOVQ F23, 0(R5)
 	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R13)
+	FMOVQ F23, 16(R5)
 	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R13)
+	FMOVQ F23, 32(R5)
 	WORD  $0x6e34df57 // fmul v23.4s, v26.4s, v20.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 48(R13)
-	ADD   $16, R11, R11
-	CMP   R12, R11
-	BLT   loop405
-
-done404:
-	SUB   $4, R2, R12
-	CMP   R12, R11
-	BGE   done406
-
-loop407:
-	ADD   R11<<2, R7, R13
-	FMOVQ 0(R13), F23
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R13)
-	ADD   $4, R11, R11
-	CMP   R12, R11
-	BLT   loop407
-
-done406:
+	FMOVQ F23, 48(R5)
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	ADD   R9<<2, R7, R11
-	FMOVQ F20, 0(R11)
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	ADD   R10<<2, R7, R10
-	FMOVS 0(R10), F20
-	ADD   R8<<2, R6, R11
-	VLD1R (R11), [V21.S4]
+	FMOVQ F20, 0(R10)
+	MOVD  $0, R10
+	CMP   $0, R9
+	CSEL  GT, R9, R10, R9
+	ADD   R9<<2, R5, R9
+	FMOVS 0(R9), F20
+	ADD   $2448, R8, R8
+	VLD1R (R8), [V21.S4]
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	FMOVS F20, 0(R10)
-	ADD   R2<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
+	FMOVS F20, 0(R9)
+	ADD   R3<<2, R5, R5
+	ADD   $1, R6, R6
+	CMP   R4, R6
 	BLT   loop403
 
 done402:
+	JMP   done400
 
-done394:
+done401:
+	SUB   $4, R3, R7
+	ADD   R6<<2, R5, R5
+	MOVD  $0, R6
+	CMP   R4, R6
+	BGE   done404
 
-done382:
+loop405:
+	ADD   R6<<2, R0, R8
+	ADD   $2432, R8, R9
+	VLD1R (R9), [V20.S4]
+	MOVD  labels_base+72(FP), R9
+	ADD   R6, R1, R10
+	ADD   R10<<2, R9, R9
+	MOVW  0(R9), R9
+	VDUP  R9, V21.S4
+	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
+	ADD   R7<<2, R5, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
+	FMOVQ 32(R5), F25
+	FMOVQ 48(R5), F26
+	FMOVQ 64(R5), F27
+	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 0(R5)
+	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 16(R5)
+	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 32(R5)
+	WORD  $0x6e34df57 // fmul v23.4s, v26.4s, v20.4s
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 48(R5)
+	WORD  $0x6e34df77 // fmul v23.4s, v27.4s, v20.4s
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 64(R5)
+	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
+	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	FMOVQ F20, 0(R10)
+	MOVD  $0, R10
+	CMP   $0, R9
+	CSEL  GT, R9, R10, R9
+	ADD   R9<<2, R5, R9
+	FMOVS 0(R9), F20
+	ADD   $2448, R8, R8
+	VLD1R (R8), [V21.S4]
+	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	FMOVS F20, 0(R9)
+	ADD   R3<<2, R5, R5
+	ADD   $1, R6, R6
+	CMP   R4, R6
+	BLT   loop405
 
-done381:
-	ADD   R3, R0, R0
-	MUL   R2, R3, R5
-	SUB   R5, R1, R1
-	CMP   $0, R1
+done404:
+
+done400:
+	JMP   done398
+
+done399:
+	SUB   $4, R3, R7
+	ADD   R6<<2, R5, R5
+	MOVD  $0, R6
+	CMP   R4, R6
+	BGE   done406
+
+loop407:
+	ADD   R6<<2, R0, R8
+	ADD   $2432, R8, R8
+	VLD1R (R8), [V20.S4]
+	MOVD  labels_base+72(FP), R8
+	ADD   R6, R1, R9
+	ADD   R9<<2, R8, R8
+	MOVW  0(R8), R8
+	VDUP  R8, V21.S4
+	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
+	ADD   R7<<2, R5, R9
+	FMOVQ 0(R9), F22
+	MOVD  $0, R9
+	SUB   $16, R3, R10
+	CMP   R10, R9
+	BGE   done408
+
+loop409:
+	ADD   R9<<2, R5, R11
+	FMOVQ 0(R11), F23
+	FMOVQ 16(R11), F24
+	FMOVQ 32(R11), F25
+	FMOVQ 48(R11), F26
+	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 0(R11)
+	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 16(R11)
+	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 32(R11)
+	WORD  $0x6e34df57 // fmul v23.4s, v26.4s, v20.4s
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 48(R11)
+	ADD   $16, R9, R9
+	CMP   R10, R9
+	BLT   loop409
+
+done408:
+	SUB   $4, R3, R10
+	CMP   R10, R9
+	BGE   done410
+
+loop411:
+	ADD   R9<<2, R5, R11
+	FMOVQ 0(R11), F23
+	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
+	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
+	FMOVQ F23, 0(R11)
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLT   loop411
+
+done410:
+	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
+	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	ADD   R7<<2, R5, R9
+	FMOVQ F20, 0(R9)
+	MOVD  $0, R9
+	CMP   $0, R8
+	CSEL  GT, R8, R9, R8
+	ADD   R8<<2, R5, R8
+	FMOVS 0(R8), F20
+	ADD   R6<<2, R0, R9
+	ADD   $2448, R9, R9
+	VLD1R (R9), [V21.S4]
+	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	FMOVS F20, 0(R8)
+	ADD   R3<<2, R5, R5
+	ADD   $1, R6, R6
+	CMP   R4, R6
+	BLT   loop407
+
+done406:
+
+done398:
+
+done386:
+
+done385:
+	ADD   R4, R1, R1
+	MUL   R3, R4, R5
+	SUB   R5, R2, R2
+	CMP   $0, R2
 	BGT   loop289
 
 done288:
@@ -9320,74 +9087,74 @@ done1:
 	RET
 
 // func CrossEntropyRowsF64NEON(terms, grad, logits []float64, labels []int32, weights []float64, classes int, scale float64)
-TEXT ·CrossEntropyRowsF64NEON(SB), $464-136
+TEXT ·CrossEntropyRowsF64NEON(SB), $336-136
 	NO_LOCAL_POINTERS
-	MOVD  classes+120(FP), R0
-	CMP   $3, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  classes+120(FP), R1
+	CMP   $3, R1
 	BGT   done2
-	MOVD  classes+120(FP), R0
-	CMP   $2, R0
+	MOVD  classes+120(FP), R1
+	CMP   $2, R1
 	BGT   done4
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done6
-	MOVD  terms_len+8(FP), R0
-	MOVD  $0, R1
-	SUB   $2, R0, R2
-	CMP   R2, R1
+	MOVD  terms_len+8(FP), R1
+	MOVD  $0, R2
+	SUB   $2, R1, R3
+	CMP   R3, R2
 	BGT   done7
-	MOVD  $table_5f07eef034<>(SB), R3
-	FMOVQ (R3), F0
+	MOVD  $table_5f07eef034<>(SB), R4
+	FMOVQ (R4), F0
 	VMOVI $0, V1.B16
-	MOVD  $table_dd5d6a4a57<>(SB), R3
-	FMOVQ (R3), F2
-	MOVD  $table_c7642b7c3c<>(SB), R3
-	FMOVQ (R3), F3
-	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F5
-	MOVD  $table_606e516698<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_d53d34b446<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_93b64f62c9<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F10
-	MOVD  $table_09b9d7df5b<>(SB), R3
-	FMOVQ (R3), F11
-	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F12
-	MOVD  $table_8a131a88fd<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_20b49f749c<>(SB), R3
-	FMOVQ (R3), F14
-	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F16
-	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F17
-	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F18
-	MOVD  $table_c77e522403<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F20
-	MOVD  $table_605b44ff3a<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_49dd4d9516<>(SB), R3
-	FMOVQ (R3), F22
+	MOVD  $table_dd5d6a4a57<>(SB), R4
+	FMOVQ (R4), F2
+	MOVD  $table_c7642b7c3c<>(SB), R4
+	FMOVQ (R4), F3
+	MOVD  $table_f266388db0<>(SB), R4
+	FMOVQ (R4), F4
+	MOVD  $table_1f6b3a41c4<>(SB), R4
+	FMOVQ (R4), F5
+	MOVD  $table_606e516698<>(SB), R4
+	FMOVQ (R4), F6
+	MOVD  $table_d53d34b446<>(SB), R4
+	FMOVQ (R4), F7
+	MOVD  $table_93b64f62c9<>(SB), R4
+	FMOVQ (R4), F8
+	MOVD  $table_3c01c84f86<>(SB), R4
+	FMOVQ (R4), F9
+	MOVD  $table_cf7ecccb00<>(SB), R4
+	FMOVQ (R4), F10
+	MOVD  $table_09b9d7df5b<>(SB), R4
+	FMOVQ (R4), F11
+	MOVD  $table_0ec7a06584<>(SB), R4
+	FMOVQ (R4), F12
+	MOVD  $table_8a131a88fd<>(SB), R4
+	FMOVQ (R4), F13
+	MOVD  $table_20b49f749c<>(SB), R4
+	FMOVQ (R4), F14
+	MOVD  $table_eb3e7730a3<>(SB), R4
+	FMOVQ (R4), F15
+	MOVD  $table_f135ec0563<>(SB), R4
+	FMOVQ (R4), F16
+	MOVD  $table_9aed76e083<>(SB), R4
+	FMOVQ (R4), F17
+	MOVD  $table_89bd8db1b7<>(SB), R4
+	FMOVQ (R4), F18
+	MOVD  $table_c77e522403<>(SB), R4
+	FMOVQ (R4), F19
+	MOVD  $table_2c44f04107<>(SB), R4
+	FMOVQ (R4), F20
+	MOVD  $table_605b44ff3a<>(SB), R4
+	FMOVQ (R4), F21
+	MOVD  $table_49dd4d9516<>(SB), R4
+	FMOVQ (R4), F22
 
 loop8:
-	MOVD  logits_base+48(FP), R3
-	ADD   R1<<3, R3, R3
-	FMOVQ 0(R3), F23
+	MOVD  logits_base+48(FP), R4
+	ADD   R2<<3, R4, R4
+	FMOVQ 0(R4), F23
 	WORD  $0x4ef7d6f8 // fsub v24.2d, v23.2d, v23.2d
-	ADD   $23, RSP, R3
-	AND   $-16, R3, R3
 	WORD  $0x4ef7d6f7 // fsub v23.2d, v23.2d, v23.2d
 	MOVD  $table_38959d8e5f<>(SB), R4
 	FMOVQ (R4), F25
@@ -9432,7 +9199,7 @@ loop8:
 	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
 	WORD  $0x4f745777 // shl v23.2d, v27.2d, #52
 	WORD  $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
-	FMOVQ F23, 0(R3)
+	FMOVQ F23, 0(R0)
 	MOVD  $table_a79009788d<>(SB), R4
 	FMOVQ (R4), F25
 	WORD  $0x4ef286fa // add v26.2d, v23.2d, v18.2d
@@ -9479,7 +9246,7 @@ loop8:
 	WORD  $0x4e61cef9 // fmla v25.2d, v23.2d, v1.2d
 	WORD  $0x4e78d738 // fadd v24.2d, v25.2d, v24.2d
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVD 0(R4), F25
 	WORD  $0x0f20a739 // sxtl v25.2d, v25.2s
 	VMOV  V0.B16, V26.B16
@@ -9502,7 +9269,7 @@ done9:
 	MOVD  terms_base+0(FP), R4
 	WORD  $0x6e7adf18 // fmul v24.2d, v24.2d, v26.2d
 	WORD  $0x4e391f18 // and v24.16b, v24.16b, v25.16b
-	ADD   R1<<3, R4, R4
+	ADD   R2<<3, R4, R4
 	FMOVQ F24, 0(R4)
 	MOVD  scale+128(FP), R4
 	VDUP  R4, V24.D2
@@ -9512,57 +9279,55 @@ done9:
 	CMP   $0, R4
 	BEQ   done10
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVD 0(R4), F26
 	WORD  $0x0f20a75a // sxtl v26.2d, v26.2s
 	MOVD  grad_base+24(FP), R4
-	FMOVQ 0(R3), F27
+	FMOVQ 0(R0), F27
 	WORD  $0x6ee18f5a // cmeq v26.2d, v26.2d, v1.2d
 	WORD  $0x6e77df77 // fmul v23.2d, v27.2d, v23.2d
 	WORD  $0x4e3a1f18 // and v24.16b, v24.16b, v26.16b
 	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
 	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
-	ADD   R1<<3, R4, R3
-	FMOVQ F23, 0(R3)
+	ADD   R2<<3, R4, R4
+	FMOVQ F23, 0(R4)
 
 done10:
-	ADD   $2, R1, R1
-	CMP   R2, R1
+	ADD   $2, R2, R2
+	CMP   R3, R2
 	BLE   loop8
 
 done7:
-	CMP   R0, R1
+	CMP   R1, R2
 	BGE   done11
-	SUB   R1, R0, R0
-	MOVD  logits_base+48(FP), R2
-	MOVD  R0, R3
-	MOVD  $0, R4
-	CMP   $0, R3
-	CSEL  GT, R3, R4, R3
-	MOVD  $2, R4
-	CMP   $2, R3
-	CSEL  LT, R3, R4, R3
+	SUB   R2, R1, R1
+	MOVD  logits_base+48(FP), R3
+	MOVD  R1, R4
+	MOVD  $0, R5
+	CMP   $0, R4
+	CSEL  GT, R4, R5, R4
+	MOVD  $2, R5
+	CMP   $2, R4
+	CSEL  LT, R4, R5, R4
 	VMOVI $0, V0.B16
-	ADD   R1<<3, R2, R2
-	TST   $1, R3
+	ADD   R2<<3, R3, R3
+	TST   $1, R4
 	BEQ   done12
-	AND   $-2, R3, R4
-	ADD   R4<<3, R2, R4
-	FMOVD 0(R4), F0
+	AND   $-2, R4, R5
+	ADD   R5<<3, R3, R5
+	FMOVD 0(R5), F0
 
 done12:
-	TST   $2, R3
+	TST   $2, R4
 	BEQ   done13
-	FMOVQ 0(R2), F0
+	FMOVQ 0(R3), F0
 
 done13:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done14
 
 done14:
 	WORD  $0x4ee0d401 // fsub v1.2d, v0.2d, v0.2d
-	ADD   $55, RSP, R2
-	AND   $-16, R2, R2
 	WORD  $0x4ee0d400 // fsub v0.2d, v0.2d, v0.2d
 	MOVD  $table_38959d8e5f<>(SB), R3
 	FMOVQ (R3), F2
@@ -9623,7 +9388,7 @@ done14:
 	WORD  $0x4e60cc43 // fmla v3.2d, v2.2d, v0.2d
 	WORD  $0x4f745480 // shl v0.2d, v4.2d, #52
 	WORD  $0x6e60dc60 // fmul v0.2d, v3.2d, v0.2d
-	FMOVQ F0, 0(R2)
+	FMOVQ F0, 16(R0)
 	MOVD  $table_a79009788d<>(SB), R3
 	FMOVQ (R3), F2
 	MOVD  $table_89bd8db1b7<>(SB), R3
@@ -9692,10 +9457,10 @@ done14:
 	WORD  $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done15
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVS 0(R3), F2
 
@@ -9723,8 +9488,8 @@ done16:
 	MOVD  terms_base+0(FP), R3
 	WORD  $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	ADD   R1<<3, R3, R3
-	TST   $1, R0
+	ADD   R2<<3, R3, R3
+	TST   $1, R1
 	BEQ   done17
 	FMOVD F1, 0(R3)
 
@@ -9738,30 +9503,30 @@ done17:
 	BEQ   done18
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V3.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done19
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVS 0(R3), F3
 
 done19:
 	WORD  $0x0f20a463 // sxtl v3.2d, v3.2s
 	MOVD  grad_base+24(FP), R3
-	FMOVQ 0(R2), F4
+	FMOVQ 16(R0), F4
 	VMOVI $0, V5.B16
 	WORD  $0x6ee58c63 // cmeq v3.2d, v3.2d, v5.2d
 	WORD  $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
 	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	WORD  $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
 	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	MOVD  $0, R2
-	CMP   $0, R0
-	CSEL  GT, R0, R2, R0
-	MOVD  $2, R2
+	MOVD  $0, R0
+	CMP   $0, R1
+	CSEL  GT, R1, R0, R0
+	MOVD  $2, R1
 	CMP   $2, R0
-	CSEL  LT, R0, R2, R0
-	ADD   R1<<3, R3, R1
+	CSEL  LT, R0, R1, R0
+	ADD   R2<<3, R3, R1
 	TST   $2, R0
 	BEQ   done20
 	FMOVQ F0, 0(R1)
@@ -9779,75 +9544,73 @@ done11:
 	JMP   done5
 
 done6:
-	MOVD  terms_len+8(FP), R0
-	MOVD  $0, R1
-	SUB   $2, R0, R2
-	CMP   R2, R1
+	MOVD  terms_len+8(FP), R1
+	MOVD  $0, R2
+	SUB   $2, R1, R3
+	CMP   R3, R2
 	BGT   done22
-	MOVD  $table_5f07eef034<>(SB), R3
-	FMOVQ (R3), F0
+	MOVD  $table_5f07eef034<>(SB), R4
+	FMOVQ (R4), F0
 	VMOVI $0, V1.B16
-	MOVD  $table_dd5d6a4a57<>(SB), R3
-	FMOVQ (R3), F2
-	MOVD  $table_c7642b7c3c<>(SB), R3
-	FMOVQ (R3), F3
-	MOVD  $table_606e516698<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_814dd7b978<>(SB), R3
-	FMOVQ (R3), F5
-	MOVD  $table_d53d34b446<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_93b64f62c9<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_09b9d7df5b<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_8a131a88fd<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_20b49f749c<>(SB), R3
-	FMOVQ (R3), F10
-	MOVD  $table_c77e522403<>(SB), R3
-	FMOVQ (R3), F11
-	MOVD  $table_605b44ff3a<>(SB), R3
-	FMOVQ (R3), F12
-	MOVD  $table_49dd4d9516<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_bf7a66c780<>(SB), R3
-	FMOVQ (R3), F14
-	MOVD  $table_38959d8e5f<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_6aab3597ef<>(SB), R3
-	FMOVQ (R3), F16
-	MOVD  $table_c2035e79d2<>(SB), R3
-	FMOVQ (R3), F17
-	MOVD  $table_32add2f61b<>(SB), R3
-	FMOVQ (R3), F18
-	MOVD  $table_82be11deef<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F20
-	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F22
+	MOVD  $table_dd5d6a4a57<>(SB), R4
+	FMOVQ (R4), F2
+	MOVD  $table_c7642b7c3c<>(SB), R4
+	FMOVQ (R4), F3
+	MOVD  $table_606e516698<>(SB), R4
+	FMOVQ (R4), F4
+	MOVD  $table_814dd7b978<>(SB), R4
+	FMOVQ (R4), F5
+	MOVD  $table_d53d34b446<>(SB), R4
+	FMOVQ (R4), F6
+	MOVD  $table_93b64f62c9<>(SB), R4
+	FMOVQ (R4), F7
+	MOVD  $table_09b9d7df5b<>(SB), R4
+	FMOVQ (R4), F8
+	MOVD  $table_8a131a88fd<>(SB), R4
+	FMOVQ (R4), F9
+	MOVD  $table_20b49f749c<>(SB), R4
+	FMOVQ (R4), F10
+	MOVD  $table_c77e522403<>(SB), R4
+	FMOVQ (R4), F11
+	MOVD  $table_605b44ff3a<>(SB), R4
+	FMOVQ (R4), F12
+	MOVD  $table_49dd4d9516<>(SB), R4
+	FMOVQ (R4), F13
+	MOVD  $table_bf7a66c780<>(SB), R4
+	FMOVQ (R4), F14
+	MOVD  $table_38959d8e5f<>(SB), R4
+	FMOVQ (R4), F15
+	MOVD  $table_6aab3597ef<>(SB), R4
+	FMOVQ (R4), F16
+	MOVD  $table_c2035e79d2<>(SB), R4
+	FMOVQ (R4), F17
+	MOVD  $table_32add2f61b<>(SB), R4
+	FMOVQ (R4), F18
+	MOVD  $table_82be11deef<>(SB), R4
+	FMOVQ (R4), F19
+	MOVD  $table_f266388db0<>(SB), R4
+	FMOVQ (R4), F20
+	MOVD  $table_1f6b3a41c4<>(SB), R4
+	FMOVQ (R4), F21
+	MOVD  $table_3c01c84f86<>(SB), R4
+	FMOVQ (R4), F22
 
 loop23:
-	MOVD  logits_base+48(FP), R3
-	LSL   $1, R1, R4
-	ADD   R4<<3, R3, R3
-	FMOVQ 0(R3), F23
-	FMOVQ 16(R3), F24
+	MOVD  logits_base+48(FP), R4
+	LSL   $1, R2, R5
+	ADD   R5<<3, R4, R4
+	FMOVQ 0(R4), F23
+	FMOVQ 16(R4), F24
 	WORD  $0x4ed83af9 // zip1 v25.2d, v23.2d, v24.2d
 	WORD  $0x4ed87af7 // zip2 v23.2d, v23.2d, v24.2d
 	WORD  $0x4e77f738 // fmax v24.2d, v25.2d, v23.2d
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F26
+	MOVD  labels_base+72(FP), R4
+	ADD   R2<<2, R4, R4
+	FMOVD 0(R4), F26
 	WORD  $0x0f20a75a // sxtl v26.2d, v26.2s
 	WORD  $0x6ee58f5a // cmeq v26.2d, v26.2d, v5.2d
 	WORD  $0x6e791efa // bsl v26.16b, v23.16b, v25.16b
 	WORD  $0x4efad71a // fsub v26.2d, v24.2d, v26.2d
-	ADD   $87, RSP, R3
-	AND   $-16, R3, R3
 	WORD  $0x4ef8d739 // fsub v25.2d, v25.2d, v24.2d
 	WORD  $0x4e79f5f9 // fmax v25.2d, v15.2d, v25.2d
 	VMOV  V19.B16, V27.B16
@@ -9883,7 +9646,7 @@ loop23:
 	WORD  $0x4e79cfbc // fmla v28.2d, v29.2d, v25.2d
 	WORD  $0x4f745779 // shl v25.2d, v27.2d, #52
 	WORD  $0x6e79df99 // fmul v25.2d, v28.2d, v25.2d
-	FMOVQ F25, 0(R3)
+	FMOVQ F25, 32(R0)
 	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
 	WORD  $0x4e77f5f7 // fmax v23.2d, v15.2d, v23.2d
 	VMOV  V19.B16, V24.B16
@@ -9919,7 +9682,7 @@ loop23:
 	WORD  $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
 	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
 	WORD  $0x6e77df77 // fmul v23.2d, v27.2d, v23.2d
-	FMOVQ F23, 16(R3)
+	FMOVQ F23, 48(R0)
 	WORD  $0x4e77d737 // fadd v23.2d, v25.2d, v23.2d
 	MOVD  $table_a79009788d<>(SB), R4
 	FMOVQ (R4), F24
@@ -9976,7 +9739,7 @@ loop23:
 	WORD  $0x4e61cef8 // fmla v24.2d, v23.2d, v1.2d
 	WORD  $0x4e7ad718 // fadd v24.2d, v24.2d, v26.2d
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVD 0(R4), F25
 	WORD  $0x0f20a739 // sxtl v25.2d, v25.2s
 	VMOV  V0.B16, V26.B16
@@ -9999,7 +9762,7 @@ done24:
 	MOVD  terms_base+0(FP), R4
 	WORD  $0x6e7adf18 // fmul v24.2d, v24.2d, v26.2d
 	WORD  $0x4e391f18 // and v24.16b, v24.16b, v25.16b
-	ADD   R1<<3, R4, R4
+	ADD   R2<<3, R4, R4
 	FMOVQ F24, 0(R4)
 	MOVD  scale+128(FP), R4
 	VDUP  R4, V24.D2
@@ -10009,17 +9772,17 @@ done24:
 	CMP   $0, R4
 	BEQ   done25
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVD 0(R4), F26
 	WORD  $0x0f20a75a // sxtl v26.2d, v26.2s
 	MOVD  grad_base+24(FP), R4
-	FMOVQ 0(R3), F27
+	FMOVQ 32(R0), F27
 	WORD  $0x6ee18f5c // cmeq v28.2d, v26.2d, v1.2d
 	WORD  $0x6e77df7b // fmul v27.2d, v27.2d, v23.2d
 	WORD  $0x4e3c1f1c // and v28.16b, v24.16b, v28.16b
 	WORD  $0x4efcd77b // fsub v27.2d, v27.2d, v28.2d
 	WORD  $0x4e391f7b // and v27.16b, v27.16b, v25.16b
-	FMOVQ 16(R3), F28
+	FMOVQ 48(R0), F28
 	WORD  $0x6ee58f5a // cmeq v26.2d, v26.2d, v5.2d
 	WORD  $0x6e77df97 // fmul v23.2d, v28.2d, v23.2d
 	WORD  $0x4e3a1f18 // and v24.16b, v24.16b, v26.16b
@@ -10027,87 +9790,85 @@ done24:
 	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
 	WORD  $0x4ed73b78 // zip1 v24.2d, v27.2d, v23.2d
 	WORD  $0x4ed77b77 // zip2 v23.2d, v27.2d, v23.2d
-	LSL   $1, R1, R3
-	ADD   R3<<3, R4, R3
-	FMOVQ F24, 0(R3)
-	FMOVQ F23, 16(R3)
+	LSL   $1, R2, R5
+	ADD   R5<<3, R4, R4
+	FMOVQ F24, 0(R4)
+	FMOVQ F23, 16(R4)
 
 done25:
-	ADD   $2, R1, R1
-	CMP   R2, R1
+	ADD   $2, R2, R2
+	CMP   R3, R2
 	BLE   loop23
 
 done22:
-	CMP   R0, R1
+	CMP   R1, R2
 	BGE   done26
-	SUB   R1, R0, R0
-	MOVD  logits_base+48(FP), R2
-	LSL   $1, R1, R3
-	LSL   $1, R0, R4
-	MOVD  R4, R5
+	SUB   R2, R1, R1
+	MOVD  logits_base+48(FP), R3
+	LSL   $1, R2, R4
+	LSL   $1, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V0.B16
+	ADD   R4<<3, R3, R7
+	TST   $1, R6
+	BEQ   done27
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F0
+
+done27:
+	TST   $2, R6
+	BEQ   done28
+	FMOVQ 0(R7), F0
+
+done28:
+	SUB   $2, R5, R5
 	MOVD  $0, R6
 	CMP   $0, R5
 	CSEL  GT, R5, R6, R5
 	MOVD  $2, R6
 	CMP   $2, R5
 	CSEL  LT, R5, R6, R5
-	VMOVI $0, V0.B16
-	ADD   R3<<3, R2, R6
-	TST   $1, R5
-	BEQ   done27
-	AND   $-2, R5, R7
-	ADD   R7<<3, R6, R7
-	FMOVD 0(R7), F0
-
-done27:
-	TST   $2, R5
-	BEQ   done28
-	FMOVQ 0(R6), F0
-
-done28:
-	SUB   $2, R4, R4
-	MOVD  $0, R5
-	CMP   $0, R4
-	CSEL  GT, R4, R5, R4
-	MOVD  $2, R5
-	CMP   $2, R4
-	CSEL  LT, R4, R5, R4
 	VMOVI $0, V1.B16
-	ADD   R3<<3, R2, R2
-	ADD   $16, R2, R2
-	TST   $1, R4
+	ADD   R4<<3, R3, R3
+	ADD   $16, R3, R3
+	TST   $1, R5
 	BEQ   done29
-	AND   $-2, R4, R3
-	ADD   R3<<3, R2, R3
-	FMOVD 0(R3), F1
+	AND   $-2, R5, R4
+	ADD   R4<<3, R3, R4
+	FMOVD 0(R4), F1
 
 done29:
-	TST   $2, R4
+	TST   $2, R5
 	BEQ   done30
-	FMOVQ 0(R2), F1
+	FMOVQ 0(R3), F1
 
 done30:
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD  $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
-	MOVD  labels_base+72(FP), R2
+	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V3.B16
-	ADD   R1<<2, R2, R2
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done31
-	AND   $-2, R0, R3
-	ADD   R3<<2, R2, R2
-	FMOVS 0(R2), F3
+	AND   $-2, R1, R4
+	ADD   R4<<2, R3, R3
+	FMOVS 0(R3), F3
 
 done31:
 	WORD  $0x0f20a463 // sxtl v3.2d, v3.2s
-	MOVD  $table_814dd7b978<>(SB), R2
-	FMOVQ (R2), F4
+	MOVD  $table_814dd7b978<>(SB), R3
+	FMOVQ (R3), F4
 	WORD  $0x6ee48c63 // cmeq v3.2d, v3.2d, v4.2d
 	WORD  $0x6e621c03 // bsl v3.16b, v0.16b, v2.16b
 	WORD  $0x4ee3d423 // fsub v3.2d, v1.2d, v3.2d
-	ADD   $135, RSP, R2
-	AND   $-16, R2, R2
 	WORD  $0x4ee1d442 // fsub v2.2d, v2.2d, v1.2d
 	MOVD  $table_38959d8e5f<>(SB), R3
 	FMOVQ (R3), F4
@@ -10168,7 +9929,7 @@ done31:
 	WORD  $0x4e62cc85 // fmla v5.2d, v4.2d, v2.2d
 	WORD  $0x4f7454c2 // shl v2.2d, v6.2d, #52
 	WORD  $0x6e62dca2 // fmul v2.2d, v5.2d, v2.2d
-	FMOVQ F2, 0(R2)
+	FMOVQ F2, 64(R0)
 	WORD  $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
 	MOVD  $table_38959d8e5f<>(SB), R3
 	FMOVQ (R3), F1
@@ -10229,7 +9990,7 @@ done31:
 	WORD  $0x4e60cc24 // fmla v4.2d, v1.2d, v0.2d
 	WORD  $0x4f7454a0 // shl v0.2d, v5.2d, #52
 	WORD  $0x6e60dc80 // fmul v0.2d, v4.2d, v0.2d
-	FMOVQ F0, 16(R2)
+	FMOVQ F0, 80(R0)
 	WORD  $0x4e60d440 // fadd v0.2d, v2.2d, v0.2d
 	MOVD  $table_a79009788d<>(SB), R3
 	FMOVQ (R3), F1
@@ -10299,10 +10060,10 @@ done31:
 	WORD  $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done32
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVS 0(R3), F2
 
@@ -10330,8 +10091,8 @@ done33:
 	MOVD  terms_base+0(FP), R3
 	WORD  $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	ADD   R1<<3, R3, R3
-	TST   $1, R0
+	ADD   R2<<3, R3, R3
+	TST   $1, R1
 	BEQ   done34
 	FMOVD F1, 0(R3)
 
@@ -10345,26 +10106,26 @@ done34:
 	BEQ   done35
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V3.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done36
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVS 0(R3), F3
 
 done36:
 	WORD  $0x0f20a463 // sxtl v3.2d, v3.2s
 	MOVD  grad_base+24(FP), R3
-	FMOVQ 0(R2), F4
+	FMOVQ 64(R0), F4
 	VMOVI $0, V5.B16
 	WORD  $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
 	WORD  $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
 	WORD  $0x4e251c25 // and v5.16b, v1.16b, v5.16b
 	WORD  $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
 	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	FMOVQ 16(R2), F5
-	MOVD  $table_814dd7b978<>(SB), R2
-	FMOVQ (R2), F6
+	FMOVQ 80(R0), F5
+	MOVD  $table_814dd7b978<>(SB), R0
+	FMOVQ (R0), F6
 	WORD  $0x6ee68c63 // cmeq v3.2d, v3.2d, v6.2d
 	WORD  $0x6e60dca0 // fmul v0.2d, v5.2d, v0.2d
 	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
@@ -10372,16 +10133,16 @@ done36:
 	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
 	WORD  $0x4ec03881 // zip1 v1.2d, v4.2d, v0.2d
 	WORD  $0x4ec07880 // zip2 v0.2d, v4.2d, v0.2d
+	LSL   $1, R2, R0
 	LSL   $1, R1, R1
-	LSL   $1, R0, R0
-	MOVD  R0, R2
+	MOVD  R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $2, R4
 	CMP   $2, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<3, R3, R4
+	ADD   R0<<3, R3, R4
 	TST   $2, R2
 	BEQ   done37
 	FMOVQ F1, 0(R4)
@@ -10392,23 +10153,23 @@ done37:
 	FMOVD F1, 0(R4)
 
 done38:
-	SUB   $2, R0, R0
+	SUB   $2, R1, R1
 	MOVD  $0, R2
-	CMP   $0, R0
-	CSEL  GT, R0, R2, R0
+	CMP   $0, R1
+	CSEL  GT, R1, R2, R1
 	MOVD  $2, R2
-	CMP   $2, R0
-	CSEL  LT, R0, R2, R0
-	ADD   R1<<3, R3, R1
-	ADD   $16, R1, R1
-	TST   $2, R0
+	CMP   $2, R1
+	CSEL  LT, R1, R2, R1
+	ADD   R0<<3, R3, R0
+	ADD   $16, R0, R0
+	TST   $2, R1
 	BEQ   done39
-	FMOVQ F0, 0(R1)
+	FMOVQ F0, 0(R0)
 
 done39:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done40
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done40:
 
@@ -10420,65 +10181,65 @@ done5:
 	JMP   done3
 
 done4:
-	MOVD  terms_len+8(FP), R0
-	MOVD  $0, R1
-	SUB   $2, R0, R2
-	CMP   R2, R1
+	MOVD  terms_len+8(FP), R1
+	MOVD  $0, R2
+	SUB   $2, R1, R3
+	CMP   R3, R2
 	BGT   done41
-	MOVD  $table_5f07eef034<>(SB), R3
-	FMOVQ (R3), F0
-	MOVD  $table_a97d3a3ff5<>(SB), R3
-	FMOVQ (R3), F1
-	MOVD  $table_dd5d6a4a57<>(SB), R3
-	FMOVQ (R3), F2
-	MOVD  $table_c7642b7c3c<>(SB), R3
-	FMOVQ (R3), F3
+	MOVD  $table_5f07eef034<>(SB), R4
+	FMOVQ (R4), F0
+	MOVD  $table_a97d3a3ff5<>(SB), R4
+	FMOVQ (R4), F1
+	MOVD  $table_dd5d6a4a57<>(SB), R4
+	FMOVQ (R4), F2
+	MOVD  $table_c7642b7c3c<>(SB), R4
+	FMOVQ (R4), F3
 	VMOVI $0, V4.B16
-	MOVD  $table_606e516698<>(SB), R3
-	FMOVQ (R3), F5
-	MOVD  $table_d53d34b446<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_93b64f62c9<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_09b9d7df5b<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_8a131a88fd<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_20b49f749c<>(SB), R3
-	FMOVQ (R3), F10
-	MOVD  $table_c77e522403<>(SB), R3
-	FMOVQ (R3), F11
-	MOVD  $table_605b44ff3a<>(SB), R3
-	FMOVQ (R3), F12
-	MOVD  $table_49dd4d9516<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_bf7a66c780<>(SB), R3
-	FMOVQ (R3), F14
-	MOVD  $table_38959d8e5f<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_6aab3597ef<>(SB), R3
-	FMOVQ (R3), F16
-	MOVD  $table_c2035e79d2<>(SB), R3
-	FMOVQ (R3), F17
-	MOVD  $table_32add2f61b<>(SB), R3
-	FMOVQ (R3), F18
-	MOVD  $table_82be11deef<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_814dd7b978<>(SB), R3
-	FMOVQ (R3), F20
-	MOVD  $table_fa7c63f601<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F22
+	MOVD  $table_606e516698<>(SB), R4
+	FMOVQ (R4), F5
+	MOVD  $table_d53d34b446<>(SB), R4
+	FMOVQ (R4), F6
+	MOVD  $table_93b64f62c9<>(SB), R4
+	FMOVQ (R4), F7
+	MOVD  $table_09b9d7df5b<>(SB), R4
+	FMOVQ (R4), F8
+	MOVD  $table_8a131a88fd<>(SB), R4
+	FMOVQ (R4), F9
+	MOVD  $table_20b49f749c<>(SB), R4
+	FMOVQ (R4), F10
+	MOVD  $table_c77e522403<>(SB), R4
+	FMOVQ (R4), F11
+	MOVD  $table_605b44ff3a<>(SB), R4
+	FMOVQ (R4), F12
+	MOVD  $table_49dd4d9516<>(SB), R4
+	FMOVQ (R4), F13
+	MOVD  $table_bf7a66c780<>(SB), R4
+	FMOVQ (R4), F14
+	MOVD  $table_38959d8e5f<>(SB), R4
+	FMOVQ (R4), F15
+	MOVD  $table_6aab3597ef<>(SB), R4
+	FMOVQ (R4), F16
+	MOVD  $table_c2035e79d2<>(SB), R4
+	FMOVQ (R4), F17
+	MOVD  $table_32add2f61b<>(SB), R4
+	FMOVQ (R4), F18
+	MOVD  $table_82be11deef<>(SB), R4
+	FMOVQ (R4), F19
+	MOVD  $table_814dd7b978<>(SB), R4
+	FMOVQ (R4), F20
+	MOVD  $table_fa7c63f601<>(SB), R4
+	FMOVQ (R4), F21
+	MOVD  $table_f266388db0<>(SB), R4
+	FMOVQ (R4), F22
 
 loop42:
-	MOVD  logits_base+48(FP), R3
-	MOVD  $3, R4
-	MUL   R4, R1, R4
-	ADD   R4<<3, R3, R3
-	FMOVQ 0(R3), F23
-	FMOVQ 16(R3), F24
-	FMOVQ 32(R3), F25
+	MOVD  logits_base+48(FP), R4
+	MOVD  $3, R5
+	MUL   R5, R2, R5
+	ADD   R5<<3, R4, R4
+	FMOVQ 0(R4), F23
+	FMOVQ 16(R4), F24
+	FMOVQ 32(R4), F25
 	VMOV  V23.B16, V26.B16
 	WORD  $0x4e01131a // tbx v26.16b, {v24.16b}, v1.16b
 	VMOV  V25.B16, V27.B16
@@ -10487,17 +10248,15 @@ loop42:
 	WORD  $0x4e011338 // tbx v24.16b, {v25.16b}, v1.16b
 	WORD  $0x4e78f6f9 // fmax v25.2d, v23.2d, v24.2d
 	WORD  $0x4e79f759 // fmax v25.2d, v26.2d, v25.2d
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F27
+	MOVD  labels_base+72(FP), R4
+	ADD   R2<<2, R4, R4
+	FMOVD 0(R4), F27
 	WORD  $0x0f20a77b // sxtl v27.2d, v27.2s
 	WORD  $0x6ef48f7c // cmeq v28.2d, v27.2d, v20.2d
 	WORD  $0x6e7a1efc // bsl v28.16b, v23.16b, v26.16b
 	WORD  $0x6ef58f7b // cmeq v27.2d, v27.2d, v21.2d
 	WORD  $0x6e7c1f1b // bsl v27.16b, v24.16b, v28.16b
 	WORD  $0x4efbd73b // fsub v27.2d, v25.2d, v27.2d
-	ADD   $183, RSP, R3
-	AND   $-16, R3, R3
 	WORD  $0x4ef9d75a // fsub v26.2d, v26.2d, v25.2d
 	WORD  $0x4e7af5fa // fmax v26.2d, v15.2d, v26.2d
 	VMOV  V19.B16, V28.B16
@@ -10533,7 +10292,7 @@ loop42:
 	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
 	WORD  $0x4f74579a // shl v26.2d, v28.2d, #52
 	WORD  $0x6e7adfba // fmul v26.2d, v29.2d, v26.2d
-	FMOVQ F26, 0(R3)
+	FMOVQ F26, 96(R0)
 	WORD  $0x4ef9d6f7 // fsub v23.2d, v23.2d, v25.2d
 	WORD  $0x4e77f5f7 // fmax v23.2d, v15.2d, v23.2d
 	VMOV  V19.B16, V28.B16
@@ -10569,7 +10328,7 @@ loop42:
 	WORD  $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
 	WORD  $0x4f745797 // shl v23.2d, v28.2d, #52
 	WORD  $0x6e77dfb7 // fmul v23.2d, v29.2d, v23.2d
-	FMOVQ F23, 16(R3)
+	FMOVQ F23, 112(R0)
 	WORD  $0x4e77d757 // fadd v23.2d, v26.2d, v23.2d
 	WORD  $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
 	WORD  $0x4e78f5f8 // fmax v24.2d, v15.2d, v24.2d
@@ -10606,7 +10365,7 @@ loop42:
 	WORD  $0x4e78cf9a // fmla v26.2d, v28.2d, v24.2d
 	WORD  $0x4f745738 // shl v24.2d, v25.2d, #52
 	WORD  $0x6e78df58 // fmul v24.2d, v26.2d, v24.2d
-	FMOVQ F24, 32(R3)
+	FMOVQ F24, 128(R0)
 	WORD  $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
 	MOVD  $table_a79009788d<>(SB), R4
 	FMOVQ (R4), F24
@@ -10666,7 +10425,7 @@ loop42:
 	WORD  $0x4e64cef8 // fmla v24.2d, v23.2d, v4.2d
 	WORD  $0x4e7bd718 // fadd v24.2d, v24.2d, v27.2d
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVD 0(R4), F25
 	WORD  $0x0f20a739 // sxtl v25.2d, v25.2s
 	VMOV  V0.B16, V26.B16
@@ -10689,7 +10448,7 @@ done43:
 	MOVD  terms_base+0(FP), R4
 	WORD  $0x6e7adf18 // fmul v24.2d, v24.2d, v26.2d
 	WORD  $0x4e391f18 // and v24.16b, v24.16b, v25.16b
-	ADD   R1<<3, R4, R4
+	ADD   R2<<3, R4, R4
 	FMOVQ F24, 0(R4)
 	MOVD  scale+128(FP), R4
 	VDUP  R4, V24.D2
@@ -10699,23 +10458,23 @@ done43:
 	CMP   $0, R4
 	BEQ   done44
 	MOVD  labels_base+72(FP), R4
-	ADD   R1<<2, R4, R4
+	ADD   R2<<2, R4, R4
 	FMOVD 0(R4), F26
 	WORD  $0x0f20a75a // sxtl v26.2d, v26.2s
 	MOVD  grad_base+24(FP), R4
-	FMOVQ 0(R3), F27
+	FMOVQ 96(R0), F27
 	WORD  $0x6ee48f5c // cmeq v28.2d, v26.2d, v4.2d
 	WORD  $0x6e77df7b // fmul v27.2d, v27.2d, v23.2d
 	WORD  $0x4e3c1f1c // and v28.16b, v24.16b, v28.16b
 	WORD  $0x4efcd77b // fsub v27.2d, v27.2d, v28.2d
 	WORD  $0x4e391f7b // and v27.16b, v27.16b, v25.16b
-	FMOVQ 16(R3), F28
+	FMOVQ 112(R0), F28
 	WORD  $0x6ef48f5d // cmeq v29.2d, v26.2d, v20.2d
 	WORD  $0x6e77df9c // fmul v28.2d, v28.2d, v23.2d
 	WORD  $0x4e3d1f1d // and v29.16b, v24.16b, v29.16b
 	WORD  $0x4efdd79c // fsub v28.2d, v28.2d, v29.2d
 	WORD  $0x4e391f9c // and v28.16b, v28.16b, v25.16b
-	FMOVQ 32(R3), F29
+	FMOVQ 128(R0), F29
 	WORD  $0x6ef58f5a // cmeq v26.2d, v26.2d, v21.2d
 	WORD  $0x6e77dfb7 // fmul v23.2d, v29.2d, v23.2d
 	WORD  $0x4e3a1f18 // and v24.16b, v24.16b, v26.16b
@@ -10727,128 +10486,126 @@ done43:
 	VMOV  V23.B16, V26.B16
 	WORD  $0x4e01137a // tbx v26.16b, {v27.16b}, v1.16b
 	WORD  $0x4e0112f8 // tbx v24.16b, {v23.16b}, v1.16b
-	MOVD  $3, R3
-	MUL   R3, R1, R3
-	ADD   R3<<3, R4, R3
-	FMOVQ F25, 0(R3)
-	FMOVQ F26, 16(R3)
-	FMOVQ F24, 32(R3)
+	MOVD  $3, R5
+	MUL   R5, R2, R5
+	ADD   R5<<3, R4, R4
+	FMOVQ F25, 0(R4)
+	FMOVQ F26, 16(R4)
+	FMOVQ F24, 32(R4)
 
 done44:
-	ADD   $2, R1, R1
-	CMP   R2, R1
+	ADD   $2, R2, R2
+	CMP   R3, R2
 	BLE   loop42
 
 done41:
-	CMP   R0, R1
+	CMP   R1, R2
 	BGE   done45
-	SUB   R1, R0, R0
-	MOVD  logits_base+48(FP), R2
-	MOVD  $3, R3
-	MUL   R3, R1, R3
+	SUB   R2, R1, R1
+	MOVD  logits_base+48(FP), R3
 	MOVD  $3, R4
-	MUL   R4, R0, R4
-	MOVD  R4, R5
-	MOVD  $0, R6
-	CMP   $0, R5
-	CSEL  GT, R5, R6, R5
-	MOVD  $2, R6
-	CMP   $2, R5
-	CSEL  LT, R5, R6, R5
+	MUL   R4, R2, R4
+	MOVD  $3, R5
+	MUL   R5, R1, R5
+	MOVD  R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
 	VMOVI $0, V0.B16
-	ADD   R3<<3, R2, R6
-	TST   $1, R5
+	ADD   R4<<3, R3, R7
+	TST   $1, R6
 	BEQ   done46
-	AND   $-2, R5, R7
-	ADD   R7<<3, R6, R7
-	FMOVD 0(R7), F0
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F0
 
 done46:
-	TST   $2, R5
+	TST   $2, R6
 	BEQ   done47
-	FMOVQ 0(R6), F0
+	FMOVQ 0(R7), F0
 
 done47:
-	SUB   $2, R4, R5
+	SUB   $2, R5, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V1.B16
+	ADD   R4<<3, R3, R7
+	ADD   $16, R7, R7
+	TST   $1, R6
+	BEQ   done48
+	AND   $-2, R6, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F1
+
+done48:
+	TST   $2, R6
+	BEQ   done49
+	FMOVQ 0(R7), F1
+
+done49:
+	SUB   $4, R5, R5
 	MOVD  $0, R6
 	CMP   $0, R5
 	CSEL  GT, R5, R6, R5
 	MOVD  $2, R6
 	CMP   $2, R5
 	CSEL  LT, R5, R6, R5
-	VMOVI $0, V1.B16
-	ADD   R3<<3, R2, R6
-	ADD   $16, R6, R6
-	TST   $1, R5
-	BEQ   done48
-	AND   $-2, R5, R7
-	ADD   R7<<3, R6, R7
-	FMOVD 0(R7), F1
-
-done48:
-	TST   $2, R5
-	BEQ   done49
-	FMOVQ 0(R6), F1
-
-done49:
-	SUB   $4, R4, R4
-	MOVD  $0, R5
-	CMP   $0, R4
-	CSEL  GT, R4, R5, R4
-	MOVD  $2, R5
-	CMP   $2, R4
-	CSEL  LT, R4, R5, R4
 	VMOVI $0, V2.B16
-	ADD   R3<<3, R2, R2
-	ADD   $32, R2, R2
-	TST   $1, R4
+	ADD   R4<<3, R3, R3
+	ADD   $32, R3, R3
+	TST   $1, R5
 	BEQ   done50
-	AND   $-2, R4, R3
-	ADD   R3<<3, R2, R3
-	FMOVD 0(R3), F2
+	AND   $-2, R5, R4
+	ADD   R4<<3, R3, R4
+	FMOVD 0(R4), F2
 
 done50:
-	TST   $2, R4
+	TST   $2, R5
 	BEQ   done51
-	FMOVQ 0(R2), F2
+	FMOVQ 0(R3), F2
 
 done51:
-	MOVD  $table_a97d3a3ff5<>(SB), R2
-	FMOVQ (R2), F3
+	MOVD  $table_a97d3a3ff5<>(SB), R3
+	FMOVQ (R3), F3
 	VMOV  V0.B16, V4.B16
 	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
-	MOVD  $table_a97d3a3ff5<>(SB), R2
-	FMOVQ (R2), F3
+	MOVD  $table_a97d3a3ff5<>(SB), R3
+	FMOVQ (R3), F3
 	VMOV  V2.B16, V5.B16
 	WORD  $0x4e031005 // tbx v5.16b, {v0.16b}, v3.16b
 	WORD  $0x6e0540a0 // ext v0.16b, v5.16b, v5.16b, #8
-	MOVD  $table_a97d3a3ff5<>(SB), R2
-	FMOVQ (R2), F3
+	MOVD  $table_a97d3a3ff5<>(SB), R3
+	FMOVQ (R3), F3
 	WORD  $0x4e031041 // tbx v1.16b, {v2.16b}, v3.16b
 	WORD  $0x4e61f402 // fmax v2.2d, v0.2d, v1.2d
 	WORD  $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
-	MOVD  labels_base+72(FP), R2
+	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V3.B16
-	ADD   R1<<2, R2, R2
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done52
-	AND   $-2, R0, R3
-	ADD   R3<<2, R2, R2
-	FMOVS 0(R2), F3
+	AND   $-2, R1, R4
+	ADD   R4<<2, R3, R3
+	FMOVS 0(R3), F3
 
 done52:
 	WORD  $0x0f20a463 // sxtl v3.2d, v3.2s
-	MOVD  $table_814dd7b978<>(SB), R2
-	FMOVQ (R2), F5
+	MOVD  $table_814dd7b978<>(SB), R3
+	FMOVQ (R3), F5
 	WORD  $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
 	WORD  $0x6e641c05 // bsl v5.16b, v0.16b, v4.16b
-	MOVD  $table_fa7c63f601<>(SB), R2
-	FMOVQ (R2), F6
+	MOVD  $table_fa7c63f601<>(SB), R3
+	FMOVQ (R3), F6
 	WORD  $0x6ee68c63 // cmeq v3.2d, v3.2d, v6.2d
 	WORD  $0x6e651c23 // bsl v3.16b, v1.16b, v5.16b
 	WORD  $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	ADD   $247, RSP, R2
-	AND   $-16, R2, R2
 	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
 	MOVD  $table_38959d8e5f<>(SB), R3
 	FMOVQ (R3), F5
@@ -10909,7 +10666,7 @@ done52:
 	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
 	WORD  $0x4f7454e4 // shl v4.2d, v7.2d, #52
 	WORD  $0x6e64dcc4 // fmul v4.2d, v6.2d, v4.2d
-	FMOVQ F4, 0(R2)
+	FMOVQ F4, 144(R0)
 	WORD  $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
 	MOVD  $table_38959d8e5f<>(SB), R3
 	FMOVQ (R3), F5
@@ -10970,7 +10727,7 @@ done52:
 	WORD  $0x4e60cca6 // fmla v6.2d, v5.2d, v0.2d
 	WORD  $0x4f7454e0 // shl v0.2d, v7.2d, #52
 	WORD  $0x6e60dcc0 // fmul v0.2d, v6.2d, v0.2d
-	FMOVQ F0, 16(R2)
+	FMOVQ F0, 160(R0)
 	WORD  $0x4e60d480 // fadd v0.2d, v4.2d, v0.2d
 	WORD  $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
 	MOVD  $table_38959d8e5f<>(SB), R3
@@ -11032,7 +10789,7 @@ done52:
 	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	WORD  $0x4f7454a1 // shl v1.2d, v5.2d, #52
 	WORD  $0x6e61dc81 // fmul v1.2d, v4.2d, v1.2d
-	FMOVQ F1, 32(R2)
+	FMOVQ F1, 176(R0)
 	WORD  $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
 	MOVD  $table_a79009788d<>(SB), R3
 	FMOVQ (R3), F1
@@ -11102,10 +10859,10 @@ done52:
 	WORD  $0x4e63d421 // fadd v1.2d, v1.2d, v3.2d
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V2.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done53
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVS 0(R3), F2
 
@@ -11133,8 +10890,8 @@ done54:
 	MOVD  terms_base+0(FP), R3
 	WORD  $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
 	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	ADD   R1<<3, R3, R3
-	TST   $1, R0
+	ADD   R2<<3, R3, R3
+	TST   $1, R1
 	BEQ   done55
 	FMOVD F1, 0(R3)
 
@@ -11148,24 +10905,24 @@ done55:
 	BEQ   done56
 	MOVD  labels_base+72(FP), R3
 	VMOVI $0, V3.B16
-	ADD   R1<<2, R3, R3
-	TST   $1, R0
+	ADD   R2<<2, R3, R3
+	TST   $1, R1
 	BEQ   done57
-	AND   $-2, R0, R4
+	AND   $-2, R1, R4
 	ADD   R4<<2, R3, R3
 	FMOVS 0(R3), F3
 
 done57:
 	WORD  $0x0f20a463 // sxtl v3.2d, v3.2s
 	MOVD  grad_base+24(FP), R3
-	FMOVQ 0(R2), F4
+	FMOVQ 144(R0), F4
 	VMOVI $0, V5.B16
 	WORD  $0x6ee58c65 // cmeq v5.2d, v3.2d, v5.2d
 	WORD  $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
 	WORD  $0x4e251c25 // and v5.16b, v1.16b, v5.16b
 	WORD  $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
 	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	FMOVQ 16(R2), F5
+	FMOVQ 160(R0), F5
 	MOVD  $table_814dd7b978<>(SB), R4
 	FMOVQ (R4), F6
 	WORD  $0x6ee68c66 // cmeq v6.2d, v3.2d, v6.2d
@@ -11173,38 +10930,38 @@ done57:
 	WORD  $0x4e261c26 // and v6.16b, v1.16b, v6.16b
 	WORD  $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
 	WORD  $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
-	FMOVQ 32(R2), F6
-	MOVD  $table_fa7c63f601<>(SB), R2
-	FMOVQ (R2), F7
+	FMOVQ 176(R0), F6
+	MOVD  $table_fa7c63f601<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x6ee78c63 // cmeq v3.2d, v3.2d, v7.2d
 	WORD  $0x6e60dcc0 // fmul v0.2d, v6.2d, v0.2d
 	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	WORD  $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
 	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
 	WORD  $0x6e0540a1 // ext v1.16b, v5.16b, v5.16b, #8
-	MOVD  $table_a97d3a3ff5<>(SB), R2
-	FMOVQ (R2), F2
+	MOVD  $table_a97d3a3ff5<>(SB), R0
+	FMOVQ (R0), F2
 	VMOV  V4.B16, V3.B16
 	WORD  $0x4e021023 // tbx v3.16b, {v1.16b}, v2.16b
-	MOVD  $table_a97d3a3ff5<>(SB), R2
-	FMOVQ (R2), F2
+	MOVD  $table_a97d3a3ff5<>(SB), R0
+	FMOVQ (R0), F2
 	VMOV  V0.B16, V5.B16
 	WORD  $0x4e021085 // tbx v5.16b, {v4.16b}, v2.16b
-	MOVD  $table_a97d3a3ff5<>(SB), R2
-	FMOVQ (R2), F2
+	MOVD  $table_a97d3a3ff5<>(SB), R0
+	FMOVQ (R0), F2
 	WORD  $0x4e021001 // tbx v1.16b, {v0.16b}, v2.16b
+	MOVD  $3, R0
+	MUL   R0, R2, R0
 	MOVD  $3, R2
 	MUL   R2, R1, R1
-	MOVD  $3, R2
-	MUL   R2, R0, R0
-	MOVD  R0, R2
+	MOVD  R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $2, R4
 	CMP   $2, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<3, R3, R4
+	ADD   R0<<3, R3, R4
 	TST   $2, R2
 	BEQ   done58
 	FMOVQ F3, 0(R4)
@@ -11215,14 +10972,14 @@ done58:
 	FMOVD F3, 0(R4)
 
 done59:
-	SUB   $2, R0, R2
+	SUB   $2, R1, R2
 	MOVD  $0, R4
 	CMP   $0, R2
 	CSEL  GT, R2, R4, R2
 	MOVD  $2, R4
 	CMP   $2, R2
 	CSEL  LT, R2, R4, R2
-	ADD   R1<<3, R3, R4
+	ADD   R0<<3, R3, R4
 	ADD   $16, R4, R4
 	TST   $2, R2
 	BEQ   done60
@@ -11234,23 +10991,23 @@ done60:
 	FMOVD F5, 0(R4)
 
 done61:
-	SUB   $4, R0, R0
+	SUB   $4, R1, R1
 	MOVD  $0, R2
-	CMP   $0, R0
-	CSEL  GT, R0, R2, R0
+	CMP   $0, R1
+	CSEL  GT, R1, R2, R1
 	MOVD  $2, R2
-	CMP   $2, R0
-	CSEL  LT, R0, R2, R0
-	ADD   R1<<3, R3, R1
-	ADD   $32, R1, R1
-	TST   $2, R0
+	CMP   $2, R1
+	CSEL  LT, R1, R2, R1
+	ADD   R0<<3, R3, R0
+	ADD   $32, R0, R0
+	TST   $2, R1
 	BEQ   done62
-	FMOVQ F1, 0(R1)
+	FMOVQ F1, 0(R0)
 
 done62:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done63
-	FMOVD F1, 0(R1)
+	FMOVD F1, 0(R0)
 
 done63:
 
@@ -11262,19 +11019,17 @@ done3:
 	JMP   done1
 
 done2:
-	MOVD  $0, R0
-	MOVD  logits_len+56(FP), R1
-	MOVD  classes+120(FP), R2
-	MOVD  $2, R3
-	ADD   $311, RSP, R4
-	AND   $-16, R4, R4
+	MOVD  $0, R1
+	MOVD  logits_len+56(FP), R2
+	MOVD  classes+120(FP), R3
+	MOVD  $2, R4
 	MOVD  $table_5f07eef034<>(SB), R5
 	FMOVQ (R5), F0
-	FMOVQ F0, 0(R4)
+	FMOVQ F0, 192(R0)
 	MOVD  $table_5f07eef034<>(SB), R5
 	FMOVQ (R5), F0
-	FMOVQ F0, 16(R4)
-	CMP   $0, R1
+	FMOVQ F0, 208(R0)
+	CMP   $0, R2
 	BLE   done64
 	MOVD  $table_5f07eef034<>(SB), R5
 	FMOVQ (R5), F0
@@ -11313,186 +11068,185 @@ done2:
 	MOVD  $table_82be11deef<>(SB), R5
 	FMOVQ (R5), F17
 	VMOVI $0, V18.B16
-	VMOVI $255, V19.B16
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F19
 
 loop65:
 	MOVD  $2048, R5
-	CMP   $2048, R2
-	CSEL  GT, R2, R5, R5
-	CMP   R5, R1
-	CSEL  LT, R1, R5, R5
+	CMP   $2048, R3
+	CSEL  GT, R3, R5, R5
+	CMP   R5, R2
+	CSEL  LT, R2, R5, R5
 
 loop67:
-	MUL   R2, R3, R6
+	MUL   R3, R4, R6
 	CMP   R5, R6
 	BLE   done66
-	SUB   $1, R3, R3
-	CMP   $0, R3
+	SUB   $1, R4, R4
+	CMP   $0, R4
 	BNE   loop67
 
 done66:
-	ADD   $359, RSP, R5
-	AND   $-16, R5, R5
-	FMOVQ F18, 0(R5)
-	MOVD  $0, R6
-	MOVD  logits_base+48(FP), R7
-	MUL   R2, R0, R8
-	ADD   R8<<3, R7, R7
-	MOVD  labels_base+72(FP), R8
-	ADD   R0<<2, R8, R8
-	MOVD  $0, R9
-	CMP   R3, R9
+	FMOVQ F18, 224(R0)
+	MOVD  $0, R5
+	MOVD  logits_base+48(FP), R6
+	MUL   R3, R1, R7
+	ADD   R7<<3, R6, R6
+	MOVD  labels_base+72(FP), R7
+	ADD   R1<<2, R7, R7
+	MOVD  $0, R8
+	CMP   R4, R8
 	BGE   done68
 
 loop69:
-	ADD   R9<<2, R8, R10
-	MOVW  0(R10), R10
-	CMP   R6, R10
-	CSEL  GT, R10, R6, R10
-	ADD   R10<<3, R7, R10
-	MOVD  0(R10), R10
-	ADD   R9<<3, R5, R11
-	MOVD  R10, 0(R11)
-	ADD   R2<<3, R7, R7
-	ADD   $1, R9, R9
-	CMP   R3, R9
+	ADD   R8<<2, R7, R9
+	MOVW  0(R9), R9
+	CMP   R5, R9
+	CSEL  GT, R9, R5, R9
+	ADD   R9<<3, R6, R9
+	MOVD  0(R9), R9
+	ADD   R8<<3, R0, R10
+	MOVD  R9, 224(R10)
+	ADD   R3<<3, R6, R6
+	ADD   $1, R8, R8
+	CMP   R4, R8
 	BLT   loop69
 
 done68:
+	FMOVQ F18, 240(R0)
+	MOVD  grad_len+32(FP), R5
+	CMP   $0, R5
+	BEQ   done71
+	MOVD  grad_base+24(FP), R5
+	MUL   R3, R1, R6
+	ADD   R6<<3, R5, R5
 	MOVD  logits_base+48(FP), R6
-	MUL   R2, R0, R7
-	ADD   $1, R2, R8
+	MUL   R3, R1, R7
+	ADD   R7<<3, R6, R6
+	ADD   $1, R3, R7
+	LSR   $1, R7, R7
+	MOVD  $3, R8
+	CMP   $3, R7
+	CSEL  LT, R7, R8, R7
+	CMP   $2, R7
+	BGT   done73
+	SUB   $2, R3, R7
+	MOVD  R6, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done74
+
+loop75:
+	LSL   $1, R9, R10
+	ADD   R7<<3, R8, R11
+	FMOVQ 0(R11), F20
+	FMOVQ 0(R8), F21
+	WORD  $0x4e74f6b4 // fmax v20.2d, v21.2d, v20.2d
+	ADD   R10<<3, R0, R10
+	FMOVQ F20, 192(R10)
+	ADD   R3<<3, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop75
+
+done74:
+	JMP   done72
+
+done73:
+	SUB   $2, R3, R7
+	MOVD  R6, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done76
+
+loop77:
+	LSL   $1, R9, R10
+	VMOV  V19.B16, V20.B16
+	ADD   R7<<3, R8, R11
+	FMOVQ 0(R11), F21
+	MOVD  $0, R11
+	SUB   $8, R3, R12
+	CMP   R12, R11
+	BGE   done78
+
+loop79:
+	ADD   R11<<3, R8, R13
+	FMOVQ 0(R13), F22
+	FMOVQ 16(R13), F23
+	FMOVQ 32(R13), F24
+	FMOVQ 48(R13), F25
+	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
+	WORD  $0x4e79f717 // fmax v23.2d, v24.2d, v25.2d
+	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
+	WORD  $0x4e76f694 // fmax v20.2d, v20.2d, v22.2d
+	ADD   $8, R11, R11
+	CMP   R12, R11
+	BLT   loop79
+
+done78:
+	SUB   $2, R3, R12
+	CMP   R12, R11
+	BGE   done80
+
+loop81:
+	ADD   R11<<3, R8, R13
+	FMOVQ 0(R13), F22
+	WORD  $0x4e76f694 // fmax v20.2d, v20.2d, v22.2d
+	ADD   $2, R11, R11
+	CMP   R12, R11
+	BLT   loop81
+
+done80:
+	WORD  $0x4e75f694 // fmax v20.2d, v20.2d, v21.2d
+	ADD   R10<<3, R0, R10
+	FMOVQ F20, 192(R10)
+	ADD   R3<<3, R8, R8
+	ADD   $1, R9, R9
+	CMP   R4, R9
+	BLT   loop77
+
+done76:
+
+done72:
+	FMOVQ 192(R0), F20
+	FMOVQ 208(R0), F21
+	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
+	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
+	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
+	FMOVQ F20, 256(R0)
+	MUL   R3, R4, R7
+	ADD   $1, R3, R8
 	LSR   $1, R8, R8
 	MOVD  $3, R9
 	CMP   $3, R8
 	CSEL  LT, R8, R9, R8
 	CMP   $2, R8
-	BGT   done71
-	SUB   $2, R2, R8
-	ADD   R7<<3, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
-	BGE   done72
-
-loop73:
-	LSL   $1, R7, R9
-	ADD   R8<<3, R6, R10
-	FMOVQ 0(R10), F20
-	FMOVQ 0(R6), F21
-	WORD  $0x4e74f6b4 // fmax v20.2d, v21.2d, v20.2d
-	ADD   R9<<3, R4, R9
-	FMOVQ F20, 0(R9)
-	ADD   R2<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
-	BLT   loop73
-
-done72:
-	JMP   done70
-
-done71:
-	SUB   $2, R2, R8
-	ADD   R7<<3, R6, R6
-	MOVD  $0, R7
-	CMP   R3, R7
-	BGE   done74
-
-loop75:
-	LSL   $1, R7, R9
-	MOVD  $table_735c9c1d84<>(SB), R10
-	FMOVQ (R10), F20
-	ADD   R8<<3, R6, R10
-	FMOVQ 0(R10), F21
-	MOVD  $0, R10
-	SUB   $8, R2, R11
-	CMP   R11, R10
-	BGE   done76
-
-loop77:
-	ADD   R10<<3, R6, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 16(R12), F23
-	FMOVQ 32(R12), F24
-	FMOVQ 48(R12), F25
-	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
-	WORD  $0x4e79f717 // fmax v23.2d, v24.2d, v25.2d
-	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
-	WORD  $0x4e76f694 // fmax v20.2d, v20.2d, v22.2d
-	ADD   $8, R10, R10
-	CMP   R11, R10
-	BLT   loop77
-
-done76:
-	SUB   $2, R2, R11
-	CMP   R11, R10
-	BGE   done78
-
-loop79:
-	ADD   R10<<3, R6, R12
-	FMOVQ 0(R12), F22
-	WORD  $0x4e76f694 // fmax v20.2d, v20.2d, v22.2d
-	ADD   $2, R10, R10
-	CMP   R11, R10
-	BLT   loop79
-
-done78:
-	WORD  $0x4e75f694 // fmax v20.2d, v20.2d, v21.2d
-	ADD   R9<<3, R4, R9
-	FMOVQ F20, 0(R9)
-	ADD   R2<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R3, R7
-	BLT   loop75
-
-done74:
-
-done70:
-	FMOVQ 0(R4), F20
-	FMOVQ 16(R4), F21
-	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
-	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
-	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
-	ADD   $391, RSP, R6
-	AND   $-16, R6, R6
-	FMOVQ F20, 0(R6)
-	MOVD  grad_len+32(FP), R7
-	CMP   $0, R7
-	BEQ   done81
-	MOVD  logits_base+48(FP), R7
-	MUL   R2, R0, R8
-	MOVD  grad_base+24(FP), R9
-	MUL   R2, R0, R10
-	ADD   $1, R2, R11
-	LSR   $1, R11, R11
-	MOVD  $3, R12
-	CMP   $3, R11
-	CSEL  LT, R11, R12, R11
-	CMP   $2, R11
 	BGT   done83
-	SUB   $2, R2, R11
-	MOVD  $0, R12
-	SUB   R2, R12, R12
-	AND   $1, R12, R12
-	MOVD  $table_9d34149fbd<>(SB), R13
-	FMOVQ (R13), F20
-	VDUP  R12, V21.D2
+	SUB   $2, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $1, R9, R9
+	MOVD  $table_9d34149fbd<>(SB), R10
+	FMOVQ (R10), F20
+	VDUP  R9, V21.D2
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R8<<3, R7, R7
-	ADD   R10<<3, R9, R8
+	ADD   R7<<3, R6, R7
 	MOVD  $0, R9
-	CMP   R3, R9
+	CMP   R4, R9
 	BGE   done84
 
 loop85:
 	LSL   $1, R9, R10
-	ADD   $4096, R7, R12
-	PRFM  (R12), PLDL1KEEP
-	ADD   R9<<3, R6, R12
-	VLD1R (R12), [V21.D2]
-	ADD   R11<<3, R7, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 0(R7), F23
+	ADD   R9<<3, R0, R11
+	ADD   $256, R11, R11
+	VLD1R (R11), [V21.D2]
+	ADD   R8<<3, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R8<<3, R6, R11
+	FMOVQ 0(R11), F22
+	PRFM  (R7), PLDL1KEEP
+	FMOVQ 0(R6), F23
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
 	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
 	VMOV  V17.B16, V24.B16
@@ -11528,7 +11282,7 @@ loop85:
 	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
 	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
 	WORD  $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
-	FMOVQ F23, 0(R8)
+	FMOVQ F23, 0(R5)
 	WORD  $0x4ef5d6d5 // fsub v21.2d, v22.2d, v21.2d
 	WORD  $0x4e75f5b5 // fmax v21.2d, v13.2d, v21.2d
 	VMOV  V17.B16, V22.B16
@@ -11564,56 +11318,61 @@ loop85:
 	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
 	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
 	WORD  $0x6e75df15 // fmul v21.2d, v24.2d, v21.2d
-	ADD   R11<<3, R8, R12
-	FMOVQ F21, 0(R12)
+	ADD   R8<<3, R5, R11
+	FMOVQ F21, 0(R11)
 	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
-	ADD   R10<<3, R4, R10
-	FMOVQ F21, 0(R10)
-	ADD   R2<<3, R7, R7
-	ADD   R2<<3, R8, R8
+	ADD   R10<<3, R0, R10
+	FMOVQ F21, 192(R10)
+	ADD   R3<<3, R5, R5
+	ADD   R3<<3, R6, R6
+	ADD   R3<<3, R7, R7
 	ADD   $1, R9, R9
-	CMP   R3, R9
+	CMP   R4, R9
 	BLT   loop85
 
 done84:
 	JMP   done82
 
 done83:
-	SUB   $2, R2, R11
-	MOVD  $0, R12
-	SUB   R2, R12, R12
-	AND   $1, R12, R12
-	MOVD  $table_9d34149fbd<>(SB), R13
-	FMOVQ (R13), F20
-	VDUP  R12, V21.D2
+	SUB   $2, R3, R8
+	MOVD  $0, R9
+	SUB   R3, R9, R9
+	AND   $1, R9, R9
+	MOVD  $table_9d34149fbd<>(SB), R10
+	FMOVQ (R10), F20
+	VDUP  R9, V21.D2
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R8<<3, R7, R7
-	ADD   R10<<3, R9, R8
+	ADD   R7<<3, R6, R7
 	MOVD  $0, R9
-	CMP   R3, R9
+	CMP   R4, R9
 	BGE   done86
 
 loop87:
 	LSL   $1, R9, R10
-	ADD   R9<<3, R6, R12
-	VLD1R (R12), [V21.D2]
+	ADD   R9<<3, R0, R11
+	ADD   $256, R11, R11
+	VLD1R (R11), [V21.D2]
 	VMOV  V18.B16, V22.B16
 	VMOV  V18.B16, V23.B16
-	ADD   R11<<3, R7, R12
-	FMOVQ 0(R12), F24
-	MOVD  $0, R12
-	SUB   $8, R2, R13
-	CMP   R13, R12
+	ADD   R8<<3, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R8<<3, R6, R11
+	FMOVQ 0(R11), F24
+	MOVD  $0, R11
+	SUB   $8, R3, R12
+	CMP   R12, R11
 	BGE   done88
 
 loop89:
-	ADD   R12<<3, R7, R14
-	FMOVQ 0(R14), F25
-	FMOVQ 16(R14), F26
-	FMOVQ 32(R14), F27
-	FMOVQ 48(R14), F28
+	ADD   R11<<3, R7, R13
+	PRFM  (R13), PLDL1KEEP
+	ADD   R11<<3, R6, R13
+	FMOVQ 0(R13), F25
+	FMOVQ 16(R13), F26
+	FMOVQ 32(R13), F27
+	FMOVQ 48(R13), F28
 	WORD  $0x4ef5d739 // fsub v25.2d, v25.2d, v21.2d
 	WORD  $0x4e79f5b9 // fmax v25.2d, v13.2d, v25.2d
 	VMOV  V17.B16, V29.B16
@@ -11649,8 +11408,8 @@ loop89:
 	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
 	WORD  $0x4f7457b9 // shl v25.2d, v29.2d, #52
 	WORD  $0x6e79dfd9 // fmul v25.2d, v30.2d, v25.2d
-	ADD   R12<<3, R8, R14
-	FMOVQ F25, 0(R14)
+	ADD   R11<<3, R5, R13
+	FMOVQ F25, 0(R13)
 	WORD  $0x4ef5d75a // fsub v26.2d, v26.2d, v21.2d
 	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
 	VMOV  V17.B16, V29.B16
@@ -11686,7 +11445,7 @@ loop89:
 	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
 	WORD  $0x4f7457ba // shl v26.2d, v29.2d, #52
 	WORD  $0x6e7adfda // fmul v26.2d, v30.2d, v26.2d
-	FMOVQ F26, 16(R14)
+	FMOVQ F26, 16(R13)
 	WORD  $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
 	WORD  $0x4ef5d77a // fsub v26.2d, v27.2d, v21.2d
 	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
@@ -11723,7 +11482,7 @@ loop89:
 	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
 	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
 	WORD  $0x6e7adfba // fmul v26.2d, v29.2d, v26.2d
-	FMOVQ F26, 32(R14)
+	FMOVQ F26, 32(R13)
 	WORD  $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
 	WORD  $0x4ef5d79a // fsub v26.2d, v28.2d, v21.2d
 	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
@@ -11760,25 +11519,27 @@ loop89:
 	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
 	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
 	WORD  $0x6e7adf9a // fmul v26.2d, v28.2d, v26.2d
-	FMOVQ F26, 48(R14)
+	FMOVQ F26, 48(R13)
 	WORD  $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
 	WORD  $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
 	WORD  $0x4e77d6d9 // fadd v25.2d, v22.2d, v23.2d
 	WORD  $0x4ef6d736 // fsub v22.2d, v25.2d, v22.2d
 	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
 	VMOV  V25.B16, V22.B16
-	ADD   $8, R12, R12
-	CMP   R13, R12
+	ADD   $8, R11, R11
+	CMP   R12, R11
 	BLT   loop89
 
 done88:
-	SUB   $2, R2, R13
-	CMP   R13, R12
+	SUB   $2, R3, R12
+	CMP   R12, R11
 	BGE   done90
 
 loop91:
-	ADD   R12<<3, R7, R14
-	FMOVQ 0(R14), F23
+	ADD   R11<<3, R7, R13
+	PRFM  (R13), PLDL1KEEP
+	ADD   R11<<3, R6, R13
+	FMOVQ 0(R13), F23
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
 	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
 	VMOV  V17.B16, V25.B16
@@ -11814,11 +11575,11 @@ loop91:
 	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
 	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
 	WORD  $0x6e77df57 // fmul v23.2d, v26.2d, v23.2d
-	ADD   R12<<3, R8, R14
-	FMOVQ F23, 0(R14)
+	ADD   R11<<3, R5, R13
+	FMOVQ F23, 0(R13)
 	WORD  $0x4e77d6d6 // fadd v22.2d, v22.2d, v23.2d
-	ADD   $2, R12, R12
-	CMP   R13, R12
+	ADD   $2, R11, R11
+	CMP   R12, R11
 	BLT   loop91
 
 done90:
@@ -11857,61 +11618,160 @@ done90:
 	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
 	WORD  $0x4f7456f5 // shl v21.2d, v23.2d, #52
 	WORD  $0x6e75df15 // fmul v21.2d, v24.2d, v21.2d
-	ADD   R11<<3, R8, R12
-	FMOVQ F21, 0(R12)
+	ADD   R8<<3, R5, R11
+	FMOVQ F21, 0(R11)
 	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e75d6d6 // fadd v22.2d, v22.2d, v21.2d
-	ADD   R10<<3, R4, R10
-	FMOVQ F22, 0(R10)
-	ADD   R2<<3, R7, R7
-	ADD   R2<<3, R8, R8
+	ADD   R10<<3, R0, R10
+	FMOVQ F22, 192(R10)
+	ADD   R3<<3, R5, R5
+	ADD   R3<<3, R6, R6
+	ADD   R3<<3, R7, R7
 	ADD   $1, R9, R9
-	CMP   R3, R9
+	CMP   R4, R9
 	BLT   loop87
 
 done86:
 
 done82:
-	FMOVQ 0(R4), F20
-	FMOVQ 16(R4), F21
+	FMOVQ 192(R0), F20
+	FMOVQ 208(R0), F21
 	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
 	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
 	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
-	JMP   done80
+	FMOVQ 256(R0), F21
+	FMOVQ F21, 240(R0)
+	JMP   done70
 
-done81:
-	MOVD  logits_base+48(FP), R7
-	MUL   R2, R0, R8
-	ADD   $1, R2, R9
-	LSR   $1, R9, R9
-	MOVD  $3, R10
-	CMP   $3, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $2, R9
+done71:
+	MOVD  logits_base+48(FP), R5
+	MUL   R3, R1, R6
+	ADD   R6<<3, R5, R5
+	FMOVQ F18, 272(R0)
+	ADD   $1, R3, R6
+	LSR   $1, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done93
-	SUB   $2, R2, R9
-	MOVD  $0, R10
-	SUB   R2, R10, R10
-	AND   $1, R10, R10
-	MOVD  $table_9d34149fbd<>(SB), R11
-	FMOVQ (R11), F20
-	VDUP  R10, V21.D2
-	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R8<<3, R7, R7
+	SUB   $2, R3, R6
+	MOVD  R5, R7
 	MOVD  $0, R8
-	CMP   R3, R8
+	CMP   R4, R8
 	BGE   done94
 
 loop95:
-	LSL   $1, R8, R10
-	ADD   $4096, R7, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<3, R6, R11
-	VLD1R (R11), [V21.D2]
-	ADD   R9<<3, R7, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R7), F23
+	LSL   $1, R8, R9
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F20
+	FMOVQ 0(R7), F21
+	WORD  $0x4e74f6b4 // fmax v20.2d, v21.2d, v20.2d
+	ADD   R9<<3, R0, R9
+	FMOVQ F20, 192(R9)
+	ADD   R3<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop95
+
+done94:
+	JMP   done92
+
+done93:
+	SUB   $2, R3, R6
+	MOVD  R5, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done96
+
+loop97:
+	LSL   $1, R8, R9
+	VMOV  V19.B16, V20.B16
+	ADD   R6<<3, R7, R10
+	FMOVQ 0(R10), F21
+	MOVD  $0, R10
+	SUB   $8, R3, R11
+	CMP   R11, R10
+	BGE   done98
+
+loop99:
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F22
+	FMOVQ 16(R12), F23
+	FMOVQ 32(R12), F24
+	FMOVQ 48(R12), F25
+	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
+	WORD  $0x4e79f717 // fmax v23.2d, v24.2d, v25.2d
+	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
+	WORD  $0x4e76f694 // fmax v20.2d, v20.2d, v22.2d
+	ADD   $8, R10, R10
+	CMP   R11, R10
+	BLT   loop99
+
+done98:
+	SUB   $2, R3, R11
+	CMP   R11, R10
+	BGE   done100
+
+loop101:
+	ADD   R10<<3, R7, R12
+	FMOVQ 0(R12), F22
+	WORD  $0x4e76f694 // fmax v20.2d, v20.2d, v22.2d
+	ADD   $2, R10, R10
+	CMP   R11, R10
+	BLT   loop101
+
+done100:
+	WORD  $0x4e75f694 // fmax v20.2d, v20.2d, v21.2d
+	ADD   R9<<3, R0, R9
+	FMOVQ F20, 192(R9)
+	ADD   R3<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop97
+
+done96:
+
+done92:
+	FMOVQ 192(R0), F20
+	FMOVQ 208(R0), F21
+	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
+	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
+	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
+	FMOVQ F20, 272(R0)
+	MUL   R3, R4, R6
+	ADD   $1, R3, R7
+	LSR   $1, R7, R7
+	MOVD  $3, R8
+	CMP   $3, R7
+	CSEL  LT, R7, R8, R7
+	CMP   $2, R7
+	BGT   done103
+	SUB   $2, R3, R7
+	MOVD  $0, R8
+	SUB   R3, R8, R8
+	AND   $1, R8, R8
+	MOVD  $table_9d34149fbd<>(SB), R9
+	FMOVQ (R9), F20
+	VDUP  R8, V21.D2
+	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<3, R5, R6
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done104
+
+loop105:
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $272, R10, R10
+	VLD1R (R10), [V21.D2]
+	ADD   R7<<3, R6, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R7<<3, R5, R10
+	FMOVQ 0(R10), F22
+	PRFM  (R6), PLDL1KEEP
+	FMOVQ 0(R5), F23
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
 	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
 	VMOV  V17.B16, V24.B16
@@ -11983,50 +11843,56 @@ loop95:
 	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
 	WORD  $0x4e341f16 // and v22.16b, v24.16b, v20.16b
 	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	ADD   R10<<3, R4, R10
-	FMOVQ F23, 0(R10)
-	ADD   R2<<3, R7, R7
+	ADD   R9<<3, R0, R9
+	FMOVQ F23, 192(R9)
+	ADD   R3<<3, R6, R6
+	ADD   R3<<3, R5, R5
 	ADD   $1, R8, R8
-	CMP   R3, R8
-	BLT   loop95
+	CMP   R4, R8
+	BLT   loop105
 
-done94:
-	JMP   done92
+done104:
+	JMP   done102
 
-done93:
-	SUB   $2, R2, R9
-	MOVD  $0, R10
-	SUB   R2, R10, R10
-	AND   $1, R10, R10
-	MOVD  $table_9d34149fbd<>(SB), R11
-	FMOVQ (R11), F20
-	VDUP  R10, V21.D2
+done103:
+	SUB   $2, R3, R7
+	MOVD  $0, R8
+	SUB   R3, R8, R8
+	AND   $1, R8, R8
+	MOVD  $table_9d34149fbd<>(SB), R9
+	FMOVQ (R9), F20
+	VDUP  R8, V21.D2
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R8<<3, R7, R7
+	ADD   R6<<3, R5, R6
 	MOVD  $0, R8
-	CMP   R3, R8
-	BGE   done96
+	CMP   R4, R8
+	BGE   done106
 
-loop97:
-	LSL   $1, R8, R10
-	ADD   R8<<3, R6, R11
-	VLD1R (R11), [V21.D2]
+loop107:
+	LSL   $1, R8, R9
+	ADD   R8<<3, R0, R10
+	ADD   $272, R10, R10
+	VLD1R (R10), [V21.D2]
 	VMOV  V18.B16, V22.B16
 	VMOV  V18.B16, V23.B16
-	ADD   R9<<3, R7, R11
-	FMOVQ 0(R11), F24
-	MOVD  $0, R11
-	SUB   $8, R2, R12
-	CMP   R12, R11
-	BGE   done98
+	ADD   R7<<3, R6, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R7<<3, R5, R10
+	FMOVQ 0(R10), F24
+	MOVD  $0, R10
+	SUB   $8, R3, R11
+	CMP   R11, R10
+	BGE   done108
 
-loop99:
-	ADD   R11<<3, R7, R13
-	FMOVQ 0(R13), F25
-	FMOVQ 16(R13), F26
-	FMOVQ 32(R13), F27
-	FMOVQ 48(R13), F28
+loop109:
+	ADD   R10<<3, R6, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<3, R5, R12
+	FMOVQ 0(R12), F25
+	FMOVQ 16(R12), F26
+	FMOVQ 32(R12), F27
+	FMOVQ 48(R12), F28
 	WORD  $0x4ef5d739 // fsub v25.2d, v25.2d, v21.2d
 	WORD  $0x4e79f5b9 // fmax v25.2d, v13.2d, v25.2d
 	VMOV  V17.B16, V29.B16
@@ -12172,18 +12038,20 @@ loop99:
 	WORD  $0x4ef6d736 // fsub v22.2d, v25.2d, v22.2d
 	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
 	VMOV  V25.B16, V22.B16
-	ADD   $8, R11, R11
-	CMP   R12, R11
-	BLT   loop99
+	ADD   $8, R10, R10
+	CMP   R11, R10
+	BLT   loop109
 
-done98:
-	SUB   $2, R2, R12
-	CMP   R12, R11
-	BGE   done100
+done108:
+	SUB   $2, R3, R11
+	CMP   R11, R10
+	BGE   done110
 
-loop101:
-	ADD   R11<<3, R7, R13
-	FMOVQ 0(R13), F23
+loop111:
+	ADD   R10<<3, R6, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<3, R5, R12
+	FMOVQ 0(R12), F23
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
 	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
 	VMOV  V17.B16, V25.B16
@@ -12219,11 +12087,11 @@ loop101:
 	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
 	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
 	WORD  $0x4e77cf56 // fmla v22.2d, v26.2d, v23.2d
-	ADD   $2, R11, R11
-	CMP   R12, R11
-	BLT   loop101
+	ADD   $2, R10, R10
+	CMP   R11, R10
+	BLT   loop111
 
-done100:
+done110:
 	WORD  $0x4ef5d715 // fsub v21.2d, v24.2d, v21.2d
 	WORD  $0x4e75f5b5 // fmax v21.2d, v13.2d, v21.2d
 	VMOV  V17.B16, V23.B16
@@ -12260,25 +12128,28 @@ done100:
 	WORD  $0x4f7456f5 // shl v21.2d, v23.2d, #52
 	WORD  $0x4e341f17 // and v23.16b, v24.16b, v20.16b
 	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	ADD   R10<<3, R4, R10
-	FMOVQ F22, 0(R10)
-	ADD   R2<<3, R7, R7
+	ADD   R9<<3, R0, R9
+	FMOVQ F22, 192(R9)
+	ADD   R3<<3, R6, R6
+	ADD   R3<<3, R5, R5
 	ADD   $1, R8, R8
-	CMP   R3, R8
-	BLT   loop97
+	CMP   R4, R8
+	BLT   loop107
 
-done96:
+done106:
 
-done92:
-	FMOVQ 0(R4), F20
-	FMOVQ 16(R4), F21
+done102:
+	FMOVQ 192(R0), F20
+	FMOVQ 208(R0), F21
 	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
 	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
 	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
+	FMOVQ 272(R0), F21
+	FMOVQ F21, 240(R0)
 
-done80:
-	FMOVQ 0(R6), F21
-	FMOVQ 0(R5), F22
+done70:
+	FMOVQ 240(R0), F21
+	FMOVQ 224(R0), F22
 	WORD  $0x4ef6d6b5 // fsub v21.2d, v21.2d, v22.2d
 	MOVD  $table_a79009788d<>(SB), R5
 	FMOVQ (R5), F22
@@ -12341,24 +12212,24 @@ done80:
 	WORD  $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
 	MOVD  labels_base+72(FP), R5
 	VMOV  V18.B16, V22.B16
-	ADD   R0<<2, R5, R5
-	TST   $1, R3
-	BEQ   done102
-	AND   $-2, R3, R6
+	ADD   R1<<2, R5, R5
+	TST   $1, R4
+	BEQ   done112
+	AND   $-2, R4, R6
 	ADD   R6<<2, R5, R6
 	FMOVS 0(R6), F22
 
-done102:
-	TST   $2, R3
-	BEQ   done103
+done112:
+	TST   $2, R4
+	BEQ   done113
 	FMOVD 0(R5), F22
 
-done103:
+done113:
 	WORD  $0x0f20a6d6 // sxtl v22.2d, v22.2s
 	VMOV  V0.B16, V23.B16
 	MOVD  weights_len+104(FP), R5
 	CMP   $0, R5
-	BEQ   done104
+	BEQ   done114
 	MOVD  weights_base+96(FP), R5
 	WORD  $0x4ef236d8 // cmgt v24.2d, v22.2d, v18.2d
 	WORD  $0x6e721ed8 // bsl v24.16b, v22.16b, v18.16b
@@ -12369,174 +12240,176 @@ done103:
 	ADD   R6<<3, R5, R5
 	VLD1  (R5), V23.D[1]
 
-done104:
-	WORD  $0x4ef336d6 // cmgt v22.2d, v22.2d, v19.2d
+done114:
+	VMOVI $255, V24.B16
+	WORD  $0x4ef836d6 // cmgt v22.2d, v22.2d, v24.2d
 	MOVD  terms_base+0(FP), R5
 	WORD  $0x6e77deb5 // fmul v21.2d, v21.2d, v23.2d
 	WORD  $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
-	ADD   R0<<3, R5, R5
-	TST   $2, R3
-	BEQ   done105
+	ADD   R1<<3, R5, R5
+	TST   $2, R4
+	BEQ   done115
 	FMOVQ F21, 0(R5)
 
-done105:
-	TST   $1, R3
-	BEQ   done106
+done115:
+	TST   $1, R4
+	BEQ   done116
 	FMOVD F21, 0(R5)
 
-done106:
+done116:
 	MOVD  scale+128(FP), R5
 	VDUP  R5, V21.D2
 	WORD  $0x6e75def5 // fmul v21.2d, v23.2d, v21.2d
 	WORD  $0x6e74feb4 // fdiv v20.2d, v21.2d, v20.2d
 	MOVD  grad_len+32(FP), R5
 	CMP   $0, R5
-	BEQ   done107
-	ADD   $423, RSP, R5
-	AND   $-16, R5, R5
-	FMOVQ F20, 0(R5)
+	BEQ   done117
+	FMOVQ F20, 288(R0)
 	WORD  $0x4e361eb4 // and v20.16b, v21.16b, v22.16b
-	ADD   $455, RSP, R6
-	AND   $-16, R6, R6
-	FMOVQ F20, 0(R6)
-	MOVD  grad_base+24(FP), R7
-	MUL   R2, R0, R8
-	ADD   $1, R2, R9
-	LSR   $1, R9, R9
-	MOVD  $3, R10
-	CMP   $3, R9
-	CSEL  LT, R9, R10, R9
-	CMP   $2, R9
-	BGT   done109
-	SUB   $2, R2, R9
-	ADD   R8<<3, R7, R7
-	MOVD  $0, R8
-	CMP   R3, R8
-	BGE   done110
+	FMOVQ F20, 304(R0)
+	MOVD  grad_base+24(FP), R5
+	MUL   R3, R1, R6
+	ADD   $1, R3, R7
+	LSR   $1, R7, R7
+	MOVD  $3, R8
+	CMP   $3, R7
+	CSEL  LT, R7, R8, R7
+	CMP   $2, R7
+	BGT   done119
+	SUB   $2, R3, R7
+	ADD   R6<<3, R5, R5
+	MOVD  $0, R6
+	CMP   R4, R6
+	BGE   done120
 
-loop111:
-	ADD   R8<<3, R5, R10
-	VLD1R (R10), [V20.D2]
-	MOVD  labels_base+72(FP), R10
-	ADD   R8, R0, R11
-	ADD   R11<<2, R10, R10
-	MOVW  0(R10), R10
-	VDUP  R10, V21.D2
-	WORD  $0x4ef336b5 // cmgt v21.2d, v21.2d, v19.2d
-	ADD   R9<<3, R7, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R7), F23
+loop121:
+	ADD   R6<<3, R0, R8
+	ADD   $288, R8, R9
+	VLD1R (R9), [V20.D2]
+	MOVD  labels_base+72(FP), R9
+	ADD   R6, R1, R10
+	ADD   R10<<2, R9, R9
+	MOVW  0(R9), R9
+	VDUP  R9, V21.D2
+	VMOVI $255, V22.B16
+	WORD  $0x4ef636b5 // cmgt v21.2d, v21.2d, v22.2d
+	ADD   R7<<3, R5, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R5), F23
 	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R7)
+	FMOVQ F23, 0(R5)
 	WORD  $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R11)
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	ADD   R10<<3, R7, R10
-	FMOVD 0(R10), F20
-	ADD   R8<<3, R6, R11
-	VLD1R (R11), [V21.D2]
+	FMOVQ F20, 0(R10)
+	MOVD  $0, R10
+	CMP   $0, R9
+	CSEL  GT, R9, R10, R9
+	ADD   R9<<3, R5, R9
+	FMOVD 0(R9), F20
+	ADD   $304, R8, R8
+	VLD1R (R8), [V21.D2]
 	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	FMOVD F20, 0(R10)
-	ADD   R2<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
-	BLT   loop111
+	FMOVD F20, 0(R9)
+	ADD   R3<<3, R5, R5
+	ADD   $1, R6, R6
+	CMP   R4, R6
+	BLT   loop121
 
-done110:
-	JMP   done108
+done120:
+	JMP   done118
 
-done109:
-	SUB   $2, R2, R9
-	ADD   R8<<3, R7, R7
-	MOVD  $0, R8
-	CMP   R3, R8
-	BGE   done112
+done119:
+	SUB   $2, R3, R7
+	ADD   R6<<3, R5, R5
+	MOVD  $0, R6
+	CMP   R4, R6
+	BGE   done122
 
-loop113:
-	ADD   R8<<3, R5, R10
-	VLD1R (R10), [V20.D2]
-	MOVD  labels_base+72(FP), R10
-	ADD   R8, R0, R11
-	ADD   R11<<2, R10, R10
-	MOVW  0(R10), R10
-	VDUP  R10, V21.D2
-	WORD  $0x4ef336b5 // cmgt v21.2d, v21.2d, v19.2d
-	ADD   R9<<3, R7, R11
-	FMOVQ 0(R11), F22
-	MOVD  $0, R11
-	SUB   $8, R2, R12
-	CMP   R12, R11
-	BGE   done114
+loop123:
+	ADD   R6<<3, R0, R8
+	ADD   $288, R8, R8
+	VLD1R (R8), [V20.D2]
+	MOVD  labels_base+72(FP), R8
+	ADD   R6, R1, R9
+	ADD   R9<<2, R8, R8
+	MOVW  0(R8), R8
+	VDUP  R8, V21.D2
+	VMOVI $255, V22.B16
+	WORD  $0x4ef636b5 // cmgt v21.2d, v21.2d, v22.2d
+	ADD   R7<<3, R5, R9
+	FMOVQ 0(R9), F22
+	MOVD  $0, R9
+	SUB   $8, R3, R10
+	CMP   R10, R9
+	BGE   done124
 
-loop115:
-	ADD   R11<<3, R7, R13
-	FMOVQ 0(R13), F23
-	FMOVQ 16(R13), F24
-	FMOVQ 32(R13), F25
-	FMOVQ 48(R13), F26
+loop125:
+	ADD   R9<<3, R5, R11
+	FMOVQ 0(R11), F23
+	FMOVQ 16(R11), F24
+	FMOVQ 32(R11), F25
+	FMOVQ 48(R11), F26
 	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R13)
+	FMOVQ F23, 0(R11)
 	WORD  $0x6e74df17 // fmul v23.2d, v24.2d, v20.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R13)
+	FMOVQ F23, 16(R11)
 	WORD  $0x6e74df37 // fmul v23.2d, v25.2d, v20.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R13)
+	FMOVQ F23, 32(R11)
 	WORD  $0x6e74df57 // fmul v23.2d, v26.2d, v20.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 48(R13)
-	ADD   $8, R11, R11
-	CMP   R12, R11
-	BLT   loop115
+	FMOVQ F23, 48(R11)
+	ADD   $8, R9, R9
+	CMP   R10, R9
+	BLT   loop125
 
-done114:
-	SUB   $2, R2, R12
-	CMP   R12, R11
-	BGE   done116
+done124:
+	SUB   $2, R3, R10
+	CMP   R10, R9
+	BGE   done126
 
-loop117:
-	ADD   R11<<3, R7, R13
-	FMOVQ 0(R13), F23
+loop127:
+	ADD   R9<<3, R5, R11
+	FMOVQ 0(R11), F23
 	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R13)
-	ADD   $2, R11, R11
-	CMP   R12, R11
-	BLT   loop117
+	FMOVQ F23, 0(R11)
+	ADD   $2, R9, R9
+	CMP   R10, R9
+	BLT   loop127
 
-done116:
+done126:
 	WORD  $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	ADD   R9<<3, R7, R11
-	FMOVQ F20, 0(R11)
-	MOVD  $0, R11
-	CMP   $0, R10
-	CSEL  GT, R10, R11, R10
-	ADD   R10<<3, R7, R10
-	FMOVD 0(R10), F20
-	ADD   R8<<3, R6, R11
-	VLD1R (R11), [V21.D2]
+	ADD   R7<<3, R5, R9
+	FMOVQ F20, 0(R9)
+	MOVD  $0, R9
+	CMP   $0, R8
+	CSEL  GT, R8, R9, R8
+	ADD   R8<<3, R5, R8
+	FMOVD 0(R8), F20
+	ADD   R6<<3, R0, R9
+	ADD   $304, R9, R9
+	VLD1R (R9), [V21.D2]
 	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	FMOVD F20, 0(R10)
-	ADD   R2<<3, R7, R7
-	ADD   $1, R8, R8
-	CMP   R3, R8
-	BLT   loop113
+	FMOVD F20, 0(R8)
+	ADD   R3<<3, R5, R5
+	ADD   $1, R6, R6
+	CMP   R4, R6
+	BLT   loop123
 
-done112:
+done122:
 
-done108:
+done118:
 
-done107:
-	ADD   R3, R0, R0
-	MUL   R2, R3, R5
-	SUB   R5, R1, R1
-	CMP   $0, R1
+done117:
+	ADD   R4, R1, R1
+	MUL   R3, R4, R5
+	SUB   R5, R2, R2
+	CMP   $0, R2
 	BGT   loop65
 
 done64:

@@ -6,11 +6,13 @@
 #include "textflag.h"
 
 // func LogSoftmaxF32AVX2(dst []float32, x []float32, cols int)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·LogSoftmaxF32AVX2(SB), $416-56
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·LogSoftmaxF32AVX2(SB), $3168-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+7
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+7
 	JGT          done2
 	MOVQ         cols+48(FP), AX
 	CMPQ         AX, $+4
@@ -4057,30 +4059,28 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+8, SI
-	LEAQ         31(SP), DI
-	ANDQ         $-32, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+8, DI
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      Y0, 64(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 96(DI)
+	VMOVUPS      Y0, 96(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 128(DI)
+	VMOVUPS      Y0, 128(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 160(DI)
+	VMOVUPS      Y0, 160(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 192(DI)
+	VMOVUPS      Y0, 192(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 224(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Y0, 224(AX)
+	CMPQ         BX, $+0
 	JLE          done148
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
@@ -4089,173 +4089,293 @@ done2:
 
 loop149:
 	MOVQ    $+4096, R8
-	CMPQ    BX, $+4096
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+4096
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop151:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done150
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop151
 
 done150:
-	LEAQ         7(BX), R8
-	SHRQ         $0x03, R8
-	MOVQ         $+7, R9
-	CMPQ         R8, $+7
-	CMOVQLT      R8, R9
-	CMPQ         R9, $+4
-	JGT          done153
-	CMPQ         R9, $+2
-	JGT          done155
-	CMPQ         R9, $+1
-	JGT          done157
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        BX, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	MOVQ         CX, R8
-	MOVQ         $+0, R9
-	CMPQ         R9, SI
-	JGE          done158
+	VXORPS  X4, X4, X4
+	VMOVUPS Y4, 256(AX)
+	CMPQ    SI, $+44
+	JGT     done153
+	MOVQ    DX, R8
+	CMPQ    DI, $+8
+	JGE     done154
+	MOVQ    DI, R8
+	IMULQ   SI, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done155
 
-loop159:
-	MOVQ         R9, R10
-	SHLQ         $0x03, R10
-	VBROADCASTSS const_ff800000<>+0(SB), Y5
-	VMASKMOVPS   (R8), Y4, Y6
-	VBLENDVPS    Y4, Y6, Y5, Y5
-	VMOVUPS      Y5, (DI)(R10*4)
-	LEAQ         (R8)(BX*4), R8
-	LEAQ         1(R9), R9
-	CMPQ         R9, SI
-	JLT          loop159
-
-done158:
-	JMP done156
-
-done157:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, SI
-	JGE  done160
-
-loop161:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y4
-	VMOVUPS (R9), Y5
-	VMAXPS  Y4, Y5, Y4
-	VMOVUPS Y4, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, SI
-	JLT     loop161
-
-done160:
-done156:
-	JMP done154
+loop156:
+	MOVQ    R9, R10
+	SHLQ    $0x03, R10
+	VXORPS  X4, X4, X4
+	VMOVUPS Y4, 288(AX)(R10*4)
+	LEAQ    1(R9), R9
+	CMPQ    R9, SI
+	JLT     loop156
 
 done155:
-	CMPQ R9, $+3
-	JGT  done163
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, SI
-	JGE  done164
+	MOVQ $+0, R9
+	LEAQ -8(R8), R10
+	CMPQ R9, R10
+	JGT  done157
 
-loop165:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y4
-	VMOVUPS (R9), Y5
-	VMOVUPS 32(R9), Y6
-	VMAXPS  Y4, Y6, Y4
-	VMAXPS  Y4, Y5, Y4
-	VMOVUPS Y4, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, SI
-	JLT     loop165
+loop158:
+	VMOVUPS (DX)(R9*4), Y4
+	VMOVUPS Y4, 288(AX)(R9*4)
+	LEAQ    8(R9), R9
+	CMPQ    R9, R10
+	JLE     loop158
 
-done164:
-	JMP done162
+done157:
+	CMPQ         R9, R8
+	JGE          done159
+	SUBQ         R9, R8
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VMOVQ        R8, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     Y4, Y5, Y4
+	VMASKMOVPS   (DX)(R9*4), Y4, Y4
+	LEAQ         288(AX)(R9*4), R9
+	TESTQ        $+4, R8
+	JEQ          done160
+	VMOVUPS      X4, (R9)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(R9), R9
+
+done160:
+	TESTQ   $+2, R8
+	JEQ     done161
+	VMOVQ   X4, (R9)
+	VPSRLDQ $0x08, X4, X4
+	LEAQ    8(R9), R9
+
+done161:
+	TESTQ $+1, R8
+	JEQ   done162
+	VMOVD X4, (R9)
+
+done162:
+done159:
+	LEAQ 288(AX), R8
+
+done154:
+	VBROADCASTSS const_ff800000<>+0(SB), Y4
+	MOVQ         SI, R9
+	SHLQ         $0x02, R9
+	MOVQ         $+0, R10
+	CMPQ         R10, SI
+	JGE          done163
+
+loop164:
+	LEAQ        -4(SI), R11
+	CMPQ        R10, R11
+	CMOVQLT     R10, R11
+	LEAQ        (R8)(R11*4), R12
+	MOVQ        R12, R13
+	LEAQ        (R12)(SI*4), R12
+	VMOVUPS     (R13), X5
+	VMOVUPS     (R13)(R9*4), X6
+	VINSERTI128 $0x01, X6, Y5, Y5
+	MOVQ        R12, R13
+	LEAQ        (R12)(SI*4), R12
+	VMOVUPS     (R13), X6
+	VMOVUPS     (R13)(R9*4), X7
+	VINSERTI128 $0x01, X7, Y6, Y6
+	MOVQ        R12, R13
+	LEAQ        (R12)(SI*4), R12
+	VMOVUPS     (R13), X7
+	VMOVUPS     (R13)(R9*4), X8
+	VINSERTI128 $0x01, X8, Y7, Y7
+	VMOVUPS     (R12), X8
+	VMOVUPS     (R12)(R9*4), X9
+	VINSERTI128 $0x01, X9, Y8, Y8
+	VSHUFPS     $0x88, Y6, Y5, Y9
+	VSHUFPS     $0xdd, Y6, Y5, Y5
+	VSHUFPS     $0x88, Y8, Y7, Y6
+	VSHUFPS     $0xdd, Y8, Y7, Y7
+	VSHUFPS     $0x88, Y6, Y9, Y8
+	VSHUFPS     $0xdd, Y6, Y9, Y6
+	VSHUFPS     $0x88, Y7, Y5, Y9
+	VSHUFPS     $0xdd, Y7, Y5, Y5
+	SHLQ        $0x03, R11
+	VMOVUPS     Y8, 1696(AX)(R11*4)
+	VMOVUPS     Y9, 1728(AX)(R11*4)
+	VMOVUPS     Y6, 1760(AX)(R11*4)
+	VMOVUPS     Y5, 1792(AX)(R11*4)
+	VMAXPS      Y9, Y8, Y7
+	VMAXPS      Y5, Y6, Y5
+	VMAXPS      Y5, Y7, Y5
+	VMAXPS      Y5, Y4, Y4
+	LEAQ        4(R10), R10
+	CMPQ        R10, SI
+	JLT         loop164
 
 done163:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, SI
-	JGE  done166
+	VMOVUPS Y4, 256(AX)
+	MOVQ    DI, R8
+	IMULQ   SI, R8
+	LEAQ    (DX)(R8*4), R8
+	VXORPS  X5, X5, X5
+	VMOVAPS Y5, Y6
+	VMOVAPS Y5, Y7
+	VMOVAPS Y5, Y8
+	MOVQ    $+0, R9
+	MOVQ    SI, R10
+	SHLQ    $0x03, R10
+	LEAQ    -32(R10), R11
+	CMPQ    R9, R11
+	JGT     done165
 
-loop167:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y5
-	VMOVUPS (R9), Y4
-	VMOVUPS 32(R9), Y6
-	VMOVUPS 64(R9), Y7
-	VMAXPS  Y7, Y6, Y6
-	VMAXPS  Y6, Y4, Y4
-	VMAXPS  Y5, Y4, Y4
-	VMOVUPS Y4, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, SI
-	JLT     loop167
+loop166:
+	PREFETCHT0   (R8)(R9*4)
+	PREFETCHT0   (CX)(R9*4)
+	VMOVUPS      1696(AX)(R9*4), Y9
+	VSUBPS       Y4, Y9, Y9
+	VMAXPS       Y9, Y3, Y9
+	VBROADCASTSS const_4b40007f<>+0(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y0, Y9, Y11
+	VSUBPS       Y10, Y11, Y10
+	VFNMADD231PS Y0, Y9, Y10
+	VBROADCASTSS const_baaddc95<>+0(SB), Y9
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_bd635bad<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VFMADD213PS  Y2, Y10, Y9
+	VFMADD213PS  Y1, Y10, Y9
+	VPSLLD       $0x17, Y11, Y10
+	VFMADD231PS  Y10, Y9, Y5
+	VMOVUPS      1728(AX)(R9*4), Y9
+	VSUBPS       Y4, Y9, Y9
+	VMAXPS       Y9, Y3, Y9
+	VBROADCASTSS const_4b40007f<>+0(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y0, Y9, Y11
+	VSUBPS       Y10, Y11, Y10
+	VFNMADD231PS Y0, Y9, Y10
+	VBROADCASTSS const_baaddc95<>+0(SB), Y9
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_bd635bad<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VFMADD213PS  Y2, Y10, Y9
+	VFMADD213PS  Y1, Y10, Y9
+	VPSLLD       $0x17, Y11, Y10
+	VFMADD231PS  Y10, Y9, Y6
+	PREFETCHT0   64(R8)(R9*4)
+	PREFETCHT0   64(CX)(R9*4)
+	VMOVUPS      1760(AX)(R9*4), Y9
+	VSUBPS       Y4, Y9, Y9
+	VMAXPS       Y9, Y3, Y9
+	VBROADCASTSS const_4b40007f<>+0(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y0, Y9, Y11
+	VSUBPS       Y10, Y11, Y10
+	VFNMADD231PS Y0, Y9, Y10
+	VBROADCASTSS const_baaddc95<>+0(SB), Y9
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_bd635bad<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VFMADD213PS  Y2, Y10, Y9
+	VFMADD213PS  Y1, Y10, Y9
+	VPSLLD       $0x17, Y11, Y10
+	VFMADD231PS  Y10, Y9, Y7
+	VMOVUPS      1792(AX)(R9*4), Y9
+	VSUBPS       Y4, Y9, Y9
+	VMAXPS       Y9, Y3, Y9
+	VBROADCASTSS const_4b40007f<>+0(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y0, Y9, Y11
+	VSUBPS       Y10, Y11, Y10
+	VFNMADD231PS Y0, Y9, Y10
+	VBROADCASTSS const_baaddc95<>+0(SB), Y9
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_bd635bad<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VFMADD213PS  Y2, Y10, Y9
+	VFMADD213PS  Y1, Y10, Y9
+	VPSLLD       $0x17, Y11, Y10
+	VFMADD231PS  Y10, Y9, Y8
+	LEAQ         32(R9), R9
+	CMPQ         R9, R11
+	JLE          loop166
 
-done166:
-done162:
-done154:
-	JMP done152
+done165:
+	LEAQ -8(R10), R10
+	CMPQ R9, R10
+	JGT  done167
+
+loop168:
+	PREFETCHT0   (R8)(R9*4)
+	PREFETCHT0   (CX)(R9*4)
+	VMOVUPS      1696(AX)(R9*4), Y9
+	VSUBPS       Y4, Y9, Y9
+	VMAXPS       Y9, Y3, Y9
+	VBROADCASTSS const_4b40007f<>+0(SB), Y10
+	VMOVAPS      Y10, Y11
+	VFMADD231PS  Y0, Y9, Y11
+	VSUBPS       Y10, Y11, Y10
+	VFNMADD231PS Y0, Y9, Y10
+	VBROADCASTSS const_baaddc95<>+0(SB), Y9
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_bd635bad<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
+	VFMADD213PS  Y12, Y10, Y9
+	VFMADD213PS  Y2, Y10, Y9
+	VFMADD213PS  Y1, Y10, Y9
+	VPSLLD       $0x17, Y11, Y10
+	VFMADD231PS  Y10, Y9, Y5
+	LEAQ         8(R9), R9
+	CMPQ         R9, R10
+	JLE          loop168
+
+done167:
+	VADDPS Y6, Y5, Y4
+	VADDPS Y8, Y7, Y5
+	VADDPS Y5, Y4, Y4
+	JMP    done152
 
 done153:
-	CMPQ R9, $+6
-	JGT  done169
-	CMPQ R9, $+5
-	JGT  done171
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, SI
-	JGE  done172
+	LEAQ    7(SI), R8
+	SHRQ    $0x03, R8
+	MOVQ    $+7, R9
+	CMPQ    R8, $+7
+	CMOVQLT R8, R9
+	CMPQ    R9, $+6
+	JGT     done170
+	LEAQ    -8(SI), R8
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, DI
+	JGE     done171
 
-loop173:
-	MOVQ    R10, R11
-	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y5
-	VMOVUPS (R9), Y4
-	VMOVUPS 32(R9), Y6
-	VMOVUPS 64(R9), Y7
-	VMOVUPS 96(R9), Y8
-	VMAXPS  Y7, Y6, Y6
-	VMAXPS  Y6, Y4, Y4
-	VMAXPS  Y5, Y8, Y5
-	VMAXPS  Y5, Y4, Y4
-	VMOVUPS Y4, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, SI
-	JLT     loop173
-
-done172:
-	JMP done170
-
-done171:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, SI
-	JGE  done174
-
-loop175:
+loop172:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
 	VMOVUPS (R9)(R8*4), Y5
@@ -4269,34 +4389,33 @@ loop175:
 	VMAXPS  Y5, Y9, Y5
 	VMAXPS  Y5, Y8, Y5
 	VMAXPS  Y5, Y4, Y4
-	VMOVUPS Y4, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y4, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
-	JLT     loop175
+	CMPQ    R10, DI
+	JLT     loop172
 
-done174:
+done171:
+	JMP done169
+
 done170:
-	JMP done168
-
-done169:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
-	JGE  done176
+	CMPQ R10, DI
+	JGE  done173
 
-loop177:
+loop174:
 	MOVQ         R10, R11
 	SHLQ         $0x03, R11
 	VBROADCASTSS const_ff800000<>+0(SB), Y4
 	VMOVUPS      (R9)(R8*4), Y5
 	MOVQ         $+0, R12
-	LEAQ         -32(BX), R13
+	LEAQ         -32(SI), R13
 	CMPQ         R12, R13
-	JGE          done178
+	JGE          done175
 
-loop179:
+loop176:
 	VMOVUPS (R9)(R12*4), Y6
 	VMOVUPS 32(R9)(R12*4), Y7
 	VMOVUPS 64(R9)(R12*4), Y8
@@ -4307,51 +4426,50 @@ loop179:
 	VMAXPS  Y6, Y4, Y4
 	LEAQ    32(R12), R12
 	CMPQ    R12, R13
-	JLT     loop179
+	JLT     loop176
 
-done178:
-	LEAQ -8(BX), R13
+done175:
+	LEAQ -8(SI), R13
 	CMPQ R12, R13
-	JGE  done180
+	JGE  done177
 
-loop181:
+loop178:
 	VMOVUPS (R9)(R12*4), Y6
 	VMAXPS  Y6, Y4, Y4
 	LEAQ    8(R12), R12
 	CMPQ    R12, R13
-	JLT     loop181
+	JLT     loop178
 
-done180:
+done177:
 	VMAXPS  Y5, Y4, Y4
-	VMOVUPS Y4, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y4, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
-	JLT     loop177
+	CMPQ    R10, DI
+	JLT     loop174
 
-done176:
-done168:
-done152:
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
+done173:
+done169:
+	VMOVUPS      (AX), Y4
+	VMOVUPS      32(AX), Y5
 	VSHUFPS      $0x88, Y5, Y4, Y6
 	VSHUFPS      $0xdd, Y5, Y4, Y4
 	VMAXPS       Y4, Y6, Y4
-	VMOVUPS      64(DI), Y5
-	VMOVUPS      96(DI), Y6
+	VMOVUPS      64(AX), Y5
+	VMOVUPS      96(AX), Y6
 	VSHUFPS      $0x88, Y6, Y5, Y7
 	VSHUFPS      $0xdd, Y6, Y5, Y5
 	VMAXPS       Y5, Y7, Y5
 	VSHUFPS      $0x88, Y5, Y4, Y6
 	VSHUFPS      $0xdd, Y5, Y4, Y4
 	VMAXPS       Y4, Y6, Y4
-	VMOVUPS      128(DI), Y5
-	VMOVUPS      160(DI), Y6
+	VMOVUPS      128(AX), Y5
+	VMOVUPS      160(AX), Y6
 	VSHUFPS      $0x88, Y6, Y5, Y7
 	VSHUFPS      $0xdd, Y6, Y5, Y5
 	VMAXPS       Y5, Y7, Y5
-	VMOVUPS      192(DI), Y6
-	VMOVUPS      224(DI), Y7
+	VMOVUPS      192(AX), Y6
+	VMOVUPS      224(AX), Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VMAXPS       Y6, Y8, Y6
@@ -4361,341 +4479,19 @@ done152:
 	VPERM2I128   $0x20, Y5, Y4, Y6
 	VPERM2I128   $0x31, Y5, Y4, Y4
 	VMAXPS       Y4, Y6, Y4
-	LEAQ         319(SP), R8
-	ANDQ         $-32, R8
-	VMOVUPS      Y4, (R8)
-	LEAQ         7(BX), R9
+	VMOVUPS      Y4, 256(AX)
+	MOVQ         DI, R8
+	IMULQ        SI, R8
+	LEAQ         7(SI), R9
 	SHRQ         $0x03, R9
 	MOVQ         $+7, R10
 	CMPQ         R9, $+7
 	CMOVQLT      R9, R10
-	CMPQ         R10, $+4
-	JGT          done183
-	CMPQ         R10, $+2
-	JGT          done185
-	CMPQ         R10, $+1
-	JGT          done187
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        BX, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        BX, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
-	MOVQ         CX, R9
-	MOVQ         $+0, R10
-	CMPQ         R10, SI
-	JGE          done188
-
-loop189:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSS (R8)(R10*4), Y6
-	VMASKMOVPS   (R9), Y4, Y7
-	VBLENDVPS    Y4, Y7, Y6, Y7
-	VSUBPS       Y6, Y7, Y6
-	VMAXPS       Y6, Y3, Y6
-	VBROADCASTSS const_4b40007f<>+0(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y0, Y6, Y8
-	VSUBPS       Y7, Y8, Y7
-	VFNMADD231PS Y0, Y6, Y7
-	VBROADCASTSS const_baaddc95<>+0(SB), Y6
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y7, Y6
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y7, Y6
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y7, Y6
-	VFMADD213PS  Y2, Y7, Y6
-	VFMADD213PS  Y1, Y7, Y6
-	VPSLLD       $0x17, Y8, Y7
-	VANDPS       Y5, Y6, Y6
-	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, (DI)(R11*4)
-	LEAQ         (R9)(BX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
-	JLT          loop189
-
-done188:
-	JMP done186
-
-done187:
-	LEAQ         -8(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
-	MOVQ         CX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, SI
-	JGE          done190
-
-loop191:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y5
-	VMOVUPS      (R10)(R9*4), Y6
-	VMOVUPS      (R10), Y7
-	VSUBPS       Y5, Y7, Y7
-	VMAXPS       Y7, Y3, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y0, Y7, Y9
-	VSUBPS       Y8, Y9, Y8
-	VFNMADD231PS Y0, Y7, Y8
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y10
-	VFMADD213PS  Y10, Y8, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y10
-	VFMADD213PS  Y10, Y8, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y10
-	VFMADD213PS  Y10, Y8, Y7
-	VFMADD213PS  Y2, Y8, Y7
-	VFMADD213PS  Y1, Y8, Y7
-	VPSLLD       $0x17, Y9, Y8
-	VMULPS       Y8, Y7, Y7
-	VSUBPS       Y5, Y6, Y5
-	VMAXPS       Y5, Y3, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y6, Y8, Y6
-	VFNMADD231PS Y0, Y5, Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y2, Y6, Y5
-	VFMADD213PS  Y1, Y6, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VANDPS       Y4, Y5, Y5
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
-	JLT          loop191
-
-done190:
-done186:
-	JMP done184
-
-done185:
-	CMPQ         R10, $+3
-	JGT          done193
-	LEAQ         -8(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
-	MOVQ         CX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, SI
-	JGE          done194
-
-loop195:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y5
-	VMOVUPS      (R10)(R9*4), Y6
-	VMOVUPS      (R10), Y7
-	VMOVUPS      32(R10), Y8
-	VSUBPS       Y5, Y7, Y7
-	VMAXPS       Y7, Y3, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y7, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y7, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y7
-	VFMADD213PS  Y2, Y9, Y7
-	VFMADD213PS  Y1, Y9, Y7
-	VPSLLD       $0x17, Y10, Y9
-	VMULPS       Y9, Y7, Y7
-	VSUBPS       Y5, Y8, Y8
-	VMAXPS       Y8, Y3, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y10, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VSUBPS       Y5, Y6, Y5
-	VMAXPS       Y5, Y3, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y6, Y8, Y6
-	VFNMADD231PS Y0, Y5, Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y2, Y6, Y5
-	VFMADD213PS  Y1, Y6, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VANDPS       Y4, Y5, Y5
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
-	JLT          loop195
-
-done194:
-	JMP done192
-
-done193:
-	LEAQ         -8(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
-	MOVQ         CX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, SI
-	JGE          done196
-
-loop197:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y5
-	VMOVUPS      (R10)(R9*4), Y6
-	VMOVUPS      (R10), Y7
-	VMOVUPS      32(R10), Y8
-	VMOVUPS      64(R10), Y9
-	VSUBPS       Y5, Y7, Y7
-	VMAXPS       Y7, Y3, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y10
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y0, Y7, Y11
-	VSUBPS       Y10, Y11, Y10
-	VFNMADD231PS Y0, Y7, Y10
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y7
-	VFMADD213PS  Y2, Y10, Y7
-	VFMADD213PS  Y1, Y10, Y7
-	VPSLLD       $0x17, Y11, Y10
-	VMULPS       Y10, Y7, Y7
-	VSUBPS       Y5, Y8, Y8
-	VMAXPS       Y8, Y3, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y10
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y0, Y8, Y11
-	VSUBPS       Y10, Y11, Y10
-	VFNMADD231PS Y0, Y8, Y10
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y8
-	VFMADD213PS  Y2, Y10, Y8
-	VFMADD213PS  Y1, Y10, Y8
-	VPSLLD       $0x17, Y11, Y10
-	VFMADD231PS  Y10, Y8, Y7
-	VSUBPS       Y5, Y9, Y8
-	VMAXPS       Y8, Y3, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y10, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VSUBPS       Y5, Y6, Y5
-	VMAXPS       Y5, Y3, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y6, Y8, Y6
-	VFNMADD231PS Y0, Y5, Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y2, Y6, Y5
-	VFMADD213PS  Y1, Y6, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VANDPS       Y4, Y5, Y5
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
-	JLT          loop197
-
-done196:
-done192:
-done184:
-	JMP done182
-
-done183:
 	CMPQ         R10, $+6
-	JGT          done199
-	CMPQ         R10, $+5
-	JGT          done201
-	LEAQ         -8(BX), R9
+	JGT          done180
+	LEAQ         -8(SI), R9
 	MOVQ         $+0, R10
-	SUBQ         BX, R10
+	SUBQ         SI, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R10, X5
@@ -4703,146 +4499,31 @@ done183:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
+	LEAQ         (DX)(R8*4), R8
 	MOVQ         CX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, SI
-	JGE          done202
+	MOVQ         DX, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, DI
+	JGE          done181
 
-loop203:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y5
-	VMOVUPS      (R10)(R9*4), Y6
-	VMOVUPS      (R10), Y7
-	VMOVUPS      32(R10), Y8
-	VMOVUPS      64(R10), Y9
-	VMOVUPS      96(R10), Y10
-	VSUBPS       Y5, Y7, Y7
-	VMAXPS       Y7, Y3, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y0, Y7, Y12
-	VSUBPS       Y11, Y12, Y11
-	VFNMADD231PS Y0, Y7, Y11
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y7
-	VFMADD213PS  Y2, Y11, Y7
-	VFMADD213PS  Y1, Y11, Y7
-	VPSLLD       $0x17, Y12, Y11
-	VMULPS       Y11, Y7, Y7
-	VSUBPS       Y5, Y8, Y8
-	VMAXPS       Y8, Y3, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y0, Y8, Y12
-	VSUBPS       Y11, Y12, Y11
-	VFNMADD231PS Y0, Y8, Y11
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y8
-	VFMADD213PS  Y2, Y11, Y8
-	VFMADD213PS  Y1, Y11, Y8
-	VPSLLD       $0x17, Y12, Y11
-	VFMADD231PS  Y11, Y8, Y7
-	VSUBPS       Y5, Y9, Y8
-	VMAXPS       Y8, Y3, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y11
-	VFMADD231PS  Y0, Y8, Y11
-	VSUBPS       Y9, Y11, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y11, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VSUBPS       Y5, Y10, Y8
-	VMAXPS       Y8, Y3, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y10, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VSUBPS       Y5, Y6, Y5
-	VMAXPS       Y5, Y3, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y6, Y8, Y6
-	VFNMADD231PS Y0, Y5, Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y2, Y6, Y5
-	VFMADD213PS  Y1, Y6, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VANDPS       Y4, Y5, Y5
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
-	JLT          loop203
-
-done202:
-	JMP done200
-
-done201:
-	LEAQ         -8(BX), R9
-	MOVQ         $+0, R10
-	SUBQ         BX, R10
-	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
-	MOVQ         CX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, SI
-	JGE          done204
-
-loop205:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y5
-	VMOVUPS      (R10)(R9*4), Y6
-	VMOVUPS      (R10), Y7
-	VMOVUPS      32(R10), Y8
-	VMOVUPS      64(R10), Y9
-	VMOVUPS      96(R10), Y10
-	VMOVUPS      128(R10), Y11
+loop182:
+	MOVQ         R12, R13
+	SHLQ         $0x03, R13
+	VBROADCASTSS 256(AX)(R12*4), Y5
+	PREFETCHT0   (R8)(R9*4)
+	PREFETCHT0   (R10)(R9*4)
+	VMOVUPS      (R11)(R9*4), Y6
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R10)
+	VMOVUPS      (R11), Y7
+	VMOVUPS      32(R11), Y8
+	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R10)
+	VMOVUPS      64(R11), Y9
+	VMOVUPS      96(R11), Y10
+	PREFETCHT0   128(R8)
+	PREFETCHT0   128(R10)
+	VMOVUPS      128(R11), Y11
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y12
@@ -4952,20 +4633,21 @@ loop205:
 	VPSLLD       $0x17, Y8, Y6
 	VANDPS       Y4, Y5, Y5
 	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
-	JLT          loop205
+	VMOVUPS      Y7, (AX)(R13*4)
+	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         1(R12), R12
+	CMPQ         R12, DI
+	JLT          loop182
 
-done204:
-done200:
-	JMP done198
+done181:
+	JMP done179
 
-done199:
-	LEAQ         -8(BX), R9
+done180:
+	LEAQ         -8(SI), R9
 	MOVQ         $+0, R10
-	SUBQ         BX, R10
+	SUBQ         SI, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R10, X5
@@ -4973,28 +4655,36 @@ done199:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
+	LEAQ         (DX)(R8*4), R8
 	MOVQ         CX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, SI
-	JGE          done206
+	MOVQ         DX, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, DI
+	JGE          done183
 
-loop207:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y5
+loop184:
+	MOVQ         R12, R13
+	SHLQ         $0x03, R13
+	VBROADCASTSS 256(AX)(R12*4), Y5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	VMOVUPS      (R10)(R9*4), Y8
-	MOVQ         $+0, R13
-	LEAQ         -32(BX), R14
-	CMPQ         R13, R14
-	JGE          done208
+	PREFETCHT0   (R8)(R9*4)
+	PREFETCHT0   (R10)(R9*4)
+	VMOVUPS      (R11)(R9*4), Y8
+	MOVQ         $+0, R14
+	LEAQ         -32(SI), R15
+	CMPQ         R14, R15
+	JGE          done185
 
-loop209:
-	VMOVUPS      (R10)(R13*4), Y9
-	VMOVUPS      32(R10)(R13*4), Y10
-	VMOVUPS      64(R10)(R13*4), Y11
-	VMOVUPS      96(R10)(R13*4), Y12
+loop186:
+	PREFETCHT0   (R8)(R14*4)
+	PREFETCHT0   (R10)(R14*4)
+	VMOVUPS      (R11)(R14*4), Y9
+	VMOVUPS      32(R11)(R14*4), Y10
+	PREFETCHT0   64(R8)(R14*4)
+	PREFETCHT0   64(R10)(R14*4)
+	VMOVUPS      64(R11)(R14*4), Y11
+	VMOVUPS      96(R11)(R14*4), Y12
 	VSUBPS       Y5, Y9, Y9
 	VMAXPS       Y9, Y3, Y9
 	VBROADCASTSS const_4b40007f<>+0(SB), Y13
@@ -5072,17 +4762,19 @@ loop209:
 	VSUBPS       Y6, Y9, Y6
 	VSUBPS       Y7, Y6, Y7
 	VMOVAPS      Y9, Y6
-	LEAQ         32(R13), R13
-	CMPQ         R13, R14
-	JLT          loop209
+	LEAQ         32(R14), R14
+	CMPQ         R14, R15
+	JLT          loop186
 
-done208:
-	LEAQ -8(BX), R14
-	CMPQ R13, R14
-	JGE  done210
+done185:
+	LEAQ -8(SI), R15
+	CMPQ R14, R15
+	JGE  done187
 
-loop211:
-	VMOVUPS      (R10)(R13*4), Y7
+loop188:
+	PREFETCHT0   (R8)(R14*4)
+	PREFETCHT0   (R10)(R14*4)
+	VMOVUPS      (R11)(R14*4), Y7
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y9
@@ -5101,11 +4793,11 @@ loop211:
 	VFMADD213PS  Y1, Y9, Y7
 	VPSLLD       $0x17, Y10, Y9
 	VFMADD231PS  Y9, Y7, Y6
-	LEAQ         8(R13), R13
-	CMPQ         R13, R14
-	JLT          loop211
+	LEAQ         8(R14), R14
+	CMPQ         R14, R15
+	JLT          loop188
 
-done210:
+done187:
 	VSUBPS       Y5, Y8, Y5
 	VMAXPS       Y5, Y3, Y5
 	VBROADCASTSS const_4b40007f<>+0(SB), Y7
@@ -5125,44 +4817,47 @@ done210:
 	VPSLLD       $0x17, Y8, Y7
 	VANDPS       Y4, Y5, Y5
 	VFMADD231PS  Y7, Y5, Y6
-	VMOVUPS      Y6, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
-	JLT          loop207
+	VMOVUPS      Y6, (AX)(R13*4)
+	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         1(R12), R12
+	CMPQ         R12, DI
+	JLT          loop184
 
-done206:
-done198:
-done182:
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
-	VSHUFPS      $0x88, Y5, Y4, Y6
-	VSHUFPS      $0xdd, Y5, Y4, Y4
-	VADDPS       Y4, Y6, Y4
-	VMOVUPS      64(DI), Y5
-	VMOVUPS      96(DI), Y6
-	VSHUFPS      $0x88, Y6, Y5, Y7
-	VSHUFPS      $0xdd, Y6, Y5, Y5
-	VADDPS       Y5, Y7, Y5
-	VSHUFPS      $0x88, Y5, Y4, Y6
-	VSHUFPS      $0xdd, Y5, Y4, Y4
-	VADDPS       Y4, Y6, Y4
-	VMOVUPS      128(DI), Y5
-	VMOVUPS      160(DI), Y6
-	VSHUFPS      $0x88, Y6, Y5, Y7
-	VSHUFPS      $0xdd, Y6, Y5, Y5
-	VADDPS       Y5, Y7, Y5
-	VMOVUPS      192(DI), Y6
-	VMOVUPS      224(DI), Y7
-	VSHUFPS      $0x88, Y7, Y6, Y8
-	VSHUFPS      $0xdd, Y7, Y6, Y6
-	VADDPS       Y6, Y8, Y6
-	VSHUFPS      $0x88, Y6, Y5, Y7
-	VSHUFPS      $0xdd, Y6, Y5, Y5
-	VADDPS       Y5, Y7, Y5
-	VPERM2I128   $0x20, Y5, Y4, Y6
-	VPERM2I128   $0x31, Y5, Y4, Y4
-	VADDPS       Y4, Y6, Y4
+done183:
+done179:
+	VMOVUPS    (AX), Y4
+	VMOVUPS    32(AX), Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VADDPS     Y4, Y6, Y4
+	VMOVUPS    64(AX), Y5
+	VMOVUPS    96(AX), Y6
+	VSHUFPS    $0x88, Y6, Y5, Y7
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VADDPS     Y5, Y7, Y5
+	VSHUFPS    $0x88, Y5, Y4, Y6
+	VSHUFPS    $0xdd, Y5, Y4, Y4
+	VADDPS     Y4, Y6, Y4
+	VMOVUPS    128(AX), Y5
+	VMOVUPS    160(AX), Y6
+	VSHUFPS    $0x88, Y6, Y5, Y7
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VADDPS     Y5, Y7, Y5
+	VMOVUPS    192(AX), Y6
+	VMOVUPS    224(AX), Y7
+	VSHUFPS    $0x88, Y7, Y6, Y8
+	VSHUFPS    $0xdd, Y7, Y6, Y6
+	VADDPS     Y6, Y8, Y6
+	VSHUFPS    $0x88, Y6, Y5, Y7
+	VSHUFPS    $0xdd, Y6, Y5, Y5
+	VADDPS     Y5, Y7, Y5
+	VPERM2I128 $0x20, Y5, Y4, Y6
+	VPERM2I128 $0x31, Y5, Y4, Y4
+	VADDPS     Y4, Y6, Y4
+
+done152:
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y5
 	VBROADCASTSS const_004afb0d<>+0(SB), Y6
 	VPADDD       Y6, Y4, Y6
@@ -5201,331 +4896,329 @@ done182:
 	VFMADD231PS  Y7, Y6, Y5
 	VXORPS       X6, X6, X6
 	VFMADD231PS  Y6, Y4, Y5
-	LEAQ         383(SP), R9
-	ANDQ         $-32, R9
-	VMOVUPS      Y5, (R9)
-	LEAQ         7(BX), R10
-	SHRQ         $0x03, R10
-	MOVQ         $+7, R11
-	CMPQ         R10, $+7
-	CMOVQLT      R10, R11
-	CMPQ         R11, $+4
-	JGT          done213
-	CMPQ         R11, $+2
-	JGT          done215
-	CMPQ         R11, $+1
-	JGT          done217
+	VMOVUPS      Y5, 3104(AX)
+	LEAQ         7(SI), R8
+	SHRQ         $0x03, R8
+	MOVQ         $+7, R9
+	CMPQ         R8, $+7
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+4
+	JGT          done190
+	CMPQ         R9, $+2
+	JGT          done192
+	CMPQ         R9, $+1
+	JGT          done194
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        BX, X5
+	VMOVQ        SI, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
-	MOVQ         AX, R10
-	MOVQ         CX, R11
-	MOVQ         $+0, R12
-	CMPQ         R12, SI
-	JGE          done218
+	MOVQ         CX, R8
+	MOVQ         DX, R9
+	MOVQ         $+0, R10
+	CMPQ         R10, DI
+	JGE          done195
 
-loop219:
-	VBROADCASTSS (R8)(R12*4), Y5
-	VBROADCASTSS (R9)(R12*4), Y6
-	VMASKMOVPS   (R11), Y4, Y7
+loop196:
+	VBROADCASTSS 256(AX)(R10*4), Y5
+	VBROADCASTSS 3104(AX)(R10*4), Y6
+	VMASKMOVPS   (R9), Y4, Y7
 	VSUBPS       Y5, Y7, Y5
 	VSUBPS       Y6, Y5, Y5
-	MOVQ         R10, R13
-	TESTQ        $+8, BX
-	JEQ          done220
-	VMOVUPS      Y5, (R13)
+	MOVQ         R8, R11
+	TESTQ        $+8, SI
+	JEQ          done197
+	VMOVUPS      Y5, (R11)
 
-done220:
-	TESTQ        $+4, BX
-	JEQ          done221
-	VMOVUPS      X5, (R13)
+done197:
+	TESTQ        $+4, SI
+	JEQ          done198
+	VMOVUPS      X5, (R11)
 	VEXTRACTI128 $0x01, Y5, X5
-	LEAQ         16(R13), R13
+	LEAQ         16(R11), R11
 
-done221:
-	TESTQ   $+2, BX
-	JEQ     done222
-	VMOVQ   X5, (R13)
+done198:
+	TESTQ   $+2, SI
+	JEQ     done199
+	VMOVQ   X5, (R11)
 	VPSRLDQ $0x08, X5, X5
-	LEAQ    8(R13), R13
+	LEAQ    8(R11), R11
 
-done222:
-	TESTQ $+1, BX
-	JEQ   done223
-	VMOVD X5, (R13)
+done199:
+	TESTQ $+1, SI
+	JEQ   done200
+	VMOVD X5, (R11)
 
-done223:
-	LEAQ (R10)(BX*4), R10
-	LEAQ (R11)(BX*4), R11
-	LEAQ 1(R12), R12
-	CMPQ R12, SI
-	JLT  loop219
+done200:
+	LEAQ (R8)(SI*4), R8
+	LEAQ (R9)(SI*4), R9
+	LEAQ 1(R10), R10
+	CMPQ R10, DI
+	JLT  loop196
 
-done218:
-	JMP done216
+done195:
+	JMP done193
 
-done217:
-	LEAQ -8(BX), R10
-	MOVQ AX, R11
-	MOVQ CX, R12
-	MOVQ $+0, R13
-	CMPQ R13, SI
-	JGE  done224
+done194:
+	LEAQ -8(SI), R8
+	MOVQ CX, R9
+	MOVQ DX, R10
+	MOVQ $+0, R11
+	CMPQ R11, DI
+	JGE  done201
 
-loop225:
-	VBROADCASTSS (R8)(R13*4), Y4
-	VBROADCASTSS (R9)(R13*4), Y5
-	VMOVUPS      (R12)(R10*4), Y6
-	VMOVUPS      (R12), Y7
+loop202:
+	VBROADCASTSS 256(AX)(R11*4), Y4
+	VBROADCASTSS 3104(AX)(R11*4), Y5
+	VMOVUPS      (R10)(R8*4), Y6
+	VMOVUPS      (R10), Y7
 	VSUBPS       Y4, Y7, Y7
 	VSUBPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (R11)
+	VMOVUPS      Y7, (R9)
 	VSUBPS       Y4, Y6, Y4
 	VSUBPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R11)(R10*4)
-	LEAQ         (R11)(BX*4), R11
-	LEAQ         (R12)(BX*4), R12
-	LEAQ         1(R13), R13
-	CMPQ         R13, SI
-	JLT          loop225
+	VMOVUPS      Y4, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         1(R11), R11
+	CMPQ         R11, DI
+	JLT          loop202
 
-done224:
-done216:
-	JMP done214
+done201:
+done193:
+	JMP done191
 
-done215:
-	CMPQ R11, $+3
-	JGT  done227
-	LEAQ -8(BX), R10
-	MOVQ AX, R11
-	MOVQ CX, R12
-	MOVQ $+0, R13
-	CMPQ R13, SI
-	JGE  done228
+done192:
+	CMPQ R9, $+3
+	JGT  done204
+	LEAQ -8(SI), R8
+	MOVQ CX, R9
+	MOVQ DX, R10
+	MOVQ $+0, R11
+	CMPQ R11, DI
+	JGE  done205
 
-loop229:
-	VBROADCASTSS (R8)(R13*4), Y4
-	VBROADCASTSS (R9)(R13*4), Y5
-	VMOVUPS      (R12)(R10*4), Y6
-	VMOVUPS      (R12), Y7
-	VMOVUPS      32(R12), Y8
+loop206:
+	VBROADCASTSS 256(AX)(R11*4), Y4
+	VBROADCASTSS 3104(AX)(R11*4), Y5
+	VMOVUPS      (R10)(R8*4), Y6
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
 	VSUBPS       Y4, Y7, Y7
 	VSUBPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (R11)
+	VMOVUPS      Y7, (R9)
 	VSUBPS       Y4, Y8, Y7
 	VSUBPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 32(R11)
+	VMOVUPS      Y7, 32(R9)
 	VSUBPS       Y4, Y6, Y4
 	VSUBPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R11)(R10*4)
-	LEAQ         (R11)(BX*4), R11
-	LEAQ         (R12)(BX*4), R12
-	LEAQ         1(R13), R13
-	CMPQ         R13, SI
-	JLT          loop229
+	VMOVUPS      Y4, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         1(R11), R11
+	CMPQ         R11, DI
+	JLT          loop206
 
-done228:
-	JMP done226
+done205:
+	JMP done203
 
-done227:
-	LEAQ -8(BX), R10
-	MOVQ AX, R11
-	MOVQ CX, R12
-	MOVQ $+0, R13
-	CMPQ R13, SI
-	JGE  done230
+done204:
+	LEAQ -8(SI), R8
+	MOVQ CX, R9
+	MOVQ DX, R10
+	MOVQ $+0, R11
+	CMPQ R11, DI
+	JGE  done207
 
-loop231:
-	VBROADCASTSS (R8)(R13*4), Y4
-	VBROADCASTSS (R9)(R13*4), Y5
-	VMOVUPS      (R12)(R10*4), Y6
-	VMOVUPS      (R12), Y7
-	VMOVUPS      32(R12), Y8
-	VMOVUPS      64(R12), Y9
+loop208:
+	VBROADCASTSS 256(AX)(R11*4), Y4
+	VBROADCASTSS 3104(AX)(R11*4), Y5
+	VMOVUPS      (R10)(R8*4), Y6
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
+	VMOVUPS      64(R10), Y9
 	VSUBPS       Y4, Y7, Y7
 	VSUBPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (R11)
+	VMOVUPS      Y7, (R9)
 	VSUBPS       Y4, Y8, Y7
 	VSUBPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 32(R11)
+	VMOVUPS      Y7, 32(R9)
 	VSUBPS       Y4, Y9, Y7
 	VSUBPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 64(R11)
+	VMOVUPS      Y7, 64(R9)
 	VSUBPS       Y4, Y6, Y4
 	VSUBPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R11)(R10*4)
-	LEAQ         (R11)(BX*4), R11
-	LEAQ         (R12)(BX*4), R12
-	LEAQ         1(R13), R13
-	CMPQ         R13, SI
-	JLT          loop231
+	VMOVUPS      Y4, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         1(R11), R11
+	CMPQ         R11, DI
+	JLT          loop208
 
-done230:
-done226:
-done214:
-	JMP done212
+done207:
+done203:
+done191:
+	JMP done189
+
+done190:
+	CMPQ R9, $+6
+	JGT  done210
+	CMPQ R9, $+5
+	JGT  done212
+	LEAQ -8(SI), R8
+	MOVQ CX, R9
+	MOVQ DX, R10
+	MOVQ $+0, R11
+	CMPQ R11, DI
+	JGE  done213
+
+loop214:
+	VBROADCASTSS 256(AX)(R11*4), Y4
+	VBROADCASTSS 3104(AX)(R11*4), Y5
+	VMOVUPS      (R10)(R8*4), Y6
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
+	VMOVUPS      64(R10), Y9
+	VMOVUPS      96(R10), Y10
+	VSUBPS       Y4, Y7, Y7
+	VSUBPS       Y5, Y7, Y7
+	VMOVUPS      Y7, (R9)
+	VSUBPS       Y4, Y8, Y7
+	VSUBPS       Y5, Y7, Y7
+	VMOVUPS      Y7, 32(R9)
+	VSUBPS       Y4, Y9, Y7
+	VSUBPS       Y5, Y7, Y7
+	VMOVUPS      Y7, 64(R9)
+	VSUBPS       Y4, Y10, Y7
+	VSUBPS       Y5, Y7, Y7
+	VMOVUPS      Y7, 96(R9)
+	VSUBPS       Y4, Y6, Y4
+	VSUBPS       Y5, Y4, Y4
+	VMOVUPS      Y4, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         1(R11), R11
+	CMPQ         R11, DI
+	JLT          loop214
 
 done213:
-	CMPQ R11, $+6
-	JGT  done233
-	CMPQ R11, $+5
-	JGT  done235
-	LEAQ -8(BX), R10
-	MOVQ AX, R11
-	MOVQ CX, R12
-	MOVQ $+0, R13
-	CMPQ R13, SI
-	JGE  done236
+	JMP done211
 
-loop237:
-	VBROADCASTSS (R8)(R13*4), Y4
-	VBROADCASTSS (R9)(R13*4), Y5
-	VMOVUPS      (R12)(R10*4), Y6
-	VMOVUPS      (R12), Y7
-	VMOVUPS      32(R12), Y8
-	VMOVUPS      64(R12), Y9
-	VMOVUPS      96(R12), Y10
+done212:
+	LEAQ -8(SI), R8
+	MOVQ CX, R9
+	MOVQ DX, R10
+	MOVQ $+0, R11
+	CMPQ R11, DI
+	JGE  done215
+
+loop216:
+	VBROADCASTSS 256(AX)(R11*4), Y4
+	VBROADCASTSS 3104(AX)(R11*4), Y5
+	VMOVUPS      (R10)(R8*4), Y6
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
+	VMOVUPS      64(R10), Y9
+	VMOVUPS      96(R10), Y10
+	VMOVUPS      128(R10), Y11
 	VSUBPS       Y4, Y7, Y7
 	VSUBPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (R11)
+	VMOVUPS      Y7, (R9)
 	VSUBPS       Y4, Y8, Y7
 	VSUBPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 32(R11)
+	VMOVUPS      Y7, 32(R9)
 	VSUBPS       Y4, Y9, Y7
 	VSUBPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 64(R11)
+	VMOVUPS      Y7, 64(R9)
 	VSUBPS       Y4, Y10, Y7
 	VSUBPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 96(R11)
-	VSUBPS       Y4, Y6, Y4
-	VSUBPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R11)(R10*4)
-	LEAQ         (R11)(BX*4), R11
-	LEAQ         (R12)(BX*4), R12
-	LEAQ         1(R13), R13
-	CMPQ         R13, SI
-	JLT          loop237
-
-done236:
-	JMP done234
-
-done235:
-	LEAQ -8(BX), R10
-	MOVQ AX, R11
-	MOVQ CX, R12
-	MOVQ $+0, R13
-	CMPQ R13, SI
-	JGE  done238
-
-loop239:
-	VBROADCASTSS (R8)(R13*4), Y4
-	VBROADCASTSS (R9)(R13*4), Y5
-	VMOVUPS      (R12)(R10*4), Y6
-	VMOVUPS      (R12), Y7
-	VMOVUPS      32(R12), Y8
-	VMOVUPS      64(R12), Y9
-	VMOVUPS      96(R12), Y10
-	VMOVUPS      128(R12), Y11
-	VSUBPS       Y4, Y7, Y7
-	VSUBPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (R11)
-	VSUBPS       Y4, Y8, Y7
-	VSUBPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 32(R11)
-	VSUBPS       Y4, Y9, Y7
-	VSUBPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 64(R11)
-	VSUBPS       Y4, Y10, Y7
-	VSUBPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 96(R11)
+	VMOVUPS      Y7, 96(R9)
 	VSUBPS       Y4, Y11, Y7
 	VSUBPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 128(R11)
+	VMOVUPS      Y7, 128(R9)
 	VSUBPS       Y4, Y6, Y4
 	VSUBPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (R11)(R10*4)
-	LEAQ         (R11)(BX*4), R11
-	LEAQ         (R12)(BX*4), R12
-	LEAQ         1(R13), R13
-	CMPQ         R13, SI
-	JLT          loop239
+	VMOVUPS      Y4, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         1(R11), R11
+	CMPQ         R11, DI
+	JLT          loop216
 
-done238:
-done234:
-	JMP done232
+done215:
+done211:
+	JMP done209
 
-done233:
-	LEAQ -8(BX), R10
-	MOVQ AX, R11
-	MOVQ CX, R12
-	MOVQ $+0, R13
-	CMPQ R13, SI
-	JGE  done240
+done210:
+	LEAQ -8(SI), R8
+	MOVQ CX, R9
+	MOVQ DX, R10
+	MOVQ $+0, R11
+	CMPQ R11, DI
+	JGE  done217
 
-loop241:
-	VBROADCASTSS (R8)(R13*4), Y4
-	VBROADCASTSS (R9)(R13*4), Y5
-	VMOVUPS      (R12)(R10*4), Y6
-	MOVQ         $+0, R14
-	LEAQ         -32(BX), R15
-	CMPQ         R14, R15
-	JGE          done242
+loop218:
+	VBROADCASTSS 256(AX)(R11*4), Y4
+	VBROADCASTSS 3104(AX)(R11*4), Y5
+	VMOVUPS      (R10)(R8*4), Y6
+	MOVQ         $+0, R12
+	LEAQ         -32(SI), R13
+	CMPQ         R12, R13
+	JGE          done219
 
-loop243:
-	VMOVUPS (R12)(R14*4), Y7
-	VMOVUPS 32(R12)(R14*4), Y8
-	VMOVUPS 64(R12)(R14*4), Y9
-	VMOVUPS 96(R12)(R14*4), Y10
+loop220:
+	VMOVUPS (R10)(R12*4), Y7
+	VMOVUPS 32(R10)(R12*4), Y8
+	VMOVUPS 64(R10)(R12*4), Y9
+	VMOVUPS 96(R10)(R12*4), Y10
 	VSUBPS  Y4, Y7, Y7
 	VSUBPS  Y5, Y7, Y7
-	VMOVUPS Y7, (R11)(R14*4)
+	VMOVUPS Y7, (R9)(R12*4)
 	VSUBPS  Y4, Y8, Y7
 	VSUBPS  Y5, Y7, Y7
-	VMOVUPS Y7, 32(R11)(R14*4)
+	VMOVUPS Y7, 32(R9)(R12*4)
 	VSUBPS  Y4, Y9, Y7
 	VSUBPS  Y5, Y7, Y7
-	VMOVUPS Y7, 64(R11)(R14*4)
+	VMOVUPS Y7, 64(R9)(R12*4)
 	VSUBPS  Y4, Y10, Y7
 	VSUBPS  Y5, Y7, Y7
-	VMOVUPS Y7, 96(R11)(R14*4)
-	LEAQ    32(R14), R14
-	CMPQ    R14, R15
-	JLT     loop243
+	VMOVUPS Y7, 96(R9)(R12*4)
+	LEAQ    32(R12), R12
+	CMPQ    R12, R13
+	JLT     loop220
 
-done242:
-	LEAQ -8(BX), R15
-	CMPQ R14, R15
-	JGE  done244
+done219:
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
+	JGE  done221
 
-loop245:
-	VMOVUPS (R12)(R14*4), Y7
+loop222:
+	VMOVUPS (R10)(R12*4), Y7
 	VSUBPS  Y4, Y7, Y7
 	VSUBPS  Y5, Y7, Y7
-	VMOVUPS Y7, (R11)(R14*4)
-	LEAQ    8(R14), R14
-	CMPQ    R14, R15
-	JLT     loop245
+	VMOVUPS Y7, (R9)(R12*4)
+	LEAQ    8(R12), R12
+	CMPQ    R12, R13
+	JLT     loop222
 
-done244:
+done221:
 	VSUBPS  Y4, Y6, Y4
 	VSUBPS  Y5, Y4, Y4
-	VMOVUPS Y4, (R11)(R10*4)
-	LEAQ    (R11)(BX*4), R11
-	LEAQ    (R12)(BX*4), R12
-	LEAQ    1(R13), R13
-	CMPQ    R13, SI
-	JLT     loop241
+	VMOVUPS Y4, (R9)(R8*4)
+	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R10)(SI*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, DI
+	JLT     loop218
 
-done240:
-done232:
-done212:
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	LEAQ  (AX)(R8*4), AX
+done217:
+done209:
+done189:
+	MOVQ  DI, R8
+	IMULQ SI, R8
 	LEAQ  (CX)(R8*4), CX
-	SUBQ  R8, DX
-	CMPQ  DX, $+0
+	LEAQ  (DX)(R8*4), DX
+	SUBQ  R8, BX
+	CMPQ  BX, $+0
 	JGT   loop149
 
 done148:
@@ -5534,11 +5227,13 @@ done1:
 	RET
 
 // func LogSoftmaxF64AVX2(dst []float64, x []float64, cols int)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·LogSoftmaxF64AVX2(SB), $288-56
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·LogSoftmaxF64AVX2(SB), $224-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+3
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+3
 	JGT          done2
 	MOVQ         cols+48(FP), AX
 	CMPQ         AX, $+2
@@ -6708,22 +6403,20 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+4, SI
-	LEAQ         31(SP), DI
-	ANDQ         $-32, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+4, DI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      Y0, 64(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 96(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Y0, 96(AX)
+	CMPQ         BX, $+0
 	JLE          done34
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y1
@@ -6732,22 +6425,24 @@ done2:
 
 loop35:
 	MOVQ    $+2048, R8
-	CMPQ    BX, $+2048
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+2048
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop37:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done36
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop37
 
 done36:
-	LEAQ         3(BX), R8
+	VXORPS       X4, X4, X4
+	VMOVUPS      Y4, 128(AX)
+	LEAQ         3(SI), R8
 	SHRQ         $0x02, R8
 	MOVQ         $+3, R9
 	CMPQ         R8, $+3
@@ -6757,12 +6452,12 @@ done36:
 	CMPQ         R9, $+1
 	JGT          done41
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        BX, X5
+	VMOVQ        SI, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y4, Y5, Y4
-	MOVQ         CX, R8
+	MOVQ         DX, R8
 	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	CMPQ         R9, DI
 	JGE          done42
 
 loop43:
@@ -6771,20 +6466,20 @@ loop43:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y5
 	VMASKMOVPD   (R8), Y4, Y6
 	VBLENDVPD    Y4, Y6, Y5, Y5
-	VMOVUPS      Y5, (DI)(R10*8)
-	LEAQ         (R8)(BX*8), R8
+	VMOVUPS      Y5, (AX)(R10*8)
+	LEAQ         (R8)(SI*8), R8
 	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	CMPQ         R9, DI
 	JLT          loop43
 
 done42:
 	JMP done40
 
 done41:
-	LEAQ -4(BX), R8
-	MOVQ CX, R9
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done44
 
 loop45:
@@ -6793,10 +6488,10 @@ loop45:
 	VMOVUPS (R9)(R8*8), Y4
 	VMOVUPS (R9), Y5
 	VMAXPD  Y4, Y5, Y4
-	VMOVUPS Y4, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Y4, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop45
 
 done44:
@@ -6804,10 +6499,10 @@ done40:
 	JMP done38
 
 done39:
-	LEAQ -4(BX), R8
-	MOVQ CX, R9
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done46
 
 loop47:
@@ -6816,7 +6511,7 @@ loop47:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y4
 	VMOVUPS      (R9)(R8*8), Y5
 	MOVQ         $+0, R12
-	LEAQ         -16(BX), R13
+	LEAQ         -16(SI), R13
 	CMPQ         R12, R13
 	JGE          done48
 
@@ -6834,7 +6529,7 @@ loop49:
 	JLT     loop49
 
 done48:
-	LEAQ -4(BX), R13
+	LEAQ -4(SI), R13
 	CMPQ R12, R13
 	JGE  done50
 
@@ -6847,31 +6542,31 @@ loop51:
 
 done50:
 	VMAXPD  Y5, Y4, Y4
-	VMOVUPS Y4, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Y4, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop47
 
 done46:
 done38:
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
+	VMOVUPS      (AX), Y4
+	VMOVUPS      32(AX), Y5
 	VSHUFPS      $0x44, Y5, Y4, Y6
 	VSHUFPS      $0xee, Y5, Y4, Y4
 	VMAXPD       Y4, Y6, Y4
-	VMOVUPS      64(DI), Y5
-	VMOVUPS      96(DI), Y6
+	VMOVUPS      64(AX), Y5
+	VMOVUPS      96(AX), Y6
 	VSHUFPS      $0x44, Y6, Y5, Y7
 	VSHUFPS      $0xee, Y6, Y5, Y5
 	VMAXPD       Y5, Y7, Y5
 	VPERM2I128   $0x20, Y5, Y4, Y6
 	VPERM2I128   $0x31, Y5, Y4, Y4
 	VMAXPD       Y4, Y6, Y4
-	LEAQ         191(SP), R8
-	ANDQ         $-32, R8
-	VMOVUPS      Y4, (R8)
-	LEAQ         3(BX), R9
+	VMOVUPS      Y4, 128(AX)
+	MOVQ         DI, R8
+	IMULQ        SI, R8
+	LEAQ         3(SI), R9
 	SHRQ         $0x02, R9
 	MOVQ         $+3, R10
 	CMPQ         R9, $+3
@@ -6881,23 +6576,27 @@ done38:
 	CMPQ         R10, $+1
 	JGT          done55
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        BX, X5
+	VMOVQ        SI, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y4, Y5, Y4
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y5, Y6, Y5
+	LEAQ         (DX)(R8*8), R8
 	MOVQ         CX, R9
-	MOVQ         $+0, R10
-	CMPQ         R10, SI
+	MOVQ         DX, R10
+	MOVQ         $+0, R11
+	CMPQ         R11, DI
 	JGE          done56
 
 loop57:
-	MOVQ         R10, R11
-	SHLQ         $0x02, R11
-	VBROADCASTSD (R8)(R10*8), Y6
-	VMASKMOVPD   (R9), Y4, Y7
+	MOVQ         R11, R12
+	SHLQ         $0x02, R12
+	VBROADCASTSD 128(AX)(R11*8), Y6
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)
+	VMASKMOVPD   (R10), Y4, Y7
 	VBLENDVPD    Y4, Y7, Y6, Y7
 	VSUBPD       Y6, Y7, Y6
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
@@ -6936,19 +6635,21 @@ loop57:
 	VPSLLQ       $0x34, Y9, Y6
 	VANDPS       Y5, Y7, Y7
 	VMULPD       Y6, Y7, Y6
-	VMOVUPS      Y6, (DI)(R11*8)
-	LEAQ         (R9)(BX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVUPS      Y6, (AX)(R12*8)
+	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         (R10)(SI*8), R10
+	LEAQ         1(R11), R11
+	CMPQ         R11, DI
 	JLT          loop57
 
 done56:
 	JMP done54
 
 done55:
-	LEAQ         -4(BX), R9
+	LEAQ         -4(SI), R9
 	MOVQ         $+0, R10
-	SUBQ         BX, R10
+	SUBQ         SI, R10
 	ANDQ         $+3, R10
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
 	VMOVQ        R10, X5
@@ -6956,17 +6657,23 @@ done55:
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
+	LEAQ         (DX)(R8*8), R8
 	MOVQ         CX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, SI
+	MOVQ         DX, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, DI
 	JGE          done58
 
 loop59:
-	MOVQ         R11, R12
-	SHLQ         $0x02, R12
-	VBROADCASTSD (R8)(R11*8), Y5
-	VMOVUPS      (R10)(R9*8), Y6
-	VMOVUPS      (R10), Y7
+	MOVQ         R12, R13
+	SHLQ         $0x02, R13
+	VBROADCASTSD 128(AX)(R12*8), Y5
+	PREFETCHT0   (R8)(R9*8)
+	PREFETCHT0   (R10)(R9*8)
+	VMOVUPS      (R11)(R9*8), Y6
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R10)
+	VMOVUPS      (R11), Y7
 	VSUBPD       Y5, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y8
 	VMAXPD       Y7, Y8, Y7
@@ -7040,10 +6747,12 @@ loop59:
 	VPSLLQ       $0x34, Y9, Y5
 	VANDPS       Y4, Y6, Y6
 	VFMADD231PD  Y5, Y6, Y7
-	VMOVUPS      Y7, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y7, (AX)(R13*8)
+	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R10)(SI*8), R10
+	LEAQ         (R11)(SI*8), R11
+	LEAQ         1(R12), R12
+	CMPQ         R12, DI
 	JLT          loop59
 
 done58:
@@ -7051,9 +6760,9 @@ done54:
 	JMP done52
 
 done53:
-	LEAQ         -4(BX), R9
+	LEAQ         -4(SI), R9
 	MOVQ         $+0, R10
-	SUBQ         BX, R10
+	SUBQ         SI, R10
 	ANDQ         $+3, R10
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
 	VMOVQ        R10, X5
@@ -7061,28 +6770,36 @@ done53:
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
+	LEAQ         (DX)(R8*8), R8
 	MOVQ         CX, R10
-	MOVQ         $+0, R11
-	CMPQ         R11, SI
+	MOVQ         DX, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, DI
 	JGE          done60
 
 loop61:
-	MOVQ         R11, R12
-	SHLQ         $0x02, R12
-	VBROADCASTSD (R8)(R11*8), Y5
+	MOVQ         R12, R13
+	SHLQ         $0x02, R13
+	VBROADCASTSD 128(AX)(R12*8), Y5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
-	VMOVUPS      (R10)(R9*8), Y8
-	MOVQ         $+0, R13
-	LEAQ         -16(BX), R14
-	CMPQ         R13, R14
+	PREFETCHT0   (R8)(R9*8)
+	PREFETCHT0   (R10)(R9*8)
+	VMOVUPS      (R11)(R9*8), Y8
+	MOVQ         $+0, R14
+	LEAQ         -16(SI), R15
+	CMPQ         R14, R15
 	JGE          done62
 
 loop63:
-	VMOVUPS      (R10)(R13*8), Y9
-	VMOVUPS      32(R10)(R13*8), Y10
-	VMOVUPS      64(R10)(R13*8), Y11
-	VMOVUPS      96(R10)(R13*8), Y12
+	PREFETCHT0   (R8)(R14*8)
+	PREFETCHT0   (R10)(R14*8)
+	VMOVUPS      (R11)(R14*8), Y9
+	VMOVUPS      32(R11)(R14*8), Y10
+	PREFETCHT0   64(R8)(R14*8)
+	PREFETCHT0   64(R10)(R14*8)
+	VMOVUPS      64(R11)(R14*8), Y11
+	VMOVUPS      96(R11)(R14*8), Y12
 	VSUBPD       Y5, Y9, Y9
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y9, Y13, Y9
@@ -7232,17 +6949,19 @@ loop63:
 	VSUBPD       Y6, Y9, Y6
 	VSUBPD       Y7, Y6, Y7
 	VMOVAPS      Y9, Y6
-	LEAQ         16(R13), R13
-	CMPQ         R13, R14
+	LEAQ         16(R14), R14
+	CMPQ         R14, R15
 	JLT          loop63
 
 done62:
-	LEAQ -4(BX), R14
-	CMPQ R13, R14
+	LEAQ -4(SI), R15
+	CMPQ R14, R15
 	JGE  done64
 
 loop65:
-	VMOVUPS      (R10)(R13*8), Y7
+	PREFETCHT0   (R8)(R14*8)
+	PREFETCHT0   (R10)(R14*8)
+	VMOVUPS      (R11)(R14*8), Y7
 	VSUBPD       Y5, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
 	VMAXPD       Y7, Y9, Y7
@@ -7279,8 +6998,8 @@ loop65:
 	VFMADD213PD  Y0, Y7, Y9
 	VPSLLQ       $0x34, Y11, Y7
 	VFMADD231PD  Y7, Y9, Y6
-	LEAQ         4(R13), R13
-	CMPQ         R13, R14
+	LEAQ         4(R14), R14
+	CMPQ         R14, R15
 	JLT          loop65
 
 done64:
@@ -7321,21 +7040,23 @@ done64:
 	VPSLLQ       $0x34, Y9, Y5
 	VANDPS       Y4, Y7, Y7
 	VFMADD231PD  Y5, Y7, Y6
-	VMOVUPS      Y6, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y6, (AX)(R13*8)
+	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R10)(SI*8), R10
+	LEAQ         (R11)(SI*8), R11
+	LEAQ         1(R12), R12
+	CMPQ         R12, DI
 	JLT          loop61
 
 done60:
 done52:
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
+	VMOVUPS      (AX), Y4
+	VMOVUPS      32(AX), Y5
 	VSHUFPS      $0x44, Y5, Y4, Y6
 	VSHUFPS      $0xee, Y5, Y4, Y4
 	VADDPD       Y4, Y6, Y4
-	VMOVUPS      64(DI), Y5
-	VMOVUPS      96(DI), Y6
+	VMOVUPS      64(AX), Y5
+	VMOVUPS      96(AX), Y6
 	VSHUFPS      $0x44, Y6, Y5, Y7
 	VSHUFPS      $0xee, Y6, Y5, Y5
 	VADDPD       Y5, Y7, Y5
@@ -7385,84 +7106,82 @@ done52:
 	VFMADD231PD  Y1, Y6, Y5
 	VXORPS       X6, X6, X6
 	VFMADD231PD  Y6, Y4, Y5
-	LEAQ         255(SP), R9
-	ANDQ         $-32, R9
-	VMOVUPS      Y5, (R9)
-	LEAQ         3(BX), R10
-	SHRQ         $0x02, R10
-	MOVQ         $+3, R11
-	CMPQ         R10, $+3
-	CMOVQLT      R10, R11
-	CMPQ         R11, $+2
+	VMOVUPS      Y5, 160(AX)
+	LEAQ         3(SI), R8
+	SHRQ         $0x02, R8
+	MOVQ         $+3, R9
+	CMPQ         R8, $+3
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+2
 	JGT          done67
-	CMPQ         R11, $+1
+	CMPQ         R9, $+1
 	JGT          done69
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        BX, X5
+	VMOVQ        SI, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y4, Y5, Y4
-	MOVQ         AX, R10
-	MOVQ         CX, R11
-	MOVQ         $+0, R12
-	CMPQ         R12, SI
+	MOVQ         CX, R8
+	MOVQ         DX, R9
+	MOVQ         $+0, R10
+	CMPQ         R10, DI
 	JGE          done70
 
 loop71:
-	VBROADCASTSD (R8)(R12*8), Y5
-	VBROADCASTSD (R9)(R12*8), Y6
-	VMASKMOVPD   (R11), Y4, Y7
+	VBROADCASTSD 128(AX)(R10*8), Y5
+	VBROADCASTSD 160(AX)(R10*8), Y6
+	VMASKMOVPD   (R9), Y4, Y7
 	VSUBPD       Y5, Y7, Y5
 	VSUBPD       Y6, Y5, Y5
-	MOVQ         R10, R13
-	TESTQ        $+4, BX
+	MOVQ         R8, R11
+	TESTQ        $+4, SI
 	JEQ          done72
-	VMOVUPS      Y5, (R13)
+	VMOVUPS      Y5, (R11)
 
 done72:
-	TESTQ        $+2, BX
+	TESTQ        $+2, SI
 	JEQ          done73
-	VMOVUPS      X5, (R13)
+	VMOVUPS      X5, (R11)
 	VEXTRACTI128 $0x01, Y5, X5
-	LEAQ         16(R13), R13
+	LEAQ         16(R11), R11
 
 done73:
-	TESTQ $+1, BX
+	TESTQ $+1, SI
 	JEQ   done74
-	VMOVQ X5, (R13)
+	VMOVQ X5, (R11)
 
 done74:
-	LEAQ (R10)(BX*8), R10
-	LEAQ (R11)(BX*8), R11
-	LEAQ 1(R12), R12
-	CMPQ R12, SI
+	LEAQ (R8)(SI*8), R8
+	LEAQ (R9)(SI*8), R9
+	LEAQ 1(R10), R10
+	CMPQ R10, DI
 	JLT  loop71
 
 done70:
 	JMP done68
 
 done69:
-	LEAQ -4(BX), R10
-	MOVQ AX, R11
-	MOVQ CX, R12
-	MOVQ $+0, R13
-	CMPQ R13, SI
+	LEAQ -4(SI), R8
+	MOVQ CX, R9
+	MOVQ DX, R10
+	MOVQ $+0, R11
+	CMPQ R11, DI
 	JGE  done75
 
 loop76:
-	VBROADCASTSD (R8)(R13*8), Y4
-	VBROADCASTSD (R9)(R13*8), Y5
-	VMOVUPS      (R12)(R10*8), Y6
-	VMOVUPS      (R12), Y7
+	VBROADCASTSD 128(AX)(R11*8), Y4
+	VBROADCASTSD 160(AX)(R11*8), Y5
+	VMOVUPS      (R10)(R8*8), Y6
+	VMOVUPS      (R10), Y7
 	VSUBPD       Y4, Y7, Y7
 	VSUBPD       Y5, Y7, Y7
-	VMOVUPS      Y7, (R11)
+	VMOVUPS      Y7, (R9)
 	VSUBPD       Y4, Y6, Y4
 	VSUBPD       Y5, Y4, Y4
-	VMOVUPS      Y4, (R11)(R10*8)
-	LEAQ         (R11)(BX*8), R11
-	LEAQ         (R12)(BX*8), R12
-	LEAQ         1(R13), R13
-	CMPQ         R13, SI
+	VMOVUPS      Y4, (R9)(R8*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         (R10)(SI*8), R10
+	LEAQ         1(R11), R11
+	CMPQ         R11, DI
 	JLT          loop76
 
 done75:
@@ -7470,75 +7189,75 @@ done68:
 	JMP done66
 
 done67:
-	LEAQ -4(BX), R10
-	MOVQ AX, R11
-	MOVQ CX, R12
-	MOVQ $+0, R13
-	CMPQ R13, SI
+	LEAQ -4(SI), R8
+	MOVQ CX, R9
+	MOVQ DX, R10
+	MOVQ $+0, R11
+	CMPQ R11, DI
 	JGE  done77
 
 loop78:
-	VBROADCASTSD (R8)(R13*8), Y4
-	VBROADCASTSD (R9)(R13*8), Y5
-	VMOVUPS      (R12)(R10*8), Y6
-	MOVQ         $+0, R14
-	LEAQ         -16(BX), R15
-	CMPQ         R14, R15
+	VBROADCASTSD 128(AX)(R11*8), Y4
+	VBROADCASTSD 160(AX)(R11*8), Y5
+	VMOVUPS      (R10)(R8*8), Y6
+	MOVQ         $+0, R12
+	LEAQ         -16(SI), R13
+	CMPQ         R12, R13
 	JGE          done79
 
 loop80:
-	VMOVUPS (R12)(R14*8), Y7
-	VMOVUPS 32(R12)(R14*8), Y8
-	VMOVUPS 64(R12)(R14*8), Y9
-	VMOVUPS 96(R12)(R14*8), Y10
+	VMOVUPS (R10)(R12*8), Y7
+	VMOVUPS 32(R10)(R12*8), Y8
+	VMOVUPS 64(R10)(R12*8), Y9
+	VMOVUPS 96(R10)(R12*8), Y10
 	VSUBPD  Y4, Y7, Y7
 	VSUBPD  Y5, Y7, Y7
-	VMOVUPS Y7, (R11)(R14*8)
+	VMOVUPS Y7, (R9)(R12*8)
 	VSUBPD  Y4, Y8, Y7
 	VSUBPD  Y5, Y7, Y7
-	VMOVUPS Y7, 32(R11)(R14*8)
+	VMOVUPS Y7, 32(R9)(R12*8)
 	VSUBPD  Y4, Y9, Y7
 	VSUBPD  Y5, Y7, Y7
-	VMOVUPS Y7, 64(R11)(R14*8)
+	VMOVUPS Y7, 64(R9)(R12*8)
 	VSUBPD  Y4, Y10, Y7
 	VSUBPD  Y5, Y7, Y7
-	VMOVUPS Y7, 96(R11)(R14*8)
-	LEAQ    16(R14), R14
-	CMPQ    R14, R15
+	VMOVUPS Y7, 96(R9)(R12*8)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R13
 	JLT     loop80
 
 done79:
-	LEAQ -4(BX), R15
-	CMPQ R14, R15
+	LEAQ -4(SI), R13
+	CMPQ R12, R13
 	JGE  done81
 
 loop82:
-	VMOVUPS (R12)(R14*8), Y7
+	VMOVUPS (R10)(R12*8), Y7
 	VSUBPD  Y4, Y7, Y7
 	VSUBPD  Y5, Y7, Y7
-	VMOVUPS Y7, (R11)(R14*8)
-	LEAQ    4(R14), R14
-	CMPQ    R14, R15
+	VMOVUPS Y7, (R9)(R12*8)
+	LEAQ    4(R12), R12
+	CMPQ    R12, R13
 	JLT     loop82
 
 done81:
 	VSUBPD  Y4, Y6, Y4
 	VSUBPD  Y5, Y4, Y4
-	VMOVUPS Y4, (R11)(R10*8)
-	LEAQ    (R11)(BX*8), R11
-	LEAQ    (R12)(BX*8), R12
-	LEAQ    1(R13), R13
-	CMPQ    R13, SI
+	VMOVUPS Y4, (R9)(R8*8)
+	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R10)(SI*8), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, DI
 	JLT     loop78
 
 done77:
 done66:
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	LEAQ  (AX)(R8*8), AX
+	MOVQ  DI, R8
+	IMULQ SI, R8
 	LEAQ  (CX)(R8*8), CX
-	SUBQ  R8, DX
-	CMPQ  DX, $+0
+	LEAQ  (DX)(R8*8), DX
+	SUBQ  R8, BX
+	CMPQ  BX, $+0
 	JGT   loop35
 
 done34:
@@ -7547,7 +7266,7 @@ done1:
 	RET
 
 // func LogSoftmaxColumnsF32AVX2(dst []float32, x []float32, rows int, width int, stride int)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·LogSoftmaxColumnsF32AVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -7595,8 +7314,11 @@ loop4:
 	CMOVQLT R10, R11
 
 loop5:
-	LEAQ         (CX)(R9*4), R10
-	VMOVUPS      (R10)(DI*4), Y12
+	LEAQ         (AX)(R9*4), R10
+	LEAQ         (CX)(R9*4), R12
+	PREFETCHT0   (R10)(DI*4)
+	PREFETCHT0   64(R12)(DI*4)
+	VMOVUPS      (R12)(DI*4), Y12
 	VSUBPS       Y4, Y12, Y12
 	VMAXPS       Y12, Y3, Y12
 	VBROADCASTSS const_4b40007f<>+0(SB), Y13
@@ -7615,7 +7337,7 @@ loop5:
 	VFMADD213PS  Y1, Y13, Y12
 	VPSLLD       $0x17, Y14, Y13
 	VFMADD231PS  Y13, Y12, Y10
-	VMOVUPS      32(R10)(DI*4), Y12
+	VMOVUPS      32(R12)(DI*4), Y12
 	VSUBPS       Y5, Y12, Y12
 	VMAXPS       Y12, Y3, Y12
 	VBROADCASTSS const_4b40007f<>+0(SB), Y13
@@ -7783,8 +7505,11 @@ loop10:
 	CMOVQLT R10, R11
 
 loop11:
-	LEAQ         (CX)(R9*4), R10
-	VMOVUPS      (R10)(DI*4), Y12
+	LEAQ         (AX)(R9*4), R10
+	LEAQ         (CX)(R9*4), R12
+	PREFETCHT0   (R10)(DI*4)
+	PREFETCHT0   32(R12)(DI*4)
+	VMOVUPS      (R12)(DI*4), Y12
 	VSUBPS       Y8, Y12, Y12
 	VMAXPS       Y12, Y3, Y12
 	VMOVAPS      Y4, Y13
@@ -7903,8 +7628,11 @@ loop15:
 	CMOVQLT R9, R10
 
 loop16:
-	LEAQ         (CX)(R8*4), R9
-	VMASKMOVPS   (R9)(DI*4), Y0, Y12
+	LEAQ         (AX)(R8*4), R9
+	LEAQ         (CX)(R8*4), R11
+	PREFETCHT0   (R9)(DI*4)
+	PREFETCHT0   32(R11)(DI*4)
+	VMASKMOVPS   (R11)(DI*4), Y0, Y12
 	VSUBPS       Y1, Y12, Y12
 	VMAXPS       Y12, Y7, Y12
 	VMOVAPS      Y8, Y13
@@ -8007,7 +7735,7 @@ done13:
 	RET
 
 // func LogSoftmaxColumnsF64AVX2(dst []float64, x []float64, rows int, width int, stride int)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·LogSoftmaxColumnsF64AVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -8055,8 +7783,11 @@ loop4:
 	CMOVQLT R10, R11
 
 loop5:
-	LEAQ         (CX)(R9*8), R10
-	VMOVUPS      (R10)(DI*8), Y12
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (CX)(R9*8), R12
+	PREFETCHT0   (R10)(DI*8)
+	PREFETCHT0   64(R12)(DI*8)
+	VMOVUPS      (R12)(DI*8), Y12
 	VSUBPD       Y4, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y12, Y13, Y12
@@ -8093,7 +7824,7 @@ loop5:
 	VFMADD213PD  Y0, Y12, Y13
 	VPSLLQ       $0x34, Y15, Y12
 	VFMADD231PD  Y12, Y13, Y10
-	VMOVUPS      32(R10)(DI*8), Y12
+	VMOVUPS      32(R12)(DI*8), Y12
 	VSUBPD       Y5, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y12, Y13, Y12
@@ -8288,8 +8019,11 @@ loop10:
 	CMOVQLT R10, R11
 
 loop11:
-	LEAQ         (CX)(R9*8), R10
-	VMOVUPS      (R10)(DI*8), Y11
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (CX)(R9*8), R12
+	PREFETCHT0   (R10)(DI*8)
+	PREFETCHT0   32(R12)(DI*8)
+	VMOVUPS      (R12)(DI*8), Y11
 	VSUBPD       Y7, Y11, Y11
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y12
 	VMAXPD       Y11, Y12, Y11
@@ -8432,8 +8166,11 @@ loop15:
 	CMOVQLT R9, R10
 
 loop16:
-	LEAQ         (CX)(R8*8), R9
-	VMASKMOVPD   (R9)(DI*8), Y0, Y12
+	LEAQ         (AX)(R8*8), R9
+	LEAQ         (CX)(R8*8), R11
+	PREFETCHT0   (R9)(DI*8)
+	PREFETCHT0   32(R11)(DI*8)
+	VMASKMOVPD   (R11)(DI*8), Y0, Y12
 	VSUBPD       Y1, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y12, Y13, Y12

@@ -6,11 +6,13 @@
 #include "textflag.h"
 
 // func LogSoftmaxF32AVX512(dst []float32, x []float32, cols int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·LogSoftmaxF32AVX512(SB), $1344-56
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·LogSoftmaxF32AVX512(SB), $6848-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+7
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+7
 	JGT          done2
 	MOVQ         cols+48(FP), AX
 	CMPQ         AX, $+4
@@ -3593,46 +3595,44 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+16, SI
-	LEAQ         63(SP), DI
-	ANDQ         $-64, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+16, DI
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z0, (AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      Z0, 64(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      Z0, 128(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 192(DI)
+	VMOVUPS      Z0, 192(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 256(DI)
+	VMOVUPS      Z0, 256(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 320(DI)
+	VMOVUPS      Z0, 320(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 384(DI)
+	VMOVUPS      Z0, 384(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 448(DI)
+	VMOVUPS      Z0, 448(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 512(DI)
+	VMOVUPS      Z0, 512(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 576(DI)
+	VMOVUPS      Z0, 576(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 640(DI)
+	VMOVUPS      Z0, 640(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 704(DI)
+	VMOVUPS      Z0, 704(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 768(DI)
+	VMOVUPS      Z0, 768(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 832(DI)
+	VMOVUPS      Z0, 832(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 896(DI)
+	VMOVUPS      Z0, 896(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 960(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Z0, 960(AX)
+	CMPQ         BX, $+0
 	JLE          done36
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z0
 	VBROADCASTSS const_3f800000<>+0(SB), Z1
@@ -3658,87 +3658,288 @@ done2:
 
 loop37:
 	MOVQ    $+4096, R8
-	CMPQ    BX, $+4096
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+4096
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop39:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done38
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop39
 
 done38:
-	LEAQ    15(BX), R8
+	VMOVUPS Z9, 1024(AX)
+	CMPQ    SI, $+44
+	JGT     done41
+	MOVQ    DX, R8
+	CMPQ    DI, $+16
+	JGE     done42
+	MOVQ    DI, R8
+	IMULQ   SI, R8
+	MOVQ    $+0, R9
+	CMPQ    R9, SI
+	JGE     done43
+
+loop44:
+	MOVQ    R9, R10
+	SHLQ    $0x04, R10
+	VMOVUPS Z9, 1088(AX)(R10*4)
+	LEAQ    1(R9), R9
+	CMPQ    R9, SI
+	JLT     loop44
+
+done43:
+	MOVQ $+0, R9
+	LEAQ -16(R8), R10
+	CMPQ R9, R10
+	JGT  done45
+
+loop46:
+	VMOVUPS (DX)(R9*4), Z21
+	VMOVUPS Z21, 1088(AX)(R9*4)
+	LEAQ    16(R9), R9
+	CMPQ    R9, R10
+	JLE     loop46
+
+done45:
+	CMPQ        R9, R8
+	JGE         done47
+	SUBQ        R9, R8
+	MOVQ        $-1, R10
+	BZHIQ       R8, R10, R8
+	KMOVQ       R8, K1
+	VMOVDQU32.Z (DX)(R9*4), K1, Z21
+	VMOVDQU32   Z21, K1, 1088(AX)(R9*4)
+
+done47:
+	LEAQ 1088(AX), R8
+
+done42:
+	VMOVAPS Z10, Z21
+	MOVQ    SI, R9
+	SHLQ    $0x02, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, SI
+	JGE     done48
+
+loop49:
+	LEAQ         -4(SI), R11
+	CMPQ         R10, R11
+	CMOVQLT      R10, R11
+	LEAQ         (R8)(R11*4), R12
+	MOVQ         R12, R13
+	LEAQ         (R12)(SI*4), R12
+	VMOVUPS      (R13), X22
+	VMOVUPS      (R13)(R9*4), X23
+	VINSERTI32X4 $0x01, X23, Z22, Z22
+	MOVQ         R9, R14
+	SHLQ         $0x01, R14
+	LEAQ         (R13)(R14*4), R13
+	VMOVUPS      (R13), X23
+	VINSERTI32X4 $0x02, X23, Z22, Z22
+	VMOVUPS      (R13)(R9*4), X23
+	VINSERTI32X4 $0x03, X23, Z22, Z22
+	MOVQ         R12, R13
+	LEAQ         (R12)(SI*4), R12
+	VMOVUPS      (R13), X23
+	VMOVUPS      (R13)(R9*4), X24
+	VINSERTI32X4 $0x01, X24, Z23, Z23
+	MOVQ         R9, R14
+	SHLQ         $0x01, R14
+	LEAQ         (R13)(R14*4), R13
+	VMOVUPS      (R13), X24
+	VINSERTI32X4 $0x02, X24, Z23, Z23
+	VMOVUPS      (R13)(R9*4), X24
+	VINSERTI32X4 $0x03, X24, Z23, Z23
+	MOVQ         R12, R13
+	LEAQ         (R12)(SI*4), R12
+	VMOVUPS      (R13), X24
+	VMOVUPS      (R13)(R9*4), X25
+	VINSERTI32X4 $0x01, X25, Z24, Z24
+	MOVQ         R9, R14
+	SHLQ         $0x01, R14
+	LEAQ         (R13)(R14*4), R13
+	VMOVUPS      (R13), X25
+	VINSERTI32X4 $0x02, X25, Z24, Z24
+	VMOVUPS      (R13)(R9*4), X25
+	VINSERTI32X4 $0x03, X25, Z24, Z24
+	VMOVUPS      (R12), X25
+	VMOVUPS      (R12)(R9*4), X26
+	VINSERTI32X4 $0x01, X26, Z25, Z25
+	MOVQ         R9, R13
+	SHLQ         $0x01, R13
+	LEAQ         (R12)(R13*4), R12
+	VMOVUPS      (R12), X26
+	VINSERTI32X4 $0x02, X26, Z25, Z25
+	VMOVUPS      (R12)(R9*4), X26
+	VINSERTI32X4 $0x03, X26, Z25, Z25
+	VSHUFPS      $0x88, Z23, Z22, Z26
+	VSHUFPS      $0xdd, Z23, Z22, Z22
+	VSHUFPS      $0x88, Z25, Z24, Z23
+	VSHUFPS      $0xdd, Z25, Z24, Z24
+	VSHUFPS      $0x88, Z23, Z26, Z25
+	VSHUFPS      $0xdd, Z23, Z26, Z23
+	VSHUFPS      $0x88, Z24, Z22, Z26
+	VSHUFPS      $0xdd, Z24, Z22, Z22
+	SHLQ         $0x04, R11
+	VMOVUPS      Z25, 3904(AX)(R11*4)
+	VMOVUPS      Z26, 3968(AX)(R11*4)
+	VMOVUPS      Z23, 4032(AX)(R11*4)
+	VMOVUPS      Z22, 4096(AX)(R11*4)
+	VMAXPS       Z26, Z25, Z24
+	VMAXPS       Z22, Z23, Z22
+	VMAXPS       Z22, Z24, Z22
+	VMAXPS       Z22, Z21, Z21
+	LEAQ         4(R10), R10
+	CMPQ         R10, SI
+	JLT          loop49
+
+done48:
+	VMOVUPS Z21, 1024(AX)
+	MOVQ    DI, R8
+	IMULQ   SI, R8
+	LEAQ    (DX)(R8*4), R8
+	VMOVAPS Z9, Z22
+	VMOVAPS Z9, Z23
+	VMOVAPS Z9, Z24
+	VMOVAPS Z9, Z25
+	MOVQ    $+0, R9
+	MOVQ    SI, R10
+	SHLQ    $0x04, R10
+	LEAQ    -64(R10), R11
+	CMPQ    R9, R11
+	JGT     done50
+
+loop51:
+	PREFETCHT0   (R8)(R9*4)
+	PREFETCHT0   (CX)(R9*4)
+	VMOVUPS      3904(AX)(R9*4), Z26
+	VSUBPS       Z21, Z26, Z26
+	VMAXPS       Z26, Z3, Z26
+	VMOVAPS      Z4, Z27
+	VFMADD231PS  Z0, Z26, Z27
+	VSUBPS       Z4, Z27, Z28
+	VFNMADD231PS Z0, Z26, Z28
+	VMOVAPS      Z5, Z26
+	VFMADD213PS  Z7, Z28, Z26
+	VFMADD213PS  Z6, Z28, Z26
+	VFMADD213PS  Z8, Z28, Z26
+	VFMADD213PS  Z2, Z28, Z26
+	VFMADD213PS  Z1, Z28, Z26
+	VPSLLD       $0x17, Z27, Z27
+	VFMADD231PS  Z27, Z26, Z22
+	PREFETCHT0   64(R8)(R9*4)
+	PREFETCHT0   64(CX)(R9*4)
+	VMOVUPS      3968(AX)(R9*4), Z26
+	VSUBPS       Z21, Z26, Z26
+	VMAXPS       Z26, Z3, Z26
+	VMOVAPS      Z4, Z27
+	VFMADD231PS  Z0, Z26, Z27
+	VSUBPS       Z4, Z27, Z28
+	VFNMADD231PS Z0, Z26, Z28
+	VMOVAPS      Z5, Z26
+	VFMADD213PS  Z7, Z28, Z26
+	VFMADD213PS  Z6, Z28, Z26
+	VFMADD213PS  Z8, Z28, Z26
+	VFMADD213PS  Z2, Z28, Z26
+	VFMADD213PS  Z1, Z28, Z26
+	VPSLLD       $0x17, Z27, Z27
+	VFMADD231PS  Z27, Z26, Z23
+	PREFETCHT0   128(R8)(R9*4)
+	PREFETCHT0   128(CX)(R9*4)
+	VMOVUPS      4032(AX)(R9*4), Z26
+	VSUBPS       Z21, Z26, Z26
+	VMAXPS       Z26, Z3, Z26
+	VMOVAPS      Z4, Z27
+	VFMADD231PS  Z0, Z26, Z27
+	VSUBPS       Z4, Z27, Z28
+	VFNMADD231PS Z0, Z26, Z28
+	VMOVAPS      Z5, Z26
+	VFMADD213PS  Z7, Z28, Z26
+	VFMADD213PS  Z6, Z28, Z26
+	VFMADD213PS  Z8, Z28, Z26
+	VFMADD213PS  Z2, Z28, Z26
+	VFMADD213PS  Z1, Z28, Z26
+	VPSLLD       $0x17, Z27, Z27
+	VFMADD231PS  Z27, Z26, Z24
+	PREFETCHT0   192(R8)(R9*4)
+	PREFETCHT0   192(CX)(R9*4)
+	VMOVUPS      4096(AX)(R9*4), Z26
+	VSUBPS       Z21, Z26, Z26
+	VMAXPS       Z26, Z3, Z26
+	VMOVAPS      Z4, Z27
+	VFMADD231PS  Z0, Z26, Z27
+	VSUBPS       Z4, Z27, Z28
+	VFNMADD231PS Z0, Z26, Z28
+	VMOVAPS      Z5, Z26
+	VFMADD213PS  Z7, Z28, Z26
+	VFMADD213PS  Z6, Z28, Z26
+	VFMADD213PS  Z8, Z28, Z26
+	VFMADD213PS  Z2, Z28, Z26
+	VFMADD213PS  Z1, Z28, Z26
+	VPSLLD       $0x17, Z27, Z27
+	VFMADD231PS  Z27, Z26, Z25
+	LEAQ         64(R9), R9
+	CMPQ         R9, R11
+	JLE          loop51
+
+done50:
+	LEAQ -16(R10), R10
+	CMPQ R9, R10
+	JGT  done52
+
+loop53:
+	PREFETCHT0   (R8)(R9*4)
+	PREFETCHT0   (CX)(R9*4)
+	VMOVUPS      3904(AX)(R9*4), Z26
+	VSUBPS       Z21, Z26, Z26
+	VMAXPS       Z26, Z3, Z26
+	VMOVAPS      Z4, Z27
+	VFMADD231PS  Z0, Z26, Z27
+	VSUBPS       Z4, Z27, Z28
+	VFNMADD231PS Z0, Z26, Z28
+	VMOVAPS      Z5, Z26
+	VFMADD213PS  Z7, Z28, Z26
+	VFMADD213PS  Z6, Z28, Z26
+	VFMADD213PS  Z8, Z28, Z26
+	VFMADD213PS  Z2, Z28, Z26
+	VFMADD213PS  Z1, Z28, Z26
+	VPSLLD       $0x17, Z27, Z27
+	VFMADD231PS  Z27, Z26, Z22
+	LEAQ         16(R9), R9
+	CMPQ         R9, R10
+	JLE          loop53
+
+done52:
+	VADDPS Z23, Z22, Z21
+	VADDPS Z25, Z24, Z22
+	VADDPS Z22, Z21, Z21
+	JMP    done40
+
+done41:
+	LEAQ    15(SI), R8
 	SHRQ    $0x04, R8
 	MOVQ    $+7, R9
 	CMPQ    R8, $+7
 	CMOVQLT R8, R9
+	CMPQ    R9, $+5
+	JGT     done55
 	CMPQ    R9, $+4
-	JGT     done41
-	CMPQ    R9, $+2
-	JGT     done43
-	CMPQ    R9, $+1
-	JGT     done45
-	MOVQ    $-1, R8
-	BZHIQ   BX, R8, R8
-	KMOVQ   R8, K1
-	MOVQ    CX, R8
-	MOVQ    $+0, R9
-	CMPQ    R9, SI
-	JGE     done46
+	JGT     done57
+	CMPQ    R9, $+3
+	JGT     done59
+	LEAQ    -16(SI), R8
+	MOVQ    DX, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, DI
+	JGE     done60
 
-loop47:
-	MOVQ        R9, R10
-	SHLQ        $0x04, R10
-	VMOVDQU32.Z (R8), K1, Z21
-	VPBLENDMD   Z21, Z10, K1, Z21
-	VMOVUPS     Z21, (DI)(R10*4)
-	LEAQ        (R8)(BX*4), R8
-	LEAQ        1(R9), R9
-	CMPQ        R9, SI
-	JLT         loop47
-
-done46:
-	JMP done44
-
-done45:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, SI
-	JGE  done48
-
-loop49:
-	MOVQ    R10, R11
-	SHLQ    $0x04, R11
-	VMOVUPS (R9)(R8*4), Z21
-	VMOVUPS (R9), Z22
-	VMAXPS  Z21, Z22, Z21
-	VMOVUPS Z21, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
-	LEAQ    1(R10), R10
-	CMPQ    R10, SI
-	JLT     loop49
-
-done48:
-done44:
-	JMP done42
-
-done43:
-	CMPQ R9, $+3
-	JGT  done51
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
-	MOVQ $+0, R10
-	CMPQ R10, SI
-	JGE  done52
-
-loop53:
+loop61:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVUPS (R9)(R8*4), Z21
@@ -3746,23 +3947,23 @@ loop53:
 	VMOVUPS 64(R9), Z23
 	VMAXPS  Z21, Z23, Z21
 	VMAXPS  Z21, Z22, Z21
-	VMOVUPS Z21, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z21, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
-	JLT     loop53
+	CMPQ    R10, DI
+	JLT     loop61
 
-done52:
-	JMP done50
+done60:
+	JMP done58
 
-done51:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+done59:
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
-	JGE  done54
+	CMPQ R10, DI
+	JGE  done62
 
-loop55:
+loop63:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVUPS (R9)(R8*4), Z22
@@ -3772,29 +3973,24 @@ loop55:
 	VMAXPS  Z24, Z23, Z23
 	VMAXPS  Z23, Z21, Z21
 	VMAXPS  Z22, Z21, Z21
-	VMOVUPS Z21, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z21, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
-	JLT     loop55
+	CMPQ    R10, DI
+	JLT     loop63
 
-done54:
-done50:
-done42:
-	JMP done40
+done62:
+done58:
+	JMP done56
 
-done41:
-	CMPQ R9, $+6
-	JGT  done57
-	CMPQ R9, $+5
-	JGT  done59
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+done57:
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
-	JGE  done60
+	CMPQ R10, DI
+	JGE  done64
 
-loop61:
+loop65:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVUPS (R9)(R8*4), Z22
@@ -3806,23 +4002,26 @@ loop61:
 	VMAXPS  Z23, Z21, Z21
 	VMAXPS  Z22, Z25, Z22
 	VMAXPS  Z22, Z21, Z21
-	VMOVUPS Z21, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z21, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
-	JLT     loop61
+	CMPQ    R10, DI
+	JLT     loop65
 
-done60:
-	JMP done58
+done64:
+done56:
+	JMP done54
 
-done59:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+done55:
+	CMPQ R9, $+6
+	JGT  done67
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
-	JGE  done62
+	CMPQ R10, DI
+	JGE  done68
 
-loop63:
+loop69:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVUPS (R9)(R8*4), Z22
@@ -3836,34 +4035,33 @@ loop63:
 	VMAXPS  Z22, Z26, Z22
 	VMAXPS  Z22, Z25, Z22
 	VMAXPS  Z22, Z21, Z21
-	VMOVUPS Z21, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z21, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
-	JLT     loop63
+	CMPQ    R10, DI
+	JLT     loop69
 
-done62:
-done58:
-	JMP done56
+done68:
+	JMP done66
 
-done57:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+done67:
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
-	JGE  done64
+	CMPQ R10, DI
+	JGE  done70
 
-loop65:
+loop71:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVAPS Z10, Z21
 	VMOVUPS (R9)(R8*4), Z22
 	MOVQ    $+0, R12
-	LEAQ    -64(BX), R13
+	LEAQ    -64(SI), R13
 	CMPQ    R12, R13
-	JGE     done66
+	JGE     done72
 
-loop67:
+loop73:
 	VMOVUPS (R9)(R12*4), Z23
 	VMOVUPS 64(R9)(R12*4), Z24
 	VMOVUPS 128(R9)(R12*4), Z25
@@ -3874,51 +4072,51 @@ loop67:
 	VMAXPS  Z23, Z21, Z21
 	LEAQ    64(R12), R12
 	CMPQ    R12, R13
-	JLT     loop67
+	JLT     loop73
 
-done66:
-	LEAQ -16(BX), R13
+done72:
+	LEAQ -16(SI), R13
 	CMPQ R12, R13
-	JGE  done68
+	JGE  done74
 
-loop69:
+loop75:
 	VMOVUPS (R9)(R12*4), Z23
 	VMAXPS  Z23, Z21, Z21
 	LEAQ    16(R12), R12
 	CMPQ    R12, R13
-	JLT     loop69
+	JLT     loop75
 
-done68:
+done74:
 	VMAXPS  Z22, Z21, Z21
-	VMOVUPS Z21, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z21, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
-	JLT     loop65
+	CMPQ    R10, DI
+	JLT     loop71
 
-done64:
-done56:
-done40:
-	VMOVUPS    (DI), Z21
-	VMOVUPS    64(DI), Z22
+done70:
+done66:
+done54:
+	VMOVUPS    (AX), Z21
+	VMOVUPS    64(AX), Z22
 	VSHUFPS    $0x88, Z22, Z21, Z23
 	VSHUFPS    $0xdd, Z22, Z21, Z21
 	VMAXPS     Z21, Z23, Z21
-	VMOVUPS    128(DI), Z22
-	VMOVUPS    192(DI), Z23
+	VMOVUPS    128(AX), Z22
+	VMOVUPS    192(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VMAXPS     Z22, Z24, Z22
 	VSHUFPS    $0x88, Z22, Z21, Z23
 	VSHUFPS    $0xdd, Z22, Z21, Z21
 	VMAXPS     Z21, Z23, Z21
-	VMOVUPS    256(DI), Z22
-	VMOVUPS    320(DI), Z23
+	VMOVUPS    256(AX), Z22
+	VMOVUPS    320(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VMAXPS     Z22, Z24, Z22
-	VMOVUPS    384(DI), Z23
-	VMOVUPS    448(DI), Z24
+	VMOVUPS    384(AX), Z23
+	VMOVUPS    448(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VMAXPS     Z23, Z25, Z23
@@ -3928,26 +4126,26 @@ done40:
 	VSHUFI32X4 $0x88, Z22, Z21, Z23
 	VSHUFI32X4 $0xdd, Z22, Z21, Z21
 	VMAXPS     Z21, Z23, Z21
-	VMOVUPS    512(DI), Z22
-	VMOVUPS    576(DI), Z23
+	VMOVUPS    512(AX), Z22
+	VMOVUPS    576(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VMAXPS     Z22, Z24, Z22
-	VMOVUPS    640(DI), Z23
-	VMOVUPS    704(DI), Z24
+	VMOVUPS    640(AX), Z23
+	VMOVUPS    704(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VMAXPS     Z23, Z25, Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VMAXPS     Z22, Z24, Z22
-	VMOVUPS    768(DI), Z23
-	VMOVUPS    832(DI), Z24
+	VMOVUPS    768(AX), Z23
+	VMOVUPS    832(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VMAXPS     Z23, Z25, Z23
-	VMOVUPS    896(DI), Z24
-	VMOVUPS    960(DI), Z25
+	VMOVUPS    896(AX), Z24
+	VMOVUPS    960(AX), Z25
 	VSHUFPS    $0x88, Z25, Z24, Z26
 	VSHUFPS    $0xdd, Z25, Z24, Z24
 	VMAXPS     Z24, Z26, Z24
@@ -3960,143 +4158,48 @@ done40:
 	VSHUFI32X4 $0x88, Z22, Z21, Z23
 	VSHUFI32X4 $0xdd, Z22, Z21, Z21
 	VMAXPS     Z21, Z23, Z21
-	LEAQ       1151(SP), R8
-	ANDQ       $-64, R8
-	VMOVUPS    Z21, (R8)
-	LEAQ       15(BX), R9
+	VMOVUPS    Z21, 1024(AX)
+	MOVQ       DI, R8
+	IMULQ      SI, R8
+	LEAQ       15(SI), R9
 	SHRQ       $0x04, R9
 	MOVQ       $+7, R10
 	CMPQ       R9, $+7
 	CMOVQLT    R9, R10
+	CMPQ       R10, $+5
+	JGT        done77
 	CMPQ       R10, $+4
-	JGT        done71
-	CMPQ       R10, $+2
-	JGT        done73
-	CMPQ       R10, $+1
-	JGT        done75
-	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
-	KMOVQ      R9, K2
-	MOVQ       CX, R9
+	JGT        done79
+	CMPQ       R10, $+3
+	JGT        done81
+	LEAQ       -16(SI), R9
 	MOVQ       $+0, R10
-	CMPQ       R10, SI
-	JGE        done76
-
-loop77:
-	MOVQ         R10, R11
-	SHLQ         $0x04, R11
-	VBROADCASTSS (R8)(R10*4), Z21
-	VMOVDQU32.Z  (R9), K1, Z22
-	VPBLENDMD    Z22, Z21, K1, Z22
-	VSUBPS       Z21, Z22, Z21
-	VMAXPS       Z21, Z3, Z21
-	VMOVAPS      Z4, Z22
-	VFMADD231PS  Z0, Z21, Z22
-	VSUBPS       Z4, Z22, Z23
-	VFNMADD231PS Z0, Z21, Z23
-	VMOVAPS      Z5, Z21
-	VFMADD213PS  Z7, Z23, Z21
-	VFMADD213PS  Z6, Z23, Z21
-	VFMADD213PS  Z8, Z23, Z21
-	VFMADD213PS  Z2, Z23, Z21
-	VFMADD213PS  Z1, Z23, Z21
-	VPSLLD       $0x17, Z22, Z22
-	VPBLENDMD    Z21, Z9, K2, Z21
-	VMULPS       Z22, Z21, Z21
-	VMOVUPS      Z21, (DI)(R11*4)
-	LEAQ         (R9)(BX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
-	JLT          loop77
-
-done76:
-	JMP done74
-
-done75:
-	LEAQ  -16(BX), R9
-	MOVQ  $+0, R10
-	SUBQ  BX, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
-	KNOTQ K1, K1
-	MOVQ  CX, R10
-	MOVQ  $+0, R11
-	CMPQ  R11, SI
-	JGE   done78
-
-loop79:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z21
-	VMOVUPS      (R10)(R9*4), Z22
-	VMOVUPS      (R10), Z23
-	VSUBPS       Z21, Z23, Z23
-	VMAXPS       Z23, Z3, Z23
-	VMOVAPS      Z4, Z24
-	VFMADD231PS  Z0, Z23, Z24
-	VSUBPS       Z4, Z24, Z25
-	VFNMADD231PS Z0, Z23, Z25
-	VMOVAPS      Z5, Z23
-	VFMADD213PS  Z7, Z25, Z23
-	VFMADD213PS  Z6, Z25, Z23
-	VFMADD213PS  Z8, Z25, Z23
-	VFMADD213PS  Z2, Z25, Z23
-	VFMADD213PS  Z1, Z25, Z23
-	VPSLLD       $0x17, Z24, Z24
-	VMULPS       Z24, Z23, Z23
-	VSUBPS       Z21, Z22, Z21
-	VMAXPS       Z21, Z3, Z21
-	VMOVAPS      Z4, Z22
-	VFMADD231PS  Z0, Z21, Z22
-	VSUBPS       Z4, Z22, Z24
-	VFNMADD231PS Z0, Z21, Z24
-	VMOVAPS      Z5, Z21
-	VFMADD213PS  Z7, Z24, Z21
-	VFMADD213PS  Z6, Z24, Z21
-	VFMADD213PS  Z8, Z24, Z21
-	VFMADD213PS  Z2, Z24, Z21
-	VFMADD213PS  Z1, Z24, Z21
-	VPSLLD       $0x17, Z22, Z22
-	VPBLENDMD    Z21, Z9, K1, Z21
-	VFMADD231PS  Z22, Z21, Z23
-	VMOVUPS      Z23, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
-	JLT          loop79
-
-done78:
-done74:
-	JMP done72
-
-done73:
-	CMPQ  R10, $+3
-	JGT   done81
-	LEAQ  -16(BX), R9
-	MOVQ  $+0, R10
-	SUBQ  BX, R10
-	ANDQ  $+15, R10
-	MOVQ  $-1, R11
-	BZHIQ R10, R11, R10
-	KMOVQ R10, K1
-	KNOTQ K1, K1
-	MOVQ  CX, R10
-	MOVQ  $+0, R11
-	CMPQ  R11, SI
-	JGE   done82
+	SUBQ       SI, R10
+	ANDQ       $+15, R10
+	MOVQ       $-1, R11
+	BZHIQ      R10, R11, R10
+	KMOVQ      R10, K1
+	KNOTQ      K1, K1
+	LEAQ       (DX)(R8*4), R8
+	MOVQ       CX, R10
+	MOVQ       DX, R11
+	MOVQ       $+0, R12
+	CMPQ       R12, DI
+	JGE        done82
 
 loop83:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z21
-	VMOVUPS      (R10)(R9*4), Z22
-	VMOVUPS      (R10), Z23
-	VMOVUPS      64(R10), Z24
+	MOVQ         R12, R13
+	SHLQ         $0x04, R13
+	VBROADCASTSS 1024(AX)(R12*4), Z21
+	PREFETCHT0   (R8)(R9*4)
+	PREFETCHT0   (R10)(R9*4)
+	VMOVUPS      (R11)(R9*4), Z22
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R10)
+	VMOVUPS      (R11), Z23
+	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R10)
+	VMOVUPS      64(R11), Z24
 	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z3, Z23
 	VMOVAPS      Z4, Z25
@@ -4140,37 +4243,49 @@ loop83:
 	VPSLLD       $0x17, Z22, Z22
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VFMADD231PS  Z22, Z21, Z23
-	VMOVUPS      Z23, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z23, (AX)(R13*4)
+	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         1(R12), R12
+	CMPQ         R12, DI
 	JLT          loop83
 
 done82:
 	JMP done80
 
 done81:
-	LEAQ  -16(BX), R9
+	LEAQ  -16(SI), R9
 	MOVQ  $+0, R10
-	SUBQ  BX, R10
+	SUBQ  SI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
+	LEAQ  (DX)(R8*4), R8
 	MOVQ  CX, R10
-	MOVQ  $+0, R11
-	CMPQ  R11, SI
+	MOVQ  DX, R11
+	MOVQ  $+0, R12
+	CMPQ  R12, DI
 	JGE   done84
 
 loop85:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z21
-	VMOVUPS      (R10)(R9*4), Z22
-	VMOVUPS      (R10), Z23
-	VMOVUPS      64(R10), Z24
-	VMOVUPS      128(R10), Z25
+	MOVQ         R12, R13
+	SHLQ         $0x04, R13
+	VBROADCASTSS 1024(AX)(R12*4), Z21
+	PREFETCHT0   (R8)(R9*4)
+	PREFETCHT0   (R10)(R9*4)
+	VMOVUPS      (R11)(R9*4), Z22
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R10)
+	VMOVUPS      (R11), Z23
+	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R10)
+	VMOVUPS      64(R11), Z24
+	PREFETCHT0   128(R8)
+	PREFETCHT0   128(R10)
+	VMOVUPS      128(R11), Z25
 	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z3, Z23
 	VMOVAPS      Z4, Z26
@@ -4228,44 +4343,53 @@ loop85:
 	VPSLLD       $0x17, Z22, Z22
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VFMADD231PS  Z22, Z21, Z23
-	VMOVUPS      Z23, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z23, (AX)(R13*4)
+	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         1(R12), R12
+	CMPQ         R12, DI
 	JLT          loop85
 
 done84:
 done80:
-done72:
-	JMP done70
+	JMP done78
 
-done71:
-	CMPQ  R10, $+6
-	JGT   done87
-	CMPQ  R10, $+5
-	JGT   done89
-	LEAQ  -16(BX), R9
+done79:
+	LEAQ  -16(SI), R9
 	MOVQ  $+0, R10
-	SUBQ  BX, R10
+	SUBQ  SI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
+	LEAQ  (DX)(R8*4), R8
 	MOVQ  CX, R10
-	MOVQ  $+0, R11
-	CMPQ  R11, SI
-	JGE   done90
+	MOVQ  DX, R11
+	MOVQ  $+0, R12
+	CMPQ  R12, DI
+	JGE   done86
 
-loop91:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z21
-	VMOVUPS      (R10)(R9*4), Z22
-	VMOVUPS      (R10), Z23
-	VMOVUPS      64(R10), Z24
-	VMOVUPS      128(R10), Z25
-	VMOVUPS      192(R10), Z26
+loop87:
+	MOVQ         R12, R13
+	SHLQ         $0x04, R13
+	VBROADCASTSS 1024(AX)(R12*4), Z21
+	PREFETCHT0   (R8)(R9*4)
+	PREFETCHT0   (R10)(R9*4)
+	VMOVUPS      (R11)(R9*4), Z22
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R10)
+	VMOVUPS      (R11), Z23
+	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R10)
+	VMOVUPS      64(R11), Z24
+	PREFETCHT0   128(R8)
+	PREFETCHT0   128(R10)
+	VMOVUPS      128(R11), Z25
+	PREFETCHT0   192(R8)
+	PREFETCHT0   192(R10)
+	VMOVUPS      192(R11), Z26
 	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z3, Z23
 	VMOVAPS      Z4, Z27
@@ -4337,39 +4461,58 @@ loop91:
 	VPSLLD       $0x17, Z22, Z22
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VFMADD231PS  Z22, Z21, Z23
-	VMOVUPS      Z23, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
-	JLT          loop91
+	VMOVUPS      Z23, (AX)(R13*4)
+	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         1(R12), R12
+	CMPQ         R12, DI
+	JLT          loop87
 
-done90:
-	JMP done88
+done86:
+done78:
+	JMP done76
 
-done89:
-	LEAQ  -16(BX), R9
+done77:
+	CMPQ  R10, $+6
+	JGT   done89
+	LEAQ  -16(SI), R9
 	MOVQ  $+0, R10
-	SUBQ  BX, R10
+	SUBQ  SI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
+	LEAQ  (DX)(R8*4), R8
 	MOVQ  CX, R10
-	MOVQ  $+0, R11
-	CMPQ  R11, SI
-	JGE   done92
+	MOVQ  DX, R11
+	MOVQ  $+0, R12
+	CMPQ  R12, DI
+	JGE   done90
 
-loop93:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z21
-	VMOVUPS      (R10)(R9*4), Z22
-	VMOVUPS      (R10), Z23
-	VMOVUPS      64(R10), Z24
-	VMOVUPS      128(R10), Z25
-	VMOVUPS      192(R10), Z26
-	VMOVUPS      256(R10), Z27
+loop91:
+	MOVQ         R12, R13
+	SHLQ         $0x04, R13
+	VBROADCASTSS 1024(AX)(R12*4), Z21
+	PREFETCHT0   (R8)(R9*4)
+	PREFETCHT0   (R10)(R9*4)
+	VMOVUPS      (R11)(R9*4), Z22
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R10)
+	VMOVUPS      (R11), Z23
+	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R10)
+	VMOVUPS      64(R11), Z24
+	PREFETCHT0   128(R8)
+	PREFETCHT0   128(R10)
+	VMOVUPS      128(R11), Z25
+	PREFETCHT0   192(R8)
+	PREFETCHT0   192(R10)
+	VMOVUPS      192(R11), Z26
+	PREFETCHT0   256(R8)
+	PREFETCHT0   256(R10)
+	VMOVUPS      256(R11), Z27
 	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z3, Z23
 	VMOVAPS      Z4, Z28
@@ -4455,47 +4598,60 @@ loop93:
 	VPSLLD       $0x17, Z22, Z22
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VFMADD231PS  Z22, Z21, Z23
-	VMOVUPS      Z23, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
-	JLT          loop93
+	VMOVUPS      Z23, (AX)(R13*4)
+	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         1(R12), R12
+	CMPQ         R12, DI
+	JLT          loop91
 
-done92:
-done88:
-	JMP done86
+done90:
+	JMP done88
 
-done87:
-	LEAQ  -16(BX), R9
+done89:
+	LEAQ  -16(SI), R9
 	MOVQ  $+0, R10
-	SUBQ  BX, R10
+	SUBQ  SI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
+	LEAQ  (DX)(R8*4), R8
 	MOVQ  CX, R10
-	MOVQ  $+0, R11
-	CMPQ  R11, SI
-	JGE   done94
+	MOVQ  DX, R11
+	MOVQ  $+0, R12
+	CMPQ  R12, DI
+	JGE   done92
 
-loop95:
-	MOVQ         R11, R12
-	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z21
+loop93:
+	MOVQ         R12, R13
+	SHLQ         $0x04, R13
+	VBROADCASTSS 1024(AX)(R12*4), Z21
 	VMOVAPS      Z9, Z22
 	VMOVAPS      Z9, Z23
-	VMOVUPS      (R10)(R9*4), Z24
-	MOVQ         $+0, R13
-	LEAQ         -64(BX), R14
-	CMPQ         R13, R14
-	JGE          done96
+	PREFETCHT0   (R8)(R9*4)
+	PREFETCHT0   (R10)(R9*4)
+	VMOVUPS      (R11)(R9*4), Z24
+	MOVQ         $+0, R14
+	LEAQ         -64(SI), R15
+	CMPQ         R14, R15
+	JGE          done94
 
-loop97:
-	VMOVUPS      (R10)(R13*4), Z25
-	VMOVUPS      64(R10)(R13*4), Z26
-	VMOVUPS      128(R10)(R13*4), Z27
-	VMOVUPS      192(R10)(R13*4), Z28
+loop95:
+	PREFETCHT0   (R8)(R14*4)
+	PREFETCHT0   (R10)(R14*4)
+	VMOVUPS      (R11)(R14*4), Z25
+	PREFETCHT0   64(R8)(R14*4)
+	PREFETCHT0   64(R10)(R14*4)
+	VMOVUPS      64(R11)(R14*4), Z26
+	PREFETCHT0   128(R8)(R14*4)
+	PREFETCHT0   128(R10)(R14*4)
+	VMOVUPS      128(R11)(R14*4), Z27
+	PREFETCHT0   192(R8)(R14*4)
+	PREFETCHT0   192(R10)(R14*4)
+	VMOVUPS      192(R11)(R14*4), Z28
 	VSUBPS       Z21, Z25, Z25
 	VMAXPS       Z25, Z3, Z25
 	VMOVAPS      Z4, Z29
@@ -4557,17 +4713,19 @@ loop97:
 	VSUBPS       Z22, Z25, Z22
 	VSUBPS       Z23, Z22, Z23
 	VMOVAPS      Z25, Z22
-	LEAQ         64(R13), R13
-	CMPQ         R13, R14
-	JLT          loop97
+	LEAQ         64(R14), R14
+	CMPQ         R14, R15
+	JLT          loop95
 
-done96:
-	LEAQ -16(BX), R14
-	CMPQ R13, R14
-	JGE  done98
+done94:
+	LEAQ -16(SI), R15
+	CMPQ R14, R15
+	JGE  done96
 
-loop99:
-	VMOVUPS      (R10)(R13*4), Z23
+loop97:
+	PREFETCHT0   (R8)(R14*4)
+	PREFETCHT0   (R10)(R14*4)
+	VMOVUPS      (R11)(R14*4), Z23
 	VSUBPS       Z21, Z23, Z23
 	VMAXPS       Z23, Z3, Z23
 	VMOVAPS      Z4, Z25
@@ -4582,11 +4740,11 @@ loop99:
 	VFMADD213PS  Z1, Z26, Z23
 	VPSLLD       $0x17, Z25, Z25
 	VFMADD231PS  Z25, Z23, Z22
-	LEAQ         16(R13), R13
-	CMPQ         R13, R14
-	JLT          loop99
+	LEAQ         16(R14), R14
+	CMPQ         R14, R15
+	JLT          loop97
 
-done98:
+done96:
 	VSUBPS       Z21, Z24, Z21
 	VMAXPS       Z21, Z3, Z21
 	VMOVAPS      Z4, Z23
@@ -4602,76 +4760,80 @@ done98:
 	VPSLLD       $0x17, Z23, Z23
 	VPBLENDMD    Z21, Z9, K1, Z21
 	VFMADD231PS  Z23, Z21, Z22
-	VMOVUPS      Z22, (DI)(R12*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
-	JLT          loop95
+	VMOVUPS      Z22, (AX)(R13*4)
+	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         1(R12), R12
+	CMPQ         R12, DI
+	JLT          loop93
 
-done94:
-done86:
-done70:
-	VMOVUPS      (DI), Z21
-	VMOVUPS      64(DI), Z22
-	VSHUFPS      $0x88, Z22, Z21, Z23
-	VSHUFPS      $0xdd, Z22, Z21, Z21
-	VADDPS       Z21, Z23, Z21
-	VMOVUPS      128(DI), Z22
-	VMOVUPS      192(DI), Z23
-	VSHUFPS      $0x88, Z23, Z22, Z24
-	VSHUFPS      $0xdd, Z23, Z22, Z22
-	VADDPS       Z22, Z24, Z22
-	VSHUFPS      $0x88, Z22, Z21, Z23
-	VSHUFPS      $0xdd, Z22, Z21, Z21
-	VADDPS       Z21, Z23, Z21
-	VMOVUPS      256(DI), Z22
-	VMOVUPS      320(DI), Z23
-	VSHUFPS      $0x88, Z23, Z22, Z24
-	VSHUFPS      $0xdd, Z23, Z22, Z22
-	VADDPS       Z22, Z24, Z22
-	VMOVUPS      384(DI), Z23
-	VMOVUPS      448(DI), Z24
-	VSHUFPS      $0x88, Z24, Z23, Z25
-	VSHUFPS      $0xdd, Z24, Z23, Z23
-	VADDPS       Z23, Z25, Z23
-	VSHUFPS      $0x88, Z23, Z22, Z24
-	VSHUFPS      $0xdd, Z23, Z22, Z22
-	VADDPS       Z22, Z24, Z22
-	VSHUFI32X4   $0x88, Z22, Z21, Z23
-	VSHUFI32X4   $0xdd, Z22, Z21, Z21
-	VADDPS       Z21, Z23, Z21
-	VMOVUPS      512(DI), Z22
-	VMOVUPS      576(DI), Z23
-	VSHUFPS      $0x88, Z23, Z22, Z24
-	VSHUFPS      $0xdd, Z23, Z22, Z22
-	VADDPS       Z22, Z24, Z22
-	VMOVUPS      640(DI), Z23
-	VMOVUPS      704(DI), Z24
-	VSHUFPS      $0x88, Z24, Z23, Z25
-	VSHUFPS      $0xdd, Z24, Z23, Z23
-	VADDPS       Z23, Z25, Z23
-	VSHUFPS      $0x88, Z23, Z22, Z24
-	VSHUFPS      $0xdd, Z23, Z22, Z22
-	VADDPS       Z22, Z24, Z22
-	VMOVUPS      768(DI), Z23
-	VMOVUPS      832(DI), Z24
-	VSHUFPS      $0x88, Z24, Z23, Z25
-	VSHUFPS      $0xdd, Z24, Z23, Z23
-	VADDPS       Z23, Z25, Z23
-	VMOVUPS      896(DI), Z24
-	VMOVUPS      960(DI), Z25
-	VSHUFPS      $0x88, Z25, Z24, Z26
-	VSHUFPS      $0xdd, Z25, Z24, Z24
-	VADDPS       Z24, Z26, Z24
-	VSHUFPS      $0x88, Z24, Z23, Z25
-	VSHUFPS      $0xdd, Z24, Z23, Z23
-	VADDPS       Z23, Z25, Z23
-	VSHUFI32X4   $0x88, Z23, Z22, Z24
-	VSHUFI32X4   $0xdd, Z23, Z22, Z22
-	VADDPS       Z22, Z24, Z22
-	VSHUFI32X4   $0x88, Z22, Z21, Z23
-	VSHUFI32X4   $0xdd, Z22, Z21, Z21
-	VADDPS       Z21, Z23, Z21
+done92:
+done88:
+done76:
+	VMOVUPS    (AX), Z21
+	VMOVUPS    64(AX), Z22
+	VSHUFPS    $0x88, Z22, Z21, Z23
+	VSHUFPS    $0xdd, Z22, Z21, Z21
+	VADDPS     Z21, Z23, Z21
+	VMOVUPS    128(AX), Z22
+	VMOVUPS    192(AX), Z23
+	VSHUFPS    $0x88, Z23, Z22, Z24
+	VSHUFPS    $0xdd, Z23, Z22, Z22
+	VADDPS     Z22, Z24, Z22
+	VSHUFPS    $0x88, Z22, Z21, Z23
+	VSHUFPS    $0xdd, Z22, Z21, Z21
+	VADDPS     Z21, Z23, Z21
+	VMOVUPS    256(AX), Z22
+	VMOVUPS    320(AX), Z23
+	VSHUFPS    $0x88, Z23, Z22, Z24
+	VSHUFPS    $0xdd, Z23, Z22, Z22
+	VADDPS     Z22, Z24, Z22
+	VMOVUPS    384(AX), Z23
+	VMOVUPS    448(AX), Z24
+	VSHUFPS    $0x88, Z24, Z23, Z25
+	VSHUFPS    $0xdd, Z24, Z23, Z23
+	VADDPS     Z23, Z25, Z23
+	VSHUFPS    $0x88, Z23, Z22, Z24
+	VSHUFPS    $0xdd, Z23, Z22, Z22
+	VADDPS     Z22, Z24, Z22
+	VSHUFI32X4 $0x88, Z22, Z21, Z23
+	VSHUFI32X4 $0xdd, Z22, Z21, Z21
+	VADDPS     Z21, Z23, Z21
+	VMOVUPS    512(AX), Z22
+	VMOVUPS    576(AX), Z23
+	VSHUFPS    $0x88, Z23, Z22, Z24
+	VSHUFPS    $0xdd, Z23, Z22, Z22
+	VADDPS     Z22, Z24, Z22
+	VMOVUPS    640(AX), Z23
+	VMOVUPS    704(AX), Z24
+	VSHUFPS    $0x88, Z24, Z23, Z25
+	VSHUFPS    $0xdd, Z24, Z23, Z23
+	VADDPS     Z23, Z25, Z23
+	VSHUFPS    $0x88, Z23, Z22, Z24
+	VSHUFPS    $0xdd, Z23, Z22, Z22
+	VADDPS     Z22, Z24, Z22
+	VMOVUPS    768(AX), Z23
+	VMOVUPS    832(AX), Z24
+	VSHUFPS    $0x88, Z24, Z23, Z25
+	VSHUFPS    $0xdd, Z24, Z23, Z23
+	VADDPS     Z23, Z25, Z23
+	VMOVUPS    896(AX), Z24
+	VMOVUPS    960(AX), Z25
+	VSHUFPS    $0x88, Z25, Z24, Z26
+	VSHUFPS    $0xdd, Z25, Z24, Z24
+	VADDPS     Z24, Z26, Z24
+	VSHUFPS    $0x88, Z24, Z23, Z25
+	VSHUFPS    $0xdd, Z24, Z23, Z23
+	VADDPS     Z23, Z25, Z23
+	VSHUFI32X4 $0x88, Z23, Z22, Z24
+	VSHUFI32X4 $0xdd, Z23, Z22, Z22
+	VADDPS     Z22, Z24, Z22
+	VSHUFI32X4 $0x88, Z22, Z21, Z23
+	VSHUFI32X4 $0xdd, Z22, Z21, Z21
+	VADDPS     Z21, Z23, Z21
+
+done40:
 	VBROADCASTSS const_3f3504f3<>+0(SB), Z22
 	VPADDD       Z13, Z21, Z23
 	VBROADCASTSS const_007fffff<>+0(SB), Z24
@@ -4700,306 +4862,304 @@ done70:
 	VADDPS       Z22, Z24, Z22
 	VFMADD231PS  Z12, Z23, Z22
 	VFMADD231PS  Z9, Z21, Z22
-	LEAQ         1279(SP), R9
-	ANDQ         $-64, R9
-	VMOVUPS      Z22, (R9)
-	LEAQ         15(BX), R10
-	SHRQ         $0x04, R10
-	MOVQ         $+7, R11
-	CMPQ         R10, $+7
-	CMOVQLT      R10, R11
-	CMPQ         R11, $+4
+	VMOVUPS      Z22, 6720(AX)
+	LEAQ         15(SI), R8
+	SHRQ         $0x04, R8
+	MOVQ         $+7, R9
+	CMPQ         R8, $+7
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+4
+	JGT          done99
+	CMPQ         R9, $+2
 	JGT          done101
-	CMPQ         R11, $+2
+	CMPQ         R9, $+1
 	JGT          done103
-	CMPQ         R11, $+1
-	JGT          done105
-	MOVQ         $-1, R10
-	BZHIQ        BX, R10, R10
-	KMOVQ        R10, K1
-	MOVQ         AX, R10
-	MOVQ         CX, R11
-	MOVQ         $+0, R12
-	CMPQ         R12, SI
-	JGE          done106
+	MOVQ         $-1, R8
+	BZHIQ        SI, R8, R8
+	KMOVQ        R8, K1
+	MOVQ         CX, R8
+	MOVQ         DX, R9
+	MOVQ         $+0, R10
+	CMPQ         R10, DI
+	JGE          done104
 
-loop107:
-	VBROADCASTSS (R8)(R12*4), Z21
-	VBROADCASTSS (R9)(R12*4), Z22
-	VMOVDQU32.Z  (R11), K1, Z23
+loop105:
+	VBROADCASTSS 1024(AX)(R10*4), Z21
+	VBROADCASTSS 6720(AX)(R10*4), Z22
+	VMOVDQU32.Z  (R9), K1, Z23
 	VSUBPS       Z21, Z23, Z21
 	VSUBPS       Z22, Z21, Z21
-	VMOVDQU32    Z21, K1, (R10)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         (R11)(BX*4), R11
-	LEAQ         1(R12), R12
-	CMPQ         R12, SI
-	JLT          loop107
+	VMOVDQU32    Z21, K1, (R8)
+	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
+	JLT          loop105
 
-done106:
-	JMP done104
-
-done105:
-	LEAQ -16(BX), R10
-	MOVQ AX, R11
-	MOVQ CX, R12
-	MOVQ $+0, R13
-	CMPQ R13, SI
-	JGE  done108
-
-loop109:
-	VBROADCASTSS (R8)(R13*4), Z21
-	VBROADCASTSS (R9)(R13*4), Z22
-	VMOVUPS      (R12)(R10*4), Z23
-	VMOVUPS      (R12), Z24
-	VSUBPS       Z21, Z24, Z24
-	VSUBPS       Z22, Z24, Z24
-	VMOVUPS      Z24, (R11)
-	VSUBPS       Z21, Z23, Z21
-	VSUBPS       Z22, Z21, Z21
-	VMOVUPS      Z21, (R11)(R10*4)
-	LEAQ         (R11)(BX*4), R11
-	LEAQ         (R12)(BX*4), R12
-	LEAQ         1(R13), R13
-	CMPQ         R13, SI
-	JLT          loop109
-
-done108:
 done104:
 	JMP done102
 
 done103:
-	CMPQ R11, $+3
-	JGT  done111
-	LEAQ -16(BX), R10
-	MOVQ AX, R11
-	MOVQ CX, R12
-	MOVQ $+0, R13
-	CMPQ R13, SI
-	JGE  done112
+	LEAQ -16(SI), R8
+	MOVQ CX, R9
+	MOVQ DX, R10
+	MOVQ $+0, R11
+	CMPQ R11, DI
+	JGE  done106
 
-loop113:
-	VBROADCASTSS (R8)(R13*4), Z21
-	VBROADCASTSS (R9)(R13*4), Z22
-	VMOVUPS      (R12)(R10*4), Z23
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
+loop107:
+	VBROADCASTSS 1024(AX)(R11*4), Z21
+	VBROADCASTSS 6720(AX)(R11*4), Z22
+	VMOVUPS      (R10)(R8*4), Z23
+	VMOVUPS      (R10), Z24
 	VSUBPS       Z21, Z24, Z24
 	VSUBPS       Z22, Z24, Z24
-	VMOVUPS      Z24, (R11)
-	VSUBPS       Z21, Z25, Z24
-	VSUBPS       Z22, Z24, Z24
-	VMOVUPS      Z24, 64(R11)
+	VMOVUPS      Z24, (R9)
 	VSUBPS       Z21, Z23, Z21
 	VSUBPS       Z22, Z21, Z21
-	VMOVUPS      Z21, (R11)(R10*4)
-	LEAQ         (R11)(BX*4), R11
-	LEAQ         (R12)(BX*4), R12
-	LEAQ         1(R13), R13
-	CMPQ         R13, SI
-	JLT          loop113
+	VMOVUPS      Z21, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         1(R11), R11
+	CMPQ         R11, DI
+	JLT          loop107
 
-done112:
-	JMP done110
-
-done111:
-	LEAQ -16(BX), R10
-	MOVQ AX, R11
-	MOVQ CX, R12
-	MOVQ $+0, R13
-	CMPQ R13, SI
-	JGE  done114
-
-loop115:
-	VBROADCASTSS (R8)(R13*4), Z21
-	VBROADCASTSS (R9)(R13*4), Z22
-	VMOVUPS      (R12)(R10*4), Z23
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VSUBPS       Z21, Z24, Z24
-	VSUBPS       Z22, Z24, Z24
-	VMOVUPS      Z24, (R11)
-	VSUBPS       Z21, Z25, Z24
-	VSUBPS       Z22, Z24, Z24
-	VMOVUPS      Z24, 64(R11)
-	VSUBPS       Z21, Z26, Z24
-	VSUBPS       Z22, Z24, Z24
-	VMOVUPS      Z24, 128(R11)
-	VSUBPS       Z21, Z23, Z21
-	VSUBPS       Z22, Z21, Z21
-	VMOVUPS      Z21, (R11)(R10*4)
-	LEAQ         (R11)(BX*4), R11
-	LEAQ         (R12)(BX*4), R12
-	LEAQ         1(R13), R13
-	CMPQ         R13, SI
-	JLT          loop115
-
-done114:
-done110:
+done106:
 done102:
 	JMP done100
 
 done101:
-	CMPQ R11, $+6
+	CMPQ R9, $+3
+	JGT  done109
+	LEAQ -16(SI), R8
+	MOVQ CX, R9
+	MOVQ DX, R10
+	MOVQ $+0, R11
+	CMPQ R11, DI
+	JGE  done110
+
+loop111:
+	VBROADCASTSS 1024(AX)(R11*4), Z21
+	VBROADCASTSS 6720(AX)(R11*4), Z22
+	VMOVUPS      (R10)(R8*4), Z23
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VSUBPS       Z21, Z24, Z24
+	VSUBPS       Z22, Z24, Z24
+	VMOVUPS      Z24, (R9)
+	VSUBPS       Z21, Z25, Z24
+	VSUBPS       Z22, Z24, Z24
+	VMOVUPS      Z24, 64(R9)
+	VSUBPS       Z21, Z23, Z21
+	VSUBPS       Z22, Z21, Z21
+	VMOVUPS      Z21, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         1(R11), R11
+	CMPQ         R11, DI
+	JLT          loop111
+
+done110:
+	JMP done108
+
+done109:
+	LEAQ -16(SI), R8
+	MOVQ CX, R9
+	MOVQ DX, R10
+	MOVQ $+0, R11
+	CMPQ R11, DI
+	JGE  done112
+
+loop113:
+	VBROADCASTSS 1024(AX)(R11*4), Z21
+	VBROADCASTSS 6720(AX)(R11*4), Z22
+	VMOVUPS      (R10)(R8*4), Z23
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Z26
+	VSUBPS       Z21, Z24, Z24
+	VSUBPS       Z22, Z24, Z24
+	VMOVUPS      Z24, (R9)
+	VSUBPS       Z21, Z25, Z24
+	VSUBPS       Z22, Z24, Z24
+	VMOVUPS      Z24, 64(R9)
+	VSUBPS       Z21, Z26, Z24
+	VSUBPS       Z22, Z24, Z24
+	VMOVUPS      Z24, 128(R9)
+	VSUBPS       Z21, Z23, Z21
+	VSUBPS       Z22, Z21, Z21
+	VMOVUPS      Z21, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         1(R11), R11
+	CMPQ         R11, DI
+	JLT          loop113
+
+done112:
+done108:
+done100:
+	JMP done98
+
+done99:
+	CMPQ R9, $+6
+	JGT  done115
+	CMPQ R9, $+5
 	JGT  done117
-	CMPQ R11, $+5
-	JGT  done119
-	LEAQ -16(BX), R10
-	MOVQ AX, R11
-	MOVQ CX, R12
-	MOVQ $+0, R13
-	CMPQ R13, SI
-	JGE  done120
+	LEAQ -16(SI), R8
+	MOVQ CX, R9
+	MOVQ DX, R10
+	MOVQ $+0, R11
+	CMPQ R11, DI
+	JGE  done118
 
-loop121:
-	VBROADCASTSS (R8)(R13*4), Z21
-	VBROADCASTSS (R9)(R13*4), Z22
-	VMOVUPS      (R12)(R10*4), Z23
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS      192(R12), Z27
+loop119:
+	VBROADCASTSS 1024(AX)(R11*4), Z21
+	VBROADCASTSS 6720(AX)(R11*4), Z22
+	VMOVUPS      (R10)(R8*4), Z23
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Z26
+	VMOVUPS      192(R10), Z27
 	VSUBPS       Z21, Z24, Z24
 	VSUBPS       Z22, Z24, Z24
-	VMOVUPS      Z24, (R11)
+	VMOVUPS      Z24, (R9)
 	VSUBPS       Z21, Z25, Z24
 	VSUBPS       Z22, Z24, Z24
-	VMOVUPS      Z24, 64(R11)
+	VMOVUPS      Z24, 64(R9)
 	VSUBPS       Z21, Z26, Z24
 	VSUBPS       Z22, Z24, Z24
-	VMOVUPS      Z24, 128(R11)
+	VMOVUPS      Z24, 128(R9)
 	VSUBPS       Z21, Z27, Z24
 	VSUBPS       Z22, Z24, Z24
-	VMOVUPS      Z24, 192(R11)
+	VMOVUPS      Z24, 192(R9)
 	VSUBPS       Z21, Z23, Z21
 	VSUBPS       Z22, Z21, Z21
-	VMOVUPS      Z21, (R11)(R10*4)
-	LEAQ         (R11)(BX*4), R11
-	LEAQ         (R12)(BX*4), R12
-	LEAQ         1(R13), R13
-	CMPQ         R13, SI
-	JLT          loop121
+	VMOVUPS      Z21, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         1(R11), R11
+	CMPQ         R11, DI
+	JLT          loop119
 
-done120:
-	JMP done118
-
-done119:
-	LEAQ -16(BX), R10
-	MOVQ AX, R11
-	MOVQ CX, R12
-	MOVQ $+0, R13
-	CMPQ R13, SI
-	JGE  done122
-
-loop123:
-	VBROADCASTSS (R8)(R13*4), Z21
-	VBROADCASTSS (R9)(R13*4), Z22
-	VMOVUPS      (R12)(R10*4), Z23
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS      192(R12), Z27
-	VMOVUPS      256(R12), Z28
-	VSUBPS       Z21, Z24, Z24
-	VSUBPS       Z22, Z24, Z24
-	VMOVUPS      Z24, (R11)
-	VSUBPS       Z21, Z25, Z24
-	VSUBPS       Z22, Z24, Z24
-	VMOVUPS      Z24, 64(R11)
-	VSUBPS       Z21, Z26, Z24
-	VSUBPS       Z22, Z24, Z24
-	VMOVUPS      Z24, 128(R11)
-	VSUBPS       Z21, Z27, Z24
-	VSUBPS       Z22, Z24, Z24
-	VMOVUPS      Z24, 192(R11)
-	VSUBPS       Z21, Z28, Z24
-	VSUBPS       Z22, Z24, Z24
-	VMOVUPS      Z24, 256(R11)
-	VSUBPS       Z21, Z23, Z21
-	VSUBPS       Z22, Z21, Z21
-	VMOVUPS      Z21, (R11)(R10*4)
-	LEAQ         (R11)(BX*4), R11
-	LEAQ         (R12)(BX*4), R12
-	LEAQ         1(R13), R13
-	CMPQ         R13, SI
-	JLT          loop123
-
-done122:
 done118:
 	JMP done116
 
 done117:
-	LEAQ -16(BX), R10
-	MOVQ AX, R11
-	MOVQ CX, R12
-	MOVQ $+0, R13
-	CMPQ R13, SI
-	JGE  done124
+	LEAQ -16(SI), R8
+	MOVQ CX, R9
+	MOVQ DX, R10
+	MOVQ $+0, R11
+	CMPQ R11, DI
+	JGE  done120
+
+loop121:
+	VBROADCASTSS 1024(AX)(R11*4), Z21
+	VBROADCASTSS 6720(AX)(R11*4), Z22
+	VMOVUPS      (R10)(R8*4), Z23
+	VMOVUPS      (R10), Z24
+	VMOVUPS      64(R10), Z25
+	VMOVUPS      128(R10), Z26
+	VMOVUPS      192(R10), Z27
+	VMOVUPS      256(R10), Z28
+	VSUBPS       Z21, Z24, Z24
+	VSUBPS       Z22, Z24, Z24
+	VMOVUPS      Z24, (R9)
+	VSUBPS       Z21, Z25, Z24
+	VSUBPS       Z22, Z24, Z24
+	VMOVUPS      Z24, 64(R9)
+	VSUBPS       Z21, Z26, Z24
+	VSUBPS       Z22, Z24, Z24
+	VMOVUPS      Z24, 128(R9)
+	VSUBPS       Z21, Z27, Z24
+	VSUBPS       Z22, Z24, Z24
+	VMOVUPS      Z24, 192(R9)
+	VSUBPS       Z21, Z28, Z24
+	VSUBPS       Z22, Z24, Z24
+	VMOVUPS      Z24, 256(R9)
+	VSUBPS       Z21, Z23, Z21
+	VSUBPS       Z22, Z21, Z21
+	VMOVUPS      Z21, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         1(R11), R11
+	CMPQ         R11, DI
+	JLT          loop121
+
+done120:
+done116:
+	JMP done114
+
+done115:
+	LEAQ -16(SI), R8
+	MOVQ CX, R9
+	MOVQ DX, R10
+	MOVQ $+0, R11
+	CMPQ R11, DI
+	JGE  done122
+
+loop123:
+	VBROADCASTSS 1024(AX)(R11*4), Z21
+	VBROADCASTSS 6720(AX)(R11*4), Z22
+	VMOVUPS      (R10)(R8*4), Z23
+	MOVQ         $+0, R12
+	LEAQ         -64(SI), R13
+	CMPQ         R12, R13
+	JGE          done124
 
 loop125:
-	VBROADCASTSS (R8)(R13*4), Z21
-	VBROADCASTSS (R9)(R13*4), Z22
-	VMOVUPS      (R12)(R10*4), Z23
-	MOVQ         $+0, R14
-	LEAQ         -64(BX), R15
-	CMPQ         R14, R15
-	JGE          done126
-
-loop127:
-	VMOVUPS (R12)(R14*4), Z24
-	VMOVUPS 64(R12)(R14*4), Z25
-	VMOVUPS 128(R12)(R14*4), Z26
-	VMOVUPS 192(R12)(R14*4), Z27
+	VMOVUPS (R10)(R12*4), Z24
+	VMOVUPS 64(R10)(R12*4), Z25
+	VMOVUPS 128(R10)(R12*4), Z26
+	VMOVUPS 192(R10)(R12*4), Z27
 	VSUBPS  Z21, Z24, Z24
 	VSUBPS  Z22, Z24, Z24
-	VMOVUPS Z24, (R11)(R14*4)
+	VMOVUPS Z24, (R9)(R12*4)
 	VSUBPS  Z21, Z25, Z24
 	VSUBPS  Z22, Z24, Z24
-	VMOVUPS Z24, 64(R11)(R14*4)
+	VMOVUPS Z24, 64(R9)(R12*4)
 	VSUBPS  Z21, Z26, Z24
 	VSUBPS  Z22, Z24, Z24
-	VMOVUPS Z24, 128(R11)(R14*4)
+	VMOVUPS Z24, 128(R9)(R12*4)
 	VSUBPS  Z21, Z27, Z24
 	VSUBPS  Z22, Z24, Z24
-	VMOVUPS Z24, 192(R11)(R14*4)
-	LEAQ    64(R14), R14
-	CMPQ    R14, R15
-	JLT     loop127
-
-done126:
-	LEAQ -16(BX), R15
-	CMPQ R14, R15
-	JGE  done128
-
-loop129:
-	VMOVUPS (R12)(R14*4), Z24
-	VSUBPS  Z21, Z24, Z24
-	VSUBPS  Z22, Z24, Z24
-	VMOVUPS Z24, (R11)(R14*4)
-	LEAQ    16(R14), R14
-	CMPQ    R14, R15
-	JLT     loop129
-
-done128:
-	VSUBPS  Z21, Z23, Z21
-	VSUBPS  Z22, Z21, Z21
-	VMOVUPS Z21, (R11)(R10*4)
-	LEAQ    (R11)(BX*4), R11
-	LEAQ    (R12)(BX*4), R12
-	LEAQ    1(R13), R13
-	CMPQ    R13, SI
+	VMOVUPS Z24, 192(R9)(R12*4)
+	LEAQ    64(R12), R12
+	CMPQ    R12, R13
 	JLT     loop125
 
 done124:
-done116:
-done100:
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	LEAQ  (AX)(R8*4), AX
+	LEAQ -16(SI), R13
+	CMPQ R12, R13
+	JGE  done126
+
+loop127:
+	VMOVUPS (R10)(R12*4), Z24
+	VSUBPS  Z21, Z24, Z24
+	VSUBPS  Z22, Z24, Z24
+	VMOVUPS Z24, (R9)(R12*4)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R13
+	JLT     loop127
+
+done126:
+	VSUBPS  Z21, Z23, Z21
+	VSUBPS  Z22, Z21, Z21
+	VMOVUPS Z21, (R9)(R8*4)
+	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R10)(SI*4), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, DI
+	JLT     loop123
+
+done122:
+done114:
+done98:
+	MOVQ  DI, R8
+	IMULQ SI, R8
 	LEAQ  (CX)(R8*4), CX
-	SUBQ  R8, DX
-	CMPQ  DX, $+0
+	LEAQ  (DX)(R8*4), DX
+	SUBQ  R8, BX
+	CMPQ  BX, $+0
 	JGT   loop37
 
 done36:
@@ -5008,11 +5168,13 @@ done1:
 	RET
 
 // func LogSoftmaxF64AVX512(dst []float64, x []float64, cols int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·LogSoftmaxF64AVX512(SB), $832-56
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·LogSoftmaxF64AVX512(SB), $704-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+3
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+3
 	JGT          done2
 	MOVQ         cols+48(FP), AX
 	CMPQ         AX, $+2
@@ -6065,30 +6227,28 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+8, SI
-	LEAQ         63(SP), DI
-	ANDQ         $-64, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+8, DI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z0, (AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      Z0, 64(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      Z0, 128(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 192(DI)
+	VMOVUPS      Z0, 192(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 256(DI)
+	VMOVUPS      Z0, 256(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 320(DI)
+	VMOVUPS      Z0, 320(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 384(DI)
+	VMOVUPS      Z0, 384(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 448(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Z0, 448(AX)
+	CMPQ         BX, $+0
 	JLE          done16
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z1
@@ -6114,22 +6274,23 @@ done2:
 
 loop17:
 	MOVQ    $+2048, R8
-	CMPQ    BX, $+2048
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+2048
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop19:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done18
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop19
 
 done18:
-	LEAQ    7(BX), R8
+	VMOVUPS Z18, 512(AX)
+	LEAQ    7(SI), R8
 	SHRQ    $0x03, R8
 	MOVQ    $+3, R9
 	CMPQ    R8, $+3
@@ -6139,11 +6300,11 @@ done18:
 	CMPQ    R9, $+1
 	JGT     done23
 	MOVQ    $-1, R8
-	BZHIQ   BX, R8, R8
+	BZHIQ   SI, R8, R8
 	KMOVQ   R8, K1
-	MOVQ    CX, R8
+	MOVQ    DX, R8
 	MOVQ    $+0, R9
-	CMPQ    R9, SI
+	CMPQ    R9, DI
 	JGE     done24
 
 loop25:
@@ -6151,20 +6312,20 @@ loop25:
 	SHLQ        $0x03, R10
 	VMOVDQU64.Z (R8), K1, Z21
 	VPBLENDMQ   Z21, Z19, K1, Z21
-	VMOVUPS     Z21, (DI)(R10*8)
-	LEAQ        (R8)(BX*8), R8
+	VMOVUPS     Z21, (AX)(R10*8)
+	LEAQ        (R8)(SI*8), R8
 	LEAQ        1(R9), R9
-	CMPQ        R9, SI
+	CMPQ        R9, DI
 	JLT         loop25
 
 done24:
 	JMP done22
 
 done23:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done26
 
 loop27:
@@ -6173,10 +6334,10 @@ loop27:
 	VMOVUPS (R9)(R8*8), Z21
 	VMOVUPS (R9), Z22
 	VMAXPD  Z21, Z22, Z21
-	VMOVUPS Z21, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Z21, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop27
 
 done26:
@@ -6184,10 +6345,10 @@ done22:
 	JMP done20
 
 done21:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done28
 
 loop29:
@@ -6196,7 +6357,7 @@ loop29:
 	VMOVAPS Z19, Z21
 	VMOVUPS (R9)(R8*8), Z22
 	MOVQ    $+0, R12
-	LEAQ    -32(BX), R13
+	LEAQ    -32(SI), R13
 	CMPQ    R12, R13
 	JGE     done30
 
@@ -6214,7 +6375,7 @@ loop31:
 	JLT     loop31
 
 done30:
-	LEAQ -8(BX), R13
+	LEAQ -8(SI), R13
 	CMPQ R12, R13
 	JGE  done32
 
@@ -6227,34 +6388,34 @@ loop33:
 
 done32:
 	VMAXPD  Z22, Z21, Z21
-	VMOVUPS Z21, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Z21, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop29
 
 done28:
 done20:
-	VMOVUPS    (DI), Z21
-	VMOVUPS    64(DI), Z22
+	VMOVUPS    (AX), Z21
+	VMOVUPS    64(AX), Z22
 	VSHUFPS    $0x44, Z22, Z21, Z23
 	VSHUFPS    $0xee, Z22, Z21, Z21
 	VMAXPD     Z21, Z23, Z21
-	VMOVUPS    128(DI), Z22
-	VMOVUPS    192(DI), Z23
+	VMOVUPS    128(AX), Z22
+	VMOVUPS    192(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
 	VSHUFPS    $0xee, Z23, Z22, Z22
 	VMAXPD     Z22, Z24, Z22
 	VSHUFI32X4 $0x88, Z22, Z21, Z23
 	VSHUFI32X4 $0xdd, Z22, Z21, Z21
 	VMAXPD     Z21, Z23, Z21
-	VMOVUPS    256(DI), Z22
-	VMOVUPS    320(DI), Z23
+	VMOVUPS    256(AX), Z22
+	VMOVUPS    320(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
 	VSHUFPS    $0xee, Z23, Z22, Z22
 	VMAXPD     Z22, Z24, Z22
-	VMOVUPS    384(DI), Z23
-	VMOVUPS    448(DI), Z24
+	VMOVUPS    384(AX), Z23
+	VMOVUPS    448(AX), Z24
 	VSHUFPS    $0x44, Z24, Z23, Z25
 	VSHUFPS    $0xee, Z24, Z23, Z23
 	VMAXPD     Z23, Z25, Z23
@@ -6264,10 +6425,10 @@ done20:
 	VSHUFI32X4 $0x88, Z22, Z21, Z23
 	VSHUFI32X4 $0xdd, Z22, Z21, Z21
 	VMAXPD     Z21, Z23, Z21
-	LEAQ       639(SP), R8
-	ANDQ       $-64, R8
-	VMOVUPS    Z21, (R8)
-	LEAQ       7(BX), R9
+	VMOVUPS    Z21, 512(AX)
+	MOVQ       DI, R8
+	IMULQ      SI, R8
+	LEAQ       7(SI), R9
 	SHRQ       $0x03, R9
 	MOVQ       $+3, R10
 	CMPQ       R9, $+3
@@ -6277,21 +6438,25 @@ done20:
 	CMPQ       R10, $+1
 	JGT        done37
 	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
+	BZHIQ      SI, R9, R9
 	KMOVQ      R9, K1
 	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
+	BZHIQ      SI, R9, R9
 	KMOVQ      R9, K2
+	LEAQ       (DX)(R8*8), R8
 	MOVQ       CX, R9
-	MOVQ       $+0, R10
-	CMPQ       R10, SI
+	MOVQ       DX, R10
+	MOVQ       $+0, R11
+	CMPQ       R11, DI
 	JGE        done38
 
 loop39:
-	MOVQ         R10, R11
-	SHLQ         $0x03, R11
-	VBROADCASTSD (R8)(R10*8), Z21
-	VMOVDQU64.Z  (R9), K1, Z22
+	MOVQ         R11, R12
+	SHLQ         $0x03, R12
+	VBROADCASTSD 512(AX)(R11*8), Z21
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)
+	VMOVDQU64.Z  (R10), K1, Z22
 	VPBLENDMQ    Z22, Z21, K1, Z22
 	VSUBPD       Z21, Z22, Z21
 	VMAXPD       Z21, Z13, Z21
@@ -6317,35 +6482,43 @@ loop39:
 	VPSLLQ       $0x34, Z22, Z21
 	VPBLENDMQ    Z23, Z18, K2, Z22
 	VMULPD       Z21, Z22, Z21
-	VMOVUPS      Z21, (DI)(R11*8)
-	LEAQ         (R9)(BX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVUPS      Z21, (AX)(R12*8)
+	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         (R10)(SI*8), R10
+	LEAQ         1(R11), R11
+	CMPQ         R11, DI
 	JLT          loop39
 
 done38:
 	JMP done36
 
 done37:
-	LEAQ  -8(BX), R9
+	LEAQ  -8(SI), R9
 	MOVQ  $+0, R10
-	SUBQ  BX, R10
+	SUBQ  SI, R10
 	ANDQ  $+7, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
+	LEAQ  (DX)(R8*8), R8
 	MOVQ  CX, R10
-	MOVQ  $+0, R11
-	CMPQ  R11, SI
+	MOVQ  DX, R11
+	MOVQ  $+0, R12
+	CMPQ  R12, DI
 	JGE   done40
 
 loop41:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSD (R8)(R11*8), Z21
-	VMOVUPS      (R10)(R9*8), Z22
-	VMOVUPS      (R10), Z23
+	MOVQ         R12, R13
+	SHLQ         $0x03, R13
+	VBROADCASTSD 512(AX)(R12*8), Z21
+	PREFETCHT0   (R8)(R9*8)
+	PREFETCHT0   (R10)(R9*8)
+	VMOVUPS      (R11)(R9*8), Z22
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R10)
+	VMOVUPS      (R11), Z23
 	VSUBPD       Z21, Z23, Z23
 	VMAXPD       Z23, Z13, Z23
 	VMOVAPS      Z17, Z24
@@ -6393,10 +6566,12 @@ loop41:
 	VPSLLQ       $0x34, Z22, Z21
 	VPBLENDMQ    Z24, Z18, K1, Z22
 	VFMADD231PD  Z21, Z22, Z23
-	VMOVUPS      Z23, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z23, (AX)(R13*8)
+	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R10)(SI*8), R10
+	LEAQ         (R11)(SI*8), R11
+	LEAQ         1(R12), R12
+	CMPQ         R12, DI
 	JLT          loop41
 
 done40:
@@ -6404,36 +6579,48 @@ done36:
 	JMP done34
 
 done35:
-	LEAQ  -8(BX), R9
+	LEAQ  -8(SI), R9
 	MOVQ  $+0, R10
-	SUBQ  BX, R10
+	SUBQ  SI, R10
 	ANDQ  $+7, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
+	LEAQ  (DX)(R8*8), R8
 	MOVQ  CX, R10
-	MOVQ  $+0, R11
-	CMPQ  R11, SI
+	MOVQ  DX, R11
+	MOVQ  $+0, R12
+	CMPQ  R12, DI
 	JGE   done42
 
 loop43:
-	MOVQ         R11, R12
-	SHLQ         $0x03, R12
-	VBROADCASTSD (R8)(R11*8), Z21
+	MOVQ         R12, R13
+	SHLQ         $0x03, R13
+	VBROADCASTSD 512(AX)(R12*8), Z21
 	VMOVAPS      Z18, Z22
 	VMOVAPS      Z18, Z23
-	VMOVUPS      (R10)(R9*8), Z24
-	MOVQ         $+0, R13
-	LEAQ         -32(BX), R14
-	CMPQ         R13, R14
+	PREFETCHT0   (R8)(R9*8)
+	PREFETCHT0   (R10)(R9*8)
+	VMOVUPS      (R11)(R9*8), Z24
+	MOVQ         $+0, R14
+	LEAQ         -32(SI), R15
+	CMPQ         R14, R15
 	JGE          done44
 
 loop45:
-	VMOVUPS      (R10)(R13*8), Z25
-	VMOVUPS      64(R10)(R13*8), Z26
-	VMOVUPS      128(R10)(R13*8), Z27
-	VMOVUPS      192(R10)(R13*8), Z28
+	PREFETCHT0   (R8)(R14*8)
+	PREFETCHT0   (R10)(R14*8)
+	VMOVUPS      (R11)(R14*8), Z25
+	PREFETCHT0   64(R8)(R14*8)
+	PREFETCHT0   64(R10)(R14*8)
+	VMOVUPS      64(R11)(R14*8), Z26
+	PREFETCHT0   128(R8)(R14*8)
+	PREFETCHT0   128(R10)(R14*8)
+	VMOVUPS      128(R11)(R14*8), Z27
+	PREFETCHT0   192(R8)(R14*8)
+	PREFETCHT0   192(R10)(R14*8)
+	VMOVUPS      192(R11)(R14*8), Z28
 	VSUBPD       Z21, Z25, Z25
 	VMAXPD       Z25, Z13, Z25
 	VMOVAPS      Z17, Z29
@@ -6531,17 +6718,19 @@ loop45:
 	VSUBPD       Z22, Z25, Z22
 	VSUBPD       Z23, Z22, Z23
 	VMOVAPS      Z25, Z22
-	LEAQ         32(R13), R13
-	CMPQ         R13, R14
+	LEAQ         32(R14), R14
+	CMPQ         R14, R15
 	JLT          loop45
 
 done44:
-	LEAQ -8(BX), R14
-	CMPQ R13, R14
+	LEAQ -8(SI), R15
+	CMPQ R14, R15
 	JGE  done46
 
 loop47:
-	VMOVUPS      (R10)(R13*8), Z23
+	PREFETCHT0   (R8)(R14*8)
+	PREFETCHT0   (R10)(R14*8)
+	VMOVUPS      (R11)(R14*8), Z23
 	VSUBPD       Z21, Z23, Z23
 	VMAXPD       Z23, Z13, Z23
 	VMOVAPS      Z17, Z25
@@ -6565,8 +6754,8 @@ loop47:
 	VFMADD213PD  Z0, Z23, Z26
 	VPSLLQ       $0x34, Z25, Z23
 	VFMADD231PD  Z23, Z26, Z22
-	LEAQ         8(R13), R13
-	CMPQ         R13, R14
+	LEAQ         8(R14), R14
+	CMPQ         R14, R15
 	JLT          loop47
 
 done46:
@@ -6594,34 +6783,36 @@ done46:
 	VPSLLQ       $0x34, Z23, Z21
 	VPBLENDMQ    Z24, Z18, K1, Z23
 	VFMADD231PD  Z21, Z23, Z22
-	VMOVUPS      Z22, (DI)(R12*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z22, (AX)(R13*8)
+	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R10)(SI*8), R10
+	LEAQ         (R11)(SI*8), R11
+	LEAQ         1(R12), R12
+	CMPQ         R12, DI
 	JLT          loop43
 
 done42:
 done34:
-	VMOVUPS      (DI), Z21
-	VMOVUPS      64(DI), Z22
+	VMOVUPS      (AX), Z21
+	VMOVUPS      64(AX), Z22
 	VSHUFPS      $0x44, Z22, Z21, Z23
 	VSHUFPS      $0xee, Z22, Z21, Z21
 	VADDPD       Z21, Z23, Z21
-	VMOVUPS      128(DI), Z22
-	VMOVUPS      192(DI), Z23
+	VMOVUPS      128(AX), Z22
+	VMOVUPS      192(AX), Z23
 	VSHUFPS      $0x44, Z23, Z22, Z24
 	VSHUFPS      $0xee, Z23, Z22, Z22
 	VADDPD       Z22, Z24, Z22
 	VSHUFI32X4   $0x88, Z22, Z21, Z23
 	VSHUFI32X4   $0xdd, Z22, Z21, Z21
 	VADDPD       Z21, Z23, Z21
-	VMOVUPS      256(DI), Z22
-	VMOVUPS      320(DI), Z23
+	VMOVUPS      256(AX), Z22
+	VMOVUPS      320(AX), Z23
 	VSHUFPS      $0x44, Z23, Z22, Z24
 	VSHUFPS      $0xee, Z23, Z22, Z22
 	VADDPD       Z22, Z24, Z22
-	VMOVUPS      384(DI), Z23
-	VMOVUPS      448(DI), Z24
+	VMOVUPS      384(AX), Z23
+	VMOVUPS      448(AX), Z24
 	VSHUFPS      $0x44, Z24, Z23, Z25
 	VSHUFPS      $0xee, Z24, Z23, Z23
 	VADDPD       Z23, Z25, Z23
@@ -6672,66 +6863,64 @@ done34:
 	VADDPD       Z22, Z24, Z22
 	VFMADD231PD  Z1, Z23, Z22
 	VFMADD231PD  Z18, Z21, Z22
-	LEAQ         767(SP), R9
-	ANDQ         $-64, R9
-	VMOVUPS      Z22, (R9)
-	LEAQ         7(BX), R10
-	SHRQ         $0x03, R10
-	MOVQ         $+3, R11
-	CMPQ         R10, $+3
-	CMOVQLT      R10, R11
-	CMPQ         R11, $+2
+	VMOVUPS      Z22, 576(AX)
+	LEAQ         7(SI), R8
+	SHRQ         $0x03, R8
+	MOVQ         $+3, R9
+	CMPQ         R8, $+3
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+2
 	JGT          done49
-	CMPQ         R11, $+1
+	CMPQ         R9, $+1
 	JGT          done51
-	MOVQ         $-1, R10
-	BZHIQ        BX, R10, R10
-	KMOVQ        R10, K1
-	MOVQ         AX, R10
-	MOVQ         CX, R11
-	MOVQ         $+0, R12
-	CMPQ         R12, SI
+	MOVQ         $-1, R8
+	BZHIQ        SI, R8, R8
+	KMOVQ        R8, K1
+	MOVQ         CX, R8
+	MOVQ         DX, R9
+	MOVQ         $+0, R10
+	CMPQ         R10, DI
 	JGE          done52
 
 loop53:
-	VBROADCASTSD (R8)(R12*8), Z21
-	VBROADCASTSD (R9)(R12*8), Z22
-	VMOVDQU64.Z  (R11), K1, Z23
+	VBROADCASTSD 512(AX)(R10*8), Z21
+	VBROADCASTSD 576(AX)(R10*8), Z22
+	VMOVDQU64.Z  (R9), K1, Z23
 	VSUBPD       Z21, Z23, Z21
 	VSUBPD       Z22, Z21, Z21
-	VMOVDQU64    Z21, K1, (R10)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         (R11)(BX*8), R11
-	LEAQ         1(R12), R12
-	CMPQ         R12, SI
+	VMOVDQU64    Z21, K1, (R8)
+	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop53
 
 done52:
 	JMP done50
 
 done51:
-	LEAQ -8(BX), R10
-	MOVQ AX, R11
-	MOVQ CX, R12
-	MOVQ $+0, R13
-	CMPQ R13, SI
+	LEAQ -8(SI), R8
+	MOVQ CX, R9
+	MOVQ DX, R10
+	MOVQ $+0, R11
+	CMPQ R11, DI
 	JGE  done54
 
 loop55:
-	VBROADCASTSD (R8)(R13*8), Z21
-	VBROADCASTSD (R9)(R13*8), Z22
-	VMOVUPS      (R12)(R10*8), Z23
-	VMOVUPS      (R12), Z24
+	VBROADCASTSD 512(AX)(R11*8), Z21
+	VBROADCASTSD 576(AX)(R11*8), Z22
+	VMOVUPS      (R10)(R8*8), Z23
+	VMOVUPS      (R10), Z24
 	VSUBPD       Z21, Z24, Z24
 	VSUBPD       Z22, Z24, Z24
-	VMOVUPS      Z24, (R11)
+	VMOVUPS      Z24, (R9)
 	VSUBPD       Z21, Z23, Z21
 	VSUBPD       Z22, Z21, Z21
-	VMOVUPS      Z21, (R11)(R10*8)
-	LEAQ         (R11)(BX*8), R11
-	LEAQ         (R12)(BX*8), R12
-	LEAQ         1(R13), R13
-	CMPQ         R13, SI
+	VMOVUPS      Z21, (R9)(R8*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         (R10)(SI*8), R10
+	LEAQ         1(R11), R11
+	CMPQ         R11, DI
 	JLT          loop55
 
 done54:
@@ -6739,75 +6928,75 @@ done50:
 	JMP done48
 
 done49:
-	LEAQ -8(BX), R10
-	MOVQ AX, R11
-	MOVQ CX, R12
-	MOVQ $+0, R13
-	CMPQ R13, SI
+	LEAQ -8(SI), R8
+	MOVQ CX, R9
+	MOVQ DX, R10
+	MOVQ $+0, R11
+	CMPQ R11, DI
 	JGE  done56
 
 loop57:
-	VBROADCASTSD (R8)(R13*8), Z21
-	VBROADCASTSD (R9)(R13*8), Z22
-	VMOVUPS      (R12)(R10*8), Z23
-	MOVQ         $+0, R14
-	LEAQ         -32(BX), R15
-	CMPQ         R14, R15
+	VBROADCASTSD 512(AX)(R11*8), Z21
+	VBROADCASTSD 576(AX)(R11*8), Z22
+	VMOVUPS      (R10)(R8*8), Z23
+	MOVQ         $+0, R12
+	LEAQ         -32(SI), R13
+	CMPQ         R12, R13
 	JGE          done58
 
 loop59:
-	VMOVUPS (R12)(R14*8), Z24
-	VMOVUPS 64(R12)(R14*8), Z25
-	VMOVUPS 128(R12)(R14*8), Z26
-	VMOVUPS 192(R12)(R14*8), Z27
+	VMOVUPS (R10)(R12*8), Z24
+	VMOVUPS 64(R10)(R12*8), Z25
+	VMOVUPS 128(R10)(R12*8), Z26
+	VMOVUPS 192(R10)(R12*8), Z27
 	VSUBPD  Z21, Z24, Z24
 	VSUBPD  Z22, Z24, Z24
-	VMOVUPS Z24, (R11)(R14*8)
+	VMOVUPS Z24, (R9)(R12*8)
 	VSUBPD  Z21, Z25, Z24
 	VSUBPD  Z22, Z24, Z24
-	VMOVUPS Z24, 64(R11)(R14*8)
+	VMOVUPS Z24, 64(R9)(R12*8)
 	VSUBPD  Z21, Z26, Z24
 	VSUBPD  Z22, Z24, Z24
-	VMOVUPS Z24, 128(R11)(R14*8)
+	VMOVUPS Z24, 128(R9)(R12*8)
 	VSUBPD  Z21, Z27, Z24
 	VSUBPD  Z22, Z24, Z24
-	VMOVUPS Z24, 192(R11)(R14*8)
-	LEAQ    32(R14), R14
-	CMPQ    R14, R15
+	VMOVUPS Z24, 192(R9)(R12*8)
+	LEAQ    32(R12), R12
+	CMPQ    R12, R13
 	JLT     loop59
 
 done58:
-	LEAQ -8(BX), R15
-	CMPQ R14, R15
+	LEAQ -8(SI), R13
+	CMPQ R12, R13
 	JGE  done60
 
 loop61:
-	VMOVUPS (R12)(R14*8), Z24
+	VMOVUPS (R10)(R12*8), Z24
 	VSUBPD  Z21, Z24, Z24
 	VSUBPD  Z22, Z24, Z24
-	VMOVUPS Z24, (R11)(R14*8)
-	LEAQ    8(R14), R14
-	CMPQ    R14, R15
+	VMOVUPS Z24, (R9)(R12*8)
+	LEAQ    8(R12), R12
+	CMPQ    R12, R13
 	JLT     loop61
 
 done60:
 	VSUBPD  Z21, Z23, Z21
 	VSUBPD  Z22, Z21, Z21
-	VMOVUPS Z21, (R11)(R10*8)
-	LEAQ    (R11)(BX*8), R11
-	LEAQ    (R12)(BX*8), R12
-	LEAQ    1(R13), R13
-	CMPQ    R13, SI
+	VMOVUPS Z21, (R9)(R8*8)
+	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R10)(SI*8), R10
+	LEAQ    1(R11), R11
+	CMPQ    R11, DI
 	JLT     loop57
 
 done56:
 done48:
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	LEAQ  (AX)(R8*8), AX
+	MOVQ  DI, R8
+	IMULQ SI, R8
 	LEAQ  (CX)(R8*8), CX
-	SUBQ  R8, DX
-	CMPQ  DX, $+0
+	LEAQ  (DX)(R8*8), DX
+	SUBQ  R8, BX
+	CMPQ  BX, $+0
 	JGT   loop17
 
 done16:
@@ -6816,7 +7005,7 @@ done1:
 	RET
 
 // func LogSoftmaxColumnsF32AVX512(dst []float32, x []float32, rows int, width int, stride int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·LogSoftmaxColumnsF32AVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -6884,8 +7073,11 @@ loop4:
 	CMOVQLT R10, R11
 
 loop5:
-	LEAQ         (CX)(R9*4), R10
-	VMOVUPS      (R10)(DI*4), Z28
+	LEAQ         (AX)(R9*4), R10
+	LEAQ         (CX)(R9*4), R12
+	PREFETCHT0   (R10)(DI*4)
+	PREFETCHT0   256(R12)(DI*4)
+	VMOVUPS      (R12)(DI*4), Z28
 	VSUBPS       Z12, Z28, Z28
 	VMAXPS       Z28, Z3, Z28
 	VMOVAPS      Z4, Z29
@@ -6900,7 +7092,9 @@ loop5:
 	VFMADD213PS  Z1, Z30, Z28
 	VPSLLD       $0x17, Z29, Z29
 	VFMADD231PS  Z29, Z28, Z24
-	VMOVUPS      64(R10)(DI*4), Z28
+	PREFETCHT0   64(R10)(DI*4)
+	PREFETCHT0   320(R12)(DI*4)
+	VMOVUPS      64(R12)(DI*4), Z28
 	VSUBPS       Z13, Z28, Z28
 	VMAXPS       Z28, Z3, Z28
 	VMOVAPS      Z4, Z29
@@ -6915,7 +7109,9 @@ loop5:
 	VFMADD213PS  Z1, Z30, Z28
 	VPSLLD       $0x17, Z29, Z29
 	VFMADD231PS  Z29, Z28, Z25
-	VMOVUPS      128(R10)(DI*4), Z28
+	PREFETCHT0   128(R10)(DI*4)
+	PREFETCHT0   384(R12)(DI*4)
+	VMOVUPS      128(R12)(DI*4), Z28
 	VSUBPS       Z14, Z28, Z28
 	VMAXPS       Z28, Z3, Z28
 	VMOVAPS      Z4, Z29
@@ -6930,7 +7126,9 @@ loop5:
 	VFMADD213PS  Z1, Z30, Z28
 	VPSLLD       $0x17, Z29, Z29
 	VFMADD231PS  Z29, Z28, Z26
-	VMOVUPS      192(R10)(DI*4), Z28
+	PREFETCHT0   192(R10)(DI*4)
+	PREFETCHT0   448(R12)(DI*4)
+	VMOVUPS      192(R12)(DI*4), Z28
 	VSUBPS       Z15, Z28, Z28
 	VMAXPS       Z28, Z3, Z28
 	VMOVAPS      Z4, Z29
@@ -7192,8 +7390,11 @@ loop10:
 	CMOVQLT R10, R11
 
 loop11:
-	LEAQ         (CX)(R9*4), R10
-	VMOVUPS      (R10)(DI*4), Z28
+	LEAQ         (AX)(R9*4), R10
+	LEAQ         (CX)(R9*4), R12
+	PREFETCHT0   (R10)(DI*4)
+	PREFETCHT0   64(R12)(DI*4)
+	VMOVUPS      (R12)(DI*4), Z28
 	VSUBPS       Z24, Z28, Z28
 	VMAXPS       Z28, Z3, Z28
 	VMOVAPS      Z4, Z29
@@ -7300,8 +7501,11 @@ loop15:
 	CMOVQLT R8, R9
 
 loop16:
-	LEAQ         (CX)(SI*4), R8
-	VMOVDQU32.Z  (R8)(DI*4), K1, Z14
+	LEAQ         (AX)(SI*4), R8
+	LEAQ         (CX)(SI*4), R10
+	PREFETCHT0   (R8)(DI*4)
+	PREFETCHT0   64(R10)(DI*4)
+	VMOVDQU32.Z  (R10)(DI*4), K1, Z14
 	VSUBPS       Z0, Z14, Z14
 	VMAXPS       Z14, Z6, Z14
 	VMOVAPS      Z7, Z15
@@ -7383,7 +7587,7 @@ done13:
 	RET
 
 // func LogSoftmaxColumnsF64AVX512(dst []float64, x []float64, rows int, width int, stride int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
 TEXT ·LogSoftmaxColumnsF64AVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -7451,8 +7655,11 @@ loop4:
 	CMOVQLT R10, R11
 
 loop5:
-	LEAQ         (CX)(R9*8), R10
-	VMOVUPS      (R10)(DI*8), Z28
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (CX)(R9*8), R12
+	PREFETCHT0   (R10)(DI*8)
+	PREFETCHT0   256(R12)(DI*8)
+	VMOVUPS      (R12)(DI*8), Z28
 	VSUBPD       Z12, Z28, Z28
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z29
 	VMAXPD       Z28, Z29, Z28
@@ -7482,7 +7689,9 @@ loop5:
 	VFMADD213PD  Z0, Z28, Z30
 	VPSLLQ       $0x34, Z31, Z28
 	VFMADD231PD  Z28, Z30, Z24
-	VMOVUPS      64(R10)(DI*8), Z28
+	PREFETCHT0   64(R10)(DI*8)
+	PREFETCHT0   320(R12)(DI*8)
+	VMOVUPS      64(R12)(DI*8), Z28
 	VSUBPD       Z13, Z28, Z28
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z29
 	VMAXPD       Z28, Z29, Z28
@@ -7512,7 +7721,9 @@ loop5:
 	VFMADD213PD  Z0, Z28, Z30
 	VPSLLQ       $0x34, Z31, Z28
 	VFMADD231PD  Z28, Z30, Z25
-	VMOVUPS      128(R10)(DI*8), Z28
+	PREFETCHT0   128(R10)(DI*8)
+	PREFETCHT0   384(R12)(DI*8)
+	VMOVUPS      128(R12)(DI*8), Z28
 	VSUBPD       Z14, Z28, Z28
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z29
 	VMAXPD       Z28, Z29, Z28
@@ -7542,7 +7753,9 @@ loop5:
 	VFMADD213PD  Z0, Z28, Z30
 	VPSLLQ       $0x34, Z31, Z28
 	VFMADD231PD  Z28, Z30, Z26
-	VMOVUPS      192(R10)(DI*8), Z28
+	PREFETCHT0   192(R10)(DI*8)
+	PREFETCHT0   448(R12)(DI*8)
+	VMOVUPS      192(R12)(DI*8), Z28
 	VSUBPD       Z15, Z28, Z28
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z29
 	VMAXPD       Z28, Z29, Z28
@@ -7850,8 +8063,11 @@ loop10:
 	CMOVQLT R10, R11
 
 loop11:
-	LEAQ         (CX)(R9*8), R10
-	VMOVUPS      (R10)(DI*8), Z27
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (CX)(R9*8), R12
+	PREFETCHT0   (R10)(DI*8)
+	PREFETCHT0   64(R12)(DI*8)
+	VMOVUPS      (R12)(DI*8), Z27
 	VSUBPD       Z23, Z27, Z27
 	VMAXPD       Z27, Z13, Z27
 	VMOVAPS      Z17, Z28
@@ -7990,8 +8206,11 @@ loop15:
 	CMOVQLT R8, R9
 
 loop16:
-	LEAQ         (CX)(SI*8), R8
-	VMOVDQU64.Z  (R8)(DI*8), K1, Z23
+	LEAQ         (AX)(SI*8), R8
+	LEAQ         (CX)(SI*8), R10
+	PREFETCHT0   (R8)(DI*8)
+	PREFETCHT0   64(R10)(DI*8)
+	VMOVDQU64.Z  (R10)(DI*8), K1, Z23
 	VSUBPD       Z0, Z23, Z23
 	VMAXPD       Z23, Z15, Z23
 	VMOVAPS      Z20, Z24

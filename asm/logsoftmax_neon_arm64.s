@@ -6,10 +6,12 @@
 #include "textflag.h"
 
 // func LogSoftmaxF32NEON(dst, x []float32, cols int)
-TEXT ·LogSoftmaxF32NEON(SB), $144-56
+TEXT ·LogSoftmaxF32NEON(SB), $1520-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $7, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $7, R1
 	BGT   done2
 	MOVD  cols+48(FP), R0
 	CMP   $4, R0
@@ -5132,26 +5134,24 @@ done3:
 	JMP   done1
 
 done2:
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
-	MOVD  x_len+32(FP), R2
-	MOVD  cols+48(FP), R3
-	MOVD  $4, R4
-	ADD   $23, RSP, R5
-	AND   $-16, R5, R5
+	MOVD  dst_base+0(FP), R1
+	MOVD  x_base+24(FP), R2
+	MOVD  x_len+32(FP), R3
+	MOVD  cols+48(FP), R4
+	MOVD  $4, R5
 	MOVD  $table_f6bb1294da<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 0(R5)
+	FMOVQ F0, 0(R0)
 	MOVD  $table_f6bb1294da<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 16(R5)
+	FMOVQ F0, 16(R0)
 	MOVD  $table_f6bb1294da<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 32(R5)
+	FMOVQ F0, 32(R0)
 	MOVD  $table_f6bb1294da<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 48(R5)
-	CMP   $0, R2
+	FMOVQ F0, 48(R0)
+	CMP   $0, R3
 	BLE   done204
 	MOVD  $table_16e5acc3b6<>(SB), R6
 	FMOVQ (R6), F0
@@ -5171,11 +5171,11 @@ done2:
 	FMOVQ (R6), F7
 	MOVD  $table_f9067f660a<>(SB), R6
 	FMOVQ (R6), F8
-	MOVD  $table_61528b82bf<>(SB), R6
-	FMOVQ (R6), F9
+	VMOVI $0, V9.B16
 	MOVD  $table_baed642339<>(SB), R6
 	FMOVQ (R6), F10
-	VMOVI $0, V11.B16
+	MOVD  $table_61528b82bf<>(SB), R6
+	FMOVQ (R6), F11
 	MOVD  $table_c5a7c77c2b<>(SB), R6
 	FMOVQ (R6), F12
 	MOVD  $table_5b058a4582<>(SB), R6
@@ -5195,193 +5195,298 @@ done2:
 
 loop205:
 	MOVD  $4096, R6
-	CMP   $4096, R3
-	CSEL  GT, R3, R6, R6
-	CMP   R6, R2
-	CSEL  LT, R2, R6, R6
+	CMP   $4096, R4
+	CSEL  GT, R4, R6, R6
+	CMP   R6, R3
+	CSEL  LT, R3, R6, R6
 
 loop207:
-	MUL   R3, R4, R7
+	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done206
-	SUB   $1, R4, R4
-	CMP   $0, R4
+	SUB   $1, R5, R5
+	CMP   $0, R5
 	BNE   loop207
 
 done206:
-	ADD   $3, R3, R6
-	LSR   $2, R6, R6
-	MOVD  $7, R7
-	CMP   $7, R6
-	CSEL  LT, R6, R7, R6
-	CMP   $4, R6
+	FMOVQ F9, 64(R0)
+	CMP   $44, R4
 	BGT   done209
-	CMP   $3, R6
-	BGT   done211
-	CMP   $2, R6
-	BGT   done213
-	SUB   $4, R3, R6
-	MOVD  R1, R7
-	MOVD  $0, R8
-	CMP   R4, R8
-	BGE   done214
+	MOVD  R2, R6
+	CMP   $4, R5
+	BGE   done210
+	MUL   R4, R5, R6
+	MOVD  $0, R7
+	CMP   R4, R7
+	BGE   done211
 
-loop215:
-	LSL   $2, R8, R9
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F20
-	FMOVQ 0(R7), F21
-	WORD  $0x4e34f6b4 // fmax v20.4s, v21.4s, v20.4s
-	ADD   R9<<2, R5, R9
-	FMOVQ F20, 0(R9)
-	ADD   R3<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R4, R8
-	BLT   loop215
-
-done214:
-	JMP   done212
-
-done213:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
-	MOVD  $0, R8
-	CMP   R4, R8
-	BGE   done216
-
-loop217:
-	LSL   $2, R8, R9
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F20
-	FMOVQ 0(R7), F21
-	FMOVQ 16(R7), F22
-	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	WORD  $0x4e34f6b4 // fmax v20.4s, v21.4s, v20.4s
-	ADD   R9<<2, R5, R9
-	FMOVQ F20, 0(R9)
-	ADD   R3<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R4, R8
-	BLT   loop217
-
-done216:
-
-done212:
-	JMP   done210
+loop212:
+	LSL   $2, R7, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F9, 80(R8)
+	ADD   $1, R7, R7
+	CMP   R4, R7
+	BLT   loop212
 
 done211:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
-	MOVD  $0, R8
-	CMP   R4, R8
-	BGE   done218
+	MOVD  $0, R7
+	SUB   $4, R6, R8
+	CMP   R8, R7
+	BGT   done213
 
-loop219:
-	LSL   $2, R8, R9
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F21
-	FMOVQ 0(R7), F20
-	FMOVQ 16(R7), F22
-	FMOVQ 32(R7), F23
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
-	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
-	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
-	ADD   R9<<2, R5, R9
-	FMOVQ F20, 0(R9)
-	ADD   R3<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R4, R8
-	BLT   loop219
+loop214:
+	ADD   R7<<2, R2, R9
+	FMOVQ 0(R9), F20
+	ADD   R7<<2, R0, R9
+	FMOVQ F20, 80(R9)
+	ADD   $4, R7, R7
+	CMP   R8, R7
+	BLE   loop214
+
+done213:
+	CMP   R6, R7
+	BGE   done215
+	SUB   R7, R6, R6
+	VMOV  V9.B16, V20.B16
+	ADD   R7<<2, R2, R8
+	TST   $1, R6
+	BEQ   done216
+	AND   $-2, R6, R9
+	ADD   R9<<2, R8, R9
+	FMOVS 0(R9), F20
+
+done216:
+	TST   $2, R6
+	BEQ   done217
+	AND   $-4, R6, R9
+	ADD   R9<<2, R8, R8
+	FMOVD 0(R8), F21
+	WORD  $0x6e144134 // ext v20.16b, v9.16b, v20.16b, #8
+	WORD  $0x4eb41eb4 // orr v20.16b, v21.16b, v20.16b
+
+done217:
+	ADD   R7<<2, R0, R7
+	ADD   $80, R7, R7
+	TST   $2, R6
+	BEQ   done218
+	FMOVD F20, 0(R7)
+	WORD  $0x6e094294 // ext v20.16b, v20.16b, v9.16b, #8
+	ADD   $8, R7, R7
 
 done218:
+	TST   $1, R6
+	BEQ   done219
+	FMOVS F20, 0(R7)
+
+done219:
+
+done215:
+	ADD   $80, R0, R6
 
 done210:
+	VMOV  V11.B16, V20.B16
+	MOVD  $0, R7
+	CMP   R4, R7
+	BGE   done220
+
+loop221:
+	SUB   $4, R4, R8
+	CMP   R8, R7
+	CSEL  LT, R7, R8, R8
+	ADD   R8<<2, R6, R9
+	MOVD  R9, R10
+	ADD   R4<<2, R9, R9
+	FMOVQ 0(R10), F21
+	MOVD  R9, R10
+	ADD   R4<<2, R9, R9
+	FMOVQ 0(R10), F22
+	MOVD  R9, R10
+	ADD   R4<<2, R9, R9
+	FMOVQ 0(R10), F23
+	FMOVQ 0(R9), F24
+	WORD  $0x4e961ab9 // uzp1 v25.4s, v21.4s, v22.4s
+	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
+	WORD  $0x4e981af6 // uzp1 v22.4s, v23.4s, v24.4s
+	WORD  $0x4e985af7 // uzp2 v23.4s, v23.4s, v24.4s
+	WORD  $0x4e961b38 // uzp1 v24.4s, v25.4s, v22.4s
+	WORD  $0x4e965b36 // uzp2 v22.4s, v25.4s, v22.4s
+	WORD  $0x4e971ab9 // uzp1 v25.4s, v21.4s, v23.4s
+	WORD  $0x4e975ab5 // uzp2 v21.4s, v21.4s, v23.4s
+	LSL   $2, R8, R8
+	ADD   R8<<2, R0, R8
+	FMOVQ F24, 784(R8)
+	FMOVQ F25, 800(R8)
+	FMOVQ F22, 816(R8)
+	FMOVQ F21, 832(R8)
+	WORD  $0x4e39f717 // fmax v23.4s, v24.4s, v25.4s
+	WORD  $0x4e35f6d5 // fmax v21.4s, v22.4s, v21.4s
+	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
+	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
+	ADD   $4, R7, R7
+	CMP   R4, R7
+	BLT   loop221
+
+done220:
+	FMOVQ F20, 64(R0)
+	MUL   R4, R5, R6
+	ADD   R6<<2, R2, R6
+	VMOV  V9.B16, V21.B16
+	VMOV  V9.B16, V22.B16
+	VMOV  V9.B16, V23.B16
+	VMOV  V9.B16, V24.B16
+	MOVD  $0, R7
+	LSL   $2, R4, R8
+	SUB   $16, R8, R9
+	CMP   R9, R7
+	BGT   done222
+
+loop223:
+	ADD   R7<<2, R6, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R7<<2, R1, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R7<<2, R0, R10
+	FMOVQ 784(R10), F25
+	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
+	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
+	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
+	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4e3acf35 // fmla v21.4s, v25.4s, v26.4s
+	FMOVQ 800(R10), F25
+	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
+	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
+	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
+	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4e3acf36 // fmla v22.4s, v25.4s, v26.4s
+	FMOVQ 816(R10), F25
+	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
+	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
+	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
+	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4e3acf37 // fmla v23.4s, v25.4s, v26.4s
+	FMOVQ 832(R10), F25
+	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
+	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
+	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
+	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
+	ADD   $16, R7, R7
+	CMP   R9, R7
+	BLE   loop223
+
+done222:
+	SUB   $4, R8, R8
+	CMP   R8, R7
+	BGT   done224
+
+loop225:
+	ADD   R7<<2, R6, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R7<<2, R1, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R7<<2, R0, R9
+	FMOVQ 784(R9), F25
+	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
+	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
+	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
+	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4e3acf35 // fmla v21.4s, v25.4s, v26.4s
+	ADD   $4, R7, R7
+	CMP   R8, R7
+	BLE   loop225
+
+done224:
+	WORD  $0x4e36d6b4 // fadd v20.4s, v21.4s, v22.4s
+	WORD  $0x4e38d6f5 // fadd v21.4s, v23.4s, v24.4s
+	WORD  $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
 	JMP   done208
 
 done209:
-	CMP   $6, R6
-	BGT   done221
-	CMP   $5, R6
-	BGT   done223
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	ADD   $3, R4, R6
+	LSR   $2, R6, R6
+	CMP   $7, R6
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
-	BGE   done224
-
-loop225:
-	LSL   $2, R8, R9
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F21
-	FMOVQ 0(R7), F20
-	FMOVQ 16(R7), F22
-	FMOVQ 32(R7), F23
-	FMOVQ 48(R7), F24
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
-	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
-	WORD  $0x4e35f715 // fmax v21.4s, v24.4s, v21.4s
-	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
-	ADD   R9<<2, R5, R9
-	FMOVQ F20, 0(R9)
-	ADD   R3<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R4, R8
-	BLT   loop225
-
-done224:
-	JMP   done222
-
-done223:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
-	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done226
 
 loop227:
 	LSL   $2, R8, R9
-	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F21
-	FMOVQ 0(R7), F20
-	FMOVQ 16(R7), F22
-	FMOVQ 32(R7), F23
-	FMOVQ 48(R7), F24
-	FMOVQ 64(R7), F25
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
-	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
-	WORD  $0x4e35f735 // fmax v21.4s, v25.4s, v21.4s
-	WORD  $0x4e35f715 // fmax v21.4s, v24.4s, v21.4s
-	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
-	ADD   R9<<2, R5, R9
-	FMOVQ F20, 0(R9)
-	ADD   R3<<2, R7, R7
-	ADD   $1, R8, R8
-	CMP   R4, R8
-	BLT   loop227
-
-done226:
-
-done222:
-	JMP   done220
-
-done221:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
-	MOVD  $0, R8
-	CMP   R4, R8
-	BGE   done228
-
-loop229:
-	LSL   $2, R8, R9
-	VMOV  V9.B16, V20.B16
+	VMOV  V11.B16, V20.B16
 	ADD   R6<<2, R7, R10
 	FMOVQ 0(R10), F21
 	MOVD  $0, R10
-	SUB   $16, R3, R11
+	SUB   $16, R4, R11
 	CMP   R11, R10
-	BGE   done230
+	BGE   done228
 
-loop231:
+loop229:
 	ADD   R10<<2, R7, R12
 	FMOVQ 0(R12), F22
 	FMOVQ 16(R12), F23
@@ -5393,628 +5498,91 @@ loop231:
 	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
 	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop231
+	BLT   loop229
 
-done230:
-	SUB   $4, R3, R11
+done228:
+	SUB   $4, R4, R11
 	CMP   R11, R10
-	BGE   done232
+	BGE   done230
 
-loop233:
+loop231:
 	ADD   R10<<2, R7, R12
 	FMOVQ 0(R12), F22
 	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
 	ADD   $4, R10, R10
 	CMP   R11, R10
-	BLT   loop233
+	BLT   loop231
 
-done232:
+done230:
 	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F20, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
-	BLT   loop229
+	CMP   R5, R8
+	BLT   loop227
 
-done228:
-
-done220:
-
-done208:
-	FMOVQ 0(R5), F20
-	FMOVQ 16(R5), F21
+done226:
+	FMOVQ 0(R0), F20
+	FMOVQ 16(R0), F21
 	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
 	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	FMOVQ 32(R5), F21
-	FMOVQ 48(R5), F22
+	FMOVQ 32(R0), F21
+	FMOVQ 48(R0), F22
 	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
 	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
 	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
 	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
 	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	ADD   $103, RSP, R6
-	AND   $-16, R6, R6
-	FMOVQ F20, 0(R6)
-	ADD   $3, R3, R7
+	FMOVQ F20, 64(R0)
+	MUL   R4, R5, R6
+	ADD   $3, R4, R7
 	LSR   $2, R7, R7
-	MOVD  $7, R8
 	CMP   $7, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $4, R7
-	BGT   done235
-	CMP   $3, R7
-	BGT   done237
-	CMP   $2, R7
-	BGT   done239
-	SUB   $4, R3, R7
+	SUB   $4, R4, R7
 	MOVD  $0, R8
-	SUB   R3, R8, R8
+	SUB   R4, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V20.S4
 	WORD  $0x4eaa3694 // cmgt v20.4s, v20.4s, v10.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<2, R2, R6
 	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
-	BGE   done240
+	MOVD  R2, R9
+	MOVD  $0, R10
+	CMP   R5, R10
+	BGE   done232
 
-loop241:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R8), F23
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	VMOV  V2.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F23, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
-	BLT   loop241
+loop233:
+	LSL   $2, R10, R11
+	ADD   R10<<2, R0, R12
+	ADD   $64, R12, R12
+	VLD1R (R12), [V21.S4]
+	VMOV  V9.B16, V22.B16
+	VMOV  V9.B16, V23.B16
+	ADD   R7<<2, R6, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R7<<2, R8, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R7<<2, R9, R12
+	FMOVQ 0(R12), F24
+	MOVD  $0, R12
+	SUB   $16, R4, R13
+	CMP   R13, R12
+	BGE   done234
 
-done240:
-	JMP   done238
-
-done239:
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V20.S4
-	WORD  $0x4eaa3694 // cmgt v20.4s, v20.4s, v10.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
-	BGE   done242
-
-loop243:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R8), F23
-	FMOVQ 16(R8), F24
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cef9 // fmla v25.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cefa // fmls v26.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3accb7 // fmla v23.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F23, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
-	BLT   loop243
-
-done242:
-
-done238:
-	JMP   done236
-
-done237:
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V20.S4
-	WORD  $0x4eaa3694 // cmgt v20.4s, v20.4s, v10.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
-	BGE   done244
-
-loop245:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R8), F23
-	FMOVQ 16(R8), F24
-	FMOVQ 32(R8), F25
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cefa // fmla v26.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cefb // fmls v27.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3bccb7 // fmla v23.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf1a // fmla v26.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf1b // fmls v27.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3bccb8 // fmla v24.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4e3acf17 // fmla v23.4s, v24.4s, v26.4s
-	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F23, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
-	BLT   loop245
-
-done244:
-
-done236:
-	JMP   done234
-
-done235:
-	CMP   $6, R7
-	BGT   done247
-	CMP   $5, R7
-	BGT   done249
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V20.S4
-	WORD  $0x4eaa3694 // cmgt v20.4s, v20.4s, v10.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
-	BGE   done250
-
-loop251:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R8), F23
-	FMOVQ 16(R8), F24
-	FMOVQ 32(R8), F25
-	FMOVQ 48(R8), F26
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cefb // fmla v27.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cefc // fmls v28.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3cccb7 // fmla v23.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cf1b // fmla v27.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cf1c // fmls v28.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3cccb8 // fmla v24.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x4e3bcf17 // fmla v23.4s, v24.4s, v27.4s
-	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73b // fsub v27.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1b // fmls v27.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3bccb8 // fmla v24.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d758 // fsub v24.4s, v26.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F23, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
-	BLT   loop251
-
-done250:
-	JMP   done248
-
-done249:
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V20.S4
-	WORD  $0x4eaa3694 // cmgt v20.4s, v20.4s, v10.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
-	BGE   done252
-
-loop253:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R8), F23
-	FMOVQ 16(R8), F24
-	FMOVQ 32(R8), F25
-	FMOVQ 48(R8), F26
-	FMOVQ 64(R8), F27
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V28.B16
-	WORD  $0x4e20cefc // fmla v28.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d79d // fsub v29.4s, v28.4s, v4.4s
-	WORD  $0x4ea0cefd // fmls v29.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3dccb7 // fmla v23.4s, v5.4s, v29.4s
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcefe // fmla v30.4s, v23.4s, v29.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3dcfd7 // fmla v23.4s, v30.4s, v29.4s
-	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcefe // fmla v30.4s, v23.4s, v29.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3dcfd7 // fmla v23.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x6e3cdef7 // fmul v23.4s, v23.4s, v28.4s
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V28.B16
-	WORD  $0x4e20cf1c // fmla v28.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d79d // fsub v29.4s, v28.4s, v4.4s
-	WORD  $0x4ea0cf1d // fmls v29.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3dccb8 // fmla v24.4s, v5.4s, v29.4s
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcf1e // fmla v30.4s, v24.4s, v29.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3dcfd8 // fmla v24.4s, v30.4s, v29.4s
-	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcf1e // fmla v30.4s, v24.4s, v29.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3dcfd8 // fmla v24.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf17 // fmla v23.4s, v24.4s, v28.4s
-	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73c // fsub v28.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1c // fmls v28.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3cccb8 // fmla v24.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d758 // fsub v24.4s, v26.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3acf1c // fmla v28.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf98 // fmla v24.4s, v28.4s, v26.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3acf1c // fmla v28.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf98 // fmla v24.4s, v28.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d778 // fsub v24.4s, v27.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F23, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
-	BLT   loop253
-
-done252:
-
-done248:
-	JMP   done246
-
-done247:
-	SUB   $4, R3, R7
-	MOVD  $0, R8
-	SUB   R3, R8, R8
-	AND   $3, R8, R8
-	VDUP  R8, V20.S4
-	WORD  $0x4eaa3694 // cmgt v20.4s, v20.4s, v10.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
-	BGE   done254
-
-loop255:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R6, R11
-	VLD1R (R11), [V21.S4]
-	VMOV  V11.B16, V22.B16
-	VMOV  V11.B16, V23.B16
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F24
-	MOVD  $0, R11
-	SUB   $16, R3, R12
-	CMP   R12, R11
-	BGE   done256
-
-loop257:
-	ADD   R11<<2, R8, R13
-	FMOVQ 0(R13), F25
-	FMOVQ 16(R13), F26
-	FMOVQ 32(R13), F27
-	FMOVQ 48(R13), F28
+loop235:
+	ADD   R12<<2, R6, R14
+	PRFM  (R14), PLDL1KEEP
+	ADD   R12<<2, R8, R14
+	PRFM  (R14), PLDL1KEEP
+	ADD   R12<<2, R9, R14
+	FMOVQ 0(R14), F25
+	FMOVQ 16(R14), F26
+	FMOVQ 32(R14), F27
+	FMOVQ 48(R14), F28
 	WORD  $0x4eb5d739 // fsub v25.4s, v25.4s, v21.4s
 	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
 	VMOV  V4.B16, V29.B16
@@ -6092,18 +5660,22 @@ loop257:
 	WORD  $0x4eb6d736 // fsub v22.4s, v25.4s, v22.4s
 	WORD  $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
 	VMOV  V25.B16, V22.B16
-	ADD   $16, R11, R11
-	CMP   R12, R11
-	BLT   loop257
+	ADD   $16, R12, R12
+	CMP   R13, R12
+	BLT   loop235
 
-done256:
-	SUB   $4, R3, R12
-	CMP   R12, R11
-	BGE   done258
+done234:
+	SUB   $4, R4, R13
+	CMP   R13, R12
+	BGE   done236
 
-loop259:
-	ADD   R11<<2, R8, R13
-	FMOVQ 0(R13), F23
+loop237:
+	ADD   R12<<2, R6, R14
+	PRFM  (R14), PLDL1KEEP
+	ADD   R12<<2, R8, R14
+	PRFM  (R14), PLDL1KEEP
+	ADD   R12<<2, R9, R14
+	FMOVQ 0(R14), F23
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V25.B16
@@ -6122,11 +5694,11 @@ loop259:
 	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x4e39cef6 // fmla v22.4s, v23.4s, v25.4s
-	ADD   $4, R11, R11
-	CMP   R12, R11
-	BLT   loop259
+	ADD   $4, R12, R12
+	CMP   R13, R12
+	BLT   loop237
 
-done258:
+done236:
 	WORD  $0x4eb5d715 // fsub v21.4s, v24.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
 	VMOV  V4.B16, V23.B16
@@ -6146,36 +5718,36 @@ done258:
 	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
 	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e37ceb6 // fmla v22.4s, v21.4s, v23.4s
-	ADD   R10<<2, R5, R10
-	FMOVQ F22, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
-	BLT   loop255
+	ADD   R11<<2, R0, R11
+	FMOVQ F22, 0(R11)
+	ADD   R4<<2, R6, R6
+	ADD   R4<<2, R8, R8
+	ADD   R4<<2, R9, R9
+	ADD   $1, R10, R10
+	CMP   R5, R10
+	BLT   loop233
 
-done254:
-
-done246:
-
-done234:
-	FMOVQ 0(R5), F20
-	FMOVQ 16(R5), F21
+done232:
+	FMOVQ 0(R0), F20
+	FMOVQ 16(R0), F21
 	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
 	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
-	FMOVQ 32(R5), F21
-	FMOVQ 48(R5), F22
+	FMOVQ 32(R0), F21
+	FMOVQ 48(R0), F22
 	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
 	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
 	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
 	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
 	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
-	MOVD  $table_332bcbbe6c<>(SB), R7
-	FMOVQ (R7), F21
+
+done208:
+	MOVD  $table_332bcbbe6c<>(SB), R6
+	FMOVQ (R6), F21
 	WORD  $0x4eae8696 // add v22.4s, v20.4s, v14.4s
-	MOVD  $table_1a198ab2b4<>(SB), R7
-	FMOVQ (R7), F23
+	MOVD  $table_1a198ab2b4<>(SB), R6
+	FMOVQ (R6), F23
 	WORD  $0x4e371ed7 // and v23.16b, v22.16b, v23.16b
 	WORD  $0x4eb586f5 // add v21.4s, v23.4s, v21.4s
 	WORD  $0x6f2906d6 // ushr v22.4s, v22.4s, #23
@@ -6186,333 +5758,337 @@ done234:
 	WORD  $0x6e35deb8 // fmul v24.4s, v21.4s, v21.4s
 	VMOV  V16.B16, V25.B16
 	WORD  $0x4e35ce39 // fmla v25.4s, v17.4s, v21.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_4aaf26ac2f<>(SB), R6
+	FMOVQ (R6), F26
 	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	MOVD  $table_695922142f<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F25
 	WORD  $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	MOVD  $table_af80ebd0e0<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_af80ebd0e0<>(SB), R6
+	FMOVQ (R6), F26
 	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	MOVD  $table_a02de0527e<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_a02de0527e<>(SB), R6
+	FMOVQ (R6), F25
 	WORD  $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
 	VMOV  V15.B16, V26.B16
 	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	MOVD  $table_dcd77d70ef<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_dcd77d70ef<>(SB), R6
+	FMOVQ (R6), F25
 	WORD  $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	MOVD  $table_253e1accb8<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F26
 	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
 	WORD  $0x4e3acf17 // fmla v23.4s, v24.4s, v26.4s
 	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
 	WORD  $0x4e2dced5 // fmla v21.4s, v22.4s, v13.4s
-	WORD  $0x4e2bce95 // fmla v21.4s, v20.4s, v11.4s
-	ADD   $135, RSP, R7
-	AND   $-16, R7, R7
-	FMOVQ F21, 0(R7)
-	ADD   $3, R3, R8
-	LSR   $2, R8, R8
-	MOVD  $7, R9
-	CMP   $7, R8
-	CSEL  LT, R8, R9, R8
-	CMP   $4, R8
-	BGT   done261
-	CMP   $3, R8
-	BGT   done263
-	CMP   $2, R8
-	BGT   done265
-	SUB   $4, R3, R8
-	MOVD  R0, R9
-	MOVD  R1, R10
-	MOVD  $0, R11
-	CMP   R4, R11
-	BGE   done266
+	WORD  $0x4e29ce95 // fmla v21.4s, v20.4s, v9.4s
+	FMOVQ F21, 1488(R0)
+	ADD   $3, R4, R6
+	LSR   $2, R6, R6
+	MOVD  $7, R7
+	CMP   $7, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $4, R6
+	BGT   done239
+	CMP   $3, R6
+	BGT   done241
+	CMP   $2, R6
+	BGT   done243
+	SUB   $4, R4, R6
+	MOVD  R1, R7
+	MOVD  R2, R8
+	MOVD  $0, R9
+	CMP   R5, R9
+	BGE   done244
 
-loop267:
-	ADD   R11<<2, R6, R12
-	VLD1R (R12), [V20.S4]
-	ADD   R11<<2, R7, R12
-	VLD1R (R12), [V21.S4]
-	ADD   R8<<2, R10, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 0(R10), F23
+loop245:
+	ADD   R9<<2, R0, R10
+	ADD   $64, R10, R11
+	VLD1R (R11), [V20.S4]
+	ADD   $1488, R10, R10
+	VLD1R (R10), [V21.S4]
+	ADD   R6<<2, R8, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R8), F23
 	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 0(R9)
+	FMOVQ F23, 0(R7)
 	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	ADD   R8<<2, R9, R12
-	FMOVQ F20, 0(R12)
-	ADD   R3<<2, R9, R9
-	ADD   R3<<2, R10, R10
-	ADD   $1, R11, R11
-	CMP   R4, R11
-	BLT   loop267
+	ADD   R6<<2, R7, R10
+	FMOVQ F20, 0(R10)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R5, R9
+	BLT   loop245
 
-done266:
-	JMP   done264
+done244:
+	JMP   done242
 
-done265:
-	SUB   $4, R3, R8
-	MOVD  R0, R9
-	MOVD  R1, R10
-	MOVD  $0, R11
-	CMP   R4, R11
-	BGE   done268
+done243:
+	SUB   $4, R4, R6
+	MOVD  R1, R7
+	MOVD  R2, R8
+	MOVD  $0, R9
+	CMP   R5, R9
+	BGE   done246
 
-loop269:
-	ADD   R11<<2, R6, R12
-	VLD1R (R12), [V20.S4]
-	ADD   R11<<2, R7, R12
-	VLD1R (R12), [V21.S4]
-	ADD   R8<<2, R10, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 0(R10), F23
-	FMOVQ 16(R10), F24
+loop247:
+	ADD   R9<<2, R0, R10
+	ADD   $64, R10, R11
+	VLD1R (R11), [V20.S4]
+	ADD   $1488, R10, R10
+	VLD1R (R10), [V21.S4]
+	ADD   R6<<2, R8, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R8), F23
+	FMOVQ 16(R8), F24
 	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 0(R9)
+	FMOVQ F23, 0(R7)
 	WORD  $0x4eb4d717 // fsub v23.4s, v24.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 16(R9)
+	FMOVQ F23, 16(R7)
 	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	ADD   R8<<2, R9, R12
-	FMOVQ F20, 0(R12)
-	ADD   R3<<2, R9, R9
-	ADD   R3<<2, R10, R10
-	ADD   $1, R11, R11
-	CMP   R4, R11
-	BLT   loop269
+	ADD   R6<<2, R7, R10
+	FMOVQ F20, 0(R10)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R5, R9
+	BLT   loop247
 
-done268:
+done246:
 
-done264:
-	JMP   done262
+done242:
+	JMP   done240
 
-done263:
-	SUB   $4, R3, R8
-	MOVD  R0, R9
-	MOVD  R1, R10
-	MOVD  $0, R11
-	CMP   R4, R11
-	BGE   done270
+done241:
+	SUB   $4, R4, R6
+	MOVD  R1, R7
+	MOVD  R2, R8
+	MOVD  $0, R9
+	CMP   R5, R9
+	BGE   done248
 
-loop271:
-	ADD   R11<<2, R6, R12
-	VLD1R (R12), [V20.S4]
-	ADD   R11<<2, R7, R12
-	VLD1R (R12), [V21.S4]
-	ADD   R8<<2, R10, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 0(R10), F23
-	FMOVQ 16(R10), F24
-	FMOVQ 32(R10), F25
+loop249:
+	ADD   R9<<2, R0, R10
+	ADD   $64, R10, R11
+	VLD1R (R11), [V20.S4]
+	ADD   $1488, R10, R10
+	VLD1R (R10), [V21.S4]
+	ADD   R6<<2, R8, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R8), F23
+	FMOVQ 16(R8), F24
+	FMOVQ 32(R8), F25
 	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 0(R9)
+	FMOVQ F23, 0(R7)
 	WORD  $0x4eb4d717 // fsub v23.4s, v24.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 16(R9)
+	FMOVQ F23, 16(R7)
 	WORD  $0x4eb4d737 // fsub v23.4s, v25.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 32(R9)
+	FMOVQ F23, 32(R7)
 	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	ADD   R8<<2, R9, R12
-	FMOVQ F20, 0(R12)
-	ADD   R3<<2, R9, R9
-	ADD   R3<<2, R10, R10
-	ADD   $1, R11, R11
-	CMP   R4, R11
-	BLT   loop271
+	ADD   R6<<2, R7, R10
+	FMOVQ F20, 0(R10)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R5, R9
+	BLT   loop249
 
-done270:
+done248:
 
-done262:
-	JMP   done260
+done240:
+	JMP   done238
 
-done261:
-	CMP   $6, R8
-	BGT   done273
-	CMP   $5, R8
-	BGT   done275
-	SUB   $4, R3, R8
-	MOVD  R0, R9
-	MOVD  R1, R10
-	MOVD  $0, R11
-	CMP   R4, R11
-	BGE   done276
+done239:
+	CMP   $6, R6
+	BGT   done251
+	CMP   $5, R6
+	BGT   done253
+	SUB   $4, R4, R6
+	MOVD  R1, R7
+	MOVD  R2, R8
+	MOVD  $0, R9
+	CMP   R5, R9
+	BGE   done254
 
-loop277:
-	ADD   R11<<2, R6, R12
-	VLD1R (R12), [V20.S4]
-	ADD   R11<<2, R7, R12
-	VLD1R (R12), [V21.S4]
-	ADD   R8<<2, R10, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 0(R10), F23
-	FMOVQ 16(R10), F24
-	FMOVQ 32(R10), F25
-	FMOVQ 48(R10), F26
+loop255:
+	ADD   R9<<2, R0, R10
+	ADD   $64, R10, R11
+	VLD1R (R11), [V20.S4]
+	ADD   $1488, R10, R10
+	VLD1R (R10), [V21.S4]
+	ADD   R6<<2, R8, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R8), F23
+	FMOVQ 16(R8), F24
+	FMOVQ 32(R8), F25
+	FMOVQ 48(R8), F26
 	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 0(R9)
+	FMOVQ F23, 0(R7)
 	WORD  $0x4eb4d717 // fsub v23.4s, v24.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 16(R9)
+	FMOVQ F23, 16(R7)
 	WORD  $0x4eb4d737 // fsub v23.4s, v25.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 32(R9)
+	FMOVQ F23, 32(R7)
 	WORD  $0x4eb4d757 // fsub v23.4s, v26.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 48(R9)
+	FMOVQ F23, 48(R7)
 	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	ADD   R8<<2, R9, R12
-	FMOVQ F20, 0(R12)
-	ADD   R3<<2, R9, R9
-	ADD   R3<<2, R10, R10
-	ADD   $1, R11, R11
-	CMP   R4, R11
-	BLT   loop277
+	ADD   R6<<2, R7, R10
+	FMOVQ F20, 0(R10)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R5, R9
+	BLT   loop255
 
-done276:
-	JMP   done274
+done254:
+	JMP   done252
 
-done275:
-	SUB   $4, R3, R8
-	MOVD  R0, R9
-	MOVD  R1, R10
-	MOVD  $0, R11
-	CMP   R4, R11
-	BGE   done278
+done253:
+	SUB   $4, R4, R6
+	MOVD  R1, R7
+	MOVD  R2, R8
+	MOVD  $0, R9
+	CMP   R5, R9
+	BGE   done256
 
-loop279:
-	ADD   R11<<2, R6, R12
-	VLD1R (R12), [V20.S4]
-	ADD   R11<<2, R7, R12
-	VLD1R (R12), [V21.S4]
-	ADD   R8<<2, R10, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 0(R10), F23
-	FMOVQ 16(R10), F24
-	FMOVQ 32(R10), F25
-	FMOVQ 48(R10), F26
-	FMOVQ 64(R10), F27
+loop257:
+	ADD   R9<<2, R0, R10
+	ADD   $64, R10, R11
+	VLD1R (R11), [V20.S4]
+	ADD   $1488, R10, R10
+	VLD1R (R10), [V21.S4]
+	ADD   R6<<2, R8, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R8), F23
+	FMOVQ 16(R8), F24
+	FMOVQ 32(R8), F25
+	FMOVQ 48(R8), F26
+	FMOVQ 64(R8), F27
 	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 0(R9)
+	FMOVQ F23, 0(R7)
 	WORD  $0x4eb4d717 // fsub v23.4s, v24.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 16(R9)
+	FMOVQ F23, 16(R7)
 	WORD  $0x4eb4d737 // fsub v23.4s, v25.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 32(R9)
+	FMOVQ F23, 32(R7)
 	WORD  $0x4eb4d757 // fsub v23.4s, v26.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 48(R9)
+	FMOVQ F23, 48(R7)
 	WORD  $0x4eb4d777 // fsub v23.4s, v27.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 64(R9)
+	FMOVQ F23, 64(R7)
 	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	ADD   R8<<2, R9, R12
-	FMOVQ F20, 0(R12)
-	ADD   R3<<2, R9, R9
-	ADD   R3<<2, R10, R10
-	ADD   $1, R11, R11
-	CMP   R4, R11
-	BLT   loop279
+	ADD   R6<<2, R7, R10
+	FMOVQ F20, 0(R10)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R5, R9
+	BLT   loop257
 
-done278:
+done256:
 
-done274:
-	JMP   done272
+done252:
+	JMP   done250
 
-done273:
-	SUB   $4, R3, R8
-	MOVD  R0, R9
-	MOVD  R1, R10
-	MOVD  $0, R11
-	CMP   R4, R11
-	BGE   done280
+done251:
+	SUB   $4, R4, R6
+	MOVD  R1, R7
+	MOVD  R2, R8
+	MOVD  $0, R9
+	CMP   R5, R9
+	BGE   done258
 
-loop281:
-	ADD   R11<<2, R6, R12
-	VLD1R (R12), [V20.S4]
-	ADD   R11<<2, R7, R12
-	VLD1R (R12), [V21.S4]
-	ADD   R8<<2, R10, R12
-	FMOVQ 0(R12), F22
-	MOVD  $0, R12
-	SUB   $16, R3, R13
-	CMP   R13, R12
-	BGE   done282
+loop259:
+	ADD   R9<<2, R0, R10
+	ADD   $64, R10, R11
+	VLD1R (R11), [V20.S4]
+	ADD   $1488, R10, R10
+	VLD1R (R10), [V21.S4]
+	ADD   R6<<2, R8, R10
+	FMOVQ 0(R10), F22
+	MOVD  $0, R10
+	SUB   $16, R4, R11
+	CMP   R11, R10
+	BGE   done260
 
-loop283:
-	ADD   R12<<2, R10, R14
-	FMOVQ 0(R14), F23
-	FMOVQ 16(R14), F24
-	FMOVQ 32(R14), F25
-	FMOVQ 48(R14), F26
+loop261:
+	ADD   R10<<2, R8, R12
+	FMOVQ 0(R12), F23
+	FMOVQ 16(R12), F24
+	FMOVQ 32(R12), F25
+	FMOVQ 48(R12), F26
 	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	ADD   R12<<2, R9, R14
-	FMOVQ F23, 0(R14)
+	ADD   R10<<2, R7, R12
+	FMOVQ F23, 0(R12)
 	WORD  $0x4eb4d717 // fsub v23.4s, v24.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 16(R14)
+	FMOVQ F23, 16(R12)
 	WORD  $0x4eb4d737 // fsub v23.4s, v25.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 32(R14)
+	FMOVQ F23, 32(R12)
 	WORD  $0x4eb4d757 // fsub v23.4s, v26.4s, v20.4s
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 48(R14)
-	ADD   $16, R12, R12
-	CMP   R13, R12
-	BLT   loop283
-
-done282:
-	SUB   $4, R3, R13
-	CMP   R13, R12
-	BGE   done284
-
-loop285:
-	ADD   R12<<2, R10, R14
-	FMOVQ 0(R14), F23
-	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	ADD   R12<<2, R9, R14
-	FMOVQ F23, 0(R14)
-	ADD   $4, R12, R12
-	CMP   R13, R12
-	BLT   loop285
-
-done284:
-	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	ADD   R8<<2, R9, R12
-	FMOVQ F20, 0(R12)
-	ADD   R3<<2, R9, R9
-	ADD   R3<<2, R10, R10
-	ADD   $1, R11, R11
-	CMP   R4, R11
-	BLT   loop281
-
-done280:
-
-done272:
+	FMOVQ F23, 48(R12)
+	ADD   $16, R10, R10
+	CMP   R11, R10
+	BLT   loop261
 
 done260:
-	MUL   R3, R4, R6
-	ADD   R6<<2, R0, R0
+	SUB   $4, R4, R11
+	CMP   R11, R10
+	BGE   done262
+
+loop263:
+	ADD   R10<<2, R8, R12
+	FMOVQ 0(R12), F23
+	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
+	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
+	ADD   R10<<2, R7, R12
+	FMOVQ F23, 0(R12)
+	ADD   $4, R10, R10
+	CMP   R11, R10
+	BLT   loop263
+
+done262:
+	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
+	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	ADD   R6<<2, R7, R10
+	FMOVQ F20, 0(R10)
+	ADD   R4<<2, R7, R7
+	ADD   R4<<2, R8, R8
+	ADD   $1, R9, R9
+	CMP   R5, R9
+	BLT   loop259
+
+done258:
+
+done250:
+
+done238:
+	MUL   R4, R5, R6
 	ADD   R6<<2, R1, R1
-	SUB   R6, R2, R2
-	CMP   $0, R2
+	ADD   R6<<2, R2, R2
+	SUB   R6, R3, R3
+	CMP   $0, R3
 	BGT   loop205
 
 done204:
@@ -6521,10 +6097,12 @@ done1:
 	RET
 
 // func LogSoftmaxF64NEON(dst, x []float64, cols int)
-TEXT ·LogSoftmaxF64NEON(SB), $112-56
+TEXT ·LogSoftmaxF64NEON(SB), $80-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $3, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $3, R1
 	BGT   done2
 	MOVD  cols+48(FP), R0
 	CMP   $2, R0
@@ -7999,20 +7577,18 @@ done3:
 	JMP   done1
 
 done2:
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
-	MOVD  x_len+32(FP), R2
-	MOVD  cols+48(FP), R3
-	MOVD  $2, R4
-	ADD   $23, RSP, R5
-	AND   $-16, R5, R5
+	MOVD  dst_base+0(FP), R1
+	MOVD  x_base+24(FP), R2
+	MOVD  x_len+32(FP), R3
+	MOVD  cols+48(FP), R4
+	MOVD  $2, R5
 	MOVD  $table_5f07eef034<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 0(R5)
+	FMOVQ F0, 0(R0)
 	MOVD  $table_5f07eef034<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 16(R5)
-	CMP   $0, R2
+	FMOVQ F0, 16(R0)
+	CMP   $0, R3
 	BLE   done40
 	MOVD  $table_5f07eef034<>(SB), R6
 	FMOVQ (R6), F0
@@ -8056,31 +7632,32 @@ done2:
 
 loop41:
 	MOVD  $2048, R6
-	CMP   $2048, R3
-	CSEL  GT, R3, R6, R6
-	CMP   R6, R2
-	CSEL  LT, R2, R6, R6
+	CMP   $2048, R4
+	CSEL  GT, R4, R6, R6
+	CMP   R6, R3
+	CSEL  LT, R3, R6, R6
 
 loop43:
-	MUL   R3, R4, R7
+	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done42
-	SUB   $1, R4, R4
-	CMP   $0, R4
+	SUB   $1, R5, R5
+	CMP   $0, R5
 	BNE   loop43
 
 done42:
-	ADD   $1, R3, R6
+	FMOVQ F18, 32(R0)
+	ADD   $1, R4, R6
 	LSR   $1, R6, R6
 	MOVD  $3, R7
 	CMP   $3, R6
 	CSEL  LT, R6, R7, R6
 	CMP   $2, R6
 	BGT   done45
-	SUB   $2, R3, R6
-	MOVD  R1, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done46
 
 loop47:
@@ -8089,21 +7666,21 @@ loop47:
 	FMOVQ 0(R10), F20
 	FMOVQ 0(R7), F21
 	WORD  $0x4e74f6b4 // fmax v20.2d, v21.2d, v20.2d
-	ADD   R9<<3, R5, R9
+	ADD   R9<<3, R0, R9
 	FMOVQ F20, 0(R9)
-	ADD   R3<<3, R7, R7
+	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop47
 
 done46:
 	JMP   done44
 
 done45:
-	SUB   $2, R3, R6
-	MOVD  R1, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done48
 
 loop49:
@@ -8112,7 +7689,7 @@ loop49:
 	ADD   R6<<3, R7, R10
 	FMOVQ 0(R10), F21
 	MOVD  $0, R10
-	SUB   $8, R3, R11
+	SUB   $8, R4, R11
 	CMP   R11, R10
 	BGE   done50
 
@@ -8131,7 +7708,7 @@ loop51:
 	BLT   loop51
 
 done50:
-	SUB   $2, R3, R11
+	SUB   $2, R4, R11
 	CMP   R11, R10
 	BGE   done52
 
@@ -8145,52 +7722,60 @@ loop53:
 
 done52:
 	WORD  $0x4e75f694 // fmax v20.2d, v20.2d, v21.2d
-	ADD   R9<<3, R5, R9
+	ADD   R9<<3, R0, R9
 	FMOVQ F20, 0(R9)
-	ADD   R3<<3, R7, R7
+	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop49
 
 done48:
 
 done44:
-	FMOVQ 0(R5), F20
-	FMOVQ 16(R5), F21
+	FMOVQ 0(R0), F20
+	FMOVQ 16(R0), F21
 	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
 	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
 	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
-	ADD   $71, RSP, R6
-	AND   $-16, R6, R6
-	FMOVQ F20, 0(R6)
-	ADD   $1, R3, R7
+	FMOVQ F20, 32(R0)
+	MUL   R4, R5, R6
+	ADD   $1, R4, R7
 	LSR   $1, R7, R7
 	MOVD  $3, R8
 	CMP   $3, R7
 	CSEL  LT, R7, R8, R7
 	CMP   $2, R7
 	BGT   done55
-	SUB   $2, R3, R7
+	SUB   $2, R4, R7
 	MOVD  $0, R8
-	SUB   R3, R8, R8
+	SUB   R4, R8, R8
 	AND   $1, R8, R8
 	MOVD  $table_9d34149fbd<>(SB), R9
 	FMOVQ (R9), F20
 	VDUP  R8, V21.D2
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<3, R2, R6
 	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	MOVD  R2, R9
+	MOVD  $0, R10
+	CMP   R5, R10
 	BGE   done56
 
 loop57:
-	LSL   $1, R9, R10
-	ADD   R9<<3, R6, R11
-	VLD1R (R11), [V21.D2]
-	ADD   R7<<3, R8, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 0(R8), F23
+	LSL   $1, R10, R11
+	ADD   R10<<3, R0, R12
+	ADD   $32, R12, R12
+	VLD1R (R12), [V21.D2]
+	ADD   R7<<3, R6, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R7<<3, R8, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R7<<3, R9, R12
+	FMOVQ 0(R12), F22
+	PRFM  (R6), PLDL1KEEP
+	PRFM  (R8), PLDL1KEEP
+	FMOVQ 0(R9), F23
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
 	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
 	VMOV  V17.B16, V24.B16
@@ -8262,50 +7847,63 @@ loop57:
 	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
 	WORD  $0x4e341f16 // and v22.16b, v24.16b, v20.16b
 	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	ADD   R10<<3, R5, R10
-	FMOVQ F23, 0(R10)
-	ADD   R3<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R11<<3, R0, R11
+	FMOVQ F23, 0(R11)
+	ADD   R4<<3, R6, R6
+	ADD   R4<<3, R8, R8
+	ADD   R4<<3, R9, R9
+	ADD   $1, R10, R10
+	CMP   R5, R10
 	BLT   loop57
 
 done56:
 	JMP   done54
 
 done55:
-	SUB   $2, R3, R7
+	SUB   $2, R4, R7
 	MOVD  $0, R8
-	SUB   R3, R8, R8
+	SUB   R4, R8, R8
 	AND   $1, R8, R8
 	MOVD  $table_9d34149fbd<>(SB), R9
 	FMOVQ (R9), F20
 	VDUP  R8, V21.D2
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R6<<3, R2, R6
 	MOVD  R1, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	MOVD  R2, R9
+	MOVD  $0, R10
+	CMP   R5, R10
 	BGE   done58
 
 loop59:
-	LSL   $1, R9, R10
-	ADD   R9<<3, R6, R11
-	VLD1R (R11), [V21.D2]
+	LSL   $1, R10, R11
+	ADD   R10<<3, R0, R12
+	ADD   $32, R12, R12
+	VLD1R (R12), [V21.D2]
 	VMOV  V18.B16, V22.B16
 	VMOV  V18.B16, V23.B16
-	ADD   R7<<3, R8, R11
-	FMOVQ 0(R11), F24
-	MOVD  $0, R11
-	SUB   $8, R3, R12
-	CMP   R12, R11
+	ADD   R7<<3, R6, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R7<<3, R8, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R7<<3, R9, R12
+	FMOVQ 0(R12), F24
+	MOVD  $0, R12
+	SUB   $8, R4, R13
+	CMP   R13, R12
 	BGE   done60
 
 loop61:
-	ADD   R11<<3, R8, R13
-	FMOVQ 0(R13), F25
-	FMOVQ 16(R13), F26
-	FMOVQ 32(R13), F27
-	FMOVQ 48(R13), F28
+	ADD   R12<<3, R6, R14
+	PRFM  (R14), PLDL1KEEP
+	ADD   R12<<3, R8, R14
+	PRFM  (R14), PLDL1KEEP
+	ADD   R12<<3, R9, R14
+	FMOVQ 0(R14), F25
+	FMOVQ 16(R14), F26
+	FMOVQ 32(R14), F27
+	FMOVQ 48(R14), F28
 	WORD  $0x4ef5d739 // fsub v25.2d, v25.2d, v21.2d
 	WORD  $0x4e79f5b9 // fmax v25.2d, v13.2d, v25.2d
 	VMOV  V17.B16, V29.B16
@@ -8451,18 +8049,22 @@ loop61:
 	WORD  $0x4ef6d736 // fsub v22.2d, v25.2d, v22.2d
 	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
 	VMOV  V25.B16, V22.B16
-	ADD   $8, R11, R11
-	CMP   R12, R11
+	ADD   $8, R12, R12
+	CMP   R13, R12
 	BLT   loop61
 
 done60:
-	SUB   $2, R3, R12
-	CMP   R12, R11
+	SUB   $2, R4, R13
+	CMP   R13, R12
 	BGE   done62
 
 loop63:
-	ADD   R11<<3, R8, R13
-	FMOVQ 0(R13), F23
+	ADD   R12<<3, R6, R14
+	PRFM  (R14), PLDL1KEEP
+	ADD   R12<<3, R8, R14
+	PRFM  (R14), PLDL1KEEP
+	ADD   R12<<3, R9, R14
+	FMOVQ 0(R14), F23
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
 	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
 	VMOV  V17.B16, V25.B16
@@ -8498,8 +8100,8 @@ loop63:
 	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
 	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
 	WORD  $0x4e77cf56 // fmla v22.2d, v26.2d, v23.2d
-	ADD   $2, R11, R11
-	CMP   R12, R11
+	ADD   $2, R12, R12
+	CMP   R13, R12
 	BLT   loop63
 
 done62:
@@ -8539,72 +8141,74 @@ done62:
 	WORD  $0x4f7456f5 // shl v21.2d, v23.2d, #52
 	WORD  $0x4e341f17 // and v23.16b, v24.16b, v20.16b
 	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	ADD   R10<<3, R5, R10
-	FMOVQ F22, 0(R10)
-	ADD   R3<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R11<<3, R0, R11
+	FMOVQ F22, 0(R11)
+	ADD   R4<<3, R6, R6
+	ADD   R4<<3, R8, R8
+	ADD   R4<<3, R9, R9
+	ADD   $1, R10, R10
+	CMP   R5, R10
 	BLT   loop59
 
 done58:
 
 done54:
-	FMOVQ 0(R5), F20
-	FMOVQ 16(R5), F21
+	FMOVQ 0(R0), F20
+	FMOVQ 16(R0), F21
 	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
 	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
 	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
-	MOVD  $table_a79009788d<>(SB), R7
-	FMOVQ (R7), F21
-	MOVD  $table_89bd8db1b7<>(SB), R7
-	FMOVQ (R7), F22
+	MOVD  $table_a79009788d<>(SB), R6
+	FMOVQ (R6), F21
+	MOVD  $table_89bd8db1b7<>(SB), R6
+	FMOVQ (R6), F22
 	WORD  $0x4ef68696 // add v22.2d, v20.2d, v22.2d
-	MOVD  $table_d5ca1a1727<>(SB), R7
-	FMOVQ (R7), F23
+	MOVD  $table_d5ca1a1727<>(SB), R6
+	FMOVQ (R6), F23
 	WORD  $0x4e371ed7 // and v23.16b, v22.16b, v23.16b
 	WORD  $0x4ef586f5 // add v21.2d, v23.2d, v21.2d
 	WORD  $0x6f4c06d6 // ushr v22.2d, v22.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R7
-	FMOVQ (R7), F23
+	MOVD  $table_1f6b3a41c4<>(SB), R6
+	FMOVQ (R6), F23
 	WORD  $0x4eb71ed6 // orr v22.16b, v22.16b, v23.16b
-	MOVD  $table_92b727a9ad<>(SB), R7
-	FMOVQ (R7), F23
+	MOVD  $table_92b727a9ad<>(SB), R6
+	FMOVQ (R6), F23
 	WORD  $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
 	WORD  $0x4ee0d6b5 // fsub v21.2d, v21.2d, v0.2d
 	WORD  $0x6e62ded7 // fmul v23.2d, v22.2d, v2.2d
-	MOVD  $table_f266388db0<>(SB), R7
-	FMOVQ (R7), F24
+	MOVD  $table_f266388db0<>(SB), R6
+	FMOVQ (R6), F24
 	WORD  $0x4e78d6b8 // fadd v24.2d, v21.2d, v24.2d
 	WORD  $0x6e78feb8 // fdiv v24.2d, v21.2d, v24.2d
 	WORD  $0x6e78df19 // fmul v25.2d, v24.2d, v24.2d
-	MOVD  $table_0ec7a06584<>(SB), R7
-	FMOVQ (R7), F26
-	MOVD  $table_9aed76e083<>(SB), R7
-	FMOVQ (R7), F27
+	MOVD  $table_0ec7a06584<>(SB), R6
+	FMOVQ (R6), F26
+	MOVD  $table_9aed76e083<>(SB), R6
+	FMOVQ (R6), F27
 	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	MOVD  $table_f135ec0563<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_f135ec0563<>(SB), R6
+	FMOVQ (R6), F26
 	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	MOVD  $table_3c01c84f86<>(SB), R7
-	FMOVQ (R7), F27
+	MOVD  $table_3c01c84f86<>(SB), R6
+	FMOVQ (R6), F27
 	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	MOVD  $table_cf7ecccb00<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_cf7ecccb00<>(SB), R6
+	FMOVQ (R6), F26
 	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	MOVD  $table_2c44f04107<>(SB), R7
-	FMOVQ (R7), F27
+	MOVD  $table_2c44f04107<>(SB), R6
+	FMOVQ (R6), F27
 	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	MOVD  $table_eb3e7730a3<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_eb3e7730a3<>(SB), R6
+	FMOVQ (R6), F26
 	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	MOVD  $table_2aaf2535c3<>(SB), R7
-	FMOVQ (R7), F27
+	MOVD  $table_2aaf2535c3<>(SB), R6
+	FMOVQ (R6), F27
 	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	MOVD  $table_0b02991d2f<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_0b02991d2f<>(SB), R6
+	FMOVQ (R6), F26
 	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	MOVD  $table_15cfd94c62<>(SB), R7
-	FMOVQ (R7), F27
+	MOVD  $table_15cfd94c62<>(SB), R6
+	FMOVQ (R6), F27
 	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
 	VMOV  V21.B16, V26.B16
 	WORD  $0x4efbcf3a // fmls v26.2d, v25.2d, v27.2d
@@ -8612,125 +8216,125 @@ done54:
 	WORD  $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
 	WORD  $0x4e61ced5 // fmla v21.2d, v22.2d, v1.2d
 	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	ADD   $103, RSP, R7
-	AND   $-16, R7, R7
-	FMOVQ F21, 0(R7)
-	ADD   $1, R3, R8
-	LSR   $1, R8, R8
-	MOVD  $3, R9
-	CMP   $3, R8
-	CSEL  LT, R8, R9, R8
-	CMP   $2, R8
+	FMOVQ F21, 48(R0)
+	ADD   $1, R4, R6
+	LSR   $1, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done65
-	SUB   $2, R3, R8
-	MOVD  R0, R9
-	MOVD  R1, R10
-	MOVD  $0, R11
-	CMP   R4, R11
+	SUB   $2, R4, R6
+	MOVD  R1, R7
+	MOVD  R2, R8
+	MOVD  $0, R9
+	CMP   R5, R9
 	BGE   done66
 
 loop67:
-	ADD   R11<<3, R6, R12
-	VLD1R (R12), [V20.D2]
-	ADD   R11<<3, R7, R12
-	VLD1R (R12), [V21.D2]
-	ADD   R8<<3, R10, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 0(R10), F23
+	ADD   R9<<3, R0, R10
+	ADD   $32, R10, R11
+	VLD1R (R11), [V20.D2]
+	ADD   $48, R10, R10
+	VLD1R (R10), [V21.D2]
+	ADD   R6<<3, R8, R10
+	FMOVQ 0(R10), F22
+	FMOVQ 0(R8), F23
 	WORD  $0x4ef4d6f7 // fsub v23.2d, v23.2d, v20.2d
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	FMOVQ F23, 0(R9)
+	FMOVQ F23, 0(R7)
 	WORD  $0x4ef4d6d4 // fsub v20.2d, v22.2d, v20.2d
 	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD   R8<<3, R9, R12
-	FMOVQ F20, 0(R12)
-	ADD   R3<<3, R9, R9
-	ADD   R3<<3, R10, R10
-	ADD   $1, R11, R11
-	CMP   R4, R11
+	ADD   R6<<3, R7, R10
+	FMOVQ F20, 0(R10)
+	ADD   R4<<3, R7, R7
+	ADD   R4<<3, R8, R8
+	ADD   $1, R9, R9
+	CMP   R5, R9
 	BLT   loop67
 
 done66:
 	JMP   done64
 
 done65:
-	SUB   $2, R3, R8
-	MOVD  R0, R9
-	MOVD  R1, R10
-	MOVD  $0, R11
-	CMP   R4, R11
+	SUB   $2, R4, R6
+	MOVD  R1, R7
+	MOVD  R2, R8
+	MOVD  $0, R9
+	CMP   R5, R9
 	BGE   done68
 
 loop69:
-	ADD   R11<<3, R6, R12
-	VLD1R (R12), [V20.D2]
-	ADD   R11<<3, R7, R12
-	VLD1R (R12), [V21.D2]
-	ADD   R8<<3, R10, R12
-	FMOVQ 0(R12), F22
-	MOVD  $0, R12
-	SUB   $8, R3, R13
-	CMP   R13, R12
+	ADD   R9<<3, R0, R10
+	ADD   $32, R10, R11
+	VLD1R (R11), [V20.D2]
+	ADD   $48, R10, R10
+	VLD1R (R10), [V21.D2]
+	ADD   R6<<3, R8, R10
+	FMOVQ 0(R10), F22
+	MOVD  $0, R10
+	SUB   $8, R4, R11
+	CMP   R11, R10
 	BGE   done70
 
 loop71:
-	ADD   R12<<3, R10, R14
-	FMOVQ 0(R14), F23
-	FMOVQ 16(R14), F24
-	FMOVQ 32(R14), F25
-	FMOVQ 48(R14), F26
+	ADD   R10<<3, R8, R12
+	FMOVQ 0(R12), F23
+	FMOVQ 16(R12), F24
+	FMOVQ 32(R12), F25
+	FMOVQ 48(R12), F26
 	WORD  $0x4ef4d6f7 // fsub v23.2d, v23.2d, v20.2d
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	ADD   R12<<3, R9, R14
-	FMOVQ F23, 0(R14)
+	ADD   R10<<3, R7, R12
+	FMOVQ F23, 0(R12)
 	WORD  $0x4ef4d717 // fsub v23.2d, v24.2d, v20.2d
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	FMOVQ F23, 16(R14)
+	FMOVQ F23, 16(R12)
 	WORD  $0x4ef4d737 // fsub v23.2d, v25.2d, v20.2d
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	FMOVQ F23, 32(R14)
+	FMOVQ F23, 32(R12)
 	WORD  $0x4ef4d757 // fsub v23.2d, v26.2d, v20.2d
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	FMOVQ F23, 48(R14)
-	ADD   $8, R12, R12
-	CMP   R13, R12
+	FMOVQ F23, 48(R12)
+	ADD   $8, R10, R10
+	CMP   R11, R10
 	BLT   loop71
 
 done70:
-	SUB   $2, R3, R13
-	CMP   R13, R12
+	SUB   $2, R4, R11
+	CMP   R11, R10
 	BGE   done72
 
 loop73:
-	ADD   R12<<3, R10, R14
-	FMOVQ 0(R14), F23
+	ADD   R10<<3, R8, R12
+	FMOVQ 0(R12), F23
 	WORD  $0x4ef4d6f7 // fsub v23.2d, v23.2d, v20.2d
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	ADD   R12<<3, R9, R14
-	FMOVQ F23, 0(R14)
-	ADD   $2, R12, R12
-	CMP   R13, R12
+	ADD   R10<<3, R7, R12
+	FMOVQ F23, 0(R12)
+	ADD   $2, R10, R10
+	CMP   R11, R10
 	BLT   loop73
 
 done72:
 	WORD  $0x4ef4d6d4 // fsub v20.2d, v22.2d, v20.2d
 	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	ADD   R8<<3, R9, R12
-	FMOVQ F20, 0(R12)
-	ADD   R3<<3, R9, R9
-	ADD   R3<<3, R10, R10
-	ADD   $1, R11, R11
-	CMP   R4, R11
+	ADD   R6<<3, R7, R10
+	FMOVQ F20, 0(R10)
+	ADD   R4<<3, R7, R7
+	ADD   R4<<3, R8, R8
+	ADD   $1, R9, R9
+	CMP   R5, R9
 	BLT   loop69
 
 done68:
 
 done64:
-	MUL   R3, R4, R6
-	ADD   R6<<3, R0, R0
+	MUL   R4, R5, R6
 	ADD   R6<<3, R1, R1
-	SUB   R6, R2, R2
-	CMP   $0, R2
+	ADD   R6<<3, R2, R2
+	SUB   R6, R3, R3
+	CMP   $0, R3
 	BGT   loop41
 
 done40:
@@ -8817,8 +8421,13 @@ loop4:
 	CSEL  LT, R8, R3, R8
 
 loop5:
-	ADD   R7<<2, R1, R9
+	ADD   R7<<2, R0, R9
+	ADD   R7<<2, R1, R10
 	ADD   R5<<2, R9, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R5<<2, R10, R9
+	ADD   $64, R9, R10
+	PRFM  (R10), PLDL1KEEP
 	FMOVQ 0(R9), F28
 	WORD  $0x4eacd79c // fsub v28.4s, v28.4s, v12.4s
 	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
@@ -9222,8 +8831,13 @@ loop10:
 	CSEL  LT, R8, R3, R8
 
 loop11:
-	ADD   R7<<2, R1, R9
+	ADD   R7<<2, R0, R9
+	ADD   R7<<2, R1, R10
 	ADD   R5<<2, R9, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R5<<2, R10, R9
+	ADD   $16, R9, R10
+	PRFM  (R10), PLDL1KEEP
 	FMOVQ 0(R9), F28
 	WORD  $0x4eb8d79c // fsub v28.4s, v28.4s, v24.4s
 	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
@@ -9368,9 +8982,14 @@ loop17:
 	CSEL  LT, R7, R3, R7
 
 loop18:
-	ADD   R6<<2, R1, R8
-	VMOV  V3.B16, V14.B16
+	ADD   R6<<2, R0, R8
+	ADD   R6<<2, R1, R9
 	ADD   R5<<2, R8, R8
+	PRFM  (R8), PLDL1KEEP
+	ADD   R5<<2, R9, R8
+	ADD   $16, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	VMOV  V3.B16, V14.B16
 	TST   $1, R4
 	BEQ   done19
 	AND   $-2, R4, R9
@@ -9597,8 +9216,13 @@ loop4:
 	CSEL  LT, R8, R3, R8
 
 loop5:
-	ADD   R7<<3, R1, R9
+	ADD   R7<<3, R0, R9
+	ADD   R7<<3, R1, R10
 	ADD   R5<<3, R9, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R5<<3, R10, R9
+	ADD   $64, R9, R10
+	PRFM  (R10), PLDL1KEEP
 	FMOVQ 0(R9), F28
 	WORD  $0x4eecd79c // fsub v28.2d, v28.2d, v12.2d
 	MOVD  $table_38959d8e5f<>(SB), R10
@@ -10144,8 +9768,13 @@ loop10:
 	CSEL  LT, R8, R3, R8
 
 loop11:
-	ADD   R7<<3, R1, R9
+	ADD   R7<<3, R0, R9
+	ADD   R7<<3, R1, R10
 	ADD   R5<<3, R9, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R5<<3, R10, R9
+	ADD   $16, R9, R10
+	PRFM  (R10), PLDL1KEEP
 	FMOVQ 0(R9), F27
 	WORD  $0x4ef7d77b // fsub v27.2d, v27.2d, v23.2d
 	WORD  $0x4e7bf5bb // fmax v27.2d, v13.2d, v27.2d
@@ -10336,9 +9965,14 @@ loop16:
 	CSEL  LT, R7, R3, R7
 
 loop17:
-	ADD   R6<<3, R1, R8
-	VMOV  V4.B16, V23.B16
+	ADD   R6<<3, R0, R8
+	ADD   R6<<3, R1, R9
 	ADD   R5<<3, R8, R8
+	PRFM  (R8), PLDL1KEEP
+	ADD   R5<<3, R9, R8
+	ADD   $16, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	VMOV  V4.B16, V23.B16
 	TST   $1, R4
 	BEQ   done18
 	AND   $-2, R4, R9

@@ -7,10 +7,12 @@
 
 // func LogSoftmaxGradF32AVX2(dst []float32, grad []float32, y []float32, cols int)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·LogSoftmaxGradF32AVX2(SB), $352-80
+TEXT ·LogSoftmaxGradF32AVX2(SB), $320-80
 	NO_LOCAL_POINTERS
-	MOVQ         cols+72(FP), AX
-	CMPQ         AX, $+3
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+72(FP), CX
+	CMPQ         CX, $+3
 	JGT          done2
 	MOVQ         cols+72(FP), AX
 	CMPQ         AX, $+2
@@ -968,31 +970,29 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         grad_base+24(FP), CX
-	MOVQ         y_base+48(FP), DX
-	MOVQ         y_len+56(FP), BX
-	MOVQ         cols+72(FP), SI
-	MOVQ         $+8, DI
-	LEAQ         31(SP), R8
-	ANDQ         $-32, R8
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	MOVQ         y_len+56(FP), SI
+	MOVQ         cols+72(FP), DI
+	MOVQ         $+8, R8
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 32(R8)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 64(R8)
+	VMOVUPS      Y0, 64(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 96(R8)
+	VMOVUPS      Y0, 96(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 128(R8)
+	VMOVUPS      Y0, 128(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 160(R8)
+	VMOVUPS      Y0, 160(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 192(R8)
+	VMOVUPS      Y0, 192(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 224(R8)
-	CMPQ         BX, $+0
+	VMOVUPS      Y0, 224(AX)
+	CMPQ         SI, $+0
 	JLE          done40
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
 	VBROADCASTSS const_3f317200<>+0(SB), Y1
@@ -1000,22 +1000,22 @@ done2:
 
 loop41:
 	MOVQ    $+4096, R9
-	CMPQ    SI, $+4096
-	CMOVQGT SI, R9
-	CMPQ    BX, R9
-	CMOVQLT BX, R9
+	CMPQ    DI, $+4096
+	CMOVQGT DI, R9
+	CMPQ    SI, R9
+	CMOVQLT SI, R9
 
 loop43:
-	MOVQ  DI, R10
-	IMULQ SI, R10
+	MOVQ  R8, R10
+	IMULQ DI, R10
 	CMPQ  R10, R9
 	JLE   done42
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
+	LEAQ  -1(R8), R8
+	CMPQ  R8, $+0
 	JNE   loop43
 
 done42:
-	LEAQ         7(SI), R9
+	LEAQ         7(DI), R9
 	SHRQ         $0x03, R9
 	MOVQ         $+7, R10
 	CMPQ         R9, $+7
@@ -1027,16 +1027,16 @@ done42:
 	CMPQ         R10, $+1
 	JGT          done49
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        SI, X4
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y3, Y4, Y3
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        SI, X5
+	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
-	MOVQ         CX, R9
+	MOVQ         DX, R9
 	MOVQ         $+0, R10
-	CMPQ         R10, DI
+	CMPQ         R10, R8
 	JGE          done50
 
 loop51:
@@ -1046,19 +1046,19 @@ loop51:
 	VMASKMOVPS (R9), Y3, Y6
 	VANDPS     Y4, Y6, Y6
 	VADDPS     Y6, Y5, Y5
-	VMOVUPS    Y5, (R8)(R11*4)
-	LEAQ       (R9)(SI*4), R9
+	VMOVUPS    Y5, (AX)(R11*4)
+	LEAQ       (R9)(DI*4), R9
 	LEAQ       1(R10), R10
-	CMPQ       R10, DI
+	CMPQ       R10, R8
 	JLT        loop51
 
 done50:
 	JMP done48
 
 done49:
-	LEAQ         -8(SI), R9
+	LEAQ         -8(DI), R9
 	MOVQ         $+0, R10
-	SUBQ         SI, R10
+	SUBQ         DI, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R10, X4
@@ -1066,9 +1066,9 @@ done49:
 	VPCMPGTD     Y3, Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	MOVQ         CX, R10
+	MOVQ         DX, R10
 	MOVQ         $+0, R11
-	CMPQ         R11, DI
+	CMPQ         R11, R8
 	JGE          done52
 
 loop53:
@@ -1080,10 +1080,10 @@ loop53:
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y6, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (R8)(R12*4)
-	LEAQ    (R10)(SI*4), R10
+	VMOVUPS Y4, (AX)(R12*4)
+	LEAQ    (R10)(DI*4), R10
 	LEAQ    1(R11), R11
-	CMPQ    R11, DI
+	CMPQ    R11, R8
 	JLT     loop53
 
 done52:
@@ -1093,9 +1093,9 @@ done48:
 done47:
 	CMPQ         R10, $+3
 	JGT          done55
-	LEAQ         -8(SI), R9
+	LEAQ         -8(DI), R9
 	MOVQ         $+0, R10
-	SUBQ         SI, R10
+	SUBQ         DI, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R10, X4
@@ -1103,9 +1103,9 @@ done47:
 	VPCMPGTD     Y3, Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	MOVQ         CX, R10
+	MOVQ         DX, R10
 	MOVQ         $+0, R11
-	CMPQ         R11, DI
+	CMPQ         R11, R8
 	JGE          done56
 
 loop57:
@@ -1119,19 +1119,19 @@ loop57:
 	VADDPS  Y5, Y7, Y5
 	VADDPS  Y5, Y6, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (R8)(R12*4)
-	LEAQ    (R10)(SI*4), R10
+	VMOVUPS Y4, (AX)(R12*4)
+	LEAQ    (R10)(DI*4), R10
 	LEAQ    1(R11), R11
-	CMPQ    R11, DI
+	CMPQ    R11, R8
 	JLT     loop57
 
 done56:
 	JMP done54
 
 done55:
-	LEAQ         -8(SI), R9
+	LEAQ         -8(DI), R9
 	MOVQ         $+0, R10
-	SUBQ         SI, R10
+	SUBQ         DI, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R10, X4
@@ -1139,9 +1139,9 @@ done55:
 	VPCMPGTD     Y3, Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	MOVQ         CX, R10
+	MOVQ         DX, R10
 	MOVQ         $+0, R11
-	CMPQ         R11, DI
+	CMPQ         R11, R8
 	JGE          done58
 
 loop59:
@@ -1157,10 +1157,10 @@ loop59:
 	VADDPS  Y6, Y4, Y4
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (R8)(R12*4)
-	LEAQ    (R10)(SI*4), R10
+	VMOVUPS Y4, (AX)(R12*4)
+	LEAQ    (R10)(DI*4), R10
 	LEAQ    1(R11), R11
-	CMPQ    R11, DI
+	CMPQ    R11, R8
 	JLT     loop59
 
 done58:
@@ -1173,9 +1173,9 @@ done45:
 	JGT          done61
 	CMPQ         R10, $+5
 	JGT          done63
-	LEAQ         -8(SI), R9
+	LEAQ         -8(DI), R9
 	MOVQ         $+0, R10
-	SUBQ         SI, R10
+	SUBQ         DI, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R10, X4
@@ -1183,9 +1183,9 @@ done45:
 	VPCMPGTD     Y3, Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	MOVQ         CX, R10
+	MOVQ         DX, R10
 	MOVQ         $+0, R11
-	CMPQ         R11, DI
+	CMPQ         R11, R8
 	JGE          done64
 
 loop65:
@@ -1203,19 +1203,19 @@ loop65:
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y9, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (R8)(R12*4)
-	LEAQ    (R10)(SI*4), R10
+	VMOVUPS Y4, (AX)(R12*4)
+	LEAQ    (R10)(DI*4), R10
 	LEAQ    1(R11), R11
-	CMPQ    R11, DI
+	CMPQ    R11, R8
 	JLT     loop65
 
 done64:
 	JMP done62
 
 done63:
-	LEAQ         -8(SI), R9
+	LEAQ         -8(DI), R9
 	MOVQ         $+0, R10
-	SUBQ         SI, R10
+	SUBQ         DI, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R10, X4
@@ -1223,9 +1223,9 @@ done63:
 	VPCMPGTD     Y3, Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	MOVQ         CX, R10
+	MOVQ         DX, R10
 	MOVQ         $+0, R11
-	CMPQ         R11, DI
+	CMPQ         R11, R8
 	JGE          done66
 
 loop67:
@@ -1245,10 +1245,10 @@ loop67:
 	VADDPS  Y5, Y10, Y5
 	VADDPS  Y5, Y9, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (R8)(R12*4)
-	LEAQ    (R10)(SI*4), R10
+	VMOVUPS Y4, (AX)(R12*4)
+	LEAQ    (R10)(DI*4), R10
 	LEAQ    1(R11), R11
-	CMPQ    R11, DI
+	CMPQ    R11, R8
 	JLT     loop67
 
 done66:
@@ -1256,9 +1256,9 @@ done62:
 	JMP done60
 
 done61:
-	LEAQ         -8(SI), R9
+	LEAQ         -8(DI), R9
 	MOVQ         $+0, R10
-	SUBQ         SI, R10
+	SUBQ         DI, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R10, X4
@@ -1266,9 +1266,9 @@ done61:
 	VPCMPGTD     Y3, Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	MOVQ         CX, R10
+	MOVQ         DX, R10
 	MOVQ         $+0, R11
-	CMPQ         R11, DI
+	CMPQ         R11, R8
 	JGE          done68
 
 loop69:
@@ -1277,7 +1277,7 @@ loop69:
 	VXORPS  X4, X4, X4
 	VMOVUPS (R10)(R9*4), Y5
 	MOVQ    $+0, R13
-	LEAQ    -32(SI), R14
+	LEAQ    -32(DI), R14
 	CMPQ    R13, R14
 	JGE     done70
 
@@ -1295,7 +1295,7 @@ loop71:
 	JLT     loop71
 
 done70:
-	LEAQ -8(SI), R14
+	LEAQ -8(DI), R14
 	CMPQ R13, R14
 	JGE  done72
 
@@ -1309,35 +1309,35 @@ loop73:
 done72:
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (R8)(R12*4)
-	LEAQ    (R10)(SI*4), R10
+	VMOVUPS Y4, (AX)(R12*4)
+	LEAQ    (R10)(DI*4), R10
 	LEAQ    1(R11), R11
-	CMPQ    R11, DI
+	CMPQ    R11, R8
 	JLT     loop69
 
 done68:
 done60:
 done44:
-	VMOVUPS      (R8), Y3
-	VMOVUPS      32(R8), Y4
+	VMOVUPS      (AX), Y3
+	VMOVUPS      32(AX), Y4
 	VSHUFPS      $0x88, Y4, Y3, Y5
 	VSHUFPS      $0xdd, Y4, Y3, Y3
 	VADDPS       Y3, Y5, Y3
-	VMOVUPS      64(R8), Y4
-	VMOVUPS      96(R8), Y5
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
 	VSHUFPS      $0x88, Y5, Y4, Y6
 	VSHUFPS      $0xdd, Y5, Y4, Y4
 	VADDPS       Y4, Y6, Y4
 	VSHUFPS      $0x88, Y4, Y3, Y5
 	VSHUFPS      $0xdd, Y4, Y3, Y3
 	VADDPS       Y3, Y5, Y3
-	VMOVUPS      128(R8), Y4
-	VMOVUPS      160(R8), Y5
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
 	VSHUFPS      $0x88, Y5, Y4, Y6
 	VSHUFPS      $0xdd, Y5, Y4, Y4
 	VADDPS       Y4, Y6, Y4
-	VMOVUPS      192(R8), Y5
-	VMOVUPS      224(R8), Y6
+	VMOVUPS      192(AX), Y5
+	VMOVUPS      224(AX), Y6
 	VSHUFPS      $0x88, Y6, Y5, Y7
 	VSHUFPS      $0xdd, Y6, Y5, Y5
 	VADDPS       Y5, Y7, Y5
@@ -1347,32 +1347,30 @@ done44:
 	VPERM2I128   $0x20, Y4, Y3, Y5
 	VPERM2I128   $0x31, Y4, Y3, Y3
 	VADDPS       Y3, Y5, Y3
-	LEAQ         319(SP), R9
-	ANDQ         $-32, R9
-	VMOVUPS      Y3, (R9)
-	LEAQ         7(SI), R10
-	SHRQ         $0x03, R10
-	MOVQ         $+7, R11
-	CMPQ         R10, $+7
-	CMOVQLT      R10, R11
-	CMPQ         R11, $+4
+	VMOVUPS      Y3, 256(AX)
+	LEAQ         7(DI), R9
+	SHRQ         $0x03, R9
+	MOVQ         $+7, R10
+	CMPQ         R9, $+7
+	CMOVQLT      R9, R10
+	CMPQ         R10, $+4
 	JGT          done75
-	CMPQ         R11, $+2
+	CMPQ         R10, $+2
 	JGT          done77
-	CMPQ         R11, $+1
+	CMPQ         R10, $+1
 	JGT          done79
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        SI, X4
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y3, Y4, Y3
-	MOVQ         $+0, R10
-	CMPQ         R10, DI
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
 	JGE          done80
 
 loop81:
-	VBROADCASTSS (R9)(R10*4), Y4
-	VMASKMOVPS   (DX), Y3, Y5
-	VMASKMOVPS   (CX), Y3, Y6
+	VBROADCASTSS 256(AX)(R9*4), Y4
+	VMASKMOVPS   (BX), Y3, Y5
+	VMASKMOVPS   (DX), Y3, Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y7
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y8
 	VMAXPS       Y5, Y8, Y5
@@ -1403,53 +1401,53 @@ loop81:
 	VMULPS       Y7, Y5, Y5
 	VMULPS       Y4, Y5, Y4
 	VSUBPS       Y4, Y6, Y4
-	MOVQ         AX, R11
-	TESTQ        $+8, SI
+	MOVQ         CX, R10
+	TESTQ        $+8, DI
 	JEQ          done82
-	VMOVUPS      Y4, (R11)
+	VMOVUPS      Y4, (R10)
 
 done82:
-	TESTQ        $+4, SI
+	TESTQ        $+4, DI
 	JEQ          done83
-	VMOVUPS      X4, (R11)
+	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R11), R11
+	LEAQ         16(R10), R10
 
 done83:
-	TESTQ   $+2, SI
+	TESTQ   $+2, DI
 	JEQ     done84
-	VMOVQ   X4, (R11)
+	VMOVQ   X4, (R10)
 	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(R11), R11
+	LEAQ    8(R10), R10
 
 done84:
-	TESTQ $+1, SI
+	TESTQ $+1, DI
 	JEQ   done85
-	VMOVD X4, (R11)
+	VMOVD X4, (R10)
 
 done85:
-	LEAQ (AX)(SI*4), AX
-	LEAQ (CX)(SI*4), CX
-	LEAQ (DX)(SI*4), DX
-	LEAQ 1(R10), R10
-	CMPQ R10, DI
+	LEAQ (CX)(DI*4), CX
+	LEAQ (DX)(DI*4), DX
+	LEAQ (BX)(DI*4), BX
+	LEAQ 1(R9), R9
+	CMPQ R9, R8
 	JLT  loop81
 
 done80:
 	JMP done78
 
 done79:
-	LEAQ -8(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -8(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done86
 
 loop87:
-	VBROADCASTSS (R9)(R11*4), Y3
-	VMOVUPS      (DX)(R10*4), Y4
-	VMOVUPS      (CX)(R10*4), Y5
-	VMOVUPS      (CX), Y6
-	VMOVUPS      (DX), Y7
+	VBROADCASTSS 256(AX)(R10*4), Y3
+	VMOVUPS      (BX)(R9*4), Y4
+	VMOVUPS      (DX)(R9*4), Y5
+	VMOVUPS      (DX), Y6
+	VMOVUPS      (BX), Y7
 	VBROADCASTSS const_42d41a61<>+0(SB), Y8
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y9
 	VMAXPS       Y7, Y9, Y7
@@ -1480,7 +1478,7 @@ loop87:
 	VMULPS       Y8, Y7, Y7
 	VMULPS       Y3, Y7, Y7
 	VSUBPS       Y7, Y6, Y6
-	VMOVUPS      Y6, (AX)
+	VMOVUPS      Y6, (CX)
 	VBROADCASTSS const_42d41a61<>+0(SB), Y6
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y7
 	VMAXPS       Y4, Y7, Y4
@@ -1511,12 +1509,12 @@ loop87:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y3, Y4, Y3
 	VSUBPS       Y3, Y5, Y3
-	VMOVUPS      Y3, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Y3, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop87
 
 done86:
@@ -1524,20 +1522,20 @@ done78:
 	JMP done76
 
 done77:
-	CMPQ R11, $+3
+	CMPQ R10, $+3
 	JGT  done89
-	LEAQ -8(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -8(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done90
 
 loop91:
-	VBROADCASTSS (R9)(R11*4), Y3
-	VMOVUPS      (DX)(R10*4), Y4
-	VMOVUPS      (CX)(R10*4), Y5
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	VMOVUPS      (DX), Y8
+	VBROADCASTSS 256(AX)(R10*4), Y3
+	VMOVUPS      (BX)(R9*4), Y4
+	VMOVUPS      (DX)(R9*4), Y5
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      (BX), Y8
 	VBROADCASTSS const_42d41a61<>+0(SB), Y9
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y10
 	VMAXPS       Y8, Y10, Y8
@@ -1568,8 +1566,8 @@ loop91:
 	VMULPS       Y9, Y8, Y8
 	VMULPS       Y3, Y8, Y8
 	VSUBPS       Y8, Y6, Y6
-	VMOVUPS      Y6, (AX)
-	VMOVUPS      32(DX), Y6
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      32(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y8
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y9
 	VMAXPS       Y6, Y9, Y6
@@ -1600,7 +1598,7 @@ loop91:
 	VMULPS       Y8, Y6, Y6
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y7, Y6
-	VMOVUPS      Y6, 32(AX)
+	VMOVUPS      Y6, 32(CX)
 	VBROADCASTSS const_42d41a61<>+0(SB), Y6
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y7
 	VMAXPS       Y4, Y7, Y4
@@ -1631,31 +1629,31 @@ loop91:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y3, Y4, Y3
 	VSUBPS       Y3, Y5, Y3
-	VMOVUPS      Y3, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Y3, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop91
 
 done90:
 	JMP done88
 
 done89:
-	LEAQ -8(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -8(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done92
 
 loop93:
-	VBROADCASTSS (R9)(R11*4), Y3
-	VMOVUPS      (DX)(R10*4), Y4
-	VMOVUPS      (CX)(R10*4), Y5
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	VMOVUPS      64(CX), Y8
-	VMOVUPS      (DX), Y9
+	VBROADCASTSS 256(AX)(R10*4), Y3
+	VMOVUPS      (BX)(R9*4), Y4
+	VMOVUPS      (DX)(R9*4), Y5
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      (BX), Y9
 	VBROADCASTSS const_42d41a61<>+0(SB), Y10
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y11
 	VMAXPS       Y9, Y11, Y9
@@ -1686,8 +1684,8 @@ loop93:
 	VMULPS       Y10, Y9, Y9
 	VMULPS       Y3, Y9, Y9
 	VSUBPS       Y9, Y6, Y6
-	VMOVUPS      Y6, (AX)
-	VMOVUPS      32(DX), Y6
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      32(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y9
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y10
 	VMAXPS       Y6, Y10, Y6
@@ -1718,8 +1716,8 @@ loop93:
 	VMULPS       Y9, Y6, Y6
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y7, Y6
-	VMOVUPS      Y6, 32(AX)
-	VMOVUPS      64(DX), Y6
+	VMOVUPS      Y6, 32(CX)
+	VMOVUPS      64(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y7
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y9
 	VMAXPS       Y6, Y9, Y6
@@ -1750,7 +1748,7 @@ loop93:
 	VMULPS       Y7, Y6, Y6
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y8, Y6
-	VMOVUPS      Y6, 64(AX)
+	VMOVUPS      Y6, 64(CX)
 	VBROADCASTSS const_42d41a61<>+0(SB), Y6
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y7
 	VMAXPS       Y4, Y7, Y4
@@ -1781,12 +1779,12 @@ loop93:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y3, Y4, Y3
 	VSUBPS       Y3, Y5, Y3
-	VMOVUPS      Y3, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Y3, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop93
 
 done92:
@@ -1795,24 +1793,24 @@ done76:
 	JMP done74
 
 done75:
-	CMPQ R11, $+6
+	CMPQ R10, $+6
 	JGT  done95
-	CMPQ R11, $+5
+	CMPQ R10, $+5
 	JGT  done97
-	LEAQ -8(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -8(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done98
 
 loop99:
-	VBROADCASTSS (R9)(R11*4), Y3
-	VMOVUPS      (DX)(R10*4), Y4
-	VMOVUPS      (CX)(R10*4), Y5
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	VMOVUPS      64(CX), Y8
-	VMOVUPS      96(CX), Y9
-	VMOVUPS      (DX), Y10
+	VBROADCASTSS 256(AX)(R10*4), Y3
+	VMOVUPS      (BX)(R9*4), Y4
+	VMOVUPS      (DX)(R9*4), Y5
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      96(DX), Y9
+	VMOVUPS      (BX), Y10
 	VBROADCASTSS const_42d41a61<>+0(SB), Y11
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y12
 	VMAXPS       Y10, Y12, Y10
@@ -1843,8 +1841,8 @@ loop99:
 	VMULPS       Y11, Y10, Y10
 	VMULPS       Y3, Y10, Y10
 	VSUBPS       Y10, Y6, Y6
-	VMOVUPS      Y6, (AX)
-	VMOVUPS      32(DX), Y6
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      32(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y10
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y11
 	VMAXPS       Y6, Y11, Y6
@@ -1875,8 +1873,8 @@ loop99:
 	VMULPS       Y10, Y6, Y6
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y7, Y6
-	VMOVUPS      Y6, 32(AX)
-	VMOVUPS      64(DX), Y6
+	VMOVUPS      Y6, 32(CX)
+	VMOVUPS      64(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y7
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y10
 	VMAXPS       Y6, Y10, Y6
@@ -1907,8 +1905,8 @@ loop99:
 	VMULPS       Y7, Y6, Y6
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y8, Y6
-	VMOVUPS      Y6, 64(AX)
-	VMOVUPS      96(DX), Y6
+	VMOVUPS      Y6, 64(CX)
+	VMOVUPS      96(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y7
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y8
 	VMAXPS       Y6, Y8, Y6
@@ -1939,7 +1937,7 @@ loop99:
 	VMULPS       Y7, Y6, Y6
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y9, Y6
-	VMOVUPS      Y6, 96(AX)
+	VMOVUPS      Y6, 96(CX)
 	VBROADCASTSS const_42d41a61<>+0(SB), Y6
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y7
 	VMAXPS       Y4, Y7, Y4
@@ -1970,33 +1968,33 @@ loop99:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y3, Y4, Y3
 	VSUBPS       Y3, Y5, Y3
-	VMOVUPS      Y3, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Y3, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop99
 
 done98:
 	JMP done96
 
 done97:
-	LEAQ -8(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -8(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done100
 
 loop101:
-	VBROADCASTSS (R9)(R11*4), Y3
-	VMOVUPS      (DX)(R10*4), Y4
-	VMOVUPS      (CX)(R10*4), Y5
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	VMOVUPS      64(CX), Y8
-	VMOVUPS      96(CX), Y9
-	VMOVUPS      128(CX), Y10
-	VMOVUPS      (DX), Y11
+	VBROADCASTSS 256(AX)(R10*4), Y3
+	VMOVUPS      (BX)(R9*4), Y4
+	VMOVUPS      (DX)(R9*4), Y5
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      96(DX), Y9
+	VMOVUPS      128(DX), Y10
+	VMOVUPS      (BX), Y11
 	VBROADCASTSS const_42d41a61<>+0(SB), Y12
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y13
 	VMAXPS       Y11, Y13, Y11
@@ -2027,8 +2025,8 @@ loop101:
 	VMULPS       Y12, Y11, Y11
 	VMULPS       Y3, Y11, Y11
 	VSUBPS       Y11, Y6, Y6
-	VMOVUPS      Y6, (AX)
-	VMOVUPS      32(DX), Y6
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      32(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y11
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y12
 	VMAXPS       Y6, Y12, Y6
@@ -2059,8 +2057,8 @@ loop101:
 	VMULPS       Y11, Y6, Y6
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y7, Y6
-	VMOVUPS      Y6, 32(AX)
-	VMOVUPS      64(DX), Y6
+	VMOVUPS      Y6, 32(CX)
+	VMOVUPS      64(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y7
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y11
 	VMAXPS       Y6, Y11, Y6
@@ -2091,8 +2089,8 @@ loop101:
 	VMULPS       Y7, Y6, Y6
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y8, Y6
-	VMOVUPS      Y6, 64(AX)
-	VMOVUPS      96(DX), Y6
+	VMOVUPS      Y6, 64(CX)
+	VMOVUPS      96(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y7
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y8
 	VMAXPS       Y6, Y8, Y6
@@ -2123,8 +2121,8 @@ loop101:
 	VMULPS       Y7, Y6, Y6
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y9, Y6
-	VMOVUPS      Y6, 96(AX)
-	VMOVUPS      128(DX), Y6
+	VMOVUPS      Y6, 96(CX)
+	VMOVUPS      128(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y7
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y8
 	VMAXPS       Y6, Y8, Y6
@@ -2155,7 +2153,7 @@ loop101:
 	VMULPS       Y7, Y6, Y6
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y10, Y6
-	VMOVUPS      Y6, 128(AX)
+	VMOVUPS      Y6, 128(CX)
 	VBROADCASTSS const_42d41a61<>+0(SB), Y6
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y7
 	VMAXPS       Y4, Y7, Y4
@@ -2186,12 +2184,12 @@ loop101:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y3, Y4, Y3
 	VSUBPS       Y3, Y5, Y3
-	VMOVUPS      Y3, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Y3, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop101
 
 done100:
@@ -2199,26 +2197,26 @@ done96:
 	JMP done94
 
 done95:
-	LEAQ -8(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -8(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done102
 
 loop103:
-	VBROADCASTSS (R9)(R11*4), Y3
-	VMOVUPS      (DX)(R10*4), Y4
-	VMOVUPS      (CX)(R10*4), Y5
-	MOVQ         $+0, R12
-	LEAQ         -32(SI), R13
-	CMPQ         R12, R13
+	VBROADCASTSS 256(AX)(R10*4), Y3
+	VMOVUPS      (BX)(R9*4), Y4
+	VMOVUPS      (DX)(R9*4), Y5
+	MOVQ         $+0, R11
+	LEAQ         -32(DI), R12
+	CMPQ         R11, R12
 	JGE          done104
 
 loop105:
-	VMOVUPS      (CX)(R12*4), Y6
-	VMOVUPS      32(CX)(R12*4), Y7
-	VMOVUPS      64(CX)(R12*4), Y8
-	VMOVUPS      96(CX)(R12*4), Y9
-	VMOVUPS      (DX)(R12*4), Y10
+	VMOVUPS      (DX)(R11*4), Y6
+	VMOVUPS      32(DX)(R11*4), Y7
+	VMOVUPS      64(DX)(R11*4), Y8
+	VMOVUPS      96(DX)(R11*4), Y9
+	VMOVUPS      (BX)(R11*4), Y10
 	VBROADCASTSS const_42d41a61<>+0(SB), Y11
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y12
 	VMAXPS       Y10, Y12, Y10
@@ -2249,8 +2247,8 @@ loop105:
 	VMULPS       Y11, Y10, Y10
 	VMULPS       Y3, Y10, Y10
 	VSUBPS       Y10, Y6, Y6
-	VMOVUPS      Y6, (AX)(R12*4)
-	VMOVUPS      32(DX)(R12*4), Y6
+	VMOVUPS      Y6, (CX)(R11*4)
+	VMOVUPS      32(BX)(R11*4), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y10
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y11
 	VMAXPS       Y6, Y11, Y6
@@ -2281,8 +2279,8 @@ loop105:
 	VMULPS       Y10, Y6, Y6
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y7, Y6
-	VMOVUPS      Y6, 32(AX)(R12*4)
-	VMOVUPS      64(DX)(R12*4), Y6
+	VMOVUPS      Y6, 32(CX)(R11*4)
+	VMOVUPS      64(BX)(R11*4), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y7
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y10
 	VMAXPS       Y6, Y10, Y6
@@ -2313,8 +2311,8 @@ loop105:
 	VMULPS       Y7, Y6, Y6
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y8, Y6
-	VMOVUPS      Y6, 64(AX)(R12*4)
-	VMOVUPS      96(DX)(R12*4), Y6
+	VMOVUPS      Y6, 64(CX)(R11*4)
+	VMOVUPS      96(BX)(R11*4), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y7
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y8
 	VMAXPS       Y6, Y8, Y6
@@ -2345,19 +2343,19 @@ loop105:
 	VMULPS       Y7, Y6, Y6
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y9, Y6
-	VMOVUPS      Y6, 96(AX)(R12*4)
-	LEAQ         32(R12), R12
-	CMPQ         R12, R13
+	VMOVUPS      Y6, 96(CX)(R11*4)
+	LEAQ         32(R11), R11
+	CMPQ         R11, R12
 	JLT          loop105
 
 done104:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(DI), R12
+	CMPQ R11, R12
 	JGE  done106
 
 loop107:
-	VMOVUPS      (CX)(R12*4), Y6
-	VMOVUPS      (DX)(R12*4), Y7
+	VMOVUPS      (DX)(R11*4), Y6
+	VMOVUPS      (BX)(R11*4), Y7
 	VBROADCASTSS const_42d41a61<>+0(SB), Y8
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y9
 	VMAXPS       Y7, Y9, Y7
@@ -2388,9 +2386,9 @@ loop107:
 	VMULPS       Y8, Y7, Y7
 	VMULPS       Y3, Y7, Y7
 	VSUBPS       Y7, Y6, Y6
-	VMOVUPS      Y6, (AX)(R12*4)
-	LEAQ         8(R12), R12
-	CMPQ         R12, R13
+	VMOVUPS      Y6, (CX)(R11*4)
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
 	JLT          loop107
 
 done106:
@@ -2424,21 +2422,21 @@ done106:
 	VMULPS       Y6, Y4, Y4
 	VMULPS       Y3, Y4, Y3
 	VSUBPS       Y3, Y5, Y3
-	VMOVUPS      Y3, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Y3, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop103
 
 done102:
 done94:
 done74:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	SUBQ  R9, BX
-	CMPQ  BX, $+0
+	MOVQ  R8, R9
+	IMULQ DI, R9
+	SUBQ  R9, SI
+	CMPQ  SI, $+0
 	JGT   loop41
 
 done40:
@@ -2448,10 +2446,12 @@ done1:
 
 // func LogSoftmaxGradF64AVX2(dst []float64, grad []float64, y []float64, cols int)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·LogSoftmaxGradF64AVX2(SB), $224-80
+TEXT ·LogSoftmaxGradF64AVX2(SB), $192-80
 	NO_LOCAL_POINTERS
-	MOVQ         cols+72(FP), AX
-	CMPQ         AX, $+3
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+72(FP), CX
+	CMPQ         CX, $+3
 	JGT          done2
 	MOVQ         cols+72(FP), AX
 	CMPQ         AX, $+2
@@ -3553,23 +3553,21 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         grad_base+24(FP), CX
-	MOVQ         y_base+48(FP), DX
-	MOVQ         y_len+56(FP), BX
-	MOVQ         cols+72(FP), SI
-	MOVQ         $+4, DI
-	LEAQ         31(SP), R8
-	ANDQ         $-32, R8
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	MOVQ         y_len+56(FP), SI
+	MOVQ         cols+72(FP), DI
+	MOVQ         $+4, R8
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 32(R8)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 64(R8)
+	VMOVUPS      Y0, 64(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 96(R8)
-	CMPQ         BX, $+0
+	VMOVUPS      Y0, 96(AX)
+	CMPQ         SI, $+0
 	JLE          done34
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y1
@@ -3578,22 +3576,22 @@ done2:
 
 loop35:
 	MOVQ    $+2048, R9
-	CMPQ    SI, $+2048
-	CMOVQGT SI, R9
-	CMPQ    BX, R9
-	CMOVQLT BX, R9
+	CMPQ    DI, $+2048
+	CMOVQGT DI, R9
+	CMPQ    SI, R9
+	CMOVQLT SI, R9
 
 loop37:
-	MOVQ  DI, R10
-	IMULQ SI, R10
+	MOVQ  R8, R10
+	IMULQ DI, R10
 	CMPQ  R10, R9
 	JLE   done36
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
+	LEAQ  -1(R8), R8
+	CMPQ  R8, $+0
 	JNE   loop37
 
 done36:
-	LEAQ         3(SI), R9
+	LEAQ         3(DI), R9
 	SHRQ         $0x02, R9
 	MOVQ         $+3, R10
 	CMPQ         R9, $+3
@@ -3603,16 +3601,16 @@ done36:
 	CMPQ         R10, $+1
 	JGT          done41
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        SI, X5
+	VMOVQ        DI, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y4, Y5, Y4
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
-	VMOVQ        SI, X6
+	VMOVQ        DI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y5, Y6, Y5
-	MOVQ         CX, R9
+	MOVQ         DX, R9
 	MOVQ         $+0, R10
-	CMPQ         R10, DI
+	CMPQ         R10, R8
 	JGE          done42
 
 loop43:
@@ -3622,19 +3620,19 @@ loop43:
 	VMASKMOVPD (R9), Y4, Y7
 	VANDPS     Y5, Y7, Y7
 	VADDPD     Y7, Y6, Y6
-	VMOVUPS    Y6, (R8)(R11*8)
-	LEAQ       (R9)(SI*8), R9
+	VMOVUPS    Y6, (AX)(R11*8)
+	LEAQ       (R9)(DI*8), R9
 	LEAQ       1(R10), R10
-	CMPQ       R10, DI
+	CMPQ       R10, R8
 	JLT        loop43
 
 done42:
 	JMP done40
 
 done41:
-	LEAQ         -4(SI), R9
+	LEAQ         -4(DI), R9
 	MOVQ         $+0, R10
-	SUBQ         SI, R10
+	SUBQ         DI, R10
 	ANDQ         $+3, R10
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
 	VMOVQ        R10, X5
@@ -3642,9 +3640,9 @@ done41:
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	MOVQ         CX, R10
+	MOVQ         DX, R10
 	MOVQ         $+0, R11
-	CMPQ         R11, DI
+	CMPQ         R11, R8
 	JGE          done44
 
 loop45:
@@ -3656,10 +3654,10 @@ loop45:
 	VANDPS  Y4, Y6, Y6
 	VADDPD  Y6, Y7, Y6
 	VADDPD  Y6, Y5, Y5
-	VMOVUPS Y5, (R8)(R12*8)
-	LEAQ    (R10)(SI*8), R10
+	VMOVUPS Y5, (AX)(R12*8)
+	LEAQ    (R10)(DI*8), R10
 	LEAQ    1(R11), R11
-	CMPQ    R11, DI
+	CMPQ    R11, R8
 	JLT     loop45
 
 done44:
@@ -3667,9 +3665,9 @@ done40:
 	JMP done38
 
 done39:
-	LEAQ         -4(SI), R9
+	LEAQ         -4(DI), R9
 	MOVQ         $+0, R10
-	SUBQ         SI, R10
+	SUBQ         DI, R10
 	ANDQ         $+3, R10
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
 	VMOVQ        R10, X5
@@ -3677,9 +3675,9 @@ done39:
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	MOVQ         CX, R10
+	MOVQ         DX, R10
 	MOVQ         $+0, R11
-	CMPQ         R11, DI
+	CMPQ         R11, R8
 	JGE          done46
 
 loop47:
@@ -3688,7 +3686,7 @@ loop47:
 	VXORPS  X5, X5, X5
 	VMOVUPS (R10)(R9*8), Y6
 	MOVQ    $+0, R13
-	LEAQ    -16(SI), R14
+	LEAQ    -16(DI), R14
 	CMPQ    R13, R14
 	JGE     done48
 
@@ -3706,7 +3704,7 @@ loop49:
 	JLT     loop49
 
 done48:
-	LEAQ -4(SI), R14
+	LEAQ -4(DI), R14
 	CMPQ R13, R14
 	JGE  done50
 
@@ -3720,51 +3718,49 @@ loop51:
 done50:
 	VANDPS  Y4, Y6, Y6
 	VADDPD  Y6, Y5, Y5
-	VMOVUPS Y5, (R8)(R12*8)
-	LEAQ    (R10)(SI*8), R10
+	VMOVUPS Y5, (AX)(R12*8)
+	LEAQ    (R10)(DI*8), R10
 	LEAQ    1(R11), R11
-	CMPQ    R11, DI
+	CMPQ    R11, R8
 	JLT     loop47
 
 done46:
 done38:
-	VMOVUPS      (R8), Y4
-	VMOVUPS      32(R8), Y5
+	VMOVUPS      (AX), Y4
+	VMOVUPS      32(AX), Y5
 	VSHUFPS      $0x44, Y5, Y4, Y6
 	VSHUFPS      $0xee, Y5, Y4, Y4
 	VADDPD       Y4, Y6, Y4
-	VMOVUPS      64(R8), Y5
-	VMOVUPS      96(R8), Y6
+	VMOVUPS      64(AX), Y5
+	VMOVUPS      96(AX), Y6
 	VSHUFPS      $0x44, Y6, Y5, Y7
 	VSHUFPS      $0xee, Y6, Y5, Y5
 	VADDPD       Y5, Y7, Y5
 	VPERM2I128   $0x20, Y5, Y4, Y6
 	VPERM2I128   $0x31, Y5, Y4, Y4
 	VADDPD       Y4, Y6, Y4
-	LEAQ         191(SP), R9
-	ANDQ         $-32, R9
-	VMOVUPS      Y4, (R9)
-	LEAQ         3(SI), R10
-	SHRQ         $0x02, R10
-	MOVQ         $+3, R11
-	CMPQ         R10, $+3
-	CMOVQLT      R10, R11
-	CMPQ         R11, $+2
+	VMOVUPS      Y4, 128(AX)
+	LEAQ         3(DI), R9
+	SHRQ         $0x02, R9
+	MOVQ         $+3, R10
+	CMPQ         R9, $+3
+	CMOVQLT      R9, R10
+	CMPQ         R10, $+2
 	JGT          done53
-	CMPQ         R11, $+1
+	CMPQ         R10, $+1
 	JGT          done55
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        SI, X5
+	VMOVQ        DI, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y4, Y5, Y4
-	MOVQ         $+0, R10
-	CMPQ         R10, DI
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
 	JGE          done56
 
 loop57:
-	VBROADCASTSD (R9)(R10*8), Y5
-	VMASKMOVPD   (DX), Y4, Y6
-	VMASKMOVPD   (CX), Y4, Y7
+	VBROADCASTSD 128(AX)(R9*8), Y5
+	VMASKMOVPD   (BX), Y4, Y6
+	VMASKMOVPD   (DX), Y4, Y7
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y8
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y9
 	VMAXPD       Y6, Y9, Y6
@@ -3809,46 +3805,46 @@ loop57:
 	VMULPD       Y8, Y6, Y6
 	VMULPD       Y5, Y6, Y5
 	VSUBPD       Y5, Y7, Y5
-	MOVQ         AX, R11
-	TESTQ        $+4, SI
+	MOVQ         CX, R10
+	TESTQ        $+4, DI
 	JEQ          done58
-	VMOVUPS      Y5, (R11)
+	VMOVUPS      Y5, (R10)
 
 done58:
-	TESTQ        $+2, SI
+	TESTQ        $+2, DI
 	JEQ          done59
-	VMOVUPS      X5, (R11)
+	VMOVUPS      X5, (R10)
 	VEXTRACTI128 $0x01, Y5, X5
-	LEAQ         16(R11), R11
+	LEAQ         16(R10), R10
 
 done59:
-	TESTQ $+1, SI
+	TESTQ $+1, DI
 	JEQ   done60
-	VMOVQ X5, (R11)
+	VMOVQ X5, (R10)
 
 done60:
-	LEAQ (AX)(SI*8), AX
-	LEAQ (CX)(SI*8), CX
-	LEAQ (DX)(SI*8), DX
-	LEAQ 1(R10), R10
-	CMPQ R10, DI
+	LEAQ (CX)(DI*8), CX
+	LEAQ (DX)(DI*8), DX
+	LEAQ (BX)(DI*8), BX
+	LEAQ 1(R9), R9
+	CMPQ R9, R8
 	JLT  loop57
 
 done56:
 	JMP done54
 
 done55:
-	LEAQ -4(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -4(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done61
 
 loop62:
-	VBROADCASTSD (R9)(R11*8), Y4
-	VMOVUPS      (DX)(R10*8), Y5
-	VMOVUPS      (CX)(R10*8), Y6
-	VMOVUPS      (CX), Y7
-	VMOVUPS      (DX), Y8
+	VBROADCASTSD 128(AX)(R10*8), Y4
+	VMOVUPS      (BX)(R9*8), Y5
+	VMOVUPS      (DX)(R9*8), Y6
+	VMOVUPS      (DX), Y7
+	VMOVUPS      (BX), Y8
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y9
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y10
 	VMAXPD       Y8, Y10, Y8
@@ -3893,7 +3889,7 @@ loop62:
 	VMULPD       Y9, Y8, Y8
 	VMULPD       Y4, Y8, Y8
 	VSUBPD       Y8, Y7, Y7
-	VMOVUPS      Y7, (AX)
+	VMOVUPS      Y7, (CX)
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y7
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y8
 	VMAXPD       Y5, Y8, Y5
@@ -3938,12 +3934,12 @@ loop62:
 	VMULPD       Y7, Y5, Y5
 	VMULPD       Y4, Y5, Y4
 	VSUBPD       Y4, Y6, Y4
-	VMOVUPS      Y4, (AX)(R10*8)
-	LEAQ         (AX)(SI*8), AX
-	LEAQ         (CX)(SI*8), CX
-	LEAQ         (DX)(SI*8), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Y4, (CX)(R9*8)
+	LEAQ         (CX)(DI*8), CX
+	LEAQ         (DX)(DI*8), DX
+	LEAQ         (BX)(DI*8), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop62
 
 done61:
@@ -3951,26 +3947,26 @@ done54:
 	JMP done52
 
 done53:
-	LEAQ -4(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -4(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done63
 
 loop64:
-	VBROADCASTSD (R9)(R11*8), Y4
-	VMOVUPS      (DX)(R10*8), Y5
-	VMOVUPS      (CX)(R10*8), Y6
-	MOVQ         $+0, R12
-	LEAQ         -16(SI), R13
-	CMPQ         R12, R13
+	VBROADCASTSD 128(AX)(R10*8), Y4
+	VMOVUPS      (BX)(R9*8), Y5
+	VMOVUPS      (DX)(R9*8), Y6
+	MOVQ         $+0, R11
+	LEAQ         -16(DI), R12
+	CMPQ         R11, R12
 	JGE          done65
 
 loop66:
-	VMOVUPS      (CX)(R12*8), Y7
-	VMOVUPS      32(CX)(R12*8), Y8
-	VMOVUPS      64(CX)(R12*8), Y9
-	VMOVUPS      96(CX)(R12*8), Y10
-	VMOVUPS      (DX)(R12*8), Y11
+	VMOVUPS      (DX)(R11*8), Y7
+	VMOVUPS      32(DX)(R11*8), Y8
+	VMOVUPS      64(DX)(R11*8), Y9
+	VMOVUPS      96(DX)(R11*8), Y10
+	VMOVUPS      (BX)(R11*8), Y11
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y12
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y13
 	VMAXPD       Y11, Y13, Y11
@@ -4015,8 +4011,8 @@ loop66:
 	VMULPD       Y12, Y11, Y11
 	VMULPD       Y4, Y11, Y11
 	VSUBPD       Y11, Y7, Y7
-	VMOVUPS      Y7, (AX)(R12*8)
-	VMOVUPS      32(DX)(R12*8), Y7
+	VMOVUPS      Y7, (CX)(R11*8)
+	VMOVUPS      32(BX)(R11*8), Y7
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y11
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y12
 	VMAXPD       Y7, Y12, Y7
@@ -4061,8 +4057,8 @@ loop66:
 	VMULPD       Y11, Y7, Y7
 	VMULPD       Y4, Y7, Y7
 	VSUBPD       Y7, Y8, Y7
-	VMOVUPS      Y7, 32(AX)(R12*8)
-	VMOVUPS      64(DX)(R12*8), Y7
+	VMOVUPS      Y7, 32(CX)(R11*8)
+	VMOVUPS      64(BX)(R11*8), Y7
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y8
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y11
 	VMAXPD       Y7, Y11, Y7
@@ -4107,8 +4103,8 @@ loop66:
 	VMULPD       Y8, Y7, Y7
 	VMULPD       Y4, Y7, Y7
 	VSUBPD       Y7, Y9, Y7
-	VMOVUPS      Y7, 64(AX)(R12*8)
-	VMOVUPS      96(DX)(R12*8), Y7
+	VMOVUPS      Y7, 64(CX)(R11*8)
+	VMOVUPS      96(BX)(R11*8), Y7
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y8
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y9
 	VMAXPD       Y7, Y9, Y7
@@ -4153,19 +4149,19 @@ loop66:
 	VMULPD       Y8, Y7, Y7
 	VMULPD       Y4, Y7, Y7
 	VSUBPD       Y7, Y10, Y7
-	VMOVUPS      Y7, 96(AX)(R12*8)
-	LEAQ         16(R12), R12
-	CMPQ         R12, R13
+	VMOVUPS      Y7, 96(CX)(R11*8)
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
 	JLT          loop66
 
 done65:
-	LEAQ -4(SI), R13
-	CMPQ R12, R13
+	LEAQ -4(DI), R12
+	CMPQ R11, R12
 	JGE  done67
 
 loop68:
-	VMOVUPS      (CX)(R12*8), Y7
-	VMOVUPS      (DX)(R12*8), Y8
+	VMOVUPS      (DX)(R11*8), Y7
+	VMOVUPS      (BX)(R11*8), Y8
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y9
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y10
 	VMAXPD       Y8, Y10, Y8
@@ -4210,9 +4206,9 @@ loop68:
 	VMULPD       Y9, Y8, Y8
 	VMULPD       Y4, Y8, Y8
 	VSUBPD       Y8, Y7, Y7
-	VMOVUPS      Y7, (AX)(R12*8)
-	LEAQ         4(R12), R12
-	CMPQ         R12, R13
+	VMOVUPS      Y7, (CX)(R11*8)
+	LEAQ         4(R11), R11
+	CMPQ         R11, R12
 	JLT          loop68
 
 done67:
@@ -4260,20 +4256,20 @@ done67:
 	VMULPD       Y7, Y5, Y5
 	VMULPD       Y4, Y5, Y4
 	VSUBPD       Y4, Y6, Y4
-	VMOVUPS      Y4, (AX)(R10*8)
-	LEAQ         (AX)(SI*8), AX
-	LEAQ         (CX)(SI*8), CX
-	LEAQ         (DX)(SI*8), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Y4, (CX)(R9*8)
+	LEAQ         (CX)(DI*8), CX
+	LEAQ         (DX)(DI*8), DX
+	LEAQ         (BX)(DI*8), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop64
 
 done63:
 done52:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	SUBQ  R9, BX
-	CMPQ  BX, $+0
+	MOVQ  R8, R9
+	IMULQ DI, R9
+	SUBQ  R9, SI
+	CMPQ  SI, $+0
 	JGT   loop35
 
 done34:

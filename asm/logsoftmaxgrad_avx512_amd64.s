@@ -7,10 +7,12 @@
 
 // func LogSoftmaxGradF32AVX512(dst []float32, grad []float32, y []float32, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·LogSoftmaxGradF32AVX512(SB), $1216-80
+TEXT ·LogSoftmaxGradF32AVX512(SB), $1152-80
 	NO_LOCAL_POINTERS
-	MOVQ         cols+72(FP), AX
-	CMPQ         AX, $+3
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+72(FP), CX
+	CMPQ         CX, $+3
 	JGT          done2
 	MOVQ         cols+72(FP), AX
 	CMPQ         AX, $+2
@@ -844,47 +846,45 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         grad_base+24(FP), CX
-	MOVQ         y_base+48(FP), DX
-	MOVQ         y_len+56(FP), BX
-	MOVQ         cols+72(FP), SI
-	MOVQ         $+16, DI
-	LEAQ         63(SP), R8
-	ANDQ         $-64, R8
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	MOVQ         y_len+56(FP), SI
+	MOVQ         cols+72(FP), DI
+	MOVQ         $+16, R8
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, (R8)
+	VMOVUPS      Z0, (AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 64(R8)
+	VMOVUPS      Z0, 64(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 128(R8)
+	VMOVUPS      Z0, 128(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 192(R8)
+	VMOVUPS      Z0, 192(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 256(R8)
+	VMOVUPS      Z0, 256(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 320(R8)
+	VMOVUPS      Z0, 320(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 384(R8)
+	VMOVUPS      Z0, 384(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 448(R8)
+	VMOVUPS      Z0, 448(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 512(R8)
+	VMOVUPS      Z0, 512(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 576(R8)
+	VMOVUPS      Z0, 576(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 640(R8)
+	VMOVUPS      Z0, 640(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 704(R8)
+	VMOVUPS      Z0, 704(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 768(R8)
+	VMOVUPS      Z0, 768(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 832(R8)
+	VMOVUPS      Z0, 832(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 896(R8)
+	VMOVUPS      Z0, 896(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 960(R8)
-	CMPQ         BX, $+0
+	VMOVUPS      Z0, 960(AX)
+	CMPQ         SI, $+0
 	JLE          done16
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
 	VBROADCASTSS const_3f317200<>+0(SB), Z1
@@ -902,22 +902,22 @@ done2:
 
 loop17:
 	MOVQ    $+4096, R9
-	CMPQ    SI, $+4096
-	CMOVQGT SI, R9
-	CMPQ    BX, R9
-	CMOVQLT BX, R9
+	CMPQ    DI, $+4096
+	CMOVQGT DI, R9
+	CMPQ    SI, R9
+	CMOVQLT SI, R9
 
 loop19:
-	MOVQ  DI, R10
-	IMULQ SI, R10
+	MOVQ  R8, R10
+	IMULQ DI, R10
 	CMPQ  R10, R9
 	JLE   done18
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
+	LEAQ  -1(R8), R8
+	CMPQ  R8, $+0
 	JNE   loop19
 
 done18:
-	LEAQ    15(SI), R9
+	LEAQ    15(DI), R9
 	SHRQ    $0x04, R9
 	MOVQ    $+7, R10
 	CMPQ    R9, $+7
@@ -929,14 +929,14 @@ done18:
 	CMPQ    R10, $+1
 	JGT     done25
 	MOVQ    $-1, R9
-	BZHIQ   SI, R9, R9
+	BZHIQ   DI, R9, R9
 	KMOVQ   R9, K1
 	MOVQ    $-1, R9
-	BZHIQ   SI, R9, R9
+	BZHIQ   DI, R9, R9
 	KMOVQ   R9, K2
-	MOVQ    CX, R9
+	MOVQ    DX, R9
 	MOVQ    $+0, R10
-	CMPQ    R10, DI
+	CMPQ    R10, R8
 	JGE     done26
 
 loop27:
@@ -946,27 +946,27 @@ loop27:
 	VMOVDQU32.Z (R9), K1, Z14
 	VPBLENDMD   Z14, Z12, K2, Z14
 	VADDPS      Z14, Z13, Z13
-	VMOVUPS     Z13, (R8)(R11*4)
-	LEAQ        (R9)(SI*4), R9
+	VMOVUPS     Z13, (AX)(R11*4)
+	LEAQ        (R9)(DI*4), R9
 	LEAQ        1(R10), R10
-	CMPQ        R10, DI
+	CMPQ        R10, R8
 	JLT         loop27
 
 done26:
 	JMP done24
 
 done25:
-	LEAQ  -16(SI), R9
+	LEAQ  -16(DI), R9
 	MOVQ  $+0, R10
-	SUBQ  SI, R10
+	SUBQ  DI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  CX, R10
+	MOVQ  DX, R10
 	MOVQ  $+0, R11
-	CMPQ  R11, DI
+	CMPQ  R11, R8
 	JGE   done28
 
 loop29:
@@ -978,10 +978,10 @@ loop29:
 	VPBLENDMD Z14, Z12, K1, Z14
 	VADDPS    Z14, Z15, Z14
 	VADDPS    Z14, Z13, Z13
-	VMOVUPS   Z13, (R8)(R12*4)
-	LEAQ      (R10)(SI*4), R10
+	VMOVUPS   Z13, (AX)(R12*4)
+	LEAQ      (R10)(DI*4), R10
 	LEAQ      1(R11), R11
-	CMPQ      R11, DI
+	CMPQ      R11, R8
 	JLT       loop29
 
 done28:
@@ -991,17 +991,17 @@ done24:
 done23:
 	CMPQ  R10, $+3
 	JGT   done31
-	LEAQ  -16(SI), R9
+	LEAQ  -16(DI), R9
 	MOVQ  $+0, R10
-	SUBQ  SI, R10
+	SUBQ  DI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  CX, R10
+	MOVQ  DX, R10
 	MOVQ  $+0, R11
-	CMPQ  R11, DI
+	CMPQ  R11, R8
 	JGE   done32
 
 loop33:
@@ -1015,27 +1015,27 @@ loop33:
 	VADDPS    Z14, Z16, Z14
 	VADDPS    Z14, Z15, Z14
 	VADDPS    Z14, Z13, Z13
-	VMOVUPS   Z13, (R8)(R12*4)
-	LEAQ      (R10)(SI*4), R10
+	VMOVUPS   Z13, (AX)(R12*4)
+	LEAQ      (R10)(DI*4), R10
 	LEAQ      1(R11), R11
-	CMPQ      R11, DI
+	CMPQ      R11, R8
 	JLT       loop33
 
 done32:
 	JMP done30
 
 done31:
-	LEAQ  -16(SI), R9
+	LEAQ  -16(DI), R9
 	MOVQ  $+0, R10
-	SUBQ  SI, R10
+	SUBQ  DI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  CX, R10
+	MOVQ  DX, R10
 	MOVQ  $+0, R11
-	CMPQ  R11, DI
+	CMPQ  R11, R8
 	JGE   done34
 
 loop35:
@@ -1051,10 +1051,10 @@ loop35:
 	VADDPS    Z15, Z13, Z13
 	VPBLENDMD Z14, Z12, K1, Z14
 	VADDPS    Z14, Z13, Z13
-	VMOVUPS   Z13, (R8)(R12*4)
-	LEAQ      (R10)(SI*4), R10
+	VMOVUPS   Z13, (AX)(R12*4)
+	LEAQ      (R10)(DI*4), R10
 	LEAQ      1(R11), R11
-	CMPQ      R11, DI
+	CMPQ      R11, R8
 	JLT       loop35
 
 done34:
@@ -1067,17 +1067,17 @@ done21:
 	JGT   done37
 	CMPQ  R10, $+5
 	JGT   done39
-	LEAQ  -16(SI), R9
+	LEAQ  -16(DI), R9
 	MOVQ  $+0, R10
-	SUBQ  SI, R10
+	SUBQ  DI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  CX, R10
+	MOVQ  DX, R10
 	MOVQ  $+0, R11
-	CMPQ  R11, DI
+	CMPQ  R11, R8
 	JGE   done40
 
 loop41:
@@ -1095,27 +1095,27 @@ loop41:
 	VPBLENDMD Z14, Z12, K1, Z14
 	VADDPS    Z14, Z18, Z14
 	VADDPS    Z14, Z13, Z13
-	VMOVUPS   Z13, (R8)(R12*4)
-	LEAQ      (R10)(SI*4), R10
+	VMOVUPS   Z13, (AX)(R12*4)
+	LEAQ      (R10)(DI*4), R10
 	LEAQ      1(R11), R11
-	CMPQ      R11, DI
+	CMPQ      R11, R8
 	JLT       loop41
 
 done40:
 	JMP done38
 
 done39:
-	LEAQ  -16(SI), R9
+	LEAQ  -16(DI), R9
 	MOVQ  $+0, R10
-	SUBQ  SI, R10
+	SUBQ  DI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  CX, R10
+	MOVQ  DX, R10
 	MOVQ  $+0, R11
-	CMPQ  R11, DI
+	CMPQ  R11, R8
 	JGE   done42
 
 loop43:
@@ -1135,10 +1135,10 @@ loop43:
 	VADDPS    Z14, Z19, Z14
 	VADDPS    Z14, Z18, Z14
 	VADDPS    Z14, Z13, Z13
-	VMOVUPS   Z13, (R8)(R12*4)
-	LEAQ      (R10)(SI*4), R10
+	VMOVUPS   Z13, (AX)(R12*4)
+	LEAQ      (R10)(DI*4), R10
 	LEAQ      1(R11), R11
-	CMPQ      R11, DI
+	CMPQ      R11, R8
 	JLT       loop43
 
 done42:
@@ -1146,17 +1146,17 @@ done38:
 	JMP done36
 
 done37:
-	LEAQ  -16(SI), R9
+	LEAQ  -16(DI), R9
 	MOVQ  $+0, R10
-	SUBQ  SI, R10
+	SUBQ  DI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  CX, R10
+	MOVQ  DX, R10
 	MOVQ  $+0, R11
-	CMPQ  R11, DI
+	CMPQ  R11, R8
 	JGE   done44
 
 loop45:
@@ -1165,7 +1165,7 @@ loop45:
 	VMOVAPS Z12, Z13
 	VMOVUPS (R10)(R9*4), Z14
 	MOVQ    $+0, R13
-	LEAQ    -64(SI), R14
+	LEAQ    -64(DI), R14
 	CMPQ    R13, R14
 	JGE     done46
 
@@ -1183,7 +1183,7 @@ loop47:
 	JLT     loop47
 
 done46:
-	LEAQ -16(SI), R14
+	LEAQ -16(DI), R14
 	CMPQ R13, R14
 	JGE  done48
 
@@ -1197,35 +1197,35 @@ loop49:
 done48:
 	VPBLENDMD Z14, Z12, K1, Z14
 	VADDPS    Z14, Z13, Z13
-	VMOVUPS   Z13, (R8)(R12*4)
-	LEAQ      (R10)(SI*4), R10
+	VMOVUPS   Z13, (AX)(R12*4)
+	LEAQ      (R10)(DI*4), R10
 	LEAQ      1(R11), R11
-	CMPQ      R11, DI
+	CMPQ      R11, R8
 	JLT       loop45
 
 done44:
 done36:
 done20:
-	VMOVUPS    (R8), Z13
-	VMOVUPS    64(R8), Z14
+	VMOVUPS    (AX), Z13
+	VMOVUPS    64(AX), Z14
 	VSHUFPS    $0x88, Z14, Z13, Z15
 	VSHUFPS    $0xdd, Z14, Z13, Z13
 	VADDPS     Z13, Z15, Z13
-	VMOVUPS    128(R8), Z14
-	VMOVUPS    192(R8), Z15
+	VMOVUPS    128(AX), Z14
+	VMOVUPS    192(AX), Z15
 	VSHUFPS    $0x88, Z15, Z14, Z16
 	VSHUFPS    $0xdd, Z15, Z14, Z14
 	VADDPS     Z14, Z16, Z14
 	VSHUFPS    $0x88, Z14, Z13, Z15
 	VSHUFPS    $0xdd, Z14, Z13, Z13
 	VADDPS     Z13, Z15, Z13
-	VMOVUPS    256(R8), Z14
-	VMOVUPS    320(R8), Z15
+	VMOVUPS    256(AX), Z14
+	VMOVUPS    320(AX), Z15
 	VSHUFPS    $0x88, Z15, Z14, Z16
 	VSHUFPS    $0xdd, Z15, Z14, Z14
 	VADDPS     Z14, Z16, Z14
-	VMOVUPS    384(R8), Z15
-	VMOVUPS    448(R8), Z16
+	VMOVUPS    384(AX), Z15
+	VMOVUPS    448(AX), Z16
 	VSHUFPS    $0x88, Z16, Z15, Z17
 	VSHUFPS    $0xdd, Z16, Z15, Z15
 	VADDPS     Z15, Z17, Z15
@@ -1235,26 +1235,26 @@ done20:
 	VSHUFI32X4 $0x88, Z14, Z13, Z15
 	VSHUFI32X4 $0xdd, Z14, Z13, Z13
 	VADDPS     Z13, Z15, Z13
-	VMOVUPS    512(R8), Z14
-	VMOVUPS    576(R8), Z15
+	VMOVUPS    512(AX), Z14
+	VMOVUPS    576(AX), Z15
 	VSHUFPS    $0x88, Z15, Z14, Z16
 	VSHUFPS    $0xdd, Z15, Z14, Z14
 	VADDPS     Z14, Z16, Z14
-	VMOVUPS    640(R8), Z15
-	VMOVUPS    704(R8), Z16
+	VMOVUPS    640(AX), Z15
+	VMOVUPS    704(AX), Z16
 	VSHUFPS    $0x88, Z16, Z15, Z17
 	VSHUFPS    $0xdd, Z16, Z15, Z15
 	VADDPS     Z15, Z17, Z15
 	VSHUFPS    $0x88, Z15, Z14, Z16
 	VSHUFPS    $0xdd, Z15, Z14, Z14
 	VADDPS     Z14, Z16, Z14
-	VMOVUPS    768(R8), Z15
-	VMOVUPS    832(R8), Z16
+	VMOVUPS    768(AX), Z15
+	VMOVUPS    832(AX), Z16
 	VSHUFPS    $0x88, Z16, Z15, Z17
 	VSHUFPS    $0xdd, Z16, Z15, Z15
 	VADDPS     Z15, Z17, Z15
-	VMOVUPS    896(R8), Z16
-	VMOVUPS    960(R8), Z17
+	VMOVUPS    896(AX), Z16
+	VMOVUPS    960(AX), Z17
 	VSHUFPS    $0x88, Z17, Z16, Z18
 	VSHUFPS    $0xdd, Z17, Z16, Z16
 	VADDPS     Z16, Z18, Z16
@@ -1267,31 +1267,29 @@ done20:
 	VSHUFI32X4 $0x88, Z14, Z13, Z15
 	VSHUFI32X4 $0xdd, Z14, Z13, Z13
 	VADDPS     Z13, Z15, Z13
-	LEAQ       1151(SP), R9
-	ANDQ       $-64, R9
-	VMOVUPS    Z13, (R9)
-	LEAQ       15(SI), R10
-	SHRQ       $0x04, R10
-	MOVQ       $+7, R11
-	CMPQ       R10, $+7
-	CMOVQLT    R10, R11
-	CMPQ       R11, $+4
+	VMOVUPS    Z13, 1024(AX)
+	LEAQ       15(DI), R9
+	SHRQ       $0x04, R9
+	MOVQ       $+7, R10
+	CMPQ       R9, $+7
+	CMOVQLT    R9, R10
+	CMPQ       R10, $+4
 	JGT        done51
-	CMPQ       R11, $+2
+	CMPQ       R10, $+2
 	JGT        done53
-	CMPQ       R11, $+1
+	CMPQ       R10, $+1
 	JGT        done55
-	MOVQ       $-1, R10
-	BZHIQ      SI, R10, R10
-	KMOVQ      R10, K1
-	MOVQ       $+0, R10
-	CMPQ       R10, DI
+	MOVQ       $-1, R9
+	BZHIQ      DI, R9, R9
+	KMOVQ      R9, K1
+	MOVQ       $+0, R9
+	CMPQ       R9, R8
 	JGE        done56
 
 loop57:
-	VBROADCASTSS (R9)(R10*4), Z13
-	VMOVDQU32.Z  (DX), K1, Z14
-	VMOVDQU32.Z  (CX), K1, Z15
+	VBROADCASTSS 1024(AX)(R9*4), Z13
+	VMOVDQU32.Z  (BX), K1, Z14
+	VMOVDQU32.Z  (DX), K1, Z15
 	VMAXPS       Z14, Z6, Z14
 	VMINPS       Z14, Z5, Z14
 	VMOVAPS      Z10, Z16
@@ -1314,29 +1312,29 @@ loop57:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z13, Z14, Z13
 	VSUBPS       Z13, Z15, Z13
-	VMOVDQU32    Z13, K1, (AX)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVDQU32    Z13, K1, (CX)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop57
 
 done56:
 	JMP done54
 
 done55:
-	LEAQ -16(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -16(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done58
 
 loop59:
-	VBROADCASTSS (R9)(R11*4), Z13
-	VMOVUPS      (DX)(R10*4), Z14
-	VMOVUPS      (CX)(R10*4), Z15
-	VMOVUPS      (CX), Z16
-	VMOVUPS      (DX), Z17
+	VBROADCASTSS 1024(AX)(R10*4), Z13
+	VMOVUPS      (BX)(R9*4), Z14
+	VMOVUPS      (DX)(R9*4), Z15
+	VMOVUPS      (DX), Z16
+	VMOVUPS      (BX), Z17
 	VMAXPS       Z17, Z6, Z17
 	VMINPS       Z17, Z5, Z17
 	VMOVAPS      Z10, Z18
@@ -1359,7 +1357,7 @@ loop59:
 	VMULPS       Z18, Z17, Z17
 	VMULPS       Z13, Z17, Z17
 	VSUBPS       Z17, Z16, Z16
-	VMOVUPS      Z16, (AX)
+	VMOVUPS      Z16, (CX)
 	VMAXPS       Z14, Z6, Z14
 	VMINPS       Z14, Z5, Z14
 	VMOVAPS      Z10, Z16
@@ -1382,12 +1380,12 @@ loop59:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z13, Z14, Z13
 	VSUBPS       Z13, Z15, Z13
-	VMOVUPS      Z13, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Z13, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop59
 
 done58:
@@ -1395,20 +1393,20 @@ done54:
 	JMP done52
 
 done53:
-	CMPQ R11, $+3
+	CMPQ R10, $+3
 	JGT  done61
-	LEAQ -16(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -16(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done62
 
 loop63:
-	VBROADCASTSS (R9)(R11*4), Z13
-	VMOVUPS      (DX)(R10*4), Z14
-	VMOVUPS      (CX)(R10*4), Z15
-	VMOVUPS      (CX), Z16
-	VMOVUPS      64(CX), Z17
-	VMOVUPS      (DX), Z18
+	VBROADCASTSS 1024(AX)(R10*4), Z13
+	VMOVUPS      (BX)(R9*4), Z14
+	VMOVUPS      (DX)(R9*4), Z15
+	VMOVUPS      (DX), Z16
+	VMOVUPS      64(DX), Z17
+	VMOVUPS      (BX), Z18
 	VMAXPS       Z18, Z6, Z18
 	VMINPS       Z18, Z5, Z18
 	VMOVAPS      Z10, Z19
@@ -1431,8 +1429,8 @@ loop63:
 	VMULPS       Z19, Z18, Z18
 	VMULPS       Z13, Z18, Z18
 	VSUBPS       Z18, Z16, Z16
-	VMOVUPS      Z16, (AX)
-	VMOVUPS      64(DX), Z16
+	VMOVUPS      Z16, (CX)
+	VMOVUPS      64(BX), Z16
 	VMAXPS       Z16, Z6, Z16
 	VMINPS       Z16, Z5, Z16
 	VMOVAPS      Z10, Z18
@@ -1455,7 +1453,7 @@ loop63:
 	VMULPS       Z18, Z16, Z16
 	VMULPS       Z13, Z16, Z16
 	VSUBPS       Z16, Z17, Z16
-	VMOVUPS      Z16, 64(AX)
+	VMOVUPS      Z16, 64(CX)
 	VMAXPS       Z14, Z6, Z14
 	VMINPS       Z14, Z5, Z14
 	VMOVAPS      Z10, Z16
@@ -1478,31 +1476,31 @@ loop63:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z13, Z14, Z13
 	VSUBPS       Z13, Z15, Z13
-	VMOVUPS      Z13, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Z13, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop63
 
 done62:
 	JMP done60
 
 done61:
-	LEAQ -16(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -16(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done64
 
 loop65:
-	VBROADCASTSS (R9)(R11*4), Z13
-	VMOVUPS      (DX)(R10*4), Z14
-	VMOVUPS      (CX)(R10*4), Z15
-	VMOVUPS      (CX), Z16
-	VMOVUPS      64(CX), Z17
-	VMOVUPS      128(CX), Z18
-	VMOVUPS      (DX), Z19
+	VBROADCASTSS 1024(AX)(R10*4), Z13
+	VMOVUPS      (BX)(R9*4), Z14
+	VMOVUPS      (DX)(R9*4), Z15
+	VMOVUPS      (DX), Z16
+	VMOVUPS      64(DX), Z17
+	VMOVUPS      128(DX), Z18
+	VMOVUPS      (BX), Z19
 	VMAXPS       Z19, Z6, Z19
 	VMINPS       Z19, Z5, Z19
 	VMOVAPS      Z10, Z20
@@ -1525,8 +1523,8 @@ loop65:
 	VMULPS       Z20, Z19, Z19
 	VMULPS       Z13, Z19, Z19
 	VSUBPS       Z19, Z16, Z16
-	VMOVUPS      Z16, (AX)
-	VMOVUPS      64(DX), Z16
+	VMOVUPS      Z16, (CX)
+	VMOVUPS      64(BX), Z16
 	VMAXPS       Z16, Z6, Z16
 	VMINPS       Z16, Z5, Z16
 	VMOVAPS      Z10, Z19
@@ -1549,8 +1547,8 @@ loop65:
 	VMULPS       Z19, Z16, Z16
 	VMULPS       Z13, Z16, Z16
 	VSUBPS       Z16, Z17, Z16
-	VMOVUPS      Z16, 64(AX)
-	VMOVUPS      128(DX), Z16
+	VMOVUPS      Z16, 64(CX)
+	VMOVUPS      128(BX), Z16
 	VMAXPS       Z16, Z6, Z16
 	VMINPS       Z16, Z5, Z16
 	VMOVAPS      Z10, Z17
@@ -1573,7 +1571,7 @@ loop65:
 	VMULPS       Z17, Z16, Z16
 	VMULPS       Z13, Z16, Z16
 	VSUBPS       Z16, Z18, Z16
-	VMOVUPS      Z16, 128(AX)
+	VMOVUPS      Z16, 128(CX)
 	VMAXPS       Z14, Z6, Z14
 	VMINPS       Z14, Z5, Z14
 	VMOVAPS      Z10, Z16
@@ -1596,12 +1594,12 @@ loop65:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z13, Z14, Z13
 	VSUBPS       Z13, Z15, Z13
-	VMOVUPS      Z13, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Z13, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop65
 
 done64:
@@ -1610,24 +1608,24 @@ done52:
 	JMP done50
 
 done51:
-	CMPQ R11, $+6
+	CMPQ R10, $+6
 	JGT  done67
-	CMPQ R11, $+5
+	CMPQ R10, $+5
 	JGT  done69
-	LEAQ -16(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -16(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done70
 
 loop71:
-	VBROADCASTSS (R9)(R11*4), Z13
-	VMOVUPS      (DX)(R10*4), Z14
-	VMOVUPS      (CX)(R10*4), Z15
-	VMOVUPS      (CX), Z16
-	VMOVUPS      64(CX), Z17
-	VMOVUPS      128(CX), Z18
-	VMOVUPS      192(CX), Z19
-	VMOVUPS      (DX), Z20
+	VBROADCASTSS 1024(AX)(R10*4), Z13
+	VMOVUPS      (BX)(R9*4), Z14
+	VMOVUPS      (DX)(R9*4), Z15
+	VMOVUPS      (DX), Z16
+	VMOVUPS      64(DX), Z17
+	VMOVUPS      128(DX), Z18
+	VMOVUPS      192(DX), Z19
+	VMOVUPS      (BX), Z20
 	VMAXPS       Z20, Z6, Z20
 	VMINPS       Z20, Z5, Z20
 	VMOVAPS      Z10, Z21
@@ -1650,8 +1648,8 @@ loop71:
 	VMULPS       Z21, Z20, Z20
 	VMULPS       Z13, Z20, Z20
 	VSUBPS       Z20, Z16, Z16
-	VMOVUPS      Z16, (AX)
-	VMOVUPS      64(DX), Z16
+	VMOVUPS      Z16, (CX)
+	VMOVUPS      64(BX), Z16
 	VMAXPS       Z16, Z6, Z16
 	VMINPS       Z16, Z5, Z16
 	VMOVAPS      Z10, Z20
@@ -1674,8 +1672,8 @@ loop71:
 	VMULPS       Z20, Z16, Z16
 	VMULPS       Z13, Z16, Z16
 	VSUBPS       Z16, Z17, Z16
-	VMOVUPS      Z16, 64(AX)
-	VMOVUPS      128(DX), Z16
+	VMOVUPS      Z16, 64(CX)
+	VMOVUPS      128(BX), Z16
 	VMAXPS       Z16, Z6, Z16
 	VMINPS       Z16, Z5, Z16
 	VMOVAPS      Z10, Z17
@@ -1698,8 +1696,8 @@ loop71:
 	VMULPS       Z17, Z16, Z16
 	VMULPS       Z13, Z16, Z16
 	VSUBPS       Z16, Z18, Z16
-	VMOVUPS      Z16, 128(AX)
-	VMOVUPS      192(DX), Z16
+	VMOVUPS      Z16, 128(CX)
+	VMOVUPS      192(BX), Z16
 	VMAXPS       Z16, Z6, Z16
 	VMINPS       Z16, Z5, Z16
 	VMOVAPS      Z10, Z17
@@ -1722,7 +1720,7 @@ loop71:
 	VMULPS       Z17, Z16, Z16
 	VMULPS       Z13, Z16, Z16
 	VSUBPS       Z16, Z19, Z16
-	VMOVUPS      Z16, 192(AX)
+	VMOVUPS      Z16, 192(CX)
 	VMAXPS       Z14, Z6, Z14
 	VMINPS       Z14, Z5, Z14
 	VMOVAPS      Z10, Z16
@@ -1745,33 +1743,33 @@ loop71:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z13, Z14, Z13
 	VSUBPS       Z13, Z15, Z13
-	VMOVUPS      Z13, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Z13, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop71
 
 done70:
 	JMP done68
 
 done69:
-	LEAQ -16(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -16(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done72
 
 loop73:
-	VBROADCASTSS (R9)(R11*4), Z13
-	VMOVUPS      (DX)(R10*4), Z14
-	VMOVUPS      (CX)(R10*4), Z15
-	VMOVUPS      (CX), Z16
-	VMOVUPS      64(CX), Z17
-	VMOVUPS      128(CX), Z18
-	VMOVUPS      192(CX), Z19
-	VMOVUPS      256(CX), Z20
-	VMOVUPS      (DX), Z21
+	VBROADCASTSS 1024(AX)(R10*4), Z13
+	VMOVUPS      (BX)(R9*4), Z14
+	VMOVUPS      (DX)(R9*4), Z15
+	VMOVUPS      (DX), Z16
+	VMOVUPS      64(DX), Z17
+	VMOVUPS      128(DX), Z18
+	VMOVUPS      192(DX), Z19
+	VMOVUPS      256(DX), Z20
+	VMOVUPS      (BX), Z21
 	VMAXPS       Z21, Z6, Z21
 	VMINPS       Z21, Z5, Z21
 	VMOVAPS      Z10, Z22
@@ -1794,8 +1792,8 @@ loop73:
 	VMULPS       Z22, Z21, Z21
 	VMULPS       Z13, Z21, Z21
 	VSUBPS       Z21, Z16, Z16
-	VMOVUPS      Z16, (AX)
-	VMOVUPS      64(DX), Z16
+	VMOVUPS      Z16, (CX)
+	VMOVUPS      64(BX), Z16
 	VMAXPS       Z16, Z6, Z16
 	VMINPS       Z16, Z5, Z16
 	VMOVAPS      Z10, Z21
@@ -1818,8 +1816,8 @@ loop73:
 	VMULPS       Z21, Z16, Z16
 	VMULPS       Z13, Z16, Z16
 	VSUBPS       Z16, Z17, Z16
-	VMOVUPS      Z16, 64(AX)
-	VMOVUPS      128(DX), Z16
+	VMOVUPS      Z16, 64(CX)
+	VMOVUPS      128(BX), Z16
 	VMAXPS       Z16, Z6, Z16
 	VMINPS       Z16, Z5, Z16
 	VMOVAPS      Z10, Z17
@@ -1842,8 +1840,8 @@ loop73:
 	VMULPS       Z17, Z16, Z16
 	VMULPS       Z13, Z16, Z16
 	VSUBPS       Z16, Z18, Z16
-	VMOVUPS      Z16, 128(AX)
-	VMOVUPS      192(DX), Z16
+	VMOVUPS      Z16, 128(CX)
+	VMOVUPS      192(BX), Z16
 	VMAXPS       Z16, Z6, Z16
 	VMINPS       Z16, Z5, Z16
 	VMOVAPS      Z10, Z17
@@ -1866,8 +1864,8 @@ loop73:
 	VMULPS       Z17, Z16, Z16
 	VMULPS       Z13, Z16, Z16
 	VSUBPS       Z16, Z19, Z16
-	VMOVUPS      Z16, 192(AX)
-	VMOVUPS      256(DX), Z16
+	VMOVUPS      Z16, 192(CX)
+	VMOVUPS      256(BX), Z16
 	VMAXPS       Z16, Z6, Z16
 	VMINPS       Z16, Z5, Z16
 	VMOVAPS      Z10, Z17
@@ -1890,7 +1888,7 @@ loop73:
 	VMULPS       Z17, Z16, Z16
 	VMULPS       Z13, Z16, Z16
 	VSUBPS       Z16, Z20, Z16
-	VMOVUPS      Z16, 256(AX)
+	VMOVUPS      Z16, 256(CX)
 	VMAXPS       Z14, Z6, Z14
 	VMINPS       Z14, Z5, Z14
 	VMOVAPS      Z10, Z16
@@ -1913,12 +1911,12 @@ loop73:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z13, Z14, Z13
 	VSUBPS       Z13, Z15, Z13
-	VMOVUPS      Z13, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Z13, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop73
 
 done72:
@@ -1926,26 +1924,26 @@ done68:
 	JMP done66
 
 done67:
-	LEAQ -16(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -16(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done74
 
 loop75:
-	VBROADCASTSS (R9)(R11*4), Z13
-	VMOVUPS      (DX)(R10*4), Z14
-	VMOVUPS      (CX)(R10*4), Z15
-	MOVQ         $+0, R12
-	LEAQ         -64(SI), R13
-	CMPQ         R12, R13
+	VBROADCASTSS 1024(AX)(R10*4), Z13
+	VMOVUPS      (BX)(R9*4), Z14
+	VMOVUPS      (DX)(R9*4), Z15
+	MOVQ         $+0, R11
+	LEAQ         -64(DI), R12
+	CMPQ         R11, R12
 	JGE          done76
 
 loop77:
-	VMOVUPS      (CX)(R12*4), Z16
-	VMOVUPS      64(CX)(R12*4), Z17
-	VMOVUPS      128(CX)(R12*4), Z18
-	VMOVUPS      192(CX)(R12*4), Z19
-	VMOVUPS      (DX)(R12*4), Z20
+	VMOVUPS      (DX)(R11*4), Z16
+	VMOVUPS      64(DX)(R11*4), Z17
+	VMOVUPS      128(DX)(R11*4), Z18
+	VMOVUPS      192(DX)(R11*4), Z19
+	VMOVUPS      (BX)(R11*4), Z20
 	VMAXPS       Z20, Z6, Z20
 	VMINPS       Z20, Z5, Z20
 	VMOVAPS      Z10, Z21
@@ -1968,8 +1966,8 @@ loop77:
 	VMULPS       Z21, Z20, Z20
 	VMULPS       Z13, Z20, Z20
 	VSUBPS       Z20, Z16, Z16
-	VMOVUPS      Z16, (AX)(R12*4)
-	VMOVUPS      64(DX)(R12*4), Z16
+	VMOVUPS      Z16, (CX)(R11*4)
+	VMOVUPS      64(BX)(R11*4), Z16
 	VMAXPS       Z16, Z6, Z16
 	VMINPS       Z16, Z5, Z16
 	VMOVAPS      Z10, Z20
@@ -1992,8 +1990,8 @@ loop77:
 	VMULPS       Z20, Z16, Z16
 	VMULPS       Z13, Z16, Z16
 	VSUBPS       Z16, Z17, Z16
-	VMOVUPS      Z16, 64(AX)(R12*4)
-	VMOVUPS      128(DX)(R12*4), Z16
+	VMOVUPS      Z16, 64(CX)(R11*4)
+	VMOVUPS      128(BX)(R11*4), Z16
 	VMAXPS       Z16, Z6, Z16
 	VMINPS       Z16, Z5, Z16
 	VMOVAPS      Z10, Z17
@@ -2016,8 +2014,8 @@ loop77:
 	VMULPS       Z17, Z16, Z16
 	VMULPS       Z13, Z16, Z16
 	VSUBPS       Z16, Z18, Z16
-	VMOVUPS      Z16, 128(AX)(R12*4)
-	VMOVUPS      192(DX)(R12*4), Z16
+	VMOVUPS      Z16, 128(CX)(R11*4)
+	VMOVUPS      192(BX)(R11*4), Z16
 	VMAXPS       Z16, Z6, Z16
 	VMINPS       Z16, Z5, Z16
 	VMOVAPS      Z10, Z17
@@ -2040,19 +2038,19 @@ loop77:
 	VMULPS       Z17, Z16, Z16
 	VMULPS       Z13, Z16, Z16
 	VSUBPS       Z16, Z19, Z16
-	VMOVUPS      Z16, 192(AX)(R12*4)
-	LEAQ         64(R12), R12
-	CMPQ         R12, R13
+	VMOVUPS      Z16, 192(CX)(R11*4)
+	LEAQ         64(R11), R11
+	CMPQ         R11, R12
 	JLT          loop77
 
 done76:
-	LEAQ -16(SI), R13
-	CMPQ R12, R13
+	LEAQ -16(DI), R12
+	CMPQ R11, R12
 	JGE  done78
 
 loop79:
-	VMOVUPS      (CX)(R12*4), Z16
-	VMOVUPS      (DX)(R12*4), Z17
+	VMOVUPS      (DX)(R11*4), Z16
+	VMOVUPS      (BX)(R11*4), Z17
 	VMAXPS       Z17, Z6, Z17
 	VMINPS       Z17, Z5, Z17
 	VMOVAPS      Z10, Z18
@@ -2075,9 +2073,9 @@ loop79:
 	VMULPS       Z18, Z17, Z17
 	VMULPS       Z13, Z17, Z17
 	VSUBPS       Z17, Z16, Z16
-	VMOVUPS      Z16, (AX)(R12*4)
-	LEAQ         16(R12), R12
-	CMPQ         R12, R13
+	VMOVUPS      Z16, (CX)(R11*4)
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
 	JLT          loop79
 
 done78:
@@ -2103,21 +2101,21 @@ done78:
 	VMULPS       Z16, Z14, Z14
 	VMULPS       Z13, Z14, Z13
 	VSUBPS       Z13, Z15, Z13
-	VMOVUPS      Z13, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Z13, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop75
 
 done74:
 done66:
 done50:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	SUBQ  R9, BX
-	CMPQ  BX, $+0
+	MOVQ  R8, R9
+	IMULQ DI, R9
+	SUBQ  R9, SI
+	CMPQ  SI, $+0
 	JGT   loop17
 
 done16:
@@ -2127,10 +2125,12 @@ done1:
 
 // func LogSoftmaxGradF64AVX512(dst []float64, grad []float64, y []float64, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·LogSoftmaxGradF64AVX512(SB), $704-80
+TEXT ·LogSoftmaxGradF64AVX512(SB), $640-80
 	NO_LOCAL_POINTERS
-	MOVQ         cols+72(FP), AX
-	CMPQ         AX, $+3
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+72(FP), CX
+	CMPQ         CX, $+3
 	JGT          done2
 	MOVQ         cols+72(FP), AX
 	CMPQ         AX, $+2
@@ -3110,31 +3110,29 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         grad_base+24(FP), CX
-	MOVQ         y_base+48(FP), DX
-	MOVQ         y_len+56(FP), BX
-	MOVQ         cols+72(FP), SI
-	MOVQ         $+8, DI
-	LEAQ         63(SP), R8
-	ANDQ         $-64, R8
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	MOVQ         y_len+56(FP), SI
+	MOVQ         cols+72(FP), DI
+	MOVQ         $+8, R8
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, (R8)
+	VMOVUPS      Z0, (AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 64(R8)
+	VMOVUPS      Z0, 64(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 128(R8)
+	VMOVUPS      Z0, 128(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 192(R8)
+	VMOVUPS      Z0, 192(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 256(R8)
+	VMOVUPS      Z0, 256(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 320(R8)
+	VMOVUPS      Z0, 320(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 384(R8)
+	VMOVUPS      Z0, 384(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 448(R8)
-	CMPQ         BX, $+0
+	VMOVUPS      Z0, 448(AX)
+	CMPQ         SI, $+0
 	JLE          done16
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z1
@@ -3159,22 +3157,22 @@ done2:
 
 loop17:
 	MOVQ    $+2048, R9
-	CMPQ    SI, $+2048
-	CMOVQGT SI, R9
-	CMPQ    BX, R9
-	CMOVQLT BX, R9
+	CMPQ    DI, $+2048
+	CMOVQGT DI, R9
+	CMPQ    SI, R9
+	CMOVQLT SI, R9
 
 loop19:
-	MOVQ  DI, R10
-	IMULQ SI, R10
+	MOVQ  R8, R10
+	IMULQ DI, R10
 	CMPQ  R10, R9
 	JLE   done18
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
+	LEAQ  -1(R8), R8
+	CMPQ  R8, $+0
 	JNE   loop19
 
 done18:
-	LEAQ    7(SI), R9
+	LEAQ    7(DI), R9
 	SHRQ    $0x03, R9
 	MOVQ    $+3, R10
 	CMPQ    R9, $+3
@@ -3184,14 +3182,14 @@ done18:
 	CMPQ    R10, $+1
 	JGT     done23
 	MOVQ    $-1, R9
-	BZHIQ   SI, R9, R9
+	BZHIQ   DI, R9, R9
 	KMOVQ   R9, K1
 	MOVQ    $-1, R9
-	BZHIQ   SI, R9, R9
+	BZHIQ   DI, R9, R9
 	KMOVQ   R9, K2
-	MOVQ    CX, R9
+	MOVQ    DX, R9
 	MOVQ    $+0, R10
-	CMPQ    R10, DI
+	CMPQ    R10, R8
 	JGE     done24
 
 loop25:
@@ -3201,27 +3199,27 @@ loop25:
 	VMOVDQU64.Z (R9), K1, Z21
 	VPBLENDMQ   Z21, Z19, K2, Z21
 	VADDPD      Z21, Z20, Z20
-	VMOVUPS     Z20, (R8)(R11*8)
-	LEAQ        (R9)(SI*8), R9
+	VMOVUPS     Z20, (AX)(R11*8)
+	LEAQ        (R9)(DI*8), R9
 	LEAQ        1(R10), R10
-	CMPQ        R10, DI
+	CMPQ        R10, R8
 	JLT         loop25
 
 done24:
 	JMP done22
 
 done23:
-	LEAQ  -8(SI), R9
+	LEAQ  -8(DI), R9
 	MOVQ  $+0, R10
-	SUBQ  SI, R10
+	SUBQ  DI, R10
 	ANDQ  $+7, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  CX, R10
+	MOVQ  DX, R10
 	MOVQ  $+0, R11
-	CMPQ  R11, DI
+	CMPQ  R11, R8
 	JGE   done26
 
 loop27:
@@ -3233,10 +3231,10 @@ loop27:
 	VPBLENDMQ Z21, Z19, K1, Z21
 	VADDPD    Z21, Z22, Z21
 	VADDPD    Z21, Z20, Z20
-	VMOVUPS   Z20, (R8)(R12*8)
-	LEAQ      (R10)(SI*8), R10
+	VMOVUPS   Z20, (AX)(R12*8)
+	LEAQ      (R10)(DI*8), R10
 	LEAQ      1(R11), R11
-	CMPQ      R11, DI
+	CMPQ      R11, R8
 	JLT       loop27
 
 done26:
@@ -3244,17 +3242,17 @@ done22:
 	JMP done20
 
 done21:
-	LEAQ  -8(SI), R9
+	LEAQ  -8(DI), R9
 	MOVQ  $+0, R10
-	SUBQ  SI, R10
+	SUBQ  DI, R10
 	ANDQ  $+7, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  CX, R10
+	MOVQ  DX, R10
 	MOVQ  $+0, R11
-	CMPQ  R11, DI
+	CMPQ  R11, R8
 	JGE   done28
 
 loop29:
@@ -3263,7 +3261,7 @@ loop29:
 	VMOVAPS Z19, Z20
 	VMOVUPS (R10)(R9*8), Z21
 	MOVQ    $+0, R13
-	LEAQ    -32(SI), R14
+	LEAQ    -32(DI), R14
 	CMPQ    R13, R14
 	JGE     done30
 
@@ -3281,7 +3279,7 @@ loop31:
 	JLT     loop31
 
 done30:
-	LEAQ -8(SI), R14
+	LEAQ -8(DI), R14
 	CMPQ R13, R14
 	JGE  done32
 
@@ -3295,34 +3293,34 @@ loop33:
 done32:
 	VPBLENDMQ Z21, Z19, K1, Z21
 	VADDPD    Z21, Z20, Z20
-	VMOVUPS   Z20, (R8)(R12*8)
-	LEAQ      (R10)(SI*8), R10
+	VMOVUPS   Z20, (AX)(R12*8)
+	LEAQ      (R10)(DI*8), R10
 	LEAQ      1(R11), R11
-	CMPQ      R11, DI
+	CMPQ      R11, R8
 	JLT       loop29
 
 done28:
 done20:
-	VMOVUPS    (R8), Z20
-	VMOVUPS    64(R8), Z21
+	VMOVUPS    (AX), Z20
+	VMOVUPS    64(AX), Z21
 	VSHUFPS    $0x44, Z21, Z20, Z22
 	VSHUFPS    $0xee, Z21, Z20, Z20
 	VADDPD     Z20, Z22, Z20
-	VMOVUPS    128(R8), Z21
-	VMOVUPS    192(R8), Z22
+	VMOVUPS    128(AX), Z21
+	VMOVUPS    192(AX), Z22
 	VSHUFPS    $0x44, Z22, Z21, Z23
 	VSHUFPS    $0xee, Z22, Z21, Z21
 	VADDPD     Z21, Z23, Z21
 	VSHUFI32X4 $0x88, Z21, Z20, Z22
 	VSHUFI32X4 $0xdd, Z21, Z20, Z20
 	VADDPD     Z20, Z22, Z20
-	VMOVUPS    256(R8), Z21
-	VMOVUPS    320(R8), Z22
+	VMOVUPS    256(AX), Z21
+	VMOVUPS    320(AX), Z22
 	VSHUFPS    $0x44, Z22, Z21, Z23
 	VSHUFPS    $0xee, Z22, Z21, Z21
 	VADDPD     Z21, Z23, Z21
-	VMOVUPS    384(R8), Z22
-	VMOVUPS    448(R8), Z23
+	VMOVUPS    384(AX), Z22
+	VMOVUPS    448(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
 	VSHUFPS    $0xee, Z23, Z22, Z22
 	VADDPD     Z22, Z24, Z22
@@ -3332,29 +3330,27 @@ done20:
 	VSHUFI32X4 $0x88, Z21, Z20, Z22
 	VSHUFI32X4 $0xdd, Z21, Z20, Z20
 	VADDPD     Z20, Z22, Z20
-	LEAQ       639(SP), R9
-	ANDQ       $-64, R9
-	VMOVUPS    Z20, (R9)
-	LEAQ       7(SI), R10
-	SHRQ       $0x03, R10
-	MOVQ       $+3, R11
-	CMPQ       R10, $+3
-	CMOVQLT    R10, R11
-	CMPQ       R11, $+2
+	VMOVUPS    Z20, 512(AX)
+	LEAQ       7(DI), R9
+	SHRQ       $0x03, R9
+	MOVQ       $+3, R10
+	CMPQ       R9, $+3
+	CMOVQLT    R9, R10
+	CMPQ       R10, $+2
 	JGT        done35
-	CMPQ       R11, $+1
+	CMPQ       R10, $+1
 	JGT        done37
-	MOVQ       $-1, R10
-	BZHIQ      SI, R10, R10
-	KMOVQ      R10, K1
-	MOVQ       $+0, R10
-	CMPQ       R10, DI
+	MOVQ       $-1, R9
+	BZHIQ      DI, R9, R9
+	KMOVQ      R9, K1
+	MOVQ       $+0, R9
+	CMPQ       R9, R8
 	JGE        done38
 
 loop39:
-	VBROADCASTSD (R9)(R10*8), Z20
-	VMOVDQU64.Z  (DX), K1, Z21
-	VMOVDQU64.Z  (CX), K1, Z22
+	VBROADCASTSD 512(AX)(R9*8), Z20
+	VMOVDQU64.Z  (BX), K1, Z21
+	VMOVDQU64.Z  (DX), K1, Z22
 	VMAXPD       Z21, Z16, Z21
 	VMINPD       Z21, Z15, Z21
 	VMOVAPS      Z17, Z23
@@ -3384,29 +3380,29 @@ loop39:
 	VMULPD       Z23, Z21, Z21
 	VMULPD       Z20, Z21, Z20
 	VSUBPD       Z20, Z22, Z20
-	VMOVDQU64    Z20, K1, (AX)
-	LEAQ         (AX)(SI*8), AX
-	LEAQ         (CX)(SI*8), CX
-	LEAQ         (DX)(SI*8), DX
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVDQU64    Z20, K1, (CX)
+	LEAQ         (CX)(DI*8), CX
+	LEAQ         (DX)(DI*8), DX
+	LEAQ         (BX)(DI*8), BX
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop39
 
 done38:
 	JMP done36
 
 done37:
-	LEAQ -8(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -8(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done40
 
 loop41:
-	VBROADCASTSD (R9)(R11*8), Z20
-	VMOVUPS      (DX)(R10*8), Z21
-	VMOVUPS      (CX)(R10*8), Z22
-	VMOVUPS      (CX), Z23
-	VMOVUPS      (DX), Z24
+	VBROADCASTSD 512(AX)(R10*8), Z20
+	VMOVUPS      (BX)(R9*8), Z21
+	VMOVUPS      (DX)(R9*8), Z22
+	VMOVUPS      (DX), Z23
+	VMOVUPS      (BX), Z24
 	VMAXPD       Z24, Z16, Z24
 	VMINPD       Z24, Z15, Z24
 	VMOVAPS      Z17, Z25
@@ -3436,7 +3432,7 @@ loop41:
 	VMULPD       Z25, Z24, Z24
 	VMULPD       Z20, Z24, Z24
 	VSUBPD       Z24, Z23, Z23
-	VMOVUPS      Z23, (AX)
+	VMOVUPS      Z23, (CX)
 	VMAXPD       Z21, Z16, Z21
 	VMINPD       Z21, Z15, Z21
 	VMOVAPS      Z17, Z23
@@ -3466,12 +3462,12 @@ loop41:
 	VMULPD       Z23, Z21, Z21
 	VMULPD       Z20, Z21, Z20
 	VSUBPD       Z20, Z22, Z20
-	VMOVUPS      Z20, (AX)(R10*8)
-	LEAQ         (AX)(SI*8), AX
-	LEAQ         (CX)(SI*8), CX
-	LEAQ         (DX)(SI*8), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Z20, (CX)(R9*8)
+	LEAQ         (CX)(DI*8), CX
+	LEAQ         (DX)(DI*8), DX
+	LEAQ         (BX)(DI*8), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop41
 
 done40:
@@ -3479,26 +3475,26 @@ done36:
 	JMP done34
 
 done35:
-	LEAQ -8(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -8(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done42
 
 loop43:
-	VBROADCASTSD (R9)(R11*8), Z20
-	VMOVUPS      (DX)(R10*8), Z21
-	VMOVUPS      (CX)(R10*8), Z22
-	MOVQ         $+0, R12
-	LEAQ         -32(SI), R13
-	CMPQ         R12, R13
+	VBROADCASTSD 512(AX)(R10*8), Z20
+	VMOVUPS      (BX)(R9*8), Z21
+	VMOVUPS      (DX)(R9*8), Z22
+	MOVQ         $+0, R11
+	LEAQ         -32(DI), R12
+	CMPQ         R11, R12
 	JGE          done44
 
 loop45:
-	VMOVUPS      (CX)(R12*8), Z23
-	VMOVUPS      64(CX)(R12*8), Z24
-	VMOVUPS      128(CX)(R12*8), Z25
-	VMOVUPS      192(CX)(R12*8), Z26
-	VMOVUPS      (DX)(R12*8), Z27
+	VMOVUPS      (DX)(R11*8), Z23
+	VMOVUPS      64(DX)(R11*8), Z24
+	VMOVUPS      128(DX)(R11*8), Z25
+	VMOVUPS      192(DX)(R11*8), Z26
+	VMOVUPS      (BX)(R11*8), Z27
 	VMAXPD       Z27, Z16, Z27
 	VMINPD       Z27, Z15, Z27
 	VMOVAPS      Z17, Z28
@@ -3528,8 +3524,8 @@ loop45:
 	VMULPD       Z28, Z27, Z27
 	VMULPD       Z20, Z27, Z27
 	VSUBPD       Z27, Z23, Z23
-	VMOVUPS      Z23, (AX)(R12*8)
-	VMOVUPS      64(DX)(R12*8), Z23
+	VMOVUPS      Z23, (CX)(R11*8)
+	VMOVUPS      64(BX)(R11*8), Z23
 	VMAXPD       Z23, Z16, Z23
 	VMINPD       Z23, Z15, Z23
 	VMOVAPS      Z17, Z27
@@ -3559,8 +3555,8 @@ loop45:
 	VMULPD       Z27, Z23, Z23
 	VMULPD       Z20, Z23, Z23
 	VSUBPD       Z23, Z24, Z23
-	VMOVUPS      Z23, 64(AX)(R12*8)
-	VMOVUPS      128(DX)(R12*8), Z23
+	VMOVUPS      Z23, 64(CX)(R11*8)
+	VMOVUPS      128(BX)(R11*8), Z23
 	VMAXPD       Z23, Z16, Z23
 	VMINPD       Z23, Z15, Z23
 	VMOVAPS      Z17, Z24
@@ -3590,8 +3586,8 @@ loop45:
 	VMULPD       Z24, Z23, Z23
 	VMULPD       Z20, Z23, Z23
 	VSUBPD       Z23, Z25, Z23
-	VMOVUPS      Z23, 128(AX)(R12*8)
-	VMOVUPS      192(DX)(R12*8), Z23
+	VMOVUPS      Z23, 128(CX)(R11*8)
+	VMOVUPS      192(BX)(R11*8), Z23
 	VMAXPD       Z23, Z16, Z23
 	VMINPD       Z23, Z15, Z23
 	VMOVAPS      Z17, Z24
@@ -3621,19 +3617,19 @@ loop45:
 	VMULPD       Z24, Z23, Z23
 	VMULPD       Z20, Z23, Z23
 	VSUBPD       Z23, Z26, Z23
-	VMOVUPS      Z23, 192(AX)(R12*8)
-	LEAQ         32(R12), R12
-	CMPQ         R12, R13
+	VMOVUPS      Z23, 192(CX)(R11*8)
+	LEAQ         32(R11), R11
+	CMPQ         R11, R12
 	JLT          loop45
 
 done44:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(DI), R12
+	CMPQ R11, R12
 	JGE  done46
 
 loop47:
-	VMOVUPS      (CX)(R12*8), Z23
-	VMOVUPS      (DX)(R12*8), Z24
+	VMOVUPS      (DX)(R11*8), Z23
+	VMOVUPS      (BX)(R11*8), Z24
 	VMAXPD       Z24, Z16, Z24
 	VMINPD       Z24, Z15, Z24
 	VMOVAPS      Z17, Z25
@@ -3663,9 +3659,9 @@ loop47:
 	VMULPD       Z25, Z24, Z24
 	VMULPD       Z20, Z24, Z24
 	VSUBPD       Z24, Z23, Z23
-	VMOVUPS      Z23, (AX)(R12*8)
-	LEAQ         8(R12), R12
-	CMPQ         R12, R13
+	VMOVUPS      Z23, (CX)(R11*8)
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
 	JLT          loop47
 
 done46:
@@ -3698,20 +3694,20 @@ done46:
 	VMULPD       Z23, Z21, Z21
 	VMULPD       Z20, Z21, Z20
 	VSUBPD       Z20, Z22, Z20
-	VMOVUPS      Z20, (AX)(R10*8)
-	LEAQ         (AX)(SI*8), AX
-	LEAQ         (CX)(SI*8), CX
-	LEAQ         (DX)(SI*8), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Z20, (CX)(R9*8)
+	LEAQ         (CX)(DI*8), CX
+	LEAQ         (DX)(DI*8), DX
+	LEAQ         (BX)(DI*8), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop43
 
 done42:
 done34:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	SUBQ  R9, BX
-	CMPQ  BX, $+0
+	MOVQ  R8, R9
+	IMULQ DI, R9
+	SUBQ  R9, SI
+	CMPQ  SI, $+0
 	JGT   loop17
 
 done16:

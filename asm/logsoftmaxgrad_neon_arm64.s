@@ -6,10 +6,12 @@
 #include "textflag.h"
 
 // func LogSoftmaxGradF32NEON(dst, grad, y []float32, cols int)
-TEXT ·LogSoftmaxGradF32NEON(SB), $112-80
+TEXT ·LogSoftmaxGradF32NEON(SB), $96-80
 	NO_LOCAL_POINTERS
-	MOVD  cols+72(FP), R0
-	CMP   $3, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+72(FP), R1
+	CMP   $3, R1
 	BGT   done2
 	MOVD  cols+72(FP), R0
 	CMP   $2, R0
@@ -1340,27 +1342,25 @@ done3:
 	JMP   done1
 
 done2:
-	MOVD  dst_base+0(FP), R0
-	MOVD  grad_base+24(FP), R1
-	MOVD  y_base+48(FP), R2
-	MOVD  y_len+56(FP), R3
-	MOVD  cols+72(FP), R4
-	MOVD  $4, R5
-	ADD   $23, RSP, R6
-	AND   $-16, R6, R6
+	MOVD  dst_base+0(FP), R1
+	MOVD  grad_base+24(FP), R2
+	MOVD  y_base+48(FP), R3
+	MOVD  y_len+56(FP), R4
+	MOVD  cols+72(FP), R5
+	MOVD  $4, R6
 	MOVD  $table_f6bb1294da<>(SB), R7
 	FMOVQ (R7), F0
-	FMOVQ F0, 0(R6)
+	FMOVQ F0, 0(R0)
 	MOVD  $table_f6bb1294da<>(SB), R7
 	FMOVQ (R7), F0
-	FMOVQ F0, 16(R6)
+	FMOVQ F0, 16(R0)
 	MOVD  $table_f6bb1294da<>(SB), R7
 	FMOVQ (R7), F0
-	FMOVQ F0, 32(R6)
+	FMOVQ F0, 32(R0)
 	MOVD  $table_f6bb1294da<>(SB), R7
 	FMOVQ (R7), F0
-	FMOVQ F0, 48(R6)
-	CMP   $0, R3
+	FMOVQ F0, 48(R0)
+	CMP   $0, R4
 	BLE   done70
 	MOVD  $table_f6bb1294da<>(SB), R7
 	FMOVQ (R7), F0
@@ -1392,21 +1392,21 @@ done2:
 
 loop71:
 	MOVD  $4096, R7
-	CMP   $4096, R4
-	CSEL  GT, R4, R7, R7
-	CMP   R7, R3
-	CSEL  LT, R3, R7, R7
+	CMP   $4096, R5
+	CSEL  GT, R5, R7, R7
+	CMP   R7, R4
+	CSEL  LT, R4, R7, R7
 
 loop73:
-	MUL   R4, R5, R8
+	MUL   R5, R6, R8
 	CMP   R7, R8
 	BLE   done72
-	SUB   $1, R5, R5
-	CMP   $0, R5
+	SUB   $1, R6, R6
+	CMP   $0, R6
 	BNE   loop73
 
 done72:
-	ADD   $3, R4, R7
+	ADD   $3, R5, R7
 	LSR   $2, R7, R7
 	MOVD  $7, R8
 	CMP   $7, R7
@@ -1417,61 +1417,61 @@ done72:
 	BGT   done77
 	CMP   $1, R7
 	BGT   done79
-	VDUP  R4, V14.S4
+	VDUP  R5, V14.S4
 	WORD  $0x4ead35ce // cmgt v14.4s, v14.4s, v13.4s
-	MOVD  R1, R7
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R5, R8
+	CMP   R6, R8
 	BGE   done80
 
 loop81:
 	LSL   $2, R8, R9
 	VMOV  V12.B16, V15.B16
 	VMOV  V12.B16, V16.B16
-	TST   $1, R4
+	TST   $1, R5
 	BEQ   done82
-	AND   $-2, R4, R10
+	AND   $-2, R5, R10
 	ADD   R10<<2, R7, R10
 	FMOVS 0(R10), F16
 
 done82:
-	TST   $2, R4
+	TST   $2, R5
 	BEQ   done83
-	AND   $-4, R4, R10
+	AND   $-4, R5, R10
 	ADD   R10<<2, R7, R10
 	FMOVD 0(R10), F17
 	WORD  $0x6e104190 // ext v16.16b, v12.16b, v16.16b, #8
 	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
 
 done83:
-	TST   $4, R4
+	TST   $4, R5
 	BEQ   done84
 	FMOVQ 0(R7), F16
 
 done84:
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   R9<<2, R6, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F15, 0(R9)
-	ADD   R4<<2, R7, R7
+	ADD   R5<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R5, R8
+	CMP   R6, R8
 	BLT   loop81
 
 done80:
 	JMP   done78
 
 done79:
-	SUB   $4, R4, R7
+	SUB   $4, R5, R7
 	MOVD  $0, R8
-	SUB   R4, R8, R8
+	SUB   R5, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V14.S4
 	WORD  $0x4ead35ce // cmgt v14.4s, v14.4s, v13.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	MOVD  R1, R8
+	MOVD  R2, R8
 	MOVD  $0, R9
-	CMP   R5, R9
+	CMP   R6, R9
 	BGE   done85
 
 loop86:
@@ -1483,11 +1483,11 @@ loop86:
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
 	WORD  $0x4e30d630 // fadd v16.4s, v17.4s, v16.4s
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   R10<<2, R6, R10
+	ADD   R10<<2, R0, R10
 	FMOVQ F15, 0(R10)
-	ADD   R4<<2, R8, R8
+	ADD   R5<<2, R8, R8
 	ADD   $1, R9, R9
-	CMP   R5, R9
+	CMP   R6, R9
 	BLT   loop86
 
 done85:
@@ -1498,16 +1498,16 @@ done78:
 done77:
 	CMP   $3, R7
 	BGT   done88
-	SUB   $4, R4, R7
+	SUB   $4, R5, R7
 	MOVD  $0, R8
-	SUB   R4, R8, R8
+	SUB   R5, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V14.S4
 	WORD  $0x4ead35ce // cmgt v14.4s, v14.4s, v13.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	MOVD  R1, R8
+	MOVD  R2, R8
 	MOVD  $0, R9
-	CMP   R5, R9
+	CMP   R6, R9
 	BGE   done89
 
 loop90:
@@ -1521,27 +1521,27 @@ loop90:
 	WORD  $0x4e30d650 // fadd v16.4s, v18.4s, v16.4s
 	WORD  $0x4e30d630 // fadd v16.4s, v17.4s, v16.4s
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   R10<<2, R6, R10
+	ADD   R10<<2, R0, R10
 	FMOVQ F15, 0(R10)
-	ADD   R4<<2, R8, R8
+	ADD   R5<<2, R8, R8
 	ADD   $1, R9, R9
-	CMP   R5, R9
+	CMP   R6, R9
 	BLT   loop90
 
 done89:
 	JMP   done87
 
 done88:
-	SUB   $4, R4, R7
+	SUB   $4, R5, R7
 	MOVD  $0, R8
-	SUB   R4, R8, R8
+	SUB   R5, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V14.S4
 	WORD  $0x4ead35ce // cmgt v14.4s, v14.4s, v13.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	MOVD  R1, R8
+	MOVD  R2, R8
 	MOVD  $0, R9
-	CMP   R5, R9
+	CMP   R6, R9
 	BGE   done91
 
 loop92:
@@ -1557,11 +1557,11 @@ loop92:
 	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   R10<<2, R6, R10
+	ADD   R10<<2, R0, R10
 	FMOVQ F15, 0(R10)
-	ADD   R4<<2, R8, R8
+	ADD   R5<<2, R8, R8
 	ADD   $1, R9, R9
-	CMP   R5, R9
+	CMP   R6, R9
 	BLT   loop92
 
 done91:
@@ -1576,16 +1576,16 @@ done75:
 	BGT   done94
 	CMP   $5, R7
 	BGT   done96
-	SUB   $4, R4, R7
+	SUB   $4, R5, R7
 	MOVD  $0, R8
-	SUB   R4, R8, R8
+	SUB   R5, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V14.S4
 	WORD  $0x4ead35ce // cmgt v14.4s, v14.4s, v13.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	MOVD  R1, R8
+	MOVD  R2, R8
 	MOVD  $0, R9
-	CMP   R5, R9
+	CMP   R6, R9
 	BGE   done97
 
 loop98:
@@ -1603,27 +1603,27 @@ loop98:
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
 	WORD  $0x4e30d690 // fadd v16.4s, v20.4s, v16.4s
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   R10<<2, R6, R10
+	ADD   R10<<2, R0, R10
 	FMOVQ F15, 0(R10)
-	ADD   R4<<2, R8, R8
+	ADD   R5<<2, R8, R8
 	ADD   $1, R9, R9
-	CMP   R5, R9
+	CMP   R6, R9
 	BLT   loop98
 
 done97:
 	JMP   done95
 
 done96:
-	SUB   $4, R4, R7
+	SUB   $4, R5, R7
 	MOVD  $0, R8
-	SUB   R4, R8, R8
+	SUB   R5, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V14.S4
 	WORD  $0x4ead35ce // cmgt v14.4s, v14.4s, v13.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	MOVD  R1, R8
+	MOVD  R2, R8
 	MOVD  $0, R9
-	CMP   R5, R9
+	CMP   R6, R9
 	BGE   done99
 
 loop100:
@@ -1643,11 +1643,11 @@ loop100:
 	WORD  $0x4e30d6b0 // fadd v16.4s, v21.4s, v16.4s
 	WORD  $0x4e30d690 // fadd v16.4s, v20.4s, v16.4s
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   R10<<2, R6, R10
+	ADD   R10<<2, R0, R10
 	FMOVQ F15, 0(R10)
-	ADD   R4<<2, R8, R8
+	ADD   R5<<2, R8, R8
 	ADD   $1, R9, R9
-	CMP   R5, R9
+	CMP   R6, R9
 	BLT   loop100
 
 done99:
@@ -1656,16 +1656,16 @@ done95:
 	JMP   done93
 
 done94:
-	SUB   $4, R4, R7
+	SUB   $4, R5, R7
 	MOVD  $0, R8
-	SUB   R4, R8, R8
+	SUB   R5, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V14.S4
 	WORD  $0x4ead35ce // cmgt v14.4s, v14.4s, v13.4s
 	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
-	MOVD  R1, R8
+	MOVD  R2, R8
 	MOVD  $0, R9
-	CMP   R5, R9
+	CMP   R6, R9
 	BGE   done101
 
 loop102:
@@ -1674,7 +1674,7 @@ loop102:
 	ADD   R7<<2, R8, R11
 	FMOVQ 0(R11), F16
 	MOVD  $0, R11
-	SUB   $16, R4, R12
+	SUB   $16, R5, R12
 	CMP   R12, R11
 	BGE   done103
 
@@ -1693,7 +1693,7 @@ loop104:
 	BLT   loop104
 
 done103:
-	SUB   $4, R4, R12
+	SUB   $4, R5, R12
 	CMP   R12, R11
 	BGE   done105
 
@@ -1708,11 +1708,11 @@ loop106:
 done105:
 	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	ADD   R10<<2, R6, R10
+	ADD   R10<<2, R0, R10
 	FMOVQ F15, 0(R10)
-	ADD   R4<<2, R8, R8
+	ADD   R5<<2, R8, R8
 	ADD   $1, R9, R9
-	CMP   R5, R9
+	CMP   R6, R9
 	BLT   loop102
 
 done101:
@@ -1720,82 +1720,81 @@ done101:
 done93:
 
 done74:
-	FMOVQ 0(R6), F14
-	FMOVQ 16(R6), F15
+	FMOVQ 0(R0), F14
+	FMOVQ 16(R0), F15
 	WORD  $0x4e8f19d0 // uzp1 v16.4s, v14.4s, v15.4s
 	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
 	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
-	FMOVQ 32(R6), F15
-	FMOVQ 48(R6), F16
+	FMOVQ 32(R0), F15
+	FMOVQ 48(R0), F16
 	WORD  $0x4e9019f1 // uzp1 v17.4s, v15.4s, v16.4s
 	WORD  $0x4e9059ef // uzp2 v15.4s, v15.4s, v16.4s
 	WORD  $0x4e2fd62f // fadd v15.4s, v17.4s, v15.4s
 	WORD  $0x4e8f19d0 // uzp1 v16.4s, v14.4s, v15.4s
 	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
 	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
-	ADD   $103, RSP, R7
-	AND   $-16, R7, R7
-	FMOVQ F14, 0(R7)
-	ADD   $3, R4, R8
-	LSR   $2, R8, R8
-	MOVD  $7, R9
-	CMP   $7, R8
-	CSEL  LT, R8, R9, R8
-	CMP   $4, R8
+	FMOVQ F14, 64(R0)
+	ADD   $3, R5, R7
+	LSR   $2, R7, R7
+	MOVD  $7, R8
+	CMP   $7, R7
+	CSEL  LT, R7, R8, R7
+	CMP   $4, R7
 	BGT   done108
-	CMP   $2, R8
+	CMP   $2, R7
 	BGT   done110
-	CMP   $1, R8
+	CMP   $1, R7
 	BGT   done112
-	MOVD  $0, R8
-	CMP   R5, R8
+	MOVD  $0, R7
+	CMP   R6, R7
 	BGE   done113
 
 loop114:
-	ADD   R8<<2, R7, R9
-	VLD1R (R9), [V14.S4]
+	ADD   R7<<2, R0, R8
+	ADD   $64, R8, R8
+	VLD1R (R8), [V14.S4]
 	VMOV  V12.B16, V15.B16
-	TST   $1, R4
+	TST   $1, R5
 	BEQ   done115
-	AND   $-2, R4, R9
-	ADD   R9<<2, R2, R9
-	FMOVS 0(R9), F15
+	AND   $-2, R5, R8
+	ADD   R8<<2, R3, R8
+	FMOVS 0(R8), F15
 
 done115:
-	TST   $2, R4
+	TST   $2, R5
 	BEQ   done116
-	AND   $-4, R4, R9
-	ADD   R9<<2, R2, R9
-	FMOVD 0(R9), F16
+	AND   $-4, R5, R8
+	ADD   R8<<2, R3, R8
+	FMOVD 0(R8), F16
 	WORD  $0x6e0f418f // ext v15.16b, v12.16b, v15.16b, #8
 	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
 done116:
-	TST   $4, R4
+	TST   $4, R5
 	BEQ   done117
-	FMOVQ 0(R2), F15
+	FMOVQ 0(R3), F15
 
 done117:
 	VMOV  V12.B16, V16.B16
-	TST   $1, R4
+	TST   $1, R5
 	BEQ   done118
-	AND   $-2, R4, R9
-	ADD   R9<<2, R1, R9
-	FMOVS 0(R9), F16
+	AND   $-2, R5, R8
+	ADD   R8<<2, R2, R8
+	FMOVS 0(R8), F16
 
 done118:
-	TST   $2, R4
+	TST   $2, R5
 	BEQ   done119
-	AND   $-4, R4, R9
-	ADD   R9<<2, R1, R9
-	FMOVD 0(R9), F17
+	AND   $-4, R5, R8
+	ADD   R8<<2, R2, R8
+	FMOVD 0(R8), F17
 	WORD  $0x6e104190 // ext v16.16b, v12.16b, v16.16b, #8
 	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
 
 done119:
-	TST   $4, R4
+	TST   $4, R5
 	BEQ   done120
-	FMOVQ 0(R1), F16
+	FMOVQ 0(R2), F16
 
 done120:
 	WORD  $0x4e2ff4cf // fmax v15.4s, v6.4s, v15.4s
@@ -1825,49 +1824,50 @@ done120:
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
 	WORD  $0x6e2eddee // fmul v14.4s, v15.4s, v14.4s
 	WORD  $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
-	MOVD  R0, R9
-	TST   $4, R4
+	MOVD  R1, R8
+	TST   $4, R5
 	BEQ   done121
-	FMOVQ F14, 0(R9)
+	FMOVQ F14, 0(R8)
 
 done121:
-	TST   $2, R4
+	TST   $2, R5
 	BEQ   done122
-	FMOVD F14, 0(R9)
+	FMOVD F14, 0(R8)
 	WORD  $0x6e0c41ce // ext v14.16b, v14.16b, v12.16b, #8
-	ADD   $8, R9, R9
+	ADD   $8, R8, R8
 
 done122:
-	TST   $1, R4
+	TST   $1, R5
 	BEQ   done123
-	FMOVS F14, 0(R9)
+	FMOVS F14, 0(R8)
 
 done123:
-	ADD   R4<<2, R0, R0
-	ADD   R4<<2, R1, R1
-	ADD   R4<<2, R2, R2
-	ADD   $1, R8, R8
-	CMP   R5, R8
+	ADD   R5<<2, R1, R1
+	ADD   R5<<2, R2, R2
+	ADD   R5<<2, R3, R3
+	ADD   $1, R7, R7
+	CMP   R6, R7
 	BLT   loop114
 
 done113:
 	JMP   done111
 
 done112:
-	SUB   $4, R4, R8
-	MOVD  $0, R9
-	CMP   R5, R9
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   R6, R8
 	BGE   done124
 
 loop125:
-	ADD   R9<<2, R7, R10
-	VLD1R (R10), [V14.S4]
-	ADD   R8<<2, R2, R10
-	FMOVQ 0(R10), F15
-	ADD   R8<<2, R1, R10
-	FMOVQ 0(R10), F16
-	FMOVQ 0(R1), F17
-	FMOVQ 0(R2), F18
+	ADD   R8<<2, R0, R9
+	ADD   $64, R9, R9
+	VLD1R (R9), [V14.S4]
+	ADD   R7<<2, R3, R9
+	FMOVQ 0(R9), F15
+	ADD   R7<<2, R2, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 0(R2), F17
+	FMOVQ 0(R3), F18
 	WORD  $0x4e32f4d2 // fmax v18.4s, v6.4s, v18.4s
 	WORD  $0x4eb2f4b2 // fmin v18.4s, v5.4s, v18.4s
 	VMOV  V10.B16, V19.B16
@@ -1895,7 +1895,7 @@ loop125:
 	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
 	WORD  $0x6e2ede52 // fmul v18.4s, v18.4s, v14.4s
 	WORD  $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
-	FMOVQ F17, 0(R0)
+	FMOVQ F17, 0(R1)
 	WORD  $0x4e2ff4cf // fmax v15.4s, v6.4s, v15.4s
 	WORD  $0x4eaff4af // fmin v15.4s, v5.4s, v15.4s
 	VMOV  V10.B16, V17.B16
@@ -1923,13 +1923,13 @@ loop125:
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
 	WORD  $0x6e2eddee // fmul v14.4s, v15.4s, v14.4s
 	WORD  $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
-	ADD   R8<<2, R0, R10
-	FMOVQ F14, 0(R10)
-	ADD   R4<<2, R0, R0
-	ADD   R4<<2, R1, R1
-	ADD   R4<<2, R2, R2
-	ADD   $1, R9, R9
-	CMP   R5, R9
+	ADD   R7<<2, R1, R9
+	FMOVQ F14, 0(R9)
+	ADD   R5<<2, R1, R1
+	ADD   R5<<2, R2, R2
+	ADD   R5<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R6, R8
 	BLT   loop125
 
 done124:
@@ -1938,23 +1938,24 @@ done111:
 	JMP   done109
 
 done110:
-	CMP   $3, R8
+	CMP   $3, R7
 	BGT   done127
-	SUB   $4, R4, R8
-	MOVD  $0, R9
-	CMP   R5, R9
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   R6, R8
 	BGE   done128
 
 loop129:
-	ADD   R9<<2, R7, R10
-	VLD1R (R10), [V14.S4]
-	ADD   R8<<2, R2, R10
-	FMOVQ 0(R10), F15
-	ADD   R8<<2, R1, R10
-	FMOVQ 0(R10), F16
-	FMOVQ 0(R1), F17
-	FMOVQ 16(R1), F18
-	FMOVQ 0(R2), F19
+	ADD   R8<<2, R0, R9
+	ADD   $64, R9, R9
+	VLD1R (R9), [V14.S4]
+	ADD   R7<<2, R3, R9
+	FMOVQ 0(R9), F15
+	ADD   R7<<2, R2, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 0(R2), F17
+	FMOVQ 16(R2), F18
+	FMOVQ 0(R3), F19
 	WORD  $0x4e33f4d3 // fmax v19.4s, v6.4s, v19.4s
 	WORD  $0x4eb3f4b3 // fmin v19.4s, v5.4s, v19.4s
 	VMOV  V10.B16, V20.B16
@@ -1982,8 +1983,8 @@ loop129:
 	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
 	WORD  $0x6e2ede73 // fmul v19.4s, v19.4s, v14.4s
 	WORD  $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
-	FMOVQ F17, 0(R0)
-	FMOVQ 16(R2), F17
+	FMOVQ F17, 0(R1)
+	FMOVQ 16(R3), F17
 	WORD  $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
 	WORD  $0x4eb1f4b1 // fmin v17.4s, v5.4s, v17.4s
 	VMOV  V10.B16, V19.B16
@@ -2011,7 +2012,7 @@ loop129:
 	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
 	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 	WORD  $0x4eb1d651 // fsub v17.4s, v18.4s, v17.4s
-	FMOVQ F17, 16(R0)
+	FMOVQ F17, 16(R1)
 	WORD  $0x4e2ff4cf // fmax v15.4s, v6.4s, v15.4s
 	WORD  $0x4eaff4af // fmin v15.4s, v5.4s, v15.4s
 	VMOV  V10.B16, V17.B16
@@ -2039,35 +2040,36 @@ loop129:
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
 	WORD  $0x6e2eddee // fmul v14.4s, v15.4s, v14.4s
 	WORD  $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
-	ADD   R8<<2, R0, R10
-	FMOVQ F14, 0(R10)
-	ADD   R4<<2, R0, R0
-	ADD   R4<<2, R1, R1
-	ADD   R4<<2, R2, R2
-	ADD   $1, R9, R9
-	CMP   R5, R9
+	ADD   R7<<2, R1, R9
+	FMOVQ F14, 0(R9)
+	ADD   R5<<2, R1, R1
+	ADD   R5<<2, R2, R2
+	ADD   R5<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R6, R8
 	BLT   loop129
 
 done128:
 	JMP   done126
 
 done127:
-	SUB   $4, R4, R8
-	MOVD  $0, R9
-	CMP   R5, R9
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   R6, R8
 	BGE   done130
 
 loop131:
-	ADD   R9<<2, R7, R10
-	VLD1R (R10), [V14.S4]
-	ADD   R8<<2, R2, R10
-	FMOVQ 0(R10), F15
-	ADD   R8<<2, R1, R10
-	FMOVQ 0(R10), F16
-	FMOVQ 0(R1), F17
-	FMOVQ 16(R1), F18
-	FMOVQ 32(R1), F19
-	FMOVQ 0(R2), F20
+	ADD   R8<<2, R0, R9
+	ADD   $64, R9, R9
+	VLD1R (R9), [V14.S4]
+	ADD   R7<<2, R3, R9
+	FMOVQ 0(R9), F15
+	ADD   R7<<2, R2, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 0(R2), F17
+	FMOVQ 16(R2), F18
+	FMOVQ 32(R2), F19
+	FMOVQ 0(R3), F20
 	WORD  $0x4e34f4d4 // fmax v20.4s, v6.4s, v20.4s
 	WORD  $0x4eb4f4b4 // fmin v20.4s, v5.4s, v20.4s
 	VMOV  V10.B16, V21.B16
@@ -2095,8 +2097,8 @@ loop131:
 	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD  $0x6e2ede94 // fmul v20.4s, v20.4s, v14.4s
 	WORD  $0x4eb4d631 // fsub v17.4s, v17.4s, v20.4s
-	FMOVQ F17, 0(R0)
-	FMOVQ 16(R2), F17
+	FMOVQ F17, 0(R1)
+	FMOVQ 16(R3), F17
 	WORD  $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
 	WORD  $0x4eb1f4b1 // fmin v17.4s, v5.4s, v17.4s
 	VMOV  V10.B16, V20.B16
@@ -2124,8 +2126,8 @@ loop131:
 	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
 	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 	WORD  $0x4eb1d651 // fsub v17.4s, v18.4s, v17.4s
-	FMOVQ F17, 16(R0)
-	FMOVQ 32(R2), F17
+	FMOVQ F17, 16(R1)
+	FMOVQ 32(R3), F17
 	WORD  $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
 	WORD  $0x4eb1f4b1 // fmin v17.4s, v5.4s, v17.4s
 	VMOV  V10.B16, V18.B16
@@ -2153,7 +2155,7 @@ loop131:
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 	WORD  $0x4eb1d671 // fsub v17.4s, v19.4s, v17.4s
-	FMOVQ F17, 32(R0)
+	FMOVQ F17, 32(R1)
 	WORD  $0x4e2ff4cf // fmax v15.4s, v6.4s, v15.4s
 	WORD  $0x4eaff4af // fmin v15.4s, v5.4s, v15.4s
 	VMOV  V10.B16, V17.B16
@@ -2181,13 +2183,13 @@ loop131:
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
 	WORD  $0x6e2eddee // fmul v14.4s, v15.4s, v14.4s
 	WORD  $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
-	ADD   R8<<2, R0, R10
-	FMOVQ F14, 0(R10)
-	ADD   R4<<2, R0, R0
-	ADD   R4<<2, R1, R1
-	ADD   R4<<2, R2, R2
-	ADD   $1, R9, R9
-	CMP   R5, R9
+	ADD   R7<<2, R1, R9
+	FMOVQ F14, 0(R9)
+	ADD   R5<<2, R1, R1
+	ADD   R5<<2, R2, R2
+	ADD   R5<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R6, R8
 	BLT   loop131
 
 done130:
@@ -2198,27 +2200,28 @@ done109:
 	JMP   done107
 
 done108:
-	CMP   $6, R8
+	CMP   $6, R7
 	BGT   done133
-	CMP   $5, R8
+	CMP   $5, R7
 	BGT   done135
-	SUB   $4, R4, R8
-	MOVD  $0, R9
-	CMP   R5, R9
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   R6, R8
 	BGE   done136
 
 loop137:
-	ADD   R9<<2, R7, R10
-	VLD1R (R10), [V14.S4]
-	ADD   R8<<2, R2, R10
-	FMOVQ 0(R10), F15
-	ADD   R8<<2, R1, R10
-	FMOVQ 0(R10), F16
-	FMOVQ 0(R1), F17
-	FMOVQ 16(R1), F18
-	FMOVQ 32(R1), F19
-	FMOVQ 48(R1), F20
-	FMOVQ 0(R2), F21
+	ADD   R8<<2, R0, R9
+	ADD   $64, R9, R9
+	VLD1R (R9), [V14.S4]
+	ADD   R7<<2, R3, R9
+	FMOVQ 0(R9), F15
+	ADD   R7<<2, R2, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 0(R2), F17
+	FMOVQ 16(R2), F18
+	FMOVQ 32(R2), F19
+	FMOVQ 48(R2), F20
+	FMOVQ 0(R3), F21
 	WORD  $0x4e35f4d5 // fmax v21.4s, v6.4s, v21.4s
 	WORD  $0x4eb5f4b5 // fmin v21.4s, v5.4s, v21.4s
 	VMOV  V10.B16, V22.B16
@@ -2246,8 +2249,8 @@ loop137:
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
 	WORD  $0x6e2edeb5 // fmul v21.4s, v21.4s, v14.4s
 	WORD  $0x4eb5d631 // fsub v17.4s, v17.4s, v21.4s
-	FMOVQ F17, 0(R0)
-	FMOVQ 16(R2), F17
+	FMOVQ F17, 0(R1)
+	FMOVQ 16(R3), F17
 	WORD  $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
 	WORD  $0x4eb1f4b1 // fmin v17.4s, v5.4s, v17.4s
 	VMOV  V10.B16, V21.B16
@@ -2275,8 +2278,8 @@ loop137:
 	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
 	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 	WORD  $0x4eb1d651 // fsub v17.4s, v18.4s, v17.4s
-	FMOVQ F17, 16(R0)
-	FMOVQ 32(R2), F17
+	FMOVQ F17, 16(R1)
+	FMOVQ 32(R3), F17
 	WORD  $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
 	WORD  $0x4eb1f4b1 // fmin v17.4s, v5.4s, v17.4s
 	VMOV  V10.B16, V18.B16
@@ -2304,8 +2307,8 @@ loop137:
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 	WORD  $0x4eb1d671 // fsub v17.4s, v19.4s, v17.4s
-	FMOVQ F17, 32(R0)
-	FMOVQ 48(R2), F17
+	FMOVQ F17, 32(R1)
+	FMOVQ 48(R3), F17
 	WORD  $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
 	WORD  $0x4eb1f4b1 // fmin v17.4s, v5.4s, v17.4s
 	VMOV  V10.B16, V18.B16
@@ -2333,7 +2336,7 @@ loop137:
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 	WORD  $0x4eb1d691 // fsub v17.4s, v20.4s, v17.4s
-	FMOVQ F17, 48(R0)
+	FMOVQ F17, 48(R1)
 	WORD  $0x4e2ff4cf // fmax v15.4s, v6.4s, v15.4s
 	WORD  $0x4eaff4af // fmin v15.4s, v5.4s, v15.4s
 	VMOV  V10.B16, V17.B16
@@ -2361,37 +2364,38 @@ loop137:
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
 	WORD  $0x6e2eddee // fmul v14.4s, v15.4s, v14.4s
 	WORD  $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
-	ADD   R8<<2, R0, R10
-	FMOVQ F14, 0(R10)
-	ADD   R4<<2, R0, R0
-	ADD   R4<<2, R1, R1
-	ADD   R4<<2, R2, R2
-	ADD   $1, R9, R9
-	CMP   R5, R9
+	ADD   R7<<2, R1, R9
+	FMOVQ F14, 0(R9)
+	ADD   R5<<2, R1, R1
+	ADD   R5<<2, R2, R2
+	ADD   R5<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R6, R8
 	BLT   loop137
 
 done136:
 	JMP   done134
 
 done135:
-	SUB   $4, R4, R8
-	MOVD  $0, R9
-	CMP   R5, R9
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   R6, R8
 	BGE   done138
 
 loop139:
-	ADD   R9<<2, R7, R10
-	VLD1R (R10), [V14.S4]
-	ADD   R8<<2, R2, R10
-	FMOVQ 0(R10), F15
-	ADD   R8<<2, R1, R10
-	FMOVQ 0(R10), F16
-	FMOVQ 0(R1), F17
-	FMOVQ 16(R1), F18
-	FMOVQ 32(R1), F19
-	FMOVQ 48(R1), F20
-	FMOVQ 64(R1), F21
-	FMOVQ 0(R2), F22
+	ADD   R8<<2, R0, R9
+	ADD   $64, R9, R9
+	VLD1R (R9), [V14.S4]
+	ADD   R7<<2, R3, R9
+	FMOVQ 0(R9), F15
+	ADD   R7<<2, R2, R9
+	FMOVQ 0(R9), F16
+	FMOVQ 0(R2), F17
+	FMOVQ 16(R2), F18
+	FMOVQ 32(R2), F19
+	FMOVQ 48(R2), F20
+	FMOVQ 64(R2), F21
+	FMOVQ 0(R3), F22
 	WORD  $0x4e36f4d6 // fmax v22.4s, v6.4s, v22.4s
 	WORD  $0x4eb6f4b6 // fmin v22.4s, v5.4s, v22.4s
 	VMOV  V10.B16, V23.B16
@@ -2419,8 +2423,8 @@ loop139:
 	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
 	WORD  $0x6e2eded6 // fmul v22.4s, v22.4s, v14.4s
 	WORD  $0x4eb6d631 // fsub v17.4s, v17.4s, v22.4s
-	FMOVQ F17, 0(R0)
-	FMOVQ 16(R2), F17
+	FMOVQ F17, 0(R1)
+	FMOVQ 16(R3), F17
 	WORD  $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
 	WORD  $0x4eb1f4b1 // fmin v17.4s, v5.4s, v17.4s
 	VMOV  V10.B16, V22.B16
@@ -2448,8 +2452,8 @@ loop139:
 	WORD  $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
 	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 	WORD  $0x4eb1d651 // fsub v17.4s, v18.4s, v17.4s
-	FMOVQ F17, 16(R0)
-	FMOVQ 32(R2), F17
+	FMOVQ F17, 16(R1)
+	FMOVQ 32(R3), F17
 	WORD  $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
 	WORD  $0x4eb1f4b1 // fmin v17.4s, v5.4s, v17.4s
 	VMOV  V10.B16, V18.B16
@@ -2477,8 +2481,8 @@ loop139:
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 	WORD  $0x4eb1d671 // fsub v17.4s, v19.4s, v17.4s
-	FMOVQ F17, 32(R0)
-	FMOVQ 48(R2), F17
+	FMOVQ F17, 32(R1)
+	FMOVQ 48(R3), F17
 	WORD  $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
 	WORD  $0x4eb1f4b1 // fmin v17.4s, v5.4s, v17.4s
 	VMOV  V10.B16, V18.B16
@@ -2506,8 +2510,8 @@ loop139:
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 	WORD  $0x4eb1d691 // fsub v17.4s, v20.4s, v17.4s
-	FMOVQ F17, 48(R0)
-	FMOVQ 64(R2), F17
+	FMOVQ F17, 48(R1)
+	FMOVQ 64(R3), F17
 	WORD  $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
 	WORD  $0x4eb1f4b1 // fmin v17.4s, v5.4s, v17.4s
 	VMOV  V10.B16, V18.B16
@@ -2535,7 +2539,7 @@ loop139:
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 	WORD  $0x4eb1d6b1 // fsub v17.4s, v21.4s, v17.4s
-	FMOVQ F17, 64(R0)
+	FMOVQ F17, 64(R1)
 	WORD  $0x4e2ff4cf // fmax v15.4s, v6.4s, v15.4s
 	WORD  $0x4eaff4af // fmin v15.4s, v5.4s, v15.4s
 	VMOV  V10.B16, V17.B16
@@ -2563,13 +2567,13 @@ loop139:
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
 	WORD  $0x6e2eddee // fmul v14.4s, v15.4s, v14.4s
 	WORD  $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
-	ADD   R8<<2, R0, R10
-	FMOVQ F14, 0(R10)
-	ADD   R4<<2, R0, R0
-	ADD   R4<<2, R1, R1
-	ADD   R4<<2, R2, R2
-	ADD   $1, R9, R9
-	CMP   R5, R9
+	ADD   R7<<2, R1, R9
+	FMOVQ F14, 0(R9)
+	ADD   R5<<2, R1, R1
+	ADD   R5<<2, R2, R2
+	ADD   R5<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R6, R8
 	BLT   loop139
 
 done138:
@@ -2578,31 +2582,32 @@ done134:
 	JMP   done132
 
 done133:
-	SUB   $4, R4, R8
-	MOVD  $0, R9
-	CMP   R5, R9
+	SUB   $4, R5, R7
+	MOVD  $0, R8
+	CMP   R6, R8
 	BGE   done140
 
 loop141:
-	ADD   R9<<2, R7, R10
-	VLD1R (R10), [V14.S4]
-	ADD   R8<<2, R2, R10
-	FMOVQ 0(R10), F15
-	ADD   R8<<2, R1, R10
-	FMOVQ 0(R10), F16
-	MOVD  $0, R10
-	SUB   $16, R4, R11
-	CMP   R11, R10
+	ADD   R8<<2, R0, R9
+	ADD   $64, R9, R9
+	VLD1R (R9), [V14.S4]
+	ADD   R7<<2, R3, R9
+	FMOVQ 0(R9), F15
+	ADD   R7<<2, R2, R9
+	FMOVQ 0(R9), F16
+	MOVD  $0, R9
+	SUB   $16, R5, R10
+	CMP   R10, R9
 	BGE   done142
 
 loop143:
-	ADD   R10<<2, R1, R12
-	FMOVQ 0(R12), F17
-	FMOVQ 16(R12), F18
-	FMOVQ 32(R12), F19
-	FMOVQ 48(R12), F20
-	ADD   R10<<2, R2, R12
-	FMOVQ 0(R12), F21
+	ADD   R9<<2, R2, R11
+	FMOVQ 0(R11), F17
+	FMOVQ 16(R11), F18
+	FMOVQ 32(R11), F19
+	FMOVQ 48(R11), F20
+	ADD   R9<<2, R3, R11
+	FMOVQ 0(R11), F21
 	WORD  $0x4e35f4d5 // fmax v21.4s, v6.4s, v21.4s
 	WORD  $0x4eb5f4b5 // fmin v21.4s, v5.4s, v21.4s
 	VMOV  V10.B16, V22.B16
@@ -2630,9 +2635,9 @@ loop143:
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
 	WORD  $0x6e2edeb5 // fmul v21.4s, v21.4s, v14.4s
 	WORD  $0x4eb5d631 // fsub v17.4s, v17.4s, v21.4s
-	ADD   R10<<2, R0, R13
-	FMOVQ F17, 0(R13)
-	FMOVQ 16(R12), F17
+	ADD   R9<<2, R1, R12
+	FMOVQ F17, 0(R12)
+	FMOVQ 16(R11), F17
 	WORD  $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
 	WORD  $0x4eb1f4b1 // fmin v17.4s, v5.4s, v17.4s
 	VMOV  V10.B16, V21.B16
@@ -2660,8 +2665,8 @@ loop143:
 	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
 	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 	WORD  $0x4eb1d651 // fsub v17.4s, v18.4s, v17.4s
-	FMOVQ F17, 16(R13)
-	FMOVQ 32(R12), F17
+	FMOVQ F17, 16(R12)
+	FMOVQ 32(R11), F17
 	WORD  $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
 	WORD  $0x4eb1f4b1 // fmin v17.4s, v5.4s, v17.4s
 	VMOV  V10.B16, V18.B16
@@ -2689,8 +2694,8 @@ loop143:
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 	WORD  $0x4eb1d671 // fsub v17.4s, v19.4s, v17.4s
-	FMOVQ F17, 32(R13)
-	FMOVQ 48(R12), F17
+	FMOVQ F17, 32(R12)
+	FMOVQ 48(R11), F17
 	WORD  $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
 	WORD  $0x4eb1f4b1 // fmin v17.4s, v5.4s, v17.4s
 	VMOV  V10.B16, V18.B16
@@ -2718,21 +2723,21 @@ loop143:
 	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
 	WORD  $0x4eb1d691 // fsub v17.4s, v20.4s, v17.4s
-	FMOVQ F17, 48(R13)
-	ADD   $16, R10, R10
-	CMP   R11, R10
+	FMOVQ F17, 48(R12)
+	ADD   $16, R9, R9
+	CMP   R10, R9
 	BLT   loop143
 
 done142:
-	SUB   $4, R4, R11
-	CMP   R11, R10
+	SUB   $4, R5, R10
+	CMP   R10, R9
 	BGE   done144
 
 loop145:
-	ADD   R10<<2, R1, R12
-	FMOVQ 0(R12), F17
-	ADD   R10<<2, R2, R12
-	FMOVQ 0(R12), F18
+	ADD   R9<<2, R2, R11
+	FMOVQ 0(R11), F17
+	ADD   R9<<2, R3, R11
+	FMOVQ 0(R11), F18
 	WORD  $0x4e32f4d2 // fmax v18.4s, v6.4s, v18.4s
 	WORD  $0x4eb2f4b2 // fmin v18.4s, v5.4s, v18.4s
 	VMOV  V10.B16, V19.B16
@@ -2760,10 +2765,10 @@ loop145:
 	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
 	WORD  $0x6e2ede52 // fmul v18.4s, v18.4s, v14.4s
 	WORD  $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
-	ADD   R10<<2, R0, R12
-	FMOVQ F17, 0(R12)
-	ADD   $4, R10, R10
-	CMP   R11, R10
+	ADD   R9<<2, R1, R11
+	FMOVQ F17, 0(R11)
+	ADD   $4, R9, R9
+	CMP   R10, R9
 	BLT   loop145
 
 done144:
@@ -2794,13 +2799,13 @@ done144:
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
 	WORD  $0x6e2eddee // fmul v14.4s, v15.4s, v14.4s
 	WORD  $0x4eaed60e // fsub v14.4s, v16.4s, v14.4s
-	ADD   R8<<2, R0, R10
-	FMOVQ F14, 0(R10)
-	ADD   R4<<2, R0, R0
-	ADD   R4<<2, R1, R1
-	ADD   R4<<2, R2, R2
-	ADD   $1, R9, R9
-	CMP   R5, R9
+	ADD   R7<<2, R1, R9
+	FMOVQ F14, 0(R9)
+	ADD   R5<<2, R1, R1
+	ADD   R5<<2, R2, R2
+	ADD   R5<<2, R3, R3
+	ADD   $1, R8, R8
+	CMP   R6, R8
 	BLT   loop141
 
 done140:
@@ -2808,9 +2813,9 @@ done140:
 done132:
 
 done107:
-	MUL   R4, R5, R7
-	SUB   R7, R3, R3
-	CMP   $0, R3
+	MUL   R5, R6, R7
+	SUB   R7, R4, R4
+	CMP   $0, R4
 	BGT   loop71
 
 done70:
@@ -2819,10 +2824,12 @@ done1:
 	RET
 
 // func LogSoftmaxGradF64NEON(dst, grad, y []float64, cols int)
-TEXT ·LogSoftmaxGradF64NEON(SB), $80-80
+TEXT ·LogSoftmaxGradF64NEON(SB), $64-80
 	NO_LOCAL_POINTERS
-	MOVD  cols+72(FP), R0
-	CMP   $3, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+72(FP), R1
+	CMP   $3, R1
 	BGT   done2
 	MOVD  cols+72(FP), R0
 	CMP   $2, R0
@@ -4171,21 +4178,19 @@ done3:
 	JMP   done1
 
 done2:
-	MOVD  dst_base+0(FP), R0
-	MOVD  grad_base+24(FP), R1
-	MOVD  y_base+48(FP), R2
-	MOVD  y_len+56(FP), R3
-	MOVD  cols+72(FP), R4
-	MOVD  $2, R5
-	ADD   $23, RSP, R6
-	AND   $-16, R6, R6
+	MOVD  dst_base+0(FP), R1
+	MOVD  grad_base+24(FP), R2
+	MOVD  y_base+48(FP), R3
+	MOVD  y_len+56(FP), R4
+	MOVD  cols+72(FP), R5
+	MOVD  $2, R6
 	MOVD  $table_5f07eef034<>(SB), R7
 	FMOVQ (R7), F0
-	FMOVQ F0, 0(R6)
+	FMOVQ F0, 0(R0)
 	MOVD  $table_5f07eef034<>(SB), R7
 	FMOVQ (R7), F0
-	FMOVQ F0, 16(R6)
-	CMP   $0, R3
+	FMOVQ F0, 16(R0)
+	CMP   $0, R4
 	BLE   done52
 	MOVD  $table_5f07eef034<>(SB), R7
 	FMOVQ (R7), F0
@@ -4229,39 +4234,39 @@ done2:
 
 loop53:
 	MOVD  $2048, R7
-	CMP   $2048, R4
-	CSEL  GT, R4, R7, R7
-	CMP   R7, R3
-	CSEL  LT, R3, R7, R7
+	CMP   $2048, R5
+	CSEL  GT, R5, R7, R7
+	CMP   R7, R4
+	CSEL  LT, R4, R7, R7
 
 loop55:
-	MUL   R4, R5, R8
+	MUL   R5, R6, R8
 	CMP   R7, R8
 	BLE   done54
-	SUB   $1, R5, R5
-	CMP   $0, R5
+	SUB   $1, R6, R6
+	CMP   $0, R6
 	BNE   loop55
 
 done54:
-	ADD   $1, R4, R7
+	ADD   $1, R5, R7
 	LSR   $1, R7, R7
 	MOVD  $3, R8
 	CMP   $3, R7
 	CSEL  LT, R7, R8, R7
 	CMP   $2, R7
 	BGT   done57
-	SUB   $2, R4, R7
+	SUB   $2, R5, R7
 	MOVD  $0, R8
-	SUB   R4, R8, R8
+	SUB   R5, R8, R8
 	AND   $1, R8, R8
 	MOVD  $table_9d34149fbd<>(SB), R9
 	FMOVQ (R9), F20
 	VDUP  R8, V21.D2
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	MOVD  R1, R8
+	MOVD  R2, R8
 	MOVD  $0, R9
-	CMP   R5, R9
+	CMP   R6, R9
 	BGE   done58
 
 loop59:
@@ -4273,29 +4278,29 @@ loop59:
 	WORD  $0x4e341ed6 // and v22.16b, v22.16b, v20.16b
 	WORD  $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
 	WORD  $0x4e76d6b5 // fadd v21.2d, v21.2d, v22.2d
-	ADD   R10<<3, R6, R10
+	ADD   R10<<3, R0, R10
 	FMOVQ F21, 0(R10)
-	ADD   R4<<3, R8, R8
+	ADD   R5<<3, R8, R8
 	ADD   $1, R9, R9
-	CMP   R5, R9
+	CMP   R6, R9
 	BLT   loop59
 
 done58:
 	JMP   done56
 
 done57:
-	SUB   $2, R4, R7
+	SUB   $2, R5, R7
 	MOVD  $0, R8
-	SUB   R4, R8, R8
+	SUB   R5, R8, R8
 	AND   $1, R8, R8
 	MOVD  $table_9d34149fbd<>(SB), R9
 	FMOVQ (R9), F20
 	VDUP  R8, V21.D2
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	MOVD  R1, R8
+	MOVD  R2, R8
 	MOVD  $0, R9
-	CMP   R5, R9
+	CMP   R6, R9
 	BGE   done60
 
 loop61:
@@ -4304,7 +4309,7 @@ loop61:
 	ADD   R7<<3, R8, R11
 	FMOVQ 0(R11), F22
 	MOVD  $0, R11
-	SUB   $8, R4, R12
+	SUB   $8, R5, R12
 	CMP   R12, R11
 	BGE   done62
 
@@ -4323,7 +4328,7 @@ loop63:
 	BLT   loop63
 
 done62:
-	SUB   $2, R4, R12
+	SUB   $2, R5, R12
 	CMP   R12, R11
 	BGE   done64
 
@@ -4338,45 +4343,44 @@ loop65:
 done64:
 	WORD  $0x4e341ed6 // and v22.16b, v22.16b, v20.16b
 	WORD  $0x4e76d6b5 // fadd v21.2d, v21.2d, v22.2d
-	ADD   R10<<3, R6, R10
+	ADD   R10<<3, R0, R10
 	FMOVQ F21, 0(R10)
-	ADD   R4<<3, R8, R8
+	ADD   R5<<3, R8, R8
 	ADD   $1, R9, R9
-	CMP   R5, R9
+	CMP   R6, R9
 	BLT   loop61
 
 done60:
 
 done56:
-	FMOVQ 0(R6), F20
-	FMOVQ 16(R6), F21
+	FMOVQ 0(R0), F20
+	FMOVQ 16(R0), F21
 	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
 	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
 	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
-	ADD   $71, RSP, R7
-	AND   $-16, R7, R7
-	FMOVQ F20, 0(R7)
-	ADD   $1, R4, R8
-	LSR   $1, R8, R8
-	MOVD  $3, R9
-	CMP   $3, R8
-	CSEL  LT, R8, R9, R8
-	CMP   $2, R8
+	FMOVQ F20, 32(R0)
+	ADD   $1, R5, R7
+	LSR   $1, R7, R7
+	MOVD  $3, R8
+	CMP   $3, R7
+	CSEL  LT, R7, R8, R7
+	CMP   $2, R7
 	BGT   done67
-	SUB   $2, R4, R8
-	MOVD  $0, R9
-	CMP   R5, R9
+	SUB   $2, R5, R7
+	MOVD  $0, R8
+	CMP   R6, R8
 	BGE   done68
 
 loop69:
-	ADD   R9<<3, R7, R10
-	VLD1R (R10), [V20.D2]
-	ADD   R8<<3, R2, R10
-	FMOVQ 0(R10), F21
-	ADD   R8<<3, R1, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R1), F23
-	FMOVQ 0(R2), F24
+	ADD   R8<<3, R0, R9
+	ADD   $32, R9, R9
+	VLD1R (R9), [V20.D2]
+	ADD   R7<<3, R3, R9
+	FMOVQ 0(R9), F21
+	ADD   R7<<3, R2, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 0(R2), F23
+	FMOVQ 0(R3), F24
 	WORD  $0x4e78f618 // fmax v24.2d, v16.2d, v24.2d
 	WORD  $0x4ef8f5f8 // fmin v24.2d, v15.2d, v24.2d
 	VMOV  V17.B16, V25.B16
@@ -4418,7 +4422,7 @@ loop69:
 	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
 	WORD  $0x6e74df18 // fmul v24.2d, v24.2d, v20.2d
 	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
-	FMOVQ F23, 0(R0)
+	FMOVQ F23, 0(R1)
 	WORD  $0x4e75f615 // fmax v21.2d, v16.2d, v21.2d
 	WORD  $0x4ef5f5f5 // fmin v21.2d, v15.2d, v21.2d
 	VMOV  V17.B16, V23.B16
@@ -4460,44 +4464,45 @@ loop69:
 	WORD  $0x6e77deb5 // fmul v21.2d, v21.2d, v23.2d
 	WORD  $0x6e74deb4 // fmul v20.2d, v21.2d, v20.2d
 	WORD  $0x4ef4d6d4 // fsub v20.2d, v22.2d, v20.2d
-	ADD   R8<<3, R0, R10
-	FMOVQ F20, 0(R10)
-	ADD   R4<<3, R0, R0
-	ADD   R4<<3, R1, R1
-	ADD   R4<<3, R2, R2
-	ADD   $1, R9, R9
-	CMP   R5, R9
+	ADD   R7<<3, R1, R9
+	FMOVQ F20, 0(R9)
+	ADD   R5<<3, R1, R1
+	ADD   R5<<3, R2, R2
+	ADD   R5<<3, R3, R3
+	ADD   $1, R8, R8
+	CMP   R6, R8
 	BLT   loop69
 
 done68:
 	JMP   done66
 
 done67:
-	SUB   $2, R4, R8
-	MOVD  $0, R9
-	CMP   R5, R9
+	SUB   $2, R5, R7
+	MOVD  $0, R8
+	CMP   R6, R8
 	BGE   done70
 
 loop71:
-	ADD   R9<<3, R7, R10
-	VLD1R (R10), [V20.D2]
-	ADD   R8<<3, R2, R10
-	FMOVQ 0(R10), F21
-	ADD   R8<<3, R1, R10
-	FMOVQ 0(R10), F22
-	MOVD  $0, R10
-	SUB   $8, R4, R11
-	CMP   R11, R10
+	ADD   R8<<3, R0, R9
+	ADD   $32, R9, R9
+	VLD1R (R9), [V20.D2]
+	ADD   R7<<3, R3, R9
+	FMOVQ 0(R9), F21
+	ADD   R7<<3, R2, R9
+	FMOVQ 0(R9), F22
+	MOVD  $0, R9
+	SUB   $8, R5, R10
+	CMP   R10, R9
 	BGE   done72
 
 loop73:
-	ADD   R10<<3, R1, R12
-	FMOVQ 0(R12), F23
-	FMOVQ 16(R12), F24
-	FMOVQ 32(R12), F25
-	FMOVQ 48(R12), F26
-	ADD   R10<<3, R2, R12
-	FMOVQ 0(R12), F27
+	ADD   R9<<3, R2, R11
+	FMOVQ 0(R11), F23
+	FMOVQ 16(R11), F24
+	FMOVQ 32(R11), F25
+	FMOVQ 48(R11), F26
+	ADD   R9<<3, R3, R11
+	FMOVQ 0(R11), F27
 	WORD  $0x4e7bf61b // fmax v27.2d, v16.2d, v27.2d
 	WORD  $0x4efbf5fb // fmin v27.2d, v15.2d, v27.2d
 	VMOV  V17.B16, V28.B16
@@ -4539,9 +4544,9 @@ loop73:
 	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
 	WORD  $0x6e74df7b // fmul v27.2d, v27.2d, v20.2d
 	WORD  $0x4efbd6f7 // fsub v23.2d, v23.2d, v27.2d
-	ADD   R10<<3, R0, R13
-	FMOVQ F23, 0(R13)
-	FMOVQ 16(R12), F23
+	ADD   R9<<3, R1, R12
+	FMOVQ F23, 0(R12)
+	FMOVQ 16(R11), F23
 	WORD  $0x4e77f617 // fmax v23.2d, v16.2d, v23.2d
 	WORD  $0x4ef7f5f7 // fmin v23.2d, v15.2d, v23.2d
 	VMOV  V17.B16, V27.B16
@@ -4583,8 +4588,8 @@ loop73:
 	WORD  $0x6e7bdef7 // fmul v23.2d, v23.2d, v27.2d
 	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
 	WORD  $0x4ef7d717 // fsub v23.2d, v24.2d, v23.2d
-	FMOVQ F23, 16(R13)
-	FMOVQ 32(R12), F23
+	FMOVQ F23, 16(R12)
+	FMOVQ 32(R11), F23
 	WORD  $0x4e77f617 // fmax v23.2d, v16.2d, v23.2d
 	WORD  $0x4ef7f5f7 // fmin v23.2d, v15.2d, v23.2d
 	VMOV  V17.B16, V24.B16
@@ -4626,8 +4631,8 @@ loop73:
 	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
 	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
 	WORD  $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
-	FMOVQ F23, 32(R13)
-	FMOVQ 48(R12), F23
+	FMOVQ F23, 32(R12)
+	FMOVQ 48(R11), F23
 	WORD  $0x4e77f617 // fmax v23.2d, v16.2d, v23.2d
 	WORD  $0x4ef7f5f7 // fmin v23.2d, v15.2d, v23.2d
 	VMOV  V17.B16, V24.B16
@@ -4669,21 +4674,21 @@ loop73:
 	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
 	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
 	WORD  $0x4ef7d757 // fsub v23.2d, v26.2d, v23.2d
-	FMOVQ F23, 48(R13)
-	ADD   $8, R10, R10
-	CMP   R11, R10
+	FMOVQ F23, 48(R12)
+	ADD   $8, R9, R9
+	CMP   R10, R9
 	BLT   loop73
 
 done72:
-	SUB   $2, R4, R11
-	CMP   R11, R10
+	SUB   $2, R5, R10
+	CMP   R10, R9
 	BGE   done74
 
 loop75:
-	ADD   R10<<3, R1, R12
-	FMOVQ 0(R12), F23
-	ADD   R10<<3, R2, R12
-	FMOVQ 0(R12), F24
+	ADD   R9<<3, R2, R11
+	FMOVQ 0(R11), F23
+	ADD   R9<<3, R3, R11
+	FMOVQ 0(R11), F24
 	WORD  $0x4e78f618 // fmax v24.2d, v16.2d, v24.2d
 	WORD  $0x4ef8f5f8 // fmin v24.2d, v15.2d, v24.2d
 	VMOV  V17.B16, V25.B16
@@ -4725,10 +4730,10 @@ loop75:
 	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
 	WORD  $0x6e74df18 // fmul v24.2d, v24.2d, v20.2d
 	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
-	ADD   R10<<3, R0, R12
-	FMOVQ F23, 0(R12)
-	ADD   $2, R10, R10
-	CMP   R11, R10
+	ADD   R9<<3, R1, R11
+	FMOVQ F23, 0(R11)
+	ADD   $2, R9, R9
+	CMP   R10, R9
 	BLT   loop75
 
 done74:
@@ -4773,21 +4778,21 @@ done74:
 	WORD  $0x6e77deb5 // fmul v21.2d, v21.2d, v23.2d
 	WORD  $0x6e74deb4 // fmul v20.2d, v21.2d, v20.2d
 	WORD  $0x4ef4d6d4 // fsub v20.2d, v22.2d, v20.2d
-	ADD   R8<<3, R0, R10
-	FMOVQ F20, 0(R10)
-	ADD   R4<<3, R0, R0
-	ADD   R4<<3, R1, R1
-	ADD   R4<<3, R2, R2
-	ADD   $1, R9, R9
-	CMP   R5, R9
+	ADD   R7<<3, R1, R9
+	FMOVQ F20, 0(R9)
+	ADD   R5<<3, R1, R1
+	ADD   R5<<3, R2, R2
+	ADD   R5<<3, R3, R3
+	ADD   $1, R8, R8
+	CMP   R6, R8
 	BLT   loop71
 
 done70:
 
 done66:
-	MUL   R4, R5, R7
-	SUB   R7, R3, R3
-	CMP   $0, R3
+	MUL   R5, R6, R7
+	SUB   R7, R4, R4
+	CMP   $0, R4
 	BGT   loop53
 
 done52:

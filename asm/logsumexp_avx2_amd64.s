@@ -7,20 +7,22 @@
 
 // func LogSumExpRowsF32AVX2(dst []float32, x []float32, cols int)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·LogSumExpRowsF32AVX2(SB), $352-56
+TEXT ·LogSumExpRowsF32AVX2(SB), $320-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+4
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
 	JGT          done1
-	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), DX
-	CMPQ         AX, $+2
+	CMPQ         CX, $+2
 	JGT          done3
-	CMPQ         AX, $+1
+	CMPQ         CX, $+1
 	JGT          done5
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done6
 	VBROADCASTSS const_80000000<>+0(SB), Y0
@@ -95,16 +97,16 @@ loop7:
 	VFMADD231PS  Y3, Y7, Y10
 	VADDPS       Y10, Y8, Y7
 	VBLENDVPS    Y9, Y7, Y8, Y7
-	VMOVUPS      Y7, (CX)(BX*4)
+	VMOVUPS      Y7, (AX)(BX*4)
 	LEAQ         8(BX), BX
 	CMPQ         BX, SI
 	JLE          loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
-	MOVQ         AX, SI
+	SUBQ         BX, CX
+	MOVQ         CX, SI
 	MOVQ         $+0, DI
 	CMPQ         SI, $+0
 	CMOVQGT      SI, DI
@@ -188,33 +190,33 @@ done6:
 	VFMADD231PS  Y4, Y0, Y3
 	VADDPS       Y3, Y1, Y0
 	VBLENDVPS    Y2, Y0, Y1, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done9
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done9:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done10
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done10:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done11
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done11:
 done8:
 	JMP done4
 
 done5:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done12
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
@@ -319,18 +321,18 @@ loop13:
 	VFMADD231PS  Y11, Y7, Y10
 	VADDPS       Y10, Y8, Y7
 	VBLENDVPS    Y9, Y7, Y8, Y7
-	VMOVUPS      Y7, (CX)(BX*4)
+	VMOVUPS      Y7, (AX)(BX*4)
 	LEAQ         8(BX), BX
 	CMPQ         BX, SI
 	JLE          loop13
 
 done12:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done14
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x01, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -461,24 +463,24 @@ done12:
 	VFMADD231PS  Y4, Y0, Y3
 	VADDPS       Y3, Y1, Y0
 	VBLENDVPS    Y2, Y0, Y1, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done15
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done15:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done16
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done16:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done17
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done17:
 done14:
@@ -486,11 +488,11 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ         AX, $+3
+	CMPQ         CX, $+3
 	JGT          done19
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done20
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
@@ -625,17 +627,17 @@ loop21:
 	VFMADD231PS  Y11, Y7, Y10
 	VADDPS       Y10, Y8, Y7
 	VBLENDVPS    Y9, Y7, Y8, Y7
-	VMOVUPS      Y7, (CX)(BX*4)
+	VMOVUPS      Y7, (AX)(BX*4)
 	LEAQ         8(BX), BX
 	CMPQ         BX, SI
 	JLE          loop21
 
 done20:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done22
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, DI
+	IMUL3Q       $+3, CX, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
@@ -814,33 +816,33 @@ done20:
 	VFMADD231PS  Y4, Y0, Y3
 	VADDPS       Y3, Y1, Y0
 	VBLENDVPS    Y2, Y0, Y1, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done23
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done23:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done24
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done24:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done25
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done25:
 done22:
 	JMP done18
 
 done19:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done26
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
@@ -1003,18 +1005,18 @@ loop27:
 	VFMADD231PS  Y11, Y7, Y10
 	VADDPS       Y10, Y8, Y7
 	VBLENDVPS    Y9, Y7, Y8, Y7
-	VMOVUPS      Y7, (CX)(BX*4)
+	VMOVUPS      Y7, (AX)(BX*4)
 	LEAQ         8(BX), BX
 	CMPQ         BX, SI
 	JLE          loop27
 
 done26:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done28
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x02, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -1239,24 +1241,24 @@ done26:
 	VFMADD231PS  Y4, Y0, Y3
 	VADDPS       Y3, Y1, Y0
 	VBLENDVPS    Y2, Y0, Y1, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done29
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done29:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done30
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done30:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done31
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done31:
 done28:
@@ -1266,20 +1268,16 @@ done2:
 	RET
 
 done1:
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	LEAQ         319(SP), DX
-	ANDQ         $-32, DX
-	CMPQ         AX, $+8
+	CMPQ         CX, $+8
 	JGE          done32
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        AX, X1
+	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	CMPQ         BX, CX
+	CMPQ         BX, DX
 	JGE          done33
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y1
 	VXORPS       X2, X2, X2
@@ -1301,13 +1299,13 @@ loop34:
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMASKMOVPS   (AX)(R10*4), Y0, Y7
+	VMASKMOVPS   (CX)(R10*4), Y0, Y7
 	VXORPS       Y3, Y7, Y7
 	VBLENDVPS    Y0, Y7, Y5, Y7
 	CMPQ         SI, R8
 	MOVQ         R8, R9
 	CMOVQLT      SI, R9
-	VMASKMOVPS   (AX)(R9*4), Y0, Y8
+	VMASKMOVPS   (CX)(R9*4), Y0, Y8
 	VXORPS       Y3, Y8, Y8
 	VBLENDVPS    Y0, Y8, Y5, Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
@@ -1320,14 +1318,14 @@ loop34:
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMASKMOVPS   (AX)(R10*4), Y0, Y8
+	VMASKMOVPS   (CX)(R10*4), Y0, Y8
 	VXORPS       Y3, Y8, Y8
 	VBLENDVPS    Y0, Y8, Y5, Y8
 	IMUL3Q       $+3, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMASKMOVPS   (AX)(R10*4), Y0, Y9
+	VMASKMOVPS   (CX)(R10*4), Y0, Y9
 	VXORPS       Y3, Y9, Y9
 	VBLENDVPS    Y0, Y9, Y5, Y9
 	VSHUFPS      $0x88, Y9, Y8, Y10
@@ -1345,14 +1343,14 @@ loop34:
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMASKMOVPS   (AX)(R10*4), Y0, Y8
+	VMASKMOVPS   (CX)(R10*4), Y0, Y8
 	VXORPS       Y3, Y8, Y8
 	VBLENDVPS    Y0, Y8, Y5, Y8
 	IMUL3Q       $+5, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMASKMOVPS   (AX)(R10*4), Y0, Y9
+	VMASKMOVPS   (CX)(R10*4), Y0, Y9
 	VXORPS       Y3, Y9, Y9
 	VBLENDVPS    Y0, Y9, Y5, Y9
 	VSHUFPS      $0x88, Y9, Y8, Y10
@@ -1364,13 +1362,13 @@ loop34:
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMASKMOVPS   (AX)(R10*4), Y0, Y9
+	VMASKMOVPS   (CX)(R10*4), Y0, Y9
 	VXORPS       Y3, Y9, Y9
 	VBLENDVPS    Y0, Y9, Y5, Y9
 	IMUL3Q       $+7, SI, SI
 	CMPQ         SI, R8
 	CMOVQLT      SI, R8
-	VMASKMOVPS   (AX)(R8*4), Y0, Y10
+	VMASKMOVPS   (CX)(R8*4), Y0, Y10
 	VXORPS       Y3, Y10, Y10
 	VBLENDVPS    Y0, Y10, Y5, Y10
 	VSHUFPS      $0x88, Y10, Y9, Y11
@@ -1389,16 +1387,16 @@ loop34:
 	VMINPS       Y9, Y7, Y7
 	VORPS        Y7, Y8, Y7
 	VXORPS       Y3, Y7, Y7
-	VMOVUPS      Y7, (DX)
+	VMOVUPS      Y7, 256(AX)
 	MOVQ         cols+48(FP), SI
 	LEAQ         -1(DI), R8
 	IMULQ        SI, R8
-	VBROADCASTSS (DX), Y8
+	VBROADCASTSS 256(AX), Y8
 	IMUL3Q       $+0, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMASKMOVPS   (AX)(R10*4), Y0, Y9
+	VMASKMOVPS   (CX)(R10*4), Y0, Y9
 	VSUBPS       Y8, Y9, Y8
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
 	VMAXPS       Y8, Y9, Y8
@@ -1419,11 +1417,11 @@ loop34:
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
 	VBLENDVPS    Y0, Y8, Y2, Y8
-	VBROADCASTSS 4(DX), Y9
+	VBROADCASTSS 260(AX), Y9
 	CMPQ         SI, R8
 	MOVQ         R8, R9
 	CMOVQLT      SI, R9
-	VMASKMOVPS   (AX)(R9*4), Y0, Y10
+	VMASKMOVPS   (CX)(R9*4), Y0, Y10
 	VSUBPS       Y9, Y10, Y9
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y10
 	VMAXPS       Y9, Y10, Y9
@@ -1447,13 +1445,13 @@ loop34:
 	VSHUFPS      $0x88, Y9, Y8, Y10
 	VSHUFPS      $0xdd, Y9, Y8, Y8
 	VADDPS       Y8, Y10, Y8
-	VBROADCASTSS 8(DX), Y9
+	VBROADCASTSS 264(AX), Y9
 	MOVQ         SI, R9
 	SHLQ         $0x01, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMASKMOVPS   (AX)(R10*4), Y0, Y10
+	VMASKMOVPS   (CX)(R10*4), Y0, Y10
 	VSUBPS       Y9, Y10, Y9
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y10
 	VMAXPS       Y9, Y10, Y9
@@ -1474,12 +1472,12 @@ loop34:
 	VPSLLD       $0x17, Y11, Y10
 	VMULPS       Y10, Y9, Y9
 	VBLENDVPS    Y0, Y9, Y2, Y9
-	VBROADCASTSS 12(DX), Y10
+	VBROADCASTSS 268(AX), Y10
 	IMUL3Q       $+3, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMASKMOVPS   (AX)(R10*4), Y0, Y11
+	VMASKMOVPS   (CX)(R10*4), Y0, Y11
 	VSUBPS       Y10, Y11, Y10
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
 	VMAXPS       Y10, Y11, Y10
@@ -1506,13 +1504,13 @@ loop34:
 	VSHUFPS      $0x88, Y9, Y8, Y10
 	VSHUFPS      $0xdd, Y9, Y8, Y8
 	VADDPS       Y8, Y10, Y8
-	VBROADCASTSS 16(DX), Y9
+	VBROADCASTSS 272(AX), Y9
 	MOVQ         SI, R9
 	SHLQ         $0x02, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMASKMOVPS   (AX)(R10*4), Y0, Y10
+	VMASKMOVPS   (CX)(R10*4), Y0, Y10
 	VSUBPS       Y9, Y10, Y9
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y10
 	VMAXPS       Y9, Y10, Y9
@@ -1533,12 +1531,12 @@ loop34:
 	VPSLLD       $0x17, Y11, Y10
 	VMULPS       Y10, Y9, Y9
 	VBLENDVPS    Y0, Y9, Y2, Y9
-	VBROADCASTSS 20(DX), Y10
+	VBROADCASTSS 276(AX), Y10
 	IMUL3Q       $+5, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMASKMOVPS   (AX)(R10*4), Y0, Y11
+	VMASKMOVPS   (CX)(R10*4), Y0, Y11
 	VSUBPS       Y10, Y11, Y10
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
 	VMAXPS       Y10, Y11, Y10
@@ -1562,12 +1560,12 @@ loop34:
 	VSHUFPS      $0x88, Y10, Y9, Y11
 	VSHUFPS      $0xdd, Y10, Y9, Y9
 	VADDPS       Y9, Y11, Y9
-	VBROADCASTSS 24(DX), Y10
+	VBROADCASTSS 280(AX), Y10
 	IMUL3Q       $+6, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMASKMOVPS   (AX)(R10*4), Y0, Y11
+	VMASKMOVPS   (CX)(R10*4), Y0, Y11
 	VSUBPS       Y10, Y11, Y10
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
 	VMAXPS       Y10, Y11, Y10
@@ -1588,11 +1586,11 @@ loop34:
 	VPSLLD       $0x17, Y12, Y11
 	VMULPS       Y11, Y10, Y10
 	VBLENDVPS    Y0, Y10, Y2, Y10
-	VBROADCASTSS 28(DX), Y11
+	VBROADCASTSS 284(AX), Y11
 	IMUL3Q       $+7, SI, SI
 	CMPQ         SI, R8
 	CMOVQLT      SI, R8
-	VMASKMOVPS   (AX)(R8*4), Y0, Y12
+	VMASKMOVPS   (CX)(R8*4), Y0, Y12
 	VSUBPS       Y11, Y12, Y11
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y12
 	VMAXPS       Y11, Y12, Y11
@@ -1699,9 +1697,9 @@ done40:
 done35:
 	MOVQ cols+48(FP), SI
 	SHLQ $0x03, SI
-	LEAQ (AX)(SI*4), AX
+	LEAQ (CX)(SI*4), CX
 	LEAQ 8(BX), BX
-	CMPQ BX, CX
+	CMPQ BX, DX
 	JLT  loop34
 
 done33:
@@ -1709,20 +1707,20 @@ done33:
 	RET
 
 done32:
-	LEAQ         -1(AX), BX
-	ANDQ         $-8, BX
-	MOVQ         BX, SI
-	ANDQ         $-32, SI
-	LEAQ         8(BX), DI
-	SUBQ         AX, DI
+	LEAQ         -1(CX), DX
+	ANDQ         $-8, DX
+	MOVQ         DX, BX
+	ANDQ         $-32, BX
+	LEAQ         8(DX), SI
+	SUBQ         CX, SI
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        DI, X1
+	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	MOVQ         x_base+24(FP), DI
-	MOVQ         dst_len+8(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done41
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y1
 	VBROADCASTSS const_80000000<>+0(SB), Y2
@@ -1731,32 +1729,32 @@ done32:
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
 
 loop42:
-	MOVQ    dst_len+8(FP), R10
-	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
-	CMOVQLT R10, R11
-	MOVQ    cols+48(FP), R10
-	MOVQ    DI, R12
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
 	JGE     done43
 
 loop44:
-	VMOVUPS -32(R12)(AX*4), Y6
+	VMOVUPS -32(R11)(CX*4), Y6
 	VXORPS  Y2, Y6, Y6
-	MOVQ    $+0, R14
-	CMPQ    R14, SI
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done45
 
 loop46:
-	VMOVUPS (R12)(R14*4), Y7
+	VMOVUPS (R11)(R13*4), Y7
 	VXORPS  Y2, Y7, Y7
-	VMOVUPS 32(R12)(R14*4), Y8
+	VMOVUPS 32(R11)(R13*4), Y8
 	VXORPS  Y2, Y8, Y8
-	VMOVUPS 64(R12)(R14*4), Y9
+	VMOVUPS 64(R11)(R13*4), Y9
 	VXORPS  Y2, Y9, Y9
-	VMOVUPS 96(R12)(R14*4), Y10
+	VMOVUPS 96(R11)(R13*4), Y10
 	VXORPS  Y2, Y10, Y10
 	VMINPS  Y8, Y7, Y11
 	VMINPS  Y7, Y8, Y7
@@ -1770,44 +1768,44 @@ loop46:
 	VMINPS  Y7, Y6, Y8
 	VMINPS  Y6, Y7, Y6
 	VORPS   Y6, Y8, Y6
-	LEAQ    32(R14), R14
-	CMPQ    R14, SI
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
 	JLT     loop46
 
 done45:
-	MOVQ SI, R14
-	CMPQ R14, BX
+	MOVQ BX, R13
+	CMPQ R13, DX
 	JGE  done47
 
 loop48:
-	VMOVUPS (R12)(R14*4), Y7
+	VMOVUPS (R11)(R13*4), Y7
 	VXORPS  Y2, Y7, Y7
 	VMINPS  Y7, Y6, Y8
 	VMINPS  Y6, Y7, Y6
 	VORPS   Y6, Y8, Y6
-	LEAQ    8(R14), R14
-	CMPQ    R14, BX
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
 	JLT     loop48
 
 done47:
-	MOVQ    R13, R14
-	SHLQ    $0x03, R14
-	VMOVUPS Y6, (CX)(R14*4)
-	LEAQ    (R12)(R10*4), R12
-	LEAQ    1(R13), R13
-	CMPQ    R13, R11
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Y6, (AX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
 	JLT     loop44
 
 done43:
-	VMOVUPS    (CX), Y6
-	VMOVUPS    32(CX), Y7
+	VMOVUPS    (AX), Y6
+	VMOVUPS    32(AX), Y7
 	VSHUFPS    $0x88, Y7, Y6, Y8
 	VSHUFPS    $0xdd, Y7, Y6, Y6
 	VMINPS     Y6, Y8, Y7
 	VMINPS     Y8, Y6, Y6
 	VORPS      Y6, Y7, Y6
-	VMOVUPS    64(CX), Y7
-	VMOVUPS    96(CX), Y8
+	VMOVUPS    64(AX), Y7
+	VMOVUPS    96(AX), Y8
 	VSHUFPS    $0x88, Y8, Y7, Y9
 	VSHUFPS    $0xdd, Y8, Y7, Y7
 	VMINPS     Y7, Y9, Y8
@@ -1818,15 +1816,15 @@ done43:
 	VMINPS     Y6, Y8, Y7
 	VMINPS     Y8, Y6, Y6
 	VORPS      Y6, Y7, Y6
-	VMOVUPS    128(CX), Y7
-	VMOVUPS    160(CX), Y8
+	VMOVUPS    128(AX), Y7
+	VMOVUPS    160(AX), Y8
 	VSHUFPS    $0x88, Y8, Y7, Y9
 	VSHUFPS    $0xdd, Y8, Y7, Y7
 	VMINPS     Y7, Y9, Y8
 	VMINPS     Y9, Y7, Y7
 	VORPS      Y7, Y8, Y7
-	VMOVUPS    192(CX), Y8
-	VMOVUPS    224(CX), Y9
+	VMOVUPS    192(AX), Y8
+	VMOVUPS    224(AX), Y9
 	VSHUFPS    $0x88, Y9, Y8, Y10
 	VSHUFPS    $0xdd, Y9, Y8, Y8
 	VMINPS     Y8, Y10, Y9
@@ -1843,16 +1841,16 @@ done43:
 	VMINPS     Y8, Y6, Y6
 	VORPS      Y6, Y7, Y6
 	VXORPS     Y2, Y6, Y6
-	VMOVUPS    Y6, (DX)
-	MOVQ       cols+48(FP), R10
-	MOVQ       DI, R12
-	MOVQ       $+0, R13
-	CMPQ       R13, R11
+	VMOVUPS    Y6, 256(AX)
+	MOVQ       cols+48(FP), R9
+	MOVQ       SI, R11
+	MOVQ       $+0, R12
+	CMPQ       R12, R10
 	JGE        done49
 
 loop50:
-	VBROADCASTSS (DX)(R13*4), Y7
-	VMOVUPS      -32(R12)(AX*4), Y8
+	VBROADCASTSS 256(AX)(R12*4), Y7
+	VMOVUPS      -32(R11)(CX*4), Y8
 	VSUBPS       Y7, Y8, Y8
 	VMAXPS       Y8, Y5, Y8
 	VBROADCASTSS const_4b40007f<>+0(SB), Y9
@@ -1873,12 +1871,12 @@ loop50:
 	VMULPS       Y9, Y8, Y8
 	VXORPS       X9, X9, X9
 	VBLENDVPS    Y0, Y9, Y8, Y8
-	MOVQ         $+0, R14
-	CMPQ         R14, SI
+	MOVQ         $+0, R13
+	CMPQ         R13, BX
 	JGE          done51
 
 loop52:
-	VMOVUPS      (R12)(R14*4), Y9
+	VMOVUPS      (R11)(R13*4), Y9
 	VSUBPS       Y7, Y9, Y9
 	VMAXPS       Y9, Y5, Y9
 	VBROADCASTSS const_4b40007f<>+0(SB), Y10
@@ -1897,7 +1895,7 @@ loop52:
 	VFMADD213PS  Y3, Y10, Y9
 	VPSLLD       $0x17, Y11, Y10
 	VMULPS       Y10, Y9, Y9
-	VMOVUPS      32(R12)(R14*4), Y10
+	VMOVUPS      32(R11)(R13*4), Y10
 	VSUBPS       Y7, Y10, Y10
 	VMAXPS       Y10, Y5, Y10
 	VBROADCASTSS const_4b40007f<>+0(SB), Y11
@@ -1916,7 +1914,7 @@ loop52:
 	VFMADD213PS  Y3, Y11, Y10
 	VPSLLD       $0x17, Y12, Y11
 	VMULPS       Y11, Y10, Y10
-	VMOVUPS      64(R12)(R14*4), Y11
+	VMOVUPS      64(R11)(R13*4), Y11
 	VSUBPS       Y7, Y11, Y11
 	VMAXPS       Y11, Y5, Y11
 	VBROADCASTSS const_4b40007f<>+0(SB), Y12
@@ -1935,7 +1933,7 @@ loop52:
 	VFMADD213PS  Y3, Y12, Y11
 	VPSLLD       $0x17, Y13, Y12
 	VMULPS       Y12, Y11, Y11
-	VMOVUPS      96(R12)(R14*4), Y12
+	VMOVUPS      96(R11)(R13*4), Y12
 	VSUBPS       Y7, Y12, Y12
 	VMAXPS       Y12, Y5, Y12
 	VBROADCASTSS const_4b40007f<>+0(SB), Y13
@@ -1958,17 +1956,17 @@ loop52:
 	VADDPS       Y12, Y11, Y10
 	VADDPS       Y10, Y9, Y9
 	VADDPS       Y9, Y8, Y8
-	LEAQ         32(R14), R14
-	CMPQ         R14, SI
+	LEAQ         32(R13), R13
+	CMPQ         R13, BX
 	JLT          loop52
 
 done51:
-	MOVQ SI, R14
-	CMPQ R14, BX
+	MOVQ BX, R13
+	CMPQ R13, DX
 	JGE  done53
 
 loop54:
-	VMOVUPS      (R12)(R14*4), Y9
+	VMOVUPS      (R11)(R13*4), Y9
 	VSUBPS       Y7, Y9, Y9
 	VMAXPS       Y9, Y5, Y9
 	VBROADCASTSS const_4b40007f<>+0(SB), Y10
@@ -1988,40 +1986,40 @@ loop54:
 	VPSLLD       $0x17, Y11, Y10
 	VMULPS       Y10, Y9, Y9
 	VADDPS       Y9, Y8, Y8
-	LEAQ         8(R14), R14
-	CMPQ         R14, BX
+	LEAQ         8(R13), R13
+	CMPQ         R13, DX
 	JLT          loop54
 
 done53:
-	MOVQ    R13, R14
-	SHLQ    $0x03, R14
-	VMOVUPS Y8, (CX)(R14*4)
-	LEAQ    (R12)(R10*4), R12
-	LEAQ    1(R13), R13
-	CMPQ    R13, R11
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Y8, (AX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
 	JLT     loop50
 
 done49:
-	VMOVUPS      (CX), Y7
-	VMOVUPS      32(CX), Y8
+	VMOVUPS      (AX), Y7
+	VMOVUPS      32(AX), Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VADDPS       Y7, Y9, Y7
-	VMOVUPS      64(CX), Y8
-	VMOVUPS      96(CX), Y9
+	VMOVUPS      64(AX), Y8
+	VMOVUPS      96(AX), Y9
 	VSHUFPS      $0x88, Y9, Y8, Y10
 	VSHUFPS      $0xdd, Y9, Y8, Y8
 	VADDPS       Y8, Y10, Y8
 	VSHUFPS      $0x88, Y8, Y7, Y9
 	VSHUFPS      $0xdd, Y8, Y7, Y7
 	VADDPS       Y7, Y9, Y7
-	VMOVUPS      128(CX), Y8
-	VMOVUPS      160(CX), Y9
+	VMOVUPS      128(AX), Y8
+	VMOVUPS      160(AX), Y9
 	VSHUFPS      $0x88, Y9, Y8, Y10
 	VSHUFPS      $0xdd, Y9, Y8, Y8
 	VADDPS       Y8, Y10, Y8
-	VMOVUPS      192(CX), Y9
-	VMOVUPS      224(CX), Y10
+	VMOVUPS      192(AX), Y9
+	VMOVUPS      224(AX), Y10
 	VSHUFPS      $0x88, Y10, Y9, Y11
 	VSHUFPS      $0xdd, Y10, Y9, Y9
 	VADDPS       Y9, Y11, Y9
@@ -2075,44 +2073,44 @@ done49:
 	VFMADD231PS  Y10, Y7, Y9
 	VADDPS       Y9, Y6, Y7
 	VBLENDVPS    Y8, Y7, Y6, Y6
-	MOVQ         dst_base+0(FP), R10
-	CMPQ         R11, $+8
+	MOVQ         dst_base+0(FP), R9
+	CMPQ         R10, $+8
 	JNE          done56
-	VMOVUPS      Y6, (R10)(R9*4)
+	VMOVUPS      Y6, (R9)(R8*4)
 	JMP          done55
 
 done56:
-	LEAQ    (R10)(R9*4), R10
-	TESTQ   $+8, R11
+	LEAQ    (R9)(R8*4), R9
+	TESTQ   $+8, R10
 	JEQ     done57
-	VMOVUPS Y6, (R10)
+	VMOVUPS Y6, (R9)
 
 done57:
-	TESTQ        $+4, R11
+	TESTQ        $+4, R10
 	JEQ          done58
-	VMOVUPS      X6, (R10)
+	VMOVUPS      X6, (R9)
 	VEXTRACTI128 $0x01, Y6, X6
-	LEAQ         16(R10), R10
+	LEAQ         16(R9), R9
 
 done58:
-	TESTQ   $+2, R11
+	TESTQ   $+2, R10
 	JEQ     done59
-	VMOVQ   X6, (R10)
+	VMOVQ   X6, (R9)
 	VPSRLDQ $0x08, X6, X6
-	LEAQ    8(R10), R10
+	LEAQ    8(R9), R9
 
 done59:
-	TESTQ $+1, R11
+	TESTQ $+1, R10
 	JEQ   done60
-	VMOVD X6, (R10)
+	VMOVD X6, (R9)
 
 done60:
 done55:
-	MOVQ cols+48(FP), R10
-	SHLQ $0x03, R10
-	LEAQ (DI)(R10*4), DI
-	LEAQ 8(R9), R9
-	CMPQ R9, R8
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*4), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
 	JLT  loop42
 
 done41:
@@ -2121,20 +2119,22 @@ done41:
 
 // func LogSumExpRowsF64AVX2(dst []float64, x []float64, cols int)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·LogSumExpRowsF64AVX2(SB), $224-56
+TEXT ·LogSumExpRowsF64AVX2(SB), $192-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+4
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
 	JGT          done1
-	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), DX
-	CMPQ         AX, $+2
+	CMPQ         CX, $+2
 	JGT          done3
-	CMPQ         AX, $+1
+	CMPQ         CX, $+1
 	JGT          done5
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -4(AX), SI
+	LEAQ         -4(CX), SI
 	CMPQ         BX, SI
 	JGT          done6
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
@@ -2232,16 +2232,16 @@ loop7:
 	VFMADD231PD  Y4, Y6, Y9
 	VADDPD       Y9, Y7, Y6
 	VBLENDVPD    Y8, Y6, Y7, Y6
-	VMOVUPS      Y6, (CX)(BX*8)
+	VMOVUPS      Y6, (AX)(BX*8)
 	LEAQ         4(BX), BX
 	CMPQ         BX, SI
 	JLE          loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
-	MOVQ         AX, SI
+	SUBQ         BX, CX
+	MOVQ         CX, SI
 	MOVQ         $+0, DI
 	CMPQ         SI, $+0
 	CMOVQGT      SI, DI
@@ -2350,26 +2350,26 @@ done6:
 	VFMADD231PD  Y4, Y0, Y3
 	VADDPD       Y3, Y1, Y0
 	VBLENDVPD    Y2, Y0, Y1, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done9
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done9:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done10
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done10:
 done8:
 	JMP done4
 
 done5:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -4(AX), SI
+	LEAQ         -4(CX), SI
 	CMPQ         BX, SI
 	JGT          done11
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
@@ -2522,18 +2522,18 @@ loop12:
 	VFMADD231PD  Y10, Y6, Y9
 	VADDPD       Y9, Y7, Y6
 	VBLENDVPD    Y8, Y6, Y7, Y6
-	VMOVUPS      Y6, (CX)(BX*8)
+	VMOVUPS      Y6, (AX)(BX*8)
 	LEAQ         4(BX), BX
 	CMPQ         BX, SI
 	JLE          loop12
 
 done11:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done13
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x01, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -2713,17 +2713,17 @@ done11:
 	VFMADD231PD  Y4, Y0, Y3
 	VADDPD       Y3, Y1, Y0
 	VBLENDVPD    Y2, Y0, Y1, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done14
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done14:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done15
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done15:
 done13:
@@ -2731,11 +2731,11 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ         AX, $+3
+	CMPQ         CX, $+3
 	JGT          done17
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -4(AX), SI
+	LEAQ         -4(CX), SI
 	CMPQ         BX, SI
 	JGT          done18
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
@@ -2930,17 +2930,17 @@ loop19:
 	VFMADD231PD  Y10, Y6, Y9
 	VADDPD       Y9, Y7, Y6
 	VBLENDVPD    Y8, Y6, Y7, Y6
-	VMOVUPS      Y6, (CX)(BX*8)
+	VMOVUPS      Y6, (AX)(BX*8)
 	LEAQ         4(BX), BX
 	CMPQ         BX, SI
 	JLE          loop19
 
 done18:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done20
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, DI
+	IMUL3Q       $+3, CX, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
@@ -3179,26 +3179,26 @@ done18:
 	VFMADD231PD  Y4, Y0, Y3
 	VADDPD       Y3, Y1, Y0
 	VBLENDVPD    Y2, Y0, Y1, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done21
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done21:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done22
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done22:
 done20:
 	JMP done16
 
 done17:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -4(AX), SI
+	LEAQ         -4(CX), SI
 	CMPQ         BX, SI
 	JGT          done23
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
@@ -3461,18 +3461,18 @@ loop24:
 	VFMADD231PD  Y10, Y6, Y9
 	VADDPD       Y9, Y7, Y6
 	VBLENDVPD    Y8, Y6, Y7, Y6
-	VMOVUPS      Y6, (CX)(BX*8)
+	VMOVUPS      Y6, (AX)(BX*8)
 	LEAQ         4(BX), BX
 	CMPQ         BX, SI
 	JLE          loop24
 
 done23:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done25
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x02, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -3800,17 +3800,17 @@ done23:
 	VFMADD231PD  Y4, Y0, Y3
 	VADDPD       Y3, Y1, Y0
 	VBLENDVPD    Y2, Y0, Y1, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done26
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done26:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done27
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done27:
 done25:
@@ -3820,24 +3820,20 @@ done2:
 	RET
 
 done1:
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	LEAQ         191(SP), DX
-	ANDQ         $-32, DX
-	LEAQ         -1(AX), BX
-	ANDQ         $-4, BX
-	MOVQ         BX, SI
-	ANDQ         $-16, SI
-	LEAQ         4(BX), DI
-	SUBQ         AX, DI
+	LEAQ         -1(CX), DX
+	ANDQ         $-4, DX
+	MOVQ         DX, BX
+	ANDQ         $-16, BX
+	LEAQ         4(DX), SI
+	SUBQ         CX, SI
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
-	VMOVQ        DI, X1
+	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     Y0, Y1, Y0
-	MOVQ         x_base+24(FP), DI
-	MOVQ         dst_len+8(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done28
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y1
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
@@ -3846,32 +3842,32 @@ done1:
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
 
 loop29:
-	MOVQ    dst_len+8(FP), R10
-	SUBQ    R9, R10
-	MOVQ    $+4, R11
-	CMPQ    R10, $+4
-	CMOVQLT R10, R11
-	MOVQ    cols+48(FP), R10
-	MOVQ    DI, R12
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+4, R10
+	CMPQ    R9, $+4
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
 	JGE     done30
 
 loop31:
-	VMOVUPS -32(R12)(AX*8), Y6
+	VMOVUPS -32(R11)(CX*8), Y6
 	VXORPS  Y2, Y6, Y6
-	MOVQ    $+0, R14
-	CMPQ    R14, SI
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done32
 
 loop33:
-	VMOVUPS (R12)(R14*8), Y7
+	VMOVUPS (R11)(R13*8), Y7
 	VXORPS  Y2, Y7, Y7
-	VMOVUPS 32(R12)(R14*8), Y8
+	VMOVUPS 32(R11)(R13*8), Y8
 	VXORPS  Y2, Y8, Y8
-	VMOVUPS 64(R12)(R14*8), Y9
+	VMOVUPS 64(R11)(R13*8), Y9
 	VXORPS  Y2, Y9, Y9
-	VMOVUPS 96(R12)(R14*8), Y10
+	VMOVUPS 96(R11)(R13*8), Y10
 	VXORPS  Y2, Y10, Y10
 	VMINPD  Y8, Y7, Y11
 	VMINPD  Y7, Y8, Y7
@@ -3885,44 +3881,44 @@ loop33:
 	VMINPD  Y7, Y6, Y8
 	VMINPD  Y6, Y7, Y6
 	VORPS   Y6, Y8, Y6
-	LEAQ    16(R14), R14
-	CMPQ    R14, SI
+	LEAQ    16(R13), R13
+	CMPQ    R13, BX
 	JLT     loop33
 
 done32:
-	MOVQ SI, R14
-	CMPQ R14, BX
+	MOVQ BX, R13
+	CMPQ R13, DX
 	JGE  done34
 
 loop35:
-	VMOVUPS (R12)(R14*8), Y7
+	VMOVUPS (R11)(R13*8), Y7
 	VXORPS  Y2, Y7, Y7
 	VMINPD  Y7, Y6, Y8
 	VMINPD  Y6, Y7, Y6
 	VORPS   Y6, Y8, Y6
-	LEAQ    4(R14), R14
-	CMPQ    R14, BX
+	LEAQ    4(R13), R13
+	CMPQ    R13, DX
 	JLT     loop35
 
 done34:
-	MOVQ    R13, R14
-	SHLQ    $0x02, R14
-	VMOVUPS Y6, (CX)(R14*8)
-	LEAQ    (R12)(R10*8), R12
-	LEAQ    1(R13), R13
-	CMPQ    R13, R11
+	MOVQ    R12, R13
+	SHLQ    $0x02, R13
+	VMOVUPS Y6, (AX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
 	JLT     loop31
 
 done30:
-	VMOVUPS    (CX), Y6
-	VMOVUPS    32(CX), Y7
+	VMOVUPS    (AX), Y6
+	VMOVUPS    32(AX), Y7
 	VSHUFPS    $0x44, Y7, Y6, Y8
 	VSHUFPS    $0xee, Y7, Y6, Y6
 	VMINPD     Y6, Y8, Y7
 	VMINPD     Y8, Y6, Y6
 	VORPS      Y6, Y7, Y6
-	VMOVUPS    64(CX), Y7
-	VMOVUPS    96(CX), Y8
+	VMOVUPS    64(AX), Y7
+	VMOVUPS    96(AX), Y8
 	VSHUFPS    $0x44, Y8, Y7, Y9
 	VSHUFPS    $0xee, Y8, Y7, Y7
 	VMINPD     Y7, Y9, Y8
@@ -3934,16 +3930,16 @@ done30:
 	VMINPD     Y8, Y6, Y6
 	VORPS      Y6, Y7, Y6
 	VXORPS     Y2, Y6, Y6
-	VMOVUPS    Y6, (DX)
-	MOVQ       cols+48(FP), R10
-	MOVQ       DI, R12
-	MOVQ       $+0, R13
-	CMPQ       R13, R11
+	VMOVUPS    Y6, 128(AX)
+	MOVQ       cols+48(FP), R9
+	MOVQ       SI, R11
+	MOVQ       $+0, R12
+	CMPQ       R12, R10
 	JGE        done36
 
 loop37:
-	VBROADCASTSD (DX)(R13*8), Y7
-	VMOVUPS      -32(R12)(AX*8), Y8
+	VBROADCASTSD 128(AX)(R12*8), Y7
+	VMOVUPS      -32(R11)(CX*8), Y8
 	VSUBPD       Y7, Y8, Y8
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
 	VMAXPD       Y8, Y9, Y8
@@ -3982,12 +3978,12 @@ loop37:
 	VMULPD       Y8, Y9, Y8
 	VXORPS       X9, X9, X9
 	VBLENDVPD    Y0, Y9, Y8, Y8
-	MOVQ         $+0, R14
-	CMPQ         R14, SI
+	MOVQ         $+0, R13
+	CMPQ         R13, BX
 	JGE          done38
 
 loop39:
-	VMOVUPS      (R12)(R14*8), Y9
+	VMOVUPS      (R11)(R13*8), Y9
 	VSUBPD       Y7, Y9, Y9
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y10
 	VMAXPD       Y9, Y10, Y9
@@ -4024,7 +4020,7 @@ loop39:
 	VFMADD213PD  Y1, Y9, Y10
 	VPSLLQ       $0x34, Y12, Y9
 	VMULPD       Y9, Y10, Y9
-	VMOVUPS      32(R12)(R14*8), Y10
+	VMOVUPS      32(R11)(R13*8), Y10
 	VSUBPD       Y7, Y10, Y10
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
 	VMAXPD       Y10, Y11, Y10
@@ -4061,7 +4057,7 @@ loop39:
 	VFMADD213PD  Y1, Y10, Y11
 	VPSLLQ       $0x34, Y13, Y10
 	VMULPD       Y10, Y11, Y10
-	VMOVUPS      64(R12)(R14*8), Y11
+	VMOVUPS      64(R11)(R13*8), Y11
 	VSUBPD       Y7, Y11, Y11
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y12
 	VMAXPD       Y11, Y12, Y11
@@ -4098,7 +4094,7 @@ loop39:
 	VFMADD213PD  Y1, Y11, Y12
 	VPSLLQ       $0x34, Y14, Y11
 	VMULPD       Y11, Y12, Y11
-	VMOVUPS      96(R12)(R14*8), Y12
+	VMOVUPS      96(R11)(R13*8), Y12
 	VSUBPD       Y7, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y12, Y13, Y12
@@ -4139,17 +4135,17 @@ loop39:
 	VADDPD       Y12, Y11, Y10
 	VADDPD       Y10, Y9, Y9
 	VADDPD       Y9, Y8, Y8
-	LEAQ         16(R14), R14
-	CMPQ         R14, SI
+	LEAQ         16(R13), R13
+	CMPQ         R13, BX
 	JLT          loop39
 
 done38:
-	MOVQ SI, R14
-	CMPQ R14, BX
+	MOVQ BX, R13
+	CMPQ R13, DX
 	JGE  done40
 
 loop41:
-	VMOVUPS      (R12)(R14*8), Y9
+	VMOVUPS      (R11)(R13*8), Y9
 	VSUBPD       Y7, Y9, Y9
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y10
 	VMAXPD       Y9, Y10, Y9
@@ -4187,27 +4183,27 @@ loop41:
 	VPSLLQ       $0x34, Y12, Y9
 	VMULPD       Y9, Y10, Y9
 	VADDPD       Y9, Y8, Y8
-	LEAQ         4(R14), R14
-	CMPQ         R14, BX
+	LEAQ         4(R13), R13
+	CMPQ         R13, DX
 	JLT          loop41
 
 done40:
-	MOVQ    R13, R14
-	SHLQ    $0x02, R14
-	VMOVUPS Y8, (CX)(R14*8)
-	LEAQ    (R12)(R10*8), R12
-	LEAQ    1(R13), R13
-	CMPQ    R13, R11
+	MOVQ    R12, R13
+	SHLQ    $0x02, R13
+	VMOVUPS Y8, (AX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
 	JLT     loop37
 
 done36:
-	VMOVUPS      (CX), Y7
-	VMOVUPS      32(CX), Y8
+	VMOVUPS      (AX), Y7
+	VMOVUPS      32(AX), Y8
 	VSHUFPS      $0x44, Y8, Y7, Y9
 	VSHUFPS      $0xee, Y8, Y7, Y7
 	VADDPD       Y7, Y9, Y7
-	VMOVUPS      64(CX), Y8
-	VMOVUPS      96(CX), Y9
+	VMOVUPS      64(AX), Y8
+	VMOVUPS      96(AX), Y9
 	VSHUFPS      $0x44, Y9, Y8, Y10
 	VSHUFPS      $0xee, Y9, Y8, Y8
 	VADDPD       Y8, Y10, Y8
@@ -4263,37 +4259,37 @@ done36:
 	VFMADD231PD  Y10, Y7, Y9
 	VADDPD       Y9, Y6, Y7
 	VBLENDVPD    Y8, Y7, Y6, Y6
-	MOVQ         dst_base+0(FP), R10
-	CMPQ         R11, $+4
+	MOVQ         dst_base+0(FP), R9
+	CMPQ         R10, $+4
 	JNE          done43
-	VMOVUPS      Y6, (R10)(R9*8)
+	VMOVUPS      Y6, (R9)(R8*8)
 	JMP          done42
 
 done43:
-	LEAQ    (R10)(R9*8), R10
-	TESTQ   $+4, R11
+	LEAQ    (R9)(R8*8), R9
+	TESTQ   $+4, R10
 	JEQ     done44
-	VMOVUPS Y6, (R10)
+	VMOVUPS Y6, (R9)
 
 done44:
-	TESTQ        $+2, R11
+	TESTQ        $+2, R10
 	JEQ          done45
-	VMOVUPS      X6, (R10)
+	VMOVUPS      X6, (R9)
 	VEXTRACTI128 $0x01, Y6, X6
-	LEAQ         16(R10), R10
+	LEAQ         16(R9), R9
 
 done45:
-	TESTQ $+1, R11
+	TESTQ $+1, R10
 	JEQ   done46
-	VMOVQ X6, (R10)
+	VMOVQ X6, (R9)
 
 done46:
 done42:
-	MOVQ cols+48(FP), R10
-	SHLQ $0x02, R10
-	LEAQ (DI)(R10*8), DI
-	LEAQ 4(R9), R9
-	CMPQ R9, R8
+	MOVQ cols+48(FP), R9
+	SHLQ $0x02, R9
+	LEAQ (SI)(R9*8), SI
+	LEAQ 4(R8), R8
+	CMPQ R8, DI
 	JLT  loop29
 
 done28:

@@ -7,20 +7,22 @@
 
 // func LogSumExpRowsF32AVX512(dst []float32, x []float32, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·LogSumExpRowsF32AVX512(SB), $1216-56
+TEXT ·LogSumExpRowsF32AVX512(SB), $1152-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+4
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
 	JGT          done1
-	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), DX
-	CMPQ         AX, $+2
+	CMPQ         CX, $+2
 	JGT          done3
-	CMPQ         AX, $+1
+	CMPQ         CX, $+1
 	JGT          done5
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -16(AX), SI
+	LEAQ         -16(CX), SI
 	CMPQ         BX, SI
 	JGT          done6
 	VBROADCASTSS const_80000000<>+0(SB), Z0
@@ -97,27 +99,27 @@ loop7:
 	VFMADD231PS  Z3, Z24, Z26
 	VADDPS       Z26, Z25, Z24
 	VPBLENDMD    Z24, Z25, K1, Z24
-	VMOVUPS      Z24, (CX)(BX*4)
+	VMOVUPS      Z24, (AX)(BX*4)
 	LEAQ         16(BX), BX
 	CMPQ         BX, SI
 	JLE          loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	MOVQ         $+0, SI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, SI
-	MOVQ         $+16, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, SI
+	MOVQ         $+16, CX
 	CMPQ         SI, $+16
-	CMOVQLT      SI, AX
+	CMOVQLT      SI, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, SI, CX
+	KMOVQ        CX, K2
 	VMOVDQU32.Z  (DX)(BX*4), K2, Z0
 	VBROADCASTSS const_80000000<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z1
@@ -191,15 +193,15 @@ done6:
 	VFMADD231PS  Z3, Z0, Z2
 	VADDPS       Z2, Z1, Z0
 	VPBLENDMD    Z0, Z1, K2, Z0
-	VMOVDQU32    Z0, K1, (CX)(BX*4)
+	VMOVDQU32    Z0, K1, (AX)(BX*4)
 
 done8:
 	JMP done4
 
 done5:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -16(AX), SI
+	LEAQ         -16(CX), SI
 	CMPQ         BX, SI
 	JGT          done9
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z0
@@ -303,22 +305,22 @@ loop10:
 	VFMADD231PS  Z10, Z24, Z26
 	VADDPS       Z26, Z25, Z24
 	VPBLENDMD    Z24, Z25, K1, Z24
-	VMOVUPS      Z24, (CX)(BX*4)
+	VMOVUPS      Z24, (AX)(BX*4)
 	LEAQ         16(BX), BX
 	CMPQ         BX, SI
 	JLE          loop10
 
 done9:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done11
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	SHLQ         $0x01, AX
-	MOVQ         AX, DI
+	SHLQ         $0x01, CX
+	MOVQ         CX, DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -329,16 +331,16 @@ done9:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU32.Z  (DX)(SI*4), K2, Z0
-	LEAQ         -16(AX), AX
+	LEAQ         -16(CX), CX
 	MOVQ         $+0, DI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DI
-	MOVQ         $+16, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
 	CMPQ         DI, $+16
-	CMOVQLT      DI, AX
+	CMOVQLT      DI, CX
 	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K2
 	VMOVDQU32.Z  64(DX)(SI*4), K2, Z1
 	VMOVUPS      table_8f60ea53f5<>+0(SB), Z2
 	VMOVAPS      Z0, Z3
@@ -446,18 +448,18 @@ done9:
 	VFMADD231PS  Z3, Z0, Z2
 	VADDPS       Z2, Z1, Z0
 	VPBLENDMD    Z0, Z1, K2, Z0
-	VMOVDQU32    Z0, K1, (CX)(BX*4)
+	VMOVDQU32    Z0, K1, (AX)(BX*4)
 
 done11:
 done4:
 	JMP done2
 
 done3:
-	CMPQ         AX, $+3
+	CMPQ         CX, $+3
 	JGT          done13
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -16(AX), SI
+	LEAQ         -16(CX), SI
 	CMPQ         BX, SI
 	JGT          done14
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z0
@@ -593,21 +595,21 @@ loop15:
 	VFMADD231PS  Z10, Z24, Z26
 	VADDPS       Z26, Z25, Z24
 	VPBLENDMD    Z24, Z25, K1, Z24
-	VMOVUPS      Z24, (CX)(BX*4)
+	VMOVUPS      Z24, (AX)(BX*4)
 	LEAQ         16(BX), BX
 	CMPQ         BX, SI
 	JLE          loop15
 
 done14:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done16
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, AX
-	MOVQ         AX, DI
+	IMUL3Q       $+3, CX, CX
+	MOVQ         CX, DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -618,7 +620,7 @@ done14:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU32.Z  (DX)(SI*4), K2, Z0
-	LEAQ         -16(AX), DI
+	LEAQ         -16(CX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -629,16 +631,16 @@ done14:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU32.Z  64(DX)(SI*4), K2, Z1
-	LEAQ         -32(AX), AX
+	LEAQ         -32(CX), CX
 	MOVQ         $+0, DI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DI
-	MOVQ         $+16, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
 	CMPQ         DI, $+16
-	CMOVQLT      DI, AX
+	CMOVQLT      DI, CX
 	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K2
 	VMOVDQU32.Z  128(DX)(SI*4), K2, Z2
 	KMOVW        const_00004924<>+0(SB), K2
 	VPBLENDMD    Z1, Z0, K2, Z3
@@ -788,15 +790,15 @@ done14:
 	VFMADD231PS  Z3, Z0, Z2
 	VADDPS       Z2, Z1, Z0
 	VPBLENDMD    Z0, Z1, K2, Z0
-	VMOVDQU32    Z0, K1, (CX)(BX*4)
+	VMOVDQU32    Z0, K1, (AX)(BX*4)
 
 done16:
 	JMP done12
 
 done13:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -16(AX), SI
+	LEAQ         -16(CX), SI
 	CMPQ         BX, SI
 	JGT          done17
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z0
@@ -949,22 +951,22 @@ loop18:
 	VFMADD231PS  Z12, Z23, Z24
 	VADDPS       Z24, Z25, Z23
 	VPBLENDMD    Z23, Z25, K1, Z23
-	VMOVUPS      Z23, (CX)(BX*4)
+	VMOVUPS      Z23, (AX)(BX*4)
 	LEAQ         16(BX), BX
 	CMPQ         BX, SI
 	JLE          loop18
 
 done17:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done19
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	SHLQ         $0x02, AX
-	MOVQ         AX, DI
+	SHLQ         $0x02, CX
+	MOVQ         CX, DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -975,7 +977,7 @@ done17:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU32.Z  (DX)(SI*4), K2, Z0
-	LEAQ         -16(AX), DI
+	LEAQ         -16(CX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -986,7 +988,7 @@ done17:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU32.Z  64(DX)(SI*4), K2, Z1
-	LEAQ         -32(AX), DI
+	LEAQ         -32(CX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -997,16 +999,16 @@ done17:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU32.Z  128(DX)(SI*4), K2, Z2
-	LEAQ         -48(AX), AX
+	LEAQ         -48(CX), CX
 	MOVQ         $+0, DI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DI
-	MOVQ         $+16, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
 	CMPQ         DI, $+16
-	CMOVQLT      DI, AX
+	CMOVQLT      DI, CX
 	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K2
 	VMOVDQU32.Z  192(DX)(SI*4), K2, Z3
 	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
 	VMOVAPS      Z0, Z5
@@ -1187,7 +1189,7 @@ done17:
 	VFMADD231PS  Z3, Z0, Z2
 	VADDPS       Z2, Z1, Z0
 	VPBLENDMD    Z0, Z1, K2, Z0
-	VMOVDQU32    Z0, K1, (CX)(BX*4)
+	VMOVDQU32    Z0, K1, (AX)(BX*4)
 
 done19:
 done12:
@@ -1196,19 +1198,15 @@ done2:
 	RET
 
 done1:
-	LEAQ         63(SP), CX
-	ANDQ         $-64, CX
-	LEAQ         1151(SP), DX
-	ANDQ         $-64, DX
-	CMPQ         AX, $+16
+	CMPQ         CX, $+16
 	JGE          done20
-	MOVQ         $-1, CX
-	BZHIQ        AX, CX, AX
-	KMOVQ        AX, K1
-	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	CMPQ         BX, CX
+	CMPQ         BX, DX
 	JGE          done21
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z0
 	VXORPS       X1, X1, X1
@@ -1247,13 +1245,13 @@ loop22:
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z23
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z23
 	VXORPS       Z2, Z23, Z23
 	VPBLENDMD    Z23, Z4, K1, Z23
 	CMPQ         SI, R8
 	MOVQ         R8, R9
 	CMOVQLT      SI, R9
-	VMOVDQU32.Z  (AX)(R9*4), K1, Z24
+	VMOVDQU32.Z  (CX)(R9*4), K1, Z24
 	VXORPS       Z2, Z24, Z24
 	VPBLENDMD    Z24, Z4, K1, Z24
 	VSHUFPS      $0x88, Z24, Z23, Z25
@@ -1266,14 +1264,14 @@ loop22:
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z24
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z24
 	VXORPS       Z2, Z24, Z24
 	VPBLENDMD    Z24, Z4, K1, Z24
 	IMUL3Q       $+3, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z25
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z25
 	VXORPS       Z2, Z25, Z25
 	VPBLENDMD    Z25, Z4, K1, Z25
 	VSHUFPS      $0x88, Z25, Z24, Z26
@@ -1291,14 +1289,14 @@ loop22:
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z24
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z24
 	VXORPS       Z2, Z24, Z24
 	VPBLENDMD    Z24, Z4, K1, Z24
 	IMUL3Q       $+5, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z25
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z25
 	VXORPS       Z2, Z25, Z25
 	VPBLENDMD    Z25, Z4, K1, Z25
 	VSHUFPS      $0x88, Z25, Z24, Z26
@@ -1310,14 +1308,14 @@ loop22:
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z25
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z25
 	VXORPS       Z2, Z25, Z25
 	VPBLENDMD    Z25, Z4, K1, Z25
 	IMUL3Q       $+7, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z26
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z26
 	VXORPS       Z2, Z26, Z26
 	VPBLENDMD    Z26, Z4, K1, Z26
 	VSHUFPS      $0x88, Z26, Z25, Z27
@@ -1340,14 +1338,14 @@ loop22:
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z24
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z24
 	VXORPS       Z2, Z24, Z24
 	VPBLENDMD    Z24, Z4, K1, Z24
 	IMUL3Q       $+9, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z25
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z25
 	VXORPS       Z2, Z25, Z25
 	VPBLENDMD    Z25, Z4, K1, Z25
 	VSHUFPS      $0x88, Z25, Z24, Z26
@@ -1359,14 +1357,14 @@ loop22:
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z25
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z25
 	VXORPS       Z2, Z25, Z25
 	VPBLENDMD    Z25, Z4, K1, Z25
 	IMUL3Q       $+11, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z26
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z26
 	VXORPS       Z2, Z26, Z26
 	VPBLENDMD    Z26, Z4, K1, Z26
 	VSHUFPS      $0x88, Z26, Z25, Z27
@@ -1383,14 +1381,14 @@ loop22:
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z25
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z25
 	VXORPS       Z2, Z25, Z25
 	VPBLENDMD    Z25, Z4, K1, Z25
 	IMUL3Q       $+13, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z26
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z26
 	VXORPS       Z2, Z26, Z26
 	VPBLENDMD    Z26, Z4, K1, Z26
 	VSHUFPS      $0x88, Z26, Z25, Z27
@@ -1402,13 +1400,13 @@ loop22:
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z26
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z26
 	VXORPS       Z2, Z26, Z26
 	VPBLENDMD    Z26, Z4, K1, Z26
 	IMUL3Q       $+15, SI, SI
 	CMPQ         SI, R8
 	CMOVQLT      SI, R8
-	VMOVDQU32.Z  (AX)(R8*4), K1, Z27
+	VMOVDQU32.Z  (CX)(R8*4), K1, Z27
 	VXORPS       Z2, Z27, Z27
 	VPBLENDMD    Z27, Z4, K1, Z27
 	VSHUFPS      $0x88, Z27, Z26, Z28
@@ -1432,16 +1430,16 @@ loop22:
 	VMINPS       Z25, Z23, Z23
 	VORPS        Z23, Z24, Z23
 	VXORPS       Z2, Z23, Z23
-	VMOVUPS      Z23, (DX)
+	VMOVUPS      Z23, 1024(AX)
 	MOVQ         cols+48(FP), SI
 	LEAQ         -1(DI), R8
 	IMULQ        SI, R8
-	VBROADCASTSS (DX), Z24
+	VBROADCASTSS 1024(AX), Z24
 	IMUL3Q       $+0, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z25
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z25
 	VSUBPS       Z24, Z25, Z24
 	VMAXPS       Z24, Z6, Z24
 	VMOVAPS      Z7, Z25
@@ -1457,11 +1455,11 @@ loop22:
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z24, Z24
 	VPBLENDMD    Z24, Z1, K1, Z24
-	VBROADCASTSS 4(DX), Z25
+	VBROADCASTSS 1028(AX), Z25
 	CMPQ         SI, R8
 	MOVQ         R8, R9
 	CMOVQLT      SI, R9
-	VMOVDQU32.Z  (AX)(R9*4), K1, Z26
+	VMOVDQU32.Z  (CX)(R9*4), K1, Z26
 	VSUBPS       Z25, Z26, Z25
 	VMAXPS       Z25, Z6, Z25
 	VMOVAPS      Z7, Z26
@@ -1480,13 +1478,13 @@ loop22:
 	VSHUFPS      $0x88, Z25, Z24, Z26
 	VSHUFPS      $0xdd, Z25, Z24, Z24
 	VADDPS       Z24, Z26, Z24
-	VBROADCASTSS 8(DX), Z25
+	VBROADCASTSS 1032(AX), Z25
 	MOVQ         SI, R9
 	SHLQ         $0x01, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z26
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z26
 	VSUBPS       Z25, Z26, Z25
 	VMAXPS       Z25, Z6, Z25
 	VMOVAPS      Z7, Z26
@@ -1502,12 +1500,12 @@ loop22:
 	VPSLLD       $0x17, Z26, Z26
 	VMULPS       Z26, Z25, Z25
 	VPBLENDMD    Z25, Z1, K1, Z25
-	VBROADCASTSS 12(DX), Z26
+	VBROADCASTSS 1036(AX), Z26
 	IMUL3Q       $+3, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z27
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z27
 	VSUBPS       Z26, Z27, Z26
 	VMAXPS       Z26, Z6, Z26
 	VMOVAPS      Z7, Z27
@@ -1529,13 +1527,13 @@ loop22:
 	VSHUFPS      $0x88, Z25, Z24, Z26
 	VSHUFPS      $0xdd, Z25, Z24, Z24
 	VADDPS       Z24, Z26, Z24
-	VBROADCASTSS 16(DX), Z25
+	VBROADCASTSS 1040(AX), Z25
 	MOVQ         SI, R9
 	SHLQ         $0x02, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z26
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z26
 	VSUBPS       Z25, Z26, Z25
 	VMAXPS       Z25, Z6, Z25
 	VMOVAPS      Z7, Z26
@@ -1551,12 +1549,12 @@ loop22:
 	VPSLLD       $0x17, Z26, Z26
 	VMULPS       Z26, Z25, Z25
 	VPBLENDMD    Z25, Z1, K1, Z25
-	VBROADCASTSS 20(DX), Z26
+	VBROADCASTSS 1044(AX), Z26
 	IMUL3Q       $+5, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z27
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z27
 	VSUBPS       Z26, Z27, Z26
 	VMAXPS       Z26, Z6, Z26
 	VMOVAPS      Z7, Z27
@@ -1575,12 +1573,12 @@ loop22:
 	VSHUFPS      $0x88, Z26, Z25, Z27
 	VSHUFPS      $0xdd, Z26, Z25, Z25
 	VADDPS       Z25, Z27, Z25
-	VBROADCASTSS 24(DX), Z26
+	VBROADCASTSS 1048(AX), Z26
 	IMUL3Q       $+6, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z27
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z27
 	VSUBPS       Z26, Z27, Z26
 	VMAXPS       Z26, Z6, Z26
 	VMOVAPS      Z7, Z27
@@ -1596,12 +1594,12 @@ loop22:
 	VPSLLD       $0x17, Z27, Z27
 	VMULPS       Z27, Z26, Z26
 	VPBLENDMD    Z26, Z1, K1, Z26
-	VBROADCASTSS 28(DX), Z27
+	VBROADCASTSS 1052(AX), Z27
 	IMUL3Q       $+7, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z28
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z28
 	VSUBPS       Z27, Z28, Z27
 	VMAXPS       Z27, Z6, Z27
 	VMOVAPS      Z7, Z28
@@ -1626,13 +1624,13 @@ loop22:
 	VSHUFI32X4   $0x88, Z25, Z24, Z26
 	VSHUFI32X4   $0xdd, Z25, Z24, Z24
 	VADDPS       Z24, Z26, Z24
-	VBROADCASTSS 32(DX), Z25
+	VBROADCASTSS 1056(AX), Z25
 	MOVQ         SI, R9
 	SHLQ         $0x03, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z26
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z26
 	VSUBPS       Z25, Z26, Z25
 	VMAXPS       Z25, Z6, Z25
 	VMOVAPS      Z7, Z26
@@ -1648,12 +1646,12 @@ loop22:
 	VPSLLD       $0x17, Z26, Z26
 	VMULPS       Z26, Z25, Z25
 	VPBLENDMD    Z25, Z1, K1, Z25
-	VBROADCASTSS 36(DX), Z26
+	VBROADCASTSS 1060(AX), Z26
 	IMUL3Q       $+9, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z27
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z27
 	VSUBPS       Z26, Z27, Z26
 	VMAXPS       Z26, Z6, Z26
 	VMOVAPS      Z7, Z27
@@ -1672,12 +1670,12 @@ loop22:
 	VSHUFPS      $0x88, Z26, Z25, Z27
 	VSHUFPS      $0xdd, Z26, Z25, Z25
 	VADDPS       Z25, Z27, Z25
-	VBROADCASTSS 40(DX), Z26
+	VBROADCASTSS 1064(AX), Z26
 	IMUL3Q       $+10, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z27
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z27
 	VSUBPS       Z26, Z27, Z26
 	VMAXPS       Z26, Z6, Z26
 	VMOVAPS      Z7, Z27
@@ -1693,12 +1691,12 @@ loop22:
 	VPSLLD       $0x17, Z27, Z27
 	VMULPS       Z27, Z26, Z26
 	VPBLENDMD    Z26, Z1, K1, Z26
-	VBROADCASTSS 44(DX), Z27
+	VBROADCASTSS 1068(AX), Z27
 	IMUL3Q       $+11, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z28
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z28
 	VSUBPS       Z27, Z28, Z27
 	VMAXPS       Z27, Z6, Z27
 	VMOVAPS      Z7, Z28
@@ -1720,12 +1718,12 @@ loop22:
 	VSHUFPS      $0x88, Z26, Z25, Z27
 	VSHUFPS      $0xdd, Z26, Z25, Z25
 	VADDPS       Z25, Z27, Z25
-	VBROADCASTSS 48(DX), Z26
+	VBROADCASTSS 1072(AX), Z26
 	IMUL3Q       $+12, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z27
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z27
 	VSUBPS       Z26, Z27, Z26
 	VMAXPS       Z26, Z6, Z26
 	VMOVAPS      Z7, Z27
@@ -1741,12 +1739,12 @@ loop22:
 	VPSLLD       $0x17, Z27, Z27
 	VMULPS       Z27, Z26, Z26
 	VPBLENDMD    Z26, Z1, K1, Z26
-	VBROADCASTSS 52(DX), Z27
+	VBROADCASTSS 1076(AX), Z27
 	IMUL3Q       $+13, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z28
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z28
 	VSUBPS       Z27, Z28, Z27
 	VMAXPS       Z27, Z6, Z27
 	VMOVAPS      Z7, Z28
@@ -1765,12 +1763,12 @@ loop22:
 	VSHUFPS      $0x88, Z27, Z26, Z28
 	VSHUFPS      $0xdd, Z27, Z26, Z26
 	VADDPS       Z26, Z28, Z26
-	VBROADCASTSS 56(DX), Z27
+	VBROADCASTSS 1080(AX), Z27
 	IMUL3Q       $+14, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU32.Z  (AX)(R10*4), K1, Z28
+	VMOVDQU32.Z  (CX)(R10*4), K1, Z28
 	VSUBPS       Z27, Z28, Z27
 	VMAXPS       Z27, Z6, Z27
 	VMOVAPS      Z7, Z28
@@ -1786,11 +1784,11 @@ loop22:
 	VPSLLD       $0x17, Z28, Z28
 	VMULPS       Z28, Z27, Z27
 	VPBLENDMD    Z27, Z1, K1, Z27
-	VBROADCASTSS 60(DX), Z28
+	VBROADCASTSS 1084(AX), Z28
 	IMUL3Q       $+15, SI, SI
 	CMPQ         SI, R8
 	CMOVQLT      SI, R8
-	VMOVDQU32.Z  (AX)(R8*4), K1, Z29
+	VMOVDQU32.Z  (CX)(R8*4), K1, Z29
 	VSUBPS       Z28, Z29, Z28
 	VMAXPS       Z28, Z6, Z28
 	VMOVAPS      Z7, Z29
@@ -1865,9 +1863,9 @@ done24:
 done23:
 	MOVQ cols+48(FP), SI
 	SHLQ $0x04, SI
-	LEAQ (AX)(SI*4), AX
+	LEAQ (CX)(SI*4), CX
 	LEAQ 16(BX), BX
-	CMPQ BX, CX
+	CMPQ BX, DX
 	JLT  loop22
 
 done21:
@@ -1875,19 +1873,19 @@ done21:
 	RET
 
 done20:
-	LEAQ         -1(AX), BX
-	ANDQ         $-16, BX
-	MOVQ         BX, SI
-	ANDQ         $-64, SI
-	LEAQ         16(BX), DI
-	SUBQ         AX, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K1
-	MOVQ         x_base+24(FP), DI
-	MOVQ         dst_len+8(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
+	LEAQ         -1(CX), DX
+	ANDQ         $-16, DX
+	MOVQ         DX, BX
+	ANDQ         $-64, BX
+	LEAQ         16(DX), SI
+	SUBQ         CX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done25
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z0
 	VBROADCASTSS const_80000000<>+0(SB), Z1
@@ -1913,32 +1911,32 @@ done20:
 	VBROADCASTSS const_be079bb1<>+0(SB), Z21
 
 loop26:
-	MOVQ    dst_len+8(FP), R10
-	SUBQ    R9, R10
-	MOVQ    $+16, R11
-	CMPQ    R10, $+16
-	CMOVQLT R10, R11
-	MOVQ    cols+48(FP), R10
-	MOVQ    DI, R12
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+16, R10
+	CMPQ    R9, $+16
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
 	JGE     done27
 
 loop28:
-	VMOVUPS -64(R12)(AX*4), Z22
+	VMOVUPS -64(R11)(CX*4), Z22
 	VXORPS  Z1, Z22, Z22
-	MOVQ    $+0, R14
-	CMPQ    R14, SI
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done29
 
 loop30:
-	VMOVUPS (R12)(R14*4), Z23
+	VMOVUPS (R11)(R13*4), Z23
 	VXORPS  Z1, Z23, Z23
-	VMOVUPS 64(R12)(R14*4), Z24
+	VMOVUPS 64(R11)(R13*4), Z24
 	VXORPS  Z1, Z24, Z24
-	VMOVUPS 128(R12)(R14*4), Z25
+	VMOVUPS 128(R11)(R13*4), Z25
 	VXORPS  Z1, Z25, Z25
-	VMOVUPS 192(R12)(R14*4), Z26
+	VMOVUPS 192(R11)(R13*4), Z26
 	VXORPS  Z1, Z26, Z26
 	VMINPS  Z24, Z23, Z27
 	VMINPS  Z23, Z24, Z23
@@ -1952,44 +1950,44 @@ loop30:
 	VMINPS  Z23, Z22, Z24
 	VMINPS  Z22, Z23, Z22
 	VORPS   Z22, Z24, Z22
-	LEAQ    64(R14), R14
-	CMPQ    R14, SI
+	LEAQ    64(R13), R13
+	CMPQ    R13, BX
 	JLT     loop30
 
 done29:
-	MOVQ SI, R14
-	CMPQ R14, BX
+	MOVQ BX, R13
+	CMPQ R13, DX
 	JGE  done31
 
 loop32:
-	VMOVUPS (R12)(R14*4), Z23
+	VMOVUPS (R11)(R13*4), Z23
 	VXORPS  Z1, Z23, Z23
 	VMINPS  Z23, Z22, Z24
 	VMINPS  Z22, Z23, Z22
 	VORPS   Z22, Z24, Z22
-	LEAQ    16(R14), R14
-	CMPQ    R14, BX
+	LEAQ    16(R13), R13
+	CMPQ    R13, DX
 	JLT     loop32
 
 done31:
-	MOVQ    R13, R14
-	SHLQ    $0x04, R14
-	VMOVUPS Z22, (CX)(R14*4)
-	LEAQ    (R12)(R10*4), R12
-	LEAQ    1(R13), R13
-	CMPQ    R13, R11
+	MOVQ    R12, R13
+	SHLQ    $0x04, R13
+	VMOVUPS Z22, (AX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
 	JLT     loop28
 
 done27:
-	VMOVUPS    (CX), Z22
-	VMOVUPS    64(CX), Z23
+	VMOVUPS    (AX), Z22
+	VMOVUPS    64(AX), Z23
 	VSHUFPS    $0x88, Z23, Z22, Z24
 	VSHUFPS    $0xdd, Z23, Z22, Z22
 	VMINPS     Z22, Z24, Z23
 	VMINPS     Z24, Z22, Z22
 	VORPS      Z22, Z23, Z22
-	VMOVUPS    128(CX), Z23
-	VMOVUPS    192(CX), Z24
+	VMOVUPS    128(AX), Z23
+	VMOVUPS    192(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VMINPS     Z23, Z25, Z24
@@ -2000,15 +1998,15 @@ done27:
 	VMINPS     Z22, Z24, Z23
 	VMINPS     Z24, Z22, Z22
 	VORPS      Z22, Z23, Z22
-	VMOVUPS    256(CX), Z23
-	VMOVUPS    320(CX), Z24
+	VMOVUPS    256(AX), Z23
+	VMOVUPS    320(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VMINPS     Z23, Z25, Z24
 	VMINPS     Z25, Z23, Z23
 	VORPS      Z23, Z24, Z23
-	VMOVUPS    384(CX), Z24
-	VMOVUPS    448(CX), Z25
+	VMOVUPS    384(AX), Z24
+	VMOVUPS    448(AX), Z25
 	VSHUFPS    $0x88, Z25, Z24, Z26
 	VSHUFPS    $0xdd, Z25, Z24, Z24
 	VMINPS     Z24, Z26, Z25
@@ -2024,15 +2022,15 @@ done27:
 	VMINPS     Z22, Z24, Z23
 	VMINPS     Z24, Z22, Z22
 	VORPS      Z22, Z23, Z22
-	VMOVUPS    512(CX), Z23
-	VMOVUPS    576(CX), Z24
+	VMOVUPS    512(AX), Z23
+	VMOVUPS    576(AX), Z24
 	VSHUFPS    $0x88, Z24, Z23, Z25
 	VSHUFPS    $0xdd, Z24, Z23, Z23
 	VMINPS     Z23, Z25, Z24
 	VMINPS     Z25, Z23, Z23
 	VORPS      Z23, Z24, Z23
-	VMOVUPS    640(CX), Z24
-	VMOVUPS    704(CX), Z25
+	VMOVUPS    640(AX), Z24
+	VMOVUPS    704(AX), Z25
 	VSHUFPS    $0x88, Z25, Z24, Z26
 	VSHUFPS    $0xdd, Z25, Z24, Z24
 	VMINPS     Z24, Z26, Z25
@@ -2043,15 +2041,15 @@ done27:
 	VMINPS     Z23, Z25, Z24
 	VMINPS     Z25, Z23, Z23
 	VORPS      Z23, Z24, Z23
-	VMOVUPS    768(CX), Z24
-	VMOVUPS    832(CX), Z25
+	VMOVUPS    768(AX), Z24
+	VMOVUPS    832(AX), Z25
 	VSHUFPS    $0x88, Z25, Z24, Z26
 	VSHUFPS    $0xdd, Z25, Z24, Z24
 	VMINPS     Z24, Z26, Z25
 	VMINPS     Z26, Z24, Z24
 	VORPS      Z24, Z25, Z24
-	VMOVUPS    896(CX), Z25
-	VMOVUPS    960(CX), Z26
+	VMOVUPS    896(AX), Z25
+	VMOVUPS    960(AX), Z26
 	VSHUFPS    $0x88, Z26, Z25, Z27
 	VSHUFPS    $0xdd, Z26, Z25, Z25
 	VMINPS     Z25, Z27, Z26
@@ -2073,16 +2071,16 @@ done27:
 	VMINPS     Z24, Z22, Z22
 	VORPS      Z22, Z23, Z22
 	VXORPS     Z1, Z22, Z22
-	VMOVUPS    Z22, (DX)
-	MOVQ       cols+48(FP), R10
-	MOVQ       DI, R12
-	MOVQ       $+0, R13
-	CMPQ       R13, R11
+	VMOVUPS    Z22, 1024(AX)
+	MOVQ       cols+48(FP), R9
+	MOVQ       SI, R11
+	MOVQ       $+0, R12
+	CMPQ       R12, R10
 	JGE        done33
 
 loop34:
-	VBROADCASTSS (DX)(R13*4), Z23
-	VMOVUPS      -64(R12)(AX*4), Z24
+	VBROADCASTSS 1024(AX)(R12*4), Z23
+	VMOVUPS      -64(R11)(CX*4), Z24
 	VSUBPS       Z23, Z24, Z24
 	VMAXPS       Z24, Z4, Z24
 	VMOVAPS      Z5, Z25
@@ -2098,12 +2096,12 @@ loop34:
 	VPSLLD       $0x17, Z25, Z25
 	VMULPS       Z25, Z24, Z24
 	VPBLENDMD    Z10, Z24, K1, Z24
-	MOVQ         $+0, R14
-	CMPQ         R14, SI
+	MOVQ         $+0, R13
+	CMPQ         R13, BX
 	JGE          done35
 
 loop36:
-	VMOVUPS      (R12)(R14*4), Z25
+	VMOVUPS      (R11)(R13*4), Z25
 	VSUBPS       Z23, Z25, Z25
 	VMAXPS       Z25, Z4, Z25
 	VMOVAPS      Z5, Z26
@@ -2118,7 +2116,7 @@ loop36:
 	VFMADD213PS  Z2, Z27, Z25
 	VPSLLD       $0x17, Z26, Z26
 	VMULPS       Z26, Z25, Z25
-	VMOVUPS      64(R12)(R14*4), Z26
+	VMOVUPS      64(R11)(R13*4), Z26
 	VSUBPS       Z23, Z26, Z26
 	VMAXPS       Z26, Z4, Z26
 	VMOVAPS      Z5, Z27
@@ -2133,7 +2131,7 @@ loop36:
 	VFMADD213PS  Z2, Z28, Z26
 	VPSLLD       $0x17, Z27, Z27
 	VMULPS       Z27, Z26, Z26
-	VMOVUPS      128(R12)(R14*4), Z27
+	VMOVUPS      128(R11)(R13*4), Z27
 	VSUBPS       Z23, Z27, Z27
 	VMAXPS       Z27, Z4, Z27
 	VMOVAPS      Z5, Z28
@@ -2148,7 +2146,7 @@ loop36:
 	VFMADD213PS  Z2, Z29, Z27
 	VPSLLD       $0x17, Z28, Z28
 	VMULPS       Z28, Z27, Z27
-	VMOVUPS      192(R12)(R14*4), Z28
+	VMOVUPS      192(R11)(R13*4), Z28
 	VSUBPS       Z23, Z28, Z28
 	VMAXPS       Z28, Z4, Z28
 	VMOVAPS      Z5, Z29
@@ -2167,17 +2165,17 @@ loop36:
 	VADDPS       Z28, Z27, Z26
 	VADDPS       Z26, Z25, Z25
 	VADDPS       Z25, Z24, Z24
-	LEAQ         64(R14), R14
-	CMPQ         R14, SI
+	LEAQ         64(R13), R13
+	CMPQ         R13, BX
 	JLT          loop36
 
 done35:
-	MOVQ SI, R14
-	CMPQ R14, BX
+	MOVQ BX, R13
+	CMPQ R13, DX
 	JGE  done37
 
 loop38:
-	VMOVUPS      (R12)(R14*4), Z25
+	VMOVUPS      (R11)(R13*4), Z25
 	VSUBPS       Z23, Z25, Z25
 	VMAXPS       Z25, Z4, Z25
 	VMOVAPS      Z5, Z26
@@ -2193,40 +2191,40 @@ loop38:
 	VPSLLD       $0x17, Z26, Z26
 	VMULPS       Z26, Z25, Z25
 	VADDPS       Z25, Z24, Z24
-	LEAQ         16(R14), R14
-	CMPQ         R14, BX
+	LEAQ         16(R13), R13
+	CMPQ         R13, DX
 	JLT          loop38
 
 done37:
-	MOVQ    R13, R14
-	SHLQ    $0x04, R14
-	VMOVUPS Z24, (CX)(R14*4)
-	LEAQ    (R12)(R10*4), R12
-	LEAQ    1(R13), R13
-	CMPQ    R13, R11
+	MOVQ    R12, R13
+	SHLQ    $0x04, R13
+	VMOVUPS Z24, (AX)(R13*4)
+	LEAQ    (R11)(R9*4), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
 	JLT     loop34
 
 done33:
-	VMOVUPS      (CX), Z23
-	VMOVUPS      64(CX), Z24
+	VMOVUPS      (AX), Z23
+	VMOVUPS      64(AX), Z24
 	VSHUFPS      $0x88, Z24, Z23, Z25
 	VSHUFPS      $0xdd, Z24, Z23, Z23
 	VADDPS       Z23, Z25, Z23
-	VMOVUPS      128(CX), Z24
-	VMOVUPS      192(CX), Z25
+	VMOVUPS      128(AX), Z24
+	VMOVUPS      192(AX), Z25
 	VSHUFPS      $0x88, Z25, Z24, Z26
 	VSHUFPS      $0xdd, Z25, Z24, Z24
 	VADDPS       Z24, Z26, Z24
 	VSHUFPS      $0x88, Z24, Z23, Z25
 	VSHUFPS      $0xdd, Z24, Z23, Z23
 	VADDPS       Z23, Z25, Z23
-	VMOVUPS      256(CX), Z24
-	VMOVUPS      320(CX), Z25
+	VMOVUPS      256(AX), Z24
+	VMOVUPS      320(AX), Z25
 	VSHUFPS      $0x88, Z25, Z24, Z26
 	VSHUFPS      $0xdd, Z25, Z24, Z24
 	VADDPS       Z24, Z26, Z24
-	VMOVUPS      384(CX), Z25
-	VMOVUPS      448(CX), Z26
+	VMOVUPS      384(AX), Z25
+	VMOVUPS      448(AX), Z26
 	VSHUFPS      $0x88, Z26, Z25, Z27
 	VSHUFPS      $0xdd, Z26, Z25, Z25
 	VADDPS       Z25, Z27, Z25
@@ -2236,26 +2234,26 @@ done33:
 	VSHUFI32X4   $0x88, Z24, Z23, Z25
 	VSHUFI32X4   $0xdd, Z24, Z23, Z23
 	VADDPS       Z23, Z25, Z23
-	VMOVUPS      512(CX), Z24
-	VMOVUPS      576(CX), Z25
+	VMOVUPS      512(AX), Z24
+	VMOVUPS      576(AX), Z25
 	VSHUFPS      $0x88, Z25, Z24, Z26
 	VSHUFPS      $0xdd, Z25, Z24, Z24
 	VADDPS       Z24, Z26, Z24
-	VMOVUPS      640(CX), Z25
-	VMOVUPS      704(CX), Z26
+	VMOVUPS      640(AX), Z25
+	VMOVUPS      704(AX), Z26
 	VSHUFPS      $0x88, Z26, Z25, Z27
 	VSHUFPS      $0xdd, Z26, Z25, Z25
 	VADDPS       Z25, Z27, Z25
 	VSHUFPS      $0x88, Z25, Z24, Z26
 	VSHUFPS      $0xdd, Z25, Z24, Z24
 	VADDPS       Z24, Z26, Z24
-	VMOVUPS      768(CX), Z25
-	VMOVUPS      832(CX), Z26
+	VMOVUPS      768(AX), Z25
+	VMOVUPS      832(AX), Z26
 	VSHUFPS      $0x88, Z26, Z25, Z27
 	VSHUFPS      $0xdd, Z26, Z25, Z25
 	VADDPS       Z25, Z27, Z25
-	VMOVUPS      896(CX), Z26
-	VMOVUPS      960(CX), Z27
+	VMOVUPS      896(AX), Z26
+	VMOVUPS      960(AX), Z27
 	VSHUFPS      $0x88, Z27, Z26, Z28
 	VSHUFPS      $0xdd, Z27, Z26, Z26
 	VADDPS       Z26, Z28, Z26
@@ -2301,24 +2299,24 @@ done33:
 	VFMADD231PS  Z10, Z23, Z24
 	VADDPS       Z24, Z22, Z23
 	VPBLENDMD    Z23, Z22, K2, Z22
-	MOVQ         dst_base+0(FP), R10
-	CMPQ         R11, $+16
+	MOVQ         dst_base+0(FP), R9
+	CMPQ         R10, $+16
 	JNE          done40
-	VMOVUPS      Z22, (R10)(R9*4)
+	VMOVUPS      Z22, (R9)(R8*4)
 	JMP          done39
 
 done40:
-	MOVQ      $-1, R12
-	BZHIQ     R11, R12, R11
-	KMOVQ     R11, K2
-	VMOVDQU32 Z22, K2, (R10)(R9*4)
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R10
+	KMOVQ     R10, K2
+	VMOVDQU32 Z22, K2, (R9)(R8*4)
 
 done39:
-	MOVQ cols+48(FP), R10
-	SHLQ $0x04, R10
-	LEAQ (DI)(R10*4), DI
-	LEAQ 16(R9), R9
-	CMPQ R9, R8
+	MOVQ cols+48(FP), R9
+	SHLQ $0x04, R9
+	LEAQ (SI)(R9*4), SI
+	LEAQ 16(R8), R8
+	CMPQ R8, DI
 	JLT  loop26
 
 done25:
@@ -2327,20 +2325,22 @@ done25:
 
 // func LogSumExpRowsF64AVX512(dst []float64, x []float64, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·LogSumExpRowsF64AVX512(SB), $704-56
+TEXT ·LogSumExpRowsF64AVX512(SB), $640-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+4
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
 	JGT          done1
-	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), DX
-	CMPQ         AX, $+2
+	CMPQ         CX, $+2
 	JGT          done3
-	CMPQ         AX, $+1
+	CMPQ         CX, $+1
 	JGT          done5
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done6
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
@@ -2440,27 +2440,27 @@ loop7:
 	VFMADD231PD  Z4, Z23, Z25
 	VADDPD       Z25, Z24, Z23
 	VPBLENDMQ    Z23, Z24, K1, Z23
-	VMOVUPS      Z23, (CX)(BX*8)
+	VMOVUPS      Z23, (AX)(BX*8)
 	LEAQ         8(BX), BX
 	CMPQ         BX, SI
 	JLE          loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	MOVQ         $+0, SI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, SI
-	MOVQ         $+8, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, SI
+	MOVQ         $+8, CX
 	CMPQ         SI, $+8
-	CMOVQLT      SI, AX
+	CMOVQLT      SI, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, SI, CX
+	KMOVQ        CX, K2
 	VMOVDQU64.Z  (DX)(BX*8), K2, Z0
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z1
@@ -2559,15 +2559,15 @@ done6:
 	VFMADD231PD  Z3, Z0, Z2
 	VADDPD       Z2, Z1, Z0
 	VPBLENDMQ    Z0, Z1, K2, Z0
-	VMOVDQU64    Z0, K1, (CX)(BX*8)
+	VMOVDQU64    Z0, K1, (AX)(BX*8)
 
 done8:
 	JMP done4
 
 done5:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done9
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
@@ -2702,22 +2702,22 @@ loop10:
 	VFMADD231PD  Z19, Z23, Z25
 	VADDPD       Z25, Z24, Z23
 	VPBLENDMQ    Z23, Z24, K1, Z23
-	VMOVUPS      Z23, (CX)(BX*8)
+	VMOVUPS      Z23, (AX)(BX*8)
 	LEAQ         8(BX), BX
 	CMPQ         BX, SI
 	JLE          loop10
 
 done9:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done11
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	SHLQ         $0x01, AX
-	MOVQ         AX, DI
+	SHLQ         $0x01, CX
+	MOVQ         CX, DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -2728,16 +2728,16 @@ done9:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU64.Z  (DX)(SI*8), K2, Z0
-	LEAQ         -8(AX), AX
+	LEAQ         -8(CX), CX
 	MOVQ         $+0, DI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DI
-	MOVQ         $+8, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+8, CX
 	CMPQ         DI, $+8
-	CMOVQLT      DI, AX
+	CMOVQLT      DI, CX
 	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K2
 	VMOVDQU64.Z  64(DX)(SI*8), K2, Z1
 	VMOVUPS      table_946d9b60e8<>+0(SB), Z2
 	VMOVAPS      Z0, Z3
@@ -2888,18 +2888,18 @@ done9:
 	VFMADD231PD  Z3, Z0, Z2
 	VADDPD       Z2, Z1, Z0
 	VPBLENDMQ    Z0, Z1, K2, Z0
-	VMOVDQU64    Z0, K1, (CX)(BX*8)
+	VMOVDQU64    Z0, K1, (AX)(BX*8)
 
 done11:
 done4:
 	JMP done2
 
 done3:
-	CMPQ         AX, $+3
+	CMPQ         CX, $+3
 	JGT          done13
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done14
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
@@ -3075,21 +3075,21 @@ loop15:
 	VFMADD231PD  Z19, Z23, Z25
 	VADDPD       Z25, Z24, Z23
 	VPBLENDMQ    Z23, Z24, K1, Z23
-	VMOVUPS      Z23, (CX)(BX*8)
+	VMOVUPS      Z23, (AX)(BX*8)
 	LEAQ         8(BX), BX
 	CMPQ         BX, SI
 	JLE          loop15
 
 done14:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done16
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, AX
-	MOVQ         AX, DI
+	IMUL3Q       $+3, CX, CX
+	MOVQ         CX, DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -3100,7 +3100,7 @@ done14:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU64.Z  (DX)(SI*8), K2, Z0
-	LEAQ         -8(AX), DI
+	LEAQ         -8(CX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -3111,16 +3111,16 @@ done14:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU64.Z  64(DX)(SI*8), K2, Z1
-	LEAQ         -16(AX), AX
+	LEAQ         -16(CX), CX
 	MOVQ         $+0, DI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DI
-	MOVQ         $+8, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+8, CX
 	CMPQ         DI, $+8
-	CMOVQLT      DI, AX
+	CMOVQLT      DI, CX
 	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K2
 	VMOVDQU64.Z  128(DX)(SI*8), K2, Z2
 	KMOVW        const_0000c30c<>+0(SB), K2
 	VPBLENDMD    Z1, Z0, K2, Z3
@@ -3331,15 +3331,15 @@ done14:
 	VFMADD231PD  Z3, Z0, Z2
 	VADDPD       Z2, Z1, Z0
 	VPBLENDMQ    Z0, Z1, K2, Z0
-	VMOVDQU64    Z0, K1, (CX)(BX*8)
+	VMOVDQU64    Z0, K1, (AX)(BX*8)
 
 done16:
 	JMP done12
 
 done13:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done17
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
@@ -3541,22 +3541,22 @@ loop18:
 	VFMADD231PD  Z21, Z23, Z24
 	VADDPD       Z24, Z25, Z23
 	VPBLENDMQ    Z23, Z25, K1, Z23
-	VMOVUPS      Z23, (CX)(BX*8)
+	VMOVUPS      Z23, (AX)(BX*8)
 	LEAQ         8(BX), BX
 	CMPQ         BX, SI
 	JLE          loop18
 
 done17:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done19
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	SHLQ         $0x02, AX
-	MOVQ         AX, DI
+	SHLQ         $0x02, CX
+	MOVQ         CX, DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -3567,7 +3567,7 @@ done17:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU64.Z  (DX)(SI*8), K2, Z0
-	LEAQ         -8(AX), DI
+	LEAQ         -8(CX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -3578,7 +3578,7 @@ done17:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU64.Z  64(DX)(SI*8), K2, Z1
-	LEAQ         -16(AX), DI
+	LEAQ         -16(CX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -3589,16 +3589,16 @@ done17:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU64.Z  128(DX)(SI*8), K2, Z2
-	LEAQ         -24(AX), AX
+	LEAQ         -24(CX), CX
 	MOVQ         $+0, DI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DI
-	MOVQ         $+8, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+8, CX
 	CMPQ         DI, $+8
-	CMOVQLT      DI, AX
+	CMOVQLT      DI, CX
 	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K2
 	VMOVDQU64.Z  192(DX)(SI*8), K2, Z3
 	VMOVUPS      table_946d9b60e8<>+0(SB), Z4
 	VMOVAPS      Z0, Z5
@@ -3858,7 +3858,7 @@ done17:
 	VFMADD231PD  Z3, Z0, Z2
 	VADDPD       Z2, Z1, Z0
 	VPBLENDMQ    Z0, Z1, K2, Z0
-	VMOVDQU64    Z0, K1, (CX)(BX*8)
+	VMOVDQU64    Z0, K1, (AX)(BX*8)
 
 done19:
 done12:
@@ -3867,19 +3867,15 @@ done2:
 	RET
 
 done1:
-	LEAQ         63(SP), CX
-	ANDQ         $-64, CX
-	LEAQ         639(SP), DX
-	ANDQ         $-64, DX
-	CMPQ         AX, $+8
+	CMPQ         CX, $+8
 	JGE          done20
-	MOVQ         $-1, CX
-	BZHIQ        AX, CX, AX
-	KMOVQ        AX, K1
-	MOVQ         x_base+24(FP), AX
-	MOVQ         dst_len+8(FP), CX
+	MOVQ         $-1, DX
+	BZHIQ        CX, DX, CX
+	KMOVQ        CX, K1
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
-	CMPQ         BX, CX
+	CMPQ         BX, DX
 	JGE          done21
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VXORPS       X1, X1, X1
@@ -3918,13 +3914,13 @@ loop22:
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU64.Z  (AX)(R10*8), K1, Z23
+	VMOVDQU64.Z  (CX)(R10*8), K1, Z23
 	VXORPS       Z2, Z23, Z23
 	VPBLENDMQ    Z23, Z3, K1, Z23
 	CMPQ         SI, R8
 	MOVQ         R8, R9
 	CMOVQLT      SI, R9
-	VMOVDQU64.Z  (AX)(R9*8), K1, Z24
+	VMOVDQU64.Z  (CX)(R9*8), K1, Z24
 	VXORPS       Z2, Z24, Z24
 	VPBLENDMQ    Z24, Z3, K1, Z24
 	VSHUFPS      $0x44, Z24, Z23, Z25
@@ -3937,14 +3933,14 @@ loop22:
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU64.Z  (AX)(R10*8), K1, Z24
+	VMOVDQU64.Z  (CX)(R10*8), K1, Z24
 	VXORPS       Z2, Z24, Z24
 	VPBLENDMQ    Z24, Z3, K1, Z24
 	IMUL3Q       $+3, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU64.Z  (AX)(R10*8), K1, Z25
+	VMOVDQU64.Z  (CX)(R10*8), K1, Z25
 	VXORPS       Z2, Z25, Z25
 	VPBLENDMQ    Z25, Z3, K1, Z25
 	VSHUFPS      $0x44, Z25, Z24, Z26
@@ -3962,14 +3958,14 @@ loop22:
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU64.Z  (AX)(R10*8), K1, Z24
+	VMOVDQU64.Z  (CX)(R10*8), K1, Z24
 	VXORPS       Z2, Z24, Z24
 	VPBLENDMQ    Z24, Z3, K1, Z24
 	IMUL3Q       $+5, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU64.Z  (AX)(R10*8), K1, Z25
+	VMOVDQU64.Z  (CX)(R10*8), K1, Z25
 	VXORPS       Z2, Z25, Z25
 	VPBLENDMQ    Z25, Z3, K1, Z25
 	VSHUFPS      $0x44, Z25, Z24, Z26
@@ -3981,13 +3977,13 @@ loop22:
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU64.Z  (AX)(R10*8), K1, Z25
+	VMOVDQU64.Z  (CX)(R10*8), K1, Z25
 	VXORPS       Z2, Z25, Z25
 	VPBLENDMQ    Z25, Z3, K1, Z25
 	IMUL3Q       $+7, SI, SI
 	CMPQ         SI, R8
 	CMOVQLT      SI, R8
-	VMOVDQU64.Z  (AX)(R8*8), K1, Z26
+	VMOVDQU64.Z  (CX)(R8*8), K1, Z26
 	VXORPS       Z2, Z26, Z26
 	VPBLENDMQ    Z26, Z3, K1, Z26
 	VSHUFPS      $0x44, Z26, Z25, Z27
@@ -4006,16 +4002,16 @@ loop22:
 	VMINPD       Z25, Z23, Z23
 	VORPS        Z23, Z24, Z23
 	VXORPS       Z2, Z23, Z23
-	VMOVUPS      Z23, (DX)
+	VMOVUPS      Z23, 512(AX)
 	MOVQ         cols+48(FP), SI
 	LEAQ         -1(DI), R8
 	IMULQ        SI, R8
-	VBROADCASTSD (DX), Z24
+	VBROADCASTSD 512(AX), Z24
 	IMUL3Q       $+0, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU64.Z  (AX)(R10*8), K1, Z25
+	VMOVDQU64.Z  (CX)(R10*8), K1, Z25
 	VSUBPD       Z24, Z25, Z24
 	VMAXPD       Z24, Z16, Z24
 	VMOVAPS      Z20, Z25
@@ -4040,11 +4036,11 @@ loop22:
 	VPSLLQ       $0x34, Z25, Z24
 	VMULPD       Z24, Z26, Z24
 	VPBLENDMQ    Z24, Z1, K1, Z24
-	VBROADCASTSD 8(DX), Z25
+	VBROADCASTSD 520(AX), Z25
 	CMPQ         SI, R8
 	MOVQ         R8, R9
 	CMOVQLT      SI, R9
-	VMOVDQU64.Z  (AX)(R9*8), K1, Z26
+	VMOVDQU64.Z  (CX)(R9*8), K1, Z26
 	VSUBPD       Z25, Z26, Z25
 	VMAXPD       Z25, Z16, Z25
 	VMOVAPS      Z20, Z26
@@ -4072,13 +4068,13 @@ loop22:
 	VSHUFPS      $0x44, Z25, Z24, Z26
 	VSHUFPS      $0xee, Z25, Z24, Z24
 	VADDPD       Z24, Z26, Z24
-	VBROADCASTSD 16(DX), Z25
+	VBROADCASTSD 528(AX), Z25
 	MOVQ         SI, R9
 	SHLQ         $0x01, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU64.Z  (AX)(R10*8), K1, Z26
+	VMOVDQU64.Z  (CX)(R10*8), K1, Z26
 	VSUBPD       Z25, Z26, Z25
 	VMAXPD       Z25, Z16, Z25
 	VMOVAPS      Z20, Z26
@@ -4103,12 +4099,12 @@ loop22:
 	VPSLLQ       $0x34, Z26, Z25
 	VMULPD       Z25, Z27, Z25
 	VPBLENDMQ    Z25, Z1, K1, Z25
-	VBROADCASTSD 24(DX), Z26
+	VBROADCASTSD 536(AX), Z26
 	IMUL3Q       $+3, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU64.Z  (AX)(R10*8), K1, Z27
+	VMOVDQU64.Z  (CX)(R10*8), K1, Z27
 	VSUBPD       Z26, Z27, Z26
 	VMAXPD       Z26, Z16, Z26
 	VMOVAPS      Z20, Z27
@@ -4139,13 +4135,13 @@ loop22:
 	VSHUFI32X4   $0x88, Z25, Z24, Z26
 	VSHUFI32X4   $0xdd, Z25, Z24, Z24
 	VADDPD       Z24, Z26, Z24
-	VBROADCASTSD 32(DX), Z25
+	VBROADCASTSD 544(AX), Z25
 	MOVQ         SI, R9
 	SHLQ         $0x02, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU64.Z  (AX)(R10*8), K1, Z26
+	VMOVDQU64.Z  (CX)(R10*8), K1, Z26
 	VSUBPD       Z25, Z26, Z25
 	VMAXPD       Z25, Z16, Z25
 	VMOVAPS      Z20, Z26
@@ -4170,12 +4166,12 @@ loop22:
 	VPSLLQ       $0x34, Z26, Z25
 	VMULPD       Z25, Z27, Z25
 	VPBLENDMQ    Z25, Z1, K1, Z25
-	VBROADCASTSD 40(DX), Z26
+	VBROADCASTSD 552(AX), Z26
 	IMUL3Q       $+5, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU64.Z  (AX)(R10*8), K1, Z27
+	VMOVDQU64.Z  (CX)(R10*8), K1, Z27
 	VSUBPD       Z26, Z27, Z26
 	VMAXPD       Z26, Z16, Z26
 	VMOVAPS      Z20, Z27
@@ -4203,12 +4199,12 @@ loop22:
 	VSHUFPS      $0x44, Z26, Z25, Z27
 	VSHUFPS      $0xee, Z26, Z25, Z25
 	VADDPD       Z25, Z27, Z25
-	VBROADCASTSD 48(DX), Z26
+	VBROADCASTSD 560(AX), Z26
 	IMUL3Q       $+6, SI, R9
 	CMPQ         R9, R8
 	MOVQ         R8, R10
 	CMOVQLT      R9, R10
-	VMOVDQU64.Z  (AX)(R10*8), K1, Z27
+	VMOVDQU64.Z  (CX)(R10*8), K1, Z27
 	VSUBPD       Z26, Z27, Z26
 	VMAXPD       Z26, Z16, Z26
 	VMOVAPS      Z20, Z27
@@ -4233,11 +4229,11 @@ loop22:
 	VPSLLQ       $0x34, Z27, Z26
 	VMULPD       Z26, Z28, Z26
 	VPBLENDMQ    Z26, Z1, K1, Z26
-	VBROADCASTSD 56(DX), Z27
+	VBROADCASTSD 568(AX), Z27
 	IMUL3Q       $+7, SI, SI
 	CMPQ         SI, R8
 	CMOVQLT      SI, R8
-	VMOVDQU64.Z  (AX)(R8*8), K1, Z28
+	VMOVDQU64.Z  (CX)(R8*8), K1, Z28
 	VSUBPD       Z27, Z28, Z27
 	VMAXPD       Z27, Z16, Z27
 	VMOVAPS      Z20, Z28
@@ -4331,9 +4327,9 @@ done24:
 done23:
 	MOVQ cols+48(FP), SI
 	SHLQ $0x03, SI
-	LEAQ (AX)(SI*8), AX
+	LEAQ (CX)(SI*8), CX
 	LEAQ 8(BX), BX
-	CMPQ BX, CX
+	CMPQ BX, DX
 	JLT  loop22
 
 done21:
@@ -4341,19 +4337,19 @@ done21:
 	RET
 
 done20:
-	LEAQ         -1(AX), BX
-	ANDQ         $-8, BX
-	MOVQ         BX, SI
-	ANDQ         $-32, SI
-	LEAQ         8(BX), DI
-	SUBQ         AX, DI
-	MOVQ         $-1, R8
-	BZHIQ        DI, R8, DI
-	KMOVQ        DI, K1
-	MOVQ         x_base+24(FP), DI
-	MOVQ         dst_len+8(FP), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, R8
+	LEAQ         -1(CX), DX
+	ANDQ         $-8, DX
+	MOVQ         DX, BX
+	ANDQ         $-32, BX
+	LEAQ         8(DX), SI
+	SUBQ         CX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	MOVQ         x_base+24(FP), SI
+	MOVQ         dst_len+8(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
 	JGE          done25
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z1
@@ -4379,32 +4375,32 @@ done20:
 	VBROADCASTSD const_4330000000000000<>+0(SB), Z21
 
 loop26:
-	MOVQ    dst_len+8(FP), R10
-	SUBQ    R9, R10
-	MOVQ    $+8, R11
-	CMPQ    R10, $+8
-	CMOVQLT R10, R11
-	MOVQ    cols+48(FP), R10
-	MOVQ    DI, R12
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
+	MOVQ    dst_len+8(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+	MOVQ    cols+48(FP), R9
+	MOVQ    SI, R11
+	MOVQ    $+0, R12
+	CMPQ    R12, R10
 	JGE     done27
 
 loop28:
-	VMOVUPS -64(R12)(AX*8), Z22
+	VMOVUPS -64(R11)(CX*8), Z22
 	VXORPS  Z1, Z22, Z22
-	MOVQ    $+0, R14
-	CMPQ    R14, SI
+	MOVQ    $+0, R13
+	CMPQ    R13, BX
 	JGE     done29
 
 loop30:
-	VMOVUPS (R12)(R14*8), Z23
+	VMOVUPS (R11)(R13*8), Z23
 	VXORPS  Z1, Z23, Z23
-	VMOVUPS 64(R12)(R14*8), Z24
+	VMOVUPS 64(R11)(R13*8), Z24
 	VXORPS  Z1, Z24, Z24
-	VMOVUPS 128(R12)(R14*8), Z25
+	VMOVUPS 128(R11)(R13*8), Z25
 	VXORPS  Z1, Z25, Z25
-	VMOVUPS 192(R12)(R14*8), Z26
+	VMOVUPS 192(R11)(R13*8), Z26
 	VXORPS  Z1, Z26, Z26
 	VMINPD  Z24, Z23, Z27
 	VMINPD  Z23, Z24, Z23
@@ -4418,44 +4414,44 @@ loop30:
 	VMINPD  Z23, Z22, Z24
 	VMINPD  Z22, Z23, Z22
 	VORPS   Z22, Z24, Z22
-	LEAQ    32(R14), R14
-	CMPQ    R14, SI
+	LEAQ    32(R13), R13
+	CMPQ    R13, BX
 	JLT     loop30
 
 done29:
-	MOVQ SI, R14
-	CMPQ R14, BX
+	MOVQ BX, R13
+	CMPQ R13, DX
 	JGE  done31
 
 loop32:
-	VMOVUPS (R12)(R14*8), Z23
+	VMOVUPS (R11)(R13*8), Z23
 	VXORPS  Z1, Z23, Z23
 	VMINPD  Z23, Z22, Z24
 	VMINPD  Z22, Z23, Z22
 	VORPS   Z22, Z24, Z22
-	LEAQ    8(R14), R14
-	CMPQ    R14, BX
+	LEAQ    8(R13), R13
+	CMPQ    R13, DX
 	JLT     loop32
 
 done31:
-	MOVQ    R13, R14
-	SHLQ    $0x03, R14
-	VMOVUPS Z22, (CX)(R14*8)
-	LEAQ    (R12)(R10*8), R12
-	LEAQ    1(R13), R13
-	CMPQ    R13, R11
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Z22, (AX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
 	JLT     loop28
 
 done27:
-	VMOVUPS    (CX), Z22
-	VMOVUPS    64(CX), Z23
+	VMOVUPS    (AX), Z22
+	VMOVUPS    64(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
 	VSHUFPS    $0xee, Z23, Z22, Z22
 	VMINPD     Z22, Z24, Z23
 	VMINPD     Z24, Z22, Z22
 	VORPS      Z22, Z23, Z22
-	VMOVUPS    128(CX), Z23
-	VMOVUPS    192(CX), Z24
+	VMOVUPS    128(AX), Z23
+	VMOVUPS    192(AX), Z24
 	VSHUFPS    $0x44, Z24, Z23, Z25
 	VSHUFPS    $0xee, Z24, Z23, Z23
 	VMINPD     Z23, Z25, Z24
@@ -4466,15 +4462,15 @@ done27:
 	VMINPD     Z22, Z24, Z23
 	VMINPD     Z24, Z22, Z22
 	VORPS      Z22, Z23, Z22
-	VMOVUPS    256(CX), Z23
-	VMOVUPS    320(CX), Z24
+	VMOVUPS    256(AX), Z23
+	VMOVUPS    320(AX), Z24
 	VSHUFPS    $0x44, Z24, Z23, Z25
 	VSHUFPS    $0xee, Z24, Z23, Z23
 	VMINPD     Z23, Z25, Z24
 	VMINPD     Z25, Z23, Z23
 	VORPS      Z23, Z24, Z23
-	VMOVUPS    384(CX), Z24
-	VMOVUPS    448(CX), Z25
+	VMOVUPS    384(AX), Z24
+	VMOVUPS    448(AX), Z25
 	VSHUFPS    $0x44, Z25, Z24, Z26
 	VSHUFPS    $0xee, Z25, Z24, Z24
 	VMINPD     Z24, Z26, Z25
@@ -4491,16 +4487,16 @@ done27:
 	VMINPD     Z24, Z22, Z22
 	VORPS      Z22, Z23, Z22
 	VXORPS     Z1, Z22, Z22
-	VMOVUPS    Z22, (DX)
-	MOVQ       cols+48(FP), R10
-	MOVQ       DI, R12
-	MOVQ       $+0, R13
-	CMPQ       R13, R11
+	VMOVUPS    Z22, 512(AX)
+	MOVQ       cols+48(FP), R9
+	MOVQ       SI, R11
+	MOVQ       $+0, R12
+	CMPQ       R12, R10
 	JGE        done33
 
 loop34:
-	VBROADCASTSD (DX)(R13*8), Z23
-	VMOVUPS      -64(R12)(AX*8), Z24
+	VBROADCASTSD 512(AX)(R12*8), Z23
+	VMOVUPS      -64(R11)(CX*8), Z24
 	VSUBPD       Z23, Z24, Z24
 	VMAXPD       Z24, Z14, Z24
 	VMOVAPS      Z18, Z25
@@ -4525,12 +4521,12 @@ loop34:
 	VPSLLQ       $0x34, Z25, Z24
 	VMULPD       Z24, Z26, Z24
 	VPBLENDMQ    Z19, Z24, K1, Z24
-	MOVQ         $+0, R14
-	CMPQ         R14, SI
+	MOVQ         $+0, R13
+	CMPQ         R13, BX
 	JGE          done35
 
 loop36:
-	VMOVUPS      (R12)(R14*8), Z25
+	VMOVUPS      (R11)(R13*8), Z25
 	VSUBPD       Z23, Z25, Z25
 	VMAXPD       Z25, Z14, Z25
 	VMOVAPS      Z18, Z26
@@ -4554,7 +4550,7 @@ loop36:
 	VFMADD213PD  Z0, Z25, Z27
 	VPSLLQ       $0x34, Z26, Z25
 	VMULPD       Z25, Z27, Z25
-	VMOVUPS      64(R12)(R14*8), Z26
+	VMOVUPS      64(R11)(R13*8), Z26
 	VSUBPD       Z23, Z26, Z26
 	VMAXPD       Z26, Z14, Z26
 	VMOVAPS      Z18, Z27
@@ -4578,7 +4574,7 @@ loop36:
 	VFMADD213PD  Z0, Z26, Z28
 	VPSLLQ       $0x34, Z27, Z26
 	VMULPD       Z26, Z28, Z26
-	VMOVUPS      128(R12)(R14*8), Z27
+	VMOVUPS      128(R11)(R13*8), Z27
 	VSUBPD       Z23, Z27, Z27
 	VMAXPD       Z27, Z14, Z27
 	VMOVAPS      Z18, Z28
@@ -4602,7 +4598,7 @@ loop36:
 	VFMADD213PD  Z0, Z27, Z29
 	VPSLLQ       $0x34, Z28, Z27
 	VMULPD       Z27, Z29, Z27
-	VMOVUPS      192(R12)(R14*8), Z28
+	VMOVUPS      192(R11)(R13*8), Z28
 	VSUBPD       Z23, Z28, Z28
 	VMAXPD       Z28, Z14, Z28
 	VMOVAPS      Z18, Z29
@@ -4630,17 +4626,17 @@ loop36:
 	VADDPD       Z28, Z27, Z26
 	VADDPD       Z26, Z25, Z25
 	VADDPD       Z25, Z24, Z24
-	LEAQ         32(R14), R14
-	CMPQ         R14, SI
+	LEAQ         32(R13), R13
+	CMPQ         R13, BX
 	JLT          loop36
 
 done35:
-	MOVQ SI, R14
-	CMPQ R14, BX
+	MOVQ BX, R13
+	CMPQ R13, DX
 	JGE  done37
 
 loop38:
-	VMOVUPS      (R12)(R14*8), Z25
+	VMOVUPS      (R11)(R13*8), Z25
 	VSUBPD       Z23, Z25, Z25
 	VMAXPD       Z25, Z14, Z25
 	VMOVAPS      Z18, Z26
@@ -4665,40 +4661,40 @@ loop38:
 	VPSLLQ       $0x34, Z26, Z25
 	VMULPD       Z25, Z27, Z25
 	VADDPD       Z25, Z24, Z24
-	LEAQ         8(R14), R14
-	CMPQ         R14, BX
+	LEAQ         8(R13), R13
+	CMPQ         R13, DX
 	JLT          loop38
 
 done37:
-	MOVQ    R13, R14
-	SHLQ    $0x03, R14
-	VMOVUPS Z24, (CX)(R14*8)
-	LEAQ    (R12)(R10*8), R12
-	LEAQ    1(R13), R13
-	CMPQ    R13, R11
+	MOVQ    R12, R13
+	SHLQ    $0x03, R13
+	VMOVUPS Z24, (AX)(R13*8)
+	LEAQ    (R11)(R9*8), R11
+	LEAQ    1(R12), R12
+	CMPQ    R12, R10
 	JLT     loop34
 
 done33:
-	VMOVUPS      (CX), Z23
-	VMOVUPS      64(CX), Z24
+	VMOVUPS      (AX), Z23
+	VMOVUPS      64(AX), Z24
 	VSHUFPS      $0x44, Z24, Z23, Z25
 	VSHUFPS      $0xee, Z24, Z23, Z23
 	VADDPD       Z23, Z25, Z23
-	VMOVUPS      128(CX), Z24
-	VMOVUPS      192(CX), Z25
+	VMOVUPS      128(AX), Z24
+	VMOVUPS      192(AX), Z25
 	VSHUFPS      $0x44, Z25, Z24, Z26
 	VSHUFPS      $0xee, Z25, Z24, Z24
 	VADDPD       Z24, Z26, Z24
 	VSHUFI32X4   $0x88, Z24, Z23, Z25
 	VSHUFI32X4   $0xdd, Z24, Z23, Z23
 	VADDPD       Z23, Z25, Z23
-	VMOVUPS      256(CX), Z24
-	VMOVUPS      320(CX), Z25
+	VMOVUPS      256(AX), Z24
+	VMOVUPS      320(AX), Z25
 	VSHUFPS      $0x44, Z25, Z24, Z26
 	VSHUFPS      $0xee, Z25, Z24, Z24
 	VADDPD       Z24, Z26, Z24
-	VMOVUPS      384(CX), Z25
-	VMOVUPS      448(CX), Z26
+	VMOVUPS      384(AX), Z25
+	VMOVUPS      448(AX), Z26
 	VSHUFPS      $0x44, Z26, Z25, Z27
 	VSHUFPS      $0xee, Z26, Z25, Z25
 	VADDPD       Z25, Z27, Z25
@@ -4754,24 +4750,24 @@ done33:
 	VFMADD231PD  Z19, Z23, Z24
 	VADDPD       Z24, Z22, Z23
 	VPBLENDMQ    Z23, Z22, K2, Z22
-	MOVQ         dst_base+0(FP), R10
-	CMPQ         R11, $+8
+	MOVQ         dst_base+0(FP), R9
+	CMPQ         R10, $+8
 	JNE          done40
-	VMOVUPS      Z22, (R10)(R9*8)
+	VMOVUPS      Z22, (R9)(R8*8)
 	JMP          done39
 
 done40:
-	MOVQ      $-1, R12
-	BZHIQ     R11, R12, R11
-	KMOVQ     R11, K2
-	VMOVDQU64 Z22, K2, (R10)(R9*8)
+	MOVQ      $-1, R11
+	BZHIQ     R10, R11, R10
+	KMOVQ     R10, K2
+	VMOVDQU64 Z22, K2, (R9)(R8*8)
 
 done39:
-	MOVQ cols+48(FP), R10
-	SHLQ $0x03, R10
-	LEAQ (DI)(R10*8), DI
-	LEAQ 8(R9), R9
-	CMPQ R9, R8
+	MOVQ cols+48(FP), R9
+	SHLQ $0x03, R9
+	LEAQ (SI)(R9*8), SI
+	LEAQ 8(R8), R8
+	CMPQ R8, DI
 	JLT  loop26
 
 done25:

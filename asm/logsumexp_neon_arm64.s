@@ -6,20 +6,22 @@
 #include "textflag.h"
 
 // func LogSumExpRowsF32NEON(dst, x []float32, cols int)
-TEXT ·LogSumExpRowsF32NEON(SB), $112-56
+TEXT ·LogSumExpRowsF32NEON(SB), $96-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $4, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
 	BGT   done1
-	MOVD  dst_base+0(FP), R1
+	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R2
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done6
 	MOVD  $table_f6bb1294da<>(SB), R5
@@ -130,17 +132,17 @@ loop7:
 	WORD  $0x4e22cf1a // fmla v26.4s, v24.4s, v2.4s
 	WORD  $0x4e3ad6f8 // fadd v24.4s, v23.4s, v26.4s
 	WORD  $0x6e771f19 // bsl v25.16b, v24.16b, v23.16b
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F25, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop7
 
 done6:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done8
-	SUB   R3, R0, R0
-	MOVD  R0, R4
+	SUB   R3, R1, R1
+	MOVD  R1, R4
 	MOVD  $0, R5
 	CMP   $0, R4
 	CSEL  GT, R4, R5, R4
@@ -268,18 +270,18 @@ done11:
 	WORD  $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
 	WORD  $0x4e23d401 // fadd v1.4s, v0.4s, v3.4s
 	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done12
-	FMOVD F2, 0(R1)
+	FMOVD F2, 0(R0)
 	VMOVI $0, V0.B16
 	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done12:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done13
-	FMOVS F2, 0(R1)
+	FMOVS F2, 0(R0)
 
 done13:
 
@@ -287,9 +289,9 @@ done8:
 	JMP   done4
 
 done5:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done14
 	MOVD  $table_16e5acc3b6<>(SB), R5
@@ -424,18 +426,18 @@ loop15:
 	WORD  $0x4e29cefa // fmla v26.4s, v23.4s, v9.4s
 	WORD  $0x4e3ad717 // fadd v23.4s, v24.4s, v26.4s
 	WORD  $0x6e781ef9 // bsl v25.16b, v23.16b, v24.16b
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F25, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop15
 
 done14:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done16
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $1, R3, R4
-	LSL   $1, R0, R5
+	LSL   $1, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -633,18 +635,18 @@ done22:
 	WORD  $0x4e24cc03 // fmla v3.4s, v0.4s, v4.4s
 	WORD  $0x4e23d420 // fadd v0.4s, v1.4s, v3.4s
 	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done23
-	FMOVD F2, 0(R1)
+	FMOVD F2, 0(R0)
 	VMOVI $0, V0.B16
 	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done23:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done24
-	FMOVS F2, 0(R1)
+	FMOVS F2, 0(R0)
 
 done24:
 
@@ -654,11 +656,11 @@ done4:
 	JMP   done2
 
 done3:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done26
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done27
 	MOVD  $table_16e5acc3b6<>(SB), R5
@@ -828,20 +830,20 @@ loop28:
 	WORD  $0x4e2bcefa // fmla v26.4s, v23.4s, v11.4s
 	WORD  $0x4e3ad717 // fadd v23.4s, v24.4s, v26.4s
 	WORD  $0x6e781ef9 // bsl v25.16b, v23.16b, v24.16b
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F25, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop28
 
 done27:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done29
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	MOVD  $3, R4
 	MUL   R4, R3, R4
 	MOVD  $3, R5
-	MUL   R5, R0, R5
+	MUL   R5, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -1131,18 +1133,18 @@ done38:
 	WORD  $0x4e24cc03 // fmla v3.4s, v0.4s, v4.4s
 	WORD  $0x4e23d420 // fadd v0.4s, v1.4s, v3.4s
 	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done39
-	FMOVD F2, 0(R1)
+	FMOVD F2, 0(R0)
 	VMOVI $0, V0.B16
 	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done39:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done40
-	FMOVS F2, 0(R1)
+	FMOVS F2, 0(R0)
 
 done40:
 
@@ -1150,9 +1152,9 @@ done29:
 	JMP   done25
 
 done26:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done41
 	MOVD  $table_16e5acc3b6<>(SB), R5
@@ -1335,18 +1337,18 @@ loop42:
 	WORD  $0x4e29cefa // fmla v26.4s, v23.4s, v9.4s
 	WORD  $0x4e3ad717 // fadd v23.4s, v24.4s, v26.4s
 	WORD  $0x6e781ef9 // bsl v25.16b, v23.16b, v24.16b
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F25, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop42
 
 done41:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done43
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $2, R3, R4
-	LSL   $2, R0, R5
+	LSL   $2, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -1684,18 +1686,18 @@ done55:
 	WORD  $0x4e24cc03 // fmla v3.4s, v0.4s, v4.4s
 	WORD  $0x4e23d420 // fadd v0.4s, v1.4s, v3.4s
 	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done56
-	FMOVD F2, 0(R1)
+	FMOVD F2, 0(R0)
 	VMOVI $0, V0.B16
 	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done56:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done57
-	FMOVS F2, 0(R1)
+	FMOVS F2, 0(R0)
 
 done57:
 
@@ -1707,145 +1709,142 @@ done2:
 	RET
 
 done1:
-	ADD   $23, RSP, R1
-	AND   $-16, R1, R1
-	ADD   $103, RSP, R2
-	AND   $-16, R2, R2
-	SUB   $1, R0, R3
-	AND   $-4, R3, R3
-	AND   $-16, R3, R4
-	ADD   $4, R3, R5
-	SUB   R0, R5, R5
-	MOVD  $table_baed642339<>(SB), R6
-	FMOVQ (R6), F0
-	VDUP  R5, V1.S4
+	SUB   $1, R1, R2
+	AND   $-4, R2, R2
+	AND   $-16, R2, R3
+	ADD   $4, R2, R4
+	SUB   R1, R4, R4
+	MOVD  $table_baed642339<>(SB), R5
+	FMOVQ (R5), F0
+	VDUP  R4, V1.S4
 	WORD  $0x4ea03420 // cmgt v0.4s, v1.4s, v0.4s
-	MOVD  x_base+24(FP), R5
-	MOVD  dst_len+8(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
 	BGE   done58
-	MOVD  $table_16e5acc3b6<>(SB), R8
-	FMOVQ (R8), F1
-	MOVD  $table_f6bb1294da<>(SB), R8
-	FMOVQ (R8), F2
-	MOVD  $table_d7accf65d6<>(SB), R8
-	FMOVQ (R8), F3
-	MOVD  $table_78a45234b8<>(SB), R8
-	FMOVQ (R8), F4
-	MOVD  $table_b1e6985c0c<>(SB), R8
-	FMOVQ (R8), F5
-	MOVD  $table_b49c75a7cc<>(SB), R8
-	FMOVQ (R8), F6
-	MOVD  $table_3aceb31091<>(SB), R8
-	FMOVQ (R8), F7
-	MOVD  $table_40b4846c00<>(SB), R8
-	FMOVQ (R8), F8
-	MOVD  $table_f9067f660a<>(SB), R8
-	FMOVQ (R8), F9
+	MOVD  $table_16e5acc3b6<>(SB), R7
+	FMOVQ (R7), F1
+	MOVD  $table_f6bb1294da<>(SB), R7
+	FMOVQ (R7), F2
+	MOVD  $table_d7accf65d6<>(SB), R7
+	FMOVQ (R7), F3
+	MOVD  $table_78a45234b8<>(SB), R7
+	FMOVQ (R7), F4
+	MOVD  $table_b1e6985c0c<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_b49c75a7cc<>(SB), R7
+	FMOVQ (R7), F6
+	MOVD  $table_3aceb31091<>(SB), R7
+	FMOVQ (R7), F7
+	MOVD  $table_40b4846c00<>(SB), R7
+	FMOVQ (R7), F8
+	MOVD  $table_f9067f660a<>(SB), R7
+	FMOVQ (R7), F9
 	VMOVI $0, V10.B16
-	MOVD  $table_c5a7c77c2b<>(SB), R8
-	FMOVQ (R8), F11
-	MOVD  $table_c9f0c78bc4<>(SB), R8
-	FMOVQ (R8), F12
-	MOVD  $table_5b058a4582<>(SB), R8
-	FMOVQ (R8), F13
-	MOVD  $table_e4982c16bb<>(SB), R8
-	FMOVQ (R8), F14
-	MOVD  $table_88fb017f70<>(SB), R8
-	FMOVQ (R8), F15
-	MOVD  $table_280c1b80bb<>(SB), R8
-	FMOVQ (R8), F16
-	MOVD  $table_a6c446a552<>(SB), R8
-	FMOVQ (R8), F17
-	MOVD  $table_f392e1881c<>(SB), R8
-	FMOVQ (R8), F18
-	MOVD  $table_332f37df13<>(SB), R8
-	FMOVQ (R8), F19
-	MOVD  $table_dcd77d70ef<>(SB), R8
-	FMOVQ (R8), F20
+	MOVD  $table_c5a7c77c2b<>(SB), R7
+	FMOVQ (R7), F11
+	MOVD  $table_c9f0c78bc4<>(SB), R7
+	FMOVQ (R7), F12
+	MOVD  $table_5b058a4582<>(SB), R7
+	FMOVQ (R7), F13
+	MOVD  $table_e4982c16bb<>(SB), R7
+	FMOVQ (R7), F14
+	MOVD  $table_88fb017f70<>(SB), R7
+	FMOVQ (R7), F15
+	MOVD  $table_280c1b80bb<>(SB), R7
+	FMOVQ (R7), F16
+	MOVD  $table_a6c446a552<>(SB), R7
+	FMOVQ (R7), F17
+	MOVD  $table_f392e1881c<>(SB), R7
+	FMOVQ (R7), F18
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F19
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F20
 
 loop59:
-	MOVD  dst_len+8(FP), R8
-	SUB   R7, R8, R8
-	MOVD  $4, R9
-	CMP   $4, R8
-	CSEL  LT, R8, R9, R8
-	MOVD  cols+48(FP), R9
-	MOVD  R5, R10
-	MOVD  $0, R11
-	CMP   R8, R11
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $4, R8
+	CMP   $4, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
 	BGE   done60
 
 loop61:
-	ADD   R0<<2, R10, R12
-	FMOVQ -16(R12), F21
-	MOVD  $0, R12
-	CMP   R4, R12
+	ADD   R1<<2, R9, R11
+	FMOVQ -16(R11), F21
+	MOVD  $0, R11
+	CMP   R3, R11
 	BGE   done62
 
 loop63:
-	ADD   R12<<2, R10, R13
-	FMOVQ 0(R13), F22
-	FMOVQ 16(R13), F23
-	FMOVQ 32(R13), F24
-	FMOVQ 48(R13), F25
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F22
+	FMOVQ 16(R12), F23
+	FMOVQ 32(R12), F24
+	FMOVQ 48(R12), F25
 	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
 	WORD  $0x4e39f717 // fmax v23.4s, v24.4s, v25.4s
 	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
 	WORD  $0x4e36f6b5 // fmax v21.4s, v21.4s, v22.4s
-	ADD   $16, R12, R12
-	CMP   R4, R12
+	ADD   $16, R11, R11
+	CMP   R3, R11
 	BLT   loop63
 
 done62:
-	MOVD  R4, R12
-	CMP   R3, R12
+	MOVD  R3, R11
+	CMP   R2, R11
 	BGE   done64
 
 loop65:
-	ADD   R12<<2, R10, R13
-	FMOVQ 0(R13), F22
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F22
 	WORD  $0x4e36f6b5 // fmax v21.4s, v21.4s, v22.4s
-	ADD   $4, R12, R12
-	CMP   R3, R12
+	ADD   $4, R11, R11
+	CMP   R2, R11
 	BLT   loop65
 
 done64:
-	LSL   $2, R11, R12
-	ADD   R12<<2, R1, R12
-	FMOVQ F21, 0(R12)
-	ADD   R9<<2, R10, R10
-	ADD   $1, R11, R11
-	CMP   R8, R11
+	LSL   $2, R10, R11
+	ADD   R11<<2, R0, R11
+	FMOVQ F21, 0(R11)
+	ADD   R8<<2, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
 	BLT   loop61
 
 done60:
-	FMOVQ 0(R1), F21
-	FMOVQ 16(R1), F22
+	FMOVQ 0(R0), F21
+	FMOVQ 16(R0), F22
 	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
 	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
 	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
-	FMOVQ 32(R1), F22
-	FMOVQ 48(R1), F23
+	FMOVQ 32(R0), F22
+	FMOVQ 48(R0), F23
 	WORD  $0x4e971ad8 // uzp1 v24.4s, v22.4s, v23.4s
 	WORD  $0x4e975ad6 // uzp2 v22.4s, v22.4s, v23.4s
 	WORD  $0x4e36f716 // fmax v22.4s, v24.4s, v22.4s
 	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
 	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
 	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
-	FMOVQ F21, 0(R2)
-	MOVD  cols+48(FP), R9
-	MOVD  R5, R10
-	MOVD  $0, R11
-	CMP   R8, R11
+	FMOVQ F21, 64(R0)
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
 	BGE   done66
 
 loop67:
-	ADD   R11<<2, R2, R12
-	VLD1R (R12), [V22.S4]
-	ADD   R0<<2, R10, R12
-	FMOVQ -16(R12), F23
+	ADD   R10<<2, R0, R11
+	ADD   $64, R11, R11
+	VLD1R (R11), [V22.S4]
+	ADD   R1<<2, R9, R11
+	FMOVQ -16(R11), F23
 	WORD  $0x4eb6d6f7 // fsub v23.4s, v23.4s, v22.4s
 	WORD  $0x4e37f497 // fmax v23.4s, v4.4s, v23.4s
 	VMOV  V5.B16, V24.B16
@@ -1866,13 +1865,13 @@ loop67:
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
 	VMOV  V0.B16, V24.B16
 	WORD  $0x6e771d58 // bsl v24.16b, v10.16b, v23.16b
-	MOVD  $0, R12
-	CMP   R4, R12
+	MOVD  $0, R11
+	CMP   R3, R11
 	BGE   done68
 
 loop69:
-	ADD   R12<<2, R10, R13
-	FMOVQ 0(R13), F23
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F23
 	WORD  $0x4eb6d6f7 // fsub v23.4s, v23.4s, v22.4s
 	WORD  $0x4e37f497 // fmax v23.4s, v4.4s, v23.4s
 	VMOV  V5.B16, V25.B16
@@ -1891,7 +1890,7 @@ loop69:
 	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
-	FMOVQ 16(R13), F25
+	FMOVQ 16(R12), F25
 	WORD  $0x4eb6d739 // fsub v25.4s, v25.4s, v22.4s
 	WORD  $0x4e39f499 // fmax v25.4s, v4.4s, v25.4s
 	VMOV  V5.B16, V26.B16
@@ -1910,7 +1909,7 @@ loop69:
 	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
 	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
 	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
-	FMOVQ 32(R13), F26
+	FMOVQ 32(R12), F26
 	WORD  $0x4eb6d75a // fsub v26.4s, v26.4s, v22.4s
 	WORD  $0x4e3af49a // fmax v26.4s, v4.4s, v26.4s
 	VMOV  V5.B16, V27.B16
@@ -1929,7 +1928,7 @@ loop69:
 	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
 	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
 	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	FMOVQ 48(R13), F27
+	FMOVQ 48(R12), F27
 	WORD  $0x4eb6d77b // fsub v27.4s, v27.4s, v22.4s
 	WORD  $0x4e3bf49b // fmax v27.4s, v4.4s, v27.4s
 	VMOV  V5.B16, V28.B16
@@ -1952,18 +1951,18 @@ loop69:
 	WORD  $0x4e3bd759 // fadd v25.4s, v26.4s, v27.4s
 	WORD  $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
 	WORD  $0x4e37d718 // fadd v24.4s, v24.4s, v23.4s
-	ADD   $16, R12, R12
-	CMP   R4, R12
+	ADD   $16, R11, R11
+	CMP   R3, R11
 	BLT   loop69
 
 done68:
-	MOVD  R4, R12
-	CMP   R3, R12
+	MOVD  R3, R11
+	CMP   R2, R11
 	BGE   done70
 
 loop71:
-	ADD   R12<<2, R10, R13
-	FMOVQ 0(R13), F23
+	ADD   R11<<2, R9, R12
+	FMOVQ 0(R12), F23
 	WORD  $0x4eb6d6f7 // fsub v23.4s, v23.4s, v22.4s
 	WORD  $0x4e37f497 // fmax v23.4s, v4.4s, v23.4s
 	VMOV  V5.B16, V25.B16
@@ -1983,42 +1982,42 @@ loop71:
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
 	WORD  $0x4e37d718 // fadd v24.4s, v24.4s, v23.4s
-	ADD   $4, R12, R12
-	CMP   R3, R12
+	ADD   $4, R11, R11
+	CMP   R2, R11
 	BLT   loop71
 
 done70:
-	LSL   $2, R11, R12
-	ADD   R12<<2, R1, R12
-	FMOVQ F24, 0(R12)
-	ADD   R9<<2, R10, R10
-	ADD   $1, R11, R11
-	CMP   R8, R11
+	LSL   $2, R10, R11
+	ADD   R11<<2, R0, R11
+	FMOVQ F24, 0(R11)
+	ADD   R8<<2, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
 	BLT   loop67
 
 done66:
-	FMOVQ 0(R1), F22
-	FMOVQ 16(R1), F23
+	FMOVQ 0(R0), F22
+	FMOVQ 16(R0), F23
 	WORD  $0x4e971ad8 // uzp1 v24.4s, v22.4s, v23.4s
 	WORD  $0x4e975ad6 // uzp2 v22.4s, v22.4s, v23.4s
 	WORD  $0x4e36d716 // fadd v22.4s, v24.4s, v22.4s
-	FMOVQ 32(R1), F23
-	FMOVQ 48(R1), F24
+	FMOVQ 32(R0), F23
+	FMOVQ 48(R0), F24
 	WORD  $0x4e981af9 // uzp1 v25.4s, v23.4s, v24.4s
 	WORD  $0x4e985af7 // uzp2 v23.4s, v23.4s, v24.4s
 	WORD  $0x4e37d737 // fadd v23.4s, v25.4s, v23.4s
 	WORD  $0x4e971ad8 // uzp1 v24.4s, v22.4s, v23.4s
 	WORD  $0x4e975ad6 // uzp2 v22.4s, v22.4s, v23.4s
 	WORD  $0x4e36d716 // fadd v22.4s, v24.4s, v22.4s
-	MOVD  $table_c66856d362<>(SB), R9
-	FMOVQ (R9), F23
+	MOVD  $table_c66856d362<>(SB), R8
+	FMOVQ (R8), F23
 	WORD  $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
 	WORD  $0x6eb7e597 // fcmgt v23.4s, v12.4s, v23.4s
-	MOVD  $table_332bcbbe6c<>(SB), R9
-	FMOVQ (R9), F24
+	MOVD  $table_332bcbbe6c<>(SB), R8
+	FMOVQ (R8), F24
 	WORD  $0x4eae86d9 // add v25.4s, v22.4s, v14.4s
-	MOVD  $table_1a198ab2b4<>(SB), R9
-	FMOVQ (R9), F26
+	MOVD  $table_1a198ab2b4<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e3a1f3a // and v26.16b, v25.16b, v26.16b
 	WORD  $0x4eb88758 // add v24.4s, v26.4s, v24.4s
 	WORD  $0x6f290739 // ushr v25.4s, v25.4s, #23
@@ -2029,24 +2028,24 @@ done66:
 	WORD  $0x6e38df1b // fmul v27.4s, v24.4s, v24.4s
 	VMOV  V16.B16, V28.B16
 	WORD  $0x4e38ce3c // fmla v28.4s, v17.4s, v24.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R9
-	FMOVQ (R9), F29
+	MOVD  $table_4aaf26ac2f<>(SB), R8
+	FMOVQ (R8), F29
 	WORD  $0x4e38cf9d // fmla v29.4s, v28.4s, v24.4s
-	MOVD  $table_695922142f<>(SB), R9
-	FMOVQ (R9), F28
+	MOVD  $table_695922142f<>(SB), R8
+	FMOVQ (R8), F28
 	WORD  $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
-	MOVD  $table_af80ebd0e0<>(SB), R9
-	FMOVQ (R9), F29
+	MOVD  $table_af80ebd0e0<>(SB), R8
+	FMOVQ (R8), F29
 	WORD  $0x4e38cf9d // fmla v29.4s, v28.4s, v24.4s
-	MOVD  $table_a02de0527e<>(SB), R9
-	FMOVQ (R9), F28
+	MOVD  $table_a02de0527e<>(SB), R8
+	FMOVQ (R8), F28
 	WORD  $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
 	VMOV  V15.B16, V29.B16
 	WORD  $0x4e38cf9d // fmla v29.4s, v28.4s, v24.4s
 	VMOV  V20.B16, V28.B16
 	WORD  $0x4e38cfbc // fmla v28.4s, v29.4s, v24.4s
-	MOVD  $table_253e1accb8<>(SB), R9
-	FMOVQ (R9), F29
+	MOVD  $table_253e1accb8<>(SB), R8
+	FMOVQ (R8), F29
 	WORD  $0x4e38cf9d // fmla v29.4s, v28.4s, v24.4s
 	WORD  $0x4e3dcf7a // fmla v26.4s, v27.4s, v29.4s
 	WORD  $0x4e38d758 // fadd v24.4s, v26.4s, v24.4s
@@ -2054,59 +2053,61 @@ done66:
 	WORD  $0x4e2aced8 // fmla v24.4s, v22.4s, v10.4s
 	WORD  $0x4e38d6b6 // fadd v22.4s, v21.4s, v24.4s
 	WORD  $0x6e751ed7 // bsl v23.16b, v22.16b, v21.16b
-	MOVD  dst_base+0(FP), R9
-	CMP   $4, R8
+	MOVD  dst_base+0(FP), R8
+	CMP   $4, R7
 	BNE   done73
-	ADD   R7<<2, R9, R8
-	FMOVQ F23, 0(R8)
+	ADD   R6<<2, R8, R7
+	FMOVQ F23, 0(R7)
 	JMP   done72
 
 done73:
-	ADD   R7<<2, R9, R9
-	TST   $4, R8
+	ADD   R6<<2, R8, R8
+	TST   $4, R7
 	BEQ   done74
-	FMOVQ F23, 0(R9)
+	FMOVQ F23, 0(R8)
 
 done74:
-	TST   $2, R8
+	TST   $2, R7
 	BEQ   done75
-	FMOVD F23, 0(R9)
+	FMOVD F23, 0(R8)
 	WORD  $0x6e0a42f7 // ext v23.16b, v23.16b, v10.16b, #8
-	ADD   $8, R9, R9
+	ADD   $8, R8, R8
 
 done75:
-	TST   $1, R8
+	TST   $1, R7
 	BEQ   done76
-	FMOVS F23, 0(R9)
+	FMOVS F23, 0(R8)
 
 done76:
 
 done72:
-	MOVD  cols+48(FP), R8
-	LSL   $2, R8, R8
-	ADD   R8<<2, R5, R5
-	ADD   $4, R7, R7
-	CMP   R6, R7
+	MOVD  cols+48(FP), R7
+	LSL   $2, R7, R7
+	ADD   R7<<2, R4, R4
+	ADD   $4, R6, R6
+	CMP   R5, R6
 	BLT   loop59
 
 done58:
 	RET
 
 // func LogSumExpRowsF64NEON(dst, x []float64, cols int)
-TEXT ·LogSumExpRowsF64NEON(SB), $80-56
+TEXT ·LogSumExpRowsF64NEON(SB), $64-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $4, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
 	BGT   done1
-	MOVD  dst_base+0(FP), R1
+	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R2
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done6
 	MOVD  $table_5f07eef034<>(SB), R5
@@ -2252,17 +2253,17 @@ loop7:
 	WORD  $0x4e63cef9 // fmla v25.2d, v23.2d, v3.2d
 	WORD  $0x4e79d6d7 // fadd v23.2d, v22.2d, v25.2d
 	WORD  $0x6e761ef8 // bsl v24.16b, v23.16b, v22.16b
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F24, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop7
 
 done6:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done8
-	SUB   R3, R0, R0
-	MOVD  R0, R4
+	SUB   R3, R1, R1
+	MOVD  R1, R4
 	MOVD  $0, R5
 	CMP   $0, R4
 	CSEL  GT, R4, R5, R4
@@ -2416,10 +2417,10 @@ done10:
 	WORD  $0x4e64cc23 // fmla v3.2d, v1.2d, v4.2d
 	WORD  $0x4e63d401 // fadd v1.2d, v0.2d, v3.2d
 	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done11
-	FMOVD F2, 0(R1)
+	FMOVD F2, 0(R0)
 
 done11:
 
@@ -2427,9 +2428,9 @@ done8:
 	JMP   done4
 
 done5:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done12
 	MOVD  $table_5f07eef034<>(SB), R5
@@ -2615,18 +2616,18 @@ loop13:
 	WORD  $0x4e72ced9 // fmla v25.2d, v22.2d, v18.2d
 	WORD  $0x4e79d6f6 // fadd v22.2d, v23.2d, v25.2d
 	WORD  $0x6e771ed8 // bsl v24.16b, v22.16b, v23.16b
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F24, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop13
 
 done12:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done14
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $1, R3, R4
-	LSL   $1, R0, R5
+	LSL   $1, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -2867,10 +2868,10 @@ done18:
 	WORD  $0x4e64cc03 // fmla v3.2d, v0.2d, v4.2d
 	WORD  $0x4e63d420 // fadd v0.2d, v1.2d, v3.2d
 	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done19
-	FMOVD F2, 0(R1)
+	FMOVD F2, 0(R0)
 
 done19:
 
@@ -2880,11 +2881,11 @@ done4:
 	JMP   done2
 
 done3:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done21
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done22
 	MOVD  $table_5f07eef034<>(SB), R5
@@ -3115,20 +3116,20 @@ loop23:
 	WORD  $0x4e73ced9 // fmla v25.2d, v22.2d, v19.2d
 	WORD  $0x4e79d716 // fadd v22.2d, v24.2d, v25.2d
 	WORD  $0x6e781ed7 // bsl v23.16b, v22.16b, v24.16b
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F23, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop23
 
 done22:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done24
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	MOVD  $3, R4
 	MUL   R4, R3, R4
 	MOVD  $3, R5
-	MUL   R5, R0, R5
+	MUL   R5, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -3463,10 +3464,10 @@ done30:
 	WORD  $0x4e64cc03 // fmla v3.2d, v0.2d, v4.2d
 	WORD  $0x4e63d440 // fadd v0.2d, v2.2d, v3.2d
 	WORD  $0x6e621c01 // bsl v1.16b, v0.16b, v2.16b
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done31
-	FMOVD F1, 0(R1)
+	FMOVD F1, 0(R0)
 
 done31:
 
@@ -3474,9 +3475,9 @@ done24:
 	JMP   done20
 
 done21:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done32
 	MOVD  $table_5f07eef034<>(SB), R5
@@ -3744,18 +3745,18 @@ loop33:
 	WORD  $0x4e72ced9 // fmla v25.2d, v22.2d, v18.2d
 	WORD  $0x4e79d6f6 // fadd v22.2d, v23.2d, v25.2d
 	WORD  $0x6e771ed8 // bsl v24.16b, v22.16b, v23.16b
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F24, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop33
 
 done32:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done34
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $2, R3, R4
-	LSL   $2, R0, R5
+	LSL   $2, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -4170,10 +4171,10 @@ done42:
 	WORD  $0x4e64cc03 // fmla v3.2d, v0.2d, v4.2d
 	WORD  $0x4e63d420 // fadd v0.2d, v1.2d, v3.2d
 	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done43
-	FMOVD F2, 0(R1)
+	FMOVD F2, 0(R0)
 
 done43:
 
@@ -4185,137 +4186,134 @@ done2:
 	RET
 
 done1:
-	ADD   $23, RSP, R1
-	AND   $-16, R1, R1
-	ADD   $71, RSP, R2
-	AND   $-16, R2, R2
-	SUB   $1, R0, R3
-	AND   $-2, R3, R3
-	AND   $-8, R3, R4
-	ADD   $2, R3, R5
-	SUB   R0, R5, R5
-	MOVD  $table_9d34149fbd<>(SB), R6
-	FMOVQ (R6), F0
-	VDUP  R5, V1.D2
+	SUB   $1, R1, R2
+	AND   $-2, R2, R2
+	AND   $-8, R2, R3
+	ADD   $2, R2, R4
+	SUB   R1, R4, R4
+	MOVD  $table_9d34149fbd<>(SB), R5
+	FMOVQ (R5), F0
+	VDUP  R4, V1.D2
 	WORD  $0x4ee03420 // cmgt v0.2d, v1.2d, v0.2d
-	MOVD  x_base+24(FP), R5
-	MOVD  dst_len+8(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
+	MOVD  x_base+24(FP), R4
+	MOVD  dst_len+8(FP), R5
+	MOVD  $0, R6
+	CMP   R5, R6
 	BGE   done44
-	MOVD  $table_5f07eef034<>(SB), R8
-	FMOVQ (R8), F1
-	MOVD  $table_dd5d6a4a57<>(SB), R8
-	FMOVQ (R8), F2
-	MOVD  $table_c7642b7c3c<>(SB), R8
-	FMOVQ (R8), F3
-	MOVD  $table_606e516698<>(SB), R8
-	FMOVQ (R8), F4
-	MOVD  $table_d53d34b446<>(SB), R8
-	FMOVQ (R8), F5
-	MOVD  $table_93b64f62c9<>(SB), R8
-	FMOVQ (R8), F6
-	MOVD  $table_09b9d7df5b<>(SB), R8
-	FMOVQ (R8), F7
-	MOVD  $table_8a131a88fd<>(SB), R8
-	FMOVQ (R8), F8
-	MOVD  $table_20b49f749c<>(SB), R8
-	FMOVQ (R8), F9
-	MOVD  $table_c77e522403<>(SB), R8
-	FMOVQ (R8), F10
-	MOVD  $table_605b44ff3a<>(SB), R8
-	FMOVQ (R8), F11
-	MOVD  $table_49dd4d9516<>(SB), R8
-	FMOVQ (R8), F12
-	MOVD  $table_bf7a66c780<>(SB), R8
-	FMOVQ (R8), F13
-	MOVD  $table_38959d8e5f<>(SB), R8
-	FMOVQ (R8), F14
-	MOVD  $table_6aab3597ef<>(SB), R8
-	FMOVQ (R8), F15
-	MOVD  $table_c2035e79d2<>(SB), R8
-	FMOVQ (R8), F16
-	MOVD  $table_32add2f61b<>(SB), R8
-	FMOVQ (R8), F17
-	MOVD  $table_82be11deef<>(SB), R8
-	FMOVQ (R8), F18
+	MOVD  $table_5f07eef034<>(SB), R7
+	FMOVQ (R7), F1
+	MOVD  $table_dd5d6a4a57<>(SB), R7
+	FMOVQ (R7), F2
+	MOVD  $table_c7642b7c3c<>(SB), R7
+	FMOVQ (R7), F3
+	MOVD  $table_606e516698<>(SB), R7
+	FMOVQ (R7), F4
+	MOVD  $table_d53d34b446<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_93b64f62c9<>(SB), R7
+	FMOVQ (R7), F6
+	MOVD  $table_09b9d7df5b<>(SB), R7
+	FMOVQ (R7), F7
+	MOVD  $table_8a131a88fd<>(SB), R7
+	FMOVQ (R7), F8
+	MOVD  $table_20b49f749c<>(SB), R7
+	FMOVQ (R7), F9
+	MOVD  $table_c77e522403<>(SB), R7
+	FMOVQ (R7), F10
+	MOVD  $table_605b44ff3a<>(SB), R7
+	FMOVQ (R7), F11
+	MOVD  $table_49dd4d9516<>(SB), R7
+	FMOVQ (R7), F12
+	MOVD  $table_bf7a66c780<>(SB), R7
+	FMOVQ (R7), F13
+	MOVD  $table_38959d8e5f<>(SB), R7
+	FMOVQ (R7), F14
+	MOVD  $table_6aab3597ef<>(SB), R7
+	FMOVQ (R7), F15
+	MOVD  $table_c2035e79d2<>(SB), R7
+	FMOVQ (R7), F16
+	MOVD  $table_32add2f61b<>(SB), R7
+	FMOVQ (R7), F17
+	MOVD  $table_82be11deef<>(SB), R7
+	FMOVQ (R7), F18
 	VMOVI $0, V19.B16
-	MOVD  $table_f266388db0<>(SB), R8
-	FMOVQ (R8), F20
+	MOVD  $table_f266388db0<>(SB), R7
+	FMOVQ (R7), F20
 
 loop45:
-	MOVD  dst_len+8(FP), R8
-	SUB   R7, R8, R8
-	MOVD  $2, R9
-	CMP   $2, R8
-	CSEL  LT, R8, R9, R8
-	MOVD  cols+48(FP), R9
-	MOVD  R5, R10
-	MOVD  $0, R11
-	CMP   R8, R11
+	MOVD  dst_len+8(FP), R7
+	SUB   R6, R7, R7
+	MOVD  $2, R8
+	CMP   $2, R7
+	CSEL  LT, R7, R8, R7
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
 	BGE   done46
 
 loop47:
-	ADD   R0<<3, R10, R12
-	FMOVQ -16(R12), F21
-	MOVD  $0, R12
-	CMP   R4, R12
+	ADD   R1<<3, R9, R11
+	FMOVQ -16(R11), F21
+	MOVD  $0, R11
+	CMP   R3, R11
 	BGE   done48
 
 loop49:
-	ADD   R12<<3, R10, R13
-	FMOVQ 0(R13), F22
-	FMOVQ 16(R13), F23
-	FMOVQ 32(R13), F24
-	FMOVQ 48(R13), F25
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F22
+	FMOVQ 16(R12), F23
+	FMOVQ 32(R12), F24
+	FMOVQ 48(R12), F25
 	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
 	WORD  $0x4e79f717 // fmax v23.2d, v24.2d, v25.2d
 	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
 	WORD  $0x4e76f6b5 // fmax v21.2d, v21.2d, v22.2d
-	ADD   $8, R12, R12
-	CMP   R4, R12
+	ADD   $8, R11, R11
+	CMP   R3, R11
 	BLT   loop49
 
 done48:
-	MOVD  R4, R12
-	CMP   R3, R12
+	MOVD  R3, R11
+	CMP   R2, R11
 	BGE   done50
 
 loop51:
-	ADD   R12<<3, R10, R13
-	FMOVQ 0(R13), F22
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F22
 	WORD  $0x4e76f6b5 // fmax v21.2d, v21.2d, v22.2d
-	ADD   $2, R12, R12
-	CMP   R3, R12
+	ADD   $2, R11, R11
+	CMP   R2, R11
 	BLT   loop51
 
 done50:
-	LSL   $1, R11, R12
-	ADD   R12<<3, R1, R12
-	FMOVQ F21, 0(R12)
-	ADD   R9<<3, R10, R10
-	ADD   $1, R11, R11
-	CMP   R8, R11
+	LSL   $1, R10, R11
+	ADD   R11<<3, R0, R11
+	FMOVQ F21, 0(R11)
+	ADD   R8<<3, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
 	BLT   loop47
 
 done46:
-	FMOVQ 0(R1), F21
-	FMOVQ 16(R1), F22
+	FMOVQ 0(R0), F21
+	FMOVQ 16(R0), F22
 	WORD  $0x4ed63ab7 // zip1 v23.2d, v21.2d, v22.2d
 	WORD  $0x4ed67ab5 // zip2 v21.2d, v21.2d, v22.2d
 	WORD  $0x4e75f6f5 // fmax v21.2d, v23.2d, v21.2d
-	FMOVQ F21, 0(R2)
-	MOVD  cols+48(FP), R9
-	MOVD  R5, R10
-	MOVD  $0, R11
-	CMP   R8, R11
+	FMOVQ F21, 32(R0)
+	MOVD  cols+48(FP), R8
+	MOVD  R4, R9
+	MOVD  $0, R10
+	CMP   R7, R10
 	BGE   done52
 
 loop53:
-	ADD   R11<<3, R2, R12
-	VLD1R (R12), [V22.D2]
-	ADD   R0<<3, R10, R12
-	FMOVQ -16(R12), F23
+	ADD   R10<<3, R0, R11
+	ADD   $32, R11, R11
+	VLD1R (R11), [V22.D2]
+	ADD   R1<<3, R9, R11
+	FMOVQ -16(R11), F23
 	WORD  $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
 	WORD  $0x4e77f5d7 // fmax v23.2d, v14.2d, v23.2d
 	VMOV  V18.B16, V24.B16
@@ -4353,13 +4351,13 @@ loop53:
 	WORD  $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
 	VMOV  V0.B16, V24.B16
 	WORD  $0x6e771e78 // bsl v24.16b, v19.16b, v23.16b
-	MOVD  $0, R12
-	CMP   R4, R12
+	MOVD  $0, R11
+	CMP   R3, R11
 	BGE   done54
 
 loop55:
-	ADD   R12<<3, R10, R13
-	FMOVQ 0(R13), F23
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F23
 	WORD  $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
 	WORD  $0x4e77f5d7 // fmax v23.2d, v14.2d, v23.2d
 	VMOV  V18.B16, V25.B16
@@ -4395,7 +4393,7 @@ loop55:
 	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
 	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
 	WORD  $0x6e77df57 // fmul v23.2d, v26.2d, v23.2d
-	FMOVQ 16(R13), F25
+	FMOVQ 16(R12), F25
 	WORD  $0x4ef6d739 // fsub v25.2d, v25.2d, v22.2d
 	WORD  $0x4e79f5d9 // fmax v25.2d, v14.2d, v25.2d
 	VMOV  V18.B16, V26.B16
@@ -4431,7 +4429,7 @@ loop55:
 	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
 	WORD  $0x4f745759 // shl v25.2d, v26.2d, #52
 	WORD  $0x6e79df79 // fmul v25.2d, v27.2d, v25.2d
-	FMOVQ 32(R13), F26
+	FMOVQ 32(R12), F26
 	WORD  $0x4ef6d75a // fsub v26.2d, v26.2d, v22.2d
 	WORD  $0x4e7af5da // fmax v26.2d, v14.2d, v26.2d
 	VMOV  V18.B16, V27.B16
@@ -4467,7 +4465,7 @@ loop55:
 	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
 	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
 	WORD  $0x6e7adf9a // fmul v26.2d, v28.2d, v26.2d
-	FMOVQ 48(R13), F27
+	FMOVQ 48(R12), F27
 	WORD  $0x4ef6d77b // fsub v27.2d, v27.2d, v22.2d
 	WORD  $0x4e7bf5db // fmax v27.2d, v14.2d, v27.2d
 	VMOV  V18.B16, V28.B16
@@ -4507,18 +4505,18 @@ loop55:
 	WORD  $0x4e7bd759 // fadd v25.2d, v26.2d, v27.2d
 	WORD  $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
 	WORD  $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
-	ADD   $8, R12, R12
-	CMP   R4, R12
+	ADD   $8, R11, R11
+	CMP   R3, R11
 	BLT   loop55
 
 done54:
-	MOVD  R4, R12
-	CMP   R3, R12
+	MOVD  R3, R11
+	CMP   R2, R11
 	BGE   done56
 
 loop57:
-	ADD   R12<<3, R10, R13
-	FMOVQ 0(R13), F23
+	ADD   R11<<3, R9, R12
+	FMOVQ 0(R12), F23
 	WORD  $0x4ef6d6f7 // fsub v23.2d, v23.2d, v22.2d
 	WORD  $0x4e77f5d7 // fmax v23.2d, v14.2d, v23.2d
 	VMOV  V18.B16, V25.B16
@@ -4555,80 +4553,80 @@ loop57:
 	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
 	WORD  $0x6e77df57 // fmul v23.2d, v26.2d, v23.2d
 	WORD  $0x4e77d718 // fadd v24.2d, v24.2d, v23.2d
-	ADD   $2, R12, R12
-	CMP   R3, R12
+	ADD   $2, R11, R11
+	CMP   R2, R11
 	BLT   loop57
 
 done56:
-	LSL   $1, R11, R12
-	ADD   R12<<3, R1, R12
-	FMOVQ F24, 0(R12)
-	ADD   R9<<3, R10, R10
-	ADD   $1, R11, R11
-	CMP   R8, R11
+	LSL   $1, R10, R11
+	ADD   R11<<3, R0, R11
+	FMOVQ F24, 0(R11)
+	ADD   R8<<3, R9, R9
+	ADD   $1, R10, R10
+	CMP   R7, R10
 	BLT   loop53
 
 done52:
-	FMOVQ 0(R1), F22
-	FMOVQ 16(R1), F23
+	FMOVQ 0(R0), F22
+	FMOVQ 16(R0), F23
 	WORD  $0x4ed73ad8 // zip1 v24.2d, v22.2d, v23.2d
 	WORD  $0x4ed77ad6 // zip2 v22.2d, v22.2d, v23.2d
 	WORD  $0x4e76d716 // fadd v22.2d, v24.2d, v22.2d
-	MOVD  $table_6db4845ea3<>(SB), R9
-	FMOVQ (R9), F23
+	MOVD  $table_6db4845ea3<>(SB), R8
+	FMOVQ (R8), F23
 	WORD  $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
-	MOVD  $table_e28b770450<>(SB), R9
-	FMOVQ (R9), F24
+	MOVD  $table_e28b770450<>(SB), R8
+	FMOVQ (R8), F24
 	WORD  $0x6ef7e717 // fcmgt v23.2d, v24.2d, v23.2d
-	MOVD  $table_a79009788d<>(SB), R9
-	FMOVQ (R9), F24
-	MOVD  $table_89bd8db1b7<>(SB), R9
-	FMOVQ (R9), F25
+	MOVD  $table_a79009788d<>(SB), R8
+	FMOVQ (R8), F24
+	MOVD  $table_89bd8db1b7<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4ef986d9 // add v25.2d, v22.2d, v25.2d
-	MOVD  $table_d5ca1a1727<>(SB), R9
-	FMOVQ (R9), F26
+	MOVD  $table_d5ca1a1727<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e3a1f3a // and v26.16b, v25.16b, v26.16b
 	WORD  $0x4ef88758 // add v24.2d, v26.2d, v24.2d
 	WORD  $0x6f4c0739 // ushr v25.2d, v25.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R9
-	FMOVQ (R9), F26
+	MOVD  $table_1f6b3a41c4<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4eba1f39 // orr v25.16b, v25.16b, v26.16b
-	MOVD  $table_92b727a9ad<>(SB), R9
-	FMOVQ (R9), F26
+	MOVD  $table_92b727a9ad<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
 	WORD  $0x4ee1d718 // fsub v24.2d, v24.2d, v1.2d
 	WORD  $0x6e63df3a // fmul v26.2d, v25.2d, v3.2d
 	WORD  $0x4e74d71b // fadd v27.2d, v24.2d, v20.2d
 	WORD  $0x6e7bff1b // fdiv v27.2d, v24.2d, v27.2d
 	WORD  $0x6e7bdf7c // fmul v28.2d, v27.2d, v27.2d
-	MOVD  $table_0ec7a06584<>(SB), R9
-	FMOVQ (R9), F29
-	MOVD  $table_9aed76e083<>(SB), R9
-	FMOVQ (R9), F30
+	MOVD  $table_0ec7a06584<>(SB), R8
+	FMOVQ (R8), F29
+	MOVD  $table_9aed76e083<>(SB), R8
+	FMOVQ (R8), F30
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_f135ec0563<>(SB), R9
-	FMOVQ (R9), F29
+	MOVD  $table_f135ec0563<>(SB), R8
+	FMOVQ (R8), F29
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	MOVD  $table_3c01c84f86<>(SB), R9
-	FMOVQ (R9), F30
+	MOVD  $table_3c01c84f86<>(SB), R8
+	FMOVQ (R8), F30
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_cf7ecccb00<>(SB), R9
-	FMOVQ (R9), F29
+	MOVD  $table_cf7ecccb00<>(SB), R8
+	FMOVQ (R8), F29
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	MOVD  $table_2c44f04107<>(SB), R9
-	FMOVQ (R9), F30
+	MOVD  $table_2c44f04107<>(SB), R8
+	FMOVQ (R8), F30
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_eb3e7730a3<>(SB), R9
-	FMOVQ (R9), F29
+	MOVD  $table_eb3e7730a3<>(SB), R8
+	FMOVQ (R8), F29
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	MOVD  $table_2aaf2535c3<>(SB), R9
-	FMOVQ (R9), F30
+	MOVD  $table_2aaf2535c3<>(SB), R8
+	FMOVQ (R8), F30
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_0b02991d2f<>(SB), R9
-	FMOVQ (R9), F29
+	MOVD  $table_0b02991d2f<>(SB), R8
+	FMOVQ (R8), F29
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	MOVD  $table_15cfd94c62<>(SB), R9
-	FMOVQ (R9), F30
+	MOVD  $table_15cfd94c62<>(SB), R8
+	FMOVQ (R8), F30
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
 	VMOV  V24.B16, V29.B16
 	WORD  $0x4efecf9d // fmls v29.2d, v28.2d, v30.2d
@@ -4638,32 +4636,32 @@ done52:
 	WORD  $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
 	WORD  $0x4e78d6b6 // fadd v22.2d, v21.2d, v24.2d
 	WORD  $0x6e751ed7 // bsl v23.16b, v22.16b, v21.16b
-	MOVD  dst_base+0(FP), R9
-	CMP   $2, R8
+	MOVD  dst_base+0(FP), R8
+	CMP   $2, R7
 	BNE   done59
-	ADD   R7<<3, R9, R8
-	FMOVQ F23, 0(R8)
+	ADD   R6<<3, R8, R7
+	FMOVQ F23, 0(R7)
 	JMP   done58
 
 done59:
-	ADD   R7<<3, R9, R9
-	TST   $2, R8
+	ADD   R6<<3, R8, R8
+	TST   $2, R7
 	BEQ   done60
-	FMOVQ F23, 0(R9)
+	FMOVQ F23, 0(R8)
 
 done60:
-	TST   $1, R8
+	TST   $1, R7
 	BEQ   done61
-	FMOVD F23, 0(R9)
+	FMOVD F23, 0(R8)
 
 done61:
 
 done58:
-	MOVD  cols+48(FP), R8
-	LSL   $1, R8, R8
-	ADD   R8<<3, R5, R5
-	ADD   $2, R7, R7
-	CMP   R6, R7
+	MOVD  cols+48(FP), R7
+	LSL   $1, R7, R7
+	ADD   R7<<3, R4, R4
+	ADD   $2, R6, R6
+	CMP   R5, R6
 	BLT   loop45
 
 done44:

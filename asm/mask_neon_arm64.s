@@ -7478,7 +7478,7 @@ loop2:
 	WORD  $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD  $0x4ea03484 // cmgt v4.4s, v4.4s, v0.4s
-	MOVD  $table_4f656cb568<>(SB), R8
+	MOVD  $table_4b691e2be4<>(SB), R8
 	WORD  $0x4e221c85 // and v5.16b, v4.16b, v2.16b
 	WORD  $0x4eb1b8a5 // addv s5, v5.4s
 	VMOV  V5.S[0], R9
@@ -7578,7 +7578,7 @@ done12:
 	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
 	VMOVI $0, V2.B16
 	WORD  $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
-	MOVD  $table_4f656cb568<>(SB), R3
+	MOVD  $table_4b691e2be4<>(SB), R3
 	MOVD  $table_42183e5adf<>(SB), R4
 	FMOVQ (R4), F2
 	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
@@ -7659,7 +7659,7 @@ loop2:
 	WORD  $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD  $0x4ea03484 // cmgt v4.4s, v4.4s, v0.4s
-	MOVD  $table_4f656cb568<>(SB), R8
+	MOVD  $table_4b691e2be4<>(SB), R8
 	WORD  $0x4e221c85 // and v5.16b, v4.16b, v2.16b
 	WORD  $0x4eb1b8a5 // addv s5, v5.4s
 	VMOV  V5.S[0], R9
@@ -7755,7 +7755,7 @@ done12:
 	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
 	VMOVI $0, V2.B16
 	WORD  $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
-	MOVD  $table_4f656cb568<>(SB), R3
+	MOVD  $table_4b691e2be4<>(SB), R3
 	MOVD  $table_42183e5adf<>(SB), R4
 	FMOVQ (R4), F2
 	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
@@ -7833,7 +7833,7 @@ loop2:
 	WORD  $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD  $0x4ea03484 // cmgt v4.4s, v4.4s, v0.4s
-	MOVD  $table_4f656cb568<>(SB), R8
+	MOVD  $table_4b691e2be4<>(SB), R8
 	WORD  $0x4e221c85 // and v5.16b, v4.16b, v2.16b
 	WORD  $0x4eb1b8a5 // addv s5, v5.4s
 	VMOV  V5.S[0], R9
@@ -7925,7 +7925,7 @@ done12:
 	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
 	VMOVI $0, V2.B16
 	WORD  $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
-	MOVD  $table_4f656cb568<>(SB), R3
+	MOVD  $table_4b691e2be4<>(SB), R3
 	MOVD  $table_42183e5adf<>(SB), R4
 	FMOVQ (R4), F2
 	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
@@ -8003,7 +8003,7 @@ loop2:
 	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD  $0x2f20a484 // uxtl v4.2d, v4.2s
 	WORD  $0x4ee03484 // cmgt v4.2d, v4.2d, v0.2d
-	MOVD  $table_fb2b7c1c6c<>(SB), R8
+	MOVD  $table_b3f79326e3<>(SB), R8
 	WORD  $0x4e221c85 // and v5.16b, v4.16b, v2.16b
 	WORD  $0x4eb1b8a5 // addv s5, v5.4s
 	VMOV  V5.S[0], R9
@@ -8068,7 +8068,7 @@ done9:
 	WORD  $0x2f20a421 // uxtl v1.2d, v1.2s
 	VMOVI $0, V2.B16
 	WORD  $0x4ee23421 // cmgt v1.2d, v1.2d, v2.2d
-	MOVD  $table_fb2b7c1c6c<>(SB), R3
+	MOVD  $table_b3f79326e3<>(SB), R3
 	MOVD  $table_0c730b6990<>(SB), R4
 	FMOVQ (R4), F2
 	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
@@ -8140,7 +8140,7 @@ loop2:
 	WORD  $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD  $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD  $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
-	MOVD  $table_4f656cb568<>(SB), R7
+	MOVD  $table_4b691e2be4<>(SB), R7
 	WORD  $0x4e231ca6 // and v6.16b, v5.16b, v3.16b
 	WORD  $0x4eb1b8c6 // addv s6, v6.4s
 	VMOV  V6.S[0], R8
@@ -8214,7 +8214,7 @@ done10:
 	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
 	VMOVI $0, V2.B16
 	WORD  $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
-	MOVD  $table_4f656cb568<>(SB), R3
+	MOVD  $table_4b691e2be4<>(SB), R3
 	MOVD  $table_42183e5adf<>(SB), R4
 	FMOVQ (R4), F2
 	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
@@ -8296,7 +8296,7 @@ loop2:
 	WORD  $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD  $0x2f20a4a5 // uxtl v5.2d, v5.2s
 	WORD  $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
-	MOVD  $table_fb2b7c1c6c<>(SB), R7
+	MOVD  $table_b3f79326e3<>(SB), R7
 	WORD  $0x4e231ca6 // and v6.16b, v5.16b, v3.16b
 	WORD  $0x4eb1b8c6 // addv s6, v6.4s
 	VMOV  V6.S[0], R8
@@ -8353,7 +8353,7 @@ done8:
 	WORD  $0x2f20a421 // uxtl v1.2d, v1.2s
 	VMOVI $0, V2.B16
 	WORD  $0x4ee23421 // cmgt v1.2d, v1.2d, v2.2d
-	MOVD  $table_fb2b7c1c6c<>(SB), R3
+	MOVD  $table_b3f79326e3<>(SB), R3
 	MOVD  $table_0c730b6990<>(SB), R4
 	FMOVQ (R4), F2
 	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
@@ -8407,39 +8407,39 @@ DATA table_42183e5adf<>+0(SB)/8, $0x0000000200000001
 DATA table_42183e5adf<>+8(SB)/8, $0x0000000800000004
 GLOBL table_42183e5adf<>(SB), RODATA|NOPTR, $16
 
-DATA table_4f656cb568<>+0(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+8(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+16(SB)/8, $0x0000000003020100
-DATA table_4f656cb568<>+24(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+32(SB)/8, $0x0000000007060504
-DATA table_4f656cb568<>+40(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+48(SB)/8, $0x0706050403020100
-DATA table_4f656cb568<>+56(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+64(SB)/8, $0x000000000b0a0908
-DATA table_4f656cb568<>+72(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+80(SB)/8, $0x0b0a090803020100
-DATA table_4f656cb568<>+88(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+96(SB)/8, $0x0b0a090807060504
-DATA table_4f656cb568<>+104(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+112(SB)/8, $0x0706050403020100
-DATA table_4f656cb568<>+120(SB)/8, $0x000000000b0a0908
-DATA table_4f656cb568<>+128(SB)/8, $0x000000000f0e0d0c
-DATA table_4f656cb568<>+136(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+144(SB)/8, $0x0f0e0d0c03020100
-DATA table_4f656cb568<>+152(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+160(SB)/8, $0x0f0e0d0c07060504
-DATA table_4f656cb568<>+168(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+176(SB)/8, $0x0706050403020100
-DATA table_4f656cb568<>+184(SB)/8, $0x000000000f0e0d0c
-DATA table_4f656cb568<>+192(SB)/8, $0x0f0e0d0c0b0a0908
-DATA table_4f656cb568<>+200(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+208(SB)/8, $0x0b0a090803020100
-DATA table_4f656cb568<>+216(SB)/8, $0x000000000f0e0d0c
-DATA table_4f656cb568<>+224(SB)/8, $0x0b0a090807060504
-DATA table_4f656cb568<>+232(SB)/8, $0x000000000f0e0d0c
-DATA table_4f656cb568<>+240(SB)/8, $0x0706050403020100
-DATA table_4f656cb568<>+248(SB)/8, $0x0f0e0d0c0b0a0908
-GLOBL table_4f656cb568<>(SB), RODATA|NOPTR, $256
+DATA table_4b691e2be4<>+0(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_4b691e2be4<>+16(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+24(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_4b691e2be4<>+32(SB)/8, $0x0302010007060504
+DATA table_4b691e2be4<>+40(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_4b691e2be4<>+48(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+56(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_4b691e2be4<>+64(SB)/8, $0x030201000b0a0908
+DATA table_4b691e2be4<>+72(SB)/8, $0x0f0e0d0c07060504
+DATA table_4b691e2be4<>+80(SB)/8, $0x0b0a090803020100
+DATA table_4b691e2be4<>+88(SB)/8, $0x0f0e0d0c07060504
+DATA table_4b691e2be4<>+96(SB)/8, $0x0b0a090807060504
+DATA table_4b691e2be4<>+104(SB)/8, $0x0f0e0d0c03020100
+DATA table_4b691e2be4<>+112(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+120(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_4b691e2be4<>+128(SB)/8, $0x030201000f0e0d0c
+DATA table_4b691e2be4<>+136(SB)/8, $0x0b0a090807060504
+DATA table_4b691e2be4<>+144(SB)/8, $0x0f0e0d0c03020100
+DATA table_4b691e2be4<>+152(SB)/8, $0x0b0a090807060504
+DATA table_4b691e2be4<>+160(SB)/8, $0x0f0e0d0c07060504
+DATA table_4b691e2be4<>+168(SB)/8, $0x0b0a090803020100
+DATA table_4b691e2be4<>+176(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+184(SB)/8, $0x0b0a09080f0e0d0c
+DATA table_4b691e2be4<>+192(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_4b691e2be4<>+200(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+208(SB)/8, $0x0b0a090803020100
+DATA table_4b691e2be4<>+216(SB)/8, $0x070605040f0e0d0c
+DATA table_4b691e2be4<>+224(SB)/8, $0x0b0a090807060504
+DATA table_4b691e2be4<>+232(SB)/8, $0x030201000f0e0d0c
+DATA table_4b691e2be4<>+240(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+248(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL table_4b691e2be4<>(SB), RODATA|NOPTR, $256
 
 DATA table_814dd7b978<>+0(SB)/8, $0x0000000000000001
 DATA table_814dd7b978<>+8(SB)/8, $0x0000000000000001
@@ -8448,6 +8448,16 @@ GLOBL table_814dd7b978<>(SB), RODATA|NOPTR, $16
 DATA table_9d34149fbd<>+0(SB)/8, $0x0000000000000000
 DATA table_9d34149fbd<>+8(SB)/8, $0x0000000000000001
 GLOBL table_9d34149fbd<>(SB), RODATA|NOPTR, $16
+
+DATA table_b3f79326e3<>+0(SB)/8, $0x0706050403020100
+DATA table_b3f79326e3<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_b3f79326e3<>+16(SB)/8, $0x0706050403020100
+DATA table_b3f79326e3<>+24(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_b3f79326e3<>+32(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_b3f79326e3<>+40(SB)/8, $0x0706050403020100
+DATA table_b3f79326e3<>+48(SB)/8, $0x0706050403020100
+DATA table_b3f79326e3<>+56(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL table_b3f79326e3<>(SB), RODATA|NOPTR, $64
 
 DATA table_baed642339<>+0(SB)/8, $0x0000000100000000
 DATA table_baed642339<>+8(SB)/8, $0x0000000300000002
@@ -8460,13 +8470,3 @@ GLOBL table_e55f704330<>(SB), RODATA|NOPTR, $16
 DATA table_fa7c63f601<>+0(SB)/8, $0x0000000000000002
 DATA table_fa7c63f601<>+8(SB)/8, $0x0000000000000002
 GLOBL table_fa7c63f601<>(SB), RODATA|NOPTR, $16
-
-DATA table_fb2b7c1c6c<>+0(SB)/8, $0x0000000000000000
-DATA table_fb2b7c1c6c<>+8(SB)/8, $0x0000000000000000
-DATA table_fb2b7c1c6c<>+16(SB)/8, $0x0706050403020100
-DATA table_fb2b7c1c6c<>+24(SB)/8, $0x0000000000000000
-DATA table_fb2b7c1c6c<>+32(SB)/8, $0x0f0e0d0c0b0a0908
-DATA table_fb2b7c1c6c<>+40(SB)/8, $0x0000000000000000
-DATA table_fb2b7c1c6c<>+48(SB)/8, $0x0706050403020100
-DATA table_fb2b7c1c6c<>+56(SB)/8, $0x0f0e0d0c0b0a0908
-GLOBL table_fb2b7c1c6c<>(SB), RODATA|NOPTR, $64

@@ -687,18 +687,20 @@ done15:
 
 // func MatMulRowsI32AVX2(dst []int32, a []int16, panel []int8, scales []float32, bias []float32, maxRange float32, rows int, cols int, depth int, stride int)
 // Requires: AVX, AVX2
-TEXT ·MatMulRowsI32AVX2(SB), $672-160
+TEXT ·MatMulRowsI32AVX2(SB), $608-160
 	NO_LOCAL_POINTERS
-	MOVQ cols+136(FP), AX
-	MOVQ $+0, CX
-	CMPQ CX, AX
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ cols+136(FP), CX
+	MOVQ $+0, DX
+	CMPQ DX, CX
 	JGE  done1
 
 loop2:
-	MOVQ $+0, DX
-	MOVQ rows+128(FP), BX
-	LEAQ -6(BX), BX
-	CMPQ DX, BX
+	MOVQ $+0, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -6(SI), SI
+	CMPQ BX, SI
 	JGT  done3
 
 loop4:
@@ -714,13 +716,11 @@ loop4:
 	VXORPS X9, X9, X9
 	VXORPS X10, X10, X10
 	VXORPS X11, X11, X11
-	MOVQ   a_base+24(FP), SI
-	MOVQ   depth+144(FP), DI
-	MOVQ   DX, R8
-	IMULQ  DI, R8
-	LEAQ   (SI)(R8*2), SI
-	MOVQ   depth+144(FP), DI
-	LEAQ   (SI)(DI*2), DI
+	MOVQ   a_base+24(FP), DI
+	MOVQ   depth+144(FP), R8
+	MOVQ   BX, R9
+	IMULQ  R8, R9
+	LEAQ   (DI)(R9*2), DI
 	MOVQ   depth+144(FP), R8
 	LEAQ   (DI)(R8*2), R8
 	MOVQ   depth+144(FP), R9
@@ -729,162 +729,163 @@ loop4:
 	LEAQ   (R9)(R10*2), R10
 	MOVQ   depth+144(FP), R11
 	LEAQ   (R10)(R11*2), R11
-	MOVQ   panel_base+48(FP), R12
-	MOVQ   CX, R13
-	SHLQ   $0x01, R13
-	LEAQ   (R12)(R13*1), R12
-	MOVQ   depth+144(FP), R13
-	MOVQ   $+0, R14
-	CMPQ   R14, R13
+	MOVQ   depth+144(FP), R12
+	LEAQ   (R11)(R12*2), R12
+	MOVQ   panel_base+48(FP), R13
+	MOVQ   DX, R14
+	SHLQ   $0x01, R14
+	LEAQ   (R13)(R14*1), R13
+	MOVQ   depth+144(FP), R14
+	MOVQ   $+0, R15
+	CMPQ   R15, R14
 	JGE    done5
 
 loop6:
-	VPMOVSXBW    (R12), Y12
-	VPMOVSXBW    16(R12), Y13
-	VBROADCASTSS (SI)(R14*2), Y14
+	VPMOVSXBW    (R13), Y12
+	VPMOVSXBW    16(R13), Y13
+	VBROADCASTSS (DI)(R15*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS (DI)(R14*2), Y14
+	VBROADCASTSS (R8)(R15*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y2, Y2
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS (R8)(R14*2), Y14
+	VBROADCASTSS (R9)(R15*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y4, Y4
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y5, Y5
-	VBROADCASTSS (R9)(R14*2), Y14
+	VBROADCASTSS (R10)(R15*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y6, Y6
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y7, Y7
-	VBROADCASTSS (R10)(R14*2), Y14
+	VBROADCASTSS (R11)(R15*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y8, Y8
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y9, Y9
-	VBROADCASTSS (R11)(R14*2), Y14
+	VBROADCASTSS (R12)(R15*2), Y14
 	VPMADDWD     Y12, Y14, Y12
 	VPADDD       Y12, Y10, Y10
 	VPMADDWD     Y13, Y14, Y12
 	VPADDD       Y12, Y11, Y11
-	LEAQ         64(R12), R12
-	LEAQ         2(R14), R14
-	CMPQ         R14, R13
+	LEAQ         64(R13), R13
+	LEAQ         2(R15), R15
+	CMPQ         R15, R14
 	JLT          loop6
 
 done5:
-	MOVQ    cols+136(FP), SI
-	SUBQ    CX, SI
-	MOVQ    stride+152(FP), DI
-	MOVQ    dst_base+0(FP), R8
-	MOVQ    DX, R9
-	IMULQ   DI, R9
-	LEAQ    (R9)(CX*1), R9
-	LEAQ    (R8)(R9*4), R8
-	CMPQ    SI, $+16
+	MOVQ    cols+136(FP), DI
+	SUBQ    DX, DI
+	MOVQ    stride+152(FP), R8
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    BX, R10
+	IMULQ   R8, R10
+	LEAQ    (R10)(DX*1), R10
+	LEAQ    (R9)(R10*4), R9
+	CMPQ    DI, $+16
 	JLT     done8
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, 32(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y6, (R8)
-	VMOVUPS Y7, 32(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y8, (R8)
-	VMOVUPS Y9, 32(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y10, (R8)
-	VMOVUPS Y11, 32(R8)
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y6, (R9)
+	VMOVUPS Y7, 32(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y8, (R9)
+	VMOVUPS Y9, 32(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y10, (R9)
+	VMOVUPS Y11, 32(R9)
 	JMP     done7
 
 done8:
-	LEAQ    31(SP), R9
-	ANDQ    $-32, R9
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	VMOVUPS Y2, 64(R9)
-	VMOVUPS Y3, 96(R9)
-	VMOVUPS Y4, 128(R9)
-	VMOVUPS Y5, 160(R9)
-	VMOVUPS Y6, 192(R9)
-	VMOVUPS Y7, 224(R9)
-	VMOVUPS Y8, 256(R9)
-	VMOVUPS Y9, 288(R9)
-	VMOVUPS Y10, 320(R9)
-	VMOVUPS Y11, 352(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+6
+	MOVQ    AX, R10
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	VMOVUPS Y2, 64(R10)
+	VMOVUPS Y3, 96(R10)
+	VMOVUPS Y4, 128(R10)
+	VMOVUPS Y5, 160(R10)
+	VMOVUPS Y6, 192(R10)
+	VMOVUPS Y7, 224(R10)
+	VMOVUPS Y8, 256(R10)
+	VMOVUPS Y9, 288(R10)
+	VMOVUPS Y10, 320(R10)
+	VMOVUPS Y11, 352(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+6
 	JGE     done9
 
 loop10:
-	MOVQ $+0, R11
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -8(DI), R13
+	CMPQ R12, R13
 	JGT  done11
 
 loop12:
-	VMOVUPS (R9)(R11*4), Y0
-	VMOVUPS Y0, (R8)(R11*4)
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Y0
+	VMOVUPS Y0, (R9)(R12*4)
+	LEAQ    8(R12), R12
+	CMPQ    R12, R13
 	JLE     loop12
 
 done11:
-	CMPQ         R11, SI
+	CMPQ         R12, DI
 	JGE          done13
-	MOVQ         SI, R12
-	SUBQ         R11, R12
+	MOVQ         DI, R13
+	SUBQ         R12, R13
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        R12, X1
+	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	VMASKMOVPS   (R9)(R11*4), Y0, Y0
-	LEAQ         (R8)(R11*4), R11
-	TESTQ        $+4, R12
+	VMASKMOVPS   (R10)(R12*4), Y0, Y0
+	LEAQ         (R9)(R12*4), R12
+	TESTQ        $+4, R13
 	JEQ          done14
-	VMOVUPS      X0, (R11)
+	VMOVUPS      X0, (R12)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(R11), R11
+	LEAQ         16(R12), R12
 
 done14:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R13
 	JEQ     done15
-	VMOVQ   X0, (R11)
+	VMOVQ   X0, (R12)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(R11), R11
+	LEAQ    8(R12), R12
 
 done15:
-	TESTQ $+1, R12
+	TESTQ $+1, R13
 	JEQ   done16
-	VMOVD X0, (R11)
+	VMOVD X0, (R12)
 
 done16:
 done13:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 64(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+6
+	LEAQ (R9)(R8*4), R9
+	LEAQ 64(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+6
 	JLT  loop10
 
 done9:
 done7:
-	LEAQ 6(DX), DX
-	CMPQ DX, BX
+	LEAQ 6(BX), BX
+	CMPQ BX, SI
 	JLE  loop4
 
 done3:
-	MOVQ rows+128(FP), BX
-	LEAQ -2(BX), BX
-	CMPQ DX, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -2(SI), SI
+	CMPQ BX, SI
 	JGT  done17
 
 loop18:
@@ -892,244 +893,242 @@ loop18:
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   a_base+24(FP), SI
-	MOVQ   depth+144(FP), DI
-	MOVQ   DX, R8
-	IMULQ  DI, R8
-	LEAQ   (SI)(R8*2), SI
-	MOVQ   depth+144(FP), DI
-	LEAQ   (SI)(DI*2), DI
-	MOVQ   panel_base+48(FP), R8
-	MOVQ   CX, R9
-	SHLQ   $0x01, R9
-	LEAQ   (R8)(R9*1), R8
-	MOVQ   depth+144(FP), R9
-	MOVQ   $+0, R10
-	CMPQ   R10, R9
+	MOVQ   a_base+24(FP), DI
+	MOVQ   depth+144(FP), R8
+	MOVQ   BX, R9
+	IMULQ  R8, R9
+	LEAQ   (DI)(R9*2), DI
+	MOVQ   depth+144(FP), R8
+	LEAQ   (DI)(R8*2), R8
+	MOVQ   panel_base+48(FP), R9
+	MOVQ   DX, R10
+	SHLQ   $0x01, R10
+	LEAQ   (R9)(R10*1), R9
+	MOVQ   depth+144(FP), R10
+	MOVQ   $+0, R11
+	CMPQ   R11, R10
 	JGE    done19
 
 loop20:
-	VPMOVSXBW    (R8), Y4
-	VPMOVSXBW    16(R8), Y5
-	VBROADCASTSS (SI)(R10*2), Y6
+	VPMOVSXBW    (R9), Y4
+	VPMOVSXBW    16(R9), Y5
+	VBROADCASTSS (DI)(R11*2), Y6
 	VPMADDWD     Y4, Y6, Y7
 	VPADDD       Y7, Y0, Y0
 	VPMADDWD     Y5, Y6, Y6
 	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS (DI)(R10*2), Y6
+	VBROADCASTSS (R8)(R11*2), Y6
 	VPMADDWD     Y4, Y6, Y4
 	VPADDD       Y4, Y2, Y2
 	VPMADDWD     Y5, Y6, Y4
 	VPADDD       Y4, Y3, Y3
-	LEAQ         64(R8), R8
-	LEAQ         2(R10), R10
-	CMPQ         R10, R9
+	LEAQ         64(R9), R9
+	LEAQ         2(R11), R11
+	CMPQ         R11, R10
 	JLT          loop20
 
 done19:
-	MOVQ    cols+136(FP), SI
-	SUBQ    CX, SI
-	MOVQ    stride+152(FP), DI
-	MOVQ    dst_base+0(FP), R8
-	MOVQ    DX, R9
-	IMULQ   DI, R9
-	LEAQ    (R9)(CX*1), R9
-	LEAQ    (R8)(R9*4), R8
-	CMPQ    SI, $+16
+	MOVQ    cols+136(FP), DI
+	SUBQ    DX, DI
+	MOVQ    stride+152(FP), R8
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    BX, R10
+	IMULQ   R8, R10
+	LEAQ    (R10)(DX*1), R10
+	LEAQ    (R9)(R10*4), R9
+	CMPQ    DI, $+16
 	JLT     done22
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
 	JMP     done21
 
 done22:
-	LEAQ    447(SP), R9
-	ANDQ    $-32, R9
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	VMOVUPS Y2, 64(R9)
-	VMOVUPS Y3, 96(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+2
+	LEAQ    384(AX), R10
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	VMOVUPS Y2, 64(R10)
+	VMOVUPS Y3, 96(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+2
 	JGE     done23
 
 loop24:
-	MOVQ $+0, R11
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -8(DI), R13
+	CMPQ R12, R13
 	JGT  done25
 
 loop26:
-	VMOVUPS (R9)(R11*4), Y0
-	VMOVUPS Y0, (R8)(R11*4)
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Y0
+	VMOVUPS Y0, (R9)(R12*4)
+	LEAQ    8(R12), R12
+	CMPQ    R12, R13
 	JLE     loop26
 
 done25:
-	CMPQ         R11, SI
+	CMPQ         R12, DI
 	JGE          done27
-	MOVQ         SI, R12
-	SUBQ         R11, R12
+	MOVQ         DI, R13
+	SUBQ         R12, R13
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        R12, X1
+	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	VMASKMOVPS   (R9)(R11*4), Y0, Y0
-	LEAQ         (R8)(R11*4), R11
-	TESTQ        $+4, R12
+	VMASKMOVPS   (R10)(R12*4), Y0, Y0
+	LEAQ         (R9)(R12*4), R12
+	TESTQ        $+4, R13
 	JEQ          done28
-	VMOVUPS      X0, (R11)
+	VMOVUPS      X0, (R12)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(R11), R11
+	LEAQ         16(R12), R12
 
 done28:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R13
 	JEQ     done29
-	VMOVQ   X0, (R11)
+	VMOVQ   X0, (R12)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(R11), R11
+	LEAQ    8(R12), R12
 
 done29:
-	TESTQ $+1, R12
+	TESTQ $+1, R13
 	JEQ   done30
-	VMOVD X0, (R11)
+	VMOVD X0, (R12)
 
 done30:
 done27:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 64(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+2
+	LEAQ (R9)(R8*4), R9
+	LEAQ 64(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+2
 	JLT  loop24
 
 done23:
 done21:
-	LEAQ 2(DX), DX
-	CMPQ DX, BX
+	LEAQ 2(BX), BX
+	CMPQ BX, SI
 	JLE  loop18
 
 done17:
-	MOVQ rows+128(FP), BX
-	LEAQ -1(BX), BX
-	CMPQ DX, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -1(SI), SI
+	CMPQ BX, SI
 	JGT  done31
 
 loop32:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
-	MOVQ   a_base+24(FP), SI
-	MOVQ   depth+144(FP), DI
-	MOVQ   DX, R8
-	IMULQ  DI, R8
-	LEAQ   (SI)(R8*2), SI
-	MOVQ   panel_base+48(FP), DI
-	MOVQ   CX, R8
-	SHLQ   $0x01, R8
-	LEAQ   (DI)(R8*1), DI
+	MOVQ   a_base+24(FP), DI
 	MOVQ   depth+144(FP), R8
-	MOVQ   $+0, R9
-	CMPQ   R9, R8
+	MOVQ   BX, R9
+	IMULQ  R8, R9
+	LEAQ   (DI)(R9*2), DI
+	MOVQ   panel_base+48(FP), R8
+	MOVQ   DX, R9
+	SHLQ   $0x01, R9
+	LEAQ   (R8)(R9*1), R8
+	MOVQ   depth+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R10, R9
 	JGE    done33
 
 loop34:
-	VPMOVSXBW    (DI), Y2
-	VPMOVSXBW    16(DI), Y3
-	VBROADCASTSS (SI)(R9*2), Y4
+	VPMOVSXBW    (R8), Y2
+	VPMOVSXBW    16(R8), Y3
+	VBROADCASTSS (DI)(R10*2), Y4
 	VPMADDWD     Y2, Y4, Y2
 	VPADDD       Y2, Y0, Y0
 	VPMADDWD     Y3, Y4, Y2
 	VPADDD       Y2, Y1, Y1
-	LEAQ         64(DI), DI
-	LEAQ         2(R9), R9
-	CMPQ         R9, R8
+	LEAQ         64(R8), R8
+	LEAQ         2(R10), R10
+	CMPQ         R10, R9
 	JLT          loop34
 
 done33:
-	MOVQ    cols+136(FP), SI
-	SUBQ    CX, SI
-	MOVQ    stride+152(FP), DI
-	MOVQ    dst_base+0(FP), R8
-	MOVQ    DX, R9
-	IMULQ   DI, R9
-	LEAQ    (R9)(CX*1), R9
-	LEAQ    (R8)(R9*4), R8
-	CMPQ    SI, $+16
+	MOVQ    cols+136(FP), DI
+	SUBQ    DX, DI
+	MOVQ    stride+152(FP), R8
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    BX, R10
+	IMULQ   R8, R10
+	LEAQ    (R10)(DX*1), R10
+	LEAQ    (R9)(R10*4), R9
+	CMPQ    DI, $+16
 	JLT     done36
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
 	JMP     done35
 
 done36:
-	LEAQ    607(SP), R9
-	ANDQ    $-32, R9
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+1
+	LEAQ    512(AX), R10
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+1
 	JGE     done37
 
 loop38:
-	MOVQ $+0, R11
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -8(DI), R13
+	CMPQ R12, R13
 	JGT  done39
 
 loop40:
-	VMOVUPS (R9)(R11*4), Y0
-	VMOVUPS Y0, (R8)(R11*4)
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Y0
+	VMOVUPS Y0, (R9)(R12*4)
+	LEAQ    8(R12), R12
+	CMPQ    R12, R13
 	JLE     loop40
 
 done39:
-	CMPQ         R11, SI
+	CMPQ         R12, DI
 	JGE          done41
-	MOVQ         SI, R12
-	SUBQ         R11, R12
+	MOVQ         DI, R13
+	SUBQ         R12, R13
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        R12, X1
+	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	VMASKMOVPS   (R9)(R11*4), Y0, Y0
-	LEAQ         (R8)(R11*4), R11
-	TESTQ        $+4, R12
+	VMASKMOVPS   (R10)(R12*4), Y0, Y0
+	LEAQ         (R9)(R12*4), R12
+	TESTQ        $+4, R13
 	JEQ          done42
-	VMOVUPS      X0, (R11)
+	VMOVUPS      X0, (R12)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(R11), R11
+	LEAQ         16(R12), R12
 
 done42:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R13
 	JEQ     done43
-	VMOVQ   X0, (R11)
+	VMOVQ   X0, (R12)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(R11), R11
+	LEAQ    8(R12), R12
 
 done43:
-	TESTQ $+1, R12
+	TESTQ $+1, R13
 	JEQ   done44
-	VMOVD X0, (R11)
+	VMOVD X0, (R12)
 
 done44:
 done41:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 64(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+1
+	LEAQ (R9)(R8*4), R9
+	LEAQ 64(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+1
 	JLT  loop38
 
 done37:
 done35:
-	LEAQ 1(DX), DX
-	CMPQ DX, BX
+	LEAQ 1(BX), BX
+	CMPQ BX, SI
 	JLE  loop32
 
 done31:
-	LEAQ 16(CX), CX
-	CMPQ CX, AX
+	LEAQ 16(DX), DX
+	CMPQ DX, CX
 	JLT  loop2
 
 done1:
@@ -1138,18 +1137,20 @@ done1:
 
 // func MatMulRowsF32AVX2(dst []float32, a []int16, panel []int8, scales []float32, bias []float32, maxRange float32, rows int, cols int, depth int, stride int)
 // Requires: AVX, AVX2
-TEXT ·MatMulRowsF32AVX2(SB), $672-160
+TEXT ·MatMulRowsF32AVX2(SB), $608-160
 	NO_LOCAL_POINTERS
-	MOVQ cols+136(FP), AX
-	MOVQ $+0, CX
-	CMPQ CX, AX
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ cols+136(FP), CX
+	MOVQ $+0, DX
+	CMPQ DX, CX
 	JGE  done1
 
 loop2:
-	MOVQ $+0, DX
-	MOVQ rows+128(FP), BX
-	LEAQ -6(BX), BX
-	CMPQ DX, BX
+	MOVQ $+0, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -6(SI), SI
+	CMPQ BX, SI
 	JGT  done3
 
 loop4:
@@ -1165,13 +1166,11 @@ loop4:
 	VXORPS X9, X9, X9
 	VXORPS X10, X10, X10
 	VXORPS X11, X11, X11
-	MOVQ   a_base+24(FP), SI
-	MOVQ   depth+144(FP), DI
-	MOVQ   DX, R8
-	IMULQ  DI, R8
-	LEAQ   (SI)(R8*2), SI
-	MOVQ   depth+144(FP), DI
-	LEAQ   (SI)(DI*2), DI
+	MOVQ   a_base+24(FP), DI
+	MOVQ   depth+144(FP), R8
+	MOVQ   BX, R9
+	IMULQ  R8, R9
+	LEAQ   (DI)(R9*2), DI
 	MOVQ   depth+144(FP), R8
 	LEAQ   (DI)(R8*2), R8
 	MOVQ   depth+144(FP), R9
@@ -1180,239 +1179,240 @@ loop4:
 	LEAQ   (R9)(R10*2), R10
 	MOVQ   depth+144(FP), R11
 	LEAQ   (R10)(R11*2), R11
-	MOVQ   panel_base+48(FP), R12
-	MOVQ   CX, R13
-	SHLQ   $0x01, R13
-	LEAQ   (R12)(R13*1), R12
-	MOVQ   depth+144(FP), R13
-	MOVQ   $+0, R14
-	CMPQ   R14, R13
+	MOVQ   depth+144(FP), R12
+	LEAQ   (R11)(R12*2), R12
+	MOVQ   panel_base+48(FP), R13
+	MOVQ   DX, R14
+	SHLQ   $0x01, R14
+	LEAQ   (R13)(R14*1), R13
+	MOVQ   depth+144(FP), R14
+	MOVQ   $+0, R15
+	CMPQ   R15, R14
 	JGE    done5
 
 loop6:
-	VPMOVSXBW    (R12), Y12
-	VPMOVSXBW    16(R12), Y13
-	VBROADCASTSS (SI)(R14*2), Y14
+	VPMOVSXBW    (R13), Y12
+	VPMOVSXBW    16(R13), Y13
+	VBROADCASTSS (DI)(R15*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS (DI)(R14*2), Y14
+	VBROADCASTSS (R8)(R15*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y2, Y2
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS (R8)(R14*2), Y14
+	VBROADCASTSS (R9)(R15*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y4, Y4
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y5, Y5
-	VBROADCASTSS (R9)(R14*2), Y14
+	VBROADCASTSS (R10)(R15*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y6, Y6
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y7, Y7
-	VBROADCASTSS (R10)(R14*2), Y14
+	VBROADCASTSS (R11)(R15*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y8, Y8
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y9, Y9
-	VBROADCASTSS (R11)(R14*2), Y14
+	VBROADCASTSS (R12)(R15*2), Y14
 	VPMADDWD     Y12, Y14, Y12
 	VPADDD       Y12, Y10, Y10
 	VPMADDWD     Y13, Y14, Y12
 	VPADDD       Y12, Y11, Y11
-	LEAQ         64(R12), R12
-	LEAQ         2(R14), R14
-	CMPQ         R14, R13
+	LEAQ         64(R13), R13
+	LEAQ         2(R15), R15
+	CMPQ         R15, R14
 	JLT          loop6
 
 done5:
-	MOVQ         cols+136(FP), SI
-	SUBQ         CX, SI
-	MOVQ         stride+152(FP), DI
-	MOVQ         dst_base+0(FP), R8
-	MOVQ         DX, R9
-	IMULQ        DI, R9
-	LEAQ         (R9)(CX*1), R9
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         scales_base+72(FP), R9
-	MOVQ         bias_base+96(FP), R10
-	MOVLQZX      maxRange+120(FP), R11
-	VMOVQ        R11, X12
+	MOVQ         cols+136(FP), DI
+	SUBQ         DX, DI
+	MOVQ         stride+152(FP), R8
+	MOVQ         dst_base+0(FP), R9
+	MOVQ         BX, R10
+	IMULQ        R8, R10
+	LEAQ         (R10)(DX*1), R10
+	LEAQ         (R9)(R10*4), R9
+	MOVQ         scales_base+72(FP), R10
+	MOVQ         bias_base+96(FP), R11
+	MOVLQZX      maxRange+120(FP), R12
+	VMOVQ        R12, X12
 	VPBROADCASTD X12, Y12
 	VCVTDQ2PS    Y0, Y0
-	VMOVUPS      (R9)(CX*4), Y13
+	VMOVUPS      (R10)(DX*4), Y13
 	VMULPS       Y13, Y0, Y0
 	VDIVPS       Y12, Y0, Y0
-	VMOVUPS      (R10)(CX*4), Y13
+	VMOVUPS      (R11)(DX*4), Y13
 	VADDPS       Y13, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
-	VMOVUPS      32(R9)(CX*4), Y13
+	VMOVUPS      32(R10)(DX*4), Y13
 	VMULPS       Y13, Y1, Y1
 	VDIVPS       Y12, Y1, Y1
-	VMOVUPS      32(R10)(CX*4), Y13
+	VMOVUPS      32(R11)(DX*4), Y13
 	VADDPS       Y13, Y1, Y1
 	VCVTDQ2PS    Y2, Y2
-	VMOVUPS      (R9)(CX*4), Y13
+	VMOVUPS      (R10)(DX*4), Y13
 	VMULPS       Y13, Y2, Y2
 	VDIVPS       Y12, Y2, Y2
-	VMOVUPS      (R10)(CX*4), Y13
+	VMOVUPS      (R11)(DX*4), Y13
 	VADDPS       Y13, Y2, Y2
 	VCVTDQ2PS    Y3, Y3
-	VMOVUPS      32(R9)(CX*4), Y13
+	VMOVUPS      32(R10)(DX*4), Y13
 	VMULPS       Y13, Y3, Y3
 	VDIVPS       Y12, Y3, Y3
-	VMOVUPS      32(R10)(CX*4), Y13
+	VMOVUPS      32(R11)(DX*4), Y13
 	VADDPS       Y13, Y3, Y3
 	VCVTDQ2PS    Y4, Y4
-	VMOVUPS      (R9)(CX*4), Y13
+	VMOVUPS      (R10)(DX*4), Y13
 	VMULPS       Y13, Y4, Y4
 	VDIVPS       Y12, Y4, Y4
-	VMOVUPS      (R10)(CX*4), Y13
+	VMOVUPS      (R11)(DX*4), Y13
 	VADDPS       Y13, Y4, Y4
 	VCVTDQ2PS    Y5, Y5
-	VMOVUPS      32(R9)(CX*4), Y13
+	VMOVUPS      32(R10)(DX*4), Y13
 	VMULPS       Y13, Y5, Y5
 	VDIVPS       Y12, Y5, Y5
-	VMOVUPS      32(R10)(CX*4), Y13
+	VMOVUPS      32(R11)(DX*4), Y13
 	VADDPS       Y13, Y5, Y5
 	VCVTDQ2PS    Y6, Y6
-	VMOVUPS      (R9)(CX*4), Y13
+	VMOVUPS      (R10)(DX*4), Y13
 	VMULPS       Y13, Y6, Y6
 	VDIVPS       Y12, Y6, Y6
-	VMOVUPS      (R10)(CX*4), Y13
+	VMOVUPS      (R11)(DX*4), Y13
 	VADDPS       Y13, Y6, Y6
 	VCVTDQ2PS    Y7, Y7
-	VMOVUPS      32(R9)(CX*4), Y13
+	VMOVUPS      32(R10)(DX*4), Y13
 	VMULPS       Y13, Y7, Y7
 	VDIVPS       Y12, Y7, Y7
-	VMOVUPS      32(R10)(CX*4), Y13
+	VMOVUPS      32(R11)(DX*4), Y13
 	VADDPS       Y13, Y7, Y7
 	VCVTDQ2PS    Y8, Y8
-	VMOVUPS      (R9)(CX*4), Y13
+	VMOVUPS      (R10)(DX*4), Y13
 	VMULPS       Y13, Y8, Y8
 	VDIVPS       Y12, Y8, Y8
-	VMOVUPS      (R10)(CX*4), Y13
+	VMOVUPS      (R11)(DX*4), Y13
 	VADDPS       Y13, Y8, Y8
 	VCVTDQ2PS    Y9, Y9
-	VMOVUPS      32(R9)(CX*4), Y13
+	VMOVUPS      32(R10)(DX*4), Y13
 	VMULPS       Y13, Y9, Y9
 	VDIVPS       Y12, Y9, Y9
-	VMOVUPS      32(R10)(CX*4), Y13
+	VMOVUPS      32(R11)(DX*4), Y13
 	VADDPS       Y13, Y9, Y9
 	VCVTDQ2PS    Y10, Y10
-	VMOVUPS      (R9)(CX*4), Y13
+	VMOVUPS      (R10)(DX*4), Y13
 	VMULPS       Y13, Y10, Y10
 	VDIVPS       Y12, Y10, Y10
-	VMOVUPS      (R10)(CX*4), Y13
+	VMOVUPS      (R11)(DX*4), Y13
 	VADDPS       Y13, Y10, Y10
 	VCVTDQ2PS    Y11, Y11
-	VMOVUPS      32(R9)(CX*4), Y13
+	VMOVUPS      32(R10)(DX*4), Y13
 	VMULPS       Y13, Y11, Y11
 	VDIVPS       Y12, Y11, Y11
-	VMOVUPS      32(R10)(CX*4), Y12
+	VMOVUPS      32(R11)(DX*4), Y12
 	VADDPS       Y12, Y11, Y11
-	CMPQ         SI, $+16
+	CMPQ         DI, $+16
 	JLT          done8
-	VMOVUPS      Y0, (R8)
-	VMOVUPS      Y1, 32(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Y2, (R8)
-	VMOVUPS      Y3, 32(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Y4, (R8)
-	VMOVUPS      Y5, 32(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Y6, (R8)
-	VMOVUPS      Y7, 32(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Y8, (R8)
-	VMOVUPS      Y9, 32(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Y10, (R8)
-	VMOVUPS      Y11, 32(R8)
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Y2, (R9)
+	VMOVUPS      Y3, 32(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Y4, (R9)
+	VMOVUPS      Y5, 32(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Y6, (R9)
+	VMOVUPS      Y7, 32(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Y8, (R9)
+	VMOVUPS      Y9, 32(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Y10, (R9)
+	VMOVUPS      Y11, 32(R9)
 	JMP          done7
 
 done8:
-	LEAQ    31(SP), R9
-	ANDQ    $-32, R9
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	VMOVUPS Y2, 64(R9)
-	VMOVUPS Y3, 96(R9)
-	VMOVUPS Y4, 128(R9)
-	VMOVUPS Y5, 160(R9)
-	VMOVUPS Y6, 192(R9)
-	VMOVUPS Y7, 224(R9)
-	VMOVUPS Y8, 256(R9)
-	VMOVUPS Y9, 288(R9)
-	VMOVUPS Y10, 320(R9)
-	VMOVUPS Y11, 352(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+6
+	MOVQ    AX, R10
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	VMOVUPS Y2, 64(R10)
+	VMOVUPS Y3, 96(R10)
+	VMOVUPS Y4, 128(R10)
+	VMOVUPS Y5, 160(R10)
+	VMOVUPS Y6, 192(R10)
+	VMOVUPS Y7, 224(R10)
+	VMOVUPS Y8, 256(R10)
+	VMOVUPS Y9, 288(R10)
+	VMOVUPS Y10, 320(R10)
+	VMOVUPS Y11, 352(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+6
 	JGE     done9
 
 loop10:
-	MOVQ $+0, R11
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -8(DI), R13
+	CMPQ R12, R13
 	JGT  done11
 
 loop12:
-	VMOVUPS (R9)(R11*4), Y0
-	VMOVUPS Y0, (R8)(R11*4)
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Y0
+	VMOVUPS Y0, (R9)(R12*4)
+	LEAQ    8(R12), R12
+	CMPQ    R12, R13
 	JLE     loop12
 
 done11:
-	CMPQ         R11, SI
+	CMPQ         R12, DI
 	JGE          done13
-	MOVQ         SI, R12
-	SUBQ         R11, R12
+	MOVQ         DI, R13
+	SUBQ         R12, R13
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        R12, X1
+	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	VMASKMOVPS   (R9)(R11*4), Y0, Y0
-	LEAQ         (R8)(R11*4), R11
-	TESTQ        $+4, R12
+	VMASKMOVPS   (R10)(R12*4), Y0, Y0
+	LEAQ         (R9)(R12*4), R12
+	TESTQ        $+4, R13
 	JEQ          done14
-	VMOVUPS      X0, (R11)
+	VMOVUPS      X0, (R12)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(R11), R11
+	LEAQ         16(R12), R12
 
 done14:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R13
 	JEQ     done15
-	VMOVQ   X0, (R11)
+	VMOVQ   X0, (R12)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(R11), R11
+	LEAQ    8(R12), R12
 
 done15:
-	TESTQ $+1, R12
+	TESTQ $+1, R13
 	JEQ   done16
-	VMOVD X0, (R11)
+	VMOVD X0, (R12)
 
 done16:
 done13:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 64(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+6
+	LEAQ (R9)(R8*4), R9
+	LEAQ 64(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+6
 	JLT  loop10
 
 done9:
 done7:
-	LEAQ 6(DX), DX
-	CMPQ DX, BX
+	LEAQ 6(BX), BX
+	CMPQ BX, SI
 	JLE  loop4
 
 done3:
-	MOVQ rows+128(FP), BX
-	LEAQ -2(BX), BX
-	CMPQ DX, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -2(SI), SI
+	CMPQ BX, SI
 	JGT  done17
 
 loop18:
@@ -1420,290 +1420,288 @@ loop18:
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   a_base+24(FP), SI
-	MOVQ   depth+144(FP), DI
-	MOVQ   DX, R8
-	IMULQ  DI, R8
-	LEAQ   (SI)(R8*2), SI
-	MOVQ   depth+144(FP), DI
-	LEAQ   (SI)(DI*2), DI
-	MOVQ   panel_base+48(FP), R8
-	MOVQ   CX, R9
-	SHLQ   $0x01, R9
-	LEAQ   (R8)(R9*1), R8
-	MOVQ   depth+144(FP), R9
-	MOVQ   $+0, R10
-	CMPQ   R10, R9
+	MOVQ   a_base+24(FP), DI
+	MOVQ   depth+144(FP), R8
+	MOVQ   BX, R9
+	IMULQ  R8, R9
+	LEAQ   (DI)(R9*2), DI
+	MOVQ   depth+144(FP), R8
+	LEAQ   (DI)(R8*2), R8
+	MOVQ   panel_base+48(FP), R9
+	MOVQ   DX, R10
+	SHLQ   $0x01, R10
+	LEAQ   (R9)(R10*1), R9
+	MOVQ   depth+144(FP), R10
+	MOVQ   $+0, R11
+	CMPQ   R11, R10
 	JGE    done19
 
 loop20:
-	VPMOVSXBW    (R8), Y4
-	VPMOVSXBW    16(R8), Y5
-	VBROADCASTSS (SI)(R10*2), Y6
+	VPMOVSXBW    (R9), Y4
+	VPMOVSXBW    16(R9), Y5
+	VBROADCASTSS (DI)(R11*2), Y6
 	VPMADDWD     Y4, Y6, Y7
 	VPADDD       Y7, Y0, Y0
 	VPMADDWD     Y5, Y6, Y6
 	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS (DI)(R10*2), Y6
+	VBROADCASTSS (R8)(R11*2), Y6
 	VPMADDWD     Y4, Y6, Y4
 	VPADDD       Y4, Y2, Y2
 	VPMADDWD     Y5, Y6, Y4
 	VPADDD       Y4, Y3, Y3
-	LEAQ         64(R8), R8
-	LEAQ         2(R10), R10
-	CMPQ         R10, R9
+	LEAQ         64(R9), R9
+	LEAQ         2(R11), R11
+	CMPQ         R11, R10
 	JLT          loop20
 
 done19:
-	MOVQ         cols+136(FP), SI
-	SUBQ         CX, SI
-	MOVQ         stride+152(FP), DI
-	MOVQ         dst_base+0(FP), R8
-	MOVQ         DX, R9
-	IMULQ        DI, R9
-	LEAQ         (R9)(CX*1), R9
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         scales_base+72(FP), R9
-	MOVQ         bias_base+96(FP), R10
-	MOVLQZX      maxRange+120(FP), R11
-	VMOVQ        R11, X4
+	MOVQ         cols+136(FP), DI
+	SUBQ         DX, DI
+	MOVQ         stride+152(FP), R8
+	MOVQ         dst_base+0(FP), R9
+	MOVQ         BX, R10
+	IMULQ        R8, R10
+	LEAQ         (R10)(DX*1), R10
+	LEAQ         (R9)(R10*4), R9
+	MOVQ         scales_base+72(FP), R10
+	MOVQ         bias_base+96(FP), R11
+	MOVLQZX      maxRange+120(FP), R12
+	VMOVQ        R12, X4
 	VPBROADCASTD X4, Y4
 	VCVTDQ2PS    Y0, Y0
-	VMOVUPS      (R9)(CX*4), Y5
+	VMOVUPS      (R10)(DX*4), Y5
 	VMULPS       Y5, Y0, Y0
 	VDIVPS       Y4, Y0, Y0
-	VMOVUPS      (R10)(CX*4), Y5
+	VMOVUPS      (R11)(DX*4), Y5
 	VADDPS       Y5, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
-	VMOVUPS      32(R9)(CX*4), Y5
+	VMOVUPS      32(R10)(DX*4), Y5
 	VMULPS       Y5, Y1, Y1
 	VDIVPS       Y4, Y1, Y1
-	VMOVUPS      32(R10)(CX*4), Y5
+	VMOVUPS      32(R11)(DX*4), Y5
 	VADDPS       Y5, Y1, Y1
 	VCVTDQ2PS    Y2, Y2
-	VMOVUPS      (R9)(CX*4), Y5
+	VMOVUPS      (R10)(DX*4), Y5
 	VMULPS       Y5, Y2, Y2
 	VDIVPS       Y4, Y2, Y2
-	VMOVUPS      (R10)(CX*4), Y5
+	VMOVUPS      (R11)(DX*4), Y5
 	VADDPS       Y5, Y2, Y2
 	VCVTDQ2PS    Y3, Y3
-	VMOVUPS      32(R9)(CX*4), Y5
+	VMOVUPS      32(R10)(DX*4), Y5
 	VMULPS       Y5, Y3, Y3
 	VDIVPS       Y4, Y3, Y3
-	VMOVUPS      32(R10)(CX*4), Y4
+	VMOVUPS      32(R11)(DX*4), Y4
 	VADDPS       Y4, Y3, Y3
-	CMPQ         SI, $+16
+	CMPQ         DI, $+16
 	JLT          done22
-	VMOVUPS      Y0, (R8)
-	VMOVUPS      Y1, 32(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Y2, (R8)
-	VMOVUPS      Y3, 32(R8)
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Y2, (R9)
+	VMOVUPS      Y3, 32(R9)
 	JMP          done21
 
 done22:
-	LEAQ    447(SP), R9
-	ANDQ    $-32, R9
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	VMOVUPS Y2, 64(R9)
-	VMOVUPS Y3, 96(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+2
+	LEAQ    384(AX), R10
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	VMOVUPS Y2, 64(R10)
+	VMOVUPS Y3, 96(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+2
 	JGE     done23
 
 loop24:
-	MOVQ $+0, R11
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -8(DI), R13
+	CMPQ R12, R13
 	JGT  done25
 
 loop26:
-	VMOVUPS (R9)(R11*4), Y0
-	VMOVUPS Y0, (R8)(R11*4)
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Y0
+	VMOVUPS Y0, (R9)(R12*4)
+	LEAQ    8(R12), R12
+	CMPQ    R12, R13
 	JLE     loop26
 
 done25:
-	CMPQ         R11, SI
+	CMPQ         R12, DI
 	JGE          done27
-	MOVQ         SI, R12
-	SUBQ         R11, R12
+	MOVQ         DI, R13
+	SUBQ         R12, R13
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        R12, X1
+	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	VMASKMOVPS   (R9)(R11*4), Y0, Y0
-	LEAQ         (R8)(R11*4), R11
-	TESTQ        $+4, R12
+	VMASKMOVPS   (R10)(R12*4), Y0, Y0
+	LEAQ         (R9)(R12*4), R12
+	TESTQ        $+4, R13
 	JEQ          done28
-	VMOVUPS      X0, (R11)
+	VMOVUPS      X0, (R12)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(R11), R11
+	LEAQ         16(R12), R12
 
 done28:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R13
 	JEQ     done29
-	VMOVQ   X0, (R11)
+	VMOVQ   X0, (R12)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(R11), R11
+	LEAQ    8(R12), R12
 
 done29:
-	TESTQ $+1, R12
+	TESTQ $+1, R13
 	JEQ   done30
-	VMOVD X0, (R11)
+	VMOVD X0, (R12)
 
 done30:
 done27:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 64(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+2
+	LEAQ (R9)(R8*4), R9
+	LEAQ 64(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+2
 	JLT  loop24
 
 done23:
 done21:
-	LEAQ 2(DX), DX
-	CMPQ DX, BX
+	LEAQ 2(BX), BX
+	CMPQ BX, SI
 	JLE  loop18
 
 done17:
-	MOVQ rows+128(FP), BX
-	LEAQ -1(BX), BX
-	CMPQ DX, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -1(SI), SI
+	CMPQ BX, SI
 	JGT  done31
 
 loop32:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
-	MOVQ   a_base+24(FP), SI
-	MOVQ   depth+144(FP), DI
-	MOVQ   DX, R8
-	IMULQ  DI, R8
-	LEAQ   (SI)(R8*2), SI
-	MOVQ   panel_base+48(FP), DI
-	MOVQ   CX, R8
-	SHLQ   $0x01, R8
-	LEAQ   (DI)(R8*1), DI
+	MOVQ   a_base+24(FP), DI
 	MOVQ   depth+144(FP), R8
-	MOVQ   $+0, R9
-	CMPQ   R9, R8
+	MOVQ   BX, R9
+	IMULQ  R8, R9
+	LEAQ   (DI)(R9*2), DI
+	MOVQ   panel_base+48(FP), R8
+	MOVQ   DX, R9
+	SHLQ   $0x01, R9
+	LEAQ   (R8)(R9*1), R8
+	MOVQ   depth+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R10, R9
 	JGE    done33
 
 loop34:
-	VPMOVSXBW    (DI), Y2
-	VPMOVSXBW    16(DI), Y3
-	VBROADCASTSS (SI)(R9*2), Y4
+	VPMOVSXBW    (R8), Y2
+	VPMOVSXBW    16(R8), Y3
+	VBROADCASTSS (DI)(R10*2), Y4
 	VPMADDWD     Y2, Y4, Y2
 	VPADDD       Y2, Y0, Y0
 	VPMADDWD     Y3, Y4, Y2
 	VPADDD       Y2, Y1, Y1
-	LEAQ         64(DI), DI
-	LEAQ         2(R9), R9
-	CMPQ         R9, R8
+	LEAQ         64(R8), R8
+	LEAQ         2(R10), R10
+	CMPQ         R10, R9
 	JLT          loop34
 
 done33:
-	MOVQ         cols+136(FP), SI
-	SUBQ         CX, SI
-	MOVQ         stride+152(FP), DI
-	MOVQ         dst_base+0(FP), R8
-	MOVQ         DX, R9
-	IMULQ        DI, R9
-	LEAQ         (R9)(CX*1), R9
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         scales_base+72(FP), R9
-	MOVQ         bias_base+96(FP), R10
-	MOVLQZX      maxRange+120(FP), R11
-	VMOVQ        R11, X2
+	MOVQ         cols+136(FP), DI
+	SUBQ         DX, DI
+	MOVQ         stride+152(FP), R8
+	MOVQ         dst_base+0(FP), R9
+	MOVQ         BX, R10
+	IMULQ        R8, R10
+	LEAQ         (R10)(DX*1), R10
+	LEAQ         (R9)(R10*4), R9
+	MOVQ         scales_base+72(FP), R10
+	MOVQ         bias_base+96(FP), R11
+	MOVLQZX      maxRange+120(FP), R12
+	VMOVQ        R12, X2
 	VPBROADCASTD X2, Y2
 	VCVTDQ2PS    Y0, Y0
-	VMOVUPS      (R9)(CX*4), Y3
+	VMOVUPS      (R10)(DX*4), Y3
 	VMULPS       Y3, Y0, Y0
 	VDIVPS       Y2, Y0, Y0
-	VMOVUPS      (R10)(CX*4), Y3
+	VMOVUPS      (R11)(DX*4), Y3
 	VADDPS       Y3, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
-	VMOVUPS      32(R9)(CX*4), Y3
+	VMOVUPS      32(R10)(DX*4), Y3
 	VMULPS       Y3, Y1, Y1
 	VDIVPS       Y2, Y1, Y1
-	VMOVUPS      32(R10)(CX*4), Y2
+	VMOVUPS      32(R11)(DX*4), Y2
 	VADDPS       Y2, Y1, Y1
-	CMPQ         SI, $+16
+	CMPQ         DI, $+16
 	JLT          done36
-	VMOVUPS      Y0, (R8)
-	VMOVUPS      Y1, 32(R8)
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
 	JMP          done35
 
 done36:
-	LEAQ    607(SP), R9
-	ANDQ    $-32, R9
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+1
+	LEAQ    512(AX), R10
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+1
 	JGE     done37
 
 loop38:
-	MOVQ $+0, R11
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -8(DI), R13
+	CMPQ R12, R13
 	JGT  done39
 
 loop40:
-	VMOVUPS (R9)(R11*4), Y0
-	VMOVUPS Y0, (R8)(R11*4)
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Y0
+	VMOVUPS Y0, (R9)(R12*4)
+	LEAQ    8(R12), R12
+	CMPQ    R12, R13
 	JLE     loop40
 
 done39:
-	CMPQ         R11, SI
+	CMPQ         R12, DI
 	JGE          done41
-	MOVQ         SI, R12
-	SUBQ         R11, R12
+	MOVQ         DI, R13
+	SUBQ         R12, R13
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        R12, X1
+	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	VMASKMOVPS   (R9)(R11*4), Y0, Y0
-	LEAQ         (R8)(R11*4), R11
-	TESTQ        $+4, R12
+	VMASKMOVPS   (R10)(R12*4), Y0, Y0
+	LEAQ         (R9)(R12*4), R12
+	TESTQ        $+4, R13
 	JEQ          done42
-	VMOVUPS      X0, (R11)
+	VMOVUPS      X0, (R12)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(R11), R11
+	LEAQ         16(R12), R12
 
 done42:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R13
 	JEQ     done43
-	VMOVQ   X0, (R11)
+	VMOVQ   X0, (R12)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(R11), R11
+	LEAQ    8(R12), R12
 
 done43:
-	TESTQ $+1, R12
+	TESTQ $+1, R13
 	JEQ   done44
-	VMOVD X0, (R11)
+	VMOVD X0, (R12)
 
 done44:
 done41:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 64(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+1
+	LEAQ (R9)(R8*4), R9
+	LEAQ 64(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+1
 	JLT  loop38
 
 done37:
 done35:
-	LEAQ 1(DX), DX
-	CMPQ DX, BX
+	LEAQ 1(BX), BX
+	CMPQ BX, SI
 	JLE  loop32
 
 done31:
-	LEAQ 16(CX), CX
-	CMPQ CX, AX
+	LEAQ 16(DX), DX
+	CMPQ DX, CX
 	JLT  loop2
 
 done1:
@@ -1712,18 +1710,20 @@ done1:
 
 // func MatMulPlanesI32AVX2(dst []int32, a []int16, panel []int16, scales []float32, bias []float32, maxRange float32, rows int, cols int, depth int, stride int)
 // Requires: AVX, AVX2
-TEXT ·MatMulPlanesI32AVX2(SB), $672-160
+TEXT ·MatMulPlanesI32AVX2(SB), $608-160
 	NO_LOCAL_POINTERS
-	MOVQ cols+136(FP), AX
-	MOVQ $+0, CX
-	CMPQ CX, AX
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ cols+136(FP), CX
+	MOVQ $+0, DX
+	CMPQ DX, CX
 	JGE  done1
 
 loop2:
-	MOVQ $+0, DX
-	MOVQ rows+128(FP), BX
-	LEAQ -6(BX), BX
-	CMPQ DX, BX
+	MOVQ $+0, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -6(SI), SI
+	CMPQ BX, SI
 	JGT  done3
 
 loop4:
@@ -1739,168 +1739,167 @@ loop4:
 	VXORPS X9, X9, X9
 	VXORPS X10, X10, X10
 	VXORPS X11, X11, X11
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	SHLQ   $0x01, DI
-	LEAQ   (SI)(DI*2), SI
-	MOVQ   panel_base+48(FP), DI
-	MOVQ   CX, R8
+	MOVQ   a_base+24(FP), DI
+	MOVQ   BX, R8
 	SHLQ   $0x01, R8
 	LEAQ   (DI)(R8*2), DI
-	MOVQ   depth+144(FP), R8
-	MOVQ   $+0, R9
-	CMPQ   R9, R8
+	MOVQ   panel_base+48(FP), R8
+	MOVQ   DX, R9
+	SHLQ   $0x01, R9
+	LEAQ   (R8)(R9*2), R8
+	MOVQ   depth+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R10, R9
 	JGE    done5
 
 loop6:
-	VMOVUPS      (DI), Y12
-	VMOVUPS      32(DI), Y13
-	MOVQ         R9, R10
-	SHLQ         $0x05, R10
-	VBROADCASTSS (SI)(R10*2), Y14
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	MOVQ         R10, R11
+	SHLQ         $0x05, R11
+	VBROADCASTSS (DI)(R11*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS 4(SI)(R10*2), Y14
+	VBROADCASTSS 4(DI)(R11*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y2, Y2
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS 8(SI)(R10*2), Y14
+	VBROADCASTSS 8(DI)(R11*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y4, Y4
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y5, Y5
-	VBROADCASTSS 12(SI)(R10*2), Y14
+	VBROADCASTSS 12(DI)(R11*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y6, Y6
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y7, Y7
-	VBROADCASTSS 16(SI)(R10*2), Y14
+	VBROADCASTSS 16(DI)(R11*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y8, Y8
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y9, Y9
-	VBROADCASTSS 20(SI)(R10*2), Y14
+	VBROADCASTSS 20(DI)(R11*2), Y14
 	VPMADDWD     Y12, Y14, Y12
 	VPADDD       Y12, Y10, Y10
 	VPMADDWD     Y13, Y14, Y12
 	VPADDD       Y12, Y11, Y11
-	LEAQ         128(DI), DI
-	LEAQ         2(R9), R9
-	CMPQ         R9, R8
+	LEAQ         128(R8), R8
+	LEAQ         2(R10), R10
+	CMPQ         R10, R9
 	JLT          loop6
 
 done5:
-	MOVQ    cols+136(FP), SI
-	SUBQ    CX, SI
-	MOVQ    stride+152(FP), DI
-	MOVQ    dst_base+0(FP), R8
-	MOVQ    DX, R9
-	IMULQ   DI, R9
-	LEAQ    (R9)(CX*1), R9
-	LEAQ    (R8)(R9*4), R8
-	CMPQ    SI, $+16
+	MOVQ    cols+136(FP), DI
+	SUBQ    DX, DI
+	MOVQ    stride+152(FP), R8
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    BX, R10
+	IMULQ   R8, R10
+	LEAQ    (R10)(DX*1), R10
+	LEAQ    (R9)(R10*4), R9
+	CMPQ    DI, $+16
 	JLT     done8
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y4, (R8)
-	VMOVUPS Y5, 32(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y6, (R8)
-	VMOVUPS Y7, 32(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y8, (R8)
-	VMOVUPS Y9, 32(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y10, (R8)
-	VMOVUPS Y11, 32(R8)
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y6, (R9)
+	VMOVUPS Y7, 32(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y8, (R9)
+	VMOVUPS Y9, 32(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y10, (R9)
+	VMOVUPS Y11, 32(R9)
 	JMP     done7
 
 done8:
-	LEAQ    31(SP), R9
-	ANDQ    $-32, R9
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	VMOVUPS Y2, 64(R9)
-	VMOVUPS Y3, 96(R9)
-	VMOVUPS Y4, 128(R9)
-	VMOVUPS Y5, 160(R9)
-	VMOVUPS Y6, 192(R9)
-	VMOVUPS Y7, 224(R9)
-	VMOVUPS Y8, 256(R9)
-	VMOVUPS Y9, 288(R9)
-	VMOVUPS Y10, 320(R9)
-	VMOVUPS Y11, 352(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+6
+	MOVQ    AX, R10
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	VMOVUPS Y2, 64(R10)
+	VMOVUPS Y3, 96(R10)
+	VMOVUPS Y4, 128(R10)
+	VMOVUPS Y5, 160(R10)
+	VMOVUPS Y6, 192(R10)
+	VMOVUPS Y7, 224(R10)
+	VMOVUPS Y8, 256(R10)
+	VMOVUPS Y9, 288(R10)
+	VMOVUPS Y10, 320(R10)
+	VMOVUPS Y11, 352(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+6
 	JGE     done9
 
 loop10:
-	MOVQ $+0, R11
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -8(DI), R13
+	CMPQ R12, R13
 	JGT  done11
 
 loop12:
-	VMOVUPS (R9)(R11*4), Y0
-	VMOVUPS Y0, (R8)(R11*4)
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Y0
+	VMOVUPS Y0, (R9)(R12*4)
+	LEAQ    8(R12), R12
+	CMPQ    R12, R13
 	JLE     loop12
 
 done11:
-	CMPQ         R11, SI
+	CMPQ         R12, DI
 	JGE          done13
-	MOVQ         SI, R12
-	SUBQ         R11, R12
+	MOVQ         DI, R13
+	SUBQ         R12, R13
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        R12, X1
+	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	VMASKMOVPS   (R9)(R11*4), Y0, Y0
-	LEAQ         (R8)(R11*4), R11
-	TESTQ        $+4, R12
+	VMASKMOVPS   (R10)(R12*4), Y0, Y0
+	LEAQ         (R9)(R12*4), R12
+	TESTQ        $+4, R13
 	JEQ          done14
-	VMOVUPS      X0, (R11)
+	VMOVUPS      X0, (R12)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(R11), R11
+	LEAQ         16(R12), R12
 
 done14:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R13
 	JEQ     done15
-	VMOVQ   X0, (R11)
+	VMOVQ   X0, (R12)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(R11), R11
+	LEAQ    8(R12), R12
 
 done15:
-	TESTQ $+1, R12
+	TESTQ $+1, R13
 	JEQ   done16
-	VMOVD X0, (R11)
+	VMOVD X0, (R12)
 
 done16:
 done13:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 64(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+6
+	LEAQ (R9)(R8*4), R9
+	LEAQ 64(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+6
 	JLT  loop10
 
 done9:
 done7:
-	LEAQ 6(DX), DX
-	CMPQ DX, BX
+	LEAQ 6(BX), BX
+	CMPQ BX, SI
 	JLE  loop4
 
 done3:
-	MOVQ rows+128(FP), BX
-	LEAQ -2(BX), BX
-	CMPQ DX, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -2(SI), SI
+	CMPQ BX, SI
 	JGT  done17
 
 loop18:
@@ -1908,244 +1907,242 @@ loop18:
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	SHLQ   $0x01, DI
-	LEAQ   (SI)(DI*2), SI
-	MOVQ   panel_base+48(FP), DI
-	MOVQ   CX, R8
+	MOVQ   a_base+24(FP), DI
+	MOVQ   BX, R8
 	SHLQ   $0x01, R8
 	LEAQ   (DI)(R8*2), DI
-	MOVQ   depth+144(FP), R8
-	MOVQ   $+0, R9
-	CMPQ   R9, R8
+	MOVQ   panel_base+48(FP), R8
+	MOVQ   DX, R9
+	SHLQ   $0x01, R9
+	LEAQ   (R8)(R9*2), R8
+	MOVQ   depth+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R10, R9
 	JGE    done19
 
 loop20:
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
-	MOVQ         R9, R10
-	SHLQ         $0x05, R10
-	VBROADCASTSS (SI)(R10*2), Y6
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	MOVQ         R10, R11
+	SHLQ         $0x05, R11
+	VBROADCASTSS (DI)(R11*2), Y6
 	VPMADDWD     Y4, Y6, Y7
 	VPADDD       Y7, Y0, Y0
 	VPMADDWD     Y5, Y6, Y6
 	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 4(SI)(R10*2), Y6
+	VBROADCASTSS 4(DI)(R11*2), Y6
 	VPMADDWD     Y4, Y6, Y4
 	VPADDD       Y4, Y2, Y2
 	VPMADDWD     Y5, Y6, Y4
 	VPADDD       Y4, Y3, Y3
-	LEAQ         128(DI), DI
-	LEAQ         2(R9), R9
-	CMPQ         R9, R8
+	LEAQ         128(R8), R8
+	LEAQ         2(R10), R10
+	CMPQ         R10, R9
 	JLT          loop20
 
 done19:
-	MOVQ    cols+136(FP), SI
-	SUBQ    CX, SI
-	MOVQ    stride+152(FP), DI
-	MOVQ    dst_base+0(FP), R8
-	MOVQ    DX, R9
-	IMULQ   DI, R9
-	LEAQ    (R9)(CX*1), R9
-	LEAQ    (R8)(R9*4), R8
-	CMPQ    SI, $+16
+	MOVQ    cols+136(FP), DI
+	SUBQ    DX, DI
+	MOVQ    stride+152(FP), R8
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    BX, R10
+	IMULQ   R8, R10
+	LEAQ    (R10)(DX*1), R10
+	LEAQ    (R9)(R10*4), R9
+	CMPQ    DI, $+16
 	JLT     done22
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Y2, (R8)
-	VMOVUPS Y3, 32(R8)
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Y2, (R9)
+	VMOVUPS Y3, 32(R9)
 	JMP     done21
 
 done22:
-	LEAQ    447(SP), R9
-	ANDQ    $-32, R9
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	VMOVUPS Y2, 64(R9)
-	VMOVUPS Y3, 96(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+2
+	LEAQ    384(AX), R10
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	VMOVUPS Y2, 64(R10)
+	VMOVUPS Y3, 96(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+2
 	JGE     done23
 
 loop24:
-	MOVQ $+0, R11
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -8(DI), R13
+	CMPQ R12, R13
 	JGT  done25
 
 loop26:
-	VMOVUPS (R9)(R11*4), Y0
-	VMOVUPS Y0, (R8)(R11*4)
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Y0
+	VMOVUPS Y0, (R9)(R12*4)
+	LEAQ    8(R12), R12
+	CMPQ    R12, R13
 	JLE     loop26
 
 done25:
-	CMPQ         R11, SI
+	CMPQ         R12, DI
 	JGE          done27
-	MOVQ         SI, R12
-	SUBQ         R11, R12
+	MOVQ         DI, R13
+	SUBQ         R12, R13
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        R12, X1
+	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	VMASKMOVPS   (R9)(R11*4), Y0, Y0
-	LEAQ         (R8)(R11*4), R11
-	TESTQ        $+4, R12
+	VMASKMOVPS   (R10)(R12*4), Y0, Y0
+	LEAQ         (R9)(R12*4), R12
+	TESTQ        $+4, R13
 	JEQ          done28
-	VMOVUPS      X0, (R11)
+	VMOVUPS      X0, (R12)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(R11), R11
+	LEAQ         16(R12), R12
 
 done28:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R13
 	JEQ     done29
-	VMOVQ   X0, (R11)
+	VMOVQ   X0, (R12)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(R11), R11
+	LEAQ    8(R12), R12
 
 done29:
-	TESTQ $+1, R12
+	TESTQ $+1, R13
 	JEQ   done30
-	VMOVD X0, (R11)
+	VMOVD X0, (R12)
 
 done30:
 done27:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 64(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+2
+	LEAQ (R9)(R8*4), R9
+	LEAQ 64(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+2
 	JLT  loop24
 
 done23:
 done21:
-	LEAQ 2(DX), DX
-	CMPQ DX, BX
+	LEAQ 2(BX), BX
+	CMPQ BX, SI
 	JLE  loop18
 
 done17:
-	MOVQ rows+128(FP), BX
-	LEAQ -1(BX), BX
-	CMPQ DX, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -1(SI), SI
+	CMPQ BX, SI
 	JGT  done31
 
 loop32:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	SHLQ   $0x01, DI
-	LEAQ   (SI)(DI*2), SI
-	MOVQ   panel_base+48(FP), DI
-	MOVQ   CX, R8
+	MOVQ   a_base+24(FP), DI
+	MOVQ   BX, R8
 	SHLQ   $0x01, R8
 	LEAQ   (DI)(R8*2), DI
-	MOVQ   depth+144(FP), R8
-	MOVQ   $+0, R9
-	CMPQ   R9, R8
+	MOVQ   panel_base+48(FP), R8
+	MOVQ   DX, R9
+	SHLQ   $0x01, R9
+	LEAQ   (R8)(R9*2), R8
+	MOVQ   depth+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R10, R9
 	JGE    done33
 
 loop34:
-	VMOVUPS      (DI), Y2
-	VMOVUPS      32(DI), Y3
-	MOVQ         R9, R10
-	SHLQ         $0x05, R10
-	VBROADCASTSS (SI)(R10*2), Y4
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	MOVQ         R10, R11
+	SHLQ         $0x05, R11
+	VBROADCASTSS (DI)(R11*2), Y4
 	VPMADDWD     Y2, Y4, Y2
 	VPADDD       Y2, Y0, Y0
 	VPMADDWD     Y3, Y4, Y2
 	VPADDD       Y2, Y1, Y1
-	LEAQ         128(DI), DI
-	LEAQ         2(R9), R9
-	CMPQ         R9, R8
+	LEAQ         128(R8), R8
+	LEAQ         2(R10), R10
+	CMPQ         R10, R9
 	JLT          loop34
 
 done33:
-	MOVQ    cols+136(FP), SI
-	SUBQ    CX, SI
-	MOVQ    stride+152(FP), DI
-	MOVQ    dst_base+0(FP), R8
-	MOVQ    DX, R9
-	IMULQ   DI, R9
-	LEAQ    (R9)(CX*1), R9
-	LEAQ    (R8)(R9*4), R8
-	CMPQ    SI, $+16
+	MOVQ    cols+136(FP), DI
+	SUBQ    DX, DI
+	MOVQ    stride+152(FP), R8
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    BX, R10
+	IMULQ   R8, R10
+	LEAQ    (R10)(DX*1), R10
+	LEAQ    (R9)(R10*4), R9
+	CMPQ    DI, $+16
 	JLT     done36
-	VMOVUPS Y0, (R8)
-	VMOVUPS Y1, 32(R8)
+	VMOVUPS Y0, (R9)
+	VMOVUPS Y1, 32(R9)
 	JMP     done35
 
 done36:
-	LEAQ    607(SP), R9
-	ANDQ    $-32, R9
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+1
+	LEAQ    512(AX), R10
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+1
 	JGE     done37
 
 loop38:
-	MOVQ $+0, R11
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -8(DI), R13
+	CMPQ R12, R13
 	JGT  done39
 
 loop40:
-	VMOVUPS (R9)(R11*4), Y0
-	VMOVUPS Y0, (R8)(R11*4)
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Y0
+	VMOVUPS Y0, (R9)(R12*4)
+	LEAQ    8(R12), R12
+	CMPQ    R12, R13
 	JLE     loop40
 
 done39:
-	CMPQ         R11, SI
+	CMPQ         R12, DI
 	JGE          done41
-	MOVQ         SI, R12
-	SUBQ         R11, R12
+	MOVQ         DI, R13
+	SUBQ         R12, R13
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        R12, X1
+	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	VMASKMOVPS   (R9)(R11*4), Y0, Y0
-	LEAQ         (R8)(R11*4), R11
-	TESTQ        $+4, R12
+	VMASKMOVPS   (R10)(R12*4), Y0, Y0
+	LEAQ         (R9)(R12*4), R12
+	TESTQ        $+4, R13
 	JEQ          done42
-	VMOVUPS      X0, (R11)
+	VMOVUPS      X0, (R12)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(R11), R11
+	LEAQ         16(R12), R12
 
 done42:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R13
 	JEQ     done43
-	VMOVQ   X0, (R11)
+	VMOVQ   X0, (R12)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(R11), R11
+	LEAQ    8(R12), R12
 
 done43:
-	TESTQ $+1, R12
+	TESTQ $+1, R13
 	JEQ   done44
-	VMOVD X0, (R11)
+	VMOVD X0, (R12)
 
 done44:
 done41:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 64(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+1
+	LEAQ (R9)(R8*4), R9
+	LEAQ 64(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+1
 	JLT  loop38
 
 done37:
 done35:
-	LEAQ 1(DX), DX
-	CMPQ DX, BX
+	LEAQ 1(BX), BX
+	CMPQ BX, SI
 	JLE  loop32
 
 done31:
-	LEAQ 16(CX), CX
-	CMPQ CX, AX
+	LEAQ 16(DX), DX
+	CMPQ DX, CX
 	JLT  loop2
 
 done1:
@@ -2154,18 +2151,20 @@ done1:
 
 // func MatMulPlanesF32AVX2(dst []float32, a []int16, panel []int16, scales []float32, bias []float32, maxRange float32, rows int, cols int, depth int, stride int)
 // Requires: AVX, AVX2
-TEXT ·MatMulPlanesF32AVX2(SB), $672-160
+TEXT ·MatMulPlanesF32AVX2(SB), $608-160
 	NO_LOCAL_POINTERS
-	MOVQ cols+136(FP), AX
-	MOVQ $+0, CX
-	CMPQ CX, AX
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ cols+136(FP), CX
+	MOVQ $+0, DX
+	CMPQ DX, CX
 	JGE  done1
 
 loop2:
-	MOVQ $+0, DX
-	MOVQ rows+128(FP), BX
-	LEAQ -6(BX), BX
-	CMPQ DX, BX
+	MOVQ $+0, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -6(SI), SI
+	CMPQ BX, SI
 	JGT  done3
 
 loop4:
@@ -2181,245 +2180,244 @@ loop4:
 	VXORPS X9, X9, X9
 	VXORPS X10, X10, X10
 	VXORPS X11, X11, X11
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	SHLQ   $0x01, DI
-	LEAQ   (SI)(DI*2), SI
-	MOVQ   panel_base+48(FP), DI
-	MOVQ   CX, R8
+	MOVQ   a_base+24(FP), DI
+	MOVQ   BX, R8
 	SHLQ   $0x01, R8
 	LEAQ   (DI)(R8*2), DI
-	MOVQ   depth+144(FP), R8
-	MOVQ   $+0, R9
-	CMPQ   R9, R8
+	MOVQ   panel_base+48(FP), R8
+	MOVQ   DX, R9
+	SHLQ   $0x01, R9
+	LEAQ   (R8)(R9*2), R8
+	MOVQ   depth+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R10, R9
 	JGE    done5
 
 loop6:
-	VMOVUPS      (DI), Y12
-	VMOVUPS      32(DI), Y13
-	MOVQ         R9, R10
-	SHLQ         $0x05, R10
-	VBROADCASTSS (SI)(R10*2), Y14
+	VMOVUPS      (R8), Y12
+	VMOVUPS      32(R8), Y13
+	MOVQ         R10, R11
+	SHLQ         $0x05, R11
+	VBROADCASTSS (DI)(R11*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y0, Y0
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y1, Y1
-	VBROADCASTSS 4(SI)(R10*2), Y14
+	VBROADCASTSS 4(DI)(R11*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y2, Y2
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y3, Y3
-	VBROADCASTSS 8(SI)(R10*2), Y14
+	VBROADCASTSS 8(DI)(R11*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y4, Y4
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y5, Y5
-	VBROADCASTSS 12(SI)(R10*2), Y14
+	VBROADCASTSS 12(DI)(R11*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y6, Y6
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y7, Y7
-	VBROADCASTSS 16(SI)(R10*2), Y14
+	VBROADCASTSS 16(DI)(R11*2), Y14
 	VPMADDWD     Y12, Y14, Y15
 	VPADDD       Y15, Y8, Y8
 	VPMADDWD     Y13, Y14, Y14
 	VPADDD       Y14, Y9, Y9
-	VBROADCASTSS 20(SI)(R10*2), Y14
+	VBROADCASTSS 20(DI)(R11*2), Y14
 	VPMADDWD     Y12, Y14, Y12
 	VPADDD       Y12, Y10, Y10
 	VPMADDWD     Y13, Y14, Y12
 	VPADDD       Y12, Y11, Y11
-	LEAQ         128(DI), DI
-	LEAQ         2(R9), R9
-	CMPQ         R9, R8
+	LEAQ         128(R8), R8
+	LEAQ         2(R10), R10
+	CMPQ         R10, R9
 	JLT          loop6
 
 done5:
-	MOVQ         cols+136(FP), SI
-	SUBQ         CX, SI
-	MOVQ         stride+152(FP), DI
-	MOVQ         dst_base+0(FP), R8
-	MOVQ         DX, R9
-	IMULQ        DI, R9
-	LEAQ         (R9)(CX*1), R9
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         scales_base+72(FP), R9
-	MOVQ         bias_base+96(FP), R10
-	MOVLQZX      maxRange+120(FP), R11
-	VMOVQ        R11, X12
+	MOVQ         cols+136(FP), DI
+	SUBQ         DX, DI
+	MOVQ         stride+152(FP), R8
+	MOVQ         dst_base+0(FP), R9
+	MOVQ         BX, R10
+	IMULQ        R8, R10
+	LEAQ         (R10)(DX*1), R10
+	LEAQ         (R9)(R10*4), R9
+	MOVQ         scales_base+72(FP), R10
+	MOVQ         bias_base+96(FP), R11
+	MOVLQZX      maxRange+120(FP), R12
+	VMOVQ        R12, X12
 	VPBROADCASTD X12, Y12
 	VCVTDQ2PS    Y0, Y0
-	VBROADCASTSS (R9)(DX*4), Y13
+	VBROADCASTSS (R10)(BX*4), Y13
 	VMULPS       Y13, Y0, Y0
 	VDIVPS       Y12, Y0, Y0
-	VBROADCASTSS (R10)(DX*4), Y13
+	VBROADCASTSS (R11)(BX*4), Y13
 	VADDPS       Y13, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
-	VBROADCASTSS (R9)(DX*4), Y13
+	VBROADCASTSS (R10)(BX*4), Y13
 	VMULPS       Y13, Y1, Y1
 	VDIVPS       Y12, Y1, Y1
-	VBROADCASTSS (R10)(DX*4), Y13
+	VBROADCASTSS (R11)(BX*4), Y13
 	VADDPS       Y13, Y1, Y1
 	VCVTDQ2PS    Y2, Y2
-	VBROADCASTSS 4(R9)(DX*4), Y13
+	VBROADCASTSS 4(R10)(BX*4), Y13
 	VMULPS       Y13, Y2, Y2
 	VDIVPS       Y12, Y2, Y2
-	VBROADCASTSS 4(R10)(DX*4), Y13
+	VBROADCASTSS 4(R11)(BX*4), Y13
 	VADDPS       Y13, Y2, Y2
 	VCVTDQ2PS    Y3, Y3
-	VBROADCASTSS 4(R9)(DX*4), Y13
+	VBROADCASTSS 4(R10)(BX*4), Y13
 	VMULPS       Y13, Y3, Y3
 	VDIVPS       Y12, Y3, Y3
-	VBROADCASTSS 4(R10)(DX*4), Y13
+	VBROADCASTSS 4(R11)(BX*4), Y13
 	VADDPS       Y13, Y3, Y3
 	VCVTDQ2PS    Y4, Y4
-	VBROADCASTSS 8(R9)(DX*4), Y13
+	VBROADCASTSS 8(R10)(BX*4), Y13
 	VMULPS       Y13, Y4, Y4
 	VDIVPS       Y12, Y4, Y4
-	VBROADCASTSS 8(R10)(DX*4), Y13
+	VBROADCASTSS 8(R11)(BX*4), Y13
 	VADDPS       Y13, Y4, Y4
 	VCVTDQ2PS    Y5, Y5
-	VBROADCASTSS 8(R9)(DX*4), Y13
+	VBROADCASTSS 8(R10)(BX*4), Y13
 	VMULPS       Y13, Y5, Y5
 	VDIVPS       Y12, Y5, Y5
-	VBROADCASTSS 8(R10)(DX*4), Y13
+	VBROADCASTSS 8(R11)(BX*4), Y13
 	VADDPS       Y13, Y5, Y5
 	VCVTDQ2PS    Y6, Y6
-	VBROADCASTSS 12(R9)(DX*4), Y13
+	VBROADCASTSS 12(R10)(BX*4), Y13
 	VMULPS       Y13, Y6, Y6
 	VDIVPS       Y12, Y6, Y6
-	VBROADCASTSS 12(R10)(DX*4), Y13
+	VBROADCASTSS 12(R11)(BX*4), Y13
 	VADDPS       Y13, Y6, Y6
 	VCVTDQ2PS    Y7, Y7
-	VBROADCASTSS 12(R9)(DX*4), Y13
+	VBROADCASTSS 12(R10)(BX*4), Y13
 	VMULPS       Y13, Y7, Y7
 	VDIVPS       Y12, Y7, Y7
-	VBROADCASTSS 12(R10)(DX*4), Y13
+	VBROADCASTSS 12(R11)(BX*4), Y13
 	VADDPS       Y13, Y7, Y7
 	VCVTDQ2PS    Y8, Y8
-	VBROADCASTSS 16(R9)(DX*4), Y13
+	VBROADCASTSS 16(R10)(BX*4), Y13
 	VMULPS       Y13, Y8, Y8
 	VDIVPS       Y12, Y8, Y8
-	VBROADCASTSS 16(R10)(DX*4), Y13
+	VBROADCASTSS 16(R11)(BX*4), Y13
 	VADDPS       Y13, Y8, Y8
 	VCVTDQ2PS    Y9, Y9
-	VBROADCASTSS 16(R9)(DX*4), Y13
+	VBROADCASTSS 16(R10)(BX*4), Y13
 	VMULPS       Y13, Y9, Y9
 	VDIVPS       Y12, Y9, Y9
-	VBROADCASTSS 16(R10)(DX*4), Y13
+	VBROADCASTSS 16(R11)(BX*4), Y13
 	VADDPS       Y13, Y9, Y9
 	VCVTDQ2PS    Y10, Y10
-	VBROADCASTSS 20(R9)(DX*4), Y13
+	VBROADCASTSS 20(R10)(BX*4), Y13
 	VMULPS       Y13, Y10, Y10
 	VDIVPS       Y12, Y10, Y10
-	VBROADCASTSS 20(R10)(DX*4), Y13
+	VBROADCASTSS 20(R11)(BX*4), Y13
 	VADDPS       Y13, Y10, Y10
 	VCVTDQ2PS    Y11, Y11
-	VBROADCASTSS 20(R9)(DX*4), Y13
+	VBROADCASTSS 20(R10)(BX*4), Y13
 	VMULPS       Y13, Y11, Y11
 	VDIVPS       Y12, Y11, Y11
-	VBROADCASTSS 20(R10)(DX*4), Y12
+	VBROADCASTSS 20(R11)(BX*4), Y12
 	VADDPS       Y12, Y11, Y11
-	CMPQ         SI, $+16
+	CMPQ         DI, $+16
 	JLT          done8
-	VMOVUPS      Y0, (R8)
-	VMOVUPS      Y1, 32(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Y2, (R8)
-	VMOVUPS      Y3, 32(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Y4, (R8)
-	VMOVUPS      Y5, 32(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Y6, (R8)
-	VMOVUPS      Y7, 32(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Y8, (R8)
-	VMOVUPS      Y9, 32(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Y10, (R8)
-	VMOVUPS      Y11, 32(R8)
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Y2, (R9)
+	VMOVUPS      Y3, 32(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Y4, (R9)
+	VMOVUPS      Y5, 32(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Y6, (R9)
+	VMOVUPS      Y7, 32(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Y8, (R9)
+	VMOVUPS      Y9, 32(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Y10, (R9)
+	VMOVUPS      Y11, 32(R9)
 	JMP          done7
 
 done8:
-	LEAQ    31(SP), R9
-	ANDQ    $-32, R9
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	VMOVUPS Y2, 64(R9)
-	VMOVUPS Y3, 96(R9)
-	VMOVUPS Y4, 128(R9)
-	VMOVUPS Y5, 160(R9)
-	VMOVUPS Y6, 192(R9)
-	VMOVUPS Y7, 224(R9)
-	VMOVUPS Y8, 256(R9)
-	VMOVUPS Y9, 288(R9)
-	VMOVUPS Y10, 320(R9)
-	VMOVUPS Y11, 352(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+6
+	MOVQ    AX, R10
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	VMOVUPS Y2, 64(R10)
+	VMOVUPS Y3, 96(R10)
+	VMOVUPS Y4, 128(R10)
+	VMOVUPS Y5, 160(R10)
+	VMOVUPS Y6, 192(R10)
+	VMOVUPS Y7, 224(R10)
+	VMOVUPS Y8, 256(R10)
+	VMOVUPS Y9, 288(R10)
+	VMOVUPS Y10, 320(R10)
+	VMOVUPS Y11, 352(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+6
 	JGE     done9
 
 loop10:
-	MOVQ $+0, R11
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -8(DI), R13
+	CMPQ R12, R13
 	JGT  done11
 
 loop12:
-	VMOVUPS (R9)(R11*4), Y0
-	VMOVUPS Y0, (R8)(R11*4)
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Y0
+	VMOVUPS Y0, (R9)(R12*4)
+	LEAQ    8(R12), R12
+	CMPQ    R12, R13
 	JLE     loop12
 
 done11:
-	CMPQ         R11, SI
+	CMPQ         R12, DI
 	JGE          done13
-	MOVQ         SI, R12
-	SUBQ         R11, R12
+	MOVQ         DI, R13
+	SUBQ         R12, R13
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        R12, X1
+	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	VMASKMOVPS   (R9)(R11*4), Y0, Y0
-	LEAQ         (R8)(R11*4), R11
-	TESTQ        $+4, R12
+	VMASKMOVPS   (R10)(R12*4), Y0, Y0
+	LEAQ         (R9)(R12*4), R12
+	TESTQ        $+4, R13
 	JEQ          done14
-	VMOVUPS      X0, (R11)
+	VMOVUPS      X0, (R12)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(R11), R11
+	LEAQ         16(R12), R12
 
 done14:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R13
 	JEQ     done15
-	VMOVQ   X0, (R11)
+	VMOVQ   X0, (R12)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(R11), R11
+	LEAQ    8(R12), R12
 
 done15:
-	TESTQ $+1, R12
+	TESTQ $+1, R13
 	JEQ   done16
-	VMOVD X0, (R11)
+	VMOVD X0, (R12)
 
 done16:
 done13:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 64(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+6
+	LEAQ (R9)(R8*4), R9
+	LEAQ 64(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+6
 	JLT  loop10
 
 done9:
 done7:
-	LEAQ 6(DX), DX
-	CMPQ DX, BX
+	LEAQ 6(BX), BX
+	CMPQ BX, SI
 	JLE  loop4
 
 done3:
-	MOVQ rows+128(FP), BX
-	LEAQ -2(BX), BX
-	CMPQ DX, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -2(SI), SI
+	CMPQ BX, SI
 	JGT  done17
 
 loop18:
@@ -2427,290 +2425,288 @@ loop18:
 	VXORPS X1, X1, X1
 	VXORPS X2, X2, X2
 	VXORPS X3, X3, X3
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	SHLQ   $0x01, DI
-	LEAQ   (SI)(DI*2), SI
-	MOVQ   panel_base+48(FP), DI
-	MOVQ   CX, R8
+	MOVQ   a_base+24(FP), DI
+	MOVQ   BX, R8
 	SHLQ   $0x01, R8
 	LEAQ   (DI)(R8*2), DI
-	MOVQ   depth+144(FP), R8
-	MOVQ   $+0, R9
-	CMPQ   R9, R8
+	MOVQ   panel_base+48(FP), R8
+	MOVQ   DX, R9
+	SHLQ   $0x01, R9
+	LEAQ   (R8)(R9*2), R8
+	MOVQ   depth+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R10, R9
 	JGE    done19
 
 loop20:
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
-	MOVQ         R9, R10
-	SHLQ         $0x05, R10
-	VBROADCASTSS (SI)(R10*2), Y6
+	VMOVUPS      (R8), Y4
+	VMOVUPS      32(R8), Y5
+	MOVQ         R10, R11
+	SHLQ         $0x05, R11
+	VBROADCASTSS (DI)(R11*2), Y6
 	VPMADDWD     Y4, Y6, Y7
 	VPADDD       Y7, Y0, Y0
 	VPMADDWD     Y5, Y6, Y6
 	VPADDD       Y6, Y1, Y1
-	VBROADCASTSS 4(SI)(R10*2), Y6
+	VBROADCASTSS 4(DI)(R11*2), Y6
 	VPMADDWD     Y4, Y6, Y4
 	VPADDD       Y4, Y2, Y2
 	VPMADDWD     Y5, Y6, Y4
 	VPADDD       Y4, Y3, Y3
-	LEAQ         128(DI), DI
-	LEAQ         2(R9), R9
-	CMPQ         R9, R8
+	LEAQ         128(R8), R8
+	LEAQ         2(R10), R10
+	CMPQ         R10, R9
 	JLT          loop20
 
 done19:
-	MOVQ         cols+136(FP), SI
-	SUBQ         CX, SI
-	MOVQ         stride+152(FP), DI
-	MOVQ         dst_base+0(FP), R8
-	MOVQ         DX, R9
-	IMULQ        DI, R9
-	LEAQ         (R9)(CX*1), R9
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         scales_base+72(FP), R9
-	MOVQ         bias_base+96(FP), R10
-	MOVLQZX      maxRange+120(FP), R11
-	VMOVQ        R11, X4
+	MOVQ         cols+136(FP), DI
+	SUBQ         DX, DI
+	MOVQ         stride+152(FP), R8
+	MOVQ         dst_base+0(FP), R9
+	MOVQ         BX, R10
+	IMULQ        R8, R10
+	LEAQ         (R10)(DX*1), R10
+	LEAQ         (R9)(R10*4), R9
+	MOVQ         scales_base+72(FP), R10
+	MOVQ         bias_base+96(FP), R11
+	MOVLQZX      maxRange+120(FP), R12
+	VMOVQ        R12, X4
 	VPBROADCASTD X4, Y4
 	VCVTDQ2PS    Y0, Y0
-	VBROADCASTSS (R9)(DX*4), Y5
+	VBROADCASTSS (R10)(BX*4), Y5
 	VMULPS       Y5, Y0, Y0
 	VDIVPS       Y4, Y0, Y0
-	VBROADCASTSS (R10)(DX*4), Y5
+	VBROADCASTSS (R11)(BX*4), Y5
 	VADDPS       Y5, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
-	VBROADCASTSS (R9)(DX*4), Y5
+	VBROADCASTSS (R10)(BX*4), Y5
 	VMULPS       Y5, Y1, Y1
 	VDIVPS       Y4, Y1, Y1
-	VBROADCASTSS (R10)(DX*4), Y5
+	VBROADCASTSS (R11)(BX*4), Y5
 	VADDPS       Y5, Y1, Y1
 	VCVTDQ2PS    Y2, Y2
-	VBROADCASTSS 4(R9)(DX*4), Y5
+	VBROADCASTSS 4(R10)(BX*4), Y5
 	VMULPS       Y5, Y2, Y2
 	VDIVPS       Y4, Y2, Y2
-	VBROADCASTSS 4(R10)(DX*4), Y5
+	VBROADCASTSS 4(R11)(BX*4), Y5
 	VADDPS       Y5, Y2, Y2
 	VCVTDQ2PS    Y3, Y3
-	VBROADCASTSS 4(R9)(DX*4), Y5
+	VBROADCASTSS 4(R10)(BX*4), Y5
 	VMULPS       Y5, Y3, Y3
 	VDIVPS       Y4, Y3, Y3
-	VBROADCASTSS 4(R10)(DX*4), Y4
+	VBROADCASTSS 4(R11)(BX*4), Y4
 	VADDPS       Y4, Y3, Y3
-	CMPQ         SI, $+16
+	CMPQ         DI, $+16
 	JLT          done22
-	VMOVUPS      Y0, (R8)
-	VMOVUPS      Y1, 32(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Y2, (R8)
-	VMOVUPS      Y3, 32(R8)
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Y2, (R9)
+	VMOVUPS      Y3, 32(R9)
 	JMP          done21
 
 done22:
-	LEAQ    447(SP), R9
-	ANDQ    $-32, R9
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	VMOVUPS Y2, 64(R9)
-	VMOVUPS Y3, 96(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+2
+	LEAQ    384(AX), R10
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	VMOVUPS Y2, 64(R10)
+	VMOVUPS Y3, 96(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+2
 	JGE     done23
 
 loop24:
-	MOVQ $+0, R11
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -8(DI), R13
+	CMPQ R12, R13
 	JGT  done25
 
 loop26:
-	VMOVUPS (R9)(R11*4), Y0
-	VMOVUPS Y0, (R8)(R11*4)
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Y0
+	VMOVUPS Y0, (R9)(R12*4)
+	LEAQ    8(R12), R12
+	CMPQ    R12, R13
 	JLE     loop26
 
 done25:
-	CMPQ         R11, SI
+	CMPQ         R12, DI
 	JGE          done27
-	MOVQ         SI, R12
-	SUBQ         R11, R12
+	MOVQ         DI, R13
+	SUBQ         R12, R13
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        R12, X1
+	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	VMASKMOVPS   (R9)(R11*4), Y0, Y0
-	LEAQ         (R8)(R11*4), R11
-	TESTQ        $+4, R12
+	VMASKMOVPS   (R10)(R12*4), Y0, Y0
+	LEAQ         (R9)(R12*4), R12
+	TESTQ        $+4, R13
 	JEQ          done28
-	VMOVUPS      X0, (R11)
+	VMOVUPS      X0, (R12)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(R11), R11
+	LEAQ         16(R12), R12
 
 done28:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R13
 	JEQ     done29
-	VMOVQ   X0, (R11)
+	VMOVQ   X0, (R12)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(R11), R11
+	LEAQ    8(R12), R12
 
 done29:
-	TESTQ $+1, R12
+	TESTQ $+1, R13
 	JEQ   done30
-	VMOVD X0, (R11)
+	VMOVD X0, (R12)
 
 done30:
 done27:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 64(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+2
+	LEAQ (R9)(R8*4), R9
+	LEAQ 64(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+2
 	JLT  loop24
 
 done23:
 done21:
-	LEAQ 2(DX), DX
-	CMPQ DX, BX
+	LEAQ 2(BX), BX
+	CMPQ BX, SI
 	JLE  loop18
 
 done17:
-	MOVQ rows+128(FP), BX
-	LEAQ -1(BX), BX
-	CMPQ DX, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -1(SI), SI
+	CMPQ BX, SI
 	JGT  done31
 
 loop32:
 	VXORPS X0, X0, X0
 	VXORPS X1, X1, X1
-	MOVQ   a_base+24(FP), SI
-	MOVQ   DX, DI
-	SHLQ   $0x01, DI
-	LEAQ   (SI)(DI*2), SI
-	MOVQ   panel_base+48(FP), DI
-	MOVQ   CX, R8
+	MOVQ   a_base+24(FP), DI
+	MOVQ   BX, R8
 	SHLQ   $0x01, R8
 	LEAQ   (DI)(R8*2), DI
-	MOVQ   depth+144(FP), R8
-	MOVQ   $+0, R9
-	CMPQ   R9, R8
+	MOVQ   panel_base+48(FP), R8
+	MOVQ   DX, R9
+	SHLQ   $0x01, R9
+	LEAQ   (R8)(R9*2), R8
+	MOVQ   depth+144(FP), R9
+	MOVQ   $+0, R10
+	CMPQ   R10, R9
 	JGE    done33
 
 loop34:
-	VMOVUPS      (DI), Y2
-	VMOVUPS      32(DI), Y3
-	MOVQ         R9, R10
-	SHLQ         $0x05, R10
-	VBROADCASTSS (SI)(R10*2), Y4
+	VMOVUPS      (R8), Y2
+	VMOVUPS      32(R8), Y3
+	MOVQ         R10, R11
+	SHLQ         $0x05, R11
+	VBROADCASTSS (DI)(R11*2), Y4
 	VPMADDWD     Y2, Y4, Y2
 	VPADDD       Y2, Y0, Y0
 	VPMADDWD     Y3, Y4, Y2
 	VPADDD       Y2, Y1, Y1
-	LEAQ         128(DI), DI
-	LEAQ         2(R9), R9
-	CMPQ         R9, R8
+	LEAQ         128(R8), R8
+	LEAQ         2(R10), R10
+	CMPQ         R10, R9
 	JLT          loop34
 
 done33:
-	MOVQ         cols+136(FP), SI
-	SUBQ         CX, SI
-	MOVQ         stride+152(FP), DI
-	MOVQ         dst_base+0(FP), R8
-	MOVQ         DX, R9
-	IMULQ        DI, R9
-	LEAQ         (R9)(CX*1), R9
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         scales_base+72(FP), R9
-	MOVQ         bias_base+96(FP), R10
-	MOVLQZX      maxRange+120(FP), R11
-	VMOVQ        R11, X2
+	MOVQ         cols+136(FP), DI
+	SUBQ         DX, DI
+	MOVQ         stride+152(FP), R8
+	MOVQ         dst_base+0(FP), R9
+	MOVQ         BX, R10
+	IMULQ        R8, R10
+	LEAQ         (R10)(DX*1), R10
+	LEAQ         (R9)(R10*4), R9
+	MOVQ         scales_base+72(FP), R10
+	MOVQ         bias_base+96(FP), R11
+	MOVLQZX      maxRange+120(FP), R12
+	VMOVQ        R12, X2
 	VPBROADCASTD X2, Y2
 	VCVTDQ2PS    Y0, Y0
-	VBROADCASTSS (R9)(DX*4), Y3
+	VBROADCASTSS (R10)(BX*4), Y3
 	VMULPS       Y3, Y0, Y0
 	VDIVPS       Y2, Y0, Y0
-	VBROADCASTSS (R10)(DX*4), Y3
+	VBROADCASTSS (R11)(BX*4), Y3
 	VADDPS       Y3, Y0, Y0
 	VCVTDQ2PS    Y1, Y1
-	VBROADCASTSS (R9)(DX*4), Y3
+	VBROADCASTSS (R10)(BX*4), Y3
 	VMULPS       Y3, Y1, Y1
 	VDIVPS       Y2, Y1, Y1
-	VBROADCASTSS (R10)(DX*4), Y2
+	VBROADCASTSS (R11)(BX*4), Y2
 	VADDPS       Y2, Y1, Y1
-	CMPQ         SI, $+16
+	CMPQ         DI, $+16
 	JLT          done36
-	VMOVUPS      Y0, (R8)
-	VMOVUPS      Y1, 32(R8)
+	VMOVUPS      Y0, (R9)
+	VMOVUPS      Y1, 32(R9)
 	JMP          done35
 
 done36:
-	LEAQ    607(SP), R9
-	ANDQ    $-32, R9
-	VMOVUPS Y0, (R9)
-	VMOVUPS Y1, 32(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+1
+	LEAQ    512(AX), R10
+	VMOVUPS Y0, (R10)
+	VMOVUPS Y1, 32(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+1
 	JGE     done37
 
 loop38:
-	MOVQ $+0, R11
-	LEAQ -8(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -8(DI), R13
+	CMPQ R12, R13
 	JGT  done39
 
 loop40:
-	VMOVUPS (R9)(R11*4), Y0
-	VMOVUPS Y0, (R8)(R11*4)
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Y0
+	VMOVUPS Y0, (R9)(R12*4)
+	LEAQ    8(R12), R12
+	CMPQ    R12, R13
 	JLE     loop40
 
 done39:
-	CMPQ         R11, SI
+	CMPQ         R12, DI
 	JGE          done41
-	MOVQ         SI, R12
-	SUBQ         R11, R12
+	MOVQ         DI, R13
+	SUBQ         R12, R13
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        R12, X1
+	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
-	VMASKMOVPS   (R9)(R11*4), Y0, Y0
-	LEAQ         (R8)(R11*4), R11
-	TESTQ        $+4, R12
+	VMASKMOVPS   (R10)(R12*4), Y0, Y0
+	LEAQ         (R9)(R12*4), R12
+	TESTQ        $+4, R13
 	JEQ          done42
-	VMOVUPS      X0, (R11)
+	VMOVUPS      X0, (R12)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(R11), R11
+	LEAQ         16(R12), R12
 
 done42:
-	TESTQ   $+2, R12
+	TESTQ   $+2, R13
 	JEQ     done43
-	VMOVQ   X0, (R11)
+	VMOVQ   X0, (R12)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(R11), R11
+	LEAQ    8(R12), R12
 
 done43:
-	TESTQ $+1, R12
+	TESTQ $+1, R13
 	JEQ   done44
-	VMOVD X0, (R11)
+	VMOVD X0, (R12)
 
 done44:
 done41:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 64(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+1
+	LEAQ (R9)(R8*4), R9
+	LEAQ 64(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+1
 	JLT  loop38
 
 done37:
 done35:
-	LEAQ 1(DX), DX
-	CMPQ DX, BX
+	LEAQ 1(BX), BX
+	CMPQ BX, SI
 	JLE  loop32
 
 done31:
-	LEAQ 16(CX), CX
-	CMPQ CX, AX
+	LEAQ 16(DX), DX
+	CMPQ DX, CX
 	JLT  loop2
 
 done1:

@@ -335,19 +335,21 @@ done6:
 
 // func MatMulRowsI32AVX512(dst []int32, a []int16, panel []int8, scales []float32, bias []float32, maxRange float32, rows int, cols int, depth int, stride int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·MatMulRowsI32AVX512(SB), $1344-160
+TEXT ·MatMulRowsI32AVX512(SB), $1216-160
 	NO_LOCAL_POINTERS
-	MOVQ   cols+136(FP), AX
-	MOVQ   $+0, CX
-	CMPQ   CX, AX
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   cols+136(FP), CX
+	MOVQ   $+0, DX
+	CMPQ   DX, CX
 	JGE    done1
 	VXORPS X0, X0, X0
 
 loop2:
-	MOVQ $+0, DX
-	MOVQ rows+128(FP), BX
-	LEAQ -6(BX), BX
-	CMPQ DX, BX
+	MOVQ $+0, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -6(SI), SI
+	CMPQ BX, SI
 	JGT  done3
 
 loop4:
@@ -363,13 +365,11 @@ loop4:
 	VMOVAPS Z0, Z10
 	VMOVAPS Z0, Z11
 	VMOVAPS Z0, Z12
-	MOVQ    a_base+24(FP), SI
-	MOVQ    depth+144(FP), DI
-	MOVQ    DX, R8
-	IMULQ   DI, R8
-	LEAQ    (SI)(R8*2), SI
-	MOVQ    depth+144(FP), DI
-	LEAQ    (SI)(DI*2), DI
+	MOVQ    a_base+24(FP), DI
+	MOVQ    depth+144(FP), R8
+	MOVQ    BX, R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*2), DI
 	MOVQ    depth+144(FP), R8
 	LEAQ    (DI)(R8*2), R8
 	MOVQ    depth+144(FP), R9
@@ -378,143 +378,144 @@ loop4:
 	LEAQ    (R9)(R10*2), R10
 	MOVQ    depth+144(FP), R11
 	LEAQ    (R10)(R11*2), R11
-	MOVQ    panel_base+48(FP), R12
-	MOVQ    CX, R13
-	SHLQ    $0x01, R13
-	LEAQ    (R12)(R13*1), R12
-	MOVQ    depth+144(FP), R13
-	MOVQ    $+0, R14
-	CMPQ    R14, R13
+	MOVQ    depth+144(FP), R12
+	LEAQ    (R11)(R12*2), R12
+	MOVQ    panel_base+48(FP), R13
+	MOVQ    DX, R14
+	SHLQ    $0x01, R14
+	LEAQ    (R13)(R14*1), R13
+	MOVQ    depth+144(FP), R14
+	MOVQ    $+0, R15
+	CMPQ    R15, R14
 	JGE     done5
 
 loop6:
-	VPMOVSXBW    (R12), Z13
-	VPMOVSXBW    32(R12), Z14
-	VBROADCASTSS (SI)(R14*2), Z15
+	VPMOVSXBW    (R13), Z13
+	VPMOVSXBW    32(R13), Z14
+	VBROADCASTSS (DI)(R15*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z1, Z1
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z2, Z2
-	VBROADCASTSS (DI)(R14*2), Z15
+	VBROADCASTSS (R8)(R15*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z3, Z3
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z4, Z4
-	VBROADCASTSS (R8)(R14*2), Z15
+	VBROADCASTSS (R9)(R15*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z5, Z5
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z6, Z6
-	VBROADCASTSS (R9)(R14*2), Z15
+	VBROADCASTSS (R10)(R15*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z7, Z7
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z8, Z8
-	VBROADCASTSS (R10)(R14*2), Z15
+	VBROADCASTSS (R11)(R15*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z9, Z9
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z10, Z10
-	VBROADCASTSS (R11)(R14*2), Z15
+	VBROADCASTSS (R12)(R15*2), Z15
 	VPMADDWD     Z13, Z15, Z13
 	VPADDD       Z13, Z11, Z11
 	VPMADDWD     Z14, Z15, Z13
 	VPADDD       Z13, Z12, Z12
-	LEAQ         64(R12), R12
-	LEAQ         2(R14), R14
-	CMPQ         R14, R13
+	LEAQ         64(R13), R13
+	LEAQ         2(R15), R15
+	CMPQ         R15, R14
 	JLT          loop6
 
 done5:
-	MOVQ    cols+136(FP), SI
-	SUBQ    CX, SI
-	MOVQ    stride+152(FP), DI
-	MOVQ    dst_base+0(FP), R8
-	MOVQ    DX, R9
-	IMULQ   DI, R9
-	LEAQ    (R9)(CX*1), R9
-	LEAQ    (R8)(R9*4), R8
-	CMPQ    SI, $+32
+	MOVQ    cols+136(FP), DI
+	SUBQ    DX, DI
+	MOVQ    stride+152(FP), R8
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    BX, R10
+	IMULQ   R8, R10
+	LEAQ    (R10)(DX*1), R10
+	LEAQ    (R9)(R10*4), R9
+	CMPQ    DI, $+32
 	JLT     done8
-	VMOVUPS Z1, (R8)
-	VMOVUPS Z2, 64(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Z5, (R8)
-	VMOVUPS Z6, 64(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Z7, (R8)
-	VMOVUPS Z8, 64(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Z9, (R8)
-	VMOVUPS Z10, 64(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Z11, (R8)
-	VMOVUPS Z12, 64(R8)
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z4, 64(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z6, 64(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z8, 64(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Z9, (R9)
+	VMOVUPS Z10, 64(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Z11, (R9)
+	VMOVUPS Z12, 64(R9)
 	JMP     done7
 
 done8:
-	LEAQ    63(SP), R9
-	ANDQ    $-64, R9
-	VMOVUPS Z1, (R9)
-	VMOVUPS Z2, 64(R9)
-	VMOVUPS Z3, 128(R9)
-	VMOVUPS Z4, 192(R9)
-	VMOVUPS Z5, 256(R9)
-	VMOVUPS Z6, 320(R9)
-	VMOVUPS Z7, 384(R9)
-	VMOVUPS Z8, 448(R9)
-	VMOVUPS Z9, 512(R9)
-	VMOVUPS Z10, 576(R9)
-	VMOVUPS Z11, 640(R9)
-	VMOVUPS Z12, 704(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+6
+	MOVQ    AX, R10
+	VMOVUPS Z1, (R10)
+	VMOVUPS Z2, 64(R10)
+	VMOVUPS Z3, 128(R10)
+	VMOVUPS Z4, 192(R10)
+	VMOVUPS Z5, 256(R10)
+	VMOVUPS Z6, 320(R10)
+	VMOVUPS Z7, 384(R10)
+	VMOVUPS Z8, 448(R10)
+	VMOVUPS Z9, 512(R10)
+	VMOVUPS Z10, 576(R10)
+	VMOVUPS Z11, 640(R10)
+	VMOVUPS Z12, 704(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+6
 	JGE     done9
 
 loop10:
-	MOVQ $+0, R11
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -16(DI), R13
+	CMPQ R12, R13
 	JGT  done11
 
 loop12:
-	VMOVUPS (R9)(R11*4), Z1
-	VMOVUPS Z1, (R8)(R11*4)
-	LEAQ    16(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Z1
+	VMOVUPS Z1, (R9)(R12*4)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R13
 	JLE     loop12
 
 done11:
-	CMPQ        R11, SI
+	CMPQ        R12, DI
 	JGE         done13
-	MOVQ        SI, R12
-	SUBQ        R11, R12
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R9)(R11*4), K1, Z1
-	VMOVDQU32   Z1, K1, (R8)(R11*4)
+	MOVQ        DI, R13
+	SUBQ        R12, R13
+	MOVQ        $-1, R14
+	BZHIQ       R13, R14, R13
+	KMOVQ       R13, K1
+	VMOVDQU32.Z (R10)(R12*4), K1, Z1
+	VMOVDQU32   Z1, K1, (R9)(R12*4)
 
 done13:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 128(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+6
+	LEAQ (R9)(R8*4), R9
+	LEAQ 128(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+6
 	JLT  loop10
 
 done9:
 done7:
-	LEAQ 6(DX), DX
-	CMPQ DX, BX
+	LEAQ 6(BX), BX
+	CMPQ BX, SI
 	JLE  loop4
 
 done3:
-	MOVQ rows+128(FP), BX
-	LEAQ -2(BX), BX
-	CMPQ DX, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -2(SI), SI
+	CMPQ BX, SI
 	JGT  done14
 
 loop15:
@@ -522,206 +523,204 @@ loop15:
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
-	MOVQ    a_base+24(FP), SI
-	MOVQ    depth+144(FP), DI
-	MOVQ    DX, R8
-	IMULQ   DI, R8
-	LEAQ    (SI)(R8*2), SI
-	MOVQ    depth+144(FP), DI
-	LEAQ    (SI)(DI*2), DI
-	MOVQ    panel_base+48(FP), R8
-	MOVQ    CX, R9
-	SHLQ    $0x01, R9
-	LEAQ    (R8)(R9*1), R8
-	MOVQ    depth+144(FP), R9
-	MOVQ    $+0, R10
-	CMPQ    R10, R9
+	MOVQ    a_base+24(FP), DI
+	MOVQ    depth+144(FP), R8
+	MOVQ    BX, R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*2), DI
+	MOVQ    depth+144(FP), R8
+	LEAQ    (DI)(R8*2), R8
+	MOVQ    panel_base+48(FP), R9
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	LEAQ    (R9)(R10*1), R9
+	MOVQ    depth+144(FP), R10
+	MOVQ    $+0, R11
+	CMPQ    R11, R10
 	JGE     done16
 
 loop17:
-	VPMOVSXBW    (R8), Z5
-	VPMOVSXBW    32(R8), Z6
-	VBROADCASTSS (SI)(R10*2), Z7
+	VPMOVSXBW    (R9), Z5
+	VPMOVSXBW    32(R9), Z6
+	VBROADCASTSS (DI)(R11*2), Z7
 	VPMADDWD     Z5, Z7, Z8
 	VPADDD       Z8, Z1, Z1
 	VPMADDWD     Z6, Z7, Z7
 	VPADDD       Z7, Z2, Z2
-	VBROADCASTSS (DI)(R10*2), Z7
+	VBROADCASTSS (R8)(R11*2), Z7
 	VPMADDWD     Z5, Z7, Z5
 	VPADDD       Z5, Z3, Z3
 	VPMADDWD     Z6, Z7, Z5
 	VPADDD       Z5, Z4, Z4
-	LEAQ         64(R8), R8
-	LEAQ         2(R10), R10
-	CMPQ         R10, R9
+	LEAQ         64(R9), R9
+	LEAQ         2(R11), R11
+	CMPQ         R11, R10
 	JLT          loop17
 
 done16:
-	MOVQ    cols+136(FP), SI
-	SUBQ    CX, SI
-	MOVQ    stride+152(FP), DI
-	MOVQ    dst_base+0(FP), R8
-	MOVQ    DX, R9
-	IMULQ   DI, R9
-	LEAQ    (R9)(CX*1), R9
-	LEAQ    (R8)(R9*4), R8
-	CMPQ    SI, $+32
+	MOVQ    cols+136(FP), DI
+	SUBQ    DX, DI
+	MOVQ    stride+152(FP), R8
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    BX, R10
+	IMULQ   R8, R10
+	LEAQ    (R10)(DX*1), R10
+	LEAQ    (R9)(R10*4), R9
+	CMPQ    DI, $+32
 	JLT     done19
-	VMOVUPS Z1, (R8)
-	VMOVUPS Z2, 64(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z4, 64(R9)
 	JMP     done18
 
 done19:
-	LEAQ    895(SP), R9
-	ANDQ    $-64, R9
-	VMOVUPS Z1, (R9)
-	VMOVUPS Z2, 64(R9)
-	VMOVUPS Z3, 128(R9)
-	VMOVUPS Z4, 192(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+2
+	LEAQ    768(AX), R10
+	VMOVUPS Z1, (R10)
+	VMOVUPS Z2, 64(R10)
+	VMOVUPS Z3, 128(R10)
+	VMOVUPS Z4, 192(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+2
 	JGE     done20
 
 loop21:
-	MOVQ $+0, R11
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -16(DI), R13
+	CMPQ R12, R13
 	JGT  done22
 
 loop23:
-	VMOVUPS (R9)(R11*4), Z1
-	VMOVUPS Z1, (R8)(R11*4)
-	LEAQ    16(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Z1
+	VMOVUPS Z1, (R9)(R12*4)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R13
 	JLE     loop23
 
 done22:
-	CMPQ        R11, SI
+	CMPQ        R12, DI
 	JGE         done24
-	MOVQ        SI, R12
-	SUBQ        R11, R12
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R9)(R11*4), K1, Z1
-	VMOVDQU32   Z1, K1, (R8)(R11*4)
+	MOVQ        DI, R13
+	SUBQ        R12, R13
+	MOVQ        $-1, R14
+	BZHIQ       R13, R14, R13
+	KMOVQ       R13, K1
+	VMOVDQU32.Z (R10)(R12*4), K1, Z1
+	VMOVDQU32   Z1, K1, (R9)(R12*4)
 
 done24:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 128(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+2
+	LEAQ (R9)(R8*4), R9
+	LEAQ 128(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+2
 	JLT  loop21
 
 done20:
 done18:
-	LEAQ 2(DX), DX
-	CMPQ DX, BX
+	LEAQ 2(BX), BX
+	CMPQ BX, SI
 	JLE  loop15
 
 done14:
-	MOVQ rows+128(FP), BX
-	LEAQ -1(BX), BX
-	CMPQ DX, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -1(SI), SI
+	CMPQ BX, SI
 	JGT  done25
 
 loop26:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
-	MOVQ    a_base+24(FP), SI
-	MOVQ    depth+144(FP), DI
-	MOVQ    DX, R8
-	IMULQ   DI, R8
-	LEAQ    (SI)(R8*2), SI
-	MOVQ    panel_base+48(FP), DI
-	MOVQ    CX, R8
-	SHLQ    $0x01, R8
-	LEAQ    (DI)(R8*1), DI
+	MOVQ    a_base+24(FP), DI
 	MOVQ    depth+144(FP), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, R8
+	MOVQ    BX, R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*2), DI
+	MOVQ    panel_base+48(FP), R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	LEAQ    (R8)(R9*1), R8
+	MOVQ    depth+144(FP), R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
 	JGE     done27
 
 loop28:
-	VPMOVSXBW    (DI), Z3
-	VPMOVSXBW    32(DI), Z4
-	VBROADCASTSS (SI)(R9*2), Z5
+	VPMOVSXBW    (R8), Z3
+	VPMOVSXBW    32(R8), Z4
+	VBROADCASTSS (DI)(R10*2), Z5
 	VPMADDWD     Z3, Z5, Z3
 	VPADDD       Z3, Z1, Z1
 	VPMADDWD     Z4, Z5, Z3
 	VPADDD       Z3, Z2, Z2
-	LEAQ         64(DI), DI
-	LEAQ         2(R9), R9
-	CMPQ         R9, R8
+	LEAQ         64(R8), R8
+	LEAQ         2(R10), R10
+	CMPQ         R10, R9
 	JLT          loop28
 
 done27:
-	MOVQ    cols+136(FP), SI
-	SUBQ    CX, SI
-	MOVQ    stride+152(FP), DI
-	MOVQ    dst_base+0(FP), R8
-	MOVQ    DX, R9
-	IMULQ   DI, R9
-	LEAQ    (R9)(CX*1), R9
-	LEAQ    (R8)(R9*4), R8
-	CMPQ    SI, $+32
+	MOVQ    cols+136(FP), DI
+	SUBQ    DX, DI
+	MOVQ    stride+152(FP), R8
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    BX, R10
+	IMULQ   R8, R10
+	LEAQ    (R10)(DX*1), R10
+	LEAQ    (R9)(R10*4), R9
+	CMPQ    DI, $+32
 	JLT     done30
-	VMOVUPS Z1, (R8)
-	VMOVUPS Z2, 64(R8)
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
 	JMP     done29
 
 done30:
-	LEAQ    1215(SP), R9
-	ANDQ    $-64, R9
-	VMOVUPS Z1, (R9)
-	VMOVUPS Z2, 64(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+1
+	LEAQ    1024(AX), R10
+	VMOVUPS Z1, (R10)
+	VMOVUPS Z2, 64(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+1
 	JGE     done31
 
 loop32:
-	MOVQ $+0, R11
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -16(DI), R13
+	CMPQ R12, R13
 	JGT  done33
 
 loop34:
-	VMOVUPS (R9)(R11*4), Z1
-	VMOVUPS Z1, (R8)(R11*4)
-	LEAQ    16(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Z1
+	VMOVUPS Z1, (R9)(R12*4)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R13
 	JLE     loop34
 
 done33:
-	CMPQ        R11, SI
+	CMPQ        R12, DI
 	JGE         done35
-	MOVQ        SI, R12
-	SUBQ        R11, R12
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R9)(R11*4), K1, Z1
-	VMOVDQU32   Z1, K1, (R8)(R11*4)
+	MOVQ        DI, R13
+	SUBQ        R12, R13
+	MOVQ        $-1, R14
+	BZHIQ       R13, R14, R13
+	KMOVQ       R13, K1
+	VMOVDQU32.Z (R10)(R12*4), K1, Z1
+	VMOVDQU32   Z1, K1, (R9)(R12*4)
 
 done35:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 128(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+1
+	LEAQ (R9)(R8*4), R9
+	LEAQ 128(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+1
 	JLT  loop32
 
 done31:
 done29:
-	LEAQ 1(DX), DX
-	CMPQ DX, BX
+	LEAQ 1(BX), BX
+	CMPQ BX, SI
 	JLE  loop26
 
 done25:
-	LEAQ 32(CX), CX
-	CMPQ CX, AX
+	LEAQ 32(DX), DX
+	CMPQ DX, CX
 	JLT  loop2
 
 done1:
@@ -730,19 +729,21 @@ done1:
 
 // func MatMulRowsF32AVX512(dst []float32, a []int16, panel []int8, scales []float32, bias []float32, maxRange float32, rows int, cols int, depth int, stride int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·MatMulRowsF32AVX512(SB), $1344-160
+TEXT ·MatMulRowsF32AVX512(SB), $1216-160
 	NO_LOCAL_POINTERS
-	MOVQ   cols+136(FP), AX
-	MOVQ   $+0, CX
-	CMPQ   CX, AX
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   cols+136(FP), CX
+	MOVQ   $+0, DX
+	CMPQ   DX, CX
 	JGE    done1
 	VXORPS X0, X0, X0
 
 loop2:
-	MOVQ $+0, DX
-	MOVQ rows+128(FP), BX
-	LEAQ -6(BX), BX
-	CMPQ DX, BX
+	MOVQ $+0, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -6(SI), SI
+	CMPQ BX, SI
 	JGT  done3
 
 loop4:
@@ -758,13 +759,11 @@ loop4:
 	VMOVAPS Z0, Z10
 	VMOVAPS Z0, Z11
 	VMOVAPS Z0, Z12
-	MOVQ    a_base+24(FP), SI
-	MOVQ    depth+144(FP), DI
-	MOVQ    DX, R8
-	IMULQ   DI, R8
-	LEAQ    (SI)(R8*2), SI
-	MOVQ    depth+144(FP), DI
-	LEAQ    (SI)(DI*2), DI
+	MOVQ    a_base+24(FP), DI
+	MOVQ    depth+144(FP), R8
+	MOVQ    BX, R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*2), DI
 	MOVQ    depth+144(FP), R8
 	LEAQ    (DI)(R8*2), R8
 	MOVQ    depth+144(FP), R9
@@ -773,219 +772,220 @@ loop4:
 	LEAQ    (R9)(R10*2), R10
 	MOVQ    depth+144(FP), R11
 	LEAQ    (R10)(R11*2), R11
-	MOVQ    panel_base+48(FP), R12
-	MOVQ    CX, R13
-	SHLQ    $0x01, R13
-	LEAQ    (R12)(R13*1), R12
-	MOVQ    depth+144(FP), R13
-	MOVQ    $+0, R14
-	CMPQ    R14, R13
+	MOVQ    depth+144(FP), R12
+	LEAQ    (R11)(R12*2), R12
+	MOVQ    panel_base+48(FP), R13
+	MOVQ    DX, R14
+	SHLQ    $0x01, R14
+	LEAQ    (R13)(R14*1), R13
+	MOVQ    depth+144(FP), R14
+	MOVQ    $+0, R15
+	CMPQ    R15, R14
 	JGE     done5
 
 loop6:
-	VPMOVSXBW    (R12), Z13
-	VPMOVSXBW    32(R12), Z14
-	VBROADCASTSS (SI)(R14*2), Z15
+	VPMOVSXBW    (R13), Z13
+	VPMOVSXBW    32(R13), Z14
+	VBROADCASTSS (DI)(R15*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z1, Z1
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z2, Z2
-	VBROADCASTSS (DI)(R14*2), Z15
+	VBROADCASTSS (R8)(R15*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z3, Z3
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z4, Z4
-	VBROADCASTSS (R8)(R14*2), Z15
+	VBROADCASTSS (R9)(R15*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z5, Z5
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z6, Z6
-	VBROADCASTSS (R9)(R14*2), Z15
+	VBROADCASTSS (R10)(R15*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z7, Z7
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z8, Z8
-	VBROADCASTSS (R10)(R14*2), Z15
+	VBROADCASTSS (R11)(R15*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z9, Z9
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z10, Z10
-	VBROADCASTSS (R11)(R14*2), Z15
+	VBROADCASTSS (R12)(R15*2), Z15
 	VPMADDWD     Z13, Z15, Z13
 	VPADDD       Z13, Z11, Z11
 	VPMADDWD     Z14, Z15, Z13
 	VPADDD       Z13, Z12, Z12
-	LEAQ         64(R12), R12
-	LEAQ         2(R14), R14
-	CMPQ         R14, R13
+	LEAQ         64(R13), R13
+	LEAQ         2(R15), R15
+	CMPQ         R15, R14
 	JLT          loop6
 
 done5:
-	MOVQ         cols+136(FP), SI
-	SUBQ         CX, SI
-	MOVQ         stride+152(FP), DI
-	MOVQ         dst_base+0(FP), R8
-	MOVQ         DX, R9
-	IMULQ        DI, R9
-	LEAQ         (R9)(CX*1), R9
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         scales_base+72(FP), R9
-	MOVQ         bias_base+96(FP), R10
-	MOVLQZX      maxRange+120(FP), R11
-	VPBROADCASTD R11, Z13
+	MOVQ         cols+136(FP), DI
+	SUBQ         DX, DI
+	MOVQ         stride+152(FP), R8
+	MOVQ         dst_base+0(FP), R9
+	MOVQ         BX, R10
+	IMULQ        R8, R10
+	LEAQ         (R10)(DX*1), R10
+	LEAQ         (R9)(R10*4), R9
+	MOVQ         scales_base+72(FP), R10
+	MOVQ         bias_base+96(FP), R11
+	MOVLQZX      maxRange+120(FP), R12
+	VPBROADCASTD R12, Z13
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R9)(CX*4), Z14
+	VMOVUPS      (R10)(DX*4), Z14
 	VMULPS       Z14, Z1, Z1
 	VDIVPS       Z13, Z1, Z1
-	VMOVUPS      (R10)(CX*4), Z14
+	VMOVUPS      (R11)(DX*4), Z14
 	VADDPS       Z14, Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      64(R9)(CX*4), Z14
+	VMOVUPS      64(R10)(DX*4), Z14
 	VMULPS       Z14, Z2, Z2
 	VDIVPS       Z13, Z2, Z2
-	VMOVUPS      64(R10)(CX*4), Z14
+	VMOVUPS      64(R11)(DX*4), Z14
 	VADDPS       Z14, Z2, Z2
 	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R9)(CX*4), Z14
+	VMOVUPS      (R10)(DX*4), Z14
 	VMULPS       Z14, Z3, Z3
 	VDIVPS       Z13, Z3, Z3
-	VMOVUPS      (R10)(CX*4), Z14
+	VMOVUPS      (R11)(DX*4), Z14
 	VADDPS       Z14, Z3, Z3
 	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      64(R9)(CX*4), Z14
+	VMOVUPS      64(R10)(DX*4), Z14
 	VMULPS       Z14, Z4, Z4
 	VDIVPS       Z13, Z4, Z4
-	VMOVUPS      64(R10)(CX*4), Z14
+	VMOVUPS      64(R11)(DX*4), Z14
 	VADDPS       Z14, Z4, Z4
 	VCVTDQ2PS    Z5, Z5
-	VMOVUPS      (R9)(CX*4), Z14
+	VMOVUPS      (R10)(DX*4), Z14
 	VMULPS       Z14, Z5, Z5
 	VDIVPS       Z13, Z5, Z5
-	VMOVUPS      (R10)(CX*4), Z14
+	VMOVUPS      (R11)(DX*4), Z14
 	VADDPS       Z14, Z5, Z5
 	VCVTDQ2PS    Z6, Z6
-	VMOVUPS      64(R9)(CX*4), Z14
+	VMOVUPS      64(R10)(DX*4), Z14
 	VMULPS       Z14, Z6, Z6
 	VDIVPS       Z13, Z6, Z6
-	VMOVUPS      64(R10)(CX*4), Z14
+	VMOVUPS      64(R11)(DX*4), Z14
 	VADDPS       Z14, Z6, Z6
 	VCVTDQ2PS    Z7, Z7
-	VMOVUPS      (R9)(CX*4), Z14
+	VMOVUPS      (R10)(DX*4), Z14
 	VMULPS       Z14, Z7, Z7
 	VDIVPS       Z13, Z7, Z7
-	VMOVUPS      (R10)(CX*4), Z14
+	VMOVUPS      (R11)(DX*4), Z14
 	VADDPS       Z14, Z7, Z7
 	VCVTDQ2PS    Z8, Z8
-	VMOVUPS      64(R9)(CX*4), Z14
+	VMOVUPS      64(R10)(DX*4), Z14
 	VMULPS       Z14, Z8, Z8
 	VDIVPS       Z13, Z8, Z8
-	VMOVUPS      64(R10)(CX*4), Z14
+	VMOVUPS      64(R11)(DX*4), Z14
 	VADDPS       Z14, Z8, Z8
 	VCVTDQ2PS    Z9, Z9
-	VMOVUPS      (R9)(CX*4), Z14
+	VMOVUPS      (R10)(DX*4), Z14
 	VMULPS       Z14, Z9, Z9
 	VDIVPS       Z13, Z9, Z9
-	VMOVUPS      (R10)(CX*4), Z14
+	VMOVUPS      (R11)(DX*4), Z14
 	VADDPS       Z14, Z9, Z9
 	VCVTDQ2PS    Z10, Z10
-	VMOVUPS      64(R9)(CX*4), Z14
+	VMOVUPS      64(R10)(DX*4), Z14
 	VMULPS       Z14, Z10, Z10
 	VDIVPS       Z13, Z10, Z10
-	VMOVUPS      64(R10)(CX*4), Z14
+	VMOVUPS      64(R11)(DX*4), Z14
 	VADDPS       Z14, Z10, Z10
 	VCVTDQ2PS    Z11, Z11
-	VMOVUPS      (R9)(CX*4), Z14
+	VMOVUPS      (R10)(DX*4), Z14
 	VMULPS       Z14, Z11, Z11
 	VDIVPS       Z13, Z11, Z11
-	VMOVUPS      (R10)(CX*4), Z14
+	VMOVUPS      (R11)(DX*4), Z14
 	VADDPS       Z14, Z11, Z11
 	VCVTDQ2PS    Z12, Z12
-	VMOVUPS      64(R9)(CX*4), Z14
+	VMOVUPS      64(R10)(DX*4), Z14
 	VMULPS       Z14, Z12, Z12
 	VDIVPS       Z13, Z12, Z12
-	VMOVUPS      64(R10)(CX*4), Z13
+	VMOVUPS      64(R11)(DX*4), Z13
 	VADDPS       Z13, Z12, Z12
-	CMPQ         SI, $+32
+	CMPQ         DI, $+32
 	JLT          done8
-	VMOVUPS      Z1, (R8)
-	VMOVUPS      Z2, 64(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Z3, (R8)
-	VMOVUPS      Z4, 64(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Z5, (R8)
-	VMOVUPS      Z6, 64(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Z7, (R8)
-	VMOVUPS      Z8, 64(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Z9, (R8)
-	VMOVUPS      Z10, 64(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Z11, (R8)
-	VMOVUPS      Z12, 64(R8)
+	VMOVUPS      Z1, (R9)
+	VMOVUPS      Z2, 64(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Z3, (R9)
+	VMOVUPS      Z4, 64(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Z5, (R9)
+	VMOVUPS      Z6, 64(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Z7, (R9)
+	VMOVUPS      Z8, 64(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Z9, (R9)
+	VMOVUPS      Z10, 64(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Z11, (R9)
+	VMOVUPS      Z12, 64(R9)
 	JMP          done7
 
 done8:
-	LEAQ    63(SP), R9
-	ANDQ    $-64, R9
-	VMOVUPS Z1, (R9)
-	VMOVUPS Z2, 64(R9)
-	VMOVUPS Z3, 128(R9)
-	VMOVUPS Z4, 192(R9)
-	VMOVUPS Z5, 256(R9)
-	VMOVUPS Z6, 320(R9)
-	VMOVUPS Z7, 384(R9)
-	VMOVUPS Z8, 448(R9)
-	VMOVUPS Z9, 512(R9)
-	VMOVUPS Z10, 576(R9)
-	VMOVUPS Z11, 640(R9)
-	VMOVUPS Z12, 704(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+6
+	MOVQ    AX, R10
+	VMOVUPS Z1, (R10)
+	VMOVUPS Z2, 64(R10)
+	VMOVUPS Z3, 128(R10)
+	VMOVUPS Z4, 192(R10)
+	VMOVUPS Z5, 256(R10)
+	VMOVUPS Z6, 320(R10)
+	VMOVUPS Z7, 384(R10)
+	VMOVUPS Z8, 448(R10)
+	VMOVUPS Z9, 512(R10)
+	VMOVUPS Z10, 576(R10)
+	VMOVUPS Z11, 640(R10)
+	VMOVUPS Z12, 704(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+6
 	JGE     done9
 
 loop10:
-	MOVQ $+0, R11
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -16(DI), R13
+	CMPQ R12, R13
 	JGT  done11
 
 loop12:
-	VMOVUPS (R9)(R11*4), Z1
-	VMOVUPS Z1, (R8)(R11*4)
-	LEAQ    16(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Z1
+	VMOVUPS Z1, (R9)(R12*4)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R13
 	JLE     loop12
 
 done11:
-	CMPQ        R11, SI
+	CMPQ        R12, DI
 	JGE         done13
-	MOVQ        SI, R12
-	SUBQ        R11, R12
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R9)(R11*4), K1, Z1
-	VMOVDQU32   Z1, K1, (R8)(R11*4)
+	MOVQ        DI, R13
+	SUBQ        R12, R13
+	MOVQ        $-1, R14
+	BZHIQ       R13, R14, R13
+	KMOVQ       R13, K1
+	VMOVDQU32.Z (R10)(R12*4), K1, Z1
+	VMOVDQU32   Z1, K1, (R9)(R12*4)
 
 done13:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 128(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+6
+	LEAQ (R9)(R8*4), R9
+	LEAQ 128(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+6
 	JLT  loop10
 
 done9:
 done7:
-	LEAQ 6(DX), DX
-	CMPQ DX, BX
+	LEAQ 6(BX), BX
+	CMPQ BX, SI
 	JLE  loop4
 
 done3:
-	MOVQ rows+128(FP), BX
-	LEAQ -2(BX), BX
-	CMPQ DX, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -2(SI), SI
+	CMPQ BX, SI
 	JGT  done14
 
 loop15:
@@ -993,250 +993,248 @@ loop15:
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
-	MOVQ    a_base+24(FP), SI
-	MOVQ    depth+144(FP), DI
-	MOVQ    DX, R8
-	IMULQ   DI, R8
-	LEAQ    (SI)(R8*2), SI
-	MOVQ    depth+144(FP), DI
-	LEAQ    (SI)(DI*2), DI
-	MOVQ    panel_base+48(FP), R8
-	MOVQ    CX, R9
-	SHLQ    $0x01, R9
-	LEAQ    (R8)(R9*1), R8
-	MOVQ    depth+144(FP), R9
-	MOVQ    $+0, R10
-	CMPQ    R10, R9
+	MOVQ    a_base+24(FP), DI
+	MOVQ    depth+144(FP), R8
+	MOVQ    BX, R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*2), DI
+	MOVQ    depth+144(FP), R8
+	LEAQ    (DI)(R8*2), R8
+	MOVQ    panel_base+48(FP), R9
+	MOVQ    DX, R10
+	SHLQ    $0x01, R10
+	LEAQ    (R9)(R10*1), R9
+	MOVQ    depth+144(FP), R10
+	MOVQ    $+0, R11
+	CMPQ    R11, R10
 	JGE     done16
 
 loop17:
-	VPMOVSXBW    (R8), Z5
-	VPMOVSXBW    32(R8), Z6
-	VBROADCASTSS (SI)(R10*2), Z7
+	VPMOVSXBW    (R9), Z5
+	VPMOVSXBW    32(R9), Z6
+	VBROADCASTSS (DI)(R11*2), Z7
 	VPMADDWD     Z5, Z7, Z8
 	VPADDD       Z8, Z1, Z1
 	VPMADDWD     Z6, Z7, Z7
 	VPADDD       Z7, Z2, Z2
-	VBROADCASTSS (DI)(R10*2), Z7
+	VBROADCASTSS (R8)(R11*2), Z7
 	VPMADDWD     Z5, Z7, Z5
 	VPADDD       Z5, Z3, Z3
 	VPMADDWD     Z6, Z7, Z5
 	VPADDD       Z5, Z4, Z4
-	LEAQ         64(R8), R8
-	LEAQ         2(R10), R10
-	CMPQ         R10, R9
+	LEAQ         64(R9), R9
+	LEAQ         2(R11), R11
+	CMPQ         R11, R10
 	JLT          loop17
 
 done16:
-	MOVQ         cols+136(FP), SI
-	SUBQ         CX, SI
-	MOVQ         stride+152(FP), DI
-	MOVQ         dst_base+0(FP), R8
-	MOVQ         DX, R9
-	IMULQ        DI, R9
-	LEAQ         (R9)(CX*1), R9
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         scales_base+72(FP), R9
-	MOVQ         bias_base+96(FP), R10
-	MOVLQZX      maxRange+120(FP), R11
-	VPBROADCASTD R11, Z5
+	MOVQ         cols+136(FP), DI
+	SUBQ         DX, DI
+	MOVQ         stride+152(FP), R8
+	MOVQ         dst_base+0(FP), R9
+	MOVQ         BX, R10
+	IMULQ        R8, R10
+	LEAQ         (R10)(DX*1), R10
+	LEAQ         (R9)(R10*4), R9
+	MOVQ         scales_base+72(FP), R10
+	MOVQ         bias_base+96(FP), R11
+	MOVLQZX      maxRange+120(FP), R12
+	VPBROADCASTD R12, Z5
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R9)(CX*4), Z6
+	VMOVUPS      (R10)(DX*4), Z6
 	VMULPS       Z6, Z1, Z1
 	VDIVPS       Z5, Z1, Z1
-	VMOVUPS      (R10)(CX*4), Z6
+	VMOVUPS      (R11)(DX*4), Z6
 	VADDPS       Z6, Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      64(R9)(CX*4), Z6
+	VMOVUPS      64(R10)(DX*4), Z6
 	VMULPS       Z6, Z2, Z2
 	VDIVPS       Z5, Z2, Z2
-	VMOVUPS      64(R10)(CX*4), Z6
+	VMOVUPS      64(R11)(DX*4), Z6
 	VADDPS       Z6, Z2, Z2
 	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R9)(CX*4), Z6
+	VMOVUPS      (R10)(DX*4), Z6
 	VMULPS       Z6, Z3, Z3
 	VDIVPS       Z5, Z3, Z3
-	VMOVUPS      (R10)(CX*4), Z6
+	VMOVUPS      (R11)(DX*4), Z6
 	VADDPS       Z6, Z3, Z3
 	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      64(R9)(CX*4), Z6
+	VMOVUPS      64(R10)(DX*4), Z6
 	VMULPS       Z6, Z4, Z4
 	VDIVPS       Z5, Z4, Z4
-	VMOVUPS      64(R10)(CX*4), Z5
+	VMOVUPS      64(R11)(DX*4), Z5
 	VADDPS       Z5, Z4, Z4
-	CMPQ         SI, $+32
+	CMPQ         DI, $+32
 	JLT          done19
-	VMOVUPS      Z1, (R8)
-	VMOVUPS      Z2, 64(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Z3, (R8)
-	VMOVUPS      Z4, 64(R8)
+	VMOVUPS      Z1, (R9)
+	VMOVUPS      Z2, 64(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Z3, (R9)
+	VMOVUPS      Z4, 64(R9)
 	JMP          done18
 
 done19:
-	LEAQ    895(SP), R9
-	ANDQ    $-64, R9
-	VMOVUPS Z1, (R9)
-	VMOVUPS Z2, 64(R9)
-	VMOVUPS Z3, 128(R9)
-	VMOVUPS Z4, 192(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+2
+	LEAQ    768(AX), R10
+	VMOVUPS Z1, (R10)
+	VMOVUPS Z2, 64(R10)
+	VMOVUPS Z3, 128(R10)
+	VMOVUPS Z4, 192(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+2
 	JGE     done20
 
 loop21:
-	MOVQ $+0, R11
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -16(DI), R13
+	CMPQ R12, R13
 	JGT  done22
 
 loop23:
-	VMOVUPS (R9)(R11*4), Z1
-	VMOVUPS Z1, (R8)(R11*4)
-	LEAQ    16(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Z1
+	VMOVUPS Z1, (R9)(R12*4)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R13
 	JLE     loop23
 
 done22:
-	CMPQ        R11, SI
+	CMPQ        R12, DI
 	JGE         done24
-	MOVQ        SI, R12
-	SUBQ        R11, R12
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R9)(R11*4), K1, Z1
-	VMOVDQU32   Z1, K1, (R8)(R11*4)
+	MOVQ        DI, R13
+	SUBQ        R12, R13
+	MOVQ        $-1, R14
+	BZHIQ       R13, R14, R13
+	KMOVQ       R13, K1
+	VMOVDQU32.Z (R10)(R12*4), K1, Z1
+	VMOVDQU32   Z1, K1, (R9)(R12*4)
 
 done24:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 128(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+2
+	LEAQ (R9)(R8*4), R9
+	LEAQ 128(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+2
 	JLT  loop21
 
 done20:
 done18:
-	LEAQ 2(DX), DX
-	CMPQ DX, BX
+	LEAQ 2(BX), BX
+	CMPQ BX, SI
 	JLE  loop15
 
 done14:
-	MOVQ rows+128(FP), BX
-	LEAQ -1(BX), BX
-	CMPQ DX, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -1(SI), SI
+	CMPQ BX, SI
 	JGT  done25
 
 loop26:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
-	MOVQ    a_base+24(FP), SI
-	MOVQ    depth+144(FP), DI
-	MOVQ    DX, R8
-	IMULQ   DI, R8
-	LEAQ    (SI)(R8*2), SI
-	MOVQ    panel_base+48(FP), DI
-	MOVQ    CX, R8
-	SHLQ    $0x01, R8
-	LEAQ    (DI)(R8*1), DI
+	MOVQ    a_base+24(FP), DI
 	MOVQ    depth+144(FP), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, R8
+	MOVQ    BX, R9
+	IMULQ   R8, R9
+	LEAQ    (DI)(R9*2), DI
+	MOVQ    panel_base+48(FP), R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	LEAQ    (R8)(R9*1), R8
+	MOVQ    depth+144(FP), R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
 	JGE     done27
 
 loop28:
-	VPMOVSXBW    (DI), Z3
-	VPMOVSXBW    32(DI), Z4
-	VBROADCASTSS (SI)(R9*2), Z5
+	VPMOVSXBW    (R8), Z3
+	VPMOVSXBW    32(R8), Z4
+	VBROADCASTSS (DI)(R10*2), Z5
 	VPMADDWD     Z3, Z5, Z3
 	VPADDD       Z3, Z1, Z1
 	VPMADDWD     Z4, Z5, Z3
 	VPADDD       Z3, Z2, Z2
-	LEAQ         64(DI), DI
-	LEAQ         2(R9), R9
-	CMPQ         R9, R8
+	LEAQ         64(R8), R8
+	LEAQ         2(R10), R10
+	CMPQ         R10, R9
 	JLT          loop28
 
 done27:
-	MOVQ         cols+136(FP), SI
-	SUBQ         CX, SI
-	MOVQ         stride+152(FP), DI
-	MOVQ         dst_base+0(FP), R8
-	MOVQ         DX, R9
-	IMULQ        DI, R9
-	LEAQ         (R9)(CX*1), R9
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         scales_base+72(FP), R9
-	MOVQ         bias_base+96(FP), R10
-	MOVLQZX      maxRange+120(FP), R11
-	VPBROADCASTD R11, Z3
+	MOVQ         cols+136(FP), DI
+	SUBQ         DX, DI
+	MOVQ         stride+152(FP), R8
+	MOVQ         dst_base+0(FP), R9
+	MOVQ         BX, R10
+	IMULQ        R8, R10
+	LEAQ         (R10)(DX*1), R10
+	LEAQ         (R9)(R10*4), R9
+	MOVQ         scales_base+72(FP), R10
+	MOVQ         bias_base+96(FP), R11
+	MOVLQZX      maxRange+120(FP), R12
+	VPBROADCASTD R12, Z3
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R9)(CX*4), Z4
+	VMOVUPS      (R10)(DX*4), Z4
 	VMULPS       Z4, Z1, Z1
 	VDIVPS       Z3, Z1, Z1
-	VMOVUPS      (R10)(CX*4), Z4
+	VMOVUPS      (R11)(DX*4), Z4
 	VADDPS       Z4, Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      64(R9)(CX*4), Z4
+	VMOVUPS      64(R10)(DX*4), Z4
 	VMULPS       Z4, Z2, Z2
 	VDIVPS       Z3, Z2, Z2
-	VMOVUPS      64(R10)(CX*4), Z3
+	VMOVUPS      64(R11)(DX*4), Z3
 	VADDPS       Z3, Z2, Z2
-	CMPQ         SI, $+32
+	CMPQ         DI, $+32
 	JLT          done30
-	VMOVUPS      Z1, (R8)
-	VMOVUPS      Z2, 64(R8)
+	VMOVUPS      Z1, (R9)
+	VMOVUPS      Z2, 64(R9)
 	JMP          done29
 
 done30:
-	LEAQ    1215(SP), R9
-	ANDQ    $-64, R9
-	VMOVUPS Z1, (R9)
-	VMOVUPS Z2, 64(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+1
+	LEAQ    1024(AX), R10
+	VMOVUPS Z1, (R10)
+	VMOVUPS Z2, 64(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+1
 	JGE     done31
 
 loop32:
-	MOVQ $+0, R11
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -16(DI), R13
+	CMPQ R12, R13
 	JGT  done33
 
 loop34:
-	VMOVUPS (R9)(R11*4), Z1
-	VMOVUPS Z1, (R8)(R11*4)
-	LEAQ    16(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Z1
+	VMOVUPS Z1, (R9)(R12*4)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R13
 	JLE     loop34
 
 done33:
-	CMPQ        R11, SI
+	CMPQ        R12, DI
 	JGE         done35
-	MOVQ        SI, R12
-	SUBQ        R11, R12
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R9)(R11*4), K1, Z1
-	VMOVDQU32   Z1, K1, (R8)(R11*4)
+	MOVQ        DI, R13
+	SUBQ        R12, R13
+	MOVQ        $-1, R14
+	BZHIQ       R13, R14, R13
+	KMOVQ       R13, K1
+	VMOVDQU32.Z (R10)(R12*4), K1, Z1
+	VMOVDQU32   Z1, K1, (R9)(R12*4)
 
 done35:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 128(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+1
+	LEAQ (R9)(R8*4), R9
+	LEAQ 128(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+1
 	JLT  loop32
 
 done31:
 done29:
-	LEAQ 1(DX), DX
-	CMPQ DX, BX
+	LEAQ 1(BX), BX
+	CMPQ BX, SI
 	JLE  loop26
 
 done25:
-	LEAQ 32(CX), CX
-	CMPQ CX, AX
+	LEAQ 32(DX), DX
+	CMPQ DX, CX
 	JLT  loop2
 
 done1:
@@ -1245,19 +1243,21 @@ done1:
 
 // func MatMulPlanesI32AVX512(dst []int32, a []int16, panel []int16, scales []float32, bias []float32, maxRange float32, rows int, cols int, depth int, stride int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·MatMulPlanesI32AVX512(SB), $1344-160
+TEXT ·MatMulPlanesI32AVX512(SB), $1216-160
 	NO_LOCAL_POINTERS
-	MOVQ   cols+136(FP), AX
-	MOVQ   $+0, CX
-	CMPQ   CX, AX
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   cols+136(FP), CX
+	MOVQ   $+0, DX
+	CMPQ   DX, CX
 	JGE    done1
 	VXORPS X0, X0, X0
 
 loop2:
-	MOVQ $+0, DX
-	MOVQ rows+128(FP), BX
-	LEAQ -6(BX), BX
-	CMPQ DX, BX
+	MOVQ $+0, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -6(SI), SI
+	CMPQ BX, SI
 	JGT  done3
 
 loop4:
@@ -1273,149 +1273,148 @@ loop4:
 	VMOVAPS Z0, Z10
 	VMOVAPS Z0, Z11
 	VMOVAPS Z0, Z12
-	MOVQ    a_base+24(FP), SI
-	MOVQ    DX, DI
-	SHLQ    $0x01, DI
-	LEAQ    (SI)(DI*2), SI
-	MOVQ    panel_base+48(FP), DI
-	MOVQ    CX, R8
+	MOVQ    a_base+24(FP), DI
+	MOVQ    BX, R8
 	SHLQ    $0x01, R8
 	LEAQ    (DI)(R8*2), DI
-	MOVQ    depth+144(FP), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, R8
+	MOVQ    panel_base+48(FP), R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	LEAQ    (R8)(R9*2), R8
+	MOVQ    depth+144(FP), R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
 	JGE     done5
 
 loop6:
-	VMOVUPS      (DI), Z13
-	VMOVUPS      64(DI), Z14
-	MOVQ         R9, R10
-	SHLQ         $0x05, R10
-	VBROADCASTSS (SI)(R10*2), Z15
+	VMOVUPS      (R8), Z13
+	VMOVUPS      64(R8), Z14
+	MOVQ         R10, R11
+	SHLQ         $0x05, R11
+	VBROADCASTSS (DI)(R11*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z1, Z1
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z2, Z2
-	VBROADCASTSS 4(SI)(R10*2), Z15
+	VBROADCASTSS 4(DI)(R11*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z3, Z3
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z4, Z4
-	VBROADCASTSS 8(SI)(R10*2), Z15
+	VBROADCASTSS 8(DI)(R11*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z5, Z5
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z6, Z6
-	VBROADCASTSS 12(SI)(R10*2), Z15
+	VBROADCASTSS 12(DI)(R11*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z7, Z7
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z8, Z8
-	VBROADCASTSS 16(SI)(R10*2), Z15
+	VBROADCASTSS 16(DI)(R11*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z9, Z9
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z10, Z10
-	VBROADCASTSS 20(SI)(R10*2), Z15
+	VBROADCASTSS 20(DI)(R11*2), Z15
 	VPMADDWD     Z13, Z15, Z13
 	VPADDD       Z13, Z11, Z11
 	VPMADDWD     Z14, Z15, Z13
 	VPADDD       Z13, Z12, Z12
-	LEAQ         128(DI), DI
-	LEAQ         2(R9), R9
-	CMPQ         R9, R8
+	LEAQ         128(R8), R8
+	LEAQ         2(R10), R10
+	CMPQ         R10, R9
 	JLT          loop6
 
 done5:
-	MOVQ    cols+136(FP), SI
-	SUBQ    CX, SI
-	MOVQ    stride+152(FP), DI
-	MOVQ    dst_base+0(FP), R8
-	MOVQ    DX, R9
-	IMULQ   DI, R9
-	LEAQ    (R9)(CX*1), R9
-	LEAQ    (R8)(R9*4), R8
-	CMPQ    SI, $+32
+	MOVQ    cols+136(FP), DI
+	SUBQ    DX, DI
+	MOVQ    stride+152(FP), R8
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    BX, R10
+	IMULQ   R8, R10
+	LEAQ    (R10)(DX*1), R10
+	LEAQ    (R9)(R10*4), R9
+	CMPQ    DI, $+32
 	JLT     done8
-	VMOVUPS Z1, (R8)
-	VMOVUPS Z2, 64(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Z5, (R8)
-	VMOVUPS Z6, 64(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Z7, (R8)
-	VMOVUPS Z8, 64(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Z9, (R8)
-	VMOVUPS Z10, 64(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Z11, (R8)
-	VMOVUPS Z12, 64(R8)
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z4, 64(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Z5, (R9)
+	VMOVUPS Z6, 64(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Z7, (R9)
+	VMOVUPS Z8, 64(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Z9, (R9)
+	VMOVUPS Z10, 64(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Z11, (R9)
+	VMOVUPS Z12, 64(R9)
 	JMP     done7
 
 done8:
-	LEAQ    63(SP), R9
-	ANDQ    $-64, R9
-	VMOVUPS Z1, (R9)
-	VMOVUPS Z2, 64(R9)
-	VMOVUPS Z3, 128(R9)
-	VMOVUPS Z4, 192(R9)
-	VMOVUPS Z5, 256(R9)
-	VMOVUPS Z6, 320(R9)
-	VMOVUPS Z7, 384(R9)
-	VMOVUPS Z8, 448(R9)
-	VMOVUPS Z9, 512(R9)
-	VMOVUPS Z10, 576(R9)
-	VMOVUPS Z11, 640(R9)
-	VMOVUPS Z12, 704(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+6
+	MOVQ    AX, R10
+	VMOVUPS Z1, (R10)
+	VMOVUPS Z2, 64(R10)
+	VMOVUPS Z3, 128(R10)
+	VMOVUPS Z4, 192(R10)
+	VMOVUPS Z5, 256(R10)
+	VMOVUPS Z6, 320(R10)
+	VMOVUPS Z7, 384(R10)
+	VMOVUPS Z8, 448(R10)
+	VMOVUPS Z9, 512(R10)
+	VMOVUPS Z10, 576(R10)
+	VMOVUPS Z11, 640(R10)
+	VMOVUPS Z12, 704(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+6
 	JGE     done9
 
 loop10:
-	MOVQ $+0, R11
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -16(DI), R13
+	CMPQ R12, R13
 	JGT  done11
 
 loop12:
-	VMOVUPS (R9)(R11*4), Z1
-	VMOVUPS Z1, (R8)(R11*4)
-	LEAQ    16(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Z1
+	VMOVUPS Z1, (R9)(R12*4)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R13
 	JLE     loop12
 
 done11:
-	CMPQ        R11, SI
+	CMPQ        R12, DI
 	JGE         done13
-	MOVQ        SI, R12
-	SUBQ        R11, R12
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R9)(R11*4), K1, Z1
-	VMOVDQU32   Z1, K1, (R8)(R11*4)
+	MOVQ        DI, R13
+	SUBQ        R12, R13
+	MOVQ        $-1, R14
+	BZHIQ       R13, R14, R13
+	KMOVQ       R13, K1
+	VMOVDQU32.Z (R10)(R12*4), K1, Z1
+	VMOVDQU32   Z1, K1, (R9)(R12*4)
 
 done13:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 128(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+6
+	LEAQ (R9)(R8*4), R9
+	LEAQ 128(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+6
 	JLT  loop10
 
 done9:
 done7:
-	LEAQ 6(DX), DX
-	CMPQ DX, BX
+	LEAQ 6(BX), BX
+	CMPQ BX, SI
 	JLE  loop4
 
 done3:
-	MOVQ rows+128(FP), BX
-	LEAQ -2(BX), BX
-	CMPQ DX, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -2(SI), SI
+	CMPQ BX, SI
 	JGT  done14
 
 loop15:
@@ -1423,206 +1422,204 @@ loop15:
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
-	MOVQ    a_base+24(FP), SI
-	MOVQ    DX, DI
-	SHLQ    $0x01, DI
-	LEAQ    (SI)(DI*2), SI
-	MOVQ    panel_base+48(FP), DI
-	MOVQ    CX, R8
+	MOVQ    a_base+24(FP), DI
+	MOVQ    BX, R8
 	SHLQ    $0x01, R8
 	LEAQ    (DI)(R8*2), DI
-	MOVQ    depth+144(FP), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, R8
+	MOVQ    panel_base+48(FP), R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	LEAQ    (R8)(R9*2), R8
+	MOVQ    depth+144(FP), R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
 	JGE     done16
 
 loop17:
-	VMOVUPS      (DI), Z5
-	VMOVUPS      64(DI), Z6
-	MOVQ         R9, R10
-	SHLQ         $0x05, R10
-	VBROADCASTSS (SI)(R10*2), Z7
+	VMOVUPS      (R8), Z5
+	VMOVUPS      64(R8), Z6
+	MOVQ         R10, R11
+	SHLQ         $0x05, R11
+	VBROADCASTSS (DI)(R11*2), Z7
 	VPMADDWD     Z5, Z7, Z8
 	VPADDD       Z8, Z1, Z1
 	VPMADDWD     Z6, Z7, Z7
 	VPADDD       Z7, Z2, Z2
-	VBROADCASTSS 4(SI)(R10*2), Z7
+	VBROADCASTSS 4(DI)(R11*2), Z7
 	VPMADDWD     Z5, Z7, Z5
 	VPADDD       Z5, Z3, Z3
 	VPMADDWD     Z6, Z7, Z5
 	VPADDD       Z5, Z4, Z4
-	LEAQ         128(DI), DI
-	LEAQ         2(R9), R9
-	CMPQ         R9, R8
+	LEAQ         128(R8), R8
+	LEAQ         2(R10), R10
+	CMPQ         R10, R9
 	JLT          loop17
 
 done16:
-	MOVQ    cols+136(FP), SI
-	SUBQ    CX, SI
-	MOVQ    stride+152(FP), DI
-	MOVQ    dst_base+0(FP), R8
-	MOVQ    DX, R9
-	IMULQ   DI, R9
-	LEAQ    (R9)(CX*1), R9
-	LEAQ    (R8)(R9*4), R8
-	CMPQ    SI, $+32
+	MOVQ    cols+136(FP), DI
+	SUBQ    DX, DI
+	MOVQ    stride+152(FP), R8
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    BX, R10
+	IMULQ   R8, R10
+	LEAQ    (R10)(DX*1), R10
+	LEAQ    (R9)(R10*4), R9
+	CMPQ    DI, $+32
 	JLT     done19
-	VMOVUPS Z1, (R8)
-	VMOVUPS Z2, 64(R8)
-	LEAQ    (R8)(DI*4), R8
-	VMOVUPS Z3, (R8)
-	VMOVUPS Z4, 64(R8)
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	LEAQ    (R9)(R8*4), R9
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z4, 64(R9)
 	JMP     done18
 
 done19:
-	LEAQ    895(SP), R9
-	ANDQ    $-64, R9
-	VMOVUPS Z1, (R9)
-	VMOVUPS Z2, 64(R9)
-	VMOVUPS Z3, 128(R9)
-	VMOVUPS Z4, 192(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+2
+	LEAQ    768(AX), R10
+	VMOVUPS Z1, (R10)
+	VMOVUPS Z2, 64(R10)
+	VMOVUPS Z3, 128(R10)
+	VMOVUPS Z4, 192(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+2
 	JGE     done20
 
 loop21:
-	MOVQ $+0, R11
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -16(DI), R13
+	CMPQ R12, R13
 	JGT  done22
 
 loop23:
-	VMOVUPS (R9)(R11*4), Z1
-	VMOVUPS Z1, (R8)(R11*4)
-	LEAQ    16(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Z1
+	VMOVUPS Z1, (R9)(R12*4)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R13
 	JLE     loop23
 
 done22:
-	CMPQ        R11, SI
+	CMPQ        R12, DI
 	JGE         done24
-	MOVQ        SI, R12
-	SUBQ        R11, R12
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R9)(R11*4), K1, Z1
-	VMOVDQU32   Z1, K1, (R8)(R11*4)
+	MOVQ        DI, R13
+	SUBQ        R12, R13
+	MOVQ        $-1, R14
+	BZHIQ       R13, R14, R13
+	KMOVQ       R13, K1
+	VMOVDQU32.Z (R10)(R12*4), K1, Z1
+	VMOVDQU32   Z1, K1, (R9)(R12*4)
 
 done24:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 128(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+2
+	LEAQ (R9)(R8*4), R9
+	LEAQ 128(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+2
 	JLT  loop21
 
 done20:
 done18:
-	LEAQ 2(DX), DX
-	CMPQ DX, BX
+	LEAQ 2(BX), BX
+	CMPQ BX, SI
 	JLE  loop15
 
 done14:
-	MOVQ rows+128(FP), BX
-	LEAQ -1(BX), BX
-	CMPQ DX, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -1(SI), SI
+	CMPQ BX, SI
 	JGT  done25
 
 loop26:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
-	MOVQ    a_base+24(FP), SI
-	MOVQ    DX, DI
-	SHLQ    $0x01, DI
-	LEAQ    (SI)(DI*2), SI
-	MOVQ    panel_base+48(FP), DI
-	MOVQ    CX, R8
+	MOVQ    a_base+24(FP), DI
+	MOVQ    BX, R8
 	SHLQ    $0x01, R8
 	LEAQ    (DI)(R8*2), DI
-	MOVQ    depth+144(FP), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, R8
+	MOVQ    panel_base+48(FP), R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	LEAQ    (R8)(R9*2), R8
+	MOVQ    depth+144(FP), R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
 	JGE     done27
 
 loop28:
-	VMOVUPS      (DI), Z3
-	VMOVUPS      64(DI), Z4
-	MOVQ         R9, R10
-	SHLQ         $0x05, R10
-	VBROADCASTSS (SI)(R10*2), Z5
+	VMOVUPS      (R8), Z3
+	VMOVUPS      64(R8), Z4
+	MOVQ         R10, R11
+	SHLQ         $0x05, R11
+	VBROADCASTSS (DI)(R11*2), Z5
 	VPMADDWD     Z3, Z5, Z3
 	VPADDD       Z3, Z1, Z1
 	VPMADDWD     Z4, Z5, Z3
 	VPADDD       Z3, Z2, Z2
-	LEAQ         128(DI), DI
-	LEAQ         2(R9), R9
-	CMPQ         R9, R8
+	LEAQ         128(R8), R8
+	LEAQ         2(R10), R10
+	CMPQ         R10, R9
 	JLT          loop28
 
 done27:
-	MOVQ    cols+136(FP), SI
-	SUBQ    CX, SI
-	MOVQ    stride+152(FP), DI
-	MOVQ    dst_base+0(FP), R8
-	MOVQ    DX, R9
-	IMULQ   DI, R9
-	LEAQ    (R9)(CX*1), R9
-	LEAQ    (R8)(R9*4), R8
-	CMPQ    SI, $+32
+	MOVQ    cols+136(FP), DI
+	SUBQ    DX, DI
+	MOVQ    stride+152(FP), R8
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    BX, R10
+	IMULQ   R8, R10
+	LEAQ    (R10)(DX*1), R10
+	LEAQ    (R9)(R10*4), R9
+	CMPQ    DI, $+32
 	JLT     done30
-	VMOVUPS Z1, (R8)
-	VMOVUPS Z2, 64(R8)
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
 	JMP     done29
 
 done30:
-	LEAQ    1215(SP), R9
-	ANDQ    $-64, R9
-	VMOVUPS Z1, (R9)
-	VMOVUPS Z2, 64(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+1
+	LEAQ    1024(AX), R10
+	VMOVUPS Z1, (R10)
+	VMOVUPS Z2, 64(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+1
 	JGE     done31
 
 loop32:
-	MOVQ $+0, R11
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -16(DI), R13
+	CMPQ R12, R13
 	JGT  done33
 
 loop34:
-	VMOVUPS (R9)(R11*4), Z1
-	VMOVUPS Z1, (R8)(R11*4)
-	LEAQ    16(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Z1
+	VMOVUPS Z1, (R9)(R12*4)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R13
 	JLE     loop34
 
 done33:
-	CMPQ        R11, SI
+	CMPQ        R12, DI
 	JGE         done35
-	MOVQ        SI, R12
-	SUBQ        R11, R12
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R9)(R11*4), K1, Z1
-	VMOVDQU32   Z1, K1, (R8)(R11*4)
+	MOVQ        DI, R13
+	SUBQ        R12, R13
+	MOVQ        $-1, R14
+	BZHIQ       R13, R14, R13
+	KMOVQ       R13, K1
+	VMOVDQU32.Z (R10)(R12*4), K1, Z1
+	VMOVDQU32   Z1, K1, (R9)(R12*4)
 
 done35:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 128(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+1
+	LEAQ (R9)(R8*4), R9
+	LEAQ 128(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+1
 	JLT  loop32
 
 done31:
 done29:
-	LEAQ 1(DX), DX
-	CMPQ DX, BX
+	LEAQ 1(BX), BX
+	CMPQ BX, SI
 	JLE  loop26
 
 done25:
-	LEAQ 32(CX), CX
-	CMPQ CX, AX
+	LEAQ 32(DX), DX
+	CMPQ DX, CX
 	JLT  loop2
 
 done1:
@@ -1631,19 +1628,21 @@ done1:
 
 // func MatMulPlanesF32AVX512(dst []float32, a []int16, panel []int16, scales []float32, bias []float32, maxRange float32, rows int, cols int, depth int, stride int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
-TEXT ·MatMulPlanesF32AVX512(SB), $1344-160
+TEXT ·MatMulPlanesF32AVX512(SB), $1216-160
 	NO_LOCAL_POINTERS
-	MOVQ   cols+136(FP), AX
-	MOVQ   $+0, CX
-	CMPQ   CX, AX
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   cols+136(FP), CX
+	MOVQ   $+0, DX
+	CMPQ   DX, CX
 	JGE    done1
 	VXORPS X0, X0, X0
 
 loop2:
-	MOVQ $+0, DX
-	MOVQ rows+128(FP), BX
-	LEAQ -6(BX), BX
-	CMPQ DX, BX
+	MOVQ $+0, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -6(SI), SI
+	CMPQ BX, SI
 	JGT  done3
 
 loop4:
@@ -1659,225 +1658,224 @@ loop4:
 	VMOVAPS Z0, Z10
 	VMOVAPS Z0, Z11
 	VMOVAPS Z0, Z12
-	MOVQ    a_base+24(FP), SI
-	MOVQ    DX, DI
-	SHLQ    $0x01, DI
-	LEAQ    (SI)(DI*2), SI
-	MOVQ    panel_base+48(FP), DI
-	MOVQ    CX, R8
+	MOVQ    a_base+24(FP), DI
+	MOVQ    BX, R8
 	SHLQ    $0x01, R8
 	LEAQ    (DI)(R8*2), DI
-	MOVQ    depth+144(FP), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, R8
+	MOVQ    panel_base+48(FP), R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	LEAQ    (R8)(R9*2), R8
+	MOVQ    depth+144(FP), R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
 	JGE     done5
 
 loop6:
-	VMOVUPS      (DI), Z13
-	VMOVUPS      64(DI), Z14
-	MOVQ         R9, R10
-	SHLQ         $0x05, R10
-	VBROADCASTSS (SI)(R10*2), Z15
+	VMOVUPS      (R8), Z13
+	VMOVUPS      64(R8), Z14
+	MOVQ         R10, R11
+	SHLQ         $0x05, R11
+	VBROADCASTSS (DI)(R11*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z1, Z1
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z2, Z2
-	VBROADCASTSS 4(SI)(R10*2), Z15
+	VBROADCASTSS 4(DI)(R11*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z3, Z3
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z4, Z4
-	VBROADCASTSS 8(SI)(R10*2), Z15
+	VBROADCASTSS 8(DI)(R11*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z5, Z5
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z6, Z6
-	VBROADCASTSS 12(SI)(R10*2), Z15
+	VBROADCASTSS 12(DI)(R11*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z7, Z7
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z8, Z8
-	VBROADCASTSS 16(SI)(R10*2), Z15
+	VBROADCASTSS 16(DI)(R11*2), Z15
 	VPMADDWD     Z13, Z15, Z16
 	VPADDD       Z16, Z9, Z9
 	VPMADDWD     Z14, Z15, Z15
 	VPADDD       Z15, Z10, Z10
-	VBROADCASTSS 20(SI)(R10*2), Z15
+	VBROADCASTSS 20(DI)(R11*2), Z15
 	VPMADDWD     Z13, Z15, Z13
 	VPADDD       Z13, Z11, Z11
 	VPMADDWD     Z14, Z15, Z13
 	VPADDD       Z13, Z12, Z12
-	LEAQ         128(DI), DI
-	LEAQ         2(R9), R9
-	CMPQ         R9, R8
+	LEAQ         128(R8), R8
+	LEAQ         2(R10), R10
+	CMPQ         R10, R9
 	JLT          loop6
 
 done5:
-	MOVQ         cols+136(FP), SI
-	SUBQ         CX, SI
-	MOVQ         stride+152(FP), DI
-	MOVQ         dst_base+0(FP), R8
-	MOVQ         DX, R9
-	IMULQ        DI, R9
-	LEAQ         (R9)(CX*1), R9
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         scales_base+72(FP), R9
-	MOVQ         bias_base+96(FP), R10
-	MOVLQZX      maxRange+120(FP), R11
-	VPBROADCASTD R11, Z13
+	MOVQ         cols+136(FP), DI
+	SUBQ         DX, DI
+	MOVQ         stride+152(FP), R8
+	MOVQ         dst_base+0(FP), R9
+	MOVQ         BX, R10
+	IMULQ        R8, R10
+	LEAQ         (R10)(DX*1), R10
+	LEAQ         (R9)(R10*4), R9
+	MOVQ         scales_base+72(FP), R10
+	MOVQ         bias_base+96(FP), R11
+	MOVLQZX      maxRange+120(FP), R12
+	VPBROADCASTD R12, Z13
 	VCVTDQ2PS    Z1, Z1
-	VBROADCASTSS (R9)(DX*4), Z14
+	VBROADCASTSS (R10)(BX*4), Z14
 	VMULPS       Z14, Z1, Z1
 	VDIVPS       Z13, Z1, Z1
-	VBROADCASTSS (R10)(DX*4), Z14
+	VBROADCASTSS (R11)(BX*4), Z14
 	VADDPS       Z14, Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VBROADCASTSS (R9)(DX*4), Z14
+	VBROADCASTSS (R10)(BX*4), Z14
 	VMULPS       Z14, Z2, Z2
 	VDIVPS       Z13, Z2, Z2
-	VBROADCASTSS (R10)(DX*4), Z14
+	VBROADCASTSS (R11)(BX*4), Z14
 	VADDPS       Z14, Z2, Z2
 	VCVTDQ2PS    Z3, Z3
-	VBROADCASTSS 4(R9)(DX*4), Z14
+	VBROADCASTSS 4(R10)(BX*4), Z14
 	VMULPS       Z14, Z3, Z3
 	VDIVPS       Z13, Z3, Z3
-	VBROADCASTSS 4(R10)(DX*4), Z14
+	VBROADCASTSS 4(R11)(BX*4), Z14
 	VADDPS       Z14, Z3, Z3
 	VCVTDQ2PS    Z4, Z4
-	VBROADCASTSS 4(R9)(DX*4), Z14
+	VBROADCASTSS 4(R10)(BX*4), Z14
 	VMULPS       Z14, Z4, Z4
 	VDIVPS       Z13, Z4, Z4
-	VBROADCASTSS 4(R10)(DX*4), Z14
+	VBROADCASTSS 4(R11)(BX*4), Z14
 	VADDPS       Z14, Z4, Z4
 	VCVTDQ2PS    Z5, Z5
-	VBROADCASTSS 8(R9)(DX*4), Z14
+	VBROADCASTSS 8(R10)(BX*4), Z14
 	VMULPS       Z14, Z5, Z5
 	VDIVPS       Z13, Z5, Z5
-	VBROADCASTSS 8(R10)(DX*4), Z14
+	VBROADCASTSS 8(R11)(BX*4), Z14
 	VADDPS       Z14, Z5, Z5
 	VCVTDQ2PS    Z6, Z6
-	VBROADCASTSS 8(R9)(DX*4), Z14
+	VBROADCASTSS 8(R10)(BX*4), Z14
 	VMULPS       Z14, Z6, Z6
 	VDIVPS       Z13, Z6, Z6
-	VBROADCASTSS 8(R10)(DX*4), Z14
+	VBROADCASTSS 8(R11)(BX*4), Z14
 	VADDPS       Z14, Z6, Z6
 	VCVTDQ2PS    Z7, Z7
-	VBROADCASTSS 12(R9)(DX*4), Z14
+	VBROADCASTSS 12(R10)(BX*4), Z14
 	VMULPS       Z14, Z7, Z7
 	VDIVPS       Z13, Z7, Z7
-	VBROADCASTSS 12(R10)(DX*4), Z14
+	VBROADCASTSS 12(R11)(BX*4), Z14
 	VADDPS       Z14, Z7, Z7
 	VCVTDQ2PS    Z8, Z8
-	VBROADCASTSS 12(R9)(DX*4), Z14
+	VBROADCASTSS 12(R10)(BX*4), Z14
 	VMULPS       Z14, Z8, Z8
 	VDIVPS       Z13, Z8, Z8
-	VBROADCASTSS 12(R10)(DX*4), Z14
+	VBROADCASTSS 12(R11)(BX*4), Z14
 	VADDPS       Z14, Z8, Z8
 	VCVTDQ2PS    Z9, Z9
-	VBROADCASTSS 16(R9)(DX*4), Z14
+	VBROADCASTSS 16(R10)(BX*4), Z14
 	VMULPS       Z14, Z9, Z9
 	VDIVPS       Z13, Z9, Z9
-	VBROADCASTSS 16(R10)(DX*4), Z14
+	VBROADCASTSS 16(R11)(BX*4), Z14
 	VADDPS       Z14, Z9, Z9
 	VCVTDQ2PS    Z10, Z10
-	VBROADCASTSS 16(R9)(DX*4), Z14
+	VBROADCASTSS 16(R10)(BX*4), Z14
 	VMULPS       Z14, Z10, Z10
 	VDIVPS       Z13, Z10, Z10
-	VBROADCASTSS 16(R10)(DX*4), Z14
+	VBROADCASTSS 16(R11)(BX*4), Z14
 	VADDPS       Z14, Z10, Z10
 	VCVTDQ2PS    Z11, Z11
-	VBROADCASTSS 20(R9)(DX*4), Z14
+	VBROADCASTSS 20(R10)(BX*4), Z14
 	VMULPS       Z14, Z11, Z11
 	VDIVPS       Z13, Z11, Z11
-	VBROADCASTSS 20(R10)(DX*4), Z14
+	VBROADCASTSS 20(R11)(BX*4), Z14
 	VADDPS       Z14, Z11, Z11
 	VCVTDQ2PS    Z12, Z12
-	VBROADCASTSS 20(R9)(DX*4), Z14
+	VBROADCASTSS 20(R10)(BX*4), Z14
 	VMULPS       Z14, Z12, Z12
 	VDIVPS       Z13, Z12, Z12
-	VBROADCASTSS 20(R10)(DX*4), Z13
+	VBROADCASTSS 20(R11)(BX*4), Z13
 	VADDPS       Z13, Z12, Z12
-	CMPQ         SI, $+32
+	CMPQ         DI, $+32
 	JLT          done8
-	VMOVUPS      Z1, (R8)
-	VMOVUPS      Z2, 64(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Z3, (R8)
-	VMOVUPS      Z4, 64(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Z5, (R8)
-	VMOVUPS      Z6, 64(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Z7, (R8)
-	VMOVUPS      Z8, 64(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Z9, (R8)
-	VMOVUPS      Z10, 64(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Z11, (R8)
-	VMOVUPS      Z12, 64(R8)
+	VMOVUPS      Z1, (R9)
+	VMOVUPS      Z2, 64(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Z3, (R9)
+	VMOVUPS      Z4, 64(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Z5, (R9)
+	VMOVUPS      Z6, 64(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Z7, (R9)
+	VMOVUPS      Z8, 64(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Z9, (R9)
+	VMOVUPS      Z10, 64(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Z11, (R9)
+	VMOVUPS      Z12, 64(R9)
 	JMP          done7
 
 done8:
-	LEAQ    63(SP), R9
-	ANDQ    $-64, R9
-	VMOVUPS Z1, (R9)
-	VMOVUPS Z2, 64(R9)
-	VMOVUPS Z3, 128(R9)
-	VMOVUPS Z4, 192(R9)
-	VMOVUPS Z5, 256(R9)
-	VMOVUPS Z6, 320(R9)
-	VMOVUPS Z7, 384(R9)
-	VMOVUPS Z8, 448(R9)
-	VMOVUPS Z9, 512(R9)
-	VMOVUPS Z10, 576(R9)
-	VMOVUPS Z11, 640(R9)
-	VMOVUPS Z12, 704(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+6
+	MOVQ    AX, R10
+	VMOVUPS Z1, (R10)
+	VMOVUPS Z2, 64(R10)
+	VMOVUPS Z3, 128(R10)
+	VMOVUPS Z4, 192(R10)
+	VMOVUPS Z5, 256(R10)
+	VMOVUPS Z6, 320(R10)
+	VMOVUPS Z7, 384(R10)
+	VMOVUPS Z8, 448(R10)
+	VMOVUPS Z9, 512(R10)
+	VMOVUPS Z10, 576(R10)
+	VMOVUPS Z11, 640(R10)
+	VMOVUPS Z12, 704(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+6
 	JGE     done9
 
 loop10:
-	MOVQ $+0, R11
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -16(DI), R13
+	CMPQ R12, R13
 	JGT  done11
 
 loop12:
-	VMOVUPS (R9)(R11*4), Z1
-	VMOVUPS Z1, (R8)(R11*4)
-	LEAQ    16(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Z1
+	VMOVUPS Z1, (R9)(R12*4)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R13
 	JLE     loop12
 
 done11:
-	CMPQ        R11, SI
+	CMPQ        R12, DI
 	JGE         done13
-	MOVQ        SI, R12
-	SUBQ        R11, R12
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R9)(R11*4), K1, Z1
-	VMOVDQU32   Z1, K1, (R8)(R11*4)
+	MOVQ        DI, R13
+	SUBQ        R12, R13
+	MOVQ        $-1, R14
+	BZHIQ       R13, R14, R13
+	KMOVQ       R13, K1
+	VMOVDQU32.Z (R10)(R12*4), K1, Z1
+	VMOVDQU32   Z1, K1, (R9)(R12*4)
 
 done13:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 128(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+6
+	LEAQ (R9)(R8*4), R9
+	LEAQ 128(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+6
 	JLT  loop10
 
 done9:
 done7:
-	LEAQ 6(DX), DX
-	CMPQ DX, BX
+	LEAQ 6(BX), BX
+	CMPQ BX, SI
 	JLE  loop4
 
 done3:
-	MOVQ rows+128(FP), BX
-	LEAQ -2(BX), BX
-	CMPQ DX, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -2(SI), SI
+	CMPQ BX, SI
 	JGT  done14
 
 loop15:
@@ -1885,250 +1883,248 @@ loop15:
 	VMOVAPS Z0, Z2
 	VMOVAPS Z0, Z3
 	VMOVAPS Z0, Z4
-	MOVQ    a_base+24(FP), SI
-	MOVQ    DX, DI
-	SHLQ    $0x01, DI
-	LEAQ    (SI)(DI*2), SI
-	MOVQ    panel_base+48(FP), DI
-	MOVQ    CX, R8
+	MOVQ    a_base+24(FP), DI
+	MOVQ    BX, R8
 	SHLQ    $0x01, R8
 	LEAQ    (DI)(R8*2), DI
-	MOVQ    depth+144(FP), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, R8
+	MOVQ    panel_base+48(FP), R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	LEAQ    (R8)(R9*2), R8
+	MOVQ    depth+144(FP), R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
 	JGE     done16
 
 loop17:
-	VMOVUPS      (DI), Z5
-	VMOVUPS      64(DI), Z6
-	MOVQ         R9, R10
-	SHLQ         $0x05, R10
-	VBROADCASTSS (SI)(R10*2), Z7
+	VMOVUPS      (R8), Z5
+	VMOVUPS      64(R8), Z6
+	MOVQ         R10, R11
+	SHLQ         $0x05, R11
+	VBROADCASTSS (DI)(R11*2), Z7
 	VPMADDWD     Z5, Z7, Z8
 	VPADDD       Z8, Z1, Z1
 	VPMADDWD     Z6, Z7, Z7
 	VPADDD       Z7, Z2, Z2
-	VBROADCASTSS 4(SI)(R10*2), Z7
+	VBROADCASTSS 4(DI)(R11*2), Z7
 	VPMADDWD     Z5, Z7, Z5
 	VPADDD       Z5, Z3, Z3
 	VPMADDWD     Z6, Z7, Z5
 	VPADDD       Z5, Z4, Z4
-	LEAQ         128(DI), DI
-	LEAQ         2(R9), R9
-	CMPQ         R9, R8
+	LEAQ         128(R8), R8
+	LEAQ         2(R10), R10
+	CMPQ         R10, R9
 	JLT          loop17
 
 done16:
-	MOVQ         cols+136(FP), SI
-	SUBQ         CX, SI
-	MOVQ         stride+152(FP), DI
-	MOVQ         dst_base+0(FP), R8
-	MOVQ         DX, R9
-	IMULQ        DI, R9
-	LEAQ         (R9)(CX*1), R9
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         scales_base+72(FP), R9
-	MOVQ         bias_base+96(FP), R10
-	MOVLQZX      maxRange+120(FP), R11
-	VPBROADCASTD R11, Z5
+	MOVQ         cols+136(FP), DI
+	SUBQ         DX, DI
+	MOVQ         stride+152(FP), R8
+	MOVQ         dst_base+0(FP), R9
+	MOVQ         BX, R10
+	IMULQ        R8, R10
+	LEAQ         (R10)(DX*1), R10
+	LEAQ         (R9)(R10*4), R9
+	MOVQ         scales_base+72(FP), R10
+	MOVQ         bias_base+96(FP), R11
+	MOVLQZX      maxRange+120(FP), R12
+	VPBROADCASTD R12, Z5
 	VCVTDQ2PS    Z1, Z1
-	VBROADCASTSS (R9)(DX*4), Z6
+	VBROADCASTSS (R10)(BX*4), Z6
 	VMULPS       Z6, Z1, Z1
 	VDIVPS       Z5, Z1, Z1
-	VBROADCASTSS (R10)(DX*4), Z6
+	VBROADCASTSS (R11)(BX*4), Z6
 	VADDPS       Z6, Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VBROADCASTSS (R9)(DX*4), Z6
+	VBROADCASTSS (R10)(BX*4), Z6
 	VMULPS       Z6, Z2, Z2
 	VDIVPS       Z5, Z2, Z2
-	VBROADCASTSS (R10)(DX*4), Z6
+	VBROADCASTSS (R11)(BX*4), Z6
 	VADDPS       Z6, Z2, Z2
 	VCVTDQ2PS    Z3, Z3
-	VBROADCASTSS 4(R9)(DX*4), Z6
+	VBROADCASTSS 4(R10)(BX*4), Z6
 	VMULPS       Z6, Z3, Z3
 	VDIVPS       Z5, Z3, Z3
-	VBROADCASTSS 4(R10)(DX*4), Z6
+	VBROADCASTSS 4(R11)(BX*4), Z6
 	VADDPS       Z6, Z3, Z3
 	VCVTDQ2PS    Z4, Z4
-	VBROADCASTSS 4(R9)(DX*4), Z6
+	VBROADCASTSS 4(R10)(BX*4), Z6
 	VMULPS       Z6, Z4, Z4
 	VDIVPS       Z5, Z4, Z4
-	VBROADCASTSS 4(R10)(DX*4), Z5
+	VBROADCASTSS 4(R11)(BX*4), Z5
 	VADDPS       Z5, Z4, Z4
-	CMPQ         SI, $+32
+	CMPQ         DI, $+32
 	JLT          done19
-	VMOVUPS      Z1, (R8)
-	VMOVUPS      Z2, 64(R8)
-	LEAQ         (R8)(DI*4), R8
-	VMOVUPS      Z3, (R8)
-	VMOVUPS      Z4, 64(R8)
+	VMOVUPS      Z1, (R9)
+	VMOVUPS      Z2, 64(R9)
+	LEAQ         (R9)(R8*4), R9
+	VMOVUPS      Z3, (R9)
+	VMOVUPS      Z4, 64(R9)
 	JMP          done18
 
 done19:
-	LEAQ    895(SP), R9
-	ANDQ    $-64, R9
-	VMOVUPS Z1, (R9)
-	VMOVUPS Z2, 64(R9)
-	VMOVUPS Z3, 128(R9)
-	VMOVUPS Z4, 192(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+2
+	LEAQ    768(AX), R10
+	VMOVUPS Z1, (R10)
+	VMOVUPS Z2, 64(R10)
+	VMOVUPS Z3, 128(R10)
+	VMOVUPS Z4, 192(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+2
 	JGE     done20
 
 loop21:
-	MOVQ $+0, R11
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -16(DI), R13
+	CMPQ R12, R13
 	JGT  done22
 
 loop23:
-	VMOVUPS (R9)(R11*4), Z1
-	VMOVUPS Z1, (R8)(R11*4)
-	LEAQ    16(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Z1
+	VMOVUPS Z1, (R9)(R12*4)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R13
 	JLE     loop23
 
 done22:
-	CMPQ        R11, SI
+	CMPQ        R12, DI
 	JGE         done24
-	MOVQ        SI, R12
-	SUBQ        R11, R12
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R9)(R11*4), K1, Z1
-	VMOVDQU32   Z1, K1, (R8)(R11*4)
+	MOVQ        DI, R13
+	SUBQ        R12, R13
+	MOVQ        $-1, R14
+	BZHIQ       R13, R14, R13
+	KMOVQ       R13, K1
+	VMOVDQU32.Z (R10)(R12*4), K1, Z1
+	VMOVDQU32   Z1, K1, (R9)(R12*4)
 
 done24:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 128(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+2
+	LEAQ (R9)(R8*4), R9
+	LEAQ 128(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+2
 	JLT  loop21
 
 done20:
 done18:
-	LEAQ 2(DX), DX
-	CMPQ DX, BX
+	LEAQ 2(BX), BX
+	CMPQ BX, SI
 	JLE  loop15
 
 done14:
-	MOVQ rows+128(FP), BX
-	LEAQ -1(BX), BX
-	CMPQ DX, BX
+	MOVQ rows+128(FP), SI
+	LEAQ -1(SI), SI
+	CMPQ BX, SI
 	JGT  done25
 
 loop26:
 	VMOVAPS Z0, Z1
 	VMOVAPS Z0, Z2
-	MOVQ    a_base+24(FP), SI
-	MOVQ    DX, DI
-	SHLQ    $0x01, DI
-	LEAQ    (SI)(DI*2), SI
-	MOVQ    panel_base+48(FP), DI
-	MOVQ    CX, R8
+	MOVQ    a_base+24(FP), DI
+	MOVQ    BX, R8
 	SHLQ    $0x01, R8
 	LEAQ    (DI)(R8*2), DI
-	MOVQ    depth+144(FP), R8
-	MOVQ    $+0, R9
-	CMPQ    R9, R8
+	MOVQ    panel_base+48(FP), R8
+	MOVQ    DX, R9
+	SHLQ    $0x01, R9
+	LEAQ    (R8)(R9*2), R8
+	MOVQ    depth+144(FP), R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
 	JGE     done27
 
 loop28:
-	VMOVUPS      (DI), Z3
-	VMOVUPS      64(DI), Z4
-	MOVQ         R9, R10
-	SHLQ         $0x05, R10
-	VBROADCASTSS (SI)(R10*2), Z5
+	VMOVUPS      (R8), Z3
+	VMOVUPS      64(R8), Z4
+	MOVQ         R10, R11
+	SHLQ         $0x05, R11
+	VBROADCASTSS (DI)(R11*2), Z5
 	VPMADDWD     Z3, Z5, Z3
 	VPADDD       Z3, Z1, Z1
 	VPMADDWD     Z4, Z5, Z3
 	VPADDD       Z3, Z2, Z2
-	LEAQ         128(DI), DI
-	LEAQ         2(R9), R9
-	CMPQ         R9, R8
+	LEAQ         128(R8), R8
+	LEAQ         2(R10), R10
+	CMPQ         R10, R9
 	JLT          loop28
 
 done27:
-	MOVQ         cols+136(FP), SI
-	SUBQ         CX, SI
-	MOVQ         stride+152(FP), DI
-	MOVQ         dst_base+0(FP), R8
-	MOVQ         DX, R9
-	IMULQ        DI, R9
-	LEAQ         (R9)(CX*1), R9
-	LEAQ         (R8)(R9*4), R8
-	MOVQ         scales_base+72(FP), R9
-	MOVQ         bias_base+96(FP), R10
-	MOVLQZX      maxRange+120(FP), R11
-	VPBROADCASTD R11, Z3
+	MOVQ         cols+136(FP), DI
+	SUBQ         DX, DI
+	MOVQ         stride+152(FP), R8
+	MOVQ         dst_base+0(FP), R9
+	MOVQ         BX, R10
+	IMULQ        R8, R10
+	LEAQ         (R10)(DX*1), R10
+	LEAQ         (R9)(R10*4), R9
+	MOVQ         scales_base+72(FP), R10
+	MOVQ         bias_base+96(FP), R11
+	MOVLQZX      maxRange+120(FP), R12
+	VPBROADCASTD R12, Z3
 	VCVTDQ2PS    Z1, Z1
-	VBROADCASTSS (R9)(DX*4), Z4
+	VBROADCASTSS (R10)(BX*4), Z4
 	VMULPS       Z4, Z1, Z1
 	VDIVPS       Z3, Z1, Z1
-	VBROADCASTSS (R10)(DX*4), Z4
+	VBROADCASTSS (R11)(BX*4), Z4
 	VADDPS       Z4, Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VBROADCASTSS (R9)(DX*4), Z4
+	VBROADCASTSS (R10)(BX*4), Z4
 	VMULPS       Z4, Z2, Z2
 	VDIVPS       Z3, Z2, Z2
-	VBROADCASTSS (R10)(DX*4), Z3
+	VBROADCASTSS (R11)(BX*4), Z3
 	VADDPS       Z3, Z2, Z2
-	CMPQ         SI, $+32
+	CMPQ         DI, $+32
 	JLT          done30
-	VMOVUPS      Z1, (R8)
-	VMOVUPS      Z2, 64(R8)
+	VMOVUPS      Z1, (R9)
+	VMOVUPS      Z2, 64(R9)
 	JMP          done29
 
 done30:
-	LEAQ    1215(SP), R9
-	ANDQ    $-64, R9
-	VMOVUPS Z1, (R9)
-	VMOVUPS Z2, 64(R9)
-	MOVQ    $+0, R10
-	CMPQ    R10, $+1
+	LEAQ    1024(AX), R10
+	VMOVUPS Z1, (R10)
+	VMOVUPS Z2, 64(R10)
+	MOVQ    $+0, R11
+	CMPQ    R11, $+1
 	JGE     done31
 
 loop32:
-	MOVQ $+0, R11
-	LEAQ -16(SI), R12
-	CMPQ R11, R12
+	MOVQ $+0, R12
+	LEAQ -16(DI), R13
+	CMPQ R12, R13
 	JGT  done33
 
 loop34:
-	VMOVUPS (R9)(R11*4), Z1
-	VMOVUPS Z1, (R8)(R11*4)
-	LEAQ    16(R11), R11
-	CMPQ    R11, R12
+	VMOVUPS (R10)(R12*4), Z1
+	VMOVUPS Z1, (R9)(R12*4)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R13
 	JLE     loop34
 
 done33:
-	CMPQ        R11, SI
+	CMPQ        R12, DI
 	JGE         done35
-	MOVQ        SI, R12
-	SUBQ        R11, R12
-	MOVQ        $-1, R13
-	BZHIQ       R12, R13, R12
-	KMOVQ       R12, K1
-	VMOVDQU32.Z (R9)(R11*4), K1, Z1
-	VMOVDQU32   Z1, K1, (R8)(R11*4)
+	MOVQ        DI, R13
+	SUBQ        R12, R13
+	MOVQ        $-1, R14
+	BZHIQ       R13, R14, R13
+	KMOVQ       R13, K1
+	VMOVDQU32.Z (R10)(R12*4), K1, Z1
+	VMOVDQU32   Z1, K1, (R9)(R12*4)
 
 done35:
-	LEAQ (R8)(DI*4), R8
-	LEAQ 128(R9), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, $+1
+	LEAQ (R9)(R8*4), R9
+	LEAQ 128(R10), R10
+	LEAQ 1(R11), R11
+	CMPQ R11, $+1
 	JLT  loop32
 
 done31:
 done29:
-	LEAQ 1(DX), DX
-	CMPQ DX, BX
+	LEAQ 1(BX), BX
+	CMPQ BX, SI
 	JLE  loop26
 
 done25:
-	LEAQ 32(CX), CX
-	CMPQ CX, AX
+	LEAQ 32(DX), DX
+	CMPQ DX, CX
 	JLT  loop2
 
 done1:

@@ -632,19 +632,21 @@ done12:
 	RET
 
 // func MatMulRowsI32NEON(dst []int32, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int)
-TEXT ·MatMulRowsI32NEON(SB), $624-160
+TEXT ·MatMulRowsI32NEON(SB), $592-160
 	NO_LOCAL_POINTERS
-	MOVD  cols+136(FP), R0
-	MOVD  $0, R1
-	CMP   R0, R1
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+136(FP), R1
+	MOVD  $0, R2
+	CMP   R1, R2
 	BGE   done1
 	VMOVI $0, V0.B16
 
 loop2:
-	MOVD  $0, R2
-	MOVD  rows+128(FP), R3
-	SUB   $6, R3, R3
-	CMP   R3, R2
+	MOVD  $0, R3
+	MOVD  rows+128(FP), R4
+	SUB   $6, R4, R4
+	CMP   R4, R3
 	BGT   done3
 
 loop4:
@@ -672,12 +674,10 @@ loop4:
 	VMOV  V0.B16, V22.B16
 	VMOV  V0.B16, V23.B16
 	VMOV  V0.B16, V24.B16
-	MOVD  a_base+24(FP), R4
-	MOVD  depth+144(FP), R5
-	MUL   R5, R2, R5
-	ADD   R5<<1, R4, R4
-	MOVD  depth+144(FP), R5
-	ADD   R5<<1, R4, R5
+	MOVD  a_base+24(FP), R5
+	MOVD  depth+144(FP), R6
+	MUL   R6, R3, R6
+	ADD   R6<<1, R5, R5
 	MOVD  depth+144(FP), R6
 	ADD   R6<<1, R5, R6
 	MOVD  depth+144(FP), R7
@@ -686,25 +686,27 @@ loop4:
 	ADD   R8<<1, R7, R8
 	MOVD  depth+144(FP), R9
 	ADD   R9<<1, R8, R9
-	MOVD  panel_base+48(FP), R10
-	LSL   $1, R1, R11
-	ADD   R11<<0, R10, R10
-	MOVD  depth+144(FP), R11
-	MOVD  $0, R12
-	CMP   R11, R12
+	MOVD  depth+144(FP), R10
+	ADD   R10<<1, R9, R10
+	MOVD  panel_base+48(FP), R11
+	LSL   $1, R2, R12
+	ADD   R12<<0, R11, R11
+	MOVD  depth+144(FP), R12
+	MOVD  $0, R13
+	CMP   R12, R13
 	BGE   done5
 
 loop6:
-	FMOVD 0(R10), F25
+	FMOVD 0(R11), F25
 	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
-	FMOVD 8(R10), F26
+	FMOVD 8(R11), F26
 	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
-	FMOVD 16(R10), F27
+	FMOVD 16(R11), F27
 	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
-	FMOVD 24(R10), F28
+	FMOVD 24(R11), F28
 	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
-	ADD   R12<<1, R4, R13
-	VLD1R (R13), [V29.S4]
+	ADD   R13<<1, R5, R14
+	VLD1R (R14), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -721,8 +723,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
-	ADD   R12<<1, R5, R13
-	VLD1R (R13), [V29.S4]
+	ADD   R13<<1, R6, R14
+	VLD1R (R14), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -739,8 +741,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
-	ADD   R12<<1, R6, R13
-	VLD1R (R13), [V29.S4]
+	ADD   R13<<1, R7, R14
+	VLD1R (R14), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -757,8 +759,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd858c // add v12.4s, v12.4s, v29.4s
-	ADD   R12<<1, R7, R13
-	VLD1R (R13), [V29.S4]
+	ADD   R13<<1, R8, R14
+	VLD1R (R14), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -775,8 +777,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd8610 // add v16.4s, v16.4s, v29.4s
-	ADD   R12<<1, R8, R13
-	VLD1R (R13), [V29.S4]
+	ADD   R13<<1, R9, R14
+	VLD1R (R14), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -793,8 +795,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd8694 // add v20.4s, v20.4s, v29.4s
-	ADD   R12<<1, R9, R13
-	VLD1R (R13), [V29.S4]
+	ADD   R13<<1, R10, R14
+	VLD1R (R14), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
 	WORD  $0x4eb9bfd9 // addp v25.4s, v30.4s, v25.4s
@@ -811,152 +813,151 @@ loop6:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98718 // add v24.4s, v24.4s, v25.4s
-	ADD   $64, R10, R10
-	ADD   $2, R12, R12
-	CMP   R11, R12
+	ADD   $64, R11, R11
+	ADD   $2, R13, R13
+	CMP   R12, R13
 	BLT   loop6
 
 done5:
-	MOVD  cols+136(FP), R4
-	SUB   R1, R4, R4
-	MOVD  stride+152(FP), R5
-	MOVD  dst_base+0(FP), R6
-	MUL   R5, R2, R7
-	ADD   R1, R7, R7
-	ADD   R7<<2, R6, R6
-	CMP   $16, R4
+	MOVD  cols+136(FP), R5
+	SUB   R2, R5, R5
+	MOVD  stride+152(FP), R6
+	MOVD  dst_base+0(FP), R7
+	MUL   R6, R3, R8
+	ADD   R2, R8, R8
+	ADD   R8<<2, R7, R7
+	CMP   $16, R5
 	BLT   done8
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
-	FMOVQ F3, 32(R6)
-	FMOVQ F4, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F5, 0(R6)
-	FMOVQ F6, 16(R6)
-	FMOVQ F7, 32(R6)
-	FMOVQ F8, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F9, 0(R6)
-	FMOVQ F10, 16(R6)
-	FMOVQ F11, 32(R6)
-	FMOVQ F12, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F13, 0(R6)
-	FMOVQ F14, 16(R6)
-	FMOVQ F15, 32(R6)
-	FMOVQ F16, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F17, 0(R6)
-	FMOVQ F18, 16(R6)
-	FMOVQ F19, 32(R6)
-	FMOVQ F20, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F21, 0(R6)
-	FMOVQ F22, 16(R6)
-	FMOVQ F23, 32(R6)
-	FMOVQ F24, 48(R6)
-	JMP   done7
-
-done8:
-	ADD   $23, RSP, R7
-	AND   $-16, R7, R7
 	FMOVQ F1, 0(R7)
 	FMOVQ F2, 16(R7)
 	FMOVQ F3, 32(R7)
 	FMOVQ F4, 48(R7)
-	FMOVQ F5, 64(R7)
-	FMOVQ F6, 80(R7)
-	FMOVQ F7, 96(R7)
-	FMOVQ F8, 112(R7)
-	FMOVQ F9, 128(R7)
-	FMOVQ F10, 144(R7)
-	FMOVQ F11, 160(R7)
-	FMOVQ F12, 176(R7)
-	FMOVQ F13, 192(R7)
-	FMOVQ F14, 208(R7)
-	FMOVQ F15, 224(R7)
-	FMOVQ F16, 240(R7)
-	FMOVQ F17, 256(R7)
-	FMOVQ F18, 272(R7)
-	FMOVQ F19, 288(R7)
-	FMOVQ F20, 304(R7)
-	FMOVQ F21, 320(R7)
-	FMOVQ F22, 336(R7)
-	FMOVQ F23, 352(R7)
-	FMOVQ F24, 368(R7)
-	MOVD  $0, R8
-	CMP   $6, R8
+	ADD   R6<<2, R7, R7
+	FMOVQ F5, 0(R7)
+	FMOVQ F6, 16(R7)
+	FMOVQ F7, 32(R7)
+	FMOVQ F8, 48(R7)
+	ADD   R6<<2, R7, R7
+	FMOVQ F9, 0(R7)
+	FMOVQ F10, 16(R7)
+	FMOVQ F11, 32(R7)
+	FMOVQ F12, 48(R7)
+	ADD   R6<<2, R7, R7
+	FMOVQ F13, 0(R7)
+	FMOVQ F14, 16(R7)
+	FMOVQ F15, 32(R7)
+	FMOVQ F16, 48(R7)
+	ADD   R6<<2, R7, R7
+	FMOVQ F17, 0(R7)
+	FMOVQ F18, 16(R7)
+	FMOVQ F19, 32(R7)
+	FMOVQ F20, 48(R7)
+	ADD   R6<<2, R7, R7
+	FMOVQ F21, 0(R7)
+	FMOVQ F22, 16(R7)
+	FMOVQ F23, 32(R7)
+	FMOVQ F24, 48(R7)
+	JMP   done7
+
+done8:
+	MOVD  R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	FMOVQ F5, 64(R8)
+	FMOVQ F6, 80(R8)
+	FMOVQ F7, 96(R8)
+	FMOVQ F8, 112(R8)
+	FMOVQ F9, 128(R8)
+	FMOVQ F10, 144(R8)
+	FMOVQ F11, 160(R8)
+	FMOVQ F12, 176(R8)
+	FMOVQ F13, 192(R8)
+	FMOVQ F14, 208(R8)
+	FMOVQ F15, 224(R8)
+	FMOVQ F16, 240(R8)
+	FMOVQ F17, 256(R8)
+	FMOVQ F18, 272(R8)
+	FMOVQ F19, 288(R8)
+	FMOVQ F20, 304(R8)
+	FMOVQ F21, 320(R8)
+	FMOVQ F22, 336(R8)
+	FMOVQ F23, 352(R8)
+	FMOVQ F24, 368(R8)
+	MOVD  $0, R9
+	CMP   $6, R9
 	BGE   done9
 
 loop10:
-	MOVD  $0, R9
-	SUB   $4, R4, R10
-	CMP   R10, R9
+	MOVD  $0, R10
+	SUB   $4, R5, R11
+	CMP   R11, R10
 	BGT   done11
 
 loop12:
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F1
-	ADD   R9<<2, R6, R11
-	FMOVQ F1, 0(R11)
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   R10<<2, R8, R12
+	FMOVQ 0(R12), F1
+	ADD   R10<<2, R7, R12
+	FMOVQ F1, 0(R12)
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLE   loop12
 
 done11:
-	CMP   R4, R9
+	CMP   R5, R10
 	BGE   done13
-	SUB   R9, R4, R10
+	SUB   R10, R5, R11
 	VMOV  V0.B16, V1.B16
-	ADD   R9<<2, R7, R11
-	TST   $1, R10
+	ADD   R10<<2, R8, R12
+	TST   $1, R11
 	BEQ   done14
-	AND   $-2, R10, R12
-	ADD   R12<<2, R11, R12
-	FMOVS 0(R12), F1
+	AND   $-2, R11, R13
+	ADD   R13<<2, R12, R13
+	FMOVS 0(R13), F1
 
 done14:
-	TST   $2, R10
+	TST   $2, R11
 	BEQ   done15
-	AND   $-4, R10, R12
-	ADD   R12<<2, R11, R11
-	FMOVD 0(R11), F2
+	AND   $-4, R11, R13
+	ADD   R13<<2, R12, R12
+	FMOVD 0(R12), F2
 	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done15:
-	ADD   R9<<2, R6, R9
-	TST   $2, R10
+	ADD   R10<<2, R7, R10
+	TST   $2, R11
 	BEQ   done16
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R10)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
-	ADD   $8, R9, R9
+	ADD   $8, R10, R10
 
 done16:
-	TST   $1, R10
+	TST   $1, R11
 	BEQ   done17
-	FMOVS F1, 0(R9)
+	FMOVS F1, 0(R10)
 
 done17:
 
 done13:
-	ADD   R5<<2, R6, R6
-	ADD   $64, R7, R7
-	ADD   $1, R8, R8
-	CMP   $6, R8
+	ADD   R6<<2, R7, R7
+	ADD   $64, R8, R8
+	ADD   $1, R9, R9
+	CMP   $6, R9
 	BLT   loop10
 
 done9:
 
 done7:
-	ADD   $6, R2, R2
-	CMP   R3, R2
+	ADD   $6, R3, R3
+	CMP   R4, R3
 	BLE   loop4
 
 done3:
-	MOVD  rows+128(FP), R3
-	SUB   $2, R3, R3
-	CMP   R3, R2
+	MOVD  rows+128(FP), R4
+	SUB   $2, R4, R4
+	CMP   R4, R3
 	BGT   done18
 
 loop19:
@@ -968,31 +969,31 @@ loop19:
 	VMOV  V0.B16, V6.B16
 	VMOV  V0.B16, V7.B16
 	VMOV  V0.B16, V8.B16
-	MOVD  a_base+24(FP), R4
-	MOVD  depth+144(FP), R5
-	MUL   R5, R2, R5
-	ADD   R5<<1, R4, R4
-	MOVD  depth+144(FP), R5
-	ADD   R5<<1, R4, R5
-	MOVD  panel_base+48(FP), R6
-	LSL   $1, R1, R7
-	ADD   R7<<0, R6, R6
-	MOVD  depth+144(FP), R7
-	MOVD  $0, R8
-	CMP   R7, R8
+	MOVD  a_base+24(FP), R5
+	MOVD  depth+144(FP), R6
+	MUL   R6, R3, R6
+	ADD   R6<<1, R5, R5
+	MOVD  depth+144(FP), R6
+	ADD   R6<<1, R5, R6
+	MOVD  panel_base+48(FP), R7
+	LSL   $1, R2, R8
+	ADD   R8<<0, R7, R7
+	MOVD  depth+144(FP), R8
+	MOVD  $0, R9
+	CMP   R8, R9
 	BGE   done20
 
 loop21:
-	FMOVD 0(R6), F9
+	FMOVD 0(R7), F9
 	WORD  $0x0f08a529 // sxtl v9.8h, v9.8b
-	FMOVD 8(R6), F10
+	FMOVD 8(R7), F10
 	WORD  $0x0f08a54a // sxtl v10.8h, v10.8b
-	FMOVD 16(R6), F11
+	FMOVD 16(R7), F11
 	WORD  $0x0f08a56b // sxtl v11.8h, v11.8b
-	FMOVD 24(R6), F12
+	FMOVD 24(R7), F12
 	WORD  $0x0f08a58c // sxtl v12.8h, v12.8b
-	ADD   R8<<1, R4, R9
-	VLD1R (R9), [V13.S4]
+	ADD   R9<<1, R5, R10
+	VLD1R (R10), [V13.S4]
 	WORD  $0x0e69c1ae // smull v14.4s, v13.4h, v9.4h
 	WORD  $0x4e69c1af // smull2 v15.4s, v13.8h, v9.8h
 	WORD  $0x4eafbdce // addp v14.4s, v14.4s, v15.4s
@@ -1009,8 +1010,8 @@ loop21:
 	WORD  $0x4e6cc1ad // smull2 v13.4s, v13.8h, v12.8h
 	WORD  $0x4eadbdcd // addp v13.4s, v14.4s, v13.4s
 	WORD  $0x4ead8484 // add v4.4s, v4.4s, v13.4s
-	ADD   R8<<1, R5, R9
-	VLD1R (R9), [V13.S4]
+	ADD   R9<<1, R6, R10
+	VLD1R (R10), [V13.S4]
 	WORD  $0x0e69c1ae // smull v14.4s, v13.4h, v9.4h
 	WORD  $0x4e69c1a9 // smull2 v9.4s, v13.8h, v9.8h
 	WORD  $0x4ea9bdc9 // addp v9.4s, v14.4s, v9.4s
@@ -1027,116 +1028,115 @@ loop21:
 	WORD  $0x4e6cc1aa // smull2 v10.4s, v13.8h, v12.8h
 	WORD  $0x4eaabd29 // addp v9.4s, v9.4s, v10.4s
 	WORD  $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	ADD   $64, R6, R6
-	ADD   $2, R8, R8
-	CMP   R7, R8
+	ADD   $64, R7, R7
+	ADD   $2, R9, R9
+	CMP   R8, R9
 	BLT   loop21
 
 done20:
-	MOVD  cols+136(FP), R4
-	SUB   R1, R4, R4
-	MOVD  stride+152(FP), R5
-	MOVD  dst_base+0(FP), R6
-	MUL   R5, R2, R7
-	ADD   R1, R7, R7
-	ADD   R7<<2, R6, R6
-	CMP   $16, R4
+	MOVD  cols+136(FP), R5
+	SUB   R2, R5, R5
+	MOVD  stride+152(FP), R6
+	MOVD  dst_base+0(FP), R7
+	MUL   R6, R3, R8
+	ADD   R2, R8, R8
+	ADD   R8<<2, R7, R7
+	CMP   $16, R5
 	BLT   done23
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
-	FMOVQ F3, 32(R6)
-	FMOVQ F4, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F5, 0(R6)
-	FMOVQ F6, 16(R6)
-	FMOVQ F7, 32(R6)
-	FMOVQ F8, 48(R6)
-	JMP   done22
-
-done23:
-	ADD   $423, RSP, R7
-	AND   $-16, R7, R7
 	FMOVQ F1, 0(R7)
 	FMOVQ F2, 16(R7)
 	FMOVQ F3, 32(R7)
 	FMOVQ F4, 48(R7)
-	FMOVQ F5, 64(R7)
-	FMOVQ F6, 80(R7)
-	FMOVQ F7, 96(R7)
-	FMOVQ F8, 112(R7)
-	MOVD  $0, R8
-	CMP   $2, R8
+	ADD   R6<<2, R7, R7
+	FMOVQ F5, 0(R7)
+	FMOVQ F6, 16(R7)
+	FMOVQ F7, 32(R7)
+	FMOVQ F8, 48(R7)
+	JMP   done22
+
+done23:
+	ADD   $384, R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	FMOVQ F5, 64(R8)
+	FMOVQ F6, 80(R8)
+	FMOVQ F7, 96(R8)
+	FMOVQ F8, 112(R8)
+	MOVD  $0, R9
+	CMP   $2, R9
 	BGE   done24
 
 loop25:
-	MOVD  $0, R9
-	SUB   $4, R4, R10
-	CMP   R10, R9
+	MOVD  $0, R10
+	SUB   $4, R5, R11
+	CMP   R11, R10
 	BGT   done26
 
 loop27:
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F1
-	ADD   R9<<2, R6, R11
-	FMOVQ F1, 0(R11)
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   R10<<2, R8, R12
+	FMOVQ 0(R12), F1
+	ADD   R10<<2, R7, R12
+	FMOVQ F1, 0(R12)
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLE   loop27
 
 done26:
-	CMP   R4, R9
+	CMP   R5, R10
 	BGE   done28
-	SUB   R9, R4, R10
+	SUB   R10, R5, R11
 	VMOV  V0.B16, V1.B16
-	ADD   R9<<2, R7, R11
-	TST   $1, R10
+	ADD   R10<<2, R8, R12
+	TST   $1, R11
 	BEQ   done29
-	AND   $-2, R10, R12
-	ADD   R12<<2, R11, R12
-	FMOVS 0(R12), F1
+	AND   $-2, R11, R13
+	ADD   R13<<2, R12, R13
+	FMOVS 0(R13), F1
 
 done29:
-	TST   $2, R10
+	TST   $2, R11
 	BEQ   done30
-	AND   $-4, R10, R12
-	ADD   R12<<2, R11, R11
-	FMOVD 0(R11), F2
+	AND   $-4, R11, R13
+	ADD   R13<<2, R12, R12
+	FMOVD 0(R12), F2
 	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done30:
-	ADD   R9<<2, R6, R9
-	TST   $2, R10
+	ADD   R10<<2, R7, R10
+	TST   $2, R11
 	BEQ   done31
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R10)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
-	ADD   $8, R9, R9
+	ADD   $8, R10, R10
 
 done31:
-	TST   $1, R10
+	TST   $1, R11
 	BEQ   done32
-	FMOVS F1, 0(R9)
+	FMOVS F1, 0(R10)
 
 done32:
 
 done28:
-	ADD   R5<<2, R6, R6
-	ADD   $64, R7, R7
-	ADD   $1, R8, R8
-	CMP   $2, R8
+	ADD   R6<<2, R7, R7
+	ADD   $64, R8, R8
+	ADD   $1, R9, R9
+	CMP   $2, R9
 	BLT   loop25
 
 done24:
 
 done22:
-	ADD   $2, R2, R2
-	CMP   R3, R2
+	ADD   $2, R3, R3
+	CMP   R4, R3
 	BLE   loop19
 
 done18:
-	MOVD  rows+128(FP), R3
-	SUB   $1, R3, R3
-	CMP   R3, R2
+	MOVD  rows+128(FP), R4
+	SUB   $1, R4, R4
+	CMP   R4, R3
 	BGT   done33
 
 loop34:
@@ -1144,29 +1144,29 @@ loop34:
 	VMOV  V0.B16, V2.B16
 	VMOV  V0.B16, V3.B16
 	VMOV  V0.B16, V4.B16
-	MOVD  a_base+24(FP), R4
-	MOVD  depth+144(FP), R5
-	MUL   R5, R2, R5
-	ADD   R5<<1, R4, R4
-	MOVD  panel_base+48(FP), R5
-	LSL   $1, R1, R6
-	ADD   R6<<0, R5, R5
+	MOVD  a_base+24(FP), R5
 	MOVD  depth+144(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
+	MUL   R6, R3, R6
+	ADD   R6<<1, R5, R5
+	MOVD  panel_base+48(FP), R6
+	LSL   $1, R2, R7
+	ADD   R7<<0, R6, R6
+	MOVD  depth+144(FP), R7
+	MOVD  $0, R8
+	CMP   R7, R8
 	BGE   done35
 
 loop36:
-	FMOVD 0(R5), F5
+	FMOVD 0(R6), F5
 	WORD  $0x0f08a4a5 // sxtl v5.8h, v5.8b
-	FMOVD 8(R5), F6
+	FMOVD 8(R6), F6
 	WORD  $0x0f08a4c6 // sxtl v6.8h, v6.8b
-	FMOVD 16(R5), F7
+	FMOVD 16(R6), F7
 	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
-	FMOVD 24(R5), F8
+	FMOVD 24(R6), F8
 	WORD  $0x0f08a508 // sxtl v8.8h, v8.8b
-	ADD   R7<<1, R4, R8
-	VLD1R (R8), [V9.S4]
+	ADD   R8<<1, R5, R9
+	VLD1R (R9), [V9.S4]
 	WORD  $0x0e65c12a // smull v10.4s, v9.4h, v5.4h
 	WORD  $0x4e65c125 // smull2 v5.4s, v9.8h, v5.8h
 	WORD  $0x4ea5bd45 // addp v5.4s, v10.4s, v5.4s
@@ -1183,125 +1183,126 @@ loop36:
 	WORD  $0x4e68c126 // smull2 v6.4s, v9.8h, v8.8h
 	WORD  $0x4ea6bca5 // addp v5.4s, v5.4s, v6.4s
 	WORD  $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	ADD   $64, R5, R5
-	ADD   $2, R7, R7
-	CMP   R6, R7
+	ADD   $64, R6, R6
+	ADD   $2, R8, R8
+	CMP   R7, R8
 	BLT   loop36
 
 done35:
-	MOVD  cols+136(FP), R4
-	SUB   R1, R4, R4
-	MOVD  stride+152(FP), R5
-	MOVD  dst_base+0(FP), R6
-	MUL   R5, R2, R7
-	ADD   R1, R7, R7
-	ADD   R7<<2, R6, R6
-	CMP   $16, R4
+	MOVD  cols+136(FP), R5
+	SUB   R2, R5, R5
+	MOVD  stride+152(FP), R6
+	MOVD  dst_base+0(FP), R7
+	MUL   R6, R3, R8
+	ADD   R2, R8, R8
+	ADD   R8<<2, R7, R7
+	CMP   $16, R5
 	BLT   done38
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
-	FMOVQ F3, 32(R6)
-	FMOVQ F4, 48(R6)
-	JMP   done37
-
-done38:
-	ADD   $567, RSP, R7
-	AND   $-16, R7, R7
 	FMOVQ F1, 0(R7)
 	FMOVQ F2, 16(R7)
 	FMOVQ F3, 32(R7)
 	FMOVQ F4, 48(R7)
-	MOVD  $0, R8
-	CMP   $1, R8
+	JMP   done37
+
+done38:
+	ADD   $512, R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	MOVD  $0, R9
+	CMP   $1, R9
 	BGE   done39
 
 loop40:
-	MOVD  $0, R9
-	SUB   $4, R4, R10
-	CMP   R10, R9
+	MOVD  $0, R10
+	SUB   $4, R5, R11
+	CMP   R11, R10
 	BGT   done41
 
 loop42:
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F1
-	ADD   R9<<2, R6, R11
-	FMOVQ F1, 0(R11)
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   R10<<2, R8, R12
+	FMOVQ 0(R12), F1
+	ADD   R10<<2, R7, R12
+	FMOVQ F1, 0(R12)
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLE   loop42
 
 done41:
-	CMP   R4, R9
+	CMP   R5, R10
 	BGE   done43
-	SUB   R9, R4, R10
+	SUB   R10, R5, R11
 	VMOV  V0.B16, V1.B16
-	ADD   R9<<2, R7, R11
-	TST   $1, R10
+	ADD   R10<<2, R8, R12
+	TST   $1, R11
 	BEQ   done44
-	AND   $-2, R10, R12
-	ADD   R12<<2, R11, R12
-	FMOVS 0(R12), F1
+	AND   $-2, R11, R13
+	ADD   R13<<2, R12, R13
+	FMOVS 0(R13), F1
 
 done44:
-	TST   $2, R10
+	TST   $2, R11
 	BEQ   done45
-	AND   $-4, R10, R12
-	ADD   R12<<2, R11, R11
-	FMOVD 0(R11), F2
+	AND   $-4, R11, R13
+	ADD   R13<<2, R12, R12
+	FMOVD 0(R12), F2
 	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done45:
-	ADD   R9<<2, R6, R9
-	TST   $2, R10
+	ADD   R10<<2, R7, R10
+	TST   $2, R11
 	BEQ   done46
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R10)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
-	ADD   $8, R9, R9
+	ADD   $8, R10, R10
 
 done46:
-	TST   $1, R10
+	TST   $1, R11
 	BEQ   done47
-	FMOVS F1, 0(R9)
+	FMOVS F1, 0(R10)
 
 done47:
 
 done43:
-	ADD   R5<<2, R6, R6
-	ADD   $64, R7, R7
-	ADD   $1, R8, R8
-	CMP   $1, R8
+	ADD   R6<<2, R7, R7
+	ADD   $64, R8, R8
+	ADD   $1, R9, R9
+	CMP   $1, R9
 	BLT   loop40
 
 done39:
 
 done37:
-	ADD   $1, R2, R2
-	CMP   R3, R2
+	ADD   $1, R3, R3
+	CMP   R4, R3
 	BLE   loop34
 
 done33:
-	ADD   $16, R1, R1
-	CMP   R0, R1
+	ADD   $16, R2, R2
+	CMP   R1, R2
 	BLT   loop2
 
 done1:
 	RET
 
 // func MatMulRowsF32NEON(dst []float32, a []int16, panel []int8, scales, bias []float32, maxRange float32, rows, cols, depth, stride int)
-TEXT ·MatMulRowsF32NEON(SB), $624-160
+TEXT ·MatMulRowsF32NEON(SB), $592-160
 	NO_LOCAL_POINTERS
-	MOVD  cols+136(FP), R0
-	MOVD  $0, R1
-	CMP   R0, R1
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+136(FP), R1
+	MOVD  $0, R2
+	CMP   R1, R2
 	BGE   done1
 	VMOVI $0, V0.B16
 
 loop2:
-	MOVD  $0, R2
-	MOVD  rows+128(FP), R3
-	SUB   $6, R3, R3
-	CMP   R3, R2
+	MOVD  $0, R3
+	MOVD  rows+128(FP), R4
+	SUB   $6, R4, R4
+	CMP   R4, R3
 	BGT   done3
 
 loop4:
@@ -1329,12 +1330,10 @@ loop4:
 	VMOV  V0.B16, V22.B16
 	VMOV  V0.B16, V23.B16
 	VMOV  V0.B16, V24.B16
-	MOVD  a_base+24(FP), R4
-	MOVD  depth+144(FP), R5
-	MUL   R5, R2, R5
-	ADD   R5<<1, R4, R4
-	MOVD  depth+144(FP), R5
-	ADD   R5<<1, R4, R5
+	MOVD  a_base+24(FP), R5
+	MOVD  depth+144(FP), R6
+	MUL   R6, R3, R6
+	ADD   R6<<1, R5, R5
 	MOVD  depth+144(FP), R6
 	ADD   R6<<1, R5, R6
 	MOVD  depth+144(FP), R7
@@ -1343,25 +1342,27 @@ loop4:
 	ADD   R8<<1, R7, R8
 	MOVD  depth+144(FP), R9
 	ADD   R9<<1, R8, R9
-	MOVD  panel_base+48(FP), R10
-	LSL   $1, R1, R11
-	ADD   R11<<0, R10, R10
-	MOVD  depth+144(FP), R11
-	MOVD  $0, R12
-	CMP   R11, R12
+	MOVD  depth+144(FP), R10
+	ADD   R10<<1, R9, R10
+	MOVD  panel_base+48(FP), R11
+	LSL   $1, R2, R12
+	ADD   R12<<0, R11, R11
+	MOVD  depth+144(FP), R12
+	MOVD  $0, R13
+	CMP   R12, R13
 	BGE   done5
 
 loop6:
-	FMOVD 0(R10), F25
+	FMOVD 0(R11), F25
 	WORD  $0x0f08a739 // sxtl v25.8h, v25.8b
-	FMOVD 8(R10), F26
+	FMOVD 8(R11), F26
 	WORD  $0x0f08a75a // sxtl v26.8h, v26.8b
-	FMOVD 16(R10), F27
+	FMOVD 16(R11), F27
 	WORD  $0x0f08a77b // sxtl v27.8h, v27.8b
-	FMOVD 24(R10), F28
+	FMOVD 24(R11), F28
 	WORD  $0x0f08a79c // sxtl v28.8h, v28.8b
-	ADD   R12<<1, R4, R13
-	VLD1R (R13), [V29.S4]
+	ADD   R13<<1, R5, R14
+	VLD1R (R14), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -1378,8 +1379,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
-	ADD   R12<<1, R5, R13
-	VLD1R (R13), [V29.S4]
+	ADD   R13<<1, R6, R14
+	VLD1R (R14), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -1396,8 +1397,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
-	ADD   R12<<1, R6, R13
-	VLD1R (R13), [V29.S4]
+	ADD   R13<<1, R7, R14
+	VLD1R (R14), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -1414,8 +1415,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd858c // add v12.4s, v12.4s, v29.4s
-	ADD   R12<<1, R7, R13
-	VLD1R (R13), [V29.S4]
+	ADD   R13<<1, R8, R14
+	VLD1R (R14), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -1432,8 +1433,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd8610 // add v16.4s, v16.4s, v29.4s
-	ADD   R12<<1, R8, R13
-	VLD1R (R13), [V29.S4]
+	ADD   R13<<1, R9, R14
+	VLD1R (R14), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -1450,8 +1451,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd8694 // add v20.4s, v20.4s, v29.4s
-	ADD   R12<<1, R9, R13
-	VLD1R (R13), [V29.S4]
+	ADD   R13<<1, R10, R14
+	VLD1R (R14), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
 	WORD  $0x4eb9bfd9 // addp v25.4s, v30.4s, v25.4s
@@ -1468,302 +1469,301 @@ loop6:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98718 // add v24.4s, v24.4s, v25.4s
-	ADD   $64, R10, R10
-	ADD   $2, R12, R12
-	CMP   R11, R12
+	ADD   $64, R11, R11
+	ADD   $2, R13, R13
+	CMP   R12, R13
 	BLT   loop6
 
 done5:
-	MOVD  cols+136(FP), R4
-	SUB   R1, R4, R4
-	MOVD  stride+152(FP), R5
-	MOVD  dst_base+0(FP), R6
-	MUL   R5, R2, R7
-	ADD   R1, R7, R7
-	ADD   R7<<2, R6, R6
-	MOVD  scales_base+72(FP), R7
-	MOVD  bias_base+96(FP), R8
-	MOVWU maxRange+120(FP), R9
-	VDUP  R9, V25.S4
+	MOVD  cols+136(FP), R5
+	SUB   R2, R5, R5
+	MOVD  stride+152(FP), R6
+	MOVD  dst_base+0(FP), R7
+	MUL   R6, R3, R8
+	ADD   R2, R8, R8
+	ADD   R8<<2, R7, R7
+	MOVD  scales_base+72(FP), R8
+	MOVD  bias_base+96(FP), R9
+	MOVWU maxRange+120(FP), R10
+	VDUP  R10, V25.S4
 	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
-	ADD   R1<<2, R7, R7
-	FMOVQ 0(R7), F26
+	ADD   R2<<2, R8, R8
+	FMOVQ 0(R8), F26
 	WORD  $0x6e3adc21 // fmul v1.4s, v1.4s, v26.4s
 	WORD  $0x6e39fc21 // fdiv v1.4s, v1.4s, v25.4s
-	ADD   R1<<2, R8, R8
-	FMOVQ 0(R8), F26
+	ADD   R2<<2, R9, R9
+	FMOVQ 0(R9), F26
 	WORD  $0x4e3ad421 // fadd v1.4s, v1.4s, v26.4s
 	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
-	FMOVQ 16(R7), F26
+	FMOVQ 16(R8), F26
 	WORD  $0x6e3adc42 // fmul v2.4s, v2.4s, v26.4s
 	WORD  $0x6e39fc42 // fdiv v2.4s, v2.4s, v25.4s
-	FMOVQ 16(R8), F26
+	FMOVQ 16(R9), F26
 	WORD  $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
 	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
-	FMOVQ 32(R7), F26
+	FMOVQ 32(R8), F26
 	WORD  $0x6e3adc63 // fmul v3.4s, v3.4s, v26.4s
 	WORD  $0x6e39fc63 // fdiv v3.4s, v3.4s, v25.4s
-	FMOVQ 32(R8), F26
+	FMOVQ 32(R9), F26
 	WORD  $0x4e3ad463 // fadd v3.4s, v3.4s, v26.4s
 	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
-	FMOVQ 48(R7), F26
+	FMOVQ 48(R8), F26
 	WORD  $0x6e3adc84 // fmul v4.4s, v4.4s, v26.4s
 	WORD  $0x6e39fc84 // fdiv v4.4s, v4.4s, v25.4s
-	FMOVQ 48(R8), F26
+	FMOVQ 48(R9), F26
 	WORD  $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
 	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	FMOVQ 0(R7), F26
+	FMOVQ 0(R8), F26
 	WORD  $0x6e3adca5 // fmul v5.4s, v5.4s, v26.4s
 	WORD  $0x6e39fca5 // fdiv v5.4s, v5.4s, v25.4s
-	FMOVQ 0(R8), F26
+	FMOVQ 0(R9), F26
 	WORD  $0x4e3ad4a5 // fadd v5.4s, v5.4s, v26.4s
 	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	FMOVQ 16(R7), F26
+	FMOVQ 16(R8), F26
 	WORD  $0x6e3adcc6 // fmul v6.4s, v6.4s, v26.4s
 	WORD  $0x6e39fcc6 // fdiv v6.4s, v6.4s, v25.4s
-	FMOVQ 16(R8), F26
+	FMOVQ 16(R9), F26
 	WORD  $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
 	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	FMOVQ 32(R7), F26
+	FMOVQ 32(R8), F26
 	WORD  $0x6e3adce7 // fmul v7.4s, v7.4s, v26.4s
 	WORD  $0x6e39fce7 // fdiv v7.4s, v7.4s, v25.4s
-	FMOVQ 32(R8), F26
+	FMOVQ 32(R9), F26
 	WORD  $0x4e3ad4e7 // fadd v7.4s, v7.4s, v26.4s
 	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
-	FMOVQ 48(R7), F26
+	FMOVQ 48(R8), F26
 	WORD  $0x6e3add08 // fmul v8.4s, v8.4s, v26.4s
 	WORD  $0x6e39fd08 // fdiv v8.4s, v8.4s, v25.4s
-	FMOVQ 48(R8), F26
+	FMOVQ 48(R9), F26
 	WORD  $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
 	WORD  $0x4e21d929 // scvtf v9.4s, v9.4s
-	FMOVQ 0(R7), F26
+	FMOVQ 0(R8), F26
 	WORD  $0x6e3add29 // fmul v9.4s, v9.4s, v26.4s
 	WORD  $0x6e39fd29 // fdiv v9.4s, v9.4s, v25.4s
-	FMOVQ 0(R8), F26
+	FMOVQ 0(R9), F26
 	WORD  $0x4e3ad529 // fadd v9.4s, v9.4s, v26.4s
 	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
-	FMOVQ 16(R7), F26
+	FMOVQ 16(R8), F26
 	WORD  $0x6e3add4a // fmul v10.4s, v10.4s, v26.4s
 	WORD  $0x6e39fd4a // fdiv v10.4s, v10.4s, v25.4s
-	FMOVQ 16(R8), F26
+	FMOVQ 16(R9), F26
 	WORD  $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
 	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
-	FMOVQ 32(R7), F26
+	FMOVQ 32(R8), F26
 	WORD  $0x6e3add6b // fmul v11.4s, v11.4s, v26.4s
 	WORD  $0x6e39fd6b // fdiv v11.4s, v11.4s, v25.4s
-	FMOVQ 32(R8), F26
+	FMOVQ 32(R9), F26
 	WORD  $0x4e3ad56b // fadd v11.4s, v11.4s, v26.4s
 	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
-	FMOVQ 48(R7), F26
+	FMOVQ 48(R8), F26
 	WORD  $0x6e3add8c // fmul v12.4s, v12.4s, v26.4s
 	WORD  $0x6e39fd8c // fdiv v12.4s, v12.4s, v25.4s
-	FMOVQ 48(R8), F26
+	FMOVQ 48(R9), F26
 	WORD  $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
 	WORD  $0x4e21d9ad // scvtf v13.4s, v13.4s
-	FMOVQ 0(R7), F26
+	FMOVQ 0(R8), F26
 	WORD  $0x6e3addad // fmul v13.4s, v13.4s, v26.4s
 	WORD  $0x6e39fdad // fdiv v13.4s, v13.4s, v25.4s
-	FMOVQ 0(R8), F26
+	FMOVQ 0(R9), F26
 	WORD  $0x4e3ad5ad // fadd v13.4s, v13.4s, v26.4s
 	WORD  $0x4e21d9ce // scvtf v14.4s, v14.4s
-	FMOVQ 16(R7), F26
+	FMOVQ 16(R8), F26
 	WORD  $0x6e3addce // fmul v14.4s, v14.4s, v26.4s
 	WORD  $0x6e39fdce // fdiv v14.4s, v14.4s, v25.4s
-	FMOVQ 16(R8), F26
+	FMOVQ 16(R9), F26
 	WORD  $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
 	WORD  $0x4e21d9ef // scvtf v15.4s, v15.4s
-	FMOVQ 32(R7), F26
+	FMOVQ 32(R8), F26
 	WORD  $0x6e3addef // fmul v15.4s, v15.4s, v26.4s
 	WORD  $0x6e39fdef // fdiv v15.4s, v15.4s, v25.4s
-	FMOVQ 32(R8), F26
+	FMOVQ 32(R9), F26
 	WORD  $0x4e3ad5ef // fadd v15.4s, v15.4s, v26.4s
 	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
-	FMOVQ 48(R7), F26
+	FMOVQ 48(R8), F26
 	WORD  $0x6e3ade10 // fmul v16.4s, v16.4s, v26.4s
 	WORD  $0x6e39fe10 // fdiv v16.4s, v16.4s, v25.4s
-	FMOVQ 48(R8), F26
+	FMOVQ 48(R9), F26
 	WORD  $0x4e3ad610 // fadd v16.4s, v16.4s, v26.4s
 	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
-	FMOVQ 0(R7), F26
+	FMOVQ 0(R8), F26
 	WORD  $0x6e3ade31 // fmul v17.4s, v17.4s, v26.4s
 	WORD  $0x6e39fe31 // fdiv v17.4s, v17.4s, v25.4s
-	FMOVQ 0(R8), F26
+	FMOVQ 0(R9), F26
 	WORD  $0x4e3ad631 // fadd v17.4s, v17.4s, v26.4s
 	WORD  $0x4e21da52 // scvtf v18.4s, v18.4s
-	FMOVQ 16(R7), F26
+	FMOVQ 16(R8), F26
 	WORD  $0x6e3ade52 // fmul v18.4s, v18.4s, v26.4s
 	WORD  $0x6e39fe52 // fdiv v18.4s, v18.4s, v25.4s
-	FMOVQ 16(R8), F26
+	FMOVQ 16(R9), F26
 	WORD  $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
 	WORD  $0x4e21da73 // scvtf v19.4s, v19.4s
-	FMOVQ 32(R7), F26
+	FMOVQ 32(R8), F26
 	WORD  $0x6e3ade73 // fmul v19.4s, v19.4s, v26.4s
 	WORD  $0x6e39fe73 // fdiv v19.4s, v19.4s, v25.4s
-	FMOVQ 32(R8), F26
+	FMOVQ 32(R9), F26
 	WORD  $0x4e3ad673 // fadd v19.4s, v19.4s, v26.4s
 	WORD  $0x4e21da94 // scvtf v20.4s, v20.4s
-	FMOVQ 48(R7), F26
+	FMOVQ 48(R8), F26
 	WORD  $0x6e3ade94 // fmul v20.4s, v20.4s, v26.4s
 	WORD  $0x6e39fe94 // fdiv v20.4s, v20.4s, v25.4s
-	FMOVQ 48(R8), F26
+	FMOVQ 48(R9), F26
 	WORD  $0x4e3ad694 // fadd v20.4s, v20.4s, v26.4s
 	WORD  $0x4e21dab5 // scvtf v21.4s, v21.4s
-	FMOVQ 0(R7), F26
+	FMOVQ 0(R8), F26
 	WORD  $0x6e3adeb5 // fmul v21.4s, v21.4s, v26.4s
 	WORD  $0x6e39feb5 // fdiv v21.4s, v21.4s, v25.4s
-	FMOVQ 0(R8), F26
+	FMOVQ 0(R9), F26
 	WORD  $0x4e3ad6b5 // fadd v21.4s, v21.4s, v26.4s
 	WORD  $0x4e21dad6 // scvtf v22.4s, v22.4s
-	FMOVQ 16(R7), F26
+	FMOVQ 16(R8), F26
 	WORD  $0x6e3aded6 // fmul v22.4s, v22.4s, v26.4s
 	WORD  $0x6e39fed6 // fdiv v22.4s, v22.4s, v25.4s
-	FMOVQ 16(R8), F26
+	FMOVQ 16(R9), F26
 	WORD  $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
 	WORD  $0x4e21daf7 // scvtf v23.4s, v23.4s
-	FMOVQ 32(R7), F26
+	FMOVQ 32(R8), F26
 	WORD  $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
 	WORD  $0x6e39fef7 // fdiv v23.4s, v23.4s, v25.4s
-	FMOVQ 32(R8), F26
+	FMOVQ 32(R9), F26
 	WORD  $0x4e3ad6f7 // fadd v23.4s, v23.4s, v26.4s
 	WORD  $0x4e21db18 // scvtf v24.4s, v24.4s
-	FMOVQ 48(R7), F26
+	FMOVQ 48(R8), F26
 	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
 	WORD  $0x6e39ff18 // fdiv v24.4s, v24.4s, v25.4s
-	FMOVQ 48(R8), F25
+	FMOVQ 48(R9), F25
 	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
-	CMP   $16, R4
+	CMP   $16, R5
 	BLT   done8
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
-	FMOVQ F3, 32(R6)
-	FMOVQ F4, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F5, 0(R6)
-	FMOVQ F6, 16(R6)
-	FMOVQ F7, 32(R6)
-	FMOVQ F8, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F9, 0(R6)
-	FMOVQ F10, 16(R6)
-	FMOVQ F11, 32(R6)
-	FMOVQ F12, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F13, 0(R6)
-	FMOVQ F14, 16(R6)
-	FMOVQ F15, 32(R6)
-	FMOVQ F16, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F17, 0(R6)
-	FMOVQ F18, 16(R6)
-	FMOVQ F19, 32(R6)
-	FMOVQ F20, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F21, 0(R6)
-	FMOVQ F22, 16(R6)
-	FMOVQ F23, 32(R6)
-	FMOVQ F24, 48(R6)
-	JMP   done7
-
-done8:
-	ADD   $23, RSP, R7
-	AND   $-16, R7, R7
 	FMOVQ F1, 0(R7)
 	FMOVQ F2, 16(R7)
 	FMOVQ F3, 32(R7)
 	FMOVQ F4, 48(R7)
-	FMOVQ F5, 64(R7)
-	FMOVQ F6, 80(R7)
-	FMOVQ F7, 96(R7)
-	FMOVQ F8, 112(R7)
-	FMOVQ F9, 128(R7)
-	FMOVQ F10, 144(R7)
-	FMOVQ F11, 160(R7)
-	FMOVQ F12, 176(R7)
-	FMOVQ F13, 192(R7)
-	FMOVQ F14, 208(R7)
-	FMOVQ F15, 224(R7)
-	FMOVQ F16, 240(R7)
-	FMOVQ F17, 256(R7)
-	FMOVQ F18, 272(R7)
-	FMOVQ F19, 288(R7)
-	FMOVQ F20, 304(R7)
-	FMOVQ F21, 320(R7)
-	FMOVQ F22, 336(R7)
-	FMOVQ F23, 352(R7)
-	FMOVQ F24, 368(R7)
-	MOVD  $0, R8
-	CMP   $6, R8
+	ADD   R6<<2, R7, R7
+	FMOVQ F5, 0(R7)
+	FMOVQ F6, 16(R7)
+	FMOVQ F7, 32(R7)
+	FMOVQ F8, 48(R7)
+	ADD   R6<<2, R7, R7
+	FMOVQ F9, 0(R7)
+	FMOVQ F10, 16(R7)
+	FMOVQ F11, 32(R7)
+	FMOVQ F12, 48(R7)
+	ADD   R6<<2, R7, R7
+	FMOVQ F13, 0(R7)
+	FMOVQ F14, 16(R7)
+	FMOVQ F15, 32(R7)
+	FMOVQ F16, 48(R7)
+	ADD   R6<<2, R7, R7
+	FMOVQ F17, 0(R7)
+	FMOVQ F18, 16(R7)
+	FMOVQ F19, 32(R7)
+	FMOVQ F20, 48(R7)
+	ADD   R6<<2, R7, R7
+	FMOVQ F21, 0(R7)
+	FMOVQ F22, 16(R7)
+	FMOVQ F23, 32(R7)
+	FMOVQ F24, 48(R7)
+	JMP   done7
+
+done8:
+	MOVD  R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	FMOVQ F5, 64(R8)
+	FMOVQ F6, 80(R8)
+	FMOVQ F7, 96(R8)
+	FMOVQ F8, 112(R8)
+	FMOVQ F9, 128(R8)
+	FMOVQ F10, 144(R8)
+	FMOVQ F11, 160(R8)
+	FMOVQ F12, 176(R8)
+	FMOVQ F13, 192(R8)
+	FMOVQ F14, 208(R8)
+	FMOVQ F15, 224(R8)
+	FMOVQ F16, 240(R8)
+	FMOVQ F17, 256(R8)
+	FMOVQ F18, 272(R8)
+	FMOVQ F19, 288(R8)
+	FMOVQ F20, 304(R8)
+	FMOVQ F21, 320(R8)
+	FMOVQ F22, 336(R8)
+	FMOVQ F23, 352(R8)
+	FMOVQ F24, 368(R8)
+	MOVD  $0, R9
+	CMP   $6, R9
 	BGE   done9
 
 loop10:
-	MOVD  $0, R9
-	SUB   $4, R4, R10
-	CMP   R10, R9
+	MOVD  $0, R10
+	SUB   $4, R5, R11
+	CMP   R11, R10
 	BGT   done11
 
 loop12:
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F1
-	ADD   R9<<2, R6, R11
-	FMOVQ F1, 0(R11)
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   R10<<2, R8, R12
+	FMOVQ 0(R12), F1
+	ADD   R10<<2, R7, R12
+	FMOVQ F1, 0(R12)
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLE   loop12
 
 done11:
-	CMP   R4, R9
+	CMP   R5, R10
 	BGE   done13
-	SUB   R9, R4, R10
+	SUB   R10, R5, R11
 	VMOV  V0.B16, V1.B16
-	ADD   R9<<2, R7, R11
-	TST   $1, R10
+	ADD   R10<<2, R8, R12
+	TST   $1, R11
 	BEQ   done14
-	AND   $-2, R10, R12
-	ADD   R12<<2, R11, R12
-	FMOVS 0(R12), F1
+	AND   $-2, R11, R13
+	ADD   R13<<2, R12, R13
+	FMOVS 0(R13), F1
 
 done14:
-	TST   $2, R10
+	TST   $2, R11
 	BEQ   done15
-	AND   $-4, R10, R12
-	ADD   R12<<2, R11, R11
-	FMOVD 0(R11), F2
+	AND   $-4, R11, R13
+	ADD   R13<<2, R12, R12
+	FMOVD 0(R12), F2
 	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done15:
-	ADD   R9<<2, R6, R9
-	TST   $2, R10
+	ADD   R10<<2, R7, R10
+	TST   $2, R11
 	BEQ   done16
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R10)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
-	ADD   $8, R9, R9
+	ADD   $8, R10, R10
 
 done16:
-	TST   $1, R10
+	TST   $1, R11
 	BEQ   done17
-	FMOVS F1, 0(R9)
+	FMOVS F1, 0(R10)
 
 done17:
 
 done13:
-	ADD   R5<<2, R6, R6
-	ADD   $64, R7, R7
-	ADD   $1, R8, R8
-	CMP   $6, R8
+	ADD   R6<<2, R7, R7
+	ADD   $64, R8, R8
+	ADD   $1, R9, R9
+	CMP   $6, R9
 	BLT   loop10
 
 done9:
 
 done7:
-	ADD   $6, R2, R2
-	CMP   R3, R2
+	ADD   $6, R3, R3
+	CMP   R4, R3
 	BLE   loop4
 
 done3:
-	MOVD  rows+128(FP), R3
-	SUB   $2, R3, R3
-	CMP   R3, R2
+	MOVD  rows+128(FP), R4
+	SUB   $2, R4, R4
+	CMP   R4, R3
 	BGT   done18
 
 loop19:
@@ -1775,31 +1775,31 @@ loop19:
 	VMOV  V0.B16, V6.B16
 	VMOV  V0.B16, V7.B16
 	VMOV  V0.B16, V8.B16
-	MOVD  a_base+24(FP), R4
-	MOVD  depth+144(FP), R5
-	MUL   R5, R2, R5
-	ADD   R5<<1, R4, R4
-	MOVD  depth+144(FP), R5
-	ADD   R5<<1, R4, R5
-	MOVD  panel_base+48(FP), R6
-	LSL   $1, R1, R7
-	ADD   R7<<0, R6, R6
-	MOVD  depth+144(FP), R7
-	MOVD  $0, R8
-	CMP   R7, R8
+	MOVD  a_base+24(FP), R5
+	MOVD  depth+144(FP), R6
+	MUL   R6, R3, R6
+	ADD   R6<<1, R5, R5
+	MOVD  depth+144(FP), R6
+	ADD   R6<<1, R5, R6
+	MOVD  panel_base+48(FP), R7
+	LSL   $1, R2, R8
+	ADD   R8<<0, R7, R7
+	MOVD  depth+144(FP), R8
+	MOVD  $0, R9
+	CMP   R8, R9
 	BGE   done20
 
 loop21:
-	FMOVD 0(R6), F9
+	FMOVD 0(R7), F9
 	WORD  $0x0f08a529 // sxtl v9.8h, v9.8b
-	FMOVD 8(R6), F10
+	FMOVD 8(R7), F10
 	WORD  $0x0f08a54a // sxtl v10.8h, v10.8b
-	FMOVD 16(R6), F11
+	FMOVD 16(R7), F11
 	WORD  $0x0f08a56b // sxtl v11.8h, v11.8b
-	FMOVD 24(R6), F12
+	FMOVD 24(R7), F12
 	WORD  $0x0f08a58c // sxtl v12.8h, v12.8b
-	ADD   R8<<1, R4, R9
-	VLD1R (R9), [V13.S4]
+	ADD   R9<<1, R5, R10
+	VLD1R (R10), [V13.S4]
 	WORD  $0x0e69c1ae // smull v14.4s, v13.4h, v9.4h
 	WORD  $0x4e69c1af // smull2 v15.4s, v13.8h, v9.8h
 	WORD  $0x4eafbdce // addp v14.4s, v14.4s, v15.4s
@@ -1816,8 +1816,8 @@ loop21:
 	WORD  $0x4e6cc1ad // smull2 v13.4s, v13.8h, v12.8h
 	WORD  $0x4eadbdcd // addp v13.4s, v14.4s, v13.4s
 	WORD  $0x4ead8484 // add v4.4s, v4.4s, v13.4s
-	ADD   R8<<1, R5, R9
-	VLD1R (R9), [V13.S4]
+	ADD   R9<<1, R6, R10
+	VLD1R (R10), [V13.S4]
 	WORD  $0x0e69c1ae // smull v14.4s, v13.4h, v9.4h
 	WORD  $0x4e69c1a9 // smull2 v9.4s, v13.8h, v9.8h
 	WORD  $0x4ea9bdc9 // addp v9.4s, v14.4s, v9.4s
@@ -1834,170 +1834,169 @@ loop21:
 	WORD  $0x4e6cc1aa // smull2 v10.4s, v13.8h, v12.8h
 	WORD  $0x4eaabd29 // addp v9.4s, v9.4s, v10.4s
 	WORD  $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	ADD   $64, R6, R6
-	ADD   $2, R8, R8
-	CMP   R7, R8
+	ADD   $64, R7, R7
+	ADD   $2, R9, R9
+	CMP   R8, R9
 	BLT   loop21
 
 done20:
-	MOVD  cols+136(FP), R4
-	SUB   R1, R4, R4
-	MOVD  stride+152(FP), R5
-	MOVD  dst_base+0(FP), R6
-	MUL   R5, R2, R7
-	ADD   R1, R7, R7
-	ADD   R7<<2, R6, R6
-	MOVD  scales_base+72(FP), R7
-	MOVD  bias_base+96(FP), R8
-	MOVWU maxRange+120(FP), R9
-	VDUP  R9, V9.S4
+	MOVD  cols+136(FP), R5
+	SUB   R2, R5, R5
+	MOVD  stride+152(FP), R6
+	MOVD  dst_base+0(FP), R7
+	MUL   R6, R3, R8
+	ADD   R2, R8, R8
+	ADD   R8<<2, R7, R7
+	MOVD  scales_base+72(FP), R8
+	MOVD  bias_base+96(FP), R9
+	MOVWU maxRange+120(FP), R10
+	VDUP  R10, V9.S4
 	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
-	ADD   R1<<2, R7, R7
-	FMOVQ 0(R7), F10
+	ADD   R2<<2, R8, R8
+	FMOVQ 0(R8), F10
 	WORD  $0x6e2adc21 // fmul v1.4s, v1.4s, v10.4s
 	WORD  $0x6e29fc21 // fdiv v1.4s, v1.4s, v9.4s
-	ADD   R1<<2, R8, R8
-	FMOVQ 0(R8), F10
+	ADD   R2<<2, R9, R9
+	FMOVQ 0(R9), F10
 	WORD  $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
 	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
-	FMOVQ 16(R7), F10
+	FMOVQ 16(R8), F10
 	WORD  $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
 	WORD  $0x6e29fc42 // fdiv v2.4s, v2.4s, v9.4s
-	FMOVQ 16(R8), F10
+	FMOVQ 16(R9), F10
 	WORD  $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
-	FMOVQ 32(R7), F10
+	FMOVQ 32(R8), F10
 	WORD  $0x6e2adc63 // fmul v3.4s, v3.4s, v10.4s
 	WORD  $0x6e29fc63 // fdiv v3.4s, v3.4s, v9.4s
-	FMOVQ 32(R8), F10
+	FMOVQ 32(R9), F10
 	WORD  $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
 	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
-	FMOVQ 48(R7), F10
+	FMOVQ 48(R8), F10
 	WORD  $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
 	WORD  $0x6e29fc84 // fdiv v4.4s, v4.4s, v9.4s
-	FMOVQ 48(R8), F10
+	FMOVQ 48(R9), F10
 	WORD  $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
 	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	FMOVQ 0(R7), F10
+	FMOVQ 0(R8), F10
 	WORD  $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
 	WORD  $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
-	FMOVQ 0(R8), F10
+	FMOVQ 0(R9), F10
 	WORD  $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
 	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	FMOVQ 16(R7), F10
+	FMOVQ 16(R8), F10
 	WORD  $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
 	WORD  $0x6e29fcc6 // fdiv v6.4s, v6.4s, v9.4s
-	FMOVQ 16(R8), F10
+	FMOVQ 16(R9), F10
 	WORD  $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
 	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	FMOVQ 32(R7), F10
+	FMOVQ 32(R8), F10
 	WORD  $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
 	WORD  $0x6e29fce7 // fdiv v7.4s, v7.4s, v9.4s
-	FMOVQ 32(R8), F10
+	FMOVQ 32(R9), F10
 	WORD  $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
 	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
-	FMOVQ 48(R7), F10
+	FMOVQ 48(R8), F10
 	WORD  $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
 	WORD  $0x6e29fd08 // fdiv v8.4s, v8.4s, v9.4s
-	FMOVQ 48(R8), F9
+	FMOVQ 48(R9), F9
 	WORD  $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	CMP   $16, R4
+	CMP   $16, R5
 	BLT   done23
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
-	FMOVQ F3, 32(R6)
-	FMOVQ F4, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F5, 0(R6)
-	FMOVQ F6, 16(R6)
-	FMOVQ F7, 32(R6)
-	FMOVQ F8, 48(R6)
-	JMP   done22
-
-done23:
-	ADD   $423, RSP, R7
-	AND   $-16, R7, R7
 	FMOVQ F1, 0(R7)
 	FMOVQ F2, 16(R7)
 	FMOVQ F3, 32(R7)
 	FMOVQ F4, 48(R7)
-	FMOVQ F5, 64(R7)
-	FMOVQ F6, 80(R7)
-	FMOVQ F7, 96(R7)
-	FMOVQ F8, 112(R7)
-	MOVD  $0, R8
-	CMP   $2, R8
+	ADD   R6<<2, R7, R7
+	FMOVQ F5, 0(R7)
+	FMOVQ F6, 16(R7)
+	FMOVQ F7, 32(R7)
+	FMOVQ F8, 48(R7)
+	JMP   done22
+
+done23:
+	ADD   $384, R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	FMOVQ F5, 64(R8)
+	FMOVQ F6, 80(R8)
+	FMOVQ F7, 96(R8)
+	FMOVQ F8, 112(R8)
+	MOVD  $0, R9
+	CMP   $2, R9
 	BGE   done24
 
 loop25:
-	MOVD  $0, R9
-	SUB   $4, R4, R10
-	CMP   R10, R9
+	MOVD  $0, R10
+	SUB   $4, R5, R11
+	CMP   R11, R10
 	BGT   done26
 
 loop27:
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F1
-	ADD   R9<<2, R6, R11
-	FMOVQ F1, 0(R11)
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   R10<<2, R8, R12
+	FMOVQ 0(R12), F1
+	ADD   R10<<2, R7, R12
+	FMOVQ F1, 0(R12)
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLE   loop27
 
 done26:
-	CMP   R4, R9
+	CMP   R5, R10
 	BGE   done28
-	SUB   R9, R4, R10
+	SUB   R10, R5, R11
 	VMOV  V0.B16, V1.B16
-	ADD   R9<<2, R7, R11
-	TST   $1, R10
+	ADD   R10<<2, R8, R12
+	TST   $1, R11
 	BEQ   done29
-	AND   $-2, R10, R12
-	ADD   R12<<2, R11, R12
-	FMOVS 0(R12), F1
+	AND   $-2, R11, R13
+	ADD   R13<<2, R12, R13
+	FMOVS 0(R13), F1
 
 done29:
-	TST   $2, R10
+	TST   $2, R11
 	BEQ   done30
-	AND   $-4, R10, R12
-	ADD   R12<<2, R11, R11
-	FMOVD 0(R11), F2
+	AND   $-4, R11, R13
+	ADD   R13<<2, R12, R12
+	FMOVD 0(R12), F2
 	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done30:
-	ADD   R9<<2, R6, R9
-	TST   $2, R10
+	ADD   R10<<2, R7, R10
+	TST   $2, R11
 	BEQ   done31
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R10)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
-	ADD   $8, R9, R9
+	ADD   $8, R10, R10
 
 done31:
-	TST   $1, R10
+	TST   $1, R11
 	BEQ   done32
-	FMOVS F1, 0(R9)
+	FMOVS F1, 0(R10)
 
 done32:
 
 done28:
-	ADD   R5<<2, R6, R6
-	ADD   $64, R7, R7
-	ADD   $1, R8, R8
-	CMP   $2, R8
+	ADD   R6<<2, R7, R7
+	ADD   $64, R8, R8
+	ADD   $1, R9, R9
+	CMP   $2, R9
 	BLT   loop25
 
 done24:
 
 done22:
-	ADD   $2, R2, R2
-	CMP   R3, R2
+	ADD   $2, R3, R3
+	CMP   R4, R3
 	BLE   loop19
 
 done18:
-	MOVD  rows+128(FP), R3
-	SUB   $1, R3, R3
-	CMP   R3, R2
+	MOVD  rows+128(FP), R4
+	SUB   $1, R4, R4
+	CMP   R4, R3
 	BGT   done33
 
 loop34:
@@ -2005,29 +2004,29 @@ loop34:
 	VMOV  V0.B16, V2.B16
 	VMOV  V0.B16, V3.B16
 	VMOV  V0.B16, V4.B16
-	MOVD  a_base+24(FP), R4
-	MOVD  depth+144(FP), R5
-	MUL   R5, R2, R5
-	ADD   R5<<1, R4, R4
-	MOVD  panel_base+48(FP), R5
-	LSL   $1, R1, R6
-	ADD   R6<<0, R5, R5
+	MOVD  a_base+24(FP), R5
 	MOVD  depth+144(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
+	MUL   R6, R3, R6
+	ADD   R6<<1, R5, R5
+	MOVD  panel_base+48(FP), R6
+	LSL   $1, R2, R7
+	ADD   R7<<0, R6, R6
+	MOVD  depth+144(FP), R7
+	MOVD  $0, R8
+	CMP   R7, R8
 	BGE   done35
 
 loop36:
-	FMOVD 0(R5), F5
+	FMOVD 0(R6), F5
 	WORD  $0x0f08a4a5 // sxtl v5.8h, v5.8b
-	FMOVD 8(R5), F6
+	FMOVD 8(R6), F6
 	WORD  $0x0f08a4c6 // sxtl v6.8h, v6.8b
-	FMOVD 16(R5), F7
+	FMOVD 16(R6), F7
 	WORD  $0x0f08a4e7 // sxtl v7.8h, v7.8b
-	FMOVD 24(R5), F8
+	FMOVD 24(R6), F8
 	WORD  $0x0f08a508 // sxtl v8.8h, v8.8b
-	ADD   R7<<1, R4, R8
-	VLD1R (R8), [V9.S4]
+	ADD   R8<<1, R5, R9
+	VLD1R (R9), [V9.S4]
 	WORD  $0x0e65c12a // smull v10.4s, v9.4h, v5.4h
 	WORD  $0x4e65c125 // smull2 v5.4s, v9.8h, v5.8h
 	WORD  $0x4ea5bd45 // addp v5.4s, v10.4s, v5.4s
@@ -2044,155 +2043,156 @@ loop36:
 	WORD  $0x4e68c126 // smull2 v6.4s, v9.8h, v8.8h
 	WORD  $0x4ea6bca5 // addp v5.4s, v5.4s, v6.4s
 	WORD  $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	ADD   $64, R5, R5
-	ADD   $2, R7, R7
-	CMP   R6, R7
+	ADD   $64, R6, R6
+	ADD   $2, R8, R8
+	CMP   R7, R8
 	BLT   loop36
 
 done35:
-	MOVD  cols+136(FP), R4
-	SUB   R1, R4, R4
-	MOVD  stride+152(FP), R5
-	MOVD  dst_base+0(FP), R6
-	MUL   R5, R2, R7
-	ADD   R1, R7, R7
-	ADD   R7<<2, R6, R6
-	MOVD  scales_base+72(FP), R7
-	MOVD  bias_base+96(FP), R8
-	MOVWU maxRange+120(FP), R9
-	VDUP  R9, V5.S4
+	MOVD  cols+136(FP), R5
+	SUB   R2, R5, R5
+	MOVD  stride+152(FP), R6
+	MOVD  dst_base+0(FP), R7
+	MUL   R6, R3, R8
+	ADD   R2, R8, R8
+	ADD   R8<<2, R7, R7
+	MOVD  scales_base+72(FP), R8
+	MOVD  bias_base+96(FP), R9
+	MOVWU maxRange+120(FP), R10
+	VDUP  R10, V5.S4
 	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
-	ADD   R1<<2, R7, R7
-	FMOVQ 0(R7), F6
+	ADD   R2<<2, R8, R8
+	FMOVQ 0(R8), F6
 	WORD  $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
 	WORD  $0x6e25fc21 // fdiv v1.4s, v1.4s, v5.4s
-	ADD   R1<<2, R8, R8
-	FMOVQ 0(R8), F6
+	ADD   R2<<2, R9, R9
+	FMOVQ 0(R9), F6
 	WORD  $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
 	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
-	FMOVQ 16(R7), F6
+	FMOVQ 16(R8), F6
 	WORD  $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
 	WORD  $0x6e25fc42 // fdiv v2.4s, v2.4s, v5.4s
-	FMOVQ 16(R8), F6
+	FMOVQ 16(R9), F6
 	WORD  $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
-	FMOVQ 32(R7), F6
+	FMOVQ 32(R8), F6
 	WORD  $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
 	WORD  $0x6e25fc63 // fdiv v3.4s, v3.4s, v5.4s
-	FMOVQ 32(R8), F6
+	FMOVQ 32(R9), F6
 	WORD  $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
 	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
-	FMOVQ 48(R7), F6
+	FMOVQ 48(R8), F6
 	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
 	WORD  $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
-	FMOVQ 48(R8), F5
+	FMOVQ 48(R9), F5
 	WORD  $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	CMP   $16, R4
+	CMP   $16, R5
 	BLT   done38
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
-	FMOVQ F3, 32(R6)
-	FMOVQ F4, 48(R6)
-	JMP   done37
-
-done38:
-	ADD   $567, RSP, R7
-	AND   $-16, R7, R7
 	FMOVQ F1, 0(R7)
 	FMOVQ F2, 16(R7)
 	FMOVQ F3, 32(R7)
 	FMOVQ F4, 48(R7)
-	MOVD  $0, R8
-	CMP   $1, R8
+	JMP   done37
+
+done38:
+	ADD   $512, R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	MOVD  $0, R9
+	CMP   $1, R9
 	BGE   done39
 
 loop40:
-	MOVD  $0, R9
-	SUB   $4, R4, R10
-	CMP   R10, R9
+	MOVD  $0, R10
+	SUB   $4, R5, R11
+	CMP   R11, R10
 	BGT   done41
 
 loop42:
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F1
-	ADD   R9<<2, R6, R11
-	FMOVQ F1, 0(R11)
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   R10<<2, R8, R12
+	FMOVQ 0(R12), F1
+	ADD   R10<<2, R7, R12
+	FMOVQ F1, 0(R12)
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLE   loop42
 
 done41:
-	CMP   R4, R9
+	CMP   R5, R10
 	BGE   done43
-	SUB   R9, R4, R10
+	SUB   R10, R5, R11
 	VMOV  V0.B16, V1.B16
-	ADD   R9<<2, R7, R11
-	TST   $1, R10
+	ADD   R10<<2, R8, R12
+	TST   $1, R11
 	BEQ   done44
-	AND   $-2, R10, R12
-	ADD   R12<<2, R11, R12
-	FMOVS 0(R12), F1
+	AND   $-2, R11, R13
+	ADD   R13<<2, R12, R13
+	FMOVS 0(R13), F1
 
 done44:
-	TST   $2, R10
+	TST   $2, R11
 	BEQ   done45
-	AND   $-4, R10, R12
-	ADD   R12<<2, R11, R11
-	FMOVD 0(R11), F2
+	AND   $-4, R11, R13
+	ADD   R13<<2, R12, R12
+	FMOVD 0(R12), F2
 	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done45:
-	ADD   R9<<2, R6, R9
-	TST   $2, R10
+	ADD   R10<<2, R7, R10
+	TST   $2, R11
 	BEQ   done46
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R10)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
-	ADD   $8, R9, R9
+	ADD   $8, R10, R10
 
 done46:
-	TST   $1, R10
+	TST   $1, R11
 	BEQ   done47
-	FMOVS F1, 0(R9)
+	FMOVS F1, 0(R10)
 
 done47:
 
 done43:
-	ADD   R5<<2, R6, R6
-	ADD   $64, R7, R7
-	ADD   $1, R8, R8
-	CMP   $1, R8
+	ADD   R6<<2, R7, R7
+	ADD   $64, R8, R8
+	ADD   $1, R9, R9
+	CMP   $1, R9
 	BLT   loop40
 
 done39:
 
 done37:
-	ADD   $1, R2, R2
-	CMP   R3, R2
+	ADD   $1, R3, R3
+	CMP   R4, R3
 	BLE   loop34
 
 done33:
-	ADD   $16, R1, R1
-	CMP   R0, R1
+	ADD   $16, R2, R2
+	CMP   R1, R2
 	BLT   loop2
 
 done1:
 	RET
 
 // func MatMulPlanesI32NEON(dst []int32, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int)
-TEXT ·MatMulPlanesI32NEON(SB), $624-160
+TEXT ·MatMulPlanesI32NEON(SB), $592-160
 	NO_LOCAL_POINTERS
-	MOVD  cols+136(FP), R0
-	MOVD  $0, R1
-	CMP   R0, R1
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+136(FP), R1
+	MOVD  $0, R2
+	CMP   R1, R2
 	BGE   done1
 	VMOVI $0, V0.B16
 
 loop2:
-	MOVD  $0, R2
-	MOVD  rows+128(FP), R3
-	SUB   $6, R3, R3
-	CMP   R3, R2
+	MOVD  $0, R3
+	MOVD  rows+128(FP), R4
+	SUB   $6, R4, R4
+	CMP   R4, R3
 	BGT   done3
 
 loop4:
@@ -2220,25 +2220,25 @@ loop4:
 	VMOV  V0.B16, V22.B16
 	VMOV  V0.B16, V23.B16
 	VMOV  V0.B16, V24.B16
-	MOVD  a_base+24(FP), R4
-	LSL   $1, R2, R5
-	ADD   R5<<1, R4, R4
-	MOVD  panel_base+48(FP), R5
-	LSL   $1, R1, R6
+	MOVD  a_base+24(FP), R5
+	LSL   $1, R3, R6
 	ADD   R6<<1, R5, R5
-	MOVD  depth+144(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
+	MOVD  panel_base+48(FP), R6
+	LSL   $1, R2, R7
+	ADD   R7<<1, R6, R6
+	MOVD  depth+144(FP), R7
+	MOVD  $0, R8
+	CMP   R7, R8
 	BGE   done5
 
 loop6:
-	FMOVQ 0(R5), F25
-	FMOVQ 16(R5), F26
-	FMOVQ 32(R5), F27
-	FMOVQ 48(R5), F28
-	LSL   $5, R7, R8
-	ADD   R8<<1, R4, R8
-	VLD1R (R8), [V29.S4]
+	FMOVQ 0(R6), F25
+	FMOVQ 16(R6), F26
+	FMOVQ 32(R6), F27
+	FMOVQ 48(R6), F28
+	LSL   $5, R8, R9
+	ADD   R9<<1, R5, R9
+	VLD1R (R9), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -2255,8 +2255,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
-	ADD   $4, R8, R9
-	VLD1R (R9), [V29.S4]
+	ADD   $4, R9, R10
+	VLD1R (R10), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -2273,8 +2273,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
-	ADD   $8, R8, R9
-	VLD1R (R9), [V29.S4]
+	ADD   $8, R9, R10
+	VLD1R (R10), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -2291,8 +2291,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd858c // add v12.4s, v12.4s, v29.4s
-	ADD   $12, R8, R9
-	VLD1R (R9), [V29.S4]
+	ADD   $12, R9, R10
+	VLD1R (R10), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -2309,8 +2309,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd8610 // add v16.4s, v16.4s, v29.4s
-	ADD   $16, R8, R9
-	VLD1R (R9), [V29.S4]
+	ADD   $16, R9, R10
+	VLD1R (R10), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -2327,8 +2327,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd8694 // add v20.4s, v20.4s, v29.4s
-	ADD   $20, R8, R8
-	VLD1R (R8), [V29.S4]
+	ADD   $20, R9, R9
+	VLD1R (R9), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
 	WORD  $0x4eb9bfd9 // addp v25.4s, v30.4s, v25.4s
@@ -2345,152 +2345,151 @@ loop6:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98718 // add v24.4s, v24.4s, v25.4s
-	ADD   $128, R5, R5
-	ADD   $2, R7, R7
-	CMP   R6, R7
+	ADD   $128, R6, R6
+	ADD   $2, R8, R8
+	CMP   R7, R8
 	BLT   loop6
 
 done5:
-	MOVD  cols+136(FP), R4
-	SUB   R1, R4, R4
-	MOVD  stride+152(FP), R5
-	MOVD  dst_base+0(FP), R6
-	MUL   R5, R2, R7
-	ADD   R1, R7, R7
-	ADD   R7<<2, R6, R6
-	CMP   $16, R4
+	MOVD  cols+136(FP), R5
+	SUB   R2, R5, R5
+	MOVD  stride+152(FP), R6
+	MOVD  dst_base+0(FP), R7
+	MUL   R6, R3, R8
+	ADD   R2, R8, R8
+	ADD   R8<<2, R7, R7
+	CMP   $16, R5
 	BLT   done8
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
-	FMOVQ F3, 32(R6)
-	FMOVQ F4, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F5, 0(R6)
-	FMOVQ F6, 16(R6)
-	FMOVQ F7, 32(R6)
-	FMOVQ F8, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F9, 0(R6)
-	FMOVQ F10, 16(R6)
-	FMOVQ F11, 32(R6)
-	FMOVQ F12, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F13, 0(R6)
-	FMOVQ F14, 16(R6)
-	FMOVQ F15, 32(R6)
-	FMOVQ F16, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F17, 0(R6)
-	FMOVQ F18, 16(R6)
-	FMOVQ F19, 32(R6)
-	FMOVQ F20, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F21, 0(R6)
-	FMOVQ F22, 16(R6)
-	FMOVQ F23, 32(R6)
-	FMOVQ F24, 48(R6)
-	JMP   done7
-
-done8:
-	ADD   $23, RSP, R7
-	AND   $-16, R7, R7
 	FMOVQ F1, 0(R7)
 	FMOVQ F2, 16(R7)
 	FMOVQ F3, 32(R7)
 	FMOVQ F4, 48(R7)
-	FMOVQ F5, 64(R7)
-	FMOVQ F6, 80(R7)
-	FMOVQ F7, 96(R7)
-	FMOVQ F8, 112(R7)
-	FMOVQ F9, 128(R7)
-	FMOVQ F10, 144(R7)
-	FMOVQ F11, 160(R7)
-	FMOVQ F12, 176(R7)
-	FMOVQ F13, 192(R7)
-	FMOVQ F14, 208(R7)
-	FMOVQ F15, 224(R7)
-	FMOVQ F16, 240(R7)
-	FMOVQ F17, 256(R7)
-	FMOVQ F18, 272(R7)
-	FMOVQ F19, 288(R7)
-	FMOVQ F20, 304(R7)
-	FMOVQ F21, 320(R7)
-	FMOVQ F22, 336(R7)
-	FMOVQ F23, 352(R7)
-	FMOVQ F24, 368(R7)
-	MOVD  $0, R8
-	CMP   $6, R8
+	ADD   R6<<2, R7, R7
+	FMOVQ F5, 0(R7)
+	FMOVQ F6, 16(R7)
+	FMOVQ F7, 32(R7)
+	FMOVQ F8, 48(R7)
+	ADD   R6<<2, R7, R7
+	FMOVQ F9, 0(R7)
+	FMOVQ F10, 16(R7)
+	FMOVQ F11, 32(R7)
+	FMOVQ F12, 48(R7)
+	ADD   R6<<2, R7, R7
+	FMOVQ F13, 0(R7)
+	FMOVQ F14, 16(R7)
+	FMOVQ F15, 32(R7)
+	FMOVQ F16, 48(R7)
+	ADD   R6<<2, R7, R7
+	FMOVQ F17, 0(R7)
+	FMOVQ F18, 16(R7)
+	FMOVQ F19, 32(R7)
+	FMOVQ F20, 48(R7)
+	ADD   R6<<2, R7, R7
+	FMOVQ F21, 0(R7)
+	FMOVQ F22, 16(R7)
+	FMOVQ F23, 32(R7)
+	FMOVQ F24, 48(R7)
+	JMP   done7
+
+done8:
+	MOVD  R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	FMOVQ F5, 64(R8)
+	FMOVQ F6, 80(R8)
+	FMOVQ F7, 96(R8)
+	FMOVQ F8, 112(R8)
+	FMOVQ F9, 128(R8)
+	FMOVQ F10, 144(R8)
+	FMOVQ F11, 160(R8)
+	FMOVQ F12, 176(R8)
+	FMOVQ F13, 192(R8)
+	FMOVQ F14, 208(R8)
+	FMOVQ F15, 224(R8)
+	FMOVQ F16, 240(R8)
+	FMOVQ F17, 256(R8)
+	FMOVQ F18, 272(R8)
+	FMOVQ F19, 288(R8)
+	FMOVQ F20, 304(R8)
+	FMOVQ F21, 320(R8)
+	FMOVQ F22, 336(R8)
+	FMOVQ F23, 352(R8)
+	FMOVQ F24, 368(R8)
+	MOVD  $0, R9
+	CMP   $6, R9
 	BGE   done9
 
 loop10:
-	MOVD  $0, R9
-	SUB   $4, R4, R10
-	CMP   R10, R9
+	MOVD  $0, R10
+	SUB   $4, R5, R11
+	CMP   R11, R10
 	BGT   done11
 
 loop12:
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F1
-	ADD   R9<<2, R6, R11
-	FMOVQ F1, 0(R11)
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   R10<<2, R8, R12
+	FMOVQ 0(R12), F1
+	ADD   R10<<2, R7, R12
+	FMOVQ F1, 0(R12)
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLE   loop12
 
 done11:
-	CMP   R4, R9
+	CMP   R5, R10
 	BGE   done13
-	SUB   R9, R4, R10
+	SUB   R10, R5, R11
 	VMOV  V0.B16, V1.B16
-	ADD   R9<<2, R7, R11
-	TST   $1, R10
+	ADD   R10<<2, R8, R12
+	TST   $1, R11
 	BEQ   done14
-	AND   $-2, R10, R12
-	ADD   R12<<2, R11, R12
-	FMOVS 0(R12), F1
+	AND   $-2, R11, R13
+	ADD   R13<<2, R12, R13
+	FMOVS 0(R13), F1
 
 done14:
-	TST   $2, R10
+	TST   $2, R11
 	BEQ   done15
-	AND   $-4, R10, R12
-	ADD   R12<<2, R11, R11
-	FMOVD 0(R11), F2
+	AND   $-4, R11, R13
+	ADD   R13<<2, R12, R12
+	FMOVD 0(R12), F2
 	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done15:
-	ADD   R9<<2, R6, R9
-	TST   $2, R10
+	ADD   R10<<2, R7, R10
+	TST   $2, R11
 	BEQ   done16
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R10)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
-	ADD   $8, R9, R9
+	ADD   $8, R10, R10
 
 done16:
-	TST   $1, R10
+	TST   $1, R11
 	BEQ   done17
-	FMOVS F1, 0(R9)
+	FMOVS F1, 0(R10)
 
 done17:
 
 done13:
-	ADD   R5<<2, R6, R6
-	ADD   $64, R7, R7
-	ADD   $1, R8, R8
-	CMP   $6, R8
+	ADD   R6<<2, R7, R7
+	ADD   $64, R8, R8
+	ADD   $1, R9, R9
+	CMP   $6, R9
 	BLT   loop10
 
 done9:
 
 done7:
-	ADD   $6, R2, R2
-	CMP   R3, R2
+	ADD   $6, R3, R3
+	CMP   R4, R3
 	BLE   loop4
 
 done3:
-	MOVD  rows+128(FP), R3
-	SUB   $2, R3, R3
-	CMP   R3, R2
+	MOVD  rows+128(FP), R4
+	SUB   $2, R4, R4
+	CMP   R4, R3
 	BGT   done18
 
 loop19:
@@ -2502,25 +2501,25 @@ loop19:
 	VMOV  V0.B16, V6.B16
 	VMOV  V0.B16, V7.B16
 	VMOV  V0.B16, V8.B16
-	MOVD  a_base+24(FP), R4
-	LSL   $1, R2, R5
-	ADD   R5<<1, R4, R4
-	MOVD  panel_base+48(FP), R5
-	LSL   $1, R1, R6
+	MOVD  a_base+24(FP), R5
+	LSL   $1, R3, R6
 	ADD   R6<<1, R5, R5
-	MOVD  depth+144(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
+	MOVD  panel_base+48(FP), R6
+	LSL   $1, R2, R7
+	ADD   R7<<1, R6, R6
+	MOVD  depth+144(FP), R7
+	MOVD  $0, R8
+	CMP   R7, R8
 	BGE   done20
 
 loop21:
-	FMOVQ 0(R5), F9
-	FMOVQ 16(R5), F10
-	FMOVQ 32(R5), F11
-	FMOVQ 48(R5), F12
-	LSL   $5, R7, R8
-	ADD   R8<<1, R4, R8
-	VLD1R (R8), [V13.S4]
+	FMOVQ 0(R6), F9
+	FMOVQ 16(R6), F10
+	FMOVQ 32(R6), F11
+	FMOVQ 48(R6), F12
+	LSL   $5, R8, R9
+	ADD   R9<<1, R5, R9
+	VLD1R (R9), [V13.S4]
 	WORD  $0x0e69c1ae // smull v14.4s, v13.4h, v9.4h
 	WORD  $0x4e69c1af // smull2 v15.4s, v13.8h, v9.8h
 	WORD  $0x4eafbdce // addp v14.4s, v14.4s, v15.4s
@@ -2537,8 +2536,8 @@ loop21:
 	WORD  $0x4e6cc1ad // smull2 v13.4s, v13.8h, v12.8h
 	WORD  $0x4eadbdcd // addp v13.4s, v14.4s, v13.4s
 	WORD  $0x4ead8484 // add v4.4s, v4.4s, v13.4s
-	ADD   $4, R8, R8
-	VLD1R (R8), [V13.S4]
+	ADD   $4, R9, R9
+	VLD1R (R9), [V13.S4]
 	WORD  $0x0e69c1ae // smull v14.4s, v13.4h, v9.4h
 	WORD  $0x4e69c1a9 // smull2 v9.4s, v13.8h, v9.8h
 	WORD  $0x4ea9bdc9 // addp v9.4s, v14.4s, v9.4s
@@ -2555,116 +2554,115 @@ loop21:
 	WORD  $0x4e6cc1aa // smull2 v10.4s, v13.8h, v12.8h
 	WORD  $0x4eaabd29 // addp v9.4s, v9.4s, v10.4s
 	WORD  $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	ADD   $128, R5, R5
-	ADD   $2, R7, R7
-	CMP   R6, R7
+	ADD   $128, R6, R6
+	ADD   $2, R8, R8
+	CMP   R7, R8
 	BLT   loop21
 
 done20:
-	MOVD  cols+136(FP), R4
-	SUB   R1, R4, R4
-	MOVD  stride+152(FP), R5
-	MOVD  dst_base+0(FP), R6
-	MUL   R5, R2, R7
-	ADD   R1, R7, R7
-	ADD   R7<<2, R6, R6
-	CMP   $16, R4
+	MOVD  cols+136(FP), R5
+	SUB   R2, R5, R5
+	MOVD  stride+152(FP), R6
+	MOVD  dst_base+0(FP), R7
+	MUL   R6, R3, R8
+	ADD   R2, R8, R8
+	ADD   R8<<2, R7, R7
+	CMP   $16, R5
 	BLT   done23
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
-	FMOVQ F3, 32(R6)
-	FMOVQ F4, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F5, 0(R6)
-	FMOVQ F6, 16(R6)
-	FMOVQ F7, 32(R6)
-	FMOVQ F8, 48(R6)
-	JMP   done22
-
-done23:
-	ADD   $423, RSP, R7
-	AND   $-16, R7, R7
 	FMOVQ F1, 0(R7)
 	FMOVQ F2, 16(R7)
 	FMOVQ F3, 32(R7)
 	FMOVQ F4, 48(R7)
-	FMOVQ F5, 64(R7)
-	FMOVQ F6, 80(R7)
-	FMOVQ F7, 96(R7)
-	FMOVQ F8, 112(R7)
-	MOVD  $0, R8
-	CMP   $2, R8
+	ADD   R6<<2, R7, R7
+	FMOVQ F5, 0(R7)
+	FMOVQ F6, 16(R7)
+	FMOVQ F7, 32(R7)
+	FMOVQ F8, 48(R7)
+	JMP   done22
+
+done23:
+	ADD   $384, R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	FMOVQ F5, 64(R8)
+	FMOVQ F6, 80(R8)
+	FMOVQ F7, 96(R8)
+	FMOVQ F8, 112(R8)
+	MOVD  $0, R9
+	CMP   $2, R9
 	BGE   done24
 
 loop25:
-	MOVD  $0, R9
-	SUB   $4, R4, R10
-	CMP   R10, R9
+	MOVD  $0, R10
+	SUB   $4, R5, R11
+	CMP   R11, R10
 	BGT   done26
 
 loop27:
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F1
-	ADD   R9<<2, R6, R11
-	FMOVQ F1, 0(R11)
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   R10<<2, R8, R12
+	FMOVQ 0(R12), F1
+	ADD   R10<<2, R7, R12
+	FMOVQ F1, 0(R12)
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLE   loop27
 
 done26:
-	CMP   R4, R9
+	CMP   R5, R10
 	BGE   done28
-	SUB   R9, R4, R10
+	SUB   R10, R5, R11
 	VMOV  V0.B16, V1.B16
-	ADD   R9<<2, R7, R11
-	TST   $1, R10
+	ADD   R10<<2, R8, R12
+	TST   $1, R11
 	BEQ   done29
-	AND   $-2, R10, R12
-	ADD   R12<<2, R11, R12
-	FMOVS 0(R12), F1
+	AND   $-2, R11, R13
+	ADD   R13<<2, R12, R13
+	FMOVS 0(R13), F1
 
 done29:
-	TST   $2, R10
+	TST   $2, R11
 	BEQ   done30
-	AND   $-4, R10, R12
-	ADD   R12<<2, R11, R11
-	FMOVD 0(R11), F2
+	AND   $-4, R11, R13
+	ADD   R13<<2, R12, R12
+	FMOVD 0(R12), F2
 	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done30:
-	ADD   R9<<2, R6, R9
-	TST   $2, R10
+	ADD   R10<<2, R7, R10
+	TST   $2, R11
 	BEQ   done31
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R10)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
-	ADD   $8, R9, R9
+	ADD   $8, R10, R10
 
 done31:
-	TST   $1, R10
+	TST   $1, R11
 	BEQ   done32
-	FMOVS F1, 0(R9)
+	FMOVS F1, 0(R10)
 
 done32:
 
 done28:
-	ADD   R5<<2, R6, R6
-	ADD   $64, R7, R7
-	ADD   $1, R8, R8
-	CMP   $2, R8
+	ADD   R6<<2, R7, R7
+	ADD   $64, R8, R8
+	ADD   $1, R9, R9
+	CMP   $2, R9
 	BLT   loop25
 
 done24:
 
 done22:
-	ADD   $2, R2, R2
-	CMP   R3, R2
+	ADD   $2, R3, R3
+	CMP   R4, R3
 	BLE   loop19
 
 done18:
-	MOVD  rows+128(FP), R3
-	SUB   $1, R3, R3
-	CMP   R3, R2
+	MOVD  rows+128(FP), R4
+	SUB   $1, R4, R4
+	CMP   R4, R3
 	BGT   done33
 
 loop34:
@@ -2672,25 +2670,25 @@ loop34:
 	VMOV  V0.B16, V2.B16
 	VMOV  V0.B16, V3.B16
 	VMOV  V0.B16, V4.B16
-	MOVD  a_base+24(FP), R4
-	LSL   $1, R2, R5
-	ADD   R5<<1, R4, R4
-	MOVD  panel_base+48(FP), R5
-	LSL   $1, R1, R6
+	MOVD  a_base+24(FP), R5
+	LSL   $1, R3, R6
 	ADD   R6<<1, R5, R5
-	MOVD  depth+144(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
+	MOVD  panel_base+48(FP), R6
+	LSL   $1, R2, R7
+	ADD   R7<<1, R6, R6
+	MOVD  depth+144(FP), R7
+	MOVD  $0, R8
+	CMP   R7, R8
 	BGE   done35
 
 loop36:
-	FMOVQ 0(R5), F5
-	FMOVQ 16(R5), F6
-	FMOVQ 32(R5), F7
-	FMOVQ 48(R5), F8
-	LSL   $5, R7, R8
-	ADD   R8<<1, R4, R8
-	VLD1R (R8), [V9.S4]
+	FMOVQ 0(R6), F5
+	FMOVQ 16(R6), F6
+	FMOVQ 32(R6), F7
+	FMOVQ 48(R6), F8
+	LSL   $5, R8, R9
+	ADD   R9<<1, R5, R9
+	VLD1R (R9), [V9.S4]
 	WORD  $0x0e65c12a // smull v10.4s, v9.4h, v5.4h
 	WORD  $0x4e65c125 // smull2 v5.4s, v9.8h, v5.8h
 	WORD  $0x4ea5bd45 // addp v5.4s, v10.4s, v5.4s
@@ -2707,125 +2705,126 @@ loop36:
 	WORD  $0x4e68c126 // smull2 v6.4s, v9.8h, v8.8h
 	WORD  $0x4ea6bca5 // addp v5.4s, v5.4s, v6.4s
 	WORD  $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	ADD   $128, R5, R5
-	ADD   $2, R7, R7
-	CMP   R6, R7
+	ADD   $128, R6, R6
+	ADD   $2, R8, R8
+	CMP   R7, R8
 	BLT   loop36
 
 done35:
-	MOVD  cols+136(FP), R4
-	SUB   R1, R4, R4
-	MOVD  stride+152(FP), R5
-	MOVD  dst_base+0(FP), R6
-	MUL   R5, R2, R7
-	ADD   R1, R7, R7
-	ADD   R7<<2, R6, R6
-	CMP   $16, R4
+	MOVD  cols+136(FP), R5
+	SUB   R2, R5, R5
+	MOVD  stride+152(FP), R6
+	MOVD  dst_base+0(FP), R7
+	MUL   R6, R3, R8
+	ADD   R2, R8, R8
+	ADD   R8<<2, R7, R7
+	CMP   $16, R5
 	BLT   done38
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
-	FMOVQ F3, 32(R6)
-	FMOVQ F4, 48(R6)
-	JMP   done37
-
-done38:
-	ADD   $567, RSP, R7
-	AND   $-16, R7, R7
 	FMOVQ F1, 0(R7)
 	FMOVQ F2, 16(R7)
 	FMOVQ F3, 32(R7)
 	FMOVQ F4, 48(R7)
-	MOVD  $0, R8
-	CMP   $1, R8
+	JMP   done37
+
+done38:
+	ADD   $512, R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	MOVD  $0, R9
+	CMP   $1, R9
 	BGE   done39
 
 loop40:
-	MOVD  $0, R9
-	SUB   $4, R4, R10
-	CMP   R10, R9
+	MOVD  $0, R10
+	SUB   $4, R5, R11
+	CMP   R11, R10
 	BGT   done41
 
 loop42:
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F1
-	ADD   R9<<2, R6, R11
-	FMOVQ F1, 0(R11)
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   R10<<2, R8, R12
+	FMOVQ 0(R12), F1
+	ADD   R10<<2, R7, R12
+	FMOVQ F1, 0(R12)
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLE   loop42
 
 done41:
-	CMP   R4, R9
+	CMP   R5, R10
 	BGE   done43
-	SUB   R9, R4, R10
+	SUB   R10, R5, R11
 	VMOV  V0.B16, V1.B16
-	ADD   R9<<2, R7, R11
-	TST   $1, R10
+	ADD   R10<<2, R8, R12
+	TST   $1, R11
 	BEQ   done44
-	AND   $-2, R10, R12
-	ADD   R12<<2, R11, R12
-	FMOVS 0(R12), F1
+	AND   $-2, R11, R13
+	ADD   R13<<2, R12, R13
+	FMOVS 0(R13), F1
 
 done44:
-	TST   $2, R10
+	TST   $2, R11
 	BEQ   done45
-	AND   $-4, R10, R12
-	ADD   R12<<2, R11, R11
-	FMOVD 0(R11), F2
+	AND   $-4, R11, R13
+	ADD   R13<<2, R12, R12
+	FMOVD 0(R12), F2
 	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done45:
-	ADD   R9<<2, R6, R9
-	TST   $2, R10
+	ADD   R10<<2, R7, R10
+	TST   $2, R11
 	BEQ   done46
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R10)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
-	ADD   $8, R9, R9
+	ADD   $8, R10, R10
 
 done46:
-	TST   $1, R10
+	TST   $1, R11
 	BEQ   done47
-	FMOVS F1, 0(R9)
+	FMOVS F1, 0(R10)
 
 done47:
 
 done43:
-	ADD   R5<<2, R6, R6
-	ADD   $64, R7, R7
-	ADD   $1, R8, R8
-	CMP   $1, R8
+	ADD   R6<<2, R7, R7
+	ADD   $64, R8, R8
+	ADD   $1, R9, R9
+	CMP   $1, R9
 	BLT   loop40
 
 done39:
 
 done37:
-	ADD   $1, R2, R2
-	CMP   R3, R2
+	ADD   $1, R3, R3
+	CMP   R4, R3
 	BLE   loop34
 
 done33:
-	ADD   $16, R1, R1
-	CMP   R0, R1
+	ADD   $16, R2, R2
+	CMP   R1, R2
 	BLT   loop2
 
 done1:
 	RET
 
 // func MatMulPlanesF32NEON(dst []float32, a, panel []int16, scales, bias []float32, maxRange float32, rows, cols, depth, stride int)
-TEXT ·MatMulPlanesF32NEON(SB), $624-160
+TEXT ·MatMulPlanesF32NEON(SB), $592-160
 	NO_LOCAL_POINTERS
-	MOVD  cols+136(FP), R0
-	MOVD  $0, R1
-	CMP   R0, R1
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+136(FP), R1
+	MOVD  $0, R2
+	CMP   R1, R2
 	BGE   done1
 	VMOVI $0, V0.B16
 
 loop2:
-	MOVD  $0, R2
-	MOVD  rows+128(FP), R3
-	SUB   $6, R3, R3
-	CMP   R3, R2
+	MOVD  $0, R3
+	MOVD  rows+128(FP), R4
+	SUB   $6, R4, R4
+	CMP   R4, R3
 	BGT   done3
 
 loop4:
@@ -2853,25 +2852,25 @@ loop4:
 	VMOV  V0.B16, V22.B16
 	VMOV  V0.B16, V23.B16
 	VMOV  V0.B16, V24.B16
-	MOVD  a_base+24(FP), R4
-	LSL   $1, R2, R5
-	ADD   R5<<1, R4, R4
-	MOVD  panel_base+48(FP), R5
-	LSL   $1, R1, R6
+	MOVD  a_base+24(FP), R5
+	LSL   $1, R3, R6
 	ADD   R6<<1, R5, R5
-	MOVD  depth+144(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
+	MOVD  panel_base+48(FP), R6
+	LSL   $1, R2, R7
+	ADD   R7<<1, R6, R6
+	MOVD  depth+144(FP), R7
+	MOVD  $0, R8
+	CMP   R7, R8
 	BGE   done5
 
 loop6:
-	FMOVQ 0(R5), F25
-	FMOVQ 16(R5), F26
-	FMOVQ 32(R5), F27
-	FMOVQ 48(R5), F28
-	LSL   $5, R7, R8
-	ADD   R8<<1, R4, R8
-	VLD1R (R8), [V29.S4]
+	FMOVQ 0(R6), F25
+	FMOVQ 16(R6), F26
+	FMOVQ 32(R6), F27
+	FMOVQ 48(R6), F28
+	LSL   $5, R8, R9
+	ADD   R9<<1, R5, R9
+	VLD1R (R9), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -2888,8 +2887,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd8484 // add v4.4s, v4.4s, v29.4s
-	ADD   $4, R8, R9
-	VLD1R (R9), [V29.S4]
+	ADD   $4, R9, R10
+	VLD1R (R10), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -2906,8 +2905,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd8508 // add v8.4s, v8.4s, v29.4s
-	ADD   $8, R8, R9
-	VLD1R (R9), [V29.S4]
+	ADD   $8, R9, R10
+	VLD1R (R10), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -2924,8 +2923,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd858c // add v12.4s, v12.4s, v29.4s
-	ADD   $12, R8, R9
-	VLD1R (R9), [V29.S4]
+	ADD   $12, R9, R10
+	VLD1R (R10), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -2942,8 +2941,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd8610 // add v16.4s, v16.4s, v29.4s
-	ADD   $16, R8, R9
-	VLD1R (R9), [V29.S4]
+	ADD   $16, R9, R10
+	VLD1R (R10), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3bf // smull2 v31.4s, v29.8h, v25.8h
 	WORD  $0x4ebfbfde // addp v30.4s, v30.4s, v31.4s
@@ -2960,8 +2959,8 @@ loop6:
 	WORD  $0x4e7cc3bd // smull2 v29.4s, v29.8h, v28.8h
 	WORD  $0x4ebdbfdd // addp v29.4s, v30.4s, v29.4s
 	WORD  $0x4ebd8694 // add v20.4s, v20.4s, v29.4s
-	ADD   $20, R8, R8
-	VLD1R (R8), [V29.S4]
+	ADD   $20, R9, R9
+	VLD1R (R9), [V29.S4]
 	WORD  $0x0e79c3be // smull v30.4s, v29.4h, v25.4h
 	WORD  $0x4e79c3b9 // smull2 v25.4s, v29.8h, v25.8h
 	WORD  $0x4eb9bfd9 // addp v25.4s, v30.4s, v25.4s
@@ -2978,342 +2977,341 @@ loop6:
 	WORD  $0x4e7cc3ba // smull2 v26.4s, v29.8h, v28.8h
 	WORD  $0x4ebabf39 // addp v25.4s, v25.4s, v26.4s
 	WORD  $0x4eb98718 // add v24.4s, v24.4s, v25.4s
-	ADD   $128, R5, R5
-	ADD   $2, R7, R7
-	CMP   R6, R7
+	ADD   $128, R6, R6
+	ADD   $2, R8, R8
+	CMP   R7, R8
 	BLT   loop6
 
 done5:
-	MOVD  cols+136(FP), R4
-	SUB   R1, R4, R4
-	MOVD  stride+152(FP), R5
-	MOVD  dst_base+0(FP), R6
-	MUL   R5, R2, R7
-	ADD   R1, R7, R7
-	ADD   R7<<2, R6, R6
-	MOVD  scales_base+72(FP), R7
-	MOVD  bias_base+96(FP), R8
-	MOVWU maxRange+120(FP), R9
-	VDUP  R9, V25.S4
+	MOVD  cols+136(FP), R5
+	SUB   R2, R5, R5
+	MOVD  stride+152(FP), R6
+	MOVD  dst_base+0(FP), R7
+	MUL   R6, R3, R8
+	ADD   R2, R8, R8
+	ADD   R8<<2, R7, R7
+	MOVD  scales_base+72(FP), R8
+	MOVD  bias_base+96(FP), R9
+	MOVWU maxRange+120(FP), R10
+	VDUP  R10, V25.S4
 	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
-	ADD   R2<<2, R7, R7
-	VLD1R (R7), [V26.S4]
+	ADD   R3<<2, R8, R8
+	VLD1R (R8), [V26.S4]
 	WORD  $0x6e3adc21 // fmul v1.4s, v1.4s, v26.4s
 	WORD  $0x6e39fc21 // fdiv v1.4s, v1.4s, v25.4s
-	ADD   R2<<2, R8, R8
-	VLD1R (R8), [V26.S4]
+	ADD   R3<<2, R9, R9
+	VLD1R (R9), [V26.S4]
 	WORD  $0x4e3ad421 // fadd v1.4s, v1.4s, v26.4s
 	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
-	VLD1R (R7), [V26.S4]
+	VLD1R (R8), [V26.S4]
 	WORD  $0x6e3adc42 // fmul v2.4s, v2.4s, v26.4s
 	WORD  $0x6e39fc42 // fdiv v2.4s, v2.4s, v25.4s
-	VLD1R (R8), [V26.S4]
+	VLD1R (R9), [V26.S4]
 	WORD  $0x4e3ad442 // fadd v2.4s, v2.4s, v26.4s
 	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
-	VLD1R (R7), [V26.S4]
+	VLD1R (R8), [V26.S4]
 	WORD  $0x6e3adc63 // fmul v3.4s, v3.4s, v26.4s
 	WORD  $0x6e39fc63 // fdiv v3.4s, v3.4s, v25.4s
-	VLD1R (R8), [V26.S4]
+	VLD1R (R9), [V26.S4]
 	WORD  $0x4e3ad463 // fadd v3.4s, v3.4s, v26.4s
 	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
-	VLD1R (R7), [V26.S4]
+	VLD1R (R8), [V26.S4]
 	WORD  $0x6e3adc84 // fmul v4.4s, v4.4s, v26.4s
 	WORD  $0x6e39fc84 // fdiv v4.4s, v4.4s, v25.4s
-	VLD1R (R8), [V26.S4]
+	VLD1R (R9), [V26.S4]
 	WORD  $0x4e3ad484 // fadd v4.4s, v4.4s, v26.4s
 	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	ADD   $4, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $4, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3adca5 // fmul v5.4s, v5.4s, v26.4s
 	WORD  $0x6e39fca5 // fdiv v5.4s, v5.4s, v25.4s
-	ADD   $4, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $4, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad4a5 // fadd v5.4s, v5.4s, v26.4s
 	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	ADD   $4, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $4, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3adcc6 // fmul v6.4s, v6.4s, v26.4s
 	WORD  $0x6e39fcc6 // fdiv v6.4s, v6.4s, v25.4s
-	ADD   $4, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $4, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad4c6 // fadd v6.4s, v6.4s, v26.4s
 	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	ADD   $4, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $4, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3adce7 // fmul v7.4s, v7.4s, v26.4s
 	WORD  $0x6e39fce7 // fdiv v7.4s, v7.4s, v25.4s
-	ADD   $4, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $4, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad4e7 // fadd v7.4s, v7.4s, v26.4s
 	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
-	ADD   $4, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $4, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3add08 // fmul v8.4s, v8.4s, v26.4s
 	WORD  $0x6e39fd08 // fdiv v8.4s, v8.4s, v25.4s
-	ADD   $4, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $4, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad508 // fadd v8.4s, v8.4s, v26.4s
 	WORD  $0x4e21d929 // scvtf v9.4s, v9.4s
-	ADD   $8, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $8, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3add29 // fmul v9.4s, v9.4s, v26.4s
 	WORD  $0x6e39fd29 // fdiv v9.4s, v9.4s, v25.4s
-	ADD   $8, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $8, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad529 // fadd v9.4s, v9.4s, v26.4s
 	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
-	ADD   $8, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $8, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3add4a // fmul v10.4s, v10.4s, v26.4s
 	WORD  $0x6e39fd4a // fdiv v10.4s, v10.4s, v25.4s
-	ADD   $8, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $8, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad54a // fadd v10.4s, v10.4s, v26.4s
 	WORD  $0x4e21d96b // scvtf v11.4s, v11.4s
-	ADD   $8, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $8, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3add6b // fmul v11.4s, v11.4s, v26.4s
 	WORD  $0x6e39fd6b // fdiv v11.4s, v11.4s, v25.4s
-	ADD   $8, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $8, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad56b // fadd v11.4s, v11.4s, v26.4s
 	WORD  $0x4e21d98c // scvtf v12.4s, v12.4s
-	ADD   $8, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $8, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3add8c // fmul v12.4s, v12.4s, v26.4s
 	WORD  $0x6e39fd8c // fdiv v12.4s, v12.4s, v25.4s
-	ADD   $8, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $8, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad58c // fadd v12.4s, v12.4s, v26.4s
 	WORD  $0x4e21d9ad // scvtf v13.4s, v13.4s
-	ADD   $12, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $12, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3addad // fmul v13.4s, v13.4s, v26.4s
 	WORD  $0x6e39fdad // fdiv v13.4s, v13.4s, v25.4s
-	ADD   $12, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $12, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad5ad // fadd v13.4s, v13.4s, v26.4s
 	WORD  $0x4e21d9ce // scvtf v14.4s, v14.4s
-	ADD   $12, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $12, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3addce // fmul v14.4s, v14.4s, v26.4s
 	WORD  $0x6e39fdce // fdiv v14.4s, v14.4s, v25.4s
-	ADD   $12, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $12, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad5ce // fadd v14.4s, v14.4s, v26.4s
 	WORD  $0x4e21d9ef // scvtf v15.4s, v15.4s
-	ADD   $12, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $12, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3addef // fmul v15.4s, v15.4s, v26.4s
 	WORD  $0x6e39fdef // fdiv v15.4s, v15.4s, v25.4s
-	ADD   $12, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $12, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad5ef // fadd v15.4s, v15.4s, v26.4s
 	WORD  $0x4e21da10 // scvtf v16.4s, v16.4s
-	ADD   $12, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $12, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3ade10 // fmul v16.4s, v16.4s, v26.4s
 	WORD  $0x6e39fe10 // fdiv v16.4s, v16.4s, v25.4s
-	ADD   $12, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $12, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad610 // fadd v16.4s, v16.4s, v26.4s
 	WORD  $0x4e21da31 // scvtf v17.4s, v17.4s
-	ADD   $16, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $16, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3ade31 // fmul v17.4s, v17.4s, v26.4s
 	WORD  $0x6e39fe31 // fdiv v17.4s, v17.4s, v25.4s
-	ADD   $16, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $16, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad631 // fadd v17.4s, v17.4s, v26.4s
 	WORD  $0x4e21da52 // scvtf v18.4s, v18.4s
-	ADD   $16, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $16, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3ade52 // fmul v18.4s, v18.4s, v26.4s
 	WORD  $0x6e39fe52 // fdiv v18.4s, v18.4s, v25.4s
-	ADD   $16, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $16, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad652 // fadd v18.4s, v18.4s, v26.4s
 	WORD  $0x4e21da73 // scvtf v19.4s, v19.4s
-	ADD   $16, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $16, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3ade73 // fmul v19.4s, v19.4s, v26.4s
 	WORD  $0x6e39fe73 // fdiv v19.4s, v19.4s, v25.4s
-	ADD   $16, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $16, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad673 // fadd v19.4s, v19.4s, v26.4s
 	WORD  $0x4e21da94 // scvtf v20.4s, v20.4s
-	ADD   $16, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $16, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3ade94 // fmul v20.4s, v20.4s, v26.4s
 	WORD  $0x6e39fe94 // fdiv v20.4s, v20.4s, v25.4s
-	ADD   $16, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $16, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad694 // fadd v20.4s, v20.4s, v26.4s
 	WORD  $0x4e21dab5 // scvtf v21.4s, v21.4s
-	ADD   $20, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $20, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3adeb5 // fmul v21.4s, v21.4s, v26.4s
 	WORD  $0x6e39feb5 // fdiv v21.4s, v21.4s, v25.4s
-	ADD   $20, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $20, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad6b5 // fadd v21.4s, v21.4s, v26.4s
 	WORD  $0x4e21dad6 // scvtf v22.4s, v22.4s
-	ADD   $20, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $20, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3aded6 // fmul v22.4s, v22.4s, v26.4s
 	WORD  $0x6e39fed6 // fdiv v22.4s, v22.4s, v25.4s
-	ADD   $20, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $20, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad6d6 // fadd v22.4s, v22.4s, v26.4s
 	WORD  $0x4e21daf7 // scvtf v23.4s, v23.4s
-	ADD   $20, R7, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $20, R8, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
 	WORD  $0x6e39fef7 // fdiv v23.4s, v23.4s, v25.4s
-	ADD   $20, R8, R9
-	VLD1R (R9), [V26.S4]
+	ADD   $20, R9, R10
+	VLD1R (R10), [V26.S4]
 	WORD  $0x4e3ad6f7 // fadd v23.4s, v23.4s, v26.4s
 	WORD  $0x4e21db18 // scvtf v24.4s, v24.4s
-	ADD   $20, R7, R7
-	VLD1R (R7), [V26.S4]
+	ADD   $20, R8, R8
+	VLD1R (R8), [V26.S4]
 	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
 	WORD  $0x6e39ff18 // fdiv v24.4s, v24.4s, v25.4s
-	ADD   $20, R8, R7
-	VLD1R (R7), [V25.S4]
+	ADD   $20, R9, R8
+	VLD1R (R8), [V25.S4]
 	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
-	CMP   $16, R4
+	CMP   $16, R5
 	BLT   done8
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
-	FMOVQ F3, 32(R6)
-	FMOVQ F4, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F5, 0(R6)
-	FMOVQ F6, 16(R6)
-	FMOVQ F7, 32(R6)
-	FMOVQ F8, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F9, 0(R6)
-	FMOVQ F10, 16(R6)
-	FMOVQ F11, 32(R6)
-	FMOVQ F12, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F13, 0(R6)
-	FMOVQ F14, 16(R6)
-	FMOVQ F15, 32(R6)
-	FMOVQ F16, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F17, 0(R6)
-	FMOVQ F18, 16(R6)
-	FMOVQ F19, 32(R6)
-	FMOVQ F20, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F21, 0(R6)
-	FMOVQ F22, 16(R6)
-	FMOVQ F23, 32(R6)
-	FMOVQ F24, 48(R6)
-	JMP   done7
-
-done8:
-	ADD   $23, RSP, R7
-	AND   $-16, R7, R7
 	FMOVQ F1, 0(R7)
 	FMOVQ F2, 16(R7)
 	FMOVQ F3, 32(R7)
 	FMOVQ F4, 48(R7)
-	FMOVQ F5, 64(R7)
-	FMOVQ F6, 80(R7)
-	FMOVQ F7, 96(R7)
-	FMOVQ F8, 112(R7)
-	FMOVQ F9, 128(R7)
-	FMOVQ F10, 144(R7)
-	FMOVQ F11, 160(R7)
-	FMOVQ F12, 176(R7)
-	FMOVQ F13, 192(R7)
-	FMOVQ F14, 208(R7)
-	FMOVQ F15, 224(R7)
-	FMOVQ F16, 240(R7)
-	FMOVQ F17, 256(R7)
-	FMOVQ F18, 272(R7)
-	FMOVQ F19, 288(R7)
-	FMOVQ F20, 304(R7)
-	FMOVQ F21, 320(R7)
-	FMOVQ F22, 336(R7)
-	FMOVQ F23, 352(R7)
-	FMOVQ F24, 368(R7)
-	MOVD  $0, R8
-	CMP   $6, R8
+	ADD   R6<<2, R7, R7
+	FMOVQ F5, 0(R7)
+	FMOVQ F6, 16(R7)
+	FMOVQ F7, 32(R7)
+	FMOVQ F8, 48(R7)
+	ADD   R6<<2, R7, R7
+	FMOVQ F9, 0(R7)
+	FMOVQ F10, 16(R7)
+	FMOVQ F11, 32(R7)
+	FMOVQ F12, 48(R7)
+	ADD   R6<<2, R7, R7
+	FMOVQ F13, 0(R7)
+	FMOVQ F14, 16(R7)
+	FMOVQ F15, 32(R7)
+	FMOVQ F16, 48(R7)
+	ADD   R6<<2, R7, R7
+	FMOVQ F17, 0(R7)
+	FMOVQ F18, 16(R7)
+	FMOVQ F19, 32(R7)
+	FMOVQ F20, 48(R7)
+	ADD   R6<<2, R7, R7
+	FMOVQ F21, 0(R7)
+	FMOVQ F22, 16(R7)
+	FMOVQ F23, 32(R7)
+	FMOVQ F24, 48(R7)
+	JMP   done7
+
+done8:
+	MOVD  R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	FMOVQ F5, 64(R8)
+	FMOVQ F6, 80(R8)
+	FMOVQ F7, 96(R8)
+	FMOVQ F8, 112(R8)
+	FMOVQ F9, 128(R8)
+	FMOVQ F10, 144(R8)
+	FMOVQ F11, 160(R8)
+	FMOVQ F12, 176(R8)
+	FMOVQ F13, 192(R8)
+	FMOVQ F14, 208(R8)
+	FMOVQ F15, 224(R8)
+	FMOVQ F16, 240(R8)
+	FMOVQ F17, 256(R8)
+	FMOVQ F18, 272(R8)
+	FMOVQ F19, 288(R8)
+	FMOVQ F20, 304(R8)
+	FMOVQ F21, 320(R8)
+	FMOVQ F22, 336(R8)
+	FMOVQ F23, 352(R8)
+	FMOVQ F24, 368(R8)
+	MOVD  $0, R9
+	CMP   $6, R9
 	BGE   done9
 
 loop10:
-	MOVD  $0, R9
-	SUB   $4, R4, R10
-	CMP   R10, R9
+	MOVD  $0, R10
+	SUB   $4, R5, R11
+	CMP   R11, R10
 	BGT   done11
 
 loop12:
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F1
-	ADD   R9<<2, R6, R11
-	FMOVQ F1, 0(R11)
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   R10<<2, R8, R12
+	FMOVQ 0(R12), F1
+	ADD   R10<<2, R7, R12
+	FMOVQ F1, 0(R12)
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLE   loop12
 
 done11:
-	CMP   R4, R9
+	CMP   R5, R10
 	BGE   done13
-	SUB   R9, R4, R10
+	SUB   R10, R5, R11
 	VMOV  V0.B16, V1.B16
-	ADD   R9<<2, R7, R11
-	TST   $1, R10
+	ADD   R10<<2, R8, R12
+	TST   $1, R11
 	BEQ   done14
-	AND   $-2, R10, R12
-	ADD   R12<<2, R11, R12
-	FMOVS 0(R12), F1
+	AND   $-2, R11, R13
+	ADD   R13<<2, R12, R13
+	FMOVS 0(R13), F1
 
 done14:
-	TST   $2, R10
+	TST   $2, R11
 	BEQ   done15
-	AND   $-4, R10, R12
-	ADD   R12<<2, R11, R11
-	FMOVD 0(R11), F2
+	AND   $-4, R11, R13
+	ADD   R13<<2, R12, R12
+	FMOVD 0(R12), F2
 	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done15:
-	ADD   R9<<2, R6, R9
-	TST   $2, R10
+	ADD   R10<<2, R7, R10
+	TST   $2, R11
 	BEQ   done16
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R10)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
-	ADD   $8, R9, R9
+	ADD   $8, R10, R10
 
 done16:
-	TST   $1, R10
+	TST   $1, R11
 	BEQ   done17
-	FMOVS F1, 0(R9)
+	FMOVS F1, 0(R10)
 
 done17:
 
 done13:
-	ADD   R5<<2, R6, R6
-	ADD   $64, R7, R7
-	ADD   $1, R8, R8
-	CMP   $6, R8
+	ADD   R6<<2, R7, R7
+	ADD   $64, R8, R8
+	ADD   $1, R9, R9
+	CMP   $6, R9
 	BLT   loop10
 
 done9:
 
 done7:
-	ADD   $6, R2, R2
-	CMP   R3, R2
+	ADD   $6, R3, R3
+	CMP   R4, R3
 	BLE   loop4
 
 done3:
-	MOVD  rows+128(FP), R3
-	SUB   $2, R3, R3
-	CMP   R3, R2
+	MOVD  rows+128(FP), R4
+	SUB   $2, R4, R4
+	CMP   R4, R3
 	BGT   done18
 
 loop19:
@@ -3325,25 +3323,25 @@ loop19:
 	VMOV  V0.B16, V6.B16
 	VMOV  V0.B16, V7.B16
 	VMOV  V0.B16, V8.B16
-	MOVD  a_base+24(FP), R4
-	LSL   $1, R2, R5
-	ADD   R5<<1, R4, R4
-	MOVD  panel_base+48(FP), R5
-	LSL   $1, R1, R6
+	MOVD  a_base+24(FP), R5
+	LSL   $1, R3, R6
 	ADD   R6<<1, R5, R5
-	MOVD  depth+144(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
+	MOVD  panel_base+48(FP), R6
+	LSL   $1, R2, R7
+	ADD   R7<<1, R6, R6
+	MOVD  depth+144(FP), R7
+	MOVD  $0, R8
+	CMP   R7, R8
 	BGE   done20
 
 loop21:
-	FMOVQ 0(R5), F9
-	FMOVQ 16(R5), F10
-	FMOVQ 32(R5), F11
-	FMOVQ 48(R5), F12
-	LSL   $5, R7, R8
-	ADD   R8<<1, R4, R8
-	VLD1R (R8), [V13.S4]
+	FMOVQ 0(R6), F9
+	FMOVQ 16(R6), F10
+	FMOVQ 32(R6), F11
+	FMOVQ 48(R6), F12
+	LSL   $5, R8, R9
+	ADD   R9<<1, R5, R9
+	VLD1R (R9), [V13.S4]
 	WORD  $0x0e69c1ae // smull v14.4s, v13.4h, v9.4h
 	WORD  $0x4e69c1af // smull2 v15.4s, v13.8h, v9.8h
 	WORD  $0x4eafbdce // addp v14.4s, v14.4s, v15.4s
@@ -3360,8 +3358,8 @@ loop21:
 	WORD  $0x4e6cc1ad // smull2 v13.4s, v13.8h, v12.8h
 	WORD  $0x4eadbdcd // addp v13.4s, v14.4s, v13.4s
 	WORD  $0x4ead8484 // add v4.4s, v4.4s, v13.4s
-	ADD   $4, R8, R8
-	VLD1R (R8), [V13.S4]
+	ADD   $4, R9, R9
+	VLD1R (R9), [V13.S4]
 	WORD  $0x0e69c1ae // smull v14.4s, v13.4h, v9.4h
 	WORD  $0x4e69c1a9 // smull2 v9.4s, v13.8h, v9.8h
 	WORD  $0x4ea9bdc9 // addp v9.4s, v14.4s, v9.4s
@@ -3378,178 +3376,177 @@ loop21:
 	WORD  $0x4e6cc1aa // smull2 v10.4s, v13.8h, v12.8h
 	WORD  $0x4eaabd29 // addp v9.4s, v9.4s, v10.4s
 	WORD  $0x4ea98508 // add v8.4s, v8.4s, v9.4s
-	ADD   $128, R5, R5
-	ADD   $2, R7, R7
-	CMP   R6, R7
+	ADD   $128, R6, R6
+	ADD   $2, R8, R8
+	CMP   R7, R8
 	BLT   loop21
 
 done20:
-	MOVD  cols+136(FP), R4
-	SUB   R1, R4, R4
-	MOVD  stride+152(FP), R5
-	MOVD  dst_base+0(FP), R6
-	MUL   R5, R2, R7
-	ADD   R1, R7, R7
-	ADD   R7<<2, R6, R6
-	MOVD  scales_base+72(FP), R7
-	MOVD  bias_base+96(FP), R8
-	MOVWU maxRange+120(FP), R9
-	VDUP  R9, V9.S4
+	MOVD  cols+136(FP), R5
+	SUB   R2, R5, R5
+	MOVD  stride+152(FP), R6
+	MOVD  dst_base+0(FP), R7
+	MUL   R6, R3, R8
+	ADD   R2, R8, R8
+	ADD   R8<<2, R7, R7
+	MOVD  scales_base+72(FP), R8
+	MOVD  bias_base+96(FP), R9
+	MOVWU maxRange+120(FP), R10
+	VDUP  R10, V9.S4
 	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
-	ADD   R2<<2, R7, R7
-	VLD1R (R7), [V10.S4]
+	ADD   R3<<2, R8, R8
+	VLD1R (R8), [V10.S4]
 	WORD  $0x6e2adc21 // fmul v1.4s, v1.4s, v10.4s
 	WORD  $0x6e29fc21 // fdiv v1.4s, v1.4s, v9.4s
-	ADD   R2<<2, R8, R8
-	VLD1R (R8), [V10.S4]
+	ADD   R3<<2, R9, R9
+	VLD1R (R9), [V10.S4]
 	WORD  $0x4e2ad421 // fadd v1.4s, v1.4s, v10.4s
 	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
-	VLD1R (R7), [V10.S4]
+	VLD1R (R8), [V10.S4]
 	WORD  $0x6e2adc42 // fmul v2.4s, v2.4s, v10.4s
 	WORD  $0x6e29fc42 // fdiv v2.4s, v2.4s, v9.4s
-	VLD1R (R8), [V10.S4]
+	VLD1R (R9), [V10.S4]
 	WORD  $0x4e2ad442 // fadd v2.4s, v2.4s, v10.4s
 	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
-	VLD1R (R7), [V10.S4]
+	VLD1R (R8), [V10.S4]
 	WORD  $0x6e2adc63 // fmul v3.4s, v3.4s, v10.4s
 	WORD  $0x6e29fc63 // fdiv v3.4s, v3.4s, v9.4s
-	VLD1R (R8), [V10.S4]
+	VLD1R (R9), [V10.S4]
 	WORD  $0x4e2ad463 // fadd v3.4s, v3.4s, v10.4s
 	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
-	VLD1R (R7), [V10.S4]
+	VLD1R (R8), [V10.S4]
 	WORD  $0x6e2adc84 // fmul v4.4s, v4.4s, v10.4s
 	WORD  $0x6e29fc84 // fdiv v4.4s, v4.4s, v9.4s
-	VLD1R (R8), [V10.S4]
+	VLD1R (R9), [V10.S4]
 	WORD  $0x4e2ad484 // fadd v4.4s, v4.4s, v10.4s
 	WORD  $0x4e21d8a5 // scvtf v5.4s, v5.4s
-	ADD   $4, R7, R9
-	VLD1R (R9), [V10.S4]
+	ADD   $4, R8, R10
+	VLD1R (R10), [V10.S4]
 	WORD  $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
 	WORD  $0x6e29fca5 // fdiv v5.4s, v5.4s, v9.4s
-	ADD   $4, R8, R9
-	VLD1R (R9), [V10.S4]
+	ADD   $4, R9, R10
+	VLD1R (R10), [V10.S4]
 	WORD  $0x4e2ad4a5 // fadd v5.4s, v5.4s, v10.4s
 	WORD  $0x4e21d8c6 // scvtf v6.4s, v6.4s
-	ADD   $4, R7, R9
-	VLD1R (R9), [V10.S4]
+	ADD   $4, R8, R10
+	VLD1R (R10), [V10.S4]
 	WORD  $0x6e2adcc6 // fmul v6.4s, v6.4s, v10.4s
 	WORD  $0x6e29fcc6 // fdiv v6.4s, v6.4s, v9.4s
-	ADD   $4, R8, R9
-	VLD1R (R9), [V10.S4]
+	ADD   $4, R9, R10
+	VLD1R (R10), [V10.S4]
 	WORD  $0x4e2ad4c6 // fadd v6.4s, v6.4s, v10.4s
 	WORD  $0x4e21d8e7 // scvtf v7.4s, v7.4s
-	ADD   $4, R7, R9
-	VLD1R (R9), [V10.S4]
+	ADD   $4, R8, R10
+	VLD1R (R10), [V10.S4]
 	WORD  $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
 	WORD  $0x6e29fce7 // fdiv v7.4s, v7.4s, v9.4s
-	ADD   $4, R8, R9
-	VLD1R (R9), [V10.S4]
+	ADD   $4, R9, R10
+	VLD1R (R10), [V10.S4]
 	WORD  $0x4e2ad4e7 // fadd v7.4s, v7.4s, v10.4s
 	WORD  $0x4e21d908 // scvtf v8.4s, v8.4s
-	ADD   $4, R7, R7
-	VLD1R (R7), [V10.S4]
+	ADD   $4, R8, R8
+	VLD1R (R8), [V10.S4]
 	WORD  $0x6e2add08 // fmul v8.4s, v8.4s, v10.4s
 	WORD  $0x6e29fd08 // fdiv v8.4s, v8.4s, v9.4s
-	ADD   $4, R8, R7
-	VLD1R (R7), [V9.S4]
+	ADD   $4, R9, R8
+	VLD1R (R8), [V9.S4]
 	WORD  $0x4e29d508 // fadd v8.4s, v8.4s, v9.4s
-	CMP   $16, R4
+	CMP   $16, R5
 	BLT   done23
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
-	FMOVQ F3, 32(R6)
-	FMOVQ F4, 48(R6)
-	ADD   R5<<2, R6, R6
-	FMOVQ F5, 0(R6)
-	FMOVQ F6, 16(R6)
-	FMOVQ F7, 32(R6)
-	FMOVQ F8, 48(R6)
-	JMP   done22
-
-done23:
-	ADD   $423, RSP, R7
-	AND   $-16, R7, R7
 	FMOVQ F1, 0(R7)
 	FMOVQ F2, 16(R7)
 	FMOVQ F3, 32(R7)
 	FMOVQ F4, 48(R7)
-	FMOVQ F5, 64(R7)
-	FMOVQ F6, 80(R7)
-	FMOVQ F7, 96(R7)
-	FMOVQ F8, 112(R7)
-	MOVD  $0, R8
-	CMP   $2, R8
+	ADD   R6<<2, R7, R7
+	FMOVQ F5, 0(R7)
+	FMOVQ F6, 16(R7)
+	FMOVQ F7, 32(R7)
+	FMOVQ F8, 48(R7)
+	JMP   done22
+
+done23:
+	ADD   $384, R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	FMOVQ F5, 64(R8)
+	FMOVQ F6, 80(R8)
+	FMOVQ F7, 96(R8)
+	FMOVQ F8, 112(R8)
+	MOVD  $0, R9
+	CMP   $2, R9
 	BGE   done24
 
 loop25:
-	MOVD  $0, R9
-	SUB   $4, R4, R10
-	CMP   R10, R9
+	MOVD  $0, R10
+	SUB   $4, R5, R11
+	CMP   R11, R10
 	BGT   done26
 
 loop27:
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F1
-	ADD   R9<<2, R6, R11
-	FMOVQ F1, 0(R11)
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   R10<<2, R8, R12
+	FMOVQ 0(R12), F1
+	ADD   R10<<2, R7, R12
+	FMOVQ F1, 0(R12)
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLE   loop27
 
 done26:
-	CMP   R4, R9
+	CMP   R5, R10
 	BGE   done28
-	SUB   R9, R4, R10
+	SUB   R10, R5, R11
 	VMOV  V0.B16, V1.B16
-	ADD   R9<<2, R7, R11
-	TST   $1, R10
+	ADD   R10<<2, R8, R12
+	TST   $1, R11
 	BEQ   done29
-	AND   $-2, R10, R12
-	ADD   R12<<2, R11, R12
-	FMOVS 0(R12), F1
+	AND   $-2, R11, R13
+	ADD   R13<<2, R12, R13
+	FMOVS 0(R13), F1
 
 done29:
-	TST   $2, R10
+	TST   $2, R11
 	BEQ   done30
-	AND   $-4, R10, R12
-	ADD   R12<<2, R11, R11
-	FMOVD 0(R11), F2
+	AND   $-4, R11, R13
+	ADD   R13<<2, R12, R12
+	FMOVD 0(R12), F2
 	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done30:
-	ADD   R9<<2, R6, R9
-	TST   $2, R10
+	ADD   R10<<2, R7, R10
+	TST   $2, R11
 	BEQ   done31
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R10)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
-	ADD   $8, R9, R9
+	ADD   $8, R10, R10
 
 done31:
-	TST   $1, R10
+	TST   $1, R11
 	BEQ   done32
-	FMOVS F1, 0(R9)
+	FMOVS F1, 0(R10)
 
 done32:
 
 done28:
-	ADD   R5<<2, R6, R6
-	ADD   $64, R7, R7
-	ADD   $1, R8, R8
-	CMP   $2, R8
+	ADD   R6<<2, R7, R7
+	ADD   $64, R8, R8
+	ADD   $1, R9, R9
+	CMP   $2, R9
 	BLT   loop25
 
 done24:
 
 done22:
-	ADD   $2, R2, R2
-	CMP   R3, R2
+	ADD   $2, R3, R3
+	CMP   R4, R3
 	BLE   loop19
 
 done18:
-	MOVD  rows+128(FP), R3
-	SUB   $1, R3, R3
-	CMP   R3, R2
+	MOVD  rows+128(FP), R4
+	SUB   $1, R4, R4
+	CMP   R4, R3
 	BGT   done33
 
 loop34:
@@ -3557,25 +3554,25 @@ loop34:
 	VMOV  V0.B16, V2.B16
 	VMOV  V0.B16, V3.B16
 	VMOV  V0.B16, V4.B16
-	MOVD  a_base+24(FP), R4
-	LSL   $1, R2, R5
-	ADD   R5<<1, R4, R4
-	MOVD  panel_base+48(FP), R5
-	LSL   $1, R1, R6
+	MOVD  a_base+24(FP), R5
+	LSL   $1, R3, R6
 	ADD   R6<<1, R5, R5
-	MOVD  depth+144(FP), R6
-	MOVD  $0, R7
-	CMP   R6, R7
+	MOVD  panel_base+48(FP), R6
+	LSL   $1, R2, R7
+	ADD   R7<<1, R6, R6
+	MOVD  depth+144(FP), R7
+	MOVD  $0, R8
+	CMP   R7, R8
 	BGE   done35
 
 loop36:
-	FMOVQ 0(R5), F5
-	FMOVQ 16(R5), F6
-	FMOVQ 32(R5), F7
-	FMOVQ 48(R5), F8
-	LSL   $5, R7, R8
-	ADD   R8<<1, R4, R8
-	VLD1R (R8), [V9.S4]
+	FMOVQ 0(R6), F5
+	FMOVQ 16(R6), F6
+	FMOVQ 32(R6), F7
+	FMOVQ 48(R6), F8
+	LSL   $5, R8, R9
+	ADD   R9<<1, R5, R9
+	VLD1R (R9), [V9.S4]
 	WORD  $0x0e65c12a // smull v10.4s, v9.4h, v5.4h
 	WORD  $0x4e65c125 // smull2 v5.4s, v9.8h, v5.8h
 	WORD  $0x4ea5bd45 // addp v5.4s, v10.4s, v5.4s
@@ -3592,136 +3589,135 @@ loop36:
 	WORD  $0x4e68c126 // smull2 v6.4s, v9.8h, v8.8h
 	WORD  $0x4ea6bca5 // addp v5.4s, v5.4s, v6.4s
 	WORD  $0x4ea58484 // add v4.4s, v4.4s, v5.4s
-	ADD   $128, R5, R5
-	ADD   $2, R7, R7
-	CMP   R6, R7
+	ADD   $128, R6, R6
+	ADD   $2, R8, R8
+	CMP   R7, R8
 	BLT   loop36
 
 done35:
-	MOVD  cols+136(FP), R4
-	SUB   R1, R4, R4
-	MOVD  stride+152(FP), R5
-	MOVD  dst_base+0(FP), R6
-	MUL   R5, R2, R7
-	ADD   R1, R7, R7
-	ADD   R7<<2, R6, R6
-	MOVD  scales_base+72(FP), R7
-	MOVD  bias_base+96(FP), R8
-	MOVWU maxRange+120(FP), R9
-	VDUP  R9, V5.S4
+	MOVD  cols+136(FP), R5
+	SUB   R2, R5, R5
+	MOVD  stride+152(FP), R6
+	MOVD  dst_base+0(FP), R7
+	MUL   R6, R3, R8
+	ADD   R2, R8, R8
+	ADD   R8<<2, R7, R7
+	MOVD  scales_base+72(FP), R8
+	MOVD  bias_base+96(FP), R9
+	MOVWU maxRange+120(FP), R10
+	VDUP  R10, V5.S4
 	WORD  $0x4e21d821 // scvtf v1.4s, v1.4s
-	ADD   R2<<2, R7, R7
-	VLD1R (R7), [V6.S4]
+	ADD   R3<<2, R8, R8
+	VLD1R (R8), [V6.S4]
 	WORD  $0x6e26dc21 // fmul v1.4s, v1.4s, v6.4s
 	WORD  $0x6e25fc21 // fdiv v1.4s, v1.4s, v5.4s
-	ADD   R2<<2, R8, R8
-	VLD1R (R8), [V6.S4]
+	ADD   R3<<2, R9, R9
+	VLD1R (R9), [V6.S4]
 	WORD  $0x4e26d421 // fadd v1.4s, v1.4s, v6.4s
 	WORD  $0x4e21d842 // scvtf v2.4s, v2.4s
-	VLD1R (R7), [V6.S4]
+	VLD1R (R8), [V6.S4]
 	WORD  $0x6e26dc42 // fmul v2.4s, v2.4s, v6.4s
 	WORD  $0x6e25fc42 // fdiv v2.4s, v2.4s, v5.4s
-	VLD1R (R8), [V6.S4]
+	VLD1R (R9), [V6.S4]
 	WORD  $0x4e26d442 // fadd v2.4s, v2.4s, v6.4s
 	WORD  $0x4e21d863 // scvtf v3.4s, v3.4s
-	VLD1R (R7), [V6.S4]
+	VLD1R (R8), [V6.S4]
 	WORD  $0x6e26dc63 // fmul v3.4s, v3.4s, v6.4s
 	WORD  $0x6e25fc63 // fdiv v3.4s, v3.4s, v5.4s
-	VLD1R (R8), [V6.S4]
+	VLD1R (R9), [V6.S4]
 	WORD  $0x4e26d463 // fadd v3.4s, v3.4s, v6.4s
 	WORD  $0x4e21d884 // scvtf v4.4s, v4.4s
-	VLD1R (R7), [V6.S4]
+	VLD1R (R8), [V6.S4]
 	WORD  $0x6e26dc84 // fmul v4.4s, v4.4s, v6.4s
 	WORD  $0x6e25fc84 // fdiv v4.4s, v4.4s, v5.4s
-	VLD1R (R8), [V5.S4]
+	VLD1R (R9), [V5.S4]
 	WORD  $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
-	CMP   $16, R4
+	CMP   $16, R5
 	BLT   done38
-	FMOVQ F1, 0(R6)
-	FMOVQ F2, 16(R6)
-	FMOVQ F3, 32(R6)
-	FMOVQ F4, 48(R6)
-	JMP   done37
-
-done38:
-	ADD   $567, RSP, R7
-	AND   $-16, R7, R7
 	FMOVQ F1, 0(R7)
 	FMOVQ F2, 16(R7)
 	FMOVQ F3, 32(R7)
 	FMOVQ F4, 48(R7)
-	MOVD  $0, R8
-	CMP   $1, R8
+	JMP   done37
+
+done38:
+	ADD   $512, R0, R8
+	FMOVQ F1, 0(R8)
+	FMOVQ F2, 16(R8)
+	FMOVQ F3, 32(R8)
+	FMOVQ F4, 48(R8)
+	MOVD  $0, R9
+	CMP   $1, R9
 	BGE   done39
 
 loop40:
-	MOVD  $0, R9
-	SUB   $4, R4, R10
-	CMP   R10, R9
+	MOVD  $0, R10
+	SUB   $4, R5, R11
+	CMP   R11, R10
 	BGT   done41
 
 loop42:
-	ADD   R9<<2, R7, R11
-	FMOVQ 0(R11), F1
-	ADD   R9<<2, R6, R11
-	FMOVQ F1, 0(R11)
-	ADD   $4, R9, R9
-	CMP   R10, R9
+	ADD   R10<<2, R8, R12
+	FMOVQ 0(R12), F1
+	ADD   R10<<2, R7, R12
+	FMOVQ F1, 0(R12)
+	ADD   $4, R10, R10
+	CMP   R11, R10
 	BLE   loop42
 
 done41:
-	CMP   R4, R9
+	CMP   R5, R10
 	BGE   done43
-	SUB   R9, R4, R10
+	SUB   R10, R5, R11
 	VMOV  V0.B16, V1.B16
-	ADD   R9<<2, R7, R11
-	TST   $1, R10
+	ADD   R10<<2, R8, R12
+	TST   $1, R11
 	BEQ   done44
-	AND   $-2, R10, R12
-	ADD   R12<<2, R11, R12
-	FMOVS 0(R12), F1
+	AND   $-2, R11, R13
+	ADD   R13<<2, R12, R13
+	FMOVS 0(R13), F1
 
 done44:
-	TST   $2, R10
+	TST   $2, R11
 	BEQ   done45
-	AND   $-4, R10, R12
-	ADD   R12<<2, R11, R11
-	FMOVD 0(R11), F2
+	AND   $-4, R11, R13
+	ADD   R13<<2, R12, R12
+	FMOVD 0(R12), F2
 	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
 	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
 
 done45:
-	ADD   R9<<2, R6, R9
-	TST   $2, R10
+	ADD   R10<<2, R7, R10
+	TST   $2, R11
 	BEQ   done46
-	FMOVD F1, 0(R9)
+	FMOVD F1, 0(R10)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
-	ADD   $8, R9, R9
+	ADD   $8, R10, R10
 
 done46:
-	TST   $1, R10
+	TST   $1, R11
 	BEQ   done47
-	FMOVS F1, 0(R9)
+	FMOVS F1, 0(R10)
 
 done47:
 
 done43:
-	ADD   R5<<2, R6, R6
-	ADD   $64, R7, R7
-	ADD   $1, R8, R8
-	CMP   $1, R8
+	ADD   R6<<2, R7, R7
+	ADD   $64, R8, R8
+	ADD   $1, R9, R9
+	CMP   $1, R9
 	BLT   loop40
 
 done39:
 
 done37:
-	ADD   $1, R2, R2
-	CMP   R3, R2
+	ADD   $1, R3, R3
+	CMP   R4, R3
 	BLE   loop34
 
 done33:
-	ADD   $16, R1, R1
-	CMP   R0, R1
+	ADD   $16, R2, R2
+	CMP   R1, R2
 	BLT   loop2
 
 done1:

@@ -24,6 +24,21 @@ func OrderKeys64F64AVX2(dst []int64, x []float64, descending bool)
 //go:noescape
 func OrderKeys64I64AVX2(dst, x []int64, descending bool)
 
+// NegativeKeysI32AVX2 is generic.NegativeKeys in assembly.
+//
+//go:noescape
+func NegativeKeysI32AVX2(dst []int32, loss []float32, labels []int32) (positives, negatives int)
+
+// NegativeKeysI64AVX2 is generic.NegativeKeys in assembly.
+//
+//go:noescape
+func NegativeKeysI64AVX2(dst []int32, loss []float32, labels []int64) (positives, negatives int)
+
+// SortSampleAVX2 is generic.SortSample in assembly.
+//
+//go:noescape
+func SortSampleAVX2(keys []int32)
+
 // RankKeysI32AVX2 is generic.RankKeys in assembly.
 //
 //go:noescape
@@ -73,6 +88,21 @@ func OrderKeys64F64AVX512(dst []int64, x []float64, descending bool)
 //
 //go:noescape
 func OrderKeys64I64AVX512(dst, x []int64, descending bool)
+
+// NegativeKeysI32AVX512 is generic.NegativeKeys in assembly.
+//
+//go:noescape
+func NegativeKeysI32AVX512(dst []int32, loss []float32, labels []int32) (positives, negatives int)
+
+// NegativeKeysI64AVX512 is generic.NegativeKeys in assembly.
+//
+//go:noescape
+func NegativeKeysI64AVX512(dst []int32, loss []float32, labels []int64) (positives, negatives int)
+
+// SortSampleAVX512 is generic.SortSample in assembly.
+//
+//go:noescape
+func SortSampleAVX512(keys []int32)
 
 // RankKeysI32AVX512 is generic.RankKeys in assembly.
 //

@@ -24,6 +24,21 @@ func OrderKeys64F64NEON(dst []int64, x []float64, descending bool)
 //go:noescape
 func OrderKeys64I64NEON(dst, x []int64, descending bool)
 
+// NegativeKeysI32NEON is generic.NegativeKeys in assembly.
+//
+//go:noescape
+func NegativeKeysI32NEON(dst []int32, loss []float32, labels []int32) (positives, negatives int)
+
+// NegativeKeysI64NEON is generic.NegativeKeys in assembly.
+//
+//go:noescape
+func NegativeKeysI64NEON(dst []int32, loss []float32, labels []int64) (positives, negatives int)
+
+// SortSampleNEON is generic.SortSample in assembly.
+//
+//go:noescape
+func SortSampleNEON(keys []int32)
+
 // RankKeysI32NEON is generic.RankKeys in assembly.
 //
 //go:noescape

@@ -26,38 +26,38 @@ TEXT ·OrderKeys32F32AVX2(SB), NOSPLIT, $0-49
 loop2:
 	VMOVUPS   (CX)(BX*4), Y3
 	VANDPS    Y2, Y3, Y4
-	VPCMPGTD  Y3, Y1, Y5
+	VCMPPS    $0x04, Y3, Y3, Y5
+	VPCMPGTD  Y3, Y1, Y3
 	VPSUBD    Y4, Y1, Y6
-	VBLENDVPS Y5, Y6, Y4, Y4
-	VCMPPS    $0x04, Y3, Y3, Y3
-	VBLENDVPS Y3, Y2, Y4, Y3
+	VBLENDVPS Y3, Y6, Y4, Y3
+	VBLENDVPS Y5, Y2, Y3, Y3
 	VXORPS    Y0, Y3, Y3
 	VMOVUPS   Y3, (AX)(BX*4)
 	VMOVUPS   32(CX)(BX*4), Y3
 	VANDPS    Y2, Y3, Y4
-	VPCMPGTD  Y3, Y1, Y5
+	VCMPPS    $0x04, Y3, Y3, Y5
+	VPCMPGTD  Y3, Y1, Y3
 	VPSUBD    Y4, Y1, Y6
-	VBLENDVPS Y5, Y6, Y4, Y4
-	VCMPPS    $0x04, Y3, Y3, Y3
-	VBLENDVPS Y3, Y2, Y4, Y3
+	VBLENDVPS Y3, Y6, Y4, Y3
+	VBLENDVPS Y5, Y2, Y3, Y3
 	VXORPS    Y0, Y3, Y3
 	VMOVUPS   Y3, 32(AX)(BX*4)
 	VMOVUPS   64(CX)(BX*4), Y3
 	VANDPS    Y2, Y3, Y4
-	VPCMPGTD  Y3, Y1, Y5
+	VCMPPS    $0x04, Y3, Y3, Y5
+	VPCMPGTD  Y3, Y1, Y3
 	VPSUBD    Y4, Y1, Y6
-	VBLENDVPS Y5, Y6, Y4, Y4
-	VCMPPS    $0x04, Y3, Y3, Y3
-	VBLENDVPS Y3, Y2, Y4, Y3
+	VBLENDVPS Y3, Y6, Y4, Y3
+	VBLENDVPS Y5, Y2, Y3, Y3
 	VXORPS    Y0, Y3, Y3
 	VMOVUPS   Y3, 64(AX)(BX*4)
 	VMOVUPS   96(CX)(BX*4), Y3
 	VANDPS    Y2, Y3, Y4
-	VPCMPGTD  Y3, Y1, Y5
+	VCMPPS    $0x04, Y3, Y3, Y5
+	VPCMPGTD  Y3, Y1, Y3
 	VPSUBD    Y4, Y1, Y6
-	VBLENDVPS Y5, Y6, Y4, Y4
-	VCMPPS    $0x04, Y3, Y3, Y3
-	VBLENDVPS Y3, Y2, Y4, Y3
+	VBLENDVPS Y3, Y6, Y4, Y3
+	VBLENDVPS Y5, Y2, Y3, Y3
 	VXORPS    Y0, Y3, Y3
 	VMOVUPS   Y3, 96(AX)(BX*4)
 	LEAQ      32(BX), BX
@@ -74,11 +74,11 @@ done1:
 loop4:
 	VMOVUPS   (CX)(BX*4), Y3
 	VANDPS    Y2, Y3, Y4
-	VPCMPGTD  Y3, Y1, Y5
+	VCMPPS    $0x04, Y3, Y3, Y5
+	VPCMPGTD  Y3, Y1, Y3
 	VPSUBD    Y4, Y1, Y6
-	VBLENDVPS Y5, Y6, Y4, Y4
-	VCMPPS    $0x04, Y3, Y3, Y3
-	VBLENDVPS Y3, Y2, Y4, Y3
+	VBLENDVPS Y3, Y6, Y4, Y3
+	VBLENDVPS Y5, Y2, Y3, Y3
 	VXORPS    Y0, Y3, Y3
 	VMOVUPS   Y3, (AX)(BX*4)
 	LEAQ      8(BX), BX
@@ -96,14 +96,14 @@ done3:
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VBROADCASTSS const_7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y2
-	VXORPS       X3, X3, X3
-	VPCMPGTD     Y1, Y3, Y3
-	VXORPS       X4, X4, X4
-	VPSUBD       Y2, Y4, Y4
-	VBLENDVPS    Y3, Y4, Y2, Y2
-	VCMPPS       $0x04, Y1, Y1, Y1
-	VBROADCASTSS const_7fffffff<>+0(SB), Y3
-	VBLENDVPS    Y1, Y3, Y2, Y1
+	VCMPPS       $0x04, Y1, Y1, Y3
+	VBROADCASTSS const_7fffffff<>+0(SB), Y4
+	VXORPS       X5, X5, X5
+	VPCMPGTD     Y1, Y5, Y1
+	VXORPS       X5, X5, X5
+	VPSUBD       Y2, Y5, Y5
+	VBLENDVPS    Y1, Y5, Y2, Y1
+	VBLENDVPS    Y3, Y4, Y1, Y1
 	VXORPS       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, DX
@@ -230,38 +230,38 @@ TEXT ·OrderKeys64F64AVX2(SB), NOSPLIT, $0-49
 loop2:
 	VMOVUPS   (CX)(BX*8), Y3
 	VANDPS    Y2, Y3, Y4
-	VPCMPGTQ  Y3, Y1, Y5
+	VCMPPD    $0x04, Y3, Y3, Y5
+	VPCMPGTQ  Y3, Y1, Y3
 	VPSUBQ    Y4, Y1, Y6
-	VBLENDVPD Y5, Y6, Y4, Y4
-	VCMPPD    $0x04, Y3, Y3, Y3
-	VBLENDVPD Y3, Y2, Y4, Y3
+	VBLENDVPD Y3, Y6, Y4, Y3
+	VBLENDVPD Y5, Y2, Y3, Y3
 	VXORPS    Y0, Y3, Y3
 	VMOVUPS   Y3, (AX)(BX*8)
 	VMOVUPS   32(CX)(BX*8), Y3
 	VANDPS    Y2, Y3, Y4
-	VPCMPGTQ  Y3, Y1, Y5
+	VCMPPD    $0x04, Y3, Y3, Y5
+	VPCMPGTQ  Y3, Y1, Y3
 	VPSUBQ    Y4, Y1, Y6
-	VBLENDVPD Y5, Y6, Y4, Y4
-	VCMPPD    $0x04, Y3, Y3, Y3
-	VBLENDVPD Y3, Y2, Y4, Y3
+	VBLENDVPD Y3, Y6, Y4, Y3
+	VBLENDVPD Y5, Y2, Y3, Y3
 	VXORPS    Y0, Y3, Y3
 	VMOVUPS   Y3, 32(AX)(BX*8)
 	VMOVUPS   64(CX)(BX*8), Y3
 	VANDPS    Y2, Y3, Y4
-	VPCMPGTQ  Y3, Y1, Y5
+	VCMPPD    $0x04, Y3, Y3, Y5
+	VPCMPGTQ  Y3, Y1, Y3
 	VPSUBQ    Y4, Y1, Y6
-	VBLENDVPD Y5, Y6, Y4, Y4
-	VCMPPD    $0x04, Y3, Y3, Y3
-	VBLENDVPD Y3, Y2, Y4, Y3
+	VBLENDVPD Y3, Y6, Y4, Y3
+	VBLENDVPD Y5, Y2, Y3, Y3
 	VXORPS    Y0, Y3, Y3
 	VMOVUPS   Y3, 64(AX)(BX*8)
 	VMOVUPS   96(CX)(BX*8), Y3
 	VANDPS    Y2, Y3, Y4
-	VPCMPGTQ  Y3, Y1, Y5
+	VCMPPD    $0x04, Y3, Y3, Y5
+	VPCMPGTQ  Y3, Y1, Y3
 	VPSUBQ    Y4, Y1, Y6
-	VBLENDVPD Y5, Y6, Y4, Y4
-	VCMPPD    $0x04, Y3, Y3, Y3
-	VBLENDVPD Y3, Y2, Y4, Y3
+	VBLENDVPD Y3, Y6, Y4, Y3
+	VBLENDVPD Y5, Y2, Y3, Y3
 	VXORPS    Y0, Y3, Y3
 	VMOVUPS   Y3, 96(AX)(BX*8)
 	LEAQ      16(BX), BX
@@ -278,11 +278,11 @@ done1:
 loop4:
 	VMOVUPS   (CX)(BX*8), Y3
 	VANDPS    Y2, Y3, Y4
-	VPCMPGTQ  Y3, Y1, Y5
+	VCMPPD    $0x04, Y3, Y3, Y5
+	VPCMPGTQ  Y3, Y1, Y3
 	VPSUBQ    Y4, Y1, Y6
-	VBLENDVPD Y5, Y6, Y4, Y4
-	VCMPPD    $0x04, Y3, Y3, Y3
-	VBLENDVPD Y3, Y2, Y4, Y3
+	VBLENDVPD Y3, Y6, Y4, Y3
+	VBLENDVPD Y5, Y2, Y3, Y3
 	VXORPS    Y0, Y3, Y3
 	VMOVUPS   Y3, (AX)(BX*8)
 	LEAQ      4(BX), BX
@@ -300,14 +300,14 @@ done3:
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y2
-	VXORPS       X3, X3, X3
-	VPCMPGTQ     Y1, Y3, Y3
-	VXORPS       X4, X4, X4
-	VPSUBQ       Y2, Y4, Y4
-	VBLENDVPD    Y3, Y4, Y2, Y2
-	VCMPPD       $0x04, Y1, Y1, Y1
-	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y3
-	VBLENDVPD    Y1, Y3, Y2, Y1
+	VCMPPD       $0x04, Y1, Y1, Y3
+	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y4
+	VXORPS       X5, X5, X5
+	VPCMPGTQ     Y1, Y5, Y1
+	VXORPS       X5, X5, X5
+	VPSUBQ       Y2, Y5, Y5
+	VBLENDVPD    Y1, Y5, Y2, Y1
+	VBLENDVPD    Y3, Y4, Y1, Y1
 	VXORPS       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, DX
@@ -396,6 +396,712 @@ done6:
 
 done7:
 done5:
+	VZEROUPPER
+	RET
+
+// func NegativeKeysI32AVX2(dst []int32, loss []float32, labels []int32) (positives int, negatives int)
+// Requires: AVX, AVX2
+TEXT ·NegativeKeysI32AVX2(SB), NOSPLIT, $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         loss_base+24(FP), CX
+	MOVQ         labels_base+48(FP), DX
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done1
+	VXORPS       X2, X2, X2
+	VBROADCASTSS const_7fffffff<>+0(SB), Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+
+loop2:
+	VMOVUPS   (DX)(SI*4), Y5
+	VPCMPGTD  Y2, Y5, Y6
+	VPCMPEQD  Y2, Y5, Y5
+	VPSUBD    Y6, Y0, Y0
+	VPSUBD    Y5, Y1, Y1
+	VMOVUPS   (CX)(SI*4), Y6
+	VANDPS    Y3, Y6, Y7
+	VCMPPS    $0x04, Y6, Y6, Y8
+	VPCMPGTD  Y6, Y2, Y6
+	VPSUBD    Y7, Y2, Y9
+	VBLENDVPS Y6, Y9, Y7, Y6
+	VBLENDVPS Y8, Y3, Y6, Y6
+	VXORPS    Y4, Y6, Y6
+	VBLENDVPS Y5, Y6, Y3, Y5
+	VMOVUPS   Y5, (AX)(SI*4)
+	VMOVUPS   32(DX)(SI*4), Y5
+	VPCMPGTD  Y2, Y5, Y6
+	VPCMPEQD  Y2, Y5, Y5
+	VPSUBD    Y6, Y0, Y0
+	VPSUBD    Y5, Y1, Y1
+	VMOVUPS   32(CX)(SI*4), Y6
+	VANDPS    Y3, Y6, Y7
+	VCMPPS    $0x04, Y6, Y6, Y8
+	VPCMPGTD  Y6, Y2, Y6
+	VPSUBD    Y7, Y2, Y9
+	VBLENDVPS Y6, Y9, Y7, Y6
+	VBLENDVPS Y8, Y3, Y6, Y6
+	VXORPS    Y4, Y6, Y6
+	VBLENDVPS Y5, Y6, Y3, Y5
+	VMOVUPS   Y5, 32(AX)(SI*4)
+	LEAQ      16(SI), SI
+	CMPQ      SI, DI
+	JLE       loop2
+
+done1:
+	LEAQ         -8(BX), DI
+	CMPQ         SI, DI
+	JGT          done3
+	VXORPS       X2, X2, X2
+	VBROADCASTSS const_7fffffff<>+0(SB), Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+
+loop4:
+	VMOVUPS   (DX)(SI*4), Y5
+	VPCMPGTD  Y2, Y5, Y6
+	VPCMPEQD  Y2, Y5, Y5
+	VPSUBD    Y6, Y0, Y0
+	VPSUBD    Y5, Y1, Y1
+	VMOVUPS   (CX)(SI*4), Y6
+	VANDPS    Y3, Y6, Y7
+	VCMPPS    $0x04, Y6, Y6, Y8
+	VPCMPGTD  Y6, Y2, Y6
+	VPSUBD    Y7, Y2, Y9
+	VBLENDVPS Y6, Y9, Y7, Y6
+	VBLENDVPS Y8, Y3, Y6, Y6
+	VXORPS    Y4, Y6, Y6
+	VBLENDVPS Y5, Y6, Y3, Y5
+	VMOVUPS   Y5, (AX)(SI*4)
+	LEAQ      8(SI), SI
+	CMPQ      SI, DI
+	JLE       loop4
+
+done3:
+	CMPQ         SI, BX
+	JGE          done5
+	SUBQ         SI, BX
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VMOVQ        BX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y2, Y3, Y2
+	VMASKMOVPS   (DX)(SI*4), Y2, Y3
+	VXORPS       X4, X4, X4
+	VPCMPGTD     Y4, Y3, Y4
+	VXORPS       X5, X5, X5
+	VPCMPEQD     Y5, Y3, Y3
+	VPSUBD       Y4, Y0, Y0
+	VANDPS       Y2, Y3, Y4
+	VPSUBD       Y4, Y1, Y1
+	VMASKMOVPS   (CX)(SI*4), Y2, Y2
+	VBROADCASTSS const_7fffffff<>+0(SB), Y4
+	VANDPS       Y4, Y2, Y4
+	VCMPPS       $0x04, Y2, Y2, Y5
+	VBROADCASTSS const_7fffffff<>+0(SB), Y6
+	VXORPS       X7, X7, X7
+	VPCMPGTD     Y2, Y7, Y2
+	VXORPS       X7, X7, X7
+	VPSUBD       Y4, Y7, Y7
+	VBLENDVPS    Y2, Y7, Y4, Y2
+	VBLENDVPS    Y5, Y6, Y2, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y2, Y2
+	VBROADCASTSS const_7fffffff<>+0(SB), Y4
+	VBLENDVPS    Y3, Y2, Y4, Y2
+	LEAQ         (AX)(SI*4), AX
+	TESTQ        $+4, BX
+	JEQ          done6
+	VMOVUPS      X2, (AX)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ   $+2, BX
+	JEQ     done7
+	VMOVQ   X2, (AX)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(AX), AX
+
+done7:
+	TESTQ $+1, BX
+	JEQ   done8
+	VMOVD X2, (AX)
+
+done8:
+done5:
+	VPSHUFD    $0xb1, Y0, Y2
+	VPADDD     Y2, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y2
+	VPADDD     Y2, Y0, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y2
+	VPADDD     Y2, Y0, Y0
+	VMOVD      X0, AX
+	MOVLQSX    AX, AX
+	VPSHUFD    $0xb1, Y1, Y0
+	VPADDD     Y0, Y1, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVD      X0, CX
+	MOVLQSX    CX, CX
+	MOVQ       AX, positives+72(FP)
+	MOVQ       CX, negatives+80(FP)
+	VZEROUPPER
+	RET
+
+// func NegativeKeysI64AVX2(dst []int32, loss []float32, labels []int64) (positives int, negatives int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·NegativeKeysI64AVX2(SB), NOSPLIT, $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         loss_base+24(FP), CX
+	MOVQ         labels_base+48(FP), DX
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done1
+	VXORPS       X2, X2, X2
+	VBROADCASTSS const_7fffffff<>+0(SB), Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+
+loop2:
+	VMOVUPS   (DX)(SI*8), Y5
+	VMOVUPS   32(DX)(SI*8), Y6
+	VSHUFPS   $0x88, Y6, Y5, Y7
+	VPERMQ    $0xd8, Y7, Y7
+	VSHUFPS   $0xdd, Y6, Y5, Y5
+	VPERMQ    $0xd8, Y5, Y5
+	VORPS     Y5, Y7, Y6
+	VPCMPEQD  Y2, Y6, Y6
+	VPCMPGTD  Y4, Y5, Y5
+	VANDNPS   Y5, Y6, Y5
+	VPSUBD    Y5, Y0, Y0
+	VPSUBD    Y6, Y1, Y1
+	VMOVUPS   (CX)(SI*4), Y5
+	VANDPS    Y3, Y5, Y7
+	VCMPPS    $0x04, Y5, Y5, Y8
+	VPCMPGTD  Y5, Y2, Y5
+	VPSUBD    Y7, Y2, Y9
+	VBLENDVPS Y5, Y9, Y7, Y5
+	VBLENDVPS Y8, Y3, Y5, Y5
+	VXORPS    Y4, Y5, Y5
+	VBLENDVPS Y6, Y5, Y3, Y5
+	VMOVUPS   Y5, (AX)(SI*4)
+	VMOVUPS   64(DX)(SI*8), Y5
+	VMOVUPS   96(DX)(SI*8), Y6
+	VSHUFPS   $0x88, Y6, Y5, Y7
+	VPERMQ    $0xd8, Y7, Y7
+	VSHUFPS   $0xdd, Y6, Y5, Y5
+	VPERMQ    $0xd8, Y5, Y5
+	VORPS     Y5, Y7, Y6
+	VPCMPEQD  Y2, Y6, Y6
+	VPCMPGTD  Y4, Y5, Y5
+	VANDNPS   Y5, Y6, Y5
+	VPSUBD    Y5, Y0, Y0
+	VPSUBD    Y6, Y1, Y1
+	VMOVUPS   32(CX)(SI*4), Y5
+	VANDPS    Y3, Y5, Y7
+	VCMPPS    $0x04, Y5, Y5, Y8
+	VPCMPGTD  Y5, Y2, Y5
+	VPSUBD    Y7, Y2, Y9
+	VBLENDVPS Y5, Y9, Y7, Y5
+	VBLENDVPS Y8, Y3, Y5, Y5
+	VXORPS    Y4, Y5, Y5
+	VBLENDVPS Y6, Y5, Y3, Y5
+	VMOVUPS   Y5, 32(AX)(SI*4)
+	LEAQ      16(SI), SI
+	CMPQ      SI, DI
+	JLE       loop2
+
+done1:
+	LEAQ         -8(BX), DI
+	CMPQ         SI, DI
+	JGT          done3
+	VXORPS       X2, X2, X2
+	VBROADCASTSS const_7fffffff<>+0(SB), Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+
+loop4:
+	VMOVUPS   (DX)(SI*8), Y5
+	VMOVUPS   32(DX)(SI*8), Y6
+	VSHUFPS   $0x88, Y6, Y5, Y7
+	VPERMQ    $0xd8, Y7, Y7
+	VSHUFPS   $0xdd, Y6, Y5, Y5
+	VPERMQ    $0xd8, Y5, Y5
+	VORPS     Y5, Y7, Y6
+	VPCMPEQD  Y2, Y6, Y6
+	VPCMPGTD  Y4, Y5, Y5
+	VANDNPS   Y5, Y6, Y5
+	VPSUBD    Y5, Y0, Y0
+	VPSUBD    Y6, Y1, Y1
+	VMOVUPS   (CX)(SI*4), Y5
+	VANDPS    Y3, Y5, Y7
+	VCMPPS    $0x04, Y5, Y5, Y8
+	VPCMPGTD  Y5, Y2, Y5
+	VPSUBD    Y7, Y2, Y9
+	VBLENDVPS Y5, Y9, Y7, Y5
+	VBLENDVPS Y8, Y3, Y5, Y5
+	VXORPS    Y4, Y5, Y5
+	VBLENDVPS Y6, Y5, Y3, Y5
+	VMOVUPS   Y5, (AX)(SI*4)
+	LEAQ      8(SI), SI
+	CMPQ      SI, DI
+	JLE       loop4
+
+done3:
+	CMPQ         SI, BX
+	JGE          done5
+	SUBQ         SI, BX
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VMOVQ        BX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y2, Y3, Y2
+	MOVQ         $+0, DI
+	CMPQ         BX, $+0
+	CMOVQGT      BX, DI
+	MOVQ         $+4, R8
+	CMPQ         DI, $+4
+	CMOVQLT      DI, R8
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
+	VMOVQ        R8, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     Y3, Y4, Y3
+	LEAQ         -4(BX), DI
+	MOVQ         $+0, R8
+	CMPQ         DI, $+0
+	CMOVQGT      DI, R8
+	MOVQ         $+4, DI
+	CMPQ         R8, $+4
+	CMOVQLT      R8, DI
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     Y4, Y5, Y4
+	VMASKMOVPD   (DX)(SI*8), Y3, Y3
+	VMASKMOVPD   32(DX)(SI*8), Y4, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VPERMQ       $0xd8, Y5, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VORPS        Y3, Y5, Y4
+	VXORPS       X5, X5, X5
+	VPCMPEQD     Y5, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VPCMPGTD     Y5, Y3, Y3
+	VANDNPS      Y3, Y4, Y3
+	VPSUBD       Y3, Y0, Y0
+	VANDPS       Y2, Y4, Y3
+	VPSUBD       Y3, Y1, Y1
+	VMASKMOVPS   (CX)(SI*4), Y2, Y2
+	VBROADCASTSS const_7fffffff<>+0(SB), Y3
+	VANDPS       Y3, Y2, Y3
+	VCMPPS       $0x04, Y2, Y2, Y5
+	VBROADCASTSS const_7fffffff<>+0(SB), Y6
+	VXORPS       X7, X7, X7
+	VPCMPGTD     Y2, Y7, Y2
+	VXORPS       X7, X7, X7
+	VPSUBD       Y3, Y7, Y7
+	VBLENDVPS    Y2, Y7, Y3, Y2
+	VBLENDVPS    Y5, Y6, Y2, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y3
+	VXORPS       Y3, Y2, Y2
+	VBROADCASTSS const_7fffffff<>+0(SB), Y3
+	VBLENDVPS    Y4, Y2, Y3, Y2
+	LEAQ         (AX)(SI*4), AX
+	TESTQ        $+4, BX
+	JEQ          done6
+	VMOVUPS      X2, (AX)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ   $+2, BX
+	JEQ     done7
+	VMOVQ   X2, (AX)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(AX), AX
+
+done7:
+	TESTQ $+1, BX
+	JEQ   done8
+	VMOVD X2, (AX)
+
+done8:
+done5:
+	VPSHUFD    $0xb1, Y0, Y2
+	VPADDD     Y2, Y0, Y0
+	VPSHUFD    $0x4e, Y0, Y2
+	VPADDD     Y2, Y0, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y2
+	VPADDD     Y2, Y0, Y0
+	VMOVD      X0, AX
+	MOVLQSX    AX, AX
+	VPSHUFD    $0xb1, Y1, Y0
+	VPADDD     Y0, Y1, Y0
+	VPSHUFD    $0x4e, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VPERM2I128 $0x01, Y0, Y0, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVD      X0, CX
+	MOVLQSX    CX, CX
+	MOVQ       AX, positives+72(FP)
+	MOVQ       CX, negatives+80(FP)
+	VZEROUPPER
+	RET
+
+// func SortSampleAVX2(keys []int32)
+// Requires: AVX, AVX2
+TEXT ·SortSampleAVX2(SB), NOSPLIT, $0-24
+	MOVQ       keys_base+0(FP), AX
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VMOVUPS    128(AX), Y4
+	VMOVUPS    160(AX), Y5
+	VMOVUPS    192(AX), Y6
+	VMOVUPS    224(AX), Y7
+	VPMINSD    Y1, Y0, Y8
+	VPMAXSD    Y1, Y0, Y0
+	VPMINSD    Y3, Y2, Y1
+	VPMAXSD    Y3, Y2, Y2
+	VPMINSD    Y5, Y4, Y3
+	VPMAXSD    Y5, Y4, Y4
+	VPMINSD    Y7, Y6, Y5
+	VPMAXSD    Y7, Y6, Y6
+	VPMINSD    Y2, Y8, Y7
+	VPMAXSD    Y2, Y8, Y2
+	VPMINSD    Y1, Y0, Y8
+	VPMAXSD    Y1, Y0, Y0
+	VPMINSD    Y6, Y3, Y1
+	VPMAXSD    Y6, Y3, Y3
+	VPMINSD    Y5, Y4, Y6
+	VPMAXSD    Y5, Y4, Y4
+	VPMINSD    Y8, Y7, Y5
+	VPMAXSD    Y8, Y7, Y7
+	VPMINSD    Y0, Y2, Y8
+	VPMAXSD    Y0, Y2, Y0
+	VPMINSD    Y6, Y1, Y2
+	VPMAXSD    Y6, Y1, Y1
+	VPMINSD    Y4, Y3, Y6
+	VPMAXSD    Y4, Y3, Y3
+	VPMINSD    Y3, Y5, Y4
+	VPMAXSD    Y3, Y5, Y3
+	VPMINSD    Y6, Y7, Y5
+	VPMAXSD    Y6, Y7, Y6
+	VPMINSD    Y1, Y8, Y7
+	VPMAXSD    Y1, Y8, Y1
+	VPMINSD    Y2, Y0, Y8
+	VPMAXSD    Y2, Y0, Y0
+	VPMINSD    Y7, Y4, Y2
+	VPMAXSD    Y7, Y4, Y4
+	VPMINSD    Y8, Y5, Y7
+	VPMAXSD    Y8, Y5, Y5
+	VPMINSD    Y1, Y3, Y8
+	VPMAXSD    Y1, Y3, Y1
+	VPMINSD    Y0, Y6, Y3
+	VPMAXSD    Y0, Y6, Y0
+	VPMINSD    Y7, Y2, Y6
+	VPMAXSD    Y7, Y2, Y2
+	VPMINSD    Y5, Y4, Y7
+	VPMAXSD    Y5, Y4, Y4
+	VPMINSD    Y3, Y8, Y5
+	VPMAXSD    Y3, Y8, Y3
+	VPMINSD    Y0, Y1, Y8
+	VPMAXSD    Y0, Y1, Y0
+	VPSHUFD    $0x80, Y2, Y1
+	VPBLENDD   $0xaa, Y1, Y6, Y1
+	VPSHUFD    $0x31, Y6, Y6
+	VPBLENDD   $0xaa, Y2, Y6, Y2
+	VPSHUFD    $0x80, Y4, Y6
+	VPBLENDD   $0xaa, Y6, Y7, Y6
+	VPSHUFD    $0x31, Y7, Y7
+	VPBLENDD   $0xaa, Y4, Y7, Y4
+	VPSHUFD    $0x80, Y3, Y7
+	VPBLENDD   $0xaa, Y7, Y5, Y7
+	VPSHUFD    $0x31, Y5, Y5
+	VPBLENDD   $0xaa, Y3, Y5, Y3
+	VPSHUFD    $0x80, Y0, Y5
+	VPBLENDD   $0xaa, Y5, Y8, Y5
+	VPSHUFD    $0x31, Y8, Y8
+	VPBLENDD   $0xaa, Y0, Y8, Y0
+	VPSHUFD    $0xb1, Y0, Y0
+	VPSHUFD    $0xb1, Y3, Y3
+	VPSHUFD    $0xb1, Y4, Y4
+	VPSHUFD    $0xb1, Y2, Y2
+	VPMINSD    Y0, Y1, Y8
+	VPMAXSD    Y0, Y1, Y0
+	VPMINSD    Y3, Y6, Y1
+	VPMAXSD    Y3, Y6, Y3
+	VPMINSD    Y4, Y7, Y6
+	VPMAXSD    Y4, Y7, Y4
+	VPMINSD    Y2, Y5, Y7
+	VPMAXSD    Y2, Y5, Y2
+	VPMINSD    Y6, Y8, Y5
+	VPMAXSD    Y6, Y8, Y6
+	VPMINSD    Y4, Y0, Y8
+	VPMAXSD    Y4, Y0, Y0
+	VPMINSD    Y7, Y1, Y4
+	VPMAXSD    Y7, Y1, Y1
+	VPMINSD    Y2, Y3, Y7
+	VPMAXSD    Y2, Y3, Y2
+	VPMINSD    Y4, Y5, Y3
+	VPMAXSD    Y4, Y5, Y4
+	VPMINSD    Y7, Y8, Y5
+	VPMAXSD    Y7, Y8, Y7
+	VPMINSD    Y1, Y6, Y8
+	VPMAXSD    Y1, Y6, Y1
+	VPMINSD    Y2, Y0, Y6
+	VPMAXSD    Y2, Y0, Y0
+	VPSHUFD    $0x80, Y4, Y2
+	VPBLENDD   $0xaa, Y2, Y3, Y2
+	VPSHUFD    $0x31, Y3, Y3
+	VPBLENDD   $0xaa, Y4, Y3, Y3
+	VPSHUFD    $0x80, Y7, Y4
+	VPBLENDD   $0xaa, Y4, Y5, Y4
+	VPSHUFD    $0x31, Y5, Y5
+	VPBLENDD   $0xaa, Y7, Y5, Y5
+	VPSHUFD    $0x80, Y1, Y7
+	VPBLENDD   $0xaa, Y7, Y8, Y7
+	VPSHUFD    $0x31, Y8, Y8
+	VPBLENDD   $0xaa, Y1, Y8, Y1
+	VPSHUFD    $0x80, Y0, Y8
+	VPBLENDD   $0xaa, Y8, Y6, Y8
+	VPSHUFD    $0x31, Y6, Y6
+	VPBLENDD   $0xaa, Y0, Y6, Y0
+	VPMINSD    Y3, Y2, Y6
+	VPMAXSD    Y3, Y2, Y2
+	VPMINSD    Y5, Y4, Y3
+	VPMAXSD    Y5, Y4, Y4
+	VPMINSD    Y1, Y7, Y5
+	VPMAXSD    Y1, Y7, Y1
+	VPMINSD    Y0, Y8, Y7
+	VPMAXSD    Y0, Y8, Y0
+	VSHUFPS    $0x44, Y2, Y6, Y8
+	VSHUFPS    $0xee, Y2, Y6, Y2
+	VSHUFPS    $0x44, Y4, Y3, Y6
+	VSHUFPS    $0xee, Y4, Y3, Y3
+	VSHUFPS    $0x44, Y1, Y5, Y4
+	VSHUFPS    $0xee, Y1, Y5, Y1
+	VSHUFPS    $0x44, Y0, Y7, Y5
+	VSHUFPS    $0xee, Y0, Y7, Y0
+	VPSHUFD    $0x1b, Y0, Y0
+	VPSHUFD    $0x1b, Y1, Y1
+	VPSHUFD    $0x1b, Y3, Y3
+	VPSHUFD    $0x1b, Y2, Y2
+	VPMINSD    Y0, Y8, Y7
+	VPMAXSD    Y0, Y8, Y0
+	VPMINSD    Y1, Y6, Y8
+	VPMAXSD    Y1, Y6, Y1
+	VPMINSD    Y3, Y4, Y6
+	VPMAXSD    Y3, Y4, Y3
+	VPMINSD    Y2, Y5, Y4
+	VPMAXSD    Y2, Y5, Y2
+	VPMINSD    Y8, Y7, Y5
+	VPMAXSD    Y8, Y7, Y7
+	VPMINSD    Y1, Y0, Y8
+	VPMAXSD    Y1, Y0, Y0
+	VPMINSD    Y4, Y6, Y1
+	VPMAXSD    Y4, Y6, Y4
+	VPMINSD    Y2, Y3, Y6
+	VPMAXSD    Y2, Y3, Y2
+	VPMINSD    Y1, Y5, Y3
+	VPMAXSD    Y1, Y5, Y1
+	VPMINSD    Y4, Y7, Y5
+	VPMAXSD    Y4, Y7, Y4
+	VPMINSD    Y6, Y8, Y7
+	VPMAXSD    Y6, Y8, Y6
+	VPMINSD    Y2, Y0, Y8
+	VPMAXSD    Y2, Y0, Y0
+	VPSHUFD    $0x80, Y1, Y2
+	VPBLENDD   $0xaa, Y2, Y3, Y2
+	VPSHUFD    $0x31, Y3, Y3
+	VPBLENDD   $0xaa, Y1, Y3, Y1
+	VPSHUFD    $0x80, Y4, Y3
+	VPBLENDD   $0xaa, Y3, Y5, Y3
+	VPSHUFD    $0x31, Y5, Y5
+	VPBLENDD   $0xaa, Y4, Y5, Y4
+	VPSHUFD    $0x80, Y6, Y5
+	VPBLENDD   $0xaa, Y5, Y7, Y5
+	VPSHUFD    $0x31, Y7, Y7
+	VPBLENDD   $0xaa, Y6, Y7, Y6
+	VPSHUFD    $0x80, Y0, Y7
+	VPBLENDD   $0xaa, Y7, Y8, Y7
+	VPSHUFD    $0x31, Y8, Y8
+	VPBLENDD   $0xaa, Y0, Y8, Y0
+	VPMINSD    Y1, Y2, Y8
+	VPMAXSD    Y1, Y2, Y1
+	VPMINSD    Y4, Y3, Y2
+	VPMAXSD    Y4, Y3, Y3
+	VPMINSD    Y6, Y5, Y4
+	VPMAXSD    Y6, Y5, Y5
+	VPMINSD    Y0, Y7, Y6
+	VPMAXSD    Y0, Y7, Y0
+	VSHUFPS    $0x44, Y1, Y8, Y7
+	VSHUFPS    $0xee, Y1, Y8, Y1
+	VSHUFPS    $0x44, Y3, Y2, Y8
+	VSHUFPS    $0xee, Y3, Y2, Y2
+	VSHUFPS    $0x44, Y5, Y4, Y3
+	VSHUFPS    $0xee, Y5, Y4, Y4
+	VSHUFPS    $0x44, Y0, Y6, Y5
+	VSHUFPS    $0xee, Y0, Y6, Y0
+	VPMINSD    Y1, Y7, Y6
+	VPMAXSD    Y1, Y7, Y1
+	VPMINSD    Y2, Y8, Y7
+	VPMAXSD    Y2, Y8, Y2
+	VPMINSD    Y4, Y3, Y8
+	VPMAXSD    Y4, Y3, Y3
+	VPMINSD    Y0, Y5, Y4
+	VPMAXSD    Y0, Y5, Y0
+	VPERM2I128 $0x20, Y1, Y6, Y5
+	VPERM2I128 $0x31, Y1, Y6, Y1
+	VPERM2I128 $0x20, Y2, Y7, Y6
+	VPERM2I128 $0x31, Y2, Y7, Y2
+	VPERM2I128 $0x20, Y3, Y8, Y7
+	VPERM2I128 $0x31, Y3, Y8, Y3
+	VPERM2I128 $0x20, Y0, Y4, Y8
+	VPERM2I128 $0x31, Y0, Y4, Y0
+	VMOVUPS    table_df905b7279<>+0(SB), Y4
+	VPERMD     Y0, Y4, Y0
+	VMOVUPS    table_df905b7279<>+0(SB), Y4
+	VPERMD     Y3, Y4, Y3
+	VMOVUPS    table_df905b7279<>+0(SB), Y4
+	VPERMD     Y2, Y4, Y2
+	VMOVUPS    table_df905b7279<>+0(SB), Y4
+	VPERMD     Y1, Y4, Y1
+	VPMINSD    Y0, Y5, Y4
+	VPMAXSD    Y0, Y5, Y0
+	VPMINSD    Y3, Y6, Y5
+	VPMAXSD    Y3, Y6, Y3
+	VPMINSD    Y2, Y7, Y6
+	VPMAXSD    Y2, Y7, Y2
+	VPMINSD    Y1, Y8, Y7
+	VPMAXSD    Y1, Y8, Y1
+	VPMINSD    Y6, Y4, Y8
+	VPMAXSD    Y6, Y4, Y4
+	VPMINSD    Y7, Y5, Y6
+	VPMAXSD    Y7, Y5, Y5
+	VPMINSD    Y2, Y0, Y7
+	VPMAXSD    Y2, Y0, Y0
+	VPMINSD    Y1, Y3, Y2
+	VPMAXSD    Y1, Y3, Y1
+	VPMINSD    Y6, Y8, Y3
+	VPMAXSD    Y6, Y8, Y6
+	VPMINSD    Y5, Y4, Y8
+	VPMAXSD    Y5, Y4, Y4
+	VPMINSD    Y2, Y7, Y5
+	VPMAXSD    Y2, Y7, Y2
+	VPMINSD    Y1, Y0, Y7
+	VPMAXSD    Y1, Y0, Y0
+	VPSHUFD    $0x80, Y6, Y1
+	VPBLENDD   $0xaa, Y1, Y3, Y1
+	VPSHUFD    $0x31, Y3, Y3
+	VPBLENDD   $0xaa, Y6, Y3, Y3
+	VPSHUFD    $0x80, Y4, Y6
+	VPBLENDD   $0xaa, Y6, Y8, Y6
+	VPSHUFD    $0x31, Y8, Y8
+	VPBLENDD   $0xaa, Y4, Y8, Y4
+	VPSHUFD    $0x80, Y2, Y8
+	VPBLENDD   $0xaa, Y8, Y5, Y8
+	VPSHUFD    $0x31, Y5, Y5
+	VPBLENDD   $0xaa, Y2, Y5, Y2
+	VPSHUFD    $0x80, Y0, Y5
+	VPBLENDD   $0xaa, Y5, Y7, Y5
+	VPSHUFD    $0x31, Y7, Y7
+	VPBLENDD   $0xaa, Y0, Y7, Y0
+	VPMINSD    Y3, Y1, Y7
+	VPMAXSD    Y3, Y1, Y1
+	VPMINSD    Y4, Y6, Y3
+	VPMAXSD    Y4, Y6, Y4
+	VPMINSD    Y2, Y8, Y6
+	VPMAXSD    Y2, Y8, Y2
+	VPMINSD    Y0, Y5, Y8
+	VPMAXSD    Y0, Y5, Y0
+	VSHUFPS    $0x44, Y1, Y7, Y5
+	VSHUFPS    $0xee, Y1, Y7, Y1
+	VSHUFPS    $0x44, Y4, Y3, Y7
+	VSHUFPS    $0xee, Y4, Y3, Y3
+	VSHUFPS    $0x44, Y2, Y6, Y4
+	VSHUFPS    $0xee, Y2, Y6, Y2
+	VSHUFPS    $0x44, Y0, Y8, Y6
+	VSHUFPS    $0xee, Y0, Y8, Y0
+	VPMINSD    Y1, Y5, Y8
+	VPMAXSD    Y1, Y5, Y1
+	VPMINSD    Y3, Y7, Y5
+	VPMAXSD    Y3, Y7, Y3
+	VPMINSD    Y2, Y4, Y7
+	VPMAXSD    Y2, Y4, Y2
+	VPMINSD    Y0, Y6, Y4
+	VPMAXSD    Y0, Y6, Y0
+	VPERM2I128 $0x20, Y1, Y8, Y6
+	VPERM2I128 $0x31, Y1, Y8, Y1
+	VPERM2I128 $0x20, Y3, Y5, Y8
+	VPERM2I128 $0x31, Y3, Y5, Y3
+	VPERM2I128 $0x20, Y2, Y7, Y5
+	VPERM2I128 $0x31, Y2, Y7, Y2
+	VPERM2I128 $0x20, Y0, Y4, Y7
+	VPERM2I128 $0x31, Y0, Y4, Y0
+	VPMINSD    Y1, Y6, Y4
+	VPMAXSD    Y1, Y6, Y1
+	VPMINSD    Y3, Y8, Y6
+	VPMAXSD    Y3, Y8, Y3
+	VPMINSD    Y2, Y5, Y8
+	VPMAXSD    Y2, Y5, Y2
+	VPMINSD    Y0, Y7, Y5
+	VPMAXSD    Y0, Y7, Y0
+	VPSHUFD    $0x80, Y1, Y7
+	VPBLENDD   $0xaa, Y7, Y4, Y7
+	VPSHUFD    $0x31, Y4, Y4
+	VPBLENDD   $0xaa, Y1, Y4, Y1
+	VPSHUFD    $0x80, Y3, Y4
+	VPBLENDD   $0xaa, Y4, Y6, Y4
+	VPSHUFD    $0x31, Y6, Y6
+	VPBLENDD   $0xaa, Y3, Y6, Y3
+	VPSHUFD    $0x80, Y2, Y6
+	VPBLENDD   $0xaa, Y6, Y8, Y6
+	VPSHUFD    $0x31, Y8, Y8
+	VPBLENDD   $0xaa, Y2, Y8, Y2
+	VPSHUFD    $0x80, Y0, Y8
+	VPBLENDD   $0xaa, Y8, Y5, Y8
+	VPSHUFD    $0x31, Y5, Y5
+	VPBLENDD   $0xaa, Y0, Y5, Y0
+	VPERM2I128 $0x20, Y1, Y7, Y5
+	VPERM2I128 $0x31, Y1, Y7, Y1
+	VPERM2I128 $0x20, Y3, Y4, Y7
+	VPERM2I128 $0x31, Y3, Y4, Y3
+	VPERM2I128 $0x20, Y2, Y6, Y4
+	VPERM2I128 $0x31, Y2, Y6, Y2
+	VPERM2I128 $0x20, Y0, Y8, Y6
+	VPERM2I128 $0x31, Y0, Y8, Y0
+	VSHUFPS    $0x44, Y1, Y5, Y8
+	VSHUFPS    $0xee, Y1, Y5, Y1
+	VSHUFPS    $0x44, Y3, Y7, Y5
+	VSHUFPS    $0xee, Y3, Y7, Y3
+	VSHUFPS    $0x44, Y2, Y4, Y7
+	VSHUFPS    $0xee, Y2, Y4, Y2
+	VSHUFPS    $0x44, Y0, Y6, Y4
+	VSHUFPS    $0xee, Y0, Y6, Y0
+	VPERM2I128 $0x20, Y1, Y8, Y6
+	VPERM2I128 $0x31, Y1, Y8, Y1
+	VPERM2I128 $0x20, Y3, Y5, Y8
+	VPERM2I128 $0x31, Y3, Y5, Y3
+	VPERM2I128 $0x20, Y2, Y7, Y5
+	VPERM2I128 $0x31, Y2, Y7, Y2
+	VPERM2I128 $0x20, Y0, Y4, Y7
+	VPERM2I128 $0x31, Y0, Y4, Y0
+	VMOVUPS    Y6, (AX)
+	VMOVUPS    Y1, 32(AX)
+	VMOVUPS    Y8, 64(AX)
+	VMOVUPS    Y3, 96(AX)
+	VMOVUPS    Y5, 128(AX)
+	VMOVUPS    Y2, 160(AX)
+	VMOVUPS    Y7, 192(AX)
+	VMOVUPS    Y0, 224(AX)
 	VZEROUPPER
 	RET
 
@@ -1283,236 +1989,154 @@ done5:
 // Requires: AVX, AVX2, POPCNT
 TEXT ·FilterKeysI32AVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         $+0, CX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         keys_base+24(FP), BX
-	MOVLQSX      lo+48(FP), SI
-	VMOVQ        SI, X0
+	MOVQ         keys_base+24(FP), CX
+	MOVLQSX      lo+48(FP), DX
+	VMOVQ        DX, X0
 	VPBROADCASTD X0, Y0
-	MOVLQSX      hi+52(FP), SI
-	VMOVQ        SI, X1
+	MOVLQSX      hi+52(FP), DX
+	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
 	VXORPS       X2, X2, X2
-	MOVQ         keys_len+32(FP), SI
-	MOVQ         $+0, DI
-	LEAQ         -16(SI), R8
-	CMPQ         DI, R8
+	MOVQ         $+0, DX
+	MOVQ         keys_len+32(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
 	JGT          done1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 
 loop2:
-	VMOVUPS   (BX)(DI*4), Y4
-	VPCMPGTD  Y4, Y0, Y5
-	VPSUBD    Y5, Y2, Y2
-	VPCMPGTD  Y1, Y4, Y6
-	VORPS     Y6, Y5, Y5
+	VMOVUPS   (CX)(SI*4), Y4
+	VMOVUPS   32(CX)(SI*4), Y5
+	VMOVUPS   64(CX)(SI*4), Y6
+	VMOVUPS   96(CX)(SI*4), Y7
+	VPCMPGTD  Y4, Y0, Y8
+	VPCMPGTD  Y1, Y4, Y9
+	VXORPS    Y3, Y9, Y9
+	VANDNPS   Y9, Y8, Y9
+	VPSUBD    Y8, Y2, Y2
+	LEAQ      table_bbd2917485<>+0(SB), R8
+	VMOVMSKPS Y9, R9
+	VPMOVZXBD (R8)(R9*8), Y8
+	VPERMD    Y4, Y8, Y4
+	VMOVUPS   Y4, (AX)(DX*4)
+	VMOVMSKPS Y9, R8
+	POPCNTQ   R8, R8
+	LEAQ      (DX)(R8*1), DX
+	VPCMPGTD  Y5, Y0, Y4
+	VPCMPGTD  Y1, Y5, Y8
+	VXORPS    Y3, Y8, Y8
+	VANDNPS   Y8, Y4, Y8
+	VPSUBD    Y4, Y2, Y2
+	LEAQ      table_bbd2917485<>+0(SB), R8
+	VMOVMSKPS Y8, R9
+	VPMOVZXBD (R8)(R9*8), Y4
+	VPERMD    Y5, Y4, Y4
+	VMOVUPS   Y4, (AX)(DX*4)
+	VMOVMSKPS Y8, R8
+	POPCNTQ   R8, R8
+	LEAQ      (DX)(R8*1), DX
+	VPCMPGTD  Y6, Y0, Y4
+	VPCMPGTD  Y1, Y6, Y5
 	VXORPS    Y3, Y5, Y5
-	LEAQ      table_fa07edc78e<>+0(SB), R9
-	VMOVMSKPS Y5, R10
-	VPMOVZXBD (R9)(R10*8), Y6
-	VPERMD    Y4, Y6, Y4
+	VANDNPS   Y5, Y4, Y5
+	VPSUBD    Y4, Y2, Y2
+	LEAQ      table_bbd2917485<>+0(SB), R8
 	VMOVMSKPS Y5, R9
-	POPCNTQ   R9, R9
-	LEAQ      8(CX), R10
-	CMPQ      R10, DX
-	JGT       done4
-	VMOVUPS   Y4, (AX)(CX*4)
-	JMP       done3
-
-done4:
-	LEAQ    (AX)(CX*4), R10
-	TESTQ   $+8, R9
-	JEQ     done5
-	VMOVUPS Y4, (R10)
-
-done5:
-	TESTQ        $+4, R9
-	JEQ          done6
-	VMOVUPS      X4, (R10)
-	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R10), R10
-
-done6:
-	TESTQ   $+2, R9
-	JEQ     done7
-	VMOVQ   X4, (R10)
-	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(R10), R10
-
-done7:
-	TESTQ $+1, R9
-	JEQ   done8
-	VMOVD X4, (R10)
-
-done8:
-done3:
-	LEAQ      (CX)(R9*1), CX
-	VMOVUPS   32(BX)(DI*4), Y4
-	VPCMPGTD  Y4, Y0, Y5
-	VPSUBD    Y5, Y2, Y2
-	VPCMPGTD  Y1, Y4, Y6
-	VORPS     Y6, Y5, Y5
+	VPMOVZXBD (R8)(R9*8), Y4
+	VPERMD    Y6, Y4, Y4
+	VMOVUPS   Y4, (AX)(DX*4)
+	VMOVMSKPS Y5, R8
+	POPCNTQ   R8, R8
+	LEAQ      (DX)(R8*1), DX
+	VPCMPGTD  Y7, Y0, Y4
+	VPCMPGTD  Y1, Y7, Y5
 	VXORPS    Y3, Y5, Y5
-	LEAQ      table_fa07edc78e<>+0(SB), R9
-	VMOVMSKPS Y5, R10
-	VPMOVZXBD (R9)(R10*8), Y6
-	VPERMD    Y4, Y6, Y4
+	VANDNPS   Y5, Y4, Y5
+	VPSUBD    Y4, Y2, Y2
+	LEAQ      table_bbd2917485<>+0(SB), R8
 	VMOVMSKPS Y5, R9
-	POPCNTQ   R9, R9
-	LEAQ      8(CX), R10
-	CMPQ      R10, DX
-	JGT       done10
-	VMOVUPS   Y4, (AX)(CX*4)
-	JMP       done9
-
-done10:
-	LEAQ    (AX)(CX*4), R10
-	TESTQ   $+8, R9
-	JEQ     done11
-	VMOVUPS Y4, (R10)
-
-done11:
-	TESTQ        $+4, R9
-	JEQ          done12
-	VMOVUPS      X4, (R10)
-	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R10), R10
-
-done12:
-	TESTQ   $+2, R9
-	JEQ     done13
-	VMOVQ   X4, (R10)
-	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(R10), R10
-
-done13:
-	TESTQ $+1, R9
-	JEQ   done14
-	VMOVD X4, (R10)
-
-done14:
-done9:
-	LEAQ (CX)(R9*1), CX
-	LEAQ 16(DI), DI
-	CMPQ DI, R8
-	JLE  loop2
+	VPMOVZXBD (R8)(R9*8), Y4
+	VPERMD    Y7, Y4, Y4
+	VMOVUPS   Y4, (AX)(DX*4)
+	VMOVMSKPS Y5, R8
+	POPCNTQ   R8, R8
+	LEAQ      (DX)(R8*1), DX
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop2
 
 done1:
-	LEAQ         -8(SI), R8
-	CMPQ         DI, R8
-	JGT          done15
+	LEAQ         -8(BX), DI
+	CMPQ         SI, DI
+	JGT          done3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 
-loop16:
-	VMOVUPS   (BX)(DI*4), Y4
+loop4:
+	VMOVUPS   (CX)(SI*4), Y4
 	VPCMPGTD  Y4, Y0, Y5
-	VPSUBD    Y5, Y2, Y2
 	VPCMPGTD  Y1, Y4, Y6
-	VORPS     Y6, Y5, Y5
-	VXORPS    Y3, Y5, Y5
-	LEAQ      table_fa07edc78e<>+0(SB), R9
-	VMOVMSKPS Y5, R10
-	VPMOVZXBD (R9)(R10*8), Y6
-	VPERMD    Y4, Y6, Y4
-	VMOVMSKPS Y5, R9
-	POPCNTQ   R9, R9
-	LEAQ      8(CX), R10
-	CMPQ      R10, DX
-	JGT       done18
-	VMOVUPS   Y4, (AX)(CX*4)
-	JMP       done17
+	VXORPS    Y3, Y6, Y6
+	VANDNPS   Y6, Y5, Y6
+	VPSUBD    Y5, Y2, Y2
+	LEAQ      table_bbd2917485<>+0(SB), R8
+	VMOVMSKPS Y6, R9
+	VPMOVZXBD (R8)(R9*8), Y5
+	VPERMD    Y4, Y5, Y4
+	VMOVUPS   Y4, (AX)(DX*4)
+	VMOVMSKPS Y6, R8
+	POPCNTQ   R8, R8
+	LEAQ      (DX)(R8*1), DX
+	LEAQ      8(SI), SI
+	CMPQ      SI, DI
+	JLE       loop4
 
-done18:
-	LEAQ    (AX)(CX*4), R10
-	TESTQ   $+8, R9
-	JEQ     done19
-	VMOVUPS Y4, (R10)
-
-done19:
-	TESTQ        $+4, R9
-	JEQ          done20
-	VMOVUPS      X4, (R10)
-	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R10), R10
-
-done20:
-	TESTQ   $+2, R9
-	JEQ     done21
-	VMOVQ   X4, (R10)
-	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(R10), R10
-
-done21:
-	TESTQ $+1, R9
-	JEQ   done22
-	VMOVD X4, (R10)
-
-done22:
-done17:
-	LEAQ (CX)(R9*1), CX
-	LEAQ 8(DI), DI
-	CMPQ DI, R8
-	JLE  loop16
-
-done15:
-	CMPQ         DI, SI
-	JGE          done23
-	SUBQ         DI, SI
+done3:
+	CMPQ         SI, BX
+	JGE          done5
+	SUBQ         SI, BX
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        SI, X4
+	VMOVQ        BX, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y3, Y4, Y3
-	VMASKMOVPS   (BX)(DI*4), Y3, Y4
+	VMASKMOVPS   (CX)(SI*4), Y3, Y4
 	VPCMPGTD     Y4, Y0, Y0
 	VANDPS       Y3, Y0, Y0
-	VPSUBD       Y0, Y2, Y2
 	VPCMPGTD     Y1, Y4, Y1
-	VORPS        Y1, Y0, Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
-	VXORPS       Y1, Y0, Y0
-	VANDPS       Y3, Y0, Y0
-	LEAQ         table_fa07edc78e<>+0(SB), BX
-	VMOVMSKPS    Y0, SI
-	VPMOVZXBD    (BX)(SI*8), Y1
-	VPERMD       Y4, Y1, Y1
-	VMOVMSKPS    Y0, BX
-	POPCNTQ      BX, BX
-	LEAQ         8(CX), SI
-	CMPQ         SI, DX
-	JGT          done25
-	VMOVUPS      Y1, (AX)(CX*4)
-	JMP          done24
-
-done25:
-	LEAQ    (AX)(CX*4), AX
-	TESTQ   $+8, BX
-	JEQ     done26
-	VMOVUPS Y1, (AX)
-
-done26:
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VANDNPS      Y1, Y0, Y1
+	VPSUBD       Y0, Y2, Y2
+	LEAQ         table_bbd2917485<>+0(SB), CX
+	VMOVMSKPS    Y1, SI
+	VPMOVZXBD    (CX)(SI*8), Y0
+	VPERMD       Y4, Y0, Y0
+	LEAQ         (AX)(DX*4), AX
 	TESTQ        $+4, BX
-	JEQ          done27
-	VMOVUPS      X1, (AX)
-	VEXTRACTI128 $0x01, Y1, X1
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done27:
+done6:
 	TESTQ   $+2, BX
-	JEQ     done28
-	VMOVQ   X1, (AX)
-	VPSRLDQ $0x08, X1, X1
+	JEQ     done7
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(AX), AX
 
-done28:
+done7:
 	TESTQ $+1, BX
-	JEQ   done29
-	VMOVD X1, (AX)
+	JEQ   done8
+	VMOVD X0, (AX)
 
-done29:
-done24:
-	LEAQ (CX)(BX*1), CX
+done8:
+	VMOVMSKPS Y1, AX
+	POPCNTQ   AX, AX
+	LEAQ      (DX)(AX*1), DX
 
-done23:
+done5:
 	VPSHUFD    $0xb1, Y2, Y0
 	VPADDD     Y0, Y2, Y0
 	VPSHUFD    $0x4e, Y0, Y1
@@ -1522,7 +2146,7 @@ done23:
 	VMOVD      X0, AX
 	MOVLQSX    AX, AX
 	MOVQ       AX, below+56(FP)
-	MOVQ       CX, count+64(FP)
+	MOVQ       DX, count+64(FP)
 	VZEROUPPER
 	RET
 
@@ -1530,215 +2154,154 @@ done23:
 // Requires: AVX, AVX2, POPCNT
 TEXT ·FilterKeysI64AVX2(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         $+0, CX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         keys_base+24(FP), BX
-	MOVQ         lo+48(FP), SI
-	VMOVQ        SI, X0
+	MOVQ         keys_base+24(FP), CX
+	MOVQ         lo+48(FP), DX
+	VMOVQ        DX, X0
 	VPBROADCASTQ X0, Y0
-	MOVQ         hi+56(FP), SI
-	VMOVQ        SI, X1
+	MOVQ         hi+56(FP), DX
+	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
 	VXORPS       X2, X2, X2
-	MOVQ         keys_len+32(FP), SI
-	MOVQ         $+0, DI
-	LEAQ         -8(SI), R8
-	CMPQ         DI, R8
+	MOVQ         $+0, DX
+	MOVQ         keys_len+32(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
 	JGT          done1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 
 loop2:
-	VMOVUPS   (BX)(DI*8), Y4
-	VPCMPGTQ  Y4, Y0, Y5
-	VPSUBQ    Y5, Y2, Y2
-	VPCMPGTQ  Y1, Y4, Y6
-	VORPS     Y6, Y5, Y5
+	VMOVUPS   (CX)(SI*8), Y4
+	VMOVUPS   32(CX)(SI*8), Y5
+	VMOVUPS   64(CX)(SI*8), Y6
+	VMOVUPS   96(CX)(SI*8), Y7
+	VPCMPGTQ  Y4, Y0, Y8
+	VPCMPGTQ  Y1, Y4, Y9
+	VXORPS    Y3, Y9, Y9
+	VANDNPS   Y9, Y8, Y9
+	VPSUBQ    Y8, Y2, Y2
+	LEAQ      table_2bb85830a5<>+0(SB), R8
+	VMOVMSKPD Y9, R9
+	VPMOVZXBD (R8)(R9*8), Y8
+	VPERMD    Y4, Y8, Y4
+	VMOVUPS   Y4, (AX)(DX*8)
+	VMOVMSKPD Y9, R8
+	POPCNTQ   R8, R8
+	LEAQ      (DX)(R8*1), DX
+	VPCMPGTQ  Y5, Y0, Y4
+	VPCMPGTQ  Y1, Y5, Y8
+	VXORPS    Y3, Y8, Y8
+	VANDNPS   Y8, Y4, Y8
+	VPSUBQ    Y4, Y2, Y2
+	LEAQ      table_2bb85830a5<>+0(SB), R8
+	VMOVMSKPD Y8, R9
+	VPMOVZXBD (R8)(R9*8), Y4
+	VPERMD    Y5, Y4, Y4
+	VMOVUPS   Y4, (AX)(DX*8)
+	VMOVMSKPD Y8, R8
+	POPCNTQ   R8, R8
+	LEAQ      (DX)(R8*1), DX
+	VPCMPGTQ  Y6, Y0, Y4
+	VPCMPGTQ  Y1, Y6, Y5
 	VXORPS    Y3, Y5, Y5
-	LEAQ      table_c35a4f4da2<>+0(SB), R9
-	VMOVMSKPD Y5, R10
-	VPMOVZXBD (R9)(R10*8), Y6
-	VPERMD    Y4, Y6, Y4
+	VANDNPS   Y5, Y4, Y5
+	VPSUBQ    Y4, Y2, Y2
+	LEAQ      table_2bb85830a5<>+0(SB), R8
 	VMOVMSKPD Y5, R9
-	POPCNTQ   R9, R9
-	LEAQ      4(CX), R10
-	CMPQ      R10, DX
-	JGT       done4
-	VMOVUPS   Y4, (AX)(CX*8)
-	JMP       done3
-
-done4:
-	LEAQ    (AX)(CX*8), R10
-	TESTQ   $+4, R9
-	JEQ     done5
-	VMOVUPS Y4, (R10)
-
-done5:
-	TESTQ        $+2, R9
-	JEQ          done6
-	VMOVUPS      X4, (R10)
-	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R10), R10
-
-done6:
-	TESTQ $+1, R9
-	JEQ   done7
-	VMOVQ X4, (R10)
-
-done7:
-done3:
-	LEAQ      (CX)(R9*1), CX
-	VMOVUPS   32(BX)(DI*8), Y4
-	VPCMPGTQ  Y4, Y0, Y5
-	VPSUBQ    Y5, Y2, Y2
-	VPCMPGTQ  Y1, Y4, Y6
-	VORPS     Y6, Y5, Y5
+	VPMOVZXBD (R8)(R9*8), Y4
+	VPERMD    Y6, Y4, Y4
+	VMOVUPS   Y4, (AX)(DX*8)
+	VMOVMSKPD Y5, R8
+	POPCNTQ   R8, R8
+	LEAQ      (DX)(R8*1), DX
+	VPCMPGTQ  Y7, Y0, Y4
+	VPCMPGTQ  Y1, Y7, Y5
 	VXORPS    Y3, Y5, Y5
-	LEAQ      table_c35a4f4da2<>+0(SB), R9
-	VMOVMSKPD Y5, R10
-	VPMOVZXBD (R9)(R10*8), Y6
-	VPERMD    Y4, Y6, Y4
+	VANDNPS   Y5, Y4, Y5
+	VPSUBQ    Y4, Y2, Y2
+	LEAQ      table_2bb85830a5<>+0(SB), R8
 	VMOVMSKPD Y5, R9
-	POPCNTQ   R9, R9
-	LEAQ      4(CX), R10
-	CMPQ      R10, DX
-	JGT       done9
-	VMOVUPS   Y4, (AX)(CX*8)
-	JMP       done8
-
-done9:
-	LEAQ    (AX)(CX*8), R10
-	TESTQ   $+4, R9
-	JEQ     done10
-	VMOVUPS Y4, (R10)
-
-done10:
-	TESTQ        $+2, R9
-	JEQ          done11
-	VMOVUPS      X4, (R10)
-	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R10), R10
-
-done11:
-	TESTQ $+1, R9
-	JEQ   done12
-	VMOVQ X4, (R10)
-
-done12:
-done8:
-	LEAQ (CX)(R9*1), CX
-	LEAQ 8(DI), DI
-	CMPQ DI, R8
-	JLE  loop2
+	VPMOVZXBD (R8)(R9*8), Y4
+	VPERMD    Y7, Y4, Y4
+	VMOVUPS   Y4, (AX)(DX*8)
+	VMOVMSKPD Y5, R8
+	POPCNTQ   R8, R8
+	LEAQ      (DX)(R8*1), DX
+	LEAQ      16(SI), SI
+	CMPQ      SI, DI
+	JLE       loop2
 
 done1:
-	LEAQ         -4(SI), R8
-	CMPQ         DI, R8
-	JGT          done13
+	LEAQ         -4(BX), DI
+	CMPQ         SI, DI
+	JGT          done3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 
-loop14:
-	VMOVUPS   (BX)(DI*8), Y4
+loop4:
+	VMOVUPS   (CX)(SI*8), Y4
 	VPCMPGTQ  Y4, Y0, Y5
-	VPSUBQ    Y5, Y2, Y2
 	VPCMPGTQ  Y1, Y4, Y6
-	VORPS     Y6, Y5, Y5
-	VXORPS    Y3, Y5, Y5
-	LEAQ      table_c35a4f4da2<>+0(SB), R9
-	VMOVMSKPD Y5, R10
-	VPMOVZXBD (R9)(R10*8), Y6
-	VPERMD    Y4, Y6, Y4
-	VMOVMSKPD Y5, R9
-	POPCNTQ   R9, R9
-	LEAQ      4(CX), R10
-	CMPQ      R10, DX
-	JGT       done16
-	VMOVUPS   Y4, (AX)(CX*8)
-	JMP       done15
+	VXORPS    Y3, Y6, Y6
+	VANDNPS   Y6, Y5, Y6
+	VPSUBQ    Y5, Y2, Y2
+	LEAQ      table_2bb85830a5<>+0(SB), R8
+	VMOVMSKPD Y6, R9
+	VPMOVZXBD (R8)(R9*8), Y5
+	VPERMD    Y4, Y5, Y4
+	VMOVUPS   Y4, (AX)(DX*8)
+	VMOVMSKPD Y6, R8
+	POPCNTQ   R8, R8
+	LEAQ      (DX)(R8*1), DX
+	LEAQ      4(SI), SI
+	CMPQ      SI, DI
+	JLE       loop4
 
-done16:
-	LEAQ    (AX)(CX*8), R10
-	TESTQ   $+4, R9
-	JEQ     done17
-	VMOVUPS Y4, (R10)
-
-done17:
-	TESTQ        $+2, R9
-	JEQ          done18
-	VMOVUPS      X4, (R10)
-	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R10), R10
-
-done18:
-	TESTQ $+1, R9
-	JEQ   done19
-	VMOVQ X4, (R10)
-
-done19:
-done15:
-	LEAQ (CX)(R9*1), CX
-	LEAQ 4(DI), DI
-	CMPQ DI, R8
-	JLE  loop14
-
-done13:
-	CMPQ         DI, SI
-	JGE          done20
-	SUBQ         DI, SI
+done3:
+	CMPQ         SI, BX
+	JGE          done5
+	SUBQ         SI, BX
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VMOVQ        SI, X4
+	VMOVQ        BX, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     Y3, Y4, Y3
-	VMASKMOVPD   (BX)(DI*8), Y3, Y4
+	VMASKMOVPD   (CX)(SI*8), Y3, Y4
 	VPCMPGTQ     Y4, Y0, Y0
 	VANDPS       Y3, Y0, Y0
-	VPSUBQ       Y0, Y2, Y2
 	VPCMPGTQ     Y1, Y4, Y1
-	VORPS        Y1, Y0, Y0
-	VBROADCASTSS const_ffffffff<>+0(SB), Y1
-	VXORPS       Y1, Y0, Y0
-	VANDPS       Y3, Y0, Y0
-	LEAQ         table_c35a4f4da2<>+0(SB), BX
-	VMOVMSKPD    Y0, SI
-	VPMOVZXBD    (BX)(SI*8), Y1
-	VPERMD       Y4, Y1, Y1
-	VMOVMSKPD    Y0, BX
-	POPCNTQ      BX, BX
-	LEAQ         4(CX), SI
-	CMPQ         SI, DX
-	JGT          done22
-	VMOVUPS      Y1, (AX)(CX*8)
-	JMP          done21
-
-done22:
-	LEAQ    (AX)(CX*8), AX
-	TESTQ   $+4, BX
-	JEQ     done23
-	VMOVUPS Y1, (AX)
-
-done23:
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VANDNPS      Y1, Y0, Y1
+	VPSUBQ       Y0, Y2, Y2
+	LEAQ         table_2bb85830a5<>+0(SB), CX
+	VMOVMSKPD    Y1, SI
+	VPMOVZXBD    (CX)(SI*8), Y0
+	VPERMD       Y4, Y0, Y0
+	LEAQ         (AX)(DX*8), AX
 	TESTQ        $+2, BX
-	JEQ          done24
-	VMOVUPS      X1, (AX)
-	VEXTRACTI128 $0x01, Y1, X1
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(AX), AX
 
-done24:
+done6:
 	TESTQ $+1, BX
-	JEQ   done25
-	VMOVQ X1, (AX)
+	JEQ   done7
+	VMOVQ X0, (AX)
 
-done25:
-done21:
-	LEAQ (CX)(BX*1), CX
+done7:
+	VMOVMSKPD Y1, AX
+	POPCNTQ   AX, AX
+	LEAQ      (DX)(AX*1), DX
 
-done20:
+done5:
 	VPSHUFD    $0x4e, Y2, Y0
 	VPADDQ     Y0, Y2, Y0
 	VPERM2I128 $0x01, Y0, Y0, Y1
 	VPADDQ     Y1, Y0, Y0
 	VMOVQ      X0, AX
 	MOVQ       AX, below+64(FP)
-	MOVQ       CX, count+72(FP)
+	MOVQ       DX, count+72(FP)
 	VZEROUPPER
 	RET
 
@@ -1769,6 +2332,24 @@ DATA table_0fa8ed3fec<>+16(SB)/8, $0x000000000000000e
 DATA table_0fa8ed3fec<>+24(SB)/8, $0x000000000000000f
 GLOBL table_0fa8ed3fec<>(SB), RODATA|NOPTR, $32
 
+DATA table_2bb85830a5<>+0(SB)/8, $0x0706050403020100
+DATA table_2bb85830a5<>+8(SB)/8, $0x0706050403020100
+DATA table_2bb85830a5<>+16(SB)/8, $0x0706050401000302
+DATA table_2bb85830a5<>+24(SB)/8, $0x0706050403020100
+DATA table_2bb85830a5<>+32(SB)/8, $0x0706030201000504
+DATA table_2bb85830a5<>+40(SB)/8, $0x0706030205040100
+DATA table_2bb85830a5<>+48(SB)/8, $0x0706010005040302
+DATA table_2bb85830a5<>+56(SB)/8, $0x0706050403020100
+DATA table_2bb85830a5<>+64(SB)/8, $0x0504030201000706
+DATA table_2bb85830a5<>+72(SB)/8, $0x0504030207060100
+DATA table_2bb85830a5<>+80(SB)/8, $0x0504010007060302
+DATA table_2bb85830a5<>+88(SB)/8, $0x0504070603020100
+DATA table_2bb85830a5<>+96(SB)/8, $0x0302010007060504
+DATA table_2bb85830a5<>+104(SB)/8, $0x0302070605040100
+DATA table_2bb85830a5<>+112(SB)/8, $0x0100070605040302
+DATA table_2bb85830a5<>+120(SB)/8, $0x0706050403020100
+GLOBL table_2bb85830a5<>(SB), RODATA|NOPTR, $128
+
 DATA table_5f2249a743<>+0(SB)/8, $0x0000000900000008
 DATA table_5f2249a743<>+8(SB)/8, $0x0000000b0000000a
 DATA table_5f2249a743<>+16(SB)/8, $0x0000000d0000000c
@@ -1793,287 +2374,275 @@ DATA table_a1e03200f1<>+16(SB)/8, $0x0000000000000002
 DATA table_a1e03200f1<>+24(SB)/8, $0x0000000000000003
 GLOBL table_a1e03200f1<>(SB), RODATA|NOPTR, $32
 
-DATA table_c35a4f4da2<>+0(SB)/8, $0x0000000000000000
-DATA table_c35a4f4da2<>+8(SB)/8, $0x0000000000000100
-DATA table_c35a4f4da2<>+16(SB)/8, $0x0000000000000302
-DATA table_c35a4f4da2<>+24(SB)/8, $0x0000000003020100
-DATA table_c35a4f4da2<>+32(SB)/8, $0x0000000000000504
-DATA table_c35a4f4da2<>+40(SB)/8, $0x0000000005040100
-DATA table_c35a4f4da2<>+48(SB)/8, $0x0000000005040302
-DATA table_c35a4f4da2<>+56(SB)/8, $0x0000050403020100
-DATA table_c35a4f4da2<>+64(SB)/8, $0x0000000000000706
-DATA table_c35a4f4da2<>+72(SB)/8, $0x0000000007060100
-DATA table_c35a4f4da2<>+80(SB)/8, $0x0000000007060302
-DATA table_c35a4f4da2<>+88(SB)/8, $0x0000070603020100
-DATA table_c35a4f4da2<>+96(SB)/8, $0x0000000007060504
-DATA table_c35a4f4da2<>+104(SB)/8, $0x0000070605040100
-DATA table_c35a4f4da2<>+112(SB)/8, $0x0000070605040302
-DATA table_c35a4f4da2<>+120(SB)/8, $0x0706050403020100
-GLOBL table_c35a4f4da2<>(SB), RODATA|NOPTR, $128
+DATA table_bbd2917485<>+0(SB)/8, $0x0706050403020100
+DATA table_bbd2917485<>+8(SB)/8, $0x0706050403020100
+DATA table_bbd2917485<>+16(SB)/8, $0x0706050403020001
+DATA table_bbd2917485<>+24(SB)/8, $0x0706050403020100
+DATA table_bbd2917485<>+32(SB)/8, $0x0706050403010002
+DATA table_bbd2917485<>+40(SB)/8, $0x0706050403010200
+DATA table_bbd2917485<>+48(SB)/8, $0x0706050403000201
+DATA table_bbd2917485<>+56(SB)/8, $0x0706050403020100
+DATA table_bbd2917485<>+64(SB)/8, $0x0706050402010003
+DATA table_bbd2917485<>+72(SB)/8, $0x0706050402010300
+DATA table_bbd2917485<>+80(SB)/8, $0x0706050402000301
+DATA table_bbd2917485<>+88(SB)/8, $0x0706050402030100
+DATA table_bbd2917485<>+96(SB)/8, $0x0706050401000302
+DATA table_bbd2917485<>+104(SB)/8, $0x0706050401030200
+DATA table_bbd2917485<>+112(SB)/8, $0x0706050400030201
+DATA table_bbd2917485<>+120(SB)/8, $0x0706050403020100
+DATA table_bbd2917485<>+128(SB)/8, $0x0706050302010004
+DATA table_bbd2917485<>+136(SB)/8, $0x0706050302010400
+DATA table_bbd2917485<>+144(SB)/8, $0x0706050302000401
+DATA table_bbd2917485<>+152(SB)/8, $0x0706050302040100
+DATA table_bbd2917485<>+160(SB)/8, $0x0706050301000402
+DATA table_bbd2917485<>+168(SB)/8, $0x0706050301040200
+DATA table_bbd2917485<>+176(SB)/8, $0x0706050300040201
+DATA table_bbd2917485<>+184(SB)/8, $0x0706050304020100
+DATA table_bbd2917485<>+192(SB)/8, $0x0706050201000403
+DATA table_bbd2917485<>+200(SB)/8, $0x0706050201040300
+DATA table_bbd2917485<>+208(SB)/8, $0x0706050200040301
+DATA table_bbd2917485<>+216(SB)/8, $0x0706050204030100
+DATA table_bbd2917485<>+224(SB)/8, $0x0706050100040302
+DATA table_bbd2917485<>+232(SB)/8, $0x0706050104030200
+DATA table_bbd2917485<>+240(SB)/8, $0x0706050004030201
+DATA table_bbd2917485<>+248(SB)/8, $0x0706050403020100
+DATA table_bbd2917485<>+256(SB)/8, $0x0706040302010005
+DATA table_bbd2917485<>+264(SB)/8, $0x0706040302010500
+DATA table_bbd2917485<>+272(SB)/8, $0x0706040302000501
+DATA table_bbd2917485<>+280(SB)/8, $0x0706040302050100
+DATA table_bbd2917485<>+288(SB)/8, $0x0706040301000502
+DATA table_bbd2917485<>+296(SB)/8, $0x0706040301050200
+DATA table_bbd2917485<>+304(SB)/8, $0x0706040300050201
+DATA table_bbd2917485<>+312(SB)/8, $0x0706040305020100
+DATA table_bbd2917485<>+320(SB)/8, $0x0706040201000503
+DATA table_bbd2917485<>+328(SB)/8, $0x0706040201050300
+DATA table_bbd2917485<>+336(SB)/8, $0x0706040200050301
+DATA table_bbd2917485<>+344(SB)/8, $0x0706040205030100
+DATA table_bbd2917485<>+352(SB)/8, $0x0706040100050302
+DATA table_bbd2917485<>+360(SB)/8, $0x0706040105030200
+DATA table_bbd2917485<>+368(SB)/8, $0x0706040005030201
+DATA table_bbd2917485<>+376(SB)/8, $0x0706040503020100
+DATA table_bbd2917485<>+384(SB)/8, $0x0706030201000504
+DATA table_bbd2917485<>+392(SB)/8, $0x0706030201050400
+DATA table_bbd2917485<>+400(SB)/8, $0x0706030200050401
+DATA table_bbd2917485<>+408(SB)/8, $0x0706030205040100
+DATA table_bbd2917485<>+416(SB)/8, $0x0706030100050402
+DATA table_bbd2917485<>+424(SB)/8, $0x0706030105040200
+DATA table_bbd2917485<>+432(SB)/8, $0x0706030005040201
+DATA table_bbd2917485<>+440(SB)/8, $0x0706030504020100
+DATA table_bbd2917485<>+448(SB)/8, $0x0706020100050403
+DATA table_bbd2917485<>+456(SB)/8, $0x0706020105040300
+DATA table_bbd2917485<>+464(SB)/8, $0x0706020005040301
+DATA table_bbd2917485<>+472(SB)/8, $0x0706020504030100
+DATA table_bbd2917485<>+480(SB)/8, $0x0706010005040302
+DATA table_bbd2917485<>+488(SB)/8, $0x0706010504030200
+DATA table_bbd2917485<>+496(SB)/8, $0x0706000504030201
+DATA table_bbd2917485<>+504(SB)/8, $0x0706050403020100
+DATA table_bbd2917485<>+512(SB)/8, $0x0705040302010006
+DATA table_bbd2917485<>+520(SB)/8, $0x0705040302010600
+DATA table_bbd2917485<>+528(SB)/8, $0x0705040302000601
+DATA table_bbd2917485<>+536(SB)/8, $0x0705040302060100
+DATA table_bbd2917485<>+544(SB)/8, $0x0705040301000602
+DATA table_bbd2917485<>+552(SB)/8, $0x0705040301060200
+DATA table_bbd2917485<>+560(SB)/8, $0x0705040300060201
+DATA table_bbd2917485<>+568(SB)/8, $0x0705040306020100
+DATA table_bbd2917485<>+576(SB)/8, $0x0705040201000603
+DATA table_bbd2917485<>+584(SB)/8, $0x0705040201060300
+DATA table_bbd2917485<>+592(SB)/8, $0x0705040200060301
+DATA table_bbd2917485<>+600(SB)/8, $0x0705040206030100
+DATA table_bbd2917485<>+608(SB)/8, $0x0705040100060302
+DATA table_bbd2917485<>+616(SB)/8, $0x0705040106030200
+DATA table_bbd2917485<>+624(SB)/8, $0x0705040006030201
+DATA table_bbd2917485<>+632(SB)/8, $0x0705040603020100
+DATA table_bbd2917485<>+640(SB)/8, $0x0705030201000604
+DATA table_bbd2917485<>+648(SB)/8, $0x0705030201060400
+DATA table_bbd2917485<>+656(SB)/8, $0x0705030200060401
+DATA table_bbd2917485<>+664(SB)/8, $0x0705030206040100
+DATA table_bbd2917485<>+672(SB)/8, $0x0705030100060402
+DATA table_bbd2917485<>+680(SB)/8, $0x0705030106040200
+DATA table_bbd2917485<>+688(SB)/8, $0x0705030006040201
+DATA table_bbd2917485<>+696(SB)/8, $0x0705030604020100
+DATA table_bbd2917485<>+704(SB)/8, $0x0705020100060403
+DATA table_bbd2917485<>+712(SB)/8, $0x0705020106040300
+DATA table_bbd2917485<>+720(SB)/8, $0x0705020006040301
+DATA table_bbd2917485<>+728(SB)/8, $0x0705020604030100
+DATA table_bbd2917485<>+736(SB)/8, $0x0705010006040302
+DATA table_bbd2917485<>+744(SB)/8, $0x0705010604030200
+DATA table_bbd2917485<>+752(SB)/8, $0x0705000604030201
+DATA table_bbd2917485<>+760(SB)/8, $0x0705060403020100
+DATA table_bbd2917485<>+768(SB)/8, $0x0704030201000605
+DATA table_bbd2917485<>+776(SB)/8, $0x0704030201060500
+DATA table_bbd2917485<>+784(SB)/8, $0x0704030200060501
+DATA table_bbd2917485<>+792(SB)/8, $0x0704030206050100
+DATA table_bbd2917485<>+800(SB)/8, $0x0704030100060502
+DATA table_bbd2917485<>+808(SB)/8, $0x0704030106050200
+DATA table_bbd2917485<>+816(SB)/8, $0x0704030006050201
+DATA table_bbd2917485<>+824(SB)/8, $0x0704030605020100
+DATA table_bbd2917485<>+832(SB)/8, $0x0704020100060503
+DATA table_bbd2917485<>+840(SB)/8, $0x0704020106050300
+DATA table_bbd2917485<>+848(SB)/8, $0x0704020006050301
+DATA table_bbd2917485<>+856(SB)/8, $0x0704020605030100
+DATA table_bbd2917485<>+864(SB)/8, $0x0704010006050302
+DATA table_bbd2917485<>+872(SB)/8, $0x0704010605030200
+DATA table_bbd2917485<>+880(SB)/8, $0x0704000605030201
+DATA table_bbd2917485<>+888(SB)/8, $0x0704060503020100
+DATA table_bbd2917485<>+896(SB)/8, $0x0703020100060504
+DATA table_bbd2917485<>+904(SB)/8, $0x0703020106050400
+DATA table_bbd2917485<>+912(SB)/8, $0x0703020006050401
+DATA table_bbd2917485<>+920(SB)/8, $0x0703020605040100
+DATA table_bbd2917485<>+928(SB)/8, $0x0703010006050402
+DATA table_bbd2917485<>+936(SB)/8, $0x0703010605040200
+DATA table_bbd2917485<>+944(SB)/8, $0x0703000605040201
+DATA table_bbd2917485<>+952(SB)/8, $0x0703060504020100
+DATA table_bbd2917485<>+960(SB)/8, $0x0702010006050403
+DATA table_bbd2917485<>+968(SB)/8, $0x0702010605040300
+DATA table_bbd2917485<>+976(SB)/8, $0x0702000605040301
+DATA table_bbd2917485<>+984(SB)/8, $0x0702060504030100
+DATA table_bbd2917485<>+992(SB)/8, $0x0701000605040302
+DATA table_bbd2917485<>+1000(SB)/8, $0x0701060504030200
+DATA table_bbd2917485<>+1008(SB)/8, $0x0700060504030201
+DATA table_bbd2917485<>+1016(SB)/8, $0x0706050403020100
+DATA table_bbd2917485<>+1024(SB)/8, $0x0605040302010007
+DATA table_bbd2917485<>+1032(SB)/8, $0x0605040302010700
+DATA table_bbd2917485<>+1040(SB)/8, $0x0605040302000701
+DATA table_bbd2917485<>+1048(SB)/8, $0x0605040302070100
+DATA table_bbd2917485<>+1056(SB)/8, $0x0605040301000702
+DATA table_bbd2917485<>+1064(SB)/8, $0x0605040301070200
+DATA table_bbd2917485<>+1072(SB)/8, $0x0605040300070201
+DATA table_bbd2917485<>+1080(SB)/8, $0x0605040307020100
+DATA table_bbd2917485<>+1088(SB)/8, $0x0605040201000703
+DATA table_bbd2917485<>+1096(SB)/8, $0x0605040201070300
+DATA table_bbd2917485<>+1104(SB)/8, $0x0605040200070301
+DATA table_bbd2917485<>+1112(SB)/8, $0x0605040207030100
+DATA table_bbd2917485<>+1120(SB)/8, $0x0605040100070302
+DATA table_bbd2917485<>+1128(SB)/8, $0x0605040107030200
+DATA table_bbd2917485<>+1136(SB)/8, $0x0605040007030201
+DATA table_bbd2917485<>+1144(SB)/8, $0x0605040703020100
+DATA table_bbd2917485<>+1152(SB)/8, $0x0605030201000704
+DATA table_bbd2917485<>+1160(SB)/8, $0x0605030201070400
+DATA table_bbd2917485<>+1168(SB)/8, $0x0605030200070401
+DATA table_bbd2917485<>+1176(SB)/8, $0x0605030207040100
+DATA table_bbd2917485<>+1184(SB)/8, $0x0605030100070402
+DATA table_bbd2917485<>+1192(SB)/8, $0x0605030107040200
+DATA table_bbd2917485<>+1200(SB)/8, $0x0605030007040201
+DATA table_bbd2917485<>+1208(SB)/8, $0x0605030704020100
+DATA table_bbd2917485<>+1216(SB)/8, $0x0605020100070403
+DATA table_bbd2917485<>+1224(SB)/8, $0x0605020107040300
+DATA table_bbd2917485<>+1232(SB)/8, $0x0605020007040301
+DATA table_bbd2917485<>+1240(SB)/8, $0x0605020704030100
+DATA table_bbd2917485<>+1248(SB)/8, $0x0605010007040302
+DATA table_bbd2917485<>+1256(SB)/8, $0x0605010704030200
+DATA table_bbd2917485<>+1264(SB)/8, $0x0605000704030201
+DATA table_bbd2917485<>+1272(SB)/8, $0x0605070403020100
+DATA table_bbd2917485<>+1280(SB)/8, $0x0604030201000705
+DATA table_bbd2917485<>+1288(SB)/8, $0x0604030201070500
+DATA table_bbd2917485<>+1296(SB)/8, $0x0604030200070501
+DATA table_bbd2917485<>+1304(SB)/8, $0x0604030207050100
+DATA table_bbd2917485<>+1312(SB)/8, $0x0604030100070502
+DATA table_bbd2917485<>+1320(SB)/8, $0x0604030107050200
+DATA table_bbd2917485<>+1328(SB)/8, $0x0604030007050201
+DATA table_bbd2917485<>+1336(SB)/8, $0x0604030705020100
+DATA table_bbd2917485<>+1344(SB)/8, $0x0604020100070503
+DATA table_bbd2917485<>+1352(SB)/8, $0x0604020107050300
+DATA table_bbd2917485<>+1360(SB)/8, $0x0604020007050301
+DATA table_bbd2917485<>+1368(SB)/8, $0x0604020705030100
+DATA table_bbd2917485<>+1376(SB)/8, $0x0604010007050302
+DATA table_bbd2917485<>+1384(SB)/8, $0x0604010705030200
+DATA table_bbd2917485<>+1392(SB)/8, $0x0604000705030201
+DATA table_bbd2917485<>+1400(SB)/8, $0x0604070503020100
+DATA table_bbd2917485<>+1408(SB)/8, $0x0603020100070504
+DATA table_bbd2917485<>+1416(SB)/8, $0x0603020107050400
+DATA table_bbd2917485<>+1424(SB)/8, $0x0603020007050401
+DATA table_bbd2917485<>+1432(SB)/8, $0x0603020705040100
+DATA table_bbd2917485<>+1440(SB)/8, $0x0603010007050402
+DATA table_bbd2917485<>+1448(SB)/8, $0x0603010705040200
+DATA table_bbd2917485<>+1456(SB)/8, $0x0603000705040201
+DATA table_bbd2917485<>+1464(SB)/8, $0x0603070504020100
+DATA table_bbd2917485<>+1472(SB)/8, $0x0602010007050403
+DATA table_bbd2917485<>+1480(SB)/8, $0x0602010705040300
+DATA table_bbd2917485<>+1488(SB)/8, $0x0602000705040301
+DATA table_bbd2917485<>+1496(SB)/8, $0x0602070504030100
+DATA table_bbd2917485<>+1504(SB)/8, $0x0601000705040302
+DATA table_bbd2917485<>+1512(SB)/8, $0x0601070504030200
+DATA table_bbd2917485<>+1520(SB)/8, $0x0600070504030201
+DATA table_bbd2917485<>+1528(SB)/8, $0x0607050403020100
+DATA table_bbd2917485<>+1536(SB)/8, $0x0504030201000706
+DATA table_bbd2917485<>+1544(SB)/8, $0x0504030201070600
+DATA table_bbd2917485<>+1552(SB)/8, $0x0504030200070601
+DATA table_bbd2917485<>+1560(SB)/8, $0x0504030207060100
+DATA table_bbd2917485<>+1568(SB)/8, $0x0504030100070602
+DATA table_bbd2917485<>+1576(SB)/8, $0x0504030107060200
+DATA table_bbd2917485<>+1584(SB)/8, $0x0504030007060201
+DATA table_bbd2917485<>+1592(SB)/8, $0x0504030706020100
+DATA table_bbd2917485<>+1600(SB)/8, $0x0504020100070603
+DATA table_bbd2917485<>+1608(SB)/8, $0x0504020107060300
+DATA table_bbd2917485<>+1616(SB)/8, $0x0504020007060301
+DATA table_bbd2917485<>+1624(SB)/8, $0x0504020706030100
+DATA table_bbd2917485<>+1632(SB)/8, $0x0504010007060302
+DATA table_bbd2917485<>+1640(SB)/8, $0x0504010706030200
+DATA table_bbd2917485<>+1648(SB)/8, $0x0504000706030201
+DATA table_bbd2917485<>+1656(SB)/8, $0x0504070603020100
+DATA table_bbd2917485<>+1664(SB)/8, $0x0503020100070604
+DATA table_bbd2917485<>+1672(SB)/8, $0x0503020107060400
+DATA table_bbd2917485<>+1680(SB)/8, $0x0503020007060401
+DATA table_bbd2917485<>+1688(SB)/8, $0x0503020706040100
+DATA table_bbd2917485<>+1696(SB)/8, $0x0503010007060402
+DATA table_bbd2917485<>+1704(SB)/8, $0x0503010706040200
+DATA table_bbd2917485<>+1712(SB)/8, $0x0503000706040201
+DATA table_bbd2917485<>+1720(SB)/8, $0x0503070604020100
+DATA table_bbd2917485<>+1728(SB)/8, $0x0502010007060403
+DATA table_bbd2917485<>+1736(SB)/8, $0x0502010706040300
+DATA table_bbd2917485<>+1744(SB)/8, $0x0502000706040301
+DATA table_bbd2917485<>+1752(SB)/8, $0x0502070604030100
+DATA table_bbd2917485<>+1760(SB)/8, $0x0501000706040302
+DATA table_bbd2917485<>+1768(SB)/8, $0x0501070604030200
+DATA table_bbd2917485<>+1776(SB)/8, $0x0500070604030201
+DATA table_bbd2917485<>+1784(SB)/8, $0x0507060403020100
+DATA table_bbd2917485<>+1792(SB)/8, $0x0403020100070605
+DATA table_bbd2917485<>+1800(SB)/8, $0x0403020107060500
+DATA table_bbd2917485<>+1808(SB)/8, $0x0403020007060501
+DATA table_bbd2917485<>+1816(SB)/8, $0x0403020706050100
+DATA table_bbd2917485<>+1824(SB)/8, $0x0403010007060502
+DATA table_bbd2917485<>+1832(SB)/8, $0x0403010706050200
+DATA table_bbd2917485<>+1840(SB)/8, $0x0403000706050201
+DATA table_bbd2917485<>+1848(SB)/8, $0x0403070605020100
+DATA table_bbd2917485<>+1856(SB)/8, $0x0402010007060503
+DATA table_bbd2917485<>+1864(SB)/8, $0x0402010706050300
+DATA table_bbd2917485<>+1872(SB)/8, $0x0402000706050301
+DATA table_bbd2917485<>+1880(SB)/8, $0x0402070605030100
+DATA table_bbd2917485<>+1888(SB)/8, $0x0401000706050302
+DATA table_bbd2917485<>+1896(SB)/8, $0x0401070605030200
+DATA table_bbd2917485<>+1904(SB)/8, $0x0400070605030201
+DATA table_bbd2917485<>+1912(SB)/8, $0x0407060503020100
+DATA table_bbd2917485<>+1920(SB)/8, $0x0302010007060504
+DATA table_bbd2917485<>+1928(SB)/8, $0x0302010706050400
+DATA table_bbd2917485<>+1936(SB)/8, $0x0302000706050401
+DATA table_bbd2917485<>+1944(SB)/8, $0x0302070605040100
+DATA table_bbd2917485<>+1952(SB)/8, $0x0301000706050402
+DATA table_bbd2917485<>+1960(SB)/8, $0x0301070605040200
+DATA table_bbd2917485<>+1968(SB)/8, $0x0300070605040201
+DATA table_bbd2917485<>+1976(SB)/8, $0x0307060504020100
+DATA table_bbd2917485<>+1984(SB)/8, $0x0201000706050403
+DATA table_bbd2917485<>+1992(SB)/8, $0x0201070605040300
+DATA table_bbd2917485<>+2000(SB)/8, $0x0200070605040301
+DATA table_bbd2917485<>+2008(SB)/8, $0x0207060504030100
+DATA table_bbd2917485<>+2016(SB)/8, $0x0100070605040302
+DATA table_bbd2917485<>+2024(SB)/8, $0x0107060504030200
+DATA table_bbd2917485<>+2032(SB)/8, $0x0007060504030201
+DATA table_bbd2917485<>+2040(SB)/8, $0x0706050403020100
+GLOBL table_bbd2917485<>(SB), RODATA|NOPTR, $2048
+
+DATA table_df905b7279<>+0(SB)/8, $0x0000000600000007
+DATA table_df905b7279<>+8(SB)/8, $0x0000000400000005
+DATA table_df905b7279<>+16(SB)/8, $0x0000000200000003
+DATA table_df905b7279<>+24(SB)/8, $0x0000000000000001
+GLOBL table_df905b7279<>(SB), RODATA|NOPTR, $32
 
 DATA table_f1efd35118<>+0(SB)/8, $0x0000000000000008
 DATA table_f1efd35118<>+8(SB)/8, $0x0000000000000009
 DATA table_f1efd35118<>+16(SB)/8, $0x000000000000000a
 DATA table_f1efd35118<>+24(SB)/8, $0x000000000000000b
 GLOBL table_f1efd35118<>(SB), RODATA|NOPTR, $32
-
-DATA table_fa07edc78e<>+0(SB)/8, $0x0000000000000000
-DATA table_fa07edc78e<>+8(SB)/8, $0x0000000000000000
-DATA table_fa07edc78e<>+16(SB)/8, $0x0000000000000001
-DATA table_fa07edc78e<>+24(SB)/8, $0x0000000000000100
-DATA table_fa07edc78e<>+32(SB)/8, $0x0000000000000002
-DATA table_fa07edc78e<>+40(SB)/8, $0x0000000000000200
-DATA table_fa07edc78e<>+48(SB)/8, $0x0000000000000201
-DATA table_fa07edc78e<>+56(SB)/8, $0x0000000000020100
-DATA table_fa07edc78e<>+64(SB)/8, $0x0000000000000003
-DATA table_fa07edc78e<>+72(SB)/8, $0x0000000000000300
-DATA table_fa07edc78e<>+80(SB)/8, $0x0000000000000301
-DATA table_fa07edc78e<>+88(SB)/8, $0x0000000000030100
-DATA table_fa07edc78e<>+96(SB)/8, $0x0000000000000302
-DATA table_fa07edc78e<>+104(SB)/8, $0x0000000000030200
-DATA table_fa07edc78e<>+112(SB)/8, $0x0000000000030201
-DATA table_fa07edc78e<>+120(SB)/8, $0x0000000003020100
-DATA table_fa07edc78e<>+128(SB)/8, $0x0000000000000004
-DATA table_fa07edc78e<>+136(SB)/8, $0x0000000000000400
-DATA table_fa07edc78e<>+144(SB)/8, $0x0000000000000401
-DATA table_fa07edc78e<>+152(SB)/8, $0x0000000000040100
-DATA table_fa07edc78e<>+160(SB)/8, $0x0000000000000402
-DATA table_fa07edc78e<>+168(SB)/8, $0x0000000000040200
-DATA table_fa07edc78e<>+176(SB)/8, $0x0000000000040201
-DATA table_fa07edc78e<>+184(SB)/8, $0x0000000004020100
-DATA table_fa07edc78e<>+192(SB)/8, $0x0000000000000403
-DATA table_fa07edc78e<>+200(SB)/8, $0x0000000000040300
-DATA table_fa07edc78e<>+208(SB)/8, $0x0000000000040301
-DATA table_fa07edc78e<>+216(SB)/8, $0x0000000004030100
-DATA table_fa07edc78e<>+224(SB)/8, $0x0000000000040302
-DATA table_fa07edc78e<>+232(SB)/8, $0x0000000004030200
-DATA table_fa07edc78e<>+240(SB)/8, $0x0000000004030201
-DATA table_fa07edc78e<>+248(SB)/8, $0x0000000403020100
-DATA table_fa07edc78e<>+256(SB)/8, $0x0000000000000005
-DATA table_fa07edc78e<>+264(SB)/8, $0x0000000000000500
-DATA table_fa07edc78e<>+272(SB)/8, $0x0000000000000501
-DATA table_fa07edc78e<>+280(SB)/8, $0x0000000000050100
-DATA table_fa07edc78e<>+288(SB)/8, $0x0000000000000502
-DATA table_fa07edc78e<>+296(SB)/8, $0x0000000000050200
-DATA table_fa07edc78e<>+304(SB)/8, $0x0000000000050201
-DATA table_fa07edc78e<>+312(SB)/8, $0x0000000005020100
-DATA table_fa07edc78e<>+320(SB)/8, $0x0000000000000503
-DATA table_fa07edc78e<>+328(SB)/8, $0x0000000000050300
-DATA table_fa07edc78e<>+336(SB)/8, $0x0000000000050301
-DATA table_fa07edc78e<>+344(SB)/8, $0x0000000005030100
-DATA table_fa07edc78e<>+352(SB)/8, $0x0000000000050302
-DATA table_fa07edc78e<>+360(SB)/8, $0x0000000005030200
-DATA table_fa07edc78e<>+368(SB)/8, $0x0000000005030201
-DATA table_fa07edc78e<>+376(SB)/8, $0x0000000503020100
-DATA table_fa07edc78e<>+384(SB)/8, $0x0000000000000504
-DATA table_fa07edc78e<>+392(SB)/8, $0x0000000000050400
-DATA table_fa07edc78e<>+400(SB)/8, $0x0000000000050401
-DATA table_fa07edc78e<>+408(SB)/8, $0x0000000005040100
-DATA table_fa07edc78e<>+416(SB)/8, $0x0000000000050402
-DATA table_fa07edc78e<>+424(SB)/8, $0x0000000005040200
-DATA table_fa07edc78e<>+432(SB)/8, $0x0000000005040201
-DATA table_fa07edc78e<>+440(SB)/8, $0x0000000504020100
-DATA table_fa07edc78e<>+448(SB)/8, $0x0000000000050403
-DATA table_fa07edc78e<>+456(SB)/8, $0x0000000005040300
-DATA table_fa07edc78e<>+464(SB)/8, $0x0000000005040301
-DATA table_fa07edc78e<>+472(SB)/8, $0x0000000504030100
-DATA table_fa07edc78e<>+480(SB)/8, $0x0000000005040302
-DATA table_fa07edc78e<>+488(SB)/8, $0x0000000504030200
-DATA table_fa07edc78e<>+496(SB)/8, $0x0000000504030201
-DATA table_fa07edc78e<>+504(SB)/8, $0x0000050403020100
-DATA table_fa07edc78e<>+512(SB)/8, $0x0000000000000006
-DATA table_fa07edc78e<>+520(SB)/8, $0x0000000000000600
-DATA table_fa07edc78e<>+528(SB)/8, $0x0000000000000601
-DATA table_fa07edc78e<>+536(SB)/8, $0x0000000000060100
-DATA table_fa07edc78e<>+544(SB)/8, $0x0000000000000602
-DATA table_fa07edc78e<>+552(SB)/8, $0x0000000000060200
-DATA table_fa07edc78e<>+560(SB)/8, $0x0000000000060201
-DATA table_fa07edc78e<>+568(SB)/8, $0x0000000006020100
-DATA table_fa07edc78e<>+576(SB)/8, $0x0000000000000603
-DATA table_fa07edc78e<>+584(SB)/8, $0x0000000000060300
-DATA table_fa07edc78e<>+592(SB)/8, $0x0000000000060301
-DATA table_fa07edc78e<>+600(SB)/8, $0x0000000006030100
-DATA table_fa07edc78e<>+608(SB)/8, $0x0000000000060302
-DATA table_fa07edc78e<>+616(SB)/8, $0x0000000006030200
-DATA table_fa07edc78e<>+624(SB)/8, $0x0000000006030201
-DATA table_fa07edc78e<>+632(SB)/8, $0x0000000603020100
-DATA table_fa07edc78e<>+640(SB)/8, $0x0000000000000604
-DATA table_fa07edc78e<>+648(SB)/8, $0x0000000000060400
-DATA table_fa07edc78e<>+656(SB)/8, $0x0000000000060401
-DATA table_fa07edc78e<>+664(SB)/8, $0x0000000006040100
-DATA table_fa07edc78e<>+672(SB)/8, $0x0000000000060402
-DATA table_fa07edc78e<>+680(SB)/8, $0x0000000006040200
-DATA table_fa07edc78e<>+688(SB)/8, $0x0000000006040201
-DATA table_fa07edc78e<>+696(SB)/8, $0x0000000604020100
-DATA table_fa07edc78e<>+704(SB)/8, $0x0000000000060403
-DATA table_fa07edc78e<>+712(SB)/8, $0x0000000006040300
-DATA table_fa07edc78e<>+720(SB)/8, $0x0000000006040301
-DATA table_fa07edc78e<>+728(SB)/8, $0x0000000604030100
-DATA table_fa07edc78e<>+736(SB)/8, $0x0000000006040302
-DATA table_fa07edc78e<>+744(SB)/8, $0x0000000604030200
-DATA table_fa07edc78e<>+752(SB)/8, $0x0000000604030201
-DATA table_fa07edc78e<>+760(SB)/8, $0x0000060403020100
-DATA table_fa07edc78e<>+768(SB)/8, $0x0000000000000605
-DATA table_fa07edc78e<>+776(SB)/8, $0x0000000000060500
-DATA table_fa07edc78e<>+784(SB)/8, $0x0000000000060501
-DATA table_fa07edc78e<>+792(SB)/8, $0x0000000006050100
-DATA table_fa07edc78e<>+800(SB)/8, $0x0000000000060502
-DATA table_fa07edc78e<>+808(SB)/8, $0x0000000006050200
-DATA table_fa07edc78e<>+816(SB)/8, $0x0000000006050201
-DATA table_fa07edc78e<>+824(SB)/8, $0x0000000605020100
-DATA table_fa07edc78e<>+832(SB)/8, $0x0000000000060503
-DATA table_fa07edc78e<>+840(SB)/8, $0x0000000006050300
-DATA table_fa07edc78e<>+848(SB)/8, $0x0000000006050301
-DATA table_fa07edc78e<>+856(SB)/8, $0x0000000605030100
-DATA table_fa07edc78e<>+864(SB)/8, $0x0000000006050302
-DATA table_fa07edc78e<>+872(SB)/8, $0x0000000605030200
-DATA table_fa07edc78e<>+880(SB)/8, $0x0000000605030201
-DATA table_fa07edc78e<>+888(SB)/8, $0x0000060503020100
-DATA table_fa07edc78e<>+896(SB)/8, $0x0000000000060504
-DATA table_fa07edc78e<>+904(SB)/8, $0x0000000006050400
-DATA table_fa07edc78e<>+912(SB)/8, $0x0000000006050401
-DATA table_fa07edc78e<>+920(SB)/8, $0x0000000605040100
-DATA table_fa07edc78e<>+928(SB)/8, $0x0000000006050402
-DATA table_fa07edc78e<>+936(SB)/8, $0x0000000605040200
-DATA table_fa07edc78e<>+944(SB)/8, $0x0000000605040201
-DATA table_fa07edc78e<>+952(SB)/8, $0x0000060504020100
-DATA table_fa07edc78e<>+960(SB)/8, $0x0000000006050403
-DATA table_fa07edc78e<>+968(SB)/8, $0x0000000605040300
-DATA table_fa07edc78e<>+976(SB)/8, $0x0000000605040301
-DATA table_fa07edc78e<>+984(SB)/8, $0x0000060504030100
-DATA table_fa07edc78e<>+992(SB)/8, $0x0000000605040302
-DATA table_fa07edc78e<>+1000(SB)/8, $0x0000060504030200
-DATA table_fa07edc78e<>+1008(SB)/8, $0x0000060504030201
-DATA table_fa07edc78e<>+1016(SB)/8, $0x0006050403020100
-DATA table_fa07edc78e<>+1024(SB)/8, $0x0000000000000007
-DATA table_fa07edc78e<>+1032(SB)/8, $0x0000000000000700
-DATA table_fa07edc78e<>+1040(SB)/8, $0x0000000000000701
-DATA table_fa07edc78e<>+1048(SB)/8, $0x0000000000070100
-DATA table_fa07edc78e<>+1056(SB)/8, $0x0000000000000702
-DATA table_fa07edc78e<>+1064(SB)/8, $0x0000000000070200
-DATA table_fa07edc78e<>+1072(SB)/8, $0x0000000000070201
-DATA table_fa07edc78e<>+1080(SB)/8, $0x0000000007020100
-DATA table_fa07edc78e<>+1088(SB)/8, $0x0000000000000703
-DATA table_fa07edc78e<>+1096(SB)/8, $0x0000000000070300
-DATA table_fa07edc78e<>+1104(SB)/8, $0x0000000000070301
-DATA table_fa07edc78e<>+1112(SB)/8, $0x0000000007030100
-DATA table_fa07edc78e<>+1120(SB)/8, $0x0000000000070302
-DATA table_fa07edc78e<>+1128(SB)/8, $0x0000000007030200
-DATA table_fa07edc78e<>+1136(SB)/8, $0x0000000007030201
-DATA table_fa07edc78e<>+1144(SB)/8, $0x0000000703020100
-DATA table_fa07edc78e<>+1152(SB)/8, $0x0000000000000704
-DATA table_fa07edc78e<>+1160(SB)/8, $0x0000000000070400
-DATA table_fa07edc78e<>+1168(SB)/8, $0x0000000000070401
-DATA table_fa07edc78e<>+1176(SB)/8, $0x0000000007040100
-DATA table_fa07edc78e<>+1184(SB)/8, $0x0000000000070402
-DATA table_fa07edc78e<>+1192(SB)/8, $0x0000000007040200
-DATA table_fa07edc78e<>+1200(SB)/8, $0x0000000007040201
-DATA table_fa07edc78e<>+1208(SB)/8, $0x0000000704020100
-DATA table_fa07edc78e<>+1216(SB)/8, $0x0000000000070403
-DATA table_fa07edc78e<>+1224(SB)/8, $0x0000000007040300
-DATA table_fa07edc78e<>+1232(SB)/8, $0x0000000007040301
-DATA table_fa07edc78e<>+1240(SB)/8, $0x0000000704030100
-DATA table_fa07edc78e<>+1248(SB)/8, $0x0000000007040302
-DATA table_fa07edc78e<>+1256(SB)/8, $0x0000000704030200
-DATA table_fa07edc78e<>+1264(SB)/8, $0x0000000704030201
-DATA table_fa07edc78e<>+1272(SB)/8, $0x0000070403020100
-DATA table_fa07edc78e<>+1280(SB)/8, $0x0000000000000705
-DATA table_fa07edc78e<>+1288(SB)/8, $0x0000000000070500
-DATA table_fa07edc78e<>+1296(SB)/8, $0x0000000000070501
-DATA table_fa07edc78e<>+1304(SB)/8, $0x0000000007050100
-DATA table_fa07edc78e<>+1312(SB)/8, $0x0000000000070502
-DATA table_fa07edc78e<>+1320(SB)/8, $0x0000000007050200
-DATA table_fa07edc78e<>+1328(SB)/8, $0x0000000007050201
-DATA table_fa07edc78e<>+1336(SB)/8, $0x0000000705020100
-DATA table_fa07edc78e<>+1344(SB)/8, $0x0000000000070503
-DATA table_fa07edc78e<>+1352(SB)/8, $0x0000000007050300
-DATA table_fa07edc78e<>+1360(SB)/8, $0x0000000007050301
-DATA table_fa07edc78e<>+1368(SB)/8, $0x0000000705030100
-DATA table_fa07edc78e<>+1376(SB)/8, $0x0000000007050302
-DATA table_fa07edc78e<>+1384(SB)/8, $0x0000000705030200
-DATA table_fa07edc78e<>+1392(SB)/8, $0x0000000705030201
-DATA table_fa07edc78e<>+1400(SB)/8, $0x0000070503020100
-DATA table_fa07edc78e<>+1408(SB)/8, $0x0000000000070504
-DATA table_fa07edc78e<>+1416(SB)/8, $0x0000000007050400
-DATA table_fa07edc78e<>+1424(SB)/8, $0x0000000007050401
-DATA table_fa07edc78e<>+1432(SB)/8, $0x0000000705040100
-DATA table_fa07edc78e<>+1440(SB)/8, $0x0000000007050402
-DATA table_fa07edc78e<>+1448(SB)/8, $0x0000000705040200
-DATA table_fa07edc78e<>+1456(SB)/8, $0x0000000705040201
-DATA table_fa07edc78e<>+1464(SB)/8, $0x0000070504020100
-DATA table_fa07edc78e<>+1472(SB)/8, $0x0000000007050403
-DATA table_fa07edc78e<>+1480(SB)/8, $0x0000000705040300
-DATA table_fa07edc78e<>+1488(SB)/8, $0x0000000705040301
-DATA table_fa07edc78e<>+1496(SB)/8, $0x0000070504030100
-DATA table_fa07edc78e<>+1504(SB)/8, $0x0000000705040302
-DATA table_fa07edc78e<>+1512(SB)/8, $0x0000070504030200
-DATA table_fa07edc78e<>+1520(SB)/8, $0x0000070504030201
-DATA table_fa07edc78e<>+1528(SB)/8, $0x0007050403020100
-DATA table_fa07edc78e<>+1536(SB)/8, $0x0000000000000706
-DATA table_fa07edc78e<>+1544(SB)/8, $0x0000000000070600
-DATA table_fa07edc78e<>+1552(SB)/8, $0x0000000000070601
-DATA table_fa07edc78e<>+1560(SB)/8, $0x0000000007060100
-DATA table_fa07edc78e<>+1568(SB)/8, $0x0000000000070602
-DATA table_fa07edc78e<>+1576(SB)/8, $0x0000000007060200
-DATA table_fa07edc78e<>+1584(SB)/8, $0x0000000007060201
-DATA table_fa07edc78e<>+1592(SB)/8, $0x0000000706020100
-DATA table_fa07edc78e<>+1600(SB)/8, $0x0000000000070603
-DATA table_fa07edc78e<>+1608(SB)/8, $0x0000000007060300
-DATA table_fa07edc78e<>+1616(SB)/8, $0x0000000007060301
-DATA table_fa07edc78e<>+1624(SB)/8, $0x0000000706030100
-DATA table_fa07edc78e<>+1632(SB)/8, $0x0000000007060302
-DATA table_fa07edc78e<>+1640(SB)/8, $0x0000000706030200
-DATA table_fa07edc78e<>+1648(SB)/8, $0x0000000706030201
-DATA table_fa07edc78e<>+1656(SB)/8, $0x0000070603020100
-DATA table_fa07edc78e<>+1664(SB)/8, $0x0000000000070604
-DATA table_fa07edc78e<>+1672(SB)/8, $0x0000000007060400
-DATA table_fa07edc78e<>+1680(SB)/8, $0x0000000007060401
-DATA table_fa07edc78e<>+1688(SB)/8, $0x0000000706040100
-DATA table_fa07edc78e<>+1696(SB)/8, $0x0000000007060402
-DATA table_fa07edc78e<>+1704(SB)/8, $0x0000000706040200
-DATA table_fa07edc78e<>+1712(SB)/8, $0x0000000706040201
-DATA table_fa07edc78e<>+1720(SB)/8, $0x0000070604020100
-DATA table_fa07edc78e<>+1728(SB)/8, $0x0000000007060403
-DATA table_fa07edc78e<>+1736(SB)/8, $0x0000000706040300
-DATA table_fa07edc78e<>+1744(SB)/8, $0x0000000706040301
-DATA table_fa07edc78e<>+1752(SB)/8, $0x0000070604030100
-DATA table_fa07edc78e<>+1760(SB)/8, $0x0000000706040302
-DATA table_fa07edc78e<>+1768(SB)/8, $0x0000070604030200
-DATA table_fa07edc78e<>+1776(SB)/8, $0x0000070604030201
-DATA table_fa07edc78e<>+1784(SB)/8, $0x0007060403020100
-DATA table_fa07edc78e<>+1792(SB)/8, $0x0000000000070605
-DATA table_fa07edc78e<>+1800(SB)/8, $0x0000000007060500
-DATA table_fa07edc78e<>+1808(SB)/8, $0x0000000007060501
-DATA table_fa07edc78e<>+1816(SB)/8, $0x0000000706050100
-DATA table_fa07edc78e<>+1824(SB)/8, $0x0000000007060502
-DATA table_fa07edc78e<>+1832(SB)/8, $0x0000000706050200
-DATA table_fa07edc78e<>+1840(SB)/8, $0x0000000706050201
-DATA table_fa07edc78e<>+1848(SB)/8, $0x0000070605020100
-DATA table_fa07edc78e<>+1856(SB)/8, $0x0000000007060503
-DATA table_fa07edc78e<>+1864(SB)/8, $0x0000000706050300
-DATA table_fa07edc78e<>+1872(SB)/8, $0x0000000706050301
-DATA table_fa07edc78e<>+1880(SB)/8, $0x0000070605030100
-DATA table_fa07edc78e<>+1888(SB)/8, $0x0000000706050302
-DATA table_fa07edc78e<>+1896(SB)/8, $0x0000070605030200
-DATA table_fa07edc78e<>+1904(SB)/8, $0x0000070605030201
-DATA table_fa07edc78e<>+1912(SB)/8, $0x0007060503020100
-DATA table_fa07edc78e<>+1920(SB)/8, $0x0000000007060504
-DATA table_fa07edc78e<>+1928(SB)/8, $0x0000000706050400
-DATA table_fa07edc78e<>+1936(SB)/8, $0x0000000706050401
-DATA table_fa07edc78e<>+1944(SB)/8, $0x0000070605040100
-DATA table_fa07edc78e<>+1952(SB)/8, $0x0000000706050402
-DATA table_fa07edc78e<>+1960(SB)/8, $0x0000070605040200
-DATA table_fa07edc78e<>+1968(SB)/8, $0x0000070605040201
-DATA table_fa07edc78e<>+1976(SB)/8, $0x0007060504020100
-DATA table_fa07edc78e<>+1984(SB)/8, $0x0000000706050403
-DATA table_fa07edc78e<>+1992(SB)/8, $0x0000070605040300
-DATA table_fa07edc78e<>+2000(SB)/8, $0x0000070605040301
-DATA table_fa07edc78e<>+2008(SB)/8, $0x0007060504030100
-DATA table_fa07edc78e<>+2016(SB)/8, $0x0000070605040302
-DATA table_fa07edc78e<>+2024(SB)/8, $0x0007060504030200
-DATA table_fa07edc78e<>+2032(SB)/8, $0x0007060504030201
-DATA table_fa07edc78e<>+2040(SB)/8, $0x0706050403020100
-GLOBL table_fa07edc78e<>(SB), RODATA|NOPTR, $2048
 
 DATA table_ff1f6ee5d6<>+0(SB)/8, $0x0000000100000000
 DATA table_ff1f6ee5d6<>+8(SB)/8, $0x0000000300000002

@@ -25,38 +25,38 @@ TEXT ·OrderKeys32F32AVX512(SB), NOSPLIT, $0-49
 loop2:
 	VMOVUPS   (CX)(BX*4), Z3
 	VANDPS    Z2, Z3, Z4
-	VPCMPD    $0x01, Z1, Z3, K1
-	VPSUBD    Z4, Z1, Z5
-	VPBLENDMD Z5, Z4, K1, Z4
 	VCMPPS    $0x04, Z3, Z3, K1
-	VPBLENDMD Z2, Z4, K1, Z3
+	VPCMPD    $0x01, Z1, Z3, K2
+	VPSUBD    Z4, Z1, Z3
+	VPBLENDMD Z3, Z4, K2, Z3
+	VPBLENDMD Z2, Z3, K1, Z3
 	VXORPS    Z0, Z3, Z3
 	VMOVUPS   Z3, (AX)(BX*4)
 	VMOVUPS   64(CX)(BX*4), Z3
 	VANDPS    Z2, Z3, Z4
-	VPCMPD    $0x01, Z1, Z3, K1
-	VPSUBD    Z4, Z1, Z5
-	VPBLENDMD Z5, Z4, K1, Z4
 	VCMPPS    $0x04, Z3, Z3, K1
-	VPBLENDMD Z2, Z4, K1, Z3
+	VPCMPD    $0x01, Z1, Z3, K2
+	VPSUBD    Z4, Z1, Z3
+	VPBLENDMD Z3, Z4, K2, Z3
+	VPBLENDMD Z2, Z3, K1, Z3
 	VXORPS    Z0, Z3, Z3
 	VMOVUPS   Z3, 64(AX)(BX*4)
 	VMOVUPS   128(CX)(BX*4), Z3
 	VANDPS    Z2, Z3, Z4
-	VPCMPD    $0x01, Z1, Z3, K1
-	VPSUBD    Z4, Z1, Z5
-	VPBLENDMD Z5, Z4, K1, Z4
 	VCMPPS    $0x04, Z3, Z3, K1
-	VPBLENDMD Z2, Z4, K1, Z3
+	VPCMPD    $0x01, Z1, Z3, K2
+	VPSUBD    Z4, Z1, Z3
+	VPBLENDMD Z3, Z4, K2, Z3
+	VPBLENDMD Z2, Z3, K1, Z3
 	VXORPS    Z0, Z3, Z3
 	VMOVUPS   Z3, 128(AX)(BX*4)
 	VMOVUPS   192(CX)(BX*4), Z3
 	VANDPS    Z2, Z3, Z4
-	VPCMPD    $0x01, Z1, Z3, K1
-	VPSUBD    Z4, Z1, Z5
-	VPBLENDMD Z5, Z4, K1, Z4
 	VCMPPS    $0x04, Z3, Z3, K1
-	VPBLENDMD Z2, Z4, K1, Z3
+	VPCMPD    $0x01, Z1, Z3, K2
+	VPSUBD    Z4, Z1, Z3
+	VPBLENDMD Z3, Z4, K2, Z3
+	VPBLENDMD Z2, Z3, K1, Z3
 	VXORPS    Z0, Z3, Z3
 	VMOVUPS   Z3, 192(AX)(BX*4)
 	LEAQ      64(BX), BX
@@ -73,11 +73,11 @@ done1:
 loop4:
 	VMOVUPS   (CX)(BX*4), Z3
 	VANDPS    Z2, Z3, Z4
-	VPCMPD    $0x01, Z1, Z3, K1
-	VPSUBD    Z4, Z1, Z5
-	VPBLENDMD Z5, Z4, K1, Z4
 	VCMPPS    $0x04, Z3, Z3, K1
-	VPBLENDMD Z2, Z4, K1, Z3
+	VPCMPD    $0x01, Z1, Z3, K2
+	VPSUBD    Z4, Z1, Z3
+	VPBLENDMD Z3, Z4, K2, Z3
+	VPBLENDMD Z2, Z3, K1, Z3
 	VXORPS    Z0, Z3, Z3
 	VMOVUPS   Z3, (AX)(BX*4)
 	LEAQ      16(BX), BX
@@ -94,14 +94,14 @@ done3:
 	VMOVDQU32.Z  (CX)(BX*4), K1, Z1
 	VBROADCASTSS const_7fffffff<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
-	VXORPS       X3, X3, X3
-	VPCMPD       $0x01, Z3, Z1, K2
-	VXORPS       X3, X3, X3
-	VPSUBD       Z2, Z3, Z3
-	VPBLENDMD    Z3, Z2, K2, Z2
 	VCMPPS       $0x04, Z1, Z1, K2
-	VBROADCASTSS const_7fffffff<>+0(SB), Z1
-	VPBLENDMD    Z1, Z2, K2, Z1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z3
+	VXORPS       X4, X4, X4
+	VPCMPD       $0x01, Z4, Z1, K3
+	VXORPS       X1, X1, X1
+	VPSUBD       Z2, Z1, Z1
+	VPBLENDMD    Z1, Z2, K3, Z1
+	VPBLENDMD    Z3, Z1, K2, Z1
 	VXORPS       Z0, Z1, Z0
 	VMOVDQU32    Z0, K1, (AX)(BX*4)
 
@@ -189,38 +189,38 @@ TEXT ·OrderKeys64F64AVX512(SB), NOSPLIT, $0-49
 loop2:
 	VMOVUPS   (CX)(BX*8), Z3
 	VANDPS    Z2, Z3, Z4
-	VPCMPQ    $0x01, Z1, Z3, K1
-	VPSUBQ    Z4, Z1, Z5
-	VPBLENDMQ Z5, Z4, K1, Z4
 	VCMPPD    $0x04, Z3, Z3, K1
-	VPBLENDMQ Z2, Z4, K1, Z3
+	VPCMPQ    $0x01, Z1, Z3, K2
+	VPSUBQ    Z4, Z1, Z3
+	VPBLENDMQ Z3, Z4, K2, Z3
+	VPBLENDMQ Z2, Z3, K1, Z3
 	VXORPS    Z0, Z3, Z3
 	VMOVUPS   Z3, (AX)(BX*8)
 	VMOVUPS   64(CX)(BX*8), Z3
 	VANDPS    Z2, Z3, Z4
-	VPCMPQ    $0x01, Z1, Z3, K1
-	VPSUBQ    Z4, Z1, Z5
-	VPBLENDMQ Z5, Z4, K1, Z4
 	VCMPPD    $0x04, Z3, Z3, K1
-	VPBLENDMQ Z2, Z4, K1, Z3
+	VPCMPQ    $0x01, Z1, Z3, K2
+	VPSUBQ    Z4, Z1, Z3
+	VPBLENDMQ Z3, Z4, K2, Z3
+	VPBLENDMQ Z2, Z3, K1, Z3
 	VXORPS    Z0, Z3, Z3
 	VMOVUPS   Z3, 64(AX)(BX*8)
 	VMOVUPS   128(CX)(BX*8), Z3
 	VANDPS    Z2, Z3, Z4
-	VPCMPQ    $0x01, Z1, Z3, K1
-	VPSUBQ    Z4, Z1, Z5
-	VPBLENDMQ Z5, Z4, K1, Z4
 	VCMPPD    $0x04, Z3, Z3, K1
-	VPBLENDMQ Z2, Z4, K1, Z3
+	VPCMPQ    $0x01, Z1, Z3, K2
+	VPSUBQ    Z4, Z1, Z3
+	VPBLENDMQ Z3, Z4, K2, Z3
+	VPBLENDMQ Z2, Z3, K1, Z3
 	VXORPS    Z0, Z3, Z3
 	VMOVUPS   Z3, 128(AX)(BX*8)
 	VMOVUPS   192(CX)(BX*8), Z3
 	VANDPS    Z2, Z3, Z4
-	VPCMPQ    $0x01, Z1, Z3, K1
-	VPSUBQ    Z4, Z1, Z5
-	VPBLENDMQ Z5, Z4, K1, Z4
 	VCMPPD    $0x04, Z3, Z3, K1
-	VPBLENDMQ Z2, Z4, K1, Z3
+	VPCMPQ    $0x01, Z1, Z3, K2
+	VPSUBQ    Z4, Z1, Z3
+	VPBLENDMQ Z3, Z4, K2, Z3
+	VPBLENDMQ Z2, Z3, K1, Z3
 	VXORPS    Z0, Z3, Z3
 	VMOVUPS   Z3, 192(AX)(BX*8)
 	LEAQ      32(BX), BX
@@ -237,11 +237,11 @@ done1:
 loop4:
 	VMOVUPS   (CX)(BX*8), Z3
 	VANDPS    Z2, Z3, Z4
-	VPCMPQ    $0x01, Z1, Z3, K1
-	VPSUBQ    Z4, Z1, Z5
-	VPBLENDMQ Z5, Z4, K1, Z4
 	VCMPPD    $0x04, Z3, Z3, K1
-	VPBLENDMQ Z2, Z4, K1, Z3
+	VPCMPQ    $0x01, Z1, Z3, K2
+	VPSUBQ    Z4, Z1, Z3
+	VPBLENDMQ Z3, Z4, K2, Z3
+	VPBLENDMQ Z2, Z3, K1, Z3
 	VXORPS    Z0, Z3, Z3
 	VMOVUPS   Z3, (AX)(BX*8)
 	LEAQ      8(BX), BX
@@ -258,14 +258,14 @@ done3:
 	VMOVDQU64.Z  (CX)(BX*8), K1, Z1
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z2
 	VANDPS       Z2, Z1, Z2
-	VXORPS       X3, X3, X3
-	VPCMPQ       $0x01, Z3, Z1, K2
-	VXORPS       X3, X3, X3
-	VPSUBQ       Z2, Z3, Z3
-	VPBLENDMQ    Z3, Z2, K2, Z2
 	VCMPPD       $0x04, Z1, Z1, K2
-	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z1
-	VPBLENDMQ    Z1, Z2, K2, Z1
+	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z3
+	VXORPS       X4, X4, X4
+	VPCMPQ       $0x01, Z4, Z1, K3
+	VXORPS       X1, X1, X1
+	VPSUBQ       Z2, Z1, Z1
+	VPBLENDMQ    Z1, Z2, K3, Z1
+	VPBLENDMQ    Z3, Z1, K2, Z1
 	VXORPS       Z0, Z1, Z0
 	VMOVDQU64    Z0, K1, (AX)(BX*8)
 
@@ -330,6 +330,584 @@ done3:
 	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done5:
+	VZEROUPPER
+	RET
+
+// func NegativeKeysI32AVX512(dst []int32, loss []float32, labels []int32) (positives int, negatives int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·NegativeKeysI32AVX512(SB), NOSPLIT, $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         loss_base+24(FP), CX
+	MOVQ         labels_base+48(FP), DX
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done1
+	VXORPS       X2, X2, X2
+	VBROADCASTSS const_7fffffff<>+0(SB), Z3
+	VBROADCASTSS const_00000001<>+0(SB), Z4
+	VBROADCASTSS const_ffffffff<>+0(SB), Z5
+
+loop2:
+	VMOVUPS   (DX)(SI*4), Z6
+	VPCMPD    $0x06, Z2, Z6, K1
+	VPCMPD    $0x00, Z2, Z6, K2
+	VPADDD    Z4, Z0, K1, Z0
+	VPADDD    Z4, Z1, K2, Z1
+	VMOVUPS   (CX)(SI*4), Z6
+	VANDPS    Z3, Z6, Z7
+	VCMPPS    $0x04, Z6, Z6, K1
+	VPCMPD    $0x01, Z2, Z6, K3
+	VPSUBD    Z7, Z2, Z6
+	VPBLENDMD Z6, Z7, K3, Z6
+	VPBLENDMD Z3, Z6, K1, Z6
+	VXORPS    Z5, Z6, Z6
+	VPBLENDMD Z6, Z3, K2, Z6
+	VMOVUPS   Z6, (AX)(SI*4)
+	VMOVUPS   64(DX)(SI*4), Z6
+	VPCMPD    $0x06, Z2, Z6, K1
+	VPCMPD    $0x00, Z2, Z6, K2
+	VPADDD    Z4, Z0, K1, Z0
+	VPADDD    Z4, Z1, K2, Z1
+	VMOVUPS   64(CX)(SI*4), Z6
+	VANDPS    Z3, Z6, Z7
+	VCMPPS    $0x04, Z6, Z6, K1
+	VPCMPD    $0x01, Z2, Z6, K3
+	VPSUBD    Z7, Z2, Z6
+	VPBLENDMD Z6, Z7, K3, Z6
+	VPBLENDMD Z3, Z6, K1, Z6
+	VXORPS    Z5, Z6, Z6
+	VPBLENDMD Z6, Z3, K2, Z6
+	VMOVUPS   Z6, 64(AX)(SI*4)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop2
+
+done1:
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done3
+	VXORPS       X2, X2, X2
+	VBROADCASTSS const_7fffffff<>+0(SB), Z3
+	VBROADCASTSS const_00000001<>+0(SB), Z4
+	VBROADCASTSS const_ffffffff<>+0(SB), Z5
+
+loop4:
+	VMOVUPS   (DX)(SI*4), Z6
+	VPCMPD    $0x06, Z2, Z6, K1
+	VPCMPD    $0x00, Z2, Z6, K2
+	VPADDD    Z4, Z0, K1, Z0
+	VPADDD    Z4, Z1, K2, Z1
+	VMOVUPS   (CX)(SI*4), Z6
+	VANDPS    Z3, Z6, Z7
+	VCMPPS    $0x04, Z6, Z6, K1
+	VPCMPD    $0x01, Z2, Z6, K3
+	VPSUBD    Z7, Z2, Z6
+	VPBLENDMD Z6, Z7, K3, Z6
+	VPBLENDMD Z3, Z6, K1, Z6
+	VXORPS    Z5, Z6, Z6
+	VPBLENDMD Z6, Z3, K2, Z6
+	VMOVUPS   Z6, (AX)(SI*4)
+	LEAQ      16(SI), SI
+	CMPQ      SI, DI
+	JLE       loop4
+
+done3:
+	CMPQ         SI, BX
+	JGE          done5
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K1
+	VMOVDQU32.Z  (DX)(SI*4), K1, Z2
+	VXORPS       X3, X3, X3
+	VPCMPD       $0x06, Z3, Z2, K2
+	VXORPS       X3, X3, X3
+	VPCMPD       $0x00, Z3, Z2, K3
+	VBROADCASTSS const_00000001<>+0(SB), Z2
+	VPADDD       Z2, Z0, K2, Z0
+	KANDQ        K3, K1, K2
+	VBROADCASTSS const_00000001<>+0(SB), Z2
+	VPADDD       Z2, Z1, K2, Z1
+	VMOVDQU32.Z  (CX)(SI*4), K1, Z2
+	VBROADCASTSS const_7fffffff<>+0(SB), Z3
+	VANDPS       Z3, Z2, Z3
+	VCMPPS       $0x04, Z2, Z2, K2
+	VBROADCASTSS const_7fffffff<>+0(SB), Z4
+	VXORPS       X5, X5, X5
+	VPCMPD       $0x01, Z5, Z2, K4
+	VXORPS       X2, X2, X2
+	VPSUBD       Z3, Z2, Z2
+	VPBLENDMD    Z2, Z3, K4, Z2
+	VPBLENDMD    Z4, Z2, K2, Z2
+	VBROADCASTSS const_ffffffff<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VBROADCASTSS const_7fffffff<>+0(SB), Z3
+	VPBLENDMD    Z2, Z3, K3, Z2
+	VMOVDQU32    Z2, K1, (AX)(SI*4)
+
+done5:
+	VPSHUFD $0xb1, Z0, Z2
+	VPADDD  Z2, Z0, Z0
+	VPSHUFD $0x4e, Z0, Z2
+	VPADDD  Z2, Z0, Z0
+	VMOVUPS table_ba7745a22f<>+0(SB), Z2
+	VPERMD  Z0, Z2, Z2
+	VPADDD  Z2, Z0, Z0
+	VMOVUPS table_526c0f193a<>+0(SB), Z2
+	VPERMD  Z0, Z2, Z2
+	VPADDD  Z2, Z0, Z0
+	VMOVD   X0, AX
+	MOVLQSX AX, AX
+	VPSHUFD $0xb1, Z1, Z0
+	VPADDD  Z0, Z1, Z0
+	VPSHUFD $0x4e, Z0, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS table_ba7745a22f<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS table_526c0f193a<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVD   X0, CX
+	MOVLQSX CX, CX
+	MOVQ    AX, positives+72(FP)
+	MOVQ    CX, negatives+80(FP)
+	VZEROUPPER
+	RET
+
+// func NegativeKeysI64AVX512(dst []int32, loss []float32, labels []int64) (positives int, negatives int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
+TEXT ·NegativeKeysI64AVX512(SB), NOSPLIT, $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         loss_base+24(FP), CX
+	MOVQ         labels_base+48(FP), DX
+	VXORPS       X0, X0, X0
+	VXORPS       X1, X1, X1
+	MOVQ         dst_len+8(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
+	JGT          done1
+	VXORPS       X2, X2, X2
+	VBROADCASTSS const_7fffffff<>+0(SB), Z3
+	VBROADCASTSS const_00000001<>+0(SB), Z4
+	VBROADCASTSS const_ffffffff<>+0(SB), Z5
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z6
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z7
+
+loop2:
+	VMOVUPS   (DX)(SI*8), Z8
+	VMOVUPS   64(DX)(SI*8), Z9
+	VMOVAPS   Z8, Z10
+	VPERMT2D  Z9, Z6, Z10
+	VPERMT2D  Z9, Z7, Z8
+	VORPS     Z8, Z10, Z9
+	VPCMPD    $0x00, Z2, Z9, K1
+	VPCMPD    $0x06, Z5, Z8, K2
+	KANDNQ    K2, K1, K2
+	VPADDD    Z4, Z0, K2, Z0
+	VPADDD    Z4, Z1, K1, Z1
+	VMOVUPS   (CX)(SI*4), Z8
+	VANDPS    Z3, Z8, Z9
+	VCMPPS    $0x04, Z8, Z8, K2
+	VPCMPD    $0x01, Z2, Z8, K3
+	VPSUBD    Z9, Z2, Z8
+	VPBLENDMD Z8, Z9, K3, Z8
+	VPBLENDMD Z3, Z8, K2, Z8
+	VXORPS    Z5, Z8, Z8
+	VPBLENDMD Z8, Z3, K1, Z8
+	VMOVUPS   Z8, (AX)(SI*4)
+	VMOVUPS   128(DX)(SI*8), Z8
+	VMOVUPS   192(DX)(SI*8), Z9
+	VMOVAPS   Z8, Z10
+	VPERMT2D  Z9, Z6, Z10
+	VPERMT2D  Z9, Z7, Z8
+	VORPS     Z8, Z10, Z9
+	VPCMPD    $0x00, Z2, Z9, K1
+	VPCMPD    $0x06, Z5, Z8, K2
+	KANDNQ    K2, K1, K2
+	VPADDD    Z4, Z0, K2, Z0
+	VPADDD    Z4, Z1, K1, Z1
+	VMOVUPS   64(CX)(SI*4), Z8
+	VANDPS    Z3, Z8, Z9
+	VCMPPS    $0x04, Z8, Z8, K2
+	VPCMPD    $0x01, Z2, Z8, K3
+	VPSUBD    Z9, Z2, Z8
+	VPBLENDMD Z8, Z9, K3, Z8
+	VPBLENDMD Z3, Z8, K2, Z8
+	VXORPS    Z5, Z8, Z8
+	VPBLENDMD Z8, Z3, K1, Z8
+	VMOVUPS   Z8, 64(AX)(SI*4)
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop2
+
+done1:
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done3
+	VXORPS       X2, X2, X2
+	VBROADCASTSS const_7fffffff<>+0(SB), Z3
+	VBROADCASTSS const_00000001<>+0(SB), Z4
+	VBROADCASTSS const_ffffffff<>+0(SB), Z5
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z6
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z7
+
+loop4:
+	VMOVUPS   (DX)(SI*8), Z8
+	VMOVUPS   64(DX)(SI*8), Z9
+	VMOVAPS   Z8, Z10
+	VPERMT2D  Z9, Z6, Z10
+	VPERMT2D  Z9, Z7, Z8
+	VORPS     Z8, Z10, Z9
+	VPCMPD    $0x00, Z2, Z9, K1
+	VPCMPD    $0x06, Z5, Z8, K2
+	KANDNQ    K2, K1, K2
+	VPADDD    Z4, Z0, K2, Z0
+	VPADDD    Z4, Z1, K1, Z1
+	VMOVUPS   (CX)(SI*4), Z8
+	VANDPS    Z3, Z8, Z9
+	VCMPPS    $0x04, Z8, Z8, K2
+	VPCMPD    $0x01, Z2, Z8, K3
+	VPSUBD    Z9, Z2, Z8
+	VPBLENDMD Z8, Z9, K3, Z8
+	VPBLENDMD Z3, Z8, K2, Z8
+	VXORPS    Z5, Z8, Z8
+	VPBLENDMD Z8, Z3, K1, Z8
+	VMOVUPS   Z8, (AX)(SI*4)
+	LEAQ      16(SI), SI
+	CMPQ      SI, DI
+	JLE       loop4
+
+done3:
+	CMPQ         SI, BX
+	JGE          done5
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, DI
+	KMOVQ        DI, K1
+	MOVQ         $+0, DI
+	CMPQ         BX, $+0
+	CMOVQGT      BX, DI
+	MOVQ         $+8, R8
+	CMPQ         DI, $+8
+	CMOVQLT      DI, R8
+	MOVQ         $-1, DI
+	BZHIQ        R8, DI, DI
+	KMOVQ        DI, K2
+	LEAQ         -8(BX), BX
+	MOVQ         $+0, DI
+	CMPQ         BX, $+0
+	CMOVQGT      BX, DI
+	MOVQ         $+8, BX
+	CMPQ         DI, $+8
+	CMOVQLT      DI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K3
+	VMOVDQU64.Z  (DX)(SI*8), K2, Z2
+	VMOVDQU64.Z  64(DX)(SI*8), K3, Z3
+	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
+	VMOVAPS      Z2, Z5
+	VPERMT2D     Z3, Z4, Z5
+	VMOVUPS      table_8aa367b6f6<>+0(SB), Z4
+	VPERMT2D     Z3, Z4, Z2
+	VORPS        Z2, Z5, Z3
+	VXORPS       X4, X4, X4
+	VPCMPD       $0x00, Z4, Z3, K2
+	VBROADCASTSS const_ffffffff<>+0(SB), Z3
+	VPCMPD       $0x06, Z3, Z2, K3
+	KANDNQ       K3, K2, K3
+	VBROADCASTSS const_00000001<>+0(SB), Z2
+	VPADDD       Z2, Z0, K3, Z0
+	KANDQ        K2, K1, K3
+	VBROADCASTSS const_00000001<>+0(SB), Z2
+	VPADDD       Z2, Z1, K3, Z1
+	VMOVDQU32.Z  (CX)(SI*4), K1, Z2
+	VBROADCASTSS const_7fffffff<>+0(SB), Z3
+	VANDPS       Z3, Z2, Z3
+	VCMPPS       $0x04, Z2, Z2, K3
+	VBROADCASTSS const_7fffffff<>+0(SB), Z4
+	VXORPS       X5, X5, X5
+	VPCMPD       $0x01, Z5, Z2, K4
+	VXORPS       X2, X2, X2
+	VPSUBD       Z3, Z2, Z2
+	VPBLENDMD    Z2, Z3, K4, Z2
+	VPBLENDMD    Z4, Z2, K3, Z2
+	VBROADCASTSS const_ffffffff<>+0(SB), Z3
+	VXORPS       Z3, Z2, Z2
+	VBROADCASTSS const_7fffffff<>+0(SB), Z3
+	VPBLENDMD    Z2, Z3, K2, Z2
+	VMOVDQU32    Z2, K1, (AX)(SI*4)
+
+done5:
+	VPSHUFD $0xb1, Z0, Z2
+	VPADDD  Z2, Z0, Z0
+	VPSHUFD $0x4e, Z0, Z2
+	VPADDD  Z2, Z0, Z0
+	VMOVUPS table_ba7745a22f<>+0(SB), Z2
+	VPERMD  Z0, Z2, Z2
+	VPADDD  Z2, Z0, Z0
+	VMOVUPS table_526c0f193a<>+0(SB), Z2
+	VPERMD  Z0, Z2, Z2
+	VPADDD  Z2, Z0, Z0
+	VMOVD   X0, AX
+	MOVLQSX AX, AX
+	VPSHUFD $0xb1, Z1, Z0
+	VPADDD  Z0, Z1, Z0
+	VPSHUFD $0x4e, Z0, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS table_ba7745a22f<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVUPS table_526c0f193a<>+0(SB), Z1
+	VPERMD  Z0, Z1, Z1
+	VPADDD  Z1, Z0, Z0
+	VMOVD   X0, CX
+	MOVLQSX CX, CX
+	MOVQ    AX, positives+72(FP)
+	MOVQ    CX, negatives+80(FP)
+	VZEROUPPER
+	RET
+
+// func SortSampleAVX512(keys []int32)
+// Requires: AVX, AVX512F
+TEXT ·SortSampleAVX512(SB), NOSPLIT, $0-24
+	MOVQ       keys_base+0(FP), AX
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
+	VPMINSD    Z1, Z0, Z4
+	VPMAXSD    Z1, Z0, Z0
+	VPMINSD    Z3, Z2, Z1
+	VPMAXSD    Z3, Z2, Z2
+	VPMINSD    Z2, Z4, Z3
+	VPMAXSD    Z2, Z4, Z2
+	VPMINSD    Z1, Z0, Z4
+	VPMAXSD    Z1, Z0, Z0
+	VPMINSD    Z4, Z3, Z1
+	VPMAXSD    Z4, Z3, Z3
+	VPMINSD    Z0, Z2, Z4
+	VPMAXSD    Z0, Z2, Z0
+	VMOVUPS    table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS    Z1, Z5
+	VPERMT2D   Z3, Z2, Z5
+	VMOVUPS    table_b710099716<>+0(SB), Z2
+	VPERMT2D   Z3, Z2, Z1
+	VMOVUPS    table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS    Z4, Z3
+	VPERMT2D   Z0, Z2, Z3
+	VMOVUPS    table_b710099716<>+0(SB), Z2
+	VPERMT2D   Z0, Z2, Z4
+	VPSHUFD    $0xb1, Z4, Z0
+	VPSHUFD    $0xb1, Z1, Z1
+	VPMINSD    Z0, Z5, Z2
+	VPMAXSD    Z0, Z5, Z0
+	VPMINSD    Z1, Z3, Z4
+	VPMAXSD    Z1, Z3, Z1
+	VPMINSD    Z4, Z2, Z3
+	VPMAXSD    Z4, Z2, Z2
+	VPMINSD    Z1, Z0, Z4
+	VPMAXSD    Z1, Z0, Z0
+	VMOVUPS    table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS    Z3, Z5
+	VPERMT2D   Z2, Z1, Z5
+	VMOVUPS    table_b710099716<>+0(SB), Z1
+	VPERMT2D   Z2, Z1, Z3
+	VMOVUPS    table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS    Z4, Z2
+	VPERMT2D   Z0, Z1, Z2
+	VMOVUPS    table_b710099716<>+0(SB), Z1
+	VPERMT2D   Z0, Z1, Z4
+	VPMINSD    Z3, Z5, Z0
+	VPMAXSD    Z3, Z5, Z1
+	VPMINSD    Z4, Z2, Z3
+	VPMAXSD    Z4, Z2, Z2
+	VSHUFPS    $0x44, Z1, Z0, Z4
+	VSHUFPS    $0xee, Z1, Z0, Z0
+	VSHUFPS    $0x44, Z2, Z3, Z1
+	VSHUFPS    $0xee, Z2, Z3, Z2
+	VPSHUFD    $0x1b, Z2, Z2
+	VPSHUFD    $0x1b, Z0, Z0
+	VPMINSD    Z2, Z4, Z3
+	VPMAXSD    Z2, Z4, Z2
+	VPMINSD    Z0, Z1, Z4
+	VPMAXSD    Z0, Z1, Z0
+	VPMINSD    Z4, Z3, Z1
+	VPMAXSD    Z4, Z3, Z3
+	VPMINSD    Z0, Z2, Z4
+	VPMAXSD    Z0, Z2, Z0
+	VMOVUPS    table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS    Z1, Z5
+	VPERMT2D   Z3, Z2, Z5
+	VMOVUPS    table_b710099716<>+0(SB), Z2
+	VPERMT2D   Z3, Z2, Z1
+	VMOVUPS    table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS    Z4, Z3
+	VPERMT2D   Z0, Z2, Z3
+	VMOVUPS    table_b710099716<>+0(SB), Z2
+	VPERMT2D   Z0, Z2, Z4
+	VPMINSD    Z1, Z5, Z0
+	VPMAXSD    Z1, Z5, Z1
+	VPMINSD    Z4, Z3, Z2
+	VPMAXSD    Z4, Z3, Z3
+	VSHUFPS    $0x44, Z1, Z0, Z4
+	VSHUFPS    $0xee, Z1, Z0, Z0
+	VSHUFPS    $0x44, Z3, Z2, Z1
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPMINSD    Z0, Z4, Z3
+	VPMAXSD    Z0, Z4, Z0
+	VPMINSD    Z2, Z1, Z4
+	VPMAXSD    Z2, Z1, Z1
+	VMOVUPS    table_a6d118abc4<>+0(SB), Z2
+	VMOVAPS    Z3, Z5
+	VPERMT2D   Z0, Z2, Z5
+	VMOVUPS    table_b5c9f03817<>+0(SB), Z2
+	VPERMT2D   Z0, Z2, Z3
+	VMOVUPS    table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS    Z4, Z2
+	VPERMT2D   Z1, Z0, Z2
+	VMOVUPS    table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D   Z1, Z0, Z4
+	VMOVUPS    table_b4e94b346e<>+0(SB), Z0
+	VPERMD     Z4, Z0, Z0
+	VMOVUPS    table_b4e94b346e<>+0(SB), Z1
+	VPERMD     Z3, Z1, Z1
+	VPMINSD    Z0, Z5, Z3
+	VPMAXSD    Z0, Z5, Z0
+	VPMINSD    Z1, Z2, Z4
+	VPMAXSD    Z1, Z2, Z1
+	VPMINSD    Z4, Z3, Z2
+	VPMAXSD    Z4, Z3, Z3
+	VPMINSD    Z1, Z0, Z4
+	VPMAXSD    Z1, Z0, Z0
+	VMOVUPS    table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS    Z2, Z5
+	VPERMT2D   Z3, Z1, Z5
+	VMOVUPS    table_b710099716<>+0(SB), Z1
+	VPERMT2D   Z3, Z1, Z2
+	VMOVUPS    table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS    Z4, Z3
+	VPERMT2D   Z0, Z1, Z3
+	VMOVUPS    table_b710099716<>+0(SB), Z1
+	VPERMT2D   Z0, Z1, Z4
+	VPMINSD    Z2, Z5, Z0
+	VPMAXSD    Z2, Z5, Z1
+	VPMINSD    Z4, Z3, Z2
+	VPMAXSD    Z4, Z3, Z3
+	VSHUFPS    $0x44, Z1, Z0, Z4
+	VSHUFPS    $0xee, Z1, Z0, Z0
+	VSHUFPS    $0x44, Z3, Z2, Z1
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPMINSD    Z0, Z4, Z3
+	VPMAXSD    Z0, Z4, Z0
+	VPMINSD    Z2, Z1, Z4
+	VPMAXSD    Z2, Z1, Z1
+	VMOVUPS    table_a6d118abc4<>+0(SB), Z2
+	VMOVAPS    Z3, Z5
+	VPERMT2D   Z0, Z2, Z5
+	VMOVUPS    table_b5c9f03817<>+0(SB), Z2
+	VPERMT2D   Z0, Z2, Z3
+	VMOVUPS    table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS    Z4, Z2
+	VPERMT2D   Z1, Z0, Z2
+	VMOVUPS    table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D   Z1, Z0, Z4
+	VPMINSD    Z3, Z5, Z0
+	VPMAXSD    Z3, Z5, Z1
+	VPMINSD    Z4, Z2, Z3
+	VPMAXSD    Z4, Z2, Z2
+	VSHUFI32X4 $0x44, Z1, Z0, Z4
+	VSHUFI32X4 $0xee, Z1, Z0, Z0
+	VSHUFI32X4 $0x44, Z2, Z3, Z1
+	VSHUFI32X4 $0xee, Z2, Z3, Z2
+	VMOVUPS    table_3ac9d4367d<>+0(SB), Z3
+	VPERMD     Z2, Z3, Z2
+	VMOVUPS    table_3ac9d4367d<>+0(SB), Z3
+	VPERMD     Z0, Z3, Z0
+	VPMINSD    Z2, Z4, Z3
+	VPMAXSD    Z2, Z4, Z2
+	VPMINSD    Z0, Z1, Z4
+	VPMAXSD    Z0, Z1, Z0
+	VPMINSD    Z4, Z3, Z1
+	VPMAXSD    Z4, Z3, Z3
+	VPMINSD    Z0, Z2, Z4
+	VPMAXSD    Z0, Z2, Z0
+	VMOVUPS    table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS    Z1, Z5
+	VPERMT2D   Z3, Z2, Z5
+	VMOVUPS    table_b710099716<>+0(SB), Z2
+	VPERMT2D   Z3, Z2, Z1
+	VMOVUPS    table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS    Z4, Z3
+	VPERMT2D   Z0, Z2, Z3
+	VMOVUPS    table_b710099716<>+0(SB), Z2
+	VPERMT2D   Z0, Z2, Z4
+	VPMINSD    Z1, Z5, Z0
+	VPMAXSD    Z1, Z5, Z1
+	VPMINSD    Z4, Z3, Z2
+	VPMAXSD    Z4, Z3, Z3
+	VSHUFPS    $0x44, Z1, Z0, Z4
+	VSHUFPS    $0xee, Z1, Z0, Z0
+	VSHUFPS    $0x44, Z3, Z2, Z1
+	VSHUFPS    $0xee, Z3, Z2, Z2
+	VPMINSD    Z0, Z4, Z3
+	VPMAXSD    Z0, Z4, Z0
+	VPMINSD    Z2, Z1, Z4
+	VPMAXSD    Z2, Z1, Z1
+	VMOVUPS    table_a6d118abc4<>+0(SB), Z2
+	VMOVAPS    Z3, Z5
+	VPERMT2D   Z0, Z2, Z5
+	VMOVUPS    table_b5c9f03817<>+0(SB), Z2
+	VPERMT2D   Z0, Z2, Z3
+	VMOVUPS    table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS    Z4, Z2
+	VPERMT2D   Z1, Z0, Z2
+	VMOVUPS    table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D   Z1, Z0, Z4
+	VPMINSD    Z3, Z5, Z0
+	VPMAXSD    Z3, Z5, Z1
+	VPMINSD    Z4, Z2, Z3
+	VPMAXSD    Z4, Z2, Z2
+	VSHUFI32X4 $0x44, Z1, Z0, Z4
+	VSHUFI32X4 $0xee, Z1, Z0, Z0
+	VSHUFI32X4 $0x44, Z2, Z3, Z1
+	VSHUFI32X4 $0xee, Z2, Z3, Z2
+	VPMINSD    Z0, Z4, Z3
+	VPMAXSD    Z0, Z4, Z0
+	VPMINSD    Z2, Z1, Z4
+	VPMAXSD    Z2, Z1, Z1
+	VMOVUPS    table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS    Z3, Z5
+	VPERMT2D   Z0, Z2, Z5
+	VMOVUPS    table_b710099716<>+0(SB), Z2
+	VPERMT2D   Z0, Z2, Z3
+	VMOVUPS    table_c5d47b2449<>+0(SB), Z0
+	VMOVAPS    Z4, Z2
+	VPERMT2D   Z1, Z0, Z2
+	VMOVUPS    table_b710099716<>+0(SB), Z0
+	VPERMT2D   Z1, Z0, Z4
+	VSHUFI32X4 $0x44, Z3, Z5, Z0
+	VSHUFI32X4 $0xee, Z3, Z5, Z1
+	VSHUFI32X4 $0x44, Z4, Z2, Z3
+	VSHUFI32X4 $0xee, Z4, Z2, Z2
+	VSHUFPS    $0x44, Z1, Z0, Z4
+	VSHUFPS    $0xee, Z1, Z0, Z0
+	VSHUFPS    $0x44, Z2, Z3, Z1
+	VSHUFPS    $0xee, Z2, Z3, Z2
+	VSHUFI32X4 $0x44, Z0, Z4, Z3
+	VSHUFI32X4 $0xee, Z0, Z4, Z0
+	VSHUFI32X4 $0x44, Z2, Z1, Z4
+	VSHUFI32X4 $0xee, Z2, Z1, Z1
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    Z0, 64(AX)
+	VMOVUPS    Z4, 128(AX)
+	VMOVUPS    Z1, 192(AX)
 	VZEROUPPER
 	RET
 
@@ -1198,141 +1776,108 @@ done5:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, POPCNT
 TEXT ·FilterKeysI32AVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         $+0, CX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         keys_base+24(FP), BX
-	MOVLQSX      lo+48(FP), SI
-	VPBROADCASTD SI, Z0
-	MOVLQSX      hi+52(FP), SI
-	VPBROADCASTD SI, Z1
+	MOVQ         keys_base+24(FP), CX
+	MOVLQSX      lo+48(FP), DX
+	VPBROADCASTD DX, Z0
+	MOVLQSX      hi+52(FP), DX
+	VPBROADCASTD DX, Z1
 	VXORPS       X2, X2, X2
-	MOVQ         keys_len+32(FP), SI
-	MOVQ         $+0, DI
-	LEAQ         -32(SI), R8
-	CMPQ         DI, R8
+	MOVQ         $+0, DX
+	MOVQ         keys_len+32(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
 	JGT          done1
 	VBROADCASTSS const_00000001<>+0(SB), Z3
 
 loop2:
-	VMOVUPS     (BX)(DI*4), Z4
+	VMOVUPS     (CX)(SI*4), Z4
+	VMOVUPS     64(CX)(SI*4), Z5
+	VMOVUPS     128(CX)(SI*4), Z6
+	VMOVUPS     192(CX)(SI*4), Z7
 	VPCMPD      $0x01, Z0, Z4, K1
+	VPCMPD      $0x02, Z1, Z4, K2
+	KANDNQ      K2, K1, K2
 	VPADDD      Z3, Z2, K1, Z2
-	VPCMPD      $0x06, Z1, Z4, K2
-	KORQ        K1, K2, K1
-	KNOTQ       K1, K1
-	VPCOMPRESSD Z4, K1, Z4
-	KMOVW       K1, R9
-	POPCNTQ     R9, R9
-	LEAQ        16(CX), R10
-	CMPQ        R10, DX
-	JGT         done4
-	VMOVUPS     Z4, (AX)(CX*4)
-	JMP         done3
-
-done4:
-	MOVQ      $-1, R10
-	BZHIQ     R9, R10, R10
-	KMOVQ     R10, K1
-	VMOVDQU32 Z4, K1, (AX)(CX*4)
-
-done3:
-	LEAQ        (CX)(R9*1), CX
-	VMOVUPS     64(BX)(DI*4), Z4
-	VPCMPD      $0x01, Z0, Z4, K1
+	VPCOMPRESSD Z4, K2, Z4
+	VMOVUPS     Z4, (AX)(DX*4)
+	KMOVW       K2, R8
+	POPCNTQ     R8, R8
+	LEAQ        (DX)(R8*1), DX
+	VPCMPD      $0x01, Z0, Z5, K1
+	VPCMPD      $0x02, Z1, Z5, K2
+	KANDNQ      K2, K1, K2
 	VPADDD      Z3, Z2, K1, Z2
-	VPCMPD      $0x06, Z1, Z4, K2
-	KORQ        K1, K2, K1
-	KNOTQ       K1, K1
-	VPCOMPRESSD Z4, K1, Z4
-	KMOVW       K1, R9
-	POPCNTQ     R9, R9
-	LEAQ        16(CX), R10
-	CMPQ        R10, DX
-	JGT         done6
-	VMOVUPS     Z4, (AX)(CX*4)
-	JMP         done5
-
-done6:
-	MOVQ      $-1, R10
-	BZHIQ     R9, R10, R10
-	KMOVQ     R10, K1
-	VMOVDQU32 Z4, K1, (AX)(CX*4)
-
-done5:
-	LEAQ (CX)(R9*1), CX
-	LEAQ 32(DI), DI
-	CMPQ DI, R8
-	JLE  loop2
+	VPCOMPRESSD Z5, K2, Z5
+	VMOVUPS     Z5, (AX)(DX*4)
+	KMOVW       K2, R8
+	POPCNTQ     R8, R8
+	LEAQ        (DX)(R8*1), DX
+	VPCMPD      $0x01, Z0, Z6, K1
+	VPCMPD      $0x02, Z1, Z6, K2
+	KANDNQ      K2, K1, K2
+	VPADDD      Z3, Z2, K1, Z2
+	VPCOMPRESSD Z6, K2, Z6
+	VMOVUPS     Z6, (AX)(DX*4)
+	KMOVW       K2, R8
+	POPCNTQ     R8, R8
+	LEAQ        (DX)(R8*1), DX
+	VPCMPD      $0x01, Z0, Z7, K1
+	VPCMPD      $0x02, Z1, Z7, K2
+	KANDNQ      K2, K1, K2
+	VPADDD      Z3, Z2, K1, Z2
+	VPCOMPRESSD Z7, K2, Z7
+	VMOVUPS     Z7, (AX)(DX*4)
+	KMOVW       K2, R8
+	POPCNTQ     R8, R8
+	LEAQ        (DX)(R8*1), DX
+	LEAQ        64(SI), SI
+	CMPQ        SI, DI
+	JLE         loop2
 
 done1:
-	LEAQ         -16(SI), R8
-	CMPQ         DI, R8
-	JGT          done7
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done3
 	VBROADCASTSS const_00000001<>+0(SB), Z3
 
-loop8:
-	VMOVUPS     (BX)(DI*4), Z4
+loop4:
+	VMOVUPS     (CX)(SI*4), Z4
 	VPCMPD      $0x01, Z0, Z4, K1
+	VPCMPD      $0x02, Z1, Z4, K2
+	KANDNQ      K2, K1, K2
 	VPADDD      Z3, Z2, K1, Z2
-	VPCMPD      $0x06, Z1, Z4, K2
-	KORQ        K1, K2, K1
-	KNOTQ       K1, K1
-	VPCOMPRESSD Z4, K1, Z4
-	KMOVW       K1, R9
-	POPCNTQ     R9, R9
-	LEAQ        16(CX), R10
-	CMPQ        R10, DX
-	JGT         done10
-	VMOVUPS     Z4, (AX)(CX*4)
-	JMP         done9
+	VPCOMPRESSD Z4, K2, Z4
+	VMOVUPS     Z4, (AX)(DX*4)
+	KMOVW       K2, R8
+	POPCNTQ     R8, R8
+	LEAQ        (DX)(R8*1), DX
+	LEAQ        16(SI), SI
+	CMPQ        SI, DI
+	JLE         loop4
 
-done10:
-	MOVQ      $-1, R10
-	BZHIQ     R9, R10, R10
-	KMOVQ     R10, K1
-	VMOVDQU32 Z4, K1, (AX)(CX*4)
-
-done9:
-	LEAQ (CX)(R9*1), CX
-	LEAQ 16(DI), DI
-	CMPQ DI, R8
-	JLE  loop8
-
-done7:
-	CMPQ         DI, SI
-	JGE          done11
-	SUBQ         DI, SI
-	MOVQ         $-1, R8
-	BZHIQ        SI, R8, SI
-	KMOVQ        SI, K1
-	VMOVDQU32.Z  (BX)(DI*4), K1, Z3
+done3:
+	CMPQ         SI, BX
+	JGE          done5
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K1
+	VMOVDQU32.Z  (CX)(SI*4), K1, Z3
 	VPCMPD       $0x01, Z0, Z3, K2
 	KANDQ        K2, K1, K2
+	VPCMPD       $0x02, Z1, Z3, K3
+	KANDQ        K3, K1, K3
+	KANDNQ       K3, K2, K3
 	VBROADCASTSS const_00000001<>+0(SB), Z0
 	VPADDD       Z0, Z2, K2, Z2
-	VPCMPD       $0x06, Z1, Z3, K3
-	KORQ         K2, K3, K2
-	KNOTQ        K2, K2
-	KANDQ        K2, K1, K1
-	VPCOMPRESSD  Z3, K1, Z3
-	KMOVW        K1, BX
-	POPCNTQ      BX, BX
-	LEAQ         16(CX), SI
-	CMPQ         SI, DX
-	JGT          done13
-	VMOVUPS      Z3, (AX)(CX*4)
-	JMP          done12
+	VPCOMPRESSD  Z3, K3, Z3
+	VMOVDQU32    Z3, K1, (AX)(DX*4)
+	KMOVW        K3, AX
+	POPCNTQ      AX, AX
+	LEAQ         (DX)(AX*1), DX
 
-done13:
-	MOVQ      $-1, DX
-	BZHIQ     BX, DX, DX
-	KMOVQ     DX, K1
-	VMOVDQU32 Z3, K1, (AX)(CX*4)
-
-done12:
-	LEAQ (CX)(BX*1), CX
-
-done11:
+done5:
 	VPSHUFD $0xb1, Z2, Z0
 	VPADDD  Z0, Z2, Z0
 	VPSHUFD $0x4e, Z0, Z1
@@ -1346,7 +1891,7 @@ done11:
 	VMOVD   X0, AX
 	MOVLQSX AX, AX
 	MOVQ    AX, below+56(FP)
-	MOVQ    CX, count+64(FP)
+	MOVQ    DX, count+64(FP)
 	VZEROUPPER
 	RET
 
@@ -1354,141 +1899,108 @@ done11:
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, POPCNT
 TEXT ·FilterKeysI64AVX512(SB), NOSPLIT, $0-80
 	MOVQ         dst_base+0(FP), AX
-	MOVQ         $+0, CX
-	MOVQ         dst_len+8(FP), DX
-	MOVQ         keys_base+24(FP), BX
-	MOVQ         lo+48(FP), SI
-	VPBROADCASTQ SI, Z0
-	MOVQ         hi+56(FP), SI
-	VPBROADCASTQ SI, Z1
+	MOVQ         keys_base+24(FP), CX
+	MOVQ         lo+48(FP), DX
+	VPBROADCASTQ DX, Z0
+	MOVQ         hi+56(FP), DX
+	VPBROADCASTQ DX, Z1
 	VXORPS       X2, X2, X2
-	MOVQ         keys_len+32(FP), SI
-	MOVQ         $+0, DI
-	LEAQ         -16(SI), R8
-	CMPQ         DI, R8
+	MOVQ         $+0, DX
+	MOVQ         keys_len+32(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
 	JGT          done1
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z3
 
 loop2:
-	VMOVUPS     (BX)(DI*8), Z4
+	VMOVUPS     (CX)(SI*8), Z4
+	VMOVUPS     64(CX)(SI*8), Z5
+	VMOVUPS     128(CX)(SI*8), Z6
+	VMOVUPS     192(CX)(SI*8), Z7
 	VPCMPQ      $0x01, Z0, Z4, K1
+	VPCMPQ      $0x02, Z1, Z4, K2
+	KANDNQ      K2, K1, K2
 	VPADDQ      Z3, Z2, K1, Z2
-	VPCMPQ      $0x06, Z1, Z4, K2
-	KORQ        K1, K2, K1
-	KNOTQ       K1, K1
-	VPCOMPRESSQ Z4, K1, Z4
-	KMOVB       K1, R9
-	POPCNTQ     R9, R9
-	LEAQ        8(CX), R10
-	CMPQ        R10, DX
-	JGT         done4
-	VMOVUPS     Z4, (AX)(CX*8)
-	JMP         done3
-
-done4:
-	MOVQ      $-1, R10
-	BZHIQ     R9, R10, R10
-	KMOVQ     R10, K1
-	VMOVDQU64 Z4, K1, (AX)(CX*8)
-
-done3:
-	LEAQ        (CX)(R9*1), CX
-	VMOVUPS     64(BX)(DI*8), Z4
-	VPCMPQ      $0x01, Z0, Z4, K1
+	VPCOMPRESSQ Z4, K2, Z4
+	VMOVUPS     Z4, (AX)(DX*8)
+	KMOVB       K2, R8
+	POPCNTQ     R8, R8
+	LEAQ        (DX)(R8*1), DX
+	VPCMPQ      $0x01, Z0, Z5, K1
+	VPCMPQ      $0x02, Z1, Z5, K2
+	KANDNQ      K2, K1, K2
 	VPADDQ      Z3, Z2, K1, Z2
-	VPCMPQ      $0x06, Z1, Z4, K2
-	KORQ        K1, K2, K1
-	KNOTQ       K1, K1
-	VPCOMPRESSQ Z4, K1, Z4
-	KMOVB       K1, R9
-	POPCNTQ     R9, R9
-	LEAQ        8(CX), R10
-	CMPQ        R10, DX
-	JGT         done6
-	VMOVUPS     Z4, (AX)(CX*8)
-	JMP         done5
-
-done6:
-	MOVQ      $-1, R10
-	BZHIQ     R9, R10, R10
-	KMOVQ     R10, K1
-	VMOVDQU64 Z4, K1, (AX)(CX*8)
-
-done5:
-	LEAQ (CX)(R9*1), CX
-	LEAQ 16(DI), DI
-	CMPQ DI, R8
-	JLE  loop2
+	VPCOMPRESSQ Z5, K2, Z5
+	VMOVUPS     Z5, (AX)(DX*8)
+	KMOVB       K2, R8
+	POPCNTQ     R8, R8
+	LEAQ        (DX)(R8*1), DX
+	VPCMPQ      $0x01, Z0, Z6, K1
+	VPCMPQ      $0x02, Z1, Z6, K2
+	KANDNQ      K2, K1, K2
+	VPADDQ      Z3, Z2, K1, Z2
+	VPCOMPRESSQ Z6, K2, Z6
+	VMOVUPS     Z6, (AX)(DX*8)
+	KMOVB       K2, R8
+	POPCNTQ     R8, R8
+	LEAQ        (DX)(R8*1), DX
+	VPCMPQ      $0x01, Z0, Z7, K1
+	VPCMPQ      $0x02, Z1, Z7, K2
+	KANDNQ      K2, K1, K2
+	VPADDQ      Z3, Z2, K1, Z2
+	VPCOMPRESSQ Z7, K2, Z7
+	VMOVUPS     Z7, (AX)(DX*8)
+	KMOVB       K2, R8
+	POPCNTQ     R8, R8
+	LEAQ        (DX)(R8*1), DX
+	LEAQ        32(SI), SI
+	CMPQ        SI, DI
+	JLE         loop2
 
 done1:
-	LEAQ         -8(SI), R8
-	CMPQ         DI, R8
-	JGT          done7
+	LEAQ         -8(BX), DI
+	CMPQ         SI, DI
+	JGT          done3
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z3
 
-loop8:
-	VMOVUPS     (BX)(DI*8), Z4
+loop4:
+	VMOVUPS     (CX)(SI*8), Z4
 	VPCMPQ      $0x01, Z0, Z4, K1
+	VPCMPQ      $0x02, Z1, Z4, K2
+	KANDNQ      K2, K1, K2
 	VPADDQ      Z3, Z2, K1, Z2
-	VPCMPQ      $0x06, Z1, Z4, K2
-	KORQ        K1, K2, K1
-	KNOTQ       K1, K1
-	VPCOMPRESSQ Z4, K1, Z4
-	KMOVB       K1, R9
-	POPCNTQ     R9, R9
-	LEAQ        8(CX), R10
-	CMPQ        R10, DX
-	JGT         done10
-	VMOVUPS     Z4, (AX)(CX*8)
-	JMP         done9
+	VPCOMPRESSQ Z4, K2, Z4
+	VMOVUPS     Z4, (AX)(DX*8)
+	KMOVB       K2, R8
+	POPCNTQ     R8, R8
+	LEAQ        (DX)(R8*1), DX
+	LEAQ        8(SI), SI
+	CMPQ        SI, DI
+	JLE         loop4
 
-done10:
-	MOVQ      $-1, R10
-	BZHIQ     R9, R10, R10
-	KMOVQ     R10, K1
-	VMOVDQU64 Z4, K1, (AX)(CX*8)
-
-done9:
-	LEAQ (CX)(R9*1), CX
-	LEAQ 8(DI), DI
-	CMPQ DI, R8
-	JLE  loop8
-
-done7:
-	CMPQ         DI, SI
-	JGE          done11
-	SUBQ         DI, SI
-	MOVQ         $-1, R8
-	BZHIQ        SI, R8, SI
-	KMOVQ        SI, K1
-	VMOVDQU64.Z  (BX)(DI*8), K1, Z3
+done3:
+	CMPQ         SI, BX
+	JGE          done5
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K1
+	VMOVDQU64.Z  (CX)(SI*8), K1, Z3
 	VPCMPQ       $0x01, Z0, Z3, K2
 	KANDQ        K2, K1, K2
+	VPCMPQ       $0x02, Z1, Z3, K3
+	KANDQ        K3, K1, K3
+	KANDNQ       K3, K2, K3
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z0
 	VPADDQ       Z0, Z2, K2, Z2
-	VPCMPQ       $0x06, Z1, Z3, K3
-	KORQ         K2, K3, K2
-	KNOTQ        K2, K2
-	KANDQ        K2, K1, K1
-	VPCOMPRESSQ  Z3, K1, Z3
-	KMOVB        K1, BX
-	POPCNTQ      BX, BX
-	LEAQ         8(CX), SI
-	CMPQ         SI, DX
-	JGT          done13
-	VMOVUPS      Z3, (AX)(CX*8)
-	JMP          done12
+	VPCOMPRESSQ  Z3, K3, Z3
+	VMOVDQU64    Z3, K1, (AX)(DX*8)
+	KMOVB        K3, AX
+	POPCNTQ      AX, AX
+	LEAQ         (DX)(AX*1), DX
 
-done13:
-	MOVQ      $-1, DX
-	BZHIQ     BX, DX, DX
-	KMOVQ     DX, K1
-	VMOVDQU64 Z3, K1, (AX)(CX*8)
-
-done12:
-	LEAQ (CX)(BX*1), CX
-
-done11:
+done5:
 	VPSHUFD $0x4e, Z2, Z0
 	VPADDQ  Z0, Z2, Z0
 	VMOVUPS table_ba7745a22f<>+0(SB), Z1
@@ -1499,7 +2011,7 @@ done11:
 	VPADDQ  Z1, Z0, Z0
 	VMOVQ   X0, AX
 	MOVQ    AX, below+64(FP)
-	MOVQ    CX, count+72(FP)
+	MOVQ    DX, count+72(FP)
 	VZEROUPPER
 	RET
 
@@ -1527,6 +2039,16 @@ DATA table_028a802e27<>+40(SB)/8, $0x0000000000000015
 DATA table_028a802e27<>+48(SB)/8, $0x0000000000000016
 DATA table_028a802e27<>+56(SB)/8, $0x0000000000000017
 GLOBL table_028a802e27<>(SB), RODATA|NOPTR, $64
+
+DATA table_3ac9d4367d<>+0(SB)/8, $0x0000000e0000000f
+DATA table_3ac9d4367d<>+8(SB)/8, $0x0000000c0000000d
+DATA table_3ac9d4367d<>+16(SB)/8, $0x0000000a0000000b
+DATA table_3ac9d4367d<>+24(SB)/8, $0x0000000800000009
+DATA table_3ac9d4367d<>+32(SB)/8, $0x0000000600000007
+DATA table_3ac9d4367d<>+40(SB)/8, $0x0000000400000005
+DATA table_3ac9d4367d<>+48(SB)/8, $0x0000000200000003
+DATA table_3ac9d4367d<>+56(SB)/8, $0x0000000000000001
+GLOBL table_3ac9d4367d<>(SB), RODATA|NOPTR, $64
 
 DATA table_3fafe82c65<>+0(SB)/8, $0x0000000000000018
 DATA table_3fafe82c65<>+8(SB)/8, $0x0000000000000019
@@ -1588,6 +2110,66 @@ DATA table_7bf45b3102<>+48(SB)/8, $0x000000000000000e
 DATA table_7bf45b3102<>+56(SB)/8, $0x000000000000000f
 GLOBL table_7bf45b3102<>(SB), RODATA|NOPTR, $64
 
+DATA table_8aa367b6f6<>+0(SB)/8, $0x0000000300000001
+DATA table_8aa367b6f6<>+8(SB)/8, $0x0000000700000005
+DATA table_8aa367b6f6<>+16(SB)/8, $0x0000000b00000009
+DATA table_8aa367b6f6<>+24(SB)/8, $0x0000000f0000000d
+DATA table_8aa367b6f6<>+32(SB)/8, $0x0000001300000011
+DATA table_8aa367b6f6<>+40(SB)/8, $0x0000001700000015
+DATA table_8aa367b6f6<>+48(SB)/8, $0x0000001b00000019
+DATA table_8aa367b6f6<>+56(SB)/8, $0x0000001f0000001d
+GLOBL table_8aa367b6f6<>(SB), RODATA|NOPTR, $64
+
+DATA table_8f60ea53f5<>+0(SB)/8, $0x0000000200000000
+DATA table_8f60ea53f5<>+8(SB)/8, $0x0000000600000004
+DATA table_8f60ea53f5<>+16(SB)/8, $0x0000000a00000008
+DATA table_8f60ea53f5<>+24(SB)/8, $0x0000000e0000000c
+DATA table_8f60ea53f5<>+32(SB)/8, $0x0000001200000010
+DATA table_8f60ea53f5<>+40(SB)/8, $0x0000001600000014
+DATA table_8f60ea53f5<>+48(SB)/8, $0x0000001a00000018
+DATA table_8f60ea53f5<>+56(SB)/8, $0x0000001e0000001c
+GLOBL table_8f60ea53f5<>(SB), RODATA|NOPTR, $64
+
+DATA table_a6d118abc4<>+0(SB)/8, $0x0000000100000000
+DATA table_a6d118abc4<>+8(SB)/8, $0x0000000300000002
+DATA table_a6d118abc4<>+16(SB)/8, $0x0000001100000010
+DATA table_a6d118abc4<>+24(SB)/8, $0x0000001300000012
+DATA table_a6d118abc4<>+32(SB)/8, $0x0000000900000008
+DATA table_a6d118abc4<>+40(SB)/8, $0x0000000b0000000a
+DATA table_a6d118abc4<>+48(SB)/8, $0x0000001900000018
+DATA table_a6d118abc4<>+56(SB)/8, $0x0000001b0000001a
+GLOBL table_a6d118abc4<>(SB), RODATA|NOPTR, $64
+
+DATA table_b4e94b346e<>+0(SB)/8, $0x0000000600000007
+DATA table_b4e94b346e<>+8(SB)/8, $0x0000000400000005
+DATA table_b4e94b346e<>+16(SB)/8, $0x0000000200000003
+DATA table_b4e94b346e<>+24(SB)/8, $0x0000000000000001
+DATA table_b4e94b346e<>+32(SB)/8, $0x0000000e0000000f
+DATA table_b4e94b346e<>+40(SB)/8, $0x0000000c0000000d
+DATA table_b4e94b346e<>+48(SB)/8, $0x0000000a0000000b
+DATA table_b4e94b346e<>+56(SB)/8, $0x0000000800000009
+GLOBL table_b4e94b346e<>(SB), RODATA|NOPTR, $64
+
+DATA table_b5c9f03817<>+0(SB)/8, $0x0000000500000004
+DATA table_b5c9f03817<>+8(SB)/8, $0x0000000700000006
+DATA table_b5c9f03817<>+16(SB)/8, $0x0000001500000014
+DATA table_b5c9f03817<>+24(SB)/8, $0x0000001700000016
+DATA table_b5c9f03817<>+32(SB)/8, $0x0000000d0000000c
+DATA table_b5c9f03817<>+40(SB)/8, $0x0000000f0000000e
+DATA table_b5c9f03817<>+48(SB)/8, $0x0000001d0000001c
+DATA table_b5c9f03817<>+56(SB)/8, $0x0000001f0000001e
+GLOBL table_b5c9f03817<>(SB), RODATA|NOPTR, $64
+
+DATA table_b710099716<>+0(SB)/8, $0x0000001100000001
+DATA table_b710099716<>+8(SB)/8, $0x0000001300000003
+DATA table_b710099716<>+16(SB)/8, $0x0000001500000005
+DATA table_b710099716<>+24(SB)/8, $0x0000001700000007
+DATA table_b710099716<>+32(SB)/8, $0x0000001900000009
+DATA table_b710099716<>+40(SB)/8, $0x0000001b0000000b
+DATA table_b710099716<>+48(SB)/8, $0x0000001d0000000d
+DATA table_b710099716<>+56(SB)/8, $0x0000001f0000000f
+GLOBL table_b710099716<>(SB), RODATA|NOPTR, $64
+
 DATA table_ba7745a22f<>+0(SB)/8, $0x0000000500000004
 DATA table_ba7745a22f<>+8(SB)/8, $0x0000000700000006
 DATA table_ba7745a22f<>+16(SB)/8, $0x0000000100000000
@@ -1597,6 +2179,16 @@ DATA table_ba7745a22f<>+40(SB)/8, $0x0000000f0000000e
 DATA table_ba7745a22f<>+48(SB)/8, $0x0000000900000008
 DATA table_ba7745a22f<>+56(SB)/8, $0x0000000b0000000a
 GLOBL table_ba7745a22f<>(SB), RODATA|NOPTR, $64
+
+DATA table_c5d47b2449<>+0(SB)/8, $0x0000001000000000
+DATA table_c5d47b2449<>+8(SB)/8, $0x0000001200000002
+DATA table_c5d47b2449<>+16(SB)/8, $0x0000001400000004
+DATA table_c5d47b2449<>+24(SB)/8, $0x0000001600000006
+DATA table_c5d47b2449<>+32(SB)/8, $0x0000001800000008
+DATA table_c5d47b2449<>+40(SB)/8, $0x0000001a0000000a
+DATA table_c5d47b2449<>+48(SB)/8, $0x0000001c0000000c
+DATA table_c5d47b2449<>+56(SB)/8, $0x0000001e0000000e
+GLOBL table_c5d47b2449<>(SB), RODATA|NOPTR, $64
 
 DATA table_e9512b567a<>+0(SB)/8, $0x0000001100000010
 DATA table_e9512b567a<>+8(SB)/8, $0x0000001300000012

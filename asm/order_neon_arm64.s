@@ -26,44 +26,44 @@ loop2:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F3
 	WORD  $0x4e221c64 // and v4.16b, v3.16b, v2.16b
-	WORD  $0x4ea33425 // cmgt v5.4s, v1.4s, v3.4s
+	WORD  $0x4e23e465 // fcmeq v5.4s, v3.4s, v3.4s
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD  $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
 	WORD  $0x6ea48426 // sub v6.4s, v1.4s, v4.4s
-	WORD  $0x6e641cc5 // bsl v5.16b, v6.16b, v4.16b
-	WORD  $0x4e23e463 // fcmeq v3.4s, v3.4s, v3.4s
-	WORD  $0x6e205863 // mvn v3.16b, v3.16b
-	WORD  $0x6e651c43 // bsl v3.16b, v2.16b, v5.16b
-	WORD  $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
+	WORD  $0x6e641cc3 // bsl v3.16b, v6.16b, v4.16b
+	WORD  $0x6e631c45 // bsl v5.16b, v2.16b, v3.16b
+	WORD  $0x6e201ca3 // eor v3.16b, v5.16b, v0.16b
 	ADD   R3<<2, R0, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ 16(R5), F3
 	WORD  $0x4e221c64 // and v4.16b, v3.16b, v2.16b
-	WORD  $0x4ea33425 // cmgt v5.4s, v1.4s, v3.4s
+	WORD  $0x4e23e465 // fcmeq v5.4s, v3.4s, v3.4s
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD  $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
 	WORD  $0x6ea48426 // sub v6.4s, v1.4s, v4.4s
-	WORD  $0x6e641cc5 // bsl v5.16b, v6.16b, v4.16b
-	WORD  $0x4e23e463 // fcmeq v3.4s, v3.4s, v3.4s
-	WORD  $0x6e205863 // mvn v3.16b, v3.16b
-	WORD  $0x6e651c43 // bsl v3.16b, v2.16b, v5.16b
-	WORD  $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
+	WORD  $0x6e641cc3 // bsl v3.16b, v6.16b, v4.16b
+	WORD  $0x6e631c45 // bsl v5.16b, v2.16b, v3.16b
+	WORD  $0x6e201ca3 // eor v3.16b, v5.16b, v0.16b
 	FMOVQ F3, 16(R6)
 	FMOVQ 32(R5), F3
 	WORD  $0x4e221c64 // and v4.16b, v3.16b, v2.16b
-	WORD  $0x4ea33425 // cmgt v5.4s, v1.4s, v3.4s
+	WORD  $0x4e23e465 // fcmeq v5.4s, v3.4s, v3.4s
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD  $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
 	WORD  $0x6ea48426 // sub v6.4s, v1.4s, v4.4s
-	WORD  $0x6e641cc5 // bsl v5.16b, v6.16b, v4.16b
-	WORD  $0x4e23e463 // fcmeq v3.4s, v3.4s, v3.4s
-	WORD  $0x6e205863 // mvn v3.16b, v3.16b
-	WORD  $0x6e651c43 // bsl v3.16b, v2.16b, v5.16b
-	WORD  $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
+	WORD  $0x6e641cc3 // bsl v3.16b, v6.16b, v4.16b
+	WORD  $0x6e631c45 // bsl v5.16b, v2.16b, v3.16b
+	WORD  $0x6e201ca3 // eor v3.16b, v5.16b, v0.16b
 	FMOVQ F3, 32(R6)
 	FMOVQ 48(R5), F3
 	WORD  $0x4e221c64 // and v4.16b, v3.16b, v2.16b
-	WORD  $0x4ea33425 // cmgt v5.4s, v1.4s, v3.4s
+	WORD  $0x4e23e465 // fcmeq v5.4s, v3.4s, v3.4s
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD  $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
 	WORD  $0x6ea48426 // sub v6.4s, v1.4s, v4.4s
-	WORD  $0x6e641cc5 // bsl v5.16b, v6.16b, v4.16b
-	WORD  $0x4e23e463 // fcmeq v3.4s, v3.4s, v3.4s
-	WORD  $0x6e205863 // mvn v3.16b, v3.16b
-	WORD  $0x6e651c43 // bsl v3.16b, v2.16b, v5.16b
-	WORD  $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
+	WORD  $0x6e641cc3 // bsl v3.16b, v6.16b, v4.16b
+	WORD  $0x6e631c45 // bsl v5.16b, v2.16b, v3.16b
+	WORD  $0x6e201ca3 // eor v3.16b, v5.16b, v0.16b
 	FMOVQ F3, 48(R6)
 	ADD   $16, R3, R3
 	CMP   R4, R3
@@ -81,13 +81,13 @@ loop4:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F3
 	WORD  $0x4e221c64 // and v4.16b, v3.16b, v2.16b
-	WORD  $0x4ea33425 // cmgt v5.4s, v1.4s, v3.4s
+	WORD  $0x4e23e465 // fcmeq v5.4s, v3.4s, v3.4s
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD  $0x4ea33423 // cmgt v3.4s, v1.4s, v3.4s
 	WORD  $0x6ea48426 // sub v6.4s, v1.4s, v4.4s
-	WORD  $0x6e641cc5 // bsl v5.16b, v6.16b, v4.16b
-	WORD  $0x4e23e463 // fcmeq v3.4s, v3.4s, v3.4s
-	WORD  $0x6e205863 // mvn v3.16b, v3.16b
-	WORD  $0x6e651c43 // bsl v3.16b, v2.16b, v5.16b
-	WORD  $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
+	WORD  $0x6e641cc3 // bsl v3.16b, v6.16b, v4.16b
+	WORD  $0x6e631c45 // bsl v5.16b, v2.16b, v3.16b
+	WORD  $0x6e201ca3 // eor v3.16b, v5.16b, v0.16b
 	ADD   R3<<2, R0, R5
 	FMOVQ F3, 0(R5)
 	ADD   $4, R3, R3
@@ -120,17 +120,17 @@ done7:
 	MOVD  $table_c66856d362<>(SB), R1
 	FMOVQ (R1), F2
 	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	VMOVI $0, V3.B16
-	WORD  $0x4ea13463 // cmgt v3.4s, v3.4s, v1.4s
-	VMOVI $0, V4.B16
-	WORD  $0x6ea28484 // sub v4.4s, v4.4s, v2.4s
-	WORD  $0x6e621c83 // bsl v3.16b, v4.16b, v2.16b
-	WORD  $0x4e21e421 // fcmeq v1.4s, v1.4s, v1.4s
-	WORD  $0x6e205821 // mvn v1.16b, v1.16b
+	WORD  $0x4e21e423 // fcmeq v3.4s, v1.4s, v1.4s
+	WORD  $0x6e205863 // mvn v3.16b, v3.16b
 	MOVD  $table_c66856d362<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x6e631c41 // bsl v1.16b, v2.16b, v3.16b
-	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	FMOVQ (R1), F4
+	VMOVI $0, V5.B16
+	WORD  $0x4ea134a1 // cmgt v1.4s, v5.4s, v1.4s
+	VMOVI $0, V5.B16
+	WORD  $0x6ea284a5 // sub v5.4s, v5.4s, v2.4s
+	WORD  $0x6e621ca1 // bsl v1.16b, v5.16b, v2.16b
+	WORD  $0x6e611c83 // bsl v3.16b, v4.16b, v1.16b
+	WORD  $0x6e201c60 // eor v0.16b, v3.16b, v0.16b
 	ADD   R3<<2, R0, R0
 	TST   $2, R2
 	BEQ   done8
@@ -260,44 +260,44 @@ loop2:
 	ADD   R3<<3, R1, R5
 	FMOVQ 0(R5), F3
 	WORD  $0x4e221c64 // and v4.16b, v3.16b, v2.16b
-	WORD  $0x4ee33425 // cmgt v5.2d, v1.2d, v3.2d
+	WORD  $0x4e63e465 // fcmeq v5.2d, v3.2d, v3.2d
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD  $0x4ee33423 // cmgt v3.2d, v1.2d, v3.2d
 	WORD  $0x6ee48426 // sub v6.2d, v1.2d, v4.2d
-	WORD  $0x6e641cc5 // bsl v5.16b, v6.16b, v4.16b
-	WORD  $0x4e63e463 // fcmeq v3.2d, v3.2d, v3.2d
-	WORD  $0x6e205863 // mvn v3.16b, v3.16b
-	WORD  $0x6e651c43 // bsl v3.16b, v2.16b, v5.16b
-	WORD  $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
+	WORD  $0x6e641cc3 // bsl v3.16b, v6.16b, v4.16b
+	WORD  $0x6e631c45 // bsl v5.16b, v2.16b, v3.16b
+	WORD  $0x6e201ca3 // eor v3.16b, v5.16b, v0.16b
 	ADD   R3<<3, R0, R6
 	FMOVQ F3, 0(R6)
 	FMOVQ 16(R5), F3
 	WORD  $0x4e221c64 // and v4.16b, v3.16b, v2.16b
-	WORD  $0x4ee33425 // cmgt v5.2d, v1.2d, v3.2d
+	WORD  $0x4e63e465 // fcmeq v5.2d, v3.2d, v3.2d
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD  $0x4ee33423 // cmgt v3.2d, v1.2d, v3.2d
 	WORD  $0x6ee48426 // sub v6.2d, v1.2d, v4.2d
-	WORD  $0x6e641cc5 // bsl v5.16b, v6.16b, v4.16b
-	WORD  $0x4e63e463 // fcmeq v3.2d, v3.2d, v3.2d
-	WORD  $0x6e205863 // mvn v3.16b, v3.16b
-	WORD  $0x6e651c43 // bsl v3.16b, v2.16b, v5.16b
-	WORD  $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
+	WORD  $0x6e641cc3 // bsl v3.16b, v6.16b, v4.16b
+	WORD  $0x6e631c45 // bsl v5.16b, v2.16b, v3.16b
+	WORD  $0x6e201ca3 // eor v3.16b, v5.16b, v0.16b
 	FMOVQ F3, 16(R6)
 	FMOVQ 32(R5), F3
 	WORD  $0x4e221c64 // and v4.16b, v3.16b, v2.16b
-	WORD  $0x4ee33425 // cmgt v5.2d, v1.2d, v3.2d
+	WORD  $0x4e63e465 // fcmeq v5.2d, v3.2d, v3.2d
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD  $0x4ee33423 // cmgt v3.2d, v1.2d, v3.2d
 	WORD  $0x6ee48426 // sub v6.2d, v1.2d, v4.2d
-	WORD  $0x6e641cc5 // bsl v5.16b, v6.16b, v4.16b
-	WORD  $0x4e63e463 // fcmeq v3.2d, v3.2d, v3.2d
-	WORD  $0x6e205863 // mvn v3.16b, v3.16b
-	WORD  $0x6e651c43 // bsl v3.16b, v2.16b, v5.16b
-	WORD  $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
+	WORD  $0x6e641cc3 // bsl v3.16b, v6.16b, v4.16b
+	WORD  $0x6e631c45 // bsl v5.16b, v2.16b, v3.16b
+	WORD  $0x6e201ca3 // eor v3.16b, v5.16b, v0.16b
 	FMOVQ F3, 32(R6)
 	FMOVQ 48(R5), F3
 	WORD  $0x4e221c64 // and v4.16b, v3.16b, v2.16b
-	WORD  $0x4ee33425 // cmgt v5.2d, v1.2d, v3.2d
+	WORD  $0x4e63e465 // fcmeq v5.2d, v3.2d, v3.2d
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD  $0x4ee33423 // cmgt v3.2d, v1.2d, v3.2d
 	WORD  $0x6ee48426 // sub v6.2d, v1.2d, v4.2d
-	WORD  $0x6e641cc5 // bsl v5.16b, v6.16b, v4.16b
-	WORD  $0x4e63e463 // fcmeq v3.2d, v3.2d, v3.2d
-	WORD  $0x6e205863 // mvn v3.16b, v3.16b
-	WORD  $0x6e651c43 // bsl v3.16b, v2.16b, v5.16b
-	WORD  $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
+	WORD  $0x6e641cc3 // bsl v3.16b, v6.16b, v4.16b
+	WORD  $0x6e631c45 // bsl v5.16b, v2.16b, v3.16b
+	WORD  $0x6e201ca3 // eor v3.16b, v5.16b, v0.16b
 	FMOVQ F3, 48(R6)
 	ADD   $8, R3, R3
 	CMP   R4, R3
@@ -315,13 +315,13 @@ loop4:
 	ADD   R3<<3, R1, R5
 	FMOVQ 0(R5), F3
 	WORD  $0x4e221c64 // and v4.16b, v3.16b, v2.16b
-	WORD  $0x4ee33425 // cmgt v5.2d, v1.2d, v3.2d
+	WORD  $0x4e63e465 // fcmeq v5.2d, v3.2d, v3.2d
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	WORD  $0x4ee33423 // cmgt v3.2d, v1.2d, v3.2d
 	WORD  $0x6ee48426 // sub v6.2d, v1.2d, v4.2d
-	WORD  $0x6e641cc5 // bsl v5.16b, v6.16b, v4.16b
-	WORD  $0x4e63e463 // fcmeq v3.2d, v3.2d, v3.2d
-	WORD  $0x6e205863 // mvn v3.16b, v3.16b
-	WORD  $0x6e651c43 // bsl v3.16b, v2.16b, v5.16b
-	WORD  $0x6e201c63 // eor v3.16b, v3.16b, v0.16b
+	WORD  $0x6e641cc3 // bsl v3.16b, v6.16b, v4.16b
+	WORD  $0x6e631c45 // bsl v5.16b, v2.16b, v3.16b
+	WORD  $0x6e201ca3 // eor v3.16b, v5.16b, v0.16b
 	ADD   R3<<3, R0, R5
 	FMOVQ F3, 0(R5)
 	ADD   $2, R3, R3
@@ -344,17 +344,17 @@ done6:
 	MOVD  $table_6db4845ea3<>(SB), R1
 	FMOVQ (R1), F2
 	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
-	VMOVI $0, V3.B16
-	WORD  $0x4ee13463 // cmgt v3.2d, v3.2d, v1.2d
-	VMOVI $0, V4.B16
-	WORD  $0x6ee28484 // sub v4.2d, v4.2d, v2.2d
-	WORD  $0x6e621c83 // bsl v3.16b, v4.16b, v2.16b
-	WORD  $0x4e61e421 // fcmeq v1.2d, v1.2d, v1.2d
-	WORD  $0x6e205821 // mvn v1.16b, v1.16b
+	WORD  $0x4e61e423 // fcmeq v3.2d, v1.2d, v1.2d
+	WORD  $0x6e205863 // mvn v3.16b, v3.16b
 	MOVD  $table_6db4845ea3<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x6e631c41 // bsl v1.16b, v2.16b, v3.16b
-	WORD  $0x6e201c20 // eor v0.16b, v1.16b, v0.16b
+	FMOVQ (R1), F4
+	VMOVI $0, V5.B16
+	WORD  $0x4ee134a1 // cmgt v1.2d, v5.2d, v1.2d
+	VMOVI $0, V5.B16
+	WORD  $0x6ee284a5 // sub v5.2d, v5.2d, v2.2d
+	WORD  $0x6e621ca1 // bsl v1.16b, v5.16b, v2.16b
+	WORD  $0x6e611c83 // bsl v3.16b, v4.16b, v1.16b
+	WORD  $0x6e201c60 // eor v0.16b, v3.16b, v0.16b
 	ADD   R3<<3, R0, R0
 	TST   $1, R2
 	BEQ   done7
@@ -435,6 +435,935 @@ done6:
 done7:
 
 done5:
+	RET
+
+// func NegativeKeysI32NEON(dst []int32, loss []float32, labels []int32) (positives, negatives int)
+TEXT ·NegativeKeysI32NEON(SB), NOSPLIT, $0-88
+	MOVD  dst_base+0(FP), R0
+	MOVD  loss_base+24(FP), R1
+	MOVD  labels_base+48(FP), R2
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done1
+	VMOVI $0, V2.B16
+	MOVD  $table_c66856d362<>(SB), R6
+	FMOVQ (R6), F3
+	VMOVI $255, V4.B16
+
+loop2:
+	ADD   R4<<2, R2, R6
+	FMOVQ 0(R6), F5
+	WORD  $0x4ea234a6 // cmgt v6.4s, v5.4s, v2.4s
+	WORD  $0x6ea28ca5 // cmeq v5.4s, v5.4s, v2.4s
+	WORD  $0x6ea68400 // sub v0.4s, v0.4s, v6.4s
+	WORD  $0x6ea58421 // sub v1.4s, v1.4s, v5.4s
+	ADD   R4<<2, R1, R7
+	FMOVQ 0(R7), F6
+	WORD  $0x4e231cc7 // and v7.16b, v6.16b, v3.16b
+	WORD  $0x4e26e4c8 // fcmeq v8.4s, v6.4s, v6.4s
+	WORD  $0x6e205908 // mvn v8.16b, v8.16b
+	WORD  $0x4ea63446 // cmgt v6.4s, v2.4s, v6.4s
+	WORD  $0x6ea78449 // sub v9.4s, v2.4s, v7.4s
+	WORD  $0x6e671d26 // bsl v6.16b, v9.16b, v7.16b
+	WORD  $0x6e661c68 // bsl v8.16b, v3.16b, v6.16b
+	WORD  $0x6e241d06 // eor v6.16b, v8.16b, v4.16b
+	WORD  $0x6e631cc5 // bsl v5.16b, v6.16b, v3.16b
+	ADD   R4<<2, R0, R8
+	FMOVQ F5, 0(R8)
+	FMOVQ 16(R6), F5
+	WORD  $0x4ea234a6 // cmgt v6.4s, v5.4s, v2.4s
+	WORD  $0x6ea28ca5 // cmeq v5.4s, v5.4s, v2.4s
+	WORD  $0x6ea68400 // sub v0.4s, v0.4s, v6.4s
+	WORD  $0x6ea58421 // sub v1.4s, v1.4s, v5.4s
+	FMOVQ 16(R7), F6
+	WORD  $0x4e231cc7 // and v7.16b, v6.16b, v3.16b
+	WORD  $0x4e26e4c8 // fcmeq v8.4s, v6.4s, v6.4s
+	WORD  $0x6e205908 // mvn v8.16b, v8.16b
+	WORD  $0x4ea63446 // cmgt v6.4s, v2.4s, v6.4s
+	WORD  $0x6ea78449 // sub v9.4s, v2.4s, v7.4s
+	WORD  $0x6e671d26 // bsl v6.16b, v9.16b, v7.16b
+	WORD  $0x6e661c68 // bsl v8.16b, v3.16b, v6.16b
+	WORD  $0x6e241d06 // eor v6.16b, v8.16b, v4.16b
+	WORD  $0x6e631cc5 // bsl v5.16b, v6.16b, v3.16b
+	FMOVQ F5, 16(R8)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $4, R3, R5
+	CMP   R5, R4
+	BGT   done3
+	VMOVI $0, V2.B16
+	MOVD  $table_c66856d362<>(SB), R6
+	FMOVQ (R6), F3
+	VMOVI $255, V4.B16
+
+loop4:
+	ADD   R4<<2, R2, R6
+	FMOVQ 0(R6), F5
+	WORD  $0x4ea234a6 // cmgt v6.4s, v5.4s, v2.4s
+	WORD  $0x6ea28ca5 // cmeq v5.4s, v5.4s, v2.4s
+	WORD  $0x6ea68400 // sub v0.4s, v0.4s, v6.4s
+	WORD  $0x6ea58421 // sub v1.4s, v1.4s, v5.4s
+	ADD   R4<<2, R1, R6
+	FMOVQ 0(R6), F6
+	WORD  $0x4e231cc7 // and v7.16b, v6.16b, v3.16b
+	WORD  $0x4e26e4c8 // fcmeq v8.4s, v6.4s, v6.4s
+	WORD  $0x6e205908 // mvn v8.16b, v8.16b
+	WORD  $0x4ea63446 // cmgt v6.4s, v2.4s, v6.4s
+	WORD  $0x6ea78449 // sub v9.4s, v2.4s, v7.4s
+	WORD  $0x6e671d26 // bsl v6.16b, v9.16b, v7.16b
+	WORD  $0x6e661c68 // bsl v8.16b, v3.16b, v6.16b
+	WORD  $0x6e241d06 // eor v6.16b, v8.16b, v4.16b
+	WORD  $0x6e631cc5 // bsl v5.16b, v6.16b, v3.16b
+	ADD   R4<<2, R0, R6
+	FMOVQ F5, 0(R6)
+	ADD   $4, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	MOVD  $table_baed642339<>(SB), R5
+	FMOVQ (R5), F2
+	VDUP  R3, V3.S4
+	WORD  $0x4ea23462 // cmgt v2.4s, v3.4s, v2.4s
+	VMOVI $0, V3.B16
+	ADD   R4<<2, R2, R2
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R5
+	ADD   R5<<2, R2, R5
+	FMOVS 0(R5), F3
+
+done6:
+	TST   $2, R3
+	BEQ   done7
+	AND   $-4, R3, R5
+	ADD   R5<<2, R2, R2
+	FMOVD 0(R2), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0340a3 // ext v3.16b, v5.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done7:
+	VMOVI $0, V4.B16
+	WORD  $0x4ea43464 // cmgt v4.4s, v3.4s, v4.4s
+	VMOVI $0, V5.B16
+	WORD  $0x6ea58c63 // cmeq v3.4s, v3.4s, v5.4s
+	WORD  $0x6ea48400 // sub v0.4s, v0.4s, v4.4s
+	WORD  $0x4e221c62 // and v2.16b, v3.16b, v2.16b
+	WORD  $0x6ea28421 // sub v1.4s, v1.4s, v2.4s
+	VMOVI $0, V2.B16
+	ADD   R4<<2, R1, R1
+	TST   $1, R3
+	BEQ   done8
+	AND   $-2, R3, R2
+	ADD   R2<<2, R1, R2
+	FMOVS 0(R2), F2
+
+done8:
+	TST   $2, R3
+	BEQ   done9
+	AND   $-4, R3, R2
+	ADD   R2<<2, R1, R1
+	FMOVD 0(R1), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0240a2 // ext v2.16b, v5.16b, v2.16b, #8
+	WORD  $0x4ea21c82 // orr v2.16b, v4.16b, v2.16b
+
+done9:
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F4
+	WORD  $0x4e241c44 // and v4.16b, v2.16b, v4.16b
+	WORD  $0x4e22e445 // fcmeq v5.4s, v2.4s, v2.4s
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F6
+	VMOVI $0, V7.B16
+	WORD  $0x4ea234e2 // cmgt v2.4s, v7.4s, v2.4s
+	VMOVI $0, V7.B16
+	WORD  $0x6ea484e7 // sub v7.4s, v7.4s, v4.4s
+	WORD  $0x6e641ce2 // bsl v2.16b, v7.16b, v4.16b
+	WORD  $0x6e621cc5 // bsl v5.16b, v6.16b, v2.16b
+	VMOVI $255, V2.B16
+	WORD  $0x6e221ca2 // eor v2.16b, v5.16b, v2.16b
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F4
+	WORD  $0x6e641c43 // bsl v3.16b, v2.16b, v4.16b
+	ADD   R4<<2, R0, R0
+	TST   $2, R3
+	BEQ   done10
+	FMOVD F3, 0(R0)
+	VMOVI $0, V2.B16
+	WORD  $0x6e024063 // ext v3.16b, v3.16b, v2.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $1, R3
+	BEQ   done11
+	FMOVS F3, 0(R0)
+
+done11:
+
+done5:
+	WORD  $0x4ea00802 // rev64 v2.4s, v0.4s
+	WORD  $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD  $0x6e004002 // ext v2.16b, v0.16b, v0.16b, #8
+	WORD  $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	VMOV  V0.S[0], R0
+	MOVW  R0, R0
+	WORD  $0x4ea00820 // rev64 v0.4s, v1.4s
+	WORD  $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	VMOV  V0.S[0], R1
+	MOVW  R1, R1
+	MOVD  R0, positives+72(FP)
+	MOVD  R1, negatives+80(FP)
+	RET
+
+// func NegativeKeysI64NEON(dst []int32, loss []float32, labels []int64) (positives, negatives int)
+TEXT ·NegativeKeysI64NEON(SB), NOSPLIT, $0-88
+	MOVD  dst_base+0(FP), R0
+	MOVD  loss_base+24(FP), R1
+	MOVD  labels_base+48(FP), R2
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD  dst_len+8(FP), R3
+	MOVD  $0, R4
+	SUB   $8, R3, R5
+	CMP   R5, R4
+	BGT   done1
+	VMOVI $0, V2.B16
+	MOVD  $table_c66856d362<>(SB), R6
+	FMOVQ (R6), F3
+	VMOVI $255, V4.B16
+
+loop2:
+	ADD   R4<<3, R2, R6
+	FMOVQ 0(R6), F5
+	FMOVQ 16(R6), F6
+	WORD  $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD  $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD  $0x4ea51ce6 // orr v6.16b, v7.16b, v5.16b
+	WORD  $0x6ea28cc6 // cmeq v6.4s, v6.4s, v2.4s
+	WORD  $0x4ea434a5 // cmgt v5.4s, v5.4s, v4.4s
+	WORD  $0x4e661ca5 // bic v5.16b, v5.16b, v6.16b
+	WORD  $0x6ea58400 // sub v0.4s, v0.4s, v5.4s
+	WORD  $0x6ea68421 // sub v1.4s, v1.4s, v6.4s
+	ADD   R4<<2, R1, R7
+	FMOVQ 0(R7), F5
+	WORD  $0x4e231ca7 // and v7.16b, v5.16b, v3.16b
+	WORD  $0x4e25e4a8 // fcmeq v8.4s, v5.4s, v5.4s
+	WORD  $0x6e205908 // mvn v8.16b, v8.16b
+	WORD  $0x4ea53445 // cmgt v5.4s, v2.4s, v5.4s
+	WORD  $0x6ea78449 // sub v9.4s, v2.4s, v7.4s
+	WORD  $0x6e671d25 // bsl v5.16b, v9.16b, v7.16b
+	WORD  $0x6e651c68 // bsl v8.16b, v3.16b, v5.16b
+	WORD  $0x6e241d05 // eor v5.16b, v8.16b, v4.16b
+	WORD  $0x6e631ca6 // bsl v6.16b, v5.16b, v3.16b
+	ADD   R4<<2, R0, R8
+	FMOVQ F6, 0(R8)
+	FMOVQ 32(R6), F5
+	FMOVQ 48(R6), F6
+	WORD  $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD  $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD  $0x4ea51ce6 // orr v6.16b, v7.16b, v5.16b
+	WORD  $0x6ea28cc6 // cmeq v6.4s, v6.4s, v2.4s
+	WORD  $0x4ea434a5 // cmgt v5.4s, v5.4s, v4.4s
+	WORD  $0x4e661ca5 // bic v5.16b, v5.16b, v6.16b
+	WORD  $0x6ea58400 // sub v0.4s, v0.4s, v5.4s
+	WORD  $0x6ea68421 // sub v1.4s, v1.4s, v6.4s
+	FMOVQ 16(R7), F5
+	WORD  $0x4e231ca7 // and v7.16b, v5.16b, v3.16b
+	WORD  $0x4e25e4a8 // fcmeq v8.4s, v5.4s, v5.4s
+	WORD  $0x6e205908 // mvn v8.16b, v8.16b
+	WORD  $0x4ea53445 // cmgt v5.4s, v2.4s, v5.4s
+	WORD  $0x6ea78449 // sub v9.4s, v2.4s, v7.4s
+	WORD  $0x6e671d25 // bsl v5.16b, v9.16b, v7.16b
+	WORD  $0x6e651c68 // bsl v8.16b, v3.16b, v5.16b
+	WORD  $0x6e241d05 // eor v5.16b, v8.16b, v4.16b
+	WORD  $0x6e631ca6 // bsl v6.16b, v5.16b, v3.16b
+	FMOVQ F6, 16(R8)
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	SUB   $4, R3, R5
+	CMP   R5, R4
+	BGT   done3
+	VMOVI $0, V2.B16
+	MOVD  $table_c66856d362<>(SB), R6
+	FMOVQ (R6), F3
+	VMOVI $255, V4.B16
+
+loop4:
+	ADD   R4<<3, R2, R6
+	FMOVQ 0(R6), F5
+	FMOVQ 16(R6), F6
+	WORD  $0x4e8618a7 // uzp1 v7.4s, v5.4s, v6.4s
+	WORD  $0x4e8658a5 // uzp2 v5.4s, v5.4s, v6.4s
+	WORD  $0x4ea51ce6 // orr v6.16b, v7.16b, v5.16b
+	WORD  $0x6ea28cc6 // cmeq v6.4s, v6.4s, v2.4s
+	WORD  $0x4ea434a5 // cmgt v5.4s, v5.4s, v4.4s
+	WORD  $0x4e661ca5 // bic v5.16b, v5.16b, v6.16b
+	WORD  $0x6ea58400 // sub v0.4s, v0.4s, v5.4s
+	WORD  $0x6ea68421 // sub v1.4s, v1.4s, v6.4s
+	ADD   R4<<2, R1, R6
+	FMOVQ 0(R6), F5
+	WORD  $0x4e231ca7 // and v7.16b, v5.16b, v3.16b
+	WORD  $0x4e25e4a8 // fcmeq v8.4s, v5.4s, v5.4s
+	WORD  $0x6e205908 // mvn v8.16b, v8.16b
+	WORD  $0x4ea53445 // cmgt v5.4s, v2.4s, v5.4s
+	WORD  $0x6ea78449 // sub v9.4s, v2.4s, v7.4s
+	WORD  $0x6e671d25 // bsl v5.16b, v9.16b, v7.16b
+	WORD  $0x6e651c68 // bsl v8.16b, v3.16b, v5.16b
+	WORD  $0x6e241d05 // eor v5.16b, v8.16b, v4.16b
+	WORD  $0x6e631ca6 // bsl v6.16b, v5.16b, v3.16b
+	ADD   R4<<2, R0, R6
+	FMOVQ F6, 0(R6)
+	ADD   $4, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	MOVD  $table_baed642339<>(SB), R5
+	FMOVQ (R5), F2
+	VDUP  R3, V3.S4
+	WORD  $0x4ea23462 // cmgt v2.4s, v3.4s, v2.4s
+	MOVD  $0, R5
+	CMP   $0, R3
+	CSEL  GT, R3, R5, R5
+	MOVD  $2, R6
+	CMP   $2, R5
+	CSEL  LT, R5, R6, R5
+	SUB   $2, R3, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	VMOVI $0, V3.B16
+	ADD   R4<<3, R2, R7
+	TST   $1, R5
+	BEQ   done6
+	AND   $-2, R5, R8
+	ADD   R8<<3, R7, R8
+	FMOVD 0(R8), F3
+
+done6:
+	TST   $2, R5
+	BEQ   done7
+	FMOVQ 0(R7), F3
+
+done7:
+	VMOVI $0, V4.B16
+	ADD   R4<<3, R2, R2
+	ADD   $16, R2, R2
+	TST   $1, R6
+	BEQ   done8
+	AND   $-2, R6, R5
+	ADD   R5<<3, R2, R5
+	FMOVD 0(R5), F4
+
+done8:
+	TST   $2, R6
+	BEQ   done9
+	FMOVQ 0(R2), F4
+
+done9:
+	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
+	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4ea31ca4 // orr v4.16b, v5.16b, v3.16b
+	VMOVI $0, V5.B16
+	WORD  $0x6ea58c84 // cmeq v4.4s, v4.4s, v5.4s
+	VMOVI $255, V5.B16
+	WORD  $0x4ea53463 // cmgt v3.4s, v3.4s, v5.4s
+	WORD  $0x4e641c63 // bic v3.16b, v3.16b, v4.16b
+	WORD  $0x6ea38400 // sub v0.4s, v0.4s, v3.4s
+	WORD  $0x4e221c82 // and v2.16b, v4.16b, v2.16b
+	WORD  $0x6ea28421 // sub v1.4s, v1.4s, v2.4s
+	VMOVI $0, V2.B16
+	ADD   R4<<2, R1, R1
+	TST   $1, R3
+	BEQ   done10
+	AND   $-2, R3, R2
+	ADD   R2<<2, R1, R2
+	FMOVS 0(R2), F2
+
+done10:
+	TST   $2, R3
+	BEQ   done11
+	AND   $-4, R3, R2
+	ADD   R2<<2, R1, R1
+	FMOVD 0(R1), F3
+	VMOVI $0, V5.B16
+	WORD  $0x6e0240a2 // ext v2.16b, v5.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done11:
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F3
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	WORD  $0x4e22e445 // fcmeq v5.4s, v2.4s, v2.4s
+	WORD  $0x6e2058a5 // mvn v5.16b, v5.16b
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F6
+	VMOVI $0, V7.B16
+	WORD  $0x4ea234e2 // cmgt v2.4s, v7.4s, v2.4s
+	VMOVI $0, V7.B16
+	WORD  $0x6ea384e7 // sub v7.4s, v7.4s, v3.4s
+	WORD  $0x6e631ce2 // bsl v2.16b, v7.16b, v3.16b
+	WORD  $0x6e621cc5 // bsl v5.16b, v6.16b, v2.16b
+	VMOVI $255, V2.B16
+	WORD  $0x6e221ca2 // eor v2.16b, v5.16b, v2.16b
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F3
+	WORD  $0x6e631c44 // bsl v4.16b, v2.16b, v3.16b
+	ADD   R4<<2, R0, R0
+	TST   $2, R3
+	BEQ   done12
+	FMOVD F4, 0(R0)
+	VMOVI $0, V2.B16
+	WORD  $0x6e024084 // ext v4.16b, v4.16b, v2.16b, #8
+	ADD   $8, R0, R0
+
+done12:
+	TST   $1, R3
+	BEQ   done13
+	FMOVS F4, 0(R0)
+
+done13:
+
+done5:
+	WORD  $0x4ea00802 // rev64 v2.4s, v0.4s
+	WORD  $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	WORD  $0x6e004002 // ext v2.16b, v0.16b, v0.16b, #8
+	WORD  $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	VMOV  V0.S[0], R0
+	MOVW  R0, R0
+	WORD  $0x4ea00820 // rev64 v0.4s, v1.4s
+	WORD  $0x4ea08420 // add v0.4s, v1.4s, v0.4s
+	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	VMOV  V0.S[0], R1
+	MOVW  R1, R1
+	MOVD  R0, positives+72(FP)
+	MOVD  R1, negatives+80(FP)
+	RET
+
+// func SortSampleNEON(keys []int32)
+TEXT ·SortSampleNEON(SB), NOSPLIT, $0-24
+	MOVD  keys_base+0(FP), R0
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
+	FMOVQ 64(R0), F4
+	FMOVQ 80(R0), F5
+	FMOVQ 96(R0), F6
+	FMOVQ 112(R0), F7
+	FMOVQ 128(R0), F8
+	FMOVQ 144(R0), F9
+	FMOVQ 160(R0), F10
+	FMOVQ 176(R0), F11
+	FMOVQ 192(R0), F12
+	FMOVQ 208(R0), F13
+	FMOVQ 224(R0), F14
+	FMOVQ 240(R0), F15
+	WORD  $0x4ea16c10 // smin v16.4s, v0.4s, v1.4s
+	WORD  $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea36c41 // smin v1.4s, v2.4s, v3.4s
+	WORD  $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea56c83 // smin v3.4s, v4.4s, v5.4s
+	WORD  $0x4ea56484 // smax v4.4s, v4.4s, v5.4s
+	WORD  $0x4ea76cc5 // smin v5.4s, v6.4s, v7.4s
+	WORD  $0x4ea764c6 // smax v6.4s, v6.4s, v7.4s
+	WORD  $0x4ea96d07 // smin v7.4s, v8.4s, v9.4s
+	WORD  $0x4ea96508 // smax v8.4s, v8.4s, v9.4s
+	WORD  $0x4eab6d49 // smin v9.4s, v10.4s, v11.4s
+	WORD  $0x4eab654a // smax v10.4s, v10.4s, v11.4s
+	WORD  $0x4ead6d8b // smin v11.4s, v12.4s, v13.4s
+	WORD  $0x4ead658c // smax v12.4s, v12.4s, v13.4s
+	WORD  $0x4eaf6dcd // smin v13.4s, v14.4s, v15.4s
+	WORD  $0x4eaf65ce // smax v14.4s, v14.4s, v15.4s
+	WORD  $0x4ea26e0f // smin v15.4s, v16.4s, v2.4s
+	WORD  $0x4ea26602 // smax v2.4s, v16.4s, v2.4s
+	WORD  $0x4ea16c10 // smin v16.4s, v0.4s, v1.4s
+	WORD  $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea66c61 // smin v1.4s, v3.4s, v6.4s
+	WORD  $0x4ea66463 // smax v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea56c86 // smin v6.4s, v4.4s, v5.4s
+	WORD  $0x4ea56484 // smax v4.4s, v4.4s, v5.4s
+	WORD  $0x4eaa6ce5 // smin v5.4s, v7.4s, v10.4s
+	WORD  $0x4eaa64e7 // smax v7.4s, v7.4s, v10.4s
+	WORD  $0x4ea96d0a // smin v10.4s, v8.4s, v9.4s
+	WORD  $0x4ea96508 // smax v8.4s, v8.4s, v9.4s
+	WORD  $0x4eae6d69 // smin v9.4s, v11.4s, v14.4s
+	WORD  $0x4eae656b // smax v11.4s, v11.4s, v14.4s
+	WORD  $0x4ead6d8e // smin v14.4s, v12.4s, v13.4s
+	WORD  $0x4ead658c // smax v12.4s, v12.4s, v13.4s
+	WORD  $0x4eb06ded // smin v13.4s, v15.4s, v16.4s
+	WORD  $0x4eb065ef // smax v15.4s, v15.4s, v16.4s
+	WORD  $0x4ea06c50 // smin v16.4s, v2.4s, v0.4s
+	WORD  $0x4ea06440 // smax v0.4s, v2.4s, v0.4s
+	WORD  $0x4ea66c22 // smin v2.4s, v1.4s, v6.4s
+	WORD  $0x4ea66421 // smax v1.4s, v1.4s, v6.4s
+	WORD  $0x4ea46c66 // smin v6.4s, v3.4s, v4.4s
+	WORD  $0x4ea46463 // smax v3.4s, v3.4s, v4.4s
+	WORD  $0x4eaa6ca4 // smin v4.4s, v5.4s, v10.4s
+	WORD  $0x4eaa64a5 // smax v5.4s, v5.4s, v10.4s
+	WORD  $0x4ea86cea // smin v10.4s, v7.4s, v8.4s
+	WORD  $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
+	WORD  $0x4eae6d28 // smin v8.4s, v9.4s, v14.4s
+	WORD  $0x4eae6529 // smax v9.4s, v9.4s, v14.4s
+	WORD  $0x4eac6d6e // smin v14.4s, v11.4s, v12.4s
+	WORD  $0x4eac656b // smax v11.4s, v11.4s, v12.4s
+	WORD  $0x4ea36dac // smin v12.4s, v13.4s, v3.4s
+	WORD  $0x4ea365a3 // smax v3.4s, v13.4s, v3.4s
+	WORD  $0x4ea66ded // smin v13.4s, v15.4s, v6.4s
+	WORD  $0x4ea665e6 // smax v6.4s, v15.4s, v6.4s
+	WORD  $0x4ea16e0f // smin v15.4s, v16.4s, v1.4s
+	WORD  $0x4ea16601 // smax v1.4s, v16.4s, v1.4s
+	WORD  $0x4ea26c10 // smin v16.4s, v0.4s, v2.4s
+	WORD  $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD  $0x4eab6c82 // smin v2.4s, v4.4s, v11.4s
+	WORD  $0x4eab6484 // smax v4.4s, v4.4s, v11.4s
+	WORD  $0x4eae6cab // smin v11.4s, v5.4s, v14.4s
+	WORD  $0x4eae64a5 // smax v5.4s, v5.4s, v14.4s
+	WORD  $0x4ea96d4e // smin v14.4s, v10.4s, v9.4s
+	WORD  $0x4ea96549 // smax v9.4s, v10.4s, v9.4s
+	WORD  $0x4ea86cea // smin v10.4s, v7.4s, v8.4s
+	WORD  $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
+	WORD  $0x4eaf6d88 // smin v8.4s, v12.4s, v15.4s
+	WORD  $0x4eaf658c // smax v12.4s, v12.4s, v15.4s
+	WORD  $0x4eb06daf // smin v15.4s, v13.4s, v16.4s
+	WORD  $0x4eb065ad // smax v13.4s, v13.4s, v16.4s
+	WORD  $0x4ea16c70 // smin v16.4s, v3.4s, v1.4s
+	WORD  $0x4ea16461 // smax v1.4s, v3.4s, v1.4s
+	WORD  $0x4ea06cc3 // smin v3.4s, v6.4s, v0.4s
+	WORD  $0x4ea064c0 // smax v0.4s, v6.4s, v0.4s
+	WORD  $0x4eae6c46 // smin v6.4s, v2.4s, v14.4s
+	WORD  $0x4eae6442 // smax v2.4s, v2.4s, v14.4s
+	WORD  $0x4eaa6d6e // smin v14.4s, v11.4s, v10.4s
+	WORD  $0x4eaa656a // smax v10.4s, v11.4s, v10.4s
+	WORD  $0x4ea96c8b // smin v11.4s, v4.4s, v9.4s
+	WORD  $0x4ea96484 // smax v4.4s, v4.4s, v9.4s
+	WORD  $0x4ea76ca9 // smin v9.4s, v5.4s, v7.4s
+	WORD  $0x4ea764a5 // smax v5.4s, v5.4s, v7.4s
+	WORD  $0x4eaf6d07 // smin v7.4s, v8.4s, v15.4s
+	WORD  $0x4eaf6508 // smax v8.4s, v8.4s, v15.4s
+	WORD  $0x4ead6d8f // smin v15.4s, v12.4s, v13.4s
+	WORD  $0x4ead658c // smax v12.4s, v12.4s, v13.4s
+	WORD  $0x4ea36e0d // smin v13.4s, v16.4s, v3.4s
+	WORD  $0x4ea36603 // smax v3.4s, v16.4s, v3.4s
+	WORD  $0x4ea06c30 // smin v16.4s, v1.4s, v0.4s
+	WORD  $0x4ea06420 // smax v0.4s, v1.4s, v0.4s
+	WORD  $0x4eae6cc1 // smin v1.4s, v6.4s, v14.4s
+	WORD  $0x4eae64c6 // smax v6.4s, v6.4s, v14.4s
+	WORD  $0x4eaa6c4e // smin v14.4s, v2.4s, v10.4s
+	WORD  $0x4eaa6442 // smax v2.4s, v2.4s, v10.4s
+	WORD  $0x4ea96d6a // smin v10.4s, v11.4s, v9.4s
+	WORD  $0x4ea96569 // smax v9.4s, v11.4s, v9.4s
+	WORD  $0x4ea56c8b // smin v11.4s, v4.4s, v5.4s
+	WORD  $0x4ea56484 // smax v4.4s, v4.4s, v5.4s
+	WORD  $0x4ea46ce5 // smin v5.4s, v7.4s, v4.4s
+	WORD  $0x4ea464e4 // smax v4.4s, v7.4s, v4.4s
+	WORD  $0x4eab6d07 // smin v7.4s, v8.4s, v11.4s
+	WORD  $0x4eab6508 // smax v8.4s, v8.4s, v11.4s
+	WORD  $0x4ea96deb // smin v11.4s, v15.4s, v9.4s
+	WORD  $0x4ea965e9 // smax v9.4s, v15.4s, v9.4s
+	WORD  $0x4eaa6d8f // smin v15.4s, v12.4s, v10.4s
+	WORD  $0x4eaa658a // smax v10.4s, v12.4s, v10.4s
+	WORD  $0x4ea26dac // smin v12.4s, v13.4s, v2.4s
+	WORD  $0x4ea265a2 // smax v2.4s, v13.4s, v2.4s
+	WORD  $0x4eae6c6d // smin v13.4s, v3.4s, v14.4s
+	WORD  $0x4eae6463 // smax v3.4s, v3.4s, v14.4s
+	WORD  $0x4ea66e0e // smin v14.4s, v16.4s, v6.4s
+	WORD  $0x4ea66606 // smax v6.4s, v16.4s, v6.4s
+	WORD  $0x4ea16c10 // smin v16.4s, v0.4s, v1.4s
+	WORD  $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	WORD  $0x4eac6ca1 // smin v1.4s, v5.4s, v12.4s
+	WORD  $0x4eac64a5 // smax v5.4s, v5.4s, v12.4s
+	WORD  $0x4ead6cec // smin v12.4s, v7.4s, v13.4s
+	WORD  $0x4ead64e7 // smax v7.4s, v7.4s, v13.4s
+	WORD  $0x4eae6d6d // smin v13.4s, v11.4s, v14.4s
+	WORD  $0x4eae656b // smax v11.4s, v11.4s, v14.4s
+	WORD  $0x4eb06dee // smin v14.4s, v15.4s, v16.4s
+	WORD  $0x4eb065ef // smax v15.4s, v15.4s, v16.4s
+	WORD  $0x4ea26c90 // smin v16.4s, v4.4s, v2.4s
+	WORD  $0x4ea26482 // smax v2.4s, v4.4s, v2.4s
+	WORD  $0x4ea36d04 // smin v4.4s, v8.4s, v3.4s
+	WORD  $0x4ea36503 // smax v3.4s, v8.4s, v3.4s
+	WORD  $0x4ea66d28 // smin v8.4s, v9.4s, v6.4s
+	WORD  $0x4ea66526 // smax v6.4s, v9.4s, v6.4s
+	WORD  $0x4ea06d49 // smin v9.4s, v10.4s, v0.4s
+	WORD  $0x4ea06540 // smax v0.4s, v10.4s, v0.4s
+	WORD  $0x4ead6c2a // smin v10.4s, v1.4s, v13.4s
+	WORD  $0x4ead6421 // smax v1.4s, v1.4s, v13.4s
+	WORD  $0x4eae6d8d // smin v13.4s, v12.4s, v14.4s
+	WORD  $0x4eae658c // smax v12.4s, v12.4s, v14.4s
+	WORD  $0x4eab6cae // smin v14.4s, v5.4s, v11.4s
+	WORD  $0x4eab64a5 // smax v5.4s, v5.4s, v11.4s
+	WORD  $0x4eaf6ceb // smin v11.4s, v7.4s, v15.4s
+	WORD  $0x4eaf64e7 // smax v7.4s, v7.4s, v15.4s
+	WORD  $0x4ea86e0f // smin v15.4s, v16.4s, v8.4s
+	WORD  $0x4ea86608 // smax v8.4s, v16.4s, v8.4s
+	WORD  $0x4ea96c90 // smin v16.4s, v4.4s, v9.4s
+	WORD  $0x4ea96484 // smax v4.4s, v4.4s, v9.4s
+	WORD  $0x4ea66c49 // smin v9.4s, v2.4s, v6.4s
+	WORD  $0x4ea66442 // smax v2.4s, v2.4s, v6.4s
+	WORD  $0x4ea06c66 // smin v6.4s, v3.4s, v0.4s
+	WORD  $0x4ea06460 // smax v0.4s, v3.4s, v0.4s
+	WORD  $0x4ead6d43 // smin v3.4s, v10.4s, v13.4s
+	WORD  $0x4ead654a // smax v10.4s, v10.4s, v13.4s
+	WORD  $0x4eac6c2d // smin v13.4s, v1.4s, v12.4s
+	WORD  $0x4eac6421 // smax v1.4s, v1.4s, v12.4s
+	WORD  $0x4eab6dcc // smin v12.4s, v14.4s, v11.4s
+	WORD  $0x4eab65cb // smax v11.4s, v14.4s, v11.4s
+	WORD  $0x4ea76cae // smin v14.4s, v5.4s, v7.4s
+	WORD  $0x4ea764a5 // smax v5.4s, v5.4s, v7.4s
+	WORD  $0x4eb06de7 // smin v7.4s, v15.4s, v16.4s
+	WORD  $0x4eb065ef // smax v15.4s, v15.4s, v16.4s
+	WORD  $0x4ea46d10 // smin v16.4s, v8.4s, v4.4s
+	WORD  $0x4ea46504 // smax v4.4s, v8.4s, v4.4s
+	WORD  $0x4ea66d28 // smin v8.4s, v9.4s, v6.4s
+	WORD  $0x4ea66526 // smax v6.4s, v9.4s, v6.4s
+	WORD  $0x4ea06c49 // smin v9.4s, v2.4s, v0.4s
+	WORD  $0x4ea06440 // smax v0.4s, v2.4s, v0.4s
+	WORD  $0x4e8a2862 // trn1 v2.4s, v3.4s, v10.4s
+	WORD  $0x4e8a6863 // trn2 v3.4s, v3.4s, v10.4s
+	WORD  $0x4e8129aa // trn1 v10.4s, v13.4s, v1.4s
+	WORD  $0x4e8169a1 // trn2 v1.4s, v13.4s, v1.4s
+	WORD  $0x4e8b298d // trn1 v13.4s, v12.4s, v11.4s
+	WORD  $0x4e8b698b // trn2 v11.4s, v12.4s, v11.4s
+	WORD  $0x4e8529cc // trn1 v12.4s, v14.4s, v5.4s
+	WORD  $0x4e8569c5 // trn2 v5.4s, v14.4s, v5.4s
+	WORD  $0x4e8f28ee // trn1 v14.4s, v7.4s, v15.4s
+	WORD  $0x4e8f68e7 // trn2 v7.4s, v7.4s, v15.4s
+	WORD  $0x4e842a0f // trn1 v15.4s, v16.4s, v4.4s
+	WORD  $0x4e846a04 // trn2 v4.4s, v16.4s, v4.4s
+	WORD  $0x4e862910 // trn1 v16.4s, v8.4s, v6.4s
+	WORD  $0x4e866906 // trn2 v6.4s, v8.4s, v6.4s
+	WORD  $0x4e802928 // trn1 v8.4s, v9.4s, v0.4s
+	WORD  $0x4e806920 // trn2 v0.4s, v9.4s, v0.4s
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
+	WORD  $0x4ea008c6 // rev64 v6.4s, v6.4s
+	WORD  $0x4ea00884 // rev64 v4.4s, v4.4s
+	WORD  $0x4ea008e7 // rev64 v7.4s, v7.4s
+	WORD  $0x4ea008a5 // rev64 v5.4s, v5.4s
+	WORD  $0x4ea00969 // rev64 v9.4s, v11.4s
+	WORD  $0x4ea00821 // rev64 v1.4s, v1.4s
+	WORD  $0x4ea00863 // rev64 v3.4s, v3.4s
+	WORD  $0x4ea06c4b // smin v11.4s, v2.4s, v0.4s
+	WORD  $0x4ea06440 // smax v0.4s, v2.4s, v0.4s
+	WORD  $0x4ea66d42 // smin v2.4s, v10.4s, v6.4s
+	WORD  $0x4ea66546 // smax v6.4s, v10.4s, v6.4s
+	WORD  $0x4ea46daa // smin v10.4s, v13.4s, v4.4s
+	WORD  $0x4ea465a4 // smax v4.4s, v13.4s, v4.4s
+	WORD  $0x4ea76d8d // smin v13.4s, v12.4s, v7.4s
+	WORD  $0x4ea76587 // smax v7.4s, v12.4s, v7.4s
+	WORD  $0x4ea56dcc // smin v12.4s, v14.4s, v5.4s
+	WORD  $0x4ea565c5 // smax v5.4s, v14.4s, v5.4s
+	WORD  $0x4ea96dee // smin v14.4s, v15.4s, v9.4s
+	WORD  $0x4ea965e9 // smax v9.4s, v15.4s, v9.4s
+	WORD  $0x4ea16e0f // smin v15.4s, v16.4s, v1.4s
+	WORD  $0x4ea16601 // smax v1.4s, v16.4s, v1.4s
+	WORD  $0x4ea36d10 // smin v16.4s, v8.4s, v3.4s
+	WORD  $0x4ea36503 // smax v3.4s, v8.4s, v3.4s
+	WORD  $0x4eac6d68 // smin v8.4s, v11.4s, v12.4s
+	WORD  $0x4eac656b // smax v11.4s, v11.4s, v12.4s
+	WORD  $0x4ea56c0c // smin v12.4s, v0.4s, v5.4s
+	WORD  $0x4ea56400 // smax v0.4s, v0.4s, v5.4s
+	WORD  $0x4eae6c45 // smin v5.4s, v2.4s, v14.4s
+	WORD  $0x4eae6442 // smax v2.4s, v2.4s, v14.4s
+	WORD  $0x4ea96cce // smin v14.4s, v6.4s, v9.4s
+	WORD  $0x4ea964c6 // smax v6.4s, v6.4s, v9.4s
+	WORD  $0x4eaf6d49 // smin v9.4s, v10.4s, v15.4s
+	WORD  $0x4eaf654a // smax v10.4s, v10.4s, v15.4s
+	WORD  $0x4ea16c8f // smin v15.4s, v4.4s, v1.4s
+	WORD  $0x4ea16481 // smax v1.4s, v4.4s, v1.4s
+	WORD  $0x4eb06da4 // smin v4.4s, v13.4s, v16.4s
+	WORD  $0x4eb065ad // smax v13.4s, v13.4s, v16.4s
+	WORD  $0x4ea36cf0 // smin v16.4s, v7.4s, v3.4s
+	WORD  $0x4ea364e3 // smax v3.4s, v7.4s, v3.4s
+	WORD  $0x4ea96d07 // smin v7.4s, v8.4s, v9.4s
+	WORD  $0x4ea96508 // smax v8.4s, v8.4s, v9.4s
+	WORD  $0x4eaf6d89 // smin v9.4s, v12.4s, v15.4s
+	WORD  $0x4eaf658c // smax v12.4s, v12.4s, v15.4s
+	WORD  $0x4ea46caf // smin v15.4s, v5.4s, v4.4s
+	WORD  $0x4ea464a4 // smax v4.4s, v5.4s, v4.4s
+	WORD  $0x4eb06dc5 // smin v5.4s, v14.4s, v16.4s
+	WORD  $0x4eb065ce // smax v14.4s, v14.4s, v16.4s
+	WORD  $0x4eaa6d70 // smin v16.4s, v11.4s, v10.4s
+	WORD  $0x4eaa656a // smax v10.4s, v11.4s, v10.4s
+	WORD  $0x4ea16c0b // smin v11.4s, v0.4s, v1.4s
+	WORD  $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	WORD  $0x4ead6c41 // smin v1.4s, v2.4s, v13.4s
+	WORD  $0x4ead6442 // smax v2.4s, v2.4s, v13.4s
+	WORD  $0x4ea36ccd // smin v13.4s, v6.4s, v3.4s
+	WORD  $0x4ea364c3 // smax v3.4s, v6.4s, v3.4s
+	WORD  $0x4eaf6ce6 // smin v6.4s, v7.4s, v15.4s
+	WORD  $0x4eaf64e7 // smax v7.4s, v7.4s, v15.4s
+	WORD  $0x4ea56d2f // smin v15.4s, v9.4s, v5.4s
+	WORD  $0x4ea56525 // smax v5.4s, v9.4s, v5.4s
+	WORD  $0x4ea46d09 // smin v9.4s, v8.4s, v4.4s
+	WORD  $0x4ea46504 // smax v4.4s, v8.4s, v4.4s
+	WORD  $0x4eae6d88 // smin v8.4s, v12.4s, v14.4s
+	WORD  $0x4eae658c // smax v12.4s, v12.4s, v14.4s
+	WORD  $0x4ea16e0e // smin v14.4s, v16.4s, v1.4s
+	WORD  $0x4ea16601 // smax v1.4s, v16.4s, v1.4s
+	WORD  $0x4ead6d70 // smin v16.4s, v11.4s, v13.4s
+	WORD  $0x4ead656b // smax v11.4s, v11.4s, v13.4s
+	WORD  $0x4ea26d4d // smin v13.4s, v10.4s, v2.4s
+	WORD  $0x4ea26542 // smax v2.4s, v10.4s, v2.4s
+	WORD  $0x4ea36c0a // smin v10.4s, v0.4s, v3.4s
+	WORD  $0x4ea36400 // smax v0.4s, v0.4s, v3.4s
+	WORD  $0x4e8728c3 // trn1 v3.4s, v6.4s, v7.4s
+	WORD  $0x4e8768c6 // trn2 v6.4s, v6.4s, v7.4s
+	WORD  $0x4e8529e7 // trn1 v7.4s, v15.4s, v5.4s
+	WORD  $0x4e8569e5 // trn2 v5.4s, v15.4s, v5.4s
+	WORD  $0x4e84292f // trn1 v15.4s, v9.4s, v4.4s
+	WORD  $0x4e846924 // trn2 v4.4s, v9.4s, v4.4s
+	WORD  $0x4e8c2909 // trn1 v9.4s, v8.4s, v12.4s
+	WORD  $0x4e8c6908 // trn2 v8.4s, v8.4s, v12.4s
+	WORD  $0x4e8129cc // trn1 v12.4s, v14.4s, v1.4s
+	WORD  $0x4e8169c1 // trn2 v1.4s, v14.4s, v1.4s
+	WORD  $0x4e8b2a0e // trn1 v14.4s, v16.4s, v11.4s
+	WORD  $0x4e8b6a0b // trn2 v11.4s, v16.4s, v11.4s
+	WORD  $0x4e8229b0 // trn1 v16.4s, v13.4s, v2.4s
+	WORD  $0x4e8269a2 // trn2 v2.4s, v13.4s, v2.4s
+	WORD  $0x4e80294d // trn1 v13.4s, v10.4s, v0.4s
+	WORD  $0x4e806940 // trn2 v0.4s, v10.4s, v0.4s
+	WORD  $0x4ea66c6a // smin v10.4s, v3.4s, v6.4s
+	WORD  $0x4ea66463 // smax v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea56ce6 // smin v6.4s, v7.4s, v5.4s
+	WORD  $0x4ea564e5 // smax v5.4s, v7.4s, v5.4s
+	WORD  $0x4ea46de7 // smin v7.4s, v15.4s, v4.4s
+	WORD  $0x4ea465e4 // smax v4.4s, v15.4s, v4.4s
+	WORD  $0x4ea86d2f // smin v15.4s, v9.4s, v8.4s
+	WORD  $0x4ea86528 // smax v8.4s, v9.4s, v8.4s
+	WORD  $0x4ea16d89 // smin v9.4s, v12.4s, v1.4s
+	WORD  $0x4ea16581 // smax v1.4s, v12.4s, v1.4s
+	WORD  $0x4eab6dcc // smin v12.4s, v14.4s, v11.4s
+	WORD  $0x4eab65cb // smax v11.4s, v14.4s, v11.4s
+	WORD  $0x4ea26e0e // smin v14.4s, v16.4s, v2.4s
+	WORD  $0x4ea26602 // smax v2.4s, v16.4s, v2.4s
+	WORD  $0x4ea06db0 // smin v16.4s, v13.4s, v0.4s
+	WORD  $0x4ea065a0 // smax v0.4s, v13.4s, v0.4s
+	WORD  $0x4ec3394d // zip1 v13.2d, v10.2d, v3.2d
+	WORD  $0x4ec37943 // zip2 v3.2d, v10.2d, v3.2d
+	WORD  $0x4ec538ca // zip1 v10.2d, v6.2d, v5.2d
+	WORD  $0x4ec578c5 // zip2 v5.2d, v6.2d, v5.2d
+	WORD  $0x4ec438e6 // zip1 v6.2d, v7.2d, v4.2d
+	WORD  $0x4ec478e4 // zip2 v4.2d, v7.2d, v4.2d
+	WORD  $0x4ec839e7 // zip1 v7.2d, v15.2d, v8.2d
+	WORD  $0x4ec879e8 // zip2 v8.2d, v15.2d, v8.2d
+	WORD  $0x4ec1392f // zip1 v15.2d, v9.2d, v1.2d
+	WORD  $0x4ec17921 // zip2 v1.2d, v9.2d, v1.2d
+	WORD  $0x4ecb3989 // zip1 v9.2d, v12.2d, v11.2d
+	WORD  $0x4ecb798b // zip2 v11.2d, v12.2d, v11.2d
+	WORD  $0x4ec239cc // zip1 v12.2d, v14.2d, v2.2d
+	WORD  $0x4ec279c2 // zip2 v2.2d, v14.2d, v2.2d
+	WORD  $0x4ec03a0e // zip1 v14.2d, v16.2d, v0.2d
+	WORD  $0x4ec07a00 // zip2 v0.2d, v16.2d, v0.2d
+	MOVD  $table_10f74dafc8<>(SB), R1
+	FMOVQ (R1), F16
+	WORD  $0x4e100000 // tbl v0.16b, {v0.16b}, v16.16b
+	MOVD  $table_10f74dafc8<>(SB), R1
+	FMOVQ (R1), F16
+	WORD  $0x4e100042 // tbl v2.16b, {v2.16b}, v16.16b
+	MOVD  $table_10f74dafc8<>(SB), R1
+	FMOVQ (R1), F16
+	WORD  $0x4e10016b // tbl v11.16b, {v11.16b}, v16.16b
+	MOVD  $table_10f74dafc8<>(SB), R1
+	FMOVQ (R1), F16
+	WORD  $0x4e100021 // tbl v1.16b, {v1.16b}, v16.16b
+	MOVD  $table_10f74dafc8<>(SB), R1
+	FMOVQ (R1), F16
+	WORD  $0x4e100108 // tbl v8.16b, {v8.16b}, v16.16b
+	MOVD  $table_10f74dafc8<>(SB), R1
+	FMOVQ (R1), F16
+	WORD  $0x4e100084 // tbl v4.16b, {v4.16b}, v16.16b
+	MOVD  $table_10f74dafc8<>(SB), R1
+	FMOVQ (R1), F16
+	WORD  $0x4e1000a5 // tbl v5.16b, {v5.16b}, v16.16b
+	MOVD  $table_10f74dafc8<>(SB), R1
+	FMOVQ (R1), F16
+	WORD  $0x4e100063 // tbl v3.16b, {v3.16b}, v16.16b
+	WORD  $0x4ea06db0 // smin v16.4s, v13.4s, v0.4s
+	WORD  $0x4ea065a0 // smax v0.4s, v13.4s, v0.4s
+	WORD  $0x4ea26d4d // smin v13.4s, v10.4s, v2.4s
+	WORD  $0x4ea26542 // smax v2.4s, v10.4s, v2.4s
+	WORD  $0x4eab6cca // smin v10.4s, v6.4s, v11.4s
+	WORD  $0x4eab64c6 // smax v6.4s, v6.4s, v11.4s
+	WORD  $0x4ea16ceb // smin v11.4s, v7.4s, v1.4s
+	WORD  $0x4ea164e1 // smax v1.4s, v7.4s, v1.4s
+	WORD  $0x4ea86de7 // smin v7.4s, v15.4s, v8.4s
+	WORD  $0x4ea865e8 // smax v8.4s, v15.4s, v8.4s
+	WORD  $0x4ea46d2f // smin v15.4s, v9.4s, v4.4s
+	WORD  $0x4ea46524 // smax v4.4s, v9.4s, v4.4s
+	WORD  $0x4ea56d89 // smin v9.4s, v12.4s, v5.4s
+	WORD  $0x4ea56585 // smax v5.4s, v12.4s, v5.4s
+	WORD  $0x4ea36dcc // smin v12.4s, v14.4s, v3.4s
+	WORD  $0x4ea365c3 // smax v3.4s, v14.4s, v3.4s
+	WORD  $0x4ead6e0e // smin v14.4s, v16.4s, v13.4s
+	WORD  $0x4ead660d // smax v13.4s, v16.4s, v13.4s
+	WORD  $0x4ea26c10 // smin v16.4s, v0.4s, v2.4s
+	WORD  $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD  $0x4eab6d42 // smin v2.4s, v10.4s, v11.4s
+	WORD  $0x4eab654a // smax v10.4s, v10.4s, v11.4s
+	WORD  $0x4ea16ccb // smin v11.4s, v6.4s, v1.4s
+	WORD  $0x4ea164c1 // smax v1.4s, v6.4s, v1.4s
+	WORD  $0x4eaf6ce6 // smin v6.4s, v7.4s, v15.4s
+	WORD  $0x4eaf64e7 // smax v7.4s, v7.4s, v15.4s
+	WORD  $0x4ea46d0f // smin v15.4s, v8.4s, v4.4s
+	WORD  $0x4ea46504 // smax v4.4s, v8.4s, v4.4s
+	WORD  $0x4eac6d28 // smin v8.4s, v9.4s, v12.4s
+	WORD  $0x4eac6529 // smax v9.4s, v9.4s, v12.4s
+	WORD  $0x4ea36cac // smin v12.4s, v5.4s, v3.4s
+	WORD  $0x4ea364a3 // smax v3.4s, v5.4s, v3.4s
+	WORD  $0x4ea66dc5 // smin v5.4s, v14.4s, v6.4s
+	WORD  $0x4ea665c6 // smax v6.4s, v14.4s, v6.4s
+	WORD  $0x4ea76dae // smin v14.4s, v13.4s, v7.4s
+	WORD  $0x4ea765a7 // smax v7.4s, v13.4s, v7.4s
+	WORD  $0x4eaf6e0d // smin v13.4s, v16.4s, v15.4s
+	WORD  $0x4eaf660f // smax v15.4s, v16.4s, v15.4s
+	WORD  $0x4ea46c10 // smin v16.4s, v0.4s, v4.4s
+	WORD  $0x4ea46400 // smax v0.4s, v0.4s, v4.4s
+	WORD  $0x4ea86c44 // smin v4.4s, v2.4s, v8.4s
+	WORD  $0x4ea86442 // smax v2.4s, v2.4s, v8.4s
+	WORD  $0x4ea96d48 // smin v8.4s, v10.4s, v9.4s
+	WORD  $0x4ea96549 // smax v9.4s, v10.4s, v9.4s
+	WORD  $0x4eac6d6a // smin v10.4s, v11.4s, v12.4s
+	WORD  $0x4eac656b // smax v11.4s, v11.4s, v12.4s
+	WORD  $0x4ea36c2c // smin v12.4s, v1.4s, v3.4s
+	WORD  $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
+	WORD  $0x4ea46ca3 // smin v3.4s, v5.4s, v4.4s
+	WORD  $0x4ea464a4 // smax v4.4s, v5.4s, v4.4s
+	WORD  $0x4ea86dc5 // smin v5.4s, v14.4s, v8.4s
+	WORD  $0x4ea865c8 // smax v8.4s, v14.4s, v8.4s
+	WORD  $0x4eaa6dae // smin v14.4s, v13.4s, v10.4s
+	WORD  $0x4eaa65aa // smax v10.4s, v13.4s, v10.4s
+	WORD  $0x4eac6e0d // smin v13.4s, v16.4s, v12.4s
+	WORD  $0x4eac660c // smax v12.4s, v16.4s, v12.4s
+	WORD  $0x4ea26cd0 // smin v16.4s, v6.4s, v2.4s
+	WORD  $0x4ea264c2 // smax v2.4s, v6.4s, v2.4s
+	WORD  $0x4ea96ce6 // smin v6.4s, v7.4s, v9.4s
+	WORD  $0x4ea964e7 // smax v7.4s, v7.4s, v9.4s
+	WORD  $0x4eab6de9 // smin v9.4s, v15.4s, v11.4s
+	WORD  $0x4eab65eb // smax v11.4s, v15.4s, v11.4s
+	WORD  $0x4ea16c0f // smin v15.4s, v0.4s, v1.4s
+	WORD  $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	WORD  $0x4e842861 // trn1 v1.4s, v3.4s, v4.4s
+	WORD  $0x4e846863 // trn2 v3.4s, v3.4s, v4.4s
+	WORD  $0x4e8828a4 // trn1 v4.4s, v5.4s, v8.4s
+	WORD  $0x4e8868a5 // trn2 v5.4s, v5.4s, v8.4s
+	WORD  $0x4e8a29c8 // trn1 v8.4s, v14.4s, v10.4s
+	WORD  $0x4e8a69ca // trn2 v10.4s, v14.4s, v10.4s
+	WORD  $0x4e8c29ae // trn1 v14.4s, v13.4s, v12.4s
+	WORD  $0x4e8c69ac // trn2 v12.4s, v13.4s, v12.4s
+	WORD  $0x4e822a0d // trn1 v13.4s, v16.4s, v2.4s
+	WORD  $0x4e826a02 // trn2 v2.4s, v16.4s, v2.4s
+	WORD  $0x4e8728d0 // trn1 v16.4s, v6.4s, v7.4s
+	WORD  $0x4e8768c6 // trn2 v6.4s, v6.4s, v7.4s
+	WORD  $0x4e8b2927 // trn1 v7.4s, v9.4s, v11.4s
+	WORD  $0x4e8b6929 // trn2 v9.4s, v9.4s, v11.4s
+	WORD  $0x4e8029eb // trn1 v11.4s, v15.4s, v0.4s
+	WORD  $0x4e8069e0 // trn2 v0.4s, v15.4s, v0.4s
+	WORD  $0x4ea36c2f // smin v15.4s, v1.4s, v3.4s
+	WORD  $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
+	WORD  $0x4ea56c83 // smin v3.4s, v4.4s, v5.4s
+	WORD  $0x4ea56484 // smax v4.4s, v4.4s, v5.4s
+	WORD  $0x4eaa6d05 // smin v5.4s, v8.4s, v10.4s
+	WORD  $0x4eaa6508 // smax v8.4s, v8.4s, v10.4s
+	WORD  $0x4eac6dca // smin v10.4s, v14.4s, v12.4s
+	WORD  $0x4eac65cc // smax v12.4s, v14.4s, v12.4s
+	WORD  $0x4ea26dae // smin v14.4s, v13.4s, v2.4s
+	WORD  $0x4ea265a2 // smax v2.4s, v13.4s, v2.4s
+	WORD  $0x4ea66e0d // smin v13.4s, v16.4s, v6.4s
+	WORD  $0x4ea66606 // smax v6.4s, v16.4s, v6.4s
+	WORD  $0x4ea96cf0 // smin v16.4s, v7.4s, v9.4s
+	WORD  $0x4ea964e7 // smax v7.4s, v7.4s, v9.4s
+	WORD  $0x4ea06d69 // smin v9.4s, v11.4s, v0.4s
+	WORD  $0x4ea06560 // smax v0.4s, v11.4s, v0.4s
+	WORD  $0x4ec139eb // zip1 v11.2d, v15.2d, v1.2d
+	WORD  $0x4ec179e1 // zip2 v1.2d, v15.2d, v1.2d
+	WORD  $0x4ec4386f // zip1 v15.2d, v3.2d, v4.2d
+	WORD  $0x4ec47863 // zip2 v3.2d, v3.2d, v4.2d
+	WORD  $0x4ec838a4 // zip1 v4.2d, v5.2d, v8.2d
+	WORD  $0x4ec878a5 // zip2 v5.2d, v5.2d, v8.2d
+	WORD  $0x4ecc3948 // zip1 v8.2d, v10.2d, v12.2d
+	WORD  $0x4ecc794a // zip2 v10.2d, v10.2d, v12.2d
+	WORD  $0x4ec239cc // zip1 v12.2d, v14.2d, v2.2d
+	WORD  $0x4ec279c2 // zip2 v2.2d, v14.2d, v2.2d
+	WORD  $0x4ec639ae // zip1 v14.2d, v13.2d, v6.2d
+	WORD  $0x4ec679a6 // zip2 v6.2d, v13.2d, v6.2d
+	WORD  $0x4ec73a0d // zip1 v13.2d, v16.2d, v7.2d
+	WORD  $0x4ec77a07 // zip2 v7.2d, v16.2d, v7.2d
+	WORD  $0x4ec03930 // zip1 v16.2d, v9.2d, v0.2d
+	WORD  $0x4ec07920 // zip2 v0.2d, v9.2d, v0.2d
+	WORD  $0x4ea16d69 // smin v9.4s, v11.4s, v1.4s
+	WORD  $0x4ea16561 // smax v1.4s, v11.4s, v1.4s
+	WORD  $0x4ea36deb // smin v11.4s, v15.4s, v3.4s
+	WORD  $0x4ea365e3 // smax v3.4s, v15.4s, v3.4s
+	WORD  $0x4ea56c8f // smin v15.4s, v4.4s, v5.4s
+	WORD  $0x4ea56484 // smax v4.4s, v4.4s, v5.4s
+	WORD  $0x4eaa6d05 // smin v5.4s, v8.4s, v10.4s
+	WORD  $0x4eaa6508 // smax v8.4s, v8.4s, v10.4s
+	WORD  $0x4ea26d8a // smin v10.4s, v12.4s, v2.4s
+	WORD  $0x4ea26582 // smax v2.4s, v12.4s, v2.4s
+	WORD  $0x4ea66dcc // smin v12.4s, v14.4s, v6.4s
+	WORD  $0x4ea665c6 // smax v6.4s, v14.4s, v6.4s
+	WORD  $0x4ea76dae // smin v14.4s, v13.4s, v7.4s
+	WORD  $0x4ea765a7 // smax v7.4s, v13.4s, v7.4s
+	WORD  $0x4ea06e0d // smin v13.4s, v16.4s, v0.4s
+	WORD  $0x4ea06600 // smax v0.4s, v16.4s, v0.4s
+	WORD  $0x4e812930 // trn1 v16.4s, v9.4s, v1.4s
+	WORD  $0x4e816921 // trn2 v1.4s, v9.4s, v1.4s
+	WORD  $0x4e832969 // trn1 v9.4s, v11.4s, v3.4s
+	WORD  $0x4e836963 // trn2 v3.4s, v11.4s, v3.4s
+	WORD  $0x4e8429eb // trn1 v11.4s, v15.4s, v4.4s
+	WORD  $0x4e8469e4 // trn2 v4.4s, v15.4s, v4.4s
+	WORD  $0x4e8828af // trn1 v15.4s, v5.4s, v8.4s
+	WORD  $0x4e8868a5 // trn2 v5.4s, v5.4s, v8.4s
+	WORD  $0x4e822948 // trn1 v8.4s, v10.4s, v2.4s
+	WORD  $0x4e826942 // trn2 v2.4s, v10.4s, v2.4s
+	WORD  $0x4e86298a // trn1 v10.4s, v12.4s, v6.4s
+	WORD  $0x4e866986 // trn2 v6.4s, v12.4s, v6.4s
+	WORD  $0x4e8729cc // trn1 v12.4s, v14.4s, v7.4s
+	WORD  $0x4e8769c7 // trn2 v7.4s, v14.4s, v7.4s
+	WORD  $0x4e8029ae // trn1 v14.4s, v13.4s, v0.4s
+	WORD  $0x4e8069a0 // trn2 v0.4s, v13.4s, v0.4s
+	FMOVQ F16, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F8, 32(R0)
+	FMOVQ F2, 48(R0)
+	FMOVQ F9, 64(R0)
+	FMOVQ F3, 80(R0)
+	FMOVQ F10, 96(R0)
+	FMOVQ F6, 112(R0)
+	FMOVQ F11, 128(R0)
+	FMOVQ F4, 144(R0)
+	FMOVQ F12, 160(R0)
+	FMOVQ F7, 176(R0)
+	FMOVQ F15, 192(R0)
+	FMOVQ F5, 208(R0)
+	FMOVQ F14, 224(R0)
+	FMOVQ F0, 240(R0)
 	RET
 
 // func RankKeysI32NEON(dst, keys []int32, cols int)
@@ -1407,267 +2336,204 @@ done5:
 // func FilterKeysI32NEON(dst, keys []int32, lo, hi int32) (below, count int)
 TEXT ·FilterKeysI32NEON(SB), NOSPLIT, $0-72
 	MOVD  dst_base+0(FP), R0
-	MOVD  $0, R1
-	MOVD  dst_len+8(FP), R2
-	MOVD  keys_base+24(FP), R3
-	MOVW  lo+48(FP), R4
-	VDUP  R4, V0.S4
-	MOVW  hi+52(FP), R4
-	VDUP  R4, V1.S4
+	MOVD  keys_base+24(FP), R1
+	MOVW  lo+48(FP), R2
+	VDUP  R2, V0.S4
+	MOVW  hi+52(FP), R2
+	VDUP  R2, V1.S4
 	VMOVI $0, V2.B16
-	MOVD  keys_len+32(FP), R4
-	MOVD  $0, R5
-	SUB   $8, R4, R6
-	CMP   R6, R5
+	MOVD  $0, R2
+	MOVD  keys_len+32(FP), R3
+	MOVD  $0, R4
+	SUB   $16, R3, R5
+	CMP   R5, R4
 	BGT   done1
-	VMOVI $0, V3.B16
-	MOVD  $table_1b897dddd4<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_42183e5adf<>(SB), R7
-	FMOVQ (R7), F5
+	MOVD  $table_1b897dddd4<>(SB), R6
+	FMOVQ (R6), F3
+	MOVD  $table_42183e5adf<>(SB), R6
+	FMOVQ (R6), F4
 
 loop2:
-	ADD   R5<<2, R3, R7
-	FMOVQ 0(R7), F6
-	WORD  $0x4ea63407 // cmgt v7.4s, v0.4s, v6.4s
-	WORD  $0x6ea78442 // sub v2.4s, v2.4s, v7.4s
-	WORD  $0x4ea134c8 // cmgt v8.4s, v6.4s, v1.4s
-	WORD  $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
-	WORD  $0x6e2058e7 // mvn v7.16b, v7.16b
-	MOVD  $table_4f656cb568<>(SB), R7
-	WORD  $0x4e251ce8 // and v8.16b, v7.16b, v5.16b
-	WORD  $0x4eb1b908 // addv s8, v8.4s
-	VMOV  V8.S[0], R8
-	LSL   $1, R8, R8
-	ADD   R8<<3, R7, R7
-	FMOVQ 0(R7), F8
-	WORD  $0x4e0800c6 // tbl v6.16b, {v6.16b}, v8.16b
-	WORD  $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
-	WORD  $0x4eb1b8e7 // addv s7, v7.4s
-	VMOV  V7.S[0], R7
-	ADD   $4, R1, R8
-	CMP   R2, R8
-	BGT   done4
-	ADD   R1<<2, R0, R8
-	FMOVQ F6, 0(R8)
-	JMP   done3
-
-done4:
-	ADD   R1<<2, R0, R8
-	TST   $4, R7
-	BEQ   done5
-	FMOVQ F6, 0(R8)
-
-done5:
-	TST   $2, R7
-	BEQ   done6
-	FMOVD F6, 0(R8)
-	WORD  $0x6e0340c6 // ext v6.16b, v6.16b, v3.16b, #8
-	ADD   $8, R8, R8
-
-done6:
-	TST   $1, R7
-	BEQ   done7
-	FMOVS F6, 0(R8)
-
-done7:
-
-done3:
-	ADD   R7, R1, R1
-	ADD   R5<<2, R3, R7
-	FMOVQ 16(R7), F6
-	WORD  $0x4ea63407 // cmgt v7.4s, v0.4s, v6.4s
-	WORD  $0x6ea78442 // sub v2.4s, v2.4s, v7.4s
-	WORD  $0x4ea134c8 // cmgt v8.4s, v6.4s, v1.4s
-	WORD  $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
-	WORD  $0x6e2058e7 // mvn v7.16b, v7.16b
-	MOVD  $table_4f656cb568<>(SB), R7
-	WORD  $0x4e251ce8 // and v8.16b, v7.16b, v5.16b
-	WORD  $0x4eb1b908 // addv s8, v8.4s
-	VMOV  V8.S[0], R8
-	LSL   $1, R8, R8
-	ADD   R8<<3, R7, R7
-	FMOVQ 0(R7), F8
-	WORD  $0x4e0800c6 // tbl v6.16b, {v6.16b}, v8.16b
-	WORD  $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
-	WORD  $0x4eb1b8e7 // addv s7, v7.4s
-	VMOV  V7.S[0], R7
-	ADD   $4, R1, R8
-	CMP   R2, R8
-	BGT   done9
-	ADD   R1<<2, R0, R8
-	FMOVQ F6, 0(R8)
-	JMP   done8
-
-done9:
-	ADD   R1<<2, R0, R8
-	TST   $4, R7
-	BEQ   done10
-	FMOVQ F6, 0(R8)
-
-done10:
-	TST   $2, R7
-	BEQ   done11
-	FMOVD F6, 0(R8)
-	WORD  $0x6e0340c6 // ext v6.16b, v6.16b, v3.16b, #8
-	ADD   $8, R8, R8
-
-done11:
-	TST   $1, R7
-	BEQ   done12
-	FMOVS F6, 0(R8)
-
-done12:
-
-done8:
-	ADD   R7, R1, R1
-	ADD   $8, R5, R5
-	CMP   R6, R5
+	ADD   R4<<2, R1, R6
+	FMOVQ 0(R6), F5
+	FMOVQ 16(R6), F6
+	FMOVQ 32(R6), F7
+	FMOVQ 48(R6), F8
+	WORD  $0x4ea53409 // cmgt v9.4s, v0.4s, v5.4s
+	WORD  $0x4ea53c2a // cmge v10.4s, v1.4s, v5.4s
+	WORD  $0x4e691d4a // bic v10.16b, v10.16b, v9.16b
+	WORD  $0x6ea98442 // sub v2.4s, v2.4s, v9.4s
+	MOVD  $table_4b691e2be4<>(SB), R6
+	WORD  $0x4e241d49 // and v9.16b, v10.16b, v4.16b
+	WORD  $0x4eb1b929 // addv s9, v9.4s
+	VMOV  V9.S[0], R7
+	LSL   $1, R7, R7
+	ADD   R7<<3, R6, R6
+	FMOVQ 0(R6), F9
+	WORD  $0x4e0900a5 // tbl v5.16b, {v5.16b}, v9.16b
+	ADD   R2<<2, R0, R6
+	FMOVQ F5, 0(R6)
+	WORD  $0x4e231d45 // and v5.16b, v10.16b, v3.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R6
+	ADD   R6, R2, R2
+	WORD  $0x4ea63405 // cmgt v5.4s, v0.4s, v6.4s
+	WORD  $0x4ea63c29 // cmge v9.4s, v1.4s, v6.4s
+	WORD  $0x4e651d29 // bic v9.16b, v9.16b, v5.16b
+	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
+	MOVD  $table_4b691e2be4<>(SB), R6
+	WORD  $0x4e241d25 // and v5.16b, v9.16b, v4.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R7
+	LSL   $1, R7, R7
+	ADD   R7<<3, R6, R6
+	FMOVQ 0(R6), F5
+	WORD  $0x4e0500c5 // tbl v5.16b, {v6.16b}, v5.16b
+	ADD   R2<<2, R0, R6
+	FMOVQ F5, 0(R6)
+	WORD  $0x4e231d25 // and v5.16b, v9.16b, v3.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R6
+	ADD   R6, R2, R2
+	WORD  $0x4ea73405 // cmgt v5.4s, v0.4s, v7.4s
+	WORD  $0x4ea73c26 // cmge v6.4s, v1.4s, v7.4s
+	WORD  $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
+	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
+	MOVD  $table_4b691e2be4<>(SB), R6
+	WORD  $0x4e241cc5 // and v5.16b, v6.16b, v4.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R7
+	LSL   $1, R7, R7
+	ADD   R7<<3, R6, R6
+	FMOVQ 0(R6), F5
+	WORD  $0x4e0500e5 // tbl v5.16b, {v7.16b}, v5.16b
+	ADD   R2<<2, R0, R6
+	FMOVQ F5, 0(R6)
+	WORD  $0x4e231cc5 // and v5.16b, v6.16b, v3.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R6
+	ADD   R6, R2, R2
+	WORD  $0x4ea83405 // cmgt v5.4s, v0.4s, v8.4s
+	WORD  $0x4ea83c26 // cmge v6.4s, v1.4s, v8.4s
+	WORD  $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
+	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
+	MOVD  $table_4b691e2be4<>(SB), R6
+	WORD  $0x4e241cc5 // and v5.16b, v6.16b, v4.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R7
+	LSL   $1, R7, R7
+	ADD   R7<<3, R6, R6
+	FMOVQ 0(R6), F5
+	WORD  $0x4e050105 // tbl v5.16b, {v8.16b}, v5.16b
+	ADD   R2<<2, R0, R6
+	FMOVQ F5, 0(R6)
+	WORD  $0x4e231cc5 // and v5.16b, v6.16b, v3.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R6
+	ADD   R6, R2, R2
+	ADD   $16, R4, R4
+	CMP   R5, R4
 	BLE   loop2
 
 done1:
-	SUB   $4, R4, R6
-	CMP   R6, R5
-	BGT   done13
-	VMOVI $0, V3.B16
-	MOVD  $table_1b897dddd4<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_42183e5adf<>(SB), R7
-	FMOVQ (R7), F5
-
-loop14:
-	ADD   R5<<2, R3, R7
-	FMOVQ 0(R7), F6
-	WORD  $0x4ea63407 // cmgt v7.4s, v0.4s, v6.4s
-	WORD  $0x6ea78442 // sub v2.4s, v2.4s, v7.4s
-	WORD  $0x4ea134c8 // cmgt v8.4s, v6.4s, v1.4s
-	WORD  $0x4ea81ce7 // orr v7.16b, v7.16b, v8.16b
-	WORD  $0x6e2058e7 // mvn v7.16b, v7.16b
-	MOVD  $table_4f656cb568<>(SB), R7
-	WORD  $0x4e251ce8 // and v8.16b, v7.16b, v5.16b
-	WORD  $0x4eb1b908 // addv s8, v8.4s
-	VMOV  V8.S[0], R8
-	LSL   $1, R8, R8
-	ADD   R8<<3, R7, R7
-	FMOVQ 0(R7), F8
-	WORD  $0x4e0800c6 // tbl v6.16b, {v6.16b}, v8.16b
-	WORD  $0x4e241ce7 // and v7.16b, v7.16b, v4.16b
-	WORD  $0x4eb1b8e7 // addv s7, v7.4s
-	VMOV  V7.S[0], R7
-	ADD   $4, R1, R8
-	CMP   R2, R8
-	BGT   done16
-	ADD   R1<<2, R0, R8
-	FMOVQ F6, 0(R8)
-	JMP   done15
-
-done16:
-	ADD   R1<<2, R0, R8
-	TST   $4, R7
-	BEQ   done17
-	FMOVQ F6, 0(R8)
-
-done17:
-	TST   $2, R7
-	BEQ   done18
-	FMOVD F6, 0(R8)
-	WORD  $0x6e0340c6 // ext v6.16b, v6.16b, v3.16b, #8
-	ADD   $8, R8, R8
-
-done18:
-	TST   $1, R7
-	BEQ   done19
-	FMOVS F6, 0(R8)
-
-done19:
-
-done15:
-	ADD   R7, R1, R1
-	ADD   $4, R5, R5
-	CMP   R6, R5
-	BLE   loop14
-
-done13:
-	CMP   R4, R5
-	BGE   done20
-	SUB   R5, R4, R4
-	MOVD  $table_baed642339<>(SB), R6
+	SUB   $4, R3, R5
+	CMP   R5, R4
+	BGT   done3
+	MOVD  $table_1b897dddd4<>(SB), R6
 	FMOVQ (R6), F3
-	VDUP  R4, V4.S4
+	MOVD  $table_42183e5adf<>(SB), R6
+	FMOVQ (R6), F4
+
+loop4:
+	ADD   R4<<2, R1, R6
+	FMOVQ 0(R6), F5
+	WORD  $0x4ea53406 // cmgt v6.4s, v0.4s, v5.4s
+	WORD  $0x4ea53c27 // cmge v7.4s, v1.4s, v5.4s
+	WORD  $0x4e661ce7 // bic v7.16b, v7.16b, v6.16b
+	WORD  $0x6ea68442 // sub v2.4s, v2.4s, v6.4s
+	MOVD  $table_4b691e2be4<>(SB), R6
+	WORD  $0x4e241ce6 // and v6.16b, v7.16b, v4.16b
+	WORD  $0x4eb1b8c6 // addv s6, v6.4s
+	VMOV  V6.S[0], R7
+	LSL   $1, R7, R7
+	ADD   R7<<3, R6, R6
+	FMOVQ 0(R6), F6
+	WORD  $0x4e0600a5 // tbl v5.16b, {v5.16b}, v6.16b
+	ADD   R2<<2, R0, R6
+	FMOVQ F5, 0(R6)
+	WORD  $0x4e231ce5 // and v5.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R6
+	ADD   R6, R2, R2
+	ADD   $4, R4, R4
+	CMP   R5, R4
+	BLE   loop4
+
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	MOVD  $table_baed642339<>(SB), R5
+	FMOVQ (R5), F3
+	VDUP  R3, V4.S4
 	WORD  $0x4ea33483 // cmgt v3.4s, v4.4s, v3.4s
 	VMOVI $0, V4.B16
-	ADD   R5<<2, R3, R3
-	TST   $1, R4
-	BEQ   done21
-	AND   $-2, R4, R5
-	ADD   R5<<2, R3, R5
-	FMOVS 0(R5), F4
+	ADD   R4<<2, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R4
+	ADD   R4<<2, R1, R4
+	FMOVS 0(R4), F4
 
-done21:
-	TST   $2, R4
-	BEQ   done22
-	AND   $-4, R4, R4
-	ADD   R4<<2, R3, R3
-	FMOVD 0(R3), F5
+done6:
+	TST   $2, R3
+	BEQ   done7
+	AND   $-4, R3, R4
+	ADD   R4<<2, R1, R1
+	FMOVD 0(R1), F5
 	VMOVI $0, V6.B16
 	WORD  $0x6e0440c4 // ext v4.16b, v6.16b, v4.16b, #8
 	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
 
-done22:
+done7:
 	WORD  $0x4ea43400 // cmgt v0.4s, v0.4s, v4.4s
 	WORD  $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	WORD  $0x4ea43c21 // cmge v1.4s, v1.4s, v4.4s
+	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD  $0x4e601c21 // bic v1.16b, v1.16b, v0.16b
 	WORD  $0x6ea08442 // sub v2.4s, v2.4s, v0.4s
-	WORD  $0x4ea13481 // cmgt v1.4s, v4.4s, v1.4s
-	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	WORD  $0x6e205800 // mvn v0.16b, v0.16b
-	WORD  $0x4e231c00 // and v0.16b, v0.16b, v3.16b
-	MOVD  $table_4f656cb568<>(SB), R3
+	MOVD  $table_4b691e2be4<>(SB), R1
 	MOVD  $table_42183e5adf<>(SB), R4
-	FMOVQ (R4), F1
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x4eb1b821 // addv s1, v1.4s
-	VMOV  V1.S[0], R4
-	LSL   $1, R4, R4
-	ADD   R4<<3, R3, R3
-	FMOVQ 0(R3), F1
-	WORD  $0x4e010081 // tbl v1.16b, {v4.16b}, v1.16b
-	MOVD  $table_1b897dddd4<>(SB), R3
-	FMOVQ (R3), F3
-	WORD  $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	FMOVQ (R4), F0
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
 	WORD  $0x4eb1b800 // addv s0, v0.4s
-	VMOV  V0.S[0], R3
-	ADD   $4, R1, R4
-	CMP   R2, R4
-	BGT   done24
-	ADD   R1<<2, R0, R0
-	FMOVQ F1, 0(R0)
-	JMP   done23
-
-done24:
-	ADD   R1<<2, R0, R0
-	TST   $4, R3
-	BEQ   done25
-	FMOVQ F1, 0(R0)
-
-done25:
+	VMOV  V0.S[0], R4
+	LSL   $1, R4, R4
+	ADD   R4<<3, R1, R1
+	FMOVQ 0(R1), F0
+	WORD  $0x4e000080 // tbl v0.16b, {v4.16b}, v0.16b
+	ADD   R2<<2, R0, R0
 	TST   $2, R3
-	BEQ   done26
-	FMOVD F1, 0(R0)
-	VMOVI $0, V0.B16
-	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
+	BEQ   done8
+	FMOVD F0, 0(R0)
+	VMOVI $0, V3.B16
+	WORD  $0x6e034000 // ext v0.16b, v0.16b, v3.16b, #8
 	ADD   $8, R0, R0
 
-done26:
+done8:
 	TST   $1, R3
-	BEQ   done27
-	FMOVS F1, 0(R0)
+	BEQ   done9
+	FMOVS F0, 0(R0)
 
-done27:
+done9:
+	MOVD  $table_1b897dddd4<>(SB), R0
+	FMOVQ (R0), F0
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x4eb1b800 // addv s0, v0.4s
+	VMOV  V0.S[0], R0
+	ADD   R0, R2, R2
 
-done23:
-	ADD   R3, R1, R1
-
-done20:
+done5:
 	WORD  $0x4ea00840 // rev64 v0.4s, v2.4s
 	WORD  $0x4ea08440 // add v0.4s, v2.4s, v0.4s
 	WORD  $0x6e004001 // ext v1.16b, v0.16b, v0.16b, #8
@@ -1675,237 +2541,197 @@ done20:
 	VMOV  V0.S[0], R0
 	MOVW  R0, R0
 	MOVD  R0, below+56(FP)
-	MOVD  R1, count+64(FP)
+	MOVD  R2, count+64(FP)
 	RET
 
 // func FilterKeysI64NEON(dst, keys []int64, lo, hi int64) (below, count int)
 TEXT ·FilterKeysI64NEON(SB), NOSPLIT, $0-80
 	MOVD  dst_base+0(FP), R0
-	MOVD  $0, R1
-	MOVD  dst_len+8(FP), R2
-	MOVD  keys_base+24(FP), R3
-	MOVD  lo+48(FP), R4
-	VDUP  R4, V0.D2
-	MOVD  hi+56(FP), R4
-	VDUP  R4, V1.D2
+	MOVD  keys_base+24(FP), R1
+	MOVD  lo+48(FP), R2
+	VDUP  R2, V0.D2
+	MOVD  hi+56(FP), R2
+	VDUP  R2, V1.D2
 	VMOVI $0, V2.B16
-	MOVD  keys_len+32(FP), R4
-	MOVD  $0, R5
-	SUB   $4, R4, R6
-	CMP   R6, R5
+	MOVD  $0, R2
+	MOVD  keys_len+32(FP), R3
+	MOVD  $0, R4
+	SUB   $8, R3, R5
+	CMP   R5, R4
 	BGT   done1
-	MOVD  $table_814dd7b978<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_0c730b6990<>(SB), R7
-	FMOVQ (R7), F4
+	MOVD  $table_814dd7b978<>(SB), R6
+	FMOVQ (R6), F3
+	MOVD  $table_0c730b6990<>(SB), R6
+	FMOVQ (R6), F4
 
 loop2:
-	ADD   R5<<3, R3, R7
-	FMOVQ 0(R7), F5
-	WORD  $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
-	WORD  $0x6ee68442 // sub v2.2d, v2.2d, v6.2d
-	WORD  $0x4ee134a7 // cmgt v7.2d, v5.2d, v1.2d
-	WORD  $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
-	WORD  $0x6e2058c6 // mvn v6.16b, v6.16b
-	MOVD  $table_fb2b7c1c6c<>(SB), R7
-	WORD  $0x4e241cc7 // and v7.16b, v6.16b, v4.16b
-	WORD  $0x4eb1b8e7 // addv s7, v7.4s
-	VMOV  V7.S[0], R8
-	LSL   $1, R8, R8
-	ADD   R8<<3, R7, R7
-	FMOVQ 0(R7), F7
-	WORD  $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
-	WORD  $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
-	WORD  $0x4eb1b8c6 // addv s6, v6.4s
-	VMOV  V6.S[0], R7
-	ADD   $2, R1, R8
-	CMP   R2, R8
-	BGT   done4
-	ADD   R1<<3, R0, R8
-	FMOVQ F5, 0(R8)
-	JMP   done3
-
-done4:
-	ADD   R1<<3, R0, R8
-	TST   $2, R7
-	BEQ   done5
-	FMOVQ F5, 0(R8)
-
-done5:
-	TST   $1, R7
-	BEQ   done6
-	FMOVD F5, 0(R8)
-
-done6:
-
-done3:
-	ADD   R7, R1, R1
-	ADD   R5<<3, R3, R7
-	FMOVQ 16(R7), F5
-	WORD  $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
-	WORD  $0x6ee68442 // sub v2.2d, v2.2d, v6.2d
-	WORD  $0x4ee134a7 // cmgt v7.2d, v5.2d, v1.2d
-	WORD  $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
-	WORD  $0x6e2058c6 // mvn v6.16b, v6.16b
-	MOVD  $table_fb2b7c1c6c<>(SB), R7
-	WORD  $0x4e241cc7 // and v7.16b, v6.16b, v4.16b
-	WORD  $0x4eb1b8e7 // addv s7, v7.4s
-	VMOV  V7.S[0], R8
-	LSL   $1, R8, R8
-	ADD   R8<<3, R7, R7
-	FMOVQ 0(R7), F7
-	WORD  $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
-	WORD  $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
-	WORD  $0x4eb1b8c6 // addv s6, v6.4s
-	VMOV  V6.S[0], R7
-	ADD   $2, R1, R8
-	CMP   R2, R8
-	BGT   done8
-	ADD   R1<<3, R0, R8
-	FMOVQ F5, 0(R8)
-	JMP   done7
-
-done8:
-	ADD   R1<<3, R0, R8
-	TST   $2, R7
-	BEQ   done9
-	FMOVQ F5, 0(R8)
-
-done9:
-	TST   $1, R7
-	BEQ   done10
-	FMOVD F5, 0(R8)
-
-done10:
-
-done7:
-	ADD   R7, R1, R1
-	ADD   $4, R5, R5
-	CMP   R6, R5
+	ADD   R4<<3, R1, R6
+	FMOVQ 0(R6), F5
+	FMOVQ 16(R6), F6
+	FMOVQ 32(R6), F7
+	FMOVQ 48(R6), F8
+	WORD  $0x4ee53409 // cmgt v9.2d, v0.2d, v5.2d
+	WORD  $0x4ee53c2a // cmge v10.2d, v1.2d, v5.2d
+	WORD  $0x4e691d4a // bic v10.16b, v10.16b, v9.16b
+	WORD  $0x6ee98442 // sub v2.2d, v2.2d, v9.2d
+	MOVD  $table_b3f79326e3<>(SB), R6
+	WORD  $0x4e241d49 // and v9.16b, v10.16b, v4.16b
+	WORD  $0x4eb1b929 // addv s9, v9.4s
+	VMOV  V9.S[0], R7
+	LSL   $1, R7, R7
+	ADD   R7<<3, R6, R6
+	FMOVQ 0(R6), F9
+	WORD  $0x4e0900a5 // tbl v5.16b, {v5.16b}, v9.16b
+	ADD   R2<<3, R0, R6
+	FMOVQ F5, 0(R6)
+	WORD  $0x4e231d45 // and v5.16b, v10.16b, v3.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R6
+	ADD   R6, R2, R2
+	WORD  $0x4ee63405 // cmgt v5.2d, v0.2d, v6.2d
+	WORD  $0x4ee63c29 // cmge v9.2d, v1.2d, v6.2d
+	WORD  $0x4e651d29 // bic v9.16b, v9.16b, v5.16b
+	WORD  $0x6ee58442 // sub v2.2d, v2.2d, v5.2d
+	MOVD  $table_b3f79326e3<>(SB), R6
+	WORD  $0x4e241d25 // and v5.16b, v9.16b, v4.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R7
+	LSL   $1, R7, R7
+	ADD   R7<<3, R6, R6
+	FMOVQ 0(R6), F5
+	WORD  $0x4e0500c5 // tbl v5.16b, {v6.16b}, v5.16b
+	ADD   R2<<3, R0, R6
+	FMOVQ F5, 0(R6)
+	WORD  $0x4e231d25 // and v5.16b, v9.16b, v3.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R6
+	ADD   R6, R2, R2
+	WORD  $0x4ee73405 // cmgt v5.2d, v0.2d, v7.2d
+	WORD  $0x4ee73c26 // cmge v6.2d, v1.2d, v7.2d
+	WORD  $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
+	WORD  $0x6ee58442 // sub v2.2d, v2.2d, v5.2d
+	MOVD  $table_b3f79326e3<>(SB), R6
+	WORD  $0x4e241cc5 // and v5.16b, v6.16b, v4.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R7
+	LSL   $1, R7, R7
+	ADD   R7<<3, R6, R6
+	FMOVQ 0(R6), F5
+	WORD  $0x4e0500e5 // tbl v5.16b, {v7.16b}, v5.16b
+	ADD   R2<<3, R0, R6
+	FMOVQ F5, 0(R6)
+	WORD  $0x4e231cc5 // and v5.16b, v6.16b, v3.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R6
+	ADD   R6, R2, R2
+	WORD  $0x4ee83405 // cmgt v5.2d, v0.2d, v8.2d
+	WORD  $0x4ee83c26 // cmge v6.2d, v1.2d, v8.2d
+	WORD  $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
+	WORD  $0x6ee58442 // sub v2.2d, v2.2d, v5.2d
+	MOVD  $table_b3f79326e3<>(SB), R6
+	WORD  $0x4e241cc5 // and v5.16b, v6.16b, v4.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R7
+	LSL   $1, R7, R7
+	ADD   R7<<3, R6, R6
+	FMOVQ 0(R6), F5
+	WORD  $0x4e050105 // tbl v5.16b, {v8.16b}, v5.16b
+	ADD   R2<<3, R0, R6
+	FMOVQ F5, 0(R6)
+	WORD  $0x4e231cc5 // and v5.16b, v6.16b, v3.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R6
+	ADD   R6, R2, R2
+	ADD   $8, R4, R4
+	CMP   R5, R4
 	BLE   loop2
 
 done1:
-	SUB   $2, R4, R6
-	CMP   R6, R5
-	BGT   done11
-	MOVD  $table_814dd7b978<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_0c730b6990<>(SB), R7
-	FMOVQ (R7), F4
+	SUB   $2, R3, R5
+	CMP   R5, R4
+	BGT   done3
+	MOVD  $table_814dd7b978<>(SB), R6
+	FMOVQ (R6), F3
+	MOVD  $table_0c730b6990<>(SB), R6
+	FMOVQ (R6), F4
 
-loop12:
-	ADD   R5<<3, R3, R7
-	FMOVQ 0(R7), F5
+loop4:
+	ADD   R4<<3, R1, R6
+	FMOVQ 0(R6), F5
 	WORD  $0x4ee53406 // cmgt v6.2d, v0.2d, v5.2d
+	WORD  $0x4ee53c27 // cmge v7.2d, v1.2d, v5.2d
+	WORD  $0x4e661ce7 // bic v7.16b, v7.16b, v6.16b
 	WORD  $0x6ee68442 // sub v2.2d, v2.2d, v6.2d
-	WORD  $0x4ee134a7 // cmgt v7.2d, v5.2d, v1.2d
-	WORD  $0x4ea71cc6 // orr v6.16b, v6.16b, v7.16b
-	WORD  $0x6e2058c6 // mvn v6.16b, v6.16b
-	MOVD  $table_fb2b7c1c6c<>(SB), R7
-	WORD  $0x4e241cc7 // and v7.16b, v6.16b, v4.16b
-	WORD  $0x4eb1b8e7 // addv s7, v7.4s
-	VMOV  V7.S[0], R8
-	LSL   $1, R8, R8
-	ADD   R8<<3, R7, R7
-	FMOVQ 0(R7), F7
-	WORD  $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
-	WORD  $0x4e231cc6 // and v6.16b, v6.16b, v3.16b
+	MOVD  $table_b3f79326e3<>(SB), R6
+	WORD  $0x4e241ce6 // and v6.16b, v7.16b, v4.16b
 	WORD  $0x4eb1b8c6 // addv s6, v6.4s
 	VMOV  V6.S[0], R7
-	ADD   $2, R1, R8
-	CMP   R2, R8
-	BGT   done14
-	ADD   R1<<3, R0, R8
-	FMOVQ F5, 0(R8)
-	JMP   done13
+	LSL   $1, R7, R7
+	ADD   R7<<3, R6, R6
+	FMOVQ 0(R6), F6
+	WORD  $0x4e0600a5 // tbl v5.16b, {v5.16b}, v6.16b
+	ADD   R2<<3, R0, R6
+	FMOVQ F5, 0(R6)
+	WORD  $0x4e231ce5 // and v5.16b, v7.16b, v3.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R6
+	ADD   R6, R2, R2
+	ADD   $2, R4, R4
+	CMP   R5, R4
+	BLE   loop4
 
-done14:
-	ADD   R1<<3, R0, R8
-	TST   $2, R7
-	BEQ   done15
-	FMOVQ F5, 0(R8)
-
-done15:
-	TST   $1, R7
-	BEQ   done16
-	FMOVD F5, 0(R8)
-
-done16:
-
-done13:
-	ADD   R7, R1, R1
-	ADD   $2, R5, R5
-	CMP   R6, R5
-	BLE   loop12
-
-done11:
-	CMP   R4, R5
-	BGE   done17
-	SUB   R5, R4, R4
-	MOVD  $table_9d34149fbd<>(SB), R6
-	FMOVQ (R6), F3
-	VDUP  R4, V4.D2
+done3:
+	CMP   R3, R4
+	BGE   done5
+	SUB   R4, R3, R3
+	MOVD  $table_9d34149fbd<>(SB), R5
+	FMOVQ (R5), F3
+	VDUP  R3, V4.D2
 	WORD  $0x4ee33483 // cmgt v3.2d, v4.2d, v3.2d
 	VMOVI $0, V4.B16
-	ADD   R5<<3, R3, R3
-	TST   $1, R4
-	BEQ   done18
-	AND   $-2, R4, R4
-	ADD   R4<<3, R3, R3
-	FMOVD 0(R3), F4
+	ADD   R4<<3, R1, R1
+	TST   $1, R3
+	BEQ   done6
+	AND   $-2, R3, R4
+	ADD   R4<<3, R1, R1
+	FMOVD 0(R1), F4
 
-done18:
+done6:
 	WORD  $0x4ee43400 // cmgt v0.2d, v0.2d, v4.2d
 	WORD  $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	WORD  $0x4ee43c21 // cmge v1.2d, v1.2d, v4.2d
+	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD  $0x4e601c21 // bic v1.16b, v1.16b, v0.16b
 	WORD  $0x6ee08442 // sub v2.2d, v2.2d, v0.2d
-	WORD  $0x4ee13481 // cmgt v1.2d, v4.2d, v1.2d
-	WORD  $0x4ea11c00 // orr v0.16b, v0.16b, v1.16b
-	WORD  $0x6e205800 // mvn v0.16b, v0.16b
-	WORD  $0x4e231c00 // and v0.16b, v0.16b, v3.16b
-	MOVD  $table_fb2b7c1c6c<>(SB), R3
+	MOVD  $table_b3f79326e3<>(SB), R1
 	MOVD  $table_0c730b6990<>(SB), R4
-	FMOVQ (R4), F1
-	WORD  $0x4e211c01 // and v1.16b, v0.16b, v1.16b
-	WORD  $0x4eb1b821 // addv s1, v1.4s
-	VMOV  V1.S[0], R4
-	LSL   $1, R4, R4
-	ADD   R4<<3, R3, R3
-	FMOVQ 0(R3), F1
-	WORD  $0x4e010081 // tbl v1.16b, {v4.16b}, v1.16b
-	MOVD  $table_814dd7b978<>(SB), R3
-	FMOVQ (R3), F3
-	WORD  $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	FMOVQ (R4), F0
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
 	WORD  $0x4eb1b800 // addv s0, v0.4s
-	VMOV  V0.S[0], R3
-	ADD   $2, R1, R4
-	CMP   R2, R4
-	BGT   done20
-	ADD   R1<<3, R0, R0
-	FMOVQ F1, 0(R0)
-	JMP   done19
-
-done20:
-	ADD   R1<<3, R0, R0
-	TST   $2, R3
-	BEQ   done21
-	FMOVQ F1, 0(R0)
-
-done21:
+	VMOV  V0.S[0], R4
+	LSL   $1, R4, R4
+	ADD   R4<<3, R1, R1
+	FMOVQ 0(R1), F0
+	WORD  $0x4e000080 // tbl v0.16b, {v4.16b}, v0.16b
+	ADD   R2<<3, R0, R0
 	TST   $1, R3
-	BEQ   done22
-	FMOVD F1, 0(R0)
+	BEQ   done7
+	FMOVD F0, 0(R0)
 
-done22:
+done7:
+	MOVD  $table_814dd7b978<>(SB), R0
+	FMOVQ (R0), F0
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x4eb1b800 // addv s0, v0.4s
+	VMOV  V0.S[0], R0
+	ADD   R0, R2, R2
 
-done19:
-	ADD   R3, R1, R1
-
-done17:
+done5:
 	WORD  $0x6e024040 // ext v0.16b, v2.16b, v2.16b, #8
 	WORD  $0x4ee08440 // add v0.2d, v2.2d, v0.2d
 	VMOV  V0.D[0], R0
 	MOVD  R0, below+64(FP)
-	MOVD  R1, count+72(FP)
+	MOVD  R2, count+72(FP)
 	RET
 
 DATA table_058d97007c<>+0(SB)/8, $0x0000000900000008
@@ -1915,6 +2741,10 @@ GLOBL table_058d97007c<>(SB), RODATA|NOPTR, $16
 DATA table_0c730b6990<>+0(SB)/8, $0x0000000000000001
 DATA table_0c730b6990<>+8(SB)/8, $0x0000000000000002
 GLOBL table_0c730b6990<>(SB), RODATA|NOPTR, $16
+
+DATA table_10f74dafc8<>+0(SB)/8, $0x0b0a09080f0e0d0c
+DATA table_10f74dafc8<>+8(SB)/8, $0x0302010007060504
+GLOBL table_10f74dafc8<>(SB), RODATA|NOPTR, $16
 
 DATA table_1b897dddd4<>+0(SB)/8, $0x0000000100000001
 DATA table_1b897dddd4<>+8(SB)/8, $0x0000000100000001
@@ -1928,39 +2758,39 @@ DATA table_42183e5adf<>+0(SB)/8, $0x0000000200000001
 DATA table_42183e5adf<>+8(SB)/8, $0x0000000800000004
 GLOBL table_42183e5adf<>(SB), RODATA|NOPTR, $16
 
-DATA table_4f656cb568<>+0(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+8(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+16(SB)/8, $0x0000000003020100
-DATA table_4f656cb568<>+24(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+32(SB)/8, $0x0000000007060504
-DATA table_4f656cb568<>+40(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+48(SB)/8, $0x0706050403020100
-DATA table_4f656cb568<>+56(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+64(SB)/8, $0x000000000b0a0908
-DATA table_4f656cb568<>+72(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+80(SB)/8, $0x0b0a090803020100
-DATA table_4f656cb568<>+88(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+96(SB)/8, $0x0b0a090807060504
-DATA table_4f656cb568<>+104(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+112(SB)/8, $0x0706050403020100
-DATA table_4f656cb568<>+120(SB)/8, $0x000000000b0a0908
-DATA table_4f656cb568<>+128(SB)/8, $0x000000000f0e0d0c
-DATA table_4f656cb568<>+136(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+144(SB)/8, $0x0f0e0d0c03020100
-DATA table_4f656cb568<>+152(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+160(SB)/8, $0x0f0e0d0c07060504
-DATA table_4f656cb568<>+168(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+176(SB)/8, $0x0706050403020100
-DATA table_4f656cb568<>+184(SB)/8, $0x000000000f0e0d0c
-DATA table_4f656cb568<>+192(SB)/8, $0x0f0e0d0c0b0a0908
-DATA table_4f656cb568<>+200(SB)/8, $0x0000000000000000
-DATA table_4f656cb568<>+208(SB)/8, $0x0b0a090803020100
-DATA table_4f656cb568<>+216(SB)/8, $0x000000000f0e0d0c
-DATA table_4f656cb568<>+224(SB)/8, $0x0b0a090807060504
-DATA table_4f656cb568<>+232(SB)/8, $0x000000000f0e0d0c
-DATA table_4f656cb568<>+240(SB)/8, $0x0706050403020100
-DATA table_4f656cb568<>+248(SB)/8, $0x0f0e0d0c0b0a0908
-GLOBL table_4f656cb568<>(SB), RODATA|NOPTR, $256
+DATA table_4b691e2be4<>+0(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_4b691e2be4<>+16(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+24(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_4b691e2be4<>+32(SB)/8, $0x0302010007060504
+DATA table_4b691e2be4<>+40(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_4b691e2be4<>+48(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+56(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_4b691e2be4<>+64(SB)/8, $0x030201000b0a0908
+DATA table_4b691e2be4<>+72(SB)/8, $0x0f0e0d0c07060504
+DATA table_4b691e2be4<>+80(SB)/8, $0x0b0a090803020100
+DATA table_4b691e2be4<>+88(SB)/8, $0x0f0e0d0c07060504
+DATA table_4b691e2be4<>+96(SB)/8, $0x0b0a090807060504
+DATA table_4b691e2be4<>+104(SB)/8, $0x0f0e0d0c03020100
+DATA table_4b691e2be4<>+112(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+120(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_4b691e2be4<>+128(SB)/8, $0x030201000f0e0d0c
+DATA table_4b691e2be4<>+136(SB)/8, $0x0b0a090807060504
+DATA table_4b691e2be4<>+144(SB)/8, $0x0f0e0d0c03020100
+DATA table_4b691e2be4<>+152(SB)/8, $0x0b0a090807060504
+DATA table_4b691e2be4<>+160(SB)/8, $0x0f0e0d0c07060504
+DATA table_4b691e2be4<>+168(SB)/8, $0x0b0a090803020100
+DATA table_4b691e2be4<>+176(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+184(SB)/8, $0x0b0a09080f0e0d0c
+DATA table_4b691e2be4<>+192(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_4b691e2be4<>+200(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+208(SB)/8, $0x0b0a090803020100
+DATA table_4b691e2be4<>+216(SB)/8, $0x070605040f0e0d0c
+DATA table_4b691e2be4<>+224(SB)/8, $0x0b0a090807060504
+DATA table_4b691e2be4<>+232(SB)/8, $0x030201000f0e0d0c
+DATA table_4b691e2be4<>+240(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+248(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL table_4b691e2be4<>(SB), RODATA|NOPTR, $256
 
 DATA table_6b2e10cb21<>+0(SB)/8, $0x0000000000000006
 DATA table_6b2e10cb21<>+8(SB)/8, $0x0000000000000007
@@ -1978,6 +2808,16 @@ DATA table_9d34149fbd<>+0(SB)/8, $0x0000000000000000
 DATA table_9d34149fbd<>+8(SB)/8, $0x0000000000000001
 GLOBL table_9d34149fbd<>(SB), RODATA|NOPTR, $16
 
+DATA table_b3f79326e3<>+0(SB)/8, $0x0706050403020100
+DATA table_b3f79326e3<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_b3f79326e3<>+16(SB)/8, $0x0706050403020100
+DATA table_b3f79326e3<>+24(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_b3f79326e3<>+32(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_b3f79326e3<>+40(SB)/8, $0x0706050403020100
+DATA table_b3f79326e3<>+48(SB)/8, $0x0706050403020100
+DATA table_b3f79326e3<>+56(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL table_b3f79326e3<>(SB), RODATA|NOPTR, $64
+
 DATA table_baed642339<>+0(SB)/8, $0x0000000100000000
 DATA table_baed642339<>+8(SB)/8, $0x0000000300000002
 GLOBL table_baed642339<>(SB), RODATA|NOPTR, $16
@@ -1993,16 +2833,6 @@ GLOBL table_d338c7cfbd<>(SB), RODATA|NOPTR, $16
 DATA table_d393dd458e<>+0(SB)/8, $0x0000000d0000000c
 DATA table_d393dd458e<>+8(SB)/8, $0x0000000f0000000e
 GLOBL table_d393dd458e<>(SB), RODATA|NOPTR, $16
-
-DATA table_fb2b7c1c6c<>+0(SB)/8, $0x0000000000000000
-DATA table_fb2b7c1c6c<>+8(SB)/8, $0x0000000000000000
-DATA table_fb2b7c1c6c<>+16(SB)/8, $0x0706050403020100
-DATA table_fb2b7c1c6c<>+24(SB)/8, $0x0000000000000000
-DATA table_fb2b7c1c6c<>+32(SB)/8, $0x0f0e0d0c0b0a0908
-DATA table_fb2b7c1c6c<>+40(SB)/8, $0x0000000000000000
-DATA table_fb2b7c1c6c<>+48(SB)/8, $0x0706050403020100
-DATA table_fb2b7c1c6c<>+56(SB)/8, $0x0f0e0d0c0b0a0908
-GLOBL table_fb2b7c1c6c<>(SB), RODATA|NOPTR, $64
 
 DATA table_fe6d3d3bb5<>+0(SB)/8, $0x0000000000000002
 DATA table_fe6d3d3bb5<>+8(SB)/8, $0x0000000000000003

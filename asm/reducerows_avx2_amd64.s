@@ -7,20 +7,22 @@
 
 // func SumRowsF32AVX2(dst []float32, x []float32, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·SumRowsF32AVX2(SB), $352-56
+TEXT ·SumRowsF32AVX2(SB), $320-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+4
+	LEAQ   31(SP), AX
+	ANDQ   $-32, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+4
 	JGT    done1
-	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_base+0(FP), AX
 	MOVQ   x_base+24(FP), DX
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
-	MOVQ   dst_len+8(FP), AX
+	MOVQ   dst_len+8(FP), CX
 	MOVQ   $+0, BX
-	LEAQ   -8(AX), SI
+	LEAQ   -8(CX), SI
 	CMPQ   BX, SI
 	JGT    done6
 	VXORPS X0, X0, X0
@@ -28,16 +30,16 @@ TEXT ·SumRowsF32AVX2(SB), $352-56
 loop7:
 	VMOVUPS (DX)(BX*4), Y1
 	VADDPS  Y0, Y1, Y1
-	VMOVUPS Y1, (CX)(BX*4)
+	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
-	MOVQ         AX, SI
+	SUBQ         BX, CX
+	MOVQ         CX, SI
 	MOVQ         $+0, DI
 	CMPQ         SI, $+0
 	CMOVQGT      SI, DI
@@ -51,33 +53,33 @@ done6:
 	VMASKMOVPS   (DX)(BX*4), Y0, Y0
 	VXORPS       X1, X1, X1
 	VADDPS       Y1, Y0, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done9
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done9:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done10
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done10:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done11
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done11:
 done8:
 	JMP done4
 
 done5:
-	MOVQ   dst_len+8(FP), AX
+	MOVQ   dst_len+8(FP), CX
 	MOVQ   $+0, BX
-	LEAQ   -8(AX), SI
+	LEAQ   -8(CX), SI
 	CMPQ   BX, SI
 	JGT    done12
 	VXORPS X0, X0, X0
@@ -93,18 +95,18 @@ loop13:
 	VPERMQ  $0xd8, Y1, Y1
 	VADDPS  Y1, Y3, Y1
 	VADDPS  Y0, Y1, Y1
-	VMOVUPS Y1, (CX)(BX*4)
+	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop13
 
 done12:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done14
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x01, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -137,24 +139,24 @@ done12:
 	VADDPS       Y0, Y2, Y0
 	VXORPS       X1, X1, X1
 	VADDPS       Y1, Y0, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done15
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done15:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done16
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done16:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done17
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done17:
 done14:
@@ -162,11 +164,11 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done19
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done20
 	VXORPS  X0, X0, X0
@@ -191,17 +193,17 @@ loop21:
 	VADDPS   Y4, Y8, Y4
 	VADDPS   Y4, Y7, Y4
 	VADDPS   Y0, Y4, Y4
-	VMOVUPS  Y4, (CX)(BX*4)
+	VMOVUPS  Y4, (AX)(BX*4)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop21
 
 done20:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done22
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, DI
+	IMUL3Q       $+3, CX, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
@@ -254,33 +256,33 @@ done20:
 	VADDPS       Y0, Y3, Y0
 	VXORPS       X1, X1, X1
 	VADDPS       Y1, Y0, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done23
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done23:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done24
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done24:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done25
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done25:
 done22:
 	JMP done18
 
 done19:
-	MOVQ   dst_len+8(FP), AX
+	MOVQ   dst_len+8(FP), CX
 	MOVQ   $+0, BX
-	LEAQ   -8(AX), SI
+	LEAQ   -8(CX), SI
 	CMPQ   BX, SI
 	JGT    done26
 	VXORPS X0, X0, X0
@@ -312,18 +314,18 @@ loop27:
 	VADDPS  Y1, Y5, Y1
 	VADDPS  Y1, Y2, Y1
 	VADDPS  Y0, Y1, Y1
-	VMOVUPS Y1, (CX)(BX*4)
+	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop27
 
 done26:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done28
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x02, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -394,24 +396,24 @@ done26:
 	VADDPS       Y0, Y1, Y0
 	VXORPS       X1, X1, X1
 	VADDPS       Y1, Y0, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done29
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done29:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done30
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done30:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done31
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done31:
 done28:
@@ -421,12 +423,10 @@ done2:
 	RET
 
 done1:
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	CMPQ         AX, $+8
+	CMPQ         CX, $+8
 	JGE          done32
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        AX, X1
+	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	MOVQ         x_base+24(FP), AX
@@ -560,12 +560,12 @@ done33:
 	RET
 
 done32:
-	LEAQ         -1(AX), DX
+	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
 	ANDQ         $-32, BX
 	LEAQ         8(DX), SI
-	SUBQ         AX, SI
+	SUBQ         CX, SI
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
@@ -590,7 +590,7 @@ loop42:
 	JGE     done43
 
 loop44:
-	VMOVUPS   -32(R11)(AX*4), Y2
+	VMOVUPS   -32(R11)(CX*4), Y2
 	VBLENDVPS Y0, Y1, Y2, Y2
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
@@ -624,33 +624,33 @@ loop48:
 done47:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
-	VMOVUPS Y2, (CX)(R13*4)
+	VMOVUPS Y2, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop44
 
 done43:
-	VMOVUPS    (CX), Y2
-	VMOVUPS    32(CX), Y3
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VADDPS     Y2, Y4, Y2
-	VMOVUPS    64(CX), Y3
-	VMOVUPS    96(CX), Y4
+	VMOVUPS    64(AX), Y3
+	VMOVUPS    96(AX), Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VADDPS     Y3, Y5, Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VADDPS     Y2, Y4, Y2
-	VMOVUPS    128(CX), Y3
-	VMOVUPS    160(CX), Y4
+	VMOVUPS    128(AX), Y3
+	VMOVUPS    160(AX), Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VADDPS     Y3, Y5, Y3
-	VMOVUPS    192(CX), Y4
-	VMOVUPS    224(CX), Y5
+	VMOVUPS    192(AX), Y4
+	VMOVUPS    224(AX), Y5
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VADDPS     Y4, Y6, Y4
@@ -707,20 +707,22 @@ done41:
 
 // func SumRowsF64AVX2(dst []float64, x []float64, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·SumRowsF64AVX2(SB), $224-56
+TEXT ·SumRowsF64AVX2(SB), $192-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+4
+	LEAQ   31(SP), AX
+	ANDQ   $-32, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+4
 	JGT    done1
-	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_base+0(FP), AX
 	MOVQ   x_base+24(FP), DX
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
-	MOVQ   dst_len+8(FP), AX
+	MOVQ   dst_len+8(FP), CX
 	MOVQ   $+0, BX
-	LEAQ   -4(AX), SI
+	LEAQ   -4(CX), SI
 	CMPQ   BX, SI
 	JGT    done6
 	VXORPS X0, X0, X0
@@ -728,16 +730,16 @@ TEXT ·SumRowsF64AVX2(SB), $224-56
 loop7:
 	VMOVUPS (DX)(BX*8), Y1
 	VADDPD  Y0, Y1, Y1
-	VMOVUPS Y1, (CX)(BX*8)
+	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
-	MOVQ         AX, SI
+	SUBQ         BX, CX
+	MOVQ         CX, SI
 	MOVQ         $+0, DI
 	CMPQ         SI, $+0
 	CMOVQGT      SI, DI
@@ -751,26 +753,26 @@ done6:
 	VMASKMOVPD   (DX)(BX*8), Y0, Y0
 	VXORPS       X1, X1, X1
 	VADDPD       Y1, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done9
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done9:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done10
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done10:
 done8:
 	JMP done4
 
 done5:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -4(AX), SI
+	LEAQ    -4(CX), SI
 	CMPQ    BX, SI
 	JGT     done11
 	VXORPS  X0, X0, X0
@@ -792,18 +794,18 @@ loop12:
 	VPBLENDD $0xf0, Y6, Y5, Y5
 	VADDPD   Y5, Y7, Y5
 	VADDPD   Y0, Y5, Y5
-	VMOVUPS  Y5, (CX)(BX*8)
+	VMOVUPS  Y5, (AX)(BX*8)
 	LEAQ     4(BX), BX
 	CMPQ     BX, SI
 	JLE      loop12
 
 done11:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done13
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x01, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -842,17 +844,17 @@ done11:
 	VADDPD       Y0, Y2, Y0
 	VXORPS       X1, X1, X1
 	VADDPD       Y1, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done14
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done14:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done15
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done15:
 done13:
@@ -860,11 +862,11 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done17
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -4(AX), SI
+	LEAQ    -4(CX), SI
 	CMPQ    BX, SI
 	JGT     done18
 	VXORPS  X0, X0, X0
@@ -888,17 +890,17 @@ loop19:
 	VADDPD   Y3, Y7, Y3
 	VADDPD   Y3, Y6, Y3
 	VADDPD   Y0, Y3, Y3
-	VMOVUPS  Y3, (CX)(BX*8)
+	VMOVUPS  Y3, (AX)(BX*8)
 	LEAQ     4(BX), BX
 	CMPQ     BX, SI
 	JLE      loop19
 
 done18:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done20
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, DI
+	IMUL3Q       $+3, CX, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
@@ -950,26 +952,26 @@ done18:
 	VADDPD       Y0, Y3, Y0
 	VXORPS       X1, X1, X1
 	VADDPD       Y1, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done21
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done21:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done22
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done22:
 done20:
 	JMP done16
 
 done17:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -4(AX), SI
+	LEAQ    -4(CX), SI
 	CMPQ    BX, SI
 	JGT     done23
 	VMOVUPS table_44511bd364<>+0(SB), Y0
@@ -1013,18 +1015,18 @@ loop24:
 	VADDPD   Y5, Y9, Y5
 	VADDPD   Y5, Y6, Y5
 	VADDPD   Y4, Y5, Y5
-	VMOVUPS  Y5, (CX)(BX*8)
+	VMOVUPS  Y5, (AX)(BX*8)
 	LEAQ     4(BX), BX
 	CMPQ     BX, SI
 	JLE      loop24
 
 done23:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done25
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x02, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -1119,17 +1121,17 @@ done23:
 	VADDPD       Y0, Y1, Y0
 	VXORPS       X1, X1, X1
 	VADDPD       Y1, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done26
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done26:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done27
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done27:
 done25:
@@ -1139,14 +1141,12 @@ done2:
 	RET
 
 done1:
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	LEAQ         -1(AX), DX
+	LEAQ         -1(CX), DX
 	ANDQ         $-4, DX
 	MOVQ         DX, BX
 	ANDQ         $-16, BX
 	LEAQ         4(DX), SI
-	SUBQ         AX, SI
+	SUBQ         CX, SI
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
@@ -1171,7 +1171,7 @@ loop29:
 	JGE     done30
 
 loop31:
-	VMOVUPS   -32(R11)(AX*8), Y2
+	VMOVUPS   -32(R11)(CX*8), Y2
 	VBLENDVPD Y0, Y1, Y2, Y2
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
@@ -1205,20 +1205,20 @@ loop35:
 done34:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
-	VMOVUPS Y2, (CX)(R13*8)
+	VMOVUPS Y2, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop31
 
 done30:
-	VMOVUPS    (CX), Y2
-	VMOVUPS    32(CX), Y3
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
 	VSHUFPS    $0x44, Y3, Y2, Y4
 	VSHUFPS    $0xee, Y3, Y2, Y2
 	VADDPD     Y2, Y4, Y2
-	VMOVUPS    64(CX), Y3
-	VMOVUPS    96(CX), Y4
+	VMOVUPS    64(AX), Y3
+	VMOVUPS    96(AX), Y4
 	VSHUFPS    $0x44, Y4, Y3, Y5
 	VSHUFPS    $0xee, Y4, Y3, Y3
 	VADDPD     Y3, Y5, Y3
@@ -1265,20 +1265,22 @@ done28:
 
 // func SumRowsI32AVX2(dst []int32, x []int32, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·SumRowsI32AVX2(SB), $352-56
+TEXT ·SumRowsI32AVX2(SB), $320-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+4
+	LEAQ   31(SP), AX
+	ANDQ   $-32, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+4
 	JGT    done1
-	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_base+0(FP), AX
 	MOVQ   x_base+24(FP), DX
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
-	MOVQ   dst_len+8(FP), AX
+	MOVQ   dst_len+8(FP), CX
 	MOVQ   $+0, BX
-	LEAQ   -8(AX), SI
+	LEAQ   -8(CX), SI
 	CMPQ   BX, SI
 	JGT    done6
 	VXORPS X0, X0, X0
@@ -1286,16 +1288,16 @@ TEXT ·SumRowsI32AVX2(SB), $352-56
 loop7:
 	VMOVUPS (DX)(BX*4), Y1
 	VPADDD  Y0, Y1, Y1
-	VMOVUPS Y1, (CX)(BX*4)
+	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
-	MOVQ         AX, SI
+	SUBQ         BX, CX
+	MOVQ         CX, SI
 	MOVQ         $+0, DI
 	CMPQ         SI, $+0
 	CMOVQGT      SI, DI
@@ -1309,33 +1311,33 @@ done6:
 	VMASKMOVPS   (DX)(BX*4), Y0, Y0
 	VXORPS       X1, X1, X1
 	VPADDD       Y1, Y0, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done9
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done9:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done10
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done10:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done11
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done11:
 done8:
 	JMP done4
 
 done5:
-	MOVQ   dst_len+8(FP), AX
+	MOVQ   dst_len+8(FP), CX
 	MOVQ   $+0, BX
-	LEAQ   -8(AX), SI
+	LEAQ   -8(CX), SI
 	CMPQ   BX, SI
 	JGT    done12
 	VXORPS X0, X0, X0
@@ -1351,18 +1353,18 @@ loop13:
 	VPERMQ  $0xd8, Y1, Y1
 	VPADDD  Y1, Y3, Y1
 	VPADDD  Y0, Y1, Y1
-	VMOVUPS Y1, (CX)(BX*4)
+	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop13
 
 done12:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done14
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x01, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -1395,24 +1397,24 @@ done12:
 	VPADDD       Y0, Y2, Y0
 	VXORPS       X1, X1, X1
 	VPADDD       Y1, Y0, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done15
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done15:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done16
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done16:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done17
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done17:
 done14:
@@ -1420,11 +1422,11 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done19
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done20
 	VXORPS  X0, X0, X0
@@ -1449,17 +1451,17 @@ loop21:
 	VPADDD   Y4, Y8, Y4
 	VPADDD   Y4, Y7, Y4
 	VPADDD   Y0, Y4, Y4
-	VMOVUPS  Y4, (CX)(BX*4)
+	VMOVUPS  Y4, (AX)(BX*4)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop21
 
 done20:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done22
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, DI
+	IMUL3Q       $+3, CX, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
@@ -1512,33 +1514,33 @@ done20:
 	VPADDD       Y0, Y3, Y0
 	VXORPS       X1, X1, X1
 	VPADDD       Y1, Y0, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done23
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done23:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done24
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done24:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done25
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done25:
 done22:
 	JMP done18
 
 done19:
-	MOVQ   dst_len+8(FP), AX
+	MOVQ   dst_len+8(FP), CX
 	MOVQ   $+0, BX
-	LEAQ   -8(AX), SI
+	LEAQ   -8(CX), SI
 	CMPQ   BX, SI
 	JGT    done26
 	VXORPS X0, X0, X0
@@ -1570,18 +1572,18 @@ loop27:
 	VPADDD  Y1, Y5, Y1
 	VPADDD  Y1, Y2, Y1
 	VPADDD  Y0, Y1, Y1
-	VMOVUPS Y1, (CX)(BX*4)
+	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop27
 
 done26:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done28
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x02, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -1652,24 +1654,24 @@ done26:
 	VPADDD       Y0, Y1, Y0
 	VXORPS       X1, X1, X1
 	VPADDD       Y1, Y0, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done29
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done29:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done30
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done30:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done31
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done31:
 done28:
@@ -1679,12 +1681,10 @@ done2:
 	RET
 
 done1:
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	CMPQ         AX, $+8
+	CMPQ         CX, $+8
 	JGE          done32
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        AX, X1
+	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	MOVQ         x_base+24(FP), AX
@@ -1818,12 +1818,12 @@ done33:
 	RET
 
 done32:
-	LEAQ         -1(AX), DX
+	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
 	ANDQ         $-32, BX
 	LEAQ         8(DX), SI
-	SUBQ         AX, SI
+	SUBQ         CX, SI
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
@@ -1848,7 +1848,7 @@ loop42:
 	JGE     done43
 
 loop44:
-	VMOVUPS   -32(R11)(AX*4), Y2
+	VMOVUPS   -32(R11)(CX*4), Y2
 	VBLENDVPS Y0, Y1, Y2, Y2
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
@@ -1882,33 +1882,33 @@ loop48:
 done47:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
-	VMOVUPS Y2, (CX)(R13*4)
+	VMOVUPS Y2, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop44
 
 done43:
-	VMOVUPS    (CX), Y2
-	VMOVUPS    32(CX), Y3
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VPADDD     Y2, Y4, Y2
-	VMOVUPS    64(CX), Y3
-	VMOVUPS    96(CX), Y4
+	VMOVUPS    64(AX), Y3
+	VMOVUPS    96(AX), Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VPADDD     Y3, Y5, Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VPADDD     Y2, Y4, Y2
-	VMOVUPS    128(CX), Y3
-	VMOVUPS    160(CX), Y4
+	VMOVUPS    128(AX), Y3
+	VMOVUPS    160(AX), Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VPADDD     Y3, Y5, Y3
-	VMOVUPS    192(CX), Y4
-	VMOVUPS    224(CX), Y5
+	VMOVUPS    192(AX), Y4
+	VMOVUPS    224(AX), Y5
 	VSHUFPS    $0x88, Y5, Y4, Y6
 	VSHUFPS    $0xdd, Y5, Y4, Y4
 	VPADDD     Y4, Y6, Y4
@@ -1965,20 +1965,22 @@ done41:
 
 // func SumRowsI64AVX2(dst []int64, x []int64, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·SumRowsI64AVX2(SB), $224-56
+TEXT ·SumRowsI64AVX2(SB), $192-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+4
+	LEAQ   31(SP), AX
+	ANDQ   $-32, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+4
 	JGT    done1
-	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_base+0(FP), AX
 	MOVQ   x_base+24(FP), DX
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
-	MOVQ   dst_len+8(FP), AX
+	MOVQ   dst_len+8(FP), CX
 	MOVQ   $+0, BX
-	LEAQ   -4(AX), SI
+	LEAQ   -4(CX), SI
 	CMPQ   BX, SI
 	JGT    done6
 	VXORPS X0, X0, X0
@@ -1986,16 +1988,16 @@ TEXT ·SumRowsI64AVX2(SB), $224-56
 loop7:
 	VMOVUPS (DX)(BX*8), Y1
 	VPADDQ  Y0, Y1, Y1
-	VMOVUPS Y1, (CX)(BX*8)
+	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
-	MOVQ         AX, SI
+	SUBQ         BX, CX
+	MOVQ         CX, SI
 	MOVQ         $+0, DI
 	CMPQ         SI, $+0
 	CMOVQGT      SI, DI
@@ -2009,26 +2011,26 @@ done6:
 	VMASKMOVPD   (DX)(BX*8), Y0, Y0
 	VXORPS       X1, X1, X1
 	VPADDQ       Y1, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done9
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done9:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done10
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done10:
 done8:
 	JMP done4
 
 done5:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -4(AX), SI
+	LEAQ    -4(CX), SI
 	CMPQ    BX, SI
 	JGT     done11
 	VXORPS  X0, X0, X0
@@ -2050,18 +2052,18 @@ loop12:
 	VPBLENDD $0xf0, Y6, Y5, Y5
 	VPADDQ   Y5, Y7, Y5
 	VPADDQ   Y0, Y5, Y5
-	VMOVUPS  Y5, (CX)(BX*8)
+	VMOVUPS  Y5, (AX)(BX*8)
 	LEAQ     4(BX), BX
 	CMPQ     BX, SI
 	JLE      loop12
 
 done11:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done13
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x01, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -2100,17 +2102,17 @@ done11:
 	VPADDQ       Y0, Y2, Y0
 	VXORPS       X1, X1, X1
 	VPADDQ       Y1, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done14
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done14:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done15
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done15:
 done13:
@@ -2118,11 +2120,11 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done17
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -4(AX), SI
+	LEAQ    -4(CX), SI
 	CMPQ    BX, SI
 	JGT     done18
 	VXORPS  X0, X0, X0
@@ -2146,17 +2148,17 @@ loop19:
 	VPADDQ   Y3, Y7, Y3
 	VPADDQ   Y3, Y6, Y3
 	VPADDQ   Y0, Y3, Y3
-	VMOVUPS  Y3, (CX)(BX*8)
+	VMOVUPS  Y3, (AX)(BX*8)
 	LEAQ     4(BX), BX
 	CMPQ     BX, SI
 	JLE      loop19
 
 done18:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done20
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, DI
+	IMUL3Q       $+3, CX, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
@@ -2208,26 +2210,26 @@ done18:
 	VPADDQ       Y0, Y3, Y0
 	VXORPS       X1, X1, X1
 	VPADDQ       Y1, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done21
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done21:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done22
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done22:
 done20:
 	JMP done16
 
 done17:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -4(AX), SI
+	LEAQ    -4(CX), SI
 	CMPQ    BX, SI
 	JGT     done23
 	VMOVUPS table_44511bd364<>+0(SB), Y0
@@ -2271,18 +2273,18 @@ loop24:
 	VPADDQ   Y5, Y9, Y5
 	VPADDQ   Y5, Y6, Y5
 	VPADDQ   Y4, Y5, Y5
-	VMOVUPS  Y5, (CX)(BX*8)
+	VMOVUPS  Y5, (AX)(BX*8)
 	LEAQ     4(BX), BX
 	CMPQ     BX, SI
 	JLE      loop24
 
 done23:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done25
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x02, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -2377,17 +2379,17 @@ done23:
 	VPADDQ       Y0, Y1, Y0
 	VXORPS       X1, X1, X1
 	VPADDQ       Y1, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done26
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done26:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done27
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done27:
 done25:
@@ -2397,14 +2399,12 @@ done2:
 	RET
 
 done1:
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	LEAQ         -1(AX), DX
+	LEAQ         -1(CX), DX
 	ANDQ         $-4, DX
 	MOVQ         DX, BX
 	ANDQ         $-16, BX
 	LEAQ         4(DX), SI
-	SUBQ         AX, SI
+	SUBQ         CX, SI
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
@@ -2429,7 +2429,7 @@ loop29:
 	JGE     done30
 
 loop31:
-	VMOVUPS   -32(R11)(AX*8), Y2
+	VMOVUPS   -32(R11)(CX*8), Y2
 	VBLENDVPD Y0, Y1, Y2, Y2
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
@@ -2463,20 +2463,20 @@ loop35:
 done34:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
-	VMOVUPS Y2, (CX)(R13*8)
+	VMOVUPS Y2, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop31
 
 done30:
-	VMOVUPS    (CX), Y2
-	VMOVUPS    32(CX), Y3
+	VMOVUPS    (AX), Y2
+	VMOVUPS    32(AX), Y3
 	VSHUFPS    $0x44, Y3, Y2, Y4
 	VSHUFPS    $0xee, Y3, Y2, Y2
 	VPADDQ     Y2, Y4, Y2
-	VMOVUPS    64(CX), Y3
-	VMOVUPS    96(CX), Y4
+	VMOVUPS    64(AX), Y3
+	VMOVUPS    96(AX), Y4
 	VSHUFPS    $0x44, Y4, Y3, Y5
 	VSHUFPS    $0xee, Y4, Y3, Y3
 	VPADDQ     Y3, Y5, Y3
@@ -2523,35 +2523,37 @@ done28:
 
 // func MinRowsF32AVX2(dst []float32, x []float32, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·MinRowsF32AVX2(SB), $352-56
+TEXT ·MinRowsF32AVX2(SB), $320-56
 	NO_LOCAL_POINTERS
-	MOVQ cols+48(FP), AX
-	CMPQ AX, $+4
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
 	JGT  done1
-	MOVQ dst_base+0(FP), CX
+	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), DX
-	CMPQ AX, $+2
+	CMPQ CX, $+2
 	JGT  done3
-	CMPQ AX, $+1
+	CMPQ CX, $+1
 	JGT  done5
-	MOVQ dst_len+8(FP), AX
+	MOVQ dst_len+8(FP), CX
 	MOVQ $+0, BX
-	LEAQ -8(AX), SI
+	LEAQ -8(CX), SI
 	CMPQ BX, SI
 	JGT  done6
 
 loop7:
 	VMOVUPS (DX)(BX*4), Y0
-	VMOVUPS Y0, (CX)(BX*4)
+	VMOVUPS Y0, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
-	MOVQ         AX, SI
+	SUBQ         BX, CX
+	MOVQ         CX, SI
 	MOVQ         $+0, DI
 	CMPQ         SI, $+0
 	CMOVQGT      SI, DI
@@ -2563,33 +2565,33 @@ done6:
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	VMASKMOVPS   (DX)(BX*4), Y0, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done9
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done9:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done10
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done10:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done11
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done11:
 done8:
 	JMP done4
 
 done5:
-	MOVQ dst_len+8(FP), AX
+	MOVQ dst_len+8(FP), CX
 	MOVQ $+0, BX
-	LEAQ -8(AX), SI
+	LEAQ -8(CX), SI
 	CMPQ BX, SI
 	JGT  done12
 
@@ -2605,18 +2607,18 @@ loop13:
 	VMINPS  Y0, Y2, Y1
 	VMINPS  Y2, Y0, Y0
 	VORPS   Y0, Y1, Y0
-	VMOVUPS Y0, (CX)(BX*4)
+	VMOVUPS Y0, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop13
 
 done12:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done14
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x01, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -2649,24 +2651,24 @@ done12:
 	VMINPS       Y0, Y2, Y1
 	VMINPS       Y2, Y0, Y0
 	VORPS        Y0, Y1, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done15
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done15:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done16
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done16:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done17
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done17:
 done14:
@@ -2674,11 +2676,11 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done19
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done20
 	VMOVUPS table_5bae4856af<>+0(SB), Y0
@@ -2705,17 +2707,17 @@ loop21:
 	VMINPS   Y3, Y6, Y4
 	VMINPS   Y6, Y3, Y3
 	VORPS    Y3, Y4, Y3
-	VMOVUPS  Y3, (CX)(BX*4)
+	VMOVUPS  Y3, (AX)(BX*4)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop21
 
 done20:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done22
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, DI
+	IMUL3Q       $+3, CX, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
@@ -2770,33 +2772,33 @@ done20:
 	VMINPS       Y0, Y3, Y1
 	VMINPS       Y3, Y0, Y0
 	VORPS        Y0, Y1, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done23
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done23:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done24
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done24:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done25
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done25:
 done22:
 	JMP done18
 
 done19:
-	MOVQ dst_len+8(FP), AX
+	MOVQ dst_len+8(FP), CX
 	MOVQ $+0, BX
-	LEAQ -8(AX), SI
+	LEAQ -8(CX), SI
 	CMPQ BX, SI
 	JGT  done26
 
@@ -2832,18 +2834,18 @@ loop27:
 	VMINPS  Y0, Y1, Y2
 	VMINPS  Y1, Y0, Y0
 	VORPS   Y0, Y2, Y0
-	VMOVUPS Y0, (CX)(BX*4)
+	VMOVUPS Y0, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop27
 
 done26:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done28
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x02, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -2918,24 +2920,24 @@ done26:
 	VMINPS       Y0, Y1, Y2
 	VMINPS       Y1, Y0, Y0
 	VORPS        Y0, Y2, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done29
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done29:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done30
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done30:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done31
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done31:
 done28:
@@ -2945,12 +2947,10 @@ done2:
 	RET
 
 done1:
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	CMPQ         AX, $+8
+	CMPQ         CX, $+8
 	JGE          done32
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        AX, X1
+	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	MOVQ         x_base+24(FP), AX
@@ -3097,7 +3097,7 @@ done33:
 	RET
 
 done32:
-	LEAQ -1(AX), DX
+	LEAQ -1(CX), DX
 	ANDQ $-8, DX
 	MOVQ DX, BX
 	ANDQ $-32, BX
@@ -3120,7 +3120,7 @@ loop42:
 	JGE     done43
 
 loop44:
-	VMOVUPS -32(R11)(AX*4), Y0
+	VMOVUPS -32(R11)(CX*4), Y0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
 	JGE     done45
@@ -3163,22 +3163,22 @@ loop48:
 done47:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
-	VMOVUPS Y0, (CX)(R13*4)
+	VMOVUPS Y0, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop44
 
 done43:
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x88, Y1, Y0, Y2
 	VSHUFPS    $0xdd, Y1, Y0, Y0
 	VMINPS     Y0, Y2, Y1
 	VMINPS     Y2, Y0, Y0
 	VORPS      Y0, Y1, Y0
-	VMOVUPS    64(CX), Y1
-	VMOVUPS    96(CX), Y2
+	VMOVUPS    64(AX), Y1
+	VMOVUPS    96(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VMINPS     Y1, Y3, Y2
@@ -3189,15 +3189,15 @@ done43:
 	VMINPS     Y0, Y2, Y1
 	VMINPS     Y2, Y0, Y0
 	VORPS      Y0, Y1, Y0
-	VMOVUPS    128(CX), Y1
-	VMOVUPS    160(CX), Y2
+	VMOVUPS    128(AX), Y1
+	VMOVUPS    160(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VMINPS     Y1, Y3, Y2
 	VMINPS     Y3, Y1, Y1
 	VORPS      Y1, Y2, Y1
-	VMOVUPS    192(CX), Y2
-	VMOVUPS    224(CX), Y3
+	VMOVUPS    192(AX), Y2
+	VMOVUPS    224(AX), Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VMINPS     Y2, Y4, Y3
@@ -3259,35 +3259,37 @@ done41:
 
 // func MinRowsF64AVX2(dst []float64, x []float64, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·MinRowsF64AVX2(SB), $224-56
+TEXT ·MinRowsF64AVX2(SB), $192-56
 	NO_LOCAL_POINTERS
-	MOVQ cols+48(FP), AX
-	CMPQ AX, $+4
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
 	JGT  done1
-	MOVQ dst_base+0(FP), CX
+	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), DX
-	CMPQ AX, $+2
+	CMPQ CX, $+2
 	JGT  done3
-	CMPQ AX, $+1
+	CMPQ CX, $+1
 	JGT  done5
-	MOVQ dst_len+8(FP), AX
+	MOVQ dst_len+8(FP), CX
 	MOVQ $+0, BX
-	LEAQ -4(AX), SI
+	LEAQ -4(CX), SI
 	CMPQ BX, SI
 	JGT  done6
 
 loop7:
 	VMOVUPS (DX)(BX*8), Y0
-	VMOVUPS Y0, (CX)(BX*8)
+	VMOVUPS Y0, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
-	MOVQ         AX, SI
+	SUBQ         BX, CX
+	MOVQ         CX, SI
 	MOVQ         $+0, DI
 	CMPQ         SI, $+0
 	CMOVQGT      SI, DI
@@ -3299,26 +3301,26 @@ done6:
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     Y0, Y1, Y0
 	VMASKMOVPD   (DX)(BX*8), Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done9
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done9:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done10
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done10:
 done8:
 	JMP done4
 
 done5:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -4(AX), SI
+	LEAQ    -4(CX), SI
 	CMPQ    BX, SI
 	JGT     done11
 	VMOVUPS table_44511bd364<>+0(SB), Y0
@@ -3340,18 +3342,18 @@ loop12:
 	VMINPD   Y4, Y6, Y5
 	VMINPD   Y6, Y4, Y4
 	VORPS    Y4, Y5, Y4
-	VMOVUPS  Y4, (CX)(BX*8)
+	VMOVUPS  Y4, (AX)(BX*8)
 	LEAQ     4(BX), BX
 	CMPQ     BX, SI
 	JLE      loop12
 
 done11:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done13
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x01, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -3390,17 +3392,17 @@ done11:
 	VMINPD       Y0, Y2, Y1
 	VMINPD       Y2, Y0, Y0
 	VORPS        Y0, Y1, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done14
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done14:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done15
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done15:
 done13:
@@ -3408,11 +3410,11 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done17
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -4(AX), SI
+	LEAQ    -4(CX), SI
 	CMPQ    BX, SI
 	JGT     done18
 	VMOVUPS table_469a7e7587<>+0(SB), Y0
@@ -3438,17 +3440,17 @@ loop19:
 	VMINPD   Y2, Y5, Y3
 	VMINPD   Y5, Y2, Y2
 	VORPS    Y2, Y3, Y2
-	VMOVUPS  Y2, (CX)(BX*8)
+	VMOVUPS  Y2, (AX)(BX*8)
 	LEAQ     4(BX), BX
 	CMPQ     BX, SI
 	JLE      loop19
 
 done18:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done20
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, DI
+	IMUL3Q       $+3, CX, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
@@ -3502,26 +3504,26 @@ done18:
 	VMINPD       Y0, Y3, Y1
 	VMINPD       Y3, Y0, Y0
 	VORPS        Y0, Y1, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done21
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done21:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done22
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done22:
 done20:
 	JMP done16
 
 done17:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -4(AX), SI
+	LEAQ    -4(CX), SI
 	CMPQ    BX, SI
 	JGT     done23
 	VMOVUPS table_44511bd364<>+0(SB), Y0
@@ -3569,18 +3571,18 @@ loop24:
 	VMINPD   Y4, Y5, Y6
 	VMINPD   Y5, Y4, Y4
 	VORPS    Y4, Y6, Y4
-	VMOVUPS  Y4, (CX)(BX*8)
+	VMOVUPS  Y4, (AX)(BX*8)
 	LEAQ     4(BX), BX
 	CMPQ     BX, SI
 	JLE      loop24
 
 done23:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done25
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x02, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -3679,17 +3681,17 @@ done23:
 	VMINPD       Y0, Y1, Y2
 	VMINPD       Y1, Y0, Y0
 	VORPS        Y0, Y2, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done26
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done26:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done27
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done27:
 done25:
@@ -3699,9 +3701,7 @@ done2:
 	RET
 
 done1:
-	LEAQ 31(SP), CX
-	ANDQ $-32, CX
-	LEAQ -1(AX), DX
+	LEAQ -1(CX), DX
 	ANDQ $-4, DX
 	MOVQ DX, BX
 	ANDQ $-16, BX
@@ -3724,7 +3724,7 @@ loop29:
 	JGE     done30
 
 loop31:
-	VMOVUPS -32(R11)(AX*8), Y0
+	VMOVUPS -32(R11)(CX*8), Y0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
 	JGE     done32
@@ -3767,22 +3767,22 @@ loop35:
 done34:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
-	VMOVUPS Y0, (CX)(R13*8)
+	VMOVUPS Y0, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop31
 
 done30:
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x44, Y1, Y0, Y2
 	VSHUFPS    $0xee, Y1, Y0, Y0
 	VMINPD     Y0, Y2, Y1
 	VMINPD     Y2, Y0, Y0
 	VORPS      Y0, Y1, Y0
-	VMOVUPS    64(CX), Y1
-	VMOVUPS    96(CX), Y2
+	VMOVUPS    64(AX), Y1
+	VMOVUPS    96(AX), Y2
 	VSHUFPS    $0x44, Y2, Y1, Y3
 	VSHUFPS    $0xee, Y2, Y1, Y1
 	VMINPD     Y1, Y3, Y2
@@ -3832,35 +3832,37 @@ done28:
 
 // func MinRowsI32AVX2(dst []int32, x []int32, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·MinRowsI32AVX2(SB), $352-56
+TEXT ·MinRowsI32AVX2(SB), $320-56
 	NO_LOCAL_POINTERS
-	MOVQ cols+48(FP), AX
-	CMPQ AX, $+4
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
 	JGT  done1
-	MOVQ dst_base+0(FP), CX
+	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), DX
-	CMPQ AX, $+2
+	CMPQ CX, $+2
 	JGT  done3
-	CMPQ AX, $+1
+	CMPQ CX, $+1
 	JGT  done5
-	MOVQ dst_len+8(FP), AX
+	MOVQ dst_len+8(FP), CX
 	MOVQ $+0, BX
-	LEAQ -8(AX), SI
+	LEAQ -8(CX), SI
 	CMPQ BX, SI
 	JGT  done6
 
 loop7:
 	VMOVUPS (DX)(BX*4), Y0
-	VMOVUPS Y0, (CX)(BX*4)
+	VMOVUPS Y0, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
-	MOVQ         AX, SI
+	SUBQ         BX, CX
+	MOVQ         CX, SI
 	MOVQ         $+0, DI
 	CMPQ         SI, $+0
 	CMOVQGT      SI, DI
@@ -3872,33 +3874,33 @@ done6:
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	VMASKMOVPS   (DX)(BX*4), Y0, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done9
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done9:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done10
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done10:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done11
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done11:
 done8:
 	JMP done4
 
 done5:
-	MOVQ dst_len+8(FP), AX
+	MOVQ dst_len+8(FP), CX
 	MOVQ $+0, BX
-	LEAQ -8(AX), SI
+	LEAQ -8(CX), SI
 	CMPQ BX, SI
 	JGT  done12
 
@@ -3912,18 +3914,18 @@ loop13:
 	VSHUFPS $0xdd, Y1, Y0, Y0
 	VPERMQ  $0xd8, Y0, Y0
 	VPMINSD Y0, Y2, Y0
-	VMOVUPS Y0, (CX)(BX*4)
+	VMOVUPS Y0, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop13
 
 done12:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done14
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x01, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -3954,24 +3956,24 @@ done12:
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VPERMQ       $0xd8, Y0, Y0
 	VPMINSD      Y0, Y2, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done15
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done15:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done16
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done16:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done17
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done17:
 done14:
@@ -3979,11 +3981,11 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done19
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done20
 	VMOVUPS table_5bae4856af<>+0(SB), Y0
@@ -4006,17 +4008,17 @@ loop21:
 	VPERMD   Y3, Y2, Y3
 	VPMINSD  Y3, Y7, Y3
 	VPMINSD  Y3, Y6, Y3
-	VMOVUPS  Y3, (CX)(BX*4)
+	VMOVUPS  Y3, (AX)(BX*4)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop21
 
 done20:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done22
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, DI
+	IMUL3Q       $+3, CX, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
@@ -4067,33 +4069,33 @@ done20:
 	VPERMD       Y0, Y1, Y0
 	VPMINSD      Y0, Y4, Y0
 	VPMINSD      Y0, Y3, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done23
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done23:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done24
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done24:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done25
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done25:
 done22:
 	JMP done18
 
 done19:
-	MOVQ dst_len+8(FP), AX
+	MOVQ dst_len+8(FP), CX
 	MOVQ $+0, BX
-	LEAQ -8(AX), SI
+	LEAQ -8(CX), SI
 	CMPQ BX, SI
 	JGT  done26
 
@@ -4123,18 +4125,18 @@ loop27:
 	VPMINSD Y2, Y6, Y1
 	VPMINSD Y0, Y4, Y0
 	VPMINSD Y0, Y1, Y0
-	VMOVUPS Y0, (CX)(BX*4)
+	VMOVUPS Y0, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop27
 
 done26:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done28
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x02, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -4203,24 +4205,24 @@ done26:
 	VPMINSD      Y2, Y6, Y1
 	VPMINSD      Y0, Y4, Y0
 	VPMINSD      Y0, Y1, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done29
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done29:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done30
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done30:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done31
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done31:
 done28:
@@ -4230,12 +4232,10 @@ done2:
 	RET
 
 done1:
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	CMPQ         AX, $+8
+	CMPQ         CX, $+8
 	JGE          done32
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        AX, X1
+	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	MOVQ         x_base+24(FP), AX
@@ -4368,7 +4368,7 @@ done33:
 	RET
 
 done32:
-	LEAQ -1(AX), DX
+	LEAQ -1(CX), DX
 	ANDQ $-8, DX
 	MOVQ DX, BX
 	ANDQ $-32, BX
@@ -4391,7 +4391,7 @@ loop42:
 	JGE     done43
 
 loop44:
-	VMOVUPS -32(R11)(AX*4), Y0
+	VMOVUPS -32(R11)(CX*4), Y0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
 	JGE     done45
@@ -4424,33 +4424,33 @@ loop48:
 done47:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
-	VMOVUPS Y0, (CX)(R13*4)
+	VMOVUPS Y0, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop44
 
 done43:
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x88, Y1, Y0, Y2
 	VSHUFPS    $0xdd, Y1, Y0, Y0
 	VPMINSD    Y0, Y2, Y0
-	VMOVUPS    64(CX), Y1
-	VMOVUPS    96(CX), Y2
+	VMOVUPS    64(AX), Y1
+	VMOVUPS    96(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMINSD    Y1, Y3, Y1
 	VSHUFPS    $0x88, Y1, Y0, Y2
 	VSHUFPS    $0xdd, Y1, Y0, Y0
 	VPMINSD    Y0, Y2, Y0
-	VMOVUPS    128(CX), Y1
-	VMOVUPS    160(CX), Y2
+	VMOVUPS    128(AX), Y1
+	VMOVUPS    160(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMINSD    Y1, Y3, Y1
-	VMOVUPS    192(CX), Y2
-	VMOVUPS    224(CX), Y3
+	VMOVUPS    192(AX), Y2
+	VMOVUPS    224(AX), Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VPMINSD    Y2, Y4, Y2
@@ -4506,35 +4506,37 @@ done41:
 
 // func MinRowsI64AVX2(dst []int64, x []int64, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·MinRowsI64AVX2(SB), $224-56
+TEXT ·MinRowsI64AVX2(SB), $192-56
 	NO_LOCAL_POINTERS
-	MOVQ cols+48(FP), AX
-	CMPQ AX, $+4
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
 	JGT  done1
-	MOVQ dst_base+0(FP), CX
+	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), DX
-	CMPQ AX, $+2
+	CMPQ CX, $+2
 	JGT  done3
-	CMPQ AX, $+1
+	CMPQ CX, $+1
 	JGT  done5
-	MOVQ dst_len+8(FP), AX
+	MOVQ dst_len+8(FP), CX
 	MOVQ $+0, BX
-	LEAQ -4(AX), SI
+	LEAQ -4(CX), SI
 	CMPQ BX, SI
 	JGT  done6
 
 loop7:
 	VMOVUPS (DX)(BX*8), Y0
-	VMOVUPS Y0, (CX)(BX*8)
+	VMOVUPS Y0, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
-	MOVQ         AX, SI
+	SUBQ         BX, CX
+	MOVQ         CX, SI
 	MOVQ         $+0, DI
 	CMPQ         SI, $+0
 	CMOVQGT      SI, DI
@@ -4546,26 +4548,26 @@ done6:
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     Y0, Y1, Y0
 	VMASKMOVPD   (DX)(BX*8), Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done9
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done9:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done10
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done10:
 done8:
 	JMP done4
 
 done5:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -4(AX), SI
+	LEAQ    -4(CX), SI
 	CMPQ    BX, SI
 	JGT     done11
 	VMOVUPS table_44511bd364<>+0(SB), Y0
@@ -4586,18 +4588,18 @@ loop12:
 	VPBLENDD  $0xf0, Y5, Y4, Y4
 	VPCMPGTQ  Y6, Y4, Y5
 	VBLENDVPD Y5, Y6, Y4, Y4
-	VMOVUPS   Y4, (CX)(BX*8)
+	VMOVUPS   Y4, (AX)(BX*8)
 	LEAQ      4(BX), BX
 	CMPQ      BX, SI
 	JLE       loop12
 
 done11:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done13
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x01, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -4635,17 +4637,17 @@ done11:
 	VPBLENDD     $0xf0, Y1, Y0, Y0
 	VPCMPGTQ     Y2, Y0, Y1
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done14
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done14:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done15
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done15:
 done13:
@@ -4653,11 +4655,11 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done17
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -4(AX), SI
+	LEAQ    -4(CX), SI
 	CMPQ    BX, SI
 	JGT     done18
 	VMOVUPS table_469a7e7587<>+0(SB), Y0
@@ -4681,17 +4683,17 @@ loop19:
 	VBLENDVPD Y3, Y6, Y2, Y2
 	VPCMPGTQ  Y5, Y2, Y3
 	VBLENDVPD Y3, Y5, Y2, Y2
-	VMOVUPS   Y2, (CX)(BX*8)
+	VMOVUPS   Y2, (AX)(BX*8)
 	LEAQ      4(BX), BX
 	CMPQ      BX, SI
 	JLE       loop19
 
 done18:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done20
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, DI
+	IMUL3Q       $+3, CX, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
@@ -4743,26 +4745,26 @@ done18:
 	VBLENDVPD    Y1, Y4, Y0, Y0
 	VPCMPGTQ     Y3, Y0, Y1
 	VBLENDVPD    Y1, Y3, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done21
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done21:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done22
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done22:
 done20:
 	JMP done16
 
 done17:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -4(AX), SI
+	LEAQ    -4(CX), SI
 	CMPQ    BX, SI
 	JGT     done23
 	VMOVUPS table_44511bd364<>+0(SB), Y0
@@ -4807,18 +4809,18 @@ loop24:
 	VBLENDVPD Y6, Y8, Y4, Y4
 	VPCMPGTQ  Y5, Y4, Y6
 	VBLENDVPD Y6, Y5, Y4, Y4
-	VMOVUPS   Y4, (CX)(BX*8)
+	VMOVUPS   Y4, (AX)(BX*8)
 	LEAQ      4(BX), BX
 	CMPQ      BX, SI
 	JLE       loop24
 
 done23:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done25
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x02, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -4914,17 +4916,17 @@ done23:
 	VBLENDVPD    Y2, Y4, Y0, Y0
 	VPCMPGTQ     Y1, Y0, Y2
 	VBLENDVPD    Y2, Y1, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done26
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done26:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done27
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done27:
 done25:
@@ -4934,9 +4936,7 @@ done2:
 	RET
 
 done1:
-	LEAQ 31(SP), CX
-	ANDQ $-32, CX
-	LEAQ -1(AX), DX
+	LEAQ -1(CX), DX
 	ANDQ $-4, DX
 	MOVQ DX, BX
 	ANDQ $-16, BX
@@ -4959,7 +4959,7 @@ loop29:
 	JGE     done30
 
 loop31:
-	VMOVUPS -32(R11)(AX*8), Y0
+	VMOVUPS -32(R11)(CX*8), Y0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
 	JGE     done32
@@ -4997,21 +4997,21 @@ loop35:
 done34:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
-	VMOVUPS Y0, (CX)(R13*8)
+	VMOVUPS Y0, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop31
 
 done30:
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x44, Y1, Y0, Y2
 	VSHUFPS    $0xee, Y1, Y0, Y0
 	VPCMPGTQ   Y2, Y0, Y1
 	VBLENDVPD  Y1, Y2, Y0, Y0
-	VMOVUPS    64(CX), Y1
-	VMOVUPS    96(CX), Y2
+	VMOVUPS    64(AX), Y1
+	VMOVUPS    96(AX), Y2
 	VSHUFPS    $0x44, Y2, Y1, Y3
 	VSHUFPS    $0xee, Y2, Y1, Y1
 	VPCMPGTQ   Y3, Y1, Y2
@@ -5059,20 +5059,22 @@ done28:
 
 // func MaxRowsF32AVX2(dst []float32, x []float32, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·MaxRowsF32AVX2(SB), $352-56
+TEXT ·MaxRowsF32AVX2(SB), $320-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+4
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
 	JGT          done1
-	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), DX
-	CMPQ         AX, $+2
+	CMPQ         CX, $+2
 	JGT          done3
-	CMPQ         AX, $+1
+	CMPQ         CX, $+1
 	JGT          done5
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done6
 	VBROADCASTSS const_80000000<>+0(SB), Y0
@@ -5081,16 +5083,16 @@ loop7:
 	VMOVUPS (DX)(BX*4), Y1
 	VXORPS  Y0, Y1, Y1
 	VXORPS  Y0, Y1, Y1
-	VMOVUPS Y1, (CX)(BX*4)
+	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
-	MOVQ         AX, SI
+	SUBQ         BX, CX
+	MOVQ         CX, SI
 	MOVQ         $+0, DI
 	CMPQ         SI, $+0
 	CMOVQGT      SI, DI
@@ -5106,33 +5108,33 @@ done6:
 	VXORPS       Y1, Y0, Y0
 	VBROADCASTSS const_80000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done9
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done9:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done10
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done10:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done11
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done11:
 done8:
 	JMP done4
 
 done5:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done12
 	VBROADCASTSS const_80000000<>+0(SB), Y0
@@ -5152,18 +5154,18 @@ loop13:
 	VMINPS  Y2, Y1, Y1
 	VORPS   Y1, Y3, Y1
 	VXORPS  Y0, Y1, Y1
-	VMOVUPS Y1, (CX)(BX*4)
+	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop13
 
 done12:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done14
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x01, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -5202,24 +5204,24 @@ done12:
 	VORPS        Y0, Y2, Y0
 	VBROADCASTSS const_80000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done15
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done15:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done16
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done16:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done17
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done17:
 done14:
@@ -5227,11 +5229,11 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ         AX, $+3
+	CMPQ         CX, $+3
 	JGT          done19
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done20
 	VBROADCASTSS const_80000000<>+0(SB), Y0
@@ -5263,17 +5265,17 @@ loop21:
 	VMINPS   Y5, Y4, Y4
 	VORPS    Y4, Y6, Y4
 	VXORPS   Y0, Y4, Y4
-	VMOVUPS  Y4, (CX)(BX*4)
+	VMOVUPS  Y4, (AX)(BX*4)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop21
 
 done20:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done22
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, DI
+	IMUL3Q       $+3, CX, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
@@ -5336,33 +5338,33 @@ done20:
 	VORPS        Y0, Y2, Y0
 	VBROADCASTSS const_80000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done23
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done23:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done24
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done24:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done25
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done25:
 done22:
 	JMP done18
 
 done19:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done26
 	VBROADCASTSS const_80000000<>+0(SB), Y0
@@ -5404,18 +5406,18 @@ loop27:
 	VMINPS  Y2, Y1, Y1
 	VORPS   Y1, Y3, Y1
 	VXORPS  Y0, Y1, Y1
-	VMOVUPS Y1, (CX)(BX*4)
+	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop27
 
 done26:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done28
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x02, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -5500,24 +5502,24 @@ done26:
 	VORPS        Y0, Y2, Y0
 	VBROADCASTSS const_80000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done29
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done29:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done30
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done30:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done31
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done31:
 done28:
@@ -5527,12 +5529,10 @@ done2:
 	RET
 
 done1:
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	CMPQ         AX, $+8
+	CMPQ         CX, $+8
 	JGE          done32
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        AX, X1
+	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	MOVQ         x_base+24(FP), AX
@@ -5689,7 +5689,7 @@ done33:
 	RET
 
 done32:
-	LEAQ         -1(AX), DX
+	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
 	ANDQ         $-32, BX
@@ -5713,7 +5713,7 @@ loop42:
 	JGE     done43
 
 loop44:
-	VMOVUPS -32(R11)(AX*4), Y1
+	VMOVUPS -32(R11)(CX*4), Y1
 	VXORPS  Y0, Y1, Y1
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
@@ -5762,22 +5762,22 @@ loop48:
 done47:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
-	VMOVUPS Y1, (CX)(R13*4)
+	VMOVUPS Y1, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop44
 
 done43:
-	VMOVUPS    (CX), Y1
-	VMOVUPS    32(CX), Y2
+	VMOVUPS    (AX), Y1
+	VMOVUPS    32(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VMINPS     Y1, Y3, Y2
 	VMINPS     Y3, Y1, Y1
 	VORPS      Y1, Y2, Y1
-	VMOVUPS    64(CX), Y2
-	VMOVUPS    96(CX), Y3
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VMINPS     Y2, Y4, Y3
@@ -5788,15 +5788,15 @@ done43:
 	VMINPS     Y1, Y3, Y2
 	VMINPS     Y3, Y1, Y1
 	VORPS      Y1, Y2, Y1
-	VMOVUPS    128(CX), Y2
-	VMOVUPS    160(CX), Y3
+	VMOVUPS    128(AX), Y2
+	VMOVUPS    160(AX), Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VMINPS     Y2, Y4, Y3
 	VMINPS     Y4, Y2, Y2
 	VORPS      Y2, Y3, Y2
-	VMOVUPS    192(CX), Y3
-	VMOVUPS    224(CX), Y4
+	VMOVUPS    192(AX), Y3
+	VMOVUPS    224(AX), Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VMINPS     Y3, Y5, Y4
@@ -5859,20 +5859,22 @@ done41:
 
 // func MaxRowsF64AVX2(dst []float64, x []float64, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·MaxRowsF64AVX2(SB), $224-56
+TEXT ·MaxRowsF64AVX2(SB), $192-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+4
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
 	JGT          done1
-	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), DX
-	CMPQ         AX, $+2
+	CMPQ         CX, $+2
 	JGT          done3
-	CMPQ         AX, $+1
+	CMPQ         CX, $+1
 	JGT          done5
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -4(AX), SI
+	LEAQ         -4(CX), SI
 	CMPQ         BX, SI
 	JGT          done6
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
@@ -5881,16 +5883,16 @@ loop7:
 	VMOVUPS (DX)(BX*8), Y1
 	VXORPS  Y0, Y1, Y1
 	VXORPS  Y0, Y1, Y1
-	VMOVUPS Y1, (CX)(BX*8)
+	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
-	MOVQ         AX, SI
+	SUBQ         BX, CX
+	MOVQ         CX, SI
 	MOVQ         $+0, DI
 	CMPQ         SI, $+0
 	CMOVQGT      SI, DI
@@ -5906,26 +5908,26 @@ done6:
 	VXORPS       Y1, Y0, Y0
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done9
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done9:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done10
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done10:
 done8:
 	JMP done4
 
 done5:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -4(AX), SI
+	LEAQ         -4(CX), SI
 	CMPQ         BX, SI
 	JGT          done11
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
@@ -5951,18 +5953,18 @@ loop12:
 	VMINPD   Y6, Y5, Y5
 	VORPS    Y5, Y7, Y5
 	VXORPS   Y0, Y5, Y5
-	VMOVUPS  Y5, (CX)(BX*8)
+	VMOVUPS  Y5, (AX)(BX*8)
 	LEAQ     4(BX), BX
 	CMPQ     BX, SI
 	JLE      loop12
 
 done11:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done13
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x01, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -6007,17 +6009,17 @@ done11:
 	VORPS        Y0, Y2, Y0
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done14
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done14:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done15
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done15:
 done13:
@@ -6025,11 +6027,11 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ         AX, $+3
+	CMPQ         CX, $+3
 	JGT          done17
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -4(AX), SI
+	LEAQ         -4(CX), SI
 	CMPQ         BX, SI
 	JGT          done18
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
@@ -6060,17 +6062,17 @@ loop19:
 	VMINPD   Y4, Y3, Y3
 	VORPS    Y3, Y5, Y3
 	VXORPS   Y0, Y3, Y3
-	VMOVUPS  Y3, (CX)(BX*8)
+	VMOVUPS  Y3, (AX)(BX*8)
 	LEAQ     4(BX), BX
 	CMPQ     BX, SI
 	JLE      loop19
 
 done18:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done20
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, DI
+	IMUL3Q       $+3, CX, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
@@ -6132,26 +6134,26 @@ done18:
 	VORPS        Y0, Y2, Y0
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done21
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done21:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done22
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done22:
 done20:
 	JMP done16
 
 done17:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -4(AX), SI
+	LEAQ         -4(CX), SI
 	CMPQ         BX, SI
 	JGT          done23
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y0
@@ -6205,18 +6207,18 @@ loop24:
 	VMINPD   Y6, Y5, Y5
 	VORPS    Y5, Y7, Y5
 	VXORPS   Y0, Y5, Y5
-	VMOVUPS  Y5, (CX)(BX*8)
+	VMOVUPS  Y5, (AX)(BX*8)
 	LEAQ     4(BX), BX
 	CMPQ     BX, SI
 	JLE      loop24
 
 done23:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done25
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x02, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -6325,17 +6327,17 @@ done23:
 	VORPS        Y0, Y2, Y0
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done26
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done26:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done27
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done27:
 done25:
@@ -6345,9 +6347,7 @@ done2:
 	RET
 
 done1:
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	LEAQ         -1(AX), DX
+	LEAQ         -1(CX), DX
 	ANDQ         $-4, DX
 	MOVQ         DX, BX
 	ANDQ         $-16, BX
@@ -6371,7 +6371,7 @@ loop29:
 	JGE     done30
 
 loop31:
-	VMOVUPS -32(R11)(AX*8), Y1
+	VMOVUPS -32(R11)(CX*8), Y1
 	VXORPS  Y0, Y1, Y1
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
@@ -6420,22 +6420,22 @@ loop35:
 done34:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
-	VMOVUPS Y1, (CX)(R13*8)
+	VMOVUPS Y1, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop31
 
 done30:
-	VMOVUPS    (CX), Y1
-	VMOVUPS    32(CX), Y2
+	VMOVUPS    (AX), Y1
+	VMOVUPS    32(AX), Y2
 	VSHUFPS    $0x44, Y2, Y1, Y3
 	VSHUFPS    $0xee, Y2, Y1, Y1
 	VMINPD     Y1, Y3, Y2
 	VMINPD     Y3, Y1, Y1
 	VORPS      Y1, Y2, Y1
-	VMOVUPS    64(CX), Y2
-	VMOVUPS    96(CX), Y3
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
 	VSHUFPS    $0x44, Y3, Y2, Y4
 	VSHUFPS    $0xee, Y3, Y2, Y2
 	VMINPD     Y2, Y4, Y3
@@ -6486,35 +6486,37 @@ done28:
 
 // func MaxRowsI32AVX2(dst []int32, x []int32, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·MaxRowsI32AVX2(SB), $352-56
+TEXT ·MaxRowsI32AVX2(SB), $320-56
 	NO_LOCAL_POINTERS
-	MOVQ cols+48(FP), AX
-	CMPQ AX, $+4
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
 	JGT  done1
-	MOVQ dst_base+0(FP), CX
+	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), DX
-	CMPQ AX, $+2
+	CMPQ CX, $+2
 	JGT  done3
-	CMPQ AX, $+1
+	CMPQ CX, $+1
 	JGT  done5
-	MOVQ dst_len+8(FP), AX
+	MOVQ dst_len+8(FP), CX
 	MOVQ $+0, BX
-	LEAQ -8(AX), SI
+	LEAQ -8(CX), SI
 	CMPQ BX, SI
 	JGT  done6
 
 loop7:
 	VMOVUPS (DX)(BX*4), Y0
-	VMOVUPS Y0, (CX)(BX*4)
+	VMOVUPS Y0, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
-	MOVQ         AX, SI
+	SUBQ         BX, CX
+	MOVQ         CX, SI
 	MOVQ         $+0, DI
 	CMPQ         SI, $+0
 	CMOVQGT      SI, DI
@@ -6526,33 +6528,33 @@ done6:
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	VMASKMOVPS   (DX)(BX*4), Y0, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done9
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done9:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done10
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done10:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done11
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done11:
 done8:
 	JMP done4
 
 done5:
-	MOVQ dst_len+8(FP), AX
+	MOVQ dst_len+8(FP), CX
 	MOVQ $+0, BX
-	LEAQ -8(AX), SI
+	LEAQ -8(CX), SI
 	CMPQ BX, SI
 	JGT  done12
 
@@ -6566,18 +6568,18 @@ loop13:
 	VSHUFPS $0xdd, Y1, Y0, Y0
 	VPERMQ  $0xd8, Y0, Y0
 	VPMAXSD Y0, Y2, Y0
-	VMOVUPS Y0, (CX)(BX*4)
+	VMOVUPS Y0, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop13
 
 done12:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done14
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x01, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -6608,24 +6610,24 @@ done12:
 	VSHUFPS      $0xdd, Y1, Y0, Y0
 	VPERMQ       $0xd8, Y0, Y0
 	VPMAXSD      Y0, Y2, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done15
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done15:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done16
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done16:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done17
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done17:
 done14:
@@ -6633,11 +6635,11 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done19
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done20
 	VMOVUPS table_5bae4856af<>+0(SB), Y0
@@ -6660,17 +6662,17 @@ loop21:
 	VPERMD   Y3, Y2, Y3
 	VPMAXSD  Y3, Y7, Y3
 	VPMAXSD  Y3, Y6, Y3
-	VMOVUPS  Y3, (CX)(BX*4)
+	VMOVUPS  Y3, (AX)(BX*4)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop21
 
 done20:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done22
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, DI
+	IMUL3Q       $+3, CX, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
@@ -6721,33 +6723,33 @@ done20:
 	VPERMD       Y0, Y1, Y0
 	VPMAXSD      Y0, Y4, Y0
 	VPMAXSD      Y0, Y3, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done23
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done23:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done24
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done24:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done25
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done25:
 done22:
 	JMP done18
 
 done19:
-	MOVQ dst_len+8(FP), AX
+	MOVQ dst_len+8(FP), CX
 	MOVQ $+0, BX
-	LEAQ -8(AX), SI
+	LEAQ -8(CX), SI
 	CMPQ BX, SI
 	JGT  done26
 
@@ -6777,18 +6779,18 @@ loop27:
 	VPMAXSD Y2, Y6, Y1
 	VPMAXSD Y0, Y4, Y0
 	VPMAXSD Y0, Y1, Y0
-	VMOVUPS Y0, (CX)(BX*4)
+	VMOVUPS Y0, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop27
 
 done26:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done28
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x02, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -6857,24 +6859,24 @@ done26:
 	VPMAXSD      Y2, Y6, Y1
 	VPMAXSD      Y0, Y4, Y0
 	VPMAXSD      Y0, Y1, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done29
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done29:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done30
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done30:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done31
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done31:
 done28:
@@ -6884,12 +6886,10 @@ done2:
 	RET
 
 done1:
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	CMPQ         AX, $+8
+	CMPQ         CX, $+8
 	JGE          done32
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        AX, X1
+	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	MOVQ         x_base+24(FP), AX
@@ -7022,7 +7022,7 @@ done33:
 	RET
 
 done32:
-	LEAQ -1(AX), DX
+	LEAQ -1(CX), DX
 	ANDQ $-8, DX
 	MOVQ DX, BX
 	ANDQ $-32, BX
@@ -7045,7 +7045,7 @@ loop42:
 	JGE     done43
 
 loop44:
-	VMOVUPS -32(R11)(AX*4), Y0
+	VMOVUPS -32(R11)(CX*4), Y0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
 	JGE     done45
@@ -7078,33 +7078,33 @@ loop48:
 done47:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
-	VMOVUPS Y0, (CX)(R13*4)
+	VMOVUPS Y0, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop44
 
 done43:
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x88, Y1, Y0, Y2
 	VSHUFPS    $0xdd, Y1, Y0, Y0
 	VPMAXSD    Y0, Y2, Y0
-	VMOVUPS    64(CX), Y1
-	VMOVUPS    96(CX), Y2
+	VMOVUPS    64(AX), Y1
+	VMOVUPS    96(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y1
 	VSHUFPS    $0x88, Y1, Y0, Y2
 	VSHUFPS    $0xdd, Y1, Y0, Y0
 	VPMAXSD    Y0, Y2, Y0
-	VMOVUPS    128(CX), Y1
-	VMOVUPS    160(CX), Y2
+	VMOVUPS    128(AX), Y1
+	VMOVUPS    160(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y1
-	VMOVUPS    192(CX), Y2
-	VMOVUPS    224(CX), Y3
+	VMOVUPS    192(AX), Y2
+	VMOVUPS    224(AX), Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VPMAXSD    Y2, Y4, Y2
@@ -7160,35 +7160,37 @@ done41:
 
 // func MaxRowsI64AVX2(dst []int64, x []int64, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·MaxRowsI64AVX2(SB), $224-56
+TEXT ·MaxRowsI64AVX2(SB), $192-56
 	NO_LOCAL_POINTERS
-	MOVQ cols+48(FP), AX
-	CMPQ AX, $+4
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
 	JGT  done1
-	MOVQ dst_base+0(FP), CX
+	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), DX
-	CMPQ AX, $+2
+	CMPQ CX, $+2
 	JGT  done3
-	CMPQ AX, $+1
+	CMPQ CX, $+1
 	JGT  done5
-	MOVQ dst_len+8(FP), AX
+	MOVQ dst_len+8(FP), CX
 	MOVQ $+0, BX
-	LEAQ -4(AX), SI
+	LEAQ -4(CX), SI
 	CMPQ BX, SI
 	JGT  done6
 
 loop7:
 	VMOVUPS (DX)(BX*8), Y0
-	VMOVUPS Y0, (CX)(BX*8)
+	VMOVUPS Y0, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
-	MOVQ         AX, SI
+	SUBQ         BX, CX
+	MOVQ         CX, SI
 	MOVQ         $+0, DI
 	CMPQ         SI, $+0
 	CMOVQGT      SI, DI
@@ -7200,26 +7202,26 @@ done6:
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     Y0, Y1, Y0
 	VMASKMOVPD   (DX)(BX*8), Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done9
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done9:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done10
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done10:
 done8:
 	JMP done4
 
 done5:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -4(AX), SI
+	LEAQ    -4(CX), SI
 	CMPQ    BX, SI
 	JGT     done11
 	VMOVUPS table_44511bd364<>+0(SB), Y0
@@ -7240,18 +7242,18 @@ loop12:
 	VPBLENDD  $0xf0, Y5, Y4, Y4
 	VPCMPGTQ  Y4, Y6, Y5
 	VBLENDVPD Y5, Y6, Y4, Y4
-	VMOVUPS   Y4, (CX)(BX*8)
+	VMOVUPS   Y4, (AX)(BX*8)
 	LEAQ      4(BX), BX
 	CMPQ      BX, SI
 	JLE       loop12
 
 done11:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done13
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x01, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -7289,17 +7291,17 @@ done11:
 	VPBLENDD     $0xf0, Y1, Y0, Y0
 	VPCMPGTQ     Y0, Y2, Y1
 	VBLENDVPD    Y1, Y2, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done14
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done14:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done15
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done15:
 done13:
@@ -7307,11 +7309,11 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done17
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -4(AX), SI
+	LEAQ    -4(CX), SI
 	CMPQ    BX, SI
 	JGT     done18
 	VMOVUPS table_469a7e7587<>+0(SB), Y0
@@ -7335,17 +7337,17 @@ loop19:
 	VBLENDVPD Y3, Y6, Y2, Y2
 	VPCMPGTQ  Y2, Y5, Y3
 	VBLENDVPD Y3, Y5, Y2, Y2
-	VMOVUPS   Y2, (CX)(BX*8)
+	VMOVUPS   Y2, (AX)(BX*8)
 	LEAQ      4(BX), BX
 	CMPQ      BX, SI
 	JLE       loop19
 
 done18:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done20
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, DI
+	IMUL3Q       $+3, CX, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
@@ -7397,26 +7399,26 @@ done18:
 	VBLENDVPD    Y1, Y4, Y0, Y0
 	VPCMPGTQ     Y0, Y3, Y1
 	VBLENDVPD    Y1, Y3, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done21
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done21:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done22
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done22:
 done20:
 	JMP done16
 
 done17:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -4(AX), SI
+	LEAQ    -4(CX), SI
 	CMPQ    BX, SI
 	JGT     done23
 	VMOVUPS table_44511bd364<>+0(SB), Y0
@@ -7461,18 +7463,18 @@ loop24:
 	VBLENDVPD Y6, Y8, Y4, Y4
 	VPCMPGTQ  Y4, Y5, Y6
 	VBLENDVPD Y6, Y5, Y4, Y4
-	VMOVUPS   Y4, (CX)(BX*8)
+	VMOVUPS   Y4, (AX)(BX*8)
 	LEAQ      4(BX), BX
 	CMPQ      BX, SI
 	JLE       loop24
 
 done23:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done25
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x02, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -7568,17 +7570,17 @@ done23:
 	VBLENDVPD    Y2, Y4, Y0, Y0
 	VPCMPGTQ     Y0, Y1, Y2
 	VBLENDVPD    Y2, Y1, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done26
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done26:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done27
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done27:
 done25:
@@ -7588,9 +7590,7 @@ done2:
 	RET
 
 done1:
-	LEAQ 31(SP), CX
-	ANDQ $-32, CX
-	LEAQ -1(AX), DX
+	LEAQ -1(CX), DX
 	ANDQ $-4, DX
 	MOVQ DX, BX
 	ANDQ $-16, BX
@@ -7613,7 +7613,7 @@ loop29:
 	JGE     done30
 
 loop31:
-	VMOVUPS -32(R11)(AX*8), Y0
+	VMOVUPS -32(R11)(CX*8), Y0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
 	JGE     done32
@@ -7651,21 +7651,21 @@ loop35:
 done34:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
-	VMOVUPS Y0, (CX)(R13*8)
+	VMOVUPS Y0, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop31
 
 done30:
-	VMOVUPS    (CX), Y0
-	VMOVUPS    32(CX), Y1
+	VMOVUPS    (AX), Y0
+	VMOVUPS    32(AX), Y1
 	VSHUFPS    $0x44, Y1, Y0, Y2
 	VSHUFPS    $0xee, Y1, Y0, Y0
 	VPCMPGTQ   Y0, Y2, Y1
 	VBLENDVPD  Y1, Y2, Y0, Y0
-	VMOVUPS    64(CX), Y1
-	VMOVUPS    96(CX), Y2
+	VMOVUPS    64(AX), Y1
+	VMOVUPS    96(AX), Y2
 	VSHUFPS    $0x44, Y2, Y1, Y3
 	VSHUFPS    $0xee, Y2, Y1, Y1
 	VPCMPGTQ   Y1, Y3, Y2
@@ -7713,20 +7713,22 @@ done28:
 
 // func AbsMaxRowsF32AVX2(dst []float32, x []float32, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·AbsMaxRowsF32AVX2(SB), $352-56
+TEXT ·AbsMaxRowsF32AVX2(SB), $320-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+4
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
 	JGT          done1
-	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), DX
-	CMPQ         AX, $+2
+	CMPQ         CX, $+2
 	JGT          done3
-	CMPQ         AX, $+1
+	CMPQ         CX, $+1
 	JGT          done5
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done6
 	VBROADCASTSS const_7fffffff<>+0(SB), Y0
@@ -7734,16 +7736,16 @@ TEXT ·AbsMaxRowsF32AVX2(SB), $352-56
 loop7:
 	VMOVUPS (DX)(BX*4), Y1
 	VANDPS  Y0, Y1, Y1
-	VMOVUPS Y1, (CX)(BX*4)
+	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
-	MOVQ         AX, SI
+	SUBQ         BX, CX
+	MOVQ         CX, SI
 	MOVQ         $+0, DI
 	CMPQ         SI, $+0
 	CMOVQGT      SI, DI
@@ -7757,33 +7759,33 @@ done6:
 	VMASKMOVPS   (DX)(BX*4), Y0, Y0
 	VBROADCASTSS const_7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done9
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done9:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done10
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done10:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done11
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done11:
 done8:
 	JMP done4
 
 done5:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done12
 	VBROADCASTSS const_7fffffff<>+0(SB), Y0
@@ -7800,18 +7802,18 @@ loop13:
 	VANDPS  Y0, Y3, Y2
 	VANDPS  Y0, Y1, Y1
 	VPMAXSD Y1, Y2, Y1
-	VMOVUPS Y1, (CX)(BX*4)
+	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop13
 
 done12:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done14
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x01, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -7846,24 +7848,24 @@ done12:
 	VBROADCASTSS const_7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y0, Y0
 	VPMAXSD      Y0, Y1, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done15
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done15:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done16
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done16:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done17
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done17:
 done14:
@@ -7871,11 +7873,11 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ         AX, $+3
+	CMPQ         CX, $+3
 	JGT          done19
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done20
 	VBROADCASTSS const_7fffffff<>+0(SB), Y0
@@ -7902,17 +7904,17 @@ loop21:
 	VANDPS   Y0, Y4, Y4
 	VPMAXSD  Y4, Y6, Y4
 	VPMAXSD  Y4, Y5, Y4
-	VMOVUPS  Y4, (CX)(BX*4)
+	VMOVUPS  Y4, (AX)(BX*4)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop21
 
 done20:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done22
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, DI
+	IMUL3Q       $+3, CX, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
@@ -7969,33 +7971,33 @@ done20:
 	VANDPS       Y3, Y0, Y0
 	VPMAXSD      Y0, Y2, Y0
 	VPMAXSD      Y0, Y1, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done23
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done23:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done24
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done24:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done25
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done25:
 done22:
 	JMP done18
 
 done19:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done26
 	VBROADCASTSS const_7fffffff<>+0(SB), Y0
@@ -8030,18 +8032,18 @@ loop27:
 	VPMAXSD Y3, Y2, Y2
 	VPMAXSD Y1, Y4, Y1
 	VPMAXSD Y1, Y2, Y1
-	VMOVUPS Y1, (CX)(BX*4)
+	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop27
 
 done26:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done28
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x02, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -8118,24 +8120,24 @@ done26:
 	VPMAXSD      Y2, Y1, Y1
 	VPMAXSD      Y0, Y3, Y0
 	VPMAXSD      Y0, Y1, Y0
-	LEAQ         (CX)(BX*4), CX
-	TESTQ        $+4, AX
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, CX
 	JEQ          done29
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done29:
-	TESTQ   $+2, AX
+	TESTQ   $+2, CX
 	JEQ     done30
-	VMOVQ   X0, (CX)
+	VMOVQ   X0, (AX)
 	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(CX), CX
+	LEAQ    8(AX), AX
 
 done30:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done31
-	VMOVD X0, (CX)
+	VMOVD X0, (AX)
 
 done31:
 done28:
@@ -8145,12 +8147,10 @@ done2:
 	RET
 
 done1:
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	CMPQ         AX, $+8
+	CMPQ         CX, $+8
 	JGE          done32
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        AX, X1
+	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	MOVQ         x_base+24(FP), AX
@@ -8292,7 +8292,7 @@ done33:
 	RET
 
 done32:
-	LEAQ         -1(AX), DX
+	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
 	ANDQ         $-32, BX
@@ -8316,7 +8316,7 @@ loop42:
 	JGE     done43
 
 loop44:
-	VMOVUPS -32(R11)(AX*4), Y1
+	VMOVUPS -32(R11)(CX*4), Y1
 	VANDPS  Y0, Y1, Y1
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
@@ -8355,33 +8355,33 @@ loop48:
 done47:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
-	VMOVUPS Y1, (CX)(R13*4)
+	VMOVUPS Y1, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop44
 
 done43:
-	VMOVUPS    (CX), Y1
-	VMOVUPS    32(CX), Y2
+	VMOVUPS    (AX), Y1
+	VMOVUPS    32(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y1
-	VMOVUPS    64(CX), Y2
-	VMOVUPS    96(CX), Y3
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VPMAXSD    Y2, Y4, Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
 	VSHUFPS    $0xdd, Y2, Y1, Y1
 	VPMAXSD    Y1, Y3, Y1
-	VMOVUPS    128(CX), Y2
-	VMOVUPS    160(CX), Y3
+	VMOVUPS    128(AX), Y2
+	VMOVUPS    160(AX), Y3
 	VSHUFPS    $0x88, Y3, Y2, Y4
 	VSHUFPS    $0xdd, Y3, Y2, Y2
 	VPMAXSD    Y2, Y4, Y2
-	VMOVUPS    192(CX), Y3
-	VMOVUPS    224(CX), Y4
+	VMOVUPS    192(AX), Y3
+	VMOVUPS    224(AX), Y4
 	VSHUFPS    $0x88, Y4, Y3, Y5
 	VSHUFPS    $0xdd, Y4, Y3, Y3
 	VPMAXSD    Y3, Y5, Y3
@@ -8437,20 +8437,22 @@ done41:
 
 // func AbsMaxRowsF64AVX2(dst []float64, x []float64, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·AbsMaxRowsF64AVX2(SB), $224-56
+TEXT ·AbsMaxRowsF64AVX2(SB), $192-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+4
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
 	JGT          done1
-	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), DX
-	CMPQ         AX, $+2
+	CMPQ         CX, $+2
 	JGT          done3
-	CMPQ         AX, $+1
+	CMPQ         CX, $+1
 	JGT          done5
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -4(AX), SI
+	LEAQ         -4(CX), SI
 	CMPQ         BX, SI
 	JGT          done6
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
@@ -8458,16 +8460,16 @@ TEXT ·AbsMaxRowsF64AVX2(SB), $224-56
 loop7:
 	VMOVUPS (DX)(BX*8), Y1
 	VANDPS  Y0, Y1, Y1
-	VMOVUPS Y1, (CX)(BX*8)
+	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
-	MOVQ         AX, SI
+	SUBQ         BX, CX
+	MOVQ         CX, SI
 	MOVQ         $+0, DI
 	CMPQ         SI, $+0
 	CMOVQGT      SI, DI
@@ -8481,26 +8483,26 @@ done6:
 	VMASKMOVPD   (DX)(BX*8), Y0, Y0
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done9
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done9:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done10
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done10:
 done8:
 	JMP done4
 
 done5:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -4(AX), SI
+	LEAQ         -4(CX), SI
 	CMPQ         BX, SI
 	JGT          done11
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
@@ -8524,18 +8526,18 @@ loop12:
 	VANDPS    Y0, Y5, Y5
 	VPCMPGTQ  Y5, Y6, Y7
 	VBLENDVPD Y7, Y6, Y5, Y5
-	VMOVUPS   Y5, (CX)(BX*8)
+	VMOVUPS   Y5, (AX)(BX*8)
 	LEAQ      4(BX), BX
 	CMPQ      BX, SI
 	JLE       loop12
 
 done11:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done13
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x01, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -8577,17 +8579,17 @@ done11:
 	VANDPS       Y2, Y0, Y0
 	VPCMPGTQ     Y0, Y1, Y2
 	VBLENDVPD    Y2, Y1, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done14
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done14:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done15
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done15:
 done13:
@@ -8595,11 +8597,11 @@ done4:
 	JMP done2
 
 done3:
-	CMPQ         AX, $+3
+	CMPQ         CX, $+3
 	JGT          done17
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -4(AX), SI
+	LEAQ         -4(CX), SI
 	CMPQ         BX, SI
 	JGT          done18
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
@@ -8627,17 +8629,17 @@ loop19:
 	VBLENDVPD Y6, Y5, Y3, Y3
 	VPCMPGTQ  Y3, Y4, Y5
 	VBLENDVPD Y5, Y4, Y3, Y3
-	VMOVUPS   Y3, (CX)(BX*8)
+	VMOVUPS   Y3, (AX)(BX*8)
 	LEAQ      4(BX), BX
 	CMPQ      BX, SI
 	JLE       loop19
 
 done18:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done20
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, DI
+	IMUL3Q       $+3, CX, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
@@ -8695,26 +8697,26 @@ done18:
 	VBLENDVPD    Y3, Y2, Y0, Y0
 	VPCMPGTQ     Y0, Y1, Y2
 	VBLENDVPD    Y2, Y1, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done21
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done21:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done22
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done22:
 done20:
 	JMP done16
 
 done17:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -4(AX), SI
+	LEAQ         -4(CX), SI
 	CMPQ         BX, SI
 	JGT          done23
 	VMOVUPS      table_44511bd364<>+0(SB), Y0
@@ -8764,18 +8766,18 @@ loop24:
 	VBLENDVPD Y7, Y8, Y5, Y5
 	VPCMPGTQ  Y5, Y6, Y7
 	VBLENDVPD Y7, Y6, Y5, Y5
-	VMOVUPS   Y5, (CX)(BX*8)
+	VMOVUPS   Y5, (AX)(BX*8)
 	LEAQ      4(BX), BX
 	CMPQ      BX, SI
 	JLE       loop24
 
 done23:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done25
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	MOVQ         AX, DI
+	MOVQ         CX, DI
 	SHLQ         $0x02, DI
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
@@ -8879,17 +8881,17 @@ done23:
 	VBLENDVPD    Y2, Y3, Y0, Y0
 	VPCMPGTQ     Y0, Y1, Y2
 	VBLENDVPD    Y2, Y1, Y0, Y0
-	LEAQ         (CX)(BX*8), CX
-	TESTQ        $+2, AX
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, CX
 	JEQ          done26
-	VMOVUPS      X0, (CX)
+	VMOVUPS      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(CX), CX
+	LEAQ         16(AX), AX
 
 done26:
-	TESTQ $+1, AX
+	TESTQ $+1, CX
 	JEQ   done27
-	VMOVQ X0, (CX)
+	VMOVQ X0, (AX)
 
 done27:
 done25:
@@ -8899,9 +8901,7 @@ done2:
 	RET
 
 done1:
-	LEAQ         31(SP), CX
-	ANDQ         $-32, CX
-	LEAQ         -1(AX), DX
+	LEAQ         -1(CX), DX
 	ANDQ         $-4, DX
 	MOVQ         DX, BX
 	ANDQ         $-16, BX
@@ -8925,7 +8925,7 @@ loop29:
 	JGE     done30
 
 loop31:
-	VMOVUPS -32(R11)(AX*8), Y1
+	VMOVUPS -32(R11)(CX*8), Y1
 	VANDPS  Y0, Y1, Y1
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
@@ -8969,21 +8969,21 @@ loop35:
 done34:
 	MOVQ    R12, R13
 	SHLQ    $0x02, R13
-	VMOVUPS Y1, (CX)(R13*8)
+	VMOVUPS Y1, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop31
 
 done30:
-	VMOVUPS    (CX), Y1
-	VMOVUPS    32(CX), Y2
+	VMOVUPS    (AX), Y1
+	VMOVUPS    32(AX), Y2
 	VSHUFPS    $0x44, Y2, Y1, Y3
 	VSHUFPS    $0xee, Y2, Y1, Y1
 	VPCMPGTQ   Y1, Y3, Y2
 	VBLENDVPD  Y2, Y3, Y1, Y1
-	VMOVUPS    64(CX), Y2
-	VMOVUPS    96(CX), Y3
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
 	VSHUFPS    $0x44, Y3, Y2, Y4
 	VSHUFPS    $0xee, Y3, Y2, Y2
 	VPCMPGTQ   Y2, Y4, Y3

@@ -7,20 +7,22 @@
 
 // func SumRowsF32AVX512(dst []float32, x []float32, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·SumRowsF32AVX512(SB), $1216-56
+TEXT ·SumRowsF32AVX512(SB), $1152-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+4
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+4
 	JGT    done1
-	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_base+0(FP), AX
 	MOVQ   x_base+24(FP), DX
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
-	MOVQ   dst_len+8(FP), AX
+	MOVQ   dst_len+8(FP), CX
 	MOVQ   $+0, BX
-	LEAQ   -16(AX), SI
+	LEAQ   -16(CX), SI
 	CMPQ   BX, SI
 	JGT    done6
 	VXORPS X0, X0, X0
@@ -28,39 +30,39 @@ TEXT ·SumRowsF32AVX512(SB), $1216-56
 loop7:
 	VMOVUPS (DX)(BX*4), Z1
 	VADDPS  Z0, Z1, Z1
-	VMOVUPS Z1, (CX)(BX*4)
+	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done8
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        $+0, SI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, SI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, SI
+	MOVQ        $+16, CX
 	CMPQ        SI, $+16
-	CMOVQLT     SI, AX
+	CMOVQLT     SI, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, SI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z (DX)(BX*4), K2, Z0
 	VXORPS      X1, X1, X1
 	VADDPS      Z1, Z0, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done8:
 	JMP done4
 
 done5:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -16(AX), SI
+	LEAQ    -16(CX), SI
 	CMPQ    BX, SI
 	JGT     done9
 	VXORPS  X0, X0, X0
@@ -77,22 +79,22 @@ loop10:
 	VPERMT2D Z4, Z2, Z3
 	VADDPS   Z3, Z5, Z3
 	VADDPS   Z0, Z3, Z3
-	VMOVUPS  Z3, (CX)(BX*4)
+	VMOVUPS  Z3, (AX)(BX*4)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
 	JLE      loop10
 
 done9:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done11
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x01, SI
-	SHLQ        $0x01, AX
-	MOVQ        AX, DI
+	SHLQ        $0x01, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -103,16 +105,16 @@ done9:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z (DX)(SI*4), K2, Z0
-	LEAQ        -16(AX), AX
+	LEAQ        -16(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
 	CMPQ        DI, $+16
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
 	VMOVUPS     table_8f60ea53f5<>+0(SB), Z2
 	VMOVAPS     Z0, Z3
@@ -122,18 +124,18 @@ done9:
 	VADDPS      Z0, Z3, Z0
 	VXORPS      X1, X1, X1
 	VADDPS      Z1, Z0, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done11:
 done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done13
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -16(AX), SI
+	LEAQ    -16(CX), SI
 	CMPQ    BX, SI
 	JGT     done14
 	VXORPS  X0, X0, X0
@@ -164,21 +166,21 @@ loop15:
 	VADDPS    Z4, Z8, Z4
 	VADDPS    Z4, Z7, Z4
 	VADDPS    Z0, Z4, Z4
-	VMOVUPS   Z4, (CX)(BX*4)
+	VMOVUPS   Z4, (AX)(BX*4)
 	LEAQ      16(BX), BX
 	CMPQ      BX, SI
 	JLE       loop15
 
 done14:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done16
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	IMUL3Q      $+3, BX, SI
-	IMUL3Q      $+3, AX, AX
-	MOVQ        AX, DI
+	IMUL3Q      $+3, CX, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -189,7 +191,7 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z (DX)(SI*4), K2, Z0
-	LEAQ        -16(AX), DI
+	LEAQ        -16(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -200,16 +202,16 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
-	LEAQ        -32(AX), AX
+	LEAQ        -32(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
 	CMPQ        DI, $+16
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z 128(DX)(SI*4), K2, Z2
 	KMOVW       const_00004924<>+0(SB), K2
 	VPBLENDMD   Z1, Z0, K2, Z3
@@ -233,15 +235,15 @@ done14:
 	VADDPS      Z0, Z3, Z0
 	VXORPS      X1, X1, X1
 	VADDPS      Z1, Z0, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done16:
 	JMP done12
 
 done13:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -16(AX), SI
+	LEAQ    -16(CX), SI
 	CMPQ    BX, SI
 	JGT     done17
 	VMOVUPS table_8f60ea53f5<>+0(SB), Z0
@@ -271,22 +273,22 @@ loop18:
 	VADDPS   Z3, Z7, Z3
 	VADDPS   Z3, Z4, Z3
 	VADDPS   Z2, Z3, Z3
-	VMOVUPS  Z3, (CX)(BX*4)
+	VMOVUPS  Z3, (AX)(BX*4)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
 	JLE      loop18
 
 done17:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done19
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x02, SI
-	SHLQ        $0x02, AX
-	MOVQ        AX, DI
+	SHLQ        $0x02, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -297,7 +299,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z (DX)(SI*4), K2, Z0
-	LEAQ        -16(AX), DI
+	LEAQ        -16(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -308,7 +310,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
-	LEAQ        -32(AX), DI
+	LEAQ        -32(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -319,16 +321,16 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z 128(DX)(SI*4), K2, Z2
-	LEAQ        -48(AX), AX
+	LEAQ        -48(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
 	CMPQ        DI, $+16
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z 192(DX)(SI*4), K2, Z3
 	VMOVUPS     table_8f60ea53f5<>+0(SB), Z4
 	VMOVAPS     Z0, Z5
@@ -355,7 +357,7 @@ done17:
 	VADDPS      Z0, Z1, Z0
 	VXORPS      X1, X1, X1
 	VADDPS      Z1, Z0, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done19:
 done12:
@@ -364,12 +366,10 @@ done2:
 	RET
 
 done1:
-	LEAQ   63(SP), CX
-	ANDQ   $-64, CX
-	CMPQ   AX, $+16
+	CMPQ   CX, $+16
 	JGE    done20
-	MOVQ   $-1, CX
-	BZHIQ  AX, CX, AX
+	MOVQ   $-1, AX
+	BZHIQ  CX, AX, AX
 	KMOVQ  AX, K1
 	MOVQ   x_base+24(FP), AX
 	MOVQ   dst_len+8(FP), CX
@@ -555,12 +555,12 @@ done21:
 	RET
 
 done20:
-	LEAQ   -1(AX), DX
+	LEAQ   -1(CX), DX
 	ANDQ   $-16, DX
 	MOVQ   DX, BX
 	ANDQ   $-64, BX
 	LEAQ   16(DX), SI
-	SUBQ   AX, SI
+	SUBQ   CX, SI
 	MOVQ   $-1, DI
 	BZHIQ  SI, DI, SI
 	KMOVQ  SI, K1
@@ -584,7 +584,7 @@ loop26:
 	JGE     done27
 
 loop28:
-	VMOVUPS   -64(R11)(AX*4), Z1
+	VMOVUPS   -64(R11)(CX*4), Z1
 	VPBLENDMD Z0, Z1, K1, Z1
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
@@ -618,33 +618,33 @@ loop32:
 done31:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
-	VMOVUPS Z1, (CX)(R13*4)
+	VMOVUPS Z1, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop28
 
 done27:
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VADDPS     Z1, Z3, Z1
-	VMOVUPS    128(CX), Z2
-	VMOVUPS    192(CX), Z3
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VADDPS     Z2, Z4, Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VADDPS     Z1, Z3, Z1
-	VMOVUPS    256(CX), Z2
-	VMOVUPS    320(CX), Z3
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VADDPS     Z2, Z4, Z2
-	VMOVUPS    384(CX), Z3
-	VMOVUPS    448(CX), Z4
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VADDPS     Z3, Z5, Z3
@@ -654,26 +654,26 @@ done27:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VADDPS     Z1, Z3, Z1
-	VMOVUPS    512(CX), Z2
-	VMOVUPS    576(CX), Z3
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VADDPS     Z2, Z4, Z2
-	VMOVUPS    640(CX), Z3
-	VMOVUPS    704(CX), Z4
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VADDPS     Z3, Z5, Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VADDPS     Z2, Z4, Z2
-	VMOVUPS    768(CX), Z3
-	VMOVUPS    832(CX), Z4
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VADDPS     Z3, Z5, Z3
-	VMOVUPS    896(CX), Z4
-	VMOVUPS    960(CX), Z5
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VADDPS     Z4, Z6, Z4
@@ -713,20 +713,22 @@ done25:
 
 // func SumRowsF64AVX512(dst []float64, x []float64, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·SumRowsF64AVX512(SB), $704-56
+TEXT ·SumRowsF64AVX512(SB), $640-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+4
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+4
 	JGT    done1
-	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_base+0(FP), AX
 	MOVQ   x_base+24(FP), DX
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
-	MOVQ   dst_len+8(FP), AX
+	MOVQ   dst_len+8(FP), CX
 	MOVQ   $+0, BX
-	LEAQ   -8(AX), SI
+	LEAQ   -8(CX), SI
 	CMPQ   BX, SI
 	JGT    done6
 	VXORPS X0, X0, X0
@@ -734,39 +736,39 @@ TEXT ·SumRowsF64AVX512(SB), $704-56
 loop7:
 	VMOVUPS (DX)(BX*8), Z1
 	VADDPD  Z0, Z1, Z1
-	VMOVUPS Z1, (CX)(BX*8)
+	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done8
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        $+0, SI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, SI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, SI
+	MOVQ        $+8, CX
 	CMPQ        SI, $+8
-	CMOVQLT     SI, AX
+	CMOVQLT     SI, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, SI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z (DX)(BX*8), K2, Z0
 	VXORPS      X1, X1, X1
 	VADDPD      Z1, Z0, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done8:
 	JMP done4
 
 done5:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done9
 	VXORPS  X0, X0, X0
@@ -783,22 +785,22 @@ loop10:
 	VPERMT2D Z4, Z2, Z3
 	VADDPD   Z3, Z5, Z3
 	VADDPD   Z0, Z3, Z3
-	VMOVUPS  Z3, (CX)(BX*8)
+	VMOVUPS  Z3, (AX)(BX*8)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop10
 
 done9:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done11
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x01, SI
-	SHLQ        $0x01, AX
-	MOVQ        AX, DI
+	SHLQ        $0x01, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -809,16 +811,16 @@ done9:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z (DX)(SI*8), K2, Z0
-	LEAQ        -8(AX), AX
+	LEAQ        -8(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
 	CMPQ        DI, $+8
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
 	VMOVUPS     table_946d9b60e8<>+0(SB), Z2
 	VMOVAPS     Z0, Z3
@@ -828,18 +830,18 @@ done9:
 	VADDPD      Z0, Z3, Z0
 	VXORPS      X1, X1, X1
 	VADDPD      Z1, Z0, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done11:
 done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done13
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done14
 	VXORPS  X0, X0, X0
@@ -870,21 +872,21 @@ loop15:
 	VADDPD    Z4, Z8, Z4
 	VADDPD    Z4, Z7, Z4
 	VADDPD    Z0, Z4, Z4
-	VMOVUPS   Z4, (CX)(BX*8)
+	VMOVUPS   Z4, (AX)(BX*8)
 	LEAQ      8(BX), BX
 	CMPQ      BX, SI
 	JLE       loop15
 
 done14:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done16
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	IMUL3Q      $+3, BX, SI
-	IMUL3Q      $+3, AX, AX
-	MOVQ        AX, DI
+	IMUL3Q      $+3, CX, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -895,7 +897,7 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z (DX)(SI*8), K2, Z0
-	LEAQ        -8(AX), DI
+	LEAQ        -8(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -906,16 +908,16 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
-	LEAQ        -16(AX), AX
+	LEAQ        -16(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
 	CMPQ        DI, $+8
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z 128(DX)(SI*8), K2, Z2
 	KMOVW       const_0000c30c<>+0(SB), K2
 	VPBLENDMD   Z1, Z0, K2, Z3
@@ -939,15 +941,15 @@ done14:
 	VADDPD      Z0, Z3, Z0
 	VXORPS      X1, X1, X1
 	VADDPD      Z1, Z0, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done16:
 	JMP done12
 
 done13:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done17
 	VMOVUPS table_946d9b60e8<>+0(SB), Z0
@@ -977,22 +979,22 @@ loop18:
 	VADDPD   Z3, Z7, Z3
 	VADDPD   Z3, Z4, Z3
 	VADDPD   Z2, Z3, Z3
-	VMOVUPS  Z3, (CX)(BX*8)
+	VMOVUPS  Z3, (AX)(BX*8)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop18
 
 done17:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done19
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x02, SI
-	SHLQ        $0x02, AX
-	MOVQ        AX, DI
+	SHLQ        $0x02, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -1003,7 +1005,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z (DX)(SI*8), K2, Z0
-	LEAQ        -8(AX), DI
+	LEAQ        -8(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -1014,7 +1016,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
-	LEAQ        -16(AX), DI
+	LEAQ        -16(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -1025,16 +1027,16 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z 128(DX)(SI*8), K2, Z2
-	LEAQ        -24(AX), AX
+	LEAQ        -24(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
 	CMPQ        DI, $+8
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z 192(DX)(SI*8), K2, Z3
 	VMOVUPS     table_946d9b60e8<>+0(SB), Z4
 	VMOVAPS     Z0, Z5
@@ -1061,7 +1063,7 @@ done17:
 	VADDPD      Z0, Z1, Z0
 	VXORPS      X1, X1, X1
 	VADDPD      Z1, Z0, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done19:
 done12:
@@ -1070,12 +1072,10 @@ done2:
 	RET
 
 done1:
-	LEAQ   63(SP), CX
-	ANDQ   $-64, CX
-	CMPQ   AX, $+8
+	CMPQ   CX, $+8
 	JGE    done20
-	MOVQ   $-1, CX
-	BZHIQ  AX, CX, AX
+	MOVQ   $-1, AX
+	BZHIQ  CX, AX, AX
 	KMOVQ  AX, K1
 	MOVQ   x_base+24(FP), AX
 	MOVQ   dst_len+8(FP), CX
@@ -1188,12 +1188,12 @@ done21:
 	RET
 
 done20:
-	LEAQ   -1(AX), DX
+	LEAQ   -1(CX), DX
 	ANDQ   $-8, DX
 	MOVQ   DX, BX
 	ANDQ   $-32, BX
 	LEAQ   8(DX), SI
-	SUBQ   AX, SI
+	SUBQ   CX, SI
 	MOVQ   $-1, DI
 	BZHIQ  SI, DI, SI
 	KMOVQ  SI, K1
@@ -1217,7 +1217,7 @@ loop26:
 	JGE     done27
 
 loop28:
-	VMOVUPS   -64(R11)(AX*8), Z1
+	VMOVUPS   -64(R11)(CX*8), Z1
 	VPBLENDMQ Z0, Z1, K1, Z1
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
@@ -1251,33 +1251,33 @@ loop32:
 done31:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
-	VMOVUPS Z1, (CX)(R13*8)
+	VMOVUPS Z1, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop28
 
 done27:
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
 	VSHUFPS    $0xee, Z2, Z1, Z1
 	VADDPD     Z1, Z3, Z1
-	VMOVUPS    128(CX), Z2
-	VMOVUPS    192(CX), Z3
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
 	VSHUFPS    $0x44, Z3, Z2, Z4
 	VSHUFPS    $0xee, Z3, Z2, Z2
 	VADDPD     Z2, Z4, Z2
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VADDPD     Z1, Z3, Z1
-	VMOVUPS    256(CX), Z2
-	VMOVUPS    320(CX), Z3
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
 	VSHUFPS    $0x44, Z3, Z2, Z4
 	VSHUFPS    $0xee, Z3, Z2, Z2
 	VADDPD     Z2, Z4, Z2
-	VMOVUPS    384(CX), Z3
-	VMOVUPS    448(CX), Z4
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
 	VSHUFPS    $0x44, Z4, Z3, Z5
 	VSHUFPS    $0xee, Z4, Z3, Z3
 	VADDPD     Z3, Z5, Z3
@@ -1314,20 +1314,22 @@ done25:
 
 // func SumRowsI32AVX512(dst []int32, x []int32, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·SumRowsI32AVX512(SB), $1216-56
+TEXT ·SumRowsI32AVX512(SB), $1152-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+4
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+4
 	JGT    done1
-	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_base+0(FP), AX
 	MOVQ   x_base+24(FP), DX
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
-	MOVQ   dst_len+8(FP), AX
+	MOVQ   dst_len+8(FP), CX
 	MOVQ   $+0, BX
-	LEAQ   -16(AX), SI
+	LEAQ   -16(CX), SI
 	CMPQ   BX, SI
 	JGT    done6
 	VXORPS X0, X0, X0
@@ -1335,39 +1337,39 @@ TEXT ·SumRowsI32AVX512(SB), $1216-56
 loop7:
 	VMOVUPS (DX)(BX*4), Z1
 	VPADDD  Z0, Z1, Z1
-	VMOVUPS Z1, (CX)(BX*4)
+	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done8
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        $+0, SI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, SI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, SI
+	MOVQ        $+16, CX
 	CMPQ        SI, $+16
-	CMOVQLT     SI, AX
+	CMOVQLT     SI, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, SI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z (DX)(BX*4), K2, Z0
 	VXORPS      X1, X1, X1
 	VPADDD      Z1, Z0, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done8:
 	JMP done4
 
 done5:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -16(AX), SI
+	LEAQ    -16(CX), SI
 	CMPQ    BX, SI
 	JGT     done9
 	VXORPS  X0, X0, X0
@@ -1384,22 +1386,22 @@ loop10:
 	VPERMT2D Z4, Z2, Z3
 	VPADDD   Z3, Z5, Z3
 	VPADDD   Z0, Z3, Z3
-	VMOVUPS  Z3, (CX)(BX*4)
+	VMOVUPS  Z3, (AX)(BX*4)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
 	JLE      loop10
 
 done9:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done11
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x01, SI
-	SHLQ        $0x01, AX
-	MOVQ        AX, DI
+	SHLQ        $0x01, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -1410,16 +1412,16 @@ done9:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z (DX)(SI*4), K2, Z0
-	LEAQ        -16(AX), AX
+	LEAQ        -16(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
 	CMPQ        DI, $+16
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
 	VMOVUPS     table_8f60ea53f5<>+0(SB), Z2
 	VMOVAPS     Z0, Z3
@@ -1429,18 +1431,18 @@ done9:
 	VPADDD      Z0, Z3, Z0
 	VXORPS      X1, X1, X1
 	VPADDD      Z1, Z0, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done11:
 done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done13
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -16(AX), SI
+	LEAQ    -16(CX), SI
 	CMPQ    BX, SI
 	JGT     done14
 	VXORPS  X0, X0, X0
@@ -1471,21 +1473,21 @@ loop15:
 	VPADDD    Z4, Z8, Z4
 	VPADDD    Z4, Z7, Z4
 	VPADDD    Z0, Z4, Z4
-	VMOVUPS   Z4, (CX)(BX*4)
+	VMOVUPS   Z4, (AX)(BX*4)
 	LEAQ      16(BX), BX
 	CMPQ      BX, SI
 	JLE       loop15
 
 done14:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done16
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	IMUL3Q      $+3, BX, SI
-	IMUL3Q      $+3, AX, AX
-	MOVQ        AX, DI
+	IMUL3Q      $+3, CX, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -1496,7 +1498,7 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z (DX)(SI*4), K2, Z0
-	LEAQ        -16(AX), DI
+	LEAQ        -16(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -1507,16 +1509,16 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
-	LEAQ        -32(AX), AX
+	LEAQ        -32(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
 	CMPQ        DI, $+16
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z 128(DX)(SI*4), K2, Z2
 	KMOVW       const_00004924<>+0(SB), K2
 	VPBLENDMD   Z1, Z0, K2, Z3
@@ -1540,15 +1542,15 @@ done14:
 	VPADDD      Z0, Z3, Z0
 	VXORPS      X1, X1, X1
 	VPADDD      Z1, Z0, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done16:
 	JMP done12
 
 done13:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -16(AX), SI
+	LEAQ    -16(CX), SI
 	CMPQ    BX, SI
 	JGT     done17
 	VMOVUPS table_8f60ea53f5<>+0(SB), Z0
@@ -1578,22 +1580,22 @@ loop18:
 	VPADDD   Z3, Z7, Z3
 	VPADDD   Z3, Z4, Z3
 	VPADDD   Z2, Z3, Z3
-	VMOVUPS  Z3, (CX)(BX*4)
+	VMOVUPS  Z3, (AX)(BX*4)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
 	JLE      loop18
 
 done17:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done19
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x02, SI
-	SHLQ        $0x02, AX
-	MOVQ        AX, DI
+	SHLQ        $0x02, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -1604,7 +1606,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z (DX)(SI*4), K2, Z0
-	LEAQ        -16(AX), DI
+	LEAQ        -16(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -1615,7 +1617,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
-	LEAQ        -32(AX), DI
+	LEAQ        -32(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -1626,16 +1628,16 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z 128(DX)(SI*4), K2, Z2
-	LEAQ        -48(AX), AX
+	LEAQ        -48(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
 	CMPQ        DI, $+16
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z 192(DX)(SI*4), K2, Z3
 	VMOVUPS     table_8f60ea53f5<>+0(SB), Z4
 	VMOVAPS     Z0, Z5
@@ -1662,7 +1664,7 @@ done17:
 	VPADDD      Z0, Z1, Z0
 	VXORPS      X1, X1, X1
 	VPADDD      Z1, Z0, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done19:
 done12:
@@ -1671,12 +1673,10 @@ done2:
 	RET
 
 done1:
-	LEAQ   63(SP), CX
-	ANDQ   $-64, CX
-	CMPQ   AX, $+16
+	CMPQ   CX, $+16
 	JGE    done20
-	MOVQ   $-1, CX
-	BZHIQ  AX, CX, AX
+	MOVQ   $-1, AX
+	BZHIQ  CX, AX, AX
 	KMOVQ  AX, K1
 	MOVQ   x_base+24(FP), AX
 	MOVQ   dst_len+8(FP), CX
@@ -1862,12 +1862,12 @@ done21:
 	RET
 
 done20:
-	LEAQ   -1(AX), DX
+	LEAQ   -1(CX), DX
 	ANDQ   $-16, DX
 	MOVQ   DX, BX
 	ANDQ   $-64, BX
 	LEAQ   16(DX), SI
-	SUBQ   AX, SI
+	SUBQ   CX, SI
 	MOVQ   $-1, DI
 	BZHIQ  SI, DI, SI
 	KMOVQ  SI, K1
@@ -1891,7 +1891,7 @@ loop26:
 	JGE     done27
 
 loop28:
-	VMOVUPS   -64(R11)(AX*4), Z1
+	VMOVUPS   -64(R11)(CX*4), Z1
 	VPBLENDMD Z0, Z1, K1, Z1
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
@@ -1925,33 +1925,33 @@ loop32:
 done31:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
-	VMOVUPS Z1, (CX)(R13*4)
+	VMOVUPS Z1, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop28
 
 done27:
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VPADDD     Z1, Z3, Z1
-	VMOVUPS    128(CX), Z2
-	VMOVUPS    192(CX), Z3
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VPADDD     Z2, Z4, Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VPADDD     Z1, Z3, Z1
-	VMOVUPS    256(CX), Z2
-	VMOVUPS    320(CX), Z3
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VPADDD     Z2, Z4, Z2
-	VMOVUPS    384(CX), Z3
-	VMOVUPS    448(CX), Z4
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VPADDD     Z3, Z5, Z3
@@ -1961,26 +1961,26 @@ done27:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VPADDD     Z1, Z3, Z1
-	VMOVUPS    512(CX), Z2
-	VMOVUPS    576(CX), Z3
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VPADDD     Z2, Z4, Z2
-	VMOVUPS    640(CX), Z3
-	VMOVUPS    704(CX), Z4
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VPADDD     Z3, Z5, Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VPADDD     Z2, Z4, Z2
-	VMOVUPS    768(CX), Z3
-	VMOVUPS    832(CX), Z4
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VPADDD     Z3, Z5, Z3
-	VMOVUPS    896(CX), Z4
-	VMOVUPS    960(CX), Z5
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VPADDD     Z4, Z6, Z4
@@ -2020,20 +2020,22 @@ done25:
 
 // func SumRowsI64AVX512(dst []int64, x []int64, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·SumRowsI64AVX512(SB), $704-56
+TEXT ·SumRowsI64AVX512(SB), $640-56
 	NO_LOCAL_POINTERS
-	MOVQ   cols+48(FP), AX
-	CMPQ   AX, $+4
+	LEAQ   63(SP), AX
+	ANDQ   $-64, AX
+	MOVQ   cols+48(FP), CX
+	CMPQ   CX, $+4
 	JGT    done1
-	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_base+0(FP), AX
 	MOVQ   x_base+24(FP), DX
-	CMPQ   AX, $+2
+	CMPQ   CX, $+2
 	JGT    done3
-	CMPQ   AX, $+1
+	CMPQ   CX, $+1
 	JGT    done5
-	MOVQ   dst_len+8(FP), AX
+	MOVQ   dst_len+8(FP), CX
 	MOVQ   $+0, BX
-	LEAQ   -8(AX), SI
+	LEAQ   -8(CX), SI
 	CMPQ   BX, SI
 	JGT    done6
 	VXORPS X0, X0, X0
@@ -2041,39 +2043,39 @@ TEXT ·SumRowsI64AVX512(SB), $704-56
 loop7:
 	VMOVUPS (DX)(BX*8), Z1
 	VPADDQ  Z0, Z1, Z1
-	VMOVUPS Z1, (CX)(BX*8)
+	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done8
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        $+0, SI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, SI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, SI
+	MOVQ        $+8, CX
 	CMPQ        SI, $+8
-	CMOVQLT     SI, AX
+	CMOVQLT     SI, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, SI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z (DX)(BX*8), K2, Z0
 	VXORPS      X1, X1, X1
 	VPADDQ      Z1, Z0, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done8:
 	JMP done4
 
 done5:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done9
 	VXORPS  X0, X0, X0
@@ -2090,22 +2092,22 @@ loop10:
 	VPERMT2D Z4, Z2, Z3
 	VPADDQ   Z3, Z5, Z3
 	VPADDQ   Z0, Z3, Z3
-	VMOVUPS  Z3, (CX)(BX*8)
+	VMOVUPS  Z3, (AX)(BX*8)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop10
 
 done9:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done11
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x01, SI
-	SHLQ        $0x01, AX
-	MOVQ        AX, DI
+	SHLQ        $0x01, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -2116,16 +2118,16 @@ done9:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z (DX)(SI*8), K2, Z0
-	LEAQ        -8(AX), AX
+	LEAQ        -8(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
 	CMPQ        DI, $+8
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
 	VMOVUPS     table_946d9b60e8<>+0(SB), Z2
 	VMOVAPS     Z0, Z3
@@ -2135,18 +2137,18 @@ done9:
 	VPADDQ      Z0, Z3, Z0
 	VXORPS      X1, X1, X1
 	VPADDQ      Z1, Z0, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done11:
 done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done13
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done14
 	VXORPS  X0, X0, X0
@@ -2177,21 +2179,21 @@ loop15:
 	VPADDQ    Z4, Z8, Z4
 	VPADDQ    Z4, Z7, Z4
 	VPADDQ    Z0, Z4, Z4
-	VMOVUPS   Z4, (CX)(BX*8)
+	VMOVUPS   Z4, (AX)(BX*8)
 	LEAQ      8(BX), BX
 	CMPQ      BX, SI
 	JLE       loop15
 
 done14:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done16
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	IMUL3Q      $+3, BX, SI
-	IMUL3Q      $+3, AX, AX
-	MOVQ        AX, DI
+	IMUL3Q      $+3, CX, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -2202,7 +2204,7 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z (DX)(SI*8), K2, Z0
-	LEAQ        -8(AX), DI
+	LEAQ        -8(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -2213,16 +2215,16 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
-	LEAQ        -16(AX), AX
+	LEAQ        -16(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
 	CMPQ        DI, $+8
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z 128(DX)(SI*8), K2, Z2
 	KMOVW       const_0000c30c<>+0(SB), K2
 	VPBLENDMD   Z1, Z0, K2, Z3
@@ -2246,15 +2248,15 @@ done14:
 	VPADDQ      Z0, Z3, Z0
 	VXORPS      X1, X1, X1
 	VPADDQ      Z1, Z0, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done16:
 	JMP done12
 
 done13:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done17
 	VMOVUPS table_946d9b60e8<>+0(SB), Z0
@@ -2284,22 +2286,22 @@ loop18:
 	VPADDQ   Z3, Z7, Z3
 	VPADDQ   Z3, Z4, Z3
 	VPADDQ   Z2, Z3, Z3
-	VMOVUPS  Z3, (CX)(BX*8)
+	VMOVUPS  Z3, (AX)(BX*8)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop18
 
 done17:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done19
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x02, SI
-	SHLQ        $0x02, AX
-	MOVQ        AX, DI
+	SHLQ        $0x02, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -2310,7 +2312,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z (DX)(SI*8), K2, Z0
-	LEAQ        -8(AX), DI
+	LEAQ        -8(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -2321,7 +2323,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
-	LEAQ        -16(AX), DI
+	LEAQ        -16(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -2332,16 +2334,16 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z 128(DX)(SI*8), K2, Z2
-	LEAQ        -24(AX), AX
+	LEAQ        -24(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
 	CMPQ        DI, $+8
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z 192(DX)(SI*8), K2, Z3
 	VMOVUPS     table_946d9b60e8<>+0(SB), Z4
 	VMOVAPS     Z0, Z5
@@ -2368,7 +2370,7 @@ done17:
 	VPADDQ      Z0, Z1, Z0
 	VXORPS      X1, X1, X1
 	VPADDQ      Z1, Z0, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done19:
 done12:
@@ -2377,12 +2379,10 @@ done2:
 	RET
 
 done1:
-	LEAQ   63(SP), CX
-	ANDQ   $-64, CX
-	CMPQ   AX, $+8
+	CMPQ   CX, $+8
 	JGE    done20
-	MOVQ   $-1, CX
-	BZHIQ  AX, CX, AX
+	MOVQ   $-1, AX
+	BZHIQ  CX, AX, AX
 	KMOVQ  AX, K1
 	MOVQ   x_base+24(FP), AX
 	MOVQ   dst_len+8(FP), CX
@@ -2495,12 +2495,12 @@ done21:
 	RET
 
 done20:
-	LEAQ   -1(AX), DX
+	LEAQ   -1(CX), DX
 	ANDQ   $-8, DX
 	MOVQ   DX, BX
 	ANDQ   $-32, BX
 	LEAQ   8(DX), SI
-	SUBQ   AX, SI
+	SUBQ   CX, SI
 	MOVQ   $-1, DI
 	BZHIQ  SI, DI, SI
 	KMOVQ  SI, K1
@@ -2524,7 +2524,7 @@ loop26:
 	JGE     done27
 
 loop28:
-	VMOVUPS   -64(R11)(AX*8), Z1
+	VMOVUPS   -64(R11)(CX*8), Z1
 	VPBLENDMQ Z0, Z1, K1, Z1
 	MOVQ      $+0, R13
 	CMPQ      R13, BX
@@ -2558,33 +2558,33 @@ loop32:
 done31:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
-	VMOVUPS Z1, (CX)(R13*8)
+	VMOVUPS Z1, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop28
 
 done27:
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
 	VSHUFPS    $0xee, Z2, Z1, Z1
 	VPADDQ     Z1, Z3, Z1
-	VMOVUPS    128(CX), Z2
-	VMOVUPS    192(CX), Z3
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
 	VSHUFPS    $0x44, Z3, Z2, Z4
 	VSHUFPS    $0xee, Z3, Z2, Z2
 	VPADDQ     Z2, Z4, Z2
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VPADDQ     Z1, Z3, Z1
-	VMOVUPS    256(CX), Z2
-	VMOVUPS    320(CX), Z3
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
 	VSHUFPS    $0x44, Z3, Z2, Z4
 	VSHUFPS    $0xee, Z3, Z2, Z2
 	VPADDQ     Z2, Z4, Z2
-	VMOVUPS    384(CX), Z3
-	VMOVUPS    448(CX), Z4
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
 	VSHUFPS    $0x44, Z4, Z3, Z5
 	VSHUFPS    $0xee, Z4, Z3, Z3
 	VPADDQ     Z3, Z5, Z3
@@ -2621,56 +2621,58 @@ done25:
 
 // func MinRowsF32AVX512(dst []float32, x []float32, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·MinRowsF32AVX512(SB), $1216-56
+TEXT ·MinRowsF32AVX512(SB), $1152-56
 	NO_LOCAL_POINTERS
-	MOVQ cols+48(FP), AX
-	CMPQ AX, $+4
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
 	JGT  done1
-	MOVQ dst_base+0(FP), CX
+	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), DX
-	CMPQ AX, $+2
+	CMPQ CX, $+2
 	JGT  done3
-	CMPQ AX, $+1
+	CMPQ CX, $+1
 	JGT  done5
-	MOVQ dst_len+8(FP), AX
+	MOVQ dst_len+8(FP), CX
 	MOVQ $+0, BX
-	LEAQ -16(AX), SI
+	LEAQ -16(CX), SI
 	CMPQ BX, SI
 	JGT  done6
 
 loop7:
 	VMOVUPS (DX)(BX*4), Z0
-	VMOVUPS Z0, (CX)(BX*4)
+	VMOVUPS Z0, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done8
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        $+0, SI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, SI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, SI
+	MOVQ        $+16, CX
 	CMPQ        SI, $+16
-	CMOVQLT     SI, AX
+	CMOVQLT     SI, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, SI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z (DX)(BX*4), K2, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done8:
 	JMP done4
 
 done5:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -16(AX), SI
+	LEAQ    -16(CX), SI
 	CMPQ    BX, SI
 	JGT     done9
 	VMOVUPS table_8f60ea53f5<>+0(SB), Z0
@@ -2687,22 +2689,22 @@ loop10:
 	VMINPS   Z2, Z4, Z3
 	VMINPS   Z4, Z2, Z2
 	VORPS    Z2, Z3, Z2
-	VMOVUPS  Z2, (CX)(BX*4)
+	VMOVUPS  Z2, (AX)(BX*4)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
 	JLE      loop10
 
 done9:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done11
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x01, SI
-	SHLQ        $0x01, AX
-	MOVQ        AX, DI
+	SHLQ        $0x01, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -2713,16 +2715,16 @@ done9:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z (DX)(SI*4), K2, Z0
-	LEAQ        -16(AX), AX
+	LEAQ        -16(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
 	CMPQ        DI, $+16
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
 	VMOVUPS     table_8f60ea53f5<>+0(SB), Z2
 	VMOVAPS     Z0, Z3
@@ -2732,18 +2734,18 @@ done9:
 	VMINPS      Z0, Z3, Z1
 	VMINPS      Z3, Z0, Z0
 	VORPS       Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done11:
 done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done13
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -16(AX), SI
+	LEAQ    -16(CX), SI
 	CMPQ    BX, SI
 	JGT     done14
 	VMOVUPS table_7c05454fa2<>+0(SB), Z0
@@ -2776,21 +2778,21 @@ loop15:
 	VMINPS    Z3, Z6, Z4
 	VMINPS    Z6, Z3, Z3
 	VORPS     Z3, Z4, Z3
-	VMOVUPS   Z3, (CX)(BX*4)
+	VMOVUPS   Z3, (AX)(BX*4)
 	LEAQ      16(BX), BX
 	CMPQ      BX, SI
 	JLE       loop15
 
 done14:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done16
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	IMUL3Q      $+3, BX, SI
-	IMUL3Q      $+3, AX, AX
-	MOVQ        AX, DI
+	IMUL3Q      $+3, CX, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -2801,7 +2803,7 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z (DX)(SI*4), K2, Z0
-	LEAQ        -16(AX), DI
+	LEAQ        -16(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -2812,16 +2814,16 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
-	LEAQ        -32(AX), AX
+	LEAQ        -32(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
 	CMPQ        DI, $+16
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z 128(DX)(SI*4), K2, Z2
 	KMOVW       const_00004924<>+0(SB), K2
 	VPBLENDMD   Z1, Z0, K2, Z3
@@ -2847,15 +2849,15 @@ done14:
 	VMINPS      Z0, Z3, Z1
 	VMINPS      Z3, Z0, Z0
 	VORPS       Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done16:
 	JMP done12
 
 done13:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -16(AX), SI
+	LEAQ    -16(CX), SI
 	CMPQ    BX, SI
 	JGT     done17
 	VMOVUPS table_8f60ea53f5<>+0(SB), Z0
@@ -2889,22 +2891,22 @@ loop18:
 	VMINPS   Z2, Z3, Z4
 	VMINPS   Z3, Z2, Z2
 	VORPS    Z2, Z4, Z2
-	VMOVUPS  Z2, (CX)(BX*4)
+	VMOVUPS  Z2, (AX)(BX*4)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
 	JLE      loop18
 
 done17:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done19
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x02, SI
-	SHLQ        $0x02, AX
-	MOVQ        AX, DI
+	SHLQ        $0x02, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -2915,7 +2917,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z (DX)(SI*4), K2, Z0
-	LEAQ        -16(AX), DI
+	LEAQ        -16(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -2926,7 +2928,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
-	LEAQ        -32(AX), DI
+	LEAQ        -32(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -2937,16 +2939,16 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z 128(DX)(SI*4), K2, Z2
-	LEAQ        -48(AX), AX
+	LEAQ        -48(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
 	CMPQ        DI, $+16
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z 192(DX)(SI*4), K2, Z3
 	VMOVUPS     table_8f60ea53f5<>+0(SB), Z4
 	VMOVAPS     Z0, Z5
@@ -2977,7 +2979,7 @@ done17:
 	VMINPS      Z0, Z1, Z2
 	VMINPS      Z1, Z0, Z0
 	VORPS       Z0, Z2, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done19:
 done12:
@@ -2986,12 +2988,10 @@ done2:
 	RET
 
 done1:
-	LEAQ         63(SP), CX
-	ANDQ         $-64, CX
-	CMPQ         AX, $+16
+	CMPQ         CX, $+16
 	JGE          done20
-	MOVQ         $-1, CX
-	BZHIQ        AX, CX, AX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -3206,7 +3206,7 @@ done21:
 	RET
 
 done20:
-	LEAQ -1(AX), DX
+	LEAQ -1(CX), DX
 	ANDQ $-16, DX
 	MOVQ DX, BX
 	ANDQ $-64, BX
@@ -3229,7 +3229,7 @@ loop26:
 	JGE     done27
 
 loop28:
-	VMOVUPS -64(R11)(AX*4), Z0
+	VMOVUPS -64(R11)(CX*4), Z0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
 	JGE     done29
@@ -3272,22 +3272,22 @@ loop32:
 done31:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
-	VMOVUPS Z0, (CX)(R13*4)
+	VMOVUPS Z0, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop28
 
 done27:
-	VMOVUPS    (CX), Z0
-	VMOVUPS    64(CX), Z1
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x88, Z1, Z0, Z2
 	VSHUFPS    $0xdd, Z1, Z0, Z0
 	VMINPS     Z0, Z2, Z1
 	VMINPS     Z2, Z0, Z0
 	VORPS      Z0, Z1, Z0
-	VMOVUPS    128(CX), Z1
-	VMOVUPS    192(CX), Z2
+	VMOVUPS    128(AX), Z1
+	VMOVUPS    192(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VMINPS     Z1, Z3, Z2
@@ -3298,15 +3298,15 @@ done27:
 	VMINPS     Z0, Z2, Z1
 	VMINPS     Z2, Z0, Z0
 	VORPS      Z0, Z1, Z0
-	VMOVUPS    256(CX), Z1
-	VMOVUPS    320(CX), Z2
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    320(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VMINPS     Z1, Z3, Z2
 	VMINPS     Z3, Z1, Z1
 	VORPS      Z1, Z2, Z1
-	VMOVUPS    384(CX), Z2
-	VMOVUPS    448(CX), Z3
+	VMOVUPS    384(AX), Z2
+	VMOVUPS    448(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VMINPS     Z2, Z4, Z3
@@ -3322,15 +3322,15 @@ done27:
 	VMINPS     Z0, Z2, Z1
 	VMINPS     Z2, Z0, Z0
 	VORPS      Z0, Z1, Z0
-	VMOVUPS    512(CX), Z1
-	VMOVUPS    576(CX), Z2
+	VMOVUPS    512(AX), Z1
+	VMOVUPS    576(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VMINPS     Z1, Z3, Z2
 	VMINPS     Z3, Z1, Z1
 	VORPS      Z1, Z2, Z1
-	VMOVUPS    640(CX), Z2
-	VMOVUPS    704(CX), Z3
+	VMOVUPS    640(AX), Z2
+	VMOVUPS    704(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VMINPS     Z2, Z4, Z3
@@ -3341,15 +3341,15 @@ done27:
 	VMINPS     Z1, Z3, Z2
 	VMINPS     Z3, Z1, Z1
 	VORPS      Z1, Z2, Z1
-	VMOVUPS    768(CX), Z2
-	VMOVUPS    832(CX), Z3
+	VMOVUPS    768(AX), Z2
+	VMOVUPS    832(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VMINPS     Z2, Z4, Z3
 	VMINPS     Z4, Z2, Z2
 	VORPS      Z2, Z3, Z2
-	VMOVUPS    896(CX), Z3
-	VMOVUPS    960(CX), Z4
+	VMOVUPS    896(AX), Z3
+	VMOVUPS    960(AX), Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VMINPS     Z3, Z5, Z4
@@ -3396,56 +3396,58 @@ done25:
 
 // func MinRowsF64AVX512(dst []float64, x []float64, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·MinRowsF64AVX512(SB), $704-56
+TEXT ·MinRowsF64AVX512(SB), $640-56
 	NO_LOCAL_POINTERS
-	MOVQ cols+48(FP), AX
-	CMPQ AX, $+4
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
 	JGT  done1
-	MOVQ dst_base+0(FP), CX
+	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), DX
-	CMPQ AX, $+2
+	CMPQ CX, $+2
 	JGT  done3
-	CMPQ AX, $+1
+	CMPQ CX, $+1
 	JGT  done5
-	MOVQ dst_len+8(FP), AX
+	MOVQ dst_len+8(FP), CX
 	MOVQ $+0, BX
-	LEAQ -8(AX), SI
+	LEAQ -8(CX), SI
 	CMPQ BX, SI
 	JGT  done6
 
 loop7:
 	VMOVUPS (DX)(BX*8), Z0
-	VMOVUPS Z0, (CX)(BX*8)
+	VMOVUPS Z0, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done8
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        $+0, SI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, SI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, SI
+	MOVQ        $+8, CX
 	CMPQ        SI, $+8
-	CMOVQLT     SI, AX
+	CMOVQLT     SI, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, SI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z (DX)(BX*8), K2, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done8:
 	JMP done4
 
 done5:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done9
 	VMOVUPS table_946d9b60e8<>+0(SB), Z0
@@ -3462,22 +3464,22 @@ loop10:
 	VMINPD   Z2, Z4, Z3
 	VMINPD   Z4, Z2, Z2
 	VORPS    Z2, Z3, Z2
-	VMOVUPS  Z2, (CX)(BX*8)
+	VMOVUPS  Z2, (AX)(BX*8)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop10
 
 done9:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done11
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x01, SI
-	SHLQ        $0x01, AX
-	MOVQ        AX, DI
+	SHLQ        $0x01, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -3488,16 +3490,16 @@ done9:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z (DX)(SI*8), K2, Z0
-	LEAQ        -8(AX), AX
+	LEAQ        -8(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
 	CMPQ        DI, $+8
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
 	VMOVUPS     table_946d9b60e8<>+0(SB), Z2
 	VMOVAPS     Z0, Z3
@@ -3507,18 +3509,18 @@ done9:
 	VMINPD      Z0, Z3, Z1
 	VMINPD      Z3, Z0, Z0
 	VORPS       Z0, Z1, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done11:
 done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done13
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done14
 	VMOVUPS table_5cd9a094cf<>+0(SB), Z0
@@ -3551,21 +3553,21 @@ loop15:
 	VMINPD    Z3, Z6, Z4
 	VMINPD    Z6, Z3, Z3
 	VORPS     Z3, Z4, Z3
-	VMOVUPS   Z3, (CX)(BX*8)
+	VMOVUPS   Z3, (AX)(BX*8)
 	LEAQ      8(BX), BX
 	CMPQ      BX, SI
 	JLE       loop15
 
 done14:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done16
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	IMUL3Q      $+3, BX, SI
-	IMUL3Q      $+3, AX, AX
-	MOVQ        AX, DI
+	IMUL3Q      $+3, CX, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -3576,7 +3578,7 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z (DX)(SI*8), K2, Z0
-	LEAQ        -8(AX), DI
+	LEAQ        -8(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -3587,16 +3589,16 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
-	LEAQ        -16(AX), AX
+	LEAQ        -16(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
 	CMPQ        DI, $+8
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z 128(DX)(SI*8), K2, Z2
 	KMOVW       const_0000c30c<>+0(SB), K2
 	VPBLENDMD   Z1, Z0, K2, Z3
@@ -3622,15 +3624,15 @@ done14:
 	VMINPD      Z0, Z3, Z1
 	VMINPD      Z3, Z0, Z0
 	VORPS       Z0, Z1, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done16:
 	JMP done12
 
 done13:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done17
 	VMOVUPS table_946d9b60e8<>+0(SB), Z0
@@ -3664,22 +3666,22 @@ loop18:
 	VMINPD   Z2, Z3, Z4
 	VMINPD   Z3, Z2, Z2
 	VORPS    Z2, Z4, Z2
-	VMOVUPS  Z2, (CX)(BX*8)
+	VMOVUPS  Z2, (AX)(BX*8)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop18
 
 done17:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done19
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x02, SI
-	SHLQ        $0x02, AX
-	MOVQ        AX, DI
+	SHLQ        $0x02, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -3690,7 +3692,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z (DX)(SI*8), K2, Z0
-	LEAQ        -8(AX), DI
+	LEAQ        -8(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -3701,7 +3703,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
-	LEAQ        -16(AX), DI
+	LEAQ        -16(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -3712,16 +3714,16 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z 128(DX)(SI*8), K2, Z2
-	LEAQ        -24(AX), AX
+	LEAQ        -24(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
 	CMPQ        DI, $+8
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z 192(DX)(SI*8), K2, Z3
 	VMOVUPS     table_946d9b60e8<>+0(SB), Z4
 	VMOVAPS     Z0, Z5
@@ -3752,7 +3754,7 @@ done17:
 	VMINPD      Z0, Z1, Z2
 	VMINPD      Z1, Z0, Z0
 	VORPS       Z0, Z2, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done19:
 done12:
@@ -3761,12 +3763,10 @@ done2:
 	RET
 
 done1:
-	LEAQ         63(SP), CX
-	ANDQ         $-64, CX
-	CMPQ         AX, $+8
+	CMPQ         CX, $+8
 	JGE          done20
-	MOVQ         $-1, CX
-	BZHIQ        AX, CX, AX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -3892,7 +3892,7 @@ done21:
 	RET
 
 done20:
-	LEAQ -1(AX), DX
+	LEAQ -1(CX), DX
 	ANDQ $-8, DX
 	MOVQ DX, BX
 	ANDQ $-32, BX
@@ -3915,7 +3915,7 @@ loop26:
 	JGE     done27
 
 loop28:
-	VMOVUPS -64(R11)(AX*8), Z0
+	VMOVUPS -64(R11)(CX*8), Z0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
 	JGE     done29
@@ -3958,22 +3958,22 @@ loop32:
 done31:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
-	VMOVUPS Z0, (CX)(R13*8)
+	VMOVUPS Z0, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop28
 
 done27:
-	VMOVUPS    (CX), Z0
-	VMOVUPS    64(CX), Z1
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x44, Z1, Z0, Z2
 	VSHUFPS    $0xee, Z1, Z0, Z0
 	VMINPD     Z0, Z2, Z1
 	VMINPD     Z2, Z0, Z0
 	VORPS      Z0, Z1, Z0
-	VMOVUPS    128(CX), Z1
-	VMOVUPS    192(CX), Z2
+	VMOVUPS    128(AX), Z1
+	VMOVUPS    192(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
 	VSHUFPS    $0xee, Z2, Z1, Z1
 	VMINPD     Z1, Z3, Z2
@@ -3984,15 +3984,15 @@ done27:
 	VMINPD     Z0, Z2, Z1
 	VMINPD     Z2, Z0, Z0
 	VORPS      Z0, Z1, Z0
-	VMOVUPS    256(CX), Z1
-	VMOVUPS    320(CX), Z2
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    320(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
 	VSHUFPS    $0xee, Z2, Z1, Z1
 	VMINPD     Z1, Z3, Z2
 	VMINPD     Z3, Z1, Z1
 	VORPS      Z1, Z2, Z1
-	VMOVUPS    384(CX), Z2
-	VMOVUPS    448(CX), Z3
+	VMOVUPS    384(AX), Z2
+	VMOVUPS    448(AX), Z3
 	VSHUFPS    $0x44, Z3, Z2, Z4
 	VSHUFPS    $0xee, Z3, Z2, Z2
 	VMINPD     Z2, Z4, Z3
@@ -4034,56 +4034,58 @@ done25:
 
 // func MinRowsI32AVX512(dst []int32, x []int32, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·MinRowsI32AVX512(SB), $1216-56
+TEXT ·MinRowsI32AVX512(SB), $1152-56
 	NO_LOCAL_POINTERS
-	MOVQ cols+48(FP), AX
-	CMPQ AX, $+4
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
 	JGT  done1
-	MOVQ dst_base+0(FP), CX
+	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), DX
-	CMPQ AX, $+2
+	CMPQ CX, $+2
 	JGT  done3
-	CMPQ AX, $+1
+	CMPQ CX, $+1
 	JGT  done5
-	MOVQ dst_len+8(FP), AX
+	MOVQ dst_len+8(FP), CX
 	MOVQ $+0, BX
-	LEAQ -16(AX), SI
+	LEAQ -16(CX), SI
 	CMPQ BX, SI
 	JGT  done6
 
 loop7:
 	VMOVUPS (DX)(BX*4), Z0
-	VMOVUPS Z0, (CX)(BX*4)
+	VMOVUPS Z0, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done8
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        $+0, SI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, SI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, SI
+	MOVQ        $+16, CX
 	CMPQ        SI, $+16
-	CMOVQLT     SI, AX
+	CMOVQLT     SI, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, SI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z (DX)(BX*4), K2, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done8:
 	JMP done4
 
 done5:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -16(AX), SI
+	LEAQ    -16(CX), SI
 	CMPQ    BX, SI
 	JGT     done9
 	VMOVUPS table_8f60ea53f5<>+0(SB), Z0
@@ -4098,22 +4100,22 @@ loop10:
 	VPERMT2D Z3, Z0, Z4
 	VPERMT2D Z3, Z1, Z2
 	VPMINSD  Z2, Z4, Z2
-	VMOVUPS  Z2, (CX)(BX*4)
+	VMOVUPS  Z2, (AX)(BX*4)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
 	JLE      loop10
 
 done9:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done11
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x01, SI
-	SHLQ        $0x01, AX
-	MOVQ        AX, DI
+	SHLQ        $0x01, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -4124,16 +4126,16 @@ done9:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z (DX)(SI*4), K2, Z0
-	LEAQ        -16(AX), AX
+	LEAQ        -16(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
 	CMPQ        DI, $+16
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
 	VMOVUPS     table_8f60ea53f5<>+0(SB), Z2
 	VMOVAPS     Z0, Z3
@@ -4141,18 +4143,18 @@ done9:
 	VMOVUPS     table_8aa367b6f6<>+0(SB), Z2
 	VPERMT2D    Z1, Z2, Z0
 	VPMINSD     Z0, Z3, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done11:
 done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done13
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -16(AX), SI
+	LEAQ    -16(CX), SI
 	CMPQ    BX, SI
 	JGT     done14
 	VMOVUPS table_7c05454fa2<>+0(SB), Z0
@@ -4181,21 +4183,21 @@ loop15:
 	VPERMD    Z3, Z2, Z3
 	VPMINSD   Z3, Z7, Z3
 	VPMINSD   Z3, Z6, Z3
-	VMOVUPS   Z3, (CX)(BX*4)
+	VMOVUPS   Z3, (AX)(BX*4)
 	LEAQ      16(BX), BX
 	CMPQ      BX, SI
 	JLE       loop15
 
 done14:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done16
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	IMUL3Q      $+3, BX, SI
-	IMUL3Q      $+3, AX, AX
-	MOVQ        AX, DI
+	IMUL3Q      $+3, CX, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -4206,7 +4208,7 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z (DX)(SI*4), K2, Z0
-	LEAQ        -16(AX), DI
+	LEAQ        -16(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -4217,16 +4219,16 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
-	LEAQ        -32(AX), AX
+	LEAQ        -32(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
 	CMPQ        DI, $+16
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z 128(DX)(SI*4), K2, Z2
 	KMOVW       const_00004924<>+0(SB), K2
 	VPBLENDMD   Z1, Z0, K2, Z3
@@ -4248,15 +4250,15 @@ done14:
 	VPERMD      Z0, Z1, Z0
 	VPMINSD     Z0, Z4, Z0
 	VPMINSD     Z0, Z3, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done16:
 	JMP done12
 
 done13:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -16(AX), SI
+	LEAQ    -16(CX), SI
 	CMPQ    BX, SI
 	JGT     done17
 	VMOVUPS table_8f60ea53f5<>+0(SB), Z0
@@ -4284,22 +4286,22 @@ loop18:
 	VPMINSD  Z3, Z8, Z3
 	VPMINSD  Z2, Z6, Z2
 	VPMINSD  Z2, Z3, Z2
-	VMOVUPS  Z2, (CX)(BX*4)
+	VMOVUPS  Z2, (AX)(BX*4)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
 	JLE      loop18
 
 done17:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done19
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x02, SI
-	SHLQ        $0x02, AX
-	MOVQ        AX, DI
+	SHLQ        $0x02, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -4310,7 +4312,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z (DX)(SI*4), K2, Z0
-	LEAQ        -16(AX), DI
+	LEAQ        -16(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -4321,7 +4323,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
-	LEAQ        -32(AX), DI
+	LEAQ        -32(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -4332,16 +4334,16 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z 128(DX)(SI*4), K2, Z2
-	LEAQ        -48(AX), AX
+	LEAQ        -48(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
 	CMPQ        DI, $+16
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z 192(DX)(SI*4), K2, Z3
 	VMOVUPS     table_8f60ea53f5<>+0(SB), Z4
 	VMOVAPS     Z0, Z5
@@ -4366,7 +4368,7 @@ done17:
 	VPMINSD     Z3, Z7, Z1
 	VPMINSD     Z0, Z5, Z0
 	VPMINSD     Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done19:
 done12:
@@ -4375,12 +4377,10 @@ done2:
 	RET
 
 done1:
-	LEAQ         63(SP), CX
-	ANDQ         $-64, CX
-	CMPQ         AX, $+16
+	CMPQ         CX, $+16
 	JGE          done20
-	MOVQ         $-1, CX
-	BZHIQ        AX, CX, AX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -4565,7 +4565,7 @@ done21:
 	RET
 
 done20:
-	LEAQ -1(AX), DX
+	LEAQ -1(CX), DX
 	ANDQ $-16, DX
 	MOVQ DX, BX
 	ANDQ $-64, BX
@@ -4588,7 +4588,7 @@ loop26:
 	JGE     done27
 
 loop28:
-	VMOVUPS -64(R11)(AX*4), Z0
+	VMOVUPS -64(R11)(CX*4), Z0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
 	JGE     done29
@@ -4621,33 +4621,33 @@ loop32:
 done31:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
-	VMOVUPS Z0, (CX)(R13*4)
+	VMOVUPS Z0, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop28
 
 done27:
-	VMOVUPS    (CX), Z0
-	VMOVUPS    64(CX), Z1
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x88, Z1, Z0, Z2
 	VSHUFPS    $0xdd, Z1, Z0, Z0
 	VPMINSD    Z0, Z2, Z0
-	VMOVUPS    128(CX), Z1
-	VMOVUPS    192(CX), Z2
+	VMOVUPS    128(AX), Z1
+	VMOVUPS    192(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VPMINSD    Z1, Z3, Z1
 	VSHUFPS    $0x88, Z1, Z0, Z2
 	VSHUFPS    $0xdd, Z1, Z0, Z0
 	VPMINSD    Z0, Z2, Z0
-	VMOVUPS    256(CX), Z1
-	VMOVUPS    320(CX), Z2
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    320(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VPMINSD    Z1, Z3, Z1
-	VMOVUPS    384(CX), Z2
-	VMOVUPS    448(CX), Z3
+	VMOVUPS    384(AX), Z2
+	VMOVUPS    448(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VPMINSD    Z2, Z4, Z2
@@ -4657,26 +4657,26 @@ done27:
 	VSHUFI32X4 $0x88, Z1, Z0, Z2
 	VSHUFI32X4 $0xdd, Z1, Z0, Z0
 	VPMINSD    Z0, Z2, Z0
-	VMOVUPS    512(CX), Z1
-	VMOVUPS    576(CX), Z2
+	VMOVUPS    512(AX), Z1
+	VMOVUPS    576(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VPMINSD    Z1, Z3, Z1
-	VMOVUPS    640(CX), Z2
-	VMOVUPS    704(CX), Z3
+	VMOVUPS    640(AX), Z2
+	VMOVUPS    704(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VPMINSD    Z2, Z4, Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VPMINSD    Z1, Z3, Z1
-	VMOVUPS    768(CX), Z2
-	VMOVUPS    832(CX), Z3
+	VMOVUPS    768(AX), Z2
+	VMOVUPS    832(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VPMINSD    Z2, Z4, Z2
-	VMOVUPS    896(CX), Z3
-	VMOVUPS    960(CX), Z4
+	VMOVUPS    896(AX), Z3
+	VMOVUPS    960(AX), Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VPMINSD    Z3, Z5, Z3
@@ -4715,56 +4715,58 @@ done25:
 
 // func MinRowsI64AVX512(dst []int64, x []int64, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·MinRowsI64AVX512(SB), $704-56
+TEXT ·MinRowsI64AVX512(SB), $640-56
 	NO_LOCAL_POINTERS
-	MOVQ cols+48(FP), AX
-	CMPQ AX, $+4
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
 	JGT  done1
-	MOVQ dst_base+0(FP), CX
+	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), DX
-	CMPQ AX, $+2
+	CMPQ CX, $+2
 	JGT  done3
-	CMPQ AX, $+1
+	CMPQ CX, $+1
 	JGT  done5
-	MOVQ dst_len+8(FP), AX
+	MOVQ dst_len+8(FP), CX
 	MOVQ $+0, BX
-	LEAQ -8(AX), SI
+	LEAQ -8(CX), SI
 	CMPQ BX, SI
 	JGT  done6
 
 loop7:
 	VMOVUPS (DX)(BX*8), Z0
-	VMOVUPS Z0, (CX)(BX*8)
+	VMOVUPS Z0, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done8
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        $+0, SI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, SI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, SI
+	MOVQ        $+8, CX
 	CMPQ        SI, $+8
-	CMOVQLT     SI, AX
+	CMOVQLT     SI, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, SI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z (DX)(BX*8), K2, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done8:
 	JMP done4
 
 done5:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done9
 	VMOVUPS table_946d9b60e8<>+0(SB), Z0
@@ -4779,22 +4781,22 @@ loop10:
 	VPERMT2D Z3, Z0, Z4
 	VPERMT2D Z3, Z1, Z2
 	VPMINSQ  Z2, Z4, Z2
-	VMOVUPS  Z2, (CX)(BX*8)
+	VMOVUPS  Z2, (AX)(BX*8)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop10
 
 done9:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done11
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x01, SI
-	SHLQ        $0x01, AX
-	MOVQ        AX, DI
+	SHLQ        $0x01, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -4805,16 +4807,16 @@ done9:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z (DX)(SI*8), K2, Z0
-	LEAQ        -8(AX), AX
+	LEAQ        -8(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
 	CMPQ        DI, $+8
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
 	VMOVUPS     table_946d9b60e8<>+0(SB), Z2
 	VMOVAPS     Z0, Z3
@@ -4822,18 +4824,18 @@ done9:
 	VMOVUPS     table_1b94c54310<>+0(SB), Z2
 	VPERMT2D    Z1, Z2, Z0
 	VPMINSQ     Z0, Z3, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done11:
 done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done13
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done14
 	VMOVUPS table_5cd9a094cf<>+0(SB), Z0
@@ -4862,21 +4864,21 @@ loop15:
 	VPERMD    Z3, Z2, Z3
 	VPMINSQ   Z3, Z7, Z3
 	VPMINSQ   Z3, Z6, Z3
-	VMOVUPS   Z3, (CX)(BX*8)
+	VMOVUPS   Z3, (AX)(BX*8)
 	LEAQ      8(BX), BX
 	CMPQ      BX, SI
 	JLE       loop15
 
 done14:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done16
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	IMUL3Q      $+3, BX, SI
-	IMUL3Q      $+3, AX, AX
-	MOVQ        AX, DI
+	IMUL3Q      $+3, CX, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -4887,7 +4889,7 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z (DX)(SI*8), K2, Z0
-	LEAQ        -8(AX), DI
+	LEAQ        -8(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -4898,16 +4900,16 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
-	LEAQ        -16(AX), AX
+	LEAQ        -16(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
 	CMPQ        DI, $+8
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z 128(DX)(SI*8), K2, Z2
 	KMOVW       const_0000c30c<>+0(SB), K2
 	VPBLENDMD   Z1, Z0, K2, Z3
@@ -4929,15 +4931,15 @@ done14:
 	VPERMD      Z0, Z1, Z0
 	VPMINSQ     Z0, Z4, Z0
 	VPMINSQ     Z0, Z3, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done16:
 	JMP done12
 
 done13:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done17
 	VMOVUPS table_946d9b60e8<>+0(SB), Z0
@@ -4965,22 +4967,22 @@ loop18:
 	VPMINSQ  Z3, Z8, Z3
 	VPMINSQ  Z2, Z6, Z2
 	VPMINSQ  Z2, Z3, Z2
-	VMOVUPS  Z2, (CX)(BX*8)
+	VMOVUPS  Z2, (AX)(BX*8)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop18
 
 done17:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done19
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x02, SI
-	SHLQ        $0x02, AX
-	MOVQ        AX, DI
+	SHLQ        $0x02, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -4991,7 +4993,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z (DX)(SI*8), K2, Z0
-	LEAQ        -8(AX), DI
+	LEAQ        -8(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -5002,7 +5004,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
-	LEAQ        -16(AX), DI
+	LEAQ        -16(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -5013,16 +5015,16 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z 128(DX)(SI*8), K2, Z2
-	LEAQ        -24(AX), AX
+	LEAQ        -24(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
 	CMPQ        DI, $+8
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z 192(DX)(SI*8), K2, Z3
 	VMOVUPS     table_946d9b60e8<>+0(SB), Z4
 	VMOVAPS     Z0, Z5
@@ -5047,7 +5049,7 @@ done17:
 	VPMINSQ     Z3, Z7, Z1
 	VPMINSQ     Z0, Z5, Z0
 	VPMINSQ     Z0, Z1, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done19:
 done12:
@@ -5056,12 +5058,10 @@ done2:
 	RET
 
 done1:
-	LEAQ         63(SP), CX
-	ANDQ         $-64, CX
-	CMPQ         AX, $+8
+	CMPQ         CX, $+8
 	JGE          done20
-	MOVQ         $-1, CX
-	BZHIQ        AX, CX, AX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -5173,7 +5173,7 @@ done21:
 	RET
 
 done20:
-	LEAQ -1(AX), DX
+	LEAQ -1(CX), DX
 	ANDQ $-8, DX
 	MOVQ DX, BX
 	ANDQ $-32, BX
@@ -5196,7 +5196,7 @@ loop26:
 	JGE     done27
 
 loop28:
-	VMOVUPS -64(R11)(AX*8), Z0
+	VMOVUPS -64(R11)(CX*8), Z0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
 	JGE     done29
@@ -5229,33 +5229,33 @@ loop32:
 done31:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
-	VMOVUPS Z0, (CX)(R13*8)
+	VMOVUPS Z0, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop28
 
 done27:
-	VMOVUPS    (CX), Z0
-	VMOVUPS    64(CX), Z1
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x44, Z1, Z0, Z2
 	VSHUFPS    $0xee, Z1, Z0, Z0
 	VPMINSQ    Z0, Z2, Z0
-	VMOVUPS    128(CX), Z1
-	VMOVUPS    192(CX), Z2
+	VMOVUPS    128(AX), Z1
+	VMOVUPS    192(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
 	VSHUFPS    $0xee, Z2, Z1, Z1
 	VPMINSQ    Z1, Z3, Z1
 	VSHUFI32X4 $0x88, Z1, Z0, Z2
 	VSHUFI32X4 $0xdd, Z1, Z0, Z0
 	VPMINSQ    Z0, Z2, Z0
-	VMOVUPS    256(CX), Z1
-	VMOVUPS    320(CX), Z2
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    320(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
 	VSHUFPS    $0xee, Z2, Z1, Z1
 	VPMINSQ    Z1, Z3, Z1
-	VMOVUPS    384(CX), Z2
-	VMOVUPS    448(CX), Z3
+	VMOVUPS    384(AX), Z2
+	VMOVUPS    448(AX), Z3
 	VSHUFPS    $0x44, Z3, Z2, Z4
 	VSHUFPS    $0xee, Z3, Z2, Z2
 	VPMINSQ    Z2, Z4, Z2
@@ -5291,20 +5291,22 @@ done25:
 
 // func MaxRowsF32AVX512(dst []float32, x []float32, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·MaxRowsF32AVX512(SB), $1216-56
+TEXT ·MaxRowsF32AVX512(SB), $1152-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+4
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
 	JGT          done1
-	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), DX
-	CMPQ         AX, $+2
+	CMPQ         CX, $+2
 	JGT          done3
-	CMPQ         AX, $+1
+	CMPQ         CX, $+1
 	JGT          done5
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -16(AX), SI
+	LEAQ         -16(CX), SI
 	CMPQ         BX, SI
 	JGT          done6
 	VBROADCASTSS const_80000000<>+0(SB), Z0
@@ -5313,41 +5315,41 @@ loop7:
 	VMOVUPS (DX)(BX*4), Z1
 	VXORPS  Z0, Z1, Z1
 	VXORPS  Z0, Z1, Z1
-	VMOVUPS Z1, (CX)(BX*4)
+	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	MOVQ         $+0, SI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, SI
-	MOVQ         $+16, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, SI
+	MOVQ         $+16, CX
 	CMPQ         SI, $+16
-	CMOVQLT      SI, AX
+	CMOVQLT      SI, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, SI, CX
+	KMOVQ        CX, K2
 	VMOVDQU32.Z  (DX)(BX*4), K2, Z0
 	VBROADCASTSS const_80000000<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
 	VBROADCASTSS const_80000000<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
-	VMOVDQU32    Z0, K1, (CX)(BX*4)
+	VMOVDQU32    Z0, K1, (AX)(BX*4)
 
 done8:
 	JMP done4
 
 done5:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -16(AX), SI
+	LEAQ         -16(CX), SI
 	CMPQ         BX, SI
 	JGT          done9
 	VBROADCASTSS const_80000000<>+0(SB), Z0
@@ -5368,22 +5370,22 @@ loop10:
 	VMINPS   Z4, Z3, Z3
 	VORPS    Z3, Z5, Z3
 	VXORPS   Z0, Z3, Z3
-	VMOVUPS  Z3, (CX)(BX*4)
+	VMOVUPS  Z3, (AX)(BX*4)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
 	JLE      loop10
 
 done9:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done11
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	SHLQ         $0x01, AX
-	MOVQ         AX, DI
+	SHLQ         $0x01, CX
+	MOVQ         CX, DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -5394,16 +5396,16 @@ done9:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU32.Z  (DX)(SI*4), K2, Z0
-	LEAQ         -16(AX), AX
+	LEAQ         -16(CX), CX
 	MOVQ         $+0, DI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DI
-	MOVQ         $+16, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
 	CMPQ         DI, $+16
-	CMOVQLT      DI, AX
+	CMOVQLT      DI, CX
 	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K2
 	VMOVDQU32.Z  64(DX)(SI*4), K2, Z1
 	VMOVUPS      table_8f60ea53f5<>+0(SB), Z2
 	VMOVAPS      Z0, Z3
@@ -5419,18 +5421,18 @@ done9:
 	VORPS        Z0, Z2, Z0
 	VBROADCASTSS const_80000000<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
-	VMOVDQU32    Z0, K1, (CX)(BX*4)
+	VMOVDQU32    Z0, K1, (AX)(BX*4)
 
 done11:
 done4:
 	JMP done2
 
 done3:
-	CMPQ         AX, $+3
+	CMPQ         CX, $+3
 	JGT          done13
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -16(AX), SI
+	LEAQ         -16(CX), SI
 	CMPQ         BX, SI
 	JGT          done14
 	VBROADCASTSS const_80000000<>+0(SB), Z0
@@ -5468,21 +5470,21 @@ loop15:
 	VMINPS    Z5, Z4, Z4
 	VORPS     Z4, Z6, Z4
 	VXORPS    Z0, Z4, Z4
-	VMOVUPS   Z4, (CX)(BX*4)
+	VMOVUPS   Z4, (AX)(BX*4)
 	LEAQ      16(BX), BX
 	CMPQ      BX, SI
 	JLE       loop15
 
 done14:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done16
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, AX
-	MOVQ         AX, DI
+	IMUL3Q       $+3, CX, CX
+	MOVQ         CX, DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -5493,7 +5495,7 @@ done14:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU32.Z  (DX)(SI*4), K2, Z0
-	LEAQ         -16(AX), DI
+	LEAQ         -16(CX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -5504,16 +5506,16 @@ done14:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU32.Z  64(DX)(SI*4), K2, Z1
-	LEAQ         -32(AX), AX
+	LEAQ         -32(CX), CX
 	MOVQ         $+0, DI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DI
-	MOVQ         $+16, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
 	CMPQ         DI, $+16
-	CMOVQLT      DI, AX
+	CMOVQLT      DI, CX
 	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K2
 	VMOVDQU32.Z  128(DX)(SI*4), K2, Z2
 	KMOVW        const_00004924<>+0(SB), K2
 	VPBLENDMD    Z1, Z0, K2, Z3
@@ -5547,15 +5549,15 @@ done14:
 	VORPS        Z0, Z2, Z0
 	VBROADCASTSS const_80000000<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
-	VMOVDQU32    Z0, K1, (CX)(BX*4)
+	VMOVDQU32    Z0, K1, (AX)(BX*4)
 
 done16:
 	JMP done12
 
 done13:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -16(AX), SI
+	LEAQ         -16(CX), SI
 	CMPQ         BX, SI
 	JGT          done17
 	VBROADCASTSS const_80000000<>+0(SB), Z0
@@ -5595,22 +5597,22 @@ loop18:
 	VMINPS   Z4, Z3, Z3
 	VORPS    Z3, Z5, Z3
 	VXORPS   Z0, Z3, Z3
-	VMOVUPS  Z3, (CX)(BX*4)
+	VMOVUPS  Z3, (AX)(BX*4)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
 	JLE      loop18
 
 done17:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done19
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	SHLQ         $0x02, AX
-	MOVQ         AX, DI
+	SHLQ         $0x02, CX
+	MOVQ         CX, DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -5621,7 +5623,7 @@ done17:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU32.Z  (DX)(SI*4), K2, Z0
-	LEAQ         -16(AX), DI
+	LEAQ         -16(CX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -5632,7 +5634,7 @@ done17:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU32.Z  64(DX)(SI*4), K2, Z1
-	LEAQ         -32(AX), DI
+	LEAQ         -32(CX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -5643,16 +5645,16 @@ done17:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU32.Z  128(DX)(SI*4), K2, Z2
-	LEAQ         -48(AX), AX
+	LEAQ         -48(CX), CX
 	MOVQ         $+0, DI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DI
-	MOVQ         $+16, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
 	CMPQ         DI, $+16
-	CMOVQLT      DI, AX
+	CMOVQLT      DI, CX
 	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K2
 	VMOVDQU32.Z  192(DX)(SI*4), K2, Z3
 	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
 	VMOVAPS      Z0, Z5
@@ -5693,7 +5695,7 @@ done17:
 	VORPS        Z0, Z2, Z0
 	VBROADCASTSS const_80000000<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
-	VMOVDQU32    Z0, K1, (CX)(BX*4)
+	VMOVDQU32    Z0, K1, (AX)(BX*4)
 
 done19:
 done12:
@@ -5702,12 +5704,10 @@ done2:
 	RET
 
 done1:
-	LEAQ         63(SP), CX
-	ANDQ         $-64, CX
-	CMPQ         AX, $+16
+	CMPQ         CX, $+16
 	JGE          done20
-	MOVQ         $-1, CX
-	BZHIQ        AX, CX, AX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -5940,7 +5940,7 @@ done21:
 	RET
 
 done20:
-	LEAQ         -1(AX), DX
+	LEAQ         -1(CX), DX
 	ANDQ         $-16, DX
 	MOVQ         DX, BX
 	ANDQ         $-64, BX
@@ -5964,7 +5964,7 @@ loop26:
 	JGE     done27
 
 loop28:
-	VMOVUPS -64(R11)(AX*4), Z1
+	VMOVUPS -64(R11)(CX*4), Z1
 	VXORPS  Z0, Z1, Z1
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
@@ -6013,22 +6013,22 @@ loop32:
 done31:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
-	VMOVUPS Z1, (CX)(R13*4)
+	VMOVUPS Z1, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop28
 
 done27:
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VMINPS     Z1, Z3, Z2
 	VMINPS     Z3, Z1, Z1
 	VORPS      Z1, Z2, Z1
-	VMOVUPS    128(CX), Z2
-	VMOVUPS    192(CX), Z3
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VMINPS     Z2, Z4, Z3
@@ -6039,15 +6039,15 @@ done27:
 	VMINPS     Z1, Z3, Z2
 	VMINPS     Z3, Z1, Z1
 	VORPS      Z1, Z2, Z1
-	VMOVUPS    256(CX), Z2
-	VMOVUPS    320(CX), Z3
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VMINPS     Z2, Z4, Z3
 	VMINPS     Z4, Z2, Z2
 	VORPS      Z2, Z3, Z2
-	VMOVUPS    384(CX), Z3
-	VMOVUPS    448(CX), Z4
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VMINPS     Z3, Z5, Z4
@@ -6063,15 +6063,15 @@ done27:
 	VMINPS     Z1, Z3, Z2
 	VMINPS     Z3, Z1, Z1
 	VORPS      Z1, Z2, Z1
-	VMOVUPS    512(CX), Z2
-	VMOVUPS    576(CX), Z3
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VMINPS     Z2, Z4, Z3
 	VMINPS     Z4, Z2, Z2
 	VORPS      Z2, Z3, Z2
-	VMOVUPS    640(CX), Z3
-	VMOVUPS    704(CX), Z4
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VMINPS     Z3, Z5, Z4
@@ -6082,15 +6082,15 @@ done27:
 	VMINPS     Z2, Z4, Z3
 	VMINPS     Z4, Z2, Z2
 	VORPS      Z2, Z3, Z2
-	VMOVUPS    768(CX), Z3
-	VMOVUPS    832(CX), Z4
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VMINPS     Z3, Z5, Z4
 	VMINPS     Z5, Z3, Z3
 	VORPS      Z3, Z4, Z3
-	VMOVUPS    896(CX), Z4
-	VMOVUPS    960(CX), Z5
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VMINPS     Z4, Z6, Z5
@@ -6138,20 +6138,22 @@ done25:
 
 // func MaxRowsF64AVX512(dst []float64, x []float64, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·MaxRowsF64AVX512(SB), $704-56
+TEXT ·MaxRowsF64AVX512(SB), $640-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+4
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
 	JGT          done1
-	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), DX
-	CMPQ         AX, $+2
+	CMPQ         CX, $+2
 	JGT          done3
-	CMPQ         AX, $+1
+	CMPQ         CX, $+1
 	JGT          done5
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done6
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z0
@@ -6160,41 +6162,41 @@ loop7:
 	VMOVUPS (DX)(BX*8), Z1
 	VXORPS  Z0, Z1, Z1
 	VXORPS  Z0, Z1, Z1
-	VMOVUPS Z1, (CX)(BX*8)
+	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	MOVQ         $+0, SI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, SI
-	MOVQ         $+8, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, SI
+	MOVQ         $+8, CX
 	CMPQ         SI, $+8
-	CMOVQLT      SI, AX
+	CMOVQLT      SI, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, SI, CX
+	KMOVQ        CX, K2
 	VMOVDQU64.Z  (DX)(BX*8), K2, Z0
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
-	VMOVDQU64    Z0, K1, (CX)(BX*8)
+	VMOVDQU64    Z0, K1, (AX)(BX*8)
 
 done8:
 	JMP done4
 
 done5:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done9
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z0
@@ -6215,22 +6217,22 @@ loop10:
 	VMINPD   Z4, Z3, Z3
 	VORPS    Z3, Z5, Z3
 	VXORPS   Z0, Z3, Z3
-	VMOVUPS  Z3, (CX)(BX*8)
+	VMOVUPS  Z3, (AX)(BX*8)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop10
 
 done9:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done11
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	SHLQ         $0x01, AX
-	MOVQ         AX, DI
+	SHLQ         $0x01, CX
+	MOVQ         CX, DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -6241,16 +6243,16 @@ done9:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU64.Z  (DX)(SI*8), K2, Z0
-	LEAQ         -8(AX), AX
+	LEAQ         -8(CX), CX
 	MOVQ         $+0, DI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DI
-	MOVQ         $+8, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+8, CX
 	CMPQ         DI, $+8
-	CMOVQLT      DI, AX
+	CMOVQLT      DI, CX
 	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K2
 	VMOVDQU64.Z  64(DX)(SI*8), K2, Z1
 	VMOVUPS      table_946d9b60e8<>+0(SB), Z2
 	VMOVAPS      Z0, Z3
@@ -6266,18 +6268,18 @@ done9:
 	VORPS        Z0, Z2, Z0
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
-	VMOVDQU64    Z0, K1, (CX)(BX*8)
+	VMOVDQU64    Z0, K1, (AX)(BX*8)
 
 done11:
 done4:
 	JMP done2
 
 done3:
-	CMPQ         AX, $+3
+	CMPQ         CX, $+3
 	JGT          done13
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done14
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z0
@@ -6315,21 +6317,21 @@ loop15:
 	VMINPD    Z5, Z4, Z4
 	VORPS     Z4, Z6, Z4
 	VXORPS    Z0, Z4, Z4
-	VMOVUPS   Z4, (CX)(BX*8)
+	VMOVUPS   Z4, (AX)(BX*8)
 	LEAQ      8(BX), BX
 	CMPQ      BX, SI
 	JLE       loop15
 
 done14:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done16
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, AX
-	MOVQ         AX, DI
+	IMUL3Q       $+3, CX, CX
+	MOVQ         CX, DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -6340,7 +6342,7 @@ done14:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU64.Z  (DX)(SI*8), K2, Z0
-	LEAQ         -8(AX), DI
+	LEAQ         -8(CX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -6351,16 +6353,16 @@ done14:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU64.Z  64(DX)(SI*8), K2, Z1
-	LEAQ         -16(AX), AX
+	LEAQ         -16(CX), CX
 	MOVQ         $+0, DI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DI
-	MOVQ         $+8, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+8, CX
 	CMPQ         DI, $+8
-	CMOVQLT      DI, AX
+	CMOVQLT      DI, CX
 	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K2
 	VMOVDQU64.Z  128(DX)(SI*8), K2, Z2
 	KMOVW        const_0000c30c<>+0(SB), K2
 	VPBLENDMD    Z1, Z0, K2, Z3
@@ -6394,15 +6396,15 @@ done14:
 	VORPS        Z0, Z2, Z0
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
-	VMOVDQU64    Z0, K1, (CX)(BX*8)
+	VMOVDQU64    Z0, K1, (AX)(BX*8)
 
 done16:
 	JMP done12
 
 done13:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done17
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z0
@@ -6442,22 +6444,22 @@ loop18:
 	VMINPD   Z4, Z3, Z3
 	VORPS    Z3, Z5, Z3
 	VXORPS   Z0, Z3, Z3
-	VMOVUPS  Z3, (CX)(BX*8)
+	VMOVUPS  Z3, (AX)(BX*8)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop18
 
 done17:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done19
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	SHLQ         $0x02, AX
-	MOVQ         AX, DI
+	SHLQ         $0x02, CX
+	MOVQ         CX, DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -6468,7 +6470,7 @@ done17:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU64.Z  (DX)(SI*8), K2, Z0
-	LEAQ         -8(AX), DI
+	LEAQ         -8(CX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -6479,7 +6481,7 @@ done17:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU64.Z  64(DX)(SI*8), K2, Z1
-	LEAQ         -16(AX), DI
+	LEAQ         -16(CX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -6490,16 +6492,16 @@ done17:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU64.Z  128(DX)(SI*8), K2, Z2
-	LEAQ         -24(AX), AX
+	LEAQ         -24(CX), CX
 	MOVQ         $+0, DI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DI
-	MOVQ         $+8, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+8, CX
 	CMPQ         DI, $+8
-	CMOVQLT      DI, AX
+	CMOVQLT      DI, CX
 	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K2
 	VMOVDQU64.Z  192(DX)(SI*8), K2, Z3
 	VMOVUPS      table_946d9b60e8<>+0(SB), Z4
 	VMOVAPS      Z0, Z5
@@ -6540,7 +6542,7 @@ done17:
 	VORPS        Z0, Z2, Z0
 	VBROADCASTSD const_8000000000000000<>+0(SB), Z1
 	VXORPS       Z1, Z0, Z0
-	VMOVDQU64    Z0, K1, (CX)(BX*8)
+	VMOVDQU64    Z0, K1, (AX)(BX*8)
 
 done19:
 done12:
@@ -6549,12 +6551,10 @@ done2:
 	RET
 
 done1:
-	LEAQ         63(SP), CX
-	ANDQ         $-64, CX
-	CMPQ         AX, $+8
+	CMPQ         CX, $+8
 	JGE          done20
-	MOVQ         $-1, CX
-	BZHIQ        AX, CX, AX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -6690,7 +6690,7 @@ done21:
 	RET
 
 done20:
-	LEAQ         -1(AX), DX
+	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
 	ANDQ         $-32, BX
@@ -6714,7 +6714,7 @@ loop26:
 	JGE     done27
 
 loop28:
-	VMOVUPS -64(R11)(AX*8), Z1
+	VMOVUPS -64(R11)(CX*8), Z1
 	VXORPS  Z0, Z1, Z1
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
@@ -6763,22 +6763,22 @@ loop32:
 done31:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
-	VMOVUPS Z1, (CX)(R13*8)
+	VMOVUPS Z1, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop28
 
 done27:
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
 	VSHUFPS    $0xee, Z2, Z1, Z1
 	VMINPD     Z1, Z3, Z2
 	VMINPD     Z3, Z1, Z1
 	VORPS      Z1, Z2, Z1
-	VMOVUPS    128(CX), Z2
-	VMOVUPS    192(CX), Z3
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
 	VSHUFPS    $0x44, Z3, Z2, Z4
 	VSHUFPS    $0xee, Z3, Z2, Z2
 	VMINPD     Z2, Z4, Z3
@@ -6789,15 +6789,15 @@ done27:
 	VMINPD     Z1, Z3, Z2
 	VMINPD     Z3, Z1, Z1
 	VORPS      Z1, Z2, Z1
-	VMOVUPS    256(CX), Z2
-	VMOVUPS    320(CX), Z3
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
 	VSHUFPS    $0x44, Z3, Z2, Z4
 	VSHUFPS    $0xee, Z3, Z2, Z2
 	VMINPD     Z2, Z4, Z3
 	VMINPD     Z4, Z2, Z2
 	VORPS      Z2, Z3, Z2
-	VMOVUPS    384(CX), Z3
-	VMOVUPS    448(CX), Z4
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
 	VSHUFPS    $0x44, Z4, Z3, Z5
 	VSHUFPS    $0xee, Z4, Z3, Z3
 	VMINPD     Z3, Z5, Z4
@@ -6840,56 +6840,58 @@ done25:
 
 // func MaxRowsI32AVX512(dst []int32, x []int32, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·MaxRowsI32AVX512(SB), $1216-56
+TEXT ·MaxRowsI32AVX512(SB), $1152-56
 	NO_LOCAL_POINTERS
-	MOVQ cols+48(FP), AX
-	CMPQ AX, $+4
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
 	JGT  done1
-	MOVQ dst_base+0(FP), CX
+	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), DX
-	CMPQ AX, $+2
+	CMPQ CX, $+2
 	JGT  done3
-	CMPQ AX, $+1
+	CMPQ CX, $+1
 	JGT  done5
-	MOVQ dst_len+8(FP), AX
+	MOVQ dst_len+8(FP), CX
 	MOVQ $+0, BX
-	LEAQ -16(AX), SI
+	LEAQ -16(CX), SI
 	CMPQ BX, SI
 	JGT  done6
 
 loop7:
 	VMOVUPS (DX)(BX*4), Z0
-	VMOVUPS Z0, (CX)(BX*4)
+	VMOVUPS Z0, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done8
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        $+0, SI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, SI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, SI
+	MOVQ        $+16, CX
 	CMPQ        SI, $+16
-	CMOVQLT     SI, AX
+	CMOVQLT     SI, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, SI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z (DX)(BX*4), K2, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done8:
 	JMP done4
 
 done5:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -16(AX), SI
+	LEAQ    -16(CX), SI
 	CMPQ    BX, SI
 	JGT     done9
 	VMOVUPS table_8f60ea53f5<>+0(SB), Z0
@@ -6904,22 +6906,22 @@ loop10:
 	VPERMT2D Z3, Z0, Z4
 	VPERMT2D Z3, Z1, Z2
 	VPMAXSD  Z2, Z4, Z2
-	VMOVUPS  Z2, (CX)(BX*4)
+	VMOVUPS  Z2, (AX)(BX*4)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
 	JLE      loop10
 
 done9:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done11
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x01, SI
-	SHLQ        $0x01, AX
-	MOVQ        AX, DI
+	SHLQ        $0x01, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -6930,16 +6932,16 @@ done9:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z (DX)(SI*4), K2, Z0
-	LEAQ        -16(AX), AX
+	LEAQ        -16(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
 	CMPQ        DI, $+16
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
 	VMOVUPS     table_8f60ea53f5<>+0(SB), Z2
 	VMOVAPS     Z0, Z3
@@ -6947,18 +6949,18 @@ done9:
 	VMOVUPS     table_8aa367b6f6<>+0(SB), Z2
 	VPERMT2D    Z1, Z2, Z0
 	VPMAXSD     Z0, Z3, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done11:
 done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done13
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -16(AX), SI
+	LEAQ    -16(CX), SI
 	CMPQ    BX, SI
 	JGT     done14
 	VMOVUPS table_7c05454fa2<>+0(SB), Z0
@@ -6987,21 +6989,21 @@ loop15:
 	VPERMD    Z3, Z2, Z3
 	VPMAXSD   Z3, Z7, Z3
 	VPMAXSD   Z3, Z6, Z3
-	VMOVUPS   Z3, (CX)(BX*4)
+	VMOVUPS   Z3, (AX)(BX*4)
 	LEAQ      16(BX), BX
 	CMPQ      BX, SI
 	JLE       loop15
 
 done14:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done16
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	IMUL3Q      $+3, BX, SI
-	IMUL3Q      $+3, AX, AX
-	MOVQ        AX, DI
+	IMUL3Q      $+3, CX, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -7012,7 +7014,7 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z (DX)(SI*4), K2, Z0
-	LEAQ        -16(AX), DI
+	LEAQ        -16(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -7023,16 +7025,16 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
-	LEAQ        -32(AX), AX
+	LEAQ        -32(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
 	CMPQ        DI, $+16
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z 128(DX)(SI*4), K2, Z2
 	KMOVW       const_00004924<>+0(SB), K2
 	VPBLENDMD   Z1, Z0, K2, Z3
@@ -7054,15 +7056,15 @@ done14:
 	VPERMD      Z0, Z1, Z0
 	VPMAXSD     Z0, Z4, Z0
 	VPMAXSD     Z0, Z3, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done16:
 	JMP done12
 
 done13:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -16(AX), SI
+	LEAQ    -16(CX), SI
 	CMPQ    BX, SI
 	JGT     done17
 	VMOVUPS table_8f60ea53f5<>+0(SB), Z0
@@ -7090,22 +7092,22 @@ loop18:
 	VPMAXSD  Z3, Z8, Z3
 	VPMAXSD  Z2, Z6, Z2
 	VPMAXSD  Z2, Z3, Z2
-	VMOVUPS  Z2, (CX)(BX*4)
+	VMOVUPS  Z2, (AX)(BX*4)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
 	JLE      loop18
 
 done17:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done19
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x02, SI
-	SHLQ        $0x02, AX
-	MOVQ        AX, DI
+	SHLQ        $0x02, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -7116,7 +7118,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z (DX)(SI*4), K2, Z0
-	LEAQ        -16(AX), DI
+	LEAQ        -16(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -7127,7 +7129,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z 64(DX)(SI*4), K2, Z1
-	LEAQ        -32(AX), DI
+	LEAQ        -32(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -7138,16 +7140,16 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU32.Z 128(DX)(SI*4), K2, Z2
-	LEAQ        -48(AX), AX
+	LEAQ        -48(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+16, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+16, CX
 	CMPQ        DI, $+16
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU32.Z 192(DX)(SI*4), K2, Z3
 	VMOVUPS     table_8f60ea53f5<>+0(SB), Z4
 	VMOVAPS     Z0, Z5
@@ -7172,7 +7174,7 @@ done17:
 	VPMAXSD     Z3, Z7, Z1
 	VPMAXSD     Z0, Z5, Z0
 	VPMAXSD     Z0, Z1, Z0
-	VMOVDQU32   Z0, K1, (CX)(BX*4)
+	VMOVDQU32   Z0, K1, (AX)(BX*4)
 
 done19:
 done12:
@@ -7181,12 +7183,10 @@ done2:
 	RET
 
 done1:
-	LEAQ         63(SP), CX
-	ANDQ         $-64, CX
-	CMPQ         AX, $+16
+	CMPQ         CX, $+16
 	JGE          done20
-	MOVQ         $-1, CX
-	BZHIQ        AX, CX, AX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -7371,7 +7371,7 @@ done21:
 	RET
 
 done20:
-	LEAQ -1(AX), DX
+	LEAQ -1(CX), DX
 	ANDQ $-16, DX
 	MOVQ DX, BX
 	ANDQ $-64, BX
@@ -7394,7 +7394,7 @@ loop26:
 	JGE     done27
 
 loop28:
-	VMOVUPS -64(R11)(AX*4), Z0
+	VMOVUPS -64(R11)(CX*4), Z0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
 	JGE     done29
@@ -7427,33 +7427,33 @@ loop32:
 done31:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
-	VMOVUPS Z0, (CX)(R13*4)
+	VMOVUPS Z0, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop28
 
 done27:
-	VMOVUPS    (CX), Z0
-	VMOVUPS    64(CX), Z1
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x88, Z1, Z0, Z2
 	VSHUFPS    $0xdd, Z1, Z0, Z0
 	VPMAXSD    Z0, Z2, Z0
-	VMOVUPS    128(CX), Z1
-	VMOVUPS    192(CX), Z2
+	VMOVUPS    128(AX), Z1
+	VMOVUPS    192(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
 	VSHUFPS    $0x88, Z1, Z0, Z2
 	VSHUFPS    $0xdd, Z1, Z0, Z0
 	VPMAXSD    Z0, Z2, Z0
-	VMOVUPS    256(CX), Z1
-	VMOVUPS    320(CX), Z2
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    320(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
-	VMOVUPS    384(CX), Z2
-	VMOVUPS    448(CX), Z3
+	VMOVUPS    384(AX), Z2
+	VMOVUPS    448(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VPMAXSD    Z2, Z4, Z2
@@ -7463,26 +7463,26 @@ done27:
 	VSHUFI32X4 $0x88, Z1, Z0, Z2
 	VSHUFI32X4 $0xdd, Z1, Z0, Z0
 	VPMAXSD    Z0, Z2, Z0
-	VMOVUPS    512(CX), Z1
-	VMOVUPS    576(CX), Z2
+	VMOVUPS    512(AX), Z1
+	VMOVUPS    576(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
-	VMOVUPS    640(CX), Z2
-	VMOVUPS    704(CX), Z3
+	VMOVUPS    640(AX), Z2
+	VMOVUPS    704(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VPMAXSD    Z2, Z4, Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
-	VMOVUPS    768(CX), Z2
-	VMOVUPS    832(CX), Z3
+	VMOVUPS    768(AX), Z2
+	VMOVUPS    832(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VPMAXSD    Z2, Z4, Z2
-	VMOVUPS    896(CX), Z3
-	VMOVUPS    960(CX), Z4
+	VMOVUPS    896(AX), Z3
+	VMOVUPS    960(AX), Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VPMAXSD    Z3, Z5, Z3
@@ -7521,56 +7521,58 @@ done25:
 
 // func MaxRowsI64AVX512(dst []int64, x []int64, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·MaxRowsI64AVX512(SB), $704-56
+TEXT ·MaxRowsI64AVX512(SB), $640-56
 	NO_LOCAL_POINTERS
-	MOVQ cols+48(FP), AX
-	CMPQ AX, $+4
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ cols+48(FP), CX
+	CMPQ CX, $+4
 	JGT  done1
-	MOVQ dst_base+0(FP), CX
+	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), DX
-	CMPQ AX, $+2
+	CMPQ CX, $+2
 	JGT  done3
-	CMPQ AX, $+1
+	CMPQ CX, $+1
 	JGT  done5
-	MOVQ dst_len+8(FP), AX
+	MOVQ dst_len+8(FP), CX
 	MOVQ $+0, BX
-	LEAQ -8(AX), SI
+	LEAQ -8(CX), SI
 	CMPQ BX, SI
 	JGT  done6
 
 loop7:
 	VMOVUPS (DX)(BX*8), Z0
-	VMOVUPS Z0, (CX)(BX*8)
+	VMOVUPS Z0, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done8
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        $+0, SI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, SI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, SI
+	MOVQ        $+8, CX
 	CMPQ        SI, $+8
-	CMOVQLT     SI, AX
+	CMOVQLT     SI, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, SI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z (DX)(BX*8), K2, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done8:
 	JMP done4
 
 done5:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done9
 	VMOVUPS table_946d9b60e8<>+0(SB), Z0
@@ -7585,22 +7587,22 @@ loop10:
 	VPERMT2D Z3, Z0, Z4
 	VPERMT2D Z3, Z1, Z2
 	VPMAXSQ  Z2, Z4, Z2
-	VMOVUPS  Z2, (CX)(BX*8)
+	VMOVUPS  Z2, (AX)(BX*8)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop10
 
 done9:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done11
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x01, SI
-	SHLQ        $0x01, AX
-	MOVQ        AX, DI
+	SHLQ        $0x01, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -7611,16 +7613,16 @@ done9:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z (DX)(SI*8), K2, Z0
-	LEAQ        -8(AX), AX
+	LEAQ        -8(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
 	CMPQ        DI, $+8
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
 	VMOVUPS     table_946d9b60e8<>+0(SB), Z2
 	VMOVAPS     Z0, Z3
@@ -7628,18 +7630,18 @@ done9:
 	VMOVUPS     table_1b94c54310<>+0(SB), Z2
 	VPERMT2D    Z1, Z2, Z0
 	VPMAXSQ     Z0, Z3, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done11:
 done4:
 	JMP done2
 
 done3:
-	CMPQ    AX, $+3
+	CMPQ    CX, $+3
 	JGT     done13
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done14
 	VMOVUPS table_5cd9a094cf<>+0(SB), Z0
@@ -7668,21 +7670,21 @@ loop15:
 	VPERMD    Z3, Z2, Z3
 	VPMAXSQ   Z3, Z7, Z3
 	VPMAXSQ   Z3, Z6, Z3
-	VMOVUPS   Z3, (CX)(BX*8)
+	VMOVUPS   Z3, (AX)(BX*8)
 	LEAQ      8(BX), BX
 	CMPQ      BX, SI
 	JLE       loop15
 
 done14:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done16
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	IMUL3Q      $+3, BX, SI
-	IMUL3Q      $+3, AX, AX
-	MOVQ        AX, DI
+	IMUL3Q      $+3, CX, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -7693,7 +7695,7 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z (DX)(SI*8), K2, Z0
-	LEAQ        -8(AX), DI
+	LEAQ        -8(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -7704,16 +7706,16 @@ done14:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
-	LEAQ        -16(AX), AX
+	LEAQ        -16(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
 	CMPQ        DI, $+8
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z 128(DX)(SI*8), K2, Z2
 	KMOVW       const_0000c30c<>+0(SB), K2
 	VPBLENDMD   Z1, Z0, K2, Z3
@@ -7735,15 +7737,15 @@ done14:
 	VPERMD      Z0, Z1, Z0
 	VPMAXSQ     Z0, Z4, Z0
 	VPMAXSQ     Z0, Z3, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done16:
 	JMP done12
 
 done13:
-	MOVQ    dst_len+8(FP), AX
+	MOVQ    dst_len+8(FP), CX
 	MOVQ    $+0, BX
-	LEAQ    -8(AX), SI
+	LEAQ    -8(CX), SI
 	CMPQ    BX, SI
 	JGT     done17
 	VMOVUPS table_946d9b60e8<>+0(SB), Z0
@@ -7771,22 +7773,22 @@ loop18:
 	VPMAXSQ  Z3, Z8, Z3
 	VPMAXSQ  Z2, Z6, Z2
 	VPMAXSQ  Z2, Z3, Z2
-	VMOVUPS  Z2, (CX)(BX*8)
+	VMOVUPS  Z2, (AX)(BX*8)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop18
 
 done17:
-	CMPQ        BX, AX
+	CMPQ        BX, CX
 	JGE         done19
-	SUBQ        BX, AX
+	SUBQ        BX, CX
 	MOVQ        $-1, SI
-	BZHIQ       AX, SI, SI
+	BZHIQ       CX, SI, SI
 	KMOVQ       SI, K1
 	MOVQ        BX, SI
 	SHLQ        $0x02, SI
-	SHLQ        $0x02, AX
-	MOVQ        AX, DI
+	SHLQ        $0x02, CX
+	MOVQ        CX, DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -7797,7 +7799,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z (DX)(SI*8), K2, Z0
-	LEAQ        -8(AX), DI
+	LEAQ        -8(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -7808,7 +7810,7 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z 64(DX)(SI*8), K2, Z1
-	LEAQ        -16(AX), DI
+	LEAQ        -16(CX), DI
 	MOVQ        $+0, R8
 	CMPQ        DI, $+0
 	CMOVQGT     DI, R8
@@ -7819,16 +7821,16 @@ done17:
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K2
 	VMOVDQU64.Z 128(DX)(SI*8), K2, Z2
-	LEAQ        -24(AX), AX
+	LEAQ        -24(CX), CX
 	MOVQ        $+0, DI
-	CMPQ        AX, $+0
-	CMOVQGT     AX, DI
-	MOVQ        $+8, AX
+	CMPQ        CX, $+0
+	CMOVQGT     CX, DI
+	MOVQ        $+8, CX
 	CMPQ        DI, $+8
-	CMOVQLT     DI, AX
+	CMOVQLT     DI, CX
 	MOVQ        $-1, DI
-	BZHIQ       AX, DI, AX
-	KMOVQ       AX, K2
+	BZHIQ       CX, DI, CX
+	KMOVQ       CX, K2
 	VMOVDQU64.Z 192(DX)(SI*8), K2, Z3
 	VMOVUPS     table_946d9b60e8<>+0(SB), Z4
 	VMOVAPS     Z0, Z5
@@ -7853,7 +7855,7 @@ done17:
 	VPMAXSQ     Z3, Z7, Z1
 	VPMAXSQ     Z0, Z5, Z0
 	VPMAXSQ     Z0, Z1, Z0
-	VMOVDQU64   Z0, K1, (CX)(BX*8)
+	VMOVDQU64   Z0, K1, (AX)(BX*8)
 
 done19:
 done12:
@@ -7862,12 +7864,10 @@ done2:
 	RET
 
 done1:
-	LEAQ         63(SP), CX
-	ANDQ         $-64, CX
-	CMPQ         AX, $+8
+	CMPQ         CX, $+8
 	JGE          done20
-	MOVQ         $-1, CX
-	BZHIQ        AX, CX, AX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -7979,7 +7979,7 @@ done21:
 	RET
 
 done20:
-	LEAQ -1(AX), DX
+	LEAQ -1(CX), DX
 	ANDQ $-8, DX
 	MOVQ DX, BX
 	ANDQ $-32, BX
@@ -8002,7 +8002,7 @@ loop26:
 	JGE     done27
 
 loop28:
-	VMOVUPS -64(R11)(AX*8), Z0
+	VMOVUPS -64(R11)(CX*8), Z0
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
 	JGE     done29
@@ -8035,33 +8035,33 @@ loop32:
 done31:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
-	VMOVUPS Z0, (CX)(R13*8)
+	VMOVUPS Z0, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop28
 
 done27:
-	VMOVUPS    (CX), Z0
-	VMOVUPS    64(CX), Z1
+	VMOVUPS    (AX), Z0
+	VMOVUPS    64(AX), Z1
 	VSHUFPS    $0x44, Z1, Z0, Z2
 	VSHUFPS    $0xee, Z1, Z0, Z0
 	VPMAXSQ    Z0, Z2, Z0
-	VMOVUPS    128(CX), Z1
-	VMOVUPS    192(CX), Z2
+	VMOVUPS    128(AX), Z1
+	VMOVUPS    192(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
 	VSHUFPS    $0xee, Z2, Z1, Z1
 	VPMAXSQ    Z1, Z3, Z1
 	VSHUFI32X4 $0x88, Z1, Z0, Z2
 	VSHUFI32X4 $0xdd, Z1, Z0, Z0
 	VPMAXSQ    Z0, Z2, Z0
-	VMOVUPS    256(CX), Z1
-	VMOVUPS    320(CX), Z2
+	VMOVUPS    256(AX), Z1
+	VMOVUPS    320(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
 	VSHUFPS    $0xee, Z2, Z1, Z1
 	VPMAXSQ    Z1, Z3, Z1
-	VMOVUPS    384(CX), Z2
-	VMOVUPS    448(CX), Z3
+	VMOVUPS    384(AX), Z2
+	VMOVUPS    448(AX), Z3
 	VSHUFPS    $0x44, Z3, Z2, Z4
 	VSHUFPS    $0xee, Z3, Z2, Z2
 	VPMAXSQ    Z2, Z4, Z2
@@ -8097,20 +8097,22 @@ done25:
 
 // func AbsMaxRowsF32AVX512(dst []float32, x []float32, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·AbsMaxRowsF32AVX512(SB), $1216-56
+TEXT ·AbsMaxRowsF32AVX512(SB), $1152-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+4
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
 	JGT          done1
-	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), DX
-	CMPQ         AX, $+2
+	CMPQ         CX, $+2
 	JGT          done3
-	CMPQ         AX, $+1
+	CMPQ         CX, $+1
 	JGT          done5
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -16(AX), SI
+	LEAQ         -16(CX), SI
 	CMPQ         BX, SI
 	JGT          done6
 	VBROADCASTSS const_7fffffff<>+0(SB), Z0
@@ -8118,39 +8120,39 @@ TEXT ·AbsMaxRowsF32AVX512(SB), $1216-56
 loop7:
 	VMOVUPS (DX)(BX*4), Z1
 	VANDPS  Z0, Z1, Z1
-	VMOVUPS Z1, (CX)(BX*4)
+	VMOVUPS Z1, (AX)(BX*4)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	MOVQ         $+0, SI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, SI
-	MOVQ         $+16, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, SI
+	MOVQ         $+16, CX
 	CMPQ         SI, $+16
-	CMOVQLT      SI, AX
+	CMOVQLT      SI, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, SI, CX
+	KMOVQ        CX, K2
 	VMOVDQU32.Z  (DX)(BX*4), K2, Z0
 	VBROADCASTSS const_7fffffff<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
-	VMOVDQU32    Z0, K1, (CX)(BX*4)
+	VMOVDQU32    Z0, K1, (AX)(BX*4)
 
 done8:
 	JMP done4
 
 done5:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -16(AX), SI
+	LEAQ         -16(CX), SI
 	CMPQ         BX, SI
 	JGT          done9
 	VBROADCASTSS const_7fffffff<>+0(SB), Z0
@@ -8168,22 +8170,22 @@ loop10:
 	VANDPS   Z0, Z5, Z4
 	VANDPS   Z0, Z3, Z3
 	VPMAXSD  Z3, Z4, Z3
-	VMOVUPS  Z3, (CX)(BX*4)
+	VMOVUPS  Z3, (AX)(BX*4)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
 	JLE      loop10
 
 done9:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done11
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	SHLQ         $0x01, AX
-	MOVQ         AX, DI
+	SHLQ         $0x01, CX
+	MOVQ         CX, DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -8194,16 +8196,16 @@ done9:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU32.Z  (DX)(SI*4), K2, Z0
-	LEAQ         -16(AX), AX
+	LEAQ         -16(CX), CX
 	MOVQ         $+0, DI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DI
-	MOVQ         $+16, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
 	CMPQ         DI, $+16
-	CMOVQLT      DI, AX
+	CMOVQLT      DI, CX
 	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K2
 	VMOVDQU32.Z  64(DX)(SI*4), K2, Z1
 	VMOVUPS      table_8f60ea53f5<>+0(SB), Z2
 	VMOVAPS      Z0, Z3
@@ -8215,18 +8217,18 @@ done9:
 	VBROADCASTSS const_7fffffff<>+0(SB), Z2
 	VANDPS       Z2, Z0, Z0
 	VPMAXSD      Z0, Z1, Z0
-	VMOVDQU32    Z0, K1, (CX)(BX*4)
+	VMOVDQU32    Z0, K1, (AX)(BX*4)
 
 done11:
 done4:
 	JMP done2
 
 done3:
-	CMPQ         AX, $+3
+	CMPQ         CX, $+3
 	JGT          done13
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -16(AX), SI
+	LEAQ         -16(CX), SI
 	CMPQ         BX, SI
 	JGT          done14
 	VBROADCASTSS const_7fffffff<>+0(SB), Z0
@@ -8259,21 +8261,21 @@ loop15:
 	VANDPS    Z0, Z4, Z4
 	VPMAXSD   Z4, Z6, Z4
 	VPMAXSD   Z4, Z5, Z4
-	VMOVUPS   Z4, (CX)(BX*4)
+	VMOVUPS   Z4, (AX)(BX*4)
 	LEAQ      16(BX), BX
 	CMPQ      BX, SI
 	JLE       loop15
 
 done14:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done16
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, AX
-	MOVQ         AX, DI
+	IMUL3Q       $+3, CX, CX
+	MOVQ         CX, DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -8284,7 +8286,7 @@ done14:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU32.Z  (DX)(SI*4), K2, Z0
-	LEAQ         -16(AX), DI
+	LEAQ         -16(CX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -8295,16 +8297,16 @@ done14:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU32.Z  64(DX)(SI*4), K2, Z1
-	LEAQ         -32(AX), AX
+	LEAQ         -32(CX), CX
 	MOVQ         $+0, DI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DI
-	MOVQ         $+16, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
 	CMPQ         DI, $+16
-	CMOVQLT      DI, AX
+	CMOVQLT      DI, CX
 	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K2
 	VMOVDQU32.Z  128(DX)(SI*4), K2, Z2
 	KMOVW        const_00004924<>+0(SB), K2
 	VPBLENDMD    Z1, Z0, K2, Z3
@@ -8332,15 +8334,15 @@ done14:
 	VANDPS       Z3, Z0, Z0
 	VPMAXSD      Z0, Z2, Z0
 	VPMAXSD      Z0, Z1, Z0
-	VMOVDQU32    Z0, K1, (CX)(BX*4)
+	VMOVDQU32    Z0, K1, (AX)(BX*4)
 
 done16:
 	JMP done12
 
 done13:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -16(AX), SI
+	LEAQ         -16(CX), SI
 	CMPQ         BX, SI
 	JGT          done17
 	VMOVUPS      table_8f60ea53f5<>+0(SB), Z0
@@ -8373,22 +8375,22 @@ loop18:
 	VPMAXSD  Z4, Z5, Z4
 	VPMAXSD  Z3, Z6, Z3
 	VPMAXSD  Z3, Z4, Z3
-	VMOVUPS  Z3, (CX)(BX*4)
+	VMOVUPS  Z3, (AX)(BX*4)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
 	JLE      loop18
 
 done17:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done19
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	SHLQ         $0x02, AX
-	MOVQ         AX, DI
+	SHLQ         $0x02, CX
+	MOVQ         CX, DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -8399,7 +8401,7 @@ done17:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU32.Z  (DX)(SI*4), K2, Z0
-	LEAQ         -16(AX), DI
+	LEAQ         -16(CX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -8410,7 +8412,7 @@ done17:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU32.Z  64(DX)(SI*4), K2, Z1
-	LEAQ         -32(AX), DI
+	LEAQ         -32(CX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -8421,16 +8423,16 @@ done17:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU32.Z  128(DX)(SI*4), K2, Z2
-	LEAQ         -48(AX), AX
+	LEAQ         -48(CX), CX
 	MOVQ         $+0, DI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DI
-	MOVQ         $+16, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+16, CX
 	CMPQ         DI, $+16
-	CMOVQLT      DI, AX
+	CMOVQLT      DI, CX
 	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K2
 	VMOVDQU32.Z  192(DX)(SI*4), K2, Z3
 	VMOVUPS      table_8f60ea53f5<>+0(SB), Z4
 	VMOVAPS      Z0, Z5
@@ -8463,7 +8465,7 @@ done17:
 	VPMAXSD      Z2, Z1, Z1
 	VPMAXSD      Z0, Z3, Z0
 	VPMAXSD      Z0, Z1, Z0
-	VMOVDQU32    Z0, K1, (CX)(BX*4)
+	VMOVDQU32    Z0, K1, (AX)(BX*4)
 
 done19:
 done12:
@@ -8472,12 +8474,10 @@ done2:
 	RET
 
 done1:
-	LEAQ         63(SP), CX
-	ANDQ         $-64, CX
-	CMPQ         AX, $+16
+	CMPQ         CX, $+16
 	JGE          done20
-	MOVQ         $-1, CX
-	BZHIQ        AX, CX, AX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -8679,7 +8679,7 @@ done21:
 	RET
 
 done20:
-	LEAQ         -1(AX), DX
+	LEAQ         -1(CX), DX
 	ANDQ         $-16, DX
 	MOVQ         DX, BX
 	ANDQ         $-64, BX
@@ -8703,7 +8703,7 @@ loop26:
 	JGE     done27
 
 loop28:
-	VMOVUPS -64(R11)(AX*4), Z1
+	VMOVUPS -64(R11)(CX*4), Z1
 	VANDPS  Z0, Z1, Z1
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
@@ -8742,33 +8742,33 @@ loop32:
 done31:
 	MOVQ    R12, R13
 	SHLQ    $0x04, R13
-	VMOVUPS Z1, (CX)(R13*4)
+	VMOVUPS Z1, (AX)(R13*4)
 	LEAQ    (R11)(R9*4), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop28
 
 done27:
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
-	VMOVUPS    128(CX), Z2
-	VMOVUPS    192(CX), Z3
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VPMAXSD    Z2, Z4, Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
-	VMOVUPS    256(CX), Z2
-	VMOVUPS    320(CX), Z3
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VPMAXSD    Z2, Z4, Z2
-	VMOVUPS    384(CX), Z3
-	VMOVUPS    448(CX), Z4
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VPMAXSD    Z3, Z5, Z3
@@ -8778,26 +8778,26 @@ done27:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VPMAXSD    Z1, Z3, Z1
-	VMOVUPS    512(CX), Z2
-	VMOVUPS    576(CX), Z3
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VPMAXSD    Z2, Z4, Z2
-	VMOVUPS    640(CX), Z3
-	VMOVUPS    704(CX), Z4
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VPMAXSD    Z3, Z5, Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VPMAXSD    Z2, Z4, Z2
-	VMOVUPS    768(CX), Z3
-	VMOVUPS    832(CX), Z4
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VPMAXSD    Z3, Z5, Z3
-	VMOVUPS    896(CX), Z4
-	VMOVUPS    960(CX), Z5
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VPMAXSD    Z4, Z6, Z4
@@ -8836,20 +8836,22 @@ done25:
 
 // func AbsMaxRowsF64AVX512(dst []float64, x []float64, cols int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
-TEXT ·AbsMaxRowsF64AVX512(SB), $704-56
+TEXT ·AbsMaxRowsF64AVX512(SB), $640-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+4
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+4
 	JGT          done1
-	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), DX
-	CMPQ         AX, $+2
+	CMPQ         CX, $+2
 	JGT          done3
-	CMPQ         AX, $+1
+	CMPQ         CX, $+1
 	JGT          done5
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done6
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
@@ -8857,39 +8859,39 @@ TEXT ·AbsMaxRowsF64AVX512(SB), $704-56
 loop7:
 	VMOVUPS (DX)(BX*8), Z1
 	VANDPS  Z0, Z1, Z1
-	VMOVUPS Z1, (CX)(BX*8)
+	VMOVUPS Z1, (AX)(BX*8)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
 	JLE     loop7
 
 done6:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done8
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	MOVQ         $+0, SI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, SI
-	MOVQ         $+8, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, SI
+	MOVQ         $+8, CX
 	CMPQ         SI, $+8
-	CMOVQLT      SI, AX
+	CMOVQLT      SI, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, SI, CX
+	KMOVQ        CX, K2
 	VMOVDQU64.Z  (DX)(BX*8), K2, Z0
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z1
 	VANDPS       Z1, Z0, Z0
-	VMOVDQU64    Z0, K1, (CX)(BX*8)
+	VMOVDQU64    Z0, K1, (AX)(BX*8)
 
 done8:
 	JMP done4
 
 done5:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done9
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
@@ -8907,22 +8909,22 @@ loop10:
 	VANDPS   Z0, Z5, Z4
 	VANDPS   Z0, Z3, Z3
 	VPMAXSQ  Z3, Z4, Z3
-	VMOVUPS  Z3, (CX)(BX*8)
+	VMOVUPS  Z3, (AX)(BX*8)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop10
 
 done9:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done11
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	MOVQ         BX, SI
 	SHLQ         $0x01, SI
-	SHLQ         $0x01, AX
-	MOVQ         AX, DI
+	SHLQ         $0x01, CX
+	MOVQ         CX, DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -8933,16 +8935,16 @@ done9:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU64.Z  (DX)(SI*8), K2, Z0
-	LEAQ         -8(AX), AX
+	LEAQ         -8(CX), CX
 	MOVQ         $+0, DI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DI
-	MOVQ         $+8, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+8, CX
 	CMPQ         DI, $+8
-	CMOVQLT      DI, AX
+	CMOVQLT      DI, CX
 	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K2
 	VMOVDQU64.Z  64(DX)(SI*8), K2, Z1
 	VMOVUPS      table_946d9b60e8<>+0(SB), Z2
 	VMOVAPS      Z0, Z3
@@ -8954,18 +8956,18 @@ done9:
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z2
 	VANDPS       Z2, Z0, Z0
 	VPMAXSQ      Z0, Z1, Z0
-	VMOVDQU64    Z0, K1, (CX)(BX*8)
+	VMOVDQU64    Z0, K1, (AX)(BX*8)
 
 done11:
 done4:
 	JMP done2
 
 done3:
-	CMPQ         AX, $+3
+	CMPQ         CX, $+3
 	JGT          done13
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done14
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
@@ -8998,21 +9000,21 @@ loop15:
 	VANDPS    Z0, Z4, Z4
 	VPMAXSQ   Z4, Z6, Z4
 	VPMAXSQ   Z4, Z5, Z4
-	VMOVUPS   Z4, (CX)(BX*8)
+	VMOVUPS   Z4, (AX)(BX*8)
 	LEAQ      8(BX), BX
 	CMPQ      BX, SI
 	JLE       loop15
 
 done14:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done16
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	IMUL3Q       $+3, BX, SI
-	IMUL3Q       $+3, AX, AX
-	MOVQ         AX, DI
+	IMUL3Q       $+3, CX, CX
+	MOVQ         CX, DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -9023,7 +9025,7 @@ done14:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU64.Z  (DX)(SI*8), K2, Z0
-	LEAQ         -8(AX), DI
+	LEAQ         -8(CX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -9034,16 +9036,16 @@ done14:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU64.Z  64(DX)(SI*8), K2, Z1
-	LEAQ         -16(AX), AX
+	LEAQ         -16(CX), CX
 	MOVQ         $+0, DI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DI
-	MOVQ         $+8, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+8, CX
 	CMPQ         DI, $+8
-	CMOVQLT      DI, AX
+	CMOVQLT      DI, CX
 	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K2
 	VMOVDQU64.Z  128(DX)(SI*8), K2, Z2
 	KMOVW        const_0000c30c<>+0(SB), K2
 	VPBLENDMD    Z1, Z0, K2, Z3
@@ -9071,15 +9073,15 @@ done14:
 	VANDPS       Z3, Z0, Z0
 	VPMAXSQ      Z0, Z2, Z0
 	VPMAXSQ      Z0, Z1, Z0
-	VMOVDQU64    Z0, K1, (CX)(BX*8)
+	VMOVDQU64    Z0, K1, (AX)(BX*8)
 
 done16:
 	JMP done12
 
 done13:
-	MOVQ         dst_len+8(FP), AX
+	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, BX
-	LEAQ         -8(AX), SI
+	LEAQ         -8(CX), SI
 	CMPQ         BX, SI
 	JGT          done17
 	VMOVUPS      table_946d9b60e8<>+0(SB), Z0
@@ -9112,22 +9114,22 @@ loop18:
 	VPMAXSQ  Z4, Z5, Z4
 	VPMAXSQ  Z3, Z6, Z3
 	VPMAXSQ  Z3, Z4, Z3
-	VMOVUPS  Z3, (CX)(BX*8)
+	VMOVUPS  Z3, (AX)(BX*8)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
 	JLE      loop18
 
 done17:
-	CMPQ         BX, AX
+	CMPQ         BX, CX
 	JGE          done19
-	SUBQ         BX, AX
+	SUBQ         BX, CX
 	MOVQ         $-1, SI
-	BZHIQ        AX, SI, SI
+	BZHIQ        CX, SI, SI
 	KMOVQ        SI, K1
 	MOVQ         BX, SI
 	SHLQ         $0x02, SI
-	SHLQ         $0x02, AX
-	MOVQ         AX, DI
+	SHLQ         $0x02, CX
+	MOVQ         CX, DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -9138,7 +9140,7 @@ done17:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU64.Z  (DX)(SI*8), K2, Z0
-	LEAQ         -8(AX), DI
+	LEAQ         -8(CX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -9149,7 +9151,7 @@ done17:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU64.Z  64(DX)(SI*8), K2, Z1
-	LEAQ         -16(AX), DI
+	LEAQ         -16(CX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
 	CMOVQGT      DI, R8
@@ -9160,16 +9162,16 @@ done17:
 	BZHIQ        DI, R8, DI
 	KMOVQ        DI, K2
 	VMOVDQU64.Z  128(DX)(SI*8), K2, Z2
-	LEAQ         -24(AX), AX
+	LEAQ         -24(CX), CX
 	MOVQ         $+0, DI
-	CMPQ         AX, $+0
-	CMOVQGT      AX, DI
-	MOVQ         $+8, AX
+	CMPQ         CX, $+0
+	CMOVQGT      CX, DI
+	MOVQ         $+8, CX
 	CMPQ         DI, $+8
-	CMOVQLT      DI, AX
+	CMOVQLT      DI, CX
 	MOVQ         $-1, DI
-	BZHIQ        AX, DI, AX
-	KMOVQ        AX, K2
+	BZHIQ        CX, DI, CX
+	KMOVQ        CX, K2
 	VMOVDQU64.Z  192(DX)(SI*8), K2, Z3
 	VMOVUPS      table_946d9b60e8<>+0(SB), Z4
 	VMOVAPS      Z0, Z5
@@ -9202,7 +9204,7 @@ done17:
 	VPMAXSQ      Z2, Z1, Z1
 	VPMAXSQ      Z0, Z3, Z0
 	VPMAXSQ      Z0, Z1, Z0
-	VMOVDQU64    Z0, K1, (CX)(BX*8)
+	VMOVDQU64    Z0, K1, (AX)(BX*8)
 
 done19:
 done12:
@@ -9211,12 +9213,10 @@ done2:
 	RET
 
 done1:
-	LEAQ         63(SP), CX
-	ANDQ         $-64, CX
-	CMPQ         AX, $+8
+	CMPQ         CX, $+8
 	JGE          done20
-	MOVQ         $-1, CX
-	BZHIQ        AX, CX, AX
+	MOVQ         $-1, AX
+	BZHIQ        CX, AX, AX
 	KMOVQ        AX, K1
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_len+8(FP), CX
@@ -9337,7 +9337,7 @@ done21:
 	RET
 
 done20:
-	LEAQ         -1(AX), DX
+	LEAQ         -1(CX), DX
 	ANDQ         $-8, DX
 	MOVQ         DX, BX
 	ANDQ         $-32, BX
@@ -9361,7 +9361,7 @@ loop26:
 	JGE     done27
 
 loop28:
-	VMOVUPS -64(R11)(AX*8), Z1
+	VMOVUPS -64(R11)(CX*8), Z1
 	VANDPS  Z0, Z1, Z1
 	MOVQ    $+0, R13
 	CMPQ    R13, BX
@@ -9400,33 +9400,33 @@ loop32:
 done31:
 	MOVQ    R12, R13
 	SHLQ    $0x03, R13
-	VMOVUPS Z1, (CX)(R13*8)
+	VMOVUPS Z1, (AX)(R13*8)
 	LEAQ    (R11)(R9*8), R11
 	LEAQ    1(R12), R12
 	CMPQ    R12, R10
 	JLT     loop28
 
 done27:
-	VMOVUPS    (CX), Z1
-	VMOVUPS    64(CX), Z2
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
 	VSHUFPS    $0xee, Z2, Z1, Z1
 	VPMAXSQ    Z1, Z3, Z1
-	VMOVUPS    128(CX), Z2
-	VMOVUPS    192(CX), Z3
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
 	VSHUFPS    $0x44, Z3, Z2, Z4
 	VSHUFPS    $0xee, Z3, Z2, Z2
 	VPMAXSQ    Z2, Z4, Z2
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VPMAXSQ    Z1, Z3, Z1
-	VMOVUPS    256(CX), Z2
-	VMOVUPS    320(CX), Z3
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
 	VSHUFPS    $0x44, Z3, Z2, Z4
 	VSHUFPS    $0xee, Z3, Z2, Z2
 	VPMAXSQ    Z2, Z4, Z2
-	VMOVUPS    384(CX), Z3
-	VMOVUPS    448(CX), Z4
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
 	VSHUFPS    $0x44, Z4, Z3, Z5
 	VSHUFPS    $0xee, Z4, Z3, Z3
 	VPMAXSQ    Z3, Z5, Z3

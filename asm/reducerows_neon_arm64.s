@@ -6,20 +6,22 @@
 #include "textflag.h"
 
 // func SumRowsF32NEON(dst, x []float32, cols int)
-TEXT ·SumRowsF32NEON(SB), $112-56
+TEXT ·SumRowsF32NEON(SB), $96-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $4, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
 	BGT   done1
-	MOVD  dst_base+0(FP), R1
+	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R2
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done6
 	VMOVI $0, V0.B16
@@ -28,17 +30,17 @@ loop7:
 	ADD   R3<<2, R2, R5
 	FMOVQ 0(R5), F1
 	WORD  $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop7
 
 done6:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done8
-	SUB   R3, R0, R0
-	MOVD  R0, R4
+	SUB   R3, R1, R1
+	MOVD  R1, R4
 	MOVD  $0, R5
 	CMP   $0, R4
 	CSEL  GT, R4, R5, R4
@@ -71,18 +73,18 @@ done10:
 done11:
 	VMOVI $0, V1.B16
 	WORD  $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done12
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done12:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done13
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done13:
 
@@ -90,9 +92,9 @@ done8:
 	JMP   done4
 
 done5:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done14
 	VMOVI $0, V0.B16
@@ -106,18 +108,18 @@ loop15:
 	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
 	WORD  $0x4e21d461 // fadd v1.4s, v3.4s, v1.4s
 	WORD  $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop15
 
 done14:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done16
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $1, R3, R4
-	LSL   $1, R0, R5
+	LSL   $1, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -186,18 +188,18 @@ done22:
 	WORD  $0x4e20d440 // fadd v0.4s, v2.4s, v0.4s
 	VMOVI $0, V1.B16
 	WORD  $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done23
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done23:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done24
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done24:
 
@@ -207,11 +209,11 @@ done4:
 	JMP   done2
 
 done3:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done26
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done27
 	MOVD  $table_d149dd691f<>(SB), R5
@@ -245,20 +247,20 @@ loop28:
 	WORD  $0x4e25d525 // fadd v5.4s, v9.4s, v5.4s
 	WORD  $0x4e25d505 // fadd v5.4s, v8.4s, v5.4s
 	WORD  $0x4e22d4a5 // fadd v5.4s, v5.4s, v2.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F5, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop28
 
 done27:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done29
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	MOVD  $3, R4
 	MUL   R4, R3, R4
 	MOVD  $3, R5
-	MUL   R5, R0, R5
+	MUL   R5, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -385,18 +387,18 @@ done38:
 	WORD  $0x4e20d460 // fadd v0.4s, v3.4s, v0.4s
 	VMOVI $0, V1.B16
 	WORD  $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done39
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done39:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done40
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done40:
 
@@ -404,9 +406,9 @@ done29:
 	JMP   done25
 
 done26:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done41
 	VMOVI $0, V0.B16
@@ -430,18 +432,18 @@ loop42:
 	WORD  $0x4e21d4a1 // fadd v1.4s, v5.4s, v1.4s
 	WORD  $0x4e21d441 // fadd v1.4s, v2.4s, v1.4s
 	WORD  $0x4e20d421 // fadd v1.4s, v1.4s, v0.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop42
 
 done41:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done43
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $2, R3, R4
-	LSL   $2, R0, R5
+	LSL   $2, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -582,18 +584,18 @@ done55:
 	WORD  $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
 	VMOVI $0, V1.B16
 	WORD  $0x4e21d400 // fadd v0.4s, v0.4s, v1.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done56
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done56:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done57
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done57:
 
@@ -605,13 +607,11 @@ done2:
 	RET
 
 done1:
-	ADD   $23, RSP, R1
-	AND   $-16, R1, R1
-	SUB   $1, R0, R2
+	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
 	ADD   $4, R2, R4
-	SUB   R0, R4, R4
+	SUB   R1, R4, R4
 	MOVD  $table_baed642339<>(SB), R5
 	FMOVQ (R5), F0
 	VDUP  R4, V1.S4
@@ -636,7 +636,7 @@ loop59:
 	BGE   done60
 
 loop61:
-	ADD   R0<<2, R9, R11
+	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F2
 	VMOV  V0.B16, V3.B16
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
@@ -673,7 +673,7 @@ loop65:
 
 done64:
 	LSL   $2, R10, R11
-	ADD   R11<<2, R1, R11
+	ADD   R11<<2, R0, R11
 	FMOVQ F3, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
@@ -681,13 +681,13 @@ done64:
 	BLT   loop61
 
 done60:
-	FMOVQ 0(R1), F2
-	FMOVQ 16(R1), F3
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
 	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
 	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
 	WORD  $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
-	FMOVQ 32(R1), F3
-	FMOVQ 48(R1), F4
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
 	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
 	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
 	WORD  $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
@@ -734,20 +734,22 @@ done58:
 	RET
 
 // func SumRowsF64NEON(dst, x []float64, cols int)
-TEXT ·SumRowsF64NEON(SB), $80-56
+TEXT ·SumRowsF64NEON(SB), $64-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $4, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
 	BGT   done1
-	MOVD  dst_base+0(FP), R1
+	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R2
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done6
 	VMOVI $0, V0.B16
@@ -756,17 +758,17 @@ loop7:
 	ADD   R3<<3, R2, R5
 	FMOVQ 0(R5), F1
 	WORD  $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop7
 
 done6:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done8
-	SUB   R3, R0, R0
-	MOVD  R0, R4
+	SUB   R3, R1, R1
+	MOVD  R1, R4
 	MOVD  $0, R5
 	CMP   $0, R4
 	CSEL  GT, R4, R5, R4
@@ -789,10 +791,10 @@ done9:
 done10:
 	VMOVI $0, V1.B16
 	WORD  $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done11
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done11:
 
@@ -800,9 +802,9 @@ done8:
 	JMP   done4
 
 done5:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done12
 	VMOVI $0, V0.B16
@@ -816,18 +818,18 @@ loop13:
 	WORD  $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
 	WORD  $0x4e61d461 // fadd v1.2d, v3.2d, v1.2d
 	WORD  $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop13
 
 done12:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done14
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $1, R3, R4
-	LSL   $1, R0, R5
+	LSL   $1, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -876,10 +878,10 @@ done18:
 	WORD  $0x4e60d440 // fadd v0.2d, v2.2d, v0.2d
 	VMOVI $0, V1.B16
 	WORD  $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done19
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done19:
 
@@ -889,11 +891,11 @@ done4:
 	JMP   done2
 
 done3:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done21
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done22
 	MOVD  $table_a97d3a3ff5<>(SB), R5
@@ -916,20 +918,20 @@ loop23:
 	WORD  $0x4e63d442 // fadd v2.2d, v2.2d, v3.2d
 	WORD  $0x4e62d4a2 // fadd v2.2d, v5.2d, v2.2d
 	WORD  $0x4e61d442 // fadd v2.2d, v2.2d, v1.2d
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F2, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop23
 
 done22:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done24
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	MOVD  $3, R4
 	MUL   R4, R3, R4
 	MOVD  $3, R5
-	MUL   R5, R0, R5
+	MUL   R5, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -1011,10 +1013,10 @@ done30:
 	WORD  $0x4e60d480 // fadd v0.2d, v4.2d, v0.2d
 	VMOVI $0, V1.B16
 	WORD  $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done31
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done31:
 
@@ -1022,9 +1024,9 @@ done24:
 	JMP   done20
 
 done21:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done32
 	VMOVI $0, V0.B16
@@ -1048,18 +1050,18 @@ loop33:
 	WORD  $0x4e61d4a1 // fadd v1.2d, v5.2d, v1.2d
 	WORD  $0x4e61d441 // fadd v1.2d, v2.2d, v1.2d
 	WORD  $0x4e60d421 // fadd v1.2d, v1.2d, v0.2d
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop33
 
 done32:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done34
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $2, R3, R4
-	LSL   $2, R0, R5
+	LSL   $2, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -1160,10 +1162,10 @@ done42:
 	WORD  $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
 	VMOVI $0, V1.B16
 	WORD  $0x4e61d400 // fadd v0.2d, v0.2d, v1.2d
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done43
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done43:
 
@@ -1175,13 +1177,11 @@ done2:
 	RET
 
 done1:
-	ADD   $23, RSP, R1
-	AND   $-16, R1, R1
-	SUB   $1, R0, R2
+	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
 	ADD   $2, R2, R4
-	SUB   R0, R4, R4
+	SUB   R1, R4, R4
 	MOVD  $table_9d34149fbd<>(SB), R5
 	FMOVQ (R5), F0
 	VDUP  R4, V1.D2
@@ -1206,7 +1206,7 @@ loop45:
 	BGE   done46
 
 loop47:
-	ADD   R0<<3, R9, R11
+	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F2
 	VMOV  V0.B16, V3.B16
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
@@ -1243,7 +1243,7 @@ loop51:
 
 done50:
 	LSL   $1, R10, R11
-	ADD   R11<<3, R1, R11
+	ADD   R11<<3, R0, R11
 	FMOVQ F3, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
@@ -1251,8 +1251,8 @@ done50:
 	BLT   loop47
 
 done46:
-	FMOVQ 0(R1), F2
-	FMOVQ 16(R1), F3
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
 	WORD  $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
 	WORD  $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
 	WORD  $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
@@ -1289,20 +1289,22 @@ done44:
 	RET
 
 // func SumRowsI32NEON(dst, x []int32, cols int)
-TEXT ·SumRowsI32NEON(SB), $112-56
+TEXT ·SumRowsI32NEON(SB), $96-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $4, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
 	BGT   done1
-	MOVD  dst_base+0(FP), R1
+	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R2
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done6
 	VMOVI $0, V0.B16
@@ -1311,17 +1313,17 @@ loop7:
 	ADD   R3<<2, R2, R5
 	FMOVQ 0(R5), F1
 	WORD  $0x4ea08421 // add v1.4s, v1.4s, v0.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop7
 
 done6:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done8
-	SUB   R3, R0, R0
-	MOVD  R0, R4
+	SUB   R3, R1, R1
+	MOVD  R1, R4
 	MOVD  $0, R5
 	CMP   $0, R4
 	CSEL  GT, R4, R5, R4
@@ -1354,18 +1356,18 @@ done10:
 done11:
 	VMOVI $0, V1.B16
 	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done12
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done12:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done13
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done13:
 
@@ -1373,9 +1375,9 @@ done8:
 	JMP   done4
 
 done5:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done14
 	VMOVI $0, V0.B16
@@ -1389,18 +1391,18 @@ loop15:
 	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
 	WORD  $0x4ea18461 // add v1.4s, v3.4s, v1.4s
 	WORD  $0x4ea08421 // add v1.4s, v1.4s, v0.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop15
 
 done14:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done16
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $1, R3, R4
-	LSL   $1, R0, R5
+	LSL   $1, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -1469,18 +1471,18 @@ done22:
 	WORD  $0x4ea08440 // add v0.4s, v2.4s, v0.4s
 	VMOVI $0, V1.B16
 	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done23
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done23:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done24
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done24:
 
@@ -1490,11 +1492,11 @@ done4:
 	JMP   done2
 
 done3:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done26
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done27
 	MOVD  $table_d149dd691f<>(SB), R5
@@ -1528,20 +1530,20 @@ loop28:
 	WORD  $0x4ea58525 // add v5.4s, v9.4s, v5.4s
 	WORD  $0x4ea58505 // add v5.4s, v8.4s, v5.4s
 	WORD  $0x4ea284a5 // add v5.4s, v5.4s, v2.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F5, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop28
 
 done27:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done29
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	MOVD  $3, R4
 	MUL   R4, R3, R4
 	MOVD  $3, R5
-	MUL   R5, R0, R5
+	MUL   R5, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -1668,18 +1670,18 @@ done38:
 	WORD  $0x4ea08460 // add v0.4s, v3.4s, v0.4s
 	VMOVI $0, V1.B16
 	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done39
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done39:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done40
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done40:
 
@@ -1687,9 +1689,9 @@ done29:
 	JMP   done25
 
 done26:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done41
 	VMOVI $0, V0.B16
@@ -1713,18 +1715,18 @@ loop42:
 	WORD  $0x4ea184a1 // add v1.4s, v5.4s, v1.4s
 	WORD  $0x4ea18441 // add v1.4s, v2.4s, v1.4s
 	WORD  $0x4ea08421 // add v1.4s, v1.4s, v0.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop42
 
 done41:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done43
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $2, R3, R4
-	LSL   $2, R0, R5
+	LSL   $2, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -1865,18 +1867,18 @@ done55:
 	WORD  $0x4ea08420 // add v0.4s, v1.4s, v0.4s
 	VMOVI $0, V1.B16
 	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done56
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done56:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done57
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done57:
 
@@ -1888,13 +1890,11 @@ done2:
 	RET
 
 done1:
-	ADD   $23, RSP, R1
-	AND   $-16, R1, R1
-	SUB   $1, R0, R2
+	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
 	ADD   $4, R2, R4
-	SUB   R0, R4, R4
+	SUB   R1, R4, R4
 	MOVD  $table_baed642339<>(SB), R5
 	FMOVQ (R5), F0
 	VDUP  R4, V1.S4
@@ -1919,7 +1919,7 @@ loop59:
 	BGE   done60
 
 loop61:
-	ADD   R0<<2, R9, R11
+	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F2
 	VMOV  V0.B16, V3.B16
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
@@ -1956,7 +1956,7 @@ loop65:
 
 done64:
 	LSL   $2, R10, R11
-	ADD   R11<<2, R1, R11
+	ADD   R11<<2, R0, R11
 	FMOVQ F3, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
@@ -1964,13 +1964,13 @@ done64:
 	BLT   loop61
 
 done60:
-	FMOVQ 0(R1), F2
-	FMOVQ 16(R1), F3
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
 	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
 	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
 	WORD  $0x4ea28482 // add v2.4s, v4.4s, v2.4s
-	FMOVQ 32(R1), F3
-	FMOVQ 48(R1), F4
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
 	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
 	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
 	WORD  $0x4ea384a3 // add v3.4s, v5.4s, v3.4s
@@ -2017,20 +2017,22 @@ done58:
 	RET
 
 // func SumRowsI64NEON(dst, x []int64, cols int)
-TEXT ·SumRowsI64NEON(SB), $80-56
+TEXT ·SumRowsI64NEON(SB), $64-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $4, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
 	BGT   done1
-	MOVD  dst_base+0(FP), R1
+	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R2
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done6
 	VMOVI $0, V0.B16
@@ -2039,17 +2041,17 @@ loop7:
 	ADD   R3<<3, R2, R5
 	FMOVQ 0(R5), F1
 	WORD  $0x4ee08421 // add v1.2d, v1.2d, v0.2d
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop7
 
 done6:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done8
-	SUB   R3, R0, R0
-	MOVD  R0, R4
+	SUB   R3, R1, R1
+	MOVD  R1, R4
 	MOVD  $0, R5
 	CMP   $0, R4
 	CSEL  GT, R4, R5, R4
@@ -2072,10 +2074,10 @@ done9:
 done10:
 	VMOVI $0, V1.B16
 	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done11
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done11:
 
@@ -2083,9 +2085,9 @@ done8:
 	JMP   done4
 
 done5:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done12
 	VMOVI $0, V0.B16
@@ -2099,18 +2101,18 @@ loop13:
 	WORD  $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
 	WORD  $0x4ee18461 // add v1.2d, v3.2d, v1.2d
 	WORD  $0x4ee08421 // add v1.2d, v1.2d, v0.2d
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop13
 
 done12:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done14
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $1, R3, R4
-	LSL   $1, R0, R5
+	LSL   $1, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -2159,10 +2161,10 @@ done18:
 	WORD  $0x4ee08440 // add v0.2d, v2.2d, v0.2d
 	VMOVI $0, V1.B16
 	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done19
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done19:
 
@@ -2172,11 +2174,11 @@ done4:
 	JMP   done2
 
 done3:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done21
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done22
 	MOVD  $table_a97d3a3ff5<>(SB), R5
@@ -2199,20 +2201,20 @@ loop23:
 	WORD  $0x4ee38442 // add v2.2d, v2.2d, v3.2d
 	WORD  $0x4ee284a2 // add v2.2d, v5.2d, v2.2d
 	WORD  $0x4ee18442 // add v2.2d, v2.2d, v1.2d
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F2, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop23
 
 done22:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done24
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	MOVD  $3, R4
 	MUL   R4, R3, R4
 	MOVD  $3, R5
-	MUL   R5, R0, R5
+	MUL   R5, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -2294,10 +2296,10 @@ done30:
 	WORD  $0x4ee08480 // add v0.2d, v4.2d, v0.2d
 	VMOVI $0, V1.B16
 	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done31
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done31:
 
@@ -2305,9 +2307,9 @@ done24:
 	JMP   done20
 
 done21:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done32
 	VMOVI $0, V0.B16
@@ -2331,18 +2333,18 @@ loop33:
 	WORD  $0x4ee184a1 // add v1.2d, v5.2d, v1.2d
 	WORD  $0x4ee18441 // add v1.2d, v2.2d, v1.2d
 	WORD  $0x4ee08421 // add v1.2d, v1.2d, v0.2d
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop33
 
 done32:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done34
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $2, R3, R4
-	LSL   $2, R0, R5
+	LSL   $2, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -2443,10 +2445,10 @@ done42:
 	WORD  $0x4ee08420 // add v0.2d, v1.2d, v0.2d
 	VMOVI $0, V1.B16
 	WORD  $0x4ee18400 // add v0.2d, v0.2d, v1.2d
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done43
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done43:
 
@@ -2458,13 +2460,11 @@ done2:
 	RET
 
 done1:
-	ADD   $23, RSP, R1
-	AND   $-16, R1, R1
-	SUB   $1, R0, R2
+	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
 	ADD   $2, R2, R4
-	SUB   R0, R4, R4
+	SUB   R1, R4, R4
 	MOVD  $table_9d34149fbd<>(SB), R5
 	FMOVQ (R5), F0
 	VDUP  R4, V1.D2
@@ -2489,7 +2489,7 @@ loop45:
 	BGE   done46
 
 loop47:
-	ADD   R0<<3, R9, R11
+	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F2
 	VMOV  V0.B16, V3.B16
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
@@ -2526,7 +2526,7 @@ loop51:
 
 done50:
 	LSL   $1, R10, R11
-	ADD   R11<<3, R1, R11
+	ADD   R11<<3, R0, R11
 	FMOVQ F3, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
@@ -2534,8 +2534,8 @@ done50:
 	BLT   loop47
 
 done46:
-	FMOVQ 0(R1), F2
-	FMOVQ 16(R1), F3
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
 	WORD  $0x4ec33844 // zip1 v4.2d, v2.2d, v3.2d
 	WORD  $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
 	WORD  $0x4ee28482 // add v2.2d, v4.2d, v2.2d
@@ -2572,37 +2572,39 @@ done44:
 	RET
 
 // func MinRowsF32NEON(dst, x []float32, cols int)
-TEXT ·MinRowsF32NEON(SB), $112-56
+TEXT ·MinRowsF32NEON(SB), $96-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $4, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
 	BGT   done1
-	MOVD  dst_base+0(FP), R1
+	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R2
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done6
 
 loop7:
 	ADD   R3<<2, R2, R5
 	FMOVQ 0(R5), F0
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop7
 
 done6:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done8
-	SUB   R3, R0, R0
-	MOVD  R0, R4
+	SUB   R3, R1, R1
+	MOVD  R1, R4
 	MOVD  $0, R5
 	CMP   $0, R4
 	CSEL  GT, R4, R5, R4
@@ -2633,18 +2635,18 @@ done10:
 	FMOVQ 0(R2), F0
 
 done11:
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done12
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done12:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done13
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done13:
 
@@ -2652,9 +2654,9 @@ done8:
 	JMP   done4
 
 done5:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done14
 
@@ -2666,18 +2668,18 @@ loop15:
 	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
 	WORD  $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop15
 
 done14:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done16
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $1, R3, R4
-	LSL   $1, R0, R5
+	LSL   $1, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -2744,18 +2746,18 @@ done22:
 	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
 	WORD  $0x4ea0f440 // fmin v0.4s, v2.4s, v0.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done23
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done23:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done24
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done24:
 
@@ -2765,11 +2767,11 @@ done4:
 	JMP   done2
 
 done3:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done26
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done27
 	MOVD  $table_d149dd691f<>(SB), R5
@@ -2801,20 +2803,20 @@ loop28:
 	WORD  $0x4e0300c4 // tbl v4.16b, {v6.16b}, v3.16b
 	WORD  $0x4ea4f504 // fmin v4.4s, v8.4s, v4.4s
 	WORD  $0x4ea4f4e4 // fmin v4.4s, v7.4s, v4.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F4, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop28
 
 done27:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done29
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	MOVD  $3, R4
 	MUL   R4, R3, R4
 	MOVD  $3, R5
-	MUL   R5, R0, R5
+	MUL   R5, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -2939,18 +2941,18 @@ done38:
 	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
 	WORD  $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
 	WORD  $0x4ea0f460 // fmin v0.4s, v3.4s, v0.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done39
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done39:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done40
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done40:
 
@@ -2958,9 +2960,9 @@ done29:
 	JMP   done25
 
 done26:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done41
 
@@ -2982,18 +2984,18 @@ loop42:
 	WORD  $0x4ea2f4c1 // fmin v1.4s, v6.4s, v2.4s
 	WORD  $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
 	WORD  $0x4ea0f420 // fmin v0.4s, v1.4s, v0.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop42
 
 done41:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done43
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $2, R3, R4
-	LSL   $2, R0, R5
+	LSL   $2, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -3132,18 +3134,18 @@ done55:
 	WORD  $0x4ea2f4c1 // fmin v1.4s, v6.4s, v2.4s
 	WORD  $0x4ea0f480 // fmin v0.4s, v4.4s, v0.4s
 	WORD  $0x4ea0f420 // fmin v0.4s, v1.4s, v0.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done56
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done56:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done57
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done57:
 
@@ -3155,9 +3157,7 @@ done2:
 	RET
 
 done1:
-	ADD   $23, RSP, R1
-	AND   $-16, R1, R1
-	SUB   $1, R0, R2
+	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
 	MOVD  x_base+24(FP), R4
@@ -3180,7 +3180,7 @@ loop59:
 	BGE   done60
 
 loop61:
-	ADD   R0<<2, R9, R11
+	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F1
 	MOVD  $0, R11
 	CMP   R3, R11
@@ -3215,7 +3215,7 @@ loop65:
 
 done64:
 	LSL   $2, R10, R11
-	ADD   R11<<2, R1, R11
+	ADD   R11<<2, R0, R11
 	FMOVQ F1, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
@@ -3223,13 +3223,13 @@ done64:
 	BLT   loop61
 
 done60:
-	FMOVQ 0(R1), F1
-	FMOVQ 16(R1), F2
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
 	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
 	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
 	WORD  $0x4ea1f461 // fmin v1.4s, v3.4s, v1.4s
-	FMOVQ 32(R1), F2
-	FMOVQ 48(R1), F3
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
 	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
 	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
 	WORD  $0x4ea2f482 // fmin v2.4s, v4.4s, v2.4s
@@ -3275,37 +3275,39 @@ done58:
 	RET
 
 // func MinRowsF64NEON(dst, x []float64, cols int)
-TEXT ·MinRowsF64NEON(SB), $80-56
+TEXT ·MinRowsF64NEON(SB), $64-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $4, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
 	BGT   done1
-	MOVD  dst_base+0(FP), R1
+	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R2
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done6
 
 loop7:
 	ADD   R3<<3, R2, R5
 	FMOVQ 0(R5), F0
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop7
 
 done6:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done8
-	SUB   R3, R0, R0
-	MOVD  R0, R4
+	SUB   R3, R1, R1
+	MOVD  R1, R4
 	MOVD  $0, R5
 	CMP   $0, R4
 	CSEL  GT, R4, R5, R4
@@ -3326,10 +3328,10 @@ done9:
 	FMOVQ 0(R2), F0
 
 done10:
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done11
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done11:
 
@@ -3337,9 +3339,9 @@ done8:
 	JMP   done4
 
 done5:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done12
 
@@ -3351,18 +3353,18 @@ loop13:
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD  $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop13
 
 done12:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done14
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $1, R3, R4
-	LSL   $1, R0, R5
+	LSL   $1, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -3409,10 +3411,10 @@ done18:
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD  $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done19
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done19:
 
@@ -3422,11 +3424,11 @@ done4:
 	JMP   done2
 
 done3:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done21
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done22
 	MOVD  $table_a97d3a3ff5<>(SB), R5
@@ -3447,20 +3449,20 @@ loop23:
 	WORD  $0x4e001062 // tbx v2.16b, {v3.16b}, v0.16b
 	WORD  $0x4ee2f421 // fmin v1.2d, v1.2d, v2.2d
 	WORD  $0x4ee1f481 // fmin v1.2d, v4.2d, v1.2d
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop23
 
 done22:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done24
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	MOVD  $3, R4
 	MUL   R4, R3, R4
 	MOVD  $3, R5
-	MUL   R5, R0, R5
+	MUL   R5, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -3540,10 +3542,10 @@ done30:
 	WORD  $0x4e031041 // tbx v1.16b, {v2.16b}, v3.16b
 	WORD  $0x4ee1f400 // fmin v0.2d, v0.2d, v1.2d
 	WORD  $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done31
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done31:
 
@@ -3551,9 +3553,9 @@ done24:
 	JMP   done20
 
 done21:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done32
 
@@ -3575,18 +3577,18 @@ loop33:
 	WORD  $0x4ee2f4c1 // fmin v1.2d, v6.2d, v2.2d
 	WORD  $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
 	WORD  $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop33
 
 done32:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done34
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $2, R3, R4
-	LSL   $2, R0, R5
+	LSL   $2, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -3685,10 +3687,10 @@ done42:
 	WORD  $0x4ee2f4c1 // fmin v1.2d, v6.2d, v2.2d
 	WORD  $0x4ee0f480 // fmin v0.2d, v4.2d, v0.2d
 	WORD  $0x4ee0f420 // fmin v0.2d, v1.2d, v0.2d
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done43
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done43:
 
@@ -3700,9 +3702,7 @@ done2:
 	RET
 
 done1:
-	ADD   $23, RSP, R1
-	AND   $-16, R1, R1
-	SUB   $1, R0, R2
+	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
 	MOVD  x_base+24(FP), R4
@@ -3724,7 +3724,7 @@ loop45:
 	BGE   done46
 
 loop47:
-	ADD   R0<<3, R9, R11
+	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F0
 	MOVD  $0, R11
 	CMP   R3, R11
@@ -3759,7 +3759,7 @@ loop51:
 
 done50:
 	LSL   $1, R10, R11
-	ADD   R11<<3, R1, R11
+	ADD   R11<<3, R0, R11
 	FMOVQ F0, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
@@ -3767,8 +3767,8 @@ done50:
 	BLT   loop47
 
 done46:
-	FMOVQ 0(R1), F0
-	FMOVQ 16(R1), F1
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD  $0x4ee0f440 // fmin v0.2d, v2.2d, v0.2d
@@ -3804,37 +3804,39 @@ done44:
 	RET
 
 // func MinRowsI32NEON(dst, x []int32, cols int)
-TEXT ·MinRowsI32NEON(SB), $112-56
+TEXT ·MinRowsI32NEON(SB), $96-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $4, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
 	BGT   done1
-	MOVD  dst_base+0(FP), R1
+	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R2
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done6
 
 loop7:
 	ADD   R3<<2, R2, R5
 	FMOVQ 0(R5), F0
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop7
 
 done6:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done8
-	SUB   R3, R0, R0
-	MOVD  R0, R4
+	SUB   R3, R1, R1
+	MOVD  R1, R4
 	MOVD  $0, R5
 	CMP   $0, R4
 	CSEL  GT, R4, R5, R4
@@ -3865,18 +3867,18 @@ done10:
 	FMOVQ 0(R2), F0
 
 done11:
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done12
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done12:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done13
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done13:
 
@@ -3884,9 +3886,9 @@ done8:
 	JMP   done4
 
 done5:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done14
 
@@ -3898,18 +3900,18 @@ loop15:
 	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
 	WORD  $0x4ea06c40 // smin v0.4s, v2.4s, v0.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop15
 
 done14:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done16
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $1, R3, R4
-	LSL   $1, R0, R5
+	LSL   $1, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -3976,18 +3978,18 @@ done22:
 	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
 	WORD  $0x4ea06c40 // smin v0.4s, v2.4s, v0.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done23
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done23:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done24
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done24:
 
@@ -3997,11 +3999,11 @@ done4:
 	JMP   done2
 
 done3:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done26
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done27
 	MOVD  $table_d149dd691f<>(SB), R5
@@ -4033,20 +4035,20 @@ loop28:
 	WORD  $0x4e0300c4 // tbl v4.16b, {v6.16b}, v3.16b
 	WORD  $0x4ea46d04 // smin v4.4s, v8.4s, v4.4s
 	WORD  $0x4ea46ce4 // smin v4.4s, v7.4s, v4.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F4, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop28
 
 done27:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done29
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	MOVD  $3, R4
 	MUL   R4, R3, R4
 	MOVD  $3, R5
-	MUL   R5, R0, R5
+	MUL   R5, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -4171,18 +4173,18 @@ done38:
 	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
 	WORD  $0x4ea06c80 // smin v0.4s, v4.4s, v0.4s
 	WORD  $0x4ea06c60 // smin v0.4s, v3.4s, v0.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done39
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done39:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done40
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done40:
 
@@ -4190,9 +4192,9 @@ done29:
 	JMP   done25
 
 done26:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done41
 
@@ -4214,18 +4216,18 @@ loop42:
 	WORD  $0x4ea26cc1 // smin v1.4s, v6.4s, v2.4s
 	WORD  $0x4ea06c80 // smin v0.4s, v4.4s, v0.4s
 	WORD  $0x4ea06c20 // smin v0.4s, v1.4s, v0.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop42
 
 done41:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done43
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $2, R3, R4
-	LSL   $2, R0, R5
+	LSL   $2, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -4364,18 +4366,18 @@ done55:
 	WORD  $0x4ea26cc1 // smin v1.4s, v6.4s, v2.4s
 	WORD  $0x4ea06c80 // smin v0.4s, v4.4s, v0.4s
 	WORD  $0x4ea06c20 // smin v0.4s, v1.4s, v0.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done56
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done56:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done57
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done57:
 
@@ -4387,9 +4389,7 @@ done2:
 	RET
 
 done1:
-	ADD   $23, RSP, R1
-	AND   $-16, R1, R1
-	SUB   $1, R0, R2
+	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
 	MOVD  x_base+24(FP), R4
@@ -4412,7 +4412,7 @@ loop59:
 	BGE   done60
 
 loop61:
-	ADD   R0<<2, R9, R11
+	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F1
 	MOVD  $0, R11
 	CMP   R3, R11
@@ -4447,7 +4447,7 @@ loop65:
 
 done64:
 	LSL   $2, R10, R11
-	ADD   R11<<2, R1, R11
+	ADD   R11<<2, R0, R11
 	FMOVQ F1, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
@@ -4455,13 +4455,13 @@ done64:
 	BLT   loop61
 
 done60:
-	FMOVQ 0(R1), F1
-	FMOVQ 16(R1), F2
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
 	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
 	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
 	WORD  $0x4ea16c61 // smin v1.4s, v3.4s, v1.4s
-	FMOVQ 32(R1), F2
-	FMOVQ 48(R1), F3
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
 	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
 	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
 	WORD  $0x4ea26c82 // smin v2.4s, v4.4s, v2.4s
@@ -4507,37 +4507,39 @@ done58:
 	RET
 
 // func MinRowsI64NEON(dst, x []int64, cols int)
-TEXT ·MinRowsI64NEON(SB), $80-56
+TEXT ·MinRowsI64NEON(SB), $64-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $4, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
 	BGT   done1
-	MOVD  dst_base+0(FP), R1
+	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R2
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done6
 
 loop7:
 	ADD   R3<<3, R2, R5
 	FMOVQ 0(R5), F0
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop7
 
 done6:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done8
-	SUB   R3, R0, R0
-	MOVD  R0, R4
+	SUB   R3, R1, R1
+	MOVD  R1, R4
 	MOVD  $0, R5
 	CMP   $0, R4
 	CSEL  GT, R4, R5, R4
@@ -4558,10 +4560,10 @@ done9:
 	FMOVQ 0(R2), F0
 
 done10:
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done11
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done11:
 
@@ -4569,9 +4571,9 @@ done8:
 	JMP   done4
 
 done5:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done12
 
@@ -4584,18 +4586,18 @@ loop13:
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD  $0x4ee23401 // cmgt v1.2d, v0.2d, v2.2d
 	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop13
 
 done12:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done14
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $1, R3, R4
-	LSL   $1, R0, R5
+	LSL   $1, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -4643,10 +4645,10 @@ done18:
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD  $0x4ee23401 // cmgt v1.2d, v0.2d, v2.2d
 	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done19
-	FMOVD F1, 0(R1)
+	FMOVD F1, 0(R0)
 
 done19:
 
@@ -4656,11 +4658,11 @@ done4:
 	JMP   done2
 
 done3:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done21
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done22
 	MOVD  $table_a97d3a3ff5<>(SB), R5
@@ -4683,20 +4685,20 @@ loop23:
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
 	WORD  $0x4ee43461 // cmgt v1.2d, v3.2d, v4.2d
 	WORD  $0x6e631c81 // bsl v1.16b, v4.16b, v3.16b
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop23
 
 done22:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done24
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	MOVD  $3, R4
 	MUL   R4, R3, R4
 	MOVD  $3, R5
-	MUL   R5, R0, R5
+	MUL   R5, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -4778,10 +4780,10 @@ done30:
 	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
 	WORD  $0x4ee43440 // cmgt v0.2d, v2.2d, v4.2d
 	WORD  $0x6e621c80 // bsl v0.16b, v4.16b, v2.16b
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done31
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done31:
 
@@ -4789,9 +4791,9 @@ done24:
 	JMP   done20
 
 done21:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done32
 
@@ -4816,18 +4818,18 @@ loop33:
 	WORD  $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
 	WORD  $0x4ee13440 // cmgt v0.2d, v2.2d, v1.2d
 	WORD  $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop33
 
 done32:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done34
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $2, R3, R4
-	LSL   $2, R0, R5
+	LSL   $2, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -4929,10 +4931,10 @@ done42:
 	WORD  $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
 	WORD  $0x4ee13440 // cmgt v0.2d, v2.2d, v1.2d
 	WORD  $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done43
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done43:
 
@@ -4944,9 +4946,7 @@ done2:
 	RET
 
 done1:
-	ADD   $23, RSP, R1
-	AND   $-16, R1, R1
-	SUB   $1, R0, R2
+	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
 	MOVD  x_base+24(FP), R4
@@ -4968,7 +4968,7 @@ loop45:
 	BGE   done46
 
 loop47:
-	ADD   R0<<3, R9, R11
+	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F0
 	MOVD  $0, R11
 	CMP   R3, R11
@@ -5010,7 +5010,7 @@ loop51:
 
 done50:
 	LSL   $1, R10, R11
-	ADD   R11<<3, R1, R11
+	ADD   R11<<3, R0, R11
 	FMOVQ F0, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
@@ -5018,8 +5018,8 @@ done50:
 	BLT   loop47
 
 done46:
-	FMOVQ 0(R1), F0
-	FMOVQ 16(R1), F1
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD  $0x4ee23401 // cmgt v1.2d, v0.2d, v2.2d
@@ -5056,37 +5056,39 @@ done44:
 	RET
 
 // func MaxRowsF32NEON(dst, x []float32, cols int)
-TEXT ·MaxRowsF32NEON(SB), $112-56
+TEXT ·MaxRowsF32NEON(SB), $96-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $4, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
 	BGT   done1
-	MOVD  dst_base+0(FP), R1
+	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R2
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done6
 
 loop7:
 	ADD   R3<<2, R2, R5
 	FMOVQ 0(R5), F0
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop7
 
 done6:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done8
-	SUB   R3, R0, R0
-	MOVD  R0, R4
+	SUB   R3, R1, R1
+	MOVD  R1, R4
 	MOVD  $0, R5
 	CMP   $0, R4
 	CSEL  GT, R4, R5, R4
@@ -5117,18 +5119,18 @@ done10:
 	FMOVQ 0(R2), F0
 
 done11:
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done12
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done12:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done13
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done13:
 
@@ -5136,9 +5138,9 @@ done8:
 	JMP   done4
 
 done5:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done14
 
@@ -5150,18 +5152,18 @@ loop15:
 	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
 	WORD  $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop15
 
 done14:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done16
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $1, R3, R4
-	LSL   $1, R0, R5
+	LSL   $1, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -5228,18 +5230,18 @@ done22:
 	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
 	WORD  $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done23
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done23:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done24
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done24:
 
@@ -5249,11 +5251,11 @@ done4:
 	JMP   done2
 
 done3:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done26
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done27
 	MOVD  $table_d149dd691f<>(SB), R5
@@ -5285,20 +5287,20 @@ loop28:
 	WORD  $0x4e0300c4 // tbl v4.16b, {v6.16b}, v3.16b
 	WORD  $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
 	WORD  $0x4e24f4e4 // fmax v4.4s, v7.4s, v4.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F4, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop28
 
 done27:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done29
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	MOVD  $3, R4
 	MUL   R4, R3, R4
 	MOVD  $3, R5
-	MUL   R5, R0, R5
+	MUL   R5, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -5423,18 +5425,18 @@ done38:
 	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
 	WORD  $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD  $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done39
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done39:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done40
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done40:
 
@@ -5442,9 +5444,9 @@ done29:
 	JMP   done25
 
 done26:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done41
 
@@ -5466,18 +5468,18 @@ loop42:
 	WORD  $0x4e22f4c1 // fmax v1.4s, v6.4s, v2.4s
 	WORD  $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD  $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop42
 
 done41:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done43
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $2, R3, R4
-	LSL   $2, R0, R5
+	LSL   $2, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -5616,18 +5618,18 @@ done55:
 	WORD  $0x4e22f4c1 // fmax v1.4s, v6.4s, v2.4s
 	WORD  $0x4e20f480 // fmax v0.4s, v4.4s, v0.4s
 	WORD  $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done56
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done56:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done57
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done57:
 
@@ -5639,9 +5641,7 @@ done2:
 	RET
 
 done1:
-	ADD   $23, RSP, R1
-	AND   $-16, R1, R1
-	SUB   $1, R0, R2
+	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
 	MOVD  x_base+24(FP), R4
@@ -5664,7 +5664,7 @@ loop59:
 	BGE   done60
 
 loop61:
-	ADD   R0<<2, R9, R11
+	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F1
 	MOVD  $0, R11
 	CMP   R3, R11
@@ -5699,7 +5699,7 @@ loop65:
 
 done64:
 	LSL   $2, R10, R11
-	ADD   R11<<2, R1, R11
+	ADD   R11<<2, R0, R11
 	FMOVQ F1, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
@@ -5707,13 +5707,13 @@ done64:
 	BLT   loop61
 
 done60:
-	FMOVQ 0(R1), F1
-	FMOVQ 16(R1), F2
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
 	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
 	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
 	WORD  $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
-	FMOVQ 32(R1), F2
-	FMOVQ 48(R1), F3
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
 	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
 	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
 	WORD  $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
@@ -5759,37 +5759,39 @@ done58:
 	RET
 
 // func MaxRowsF64NEON(dst, x []float64, cols int)
-TEXT ·MaxRowsF64NEON(SB), $80-56
+TEXT ·MaxRowsF64NEON(SB), $64-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $4, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
 	BGT   done1
-	MOVD  dst_base+0(FP), R1
+	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R2
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done6
 
 loop7:
 	ADD   R3<<3, R2, R5
 	FMOVQ 0(R5), F0
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop7
 
 done6:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done8
-	SUB   R3, R0, R0
-	MOVD  R0, R4
+	SUB   R3, R1, R1
+	MOVD  R1, R4
 	MOVD  $0, R5
 	CMP   $0, R4
 	CSEL  GT, R4, R5, R4
@@ -5810,10 +5812,10 @@ done9:
 	FMOVQ 0(R2), F0
 
 done10:
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done11
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done11:
 
@@ -5821,9 +5823,9 @@ done8:
 	JMP   done4
 
 done5:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done12
 
@@ -5835,18 +5837,18 @@ loop13:
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD  $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop13
 
 done12:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done14
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $1, R3, R4
-	LSL   $1, R0, R5
+	LSL   $1, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -5893,10 +5895,10 @@ done18:
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD  $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done19
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done19:
 
@@ -5906,11 +5908,11 @@ done4:
 	JMP   done2
 
 done3:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done21
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done22
 	MOVD  $table_a97d3a3ff5<>(SB), R5
@@ -5931,20 +5933,20 @@ loop23:
 	WORD  $0x4e001062 // tbx v2.16b, {v3.16b}, v0.16b
 	WORD  $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
 	WORD  $0x4e61f481 // fmax v1.2d, v4.2d, v1.2d
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop23
 
 done22:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done24
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	MOVD  $3, R4
 	MUL   R4, R3, R4
 	MOVD  $3, R5
-	MUL   R5, R0, R5
+	MUL   R5, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -6024,10 +6026,10 @@ done30:
 	WORD  $0x4e031041 // tbx v1.16b, {v2.16b}, v3.16b
 	WORD  $0x4e61f400 // fmax v0.2d, v0.2d, v1.2d
 	WORD  $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done31
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done31:
 
@@ -6035,9 +6037,9 @@ done24:
 	JMP   done20
 
 done21:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done32
 
@@ -6059,18 +6061,18 @@ loop33:
 	WORD  $0x4e62f4c1 // fmax v1.2d, v6.2d, v2.2d
 	WORD  $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
 	WORD  $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop33
 
 done32:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done34
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $2, R3, R4
-	LSL   $2, R0, R5
+	LSL   $2, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -6169,10 +6171,10 @@ done42:
 	WORD  $0x4e62f4c1 // fmax v1.2d, v6.2d, v2.2d
 	WORD  $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
 	WORD  $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done43
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done43:
 
@@ -6184,9 +6186,7 @@ done2:
 	RET
 
 done1:
-	ADD   $23, RSP, R1
-	AND   $-16, R1, R1
-	SUB   $1, R0, R2
+	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
 	MOVD  x_base+24(FP), R4
@@ -6208,7 +6208,7 @@ loop45:
 	BGE   done46
 
 loop47:
-	ADD   R0<<3, R9, R11
+	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F0
 	MOVD  $0, R11
 	CMP   R3, R11
@@ -6243,7 +6243,7 @@ loop51:
 
 done50:
 	LSL   $1, R10, R11
-	ADD   R11<<3, R1, R11
+	ADD   R11<<3, R0, R11
 	FMOVQ F0, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
@@ -6251,8 +6251,8 @@ done50:
 	BLT   loop47
 
 done46:
-	FMOVQ 0(R1), F0
-	FMOVQ 16(R1), F1
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD  $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
@@ -6288,37 +6288,39 @@ done44:
 	RET
 
 // func MaxRowsI32NEON(dst, x []int32, cols int)
-TEXT ·MaxRowsI32NEON(SB), $112-56
+TEXT ·MaxRowsI32NEON(SB), $96-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $4, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
 	BGT   done1
-	MOVD  dst_base+0(FP), R1
+	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R2
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done6
 
 loop7:
 	ADD   R3<<2, R2, R5
 	FMOVQ 0(R5), F0
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop7
 
 done6:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done8
-	SUB   R3, R0, R0
-	MOVD  R0, R4
+	SUB   R3, R1, R1
+	MOVD  R1, R4
 	MOVD  $0, R5
 	CMP   $0, R4
 	CSEL  GT, R4, R5, R4
@@ -6349,18 +6351,18 @@ done10:
 	FMOVQ 0(R2), F0
 
 done11:
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done12
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done12:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done13
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done13:
 
@@ -6368,9 +6370,9 @@ done8:
 	JMP   done4
 
 done5:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done14
 
@@ -6382,18 +6384,18 @@ loop15:
 	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
 	WORD  $0x4ea06440 // smax v0.4s, v2.4s, v0.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop15
 
 done14:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done16
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $1, R3, R4
-	LSL   $1, R0, R5
+	LSL   $1, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -6460,18 +6462,18 @@ done22:
 	WORD  $0x4e811802 // uzp1 v2.4s, v0.4s, v1.4s
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
 	WORD  $0x4ea06440 // smax v0.4s, v2.4s, v0.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done23
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done23:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done24
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done24:
 
@@ -6481,11 +6483,11 @@ done4:
 	JMP   done2
 
 done3:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done26
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done27
 	MOVD  $table_d149dd691f<>(SB), R5
@@ -6517,20 +6519,20 @@ loop28:
 	WORD  $0x4e0300c4 // tbl v4.16b, {v6.16b}, v3.16b
 	WORD  $0x4ea46504 // smax v4.4s, v8.4s, v4.4s
 	WORD  $0x4ea464e4 // smax v4.4s, v7.4s, v4.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F4, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop28
 
 done27:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done29
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	MOVD  $3, R4
 	MUL   R4, R3, R4
 	MOVD  $3, R5
-	MUL   R5, R0, R5
+	MUL   R5, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -6655,18 +6657,18 @@ done38:
 	WORD  $0x4e000040 // tbl v0.16b, {v2.16b}, v0.16b
 	WORD  $0x4ea06480 // smax v0.4s, v4.4s, v0.4s
 	WORD  $0x4ea06460 // smax v0.4s, v3.4s, v0.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done39
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done39:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done40
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done40:
 
@@ -6674,9 +6676,9 @@ done29:
 	JMP   done25
 
 done26:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done41
 
@@ -6698,18 +6700,18 @@ loop42:
 	WORD  $0x4ea264c1 // smax v1.4s, v6.4s, v2.4s
 	WORD  $0x4ea06480 // smax v0.4s, v4.4s, v0.4s
 	WORD  $0x4ea06420 // smax v0.4s, v1.4s, v0.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop42
 
 done41:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done43
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $2, R3, R4
-	LSL   $2, R0, R5
+	LSL   $2, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -6848,18 +6850,18 @@ done55:
 	WORD  $0x4ea264c1 // smax v1.4s, v6.4s, v2.4s
 	WORD  $0x4ea06480 // smax v0.4s, v4.4s, v0.4s
 	WORD  $0x4ea06420 // smax v0.4s, v1.4s, v0.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done56
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done56:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done57
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done57:
 
@@ -6871,9 +6873,7 @@ done2:
 	RET
 
 done1:
-	ADD   $23, RSP, R1
-	AND   $-16, R1, R1
-	SUB   $1, R0, R2
+	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
 	MOVD  x_base+24(FP), R4
@@ -6896,7 +6896,7 @@ loop59:
 	BGE   done60
 
 loop61:
-	ADD   R0<<2, R9, R11
+	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F1
 	MOVD  $0, R11
 	CMP   R3, R11
@@ -6931,7 +6931,7 @@ loop65:
 
 done64:
 	LSL   $2, R10, R11
-	ADD   R11<<2, R1, R11
+	ADD   R11<<2, R0, R11
 	FMOVQ F1, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
@@ -6939,13 +6939,13 @@ done64:
 	BLT   loop61
 
 done60:
-	FMOVQ 0(R1), F1
-	FMOVQ 16(R1), F2
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
 	WORD  $0x4e821823 // uzp1 v3.4s, v1.4s, v2.4s
 	WORD  $0x4e825821 // uzp2 v1.4s, v1.4s, v2.4s
 	WORD  $0x4ea16461 // smax v1.4s, v3.4s, v1.4s
-	FMOVQ 32(R1), F2
-	FMOVQ 48(R1), F3
+	FMOVQ 32(R0), F2
+	FMOVQ 48(R0), F3
 	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
 	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
 	WORD  $0x4ea26482 // smax v2.4s, v4.4s, v2.4s
@@ -6991,37 +6991,39 @@ done58:
 	RET
 
 // func MaxRowsI64NEON(dst, x []int64, cols int)
-TEXT ·MaxRowsI64NEON(SB), $80-56
+TEXT ·MaxRowsI64NEON(SB), $64-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $4, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
 	BGT   done1
-	MOVD  dst_base+0(FP), R1
+	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R2
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done6
 
 loop7:
 	ADD   R3<<3, R2, R5
 	FMOVQ 0(R5), F0
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop7
 
 done6:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done8
-	SUB   R3, R0, R0
-	MOVD  R0, R4
+	SUB   R3, R1, R1
+	MOVD  R1, R4
 	MOVD  $0, R5
 	CMP   $0, R4
 	CSEL  GT, R4, R5, R4
@@ -7042,10 +7044,10 @@ done9:
 	FMOVQ 0(R2), F0
 
 done10:
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done11
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done11:
 
@@ -7053,9 +7055,9 @@ done8:
 	JMP   done4
 
 done5:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done12
 
@@ -7068,18 +7070,18 @@ loop13:
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD  $0x4ee03441 // cmgt v1.2d, v2.2d, v0.2d
 	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop13
 
 done12:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done14
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $1, R3, R4
-	LSL   $1, R0, R5
+	LSL   $1, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -7127,10 +7129,10 @@ done18:
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD  $0x4ee03441 // cmgt v1.2d, v2.2d, v0.2d
 	WORD  $0x6e601c41 // bsl v1.16b, v2.16b, v0.16b
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done19
-	FMOVD F1, 0(R1)
+	FMOVD F1, 0(R0)
 
 done19:
 
@@ -7140,11 +7142,11 @@ done4:
 	JMP   done2
 
 done3:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done21
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done22
 	MOVD  $table_a97d3a3ff5<>(SB), R5
@@ -7167,20 +7169,20 @@ loop23:
 	WORD  $0x6e621c23 // bsl v3.16b, v1.16b, v2.16b
 	WORD  $0x4ee33481 // cmgt v1.2d, v4.2d, v3.2d
 	WORD  $0x6e631c81 // bsl v1.16b, v4.16b, v3.16b
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop23
 
 done22:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done24
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	MOVD  $3, R4
 	MUL   R4, R3, R4
 	MOVD  $3, R5
-	MUL   R5, R0, R5
+	MUL   R5, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -7262,10 +7264,10 @@ done30:
 	WORD  $0x6e611c02 // bsl v2.16b, v0.16b, v1.16b
 	WORD  $0x4ee23480 // cmgt v0.2d, v4.2d, v2.2d
 	WORD  $0x6e621c80 // bsl v0.16b, v4.16b, v2.16b
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done31
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done31:
 
@@ -7273,9 +7275,9 @@ done24:
 	JMP   done20
 
 done21:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done32
 
@@ -7300,18 +7302,18 @@ loop33:
 	WORD  $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
 	WORD  $0x4ee23420 // cmgt v0.2d, v1.2d, v2.2d
 	WORD  $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F0, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop33
 
 done32:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done34
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $2, R3, R4
-	LSL   $2, R0, R5
+	LSL   $2, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -7413,10 +7415,10 @@ done42:
 	WORD  $0x6e601c82 // bsl v2.16b, v4.16b, v0.16b
 	WORD  $0x4ee23420 // cmgt v0.2d, v1.2d, v2.2d
 	WORD  $0x6e621c20 // bsl v0.16b, v1.16b, v2.16b
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done43
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done43:
 
@@ -7428,9 +7430,7 @@ done2:
 	RET
 
 done1:
-	ADD   $23, RSP, R1
-	AND   $-16, R1, R1
-	SUB   $1, R0, R2
+	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
 	MOVD  x_base+24(FP), R4
@@ -7452,7 +7452,7 @@ loop45:
 	BGE   done46
 
 loop47:
-	ADD   R0<<3, R9, R11
+	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F0
 	MOVD  $0, R11
 	CMP   R3, R11
@@ -7494,7 +7494,7 @@ loop51:
 
 done50:
 	LSL   $1, R10, R11
-	ADD   R11<<3, R1, R11
+	ADD   R11<<3, R0, R11
 	FMOVQ F0, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
@@ -7502,8 +7502,8 @@ done50:
 	BLT   loop47
 
 done46:
-	FMOVQ 0(R1), F0
-	FMOVQ 16(R1), F1
+	FMOVQ 0(R0), F0
+	FMOVQ 16(R0), F1
 	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD  $0x4ee03441 // cmgt v1.2d, v2.2d, v0.2d
@@ -7540,20 +7540,22 @@ done44:
 	RET
 
 // func AbsMaxRowsF32NEON(dst, x []float32, cols int)
-TEXT ·AbsMaxRowsF32NEON(SB), $112-56
+TEXT ·AbsMaxRowsF32NEON(SB), $96-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $4, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
 	BGT   done1
-	MOVD  dst_base+0(FP), R1
+	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R2
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done6
 	MOVD  $table_c66856d362<>(SB), R5
@@ -7563,17 +7565,17 @@ loop7:
 	ADD   R3<<2, R2, R5
 	FMOVQ 0(R5), F1
 	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop7
 
 done6:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done8
-	SUB   R3, R0, R0
-	MOVD  R0, R4
+	SUB   R3, R1, R1
+	MOVD  R1, R4
 	MOVD  $0, R5
 	CMP   $0, R4
 	CSEL  GT, R4, R5, R4
@@ -7607,18 +7609,18 @@ done11:
 	MOVD  $table_c66856d362<>(SB), R2
 	FMOVQ (R2), F1
 	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done12
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done12:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done13
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done13:
 
@@ -7626,9 +7628,9 @@ done8:
 	JMP   done4
 
 done5:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done14
 	MOVD  $table_c66856d362<>(SB), R5
@@ -7644,18 +7646,18 @@ loop15:
 	WORD  $0x4e201c62 // and v2.16b, v3.16b, v0.16b
 	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
 	WORD  $0x4ea16441 // smax v1.4s, v2.4s, v1.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop15
 
 done14:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done16
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $1, R3, R4
-	LSL   $1, R0, R5
+	LSL   $1, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -7728,18 +7730,18 @@ done22:
 	FMOVQ (R2), F2
 	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
 	WORD  $0x4ea06420 // smax v0.4s, v1.4s, v0.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done23
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done23:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done24
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done24:
 
@@ -7749,11 +7751,11 @@ done4:
 	JMP   done2
 
 done3:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done26
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done27
 	MOVD  $table_d149dd691f<>(SB), R5
@@ -7790,20 +7792,20 @@ loop28:
 	WORD  $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
 	WORD  $0x4ea564e5 // smax v5.4s, v7.4s, v5.4s
 	WORD  $0x4ea564c5 // smax v5.4s, v6.4s, v5.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F5, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop28
 
 done27:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done29
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	MOVD  $3, R4
 	MUL   R4, R3, R4
 	MOVD  $3, R5
-	MUL   R5, R0, R5
+	MUL   R5, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -7937,18 +7939,18 @@ done38:
 	WORD  $0x4e231c00 // and v0.16b, v0.16b, v3.16b
 	WORD  $0x4ea06440 // smax v0.4s, v2.4s, v0.4s
 	WORD  $0x4ea06420 // smax v0.4s, v1.4s, v0.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done39
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done39:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done40
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done40:
 
@@ -7956,9 +7958,9 @@ done29:
 	JMP   done25
 
 done26:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $4, R0, R4
+	SUB   $4, R1, R4
 	CMP   R4, R3
 	BGT   done41
 	MOVD  $table_c66856d362<>(SB), R5
@@ -7986,18 +7988,18 @@ loop42:
 	WORD  $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
 	WORD  $0x4ea16481 // smax v1.4s, v4.4s, v1.4s
 	WORD  $0x4ea16441 // smax v1.4s, v2.4s, v1.4s
-	ADD   R3<<2, R1, R5
+	ADD   R3<<2, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop42
 
 done41:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done43
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $2, R3, R4
-	LSL   $2, R0, R5
+	LSL   $2, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -8148,18 +8150,18 @@ done55:
 	WORD  $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
 	WORD  $0x4ea06460 // smax v0.4s, v3.4s, v0.4s
 	WORD  $0x4ea06420 // smax v0.4s, v1.4s, v0.4s
-	ADD   R3<<2, R1, R1
-	TST   $2, R0
+	ADD   R3<<2, R0, R0
+	TST   $2, R1
 	BEQ   done56
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 	VMOVI $0, V1.B16
 	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R1, R1
+	ADD   $8, R0, R0
 
 done56:
-	TST   $1, R0
+	TST   $1, R1
 	BEQ   done57
-	FMOVS F0, 0(R1)
+	FMOVS F0, 0(R0)
 
 done57:
 
@@ -8171,9 +8173,7 @@ done2:
 	RET
 
 done1:
-	ADD   $23, RSP, R1
-	AND   $-16, R1, R1
-	SUB   $1, R0, R2
+	SUB   $1, R1, R2
 	AND   $-4, R2, R2
 	AND   $-16, R2, R3
 	MOVD  x_base+24(FP), R4
@@ -8198,7 +8198,7 @@ loop59:
 	BGE   done60
 
 loop61:
-	ADD   R0<<2, R9, R11
+	ADD   R1<<2, R9, R11
 	FMOVQ -16(R11), F2
 	WORD  $0x4e201c42 // and v2.16b, v2.16b, v0.16b
 	MOVD  $0, R11
@@ -8239,7 +8239,7 @@ loop65:
 
 done64:
 	LSL   $2, R10, R11
-	ADD   R11<<2, R1, R11
+	ADD   R11<<2, R0, R11
 	FMOVQ F2, 0(R11)
 	ADD   R8<<2, R9, R9
 	ADD   $1, R10, R10
@@ -8247,13 +8247,13 @@ done64:
 	BLT   loop61
 
 done60:
-	FMOVQ 0(R1), F2
-	FMOVQ 16(R1), F3
+	FMOVQ 0(R0), F2
+	FMOVQ 16(R0), F3
 	WORD  $0x4e831844 // uzp1 v4.4s, v2.4s, v3.4s
 	WORD  $0x4e835842 // uzp2 v2.4s, v2.4s, v3.4s
 	WORD  $0x4ea26482 // smax v2.4s, v4.4s, v2.4s
-	FMOVQ 32(R1), F3
-	FMOVQ 48(R1), F4
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
 	WORD  $0x4e841865 // uzp1 v5.4s, v3.4s, v4.4s
 	WORD  $0x4e845863 // uzp2 v3.4s, v3.4s, v4.4s
 	WORD  $0x4ea364a3 // smax v3.4s, v5.4s, v3.4s
@@ -8299,20 +8299,22 @@ done58:
 	RET
 
 // func AbsMaxRowsF64NEON(dst, x []float64, cols int)
-TEXT ·AbsMaxRowsF64NEON(SB), $80-56
+TEXT ·AbsMaxRowsF64NEON(SB), $64-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $4, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $4, R1
 	BGT   done1
-	MOVD  dst_base+0(FP), R1
+	MOVD  dst_base+0(FP), R0
 	MOVD  x_base+24(FP), R2
-	CMP   $2, R0
+	CMP   $2, R1
 	BGT   done3
-	CMP   $1, R0
+	CMP   $1, R1
 	BGT   done5
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done6
 	MOVD  $table_6db4845ea3<>(SB), R5
@@ -8322,17 +8324,17 @@ loop7:
 	ADD   R3<<3, R2, R5
 	FMOVQ 0(R5), F1
 	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop7
 
 done6:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done8
-	SUB   R3, R0, R0
-	MOVD  R0, R4
+	SUB   R3, R1, R1
+	MOVD  R1, R4
 	MOVD  $0, R5
 	CMP   $0, R4
 	CSEL  GT, R4, R5, R4
@@ -8356,10 +8358,10 @@ done10:
 	MOVD  $table_6db4845ea3<>(SB), R2
 	FMOVQ (R2), F1
 	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done11
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done11:
 
@@ -8367,9 +8369,9 @@ done8:
 	JMP   done4
 
 done5:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done12
 	MOVD  $table_6db4845ea3<>(SB), R5
@@ -8386,18 +8388,18 @@ loop13:
 	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
 	WORD  $0x4ee13443 // cmgt v3.2d, v2.2d, v1.2d
 	WORD  $0x6e611c43 // bsl v3.16b, v2.16b, v1.16b
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F3, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop13
 
 done12:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done14
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $1, R3, R4
-	LSL   $1, R0, R5
+	LSL   $1, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -8451,10 +8453,10 @@ done18:
 	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
 	WORD  $0x4ee03422 // cmgt v2.2d, v1.2d, v0.2d
 	WORD  $0x6e601c22 // bsl v2.16b, v1.16b, v0.16b
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done19
-	FMOVD F2, 0(R1)
+	FMOVD F2, 0(R0)
 
 done19:
 
@@ -8464,11 +8466,11 @@ done4:
 	JMP   done2
 
 done3:
-	CMP   $3, R0
+	CMP   $3, R1
 	BGT   done21
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done22
 	MOVD  $table_a97d3a3ff5<>(SB), R5
@@ -8496,20 +8498,20 @@ loop23:
 	WORD  $0x6e631c45 // bsl v5.16b, v2.16b, v3.16b
 	WORD  $0x4ee53482 // cmgt v2.2d, v4.2d, v5.2d
 	WORD  $0x6e651c82 // bsl v2.16b, v4.16b, v5.16b
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F2, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop23
 
 done22:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done24
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	MOVD  $3, R4
 	MUL   R4, R3, R4
 	MOVD  $3, R5
-	MUL   R5, R0, R5
+	MUL   R5, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -8600,10 +8602,10 @@ done30:
 	WORD  $0x6e611c03 // bsl v3.16b, v0.16b, v1.16b
 	WORD  $0x4ee33440 // cmgt v0.2d, v2.2d, v3.2d
 	WORD  $0x6e631c40 // bsl v0.16b, v2.16b, v3.16b
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done31
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done31:
 
@@ -8611,9 +8613,9 @@ done24:
 	JMP   done20
 
 done21:
-	MOVD  dst_len+8(FP), R0
+	MOVD  dst_len+8(FP), R1
 	MOVD  $0, R3
-	SUB   $2, R0, R4
+	SUB   $2, R1, R4
 	CMP   R4, R3
 	BGT   done32
 	MOVD  $table_6db4845ea3<>(SB), R5
@@ -8644,18 +8646,18 @@ loop33:
 	WORD  $0x6e611c82 // bsl v2.16b, v4.16b, v1.16b
 	WORD  $0x4ee234a1 // cmgt v1.2d, v5.2d, v2.2d
 	WORD  $0x6e621ca1 // bsl v1.16b, v5.16b, v2.16b
-	ADD   R3<<3, R1, R5
+	ADD   R3<<3, R0, R5
 	FMOVQ F1, 0(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop33
 
 done32:
-	CMP   R0, R3
+	CMP   R1, R3
 	BGE   done34
-	SUB   R3, R0, R0
+	SUB   R3, R1, R1
 	LSL   $2, R3, R4
-	LSL   $2, R0, R5
+	LSL   $2, R1, R5
 	MOVD  R5, R6
 	MOVD  $0, R7
 	CMP   $0, R6
@@ -8769,10 +8771,10 @@ done42:
 	WORD  $0x6e601c61 // bsl v1.16b, v3.16b, v0.16b
 	WORD  $0x4ee13480 // cmgt v0.2d, v4.2d, v1.2d
 	WORD  $0x6e611c80 // bsl v0.16b, v4.16b, v1.16b
-	ADD   R3<<3, R1, R1
-	TST   $1, R0
+	ADD   R3<<3, R0, R0
+	TST   $1, R1
 	BEQ   done43
-	FMOVD F0, 0(R1)
+	FMOVD F0, 0(R0)
 
 done43:
 
@@ -8784,9 +8786,7 @@ done2:
 	RET
 
 done1:
-	ADD   $23, RSP, R1
-	AND   $-16, R1, R1
-	SUB   $1, R0, R2
+	SUB   $1, R1, R2
 	AND   $-2, R2, R2
 	AND   $-8, R2, R3
 	MOVD  x_base+24(FP), R4
@@ -8810,7 +8810,7 @@ loop45:
 	BGE   done46
 
 loop47:
-	ADD   R0<<3, R9, R11
+	ADD   R1<<3, R9, R11
 	FMOVQ -16(R11), F1
 	WORD  $0x4e201c21 // and v1.16b, v1.16b, v0.16b
 	MOVD  $0, R11
@@ -8858,7 +8858,7 @@ loop51:
 
 done50:
 	LSL   $1, R10, R11
-	ADD   R11<<3, R1, R11
+	ADD   R11<<3, R0, R11
 	FMOVQ F1, 0(R11)
 	ADD   R8<<3, R9, R9
 	ADD   $1, R10, R10
@@ -8866,8 +8866,8 @@ done50:
 	BLT   loop47
 
 done46:
-	FMOVQ 0(R1), F1
-	FMOVQ 16(R1), F2
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
 	WORD  $0x4ec23823 // zip1 v3.2d, v1.2d, v2.2d
 	WORD  $0x4ec27821 // zip2 v1.2d, v1.2d, v2.2d
 	WORD  $0x4ee13462 // cmgt v2.2d, v3.2d, v1.2d

@@ -6,11 +6,13 @@
 #include "textflag.h"
 
 // func SoftmaxF32AVX2(dst []float32, x []float32, cols int)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·SoftmaxF32AVX2(SB), $416-56
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·SoftmaxF32AVX2(SB), $352-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+7
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+7
 	JGT          done2
 	MOVQ         cols+48(FP), AX
 	CMPQ         AX, $+4
@@ -3560,30 +3562,28 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+8, SI
-	LEAQ         31(SP), DI
-	ANDQ         $-32, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+8, DI
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      Y0, 64(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 96(DI)
+	VMOVUPS      Y0, 96(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 128(DI)
+	VMOVUPS      Y0, 128(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 160(DI)
+	VMOVUPS      Y0, 160(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 192(DI)
+	VMOVUPS      Y0, 192(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 224(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Y0, 224(AX)
+	CMPQ         BX, $+0
 	JLE          done148
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
@@ -3592,22 +3592,22 @@ done2:
 
 loop149:
 	MOVQ    $+4096, R8
-	CMPQ    BX, $+4096
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+4096
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop151:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done150
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop151
 
 done150:
-	LEAQ         7(BX), R8
+	LEAQ         7(SI), R8
 	SHRQ         $0x03, R8
 	MOVQ         $+7, R9
 	CMPQ         R8, $+7
@@ -3619,12 +3619,12 @@ done150:
 	CMPQ         R9, $+1
 	JGT          done157
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        BX, X5
+	VMOVQ        SI, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
-	MOVQ         CX, R8
+	MOVQ         DX, R8
 	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	CMPQ         R9, DI
 	JGE          done158
 
 loop159:
@@ -3633,20 +3633,20 @@ loop159:
 	VBROADCASTSS const_ff800000<>+0(SB), Y5
 	VMASKMOVPS   (R8), Y4, Y6
 	VBLENDVPS    Y4, Y6, Y5, Y5
-	VMOVUPS      Y5, (DI)(R10*4)
-	LEAQ         (R8)(BX*4), R8
+	VMOVUPS      Y5, (AX)(R10*4)
+	LEAQ         (R8)(SI*4), R8
 	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	CMPQ         R9, DI
 	JLT          loop159
 
 done158:
 	JMP done156
 
 done157:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done160
 
 loop161:
@@ -3655,10 +3655,10 @@ loop161:
 	VMOVUPS (R9)(R8*4), Y4
 	VMOVUPS (R9), Y5
 	VMAXPS  Y4, Y5, Y4
-	VMOVUPS Y4, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y4, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop161
 
 done160:
@@ -3668,10 +3668,10 @@ done156:
 done155:
 	CMPQ R9, $+3
 	JGT  done163
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done164
 
 loop165:
@@ -3682,20 +3682,20 @@ loop165:
 	VMOVUPS 32(R9), Y6
 	VMAXPS  Y4, Y6, Y4
 	VMAXPS  Y4, Y5, Y4
-	VMOVUPS Y4, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y4, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop165
 
 done164:
 	JMP done162
 
 done163:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done166
 
 loop167:
@@ -3708,10 +3708,10 @@ loop167:
 	VMAXPS  Y7, Y6, Y6
 	VMAXPS  Y6, Y4, Y4
 	VMAXPS  Y5, Y4, Y4
-	VMOVUPS Y4, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y4, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop167
 
 done166:
@@ -3724,10 +3724,10 @@ done153:
 	JGT  done169
 	CMPQ R9, $+5
 	JGT  done171
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done172
 
 loop173:
@@ -3742,20 +3742,20 @@ loop173:
 	VMAXPS  Y6, Y4, Y4
 	VMAXPS  Y5, Y8, Y5
 	VMAXPS  Y5, Y4, Y4
-	VMOVUPS Y4, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y4, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop173
 
 done172:
 	JMP done170
 
 done171:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done174
 
 loop175:
@@ -3772,10 +3772,10 @@ loop175:
 	VMAXPS  Y5, Y9, Y5
 	VMAXPS  Y5, Y8, Y5
 	VMAXPS  Y5, Y4, Y4
-	VMOVUPS Y4, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y4, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop175
 
 done174:
@@ -3783,10 +3783,10 @@ done170:
 	JMP done168
 
 done169:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done176
 
 loop177:
@@ -3795,7 +3795,7 @@ loop177:
 	VBROADCASTSS const_ff800000<>+0(SB), Y4
 	VMOVUPS      (R9)(R8*4), Y5
 	MOVQ         $+0, R12
-	LEAQ         -32(BX), R13
+	LEAQ         -32(SI), R13
 	CMPQ         R12, R13
 	JGE          done178
 
@@ -3813,7 +3813,7 @@ loop179:
 	JLT     loop179
 
 done178:
-	LEAQ -8(BX), R13
+	LEAQ -8(SI), R13
 	CMPQ R12, R13
 	JGE  done180
 
@@ -3826,35 +3826,35 @@ loop181:
 
 done180:
 	VMAXPS  Y5, Y4, Y4
-	VMOVUPS Y4, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Y4, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop177
 
 done176:
 done168:
 done152:
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
+	VMOVUPS      (AX), Y4
+	VMOVUPS      32(AX), Y5
 	VSHUFPS      $0x88, Y5, Y4, Y6
 	VSHUFPS      $0xdd, Y5, Y4, Y4
 	VMAXPS       Y4, Y6, Y4
-	VMOVUPS      64(DI), Y5
-	VMOVUPS      96(DI), Y6
+	VMOVUPS      64(AX), Y5
+	VMOVUPS      96(AX), Y6
 	VSHUFPS      $0x88, Y6, Y5, Y7
 	VSHUFPS      $0xdd, Y6, Y5, Y5
 	VMAXPS       Y5, Y7, Y5
 	VSHUFPS      $0x88, Y5, Y4, Y6
 	VSHUFPS      $0xdd, Y5, Y4, Y4
 	VMAXPS       Y4, Y6, Y4
-	VMOVUPS      128(DI), Y5
-	VMOVUPS      160(DI), Y6
+	VMOVUPS      128(AX), Y5
+	VMOVUPS      160(AX), Y6
 	VSHUFPS      $0x88, Y6, Y5, Y7
 	VSHUFPS      $0xdd, Y6, Y5, Y5
 	VMAXPS       Y5, Y7, Y5
-	VMOVUPS      192(DI), Y6
-	VMOVUPS      224(DI), Y7
+	VMOVUPS      192(AX), Y6
+	VMOVUPS      224(AX), Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VMAXPS       Y6, Y8, Y6
@@ -3864,10 +3864,10 @@ done152:
 	VPERM2I128   $0x20, Y5, Y4, Y6
 	VPERM2I128   $0x31, Y5, Y4, Y4
 	VMAXPS       Y4, Y6, Y4
-	LEAQ         319(SP), R8
-	ANDQ         $-32, R8
-	VMOVUPS      Y4, (R8)
-	LEAQ         7(BX), R9
+	VMOVUPS      Y4, 256(AX)
+	MOVQ         DI, R8
+	IMULQ        SI, R8
+	LEAQ         7(SI), R9
 	SHRQ         $0x03, R9
 	MOVQ         $+7, R10
 	CMPQ         R9, $+7
@@ -3879,23 +3879,25 @@ done152:
 	CMPQ         R10, $+1
 	JGT          done187
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        BX, X5
+	VMOVQ        SI, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y5, Y6, Y5
-	MOVQ         AX, R9
-	MOVQ         CX, R10
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(R8*4), R8
 	MOVQ         $+0, R11
-	CMPQ         R11, SI
+	CMPQ         R11, DI
 	JGE          done188
 
 loop189:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
-	VBROADCASTSS (R8)(R11*4), Y6
+	VBROADCASTSS 256(AX)(R11*4), Y6
+	PREFETCHT0   (R8)
 	VMASKMOVPS   (R10), Y4, Y7
 	VSUBPS       Y6, Y7, Y6
 	VMAXPS       Y6, Y3, Y6
@@ -3917,45 +3919,46 @@ loop189:
 	VMULPS       Y7, Y6, Y6
 	MOVQ         R9, R13
 	VMOVAPS      Y6, Y7
-	TESTQ        $+8, BX
+	TESTQ        $+8, SI
 	JEQ          done190
 	VMOVUPS      Y7, (R13)
 
 done190:
-	TESTQ        $+4, BX
+	TESTQ        $+4, SI
 	JEQ          done191
 	VMOVUPS      X7, (R13)
 	VEXTRACTI128 $0x01, Y7, X7
 	LEAQ         16(R13), R13
 
 done191:
-	TESTQ   $+2, BX
+	TESTQ   $+2, SI
 	JEQ     done192
 	VMOVQ   X7, (R13)
 	VPSRLDQ $0x08, X7, X7
 	LEAQ    8(R13), R13
 
 done192:
-	TESTQ $+1, BX
+	TESTQ $+1, SI
 	JEQ   done193
 	VMOVD X7, (R13)
 
 done193:
 	VANDPS  Y5, Y6, Y6
-	VMOVUPS Y6, (DI)(R12*4)
-	LEAQ    (R9)(BX*4), R9
-	LEAQ    (R10)(BX*4), R10
+	VMOVUPS Y6, (AX)(R12*4)
+	LEAQ    (R9)(SI*4), R9
+	LEAQ    (R10)(SI*4), R10
+	LEAQ    (R8)(SI*4), R8
 	LEAQ    1(R11), R11
-	CMPQ    R11, SI
+	CMPQ    R11, DI
 	JLT     loop189
 
 done188:
 	JMP done186
 
 done187:
-	LEAQ         -8(BX), R9
+	LEAQ         -8(SI), R9
 	MOVQ         $+0, R10
-	SUBQ         BX, R10
+	SUBQ         SI, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R10, X5
@@ -3963,17 +3966,20 @@ done187:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	MOVQ         AX, R10
-	MOVQ         CX, R11
+	MOVQ         CX, R10
+	MOVQ         DX, R11
+	LEAQ         (DX)(R8*4), R8
 	MOVQ         $+0, R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JGE          done194
 
 loop195:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
-	VBROADCASTSS (R8)(R12*4), Y5
+	VBROADCASTSS 256(AX)(R12*4), Y5
+	PREFETCHT0   (R8)(R9*4)
 	VMOVUPS      (R11)(R9*4), Y6
+	PREFETCHT0   (R8)
 	VMOVUPS      (R11), Y7
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
@@ -4015,11 +4021,12 @@ loop195:
 	VMOVUPS      Y5, (R10)(R9*4)
 	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (DI)(R13*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         (R11)(BX*4), R11
+	VMOVUPS      Y5, (AX)(R13*4)
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         (R8)(SI*4), R8
 	LEAQ         1(R12), R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JLT          loop195
 
 done194:
@@ -4029,9 +4036,9 @@ done186:
 done185:
 	CMPQ         R10, $+3
 	JGT          done197
-	LEAQ         -8(BX), R9
+	LEAQ         -8(SI), R9
 	MOVQ         $+0, R10
-	SUBQ         BX, R10
+	SUBQ         SI, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R10, X5
@@ -4039,17 +4046,20 @@ done185:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	MOVQ         AX, R10
-	MOVQ         CX, R11
+	MOVQ         CX, R10
+	MOVQ         DX, R11
+	LEAQ         (DX)(R8*4), R8
 	MOVQ         $+0, R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JGE          done198
 
 loop199:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
-	VBROADCASTSS (R8)(R12*4), Y5
+	VBROADCASTSS 256(AX)(R12*4), Y5
+	PREFETCHT0   (R8)(R9*4)
 	VMOVUPS      (R11)(R9*4), Y6
+	PREFETCHT0   (R8)
 	VMOVUPS      (R11), Y7
 	VMOVUPS      32(R11), Y8
 	VSUBPS       Y5, Y7, Y7
@@ -4112,20 +4122,21 @@ loop199:
 	VMOVUPS      Y5, (R10)(R9*4)
 	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (DI)(R13*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         (R11)(BX*4), R11
+	VMOVUPS      Y5, (AX)(R13*4)
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         (R8)(SI*4), R8
 	LEAQ         1(R12), R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JLT          loop199
 
 done198:
 	JMP done196
 
 done197:
-	LEAQ         -8(BX), R9
+	LEAQ         -8(SI), R9
 	MOVQ         $+0, R10
-	SUBQ         BX, R10
+	SUBQ         SI, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R10, X5
@@ -4133,19 +4144,23 @@ done197:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	MOVQ         AX, R10
-	MOVQ         CX, R11
+	MOVQ         CX, R10
+	MOVQ         DX, R11
+	LEAQ         (DX)(R8*4), R8
 	MOVQ         $+0, R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JGE          done200
 
 loop201:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
-	VBROADCASTSS (R8)(R12*4), Y5
+	VBROADCASTSS 256(AX)(R12*4), Y5
+	PREFETCHT0   (R8)(R9*4)
 	VMOVUPS      (R11)(R9*4), Y6
+	PREFETCHT0   (R8)
 	VMOVUPS      (R11), Y7
 	VMOVUPS      32(R11), Y8
+	PREFETCHT0   64(R8)
 	VMOVUPS      64(R11), Y9
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
@@ -4227,11 +4242,12 @@ loop201:
 	VMOVUPS      Y5, (R10)(R9*4)
 	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (DI)(R13*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         (R11)(BX*4), R11
+	VMOVUPS      Y5, (AX)(R13*4)
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         (R8)(SI*4), R8
 	LEAQ         1(R12), R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JLT          loop201
 
 done200:
@@ -4244,9 +4260,9 @@ done183:
 	JGT          done203
 	CMPQ         R10, $+5
 	JGT          done205
-	LEAQ         -8(BX), R9
+	LEAQ         -8(SI), R9
 	MOVQ         $+0, R10
-	SUBQ         BX, R10
+	SUBQ         SI, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R10, X5
@@ -4254,19 +4270,23 @@ done183:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	MOVQ         AX, R10
-	MOVQ         CX, R11
+	MOVQ         CX, R10
+	MOVQ         DX, R11
+	LEAQ         (DX)(R8*4), R8
 	MOVQ         $+0, R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JGE          done206
 
 loop207:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
-	VBROADCASTSS (R8)(R12*4), Y5
+	VBROADCASTSS 256(AX)(R12*4), Y5
+	PREFETCHT0   (R8)(R9*4)
 	VMOVUPS      (R11)(R9*4), Y6
+	PREFETCHT0   (R8)
 	VMOVUPS      (R11), Y7
 	VMOVUPS      32(R11), Y8
+	PREFETCHT0   64(R8)
 	VMOVUPS      64(R11), Y9
 	VMOVUPS      96(R11), Y10
 	VSUBPS       Y5, Y7, Y7
@@ -4369,20 +4389,21 @@ loop207:
 	VMOVUPS      Y5, (R10)(R9*4)
 	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (DI)(R13*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         (R11)(BX*4), R11
+	VMOVUPS      Y5, (AX)(R13*4)
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         (R8)(SI*4), R8
 	LEAQ         1(R12), R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JLT          loop207
 
 done206:
 	JMP done204
 
 done205:
-	LEAQ         -8(BX), R9
+	LEAQ         -8(SI), R9
 	MOVQ         $+0, R10
-	SUBQ         BX, R10
+	SUBQ         SI, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R10, X5
@@ -4390,21 +4411,26 @@ done205:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	MOVQ         AX, R10
-	MOVQ         CX, R11
+	MOVQ         CX, R10
+	MOVQ         DX, R11
+	LEAQ         (DX)(R8*4), R8
 	MOVQ         $+0, R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JGE          done208
 
 loop209:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
-	VBROADCASTSS (R8)(R12*4), Y5
+	VBROADCASTSS 256(AX)(R12*4), Y5
+	PREFETCHT0   (R8)(R9*4)
 	VMOVUPS      (R11)(R9*4), Y6
+	PREFETCHT0   (R8)
 	VMOVUPS      (R11), Y7
 	VMOVUPS      32(R11), Y8
+	PREFETCHT0   64(R8)
 	VMOVUPS      64(R11), Y9
 	VMOVUPS      96(R11), Y10
+	PREFETCHT0   128(R8)
 	VMOVUPS      128(R11), Y11
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
@@ -4526,11 +4552,12 @@ loop209:
 	VMOVUPS      Y5, (R10)(R9*4)
 	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (DI)(R13*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         (R11)(BX*4), R11
+	VMOVUPS      Y5, (AX)(R13*4)
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         (R8)(SI*4), R8
 	LEAQ         1(R12), R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JLT          loop209
 
 done208:
@@ -4538,9 +4565,9 @@ done204:
 	JMP done202
 
 done203:
-	LEAQ         -8(BX), R9
+	LEAQ         -8(SI), R9
 	MOVQ         $+0, R10
-	SUBQ         BX, R10
+	SUBQ         SI, R10
 	ANDQ         $+7, R10
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R10, X5
@@ -4548,27 +4575,31 @@ done203:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	MOVQ         AX, R10
-	MOVQ         CX, R11
+	MOVQ         CX, R10
+	MOVQ         DX, R11
+	LEAQ         (DX)(R8*4), R8
 	MOVQ         $+0, R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JGE          done210
 
 loop211:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
-	VBROADCASTSS (R8)(R12*4), Y5
+	VBROADCASTSS 256(AX)(R12*4), Y5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
+	PREFETCHT0   (R8)(R9*4)
 	VMOVUPS      (R11)(R9*4), Y8
 	MOVQ         $+0, R14
-	LEAQ         -32(BX), R15
+	LEAQ         -32(SI), R15
 	CMPQ         R14, R15
 	JGE          done212
 
 loop213:
+	PREFETCHT0   (R8)(R14*4)
 	VMOVUPS      (R11)(R14*4), Y9
 	VMOVUPS      32(R11)(R14*4), Y10
+	PREFETCHT0   64(R8)(R14*4)
 	VMOVUPS      64(R11)(R14*4), Y11
 	VMOVUPS      96(R11)(R14*4), Y12
 	VSUBPS       Y5, Y9, Y9
@@ -4660,11 +4691,12 @@ loop213:
 	JLT          loop213
 
 done212:
-	LEAQ -8(BX), R15
+	LEAQ -8(SI), R15
 	CMPQ R14, R15
 	JGE  done214
 
 loop215:
+	PREFETCHT0   (R8)(R14*4)
 	VMOVUPS      (R11)(R14*4), Y7
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
@@ -4712,36 +4744,37 @@ done214:
 	VMOVUPS      Y5, (R10)(R9*4)
 	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y6, Y6
-	VMOVUPS      Y6, (DI)(R13*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         (R11)(BX*4), R11
+	VMOVUPS      Y6, (AX)(R13*4)
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         (R8)(SI*4), R8
 	LEAQ         1(R12), R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JLT          loop211
 
 done210:
 done202:
 done182:
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
+	VMOVUPS      (AX), Y4
+	VMOVUPS      32(AX), Y5
 	VSHUFPS      $0x88, Y5, Y4, Y6
 	VSHUFPS      $0xdd, Y5, Y4, Y4
 	VADDPS       Y4, Y6, Y4
-	VMOVUPS      64(DI), Y5
-	VMOVUPS      96(DI), Y6
+	VMOVUPS      64(AX), Y5
+	VMOVUPS      96(AX), Y6
 	VSHUFPS      $0x88, Y6, Y5, Y7
 	VSHUFPS      $0xdd, Y6, Y5, Y5
 	VADDPS       Y5, Y7, Y5
 	VSHUFPS      $0x88, Y5, Y4, Y6
 	VSHUFPS      $0xdd, Y5, Y4, Y4
 	VADDPS       Y4, Y6, Y4
-	VMOVUPS      128(DI), Y5
-	VMOVUPS      160(DI), Y6
+	VMOVUPS      128(AX), Y5
+	VMOVUPS      160(AX), Y6
 	VSHUFPS      $0x88, Y6, Y5, Y7
 	VSHUFPS      $0xdd, Y6, Y5, Y5
 	VADDPS       Y5, Y7, Y5
-	VMOVUPS      192(DI), Y6
-	VMOVUPS      224(DI), Y7
+	VMOVUPS      192(AX), Y6
+	VMOVUPS      224(AX), Y7
 	VSHUFPS      $0x88, Y7, Y6, Y8
 	VSHUFPS      $0xdd, Y7, Y6, Y6
 	VADDPS       Y6, Y8, Y6
@@ -4752,84 +4785,82 @@ done182:
 	VPERM2I128   $0x31, Y5, Y4, Y4
 	VADDPS       Y4, Y6, Y4
 	VDIVPS       Y4, Y1, Y4
-	LEAQ         383(SP), R8
-	ANDQ         $-32, R8
-	VMOVUPS      Y4, (R8)
-	LEAQ         7(BX), R9
-	SHRQ         $0x03, R9
-	MOVQ         $+7, R10
-	CMPQ         R9, $+7
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+4
+	VMOVUPS      Y4, 288(AX)
+	LEAQ         7(SI), R8
+	SHRQ         $0x03, R8
+	MOVQ         $+7, R9
+	CMPQ         R8, $+7
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+4
 	JGT          done217
-	CMPQ         R10, $+2
+	CMPQ         R9, $+2
 	JGT          done219
-	CMPQ         R10, $+1
+	CMPQ         R9, $+1
 	JGT          done221
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        BX, X5
+	VMOVQ        SI, X5
 	VPBROADCASTD X5, Y5
 	VPCMPGTD     Y4, Y5, Y4
-	MOVQ         AX, R9
-	MOVQ         $+0, R10
-	CMPQ         R10, SI
+	MOVQ         CX, R8
+	MOVQ         $+0, R9
+	CMPQ         R9, DI
 	JGE          done222
 
 loop223:
-	VBROADCASTSS (R8)(R10*4), Y5
-	VMASKMOVPS   (R9), Y4, Y6
+	VBROADCASTSS 288(AX)(R9*4), Y5
+	VMASKMOVPS   (R8), Y4, Y6
 	VMULPS       Y5, Y6, Y5
-	MOVQ         R9, R11
-	TESTQ        $+8, BX
+	MOVQ         R8, R10
+	TESTQ        $+8, SI
 	JEQ          done224
-	VMOVUPS      Y5, (R11)
+	VMOVUPS      Y5, (R10)
 
 done224:
-	TESTQ        $+4, BX
+	TESTQ        $+4, SI
 	JEQ          done225
-	VMOVUPS      X5, (R11)
+	VMOVUPS      X5, (R10)
 	VEXTRACTI128 $0x01, Y5, X5
-	LEAQ         16(R11), R11
+	LEAQ         16(R10), R10
 
 done225:
-	TESTQ   $+2, BX
+	TESTQ   $+2, SI
 	JEQ     done226
-	VMOVQ   X5, (R11)
+	VMOVQ   X5, (R10)
 	VPSRLDQ $0x08, X5, X5
-	LEAQ    8(R11), R11
+	LEAQ    8(R10), R10
 
 done226:
-	TESTQ $+1, BX
+	TESTQ $+1, SI
 	JEQ   done227
-	VMOVD X5, (R11)
+	VMOVD X5, (R10)
 
 done227:
-	LEAQ (R9)(BX*4), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, SI
+	LEAQ (R8)(SI*4), R8
+	LEAQ 1(R9), R9
+	CMPQ R9, DI
 	JLT  loop223
 
 done222:
 	JMP done220
 
 done221:
-	LEAQ -8(BX), R9
-	MOVQ AX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ CX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done228
 
 loop229:
-	VBROADCASTSS (R8)(R11*4), Y4
-	VMOVUPS      (R10)(R9*4), Y5
-	VMOVUPS      (R10), Y6
+	VBROADCASTSS 288(AX)(R10*4), Y4
+	VMOVUPS      (R9)(R8*4), Y5
+	VMOVUPS      (R9), Y6
 	VMULPS       Y4, Y6, Y6
-	VMOVUPS      Y6, (R10)
+	VMOVUPS      Y6, (R9)
 	VMULPS       Y4, Y5, Y4
-	VMOVUPS      Y4, (R10)(R9*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y4, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop229
 
 done228:
@@ -4837,57 +4868,57 @@ done220:
 	JMP done218
 
 done219:
-	CMPQ R10, $+3
+	CMPQ R9, $+3
 	JGT  done231
-	LEAQ -8(BX), R9
-	MOVQ AX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ CX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done232
 
 loop233:
-	VBROADCASTSS (R8)(R11*4), Y4
-	VMOVUPS      (R10)(R9*4), Y5
-	VMOVUPS      (R10), Y6
-	VMOVUPS      32(R10), Y7
+	VBROADCASTSS 288(AX)(R10*4), Y4
+	VMOVUPS      (R9)(R8*4), Y5
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
 	VMULPS       Y4, Y6, Y6
-	VMOVUPS      Y6, (R10)
+	VMOVUPS      Y6, (R9)
 	VMULPS       Y4, Y7, Y6
-	VMOVUPS      Y6, 32(R10)
+	VMOVUPS      Y6, 32(R9)
 	VMULPS       Y4, Y5, Y4
-	VMOVUPS      Y4, (R10)(R9*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y4, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop233
 
 done232:
 	JMP done230
 
 done231:
-	LEAQ -8(BX), R9
-	MOVQ AX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ CX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done234
 
 loop235:
-	VBROADCASTSS (R8)(R11*4), Y4
-	VMOVUPS      (R10)(R9*4), Y5
-	VMOVUPS      (R10), Y6
-	VMOVUPS      32(R10), Y7
-	VMOVUPS      64(R10), Y8
+	VBROADCASTSS 288(AX)(R10*4), Y4
+	VMOVUPS      (R9)(R8*4), Y5
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
 	VMULPS       Y4, Y6, Y6
-	VMOVUPS      Y6, (R10)
+	VMOVUPS      Y6, (R9)
 	VMULPS       Y4, Y7, Y6
-	VMOVUPS      Y6, 32(R10)
+	VMOVUPS      Y6, 32(R9)
 	VMULPS       Y4, Y8, Y6
-	VMOVUPS      Y6, 64(R10)
+	VMOVUPS      Y6, 64(R9)
 	VMULPS       Y4, Y5, Y4
-	VMOVUPS      Y4, (R10)(R9*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y4, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop235
 
 done234:
@@ -4896,71 +4927,71 @@ done218:
 	JMP done216
 
 done217:
-	CMPQ R10, $+6
+	CMPQ R9, $+6
 	JGT  done237
-	CMPQ R10, $+5
+	CMPQ R9, $+5
 	JGT  done239
-	LEAQ -8(BX), R9
-	MOVQ AX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ CX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done240
 
 loop241:
-	VBROADCASTSS (R8)(R11*4), Y4
-	VMOVUPS      (R10)(R9*4), Y5
-	VMOVUPS      (R10), Y6
-	VMOVUPS      32(R10), Y7
-	VMOVUPS      64(R10), Y8
-	VMOVUPS      96(R10), Y9
+	VBROADCASTSS 288(AX)(R10*4), Y4
+	VMOVUPS      (R9)(R8*4), Y5
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
 	VMULPS       Y4, Y6, Y6
-	VMOVUPS      Y6, (R10)
+	VMOVUPS      Y6, (R9)
 	VMULPS       Y4, Y7, Y6
-	VMOVUPS      Y6, 32(R10)
+	VMOVUPS      Y6, 32(R9)
 	VMULPS       Y4, Y8, Y6
-	VMOVUPS      Y6, 64(R10)
+	VMOVUPS      Y6, 64(R9)
 	VMULPS       Y4, Y9, Y6
-	VMOVUPS      Y6, 96(R10)
+	VMOVUPS      Y6, 96(R9)
 	VMULPS       Y4, Y5, Y4
-	VMOVUPS      Y4, (R10)(R9*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y4, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop241
 
 done240:
 	JMP done238
 
 done239:
-	LEAQ -8(BX), R9
-	MOVQ AX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ CX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done242
 
 loop243:
-	VBROADCASTSS (R8)(R11*4), Y4
-	VMOVUPS      (R10)(R9*4), Y5
-	VMOVUPS      (R10), Y6
-	VMOVUPS      32(R10), Y7
-	VMOVUPS      64(R10), Y8
-	VMOVUPS      96(R10), Y9
-	VMOVUPS      128(R10), Y10
+	VBROADCASTSS 288(AX)(R10*4), Y4
+	VMOVUPS      (R9)(R8*4), Y5
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VMOVUPS      128(R9), Y10
 	VMULPS       Y4, Y6, Y6
-	VMOVUPS      Y6, (R10)
+	VMOVUPS      Y6, (R9)
 	VMULPS       Y4, Y7, Y6
-	VMOVUPS      Y6, 32(R10)
+	VMOVUPS      Y6, 32(R9)
 	VMULPS       Y4, Y8, Y6
-	VMOVUPS      Y6, 64(R10)
+	VMOVUPS      Y6, 64(R9)
 	VMULPS       Y4, Y9, Y6
-	VMOVUPS      Y6, 96(R10)
+	VMOVUPS      Y6, 96(R9)
 	VMULPS       Y4, Y10, Y6
-	VMOVUPS      Y6, 128(R10)
+	VMOVUPS      Y6, 128(R9)
 	VMULPS       Y4, Y5, Y4
-	VMOVUPS      Y4, (R10)(R9*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y4, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop243
 
 done242:
@@ -4968,67 +4999,67 @@ done238:
 	JMP done236
 
 done237:
-	LEAQ -8(BX), R9
-	MOVQ AX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ CX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done244
 
 loop245:
-	VBROADCASTSS (R8)(R11*4), Y4
-	VMOVUPS      (R10)(R9*4), Y5
-	MOVQ         $+0, R12
-	LEAQ         -32(BX), R13
-	CMPQ         R12, R13
+	VBROADCASTSS 288(AX)(R10*4), Y4
+	VMOVUPS      (R9)(R8*4), Y5
+	MOVQ         $+0, R11
+	LEAQ         -32(SI), R12
+	CMPQ         R11, R12
 	JGE          done246
 
 loop247:
-	VMOVUPS (R10)(R12*4), Y6
-	VMOVUPS 32(R10)(R12*4), Y7
-	VMOVUPS 64(R10)(R12*4), Y8
-	VMOVUPS 96(R10)(R12*4), Y9
+	VMOVUPS (R9)(R11*4), Y6
+	VMOVUPS 32(R9)(R11*4), Y7
+	VMOVUPS 64(R9)(R11*4), Y8
+	VMOVUPS 96(R9)(R11*4), Y9
 	VMULPS  Y4, Y6, Y6
-	VMOVUPS Y6, (R10)(R12*4)
+	VMOVUPS Y6, (R9)(R11*4)
 	VMULPS  Y4, Y7, Y6
-	VMOVUPS Y6, 32(R10)(R12*4)
+	VMOVUPS Y6, 32(R9)(R11*4)
 	VMULPS  Y4, Y8, Y6
-	VMOVUPS Y6, 64(R10)(R12*4)
+	VMOVUPS Y6, 64(R9)(R11*4)
 	VMULPS  Y4, Y9, Y6
-	VMOVUPS Y6, 96(R10)(R12*4)
-	LEAQ    32(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Y6, 96(R9)(R11*4)
+	LEAQ    32(R11), R11
+	CMPQ    R11, R12
 	JLT     loop247
 
 done246:
-	LEAQ -8(BX), R13
-	CMPQ R12, R13
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
 	JGE  done248
 
 loop249:
-	VMOVUPS (R10)(R12*4), Y6
+	VMOVUPS (R9)(R11*4), Y6
 	VMULPS  Y4, Y6, Y6
-	VMOVUPS Y6, (R10)(R12*4)
-	LEAQ    8(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Y6, (R9)(R11*4)
+	LEAQ    8(R11), R11
+	CMPQ    R11, R12
 	JLT     loop249
 
 done248:
 	VMULPS  Y4, Y5, Y4
-	VMOVUPS Y4, (R10)(R9*4)
-	LEAQ    (R10)(BX*4), R10
-	LEAQ    1(R11), R11
-	CMPQ    R11, SI
+	VMOVUPS Y4, (R9)(R8*4)
+	LEAQ    (R9)(SI*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, DI
 	JLT     loop245
 
 done244:
 done236:
 done216:
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	LEAQ  (AX)(R8*4), AX
+	MOVQ  DI, R8
+	IMULQ SI, R8
 	LEAQ  (CX)(R8*4), CX
-	SUBQ  R8, DX
-	CMPQ  DX, $+0
+	LEAQ  (DX)(R8*4), DX
+	SUBQ  R8, BX
+	CMPQ  BX, $+0
 	JGT   loop149
 
 done148:
@@ -5037,11 +5068,13 @@ done1:
 	RET
 
 // func SoftmaxF64AVX2(dst []float64, x []float64, cols int)
-// Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·SoftmaxF64AVX2(SB), $288-56
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·SoftmaxF64AVX2(SB), $224-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+3
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+3
 	JGT          done2
 	MOVQ         cols+48(FP), AX
 	CMPQ         AX, $+2
@@ -5948,22 +5981,20 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+4, SI
-	LEAQ         31(SP), DI
-	ANDQ         $-32, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+4, DI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 32(DI)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      Y0, 64(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 96(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Y0, 96(AX)
+	CMPQ         BX, $+0
 	JLE          done34
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y1
@@ -5972,22 +6003,22 @@ done2:
 
 loop35:
 	MOVQ    $+2048, R8
-	CMPQ    BX, $+2048
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+2048
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop37:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done36
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop37
 
 done36:
-	LEAQ         3(BX), R8
+	LEAQ         3(SI), R8
 	SHRQ         $0x02, R8
 	MOVQ         $+3, R9
 	CMPQ         R8, $+3
@@ -5997,12 +6028,12 @@ done36:
 	CMPQ         R9, $+1
 	JGT          done41
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        BX, X5
+	VMOVQ        SI, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y4, Y5, Y4
-	MOVQ         CX, R8
+	MOVQ         DX, R8
 	MOVQ         $+0, R9
-	CMPQ         R9, SI
+	CMPQ         R9, DI
 	JGE          done42
 
 loop43:
@@ -6011,20 +6042,20 @@ loop43:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y5
 	VMASKMOVPD   (R8), Y4, Y6
 	VBLENDVPD    Y4, Y6, Y5, Y5
-	VMOVUPS      Y5, (DI)(R10*8)
-	LEAQ         (R8)(BX*8), R8
+	VMOVUPS      Y5, (AX)(R10*8)
+	LEAQ         (R8)(SI*8), R8
 	LEAQ         1(R9), R9
-	CMPQ         R9, SI
+	CMPQ         R9, DI
 	JLT          loop43
 
 done42:
 	JMP done40
 
 done41:
-	LEAQ -4(BX), R8
-	MOVQ CX, R9
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done44
 
 loop45:
@@ -6033,10 +6064,10 @@ loop45:
 	VMOVUPS (R9)(R8*8), Y4
 	VMOVUPS (R9), Y5
 	VMAXPD  Y4, Y5, Y4
-	VMOVUPS Y4, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Y4, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop45
 
 done44:
@@ -6044,10 +6075,10 @@ done40:
 	JMP done38
 
 done39:
-	LEAQ -4(BX), R8
-	MOVQ CX, R9
+	LEAQ -4(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done46
 
 loop47:
@@ -6056,7 +6087,7 @@ loop47:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y4
 	VMOVUPS      (R9)(R8*8), Y5
 	MOVQ         $+0, R12
-	LEAQ         -16(BX), R13
+	LEAQ         -16(SI), R13
 	CMPQ         R12, R13
 	JGE          done48
 
@@ -6074,7 +6105,7 @@ loop49:
 	JLT     loop49
 
 done48:
-	LEAQ -4(BX), R13
+	LEAQ -4(SI), R13
 	CMPQ R12, R13
 	JGE  done50
 
@@ -6087,31 +6118,31 @@ loop51:
 
 done50:
 	VMAXPD  Y5, Y4, Y4
-	VMOVUPS Y4, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Y4, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop47
 
 done46:
 done38:
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
+	VMOVUPS      (AX), Y4
+	VMOVUPS      32(AX), Y5
 	VSHUFPS      $0x44, Y5, Y4, Y6
 	VSHUFPS      $0xee, Y5, Y4, Y4
 	VMAXPD       Y4, Y6, Y4
-	VMOVUPS      64(DI), Y5
-	VMOVUPS      96(DI), Y6
+	VMOVUPS      64(AX), Y5
+	VMOVUPS      96(AX), Y6
 	VSHUFPS      $0x44, Y6, Y5, Y7
 	VSHUFPS      $0xee, Y6, Y5, Y5
 	VMAXPD       Y5, Y7, Y5
 	VPERM2I128   $0x20, Y5, Y4, Y6
 	VPERM2I128   $0x31, Y5, Y4, Y4
 	VMAXPD       Y4, Y6, Y4
-	LEAQ         191(SP), R8
-	ANDQ         $-32, R8
-	VMOVUPS      Y4, (R8)
-	LEAQ         3(BX), R9
+	VMOVUPS      Y4, 128(AX)
+	MOVQ         DI, R8
+	IMULQ        SI, R8
+	LEAQ         3(SI), R9
 	SHRQ         $0x02, R9
 	MOVQ         $+3, R10
 	CMPQ         R9, $+3
@@ -6121,23 +6152,25 @@ done38:
 	CMPQ         R10, $+1
 	JGT          done55
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        BX, X5
+	VMOVQ        SI, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y4, Y5, Y4
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
-	VMOVQ        BX, X6
+	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y5, Y6, Y5
-	MOVQ         AX, R9
-	MOVQ         CX, R10
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+	LEAQ         (DX)(R8*8), R8
 	MOVQ         $+0, R11
-	CMPQ         R11, SI
+	CMPQ         R11, DI
 	JGE          done56
 
 loop57:
 	MOVQ         R11, R12
 	SHLQ         $0x02, R12
-	VBROADCASTSD (R8)(R11*8), Y6
+	VBROADCASTSD 128(AX)(R11*8), Y6
+	PREFETCHT0   (R8)
 	VMASKMOVPD   (R10), Y4, Y7
 	VSUBPD       Y6, Y7, Y6
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
@@ -6178,38 +6211,39 @@ loop57:
 	VMULPD       Y6, Y8, Y6
 	MOVQ         R9, R13
 	VMOVAPS      Y6, Y7
-	TESTQ        $+4, BX
+	TESTQ        $+4, SI
 	JEQ          done58
 	VMOVUPS      Y7, (R13)
 
 done58:
-	TESTQ        $+2, BX
+	TESTQ        $+2, SI
 	JEQ          done59
 	VMOVUPS      X7, (R13)
 	VEXTRACTI128 $0x01, Y7, X7
 	LEAQ         16(R13), R13
 
 done59:
-	TESTQ $+1, BX
+	TESTQ $+1, SI
 	JEQ   done60
 	VMOVQ X7, (R13)
 
 done60:
 	VANDPS  Y5, Y6, Y6
-	VMOVUPS Y6, (DI)(R12*8)
-	LEAQ    (R9)(BX*8), R9
-	LEAQ    (R10)(BX*8), R10
+	VMOVUPS Y6, (AX)(R12*8)
+	LEAQ    (R9)(SI*8), R9
+	LEAQ    (R10)(SI*8), R10
+	LEAQ    (R8)(SI*8), R8
 	LEAQ    1(R11), R11
-	CMPQ    R11, SI
+	CMPQ    R11, DI
 	JLT     loop57
 
 done56:
 	JMP done54
 
 done55:
-	LEAQ         -4(BX), R9
+	LEAQ         -4(SI), R9
 	MOVQ         $+0, R10
-	SUBQ         BX, R10
+	SUBQ         SI, R10
 	ANDQ         $+3, R10
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
 	VMOVQ        R10, X5
@@ -6217,17 +6251,20 @@ done55:
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	MOVQ         AX, R10
-	MOVQ         CX, R11
+	MOVQ         CX, R10
+	MOVQ         DX, R11
+	LEAQ         (DX)(R8*8), R8
 	MOVQ         $+0, R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JGE          done61
 
 loop62:
 	MOVQ         R12, R13
 	SHLQ         $0x02, R13
-	VBROADCASTSD (R8)(R12*8), Y5
+	VBROADCASTSD 128(AX)(R12*8), Y5
+	PREFETCHT0   (R8)(R9*8)
 	VMOVUPS      (R11)(R9*8), Y6
+	PREFETCHT0   (R8)
 	VMOVUPS      (R11), Y7
 	VSUBPD       Y5, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y8
@@ -6307,11 +6344,12 @@ loop62:
 	VMOVUPS      Y5, (R10)(R9*8)
 	VANDPS       Y4, Y5, Y5
 	VADDPD       Y5, Y7, Y5
-	VMOVUPS      Y5, (DI)(R13*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         (R11)(BX*8), R11
+	VMOVUPS      Y5, (AX)(R13*8)
+	LEAQ         (R10)(SI*8), R10
+	LEAQ         (R11)(SI*8), R11
+	LEAQ         (R8)(SI*8), R8
 	LEAQ         1(R12), R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JLT          loop62
 
 done61:
@@ -6319,9 +6357,9 @@ done54:
 	JMP done52
 
 done53:
-	LEAQ         -4(BX), R9
+	LEAQ         -4(SI), R9
 	MOVQ         $+0, R10
-	SUBQ         BX, R10
+	SUBQ         SI, R10
 	ANDQ         $+3, R10
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
 	VMOVQ        R10, X5
@@ -6329,27 +6367,31 @@ done53:
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	MOVQ         AX, R10
-	MOVQ         CX, R11
+	MOVQ         CX, R10
+	MOVQ         DX, R11
+	LEAQ         (DX)(R8*8), R8
 	MOVQ         $+0, R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JGE          done63
 
 loop64:
 	MOVQ         R12, R13
 	SHLQ         $0x02, R13
-	VBROADCASTSD (R8)(R12*8), Y5
+	VBROADCASTSD 128(AX)(R12*8), Y5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
+	PREFETCHT0   (R8)(R9*8)
 	VMOVUPS      (R11)(R9*8), Y8
 	MOVQ         $+0, R14
-	LEAQ         -16(BX), R15
+	LEAQ         -16(SI), R15
 	CMPQ         R14, R15
 	JGE          done65
 
 loop66:
+	PREFETCHT0   (R8)(R14*8)
 	VMOVUPS      (R11)(R14*8), Y9
 	VMOVUPS      32(R11)(R14*8), Y10
+	PREFETCHT0   64(R8)(R14*8)
 	VMOVUPS      64(R11)(R14*8), Y11
 	VMOVUPS      96(R11)(R14*8), Y12
 	VSUBPD       Y5, Y9, Y9
@@ -6517,11 +6559,12 @@ loop66:
 	JLT          loop66
 
 done65:
-	LEAQ -4(BX), R15
+	LEAQ -4(SI), R15
 	CMPQ R14, R15
 	JGE  done67
 
 loop68:
+	PREFETCHT0   (R8)(R14*8)
 	VMOVUPS      (R11)(R14*8), Y7
 	VSUBPD       Y5, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
@@ -6607,22 +6650,23 @@ done67:
 	VMOVUPS      Y5, (R10)(R9*8)
 	VANDPS       Y4, Y5, Y5
 	VADDPD       Y5, Y6, Y6
-	VMOVUPS      Y6, (DI)(R13*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         (R11)(BX*8), R11
+	VMOVUPS      Y6, (AX)(R13*8)
+	LEAQ         (R10)(SI*8), R10
+	LEAQ         (R11)(SI*8), R11
+	LEAQ         (R8)(SI*8), R8
 	LEAQ         1(R12), R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JLT          loop64
 
 done63:
 done52:
-	VMOVUPS      (DI), Y4
-	VMOVUPS      32(DI), Y5
+	VMOVUPS      (AX), Y4
+	VMOVUPS      32(AX), Y5
 	VSHUFPS      $0x44, Y5, Y4, Y6
 	VSHUFPS      $0xee, Y5, Y4, Y4
 	VADDPD       Y4, Y6, Y4
-	VMOVUPS      64(DI), Y5
-	VMOVUPS      96(DI), Y6
+	VMOVUPS      64(AX), Y5
+	VMOVUPS      96(AX), Y6
 	VSHUFPS      $0x44, Y6, Y5, Y7
 	VSHUFPS      $0xee, Y6, Y5, Y5
 	VADDPD       Y5, Y7, Y5
@@ -6630,75 +6674,73 @@ done52:
 	VPERM2I128   $0x31, Y5, Y4, Y4
 	VADDPD       Y4, Y6, Y4
 	VDIVPD       Y4, Y0, Y4
-	LEAQ         255(SP), R8
-	ANDQ         $-32, R8
-	VMOVUPS      Y4, (R8)
-	LEAQ         3(BX), R9
-	SHRQ         $0x02, R9
-	MOVQ         $+3, R10
-	CMPQ         R9, $+3
-	CMOVQLT      R9, R10
-	CMPQ         R10, $+2
+	VMOVUPS      Y4, 160(AX)
+	LEAQ         3(SI), R8
+	SHRQ         $0x02, R8
+	MOVQ         $+3, R9
+	CMPQ         R8, $+3
+	CMOVQLT      R8, R9
+	CMPQ         R9, $+2
 	JGT          done70
-	CMPQ         R10, $+1
+	CMPQ         R9, $+1
 	JGT          done72
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        BX, X5
+	VMOVQ        SI, X5
 	VPBROADCASTQ X5, Y5
 	VPCMPGTQ     Y4, Y5, Y4
-	MOVQ         AX, R9
-	MOVQ         $+0, R10
-	CMPQ         R10, SI
+	MOVQ         CX, R8
+	MOVQ         $+0, R9
+	CMPQ         R9, DI
 	JGE          done73
 
 loop74:
-	VBROADCASTSD (R8)(R10*8), Y5
-	VMASKMOVPD   (R9), Y4, Y6
+	VBROADCASTSD 160(AX)(R9*8), Y5
+	VMASKMOVPD   (R8), Y4, Y6
 	VMULPD       Y5, Y6, Y5
-	MOVQ         R9, R11
-	TESTQ        $+4, BX
+	MOVQ         R8, R10
+	TESTQ        $+4, SI
 	JEQ          done75
-	VMOVUPS      Y5, (R11)
+	VMOVUPS      Y5, (R10)
 
 done75:
-	TESTQ        $+2, BX
+	TESTQ        $+2, SI
 	JEQ          done76
-	VMOVUPS      X5, (R11)
+	VMOVUPS      X5, (R10)
 	VEXTRACTI128 $0x01, Y5, X5
-	LEAQ         16(R11), R11
+	LEAQ         16(R10), R10
 
 done76:
-	TESTQ $+1, BX
+	TESTQ $+1, SI
 	JEQ   done77
-	VMOVQ X5, (R11)
+	VMOVQ X5, (R10)
 
 done77:
-	LEAQ (R9)(BX*8), R9
-	LEAQ 1(R10), R10
-	CMPQ R10, SI
+	LEAQ (R8)(SI*8), R8
+	LEAQ 1(R9), R9
+	CMPQ R9, DI
 	JLT  loop74
 
 done73:
 	JMP done71
 
 done72:
-	LEAQ -4(BX), R9
-	MOVQ AX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -4(SI), R8
+	MOVQ CX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done78
 
 loop79:
-	VBROADCASTSD (R8)(R11*8), Y4
-	VMOVUPS      (R10)(R9*8), Y5
-	VMOVUPS      (R10), Y6
+	VBROADCASTSD 160(AX)(R10*8), Y4
+	VMOVUPS      (R9)(R8*8), Y5
+	VMOVUPS      (R9), Y6
 	VMULPD       Y4, Y6, Y6
-	VMOVUPS      Y6, (R10)
+	VMOVUPS      Y6, (R9)
 	VMULPD       Y4, Y5, Y4
-	VMOVUPS      Y4, (R10)(R9*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Y4, (R9)(R8*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop79
 
 done78:
@@ -6706,66 +6748,66 @@ done71:
 	JMP done69
 
 done70:
-	LEAQ -4(BX), R9
-	MOVQ AX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -4(SI), R8
+	MOVQ CX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done80
 
 loop81:
-	VBROADCASTSD (R8)(R11*8), Y4
-	VMOVUPS      (R10)(R9*8), Y5
-	MOVQ         $+0, R12
-	LEAQ         -16(BX), R13
-	CMPQ         R12, R13
+	VBROADCASTSD 160(AX)(R10*8), Y4
+	VMOVUPS      (R9)(R8*8), Y5
+	MOVQ         $+0, R11
+	LEAQ         -16(SI), R12
+	CMPQ         R11, R12
 	JGE          done82
 
 loop83:
-	VMOVUPS (R10)(R12*8), Y6
-	VMOVUPS 32(R10)(R12*8), Y7
-	VMOVUPS 64(R10)(R12*8), Y8
-	VMOVUPS 96(R10)(R12*8), Y9
+	VMOVUPS (R9)(R11*8), Y6
+	VMOVUPS 32(R9)(R11*8), Y7
+	VMOVUPS 64(R9)(R11*8), Y8
+	VMOVUPS 96(R9)(R11*8), Y9
 	VMULPD  Y4, Y6, Y6
-	VMOVUPS Y6, (R10)(R12*8)
+	VMOVUPS Y6, (R9)(R11*8)
 	VMULPD  Y4, Y7, Y6
-	VMOVUPS Y6, 32(R10)(R12*8)
+	VMOVUPS Y6, 32(R9)(R11*8)
 	VMULPD  Y4, Y8, Y6
-	VMOVUPS Y6, 64(R10)(R12*8)
+	VMOVUPS Y6, 64(R9)(R11*8)
 	VMULPD  Y4, Y9, Y6
-	VMOVUPS Y6, 96(R10)(R12*8)
-	LEAQ    16(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Y6, 96(R9)(R11*8)
+	LEAQ    16(R11), R11
+	CMPQ    R11, R12
 	JLT     loop83
 
 done82:
-	LEAQ -4(BX), R13
-	CMPQ R12, R13
+	LEAQ -4(SI), R12
+	CMPQ R11, R12
 	JGE  done84
 
 loop85:
-	VMOVUPS (R10)(R12*8), Y6
+	VMOVUPS (R9)(R11*8), Y6
 	VMULPD  Y4, Y6, Y6
-	VMOVUPS Y6, (R10)(R12*8)
-	LEAQ    4(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Y6, (R9)(R11*8)
+	LEAQ    4(R11), R11
+	CMPQ    R11, R12
 	JLT     loop85
 
 done84:
 	VMULPD  Y4, Y5, Y4
-	VMOVUPS Y4, (R10)(R9*8)
-	LEAQ    (R10)(BX*8), R10
-	LEAQ    1(R11), R11
-	CMPQ    R11, SI
+	VMOVUPS Y4, (R9)(R8*8)
+	LEAQ    (R9)(SI*8), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, DI
 	JLT     loop81
 
 done80:
 done69:
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	LEAQ  (AX)(R8*8), AX
+	MOVQ  DI, R8
+	IMULQ SI, R8
 	LEAQ  (CX)(R8*8), CX
-	SUBQ  R8, DX
-	CMPQ  DX, $+0
+	LEAQ  (DX)(R8*8), DX
+	SUBQ  R8, BX
+	CMPQ  BX, $+0
 	JGT   loop35
 
 done34:
@@ -6774,7 +6816,7 @@ done1:
 	RET
 
 // func SoftmaxColumnsF32AVX2(dst []float32, x []float32, rows int, width int, stride int)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·SoftmaxColumnsF32AVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -6822,8 +6864,11 @@ loop4:
 	CMOVQLT R10, R11
 
 loop5:
-	LEAQ         (CX)(R9*4), R10
-	VMOVUPS      (R10)(DI*4), Y12
+	LEAQ         (AX)(R9*4), R10
+	LEAQ         (CX)(R9*4), R12
+	PREFETCHT0   (R10)(DI*4)
+	PREFETCHT0   64(R12)(DI*4)
+	VMOVUPS      (R12)(DI*4), Y12
 	VSUBPS       Y4, Y12, Y12
 	VMAXPS       Y12, Y3, Y12
 	VBROADCASTSS const_4b40007f<>+0(SB), Y13
@@ -6842,7 +6887,7 @@ loop5:
 	VFMADD213PS  Y1, Y13, Y12
 	VPSLLD       $0x17, Y14, Y13
 	VFMADD231PS  Y13, Y12, Y10
-	VMOVUPS      32(R10)(DI*4), Y12
+	VMOVUPS      32(R12)(DI*4), Y12
 	VSUBPS       Y5, Y12, Y12
 	VMAXPS       Y12, Y3, Y12
 	VBROADCASTSS const_4b40007f<>+0(SB), Y13
@@ -6970,8 +7015,11 @@ loop10:
 	CMOVQLT R10, R11
 
 loop11:
-	LEAQ         (CX)(R9*4), R10
-	VMOVUPS      (R10)(DI*4), Y12
+	LEAQ         (AX)(R9*4), R10
+	LEAQ         (CX)(R9*4), R12
+	PREFETCHT0   (R10)(DI*4)
+	PREFETCHT0   32(R12)(DI*4)
+	VMOVUPS      (R12)(DI*4), Y12
 	VSUBPS       Y8, Y12, Y12
 	VMAXPS       Y12, Y3, Y12
 	VMOVAPS      Y4, Y13
@@ -7067,8 +7115,11 @@ loop15:
 	CMOVQLT R9, R10
 
 loop16:
-	LEAQ         (CX)(R8*4), R9
-	VMASKMOVPS   (R9)(DI*4), Y0, Y12
+	LEAQ         (AX)(R8*4), R9
+	LEAQ         (CX)(R8*4), R11
+	PREFETCHT0   (R9)(DI*4)
+	PREFETCHT0   32(R11)(DI*4)
+	VMASKMOVPS   (R11)(DI*4), Y0, Y12
 	VSUBPS       Y1, Y12, Y12
 	VMAXPS       Y12, Y7, Y12
 	VMOVAPS      Y8, Y13
@@ -7156,7 +7207,7 @@ done13:
 	RET
 
 // func SoftmaxColumnsF64AVX2(dst []float64, x []float64, rows int, width int, stride int)
-// Requires: AVX, AVX2, CMOV, FMA3
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·SoftmaxColumnsF64AVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -7204,8 +7255,11 @@ loop4:
 	CMOVQLT R10, R11
 
 loop5:
-	LEAQ         (CX)(R9*8), R10
-	VMOVUPS      (R10)(DI*8), Y12
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (CX)(R9*8), R12
+	PREFETCHT0   (R10)(DI*8)
+	PREFETCHT0   64(R12)(DI*8)
+	VMOVUPS      (R12)(DI*8), Y12
 	VSUBPD       Y4, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y12, Y13, Y12
@@ -7243,7 +7297,7 @@ loop5:
 	VFMADD213PD  Y0, Y12, Y14
 	VPSLLQ       $0x34, Y15, Y12
 	VFMADD231PD  Y12, Y14, Y10
-	VMOVUPS      32(R10)(DI*8), Y12
+	VMOVUPS      32(R12)(DI*8), Y12
 	VSUBPD       Y5, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y12, Y13, Y12
@@ -7428,8 +7482,11 @@ loop10:
 	CMOVQLT R10, R11
 
 loop11:
-	LEAQ         (CX)(R9*8), R10
-	VMOVUPS      (R10)(DI*8), Y12
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (CX)(R9*8), R12
+	PREFETCHT0   (R10)(DI*8)
+	PREFETCHT0   32(R12)(DI*8)
+	VMOVUPS      (R12)(DI*8), Y12
 	VSUBPD       Y8, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y12, Y13, Y12
@@ -7561,8 +7618,11 @@ loop15:
 	CMOVQLT R9, R10
 
 loop16:
-	LEAQ         (CX)(R8*8), R9
-	VMASKMOVPD   (R9)(DI*8), Y0, Y12
+	LEAQ         (AX)(R8*8), R9
+	LEAQ         (CX)(R8*8), R11
+	PREFETCHT0   (R9)(DI*8)
+	PREFETCHT0   32(R11)(DI*8)
+	VMASKMOVPD   (R11)(DI*8), Y0, Y12
 	VSUBPD       Y1, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y12, Y13, Y12

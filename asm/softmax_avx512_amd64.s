@@ -6,11 +6,13 @@
 #include "textflag.h"
 
 // func SoftmaxF32AVX512(dst []float32, x []float32, cols int)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·SoftmaxF32AVX512(SB), $1344-56
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
+TEXT ·SoftmaxF32AVX512(SB), $1216-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+7
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+7
 	JGT          done2
 	MOVQ         cols+48(FP), AX
 	CMPQ         AX, $+4
@@ -3113,46 +3115,44 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+16, SI
-	LEAQ         63(SP), DI
-	ANDQ         $-64, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+16, DI
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z0, (AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      Z0, 64(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      Z0, 128(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 192(DI)
+	VMOVUPS      Z0, 192(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 256(DI)
+	VMOVUPS      Z0, 256(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 320(DI)
+	VMOVUPS      Z0, 320(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 384(DI)
+	VMOVUPS      Z0, 384(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 448(DI)
+	VMOVUPS      Z0, 448(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 512(DI)
+	VMOVUPS      Z0, 512(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 576(DI)
+	VMOVUPS      Z0, 576(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 640(DI)
+	VMOVUPS      Z0, 640(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 704(DI)
+	VMOVUPS      Z0, 704(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 768(DI)
+	VMOVUPS      Z0, 768(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 832(DI)
+	VMOVUPS      Z0, 832(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 896(DI)
+	VMOVUPS      Z0, 896(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 960(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Z0, 960(AX)
+	CMPQ         BX, $+0
 	JLE          done36
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z0
 	VBROADCASTSS const_3f800000<>+0(SB), Z1
@@ -3168,22 +3168,22 @@ done2:
 
 loop37:
 	MOVQ    $+4096, R8
-	CMPQ    BX, $+4096
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+4096
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop39:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done38
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop39
 
 done38:
-	LEAQ    15(BX), R8
+	LEAQ    15(SI), R8
 	SHRQ    $0x04, R8
 	MOVQ    $+7, R9
 	CMPQ    R8, $+7
@@ -3195,11 +3195,11 @@ done38:
 	CMPQ    R9, $+1
 	JGT     done45
 	MOVQ    $-1, R8
-	BZHIQ   BX, R8, R8
+	BZHIQ   SI, R8, R8
 	KMOVQ   R8, K1
-	MOVQ    CX, R8
+	MOVQ    DX, R8
 	MOVQ    $+0, R9
-	CMPQ    R9, SI
+	CMPQ    R9, DI
 	JGE     done46
 
 loop47:
@@ -3207,20 +3207,20 @@ loop47:
 	SHLQ        $0x04, R10
 	VMOVDQU32.Z (R8), K1, Z11
 	VPBLENDMD   Z11, Z10, K1, Z11
-	VMOVUPS     Z11, (DI)(R10*4)
-	LEAQ        (R8)(BX*4), R8
+	VMOVUPS     Z11, (AX)(R10*4)
+	LEAQ        (R8)(SI*4), R8
 	LEAQ        1(R9), R9
-	CMPQ        R9, SI
+	CMPQ        R9, DI
 	JLT         loop47
 
 done46:
 	JMP done44
 
 done45:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done48
 
 loop49:
@@ -3229,10 +3229,10 @@ loop49:
 	VMOVUPS (R9)(R8*4), Z11
 	VMOVUPS (R9), Z12
 	VMAXPS  Z11, Z12, Z11
-	VMOVUPS Z11, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z11, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop49
 
 done48:
@@ -3242,10 +3242,10 @@ done44:
 done43:
 	CMPQ R9, $+3
 	JGT  done51
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done52
 
 loop53:
@@ -3256,20 +3256,20 @@ loop53:
 	VMOVUPS 64(R9), Z13
 	VMAXPS  Z11, Z13, Z11
 	VMAXPS  Z11, Z12, Z11
-	VMOVUPS Z11, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z11, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop53
 
 done52:
 	JMP done50
 
 done51:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done54
 
 loop55:
@@ -3282,10 +3282,10 @@ loop55:
 	VMAXPS  Z14, Z13, Z13
 	VMAXPS  Z13, Z11, Z11
 	VMAXPS  Z12, Z11, Z11
-	VMOVUPS Z11, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z11, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop55
 
 done54:
@@ -3298,10 +3298,10 @@ done41:
 	JGT  done57
 	CMPQ R9, $+5
 	JGT  done59
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done60
 
 loop61:
@@ -3316,20 +3316,20 @@ loop61:
 	VMAXPS  Z13, Z11, Z11
 	VMAXPS  Z12, Z15, Z12
 	VMAXPS  Z12, Z11, Z11
-	VMOVUPS Z11, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z11, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop61
 
 done60:
 	JMP done58
 
 done59:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done62
 
 loop63:
@@ -3346,10 +3346,10 @@ loop63:
 	VMAXPS  Z12, Z16, Z12
 	VMAXPS  Z12, Z15, Z12
 	VMAXPS  Z12, Z11, Z11
-	VMOVUPS Z11, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z11, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop63
 
 done62:
@@ -3357,10 +3357,10 @@ done58:
 	JMP done56
 
 done57:
-	LEAQ -16(BX), R8
-	MOVQ CX, R9
+	LEAQ -16(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done64
 
 loop65:
@@ -3369,7 +3369,7 @@ loop65:
 	VMOVAPS Z10, Z11
 	VMOVUPS (R9)(R8*4), Z12
 	MOVQ    $+0, R12
-	LEAQ    -64(BX), R13
+	LEAQ    -64(SI), R13
 	CMPQ    R12, R13
 	JGE     done66
 
@@ -3387,7 +3387,7 @@ loop67:
 	JLT     loop67
 
 done66:
-	LEAQ -16(BX), R13
+	LEAQ -16(SI), R13
 	CMPQ R12, R13
 	JGE  done68
 
@@ -3400,35 +3400,35 @@ loop69:
 
 done68:
 	VMAXPS  Z12, Z11, Z11
-	VMOVUPS Z11, (DI)(R11*4)
-	LEAQ    (R9)(BX*4), R9
+	VMOVUPS Z11, (AX)(R11*4)
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop65
 
 done64:
 done56:
 done40:
-	VMOVUPS    (DI), Z11
-	VMOVUPS    64(DI), Z12
+	VMOVUPS    (AX), Z11
+	VMOVUPS    64(AX), Z12
 	VSHUFPS    $0x88, Z12, Z11, Z13
 	VSHUFPS    $0xdd, Z12, Z11, Z11
 	VMAXPS     Z11, Z13, Z11
-	VMOVUPS    128(DI), Z12
-	VMOVUPS    192(DI), Z13
+	VMOVUPS    128(AX), Z12
+	VMOVUPS    192(AX), Z13
 	VSHUFPS    $0x88, Z13, Z12, Z14
 	VSHUFPS    $0xdd, Z13, Z12, Z12
 	VMAXPS     Z12, Z14, Z12
 	VSHUFPS    $0x88, Z12, Z11, Z13
 	VSHUFPS    $0xdd, Z12, Z11, Z11
 	VMAXPS     Z11, Z13, Z11
-	VMOVUPS    256(DI), Z12
-	VMOVUPS    320(DI), Z13
+	VMOVUPS    256(AX), Z12
+	VMOVUPS    320(AX), Z13
 	VSHUFPS    $0x88, Z13, Z12, Z14
 	VSHUFPS    $0xdd, Z13, Z12, Z12
 	VMAXPS     Z12, Z14, Z12
-	VMOVUPS    384(DI), Z13
-	VMOVUPS    448(DI), Z14
+	VMOVUPS    384(AX), Z13
+	VMOVUPS    448(AX), Z14
 	VSHUFPS    $0x88, Z14, Z13, Z15
 	VSHUFPS    $0xdd, Z14, Z13, Z13
 	VMAXPS     Z13, Z15, Z13
@@ -3438,26 +3438,26 @@ done40:
 	VSHUFI32X4 $0x88, Z12, Z11, Z13
 	VSHUFI32X4 $0xdd, Z12, Z11, Z11
 	VMAXPS     Z11, Z13, Z11
-	VMOVUPS    512(DI), Z12
-	VMOVUPS    576(DI), Z13
+	VMOVUPS    512(AX), Z12
+	VMOVUPS    576(AX), Z13
 	VSHUFPS    $0x88, Z13, Z12, Z14
 	VSHUFPS    $0xdd, Z13, Z12, Z12
 	VMAXPS     Z12, Z14, Z12
-	VMOVUPS    640(DI), Z13
-	VMOVUPS    704(DI), Z14
+	VMOVUPS    640(AX), Z13
+	VMOVUPS    704(AX), Z14
 	VSHUFPS    $0x88, Z14, Z13, Z15
 	VSHUFPS    $0xdd, Z14, Z13, Z13
 	VMAXPS     Z13, Z15, Z13
 	VSHUFPS    $0x88, Z13, Z12, Z14
 	VSHUFPS    $0xdd, Z13, Z12, Z12
 	VMAXPS     Z12, Z14, Z12
-	VMOVUPS    768(DI), Z13
-	VMOVUPS    832(DI), Z14
+	VMOVUPS    768(AX), Z13
+	VMOVUPS    832(AX), Z14
 	VSHUFPS    $0x88, Z14, Z13, Z15
 	VSHUFPS    $0xdd, Z14, Z13, Z13
 	VMAXPS     Z13, Z15, Z13
-	VMOVUPS    896(DI), Z14
-	VMOVUPS    960(DI), Z15
+	VMOVUPS    896(AX), Z14
+	VMOVUPS    960(AX), Z15
 	VSHUFPS    $0x88, Z15, Z14, Z16
 	VSHUFPS    $0xdd, Z15, Z14, Z14
 	VMAXPS     Z14, Z16, Z14
@@ -3470,10 +3470,10 @@ done40:
 	VSHUFI32X4 $0x88, Z12, Z11, Z13
 	VSHUFI32X4 $0xdd, Z12, Z11, Z11
 	VMAXPS     Z11, Z13, Z11
-	LEAQ       1151(SP), R8
-	ANDQ       $-64, R8
-	VMOVUPS    Z11, (R8)
-	LEAQ       15(BX), R9
+	VMOVUPS    Z11, 1024(AX)
+	MOVQ       DI, R8
+	IMULQ      SI, R8
+	LEAQ       15(SI), R9
 	SHRQ       $0x04, R9
 	MOVQ       $+7, R10
 	CMPQ       R9, $+7
@@ -3485,21 +3485,23 @@ done40:
 	CMPQ       R10, $+1
 	JGT        done75
 	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
+	BZHIQ      SI, R9, R9
 	KMOVQ      R9, K1
 	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
+	BZHIQ      SI, R9, R9
 	KMOVQ      R9, K2
-	MOVQ       AX, R9
-	MOVQ       CX, R10
+	MOVQ       CX, R9
+	MOVQ       DX, R10
+	LEAQ       (DX)(R8*4), R8
 	MOVQ       $+0, R11
-	CMPQ       R11, SI
+	CMPQ       R11, DI
 	JGE        done76
 
 loop77:
 	MOVQ         R11, R12
 	SHLQ         $0x04, R12
-	VBROADCASTSS (R8)(R11*4), Z11
+	VBROADCASTSS 1024(AX)(R11*4), Z11
+	PREFETCHT0   (R8)
 	VMOVDQU32.Z  (R10), K1, Z12
 	VSUBPS       Z11, Z12, Z11
 	VMAXPS       Z11, Z3, Z11
@@ -3517,36 +3519,40 @@ loop77:
 	VMULPS       Z12, Z11, Z11
 	VMOVDQU32    Z11, K1, (R9)
 	VPBLENDMD    Z11, Z9, K2, Z11
-	VMOVUPS      Z11, (DI)(R12*4)
-	LEAQ         (R9)(BX*4), R9
-	LEAQ         (R10)(BX*4), R10
+	VMOVUPS      Z11, (AX)(R12*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R8)(SI*4), R8
 	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	CMPQ         R11, DI
 	JLT          loop77
 
 done76:
 	JMP done74
 
 done75:
-	LEAQ  -16(BX), R9
+	LEAQ  -16(SI), R9
 	MOVQ  $+0, R10
-	SUBQ  BX, R10
+	SUBQ  SI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  AX, R10
-	MOVQ  CX, R11
+	MOVQ  CX, R10
+	MOVQ  DX, R11
+	LEAQ  (DX)(R8*4), R8
 	MOVQ  $+0, R12
-	CMPQ  R12, SI
+	CMPQ  R12, DI
 	JGE   done78
 
 loop79:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
-	VBROADCASTSS (R8)(R12*4), Z11
+	VBROADCASTSS 1024(AX)(R12*4), Z11
+	PREFETCHT0   (R8)(R9*4)
 	VMOVUPS      (R11)(R9*4), Z12
+	PREFETCHT0   (R8)
 	VMOVUPS      (R11), Z13
 	VSUBPS       Z11, Z13, Z13
 	VMAXPS       Z13, Z3, Z13
@@ -3580,11 +3586,12 @@ loop79:
 	VMOVUPS      Z11, (R10)(R9*4)
 	VPBLENDMD    Z11, Z9, K1, Z11
 	VADDPS       Z11, Z13, Z11
-	VMOVUPS      Z11, (DI)(R13*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         (R11)(BX*4), R11
+	VMOVUPS      Z11, (AX)(R13*4)
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         (R8)(SI*4), R8
 	LEAQ         1(R12), R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JLT          loop79
 
 done78:
@@ -3594,26 +3601,30 @@ done74:
 done73:
 	CMPQ  R10, $+3
 	JGT   done81
-	LEAQ  -16(BX), R9
+	LEAQ  -16(SI), R9
 	MOVQ  $+0, R10
-	SUBQ  BX, R10
+	SUBQ  SI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  AX, R10
-	MOVQ  CX, R11
+	MOVQ  CX, R10
+	MOVQ  DX, R11
+	LEAQ  (DX)(R8*4), R8
 	MOVQ  $+0, R12
-	CMPQ  R12, SI
+	CMPQ  R12, DI
 	JGE   done82
 
 loop83:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
-	VBROADCASTSS (R8)(R12*4), Z11
+	VBROADCASTSS 1024(AX)(R12*4), Z11
+	PREFETCHT0   (R8)(R9*4)
 	VMOVUPS      (R11)(R9*4), Z12
+	PREFETCHT0   (R8)
 	VMOVUPS      (R11), Z13
+	PREFETCHT0   64(R8)
 	VMOVUPS      64(R11), Z14
 	VSUBPS       Z11, Z13, Z13
 	VMAXPS       Z13, Z3, Z13
@@ -3663,38 +3674,44 @@ loop83:
 	VMOVUPS      Z11, (R10)(R9*4)
 	VPBLENDMD    Z11, Z9, K1, Z11
 	VADDPS       Z11, Z13, Z11
-	VMOVUPS      Z11, (DI)(R13*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         (R11)(BX*4), R11
+	VMOVUPS      Z11, (AX)(R13*4)
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         (R8)(SI*4), R8
 	LEAQ         1(R12), R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JLT          loop83
 
 done82:
 	JMP done80
 
 done81:
-	LEAQ  -16(BX), R9
+	LEAQ  -16(SI), R9
 	MOVQ  $+0, R10
-	SUBQ  BX, R10
+	SUBQ  SI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  AX, R10
-	MOVQ  CX, R11
+	MOVQ  CX, R10
+	MOVQ  DX, R11
+	LEAQ  (DX)(R8*4), R8
 	MOVQ  $+0, R12
-	CMPQ  R12, SI
+	CMPQ  R12, DI
 	JGE   done84
 
 loop85:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
-	VBROADCASTSS (R8)(R12*4), Z11
+	VBROADCASTSS 1024(AX)(R12*4), Z11
+	PREFETCHT0   (R8)(R9*4)
 	VMOVUPS      (R11)(R9*4), Z12
+	PREFETCHT0   (R8)
 	VMOVUPS      (R11), Z13
+	PREFETCHT0   64(R8)
 	VMOVUPS      64(R11), Z14
+	PREFETCHT0   128(R8)
 	VMOVUPS      128(R11), Z15
 	VSUBPS       Z11, Z13, Z13
 	VMAXPS       Z13, Z3, Z13
@@ -3760,11 +3777,12 @@ loop85:
 	VMOVUPS      Z11, (R10)(R9*4)
 	VPBLENDMD    Z11, Z9, K1, Z11
 	VADDPS       Z11, Z13, Z11
-	VMOVUPS      Z11, (DI)(R13*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         (R11)(BX*4), R11
+	VMOVUPS      Z11, (AX)(R13*4)
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         (R8)(SI*4), R8
 	LEAQ         1(R12), R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JLT          loop85
 
 done84:
@@ -3777,28 +3795,34 @@ done71:
 	JGT   done87
 	CMPQ  R10, $+5
 	JGT   done89
-	LEAQ  -16(BX), R9
+	LEAQ  -16(SI), R9
 	MOVQ  $+0, R10
-	SUBQ  BX, R10
+	SUBQ  SI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  AX, R10
-	MOVQ  CX, R11
+	MOVQ  CX, R10
+	MOVQ  DX, R11
+	LEAQ  (DX)(R8*4), R8
 	MOVQ  $+0, R12
-	CMPQ  R12, SI
+	CMPQ  R12, DI
 	JGE   done90
 
 loop91:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
-	VBROADCASTSS (R8)(R12*4), Z11
+	VBROADCASTSS 1024(AX)(R12*4), Z11
+	PREFETCHT0   (R8)(R9*4)
 	VMOVUPS      (R11)(R9*4), Z12
+	PREFETCHT0   (R8)
 	VMOVUPS      (R11), Z13
+	PREFETCHT0   64(R8)
 	VMOVUPS      64(R11), Z14
+	PREFETCHT0   128(R8)
 	VMOVUPS      128(R11), Z15
+	PREFETCHT0   192(R8)
 	VMOVUPS      192(R11), Z16
 	VSUBPS       Z11, Z13, Z13
 	VMAXPS       Z13, Z3, Z13
@@ -3880,40 +3904,48 @@ loop91:
 	VMOVUPS      Z11, (R10)(R9*4)
 	VPBLENDMD    Z11, Z9, K1, Z11
 	VADDPS       Z11, Z13, Z11
-	VMOVUPS      Z11, (DI)(R13*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         (R11)(BX*4), R11
+	VMOVUPS      Z11, (AX)(R13*4)
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         (R8)(SI*4), R8
 	LEAQ         1(R12), R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JLT          loop91
 
 done90:
 	JMP done88
 
 done89:
-	LEAQ  -16(BX), R9
+	LEAQ  -16(SI), R9
 	MOVQ  $+0, R10
-	SUBQ  BX, R10
+	SUBQ  SI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  AX, R10
-	MOVQ  CX, R11
+	MOVQ  CX, R10
+	MOVQ  DX, R11
+	LEAQ  (DX)(R8*4), R8
 	MOVQ  $+0, R12
-	CMPQ  R12, SI
+	CMPQ  R12, DI
 	JGE   done92
 
 loop93:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
-	VBROADCASTSS (R8)(R12*4), Z11
+	VBROADCASTSS 1024(AX)(R12*4), Z11
+	PREFETCHT0   (R8)(R9*4)
 	VMOVUPS      (R11)(R9*4), Z12
+	PREFETCHT0   (R8)
 	VMOVUPS      (R11), Z13
+	PREFETCHT0   64(R8)
 	VMOVUPS      64(R11), Z14
+	PREFETCHT0   128(R8)
 	VMOVUPS      128(R11), Z15
+	PREFETCHT0   192(R8)
 	VMOVUPS      192(R11), Z16
+	PREFETCHT0   256(R8)
 	VMOVUPS      256(R11), Z17
 	VSUBPS       Z11, Z13, Z13
 	VMAXPS       Z13, Z3, Z13
@@ -4011,11 +4043,12 @@ loop93:
 	VMOVUPS      Z11, (R10)(R9*4)
 	VPBLENDMD    Z11, Z9, K1, Z11
 	VADDPS       Z11, Z13, Z11
-	VMOVUPS      Z11, (DI)(R13*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         (R11)(BX*4), R11
+	VMOVUPS      Z11, (AX)(R13*4)
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         (R8)(SI*4), R8
 	LEAQ         1(R12), R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JLT          loop93
 
 done92:
@@ -4023,36 +4056,42 @@ done88:
 	JMP done86
 
 done87:
-	LEAQ  -16(BX), R9
+	LEAQ  -16(SI), R9
 	MOVQ  $+0, R10
-	SUBQ  BX, R10
+	SUBQ  SI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  AX, R10
-	MOVQ  CX, R11
+	MOVQ  CX, R10
+	MOVQ  DX, R11
+	LEAQ  (DX)(R8*4), R8
 	MOVQ  $+0, R12
-	CMPQ  R12, SI
+	CMPQ  R12, DI
 	JGE   done94
 
 loop95:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
-	VBROADCASTSS (R8)(R12*4), Z11
+	VBROADCASTSS 1024(AX)(R12*4), Z11
 	VMOVAPS      Z9, Z12
 	VMOVAPS      Z9, Z13
+	PREFETCHT0   (R8)(R9*4)
 	VMOVUPS      (R11)(R9*4), Z14
 	MOVQ         $+0, R14
-	LEAQ         -64(BX), R15
+	LEAQ         -64(SI), R15
 	CMPQ         R14, R15
 	JGE          done96
 
 loop97:
+	PREFETCHT0   (R8)(R14*4)
 	VMOVUPS      (R11)(R14*4), Z15
+	PREFETCHT0   64(R8)(R14*4)
 	VMOVUPS      64(R11)(R14*4), Z16
+	PREFETCHT0   128(R8)(R14*4)
 	VMOVUPS      128(R11)(R14*4), Z17
+	PREFETCHT0   192(R8)(R14*4)
 	VMOVUPS      192(R11)(R14*4), Z18
 	VSUBPS       Z11, Z15, Z15
 	VMAXPS       Z15, Z3, Z15
@@ -4127,11 +4166,12 @@ loop97:
 	JLT          loop97
 
 done96:
-	LEAQ -16(BX), R15
+	LEAQ -16(SI), R15
 	CMPQ R14, R15
 	JGE  done98
 
 loop99:
+	PREFETCHT0   (R8)(R14*4)
 	VMOVUPS      (R11)(R14*4), Z13
 	VSUBPS       Z11, Z13, Z13
 	VMAXPS       Z13, Z3, Z13
@@ -4171,36 +4211,37 @@ done98:
 	VMOVUPS      Z11, (R10)(R9*4)
 	VPBLENDMD    Z11, Z9, K1, Z11
 	VADDPS       Z11, Z12, Z12
-	VMOVUPS      Z12, (DI)(R13*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         (R11)(BX*4), R11
+	VMOVUPS      Z12, (AX)(R13*4)
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R11)(SI*4), R11
+	LEAQ         (R8)(SI*4), R8
 	LEAQ         1(R12), R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JLT          loop95
 
 done94:
 done86:
 done70:
-	VMOVUPS    (DI), Z11
-	VMOVUPS    64(DI), Z12
+	VMOVUPS    (AX), Z11
+	VMOVUPS    64(AX), Z12
 	VSHUFPS    $0x88, Z12, Z11, Z13
 	VSHUFPS    $0xdd, Z12, Z11, Z11
 	VADDPS     Z11, Z13, Z11
-	VMOVUPS    128(DI), Z12
-	VMOVUPS    192(DI), Z13
+	VMOVUPS    128(AX), Z12
+	VMOVUPS    192(AX), Z13
 	VSHUFPS    $0x88, Z13, Z12, Z14
 	VSHUFPS    $0xdd, Z13, Z12, Z12
 	VADDPS     Z12, Z14, Z12
 	VSHUFPS    $0x88, Z12, Z11, Z13
 	VSHUFPS    $0xdd, Z12, Z11, Z11
 	VADDPS     Z11, Z13, Z11
-	VMOVUPS    256(DI), Z12
-	VMOVUPS    320(DI), Z13
+	VMOVUPS    256(AX), Z12
+	VMOVUPS    320(AX), Z13
 	VSHUFPS    $0x88, Z13, Z12, Z14
 	VSHUFPS    $0xdd, Z13, Z12, Z12
 	VADDPS     Z12, Z14, Z12
-	VMOVUPS    384(DI), Z13
-	VMOVUPS    448(DI), Z14
+	VMOVUPS    384(AX), Z13
+	VMOVUPS    448(AX), Z14
 	VSHUFPS    $0x88, Z14, Z13, Z15
 	VSHUFPS    $0xdd, Z14, Z13, Z13
 	VADDPS     Z13, Z15, Z13
@@ -4210,26 +4251,26 @@ done70:
 	VSHUFI32X4 $0x88, Z12, Z11, Z13
 	VSHUFI32X4 $0xdd, Z12, Z11, Z11
 	VADDPS     Z11, Z13, Z11
-	VMOVUPS    512(DI), Z12
-	VMOVUPS    576(DI), Z13
+	VMOVUPS    512(AX), Z12
+	VMOVUPS    576(AX), Z13
 	VSHUFPS    $0x88, Z13, Z12, Z14
 	VSHUFPS    $0xdd, Z13, Z12, Z12
 	VADDPS     Z12, Z14, Z12
-	VMOVUPS    640(DI), Z13
-	VMOVUPS    704(DI), Z14
+	VMOVUPS    640(AX), Z13
+	VMOVUPS    704(AX), Z14
 	VSHUFPS    $0x88, Z14, Z13, Z15
 	VSHUFPS    $0xdd, Z14, Z13, Z13
 	VADDPS     Z13, Z15, Z13
 	VSHUFPS    $0x88, Z13, Z12, Z14
 	VSHUFPS    $0xdd, Z13, Z12, Z12
 	VADDPS     Z12, Z14, Z12
-	VMOVUPS    768(DI), Z13
-	VMOVUPS    832(DI), Z14
+	VMOVUPS    768(AX), Z13
+	VMOVUPS    832(AX), Z14
 	VSHUFPS    $0x88, Z14, Z13, Z15
 	VSHUFPS    $0xdd, Z14, Z13, Z13
 	VADDPS     Z13, Z15, Z13
-	VMOVUPS    896(DI), Z14
-	VMOVUPS    960(DI), Z15
+	VMOVUPS    896(AX), Z14
+	VMOVUPS    960(AX), Z15
 	VSHUFPS    $0x88, Z15, Z14, Z16
 	VSHUFPS    $0xdd, Z15, Z14, Z14
 	VADDPS     Z14, Z16, Z14
@@ -4243,59 +4284,57 @@ done70:
 	VSHUFI32X4 $0xdd, Z12, Z11, Z11
 	VADDPS     Z11, Z13, Z11
 	VDIVPS     Z11, Z1, Z11
-	LEAQ       1279(SP), R8
-	ANDQ       $-64, R8
-	VMOVUPS    Z11, (R8)
-	LEAQ       15(BX), R9
-	SHRQ       $0x04, R9
-	MOVQ       $+7, R10
-	CMPQ       R9, $+7
-	CMOVQLT    R9, R10
-	CMPQ       R10, $+4
+	VMOVUPS    Z11, 1088(AX)
+	LEAQ       15(SI), R8
+	SHRQ       $0x04, R8
+	MOVQ       $+7, R9
+	CMPQ       R8, $+7
+	CMOVQLT    R8, R9
+	CMPQ       R9, $+4
 	JGT        done101
-	CMPQ       R10, $+2
+	CMPQ       R9, $+2
 	JGT        done103
-	CMPQ       R10, $+1
+	CMPQ       R9, $+1
 	JGT        done105
-	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       AX, R9
-	MOVQ       $+0, R10
-	CMPQ       R10, SI
+	MOVQ       $-1, R8
+	BZHIQ      SI, R8, R8
+	KMOVQ      R8, K1
+	MOVQ       CX, R8
+	MOVQ       $+0, R9
+	CMPQ       R9, DI
 	JGE        done106
 
 loop107:
-	VBROADCASTSS (R8)(R10*4), Z11
-	VMOVDQU32.Z  (R9), K1, Z12
+	VBROADCASTSS 1088(AX)(R9*4), Z11
+	VMOVDQU32.Z  (R8), K1, Z12
 	VMULPS       Z11, Z12, Z11
-	VMOVDQU32    Z11, K1, (R9)
-	LEAQ         (R9)(BX*4), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVDQU32    Z11, K1, (R8)
+	LEAQ         (R8)(SI*4), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, DI
 	JLT          loop107
 
 done106:
 	JMP done104
 
 done105:
-	LEAQ -16(BX), R9
-	MOVQ AX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ CX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done108
 
 loop109:
-	VBROADCASTSS (R8)(R11*4), Z11
-	VMOVUPS      (R10)(R9*4), Z12
-	VMOVUPS      (R10), Z13
+	VBROADCASTSS 1088(AX)(R10*4), Z11
+	VMOVUPS      (R9)(R8*4), Z12
+	VMOVUPS      (R9), Z13
 	VMULPS       Z11, Z13, Z13
-	VMOVUPS      Z13, (R10)
+	VMOVUPS      Z13, (R9)
 	VMULPS       Z11, Z12, Z11
-	VMOVUPS      Z11, (R10)(R9*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z11, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop109
 
 done108:
@@ -4303,57 +4342,57 @@ done104:
 	JMP done102
 
 done103:
-	CMPQ R10, $+3
+	CMPQ R9, $+3
 	JGT  done111
-	LEAQ -16(BX), R9
-	MOVQ AX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ CX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done112
 
 loop113:
-	VBROADCASTSS (R8)(R11*4), Z11
-	VMOVUPS      (R10)(R9*4), Z12
-	VMOVUPS      (R10), Z13
-	VMOVUPS      64(R10), Z14
+	VBROADCASTSS 1088(AX)(R10*4), Z11
+	VMOVUPS      (R9)(R8*4), Z12
+	VMOVUPS      (R9), Z13
+	VMOVUPS      64(R9), Z14
 	VMULPS       Z11, Z13, Z13
-	VMOVUPS      Z13, (R10)
+	VMOVUPS      Z13, (R9)
 	VMULPS       Z11, Z14, Z13
-	VMOVUPS      Z13, 64(R10)
+	VMOVUPS      Z13, 64(R9)
 	VMULPS       Z11, Z12, Z11
-	VMOVUPS      Z11, (R10)(R9*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z11, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop113
 
 done112:
 	JMP done110
 
 done111:
-	LEAQ -16(BX), R9
-	MOVQ AX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ CX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done114
 
 loop115:
-	VBROADCASTSS (R8)(R11*4), Z11
-	VMOVUPS      (R10)(R9*4), Z12
-	VMOVUPS      (R10), Z13
-	VMOVUPS      64(R10), Z14
-	VMOVUPS      128(R10), Z15
+	VBROADCASTSS 1088(AX)(R10*4), Z11
+	VMOVUPS      (R9)(R8*4), Z12
+	VMOVUPS      (R9), Z13
+	VMOVUPS      64(R9), Z14
+	VMOVUPS      128(R9), Z15
 	VMULPS       Z11, Z13, Z13
-	VMOVUPS      Z13, (R10)
+	VMOVUPS      Z13, (R9)
 	VMULPS       Z11, Z14, Z13
-	VMOVUPS      Z13, 64(R10)
+	VMOVUPS      Z13, 64(R9)
 	VMULPS       Z11, Z15, Z13
-	VMOVUPS      Z13, 128(R10)
+	VMOVUPS      Z13, 128(R9)
 	VMULPS       Z11, Z12, Z11
-	VMOVUPS      Z11, (R10)(R9*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z11, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop115
 
 done114:
@@ -4362,71 +4401,71 @@ done102:
 	JMP done100
 
 done101:
-	CMPQ R10, $+6
+	CMPQ R9, $+6
 	JGT  done117
-	CMPQ R10, $+5
+	CMPQ R9, $+5
 	JGT  done119
-	LEAQ -16(BX), R9
-	MOVQ AX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ CX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done120
 
 loop121:
-	VBROADCASTSS (R8)(R11*4), Z11
-	VMOVUPS      (R10)(R9*4), Z12
-	VMOVUPS      (R10), Z13
-	VMOVUPS      64(R10), Z14
-	VMOVUPS      128(R10), Z15
-	VMOVUPS      192(R10), Z16
+	VBROADCASTSS 1088(AX)(R10*4), Z11
+	VMOVUPS      (R9)(R8*4), Z12
+	VMOVUPS      (R9), Z13
+	VMOVUPS      64(R9), Z14
+	VMOVUPS      128(R9), Z15
+	VMOVUPS      192(R9), Z16
 	VMULPS       Z11, Z13, Z13
-	VMOVUPS      Z13, (R10)
+	VMOVUPS      Z13, (R9)
 	VMULPS       Z11, Z14, Z13
-	VMOVUPS      Z13, 64(R10)
+	VMOVUPS      Z13, 64(R9)
 	VMULPS       Z11, Z15, Z13
-	VMOVUPS      Z13, 128(R10)
+	VMOVUPS      Z13, 128(R9)
 	VMULPS       Z11, Z16, Z13
-	VMOVUPS      Z13, 192(R10)
+	VMOVUPS      Z13, 192(R9)
 	VMULPS       Z11, Z12, Z11
-	VMOVUPS      Z11, (R10)(R9*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z11, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop121
 
 done120:
 	JMP done118
 
 done119:
-	LEAQ -16(BX), R9
-	MOVQ AX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ CX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done122
 
 loop123:
-	VBROADCASTSS (R8)(R11*4), Z11
-	VMOVUPS      (R10)(R9*4), Z12
-	VMOVUPS      (R10), Z13
-	VMOVUPS      64(R10), Z14
-	VMOVUPS      128(R10), Z15
-	VMOVUPS      192(R10), Z16
-	VMOVUPS      256(R10), Z17
+	VBROADCASTSS 1088(AX)(R10*4), Z11
+	VMOVUPS      (R9)(R8*4), Z12
+	VMOVUPS      (R9), Z13
+	VMOVUPS      64(R9), Z14
+	VMOVUPS      128(R9), Z15
+	VMOVUPS      192(R9), Z16
+	VMOVUPS      256(R9), Z17
 	VMULPS       Z11, Z13, Z13
-	VMOVUPS      Z13, (R10)
+	VMOVUPS      Z13, (R9)
 	VMULPS       Z11, Z14, Z13
-	VMOVUPS      Z13, 64(R10)
+	VMOVUPS      Z13, 64(R9)
 	VMULPS       Z11, Z15, Z13
-	VMOVUPS      Z13, 128(R10)
+	VMOVUPS      Z13, 128(R9)
 	VMULPS       Z11, Z16, Z13
-	VMOVUPS      Z13, 192(R10)
+	VMOVUPS      Z13, 192(R9)
 	VMULPS       Z11, Z17, Z13
-	VMOVUPS      Z13, 256(R10)
+	VMOVUPS      Z13, 256(R9)
 	VMULPS       Z11, Z12, Z11
-	VMOVUPS      Z11, (R10)(R9*4)
-	LEAQ         (R10)(BX*4), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z11, (R9)(R8*4)
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop123
 
 done122:
@@ -4434,67 +4473,67 @@ done118:
 	JMP done116
 
 done117:
-	LEAQ -16(BX), R9
-	MOVQ AX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -16(SI), R8
+	MOVQ CX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done124
 
 loop125:
-	VBROADCASTSS (R8)(R11*4), Z11
-	VMOVUPS      (R10)(R9*4), Z12
-	MOVQ         $+0, R12
-	LEAQ         -64(BX), R13
-	CMPQ         R12, R13
+	VBROADCASTSS 1088(AX)(R10*4), Z11
+	VMOVUPS      (R9)(R8*4), Z12
+	MOVQ         $+0, R11
+	LEAQ         -64(SI), R12
+	CMPQ         R11, R12
 	JGE          done126
 
 loop127:
-	VMOVUPS (R10)(R12*4), Z13
-	VMOVUPS 64(R10)(R12*4), Z14
-	VMOVUPS 128(R10)(R12*4), Z15
-	VMOVUPS 192(R10)(R12*4), Z16
+	VMOVUPS (R9)(R11*4), Z13
+	VMOVUPS 64(R9)(R11*4), Z14
+	VMOVUPS 128(R9)(R11*4), Z15
+	VMOVUPS 192(R9)(R11*4), Z16
 	VMULPS  Z11, Z13, Z13
-	VMOVUPS Z13, (R10)(R12*4)
+	VMOVUPS Z13, (R9)(R11*4)
 	VMULPS  Z11, Z14, Z13
-	VMOVUPS Z13, 64(R10)(R12*4)
+	VMOVUPS Z13, 64(R9)(R11*4)
 	VMULPS  Z11, Z15, Z13
-	VMOVUPS Z13, 128(R10)(R12*4)
+	VMOVUPS Z13, 128(R9)(R11*4)
 	VMULPS  Z11, Z16, Z13
-	VMOVUPS Z13, 192(R10)(R12*4)
-	LEAQ    64(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Z13, 192(R9)(R11*4)
+	LEAQ    64(R11), R11
+	CMPQ    R11, R12
 	JLT     loop127
 
 done126:
-	LEAQ -16(BX), R13
-	CMPQ R12, R13
+	LEAQ -16(SI), R12
+	CMPQ R11, R12
 	JGE  done128
 
 loop129:
-	VMOVUPS (R10)(R12*4), Z13
+	VMOVUPS (R9)(R11*4), Z13
 	VMULPS  Z11, Z13, Z13
-	VMOVUPS Z13, (R10)(R12*4)
-	LEAQ    16(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Z13, (R9)(R11*4)
+	LEAQ    16(R11), R11
+	CMPQ    R11, R12
 	JLT     loop129
 
 done128:
 	VMULPS  Z11, Z12, Z11
-	VMOVUPS Z11, (R10)(R9*4)
-	LEAQ    (R10)(BX*4), R10
-	LEAQ    1(R11), R11
-	CMPQ    R11, SI
+	VMOVUPS Z11, (R9)(R8*4)
+	LEAQ    (R9)(SI*4), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, DI
 	JLT     loop125
 
 done124:
 done116:
 done100:
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	LEAQ  (AX)(R8*4), AX
+	MOVQ  DI, R8
+	IMULQ SI, R8
 	LEAQ  (CX)(R8*4), CX
-	SUBQ  R8, DX
-	CMPQ  DX, $+0
+	LEAQ  (DX)(R8*4), DX
+	SUBQ  R8, BX
+	CMPQ  BX, $+0
 	JGT   loop37
 
 done36:
@@ -4503,11 +4542,13 @@ done1:
 	RET
 
 // func SoftmaxF64AVX512(dst []float64, x []float64, cols int)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·SoftmaxF64AVX512(SB), $832-56
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
+TEXT ·SoftmaxF64AVX512(SB), $704-56
 	NO_LOCAL_POINTERS
-	MOVQ         cols+48(FP), AX
-	CMPQ         AX, $+3
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         cols+48(FP), CX
+	CMPQ         CX, $+3
 	JGT          done2
 	MOVQ         cols+48(FP), AX
 	CMPQ         AX, $+2
@@ -5307,30 +5348,28 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         cols+48(FP), BX
-	MOVQ         $+8, SI
-	LEAQ         63(SP), DI
-	ANDQ         $-64, DI
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         x_len+32(FP), BX
+	MOVQ         cols+48(FP), SI
+	MOVQ         $+8, DI
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, (DI)
+	VMOVUPS      Z0, (AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 64(DI)
+	VMOVUPS      Z0, 64(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 128(DI)
+	VMOVUPS      Z0, 128(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 192(DI)
+	VMOVUPS      Z0, 192(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 256(DI)
+	VMOVUPS      Z0, 256(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 320(DI)
+	VMOVUPS      Z0, 320(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 384(DI)
+	VMOVUPS      Z0, 384(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 448(DI)
-	CMPQ         DX, $+0
+	VMOVUPS      Z0, 448(AX)
+	CMPQ         BX, $+0
 	JLE          done16
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z1
@@ -5355,22 +5394,22 @@ done2:
 
 loop17:
 	MOVQ    $+2048, R8
-	CMPQ    BX, $+2048
-	CMOVQGT BX, R8
-	CMPQ    DX, R8
-	CMOVQLT DX, R8
+	CMPQ    SI, $+2048
+	CMOVQGT SI, R8
+	CMPQ    BX, R8
+	CMOVQLT BX, R8
 
 loop19:
-	MOVQ  SI, R9
-	IMULQ BX, R9
+	MOVQ  DI, R9
+	IMULQ SI, R9
 	CMPQ  R9, R8
 	JLE   done18
-	LEAQ  -1(SI), SI
-	CMPQ  SI, $+0
+	LEAQ  -1(DI), DI
+	CMPQ  DI, $+0
 	JNE   loop19
 
 done18:
-	LEAQ    7(BX), R8
+	LEAQ    7(SI), R8
 	SHRQ    $0x03, R8
 	MOVQ    $+3, R9
 	CMPQ    R8, $+3
@@ -5380,11 +5419,11 @@ done18:
 	CMPQ    R9, $+1
 	JGT     done23
 	MOVQ    $-1, R8
-	BZHIQ   BX, R8, R8
+	BZHIQ   SI, R8, R8
 	KMOVQ   R8, K1
-	MOVQ    CX, R8
+	MOVQ    DX, R8
 	MOVQ    $+0, R9
-	CMPQ    R9, SI
+	CMPQ    R9, DI
 	JGE     done24
 
 loop25:
@@ -5392,20 +5431,20 @@ loop25:
 	SHLQ        $0x03, R10
 	VMOVDQU64.Z (R8), K1, Z20
 	VPBLENDMQ   Z20, Z19, K1, Z20
-	VMOVUPS     Z20, (DI)(R10*8)
-	LEAQ        (R8)(BX*8), R8
+	VMOVUPS     Z20, (AX)(R10*8)
+	LEAQ        (R8)(SI*8), R8
 	LEAQ        1(R9), R9
-	CMPQ        R9, SI
+	CMPQ        R9, DI
 	JLT         loop25
 
 done24:
 	JMP done22
 
 done23:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done26
 
 loop27:
@@ -5414,10 +5453,10 @@ loop27:
 	VMOVUPS (R9)(R8*8), Z20
 	VMOVUPS (R9), Z21
 	VMAXPD  Z20, Z21, Z20
-	VMOVUPS Z20, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Z20, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop27
 
 done26:
@@ -5425,10 +5464,10 @@ done22:
 	JMP done20
 
 done21:
-	LEAQ -8(BX), R8
-	MOVQ CX, R9
+	LEAQ -8(SI), R8
+	MOVQ DX, R9
 	MOVQ $+0, R10
-	CMPQ R10, SI
+	CMPQ R10, DI
 	JGE  done28
 
 loop29:
@@ -5437,7 +5476,7 @@ loop29:
 	VMOVAPS Z19, Z20
 	VMOVUPS (R9)(R8*8), Z21
 	MOVQ    $+0, R12
-	LEAQ    -32(BX), R13
+	LEAQ    -32(SI), R13
 	CMPQ    R12, R13
 	JGE     done30
 
@@ -5455,7 +5494,7 @@ loop31:
 	JLT     loop31
 
 done30:
-	LEAQ -8(BX), R13
+	LEAQ -8(SI), R13
 	CMPQ R12, R13
 	JGE  done32
 
@@ -5468,34 +5507,34 @@ loop33:
 
 done32:
 	VMAXPD  Z21, Z20, Z20
-	VMOVUPS Z20, (DI)(R11*8)
-	LEAQ    (R9)(BX*8), R9
+	VMOVUPS Z20, (AX)(R11*8)
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
-	CMPQ    R10, SI
+	CMPQ    R10, DI
 	JLT     loop29
 
 done28:
 done20:
-	VMOVUPS    (DI), Z20
-	VMOVUPS    64(DI), Z21
+	VMOVUPS    (AX), Z20
+	VMOVUPS    64(AX), Z21
 	VSHUFPS    $0x44, Z21, Z20, Z22
 	VSHUFPS    $0xee, Z21, Z20, Z20
 	VMAXPD     Z20, Z22, Z20
-	VMOVUPS    128(DI), Z21
-	VMOVUPS    192(DI), Z22
+	VMOVUPS    128(AX), Z21
+	VMOVUPS    192(AX), Z22
 	VSHUFPS    $0x44, Z22, Z21, Z23
 	VSHUFPS    $0xee, Z22, Z21, Z21
 	VMAXPD     Z21, Z23, Z21
 	VSHUFI32X4 $0x88, Z21, Z20, Z22
 	VSHUFI32X4 $0xdd, Z21, Z20, Z20
 	VMAXPD     Z20, Z22, Z20
-	VMOVUPS    256(DI), Z21
-	VMOVUPS    320(DI), Z22
+	VMOVUPS    256(AX), Z21
+	VMOVUPS    320(AX), Z22
 	VSHUFPS    $0x44, Z22, Z21, Z23
 	VSHUFPS    $0xee, Z22, Z21, Z21
 	VMAXPD     Z21, Z23, Z21
-	VMOVUPS    384(DI), Z22
-	VMOVUPS    448(DI), Z23
+	VMOVUPS    384(AX), Z22
+	VMOVUPS    448(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
 	VSHUFPS    $0xee, Z23, Z22, Z22
 	VMAXPD     Z22, Z24, Z22
@@ -5505,10 +5544,10 @@ done20:
 	VSHUFI32X4 $0x88, Z21, Z20, Z22
 	VSHUFI32X4 $0xdd, Z21, Z20, Z20
 	VMAXPD     Z20, Z22, Z20
-	LEAQ       639(SP), R8
-	ANDQ       $-64, R8
-	VMOVUPS    Z20, (R8)
-	LEAQ       7(BX), R9
+	VMOVUPS    Z20, 512(AX)
+	MOVQ       DI, R8
+	IMULQ      SI, R8
+	LEAQ       7(SI), R9
 	SHRQ       $0x03, R9
 	MOVQ       $+3, R10
 	CMPQ       R9, $+3
@@ -5518,21 +5557,23 @@ done20:
 	CMPQ       R10, $+1
 	JGT        done37
 	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
+	BZHIQ      SI, R9, R9
 	KMOVQ      R9, K1
 	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
+	BZHIQ      SI, R9, R9
 	KMOVQ      R9, K2
-	MOVQ       AX, R9
-	MOVQ       CX, R10
+	MOVQ       CX, R9
+	MOVQ       DX, R10
+	LEAQ       (DX)(R8*8), R8
 	MOVQ       $+0, R11
-	CMPQ       R11, SI
+	CMPQ       R11, DI
 	JGE        done38
 
 loop39:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
-	VBROADCASTSD (R8)(R11*8), Z20
+	VBROADCASTSD 512(AX)(R11*8), Z20
+	PREFETCHT0   (R8)
 	VMOVDQU64.Z  (R10), K1, Z21
 	VSUBPD       Z20, Z21, Z20
 	VMAXPD       Z20, Z12, Z20
@@ -5559,36 +5600,40 @@ loop39:
 	VMULPD       Z20, Z22, Z20
 	VMOVDQU64    Z20, K1, (R9)
 	VPBLENDMQ    Z20, Z18, K2, Z20
-	VMOVUPS      Z20, (DI)(R12*8)
-	LEAQ         (R9)(BX*8), R9
-	LEAQ         (R10)(BX*8), R10
+	VMOVUPS      Z20, (AX)(R12*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         (R10)(SI*8), R10
+	LEAQ         (R8)(SI*8), R8
 	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	CMPQ         R11, DI
 	JLT          loop39
 
 done38:
 	JMP done36
 
 done37:
-	LEAQ  -8(BX), R9
+	LEAQ  -8(SI), R9
 	MOVQ  $+0, R10
-	SUBQ  BX, R10
+	SUBQ  SI, R10
 	ANDQ  $+7, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  AX, R10
-	MOVQ  CX, R11
+	MOVQ  CX, R10
+	MOVQ  DX, R11
+	LEAQ  (DX)(R8*8), R8
 	MOVQ  $+0, R12
-	CMPQ  R12, SI
+	CMPQ  R12, DI
 	JGE   done40
 
 loop41:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
-	VBROADCASTSD (R8)(R12*8), Z20
+	VBROADCASTSD 512(AX)(R12*8), Z20
+	PREFETCHT0   (R8)(R9*8)
 	VMOVUPS      (R11)(R9*8), Z21
+	PREFETCHT0   (R8)
 	VMOVUPS      (R11), Z22
 	VSUBPD       Z20, Z22, Z22
 	VMAXPD       Z22, Z12, Z22
@@ -5640,11 +5685,12 @@ loop41:
 	VMOVUPS      Z20, (R10)(R9*8)
 	VPBLENDMQ    Z20, Z18, K1, Z20
 	VADDPD       Z20, Z22, Z20
-	VMOVUPS      Z20, (DI)(R13*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         (R11)(BX*8), R11
+	VMOVUPS      Z20, (AX)(R13*8)
+	LEAQ         (R10)(SI*8), R10
+	LEAQ         (R11)(SI*8), R11
+	LEAQ         (R8)(SI*8), R8
 	LEAQ         1(R12), R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JLT          loop41
 
 done40:
@@ -5652,36 +5698,42 @@ done36:
 	JMP done34
 
 done35:
-	LEAQ  -8(BX), R9
+	LEAQ  -8(SI), R9
 	MOVQ  $+0, R10
-	SUBQ  BX, R10
+	SUBQ  SI, R10
 	ANDQ  $+7, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  AX, R10
-	MOVQ  CX, R11
+	MOVQ  CX, R10
+	MOVQ  DX, R11
+	LEAQ  (DX)(R8*8), R8
 	MOVQ  $+0, R12
-	CMPQ  R12, SI
+	CMPQ  R12, DI
 	JGE   done42
 
 loop43:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
-	VBROADCASTSD (R8)(R12*8), Z20
+	VBROADCASTSD 512(AX)(R12*8), Z20
 	VMOVAPS      Z18, Z21
 	VMOVAPS      Z18, Z22
+	PREFETCHT0   (R8)(R9*8)
 	VMOVUPS      (R11)(R9*8), Z23
 	MOVQ         $+0, R14
-	LEAQ         -32(BX), R15
+	LEAQ         -32(SI), R15
 	CMPQ         R14, R15
 	JGE          done44
 
 loop45:
+	PREFETCHT0   (R8)(R14*8)
 	VMOVUPS      (R11)(R14*8), Z24
+	PREFETCHT0   64(R8)(R14*8)
 	VMOVUPS      64(R11)(R14*8), Z25
+	PREFETCHT0   128(R8)(R14*8)
 	VMOVUPS      128(R11)(R14*8), Z26
+	PREFETCHT0   192(R8)(R14*8)
 	VMOVUPS      192(R11)(R14*8), Z27
 	VSUBPD       Z20, Z24, Z24
 	VMAXPD       Z24, Z12, Z24
@@ -5792,11 +5844,12 @@ loop45:
 	JLT          loop45
 
 done44:
-	LEAQ -8(BX), R15
+	LEAQ -8(SI), R15
 	CMPQ R14, R15
 	JGE  done46
 
 loop47:
+	PREFETCHT0   (R8)(R14*8)
 	VMOVUPS      (R11)(R14*8), Z22
 	VSUBPD       Z20, Z22, Z22
 	VMAXPD       Z22, Z12, Z22
@@ -5854,35 +5907,36 @@ done46:
 	VMOVUPS      Z20, (R10)(R9*8)
 	VPBLENDMQ    Z20, Z18, K1, Z20
 	VADDPD       Z20, Z21, Z21
-	VMOVUPS      Z21, (DI)(R13*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         (R11)(BX*8), R11
+	VMOVUPS      Z21, (AX)(R13*8)
+	LEAQ         (R10)(SI*8), R10
+	LEAQ         (R11)(SI*8), R11
+	LEAQ         (R8)(SI*8), R8
 	LEAQ         1(R12), R12
-	CMPQ         R12, SI
+	CMPQ         R12, DI
 	JLT          loop43
 
 done42:
 done34:
-	VMOVUPS    (DI), Z20
-	VMOVUPS    64(DI), Z21
+	VMOVUPS    (AX), Z20
+	VMOVUPS    64(AX), Z21
 	VSHUFPS    $0x44, Z21, Z20, Z22
 	VSHUFPS    $0xee, Z21, Z20, Z20
 	VADDPD     Z20, Z22, Z20
-	VMOVUPS    128(DI), Z21
-	VMOVUPS    192(DI), Z22
+	VMOVUPS    128(AX), Z21
+	VMOVUPS    192(AX), Z22
 	VSHUFPS    $0x44, Z22, Z21, Z23
 	VSHUFPS    $0xee, Z22, Z21, Z21
 	VADDPD     Z21, Z23, Z21
 	VSHUFI32X4 $0x88, Z21, Z20, Z22
 	VSHUFI32X4 $0xdd, Z21, Z20, Z20
 	VADDPD     Z20, Z22, Z20
-	VMOVUPS    256(DI), Z21
-	VMOVUPS    320(DI), Z22
+	VMOVUPS    256(AX), Z21
+	VMOVUPS    320(AX), Z22
 	VSHUFPS    $0x44, Z22, Z21, Z23
 	VSHUFPS    $0xee, Z22, Z21, Z21
 	VADDPD     Z21, Z23, Z21
-	VMOVUPS    384(DI), Z22
-	VMOVUPS    448(DI), Z23
+	VMOVUPS    384(AX), Z22
+	VMOVUPS    448(AX), Z23
 	VSHUFPS    $0x44, Z23, Z22, Z24
 	VSHUFPS    $0xee, Z23, Z22, Z22
 	VADDPD     Z22, Z24, Z22
@@ -5893,57 +5947,55 @@ done34:
 	VSHUFI32X4 $0xdd, Z21, Z20, Z20
 	VADDPD     Z20, Z22, Z20
 	VDIVPD     Z20, Z0, Z20
-	LEAQ       767(SP), R8
-	ANDQ       $-64, R8
-	VMOVUPS    Z20, (R8)
-	LEAQ       7(BX), R9
-	SHRQ       $0x03, R9
-	MOVQ       $+3, R10
-	CMPQ       R9, $+3
-	CMOVQLT    R9, R10
-	CMPQ       R10, $+2
+	VMOVUPS    Z20, 576(AX)
+	LEAQ       7(SI), R8
+	SHRQ       $0x03, R8
+	MOVQ       $+3, R9
+	CMPQ       R8, $+3
+	CMOVQLT    R8, R9
+	CMPQ       R9, $+2
 	JGT        done49
-	CMPQ       R10, $+1
+	CMPQ       R9, $+1
 	JGT        done51
-	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       AX, R9
-	MOVQ       $+0, R10
-	CMPQ       R10, SI
+	MOVQ       $-1, R8
+	BZHIQ      SI, R8, R8
+	KMOVQ      R8, K1
+	MOVQ       CX, R8
+	MOVQ       $+0, R9
+	CMPQ       R9, DI
 	JGE        done52
 
 loop53:
-	VBROADCASTSD (R8)(R10*8), Z20
-	VMOVDQU64.Z  (R9), K1, Z21
+	VBROADCASTSD 576(AX)(R9*8), Z20
+	VMOVDQU64.Z  (R8), K1, Z21
 	VMULPD       Z20, Z21, Z20
-	VMOVDQU64    Z20, K1, (R9)
-	LEAQ         (R9)(BX*8), R9
-	LEAQ         1(R10), R10
-	CMPQ         R10, SI
+	VMOVDQU64    Z20, K1, (R8)
+	LEAQ         (R8)(SI*8), R8
+	LEAQ         1(R9), R9
+	CMPQ         R9, DI
 	JLT          loop53
 
 done52:
 	JMP done50
 
 done51:
-	LEAQ -8(BX), R9
-	MOVQ AX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ CX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done54
 
 loop55:
-	VBROADCASTSD (R8)(R11*8), Z20
-	VMOVUPS      (R10)(R9*8), Z21
-	VMOVUPS      (R10), Z22
+	VBROADCASTSD 576(AX)(R10*8), Z20
+	VMOVUPS      (R9)(R8*8), Z21
+	VMOVUPS      (R9), Z22
 	VMULPD       Z20, Z22, Z22
-	VMOVUPS      Z22, (R10)
+	VMOVUPS      Z22, (R9)
 	VMULPD       Z20, Z21, Z20
-	VMOVUPS      Z20, (R10)(R9*8)
-	LEAQ         (R10)(BX*8), R10
-	LEAQ         1(R11), R11
-	CMPQ         R11, SI
+	VMOVUPS      Z20, (R9)(R8*8)
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         1(R10), R10
+	CMPQ         R10, DI
 	JLT          loop55
 
 done54:
@@ -5951,66 +6003,66 @@ done50:
 	JMP done48
 
 done49:
-	LEAQ -8(BX), R9
-	MOVQ AX, R10
-	MOVQ $+0, R11
-	CMPQ R11, SI
+	LEAQ -8(SI), R8
+	MOVQ CX, R9
+	MOVQ $+0, R10
+	CMPQ R10, DI
 	JGE  done56
 
 loop57:
-	VBROADCASTSD (R8)(R11*8), Z20
-	VMOVUPS      (R10)(R9*8), Z21
-	MOVQ         $+0, R12
-	LEAQ         -32(BX), R13
-	CMPQ         R12, R13
+	VBROADCASTSD 576(AX)(R10*8), Z20
+	VMOVUPS      (R9)(R8*8), Z21
+	MOVQ         $+0, R11
+	LEAQ         -32(SI), R12
+	CMPQ         R11, R12
 	JGE          done58
 
 loop59:
-	VMOVUPS (R10)(R12*8), Z22
-	VMOVUPS 64(R10)(R12*8), Z23
-	VMOVUPS 128(R10)(R12*8), Z24
-	VMOVUPS 192(R10)(R12*8), Z25
+	VMOVUPS (R9)(R11*8), Z22
+	VMOVUPS 64(R9)(R11*8), Z23
+	VMOVUPS 128(R9)(R11*8), Z24
+	VMOVUPS 192(R9)(R11*8), Z25
 	VMULPD  Z20, Z22, Z22
-	VMOVUPS Z22, (R10)(R12*8)
+	VMOVUPS Z22, (R9)(R11*8)
 	VMULPD  Z20, Z23, Z22
-	VMOVUPS Z22, 64(R10)(R12*8)
+	VMOVUPS Z22, 64(R9)(R11*8)
 	VMULPD  Z20, Z24, Z22
-	VMOVUPS Z22, 128(R10)(R12*8)
+	VMOVUPS Z22, 128(R9)(R11*8)
 	VMULPD  Z20, Z25, Z22
-	VMOVUPS Z22, 192(R10)(R12*8)
-	LEAQ    32(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Z22, 192(R9)(R11*8)
+	LEAQ    32(R11), R11
+	CMPQ    R11, R12
 	JLT     loop59
 
 done58:
-	LEAQ -8(BX), R13
-	CMPQ R12, R13
+	LEAQ -8(SI), R12
+	CMPQ R11, R12
 	JGE  done60
 
 loop61:
-	VMOVUPS (R10)(R12*8), Z22
+	VMOVUPS (R9)(R11*8), Z22
 	VMULPD  Z20, Z22, Z22
-	VMOVUPS Z22, (R10)(R12*8)
-	LEAQ    8(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Z22, (R9)(R11*8)
+	LEAQ    8(R11), R11
+	CMPQ    R11, R12
 	JLT     loop61
 
 done60:
 	VMULPD  Z20, Z21, Z20
-	VMOVUPS Z20, (R10)(R9*8)
-	LEAQ    (R10)(BX*8), R10
-	LEAQ    1(R11), R11
-	CMPQ    R11, SI
+	VMOVUPS Z20, (R9)(R8*8)
+	LEAQ    (R9)(SI*8), R9
+	LEAQ    1(R10), R10
+	CMPQ    R10, DI
 	JLT     loop57
 
 done56:
 done48:
-	MOVQ  SI, R8
-	IMULQ BX, R8
-	LEAQ  (AX)(R8*8), AX
+	MOVQ  DI, R8
+	IMULQ SI, R8
 	LEAQ  (CX)(R8*8), CX
-	SUBQ  R8, DX
-	CMPQ  DX, $+0
+	LEAQ  (DX)(R8*8), DX
+	SUBQ  R8, BX
+	CMPQ  BX, $+0
 	JGT   loop17
 
 done16:
@@ -6019,7 +6071,7 @@ done1:
 	RET
 
 // func SoftmaxColumnsF32AVX512(dst []float32, x []float32, rows int, width int, stride int)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
 TEXT ·SoftmaxColumnsF32AVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -6086,8 +6138,11 @@ loop4:
 	CMOVQLT R10, R11
 
 loop5:
-	LEAQ         (CX)(R9*4), R10
-	VMOVUPS      (R10)(DI*4), Z27
+	LEAQ         (AX)(R9*4), R10
+	LEAQ         (CX)(R9*4), R12
+	PREFETCHT0   (R10)(DI*4)
+	PREFETCHT0   256(R12)(DI*4)
+	VMOVUPS      (R12)(DI*4), Z27
 	VSUBPS       Z11, Z27, Z27
 	VMAXPS       Z27, Z3, Z27
 	VMOVAPS      Z4, Z28
@@ -6102,7 +6157,9 @@ loop5:
 	VFMADD213PS  Z1, Z29, Z27
 	VPSLLD       $0x17, Z28, Z28
 	VFMADD231PS  Z28, Z27, Z23
-	VMOVUPS      64(R10)(DI*4), Z27
+	PREFETCHT0   64(R10)(DI*4)
+	PREFETCHT0   320(R12)(DI*4)
+	VMOVUPS      64(R12)(DI*4), Z27
 	VSUBPS       Z12, Z27, Z27
 	VMAXPS       Z27, Z3, Z27
 	VMOVAPS      Z4, Z28
@@ -6117,7 +6174,9 @@ loop5:
 	VFMADD213PS  Z1, Z29, Z27
 	VPSLLD       $0x17, Z28, Z28
 	VFMADD231PS  Z28, Z27, Z24
-	VMOVUPS      128(R10)(DI*4), Z27
+	PREFETCHT0   128(R10)(DI*4)
+	PREFETCHT0   384(R12)(DI*4)
+	VMOVUPS      128(R12)(DI*4), Z27
 	VSUBPS       Z13, Z27, Z27
 	VMAXPS       Z27, Z3, Z27
 	VMOVAPS      Z4, Z28
@@ -6132,7 +6191,9 @@ loop5:
 	VFMADD213PS  Z1, Z29, Z27
 	VPSLLD       $0x17, Z28, Z28
 	VFMADD231PS  Z28, Z27, Z25
-	VMOVUPS      192(R10)(DI*4), Z27
+	PREFETCHT0   192(R10)(DI*4)
+	PREFETCHT0   448(R12)(DI*4)
+	VMOVUPS      192(R12)(DI*4), Z27
 	VSUBPS       Z14, Z27, Z27
 	VMAXPS       Z27, Z3, Z27
 	VMOVAPS      Z4, Z28
@@ -6297,8 +6358,11 @@ loop10:
 	CMOVQLT R10, R11
 
 loop11:
-	LEAQ         (CX)(R9*4), R10
-	VMOVUPS      (R10)(DI*4), Z15
+	LEAQ         (AX)(R9*4), R10
+	LEAQ         (CX)(R9*4), R12
+	PREFETCHT0   (R10)(DI*4)
+	PREFETCHT0   64(R12)(DI*4)
+	VMOVUPS      (R12)(DI*4), Z15
 	VSUBPS       Z11, Z15, Z15
 	VMAXPS       Z15, Z3, Z15
 	VMOVAPS      Z4, Z16
@@ -6394,8 +6458,11 @@ loop15:
 	CMOVQLT R8, R9
 
 loop16:
-	LEAQ         (CX)(SI*4), R8
-	VMOVDQU32.Z  (R8)(DI*4), K1, Z14
+	LEAQ         (AX)(SI*4), R8
+	LEAQ         (CX)(SI*4), R10
+	PREFETCHT0   (R8)(DI*4)
+	PREFETCHT0   64(R10)(DI*4)
+	VMOVDQU32.Z  (R10)(DI*4), K1, Z14
 	VSUBPS       Z0, Z14, Z14
 	VMAXPS       Z14, Z6, Z14
 	VMOVAPS      Z7, Z15
@@ -6462,7 +6529,7 @@ done13:
 	RET
 
 // func SoftmaxColumnsF64AVX512(dst []float64, x []float64, rows int, width int, stride int)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
 TEXT ·SoftmaxColumnsF64AVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
@@ -6530,8 +6597,11 @@ loop4:
 	CMOVQLT R10, R11
 
 loop5:
-	LEAQ         (CX)(R9*8), R10
-	VMOVUPS      (R10)(DI*8), Z28
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (CX)(R9*8), R12
+	PREFETCHT0   (R10)(DI*8)
+	PREFETCHT0   256(R12)(DI*8)
+	VMOVUPS      (R12)(DI*8), Z28
 	VSUBPD       Z12, Z28, Z28
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z29
 	VMAXPD       Z28, Z29, Z28
@@ -6561,7 +6631,9 @@ loop5:
 	VFMADD213PD  Z0, Z28, Z30
 	VPSLLQ       $0x34, Z31, Z28
 	VFMADD231PD  Z28, Z30, Z24
-	VMOVUPS      64(R10)(DI*8), Z28
+	PREFETCHT0   64(R10)(DI*8)
+	PREFETCHT0   320(R12)(DI*8)
+	VMOVUPS      64(R12)(DI*8), Z28
 	VSUBPD       Z13, Z28, Z28
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z29
 	VMAXPD       Z28, Z29, Z28
@@ -6591,7 +6663,9 @@ loop5:
 	VFMADD213PD  Z0, Z28, Z30
 	VPSLLQ       $0x34, Z31, Z28
 	VFMADD231PD  Z28, Z30, Z25
-	VMOVUPS      128(R10)(DI*8), Z28
+	PREFETCHT0   128(R10)(DI*8)
+	PREFETCHT0   384(R12)(DI*8)
+	VMOVUPS      128(R12)(DI*8), Z28
 	VSUBPD       Z14, Z28, Z28
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z29
 	VMAXPD       Z28, Z29, Z28
@@ -6621,7 +6695,9 @@ loop5:
 	VFMADD213PD  Z0, Z28, Z30
 	VPSLLQ       $0x34, Z31, Z28
 	VFMADD231PD  Z28, Z30, Z26
-	VMOVUPS      192(R10)(DI*8), Z28
+	PREFETCHT0   192(R10)(DI*8)
+	PREFETCHT0   448(R12)(DI*8)
+	VMOVUPS      192(R12)(DI*8), Z28
 	VSUBPD       Z15, Z28, Z28
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z29
 	VMAXPD       Z28, Z29, Z28
@@ -6870,8 +6946,11 @@ loop10:
 	CMOVQLT R10, R11
 
 loop11:
-	LEAQ         (CX)(R9*8), R10
-	VMOVUPS      (R10)(DI*8), Z24
+	LEAQ         (AX)(R9*8), R10
+	LEAQ         (CX)(R9*8), R12
+	PREFETCHT0   (R10)(DI*8)
+	PREFETCHT0   64(R12)(DI*8)
+	VMOVUPS      (R12)(DI*8), Z24
 	VSUBPD       Z20, Z24, Z24
 	VMAXPD       Z24, Z12, Z24
 	VMOVAPS      Z17, Z25
@@ -6994,8 +7073,11 @@ loop15:
 	CMOVQLT R8, R9
 
 loop16:
-	LEAQ         (CX)(SI*8), R8
-	VMOVDQU64.Z  (R8)(DI*8), K1, Z23
+	LEAQ         (AX)(SI*8), R8
+	LEAQ         (CX)(SI*8), R10
+	PREFETCHT0   (R8)(DI*8)
+	PREFETCHT0   64(R10)(DI*8)
+	VMOVDQU64.Z  (R10)(DI*8), K1, Z23
 	VSUBPD       Z0, Z23, Z23
 	VMAXPD       Z23, Z15, Z23
 	VMOVAPS      Z20, Z24

@@ -6,10 +6,12 @@
 #include "textflag.h"
 
 // func SoftmaxF32NEON(dst, x []float32, cols int)
-TEXT ·SoftmaxF32NEON(SB), $144-56
+TEXT ·SoftmaxF32NEON(SB), $112-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $7, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $7, R1
 	BGT   done2
 	MOVD  cols+48(FP), R0
 	CMP   $4, R0
@@ -4408,26 +4410,24 @@ done3:
 	JMP   done1
 
 done2:
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
-	MOVD  x_len+32(FP), R2
-	MOVD  cols+48(FP), R3
-	MOVD  $4, R4
-	ADD   $23, RSP, R5
-	AND   $-16, R5, R5
+	MOVD  dst_base+0(FP), R1
+	MOVD  x_base+24(FP), R2
+	MOVD  x_len+32(FP), R3
+	MOVD  cols+48(FP), R4
+	MOVD  $4, R5
 	MOVD  $table_f6bb1294da<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 0(R5)
+	FMOVQ F0, 0(R0)
 	MOVD  $table_f6bb1294da<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 16(R5)
+	FMOVQ F0, 16(R0)
 	MOVD  $table_f6bb1294da<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 32(R5)
+	FMOVQ F0, 32(R0)
 	MOVD  $table_f6bb1294da<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 48(R5)
-	CMP   $0, R2
+	FMOVQ F0, 48(R0)
+	CMP   $0, R3
 	BLE   done204
 	MOVD  $table_16e5acc3b6<>(SB), R6
 	FMOVQ (R6), F0
@@ -4455,21 +4455,21 @@ done2:
 
 loop205:
 	MOVD  $4096, R6
-	CMP   $4096, R3
-	CSEL  GT, R3, R6, R6
-	CMP   R6, R2
-	CSEL  LT, R2, R6, R6
+	CMP   $4096, R4
+	CSEL  GT, R4, R6, R6
+	CMP   R6, R3
+	CSEL  LT, R3, R6, R6
 
 loop207:
-	MUL   R3, R4, R7
+	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done206
-	SUB   $1, R4, R4
-	CMP   $0, R4
+	SUB   $1, R5, R5
+	CMP   $0, R5
 	BNE   loop207
 
 done206:
-	ADD   $3, R3, R6
+	ADD   $3, R4, R6
 	LSR   $2, R6, R6
 	MOVD  $7, R7
 	CMP   $7, R6
@@ -4480,10 +4480,10 @@ done206:
 	BGT   done211
 	CMP   $2, R6
 	BGT   done213
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done214
 
 loop215:
@@ -4492,21 +4492,21 @@ loop215:
 	FMOVQ 0(R10), F12
 	FMOVQ 0(R7), F13
 	WORD  $0x4e2cf5ac // fmax v12.4s, v13.4s, v12.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F12, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop215
 
 done214:
 	JMP   done212
 
 done213:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done216
 
 loop217:
@@ -4517,11 +4517,11 @@ loop217:
 	FMOVQ 16(R7), F14
 	WORD  $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
 	WORD  $0x4e2cf5ac // fmax v12.4s, v13.4s, v12.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F12, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop217
 
 done216:
@@ -4530,10 +4530,10 @@ done212:
 	JMP   done210
 
 done211:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done218
 
 loop219:
@@ -4546,11 +4546,11 @@ loop219:
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
 	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
 	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F12, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop219
 
 done218:
@@ -4563,10 +4563,10 @@ done209:
 	BGT   done221
 	CMP   $5, R6
 	BGT   done223
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done224
 
 loop225:
@@ -4581,21 +4581,21 @@ loop225:
 	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
 	WORD  $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
 	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F12, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop225
 
 done224:
 	JMP   done222
 
 done223:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done226
 
 loop227:
@@ -4612,11 +4612,11 @@ loop227:
 	WORD  $0x4e2df62d // fmax v13.4s, v17.4s, v13.4s
 	WORD  $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
 	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F12, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop227
 
 done226:
@@ -4625,10 +4625,10 @@ done222:
 	JMP   done220
 
 done221:
-	SUB   $4, R3, R6
-	MOVD  R1, R7
+	SUB   $4, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done228
 
 loop229:
@@ -4637,7 +4637,7 @@ loop229:
 	ADD   R6<<2, R7, R10
 	FMOVQ 0(R10), F13
 	MOVD  $0, R10
-	SUB   $16, R3, R11
+	SUB   $16, R4, R11
 	CMP   R11, R10
 	BGE   done230
 
@@ -4656,7 +4656,7 @@ loop231:
 	BLT   loop231
 
 done230:
-	SUB   $4, R3, R11
+	SUB   $4, R4, R11
 	CMP   R11, R10
 	BGE   done232
 
@@ -4670,11 +4670,11 @@ loop233:
 
 done232:
 	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
-	ADD   R9<<2, R5, R9
+	ADD   R9<<2, R0, R9
 	FMOVQ F12, 0(R9)
-	ADD   R3<<2, R7, R7
+	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop229
 
 done228:
@@ -4682,23 +4682,22 @@ done228:
 done220:
 
 done208:
-	FMOVQ 0(R5), F12
-	FMOVQ 16(R5), F13
+	FMOVQ 0(R0), F12
+	FMOVQ 16(R0), F13
 	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
 	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
 	WORD  $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
-	FMOVQ 32(R5), F13
-	FMOVQ 48(R5), F14
+	FMOVQ 32(R0), F13
+	FMOVQ 48(R0), F14
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
 	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
 	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
 	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
 	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
 	WORD  $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
-	ADD   $103, RSP, R6
-	AND   $-16, R6, R6
-	FMOVQ F12, 0(R6)
-	ADD   $3, R3, R7
+	FMOVQ F12, 64(R0)
+	MUL   R4, R5, R6
+	ADD   $3, R4, R7
 	LSR   $2, R7, R7
 	MOVD  $7, R8
 	CMP   $7, R7
@@ -4709,25 +4708,30 @@ done208:
 	BGT   done237
 	CMP   $2, R7
 	BGT   done239
-	SUB   $4, R3, R7
+	SUB   $4, R4, R7
 	MOVD  $0, R8
-	SUB   R3, R8, R8
+	SUB   R4, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V12.S4
 	WORD  $0x4eaa358c // cmgt v12.4s, v12.4s, v10.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	MOVD  R0, R8
-	MOVD  R1, R9
+	MOVD  R1, R8
+	MOVD  R2, R9
+	ADD   R6<<2, R2, R6
 	MOVD  $0, R10
-	CMP   R4, R10
+	CMP   R5, R10
 	BGE   done240
 
 loop241:
 	LSL   $2, R10, R11
-	ADD   R10<<2, R6, R12
+	ADD   R10<<2, R0, R12
+	ADD   $64, R12, R12
 	VLD1R (R12), [V13.S4]
+	ADD   R7<<2, R6, R12
+	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<2, R9, R12
 	FMOVQ 0(R12), F14
+	PRFM  (R6), PLDL1KEEP
 	FMOVQ 0(R9), F15
 	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
 	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
@@ -4770,37 +4774,43 @@ loop241:
 	FMOVQ F13, 0(R12)
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
-	ADD   R11<<2, R5, R11
+	ADD   R11<<2, R0, R11
 	FMOVQ F13, 0(R11)
-	ADD   R3<<2, R8, R8
-	ADD   R3<<2, R9, R9
+	ADD   R4<<2, R8, R8
+	ADD   R4<<2, R9, R9
+	ADD   R4<<2, R6, R6
 	ADD   $1, R10, R10
-	CMP   R4, R10
+	CMP   R5, R10
 	BLT   loop241
 
 done240:
 	JMP   done238
 
 done239:
-	SUB   $4, R3, R7
+	SUB   $4, R4, R7
 	MOVD  $0, R8
-	SUB   R3, R8, R8
+	SUB   R4, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V12.S4
 	WORD  $0x4eaa358c // cmgt v12.4s, v12.4s, v10.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	MOVD  R0, R8
-	MOVD  R1, R9
+	MOVD  R1, R8
+	MOVD  R2, R9
+	ADD   R6<<2, R2, R6
 	MOVD  $0, R10
-	CMP   R4, R10
+	CMP   R5, R10
 	BGE   done242
 
 loop243:
 	LSL   $2, R10, R11
-	ADD   R10<<2, R6, R12
+	ADD   R10<<2, R0, R12
+	ADD   $64, R12, R12
 	VLD1R (R12), [V13.S4]
+	ADD   R7<<2, R6, R12
+	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<2, R9, R12
 	FMOVQ 0(R12), F14
+	PRFM  (R6), PLDL1KEEP
 	FMOVQ 0(R9), F15
 	FMOVQ 16(R9), F16
 	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
@@ -4864,12 +4874,13 @@ loop243:
 	FMOVQ F13, 0(R12)
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
-	ADD   R11<<2, R5, R11
+	ADD   R11<<2, R0, R11
 	FMOVQ F13, 0(R11)
-	ADD   R3<<2, R8, R8
-	ADD   R3<<2, R9, R9
+	ADD   R4<<2, R8, R8
+	ADD   R4<<2, R9, R9
+	ADD   R4<<2, R6, R6
 	ADD   $1, R10, R10
-	CMP   R4, R10
+	CMP   R5, R10
 	BLT   loop243
 
 done242:
@@ -4878,25 +4889,30 @@ done238:
 	JMP   done236
 
 done237:
-	SUB   $4, R3, R7
+	SUB   $4, R4, R7
 	MOVD  $0, R8
-	SUB   R3, R8, R8
+	SUB   R4, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V12.S4
 	WORD  $0x4eaa358c // cmgt v12.4s, v12.4s, v10.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	MOVD  R0, R8
-	MOVD  R1, R9
+	MOVD  R1, R8
+	MOVD  R2, R9
+	ADD   R6<<2, R2, R6
 	MOVD  $0, R10
-	CMP   R4, R10
+	CMP   R5, R10
 	BGE   done244
 
 loop245:
 	LSL   $2, R10, R11
-	ADD   R10<<2, R6, R12
+	ADD   R10<<2, R0, R12
+	ADD   $64, R12, R12
 	VLD1R (R12), [V13.S4]
+	ADD   R7<<2, R6, R12
+	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<2, R9, R12
 	FMOVQ 0(R12), F14
+	PRFM  (R6), PLDL1KEEP
 	FMOVQ 0(R9), F15
 	FMOVQ 16(R9), F16
 	FMOVQ 32(R9), F17
@@ -4981,12 +4997,13 @@ loop245:
 	FMOVQ F13, 0(R12)
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
-	ADD   R11<<2, R5, R11
+	ADD   R11<<2, R0, R11
 	FMOVQ F13, 0(R11)
-	ADD   R3<<2, R8, R8
-	ADD   R3<<2, R9, R9
+	ADD   R4<<2, R8, R8
+	ADD   R4<<2, R9, R9
+	ADD   R4<<2, R6, R6
 	ADD   $1, R10, R10
-	CMP   R4, R10
+	CMP   R5, R10
 	BLT   loop245
 
 done244:
@@ -4999,25 +5016,30 @@ done235:
 	BGT   done247
 	CMP   $5, R7
 	BGT   done249
-	SUB   $4, R3, R7
+	SUB   $4, R4, R7
 	MOVD  $0, R8
-	SUB   R3, R8, R8
+	SUB   R4, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V12.S4
 	WORD  $0x4eaa358c // cmgt v12.4s, v12.4s, v10.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	MOVD  R0, R8
-	MOVD  R1, R9
+	MOVD  R1, R8
+	MOVD  R2, R9
+	ADD   R6<<2, R2, R6
 	MOVD  $0, R10
-	CMP   R4, R10
+	CMP   R5, R10
 	BGE   done250
 
 loop251:
 	LSL   $2, R10, R11
-	ADD   R10<<2, R6, R12
+	ADD   R10<<2, R0, R12
+	ADD   $64, R12, R12
 	VLD1R (R12), [V13.S4]
+	ADD   R7<<2, R6, R12
+	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<2, R9, R12
 	FMOVQ 0(R12), F14
+	PRFM  (R6), PLDL1KEEP
 	FMOVQ 0(R9), F15
 	FMOVQ 16(R9), F16
 	FMOVQ 32(R9), F17
@@ -5123,41 +5145,49 @@ loop251:
 	FMOVQ F13, 0(R12)
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
-	ADD   R11<<2, R5, R11
+	ADD   R11<<2, R0, R11
 	FMOVQ F13, 0(R11)
-	ADD   R3<<2, R8, R8
-	ADD   R3<<2, R9, R9
+	ADD   R4<<2, R8, R8
+	ADD   R4<<2, R9, R9
+	ADD   R4<<2, R6, R6
 	ADD   $1, R10, R10
-	CMP   R4, R10
+	CMP   R5, R10
 	BLT   loop251
 
 done250:
 	JMP   done248
 
 done249:
-	SUB   $4, R3, R7
+	SUB   $4, R4, R7
 	MOVD  $0, R8
-	SUB   R3, R8, R8
+	SUB   R4, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V12.S4
 	WORD  $0x4eaa358c // cmgt v12.4s, v12.4s, v10.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	MOVD  R0, R8
-	MOVD  R1, R9
+	MOVD  R1, R8
+	MOVD  R2, R9
+	ADD   R6<<2, R2, R6
 	MOVD  $0, R10
-	CMP   R4, R10
+	CMP   R5, R10
 	BGE   done252
 
 loop253:
 	LSL   $2, R10, R11
-	ADD   R10<<2, R6, R12
+	ADD   R10<<2, R0, R12
+	ADD   $64, R12, R12
 	VLD1R (R12), [V13.S4]
+	ADD   R7<<2, R6, R12
+	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<2, R9, R12
 	FMOVQ 0(R12), F14
+	PRFM  (R6), PLDL1KEEP
 	FMOVQ 0(R9), F15
 	FMOVQ 16(R9), F16
 	FMOVQ 32(R9), F17
 	FMOVQ 48(R9), F18
+	ADD   $64, R6, R12
+	PRFM  (R12), PLDL1KEEP
 	FMOVQ 64(R9), F19
 	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
 	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
@@ -5280,12 +5310,13 @@ loop253:
 	FMOVQ F13, 0(R12)
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
-	ADD   R11<<2, R5, R11
+	ADD   R11<<2, R0, R11
 	FMOVQ F13, 0(R11)
-	ADD   R3<<2, R8, R8
-	ADD   R3<<2, R9, R9
+	ADD   R4<<2, R8, R8
+	ADD   R4<<2, R9, R9
+	ADD   R4<<2, R6, R6
 	ADD   $1, R10, R10
-	CMP   R4, R10
+	CMP   R5, R10
 	BLT   loop253
 
 done252:
@@ -5294,33 +5325,39 @@ done248:
 	JMP   done246
 
 done247:
-	SUB   $4, R3, R7
+	SUB   $4, R4, R7
 	MOVD  $0, R8
-	SUB   R3, R8, R8
+	SUB   R4, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V12.S4
 	WORD  $0x4eaa358c // cmgt v12.4s, v12.4s, v10.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	MOVD  R0, R8
-	MOVD  R1, R9
+	MOVD  R1, R8
+	MOVD  R2, R9
+	ADD   R6<<2, R2, R6
 	MOVD  $0, R10
-	CMP   R4, R10
+	CMP   R5, R10
 	BGE   done254
 
 loop255:
 	LSL   $2, R10, R11
-	ADD   R10<<2, R6, R12
+	ADD   R10<<2, R0, R12
+	ADD   $64, R12, R12
 	VLD1R (R12), [V13.S4]
 	VMOV  V11.B16, V14.B16
 	VMOV  V11.B16, V15.B16
+	ADD   R7<<2, R6, R12
+	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<2, R9, R12
 	FMOVQ 0(R12), F16
 	MOVD  $0, R12
-	SUB   $16, R3, R13
+	SUB   $16, R4, R13
 	CMP   R13, R12
 	BGE   done256
 
 loop257:
+	ADD   R12<<2, R6, R14
+	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<2, R9, R14
 	FMOVQ 0(R14), F17
 	FMOVQ 16(R14), F18
@@ -5416,11 +5453,13 @@ loop257:
 	BLT   loop257
 
 done256:
-	SUB   $4, R3, R13
+	SUB   $4, R4, R13
 	CMP   R13, R12
 	BGE   done258
 
 loop259:
+	ADD   R12<<2, R6, R14
+	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<2, R9, R14
 	FMOVQ 0(R14), F15
 	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
@@ -5471,12 +5510,13 @@ done258:
 	FMOVQ F13, 0(R12)
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e2dd5ce // fadd v14.4s, v14.4s, v13.4s
-	ADD   R11<<2, R5, R11
+	ADD   R11<<2, R0, R11
 	FMOVQ F14, 0(R11)
-	ADD   R3<<2, R8, R8
-	ADD   R3<<2, R9, R9
+	ADD   R4<<2, R8, R8
+	ADD   R4<<2, R9, R9
+	ADD   R4<<2, R6, R6
 	ADD   $1, R10, R10
-	CMP   R4, R10
+	CMP   R5, R10
 	BLT   loop255
 
 done254:
@@ -5484,13 +5524,13 @@ done254:
 done246:
 
 done234:
-	FMOVQ 0(R5), F12
-	FMOVQ 16(R5), F13
+	FMOVQ 0(R0), F12
+	FMOVQ 16(R0), F13
 	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
 	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
 	WORD  $0x4e2cd5cc // fadd v12.4s, v14.4s, v12.4s
-	FMOVQ 32(R5), F13
-	FMOVQ 48(R5), F14
+	FMOVQ 32(R0), F13
+	FMOVQ 48(R0), F14
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
 	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
@@ -5498,67 +5538,67 @@ done234:
 	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
 	WORD  $0x4e2cd5cc // fadd v12.4s, v14.4s, v12.4s
 	WORD  $0x6e2cfc2c // fdiv v12.4s, v1.4s, v12.4s
-	ADD   $135, RSP, R6
-	AND   $-16, R6, R6
-	FMOVQ F12, 0(R6)
-	ADD   $3, R3, R7
-	LSR   $2, R7, R7
-	MOVD  $7, R8
-	CMP   $7, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $4, R7
+	FMOVQ F12, 80(R0)
+	ADD   $3, R4, R6
+	LSR   $2, R6, R6
+	MOVD  $7, R7
+	CMP   $7, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $4, R6
 	BGT   done261
-	CMP   $3, R7
+	CMP   $3, R6
 	BGT   done263
-	CMP   $2, R7
+	CMP   $2, R6
 	BGT   done265
-	SUB   $4, R3, R7
-	MOVD  R0, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done266
 
 loop267:
-	ADD   R9<<2, R6, R10
-	VLD1R (R10), [V12.S4]
-	ADD   R7<<2, R8, R10
-	FMOVQ 0(R10), F13
-	FMOVQ 0(R8), F14
+	ADD   R8<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V12.S4]
+	ADD   R6<<2, R7, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R7), F14
 	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
-	FMOVQ F14, 0(R8)
+	FMOVQ F14, 0(R7)
 	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
-	FMOVQ F12, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	FMOVQ F12, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop267
 
 done266:
 	JMP   done264
 
 done265:
-	SUB   $4, R3, R7
-	MOVD  R0, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done268
 
 loop269:
-	ADD   R9<<2, R6, R10
-	VLD1R (R10), [V12.S4]
-	ADD   R7<<2, R8, R10
-	FMOVQ 0(R10), F13
-	FMOVQ 0(R8), F14
-	FMOVQ 16(R8), F15
+	ADD   R8<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V12.S4]
+	ADD   R6<<2, R7, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R7), F14
+	FMOVQ 16(R7), F15
 	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
-	FMOVQ F14, 0(R8)
+	FMOVQ F14, 0(R7)
 	WORD  $0x6e2cddee // fmul v14.4s, v15.4s, v12.4s
-	FMOVQ F14, 16(R8)
+	FMOVQ F14, 16(R7)
 	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
-	FMOVQ F12, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	FMOVQ F12, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop269
 
 done268:
@@ -5567,31 +5607,32 @@ done264:
 	JMP   done262
 
 done263:
-	SUB   $4, R3, R7
-	MOVD  R0, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done270
 
 loop271:
-	ADD   R9<<2, R6, R10
-	VLD1R (R10), [V12.S4]
-	ADD   R7<<2, R8, R10
-	FMOVQ 0(R10), F13
-	FMOVQ 0(R8), F14
-	FMOVQ 16(R8), F15
-	FMOVQ 32(R8), F16
+	ADD   R8<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V12.S4]
+	ADD   R6<<2, R7, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R7), F14
+	FMOVQ 16(R7), F15
+	FMOVQ 32(R7), F16
 	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
-	FMOVQ F14, 0(R8)
+	FMOVQ F14, 0(R7)
 	WORD  $0x6e2cddee // fmul v14.4s, v15.4s, v12.4s
-	FMOVQ F14, 16(R8)
+	FMOVQ F14, 16(R7)
 	WORD  $0x6e2cde0e // fmul v14.4s, v16.4s, v12.4s
-	FMOVQ F14, 32(R8)
+	FMOVQ F14, 32(R7)
 	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
-	FMOVQ F12, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	FMOVQ F12, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop271
 
 done270:
@@ -5600,75 +5641,77 @@ done262:
 	JMP   done260
 
 done261:
-	CMP   $6, R7
+	CMP   $6, R6
 	BGT   done273
-	CMP   $5, R7
+	CMP   $5, R6
 	BGT   done275
-	SUB   $4, R3, R7
-	MOVD  R0, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done276
 
 loop277:
-	ADD   R9<<2, R6, R10
-	VLD1R (R10), [V12.S4]
-	ADD   R7<<2, R8, R10
-	FMOVQ 0(R10), F13
-	FMOVQ 0(R8), F14
-	FMOVQ 16(R8), F15
-	FMOVQ 32(R8), F16
-	FMOVQ 48(R8), F17
+	ADD   R8<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V12.S4]
+	ADD   R6<<2, R7, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R7), F14
+	FMOVQ 16(R7), F15
+	FMOVQ 32(R7), F16
+	FMOVQ 48(R7), F17
 	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
-	FMOVQ F14, 0(R8)
+	FMOVQ F14, 0(R7)
 	WORD  $0x6e2cddee // fmul v14.4s, v15.4s, v12.4s
-	FMOVQ F14, 16(R8)
+	FMOVQ F14, 16(R7)
 	WORD  $0x6e2cde0e // fmul v14.4s, v16.4s, v12.4s
-	FMOVQ F14, 32(R8)
+	FMOVQ F14, 32(R7)
 	WORD  $0x6e2cde2e // fmul v14.4s, v17.4s, v12.4s
-	FMOVQ F14, 48(R8)
+	FMOVQ F14, 48(R7)
 	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
-	FMOVQ F12, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	FMOVQ F12, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop277
 
 done276:
 	JMP   done274
 
 done275:
-	SUB   $4, R3, R7
-	MOVD  R0, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done278
 
 loop279:
-	ADD   R9<<2, R6, R10
-	VLD1R (R10), [V12.S4]
-	ADD   R7<<2, R8, R10
-	FMOVQ 0(R10), F13
-	FMOVQ 0(R8), F14
-	FMOVQ 16(R8), F15
-	FMOVQ 32(R8), F16
-	FMOVQ 48(R8), F17
-	FMOVQ 64(R8), F18
+	ADD   R8<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V12.S4]
+	ADD   R6<<2, R7, R9
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R7), F14
+	FMOVQ 16(R7), F15
+	FMOVQ 32(R7), F16
+	FMOVQ 48(R7), F17
+	FMOVQ 64(R7), F18
 	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
-	FMOVQ F14, 0(R8)
+	FMOVQ F14, 0(R7)
 	WORD  $0x6e2cddee // fmul v14.4s, v15.4s, v12.4s
-	FMOVQ F14, 16(R8)
+	FMOVQ F14, 16(R7)
 	WORD  $0x6e2cde0e // fmul v14.4s, v16.4s, v12.4s
-	FMOVQ F14, 32(R8)
+	FMOVQ F14, 32(R7)
 	WORD  $0x6e2cde2e // fmul v14.4s, v17.4s, v12.4s
-	FMOVQ F14, 48(R8)
+	FMOVQ F14, 48(R7)
 	WORD  $0x6e2cde4e // fmul v14.4s, v18.4s, v12.4s
-	FMOVQ F14, 64(R8)
+	FMOVQ F14, 64(R7)
 	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
-	FMOVQ F12, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	FMOVQ F12, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop279
 
 done278:
@@ -5677,61 +5720,62 @@ done274:
 	JMP   done272
 
 done273:
-	SUB   $4, R3, R7
-	MOVD  R0, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $4, R4, R6
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done280
 
 loop281:
-	ADD   R9<<2, R6, R10
-	VLD1R (R10), [V12.S4]
-	ADD   R7<<2, R8, R10
-	FMOVQ 0(R10), F13
-	MOVD  $0, R10
-	SUB   $16, R3, R11
-	CMP   R11, R10
+	ADD   R8<<2, R0, R9
+	ADD   $80, R9, R9
+	VLD1R (R9), [V12.S4]
+	ADD   R6<<2, R7, R9
+	FMOVQ 0(R9), F13
+	MOVD  $0, R9
+	SUB   $16, R4, R10
+	CMP   R10, R9
 	BGE   done282
 
 loop283:
-	ADD   R10<<2, R8, R12
-	FMOVQ 0(R12), F14
-	FMOVQ 16(R12), F15
-	FMOVQ 32(R12), F16
-	FMOVQ 48(R12), F17
+	ADD   R9<<2, R7, R11
+	FMOVQ 0(R11), F14
+	FMOVQ 16(R11), F15
+	FMOVQ 32(R11), F16
+	FMOVQ 48(R11), F17
 	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
-	FMOVQ F14, 0(R12)
+	FMOVQ F14, 0(R11)
 	WORD  $0x6e2cddee // fmul v14.4s, v15.4s, v12.4s
-	FMOVQ F14, 16(R12)
+	FMOVQ F14, 16(R11)
 	WORD  $0x6e2cde0e // fmul v14.4s, v16.4s, v12.4s
-	FMOVQ F14, 32(R12)
+	FMOVQ F14, 32(R11)
 	WORD  $0x6e2cde2e // fmul v14.4s, v17.4s, v12.4s
-	FMOVQ F14, 48(R12)
-	ADD   $16, R10, R10
-	CMP   R11, R10
+	FMOVQ F14, 48(R11)
+	ADD   $16, R9, R9
+	CMP   R10, R9
 	BLT   loop283
 
 done282:
-	SUB   $4, R3, R11
-	CMP   R11, R10
+	SUB   $4, R4, R10
+	CMP   R10, R9
 	BGE   done284
 
 loop285:
-	ADD   R10<<2, R8, R12
-	FMOVQ 0(R12), F14
+	ADD   R9<<2, R7, R11
+	FMOVQ 0(R11), F14
 	WORD  $0x6e2cddce // fmul v14.4s, v14.4s, v12.4s
-	FMOVQ F14, 0(R12)
-	ADD   $4, R10, R10
-	CMP   R11, R10
+	FMOVQ F14, 0(R11)
+	ADD   $4, R9, R9
+	CMP   R10, R9
 	BLT   loop285
 
 done284:
 	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
-	ADD   R7<<2, R8, R10
-	FMOVQ F12, 0(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R6<<2, R7, R9
+	FMOVQ F12, 0(R9)
+	ADD   R4<<2, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop281
 
 done280:
@@ -5739,11 +5783,11 @@ done280:
 done272:
 
 done260:
-	MUL   R3, R4, R6
-	ADD   R6<<2, R0, R0
+	MUL   R4, R5, R6
 	ADD   R6<<2, R1, R1
-	SUB   R6, R2, R2
-	CMP   $0, R2
+	ADD   R6<<2, R2, R2
+	SUB   R6, R3, R3
+	CMP   $0, R3
 	BGT   loop205
 
 done204:
@@ -5752,10 +5796,12 @@ done1:
 	RET
 
 // func SoftmaxF64NEON(dst, x []float64, cols int)
-TEXT ·SoftmaxF64NEON(SB), $112-56
+TEXT ·SoftmaxF64NEON(SB), $80-56
 	NO_LOCAL_POINTERS
-	MOVD  cols+48(FP), R0
-	CMP   $3, R0
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  cols+48(FP), R1
+	CMP   $3, R1
 	BGT   done2
 	MOVD  cols+48(FP), R0
 	CMP   $2, R0
@@ -6872,20 +6918,18 @@ done3:
 	JMP   done1
 
 done2:
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
-	MOVD  x_len+32(FP), R2
-	MOVD  cols+48(FP), R3
-	MOVD  $2, R4
-	ADD   $23, RSP, R5
-	AND   $-16, R5, R5
+	MOVD  dst_base+0(FP), R1
+	MOVD  x_base+24(FP), R2
+	MOVD  x_len+32(FP), R3
+	MOVD  cols+48(FP), R4
+	MOVD  $2, R5
 	MOVD  $table_5f07eef034<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 0(R5)
+	FMOVQ F0, 0(R0)
 	MOVD  $table_5f07eef034<>(SB), R6
 	FMOVQ (R6), F0
-	FMOVQ F0, 16(R5)
-	CMP   $0, R2
+	FMOVQ F0, 16(R0)
+	CMP   $0, R3
 	BLE   done40
 	MOVD  $table_5f07eef034<>(SB), R6
 	FMOVQ (R6), F0
@@ -6929,31 +6973,31 @@ done2:
 
 loop41:
 	MOVD  $2048, R6
-	CMP   $2048, R3
-	CSEL  GT, R3, R6, R6
-	CMP   R6, R2
-	CSEL  LT, R2, R6, R6
+	CMP   $2048, R4
+	CSEL  GT, R4, R6, R6
+	CMP   R6, R3
+	CSEL  LT, R3, R6, R6
 
 loop43:
-	MUL   R3, R4, R7
+	MUL   R4, R5, R7
 	CMP   R6, R7
 	BLE   done42
-	SUB   $1, R4, R4
-	CMP   $0, R4
+	SUB   $1, R5, R5
+	CMP   $0, R5
 	BNE   loop43
 
 done42:
-	ADD   $1, R3, R6
+	ADD   $1, R4, R6
 	LSR   $1, R6, R6
 	MOVD  $3, R7
 	CMP   $3, R6
 	CSEL  LT, R6, R7, R6
 	CMP   $2, R6
 	BGT   done45
-	SUB   $2, R3, R6
-	MOVD  R1, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done46
 
 loop47:
@@ -6962,21 +7006,21 @@ loop47:
 	FMOVQ 0(R10), F20
 	FMOVQ 0(R7), F21
 	WORD  $0x4e74f6b4 // fmax v20.2d, v21.2d, v20.2d
-	ADD   R9<<3, R5, R9
+	ADD   R9<<3, R0, R9
 	FMOVQ F20, 0(R9)
-	ADD   R3<<3, R7, R7
+	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop47
 
 done46:
 	JMP   done44
 
 done45:
-	SUB   $2, R3, R6
-	MOVD  R1, R7
+	SUB   $2, R4, R6
+	MOVD  R2, R7
 	MOVD  $0, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BGE   done48
 
 loop49:
@@ -6985,7 +7029,7 @@ loop49:
 	ADD   R6<<3, R7, R10
 	FMOVQ 0(R10), F21
 	MOVD  $0, R10
-	SUB   $8, R3, R11
+	SUB   $8, R4, R11
 	CMP   R11, R10
 	BGE   done50
 
@@ -7004,7 +7048,7 @@ loop51:
 	BLT   loop51
 
 done50:
-	SUB   $2, R3, R11
+	SUB   $2, R4, R11
 	CMP   R11, R10
 	BGE   done52
 
@@ -7018,52 +7062,56 @@ loop53:
 
 done52:
 	WORD  $0x4e75f694 // fmax v20.2d, v20.2d, v21.2d
-	ADD   R9<<3, R5, R9
+	ADD   R9<<3, R0, R9
 	FMOVQ F20, 0(R9)
-	ADD   R3<<3, R7, R7
+	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
-	CMP   R4, R8
+	CMP   R5, R8
 	BLT   loop49
 
 done48:
 
 done44:
-	FMOVQ 0(R5), F20
-	FMOVQ 16(R5), F21
+	FMOVQ 0(R0), F20
+	FMOVQ 16(R0), F21
 	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
 	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
 	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
-	ADD   $71, RSP, R6
-	AND   $-16, R6, R6
-	FMOVQ F20, 0(R6)
-	ADD   $1, R3, R7
+	FMOVQ F20, 32(R0)
+	MUL   R4, R5, R6
+	ADD   $1, R4, R7
 	LSR   $1, R7, R7
 	MOVD  $3, R8
 	CMP   $3, R7
 	CSEL  LT, R7, R8, R7
 	CMP   $2, R7
 	BGT   done55
-	SUB   $2, R3, R7
+	SUB   $2, R4, R7
 	MOVD  $0, R8
-	SUB   R3, R8, R8
+	SUB   R4, R8, R8
 	AND   $1, R8, R8
 	MOVD  $table_9d34149fbd<>(SB), R9
 	FMOVQ (R9), F20
 	VDUP  R8, V21.D2
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	MOVD  R0, R8
-	MOVD  R1, R9
+	MOVD  R1, R8
+	MOVD  R2, R9
+	ADD   R6<<3, R2, R6
 	MOVD  $0, R10
-	CMP   R4, R10
+	CMP   R5, R10
 	BGE   done56
 
 loop57:
 	LSL   $1, R10, R11
-	ADD   R10<<3, R6, R12
+	ADD   R10<<3, R0, R12
+	ADD   $32, R12, R12
 	VLD1R (R12), [V21.D2]
+	ADD   R7<<3, R6, R12
+	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<3, R9, R12
 	FMOVQ 0(R12), F22
+	PRFM  (R6), PLDL1KEEP
 	FMOVQ 0(R9), F23
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
 	WORD  $0x4e77f597 // fmax v23.2d, v12.2d, v23.2d
@@ -7140,47 +7188,54 @@ loop57:
 	FMOVQ F21, 0(R12)
 	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
-	ADD   R11<<3, R5, R11
+	ADD   R11<<3, R0, R11
 	FMOVQ F21, 0(R11)
-	ADD   R3<<3, R8, R8
-	ADD   R3<<3, R9, R9
+	ADD   R4<<3, R8, R8
+	ADD   R4<<3, R9, R9
+	ADD   R4<<3, R6, R6
 	ADD   $1, R10, R10
-	CMP   R4, R10
+	CMP   R5, R10
 	BLT   loop57
 
 done56:
 	JMP   done54
 
 done55:
-	SUB   $2, R3, R7
+	SUB   $2, R4, R7
 	MOVD  $0, R8
-	SUB   R3, R8, R8
+	SUB   R4, R8, R8
 	AND   $1, R8, R8
 	MOVD  $table_9d34149fbd<>(SB), R9
 	FMOVQ (R9), F20
 	VDUP  R8, V21.D2
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	MOVD  R0, R8
-	MOVD  R1, R9
+	MOVD  R1, R8
+	MOVD  R2, R9
+	ADD   R6<<3, R2, R6
 	MOVD  $0, R10
-	CMP   R4, R10
+	CMP   R5, R10
 	BGE   done58
 
 loop59:
 	LSL   $1, R10, R11
-	ADD   R10<<3, R6, R12
+	ADD   R10<<3, R0, R12
+	ADD   $32, R12, R12
 	VLD1R (R12), [V21.D2]
 	VMOV  V18.B16, V22.B16
 	VMOV  V18.B16, V23.B16
+	ADD   R7<<3, R6, R12
+	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<3, R9, R12
 	FMOVQ 0(R12), F24
 	MOVD  $0, R12
-	SUB   $8, R3, R13
+	SUB   $8, R4, R13
 	CMP   R13, R12
 	BGE   done60
 
 loop61:
+	ADD   R12<<3, R6, R14
+	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<3, R9, R14
 	FMOVQ 0(R14), F25
 	FMOVQ 16(R14), F26
@@ -7344,11 +7399,13 @@ loop61:
 	BLT   loop61
 
 done60:
-	SUB   $2, R3, R13
+	SUB   $2, R4, R13
 	CMP   R13, R12
 	BGE   done62
 
 loop63:
+	ADD   R12<<3, R6, R14
+	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<3, R9, R14
 	FMOVQ 0(R14), F23
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
@@ -7433,123 +7490,124 @@ done62:
 	FMOVQ F21, 0(R12)
 	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e75d6d6 // fadd v22.2d, v22.2d, v21.2d
-	ADD   R11<<3, R5, R11
+	ADD   R11<<3, R0, R11
 	FMOVQ F22, 0(R11)
-	ADD   R3<<3, R8, R8
-	ADD   R3<<3, R9, R9
+	ADD   R4<<3, R8, R8
+	ADD   R4<<3, R9, R9
+	ADD   R4<<3, R6, R6
 	ADD   $1, R10, R10
-	CMP   R4, R10
+	CMP   R5, R10
 	BLT   loop59
 
 done58:
 
 done54:
-	FMOVQ 0(R5), F20
-	FMOVQ 16(R5), F21
+	FMOVQ 0(R0), F20
+	FMOVQ 16(R0), F21
 	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
 	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
 	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
 	WORD  $0x6e74fc14 // fdiv v20.2d, v0.2d, v20.2d
-	ADD   $103, RSP, R6
-	AND   $-16, R6, R6
-	FMOVQ F20, 0(R6)
-	ADD   $1, R3, R7
-	LSR   $1, R7, R7
-	MOVD  $3, R8
-	CMP   $3, R7
-	CSEL  LT, R7, R8, R7
-	CMP   $2, R7
+	FMOVQ F20, 48(R0)
+	ADD   $1, R4, R6
+	LSR   $1, R6, R6
+	MOVD  $3, R7
+	CMP   $3, R6
+	CSEL  LT, R6, R7, R6
+	CMP   $2, R6
 	BGT   done65
-	SUB   $2, R3, R7
-	MOVD  R0, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $2, R4, R6
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done66
 
 loop67:
-	ADD   R9<<3, R6, R10
-	VLD1R (R10), [V20.D2]
-	ADD   R7<<3, R8, R10
-	FMOVQ 0(R10), F21
-	FMOVQ 0(R8), F22
+	ADD   R8<<3, R0, R9
+	ADD   $48, R9, R9
+	VLD1R (R9), [V20.D2]
+	ADD   R6<<3, R7, R9
+	FMOVQ 0(R9), F21
+	FMOVQ 0(R7), F22
 	WORD  $0x6e74ded6 // fmul v22.2d, v22.2d, v20.2d
-	FMOVQ F22, 0(R8)
+	FMOVQ F22, 0(R7)
 	WORD  $0x6e74deb4 // fmul v20.2d, v21.2d, v20.2d
-	FMOVQ F20, 0(R10)
-	ADD   R3<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	FMOVQ F20, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop67
 
 done66:
 	JMP   done64
 
 done65:
-	SUB   $2, R3, R7
-	MOVD  R0, R8
-	MOVD  $0, R9
-	CMP   R4, R9
+	SUB   $2, R4, R6
+	MOVD  R1, R7
+	MOVD  $0, R8
+	CMP   R5, R8
 	BGE   done68
 
 loop69:
-	ADD   R9<<3, R6, R10
-	VLD1R (R10), [V20.D2]
-	ADD   R7<<3, R8, R10
-	FMOVQ 0(R10), F21
-	MOVD  $0, R10
-	SUB   $8, R3, R11
-	CMP   R11, R10
+	ADD   R8<<3, R0, R9
+	ADD   $48, R9, R9
+	VLD1R (R9), [V20.D2]
+	ADD   R6<<3, R7, R9
+	FMOVQ 0(R9), F21
+	MOVD  $0, R9
+	SUB   $8, R4, R10
+	CMP   R10, R9
 	BGE   done70
 
 loop71:
-	ADD   R10<<3, R8, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 16(R12), F23
-	FMOVQ 32(R12), F24
-	FMOVQ 48(R12), F25
+	ADD   R9<<3, R7, R11
+	FMOVQ 0(R11), F22
+	FMOVQ 16(R11), F23
+	FMOVQ 32(R11), F24
+	FMOVQ 48(R11), F25
 	WORD  $0x6e74ded6 // fmul v22.2d, v22.2d, v20.2d
-	FMOVQ F22, 0(R12)
+	FMOVQ F22, 0(R11)
 	WORD  $0x6e74def6 // fmul v22.2d, v23.2d, v20.2d
-	FMOVQ F22, 16(R12)
+	FMOVQ F22, 16(R11)
 	WORD  $0x6e74df16 // fmul v22.2d, v24.2d, v20.2d
-	FMOVQ F22, 32(R12)
+	FMOVQ F22, 32(R11)
 	WORD  $0x6e74df36 // fmul v22.2d, v25.2d, v20.2d
-	FMOVQ F22, 48(R12)
-	ADD   $8, R10, R10
-	CMP   R11, R10
+	FMOVQ F22, 48(R11)
+	ADD   $8, R9, R9
+	CMP   R10, R9
 	BLT   loop71
 
 done70:
-	SUB   $2, R3, R11
-	CMP   R11, R10
+	SUB   $2, R4, R10
+	CMP   R10, R9
 	BGE   done72
 
 loop73:
-	ADD   R10<<3, R8, R12
-	FMOVQ 0(R12), F22
+	ADD   R9<<3, R7, R11
+	FMOVQ 0(R11), F22
 	WORD  $0x6e74ded6 // fmul v22.2d, v22.2d, v20.2d
-	FMOVQ F22, 0(R12)
-	ADD   $2, R10, R10
-	CMP   R11, R10
+	FMOVQ F22, 0(R11)
+	ADD   $2, R9, R9
+	CMP   R10, R9
 	BLT   loop73
 
 done72:
 	WORD  $0x6e74deb4 // fmul v20.2d, v21.2d, v20.2d
-	ADD   R7<<3, R8, R10
-	FMOVQ F20, 0(R10)
-	ADD   R3<<3, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
+	ADD   R6<<3, R7, R9
+	FMOVQ F20, 0(R9)
+	ADD   R4<<3, R7, R7
+	ADD   $1, R8, R8
+	CMP   R5, R8
 	BLT   loop69
 
 done68:
 
 done64:
-	MUL   R3, R4, R6
-	ADD   R6<<3, R0, R0
+	MUL   R4, R5, R6
 	ADD   R6<<3, R1, R1
-	SUB   R6, R2, R2
-	CMP   $0, R2
+	ADD   R6<<3, R2, R2
+	SUB   R6, R3, R3
+	CMP   $0, R3
 	BGT   loop41
 
 done40:
@@ -7633,8 +7691,13 @@ loop4:
 	CSEL  LT, R8, R3, R8
 
 loop5:
-	ADD   R7<<2, R1, R9
+	ADD   R7<<2, R0, R9
+	ADD   R7<<2, R1, R10
 	ADD   R5<<2, R9, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R5<<2, R10, R9
+	ADD   $64, R9, R10
+	PRFM  (R10), PLDL1KEEP
 	FMOVQ 0(R9), F27
 	WORD  $0x4eabd77b // fsub v27.4s, v27.4s, v11.4s
 	WORD  $0x4e3bf47b // fmax v27.4s, v3.4s, v27.4s
@@ -7888,8 +7951,13 @@ loop10:
 	CSEL  LT, R8, R3, R8
 
 loop11:
-	ADD   R7<<2, R1, R9
+	ADD   R7<<2, R0, R9
+	ADD   R7<<2, R1, R10
 	ADD   R5<<2, R9, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R5<<2, R10, R9
+	ADD   $16, R9, R10
+	PRFM  (R10), PLDL1KEEP
 	FMOVQ 0(R9), F15
 	WORD  $0x4eabd5ef // fsub v15.4s, v15.4s, v11.4s
 	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
@@ -8019,9 +8087,14 @@ loop17:
 	CSEL  LT, R7, R3, R7
 
 loop18:
-	ADD   R6<<2, R1, R8
-	VMOV  V3.B16, V14.B16
+	ADD   R6<<2, R0, R8
+	ADD   R6<<2, R1, R9
 	ADD   R5<<2, R8, R8
+	PRFM  (R8), PLDL1KEEP
+	ADD   R5<<2, R9, R8
+	ADD   $16, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	VMOV  V3.B16, V14.B16
 	TST   $1, R4
 	BEQ   done19
 	AND   $-2, R4, R9
@@ -8230,8 +8303,13 @@ loop4:
 	CSEL  LT, R8, R3, R8
 
 loop5:
-	ADD   R7<<3, R1, R9
+	ADD   R7<<3, R0, R9
+	ADD   R7<<3, R1, R10
 	ADD   R5<<3, R9, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R5<<3, R10, R9
+	ADD   $64, R9, R10
+	PRFM  (R10), PLDL1KEEP
 	FMOVQ 0(R9), F28
 	WORD  $0x4eecd79c // fsub v28.2d, v28.2d, v12.2d
 	MOVD  $table_38959d8e5f<>(SB), R10
@@ -8719,8 +8797,13 @@ loop10:
 	CSEL  LT, R8, R3, R8
 
 loop11:
-	ADD   R7<<3, R1, R9
+	ADD   R7<<3, R0, R9
+	ADD   R7<<3, R1, R10
 	ADD   R5<<3, R9, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R5<<3, R10, R9
+	ADD   $16, R9, R10
+	PRFM  (R10), PLDL1KEEP
 	FMOVQ 0(R9), F24
 	WORD  $0x4ef4d718 // fsub v24.2d, v24.2d, v20.2d
 	WORD  $0x4e78f598 // fmax v24.2d, v12.2d, v24.2d
@@ -8893,9 +8976,14 @@ loop16:
 	CSEL  LT, R7, R3, R7
 
 loop17:
-	ADD   R6<<3, R1, R8
-	VMOV  V4.B16, V23.B16
+	ADD   R6<<3, R0, R8
+	ADD   R6<<3, R1, R9
 	ADD   R5<<3, R8, R8
+	PRFM  (R8), PLDL1KEEP
+	ADD   R5<<3, R9, R8
+	ADD   $16, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	VMOV  V4.B16, V23.B16
 	TST   $1, R4
 	BEQ   done18
 	AND   $-2, R4, R9

@@ -7,10 +7,12 @@
 
 // func SoftmaxGradF32AVX2(dst []float32, grad []float32, y []float32, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·SoftmaxGradF32AVX2(SB), $352-80
+TEXT ·SoftmaxGradF32AVX2(SB), $320-80
 	NO_LOCAL_POINTERS
-	MOVQ cols+72(FP), AX
-	CMPQ AX, $+3
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ cols+72(FP), CX
+	CMPQ CX, $+3
 	JGT  done2
 	MOVQ cols+72(FP), AX
 	CMPQ AX, $+2
@@ -613,31 +615,29 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         grad_base+24(FP), CX
-	MOVQ         y_base+48(FP), DX
-	MOVQ         y_len+56(FP), BX
-	MOVQ         cols+72(FP), SI
-	MOVQ         $+8, DI
-	LEAQ         31(SP), R8
-	ANDQ         $-32, R8
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	MOVQ         y_len+56(FP), SI
+	MOVQ         cols+72(FP), DI
+	MOVQ         $+8, R8
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 32(R8)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 64(R8)
+	VMOVUPS      Y0, 64(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 96(R8)
+	VMOVUPS      Y0, 96(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 128(R8)
+	VMOVUPS      Y0, 128(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 160(R8)
+	VMOVUPS      Y0, 160(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 192(R8)
+	VMOVUPS      Y0, 192(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Y0
-	VMOVUPS      Y0, 224(R8)
-	CMPQ         BX, $+0
+	VMOVUPS      Y0, 224(AX)
+	CMPQ         SI, $+0
 	JLE          done40
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
@@ -645,22 +645,22 @@ done2:
 
 loop41:
 	MOVQ    $+4096, R9
-	CMPQ    SI, $+4096
-	CMOVQGT SI, R9
-	CMPQ    BX, R9
-	CMOVQLT BX, R9
+	CMPQ    DI, $+4096
+	CMOVQGT DI, R9
+	CMPQ    SI, R9
+	CMOVQLT SI, R9
 
 loop43:
-	MOVQ  DI, R10
-	IMULQ SI, R10
+	MOVQ  R8, R10
+	IMULQ DI, R10
 	CMPQ  R10, R9
 	JLE   done42
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
+	LEAQ  -1(R8), R8
+	CMPQ  R8, $+0
 	JNE   loop43
 
 done42:
-	LEAQ         7(SI), R9
+	LEAQ         7(DI), R9
 	SHRQ         $0x03, R9
 	MOVQ         $+7, R10
 	CMPQ         R9, $+7
@@ -671,16 +671,16 @@ done42:
 	JGT          done47
 	CMPQ         R10, $+1
 	JGT          done49
-	VMOVQ        SI, X3
+	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y1, Y3, Y3
-	VMOVQ        SI, X4
+	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
 	VPCMPGTD     Y1, Y4, Y4
-	MOVQ         CX, R9
-	MOVQ         DX, R10
+	MOVQ         DX, R9
+	MOVQ         BX, R10
 	MOVQ         $+0, R11
-	CMPQ         R11, DI
+	CMPQ         R11, R8
 	JGE          done50
 
 loop51:
@@ -692,29 +692,29 @@ loop51:
 	VMULPS     Y7, Y6, Y6
 	VANDPS     Y4, Y6, Y6
 	VADDPS     Y6, Y5, Y5
-	VMOVUPS    Y5, (R8)(R12*4)
-	LEAQ       (R9)(SI*4), R9
-	LEAQ       (R10)(SI*4), R10
+	VMOVUPS    Y5, (AX)(R12*4)
+	LEAQ       (R9)(DI*4), R9
+	LEAQ       (R10)(DI*4), R10
 	LEAQ       1(R11), R11
-	CMPQ       R11, DI
+	CMPQ       R11, R8
 	JLT        loop51
 
 done50:
 	JMP done48
 
 done49:
-	LEAQ         -8(SI), R9
+	LEAQ         -8(DI), R9
 	MOVQ         $+0, R10
-	SUBQ         SI, R10
+	SUBQ         DI, R10
 	ANDQ         $+7, R10
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y1, Y3, Y3
 	VXORPS       Y2, Y3, Y3
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         DX, R10
+	MOVQ         BX, R11
 	MOVQ         $+0, R12
-	CMPQ         R12, DI
+	CMPQ         R12, R8
 	JGE          done52
 
 loop53:
@@ -730,11 +730,11 @@ loop53:
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y6, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (R8)(R13*4)
-	LEAQ    (R10)(SI*4), R10
-	LEAQ    (R11)(SI*4), R11
+	VMOVUPS Y4, (AX)(R13*4)
+	LEAQ    (R10)(DI*4), R10
+	LEAQ    (R11)(DI*4), R11
 	LEAQ    1(R12), R12
-	CMPQ    R12, DI
+	CMPQ    R12, R8
 	JLT     loop53
 
 done52:
@@ -744,18 +744,18 @@ done48:
 done47:
 	CMPQ         R10, $+3
 	JGT          done55
-	LEAQ         -8(SI), R9
+	LEAQ         -8(DI), R9
 	MOVQ         $+0, R10
-	SUBQ         SI, R10
+	SUBQ         DI, R10
 	ANDQ         $+7, R10
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y1, Y3, Y3
 	VXORPS       Y2, Y3, Y3
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         DX, R10
+	MOVQ         BX, R11
 	MOVQ         $+0, R12
-	CMPQ         R12, DI
+	CMPQ         R12, R8
 	JGE          done56
 
 loop57:
@@ -775,29 +775,29 @@ loop57:
 	VADDPS  Y5, Y7, Y5
 	VADDPS  Y5, Y6, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (R8)(R13*4)
-	LEAQ    (R10)(SI*4), R10
-	LEAQ    (R11)(SI*4), R11
+	VMOVUPS Y4, (AX)(R13*4)
+	LEAQ    (R10)(DI*4), R10
+	LEAQ    (R11)(DI*4), R11
 	LEAQ    1(R12), R12
-	CMPQ    R12, DI
+	CMPQ    R12, R8
 	JLT     loop57
 
 done56:
 	JMP done54
 
 done55:
-	LEAQ         -8(SI), R9
+	LEAQ         -8(DI), R9
 	MOVQ         $+0, R10
-	SUBQ         SI, R10
+	SUBQ         DI, R10
 	ANDQ         $+7, R10
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y1, Y3, Y3
 	VXORPS       Y2, Y3, Y3
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         DX, R10
+	MOVQ         BX, R11
 	MOVQ         $+0, R12
-	CMPQ         R12, DI
+	CMPQ         R12, R8
 	JGE          done58
 
 loop59:
@@ -821,11 +821,11 @@ loop59:
 	VMULPS  Y6, Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (R8)(R13*4)
-	LEAQ    (R10)(SI*4), R10
-	LEAQ    (R11)(SI*4), R11
+	VMOVUPS Y4, (AX)(R13*4)
+	LEAQ    (R10)(DI*4), R10
+	LEAQ    (R11)(DI*4), R11
 	LEAQ    1(R12), R12
-	CMPQ    R12, DI
+	CMPQ    R12, R8
 	JLT     loop59
 
 done58:
@@ -838,18 +838,18 @@ done45:
 	JGT          done61
 	CMPQ         R10, $+5
 	JGT          done63
-	LEAQ         -8(SI), R9
+	LEAQ         -8(DI), R9
 	MOVQ         $+0, R10
-	SUBQ         SI, R10
+	SUBQ         DI, R10
 	ANDQ         $+7, R10
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y1, Y3, Y3
 	VXORPS       Y2, Y3, Y3
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         DX, R10
+	MOVQ         BX, R11
 	MOVQ         $+0, R12
-	CMPQ         R12, DI
+	CMPQ         R12, R8
 	JGE          done64
 
 loop65:
@@ -877,29 +877,29 @@ loop65:
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y6, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (R8)(R13*4)
-	LEAQ    (R10)(SI*4), R10
-	LEAQ    (R11)(SI*4), R11
+	VMOVUPS Y4, (AX)(R13*4)
+	LEAQ    (R10)(DI*4), R10
+	LEAQ    (R11)(DI*4), R11
 	LEAQ    1(R12), R12
-	CMPQ    R12, DI
+	CMPQ    R12, R8
 	JLT     loop65
 
 done64:
 	JMP done62
 
 done63:
-	LEAQ         -8(SI), R9
+	LEAQ         -8(DI), R9
 	MOVQ         $+0, R10
-	SUBQ         SI, R10
+	SUBQ         DI, R10
 	ANDQ         $+7, R10
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y1, Y3, Y3
 	VXORPS       Y2, Y3, Y3
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         DX, R10
+	MOVQ         BX, R11
 	MOVQ         $+0, R12
-	CMPQ         R12, DI
+	CMPQ         R12, R8
 	JGE          done66
 
 loop67:
@@ -931,11 +931,11 @@ loop67:
 	VADDPS  Y5, Y7, Y5
 	VADDPS  Y5, Y6, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (R8)(R13*4)
-	LEAQ    (R10)(SI*4), R10
-	LEAQ    (R11)(SI*4), R11
+	VMOVUPS Y4, (AX)(R13*4)
+	LEAQ    (R10)(DI*4), R10
+	LEAQ    (R11)(DI*4), R11
 	LEAQ    1(R12), R12
-	CMPQ    R12, DI
+	CMPQ    R12, R8
 	JLT     loop67
 
 done66:
@@ -943,18 +943,18 @@ done62:
 	JMP done60
 
 done61:
-	LEAQ         -8(SI), R9
+	LEAQ         -8(DI), R9
 	MOVQ         $+0, R10
-	SUBQ         SI, R10
+	SUBQ         DI, R10
 	ANDQ         $+7, R10
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y1, Y3, Y3
 	VXORPS       Y2, Y3, Y3
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         DX, R10
+	MOVQ         BX, R11
 	MOVQ         $+0, R12
-	CMPQ         R12, DI
+	CMPQ         R12, R8
 	JGE          done68
 
 loop69:
@@ -963,7 +963,7 @@ loop69:
 	VMOVAPS Y0, Y4
 	VMOVUPS (R10)(R9*4), Y5
 	MOVQ    $+0, R14
-	LEAQ    -32(SI), R15
+	LEAQ    -32(DI), R15
 	CMPQ    R14, R15
 	JGE     done70
 
@@ -989,7 +989,7 @@ loop71:
 	JLT     loop71
 
 done70:
-	LEAQ -8(SI), R15
+	LEAQ -8(DI), R15
 	CMPQ R14, R15
 	JGE  done72
 
@@ -1007,36 +1007,36 @@ done72:
 	VMULPS  Y6, Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (R8)(R13*4)
-	LEAQ    (R10)(SI*4), R10
-	LEAQ    (R11)(SI*4), R11
+	VMOVUPS Y4, (AX)(R13*4)
+	LEAQ    (R10)(DI*4), R10
+	LEAQ    (R11)(DI*4), R11
 	LEAQ    1(R12), R12
-	CMPQ    R12, DI
+	CMPQ    R12, R8
 	JLT     loop69
 
 done68:
 done60:
 done44:
-	VMOVUPS      (R8), Y3
-	VMOVUPS      32(R8), Y4
+	VMOVUPS      (AX), Y3
+	VMOVUPS      32(AX), Y4
 	VSHUFPS      $0x88, Y4, Y3, Y5
 	VSHUFPS      $0xdd, Y4, Y3, Y3
 	VADDPS       Y3, Y5, Y3
-	VMOVUPS      64(R8), Y4
-	VMOVUPS      96(R8), Y5
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
 	VSHUFPS      $0x88, Y5, Y4, Y6
 	VSHUFPS      $0xdd, Y5, Y4, Y4
 	VADDPS       Y4, Y6, Y4
 	VSHUFPS      $0x88, Y4, Y3, Y5
 	VSHUFPS      $0xdd, Y4, Y3, Y3
 	VADDPS       Y3, Y5, Y3
-	VMOVUPS      128(R8), Y4
-	VMOVUPS      160(R8), Y5
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
 	VSHUFPS      $0x88, Y5, Y4, Y6
 	VSHUFPS      $0xdd, Y5, Y4, Y4
 	VADDPS       Y4, Y6, Y4
-	VMOVUPS      192(R8), Y5
-	VMOVUPS      224(R8), Y6
+	VMOVUPS      192(AX), Y5
+	VMOVUPS      224(AX), Y6
 	VSHUFPS      $0x88, Y6, Y5, Y7
 	VSHUFPS      $0xdd, Y6, Y5, Y5
 	VADDPS       Y5, Y7, Y5
@@ -1046,91 +1046,89 @@ done44:
 	VPERM2I128   $0x20, Y4, Y3, Y5
 	VPERM2I128   $0x31, Y4, Y3, Y3
 	VADDPS       Y3, Y5, Y3
-	LEAQ         319(SP), R9
-	ANDQ         $-32, R9
-	VMOVUPS      Y3, (R9)
-	LEAQ         7(SI), R10
-	SHRQ         $0x03, R10
-	MOVQ         $+7, R11
-	CMPQ         R10, $+7
-	CMOVQLT      R10, R11
-	CMPQ         R11, $+4
+	VMOVUPS      Y3, 256(AX)
+	LEAQ         7(DI), R9
+	SHRQ         $0x03, R9
+	MOVQ         $+7, R10
+	CMPQ         R9, $+7
+	CMOVQLT      R9, R10
+	CMPQ         R10, $+4
 	JGT          done75
-	CMPQ         R11, $+2
+	CMPQ         R10, $+2
 	JGT          done77
-	CMPQ         R11, $+1
+	CMPQ         R10, $+1
 	JGT          done79
-	VMOVQ        SI, X3
+	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y1, Y3, Y3
-	MOVQ         $+0, R10
-	CMPQ         R10, DI
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
 	JGE          done80
 
 loop81:
-	VBROADCASTSS (R9)(R10*4), Y4
-	VMASKMOVPS   (DX), Y3, Y5
-	VMASKMOVPS   (CX), Y3, Y6
+	VBROADCASTSS 256(AX)(R9*4), Y4
+	VMASKMOVPS   (BX), Y3, Y5
+	VMASKMOVPS   (DX), Y3, Y6
 	VSUBPS       Y4, Y6, Y4
 	VMULPS       Y4, Y5, Y4
-	MOVQ         AX, R11
-	TESTQ        $+8, SI
+	MOVQ         CX, R10
+	TESTQ        $+8, DI
 	JEQ          done82
-	VMOVUPS      Y4, (R11)
+	VMOVUPS      Y4, (R10)
 
 done82:
-	TESTQ        $+4, SI
+	TESTQ        $+4, DI
 	JEQ          done83
-	VMOVUPS      X4, (R11)
+	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R11), R11
+	LEAQ         16(R10), R10
 
 done83:
-	TESTQ   $+2, SI
+	TESTQ   $+2, DI
 	JEQ     done84
-	VMOVQ   X4, (R11)
+	VMOVQ   X4, (R10)
 	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(R11), R11
+	LEAQ    8(R10), R10
 
 done84:
-	TESTQ $+1, SI
+	TESTQ $+1, DI
 	JEQ   done85
-	VMOVD X4, (R11)
+	VMOVD X4, (R10)
 
 done85:
-	LEAQ (AX)(SI*4), AX
-	LEAQ (CX)(SI*4), CX
-	LEAQ (DX)(SI*4), DX
-	LEAQ 1(R10), R10
-	CMPQ R10, DI
+	LEAQ (CX)(DI*4), CX
+	LEAQ (DX)(DI*4), DX
+	LEAQ (BX)(DI*4), BX
+	LEAQ 1(R9), R9
+	CMPQ R9, R8
 	JLT  loop81
 
 done80:
 	JMP done78
 
 done79:
-	LEAQ -8(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -8(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done86
 
 loop87:
-	VBROADCASTSS (R9)(R11*4), Y3
-	VMOVUPS      (DX)(R10*4), Y4
-	VMOVUPS      (CX)(R10*4), Y5
-	VMOVUPS      (CX), Y6
-	VMOVUPS      (DX), Y7
+	VBROADCASTSS 256(AX)(R10*4), Y3
+	VMOVUPS      (BX)(R9*4), Y4
+	VMOVUPS      (DX)(R9*4), Y5
+	VMOVUPS      (DX), Y6
+	VMOVUPS      (BX), Y7
 	VSUBPS       Y3, Y6, Y6
 	VMULPS       Y6, Y7, Y6
-	VMOVUPS      Y6, (AX)
+	VMOVUPS      Y6, (CX)
 	VSUBPS       Y3, Y5, Y3
 	VMULPS       Y3, Y4, Y3
-	VMOVUPS      Y3, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Y3, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop87
 
 done86:
@@ -1138,73 +1136,73 @@ done78:
 	JMP done76
 
 done77:
-	CMPQ R11, $+3
+	CMPQ R10, $+3
 	JGT  done89
-	LEAQ -8(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -8(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done90
 
 loop91:
-	VBROADCASTSS (R9)(R11*4), Y3
-	VMOVUPS      (DX)(R10*4), Y4
-	VMOVUPS      (CX)(R10*4), Y5
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	VMOVUPS      (DX), Y8
+	VBROADCASTSS 256(AX)(R10*4), Y3
+	VMOVUPS      (BX)(R9*4), Y4
+	VMOVUPS      (DX)(R9*4), Y5
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      (BX), Y8
 	VSUBPS       Y3, Y6, Y6
 	VMULPS       Y6, Y8, Y6
-	VMOVUPS      Y6, (AX)
-	VMOVUPS      32(DX), Y6
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      32(BX), Y6
 	VSUBPS       Y3, Y7, Y7
 	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, 32(AX)
+	VMOVUPS      Y6, 32(CX)
 	VSUBPS       Y3, Y5, Y3
 	VMULPS       Y3, Y4, Y3
-	VMOVUPS      Y3, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Y3, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop91
 
 done90:
 	JMP done88
 
 done89:
-	LEAQ -8(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -8(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done92
 
 loop93:
-	VBROADCASTSS (R9)(R11*4), Y3
-	VMOVUPS      (DX)(R10*4), Y4
-	VMOVUPS      (CX)(R10*4), Y5
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	VMOVUPS      64(CX), Y8
-	VMOVUPS      (DX), Y9
+	VBROADCASTSS 256(AX)(R10*4), Y3
+	VMOVUPS      (BX)(R9*4), Y4
+	VMOVUPS      (DX)(R9*4), Y5
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      (BX), Y9
 	VSUBPS       Y3, Y6, Y6
 	VMULPS       Y6, Y9, Y6
-	VMOVUPS      Y6, (AX)
-	VMOVUPS      32(DX), Y6
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      32(BX), Y6
 	VSUBPS       Y3, Y7, Y7
 	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, 32(AX)
-	VMOVUPS      64(DX), Y6
+	VMOVUPS      Y6, 32(CX)
+	VMOVUPS      64(BX), Y6
 	VSUBPS       Y3, Y8, Y7
 	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, 64(AX)
+	VMOVUPS      Y6, 64(CX)
 	VSUBPS       Y3, Y5, Y3
 	VMULPS       Y3, Y4, Y3
-	VMOVUPS      Y3, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Y3, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop93
 
 done92:
@@ -1213,95 +1211,95 @@ done76:
 	JMP done74
 
 done75:
-	CMPQ R11, $+6
+	CMPQ R10, $+6
 	JGT  done95
-	CMPQ R11, $+5
+	CMPQ R10, $+5
 	JGT  done97
-	LEAQ -8(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -8(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done98
 
 loop99:
-	VBROADCASTSS (R9)(R11*4), Y3
-	VMOVUPS      (DX)(R10*4), Y4
-	VMOVUPS      (CX)(R10*4), Y5
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	VMOVUPS      64(CX), Y8
-	VMOVUPS      96(CX), Y9
-	VMOVUPS      (DX), Y10
+	VBROADCASTSS 256(AX)(R10*4), Y3
+	VMOVUPS      (BX)(R9*4), Y4
+	VMOVUPS      (DX)(R9*4), Y5
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      96(DX), Y9
+	VMOVUPS      (BX), Y10
 	VSUBPS       Y3, Y6, Y6
 	VMULPS       Y6, Y10, Y6
-	VMOVUPS      Y6, (AX)
-	VMOVUPS      32(DX), Y6
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      32(BX), Y6
 	VSUBPS       Y3, Y7, Y7
 	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, 32(AX)
-	VMOVUPS      64(DX), Y6
+	VMOVUPS      Y6, 32(CX)
+	VMOVUPS      64(BX), Y6
 	VSUBPS       Y3, Y8, Y7
 	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, 64(AX)
-	VMOVUPS      96(DX), Y6
+	VMOVUPS      Y6, 64(CX)
+	VMOVUPS      96(BX), Y6
 	VSUBPS       Y3, Y9, Y7
 	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, 96(AX)
+	VMOVUPS      Y6, 96(CX)
 	VSUBPS       Y3, Y5, Y3
 	VMULPS       Y3, Y4, Y3
-	VMOVUPS      Y3, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Y3, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop99
 
 done98:
 	JMP done96
 
 done97:
-	LEAQ -8(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -8(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done100
 
 loop101:
-	VBROADCASTSS (R9)(R11*4), Y3
-	VMOVUPS      (DX)(R10*4), Y4
-	VMOVUPS      (CX)(R10*4), Y5
-	VMOVUPS      (CX), Y6
-	VMOVUPS      32(CX), Y7
-	VMOVUPS      64(CX), Y8
-	VMOVUPS      96(CX), Y9
-	VMOVUPS      128(CX), Y10
-	VMOVUPS      (DX), Y11
+	VBROADCASTSS 256(AX)(R10*4), Y3
+	VMOVUPS      (BX)(R9*4), Y4
+	VMOVUPS      (DX)(R9*4), Y5
+	VMOVUPS      (DX), Y6
+	VMOVUPS      32(DX), Y7
+	VMOVUPS      64(DX), Y8
+	VMOVUPS      96(DX), Y9
+	VMOVUPS      128(DX), Y10
+	VMOVUPS      (BX), Y11
 	VSUBPS       Y3, Y6, Y6
 	VMULPS       Y6, Y11, Y6
-	VMOVUPS      Y6, (AX)
-	VMOVUPS      32(DX), Y6
+	VMOVUPS      Y6, (CX)
+	VMOVUPS      32(BX), Y6
 	VSUBPS       Y3, Y7, Y7
 	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, 32(AX)
-	VMOVUPS      64(DX), Y6
+	VMOVUPS      Y6, 32(CX)
+	VMOVUPS      64(BX), Y6
 	VSUBPS       Y3, Y8, Y7
 	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, 64(AX)
-	VMOVUPS      96(DX), Y6
+	VMOVUPS      Y6, 64(CX)
+	VMOVUPS      96(BX), Y6
 	VSUBPS       Y3, Y9, Y7
 	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, 96(AX)
-	VMOVUPS      128(DX), Y6
+	VMOVUPS      Y6, 96(CX)
+	VMOVUPS      128(BX), Y6
 	VSUBPS       Y3, Y10, Y7
 	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, 128(AX)
+	VMOVUPS      Y6, 128(CX)
 	VSUBPS       Y3, Y5, Y3
 	VMULPS       Y3, Y4, Y3
-	VMOVUPS      Y3, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Y3, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop101
 
 done100:
@@ -1309,78 +1307,78 @@ done96:
 	JMP done94
 
 done95:
-	LEAQ -8(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -8(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done102
 
 loop103:
-	VBROADCASTSS (R9)(R11*4), Y3
-	VMOVUPS      (DX)(R10*4), Y4
-	VMOVUPS      (CX)(R10*4), Y5
-	MOVQ         $+0, R12
-	LEAQ         -32(SI), R13
-	CMPQ         R12, R13
+	VBROADCASTSS 256(AX)(R10*4), Y3
+	VMOVUPS      (BX)(R9*4), Y4
+	VMOVUPS      (DX)(R9*4), Y5
+	MOVQ         $+0, R11
+	LEAQ         -32(DI), R12
+	CMPQ         R11, R12
 	JGE          done104
 
 loop105:
-	VMOVUPS (CX)(R12*4), Y6
-	VMOVUPS 32(CX)(R12*4), Y7
-	VMOVUPS 64(CX)(R12*4), Y8
-	VMOVUPS 96(CX)(R12*4), Y9
-	VMOVUPS (DX)(R12*4), Y10
+	VMOVUPS (DX)(R11*4), Y6
+	VMOVUPS 32(DX)(R11*4), Y7
+	VMOVUPS 64(DX)(R11*4), Y8
+	VMOVUPS 96(DX)(R11*4), Y9
+	VMOVUPS (BX)(R11*4), Y10
 	VSUBPS  Y3, Y6, Y6
 	VMULPS  Y6, Y10, Y6
-	VMOVUPS Y6, (AX)(R12*4)
-	VMOVUPS 32(DX)(R12*4), Y6
+	VMOVUPS Y6, (CX)(R11*4)
+	VMOVUPS 32(BX)(R11*4), Y6
 	VSUBPS  Y3, Y7, Y7
 	VMULPS  Y7, Y6, Y6
-	VMOVUPS Y6, 32(AX)(R12*4)
-	VMOVUPS 64(DX)(R12*4), Y6
+	VMOVUPS Y6, 32(CX)(R11*4)
+	VMOVUPS 64(BX)(R11*4), Y6
 	VSUBPS  Y3, Y8, Y7
 	VMULPS  Y7, Y6, Y6
-	VMOVUPS Y6, 64(AX)(R12*4)
-	VMOVUPS 96(DX)(R12*4), Y6
+	VMOVUPS Y6, 64(CX)(R11*4)
+	VMOVUPS 96(BX)(R11*4), Y6
 	VSUBPS  Y3, Y9, Y7
 	VMULPS  Y7, Y6, Y6
-	VMOVUPS Y6, 96(AX)(R12*4)
-	LEAQ    32(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Y6, 96(CX)(R11*4)
+	LEAQ    32(R11), R11
+	CMPQ    R11, R12
 	JLT     loop105
 
 done104:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(DI), R12
+	CMPQ R11, R12
 	JGE  done106
 
 loop107:
-	VMOVUPS (CX)(R12*4), Y6
-	VMOVUPS (DX)(R12*4), Y7
+	VMOVUPS (DX)(R11*4), Y6
+	VMOVUPS (BX)(R11*4), Y7
 	VSUBPS  Y3, Y6, Y6
 	VMULPS  Y6, Y7, Y6
-	VMOVUPS Y6, (AX)(R12*4)
-	LEAQ    8(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Y6, (CX)(R11*4)
+	LEAQ    8(R11), R11
+	CMPQ    R11, R12
 	JLT     loop107
 
 done106:
 	VSUBPS  Y3, Y5, Y3
 	VMULPS  Y3, Y4, Y3
-	VMOVUPS Y3, (AX)(R10*4)
-	LEAQ    (AX)(SI*4), AX
-	LEAQ    (CX)(SI*4), CX
-	LEAQ    (DX)(SI*4), DX
-	LEAQ    1(R11), R11
-	CMPQ    R11, DI
+	VMOVUPS Y3, (CX)(R9*4)
+	LEAQ    (CX)(DI*4), CX
+	LEAQ    (DX)(DI*4), DX
+	LEAQ    (BX)(DI*4), BX
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
 	JLT     loop103
 
 done102:
 done94:
 done74:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	SUBQ  R9, BX
-	CMPQ  BX, $+0
+	MOVQ  R8, R9
+	IMULQ DI, R9
+	SUBQ  R9, SI
+	CMPQ  SI, $+0
 	JGT   loop41
 
 done40:
@@ -1390,10 +1388,12 @@ done1:
 
 // func SoftmaxGradF64AVX2(dst []float64, grad []float64, y []float64, cols int)
 // Requires: AVX, AVX2, CMOV
-TEXT ·SoftmaxGradF64AVX2(SB), $224-80
+TEXT ·SoftmaxGradF64AVX2(SB), $192-80
 	NO_LOCAL_POINTERS
-	MOVQ cols+72(FP), AX
-	CMPQ AX, $+3
+	LEAQ 31(SP), AX
+	ANDQ $-32, AX
+	MOVQ cols+72(FP), CX
+	CMPQ CX, $+3
 	JGT  done2
 	MOVQ cols+72(FP), AX
 	CMPQ AX, $+2
@@ -1969,23 +1969,21 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         grad_base+24(FP), CX
-	MOVQ         y_base+48(FP), DX
-	MOVQ         y_len+56(FP), BX
-	MOVQ         cols+72(FP), SI
-	MOVQ         $+4, DI
-	LEAQ         31(SP), R8
-	ANDQ         $-32, R8
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	MOVQ         y_len+56(FP), SI
+	MOVQ         cols+72(FP), DI
+	MOVQ         $+4, R8
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 32(R8)
+	VMOVUPS      Y0, 32(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 64(R8)
+	VMOVUPS      Y0, 64(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VMOVUPS      Y0, 96(R8)
-	CMPQ         BX, $+0
+	VMOVUPS      Y0, 96(AX)
+	CMPQ         SI, $+0
 	JLE          done34
 	VXORPS       X0, X0, X0
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
@@ -1993,22 +1991,22 @@ done2:
 
 loop35:
 	MOVQ    $+2048, R9
-	CMPQ    SI, $+2048
-	CMOVQGT SI, R9
-	CMPQ    BX, R9
-	CMOVQLT BX, R9
+	CMPQ    DI, $+2048
+	CMOVQGT DI, R9
+	CMPQ    SI, R9
+	CMOVQLT SI, R9
 
 loop37:
-	MOVQ  DI, R10
-	IMULQ SI, R10
+	MOVQ  R8, R10
+	IMULQ DI, R10
 	CMPQ  R10, R9
 	JLE   done36
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
+	LEAQ  -1(R8), R8
+	CMPQ  R8, $+0
 	JNE   loop37
 
 done36:
-	LEAQ         3(SI), R9
+	LEAQ         3(DI), R9
 	SHRQ         $0x02, R9
 	MOVQ         $+3, R10
 	CMPQ         R9, $+3
@@ -2017,16 +2015,16 @@ done36:
 	JGT          done39
 	CMPQ         R10, $+1
 	JGT          done41
-	VMOVQ        SI, X3
+	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     Y1, Y3, Y3
-	VMOVQ        SI, X4
+	VMOVQ        DI, X4
 	VPBROADCASTQ X4, Y4
 	VPCMPGTQ     Y1, Y4, Y4
-	MOVQ         CX, R9
-	MOVQ         DX, R10
+	MOVQ         DX, R9
+	MOVQ         BX, R10
 	MOVQ         $+0, R11
-	CMPQ         R11, DI
+	CMPQ         R11, R8
 	JGE          done42
 
 loop43:
@@ -2038,29 +2036,29 @@ loop43:
 	VMULPD     Y7, Y6, Y6
 	VANDPS     Y4, Y6, Y6
 	VADDPD     Y6, Y5, Y5
-	VMOVUPS    Y5, (R8)(R12*8)
-	LEAQ       (R9)(SI*8), R9
-	LEAQ       (R10)(SI*8), R10
+	VMOVUPS    Y5, (AX)(R12*8)
+	LEAQ       (R9)(DI*8), R9
+	LEAQ       (R10)(DI*8), R10
 	LEAQ       1(R11), R11
-	CMPQ       R11, DI
+	CMPQ       R11, R8
 	JLT        loop43
 
 done42:
 	JMP done40
 
 done41:
-	LEAQ         -4(SI), R9
+	LEAQ         -4(DI), R9
 	MOVQ         $+0, R10
-	SUBQ         SI, R10
+	SUBQ         DI, R10
 	ANDQ         $+3, R10
 	VMOVQ        R10, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     Y1, Y3, Y3
 	VXORPS       Y2, Y3, Y3
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         DX, R10
+	MOVQ         BX, R11
 	MOVQ         $+0, R12
-	CMPQ         R12, DI
+	CMPQ         R12, R8
 	JGE          done44
 
 loop45:
@@ -2076,11 +2074,11 @@ loop45:
 	VANDPS  Y3, Y5, Y5
 	VADDPD  Y5, Y6, Y5
 	VADDPD  Y5, Y4, Y4
-	VMOVUPS Y4, (R8)(R13*8)
-	LEAQ    (R10)(SI*8), R10
-	LEAQ    (R11)(SI*8), R11
+	VMOVUPS Y4, (AX)(R13*8)
+	LEAQ    (R10)(DI*8), R10
+	LEAQ    (R11)(DI*8), R11
 	LEAQ    1(R12), R12
-	CMPQ    R12, DI
+	CMPQ    R12, R8
 	JLT     loop45
 
 done44:
@@ -2088,18 +2086,18 @@ done40:
 	JMP done38
 
 done39:
-	LEAQ         -4(SI), R9
+	LEAQ         -4(DI), R9
 	MOVQ         $+0, R10
-	SUBQ         SI, R10
+	SUBQ         DI, R10
 	ANDQ         $+3, R10
 	VMOVQ        R10, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     Y1, Y3, Y3
 	VXORPS       Y2, Y3, Y3
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         DX, R10
+	MOVQ         BX, R11
 	MOVQ         $+0, R12
-	CMPQ         R12, DI
+	CMPQ         R12, R8
 	JGE          done46
 
 loop47:
@@ -2108,7 +2106,7 @@ loop47:
 	VMOVAPS Y0, Y4
 	VMOVUPS (R10)(R9*8), Y5
 	MOVQ    $+0, R14
-	LEAQ    -16(SI), R15
+	LEAQ    -16(DI), R15
 	CMPQ    R14, R15
 	JGE     done48
 
@@ -2134,7 +2132,7 @@ loop49:
 	JLT     loop49
 
 done48:
-	LEAQ -4(SI), R15
+	LEAQ -4(DI), R15
 	CMPQ R14, R15
 	JGE  done50
 
@@ -2152,104 +2150,102 @@ done50:
 	VMULPD  Y6, Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPD  Y5, Y4, Y4
-	VMOVUPS Y4, (R8)(R13*8)
-	LEAQ    (R10)(SI*8), R10
-	LEAQ    (R11)(SI*8), R11
+	VMOVUPS Y4, (AX)(R13*8)
+	LEAQ    (R10)(DI*8), R10
+	LEAQ    (R11)(DI*8), R11
 	LEAQ    1(R12), R12
-	CMPQ    R12, DI
+	CMPQ    R12, R8
 	JLT     loop47
 
 done46:
 done38:
-	VMOVUPS      (R8), Y3
-	VMOVUPS      32(R8), Y4
+	VMOVUPS      (AX), Y3
+	VMOVUPS      32(AX), Y4
 	VSHUFPS      $0x44, Y4, Y3, Y5
 	VSHUFPS      $0xee, Y4, Y3, Y3
 	VADDPD       Y3, Y5, Y3
-	VMOVUPS      64(R8), Y4
-	VMOVUPS      96(R8), Y5
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
 	VSHUFPS      $0x44, Y5, Y4, Y6
 	VSHUFPS      $0xee, Y5, Y4, Y4
 	VADDPD       Y4, Y6, Y4
 	VPERM2I128   $0x20, Y4, Y3, Y5
 	VPERM2I128   $0x31, Y4, Y3, Y3
 	VADDPD       Y3, Y5, Y3
-	LEAQ         191(SP), R9
-	ANDQ         $-32, R9
-	VMOVUPS      Y3, (R9)
-	LEAQ         3(SI), R10
-	SHRQ         $0x02, R10
-	MOVQ         $+3, R11
-	CMPQ         R10, $+3
-	CMOVQLT      R10, R11
-	CMPQ         R11, $+2
+	VMOVUPS      Y3, 128(AX)
+	LEAQ         3(DI), R9
+	SHRQ         $0x02, R9
+	MOVQ         $+3, R10
+	CMPQ         R9, $+3
+	CMOVQLT      R9, R10
+	CMPQ         R10, $+2
 	JGT          done53
-	CMPQ         R11, $+1
+	CMPQ         R10, $+1
 	JGT          done55
-	VMOVQ        SI, X3
+	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     Y1, Y3, Y3
-	MOVQ         $+0, R10
-	CMPQ         R10, DI
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
 	JGE          done56
 
 loop57:
-	VBROADCASTSD (R9)(R10*8), Y4
-	VMASKMOVPD   (DX), Y3, Y5
-	VMASKMOVPD   (CX), Y3, Y6
+	VBROADCASTSD 128(AX)(R9*8), Y4
+	VMASKMOVPD   (BX), Y3, Y5
+	VMASKMOVPD   (DX), Y3, Y6
 	VSUBPD       Y4, Y6, Y4
 	VMULPD       Y4, Y5, Y4
-	MOVQ         AX, R11
-	TESTQ        $+4, SI
+	MOVQ         CX, R10
+	TESTQ        $+4, DI
 	JEQ          done58
-	VMOVUPS      Y4, (R11)
+	VMOVUPS      Y4, (R10)
 
 done58:
-	TESTQ        $+2, SI
+	TESTQ        $+2, DI
 	JEQ          done59
-	VMOVUPS      X4, (R11)
+	VMOVUPS      X4, (R10)
 	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R11), R11
+	LEAQ         16(R10), R10
 
 done59:
-	TESTQ $+1, SI
+	TESTQ $+1, DI
 	JEQ   done60
-	VMOVQ X4, (R11)
+	VMOVQ X4, (R10)
 
 done60:
-	LEAQ (AX)(SI*8), AX
-	LEAQ (CX)(SI*8), CX
-	LEAQ (DX)(SI*8), DX
-	LEAQ 1(R10), R10
-	CMPQ R10, DI
+	LEAQ (CX)(DI*8), CX
+	LEAQ (DX)(DI*8), DX
+	LEAQ (BX)(DI*8), BX
+	LEAQ 1(R9), R9
+	CMPQ R9, R8
 	JLT  loop57
 
 done56:
 	JMP done54
 
 done55:
-	LEAQ -4(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -4(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done61
 
 loop62:
-	VBROADCASTSD (R9)(R11*8), Y3
-	VMOVUPS      (DX)(R10*8), Y4
-	VMOVUPS      (CX)(R10*8), Y5
-	VMOVUPS      (CX), Y6
-	VMOVUPS      (DX), Y7
+	VBROADCASTSD 128(AX)(R10*8), Y3
+	VMOVUPS      (BX)(R9*8), Y4
+	VMOVUPS      (DX)(R9*8), Y5
+	VMOVUPS      (DX), Y6
+	VMOVUPS      (BX), Y7
 	VSUBPD       Y3, Y6, Y6
 	VMULPD       Y6, Y7, Y6
-	VMOVUPS      Y6, (AX)
+	VMOVUPS      Y6, (CX)
 	VSUBPD       Y3, Y5, Y3
 	VMULPD       Y3, Y4, Y3
-	VMOVUPS      Y3, (AX)(R10*8)
-	LEAQ         (AX)(SI*8), AX
-	LEAQ         (CX)(SI*8), CX
-	LEAQ         (DX)(SI*8), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Y3, (CX)(R9*8)
+	LEAQ         (CX)(DI*8), CX
+	LEAQ         (DX)(DI*8), DX
+	LEAQ         (BX)(DI*8), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop62
 
 done61:
@@ -2257,77 +2253,77 @@ done54:
 	JMP done52
 
 done53:
-	LEAQ -4(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -4(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done63
 
 loop64:
-	VBROADCASTSD (R9)(R11*8), Y3
-	VMOVUPS      (DX)(R10*8), Y4
-	VMOVUPS      (CX)(R10*8), Y5
-	MOVQ         $+0, R12
-	LEAQ         -16(SI), R13
-	CMPQ         R12, R13
+	VBROADCASTSD 128(AX)(R10*8), Y3
+	VMOVUPS      (BX)(R9*8), Y4
+	VMOVUPS      (DX)(R9*8), Y5
+	MOVQ         $+0, R11
+	LEAQ         -16(DI), R12
+	CMPQ         R11, R12
 	JGE          done65
 
 loop66:
-	VMOVUPS (CX)(R12*8), Y6
-	VMOVUPS 32(CX)(R12*8), Y7
-	VMOVUPS 64(CX)(R12*8), Y8
-	VMOVUPS 96(CX)(R12*8), Y9
-	VMOVUPS (DX)(R12*8), Y10
+	VMOVUPS (DX)(R11*8), Y6
+	VMOVUPS 32(DX)(R11*8), Y7
+	VMOVUPS 64(DX)(R11*8), Y8
+	VMOVUPS 96(DX)(R11*8), Y9
+	VMOVUPS (BX)(R11*8), Y10
 	VSUBPD  Y3, Y6, Y6
 	VMULPD  Y6, Y10, Y6
-	VMOVUPS Y6, (AX)(R12*8)
-	VMOVUPS 32(DX)(R12*8), Y6
+	VMOVUPS Y6, (CX)(R11*8)
+	VMOVUPS 32(BX)(R11*8), Y6
 	VSUBPD  Y3, Y7, Y7
 	VMULPD  Y7, Y6, Y6
-	VMOVUPS Y6, 32(AX)(R12*8)
-	VMOVUPS 64(DX)(R12*8), Y6
+	VMOVUPS Y6, 32(CX)(R11*8)
+	VMOVUPS 64(BX)(R11*8), Y6
 	VSUBPD  Y3, Y8, Y7
 	VMULPD  Y7, Y6, Y6
-	VMOVUPS Y6, 64(AX)(R12*8)
-	VMOVUPS 96(DX)(R12*8), Y6
+	VMOVUPS Y6, 64(CX)(R11*8)
+	VMOVUPS 96(BX)(R11*8), Y6
 	VSUBPD  Y3, Y9, Y7
 	VMULPD  Y7, Y6, Y6
-	VMOVUPS Y6, 96(AX)(R12*8)
-	LEAQ    16(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Y6, 96(CX)(R11*8)
+	LEAQ    16(R11), R11
+	CMPQ    R11, R12
 	JLT     loop66
 
 done65:
-	LEAQ -4(SI), R13
-	CMPQ R12, R13
+	LEAQ -4(DI), R12
+	CMPQ R11, R12
 	JGE  done67
 
 loop68:
-	VMOVUPS (CX)(R12*8), Y6
-	VMOVUPS (DX)(R12*8), Y7
+	VMOVUPS (DX)(R11*8), Y6
+	VMOVUPS (BX)(R11*8), Y7
 	VSUBPD  Y3, Y6, Y6
 	VMULPD  Y6, Y7, Y6
-	VMOVUPS Y6, (AX)(R12*8)
-	LEAQ    4(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Y6, (CX)(R11*8)
+	LEAQ    4(R11), R11
+	CMPQ    R11, R12
 	JLT     loop68
 
 done67:
 	VSUBPD  Y3, Y5, Y3
 	VMULPD  Y3, Y4, Y3
-	VMOVUPS Y3, (AX)(R10*8)
-	LEAQ    (AX)(SI*8), AX
-	LEAQ    (CX)(SI*8), CX
-	LEAQ    (DX)(SI*8), DX
-	LEAQ    1(R11), R11
-	CMPQ    R11, DI
+	VMOVUPS Y3, (CX)(R9*8)
+	LEAQ    (CX)(DI*8), CX
+	LEAQ    (DX)(DI*8), DX
+	LEAQ    (BX)(DI*8), BX
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
 	JLT     loop64
 
 done63:
 done52:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	SUBQ  R9, BX
-	CMPQ  BX, $+0
+	MOVQ  R8, R9
+	IMULQ DI, R9
+	SUBQ  R9, SI
+	CMPQ  SI, $+0
 	JGT   loop35
 
 done34:

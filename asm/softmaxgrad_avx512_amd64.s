@@ -7,10 +7,12 @@
 
 // func SoftmaxGradF32AVX512(dst []float32, grad []float32, y []float32, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·SoftmaxGradF32AVX512(SB), $1216-80
+TEXT ·SoftmaxGradF32AVX512(SB), $1152-80
 	NO_LOCAL_POINTERS
-	MOVQ cols+72(FP), AX
-	CMPQ AX, $+3
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ cols+72(FP), CX
+	CMPQ CX, $+3
 	JGT  done2
 	MOVQ cols+72(FP), AX
 	CMPQ AX, $+2
@@ -508,68 +510,66 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         grad_base+24(FP), CX
-	MOVQ         y_base+48(FP), DX
-	MOVQ         y_len+56(FP), BX
-	MOVQ         cols+72(FP), SI
-	MOVQ         $+16, DI
-	LEAQ         63(SP), R8
-	ANDQ         $-64, R8
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	MOVQ         y_len+56(FP), SI
+	MOVQ         cols+72(FP), DI
+	MOVQ         $+16, R8
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, (R8)
+	VMOVUPS      Z0, (AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 64(R8)
+	VMOVUPS      Z0, 64(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 128(R8)
+	VMOVUPS      Z0, 128(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 192(R8)
+	VMOVUPS      Z0, 192(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 256(R8)
+	VMOVUPS      Z0, 256(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 320(R8)
+	VMOVUPS      Z0, 320(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 384(R8)
+	VMOVUPS      Z0, 384(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 448(R8)
+	VMOVUPS      Z0, 448(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 512(R8)
+	VMOVUPS      Z0, 512(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 576(R8)
+	VMOVUPS      Z0, 576(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 640(R8)
+	VMOVUPS      Z0, 640(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 704(R8)
+	VMOVUPS      Z0, 704(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 768(R8)
+	VMOVUPS      Z0, 768(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 832(R8)
+	VMOVUPS      Z0, 832(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 896(R8)
+	VMOVUPS      Z0, 896(AX)
 	VBROADCASTSS const_3f800000<>+0(SB), Z0
-	VMOVUPS      Z0, 960(R8)
-	CMPQ         BX, $+0
+	VMOVUPS      Z0, 960(AX)
+	CMPQ         SI, $+0
 	JLE          done16
 	VXORPS       X0, X0, X0
 
 loop17:
 	MOVQ    $+4096, R9
-	CMPQ    SI, $+4096
-	CMOVQGT SI, R9
-	CMPQ    BX, R9
-	CMOVQLT BX, R9
+	CMPQ    DI, $+4096
+	CMOVQGT DI, R9
+	CMPQ    SI, R9
+	CMOVQLT SI, R9
 
 loop19:
-	MOVQ  DI, R10
-	IMULQ SI, R10
+	MOVQ  R8, R10
+	IMULQ DI, R10
 	CMPQ  R10, R9
 	JLE   done18
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
+	LEAQ  -1(R8), R8
+	CMPQ  R8, $+0
 	JNE   loop19
 
 done18:
-	LEAQ    15(SI), R9
+	LEAQ    15(DI), R9
 	SHRQ    $0x04, R9
 	MOVQ    $+7, R10
 	CMPQ    R9, $+7
@@ -581,15 +581,15 @@ done18:
 	CMPQ    R10, $+1
 	JGT     done25
 	MOVQ    $-1, R9
-	BZHIQ   SI, R9, R9
+	BZHIQ   DI, R9, R9
 	KMOVQ   R9, K1
 	MOVQ    $-1, R9
-	BZHIQ   SI, R9, R9
+	BZHIQ   DI, R9, R9
 	KMOVQ   R9, K2
-	MOVQ    CX, R9
-	MOVQ    DX, R10
+	MOVQ    DX, R9
+	MOVQ    BX, R10
 	MOVQ    $+0, R11
-	CMPQ    R11, DI
+	CMPQ    R11, R8
 	JGE     done26
 
 loop27:
@@ -601,29 +601,29 @@ loop27:
 	VMULPS      Z3, Z2, Z2
 	VPBLENDMD   Z2, Z0, K2, Z2
 	VADDPS      Z2, Z1, Z1
-	VMOVUPS     Z1, (R8)(R12*4)
-	LEAQ        (R9)(SI*4), R9
-	LEAQ        (R10)(SI*4), R10
+	VMOVUPS     Z1, (AX)(R12*4)
+	LEAQ        (R9)(DI*4), R9
+	LEAQ        (R10)(DI*4), R10
 	LEAQ        1(R11), R11
-	CMPQ        R11, DI
+	CMPQ        R11, R8
 	JLT         loop27
 
 done26:
 	JMP done24
 
 done25:
-	LEAQ  -16(SI), R9
+	LEAQ  -16(DI), R9
 	MOVQ  $+0, R10
-	SUBQ  SI, R10
+	SUBQ  DI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  CX, R10
-	MOVQ  DX, R11
+	MOVQ  DX, R10
+	MOVQ  BX, R11
 	MOVQ  $+0, R12
-	CMPQ  R12, DI
+	CMPQ  R12, R8
 	JGE   done28
 
 loop29:
@@ -639,11 +639,11 @@ loop29:
 	VPBLENDMD Z2, Z0, K1, Z2
 	VADDPS    Z2, Z3, Z2
 	VADDPS    Z2, Z1, Z1
-	VMOVUPS   Z1, (R8)(R13*4)
-	LEAQ      (R10)(SI*4), R10
-	LEAQ      (R11)(SI*4), R11
+	VMOVUPS   Z1, (AX)(R13*4)
+	LEAQ      (R10)(DI*4), R10
+	LEAQ      (R11)(DI*4), R11
 	LEAQ      1(R12), R12
-	CMPQ      R12, DI
+	CMPQ      R12, R8
 	JLT       loop29
 
 done28:
@@ -653,18 +653,18 @@ done24:
 done23:
 	CMPQ  R10, $+3
 	JGT   done31
-	LEAQ  -16(SI), R9
+	LEAQ  -16(DI), R9
 	MOVQ  $+0, R10
-	SUBQ  SI, R10
+	SUBQ  DI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  CX, R10
-	MOVQ  DX, R11
+	MOVQ  DX, R10
+	MOVQ  BX, R11
 	MOVQ  $+0, R12
-	CMPQ  R12, DI
+	CMPQ  R12, R8
 	JGE   done32
 
 loop33:
@@ -684,29 +684,29 @@ loop33:
 	VADDPS    Z2, Z4, Z2
 	VADDPS    Z2, Z3, Z2
 	VADDPS    Z2, Z1, Z1
-	VMOVUPS   Z1, (R8)(R13*4)
-	LEAQ      (R10)(SI*4), R10
-	LEAQ      (R11)(SI*4), R11
+	VMOVUPS   Z1, (AX)(R13*4)
+	LEAQ      (R10)(DI*4), R10
+	LEAQ      (R11)(DI*4), R11
 	LEAQ      1(R12), R12
-	CMPQ      R12, DI
+	CMPQ      R12, R8
 	JLT       loop33
 
 done32:
 	JMP done30
 
 done31:
-	LEAQ  -16(SI), R9
+	LEAQ  -16(DI), R9
 	MOVQ  $+0, R10
-	SUBQ  SI, R10
+	SUBQ  DI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  CX, R10
-	MOVQ  DX, R11
+	MOVQ  DX, R10
+	MOVQ  BX, R11
 	MOVQ  $+0, R12
-	CMPQ  R12, DI
+	CMPQ  R12, R8
 	JGE   done34
 
 loop35:
@@ -730,11 +730,11 @@ loop35:
 	VMULPS    Z3, Z2, Z2
 	VPBLENDMD Z2, Z0, K1, Z2
 	VADDPS    Z2, Z1, Z1
-	VMOVUPS   Z1, (R8)(R13*4)
-	LEAQ      (R10)(SI*4), R10
-	LEAQ      (R11)(SI*4), R11
+	VMOVUPS   Z1, (AX)(R13*4)
+	LEAQ      (R10)(DI*4), R10
+	LEAQ      (R11)(DI*4), R11
 	LEAQ      1(R12), R12
-	CMPQ      R12, DI
+	CMPQ      R12, R8
 	JLT       loop35
 
 done34:
@@ -747,18 +747,18 @@ done21:
 	JGT   done37
 	CMPQ  R10, $+5
 	JGT   done39
-	LEAQ  -16(SI), R9
+	LEAQ  -16(DI), R9
 	MOVQ  $+0, R10
-	SUBQ  SI, R10
+	SUBQ  DI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  CX, R10
-	MOVQ  DX, R11
+	MOVQ  DX, R10
+	MOVQ  BX, R11
 	MOVQ  $+0, R12
-	CMPQ  R12, DI
+	CMPQ  R12, R8
 	JGE   done40
 
 loop41:
@@ -786,29 +786,29 @@ loop41:
 	VPBLENDMD Z2, Z0, K1, Z2
 	VADDPS    Z2, Z3, Z2
 	VADDPS    Z2, Z1, Z1
-	VMOVUPS   Z1, (R8)(R13*4)
-	LEAQ      (R10)(SI*4), R10
-	LEAQ      (R11)(SI*4), R11
+	VMOVUPS   Z1, (AX)(R13*4)
+	LEAQ      (R10)(DI*4), R10
+	LEAQ      (R11)(DI*4), R11
 	LEAQ      1(R12), R12
-	CMPQ      R12, DI
+	CMPQ      R12, R8
 	JLT       loop41
 
 done40:
 	JMP done38
 
 done39:
-	LEAQ  -16(SI), R9
+	LEAQ  -16(DI), R9
 	MOVQ  $+0, R10
-	SUBQ  SI, R10
+	SUBQ  DI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  CX, R10
-	MOVQ  DX, R11
+	MOVQ  DX, R10
+	MOVQ  BX, R11
 	MOVQ  $+0, R12
-	CMPQ  R12, DI
+	CMPQ  R12, R8
 	JGE   done42
 
 loop43:
@@ -840,11 +840,11 @@ loop43:
 	VADDPS    Z2, Z4, Z2
 	VADDPS    Z2, Z3, Z2
 	VADDPS    Z2, Z1, Z1
-	VMOVUPS   Z1, (R8)(R13*4)
-	LEAQ      (R10)(SI*4), R10
-	LEAQ      (R11)(SI*4), R11
+	VMOVUPS   Z1, (AX)(R13*4)
+	LEAQ      (R10)(DI*4), R10
+	LEAQ      (R11)(DI*4), R11
 	LEAQ      1(R12), R12
-	CMPQ      R12, DI
+	CMPQ      R12, R8
 	JLT       loop43
 
 done42:
@@ -852,18 +852,18 @@ done38:
 	JMP done36
 
 done37:
-	LEAQ  -16(SI), R9
+	LEAQ  -16(DI), R9
 	MOVQ  $+0, R10
-	SUBQ  SI, R10
+	SUBQ  DI, R10
 	ANDQ  $+15, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  CX, R10
-	MOVQ  DX, R11
+	MOVQ  DX, R10
+	MOVQ  BX, R11
 	MOVQ  $+0, R12
-	CMPQ  R12, DI
+	CMPQ  R12, R8
 	JGE   done44
 
 loop45:
@@ -872,7 +872,7 @@ loop45:
 	VMOVAPS Z0, Z1
 	VMOVUPS (R10)(R9*4), Z2
 	MOVQ    $+0, R14
-	LEAQ    -64(SI), R15
+	LEAQ    -64(DI), R15
 	CMPQ    R14, R15
 	JGE     done46
 
@@ -898,7 +898,7 @@ loop47:
 	JLT     loop47
 
 done46:
-	LEAQ -16(SI), R15
+	LEAQ -16(DI), R15
 	CMPQ R14, R15
 	JGE  done48
 
@@ -916,36 +916,36 @@ done48:
 	VMULPS    Z3, Z2, Z2
 	VPBLENDMD Z2, Z0, K1, Z2
 	VADDPS    Z2, Z1, Z1
-	VMOVUPS   Z1, (R8)(R13*4)
-	LEAQ      (R10)(SI*4), R10
-	LEAQ      (R11)(SI*4), R11
+	VMOVUPS   Z1, (AX)(R13*4)
+	LEAQ      (R10)(DI*4), R10
+	LEAQ      (R11)(DI*4), R11
 	LEAQ      1(R12), R12
-	CMPQ      R12, DI
+	CMPQ      R12, R8
 	JLT       loop45
 
 done44:
 done36:
 done20:
-	VMOVUPS    (R8), Z1
-	VMOVUPS    64(R8), Z2
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VADDPS     Z1, Z3, Z1
-	VMOVUPS    128(R8), Z2
-	VMOVUPS    192(R8), Z3
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VADDPS     Z2, Z4, Z2
 	VSHUFPS    $0x88, Z2, Z1, Z3
 	VSHUFPS    $0xdd, Z2, Z1, Z1
 	VADDPS     Z1, Z3, Z1
-	VMOVUPS    256(R8), Z2
-	VMOVUPS    320(R8), Z3
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VADDPS     Z2, Z4, Z2
-	VMOVUPS    384(R8), Z3
-	VMOVUPS    448(R8), Z4
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VADDPS     Z3, Z5, Z3
@@ -955,26 +955,26 @@ done20:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VADDPS     Z1, Z3, Z1
-	VMOVUPS    512(R8), Z2
-	VMOVUPS    576(R8), Z3
+	VMOVUPS    512(AX), Z2
+	VMOVUPS    576(AX), Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VADDPS     Z2, Z4, Z2
-	VMOVUPS    640(R8), Z3
-	VMOVUPS    704(R8), Z4
+	VMOVUPS    640(AX), Z3
+	VMOVUPS    704(AX), Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VADDPS     Z3, Z5, Z3
 	VSHUFPS    $0x88, Z3, Z2, Z4
 	VSHUFPS    $0xdd, Z3, Z2, Z2
 	VADDPS     Z2, Z4, Z2
-	VMOVUPS    768(R8), Z3
-	VMOVUPS    832(R8), Z4
+	VMOVUPS    768(AX), Z3
+	VMOVUPS    832(AX), Z4
 	VSHUFPS    $0x88, Z4, Z3, Z5
 	VSHUFPS    $0xdd, Z4, Z3, Z3
 	VADDPS     Z3, Z5, Z3
-	VMOVUPS    896(R8), Z4
-	VMOVUPS    960(R8), Z5
+	VMOVUPS    896(AX), Z4
+	VMOVUPS    960(AX), Z5
 	VSHUFPS    $0x88, Z5, Z4, Z6
 	VSHUFPS    $0xdd, Z5, Z4, Z4
 	VADDPS     Z4, Z6, Z4
@@ -987,67 +987,65 @@ done20:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VADDPS     Z1, Z3, Z1
-	LEAQ       1151(SP), R9
-	ANDQ       $-64, R9
-	VMOVUPS    Z1, (R9)
-	LEAQ       15(SI), R10
-	SHRQ       $0x04, R10
-	MOVQ       $+7, R11
-	CMPQ       R10, $+7
-	CMOVQLT    R10, R11
-	CMPQ       R11, $+4
+	VMOVUPS    Z1, 1024(AX)
+	LEAQ       15(DI), R9
+	SHRQ       $0x04, R9
+	MOVQ       $+7, R10
+	CMPQ       R9, $+7
+	CMOVQLT    R9, R10
+	CMPQ       R10, $+4
 	JGT        done51
-	CMPQ       R11, $+2
+	CMPQ       R10, $+2
 	JGT        done53
-	CMPQ       R11, $+1
+	CMPQ       R10, $+1
 	JGT        done55
-	MOVQ       $-1, R10
-	BZHIQ      SI, R10, R10
-	KMOVQ      R10, K1
-	MOVQ       $+0, R10
-	CMPQ       R10, DI
+	MOVQ       $-1, R9
+	BZHIQ      DI, R9, R9
+	KMOVQ      R9, K1
+	MOVQ       $+0, R9
+	CMPQ       R9, R8
 	JGE        done56
 
 loop57:
-	VBROADCASTSS (R9)(R10*4), Z1
-	VMOVDQU32.Z  (DX), K1, Z2
-	VMOVDQU32.Z  (CX), K1, Z3
+	VBROADCASTSS 1024(AX)(R9*4), Z1
+	VMOVDQU32.Z  (BX), K1, Z2
+	VMOVDQU32.Z  (DX), K1, Z3
 	VSUBPS       Z1, Z3, Z1
 	VMULPS       Z1, Z2, Z1
-	VMOVDQU32    Z1, K1, (AX)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVDQU32    Z1, K1, (CX)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop57
 
 done56:
 	JMP done54
 
 done55:
-	LEAQ -16(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -16(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done58
 
 loop59:
-	VBROADCASTSS (R9)(R11*4), Z1
-	VMOVUPS      (DX)(R10*4), Z2
-	VMOVUPS      (CX)(R10*4), Z3
-	VMOVUPS      (CX), Z4
-	VMOVUPS      (DX), Z5
+	VBROADCASTSS 1024(AX)(R10*4), Z1
+	VMOVUPS      (BX)(R9*4), Z2
+	VMOVUPS      (DX)(R9*4), Z3
+	VMOVUPS      (DX), Z4
+	VMOVUPS      (BX), Z5
 	VSUBPS       Z1, Z4, Z4
 	VMULPS       Z4, Z5, Z4
-	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z4, (CX)
 	VSUBPS       Z1, Z3, Z1
 	VMULPS       Z1, Z2, Z1
-	VMOVUPS      Z1, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Z1, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop59
 
 done58:
@@ -1055,73 +1053,73 @@ done54:
 	JMP done52
 
 done53:
-	CMPQ R11, $+3
+	CMPQ R10, $+3
 	JGT  done61
-	LEAQ -16(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -16(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done62
 
 loop63:
-	VBROADCASTSS (R9)(R11*4), Z1
-	VMOVUPS      (DX)(R10*4), Z2
-	VMOVUPS      (CX)(R10*4), Z3
-	VMOVUPS      (CX), Z4
-	VMOVUPS      64(CX), Z5
-	VMOVUPS      (DX), Z6
+	VBROADCASTSS 1024(AX)(R10*4), Z1
+	VMOVUPS      (BX)(R9*4), Z2
+	VMOVUPS      (DX)(R9*4), Z3
+	VMOVUPS      (DX), Z4
+	VMOVUPS      64(DX), Z5
+	VMOVUPS      (BX), Z6
 	VSUBPS       Z1, Z4, Z4
 	VMULPS       Z4, Z6, Z4
-	VMOVUPS      Z4, (AX)
-	VMOVUPS      64(DX), Z4
+	VMOVUPS      Z4, (CX)
+	VMOVUPS      64(BX), Z4
 	VSUBPS       Z1, Z5, Z5
 	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 64(AX)
+	VMOVUPS      Z4, 64(CX)
 	VSUBPS       Z1, Z3, Z1
 	VMULPS       Z1, Z2, Z1
-	VMOVUPS      Z1, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Z1, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop63
 
 done62:
 	JMP done60
 
 done61:
-	LEAQ -16(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -16(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done64
 
 loop65:
-	VBROADCASTSS (R9)(R11*4), Z1
-	VMOVUPS      (DX)(R10*4), Z2
-	VMOVUPS      (CX)(R10*4), Z3
-	VMOVUPS      (CX), Z4
-	VMOVUPS      64(CX), Z5
-	VMOVUPS      128(CX), Z6
-	VMOVUPS      (DX), Z7
+	VBROADCASTSS 1024(AX)(R10*4), Z1
+	VMOVUPS      (BX)(R9*4), Z2
+	VMOVUPS      (DX)(R9*4), Z3
+	VMOVUPS      (DX), Z4
+	VMOVUPS      64(DX), Z5
+	VMOVUPS      128(DX), Z6
+	VMOVUPS      (BX), Z7
 	VSUBPS       Z1, Z4, Z4
 	VMULPS       Z4, Z7, Z4
-	VMOVUPS      Z4, (AX)
-	VMOVUPS      64(DX), Z4
+	VMOVUPS      Z4, (CX)
+	VMOVUPS      64(BX), Z4
 	VSUBPS       Z1, Z5, Z5
 	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 64(AX)
-	VMOVUPS      128(DX), Z4
+	VMOVUPS      Z4, 64(CX)
+	VMOVUPS      128(BX), Z4
 	VSUBPS       Z1, Z6, Z5
 	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z4, 128(CX)
 	VSUBPS       Z1, Z3, Z1
 	VMULPS       Z1, Z2, Z1
-	VMOVUPS      Z1, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Z1, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop65
 
 done64:
@@ -1130,95 +1128,95 @@ done52:
 	JMP done50
 
 done51:
-	CMPQ R11, $+6
+	CMPQ R10, $+6
 	JGT  done67
-	CMPQ R11, $+5
+	CMPQ R10, $+5
 	JGT  done69
-	LEAQ -16(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -16(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done70
 
 loop71:
-	VBROADCASTSS (R9)(R11*4), Z1
-	VMOVUPS      (DX)(R10*4), Z2
-	VMOVUPS      (CX)(R10*4), Z3
-	VMOVUPS      (CX), Z4
-	VMOVUPS      64(CX), Z5
-	VMOVUPS      128(CX), Z6
-	VMOVUPS      192(CX), Z7
-	VMOVUPS      (DX), Z8
+	VBROADCASTSS 1024(AX)(R10*4), Z1
+	VMOVUPS      (BX)(R9*4), Z2
+	VMOVUPS      (DX)(R9*4), Z3
+	VMOVUPS      (DX), Z4
+	VMOVUPS      64(DX), Z5
+	VMOVUPS      128(DX), Z6
+	VMOVUPS      192(DX), Z7
+	VMOVUPS      (BX), Z8
 	VSUBPS       Z1, Z4, Z4
 	VMULPS       Z4, Z8, Z4
-	VMOVUPS      Z4, (AX)
-	VMOVUPS      64(DX), Z4
+	VMOVUPS      Z4, (CX)
+	VMOVUPS      64(BX), Z4
 	VSUBPS       Z1, Z5, Z5
 	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 64(AX)
-	VMOVUPS      128(DX), Z4
+	VMOVUPS      Z4, 64(CX)
+	VMOVUPS      128(BX), Z4
 	VSUBPS       Z1, Z6, Z5
 	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 128(AX)
-	VMOVUPS      192(DX), Z4
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      192(BX), Z4
 	VSUBPS       Z1, Z7, Z5
 	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 192(AX)
+	VMOVUPS      Z4, 192(CX)
 	VSUBPS       Z1, Z3, Z1
 	VMULPS       Z1, Z2, Z1
-	VMOVUPS      Z1, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Z1, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop71
 
 done70:
 	JMP done68
 
 done69:
-	LEAQ -16(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -16(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done72
 
 loop73:
-	VBROADCASTSS (R9)(R11*4), Z1
-	VMOVUPS      (DX)(R10*4), Z2
-	VMOVUPS      (CX)(R10*4), Z3
-	VMOVUPS      (CX), Z4
-	VMOVUPS      64(CX), Z5
-	VMOVUPS      128(CX), Z6
-	VMOVUPS      192(CX), Z7
-	VMOVUPS      256(CX), Z8
-	VMOVUPS      (DX), Z9
+	VBROADCASTSS 1024(AX)(R10*4), Z1
+	VMOVUPS      (BX)(R9*4), Z2
+	VMOVUPS      (DX)(R9*4), Z3
+	VMOVUPS      (DX), Z4
+	VMOVUPS      64(DX), Z5
+	VMOVUPS      128(DX), Z6
+	VMOVUPS      192(DX), Z7
+	VMOVUPS      256(DX), Z8
+	VMOVUPS      (BX), Z9
 	VSUBPS       Z1, Z4, Z4
 	VMULPS       Z4, Z9, Z4
-	VMOVUPS      Z4, (AX)
-	VMOVUPS      64(DX), Z4
+	VMOVUPS      Z4, (CX)
+	VMOVUPS      64(BX), Z4
 	VSUBPS       Z1, Z5, Z5
 	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 64(AX)
-	VMOVUPS      128(DX), Z4
+	VMOVUPS      Z4, 64(CX)
+	VMOVUPS      128(BX), Z4
 	VSUBPS       Z1, Z6, Z5
 	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 128(AX)
-	VMOVUPS      192(DX), Z4
+	VMOVUPS      Z4, 128(CX)
+	VMOVUPS      192(BX), Z4
 	VSUBPS       Z1, Z7, Z5
 	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 192(AX)
-	VMOVUPS      256(DX), Z4
+	VMOVUPS      Z4, 192(CX)
+	VMOVUPS      256(BX), Z4
 	VSUBPS       Z1, Z8, Z5
 	VMULPS       Z5, Z4, Z4
-	VMOVUPS      Z4, 256(AX)
+	VMOVUPS      Z4, 256(CX)
 	VSUBPS       Z1, Z3, Z1
 	VMULPS       Z1, Z2, Z1
-	VMOVUPS      Z1, (AX)(R10*4)
-	LEAQ         (AX)(SI*4), AX
-	LEAQ         (CX)(SI*4), CX
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Z1, (CX)(R9*4)
+	LEAQ         (CX)(DI*4), CX
+	LEAQ         (DX)(DI*4), DX
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop73
 
 done72:
@@ -1226,78 +1224,78 @@ done68:
 	JMP done66
 
 done67:
-	LEAQ -16(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -16(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done74
 
 loop75:
-	VBROADCASTSS (R9)(R11*4), Z1
-	VMOVUPS      (DX)(R10*4), Z2
-	VMOVUPS      (CX)(R10*4), Z3
-	MOVQ         $+0, R12
-	LEAQ         -64(SI), R13
-	CMPQ         R12, R13
+	VBROADCASTSS 1024(AX)(R10*4), Z1
+	VMOVUPS      (BX)(R9*4), Z2
+	VMOVUPS      (DX)(R9*4), Z3
+	MOVQ         $+0, R11
+	LEAQ         -64(DI), R12
+	CMPQ         R11, R12
 	JGE          done76
 
 loop77:
-	VMOVUPS (CX)(R12*4), Z4
-	VMOVUPS 64(CX)(R12*4), Z5
-	VMOVUPS 128(CX)(R12*4), Z6
-	VMOVUPS 192(CX)(R12*4), Z7
-	VMOVUPS (DX)(R12*4), Z8
+	VMOVUPS (DX)(R11*4), Z4
+	VMOVUPS 64(DX)(R11*4), Z5
+	VMOVUPS 128(DX)(R11*4), Z6
+	VMOVUPS 192(DX)(R11*4), Z7
+	VMOVUPS (BX)(R11*4), Z8
 	VSUBPS  Z1, Z4, Z4
 	VMULPS  Z4, Z8, Z4
-	VMOVUPS Z4, (AX)(R12*4)
-	VMOVUPS 64(DX)(R12*4), Z4
+	VMOVUPS Z4, (CX)(R11*4)
+	VMOVUPS 64(BX)(R11*4), Z4
 	VSUBPS  Z1, Z5, Z5
 	VMULPS  Z5, Z4, Z4
-	VMOVUPS Z4, 64(AX)(R12*4)
-	VMOVUPS 128(DX)(R12*4), Z4
+	VMOVUPS Z4, 64(CX)(R11*4)
+	VMOVUPS 128(BX)(R11*4), Z4
 	VSUBPS  Z1, Z6, Z5
 	VMULPS  Z5, Z4, Z4
-	VMOVUPS Z4, 128(AX)(R12*4)
-	VMOVUPS 192(DX)(R12*4), Z4
+	VMOVUPS Z4, 128(CX)(R11*4)
+	VMOVUPS 192(BX)(R11*4), Z4
 	VSUBPS  Z1, Z7, Z5
 	VMULPS  Z5, Z4, Z4
-	VMOVUPS Z4, 192(AX)(R12*4)
-	LEAQ    64(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Z4, 192(CX)(R11*4)
+	LEAQ    64(R11), R11
+	CMPQ    R11, R12
 	JLT     loop77
 
 done76:
-	LEAQ -16(SI), R13
-	CMPQ R12, R13
+	LEAQ -16(DI), R12
+	CMPQ R11, R12
 	JGE  done78
 
 loop79:
-	VMOVUPS (CX)(R12*4), Z4
-	VMOVUPS (DX)(R12*4), Z5
+	VMOVUPS (DX)(R11*4), Z4
+	VMOVUPS (BX)(R11*4), Z5
 	VSUBPS  Z1, Z4, Z4
 	VMULPS  Z4, Z5, Z4
-	VMOVUPS Z4, (AX)(R12*4)
-	LEAQ    16(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Z4, (CX)(R11*4)
+	LEAQ    16(R11), R11
+	CMPQ    R11, R12
 	JLT     loop79
 
 done78:
 	VSUBPS  Z1, Z3, Z1
 	VMULPS  Z1, Z2, Z1
-	VMOVUPS Z1, (AX)(R10*4)
-	LEAQ    (AX)(SI*4), AX
-	LEAQ    (CX)(SI*4), CX
-	LEAQ    (DX)(SI*4), DX
-	LEAQ    1(R11), R11
-	CMPQ    R11, DI
+	VMOVUPS Z1, (CX)(R9*4)
+	LEAQ    (CX)(DI*4), CX
+	LEAQ    (DX)(DI*4), DX
+	LEAQ    (BX)(DI*4), BX
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
 	JLT     loop75
 
 done74:
 done66:
 done50:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	SUBQ  R9, BX
-	CMPQ  BX, $+0
+	MOVQ  R8, R9
+	IMULQ DI, R9
+	SUBQ  R9, SI
+	CMPQ  SI, $+0
 	JGT   loop17
 
 done16:
@@ -1307,10 +1305,12 @@ done1:
 
 // func SoftmaxGradF64AVX512(dst []float64, grad []float64, y []float64, cols int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
-TEXT ·SoftmaxGradF64AVX512(SB), $704-80
+TEXT ·SoftmaxGradF64AVX512(SB), $640-80
 	NO_LOCAL_POINTERS
-	MOVQ cols+72(FP), AX
-	CMPQ AX, $+3
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ cols+72(FP), CX
+	CMPQ CX, $+3
 	JGT  done2
 	MOVQ cols+72(FP), AX
 	CMPQ AX, $+2
@@ -1806,52 +1806,50 @@ done3:
 	JMP done1
 
 done2:
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         grad_base+24(FP), CX
-	MOVQ         y_base+48(FP), DX
-	MOVQ         y_len+56(FP), BX
-	MOVQ         cols+72(FP), SI
-	MOVQ         $+8, DI
-	LEAQ         63(SP), R8
-	ANDQ         $-64, R8
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         y_base+48(FP), BX
+	MOVQ         y_len+56(FP), SI
+	MOVQ         cols+72(FP), DI
+	MOVQ         $+8, R8
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, (R8)
+	VMOVUPS      Z0, (AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 64(R8)
+	VMOVUPS      Z0, 64(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 128(R8)
+	VMOVUPS      Z0, 128(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 192(R8)
+	VMOVUPS      Z0, 192(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 256(R8)
+	VMOVUPS      Z0, 256(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 320(R8)
+	VMOVUPS      Z0, 320(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 384(R8)
+	VMOVUPS      Z0, 384(AX)
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
-	VMOVUPS      Z0, 448(R8)
-	CMPQ         BX, $+0
+	VMOVUPS      Z0, 448(AX)
+	CMPQ         SI, $+0
 	JLE          done16
 	VXORPS       X0, X0, X0
 
 loop17:
 	MOVQ    $+2048, R9
-	CMPQ    SI, $+2048
-	CMOVQGT SI, R9
-	CMPQ    BX, R9
-	CMOVQLT BX, R9
+	CMPQ    DI, $+2048
+	CMOVQGT DI, R9
+	CMPQ    SI, R9
+	CMOVQLT SI, R9
 
 loop19:
-	MOVQ  DI, R10
-	IMULQ SI, R10
+	MOVQ  R8, R10
+	IMULQ DI, R10
 	CMPQ  R10, R9
 	JLE   done18
-	LEAQ  -1(DI), DI
-	CMPQ  DI, $+0
+	LEAQ  -1(R8), R8
+	CMPQ  R8, $+0
 	JNE   loop19
 
 done18:
-	LEAQ    7(SI), R9
+	LEAQ    7(DI), R9
 	SHRQ    $0x03, R9
 	MOVQ    $+3, R10
 	CMPQ    R9, $+3
@@ -1861,15 +1859,15 @@ done18:
 	CMPQ    R10, $+1
 	JGT     done23
 	MOVQ    $-1, R9
-	BZHIQ   SI, R9, R9
+	BZHIQ   DI, R9, R9
 	KMOVQ   R9, K1
 	MOVQ    $-1, R9
-	BZHIQ   SI, R9, R9
+	BZHIQ   DI, R9, R9
 	KMOVQ   R9, K2
-	MOVQ    CX, R9
-	MOVQ    DX, R10
+	MOVQ    DX, R9
+	MOVQ    BX, R10
 	MOVQ    $+0, R11
-	CMPQ    R11, DI
+	CMPQ    R11, R8
 	JGE     done24
 
 loop25:
@@ -1881,29 +1879,29 @@ loop25:
 	VMULPD      Z3, Z2, Z2
 	VPBLENDMQ   Z2, Z0, K2, Z2
 	VADDPD      Z2, Z1, Z1
-	VMOVUPS     Z1, (R8)(R12*8)
-	LEAQ        (R9)(SI*8), R9
-	LEAQ        (R10)(SI*8), R10
+	VMOVUPS     Z1, (AX)(R12*8)
+	LEAQ        (R9)(DI*8), R9
+	LEAQ        (R10)(DI*8), R10
 	LEAQ        1(R11), R11
-	CMPQ        R11, DI
+	CMPQ        R11, R8
 	JLT         loop25
 
 done24:
 	JMP done22
 
 done23:
-	LEAQ  -8(SI), R9
+	LEAQ  -8(DI), R9
 	MOVQ  $+0, R10
-	SUBQ  SI, R10
+	SUBQ  DI, R10
 	ANDQ  $+7, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  CX, R10
-	MOVQ  DX, R11
+	MOVQ  DX, R10
+	MOVQ  BX, R11
 	MOVQ  $+0, R12
-	CMPQ  R12, DI
+	CMPQ  R12, R8
 	JGE   done26
 
 loop27:
@@ -1919,11 +1917,11 @@ loop27:
 	VPBLENDMQ Z2, Z0, K1, Z2
 	VADDPD    Z2, Z3, Z2
 	VADDPD    Z2, Z1, Z1
-	VMOVUPS   Z1, (R8)(R13*8)
-	LEAQ      (R10)(SI*8), R10
-	LEAQ      (R11)(SI*8), R11
+	VMOVUPS   Z1, (AX)(R13*8)
+	LEAQ      (R10)(DI*8), R10
+	LEAQ      (R11)(DI*8), R11
 	LEAQ      1(R12), R12
-	CMPQ      R12, DI
+	CMPQ      R12, R8
 	JLT       loop27
 
 done26:
@@ -1931,18 +1929,18 @@ done22:
 	JMP done20
 
 done21:
-	LEAQ  -8(SI), R9
+	LEAQ  -8(DI), R9
 	MOVQ  $+0, R10
-	SUBQ  SI, R10
+	SUBQ  DI, R10
 	ANDQ  $+7, R10
 	MOVQ  $-1, R11
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	MOVQ  CX, R10
-	MOVQ  DX, R11
+	MOVQ  DX, R10
+	MOVQ  BX, R11
 	MOVQ  $+0, R12
-	CMPQ  R12, DI
+	CMPQ  R12, R8
 	JGE   done28
 
 loop29:
@@ -1951,7 +1949,7 @@ loop29:
 	VMOVAPS Z0, Z1
 	VMOVUPS (R10)(R9*8), Z2
 	MOVQ    $+0, R14
-	LEAQ    -32(SI), R15
+	LEAQ    -32(DI), R15
 	CMPQ    R14, R15
 	JGE     done30
 
@@ -1977,7 +1975,7 @@ loop31:
 	JLT     loop31
 
 done30:
-	LEAQ -8(SI), R15
+	LEAQ -8(DI), R15
 	CMPQ R14, R15
 	JGE  done32
 
@@ -1995,35 +1993,35 @@ done32:
 	VMULPD    Z3, Z2, Z2
 	VPBLENDMQ Z2, Z0, K1, Z2
 	VADDPD    Z2, Z1, Z1
-	VMOVUPS   Z1, (R8)(R13*8)
-	LEAQ      (R10)(SI*8), R10
-	LEAQ      (R11)(SI*8), R11
+	VMOVUPS   Z1, (AX)(R13*8)
+	LEAQ      (R10)(DI*8), R10
+	LEAQ      (R11)(DI*8), R11
 	LEAQ      1(R12), R12
-	CMPQ      R12, DI
+	CMPQ      R12, R8
 	JLT       loop29
 
 done28:
 done20:
-	VMOVUPS    (R8), Z1
-	VMOVUPS    64(R8), Z2
+	VMOVUPS    (AX), Z1
+	VMOVUPS    64(AX), Z2
 	VSHUFPS    $0x44, Z2, Z1, Z3
 	VSHUFPS    $0xee, Z2, Z1, Z1
 	VADDPD     Z1, Z3, Z1
-	VMOVUPS    128(R8), Z2
-	VMOVUPS    192(R8), Z3
+	VMOVUPS    128(AX), Z2
+	VMOVUPS    192(AX), Z3
 	VSHUFPS    $0x44, Z3, Z2, Z4
 	VSHUFPS    $0xee, Z3, Z2, Z2
 	VADDPD     Z2, Z4, Z2
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VADDPD     Z1, Z3, Z1
-	VMOVUPS    256(R8), Z2
-	VMOVUPS    320(R8), Z3
+	VMOVUPS    256(AX), Z2
+	VMOVUPS    320(AX), Z3
 	VSHUFPS    $0x44, Z3, Z2, Z4
 	VSHUFPS    $0xee, Z3, Z2, Z2
 	VADDPD     Z2, Z4, Z2
-	VMOVUPS    384(R8), Z3
-	VMOVUPS    448(R8), Z4
+	VMOVUPS    384(AX), Z3
+	VMOVUPS    448(AX), Z4
 	VSHUFPS    $0x44, Z4, Z3, Z5
 	VSHUFPS    $0xee, Z4, Z3, Z3
 	VADDPD     Z3, Z5, Z3
@@ -2033,65 +2031,63 @@ done20:
 	VSHUFI32X4 $0x88, Z2, Z1, Z3
 	VSHUFI32X4 $0xdd, Z2, Z1, Z1
 	VADDPD     Z1, Z3, Z1
-	LEAQ       639(SP), R9
-	ANDQ       $-64, R9
-	VMOVUPS    Z1, (R9)
-	LEAQ       7(SI), R10
-	SHRQ       $0x03, R10
-	MOVQ       $+3, R11
-	CMPQ       R10, $+3
-	CMOVQLT    R10, R11
-	CMPQ       R11, $+2
+	VMOVUPS    Z1, 512(AX)
+	LEAQ       7(DI), R9
+	SHRQ       $0x03, R9
+	MOVQ       $+3, R10
+	CMPQ       R9, $+3
+	CMOVQLT    R9, R10
+	CMPQ       R10, $+2
 	JGT        done35
-	CMPQ       R11, $+1
+	CMPQ       R10, $+1
 	JGT        done37
-	MOVQ       $-1, R10
-	BZHIQ      SI, R10, R10
-	KMOVQ      R10, K1
-	MOVQ       $+0, R10
-	CMPQ       R10, DI
+	MOVQ       $-1, R9
+	BZHIQ      DI, R9, R9
+	KMOVQ      R9, K1
+	MOVQ       $+0, R9
+	CMPQ       R9, R8
 	JGE        done38
 
 loop39:
-	VBROADCASTSD (R9)(R10*8), Z1
-	VMOVDQU64.Z  (DX), K1, Z2
-	VMOVDQU64.Z  (CX), K1, Z3
+	VBROADCASTSD 512(AX)(R9*8), Z1
+	VMOVDQU64.Z  (BX), K1, Z2
+	VMOVDQU64.Z  (DX), K1, Z3
 	VSUBPD       Z1, Z3, Z1
 	VMULPD       Z1, Z2, Z1
-	VMOVDQU64    Z1, K1, (AX)
-	LEAQ         (AX)(SI*8), AX
-	LEAQ         (CX)(SI*8), CX
-	LEAQ         (DX)(SI*8), DX
-	LEAQ         1(R10), R10
-	CMPQ         R10, DI
+	VMOVDQU64    Z1, K1, (CX)
+	LEAQ         (CX)(DI*8), CX
+	LEAQ         (DX)(DI*8), DX
+	LEAQ         (BX)(DI*8), BX
+	LEAQ         1(R9), R9
+	CMPQ         R9, R8
 	JLT          loop39
 
 done38:
 	JMP done36
 
 done37:
-	LEAQ -8(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -8(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done40
 
 loop41:
-	VBROADCASTSD (R9)(R11*8), Z1
-	VMOVUPS      (DX)(R10*8), Z2
-	VMOVUPS      (CX)(R10*8), Z3
-	VMOVUPS      (CX), Z4
-	VMOVUPS      (DX), Z5
+	VBROADCASTSD 512(AX)(R10*8), Z1
+	VMOVUPS      (BX)(R9*8), Z2
+	VMOVUPS      (DX)(R9*8), Z3
+	VMOVUPS      (DX), Z4
+	VMOVUPS      (BX), Z5
 	VSUBPD       Z1, Z4, Z4
 	VMULPD       Z4, Z5, Z4
-	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z4, (CX)
 	VSUBPD       Z1, Z3, Z1
 	VMULPD       Z1, Z2, Z1
-	VMOVUPS      Z1, (AX)(R10*8)
-	LEAQ         (AX)(SI*8), AX
-	LEAQ         (CX)(SI*8), CX
-	LEAQ         (DX)(SI*8), DX
-	LEAQ         1(R11), R11
-	CMPQ         R11, DI
+	VMOVUPS      Z1, (CX)(R9*8)
+	LEAQ         (CX)(DI*8), CX
+	LEAQ         (DX)(DI*8), DX
+	LEAQ         (BX)(DI*8), BX
+	LEAQ         1(R10), R10
+	CMPQ         R10, R8
 	JLT          loop41
 
 done40:
@@ -2099,77 +2095,77 @@ done36:
 	JMP done34
 
 done35:
-	LEAQ -8(SI), R10
-	MOVQ $+0, R11
-	CMPQ R11, DI
+	LEAQ -8(DI), R9
+	MOVQ $+0, R10
+	CMPQ R10, R8
 	JGE  done42
 
 loop43:
-	VBROADCASTSD (R9)(R11*8), Z1
-	VMOVUPS      (DX)(R10*8), Z2
-	VMOVUPS      (CX)(R10*8), Z3
-	MOVQ         $+0, R12
-	LEAQ         -32(SI), R13
-	CMPQ         R12, R13
+	VBROADCASTSD 512(AX)(R10*8), Z1
+	VMOVUPS      (BX)(R9*8), Z2
+	VMOVUPS      (DX)(R9*8), Z3
+	MOVQ         $+0, R11
+	LEAQ         -32(DI), R12
+	CMPQ         R11, R12
 	JGE          done44
 
 loop45:
-	VMOVUPS (CX)(R12*8), Z4
-	VMOVUPS 64(CX)(R12*8), Z5
-	VMOVUPS 128(CX)(R12*8), Z6
-	VMOVUPS 192(CX)(R12*8), Z7
-	VMOVUPS (DX)(R12*8), Z8
+	VMOVUPS (DX)(R11*8), Z4
+	VMOVUPS 64(DX)(R11*8), Z5
+	VMOVUPS 128(DX)(R11*8), Z6
+	VMOVUPS 192(DX)(R11*8), Z7
+	VMOVUPS (BX)(R11*8), Z8
 	VSUBPD  Z1, Z4, Z4
 	VMULPD  Z4, Z8, Z4
-	VMOVUPS Z4, (AX)(R12*8)
-	VMOVUPS 64(DX)(R12*8), Z4
+	VMOVUPS Z4, (CX)(R11*8)
+	VMOVUPS 64(BX)(R11*8), Z4
 	VSUBPD  Z1, Z5, Z5
 	VMULPD  Z5, Z4, Z4
-	VMOVUPS Z4, 64(AX)(R12*8)
-	VMOVUPS 128(DX)(R12*8), Z4
+	VMOVUPS Z4, 64(CX)(R11*8)
+	VMOVUPS 128(BX)(R11*8), Z4
 	VSUBPD  Z1, Z6, Z5
 	VMULPD  Z5, Z4, Z4
-	VMOVUPS Z4, 128(AX)(R12*8)
-	VMOVUPS 192(DX)(R12*8), Z4
+	VMOVUPS Z4, 128(CX)(R11*8)
+	VMOVUPS 192(BX)(R11*8), Z4
 	VSUBPD  Z1, Z7, Z5
 	VMULPD  Z5, Z4, Z4
-	VMOVUPS Z4, 192(AX)(R12*8)
-	LEAQ    32(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Z4, 192(CX)(R11*8)
+	LEAQ    32(R11), R11
+	CMPQ    R11, R12
 	JLT     loop45
 
 done44:
-	LEAQ -8(SI), R13
-	CMPQ R12, R13
+	LEAQ -8(DI), R12
+	CMPQ R11, R12
 	JGE  done46
 
 loop47:
-	VMOVUPS (CX)(R12*8), Z4
-	VMOVUPS (DX)(R12*8), Z5
+	VMOVUPS (DX)(R11*8), Z4
+	VMOVUPS (BX)(R11*8), Z5
 	VSUBPD  Z1, Z4, Z4
 	VMULPD  Z4, Z5, Z4
-	VMOVUPS Z4, (AX)(R12*8)
-	LEAQ    8(R12), R12
-	CMPQ    R12, R13
+	VMOVUPS Z4, (CX)(R11*8)
+	LEAQ    8(R11), R11
+	CMPQ    R11, R12
 	JLT     loop47
 
 done46:
 	VSUBPD  Z1, Z3, Z1
 	VMULPD  Z1, Z2, Z1
-	VMOVUPS Z1, (AX)(R10*8)
-	LEAQ    (AX)(SI*8), AX
-	LEAQ    (CX)(SI*8), CX
-	LEAQ    (DX)(SI*8), DX
-	LEAQ    1(R11), R11
-	CMPQ    R11, DI
+	VMOVUPS Z1, (CX)(R9*8)
+	LEAQ    (CX)(DI*8), CX
+	LEAQ    (DX)(DI*8), DX
+	LEAQ    (BX)(DI*8), BX
+	LEAQ    1(R10), R10
+	CMPQ    R10, R8
 	JLT     loop43
 
 done42:
 done34:
-	MOVQ  DI, R9
-	IMULQ SI, R9
-	SUBQ  R9, BX
-	CMPQ  BX, $+0
+	MOVQ  R8, R9
+	IMULQ DI, R9
+	SUBQ  R9, SI
+	CMPQ  SI, $+0
 	JGT   loop17
 
 done16:

@@ -9,14 +9,14 @@
 // Requires: AVX, AVX2, CMOV
 TEXT ·TransposeU8AVX2(SB), $288-80
 	NO_LOCAL_POINTERS
-	MOVQ    rows+48(FP), AX
-	MOVQ    cols+56(FP), CX
-	CMPQ    AX, CX
-	CMOVQLT AX, CX
-	CMPQ    CX, $+8
-	JGE     done1
 	LEAQ    31(SP), AX
 	ANDQ    $-32, AX
+	MOVQ    rows+48(FP), CX
+	MOVQ    cols+56(FP), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	CMPQ    DX, $+8
+	JGE     done1
 	MOVQ    cols+56(FP), CX
 	MOVQ    $+0, DX
 	CMPQ    DX, CX
@@ -326,14 +326,14 @@ done18:
 // Requires: AVX, AVX2, CMOV
 TEXT ·TransposeU16AVX2(SB), $288-80
 	NO_LOCAL_POINTERS
-	MOVQ    rows+48(FP), AX
-	MOVQ    cols+56(FP), CX
-	CMPQ    AX, CX
-	CMOVQLT AX, CX
-	CMPQ    CX, $+8
-	JGE     done1
 	LEAQ    31(SP), AX
 	ANDQ    $-32, AX
+	MOVQ    rows+48(FP), CX
+	MOVQ    cols+56(FP), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	CMPQ    DX, $+8
+	JGE     done1
 	MOVQ    cols+56(FP), CX
 	MOVQ    $+0, DX
 	CMPQ    DX, CX
@@ -633,14 +633,14 @@ done18:
 // Requires: AVX, AVX2, CMOV
 TEXT ·TransposeU32AVX2(SB), $288-80
 	NO_LOCAL_POINTERS
-	MOVQ    rows+48(FP), AX
-	MOVQ    cols+56(FP), CX
-	CMPQ    AX, CX
-	CMOVQLT AX, CX
-	CMPQ    CX, $+8
-	JGE     done1
 	LEAQ    31(SP), AX
 	ANDQ    $-32, AX
+	MOVQ    rows+48(FP), CX
+	MOVQ    cols+56(FP), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	CMPQ    DX, $+8
+	JGE     done1
 	MOVQ    cols+56(FP), CX
 	MOVQ    $+0, DX
 	CMPQ    DX, CX
@@ -893,14 +893,14 @@ done14:
 // Requires: AVX, AVX2, CMOV
 TEXT ·TransposeU64AVX2(SB), $160-80
 	NO_LOCAL_POINTERS
-	MOVQ    rows+48(FP), AX
-	MOVQ    cols+56(FP), CX
-	CMPQ    AX, CX
-	CMOVQLT AX, CX
-	CMPQ    CX, $+4
-	JGE     done1
 	LEAQ    31(SP), AX
 	ANDQ    $-32, AX
+	MOVQ    rows+48(FP), CX
+	MOVQ    cols+56(FP), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	CMPQ    DX, $+4
+	JGE     done1
 	MOVQ    cols+56(FP), CX
 	MOVQ    $+0, DX
 	CMPQ    DX, CX

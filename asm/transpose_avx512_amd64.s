@@ -9,14 +9,14 @@
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·TransposeU8AVX512(SB), $1088-80
 	NO_LOCAL_POINTERS
-	MOVQ    rows+48(FP), AX
-	MOVQ    cols+56(FP), CX
-	CMPQ    AX, CX
-	CMOVQLT AX, CX
-	CMPQ    CX, $+16
-	JGE     done1
 	LEAQ    63(SP), AX
 	ANDQ    $-64, AX
+	MOVQ    rows+48(FP), CX
+	MOVQ    cols+56(FP), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	CMPQ    DX, $+16
+	JGE     done1
 	MOVQ    cols+56(FP), CX
 	MOVQ    $+0, DX
 	CMPQ    DX, CX
@@ -393,14 +393,14 @@ done10:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·TransposeU16AVX512(SB), $1088-80
 	NO_LOCAL_POINTERS
-	MOVQ    rows+48(FP), AX
-	MOVQ    cols+56(FP), CX
-	CMPQ    AX, CX
-	CMOVQLT AX, CX
-	CMPQ    CX, $+16
-	JGE     done1
 	LEAQ    63(SP), AX
 	ANDQ    $-64, AX
+	MOVQ    rows+48(FP), CX
+	MOVQ    cols+56(FP), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	CMPQ    DX, $+16
+	JGE     done1
 	MOVQ    cols+56(FP), CX
 	MOVQ    $+0, DX
 	CMPQ    DX, CX
@@ -777,14 +777,14 @@ done10:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·TransposeU32AVX512(SB), $1088-80
 	NO_LOCAL_POINTERS
-	MOVQ    rows+48(FP), AX
-	MOVQ    cols+56(FP), CX
-	CMPQ    AX, CX
-	CMOVQLT AX, CX
-	CMPQ    CX, $+16
-	JGE     done1
 	LEAQ    63(SP), AX
 	ANDQ    $-64, AX
+	MOVQ    rows+48(FP), CX
+	MOVQ    cols+56(FP), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	CMPQ    DX, $+16
+	JGE     done1
 	MOVQ    cols+56(FP), CX
 	MOVQ    $+0, DX
 	CMPQ    DX, CX
@@ -1143,14 +1143,14 @@ done10:
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·TransposeU64AVX512(SB), $576-80
 	NO_LOCAL_POINTERS
-	MOVQ    rows+48(FP), AX
-	MOVQ    cols+56(FP), CX
-	CMPQ    AX, CX
-	CMOVQLT AX, CX
-	CMPQ    CX, $+8
-	JGE     done1
 	LEAQ    63(SP), AX
 	ANDQ    $-64, AX
+	MOVQ    rows+48(FP), CX
+	MOVQ    cols+56(FP), DX
+	CMPQ    CX, DX
+	CMOVQLT CX, DX
+	CMPQ    DX, $+8
+	JGE     done1
 	MOVQ    cols+56(FP), CX
 	MOVQ    $+0, DX
 	CMPQ    DX, CX

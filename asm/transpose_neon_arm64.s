@@ -8,14 +8,14 @@
 // func TransposeU8NEON(dst, x []uint8, rows, cols, dstStride, xStride int)
 TEXT ·TransposeU8NEON(SB), $80-80
 	NO_LOCAL_POINTERS
-	MOVD  rows+48(FP), R0
-	MOVD  cols+56(FP), R1
-	CMP   R1, R0
-	CSEL  LT, R0, R1, R0
-	CMP   $4, R0
-	BGE   done1
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
+	MOVD  rows+48(FP), R1
+	MOVD  cols+56(FP), R2
+	CMP   R2, R1
+	CSEL  LT, R1, R2, R1
+	CMP   $4, R1
+	BGE   done1
 	MOVD  cols+56(FP), R1
 	MOVD  $0, R2
 	CMP   R1, R2
@@ -239,14 +239,14 @@ done16:
 // func TransposeU16NEON(dst, x []uint16, rows, cols, dstStride, xStride int)
 TEXT ·TransposeU16NEON(SB), $80-80
 	NO_LOCAL_POINTERS
-	MOVD  rows+48(FP), R0
-	MOVD  cols+56(FP), R1
-	CMP   R1, R0
-	CSEL  LT, R0, R1, R0
-	CMP   $4, R0
-	BGE   done1
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
+	MOVD  rows+48(FP), R1
+	MOVD  cols+56(FP), R2
+	CMP   R2, R1
+	CSEL  LT, R1, R2, R1
+	CMP   $4, R1
+	BGE   done1
 	MOVD  cols+56(FP), R1
 	MOVD  $0, R2
 	CMP   R1, R2
@@ -459,14 +459,14 @@ done16:
 // func TransposeU32NEON(dst, x []uint32, rows, cols, dstStride, xStride int)
 TEXT ·TransposeU32NEON(SB), $80-80
 	NO_LOCAL_POINTERS
-	MOVD  rows+48(FP), R0
-	MOVD  cols+56(FP), R1
-	CMP   R1, R0
-	CSEL  LT, R0, R1, R0
-	CMP   $4, R0
-	BGE   done1
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
+	MOVD  rows+48(FP), R1
+	MOVD  cols+56(FP), R2
+	CMP   R2, R1
+	CSEL  LT, R1, R2, R1
+	CMP   $4, R1
+	BGE   done1
 	MOVD  cols+56(FP), R1
 	MOVD  $0, R2
 	CMP   R1, R2
@@ -668,14 +668,14 @@ done16:
 // func TransposeU64NEON(dst, x []uint64, rows, cols, dstStride, xStride int)
 TEXT ·TransposeU64NEON(SB), $48-80
 	NO_LOCAL_POINTERS
-	MOVD  rows+48(FP), R0
-	MOVD  cols+56(FP), R1
-	CMP   R1, R0
-	CSEL  LT, R0, R1, R0
-	CMP   $2, R0
-	BGE   done1
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
+	MOVD  rows+48(FP), R1
+	MOVD  cols+56(FP), R2
+	CMP   R2, R1
+	CSEL  LT, R1, R2, R1
+	CMP   $2, R1
+	BGE   done1
 	MOVD  cols+56(FP), R1
 	MOVD  $0, R2
 	CMP   R1, R2

@@ -103,6 +103,65 @@ func orderKeys64I64Vector(level Level, dst, x []int64, descending bool) {
 	}
 }
 
+// NegativeKeys is [generic.NegativeKeys] at the given level. It is plumbing: see the package's doc.
+func NegativeKeys[I elem.Index](level Level, dst []int32, loss []float32, labels []I) (positives, negatives int) {
+	switch {
+	case level != Generic && elem.Size[I]() == 4:
+		return negativeKeysI32Vector(level, dst, loss, elem.Slice[int32](labels))
+	case level != Generic && elem.Size[I]() == 8:
+		return negativeKeysI64Vector(level, dst, loss, elem.Slice[int64](labels))
+	default:
+		return generic.NegativeKeys(dst, loss, labels)
+	}
+}
+
+//go:noinline
+func negativeKeysI32Vector(level Level, dst []int32, loss []float32, labels []int32) (positives, negatives int) {
+	race.Write(dst)
+	race.Read(loss)
+	race.Read(labels)
+	switch level {
+	case AVX512:
+		return asm.NegativeKeysI32AVX512(dst, loss, labels)
+	default:
+		return asm.NegativeKeysI32AVX2(dst, loss, labels)
+	}
+}
+
+//go:noinline
+func negativeKeysI64Vector(level Level, dst []int32, loss []float32, labels []int64) (positives, negatives int) {
+	race.Write(dst)
+	race.Read(loss)
+	race.Read(labels)
+	switch level {
+	case AVX512:
+		return asm.NegativeKeysI64AVX512(dst, loss, labels)
+	default:
+		return asm.NegativeKeysI64AVX2(dst, loss, labels)
+	}
+}
+
+// SortSample is [generic.SortSample] at the given level. It is plumbing: see the package's doc.
+func SortSample(level Level, keys []int32) {
+	switch {
+	case level != Generic:
+		sortSampleVector(level, keys)
+	default:
+		generic.SortSample(keys)
+	}
+}
+
+//go:noinline
+func sortSampleVector(level Level, keys []int32) {
+	race.Write(keys)
+	switch level {
+	case AVX512:
+		asm.SortSampleAVX512(keys)
+	default:
+		asm.SortSampleAVX2(keys)
+	}
+}
+
 // RankKeys is [generic.RankKeys] at the given level. It is plumbing: see the package's doc.
 func RankKeys[K elem.Index](level Level, dst []int32, keys []K, cols int) {
 	switch {

@@ -83,6 +83,50 @@ func orderKeys64I64Vector(level Level, dst, x []int64, descending bool) {
 	}
 }
 
+// NegativeKeys is [generic.NegativeKeys] at the given level. It is plumbing: see the package's doc.
+func NegativeKeys[I elem.Index](level Level, dst []int32, loss []float32, labels []I) (positives, negatives int) {
+	switch {
+	case level != Generic && elem.Size[I]() == 4:
+		return negativeKeysI32Vector(level, dst, loss, elem.Slice[int32](labels))
+	case level != Generic && elem.Size[I]() == 8:
+		return negativeKeysI64Vector(level, dst, loss, elem.Slice[int64](labels))
+	default:
+		return generic.NegativeKeys(dst, loss, labels)
+	}
+}
+
+//go:noinline
+func negativeKeysI32Vector(level Level, dst []int32, loss []float32, labels []int32) (positives, negatives int) {
+	race.Write(dst)
+	race.Read(loss)
+	race.Read(labels)
+	return asm.NegativeKeysI32NEON(dst, loss, labels)
+}
+
+//go:noinline
+func negativeKeysI64Vector(level Level, dst []int32, loss []float32, labels []int64) (positives, negatives int) {
+	race.Write(dst)
+	race.Read(loss)
+	race.Read(labels)
+	return asm.NegativeKeysI64NEON(dst, loss, labels)
+}
+
+// SortSample is [generic.SortSample] at the given level. It is plumbing: see the package's doc.
+func SortSample(level Level, keys []int32) {
+	switch {
+	case level != Generic:
+		sortSampleVector(level, keys)
+	default:
+		generic.SortSample(keys)
+	}
+}
+
+//go:noinline
+func sortSampleVector(level Level, keys []int32) {
+	race.Write(keys)
+	asm.SortSampleNEON(keys)
+}
+
 // RankKeys is [generic.RankKeys] at the given level. It is plumbing: see the package's doc.
 func RankKeys[K elem.Index](level Level, dst []int32, keys []K, cols int) {
 	switch {

@@ -19,6 +19,16 @@ func OrderKeys64[T elem.Number](level Level, dst []int64, x []T, descending bool
 	generic.OrderKeys64(dst, x, descending)
 }
 
+// NegativeKeys is [generic.NegativeKeys] at the given level. It is plumbing: see the package's doc.
+func NegativeKeys[I elem.Index](level Level, dst []int32, loss []float32, labels []I) (positives, negatives int) {
+	return generic.NegativeKeys(dst, loss, labels)
+}
+
+// SortSample is [generic.SortSample] at the given level. It is plumbing: see the package's doc.
+func SortSample(level Level, keys []int32) {
+	generic.SortSample(keys)
+}
+
 // RankKeys is [generic.RankKeys] at the given level. It is plumbing: see the package's doc.
 func RankKeys[K elem.Index](level Level, dst []int32, keys []K, cols int) {
 	generic.RankKeys(dst, keys, cols)

@@ -41,6 +41,28 @@ func orderKey[K int32 | int64, T elem.Number](v T, magnitudeBits int64, greatest
 	return key
 }
 
+// NegativeKeys sets dst to the descending key of the loss where the label is 0,
+// and elsewhere to the greatest key, which no float has. It counts the labels above 0, and those of 0.
+func NegativeKeys[I elem.Index](dst []int32, loss []float32, labels []I) (positives, negatives int) {
+	OrderKeys32(dst, loss, true)
+	for i, label := range labels {
+		if label == 0 {
+			negatives++
+			continue
+		}
+		if dst[i] = math.MaxInt32; label > 0 {
+			positives++
+		}
+	}
+	return positives, negatives
+}
+
+// SampleSize is how many keys SortSample takes.
+const SampleSize = 64
+
+// SortSample sorts SampleSize keys.
+func SortSample(keys []int32) { slices.Sort(keys) }
+
 // RankKeys gives each key its place in the stable order of its row. It is for
 // short rows: the time grows with the square of their length.
 func RankKeys[K elem.Index](dst []int32, keys []K, cols int) {
@@ -65,8 +87,8 @@ func SurveyKeys[K elem.Index](keys []K) (least, most K, descents int) {
 	return slices.Min(keys), slices.Max(keys), descents
 }
 
-// FilterKeys copies the keys from lo to hi to the start of dst, which has room for
-// them, and counts those below lo. The rest of dst is undefined.
+// FilterKeys copies the keys from lo to hi to the start of dst, which is at least
+// as long as keys, and counts those below lo. The rest of dst is undefined.
 func FilterKeys[K elem.Index](dst, keys []K, lo, hi K) (below, count int) {
 	for _, key := range keys {
 		if key < lo {

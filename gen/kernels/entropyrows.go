@@ -82,24 +82,16 @@ func (g entropyGroup) span() simd.Span { return g.f.Partial(g.t, g.first, g.rows
 
 // peaksAndSums returns each row's largest logit and Σ e^(logit − peak). If there
 // is a gradient, it gets the terms of those sums.
-func (g entropyGroup) peaksAndSums(beforeGrad func(peaks perRow)) (peaks perRow, sums simd.Vec) {
-	peaks, sums = keepPerRow(rowPeaks(g.rowGroups, g.in("logits")[0])), g.f.Splat(g.t, 0).Var()
-	if beforeGrad != nil {
-		beforeGrad(peaks)
+func (g entropyGroup) peaksAndSums() (peaks perRow, sums simd.Vec) {
+	f := g.f
+	peaks, sums = keepPerRow(f.Splat(g.t, 0)), f.Splat(g.t, 0).Var()
+	keep := func(p perRow, s simd.Vec) {
+		peaks.lanes.Store(p.lanes.Load())
+		sums.Set(s)
 	}
-	sum := func(s softmax, slices ...string) func() {
-		return func() {
-			sums.Set(g.reduce(g.t, simd.Vec.Add, g.in(slices...), func(r row, at []simd.Ptr) simd.Vec {
-				// Memory would otherwise stand idle during the exponentials.
-				const lineBytes, aheadBytes = 64, 4096
-				for offset := 0; offset < r.vectors*g.f.ISA().VectorBytes(); offset += lineBytes {
-					at[0].As(simd.U8).Plus(aheadBytes + offset).Prefetch()
-				}
-				return s.rowSum(r, at[len(at)-1], at[0], peaks.of(r))
-			}))
-		}
-	}
-	g.f.IfElse(g.f.Len("grad").NonZero(), sum(softmax{}, "logits", "grad"), sum(softmax{log: true}, "logits"))
+	f.IfElse(f.Len("grad").NonZero(),
+		func() { keep(softmax{}.peaksAndSums(g.rowGroups, g.in("grad")[0].Var(), g.in("logits")[0].Var())) },
+		func() { keep(g.peaksAndExpSums(g.in("logits")[0].Var())) })
 	return peaks, sums
 }
 
@@ -120,7 +112,7 @@ func crossEntropyWide(f *simd.Func, shortest int) {
 			picked.lanes.At(row).StoreInt(logits.At(labels.At(row).LoadInt().Max(zero)).LoadInt())
 			logits.Advance(g.cols)
 		})
-		peaks, sums := g.peaksAndSums(nil)
+		peaks, sums := g.peaksAndSums()
 		grad := storeLabelledTerms(g.span(), peaks.lanes.Load().Sub(picked.lanes.Load()), sums)
 		f.If(f.Len("grad").NonZero(), func() {
 			shares, factors := keepPerRow(grad.share), keepPerRow(grad.counts.Keep(grad.factor))
@@ -141,13 +133,20 @@ func denseEntropyRows(f *simd.Func) {
 		total := func(r row, p simd.Ptr, value func(piece) simd.Vec) simd.Vec {
 			return r.combine(p, simd.Vec.Add, f.Splat(g.t, 0), func(p piece) simd.Vec { return p.once(value(p)) })
 		}
-		var dot simd.Vec
-		_, sums := g.peaksAndSums(func(peaks perRow) { // since the gradient may overwrite the logits
-			dot = g.reduce(g.t, simd.Vec.Add, g.in("logits", "targets"), func(r row, at []simd.Ptr) simd.Vec {
-				peak := peaks.of(r)
-				return total(r, at[0], func(p piece) simd.Vec { return weighedLogit(target(p, at[1]), p.value.Sub(peak)) })
-			})
+		// This comes first, since the gradient may overwrite the logits.
+		peaks := keepPerRow(rowPeaks(g.rowGroups, g.in("logits")[0]))
+		dot := g.reduce(g.t, simd.Vec.Add, g.in("logits", "targets"), func(r row, at []simd.Ptr) simd.Vec {
+			peak := peaks.of(r)
+			return total(r, at[0], func(p piece) simd.Vec { return weighedLogit(target(p, at[1]), p.value.Sub(peak)) })
 		})
+		sums, sum := f.Splat(g.t, 0).Var(), func(s softmax, slices ...string) simd.Vec {
+			return g.reduce(g.t, simd.Vec.Add, g.in(slices...), func(r row, at []simd.Ptr) simd.Vec {
+				return s.rowSum(r, at[len(at)-1], at[0], peaks.of(r))
+			})
+		}
+		f.IfElse(f.Len("grad").NonZero(),
+			func() { sums.Set(sum(softmax{}, "logits", "grad")) },
+			func() { sums.Set(sum(softmax{log: true}, "logits")) })
 		mass := g.reduce(g.t, simd.Vec.Add, g.in("targets"), func(r row, at []simd.Ptr) simd.Vec {
 			return total(r, at[0], func(p piece) simd.Vec { return p.value.Mul(p.Load(f.Slice("weights"))) })
 		})

@@ -3,6 +3,7 @@ package kernels
 import (
 	"github.com/lanes/lanes/gen/emit"
 	"github.com/lanes/lanes/gen/simd"
+	"github.com/lanes/lanes/gen/vmath"
 )
 
 func init() {
@@ -16,6 +17,11 @@ func init() {
 			Name: "OrderKeys64", Signature: "[T Number](dst []int64, x []T, descending bool)", Types: emit.Over(simd.F64, simd.I64),
 			Split: emit.Elementwise, Tester: "orderKeys", Body: orderKeys,
 		},
+		emit.Kernel{
+			Name: "NegativeKeys", Signature: "[I Index](dst []int32, loss []float32, labels []I) (positives, negatives int)",
+			Types: emit.Over(indexTypes...), Tester: "negativeKeys", Body: negativeKeys,
+		},
+		emit.Kernel{Name: "SortSample", Signature: "(keys []int32)", Tester: "sortSample", Body: sortSample},
 		emit.Kernel{
 			Name: "RankKeys", Signature: "[K Index](dst []int32, keys []K, cols int)", Types: keyTypes,
 			Split:  emit.Split{Items: "len(keys) / cols", Cost: "cols + cols*cols/8", Args: "dst[at*cols:end*cols], keys[at*cols:end*cols], cols"},
@@ -32,21 +38,51 @@ func init() {
 	)
 }
 
+// ascendingKey returns signed integers that sort as v does.
+func ascendingKey(v simd.Vec) simd.Vec {
+	t := v.Type.Signed()
+	key := v.As(t)
+	if !v.Type.IsFloat() {
+		return key
+	}
+	// Magnitudes are ordered as their bits. Negating one also makes −0 equal +0.
+	magnitude := v.Abs().As(t)
+	return v.IsNaN().Select(vmath.Highest(v.Func(), t), key.Lt(key.Const(0)).Select(magnitude.Neg(), magnitude))
+}
+
 func orderKeys(f *simd.Func) {
 	dst, x := f.Slice("dst"), f.Slice("x")
-	t := dst.Elem
-	flip := f.Const(0).Sub(f.Arg("descending")).Splat(t)
-	f.Each(f.Len("dst"), t, 4, func(s simd.Span) {
-		v := s.Load(x)
-		key := v.As(t)
-		if v.Type.IsFloat() {
-			// Magnitudes are ordered as their bits. Negating one also makes −0 equal +0.
-			magnitude := v.Abs().As(t)
-			key = key.Lt(key.Const(0)).Select(magnitude.Neg(), magnitude)
-			key = v.IsNaN().Select(f.SplatBits(t, t.SignBit()-1), key)
+	flip := f.Const(0).Sub(f.Arg("descending")).Splat(dst.Elem)
+	f.Each(f.Len("dst"), dst.Elem, 4, func(s simd.Span) { s.Store(dst, ascendingKey(s.Load(x)).Xor(flip)) })
+}
+
+func negativeKeys(f *simd.Func) {
+	const t = simd.I32
+	dst, loss, labels := f.Slice("dst"), f.Slice("loss"), f.Slice("labels")
+	positives, negatives := f.Splat(t, 0).Var(), f.Splat(t, 0).Var()
+	f.Each(f.Len("dst"), t, 2, func(s simd.Span) {
+		var positive, zero simd.Mask
+		if parts := s.Split(labels.Elem); len(parts) == 1 {
+			label := s.Load(labels)
+			positive, zero = label.Gt(label.Const(0)), label.Eq(label.Const(0))
+		} else {
+			halves := simd.Deinterleave(several(2, func(i int) simd.Vec { return parts[i].Load(labels).As(t) }))
+			zero = halves[0].Or(halves[1]).Eq(f.Splat(t, 0))
+			positive = halves[1].Gt(f.Splat(t, -1)).AndNot(zero)
 		}
-		s.Store(dst, key.Xor(flip))
+		positives.Set(positive.Increment(positives))
+		negatives.Set(s.Only(zero).Increment(negatives))
+		s.Store(dst, zero.Select(ascendingKey(s.Load(loss)).Xor(f.Splat(t, -1)), vmath.Highest(f, t)))
 	})
+	f.Return(positives.Reduce(simd.Vec.Add).Lane(0), negatives.Reduce(simd.Vec.Add).Lane(0))
+}
+
+func sortSample(f *simd.Func) {
+	const sampleSize = 64
+	keys, lanes := f.Slice("keys"), f.Lanes(simd.I32)
+	for i, v := range sortVectors(several(sampleSize/lanes, func(i int) simd.Vec { return keys.Plus(i * lanes).Load() })) {
+		keys.Plus(i * lanes).Store(v)
+	}
 }
 
 // rankKeys counts, for a vector of keys at a time, the keys of the row that sort before each.
@@ -113,13 +149,16 @@ func surveyKeys(f *simd.Func) {
 }
 
 func filterKeys(f *simd.Func) {
-	out, keys, lo, hi := newAppender(f, "dst"), f.Slice("keys"), f.SplatArg("lo"), f.SplatArg("hi")
-	below := f.Splat(keys.Elem, 0).Var()
-	f.Each(f.Len("keys"), keys.Elem, 2, func(s simd.Span) {
-		v := s.Load(keys)
-		low := s.Only(v.Lt(lo))
-		below.Set(low.Increment(below))
-		out.add(v, s.Only(low.Or(v.Gt(hi)).Not()))
+	dst, keys, lo, hi := f.Slice("dst"), f.Slice("keys"), f.SplatArg("lo"), f.SplatArg("hi")
+	below, count := f.Splat(keys.Elem, 0).Var(), f.Const(0).Var()
+	f.EachGroup(f.Len("keys"), keys.Elem, 4, func(spans []simd.Span) {
+		for i, v := range several(len(spans), func(i int) simd.Vec { return spans[i].Load(keys) }) {
+			low := spans[i].Only(v.Lt(lo))
+			within := spans[i].Only(v.Le(hi)).AndNot(low)
+			below.Set(low.Increment(below))
+			spans[i].From(count).Store(dst, within.Compress(v)) // dst is no further on than keys, so there is room
+			count.Set(count.Add(within.Count()))
+		}
 	})
-	f.Return(below.Reduce(simd.Vec.Add).Lane(0), out.count)
+	f.Return(below.Reduce(simd.Vec.Add).Lane(0), count)
 }

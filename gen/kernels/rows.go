@@ -62,6 +62,9 @@ type row struct {
 	vectors int      // that cover it, or 0 if they are counted at run time
 	last    simd.Span
 	fresh   simd.Mask // the lanes of last that no other vector covers
+	// prefetch holds other rows, which read asks for as it goes. Memory would
+	// otherwise stand idle while a pass computes on what is in the cache.
+	prefetch []simd.Ptr
 }
 
 // each runs body for every row of the group, with the given addresses moved to
@@ -127,10 +130,12 @@ func (r row) read(p simd.Ptr, body func(pieces []piece, looping bool)) {
 		pieces := make([]piece, n)
 		for i := range pieces {
 			s := f.Whole(r.t, start).Plus(i * lanes)
+			prefetchLines(s, i, r.prefetch)
 			pieces[i] = piece{Span: s, value: s.Load(p)}
 		}
 		return pieces
 	}
+	prefetchLines(r.last, 0, r.prefetch)
 	last := piece{r.last, r.last.Load(p), &r.fresh}
 	if r.vectors > 0 {
 		for pieces := range slices.Chunk(append(load(f.Const(0), r.vectors-1), last), 3) {
@@ -146,6 +151,17 @@ func (r row) read(p simd.Ptr, body func(pieces []piece, looping bool)) {
 		})
 	}
 	body([]piece{last}, false)
+}
+
+// prefetchLines asks for the place of a span in each of slices, unless the span
+// before it, of those numbered from 0, is in the same cache line.
+func prefetchLines(s simd.Span, number int, slices []simd.Ptr) {
+	const lineBytes = 64
+	for _, p := range slices {
+		if number*s.Lanes()*p.Elem.Size()%lineBytes == 0 {
+			s.In(p).Prefetch()
+		}
+	}
 }
 
 // combine reduces the row at p to one vector, with an op such as a maximum that

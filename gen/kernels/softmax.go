@@ -125,10 +125,7 @@ func (s softmax) wide(f *simd.Func) {
 	dst, x := f.Slice("dst").Var(), f.Slice("x").Var()
 	both, t := []simd.Ptr{dst, x}, x.Elem
 	eachRowGroup(f, t, f.Len("x"), f.Arg("cols"), narrowRows(t)+1, both, func(g rowGroups) {
-		peaks := keepPerRow(rowPeaks(g, x))
-		sums := g.reduce(t, simd.Vec.Add, both, func(r row, at []simd.Ptr) simd.Vec {
-			return s.rowSum(r, at[0], at[1], peaks.of(r))
-		})
+		peaks, sums := s.peaksAndSums(g, dst, x)
 		normalisers := keepPerRow(s.normaliser(sums))
 		g.each(both, func(r row, at []simd.Ptr) {
 			dst, from, peak, normaliser := at[0], at[0], peaks.of(r), normalisers.of(r)
@@ -144,6 +141,18 @@ func (s softmax) wide(f *simd.Func) {
 				}
 			})
 		})
+	})
+}
+
+// peaksAndSums returns each row's maximum and Σ e^(x − max). Softmax keeps the terms in dst.
+func (s softmax) peaksAndSums(g rowGroups, dst, x simd.Ptr) (perRow, simd.Vec) {
+	if s.log {
+		return g.peaksAndExpSums(x, dst)
+	}
+	peaks := keepPerRow(rowPeaks(g, x))
+	return peaks, g.reduce(g.t, simd.Vec.Add, []simd.Ptr{dst, x, x.At(g.rows.Mul(g.cols))}, func(r row, at []simd.Ptr) simd.Vec {
+		r.prefetch = at[2:]
+		return s.rowSum(r, at[0], at[1], peaks.of(r))
 	})
 }
 
@@ -214,7 +223,9 @@ func (s softmax) columns(f *simd.Func) {
 		offset := f.Const(0).Var()
 		f.Repeat(func() simd.Cond {
 			parts := accumulators(len(spans), f.Splat(t, 0))
-			down(offset, offset.Add(stride.Times(plainTerms)).Min(end), func(i int, _, x simd.Ptr) {
+			down(offset, offset.Add(stride.Times(plainTerms)).Min(end), func(i int, dst, x simd.Ptr) {
+				// There are too many rows for the CPU to see where each is going.
+				prefetchLines(spans[i], i, []simd.Ptr{dst, x.Plus(len(spans) * f.Lanes(t))})
 				parts[i].Set(parts[i].AddProduct(vmath.ExpNonPositive(spans[i].Load(x).Sub(peaks[i]))))
 			})
 			for i := range sums {

@@ -49,7 +49,8 @@ type Func struct {
 	data    *Data
 	written map[string]bool
 	labels  int
-	frame   int
+	frame   int // bytes
+	locals  Reg // the aligned start of the frame
 	hoister
 }
 
@@ -64,6 +65,8 @@ func Build(b Backend, decl Decl, data *Data, body func(*Func)) (Built, error) {
 	run := func(data *Data, plan hoistPlan) *Func {
 		f := &Func{isa: b.ISA, decl: decl, data: data, written: map[string]bool{}, hoister: hoister{plan: plan}}
 		f.target = b.NewTarget(decl, host{f})
+		align := b.ISA.VectorBytes()
+		f.locals = f.scalar(f.target.FrameAddress(align - 1)).RoundDown(align).register()
 		body(f)
 		if len(decl.Results) == 0 {
 			f.Return()
@@ -146,9 +149,10 @@ func (f *Func) Return(results ...Int) {
 // aligned to a vector.
 func (f *Func) Local(t Type, n int) Ptr {
 	align := f.isa.VectorBytes()
-	start := f.scalar(f.target.FrameAddress(f.frame + align - 1)).And(f.Const(-align))
-	f.frame += (n*t.Size()+align-1)/align*align + align
-	return Ptr{f: f, Elem: t, addr: Addr{Base: start.register()}}
+	f.frame = max(f.frame, align) // the room that aligning may skip
+	p := Ptr{f: f, Elem: t, addr: Addr{Base: f.locals, Offset: f.frame - align}}
+	f.frame += (n*t.Size() + align - 1) / align * align
+	return p
 }
 
 func require(ok bool, message string) {

@@ -122,29 +122,37 @@ func (m Mask) Any() Cond { return m.f.scalar(m.f.target.MaskAny(m.width, m.reg))
 // Compress moves the lanes of v that are set to the front, in order. The other
 // lanes are undefined. Lanes are of 32 or 64 bits.
 func (m Mask) Compress(v Vec) Vec {
-	require(m.width == v.Type.Signed() && v.Type.Size() >= 4, "Compress needs matching lanes of 32 or 64 bits")
-	f := m.f
-	if predicated, ok := f.target.(Predicated); ok {
+	if predicated, ok := m.f.target.(Predicated); ok {
+		require(m.width == v.Type.Signed(), "mask and vector of different widths")
 		return v.with(predicated.Compress(m.width, v.reg, m.reg))
 	}
-	if f.Blocks() == 1 {
-		return v.ShuffleBytes(m.compressOrder(1).Load())
-	}
-	return v.As(U32).Permute(f.Whole(U32, f.Const(0)).LoadAs(m.compressOrder(4), U32)).As(v.Type)
+	return m.Partition(v)
 }
 
-// compressOrder looks up where each piece of a compressed vector comes from.
-func (m Mask) compressOrder(pieceBytes int) Ptr {
+// Partition is Compress followed by the other lanes, in order. It looks the
+// shuffle up in a table, so it takes at most eight lanes.
+func (m Mask) Partition(v Vec) Vec {
+	require(m.width == v.Type.Signed() && v.Type.Size() >= 4 && v.Lanes() <= 8, "Partition needs at most 8 matching lanes of 32 or 64 bits")
+	if m.f.Blocks() == 1 {
+		return v.ShuffleBytes(m.partitionOrder(1).Load())
+	}
+	return v.As(U32).Permute(m.f.Whole(U32, m.f.Const(0)).LoadAs(m.partitionOrder(4), U32)).As(v.Type)
+}
+
+// partitionOrder looks up where each piece of a partitioned vector comes from.
+func (m Mask) partitionOrder(pieceBytes int) Ptr {
 	lanes, perLane := m.f.Lanes(m.width), m.width.Size()/pieceBytes
 	pieces := lanes * perLane
-	table := m.f.Table(U8, pieces<<lanes, func(i int) uint64 {
-		bits, wanted := i/pieces, i%pieces
-		for piece := range pieces {
-			if wanted -= bits >> (piece / perLane) & 1; wanted < 0 {
-				return uint64(piece)
+	var order []uint64
+	for bits := range 1 << lanes {
+		for _, set := range []int{1, 0} {
+			for piece := range pieces {
+				if bits>>(piece/perLane)&1 == set {
+					order = append(order, uint64(piece))
+				}
 			}
 		}
-		return 0
-	})
+	}
+	table := m.f.Table(U8, len(order), func(i int) uint64 { return order[i] })
 	return table.As(U64).At(m.Bits().Times(pieces / 8)).As(U8)
 }

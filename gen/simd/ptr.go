@@ -35,6 +35,12 @@ func (p Ptr) As(t Type) Ptr {
 	return p
 }
 
+// Detached returns p for reading only, as an address that may be set to other memory.
+func (p Ptr) Detached() Ptr {
+	p.param = ""
+	return p
+}
+
 // Var returns a variable that starts as p.
 func (p Ptr) Var() Ptr {
 	p.addr, p.mutable = Addr{Base: p.f.target.Address(p.addr)}, true
@@ -140,12 +146,8 @@ func (v Vec) withBlock(block int, src Vec) Vec {
 	return v.with(v.f.target.SetBlock(v.reg, block, src.reg))
 }
 
-// Gather reads p[index] for each lane of indices, which are signed and at least
-// as wide as the elements. [Func.LoadLanes] is often faster: measure.
+// Gather reads p[index] for each lane of indices. It avoids x86's gather
+// instruction, which is slow on many cores, and wrong for some registers in QEMU and Bochs.
 func (p Ptr) Gather(indices Vec) Vec {
-	require(indices.Type.IsSigned() && indices.Type.Size() >= p.Elem.Size(), "Gather: index type too narrow")
-	if gatherer, ok := p.f.target.(Gatherer); ok && p.Elem.Size() >= 4 {
-		return p.f.vector(p.Elem, gatherer.Gather(p.Elem, indices.Type, Addr{Base: p.Bits().register()}, indices.reg))
-	}
 	return p.f.LoadLanes(indices.Lanes(), func(lane int) Ptr { return p.At(indices.Lane(lane)) })
 }

@@ -82,8 +82,18 @@ func (f *Func) Fold(t Type, op func(a, b Vec) Vec, row func(i int) Vec) Vec {
 
 // Transpose transposes a square of as many vectors as there are lanes.
 func Transpose(rows []Vec) []Vec {
+	require(len(rows) == rows[0].Lanes(), "Transpose needs a square")
+	return unzipStages(rows)
+}
+
+// TransposeBlocks transposes each block by itself, over as many vectors as a block has lanes.
+func TransposeBlocks(rows []Vec) []Vec {
+	require(len(rows)*rows[0].Type.Size() == BlockBytes, "TransposeBlocks needs squares")
+	return unzipStages(rows)
+}
+
+func unzipStages(rows []Vec) []Vec {
 	n := len(rows)
-	require(n == rows[0].Lanes(), "Transpose needs a square")
 	for stage := 1; stage < n; stage *= 2 {
 		next := make([]Vec, n)
 		for i := range n / 2 {

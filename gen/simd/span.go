@@ -79,6 +79,12 @@ func (s Span) Plus(n int) Span {
 	return s
 }
 
+// From returns a span of as many positions, from start.
+func (s Span) From(start Int) Span {
+	s.start, s.offset = start, 0
+	return s
+}
+
 // Positions returns the position of each lane.
 func (s Span) Positions(t Type) Vec {
 	if start, known := s.start.known(); known {

@@ -185,12 +185,6 @@ type MaskedLoader interface {
 	MaskedLoad(t Type, a Addr, mask Reg) Reg
 }
 
-// Gatherer is a target with a gather instruction, for lanes of 4 and 8 bytes
-// and indices at least as wide.
-type Gatherer interface {
-	Gather(t, index Type, a Addr, indices Reg) Reg
-}
-
 // Streamer is a target with stores that bypass the caches. They need an
 // aligned address.
 type Streamer interface {

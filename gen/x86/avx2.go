@@ -109,10 +109,6 @@ func (t avx2) MaskedLoad(elem simd.Type, a simd.Addr, mask simd.Reg) simd.Reg {
 	return t.vector(byPrecision(elem, three(t.VMASKMOVPS), three(t.VMASKMOVPD)), t.mem(a), t.r(mask))
 }
 
-func (t avx2) Gather(elem, index simd.Type, a simd.Addr, indices simd.Reg) simd.Reg {
-	return t.gather(elem, index, a, indices, t.LoadConstant([]byte{0xff, 0xff, 0xff, 0xff}))
-}
-
 func (t avx2) Shuffle(a, b simd.Reg, from []int) simd.Reg {
 	if v, ok := t.cheapShuffle(a, b, from); ok {
 		return v

@@ -98,10 +98,6 @@ func (t avx512) constantMask(bits int) simd.Reg {
 	return t.predicate(two(t.KMOVW), symbol(t.host.Symbol(binary.LittleEndian.AppendUint16(nil, uint16(bits)))))
 }
 
-func (t avx512) Gather(elem, index simd.Type, a simd.Addr, indices simd.Reg) simd.Reg {
-	return t.gather(elem, index, a, indices, t.constantMask(0xffff))
-}
-
 func (t avx512) Shuffle(a, b simd.Reg, from []int) simd.Reg {
 	if v, ok := t.cheapShuffle(a, b, from); ok {
 		return v

@@ -116,17 +116,3 @@ func (t *target) LoadLane(elem simd.Type, v simd.Reg, lane int, a simd.Addr) sim
 }
 
 func (t *target) Prefetch(a simd.Addr) { t.PREFETCHT0(t.mem(a)) }
-
-// gather emits a gather under a full mask, which the instruction consumes.
-func (t *target) gather(elem, index simd.Type, a simd.Addr, indices, full simd.Reg) simd.Reg {
-	size := t.isa.VectorBytes() / index.Size() * elem.Size()
-	from := operand.Mem{Base: t.r(a.Base), Index: t.r(indices), Scale: uint8(elem.Size())}
-	inst := byPrecision(index, three(t.VGATHERDPS), byPrecision(elem, three(t.VGATHERQPS), three(t.VGATHERQPD)))
-	v := t.LoadConstant(make([]byte, 4))
-	if t.isa == simd.AVX2 {
-		inst(t.low(full, size), from, t.low(v, size))
-	} else {
-		inst(from, t.r(full), t.low(v, size))
-	}
-	return v
-}

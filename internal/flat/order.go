@@ -7,6 +7,7 @@ import (
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/tuning"
 )
 
 // Ordering works on keys: integers that sort as the values do, in either direction.
@@ -160,19 +161,25 @@ func HardNegatives[T elem.Float, I elem.Index](level dispatch.Level, dst []bool,
 }
 
 func hardNegatives[K key, T elem.Float, I elem.Index](level dispatch.Level, dst []bool, loss []T, labels []I, ratio float32, atLeast int) {
-	positives := dispatch.CountOutside(level, labels, -1-I(elem.MaxIndex[I]()), 0)
-	dispatch.CompareScalar(level, dst, labels, 0, generic.Equal)
-	negatives := dispatch.Count(level, dst)
-	switch k := generic.NegativesWanted(positives, negatives, ratio, atLeast); k {
-	case negatives:
-	case 0:
-		clear(dst)
-	default:
-		keys, loan := scratch.Get[K](len(loss))
+	keys, loan := scratch.Get[K](len(loss))
+	defer loan.Release()
+	positives, negatives := 0, 0
+	if elem.Size[K]() == 4 {
+		for at := 0; at < len(keys); at += tuning.RunCost {
+			end := min(at+tuning.RunCost, len(keys))
+			p, n := dispatch.NegativeKeys(level, elem.Slice[int32](keys[at:end]), elem.Slice[float32](loss[at:end]), labels[at:end])
+			positives, negatives = positives+p, negatives+n
+		}
+	} else {
+		dispatch.CompareScalar(level, dst, labels, 0, generic.Equal)
+		positives, negatives = dispatch.CountOutside(level, labels, -1-I(elem.MaxIndex[I]()), 0), dispatch.Count(level, dst)
 		makeKeys(level, keys, loss, true)
-		dispatch.WhereElseScalar(level, keys, dst, keys, greatestKey[K]()) // beyond the key of any float
+		dispatch.WhereElseScalar(level, keys, dst, keys, greatestKey[K]())
+	}
+	if k := generic.NegativesWanted(positives, negatives, ratio, atLeast); k > 0 {
 		markFirstKeys(level, dst, keys, k)
-		loan.Release()
+	} else {
+		clear(dst)
 	}
 }
 

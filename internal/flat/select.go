@@ -6,6 +6,7 @@ import (
 
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
+	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/scratch"
 	"github.com/lanes/lanes/internal/tuning"
 )
@@ -36,7 +37,7 @@ func markFirstKeys[K key](level dispatch.Level, dst []bool, keys []K, k int) {
 	}
 }
 
-const sampleSize = 64
+const sampleSize = generic.SampleSize
 
 // nthKey returns the key that would be at position n if keys were sorted, in
 // expected linear time for any input. As in Floyd and Rivest's method, a sample
@@ -89,23 +90,33 @@ func likelyBounds[K key](sorted *[sampleSize]K, quantile float64, single bool) (
 	return lo, hi
 }
 
-// sortSample sorts one key from a random place in each stretch of keys. No
-// result depends on the draw.
+// sortSample sorts evenly spaced keys from a random start. No result depends on the draw.
 func sortSample[K key](level dispatch.Level, sorted *[sampleSize]K, keys []K) {
-	var sample [sampleSize]K
-	random, n := rand.Uint32(), uint64(len(keys))
-	for i := range sample {
-		random = random*1664525 + 1013904223
-		sample[i] = keys[(uint64(i)<<24+uint64(random>>8))*n/sampleSize>>24]
+	const fraction = 16 // bits of a position
+	step := uint64(len(keys)) << fraction / sampleSize
+	at := rand.Uint64N(step)
+	for i := range sorted {
+		sorted[i] = keys[at>>fraction]
+		at += step
 	}
-	sortFew(level, sorted, sample[:])
+	sortFew(level, sorted, sorted[:])
 }
 
 func sortFew[K key](level dispatch.Level, sorted *[sampleSize]K, keys []K) {
+	if elem.Size[K]() == 4 {
+		for i := copy(sorted[:], keys); i < sampleSize; i++ {
+			sorted[i] = greatestKey[K]()
+		}
+		dispatch.SortSample(level, elem.Slice[int32](sorted[:]))
+		return
+	}
+	// Twice as many vectors would not fit the registers.
+	var unsorted [sampleSize]K
 	var ranks [sampleSize]int32
-	dispatch.RankKeys(level, ranks[:len(keys)], keys, len(keys))
-	for i, key := range keys {
-		sorted[ranks[i]%sampleSize] = key
+	n := copy(unsorted[:], keys)
+	dispatch.RankKeys(level, ranks[:n], unsorted[:n], n)
+	for i, key := range unsorted[:n] {
+		sorted[ranks[i]] = key
 	}
 }
 

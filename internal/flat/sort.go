@@ -4,12 +4,13 @@ import (
 	"math/bits"
 
 	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/scratch"
 	"github.com/lanes/lanes/internal/tuning"
 )
 
-const longestRanked = 256
+const longestRanked = 64
 
 // rankLimit returns the most keys that are sorted fastest by comparing every pair.
 func rankLimit[K key](level dispatch.Level) int {
@@ -26,28 +27,32 @@ func sortKeys[K key, I elem.Index](level dispatch.Level, dst []I, keys []K) {
 		return
 	}
 	least, most, descents := surveyKeys(level, keys)
-	switch width := bits.Len64(uint64(int64(most) - int64(least))); {
-	case descents == 0:
+	if descents == 0 {
 		for i := range dst {
 			dst[i] = I(i)
 		}
-	case descents == len(keys)-1:
+		return
+	}
+	if descents == len(keys)-1 {
 		for i := range dst {
 			dst[i] = I(len(dst) - 1 - i)
 		}
-	case width <= 32:
-		radixSort(dst, keys, least, 0, width)
-	default:
-		// Sort by the highest 32 bits that vary, and then each run that ties on those.
-		radixSort(dst, keys, least, width-32, 32)
-		high := func(i int) K { return K(uint64(keys[dst[i]]-least) >> (width - 32)) }
-		for start, end := 0, 1; start < len(dst); start, end = end, end+1 {
-			for end < len(dst) && high(end) == high(start) {
-				end++
-			}
-			if end-start > 1 {
-				sortRun(level, dst[start:end], keys)
-			}
+		return
+	}
+	positionBits := bits.Len(uint(len(keys) - 1))
+	drop := max(0, bits.Len64(uint64(int64(most)-int64(least)))+positionBits-generic.ItemBits)
+	sortHighBits(level, dst, keys, least, drop, positionBits)
+	if drop == 0 {
+		return
+	}
+	// Some bits did not fit beside the positions, so runs that tie on the others are still to be sorted.
+	high := func(i int) uint64 { return uint64(int64(keys[dst[i]])-int64(least)) >> drop }
+	for start, end := 0, 1; start < len(dst); start, end = end, end+1 {
+		for end < len(dst) && high(end) == high(start) {
+			end++
+		}
+		if end-start > 1 {
+			sortRun(level, dst[start:end], keys)
 		}
 	}
 }

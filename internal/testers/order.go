@@ -2,6 +2,7 @@ package testers
 
 import (
 	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/flat"
 	"github.com/lanes/lanes/internal/trial"
@@ -34,6 +35,18 @@ func argMaxColumns[T elem.Number, I elem.Index](c *trial.Case, kernel func(dispa
 func orderKeys[T elem.Number, K elem.Index](c *trial.Case, kernel func(dispatch.Level, []K, []T, bool)) {
 	dst, x, descending := trial.Out[K](c, c.Len()), trial.In[T](c, c.Len()), c.Int(0, 0, 1) == 1
 	c.Run(func() { kernel(c.Level, dst, x, descending) })
+}
+
+func negativeKeys[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []int32, []float32, []I) (int, int)) {
+	dst, loss, labels := trial.Out[int32](c, c.Len()), trial.In[float32](c, c.Len()), trial.In[I](c, c.Len())
+	var positives, negatives int
+	c.Run(func() { positives, negatives = kernel(c.Level, dst, loss, labels) })
+	trial.Result(c, positives, negatives)
+}
+
+func sortSample(c *trial.Case, kernel func(dispatch.Level, []int32)) {
+	keys := trial.Updated(c, trial.In[int32](c, generic.SampleSize))
+	c.Run(func() { kernel(c.Level, keys) })
 }
 
 func rankKeys[K elem.Index](c *trial.Case, kernel func(dispatch.Level, []int32, []K, int)) {

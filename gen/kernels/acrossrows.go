@@ -1,0 +1,94 @@
+package kernels
+
+import (
+	"github.com/lanes/lanes/gen/simd"
+	"github.com/lanes/lanes/gen/vmath"
+)
+
+// turnedColumns is the most columns for which turning a group of rows pays. Along
+// a row of 21, a third of the lanes would compute nothing.
+const turnedColumns = 44
+
+// peaksAndExpSums returns, for each row of the group at x, its maximum and Σ e^(x − max).
+// While it computes it asks for the next group, and for this one's place in each of outputs.
+func (g rowGroups) peaksAndExpSums(x simd.Ptr, outputs ...simd.Ptr) (peaks perRow, sums simd.Vec) {
+	f := g.f
+	peaks, sums = keepPerRow(f.Splat(g.t, 0)), f.Splat(g.t, 0).Var()
+	wanted := func() []simd.Ptr { return append([]simd.Ptr{x.At(g.rows.Mul(g.cols))}, outputs...) }
+	along := func(g rowGroups) {
+		peaks.lanes.Store(rowPeaks(g, x))
+		sums.Set(g.reduce(g.t, simd.Vec.Add, append(wanted(), x), func(r row, at []simd.Ptr) simd.Vec {
+			r.prefetch = at[:len(at)-1]
+			return softmax{log: true}.rowSum(r, simd.Ptr{}, at[len(at)-1], peaks.of(r))
+		}))
+	}
+	if g.t != simd.F32 {
+		along(g)
+		return peaks, sums
+	}
+	f.IfElse(g.cols.Le(f.Const(turnedColumns)), func() {
+		columns, peak := g.turn(x)
+		peaks.lanes.Store(peak)
+		sums.Set(expSumOfColumns(g, columns, peak, wanted()))
+	}, func() {
+		g.shortest = turnedColumns + 1
+		along(g)
+	})
+	return peaks, sums
+}
+
+// turn copies a group of float32 rows to the frame, a vector to a column, and
+// returns the maximum of those. It loads blocks of four columns straight into
+// place, which leaves only shuffles within blocks.
+func (g rowGroups) turn(x simd.Ptr) (columns simd.Ptr, peak simd.Vec) {
+	const side = 4
+	f, lanes := g.f, g.f.Lanes(g.t)
+	from := x.Detached().Var()
+	f.If(g.rows.Lt(f.Const(lanes)), func() { // the last group is filled up first
+		filled, size := f.Local(g.t, turnedColumns*lanes), g.rows.Mul(g.cols)
+		f.Range(g.cols, func(i simd.Int) { filled.At(i.Times(lanes)).Store(f.Splat(g.t, 0)) })
+		f.Each(size, g.t, 1, func(s simd.Span) { s.Store(filled, s.Load(x)) })
+		from.Set(filled)
+	})
+	columns, peak = f.Local(g.t, turnedColumns*lanes), vmath.Lowest(f, g.t).Var()
+	blockStride := g.cols.Times(side)
+	f.For(f.Const(0), g.cols, side, func(first simd.Int) {
+		first = first.Min(g.cols.Plus(-side))
+		row := from.At(first).Var()
+		vs := simd.TransposeBlocks(several(side, func(int) simd.Vec {
+			p := row.Var()
+			row.Advance(g.cols)
+			return f.LoadBlocks(func(block int) simd.Ptr {
+				if block == 2 {
+					p.Advance(blockStride.Times(2))
+				}
+				return []simd.Ptr{p, p.At(blockStride)}[block%2]
+			})
+		}))
+		to := columns.At(first.Times(lanes))
+		for i, v := range vs {
+			to.Plus(i * lanes).Store(v)
+		}
+		peak.Set(peak.FastMax(simd.Tree(vs, simd.Vec.FastMax)))
+	})
+	return columns, peak
+}
+
+func expSumOfColumns(g rowGroups, columns simd.Ptr, peak simd.Vec, prefetch []simd.Ptr) simd.Vec {
+	f := g.f
+	for i, p := range prefetch {
+		prefetch[i] = p.Var()
+	}
+	sums, i, size := accumulators(4, f.Splat(g.t, 0)), f.Const(0).Var(), g.cols.Times(f.Lanes(g.t))
+	for _, n := range []int{len(sums), 1} {
+		f.While(i.Le(size.Plus(-n*f.Lanes(g.t))), func() {
+			for slot, sum := range sums[:n] {
+				s := f.Whole(g.t, i).Plus(slot * f.Lanes(g.t))
+				prefetchLines(s, slot, prefetch)
+				sum.Set(sum.AddProduct(vmath.ExpNonPositive(s.Load(columns).Sub(peak))))
+			}
+			i.Set(i.Plus(n * f.Lanes(g.t)))
+		})
+	}
+	return simd.Tree(sums, simd.Vec.Add)
+}

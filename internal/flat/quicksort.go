@@ -1,0 +1,83 @@
+package flat
+
+import (
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/tuning"
+)
+
+// This is a vector quicksort rather than a radix sort because the high bits of
+// floats take few values. A radix pass over them keeps updating the same
+// counters, and the CPU then stops running loads ahead of stores.
+
+const largestNetwork = 128
+
+type quicksort[I elem.Index] struct {
+	level        dispatch.Level
+	dst          []I
+	network      int // the most items that SortItems takes
+	positionBits int
+	random       uint64
+}
+
+// sortHighBits sets dst to the stable argsort of (keys − least) >> drop.
+func sortHighBits[K key, I elem.Index](level dispatch.Level, dst []I, keys []K, least K, drop, positionBits int) {
+	q := quicksort[I]{level: level, dst: dst, network: 32, positionBits: positionBits, random: rand.Uint64()}
+	if level == dispatch.AVX512 {
+		q.network = largestNetwork
+	}
+	n, size := len(keys), (len(keys)+largestNetwork+7)&^7 // a network reads past its items
+	room, loan := scratch.Get[int64](2 * size)
+	dispatch.PackItems(level, room[:n], keys, least, drop, positionBits, 0)
+	q.sort(room[:size], room[size:], 0, n)
+	loan.Release()
+}
+
+// sort sorts items[from:to] into the same part of dst, and may overwrite what follows that.
+func (q *quicksort[I]) sort(items, spare []int64, from, to int) {
+	for to-from > q.network {
+		middle := from + q.partition(spare[from:to], items[from:to])
+		items, spare = spare, items
+		q.sort(items, spare, from, middle)
+		from = middle
+	}
+	items = items[from : from+q.network]
+	if from+q.network <= len(q.dst) {
+		dispatch.SortItems(q.level, q.dst[from:from+q.network], items, to-from, q.positionBits)
+		return
+	}
+	q.sortAtEnd(q.dst[from:to], items)
+}
+
+func (q *quicksort[I]) sortAtEnd(dst []I, items []int64) {
+	var room [largestNetwork]I
+	dispatch.SortItems(q.level, room[:q.network], items, len(dst), q.positionBits)
+	copy(dst, room[:])
+}
+
+// partition splits items into dst, and returns the size of the lower part. Neither part is empty.
+func (q *quicksort[I]) partition(dst, items []int64) (below int) {
+	pivot, run := q.pivot(items), tuning.RunCost&^15
+	if len(items) <= run {
+		return dispatch.PartitionItems(q.level, dst, items, pivot)
+	}
+	for n := len(items) % run; len(items) > 0; items, n = items[n:], run {
+		below += dispatch.PartitionItems(q.level, dst[below:][:len(items)], items[:n], pivot)
+	}
+	return below
+}
+
+// pivot returns a median of medians of nine items. They are a ninth apart from
+// a random start, so that no input is slow every time.
+func (q *quicksort[I]) pivot(items []int64) int64 {
+	q.random = q.random*6364136223846793005 + 1442695040888963407
+	step := len(items) / 9
+	start, _ := bits.Mul64(q.random, uint64(step))
+	median := func(a, b, c int64) int64 { return max(min(a, b), min(max(a, b), c)) }
+	three := func(at int) int64 { return median(items[at], items[at+3*step], items[at+6*step]) }
+	return median(three(int(start)), three(int(start)+step), three(int(start)+2*step))
+}
