@@ -5976,7 +5976,7 @@ done205:
 	VMOVQ        BX, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y5, Y6, Y5
-	LEAQ         (R8)(R9*4), R9
+	LEAQ         3072(R8)(R9*4), R9
 	MOVQ         $+0, R10
 	CMPQ         R10, SI
 	JGE          done241
@@ -6054,7 +6054,7 @@ done240:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R8)(R9*4), R9
+	LEAQ         3072(R8)(R9*4), R9
 	MOVQ         $+0, R11
 	CMPQ         R11, SI
 	JGE          done247
@@ -6132,7 +6132,7 @@ done238:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R8)(R9*4), R9
+	LEAQ         3072(R8)(R9*4), R9
 	MOVQ         $+0, R11
 	CMPQ         R11, SI
 	JGE          done251
@@ -6228,7 +6228,7 @@ done250:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R8)(R9*4), R9
+	LEAQ         3072(R8)(R9*4), R9
 	MOVQ         $+0, R11
 	CMPQ         R11, SI
 	JGE          done253
@@ -6352,7 +6352,7 @@ done236:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R8)(R9*4), R9
+	LEAQ         3072(R8)(R9*4), R9
 	MOVQ         $+0, R11
 	CMPQ         R11, SI
 	JGE          done259
@@ -6491,7 +6491,7 @@ done258:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R8)(R9*4), R9
+	LEAQ         3072(R8)(R9*4), R9
 	MOVQ         $+0, R11
 	CMPQ         R11, SI
 	JGE          done261
@@ -6653,7 +6653,7 @@ done256:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R8)(R9*4), R9
+	LEAQ         3072(R8)(R9*4), R9
 	MOVQ         $+0, R11
 	CMPQ         R11, SI
 	JGE          done263
@@ -6992,7 +6992,7 @@ done280:
 	VMOVUPS Y4, 2144(AX)
 	MOVQ    SI, R8
 	IMULQ   BX, R8
-	LEAQ    (DI)(R8*4), DI
+	LEAQ    3072(DI)(R8*4), DI
 	VXORPS  X5, X5, X5
 	VMOVAPS Y5, Y6
 	VMOVAPS Y5, Y7
@@ -7261,7 +7261,7 @@ done286:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (DI)(R8*4), R8
+	LEAQ         3072(DI)(R8*4), R8
 	MOVQ         $+0, R10
 	CMPQ         R10, SI
 	JGE          done298
@@ -7410,7 +7410,7 @@ done297:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (DI)(R8*4), R8
+	LEAQ         3072(DI)(R8*4), R8
 	MOVQ         $+0, R10
 	CMPQ         R10, SI
 	JGE          done300
@@ -10091,7 +10091,7 @@ done78:
 	VMOVQ        BX, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y5, Y6, Y5
-	LEAQ         (R8)(R9*8), R9
+	LEAQ         3072(R8)(R9*8), R9
 	MOVQ         $+0, R10
 	CMPQ         R10, SI
 	JGE          done96
@@ -10180,7 +10180,7 @@ done95:
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R8)(R9*8), R9
+	LEAQ         3072(R8)(R9*8), R9
 	MOVQ         $+0, R11
 	CMPQ         R11, SI
 	JGE          done101
@@ -10292,7 +10292,7 @@ done93:
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (R8)(R9*8), R9
+	LEAQ         3072(R8)(R9*8), R9
 	MOVQ         $+0, R11
 	CMPQ         R11, SI
 	JGE          done103
@@ -10742,7 +10742,7 @@ done109:
 	VMOVQ        BX, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y5, Y6, Y5
-	LEAQ         (DI)(R8*8), R8
+	LEAQ         3072(DI)(R8*8), R8
 	MOVQ         $+0, R9
 	CMPQ         R9, SI
 	JGE          done127
@@ -10812,7 +10812,7 @@ done126:
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (DI)(R8*8), R8
+	LEAQ         3072(DI)(R8*8), R8
 	MOVQ         $+0, R10
 	CMPQ         R10, SI
 	JGE          done129
@@ -10920,7 +10920,7 @@ done124:
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (DI)(R8*8), R8
+	LEAQ         3072(DI)(R8*8), R8
 	MOVQ         $+0, R10
 	CMPQ         R10, SI
 	JGE          done131

@@ -5950,7 +5950,7 @@ done72:
 	MOVQ       $-1, R10
 	BZHIQ      BX, R10, R10
 	KMOVQ      R10, K2
-	LEAQ       (R8)(R9*4), R9
+	LEAQ       3072(R8)(R9*4), R9
 	MOVQ       $+0, R10
 	CMPQ       R10, SI
 	JGE        done108
@@ -5997,7 +5997,7 @@ done107:
 	BZHIQ R11, R12, R11
 	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R9
+	LEAQ  3072(R8)(R9*4), R9
 	MOVQ  $+0, R11
 	CMPQ  R11, SI
 	JGE   done110
@@ -6065,7 +6065,7 @@ done105:
 	BZHIQ R11, R12, R11
 	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R9
+	LEAQ  3072(R8)(R9*4), R9
 	MOVQ  $+0, R11
 	CMPQ  R11, SI
 	JGE   done114
@@ -6148,7 +6148,7 @@ done113:
 	BZHIQ R11, R12, R11
 	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R9
+	LEAQ  3072(R8)(R9*4), R9
 	MOVQ  $+0, R11
 	CMPQ  R11, SI
 	JGE   done116
@@ -6255,7 +6255,7 @@ done103:
 	BZHIQ R11, R12, R11
 	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R9
+	LEAQ  3072(R8)(R9*4), R9
 	MOVQ  $+0, R11
 	CMPQ  R11, SI
 	JGE   done122
@@ -6374,7 +6374,7 @@ done121:
 	BZHIQ R11, R12, R11
 	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R9
+	LEAQ  3072(R8)(R9*4), R9
 	MOVQ  $+0, R11
 	CMPQ  R11, SI
 	JGE   done124
@@ -6512,7 +6512,7 @@ done119:
 	BZHIQ R11, R12, R11
 	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*4), R9
+	LEAQ  3072(R8)(R9*4), R9
 	MOVQ  $+0, R11
 	CMPQ  R11, SI
 	JGE   done126
@@ -6868,7 +6868,7 @@ done140:
 	VMOVUPS Z21, 4800(AX)
 	MOVQ    SI, R8
 	IMULQ   BX, R8
-	LEAQ    (DI)(R8*4), DI
+	LEAQ    3072(DI)(R8*4), DI
 	VMOVAPS Z9, Z22
 	VMOVAPS Z9, Z23
 	VMOVAPS Z9, Z24
@@ -7240,7 +7240,7 @@ done146:
 	BZHIQ      R10, R11, R10
 	KMOVQ      R10, K1
 	KNOTQ      K1, K1
-	LEAQ       (DI)(R8*4), R8
+	LEAQ       3072(DI)(R8*4), R8
 	MOVQ       $+0, R10
 	CMPQ       R10, SI
 	JGE        done174
@@ -7317,7 +7317,7 @@ done173:
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), R8
+	LEAQ  3072(DI)(R8*4), R8
 	MOVQ  $+0, R10
 	CMPQ  R10, SI
 	JGE   done176
@@ -7411,7 +7411,7 @@ done171:
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), R8
+	LEAQ  3072(DI)(R8*4), R8
 	MOVQ  $+0, R10
 	CMPQ  R10, SI
 	JGE   done178
@@ -7523,7 +7523,7 @@ done169:
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), R8
+	LEAQ  3072(DI)(R8*4), R8
 	MOVQ  $+0, R10
 	CMPQ  R10, SI
 	JGE   done182
@@ -7648,7 +7648,7 @@ done181:
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*4), R8
+	LEAQ  3072(DI)(R8*4), R8
 	MOVQ  $+0, R10
 	CMPQ  R10, SI
 	JGE   done184
@@ -10131,7 +10131,7 @@ done36:
 	MOVQ       $-1, R10
 	BZHIQ      BX, R10, R10
 	KMOVQ      R10, K2
-	LEAQ       (R8)(R9*8), R9
+	LEAQ       3072(R8)(R9*8), R9
 	MOVQ       $+0, R10
 	CMPQ       R10, SI
 	JGE        done54
@@ -10187,7 +10187,7 @@ done53:
 	BZHIQ R11, R12, R11
 	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*8), R9
+	LEAQ  3072(R8)(R9*8), R9
 	MOVQ  $+0, R11
 	CMPQ  R11, SI
 	JGE   done56
@@ -10271,7 +10271,7 @@ done51:
 	BZHIQ R11, R12, R11
 	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  (R8)(R9*8), R9
+	LEAQ  3072(R8)(R9*8), R9
 	MOVQ  $+0, R11
 	CMPQ  R11, SI
 	JGE   done58
@@ -10672,7 +10672,7 @@ done64:
 	MOVQ       $-1, R9
 	BZHIQ      BX, R9, R9
 	KMOVQ      R9, K2
-	LEAQ       (DI)(R8*8), R8
+	LEAQ       3072(DI)(R8*8), R8
 	MOVQ       $+0, R9
 	CMPQ       R9, SI
 	JGE        done82
@@ -10727,7 +10727,7 @@ done81:
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*8), R8
+	LEAQ  3072(DI)(R8*8), R8
 	MOVQ  $+0, R10
 	CMPQ  R10, SI
 	JGE   done84
@@ -10807,7 +10807,7 @@ done79:
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (DI)(R8*8), R8
+	LEAQ  3072(DI)(R8*8), R8
 	MOVQ  $+0, R10
 	CMPQ  R10, SI
 	JGE   done86

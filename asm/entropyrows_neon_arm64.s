@@ -7243,6 +7243,7 @@ done296:
 	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
 	ADD   R7<<2, R6, R7
+	ADD   $3072, R7, R7
 	MOVD  $0, R9
 	CMP   R4, R9
 	BGE   done328
@@ -7320,6 +7321,7 @@ done327:
 	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
 	ADD   R7<<2, R6, R7
+	ADD   $3072, R7, R7
 	MOVD  $0, R9
 	CMP   R4, R9
 	BGE   done330
@@ -7420,6 +7422,7 @@ done325:
 	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
 	ADD   R7<<2, R6, R7
+	ADD   $3072, R7, R7
 	MOVD  $0, R9
 	CMP   R4, R9
 	BGE   done332
@@ -7545,6 +7548,7 @@ done323:
 	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
 	ADD   R7<<2, R6, R7
+	ADD   $3072, R7, R7
 	MOVD  $0, R9
 	CMP   R4, R9
 	BGE   done338
@@ -7685,6 +7689,7 @@ done337:
 	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
 	ADD   R7<<2, R6, R7
+	ADD   $3072, R7, R7
 	MOVD  $0, R9
 	CMP   R4, R9
 	BGE   done340
@@ -7850,6 +7855,7 @@ done335:
 	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
 	ADD   R7<<2, R6, R7
+	ADD   $3072, R7, R7
 	MOVD  $0, R9
 	CMP   R4, R9
 	BGE   done342
@@ -8181,6 +8187,7 @@ done360:
 	FMOVQ F20, 1008(R0)
 	MUL   R3, R4, R6
 	ADD   R6<<2, R5, R5
+	ADD   $3072, R5, R5
 	VMOV  V10.B16, V21.B16
 	VMOV  V10.B16, V22.B16
 	VMOV  V10.B16, V23.B16
@@ -8396,6 +8403,7 @@ done366:
 	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
 	ADD   R6<<2, R5, R6
+	ADD   $3072, R6, R6
 	MOVD  $0, R8
 	CMP   R4, R8
 	BGE   done372
@@ -11232,6 +11240,7 @@ done72:
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
 	ADD   R7<<3, R6, R7
+	ADD   $3072, R7, R7
 	MOVD  $0, R9
 	CMP   R4, R9
 	BGE   done84
@@ -11345,6 +11354,7 @@ done83:
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
 	ADD   R7<<3, R6, R7
+	ADD   $3072, R7, R7
 	MOVD  $0, R9
 	CMP   R4, R9
 	BGE   done86
@@ -11757,6 +11767,7 @@ done92:
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
 	ADD   R6<<3, R5, R6
+	ADD   $3072, R6, R6
 	MOVD  $0, R8
 	CMP   R4, R8
 	BGE   done104
@@ -11865,6 +11876,7 @@ done103:
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
 	ADD   R6<<3, R5, R6
+	ADD   $3072, R6, R6
 	MOVD  $0, R8
 	CMP   R4, R8
 	BGE   done106

@@ -4227,7 +4227,7 @@ done163:
 	VMOVUPS Y4, 256(AX)
 	MOVQ    DI, R8
 	IMULQ   SI, R8
-	LEAQ    (DX)(R8*4), R8
+	LEAQ    3072(DX)(R8*4), R8
 	VXORPS  X5, X5, X5
 	VMOVAPS Y5, Y6
 	VMOVAPS Y5, Y7
@@ -4499,7 +4499,7 @@ done169:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (DX)(R8*4), R8
+	LEAQ         3072(DX)(R8*4), R8
 	MOVQ         CX, R10
 	MOVQ         DX, R11
 	MOVQ         $+0, R12
@@ -4655,7 +4655,7 @@ done180:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (DX)(R8*4), R8
+	LEAQ         3072(DX)(R8*4), R8
 	MOVQ         CX, R10
 	MOVQ         DX, R11
 	MOVQ         $+0, R12
@@ -6583,7 +6583,7 @@ done38:
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y5, Y6, Y5
-	LEAQ         (DX)(R8*8), R8
+	LEAQ         3072(DX)(R8*8), R8
 	MOVQ         CX, R9
 	MOVQ         DX, R10
 	MOVQ         $+0, R11
@@ -6657,7 +6657,7 @@ done55:
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (DX)(R8*8), R8
+	LEAQ         3072(DX)(R8*8), R8
 	MOVQ         CX, R10
 	MOVQ         DX, R11
 	MOVQ         $+0, R12
@@ -6770,7 +6770,7 @@ done53:
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	LEAQ         (DX)(R8*8), R8
+	LEAQ         3072(DX)(R8*8), R8
 	MOVQ         CX, R10
 	MOVQ         DX, R11
 	MOVQ         $+0, R12
@@ -7267,16 +7267,16 @@ done1:
 
 // func LogSoftmaxColumnsF32AVX2(dst []float32, x []float32, rows int, width int, stride int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·LogSoftmaxColumnsF32AVX2(SB), NOSPLIT, $0-72
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
+TEXT ·LogSoftmaxColumnsF32AVX2(SB), $4128-72
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         rows+48(FP), CX
 	MOVQ         stride+64(FP), DX
-	MOVQ         rows+48(FP), BX
-	IMULQ        DX, BX
-	MOVQ         width+56(FP), SI
-	MOVQ         $+0, DI
-	LEAQ         -16(SI), R8
-	CMPQ         DI, R8
+	MOVQ         width+56(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
 	JGT          done1
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
@@ -7286,39 +7286,64 @@ TEXT ·LogSoftmaxColumnsF32AVX2(SB), NOSPLIT, $0-72
 loop2:
 	VBROADCASTSS const_ff800000<>+0(SB), Y4
 	VMOVAPS      Y4, Y5
+	MOVQ         x_base+24(FP), R8
+	LEAQ         (R8)(SI*4), R8
 	MOVQ         $+0, R9
-
-loop3:
-	LEAQ    (CX)(R9*4), R10
-	VMOVUPS (R10)(DI*4), Y6
-	VMAXPS  Y6, Y4, Y4
-	VMOVUPS 32(R10)(DI*4), Y6
-	VMAXPS  Y6, Y5, Y5
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop3
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
-	VXORPS  X8, X8, X8
-	VXORPS  X9, X9, X9
-	MOVQ    $+0, R9
+	CMPQ         R9, CX
+	JGE          done3
 
 loop4:
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x04, R10
+	VMOVUPS (R8), Y6
+	VMOVUPS Y6, (AX)(R10*4)
+	VMAXPS  Y6, Y4, Y4
+	VMOVUPS 32(R8), Y6
+	VMOVUPS Y6, 32(AX)(R10*4)
+	VMAXPS  Y6, Y5, Y5
+	LEAQ    (R8)(DX*4), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, CX
+	JLT     loop4
+
+done3:
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(SI*4), R8
+	MOVQ DX, R9
+	CMPQ CX, $+64
+	JGT  done5
+	MOVQ AX, R8
+	MOVQ $+16, R9
+
+done5:
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	MOVQ   R8, R10
+	MOVQ   dst_base+0(FP), R11
+	LEAQ   (R11)(SI*4), R11
+	MOVQ   x_base+24(FP), R12
+	LEAQ   (R12)(SI*4), R12
+	LEAQ   64(R12), R12
+	MOVQ   $+0, R13
+	CMPQ   R13, CX
+	JGE    done6
+
+loop7:
 	VXORPS  X10, X10, X10
 	VMOVAPS Y10, Y11
-	MOVQ    DX, R10
-	SHLQ    $0x03, R10
-	LEAQ    (R9)(R10*1), R10
-	CMPQ    R10, BX
-	MOVQ    BX, R11
-	CMOVQLT R10, R11
+	MOVQ    CX, R14
+	SUBQ    R13, R14
+	MOVQ    $+8, R15
+	CMPQ    R14, $+8
+	CMOVQLT R14, R15
 
-loop5:
-	LEAQ         (AX)(R9*4), R10
-	LEAQ         (CX)(R9*4), R12
-	PREFETCHT0   (R10)(DI*4)
-	PREFETCHT0   64(R12)(DI*4)
-	VMOVUPS      (R12)(DI*4), Y12
+loop8:
+	PREFETCHT0   (R11)
+	PREFETCHT0   (R12)
+	VMOVUPS      (R10), Y12
 	VSUBPS       Y4, Y12, Y12
 	VMAXPS       Y12, Y3, Y12
 	VBROADCASTSS const_4b40007f<>+0(SB), Y13
@@ -7337,7 +7362,7 @@ loop5:
 	VFMADD213PS  Y1, Y13, Y12
 	VPSLLD       $0x17, Y14, Y13
 	VFMADD231PS  Y13, Y12, Y10
-	VMOVUPS      32(R12)(DI*4), Y12
+	VMOVUPS      32(R10), Y12
 	VSUBPS       Y5, Y12, Y12
 	VMAXPS       Y12, Y3, Y12
 	VBROADCASTSS const_4b40007f<>+0(SB), Y13
@@ -7356,9 +7381,12 @@ loop5:
 	VFMADD213PS  Y1, Y13, Y12
 	VPSLLD       $0x17, Y14, Y13
 	VFMADD231PS  Y13, Y12, Y11
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, R11
-	JLT          loop5
+	LEAQ         (R10)(R9*4), R10
+	LEAQ         (R11)(DX*4), R11
+	LEAQ         (R12)(DX*4), R12
+	LEAQ         -1(R15), R15
+	CMPQ         R15, $+0
+	JNE          loop8
 	VSUBPS       Y7, Y10, Y7
 	VADDPS       Y7, Y6, Y10
 	VSUBPS       Y6, Y10, Y6
@@ -7369,8 +7397,11 @@ loop5:
 	VSUBPS       Y8, Y10, Y8
 	VSUBPS       Y9, Y8, Y9
 	VMOVAPS      Y10, Y8
-	CMPQ         R9, BX
-	JLT          loop4
+	LEAQ         8(R13), R13
+	CMPQ         R13, CX
+	JLT          loop7
+
+done6:
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y7
 	VBROADCASTSS const_004afb0d<>+0(SB), Y9
 	VPADDD       Y9, Y6, Y9
@@ -7447,30 +7478,32 @@ loop5:
 	VFMADD231PS  Y10, Y9, Y6
 	VXORPS       X9, X9, X9
 	VFMADD231PS  Y9, Y8, Y6
-	MOVQ         $+0, R9
+	MOVQ         dst_base+0(FP), R10
+	LEAQ         (R10)(SI*4), R10
+	MOVQ         CX, R11
 
-loop6:
-	LEAQ    (AX)(R9*4), R10
-	LEAQ    (CX)(R9*4), R11
-	VMOVUPS (R11)(DI*4), Y8
+loop9:
+	VMOVUPS (R8), Y8
 	VSUBPS  Y4, Y8, Y8
 	VSUBPS  Y7, Y8, Y8
-	VMOVUPS Y8, (R10)(DI*4)
-	VMOVUPS 32(R11)(DI*4), Y8
+	VMOVUPS Y8, (R10)
+	VMOVUPS 32(R8), Y8
 	VSUBPS  Y5, Y8, Y8
 	VSUBPS  Y6, Y8, Y8
-	VMOVUPS Y8, 32(R10)(DI*4)
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop6
-	LEAQ    16(DI), DI
-	CMPQ    DI, R8
+	VMOVUPS Y8, 32(R10)
+	LEAQ    (R8)(R9*4), R8
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop9
+	LEAQ    16(SI), SI
+	CMPQ    SI, DI
 	JLE     loop2
 
 done1:
-	LEAQ         -8(SI), R8
-	CMPQ         DI, R8
-	JGT          done7
+	LEAQ         -8(BX), DI
+	CMPQ         SI, DI
+	JGT          done10
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
 	VBROADCASTSS const_bf317215<>+0(SB), Y2
@@ -7480,36 +7513,60 @@ done1:
 	VBROADCASTSS const_bd635bad<>+0(SB), Y6
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Y7
 
-loop8:
-	VBROADCASTSS const_ff800000<>+0(SB), Y8
-	MOVQ         $+0, R9
-
-loop9:
-	LEAQ    (CX)(R9*4), R10
-	VMOVUPS (R10)(DI*4), Y9
-	VMAXPS  Y9, Y8, Y8
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop9
-	VXORPS  X9, X9, X9
-	VXORPS  X10, X10, X10
-	MOVQ    $+0, R9
-
-loop10:
-	VXORPS  X11, X11, X11
-	MOVQ    DX, R10
-	SHLQ    $0x03, R10
-	LEAQ    (R9)(R10*1), R10
-	CMPQ    R10, BX
-	MOVQ    BX, R11
-	CMOVQLT R10, R11
-
 loop11:
-	LEAQ         (AX)(R9*4), R10
-	LEAQ         (CX)(R9*4), R12
-	PREFETCHT0   (R10)(DI*4)
-	PREFETCHT0   32(R12)(DI*4)
-	VMOVUPS      (R12)(DI*4), Y12
+	VBROADCASTSS const_ff800000<>+0(SB), Y8
+	MOVQ         x_base+24(FP), R8
+	LEAQ         (R8)(SI*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, CX
+	JGE          done12
+
+loop13:
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x04, R10
+	VMOVUPS (R8), Y9
+	VMOVUPS Y9, (AX)(R10*4)
+	VMAXPS  Y9, Y8, Y8
+	LEAQ    (R8)(DX*4), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, CX
+	JLT     loop13
+
+done12:
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(SI*4), R8
+	MOVQ DX, R9
+	CMPQ CX, $+64
+	JGT  done14
+	MOVQ AX, R8
+	MOVQ $+16, R9
+
+done14:
+	VXORPS X9, X9, X9
+	VXORPS X10, X10, X10
+	MOVQ   R8, R10
+	MOVQ   dst_base+0(FP), R11
+	LEAQ   (R11)(SI*4), R11
+	MOVQ   x_base+24(FP), R12
+	LEAQ   (R12)(SI*4), R12
+	LEAQ   64(R12), R12
+	MOVQ   $+0, R13
+	CMPQ   R13, CX
+	JGE    done15
+
+loop16:
+	VXORPS  X11, X11, X11
+	MOVQ    CX, R14
+	SUBQ    R13, R14
+	MOVQ    $+8, R15
+	CMPQ    R14, $+8
+	CMOVQLT R14, R15
+
+loop17:
+	PREFETCHT0   (R11)
+	PREFETCHT0   (R12)
+	VMOVUPS      (R10), Y12
 	VSUBPS       Y8, Y12, Y12
 	VMAXPS       Y12, Y3, Y12
 	VMOVAPS      Y4, Y13
@@ -7525,16 +7582,22 @@ loop11:
 	VFMADD213PS  Y1, Y14, Y12
 	VPSLLD       $0x17, Y13, Y13
 	VFMADD231PS  Y13, Y12, Y11
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, R11
-	JLT          loop11
+	LEAQ         (R10)(R9*4), R10
+	LEAQ         (R11)(DX*4), R11
+	LEAQ         (R12)(DX*4), R12
+	LEAQ         -1(R15), R15
+	CMPQ         R15, $+0
+	JNE          loop17
 	VSUBPS       Y10, Y11, Y10
 	VADDPS       Y10, Y9, Y11
 	VSUBPS       Y9, Y11, Y9
 	VSUBPS       Y10, Y9, Y10
 	VMOVAPS      Y11, Y9
-	CMPQ         R9, BX
-	JLT          loop10
+	LEAQ         8(R13), R13
+	CMPQ         R13, CX
+	JLT          loop16
+
+done15:
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y10
 	VBROADCASTSS const_004afb0d<>+0(SB), Y11
 	VPADDD       Y11, Y9, Y11
@@ -7573,43 +7636,72 @@ loop11:
 	VFMADD231PS  Y12, Y11, Y10
 	VXORPS       X11, X11, X11
 	VFMADD231PS  Y11, Y9, Y10
-	MOVQ         $+0, R9
+	MOVQ         dst_base+0(FP), R10
+	LEAQ         (R10)(SI*4), R10
+	MOVQ         CX, R11
 
-loop12:
-	LEAQ    (AX)(R9*4), R10
-	LEAQ    (CX)(R9*4), R11
-	VMOVUPS (R11)(DI*4), Y9
+loop18:
+	VMOVUPS (R8), Y9
 	VSUBPS  Y8, Y9, Y9
 	VSUBPS  Y10, Y9, Y9
-	VMOVUPS Y9, (R10)(DI*4)
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop12
-	LEAQ    8(DI), DI
-	CMPQ    DI, R8
-	JLE     loop8
+	VMOVUPS Y9, (R10)
+	LEAQ    (R8)(R9*4), R8
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop18
+	LEAQ    8(SI), SI
+	CMPQ    SI, DI
+	JLE     loop11
 
-done7:
-	CMPQ         DI, SI
-	JGE          done13
-	SUBQ         DI, SI
+done10:
+	CMPQ         SI, BX
+	JGE          done19
+	SUBQ         SI, BX
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        SI, X1
+	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	VBROADCASTSS const_ff800000<>+0(SB), Y1
+	MOVQ         x_base+24(FP), DI
+	LEAQ         (DI)(SI*4), DI
 	MOVQ         $+0, R8
+	CMPQ         R8, CX
+	JGE          done20
 
-loop14:
-	LEAQ         (CX)(R8*4), R9
-	VMASKMOVPS   (R9)(DI*4), Y0, Y2
-	VMAXPS       Y2, Y1, Y1
-	LEAQ         (R8)(DX*1), R8
-	CMPQ         R8, BX
-	JLT          loop14
+loop21:
+	MOVQ       R8, R9
+	ANDQ       $+63, R9
+	SHLQ       $0x04, R9
+	VMASKMOVPS (DI), Y0, Y2
+	VMOVUPS    Y2, (AX)(R9*4)
+	VMAXPS     Y2, Y1, Y1
+	LEAQ       (DI)(DX*4), DI
+	LEAQ       1(R8), R8
+	CMPQ       R8, CX
+	JLT        loop21
+
+done20:
+	MOVQ x_base+24(FP), DI
+	LEAQ (DI)(SI*4), DI
+	MOVQ DX, R8
+	CMPQ CX, $+64
+	JGT  done22
+	MOVQ AX, DI
+	MOVQ $+16, R8
+
+done22:
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         $+0, R8
+	MOVQ         DI, AX
+	MOVQ         dst_base+0(FP), R9
+	LEAQ         (R9)(SI*4), R9
+	MOVQ         x_base+24(FP), R10
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         64(R10), R10
+	MOVQ         $+0, R11
+	CMPQ         R11, CX
+	JGE          done23
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y4
 	VBROADCASTSS const_3f800000<>+0(SB), Y5
 	VBROADCASTSS const_bf317215<>+0(SB), Y6
@@ -7618,21 +7710,18 @@ loop14:
 	VBROADCASTSS const_baaddc95<>+0(SB), Y9
 	VBROADCASTSS const_bd635bad<>+0(SB), Y10
 
-loop15:
+loop24:
 	VXORPS  X11, X11, X11
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	LEAQ    (R8)(R9*1), R9
-	CMPQ    R9, BX
-	MOVQ    BX, R10
-	CMOVQLT R9, R10
+	MOVQ    CX, R12
+	SUBQ    R11, R12
+	MOVQ    $+8, R13
+	CMPQ    R12, $+8
+	CMOVQLT R12, R13
 
-loop16:
-	LEAQ         (AX)(R8*4), R9
-	LEAQ         (CX)(R8*4), R11
-	PREFETCHT0   (R9)(DI*4)
-	PREFETCHT0   32(R11)(DI*4)
-	VMASKMOVPS   (R11)(DI*4), Y0, Y12
+loop25:
+	PREFETCHT0   (R9)
+	PREFETCHT0   (R10)
+	VMASKMOVPS   (AX), Y0, Y12
 	VSUBPS       Y1, Y12, Y12
 	VMAXPS       Y12, Y7, Y12
 	VMOVAPS      Y8, Y13
@@ -7649,16 +7738,22 @@ loop16:
 	VFMADD213PS  Y5, Y14, Y15
 	VPSLLD       $0x17, Y13, Y12
 	VFMADD231PS  Y12, Y15, Y11
-	LEAQ         (R8)(DX*1), R8
-	CMPQ         R8, R10
-	JLT          loop16
+	LEAQ         (AX)(R8*4), AX
+	LEAQ         (R9)(DX*4), R9
+	LEAQ         (R10)(DX*4), R10
+	LEAQ         -1(R13), R13
+	CMPQ         R13, $+0
+	JNE          loop25
 	VSUBPS       Y3, Y11, Y3
 	VADDPS       Y3, Y2, Y11
 	VSUBPS       Y2, Y11, Y2
 	VSUBPS       Y3, Y2, Y3
 	VMOVAPS      Y11, Y2
-	CMPQ         R8, BX
-	JLT          loop15
+	LEAQ         8(R11), R11
+	CMPQ         R11, CX
+	JLT          loop24
+
+done23:
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y3
 	VBROADCASTSS const_004afb0d<>+0(SB), Y4
 	VPADDD       Y4, Y2, Y4
@@ -7698,54 +7793,55 @@ loop16:
 	VFMADD231PS  Y5, Y4, Y3
 	VXORPS       X4, X4, X4
 	VFMADD231PS  Y4, Y2, Y3
-	MOVQ         $+0, R8
+	MOVQ         dst_base+0(FP), AX
+	LEAQ         (AX)(SI*4), AX
 
-loop17:
-	LEAQ         (AX)(R8*4), R9
-	LEAQ         (CX)(R8*4), R10
-	VMASKMOVPS   (R10)(DI*4), Y0, Y2
+loop26:
+	VMASKMOVPS   (DI), Y0, Y2
 	VSUBPS       Y1, Y2, Y2
 	VSUBPS       Y3, Y2, Y2
-	LEAQ         (R9)(DI*4), R9
-	TESTQ        $+4, SI
-	JEQ          done18
-	VMOVUPS      X2, (R9)
+	MOVQ         AX, SI
+	TESTQ        $+4, BX
+	JEQ          done27
+	VMOVUPS      X2, (SI)
 	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(R9), R9
+	LEAQ         16(SI), SI
 
-done18:
-	TESTQ   $+2, SI
-	JEQ     done19
-	VMOVQ   X2, (R9)
+done27:
+	TESTQ   $+2, BX
+	JEQ     done28
+	VMOVQ   X2, (SI)
 	VPSRLDQ $0x08, X2, X2
-	LEAQ    8(R9), R9
+	LEAQ    8(SI), SI
+
+done28:
+	TESTQ $+1, BX
+	JEQ   done29
+	VMOVD X2, (SI)
+
+done29:
+	LEAQ (DI)(R8*4), DI
+	LEAQ (AX)(DX*4), AX
+	LEAQ -1(CX), CX
+	CMPQ CX, $+0
+	JNE  loop26
 
 done19:
-	TESTQ $+1, SI
-	JEQ   done20
-	VMOVD X2, (R9)
-
-done20:
-	LEAQ (R8)(DX*1), R8
-	CMPQ R8, BX
-	JLT  loop17
-
-done13:
 	VZEROUPPER
 	RET
 
 // func LogSoftmaxColumnsF64AVX2(dst []float64, x []float64, rows int, width int, stride int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·LogSoftmaxColumnsF64AVX2(SB), NOSPLIT, $0-72
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
+TEXT ·LogSoftmaxColumnsF64AVX2(SB), $4128-72
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         rows+48(FP), CX
 	MOVQ         stride+64(FP), DX
-	MOVQ         rows+48(FP), BX
-	IMULQ        DX, BX
-	MOVQ         width+56(FP), SI
-	MOVQ         $+0, DI
-	LEAQ         -8(SI), R8
-	CMPQ         DI, R8
+	MOVQ         width+56(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -8(BX), DI
+	CMPQ         SI, DI
 	JGT          done1
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y1
@@ -7755,39 +7851,64 @@ TEXT ·LogSoftmaxColumnsF64AVX2(SB), NOSPLIT, $0-72
 loop2:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y4
 	VMOVAPS      Y4, Y5
+	MOVQ         x_base+24(FP), R8
+	LEAQ         (R8)(SI*8), R8
 	MOVQ         $+0, R9
-
-loop3:
-	LEAQ    (CX)(R9*8), R10
-	VMOVUPS (R10)(DI*8), Y6
-	VMAXPD  Y6, Y4, Y4
-	VMOVUPS 32(R10)(DI*8), Y6
-	VMAXPD  Y6, Y5, Y5
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop3
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
-	VXORPS  X8, X8, X8
-	VXORPS  X9, X9, X9
-	MOVQ    $+0, R9
+	CMPQ         R9, CX
+	JGE          done3
 
 loop4:
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (R8), Y6
+	VMOVUPS Y6, (AX)(R10*8)
+	VMAXPD  Y6, Y4, Y4
+	VMOVUPS 32(R8), Y6
+	VMOVUPS Y6, 32(AX)(R10*8)
+	VMAXPD  Y6, Y5, Y5
+	LEAQ    (R8)(DX*8), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, CX
+	JLT     loop4
+
+done3:
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(SI*8), R8
+	MOVQ DX, R9
+	CMPQ CX, $+64
+	JGT  done5
+	MOVQ AX, R8
+	MOVQ $+8, R9
+
+done5:
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	MOVQ   R8, R10
+	MOVQ   dst_base+0(FP), R11
+	LEAQ   (R11)(SI*8), R11
+	MOVQ   x_base+24(FP), R12
+	LEAQ   (R12)(SI*8), R12
+	LEAQ   64(R12), R12
+	MOVQ   $+0, R13
+	CMPQ   R13, CX
+	JGE    done6
+
+loop7:
 	VXORPS  X10, X10, X10
 	VMOVAPS Y10, Y11
-	MOVQ    DX, R10
-	SHLQ    $0x03, R10
-	LEAQ    (R9)(R10*1), R10
-	CMPQ    R10, BX
-	MOVQ    BX, R11
-	CMOVQLT R10, R11
+	MOVQ    CX, R14
+	SUBQ    R13, R14
+	MOVQ    $+8, R15
+	CMPQ    R14, $+8
+	CMOVQLT R14, R15
 
-loop5:
-	LEAQ         (AX)(R9*8), R10
-	LEAQ         (CX)(R9*8), R12
-	PREFETCHT0   (R10)(DI*8)
-	PREFETCHT0   64(R12)(DI*8)
-	VMOVUPS      (R12)(DI*8), Y12
+loop8:
+	PREFETCHT0   (R11)
+	PREFETCHT0   (R12)
+	VMOVUPS      (R10), Y12
 	VSUBPD       Y4, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y12, Y13, Y12
@@ -7824,7 +7945,7 @@ loop5:
 	VFMADD213PD  Y0, Y12, Y13
 	VPSLLQ       $0x34, Y15, Y12
 	VFMADD231PD  Y12, Y13, Y10
-	VMOVUPS      32(R12)(DI*8), Y12
+	VMOVUPS      32(R10), Y12
 	VSUBPD       Y5, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y12, Y13, Y12
@@ -7861,9 +7982,12 @@ loop5:
 	VFMADD213PD  Y0, Y12, Y13
 	VPSLLQ       $0x34, Y15, Y12
 	VFMADD231PD  Y12, Y13, Y11
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, R11
-	JLT          loop5
+	LEAQ         (R10)(R9*8), R10
+	LEAQ         (R11)(DX*8), R11
+	LEAQ         (R12)(DX*8), R12
+	LEAQ         -1(R15), R15
+	CMPQ         R15, $+0
+	JNE          loop8
 	VSUBPD       Y7, Y10, Y7
 	VADDPD       Y7, Y6, Y10
 	VSUBPD       Y6, Y10, Y6
@@ -7874,8 +7998,11 @@ loop5:
 	VSUBPD       Y8, Y10, Y8
 	VSUBPD       Y9, Y8, Y9
 	VMOVAPS      Y10, Y8
-	CMPQ         R9, BX
-	JLT          loop4
+	LEAQ         8(R13), R13
+	CMPQ         R13, CX
+	JLT          loop7
+
+done6:
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y7
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y9
 	VPADDQ       Y9, Y6, Y9
@@ -7962,30 +8089,32 @@ loop5:
 	VFMADD231PD  Y1, Y9, Y6
 	VXORPS       X9, X9, X9
 	VFMADD231PD  Y9, Y8, Y6
-	MOVQ         $+0, R9
+	MOVQ         dst_base+0(FP), R10
+	LEAQ         (R10)(SI*8), R10
+	MOVQ         CX, R11
 
-loop6:
-	LEAQ    (AX)(R9*8), R10
-	LEAQ    (CX)(R9*8), R11
-	VMOVUPS (R11)(DI*8), Y8
+loop9:
+	VMOVUPS (R8), Y8
 	VSUBPD  Y4, Y8, Y8
 	VSUBPD  Y7, Y8, Y8
-	VMOVUPS Y8, (R10)(DI*8)
-	VMOVUPS 32(R11)(DI*8), Y8
+	VMOVUPS Y8, (R10)
+	VMOVUPS 32(R8), Y8
 	VSUBPD  Y5, Y8, Y8
 	VSUBPD  Y6, Y8, Y8
-	VMOVUPS Y8, 32(R10)(DI*8)
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop6
-	LEAQ    8(DI), DI
-	CMPQ    DI, R8
+	VMOVUPS Y8, 32(R10)
+	LEAQ    (R8)(R9*8), R8
+	LEAQ    (R10)(DX*8), R10
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop9
+	LEAQ    8(SI), SI
+	CMPQ    SI, DI
 	JLE     loop2
 
 done1:
-	LEAQ         -4(SI), R8
-	CMPQ         DI, R8
-	JGT          done7
+	LEAQ         -4(BX), DI
+	CMPQ         SI, DI
+	JGT          done10
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y1
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y2
@@ -7994,36 +8123,60 @@ done1:
 	VBROADCASTSD const_3f81111111111111<>+0(SB), Y5
 	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y6
 
-loop8:
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Y7
-	MOVQ         $+0, R9
-
-loop9:
-	LEAQ    (CX)(R9*8), R10
-	VMOVUPS (R10)(DI*8), Y8
-	VMAXPD  Y8, Y7, Y7
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop9
-	VXORPS  X8, X8, X8
-	VXORPS  X9, X9, X9
-	MOVQ    $+0, R9
-
-loop10:
-	VXORPS  X10, X10, X10
-	MOVQ    DX, R10
-	SHLQ    $0x03, R10
-	LEAQ    (R9)(R10*1), R10
-	CMPQ    R10, BX
-	MOVQ    BX, R11
-	CMOVQLT R10, R11
-
 loop11:
-	LEAQ         (AX)(R9*8), R10
-	LEAQ         (CX)(R9*8), R12
-	PREFETCHT0   (R10)(DI*8)
-	PREFETCHT0   32(R12)(DI*8)
-	VMOVUPS      (R12)(DI*8), Y11
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Y7
+	MOVQ         x_base+24(FP), R8
+	LEAQ         (R8)(SI*8), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, CX
+	JGE          done12
+
+loop13:
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (R8), Y8
+	VMOVUPS Y8, (AX)(R10*8)
+	VMAXPD  Y8, Y7, Y7
+	LEAQ    (R8)(DX*8), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, CX
+	JLT     loop13
+
+done12:
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(SI*8), R8
+	MOVQ DX, R9
+	CMPQ CX, $+64
+	JGT  done14
+	MOVQ AX, R8
+	MOVQ $+8, R9
+
+done14:
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	MOVQ   R8, R10
+	MOVQ   dst_base+0(FP), R11
+	LEAQ   (R11)(SI*8), R11
+	MOVQ   x_base+24(FP), R12
+	LEAQ   (R12)(SI*8), R12
+	LEAQ   64(R12), R12
+	MOVQ   $+0, R13
+	CMPQ   R13, CX
+	JGE    done15
+
+loop16:
+	VXORPS  X10, X10, X10
+	MOVQ    CX, R14
+	SUBQ    R13, R14
+	MOVQ    $+8, R15
+	CMPQ    R14, $+8
+	CMOVQLT R14, R15
+
+loop17:
+	PREFETCHT0   (R11)
+	PREFETCHT0   (R12)
+	VMOVUPS      (R10), Y11
 	VSUBPD       Y7, Y11, Y11
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y12
 	VMAXPD       Y11, Y12, Y11
@@ -8058,16 +8211,22 @@ loop11:
 	VFMADD213PD  Y0, Y11, Y13
 	VPSLLQ       $0x34, Y14, Y11
 	VFMADD231PD  Y11, Y13, Y10
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, R11
-	JLT          loop11
+	LEAQ         (R10)(R9*8), R10
+	LEAQ         (R11)(DX*8), R11
+	LEAQ         (R12)(DX*8), R12
+	LEAQ         -1(R15), R15
+	CMPQ         R15, $+0
+	JNE          loop17
 	VSUBPD       Y9, Y10, Y9
 	VADDPD       Y9, Y8, Y10
 	VSUBPD       Y8, Y10, Y8
 	VSUBPD       Y9, Y8, Y9
 	VMOVAPS      Y10, Y8
-	CMPQ         R9, BX
-	JLT          loop10
+	LEAQ         8(R13), R13
+	CMPQ         R13, CX
+	JLT          loop16
+
+done15:
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y9
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y10
 	VPADDQ       Y10, Y8, Y10
@@ -8111,43 +8270,72 @@ loop11:
 	VFMADD231PD  Y1, Y10, Y9
 	VXORPS       X10, X10, X10
 	VFMADD231PD  Y10, Y8, Y9
-	MOVQ         $+0, R9
+	MOVQ         dst_base+0(FP), R10
+	LEAQ         (R10)(SI*8), R10
+	MOVQ         CX, R11
 
-loop12:
-	LEAQ    (AX)(R9*8), R10
-	LEAQ    (CX)(R9*8), R11
-	VMOVUPS (R11)(DI*8), Y8
+loop18:
+	VMOVUPS (R8), Y8
 	VSUBPD  Y7, Y8, Y8
 	VSUBPD  Y9, Y8, Y8
-	VMOVUPS Y8, (R10)(DI*8)
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop12
-	LEAQ    4(DI), DI
-	CMPQ    DI, R8
-	JLE     loop8
+	VMOVUPS Y8, (R10)
+	LEAQ    (R8)(R9*8), R8
+	LEAQ    (R10)(DX*8), R10
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop18
+	LEAQ    4(SI), SI
+	CMPQ    SI, DI
+	JLE     loop11
 
-done7:
-	CMPQ         DI, SI
-	JGE          done13
-	SUBQ         DI, SI
+done10:
+	CMPQ         SI, BX
+	JGE          done19
+	SUBQ         SI, BX
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
-	VMOVQ        SI, X1
+	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     Y0, Y1, Y0
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y1
+	MOVQ         x_base+24(FP), DI
+	LEAQ         (DI)(SI*8), DI
 	MOVQ         $+0, R8
+	CMPQ         R8, CX
+	JGE          done20
 
-loop14:
-	LEAQ         (CX)(R8*8), R9
-	VMASKMOVPD   (R9)(DI*8), Y0, Y2
-	VMAXPD       Y2, Y1, Y1
-	LEAQ         (R8)(DX*1), R8
-	CMPQ         R8, BX
-	JLT          loop14
+loop21:
+	MOVQ       R8, R9
+	ANDQ       $+63, R9
+	SHLQ       $0x03, R9
+	VMASKMOVPD (DI), Y0, Y2
+	VMOVUPS    Y2, (AX)(R9*8)
+	VMAXPD     Y2, Y1, Y1
+	LEAQ       (DI)(DX*8), DI
+	LEAQ       1(R8), R8
+	CMPQ       R8, CX
+	JLT        loop21
+
+done20:
+	MOVQ x_base+24(FP), DI
+	LEAQ (DI)(SI*8), DI
+	MOVQ DX, R8
+	CMPQ CX, $+64
+	JGT  done22
+	MOVQ AX, DI
+	MOVQ $+8, R8
+
+done22:
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         $+0, R8
+	MOVQ         DI, AX
+	MOVQ         dst_base+0(FP), R9
+	LEAQ         (R9)(SI*8), R9
+	MOVQ         x_base+24(FP), R10
+	LEAQ         (R10)(SI*8), R10
+	LEAQ         64(R10), R10
+	MOVQ         $+0, R11
+	CMPQ         R11, CX
+	JGE          done23
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y6
@@ -8156,21 +8344,18 @@ loop14:
 	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y9
 	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y10
 
-loop15:
+loop24:
 	VXORPS  X11, X11, X11
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	LEAQ    (R8)(R9*1), R9
-	CMPQ    R9, BX
-	MOVQ    BX, R10
-	CMOVQLT R9, R10
+	MOVQ    CX, R12
+	SUBQ    R11, R12
+	MOVQ    $+8, R13
+	CMPQ    R12, $+8
+	CMOVQLT R12, R13
 
-loop16:
-	LEAQ         (AX)(R8*8), R9
-	LEAQ         (CX)(R8*8), R11
-	PREFETCHT0   (R9)(DI*8)
-	PREFETCHT0   32(R11)(DI*8)
-	VMASKMOVPD   (R11)(DI*8), Y0, Y12
+loop25:
+	PREFETCHT0   (R9)
+	PREFETCHT0   (R10)
+	VMASKMOVPD   (AX), Y0, Y12
 	VSUBPD       Y1, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y12, Y13, Y12
@@ -8205,16 +8390,22 @@ loop16:
 	VFMADD213PD  Y4, Y12, Y14
 	VPSLLQ       $0x34, Y15, Y12
 	VFMADD231PD  Y12, Y14, Y11
-	LEAQ         (R8)(DX*1), R8
-	CMPQ         R8, R10
-	JLT          loop16
+	LEAQ         (AX)(R8*8), AX
+	LEAQ         (R9)(DX*8), R9
+	LEAQ         (R10)(DX*8), R10
+	LEAQ         -1(R13), R13
+	CMPQ         R13, $+0
+	JNE          loop25
 	VSUBPD       Y3, Y11, Y3
 	VADDPD       Y3, Y2, Y11
 	VSUBPD       Y2, Y11, Y2
 	VSUBPD       Y3, Y2, Y3
 	VMOVAPS      Y11, Y2
-	CMPQ         R8, BX
-	JLT          loop15
+	LEAQ         8(R11), R11
+	CMPQ         R11, CX
+	JLT          loop24
+
+done23:
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y3
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y4
 	VPADDQ       Y4, Y2, Y4
@@ -8261,32 +8452,33 @@ loop16:
 	VFMADD231PD  Y5, Y4, Y3
 	VXORPS       X4, X4, X4
 	VFMADD231PD  Y4, Y2, Y3
-	MOVQ         $+0, R8
+	MOVQ         dst_base+0(FP), AX
+	LEAQ         (AX)(SI*8), AX
 
-loop17:
-	LEAQ         (AX)(R8*8), R9
-	LEAQ         (CX)(R8*8), R10
-	VMASKMOVPD   (R10)(DI*8), Y0, Y2
+loop26:
+	VMASKMOVPD   (DI), Y0, Y2
 	VSUBPD       Y1, Y2, Y2
 	VSUBPD       Y3, Y2, Y2
-	LEAQ         (R9)(DI*8), R9
-	TESTQ        $+2, SI
-	JEQ          done18
-	VMOVUPS      X2, (R9)
+	MOVQ         AX, SI
+	TESTQ        $+2, BX
+	JEQ          done27
+	VMOVUPS      X2, (SI)
 	VEXTRACTI128 $0x01, Y2, X2
-	LEAQ         16(R9), R9
+	LEAQ         16(SI), SI
 
-done18:
-	TESTQ $+1, SI
-	JEQ   done19
-	VMOVQ X2, (R9)
+done27:
+	TESTQ $+1, BX
+	JEQ   done28
+	VMOVQ X2, (SI)
+
+done28:
+	LEAQ (DI)(R8*8), DI
+	LEAQ (AX)(DX*8), AX
+	LEAQ -1(CX), CX
+	CMPQ CX, $+0
+	JNE  loop26
 
 done19:
-	LEAQ (R8)(DX*1), R8
-	CMPQ R8, BX
-	JLT  loop17
-
-done13:
 	VZEROUPPER
 	RET
 

@@ -3803,7 +3803,7 @@ done48:
 	VMOVUPS Z21, 1024(AX)
 	MOVQ    DI, R8
 	IMULQ   SI, R8
-	LEAQ    (DX)(R8*4), R8
+	LEAQ    3072(DX)(R8*4), R8
 	VMOVAPS Z9, Z22
 	VMOVAPS Z9, Z23
 	VMOVAPS Z9, Z24
@@ -4180,7 +4180,7 @@ done54:
 	BZHIQ      R10, R11, R10
 	KMOVQ      R10, K1
 	KNOTQ      K1, K1
-	LEAQ       (DX)(R8*4), R8
+	LEAQ       3072(DX)(R8*4), R8
 	MOVQ       CX, R10
 	MOVQ       DX, R11
 	MOVQ       $+0, R12
@@ -4263,7 +4263,7 @@ done81:
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (DX)(R8*4), R8
+	LEAQ  3072(DX)(R8*4), R8
 	MOVQ  CX, R10
 	MOVQ  DX, R11
 	MOVQ  $+0, R12
@@ -4364,7 +4364,7 @@ done79:
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (DX)(R8*4), R8
+	LEAQ  3072(DX)(R8*4), R8
 	MOVQ  CX, R10
 	MOVQ  DX, R11
 	MOVQ  $+0, R12
@@ -4484,7 +4484,7 @@ done77:
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (DX)(R8*4), R8
+	LEAQ  3072(DX)(R8*4), R8
 	MOVQ  CX, R10
 	MOVQ  DX, R11
 	MOVQ  $+0, R12
@@ -4618,7 +4618,7 @@ done89:
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (DX)(R8*4), R8
+	LEAQ  3072(DX)(R8*4), R8
 	MOVQ  CX, R10
 	MOVQ  DX, R11
 	MOVQ  $+0, R12
@@ -6443,7 +6443,7 @@ done20:
 	MOVQ       $-1, R9
 	BZHIQ      SI, R9, R9
 	KMOVQ      R9, K2
-	LEAQ       (DX)(R8*8), R8
+	LEAQ       3072(DX)(R8*8), R8
 	MOVQ       CX, R9
 	MOVQ       DX, R10
 	MOVQ       $+0, R11
@@ -6502,7 +6502,7 @@ done37:
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (DX)(R8*8), R8
+	LEAQ  3072(DX)(R8*8), R8
 	MOVQ  CX, R10
 	MOVQ  DX, R11
 	MOVQ  $+0, R12
@@ -6587,7 +6587,7 @@ done35:
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  (DX)(R8*8), R8
+	LEAQ  3072(DX)(R8*8), R8
 	MOVQ  CX, R10
 	MOVQ  DX, R11
 	MOVQ  $+0, R12
@@ -7006,16 +7006,16 @@ done1:
 
 // func LogSoftmaxColumnsF32AVX512(dst []float32, x []float32, rows int, width int, stride int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·LogSoftmaxColumnsF32AVX512(SB), NOSPLIT, $0-72
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
+TEXT ·LogSoftmaxColumnsF32AVX512(SB), $16448-72
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         rows+48(FP), CX
 	MOVQ         stride+64(FP), DX
-	MOVQ         rows+48(FP), BX
-	IMULQ        DX, BX
-	MOVQ         width+56(FP), SI
-	MOVQ         $+0, DI
-	LEAQ         -64(SI), R8
-	CMPQ         DI, R8
+	MOVQ         width+56(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
 	JGT          done1
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z0
 	VBROADCASTSS const_3f800000<>+0(SB), Z1
@@ -7035,21 +7035,43 @@ loop2:
 	VMOVAPS      Z12, Z13
 	VMOVAPS      Z12, Z14
 	VMOVAPS      Z12, Z15
+	MOVQ         x_base+24(FP), R8
+	LEAQ         (R8)(SI*4), R8
 	MOVQ         $+0, R9
+	CMPQ         R9, CX
+	JGE          done3
 
-loop3:
-	LEAQ    (CX)(R9*4), R10
-	VMOVUPS (R10)(DI*4), Z16
+loop4:
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R8), Z16
+	VMOVUPS Z16, (AX)(R10*4)
 	VMAXPS  Z16, Z12, Z12
-	VMOVUPS 64(R10)(DI*4), Z16
+	VMOVUPS 64(R8), Z16
+	VMOVUPS Z16, 64(AX)(R10*4)
 	VMAXPS  Z16, Z13, Z13
-	VMOVUPS 128(R10)(DI*4), Z16
+	VMOVUPS 128(R8), Z16
+	VMOVUPS Z16, 128(AX)(R10*4)
 	VMAXPS  Z16, Z14, Z14
-	VMOVUPS 192(R10)(DI*4), Z16
+	VMOVUPS 192(R8), Z16
+	VMOVUPS Z16, 192(AX)(R10*4)
 	VMAXPS  Z16, Z15, Z15
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop3
+	LEAQ    (R8)(DX*4), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, CX
+	JLT     loop4
+
+done3:
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(SI*4), R8
+	MOVQ DX, R9
+	CMPQ CX, $+64
+	JGT  done5
+	MOVQ AX, R8
+	MOVQ $+64, R9
+
+done5:
 	VMOVAPS Z9, Z16
 	VMOVAPS Z9, Z17
 	VMOVAPS Z9, Z18
@@ -7058,26 +7080,31 @@ loop3:
 	VMOVAPS Z9, Z21
 	VMOVAPS Z9, Z22
 	VMOVAPS Z9, Z23
-	MOVQ    $+0, R9
+	MOVQ    R8, R10
+	MOVQ    dst_base+0(FP), R11
+	LEAQ    (R11)(SI*4), R11
+	MOVQ    x_base+24(FP), R12
+	LEAQ    (R12)(SI*4), R12
+	LEAQ    256(R12), R12
+	MOVQ    $+0, R13
+	CMPQ    R13, CX
+	JGE     done6
 
-loop4:
+loop7:
 	VMOVAPS Z9, Z24
 	VMOVAPS Z9, Z25
 	VMOVAPS Z9, Z26
 	VMOVAPS Z9, Z27
-	MOVQ    DX, R10
-	SHLQ    $0x03, R10
-	LEAQ    (R9)(R10*1), R10
-	CMPQ    R10, BX
-	MOVQ    BX, R11
-	CMOVQLT R10, R11
+	MOVQ    CX, R14
+	SUBQ    R13, R14
+	MOVQ    $+8, R15
+	CMPQ    R14, $+8
+	CMOVQLT R14, R15
 
-loop5:
-	LEAQ         (AX)(R9*4), R10
-	LEAQ         (CX)(R9*4), R12
-	PREFETCHT0   (R10)(DI*4)
-	PREFETCHT0   256(R12)(DI*4)
-	VMOVUPS      (R12)(DI*4), Z28
+loop8:
+	PREFETCHT0   (R11)
+	PREFETCHT0   (R12)
+	VMOVUPS      (R10), Z28
 	VSUBPS       Z12, Z28, Z28
 	VMAXPS       Z28, Z3, Z28
 	VMOVAPS      Z4, Z29
@@ -7092,9 +7119,9 @@ loop5:
 	VFMADD213PS  Z1, Z30, Z28
 	VPSLLD       $0x17, Z29, Z29
 	VFMADD231PS  Z29, Z28, Z24
-	PREFETCHT0   64(R10)(DI*4)
-	PREFETCHT0   320(R12)(DI*4)
-	VMOVUPS      64(R12)(DI*4), Z28
+	PREFETCHT0   64(R11)
+	PREFETCHT0   64(R12)
+	VMOVUPS      64(R10), Z28
 	VSUBPS       Z13, Z28, Z28
 	VMAXPS       Z28, Z3, Z28
 	VMOVAPS      Z4, Z29
@@ -7109,9 +7136,9 @@ loop5:
 	VFMADD213PS  Z1, Z30, Z28
 	VPSLLD       $0x17, Z29, Z29
 	VFMADD231PS  Z29, Z28, Z25
-	PREFETCHT0   128(R10)(DI*4)
-	PREFETCHT0   384(R12)(DI*4)
-	VMOVUPS      128(R12)(DI*4), Z28
+	PREFETCHT0   128(R11)
+	PREFETCHT0   128(R12)
+	VMOVUPS      128(R10), Z28
 	VSUBPS       Z14, Z28, Z28
 	VMAXPS       Z28, Z3, Z28
 	VMOVAPS      Z4, Z29
@@ -7126,9 +7153,9 @@ loop5:
 	VFMADD213PS  Z1, Z30, Z28
 	VPSLLD       $0x17, Z29, Z29
 	VFMADD231PS  Z29, Z28, Z26
-	PREFETCHT0   192(R10)(DI*4)
-	PREFETCHT0   448(R12)(DI*4)
-	VMOVUPS      192(R12)(DI*4), Z28
+	PREFETCHT0   192(R11)
+	PREFETCHT0   192(R12)
+	VMOVUPS      192(R10), Z28
 	VSUBPS       Z15, Z28, Z28
 	VMAXPS       Z28, Z3, Z28
 	VMOVAPS      Z4, Z29
@@ -7143,9 +7170,12 @@ loop5:
 	VFMADD213PS  Z1, Z30, Z28
 	VPSLLD       $0x17, Z29, Z29
 	VFMADD231PS  Z29, Z28, Z27
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, R11
-	JLT          loop5
+	LEAQ         (R10)(R9*4), R10
+	LEAQ         (R11)(DX*4), R11
+	LEAQ         (R12)(DX*4), R12
+	LEAQ         -1(R15), R15
+	CMPQ         R15, $+0
+	JNE          loop8
 	VSUBPS       Z17, Z24, Z17
 	VADDPS       Z17, Z16, Z24
 	VSUBPS       Z16, Z24, Z16
@@ -7166,8 +7196,11 @@ loop5:
 	VSUBPS       Z22, Z24, Z22
 	VSUBPS       Z23, Z22, Z23
 	VMOVAPS      Z24, Z22
-	CMPQ         R9, BX
-	JLT          loop4
+	LEAQ         8(R13), R13
+	CMPQ         R13, CX
+	JLT          loop7
+
+done6:
 	VBROADCASTSS const_3f3504f3<>+0(SB), Z17
 	VBROADCASTSS const_004afb0d<>+0(SB), Z19
 	VPADDD       Z19, Z16, Z19
@@ -7308,38 +7341,40 @@ loop5:
 	VADDPS       Z19, Z21, Z19
 	VFMADD231PS  Z11, Z20, Z19
 	VFMADD231PS  Z9, Z22, Z19
-	MOVQ         $+0, R9
+	MOVQ         dst_base+0(FP), R10
+	LEAQ         (R10)(SI*4), R10
+	MOVQ         CX, R11
 
-loop6:
-	LEAQ    (AX)(R9*4), R10
-	LEAQ    (CX)(R9*4), R11
-	VMOVUPS (R11)(DI*4), Z20
+loop9:
+	VMOVUPS (R8), Z20
 	VSUBPS  Z12, Z20, Z20
 	VSUBPS  Z17, Z20, Z20
-	VMOVUPS Z20, (R10)(DI*4)
-	VMOVUPS 64(R11)(DI*4), Z20
+	VMOVUPS Z20, (R10)
+	VMOVUPS 64(R8), Z20
 	VSUBPS  Z13, Z20, Z20
 	VSUBPS  Z16, Z20, Z20
-	VMOVUPS Z20, 64(R10)(DI*4)
-	VMOVUPS 128(R11)(DI*4), Z20
+	VMOVUPS Z20, 64(R10)
+	VMOVUPS 128(R8), Z20
 	VSUBPS  Z14, Z20, Z20
 	VSUBPS  Z18, Z20, Z20
-	VMOVUPS Z20, 128(R10)(DI*4)
-	VMOVUPS 192(R11)(DI*4), Z20
+	VMOVUPS Z20, 128(R10)
+	VMOVUPS 192(R8), Z20
 	VSUBPS  Z15, Z20, Z20
 	VSUBPS  Z19, Z20, Z20
-	VMOVUPS Z20, 192(R10)(DI*4)
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop6
-	LEAQ    64(DI), DI
-	CMPQ    DI, R8
+	VMOVUPS Z20, 192(R10)
+	LEAQ    (R8)(R9*4), R8
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop9
+	LEAQ    64(SI), SI
+	CMPQ    SI, DI
 	JLE     loop2
 
 done1:
-	LEAQ         -16(SI), R8
-	CMPQ         DI, R8
-	JGT          done7
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done10
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z0
 	VBROADCASTSS const_3f800000<>+0(SB), Z1
 	VBROADCASTSS const_bf317215<>+0(SB), Z2
@@ -7365,36 +7400,60 @@ done1:
 	VBROADCASTSS const_3e1138c6<>+0(SB), Z22
 	VBROADCASTSS const_3f3504f3<>+0(SB), Z23
 
-loop8:
+loop11:
 	VMOVAPS Z11, Z24
+	MOVQ    x_base+24(FP), R8
+	LEAQ    (R8)(SI*4), R8
 	MOVQ    $+0, R9
+	CMPQ    R9, CX
+	JGE     done12
 
-loop9:
-	LEAQ    (CX)(R9*4), R10
-	VMOVUPS (R10)(DI*4), Z25
+loop13:
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R8), Z25
+	VMOVUPS Z25, (AX)(R10*4)
 	VMAXPS  Z25, Z24, Z24
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop9
+	LEAQ    (R8)(DX*4), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, CX
+	JLT     loop13
+
+done12:
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(SI*4), R8
+	MOVQ DX, R9
+	CMPQ CX, $+64
+	JGT  done14
+	MOVQ AX, R8
+	MOVQ $+64, R9
+
+done14:
 	VMOVAPS Z9, Z25
 	VMOVAPS Z9, Z26
-	MOVQ    $+0, R9
+	MOVQ    R8, R10
+	MOVQ    dst_base+0(FP), R11
+	LEAQ    (R11)(SI*4), R11
+	MOVQ    x_base+24(FP), R12
+	LEAQ    (R12)(SI*4), R12
+	LEAQ    256(R12), R12
+	MOVQ    $+0, R13
+	CMPQ    R13, CX
+	JGE     done15
 
-loop10:
+loop16:
 	VMOVAPS Z9, Z27
-	MOVQ    DX, R10
-	SHLQ    $0x03, R10
-	LEAQ    (R9)(R10*1), R10
-	CMPQ    R10, BX
-	MOVQ    BX, R11
-	CMOVQLT R10, R11
+	MOVQ    CX, R14
+	SUBQ    R13, R14
+	MOVQ    $+8, R15
+	CMPQ    R14, $+8
+	CMOVQLT R14, R15
 
-loop11:
-	LEAQ         (AX)(R9*4), R10
-	LEAQ         (CX)(R9*4), R12
-	PREFETCHT0   (R10)(DI*4)
-	PREFETCHT0   64(R12)(DI*4)
-	VMOVUPS      (R12)(DI*4), Z28
+loop17:
+	PREFETCHT0   (R11)
+	PREFETCHT0   (R12)
+	VMOVUPS      (R10), Z28
 	VSUBPS       Z24, Z28, Z28
 	VMAXPS       Z28, Z3, Z28
 	VMOVAPS      Z4, Z29
@@ -7409,16 +7468,22 @@ loop11:
 	VFMADD213PS  Z1, Z30, Z28
 	VPSLLD       $0x17, Z29, Z29
 	VFMADD231PS  Z29, Z28, Z27
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, R11
-	JLT          loop11
+	LEAQ         (R10)(R9*4), R10
+	LEAQ         (R11)(DX*4), R11
+	LEAQ         (R12)(DX*4), R12
+	LEAQ         -1(R15), R15
+	CMPQ         R15, $+0
+	JNE          loop17
 	VSUBPS       Z26, Z27, Z26
 	VADDPS       Z26, Z25, Z27
 	VSUBPS       Z25, Z27, Z25
 	VSUBPS       Z26, Z25, Z26
 	VMOVAPS      Z27, Z25
-	CMPQ         R9, BX
-	JLT          loop10
+	LEAQ         8(R13), R13
+	CMPQ         R13, CX
+	JLT          loop16
+
+done15:
 	VPADDD       Z13, Z25, Z26
 	VBROADCASTSS const_007fffff<>+0(SB), Z27
 	VANDPS       Z27, Z26, Z27
@@ -7444,42 +7509,71 @@ loop11:
 	VADDPS       Z27, Z28, Z27
 	VFMADD231PS  Z12, Z26, Z27
 	VFMADD231PS  Z9, Z25, Z27
-	MOVQ         $+0, R9
+	MOVQ         dst_base+0(FP), R10
+	LEAQ         (R10)(SI*4), R10
+	MOVQ         CX, R11
 
-loop12:
-	LEAQ    (AX)(R9*4), R10
-	LEAQ    (CX)(R9*4), R11
-	VMOVUPS (R11)(DI*4), Z25
+loop18:
+	VMOVUPS (R8), Z25
 	VSUBPS  Z24, Z25, Z25
 	VSUBPS  Z27, Z25, Z25
-	VMOVUPS Z25, (R10)(DI*4)
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop12
-	LEAQ    16(DI), DI
-	CMPQ    DI, R8
-	JLE     loop8
+	VMOVUPS Z25, (R10)
+	LEAQ    (R8)(R9*4), R8
+	LEAQ    (R10)(DX*4), R10
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop18
+	LEAQ    16(SI), SI
+	CMPQ    SI, DI
+	JLE     loop11
 
-done7:
-	CMPQ         DI, SI
-	JGE          done13
-	SUBQ         DI, SI
-	MOVQ         $-1, R8
-	BZHIQ        SI, R8, SI
-	KMOVQ        SI, K1
-	VBROADCASTSS const_ff800000<>+0(SB), Z0
-	MOVQ         $+0, SI
-
-loop14:
-	LEAQ         (CX)(SI*4), R8
-	VMOVDQU32.Z  (R8)(DI*4), K1, Z1
-	VMAXPS       Z1, Z0, Z0
-	LEAQ         (SI)(DX*1), SI
+done10:
 	CMPQ         SI, BX
-	JLT          loop14
+	JGE          done19
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K1
+	VBROADCASTSS const_ff800000<>+0(SB), Z0
+	MOVQ         x_base+24(FP), BX
+	LEAQ         (BX)(SI*4), BX
+	MOVQ         $+0, DI
+	CMPQ         DI, CX
+	JGE          done20
+
+loop21:
+	MOVQ        DI, R8
+	ANDQ        $+63, R8
+	SHLQ        $0x06, R8
+	VMOVDQU32.Z (BX), K1, Z1
+	VMOVUPS     Z1, (AX)(R8*4)
+	VMAXPS      Z1, Z0, Z0
+	LEAQ        (BX)(DX*4), BX
+	LEAQ        1(DI), DI
+	CMPQ        DI, CX
+	JLT         loop21
+
+done20:
+	MOVQ x_base+24(FP), BX
+	LEAQ (BX)(SI*4), BX
+	MOVQ DX, DI
+	CMPQ CX, $+64
+	JGT  done22
+	MOVQ AX, BX
+	MOVQ $+64, DI
+
+done22:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
-	MOVQ         $+0, SI
+	MOVQ         BX, AX
+	MOVQ         dst_base+0(FP), R8
+	LEAQ         (R8)(SI*4), R8
+	MOVQ         x_base+24(FP), R9
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         256(R9), R9
+	MOVQ         $+0, R10
+	CMPQ         R10, CX
+	JGE          done23
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z3
 	VBROADCASTSS const_3f800000<>+0(SB), Z4
 	VBROADCASTSS const_bf317215<>+0(SB), Z5
@@ -7491,21 +7585,18 @@ loop14:
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Z11
 	VXORPS       X12, X12, X12
 
-loop15:
+loop24:
 	VMOVAPS Z12, Z13
-	MOVQ    DX, R8
-	SHLQ    $0x03, R8
-	LEAQ    (SI)(R8*1), R8
-	CMPQ    R8, BX
-	MOVQ    BX, R9
-	CMOVQLT R8, R9
+	MOVQ    CX, R11
+	SUBQ    R10, R11
+	MOVQ    $+8, R12
+	CMPQ    R11, $+8
+	CMOVQLT R11, R12
 
-loop16:
-	LEAQ         (AX)(SI*4), R8
-	LEAQ         (CX)(SI*4), R10
-	PREFETCHT0   (R8)(DI*4)
-	PREFETCHT0   64(R10)(DI*4)
-	VMOVDQU32.Z  (R10)(DI*4), K1, Z14
+loop25:
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)
+	VMOVDQU32.Z  (AX), K1, Z14
 	VSUBPS       Z0, Z14, Z14
 	VMAXPS       Z14, Z6, Z14
 	VMOVAPS      Z7, Z15
@@ -7520,16 +7611,22 @@ loop16:
 	VFMADD213PS  Z4, Z16, Z14
 	VPSLLD       $0x17, Z15, Z15
 	VFMADD231PS  Z15, Z14, Z13
-	LEAQ         (SI)(DX*1), SI
-	CMPQ         SI, R9
-	JLT          loop16
+	LEAQ         (AX)(DI*4), AX
+	LEAQ         (R8)(DX*4), R8
+	LEAQ         (R9)(DX*4), R9
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+0
+	JNE          loop25
 	VSUBPS       Z2, Z13, Z2
 	VADDPS       Z2, Z1, Z13
 	VSUBPS       Z1, Z13, Z1
 	VSUBPS       Z2, Z1, Z2
 	VMOVAPS      Z13, Z1
-	CMPQ         SI, BX
-	JLT          loop15
+	LEAQ         8(R10), R10
+	CMPQ         R10, CX
+	JLT          loop24
+
+done23:
 	VBROADCASTSS const_3f3504f3<>+0(SB), Z2
 	VBROADCASTSS const_004afb0d<>+0(SB), Z3
 	VPADDD       Z3, Z1, Z3
@@ -7569,35 +7666,36 @@ loop16:
 	VFMADD231PS  Z4, Z3, Z2
 	VXORPS       X3, X3, X3
 	VFMADD231PS  Z3, Z1, Z2
-	MOVQ         $+0, SI
+	MOVQ         dst_base+0(FP), AX
+	LEAQ         (AX)(SI*4), AX
 
-loop17:
-	LEAQ        (AX)(SI*4), R8
-	LEAQ        (CX)(SI*4), R9
-	VMOVDQU32.Z (R9)(DI*4), K1, Z1
+loop26:
+	VMOVDQU32.Z (BX), K1, Z1
 	VSUBPS      Z0, Z1, Z1
 	VSUBPS      Z2, Z1, Z1
-	VMOVDQU32   Z1, K1, (R8)(DI*4)
-	LEAQ        (SI)(DX*1), SI
-	CMPQ        SI, BX
-	JLT         loop17
+	VMOVDQU32   Z1, K1, (AX)
+	LEAQ        (BX)(DI*4), BX
+	LEAQ        (AX)(DX*4), AX
+	LEAQ        -1(CX), CX
+	CMPQ        CX, $+0
+	JNE         loop26
 
-done13:
+done19:
 	VZEROUPPER
 	RET
 
 // func LogSoftmaxColumnsF64AVX512(dst []float64, x []float64, rows int, width int, stride int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·LogSoftmaxColumnsF64AVX512(SB), NOSPLIT, $0-72
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
+TEXT ·LogSoftmaxColumnsF64AVX512(SB), $16448-72
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         rows+48(FP), CX
 	MOVQ         stride+64(FP), DX
-	MOVQ         rows+48(FP), BX
-	IMULQ        DX, BX
-	MOVQ         width+56(FP), SI
-	MOVQ         $+0, DI
-	LEAQ         -32(SI), R8
-	CMPQ         DI, R8
+	MOVQ         width+56(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
 	JGT          done1
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z1
@@ -7617,49 +7715,76 @@ loop2:
 	VMOVAPS      Z12, Z13
 	VMOVAPS      Z12, Z14
 	VMOVAPS      Z12, Z15
+	MOVQ         x_base+24(FP), R8
+	LEAQ         (R8)(SI*8), R8
 	MOVQ         $+0, R9
-
-loop3:
-	LEAQ    (CX)(R9*8), R10
-	VMOVUPS (R10)(DI*8), Z16
-	VMAXPD  Z16, Z12, Z12
-	VMOVUPS 64(R10)(DI*8), Z16
-	VMAXPD  Z16, Z13, Z13
-	VMOVUPS 128(R10)(DI*8), Z16
-	VMAXPD  Z16, Z14, Z14
-	VMOVUPS 192(R10)(DI*8), Z16
-	VMAXPD  Z16, Z15, Z15
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop3
-	VXORPS  X16, X16, X16
-	VXORPS  X17, X17, X17
-	VXORPS  X18, X18, X18
-	VXORPS  X19, X19, X19
-	VXORPS  X20, X20, X20
-	VXORPS  X21, X21, X21
-	VXORPS  X22, X22, X22
-	VXORPS  X23, X23, X23
-	MOVQ    $+0, R9
+	CMPQ         R9, CX
+	JGE          done3
 
 loop4:
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R8), Z16
+	VMOVUPS Z16, (AX)(R10*8)
+	VMAXPD  Z16, Z12, Z12
+	VMOVUPS 64(R8), Z16
+	VMOVUPS Z16, 64(AX)(R10*8)
+	VMAXPD  Z16, Z13, Z13
+	VMOVUPS 128(R8), Z16
+	VMOVUPS Z16, 128(AX)(R10*8)
+	VMAXPD  Z16, Z14, Z14
+	VMOVUPS 192(R8), Z16
+	VMOVUPS Z16, 192(AX)(R10*8)
+	VMAXPD  Z16, Z15, Z15
+	LEAQ    (R8)(DX*8), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, CX
+	JLT     loop4
+
+done3:
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(SI*8), R8
+	MOVQ DX, R9
+	CMPQ CX, $+64
+	JGT  done5
+	MOVQ AX, R8
+	MOVQ $+32, R9
+
+done5:
+	VXORPS X16, X16, X16
+	VXORPS X17, X17, X17
+	VXORPS X18, X18, X18
+	VXORPS X19, X19, X19
+	VXORPS X20, X20, X20
+	VXORPS X21, X21, X21
+	VXORPS X22, X22, X22
+	VXORPS X23, X23, X23
+	MOVQ   R8, R10
+	MOVQ   dst_base+0(FP), R11
+	LEAQ   (R11)(SI*8), R11
+	MOVQ   x_base+24(FP), R12
+	LEAQ   (R12)(SI*8), R12
+	LEAQ   256(R12), R12
+	MOVQ   $+0, R13
+	CMPQ   R13, CX
+	JGE    done6
+
+loop7:
 	VXORPS  X24, X24, X24
 	VMOVAPS Z24, Z25
 	VMOVAPS Z24, Z26
 	VMOVAPS Z24, Z27
-	MOVQ    DX, R10
-	SHLQ    $0x03, R10
-	LEAQ    (R9)(R10*1), R10
-	CMPQ    R10, BX
-	MOVQ    BX, R11
-	CMOVQLT R10, R11
+	MOVQ    CX, R14
+	SUBQ    R13, R14
+	MOVQ    $+8, R15
+	CMPQ    R14, $+8
+	CMOVQLT R14, R15
 
-loop5:
-	LEAQ         (AX)(R9*8), R10
-	LEAQ         (CX)(R9*8), R12
-	PREFETCHT0   (R10)(DI*8)
-	PREFETCHT0   256(R12)(DI*8)
-	VMOVUPS      (R12)(DI*8), Z28
+loop8:
+	PREFETCHT0   (R11)
+	PREFETCHT0   (R12)
+	VMOVUPS      (R10), Z28
 	VSUBPD       Z12, Z28, Z28
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z29
 	VMAXPD       Z28, Z29, Z28
@@ -7689,9 +7814,9 @@ loop5:
 	VFMADD213PD  Z0, Z28, Z30
 	VPSLLQ       $0x34, Z31, Z28
 	VFMADD231PD  Z28, Z30, Z24
-	PREFETCHT0   64(R10)(DI*8)
-	PREFETCHT0   320(R12)(DI*8)
-	VMOVUPS      64(R12)(DI*8), Z28
+	PREFETCHT0   64(R11)
+	PREFETCHT0   64(R12)
+	VMOVUPS      64(R10), Z28
 	VSUBPD       Z13, Z28, Z28
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z29
 	VMAXPD       Z28, Z29, Z28
@@ -7721,9 +7846,9 @@ loop5:
 	VFMADD213PD  Z0, Z28, Z30
 	VPSLLQ       $0x34, Z31, Z28
 	VFMADD231PD  Z28, Z30, Z25
-	PREFETCHT0   128(R10)(DI*8)
-	PREFETCHT0   384(R12)(DI*8)
-	VMOVUPS      128(R12)(DI*8), Z28
+	PREFETCHT0   128(R11)
+	PREFETCHT0   128(R12)
+	VMOVUPS      128(R10), Z28
 	VSUBPD       Z14, Z28, Z28
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z29
 	VMAXPD       Z28, Z29, Z28
@@ -7753,9 +7878,9 @@ loop5:
 	VFMADD213PD  Z0, Z28, Z30
 	VPSLLQ       $0x34, Z31, Z28
 	VFMADD231PD  Z28, Z30, Z26
-	PREFETCHT0   192(R10)(DI*8)
-	PREFETCHT0   448(R12)(DI*8)
-	VMOVUPS      192(R12)(DI*8), Z28
+	PREFETCHT0   192(R11)
+	PREFETCHT0   192(R12)
+	VMOVUPS      192(R10), Z28
 	VSUBPD       Z15, Z28, Z28
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z29
 	VMAXPD       Z28, Z29, Z28
@@ -7785,9 +7910,12 @@ loop5:
 	VFMADD213PD  Z0, Z28, Z30
 	VPSLLQ       $0x34, Z31, Z28
 	VFMADD231PD  Z28, Z30, Z27
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, R11
-	JLT          loop5
+	LEAQ         (R10)(R9*8), R10
+	LEAQ         (R11)(DX*8), R11
+	LEAQ         (R12)(DX*8), R12
+	LEAQ         -1(R15), R15
+	CMPQ         R15, $+0
+	JNE          loop8
 	VSUBPD       Z17, Z24, Z17
 	VADDPD       Z17, Z16, Z24
 	VSUBPD       Z16, Z24, Z16
@@ -7808,8 +7936,11 @@ loop5:
 	VSUBPD       Z22, Z24, Z22
 	VSUBPD       Z23, Z22, Z23
 	VMOVAPS      Z24, Z22
-	CMPQ         R9, BX
-	JLT          loop4
+	LEAQ         8(R13), R13
+	CMPQ         R13, CX
+	JLT          loop7
+
+done6:
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z17
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Z19
 	VPADDQ       Z19, Z16, Z19
@@ -7982,38 +8113,40 @@ loop5:
 	VFMADD231PD  Z1, Z20, Z19
 	VXORPS       X20, X20, X20
 	VFMADD231PD  Z20, Z22, Z19
-	MOVQ         $+0, R9
+	MOVQ         dst_base+0(FP), R10
+	LEAQ         (R10)(SI*8), R10
+	MOVQ         CX, R11
 
-loop6:
-	LEAQ    (AX)(R9*8), R10
-	LEAQ    (CX)(R9*8), R11
-	VMOVUPS (R11)(DI*8), Z20
+loop9:
+	VMOVUPS (R8), Z20
 	VSUBPD  Z12, Z20, Z20
 	VSUBPD  Z17, Z20, Z20
-	VMOVUPS Z20, (R10)(DI*8)
-	VMOVUPS 64(R11)(DI*8), Z20
+	VMOVUPS Z20, (R10)
+	VMOVUPS 64(R8), Z20
 	VSUBPD  Z13, Z20, Z20
 	VSUBPD  Z16, Z20, Z20
-	VMOVUPS Z20, 64(R10)(DI*8)
-	VMOVUPS 128(R11)(DI*8), Z20
+	VMOVUPS Z20, 64(R10)
+	VMOVUPS 128(R8), Z20
 	VSUBPD  Z14, Z20, Z20
 	VSUBPD  Z18, Z20, Z20
-	VMOVUPS Z20, 128(R10)(DI*8)
-	VMOVUPS 192(R11)(DI*8), Z20
+	VMOVUPS Z20, 128(R10)
+	VMOVUPS 192(R8), Z20
 	VSUBPD  Z15, Z20, Z20
 	VSUBPD  Z19, Z20, Z20
-	VMOVUPS Z20, 192(R10)(DI*8)
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop6
-	LEAQ    32(DI), DI
-	CMPQ    DI, R8
+	VMOVUPS Z20, 192(R10)
+	LEAQ    (R8)(R9*8), R8
+	LEAQ    (R10)(DX*8), R10
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop9
+	LEAQ    32(SI), SI
+	CMPQ    SI, DI
 	JLE     loop2
 
 done1:
-	LEAQ         -8(SI), R8
-	CMPQ         DI, R8
-	JGT          done7
+	LEAQ         -8(BX), DI
+	CMPQ         SI, DI
+	JGT          done10
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z1
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z2
@@ -8038,36 +8171,60 @@ done1:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Z21
 	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z22
 
-loop8:
+loop11:
 	VMOVAPS Z21, Z23
+	MOVQ    x_base+24(FP), R8
+	LEAQ    (R8)(SI*8), R8
 	MOVQ    $+0, R9
+	CMPQ    R9, CX
+	JGE     done12
 
-loop9:
-	LEAQ    (CX)(R9*8), R10
-	VMOVUPS (R10)(DI*8), Z24
+loop13:
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R8), Z24
+	VMOVUPS Z24, (AX)(R10*8)
 	VMAXPD  Z24, Z23, Z23
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop9
+	LEAQ    (R8)(DX*8), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, CX
+	JLT     loop13
+
+done12:
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(SI*8), R8
+	MOVQ DX, R9
+	CMPQ CX, $+64
+	JGT  done14
+	MOVQ AX, R8
+	MOVQ $+32, R9
+
+done14:
 	VMOVAPS Z18, Z24
 	VMOVAPS Z18, Z25
-	MOVQ    $+0, R9
+	MOVQ    R8, R10
+	MOVQ    dst_base+0(FP), R11
+	LEAQ    (R11)(SI*8), R11
+	MOVQ    x_base+24(FP), R12
+	LEAQ    (R12)(SI*8), R12
+	LEAQ    256(R12), R12
+	MOVQ    $+0, R13
+	CMPQ    R13, CX
+	JGE     done15
 
-loop10:
+loop16:
 	VMOVAPS Z18, Z26
-	MOVQ    DX, R10
-	SHLQ    $0x03, R10
-	LEAQ    (R9)(R10*1), R10
-	CMPQ    R10, BX
-	MOVQ    BX, R11
-	CMOVQLT R10, R11
+	MOVQ    CX, R14
+	SUBQ    R13, R14
+	MOVQ    $+8, R15
+	CMPQ    R14, $+8
+	CMOVQLT R14, R15
 
-loop11:
-	LEAQ         (AX)(R9*8), R10
-	LEAQ         (CX)(R9*8), R12
-	PREFETCHT0   (R10)(DI*8)
-	PREFETCHT0   64(R12)(DI*8)
-	VMOVUPS      (R12)(DI*8), Z27
+loop17:
+	PREFETCHT0   (R11)
+	PREFETCHT0   (R12)
+	VMOVUPS      (R10), Z27
 	VSUBPD       Z23, Z27, Z27
 	VMAXPD       Z27, Z13, Z27
 	VMOVAPS      Z17, Z28
@@ -8091,16 +8248,22 @@ loop11:
 	VFMADD213PD  Z0, Z27, Z29
 	VPSLLQ       $0x34, Z28, Z27
 	VFMADD231PD  Z27, Z29, Z26
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, R11
-	JLT          loop11
+	LEAQ         (R10)(R9*8), R10
+	LEAQ         (R11)(DX*8), R11
+	LEAQ         (R12)(DX*8), R12
+	LEAQ         -1(R15), R15
+	CMPQ         R15, $+0
+	JNE          loop17
 	VSUBPD       Z25, Z26, Z25
 	VADDPD       Z25, Z24, Z26
 	VSUBPD       Z24, Z26, Z24
 	VSUBPD       Z25, Z24, Z25
 	VMOVAPS      Z26, Z24
-	CMPQ         R9, BX
-	JLT          loop10
+	LEAQ         8(R13), R13
+	CMPQ         R13, CX
+	JLT          loop16
+
+done15:
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z25
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Z26
 	VPADDQ       Z26, Z24, Z26
@@ -8140,42 +8303,71 @@ loop11:
 	VADDPD       Z25, Z27, Z25
 	VFMADD231PD  Z1, Z26, Z25
 	VFMADD231PD  Z18, Z24, Z25
-	MOVQ         $+0, R9
+	MOVQ         dst_base+0(FP), R10
+	LEAQ         (R10)(SI*8), R10
+	MOVQ         CX, R11
 
-loop12:
-	LEAQ    (AX)(R9*8), R10
-	LEAQ    (CX)(R9*8), R11
-	VMOVUPS (R11)(DI*8), Z24
+loop18:
+	VMOVUPS (R8), Z24
 	VSUBPD  Z23, Z24, Z24
 	VSUBPD  Z25, Z24, Z24
-	VMOVUPS Z24, (R10)(DI*8)
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop12
-	LEAQ    8(DI), DI
-	CMPQ    DI, R8
-	JLE     loop8
+	VMOVUPS Z24, (R10)
+	LEAQ    (R8)(R9*8), R8
+	LEAQ    (R10)(DX*8), R10
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop18
+	LEAQ    8(SI), SI
+	CMPQ    SI, DI
+	JLE     loop11
 
-done7:
-	CMPQ         DI, SI
-	JGE          done13
-	SUBQ         DI, SI
-	MOVQ         $-1, R8
-	BZHIQ        SI, R8, SI
-	KMOVQ        SI, K1
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Z0
-	MOVQ         $+0, SI
-
-loop14:
-	LEAQ         (CX)(SI*8), R8
-	VMOVDQU64.Z  (R8)(DI*8), K1, Z1
-	VMAXPD       Z1, Z0, Z0
-	LEAQ         (SI)(DX*1), SI
+done10:
 	CMPQ         SI, BX
-	JLT          loop14
+	JGE          done19
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K1
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Z0
+	MOVQ         x_base+24(FP), BX
+	LEAQ         (BX)(SI*8), BX
+	MOVQ         $+0, DI
+	CMPQ         DI, CX
+	JGE          done20
+
+loop21:
+	MOVQ        DI, R8
+	ANDQ        $+63, R8
+	SHLQ        $0x05, R8
+	VMOVDQU64.Z (BX), K1, Z1
+	VMOVUPS     Z1, (AX)(R8*8)
+	VMAXPD      Z1, Z0, Z0
+	LEAQ        (BX)(DX*8), BX
+	LEAQ        1(DI), DI
+	CMPQ        DI, CX
+	JLT         loop21
+
+done20:
+	MOVQ x_base+24(FP), BX
+	LEAQ (BX)(SI*8), BX
+	MOVQ DX, DI
+	CMPQ CX, $+64
+	JGT  done22
+	MOVQ AX, BX
+	MOVQ $+32, DI
+
+done22:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
-	MOVQ         $+0, SI
+	MOVQ         BX, AX
+	MOVQ         dst_base+0(FP), R8
+	LEAQ         (R8)(SI*8), R8
+	MOVQ         x_base+24(FP), R9
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         256(R9), R9
+	MOVQ         $+0, R10
+	CMPQ         R10, CX
+	JGE          done23
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z3
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z4
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z5
@@ -8196,21 +8388,18 @@ loop14:
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Z20
 	VXORPS       X21, X21, X21
 
-loop15:
+loop24:
 	VMOVAPS Z21, Z22
-	MOVQ    DX, R8
-	SHLQ    $0x03, R8
-	LEAQ    (SI)(R8*1), R8
-	CMPQ    R8, BX
-	MOVQ    BX, R9
-	CMOVQLT R8, R9
+	MOVQ    CX, R11
+	SUBQ    R10, R11
+	MOVQ    $+8, R12
+	CMPQ    R11, $+8
+	CMOVQLT R11, R12
 
-loop16:
-	LEAQ         (AX)(SI*8), R8
-	LEAQ         (CX)(SI*8), R10
-	PREFETCHT0   (R8)(DI*8)
-	PREFETCHT0   64(R10)(DI*8)
-	VMOVDQU64.Z  (R10)(DI*8), K1, Z23
+loop25:
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)
+	VMOVDQU64.Z  (AX), K1, Z23
 	VSUBPD       Z0, Z23, Z23
 	VMAXPD       Z23, Z15, Z23
 	VMOVAPS      Z20, Z24
@@ -8234,16 +8423,22 @@ loop16:
 	VFMADD213PD  Z3, Z23, Z25
 	VPSLLQ       $0x34, Z24, Z23
 	VFMADD231PD  Z23, Z25, Z22
-	LEAQ         (SI)(DX*1), SI
-	CMPQ         SI, R9
-	JLT          loop16
+	LEAQ         (AX)(DI*8), AX
+	LEAQ         (R8)(DX*8), R8
+	LEAQ         (R9)(DX*8), R9
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+0
+	JNE          loop25
 	VSUBPD       Z2, Z22, Z2
 	VADDPD       Z2, Z1, Z22
 	VSUBPD       Z1, Z22, Z1
 	VSUBPD       Z2, Z1, Z2
 	VMOVAPS      Z22, Z1
-	CMPQ         SI, BX
-	JLT          loop15
+	LEAQ         8(R10), R10
+	CMPQ         R10, CX
+	JLT          loop24
+
+done23:
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z2
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Z3
 	VPADDQ       Z3, Z1, Z3
@@ -8290,20 +8485,21 @@ loop16:
 	VFMADD231PD  Z4, Z3, Z2
 	VXORPS       X3, X3, X3
 	VFMADD231PD  Z3, Z1, Z2
-	MOVQ         $+0, SI
+	MOVQ         dst_base+0(FP), AX
+	LEAQ         (AX)(SI*8), AX
 
-loop17:
-	LEAQ        (AX)(SI*8), R8
-	LEAQ        (CX)(SI*8), R9
-	VMOVDQU64.Z (R9)(DI*8), K1, Z1
+loop26:
+	VMOVDQU64.Z (BX), K1, Z1
 	VSUBPD      Z0, Z1, Z1
 	VSUBPD      Z2, Z1, Z1
-	VMOVDQU64   Z1, K1, (R8)(DI*8)
-	LEAQ        (SI)(DX*1), SI
-	CMPQ        SI, BX
-	JLT         loop17
+	VMOVDQU64   Z1, K1, (AX)
+	LEAQ        (BX)(DI*8), BX
+	LEAQ        (AX)(DX*8), AX
+	LEAQ        -1(CX), CX
+	CMPQ        CX, $+0
+	JNE         loop26
 
-done13:
+done19:
 	VZEROUPPER
 	RET
 

@@ -5330,6 +5330,7 @@ done220:
 	FMOVQ F20, 64(R0)
 	MUL   R4, R5, R6
 	ADD   R6<<2, R2, R6
+	ADD   $3072, R6, R6
 	VMOV  V9.B16, V21.B16
 	VMOV  V9.B16, V22.B16
 	VMOV  V9.B16, V23.B16
@@ -5549,6 +5550,7 @@ done226:
 	WORD  $0x4eaa3694 // cmgt v20.4s, v20.4s, v10.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
 	ADD   R6<<2, R2, R6
+	ADD   $3072, R6, R6
 	MOVD  R1, R8
 	MOVD  R2, R9
 	MOVD  $0, R10
@@ -7756,6 +7758,7 @@ done44:
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
 	ADD   R6<<3, R2, R6
+	ADD   $3072, R6, R6
 	MOVD  R1, R8
 	MOVD  R2, R9
 	MOVD  $0, R10
@@ -7870,6 +7873,7 @@ done55:
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
 	ADD   R6<<3, R2, R6
+	ADD   $3072, R6, R6
 	MOVD  R1, R8
 	MOVD  R2, R9
 	MOVD  $0, R10
@@ -8343,63 +8347,84 @@ done1:
 	RET
 
 // func LogSoftmaxColumnsF32NEON(dst, x []float32, rows, width, stride int)
-TEXT ·LogSoftmaxColumnsF32NEON(SB), NOSPLIT, $0-72
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
+TEXT ·LogSoftmaxColumnsF32NEON(SB), $4112-72
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  rows+48(FP), R1
 	MOVD  stride+64(FP), R2
-	MOVD  rows+48(FP), R3
-	MUL   R2, R3, R3
-	MOVD  width+56(FP), R4
-	MOVD  $0, R5
-	SUB   $16, R4, R6
-	CMP   R6, R5
+	MOVD  width+56(FP), R3
+	MOVD  $0, R4
+	SUB   $16, R3, R5
+	CMP   R5, R4
 	BGT   done1
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F0
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F1
-	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F2
-	MOVD  $table_78a45234b8<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F8
+	MOVD  $table_16e5acc3b6<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $table_f6bb1294da<>(SB), R6
+	FMOVQ (R6), F1
+	MOVD  $table_d7accf65d6<>(SB), R6
+	FMOVQ (R6), F2
+	MOVD  $table_78a45234b8<>(SB), R6
+	FMOVQ (R6), F3
+	MOVD  $table_b1e6985c0c<>(SB), R6
+	FMOVQ (R6), F4
+	MOVD  $table_b49c75a7cc<>(SB), R6
+	FMOVQ (R6), F5
+	MOVD  $table_3aceb31091<>(SB), R6
+	FMOVQ (R6), F6
+	MOVD  $table_40b4846c00<>(SB), R6
+	FMOVQ (R6), F7
+	MOVD  $table_f9067f660a<>(SB), R6
+	FMOVQ (R6), F8
 	VMOVI $0, V9.B16
-	MOVD  $table_c5a7c77c2b<>(SB), R7
-	FMOVQ (R7), F10
-	MOVD  $table_5b058a4582<>(SB), R7
-	FMOVQ (R7), F11
+	MOVD  $table_c5a7c77c2b<>(SB), R6
+	FMOVQ (R6), F10
+	MOVD  $table_5b058a4582<>(SB), R6
+	FMOVQ (R6), F11
 
 loop2:
-	MOVD  $table_61528b82bf<>(SB), R7
-	FMOVQ (R7), F12
+	MOVD  $table_61528b82bf<>(SB), R6
+	FMOVQ (R6), F12
 	VMOV  V12.B16, V13.B16
 	VMOV  V12.B16, V14.B16
 	VMOV  V12.B16, V15.B16
+	MOVD  x_base+24(FP), R6
+	ADD   R4<<2, R6, R6
 	MOVD  $0, R7
+	CMP   R1, R7
+	BGE   done3
 
-loop3:
-	ADD   R7<<2, R1, R8
-	ADD   R5<<2, R8, R8
-	FMOVQ 0(R8), F16
+loop4:
+	AND   $63, R7, R8
+	LSL   $4, R8, R8
+	FMOVQ 0(R6), F16
+	ADD   R8<<2, R0, R8
+	FMOVQ F16, 0(R8)
 	WORD  $0x4e30f58c // fmax v12.4s, v12.4s, v16.4s
-	FMOVQ 16(R8), F16
+	FMOVQ 16(R6), F16
+	FMOVQ F16, 16(R8)
 	WORD  $0x4e30f5ad // fmax v13.4s, v13.4s, v16.4s
-	FMOVQ 32(R8), F16
+	FMOVQ 32(R6), F16
+	FMOVQ F16, 32(R8)
 	WORD  $0x4e30f5ce // fmax v14.4s, v14.4s, v16.4s
-	FMOVQ 48(R8), F16
+	FMOVQ 48(R6), F16
+	FMOVQ F16, 48(R8)
 	WORD  $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
-	ADD   R2, R7, R7
-	CMP   R3, R7
-	BLT   loop3
+	ADD   R2<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R1, R7
+	BLT   loop4
+
+done3:
+	MOVD  x_base+24(FP), R6
+	ADD   R4<<2, R6, R6
+	MOVD  R2, R7
+	CMP   $64, R1
+	BGT   done5
+	MOVD  R0, R6
+	MOVD  $16, R7
+
+done5:
 	VMOV  V9.B16, V16.B16
 	VMOV  V9.B16, V17.B16
 	VMOV  V9.B16, V18.B16
@@ -8408,27 +8433,30 @@ loop3:
 	VMOV  V9.B16, V21.B16
 	VMOV  V9.B16, V22.B16
 	VMOV  V9.B16, V23.B16
-	MOVD  $0, R7
+	MOVD  R6, R8
+	MOVD  dst_base+0(FP), R9
+	ADD   R4<<2, R9, R9
+	MOVD  x_base+24(FP), R10
+	ADD   R4<<2, R10, R10
+	ADD   $64, R10, R10
+	MOVD  $0, R11
+	CMP   R1, R11
+	BGE   done6
 
-loop4:
+loop7:
 	VMOV  V9.B16, V24.B16
 	VMOV  V9.B16, V25.B16
 	VMOV  V9.B16, V26.B16
 	VMOV  V9.B16, V27.B16
-	LSL   $3, R2, R8
-	ADD   R8, R7, R8
-	CMP   R3, R8
-	CSEL  LT, R8, R3, R8
+	SUB   R11, R1, R12
+	MOVD  $8, R13
+	CMP   $8, R12
+	CSEL  LT, R12, R13, R12
 
-loop5:
-	ADD   R7<<2, R0, R9
-	ADD   R7<<2, R1, R10
-	ADD   R5<<2, R9, R9
+loop8:
 	PRFM  (R9), PLDL1KEEP
-	ADD   R5<<2, R10, R9
-	ADD   $64, R9, R10
 	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R9), F28
+	FMOVQ 0(R8), F28
 	WORD  $0x4eacd79c // fsub v28.4s, v28.4s, v12.4s
 	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
 	VMOV  V4.B16, V29.B16
@@ -8447,7 +8475,7 @@ loop5:
 	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
 	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
 	WORD  $0x4e3dcf98 // fmla v24.4s, v28.4s, v29.4s
-	FMOVQ 16(R9), F28
+	FMOVQ 16(R8), F28
 	WORD  $0x4eadd79c // fsub v28.4s, v28.4s, v13.4s
 	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
 	VMOV  V4.B16, V29.B16
@@ -8466,7 +8494,7 @@ loop5:
 	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
 	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
 	WORD  $0x4e3dcf99 // fmla v25.4s, v28.4s, v29.4s
-	FMOVQ 32(R9), F28
+	FMOVQ 32(R8), F28
 	WORD  $0x4eaed79c // fsub v28.4s, v28.4s, v14.4s
 	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
 	VMOV  V4.B16, V29.B16
@@ -8485,7 +8513,7 @@ loop5:
 	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
 	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
 	WORD  $0x4e3dcf9a // fmla v26.4s, v28.4s, v29.4s
-	FMOVQ 48(R9), F28
+	FMOVQ 48(R8), F28
 	WORD  $0x4eafd79c // fsub v28.4s, v28.4s, v15.4s
 	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
 	VMOV  V4.B16, V29.B16
@@ -8504,9 +8532,12 @@ loop5:
 	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
 	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
 	WORD  $0x4e3dcf9b // fmla v27.4s, v28.4s, v29.4s
-	ADD   R2, R7, R7
-	CMP   R8, R7
-	BLT   loop5
+	ADD   R7<<2, R8, R8
+	ADD   R2<<2, R9, R9
+	ADD   R2<<2, R10, R10
+	SUB   $1, R12, R12
+	CMP   $0, R12
+	BNE   loop8
 	WORD  $0x4eb1d711 // fsub v17.4s, v24.4s, v17.4s
 	WORD  $0x4e31d618 // fadd v24.4s, v16.4s, v17.4s
 	WORD  $0x4eb0d710 // fsub v16.4s, v24.4s, v16.4s
@@ -8527,318 +8558,342 @@ loop5:
 	WORD  $0x4eb6d716 // fsub v22.4s, v24.4s, v22.4s
 	WORD  $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
 	VMOV  V24.B16, V22.B16
-	CMP   R3, R7
-	BLT   loop4
-	MOVD  $table_332bcbbe6c<>(SB), R7
-	FMOVQ (R7), F17
-	MOVD  $table_e4982c16bb<>(SB), R7
-	FMOVQ (R7), F19
+	ADD   $8, R11, R11
+	CMP   R1, R11
+	BLT   loop7
+
+done6:
+	MOVD  $table_332bcbbe6c<>(SB), R8
+	FMOVQ (R8), F17
+	MOVD  $table_e4982c16bb<>(SB), R8
+	FMOVQ (R8), F19
 	WORD  $0x4eb38613 // add v19.4s, v16.4s, v19.4s
-	MOVD  $table_1a198ab2b4<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_1a198ab2b4<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4e351e75 // and v21.16b, v19.16b, v21.16b
 	WORD  $0x4eb186b1 // add v17.4s, v21.4s, v17.4s
 	WORD  $0x6f290673 // ushr v19.4s, v19.4s, #23
 	WORD  $0x4eaa1e73 // orr v19.16b, v19.16b, v10.16b
-	MOVD  $table_f392e1881c<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_f392e1881c<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
 	WORD  $0x4ea1d631 // fsub v17.4s, v17.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_332f37df13<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x6e35de75 // fmul v21.4s, v19.4s, v21.4s
 	WORD  $0x6e31de37 // fmul v23.4s, v17.4s, v17.4s
-	MOVD  $table_a6c446a552<>(SB), R7
-	FMOVQ (R7), F24
-	MOVD  $table_280c1b80bb<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_a6c446a552<>(SB), R8
+	FMOVQ (R8), F24
+	MOVD  $table_280c1b80bb<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e31cf19 // fmla v25.4s, v24.4s, v17.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R7
-	FMOVQ (R7), F24
+	MOVD  $table_4aaf26ac2f<>(SB), R8
+	FMOVQ (R8), F24
 	WORD  $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
-	MOVD  $table_695922142f<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_695922142f<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e31cf19 // fmla v25.4s, v24.4s, v17.4s
-	MOVD  $table_af80ebd0e0<>(SB), R7
-	FMOVQ (R7), F24
+	MOVD  $table_af80ebd0e0<>(SB), R8
+	FMOVQ (R8), F24
 	WORD  $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
-	MOVD  $table_a02de0527e<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_a02de0527e<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e31cf19 // fmla v25.4s, v24.4s, v17.4s
-	MOVD  $table_88fb017f70<>(SB), R7
-	FMOVQ (R7), F24
+	MOVD  $table_88fb017f70<>(SB), R8
+	FMOVQ (R8), F24
 	WORD  $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
-	MOVD  $table_dcd77d70ef<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_dcd77d70ef<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e31cf19 // fmla v25.4s, v24.4s, v17.4s
-	MOVD  $table_253e1accb8<>(SB), R7
-	FMOVQ (R7), F24
+	MOVD  $table_253e1accb8<>(SB), R8
+	FMOVQ (R8), F24
 	WORD  $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
 	WORD  $0x4e38cef5 // fmla v21.4s, v23.4s, v24.4s
 	WORD  $0x4e31d6b1 // fadd v17.4s, v21.4s, v17.4s
 	WORD  $0x4e2bce71 // fmla v17.4s, v19.4s, v11.4s
 	WORD  $0x4e29ce11 // fmla v17.4s, v16.4s, v9.4s
-	MOVD  $table_332bcbbe6c<>(SB), R7
-	FMOVQ (R7), F16
-	MOVD  $table_e4982c16bb<>(SB), R7
-	FMOVQ (R7), F19
+	MOVD  $table_332bcbbe6c<>(SB), R8
+	FMOVQ (R8), F16
+	MOVD  $table_e4982c16bb<>(SB), R8
+	FMOVQ (R8), F19
 	WORD  $0x4eb38653 // add v19.4s, v18.4s, v19.4s
-	MOVD  $table_1a198ab2b4<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_1a198ab2b4<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4e351e75 // and v21.16b, v19.16b, v21.16b
 	WORD  $0x4eb086b0 // add v16.4s, v21.4s, v16.4s
 	WORD  $0x6f290673 // ushr v19.4s, v19.4s, #23
 	WORD  $0x4eaa1e73 // orr v19.16b, v19.16b, v10.16b
-	MOVD  $table_f392e1881c<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_f392e1881c<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
 	WORD  $0x4ea1d610 // fsub v16.4s, v16.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_332f37df13<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x6e35de75 // fmul v21.4s, v19.4s, v21.4s
 	WORD  $0x6e30de17 // fmul v23.4s, v16.4s, v16.4s
-	MOVD  $table_a6c446a552<>(SB), R7
-	FMOVQ (R7), F24
-	MOVD  $table_280c1b80bb<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_a6c446a552<>(SB), R8
+	FMOVQ (R8), F24
+	MOVD  $table_280c1b80bb<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e30cf19 // fmla v25.4s, v24.4s, v16.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R7
-	FMOVQ (R7), F24
+	MOVD  $table_4aaf26ac2f<>(SB), R8
+	FMOVQ (R8), F24
 	WORD  $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
-	MOVD  $table_695922142f<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_695922142f<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e30cf19 // fmla v25.4s, v24.4s, v16.4s
-	MOVD  $table_af80ebd0e0<>(SB), R7
-	FMOVQ (R7), F24
+	MOVD  $table_af80ebd0e0<>(SB), R8
+	FMOVQ (R8), F24
 	WORD  $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
-	MOVD  $table_a02de0527e<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_a02de0527e<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e30cf19 // fmla v25.4s, v24.4s, v16.4s
-	MOVD  $table_88fb017f70<>(SB), R7
-	FMOVQ (R7), F24
+	MOVD  $table_88fb017f70<>(SB), R8
+	FMOVQ (R8), F24
 	WORD  $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
-	MOVD  $table_dcd77d70ef<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_dcd77d70ef<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e30cf19 // fmla v25.4s, v24.4s, v16.4s
-	MOVD  $table_253e1accb8<>(SB), R7
-	FMOVQ (R7), F24
+	MOVD  $table_253e1accb8<>(SB), R8
+	FMOVQ (R8), F24
 	WORD  $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
 	WORD  $0x4e38cef5 // fmla v21.4s, v23.4s, v24.4s
 	WORD  $0x4e30d6b0 // fadd v16.4s, v21.4s, v16.4s
 	WORD  $0x4e2bce70 // fmla v16.4s, v19.4s, v11.4s
 	WORD  $0x4e29ce50 // fmla v16.4s, v18.4s, v9.4s
-	MOVD  $table_332bcbbe6c<>(SB), R7
-	FMOVQ (R7), F18
-	MOVD  $table_e4982c16bb<>(SB), R7
-	FMOVQ (R7), F19
+	MOVD  $table_332bcbbe6c<>(SB), R8
+	FMOVQ (R8), F18
+	MOVD  $table_e4982c16bb<>(SB), R8
+	FMOVQ (R8), F19
 	WORD  $0x4eb38693 // add v19.4s, v20.4s, v19.4s
-	MOVD  $table_1a198ab2b4<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_1a198ab2b4<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4e351e75 // and v21.16b, v19.16b, v21.16b
 	WORD  $0x4eb286b2 // add v18.4s, v21.4s, v18.4s
 	WORD  $0x6f290673 // ushr v19.4s, v19.4s, #23
 	WORD  $0x4eaa1e73 // orr v19.16b, v19.16b, v10.16b
-	MOVD  $table_f392e1881c<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_f392e1881c<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
 	WORD  $0x4ea1d652 // fsub v18.4s, v18.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_332f37df13<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x6e35de75 // fmul v21.4s, v19.4s, v21.4s
 	WORD  $0x6e32de57 // fmul v23.4s, v18.4s, v18.4s
-	MOVD  $table_a6c446a552<>(SB), R7
-	FMOVQ (R7), F24
-	MOVD  $table_280c1b80bb<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_a6c446a552<>(SB), R8
+	FMOVQ (R8), F24
+	MOVD  $table_280c1b80bb<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e32cf19 // fmla v25.4s, v24.4s, v18.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R7
-	FMOVQ (R7), F24
+	MOVD  $table_4aaf26ac2f<>(SB), R8
+	FMOVQ (R8), F24
 	WORD  $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
-	MOVD  $table_695922142f<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_695922142f<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e32cf19 // fmla v25.4s, v24.4s, v18.4s
-	MOVD  $table_af80ebd0e0<>(SB), R7
-	FMOVQ (R7), F24
+	MOVD  $table_af80ebd0e0<>(SB), R8
+	FMOVQ (R8), F24
 	WORD  $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
-	MOVD  $table_a02de0527e<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_a02de0527e<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e32cf19 // fmla v25.4s, v24.4s, v18.4s
-	MOVD  $table_88fb017f70<>(SB), R7
-	FMOVQ (R7), F24
+	MOVD  $table_88fb017f70<>(SB), R8
+	FMOVQ (R8), F24
 	WORD  $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
-	MOVD  $table_dcd77d70ef<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_dcd77d70ef<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e32cf19 // fmla v25.4s, v24.4s, v18.4s
-	MOVD  $table_253e1accb8<>(SB), R7
-	FMOVQ (R7), F24
+	MOVD  $table_253e1accb8<>(SB), R8
+	FMOVQ (R8), F24
 	WORD  $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
 	WORD  $0x4e38cef5 // fmla v21.4s, v23.4s, v24.4s
 	WORD  $0x4e32d6b2 // fadd v18.4s, v21.4s, v18.4s
 	WORD  $0x4e2bce72 // fmla v18.4s, v19.4s, v11.4s
 	WORD  $0x4e29ce92 // fmla v18.4s, v20.4s, v9.4s
-	MOVD  $table_332bcbbe6c<>(SB), R7
-	FMOVQ (R7), F19
-	MOVD  $table_e4982c16bb<>(SB), R7
-	FMOVQ (R7), F20
+	MOVD  $table_332bcbbe6c<>(SB), R8
+	FMOVQ (R8), F19
+	MOVD  $table_e4982c16bb<>(SB), R8
+	FMOVQ (R8), F20
 	WORD  $0x4eb486d4 // add v20.4s, v22.4s, v20.4s
-	MOVD  $table_1a198ab2b4<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_1a198ab2b4<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
 	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
 	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
 	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
-	MOVD  $table_f392e1881c<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_f392e1881c<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
 	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_332f37df13<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
 	WORD  $0x6e33de77 // fmul v23.4s, v19.4s, v19.4s
-	MOVD  $table_a6c446a552<>(SB), R7
-	FMOVQ (R7), F24
-	MOVD  $table_280c1b80bb<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_a6c446a552<>(SB), R8
+	FMOVQ (R8), F24
+	MOVD  $table_280c1b80bb<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R7
-	FMOVQ (R7), F24
+	MOVD  $table_4aaf26ac2f<>(SB), R8
+	FMOVQ (R8), F24
 	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	MOVD  $table_695922142f<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_695922142f<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
-	MOVD  $table_af80ebd0e0<>(SB), R7
-	FMOVQ (R7), F24
+	MOVD  $table_af80ebd0e0<>(SB), R8
+	FMOVQ (R8), F24
 	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	MOVD  $table_a02de0527e<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_a02de0527e<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
-	MOVD  $table_88fb017f70<>(SB), R7
-	FMOVQ (R7), F24
+	MOVD  $table_88fb017f70<>(SB), R8
+	FMOVQ (R8), F24
 	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	MOVD  $table_dcd77d70ef<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_dcd77d70ef<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
-	MOVD  $table_253e1accb8<>(SB), R7
-	FMOVQ (R7), F24
+	MOVD  $table_253e1accb8<>(SB), R8
+	FMOVQ (R8), F24
 	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
 	WORD  $0x4e38cef5 // fmla v21.4s, v23.4s, v24.4s
 	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
 	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
 	WORD  $0x4e29ced3 // fmla v19.4s, v22.4s, v9.4s
-	MOVD  $0, R7
+	MOVD  dst_base+0(FP), R8
+	ADD   R4<<2, R8, R8
+	MOVD  R1, R9
 
-loop6:
-	ADD   R7<<2, R0, R8
-	ADD   R7<<2, R1, R9
-	ADD   R5<<2, R9, R9
-	FMOVQ 0(R9), F20
+loop9:
+	FMOVQ 0(R6), F20
 	WORD  $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
 	WORD  $0x4eb1d694 // fsub v20.4s, v20.4s, v17.4s
-	ADD   R5<<2, R8, R8
 	FMOVQ F20, 0(R8)
-	FMOVQ 16(R9), F20
+	FMOVQ 16(R6), F20
 	WORD  $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
 	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
 	FMOVQ F20, 16(R8)
-	FMOVQ 32(R9), F20
+	FMOVQ 32(R6), F20
 	WORD  $0x4eaed694 // fsub v20.4s, v20.4s, v14.4s
 	WORD  $0x4eb2d694 // fsub v20.4s, v20.4s, v18.4s
 	FMOVQ F20, 32(R8)
-	FMOVQ 48(R9), F20
+	FMOVQ 48(R6), F20
 	WORD  $0x4eafd694 // fsub v20.4s, v20.4s, v15.4s
 	WORD  $0x4eb3d694 // fsub v20.4s, v20.4s, v19.4s
 	FMOVQ F20, 48(R8)
-	ADD   R2, R7, R7
-	CMP   R3, R7
-	BLT   loop6
-	ADD   $16, R5, R5
-	CMP   R6, R5
+	ADD   R7<<2, R6, R6
+	ADD   R2<<2, R8, R8
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop9
+	ADD   $16, R4, R4
+	CMP   R5, R4
 	BLE   loop2
 
 done1:
-	SUB   $4, R4, R6
-	CMP   R6, R5
-	BGT   done7
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F0
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F1
-	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F2
-	MOVD  $table_78a45234b8<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F8
+	SUB   $4, R3, R5
+	CMP   R5, R4
+	BGT   done10
+	MOVD  $table_16e5acc3b6<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $table_f6bb1294da<>(SB), R6
+	FMOVQ (R6), F1
+	MOVD  $table_d7accf65d6<>(SB), R6
+	FMOVQ (R6), F2
+	MOVD  $table_78a45234b8<>(SB), R6
+	FMOVQ (R6), F3
+	MOVD  $table_b1e6985c0c<>(SB), R6
+	FMOVQ (R6), F4
+	MOVD  $table_b49c75a7cc<>(SB), R6
+	FMOVQ (R6), F5
+	MOVD  $table_3aceb31091<>(SB), R6
+	FMOVQ (R6), F6
+	MOVD  $table_40b4846c00<>(SB), R6
+	FMOVQ (R6), F7
+	MOVD  $table_f9067f660a<>(SB), R6
+	FMOVQ (R6), F8
 	VMOVI $0, V9.B16
-	MOVD  $table_c5a7c77c2b<>(SB), R7
-	FMOVQ (R7), F10
-	MOVD  $table_61528b82bf<>(SB), R7
-	FMOVQ (R7), F11
-	MOVD  $table_5b058a4582<>(SB), R7
-	FMOVQ (R7), F12
-	MOVD  $table_e4982c16bb<>(SB), R7
-	FMOVQ (R7), F13
-	MOVD  $table_88fb017f70<>(SB), R7
-	FMOVQ (R7), F14
-	MOVD  $table_280c1b80bb<>(SB), R7
-	FMOVQ (R7), F15
-	MOVD  $table_a6c446a552<>(SB), R7
-	FMOVQ (R7), F16
-	MOVD  $table_f392e1881c<>(SB), R7
-	FMOVQ (R7), F17
-	MOVD  $table_332f37df13<>(SB), R7
-	FMOVQ (R7), F18
-	MOVD  $table_dcd77d70ef<>(SB), R7
-	FMOVQ (R7), F19
-	MOVD  $table_4aaf26ac2f<>(SB), R7
-	FMOVQ (R7), F20
-	MOVD  $table_af80ebd0e0<>(SB), R7
-	FMOVQ (R7), F21
-	MOVD  $table_695922142f<>(SB), R7
-	FMOVQ (R7), F22
-	MOVD  $table_332bcbbe6c<>(SB), R7
-	FMOVQ (R7), F23
-
-loop8:
-	VMOV  V11.B16, V24.B16
-	MOVD  $0, R7
-
-loop9:
-	ADD   R7<<2, R1, R8
-	ADD   R5<<2, R8, R8
-	FMOVQ 0(R8), F25
-	WORD  $0x4e39f718 // fmax v24.4s, v24.4s, v25.4s
-	ADD   R2, R7, R7
-	CMP   R3, R7
-	BLT   loop9
-	VMOV  V9.B16, V25.B16
-	VMOV  V9.B16, V26.B16
-	MOVD  $0, R7
-
-loop10:
-	VMOV  V9.B16, V27.B16
-	LSL   $3, R2, R8
-	ADD   R8, R7, R8
-	CMP   R3, R8
-	CSEL  LT, R8, R3, R8
+	MOVD  $table_c5a7c77c2b<>(SB), R6
+	FMOVQ (R6), F10
+	MOVD  $table_61528b82bf<>(SB), R6
+	FMOVQ (R6), F11
+	MOVD  $table_5b058a4582<>(SB), R6
+	FMOVQ (R6), F12
+	MOVD  $table_e4982c16bb<>(SB), R6
+	FMOVQ (R6), F13
+	MOVD  $table_88fb017f70<>(SB), R6
+	FMOVQ (R6), F14
+	MOVD  $table_280c1b80bb<>(SB), R6
+	FMOVQ (R6), F15
+	MOVD  $table_a6c446a552<>(SB), R6
+	FMOVQ (R6), F16
+	MOVD  $table_f392e1881c<>(SB), R6
+	FMOVQ (R6), F17
+	MOVD  $table_332f37df13<>(SB), R6
+	FMOVQ (R6), F18
+	MOVD  $table_dcd77d70ef<>(SB), R6
+	FMOVQ (R6), F19
+	MOVD  $table_4aaf26ac2f<>(SB), R6
+	FMOVQ (R6), F20
+	MOVD  $table_af80ebd0e0<>(SB), R6
+	FMOVQ (R6), F21
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F22
+	MOVD  $table_332bcbbe6c<>(SB), R6
+	FMOVQ (R6), F23
 
 loop11:
-	ADD   R7<<2, R0, R9
-	ADD   R7<<2, R1, R10
-	ADD   R5<<2, R9, R9
+	VMOV  V11.B16, V24.B16
+	MOVD  x_base+24(FP), R6
+	ADD   R4<<2, R6, R6
+	MOVD  $0, R7
+	CMP   R1, R7
+	BGE   done12
+
+loop13:
+	AND   $63, R7, R8
+	LSL   $4, R8, R8
+	FMOVQ 0(R6), F25
+	ADD   R8<<2, R0, R8
+	FMOVQ F25, 0(R8)
+	WORD  $0x4e39f718 // fmax v24.4s, v24.4s, v25.4s
+	ADD   R2<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R1, R7
+	BLT   loop13
+
+done12:
+	MOVD  x_base+24(FP), R6
+	ADD   R4<<2, R6, R6
+	MOVD  R2, R7
+	CMP   $64, R1
+	BGT   done14
+	MOVD  R0, R6
+	MOVD  $16, R7
+
+done14:
+	VMOV  V9.B16, V25.B16
+	VMOV  V9.B16, V26.B16
+	MOVD  R6, R8
+	MOVD  dst_base+0(FP), R9
+	ADD   R4<<2, R9, R9
+	MOVD  x_base+24(FP), R10
+	ADD   R4<<2, R10, R10
+	ADD   $64, R10, R10
+	MOVD  $0, R11
+	CMP   R1, R11
+	BGE   done15
+
+loop16:
+	VMOV  V9.B16, V27.B16
+	SUB   R11, R1, R12
+	MOVD  $8, R13
+	CMP   $8, R12
+	CSEL  LT, R12, R13, R12
+
+loop17:
 	PRFM  (R9), PLDL1KEEP
-	ADD   R5<<2, R10, R9
-	ADD   $16, R9, R10
 	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R9), F28
+	FMOVQ 0(R8), F28
 	WORD  $0x4eb8d79c // fsub v28.4s, v28.4s, v24.4s
 	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
 	VMOV  V4.B16, V29.B16
@@ -8857,19 +8912,25 @@ loop11:
 	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
 	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
 	WORD  $0x4e3dcf9b // fmla v27.4s, v28.4s, v29.4s
-	ADD   R2, R7, R7
-	CMP   R8, R7
-	BLT   loop11
+	ADD   R7<<2, R8, R8
+	ADD   R2<<2, R9, R9
+	ADD   R2<<2, R10, R10
+	SUB   $1, R12, R12
+	CMP   $0, R12
+	BNE   loop17
 	WORD  $0x4ebad77a // fsub v26.4s, v27.4s, v26.4s
 	WORD  $0x4e3ad73b // fadd v27.4s, v25.4s, v26.4s
 	WORD  $0x4eb9d779 // fsub v25.4s, v27.4s, v25.4s
 	WORD  $0x4ebad73a // fsub v26.4s, v25.4s, v26.4s
 	VMOV  V27.B16, V25.B16
-	CMP   R3, R7
-	BLT   loop10
+	ADD   $8, R11, R11
+	CMP   R1, R11
+	BLT   loop16
+
+done15:
 	WORD  $0x4ead873a // add v26.4s, v25.4s, v13.4s
-	MOVD  $table_1a198ab2b4<>(SB), R7
-	FMOVQ (R7), F27
+	MOVD  $table_1a198ab2b4<>(SB), R8
+	FMOVQ (R8), F27
 	WORD  $0x4e3b1f5b // and v27.16b, v26.16b, v27.16b
 	WORD  $0x4eb7877b // add v27.4s, v27.4s, v23.4s
 	WORD  $0x6f29075a // ushr v26.4s, v26.4s, #23
@@ -8886,126 +8947,147 @@ loop11:
 	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
 	VMOV  V21.B16, V31.B16
 	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
-	MOVD  $table_a02de0527e<>(SB), R7
-	FMOVQ (R7), F30
+	MOVD  $table_a02de0527e<>(SB), R8
+	FMOVQ (R8), F30
 	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
 	VMOV  V14.B16, V31.B16
 	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
 	VMOV  V19.B16, V30.B16
 	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
-	MOVD  $table_253e1accb8<>(SB), R7
-	FMOVQ (R7), F31
+	MOVD  $table_253e1accb8<>(SB), R8
+	FMOVQ (R8), F31
 	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
 	WORD  $0x4e3fcfbc // fmla v28.4s, v29.4s, v31.4s
 	WORD  $0x4e3bd79b // fadd v27.4s, v28.4s, v27.4s
 	WORD  $0x4e2ccf5b // fmla v27.4s, v26.4s, v12.4s
 	WORD  $0x4e29cf3b // fmla v27.4s, v25.4s, v9.4s
-	MOVD  $0, R7
+	MOVD  dst_base+0(FP), R8
+	ADD   R4<<2, R8, R8
+	MOVD  R1, R9
 
-loop12:
-	ADD   R7<<2, R0, R8
-	ADD   R7<<2, R1, R9
-	ADD   R5<<2, R9, R9
-	FMOVQ 0(R9), F25
+loop18:
+	FMOVQ 0(R6), F25
 	WORD  $0x4eb8d739 // fsub v25.4s, v25.4s, v24.4s
 	WORD  $0x4ebbd739 // fsub v25.4s, v25.4s, v27.4s
-	ADD   R5<<2, R8, R8
 	FMOVQ F25, 0(R8)
-	ADD   R2, R7, R7
-	CMP   R3, R7
-	BLT   loop12
-	ADD   $4, R5, R5
-	CMP   R6, R5
-	BLE   loop8
+	ADD   R7<<2, R6, R6
+	ADD   R2<<2, R8, R8
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop18
+	ADD   $4, R4, R4
+	CMP   R5, R4
+	BLE   loop11
 
-done7:
-	CMP   R4, R5
-	BGE   done13
-	SUB   R5, R4, R4
-	MOVD  $table_61528b82bf<>(SB), R6
-	FMOVQ (R6), F0
+done10:
+	CMP   R3, R4
+	BGE   done19
+	SUB   R4, R3, R3
+	MOVD  $table_61528b82bf<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  x_base+24(FP), R5
+	ADD   R4<<2, R5, R5
 	MOVD  $0, R6
+	CMP   R1, R6
+	BGE   done20
 	VMOVI $0, V1.B16
 
-loop14:
-	ADD   R6<<2, R1, R7
+loop21:
+	AND   $63, R6, R7
+	LSL   $4, R7, R7
 	VMOV  V1.B16, V2.B16
-	ADD   R5<<2, R7, R7
-	TST   $1, R4
-	BEQ   done15
-	AND   $-2, R4, R8
-	ADD   R8<<2, R7, R8
+	TST   $1, R3
+	BEQ   done22
+	AND   $-2, R3, R8
+	ADD   R8<<2, R5, R8
 	FMOVS 0(R8), F2
 
-done15:
-	TST   $2, R4
-	BEQ   done16
-	AND   $-4, R4, R8
-	ADD   R8<<2, R7, R7
-	FMOVD 0(R7), F3
+done22:
+	TST   $2, R3
+	BEQ   done23
+	AND   $-4, R3, R8
+	ADD   R8<<2, R5, R8
+	FMOVD 0(R8), F3
 	WORD  $0x6e024022 // ext v2.16b, v1.16b, v2.16b, #8
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done16:
+done23:
+	ADD   R7<<2, R0, R7
+	FMOVQ F2, 0(R7)
 	WORD  $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
-	ADD   R2, R6, R6
-	CMP   R3, R6
-	BLT   loop14
+	ADD   R2<<2, R5, R5
+	ADD   $1, R6, R6
+	CMP   R1, R6
+	BLT   loop21
+
+done20:
+	MOVD  x_base+24(FP), R5
+	ADD   R4<<2, R5, R5
+	MOVD  R2, R6
+	CMP   $64, R1
+	BGT   done24
+	MOVD  R0, R5
+	MOVD  $16, R6
+
+done24:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD  $0, R6
+	MOVD  R5, R0
+	MOVD  dst_base+0(FP), R7
+	ADD   R4<<2, R7, R7
+	MOVD  x_base+24(FP), R8
+	ADD   R4<<2, R8, R8
+	ADD   $64, R8, R8
+	MOVD  $0, R9
+	CMP   R1, R9
+	BGE   done25
 	VMOVI $0, V3.B16
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_78a45234b8<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F8
-	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F10
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F11
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F12
+	MOVD  $table_16e5acc3b6<>(SB), R10
+	FMOVQ (R10), F4
+	MOVD  $table_f6bb1294da<>(SB), R10
+	FMOVQ (R10), F5
+	MOVD  $table_d7accf65d6<>(SB), R10
+	FMOVQ (R10), F6
+	MOVD  $table_78a45234b8<>(SB), R10
+	FMOVQ (R10), F7
+	MOVD  $table_b1e6985c0c<>(SB), R10
+	FMOVQ (R10), F8
+	MOVD  $table_b49c75a7cc<>(SB), R10
+	FMOVQ (R10), F9
+	MOVD  $table_3aceb31091<>(SB), R10
+	FMOVQ (R10), F10
+	MOVD  $table_40b4846c00<>(SB), R10
+	FMOVQ (R10), F11
+	MOVD  $table_f9067f660a<>(SB), R10
+	FMOVQ (R10), F12
 
-loop17:
+loop26:
 	VMOV  V3.B16, V13.B16
-	LSL   $3, R2, R7
-	ADD   R7, R6, R7
-	CMP   R3, R7
-	CSEL  LT, R7, R3, R7
+	SUB   R9, R1, R10
+	MOVD  $8, R11
+	CMP   $8, R10
+	CSEL  LT, R10, R11, R10
 
-loop18:
-	ADD   R6<<2, R0, R8
-	ADD   R6<<2, R1, R9
-	ADD   R5<<2, R8, R8
+loop27:
+	PRFM  (R7), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
-	ADD   R5<<2, R9, R8
-	ADD   $16, R8, R9
-	PRFM  (R9), PLDL1KEEP
 	VMOV  V3.B16, V14.B16
-	TST   $1, R4
-	BEQ   done19
-	AND   $-2, R4, R9
-	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F14
+	TST   $1, R3
+	BEQ   done28
+	AND   $-2, R3, R11
+	ADD   R11<<2, R0, R11
+	FMOVS 0(R11), F14
 
-done19:
-	TST   $2, R4
-	BEQ   done20
-	AND   $-4, R4, R9
-	ADD   R9<<2, R8, R8
-	FMOVD 0(R8), F15
+done28:
+	TST   $2, R3
+	BEQ   done29
+	AND   $-4, R3, R11
+	ADD   R11<<2, R0, R11
+	FMOVD 0(R11), F15
 	WORD  $0x6e0e406e // ext v14.16b, v3.16b, v14.16b, #8
 	WORD  $0x4eae1dee // orr v14.16b, v15.16b, v14.16b
 
-done20:
+done29:
 	WORD  $0x4ea0d5ce // fsub v14.4s, v14.4s, v0.4s
 	WORD  $0x4e2ef4ee // fmax v14.4s, v7.4s, v14.4s
 	VMOV  V8.B16, V15.B16
@@ -9024,177 +9106,204 @@ done20:
 	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
 	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
 	WORD  $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
-	ADD   R2, R6, R6
-	CMP   R7, R6
-	BLT   loop18
+	ADD   R6<<2, R0, R0
+	ADD   R2<<2, R7, R7
+	ADD   R2<<2, R8, R8
+	SUB   $1, R10, R10
+	CMP   $0, R10
+	BNE   loop27
 	WORD  $0x4ea2d5a2 // fsub v2.4s, v13.4s, v2.4s
 	WORD  $0x4e22d42d // fadd v13.4s, v1.4s, v2.4s
 	WORD  $0x4ea1d5a1 // fsub v1.4s, v13.4s, v1.4s
 	WORD  $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
 	VMOV  V13.B16, V1.B16
-	CMP   R3, R6
-	BLT   loop17
-	MOVD  $table_332bcbbe6c<>(SB), R6
-	FMOVQ (R6), F2
-	MOVD  $table_e4982c16bb<>(SB), R6
-	FMOVQ (R6), F3
+	ADD   $8, R9, R9
+	CMP   R1, R9
+	BLT   loop26
+
+done25:
+	MOVD  $table_332bcbbe6c<>(SB), R0
+	FMOVQ (R0), F2
+	MOVD  $table_e4982c16bb<>(SB), R0
+	FMOVQ (R0), F3
 	WORD  $0x4ea38423 // add v3.4s, v1.4s, v3.4s
-	MOVD  $table_1a198ab2b4<>(SB), R6
-	FMOVQ (R6), F4
+	MOVD  $table_1a198ab2b4<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4e241c64 // and v4.16b, v3.16b, v4.16b
 	WORD  $0x4ea28482 // add v2.4s, v4.4s, v2.4s
 	WORD  $0x6f290463 // ushr v3.4s, v3.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R6
-	FMOVQ (R6), F4
+	MOVD  $table_c5a7c77c2b<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	MOVD  $table_f392e1881c<>(SB), R6
-	FMOVQ (R6), F4
+	MOVD  $table_f392e1881c<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F4
+	MOVD  $table_f6bb1294da<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	MOVD  $table_332f37df13<>(SB), R6
-	FMOVQ (R6), F4
+	MOVD  $table_332f37df13<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x6e24dc64 // fmul v4.4s, v3.4s, v4.4s
 	WORD  $0x6e22dc45 // fmul v5.4s, v2.4s, v2.4s
-	MOVD  $table_a6c446a552<>(SB), R6
-	FMOVQ (R6), F6
-	MOVD  $table_280c1b80bb<>(SB), R6
-	FMOVQ (R6), F7
+	MOVD  $table_a6c446a552<>(SB), R0
+	FMOVQ (R0), F6
+	MOVD  $table_280c1b80bb<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R6
-	FMOVQ (R6), F6
+	MOVD  $table_4aaf26ac2f<>(SB), R0
+	FMOVQ (R0), F6
 	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	MOVD  $table_695922142f<>(SB), R6
-	FMOVQ (R6), F7
+	MOVD  $table_695922142f<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
-	MOVD  $table_af80ebd0e0<>(SB), R6
-	FMOVQ (R6), F6
+	MOVD  $table_af80ebd0e0<>(SB), R0
+	FMOVQ (R0), F6
 	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	MOVD  $table_a02de0527e<>(SB), R6
-	FMOVQ (R6), F7
+	MOVD  $table_a02de0527e<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
-	MOVD  $table_88fb017f70<>(SB), R6
-	FMOVQ (R6), F6
+	MOVD  $table_88fb017f70<>(SB), R0
+	FMOVQ (R0), F6
 	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	MOVD  $table_dcd77d70ef<>(SB), R6
-	FMOVQ (R6), F7
+	MOVD  $table_dcd77d70ef<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
-	MOVD  $table_253e1accb8<>(SB), R6
-	FMOVQ (R6), F6
+	MOVD  $table_253e1accb8<>(SB), R0
+	FMOVQ (R0), F6
 	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
 	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
 	WORD  $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
-	MOVD  $table_5b058a4582<>(SB), R6
-	FMOVQ (R6), F4
+	MOVD  $table_5b058a4582<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
 	VMOVI $0, V3.B16
 	WORD  $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
-	MOVD  $0, R6
+	MOVD  dst_base+0(FP), R0
+	ADD   R4<<2, R0, R0
 	VMOVI $0, V1.B16
 
-loop21:
-	ADD   R6<<2, R0, R7
-	ADD   R6<<2, R1, R8
+loop30:
 	VMOV  V1.B16, V3.B16
-	ADD   R5<<2, R8, R8
-	TST   $1, R4
-	BEQ   done22
-	AND   $-2, R4, R9
-	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F3
+	TST   $1, R3
+	BEQ   done31
+	AND   $-2, R3, R4
+	ADD   R4<<2, R5, R4
+	FMOVS 0(R4), F3
 
-done22:
-	TST   $2, R4
-	BEQ   done23
-	AND   $-4, R4, R9
-	ADD   R9<<2, R8, R8
-	FMOVD 0(R8), F4
+done31:
+	TST   $2, R3
+	BEQ   done32
+	AND   $-4, R3, R4
+	ADD   R4<<2, R5, R4
+	FMOVD 0(R4), F4
 	WORD  $0x6e034023 // ext v3.16b, v1.16b, v3.16b, #8
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done23:
+done32:
 	WORD  $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
 	WORD  $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
-	ADD   R5<<2, R7, R7
-	TST   $2, R4
-	BEQ   done24
-	FMOVD F3, 0(R7)
+	MOVD  R0, R4
+	TST   $2, R3
+	BEQ   done33
+	FMOVD F3, 0(R4)
 	WORD  $0x6e014063 // ext v3.16b, v3.16b, v1.16b, #8
-	ADD   $8, R7, R7
+	ADD   $8, R4, R4
 
-done24:
-	TST   $1, R4
-	BEQ   done25
-	FMOVS F3, 0(R7)
+done33:
+	TST   $1, R3
+	BEQ   done34
+	FMOVS F3, 0(R4)
 
-done25:
-	ADD   R2, R6, R6
-	CMP   R3, R6
-	BLT   loop21
+done34:
+	ADD   R6<<2, R5, R5
+	ADD   R2<<2, R0, R0
+	SUB   $1, R1, R1
+	CMP   $0, R1
+	BNE   loop30
 
-done13:
+done19:
 	RET
 
 // func LogSoftmaxColumnsF64NEON(dst, x []float64, rows, width, stride int)
-TEXT ·LogSoftmaxColumnsF64NEON(SB), NOSPLIT, $0-72
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
+TEXT ·LogSoftmaxColumnsF64NEON(SB), $4112-72
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  rows+48(FP), R1
 	MOVD  stride+64(FP), R2
-	MOVD  rows+48(FP), R3
-	MUL   R2, R3, R3
-	MOVD  width+56(FP), R4
-	MOVD  $0, R5
-	SUB   $8, R4, R6
-	CMP   R6, R5
+	MOVD  width+56(FP), R3
+	MOVD  $0, R4
+	SUB   $8, R3, R5
+	CMP   R5, R4
 	BGT   done1
-	MOVD  $table_5f07eef034<>(SB), R7
-	FMOVQ (R7), F0
-	MOVD  $table_dd5d6a4a57<>(SB), R7
-	FMOVQ (R7), F1
-	MOVD  $table_c7642b7c3c<>(SB), R7
-	FMOVQ (R7), F2
-	MOVD  $table_606e516698<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_d53d34b446<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_93b64f62c9<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_09b9d7df5b<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_8a131a88fd<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_20b49f749c<>(SB), R7
-	FMOVQ (R7), F8
-	MOVD  $table_c77e522403<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_605b44ff3a<>(SB), R7
-	FMOVQ (R7), F10
-	MOVD  $table_49dd4d9516<>(SB), R7
-	FMOVQ (R7), F11
+	MOVD  $table_5f07eef034<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $table_dd5d6a4a57<>(SB), R6
+	FMOVQ (R6), F1
+	MOVD  $table_c7642b7c3c<>(SB), R6
+	FMOVQ (R6), F2
+	MOVD  $table_606e516698<>(SB), R6
+	FMOVQ (R6), F3
+	MOVD  $table_d53d34b446<>(SB), R6
+	FMOVQ (R6), F4
+	MOVD  $table_93b64f62c9<>(SB), R6
+	FMOVQ (R6), F5
+	MOVD  $table_09b9d7df5b<>(SB), R6
+	FMOVQ (R6), F6
+	MOVD  $table_8a131a88fd<>(SB), R6
+	FMOVQ (R6), F7
+	MOVD  $table_20b49f749c<>(SB), R6
+	FMOVQ (R6), F8
+	MOVD  $table_c77e522403<>(SB), R6
+	FMOVQ (R6), F9
+	MOVD  $table_605b44ff3a<>(SB), R6
+	FMOVQ (R6), F10
+	MOVD  $table_49dd4d9516<>(SB), R6
+	FMOVQ (R6), F11
 
 loop2:
-	MOVD  $table_735c9c1d84<>(SB), R7
-	FMOVQ (R7), F12
+	MOVD  $table_735c9c1d84<>(SB), R6
+	FMOVQ (R6), F12
 	VMOV  V12.B16, V13.B16
 	VMOV  V12.B16, V14.B16
 	VMOV  V12.B16, V15.B16
+	MOVD  x_base+24(FP), R6
+	ADD   R4<<3, R6, R6
 	MOVD  $0, R7
+	CMP   R1, R7
+	BGE   done3
 
-loop3:
-	ADD   R7<<3, R1, R8
-	ADD   R5<<3, R8, R8
-	FMOVQ 0(R8), F16
+loop4:
+	AND   $63, R7, R8
+	LSL   $3, R8, R8
+	FMOVQ 0(R6), F16
+	ADD   R8<<3, R0, R8
+	FMOVQ F16, 0(R8)
 	WORD  $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
-	FMOVQ 16(R8), F16
+	FMOVQ 16(R6), F16
+	FMOVQ F16, 16(R8)
 	WORD  $0x4e70f5ad // fmax v13.2d, v13.2d, v16.2d
-	FMOVQ 32(R8), F16
+	FMOVQ 32(R6), F16
+	FMOVQ F16, 32(R8)
 	WORD  $0x4e70f5ce // fmax v14.2d, v14.2d, v16.2d
-	FMOVQ 48(R8), F16
+	FMOVQ 48(R6), F16
+	FMOVQ F16, 48(R8)
 	WORD  $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
-	ADD   R2, R7, R7
-	CMP   R3, R7
-	BLT   loop3
+	ADD   R2<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R1, R7
+	BLT   loop4
+
+done3:
+	MOVD  x_base+24(FP), R6
+	ADD   R4<<3, R6, R6
+	MOVD  R2, R7
+	CMP   $64, R1
+	BGT   done5
+	MOVD  R0, R6
+	MOVD  $8, R7
+
+done5:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
@@ -9203,48 +9312,51 @@ loop3:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD  $0, R7
+	MOVD  R6, R8
+	MOVD  dst_base+0(FP), R9
+	ADD   R4<<3, R9, R9
+	MOVD  x_base+24(FP), R10
+	ADD   R4<<3, R10, R10
+	ADD   $64, R10, R10
+	MOVD  $0, R11
+	CMP   R1, R11
+	BGE   done6
 
-loop4:
+loop7:
 	VMOVI $0, V24.B16
 	VMOV  V24.B16, V25.B16
 	VMOV  V24.B16, V26.B16
 	VMOV  V24.B16, V27.B16
-	LSL   $3, R2, R8
-	ADD   R8, R7, R8
-	CMP   R3, R8
-	CSEL  LT, R8, R3, R8
+	SUB   R11, R1, R12
+	MOVD  $8, R13
+	CMP   $8, R12
+	CSEL  LT, R12, R13, R12
 
-loop5:
-	ADD   R7<<3, R0, R9
-	ADD   R7<<3, R1, R10
-	ADD   R5<<3, R9, R9
+loop8:
 	PRFM  (R9), PLDL1KEEP
-	ADD   R5<<3, R10, R9
-	ADD   $64, R9, R10
 	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R9), F28
+	FMOVQ 0(R8), F28
 	WORD  $0x4eecd79c // fsub v28.2d, v28.2d, v12.2d
-	MOVD  $table_38959d8e5f<>(SB), R10
-	FMOVQ (R10), F29
+	MOVD  $table_38959d8e5f<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
-	MOVD  $table_82be11deef<>(SB), R10
-	FMOVQ (R10), F29
-	MOVD  $table_32add2f61b<>(SB), R10
-	FMOVQ (R10), F30
+	MOVD  $table_82be11deef<>(SB), R13
+	FMOVQ (R13), F29
+	MOVD  $table_32add2f61b<>(SB), R13
+	FMOVQ (R13), F30
 	VMOV  V29.B16, V31.B16
 	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
 	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
 	WORD  $0x4ee1cfbc // fmls v28.2d, v29.2d, v1.2d
 	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	MOVD  $table_6aab3597ef<>(SB), R10
-	FMOVQ (R10), F29
+	MOVD  $table_6aab3597ef<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7ccc9d // fmla v29.2d, v4.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R10
-	FMOVQ (R10), F30
+	MOVD  $table_c2035e79d2<>(SB), R13
+	FMOVQ (R13), F30
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_bf7a66c780<>(SB), R10
-	FMOVQ (R10), F29
+	MOVD  $table_bf7a66c780<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
 	VMOV  V9.B16, V30.B16
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
@@ -9268,28 +9380,28 @@ loop5:
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
 	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
 	WORD  $0x4e7ccfb8 // fmla v24.2d, v29.2d, v28.2d
-	FMOVQ 16(R9), F28
+	FMOVQ 16(R8), F28
 	WORD  $0x4eedd79c // fsub v28.2d, v28.2d, v13.2d
-	MOVD  $table_38959d8e5f<>(SB), R10
-	FMOVQ (R10), F29
+	MOVD  $table_38959d8e5f<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
-	MOVD  $table_82be11deef<>(SB), R10
-	FMOVQ (R10), F29
-	MOVD  $table_32add2f61b<>(SB), R10
-	FMOVQ (R10), F30
+	MOVD  $table_82be11deef<>(SB), R13
+	FMOVQ (R13), F29
+	MOVD  $table_32add2f61b<>(SB), R13
+	FMOVQ (R13), F30
 	VMOV  V29.B16, V31.B16
 	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
 	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
 	WORD  $0x4ee1cfbc // fmls v28.2d, v29.2d, v1.2d
 	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	MOVD  $table_6aab3597ef<>(SB), R10
-	FMOVQ (R10), F29
+	MOVD  $table_6aab3597ef<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7ccc9d // fmla v29.2d, v4.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R10
-	FMOVQ (R10), F30
+	MOVD  $table_c2035e79d2<>(SB), R13
+	FMOVQ (R13), F30
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_bf7a66c780<>(SB), R10
-	FMOVQ (R10), F29
+	MOVD  $table_bf7a66c780<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
 	VMOV  V9.B16, V30.B16
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
@@ -9313,28 +9425,28 @@ loop5:
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
 	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
 	WORD  $0x4e7ccfb9 // fmla v25.2d, v29.2d, v28.2d
-	FMOVQ 32(R9), F28
+	FMOVQ 32(R8), F28
 	WORD  $0x4eeed79c // fsub v28.2d, v28.2d, v14.2d
-	MOVD  $table_38959d8e5f<>(SB), R10
-	FMOVQ (R10), F29
+	MOVD  $table_38959d8e5f<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
-	MOVD  $table_82be11deef<>(SB), R10
-	FMOVQ (R10), F29
-	MOVD  $table_32add2f61b<>(SB), R10
-	FMOVQ (R10), F30
+	MOVD  $table_82be11deef<>(SB), R13
+	FMOVQ (R13), F29
+	MOVD  $table_32add2f61b<>(SB), R13
+	FMOVQ (R13), F30
 	VMOV  V29.B16, V31.B16
 	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
 	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
 	WORD  $0x4ee1cfbc // fmls v28.2d, v29.2d, v1.2d
 	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	MOVD  $table_6aab3597ef<>(SB), R10
-	FMOVQ (R10), F29
+	MOVD  $table_6aab3597ef<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7ccc9d // fmla v29.2d, v4.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R10
-	FMOVQ (R10), F30
+	MOVD  $table_c2035e79d2<>(SB), R13
+	FMOVQ (R13), F30
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_bf7a66c780<>(SB), R10
-	FMOVQ (R10), F29
+	MOVD  $table_bf7a66c780<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
 	VMOV  V9.B16, V30.B16
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
@@ -9358,28 +9470,28 @@ loop5:
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
 	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
 	WORD  $0x4e7ccfba // fmla v26.2d, v29.2d, v28.2d
-	FMOVQ 48(R9), F28
+	FMOVQ 48(R8), F28
 	WORD  $0x4eefd79c // fsub v28.2d, v28.2d, v15.2d
-	MOVD  $table_38959d8e5f<>(SB), R9
-	FMOVQ (R9), F29
+	MOVD  $table_38959d8e5f<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
-	MOVD  $table_82be11deef<>(SB), R9
-	FMOVQ (R9), F29
-	MOVD  $table_32add2f61b<>(SB), R9
-	FMOVQ (R9), F30
+	MOVD  $table_82be11deef<>(SB), R13
+	FMOVQ (R13), F29
+	MOVD  $table_32add2f61b<>(SB), R13
+	FMOVQ (R13), F30
 	VMOV  V29.B16, V31.B16
 	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
 	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
 	WORD  $0x4ee1cfbc // fmls v28.2d, v29.2d, v1.2d
 	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	MOVD  $table_6aab3597ef<>(SB), R9
-	FMOVQ (R9), F29
+	MOVD  $table_6aab3597ef<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7ccc9d // fmla v29.2d, v4.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R9
-	FMOVQ (R9), F30
+	MOVD  $table_c2035e79d2<>(SB), R13
+	FMOVQ (R13), F30
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_bf7a66c780<>(SB), R9
-	FMOVQ (R9), F29
+	MOVD  $table_bf7a66c780<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
 	VMOV  V9.B16, V30.B16
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
@@ -9403,9 +9515,12 @@ loop5:
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
 	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
 	WORD  $0x4e7ccfbb // fmla v27.2d, v29.2d, v28.2d
-	ADD   R2, R7, R7
-	CMP   R8, R7
-	BLT   loop5
+	ADD   R7<<3, R8, R8
+	ADD   R2<<3, R9, R9
+	ADD   R2<<3, R10, R10
+	SUB   $1, R12, R12
+	CMP   $0, R12
+	BNE   loop8
 	WORD  $0x4ef1d711 // fsub v17.2d, v24.2d, v17.2d
 	WORD  $0x4e71d618 // fadd v24.2d, v16.2d, v17.2d
 	WORD  $0x4ef0d710 // fsub v16.2d, v24.2d, v16.2d
@@ -9426,59 +9541,62 @@ loop5:
 	WORD  $0x4ef6d716 // fsub v22.2d, v24.2d, v22.2d
 	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
 	VMOV  V24.B16, V22.B16
-	CMP   R3, R7
-	BLT   loop4
-	MOVD  $table_a79009788d<>(SB), R7
-	FMOVQ (R7), F17
-	MOVD  $table_89bd8db1b7<>(SB), R7
-	FMOVQ (R7), F19
+	ADD   $8, R11, R11
+	CMP   R1, R11
+	BLT   loop7
+
+done6:
+	MOVD  $table_a79009788d<>(SB), R8
+	FMOVQ (R8), F17
+	MOVD  $table_89bd8db1b7<>(SB), R8
+	FMOVQ (R8), F19
 	WORD  $0x4ef38613 // add v19.2d, v16.2d, v19.2d
-	MOVD  $table_d5ca1a1727<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_d5ca1a1727<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4e351e75 // and v21.16b, v19.16b, v21.16b
 	WORD  $0x4ef186b1 // add v17.2d, v21.2d, v17.2d
 	WORD  $0x6f4c0673 // ushr v19.2d, v19.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_1f6b3a41c4<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
-	MOVD  $table_92b727a9ad<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_92b727a9ad<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
 	WORD  $0x4ee0d631 // fsub v17.2d, v17.2d, v0.2d
 	WORD  $0x6e62de75 // fmul v21.2d, v19.2d, v2.2d
-	MOVD  $table_f266388db0<>(SB), R7
-	FMOVQ (R7), F23
+	MOVD  $table_f266388db0<>(SB), R8
+	FMOVQ (R8), F23
 	WORD  $0x4e77d637 // fadd v23.2d, v17.2d, v23.2d
 	WORD  $0x6e77fe37 // fdiv v23.2d, v17.2d, v23.2d
 	WORD  $0x6e77def8 // fmul v24.2d, v23.2d, v23.2d
-	MOVD  $table_0ec7a06584<>(SB), R7
-	FMOVQ (R7), F25
-	MOVD  $table_9aed76e083<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_0ec7a06584<>(SB), R8
+	FMOVQ (R8), F25
+	MOVD  $table_9aed76e083<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_f135ec0563<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_f135ec0563<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_3c01c84f86<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_3c01c84f86<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_cf7ecccb00<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_cf7ecccb00<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_2c44f04107<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_2c44f04107<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_eb3e7730a3<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_eb3e7730a3<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_2aaf2535c3<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_2aaf2535c3<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_0b02991d2f<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_0b02991d2f<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_15cfd94c62<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_15cfd94c62<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
 	VMOV  V17.B16, V25.B16
 	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
@@ -9487,57 +9605,57 @@ loop5:
 	WORD  $0x4e61ce71 // fmla v17.2d, v19.2d, v1.2d
 	VMOVI $0, V19.B16
 	WORD  $0x4e73ce11 // fmla v17.2d, v16.2d, v19.2d
-	MOVD  $table_a79009788d<>(SB), R7
-	FMOVQ (R7), F16
-	MOVD  $table_89bd8db1b7<>(SB), R7
-	FMOVQ (R7), F19
+	MOVD  $table_a79009788d<>(SB), R8
+	FMOVQ (R8), F16
+	MOVD  $table_89bd8db1b7<>(SB), R8
+	FMOVQ (R8), F19
 	WORD  $0x4ef38653 // add v19.2d, v18.2d, v19.2d
-	MOVD  $table_d5ca1a1727<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_d5ca1a1727<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4e351e75 // and v21.16b, v19.16b, v21.16b
 	WORD  $0x4ef086b0 // add v16.2d, v21.2d, v16.2d
 	WORD  $0x6f4c0673 // ushr v19.2d, v19.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_1f6b3a41c4<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
-	MOVD  $table_92b727a9ad<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_92b727a9ad<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
 	WORD  $0x4ee0d610 // fsub v16.2d, v16.2d, v0.2d
 	WORD  $0x6e62de75 // fmul v21.2d, v19.2d, v2.2d
-	MOVD  $table_f266388db0<>(SB), R7
-	FMOVQ (R7), F23
+	MOVD  $table_f266388db0<>(SB), R8
+	FMOVQ (R8), F23
 	WORD  $0x4e77d617 // fadd v23.2d, v16.2d, v23.2d
 	WORD  $0x6e77fe17 // fdiv v23.2d, v16.2d, v23.2d
 	WORD  $0x6e77def8 // fmul v24.2d, v23.2d, v23.2d
-	MOVD  $table_0ec7a06584<>(SB), R7
-	FMOVQ (R7), F25
-	MOVD  $table_9aed76e083<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_0ec7a06584<>(SB), R8
+	FMOVQ (R8), F25
+	MOVD  $table_9aed76e083<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_f135ec0563<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_f135ec0563<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_3c01c84f86<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_3c01c84f86<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_cf7ecccb00<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_cf7ecccb00<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_2c44f04107<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_2c44f04107<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_eb3e7730a3<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_eb3e7730a3<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_2aaf2535c3<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_2aaf2535c3<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_0b02991d2f<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_0b02991d2f<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_15cfd94c62<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_15cfd94c62<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
 	VMOV  V16.B16, V25.B16
 	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
@@ -9546,57 +9664,57 @@ loop5:
 	WORD  $0x4e61ce70 // fmla v16.2d, v19.2d, v1.2d
 	VMOVI $0, V19.B16
 	WORD  $0x4e73ce50 // fmla v16.2d, v18.2d, v19.2d
-	MOVD  $table_a79009788d<>(SB), R7
-	FMOVQ (R7), F18
-	MOVD  $table_89bd8db1b7<>(SB), R7
-	FMOVQ (R7), F19
+	MOVD  $table_a79009788d<>(SB), R8
+	FMOVQ (R8), F18
+	MOVD  $table_89bd8db1b7<>(SB), R8
+	FMOVQ (R8), F19
 	WORD  $0x4ef38693 // add v19.2d, v20.2d, v19.2d
-	MOVD  $table_d5ca1a1727<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_d5ca1a1727<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4e351e75 // and v21.16b, v19.16b, v21.16b
 	WORD  $0x4ef286b2 // add v18.2d, v21.2d, v18.2d
 	WORD  $0x6f4c0673 // ushr v19.2d, v19.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_1f6b3a41c4<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
-	MOVD  $table_92b727a9ad<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_92b727a9ad<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
 	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
 	WORD  $0x6e62de75 // fmul v21.2d, v19.2d, v2.2d
-	MOVD  $table_f266388db0<>(SB), R7
-	FMOVQ (R7), F23
+	MOVD  $table_f266388db0<>(SB), R8
+	FMOVQ (R8), F23
 	WORD  $0x4e77d657 // fadd v23.2d, v18.2d, v23.2d
 	WORD  $0x6e77fe57 // fdiv v23.2d, v18.2d, v23.2d
 	WORD  $0x6e77def8 // fmul v24.2d, v23.2d, v23.2d
-	MOVD  $table_0ec7a06584<>(SB), R7
-	FMOVQ (R7), F25
-	MOVD  $table_9aed76e083<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_0ec7a06584<>(SB), R8
+	FMOVQ (R8), F25
+	MOVD  $table_9aed76e083<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_f135ec0563<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_f135ec0563<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_3c01c84f86<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_3c01c84f86<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_cf7ecccb00<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_cf7ecccb00<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_2c44f04107<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_2c44f04107<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_eb3e7730a3<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_eb3e7730a3<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_2aaf2535c3<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_2aaf2535c3<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_0b02991d2f<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_0b02991d2f<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_15cfd94c62<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_15cfd94c62<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
 	VMOV  V18.B16, V25.B16
 	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
@@ -9605,57 +9723,57 @@ loop5:
 	WORD  $0x4e61ce72 // fmla v18.2d, v19.2d, v1.2d
 	VMOVI $0, V19.B16
 	WORD  $0x4e73ce92 // fmla v18.2d, v20.2d, v19.2d
-	MOVD  $table_a79009788d<>(SB), R7
-	FMOVQ (R7), F19
-	MOVD  $table_89bd8db1b7<>(SB), R7
-	FMOVQ (R7), F20
+	MOVD  $table_a79009788d<>(SB), R8
+	FMOVQ (R8), F19
+	MOVD  $table_89bd8db1b7<>(SB), R8
+	FMOVQ (R8), F20
 	WORD  $0x4ef486d4 // add v20.2d, v22.2d, v20.2d
-	MOVD  $table_d5ca1a1727<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_d5ca1a1727<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
 	WORD  $0x4ef386b3 // add v19.2d, v21.2d, v19.2d
 	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_1f6b3a41c4<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
-	MOVD  $table_92b727a9ad<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_92b727a9ad<>(SB), R8
+	FMOVQ (R8), F21
 	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
 	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
 	WORD  $0x6e62de95 // fmul v21.2d, v20.2d, v2.2d
-	MOVD  $table_f266388db0<>(SB), R7
-	FMOVQ (R7), F23
+	MOVD  $table_f266388db0<>(SB), R8
+	FMOVQ (R8), F23
 	WORD  $0x4e77d677 // fadd v23.2d, v19.2d, v23.2d
 	WORD  $0x6e77fe77 // fdiv v23.2d, v19.2d, v23.2d
 	WORD  $0x6e77def8 // fmul v24.2d, v23.2d, v23.2d
-	MOVD  $table_0ec7a06584<>(SB), R7
-	FMOVQ (R7), F25
-	MOVD  $table_9aed76e083<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_0ec7a06584<>(SB), R8
+	FMOVQ (R8), F25
+	MOVD  $table_9aed76e083<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_f135ec0563<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_f135ec0563<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_3c01c84f86<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_3c01c84f86<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_cf7ecccb00<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_cf7ecccb00<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_2c44f04107<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_2c44f04107<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_eb3e7730a3<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_eb3e7730a3<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_2aaf2535c3<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_2aaf2535c3<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_0b02991d2f<>(SB), R7
-	FMOVQ (R7), F25
+	MOVD  $table_0b02991d2f<>(SB), R8
+	FMOVQ (R8), F25
 	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_15cfd94c62<>(SB), R7
-	FMOVQ (R7), F26
+	MOVD  $table_15cfd94c62<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
 	VMOV  V19.B16, V25.B16
 	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
@@ -9664,118 +9782,139 @@ loop5:
 	WORD  $0x4e61ce93 // fmla v19.2d, v20.2d, v1.2d
 	VMOVI $0, V20.B16
 	WORD  $0x4e74ced3 // fmla v19.2d, v22.2d, v20.2d
-	MOVD  $0, R7
+	MOVD  dst_base+0(FP), R8
+	ADD   R4<<3, R8, R8
+	MOVD  R1, R9
 
-loop6:
-	ADD   R7<<3, R0, R8
-	ADD   R7<<3, R1, R9
-	ADD   R5<<3, R9, R9
-	FMOVQ 0(R9), F20
+loop9:
+	FMOVQ 0(R6), F20
 	WORD  $0x4eecd694 // fsub v20.2d, v20.2d, v12.2d
 	WORD  $0x4ef1d694 // fsub v20.2d, v20.2d, v17.2d
-	ADD   R5<<3, R8, R8
 	FMOVQ F20, 0(R8)
-	FMOVQ 16(R9), F20
+	FMOVQ 16(R6), F20
 	WORD  $0x4eedd694 // fsub v20.2d, v20.2d, v13.2d
 	WORD  $0x4ef0d694 // fsub v20.2d, v20.2d, v16.2d
 	FMOVQ F20, 16(R8)
-	FMOVQ 32(R9), F20
+	FMOVQ 32(R6), F20
 	WORD  $0x4eeed694 // fsub v20.2d, v20.2d, v14.2d
 	WORD  $0x4ef2d694 // fsub v20.2d, v20.2d, v18.2d
 	FMOVQ F20, 32(R8)
-	FMOVQ 48(R9), F20
+	FMOVQ 48(R6), F20
 	WORD  $0x4eefd694 // fsub v20.2d, v20.2d, v15.2d
 	WORD  $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
 	FMOVQ F20, 48(R8)
-	ADD   R2, R7, R7
-	CMP   R3, R7
-	BLT   loop6
-	ADD   $8, R5, R5
-	CMP   R6, R5
+	ADD   R7<<3, R6, R6
+	ADD   R2<<3, R8, R8
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop9
+	ADD   $8, R4, R4
+	CMP   R5, R4
 	BLE   loop2
 
 done1:
-	SUB   $2, R4, R6
-	CMP   R6, R5
-	BGT   done7
-	MOVD  $table_5f07eef034<>(SB), R7
-	FMOVQ (R7), F0
-	MOVD  $table_dd5d6a4a57<>(SB), R7
-	FMOVQ (R7), F1
-	MOVD  $table_c7642b7c3c<>(SB), R7
-	FMOVQ (R7), F2
-	MOVD  $table_606e516698<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_d53d34b446<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_93b64f62c9<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_09b9d7df5b<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_8a131a88fd<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_20b49f749c<>(SB), R7
-	FMOVQ (R7), F8
-	MOVD  $table_c77e522403<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_605b44ff3a<>(SB), R7
-	FMOVQ (R7), F10
-	MOVD  $table_49dd4d9516<>(SB), R7
-	FMOVQ (R7), F11
-	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F12
-	MOVD  $table_38959d8e5f<>(SB), R7
-	FMOVQ (R7), F13
-	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F14
-	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F15
-	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F16
-	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F17
+	SUB   $2, R3, R5
+	CMP   R5, R4
+	BGT   done10
+	MOVD  $table_5f07eef034<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $table_dd5d6a4a57<>(SB), R6
+	FMOVQ (R6), F1
+	MOVD  $table_c7642b7c3c<>(SB), R6
+	FMOVQ (R6), F2
+	MOVD  $table_606e516698<>(SB), R6
+	FMOVQ (R6), F3
+	MOVD  $table_d53d34b446<>(SB), R6
+	FMOVQ (R6), F4
+	MOVD  $table_93b64f62c9<>(SB), R6
+	FMOVQ (R6), F5
+	MOVD  $table_09b9d7df5b<>(SB), R6
+	FMOVQ (R6), F6
+	MOVD  $table_8a131a88fd<>(SB), R6
+	FMOVQ (R6), F7
+	MOVD  $table_20b49f749c<>(SB), R6
+	FMOVQ (R6), F8
+	MOVD  $table_c77e522403<>(SB), R6
+	FMOVQ (R6), F9
+	MOVD  $table_605b44ff3a<>(SB), R6
+	FMOVQ (R6), F10
+	MOVD  $table_49dd4d9516<>(SB), R6
+	FMOVQ (R6), F11
+	MOVD  $table_bf7a66c780<>(SB), R6
+	FMOVQ (R6), F12
+	MOVD  $table_38959d8e5f<>(SB), R6
+	FMOVQ (R6), F13
+	MOVD  $table_6aab3597ef<>(SB), R6
+	FMOVQ (R6), F14
+	MOVD  $table_c2035e79d2<>(SB), R6
+	FMOVQ (R6), F15
+	MOVD  $table_32add2f61b<>(SB), R6
+	FMOVQ (R6), F16
+	MOVD  $table_82be11deef<>(SB), R6
+	FMOVQ (R6), F17
 	VMOVI $0, V18.B16
-	MOVD  $table_f266388db0<>(SB), R7
-	FMOVQ (R7), F19
-	MOVD  $table_1f6b3a41c4<>(SB), R7
-	FMOVQ (R7), F20
-	MOVD  $table_735c9c1d84<>(SB), R7
-	FMOVQ (R7), F21
-	MOVD  $table_3c01c84f86<>(SB), R7
-	FMOVQ (R7), F22
-
-loop8:
-	VMOV  V21.B16, V23.B16
-	MOVD  $0, R7
-
-loop9:
-	ADD   R7<<3, R1, R8
-	ADD   R5<<3, R8, R8
-	FMOVQ 0(R8), F24
-	WORD  $0x4e78f6f7 // fmax v23.2d, v23.2d, v24.2d
-	ADD   R2, R7, R7
-	CMP   R3, R7
-	BLT   loop9
-	VMOV  V18.B16, V24.B16
-	VMOV  V18.B16, V25.B16
-	MOVD  $0, R7
-
-loop10:
-	VMOV  V18.B16, V26.B16
-	LSL   $3, R2, R8
-	ADD   R8, R7, R8
-	CMP   R3, R8
-	CSEL  LT, R8, R3, R8
+	MOVD  $table_f266388db0<>(SB), R6
+	FMOVQ (R6), F19
+	MOVD  $table_1f6b3a41c4<>(SB), R6
+	FMOVQ (R6), F20
+	MOVD  $table_735c9c1d84<>(SB), R6
+	FMOVQ (R6), F21
+	MOVD  $table_3c01c84f86<>(SB), R6
+	FMOVQ (R6), F22
 
 loop11:
-	ADD   R7<<3, R0, R9
-	ADD   R7<<3, R1, R10
-	ADD   R5<<3, R9, R9
+	VMOV  V21.B16, V23.B16
+	MOVD  x_base+24(FP), R6
+	ADD   R4<<3, R6, R6
+	MOVD  $0, R7
+	CMP   R1, R7
+	BGE   done12
+
+loop13:
+	AND   $63, R7, R8
+	LSL   $3, R8, R8
+	FMOVQ 0(R6), F24
+	ADD   R8<<3, R0, R8
+	FMOVQ F24, 0(R8)
+	WORD  $0x4e78f6f7 // fmax v23.2d, v23.2d, v24.2d
+	ADD   R2<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R1, R7
+	BLT   loop13
+
+done12:
+	MOVD  x_base+24(FP), R6
+	ADD   R4<<3, R6, R6
+	MOVD  R2, R7
+	CMP   $64, R1
+	BGT   done14
+	MOVD  R0, R6
+	MOVD  $8, R7
+
+done14:
+	VMOV  V18.B16, V24.B16
+	VMOV  V18.B16, V25.B16
+	MOVD  R6, R8
+	MOVD  dst_base+0(FP), R9
+	ADD   R4<<3, R9, R9
+	MOVD  x_base+24(FP), R10
+	ADD   R4<<3, R10, R10
+	ADD   $64, R10, R10
+	MOVD  $0, R11
+	CMP   R1, R11
+	BGE   done15
+
+loop16:
+	VMOV  V18.B16, V26.B16
+	SUB   R11, R1, R12
+	MOVD  $8, R13
+	CMP   $8, R12
+	CSEL  LT, R12, R13, R12
+
+loop17:
 	PRFM  (R9), PLDL1KEEP
-	ADD   R5<<3, R10, R9
-	ADD   $16, R9, R10
 	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R9), F27
+	FMOVQ 0(R8), F27
 	WORD  $0x4ef7d77b // fsub v27.2d, v27.2d, v23.2d
 	WORD  $0x4e7bf5bb // fmax v27.2d, v13.2d, v27.2d
 	VMOV  V17.B16, V28.B16
@@ -9811,62 +9950,68 @@ loop11:
 	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
 	WORD  $0x4f74579b // shl v27.2d, v28.2d, #52
 	WORD  $0x4e7bcfba // fmla v26.2d, v29.2d, v27.2d
-	ADD   R2, R7, R7
-	CMP   R8, R7
-	BLT   loop11
+	ADD   R7<<3, R8, R8
+	ADD   R2<<3, R9, R9
+	ADD   R2<<3, R10, R10
+	SUB   $1, R12, R12
+	CMP   $0, R12
+	BNE   loop17
 	WORD  $0x4ef9d759 // fsub v25.2d, v26.2d, v25.2d
 	WORD  $0x4e79d71a // fadd v26.2d, v24.2d, v25.2d
 	WORD  $0x4ef8d758 // fsub v24.2d, v26.2d, v24.2d
 	WORD  $0x4ef9d719 // fsub v25.2d, v24.2d, v25.2d
 	VMOV  V26.B16, V24.B16
-	CMP   R3, R7
-	BLT   loop10
-	MOVD  $table_a79009788d<>(SB), R7
-	FMOVQ (R7), F25
-	MOVD  $table_89bd8db1b7<>(SB), R7
-	FMOVQ (R7), F26
+	ADD   $8, R11, R11
+	CMP   R1, R11
+	BLT   loop16
+
+done15:
+	MOVD  $table_a79009788d<>(SB), R8
+	FMOVQ (R8), F25
+	MOVD  $table_89bd8db1b7<>(SB), R8
+	FMOVQ (R8), F26
 	WORD  $0x4efa871a // add v26.2d, v24.2d, v26.2d
-	MOVD  $table_d5ca1a1727<>(SB), R7
-	FMOVQ (R7), F27
+	MOVD  $table_d5ca1a1727<>(SB), R8
+	FMOVQ (R8), F27
 	WORD  $0x4e3b1f5b // and v27.16b, v26.16b, v27.16b
 	WORD  $0x4ef98779 // add v25.2d, v27.2d, v25.2d
 	WORD  $0x6f4c075a // ushr v26.2d, v26.2d, #52
 	WORD  $0x4eb41f5a // orr v26.16b, v26.16b, v20.16b
-	MOVD  $table_92b727a9ad<>(SB), R7
-	FMOVQ (R7), F27
+	MOVD  $table_92b727a9ad<>(SB), R8
+	FMOVQ (R8), F27
 	WORD  $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
 	WORD  $0x4ee0d739 // fsub v25.2d, v25.2d, v0.2d
 	WORD  $0x6e62df5b // fmul v27.2d, v26.2d, v2.2d
 	WORD  $0x4e73d73c // fadd v28.2d, v25.2d, v19.2d
 	WORD  $0x6e7cff3c // fdiv v28.2d, v25.2d, v28.2d
 	WORD  $0x6e7cdf9d // fmul v29.2d, v28.2d, v28.2d
-	MOVD  $table_0ec7a06584<>(SB), R7
-	FMOVQ (R7), F30
-	MOVD  $table_9aed76e083<>(SB), R7
-	FMOVQ (R7), F31
+	MOVD  $table_0ec7a06584<>(SB), R8
+	FMOVQ (R8), F30
+	MOVD  $table_9aed76e083<>(SB), R8
+	FMOVQ (R8), F31
 	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_f135ec0563<>(SB), R7
-	FMOVQ (R7), F30
+	MOVD  $table_f135ec0563<>(SB), R8
+	FMOVQ (R8), F30
 	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
 	VMOV  V22.B16, V31.B16
 	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_cf7ecccb00<>(SB), R7
-	FMOVQ (R7), F30
+	MOVD  $table_cf7ecccb00<>(SB), R8
+	FMOVQ (R8), F30
 	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_2c44f04107<>(SB), R7
-	FMOVQ (R7), F31
+	MOVD  $table_2c44f04107<>(SB), R8
+	FMOVQ (R8), F31
 	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_eb3e7730a3<>(SB), R7
-	FMOVQ (R7), F30
+	MOVD  $table_eb3e7730a3<>(SB), R8
+	FMOVQ (R8), F30
 	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_2aaf2535c3<>(SB), R7
-	FMOVQ (R7), F31
+	MOVD  $table_2aaf2535c3<>(SB), R8
+	FMOVQ (R8), F31
 	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_0b02991d2f<>(SB), R7
-	FMOVQ (R7), F30
+	MOVD  $table_0b02991d2f<>(SB), R8
+	FMOVQ (R8), F30
 	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_15cfd94c62<>(SB), R7
-	FMOVQ (R7), F31
+	MOVD  $table_15cfd94c62<>(SB), R8
+	FMOVQ (R8), F31
 	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
 	VMOV  V25.B16, V30.B16
 	WORD  $0x4effcfbe // fmls v30.2d, v29.2d, v31.2d
@@ -9874,112 +10019,133 @@ loop11:
 	WORD  $0x4e79d779 // fadd v25.2d, v27.2d, v25.2d
 	WORD  $0x4e61cf59 // fmla v25.2d, v26.2d, v1.2d
 	WORD  $0x4e72cf19 // fmla v25.2d, v24.2d, v18.2d
-	MOVD  $0, R7
+	MOVD  dst_base+0(FP), R8
+	ADD   R4<<3, R8, R8
+	MOVD  R1, R9
 
-loop12:
-	ADD   R7<<3, R0, R8
-	ADD   R7<<3, R1, R9
-	ADD   R5<<3, R9, R9
-	FMOVQ 0(R9), F24
+loop18:
+	FMOVQ 0(R6), F24
 	WORD  $0x4ef7d718 // fsub v24.2d, v24.2d, v23.2d
 	WORD  $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
-	ADD   R5<<3, R8, R8
 	FMOVQ F24, 0(R8)
-	ADD   R2, R7, R7
-	CMP   R3, R7
-	BLT   loop12
-	ADD   $2, R5, R5
-	CMP   R6, R5
-	BLE   loop8
+	ADD   R7<<3, R6, R6
+	ADD   R2<<3, R8, R8
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop18
+	ADD   $2, R4, R4
+	CMP   R5, R4
+	BLE   loop11
 
-done7:
-	CMP   R4, R5
-	BGE   done13
-	SUB   R5, R4, R4
-	MOVD  $table_735c9c1d84<>(SB), R6
-	FMOVQ (R6), F0
+done10:
+	CMP   R3, R4
+	BGE   done19
+	SUB   R4, R3, R3
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  x_base+24(FP), R5
+	ADD   R4<<3, R5, R5
 	MOVD  $0, R6
+	CMP   R1, R6
+	BGE   done20
 	VMOVI $0, V1.B16
 
-loop14:
-	ADD   R6<<3, R1, R7
+loop21:
+	AND   $63, R6, R7
+	LSL   $3, R7, R7
 	VMOV  V1.B16, V2.B16
-	ADD   R5<<3, R7, R7
-	TST   $1, R4
-	BEQ   done15
-	AND   $-2, R4, R8
-	ADD   R8<<3, R7, R7
-	FMOVD 0(R7), F2
+	TST   $1, R3
+	BEQ   done22
+	AND   $-2, R3, R8
+	ADD   R8<<3, R5, R8
+	FMOVD 0(R8), F2
 
-done15:
+done22:
+	ADD   R7<<3, R0, R7
+	FMOVQ F2, 0(R7)
 	WORD  $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
-	ADD   R2, R6, R6
-	CMP   R3, R6
-	BLT   loop14
+	ADD   R2<<3, R5, R5
+	ADD   $1, R6, R6
+	CMP   R1, R6
+	BLT   loop21
+
+done20:
+	MOVD  x_base+24(FP), R5
+	ADD   R4<<3, R5, R5
+	MOVD  R2, R6
+	CMP   $64, R1
+	BGT   done23
+	MOVD  R0, R5
+	MOVD  $8, R6
+
+done23:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD  $0, R6
-	MOVD  $table_5f07eef034<>(SB), R7
-	FMOVQ (R7), F3
+	MOVD  R5, R0
+	MOVD  dst_base+0(FP), R7
+	ADD   R4<<3, R7, R7
+	MOVD  x_base+24(FP), R8
+	ADD   R4<<3, R8, R8
+	ADD   $64, R8, R8
+	MOVD  $0, R9
+	CMP   R1, R9
+	BGE   done24
+	MOVD  $table_5f07eef034<>(SB), R10
+	FMOVQ (R10), F3
 	VMOVI $0, V4.B16
-	MOVD  $table_606e516698<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_dd5d6a4a57<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_d53d34b446<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_93b64f62c9<>(SB), R7
-	FMOVQ (R7), F8
-	MOVD  $table_09b9d7df5b<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_8a131a88fd<>(SB), R7
-	FMOVQ (R7), F10
-	MOVD  $table_20b49f749c<>(SB), R7
-	FMOVQ (R7), F11
-	MOVD  $table_c77e522403<>(SB), R7
-	FMOVQ (R7), F12
-	MOVD  $table_605b44ff3a<>(SB), R7
-	FMOVQ (R7), F13
-	MOVD  $table_49dd4d9516<>(SB), R7
-	FMOVQ (R7), F14
-	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F15
-	MOVD  $table_38959d8e5f<>(SB), R7
-	FMOVQ (R7), F16
-	MOVD  $table_c7642b7c3c<>(SB), R7
-	FMOVQ (R7), F17
-	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F18
-	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F19
-	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F20
-	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_606e516698<>(SB), R10
+	FMOVQ (R10), F5
+	MOVD  $table_dd5d6a4a57<>(SB), R10
+	FMOVQ (R10), F6
+	MOVD  $table_d53d34b446<>(SB), R10
+	FMOVQ (R10), F7
+	MOVD  $table_93b64f62c9<>(SB), R10
+	FMOVQ (R10), F8
+	MOVD  $table_09b9d7df5b<>(SB), R10
+	FMOVQ (R10), F9
+	MOVD  $table_8a131a88fd<>(SB), R10
+	FMOVQ (R10), F10
+	MOVD  $table_20b49f749c<>(SB), R10
+	FMOVQ (R10), F11
+	MOVD  $table_c77e522403<>(SB), R10
+	FMOVQ (R10), F12
+	MOVD  $table_605b44ff3a<>(SB), R10
+	FMOVQ (R10), F13
+	MOVD  $table_49dd4d9516<>(SB), R10
+	FMOVQ (R10), F14
+	MOVD  $table_bf7a66c780<>(SB), R10
+	FMOVQ (R10), F15
+	MOVD  $table_38959d8e5f<>(SB), R10
+	FMOVQ (R10), F16
+	MOVD  $table_c7642b7c3c<>(SB), R10
+	FMOVQ (R10), F17
+	MOVD  $table_6aab3597ef<>(SB), R10
+	FMOVQ (R10), F18
+	MOVD  $table_c2035e79d2<>(SB), R10
+	FMOVQ (R10), F19
+	MOVD  $table_32add2f61b<>(SB), R10
+	FMOVQ (R10), F20
+	MOVD  $table_82be11deef<>(SB), R10
+	FMOVQ (R10), F21
 
-loop16:
+loop25:
 	VMOV  V4.B16, V22.B16
-	LSL   $3, R2, R7
-	ADD   R7, R6, R7
-	CMP   R3, R7
-	CSEL  LT, R7, R3, R7
+	SUB   R9, R1, R10
+	MOVD  $8, R11
+	CMP   $8, R10
+	CSEL  LT, R10, R11, R10
 
-loop17:
-	ADD   R6<<3, R0, R8
-	ADD   R6<<3, R1, R9
-	ADD   R5<<3, R8, R8
+loop26:
+	PRFM  (R7), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
-	ADD   R5<<3, R9, R8
-	ADD   $16, R8, R9
-	PRFM  (R9), PLDL1KEEP
 	VMOV  V4.B16, V23.B16
-	TST   $1, R4
-	BEQ   done18
-	AND   $-2, R4, R9
-	ADD   R9<<3, R8, R8
-	FMOVD 0(R8), F23
+	TST   $1, R3
+	BEQ   done27
+	AND   $-2, R3, R11
+	ADD   R11<<3, R0, R11
+	FMOVD 0(R11), F23
 
-done18:
+done27:
 	WORD  $0x4ee0d6f7 // fsub v23.2d, v23.2d, v0.2d
 	WORD  $0x4e77f617 // fmax v23.2d, v16.2d, v23.2d
 	VMOV  V21.B16, V24.B16
@@ -10015,109 +10181,114 @@ done18:
 	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
 	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
 	WORD  $0x4e77cf36 // fmla v22.2d, v25.2d, v23.2d
-	ADD   R2, R6, R6
-	CMP   R7, R6
-	BLT   loop17
+	ADD   R6<<3, R0, R0
+	ADD   R2<<3, R7, R7
+	ADD   R2<<3, R8, R8
+	SUB   $1, R10, R10
+	CMP   $0, R10
+	BNE   loop26
 	WORD  $0x4ee2d6c2 // fsub v2.2d, v22.2d, v2.2d
 	WORD  $0x4e62d436 // fadd v22.2d, v1.2d, v2.2d
 	WORD  $0x4ee1d6c1 // fsub v1.2d, v22.2d, v1.2d
 	WORD  $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
 	VMOV  V22.B16, V1.B16
-	CMP   R3, R6
-	BLT   loop16
-	MOVD  $table_a79009788d<>(SB), R6
-	FMOVQ (R6), F2
-	MOVD  $table_89bd8db1b7<>(SB), R6
-	FMOVQ (R6), F3
+	ADD   $8, R9, R9
+	CMP   R1, R9
+	BLT   loop25
+
+done24:
+	MOVD  $table_a79009788d<>(SB), R0
+	FMOVQ (R0), F2
+	MOVD  $table_89bd8db1b7<>(SB), R0
+	FMOVQ (R0), F3
 	WORD  $0x4ee38423 // add v3.2d, v1.2d, v3.2d
-	MOVD  $table_d5ca1a1727<>(SB), R6
-	FMOVQ (R6), F4
+	MOVD  $table_d5ca1a1727<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4e241c64 // and v4.16b, v3.16b, v4.16b
 	WORD  $0x4ee28482 // add v2.2d, v4.2d, v2.2d
 	WORD  $0x6f4c0463 // ushr v3.2d, v3.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R6
-	FMOVQ (R6), F4
+	MOVD  $table_1f6b3a41c4<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	MOVD  $table_92b727a9ad<>(SB), R6
-	FMOVQ (R6), F4
+	MOVD  $table_92b727a9ad<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	MOVD  $table_5f07eef034<>(SB), R6
-	FMOVQ (R6), F4
+	MOVD  $table_5f07eef034<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	MOVD  $table_c7642b7c3c<>(SB), R6
-	FMOVQ (R6), F4
+	MOVD  $table_c7642b7c3c<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x6e64dc64 // fmul v4.2d, v3.2d, v4.2d
-	MOVD  $table_f266388db0<>(SB), R6
-	FMOVQ (R6), F5
+	MOVD  $table_f266388db0<>(SB), R0
+	FMOVQ (R0), F5
 	WORD  $0x4e65d445 // fadd v5.2d, v2.2d, v5.2d
 	WORD  $0x6e65fc45 // fdiv v5.2d, v2.2d, v5.2d
 	WORD  $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
-	MOVD  $table_0ec7a06584<>(SB), R6
-	FMOVQ (R6), F7
-	MOVD  $table_9aed76e083<>(SB), R6
-	FMOVQ (R6), F8
+	MOVD  $table_0ec7a06584<>(SB), R0
+	FMOVQ (R0), F7
+	MOVD  $table_9aed76e083<>(SB), R0
+	FMOVQ (R0), F8
 	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_f135ec0563<>(SB), R6
-	FMOVQ (R6), F7
+	MOVD  $table_f135ec0563<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_3c01c84f86<>(SB), R6
-	FMOVQ (R6), F8
+	MOVD  $table_3c01c84f86<>(SB), R0
+	FMOVQ (R0), F8
 	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_cf7ecccb00<>(SB), R6
-	FMOVQ (R6), F7
+	MOVD  $table_cf7ecccb00<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_2c44f04107<>(SB), R6
-	FMOVQ (R6), F8
+	MOVD  $table_2c44f04107<>(SB), R0
+	FMOVQ (R0), F8
 	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_eb3e7730a3<>(SB), R6
-	FMOVQ (R6), F7
+	MOVD  $table_eb3e7730a3<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_2aaf2535c3<>(SB), R6
-	FMOVQ (R6), F8
+	MOVD  $table_2aaf2535c3<>(SB), R0
+	FMOVQ (R0), F8
 	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_0b02991d2f<>(SB), R6
-	FMOVQ (R6), F7
+	MOVD  $table_0b02991d2f<>(SB), R0
+	FMOVQ (R0), F7
 	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_15cfd94c62<>(SB), R6
-	FMOVQ (R6), F8
+	MOVD  $table_15cfd94c62<>(SB), R0
+	FMOVQ (R0), F8
 	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
 	VMOV  V2.B16, V7.B16
 	WORD  $0x4ee8ccc7 // fmls v7.2d, v6.2d, v8.2d
 	WORD  $0x4ee7cca4 // fmls v4.2d, v5.2d, v7.2d
 	WORD  $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R6
-	FMOVQ (R6), F4
+	MOVD  $table_dd5d6a4a57<>(SB), R0
+	FMOVQ (R0), F4
 	WORD  $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
 	VMOVI $0, V3.B16
 	WORD  $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
-	MOVD  $0, R6
+	MOVD  dst_base+0(FP), R0
+	ADD   R4<<3, R0, R0
 	VMOVI $0, V1.B16
 
-loop19:
-	ADD   R6<<3, R0, R7
-	ADD   R6<<3, R1, R8
+loop28:
 	VMOV  V1.B16, V3.B16
-	ADD   R5<<3, R8, R8
-	TST   $1, R4
-	BEQ   done20
-	AND   $-2, R4, R9
-	ADD   R9<<3, R8, R8
-	FMOVD 0(R8), F3
+	TST   $1, R3
+	BEQ   done29
+	AND   $-2, R3, R4
+	ADD   R4<<3, R5, R4
+	FMOVD 0(R4), F3
 
-done20:
+done29:
 	WORD  $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
 	WORD  $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
-	ADD   R5<<3, R7, R7
-	TST   $1, R4
-	BEQ   done21
-	FMOVD F3, 0(R7)
+	TST   $1, R3
+	BEQ   done30
+	FMOVD F3, 0(R0)
 
-done21:
-	ADD   R2, R6, R6
-	CMP   R3, R6
-	BLT   loop19
+done30:
+	ADD   R6<<3, R5, R5
+	ADD   R2<<3, R0, R0
+	SUB   $1, R1, R1
+	CMP   $0, R1
+	BNE   loop28
 
-done13:
+done19:
 	RET
 
 // func LogSoftmaxFinishF32NEON(dst, x []float32, peak, sum float32)

@@ -7478,12 +7478,12 @@ loop2:
 	WORD  $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD  $0x4ea03484 // cmgt v4.4s, v4.4s, v0.4s
-	MOVD  $table_4b691e2be4<>(SB), R8
 	WORD  $0x4e221c85 // and v5.16b, v4.16b, v2.16b
 	WORD  $0x4eb1b8a5 // addv s5, v5.4s
-	VMOV  V5.S[0], R9
-	LSL   $1, R9, R9
-	ADD   R9<<3, R8, R8
+	VMOV  V5.S[0], R8
+	MOVD  $table_4b691e2be4<>(SB), R9
+	LSL   $1, R8, R8
+	ADD   R8<<3, R9, R8
 	FMOVQ 0(R8), F5
 	WORD  $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
 	WORD  $0x4e211c84 // and v4.16b, v4.16b, v1.16b
@@ -7578,14 +7578,14 @@ done12:
 	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
 	VMOVI $0, V2.B16
 	WORD  $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
-	MOVD  $table_4b691e2be4<>(SB), R3
-	MOVD  $table_42183e5adf<>(SB), R4
-	FMOVQ (R4), F2
+	MOVD  $table_42183e5adf<>(SB), R3
+	FMOVQ (R3), F2
 	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
 	WORD  $0x4eb1b842 // addv s2, v2.4s
-	VMOV  V2.S[0], R4
-	LSL   $1, R4, R4
-	ADD   R4<<3, R3, R3
+	VMOV  V2.S[0], R3
+	MOVD  $table_4b691e2be4<>(SB), R4
+	LSL   $1, R3, R3
+	ADD   R3<<3, R4, R3
 	FMOVQ 0(R3), F2
 	WORD  $0x4e020000 // tbl v0.16b, {v0.16b}, v2.16b
 	MOVD  $table_1b897dddd4<>(SB), R3
@@ -7659,12 +7659,12 @@ loop2:
 	WORD  $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD  $0x4ea03484 // cmgt v4.4s, v4.4s, v0.4s
-	MOVD  $table_4b691e2be4<>(SB), R8
 	WORD  $0x4e221c85 // and v5.16b, v4.16b, v2.16b
 	WORD  $0x4eb1b8a5 // addv s5, v5.4s
-	VMOV  V5.S[0], R9
-	LSL   $1, R9, R9
-	ADD   R9<<3, R8, R8
+	VMOV  V5.S[0], R8
+	MOVD  $table_4b691e2be4<>(SB), R9
+	LSL   $1, R8, R8
+	ADD   R8<<3, R9, R8
 	FMOVQ 0(R8), F5
 	WORD  $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
 	WORD  $0x4e211c84 // and v4.16b, v4.16b, v1.16b
@@ -7755,14 +7755,14 @@ done12:
 	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
 	VMOVI $0, V2.B16
 	WORD  $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
-	MOVD  $table_4b691e2be4<>(SB), R3
-	MOVD  $table_42183e5adf<>(SB), R4
-	FMOVQ (R4), F2
+	MOVD  $table_42183e5adf<>(SB), R3
+	FMOVQ (R3), F2
 	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
 	WORD  $0x4eb1b842 // addv s2, v2.4s
-	VMOV  V2.S[0], R4
-	LSL   $1, R4, R4
-	ADD   R4<<3, R3, R3
+	VMOV  V2.S[0], R3
+	MOVD  $table_4b691e2be4<>(SB), R4
+	LSL   $1, R3, R3
+	ADD   R3<<3, R4, R3
 	FMOVQ 0(R3), F2
 	WORD  $0x4e020000 // tbl v0.16b, {v0.16b}, v2.16b
 	MOVD  $table_1b897dddd4<>(SB), R3
@@ -7833,12 +7833,12 @@ loop2:
 	WORD  $0x2f08a484 // uxtl v4.8h, v4.8b
 	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD  $0x4ea03484 // cmgt v4.4s, v4.4s, v0.4s
-	MOVD  $table_4b691e2be4<>(SB), R8
 	WORD  $0x4e221c85 // and v5.16b, v4.16b, v2.16b
 	WORD  $0x4eb1b8a5 // addv s5, v5.4s
-	VMOV  V5.S[0], R9
-	LSL   $1, R9, R9
-	ADD   R9<<3, R8, R8
+	VMOV  V5.S[0], R8
+	MOVD  $table_4b691e2be4<>(SB), R9
+	LSL   $1, R8, R8
+	ADD   R8<<3, R9, R8
 	FMOVQ 0(R8), F5
 	WORD  $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
 	WORD  $0x4e211c84 // and v4.16b, v4.16b, v1.16b
@@ -7925,14 +7925,14 @@ done12:
 	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
 	VMOVI $0, V2.B16
 	WORD  $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
-	MOVD  $table_4b691e2be4<>(SB), R3
-	MOVD  $table_42183e5adf<>(SB), R4
-	FMOVQ (R4), F2
+	MOVD  $table_42183e5adf<>(SB), R3
+	FMOVQ (R3), F2
 	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
 	WORD  $0x4eb1b842 // addv s2, v2.4s
-	VMOV  V2.S[0], R4
-	LSL   $1, R4, R4
-	ADD   R4<<3, R3, R3
+	VMOV  V2.S[0], R3
+	MOVD  $table_4b691e2be4<>(SB), R4
+	LSL   $1, R3, R3
+	ADD   R3<<3, R4, R3
 	FMOVQ 0(R3), F2
 	WORD  $0x4e020000 // tbl v0.16b, {v0.16b}, v2.16b
 	MOVD  $table_1b897dddd4<>(SB), R3
@@ -8003,12 +8003,12 @@ loop2:
 	WORD  $0x2f10a484 // uxtl v4.4s, v4.4h
 	WORD  $0x2f20a484 // uxtl v4.2d, v4.2s
 	WORD  $0x4ee03484 // cmgt v4.2d, v4.2d, v0.2d
-	MOVD  $table_b3f79326e3<>(SB), R8
 	WORD  $0x4e221c85 // and v5.16b, v4.16b, v2.16b
 	WORD  $0x4eb1b8a5 // addv s5, v5.4s
-	VMOV  V5.S[0], R9
-	LSL   $1, R9, R9
-	ADD   R9<<3, R8, R8
+	VMOV  V5.S[0], R8
+	MOVD  $table_b3f79326e3<>(SB), R9
+	LSL   $1, R8, R8
+	ADD   R8<<3, R9, R8
 	FMOVQ 0(R8), F5
 	WORD  $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
 	WORD  $0x4e211c84 // and v4.16b, v4.16b, v1.16b
@@ -8068,14 +8068,14 @@ done9:
 	WORD  $0x2f20a421 // uxtl v1.2d, v1.2s
 	VMOVI $0, V2.B16
 	WORD  $0x4ee23421 // cmgt v1.2d, v1.2d, v2.2d
-	MOVD  $table_b3f79326e3<>(SB), R3
-	MOVD  $table_0c730b6990<>(SB), R4
-	FMOVQ (R4), F2
+	MOVD  $table_0c730b6990<>(SB), R3
+	FMOVQ (R3), F2
 	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
 	WORD  $0x4eb1b842 // addv s2, v2.4s
-	VMOV  V2.S[0], R4
-	LSL   $1, R4, R4
-	ADD   R4<<3, R3, R3
+	VMOV  V2.S[0], R3
+	MOVD  $table_b3f79326e3<>(SB), R4
+	LSL   $1, R3, R3
+	ADD   R3<<3, R4, R3
 	FMOVQ 0(R3), F2
 	WORD  $0x4e020000 // tbl v0.16b, {v0.16b}, v2.16b
 	MOVD  $table_814dd7b978<>(SB), R3
@@ -8140,12 +8140,12 @@ loop2:
 	WORD  $0x2f08a4a5 // uxtl v5.8h, v5.8b
 	WORD  $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD  $0x4ea134a5 // cmgt v5.4s, v5.4s, v1.4s
-	MOVD  $table_4b691e2be4<>(SB), R7
 	WORD  $0x4e231ca6 // and v6.16b, v5.16b, v3.16b
 	WORD  $0x4eb1b8c6 // addv s6, v6.4s
-	VMOV  V6.S[0], R8
-	LSL   $1, R8, R8
-	ADD   R8<<3, R7, R7
+	VMOV  V6.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
 	FMOVQ 0(R7), F6
 	WORD  $0x4e060006 // tbl v6.16b, {v0.16b}, v6.16b
 	WORD  $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
@@ -8214,14 +8214,14 @@ done10:
 	WORD  $0x2f10a421 // uxtl v1.4s, v1.4h
 	VMOVI $0, V2.B16
 	WORD  $0x4ea23421 // cmgt v1.4s, v1.4s, v2.4s
-	MOVD  $table_4b691e2be4<>(SB), R3
-	MOVD  $table_42183e5adf<>(SB), R4
-	FMOVQ (R4), F2
+	MOVD  $table_42183e5adf<>(SB), R3
+	FMOVQ (R3), F2
 	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
 	WORD  $0x4eb1b842 // addv s2, v2.4s
-	VMOV  V2.S[0], R4
-	LSL   $1, R4, R4
-	ADD   R4<<3, R3, R3
+	VMOV  V2.S[0], R3
+	MOVD  $table_4b691e2be4<>(SB), R4
+	LSL   $1, R3, R3
+	ADD   R3<<3, R4, R3
 	FMOVQ 0(R3), F2
 	WORD  $0x4e020000 // tbl v0.16b, {v0.16b}, v2.16b
 	MOVD  $table_1b897dddd4<>(SB), R3
@@ -8296,12 +8296,12 @@ loop2:
 	WORD  $0x2f10a4a5 // uxtl v5.4s, v5.4h
 	WORD  $0x2f20a4a5 // uxtl v5.2d, v5.2s
 	WORD  $0x4ee134a5 // cmgt v5.2d, v5.2d, v1.2d
-	MOVD  $table_b3f79326e3<>(SB), R7
 	WORD  $0x4e231ca6 // and v6.16b, v5.16b, v3.16b
 	WORD  $0x4eb1b8c6 // addv s6, v6.4s
-	VMOV  V6.S[0], R8
-	LSL   $1, R8, R8
-	ADD   R8<<3, R7, R7
+	VMOV  V6.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
 	FMOVQ 0(R7), F6
 	WORD  $0x4e060006 // tbl v6.16b, {v0.16b}, v6.16b
 	WORD  $0x4e221ca5 // and v5.16b, v5.16b, v2.16b
@@ -8353,14 +8353,14 @@ done8:
 	WORD  $0x2f20a421 // uxtl v1.2d, v1.2s
 	VMOVI $0, V2.B16
 	WORD  $0x4ee23421 // cmgt v1.2d, v1.2d, v2.2d
-	MOVD  $table_b3f79326e3<>(SB), R3
-	MOVD  $table_0c730b6990<>(SB), R4
-	FMOVQ (R4), F2
+	MOVD  $table_0c730b6990<>(SB), R3
+	FMOVQ (R3), F2
 	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
 	WORD  $0x4eb1b842 // addv s2, v2.4s
-	VMOV  V2.S[0], R4
-	LSL   $1, R4, R4
-	ADD   R4<<3, R3, R3
+	VMOV  V2.S[0], R3
+	MOVD  $table_b3f79326e3<>(SB), R4
+	LSL   $1, R3, R3
+	ADD   R3<<3, R4, R3
 	FMOVQ 0(R3), F2
 	WORD  $0x4e020000 // tbl v0.16b, {v0.16b}, v2.16b
 	MOVD  $table_814dd7b978<>(SB), R3

@@ -2363,12 +2363,12 @@ loop2:
 	WORD  $0x4ea53c2a // cmge v10.4s, v1.4s, v5.4s
 	WORD  $0x4e691d4a // bic v10.16b, v10.16b, v9.16b
 	WORD  $0x6ea98442 // sub v2.4s, v2.4s, v9.4s
-	MOVD  $table_4b691e2be4<>(SB), R6
 	WORD  $0x4e241d49 // and v9.16b, v10.16b, v4.16b
 	WORD  $0x4eb1b929 // addv s9, v9.4s
-	VMOV  V9.S[0], R7
-	LSL   $1, R7, R7
-	ADD   R7<<3, R6, R6
+	VMOV  V9.S[0], R6
+	MOVD  $table_4b691e2be4<>(SB), R7
+	LSL   $1, R6, R6
+	ADD   R6<<3, R7, R6
 	FMOVQ 0(R6), F9
 	WORD  $0x4e0900a5 // tbl v5.16b, {v5.16b}, v9.16b
 	ADD   R2<<2, R0, R6
@@ -2381,12 +2381,12 @@ loop2:
 	WORD  $0x4ea63c29 // cmge v9.4s, v1.4s, v6.4s
 	WORD  $0x4e651d29 // bic v9.16b, v9.16b, v5.16b
 	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
-	MOVD  $table_4b691e2be4<>(SB), R6
 	WORD  $0x4e241d25 // and v5.16b, v9.16b, v4.16b
 	WORD  $0x4eb1b8a5 // addv s5, v5.4s
-	VMOV  V5.S[0], R7
-	LSL   $1, R7, R7
-	ADD   R7<<3, R6, R6
+	VMOV  V5.S[0], R6
+	MOVD  $table_4b691e2be4<>(SB), R7
+	LSL   $1, R6, R6
+	ADD   R6<<3, R7, R6
 	FMOVQ 0(R6), F5
 	WORD  $0x4e0500c5 // tbl v5.16b, {v6.16b}, v5.16b
 	ADD   R2<<2, R0, R6
@@ -2399,12 +2399,12 @@ loop2:
 	WORD  $0x4ea73c26 // cmge v6.4s, v1.4s, v7.4s
 	WORD  $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
 	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
-	MOVD  $table_4b691e2be4<>(SB), R6
 	WORD  $0x4e241cc5 // and v5.16b, v6.16b, v4.16b
 	WORD  $0x4eb1b8a5 // addv s5, v5.4s
-	VMOV  V5.S[0], R7
-	LSL   $1, R7, R7
-	ADD   R7<<3, R6, R6
+	VMOV  V5.S[0], R6
+	MOVD  $table_4b691e2be4<>(SB), R7
+	LSL   $1, R6, R6
+	ADD   R6<<3, R7, R6
 	FMOVQ 0(R6), F5
 	WORD  $0x4e0500e5 // tbl v5.16b, {v7.16b}, v5.16b
 	ADD   R2<<2, R0, R6
@@ -2417,12 +2417,12 @@ loop2:
 	WORD  $0x4ea83c26 // cmge v6.4s, v1.4s, v8.4s
 	WORD  $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
 	WORD  $0x6ea58442 // sub v2.4s, v2.4s, v5.4s
-	MOVD  $table_4b691e2be4<>(SB), R6
 	WORD  $0x4e241cc5 // and v5.16b, v6.16b, v4.16b
 	WORD  $0x4eb1b8a5 // addv s5, v5.4s
-	VMOV  V5.S[0], R7
-	LSL   $1, R7, R7
-	ADD   R7<<3, R6, R6
+	VMOV  V5.S[0], R6
+	MOVD  $table_4b691e2be4<>(SB), R7
+	LSL   $1, R6, R6
+	ADD   R6<<3, R7, R6
 	FMOVQ 0(R6), F5
 	WORD  $0x4e050105 // tbl v5.16b, {v8.16b}, v5.16b
 	ADD   R2<<2, R0, R6
@@ -2451,12 +2451,12 @@ loop4:
 	WORD  $0x4ea53c27 // cmge v7.4s, v1.4s, v5.4s
 	WORD  $0x4e661ce7 // bic v7.16b, v7.16b, v6.16b
 	WORD  $0x6ea68442 // sub v2.4s, v2.4s, v6.4s
-	MOVD  $table_4b691e2be4<>(SB), R6
 	WORD  $0x4e241ce6 // and v6.16b, v7.16b, v4.16b
 	WORD  $0x4eb1b8c6 // addv s6, v6.4s
-	VMOV  V6.S[0], R7
-	LSL   $1, R7, R7
-	ADD   R7<<3, R6, R6
+	VMOV  V6.S[0], R6
+	MOVD  $table_4b691e2be4<>(SB), R7
+	LSL   $1, R6, R6
+	ADD   R6<<3, R7, R6
 	FMOVQ 0(R6), F6
 	WORD  $0x4e0600a5 // tbl v5.16b, {v5.16b}, v6.16b
 	ADD   R2<<2, R0, R6
@@ -2502,14 +2502,14 @@ done7:
 	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	WORD  $0x4e601c21 // bic v1.16b, v1.16b, v0.16b
 	WORD  $0x6ea08442 // sub v2.4s, v2.4s, v0.4s
-	MOVD  $table_4b691e2be4<>(SB), R1
-	MOVD  $table_42183e5adf<>(SB), R4
-	FMOVQ (R4), F0
+	MOVD  $table_42183e5adf<>(SB), R1
+	FMOVQ (R1), F0
 	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
 	WORD  $0x4eb1b800 // addv s0, v0.4s
-	VMOV  V0.S[0], R4
-	LSL   $1, R4, R4
-	ADD   R4<<3, R1, R1
+	VMOV  V0.S[0], R1
+	MOVD  $table_4b691e2be4<>(SB), R4
+	LSL   $1, R1, R1
+	ADD   R1<<3, R4, R1
 	FMOVQ 0(R1), F0
 	WORD  $0x4e000080 // tbl v0.16b, {v4.16b}, v0.16b
 	ADD   R2<<2, R0, R0
@@ -2574,12 +2574,12 @@ loop2:
 	WORD  $0x4ee53c2a // cmge v10.2d, v1.2d, v5.2d
 	WORD  $0x4e691d4a // bic v10.16b, v10.16b, v9.16b
 	WORD  $0x6ee98442 // sub v2.2d, v2.2d, v9.2d
-	MOVD  $table_b3f79326e3<>(SB), R6
 	WORD  $0x4e241d49 // and v9.16b, v10.16b, v4.16b
 	WORD  $0x4eb1b929 // addv s9, v9.4s
-	VMOV  V9.S[0], R7
-	LSL   $1, R7, R7
-	ADD   R7<<3, R6, R6
+	VMOV  V9.S[0], R6
+	MOVD  $table_b3f79326e3<>(SB), R7
+	LSL   $1, R6, R6
+	ADD   R6<<3, R7, R6
 	FMOVQ 0(R6), F9
 	WORD  $0x4e0900a5 // tbl v5.16b, {v5.16b}, v9.16b
 	ADD   R2<<3, R0, R6
@@ -2592,12 +2592,12 @@ loop2:
 	WORD  $0x4ee63c29 // cmge v9.2d, v1.2d, v6.2d
 	WORD  $0x4e651d29 // bic v9.16b, v9.16b, v5.16b
 	WORD  $0x6ee58442 // sub v2.2d, v2.2d, v5.2d
-	MOVD  $table_b3f79326e3<>(SB), R6
 	WORD  $0x4e241d25 // and v5.16b, v9.16b, v4.16b
 	WORD  $0x4eb1b8a5 // addv s5, v5.4s
-	VMOV  V5.S[0], R7
-	LSL   $1, R7, R7
-	ADD   R7<<3, R6, R6
+	VMOV  V5.S[0], R6
+	MOVD  $table_b3f79326e3<>(SB), R7
+	LSL   $1, R6, R6
+	ADD   R6<<3, R7, R6
 	FMOVQ 0(R6), F5
 	WORD  $0x4e0500c5 // tbl v5.16b, {v6.16b}, v5.16b
 	ADD   R2<<3, R0, R6
@@ -2610,12 +2610,12 @@ loop2:
 	WORD  $0x4ee73c26 // cmge v6.2d, v1.2d, v7.2d
 	WORD  $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
 	WORD  $0x6ee58442 // sub v2.2d, v2.2d, v5.2d
-	MOVD  $table_b3f79326e3<>(SB), R6
 	WORD  $0x4e241cc5 // and v5.16b, v6.16b, v4.16b
 	WORD  $0x4eb1b8a5 // addv s5, v5.4s
-	VMOV  V5.S[0], R7
-	LSL   $1, R7, R7
-	ADD   R7<<3, R6, R6
+	VMOV  V5.S[0], R6
+	MOVD  $table_b3f79326e3<>(SB), R7
+	LSL   $1, R6, R6
+	ADD   R6<<3, R7, R6
 	FMOVQ 0(R6), F5
 	WORD  $0x4e0500e5 // tbl v5.16b, {v7.16b}, v5.16b
 	ADD   R2<<3, R0, R6
@@ -2628,12 +2628,12 @@ loop2:
 	WORD  $0x4ee83c26 // cmge v6.2d, v1.2d, v8.2d
 	WORD  $0x4e651cc6 // bic v6.16b, v6.16b, v5.16b
 	WORD  $0x6ee58442 // sub v2.2d, v2.2d, v5.2d
-	MOVD  $table_b3f79326e3<>(SB), R6
 	WORD  $0x4e241cc5 // and v5.16b, v6.16b, v4.16b
 	WORD  $0x4eb1b8a5 // addv s5, v5.4s
-	VMOV  V5.S[0], R7
-	LSL   $1, R7, R7
-	ADD   R7<<3, R6, R6
+	VMOV  V5.S[0], R6
+	MOVD  $table_b3f79326e3<>(SB), R7
+	LSL   $1, R6, R6
+	ADD   R6<<3, R7, R6
 	FMOVQ 0(R6), F5
 	WORD  $0x4e050105 // tbl v5.16b, {v8.16b}, v5.16b
 	ADD   R2<<3, R0, R6
@@ -2662,12 +2662,12 @@ loop4:
 	WORD  $0x4ee53c27 // cmge v7.2d, v1.2d, v5.2d
 	WORD  $0x4e661ce7 // bic v7.16b, v7.16b, v6.16b
 	WORD  $0x6ee68442 // sub v2.2d, v2.2d, v6.2d
-	MOVD  $table_b3f79326e3<>(SB), R6
 	WORD  $0x4e241ce6 // and v6.16b, v7.16b, v4.16b
 	WORD  $0x4eb1b8c6 // addv s6, v6.4s
-	VMOV  V6.S[0], R7
-	LSL   $1, R7, R7
-	ADD   R7<<3, R6, R6
+	VMOV  V6.S[0], R6
+	MOVD  $table_b3f79326e3<>(SB), R7
+	LSL   $1, R6, R6
+	ADD   R6<<3, R7, R6
 	FMOVQ 0(R6), F6
 	WORD  $0x4e0600a5 // tbl v5.16b, {v5.16b}, v6.16b
 	ADD   R2<<3, R0, R6
@@ -2703,14 +2703,14 @@ done6:
 	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
 	WORD  $0x4e601c21 // bic v1.16b, v1.16b, v0.16b
 	WORD  $0x6ee08442 // sub v2.2d, v2.2d, v0.2d
-	MOVD  $table_b3f79326e3<>(SB), R1
-	MOVD  $table_0c730b6990<>(SB), R4
-	FMOVQ (R4), F0
+	MOVD  $table_0c730b6990<>(SB), R1
+	FMOVQ (R1), F0
 	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
 	WORD  $0x4eb1b800 // addv s0, v0.4s
-	VMOV  V0.S[0], R4
-	LSL   $1, R4, R4
-	ADD   R4<<3, R1, R1
+	VMOV  V0.S[0], R1
+	MOVD  $table_b3f79326e3<>(SB), R4
+	LSL   $1, R1, R1
+	ADD   R1<<3, R4, R1
 	FMOVQ 0(R1), F0
 	WORD  $0x4e000080 // tbl v0.16b, {v4.16b}, v0.16b
 	ADD   R2<<3, R0, R0

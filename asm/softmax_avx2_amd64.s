@@ -3888,7 +3888,7 @@ done152:
 	VPCMPGTD     Y5, Y6, Y5
 	MOVQ         CX, R9
 	MOVQ         DX, R10
-	LEAQ         (DX)(R8*4), R8
+	LEAQ         3072(DX)(R8*4), R8
 	MOVQ         $+0, R11
 	CMPQ         R11, DI
 	JGE          done188
@@ -3968,7 +3968,7 @@ done187:
 	VXORPS       Y5, Y4, Y4
 	MOVQ         CX, R10
 	MOVQ         DX, R11
-	LEAQ         (DX)(R8*4), R8
+	LEAQ         3072(DX)(R8*4), R8
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done194
@@ -4048,7 +4048,7 @@ done185:
 	VXORPS       Y5, Y4, Y4
 	MOVQ         CX, R10
 	MOVQ         DX, R11
-	LEAQ         (DX)(R8*4), R8
+	LEAQ         3072(DX)(R8*4), R8
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done198
@@ -4146,7 +4146,7 @@ done197:
 	VXORPS       Y5, Y4, Y4
 	MOVQ         CX, R10
 	MOVQ         DX, R11
-	LEAQ         (DX)(R8*4), R8
+	LEAQ         3072(DX)(R8*4), R8
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done200
@@ -4272,7 +4272,7 @@ done183:
 	VXORPS       Y5, Y4, Y4
 	MOVQ         CX, R10
 	MOVQ         DX, R11
-	LEAQ         (DX)(R8*4), R8
+	LEAQ         3072(DX)(R8*4), R8
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done206
@@ -4413,7 +4413,7 @@ done205:
 	VXORPS       Y5, Y4, Y4
 	MOVQ         CX, R10
 	MOVQ         DX, R11
-	LEAQ         (DX)(R8*4), R8
+	LEAQ         3072(DX)(R8*4), R8
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done208
@@ -4577,7 +4577,7 @@ done203:
 	VXORPS       Y5, Y4, Y4
 	MOVQ         CX, R10
 	MOVQ         DX, R11
-	LEAQ         (DX)(R8*4), R8
+	LEAQ         3072(DX)(R8*4), R8
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done210
@@ -6161,7 +6161,7 @@ done38:
 	VPCMPGTQ     Y5, Y6, Y5
 	MOVQ         CX, R9
 	MOVQ         DX, R10
-	LEAQ         (DX)(R8*8), R8
+	LEAQ         3072(DX)(R8*8), R8
 	MOVQ         $+0, R11
 	CMPQ         R11, DI
 	JGE          done56
@@ -6253,7 +6253,7 @@ done55:
 	VXORPS       Y5, Y4, Y4
 	MOVQ         CX, R10
 	MOVQ         DX, R11
-	LEAQ         (DX)(R8*8), R8
+	LEAQ         3072(DX)(R8*8), R8
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done61
@@ -6369,7 +6369,7 @@ done53:
 	VXORPS       Y5, Y4, Y4
 	MOVQ         CX, R10
 	MOVQ         DX, R11
-	LEAQ         (DX)(R8*8), R8
+	LEAQ         3072(DX)(R8*8), R8
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done63
@@ -6817,16 +6817,16 @@ done1:
 
 // func SoftmaxColumnsF32AVX2(dst []float32, x []float32, rows int, width int, stride int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·SoftmaxColumnsF32AVX2(SB), NOSPLIT, $0-72
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
+TEXT ·SoftmaxColumnsF32AVX2(SB), $4128-72
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         rows+48(FP), CX
 	MOVQ         stride+64(FP), DX
-	MOVQ         rows+48(FP), BX
-	IMULQ        DX, BX
-	MOVQ         width+56(FP), SI
-	MOVQ         $+0, DI
-	LEAQ         -16(SI), R8
-	CMPQ         DI, R8
+	MOVQ         width+56(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
 	JGT          done1
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
@@ -6836,39 +6836,64 @@ TEXT ·SoftmaxColumnsF32AVX2(SB), NOSPLIT, $0-72
 loop2:
 	VBROADCASTSS const_ff800000<>+0(SB), Y4
 	VMOVAPS      Y4, Y5
+	MOVQ         x_base+24(FP), R8
+	LEAQ         (R8)(SI*4), R8
 	MOVQ         $+0, R9
-
-loop3:
-	LEAQ    (CX)(R9*4), R10
-	VMOVUPS (R10)(DI*4), Y6
-	VMAXPS  Y6, Y4, Y4
-	VMOVUPS 32(R10)(DI*4), Y6
-	VMAXPS  Y6, Y5, Y5
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop3
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
-	VXORPS  X8, X8, X8
-	VXORPS  X9, X9, X9
-	MOVQ    $+0, R9
+	CMPQ         R9, CX
+	JGE          done3
 
 loop4:
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x04, R10
+	VMOVUPS (R8), Y6
+	VMOVUPS Y6, (AX)(R10*4)
+	VMAXPS  Y6, Y4, Y4
+	VMOVUPS 32(R8), Y6
+	VMOVUPS Y6, 32(AX)(R10*4)
+	VMAXPS  Y6, Y5, Y5
+	LEAQ    (R8)(DX*4), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, CX
+	JLT     loop4
+
+done3:
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(SI*4), R8
+	MOVQ DX, R9
+	CMPQ CX, $+64
+	JGT  done5
+	MOVQ AX, R8
+	MOVQ $+16, R9
+
+done5:
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	MOVQ   R8, R10
+	MOVQ   dst_base+0(FP), R11
+	LEAQ   (R11)(SI*4), R11
+	MOVQ   x_base+24(FP), R12
+	LEAQ   (R12)(SI*4), R12
+	LEAQ   64(R12), R12
+	MOVQ   $+0, R13
+	CMPQ   R13, CX
+	JGE    done6
+
+loop7:
 	VXORPS  X10, X10, X10
 	VMOVAPS Y10, Y11
-	MOVQ    DX, R10
-	SHLQ    $0x03, R10
-	LEAQ    (R9)(R10*1), R10
-	CMPQ    R10, BX
-	MOVQ    BX, R11
-	CMOVQLT R10, R11
+	MOVQ    CX, R14
+	SUBQ    R13, R14
+	MOVQ    $+8, R15
+	CMPQ    R14, $+8
+	CMOVQLT R14, R15
 
-loop5:
-	LEAQ         (AX)(R9*4), R10
-	LEAQ         (CX)(R9*4), R12
-	PREFETCHT0   (R10)(DI*4)
-	PREFETCHT0   64(R12)(DI*4)
-	VMOVUPS      (R12)(DI*4), Y12
+loop8:
+	PREFETCHT0   (R11)
+	PREFETCHT0   (R12)
+	VMOVUPS      (R10), Y12
 	VSUBPS       Y4, Y12, Y12
 	VMAXPS       Y12, Y3, Y12
 	VBROADCASTSS const_4b40007f<>+0(SB), Y13
@@ -6887,7 +6912,7 @@ loop5:
 	VFMADD213PS  Y1, Y13, Y12
 	VPSLLD       $0x17, Y14, Y13
 	VFMADD231PS  Y13, Y12, Y10
-	VMOVUPS      32(R12)(DI*4), Y12
+	VMOVUPS      32(R10), Y12
 	VSUBPS       Y5, Y12, Y12
 	VMAXPS       Y12, Y3, Y12
 	VBROADCASTSS const_4b40007f<>+0(SB), Y13
@@ -6906,9 +6931,12 @@ loop5:
 	VFMADD213PS  Y1, Y13, Y12
 	VPSLLD       $0x17, Y14, Y13
 	VFMADD231PS  Y13, Y12, Y11
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, R11
-	JLT          loop5
+	LEAQ         (R10)(R9*4), R10
+	LEAQ         (R11)(DX*4), R11
+	LEAQ         (R12)(DX*4), R12
+	LEAQ         -1(R15), R15
+	CMPQ         R15, $+0
+	JNE          loop8
 	VSUBPS       Y7, Y10, Y7
 	VADDPS       Y7, Y6, Y10
 	VSUBPS       Y6, Y10, Y6
@@ -6919,16 +6947,19 @@ loop5:
 	VSUBPS       Y8, Y10, Y8
 	VSUBPS       Y9, Y8, Y9
 	VMOVAPS      Y10, Y8
-	CMPQ         R9, BX
-	JLT          loop4
-	VDIVPS       Y6, Y1, Y6
-	VDIVPS       Y8, Y1, Y7
-	MOVQ         $+0, R9
+	LEAQ         8(R13), R13
+	CMPQ         R13, CX
+	JLT          loop7
 
-loop6:
-	LEAQ         (AX)(R9*4), R10
-	LEAQ         (CX)(R9*4), R11
-	VMOVUPS      (R11)(DI*4), Y8
+done6:
+	VDIVPS Y6, Y1, Y6
+	VDIVPS Y8, Y1, Y7
+	MOVQ   dst_base+0(FP), R10
+	LEAQ   (R10)(SI*4), R10
+	MOVQ   CX, R11
+
+loop9:
+	VMOVUPS      (R8), Y8
 	VSUBPS       Y4, Y8, Y8
 	VMAXPS       Y8, Y3, Y8
 	VBROADCASTSS const_4b40007f<>+0(SB), Y9
@@ -6948,8 +6979,8 @@ loop6:
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
 	VMULPS       Y6, Y8, Y8
-	VMOVUPS      Y8, (R10)(DI*4)
-	VMOVUPS      32(R11)(DI*4), Y8
+	VMOVUPS      Y8, (R10)
+	VMOVUPS      32(R8), Y8
 	VSUBPS       Y5, Y8, Y8
 	VMAXPS       Y8, Y3, Y8
 	VBROADCASTSS const_4b40007f<>+0(SB), Y9
@@ -6969,18 +7000,20 @@ loop6:
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
 	VMULPS       Y7, Y8, Y8
-	VMOVUPS      Y8, 32(R10)(DI*4)
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, BX
-	JLT          loop6
-	LEAQ         16(DI), DI
-	CMPQ         DI, R8
+	VMOVUPS      Y8, 32(R10)
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (R10)(DX*4), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop9
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
 	JLE          loop2
 
 done1:
-	LEAQ         -8(SI), R8
-	CMPQ         DI, R8
-	JGT          done7
+	LEAQ         -8(BX), DI
+	CMPQ         SI, DI
+	JGT          done10
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
 	VBROADCASTSS const_bf317215<>+0(SB), Y2
@@ -6990,36 +7023,60 @@ done1:
 	VBROADCASTSS const_bd635bad<>+0(SB), Y6
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Y7
 
-loop8:
-	VBROADCASTSS const_ff800000<>+0(SB), Y8
-	MOVQ         $+0, R9
-
-loop9:
-	LEAQ    (CX)(R9*4), R10
-	VMOVUPS (R10)(DI*4), Y9
-	VMAXPS  Y9, Y8, Y8
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop9
-	VXORPS  X9, X9, X9
-	VXORPS  X10, X10, X10
-	MOVQ    $+0, R9
-
-loop10:
-	VXORPS  X11, X11, X11
-	MOVQ    DX, R10
-	SHLQ    $0x03, R10
-	LEAQ    (R9)(R10*1), R10
-	CMPQ    R10, BX
-	MOVQ    BX, R11
-	CMOVQLT R10, R11
-
 loop11:
-	LEAQ         (AX)(R9*4), R10
-	LEAQ         (CX)(R9*4), R12
-	PREFETCHT0   (R10)(DI*4)
-	PREFETCHT0   32(R12)(DI*4)
-	VMOVUPS      (R12)(DI*4), Y12
+	VBROADCASTSS const_ff800000<>+0(SB), Y8
+	MOVQ         x_base+24(FP), R8
+	LEAQ         (R8)(SI*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, CX
+	JGE          done12
+
+loop13:
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x04, R10
+	VMOVUPS (R8), Y9
+	VMOVUPS Y9, (AX)(R10*4)
+	VMAXPS  Y9, Y8, Y8
+	LEAQ    (R8)(DX*4), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, CX
+	JLT     loop13
+
+done12:
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(SI*4), R8
+	MOVQ DX, R9
+	CMPQ CX, $+64
+	JGT  done14
+	MOVQ AX, R8
+	MOVQ $+16, R9
+
+done14:
+	VXORPS X9, X9, X9
+	VXORPS X10, X10, X10
+	MOVQ   R8, R10
+	MOVQ   dst_base+0(FP), R11
+	LEAQ   (R11)(SI*4), R11
+	MOVQ   x_base+24(FP), R12
+	LEAQ   (R12)(SI*4), R12
+	LEAQ   64(R12), R12
+	MOVQ   $+0, R13
+	CMPQ   R13, CX
+	JGE    done15
+
+loop16:
+	VXORPS  X11, X11, X11
+	MOVQ    CX, R14
+	SUBQ    R13, R14
+	MOVQ    $+8, R15
+	CMPQ    R14, $+8
+	CMOVQLT R14, R15
+
+loop17:
+	PREFETCHT0   (R11)
+	PREFETCHT0   (R12)
+	VMOVUPS      (R10), Y12
 	VSUBPS       Y8, Y12, Y12
 	VMAXPS       Y12, Y3, Y12
 	VMOVAPS      Y4, Y13
@@ -7035,23 +7092,29 @@ loop11:
 	VFMADD213PS  Y1, Y14, Y12
 	VPSLLD       $0x17, Y13, Y13
 	VFMADD231PS  Y13, Y12, Y11
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, R11
-	JLT          loop11
+	LEAQ         (R10)(R9*4), R10
+	LEAQ         (R11)(DX*4), R11
+	LEAQ         (R12)(DX*4), R12
+	LEAQ         -1(R15), R15
+	CMPQ         R15, $+0
+	JNE          loop17
 	VSUBPS       Y10, Y11, Y10
 	VADDPS       Y10, Y9, Y11
 	VSUBPS       Y9, Y11, Y9
 	VSUBPS       Y10, Y9, Y10
 	VMOVAPS      Y11, Y9
-	CMPQ         R9, BX
-	JLT          loop10
-	VDIVPS       Y9, Y1, Y9
-	MOVQ         $+0, R9
+	LEAQ         8(R13), R13
+	CMPQ         R13, CX
+	JLT          loop16
 
-loop12:
-	LEAQ         (AX)(R9*4), R10
-	LEAQ         (CX)(R9*4), R11
-	VMOVUPS      (R11)(DI*4), Y10
+done15:
+	VDIVPS Y9, Y1, Y9
+	MOVQ   dst_base+0(FP), R10
+	LEAQ   (R10)(SI*4), R10
+	MOVQ   CX, R11
+
+loop18:
+	VMOVUPS      (R8), Y10
 	VSUBPS       Y8, Y10, Y10
 	VMAXPS       Y10, Y3, Y10
 	VMOVAPS      Y4, Y11
@@ -7068,35 +7131,64 @@ loop12:
 	VPSLLD       $0x17, Y11, Y11
 	VMULPS       Y11, Y10, Y10
 	VMULPS       Y9, Y10, Y10
-	VMOVUPS      Y10, (R10)(DI*4)
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, BX
-	JLT          loop12
-	LEAQ         8(DI), DI
-	CMPQ         DI, R8
-	JLE          loop8
+	VMOVUPS      Y10, (R10)
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (R10)(DX*4), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop18
+	LEAQ         8(SI), SI
+	CMPQ         SI, DI
+	JLE          loop11
 
-done7:
-	CMPQ         DI, SI
-	JGE          done13
-	SUBQ         DI, SI
+done10:
+	CMPQ         SI, BX
+	JGE          done19
+	SUBQ         SI, BX
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        SI, X1
+	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	VBROADCASTSS const_ff800000<>+0(SB), Y1
+	MOVQ         x_base+24(FP), DI
+	LEAQ         (DI)(SI*4), DI
 	MOVQ         $+0, R8
+	CMPQ         R8, CX
+	JGE          done20
 
-loop14:
-	LEAQ         (CX)(R8*4), R9
-	VMASKMOVPS   (R9)(DI*4), Y0, Y2
-	VMAXPS       Y2, Y1, Y1
-	LEAQ         (R8)(DX*1), R8
-	CMPQ         R8, BX
-	JLT          loop14
+loop21:
+	MOVQ       R8, R9
+	ANDQ       $+63, R9
+	SHLQ       $0x04, R9
+	VMASKMOVPS (DI), Y0, Y2
+	VMOVUPS    Y2, (AX)(R9*4)
+	VMAXPS     Y2, Y1, Y1
+	LEAQ       (DI)(DX*4), DI
+	LEAQ       1(R8), R8
+	CMPQ       R8, CX
+	JLT        loop21
+
+done20:
+	MOVQ x_base+24(FP), DI
+	LEAQ (DI)(SI*4), DI
+	MOVQ DX, R8
+	CMPQ CX, $+64
+	JGT  done22
+	MOVQ AX, DI
+	MOVQ $+16, R8
+
+done22:
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         $+0, R8
+	MOVQ         DI, AX
+	MOVQ         dst_base+0(FP), R9
+	LEAQ         (R9)(SI*4), R9
+	MOVQ         x_base+24(FP), R10
+	LEAQ         (R10)(SI*4), R10
+	LEAQ         64(R10), R10
+	MOVQ         $+0, R11
+	CMPQ         R11, CX
+	JGE          done23
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y4
 	VBROADCASTSS const_3f800000<>+0(SB), Y5
 	VBROADCASTSS const_bf317215<>+0(SB), Y6
@@ -7105,21 +7197,18 @@ loop14:
 	VBROADCASTSS const_baaddc95<>+0(SB), Y9
 	VBROADCASTSS const_bd635bad<>+0(SB), Y10
 
-loop15:
+loop24:
 	VXORPS  X11, X11, X11
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	LEAQ    (R8)(R9*1), R9
-	CMPQ    R9, BX
-	MOVQ    BX, R10
-	CMOVQLT R9, R10
+	MOVQ    CX, R12
+	SUBQ    R11, R12
+	MOVQ    $+8, R13
+	CMPQ    R12, $+8
+	CMOVQLT R12, R13
 
-loop16:
-	LEAQ         (AX)(R8*4), R9
-	LEAQ         (CX)(R8*4), R11
-	PREFETCHT0   (R9)(DI*4)
-	PREFETCHT0   32(R11)(DI*4)
-	VMASKMOVPS   (R11)(DI*4), Y0, Y12
+loop25:
+	PREFETCHT0   (R9)
+	PREFETCHT0   (R10)
+	VMASKMOVPS   (AX), Y0, Y12
 	VSUBPS       Y1, Y12, Y12
 	VMAXPS       Y12, Y7, Y12
 	VMOVAPS      Y8, Y13
@@ -7136,19 +7225,26 @@ loop16:
 	VFMADD213PS  Y5, Y14, Y15
 	VPSLLD       $0x17, Y13, Y12
 	VFMADD231PS  Y12, Y15, Y11
-	LEAQ         (R8)(DX*1), R8
-	CMPQ         R8, R10
-	JLT          loop16
+	LEAQ         (AX)(R8*4), AX
+	LEAQ         (R9)(DX*4), R9
+	LEAQ         (R10)(DX*4), R10
+	LEAQ         -1(R13), R13
+	CMPQ         R13, $+0
+	JNE          loop25
 	VSUBPS       Y3, Y11, Y3
 	VADDPS       Y3, Y2, Y11
 	VSUBPS       Y2, Y11, Y2
 	VSUBPS       Y3, Y2, Y3
 	VMOVAPS      Y11, Y2
-	CMPQ         R8, BX
-	JLT          loop15
+	LEAQ         8(R11), R11
+	CMPQ         R11, CX
+	JLT          loop24
+
+done23:
 	VBROADCASTSS const_3f800000<>+0(SB), Y3
 	VDIVPS       Y2, Y3, Y2
-	MOVQ         $+0, R8
+	MOVQ         dst_base+0(FP), AX
+	LEAQ         (AX)(SI*4), AX
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y3
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
 	VBROADCASTSS const_bf317215<>+0(SB), Y5
@@ -7159,10 +7255,8 @@ loop16:
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Y10
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
 
-loop17:
-	LEAQ         (AX)(R8*4), R9
-	LEAQ         (CX)(R8*4), R10
-	VMASKMOVPS   (R10)(DI*4), Y0, Y12
+loop26:
+	VMASKMOVPS   (DI), Y0, Y12
 	VSUBPS       Y1, Y12, Y12
 	VMAXPS       Y12, Y6, Y12
 	VMOVAPS      Y7, Y13
@@ -7178,46 +7272,48 @@ loop17:
 	VPSLLD       $0x17, Y13, Y13
 	VMULPS       Y13, Y12, Y12
 	VMULPS       Y2, Y12, Y12
-	LEAQ         (R9)(DI*4), R9
-	TESTQ        $+4, SI
-	JEQ          done18
-	VMOVUPS      X12, (R9)
+	MOVQ         AX, SI
+	TESTQ        $+4, BX
+	JEQ          done27
+	VMOVUPS      X12, (SI)
 	VEXTRACTI128 $0x01, Y12, X12
-	LEAQ         16(R9), R9
+	LEAQ         16(SI), SI
 
-done18:
-	TESTQ   $+2, SI
-	JEQ     done19
-	VMOVQ   X12, (R9)
+done27:
+	TESTQ   $+2, BX
+	JEQ     done28
+	VMOVQ   X12, (SI)
 	VPSRLDQ $0x08, X12, X12
-	LEAQ    8(R9), R9
+	LEAQ    8(SI), SI
+
+done28:
+	TESTQ $+1, BX
+	JEQ   done29
+	VMOVD X12, (SI)
+
+done29:
+	LEAQ (DI)(R8*4), DI
+	LEAQ (AX)(DX*4), AX
+	LEAQ -1(CX), CX
+	CMPQ CX, $+0
+	JNE  loop26
 
 done19:
-	TESTQ $+1, SI
-	JEQ   done20
-	VMOVD X12, (R9)
-
-done20:
-	LEAQ (R8)(DX*1), R8
-	CMPQ R8, BX
-	JLT  loop17
-
-done13:
 	VZEROUPPER
 	RET
 
 // func SoftmaxColumnsF64AVX2(dst []float64, x []float64, rows int, width int, stride int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·SoftmaxColumnsF64AVX2(SB), NOSPLIT, $0-72
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
+TEXT ·SoftmaxColumnsF64AVX2(SB), $4128-72
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
+	MOVQ         rows+48(FP), CX
 	MOVQ         stride+64(FP), DX
-	MOVQ         rows+48(FP), BX
-	IMULQ        DX, BX
-	MOVQ         width+56(FP), SI
-	MOVQ         $+0, DI
-	LEAQ         -8(SI), R8
-	CMPQ         DI, R8
+	MOVQ         width+56(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -8(BX), DI
+	CMPQ         SI, DI
 	JGT          done1
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y1
@@ -7227,39 +7323,64 @@ TEXT ·SoftmaxColumnsF64AVX2(SB), NOSPLIT, $0-72
 loop2:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y4
 	VMOVAPS      Y4, Y5
+	MOVQ         x_base+24(FP), R8
+	LEAQ         (R8)(SI*8), R8
 	MOVQ         $+0, R9
-
-loop3:
-	LEAQ    (CX)(R9*8), R10
-	VMOVUPS (R10)(DI*8), Y6
-	VMAXPD  Y6, Y4, Y4
-	VMOVUPS 32(R10)(DI*8), Y6
-	VMAXPD  Y6, Y5, Y5
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop3
-	VXORPS  X6, X6, X6
-	VXORPS  X7, X7, X7
-	VXORPS  X8, X8, X8
-	VXORPS  X9, X9, X9
-	MOVQ    $+0, R9
+	CMPQ         R9, CX
+	JGE          done3
 
 loop4:
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (R8), Y6
+	VMOVUPS Y6, (AX)(R10*8)
+	VMAXPD  Y6, Y4, Y4
+	VMOVUPS 32(R8), Y6
+	VMOVUPS Y6, 32(AX)(R10*8)
+	VMAXPD  Y6, Y5, Y5
+	LEAQ    (R8)(DX*8), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, CX
+	JLT     loop4
+
+done3:
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(SI*8), R8
+	MOVQ DX, R9
+	CMPQ CX, $+64
+	JGT  done5
+	MOVQ AX, R8
+	MOVQ $+8, R9
+
+done5:
+	VXORPS X6, X6, X6
+	VXORPS X7, X7, X7
+	VXORPS X8, X8, X8
+	VXORPS X9, X9, X9
+	MOVQ   R8, R10
+	MOVQ   dst_base+0(FP), R11
+	LEAQ   (R11)(SI*8), R11
+	MOVQ   x_base+24(FP), R12
+	LEAQ   (R12)(SI*8), R12
+	LEAQ   64(R12), R12
+	MOVQ   $+0, R13
+	CMPQ   R13, CX
+	JGE    done6
+
+loop7:
 	VXORPS  X10, X10, X10
 	VMOVAPS Y10, Y11
-	MOVQ    DX, R10
-	SHLQ    $0x03, R10
-	LEAQ    (R9)(R10*1), R10
-	CMPQ    R10, BX
-	MOVQ    BX, R11
-	CMOVQLT R10, R11
+	MOVQ    CX, R14
+	SUBQ    R13, R14
+	MOVQ    $+8, R15
+	CMPQ    R14, $+8
+	CMOVQLT R14, R15
 
-loop5:
-	LEAQ         (AX)(R9*8), R10
-	LEAQ         (CX)(R9*8), R12
-	PREFETCHT0   (R10)(DI*8)
-	PREFETCHT0   64(R12)(DI*8)
-	VMOVUPS      (R12)(DI*8), Y12
+loop8:
+	PREFETCHT0   (R11)
+	PREFETCHT0   (R12)
+	VMOVUPS      (R10), Y12
 	VSUBPD       Y4, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y12, Y13, Y12
@@ -7297,7 +7418,7 @@ loop5:
 	VFMADD213PD  Y0, Y12, Y14
 	VPSLLQ       $0x34, Y15, Y12
 	VFMADD231PD  Y12, Y14, Y10
-	VMOVUPS      32(R12)(DI*8), Y12
+	VMOVUPS      32(R10), Y12
 	VSUBPD       Y5, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y12, Y13, Y12
@@ -7335,9 +7456,12 @@ loop5:
 	VFMADD213PD  Y0, Y12, Y14
 	VPSLLQ       $0x34, Y15, Y12
 	VFMADD231PD  Y12, Y14, Y11
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, R11
-	JLT          loop5
+	LEAQ         (R10)(R9*8), R10
+	LEAQ         (R11)(DX*8), R11
+	LEAQ         (R12)(DX*8), R12
+	LEAQ         -1(R15), R15
+	CMPQ         R15, $+0
+	JNE          loop8
 	VSUBPD       Y7, Y10, Y7
 	VADDPD       Y7, Y6, Y10
 	VSUBPD       Y6, Y10, Y6
@@ -7348,16 +7472,19 @@ loop5:
 	VSUBPD       Y8, Y10, Y8
 	VSUBPD       Y9, Y8, Y9
 	VMOVAPS      Y10, Y8
-	CMPQ         R9, BX
-	JLT          loop4
-	VDIVPD       Y6, Y0, Y6
-	VDIVPD       Y8, Y0, Y7
-	MOVQ         $+0, R9
+	LEAQ         8(R13), R13
+	CMPQ         R13, CX
+	JLT          loop7
 
-loop6:
-	LEAQ         (AX)(R9*8), R10
-	LEAQ         (CX)(R9*8), R11
-	VMOVUPS      (R11)(DI*8), Y8
+done6:
+	VDIVPD Y6, Y0, Y6
+	VDIVPD Y8, Y0, Y7
+	MOVQ   dst_base+0(FP), R10
+	LEAQ   (R10)(SI*8), R10
+	MOVQ   CX, R11
+
+loop9:
+	VMOVUPS      (R8), Y8
 	VSUBPD       Y4, Y8, Y8
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
 	VMAXPD       Y8, Y9, Y8
@@ -7396,8 +7523,8 @@ loop6:
 	VPSLLQ       $0x34, Y11, Y8
 	VMULPD       Y8, Y10, Y8
 	VMULPD       Y6, Y8, Y8
-	VMOVUPS      Y8, (R10)(DI*8)
-	VMOVUPS      32(R11)(DI*8), Y8
+	VMOVUPS      Y8, (R10)
+	VMOVUPS      32(R8), Y8
 	VSUBPD       Y5, Y8, Y8
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
 	VMAXPD       Y8, Y9, Y8
@@ -7436,18 +7563,20 @@ loop6:
 	VPSLLQ       $0x34, Y11, Y8
 	VMULPD       Y8, Y10, Y8
 	VMULPD       Y7, Y8, Y8
-	VMOVUPS      Y8, 32(R10)(DI*8)
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, BX
-	JLT          loop6
-	LEAQ         8(DI), DI
-	CMPQ         DI, R8
+	VMOVUPS      Y8, 32(R10)
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (R10)(DX*8), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop9
+	LEAQ         8(SI), SI
+	CMPQ         SI, DI
 	JLE          loop2
 
 done1:
-	LEAQ         -4(SI), R8
-	CMPQ         DI, R8
-	JGT          done7
+	LEAQ         -4(BX), DI
+	CMPQ         SI, DI
+	JGT          done10
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y1
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y2
@@ -7457,36 +7586,60 @@ done1:
 	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y6
 	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y7
 
-loop8:
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Y8
-	MOVQ         $+0, R9
-
-loop9:
-	LEAQ    (CX)(R9*8), R10
-	VMOVUPS (R10)(DI*8), Y9
-	VMAXPD  Y9, Y8, Y8
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop9
-	VXORPS  X9, X9, X9
-	VXORPS  X10, X10, X10
-	MOVQ    $+0, R9
-
-loop10:
-	VXORPS  X11, X11, X11
-	MOVQ    DX, R10
-	SHLQ    $0x03, R10
-	LEAQ    (R9)(R10*1), R10
-	CMPQ    R10, BX
-	MOVQ    BX, R11
-	CMOVQLT R10, R11
-
 loop11:
-	LEAQ         (AX)(R9*8), R10
-	LEAQ         (CX)(R9*8), R12
-	PREFETCHT0   (R10)(DI*8)
-	PREFETCHT0   32(R12)(DI*8)
-	VMOVUPS      (R12)(DI*8), Y12
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Y8
+	MOVQ         x_base+24(FP), R8
+	LEAQ         (R8)(SI*8), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, CX
+	JGE          done12
+
+loop13:
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (R8), Y9
+	VMOVUPS Y9, (AX)(R10*8)
+	VMAXPD  Y9, Y8, Y8
+	LEAQ    (R8)(DX*8), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, CX
+	JLT     loop13
+
+done12:
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(SI*8), R8
+	MOVQ DX, R9
+	CMPQ CX, $+64
+	JGT  done14
+	MOVQ AX, R8
+	MOVQ $+8, R9
+
+done14:
+	VXORPS X9, X9, X9
+	VXORPS X10, X10, X10
+	MOVQ   R8, R10
+	MOVQ   dst_base+0(FP), R11
+	LEAQ   (R11)(SI*8), R11
+	MOVQ   x_base+24(FP), R12
+	LEAQ   (R12)(SI*8), R12
+	LEAQ   64(R12), R12
+	MOVQ   $+0, R13
+	CMPQ   R13, CX
+	JGE    done15
+
+loop16:
+	VXORPS  X11, X11, X11
+	MOVQ    CX, R14
+	SUBQ    R13, R14
+	MOVQ    $+8, R15
+	CMPQ    R14, $+8
+	CMOVQLT R14, R15
+
+loop17:
+	PREFETCHT0   (R11)
+	PREFETCHT0   (R12)
+	VMOVUPS      (R10), Y12
 	VSUBPD       Y8, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y12, Y13, Y12
@@ -7520,23 +7673,29 @@ loop11:
 	VFMADD213PD  Y0, Y12, Y14
 	VPSLLQ       $0x34, Y15, Y12
 	VFMADD231PD  Y12, Y14, Y11
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, R11
-	JLT          loop11
+	LEAQ         (R10)(R9*8), R10
+	LEAQ         (R11)(DX*8), R11
+	LEAQ         (R12)(DX*8), R12
+	LEAQ         -1(R15), R15
+	CMPQ         R15, $+0
+	JNE          loop17
 	VSUBPD       Y10, Y11, Y10
 	VADDPD       Y10, Y9, Y11
 	VSUBPD       Y9, Y11, Y9
 	VSUBPD       Y10, Y9, Y10
 	VMOVAPS      Y11, Y9
-	CMPQ         R9, BX
-	JLT          loop10
-	VDIVPD       Y9, Y0, Y9
-	MOVQ         $+0, R9
+	LEAQ         8(R13), R13
+	CMPQ         R13, CX
+	JLT          loop16
 
-loop12:
-	LEAQ         (AX)(R9*8), R10
-	LEAQ         (CX)(R9*8), R11
-	VMOVUPS      (R11)(DI*8), Y10
+done15:
+	VDIVPD Y9, Y0, Y9
+	MOVQ   dst_base+0(FP), R10
+	LEAQ   (R10)(SI*8), R10
+	MOVQ   CX, R11
+
+loop18:
+	VMOVUPS      (R8), Y10
 	VSUBPD       Y8, Y10, Y10
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
 	VMAXPD       Y10, Y11, Y10
@@ -7571,35 +7730,64 @@ loop12:
 	VPSLLQ       $0x34, Y13, Y10
 	VMULPD       Y10, Y12, Y10
 	VMULPD       Y9, Y10, Y10
-	VMOVUPS      Y10, (R10)(DI*8)
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, BX
-	JLT          loop12
-	LEAQ         4(DI), DI
-	CMPQ         DI, R8
-	JLE          loop8
+	VMOVUPS      Y10, (R10)
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (R10)(DX*8), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop18
+	LEAQ         4(SI), SI
+	CMPQ         SI, DI
+	JLE          loop11
 
-done7:
-	CMPQ         DI, SI
-	JGE          done13
-	SUBQ         DI, SI
+done10:
+	CMPQ         SI, BX
+	JGE          done19
+	SUBQ         SI, BX
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
-	VMOVQ        SI, X1
+	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
 	VPCMPGTQ     Y0, Y1, Y0
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y1
+	MOVQ         x_base+24(FP), DI
+	LEAQ         (DI)(SI*8), DI
 	MOVQ         $+0, R8
+	CMPQ         R8, CX
+	JGE          done20
 
-loop14:
-	LEAQ         (CX)(R8*8), R9
-	VMASKMOVPD   (R9)(DI*8), Y0, Y2
-	VMAXPD       Y2, Y1, Y1
-	LEAQ         (R8)(DX*1), R8
-	CMPQ         R8, BX
-	JLT          loop14
+loop21:
+	MOVQ       R8, R9
+	ANDQ       $+63, R9
+	SHLQ       $0x03, R9
+	VMASKMOVPD (DI), Y0, Y2
+	VMOVUPS    Y2, (AX)(R9*8)
+	VMAXPD     Y2, Y1, Y1
+	LEAQ       (DI)(DX*8), DI
+	LEAQ       1(R8), R8
+	CMPQ       R8, CX
+	JLT        loop21
+
+done20:
+	MOVQ x_base+24(FP), DI
+	LEAQ (DI)(SI*8), DI
+	MOVQ DX, R8
+	CMPQ CX, $+64
+	JGT  done22
+	MOVQ AX, DI
+	MOVQ $+8, R8
+
+done22:
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
-	MOVQ         $+0, R8
+	MOVQ         DI, AX
+	MOVQ         dst_base+0(FP), R9
+	LEAQ         (R9)(SI*8), R9
+	MOVQ         x_base+24(FP), R10
+	LEAQ         (R10)(SI*8), R10
+	LEAQ         64(R10), R10
+	MOVQ         $+0, R11
+	CMPQ         R11, CX
+	JGE          done23
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y6
@@ -7608,21 +7796,18 @@ loop14:
 	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y9
 	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y10
 
-loop15:
+loop24:
 	VXORPS  X11, X11, X11
-	MOVQ    DX, R9
-	SHLQ    $0x03, R9
-	LEAQ    (R8)(R9*1), R9
-	CMPQ    R9, BX
-	MOVQ    BX, R10
-	CMOVQLT R9, R10
+	MOVQ    CX, R12
+	SUBQ    R11, R12
+	MOVQ    $+8, R13
+	CMPQ    R12, $+8
+	CMOVQLT R12, R13
 
-loop16:
-	LEAQ         (AX)(R8*8), R9
-	LEAQ         (CX)(R8*8), R11
-	PREFETCHT0   (R9)(DI*8)
-	PREFETCHT0   32(R11)(DI*8)
-	VMASKMOVPD   (R11)(DI*8), Y0, Y12
+loop25:
+	PREFETCHT0   (R9)
+	PREFETCHT0   (R10)
+	VMASKMOVPD   (AX), Y0, Y12
 	VSUBPD       Y1, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y12, Y13, Y12
@@ -7657,19 +7842,26 @@ loop16:
 	VFMADD213PD  Y4, Y12, Y14
 	VPSLLQ       $0x34, Y15, Y12
 	VFMADD231PD  Y12, Y14, Y11
-	LEAQ         (R8)(DX*1), R8
-	CMPQ         R8, R10
-	JLT          loop16
+	LEAQ         (AX)(R8*8), AX
+	LEAQ         (R9)(DX*8), R9
+	LEAQ         (R10)(DX*8), R10
+	LEAQ         -1(R13), R13
+	CMPQ         R13, $+0
+	JNE          loop25
 	VSUBPD       Y3, Y11, Y3
 	VADDPD       Y3, Y2, Y11
 	VSUBPD       Y2, Y11, Y2
 	VSUBPD       Y3, Y2, Y3
 	VMOVAPS      Y11, Y2
-	CMPQ         R8, BX
-	JLT          loop15
+	LEAQ         8(R11), R11
+	CMPQ         R11, CX
+	JLT          loop24
+
+done23:
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
 	VDIVPD       Y2, Y3, Y2
-	MOVQ         $+0, R8
+	MOVQ         dst_base+0(FP), AX
+	LEAQ         (AX)(SI*8), AX
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y4
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y5
@@ -7680,10 +7872,8 @@ loop16:
 	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y10
 	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y11
 
-loop17:
-	LEAQ         (AX)(R8*8), R9
-	LEAQ         (CX)(R8*8), R10
-	VMASKMOVPD   (R10)(DI*8), Y0, Y12
+loop26:
+	VMASKMOVPD   (DI), Y0, Y12
 	VSUBPD       Y1, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y12, Y13, Y12
@@ -7717,24 +7907,26 @@ loop17:
 	VPSLLQ       $0x34, Y15, Y12
 	VMULPD       Y12, Y14, Y12
 	VMULPD       Y2, Y12, Y12
-	LEAQ         (R9)(DI*8), R9
-	TESTQ        $+2, SI
-	JEQ          done18
-	VMOVUPS      X12, (R9)
+	MOVQ         AX, SI
+	TESTQ        $+2, BX
+	JEQ          done27
+	VMOVUPS      X12, (SI)
 	VEXTRACTI128 $0x01, Y12, X12
-	LEAQ         16(R9), R9
+	LEAQ         16(SI), SI
 
-done18:
-	TESTQ $+1, SI
-	JEQ   done19
-	VMOVQ X12, (R9)
+done27:
+	TESTQ $+1, BX
+	JEQ   done28
+	VMOVQ X12, (SI)
+
+done28:
+	LEAQ (DI)(R8*8), DI
+	LEAQ (AX)(DX*8), AX
+	LEAQ -1(CX), CX
+	CMPQ CX, $+0
+	JNE  loop26
 
 done19:
-	LEAQ (R8)(DX*1), R8
-	CMPQ R8, BX
-	JLT  loop17
-
-done13:
 	VZEROUPPER
 	RET
 

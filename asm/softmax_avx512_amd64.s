@@ -3492,7 +3492,7 @@ done40:
 	KMOVQ      R9, K2
 	MOVQ       CX, R9
 	MOVQ       DX, R10
-	LEAQ       (DX)(R8*4), R8
+	LEAQ       3072(DX)(R8*4), R8
 	MOVQ       $+0, R11
 	CMPQ       R11, DI
 	JGE        done76
@@ -3541,7 +3541,7 @@ done75:
 	KNOTQ K1, K1
 	MOVQ  CX, R10
 	MOVQ  DX, R11
-	LEAQ  (DX)(R8*4), R8
+	LEAQ  3072(DX)(R8*4), R8
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
 	JGE   done78
@@ -3611,7 +3611,7 @@ done73:
 	KNOTQ K1, K1
 	MOVQ  CX, R10
 	MOVQ  DX, R11
-	LEAQ  (DX)(R8*4), R8
+	LEAQ  3072(DX)(R8*4), R8
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
 	JGE   done82
@@ -3696,7 +3696,7 @@ done81:
 	KNOTQ K1, K1
 	MOVQ  CX, R10
 	MOVQ  DX, R11
-	LEAQ  (DX)(R8*4), R8
+	LEAQ  3072(DX)(R8*4), R8
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
 	JGE   done84
@@ -3805,7 +3805,7 @@ done71:
 	KNOTQ K1, K1
 	MOVQ  CX, R10
 	MOVQ  DX, R11
-	LEAQ  (DX)(R8*4), R8
+	LEAQ  3072(DX)(R8*4), R8
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
 	JGE   done90
@@ -3926,7 +3926,7 @@ done89:
 	KNOTQ K1, K1
 	MOVQ  CX, R10
 	MOVQ  DX, R11
-	LEAQ  (DX)(R8*4), R8
+	LEAQ  3072(DX)(R8*4), R8
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
 	JGE   done92
@@ -4066,7 +4066,7 @@ done87:
 	KNOTQ K1, K1
 	MOVQ  CX, R10
 	MOVQ  DX, R11
-	LEAQ  (DX)(R8*4), R8
+	LEAQ  3072(DX)(R8*4), R8
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
 	JGE   done94
@@ -5564,7 +5564,7 @@ done20:
 	KMOVQ      R9, K2
 	MOVQ       CX, R9
 	MOVQ       DX, R10
-	LEAQ       (DX)(R8*8), R8
+	LEAQ       3072(DX)(R8*8), R8
 	MOVQ       $+0, R11
 	CMPQ       R11, DI
 	JGE        done38
@@ -5622,7 +5622,7 @@ done37:
 	KNOTQ K1, K1
 	MOVQ  CX, R10
 	MOVQ  DX, R11
-	LEAQ  (DX)(R8*8), R8
+	LEAQ  3072(DX)(R8*8), R8
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
 	JGE   done40
@@ -5708,7 +5708,7 @@ done35:
 	KNOTQ K1, K1
 	MOVQ  CX, R10
 	MOVQ  DX, R11
-	LEAQ  (DX)(R8*8), R8
+	LEAQ  3072(DX)(R8*8), R8
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
 	JGE   done42
@@ -6072,16 +6072,16 @@ done1:
 
 // func SoftmaxColumnsF32AVX512(dst []float32, x []float32, rows int, width int, stride int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
-TEXT ·SoftmaxColumnsF32AVX512(SB), NOSPLIT, $0-72
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
+TEXT ·SoftmaxColumnsF32AVX512(SB), $16448-72
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         rows+48(FP), CX
 	MOVQ         stride+64(FP), DX
-	MOVQ         rows+48(FP), BX
-	IMULQ        DX, BX
-	MOVQ         width+56(FP), SI
-	MOVQ         $+0, DI
-	LEAQ         -64(SI), R8
-	CMPQ         DI, R8
+	MOVQ         width+56(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -64(BX), DI
+	CMPQ         SI, DI
 	JGT          done1
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z0
 	VBROADCASTSS const_3f800000<>+0(SB), Z1
@@ -6100,21 +6100,43 @@ loop2:
 	VMOVAPS Z10, Z12
 	VMOVAPS Z10, Z13
 	VMOVAPS Z10, Z14
+	MOVQ    x_base+24(FP), R8
+	LEAQ    (R8)(SI*4), R8
 	MOVQ    $+0, R9
+	CMPQ    R9, CX
+	JGE     done3
 
-loop3:
-	LEAQ    (CX)(R9*4), R10
-	VMOVUPS (R10)(DI*4), Z15
+loop4:
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R8), Z15
+	VMOVUPS Z15, (AX)(R10*4)
 	VMAXPS  Z15, Z11, Z11
-	VMOVUPS 64(R10)(DI*4), Z15
+	VMOVUPS 64(R8), Z15
+	VMOVUPS Z15, 64(AX)(R10*4)
 	VMAXPS  Z15, Z12, Z12
-	VMOVUPS 128(R10)(DI*4), Z15
+	VMOVUPS 128(R8), Z15
+	VMOVUPS Z15, 128(AX)(R10*4)
 	VMAXPS  Z15, Z13, Z13
-	VMOVUPS 192(R10)(DI*4), Z15
+	VMOVUPS 192(R8), Z15
+	VMOVUPS Z15, 192(AX)(R10*4)
 	VMAXPS  Z15, Z14, Z14
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop3
+	LEAQ    (R8)(DX*4), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, CX
+	JLT     loop4
+
+done3:
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(SI*4), R8
+	MOVQ DX, R9
+	CMPQ CX, $+64
+	JGT  done5
+	MOVQ AX, R8
+	MOVQ $+64, R9
+
+done5:
 	VMOVAPS Z9, Z15
 	VMOVAPS Z9, Z16
 	VMOVAPS Z9, Z17
@@ -6123,26 +6145,31 @@ loop3:
 	VMOVAPS Z9, Z20
 	VMOVAPS Z9, Z21
 	VMOVAPS Z9, Z22
-	MOVQ    $+0, R9
+	MOVQ    R8, R10
+	MOVQ    dst_base+0(FP), R11
+	LEAQ    (R11)(SI*4), R11
+	MOVQ    x_base+24(FP), R12
+	LEAQ    (R12)(SI*4), R12
+	LEAQ    256(R12), R12
+	MOVQ    $+0, R13
+	CMPQ    R13, CX
+	JGE     done6
 
-loop4:
+loop7:
 	VMOVAPS Z9, Z23
 	VMOVAPS Z9, Z24
 	VMOVAPS Z9, Z25
 	VMOVAPS Z9, Z26
-	MOVQ    DX, R10
-	SHLQ    $0x03, R10
-	LEAQ    (R9)(R10*1), R10
-	CMPQ    R10, BX
-	MOVQ    BX, R11
-	CMOVQLT R10, R11
+	MOVQ    CX, R14
+	SUBQ    R13, R14
+	MOVQ    $+8, R15
+	CMPQ    R14, $+8
+	CMOVQLT R14, R15
 
-loop5:
-	LEAQ         (AX)(R9*4), R10
-	LEAQ         (CX)(R9*4), R12
-	PREFETCHT0   (R10)(DI*4)
-	PREFETCHT0   256(R12)(DI*4)
-	VMOVUPS      (R12)(DI*4), Z27
+loop8:
+	PREFETCHT0   (R11)
+	PREFETCHT0   (R12)
+	VMOVUPS      (R10), Z27
 	VSUBPS       Z11, Z27, Z27
 	VMAXPS       Z27, Z3, Z27
 	VMOVAPS      Z4, Z28
@@ -6157,9 +6184,9 @@ loop5:
 	VFMADD213PS  Z1, Z29, Z27
 	VPSLLD       $0x17, Z28, Z28
 	VFMADD231PS  Z28, Z27, Z23
-	PREFETCHT0   64(R10)(DI*4)
-	PREFETCHT0   320(R12)(DI*4)
-	VMOVUPS      64(R12)(DI*4), Z27
+	PREFETCHT0   64(R11)
+	PREFETCHT0   64(R12)
+	VMOVUPS      64(R10), Z27
 	VSUBPS       Z12, Z27, Z27
 	VMAXPS       Z27, Z3, Z27
 	VMOVAPS      Z4, Z28
@@ -6174,9 +6201,9 @@ loop5:
 	VFMADD213PS  Z1, Z29, Z27
 	VPSLLD       $0x17, Z28, Z28
 	VFMADD231PS  Z28, Z27, Z24
-	PREFETCHT0   128(R10)(DI*4)
-	PREFETCHT0   384(R12)(DI*4)
-	VMOVUPS      128(R12)(DI*4), Z27
+	PREFETCHT0   128(R11)
+	PREFETCHT0   128(R12)
+	VMOVUPS      128(R10), Z27
 	VSUBPS       Z13, Z27, Z27
 	VMAXPS       Z27, Z3, Z27
 	VMOVAPS      Z4, Z28
@@ -6191,9 +6218,9 @@ loop5:
 	VFMADD213PS  Z1, Z29, Z27
 	VPSLLD       $0x17, Z28, Z28
 	VFMADD231PS  Z28, Z27, Z25
-	PREFETCHT0   192(R10)(DI*4)
-	PREFETCHT0   448(R12)(DI*4)
-	VMOVUPS      192(R12)(DI*4), Z27
+	PREFETCHT0   192(R11)
+	PREFETCHT0   192(R12)
+	VMOVUPS      192(R10), Z27
 	VSUBPS       Z14, Z27, Z27
 	VMAXPS       Z27, Z3, Z27
 	VMOVAPS      Z4, Z28
@@ -6208,9 +6235,12 @@ loop5:
 	VFMADD213PS  Z1, Z29, Z27
 	VPSLLD       $0x17, Z28, Z28
 	VFMADD231PS  Z28, Z27, Z26
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, R11
-	JLT          loop5
+	LEAQ         (R10)(R9*4), R10
+	LEAQ         (R11)(DX*4), R11
+	LEAQ         (R12)(DX*4), R12
+	LEAQ         -1(R15), R15
+	CMPQ         R15, $+0
+	JNE          loop8
 	VSUBPS       Z16, Z23, Z16
 	VADDPS       Z16, Z15, Z23
 	VSUBPS       Z15, Z23, Z15
@@ -6231,18 +6261,21 @@ loop5:
 	VSUBPS       Z21, Z23, Z21
 	VSUBPS       Z22, Z21, Z22
 	VMOVAPS      Z23, Z21
-	CMPQ         R9, BX
-	JLT          loop4
-	VDIVPS       Z15, Z1, Z15
-	VDIVPS       Z17, Z1, Z16
-	VDIVPS       Z19, Z1, Z17
-	VDIVPS       Z21, Z1, Z18
-	MOVQ         $+0, R9
+	LEAQ         8(R13), R13
+	CMPQ         R13, CX
+	JLT          loop7
 
-loop6:
-	LEAQ         (AX)(R9*4), R10
-	LEAQ         (CX)(R9*4), R11
-	VMOVUPS      (R11)(DI*4), Z19
+done6:
+	VDIVPS Z15, Z1, Z15
+	VDIVPS Z17, Z1, Z16
+	VDIVPS Z19, Z1, Z17
+	VDIVPS Z21, Z1, Z18
+	MOVQ   dst_base+0(FP), R10
+	LEAQ   (R10)(SI*4), R10
+	MOVQ   CX, R11
+
+loop9:
+	VMOVUPS      (R8), Z19
 	VSUBPS       Z11, Z19, Z19
 	VMAXPS       Z19, Z3, Z19
 	VMOVAPS      Z4, Z20
@@ -6258,8 +6291,8 @@ loop6:
 	VPSLLD       $0x17, Z20, Z20
 	VMULPS       Z20, Z19, Z19
 	VMULPS       Z15, Z19, Z19
-	VMOVUPS      Z19, (R10)(DI*4)
-	VMOVUPS      64(R11)(DI*4), Z19
+	VMOVUPS      Z19, (R10)
+	VMOVUPS      64(R8), Z19
 	VSUBPS       Z12, Z19, Z19
 	VMAXPS       Z19, Z3, Z19
 	VMOVAPS      Z4, Z20
@@ -6275,8 +6308,8 @@ loop6:
 	VPSLLD       $0x17, Z20, Z20
 	VMULPS       Z20, Z19, Z19
 	VMULPS       Z16, Z19, Z19
-	VMOVUPS      Z19, 64(R10)(DI*4)
-	VMOVUPS      128(R11)(DI*4), Z19
+	VMOVUPS      Z19, 64(R10)
+	VMOVUPS      128(R8), Z19
 	VSUBPS       Z13, Z19, Z19
 	VMAXPS       Z19, Z3, Z19
 	VMOVAPS      Z4, Z20
@@ -6292,8 +6325,8 @@ loop6:
 	VPSLLD       $0x17, Z20, Z20
 	VMULPS       Z20, Z19, Z19
 	VMULPS       Z17, Z19, Z19
-	VMOVUPS      Z19, 128(R10)(DI*4)
-	VMOVUPS      192(R11)(DI*4), Z19
+	VMOVUPS      Z19, 128(R10)
+	VMOVUPS      192(R8), Z19
 	VSUBPS       Z14, Z19, Z19
 	VMAXPS       Z19, Z3, Z19
 	VMOVAPS      Z4, Z20
@@ -6309,18 +6342,20 @@ loop6:
 	VPSLLD       $0x17, Z20, Z20
 	VMULPS       Z20, Z19, Z19
 	VMULPS       Z18, Z19, Z19
-	VMOVUPS      Z19, 192(R10)(DI*4)
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, BX
-	JLT          loop6
-	LEAQ         64(DI), DI
-	CMPQ         DI, R8
+	VMOVUPS      Z19, 192(R10)
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (R10)(DX*4), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop9
+	LEAQ         64(SI), SI
+	CMPQ         SI, DI
 	JLE          loop2
 
 done1:
-	LEAQ         -16(SI), R8
-	CMPQ         DI, R8
-	JGT          done7
+	LEAQ         -16(BX), DI
+	CMPQ         SI, DI
+	JGT          done10
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z0
 	VBROADCASTSS const_3f800000<>+0(SB), Z1
 	VBROADCASTSS const_bf317215<>+0(SB), Z2
@@ -6333,36 +6368,60 @@ done1:
 	VXORPS       X9, X9, X9
 	VBROADCASTSS const_ff800000<>+0(SB), Z10
 
-loop8:
+loop11:
 	VMOVAPS Z10, Z11
+	MOVQ    x_base+24(FP), R8
+	LEAQ    (R8)(SI*4), R8
 	MOVQ    $+0, R9
+	CMPQ    R9, CX
+	JGE     done12
 
-loop9:
-	LEAQ    (CX)(R9*4), R10
-	VMOVUPS (R10)(DI*4), Z12
+loop13:
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x06, R10
+	VMOVUPS (R8), Z12
+	VMOVUPS Z12, (AX)(R10*4)
 	VMAXPS  Z12, Z11, Z11
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop9
+	LEAQ    (R8)(DX*4), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, CX
+	JLT     loop13
+
+done12:
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(SI*4), R8
+	MOVQ DX, R9
+	CMPQ CX, $+64
+	JGT  done14
+	MOVQ AX, R8
+	MOVQ $+64, R9
+
+done14:
 	VMOVAPS Z9, Z12
 	VMOVAPS Z9, Z13
-	MOVQ    $+0, R9
+	MOVQ    R8, R10
+	MOVQ    dst_base+0(FP), R11
+	LEAQ    (R11)(SI*4), R11
+	MOVQ    x_base+24(FP), R12
+	LEAQ    (R12)(SI*4), R12
+	LEAQ    256(R12), R12
+	MOVQ    $+0, R13
+	CMPQ    R13, CX
+	JGE     done15
 
-loop10:
+loop16:
 	VMOVAPS Z9, Z14
-	MOVQ    DX, R10
-	SHLQ    $0x03, R10
-	LEAQ    (R9)(R10*1), R10
-	CMPQ    R10, BX
-	MOVQ    BX, R11
-	CMOVQLT R10, R11
+	MOVQ    CX, R14
+	SUBQ    R13, R14
+	MOVQ    $+8, R15
+	CMPQ    R14, $+8
+	CMOVQLT R14, R15
 
-loop11:
-	LEAQ         (AX)(R9*4), R10
-	LEAQ         (CX)(R9*4), R12
-	PREFETCHT0   (R10)(DI*4)
-	PREFETCHT0   64(R12)(DI*4)
-	VMOVUPS      (R12)(DI*4), Z15
+loop17:
+	PREFETCHT0   (R11)
+	PREFETCHT0   (R12)
+	VMOVUPS      (R10), Z15
 	VSUBPS       Z11, Z15, Z15
 	VMAXPS       Z15, Z3, Z15
 	VMOVAPS      Z4, Z16
@@ -6377,23 +6436,29 @@ loop11:
 	VFMADD213PS  Z1, Z17, Z15
 	VPSLLD       $0x17, Z16, Z16
 	VFMADD231PS  Z16, Z15, Z14
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, R11
-	JLT          loop11
+	LEAQ         (R10)(R9*4), R10
+	LEAQ         (R11)(DX*4), R11
+	LEAQ         (R12)(DX*4), R12
+	LEAQ         -1(R15), R15
+	CMPQ         R15, $+0
+	JNE          loop17
 	VSUBPS       Z13, Z14, Z13
 	VADDPS       Z13, Z12, Z14
 	VSUBPS       Z12, Z14, Z12
 	VSUBPS       Z13, Z12, Z13
 	VMOVAPS      Z14, Z12
-	CMPQ         R9, BX
-	JLT          loop10
-	VDIVPS       Z12, Z1, Z12
-	MOVQ         $+0, R9
+	LEAQ         8(R13), R13
+	CMPQ         R13, CX
+	JLT          loop16
 
-loop12:
-	LEAQ         (AX)(R9*4), R10
-	LEAQ         (CX)(R9*4), R11
-	VMOVUPS      (R11)(DI*4), Z13
+done15:
+	VDIVPS Z12, Z1, Z12
+	MOVQ   dst_base+0(FP), R10
+	LEAQ   (R10)(SI*4), R10
+	MOVQ   CX, R11
+
+loop18:
+	VMOVUPS      (R8), Z13
 	VSUBPS       Z11, Z13, Z13
 	VMAXPS       Z13, Z3, Z13
 	VMOVAPS      Z4, Z14
@@ -6409,34 +6474,63 @@ loop12:
 	VPSLLD       $0x17, Z14, Z14
 	VMULPS       Z14, Z13, Z13
 	VMULPS       Z12, Z13, Z13
-	VMOVUPS      Z13, (R10)(DI*4)
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, BX
-	JLT          loop12
-	LEAQ         16(DI), DI
-	CMPQ         DI, R8
-	JLE          loop8
+	VMOVUPS      Z13, (R10)
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (R10)(DX*4), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop18
+	LEAQ         16(SI), SI
+	CMPQ         SI, DI
+	JLE          loop11
 
-done7:
-	CMPQ         DI, SI
-	JGE          done13
-	SUBQ         DI, SI
-	MOVQ         $-1, R8
-	BZHIQ        SI, R8, SI
-	KMOVQ        SI, K1
-	VBROADCASTSS const_ff800000<>+0(SB), Z0
-	MOVQ         $+0, SI
-
-loop14:
-	LEAQ         (CX)(SI*4), R8
-	VMOVDQU32.Z  (R8)(DI*4), K1, Z1
-	VMAXPS       Z1, Z0, Z0
-	LEAQ         (SI)(DX*1), SI
+done10:
 	CMPQ         SI, BX
-	JLT          loop14
+	JGE          done19
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K1
+	VBROADCASTSS const_ff800000<>+0(SB), Z0
+	MOVQ         x_base+24(FP), BX
+	LEAQ         (BX)(SI*4), BX
+	MOVQ         $+0, DI
+	CMPQ         DI, CX
+	JGE          done20
+
+loop21:
+	MOVQ        DI, R8
+	ANDQ        $+63, R8
+	SHLQ        $0x06, R8
+	VMOVDQU32.Z (BX), K1, Z1
+	VMOVUPS     Z1, (AX)(R8*4)
+	VMAXPS      Z1, Z0, Z0
+	LEAQ        (BX)(DX*4), BX
+	LEAQ        1(DI), DI
+	CMPQ        DI, CX
+	JLT         loop21
+
+done20:
+	MOVQ x_base+24(FP), BX
+	LEAQ (BX)(SI*4), BX
+	MOVQ DX, DI
+	CMPQ CX, $+64
+	JGT  done22
+	MOVQ AX, BX
+	MOVQ $+64, DI
+
+done22:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
-	MOVQ         $+0, SI
+	MOVQ         BX, AX
+	MOVQ         dst_base+0(FP), R8
+	LEAQ         (R8)(SI*4), R8
+	MOVQ         x_base+24(FP), R9
+	LEAQ         (R9)(SI*4), R9
+	LEAQ         256(R9), R9
+	MOVQ         $+0, R10
+	CMPQ         R10, CX
+	JGE          done23
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z3
 	VBROADCASTSS const_3f800000<>+0(SB), Z4
 	VBROADCASTSS const_bf317215<>+0(SB), Z5
@@ -6448,21 +6542,18 @@ loop14:
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Z11
 	VXORPS       X12, X12, X12
 
-loop15:
+loop24:
 	VMOVAPS Z12, Z13
-	MOVQ    DX, R8
-	SHLQ    $0x03, R8
-	LEAQ    (SI)(R8*1), R8
-	CMPQ    R8, BX
-	MOVQ    BX, R9
-	CMOVQLT R8, R9
+	MOVQ    CX, R11
+	SUBQ    R10, R11
+	MOVQ    $+8, R12
+	CMPQ    R11, $+8
+	CMOVQLT R11, R12
 
-loop16:
-	LEAQ         (AX)(SI*4), R8
-	LEAQ         (CX)(SI*4), R10
-	PREFETCHT0   (R8)(DI*4)
-	PREFETCHT0   64(R10)(DI*4)
-	VMOVDQU32.Z  (R10)(DI*4), K1, Z14
+loop25:
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)
+	VMOVDQU32.Z  (AX), K1, Z14
 	VSUBPS       Z0, Z14, Z14
 	VMAXPS       Z14, Z6, Z14
 	VMOVAPS      Z7, Z15
@@ -6477,19 +6568,26 @@ loop16:
 	VFMADD213PS  Z4, Z16, Z14
 	VPSLLD       $0x17, Z15, Z15
 	VFMADD231PS  Z15, Z14, Z13
-	LEAQ         (SI)(DX*1), SI
-	CMPQ         SI, R9
-	JLT          loop16
+	LEAQ         (AX)(DI*4), AX
+	LEAQ         (R8)(DX*4), R8
+	LEAQ         (R9)(DX*4), R9
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+0
+	JNE          loop25
 	VSUBPS       Z2, Z13, Z2
 	VADDPS       Z2, Z1, Z13
 	VSUBPS       Z1, Z13, Z1
 	VSUBPS       Z2, Z1, Z2
 	VMOVAPS      Z13, Z1
-	CMPQ         SI, BX
-	JLT          loop15
+	LEAQ         8(R10), R10
+	CMPQ         R10, CX
+	JLT          loop24
+
+done23:
 	VBROADCASTSS const_3f800000<>+0(SB), Z2
 	VDIVPS       Z1, Z2, Z1
-	MOVQ         $+0, SI
+	MOVQ         dst_base+0(FP), AX
+	LEAQ         (AX)(SI*4), AX
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z2
 	VBROADCASTSS const_3f800000<>+0(SB), Z3
 	VBROADCASTSS const_bf317215<>+0(SB), Z4
@@ -6500,10 +6598,8 @@ loop16:
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Z9
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Z10
 
-loop17:
-	LEAQ         (AX)(SI*4), R8
-	LEAQ         (CX)(SI*4), R9
-	VMOVDQU32.Z  (R9)(DI*4), K1, Z11
+loop26:
+	VMOVDQU32.Z  (BX), K1, Z11
 	VSUBPS       Z0, Z11, Z11
 	VMAXPS       Z11, Z5, Z11
 	VMOVAPS      Z6, Z12
@@ -6519,27 +6615,29 @@ loop17:
 	VPSLLD       $0x17, Z12, Z12
 	VMULPS       Z12, Z11, Z11
 	VMULPS       Z1, Z11, Z11
-	VMOVDQU32    Z11, K1, (R8)(DI*4)
-	LEAQ         (SI)(DX*1), SI
-	CMPQ         SI, BX
-	JLT          loop17
+	VMOVDQU32    Z11, K1, (AX)
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         (AX)(DX*4), AX
+	LEAQ         -1(CX), CX
+	CMPQ         CX, $+0
+	JNE          loop26
 
-done13:
+done19:
 	VZEROUPPER
 	RET
 
 // func SoftmaxColumnsF64AVX512(dst []float64, x []float64, rows int, width int, stride int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
-TEXT ·SoftmaxColumnsF64AVX512(SB), NOSPLIT, $0-72
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
+TEXT ·SoftmaxColumnsF64AVX512(SB), $16448-72
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
+	MOVQ         rows+48(FP), CX
 	MOVQ         stride+64(FP), DX
-	MOVQ         rows+48(FP), BX
-	IMULQ        DX, BX
-	MOVQ         width+56(FP), SI
-	MOVQ         $+0, DI
-	LEAQ         -32(SI), R8
-	CMPQ         DI, R8
+	MOVQ         width+56(FP), BX
+	MOVQ         $+0, SI
+	LEAQ         -32(BX), DI
+	CMPQ         SI, DI
 	JGT          done1
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z1
@@ -6559,49 +6657,76 @@ loop2:
 	VMOVAPS      Z12, Z13
 	VMOVAPS      Z12, Z14
 	VMOVAPS      Z12, Z15
+	MOVQ         x_base+24(FP), R8
+	LEAQ         (R8)(SI*8), R8
 	MOVQ         $+0, R9
-
-loop3:
-	LEAQ    (CX)(R9*8), R10
-	VMOVUPS (R10)(DI*8), Z16
-	VMAXPD  Z16, Z12, Z12
-	VMOVUPS 64(R10)(DI*8), Z16
-	VMAXPD  Z16, Z13, Z13
-	VMOVUPS 128(R10)(DI*8), Z16
-	VMAXPD  Z16, Z14, Z14
-	VMOVUPS 192(R10)(DI*8), Z16
-	VMAXPD  Z16, Z15, Z15
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop3
-	VXORPS  X16, X16, X16
-	VXORPS  X17, X17, X17
-	VXORPS  X18, X18, X18
-	VXORPS  X19, X19, X19
-	VXORPS  X20, X20, X20
-	VXORPS  X21, X21, X21
-	VXORPS  X22, X22, X22
-	VXORPS  X23, X23, X23
-	MOVQ    $+0, R9
+	CMPQ         R9, CX
+	JGE          done3
 
 loop4:
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R8), Z16
+	VMOVUPS Z16, (AX)(R10*8)
+	VMAXPD  Z16, Z12, Z12
+	VMOVUPS 64(R8), Z16
+	VMOVUPS Z16, 64(AX)(R10*8)
+	VMAXPD  Z16, Z13, Z13
+	VMOVUPS 128(R8), Z16
+	VMOVUPS Z16, 128(AX)(R10*8)
+	VMAXPD  Z16, Z14, Z14
+	VMOVUPS 192(R8), Z16
+	VMOVUPS Z16, 192(AX)(R10*8)
+	VMAXPD  Z16, Z15, Z15
+	LEAQ    (R8)(DX*8), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, CX
+	JLT     loop4
+
+done3:
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(SI*8), R8
+	MOVQ DX, R9
+	CMPQ CX, $+64
+	JGT  done5
+	MOVQ AX, R8
+	MOVQ $+32, R9
+
+done5:
+	VXORPS X16, X16, X16
+	VXORPS X17, X17, X17
+	VXORPS X18, X18, X18
+	VXORPS X19, X19, X19
+	VXORPS X20, X20, X20
+	VXORPS X21, X21, X21
+	VXORPS X22, X22, X22
+	VXORPS X23, X23, X23
+	MOVQ   R8, R10
+	MOVQ   dst_base+0(FP), R11
+	LEAQ   (R11)(SI*8), R11
+	MOVQ   x_base+24(FP), R12
+	LEAQ   (R12)(SI*8), R12
+	LEAQ   256(R12), R12
+	MOVQ   $+0, R13
+	CMPQ   R13, CX
+	JGE    done6
+
+loop7:
 	VXORPS  X24, X24, X24
 	VMOVAPS Z24, Z25
 	VMOVAPS Z24, Z26
 	VMOVAPS Z24, Z27
-	MOVQ    DX, R10
-	SHLQ    $0x03, R10
-	LEAQ    (R9)(R10*1), R10
-	CMPQ    R10, BX
-	MOVQ    BX, R11
-	CMOVQLT R10, R11
+	MOVQ    CX, R14
+	SUBQ    R13, R14
+	MOVQ    $+8, R15
+	CMPQ    R14, $+8
+	CMOVQLT R14, R15
 
-loop5:
-	LEAQ         (AX)(R9*8), R10
-	LEAQ         (CX)(R9*8), R12
-	PREFETCHT0   (R10)(DI*8)
-	PREFETCHT0   256(R12)(DI*8)
-	VMOVUPS      (R12)(DI*8), Z28
+loop8:
+	PREFETCHT0   (R11)
+	PREFETCHT0   (R12)
+	VMOVUPS      (R10), Z28
 	VSUBPD       Z12, Z28, Z28
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z29
 	VMAXPD       Z28, Z29, Z28
@@ -6631,9 +6756,9 @@ loop5:
 	VFMADD213PD  Z0, Z28, Z30
 	VPSLLQ       $0x34, Z31, Z28
 	VFMADD231PD  Z28, Z30, Z24
-	PREFETCHT0   64(R10)(DI*8)
-	PREFETCHT0   320(R12)(DI*8)
-	VMOVUPS      64(R12)(DI*8), Z28
+	PREFETCHT0   64(R11)
+	PREFETCHT0   64(R12)
+	VMOVUPS      64(R10), Z28
 	VSUBPD       Z13, Z28, Z28
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z29
 	VMAXPD       Z28, Z29, Z28
@@ -6663,9 +6788,9 @@ loop5:
 	VFMADD213PD  Z0, Z28, Z30
 	VPSLLQ       $0x34, Z31, Z28
 	VFMADD231PD  Z28, Z30, Z25
-	PREFETCHT0   128(R10)(DI*8)
-	PREFETCHT0   384(R12)(DI*8)
-	VMOVUPS      128(R12)(DI*8), Z28
+	PREFETCHT0   128(R11)
+	PREFETCHT0   128(R12)
+	VMOVUPS      128(R10), Z28
 	VSUBPD       Z14, Z28, Z28
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z29
 	VMAXPD       Z28, Z29, Z28
@@ -6695,9 +6820,9 @@ loop5:
 	VFMADD213PD  Z0, Z28, Z30
 	VPSLLQ       $0x34, Z31, Z28
 	VFMADD231PD  Z28, Z30, Z26
-	PREFETCHT0   192(R10)(DI*8)
-	PREFETCHT0   448(R12)(DI*8)
-	VMOVUPS      192(R12)(DI*8), Z28
+	PREFETCHT0   192(R11)
+	PREFETCHT0   192(R12)
+	VMOVUPS      192(R10), Z28
 	VSUBPD       Z15, Z28, Z28
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z29
 	VMAXPD       Z28, Z29, Z28
@@ -6727,9 +6852,12 @@ loop5:
 	VFMADD213PD  Z0, Z28, Z30
 	VPSLLQ       $0x34, Z31, Z28
 	VFMADD231PD  Z28, Z30, Z27
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, R11
-	JLT          loop5
+	LEAQ         (R10)(R9*8), R10
+	LEAQ         (R11)(DX*8), R11
+	LEAQ         (R12)(DX*8), R12
+	LEAQ         -1(R15), R15
+	CMPQ         R15, $+0
+	JNE          loop8
 	VSUBPD       Z17, Z24, Z17
 	VADDPD       Z17, Z16, Z24
 	VSUBPD       Z16, Z24, Z16
@@ -6750,18 +6878,21 @@ loop5:
 	VSUBPD       Z22, Z24, Z22
 	VSUBPD       Z23, Z22, Z23
 	VMOVAPS      Z24, Z22
-	CMPQ         R9, BX
-	JLT          loop4
-	VDIVPD       Z16, Z0, Z16
-	VDIVPD       Z18, Z0, Z17
-	VDIVPD       Z20, Z0, Z18
-	VDIVPD       Z22, Z0, Z19
-	MOVQ         $+0, R9
+	LEAQ         8(R13), R13
+	CMPQ         R13, CX
+	JLT          loop7
 
-loop6:
-	LEAQ         (AX)(R9*8), R10
-	LEAQ         (CX)(R9*8), R11
-	VMOVUPS      (R11)(DI*8), Z20
+done6:
+	VDIVPD Z16, Z0, Z16
+	VDIVPD Z18, Z0, Z17
+	VDIVPD Z20, Z0, Z18
+	VDIVPD Z22, Z0, Z19
+	MOVQ   dst_base+0(FP), R10
+	LEAQ   (R10)(SI*8), R10
+	MOVQ   CX, R11
+
+loop9:
+	VMOVUPS      (R8), Z20
 	VSUBPD       Z12, Z20, Z20
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z21
 	VMAXPD       Z20, Z21, Z20
@@ -6792,8 +6923,8 @@ loop6:
 	VPSLLQ       $0x34, Z23, Z20
 	VMULPD       Z20, Z22, Z20
 	VMULPD       Z16, Z20, Z20
-	VMOVUPS      Z20, (R10)(DI*8)
-	VMOVUPS      64(R11)(DI*8), Z20
+	VMOVUPS      Z20, (R10)
+	VMOVUPS      64(R8), Z20
 	VSUBPD       Z13, Z20, Z20
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z21
 	VMAXPD       Z20, Z21, Z20
@@ -6824,8 +6955,8 @@ loop6:
 	VPSLLQ       $0x34, Z23, Z20
 	VMULPD       Z20, Z22, Z20
 	VMULPD       Z17, Z20, Z20
-	VMOVUPS      Z20, 64(R10)(DI*8)
-	VMOVUPS      128(R11)(DI*8), Z20
+	VMOVUPS      Z20, 64(R10)
+	VMOVUPS      128(R8), Z20
 	VSUBPD       Z14, Z20, Z20
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z21
 	VMAXPD       Z20, Z21, Z20
@@ -6856,8 +6987,8 @@ loop6:
 	VPSLLQ       $0x34, Z23, Z20
 	VMULPD       Z20, Z22, Z20
 	VMULPD       Z18, Z20, Z20
-	VMOVUPS      Z20, 128(R10)(DI*8)
-	VMOVUPS      192(R11)(DI*8), Z20
+	VMOVUPS      Z20, 128(R10)
+	VMOVUPS      192(R8), Z20
 	VSUBPD       Z15, Z20, Z20
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z21
 	VMAXPD       Z20, Z21, Z20
@@ -6888,18 +7019,20 @@ loop6:
 	VPSLLQ       $0x34, Z23, Z20
 	VMULPD       Z20, Z22, Z20
 	VMULPD       Z19, Z20, Z20
-	VMOVUPS      Z20, 192(R10)(DI*8)
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, BX
-	JLT          loop6
-	LEAQ         32(DI), DI
-	CMPQ         DI, R8
+	VMOVUPS      Z20, 192(R10)
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (R10)(DX*8), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop9
+	LEAQ         32(SI), SI
+	CMPQ         SI, DI
 	JLE          loop2
 
 done1:
-	LEAQ         -8(SI), R8
-	CMPQ         DI, R8
-	JGT          done7
+	LEAQ         -8(BX), DI
+	CMPQ         SI, DI
+	JGT          done10
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z1
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z2
@@ -6921,36 +7054,60 @@ done1:
 	VXORPS       X18, X18, X18
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Z19
 
-loop8:
+loop11:
 	VMOVAPS Z19, Z20
+	MOVQ    x_base+24(FP), R8
+	LEAQ    (R8)(SI*8), R8
 	MOVQ    $+0, R9
+	CMPQ    R9, CX
+	JGE     done12
 
-loop9:
-	LEAQ    (CX)(R9*8), R10
-	VMOVUPS (R10)(DI*8), Z21
+loop13:
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x05, R10
+	VMOVUPS (R8), Z21
+	VMOVUPS Z21, (AX)(R10*8)
 	VMAXPD  Z21, Z20, Z20
-	LEAQ    (R9)(DX*1), R9
-	CMPQ    R9, BX
-	JLT     loop9
+	LEAQ    (R8)(DX*8), R8
+	LEAQ    1(R9), R9
+	CMPQ    R9, CX
+	JLT     loop13
+
+done12:
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(SI*8), R8
+	MOVQ DX, R9
+	CMPQ CX, $+64
+	JGT  done14
+	MOVQ AX, R8
+	MOVQ $+32, R9
+
+done14:
 	VMOVAPS Z18, Z21
 	VMOVAPS Z18, Z22
-	MOVQ    $+0, R9
+	MOVQ    R8, R10
+	MOVQ    dst_base+0(FP), R11
+	LEAQ    (R11)(SI*8), R11
+	MOVQ    x_base+24(FP), R12
+	LEAQ    (R12)(SI*8), R12
+	LEAQ    256(R12), R12
+	MOVQ    $+0, R13
+	CMPQ    R13, CX
+	JGE     done15
 
-loop10:
+loop16:
 	VMOVAPS Z18, Z23
-	MOVQ    DX, R10
-	SHLQ    $0x03, R10
-	LEAQ    (R9)(R10*1), R10
-	CMPQ    R10, BX
-	MOVQ    BX, R11
-	CMOVQLT R10, R11
+	MOVQ    CX, R14
+	SUBQ    R13, R14
+	MOVQ    $+8, R15
+	CMPQ    R14, $+8
+	CMOVQLT R14, R15
 
-loop11:
-	LEAQ         (AX)(R9*8), R10
-	LEAQ         (CX)(R9*8), R12
-	PREFETCHT0   (R10)(DI*8)
-	PREFETCHT0   64(R12)(DI*8)
-	VMOVUPS      (R12)(DI*8), Z24
+loop17:
+	PREFETCHT0   (R11)
+	PREFETCHT0   (R12)
+	VMOVUPS      (R10), Z24
 	VSUBPD       Z20, Z24, Z24
 	VMAXPD       Z24, Z12, Z24
 	VMOVAPS      Z17, Z25
@@ -6974,23 +7131,29 @@ loop11:
 	VFMADD213PD  Z0, Z24, Z26
 	VPSLLQ       $0x34, Z25, Z24
 	VFMADD231PD  Z24, Z26, Z23
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, R11
-	JLT          loop11
+	LEAQ         (R10)(R9*8), R10
+	LEAQ         (R11)(DX*8), R11
+	LEAQ         (R12)(DX*8), R12
+	LEAQ         -1(R15), R15
+	CMPQ         R15, $+0
+	JNE          loop17
 	VSUBPD       Z22, Z23, Z22
 	VADDPD       Z22, Z21, Z23
 	VSUBPD       Z21, Z23, Z21
 	VSUBPD       Z22, Z21, Z22
 	VMOVAPS      Z23, Z21
-	CMPQ         R9, BX
-	JLT          loop10
-	VDIVPD       Z21, Z0, Z21
-	MOVQ         $+0, R9
+	LEAQ         8(R13), R13
+	CMPQ         R13, CX
+	JLT          loop16
 
-loop12:
-	LEAQ         (AX)(R9*8), R10
-	LEAQ         (CX)(R9*8), R11
-	VMOVUPS      (R11)(DI*8), Z22
+done15:
+	VDIVPD Z21, Z0, Z21
+	MOVQ   dst_base+0(FP), R10
+	LEAQ   (R10)(SI*8), R10
+	MOVQ   CX, R11
+
+loop18:
+	VMOVUPS      (R8), Z22
 	VSUBPD       Z20, Z22, Z22
 	VMAXPD       Z22, Z12, Z22
 	VMOVAPS      Z17, Z23
@@ -7015,34 +7178,63 @@ loop12:
 	VPSLLQ       $0x34, Z23, Z22
 	VMULPD       Z22, Z24, Z22
 	VMULPD       Z21, Z22, Z22
-	VMOVUPS      Z22, (R10)(DI*8)
-	LEAQ         (R9)(DX*1), R9
-	CMPQ         R9, BX
-	JLT          loop12
-	LEAQ         8(DI), DI
-	CMPQ         DI, R8
-	JLE          loop8
+	VMOVUPS      Z22, (R10)
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (R10)(DX*8), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop18
+	LEAQ         8(SI), SI
+	CMPQ         SI, DI
+	JLE          loop11
 
-done7:
-	CMPQ         DI, SI
-	JGE          done13
-	SUBQ         DI, SI
-	MOVQ         $-1, R8
-	BZHIQ        SI, R8, SI
-	KMOVQ        SI, K1
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Z0
-	MOVQ         $+0, SI
-
-loop14:
-	LEAQ         (CX)(SI*8), R8
-	VMOVDQU64.Z  (R8)(DI*8), K1, Z1
-	VMAXPD       Z1, Z0, Z0
-	LEAQ         (SI)(DX*1), SI
+done10:
 	CMPQ         SI, BX
-	JLT          loop14
+	JGE          done19
+	SUBQ         SI, BX
+	MOVQ         $-1, DI
+	BZHIQ        BX, DI, BX
+	KMOVQ        BX, K1
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Z0
+	MOVQ         x_base+24(FP), BX
+	LEAQ         (BX)(SI*8), BX
+	MOVQ         $+0, DI
+	CMPQ         DI, CX
+	JGE          done20
+
+loop21:
+	MOVQ        DI, R8
+	ANDQ        $+63, R8
+	SHLQ        $0x05, R8
+	VMOVDQU64.Z (BX), K1, Z1
+	VMOVUPS     Z1, (AX)(R8*8)
+	VMAXPD      Z1, Z0, Z0
+	LEAQ        (BX)(DX*8), BX
+	LEAQ        1(DI), DI
+	CMPQ        DI, CX
+	JLT         loop21
+
+done20:
+	MOVQ x_base+24(FP), BX
+	LEAQ (BX)(SI*8), BX
+	MOVQ DX, DI
+	CMPQ CX, $+64
+	JGT  done22
+	MOVQ AX, BX
+	MOVQ $+32, DI
+
+done22:
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
-	MOVQ         $+0, SI
+	MOVQ         BX, AX
+	MOVQ         dst_base+0(FP), R8
+	LEAQ         (R8)(SI*8), R8
+	MOVQ         x_base+24(FP), R9
+	LEAQ         (R9)(SI*8), R9
+	LEAQ         256(R9), R9
+	MOVQ         $+0, R10
+	CMPQ         R10, CX
+	JGE          done23
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z3
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z4
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z5
@@ -7063,21 +7255,18 @@ loop14:
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Z20
 	VXORPS       X21, X21, X21
 
-loop15:
+loop24:
 	VMOVAPS Z21, Z22
-	MOVQ    DX, R8
-	SHLQ    $0x03, R8
-	LEAQ    (SI)(R8*1), R8
-	CMPQ    R8, BX
-	MOVQ    BX, R9
-	CMOVQLT R8, R9
+	MOVQ    CX, R11
+	SUBQ    R10, R11
+	MOVQ    $+8, R12
+	CMPQ    R11, $+8
+	CMOVQLT R11, R12
 
-loop16:
-	LEAQ         (AX)(SI*8), R8
-	LEAQ         (CX)(SI*8), R10
-	PREFETCHT0   (R8)(DI*8)
-	PREFETCHT0   64(R10)(DI*8)
-	VMOVDQU64.Z  (R10)(DI*8), K1, Z23
+loop25:
+	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)
+	VMOVDQU64.Z  (AX), K1, Z23
 	VSUBPD       Z0, Z23, Z23
 	VMAXPD       Z23, Z15, Z23
 	VMOVAPS      Z20, Z24
@@ -7101,19 +7290,26 @@ loop16:
 	VFMADD213PD  Z3, Z23, Z25
 	VPSLLQ       $0x34, Z24, Z23
 	VFMADD231PD  Z23, Z25, Z22
-	LEAQ         (SI)(DX*1), SI
-	CMPQ         SI, R9
-	JLT          loop16
+	LEAQ         (AX)(DI*8), AX
+	LEAQ         (R8)(DX*8), R8
+	LEAQ         (R9)(DX*8), R9
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+0
+	JNE          loop25
 	VSUBPD       Z2, Z22, Z2
 	VADDPD       Z2, Z1, Z22
 	VSUBPD       Z1, Z22, Z1
 	VSUBPD       Z2, Z1, Z2
 	VMOVAPS      Z22, Z1
-	CMPQ         SI, BX
-	JLT          loop15
+	LEAQ         8(R10), R10
+	CMPQ         R10, CX
+	JLT          loop24
+
+done23:
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z2
 	VDIVPD       Z1, Z2, Z1
-	MOVQ         $+0, SI
+	MOVQ         dst_base+0(FP), AX
+	LEAQ         (AX)(SI*8), AX
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z2
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z3
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z4
@@ -7133,10 +7329,8 @@ loop16:
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z18
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Z19
 
-loop17:
-	LEAQ         (AX)(SI*8), R8
-	LEAQ         (CX)(SI*8), R9
-	VMOVDQU64.Z  (R9)(DI*8), K1, Z20
+loop26:
+	VMOVDQU64.Z  (BX), K1, Z20
 	VSUBPD       Z0, Z20, Z20
 	VMAXPD       Z20, Z14, Z20
 	VMOVAPS      Z19, Z21
@@ -7161,12 +7355,14 @@ loop17:
 	VPSLLQ       $0x34, Z21, Z20
 	VMULPD       Z20, Z22, Z20
 	VMULPD       Z1, Z20, Z20
-	VMOVDQU64    Z20, K1, (R8)(DI*8)
-	LEAQ         (SI)(DX*1), SI
-	CMPQ         SI, BX
-	JLT          loop17
+	VMOVDQU64    Z20, K1, (AX)
+	LEAQ         (BX)(DI*8), BX
+	LEAQ         (AX)(DX*8), AX
+	LEAQ         -1(CX), CX
+	CMPQ         CX, $+0
+	JNE          loop26
 
-done13:
+done19:
 	VZEROUPPER
 	RET
 

@@ -4718,6 +4718,7 @@ done208:
 	MOVD  R1, R8
 	MOVD  R2, R9
 	ADD   R6<<2, R2, R6
+	ADD   $3072, R6, R6
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done240
@@ -4797,6 +4798,7 @@ done239:
 	MOVD  R1, R8
 	MOVD  R2, R9
 	ADD   R6<<2, R2, R6
+	ADD   $3072, R6, R6
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done242
@@ -4899,6 +4901,7 @@ done237:
 	MOVD  R1, R8
 	MOVD  R2, R9
 	ADD   R6<<2, R2, R6
+	ADD   $3072, R6, R6
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done244
@@ -5026,6 +5029,7 @@ done235:
 	MOVD  R1, R8
 	MOVD  R2, R9
 	ADD   R6<<2, R2, R6
+	ADD   $3072, R6, R6
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done250
@@ -5168,6 +5172,7 @@ done249:
 	MOVD  R1, R8
 	MOVD  R2, R9
 	ADD   R6<<2, R2, R6
+	ADD   $3072, R6, R6
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done252
@@ -5335,6 +5340,7 @@ done247:
 	MOVD  R1, R8
 	MOVD  R2, R9
 	ADD   R6<<2, R2, R6
+	ADD   $3072, R6, R6
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done254
@@ -7098,6 +7104,7 @@ done44:
 	MOVD  R1, R8
 	MOVD  R2, R9
 	ADD   R6<<3, R2, R6
+	ADD   $3072, R6, R6
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done56
@@ -7213,6 +7220,7 @@ done55:
 	MOVD  R1, R8
 	MOVD  R2, R9
 	ADD   R6<<3, R2, R6
+	ADD   $3072, R6, R6
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done58
@@ -7616,60 +7624,81 @@ done1:
 	RET
 
 // func SoftmaxColumnsF32NEON(dst, x []float32, rows, width, stride int)
-TEXT ·SoftmaxColumnsF32NEON(SB), NOSPLIT, $0-72
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
+TEXT ·SoftmaxColumnsF32NEON(SB), $4112-72
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  rows+48(FP), R1
 	MOVD  stride+64(FP), R2
-	MOVD  rows+48(FP), R3
-	MUL   R2, R3, R3
-	MOVD  width+56(FP), R4
-	MOVD  $0, R5
-	SUB   $16, R4, R6
-	CMP   R6, R5
+	MOVD  width+56(FP), R3
+	MOVD  $0, R4
+	SUB   $16, R3, R5
+	CMP   R5, R4
 	BGT   done1
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F0
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F1
-	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F2
-	MOVD  $table_78a45234b8<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F8
+	MOVD  $table_16e5acc3b6<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $table_f6bb1294da<>(SB), R6
+	FMOVQ (R6), F1
+	MOVD  $table_d7accf65d6<>(SB), R6
+	FMOVQ (R6), F2
+	MOVD  $table_78a45234b8<>(SB), R6
+	FMOVQ (R6), F3
+	MOVD  $table_b1e6985c0c<>(SB), R6
+	FMOVQ (R6), F4
+	MOVD  $table_b49c75a7cc<>(SB), R6
+	FMOVQ (R6), F5
+	MOVD  $table_3aceb31091<>(SB), R6
+	FMOVQ (R6), F6
+	MOVD  $table_40b4846c00<>(SB), R6
+	FMOVQ (R6), F7
+	MOVD  $table_f9067f660a<>(SB), R6
+	FMOVQ (R6), F8
 	VMOVI $0, V9.B16
-	MOVD  $table_61528b82bf<>(SB), R7
-	FMOVQ (R7), F10
+	MOVD  $table_61528b82bf<>(SB), R6
+	FMOVQ (R6), F10
 
 loop2:
 	VMOV  V10.B16, V11.B16
 	VMOV  V10.B16, V12.B16
 	VMOV  V10.B16, V13.B16
 	VMOV  V10.B16, V14.B16
+	MOVD  x_base+24(FP), R6
+	ADD   R4<<2, R6, R6
 	MOVD  $0, R7
+	CMP   R1, R7
+	BGE   done3
 
-loop3:
-	ADD   R7<<2, R1, R8
-	ADD   R5<<2, R8, R8
-	FMOVQ 0(R8), F15
+loop4:
+	AND   $63, R7, R8
+	LSL   $4, R8, R8
+	FMOVQ 0(R6), F15
+	ADD   R8<<2, R0, R8
+	FMOVQ F15, 0(R8)
 	WORD  $0x4e2ff56b // fmax v11.4s, v11.4s, v15.4s
-	FMOVQ 16(R8), F15
+	FMOVQ 16(R6), F15
+	FMOVQ F15, 16(R8)
 	WORD  $0x4e2ff58c // fmax v12.4s, v12.4s, v15.4s
-	FMOVQ 32(R8), F15
+	FMOVQ 32(R6), F15
+	FMOVQ F15, 32(R8)
 	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
-	FMOVQ 48(R8), F15
+	FMOVQ 48(R6), F15
+	FMOVQ F15, 48(R8)
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
-	ADD   R2, R7, R7
-	CMP   R3, R7
-	BLT   loop3
+	ADD   R2<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R1, R7
+	BLT   loop4
+
+done3:
+	MOVD  x_base+24(FP), R6
+	ADD   R4<<2, R6, R6
+	MOVD  R2, R7
+	CMP   $64, R1
+	BGT   done5
+	MOVD  R0, R6
+	MOVD  $16, R7
+
+done5:
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
 	VMOV  V9.B16, V17.B16
@@ -7678,27 +7707,30 @@ loop3:
 	VMOV  V9.B16, V20.B16
 	VMOV  V9.B16, V21.B16
 	VMOV  V9.B16, V22.B16
-	MOVD  $0, R7
+	MOVD  R6, R8
+	MOVD  dst_base+0(FP), R9
+	ADD   R4<<2, R9, R9
+	MOVD  x_base+24(FP), R10
+	ADD   R4<<2, R10, R10
+	ADD   $64, R10, R10
+	MOVD  $0, R11
+	CMP   R1, R11
+	BGE   done6
 
-loop4:
+loop7:
 	VMOV  V9.B16, V23.B16
 	VMOV  V9.B16, V24.B16
 	VMOV  V9.B16, V25.B16
 	VMOV  V9.B16, V26.B16
-	LSL   $3, R2, R8
-	ADD   R8, R7, R8
-	CMP   R3, R8
-	CSEL  LT, R8, R3, R8
+	SUB   R11, R1, R12
+	MOVD  $8, R13
+	CMP   $8, R12
+	CSEL  LT, R12, R13, R12
 
-loop5:
-	ADD   R7<<2, R0, R9
-	ADD   R7<<2, R1, R10
-	ADD   R5<<2, R9, R9
+loop8:
 	PRFM  (R9), PLDL1KEEP
-	ADD   R5<<2, R10, R9
-	ADD   $64, R9, R10
 	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R9), F27
+	FMOVQ 0(R8), F27
 	WORD  $0x4eabd77b // fsub v27.4s, v27.4s, v11.4s
 	WORD  $0x4e3bf47b // fmax v27.4s, v3.4s, v27.4s
 	VMOV  V4.B16, V28.B16
@@ -7717,7 +7749,7 @@ loop5:
 	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
 	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
 	WORD  $0x4e3ccf77 // fmla v23.4s, v27.4s, v28.4s
-	FMOVQ 16(R9), F27
+	FMOVQ 16(R8), F27
 	WORD  $0x4eacd77b // fsub v27.4s, v27.4s, v12.4s
 	WORD  $0x4e3bf47b // fmax v27.4s, v3.4s, v27.4s
 	VMOV  V4.B16, V28.B16
@@ -7736,7 +7768,7 @@ loop5:
 	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
 	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
 	WORD  $0x4e3ccf78 // fmla v24.4s, v27.4s, v28.4s
-	FMOVQ 32(R9), F27
+	FMOVQ 32(R8), F27
 	WORD  $0x4eadd77b // fsub v27.4s, v27.4s, v13.4s
 	WORD  $0x4e3bf47b // fmax v27.4s, v3.4s, v27.4s
 	VMOV  V4.B16, V28.B16
@@ -7755,7 +7787,7 @@ loop5:
 	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
 	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
 	WORD  $0x4e3ccf79 // fmla v25.4s, v27.4s, v28.4s
-	FMOVQ 48(R9), F27
+	FMOVQ 48(R8), F27
 	WORD  $0x4eaed77b // fsub v27.4s, v27.4s, v14.4s
 	WORD  $0x4e3bf47b // fmax v27.4s, v3.4s, v27.4s
 	VMOV  V4.B16, V28.B16
@@ -7774,9 +7806,12 @@ loop5:
 	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
 	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
 	WORD  $0x4e3ccf7a // fmla v26.4s, v27.4s, v28.4s
-	ADD   R2, R7, R7
-	CMP   R8, R7
-	BLT   loop5
+	ADD   R7<<2, R8, R8
+	ADD   R2<<2, R9, R9
+	ADD   R2<<2, R10, R10
+	SUB   $1, R12, R12
+	CMP   $0, R12
+	BNE   loop8
 	WORD  $0x4eb0d6f0 // fsub v16.4s, v23.4s, v16.4s
 	WORD  $0x4e30d5f7 // fadd v23.4s, v15.4s, v16.4s
 	WORD  $0x4eafd6ef // fsub v15.4s, v23.4s, v15.4s
@@ -7797,19 +7832,21 @@ loop5:
 	WORD  $0x4eb5d6f5 // fsub v21.4s, v23.4s, v21.4s
 	WORD  $0x4eb6d6b6 // fsub v22.4s, v21.4s, v22.4s
 	VMOV  V23.B16, V21.B16
-	CMP   R3, R7
-	BLT   loop4
+	ADD   $8, R11, R11
+	CMP   R1, R11
+	BLT   loop7
+
+done6:
 	WORD  $0x6e2ffc2f // fdiv v15.4s, v1.4s, v15.4s
 	WORD  $0x6e31fc30 // fdiv v16.4s, v1.4s, v17.4s
 	WORD  $0x6e33fc31 // fdiv v17.4s, v1.4s, v19.4s
 	WORD  $0x6e35fc32 // fdiv v18.4s, v1.4s, v21.4s
-	MOVD  $0, R7
+	MOVD  dst_base+0(FP), R8
+	ADD   R4<<2, R8, R8
+	MOVD  R1, R9
 
-loop6:
-	ADD   R7<<2, R0, R8
-	ADD   R7<<2, R1, R9
-	ADD   R5<<2, R9, R9
-	FMOVQ 0(R9), F19
+loop9:
+	FMOVQ 0(R6), F19
 	WORD  $0x4eabd673 // fsub v19.4s, v19.4s, v11.4s
 	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
 	VMOV  V4.B16, V20.B16
@@ -7829,9 +7866,8 @@ loop6:
 	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
 	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
 	WORD  $0x6e2fde73 // fmul v19.4s, v19.4s, v15.4s
-	ADD   R5<<2, R8, R8
 	FMOVQ F19, 0(R8)
-	FMOVQ 16(R9), F19
+	FMOVQ 16(R6), F19
 	WORD  $0x4eacd673 // fsub v19.4s, v19.4s, v12.4s
 	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
 	VMOV  V4.B16, V20.B16
@@ -7852,7 +7888,7 @@ loop6:
 	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
 	WORD  $0x6e30de73 // fmul v19.4s, v19.4s, v16.4s
 	FMOVQ F19, 16(R8)
-	FMOVQ 32(R9), F19
+	FMOVQ 32(R6), F19
 	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
 	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
 	VMOV  V4.B16, V20.B16
@@ -7873,7 +7909,7 @@ loop6:
 	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
 	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
 	FMOVQ F19, 32(R8)
-	FMOVQ 48(R9), F19
+	FMOVQ 48(R6), F19
 	WORD  $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
 	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
 	VMOV  V4.B16, V20.B16
@@ -7894,71 +7930,94 @@ loop6:
 	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
 	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
 	FMOVQ F19, 48(R8)
-	ADD   R2, R7, R7
-	CMP   R3, R7
-	BLT   loop6
-	ADD   $16, R5, R5
-	CMP   R6, R5
+	ADD   R7<<2, R6, R6
+	ADD   R2<<2, R8, R8
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop9
+	ADD   $16, R4, R4
+	CMP   R5, R4
 	BLE   loop2
 
 done1:
-	SUB   $4, R4, R6
-	CMP   R6, R5
-	BGT   done7
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F0
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F1
-	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F2
-	MOVD  $table_78a45234b8<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F8
+	SUB   $4, R3, R5
+	CMP   R5, R4
+	BGT   done10
+	MOVD  $table_16e5acc3b6<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $table_f6bb1294da<>(SB), R6
+	FMOVQ (R6), F1
+	MOVD  $table_d7accf65d6<>(SB), R6
+	FMOVQ (R6), F2
+	MOVD  $table_78a45234b8<>(SB), R6
+	FMOVQ (R6), F3
+	MOVD  $table_b1e6985c0c<>(SB), R6
+	FMOVQ (R6), F4
+	MOVD  $table_b49c75a7cc<>(SB), R6
+	FMOVQ (R6), F5
+	MOVD  $table_3aceb31091<>(SB), R6
+	FMOVQ (R6), F6
+	MOVD  $table_40b4846c00<>(SB), R6
+	FMOVQ (R6), F7
+	MOVD  $table_f9067f660a<>(SB), R6
+	FMOVQ (R6), F8
 	VMOVI $0, V9.B16
-	MOVD  $table_61528b82bf<>(SB), R7
-	FMOVQ (R7), F10
-
-loop8:
-	VMOV  V10.B16, V11.B16
-	MOVD  $0, R7
-
-loop9:
-	ADD   R7<<2, R1, R8
-	ADD   R5<<2, R8, R8
-	FMOVQ 0(R8), F12
-	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
-	ADD   R2, R7, R7
-	CMP   R3, R7
-	BLT   loop9
-	VMOV  V9.B16, V12.B16
-	VMOV  V9.B16, V13.B16
-	MOVD  $0, R7
-
-loop10:
-	VMOV  V9.B16, V14.B16
-	LSL   $3, R2, R8
-	ADD   R8, R7, R8
-	CMP   R3, R8
-	CSEL  LT, R8, R3, R8
+	MOVD  $table_61528b82bf<>(SB), R6
+	FMOVQ (R6), F10
 
 loop11:
-	ADD   R7<<2, R0, R9
-	ADD   R7<<2, R1, R10
-	ADD   R5<<2, R9, R9
+	VMOV  V10.B16, V11.B16
+	MOVD  x_base+24(FP), R6
+	ADD   R4<<2, R6, R6
+	MOVD  $0, R7
+	CMP   R1, R7
+	BGE   done12
+
+loop13:
+	AND   $63, R7, R8
+	LSL   $4, R8, R8
+	FMOVQ 0(R6), F12
+	ADD   R8<<2, R0, R8
+	FMOVQ F12, 0(R8)
+	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
+	ADD   R2<<2, R6, R6
+	ADD   $1, R7, R7
+	CMP   R1, R7
+	BLT   loop13
+
+done12:
+	MOVD  x_base+24(FP), R6
+	ADD   R4<<2, R6, R6
+	MOVD  R2, R7
+	CMP   $64, R1
+	BGT   done14
+	MOVD  R0, R6
+	MOVD  $16, R7
+
+done14:
+	VMOV  V9.B16, V12.B16
+	VMOV  V9.B16, V13.B16
+	MOVD  R6, R8
+	MOVD  dst_base+0(FP), R9
+	ADD   R4<<2, R9, R9
+	MOVD  x_base+24(FP), R10
+	ADD   R4<<2, R10, R10
+	ADD   $64, R10, R10
+	MOVD  $0, R11
+	CMP   R1, R11
+	BGE   done15
+
+loop16:
+	VMOV  V9.B16, V14.B16
+	SUB   R11, R1, R12
+	MOVD  $8, R13
+	CMP   $8, R12
+	CSEL  LT, R12, R13, R12
+
+loop17:
 	PRFM  (R9), PLDL1KEEP
-	ADD   R5<<2, R10, R9
-	ADD   $16, R9, R10
 	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R9), F15
+	FMOVQ 0(R8), F15
 	WORD  $0x4eabd5ef // fsub v15.4s, v15.4s, v11.4s
 	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
 	VMOV  V4.B16, V16.B16
@@ -7977,24 +8036,29 @@ loop11:
 	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
 	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
 	WORD  $0x4e30cdee // fmla v14.4s, v15.4s, v16.4s
-	ADD   R2, R7, R7
-	CMP   R8, R7
-	BLT   loop11
+	ADD   R7<<2, R8, R8
+	ADD   R2<<2, R9, R9
+	ADD   R2<<2, R10, R10
+	SUB   $1, R12, R12
+	CMP   $0, R12
+	BNE   loop17
 	WORD  $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
 	WORD  $0x4e2dd58e // fadd v14.4s, v12.4s, v13.4s
 	WORD  $0x4eacd5cc // fsub v12.4s, v14.4s, v12.4s
 	WORD  $0x4eadd58d // fsub v13.4s, v12.4s, v13.4s
 	VMOV  V14.B16, V12.B16
-	CMP   R3, R7
-	BLT   loop10
-	WORD  $0x6e2cfc2c // fdiv v12.4s, v1.4s, v12.4s
-	MOVD  $0, R7
+	ADD   $8, R11, R11
+	CMP   R1, R11
+	BLT   loop16
 
-loop12:
-	ADD   R7<<2, R0, R8
-	ADD   R7<<2, R1, R9
-	ADD   R5<<2, R9, R9
-	FMOVQ 0(R9), F13
+done15:
+	WORD  $0x6e2cfc2c // fdiv v12.4s, v1.4s, v12.4s
+	MOVD  dst_base+0(FP), R8
+	ADD   R4<<2, R8, R8
+	MOVD  R1, R9
+
+loop18:
+	FMOVQ 0(R6), F13
 	WORD  $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
 	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
 	VMOV  V4.B16, V14.B16
@@ -8014,103 +8078,125 @@ loop12:
 	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
 	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
 	WORD  $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
-	ADD   R5<<2, R8, R8
 	FMOVQ F13, 0(R8)
-	ADD   R2, R7, R7
-	CMP   R3, R7
-	BLT   loop12
-	ADD   $4, R5, R5
-	CMP   R6, R5
-	BLE   loop8
+	ADD   R7<<2, R6, R6
+	ADD   R2<<2, R8, R8
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop18
+	ADD   $4, R4, R4
+	CMP   R5, R4
+	BLE   loop11
 
-done7:
-	CMP   R4, R5
-	BGE   done13
-	SUB   R5, R4, R4
-	MOVD  $table_61528b82bf<>(SB), R6
-	FMOVQ (R6), F0
+done10:
+	CMP   R3, R4
+	BGE   done19
+	SUB   R4, R3, R3
+	MOVD  $table_61528b82bf<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  x_base+24(FP), R5
+	ADD   R4<<2, R5, R5
 	MOVD  $0, R6
+	CMP   R1, R6
+	BGE   done20
 	VMOVI $0, V1.B16
 
-loop14:
-	ADD   R6<<2, R1, R7
+loop21:
+	AND   $63, R6, R7
+	LSL   $4, R7, R7
 	VMOV  V1.B16, V2.B16
-	ADD   R5<<2, R7, R7
-	TST   $1, R4
-	BEQ   done15
-	AND   $-2, R4, R8
-	ADD   R8<<2, R7, R8
+	TST   $1, R3
+	BEQ   done22
+	AND   $-2, R3, R8
+	ADD   R8<<2, R5, R8
 	FMOVS 0(R8), F2
 
-done15:
-	TST   $2, R4
-	BEQ   done16
-	AND   $-4, R4, R8
-	ADD   R8<<2, R7, R7
-	FMOVD 0(R7), F3
+done22:
+	TST   $2, R3
+	BEQ   done23
+	AND   $-4, R3, R8
+	ADD   R8<<2, R5, R8
+	FMOVD 0(R8), F3
 	WORD  $0x6e024022 // ext v2.16b, v1.16b, v2.16b, #8
 	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
 
-done16:
+done23:
+	ADD   R7<<2, R0, R7
+	FMOVQ F2, 0(R7)
 	WORD  $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
-	ADD   R2, R6, R6
-	CMP   R3, R6
-	BLT   loop14
+	ADD   R2<<2, R5, R5
+	ADD   $1, R6, R6
+	CMP   R1, R6
+	BLT   loop21
+
+done20:
+	MOVD  x_base+24(FP), R5
+	ADD   R4<<2, R5, R5
+	MOVD  R2, R6
+	CMP   $64, R1
+	BGT   done24
+	MOVD  R0, R5
+	MOVD  $16, R6
+
+done24:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD  $0, R6
+	MOVD  R5, R0
+	MOVD  dst_base+0(FP), R7
+	ADD   R4<<2, R7, R7
+	MOVD  x_base+24(FP), R8
+	ADD   R4<<2, R8, R8
+	ADD   $64, R8, R8
+	MOVD  $0, R9
+	CMP   R1, R9
+	BGE   done25
 	VMOVI $0, V3.B16
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_78a45234b8<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F8
-	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F10
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F11
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F12
+	MOVD  $table_16e5acc3b6<>(SB), R10
+	FMOVQ (R10), F4
+	MOVD  $table_f6bb1294da<>(SB), R10
+	FMOVQ (R10), F5
+	MOVD  $table_d7accf65d6<>(SB), R10
+	FMOVQ (R10), F6
+	MOVD  $table_78a45234b8<>(SB), R10
+	FMOVQ (R10), F7
+	MOVD  $table_b1e6985c0c<>(SB), R10
+	FMOVQ (R10), F8
+	MOVD  $table_b49c75a7cc<>(SB), R10
+	FMOVQ (R10), F9
+	MOVD  $table_3aceb31091<>(SB), R10
+	FMOVQ (R10), F10
+	MOVD  $table_40b4846c00<>(SB), R10
+	FMOVQ (R10), F11
+	MOVD  $table_f9067f660a<>(SB), R10
+	FMOVQ (R10), F12
 
-loop17:
+loop26:
 	VMOV  V3.B16, V13.B16
-	LSL   $3, R2, R7
-	ADD   R7, R6, R7
-	CMP   R3, R7
-	CSEL  LT, R7, R3, R7
+	SUB   R9, R1, R10
+	MOVD  $8, R11
+	CMP   $8, R10
+	CSEL  LT, R10, R11, R10
 
-loop18:
-	ADD   R6<<2, R0, R8
-	ADD   R6<<2, R1, R9
-	ADD   R5<<2, R8, R8
+loop27:
+	PRFM  (R7), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
-	ADD   R5<<2, R9, R8
-	ADD   $16, R8, R9
-	PRFM  (R9), PLDL1KEEP
 	VMOV  V3.B16, V14.B16
-	TST   $1, R4
-	BEQ   done19
-	AND   $-2, R4, R9
-	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F14
+	TST   $1, R3
+	BEQ   done28
+	AND   $-2, R3, R11
+	ADD   R11<<2, R0, R11
+	FMOVS 0(R11), F14
 
-done19:
-	TST   $2, R4
-	BEQ   done20
-	AND   $-4, R4, R9
-	ADD   R9<<2, R8, R8
-	FMOVD 0(R8), F15
+done28:
+	TST   $2, R3
+	BEQ   done29
+	AND   $-4, R3, R11
+	ADD   R11<<2, R0, R11
+	FMOVD 0(R11), F15
 	WORD  $0x6e0e406e // ext v14.16b, v3.16b, v14.16b, #8
 	WORD  $0x4eae1dee // orr v14.16b, v15.16b, v14.16b
 
-done20:
+done29:
 	WORD  $0x4ea0d5ce // fsub v14.4s, v14.4s, v0.4s
 	WORD  $0x4e2ef4ee // fmax v14.4s, v7.4s, v14.4s
 	VMOV  V8.B16, V15.B16
@@ -8129,61 +8215,65 @@ done20:
 	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
 	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
 	WORD  $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
-	ADD   R2, R6, R6
-	CMP   R7, R6
-	BLT   loop18
+	ADD   R6<<2, R0, R0
+	ADD   R2<<2, R7, R7
+	ADD   R2<<2, R8, R8
+	SUB   $1, R10, R10
+	CMP   $0, R10
+	BNE   loop27
 	WORD  $0x4ea2d5a2 // fsub v2.4s, v13.4s, v2.4s
 	WORD  $0x4e22d42d // fadd v13.4s, v1.4s, v2.4s
 	WORD  $0x4ea1d5a1 // fsub v1.4s, v13.4s, v1.4s
 	WORD  $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
 	VMOV  V13.B16, V1.B16
-	CMP   R3, R6
-	BLT   loop17
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F2
+	ADD   $8, R9, R9
+	CMP   R1, R9
+	BLT   loop26
+
+done25:
+	MOVD  $table_f6bb1294da<>(SB), R0
+	FMOVQ (R0), F2
 	WORD  $0x6e21fc41 // fdiv v1.4s, v2.4s, v1.4s
-	MOVD  $0, R6
+	MOVD  dst_base+0(FP), R0
+	ADD   R4<<2, R0, R0
 	VMOVI $0, V2.B16
-	MOVD  $table_16e5acc3b6<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_f6bb1294da<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_d7accf65d6<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_78a45234b8<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_b1e6985c0c<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_b49c75a7cc<>(SB), R7
-	FMOVQ (R7), F8
-	MOVD  $table_3aceb31091<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_40b4846c00<>(SB), R7
-	FMOVQ (R7), F10
-	MOVD  $table_f9067f660a<>(SB), R7
-	FMOVQ (R7), F11
+	MOVD  $table_16e5acc3b6<>(SB), R4
+	FMOVQ (R4), F3
+	MOVD  $table_f6bb1294da<>(SB), R4
+	FMOVQ (R4), F4
+	MOVD  $table_d7accf65d6<>(SB), R4
+	FMOVQ (R4), F5
+	MOVD  $table_78a45234b8<>(SB), R4
+	FMOVQ (R4), F6
+	MOVD  $table_b1e6985c0c<>(SB), R4
+	FMOVQ (R4), F7
+	MOVD  $table_b49c75a7cc<>(SB), R4
+	FMOVQ (R4), F8
+	MOVD  $table_3aceb31091<>(SB), R4
+	FMOVQ (R4), F9
+	MOVD  $table_40b4846c00<>(SB), R4
+	FMOVQ (R4), F10
+	MOVD  $table_f9067f660a<>(SB), R4
+	FMOVQ (R4), F11
 
-loop21:
-	ADD   R6<<2, R0, R7
-	ADD   R6<<2, R1, R8
+loop30:
 	VMOV  V2.B16, V12.B16
-	ADD   R5<<2, R8, R8
-	TST   $1, R4
-	BEQ   done22
-	AND   $-2, R4, R9
-	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F12
+	TST   $1, R3
+	BEQ   done31
+	AND   $-2, R3, R4
+	ADD   R4<<2, R5, R4
+	FMOVS 0(R4), F12
 
-done22:
-	TST   $2, R4
-	BEQ   done23
-	AND   $-4, R4, R9
-	ADD   R9<<2, R8, R8
-	FMOVD 0(R8), F13
+done31:
+	TST   $2, R3
+	BEQ   done32
+	AND   $-4, R3, R4
+	ADD   R4<<2, R5, R4
+	FMOVD 0(R4), F13
 	WORD  $0x6e0c404c // ext v12.16b, v2.16b, v12.16b, #8
 	WORD  $0x4eac1dac // orr v12.16b, v13.16b, v12.16b
 
-done23:
+done32:
 	WORD  $0x4ea0d58c // fsub v12.4s, v12.4s, v0.4s
 	WORD  $0x4e2cf4cc // fmax v12.4s, v6.4s, v12.4s
 	VMOV  V7.B16, V13.B16
@@ -8203,85 +8293,108 @@ done23:
 	WORD  $0x4f3755ad // shl v13.4s, v13.4s, #23
 	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
 	WORD  $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
-	ADD   R5<<2, R7, R7
-	TST   $2, R4
-	BEQ   done24
-	FMOVD F12, 0(R7)
+	MOVD  R0, R4
+	TST   $2, R3
+	BEQ   done33
+	FMOVD F12, 0(R4)
 	WORD  $0x6e02418c // ext v12.16b, v12.16b, v2.16b, #8
-	ADD   $8, R7, R7
+	ADD   $8, R4, R4
 
-done24:
-	TST   $1, R4
-	BEQ   done25
-	FMOVS F12, 0(R7)
+done33:
+	TST   $1, R3
+	BEQ   done34
+	FMOVS F12, 0(R4)
 
-done25:
-	ADD   R2, R6, R6
-	CMP   R3, R6
-	BLT   loop21
+done34:
+	ADD   R6<<2, R5, R5
+	ADD   R2<<2, R0, R0
+	SUB   $1, R1, R1
+	CMP   $0, R1
+	BNE   loop30
 
-done13:
+done19:
 	RET
 
 // func SoftmaxColumnsF64NEON(dst, x []float64, rows, width, stride int)
-TEXT ·SoftmaxColumnsF64NEON(SB), NOSPLIT, $0-72
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
+TEXT ·SoftmaxColumnsF64NEON(SB), $4112-72
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  rows+48(FP), R1
 	MOVD  stride+64(FP), R2
-	MOVD  rows+48(FP), R3
-	MUL   R2, R3, R3
-	MOVD  width+56(FP), R4
-	MOVD  $0, R5
-	SUB   $8, R4, R6
-	CMP   R6, R5
+	MOVD  width+56(FP), R3
+	MOVD  $0, R4
+	SUB   $8, R3, R5
+	CMP   R5, R4
 	BGT   done1
-	MOVD  $table_5f07eef034<>(SB), R7
-	FMOVQ (R7), F0
-	MOVD  $table_606e516698<>(SB), R7
-	FMOVQ (R7), F1
-	MOVD  $table_dd5d6a4a57<>(SB), R7
-	FMOVQ (R7), F2
-	MOVD  $table_d53d34b446<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_93b64f62c9<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_09b9d7df5b<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_8a131a88fd<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_20b49f749c<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_c77e522403<>(SB), R7
-	FMOVQ (R7), F8
-	MOVD  $table_605b44ff3a<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_49dd4d9516<>(SB), R7
-	FMOVQ (R7), F10
-	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F11
+	MOVD  $table_5f07eef034<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $table_606e516698<>(SB), R6
+	FMOVQ (R6), F1
+	MOVD  $table_dd5d6a4a57<>(SB), R6
+	FMOVQ (R6), F2
+	MOVD  $table_d53d34b446<>(SB), R6
+	FMOVQ (R6), F3
+	MOVD  $table_93b64f62c9<>(SB), R6
+	FMOVQ (R6), F4
+	MOVD  $table_09b9d7df5b<>(SB), R6
+	FMOVQ (R6), F5
+	MOVD  $table_8a131a88fd<>(SB), R6
+	FMOVQ (R6), F6
+	MOVD  $table_20b49f749c<>(SB), R6
+	FMOVQ (R6), F7
+	MOVD  $table_c77e522403<>(SB), R6
+	FMOVQ (R6), F8
+	MOVD  $table_605b44ff3a<>(SB), R6
+	FMOVQ (R6), F9
+	MOVD  $table_49dd4d9516<>(SB), R6
+	FMOVQ (R6), F10
+	MOVD  $table_bf7a66c780<>(SB), R6
+	FMOVQ (R6), F11
 
 loop2:
-	MOVD  $table_735c9c1d84<>(SB), R7
-	FMOVQ (R7), F12
+	MOVD  $table_735c9c1d84<>(SB), R6
+	FMOVQ (R6), F12
 	VMOV  V12.B16, V13.B16
 	VMOV  V12.B16, V14.B16
 	VMOV  V12.B16, V15.B16
+	MOVD  x_base+24(FP), R6
+	ADD   R4<<3, R6, R6
 	MOVD  $0, R7
+	CMP   R1, R7
+	BGE   done3
 
-loop3:
-	ADD   R7<<3, R1, R8
-	ADD   R5<<3, R8, R8
-	FMOVQ 0(R8), F16
+loop4:
+	AND   $63, R7, R8
+	LSL   $3, R8, R8
+	FMOVQ 0(R6), F16
+	ADD   R8<<3, R0, R8
+	FMOVQ F16, 0(R8)
 	WORD  $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
-	FMOVQ 16(R8), F16
+	FMOVQ 16(R6), F16
+	FMOVQ F16, 16(R8)
 	WORD  $0x4e70f5ad // fmax v13.2d, v13.2d, v16.2d
-	FMOVQ 32(R8), F16
+	FMOVQ 32(R6), F16
+	FMOVQ F16, 32(R8)
 	WORD  $0x4e70f5ce // fmax v14.2d, v14.2d, v16.2d
-	FMOVQ 48(R8), F16
+	FMOVQ 48(R6), F16
+	FMOVQ F16, 48(R8)
 	WORD  $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
-	ADD   R2, R7, R7
-	CMP   R3, R7
-	BLT   loop3
+	ADD   R2<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R1, R7
+	BLT   loop4
+
+done3:
+	MOVD  x_base+24(FP), R6
+	ADD   R4<<3, R6, R6
+	MOVD  R2, R7
+	CMP   $64, R1
+	BGT   done5
+	MOVD  R0, R6
+	MOVD  $8, R7
+
+done5:
 	VMOVI $0, V16.B16
 	VMOVI $0, V17.B16
 	VMOVI $0, V18.B16
@@ -8290,47 +8403,50 @@ loop3:
 	VMOVI $0, V21.B16
 	VMOVI $0, V22.B16
 	VMOVI $0, V23.B16
-	MOVD  $0, R7
+	MOVD  R6, R8
+	MOVD  dst_base+0(FP), R9
+	ADD   R4<<3, R9, R9
+	MOVD  x_base+24(FP), R10
+	ADD   R4<<3, R10, R10
+	ADD   $64, R10, R10
+	MOVD  $0, R11
+	CMP   R1, R11
+	BGE   done6
 
-loop4:
+loop7:
 	VMOVI $0, V24.B16
 	VMOV  V24.B16, V25.B16
 	VMOV  V24.B16, V26.B16
 	VMOV  V24.B16, V27.B16
-	LSL   $3, R2, R8
-	ADD   R8, R7, R8
-	CMP   R3, R8
-	CSEL  LT, R8, R3, R8
+	SUB   R11, R1, R12
+	MOVD  $8, R13
+	CMP   $8, R12
+	CSEL  LT, R12, R13, R12
 
-loop5:
-	ADD   R7<<3, R0, R9
-	ADD   R7<<3, R1, R10
-	ADD   R5<<3, R9, R9
+loop8:
 	PRFM  (R9), PLDL1KEEP
-	ADD   R5<<3, R10, R9
-	ADD   $64, R9, R10
 	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R9), F28
+	FMOVQ 0(R8), F28
 	WORD  $0x4eecd79c // fsub v28.2d, v28.2d, v12.2d
-	MOVD  $table_38959d8e5f<>(SB), R10
-	FMOVQ (R10), F29
+	MOVD  $table_38959d8e5f<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
-	MOVD  $table_82be11deef<>(SB), R10
-	FMOVQ (R10), F29
-	MOVD  $table_32add2f61b<>(SB), R10
-	FMOVQ (R10), F30
+	MOVD  $table_82be11deef<>(SB), R13
+	FMOVQ (R13), F29
+	MOVD  $table_32add2f61b<>(SB), R13
+	FMOVQ (R13), F30
 	VMOV  V29.B16, V31.B16
 	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
 	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
 	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	MOVD  $table_c7642b7c3c<>(SB), R10
-	FMOVQ (R10), F30
+	MOVD  $table_c7642b7c3c<>(SB), R13
+	FMOVQ (R13), F30
 	WORD  $0x4efecfbc // fmls v28.2d, v29.2d, v30.2d
-	MOVD  $table_6aab3597ef<>(SB), R10
-	FMOVQ (R10), F29
+	MOVD  $table_6aab3597ef<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7ccc7d // fmla v29.2d, v3.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R10
-	FMOVQ (R10), F30
+	MOVD  $table_c2035e79d2<>(SB), R13
+	FMOVQ (R13), F30
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
 	VMOV  V11.B16, V29.B16
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
@@ -8356,27 +8472,27 @@ loop5:
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
 	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
 	WORD  $0x4e7ccfb8 // fmla v24.2d, v29.2d, v28.2d
-	FMOVQ 16(R9), F28
+	FMOVQ 16(R8), F28
 	WORD  $0x4eedd79c // fsub v28.2d, v28.2d, v13.2d
-	MOVD  $table_38959d8e5f<>(SB), R10
-	FMOVQ (R10), F29
+	MOVD  $table_38959d8e5f<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
-	MOVD  $table_82be11deef<>(SB), R10
-	FMOVQ (R10), F29
-	MOVD  $table_32add2f61b<>(SB), R10
-	FMOVQ (R10), F30
+	MOVD  $table_82be11deef<>(SB), R13
+	FMOVQ (R13), F29
+	MOVD  $table_32add2f61b<>(SB), R13
+	FMOVQ (R13), F30
 	VMOV  V29.B16, V31.B16
 	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
 	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
 	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	MOVD  $table_c7642b7c3c<>(SB), R10
-	FMOVQ (R10), F30
+	MOVD  $table_c7642b7c3c<>(SB), R13
+	FMOVQ (R13), F30
 	WORD  $0x4efecfbc // fmls v28.2d, v29.2d, v30.2d
-	MOVD  $table_6aab3597ef<>(SB), R10
-	FMOVQ (R10), F29
+	MOVD  $table_6aab3597ef<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7ccc7d // fmla v29.2d, v3.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R10
-	FMOVQ (R10), F30
+	MOVD  $table_c2035e79d2<>(SB), R13
+	FMOVQ (R13), F30
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
 	VMOV  V11.B16, V29.B16
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
@@ -8402,27 +8518,27 @@ loop5:
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
 	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
 	WORD  $0x4e7ccfb9 // fmla v25.2d, v29.2d, v28.2d
-	FMOVQ 32(R9), F28
+	FMOVQ 32(R8), F28
 	WORD  $0x4eeed79c // fsub v28.2d, v28.2d, v14.2d
-	MOVD  $table_38959d8e5f<>(SB), R10
-	FMOVQ (R10), F29
+	MOVD  $table_38959d8e5f<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
-	MOVD  $table_82be11deef<>(SB), R10
-	FMOVQ (R10), F29
-	MOVD  $table_32add2f61b<>(SB), R10
-	FMOVQ (R10), F30
+	MOVD  $table_82be11deef<>(SB), R13
+	FMOVQ (R13), F29
+	MOVD  $table_32add2f61b<>(SB), R13
+	FMOVQ (R13), F30
 	VMOV  V29.B16, V31.B16
 	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
 	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
 	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	MOVD  $table_c7642b7c3c<>(SB), R10
-	FMOVQ (R10), F30
+	MOVD  $table_c7642b7c3c<>(SB), R13
+	FMOVQ (R13), F30
 	WORD  $0x4efecfbc // fmls v28.2d, v29.2d, v30.2d
-	MOVD  $table_6aab3597ef<>(SB), R10
-	FMOVQ (R10), F29
+	MOVD  $table_6aab3597ef<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7ccc7d // fmla v29.2d, v3.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R10
-	FMOVQ (R10), F30
+	MOVD  $table_c2035e79d2<>(SB), R13
+	FMOVQ (R13), F30
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
 	VMOV  V11.B16, V29.B16
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
@@ -8448,27 +8564,27 @@ loop5:
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
 	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
 	WORD  $0x4e7ccfba // fmla v26.2d, v29.2d, v28.2d
-	FMOVQ 48(R9), F28
+	FMOVQ 48(R8), F28
 	WORD  $0x4eefd79c // fsub v28.2d, v28.2d, v15.2d
-	MOVD  $table_38959d8e5f<>(SB), R9
-	FMOVQ (R9), F29
+	MOVD  $table_38959d8e5f<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
-	MOVD  $table_82be11deef<>(SB), R9
-	FMOVQ (R9), F29
-	MOVD  $table_32add2f61b<>(SB), R9
-	FMOVQ (R9), F30
+	MOVD  $table_82be11deef<>(SB), R13
+	FMOVQ (R13), F29
+	MOVD  $table_32add2f61b<>(SB), R13
+	FMOVQ (R13), F30
 	VMOV  V29.B16, V31.B16
 	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
 	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
 	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	MOVD  $table_c7642b7c3c<>(SB), R9
-	FMOVQ (R9), F30
+	MOVD  $table_c7642b7c3c<>(SB), R13
+	FMOVQ (R13), F30
 	WORD  $0x4efecfbc // fmls v28.2d, v29.2d, v30.2d
-	MOVD  $table_6aab3597ef<>(SB), R9
-	FMOVQ (R9), F29
+	MOVD  $table_6aab3597ef<>(SB), R13
+	FMOVQ (R13), F29
 	WORD  $0x4e7ccc7d // fmla v29.2d, v3.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R9
-	FMOVQ (R9), F30
+	MOVD  $table_c2035e79d2<>(SB), R13
+	FMOVQ (R13), F30
 	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
 	VMOV  V11.B16, V29.B16
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
@@ -8494,9 +8610,12 @@ loop5:
 	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
 	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
 	WORD  $0x4e7ccfbb // fmla v27.2d, v29.2d, v28.2d
-	ADD   R2, R7, R7
-	CMP   R8, R7
-	BLT   loop5
+	ADD   R7<<3, R8, R8
+	ADD   R2<<3, R9, R9
+	ADD   R2<<3, R10, R10
+	SUB   $1, R12, R12
+	CMP   $0, R12
+	BNE   loop8
 	WORD  $0x4ef1d711 // fsub v17.2d, v24.2d, v17.2d
 	WORD  $0x4e71d618 // fadd v24.2d, v16.2d, v17.2d
 	WORD  $0x4ef0d710 // fsub v16.2d, v24.2d, v16.2d
@@ -8517,19 +8636,21 @@ loop5:
 	WORD  $0x4ef6d716 // fsub v22.2d, v24.2d, v22.2d
 	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
 	VMOV  V24.B16, V22.B16
-	CMP   R3, R7
-	BLT   loop4
+	ADD   $8, R11, R11
+	CMP   R1, R11
+	BLT   loop7
+
+done6:
 	WORD  $0x6e70fc10 // fdiv v16.2d, v0.2d, v16.2d
 	WORD  $0x6e72fc11 // fdiv v17.2d, v0.2d, v18.2d
 	WORD  $0x6e74fc12 // fdiv v18.2d, v0.2d, v20.2d
 	WORD  $0x6e76fc13 // fdiv v19.2d, v0.2d, v22.2d
-	MOVD  $0, R7
+	MOVD  dst_base+0(FP), R8
+	ADD   R4<<3, R8, R8
+	MOVD  R1, R9
 
-loop6:
-	ADD   R7<<3, R0, R8
-	ADD   R7<<3, R1, R9
-	ADD   R5<<3, R9, R9
-	FMOVQ 0(R9), F20
+loop9:
+	FMOVQ 0(R6), F20
 	WORD  $0x4eecd694 // fsub v20.2d, v20.2d, v12.2d
 	MOVD  $table_38959d8e5f<>(SB), R10
 	FMOVQ (R10), F21
@@ -8576,9 +8697,8 @@ loop6:
 	WORD  $0x4f7456f4 // shl v20.2d, v23.2d, #52
 	WORD  $0x6e74deb4 // fmul v20.2d, v21.2d, v20.2d
 	WORD  $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
-	ADD   R5<<3, R8, R8
 	FMOVQ F20, 0(R8)
-	FMOVQ 16(R9), F20
+	FMOVQ 16(R6), F20
 	WORD  $0x4eedd694 // fsub v20.2d, v20.2d, v13.2d
 	MOVD  $table_38959d8e5f<>(SB), R10
 	FMOVQ (R10), F21
@@ -8626,7 +8746,7 @@ loop6:
 	WORD  $0x6e74deb4 // fmul v20.2d, v21.2d, v20.2d
 	WORD  $0x6e71de94 // fmul v20.2d, v20.2d, v17.2d
 	FMOVQ F20, 16(R8)
-	FMOVQ 32(R9), F20
+	FMOVQ 32(R6), F20
 	WORD  $0x4eeed694 // fsub v20.2d, v20.2d, v14.2d
 	MOVD  $table_38959d8e5f<>(SB), R10
 	FMOVQ (R10), F21
@@ -8674,27 +8794,27 @@ loop6:
 	WORD  $0x6e74deb4 // fmul v20.2d, v21.2d, v20.2d
 	WORD  $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
 	FMOVQ F20, 32(R8)
-	FMOVQ 48(R9), F20
+	FMOVQ 48(R6), F20
 	WORD  $0x4eefd694 // fsub v20.2d, v20.2d, v15.2d
-	MOVD  $table_38959d8e5f<>(SB), R9
-	FMOVQ (R9), F21
+	MOVD  $table_38959d8e5f<>(SB), R10
+	FMOVQ (R10), F21
 	WORD  $0x4e74f6b4 // fmax v20.2d, v21.2d, v20.2d
-	MOVD  $table_82be11deef<>(SB), R9
-	FMOVQ (R9), F21
-	MOVD  $table_32add2f61b<>(SB), R9
-	FMOVQ (R9), F22
+	MOVD  $table_82be11deef<>(SB), R10
+	FMOVQ (R10), F21
+	MOVD  $table_32add2f61b<>(SB), R10
+	FMOVQ (R10), F22
 	VMOV  V21.B16, V23.B16
 	WORD  $0x4e76ce97 // fmla v23.2d, v20.2d, v22.2d
 	WORD  $0x4ef5d6f5 // fsub v21.2d, v23.2d, v21.2d
 	WORD  $0x4ee2ceb4 // fmls v20.2d, v21.2d, v2.2d
-	MOVD  $table_c7642b7c3c<>(SB), R9
-	FMOVQ (R9), F22
+	MOVD  $table_c7642b7c3c<>(SB), R10
+	FMOVQ (R10), F22
 	WORD  $0x4ef6ceb4 // fmls v20.2d, v21.2d, v22.2d
-	MOVD  $table_6aab3597ef<>(SB), R9
-	FMOVQ (R9), F21
+	MOVD  $table_6aab3597ef<>(SB), R10
+	FMOVQ (R10), F21
 	WORD  $0x4e74cc75 // fmla v21.2d, v3.2d, v20.2d
-	MOVD  $table_c2035e79d2<>(SB), R9
-	FMOVQ (R9), F22
+	MOVD  $table_c2035e79d2<>(SB), R10
+	FMOVQ (R10), F22
 	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
 	VMOV  V11.B16, V21.B16
 	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
@@ -8722,89 +8842,112 @@ loop6:
 	WORD  $0x6e74deb4 // fmul v20.2d, v21.2d, v20.2d
 	WORD  $0x6e73de94 // fmul v20.2d, v20.2d, v19.2d
 	FMOVQ F20, 48(R8)
-	ADD   R2, R7, R7
-	CMP   R3, R7
-	BLT   loop6
-	ADD   $8, R5, R5
-	CMP   R6, R5
+	ADD   R7<<3, R6, R6
+	ADD   R2<<3, R8, R8
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop9
+	ADD   $8, R4, R4
+	CMP   R5, R4
 	BLE   loop2
 
 done1:
-	SUB   $2, R4, R6
-	CMP   R6, R5
-	BGT   done7
-	MOVD  $table_5f07eef034<>(SB), R7
-	FMOVQ (R7), F0
-	MOVD  $table_606e516698<>(SB), R7
-	FMOVQ (R7), F1
-	MOVD  $table_dd5d6a4a57<>(SB), R7
-	FMOVQ (R7), F2
-	MOVD  $table_d53d34b446<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_93b64f62c9<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_09b9d7df5b<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_8a131a88fd<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_20b49f749c<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_c77e522403<>(SB), R7
-	FMOVQ (R7), F8
-	MOVD  $table_605b44ff3a<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_49dd4d9516<>(SB), R7
-	FMOVQ (R7), F10
-	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F11
-	MOVD  $table_38959d8e5f<>(SB), R7
-	FMOVQ (R7), F12
-	MOVD  $table_c7642b7c3c<>(SB), R7
-	FMOVQ (R7), F13
-	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F14
-	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F15
-	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F16
-	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F17
+	SUB   $2, R3, R5
+	CMP   R5, R4
+	BGT   done10
+	MOVD  $table_5f07eef034<>(SB), R6
+	FMOVQ (R6), F0
+	MOVD  $table_606e516698<>(SB), R6
+	FMOVQ (R6), F1
+	MOVD  $table_dd5d6a4a57<>(SB), R6
+	FMOVQ (R6), F2
+	MOVD  $table_d53d34b446<>(SB), R6
+	FMOVQ (R6), F3
+	MOVD  $table_93b64f62c9<>(SB), R6
+	FMOVQ (R6), F4
+	MOVD  $table_09b9d7df5b<>(SB), R6
+	FMOVQ (R6), F5
+	MOVD  $table_8a131a88fd<>(SB), R6
+	FMOVQ (R6), F6
+	MOVD  $table_20b49f749c<>(SB), R6
+	FMOVQ (R6), F7
+	MOVD  $table_c77e522403<>(SB), R6
+	FMOVQ (R6), F8
+	MOVD  $table_605b44ff3a<>(SB), R6
+	FMOVQ (R6), F9
+	MOVD  $table_49dd4d9516<>(SB), R6
+	FMOVQ (R6), F10
+	MOVD  $table_bf7a66c780<>(SB), R6
+	FMOVQ (R6), F11
+	MOVD  $table_38959d8e5f<>(SB), R6
+	FMOVQ (R6), F12
+	MOVD  $table_c7642b7c3c<>(SB), R6
+	FMOVQ (R6), F13
+	MOVD  $table_6aab3597ef<>(SB), R6
+	FMOVQ (R6), F14
+	MOVD  $table_c2035e79d2<>(SB), R6
+	FMOVQ (R6), F15
+	MOVD  $table_32add2f61b<>(SB), R6
+	FMOVQ (R6), F16
+	MOVD  $table_82be11deef<>(SB), R6
+	FMOVQ (R6), F17
 	VMOVI $0, V18.B16
-	MOVD  $table_735c9c1d84<>(SB), R7
-	FMOVQ (R7), F19
-
-loop8:
-	VMOV  V19.B16, V20.B16
-	MOVD  $0, R7
-
-loop9:
-	ADD   R7<<3, R1, R8
-	ADD   R5<<3, R8, R8
-	FMOVQ 0(R8), F21
-	WORD  $0x4e75f694 // fmax v20.2d, v20.2d, v21.2d
-	ADD   R2, R7, R7
-	CMP   R3, R7
-	BLT   loop9
-	VMOV  V18.B16, V21.B16
-	VMOV  V18.B16, V22.B16
-	MOVD  $0, R7
-
-loop10:
-	VMOV  V18.B16, V23.B16
-	LSL   $3, R2, R8
-	ADD   R8, R7, R8
-	CMP   R3, R8
-	CSEL  LT, R8, R3, R8
+	MOVD  $table_735c9c1d84<>(SB), R6
+	FMOVQ (R6), F19
 
 loop11:
-	ADD   R7<<3, R0, R9
-	ADD   R7<<3, R1, R10
-	ADD   R5<<3, R9, R9
+	VMOV  V19.B16, V20.B16
+	MOVD  x_base+24(FP), R6
+	ADD   R4<<3, R6, R6
+	MOVD  $0, R7
+	CMP   R1, R7
+	BGE   done12
+
+loop13:
+	AND   $63, R7, R8
+	LSL   $3, R8, R8
+	FMOVQ 0(R6), F21
+	ADD   R8<<3, R0, R8
+	FMOVQ F21, 0(R8)
+	WORD  $0x4e75f694 // fmax v20.2d, v20.2d, v21.2d
+	ADD   R2<<3, R6, R6
+	ADD   $1, R7, R7
+	CMP   R1, R7
+	BLT   loop13
+
+done12:
+	MOVD  x_base+24(FP), R6
+	ADD   R4<<3, R6, R6
+	MOVD  R2, R7
+	CMP   $64, R1
+	BGT   done14
+	MOVD  R0, R6
+	MOVD  $8, R7
+
+done14:
+	VMOV  V18.B16, V21.B16
+	VMOV  V18.B16, V22.B16
+	MOVD  R6, R8
+	MOVD  dst_base+0(FP), R9
+	ADD   R4<<3, R9, R9
+	MOVD  x_base+24(FP), R10
+	ADD   R4<<3, R10, R10
+	ADD   $64, R10, R10
+	MOVD  $0, R11
+	CMP   R1, R11
+	BGE   done15
+
+loop16:
+	VMOV  V18.B16, V23.B16
+	SUB   R11, R1, R12
+	MOVD  $8, R13
+	CMP   $8, R12
+	CSEL  LT, R12, R13, R12
+
+loop17:
 	PRFM  (R9), PLDL1KEEP
-	ADD   R5<<3, R10, R9
-	ADD   $16, R9, R10
 	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R9), F24
+	FMOVQ 0(R8), F24
 	WORD  $0x4ef4d718 // fsub v24.2d, v24.2d, v20.2d
 	WORD  $0x4e78f598 // fmax v24.2d, v12.2d, v24.2d
 	VMOV  V17.B16, V25.B16
@@ -8840,24 +8983,29 @@ loop11:
 	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
 	WORD  $0x4f745738 // shl v24.2d, v25.2d, #52
 	WORD  $0x4e78cf57 // fmla v23.2d, v26.2d, v24.2d
-	ADD   R2, R7, R7
-	CMP   R8, R7
-	BLT   loop11
+	ADD   R7<<3, R8, R8
+	ADD   R2<<3, R9, R9
+	ADD   R2<<3, R10, R10
+	SUB   $1, R12, R12
+	CMP   $0, R12
+	BNE   loop17
 	WORD  $0x4ef6d6f6 // fsub v22.2d, v23.2d, v22.2d
 	WORD  $0x4e76d6b7 // fadd v23.2d, v21.2d, v22.2d
 	WORD  $0x4ef5d6f5 // fsub v21.2d, v23.2d, v21.2d
 	WORD  $0x4ef6d6b6 // fsub v22.2d, v21.2d, v22.2d
 	VMOV  V23.B16, V21.B16
-	CMP   R3, R7
-	BLT   loop10
-	WORD  $0x6e75fc15 // fdiv v21.2d, v0.2d, v21.2d
-	MOVD  $0, R7
+	ADD   $8, R11, R11
+	CMP   R1, R11
+	BLT   loop16
 
-loop12:
-	ADD   R7<<3, R0, R8
-	ADD   R7<<3, R1, R9
-	ADD   R5<<3, R9, R9
-	FMOVQ 0(R9), F22
+done15:
+	WORD  $0x6e75fc15 // fdiv v21.2d, v0.2d, v21.2d
+	MOVD  dst_base+0(FP), R8
+	ADD   R4<<3, R8, R8
+	MOVD  R1, R9
+
+loop18:
+	FMOVQ 0(R6), F22
 	WORD  $0x4ef4d6d6 // fsub v22.2d, v22.2d, v20.2d
 	WORD  $0x4e76f596 // fmax v22.2d, v12.2d, v22.2d
 	VMOV  V17.B16, V23.B16
@@ -8894,103 +9042,125 @@ loop12:
 	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
 	WORD  $0x6e76df16 // fmul v22.2d, v24.2d, v22.2d
 	WORD  $0x6e75ded6 // fmul v22.2d, v22.2d, v21.2d
-	ADD   R5<<3, R8, R8
 	FMOVQ F22, 0(R8)
-	ADD   R2, R7, R7
-	CMP   R3, R7
-	BLT   loop12
-	ADD   $2, R5, R5
-	CMP   R6, R5
-	BLE   loop8
+	ADD   R7<<3, R6, R6
+	ADD   R2<<3, R8, R8
+	SUB   $1, R9, R9
+	CMP   $0, R9
+	BNE   loop18
+	ADD   $2, R4, R4
+	CMP   R5, R4
+	BLE   loop11
 
-done7:
-	CMP   R4, R5
-	BGE   done13
-	SUB   R5, R4, R4
-	MOVD  $table_735c9c1d84<>(SB), R6
-	FMOVQ (R6), F0
+done10:
+	CMP   R3, R4
+	BGE   done19
+	SUB   R4, R3, R3
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F0
+	MOVD  x_base+24(FP), R5
+	ADD   R4<<3, R5, R5
 	MOVD  $0, R6
+	CMP   R1, R6
+	BGE   done20
 	VMOVI $0, V1.B16
 
-loop14:
-	ADD   R6<<3, R1, R7
+loop21:
+	AND   $63, R6, R7
+	LSL   $3, R7, R7
 	VMOV  V1.B16, V2.B16
-	ADD   R5<<3, R7, R7
-	TST   $1, R4
-	BEQ   done15
-	AND   $-2, R4, R8
-	ADD   R8<<3, R7, R7
-	FMOVD 0(R7), F2
+	TST   $1, R3
+	BEQ   done22
+	AND   $-2, R3, R8
+	ADD   R8<<3, R5, R8
+	FMOVD 0(R8), F2
 
-done15:
+done22:
+	ADD   R7<<3, R0, R7
+	FMOVQ F2, 0(R7)
 	WORD  $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
-	ADD   R2, R6, R6
-	CMP   R3, R6
-	BLT   loop14
+	ADD   R2<<3, R5, R5
+	ADD   $1, R6, R6
+	CMP   R1, R6
+	BLT   loop21
+
+done20:
+	MOVD  x_base+24(FP), R5
+	ADD   R4<<3, R5, R5
+	MOVD  R2, R6
+	CMP   $64, R1
+	BGT   done23
+	MOVD  R0, R5
+	MOVD  $8, R6
+
+done23:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
-	MOVD  $0, R6
-	MOVD  $table_5f07eef034<>(SB), R7
-	FMOVQ (R7), F3
+	MOVD  R5, R0
+	MOVD  dst_base+0(FP), R7
+	ADD   R4<<3, R7, R7
+	MOVD  x_base+24(FP), R8
+	ADD   R4<<3, R8, R8
+	ADD   $64, R8, R8
+	MOVD  $0, R9
+	CMP   R1, R9
+	BGE   done24
+	MOVD  $table_5f07eef034<>(SB), R10
+	FMOVQ (R10), F3
 	VMOVI $0, V4.B16
-	MOVD  $table_606e516698<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_dd5d6a4a57<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_d53d34b446<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_93b64f62c9<>(SB), R7
-	FMOVQ (R7), F8
-	MOVD  $table_09b9d7df5b<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_8a131a88fd<>(SB), R7
-	FMOVQ (R7), F10
-	MOVD  $table_20b49f749c<>(SB), R7
-	FMOVQ (R7), F11
-	MOVD  $table_c77e522403<>(SB), R7
-	FMOVQ (R7), F12
-	MOVD  $table_605b44ff3a<>(SB), R7
-	FMOVQ (R7), F13
-	MOVD  $table_49dd4d9516<>(SB), R7
-	FMOVQ (R7), F14
-	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F15
-	MOVD  $table_38959d8e5f<>(SB), R7
-	FMOVQ (R7), F16
-	MOVD  $table_c7642b7c3c<>(SB), R7
-	FMOVQ (R7), F17
-	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F18
-	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F19
-	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F20
-	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F21
+	MOVD  $table_606e516698<>(SB), R10
+	FMOVQ (R10), F5
+	MOVD  $table_dd5d6a4a57<>(SB), R10
+	FMOVQ (R10), F6
+	MOVD  $table_d53d34b446<>(SB), R10
+	FMOVQ (R10), F7
+	MOVD  $table_93b64f62c9<>(SB), R10
+	FMOVQ (R10), F8
+	MOVD  $table_09b9d7df5b<>(SB), R10
+	FMOVQ (R10), F9
+	MOVD  $table_8a131a88fd<>(SB), R10
+	FMOVQ (R10), F10
+	MOVD  $table_20b49f749c<>(SB), R10
+	FMOVQ (R10), F11
+	MOVD  $table_c77e522403<>(SB), R10
+	FMOVQ (R10), F12
+	MOVD  $table_605b44ff3a<>(SB), R10
+	FMOVQ (R10), F13
+	MOVD  $table_49dd4d9516<>(SB), R10
+	FMOVQ (R10), F14
+	MOVD  $table_bf7a66c780<>(SB), R10
+	FMOVQ (R10), F15
+	MOVD  $table_38959d8e5f<>(SB), R10
+	FMOVQ (R10), F16
+	MOVD  $table_c7642b7c3c<>(SB), R10
+	FMOVQ (R10), F17
+	MOVD  $table_6aab3597ef<>(SB), R10
+	FMOVQ (R10), F18
+	MOVD  $table_c2035e79d2<>(SB), R10
+	FMOVQ (R10), F19
+	MOVD  $table_32add2f61b<>(SB), R10
+	FMOVQ (R10), F20
+	MOVD  $table_82be11deef<>(SB), R10
+	FMOVQ (R10), F21
 
-loop16:
+loop25:
 	VMOV  V4.B16, V22.B16
-	LSL   $3, R2, R7
-	ADD   R7, R6, R7
-	CMP   R3, R7
-	CSEL  LT, R7, R3, R7
+	SUB   R9, R1, R10
+	MOVD  $8, R11
+	CMP   $8, R10
+	CSEL  LT, R10, R11, R10
 
-loop17:
-	ADD   R6<<3, R0, R8
-	ADD   R6<<3, R1, R9
-	ADD   R5<<3, R8, R8
+loop26:
+	PRFM  (R7), PLDL1KEEP
 	PRFM  (R8), PLDL1KEEP
-	ADD   R5<<3, R9, R8
-	ADD   $16, R8, R9
-	PRFM  (R9), PLDL1KEEP
 	VMOV  V4.B16, V23.B16
-	TST   $1, R4
-	BEQ   done18
-	AND   $-2, R4, R9
-	ADD   R9<<3, R8, R8
-	FMOVD 0(R8), F23
+	TST   $1, R3
+	BEQ   done27
+	AND   $-2, R3, R11
+	ADD   R11<<3, R0, R11
+	FMOVD 0(R11), F23
 
-done18:
+done27:
 	WORD  $0x4ee0d6f7 // fsub v23.2d, v23.2d, v0.2d
 	WORD  $0x4e77f617 // fmax v23.2d, v16.2d, v23.2d
 	VMOV  V21.B16, V24.B16
@@ -9026,70 +9196,74 @@ done18:
 	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
 	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
 	WORD  $0x4e77cf36 // fmla v22.2d, v25.2d, v23.2d
-	ADD   R2, R6, R6
-	CMP   R7, R6
-	BLT   loop17
+	ADD   R6<<3, R0, R0
+	ADD   R2<<3, R7, R7
+	ADD   R2<<3, R8, R8
+	SUB   $1, R10, R10
+	CMP   $0, R10
+	BNE   loop26
 	WORD  $0x4ee2d6c2 // fsub v2.2d, v22.2d, v2.2d
 	WORD  $0x4e62d436 // fadd v22.2d, v1.2d, v2.2d
 	WORD  $0x4ee1d6c1 // fsub v1.2d, v22.2d, v1.2d
 	WORD  $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
 	VMOV  V22.B16, V1.B16
-	CMP   R3, R6
-	BLT   loop16
-	MOVD  $table_5f07eef034<>(SB), R6
-	FMOVQ (R6), F2
+	ADD   $8, R9, R9
+	CMP   R1, R9
+	BLT   loop25
+
+done24:
+	MOVD  $table_5f07eef034<>(SB), R0
+	FMOVQ (R0), F2
 	WORD  $0x6e61fc41 // fdiv v1.2d, v2.2d, v1.2d
-	MOVD  $0, R6
+	MOVD  dst_base+0(FP), R0
+	ADD   R4<<3, R0, R0
 	VMOVI $0, V2.B16
-	MOVD  $table_5f07eef034<>(SB), R7
-	FMOVQ (R7), F3
-	MOVD  $table_606e516698<>(SB), R7
-	FMOVQ (R7), F4
-	MOVD  $table_dd5d6a4a57<>(SB), R7
-	FMOVQ (R7), F5
-	MOVD  $table_d53d34b446<>(SB), R7
-	FMOVQ (R7), F6
-	MOVD  $table_93b64f62c9<>(SB), R7
-	FMOVQ (R7), F7
-	MOVD  $table_09b9d7df5b<>(SB), R7
-	FMOVQ (R7), F8
-	MOVD  $table_8a131a88fd<>(SB), R7
-	FMOVQ (R7), F9
-	MOVD  $table_20b49f749c<>(SB), R7
-	FMOVQ (R7), F10
-	MOVD  $table_c77e522403<>(SB), R7
-	FMOVQ (R7), F11
-	MOVD  $table_605b44ff3a<>(SB), R7
-	FMOVQ (R7), F12
-	MOVD  $table_49dd4d9516<>(SB), R7
-	FMOVQ (R7), F13
-	MOVD  $table_bf7a66c780<>(SB), R7
-	FMOVQ (R7), F14
-	MOVD  $table_38959d8e5f<>(SB), R7
-	FMOVQ (R7), F15
-	MOVD  $table_c7642b7c3c<>(SB), R7
-	FMOVQ (R7), F16
-	MOVD  $table_6aab3597ef<>(SB), R7
-	FMOVQ (R7), F17
-	MOVD  $table_c2035e79d2<>(SB), R7
-	FMOVQ (R7), F18
-	MOVD  $table_32add2f61b<>(SB), R7
-	FMOVQ (R7), F19
-	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F20
+	MOVD  $table_5f07eef034<>(SB), R4
+	FMOVQ (R4), F3
+	MOVD  $table_606e516698<>(SB), R4
+	FMOVQ (R4), F4
+	MOVD  $table_dd5d6a4a57<>(SB), R4
+	FMOVQ (R4), F5
+	MOVD  $table_d53d34b446<>(SB), R4
+	FMOVQ (R4), F6
+	MOVD  $table_93b64f62c9<>(SB), R4
+	FMOVQ (R4), F7
+	MOVD  $table_09b9d7df5b<>(SB), R4
+	FMOVQ (R4), F8
+	MOVD  $table_8a131a88fd<>(SB), R4
+	FMOVQ (R4), F9
+	MOVD  $table_20b49f749c<>(SB), R4
+	FMOVQ (R4), F10
+	MOVD  $table_c77e522403<>(SB), R4
+	FMOVQ (R4), F11
+	MOVD  $table_605b44ff3a<>(SB), R4
+	FMOVQ (R4), F12
+	MOVD  $table_49dd4d9516<>(SB), R4
+	FMOVQ (R4), F13
+	MOVD  $table_bf7a66c780<>(SB), R4
+	FMOVQ (R4), F14
+	MOVD  $table_38959d8e5f<>(SB), R4
+	FMOVQ (R4), F15
+	MOVD  $table_c7642b7c3c<>(SB), R4
+	FMOVQ (R4), F16
+	MOVD  $table_6aab3597ef<>(SB), R4
+	FMOVQ (R4), F17
+	MOVD  $table_c2035e79d2<>(SB), R4
+	FMOVQ (R4), F18
+	MOVD  $table_32add2f61b<>(SB), R4
+	FMOVQ (R4), F19
+	MOVD  $table_82be11deef<>(SB), R4
+	FMOVQ (R4), F20
 
-loop19:
-	ADD   R6<<3, R0, R7
-	ADD   R6<<3, R1, R8
+loop28:
 	VMOV  V2.B16, V21.B16
-	ADD   R5<<3, R8, R8
-	TST   $1, R4
-	BEQ   done20
-	AND   $-2, R4, R9
-	ADD   R9<<3, R8, R8
-	FMOVD 0(R8), F21
+	TST   $1, R3
+	BEQ   done29
+	AND   $-2, R3, R4
+	ADD   R4<<3, R5, R4
+	FMOVD 0(R4), F21
 
-done20:
+done29:
 	WORD  $0x4ee0d6b5 // fsub v21.2d, v21.2d, v0.2d
 	WORD  $0x4e75f5f5 // fmax v21.2d, v15.2d, v21.2d
 	VMOV  V20.B16, V22.B16
@@ -9126,17 +9300,18 @@ done20:
 	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
 	WORD  $0x6e75def5 // fmul v21.2d, v23.2d, v21.2d
 	WORD  $0x6e61deb5 // fmul v21.2d, v21.2d, v1.2d
-	ADD   R5<<3, R7, R7
-	TST   $1, R4
-	BEQ   done21
-	FMOVD F21, 0(R7)
+	TST   $1, R3
+	BEQ   done30
+	FMOVD F21, 0(R0)
 
-done21:
-	ADD   R2, R6, R6
-	CMP   R3, R6
-	BLT   loop19
+done30:
+	ADD   R6<<3, R5, R5
+	ADD   R2<<3, R0, R0
+	SUB   $1, R1, R1
+	CMP   $0, R1
+	BNE   loop28
 
-done13:
+done19:
 	RET
 
 // func SoftmaxFinishF32NEON(dst, x []float32, peak, sum float32)

@@ -184,16 +184,16 @@ TEXT ·PartitionItemsAVX512(SB), NOSPLIT, $0-64
 	KMOVQ        R8, K1
 	VMOVDQU64.Z  (CX), K1, Z1
 	VPCMPQ       $0x01, Z0, Z1, K1
-	LEAQ         table_b4bd5b5aef<>+0(SB), R8
-	KMOVB        K1, R9
-	SHLQ         $0x01, R9
-	VPMOVZXBD    (R8)(R9*8), Z2
+	KMOVB        K1, R8
+	LEAQ         table_b4bd5b5aef<>+0(SB), R9
+	MOVQ         R8, R10
+	SHLQ         $0x01, R10
+	VPMOVZXBD    (R9)(R10*8), Z2
 	VPERMD       Z1, Z2, Z1
+	POPCNTQ      R8, R8
 	VMOVUPS      Z1, (AX)(BX*8)
 	VMOVUPS      Z1, (SI)(BX*8)
-	KMOVB        K1, BX
-	POPCNTQ      BX, BX
-	LEAQ         (BX)(DI*1), BX
+	LEAQ         (R8)(DI*1), BX
 	LEAQ         -8(BX), BX
 	MOVQ         $+0, R8
 	SUBQ         DI, R8
@@ -210,48 +210,48 @@ loop3:
 	VMOVUPS   128(CX)(DI*8), Z3
 	VMOVUPS   192(CX)(DI*8), Z4
 	VPCMPQ    $0x01, Z0, Z1, K1
-	LEAQ      table_b4bd5b5aef<>+0(SB), R9
-	KMOVB     K1, R10
-	SHLQ      $0x01, R10
-	VPMOVZXBD (R9)(R10*8), Z5
+	KMOVB     K1, R9
+	LEAQ      table_b4bd5b5aef<>+0(SB), R10
+	MOVQ      R9, R11
+	SHLQ      $0x01, R11
+	VPMOVZXBD (R10)(R11*8), Z5
 	VPERMD    Z1, Z5, Z1
+	POPCNTQ   R9, R9
 	VMOVUPS   Z1, (AX)(BX*8)
 	VMOVUPS   Z1, (SI)(BX*8)
-	KMOVB     K1, R9
-	POPCNTQ   R9, R9
 	LEAQ      (BX)(R9*1), BX
 	VPCMPQ    $0x01, Z0, Z2, K1
-	LEAQ      table_b4bd5b5aef<>+0(SB), R9
-	KMOVB     K1, R10
-	SHLQ      $0x01, R10
-	VPMOVZXBD (R9)(R10*8), Z1
+	KMOVB     K1, R9
+	LEAQ      table_b4bd5b5aef<>+0(SB), R10
+	MOVQ      R9, R11
+	SHLQ      $0x01, R11
+	VPMOVZXBD (R10)(R11*8), Z1
 	VPERMD    Z2, Z1, Z1
+	POPCNTQ   R9, R9
 	VMOVUPS   Z1, (AX)(BX*8)
 	VMOVUPS   Z1, -64(SI)(BX*8)
-	KMOVB     K1, R9
-	POPCNTQ   R9, R9
 	LEAQ      (BX)(R9*1), BX
 	VPCMPQ    $0x01, Z0, Z3, K1
-	LEAQ      table_b4bd5b5aef<>+0(SB), R9
-	KMOVB     K1, R10
-	SHLQ      $0x01, R10
-	VPMOVZXBD (R9)(R10*8), Z1
+	KMOVB     K1, R9
+	LEAQ      table_b4bd5b5aef<>+0(SB), R10
+	MOVQ      R9, R11
+	SHLQ      $0x01, R11
+	VPMOVZXBD (R10)(R11*8), Z1
 	VPERMD    Z3, Z1, Z1
+	POPCNTQ   R9, R9
 	VMOVUPS   Z1, (AX)(BX*8)
 	VMOVUPS   Z1, -128(SI)(BX*8)
-	KMOVB     K1, R9
-	POPCNTQ   R9, R9
 	LEAQ      (BX)(R9*1), BX
 	VPCMPQ    $0x01, Z0, Z4, K1
-	LEAQ      table_b4bd5b5aef<>+0(SB), R9
-	KMOVB     K1, R10
-	SHLQ      $0x01, R10
-	VPMOVZXBD (R9)(R10*8), Z1
+	KMOVB     K1, R9
+	LEAQ      table_b4bd5b5aef<>+0(SB), R10
+	MOVQ      R9, R11
+	SHLQ      $0x01, R11
+	VPMOVZXBD (R10)(R11*8), Z1
 	VPERMD    Z4, Z1, Z1
+	POPCNTQ   R9, R9
 	VMOVUPS   Z1, (AX)(BX*8)
 	VMOVUPS   Z1, -192(SI)(BX*8)
-	KMOVB     K1, R9
-	POPCNTQ   R9, R9
 	LEAQ      (BX)(R9*1), BX
 	LEAQ      32(DI), DI
 	LEAQ      -256(SI), SI
@@ -266,15 +266,15 @@ done2:
 loop5:
 	VMOVUPS   (CX)(DI*8), Z1
 	VPCMPQ    $0x01, Z0, Z1, K1
-	LEAQ      table_b4bd5b5aef<>+0(SB), R8
-	KMOVB     K1, R9
-	SHLQ      $0x01, R9
-	VPMOVZXBD (R8)(R9*8), Z2
+	KMOVB     K1, R8
+	LEAQ      table_b4bd5b5aef<>+0(SB), R9
+	MOVQ      R8, R10
+	SHLQ      $0x01, R10
+	VPMOVZXBD (R9)(R10*8), Z2
 	VPERMD    Z1, Z2, Z1
+	POPCNTQ   R8, R8
 	VMOVUPS   Z1, (AX)(BX*8)
 	VMOVUPS   Z1, (SI)(BX*8)
-	KMOVB     K1, R8
-	POPCNTQ   R8, R8
 	LEAQ      (BX)(R8*1), BX
 	LEAQ      8(DI), DI
 	LEAQ      -64(SI), SI

@@ -231,26 +231,25 @@ done2:
 
 done3:
 	WORD  $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
-	MOVD  $table_b3f79326e3<>(SB), R6
-	MOVD  $table_0c730b6990<>(SB), R7
-	FMOVQ (R7), F3
-	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
-	WORD  $0x4eb1b863 // addv s3, v3.4s
-	VMOV  V3.S[0], R7
-	LSL   $1, R7, R7
-	ADD   R7<<3, R6, R6
-	FMOVQ 0(R6), F3
-	WORD  $0x4e030021 // tbl v1.16b, {v1.16b}, v3.16b
-	ADD   R3<<3, R0, R6
-	FMOVQ F1, 0(R6)
+	MOVD  $table_0c730b6990<>(SB), R6
+	FMOVQ (R6), F3
+	WORD  $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	WORD  $0x4eb1b842 // addv s2, v2.4s
+	VMOV  V2.S[0], R6
+	MOVD  $table_b3f79326e3<>(SB), R7
+	LSL   $1, R6, R8
+	ADD   R8<<3, R7, R7
+	FMOVQ 0(R7), F2
+	WORD  $0x4e020021 // tbl v1.16b, {v1.16b}, v2.16b
+	LSL   $2, R6, R6
+	MOVD  $4841987667533046032, R7
+	LSR   R6, R7, R6
+	AND   $7, R6, R6
+	ADD   R3<<3, R0, R7
+	FMOVQ F1, 0(R7)
 	ADD   R3<<3, R4, R3
 	FMOVQ F1, 0(R3)
-	MOVD  $table_814dd7b978<>(SB), R3
-	FMOVQ (R3), F1
-	WORD  $0x4e211c41 // and v1.16b, v2.16b, v1.16b
-	WORD  $0x4eb1b821 // addv s1, v1.4s
-	VMOV  V1.S[0], R3
-	ADD   R5, R3, R3
+	ADD   R5, R6, R3
 	SUB   $2, R3, R3
 	MOVD  $0, R6
 	SUB   R5, R6, R6
@@ -260,84 +259,86 @@ done1:
 	SUB   $8, R2, R6
 	CMP   R6, R5
 	BGT   done4
-	MOVD  $table_814dd7b978<>(SB), R7
-	FMOVQ (R7), F1
 	MOVD  $table_0c730b6990<>(SB), R7
-	FMOVQ (R7), F2
+	FMOVQ (R7), F1
 
 loop5:
 	ADD   R5<<3, R1, R7
-	FMOVQ 0(R7), F3
-	FMOVQ 16(R7), F4
-	FMOVQ 32(R7), F5
-	FMOVQ 48(R7), F6
-	WORD  $0x4ee33407 // cmgt v7.2d, v0.2d, v3.2d
-	MOVD  $table_b3f79326e3<>(SB), R7
-	WORD  $0x4e221ce8 // and v8.16b, v7.16b, v2.16b
-	WORD  $0x4eb1b908 // addv s8, v8.4s
-	VMOV  V8.S[0], R8
-	LSL   $1, R8, R8
-	ADD   R8<<3, R7, R7
-	FMOVQ 0(R7), F8
-	WORD  $0x4e080063 // tbl v3.16b, {v3.16b}, v8.16b
-	ADD   R3<<3, R0, R7
-	FMOVQ F3, 0(R7)
-	ADD   R3<<3, R4, R7
-	FMOVQ F3, 0(R7)
-	WORD  $0x4e211ce3 // and v3.16b, v7.16b, v1.16b
-	WORD  $0x4eb1b863 // addv s3, v3.4s
-	VMOV  V3.S[0], R7
+	FMOVQ 0(R7), F2
+	FMOVQ 16(R7), F3
+	FMOVQ 32(R7), F4
+	FMOVQ 48(R7), F5
+	WORD  $0x4ee23406 // cmgt v6.2d, v0.2d, v2.2d
+	WORD  $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD  $0x4eb1b8c6 // addv s6, v6.4s
+	VMOV  V6.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R9
+	ADD   R9<<3, R8, R8
+	FMOVQ 0(R8), F6
+	WORD  $0x4e060042 // tbl v2.16b, {v2.16b}, v6.16b
+	LSL   $2, R7, R7
+	MOVD  $4841987667533046032, R8
+	LSR   R7, R8, R7
+	AND   $7, R7, R7
+	ADD   R3<<3, R0, R8
+	FMOVQ F2, 0(R8)
+	ADD   R3<<3, R4, R8
+	FMOVQ F2, 0(R8)
 	ADD   R7, R3, R3
-	WORD  $0x4ee43403 // cmgt v3.2d, v0.2d, v4.2d
-	MOVD  $table_b3f79326e3<>(SB), R7
-	WORD  $0x4e221c67 // and v7.16b, v3.16b, v2.16b
-	WORD  $0x4eb1b8e7 // addv s7, v7.4s
-	VMOV  V7.S[0], R8
-	LSL   $1, R8, R8
-	ADD   R8<<3, R7, R7
-	FMOVQ 0(R7), F7
-	WORD  $0x4e070084 // tbl v4.16b, {v4.16b}, v7.16b
-	ADD   R3<<3, R0, R7
-	FMOVQ F4, 0(R7)
-	ADD   R3<<3, R4, R7
-	FMOVQ F4, -16(R7)
-	WORD  $0x4e211c63 // and v3.16b, v3.16b, v1.16b
-	WORD  $0x4eb1b863 // addv s3, v3.4s
-	VMOV  V3.S[0], R7
+	WORD  $0x4ee33402 // cmgt v2.2d, v0.2d, v3.2d
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x4eb1b842 // addv s2, v2.4s
+	VMOV  V2.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R9
+	ADD   R9<<3, R8, R8
+	FMOVQ 0(R8), F2
+	WORD  $0x4e020062 // tbl v2.16b, {v3.16b}, v2.16b
+	LSL   $2, R7, R7
+	MOVD  $4841987667533046032, R8
+	LSR   R7, R8, R7
+	AND   $7, R7, R7
+	ADD   R3<<3, R0, R8
+	FMOVQ F2, 0(R8)
+	ADD   R3<<3, R4, R8
+	FMOVQ F2, -16(R8)
 	ADD   R7, R3, R3
-	WORD  $0x4ee53403 // cmgt v3.2d, v0.2d, v5.2d
-	MOVD  $table_b3f79326e3<>(SB), R7
-	WORD  $0x4e221c64 // and v4.16b, v3.16b, v2.16b
-	WORD  $0x4eb1b884 // addv s4, v4.4s
-	VMOV  V4.S[0], R8
-	LSL   $1, R8, R8
-	ADD   R8<<3, R7, R7
-	FMOVQ 0(R7), F4
-	WORD  $0x4e0400a4 // tbl v4.16b, {v5.16b}, v4.16b
-	ADD   R3<<3, R0, R7
-	FMOVQ F4, 0(R7)
-	ADD   R3<<3, R4, R7
-	FMOVQ F4, -32(R7)
-	WORD  $0x4e211c63 // and v3.16b, v3.16b, v1.16b
-	WORD  $0x4eb1b863 // addv s3, v3.4s
-	VMOV  V3.S[0], R7
+	WORD  $0x4ee43402 // cmgt v2.2d, v0.2d, v4.2d
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x4eb1b842 // addv s2, v2.4s
+	VMOV  V2.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R9
+	ADD   R9<<3, R8, R8
+	FMOVQ 0(R8), F2
+	WORD  $0x4e020082 // tbl v2.16b, {v4.16b}, v2.16b
+	LSL   $2, R7, R7
+	MOVD  $4841987667533046032, R8
+	LSR   R7, R8, R7
+	AND   $7, R7, R7
+	ADD   R3<<3, R0, R8
+	FMOVQ F2, 0(R8)
+	ADD   R3<<3, R4, R8
+	FMOVQ F2, -32(R8)
 	ADD   R7, R3, R3
-	WORD  $0x4ee63403 // cmgt v3.2d, v0.2d, v6.2d
-	MOVD  $table_b3f79326e3<>(SB), R7
-	WORD  $0x4e221c64 // and v4.16b, v3.16b, v2.16b
-	WORD  $0x4eb1b884 // addv s4, v4.4s
-	VMOV  V4.S[0], R8
-	LSL   $1, R8, R8
-	ADD   R8<<3, R7, R7
-	FMOVQ 0(R7), F4
-	WORD  $0x4e0400c4 // tbl v4.16b, {v6.16b}, v4.16b
-	ADD   R3<<3, R0, R7
-	FMOVQ F4, 0(R7)
-	ADD   R3<<3, R4, R7
-	FMOVQ F4, -48(R7)
-	WORD  $0x4e211c63 // and v3.16b, v3.16b, v1.16b
-	WORD  $0x4eb1b863 // addv s3, v3.4s
-	VMOV  V3.S[0], R7
+	WORD  $0x4ee53402 // cmgt v2.2d, v0.2d, v5.2d
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x4eb1b842 // addv s2, v2.4s
+	VMOV  V2.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R9
+	ADD   R9<<3, R8, R8
+	FMOVQ 0(R8), F2
+	WORD  $0x4e0200a2 // tbl v2.16b, {v5.16b}, v2.16b
+	LSL   $2, R7, R7
+	MOVD  $4841987667533046032, R8
+	LSR   R7, R8, R7
+	AND   $7, R7, R7
+	ADD   R3<<3, R0, R8
+	FMOVQ F2, 0(R8)
+	ADD   R3<<3, R4, R8
+	FMOVQ F2, -48(R8)
 	ADD   R7, R3, R3
 	ADD   $8, R5, R5
 	SUB   $64, R4, R4
@@ -348,30 +349,29 @@ done4:
 	SUB   $2, R2, R2
 	CMP   R2, R5
 	BGT   done6
-	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F1
 	MOVD  $table_0c730b6990<>(SB), R6
-	FMOVQ (R6), F2
+	FMOVQ (R6), F1
 
 loop7:
 	ADD   R5<<3, R1, R6
-	FMOVQ 0(R6), F3
-	WORD  $0x4ee33404 // cmgt v4.2d, v0.2d, v3.2d
-	MOVD  $table_b3f79326e3<>(SB), R6
-	WORD  $0x4e221c85 // and v5.16b, v4.16b, v2.16b
-	WORD  $0x4eb1b8a5 // addv s5, v5.4s
-	VMOV  V5.S[0], R7
-	LSL   $1, R7, R7
-	ADD   R7<<3, R6, R6
-	FMOVQ 0(R6), F5
-	WORD  $0x4e050063 // tbl v3.16b, {v3.16b}, v5.16b
-	ADD   R3<<3, R0, R6
-	FMOVQ F3, 0(R6)
-	ADD   R3<<3, R4, R6
-	FMOVQ F3, 0(R6)
-	WORD  $0x4e211c83 // and v3.16b, v4.16b, v1.16b
+	FMOVQ 0(R6), F2
+	WORD  $0x4ee23403 // cmgt v3.2d, v0.2d, v2.2d
+	WORD  $0x4e211c63 // and v3.16b, v3.16b, v1.16b
 	WORD  $0x4eb1b863 // addv s3, v3.4s
 	VMOV  V3.S[0], R6
+	MOVD  $table_b3f79326e3<>(SB), R7
+	LSL   $1, R6, R8
+	ADD   R8<<3, R7, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x4e030042 // tbl v2.16b, {v2.16b}, v3.16b
+	LSL   $2, R6, R6
+	MOVD  $4841987667533046032, R7
+	LSR   R6, R7, R6
+	AND   $7, R6, R6
+	ADD   R3<<3, R0, R7
+	FMOVQ F2, 0(R7)
+	ADD   R3<<3, R4, R7
+	FMOVQ F2, 0(R7)
 	ADD   R6, R3, R3
 	ADD   $2, R5, R5
 	SUB   $16, R4, R4
@@ -1835,10 +1835,6 @@ GLOBL table_6880ba6a2e<>(SB), RODATA|NOPTR, $16
 DATA table_6b2e10cb21<>+0(SB)/8, $0x0000000000000006
 DATA table_6b2e10cb21<>+8(SB)/8, $0x0000000000000007
 GLOBL table_6b2e10cb21<>(SB), RODATA|NOPTR, $16
-
-DATA table_814dd7b978<>+0(SB)/8, $0x0000000000000001
-DATA table_814dd7b978<>+8(SB)/8, $0x0000000000000001
-GLOBL table_814dd7b978<>(SB), RODATA|NOPTR, $16
 
 DATA table_9d34149fbd<>+0(SB)/8, $0x0000000000000000
 DATA table_9d34149fbd<>+8(SB)/8, $0x0000000000000001

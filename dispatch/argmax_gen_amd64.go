@@ -40,7 +40,16 @@ func argMaxF32I32Vector(level Level, dst []int32, x []float32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		switch level {
+		case AVX512:
+			asm.ArgMaxF32I32AVX512(dst, x, cols)
+		default:
+			asm.ArgMaxF32I32AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -57,7 +66,16 @@ func argMaxF32I64Vector(level Level, dst []int64, x []float32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		switch level {
+		case AVX512:
+			asm.ArgMaxF32I64AVX512(dst, x, cols)
+		default:
+			asm.ArgMaxF32I64AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -74,7 +92,16 @@ func argMaxF64I32Vector(level Level, dst []int32, x []float64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		switch level {
+		case AVX512:
+			asm.ArgMaxF64I32AVX512(dst, x, cols)
+		default:
+			asm.ArgMaxF64I32AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -91,7 +118,16 @@ func argMaxF64I64Vector(level Level, dst []int64, x []float64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		switch level {
+		case AVX512:
+			asm.ArgMaxF64I64AVX512(dst, x, cols)
+		default:
+			asm.ArgMaxF64I64AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -108,7 +144,16 @@ func argMaxI32I32Vector(level Level, dst, x []int32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		switch level {
+		case AVX512:
+			asm.ArgMaxI32I32AVX512(dst, x, cols)
+		default:
+			asm.ArgMaxI32I32AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -125,7 +170,16 @@ func argMaxI32I64Vector(level Level, dst []int64, x []int32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		switch level {
+		case AVX512:
+			asm.ArgMaxI32I64AVX512(dst, x, cols)
+		default:
+			asm.ArgMaxI32I64AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -142,7 +196,16 @@ func argMaxI64I32Vector(level Level, dst []int32, x []int64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		switch level {
+		case AVX512:
+			asm.ArgMaxI64I32AVX512(dst, x, cols)
+		default:
+			asm.ArgMaxI64I32AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -159,7 +222,16 @@ func argMaxI64I64Vector(level Level, dst, x []int64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		switch level {
+		case AVX512:
+			asm.ArgMaxI64I64AVX512(dst, x, cols)
+		default:
+			asm.ArgMaxI64I64AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -200,7 +272,16 @@ func argMaxColumnsF32I32Vector(level Level, dst []int32, x []float32, rows, stri
 	race.Write(dst)
 	race.ReadRows(x, len(dst), stride)
 	items := len(dst)
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		switch level {
+		case AVX512:
+			asm.ArgMaxColumnsF32I32AVX512(dst, x, rows, stride)
+		default:
+			asm.ArgMaxColumnsF32I32AVX2(dst, x, rows, stride)
+		}
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -217,7 +298,16 @@ func argMaxColumnsF32I64Vector(level Level, dst []int64, x []float32, rows, stri
 	race.Write(dst)
 	race.ReadRows(x, len(dst), stride)
 	items := len(dst)
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		switch level {
+		case AVX512:
+			asm.ArgMaxColumnsF32I64AVX512(dst, x, rows, stride)
+		default:
+			asm.ArgMaxColumnsF32I64AVX2(dst, x, rows, stride)
+		}
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -234,7 +324,16 @@ func argMaxColumnsF64I32Vector(level Level, dst []int32, x []float64, rows, stri
 	race.Write(dst)
 	race.ReadRows(x, len(dst), stride)
 	items := len(dst)
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		switch level {
+		case AVX512:
+			asm.ArgMaxColumnsF64I32AVX512(dst, x, rows, stride)
+		default:
+			asm.ArgMaxColumnsF64I32AVX2(dst, x, rows, stride)
+		}
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -251,7 +350,16 @@ func argMaxColumnsF64I64Vector(level Level, dst []int64, x []float64, rows, stri
 	race.Write(dst)
 	race.ReadRows(x, len(dst), stride)
 	items := len(dst)
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		switch level {
+		case AVX512:
+			asm.ArgMaxColumnsF64I64AVX512(dst, x, rows, stride)
+		default:
+			asm.ArgMaxColumnsF64I64AVX2(dst, x, rows, stride)
+		}
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -268,7 +376,16 @@ func argMaxColumnsI32I32Vector(level Level, dst, x []int32, rows, stride int) {
 	race.Write(dst)
 	race.ReadRows(x, len(dst), stride)
 	items := len(dst)
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		switch level {
+		case AVX512:
+			asm.ArgMaxColumnsI32I32AVX512(dst, x, rows, stride)
+		default:
+			asm.ArgMaxColumnsI32I32AVX2(dst, x, rows, stride)
+		}
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -285,7 +402,16 @@ func argMaxColumnsI32I64Vector(level Level, dst []int64, x []int32, rows, stride
 	race.Write(dst)
 	race.ReadRows(x, len(dst), stride)
 	items := len(dst)
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		switch level {
+		case AVX512:
+			asm.ArgMaxColumnsI32I64AVX512(dst, x, rows, stride)
+		default:
+			asm.ArgMaxColumnsI32I64AVX2(dst, x, rows, stride)
+		}
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -302,7 +428,16 @@ func argMaxColumnsI64I32Vector(level Level, dst []int32, x []int64, rows, stride
 	race.Write(dst)
 	race.ReadRows(x, len(dst), stride)
 	items := len(dst)
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		switch level {
+		case AVX512:
+			asm.ArgMaxColumnsI64I32AVX512(dst, x, rows, stride)
+		default:
+			asm.ArgMaxColumnsI64I32AVX2(dst, x, rows, stride)
+		}
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -319,7 +454,16 @@ func argMaxColumnsI64I64Vector(level Level, dst, x []int64, rows, stride int) {
 	race.Write(dst)
 	race.ReadRows(x, len(dst), stride)
 	items := len(dst)
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		switch level {
+		case AVX512:
+			asm.ArgMaxColumnsI64I64AVX512(dst, x, rows, stride)
+		default:
+			asm.ArgMaxColumnsI64I64AVX2(dst, x, rows, stride)
+		}
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -40,7 +40,11 @@ func argMaxF32I32Vector(level Level, dst []int32, x []float32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		asm.ArgMaxF32I32NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxF32I32NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -52,7 +56,11 @@ func argMaxF32I64Vector(level Level, dst []int64, x []float32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		asm.ArgMaxF32I64NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxF32I64NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -64,7 +72,11 @@ func argMaxF64I32Vector(level Level, dst []int32, x []float64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		asm.ArgMaxF64I32NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxF64I32NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -76,7 +88,11 @@ func argMaxF64I64Vector(level Level, dst []int64, x []float64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		asm.ArgMaxF64I64NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxF64I64NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -88,7 +104,11 @@ func argMaxI32I32Vector(level Level, dst, x []int32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		asm.ArgMaxI32I32NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxI32I32NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -100,7 +120,11 @@ func argMaxI32I64Vector(level Level, dst []int64, x []int32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		asm.ArgMaxI32I64NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxI32I64NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -112,7 +136,11 @@ func argMaxI64I32Vector(level Level, dst []int32, x []int64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		asm.ArgMaxI64I32NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxI64I32NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -124,7 +152,11 @@ func argMaxI64I64Vector(level Level, dst, x []int64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		asm.ArgMaxI64I64NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxI64I64NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -160,7 +192,11 @@ func argMaxColumnsF32I32Vector(level Level, dst []int32, x []float32, rows, stri
 	race.Write(dst)
 	race.ReadRows(x, len(dst), stride)
 	items := len(dst)
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		asm.ArgMaxColumnsF32I32NEON(dst, x, rows, stride)
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxColumnsF32I32NEON(dst[at:end], x[at:], rows, stride)
@@ -172,7 +208,11 @@ func argMaxColumnsF32I64Vector(level Level, dst []int64, x []float32, rows, stri
 	race.Write(dst)
 	race.ReadRows(x, len(dst), stride)
 	items := len(dst)
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		asm.ArgMaxColumnsF32I64NEON(dst, x, rows, stride)
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxColumnsF32I64NEON(dst[at:end], x[at:], rows, stride)
@@ -184,7 +224,11 @@ func argMaxColumnsF64I32Vector(level Level, dst []int32, x []float64, rows, stri
 	race.Write(dst)
 	race.ReadRows(x, len(dst), stride)
 	items := len(dst)
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		asm.ArgMaxColumnsF64I32NEON(dst, x, rows, stride)
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxColumnsF64I32NEON(dst[at:end], x[at:], rows, stride)
@@ -196,7 +240,11 @@ func argMaxColumnsF64I64Vector(level Level, dst []int64, x []float64, rows, stri
 	race.Write(dst)
 	race.ReadRows(x, len(dst), stride)
 	items := len(dst)
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		asm.ArgMaxColumnsF64I64NEON(dst, x, rows, stride)
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxColumnsF64I64NEON(dst[at:end], x[at:], rows, stride)
@@ -208,7 +256,11 @@ func argMaxColumnsI32I32Vector(level Level, dst, x []int32, rows, stride int) {
 	race.Write(dst)
 	race.ReadRows(x, len(dst), stride)
 	items := len(dst)
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		asm.ArgMaxColumnsI32I32NEON(dst, x, rows, stride)
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxColumnsI32I32NEON(dst[at:end], x[at:], rows, stride)
@@ -220,7 +272,11 @@ func argMaxColumnsI32I64Vector(level Level, dst []int64, x []int32, rows, stride
 	race.Write(dst)
 	race.ReadRows(x, len(dst), stride)
 	items := len(dst)
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		asm.ArgMaxColumnsI32I64NEON(dst, x, rows, stride)
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxColumnsI32I64NEON(dst[at:end], x[at:], rows, stride)
@@ -232,7 +288,11 @@ func argMaxColumnsI64I32Vector(level Level, dst []int32, x []int64, rows, stride
 	race.Write(dst)
 	race.ReadRows(x, len(dst), stride)
 	items := len(dst)
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		asm.ArgMaxColumnsI64I32NEON(dst, x, rows, stride)
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxColumnsI64I32NEON(dst[at:end], x[at:], rows, stride)
@@ -244,7 +304,11 @@ func argMaxColumnsI64I64Vector(level Level, dst, x []int64, rows, stride int) {
 	race.Write(dst)
 	race.ReadRows(x, len(dst), stride)
 	items := len(dst)
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		asm.ArgMaxColumnsI64I64NEON(dst, x, rows, stride)
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ArgMaxColumnsI64I64NEON(dst[at:end], x[at:], rows, stride)

@@ -33,7 +33,16 @@ func addF32Vector(level Level, dst, a, b []float32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.AddF32AVX512(dst, a, b)
+		default:
+			asm.AddF32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -60,7 +69,16 @@ func addF64Vector(level Level, dst, a, b []float64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.AddF64AVX512(dst, a, b)
+		default:
+			asm.AddF64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -87,7 +105,16 @@ func addI32Vector(level Level, dst, a, b []int32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.AddI32AVX512(dst, a, b)
+		default:
+			asm.AddI32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -114,7 +141,16 @@ func addI64Vector(level Level, dst, a, b []int64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.AddI64AVX512(dst, a, b)
+		default:
+			asm.AddI64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -157,7 +193,16 @@ func subtractF32Vector(level Level, dst, a, b []float32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SubtractF32AVX512(dst, a, b)
+		default:
+			asm.SubtractF32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -184,7 +229,16 @@ func subtractF64Vector(level Level, dst, a, b []float64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SubtractF64AVX512(dst, a, b)
+		default:
+			asm.SubtractF64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -211,7 +265,16 @@ func subtractI32Vector(level Level, dst, a, b []int32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SubtractI32AVX512(dst, a, b)
+		default:
+			asm.SubtractI32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -238,7 +301,16 @@ func subtractI64Vector(level Level, dst, a, b []int64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SubtractI64AVX512(dst, a, b)
+		default:
+			asm.SubtractI64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -279,7 +351,16 @@ func multiplyF32Vector(level Level, dst, a, b []float32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MultiplyF32AVX512(dst, a, b)
+		default:
+			asm.MultiplyF32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -306,7 +387,16 @@ func multiplyF64Vector(level Level, dst, a, b []float64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MultiplyF64AVX512(dst, a, b)
+		default:
+			asm.MultiplyF64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -333,7 +423,16 @@ func multiplyI32Vector(level Level, dst, a, b []int32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MultiplyI32AVX512(dst, a, b)
+		default:
+			asm.MultiplyI32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -372,7 +471,16 @@ func divideF32Vector(level Level, dst, a, b []float32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.DivideF32AVX512(dst, a, b)
+		default:
+			asm.DivideF32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -399,7 +507,16 @@ func divideF64Vector(level Level, dst, a, b []float64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.DivideF64AVX512(dst, a, b)
+		default:
+			asm.DivideF64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -441,7 +558,16 @@ func addScalarF32Vector(level Level, dst, a []float32, b float32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.AddScalarF32AVX512(dst, a, b)
+		default:
+			asm.AddScalarF32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -467,7 +593,16 @@ func addScalarF64Vector(level Level, dst, a []float64, b float64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.AddScalarF64AVX512(dst, a, b)
+		default:
+			asm.AddScalarF64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -493,7 +628,16 @@ func addScalarI32Vector(level Level, dst, a []int32, b int32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.AddScalarI32AVX512(dst, a, b)
+		default:
+			asm.AddScalarI32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -519,7 +663,16 @@ func addScalarI64Vector(level Level, dst, a []int64, b int64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.AddScalarI64AVX512(dst, a, b)
+		default:
+			asm.AddScalarI64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -561,7 +714,16 @@ func subtractScalarF32Vector(level Level, dst, a []float32, b float32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SubtractScalarF32AVX512(dst, a, b)
+		default:
+			asm.SubtractScalarF32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -587,7 +749,16 @@ func subtractScalarF64Vector(level Level, dst, a []float64, b float64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SubtractScalarF64AVX512(dst, a, b)
+		default:
+			asm.SubtractScalarF64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -613,7 +784,16 @@ func subtractScalarI32Vector(level Level, dst, a []int32, b int32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SubtractScalarI32AVX512(dst, a, b)
+		default:
+			asm.SubtractScalarI32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -639,7 +819,16 @@ func subtractScalarI64Vector(level Level, dst, a []int64, b int64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SubtractScalarI64AVX512(dst, a, b)
+		default:
+			asm.SubtractScalarI64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -679,7 +868,16 @@ func multiplyScalarF32Vector(level Level, dst, a []float32, b float32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MultiplyScalarF32AVX512(dst, a, b)
+		default:
+			asm.MultiplyScalarF32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -705,7 +903,16 @@ func multiplyScalarF64Vector(level Level, dst, a []float64, b float64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MultiplyScalarF64AVX512(dst, a, b)
+		default:
+			asm.MultiplyScalarF64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -731,7 +938,16 @@ func multiplyScalarI32Vector(level Level, dst, a []int32, b int32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MultiplyScalarI32AVX512(dst, a, b)
+		default:
+			asm.MultiplyScalarI32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -769,7 +985,16 @@ func divideScalarF32Vector(level Level, dst, a []float32, b float32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.DivideScalarF32AVX512(dst, a, b)
+		default:
+			asm.DivideScalarF32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -795,7 +1020,16 @@ func divideScalarF64Vector(level Level, dst, a []float64, b float64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.DivideScalarF64AVX512(dst, a, b)
+		default:
+			asm.DivideScalarF64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -837,7 +1071,16 @@ func scalarSubtractF32Vector(level Level, dst []float32, a float32, b []float32)
 	race.Write(dst)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ScalarSubtractF32AVX512(dst, a, b)
+		default:
+			asm.ScalarSubtractF32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -863,7 +1106,16 @@ func scalarSubtractF64Vector(level Level, dst []float64, a float64, b []float64)
 	race.Write(dst)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ScalarSubtractF64AVX512(dst, a, b)
+		default:
+			asm.ScalarSubtractF64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -889,7 +1141,16 @@ func scalarSubtractI32Vector(level Level, dst []int32, a int32, b []int32) {
 	race.Write(dst)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ScalarSubtractI32AVX512(dst, a, b)
+		default:
+			asm.ScalarSubtractI32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -915,7 +1176,16 @@ func scalarSubtractI64Vector(level Level, dst []int64, a int64, b []int64) {
 	race.Write(dst)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ScalarSubtractI64AVX512(dst, a, b)
+		default:
+			asm.ScalarSubtractI64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -953,7 +1223,16 @@ func scalarDivideF32Vector(level Level, dst []float32, a float32, b []float32) {
 	race.Write(dst)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ScalarDivideF32AVX512(dst, a, b)
+		default:
+			asm.ScalarDivideF32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -979,7 +1258,16 @@ func scalarDivideF64Vector(level Level, dst []float64, a float64, b []float64) {
 	race.Write(dst)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ScalarDivideF64AVX512(dst, a, b)
+		default:
+			asm.ScalarDivideF64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -1019,7 +1307,16 @@ func scaleShiftF32Vector(level Level, dst, x []float32, scale, shift float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ScaleShiftF32AVX512(dst, x, scale, shift)
+		default:
+			asm.ScaleShiftF32AVX2(dst, x, scale, shift)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -1045,7 +1342,16 @@ func scaleShiftF64Vector(level Level, dst, x []float64, scale, shift float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ScaleShiftF64AVX512(dst, x, scale, shift)
+		default:
+			asm.ScaleShiftF64AVX2(dst, x, scale, shift)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -1071,7 +1377,16 @@ func scaleShiftI32Vector(level Level, dst, x []int32, scale, shift int32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ScaleShiftI32AVX512(dst, x, scale, shift)
+		default:
+			asm.ScaleShiftI32AVX2(dst, x, scale, shift)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))

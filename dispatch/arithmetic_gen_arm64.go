@@ -33,7 +33,11 @@ func addF32Vector(level Level, dst, a, b []float32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.AddF32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AddF32NEON(dst[at:end], a[at:end], b[at:end])
@@ -46,7 +50,11 @@ func addF64Vector(level Level, dst, a, b []float64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.AddF64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AddF64NEON(dst[at:end], a[at:end], b[at:end])
@@ -59,7 +67,11 @@ func addI32Vector(level Level, dst, a, b []int32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.AddI32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AddI32NEON(dst[at:end], a[at:end], b[at:end])
@@ -72,7 +84,11 @@ func addI64Vector(level Level, dst, a, b []int64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.AddI64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AddI64NEON(dst[at:end], a[at:end], b[at:end])
@@ -101,7 +117,11 @@ func subtractF32Vector(level Level, dst, a, b []float32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SubtractF32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SubtractF32NEON(dst[at:end], a[at:end], b[at:end])
@@ -114,7 +134,11 @@ func subtractF64Vector(level Level, dst, a, b []float64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SubtractF64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SubtractF64NEON(dst[at:end], a[at:end], b[at:end])
@@ -127,7 +151,11 @@ func subtractI32Vector(level Level, dst, a, b []int32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SubtractI32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SubtractI32NEON(dst[at:end], a[at:end], b[at:end])
@@ -140,7 +168,11 @@ func subtractI64Vector(level Level, dst, a, b []int64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SubtractI64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SubtractI64NEON(dst[at:end], a[at:end], b[at:end])
@@ -167,7 +199,11 @@ func multiplyF32Vector(level Level, dst, a, b []float32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MultiplyF32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MultiplyF32NEON(dst[at:end], a[at:end], b[at:end])
@@ -180,7 +216,11 @@ func multiplyF64Vector(level Level, dst, a, b []float64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MultiplyF64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MultiplyF64NEON(dst[at:end], a[at:end], b[at:end])
@@ -193,7 +233,11 @@ func multiplyI32Vector(level Level, dst, a, b []int32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MultiplyI32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MultiplyI32NEON(dst[at:end], a[at:end], b[at:end])
@@ -218,7 +262,11 @@ func divideF32Vector(level Level, dst, a, b []float32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.DivideF32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DivideF32NEON(dst[at:end], a[at:end], b[at:end])
@@ -231,7 +279,11 @@ func divideF64Vector(level Level, dst, a, b []float64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.DivideF64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DivideF64NEON(dst[at:end], a[at:end], b[at:end])
@@ -259,7 +311,11 @@ func addScalarF32Vector(level Level, dst, a []float32, b float32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.AddScalarF32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AddScalarF32NEON(dst[at:end], a[at:end], b)
@@ -271,7 +327,11 @@ func addScalarF64Vector(level Level, dst, a []float64, b float64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.AddScalarF64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AddScalarF64NEON(dst[at:end], a[at:end], b)
@@ -283,7 +343,11 @@ func addScalarI32Vector(level Level, dst, a []int32, b int32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.AddScalarI32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AddScalarI32NEON(dst[at:end], a[at:end], b)
@@ -295,7 +359,11 @@ func addScalarI64Vector(level Level, dst, a []int64, b int64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.AddScalarI64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AddScalarI64NEON(dst[at:end], a[at:end], b)
@@ -323,7 +391,11 @@ func subtractScalarF32Vector(level Level, dst, a []float32, b float32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SubtractScalarF32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SubtractScalarF32NEON(dst[at:end], a[at:end], b)
@@ -335,7 +407,11 @@ func subtractScalarF64Vector(level Level, dst, a []float64, b float64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SubtractScalarF64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SubtractScalarF64NEON(dst[at:end], a[at:end], b)
@@ -347,7 +423,11 @@ func subtractScalarI32Vector(level Level, dst, a []int32, b int32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SubtractScalarI32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SubtractScalarI32NEON(dst[at:end], a[at:end], b)
@@ -359,7 +439,11 @@ func subtractScalarI64Vector(level Level, dst, a []int64, b int64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SubtractScalarI64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SubtractScalarI64NEON(dst[at:end], a[at:end], b)
@@ -385,7 +469,11 @@ func multiplyScalarF32Vector(level Level, dst, a []float32, b float32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MultiplyScalarF32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MultiplyScalarF32NEON(dst[at:end], a[at:end], b)
@@ -397,7 +485,11 @@ func multiplyScalarF64Vector(level Level, dst, a []float64, b float64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MultiplyScalarF64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MultiplyScalarF64NEON(dst[at:end], a[at:end], b)
@@ -409,7 +501,11 @@ func multiplyScalarI32Vector(level Level, dst, a []int32, b int32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MultiplyScalarI32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MultiplyScalarI32NEON(dst[at:end], a[at:end], b)
@@ -433,7 +529,11 @@ func divideScalarF32Vector(level Level, dst, a []float32, b float32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.DivideScalarF32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DivideScalarF32NEON(dst[at:end], a[at:end], b)
@@ -445,7 +545,11 @@ func divideScalarF64Vector(level Level, dst, a []float64, b float64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.DivideScalarF64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DivideScalarF64NEON(dst[at:end], a[at:end], b)
@@ -473,7 +577,11 @@ func scalarSubtractF32Vector(level Level, dst []float32, a float32, b []float32)
 	race.Write(dst)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ScalarSubtractF32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScalarSubtractF32NEON(dst[at:end], a, b[at:end])
@@ -485,7 +593,11 @@ func scalarSubtractF64Vector(level Level, dst []float64, a float64, b []float64)
 	race.Write(dst)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ScalarSubtractF64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScalarSubtractF64NEON(dst[at:end], a, b[at:end])
@@ -497,7 +609,11 @@ func scalarSubtractI32Vector(level Level, dst []int32, a int32, b []int32) {
 	race.Write(dst)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ScalarSubtractI32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScalarSubtractI32NEON(dst[at:end], a, b[at:end])
@@ -509,7 +625,11 @@ func scalarSubtractI64Vector(level Level, dst []int64, a int64, b []int64) {
 	race.Write(dst)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ScalarSubtractI64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScalarSubtractI64NEON(dst[at:end], a, b[at:end])
@@ -533,7 +653,11 @@ func scalarDivideF32Vector(level Level, dst []float32, a float32, b []float32) {
 	race.Write(dst)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ScalarDivideF32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScalarDivideF32NEON(dst[at:end], a, b[at:end])
@@ -545,7 +669,11 @@ func scalarDivideF64Vector(level Level, dst []float64, a float64, b []float64) {
 	race.Write(dst)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ScalarDivideF64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScalarDivideF64NEON(dst[at:end], a, b[at:end])
@@ -571,7 +699,11 @@ func scaleShiftF32Vector(level Level, dst, x []float32, scale, shift float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ScaleShiftF32NEON(dst, x, scale, shift)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScaleShiftF32NEON(dst[at:end], x[at:end], scale, shift)
@@ -583,7 +715,11 @@ func scaleShiftF64Vector(level Level, dst, x []float64, scale, shift float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ScaleShiftF64NEON(dst, x, scale, shift)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScaleShiftF64NEON(dst[at:end], x[at:end], scale, shift)
@@ -595,7 +731,11 @@ func scaleShiftI32Vector(level Level, dst, x []int32, scale, shift int32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ScaleShiftI32NEON(dst, x, scale, shift)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScaleShiftI32NEON(dst[at:end], x[at:end], scale, shift)

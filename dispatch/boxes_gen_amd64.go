@@ -25,7 +25,16 @@ func boxCentersVector(level Level, dst, boxes []float32) {
 	race.Write(dst)
 	race.Read(boxes)
 	items := len(boxes) / 4
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.BoxCentersAVX512(dst, boxes)
+		default:
+			asm.BoxCentersAVX2(dst, boxes)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -52,7 +61,16 @@ func boxCornersVector(level Level, dst, boxes []float32) {
 	race.Write(dst)
 	race.Read(boxes)
 	items := len(boxes) / 4
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.BoxCornersAVX512(dst, boxes)
+		default:
+			asm.BoxCornersAVX2(dst, boxes)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -79,7 +97,16 @@ func boxAreasVector(level Level, dst, boxes []float32, offset float32) {
 	race.Write(dst)
 	race.Read(boxes)
 	items := len(boxes) / 4
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.BoxAreasAVX512(dst, boxes, offset)
+		default:
+			asm.BoxAreasAVX2(dst, boxes, offset)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -108,7 +135,16 @@ func encodeBoxesVector(level Level, dst, boxes, anchors, coding []float32) {
 	race.Read(anchors)
 	race.Read(coding)
 	items := len(boxes) / 4
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.EncodeBoxesAVX512(dst, boxes, anchors, coding)
+		default:
+			asm.EncodeBoxesAVX2(dst, boxes, anchors, coding)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -137,7 +173,16 @@ func decodeBoxesVector(level Level, dst, boxes, anchors, coding []float32) {
 	race.Read(anchors)
 	race.Read(coding)
 	items := len(boxes) / 4
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.DecodeBoxesAVX512(dst, boxes, anchors, coding)
+		default:
+			asm.DecodeBoxesAVX2(dst, boxes, anchors, coding)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -167,7 +212,16 @@ func refineBoxesVector(level Level, dst, boxes, deltas, coding, bounds []float32
 	race.Read(coding)
 	race.Read(bounds)
 	items := len(boxes) / 4
-	step := itemsPerRun(items, 8*groups)
+	if isOneRun(items, 8*groups) {
+		switch level {
+		case AVX512:
+			asm.RefineBoxesAVX512(dst, boxes, deltas, coding, bounds, groups)
+		default:
+			asm.RefineBoxesAVX2(dst, boxes, deltas, coding, bounds, groups)
+		}
+		return
+	}
+	step := itemsPerRun(8 * groups)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -25,7 +25,11 @@ func boxCentersVector(level Level, dst, boxes []float32) {
 	race.Write(dst)
 	race.Read(boxes)
 	items := len(boxes) / 4
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.BoxCentersNEON(dst, boxes)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.BoxCentersNEON(dst[4*at:4*end], boxes[4*at:4*end])
@@ -47,7 +51,11 @@ func boxCornersVector(level Level, dst, boxes []float32) {
 	race.Write(dst)
 	race.Read(boxes)
 	items := len(boxes) / 4
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.BoxCornersNEON(dst, boxes)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.BoxCornersNEON(dst[4*at:4*end], boxes[4*at:4*end])
@@ -69,7 +77,11 @@ func boxAreasVector(level Level, dst, boxes []float32, offset float32) {
 	race.Write(dst)
 	race.Read(boxes)
 	items := len(boxes) / 4
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.BoxAreasNEON(dst, boxes, offset)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.BoxAreasNEON(dst[at:end], boxes[4*at:4*end], offset)
@@ -93,7 +105,11 @@ func encodeBoxesVector(level Level, dst, boxes, anchors, coding []float32) {
 	race.Read(anchors)
 	race.Read(coding)
 	items := len(boxes) / 4
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.EncodeBoxesNEON(dst, boxes, anchors, coding)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.EncodeBoxesNEON(dst[4*at:4*end], boxes[4*at:4*end], anchors[4*at:4*end], coding)
@@ -117,7 +133,11 @@ func decodeBoxesVector(level Level, dst, boxes, anchors, coding []float32) {
 	race.Read(anchors)
 	race.Read(coding)
 	items := len(boxes) / 4
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.DecodeBoxesNEON(dst, boxes, anchors, coding)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DecodeBoxesNEON(dst[4*at:4*end], boxes[4*at:4*end], anchors[4*at:4*end], coding)
@@ -142,7 +162,11 @@ func refineBoxesVector(level Level, dst, boxes, deltas, coding, bounds []float32
 	race.Read(coding)
 	race.Read(bounds)
 	items := len(boxes) / 4
-	step := itemsPerRun(items, 8*groups)
+	if isOneRun(items, 8*groups) {
+		asm.RefineBoxesNEON(dst, boxes, deltas, coding, bounds, groups)
+		return
+	}
+	step := itemsPerRun(8 * groups)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.RefineBoxesNEON(dst[4*groups*at:4*groups*end], boxes[4*at:4*end], deltas[4*groups*at:4*groups*end], coding, bounds, groups)

@@ -33,7 +33,16 @@ func minimumF32Vector(level Level, dst, a, b []float32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MinimumF32AVX512(dst, a, b)
+		default:
+			asm.MinimumF32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -60,7 +69,16 @@ func minimumF64Vector(level Level, dst, a, b []float64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MinimumF64AVX512(dst, a, b)
+		default:
+			asm.MinimumF64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -87,7 +105,16 @@ func minimumI32Vector(level Level, dst, a, b []int32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MinimumI32AVX512(dst, a, b)
+		default:
+			asm.MinimumI32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -114,7 +141,16 @@ func minimumI64Vector(level Level, dst, a, b []int64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MinimumI64AVX512(dst, a, b)
+		default:
+			asm.MinimumI64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -157,7 +193,16 @@ func maximumF32Vector(level Level, dst, a, b []float32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MaximumF32AVX512(dst, a, b)
+		default:
+			asm.MaximumF32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -184,7 +229,16 @@ func maximumF64Vector(level Level, dst, a, b []float64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MaximumF64AVX512(dst, a, b)
+		default:
+			asm.MaximumF64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -211,7 +265,16 @@ func maximumI32Vector(level Level, dst, a, b []int32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MaximumI32AVX512(dst, a, b)
+		default:
+			asm.MaximumI32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -238,7 +301,16 @@ func maximumI64Vector(level Level, dst, a, b []int64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MaximumI64AVX512(dst, a, b)
+		default:
+			asm.MaximumI64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -280,7 +352,16 @@ func minimumScalarF32Vector(level Level, dst, a []float32, b float32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MinimumScalarF32AVX512(dst, a, b)
+		default:
+			asm.MinimumScalarF32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -306,7 +387,16 @@ func minimumScalarF64Vector(level Level, dst, a []float64, b float64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MinimumScalarF64AVX512(dst, a, b)
+		default:
+			asm.MinimumScalarF64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -332,7 +422,16 @@ func minimumScalarI32Vector(level Level, dst, a []int32, b int32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MinimumScalarI32AVX512(dst, a, b)
+		default:
+			asm.MinimumScalarI32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -358,7 +457,16 @@ func minimumScalarI64Vector(level Level, dst, a []int64, b int64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MinimumScalarI64AVX512(dst, a, b)
+		default:
+			asm.MinimumScalarI64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -400,7 +508,16 @@ func maximumScalarF32Vector(level Level, dst, a []float32, b float32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MaximumScalarF32AVX512(dst, a, b)
+		default:
+			asm.MaximumScalarF32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -426,7 +543,16 @@ func maximumScalarF64Vector(level Level, dst, a []float64, b float64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MaximumScalarF64AVX512(dst, a, b)
+		default:
+			asm.MaximumScalarF64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -452,7 +578,16 @@ func maximumScalarI32Vector(level Level, dst, a []int32, b int32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MaximumScalarI32AVX512(dst, a, b)
+		default:
+			asm.MaximumScalarI32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -478,7 +613,16 @@ func maximumScalarI64Vector(level Level, dst, a []int64, b int64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.MaximumScalarI64AVX512(dst, a, b)
+		default:
+			asm.MaximumScalarI64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -520,7 +664,16 @@ func clipF32Vector(level Level, dst, x []float32, lo, hi float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ClipF32AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipF32AVX2(dst, x, lo, hi)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -546,7 +699,16 @@ func clipF64Vector(level Level, dst, x []float64, lo, hi float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ClipF64AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipF64AVX2(dst, x, lo, hi)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -572,7 +734,16 @@ func clipI32Vector(level Level, dst, x []int32, lo, hi int32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ClipI32AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipI32AVX2(dst, x, lo, hi)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -598,7 +769,16 @@ func clipI64Vector(level Level, dst, x []int64, lo, hi int64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ClipI64AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipI64AVX2(dst, x, lo, hi)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -642,7 +822,16 @@ func clipEachF32Vector(level Level, dst, x, lo, hi []float32) {
 	race.Read(lo)
 	race.Read(hi)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ClipEachF32AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipEachF32AVX2(dst, x, lo, hi)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -670,7 +859,16 @@ func clipEachF64Vector(level Level, dst, x, lo, hi []float64) {
 	race.Read(lo)
 	race.Read(hi)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ClipEachF64AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipEachF64AVX2(dst, x, lo, hi)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -698,7 +896,16 @@ func clipEachI32Vector(level Level, dst, x, lo, hi []int32) {
 	race.Read(lo)
 	race.Read(hi)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ClipEachI32AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipEachI32AVX2(dst, x, lo, hi)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -726,7 +933,16 @@ func clipEachI64Vector(level Level, dst, x, lo, hi []int64) {
 	race.Read(lo)
 	race.Read(hi)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ClipEachI64AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipEachI64AVX2(dst, x, lo, hi)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -770,7 +986,16 @@ func clipColumnsF32Vector(level Level, dst, x, lo, hi []float32) {
 	race.Read(lo)
 	race.Read(hi)
 	items := (len(x) + len(lo) - 1) / len(lo)
-	step := itemsPerRun(items, len(lo))
+	if isOneRun(items, len(lo)) {
+		switch level {
+		case AVX512:
+			asm.ClipColumnsF32AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipColumnsF32AVX2(dst, x, lo, hi)
+		}
+		return
+	}
+	step := itemsPerRun(len(lo))
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -789,7 +1014,16 @@ func clipColumnsF64Vector(level Level, dst, x, lo, hi []float64) {
 	race.Read(lo)
 	race.Read(hi)
 	items := (len(x) + len(lo) - 1) / len(lo)
-	step := itemsPerRun(items, len(lo))
+	if isOneRun(items, len(lo)) {
+		switch level {
+		case AVX512:
+			asm.ClipColumnsF64AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipColumnsF64AVX2(dst, x, lo, hi)
+		}
+		return
+	}
+	step := itemsPerRun(len(lo))
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -808,7 +1042,16 @@ func clipColumnsI32Vector(level Level, dst, x, lo, hi []int32) {
 	race.Read(lo)
 	race.Read(hi)
 	items := (len(x) + len(lo) - 1) / len(lo)
-	step := itemsPerRun(items, len(lo))
+	if isOneRun(items, len(lo)) {
+		switch level {
+		case AVX512:
+			asm.ClipColumnsI32AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipColumnsI32AVX2(dst, x, lo, hi)
+		}
+		return
+	}
+	step := itemsPerRun(len(lo))
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -827,7 +1070,16 @@ func clipColumnsI64Vector(level Level, dst, x, lo, hi []int64) {
 	race.Read(lo)
 	race.Read(hi)
 	items := (len(x) + len(lo) - 1) / len(lo)
-	step := itemsPerRun(items, len(lo))
+	if isOneRun(items, len(lo)) {
+		switch level {
+		case AVX512:
+			asm.ClipColumnsI64AVX512(dst, x, lo, hi)
+		default:
+			asm.ClipColumnsI64AVX2(dst, x, lo, hi)
+		}
+		return
+	}
+	step := itemsPerRun(len(lo))
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

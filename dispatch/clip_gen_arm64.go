@@ -33,7 +33,11 @@ func minimumF32Vector(level Level, dst, a, b []float32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MinimumF32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinimumF32NEON(dst[at:end], a[at:end], b[at:end])
@@ -46,7 +50,11 @@ func minimumF64Vector(level Level, dst, a, b []float64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MinimumF64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinimumF64NEON(dst[at:end], a[at:end], b[at:end])
@@ -59,7 +67,11 @@ func minimumI32Vector(level Level, dst, a, b []int32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MinimumI32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinimumI32NEON(dst[at:end], a[at:end], b[at:end])
@@ -72,7 +84,11 @@ func minimumI64Vector(level Level, dst, a, b []int64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MinimumI64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinimumI64NEON(dst[at:end], a[at:end], b[at:end])
@@ -101,7 +117,11 @@ func maximumF32Vector(level Level, dst, a, b []float32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MaximumF32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaximumF32NEON(dst[at:end], a[at:end], b[at:end])
@@ -114,7 +134,11 @@ func maximumF64Vector(level Level, dst, a, b []float64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MaximumF64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaximumF64NEON(dst[at:end], a[at:end], b[at:end])
@@ -127,7 +151,11 @@ func maximumI32Vector(level Level, dst, a, b []int32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MaximumI32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaximumI32NEON(dst[at:end], a[at:end], b[at:end])
@@ -140,7 +168,11 @@ func maximumI64Vector(level Level, dst, a, b []int64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MaximumI64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaximumI64NEON(dst[at:end], a[at:end], b[at:end])
@@ -168,7 +200,11 @@ func minimumScalarF32Vector(level Level, dst, a []float32, b float32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MinimumScalarF32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinimumScalarF32NEON(dst[at:end], a[at:end], b)
@@ -180,7 +216,11 @@ func minimumScalarF64Vector(level Level, dst, a []float64, b float64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MinimumScalarF64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinimumScalarF64NEON(dst[at:end], a[at:end], b)
@@ -192,7 +232,11 @@ func minimumScalarI32Vector(level Level, dst, a []int32, b int32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MinimumScalarI32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinimumScalarI32NEON(dst[at:end], a[at:end], b)
@@ -204,7 +248,11 @@ func minimumScalarI64Vector(level Level, dst, a []int64, b int64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MinimumScalarI64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinimumScalarI64NEON(dst[at:end], a[at:end], b)
@@ -232,7 +280,11 @@ func maximumScalarF32Vector(level Level, dst, a []float32, b float32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MaximumScalarF32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaximumScalarF32NEON(dst[at:end], a[at:end], b)
@@ -244,7 +296,11 @@ func maximumScalarF64Vector(level Level, dst, a []float64, b float64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MaximumScalarF64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaximumScalarF64NEON(dst[at:end], a[at:end], b)
@@ -256,7 +312,11 @@ func maximumScalarI32Vector(level Level, dst, a []int32, b int32) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MaximumScalarI32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaximumScalarI32NEON(dst[at:end], a[at:end], b)
@@ -268,7 +328,11 @@ func maximumScalarI64Vector(level Level, dst, a []int64, b int64) {
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.MaximumScalarI64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaximumScalarI64NEON(dst[at:end], a[at:end], b)
@@ -296,7 +360,11 @@ func clipF32Vector(level Level, dst, x []float32, lo, hi float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ClipF32NEON(dst, x, lo, hi)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipF32NEON(dst[at:end], x[at:end], lo, hi)
@@ -308,7 +376,11 @@ func clipF64Vector(level Level, dst, x []float64, lo, hi float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ClipF64NEON(dst, x, lo, hi)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipF64NEON(dst[at:end], x[at:end], lo, hi)
@@ -320,7 +392,11 @@ func clipI32Vector(level Level, dst, x []int32, lo, hi int32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ClipI32NEON(dst, x, lo, hi)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipI32NEON(dst[at:end], x[at:end], lo, hi)
@@ -332,7 +408,11 @@ func clipI64Vector(level Level, dst, x []int64, lo, hi int64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ClipI64NEON(dst, x, lo, hi)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipI64NEON(dst[at:end], x[at:end], lo, hi)
@@ -362,7 +442,11 @@ func clipEachF32Vector(level Level, dst, x, lo, hi []float32) {
 	race.Read(lo)
 	race.Read(hi)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ClipEachF32NEON(dst, x, lo, hi)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipEachF32NEON(dst[at:end], x[at:end], lo[at:end], hi[at:end])
@@ -376,7 +460,11 @@ func clipEachF64Vector(level Level, dst, x, lo, hi []float64) {
 	race.Read(lo)
 	race.Read(hi)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ClipEachF64NEON(dst, x, lo, hi)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipEachF64NEON(dst[at:end], x[at:end], lo[at:end], hi[at:end])
@@ -390,7 +478,11 @@ func clipEachI32Vector(level Level, dst, x, lo, hi []int32) {
 	race.Read(lo)
 	race.Read(hi)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ClipEachI32NEON(dst, x, lo, hi)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipEachI32NEON(dst[at:end], x[at:end], lo[at:end], hi[at:end])
@@ -404,7 +496,11 @@ func clipEachI64Vector(level Level, dst, x, lo, hi []int64) {
 	race.Read(lo)
 	race.Read(hi)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ClipEachI64NEON(dst, x, lo, hi)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipEachI64NEON(dst[at:end], x[at:end], lo[at:end], hi[at:end])
@@ -434,7 +530,11 @@ func clipColumnsF32Vector(level Level, dst, x, lo, hi []float32) {
 	race.Read(lo)
 	race.Read(hi)
 	items := (len(x) + len(lo) - 1) / len(lo)
-	step := itemsPerRun(items, len(lo))
+	if isOneRun(items, len(lo)) {
+		asm.ClipColumnsF32NEON(dst, x, lo, hi)
+		return
+	}
+	step := itemsPerRun(len(lo))
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipColumnsF32NEON(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
@@ -448,7 +548,11 @@ func clipColumnsF64Vector(level Level, dst, x, lo, hi []float64) {
 	race.Read(lo)
 	race.Read(hi)
 	items := (len(x) + len(lo) - 1) / len(lo)
-	step := itemsPerRun(items, len(lo))
+	if isOneRun(items, len(lo)) {
+		asm.ClipColumnsF64NEON(dst, x, lo, hi)
+		return
+	}
+	step := itemsPerRun(len(lo))
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipColumnsF64NEON(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
@@ -462,7 +566,11 @@ func clipColumnsI32Vector(level Level, dst, x, lo, hi []int32) {
 	race.Read(lo)
 	race.Read(hi)
 	items := (len(x) + len(lo) - 1) / len(lo)
-	step := itemsPerRun(items, len(lo))
+	if isOneRun(items, len(lo)) {
+		asm.ClipColumnsI32NEON(dst, x, lo, hi)
+		return
+	}
+	step := itemsPerRun(len(lo))
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipColumnsI32NEON(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)
@@ -476,7 +584,11 @@ func clipColumnsI64Vector(level Level, dst, x, lo, hi []int64) {
 	race.Read(lo)
 	race.Read(hi)
 	items := (len(x) + len(lo) - 1) / len(lo)
-	step := itemsPerRun(items, len(lo))
+	if isOneRun(items, len(lo)) {
+		asm.ClipColumnsI64NEON(dst, x, lo, hi)
+		return
+	}
+	step := itemsPerRun(len(lo))
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipColumnsI64NEON(dst[at*len(lo):min(end*len(lo), len(x))], x[at*len(lo):min(end*len(lo), len(x))], lo, hi)

@@ -30,7 +30,16 @@ func extremumGradF32Vector(level Level, dst, grad, a, b []float32, maximum, forB
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ExtremumGradF32AVX512(dst, grad, a, b, maximum, forB)
+		default:
+			asm.ExtremumGradF32AVX2(dst, grad, a, b, maximum, forB)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -49,7 +58,16 @@ func extremumGradF64Vector(level Level, dst, grad, a, b []float64, maximum, forB
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ExtremumGradF64AVX512(dst, grad, a, b, maximum, forB)
+		default:
+			asm.ExtremumGradF64AVX2(dst, grad, a, b, maximum, forB)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -79,7 +97,16 @@ func clipGradF32Vector(level Level, dst, grad, x []float32, lo, hi float32) {
 	race.Read(grad)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ClipGradF32AVX512(dst, grad, x, lo, hi)
+		default:
+			asm.ClipGradF32AVX2(dst, grad, x, lo, hi)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -97,7 +124,16 @@ func clipGradF64Vector(level Level, dst, grad, x []float64, lo, hi float64) {
 	race.Read(grad)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ClipGradF64AVX512(dst, grad, x, lo, hi)
+		default:
+			asm.ClipGradF64AVX2(dst, grad, x, lo, hi)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -129,7 +165,16 @@ func clipEachGradF32Vector(level Level, dst, grad, x, lo, hi []float32) {
 	race.Read(lo)
 	race.Read(hi)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ClipEachGradF32AVX512(dst, grad, x, lo, hi)
+		default:
+			asm.ClipEachGradF32AVX2(dst, grad, x, lo, hi)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -149,7 +194,16 @@ func clipEachGradF64Vector(level Level, dst, grad, x, lo, hi []float64) {
 	race.Read(lo)
 	race.Read(hi)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ClipEachGradF64AVX512(dst, grad, x, lo, hi)
+		default:
+			asm.ClipEachGradF64AVX2(dst, grad, x, lo, hi)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -30,7 +30,11 @@ func extremumGradF32Vector(level Level, dst, grad, a, b []float32, maximum, forB
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ExtremumGradF32NEON(dst, grad, a, b, maximum, forB)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ExtremumGradF32NEON(dst[at:end], grad[at:end], a[at:end], b[at:end], maximum, forB)
@@ -44,7 +48,11 @@ func extremumGradF64Vector(level Level, dst, grad, a, b []float64, maximum, forB
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ExtremumGradF64NEON(dst, grad, a, b, maximum, forB)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ExtremumGradF64NEON(dst[at:end], grad[at:end], a[at:end], b[at:end], maximum, forB)
@@ -69,7 +77,11 @@ func clipGradF32Vector(level Level, dst, grad, x []float32, lo, hi float32) {
 	race.Read(grad)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ClipGradF32NEON(dst, grad, x, lo, hi)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipGradF32NEON(dst[at:end], grad[at:end], x[at:end], lo, hi)
@@ -82,7 +94,11 @@ func clipGradF64Vector(level Level, dst, grad, x []float64, lo, hi float64) {
 	race.Read(grad)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ClipGradF64NEON(dst, grad, x, lo, hi)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipGradF64NEON(dst[at:end], grad[at:end], x[at:end], lo, hi)
@@ -109,7 +125,11 @@ func clipEachGradF32Vector(level Level, dst, grad, x, lo, hi []float32) {
 	race.Read(lo)
 	race.Read(hi)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ClipEachGradF32NEON(dst, grad, x, lo, hi)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipEachGradF32NEON(dst[at:end], grad[at:end], x[at:end], lo[at:end], hi[at:end])
@@ -124,7 +144,11 @@ func clipEachGradF64Vector(level Level, dst, grad, x, lo, hi []float64) {
 	race.Read(lo)
 	race.Read(hi)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ClipEachGradF64NEON(dst, grad, x, lo, hi)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClipEachGradF64NEON(dst[at:end], grad[at:end], x[at:end], lo[at:end], hi[at:end])

@@ -42,7 +42,16 @@ func fromFloat32F64Vector(level Level, dst []float64, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.FromFloat32F64AVX512(dst, x)
+		default:
+			asm.FromFloat32F64AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -59,7 +68,16 @@ func fromFloat32I8Vector(level Level, dst []int8, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.FromFloat32I8AVX512(dst, x)
+		default:
+			asm.FromFloat32I8AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -76,7 +94,16 @@ func fromFloat32I16Vector(level Level, dst []int16, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.FromFloat32I16AVX512(dst, x)
+		default:
+			asm.FromFloat32I16AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -93,7 +120,16 @@ func fromFloat32I32Vector(level Level, dst []int32, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.FromFloat32I32AVX512(dst, x)
+		default:
+			asm.FromFloat32I32AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -110,7 +146,16 @@ func fromFloat32I64Vector(level Level, dst []int64, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.FromFloat32I64AVX512(dst, x)
+		default:
+			asm.FromFloat32I64AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -127,7 +172,16 @@ func fromFloat32U8Vector(level Level, dst []uint8, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.FromFloat32U8AVX512(dst, x)
+		default:
+			asm.FromFloat32U8AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -144,7 +198,16 @@ func fromFloat32U16Vector(level Level, dst []uint16, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.FromFloat32U16AVX512(dst, x)
+		default:
+			asm.FromFloat32U16AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -161,7 +224,16 @@ func fromFloat32U32Vector(level Level, dst []uint32, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.FromFloat32U32AVX512(dst, x)
+		default:
+			asm.FromFloat32U32AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -178,7 +250,16 @@ func fromFloat32U64Vector(level Level, dst []uint64, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.FromFloat32U64AVX512(dst, x)
+		default:
+			asm.FromFloat32U64AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -221,7 +302,16 @@ func toFloat32F64Vector(level Level, dst []float32, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ToFloat32F64AVX512(dst, x)
+		default:
+			asm.ToFloat32F64AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -247,7 +337,16 @@ func toFloat32I8Vector(level Level, dst []float32, x []int8) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ToFloat32I8AVX512(dst, x)
+		default:
+			asm.ToFloat32I8AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -273,7 +372,16 @@ func toFloat32I16Vector(level Level, dst []float32, x []int16) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ToFloat32I16AVX512(dst, x)
+		default:
+			asm.ToFloat32I16AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -299,7 +407,16 @@ func toFloat32I32Vector(level Level, dst []float32, x []int32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ToFloat32I32AVX512(dst, x)
+		default:
+			asm.ToFloat32I32AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -325,7 +442,16 @@ func toFloat32I64Vector(level Level, dst []float32, x []int64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ToFloat32I64AVX512(dst, x)
+		default:
+			asm.ToFloat32I64AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -351,7 +477,16 @@ func toFloat32U8Vector(level Level, dst []float32, x []uint8) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ToFloat32U8AVX512(dst, x)
+		default:
+			asm.ToFloat32U8AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -377,7 +512,16 @@ func toFloat32U16Vector(level Level, dst []float32, x []uint16) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ToFloat32U16AVX512(dst, x)
+		default:
+			asm.ToFloat32U16AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -403,7 +547,16 @@ func toFloat32U32Vector(level Level, dst []float32, x []uint32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ToFloat32U32AVX512(dst, x)
+		default:
+			asm.ToFloat32U32AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -429,7 +582,16 @@ func toFloat32U64Vector(level Level, dst []float32, x []uint64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ToFloat32U64AVX512(dst, x)
+		default:
+			asm.ToFloat32U64AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -465,7 +627,16 @@ func toFloat16Vector(level Level, dst []uint16, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ToFloat16AVX512(dst, x)
+		default:
+			asm.ToFloat16AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -492,7 +663,16 @@ func toBFloat16Vector(level Level, dst []uint16, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ToBFloat16AVX512(dst, x)
+		default:
+			asm.ToBFloat16AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -519,7 +699,16 @@ func fromFloat16Vector(level Level, dst []float32, x []uint16) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.FromFloat16AVX512(dst, x)
+		default:
+			asm.FromFloat16AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -555,7 +744,16 @@ func fromBFloat16Vector(level Level, dst []float32, x []uint16) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.FromBFloat16AVX512(dst, x)
+		default:
+			asm.FromBFloat16AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))

@@ -42,7 +42,11 @@ func fromFloat32F64Vector(level Level, dst []float64, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.FromFloat32F64NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat32F64NEON(dst[at:end], x[at:end])
@@ -54,7 +58,11 @@ func fromFloat32I8Vector(level Level, dst []int8, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.FromFloat32I8NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat32I8NEON(dst[at:end], x[at:end])
@@ -66,7 +74,11 @@ func fromFloat32I16Vector(level Level, dst []int16, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.FromFloat32I16NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat32I16NEON(dst[at:end], x[at:end])
@@ -78,7 +90,11 @@ func fromFloat32I32Vector(level Level, dst []int32, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.FromFloat32I32NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat32I32NEON(dst[at:end], x[at:end])
@@ -90,7 +106,11 @@ func fromFloat32I64Vector(level Level, dst []int64, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.FromFloat32I64NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat32I64NEON(dst[at:end], x[at:end])
@@ -102,7 +122,11 @@ func fromFloat32U8Vector(level Level, dst []uint8, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.FromFloat32U8NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat32U8NEON(dst[at:end], x[at:end])
@@ -114,7 +138,11 @@ func fromFloat32U16Vector(level Level, dst []uint16, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.FromFloat32U16NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat32U16NEON(dst[at:end], x[at:end])
@@ -126,7 +154,11 @@ func fromFloat32U32Vector(level Level, dst []uint32, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.FromFloat32U32NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat32U32NEON(dst[at:end], x[at:end])
@@ -138,7 +170,11 @@ func fromFloat32U64Vector(level Level, dst []uint64, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.FromFloat32U64NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat32U64NEON(dst[at:end], x[at:end])
@@ -176,7 +212,11 @@ func toFloat32F64Vector(level Level, dst []float32, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ToFloat32F64NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat32F64NEON(dst[at:end], x[at:end])
@@ -188,7 +228,11 @@ func toFloat32I8Vector(level Level, dst []float32, x []int8) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ToFloat32I8NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat32I8NEON(dst[at:end], x[at:end])
@@ -200,7 +244,11 @@ func toFloat32I16Vector(level Level, dst []float32, x []int16) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ToFloat32I16NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat32I16NEON(dst[at:end], x[at:end])
@@ -212,7 +260,11 @@ func toFloat32I32Vector(level Level, dst []float32, x []int32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ToFloat32I32NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat32I32NEON(dst[at:end], x[at:end])
@@ -224,7 +276,11 @@ func toFloat32I64Vector(level Level, dst []float32, x []int64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ToFloat32I64NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat32I64NEON(dst[at:end], x[at:end])
@@ -236,7 +292,11 @@ func toFloat32U8Vector(level Level, dst []float32, x []uint8) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ToFloat32U8NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat32U8NEON(dst[at:end], x[at:end])
@@ -248,7 +308,11 @@ func toFloat32U16Vector(level Level, dst []float32, x []uint16) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ToFloat32U16NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat32U16NEON(dst[at:end], x[at:end])
@@ -260,7 +324,11 @@ func toFloat32U32Vector(level Level, dst []float32, x []uint32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ToFloat32U32NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat32U32NEON(dst[at:end], x[at:end])
@@ -272,7 +340,11 @@ func toFloat32U64Vector(level Level, dst []float32, x []uint64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ToFloat32U64NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat32U64NEON(dst[at:end], x[at:end])
@@ -294,7 +366,11 @@ func toFloat16Vector(level Level, dst []uint16, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ToFloat16NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToFloat16NEON(dst[at:end], x[at:end])
@@ -316,7 +392,11 @@ func toBFloat16Vector(level Level, dst []uint16, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ToBFloat16NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ToBFloat16NEON(dst[at:end], x[at:end])
@@ -338,7 +418,11 @@ func fromFloat16Vector(level Level, dst []float32, x []uint16) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.FromFloat16NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromFloat16NEON(dst[at:end], x[at:end])
@@ -360,7 +444,11 @@ func fromBFloat16Vector(level Level, dst []float32, x []uint16) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.FromBFloat16NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FromBFloat16NEON(dst[at:end], x[at:end])

@@ -158,7 +158,16 @@ func denseEntropyGradF32Vector(level Level, grad, logits, targets, weights []flo
 	race.Read(targets)
 	race.Read(weights)
 	items := len(grad)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.DenseEntropyGradF32AVX512(grad, logits, targets, weights, top, share, scale)
+		default:
+			asm.DenseEntropyGradF32AVX2(grad, logits, targets, weights, top, share, scale)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -177,7 +186,16 @@ func denseEntropyGradF64Vector(level Level, grad, logits, targets, weights []flo
 	race.Read(targets)
 	race.Read(weights)
 	items := len(grad)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.DenseEntropyGradF64AVX512(grad, logits, targets, weights, top, share, scale)
+		default:
+			asm.DenseEntropyGradF64AVX2(grad, logits, targets, weights, top, share, scale)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -206,7 +224,16 @@ func narrowLabelsI32Vector(level Level, dst, labels []int32, ignore int32) {
 	race.Write(dst)
 	race.Read(labels)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.NarrowLabelsI32AVX512(dst, labels, ignore)
+		default:
+			asm.NarrowLabelsI32AVX2(dst, labels, ignore)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -223,7 +250,16 @@ func narrowLabelsI64Vector(level Level, dst []int32, labels []int64, ignore int6
 	race.Write(dst)
 	race.Read(labels)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.NarrowLabelsI64AVX512(dst, labels, ignore)
+		default:
+			asm.NarrowLabelsI64AVX2(dst, labels, ignore)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

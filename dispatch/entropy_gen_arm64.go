@@ -128,7 +128,11 @@ func denseEntropyGradF32Vector(level Level, grad, logits, targets, weights []flo
 	race.Read(targets)
 	race.Read(weights)
 	items := len(grad)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.DenseEntropyGradF32NEON(grad, logits, targets, weights, top, share, scale)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DenseEntropyGradF32NEON(grad[at:end], logits[at:end], targets[at:end], weights[at:end], top, share, scale)
@@ -142,7 +146,11 @@ func denseEntropyGradF64Vector(level Level, grad, logits, targets, weights []flo
 	race.Read(targets)
 	race.Read(weights)
 	items := len(grad)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.DenseEntropyGradF64NEON(grad, logits, targets, weights, top, share, scale)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DenseEntropyGradF64NEON(grad[at:end], logits[at:end], targets[at:end], weights[at:end], top, share, scale)
@@ -166,7 +174,11 @@ func narrowLabelsI32Vector(level Level, dst, labels []int32, ignore int32) {
 	race.Write(dst)
 	race.Read(labels)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.NarrowLabelsI32NEON(dst, labels, ignore)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.NarrowLabelsI32NEON(dst[at:end], labels[at:end], ignore)
@@ -178,7 +190,11 @@ func narrowLabelsI64Vector(level Level, dst []int32, labels []int64, ignore int6
 	race.Write(dst)
 	race.Read(labels)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.NarrowLabelsI64NEON(dst, labels, ignore)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.NarrowLabelsI64NEON(dst[at:end], labels[at:end], ignore)

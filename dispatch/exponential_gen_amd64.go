@@ -28,7 +28,16 @@ func expF32Vector(level Level, dst, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.ExpF32AVX512(dst, x)
+		default:
+			asm.ExpF32AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -54,7 +63,16 @@ func expF64Vector(level Level, dst, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.ExpF64AVX512(dst, x)
+		default:
+			asm.ExpF64AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -92,7 +110,16 @@ func logF32Vector(level Level, dst, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.LogF32AVX512(dst, x)
+		default:
+			asm.LogF32AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -118,7 +145,16 @@ func logF64Vector(level Level, dst, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.LogF64AVX512(dst, x)
+		default:
+			asm.LogF64AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -156,7 +192,16 @@ func sigmoidF32Vector(level Level, dst, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.SigmoidF32AVX512(dst, x)
+		default:
+			asm.SigmoidF32AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -182,7 +227,16 @@ func sigmoidF64Vector(level Level, dst, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.SigmoidF64AVX512(dst, x)
+		default:
+			asm.SigmoidF64AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))

@@ -28,7 +28,11 @@ func expF32Vector(level Level, dst, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.ExpF32NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ExpF32NEON(dst[at:end], x[at:end])
@@ -40,7 +44,11 @@ func expF64Vector(level Level, dst, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.ExpF64NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ExpF64NEON(dst[at:end], x[at:end])
@@ -64,7 +72,11 @@ func logF32Vector(level Level, dst, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.LogF32NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.LogF32NEON(dst[at:end], x[at:end])
@@ -76,7 +88,11 @@ func logF64Vector(level Level, dst, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.LogF64NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.LogF64NEON(dst[at:end], x[at:end])
@@ -100,7 +116,11 @@ func sigmoidF32Vector(level Level, dst, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.SigmoidF32NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SigmoidF32NEON(dst[at:end], x[at:end])
@@ -112,7 +132,11 @@ func sigmoidF64Vector(level Level, dst, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.SigmoidF64NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SigmoidF64NEON(dst[at:end], x[at:end])

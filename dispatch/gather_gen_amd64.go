@@ -27,7 +27,15 @@ func CountOutside[I elem.Index](level Level, idx []I, lo, hi I) (count int) {
 func countOutsideI32Vector(level Level, idx []int32, lo, hi int32) (count int) {
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			return asm.CountOutsideI32AVX512(idx, lo, hi)
+		default:
+			return asm.CountOutsideI32AVX2(idx, lo, hi)
+		}
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -44,7 +52,15 @@ func countOutsideI32Vector(level Level, idx []int32, lo, hi int32) (count int) {
 func countOutsideI64Vector(level Level, idx []int64, lo, hi int64) (count int) {
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			return asm.CountOutsideI64AVX512(idx, lo, hi)
+		default:
+			return asm.CountOutsideI64AVX2(idx, lo, hi)
+		}
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -74,7 +90,16 @@ func indicesFromEndI32Vector(level Level, dst []int64, idx []int32, n int) {
 	race.Write(dst)
 	race.Read(idx)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.IndicesFromEndI32AVX512(dst, idx, n)
+		default:
+			asm.IndicesFromEndI32AVX2(dst, idx, n)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -91,7 +116,16 @@ func indicesFromEndI64Vector(level Level, dst, idx []int64, n int) {
 	race.Write(dst)
 	race.Read(idx)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.IndicesFromEndI64AVX512(dst, idx, n)
+		default:
+			asm.IndicesFromEndI64AVX2(dst, idx, n)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -120,7 +154,16 @@ func clampIndicesI32Vector(level Level, dst []int64, idx []int32, n int) {
 	race.Write(dst)
 	race.Read(idx)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ClampIndicesI32AVX512(dst, idx, n)
+		default:
+			asm.ClampIndicesI32AVX2(dst, idx, n)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -137,7 +180,16 @@ func clampIndicesI64Vector(level Level, dst, idx []int64, n int) {
 	race.Write(dst)
 	race.Read(idx)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.ClampIndicesI64AVX512(dst, idx, n)
+		default:
+			asm.ClampIndicesI64AVX2(dst, idx, n)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -166,7 +218,16 @@ func wrapIndicesI32Vector(level Level, dst []int64, idx []int32, n int) {
 	race.Write(dst)
 	race.Read(idx)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.WrapIndicesI32AVX512(dst, idx, n)
+		default:
+			asm.WrapIndicesI32AVX2(dst, idx, n)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -183,7 +244,16 @@ func wrapIndicesI64Vector(level Level, dst, idx []int64, n int) {
 	race.Write(dst)
 	race.Read(idx)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.WrapIndicesI64AVX512(dst, idx, n)
+		default:
+			asm.WrapIndicesI64AVX2(dst, idx, n)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -225,7 +295,16 @@ func gatherU8I32Vector(level Level, dst, x []uint8, idx []int32) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.GatherU8I32AVX512(dst, x, idx)
+		default:
+			asm.GatherU8I32AVX2(dst, x, idx)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -243,7 +322,16 @@ func gatherU8I64Vector(level Level, dst, x []uint8, idx []int64) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.GatherU8I64AVX512(dst, x, idx)
+		default:
+			asm.GatherU8I64AVX2(dst, x, idx)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -261,7 +349,16 @@ func gatherU16I32Vector(level Level, dst, x []uint16, idx []int32) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.GatherU16I32AVX512(dst, x, idx)
+		default:
+			asm.GatherU16I32AVX2(dst, x, idx)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -279,7 +376,16 @@ func gatherU16I64Vector(level Level, dst, x []uint16, idx []int64) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.GatherU16I64AVX512(dst, x, idx)
+		default:
+			asm.GatherU16I64AVX2(dst, x, idx)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -297,7 +403,16 @@ func gatherU32I32Vector(level Level, dst, x []uint32, idx []int32) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.GatherU32I32AVX512(dst, x, idx)
+		default:
+			asm.GatherU32I32AVX2(dst, x, idx)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -315,7 +430,16 @@ func gatherU32I64Vector(level Level, dst, x []uint32, idx []int64) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.GatherU32I64AVX512(dst, x, idx)
+		default:
+			asm.GatherU32I64AVX2(dst, x, idx)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -333,7 +457,16 @@ func gatherU64I32Vector(level Level, dst, x []uint64, idx []int32) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.GatherU64I32AVX512(dst, x, idx)
+		default:
+			asm.GatherU64I32AVX2(dst, x, idx)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -351,7 +484,16 @@ func gatherU64I64Vector(level Level, dst, x []uint64, idx []int64) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.GatherU64I64AVX512(dst, x, idx)
+		default:
+			asm.GatherU64I64AVX2(dst, x, idx)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -393,7 +535,16 @@ func pickU8I32Vector(level Level, dst, x []uint8, cols int, idx []int32) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.PickU8I32AVX512(dst, x, cols, idx)
+		default:
+			asm.PickU8I32AVX2(dst, x, cols, idx)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -411,7 +562,16 @@ func pickU8I64Vector(level Level, dst, x []uint8, cols int, idx []int64) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.PickU8I64AVX512(dst, x, cols, idx)
+		default:
+			asm.PickU8I64AVX2(dst, x, cols, idx)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -429,7 +589,16 @@ func pickU16I32Vector(level Level, dst, x []uint16, cols int, idx []int32) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.PickU16I32AVX512(dst, x, cols, idx)
+		default:
+			asm.PickU16I32AVX2(dst, x, cols, idx)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -447,7 +616,16 @@ func pickU16I64Vector(level Level, dst, x []uint16, cols int, idx []int64) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.PickU16I64AVX512(dst, x, cols, idx)
+		default:
+			asm.PickU16I64AVX2(dst, x, cols, idx)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -465,7 +643,16 @@ func pickU32I32Vector(level Level, dst, x []uint32, cols int, idx []int32) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.PickU32I32AVX512(dst, x, cols, idx)
+		default:
+			asm.PickU32I32AVX2(dst, x, cols, idx)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -483,7 +670,16 @@ func pickU32I64Vector(level Level, dst, x []uint32, cols int, idx []int64) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.PickU32I64AVX512(dst, x, cols, idx)
+		default:
+			asm.PickU32I64AVX2(dst, x, cols, idx)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -501,7 +697,16 @@ func pickU64I32Vector(level Level, dst, x []uint64, cols int, idx []int32) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.PickU64I32AVX512(dst, x, cols, idx)
+		default:
+			asm.PickU64I32AVX2(dst, x, cols, idx)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -519,7 +724,16 @@ func pickU64I64Vector(level Level, dst, x []uint64, cols int, idx []int64) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.PickU64I64AVX512(dst, x, cols, idx)
+		default:
+			asm.PickU64I64AVX2(dst, x, cols, idx)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -549,7 +763,16 @@ func gatherRowsI32Vector(level Level, dst, x []byte, size int, idx []int32) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8+size/4)
+	if isOneRun(items, 8+size/4) {
+		switch level {
+		case AVX512:
+			asm.GatherRowsI32AVX512(dst, x, size, idx)
+		default:
+			asm.GatherRowsI32AVX2(dst, x, size, idx)
+		}
+		return
+	}
+	step := itemsPerRun(8 + size/4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -567,7 +790,16 @@ func gatherRowsI64Vector(level Level, dst, x []byte, size int, idx []int64) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8+size/4)
+	if isOneRun(items, 8+size/4) {
+		switch level {
+		case AVX512:
+			asm.GatherRowsI64AVX512(dst, x, size, idx)
+		default:
+			asm.GatherRowsI64AVX2(dst, x, size, idx)
+		}
+		return
+	}
+	step := itemsPerRun(8 + size/4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -27,7 +27,10 @@ func CountOutside[I elem.Index](level Level, idx []I, lo, hi I) (count int) {
 func countOutsideI32Vector(level Level, idx []int32, lo, hi int32) (count int) {
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		return asm.CountOutsideI32NEON(idx, lo, hi)
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.CountOutsideI32NEON(idx[at:end], lo, hi)
@@ -39,7 +42,10 @@ func countOutsideI32Vector(level Level, idx []int32, lo, hi int32) (count int) {
 func countOutsideI64Vector(level Level, idx []int64, lo, hi int64) (count int) {
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		return asm.CountOutsideI64NEON(idx, lo, hi)
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.CountOutsideI64NEON(idx[at:end], lo, hi)
@@ -64,7 +70,11 @@ func indicesFromEndI32Vector(level Level, dst []int64, idx []int32, n int) {
 	race.Write(dst)
 	race.Read(idx)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.IndicesFromEndI32NEON(dst, idx, n)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.IndicesFromEndI32NEON(dst[at:end], idx[at:end], n)
@@ -76,7 +86,11 @@ func indicesFromEndI64Vector(level Level, dst, idx []int64, n int) {
 	race.Write(dst)
 	race.Read(idx)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.IndicesFromEndI64NEON(dst, idx, n)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.IndicesFromEndI64NEON(dst[at:end], idx[at:end], n)
@@ -100,7 +114,11 @@ func clampIndicesI32Vector(level Level, dst []int64, idx []int32, n int) {
 	race.Write(dst)
 	race.Read(idx)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ClampIndicesI32NEON(dst, idx, n)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClampIndicesI32NEON(dst[at:end], idx[at:end], n)
@@ -112,7 +130,11 @@ func clampIndicesI64Vector(level Level, dst, idx []int64, n int) {
 	race.Write(dst)
 	race.Read(idx)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.ClampIndicesI64NEON(dst, idx, n)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ClampIndicesI64NEON(dst[at:end], idx[at:end], n)
@@ -136,7 +158,11 @@ func wrapIndicesI32Vector(level Level, dst []int64, idx []int32, n int) {
 	race.Write(dst)
 	race.Read(idx)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.WrapIndicesI32NEON(dst, idx, n)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WrapIndicesI32NEON(dst[at:end], idx[at:end], n)
@@ -148,7 +174,11 @@ func wrapIndicesI64Vector(level Level, dst, idx []int64, n int) {
 	race.Write(dst)
 	race.Read(idx)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.WrapIndicesI64NEON(dst, idx, n)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WrapIndicesI64NEON(dst[at:end], idx[at:end], n)
@@ -185,7 +215,11 @@ func gatherU8I32Vector(level Level, dst, x []uint8, idx []int32) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.GatherU8I32NEON(dst, x, idx)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherU8I32NEON(dst[at:end], x, idx[at:end])
@@ -198,7 +232,11 @@ func gatherU8I64Vector(level Level, dst, x []uint8, idx []int64) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.GatherU8I64NEON(dst, x, idx)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherU8I64NEON(dst[at:end], x, idx[at:end])
@@ -211,7 +249,11 @@ func gatherU16I32Vector(level Level, dst, x []uint16, idx []int32) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.GatherU16I32NEON(dst, x, idx)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherU16I32NEON(dst[at:end], x, idx[at:end])
@@ -224,7 +266,11 @@ func gatherU16I64Vector(level Level, dst, x []uint16, idx []int64) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.GatherU16I64NEON(dst, x, idx)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherU16I64NEON(dst[at:end], x, idx[at:end])
@@ -237,7 +283,11 @@ func gatherU32I32Vector(level Level, dst, x []uint32, idx []int32) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.GatherU32I32NEON(dst, x, idx)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherU32I32NEON(dst[at:end], x, idx[at:end])
@@ -250,7 +300,11 @@ func gatherU32I64Vector(level Level, dst, x []uint32, idx []int64) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.GatherU32I64NEON(dst, x, idx)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherU32I64NEON(dst[at:end], x, idx[at:end])
@@ -263,7 +317,11 @@ func gatherU64I32Vector(level Level, dst, x []uint64, idx []int32) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.GatherU64I32NEON(dst, x, idx)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherU64I32NEON(dst[at:end], x, idx[at:end])
@@ -276,7 +334,11 @@ func gatherU64I64Vector(level Level, dst, x []uint64, idx []int64) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.GatherU64I64NEON(dst, x, idx)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherU64I64NEON(dst[at:end], x, idx[at:end])
@@ -313,7 +375,11 @@ func pickU8I32Vector(level Level, dst, x []uint8, cols int, idx []int32) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.PickU8I32NEON(dst, x, cols, idx)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PickU8I32NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
@@ -326,7 +392,11 @@ func pickU8I64Vector(level Level, dst, x []uint8, cols int, idx []int64) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.PickU8I64NEON(dst, x, cols, idx)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PickU8I64NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
@@ -339,7 +409,11 @@ func pickU16I32Vector(level Level, dst, x []uint16, cols int, idx []int32) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.PickU16I32NEON(dst, x, cols, idx)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PickU16I32NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
@@ -352,7 +426,11 @@ func pickU16I64Vector(level Level, dst, x []uint16, cols int, idx []int64) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.PickU16I64NEON(dst, x, cols, idx)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PickU16I64NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
@@ -365,7 +443,11 @@ func pickU32I32Vector(level Level, dst, x []uint32, cols int, idx []int32) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.PickU32I32NEON(dst, x, cols, idx)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PickU32I32NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
@@ -378,7 +460,11 @@ func pickU32I64Vector(level Level, dst, x []uint32, cols int, idx []int64) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.PickU32I64NEON(dst, x, cols, idx)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PickU32I64NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
@@ -391,7 +477,11 @@ func pickU64I32Vector(level Level, dst, x []uint64, cols int, idx []int32) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.PickU64I32NEON(dst, x, cols, idx)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PickU64I32NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
@@ -404,7 +494,11 @@ func pickU64I64Vector(level Level, dst, x []uint64, cols int, idx []int64) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.PickU64I64NEON(dst, x, cols, idx)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PickU64I64NEON(dst[at:end], x[at*cols:end*cols], cols, idx[at:end])
@@ -429,7 +523,11 @@ func gatherRowsI32Vector(level Level, dst, x []byte, size int, idx []int32) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8+size/4)
+	if isOneRun(items, 8+size/4) {
+		asm.GatherRowsI32NEON(dst, x, size, idx)
+		return
+	}
+	step := itemsPerRun(8 + size/4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherRowsI32NEON(dst[at*size:end*size], x, size, idx[at:end])
@@ -442,7 +540,11 @@ func gatherRowsI64Vector(level Level, dst, x []byte, size int, idx []int64) {
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 8+size/4)
+	if isOneRun(items, 8+size/4) {
+		asm.GatherRowsI64NEON(dst, x, size, idx)
+		return
+	}
+	step := itemsPerRun(8 + size/4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.GatherRowsI64NEON(dst[at*size:end*size], x, size, idx[at:end])

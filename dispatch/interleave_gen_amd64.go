@@ -33,7 +33,16 @@ func interleave2U8Vector(level Level, dst, a, b []uint8) {
 	race.Read(a)
 	race.Read(b)
 	items := len(a)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.Interleave2U8AVX512(dst, a, b)
+		default:
+			asm.Interleave2U8AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -51,7 +60,16 @@ func interleave2U16Vector(level Level, dst, a, b []uint16) {
 	race.Read(a)
 	race.Read(b)
 	items := len(a)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.Interleave2U16AVX512(dst, a, b)
+		default:
+			asm.Interleave2U16AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -69,7 +87,16 @@ func interleave2U32Vector(level Level, dst, a, b []uint32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(a)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.Interleave2U32AVX512(dst, a, b)
+		default:
+			asm.Interleave2U32AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -87,7 +114,16 @@ func interleave2U64Vector(level Level, dst, a, b []uint64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(a)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.Interleave2U64AVX512(dst, a, b)
+		default:
+			asm.Interleave2U64AVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -122,7 +158,16 @@ func interleave3U8Vector(level Level, dst, a, b, c []uint8) {
 	race.Read(b)
 	race.Read(c)
 	items := len(a)
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		switch level {
+		case AVX512:
+			asm.Interleave3U8AVX512(dst, a, b, c)
+		default:
+			asm.Interleave3U8AVX2(dst, a, b, c)
+		}
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -141,7 +186,16 @@ func interleave3U16Vector(level Level, dst, a, b, c []uint16) {
 	race.Read(b)
 	race.Read(c)
 	items := len(a)
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		switch level {
+		case AVX512:
+			asm.Interleave3U16AVX512(dst, a, b, c)
+		default:
+			asm.Interleave3U16AVX2(dst, a, b, c)
+		}
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -160,7 +214,16 @@ func interleave3U32Vector(level Level, dst, a, b, c []uint32) {
 	race.Read(b)
 	race.Read(c)
 	items := len(a)
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		switch level {
+		case AVX512:
+			asm.Interleave3U32AVX512(dst, a, b, c)
+		default:
+			asm.Interleave3U32AVX2(dst, a, b, c)
+		}
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -179,7 +242,16 @@ func interleave3U64Vector(level Level, dst, a, b, c []uint64) {
 	race.Read(b)
 	race.Read(c)
 	items := len(a)
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		switch level {
+		case AVX512:
+			asm.Interleave3U64AVX512(dst, a, b, c)
+		default:
+			asm.Interleave3U64AVX2(dst, a, b, c)
+		}
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -215,7 +287,16 @@ func interleave4U8Vector(level Level, dst, a, b, c, d []uint8) {
 	race.Read(c)
 	race.Read(d)
 	items := len(a)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		switch level {
+		case AVX512:
+			asm.Interleave4U8AVX512(dst, a, b, c, d)
+		default:
+			asm.Interleave4U8AVX2(dst, a, b, c, d)
+		}
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -235,7 +316,16 @@ func interleave4U16Vector(level Level, dst, a, b, c, d []uint16) {
 	race.Read(c)
 	race.Read(d)
 	items := len(a)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		switch level {
+		case AVX512:
+			asm.Interleave4U16AVX512(dst, a, b, c, d)
+		default:
+			asm.Interleave4U16AVX2(dst, a, b, c, d)
+		}
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -255,7 +345,16 @@ func interleave4U32Vector(level Level, dst, a, b, c, d []uint32) {
 	race.Read(c)
 	race.Read(d)
 	items := len(a)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		switch level {
+		case AVX512:
+			asm.Interleave4U32AVX512(dst, a, b, c, d)
+		default:
+			asm.Interleave4U32AVX2(dst, a, b, c, d)
+		}
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -275,7 +374,16 @@ func interleave4U64Vector(level Level, dst, a, b, c, d []uint64) {
 	race.Read(c)
 	race.Read(d)
 	items := len(a)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		switch level {
+		case AVX512:
+			asm.Interleave4U64AVX512(dst, a, b, c, d)
+		default:
+			asm.Interleave4U64AVX2(dst, a, b, c, d)
+		}
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -309,7 +417,16 @@ func deinterleave2U8Vector(level Level, a, b, x []uint8) {
 	race.Write(b)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.Deinterleave2U8AVX512(a, b, x)
+		default:
+			asm.Deinterleave2U8AVX2(a, b, x)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -327,7 +444,16 @@ func deinterleave2U16Vector(level Level, a, b, x []uint16) {
 	race.Write(b)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.Deinterleave2U16AVX512(a, b, x)
+		default:
+			asm.Deinterleave2U16AVX2(a, b, x)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -345,7 +471,16 @@ func deinterleave2U32Vector(level Level, a, b, x []uint32) {
 	race.Write(b)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.Deinterleave2U32AVX512(a, b, x)
+		default:
+			asm.Deinterleave2U32AVX2(a, b, x)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -363,7 +498,16 @@ func deinterleave2U64Vector(level Level, a, b, x []uint64) {
 	race.Write(b)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.Deinterleave2U64AVX512(a, b, x)
+		default:
+			asm.Deinterleave2U64AVX2(a, b, x)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -398,7 +542,16 @@ func deinterleave3U8Vector(level Level, a, b, c, x []uint8) {
 	race.Write(c)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		switch level {
+		case AVX512:
+			asm.Deinterleave3U8AVX512(a, b, c, x)
+		default:
+			asm.Deinterleave3U8AVX2(a, b, c, x)
+		}
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -417,7 +570,16 @@ func deinterleave3U16Vector(level Level, a, b, c, x []uint16) {
 	race.Write(c)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		switch level {
+		case AVX512:
+			asm.Deinterleave3U16AVX512(a, b, c, x)
+		default:
+			asm.Deinterleave3U16AVX2(a, b, c, x)
+		}
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -436,7 +598,16 @@ func deinterleave3U32Vector(level Level, a, b, c, x []uint32) {
 	race.Write(c)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		switch level {
+		case AVX512:
+			asm.Deinterleave3U32AVX512(a, b, c, x)
+		default:
+			asm.Deinterleave3U32AVX2(a, b, c, x)
+		}
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -455,7 +626,16 @@ func deinterleave3U64Vector(level Level, a, b, c, x []uint64) {
 	race.Write(c)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		switch level {
+		case AVX512:
+			asm.Deinterleave3U64AVX512(a, b, c, x)
+		default:
+			asm.Deinterleave3U64AVX2(a, b, c, x)
+		}
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -491,7 +671,16 @@ func deinterleave4U8Vector(level Level, a, b, c, d, x []uint8) {
 	race.Write(d)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		switch level {
+		case AVX512:
+			asm.Deinterleave4U8AVX512(a, b, c, d, x)
+		default:
+			asm.Deinterleave4U8AVX2(a, b, c, d, x)
+		}
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -511,7 +700,16 @@ func deinterleave4U16Vector(level Level, a, b, c, d, x []uint16) {
 	race.Write(d)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		switch level {
+		case AVX512:
+			asm.Deinterleave4U16AVX512(a, b, c, d, x)
+		default:
+			asm.Deinterleave4U16AVX2(a, b, c, d, x)
+		}
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -531,7 +729,16 @@ func deinterleave4U32Vector(level Level, a, b, c, d, x []uint32) {
 	race.Write(d)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		switch level {
+		case AVX512:
+			asm.Deinterleave4U32AVX512(a, b, c, d, x)
+		default:
+			asm.Deinterleave4U32AVX2(a, b, c, d, x)
+		}
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -551,7 +758,16 @@ func deinterleave4U64Vector(level Level, a, b, c, d, x []uint64) {
 	race.Write(d)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		switch level {
+		case AVX512:
+			asm.Deinterleave4U64AVX512(a, b, c, d, x)
+		default:
+			asm.Deinterleave4U64AVX2(a, b, c, d, x)
+		}
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -33,7 +33,11 @@ func interleave2U8Vector(level Level, dst, a, b []uint8) {
 	race.Read(a)
 	race.Read(b)
 	items := len(a)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.Interleave2U8NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave2U8NEON(dst[2*at:2*end], a[at:end], b[at:end])
@@ -46,7 +50,11 @@ func interleave2U16Vector(level Level, dst, a, b []uint16) {
 	race.Read(a)
 	race.Read(b)
 	items := len(a)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.Interleave2U16NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave2U16NEON(dst[2*at:2*end], a[at:end], b[at:end])
@@ -59,7 +67,11 @@ func interleave2U32Vector(level Level, dst, a, b []uint32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(a)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.Interleave2U32NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave2U32NEON(dst[2*at:2*end], a[at:end], b[at:end])
@@ -72,7 +84,11 @@ func interleave2U64Vector(level Level, dst, a, b []uint64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(a)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.Interleave2U64NEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave2U64NEON(dst[2*at:2*end], a[at:end], b[at:end])
@@ -102,7 +118,11 @@ func interleave3U8Vector(level Level, dst, a, b, c []uint8) {
 	race.Read(b)
 	race.Read(c)
 	items := len(a)
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		asm.Interleave3U8NEON(dst, a, b, c)
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave3U8NEON(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
@@ -116,7 +136,11 @@ func interleave3U16Vector(level Level, dst, a, b, c []uint16) {
 	race.Read(b)
 	race.Read(c)
 	items := len(a)
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		asm.Interleave3U16NEON(dst, a, b, c)
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave3U16NEON(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
@@ -130,7 +154,11 @@ func interleave3U32Vector(level Level, dst, a, b, c []uint32) {
 	race.Read(b)
 	race.Read(c)
 	items := len(a)
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		asm.Interleave3U32NEON(dst, a, b, c)
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave3U32NEON(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
@@ -144,7 +172,11 @@ func interleave3U64Vector(level Level, dst, a, b, c []uint64) {
 	race.Read(b)
 	race.Read(c)
 	items := len(a)
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		asm.Interleave3U64NEON(dst, a, b, c)
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave3U64NEON(dst[3*at:3*end], a[at:end], b[at:end], c[at:end])
@@ -175,7 +207,11 @@ func interleave4U8Vector(level Level, dst, a, b, c, d []uint8) {
 	race.Read(c)
 	race.Read(d)
 	items := len(a)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		asm.Interleave4U8NEON(dst, a, b, c, d)
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave4U8NEON(dst[4*at:4*end], a[at:end], b[at:end], c[at:end], d[at:end])
@@ -190,7 +226,11 @@ func interleave4U16Vector(level Level, dst, a, b, c, d []uint16) {
 	race.Read(c)
 	race.Read(d)
 	items := len(a)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		asm.Interleave4U16NEON(dst, a, b, c, d)
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave4U16NEON(dst[4*at:4*end], a[at:end], b[at:end], c[at:end], d[at:end])
@@ -205,7 +245,11 @@ func interleave4U32Vector(level Level, dst, a, b, c, d []uint32) {
 	race.Read(c)
 	race.Read(d)
 	items := len(a)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		asm.Interleave4U32NEON(dst, a, b, c, d)
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave4U32NEON(dst[4*at:4*end], a[at:end], b[at:end], c[at:end], d[at:end])
@@ -220,7 +264,11 @@ func interleave4U64Vector(level Level, dst, a, b, c, d []uint64) {
 	race.Read(c)
 	race.Read(d)
 	items := len(a)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		asm.Interleave4U64NEON(dst, a, b, c, d)
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Interleave4U64NEON(dst[4*at:4*end], a[at:end], b[at:end], c[at:end], d[at:end])
@@ -249,7 +297,11 @@ func deinterleave2U8Vector(level Level, a, b, x []uint8) {
 	race.Write(b)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.Deinterleave2U8NEON(a, b, x)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave2U8NEON(a[at:end], b[at:end], x[2*at:2*end])
@@ -262,7 +314,11 @@ func deinterleave2U16Vector(level Level, a, b, x []uint16) {
 	race.Write(b)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.Deinterleave2U16NEON(a, b, x)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave2U16NEON(a[at:end], b[at:end], x[2*at:2*end])
@@ -275,7 +331,11 @@ func deinterleave2U32Vector(level Level, a, b, x []uint32) {
 	race.Write(b)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.Deinterleave2U32NEON(a, b, x)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave2U32NEON(a[at:end], b[at:end], x[2*at:2*end])
@@ -288,7 +348,11 @@ func deinterleave2U64Vector(level Level, a, b, x []uint64) {
 	race.Write(b)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.Deinterleave2U64NEON(a, b, x)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave2U64NEON(a[at:end], b[at:end], x[2*at:2*end])
@@ -318,7 +382,11 @@ func deinterleave3U8Vector(level Level, a, b, c, x []uint8) {
 	race.Write(c)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		asm.Deinterleave3U8NEON(a, b, c, x)
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave3U8NEON(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
@@ -332,7 +400,11 @@ func deinterleave3U16Vector(level Level, a, b, c, x []uint16) {
 	race.Write(c)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		asm.Deinterleave3U16NEON(a, b, c, x)
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave3U16NEON(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
@@ -346,7 +418,11 @@ func deinterleave3U32Vector(level Level, a, b, c, x []uint32) {
 	race.Write(c)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		asm.Deinterleave3U32NEON(a, b, c, x)
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave3U32NEON(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
@@ -360,7 +436,11 @@ func deinterleave3U64Vector(level Level, a, b, c, x []uint64) {
 	race.Write(c)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		asm.Deinterleave3U64NEON(a, b, c, x)
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave3U64NEON(a[at:end], b[at:end], c[at:end], x[3*at:3*end])
@@ -391,7 +471,11 @@ func deinterleave4U8Vector(level Level, a, b, c, d, x []uint8) {
 	race.Write(d)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		asm.Deinterleave4U8NEON(a, b, c, d, x)
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave4U8NEON(a[at:end], b[at:end], c[at:end], d[at:end], x[4*at:4*end])
@@ -406,7 +490,11 @@ func deinterleave4U16Vector(level Level, a, b, c, d, x []uint16) {
 	race.Write(d)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		asm.Deinterleave4U16NEON(a, b, c, d, x)
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave4U16NEON(a[at:end], b[at:end], c[at:end], d[at:end], x[4*at:4*end])
@@ -421,7 +509,11 @@ func deinterleave4U32Vector(level Level, a, b, c, d, x []uint32) {
 	race.Write(d)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		asm.Deinterleave4U32NEON(a, b, c, d, x)
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave4U32NEON(a[at:end], b[at:end], c[at:end], d[at:end], x[4*at:4*end])
@@ -436,7 +528,11 @@ func deinterleave4U64Vector(level Level, a, b, c, d, x []uint64) {
 	race.Write(d)
 	race.Read(x)
 	items := len(a)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		asm.Deinterleave4U64NEON(a, b, c, d, x)
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.Deinterleave4U64NEON(a[at:end], b[at:end], c[at:end], d[at:end], x[4*at:4*end])

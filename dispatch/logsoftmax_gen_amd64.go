@@ -28,7 +28,16 @@ func logSoftmaxF32Vector(level Level, dst, x []float32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(x) / cols
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		switch level {
+		case AVX512:
+			asm.LogSoftmaxF32AVX512(dst, x, cols)
+		default:
+			asm.LogSoftmaxF32AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -45,7 +54,16 @@ func logSoftmaxF64Vector(level Level, dst, x []float64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(x) / cols
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		switch level {
+		case AVX512:
+			asm.LogSoftmaxF64AVX512(dst, x, cols)
+		default:
+			asm.LogSoftmaxF64AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -74,7 +92,16 @@ func logSoftmaxColumnsF32Vector(level Level, dst, x []float32, rows, width, stri
 	race.WriteRows(dst, width, stride)
 	race.ReadRows(x, width, stride)
 	items := width
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		switch level {
+		case AVX512:
+			asm.LogSoftmaxColumnsF32AVX512(dst, x, rows, width, stride)
+		default:
+			asm.LogSoftmaxColumnsF32AVX2(dst, x, rows, width, stride)
+		}
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -91,7 +118,16 @@ func logSoftmaxColumnsF64Vector(level Level, dst, x []float64, rows, width, stri
 	race.WriteRows(dst, width, stride)
 	race.ReadRows(x, width, stride)
 	items := width
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		switch level {
+		case AVX512:
+			asm.LogSoftmaxColumnsF64AVX512(dst, x, rows, width, stride)
+		default:
+			asm.LogSoftmaxColumnsF64AVX2(dst, x, rows, width, stride)
+		}
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -120,7 +156,16 @@ func logSoftmaxFinishF32Vector(level Level, dst, x []float32, peak, sum float32)
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.LogSoftmaxFinishF32AVX512(dst, x, peak, sum)
+		default:
+			asm.LogSoftmaxFinishF32AVX2(dst, x, peak, sum)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -146,7 +191,16 @@ func logSoftmaxFinishF64Vector(level Level, dst, x []float64, peak, sum float64)
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.LogSoftmaxFinishF64AVX512(dst, x, peak, sum)
+		default:
+			asm.LogSoftmaxFinishF64AVX2(dst, x, peak, sum)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))

@@ -28,7 +28,11 @@ func logSoftmaxF32Vector(level Level, dst, x []float32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(x) / cols
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		asm.LogSoftmaxF32NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.LogSoftmaxF32NEON(dst[at*cols:end*cols], x[at*cols:end*cols], cols)
@@ -40,7 +44,11 @@ func logSoftmaxF64Vector(level Level, dst, x []float64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(x) / cols
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		asm.LogSoftmaxF64NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.LogSoftmaxF64NEON(dst[at*cols:end*cols], x[at*cols:end*cols], cols)
@@ -64,7 +72,11 @@ func logSoftmaxColumnsF32Vector(level Level, dst, x []float32, rows, width, stri
 	race.WriteRows(dst, width, stride)
 	race.ReadRows(x, width, stride)
 	items := width
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		asm.LogSoftmaxColumnsF32NEON(dst, x, rows, width, stride)
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.LogSoftmaxColumnsF32NEON(dst[at:], x[at:], rows, end-at, stride)
@@ -76,7 +88,11 @@ func logSoftmaxColumnsF64Vector(level Level, dst, x []float64, rows, width, stri
 	race.WriteRows(dst, width, stride)
 	race.ReadRows(x, width, stride)
 	items := width
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		asm.LogSoftmaxColumnsF64NEON(dst, x, rows, width, stride)
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.LogSoftmaxColumnsF64NEON(dst[at:], x[at:], rows, end-at, stride)
@@ -100,7 +116,11 @@ func logSoftmaxFinishF32Vector(level Level, dst, x []float32, peak, sum float32)
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.LogSoftmaxFinishF32NEON(dst, x, peak, sum)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.LogSoftmaxFinishF32NEON(dst[at:end], x[at:end], peak, sum)
@@ -112,7 +132,11 @@ func logSoftmaxFinishF64Vector(level Level, dst, x []float64, peak, sum float64)
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.LogSoftmaxFinishF64NEON(dst, x, peak, sum)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.LogSoftmaxFinishF64NEON(dst[at:end], x[at:end], peak, sum)

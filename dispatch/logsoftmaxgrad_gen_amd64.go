@@ -29,7 +29,16 @@ func logSoftmaxGradF32Vector(level Level, dst, grad, y []float32, cols int) {
 	race.Read(grad)
 	race.Read(y)
 	items := len(y) / cols
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		switch level {
+		case AVX512:
+			asm.LogSoftmaxGradF32AVX512(dst, grad, y, cols)
+		default:
+			asm.LogSoftmaxGradF32AVX2(dst, grad, y, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -47,7 +56,16 @@ func logSoftmaxGradF64Vector(level Level, dst, grad, y []float64, cols int) {
 	race.Read(grad)
 	race.Read(y)
 	items := len(y) / cols
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		switch level {
+		case AVX512:
+			asm.LogSoftmaxGradF64AVX512(dst, grad, y, cols)
+		default:
+			asm.LogSoftmaxGradF64AVX2(dst, grad, y, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -77,7 +95,16 @@ func logSoftmaxGradColumnsF32Vector(level Level, dst, grad, y []float32, rows, w
 	race.ReadRows(grad, width, stride)
 	race.ReadRows(y, width, stride)
 	items := width
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		switch level {
+		case AVX512:
+			asm.LogSoftmaxGradColumnsF32AVX512(dst, grad, y, rows, width, stride)
+		default:
+			asm.LogSoftmaxGradColumnsF32AVX2(dst, grad, y, rows, width, stride)
+		}
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -95,7 +122,16 @@ func logSoftmaxGradColumnsF64Vector(level Level, dst, grad, y []float64, rows, w
 	race.ReadRows(grad, width, stride)
 	race.ReadRows(y, width, stride)
 	items := width
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		switch level {
+		case AVX512:
+			asm.LogSoftmaxGradColumnsF64AVX512(dst, grad, y, rows, width, stride)
+		default:
+			asm.LogSoftmaxGradColumnsF64AVX2(dst, grad, y, rows, width, stride)
+		}
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

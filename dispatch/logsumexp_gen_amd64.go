@@ -28,7 +28,16 @@ func logSumExpRowsF32Vector(level Level, dst, x []float32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols*2)
+	if isOneRun(items, 1+cols*2) {
+		switch level {
+		case AVX512:
+			asm.LogSumExpRowsF32AVX512(dst, x, cols)
+		default:
+			asm.LogSumExpRowsF32AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(1 + cols*2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -45,7 +54,16 @@ func logSumExpRowsF64Vector(level Level, dst, x []float64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols*2)
+	if isOneRun(items, 1+cols*2) {
+		switch level {
+		case AVX512:
+			asm.LogSumExpRowsF64AVX512(dst, x, cols)
+		default:
+			asm.LogSumExpRowsF64AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(1 + cols*2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

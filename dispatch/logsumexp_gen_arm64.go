@@ -28,7 +28,11 @@ func logSumExpRowsF32Vector(level Level, dst, x []float32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols*2)
+	if isOneRun(items, 1+cols*2) {
+		asm.LogSumExpRowsF32NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(1 + cols*2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.LogSumExpRowsF32NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -40,7 +44,11 @@ func logSumExpRowsF64Vector(level Level, dst, x []float64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols*2)
+	if isOneRun(items, 1+cols*2) {
+		asm.LogSumExpRowsF64NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(1 + cols*2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.LogSumExpRowsF64NEON(dst[at:end], x[at*cols:end*cols], cols)

@@ -34,7 +34,16 @@ func whereU8Vector(level Level, dst []uint8, cond []bool, a, b []uint8) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.WhereU8AVX512(dst, cond, a, b)
+		default:
+			asm.WhereU8AVX2(dst, cond, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -62,7 +71,16 @@ func whereU16Vector(level Level, dst []uint16, cond []bool, a, b []uint16) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.WhereU16AVX512(dst, cond, a, b)
+		default:
+			asm.WhereU16AVX2(dst, cond, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -90,7 +108,16 @@ func whereU32Vector(level Level, dst []uint32, cond []bool, a, b []uint32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.WhereU32AVX512(dst, cond, a, b)
+		default:
+			asm.WhereU32AVX2(dst, cond, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -118,7 +145,16 @@ func whereU64Vector(level Level, dst []uint64, cond []bool, a, b []uint64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.WhereU64AVX512(dst, cond, a, b)
+		default:
+			asm.WhereU64AVX2(dst, cond, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -161,7 +197,16 @@ func whereScalarU8Vector(level Level, dst []uint8, cond []bool, a uint8, b []uin
 	race.Read(cond)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.WhereScalarU8AVX512(dst, cond, a, b)
+		default:
+			asm.WhereScalarU8AVX2(dst, cond, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -188,7 +233,16 @@ func whereScalarU16Vector(level Level, dst []uint16, cond []bool, a uint16, b []
 	race.Read(cond)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.WhereScalarU16AVX512(dst, cond, a, b)
+		default:
+			asm.WhereScalarU16AVX2(dst, cond, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -215,7 +269,16 @@ func whereScalarU32Vector(level Level, dst []uint32, cond []bool, a uint32, b []
 	race.Read(cond)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.WhereScalarU32AVX512(dst, cond, a, b)
+		default:
+			asm.WhereScalarU32AVX2(dst, cond, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -242,7 +305,16 @@ func whereScalarU64Vector(level Level, dst []uint64, cond []bool, a uint64, b []
 	race.Read(cond)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.WhereScalarU64AVX512(dst, cond, a, b)
+		default:
+			asm.WhereScalarU64AVX2(dst, cond, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -285,7 +357,16 @@ func whereElseScalarU8Vector(level Level, dst []uint8, cond []bool, a []uint8, b
 	race.Read(cond)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.WhereElseScalarU8AVX512(dst, cond, a, b)
+		default:
+			asm.WhereElseScalarU8AVX2(dst, cond, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -312,7 +393,16 @@ func whereElseScalarU16Vector(level Level, dst []uint16, cond []bool, a []uint16
 	race.Read(cond)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.WhereElseScalarU16AVX512(dst, cond, a, b)
+		default:
+			asm.WhereElseScalarU16AVX2(dst, cond, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -339,7 +429,16 @@ func whereElseScalarU32Vector(level Level, dst []uint32, cond []bool, a []uint32
 	race.Read(cond)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.WhereElseScalarU32AVX512(dst, cond, a, b)
+		default:
+			asm.WhereElseScalarU32AVX2(dst, cond, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -366,7 +465,16 @@ func whereElseScalarU64Vector(level Level, dst []uint64, cond []bool, a []uint64
 	race.Read(cond)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.WhereElseScalarU64AVX512(dst, cond, a, b)
+		default:
+			asm.WhereElseScalarU64AVX2(dst, cond, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -409,7 +517,16 @@ func compareF32Vector(level Level, dst []bool, a, b []float32, r int) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.CompareF32AVX512(dst, a, b, r)
+		default:
+			asm.CompareF32AVX2(dst, a, b, r)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -427,7 +544,16 @@ func compareF64Vector(level Level, dst []bool, a, b []float64, r int) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.CompareF64AVX512(dst, a, b, r)
+		default:
+			asm.CompareF64AVX2(dst, a, b, r)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -445,7 +571,16 @@ func compareI32Vector(level Level, dst []bool, a, b []int32, r int) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.CompareI32AVX512(dst, a, b, r)
+		default:
+			asm.CompareI32AVX2(dst, a, b, r)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -463,7 +598,16 @@ func compareI64Vector(level Level, dst []bool, a, b []int64, r int) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.CompareI64AVX512(dst, a, b, r)
+		default:
+			asm.CompareI64AVX2(dst, a, b, r)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -496,7 +640,16 @@ func compareScalarF32Vector(level Level, dst []bool, a []float32, b float32, r i
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.CompareScalarF32AVX512(dst, a, b, r)
+		default:
+			asm.CompareScalarF32AVX2(dst, a, b, r)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -513,7 +666,16 @@ func compareScalarF64Vector(level Level, dst []bool, a []float64, b float64, r i
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.CompareScalarF64AVX512(dst, a, b, r)
+		default:
+			asm.CompareScalarF64AVX2(dst, a, b, r)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -530,7 +692,16 @@ func compareScalarI32Vector(level Level, dst []bool, a []int32, b int32, r int) 
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.CompareScalarI32AVX512(dst, a, b, r)
+		default:
+			asm.CompareScalarI32AVX2(dst, a, b, r)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -547,7 +718,16 @@ func compareScalarI64Vector(level Level, dst []bool, a []int64, b int64, r int) 
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.CompareScalarI64AVX512(dst, a, b, r)
+		default:
+			asm.CompareScalarI64AVX2(dst, a, b, r)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -575,7 +755,16 @@ func andVector(level Level, dst, a, b []bool) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.AndAVX512(dst, a, b)
+		default:
+			asm.AndAVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -603,7 +792,16 @@ func orVector(level Level, dst, a, b []bool) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.OrAVX512(dst, a, b)
+		default:
+			asm.OrAVX2(dst, a, b)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -630,7 +828,16 @@ func notVector(level Level, dst, x []bool) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.NotAVX512(dst, x)
+		default:
+			asm.NotAVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -656,7 +863,15 @@ func Count(level Level, mask []bool) (count int) {
 func countVector(level Level, mask []bool) (count int) {
 	race.Read(mask)
 	items := len(mask)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			return asm.CountAVX512(mask)
+		default:
+			return asm.CountAVX2(mask)
+		}
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -691,7 +906,15 @@ func compactU8Vector(level Level, dst, x []uint8, mask []bool) (count int) {
 	race.Read(x)
 	race.Read(mask)
 	items := len(mask)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			return asm.CompactU8AVX512(dst, x, mask)
+		default:
+			return asm.CompactU8AVX2(dst, x, mask)
+		}
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -710,7 +933,15 @@ func compactU16Vector(level Level, dst, x []uint16, mask []bool) (count int) {
 	race.Read(x)
 	race.Read(mask)
 	items := len(mask)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			return asm.CompactU16AVX512(dst, x, mask)
+		default:
+			return asm.CompactU16AVX2(dst, x, mask)
+		}
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -729,7 +960,15 @@ func compactU32Vector(level Level, dst, x []uint32, mask []bool) (count int) {
 	race.Read(x)
 	race.Read(mask)
 	items := len(mask)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			return asm.CompactU32AVX512(dst, x, mask)
+		default:
+			return asm.CompactU32AVX2(dst, x, mask)
+		}
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -748,7 +987,15 @@ func compactU64Vector(level Level, dst, x []uint64, mask []bool) (count int) {
 	race.Read(x)
 	race.Read(mask)
 	items := len(mask)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			return asm.CompactU64AVX512(dst, x, mask)
+		default:
+			return asm.CompactU64AVX2(dst, x, mask)
+		}
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -778,7 +1025,15 @@ func compactIndicesI32Vector(level Level, dst []int32, mask []bool, first int) (
 	race.Write(dst)
 	race.Read(mask)
 	items := len(mask)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			return asm.CompactIndicesI32AVX512(dst, mask, first)
+		default:
+			return asm.CompactIndicesI32AVX2(dst, mask, first)
+		}
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -796,7 +1051,15 @@ func compactIndicesI64Vector(level Level, dst []int64, mask []bool, first int) (
 	race.Write(dst)
 	race.Read(mask)
 	items := len(mask)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			return asm.CompactIndicesI64AVX512(dst, mask, first)
+		default:
+			return asm.CompactIndicesI64AVX2(dst, mask, first)
+		}
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

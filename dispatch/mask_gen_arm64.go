@@ -34,7 +34,11 @@ func whereU8Vector(level Level, dst []uint8, cond []bool, a, b []uint8) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.WhereU8NEON(dst, cond, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereU8NEON(dst[at:end], cond[at:end], a[at:end], b[at:end])
@@ -48,7 +52,11 @@ func whereU16Vector(level Level, dst []uint16, cond []bool, a, b []uint16) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.WhereU16NEON(dst, cond, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereU16NEON(dst[at:end], cond[at:end], a[at:end], b[at:end])
@@ -62,7 +70,11 @@ func whereU32Vector(level Level, dst []uint32, cond []bool, a, b []uint32) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.WhereU32NEON(dst, cond, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereU32NEON(dst[at:end], cond[at:end], a[at:end], b[at:end])
@@ -76,7 +88,11 @@ func whereU64Vector(level Level, dst []uint64, cond []bool, a, b []uint64) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.WhereU64NEON(dst, cond, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereU64NEON(dst[at:end], cond[at:end], a[at:end], b[at:end])
@@ -105,7 +121,11 @@ func whereScalarU8Vector(level Level, dst []uint8, cond []bool, a uint8, b []uin
 	race.Read(cond)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.WhereScalarU8NEON(dst, cond, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereScalarU8NEON(dst[at:end], cond[at:end], a, b[at:end])
@@ -118,7 +138,11 @@ func whereScalarU16Vector(level Level, dst []uint16, cond []bool, a uint16, b []
 	race.Read(cond)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.WhereScalarU16NEON(dst, cond, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereScalarU16NEON(dst[at:end], cond[at:end], a, b[at:end])
@@ -131,7 +155,11 @@ func whereScalarU32Vector(level Level, dst []uint32, cond []bool, a uint32, b []
 	race.Read(cond)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.WhereScalarU32NEON(dst, cond, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereScalarU32NEON(dst[at:end], cond[at:end], a, b[at:end])
@@ -144,7 +172,11 @@ func whereScalarU64Vector(level Level, dst []uint64, cond []bool, a uint64, b []
 	race.Read(cond)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.WhereScalarU64NEON(dst, cond, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereScalarU64NEON(dst[at:end], cond[at:end], a, b[at:end])
@@ -173,7 +205,11 @@ func whereElseScalarU8Vector(level Level, dst []uint8, cond []bool, a []uint8, b
 	race.Read(cond)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.WhereElseScalarU8NEON(dst, cond, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereElseScalarU8NEON(dst[at:end], cond[at:end], a[at:end], b)
@@ -186,7 +222,11 @@ func whereElseScalarU16Vector(level Level, dst []uint16, cond []bool, a []uint16
 	race.Read(cond)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.WhereElseScalarU16NEON(dst, cond, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereElseScalarU16NEON(dst[at:end], cond[at:end], a[at:end], b)
@@ -199,7 +239,11 @@ func whereElseScalarU32Vector(level Level, dst []uint32, cond []bool, a []uint32
 	race.Read(cond)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.WhereElseScalarU32NEON(dst, cond, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereElseScalarU32NEON(dst[at:end], cond[at:end], a[at:end], b)
@@ -212,7 +256,11 @@ func whereElseScalarU64Vector(level Level, dst []uint64, cond []bool, a []uint64
 	race.Read(cond)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.WhereElseScalarU64NEON(dst, cond, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WhereElseScalarU64NEON(dst[at:end], cond[at:end], a[at:end], b)
@@ -241,7 +289,11 @@ func compareF32Vector(level Level, dst []bool, a, b []float32, r int) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.CompareF32NEON(dst, a, b, r)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.CompareF32NEON(dst[at:end], a[at:end], b[at:end], r)
@@ -254,7 +306,11 @@ func compareF64Vector(level Level, dst []bool, a, b []float64, r int) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.CompareF64NEON(dst, a, b, r)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.CompareF64NEON(dst[at:end], a[at:end], b[at:end], r)
@@ -267,7 +323,11 @@ func compareI32Vector(level Level, dst []bool, a, b []int32, r int) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.CompareI32NEON(dst, a, b, r)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.CompareI32NEON(dst[at:end], a[at:end], b[at:end], r)
@@ -280,7 +340,11 @@ func compareI64Vector(level Level, dst []bool, a, b []int64, r int) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.CompareI64NEON(dst, a, b, r)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.CompareI64NEON(dst[at:end], a[at:end], b[at:end], r)
@@ -308,7 +372,11 @@ func compareScalarF32Vector(level Level, dst []bool, a []float32, b float32, r i
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.CompareScalarF32NEON(dst, a, b, r)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.CompareScalarF32NEON(dst[at:end], a[at:end], b, r)
@@ -320,7 +388,11 @@ func compareScalarF64Vector(level Level, dst []bool, a []float64, b float64, r i
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.CompareScalarF64NEON(dst, a, b, r)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.CompareScalarF64NEON(dst[at:end], a[at:end], b, r)
@@ -332,7 +404,11 @@ func compareScalarI32Vector(level Level, dst []bool, a []int32, b int32, r int) 
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.CompareScalarI32NEON(dst, a, b, r)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.CompareScalarI32NEON(dst[at:end], a[at:end], b, r)
@@ -344,7 +420,11 @@ func compareScalarI64Vector(level Level, dst []bool, a []int64, b int64, r int) 
 	race.Write(dst)
 	race.Read(a)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.CompareScalarI64NEON(dst, a, b, r)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.CompareScalarI64NEON(dst[at:end], a[at:end], b, r)
@@ -367,7 +447,11 @@ func andVector(level Level, dst, a, b []bool) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.AndNEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AndNEON(dst[at:end], a[at:end], b[at:end])
@@ -390,7 +474,11 @@ func orVector(level Level, dst, a, b []bool) {
 	race.Read(a)
 	race.Read(b)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.OrNEON(dst, a, b)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.OrNEON(dst[at:end], a[at:end], b[at:end])
@@ -412,7 +500,11 @@ func notVector(level Level, dst, x []bool) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.NotNEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.NotNEON(dst[at:end], x[at:end])
@@ -433,7 +525,10 @@ func Count(level Level, mask []bool) (count int) {
 func countVector(level Level, mask []bool) (count int) {
 	race.Read(mask)
 	items := len(mask)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		return asm.CountNEON(mask)
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.CountNEON(mask[at:end])
@@ -463,7 +558,10 @@ func compactU8Vector(level Level, dst, x []uint8, mask []bool) (count int) {
 	race.Read(x)
 	race.Read(mask)
 	items := len(mask)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		return asm.CompactU8NEON(dst, x, mask)
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.CompactU8NEON(dst[count:], x[at:end], mask[at:end])
@@ -477,7 +575,10 @@ func compactU16Vector(level Level, dst, x []uint16, mask []bool) (count int) {
 	race.Read(x)
 	race.Read(mask)
 	items := len(mask)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		return asm.CompactU16NEON(dst, x, mask)
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.CompactU16NEON(dst[count:], x[at:end], mask[at:end])
@@ -491,7 +592,10 @@ func compactU32Vector(level Level, dst, x []uint32, mask []bool) (count int) {
 	race.Read(x)
 	race.Read(mask)
 	items := len(mask)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		return asm.CompactU32NEON(dst, x, mask)
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.CompactU32NEON(dst[count:], x[at:end], mask[at:end])
@@ -505,7 +609,10 @@ func compactU64Vector(level Level, dst, x []uint64, mask []bool) (count int) {
 	race.Read(x)
 	race.Read(mask)
 	items := len(mask)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		return asm.CompactU64NEON(dst, x, mask)
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.CompactU64NEON(dst[count:], x[at:end], mask[at:end])
@@ -530,7 +637,10 @@ func compactIndicesI32Vector(level Level, dst []int32, mask []bool, first int) (
 	race.Write(dst)
 	race.Read(mask)
 	items := len(mask)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		return asm.CompactIndicesI32NEON(dst, mask, first)
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.CompactIndicesI32NEON(dst[count:], mask[at:end], first+at)
@@ -543,7 +653,10 @@ func compactIndicesI64Vector(level Level, dst []int64, mask []bool, first int) (
 	race.Write(dst)
 	race.Read(mask)
 	items := len(mask)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		return asm.CompactIndicesI64NEON(dst, mask, first)
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		count += asm.CompactIndicesI64NEON(dst[count:], mask[at:end], first+at)

@@ -28,7 +28,16 @@ func widenBytesI8Vector(level Level, dst []int16, x []int8, zero int8) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.WidenBytesI8AVX512(dst, x, zero)
+		default:
+			asm.WidenBytesI8AVX2(dst, x, zero)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -45,7 +54,16 @@ func widenBytesU8Vector(level Level, dst []int16, x []uint8, zero uint8) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.WidenBytesU8AVX512(dst, x, zero)
+		default:
+			asm.WidenBytesU8AVX2(dst, x, zero)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -74,7 +92,16 @@ func packPanelI8Vector(level Level, dst []int16, x []int8, zero int8, depth, col
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (depth + 1) / 2
-	step := itemsPerRun(items, 16)
+	if isOneRun(items, 16) {
+		switch level {
+		case AVX512:
+			asm.PackPanelI8AVX512(dst, x, zero, depth, cols, stride)
+		default:
+			asm.PackPanelI8AVX2(dst, x, zero, depth, cols, stride)
+		}
+		return
+	}
+	step := itemsPerRun(16)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -91,7 +118,16 @@ func packPanelU8Vector(level Level, dst []int16, x []uint8, zero uint8, depth, c
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (depth + 1) / 2
-	step := itemsPerRun(items, 16)
+	if isOneRun(items, 16) {
+		switch level {
+		case AVX512:
+			asm.PackPanelU8AVX512(dst, x, zero, depth, cols, stride)
+		default:
+			asm.PackPanelU8AVX2(dst, x, zero, depth, cols, stride)
+		}
+		return
+	}
+	step := itemsPerRun(16)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -123,7 +159,16 @@ func matMulRowsI32Vector(level Level, dst []int32, a []int16, panel []int8, scal
 	race.Read(scales)
 	race.Read(bias)
 	items := rows
-	step := itemsPerRun(items, depth/2+8)
+	if isOneRun(items, depth/2+8) {
+		switch level {
+		case AVX512:
+			asm.MatMulRowsI32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		default:
+			asm.MatMulRowsI32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		}
+		return
+	}
+	step := itemsPerRun(depth/2 + 8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -143,7 +188,16 @@ func matMulRowsF32Vector(level Level, dst []float32, a []int16, panel []int8, sc
 	race.Read(scales)
 	race.Read(bias)
 	items := rows
-	step := itemsPerRun(items, depth/2+8)
+	if isOneRun(items, depth/2+8) {
+		switch level {
+		case AVX512:
+			asm.MatMulRowsF32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		default:
+			asm.MatMulRowsF32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		}
+		return
+	}
+	step := itemsPerRun(depth/2 + 8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -175,7 +229,16 @@ func matMulPlanesI32Vector(level Level, dst []int32, a, panel []int16, scales, b
 	race.Read(scales)
 	race.Read(bias)
 	items := rows
-	step := itemsPerRun(items, depth/2+8)
+	if isOneRun(items, depth/2+8) {
+		switch level {
+		case AVX512:
+			asm.MatMulPlanesI32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		default:
+			asm.MatMulPlanesI32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		}
+		return
+	}
+	step := itemsPerRun(depth/2 + 8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -195,7 +258,16 @@ func matMulPlanesF32Vector(level Level, dst []float32, a, panel []int16, scales,
 	race.Read(scales)
 	race.Read(bias)
 	items := rows
-	step := itemsPerRun(items, depth/2+8)
+	if isOneRun(items, depth/2+8) {
+		switch level {
+		case AVX512:
+			asm.MatMulPlanesF32AVX512(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		default:
+			asm.MatMulPlanesF32AVX2(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		}
+		return
+	}
+	step := itemsPerRun(depth/2 + 8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -28,7 +28,11 @@ func widenBytesI8Vector(level Level, dst []int16, x []int8, zero int8) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.WidenBytesI8NEON(dst, x, zero)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WidenBytesI8NEON(dst[at:end], x[at:end], zero)
@@ -40,7 +44,11 @@ func widenBytesU8Vector(level Level, dst []int16, x []uint8, zero uint8) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.WidenBytesU8NEON(dst, x, zero)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.WidenBytesU8NEON(dst[at:end], x[at:end], zero)
@@ -64,7 +72,11 @@ func packPanelI8Vector(level Level, dst []int16, x []int8, zero int8, depth, col
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (depth + 1) / 2
-	step := itemsPerRun(items, 16)
+	if isOneRun(items, 16) {
+		asm.PackPanelI8NEON(dst, x, zero, depth, cols, stride)
+		return
+	}
+	step := itemsPerRun(16)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PackPanelI8NEON(dst[2*at*generic.PanelWidth:], x[2*at*stride:], zero, min(2*end, depth)-2*at, cols, stride)
@@ -76,7 +88,11 @@ func packPanelU8Vector(level Level, dst []int16, x []uint8, zero uint8, depth, c
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (depth + 1) / 2
-	step := itemsPerRun(items, 16)
+	if isOneRun(items, 16) {
+		asm.PackPanelU8NEON(dst, x, zero, depth, cols, stride)
+		return
+	}
+	step := itemsPerRun(16)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PackPanelU8NEON(dst[2*at*generic.PanelWidth:], x[2*at*stride:], zero, min(2*end, depth)-2*at, cols, stride)
@@ -103,7 +119,11 @@ func matMulRowsI32Vector(level Level, dst []int32, a []int16, panel []int8, scal
 	race.Read(scales)
 	race.Read(bias)
 	items := rows
-	step := itemsPerRun(items, depth/2+8)
+	if isOneRun(items, depth/2+8) {
+		asm.MatMulRowsI32NEON(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		return
+	}
+	step := itemsPerRun(depth/2 + 8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MatMulRowsI32NEON(dst[at*stride:], a[at*depth:], panel, scales, bias, maxRange, end-at, cols, depth, stride)
@@ -118,7 +138,11 @@ func matMulRowsF32Vector(level Level, dst []float32, a []int16, panel []int8, sc
 	race.Read(scales)
 	race.Read(bias)
 	items := rows
-	step := itemsPerRun(items, depth/2+8)
+	if isOneRun(items, depth/2+8) {
+		asm.MatMulRowsF32NEON(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		return
+	}
+	step := itemsPerRun(depth/2 + 8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MatMulRowsF32NEON(dst[at*stride:], a[at*depth:], panel, scales, bias, maxRange, end-at, cols, depth, stride)
@@ -145,7 +169,11 @@ func matMulPlanesI32Vector(level Level, dst []int32, a, panel []int16, scales, b
 	race.Read(scales)
 	race.Read(bias)
 	items := rows
-	step := itemsPerRun(items, depth/2+8)
+	if isOneRun(items, depth/2+8) {
+		asm.MatMulPlanesI32NEON(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		return
+	}
+	step := itemsPerRun(depth/2 + 8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MatMulPlanesI32NEON(dst[at*stride:], a[2*at:], panel, scales[at:], bias[at:], maxRange, end-at, cols, depth, stride)
@@ -160,7 +188,11 @@ func matMulPlanesF32Vector(level Level, dst []float32, a, panel []int16, scales,
 	race.Read(scales)
 	race.Read(bias)
 	items := rows
-	step := itemsPerRun(items, depth/2+8)
+	if isOneRun(items, depth/2+8) {
+		asm.MatMulPlanesF32NEON(dst, a, panel, scales, bias, maxRange, rows, cols, depth, stride)
+		return
+	}
+	step := itemsPerRun(depth/2 + 8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MatMulPlanesF32NEON(dst[at*stride:], a[2*at:], panel, scales[at:], bias[at:], maxRange, end-at, cols, depth, stride)

@@ -28,7 +28,16 @@ func orderKeys32F32Vector(level Level, dst []int32, x []float32, descending bool
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.OrderKeys32F32AVX512(dst, x, descending)
+		default:
+			asm.OrderKeys32F32AVX2(dst, x, descending)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -45,7 +54,16 @@ func orderKeys32I32Vector(level Level, dst, x []int32, descending bool) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.OrderKeys32I32AVX512(dst, x, descending)
+		default:
+			asm.OrderKeys32I32AVX2(dst, x, descending)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -74,7 +92,16 @@ func orderKeys64F64Vector(level Level, dst []int64, x []float64, descending bool
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.OrderKeys64F64AVX512(dst, x, descending)
+		default:
+			asm.OrderKeys64F64AVX2(dst, x, descending)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -91,7 +118,16 @@ func orderKeys64I64Vector(level Level, dst, x []int64, descending bool) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.OrderKeys64I64AVX512(dst, x, descending)
+		default:
+			asm.OrderKeys64I64AVX2(dst, x, descending)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -179,7 +215,16 @@ func rankKeysI32Vector(level Level, dst, keys []int32, cols int) {
 	race.Write(dst)
 	race.Read(keys)
 	items := len(keys) / cols
-	step := itemsPerRun(items, cols+cols*cols/8)
+	if isOneRun(items, cols+cols*cols/8) {
+		switch level {
+		case AVX512:
+			asm.RankKeysI32AVX512(dst, keys, cols)
+		default:
+			asm.RankKeysI32AVX2(dst, keys, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols + cols*cols/8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -196,7 +241,16 @@ func rankKeysI64Vector(level Level, dst []int32, keys []int64, cols int) {
 	race.Write(dst)
 	race.Read(keys)
 	items := len(keys) / cols
-	step := itemsPerRun(items, cols+cols*cols/8)
+	if isOneRun(items, cols+cols*cols/8) {
+		switch level {
+		case AVX512:
+			asm.RankKeysI64AVX512(dst, keys, cols)
+		default:
+			asm.RankKeysI64AVX2(dst, keys, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols + cols*cols/8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -28,7 +28,11 @@ func orderKeys32F32Vector(level Level, dst []int32, x []float32, descending bool
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.OrderKeys32F32NEON(dst, x, descending)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.OrderKeys32F32NEON(dst[at:end], x[at:end], descending)
@@ -40,7 +44,11 @@ func orderKeys32I32Vector(level Level, dst, x []int32, descending bool) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.OrderKeys32I32NEON(dst, x, descending)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.OrderKeys32I32NEON(dst[at:end], x[at:end], descending)
@@ -64,7 +72,11 @@ func orderKeys64F64Vector(level Level, dst []int64, x []float64, descending bool
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.OrderKeys64F64NEON(dst, x, descending)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.OrderKeys64F64NEON(dst[at:end], x[at:end], descending)
@@ -76,7 +88,11 @@ func orderKeys64I64Vector(level Level, dst, x []int64, descending bool) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.OrderKeys64I64NEON(dst, x, descending)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.OrderKeys64I64NEON(dst[at:end], x[at:end], descending)
@@ -144,7 +160,11 @@ func rankKeysI32Vector(level Level, dst, keys []int32, cols int) {
 	race.Write(dst)
 	race.Read(keys)
 	items := len(keys) / cols
-	step := itemsPerRun(items, cols+cols*cols/8)
+	if isOneRun(items, cols+cols*cols/8) {
+		asm.RankKeysI32NEON(dst, keys, cols)
+		return
+	}
+	step := itemsPerRun(cols + cols*cols/8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.RankKeysI32NEON(dst[at*cols:end*cols], keys[at*cols:end*cols], cols)
@@ -156,7 +176,11 @@ func rankKeysI64Vector(level Level, dst []int32, keys []int64, cols int) {
 	race.Write(dst)
 	race.Read(keys)
 	items := len(keys) / cols
-	step := itemsPerRun(items, cols+cols*cols/8)
+	if isOneRun(items, cols+cols*cols/8) {
+		asm.RankKeysI64NEON(dst, keys, cols)
+		return
+	}
+	step := itemsPerRun(cols + cols*cols/8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.RankKeysI64NEON(dst[at*cols:end*cols], keys[at*cols:end*cols], cols)

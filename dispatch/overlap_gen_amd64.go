@@ -48,7 +48,16 @@ func pairwiseIoUVector(level Level, dst, boxes, columns []float32, stride int, o
 	race.Read(boxes)
 	race.Read(columns)
 	items := len(boxes) / 4
-	step := itemsPerRun(items, len(columns)/10+4)
+	if isOneRun(items, len(columns)/10+4) {
+		switch level {
+		case AVX512:
+			asm.PairwiseIoUAVX512(dst, boxes, columns, stride, offset)
+		default:
+			asm.PairwiseIoUAVX2(dst, boxes, columns, stride, offset)
+		}
+		return
+	}
+	step := itemsPerRun(len(columns)/10 + 4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -76,7 +85,16 @@ func raiseToIoUVector(level Level, best, boxes, columns []float32, offset float3
 	race.Read(boxes)
 	race.Read(columns)
 	items := len(best)
-	step := itemsPerRun(items, len(columns)/10+2)
+	if isOneRun(items, len(columns)/10+2) {
+		switch level {
+		case AVX512:
+			asm.RaiseToIoUAVX512(best, boxes, columns, offset)
+		default:
+			asm.RaiseToIoUAVX2(best, boxes, columns, offset)
+		}
+		return
+	}
+	step := itemsPerRun(len(columns)/10 + 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -43,7 +43,11 @@ func pairwiseIoUVector(level Level, dst, boxes, columns []float32, stride int, o
 	race.Read(boxes)
 	race.Read(columns)
 	items := len(boxes) / 4
-	step := itemsPerRun(items, len(columns)/10+4)
+	if isOneRun(items, len(columns)/10+4) {
+		asm.PairwiseIoUNEON(dst, boxes, columns, stride, offset)
+		return
+	}
+	step := itemsPerRun(len(columns)/10 + 4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PairwiseIoUNEON(dst[at*stride:], boxes[4*at:4*end], columns, stride, offset)
@@ -66,7 +70,11 @@ func raiseToIoUVector(level Level, best, boxes, columns []float32, offset float3
 	race.Read(boxes)
 	race.Read(columns)
 	items := len(best)
-	step := itemsPerRun(items, len(columns)/10+2)
+	if isOneRun(items, len(columns)/10+2) {
+		asm.RaiseToIoUNEON(best, boxes, columns, offset)
+		return
+	}
+	step := itemsPerRun(len(columns)/10 + 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.RaiseToIoUNEON(best[at:end], boxes[4*at:4*end], columns, offset)

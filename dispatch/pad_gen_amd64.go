@@ -242,7 +242,16 @@ func copyVector(level Level, dst, x []byte) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.CopyAVX512(dst, x)
+		default:
+			asm.CopyAVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -283,7 +292,16 @@ func Fill[T elem.Element](level Level, dst []T, value T) {
 func fillU8Vector(level Level, dst []uint8, value uint8) {
 	race.Write(dst)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.FillU8AVX512(dst, value)
+		default:
+			asm.FillU8AVX2(dst, value)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -308,7 +326,16 @@ func fillU8Vector(level Level, dst []uint8, value uint8) {
 func fillU16Vector(level Level, dst []uint16, value uint16) {
 	race.Write(dst)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.FillU16AVX512(dst, value)
+		default:
+			asm.FillU16AVX2(dst, value)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -333,7 +360,16 @@ func fillU16Vector(level Level, dst []uint16, value uint16) {
 func fillU32Vector(level Level, dst []uint32, value uint32) {
 	race.Write(dst)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.FillU32AVX512(dst, value)
+		default:
+			asm.FillU32AVX2(dst, value)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -358,7 +394,16 @@ func fillU32Vector(level Level, dst []uint32, value uint32) {
 func fillU64Vector(level Level, dst []uint64, value uint64) {
 	race.Write(dst)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.FillU64AVX512(dst, value)
+		default:
+			asm.FillU64AVX2(dst, value)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -396,7 +441,16 @@ func repeatFewU32Vector(level Level, dst, x []uint32, times int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(x)
-	step := itemsPerRun(items, times)
+	if isOneRun(items, times) {
+		switch level {
+		case AVX512:
+			asm.RepeatFewU32AVX512(dst, x, times)
+		default:
+			asm.RepeatFewU32AVX2(dst, x, times)
+		}
+		return
+	}
+	step := itemsPerRun(times)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -413,7 +467,16 @@ func repeatFewU64Vector(level Level, dst, x []uint64, times int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(x)
-	step := itemsPerRun(items, times)
+	if isOneRun(items, times) {
+		switch level {
+		case AVX512:
+			asm.RepeatFewU64AVX512(dst, x, times)
+		default:
+			asm.RepeatFewU64AVX2(dst, x, times)
+		}
+		return
+	}
+	step := itemsPerRun(times)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -177,7 +177,11 @@ func copyVector(level Level, dst, x []byte) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.CopyNEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.CopyNEON(dst[at:end], x[at:end])
@@ -204,7 +208,11 @@ func Fill[T elem.Element](level Level, dst []T, value T) {
 func fillU8Vector(level Level, dst []uint8, value uint8) {
 	race.Write(dst)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.FillU8NEON(dst, value)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FillU8NEON(dst[at:end], value)
@@ -215,7 +223,11 @@ func fillU8Vector(level Level, dst []uint8, value uint8) {
 func fillU16Vector(level Level, dst []uint16, value uint16) {
 	race.Write(dst)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.FillU16NEON(dst, value)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FillU16NEON(dst[at:end], value)
@@ -226,7 +238,11 @@ func fillU16Vector(level Level, dst []uint16, value uint16) {
 func fillU32Vector(level Level, dst []uint32, value uint32) {
 	race.Write(dst)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.FillU32NEON(dst, value)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FillU32NEON(dst[at:end], value)
@@ -237,7 +253,11 @@ func fillU32Vector(level Level, dst []uint32, value uint32) {
 func fillU64Vector(level Level, dst []uint64, value uint64) {
 	race.Write(dst)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.FillU64NEON(dst, value)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FillU64NEON(dst[at:end], value)
@@ -261,7 +281,11 @@ func repeatFewU32Vector(level Level, dst, x []uint32, times int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(x)
-	step := itemsPerRun(items, times)
+	if isOneRun(items, times) {
+		asm.RepeatFewU32NEON(dst, x, times)
+		return
+	}
+	step := itemsPerRun(times)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.RepeatFewU32NEON(dst[at*times:end*times], x[at:end], times)
@@ -273,7 +297,11 @@ func repeatFewU64Vector(level Level, dst, x []uint64, times int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(x)
-	step := itemsPerRun(items, times)
+	if isOneRun(items, times) {
+		asm.RepeatFewU64NEON(dst, x, times)
+		return
+	}
+	step := itemsPerRun(times)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.RepeatFewU64NEON(dst[at*times:end*times], x[at:end], times)

@@ -31,7 +31,16 @@ func smoothL1F32Vector(level Level, terms, grad, x, target []float32, mask []boo
 	race.Read(target)
 	race.Read(mask)
 	items := len(terms)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SmoothL1F32AVX512(terms, grad, x, target, mask, beta, scale)
+		default:
+			asm.SmoothL1F32AVX2(terms, grad, x, target, mask, beta, scale)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -51,7 +60,16 @@ func smoothL1F64Vector(level Level, terms, grad, x, target []float64, mask []boo
 	race.Read(target)
 	race.Read(mask)
 	items := len(terms)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SmoothL1F64AVX512(terms, grad, x, target, mask, beta, scale)
+		default:
+			asm.SmoothL1F64AVX2(terms, grad, x, target, mask, beta, scale)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -83,7 +101,16 @@ func sigmoidCrossEntropyF32Vector(level Level, terms, grad, x, target []float32,
 	race.Read(target)
 	race.Read(mask)
 	items := len(terms)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		switch level {
+		case AVX512:
+			asm.SigmoidCrossEntropyF32AVX512(terms, grad, x, target, mask, scale)
+		default:
+			asm.SigmoidCrossEntropyF32AVX2(terms, grad, x, target, mask, scale)
+		}
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -103,7 +130,16 @@ func sigmoidCrossEntropyF64Vector(level Level, terms, grad, x, target []float64,
 	race.Read(target)
 	race.Read(mask)
 	items := len(terms)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		switch level {
+		case AVX512:
+			asm.SigmoidCrossEntropyF64AVX512(terms, grad, x, target, mask, scale)
+		default:
+			asm.SigmoidCrossEntropyF64AVX2(terms, grad, x, target, mask, scale)
+		}
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -135,7 +171,16 @@ func sigmoidFocalF32Vector(level Level, terms, grad, x, target []float32, mask [
 	race.Read(target)
 	race.Read(mask)
 	items := len(terms)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.SigmoidFocalF32AVX512(terms, grad, x, target, mask, positive, negative, gamma, scale)
+		default:
+			asm.SigmoidFocalF32AVX2(terms, grad, x, target, mask, positive, negative, gamma, scale)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -155,7 +200,16 @@ func sigmoidFocalF64Vector(level Level, terms, grad, x, target []float64, mask [
 	race.Read(target)
 	race.Read(mask)
 	items := len(terms)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		switch level {
+		case AVX512:
+			asm.SigmoidFocalF64AVX512(terms, grad, x, target, mask, positive, negative, gamma, scale)
+		default:
+			asm.SigmoidFocalF64AVX2(terms, grad, x, target, mask, positive, negative, gamma, scale)
+		}
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

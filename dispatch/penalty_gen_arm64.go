@@ -31,7 +31,11 @@ func smoothL1F32Vector(level Level, terms, grad, x, target []float32, mask []boo
 	race.Read(target)
 	race.Read(mask)
 	items := len(terms)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SmoothL1F32NEON(terms, grad, x, target, mask, beta, scale)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SmoothL1F32NEON(terms[at:end], grad[at:end], x[at:end], target[at:end], mask[at:end], beta, scale)
@@ -46,7 +50,11 @@ func smoothL1F64Vector(level Level, terms, grad, x, target []float64, mask []boo
 	race.Read(target)
 	race.Read(mask)
 	items := len(terms)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SmoothL1F64NEON(terms, grad, x, target, mask, beta, scale)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SmoothL1F64NEON(terms[at:end], grad[at:end], x[at:end], target[at:end], mask[at:end], beta, scale)
@@ -73,7 +81,11 @@ func sigmoidCrossEntropyF32Vector(level Level, terms, grad, x, target []float32,
 	race.Read(target)
 	race.Read(mask)
 	items := len(terms)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		asm.SigmoidCrossEntropyF32NEON(terms, grad, x, target, mask, scale)
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SigmoidCrossEntropyF32NEON(terms[at:end], grad[at:end], x[at:end], target[at:end], mask[at:end], scale)
@@ -88,7 +100,11 @@ func sigmoidCrossEntropyF64Vector(level Level, terms, grad, x, target []float64,
 	race.Read(target)
 	race.Read(mask)
 	items := len(terms)
-	step := itemsPerRun(items, 4)
+	if isOneRun(items, 4) {
+		asm.SigmoidCrossEntropyF64NEON(terms, grad, x, target, mask, scale)
+		return
+	}
+	step := itemsPerRun(4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SigmoidCrossEntropyF64NEON(terms[at:end], grad[at:end], x[at:end], target[at:end], mask[at:end], scale)
@@ -115,7 +131,11 @@ func sigmoidFocalF32Vector(level Level, terms, grad, x, target []float32, mask [
 	race.Read(target)
 	race.Read(mask)
 	items := len(terms)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.SigmoidFocalF32NEON(terms, grad, x, target, mask, positive, negative, gamma, scale)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SigmoidFocalF32NEON(terms[at:end], grad[at:end], x[at:end], target[at:end], mask[at:end], positive, negative, gamma, scale)
@@ -130,7 +150,11 @@ func sigmoidFocalF64Vector(level Level, terms, grad, x, target []float64, mask [
 	race.Read(target)
 	race.Read(mask)
 	items := len(terms)
-	step := itemsPerRun(items, 8)
+	if isOneRun(items, 8) {
+		asm.SigmoidFocalF64NEON(terms, grad, x, target, mask, positive, negative, gamma, scale)
+		return
+	}
+	step := itemsPerRun(8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SigmoidFocalF64NEON(terms[at:end], grad[at:end], x[at:end], target[at:end], mask[at:end], positive, negative, gamma, scale)

@@ -28,7 +28,16 @@ func yCbCrToRGBXVector(level Level, dst, y, cb, cr []uint8, shift int, matrix []
 	race.Read(cr)
 	race.Read(matrix)
 	items := len(cb)
-	step := itemsPerRun(items, 1<<shift)
+	if isOneRun(items, 1<<shift) {
+		switch level {
+		case AVX512:
+			asm.YCbCrToRGBXAVX512(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
+		default:
+			asm.YCbCrToRGBXAVX2(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
+		}
+		return
+	}
+	step := itemsPerRun(1 << shift)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -57,7 +66,16 @@ func nV12ToRGBXVector(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead,
 	race.Read(cbcr)
 	race.Read(matrix)
 	items := len(y) / 2
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.NV12ToRGBXAVX512(dst, y, cbcr, matrix, yAhead, chromaAhead)
+		default:
+			asm.NV12ToRGBXAVX2(dst, y, cbcr, matrix, yAhead, chromaAhead)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -84,7 +102,16 @@ func nRGBAToRGBXVector(level Level, dst, src []uint8, ahead int) {
 	race.Write(dst)
 	race.Read(src)
 	items := len(src) / 4
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.NRGBAToRGBXAVX512(dst, src, ahead)
+		default:
+			asm.NRGBAToRGBXAVX2(dst, src, ahead)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -28,7 +28,11 @@ func yCbCrToRGBXVector(level Level, dst, y, cb, cr []uint8, shift int, matrix []
 	race.Read(cr)
 	race.Read(matrix)
 	items := len(cb)
-	step := itemsPerRun(items, 1<<shift)
+	if isOneRun(items, 1<<shift) {
+		asm.YCbCrToRGBXNEON(dst, y, cb, cr, shift, matrix, yAhead, chromaAhead)
+		return
+	}
+	step := itemsPerRun(1 << shift)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.YCbCrToRGBXNEON(dst[4*at<<shift:4*end<<shift], y[at<<shift:end<<shift], cb[at:end], cr[at:end], shift, matrix, yAhead, chromaAhead)
@@ -52,7 +56,11 @@ func nV12ToRGBXVector(level Level, dst, y, cbcr []uint8, matrix []int32, yAhead,
 	race.Read(cbcr)
 	race.Read(matrix)
 	items := len(y) / 2
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.NV12ToRGBXNEON(dst, y, cbcr, matrix, yAhead, chromaAhead)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.NV12ToRGBXNEON(dst[8*at:8*end], y[2*at:2*end], cbcr[2*at:2*end], matrix, yAhead, chromaAhead)
@@ -74,7 +82,11 @@ func nRGBAToRGBXVector(level Level, dst, src []uint8, ahead int) {
 	race.Write(dst)
 	race.Read(src)
 	items := len(src) / 4
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.NRGBAToRGBXNEON(dst, src, ahead)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.NRGBAToRGBXNEON(dst[4*at:4*end], src[4*at:4*end], ahead)

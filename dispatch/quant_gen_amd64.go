@@ -30,7 +30,16 @@ func quantizeI8Vector(level Level, dst []int8, x []float32, scale, gain float32)
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.QuantizeI8AVX512(dst, x, scale, gain)
+		default:
+			asm.QuantizeI8AVX2(dst, x, scale, gain)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -47,7 +56,16 @@ func quantizeI16Vector(level Level, dst []int16, x []float32, scale, gain float3
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.QuantizeI16AVX512(dst, x, scale, gain)
+		default:
+			asm.QuantizeI16AVX2(dst, x, scale, gain)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -64,7 +82,16 @@ func quantizeF32Vector(level Level, dst, x []float32, scale, gain float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.QuantizeF32AVX512(dst, x, scale, gain)
+		default:
+			asm.QuantizeF32AVX2(dst, x, scale, gain)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -97,7 +124,16 @@ func dequantizeI8Vector(level Level, dst []float32, q []int8, scale, maxRange fl
 	race.Write(dst)
 	race.Read(q)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.DequantizeI8AVX512(dst, q, scale, maxRange)
+		default:
+			asm.DequantizeI8AVX2(dst, q, scale, maxRange)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -114,7 +150,16 @@ func dequantizeI16Vector(level Level, dst []float32, q []int16, scale, maxRange 
 	race.Write(dst)
 	race.Read(q)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.DequantizeI16AVX512(dst, q, scale, maxRange)
+		default:
+			asm.DequantizeI16AVX2(dst, q, scale, maxRange)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -131,7 +176,16 @@ func dequantizeI32Vector(level Level, dst []float32, q []int32, scale, maxRange 
 	race.Write(dst)
 	race.Read(q)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.DequantizeI32AVX512(dst, q, scale, maxRange)
+		default:
+			asm.DequantizeI32AVX2(dst, q, scale, maxRange)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -148,7 +202,16 @@ func dequantizeF32Vector(level Level, dst, q []float32, scale, maxRange float32)
 	race.Write(dst)
 	race.Read(q)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.DequantizeF32AVX512(dst, q, scale, maxRange)
+		default:
+			asm.DequantizeF32AVX2(dst, q, scale, maxRange)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -175,7 +238,16 @@ func quantizeDequantizeVector(level Level, dst, x []float32, scale, gain, maxRan
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.QuantizeDequantizeAVX512(dst, x, scale, gain, maxRange)
+		default:
+			asm.QuantizeDequantizeAVX2(dst, x, scale, gain, maxRange)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -202,7 +274,16 @@ func freezeWeightsVector(level Level, dst []int16, x []float32, scale, top float
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.FreezeWeightsAVX512(dst, x, scale, top)
+		default:
+			asm.FreezeWeightsAVX2(dst, x, scale, top)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -233,7 +314,16 @@ func affineQuantizeEachI8Vector(level Level, dst []int8, x, scales []float32, ze
 	race.Read(scales)
 	race.Read(zeros)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.AffineQuantizeEachI8AVX512(dst, x, scales, zeros)
+		default:
+			asm.AffineQuantizeEachI8AVX2(dst, x, scales, zeros)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -252,7 +342,16 @@ func affineQuantizeEachU8Vector(level Level, dst []uint8, x, scales []float32, z
 	race.Read(scales)
 	race.Read(zeros)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.AffineQuantizeEachU8AVX512(dst, x, scales, zeros)
+		default:
+			asm.AffineQuantizeEachU8AVX2(dst, x, scales, zeros)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -283,7 +382,16 @@ func affineQuantizeRowsI8Vector(level Level, dst []int8, x, scales []float32, ze
 	race.Read(scales)
 	race.Read(zeros)
 	items := len(scales)
-	step := itemsPerRun(items, cols+8)
+	if isOneRun(items, cols+8) {
+		switch level {
+		case AVX512:
+			asm.AffineQuantizeRowsI8AVX512(dst, x, scales, zeros, cols)
+		default:
+			asm.AffineQuantizeRowsI8AVX2(dst, x, scales, zeros, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols + 8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -302,7 +410,16 @@ func affineQuantizeRowsU8Vector(level Level, dst []uint8, x, scales []float32, z
 	race.Read(scales)
 	race.Read(zeros)
 	items := len(scales)
-	step := itemsPerRun(items, cols+8)
+	if isOneRun(items, cols+8) {
+		switch level {
+		case AVX512:
+			asm.AffineQuantizeRowsU8AVX512(dst, x, scales, zeros, cols)
+		default:
+			asm.AffineQuantizeRowsU8AVX2(dst, x, scales, zeros, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols + 8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -333,7 +450,16 @@ func affineDequantizeEachI8Vector(level Level, dst []float32, x []int8, scales [
 	race.Read(scales)
 	race.Read(zeros)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.AffineDequantizeEachI8AVX512(dst, x, scales, zeros)
+		default:
+			asm.AffineDequantizeEachI8AVX2(dst, x, scales, zeros)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -352,7 +478,16 @@ func affineDequantizeEachU8Vector(level Level, dst []float32, x []uint8, scales 
 	race.Read(scales)
 	race.Read(zeros)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.AffineDequantizeEachU8AVX512(dst, x, scales, zeros)
+		default:
+			asm.AffineDequantizeEachU8AVX2(dst, x, scales, zeros)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -383,7 +518,16 @@ func affineDequantizeRowsI8Vector(level Level, dst []float32, x []int8, scales [
 	race.Read(scales)
 	race.Read(zeros)
 	items := len(scales)
-	step := itemsPerRun(items, cols+8)
+	if isOneRun(items, cols+8) {
+		switch level {
+		case AVX512:
+			asm.AffineDequantizeRowsI8AVX512(dst, x, scales, zeros, cols)
+		default:
+			asm.AffineDequantizeRowsI8AVX2(dst, x, scales, zeros, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols + 8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -402,7 +546,16 @@ func affineDequantizeRowsU8Vector(level Level, dst []float32, x []uint8, scales 
 	race.Read(scales)
 	race.Read(zeros)
 	items := len(scales)
-	step := itemsPerRun(items, cols+8)
+	if isOneRun(items, cols+8) {
+		switch level {
+		case AVX512:
+			asm.AffineDequantizeRowsU8AVX512(dst, x, scales, zeros, cols)
+		default:
+			asm.AffineDequantizeRowsU8AVX2(dst, x, scales, zeros, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols + 8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -30,7 +30,11 @@ func quantizeI8Vector(level Level, dst []int8, x []float32, scale, gain float32)
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.QuantizeI8NEON(dst, x, scale, gain)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.QuantizeI8NEON(dst[at:end], x[at:end], scale, gain)
@@ -42,7 +46,11 @@ func quantizeI16Vector(level Level, dst []int16, x []float32, scale, gain float3
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.QuantizeI16NEON(dst, x, scale, gain)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.QuantizeI16NEON(dst[at:end], x[at:end], scale, gain)
@@ -54,7 +62,11 @@ func quantizeF32Vector(level Level, dst, x []float32, scale, gain float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.QuantizeF32NEON(dst, x, scale, gain)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.QuantizeF32NEON(dst[at:end], x[at:end], scale, gain)
@@ -82,7 +94,11 @@ func dequantizeI8Vector(level Level, dst []float32, q []int8, scale, maxRange fl
 	race.Write(dst)
 	race.Read(q)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.DequantizeI8NEON(dst, q, scale, maxRange)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DequantizeI8NEON(dst[at:end], q[at:end], scale, maxRange)
@@ -94,7 +110,11 @@ func dequantizeI16Vector(level Level, dst []float32, q []int16, scale, maxRange 
 	race.Write(dst)
 	race.Read(q)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.DequantizeI16NEON(dst, q, scale, maxRange)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DequantizeI16NEON(dst[at:end], q[at:end], scale, maxRange)
@@ -106,7 +126,11 @@ func dequantizeI32Vector(level Level, dst []float32, q []int32, scale, maxRange 
 	race.Write(dst)
 	race.Read(q)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.DequantizeI32NEON(dst, q, scale, maxRange)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DequantizeI32NEON(dst[at:end], q[at:end], scale, maxRange)
@@ -118,7 +142,11 @@ func dequantizeF32Vector(level Level, dst, q []float32, scale, maxRange float32)
 	race.Write(dst)
 	race.Read(q)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.DequantizeF32NEON(dst, q, scale, maxRange)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.DequantizeF32NEON(dst[at:end], q[at:end], scale, maxRange)
@@ -140,7 +168,11 @@ func quantizeDequantizeVector(level Level, dst, x []float32, scale, gain, maxRan
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.QuantizeDequantizeNEON(dst, x, scale, gain, maxRange)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.QuantizeDequantizeNEON(dst[at:end], x[at:end], scale, gain, maxRange)
@@ -162,7 +194,11 @@ func freezeWeightsVector(level Level, dst []int16, x []float32, scale, top float
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.FreezeWeightsNEON(dst, x, scale, top)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FreezeWeightsNEON(dst[at:end], x[at:end], scale, top)
@@ -188,7 +224,11 @@ func affineQuantizeEachI8Vector(level Level, dst []int8, x, scales []float32, ze
 	race.Read(scales)
 	race.Read(zeros)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.AffineQuantizeEachI8NEON(dst, x, scales, zeros)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AffineQuantizeEachI8NEON(dst[at:end], x[at:end], scales[at:end], zeros[at:end])
@@ -202,7 +242,11 @@ func affineQuantizeEachU8Vector(level Level, dst []uint8, x, scales []float32, z
 	race.Read(scales)
 	race.Read(zeros)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.AffineQuantizeEachU8NEON(dst, x, scales, zeros)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AffineQuantizeEachU8NEON(dst[at:end], x[at:end], scales[at:end], zeros[at:end])
@@ -228,7 +272,11 @@ func affineQuantizeRowsI8Vector(level Level, dst []int8, x, scales []float32, ze
 	race.Read(scales)
 	race.Read(zeros)
 	items := len(scales)
-	step := itemsPerRun(items, cols+8)
+	if isOneRun(items, cols+8) {
+		asm.AffineQuantizeRowsI8NEON(dst, x, scales, zeros, cols)
+		return
+	}
+	step := itemsPerRun(cols + 8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AffineQuantizeRowsI8NEON(dst[at*cols:end*cols], x[at*cols:end*cols], scales[at:end], zeros[at:end], cols)
@@ -242,7 +290,11 @@ func affineQuantizeRowsU8Vector(level Level, dst []uint8, x, scales []float32, z
 	race.Read(scales)
 	race.Read(zeros)
 	items := len(scales)
-	step := itemsPerRun(items, cols+8)
+	if isOneRun(items, cols+8) {
+		asm.AffineQuantizeRowsU8NEON(dst, x, scales, zeros, cols)
+		return
+	}
+	step := itemsPerRun(cols + 8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AffineQuantizeRowsU8NEON(dst[at*cols:end*cols], x[at*cols:end*cols], scales[at:end], zeros[at:end], cols)
@@ -268,7 +320,11 @@ func affineDequantizeEachI8Vector(level Level, dst []float32, x []int8, scales [
 	race.Read(scales)
 	race.Read(zeros)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.AffineDequantizeEachI8NEON(dst, x, scales, zeros)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AffineDequantizeEachI8NEON(dst[at:end], x[at:end], scales[at:end], zeros[at:end])
@@ -282,7 +338,11 @@ func affineDequantizeEachU8Vector(level Level, dst []float32, x []uint8, scales 
 	race.Read(scales)
 	race.Read(zeros)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.AffineDequantizeEachU8NEON(dst, x, scales, zeros)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AffineDequantizeEachU8NEON(dst[at:end], x[at:end], scales[at:end], zeros[at:end])
@@ -308,7 +368,11 @@ func affineDequantizeRowsI8Vector(level Level, dst []float32, x []int8, scales [
 	race.Read(scales)
 	race.Read(zeros)
 	items := len(scales)
-	step := itemsPerRun(items, cols+8)
+	if isOneRun(items, cols+8) {
+		asm.AffineDequantizeRowsI8NEON(dst, x, scales, zeros, cols)
+		return
+	}
+	step := itemsPerRun(cols + 8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AffineDequantizeRowsI8NEON(dst[at*cols:end*cols], x[at*cols:end*cols], scales[at:end], zeros[at:end], cols)
@@ -322,7 +386,11 @@ func affineDequantizeRowsU8Vector(level Level, dst []float32, x []uint8, scales 
 	race.Read(scales)
 	race.Read(zeros)
 	items := len(scales)
-	step := itemsPerRun(items, cols+8)
+	if isOneRun(items, cols+8) {
+		asm.AffineDequantizeRowsU8NEON(dst, x, scales, zeros, cols)
+		return
+	}
+	step := itemsPerRun(cols + 8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AffineDequantizeRowsU8NEON(dst[at*cols:end*cols], x[at*cols:end*cols], scales[at:end], zeros[at:end], cols)

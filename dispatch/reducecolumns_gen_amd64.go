@@ -32,7 +32,16 @@ func sumColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) 
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		switch level {
+		case AVX512:
+			asm.SumColumnsF32AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.SumColumnsF32AVX2(dst, x, rows, cols, stride)
+		}
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -49,7 +58,16 @@ func sumColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) 
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		switch level {
+		case AVX512:
+			asm.SumColumnsF64AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.SumColumnsF64AVX2(dst, x, rows, cols, stride)
+		}
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -66,7 +84,16 @@ func sumColumnsI32Vector(level Level, dst, x []int32, rows, cols, stride int) {
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		switch level {
+		case AVX512:
+			asm.SumColumnsI32AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.SumColumnsI32AVX2(dst, x, rows, cols, stride)
+		}
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -83,7 +110,16 @@ func sumColumnsI64Vector(level Level, dst, x []int64, rows, cols, stride int) {
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		switch level {
+		case AVX512:
+			asm.SumColumnsI64AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.SumColumnsI64AVX2(dst, x, rows, cols, stride)
+		}
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -116,7 +152,16 @@ func minColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) 
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		switch level {
+		case AVX512:
+			asm.MinColumnsF32AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.MinColumnsF32AVX2(dst, x, rows, cols, stride)
+		}
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -133,7 +178,16 @@ func minColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) 
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		switch level {
+		case AVX512:
+			asm.MinColumnsF64AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.MinColumnsF64AVX2(dst, x, rows, cols, stride)
+		}
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -150,7 +204,16 @@ func minColumnsI32Vector(level Level, dst, x []int32, rows, cols, stride int) {
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		switch level {
+		case AVX512:
+			asm.MinColumnsI32AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.MinColumnsI32AVX2(dst, x, rows, cols, stride)
+		}
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -167,7 +230,16 @@ func minColumnsI64Vector(level Level, dst, x []int64, rows, cols, stride int) {
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		switch level {
+		case AVX512:
+			asm.MinColumnsI64AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.MinColumnsI64AVX2(dst, x, rows, cols, stride)
+		}
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -200,7 +272,16 @@ func maxColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) 
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		switch level {
+		case AVX512:
+			asm.MaxColumnsF32AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.MaxColumnsF32AVX2(dst, x, rows, cols, stride)
+		}
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -217,7 +298,16 @@ func maxColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) 
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		switch level {
+		case AVX512:
+			asm.MaxColumnsF64AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.MaxColumnsF64AVX2(dst, x, rows, cols, stride)
+		}
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -234,7 +324,16 @@ func maxColumnsI32Vector(level Level, dst, x []int32, rows, cols, stride int) {
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		switch level {
+		case AVX512:
+			asm.MaxColumnsI32AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.MaxColumnsI32AVX2(dst, x, rows, cols, stride)
+		}
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -251,7 +350,16 @@ func maxColumnsI64Vector(level Level, dst, x []int64, rows, cols, stride int) {
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		switch level {
+		case AVX512:
+			asm.MaxColumnsI64AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.MaxColumnsI64AVX2(dst, x, rows, cols, stride)
+		}
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -280,7 +388,16 @@ func absMaxColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride in
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		switch level {
+		case AVX512:
+			asm.AbsMaxColumnsF32AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.AbsMaxColumnsF32AVX2(dst, x, rows, cols, stride)
+		}
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -297,7 +414,16 @@ func absMaxColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride in
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		switch level {
+		case AVX512:
+			asm.AbsMaxColumnsF64AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.AbsMaxColumnsF64AVX2(dst, x, rows, cols, stride)
+		}
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -326,7 +452,16 @@ func logSumExpColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)*2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)*2) {
+		switch level {
+		case AVX512:
+			asm.LogSumExpColumnsF32AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.LogSumExpColumnsF32AVX2(dst, x, rows, cols, stride)
+		}
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) * 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -343,7 +478,16 @@ func logSumExpColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)*2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)*2) {
+		switch level {
+		case AVX512:
+			asm.LogSumExpColumnsF64AVX512(dst, x, rows, cols, stride)
+		default:
+			asm.LogSumExpColumnsF64AVX2(dst, x, rows, cols, stride)
+		}
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) * 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -32,7 +32,11 @@ func sumColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) 
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		asm.SumColumnsF32NEON(dst, x, rows, cols, stride)
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SumColumnsF32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -44,7 +48,11 @@ func sumColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) 
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		asm.SumColumnsF64NEON(dst, x, rows, cols, stride)
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SumColumnsF64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -56,7 +64,11 @@ func sumColumnsI32Vector(level Level, dst, x []int32, rows, cols, stride int) {
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		asm.SumColumnsI32NEON(dst, x, rows, cols, stride)
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SumColumnsI32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -68,7 +80,11 @@ func sumColumnsI64Vector(level Level, dst, x []int64, rows, cols, stride int) {
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		asm.SumColumnsI64NEON(dst, x, rows, cols, stride)
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SumColumnsI64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -96,7 +112,11 @@ func minColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) 
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		asm.MinColumnsF32NEON(dst, x, rows, cols, stride)
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinColumnsF32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -108,7 +128,11 @@ func minColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) 
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		asm.MinColumnsF64NEON(dst, x, rows, cols, stride)
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinColumnsF64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -120,7 +144,11 @@ func minColumnsI32Vector(level Level, dst, x []int32, rows, cols, stride int) {
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		asm.MinColumnsI32NEON(dst, x, rows, cols, stride)
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinColumnsI32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -132,7 +160,11 @@ func minColumnsI64Vector(level Level, dst, x []int64, rows, cols, stride int) {
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		asm.MinColumnsI64NEON(dst, x, rows, cols, stride)
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinColumnsI64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -160,7 +192,11 @@ func maxColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride int) 
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		asm.MaxColumnsF32NEON(dst, x, rows, cols, stride)
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaxColumnsF32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -172,7 +208,11 @@ func maxColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride int) 
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		asm.MaxColumnsF64NEON(dst, x, rows, cols, stride)
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaxColumnsF64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -184,7 +224,11 @@ func maxColumnsI32Vector(level Level, dst, x []int32, rows, cols, stride int) {
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		asm.MaxColumnsI32NEON(dst, x, rows, cols, stride)
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaxColumnsI32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -196,7 +240,11 @@ func maxColumnsI64Vector(level Level, dst, x []int64, rows, cols, stride int) {
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		asm.MaxColumnsI64NEON(dst, x, rows, cols, stride)
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaxColumnsI64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -220,7 +268,11 @@ func absMaxColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride in
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		asm.AbsMaxColumnsF32NEON(dst, x, rows, cols, stride)
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AbsMaxColumnsF32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -232,7 +284,11 @@ func absMaxColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride in
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)/2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)/2) {
+		asm.AbsMaxColumnsF64NEON(dst, x, rows, cols, stride)
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) / 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AbsMaxColumnsF64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -256,7 +312,11 @@ func logSumExpColumnsF32Vector(level Level, dst, x []float32, rows, cols, stride
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)*2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)*2) {
+		asm.LogSumExpColumnsF32NEON(dst, x, rows, cols, stride)
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) * 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.LogSumExpColumnsF32NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)
@@ -268,7 +328,11 @@ func logSumExpColumnsF64Vector(level Level, dst, x []float64, rows, cols, stride
 	race.Write(dst)
 	race.ReadRows(x, cols, stride)
 	items := (rows + generic.ColumnBlock - 1) / generic.ColumnBlock
-	step := itemsPerRun(items, generic.ColumnBlock*(cols+4)*2)
+	if isOneRun(items, generic.ColumnBlock*(cols+4)*2) {
+		asm.LogSumExpColumnsF64NEON(dst, x, rows, cols, stride)
+		return
+	}
+	step := itemsPerRun(generic.ColumnBlock * (cols + 4) * 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.LogSumExpColumnsF64NEON(dst[at*cols:end*cols], x[at*generic.ColumnBlock*stride:], min(end*generic.ColumnBlock, rows)-at*generic.ColumnBlock, cols, stride)

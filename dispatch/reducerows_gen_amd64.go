@@ -32,7 +32,16 @@ func sumRowsF32Vector(level Level, dst, x []float32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		switch level {
+		case AVX512:
+			asm.SumRowsF32AVX512(dst, x, cols)
+		default:
+			asm.SumRowsF32AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -49,7 +58,16 @@ func sumRowsF64Vector(level Level, dst, x []float64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		switch level {
+		case AVX512:
+			asm.SumRowsF64AVX512(dst, x, cols)
+		default:
+			asm.SumRowsF64AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -66,7 +84,16 @@ func sumRowsI32Vector(level Level, dst, x []int32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		switch level {
+		case AVX512:
+			asm.SumRowsI32AVX512(dst, x, cols)
+		default:
+			asm.SumRowsI32AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -83,7 +110,16 @@ func sumRowsI64Vector(level Level, dst, x []int64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		switch level {
+		case AVX512:
+			asm.SumRowsI64AVX512(dst, x, cols)
+		default:
+			asm.SumRowsI64AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -116,7 +152,16 @@ func minRowsF32Vector(level Level, dst, x []float32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		switch level {
+		case AVX512:
+			asm.MinRowsF32AVX512(dst, x, cols)
+		default:
+			asm.MinRowsF32AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -133,7 +178,16 @@ func minRowsF64Vector(level Level, dst, x []float64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		switch level {
+		case AVX512:
+			asm.MinRowsF64AVX512(dst, x, cols)
+		default:
+			asm.MinRowsF64AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -150,7 +204,16 @@ func minRowsI32Vector(level Level, dst, x []int32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		switch level {
+		case AVX512:
+			asm.MinRowsI32AVX512(dst, x, cols)
+		default:
+			asm.MinRowsI32AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -167,7 +230,16 @@ func minRowsI64Vector(level Level, dst, x []int64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		switch level {
+		case AVX512:
+			asm.MinRowsI64AVX512(dst, x, cols)
+		default:
+			asm.MinRowsI64AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -200,7 +272,16 @@ func maxRowsF32Vector(level Level, dst, x []float32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		switch level {
+		case AVX512:
+			asm.MaxRowsF32AVX512(dst, x, cols)
+		default:
+			asm.MaxRowsF32AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -217,7 +298,16 @@ func maxRowsF64Vector(level Level, dst, x []float64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		switch level {
+		case AVX512:
+			asm.MaxRowsF64AVX512(dst, x, cols)
+		default:
+			asm.MaxRowsF64AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -234,7 +324,16 @@ func maxRowsI32Vector(level Level, dst, x []int32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		switch level {
+		case AVX512:
+			asm.MaxRowsI32AVX512(dst, x, cols)
+		default:
+			asm.MaxRowsI32AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -251,7 +350,16 @@ func maxRowsI64Vector(level Level, dst, x []int64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		switch level {
+		case AVX512:
+			asm.MaxRowsI64AVX512(dst, x, cols)
+		default:
+			asm.MaxRowsI64AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -280,7 +388,16 @@ func absMaxRowsF32Vector(level Level, dst, x []float32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		switch level {
+		case AVX512:
+			asm.AbsMaxRowsF32AVX512(dst, x, cols)
+		default:
+			asm.AbsMaxRowsF32AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -297,7 +414,16 @@ func absMaxRowsF64Vector(level Level, dst, x []float64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		switch level {
+		case AVX512:
+			asm.AbsMaxRowsF64AVX512(dst, x, cols)
+		default:
+			asm.AbsMaxRowsF64AVX2(dst, x, cols)
+		}
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -32,7 +32,11 @@ func sumRowsF32Vector(level Level, dst, x []float32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		asm.SumRowsF32NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SumRowsF32NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -44,7 +48,11 @@ func sumRowsF64Vector(level Level, dst, x []float64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		asm.SumRowsF64NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SumRowsF64NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -56,7 +64,11 @@ func sumRowsI32Vector(level Level, dst, x []int32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		asm.SumRowsI32NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SumRowsI32NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -68,7 +80,11 @@ func sumRowsI64Vector(level Level, dst, x []int64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		asm.SumRowsI64NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SumRowsI64NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -96,7 +112,11 @@ func minRowsF32Vector(level Level, dst, x []float32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		asm.MinRowsF32NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinRowsF32NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -108,7 +128,11 @@ func minRowsF64Vector(level Level, dst, x []float64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		asm.MinRowsF64NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinRowsF64NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -120,7 +144,11 @@ func minRowsI32Vector(level Level, dst, x []int32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		asm.MinRowsI32NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinRowsI32NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -132,7 +160,11 @@ func minRowsI64Vector(level Level, dst, x []int64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		asm.MinRowsI64NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MinRowsI64NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -160,7 +192,11 @@ func maxRowsF32Vector(level Level, dst, x []float32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		asm.MaxRowsF32NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaxRowsF32NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -172,7 +208,11 @@ func maxRowsF64Vector(level Level, dst, x []float64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		asm.MaxRowsF64NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaxRowsF64NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -184,7 +224,11 @@ func maxRowsI32Vector(level Level, dst, x []int32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		asm.MaxRowsI32NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaxRowsI32NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -196,7 +240,11 @@ func maxRowsI64Vector(level Level, dst, x []int64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		asm.MaxRowsI64NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.MaxRowsI64NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -220,7 +268,11 @@ func absMaxRowsF32Vector(level Level, dst, x []float32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		asm.AbsMaxRowsF32NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AbsMaxRowsF32NEON(dst[at:end], x[at*cols:end*cols], cols)
@@ -232,7 +284,11 @@ func absMaxRowsF64Vector(level Level, dst, x []float64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1+cols/2)
+	if isOneRun(items, 1+cols/2) {
+		asm.AbsMaxRowsF64NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(1 + cols/2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AbsMaxRowsF64NEON(dst[at:end], x[at*cols:end*cols], cols)

@@ -31,7 +31,16 @@ func resampleRowVector(level Level, first, second, third []float32, row []uint8,
 	race.Read(picks)
 	race.Read(weights)
 	items := len(first)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		switch level {
+		case AVX512:
+			asm.ResampleRowAVX512(first, second, third, row, offsets, picks, weights, paired, ahead)
+		default:
+			asm.ResampleRowAVX2(first, second, third, row, offsets, picks, weights, paired, ahead)
+		}
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -61,7 +70,16 @@ func blendRowsF32Vector(level Level, dst, upper, lower []float32, t, mean, scale
 	race.Read(upper)
 	race.Read(lower)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.BlendRowsF32AVX512(dst, upper, lower, t, mean, scale)
+		default:
+			asm.BlendRowsF32AVX2(dst, upper, lower, t, mean, scale)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -79,7 +97,16 @@ func blendRowsU8Vector(level Level, dst []uint8, upper, lower []float32, t, mean
 	race.Read(upper)
 	race.Read(lower)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.BlendRowsU8AVX512(dst, upper, lower, t, mean, scale)
+		default:
+			asm.BlendRowsU8AVX2(dst, upper, lower, t, mean, scale)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -111,7 +138,16 @@ func blendPixelsF32Vector(level Level, dst, upper, lower []float32, plane int, t
 	race.Read(mean)
 	race.Read(scale)
 	items := len(dst) / 3
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		switch level {
+		case AVX512:
+			asm.BlendPixelsF32AVX512(dst, upper, lower, plane, t, mean, scale)
+		default:
+			asm.BlendPixelsF32AVX2(dst, upper, lower, plane, t, mean, scale)
+		}
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -131,7 +167,16 @@ func blendPixelsU8Vector(level Level, dst []uint8, upper, lower []float32, plane
 	race.Read(mean)
 	race.Read(scale)
 	items := len(dst) / 3
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		switch level {
+		case AVX512:
+			asm.BlendPixelsU8AVX512(dst, upper, lower, plane, t, mean, scale)
+		default:
+			asm.BlendPixelsU8AVX2(dst, upper, lower, plane, t, mean, scale)
+		}
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -31,7 +31,11 @@ func resampleRowVector(level Level, first, second, third []float32, row []uint8,
 	race.Read(picks)
 	race.Read(weights)
 	items := len(first)
-	step := itemsPerRun(items, 2)
+	if isOneRun(items, 2) {
+		asm.ResampleRowNEON(first, second, third, row, offsets, picks, weights, paired, ahead)
+		return
+	}
+	step := itemsPerRun(2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ResampleRowNEON(first[at:end], second[at:end], third[at:end], row, offsets[at:], picks[8*at:], weights[2*at:], paired, ahead)
@@ -56,7 +60,11 @@ func blendRowsF32Vector(level Level, dst, upper, lower []float32, t, mean, scale
 	race.Read(upper)
 	race.Read(lower)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.BlendRowsF32NEON(dst, upper, lower, t, mean, scale)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.BlendRowsF32NEON(dst[at:end], upper[at:end], lower[at:end], t, mean, scale)
@@ -69,7 +77,11 @@ func blendRowsU8Vector(level Level, dst []uint8, upper, lower []float32, t, mean
 	race.Read(upper)
 	race.Read(lower)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.BlendRowsU8NEON(dst, upper, lower, t, mean, scale)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.BlendRowsU8NEON(dst[at:end], upper[at:end], lower[at:end], t, mean, scale)
@@ -96,7 +108,11 @@ func blendPixelsF32Vector(level Level, dst, upper, lower []float32, plane int, t
 	race.Read(mean)
 	race.Read(scale)
 	items := len(dst) / 3
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		asm.BlendPixelsF32NEON(dst, upper, lower, plane, t, mean, scale)
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.BlendPixelsF32NEON(dst[3*at:3*end], upper[at:], lower[at:], plane, t, mean, scale)
@@ -111,7 +127,11 @@ func blendPixelsU8Vector(level Level, dst []uint8, upper, lower []float32, plane
 	race.Read(mean)
 	race.Read(scale)
 	items := len(dst) / 3
-	step := itemsPerRun(items, 3)
+	if isOneRun(items, 3) {
+		asm.BlendPixelsU8NEON(dst, upper, lower, plane, t, mean, scale)
+		return
+	}
+	step := itemsPerRun(3)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.BlendPixelsU8NEON(dst[3*at:3*end], upper[at:], lower[at:], plane, t, mean, scale)

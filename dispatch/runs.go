@@ -7,12 +7,12 @@ import "github.com/lanes/lanes/internal/tuning"
 // runMultiple keeps the items of a run a whole number of vectors, and of cache lines.
 const runMultiple = 64
 
+// isOneRun reports whether there is work, and no more than one assembly call may take.
+func isOneRun(items, cost int) bool { return uint(items*cost-1) < uint(tuning.RunCost) }
+
 // itemsPerRun returns how many items of the given cost one assembly call may take.
-func itemsPerRun(items, cost int) int {
-	if items*cost <= tuning.RunCost {
-		return items
-	}
-	n := tuning.RunCost / cost
+func itemsPerRun(cost int) int {
+	n := tuning.RunCost / max(cost, 1)
 	if n < runMultiple {
 		return max(n, 1)
 	}

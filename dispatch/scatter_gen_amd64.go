@@ -41,7 +41,16 @@ func scatterAddRowsF32I32Vector(level Level, dst, x []float32, cols int, idx []i
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 4+cols)
+	if isOneRun(items, 4+cols) {
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsF32I32AVX512(dst, x, cols, idx)
+		default:
+			asm.ScatterAddRowsF32I32AVX2(dst, x, cols, idx)
+		}
+		return
+	}
+	step := itemsPerRun(4 + cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -59,7 +68,16 @@ func scatterAddRowsF32I64Vector(level Level, dst, x []float32, cols int, idx []i
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 4+cols)
+	if isOneRun(items, 4+cols) {
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsF32I64AVX512(dst, x, cols, idx)
+		default:
+			asm.ScatterAddRowsF32I64AVX2(dst, x, cols, idx)
+		}
+		return
+	}
+	step := itemsPerRun(4 + cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -77,7 +95,16 @@ func scatterAddRowsF64I32Vector(level Level, dst, x []float64, cols int, idx []i
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 4+cols)
+	if isOneRun(items, 4+cols) {
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsF64I32AVX512(dst, x, cols, idx)
+		default:
+			asm.ScatterAddRowsF64I32AVX2(dst, x, cols, idx)
+		}
+		return
+	}
+	step := itemsPerRun(4 + cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -95,7 +122,16 @@ func scatterAddRowsF64I64Vector(level Level, dst, x []float64, cols int, idx []i
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 4+cols)
+	if isOneRun(items, 4+cols) {
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsF64I64AVX512(dst, x, cols, idx)
+		default:
+			asm.ScatterAddRowsF64I64AVX2(dst, x, cols, idx)
+		}
+		return
+	}
+	step := itemsPerRun(4 + cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -113,7 +149,16 @@ func scatterAddRowsI32I32Vector(level Level, dst, x []int32, cols int, idx []int
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 4+cols)
+	if isOneRun(items, 4+cols) {
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsI32I32AVX512(dst, x, cols, idx)
+		default:
+			asm.ScatterAddRowsI32I32AVX2(dst, x, cols, idx)
+		}
+		return
+	}
+	step := itemsPerRun(4 + cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -131,7 +176,16 @@ func scatterAddRowsI32I64Vector(level Level, dst, x []int32, cols int, idx []int
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 4+cols)
+	if isOneRun(items, 4+cols) {
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsI32I64AVX512(dst, x, cols, idx)
+		default:
+			asm.ScatterAddRowsI32I64AVX2(dst, x, cols, idx)
+		}
+		return
+	}
+	step := itemsPerRun(4 + cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -149,7 +203,16 @@ func scatterAddRowsI64I32Vector(level Level, dst, x []int64, cols int, idx []int
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 4+cols)
+	if isOneRun(items, 4+cols) {
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsI64I32AVX512(dst, x, cols, idx)
+		default:
+			asm.ScatterAddRowsI64I32AVX2(dst, x, cols, idx)
+		}
+		return
+	}
+	step := itemsPerRun(4 + cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -167,7 +230,16 @@ func scatterAddRowsI64I64Vector(level Level, dst, x []int64, cols int, idx []int
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 4+cols)
+	if isOneRun(items, 4+cols) {
+		switch level {
+		case AVX512:
+			asm.ScatterAddRowsI64I64AVX512(dst, x, cols, idx)
+		default:
+			asm.ScatterAddRowsI64I64AVX2(dst, x, cols, idx)
+		}
+		return
+	}
+	step := itemsPerRun(4 + cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

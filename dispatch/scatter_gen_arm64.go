@@ -41,7 +41,11 @@ func scatterAddRowsF32I32Vector(level Level, dst, x []float32, cols int, idx []i
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 4+cols)
+	if isOneRun(items, 4+cols) {
+		asm.ScatterAddRowsF32I32NEON(dst, x, cols, idx)
+		return
+	}
+	step := itemsPerRun(4 + cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScatterAddRowsF32I32NEON(dst, x[at*cols:end*cols], cols, idx[at:end])
@@ -54,7 +58,11 @@ func scatterAddRowsF32I64Vector(level Level, dst, x []float32, cols int, idx []i
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 4+cols)
+	if isOneRun(items, 4+cols) {
+		asm.ScatterAddRowsF32I64NEON(dst, x, cols, idx)
+		return
+	}
+	step := itemsPerRun(4 + cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScatterAddRowsF32I64NEON(dst, x[at*cols:end*cols], cols, idx[at:end])
@@ -67,7 +75,11 @@ func scatterAddRowsF64I32Vector(level Level, dst, x []float64, cols int, idx []i
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 4+cols)
+	if isOneRun(items, 4+cols) {
+		asm.ScatterAddRowsF64I32NEON(dst, x, cols, idx)
+		return
+	}
+	step := itemsPerRun(4 + cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScatterAddRowsF64I32NEON(dst, x[at*cols:end*cols], cols, idx[at:end])
@@ -80,7 +92,11 @@ func scatterAddRowsF64I64Vector(level Level, dst, x []float64, cols int, idx []i
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 4+cols)
+	if isOneRun(items, 4+cols) {
+		asm.ScatterAddRowsF64I64NEON(dst, x, cols, idx)
+		return
+	}
+	step := itemsPerRun(4 + cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScatterAddRowsF64I64NEON(dst, x[at*cols:end*cols], cols, idx[at:end])
@@ -93,7 +109,11 @@ func scatterAddRowsI32I32Vector(level Level, dst, x []int32, cols int, idx []int
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 4+cols)
+	if isOneRun(items, 4+cols) {
+		asm.ScatterAddRowsI32I32NEON(dst, x, cols, idx)
+		return
+	}
+	step := itemsPerRun(4 + cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScatterAddRowsI32I32NEON(dst, x[at*cols:end*cols], cols, idx[at:end])
@@ -106,7 +126,11 @@ func scatterAddRowsI32I64Vector(level Level, dst, x []int32, cols int, idx []int
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 4+cols)
+	if isOneRun(items, 4+cols) {
+		asm.ScatterAddRowsI32I64NEON(dst, x, cols, idx)
+		return
+	}
+	step := itemsPerRun(4 + cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScatterAddRowsI32I64NEON(dst, x[at*cols:end*cols], cols, idx[at:end])
@@ -119,7 +143,11 @@ func scatterAddRowsI64I32Vector(level Level, dst, x []int64, cols int, idx []int
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 4+cols)
+	if isOneRun(items, 4+cols) {
+		asm.ScatterAddRowsI64I32NEON(dst, x, cols, idx)
+		return
+	}
+	step := itemsPerRun(4 + cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScatterAddRowsI64I32NEON(dst, x[at*cols:end*cols], cols, idx[at:end])
@@ -132,7 +160,11 @@ func scatterAddRowsI64I64Vector(level Level, dst, x []int64, cols int, idx []int
 	race.Read(x)
 	race.Read(idx)
 	items := len(idx)
-	step := itemsPerRun(items, 4+cols)
+	if isOneRun(items, 4+cols) {
+		asm.ScatterAddRowsI64I64NEON(dst, x, cols, idx)
+		return
+	}
+	step := itemsPerRun(4 + cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ScatterAddRowsI64I64NEON(dst, x[at*cols:end*cols], cols, idx[at:end])

@@ -26,7 +26,16 @@ func bestInRowsVector(level Level, best []float32, index []int32, x []float32, w
 	race.Write(index)
 	race.Read(x)
 	items := len(best)
-	step := itemsPerRun(items, width/2+8)
+	if isOneRun(items, width/2+8) {
+		switch level {
+		case AVX512:
+			asm.BestInRowsAVX512(best, index, x, width, stride, keepNaN)
+		default:
+			asm.BestInRowsAVX2(best, index, x, width, stride, keepNaN)
+		}
+		return
+	}
+	step := itemsPerRun(width/2 + 8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -54,7 +63,16 @@ func raiseColumnsVector(level Level, best []float32, index []int32, x []float32,
 	race.Write(index)
 	race.Read(x)
 	items := rows
-	step := itemsPerRun(items, len(best)/4+4)
+	if isOneRun(items, len(best)/4+4) {
+		switch level {
+		case AVX512:
+			asm.RaiseColumnsAVX512(best, index, x, rows, stride, first, keepNaN)
+		default:
+			asm.RaiseColumnsAVX2(best, index, x, rows, stride, first, keepNaN)
+		}
+		return
+	}
+	step := itemsPerRun(len(best)/4 + 4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -82,7 +100,16 @@ func foregroundAboveVector(level Level, ids []int32, scores, x []float32, classe
 	race.Write(scores)
 	race.Read(x)
 	items := len(ids) / classes
-	step := itemsPerRun(items, classes+2)
+	if isOneRun(items, classes+2) {
+		switch level {
+		case AVX512:
+			asm.ForegroundAboveAVX512(ids, scores, x, classes, threshold)
+		default:
+			asm.ForegroundAboveAVX2(ids, scores, x, classes, threshold)
+		}
+		return
+	}
+	step := itemsPerRun(classes + 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -110,7 +137,16 @@ func sigmoidTargetsVector(level Level, targets, masks, samples []float32) {
 	race.Write(masks)
 	race.Read(samples)
 	items := len(targets)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SigmoidTargetsAVX512(targets, masks, samples)
+		default:
+			asm.SigmoidTargetsAVX2(targets, masks, samples)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -26,7 +26,11 @@ func bestInRowsVector(level Level, best []float32, index []int32, x []float32, w
 	race.Write(index)
 	race.Read(x)
 	items := len(best)
-	step := itemsPerRun(items, width/2+8)
+	if isOneRun(items, width/2+8) {
+		asm.BestInRowsNEON(best, index, x, width, stride, keepNaN)
+		return
+	}
+	step := itemsPerRun(width/2 + 8)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.BestInRowsNEON(best[at:end], index[at:end], x[at*stride:], width, stride, keepNaN)
@@ -49,7 +53,11 @@ func raiseColumnsVector(level Level, best []float32, index []int32, x []float32,
 	race.Write(index)
 	race.Read(x)
 	items := rows
-	step := itemsPerRun(items, len(best)/4+4)
+	if isOneRun(items, len(best)/4+4) {
+		asm.RaiseColumnsNEON(best, index, x, rows, stride, first, keepNaN)
+		return
+	}
+	step := itemsPerRun(len(best)/4 + 4)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.RaiseColumnsNEON(best, index, x[at*stride:], end-at, stride, first+at, keepNaN)
@@ -72,7 +80,11 @@ func foregroundAboveVector(level Level, ids []int32, scores, x []float32, classe
 	race.Write(scores)
 	race.Read(x)
 	items := len(ids) / classes
-	step := itemsPerRun(items, classes+2)
+	if isOneRun(items, classes+2) {
+		asm.ForegroundAboveNEON(ids, scores, x, classes, threshold)
+		return
+	}
+	step := itemsPerRun(classes + 2)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.ForegroundAboveNEON(ids[at*classes:end*classes], scores[at*classes:end*classes], x[at*(classes+1):end*(classes+1)], classes, threshold)
@@ -95,7 +107,11 @@ func sigmoidTargetsVector(level Level, targets, masks, samples []float32) {
 	race.Write(masks)
 	race.Read(samples)
 	items := len(targets)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SigmoidTargetsNEON(targets, masks, samples)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SigmoidTargetsNEON(targets[at:end], masks[at:end], samples[at:end])

@@ -28,7 +28,11 @@ func softmaxF32Vector(level Level, dst, x []float32, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(x) / cols
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		asm.SoftmaxF32NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SoftmaxF32NEON(dst[at*cols:end*cols], x[at*cols:end*cols], cols)
@@ -40,7 +44,11 @@ func softmaxF64Vector(level Level, dst, x []float64, cols int) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(x) / cols
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		asm.SoftmaxF64NEON(dst, x, cols)
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SoftmaxF64NEON(dst[at*cols:end*cols], x[at*cols:end*cols], cols)
@@ -64,7 +72,11 @@ func softmaxColumnsF32Vector(level Level, dst, x []float32, rows, width, stride 
 	race.WriteRows(dst, width, stride)
 	race.ReadRows(x, width, stride)
 	items := width
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		asm.SoftmaxColumnsF32NEON(dst, x, rows, width, stride)
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SoftmaxColumnsF32NEON(dst[at:], x[at:], rows, end-at, stride)
@@ -76,7 +88,11 @@ func softmaxColumnsF64Vector(level Level, dst, x []float64, rows, width, stride 
 	race.WriteRows(dst, width, stride)
 	race.ReadRows(x, width, stride)
 	items := width
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		asm.SoftmaxColumnsF64NEON(dst, x, rows, width, stride)
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SoftmaxColumnsF64NEON(dst[at:], x[at:], rows, end-at, stride)
@@ -100,7 +116,11 @@ func softmaxFinishF32Vector(level Level, dst, x []float32, peak, sum float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SoftmaxFinishF32NEON(dst, x, peak, sum)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SoftmaxFinishF32NEON(dst[at:end], x[at:end], peak, sum)
@@ -112,7 +132,11 @@ func softmaxFinishF64Vector(level Level, dst, x []float64, peak, sum float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SoftmaxFinishF64NEON(dst, x, peak, sum)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SoftmaxFinishF64NEON(dst[at:end], x[at:end], peak, sum)

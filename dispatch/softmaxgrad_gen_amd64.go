@@ -29,7 +29,16 @@ func softmaxGradF32Vector(level Level, dst, grad, y []float32, cols int) {
 	race.Read(grad)
 	race.Read(y)
 	items := len(y) / cols
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		switch level {
+		case AVX512:
+			asm.SoftmaxGradF32AVX512(dst, grad, y, cols)
+		default:
+			asm.SoftmaxGradF32AVX2(dst, grad, y, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -47,7 +56,16 @@ func softmaxGradF64Vector(level Level, dst, grad, y []float64, cols int) {
 	race.Read(grad)
 	race.Read(y)
 	items := len(y) / cols
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		switch level {
+		case AVX512:
+			asm.SoftmaxGradF64AVX512(dst, grad, y, cols)
+		default:
+			asm.SoftmaxGradF64AVX2(dst, grad, y, cols)
+		}
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -77,7 +95,16 @@ func softmaxGradColumnsF32Vector(level Level, dst, grad, y []float32, rows, widt
 	race.ReadRows(grad, width, stride)
 	race.ReadRows(y, width, stride)
 	items := width
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		switch level {
+		case AVX512:
+			asm.SoftmaxGradColumnsF32AVX512(dst, grad, y, rows, width, stride)
+		default:
+			asm.SoftmaxGradColumnsF32AVX2(dst, grad, y, rows, width, stride)
+		}
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -95,7 +122,16 @@ func softmaxGradColumnsF64Vector(level Level, dst, grad, y []float64, rows, widt
 	race.ReadRows(grad, width, stride)
 	race.ReadRows(y, width, stride)
 	items := width
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		switch level {
+		case AVX512:
+			asm.SoftmaxGradColumnsF64AVX512(dst, grad, y, rows, width, stride)
+		default:
+			asm.SoftmaxGradColumnsF64AVX2(dst, grad, y, rows, width, stride)
+		}
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -29,7 +29,11 @@ func softmaxGradF32Vector(level Level, dst, grad, y []float32, cols int) {
 	race.Read(grad)
 	race.Read(y)
 	items := len(y) / cols
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		asm.SoftmaxGradF32NEON(dst, grad, y, cols)
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SoftmaxGradF32NEON(dst[at*cols:end*cols], grad[at*cols:end*cols], y[at*cols:end*cols], cols)
@@ -42,7 +46,11 @@ func softmaxGradF64Vector(level Level, dst, grad, y []float64, cols int) {
 	race.Read(grad)
 	race.Read(y)
 	items := len(y) / cols
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		asm.SoftmaxGradF64NEON(dst, grad, y, cols)
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SoftmaxGradF64NEON(dst[at*cols:end*cols], grad[at*cols:end*cols], y[at*cols:end*cols], cols)
@@ -67,7 +75,11 @@ func softmaxGradColumnsF32Vector(level Level, dst, grad, y []float32, rows, widt
 	race.ReadRows(grad, width, stride)
 	race.ReadRows(y, width, stride)
 	items := width
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		asm.SoftmaxGradColumnsF32NEON(dst, grad, y, rows, width, stride)
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SoftmaxGradColumnsF32NEON(dst[at:], grad[at:], y[at:], rows, end-at, stride)
@@ -80,7 +92,11 @@ func softmaxGradColumnsF64Vector(level Level, dst, grad, y []float64, rows, widt
 	race.ReadRows(grad, width, stride)
 	race.ReadRows(y, width, stride)
 	items := width
-	step := itemsPerRun(items, rows)
+	if isOneRun(items, rows) {
+		asm.SoftmaxGradColumnsF64NEON(dst, grad, y, rows, width, stride)
+		return
+	}
+	step := itemsPerRun(rows)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SoftmaxGradColumnsF64NEON(dst[at:], grad[at:], y[at:], rows, end-at, stride)

@@ -28,7 +28,16 @@ func packItemsI32Vector(level Level, dst []int64, keys []int32, least int32, dro
 	race.Write(dst)
 	race.Read(keys)
 	items := len(keys)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.PackItemsI32AVX512(dst, keys, least, drop, positionBits, first)
+		default:
+			asm.PackItemsI32AVX2(dst, keys, least, drop, positionBits, first)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -45,7 +54,16 @@ func packItemsI64Vector(level Level, dst, keys []int64, least int64, drop, posit
 	race.Write(dst)
 	race.Read(keys)
 	items := len(keys)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.PackItemsI64AVX512(dst, keys, least, drop, positionBits, first)
+		default:
+			asm.PackItemsI64AVX2(dst, keys, least, drop, positionBits, first)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -28,7 +28,11 @@ func packItemsI32Vector(level Level, dst []int64, keys []int32, least int32, dro
 	race.Write(dst)
 	race.Read(keys)
 	items := len(keys)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.PackItemsI32NEON(dst, keys, least, drop, positionBits, first)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PackItemsI32NEON(dst[at:end], keys[at:end], least, drop, positionBits, first+at)
@@ -40,7 +44,11 @@ func packItemsI64Vector(level Level, dst, keys []int64, least int64, drop, posit
 	race.Write(dst)
 	race.Read(keys)
 	items := len(keys)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.PackItemsI64NEON(dst, keys, least, drop, positionBits, first)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.PackItemsI64NEON(dst[at:end], keys[at:end], least, drop, positionBits, first+at)

@@ -32,7 +32,16 @@ func transposeU8Vector(level Level, dst, x []uint8, rows, cols, dstStride, xStri
 	race.WriteRows(dst, rows, dstStride)
 	race.ReadRows(x, cols, xStride)
 	items := rows
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		switch level {
+		case AVX512:
+			asm.TransposeU8AVX512(dst, x, rows, cols, dstStride, xStride)
+		default:
+			asm.TransposeU8AVX2(dst, x, rows, cols, dstStride, xStride)
+		}
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -49,7 +58,16 @@ func transposeU16Vector(level Level, dst, x []uint16, rows, cols, dstStride, xSt
 	race.WriteRows(dst, rows, dstStride)
 	race.ReadRows(x, cols, xStride)
 	items := rows
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		switch level {
+		case AVX512:
+			asm.TransposeU16AVX512(dst, x, rows, cols, dstStride, xStride)
+		default:
+			asm.TransposeU16AVX2(dst, x, rows, cols, dstStride, xStride)
+		}
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -66,7 +84,16 @@ func transposeU32Vector(level Level, dst, x []uint32, rows, cols, dstStride, xSt
 	race.WriteRows(dst, rows, dstStride)
 	race.ReadRows(x, cols, xStride)
 	items := rows
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		switch level {
+		case AVX512:
+			asm.TransposeU32AVX512(dst, x, rows, cols, dstStride, xStride)
+		default:
+			asm.TransposeU32AVX2(dst, x, rows, cols, dstStride, xStride)
+		}
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {
@@ -83,7 +110,16 @@ func transposeU64Vector(level Level, dst, x []uint64, rows, cols, dstStride, xSt
 	race.WriteRows(dst, rows, dstStride)
 	race.ReadRows(x, cols, xStride)
 	items := rows
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		switch level {
+		case AVX512:
+			asm.TransposeU64AVX512(dst, x, rows, cols, dstStride, xStride)
+		default:
+			asm.TransposeU64AVX2(dst, x, rows, cols, dstStride, xStride)
+		}
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		switch level {

@@ -32,7 +32,11 @@ func transposeU8Vector(level Level, dst, x []uint8, rows, cols, dstStride, xStri
 	race.WriteRows(dst, rows, dstStride)
 	race.ReadRows(x, cols, xStride)
 	items := rows
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		asm.TransposeU8NEON(dst, x, rows, cols, dstStride, xStride)
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.TransposeU8NEON(dst[at:], x[at*xStride:], end-at, cols, dstStride, xStride)
@@ -44,7 +48,11 @@ func transposeU16Vector(level Level, dst, x []uint16, rows, cols, dstStride, xSt
 	race.WriteRows(dst, rows, dstStride)
 	race.ReadRows(x, cols, xStride)
 	items := rows
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		asm.TransposeU16NEON(dst, x, rows, cols, dstStride, xStride)
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.TransposeU16NEON(dst[at:], x[at*xStride:], end-at, cols, dstStride, xStride)
@@ -56,7 +64,11 @@ func transposeU32Vector(level Level, dst, x []uint32, rows, cols, dstStride, xSt
 	race.WriteRows(dst, rows, dstStride)
 	race.ReadRows(x, cols, xStride)
 	items := rows
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		asm.TransposeU32NEON(dst, x, rows, cols, dstStride, xStride)
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.TransposeU32NEON(dst[at:], x[at*xStride:], end-at, cols, dstStride, xStride)
@@ -68,7 +80,11 @@ func transposeU64Vector(level Level, dst, x []uint64, rows, cols, dstStride, xSt
 	race.WriteRows(dst, rows, dstStride)
 	race.ReadRows(x, cols, xStride)
 	items := rows
-	step := itemsPerRun(items, cols)
+	if isOneRun(items, cols) {
+		asm.TransposeU64NEON(dst, x, rows, cols, dstStride, xStride)
+		return
+	}
+	step := itemsPerRun(cols)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.TransposeU64NEON(dst[at:], x[at*xStride:], end-at, cols, dstStride, xStride)

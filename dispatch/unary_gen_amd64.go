@@ -32,7 +32,16 @@ func absF32Vector(level Level, dst, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.AbsF32AVX512(dst, x)
+		default:
+			asm.AbsF32AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -58,7 +67,16 @@ func absF64Vector(level Level, dst, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.AbsF64AVX512(dst, x)
+		default:
+			asm.AbsF64AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -84,7 +102,16 @@ func absI32Vector(level Level, dst, x []int32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.AbsI32AVX512(dst, x)
+		default:
+			asm.AbsI32AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -110,7 +137,16 @@ func absI64Vector(level Level, dst, x []int64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.AbsI64AVX512(dst, x)
+		default:
+			asm.AbsI64AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -152,7 +188,16 @@ func signF32Vector(level Level, dst, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SignF32AVX512(dst, x)
+		default:
+			asm.SignF32AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -178,7 +223,16 @@ func signF64Vector(level Level, dst, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SignF64AVX512(dst, x)
+		default:
+			asm.SignF64AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -204,7 +258,16 @@ func signI32Vector(level Level, dst, x []int32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SignI32AVX512(dst, x)
+		default:
+			asm.SignI32AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -230,7 +293,16 @@ func signI64Vector(level Level, dst, x []int64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SignI64AVX512(dst, x)
+		default:
+			asm.SignI64AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -270,7 +342,16 @@ func squareF32Vector(level Level, dst, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SquareF32AVX512(dst, x)
+		default:
+			asm.SquareF32AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -296,7 +377,16 @@ func squareF64Vector(level Level, dst, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SquareF64AVX512(dst, x)
+		default:
+			asm.SquareF64AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -322,7 +412,16 @@ func squareI32Vector(level Level, dst, x []int32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SquareI32AVX512(dst, x)
+		default:
+			asm.SquareI32AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -360,7 +459,16 @@ func floorF32Vector(level Level, dst, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.FloorF32AVX512(dst, x)
+		default:
+			asm.FloorF32AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -386,7 +494,16 @@ func floorF64Vector(level Level, dst, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.FloorF64AVX512(dst, x)
+		default:
+			asm.FloorF64AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -424,7 +541,16 @@ func roundF32Vector(level Level, dst, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.RoundF32AVX512(dst, x)
+		default:
+			asm.RoundF32AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -450,7 +576,16 @@ func roundF64Vector(level Level, dst, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.RoundF64AVX512(dst, x)
+		default:
+			asm.RoundF64AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -488,7 +623,16 @@ func sqrtF32Vector(level Level, dst, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SqrtF32AVX512(dst, x)
+		default:
+			asm.SqrtF32AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))
@@ -514,7 +658,16 @@ func sqrtF64Vector(level Level, dst, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.SqrtF64AVX512(dst, x)
+		default:
+			asm.SqrtF64AVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
 	aligned := streamFrom(dst)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, runLimit(at, aligned, items))

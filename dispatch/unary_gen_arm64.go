@@ -32,7 +32,11 @@ func absF32Vector(level Level, dst, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.AbsF32NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AbsF32NEON(dst[at:end], x[at:end])
@@ -44,7 +48,11 @@ func absF64Vector(level Level, dst, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.AbsF64NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AbsF64NEON(dst[at:end], x[at:end])
@@ -56,7 +64,11 @@ func absI32Vector(level Level, dst, x []int32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.AbsI32NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AbsI32NEON(dst[at:end], x[at:end])
@@ -68,7 +80,11 @@ func absI64Vector(level Level, dst, x []int64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.AbsI64NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.AbsI64NEON(dst[at:end], x[at:end])
@@ -96,7 +112,11 @@ func signF32Vector(level Level, dst, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SignF32NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SignF32NEON(dst[at:end], x[at:end])
@@ -108,7 +128,11 @@ func signF64Vector(level Level, dst, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SignF64NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SignF64NEON(dst[at:end], x[at:end])
@@ -120,7 +144,11 @@ func signI32Vector(level Level, dst, x []int32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SignI32NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SignI32NEON(dst[at:end], x[at:end])
@@ -132,7 +160,11 @@ func signI64Vector(level Level, dst, x []int64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SignI64NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SignI64NEON(dst[at:end], x[at:end])
@@ -158,7 +190,11 @@ func squareF32Vector(level Level, dst, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SquareF32NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SquareF32NEON(dst[at:end], x[at:end])
@@ -170,7 +206,11 @@ func squareF64Vector(level Level, dst, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SquareF64NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SquareF64NEON(dst[at:end], x[at:end])
@@ -182,7 +222,11 @@ func squareI32Vector(level Level, dst, x []int32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SquareI32NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SquareI32NEON(dst[at:end], x[at:end])
@@ -206,7 +250,11 @@ func floorF32Vector(level Level, dst, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.FloorF32NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FloorF32NEON(dst[at:end], x[at:end])
@@ -218,7 +266,11 @@ func floorF64Vector(level Level, dst, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.FloorF64NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.FloorF64NEON(dst[at:end], x[at:end])
@@ -242,7 +294,11 @@ func roundF32Vector(level Level, dst, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.RoundF32NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.RoundF32NEON(dst[at:end], x[at:end])
@@ -254,7 +310,11 @@ func roundF64Vector(level Level, dst, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.RoundF64NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.RoundF64NEON(dst[at:end], x[at:end])
@@ -278,7 +338,11 @@ func sqrtF32Vector(level Level, dst, x []float32) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SqrtF32NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SqrtF32NEON(dst[at:end], x[at:end])
@@ -290,7 +354,11 @@ func sqrtF64Vector(level Level, dst, x []float64) {
 	race.Write(dst)
 	race.Read(x)
 	items := len(dst)
-	step := itemsPerRun(items, 1)
+	if isOneRun(items, 1) {
+		asm.SqrtF64NEON(dst, x)
+		return
+	}
+	step := itemsPerRun(1)
 	for at, end := 0, 0; at < items; at = end {
 		end = nextRun(at, step, items)
 		asm.SqrtF64NEON(dst[at:end], x[at:end])

@@ -103,21 +103,35 @@ func (e *entry) writeVariant(s *source, a arch, v *variant) {
 			s.line("race.", access, "(", p.name, ")")
 		}
 	}
-	split := e.split(v)
-	if split.Items == "" {
-		prefix := ""
-		if len(v.results) > 0 {
-			prefix = "return "
-		}
-		writeSwitch(s, a, func(isa simd.ISA) string {
-			return prefix + "asm." + v.function(isa, false) + "(" + names(v.params) + ")"
-		})
-		s.line("}\n")
-		return
+	if split := e.split(v); split.Items == "" {
+		v.writeCall(s, a)
+	} else {
+		e.writeRuns(s, a, v, split)
 	}
+	s.line("}\n")
+}
+
+// writeCall writes one call with all the arguments.
+func (v *variant) writeCall(s *source, a arch) {
+	prefix := ""
+	if len(v.results) > 0 {
+		prefix = "return "
+	}
+	writeSwitch(s, a, func(isa simd.ISA) string {
+		return prefix + "asm." + v.function(isa, false) + "(" + names(v.params) + ")"
+	})
+}
+
+// writeRuns writes the loop over runs, after a short cut for calls that are a single run.
+func (e *entry) writeRuns(s *source, a arch, v *variant, split Split) {
+	cost, limit, prefix := cmp.Or(split.Cost, "1"), "items", ""
 	s.line("items := ", split.Items)
-	s.line("step := itemsPerRun(items, ", cmp.Or(split.Cost, "1"), ")")
-	limit, prefix := "items", ""
+	s.line("if isOneRun(items, ", cost, ") {")
+	if v.writeCall(s, a); len(v.results) == 0 {
+		s.line("return")
+	}
+	s.line("}")
+	s.line("step := itemsPerRun(", cost, ")")
 	if a.streams(e) {
 		s.line("aligned := streamFrom(", v.params[0].name, ")")
 		limit = "runLimit(at, aligned, items)"
@@ -138,7 +152,6 @@ func (e *entry) writeVariant(s *source, a arch, v *variant) {
 	if len(v.results) > 0 {
 		s.line("return count")
 	}
-	s.line("}\n")
 }
 
 func writeSwitch(s *source, a arch, call func(simd.ISA) string) {

@@ -10,11 +10,11 @@ import (
 const turnedColumns = 44
 
 // peaksAndExpSums returns, for each row of the group at x, its maximum and Σ e^(x − max).
-// While it computes it asks for the next group, and for this one's place in each of outputs.
+// While it computes it asks for later rows, and for this one's place in each of outputs.
 func (g rowGroups) peaksAndExpSums(x simd.Ptr, outputs ...simd.Ptr) (peaks perRow, sums simd.Vec) {
 	f := g.f
 	peaks, sums = keepPerRow(f.Splat(g.t, 0)), f.Splat(g.t, 0).Var()
-	wanted := func() []simd.Ptr { return append([]simd.Ptr{x.At(g.rows.Mul(g.cols))}, outputs...) }
+	wanted := func() []simd.Ptr { return append([]simd.Ptr{g.ahead(x)}, outputs...) }
 	along := func(g rowGroups) {
 		peaks.lanes.Store(rowPeaks(g, x))
 		sums.Set(g.reduce(g.t, simd.Vec.Add, append(wanted(), x), func(r row, at []simd.Ptr) simd.Vec {

@@ -150,7 +150,7 @@ func (s softmax) peaksAndSums(g rowGroups, dst, x simd.Ptr) (perRow, simd.Vec) {
 		return g.peaksAndExpSums(x, dst)
 	}
 	peaks := keepPerRow(rowPeaks(g, x))
-	return peaks, g.reduce(g.t, simd.Vec.Add, []simd.Ptr{dst, x, x.At(g.rows.Mul(g.cols))}, func(r row, at []simd.Ptr) simd.Vec {
+	return peaks, g.reduce(g.t, simd.Vec.Add, []simd.Ptr{dst, x, g.ahead(x)}, func(r row, at []simd.Ptr) simd.Vec {
 		r.prefetch = at[2:]
 		return s.rowSum(r, at[0], at[1], peaks.of(r))
 	})
@@ -197,46 +197,69 @@ func (s softmax) rowSum(r row, dst, x simd.Ptr, peak simd.Vec) simd.Vec {
 }
 
 // columns puts a position in each lane, and walks down the rows.
+//
+// Rows tend to lie a power of two apart, and so to share one set of the cache,
+// where a second pass would not find them. So the first pass keeps a copy, if it fits.
 func (s softmax) columns(f *simd.Func) {
-	const plainTerms = 8 // that are added up before each compensated step
-	dst, x, stride := f.Slice("dst"), f.Slice("x"), f.Arg("stride")
-	t, end := x.Elem, f.Arg("rows").Mul(stride)
-	f.EachGroup(f.Arg("width"), t, f.Registers()/8, func(spans []simd.Span) {
-		// down runs body for each span of the rows from offset up to limit.
-		down := func(offset, limit simd.Int, body func(i int, dst, x simd.Ptr)) {
-			f.Repeat(func() simd.Cond {
-				dst, x := dst.At(offset).Var(), x.At(offset).Var()
-				for i := range spans {
-					body(i, dst, x)
-				}
-				offset.Set(offset.Add(stride))
-				return offset.Lt(limit)
-			})
+	const (
+		plainTerms = 8 // that are added up before each compensated step
+		keptRows   = 64
+	)
+	rows, stride := f.Arg("rows"), f.Arg("stride")
+	t, unroll := f.Slice("x").Elem, f.Registers()/8
+	across := unroll * f.Lanes(t)
+	kept := f.Local(t, keptRows*across)
+	f.EachGroup(f.Arg("width"), t, unroll, func(spans []simd.Span) {
+		first := spans[0].Start()
+		for i := range spans {
+			spans[i] = spans[i].From(f.Const(i * f.Lanes(t)))
 		}
-		peaks := accumulators(len(spans), vmath.Lowest(f, t))
-		down(f.Const(0).Var(), end, func(i int, _, x simd.Ptr) { peaks[i].Set(peaks[i].FastMax(spans[i].Load(x))) })
+		start := func(slice string) simd.Ptr { return f.Slice(slice).At(first).Var() }
+
+		peaks, x := accumulators(len(spans), vmath.Lowest(f, t)), start("x")
+		f.Range(rows, func(row simd.Int) {
+			place := kept.At(row.And(f.Const(keptRows - 1)).Times(across))
+			for i, span := range spans {
+				v := span.Load(x)
+				span.In(place).Store(v)
+				peaks[i].Set(peaks[i].FastMax(v))
+			}
+			x.Advance(stride)
+		})
+		again, step := start("x").Detached().Var(), stride.Var()
+		f.If(rows.Le(f.Const(keptRows)), func() {
+			again.Set(kept)
+			step.Set(f.Const(across))
+		})
 
 		sums := make([]compensatedSum, len(spans))
 		for i := range sums {
 			sums[i] = newCompensatedSum(f, t)
 		}
-		offset := f.Const(0).Var()
-		f.Repeat(func() simd.Cond {
+		from, later := again.Var(), []simd.Ptr{start("dst"), start("x").Plus(across).Var()}
+		f.For(f.Const(0), rows, plainTerms, func(row simd.Int) {
 			parts := accumulators(len(spans), f.Splat(t, 0))
-			down(offset, offset.Add(stride.Times(plainTerms)).Min(end), func(i int, dst, x simd.Ptr) {
-				// There are too many rows for the CPU to see where each is going.
-				prefetchLines(spans[i], i, []simd.Ptr{dst, x.Plus(len(spans) * f.Lanes(t))})
-				parts[i].Set(parts[i].AddProduct(vmath.ExpNonPositive(spans[i].Load(x).Sub(peaks[i]))))
+			countDown(f, rows.Sub(row).Min(f.Const(plainTerms)).Var(), func() {
+				for i, span := range spans {
+					prefetchLines(span, i, later) // there are too many rows for the CPU to follow
+					parts[i].Set(parts[i].AddProduct(vmath.ExpNonPositive(span.Load(from).Sub(peaks[i]))))
+				}
+				from.Advance(step)
+				later[0].Advance(stride)
+				later[1].Advance(stride)
 			})
 			for i := range sums {
 				sums[i].add(parts[i])
 			}
-			return offset.Lt(end)
 		})
 
-		normalisers := several(len(spans), func(i int) simd.Vec { return s.normaliser(sums[i].sum) })
-		down(f.Const(0).Var(), end, func(i int, dst, x simd.Ptr) {
-			spans[i].Store(dst, s.result(spans[i].Load(x), peaks[i], normalisers[i]))
+		normalisers, dst := several(len(spans), func(i int) simd.Vec { return s.normaliser(sums[i].sum) }), start("dst")
+		countDown(f, rows.Var(), func() {
+			for i, span := range spans {
+				span.Store(dst, s.result(span.Load(again), peaks[i], normalisers[i]))
+			}
+			again.Advance(step)
+			dst.Advance(stride)
 		})
 	})
 }

@@ -52,10 +52,10 @@ func partitionItems(f *simd.Func) {
 	// The upper end is at top + below - done.
 	below, top := f.Const(0).Var(), dst.At(f.Len("dst")).Plus(-lanes).Var()
 	place := func(v simd.Vec, lower simd.Mask, done int) simd.Int {
-		v = lower.Partition(v)
+		v, count := lower.Partition(v)
 		dst.At(below).Store(v)
 		top.At(below).Plus(-done).Store(v)
-		return lower.Count()
+		return count
 	}
 	// With the odd items first, the gap closes in whole vectors, and the two stores never overlap in part.
 	odd := n.And(f.Const(lanes - 1))

@@ -126,21 +126,24 @@ func (m Mask) Compress(v Vec) Vec {
 		require(m.width == v.Type.Signed(), "mask and vector of different widths")
 		return v.with(predicated.Compress(m.width, v.reg, m.reg))
 	}
-	return m.Partition(v)
+	v, _ = m.Partition(v)
+	return v
 }
 
-// Partition is Compress followed by the other lanes, in order. It looks the
-// shuffle up in a table, so it takes at most eight lanes.
-func (m Mask) Partition(v Vec) Vec {
+// Partition is Compress followed by the other lanes, in order; and Count. It looks
+// the shuffle up in a table, so it takes at most eight lanes.
+func (m Mask) Partition(v Vec) (Vec, Int) {
 	require(m.width == v.Type.Signed() && v.Type.Size() >= 4 && v.Lanes() <= 8, "Partition needs at most 8 matching lanes of 32 or 64 bits")
-	if m.f.Blocks() == 1 {
-		return v.ShuffleBytes(m.partitionOrder(1).Load())
+	f, bits := m.f, m.Bits()
+	if f.Blocks() == 1 {
+		const nibbleCounts = 0x4332322132212110
+		return v.ShuffleBytes(m.partitionOrder(bits, 1).Load()), f.Const(nibbleCounts).ShrBy(bits.Shl(2)).And(f.Const(7))
 	}
-	return v.As(U32).Permute(m.f.Whole(U32, m.f.Const(0)).LoadAs(m.partitionOrder(4), U32)).As(v.Type)
+	return v.As(U32).Permute(f.Whole(U32, f.Const(0)).LoadAs(m.partitionOrder(bits, 4), U32)).As(v.Type), bits.PopCount()
 }
 
 // partitionOrder looks up where each piece of a partitioned vector comes from.
-func (m Mask) partitionOrder(pieceBytes int) Ptr {
+func (m Mask) partitionOrder(maskBits Int, pieceBytes int) Ptr {
 	lanes, perLane := m.f.Lanes(m.width), m.width.Size()/pieceBytes
 	pieces := lanes * perLane
 	var order []uint64
@@ -154,5 +157,5 @@ func (m Mask) partitionOrder(pieceBytes int) Ptr {
 		}
 	}
 	table := m.f.Table(U8, len(order), func(i int) uint64 { return order[i] })
-	return table.As(U64).At(m.Bits().Times(pieces / 8)).As(U8)
+	return table.As(U64).At(maskBits.Times(pieces / 8)).As(U8)
 }

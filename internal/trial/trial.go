@@ -94,7 +94,7 @@ func (c *Case) Run(call func()) {
 	if c.Rand.IntN(4) == 0 {
 		// Take the paths of large inputs: many runs, and streaming stores.
 		defer func(cost, stream int) { tuning.RunCost, tuning.StreamBytes = cost, stream }(tuning.RunCost, tuning.StreamBytes)
-		tuning.RunCost, tuning.StreamBytes = 1024>>c.Rand.IntN(2), 0
+		tuning.RunCost, tuning.StreamBytes = 64<<c.Rand.IntN(5), 0
 	}
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
