@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func CrossEntropyRowsF32NEON(terms, grad, logits []float32, labels []int32, weights []float32, classes int, scale float32)
-TEXT ·CrossEntropyRowsF32NEON(SB), $2480-132
+TEXT ·CrossEntropyRowsF32NEON(SB), $3888-132
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -6923,11 +6923,11 @@ done2:
 	FMOVQ (R5), F7
 	MOVD  $table_f9067f660a<>(SB), R5
 	FMOVQ (R5), F8
-	MOVD  $table_61528b82bf<>(SB), R5
-	FMOVQ (R5), F9
-	VMOVI $0, V10.B16
-	VMOVI $255, V11.B16
+	VMOVI $0, V9.B16
+	VMOVI $255, V10.B16
 	MOVD  $table_baed642339<>(SB), R5
+	FMOVQ (R5), F11
+	MOVD  $table_61528b82bf<>(SB), R5
 	FMOVQ (R5), F12
 	MOVD  $table_c5a7c77c2b<>(SB), R5
 	FMOVQ (R5), F13
@@ -6960,7 +6960,7 @@ loop291:
 	BNE   loop291
 
 done290:
-	FMOVQ F10, 960(R0)
+	FMOVQ F9, 960(R0)
 	MOVD  $0, R5
 	MOVD  logits_base+48(FP), R6
 	MUL   R3, R1, R7
@@ -6986,279 +6986,295 @@ loop293:
 	BLT   loop293
 
 done292:
-	FMOVQ F10, 976(R0)
+	FMOVQ F9, 976(R0)
 	MOVD  grad_len+32(FP), R5
 	CMP   $0, R5
 	BEQ   done295
-	MOVD  grad_base+24(FP), R5
+	MOVD  logits_base+48(FP), R5
 	MUL   R3, R1, R6
 	ADD   R6<<2, R5, R5
-	MOVD  logits_base+48(FP), R6
+	MOVD  grad_base+24(FP), R6
 	MUL   R3, R1, R7
 	ADD   R7<<2, R6, R6
+	FMOVQ F9, 992(R0)
+	CMP   $44, R3
+	BGT   done297
+	MOVD  R5, R7
+	CMP   $4, R4
+	BGE   done298
+	MUL   R3, R4, R7
+	MOVD  $0, R8
+	CMP   R3, R8
+	BGE   done299
+
+loop300:
+	LSL   $2, R8, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F9, 1008(R9)
+	ADD   $1, R8, R8
+	CMP   R3, R8
+	BLT   loop300
+
+done299:
+	MOVD  $0, R8
+	SUB   $4, R7, R9
+	CMP   R9, R8
+	BGT   done301
+
+loop302:
+	ADD   R8<<2, R5, R10
+	FMOVQ 0(R10), F20
+	ADD   R8<<2, R0, R10
+	FMOVQ F20, 1008(R10)
+	ADD   $4, R8, R8
+	CMP   R9, R8
+	BLE   loop302
+
+done301:
+	CMP   R7, R8
+	BGE   done303
+	SUB   R8, R7, R7
+	VMOV  V9.B16, V20.B16
+	ADD   R8<<2, R5, R9
+	TST   $1, R7
+	BEQ   done304
+	AND   $-2, R7, R10
+	ADD   R10<<2, R9, R10
+	FMOVS 0(R10), F20
+
+done304:
+	TST   $2, R7
+	BEQ   done305
+	AND   $-4, R7, R10
+	ADD   R10<<2, R9, R9
+	FMOVD 0(R9), F21
+	WORD  $0x6e144134 // ext v20.16b, v9.16b, v20.16b, #8
+	WORD  $0x4eb41eb4 // orr v20.16b, v21.16b, v20.16b
+
+done305:
+	ADD   R8<<2, R0, R8
+	ADD   $1008, R8, R8
+	TST   $2, R7
+	BEQ   done306
+	FMOVD F20, 0(R8)
+	WORD  $0x6e094294 // ext v20.16b, v20.16b, v9.16b, #8
+	ADD   $8, R8, R8
+
+done306:
+	TST   $1, R7
+	BEQ   done307
+	FMOVS F20, 0(R8)
+
+done307:
+
+done303:
+	ADD   $1008, R0, R7
+
+done298:
+	VMOV  V12.B16, V20.B16
+	MOVD  $0, R8
+	CMP   R3, R8
+	BGE   done308
+
+loop309:
+	SUB   $4, R3, R9
+	CMP   R9, R8
+	CSEL  LT, R8, R9, R9
+	ADD   R9<<2, R7, R10
+	MOVD  R10, R11
+	ADD   R3<<2, R10, R10
+	FMOVQ 0(R11), F21
+	MOVD  R10, R11
+	ADD   R3<<2, R10, R10
+	FMOVQ 0(R11), F22
+	MOVD  R10, R11
+	ADD   R3<<2, R10, R10
+	FMOVQ 0(R11), F23
+	FMOVQ 0(R10), F24
+	WORD  $0x4e961ab9 // uzp1 v25.4s, v21.4s, v22.4s
+	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
+	WORD  $0x4e981af6 // uzp1 v22.4s, v23.4s, v24.4s
+	WORD  $0x4e985af7 // uzp2 v23.4s, v23.4s, v24.4s
+	WORD  $0x4e961b38 // uzp1 v24.4s, v25.4s, v22.4s
+	WORD  $0x4e965b36 // uzp2 v22.4s, v25.4s, v22.4s
+	WORD  $0x4e971ab9 // uzp1 v25.4s, v21.4s, v23.4s
+	WORD  $0x4e975ab5 // uzp2 v21.4s, v21.4s, v23.4s
+	LSL   $2, R9, R9
+	ADD   R9<<2, R0, R9
+	FMOVQ F24, 1712(R9)
+	FMOVQ F25, 1728(R9)
+	FMOVQ F22, 1744(R9)
+	FMOVQ F21, 1760(R9)
+	WORD  $0x4e39f717 // fmax v23.4s, v24.4s, v25.4s
+	WORD  $0x4e35f6d5 // fmax v21.4s, v22.4s, v21.4s
+	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
+	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
+	ADD   $4, R8, R8
+	CMP   R3, R8
+	BLT   loop309
+
+done308:
+	FMOVQ F20, 992(R0)
+	MUL   R3, R4, R7
+	ADD   R7<<2, R5, R7
+	ADD   $3072, R7, R7
+	VMOV  V9.B16, V21.B16
+	VMOV  V9.B16, V22.B16
+	VMOV  V9.B16, V23.B16
+	VMOV  V9.B16, V24.B16
+	MOVD  $0, R8
+	LSL   $2, R3, R9
+	SUB   $16, R9, R10
+	CMP   R10, R8
+	BGT   done310
+
+loop311:
+	ADD   R8<<2, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R8<<2, R6, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R8<<2, R0, R11
+	FMOVQ 1712(R11), F25
+	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
+	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
+	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
+	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4e3acf35 // fmla v21.4s, v25.4s, v26.4s
+	FMOVQ 1728(R11), F25
+	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
+	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
+	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
+	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4e3acf36 // fmla v22.4s, v25.4s, v26.4s
+	FMOVQ 1744(R11), F25
+	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
+	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
+	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
+	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4e3acf37 // fmla v23.4s, v25.4s, v26.4s
+	FMOVQ 1760(R11), F25
+	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
+	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
+	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
+	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
+	ADD   $16, R8, R8
+	CMP   R10, R8
+	BLE   loop311
+
+done310:
+	SUB   $4, R9, R9
+	CMP   R9, R8
+	BGT   done312
+
+loop313:
+	ADD   R8<<2, R7, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R8<<2, R6, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R8<<2, R0, R10
+	FMOVQ 1712(R10), F25
+	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
+	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
+	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
+	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x4e3acf35 // fmla v21.4s, v25.4s, v26.4s
+	ADD   $4, R8, R8
+	CMP   R9, R8
+	BLE   loop313
+
+done312:
+	WORD  $0x4e36d6b4 // fadd v20.4s, v21.4s, v22.4s
+	WORD  $0x4e38d6f5 // fadd v21.4s, v23.4s, v24.4s
+	WORD  $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
 	ADD   $3, R3, R7
 	LSR   $2, R7, R7
 	MOVD  $7, R8
 	CMP   $7, R7
 	CSEL  LT, R7, R8, R7
 	CMP   $4, R7
-	BGT   done297
+	BGT   done315
 	CMP   $3, R7
-	BGT   done299
+	BGT   done317
 	CMP   $2, R7
-	BGT   done301
+	BGT   done319
 	SUB   $4, R3, R7
-	MOVD  R6, R8
-	MOVD  $0, R9
-	CMP   R4, R9
-	BGE   done302
-
-loop303:
-	LSL   $2, R9, R10
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F20
-	FMOVQ 0(R8), F21
-	WORD  $0x4e34f6b4 // fmax v20.4s, v21.4s, v20.4s
-	ADD   R10<<2, R0, R10
-	FMOVQ F20, 896(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
-	BLT   loop303
-
-done302:
-	JMP   done300
-
-done301:
-	SUB   $4, R3, R7
-	MOVD  R6, R8
-	MOVD  $0, R9
-	CMP   R4, R9
-	BGE   done304
-
-loop305:
-	LSL   $2, R9, R10
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F20
-	FMOVQ 0(R8), F21
-	FMOVQ 16(R8), F22
-	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	WORD  $0x4e34f6b4 // fmax v20.4s, v21.4s, v20.4s
-	ADD   R10<<2, R0, R10
-	FMOVQ F20, 896(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
-	BLT   loop305
-
-done304:
-
-done300:
-	JMP   done298
-
-done299:
-	SUB   $4, R3, R7
-	MOVD  R6, R8
-	MOVD  $0, R9
-	CMP   R4, R9
-	BGE   done306
-
-loop307:
-	LSL   $2, R9, R10
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F21
-	FMOVQ 0(R8), F20
-	FMOVQ 16(R8), F22
-	FMOVQ 32(R8), F23
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
-	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
-	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
-	ADD   R10<<2, R0, R10
-	FMOVQ F20, 896(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
-	BLT   loop307
-
-done306:
-
-done298:
-	JMP   done296
-
-done297:
-	CMP   $6, R7
-	BGT   done309
-	CMP   $5, R7
-	BGT   done311
-	SUB   $4, R3, R7
-	MOVD  R6, R8
-	MOVD  $0, R9
-	CMP   R4, R9
-	BGE   done312
-
-loop313:
-	LSL   $2, R9, R10
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F21
-	FMOVQ 0(R8), F20
-	FMOVQ 16(R8), F22
-	FMOVQ 32(R8), F23
-	FMOVQ 48(R8), F24
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
-	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
-	WORD  $0x4e35f715 // fmax v21.4s, v24.4s, v21.4s
-	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
-	ADD   R10<<2, R0, R10
-	FMOVQ F20, 896(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
-	BLT   loop313
-
-done312:
-	JMP   done310
-
-done311:
-	SUB   $4, R3, R7
-	MOVD  R6, R8
-	MOVD  $0, R9
-	CMP   R4, R9
-	BGE   done314
-
-loop315:
-	LSL   $2, R9, R10
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F21
-	FMOVQ 0(R8), F20
-	FMOVQ 16(R8), F22
-	FMOVQ 32(R8), F23
-	FMOVQ 48(R8), F24
-	FMOVQ 64(R8), F25
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
-	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
-	WORD  $0x4e35f735 // fmax v21.4s, v25.4s, v21.4s
-	WORD  $0x4e35f715 // fmax v21.4s, v24.4s, v21.4s
-	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
-	ADD   R10<<2, R0, R10
-	FMOVQ F20, 896(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
-	BLT   loop315
-
-done314:
-
-done310:
-	JMP   done308
-
-done309:
-	SUB   $4, R3, R7
-	MOVD  R6, R8
-	MOVD  $0, R9
-	CMP   R4, R9
-	BGE   done316
-
-loop317:
-	LSL   $2, R9, R10
-	VMOV  V9.B16, V20.B16
-	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F21
-	MOVD  $0, R11
-	SUB   $16, R3, R12
-	CMP   R12, R11
-	BGE   done318
-
-loop319:
-	ADD   R11<<2, R8, R13
-	FMOVQ 0(R13), F22
-	FMOVQ 16(R13), F23
-	FMOVQ 32(R13), F24
-	FMOVQ 48(R13), F25
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
-	WORD  $0x4e39f717 // fmax v23.4s, v24.4s, v25.4s
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
-	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
-	ADD   $16, R11, R11
-	CMP   R12, R11
-	BLT   loop319
-
-done318:
-	SUB   $4, R3, R12
-	CMP   R12, R11
+	MOVD  $0, R8
+	CMP   R4, R8
 	BGE   done320
 
 loop321:
-	ADD   R11<<2, R8, R13
-	FMOVQ 0(R13), F22
-	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
-	ADD   $4, R11, R11
-	CMP   R12, R11
-	BLT   loop321
-
-done320:
-	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
-	ADD   R10<<2, R0, R10
-	FMOVQ F20, 896(R10)
-	ADD   R3<<2, R8, R8
-	ADD   $1, R9, R9
-	CMP   R4, R9
-	BLT   loop317
-
-done316:
-
-done308:
-
-done296:
-	FMOVQ 896(R0), F20
-	FMOVQ 912(R0), F21
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	FMOVQ 928(R0), F21
-	FMOVQ 944(R0), F22
-	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
-	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
-	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	FMOVQ F20, 992(R0)
-	MUL   R3, R4, R7
-	ADD   $3, R3, R8
-	LSR   $2, R8, R8
-	MOVD  $7, R9
-	CMP   $7, R8
-	CSEL  LT, R8, R9, R8
-	CMP   $4, R8
-	BGT   done323
-	CMP   $3, R8
-	BGT   done325
-	CMP   $2, R8
-	BGT   done327
-	SUB   $4, R3, R8
-	MOVD  $0, R9
-	SUB   R3, R9, R9
-	AND   $3, R9, R9
-	VDUP  R9, V20.S4
-	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R7<<2, R6, R7
-	ADD   $3072, R7, R7
-	MOVD  $0, R9
-	CMP   R4, R9
-	BGE   done328
-
-loop329:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R0, R11
-	ADD   $992, R11, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R8<<2, R7, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R6, R11
-	FMOVQ 0(R11), F22
-	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F23
+	ADD   R8<<2, R0, R9
+	ADD   $992, R9, R9
+	VLD1R (R9), [V21.S4]
+	ADD   R7<<2, R5, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 0(R5), F23
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V24.B16
@@ -7277,67 +7293,50 @@ loop329:
 	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
 	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
 	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 0(R5)
+	FMOVQ F23, 0(R6)
 	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
 	VMOV  V4.B16, V22.B16
 	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6d7 // fsub v23.4s, v22.4s, v4.4s
+	WORD  $0x4ea0ceb7 // fmls v23.4s, v21.4s, v0.4s
 	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
+	WORD  $0x4e37ccb5 // fmla v21.4s, v5.4s, v23.4s
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
 	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
+	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
+	VMOV  V2.B16, V24.B16
+	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
 	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
+	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	ADD   R8<<2, R5, R11
-	FMOVQ F21, 0(R11)
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	ADD   R10<<2, R0, R10
-	FMOVQ F21, 896(R10)
-	ADD   R3<<2, R5, R5
+	ADD   R7<<2, R6, R9
+	FMOVQ F21, 0(R9)
 	ADD   R3<<2, R6, R6
-	ADD   R3<<2, R7, R7
-	ADD   $1, R9, R9
-	CMP   R4, R9
-	BLT   loop329
+	ADD   R3<<2, R5, R5
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop321
 
-done328:
-	JMP   done326
+done320:
+	JMP   done318
 
-done327:
-	SUB   $4, R3, R8
-	MOVD  $0, R9
-	SUB   R3, R9, R9
-	AND   $3, R9, R9
-	VDUP  R9, V20.S4
-	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R7<<2, R6, R7
-	ADD   $3072, R7, R7
-	MOVD  $0, R9
-	CMP   R4, R9
-	BGE   done330
+done319:
+	SUB   $4, R3, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done322
 
-loop331:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R0, R11
-	ADD   $992, R11, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R8<<2, R7, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R6, R11
-	FMOVQ 0(R11), F22
-	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F23
-	FMOVQ 16(R6), F24
+loop323:
+	ADD   R8<<2, R0, R9
+	ADD   $992, R9, R9
+	VLD1R (R9), [V21.S4]
+	ADD   R7<<2, R5, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V25.B16
@@ -7356,90 +7355,72 @@ loop331:
 	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
-	FMOVQ F23, 0(R5)
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 16(R5)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	FMOVQ F23, 0(R6)
+	WORD  $0x4eb5d717 // fsub v23.4s, v24.4s, v21.4s
+	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
+	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
+	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
+	VMOV  V2.B16, V26.B16
+	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVQ F23, 16(R6)
 	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
 	VMOV  V4.B16, V22.B16
 	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6d7 // fsub v23.4s, v22.4s, v4.4s
+	WORD  $0x4ea0ceb7 // fmls v23.4s, v21.4s, v0.4s
 	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
+	WORD  $0x4e37ccb5 // fmla v21.4s, v5.4s, v23.4s
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
 	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
+	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
+	VMOV  V2.B16, V24.B16
+	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
 	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
+	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	ADD   R8<<2, R5, R11
-	FMOVQ F21, 0(R11)
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	ADD   R10<<2, R0, R10
-	FMOVQ F21, 896(R10)
-	ADD   R3<<2, R5, R5
+	ADD   R7<<2, R6, R9
+	FMOVQ F21, 0(R9)
 	ADD   R3<<2, R6, R6
-	ADD   R3<<2, R7, R7
-	ADD   $1, R9, R9
-	CMP   R4, R9
-	BLT   loop331
+	ADD   R3<<2, R5, R5
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop323
 
-done330:
+done322:
 
-done326:
-	JMP   done324
+done318:
+	JMP   done316
 
-done325:
-	SUB   $4, R3, R8
-	MOVD  $0, R9
-	SUB   R3, R9, R9
-	AND   $3, R9, R9
-	VDUP  R9, V20.S4
-	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R7<<2, R6, R7
-	ADD   $3072, R7, R7
-	MOVD  $0, R9
-	CMP   R4, R9
-	BGE   done332
+done317:
+	SUB   $4, R3, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done324
 
-loop333:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R0, R11
-	ADD   $992, R11, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R8<<2, R7, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R6, R11
-	FMOVQ 0(R11), F22
-	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F23
-	FMOVQ 16(R6), F24
-	FMOVQ 32(R6), F25
+loop325:
+	ADD   R8<<2, R0, R9
+	ADD   $992, R9, R9
+	VLD1R (R9), [V21.S4]
+	ADD   R7<<2, R5, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
+	FMOVQ 32(R5), F25
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V26.B16
@@ -7458,115 +7439,96 @@ loop333:
 	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
 	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
 	WORD  $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
-	FMOVQ F23, 0(R5)
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf1a // fmla v26.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf1b // fmls v27.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3bccb8 // fmla v24.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
-	FMOVQ F24, 16(R5)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
+	FMOVQ F23, 0(R6)
+	WORD  $0x4eb5d717 // fsub v23.4s, v24.4s, v21.4s
+	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
+	WORD  $0x4ea4d71a // fsub v26.4s, v24.4s, v4.4s
+	WORD  $0x4ea0cefa // fmls v26.4s, v23.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e3accb7 // fmla v23.4s, v5.4s, v26.4s
 	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
+	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
 	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 32(R5)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVQ F23, 16(R6)
+	WORD  $0x4eb5d737 // fsub v23.4s, v25.4s, v21.4s
+	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
+	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
+	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
+	VMOV  V2.B16, V26.B16
+	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVQ F23, 32(R6)
 	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
 	VMOV  V4.B16, V22.B16
 	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6d7 // fsub v23.4s, v22.4s, v4.4s
+	WORD  $0x4ea0ceb7 // fmls v23.4s, v21.4s, v0.4s
 	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
+	WORD  $0x4e37ccb5 // fmla v21.4s, v5.4s, v23.4s
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
 	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
+	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
+	VMOV  V2.B16, V24.B16
+	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
 	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
+	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	ADD   R8<<2, R5, R11
-	FMOVQ F21, 0(R11)
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	ADD   R10<<2, R0, R10
-	FMOVQ F21, 896(R10)
-	ADD   R3<<2, R5, R5
+	ADD   R7<<2, R6, R9
+	FMOVQ F21, 0(R9)
 	ADD   R3<<2, R6, R6
-	ADD   R3<<2, R7, R7
-	ADD   $1, R9, R9
-	CMP   R4, R9
-	BLT   loop333
-
-done332:
+	ADD   R3<<2, R5, R5
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop325
 
 done324:
-	JMP   done322
 
-done323:
-	CMP   $6, R8
-	BGT   done335
-	CMP   $5, R8
-	BGT   done337
-	SUB   $4, R3, R8
-	MOVD  $0, R9
-	SUB   R3, R9, R9
-	AND   $3, R9, R9
-	VDUP  R9, V20.S4
-	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R7<<2, R6, R7
-	ADD   $3072, R7, R7
-	MOVD  $0, R9
-	CMP   R4, R9
-	BGE   done338
+done316:
+	JMP   done314
 
-loop339:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R0, R11
-	ADD   $992, R11, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R8<<2, R7, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R6, R11
-	FMOVQ 0(R11), F22
-	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F23
-	FMOVQ 16(R6), F24
-	FMOVQ 32(R6), F25
-	FMOVQ 48(R6), F26
+done315:
+	CMP   $6, R7
+	BGT   done327
+	CMP   $5, R7
+	BGT   done329
+	SUB   $4, R3, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done330
+
+loop331:
+	ADD   R8<<2, R0, R9
+	ADD   $992, R9, R9
+	VLD1R (R9), [V21.S4]
+	ADD   R7<<2, R5, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
+	FMOVQ 32(R5), F25
+	FMOVQ 48(R5), F26
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V27.B16
@@ -7585,132 +7547,110 @@ loop339:
 	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
 	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
 	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
-	FMOVQ F23, 0(R5)
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cf1b // fmla v27.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cf1c // fmls v28.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3cccb8 // fmla v24.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x6e3bdf18 // fmul v24.4s, v24.4s, v27.4s
-	FMOVQ F24, 16(R5)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73b // fsub v27.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1b // fmls v27.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3bccb8 // fmla v24.4s, v5.4s, v27.4s
+	FMOVQ F23, 0(R6)
+	WORD  $0x4eb5d717 // fsub v23.4s, v24.4s, v21.4s
+	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
+	WORD  $0x4ea4d71b // fsub v27.4s, v24.4s, v4.4s
+	WORD  $0x4ea0cefb // fmls v27.4s, v23.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e3bccb7 // fmla v23.4s, v5.4s, v27.4s
 	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
+	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
 	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 32(R5)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d758 // fsub v24.4s, v26.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
+	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVQ F23, 16(R6)
+	WORD  $0x4eb5d737 // fsub v23.4s, v25.4s, v21.4s
+	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
+	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
+	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
 	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
+	WORD  $0x4e39cefb // fmla v27.4s, v23.4s, v25.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e39cf77 // fmla v23.4s, v27.4s, v25.4s
 	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 48(R5)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	WORD  $0x4e39cefb // fmla v27.4s, v23.4s, v25.4s
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e39cf77 // fmla v23.4s, v27.4s, v25.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVQ F23, 32(R6)
+	WORD  $0x4eb5d757 // fsub v23.4s, v26.4s, v21.4s
+	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
+	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
+	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
+	VMOV  V2.B16, V26.B16
+	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVQ F23, 48(R6)
 	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
 	VMOV  V4.B16, V22.B16
 	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6d7 // fsub v23.4s, v22.4s, v4.4s
+	WORD  $0x4ea0ceb7 // fmls v23.4s, v21.4s, v0.4s
 	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
+	WORD  $0x4e37ccb5 // fmla v21.4s, v5.4s, v23.4s
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
 	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
+	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
+	VMOV  V2.B16, V24.B16
+	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
 	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
+	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	ADD   R8<<2, R5, R11
-	FMOVQ F21, 0(R11)
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	ADD   R10<<2, R0, R10
-	FMOVQ F21, 896(R10)
-	ADD   R3<<2, R5, R5
+	ADD   R7<<2, R6, R9
+	FMOVQ F21, 0(R9)
 	ADD   R3<<2, R6, R6
-	ADD   R3<<2, R7, R7
-	ADD   $1, R9, R9
-	CMP   R4, R9
-	BLT   loop339
+	ADD   R3<<2, R5, R5
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop331
 
-done338:
-	JMP   done336
+done330:
+	JMP   done328
 
-done337:
-	SUB   $4, R3, R8
-	MOVD  $0, R9
-	SUB   R3, R9, R9
-	AND   $3, R9, R9
-	VDUP  R9, V20.S4
-	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R7<<2, R6, R7
-	ADD   $3072, R7, R7
-	MOVD  $0, R9
-	CMP   R4, R9
-	BGE   done340
+done329:
+	SUB   $4, R3, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done332
 
-loop341:
-	LSL   $2, R9, R10
-	ADD   R9<<2, R0, R11
-	ADD   $992, R11, R11
-	VLD1R (R11), [V21.S4]
-	ADD   R8<<2, R7, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R6, R11
-	FMOVQ 0(R11), F22
-	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F23
-	FMOVQ 16(R6), F24
-	FMOVQ 32(R6), F25
-	FMOVQ 48(R6), F26
-	ADD   $64, R7, R11
-	PRFM  (R11), PLDL1KEEP
-	FMOVQ 64(R6), F27
+loop333:
+	ADD   R8<<2, R0, R9
+	ADD   $992, R9, R9
+	VLD1R (R9), [V21.S4]
+	ADD   R7<<2, R5, R9
+	FMOVQ 0(R9), F22
+	FMOVQ 0(R5), F23
+	FMOVQ 16(R5), F24
+	FMOVQ 32(R5), F25
+	FMOVQ 48(R5), F26
+	FMOVQ 64(R5), F27
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
 	VMOV  V4.B16, V28.B16
@@ -7729,157 +7669,392 @@ loop341:
 	WORD  $0x4e3dcfd7 // fmla v23.4s, v30.4s, v29.4s
 	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
 	WORD  $0x6e3cdef7 // fmul v23.4s, v23.4s, v28.4s
-	FMOVQ F23, 0(R5)
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V28.B16
-	WORD  $0x4e20cf1c // fmla v28.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d79d // fsub v29.4s, v28.4s, v4.4s
-	WORD  $0x4ea0cf1d // fmls v29.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3dccb8 // fmla v24.4s, v5.4s, v29.4s
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcf1e // fmla v30.4s, v24.4s, v29.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3dcfd8 // fmla v24.4s, v30.4s, v29.4s
-	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcf1e // fmla v30.4s, v24.4s, v29.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3dcfd8 // fmla v24.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x6e3cdf18 // fmul v24.4s, v24.4s, v28.4s
-	FMOVQ F24, 16(R5)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73c // fsub v28.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1c // fmls v28.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3cccb8 // fmla v24.4s, v5.4s, v28.4s
+	FMOVQ F23, 0(R6)
+	WORD  $0x4eb5d717 // fsub v23.4s, v24.4s, v21.4s
+	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
+	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD  $0x4ea0cefc // fmls v28.4s, v23.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e3cccb7 // fmla v23.4s, v5.4s, v28.4s
 	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
+	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
 	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 32(R5)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d758 // fsub v24.4s, v26.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
+	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVQ F23, 16(R6)
+	WORD  $0x4eb5d737 // fsub v23.4s, v25.4s, v21.4s
+	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
+	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
+	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
 	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3acf1c // fmla v28.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf98 // fmla v24.4s, v28.4s, v26.4s
+	WORD  $0x4e39cefc // fmla v28.4s, v23.4s, v25.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e39cf97 // fmla v23.4s, v28.4s, v25.4s
 	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3acf1c // fmla v28.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf98 // fmla v24.4s, v28.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 48(R5)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d778 // fsub v24.4s, v27.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 64(R5)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
+	WORD  $0x4e39cefc // fmla v28.4s, v23.4s, v25.4s
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e39cf97 // fmla v23.4s, v28.4s, v25.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVQ F23, 32(R6)
+	WORD  $0x4eb5d757 // fsub v23.4s, v26.4s, v21.4s
+	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
+	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
+	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
+	VMOV  V2.B16, V26.B16
+	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVQ F23, 48(R6)
+	WORD  $0x4eb5d777 // fsub v23.4s, v27.4s, v21.4s
+	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
+	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
+	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
+	VMOV  V2.B16, V26.B16
+	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVQ F23, 64(R6)
 	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
 	VMOV  V4.B16, V22.B16
 	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6d7 // fsub v23.4s, v22.4s, v4.4s
+	WORD  $0x4ea0ceb7 // fmls v23.4s, v21.4s, v0.4s
 	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
+	WORD  $0x4e37ccb5 // fmla v21.4s, v5.4s, v23.4s
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
 	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
+	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
+	VMOV  V2.B16, V24.B16
+	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
 	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
+	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
 	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	ADD   R8<<2, R5, R11
-	FMOVQ F21, 0(R11)
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	ADD   R10<<2, R0, R10
-	FMOVQ F21, 896(R10)
-	ADD   R3<<2, R5, R5
+	ADD   R7<<2, R6, R9
+	FMOVQ F21, 0(R9)
 	ADD   R3<<2, R6, R6
-	ADD   R3<<2, R7, R7
+	ADD   R3<<2, R5, R5
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop333
+
+done332:
+
+done328:
+	JMP   done326
+
+done327:
+	SUB   $4, R3, R7
+	MOVD  $0, R8
+	CMP   R4, R8
+	BGE   done334
+
+loop335:
+	ADD   R8<<2, R0, R9
+	ADD   $992, R9, R9
+	VLD1R (R9), [V21.S4]
+	ADD   R7<<2, R5, R9
+	FMOVQ 0(R9), F22
+	MOVD  $0, R9
+	SUB   $16, R3, R10
+	CMP   R10, R9
+	BGE   done336
+
+loop337:
+	ADD   R9<<2, R5, R11
+	FMOVQ 0(R11), F23
+	FMOVQ 16(R11), F24
+	FMOVQ 32(R11), F25
+	FMOVQ 48(R11), F26
+	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
+	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
+	VMOV  V4.B16, V27.B16
+	WORD  $0x4e20cefb // fmla v27.4s, v23.4s, v0.4s
+	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
+	WORD  $0x4ea0cefc // fmls v28.4s, v23.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e3cccb7 // fmla v23.4s, v5.4s, v28.4s
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
+	VMOV  V2.B16, V29.B16
+	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
+	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
+	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
+	ADD   R9<<2, R6, R11
+	FMOVQ F23, 0(R11)
+	WORD  $0x4eb5d717 // fsub v23.4s, v24.4s, v21.4s
+	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
+	WORD  $0x4ea4d71b // fsub v27.4s, v24.4s, v4.4s
+	WORD  $0x4ea0cefb // fmls v27.4s, v23.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e3bccb7 // fmla v23.4s, v5.4s, v27.4s
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVQ F23, 16(R11)
+	WORD  $0x4eb5d737 // fsub v23.4s, v25.4s, v21.4s
+	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
+	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
+	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
+	VMOV  V6.B16, V27.B16
+	WORD  $0x4e39cefb // fmla v27.4s, v23.4s, v25.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e39cf77 // fmla v23.4s, v27.4s, v25.4s
+	VMOV  V2.B16, V27.B16
+	WORD  $0x4e39cefb // fmla v27.4s, v23.4s, v25.4s
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e39cf77 // fmla v23.4s, v27.4s, v25.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVQ F23, 32(R11)
+	WORD  $0x4eb5d757 // fsub v23.4s, v26.4s, v21.4s
+	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
+	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
+	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
+	VMOV  V2.B16, V26.B16
+	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVQ F23, 48(R11)
+	ADD   $16, R9, R9
+	CMP   R10, R9
+	BLT   loop337
+
+done336:
+	SUB   $4, R3, R10
+	CMP   R10, R9
+	BGE   done338
+
+loop339:
+	ADD   R9<<2, R5, R11
+	FMOVQ 0(R11), F23
+	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
+	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
+	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
+	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
+	VMOV  V2.B16, V26.B16
+	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	ADD   R9<<2, R6, R11
+	FMOVQ F23, 0(R11)
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLT   loop339
+
+done338:
+	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
+	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6d7 // fsub v23.4s, v22.4s, v4.4s
+	WORD  $0x4ea0ceb7 // fmls v23.4s, v21.4s, v0.4s
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e37ccb5 // fmla v21.4s, v5.4s, v23.4s
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
+	VMOV  V2.B16, V24.B16
+	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
+	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	ADD   R7<<2, R6, R9
+	FMOVQ F21, 0(R9)
+	ADD   R3<<2, R6, R6
+	ADD   R3<<2, R5, R5
+	ADD   $1, R8, R8
+	CMP   R4, R8
+	BLT   loop335
+
+done334:
+
+done326:
+
+done314:
+	JMP   done296
+
+done297:
+	ADD   $3, R3, R7
+	LSR   $2, R7, R7
+	CMP   $7, R7
+	SUB   $4, R3, R7
+	MOVD  R5, R8
+	MOVD  $0, R9
+	CMP   R4, R9
+	BGE   done340
+
+loop341:
+	LSL   $2, R9, R10
+	VMOV  V12.B16, V20.B16
+	ADD   R7<<2, R8, R11
+	FMOVQ 0(R11), F21
+	MOVD  $0, R11
+	SUB   $16, R3, R12
+	CMP   R12, R11
+	BGE   done342
+
+loop343:
+	ADD   R11<<2, R8, R13
+	FMOVQ 0(R13), F22
+	FMOVQ 16(R13), F23
+	FMOVQ 32(R13), F24
+	FMOVQ 48(R13), F25
+	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
+	WORD  $0x4e39f717 // fmax v23.4s, v24.4s, v25.4s
+	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
+	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
+	ADD   $16, R11, R11
+	CMP   R12, R11
+	BLT   loop343
+
+done342:
+	SUB   $4, R3, R12
+	CMP   R12, R11
+	BGE   done344
+
+loop345:
+	ADD   R11<<2, R8, R13
+	FMOVQ 0(R13), F22
+	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
+	ADD   $4, R11, R11
+	CMP   R12, R11
+	BLT   loop345
+
+done344:
+	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
+	ADD   R10<<2, R0, R10
+	FMOVQ F20, 896(R10)
+	ADD   R3<<2, R8, R8
 	ADD   $1, R9, R9
 	CMP   R4, R9
 	BLT   loop341
 
 done340:
-
-done336:
-	JMP   done334
-
-done335:
+	FMOVQ 896(R0), F20
+	FMOVQ 912(R0), F21
+	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
+	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
+	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
+	FMOVQ 928(R0), F21
+	FMOVQ 944(R0), F22
+	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
+	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
+	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
+	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
+	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
+	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
+	FMOVQ F20, 992(R0)
+	MUL   R3, R4, R7
+	ADD   $3, R3, R8
+	LSR   $2, R8, R8
+	CMP   $7, R8
 	SUB   $4, R3, R8
 	MOVD  $0, R9
 	SUB   R3, R9, R9
 	AND   $3, R9, R9
 	VDUP  R9, V20.S4
-	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
+	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R7<<2, R6, R7
+	ADD   R7<<2, R5, R7
 	ADD   $3072, R7, R7
 	MOVD  $0, R9
 	CMP   R4, R9
-	BGE   done342
+	BGE   done346
 
-loop343:
+loop347:
 	LSL   $2, R9, R10
 	ADD   R9<<2, R0, R11
 	ADD   $992, R11, R11
 	VLD1R (R11), [V21.S4]
-	VMOV  V10.B16, V22.B16
-	VMOV  V10.B16, V23.B16
+	VMOV  V9.B16, V22.B16
+	VMOV  V9.B16, V23.B16
 	ADD   R8<<2, R7, R11
 	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R6, R11
+	ADD   R8<<2, R5, R11
 	FMOVQ 0(R11), F24
 	MOVD  $0, R11
 	SUB   $16, R3, R12
 	CMP   R12, R11
-	BGE   done344
+	BGE   done348
 
-loop345:
+loop349:
 	ADD   R11<<2, R7, R13
 	PRFM  (R13), PLDL1KEEP
-	ADD   R11<<2, R6, R13
+	ADD   R11<<2, R5, R13
 	FMOVQ 0(R13), F25
 	FMOVQ 16(R13), F26
 	FMOVQ 32(R13), F27
@@ -7902,7 +8077,7 @@ loop345:
 	WORD  $0x4e3ecff9 // fmla v25.4s, v31.4s, v30.4s
 	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
 	WORD  $0x6e3ddf39 // fmul v25.4s, v25.4s, v29.4s
-	ADD   R11<<2, R5, R13
+	ADD   R11<<2, R6, R13
 	FMOVQ F25, 0(R13)
 	WORD  $0x4eb5d75a // fsub v26.4s, v26.4s, v21.4s
 	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
@@ -7971,17 +8146,17 @@ loop345:
 	VMOV  V25.B16, V22.B16
 	ADD   $16, R11, R11
 	CMP   R12, R11
-	BLT   loop345
+	BLT   loop349
 
-done344:
+done348:
 	SUB   $4, R3, R12
 	CMP   R12, R11
-	BGE   done346
+	BGE   done350
 
-loop347:
+loop351:
 	ADD   R11<<2, R7, R13
 	PRFM  (R13), PLDL1KEEP
-	ADD   R11<<2, R6, R13
+	ADD   R11<<2, R5, R13
 	FMOVQ 0(R13), F23
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
@@ -8001,14 +8176,14 @@ loop347:
 	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
 	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
 	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
-	ADD   R11<<2, R5, R13
+	ADD   R11<<2, R6, R13
 	FMOVQ F23, 0(R13)
 	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
 	ADD   $4, R11, R11
 	CMP   R12, R11
-	BLT   loop347
+	BLT   loop351
 
-done346:
+done350:
 	WORD  $0x4eb5d715 // fsub v21.4s, v24.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
 	VMOV  V4.B16, V23.B16
@@ -8027,24 +8202,20 @@ done346:
 	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
 	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
 	WORD  $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
-	ADD   R8<<2, R5, R11
+	ADD   R8<<2, R6, R11
 	FMOVQ F21, 0(R11)
 	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e35d6d6 // fadd v22.4s, v22.4s, v21.4s
 	ADD   R10<<2, R0, R10
 	FMOVQ F22, 896(R10)
 	ADD   R3<<2, R5, R5
-	ADD   R3<<2, R6, R6
 	ADD   R3<<2, R7, R7
+	ADD   R3<<2, R6, R6
 	ADD   $1, R9, R9
 	CMP   R4, R9
-	BLT   loop343
+	BLT   loop347
 
-done342:
-
-done334:
-
-done322:
+done346:
 	FMOVQ 896(R0), F20
 	FMOVQ 912(R0), F21
 	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
@@ -8058,6 +8229,8 @@ done322:
 	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
 	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+
+done296:
 	FMOVQ 992(R0), F21
 	FMOVQ F21, 976(R0)
 	JMP   done294
@@ -8066,87 +8239,87 @@ done295:
 	MOVD  logits_base+48(FP), R5
 	MUL   R3, R1, R6
 	ADD   R6<<2, R5, R5
-	FMOVQ F10, 1008(R0)
+	FMOVQ F9, 2416(R0)
 	CMP   $44, R3
-	BGT   done349
+	BGT   done353
 	MOVD  R5, R6
 	CMP   $4, R4
-	BGE   done350
+	BGE   done354
 	MUL   R3, R4, R6
 	MOVD  $0, R7
 	CMP   R3, R7
-	BGE   done351
+	BGE   done355
 
-loop352:
+loop356:
 	LSL   $2, R7, R8
 	ADD   R8<<2, R0, R8
-	FMOVQ F10, 1024(R8)
+	FMOVQ F9, 2432(R8)
 	ADD   $1, R7, R7
 	CMP   R3, R7
-	BLT   loop352
+	BLT   loop356
 
-done351:
+done355:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done353
+	BGT   done357
 
-loop354:
+loop358:
 	ADD   R7<<2, R5, R9
 	FMOVQ 0(R9), F20
 	ADD   R7<<2, R0, R9
-	FMOVQ F20, 1024(R9)
+	FMOVQ F20, 2432(R9)
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop354
+	BLE   loop358
 
-done353:
+done357:
 	CMP   R6, R7
-	BGE   done355
+	BGE   done359
 	SUB   R7, R6, R6
-	VMOV  V10.B16, V20.B16
+	VMOV  V9.B16, V20.B16
 	ADD   R7<<2, R5, R8
 	TST   $1, R6
-	BEQ   done356
+	BEQ   done360
 	AND   $-2, R6, R9
 	ADD   R9<<2, R8, R9
 	FMOVS 0(R9), F20
 
-done356:
+done360:
 	TST   $2, R6
-	BEQ   done357
+	BEQ   done361
 	AND   $-4, R6, R9
 	ADD   R9<<2, R8, R8
 	FMOVD 0(R8), F21
-	WORD  $0x6e144154 // ext v20.16b, v10.16b, v20.16b, #8
+	WORD  $0x6e144134 // ext v20.16b, v9.16b, v20.16b, #8
 	WORD  $0x4eb41eb4 // orr v20.16b, v21.16b, v20.16b
 
-done357:
+done361:
 	ADD   R7<<2, R0, R7
-	ADD   $1024, R7, R7
+	ADD   $2432, R7, R7
 	TST   $2, R6
-	BEQ   done358
+	BEQ   done362
 	FMOVD F20, 0(R7)
-	WORD  $0x6e0a4294 // ext v20.16b, v20.16b, v10.16b, #8
+	WORD  $0x6e094294 // ext v20.16b, v20.16b, v9.16b, #8
 	ADD   $8, R7, R7
 
-done358:
+done362:
 	TST   $1, R6
-	BEQ   done359
+	BEQ   done363
 	FMOVS F20, 0(R7)
 
+done363:
+
 done359:
+	ADD   $2432, R0, R6
 
-done355:
-	ADD   $1024, R0, R6
-
-done350:
-	VMOV  V9.B16, V20.B16
+done354:
+	VMOV  V12.B16, V20.B16
 	MOVD  $0, R7
 	CMP   R3, R7
-	BGE   done360
+	BGE   done364
 
-loop361:
+loop365:
 	SUB   $4, R3, R8
 	CMP   R8, R7
 	CSEL  LT, R7, R8, R8
@@ -8171,38 +8344,38 @@ loop361:
 	WORD  $0x4e975ab5 // uzp2 v21.4s, v21.4s, v23.4s
 	LSL   $2, R8, R8
 	ADD   R8<<2, R0, R8
-	FMOVQ F24, 1728(R8)
-	FMOVQ F25, 1744(R8)
-	FMOVQ F22, 1760(R8)
-	FMOVQ F21, 1776(R8)
+	FMOVQ F24, 3136(R8)
+	FMOVQ F25, 3152(R8)
+	FMOVQ F22, 3168(R8)
+	FMOVQ F21, 3184(R8)
 	WORD  $0x4e39f717 // fmax v23.4s, v24.4s, v25.4s
 	WORD  $0x4e35f6d5 // fmax v21.4s, v22.4s, v21.4s
 	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
 	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
 	ADD   $4, R7, R7
 	CMP   R3, R7
-	BLT   loop361
+	BLT   loop365
 
-done360:
-	FMOVQ F20, 1008(R0)
+done364:
+	FMOVQ F20, 2416(R0)
 	MUL   R3, R4, R6
 	ADD   R6<<2, R5, R5
 	ADD   $3072, R5, R5
-	VMOV  V10.B16, V21.B16
-	VMOV  V10.B16, V22.B16
-	VMOV  V10.B16, V23.B16
-	VMOV  V10.B16, V24.B16
+	VMOV  V9.B16, V21.B16
+	VMOV  V9.B16, V22.B16
+	VMOV  V9.B16, V23.B16
+	VMOV  V9.B16, V24.B16
 	MOVD  $0, R6
 	LSL   $2, R3, R7
 	SUB   $16, R7, R8
 	CMP   R8, R6
-	BGT   done362
+	BGT   done366
 
-loop363:
+loop367:
 	ADD   R6<<2, R5, R9
 	PRFM  (R9), PLDL1KEEP
 	ADD   R6<<2, R0, R9
-	FMOVQ 1728(R9), F25
+	FMOVQ 3136(R9), F25
 	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
 	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
 	VMOV  V4.B16, V26.B16
@@ -8221,7 +8394,7 @@ loop363:
 	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
 	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
 	WORD  $0x4e3acf35 // fmla v21.4s, v25.4s, v26.4s
-	FMOVQ 1744(R9), F25
+	FMOVQ 3152(R9), F25
 	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
 	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
 	VMOV  V4.B16, V26.B16
@@ -8240,7 +8413,7 @@ loop363:
 	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
 	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
 	WORD  $0x4e3acf36 // fmla v22.4s, v25.4s, v26.4s
-	FMOVQ 1760(R9), F25
+	FMOVQ 3168(R9), F25
 	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
 	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
 	VMOV  V4.B16, V26.B16
@@ -8259,7 +8432,7 @@ loop363:
 	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
 	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
 	WORD  $0x4e3acf37 // fmla v23.4s, v25.4s, v26.4s
-	FMOVQ 1776(R9), F25
+	FMOVQ 3184(R9), F25
 	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
 	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
 	VMOV  V4.B16, V26.B16
@@ -8280,18 +8453,18 @@ loop363:
 	WORD  $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
 	ADD   $16, R6, R6
 	CMP   R8, R6
-	BLE   loop363
+	BLE   loop367
 
-done362:
+done366:
 	SUB   $4, R7, R7
 	CMP   R7, R6
-	BGT   done364
+	BGT   done368
 
-loop365:
+loop369:
 	ADD   R6<<2, R5, R8
 	PRFM  (R8), PLDL1KEEP
 	ADD   R6<<2, R0, R8
-	FMOVQ 1728(R8), F25
+	FMOVQ 3136(R8), F25
 	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
 	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
 	VMOV  V4.B16, V26.B16
@@ -8312,15 +8485,15 @@ loop365:
 	WORD  $0x4e3acf35 // fmla v21.4s, v25.4s, v26.4s
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLE   loop365
+	BLE   loop369
 
-done364:
+done368:
 	WORD  $0x4e36d6b4 // fadd v20.4s, v21.4s, v22.4s
 	WORD  $0x4e38d6f5 // fadd v21.4s, v23.4s, v24.4s
 	WORD  $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
-	JMP   done348
+	JMP   done352
 
-done349:
+done353:
 	ADD   $3, R3, R6
 	LSR   $2, R6, R6
 	CMP   $7, R6
@@ -8328,19 +8501,19 @@ done349:
 	MOVD  R5, R7
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done366
+	BGE   done370
 
-loop367:
+loop371:
 	LSL   $2, R8, R9
-	VMOV  V9.B16, V20.B16
+	VMOV  V12.B16, V20.B16
 	ADD   R6<<2, R7, R10
 	FMOVQ 0(R10), F21
 	MOVD  $0, R10
 	SUB   $16, R3, R11
 	CMP   R11, R10
-	BGE   done368
+	BGE   done372
 
-loop369:
+loop373:
 	ADD   R10<<2, R7, R12
 	FMOVQ 0(R12), F22
 	FMOVQ 16(R12), F23
@@ -8352,31 +8525,31 @@ loop369:
 	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
 	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop369
+	BLT   loop373
 
-done368:
+done372:
 	SUB   $4, R3, R11
 	CMP   R11, R10
-	BGE   done370
+	BGE   done374
 
-loop371:
+loop375:
 	ADD   R10<<2, R7, R12
 	FMOVQ 0(R12), F22
 	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
 	ADD   $4, R10, R10
 	CMP   R11, R10
-	BLT   loop371
+	BLT   loop375
 
-done370:
+done374:
 	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
 	ADD   R9<<2, R0, R9
 	FMOVQ F20, 896(R9)
 	ADD   R3<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop367
+	BLT   loop371
 
-done366:
+done370:
 	FMOVQ 896(R0), F20
 	FMOVQ 912(R0), F21
 	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
@@ -8390,7 +8563,7 @@ done366:
 	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
 	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	FMOVQ F20, 1008(R0)
+	FMOVQ F20, 2416(R0)
 	MUL   R3, R4, R6
 	ADD   $3, R3, R7
 	LSR   $2, R7, R7
@@ -8400,21 +8573,21 @@ done366:
 	SUB   R3, R8, R8
 	AND   $3, R8, R8
 	VDUP  R8, V20.S4
-	WORD  $0x4eac3694 // cmgt v20.4s, v20.4s, v12.4s
+	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
 	ADD   R6<<2, R5, R6
 	ADD   $3072, R6, R6
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done372
+	BGE   done376
 
-loop373:
+loop377:
 	LSL   $2, R8, R9
 	ADD   R8<<2, R0, R10
-	ADD   $1008, R10, R10
+	ADD   $2416, R10, R10
 	VLD1R (R10), [V21.S4]
-	VMOV  V10.B16, V22.B16
-	VMOV  V10.B16, V23.B16
+	VMOV  V9.B16, V22.B16
+	VMOV  V9.B16, V23.B16
 	ADD   R7<<2, R6, R10
 	PRFM  (R10), PLDL1KEEP
 	ADD   R7<<2, R5, R10
@@ -8422,9 +8595,9 @@ loop373:
 	MOVD  $0, R10
 	SUB   $16, R3, R11
 	CMP   R11, R10
-	BGE   done374
+	BGE   done378
 
-loop375:
+loop379:
 	ADD   R10<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R10<<2, R5, R12
@@ -8511,14 +8684,14 @@ loop375:
 	VMOV  V25.B16, V22.B16
 	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop375
+	BLT   loop379
 
-done374:
+done378:
 	SUB   $4, R3, R11
 	CMP   R11, R10
-	BGE   done376
+	BGE   done380
 
-loop377:
+loop381:
 	ADD   R10<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R10<<2, R5, R12
@@ -8543,9 +8716,9 @@ loop377:
 	WORD  $0x4e39cef6 // fmla v22.4s, v23.4s, v25.4s
 	ADD   $4, R10, R10
 	CMP   R11, R10
-	BLT   loop377
+	BLT   loop381
 
-done376:
+done380:
 	WORD  $0x4eb5d715 // fsub v21.4s, v24.4s, v21.4s
 	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
 	VMOV  V4.B16, V23.B16
@@ -8567,13 +8740,13 @@ done376:
 	WORD  $0x4e37ceb6 // fmla v22.4s, v21.4s, v23.4s
 	ADD   R9<<2, R0, R9
 	FMOVQ F22, 896(R9)
-	ADD   R3<<2, R6, R6
 	ADD   R3<<2, R5, R5
+	ADD   R3<<2, R6, R6
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop373
+	BLT   loop377
 
-done372:
+done376:
 	FMOVQ 896(R0), F20
 	FMOVQ 912(R0), F21
 	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
@@ -8588,8 +8761,8 @@ done372:
 	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
 
-done348:
-	FMOVQ 1008(R0), F21
+done352:
+	FMOVQ 2416(R0), F21
 	FMOVQ F21, 976(R0)
 
 done294:
@@ -8636,38 +8809,38 @@ done294:
 	WORD  $0x4e3bcf38 // fmla v24.4s, v25.4s, v27.4s
 	WORD  $0x4e36d716 // fadd v22.4s, v24.4s, v22.4s
 	WORD  $0x4e2ecef6 // fmla v22.4s, v23.4s, v14.4s
-	WORD  $0x4e2ace96 // fmla v22.4s, v20.4s, v10.4s
+	WORD  $0x4e29ce96 // fmla v22.4s, v20.4s, v9.4s
 	WORD  $0x4e35d6d5 // fadd v21.4s, v22.4s, v21.4s
 	MOVD  labels_base+72(FP), R5
-	VMOV  V10.B16, V22.B16
+	VMOV  V9.B16, V22.B16
 	ADD   R1<<2, R5, R5
 	TST   $1, R4
-	BEQ   done378
+	BEQ   done382
 	AND   $-2, R4, R6
 	ADD   R6<<2, R5, R6
 	FMOVS 0(R6), F22
 
-done378:
+done382:
 	TST   $2, R4
-	BEQ   done379
+	BEQ   done383
 	AND   $-4, R4, R6
 	ADD   R6<<2, R5, R6
 	FMOVD 0(R6), F23
-	WORD  $0x6e164156 // ext v22.16b, v10.16b, v22.16b, #8
+	WORD  $0x6e164136 // ext v22.16b, v9.16b, v22.16b, #8
 	WORD  $0x4eb61ef6 // orr v22.16b, v23.16b, v22.16b
 
-done379:
+done383:
 	TST   $4, R4
-	BEQ   done380
+	BEQ   done384
 	FMOVQ 0(R5), F22
 
-done380:
+done384:
 	VMOV  V1.B16, V23.B16
 	MOVD  weights_len+104(FP), R5
 	CMP   $0, R5
-	BEQ   done381
+	BEQ   done385
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4eaa66d8 // smax v24.4s, v22.4s, v10.4s
+	WORD  $0x4ea966d8 // smax v24.4s, v22.4s, v9.4s
 	VMOV  V24.S[0], R6
 	MOVW  R6, R6
 	ADD   R6<<2, R5, R6
@@ -8685,39 +8858,39 @@ done380:
 	ADD   R6<<2, R5, R5
 	VLD1  (R5), V23.S[3]
 
-done381:
-	WORD  $0x4eab36d6 // cmgt v22.4s, v22.4s, v11.4s
+done385:
+	WORD  $0x4eaa36d6 // cmgt v22.4s, v22.4s, v10.4s
 	MOVD  terms_base+0(FP), R5
 	WORD  $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
 	WORD  $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
 	ADD   R1<<2, R5, R5
 	TST   $4, R4
-	BEQ   done382
+	BEQ   done386
 	FMOVQ F21, 0(R5)
 
-done382:
+done386:
 	TST   $2, R4
-	BEQ   done383
+	BEQ   done387
 	FMOVD F21, 0(R5)
-	WORD  $0x6e0a42b5 // ext v21.16b, v21.16b, v10.16b, #8
+	WORD  $0x6e0942b5 // ext v21.16b, v21.16b, v9.16b, #8
 	ADD   $8, R5, R5
 
-done383:
+done387:
 	TST   $1, R4
-	BEQ   done384
+	BEQ   done388
 	FMOVS F21, 0(R5)
 
-done384:
+done388:
 	MOVWU scale+128(FP), R5
 	VDUP  R5, V21.S4
 	WORD  $0x6e35def5 // fmul v21.4s, v23.4s, v21.4s
 	WORD  $0x6e34feb4 // fdiv v20.4s, v21.4s, v20.4s
 	MOVD  grad_len+32(FP), R5
 	CMP   $0, R5
-	BEQ   done385
-	FMOVQ F20, 2432(R0)
+	BEQ   done389
+	FMOVQ F20, 3840(R0)
 	WORD  $0x4e361eb4 // and v20.16b, v21.16b, v22.16b
-	FMOVQ F20, 2448(R0)
+	FMOVQ F20, 3856(R0)
 	MOVD  grad_base+24(FP), R5
 	MUL   R3, R1, R6
 	ADD   $3, R3, R7
@@ -8726,27 +8899,27 @@ done384:
 	CMP   $7, R7
 	CSEL  LT, R7, R8, R7
 	CMP   $4, R7
-	BGT   done387
-	CMP   $3, R7
-	BGT   done389
-	CMP   $2, R7
 	BGT   done391
+	CMP   $3, R7
+	BGT   done393
+	CMP   $2, R7
+	BGT   done395
 	SUB   $4, R3, R7
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
-	BGE   done392
+	BGE   done396
 
-loop393:
+loop397:
 	ADD   R6<<2, R0, R8
-	ADD   $2432, R8, R9
+	ADD   $3840, R8, R9
 	VLD1R (R9), [V20.S4]
 	MOVD  labels_base+72(FP), R9
 	ADD   R6, R1, R10
 	ADD   R10<<2, R9, R9
 	MOVW  0(R9), R9
 	VDUP  R9, V21.S4
-	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
+	WORD  $0x4eaa36b5 // cmgt v21.4s, v21.4s, v10.4s
 	ADD   R7<<2, R5, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 0(R5), F23
@@ -8761,35 +8934,35 @@ loop393:
 	CSEL  GT, R9, R10, R9
 	ADD   R9<<2, R5, R9
 	FMOVS 0(R9), F20
-	ADD   $2448, R8, R8
+	ADD   $3856, R8, R8
 	VLD1R (R8), [V21.S4]
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
 	FMOVS F20, 0(R9)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
-	BLT   loop393
+	BLT   loop397
 
-done392:
-	JMP   done390
+done396:
+	JMP   done394
 
-done391:
+done395:
 	SUB   $4, R3, R7
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
-	BGE   done394
+	BGE   done398
 
-loop395:
+loop399:
 	ADD   R6<<2, R0, R8
-	ADD   $2432, R8, R9
+	ADD   $3840, R8, R9
 	VLD1R (R9), [V20.S4]
 	MOVD  labels_base+72(FP), R9
 	ADD   R6, R1, R10
 	ADD   R10<<2, R9, R9
 	MOVW  0(R9), R9
 	VDUP  R9, V21.S4
-	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
+	WORD  $0x4eaa36b5 // cmgt v21.4s, v21.4s, v10.4s
 	ADD   R7<<2, R5, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 0(R5), F23
@@ -8808,37 +8981,37 @@ loop395:
 	CSEL  GT, R9, R10, R9
 	ADD   R9<<2, R5, R9
 	FMOVS 0(R9), F20
-	ADD   $2448, R8, R8
+	ADD   $3856, R8, R8
 	VLD1R (R8), [V21.S4]
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
 	FMOVS F20, 0(R9)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
-	BLT   loop395
+	BLT   loop399
+
+done398:
 
 done394:
+	JMP   done392
 
-done390:
-	JMP   done388
-
-done389:
+done393:
 	SUB   $4, R3, R7
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
-	BGE   done396
+	BGE   done400
 
-loop397:
+loop401:
 	ADD   R6<<2, R0, R8
-	ADD   $2432, R8, R9
+	ADD   $3840, R8, R9
 	VLD1R (R9), [V20.S4]
 	MOVD  labels_base+72(FP), R9
 	ADD   R6, R1, R10
 	ADD   R10<<2, R9, R9
 	MOVW  0(R9), R9
 	VDUP  R9, V21.S4
-	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
+	WORD  $0x4eaa36b5 // cmgt v21.4s, v21.4s, v10.4s
 	ADD   R7<<2, R5, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 0(R5), F23
@@ -8861,41 +9034,41 @@ loop397:
 	CSEL  GT, R9, R10, R9
 	ADD   R9<<2, R5, R9
 	FMOVS 0(R9), F20
-	ADD   $2448, R8, R8
+	ADD   $3856, R8, R8
 	VLD1R (R8), [V21.S4]
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
 	FMOVS F20, 0(R9)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
-	BLT   loop397
+	BLT   loop401
 
-done396:
+done400:
 
-done388:
-	JMP   done386
+done392:
+	JMP   done390
 
-done387:
+done391:
 	CMP   $6, R7
-	BGT   done399
+	BGT   done403
 	CMP   $5, R7
-	BGT   done401
+	BGT   done405
 	SUB   $4, R3, R7
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
-	BGE   done402
+	BGE   done406
 
-loop403:
+loop407:
 	ADD   R6<<2, R0, R8
-	ADD   $2432, R8, R9
+	ADD   $3840, R8, R9
 	VLD1R (R9), [V20.S4]
 	MOVD  labels_base+72(FP), R9
 	ADD   R6, R1, R10
 	ADD   R10<<2, R9, R9
 	MOVW  0(R9), R9
 	VDUP  R9, V21.S4
-	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
+	WORD  $0x4eaa36b5 // cmgt v21.4s, v21.4s, v10.4s
 	ADD   R7<<2, R5, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 0(R5), F23
@@ -8922,35 +9095,35 @@ loop403:
 	CSEL  GT, R9, R10, R9
 	ADD   R9<<2, R5, R9
 	FMOVS 0(R9), F20
-	ADD   $2448, R8, R8
+	ADD   $3856, R8, R8
 	VLD1R (R8), [V21.S4]
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
 	FMOVS F20, 0(R9)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
-	BLT   loop403
+	BLT   loop407
 
-done402:
-	JMP   done400
+done406:
+	JMP   done404
 
-done401:
+done405:
 	SUB   $4, R3, R7
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
-	BGE   done404
+	BGE   done408
 
-loop405:
+loop409:
 	ADD   R6<<2, R0, R8
-	ADD   $2432, R8, R9
+	ADD   $3840, R8, R9
 	VLD1R (R9), [V20.S4]
 	MOVD  labels_base+72(FP), R9
 	ADD   R6, R1, R10
 	ADD   R10<<2, R9, R9
 	MOVW  0(R9), R9
 	VDUP  R9, V21.S4
-	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
+	WORD  $0x4eaa36b5 // cmgt v21.4s, v21.4s, v10.4s
 	ADD   R7<<2, R5, R10
 	FMOVQ 0(R10), F22
 	FMOVQ 0(R5), F23
@@ -8981,45 +9154,45 @@ loop405:
 	CSEL  GT, R9, R10, R9
 	ADD   R9<<2, R5, R9
 	FMOVS 0(R9), F20
-	ADD   $2448, R8, R8
+	ADD   $3856, R8, R8
 	VLD1R (R8), [V21.S4]
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
 	FMOVS F20, 0(R9)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
-	BLT   loop405
+	BLT   loop409
+
+done408:
 
 done404:
+	JMP   done402
 
-done400:
-	JMP   done398
-
-done399:
+done403:
 	SUB   $4, R3, R7
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
-	BGE   done406
+	BGE   done410
 
-loop407:
+loop411:
 	ADD   R6<<2, R0, R8
-	ADD   $2432, R8, R8
+	ADD   $3840, R8, R8
 	VLD1R (R8), [V20.S4]
 	MOVD  labels_base+72(FP), R8
 	ADD   R6, R1, R9
 	ADD   R9<<2, R8, R8
 	MOVW  0(R8), R8
 	VDUP  R8, V21.S4
-	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
+	WORD  $0x4eaa36b5 // cmgt v21.4s, v21.4s, v10.4s
 	ADD   R7<<2, R5, R9
 	FMOVQ 0(R9), F22
 	MOVD  $0, R9
 	SUB   $16, R3, R10
 	CMP   R10, R9
-	BGE   done408
+	BGE   done412
 
-loop409:
+loop413:
 	ADD   R9<<2, R5, R11
 	FMOVQ 0(R11), F23
 	FMOVQ 16(R11), F24
@@ -9039,14 +9212,14 @@ loop409:
 	FMOVQ F23, 48(R11)
 	ADD   $16, R9, R9
 	CMP   R10, R9
-	BLT   loop409
+	BLT   loop413
 
-done408:
+done412:
 	SUB   $4, R3, R10
 	CMP   R10, R9
-	BGE   done410
+	BGE   done414
 
-loop411:
+loop415:
 	ADD   R9<<2, R5, R11
 	FMOVQ 0(R11), F23
 	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
@@ -9054,9 +9227,9 @@ loop411:
 	FMOVQ F23, 0(R11)
 	ADD   $4, R9, R9
 	CMP   R10, R9
-	BLT   loop411
+	BLT   loop415
 
-done410:
+done414:
 	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
 	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
 	ADD   R7<<2, R5, R9
@@ -9067,22 +9240,22 @@ done410:
 	ADD   R8<<2, R5, R8
 	FMOVS 0(R8), F20
 	ADD   R6<<2, R0, R9
-	ADD   $2448, R9, R9
+	ADD   $3856, R9, R9
 	VLD1R (R9), [V21.S4]
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
 	FMOVS F20, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
-	BLT   loop407
+	BLT   loop411
 
-done406:
+done410:
 
-done398:
+done402:
 
-done386:
+done390:
 
-done385:
+done389:
 	ADD   R4, R1, R1
 	MUL   R3, R4, R5
 	SUB   R5, R2, R2
@@ -11125,12 +11298,13 @@ done68:
 	MOVD  grad_len+32(FP), R5
 	CMP   $0, R5
 	BEQ   done71
-	MOVD  grad_base+24(FP), R5
+	MOVD  logits_base+48(FP), R5
 	MUL   R3, R1, R6
 	ADD   R6<<3, R5, R5
-	MOVD  logits_base+48(FP), R6
+	MOVD  grad_base+24(FP), R6
 	MUL   R3, R1, R7
 	ADD   R7<<3, R6, R6
+	FMOVQ F18, 256(R0)
 	ADD   $1, R3, R7
 	LSR   $1, R7, R7
 	MOVD  $3, R8
@@ -11139,7 +11313,7 @@ done68:
 	CMP   $2, R7
 	BGT   done73
 	SUB   $2, R3, R7
-	MOVD  R6, R8
+	MOVD  R5, R8
 	MOVD  $0, R9
 	CMP   R4, R9
 	BGE   done74
@@ -11162,7 +11336,7 @@ done74:
 
 done73:
 	SUB   $2, R3, R7
-	MOVD  R6, R8
+	MOVD  R5, R8
 	MOVD  $0, R9
 	CMP   R4, R9
 	BGE   done76
@@ -11239,7 +11413,7 @@ done72:
 	VDUP  R9, V21.D2
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R7<<3, R6, R7
+	ADD   R7<<3, R5, R7
 	ADD   $3072, R7, R7
 	MOVD  $0, R9
 	CMP   R4, R9
@@ -11252,10 +11426,10 @@ loop85:
 	VLD1R (R11), [V21.D2]
 	ADD   R8<<3, R7, R11
 	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<3, R6, R11
+	ADD   R8<<3, R5, R11
 	FMOVQ 0(R11), F22
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F23
+	FMOVQ 0(R5), F23
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
 	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
 	VMOV  V17.B16, V24.B16
@@ -11291,7 +11465,7 @@ loop85:
 	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
 	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
 	WORD  $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
-	FMOVQ F23, 0(R5)
+	FMOVQ F23, 0(R6)
 	WORD  $0x4ef5d6d5 // fsub v21.2d, v22.2d, v21.2d
 	WORD  $0x4e75f5b5 // fmax v21.2d, v13.2d, v21.2d
 	VMOV  V17.B16, V22.B16
@@ -11327,15 +11501,15 @@ loop85:
 	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
 	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
 	WORD  $0x6e75df15 // fmul v21.2d, v24.2d, v21.2d
-	ADD   R8<<3, R5, R11
+	ADD   R8<<3, R6, R11
 	FMOVQ F21, 0(R11)
 	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
 	ADD   R10<<3, R0, R10
 	FMOVQ F21, 192(R10)
 	ADD   R3<<3, R5, R5
-	ADD   R3<<3, R6, R6
 	ADD   R3<<3, R7, R7
+	ADD   R3<<3, R6, R6
 	ADD   $1, R9, R9
 	CMP   R4, R9
 	BLT   loop85
@@ -11353,7 +11527,7 @@ done83:
 	VDUP  R9, V21.D2
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	ADD   R7<<3, R6, R7
+	ADD   R7<<3, R5, R7
 	ADD   $3072, R7, R7
 	MOVD  $0, R9
 	CMP   R4, R9
@@ -11368,7 +11542,7 @@ loop87:
 	VMOV  V18.B16, V23.B16
 	ADD   R8<<3, R7, R11
 	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<3, R6, R11
+	ADD   R8<<3, R5, R11
 	FMOVQ 0(R11), F24
 	MOVD  $0, R11
 	SUB   $8, R3, R12
@@ -11378,7 +11552,7 @@ loop87:
 loop89:
 	ADD   R11<<3, R7, R13
 	PRFM  (R13), PLDL1KEEP
-	ADD   R11<<3, R6, R13
+	ADD   R11<<3, R5, R13
 	FMOVQ 0(R13), F25
 	FMOVQ 16(R13), F26
 	FMOVQ 32(R13), F27
@@ -11418,7 +11592,7 @@ loop89:
 	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
 	WORD  $0x4f7457b9 // shl v25.2d, v29.2d, #52
 	WORD  $0x6e79dfd9 // fmul v25.2d, v30.2d, v25.2d
-	ADD   R11<<3, R5, R13
+	ADD   R11<<3, R6, R13
 	FMOVQ F25, 0(R13)
 	WORD  $0x4ef5d75a // fsub v26.2d, v26.2d, v21.2d
 	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
@@ -11548,7 +11722,7 @@ done88:
 loop91:
 	ADD   R11<<3, R7, R13
 	PRFM  (R13), PLDL1KEEP
-	ADD   R11<<3, R6, R13
+	ADD   R11<<3, R5, R13
 	FMOVQ 0(R13), F23
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
 	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
@@ -11585,7 +11759,7 @@ loop91:
 	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
 	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
 	WORD  $0x6e77df57 // fmul v23.2d, v26.2d, v23.2d
-	ADD   R11<<3, R5, R13
+	ADD   R11<<3, R6, R13
 	FMOVQ F23, 0(R13)
 	WORD  $0x4e77d6d6 // fadd v22.2d, v22.2d, v23.2d
 	ADD   $2, R11, R11
@@ -11628,15 +11802,15 @@ done90:
 	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
 	WORD  $0x4f7456f5 // shl v21.2d, v23.2d, #52
 	WORD  $0x6e75df15 // fmul v21.2d, v24.2d, v21.2d
-	ADD   R8<<3, R5, R11
+	ADD   R8<<3, R6, R11
 	FMOVQ F21, 0(R11)
 	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e75d6d6 // fadd v22.2d, v22.2d, v21.2d
 	ADD   R10<<3, R0, R10
 	FMOVQ F22, 192(R10)
 	ADD   R3<<3, R5, R5
-	ADD   R3<<3, R6, R6
 	ADD   R3<<3, R7, R7
+	ADD   R3<<3, R6, R6
 	ADD   $1, R9, R9
 	CMP   R4, R9
 	BLT   loop87
@@ -11856,8 +12030,8 @@ loop105:
 	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
 	ADD   R9<<3, R0, R9
 	FMOVQ F23, 192(R9)
-	ADD   R3<<3, R6, R6
 	ADD   R3<<3, R5, R5
+	ADD   R3<<3, R6, R6
 	ADD   $1, R8, R8
 	CMP   R4, R8
 	BLT   loop105
@@ -12142,8 +12316,8 @@ done110:
 	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
 	ADD   R9<<3, R0, R9
 	FMOVQ F22, 192(R9)
-	ADD   R3<<3, R6, R6
 	ADD   R3<<3, R5, R5
+	ADD   R3<<3, R6, R6
 	ADD   $1, R8, R8
 	CMP   R4, R8
 	BLT   loop107

@@ -1811,7 +1811,7 @@ done3:
 	RET
 
 // func GatherRowsI32AVX2(dst []byte, x []byte, size int, idx []int32)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·GatherRowsI32AVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2076,13 +2076,15 @@ loop33:
 	JGE     done34
 
 loop35:
-	VMOVUPS (R8)(R10*1), Y0
-	VMOVUPS Y0, (AX)(R10*1)
-	VMOVUPS 32(R8)(R10*1), Y0
-	VMOVUPS Y0, 32(AX)(R10*1)
-	LEAQ    64(R10), R10
-	CMPQ    R10, R9
-	JLT     loop35
+	PREFETCHT0 2048(AX)(R10*1)
+	PREFETCHT0 2048(R8)(R10*1)
+	VMOVUPS    (R8)(R10*1), Y0
+	VMOVUPS    Y0, (AX)(R10*1)
+	VMOVUPS    32(R8)(R10*1), Y0
+	VMOVUPS    Y0, 32(AX)(R10*1)
+	LEAQ       64(R10), R10
+	CMPQ       R10, R9
+	JLT        loop35
 
 done34:
 	VMOVUPS -64(R8)(DX*1), Y0
@@ -2100,7 +2102,7 @@ done1:
 	RET
 
 // func GatherRowsI64AVX2(dst []byte, x []byte, size int, idx []int64)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·GatherRowsI64AVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2365,13 +2367,15 @@ loop33:
 	JGE   done34
 
 loop35:
-	VMOVUPS (R8)(R10*1), Y0
-	VMOVUPS Y0, (AX)(R10*1)
-	VMOVUPS 32(R8)(R10*1), Y0
-	VMOVUPS Y0, 32(AX)(R10*1)
-	LEAQ    64(R10), R10
-	CMPQ    R10, R9
-	JLT     loop35
+	PREFETCHT0 2048(AX)(R10*1)
+	PREFETCHT0 2048(R8)(R10*1)
+	VMOVUPS    (R8)(R10*1), Y0
+	VMOVUPS    Y0, (AX)(R10*1)
+	VMOVUPS    32(R8)(R10*1), Y0
+	VMOVUPS    Y0, 32(AX)(R10*1)
+	LEAQ       64(R10), R10
+	CMPQ       R10, R9
+	JLT        loop35
 
 done34:
 	VMOVUPS -64(R8)(DX*1), Y0

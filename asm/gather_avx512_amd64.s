@@ -1824,7 +1824,7 @@ done3:
 	RET
 
 // func GatherRowsI32AVX512(dst []byte, x []byte, size int, idx []int32)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·GatherRowsI32AVX512(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2113,13 +2113,17 @@ loop36:
 	JGE     done37
 
 loop38:
-	VMOVUPS (R8)(R10*1), Z0
-	VMOVUPS Z0, (AX)(R10*1)
-	VMOVUPS 64(R8)(R10*1), Z0
-	VMOVUPS Z0, 64(AX)(R10*1)
-	LEAQ    128(R10), R10
-	CMPQ    R10, R9
-	JLT     loop38
+	PREFETCHT0 2048(AX)(R10*1)
+	PREFETCHT0 2048(R8)(R10*1)
+	VMOVUPS    (R8)(R10*1), Z0
+	VMOVUPS    Z0, (AX)(R10*1)
+	PREFETCHT0 2112(AX)(R10*1)
+	PREFETCHT0 2112(R8)(R10*1)
+	VMOVUPS    64(R8)(R10*1), Z0
+	VMOVUPS    Z0, 64(AX)(R10*1)
+	LEAQ       128(R10), R10
+	CMPQ       R10, R9
+	JLT        loop38
 
 done37:
 	VMOVUPS -128(R8)(DX*1), Z0
@@ -2137,7 +2141,7 @@ done1:
 	RET
 
 // func GatherRowsI64AVX512(dst []byte, x []byte, size int, idx []int64)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·GatherRowsI64AVX512(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2426,13 +2430,17 @@ loop36:
 	JGE   done37
 
 loop38:
-	VMOVUPS (R8)(R10*1), Z0
-	VMOVUPS Z0, (AX)(R10*1)
-	VMOVUPS 64(R8)(R10*1), Z0
-	VMOVUPS Z0, 64(AX)(R10*1)
-	LEAQ    128(R10), R10
-	CMPQ    R10, R9
-	JLT     loop38
+	PREFETCHT0 2048(AX)(R10*1)
+	PREFETCHT0 2048(R8)(R10*1)
+	VMOVUPS    (R8)(R10*1), Z0
+	VMOVUPS    Z0, (AX)(R10*1)
+	PREFETCHT0 2112(AX)(R10*1)
+	PREFETCHT0 2112(R8)(R10*1)
+	VMOVUPS    64(R8)(R10*1), Z0
+	VMOVUPS    Z0, 64(AX)(R10*1)
+	LEAQ       128(R10), R10
+	CMPQ       R10, R9
+	JLT        loop38
 
 done37:
 	VMOVUPS -128(R8)(DX*1), Z0

@@ -4499,9 +4499,9 @@ done169:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
+	MOVQ         DX, R10
 	LEAQ         3072(DX)(R8*4), R8
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done181
@@ -4511,19 +4511,19 @@ loop182:
 	SHLQ         $0x03, R13
 	VBROADCASTSS 256(AX)(R12*4), Y5
 	PREFETCHT0   (R8)(R9*4)
-	PREFETCHT0   (R10)(R9*4)
-	VMOVUPS      (R11)(R9*4), Y6
+	PREFETCHT0   (R11)(R9*4)
+	VMOVUPS      (R10)(R9*4), Y6
 	PREFETCHT0   (R8)
-	PREFETCHT0   (R10)
-	VMOVUPS      (R11), Y7
-	VMOVUPS      32(R11), Y8
+	PREFETCHT0   (R11)
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
 	PREFETCHT0   64(R8)
-	PREFETCHT0   64(R10)
-	VMOVUPS      64(R11), Y9
-	VMOVUPS      96(R11), Y10
+	PREFETCHT0   64(R11)
+	VMOVUPS      64(R10), Y9
+	VMOVUPS      96(R10), Y10
 	PREFETCHT0   128(R8)
-	PREFETCHT0   128(R10)
-	VMOVUPS      128(R11), Y11
+	PREFETCHT0   128(R11)
+	VMOVUPS      128(R10), Y11
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y12
@@ -4634,8 +4634,8 @@ loop182:
 	VANDPS       Y4, Y5, Y5
 	VFMADD231PS  Y6, Y5, Y7
 	VMOVUPS      Y7, (AX)(R13*4)
-	LEAQ         (R8)(SI*4), R8
 	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R8)(SI*4), R8
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -4655,9 +4655,9 @@ done180:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
+	MOVQ         DX, R10
 	LEAQ         3072(DX)(R8*4), R8
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done183
@@ -4669,8 +4669,8 @@ loop184:
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
 	PREFETCHT0   (R8)(R9*4)
-	PREFETCHT0   (R10)(R9*4)
-	VMOVUPS      (R11)(R9*4), Y8
+	PREFETCHT0   (R11)(R9*4)
+	VMOVUPS      (R10)(R9*4), Y8
 	MOVQ         $+0, R14
 	LEAQ         -32(SI), R15
 	CMPQ         R14, R15
@@ -4678,13 +4678,13 @@ loop184:
 
 loop186:
 	PREFETCHT0   (R8)(R14*4)
-	PREFETCHT0   (R10)(R14*4)
-	VMOVUPS      (R11)(R14*4), Y9
-	VMOVUPS      32(R11)(R14*4), Y10
+	PREFETCHT0   (R11)(R14*4)
+	VMOVUPS      (R10)(R14*4), Y9
+	VMOVUPS      32(R10)(R14*4), Y10
 	PREFETCHT0   64(R8)(R14*4)
-	PREFETCHT0   64(R10)(R14*4)
-	VMOVUPS      64(R11)(R14*4), Y11
-	VMOVUPS      96(R11)(R14*4), Y12
+	PREFETCHT0   64(R11)(R14*4)
+	VMOVUPS      64(R10)(R14*4), Y11
+	VMOVUPS      96(R10)(R14*4), Y12
 	VSUBPS       Y5, Y9, Y9
 	VMAXPS       Y9, Y3, Y9
 	VBROADCASTSS const_4b40007f<>+0(SB), Y13
@@ -4773,8 +4773,8 @@ done185:
 
 loop188:
 	PREFETCHT0   (R8)(R14*4)
-	PREFETCHT0   (R10)(R14*4)
-	VMOVUPS      (R11)(R14*4), Y7
+	PREFETCHT0   (R11)(R14*4)
+	VMOVUPS      (R10)(R14*4), Y7
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y9
@@ -4818,8 +4818,8 @@ done187:
 	VANDPS       Y4, Y5, Y5
 	VFMADD231PS  Y7, Y5, Y6
 	VMOVUPS      Y6, (AX)(R13*4)
-	LEAQ         (R8)(SI*4), R8
 	LEAQ         (R10)(SI*4), R10
+	LEAQ         (R8)(SI*4), R8
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -6583,9 +6583,9 @@ done38:
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y5, Y6, Y5
+	MOVQ         DX, R9
 	LEAQ         3072(DX)(R8*8), R8
-	MOVQ         CX, R9
-	MOVQ         DX, R10
+	MOVQ         CX, R10
 	MOVQ         $+0, R11
 	CMPQ         R11, DI
 	JGE          done56
@@ -6595,8 +6595,8 @@ loop57:
 	SHLQ         $0x02, R12
 	VBROADCASTSD 128(AX)(R11*8), Y6
 	PREFETCHT0   (R8)
-	PREFETCHT0   (R9)
-	VMASKMOVPD   (R10), Y4, Y7
+	PREFETCHT0   (R10)
+	VMASKMOVPD   (R9), Y4, Y7
 	VBLENDVPD    Y4, Y7, Y6, Y7
 	VSUBPD       Y6, Y7, Y6
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
@@ -6636,8 +6636,8 @@ loop57:
 	VANDPS       Y5, Y7, Y7
 	VMULPD       Y6, Y7, Y6
 	VMOVUPS      Y6, (AX)(R12*8)
-	LEAQ         (R8)(SI*8), R8
 	LEAQ         (R9)(SI*8), R9
+	LEAQ         (R8)(SI*8), R8
 	LEAQ         (R10)(SI*8), R10
 	LEAQ         1(R11), R11
 	CMPQ         R11, DI
@@ -6657,9 +6657,9 @@ done55:
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
+	MOVQ         DX, R10
 	LEAQ         3072(DX)(R8*8), R8
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done58
@@ -6669,11 +6669,11 @@ loop59:
 	SHLQ         $0x02, R13
 	VBROADCASTSD 128(AX)(R12*8), Y5
 	PREFETCHT0   (R8)(R9*8)
-	PREFETCHT0   (R10)(R9*8)
-	VMOVUPS      (R11)(R9*8), Y6
+	PREFETCHT0   (R11)(R9*8)
+	VMOVUPS      (R10)(R9*8), Y6
 	PREFETCHT0   (R8)
-	PREFETCHT0   (R10)
-	VMOVUPS      (R11), Y7
+	PREFETCHT0   (R11)
+	VMOVUPS      (R10), Y7
 	VSUBPD       Y5, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y8
 	VMAXPD       Y7, Y8, Y7
@@ -6748,8 +6748,8 @@ loop59:
 	VANDPS       Y4, Y6, Y6
 	VFMADD231PD  Y5, Y6, Y7
 	VMOVUPS      Y7, (AX)(R13*8)
-	LEAQ         (R8)(SI*8), R8
 	LEAQ         (R10)(SI*8), R10
+	LEAQ         (R8)(SI*8), R8
 	LEAQ         (R11)(SI*8), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -6770,9 +6770,9 @@ done53:
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
+	MOVQ         DX, R10
 	LEAQ         3072(DX)(R8*8), R8
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done60
@@ -6784,8 +6784,8 @@ loop61:
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
 	PREFETCHT0   (R8)(R9*8)
-	PREFETCHT0   (R10)(R9*8)
-	VMOVUPS      (R11)(R9*8), Y8
+	PREFETCHT0   (R11)(R9*8)
+	VMOVUPS      (R10)(R9*8), Y8
 	MOVQ         $+0, R14
 	LEAQ         -16(SI), R15
 	CMPQ         R14, R15
@@ -6793,13 +6793,13 @@ loop61:
 
 loop63:
 	PREFETCHT0   (R8)(R14*8)
-	PREFETCHT0   (R10)(R14*8)
-	VMOVUPS      (R11)(R14*8), Y9
-	VMOVUPS      32(R11)(R14*8), Y10
+	PREFETCHT0   (R11)(R14*8)
+	VMOVUPS      (R10)(R14*8), Y9
+	VMOVUPS      32(R10)(R14*8), Y10
 	PREFETCHT0   64(R8)(R14*8)
-	PREFETCHT0   64(R10)(R14*8)
-	VMOVUPS      64(R11)(R14*8), Y11
-	VMOVUPS      96(R11)(R14*8), Y12
+	PREFETCHT0   64(R11)(R14*8)
+	VMOVUPS      64(R10)(R14*8), Y11
+	VMOVUPS      96(R10)(R14*8), Y12
 	VSUBPD       Y5, Y9, Y9
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y9, Y13, Y9
@@ -6960,8 +6960,8 @@ done62:
 
 loop65:
 	PREFETCHT0   (R8)(R14*8)
-	PREFETCHT0   (R10)(R14*8)
-	VMOVUPS      (R11)(R14*8), Y7
+	PREFETCHT0   (R11)(R14*8)
+	VMOVUPS      (R10)(R14*8), Y7
 	VSUBPD       Y5, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
 	VMAXPD       Y7, Y9, Y7
@@ -7041,8 +7041,8 @@ done64:
 	VANDPS       Y4, Y7, Y7
 	VFMADD231PD  Y5, Y7, Y6
 	VMOVUPS      Y6, (AX)(R13*8)
-	LEAQ         (R8)(SI*8), R8
 	LEAQ         (R10)(SI*8), R10
+	LEAQ         (R8)(SI*8), R8
 	LEAQ         (R11)(SI*8), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI

@@ -5549,10 +5549,10 @@ done226:
 	VDUP  R8, V20.S4
 	WORD  $0x4eaa3694 // cmgt v20.4s, v20.4s, v10.4s
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
 	ADD   $3072, R6, R6
-	MOVD  R1, R8
-	MOVD  R2, R9
+	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done232
@@ -5566,9 +5566,9 @@ loop233:
 	VMOV  V9.B16, V23.B16
 	ADD   R7<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R7<<2, R8, R12
-	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<2, R9, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R7<<2, R8, R12
 	FMOVQ 0(R12), F24
 	MOVD  $0, R12
 	SUB   $16, R4, R13
@@ -5578,9 +5578,9 @@ loop233:
 loop235:
 	ADD   R12<<2, R6, R14
 	PRFM  (R14), PLDL1KEEP
-	ADD   R12<<2, R8, R14
-	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<2, R9, R14
+	PRFM  (R14), PLDL1KEEP
+	ADD   R12<<2, R8, R14
 	FMOVQ 0(R14), F25
 	FMOVQ 16(R14), F26
 	FMOVQ 32(R14), F27
@@ -5674,9 +5674,9 @@ done234:
 loop237:
 	ADD   R12<<2, R6, R14
 	PRFM  (R14), PLDL1KEEP
-	ADD   R12<<2, R8, R14
-	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<2, R9, R14
+	PRFM  (R14), PLDL1KEEP
+	ADD   R12<<2, R8, R14
 	FMOVQ 0(R14), F23
 	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
 	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
@@ -5722,8 +5722,8 @@ done236:
 	WORD  $0x4e37ceb6 // fmla v22.4s, v21.4s, v23.4s
 	ADD   R11<<2, R0, R11
 	FMOVQ F22, 0(R11)
-	ADD   R4<<2, R6, R6
 	ADD   R4<<2, R8, R8
+	ADD   R4<<2, R6, R6
 	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
@@ -7757,10 +7757,10 @@ done44:
 	VDUP  R8, V21.D2
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	MOVD  R2, R8
 	ADD   R6<<3, R2, R6
 	ADD   $3072, R6, R6
-	MOVD  R1, R8
-	MOVD  R2, R9
+	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done56
@@ -7772,13 +7772,13 @@ loop57:
 	VLD1R (R12), [V21.D2]
 	ADD   R7<<3, R6, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R7<<3, R8, R12
-	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<3, R9, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R7<<3, R8, R12
 	FMOVQ 0(R12), F22
 	PRFM  (R6), PLDL1KEEP
-	PRFM  (R8), PLDL1KEEP
-	FMOVQ 0(R9), F23
+	PRFM  (R9), PLDL1KEEP
+	FMOVQ 0(R8), F23
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
 	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
 	VMOV  V17.B16, V24.B16
@@ -7852,8 +7852,8 @@ loop57:
 	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
 	ADD   R11<<3, R0, R11
 	FMOVQ F23, 0(R11)
-	ADD   R4<<3, R6, R6
 	ADD   R4<<3, R8, R8
+	ADD   R4<<3, R6, R6
 	ADD   R4<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
@@ -7872,10 +7872,10 @@ done55:
 	VDUP  R8, V21.D2
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	MOVD  R2, R8
 	ADD   R6<<3, R2, R6
 	ADD   $3072, R6, R6
-	MOVD  R1, R8
-	MOVD  R2, R9
+	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done58
@@ -7889,9 +7889,9 @@ loop59:
 	VMOV  V18.B16, V23.B16
 	ADD   R7<<3, R6, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R7<<3, R8, R12
-	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<3, R9, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R7<<3, R8, R12
 	FMOVQ 0(R12), F24
 	MOVD  $0, R12
 	SUB   $8, R4, R13
@@ -7901,9 +7901,9 @@ loop59:
 loop61:
 	ADD   R12<<3, R6, R14
 	PRFM  (R14), PLDL1KEEP
-	ADD   R12<<3, R8, R14
-	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<3, R9, R14
+	PRFM  (R14), PLDL1KEEP
+	ADD   R12<<3, R8, R14
 	FMOVQ 0(R14), F25
 	FMOVQ 16(R14), F26
 	FMOVQ 32(R14), F27
@@ -8065,9 +8065,9 @@ done60:
 loop63:
 	ADD   R12<<3, R6, R14
 	PRFM  (R14), PLDL1KEEP
-	ADD   R12<<3, R8, R14
-	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<3, R9, R14
+	PRFM  (R14), PLDL1KEEP
+	ADD   R12<<3, R8, R14
 	FMOVQ 0(R14), F23
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
 	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
@@ -8147,8 +8147,8 @@ done62:
 	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
 	ADD   R11<<3, R0, R11
 	FMOVQ F22, 0(R11)
-	ADD   R4<<3, R6, R6
 	ADD   R4<<3, R8, R8
+	ADD   R4<<3, R6, R6
 	ADD   R4<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10

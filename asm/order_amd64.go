@@ -59,6 +59,16 @@ func SurveyKeysI32AVX2(keys []int32) (least, most int32, descents int)
 //go:noescape
 func SurveyKeysI64AVX2(keys []int64) (least, most int64, descents int)
 
+// CollectKeysI32AVX2 is generic.CollectKeys in assembly.
+//
+//go:noescape
+func CollectKeysI32AVX2(dst, positions, keys []int32, most int32, first int) (count int)
+
+// CollectKeysI64AVX2 is generic.CollectKeys in assembly.
+//
+//go:noescape
+func CollectKeysI64AVX2(dst, positions, keys []int64, most int64, first int) (count int)
+
 // FilterKeysI32AVX2 is generic.FilterKeys in assembly.
 //
 //go:noescape
@@ -123,6 +133,16 @@ func SurveyKeysI32AVX512(keys []int32) (least, most int32, descents int)
 //
 //go:noescape
 func SurveyKeysI64AVX512(keys []int64) (least, most int64, descents int)
+
+// CollectKeysI32AVX512 is generic.CollectKeys in assembly.
+//
+//go:noescape
+func CollectKeysI32AVX512(dst, positions, keys []int32, most int32, first int) (count int)
+
+// CollectKeysI64AVX512 is generic.CollectKeys in assembly.
+//
+//go:noescape
+func CollectKeysI64AVX512(dst, positions, keys []int64, most int64, first int) (count int)
 
 // FilterKeysI32AVX512 is generic.FilterKeys in assembly.
 //

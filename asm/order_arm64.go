@@ -59,6 +59,16 @@ func SurveyKeysI32NEON(keys []int32) (least, most int32, descents int)
 //go:noescape
 func SurveyKeysI64NEON(keys []int64) (least, most int64, descents int)
 
+// CollectKeysI32NEON is generic.CollectKeys in assembly.
+//
+//go:noescape
+func CollectKeysI32NEON(dst, positions, keys []int32, most int32, first int) (count int)
+
+// CollectKeysI64NEON is generic.CollectKeys in assembly.
+//
+//go:noescape
+func CollectKeysI64NEON(dst, positions, keys []int64, most int64, first int) (count int)
+
 // FilterKeysI32NEON is generic.FilterKeys in assembly.
 //
 //go:noescape

@@ -1985,6 +1985,475 @@ done5:
 	VZEROUPPER
 	RET
 
+// func CollectKeysI32AVX2(dst []int32, positions []int32, keys []int32, most int32, first int) (count int)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·CollectKeysI32AVX2(SB), NOSPLIT, $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         positions_base+24(FP), CX
+	MOVQ         keys_base+48(FP), DX
+	MOVLQSX      most+72(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $+0, BX
+	MOVQ         first+80(FP), SI
+	VMOVQ        SI, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         keys_len+56(FP), SI
+	MOVQ         $+0, DI
+	LEAQ         -32(SI), R8
+	CMPQ         DI, R8
+	JGT          done1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
+	VMOVUPS      table_5f2249a743<>+0(SB), Y4
+	VMOVUPS      table_657fecc860<>+0(SB), Y5
+	VMOVUPS      table_0442c7c4bc<>+0(SB), Y6
+
+loop2:
+	VMOVUPS      (DX)(DI*4), Y7
+	VMOVUPS      32(DX)(DI*4), Y8
+	VMOVUPS      64(DX)(DI*4), Y9
+	VMOVUPS      96(DX)(DI*4), Y10
+	VPMINSD      Y8, Y7, Y11
+	VPMINSD      Y10, Y9, Y12
+	VPMINSD      Y12, Y11, Y11
+	VPCMPGTD     Y0, Y11, Y11
+	VXORPS       Y2, Y11, Y11
+	VMOVMSKPS    Y11, R9
+	CMPQ         R9, $+0
+	JEQ          done3
+	VPCMPGTD     Y0, Y7, Y11
+	VXORPS       Y2, Y11, Y11
+	VMOVMSKPS    Y11, R9
+	LEAQ         table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y12
+	VPERMD       Y7, Y12, Y7
+	VMOVUPS      Y7, (AX)(BX*4)
+	VMOVQ        DI, X7
+	VPBROADCASTD X7, Y7
+	VPADDD       Y3, Y7, Y7
+	VPADDD       Y1, Y7, Y7
+	VMOVMSKPS    Y11, R9
+	LEAQ         table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y12
+	VPERMD       Y7, Y12, Y7
+	VMOVUPS      Y7, (CX)(BX*4)
+	VMOVMSKPS    Y11, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	VPCMPGTD     Y0, Y8, Y7
+	VXORPS       Y2, Y7, Y7
+	VMOVMSKPS    Y7, R9
+	LEAQ         table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y11
+	VPERMD       Y8, Y11, Y8
+	VMOVUPS      Y8, (AX)(BX*4)
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Y8
+	VPADDD       Y4, Y8, Y8
+	VPADDD       Y1, Y8, Y8
+	VMOVMSKPS    Y7, R9
+	LEAQ         table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y11
+	VPERMD       Y8, Y11, Y8
+	VMOVUPS      Y8, (CX)(BX*4)
+	VMOVMSKPS    Y7, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	VPCMPGTD     Y0, Y9, Y7
+	VXORPS       Y2, Y7, Y7
+	VMOVMSKPS    Y7, R9
+	LEAQ         table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y8
+	VPERMD       Y9, Y8, Y8
+	VMOVUPS      Y8, (AX)(BX*4)
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Y8
+	VPADDD       Y5, Y8, Y8
+	VPADDD       Y1, Y8, Y8
+	VMOVMSKPS    Y7, R9
+	LEAQ         table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y9
+	VPERMD       Y8, Y9, Y8
+	VMOVUPS      Y8, (CX)(BX*4)
+	VMOVMSKPS    Y7, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	VPCMPGTD     Y0, Y10, Y7
+	VXORPS       Y2, Y7, Y7
+	VMOVMSKPS    Y7, R9
+	LEAQ         table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y8
+	VPERMD       Y10, Y8, Y8
+	VMOVUPS      Y8, (AX)(BX*4)
+	VMOVQ        DI, X8
+	VPBROADCASTD X8, Y8
+	VPADDD       Y6, Y8, Y8
+	VPADDD       Y1, Y8, Y8
+	VMOVMSKPS    Y7, R9
+	LEAQ         table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y9
+	VPERMD       Y8, Y9, Y8
+	VMOVUPS      Y8, (CX)(BX*4)
+	VMOVMSKPS    Y7, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+
+done3:
+	LEAQ 32(DI), DI
+	CMPQ DI, R8
+	JLE  loop2
+
+done1:
+	LEAQ         -8(SI), R8
+	CMPQ         DI, R8
+	JGT          done4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
+
+loop5:
+	VMOVUPS      (DX)(DI*4), Y4
+	VPCMPGTD     Y0, Y4, Y5
+	VXORPS       Y2, Y5, Y5
+	VMOVMSKPS    Y5, R9
+	CMPQ         R9, $+0
+	JEQ          done6
+	VPCMPGTD     Y0, Y4, Y5
+	VXORPS       Y2, Y5, Y5
+	VMOVMSKPS    Y5, R9
+	LEAQ         table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y6
+	VPERMD       Y4, Y6, Y4
+	VMOVUPS      Y4, (AX)(BX*4)
+	VMOVQ        DI, X4
+	VPBROADCASTD X4, Y4
+	VPADDD       Y3, Y4, Y4
+	VPADDD       Y1, Y4, Y4
+	VMOVMSKPS    Y5, R9
+	LEAQ         table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y6
+	VPERMD       Y4, Y6, Y4
+	VMOVUPS      Y4, (CX)(BX*4)
+	VMOVMSKPS    Y5, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+
+done6:
+	LEAQ 8(DI), DI
+	CMPQ DI, R8
+	JLE  loop5
+
+done4:
+	CMPQ         DI, SI
+	JGE          done7
+	SUBQ         DI, SI
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y2, Y3, Y2
+	VMASKMOVPS   (DX)(DI*4), Y2, Y3
+	VPCMPGTD     Y0, Y3, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVMSKPS    Y4, DX
+	CMPQ         DX, $+0
+	JEQ          done8
+	VPCMPGTD     Y0, Y3, Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VMOVMSKPS    Y0, DX
+	LEAQ         table_bbd2917485<>+0(SB), R8
+	VPMOVZXBD    (R8)(DX*8), Y2
+	VPERMD       Y3, Y2, Y2
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, SI
+	JEQ          done9
+	VMOVUPS      X2, (AX)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ   $+2, SI
+	JEQ     done10
+	VMOVQ   X2, (AX)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(AX), AX
+
+done10:
+	TESTQ $+1, SI
+	JEQ   done11
+	VMOVD X2, (AX)
+
+done11:
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
+	VPADDD       Y3, Y2, Y2
+	VPADDD       Y1, Y2, Y1
+	VMOVMSKPS    Y0, AX
+	LEAQ         table_bbd2917485<>+0(SB), DX
+	VPMOVZXBD    (DX)(AX*8), Y2
+	VPERMD       Y1, Y2, Y1
+	LEAQ         (CX)(BX*4), AX
+	TESTQ        $+4, SI
+	JEQ          done12
+	VMOVUPS      X1, (AX)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(AX), AX
+
+done12:
+	TESTQ   $+2, SI
+	JEQ     done13
+	VMOVQ   X1, (AX)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(AX), AX
+
+done13:
+	TESTQ $+1, SI
+	JEQ   done14
+	VMOVD X1, (AX)
+
+done14:
+	VMOVMSKPS Y0, AX
+	POPCNTQ   AX, AX
+	LEAQ      (BX)(AX*1), BX
+
+done8:
+done7:
+	MOVQ BX, count+88(FP)
+	VZEROUPPER
+	RET
+
+// func CollectKeysI64AVX2(dst []int64, positions []int64, keys []int64, most int64, first int) (count int)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·CollectKeysI64AVX2(SB), NOSPLIT, $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         positions_base+24(FP), CX
+	MOVQ         keys_base+48(FP), DX
+	MOVQ         most+72(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $+0, BX
+	MOVQ         first+80(FP), SI
+	VMOVQ        SI, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         keys_len+56(FP), SI
+	MOVQ         $+0, DI
+	LEAQ         -16(SI), R8
+	CMPQ         DI, R8
+	JGT          done1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
+	VMOVUPS      table_97da16b117<>+0(SB), Y4
+	VMOVUPS      table_f1efd35118<>+0(SB), Y5
+	VMOVUPS      table_0fa8ed3fec<>+0(SB), Y6
+
+loop2:
+	VMOVUPS      (DX)(DI*8), Y7
+	VMOVUPS      32(DX)(DI*8), Y8
+	VMOVUPS      64(DX)(DI*8), Y9
+	VMOVUPS      96(DX)(DI*8), Y10
+	VPCMPGTQ     Y7, Y8, Y11
+	VBLENDVPD    Y11, Y7, Y8, Y11
+	VPCMPGTQ     Y9, Y10, Y12
+	VBLENDVPD    Y12, Y9, Y10, Y12
+	VPCMPGTQ     Y11, Y12, Y13
+	VBLENDVPD    Y13, Y11, Y12, Y11
+	VPCMPGTQ     Y0, Y11, Y11
+	VXORPS       Y2, Y11, Y11
+	VMOVMSKPD    Y11, R9
+	CMPQ         R9, $+0
+	JEQ          done3
+	VPCMPGTQ     Y0, Y7, Y11
+	VXORPS       Y2, Y11, Y11
+	VMOVMSKPD    Y11, R9
+	LEAQ         table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y12
+	VPERMD       Y7, Y12, Y7
+	VMOVUPS      Y7, (AX)(BX*8)
+	VMOVQ        DI, X7
+	VPBROADCASTQ X7, Y7
+	VPADDQ       Y3, Y7, Y7
+	VPADDQ       Y1, Y7, Y7
+	VMOVMSKPD    Y11, R9
+	LEAQ         table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y12
+	VPERMD       Y7, Y12, Y7
+	VMOVUPS      Y7, (CX)(BX*8)
+	VMOVMSKPD    Y11, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	VPCMPGTQ     Y0, Y8, Y7
+	VXORPS       Y2, Y7, Y7
+	VMOVMSKPD    Y7, R9
+	LEAQ         table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y11
+	VPERMD       Y8, Y11, Y8
+	VMOVUPS      Y8, (AX)(BX*8)
+	VMOVQ        DI, X8
+	VPBROADCASTQ X8, Y8
+	VPADDQ       Y4, Y8, Y8
+	VPADDQ       Y1, Y8, Y8
+	VMOVMSKPD    Y7, R9
+	LEAQ         table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y11
+	VPERMD       Y8, Y11, Y8
+	VMOVUPS      Y8, (CX)(BX*8)
+	VMOVMSKPD    Y7, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	VPCMPGTQ     Y0, Y9, Y7
+	VXORPS       Y2, Y7, Y7
+	VMOVMSKPD    Y7, R9
+	LEAQ         table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y8
+	VPERMD       Y9, Y8, Y8
+	VMOVUPS      Y8, (AX)(BX*8)
+	VMOVQ        DI, X8
+	VPBROADCASTQ X8, Y8
+	VPADDQ       Y5, Y8, Y8
+	VPADDQ       Y1, Y8, Y8
+	VMOVMSKPD    Y7, R9
+	LEAQ         table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y9
+	VPERMD       Y8, Y9, Y8
+	VMOVUPS      Y8, (CX)(BX*8)
+	VMOVMSKPD    Y7, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	VPCMPGTQ     Y0, Y10, Y7
+	VXORPS       Y2, Y7, Y7
+	VMOVMSKPD    Y7, R9
+	LEAQ         table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y8
+	VPERMD       Y10, Y8, Y8
+	VMOVUPS      Y8, (AX)(BX*8)
+	VMOVQ        DI, X8
+	VPBROADCASTQ X8, Y8
+	VPADDQ       Y6, Y8, Y8
+	VPADDQ       Y1, Y8, Y8
+	VMOVMSKPD    Y7, R9
+	LEAQ         table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y9
+	VPERMD       Y8, Y9, Y8
+	VMOVUPS      Y8, (CX)(BX*8)
+	VMOVMSKPD    Y7, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+
+done3:
+	LEAQ 16(DI), DI
+	CMPQ DI, R8
+	JLE  loop2
+
+done1:
+	LEAQ         -4(SI), R8
+	CMPQ         DI, R8
+	JGT          done4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
+
+loop5:
+	VMOVUPS      (DX)(DI*8), Y4
+	VPCMPGTQ     Y0, Y4, Y5
+	VXORPS       Y2, Y5, Y5
+	VMOVMSKPD    Y5, R9
+	CMPQ         R9, $+0
+	JEQ          done6
+	VPCMPGTQ     Y0, Y4, Y5
+	VXORPS       Y2, Y5, Y5
+	VMOVMSKPD    Y5, R9
+	LEAQ         table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y6
+	VPERMD       Y4, Y6, Y4
+	VMOVUPS      Y4, (AX)(BX*8)
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Y4
+	VPADDQ       Y3, Y4, Y4
+	VPADDQ       Y1, Y4, Y4
+	VMOVMSKPD    Y5, R9
+	LEAQ         table_2bb85830a5<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y6
+	VPERMD       Y4, Y6, Y4
+	VMOVUPS      Y4, (CX)(BX*8)
+	VMOVMSKPD    Y5, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+
+done6:
+	LEAQ 4(DI), DI
+	CMPQ DI, R8
+	JLE  loop5
+
+done4:
+	CMPQ         DI, SI
+	JGE          done7
+	SUBQ         DI, SI
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
+	VMOVQ        SI, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     Y2, Y3, Y2
+	VMASKMOVPD   (DX)(DI*8), Y2, Y3
+	VPCMPGTQ     Y0, Y3, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVMSKPD    Y4, DX
+	CMPQ         DX, $+0
+	JEQ          done8
+	VPCMPGTQ     Y0, Y3, Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y0, Y0
+	VANDPS       Y2, Y0, Y0
+	VMOVMSKPD    Y0, DX
+	LEAQ         table_2bb85830a5<>+0(SB), R8
+	VPMOVZXBD    (R8)(DX*8), Y2
+	VPERMD       Y3, Y2, Y2
+	LEAQ         (AX)(BX*8), AX
+	TESTQ        $+2, SI
+	JEQ          done9
+	VMOVUPS      X2, (AX)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ $+1, SI
+	JEQ   done10
+	VMOVQ X2, (AX)
+
+done10:
+	VMOVQ        DI, X2
+	VPBROADCASTQ X2, Y2
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
+	VPADDQ       Y3, Y2, Y2
+	VPADDQ       Y1, Y2, Y1
+	VMOVMSKPD    Y0, AX
+	LEAQ         table_2bb85830a5<>+0(SB), DX
+	VPMOVZXBD    (DX)(AX*8), Y2
+	VPERMD       Y1, Y2, Y1
+	LEAQ         (CX)(BX*8), AX
+	TESTQ        $+2, SI
+	JEQ          done11
+	VMOVUPS      X1, (AX)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(AX), AX
+
+done11:
+	TESTQ $+1, SI
+	JEQ   done12
+	VMOVQ X1, (AX)
+
+done12:
+	VMOVMSKPD Y0, AX
+	POPCNTQ   AX, AX
+	LEAQ      (BX)(AX*1), BX
+
+done8:
+done7:
+	MOVQ BX, count+88(FP)
+	VZEROUPPER
+	RET
+
 // func FilterKeysI32AVX2(dst []int32, keys []int32, lo int32, hi int32) (below int, count int)
 // Requires: AVX, AVX2, POPCNT
 TEXT ·FilterKeysI32AVX2(SB), NOSPLIT, $0-72

@@ -1772,6 +1772,294 @@ done5:
 	VZEROUPPER
 	RET
 
+// func CollectKeysI32AVX512(dst []int32, positions []int32, keys []int32, most int32, first int) (count int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, POPCNT
+TEXT ·CollectKeysI32AVX512(SB), NOSPLIT, $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         positions_base+24(FP), CX
+	MOVQ         keys_base+48(FP), DX
+	MOVLQSX      most+72(FP), BX
+	VPBROADCASTD BX, Z0
+	MOVQ         $+0, BX
+	MOVQ         first+80(FP), SI
+	VPBROADCASTD SI, Z1
+	MOVQ         keys_len+56(FP), SI
+	MOVQ         $+0, DI
+	LEAQ         -64(SI), R8
+	CMPQ         DI, R8
+	JGT          done1
+	VMOVUPS      table_5d85718ec5<>+0(SB), Z2
+	VMOVUPS      table_e9512b567a<>+0(SB), Z3
+	VMOVUPS      table_42ea914f9e<>+0(SB), Z4
+	VMOVUPS      table_727ac04fcb<>+0(SB), Z5
+
+loop2:
+	VMOVUPS      (DX)(DI*4), Z6
+	VMOVUPS      64(DX)(DI*4), Z7
+	VMOVUPS      128(DX)(DI*4), Z8
+	VMOVUPS      192(DX)(DI*4), Z9
+	VPMINSD      Z7, Z6, Z10
+	VPMINSD      Z9, Z8, Z11
+	VPMINSD      Z11, Z10, Z10
+	VPCMPD       $0x02, Z0, Z10, K1
+	KMOVW        K1, R9
+	CMPQ         R9, $+0
+	JEQ          done3
+	VPCMPD       $0x02, Z0, Z6, K1
+	VPCOMPRESSD  Z6, K1, Z6
+	VMOVUPS      Z6, (AX)(BX*4)
+	VPBROADCASTD DI, Z6
+	VPADDD       Z2, Z6, Z6
+	VPADDD       Z1, Z6, Z6
+	VPCOMPRESSD  Z6, K1, Z6
+	VMOVUPS      Z6, (CX)(BX*4)
+	KMOVW        K1, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	VPCMPD       $0x02, Z0, Z7, K1
+	VPCOMPRESSD  Z7, K1, Z7
+	VMOVUPS      Z7, (AX)(BX*4)
+	VPBROADCASTD DI, Z6
+	VPADDD       Z3, Z6, Z6
+	VPADDD       Z1, Z6, Z6
+	VPCOMPRESSD  Z6, K1, Z6
+	VMOVUPS      Z6, (CX)(BX*4)
+	KMOVW        K1, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	VPCMPD       $0x02, Z0, Z8, K1
+	VPCOMPRESSD  Z8, K1, Z8
+	VMOVUPS      Z8, (AX)(BX*4)
+	VPBROADCASTD DI, Z6
+	VPADDD       Z4, Z6, Z6
+	VPADDD       Z1, Z6, Z6
+	VPCOMPRESSD  Z6, K1, Z6
+	VMOVUPS      Z6, (CX)(BX*4)
+	KMOVW        K1, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	VPCMPD       $0x02, Z0, Z9, K1
+	VPCOMPRESSD  Z9, K1, Z9
+	VMOVUPS      Z9, (AX)(BX*4)
+	VPBROADCASTD DI, Z6
+	VPADDD       Z5, Z6, Z6
+	VPADDD       Z1, Z6, Z6
+	VPCOMPRESSD  Z6, K1, Z6
+	VMOVUPS      Z6, (CX)(BX*4)
+	KMOVW        K1, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+
+done3:
+	LEAQ 64(DI), DI
+	CMPQ DI, R8
+	JLE  loop2
+
+done1:
+	LEAQ    -16(SI), R8
+	CMPQ    DI, R8
+	JGT     done4
+	VMOVUPS table_5d85718ec5<>+0(SB), Z2
+
+loop5:
+	VMOVUPS      (DX)(DI*4), Z3
+	VPCMPD       $0x02, Z0, Z3, K1
+	KMOVW        K1, R9
+	CMPQ         R9, $+0
+	JEQ          done6
+	VPCMPD       $0x02, Z0, Z3, K1
+	VPCOMPRESSD  Z3, K1, Z3
+	VMOVUPS      Z3, (AX)(BX*4)
+	VPBROADCASTD DI, Z3
+	VPADDD       Z2, Z3, Z3
+	VPADDD       Z1, Z3, Z3
+	VPCOMPRESSD  Z3, K1, Z3
+	VMOVUPS      Z3, (CX)(BX*4)
+	KMOVW        K1, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+
+done6:
+	LEAQ 16(DI), DI
+	CMPQ DI, R8
+	JLE  loop5
+
+done4:
+	CMPQ         DI, SI
+	JGE          done7
+	SUBQ         DI, SI
+	MOVQ         $-1, R8
+	BZHIQ        SI, R8, SI
+	KMOVQ        SI, K1
+	VMOVDQU32.Z  (DX)(DI*4), K1, Z2
+	VPCMPD       $0x02, Z0, Z2, K2
+	KMOVW        K2, DX
+	CMPQ         DX, $+0
+	JEQ          done8
+	VPCMPD       $0x02, Z0, Z2, K2
+	KANDQ        K2, K1, K2
+	VPCOMPRESSD  Z2, K2, Z2
+	VMOVDQU32    Z2, K1, (AX)(BX*4)
+	VPBROADCASTD DI, Z0
+	VMOVUPS      table_5d85718ec5<>+0(SB), Z2
+	VPADDD       Z2, Z0, Z0
+	VPADDD       Z1, Z0, Z0
+	VPCOMPRESSD  Z0, K2, Z0
+	VMOVDQU32    Z0, K1, (CX)(BX*4)
+	KMOVW        K2, AX
+	POPCNTQ      AX, AX
+	LEAQ         (BX)(AX*1), BX
+
+done8:
+done7:
+	MOVQ BX, count+88(FP)
+	VZEROUPPER
+	RET
+
+// func CollectKeysI64AVX512(dst []int64, positions []int64, keys []int64, most int64, first int) (count int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, POPCNT
+TEXT ·CollectKeysI64AVX512(SB), NOSPLIT, $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         positions_base+24(FP), CX
+	MOVQ         keys_base+48(FP), DX
+	MOVQ         most+72(FP), BX
+	VPBROADCASTQ BX, Z0
+	MOVQ         $+0, BX
+	MOVQ         first+80(FP), SI
+	VPBROADCASTQ SI, Z1
+	MOVQ         keys_len+56(FP), SI
+	MOVQ         $+0, DI
+	LEAQ         -32(SI), R8
+	CMPQ         DI, R8
+	JGT          done1
+	VMOVUPS      table_fece8d601c<>+0(SB), Z2
+	VMOVUPS      table_7bf45b3102<>+0(SB), Z3
+	VMOVUPS      table_028a802e27<>+0(SB), Z4
+	VMOVUPS      table_3fafe82c65<>+0(SB), Z5
+
+loop2:
+	VMOVUPS      (DX)(DI*8), Z6
+	VMOVUPS      64(DX)(DI*8), Z7
+	VMOVUPS      128(DX)(DI*8), Z8
+	VMOVUPS      192(DX)(DI*8), Z9
+	VPMINSQ      Z7, Z6, Z10
+	VPMINSQ      Z9, Z8, Z11
+	VPMINSQ      Z11, Z10, Z10
+	VPCMPQ       $0x02, Z0, Z10, K1
+	KMOVB        K1, R9
+	CMPQ         R9, $+0
+	JEQ          done3
+	VPCMPQ       $0x02, Z0, Z6, K1
+	VPCOMPRESSQ  Z6, K1, Z6
+	VMOVUPS      Z6, (AX)(BX*8)
+	VPBROADCASTQ DI, Z6
+	VPADDQ       Z2, Z6, Z6
+	VPADDQ       Z1, Z6, Z6
+	VPCOMPRESSQ  Z6, K1, Z6
+	VMOVUPS      Z6, (CX)(BX*8)
+	KMOVB        K1, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	VPCMPQ       $0x02, Z0, Z7, K1
+	VPCOMPRESSQ  Z7, K1, Z7
+	VMOVUPS      Z7, (AX)(BX*8)
+	VPBROADCASTQ DI, Z6
+	VPADDQ       Z3, Z6, Z6
+	VPADDQ       Z1, Z6, Z6
+	VPCOMPRESSQ  Z6, K1, Z6
+	VMOVUPS      Z6, (CX)(BX*8)
+	KMOVB        K1, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	VPCMPQ       $0x02, Z0, Z8, K1
+	VPCOMPRESSQ  Z8, K1, Z8
+	VMOVUPS      Z8, (AX)(BX*8)
+	VPBROADCASTQ DI, Z6
+	VPADDQ       Z4, Z6, Z6
+	VPADDQ       Z1, Z6, Z6
+	VPCOMPRESSQ  Z6, K1, Z6
+	VMOVUPS      Z6, (CX)(BX*8)
+	KMOVB        K1, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	VPCMPQ       $0x02, Z0, Z9, K1
+	VPCOMPRESSQ  Z9, K1, Z9
+	VMOVUPS      Z9, (AX)(BX*8)
+	VPBROADCASTQ DI, Z6
+	VPADDQ       Z5, Z6, Z6
+	VPADDQ       Z1, Z6, Z6
+	VPCOMPRESSQ  Z6, K1, Z6
+	VMOVUPS      Z6, (CX)(BX*8)
+	KMOVB        K1, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+
+done3:
+	LEAQ 32(DI), DI
+	CMPQ DI, R8
+	JLE  loop2
+
+done1:
+	LEAQ    -8(SI), R8
+	CMPQ    DI, R8
+	JGT     done4
+	VMOVUPS table_fece8d601c<>+0(SB), Z2
+
+loop5:
+	VMOVUPS      (DX)(DI*8), Z3
+	VPCMPQ       $0x02, Z0, Z3, K1
+	KMOVB        K1, R9
+	CMPQ         R9, $+0
+	JEQ          done6
+	VPCMPQ       $0x02, Z0, Z3, K1
+	VPCOMPRESSQ  Z3, K1, Z3
+	VMOVUPS      Z3, (AX)(BX*8)
+	VPBROADCASTQ DI, Z3
+	VPADDQ       Z2, Z3, Z3
+	VPADDQ       Z1, Z3, Z3
+	VPCOMPRESSQ  Z3, K1, Z3
+	VMOVUPS      Z3, (CX)(BX*8)
+	KMOVB        K1, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+
+done6:
+	LEAQ 8(DI), DI
+	CMPQ DI, R8
+	JLE  loop5
+
+done4:
+	CMPQ         DI, SI
+	JGE          done7
+	SUBQ         DI, SI
+	MOVQ         $-1, R8
+	BZHIQ        SI, R8, SI
+	KMOVQ        SI, K1
+	VMOVDQU64.Z  (DX)(DI*8), K1, Z2
+	VPCMPQ       $0x02, Z0, Z2, K2
+	KMOVB        K2, DX
+	CMPQ         DX, $+0
+	JEQ          done8
+	VPCMPQ       $0x02, Z0, Z2, K2
+	KANDQ        K2, K1, K2
+	VPCOMPRESSQ  Z2, K2, Z2
+	VMOVDQU64    Z2, K1, (AX)(BX*8)
+	VPBROADCASTQ DI, Z0
+	VMOVUPS      table_fece8d601c<>+0(SB), Z2
+	VPADDQ       Z2, Z0, Z0
+	VPADDQ       Z1, Z0, Z0
+	VPCOMPRESSQ  Z0, K2, Z0
+	VMOVDQU64    Z0, K1, (CX)(BX*8)
+	KMOVB        K2, AX
+	POPCNTQ      AX, AX
+	LEAQ         (BX)(AX*1), BX
+
+done8:
+done7:
+	MOVQ BX, count+88(FP)
+	VZEROUPPER
+	RET
+
 // func FilterKeysI32AVX512(dst []int32, keys []int32, lo int32, hi int32) (below int, count int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, POPCNT
 TEXT ·FilterKeysI32AVX512(SB), NOSPLIT, $0-72

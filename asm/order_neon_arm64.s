@@ -2333,6 +2333,609 @@ done5:
 	MOVD  R2, descents+40(FP)
 	RET
 
+// func CollectKeysI32NEON(dst, positions, keys []int32, most int32, first int) (count int)
+TEXT ·CollectKeysI32NEON(SB), NOSPLIT, $0-96
+	MOVD  dst_base+0(FP), R0
+	MOVD  positions_base+24(FP), R1
+	MOVD  keys_base+48(FP), R2
+	MOVW  most+72(FP), R3
+	VDUP  R3, V0.S4
+	MOVD  $0, R3
+	MOVD  first+80(FP), R4
+	VDUP  R4, V1.S4
+	MOVD  keys_len+56(FP), R4
+	MOVD  $0, R5
+	SUB   $16, R4, R6
+	CMP   R6, R5
+	BGT   done1
+	MOVD  $table_42183e5adf<>(SB), R7
+	FMOVQ (R7), F2
+	MOVD  $table_1b897dddd4<>(SB), R7
+	FMOVQ (R7), F3
+	MOVD  $table_baed642339<>(SB), R7
+	FMOVQ (R7), F4
+	MOVD  $table_d338c7cfbd<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_058d97007c<>(SB), R7
+	FMOVQ (R7), F6
+	MOVD  $table_d393dd458e<>(SB), R7
+	FMOVQ (R7), F7
+
+loop2:
+	ADD   R5<<2, R2, R7
+	FMOVQ 0(R7), F8
+	FMOVQ 16(R7), F9
+	FMOVQ 32(R7), F10
+	FMOVQ 48(R7), F11
+	WORD  $0x4ea96d0c // smin v12.4s, v8.4s, v9.4s
+	WORD  $0x4eab6d4d // smin v13.4s, v10.4s, v11.4s
+	WORD  $0x4ead6d8c // smin v12.4s, v12.4s, v13.4s
+	WORD  $0x4eac3c0c // cmge v12.4s, v0.4s, v12.4s
+	WORD  $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV  V12.D[0], R7
+	CMP   $0, R7
+	BEQ   done3
+	WORD  $0x4ea83c0c // cmge v12.4s, v0.4s, v8.4s
+	WORD  $0x4e221d8d // and v13.16b, v12.16b, v2.16b
+	WORD  $0x4eb1b9ad // addv s13, v13.4s
+	VMOV  V13.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F13
+	WORD  $0x4e0d0108 // tbl v8.16b, {v8.16b}, v13.16b
+	ADD   R3<<2, R0, R7
+	FMOVQ F8, 0(R7)
+	VDUP  R5, V8.S4
+	WORD  $0x4ea48508 // add v8.4s, v8.4s, v4.4s
+	WORD  $0x4ea18508 // add v8.4s, v8.4s, v1.4s
+	WORD  $0x4e221d8d // and v13.16b, v12.16b, v2.16b
+	WORD  $0x4eb1b9ad // addv s13, v13.4s
+	VMOV  V13.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F13
+	WORD  $0x4e0d0108 // tbl v8.16b, {v8.16b}, v13.16b
+	ADD   R3<<2, R1, R7
+	FMOVQ F8, 0(R7)
+	WORD  $0x4e231d88 // and v8.16b, v12.16b, v3.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	ADD   R7, R3, R3
+	WORD  $0x4ea93c08 // cmge v8.4s, v0.4s, v9.4s
+	WORD  $0x4e221d0c // and v12.16b, v8.16b, v2.16b
+	WORD  $0x4eb1b98c // addv s12, v12.4s
+	VMOV  V12.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F12
+	WORD  $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
+	ADD   R3<<2, R0, R7
+	FMOVQ F9, 0(R7)
+	VDUP  R5, V9.S4
+	WORD  $0x4ea58529 // add v9.4s, v9.4s, v5.4s
+	WORD  $0x4ea18529 // add v9.4s, v9.4s, v1.4s
+	WORD  $0x4e221d0c // and v12.16b, v8.16b, v2.16b
+	WORD  $0x4eb1b98c // addv s12, v12.4s
+	VMOV  V12.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F12
+	WORD  $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
+	ADD   R3<<2, R1, R7
+	FMOVQ F9, 0(R7)
+	WORD  $0x4e231d08 // and v8.16b, v8.16b, v3.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	ADD   R7, R3, R3
+	WORD  $0x4eaa3c08 // cmge v8.4s, v0.4s, v10.4s
+	WORD  $0x4e221d09 // and v9.16b, v8.16b, v2.16b
+	WORD  $0x4eb1b929 // addv s9, v9.4s
+	VMOV  V9.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F9
+	WORD  $0x4e090149 // tbl v9.16b, {v10.16b}, v9.16b
+	ADD   R3<<2, R0, R7
+	FMOVQ F9, 0(R7)
+	VDUP  R5, V9.S4
+	WORD  $0x4ea68529 // add v9.4s, v9.4s, v6.4s
+	WORD  $0x4ea18529 // add v9.4s, v9.4s, v1.4s
+	WORD  $0x4e221d0a // and v10.16b, v8.16b, v2.16b
+	WORD  $0x4eb1b94a // addv s10, v10.4s
+	VMOV  V10.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F10
+	WORD  $0x4e0a0129 // tbl v9.16b, {v9.16b}, v10.16b
+	ADD   R3<<2, R1, R7
+	FMOVQ F9, 0(R7)
+	WORD  $0x4e231d08 // and v8.16b, v8.16b, v3.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	ADD   R7, R3, R3
+	WORD  $0x4eab3c08 // cmge v8.4s, v0.4s, v11.4s
+	WORD  $0x4e221d09 // and v9.16b, v8.16b, v2.16b
+	WORD  $0x4eb1b929 // addv s9, v9.4s
+	VMOV  V9.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F9
+	WORD  $0x4e090169 // tbl v9.16b, {v11.16b}, v9.16b
+	ADD   R3<<2, R0, R7
+	FMOVQ F9, 0(R7)
+	VDUP  R5, V9.S4
+	WORD  $0x4ea78529 // add v9.4s, v9.4s, v7.4s
+	WORD  $0x4ea18529 // add v9.4s, v9.4s, v1.4s
+	WORD  $0x4e221d0a // and v10.16b, v8.16b, v2.16b
+	WORD  $0x4eb1b94a // addv s10, v10.4s
+	VMOV  V10.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F10
+	WORD  $0x4e0a0129 // tbl v9.16b, {v9.16b}, v10.16b
+	ADD   R3<<2, R1, R7
+	FMOVQ F9, 0(R7)
+	WORD  $0x4e231d08 // and v8.16b, v8.16b, v3.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	ADD   R7, R3, R3
+
+done3:
+	ADD   $16, R5, R5
+	CMP   R6, R5
+	BLE   loop2
+
+done1:
+	SUB   $4, R4, R6
+	CMP   R6, R5
+	BGT   done4
+	MOVD  $table_42183e5adf<>(SB), R7
+	FMOVQ (R7), F2
+	MOVD  $table_baed642339<>(SB), R7
+	FMOVQ (R7), F3
+	MOVD  $table_1b897dddd4<>(SB), R7
+	FMOVQ (R7), F4
+
+loop5:
+	ADD   R5<<2, R2, R7
+	FMOVQ 0(R7), F5
+	WORD  $0x4ea53c06 // cmge v6.4s, v0.4s, v5.4s
+	WORD  $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	VMOV  V6.D[0], R7
+	CMP   $0, R7
+	BEQ   done6
+	WORD  $0x4ea53c06 // cmge v6.4s, v0.4s, v5.4s
+	WORD  $0x4e221cc7 // and v7.16b, v6.16b, v2.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F7
+	WORD  $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
+	ADD   R3<<2, R0, R7
+	FMOVQ F5, 0(R7)
+	VDUP  R5, V5.S4
+	WORD  $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD  $0x4ea184a5 // add v5.4s, v5.4s, v1.4s
+	WORD  $0x4e221cc7 // and v7.16b, v6.16b, v2.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F7
+	WORD  $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
+	ADD   R3<<2, R1, R7
+	FMOVQ F5, 0(R7)
+	WORD  $0x4e241cc5 // and v5.16b, v6.16b, v4.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R7
+	ADD   R7, R3, R3
+
+done6:
+	ADD   $4, R5, R5
+	CMP   R6, R5
+	BLE   loop5
+
+done4:
+	CMP   R4, R5
+	BGE   done7
+	SUB   R5, R4, R4
+	MOVD  $table_baed642339<>(SB), R6
+	FMOVQ (R6), F2
+	VDUP  R4, V3.S4
+	WORD  $0x4ea23462 // cmgt v2.4s, v3.4s, v2.4s
+	VMOVI $0, V3.B16
+	ADD   R5<<2, R2, R2
+	TST   $1, R4
+	BEQ   done8
+	AND   $-2, R4, R6
+	ADD   R6<<2, R2, R6
+	FMOVS 0(R6), F3
+
+done8:
+	TST   $2, R4
+	BEQ   done9
+	AND   $-4, R4, R6
+	ADD   R6<<2, R2, R2
+	FMOVD 0(R2), F4
+	VMOVI $0, V5.B16
+	WORD  $0x6e0340a3 // ext v3.16b, v5.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done9:
+	WORD  $0x4ea33c04 // cmge v4.4s, v0.4s, v3.4s
+	WORD  $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV  V4.D[0], R2
+	CMP   $0, R2
+	BEQ   done10
+	WORD  $0x4ea33c00 // cmge v0.4s, v0.4s, v3.4s
+	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	MOVD  $table_42183e5adf<>(SB), R2
+	FMOVQ (R2), F2
+	WORD  $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	WORD  $0x4eb1b842 // addv s2, v2.4s
+	VMOV  V2.S[0], R2
+	MOVD  $table_4b691e2be4<>(SB), R6
+	LSL   $1, R2, R2
+	ADD   R2<<3, R6, R2
+	FMOVQ 0(R2), F2
+	WORD  $0x4e020062 // tbl v2.16b, {v3.16b}, v2.16b
+	ADD   R3<<2, R0, R0
+	TST   $2, R4
+	BEQ   done11
+	FMOVD F2, 0(R0)
+	VMOVI $0, V3.B16
+	WORD  $0x6e034042 // ext v2.16b, v2.16b, v3.16b, #8
+	ADD   $8, R0, R0
+
+done11:
+	TST   $1, R4
+	BEQ   done12
+	FMOVS F2, 0(R0)
+
+done12:
+	VDUP  R5, V2.S4
+	MOVD  $table_baed642339<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4ea38442 // add v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea18441 // add v1.4s, v2.4s, v1.4s
+	MOVD  $table_42183e5adf<>(SB), R0
+	FMOVQ (R0), F2
+	WORD  $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	WORD  $0x4eb1b842 // addv s2, v2.4s
+	VMOV  V2.S[0], R0
+	MOVD  $table_4b691e2be4<>(SB), R2
+	LSL   $1, R0, R0
+	ADD   R0<<3, R2, R0
+	FMOVQ 0(R0), F2
+	WORD  $0x4e020021 // tbl v1.16b, {v1.16b}, v2.16b
+	ADD   R3<<2, R1, R0
+	TST   $2, R4
+	BEQ   done13
+	FMOVD F1, 0(R0)
+	VMOVI $0, V2.B16
+	WORD  $0x6e024021 // ext v1.16b, v1.16b, v2.16b, #8
+	ADD   $8, R0, R0
+
+done13:
+	TST   $1, R4
+	BEQ   done14
+	FMOVS F1, 0(R0)
+
+done14:
+	MOVD  $table_1b897dddd4<>(SB), R0
+	FMOVQ (R0), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x4eb1b800 // addv s0, v0.4s
+	VMOV  V0.S[0], R0
+	ADD   R0, R3, R3
+
+done10:
+
+done7:
+	MOVD  R3, count+88(FP)
+	RET
+
+// func CollectKeysI64NEON(dst, positions, keys []int64, most int64, first int) (count int)
+TEXT ·CollectKeysI64NEON(SB), NOSPLIT, $0-96
+	MOVD  dst_base+0(FP), R0
+	MOVD  positions_base+24(FP), R1
+	MOVD  keys_base+48(FP), R2
+	MOVD  most+72(FP), R3
+	VDUP  R3, V0.D2
+	MOVD  $0, R3
+	MOVD  first+80(FP), R4
+	VDUP  R4, V1.D2
+	MOVD  keys_len+56(FP), R4
+	MOVD  $0, R5
+	SUB   $8, R4, R6
+	CMP   R6, R5
+	BGT   done1
+	MOVD  $table_0c730b6990<>(SB), R7
+	FMOVQ (R7), F2
+	MOVD  $table_814dd7b978<>(SB), R7
+	FMOVQ (R7), F3
+	MOVD  $table_9d34149fbd<>(SB), R7
+	FMOVQ (R7), F4
+	MOVD  $table_fe6d3d3bb5<>(SB), R7
+	FMOVQ (R7), F5
+	MOVD  $table_3d484babff<>(SB), R7
+	FMOVQ (R7), F6
+	MOVD  $table_6b2e10cb21<>(SB), R7
+	FMOVQ (R7), F7
+
+loop2:
+	ADD   R5<<3, R2, R7
+	FMOVQ 0(R7), F8
+	FMOVQ 16(R7), F9
+	FMOVQ 32(R7), F10
+	FMOVQ 48(R7), F11
+	WORD  $0x4ee8352c // cmgt v12.2d, v9.2d, v8.2d
+	WORD  $0x6e691d0c // bsl v12.16b, v8.16b, v9.16b
+	WORD  $0x4eea356d // cmgt v13.2d, v11.2d, v10.2d
+	WORD  $0x6e6b1d4d // bsl v13.16b, v10.16b, v11.16b
+	WORD  $0x4eec35ae // cmgt v14.2d, v13.2d, v12.2d
+	WORD  $0x6e6d1d8e // bsl v14.16b, v12.16b, v13.16b
+	WORD  $0x4eee3c0c // cmge v12.2d, v0.2d, v14.2d
+	WORD  $0x6eaca58c // umaxp v12.4s, v12.4s, v12.4s
+	VMOV  V12.D[0], R7
+	CMP   $0, R7
+	BEQ   done3
+	WORD  $0x4ee83c0c // cmge v12.2d, v0.2d, v8.2d
+	WORD  $0x4e221d8d // and v13.16b, v12.16b, v2.16b
+	WORD  $0x4eb1b9ad // addv s13, v13.4s
+	VMOV  V13.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F13
+	WORD  $0x4e0d0108 // tbl v8.16b, {v8.16b}, v13.16b
+	ADD   R3<<3, R0, R7
+	FMOVQ F8, 0(R7)
+	VDUP  R5, V8.D2
+	WORD  $0x4ee48508 // add v8.2d, v8.2d, v4.2d
+	WORD  $0x4ee18508 // add v8.2d, v8.2d, v1.2d
+	WORD  $0x4e221d8d // and v13.16b, v12.16b, v2.16b
+	WORD  $0x4eb1b9ad // addv s13, v13.4s
+	VMOV  V13.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F13
+	WORD  $0x4e0d0108 // tbl v8.16b, {v8.16b}, v13.16b
+	ADD   R3<<3, R1, R7
+	FMOVQ F8, 0(R7)
+	WORD  $0x4e231d88 // and v8.16b, v12.16b, v3.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	ADD   R7, R3, R3
+	WORD  $0x4ee93c08 // cmge v8.2d, v0.2d, v9.2d
+	WORD  $0x4e221d0c // and v12.16b, v8.16b, v2.16b
+	WORD  $0x4eb1b98c // addv s12, v12.4s
+	VMOV  V12.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F12
+	WORD  $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
+	ADD   R3<<3, R0, R7
+	FMOVQ F9, 0(R7)
+	VDUP  R5, V9.D2
+	WORD  $0x4ee58529 // add v9.2d, v9.2d, v5.2d
+	WORD  $0x4ee18529 // add v9.2d, v9.2d, v1.2d
+	WORD  $0x4e221d0c // and v12.16b, v8.16b, v2.16b
+	WORD  $0x4eb1b98c // addv s12, v12.4s
+	VMOV  V12.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F12
+	WORD  $0x4e0c0129 // tbl v9.16b, {v9.16b}, v12.16b
+	ADD   R3<<3, R1, R7
+	FMOVQ F9, 0(R7)
+	WORD  $0x4e231d08 // and v8.16b, v8.16b, v3.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	ADD   R7, R3, R3
+	WORD  $0x4eea3c08 // cmge v8.2d, v0.2d, v10.2d
+	WORD  $0x4e221d09 // and v9.16b, v8.16b, v2.16b
+	WORD  $0x4eb1b929 // addv s9, v9.4s
+	VMOV  V9.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F9
+	WORD  $0x4e090149 // tbl v9.16b, {v10.16b}, v9.16b
+	ADD   R3<<3, R0, R7
+	FMOVQ F9, 0(R7)
+	VDUP  R5, V9.D2
+	WORD  $0x4ee68529 // add v9.2d, v9.2d, v6.2d
+	WORD  $0x4ee18529 // add v9.2d, v9.2d, v1.2d
+	WORD  $0x4e221d0a // and v10.16b, v8.16b, v2.16b
+	WORD  $0x4eb1b94a // addv s10, v10.4s
+	VMOV  V10.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F10
+	WORD  $0x4e0a0129 // tbl v9.16b, {v9.16b}, v10.16b
+	ADD   R3<<3, R1, R7
+	FMOVQ F9, 0(R7)
+	WORD  $0x4e231d08 // and v8.16b, v8.16b, v3.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	ADD   R7, R3, R3
+	WORD  $0x4eeb3c08 // cmge v8.2d, v0.2d, v11.2d
+	WORD  $0x4e221d09 // and v9.16b, v8.16b, v2.16b
+	WORD  $0x4eb1b929 // addv s9, v9.4s
+	VMOV  V9.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F9
+	WORD  $0x4e090169 // tbl v9.16b, {v11.16b}, v9.16b
+	ADD   R3<<3, R0, R7
+	FMOVQ F9, 0(R7)
+	VDUP  R5, V9.D2
+	WORD  $0x4ee78529 // add v9.2d, v9.2d, v7.2d
+	WORD  $0x4ee18529 // add v9.2d, v9.2d, v1.2d
+	WORD  $0x4e221d0a // and v10.16b, v8.16b, v2.16b
+	WORD  $0x4eb1b94a // addv s10, v10.4s
+	VMOV  V10.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F10
+	WORD  $0x4e0a0129 // tbl v9.16b, {v9.16b}, v10.16b
+	ADD   R3<<3, R1, R7
+	FMOVQ F9, 0(R7)
+	WORD  $0x4e231d08 // and v8.16b, v8.16b, v3.16b
+	WORD  $0x4eb1b908 // addv s8, v8.4s
+	VMOV  V8.S[0], R7
+	ADD   R7, R3, R3
+
+done3:
+	ADD   $8, R5, R5
+	CMP   R6, R5
+	BLE   loop2
+
+done1:
+	SUB   $2, R4, R6
+	CMP   R6, R5
+	BGT   done4
+	MOVD  $table_0c730b6990<>(SB), R7
+	FMOVQ (R7), F2
+	MOVD  $table_9d34149fbd<>(SB), R7
+	FMOVQ (R7), F3
+	MOVD  $table_814dd7b978<>(SB), R7
+	FMOVQ (R7), F4
+
+loop5:
+	ADD   R5<<3, R2, R7
+	FMOVQ 0(R7), F5
+	WORD  $0x4ee53c06 // cmge v6.2d, v0.2d, v5.2d
+	WORD  $0x6ea6a4c6 // umaxp v6.4s, v6.4s, v6.4s
+	VMOV  V6.D[0], R7
+	CMP   $0, R7
+	BEQ   done6
+	WORD  $0x4ee53c06 // cmge v6.2d, v0.2d, v5.2d
+	WORD  $0x4e221cc7 // and v7.16b, v6.16b, v2.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F7
+	WORD  $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
+	ADD   R3<<3, R0, R7
+	FMOVQ F5, 0(R7)
+	VDUP  R5, V5.D2
+	WORD  $0x4ee384a5 // add v5.2d, v5.2d, v3.2d
+	WORD  $0x4ee184a5 // add v5.2d, v5.2d, v1.2d
+	WORD  $0x4e221cc7 // and v7.16b, v6.16b, v2.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	MOVD  $table_b3f79326e3<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F7
+	WORD  $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
+	ADD   R3<<3, R1, R7
+	FMOVQ F5, 0(R7)
+	WORD  $0x4e241cc5 // and v5.16b, v6.16b, v4.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R7
+	ADD   R7, R3, R3
+
+done6:
+	ADD   $2, R5, R5
+	CMP   R6, R5
+	BLE   loop5
+
+done4:
+	CMP   R4, R5
+	BGE   done7
+	SUB   R5, R4, R4
+	MOVD  $table_9d34149fbd<>(SB), R6
+	FMOVQ (R6), F2
+	VDUP  R4, V3.D2
+	WORD  $0x4ee23462 // cmgt v2.2d, v3.2d, v2.2d
+	VMOVI $0, V3.B16
+	ADD   R5<<3, R2, R2
+	TST   $1, R4
+	BEQ   done8
+	AND   $-2, R4, R6
+	ADD   R6<<3, R2, R2
+	FMOVD 0(R2), F3
+
+done8:
+	WORD  $0x4ee33c04 // cmge v4.2d, v0.2d, v3.2d
+	WORD  $0x6ea4a484 // umaxp v4.4s, v4.4s, v4.4s
+	VMOV  V4.D[0], R2
+	CMP   $0, R2
+	BEQ   done9
+	WORD  $0x4ee33c00 // cmge v0.2d, v0.2d, v3.2d
+	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	MOVD  $table_0c730b6990<>(SB), R2
+	FMOVQ (R2), F2
+	WORD  $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	WORD  $0x4eb1b842 // addv s2, v2.4s
+	VMOV  V2.S[0], R2
+	MOVD  $table_b3f79326e3<>(SB), R6
+	LSL   $1, R2, R2
+	ADD   R2<<3, R6, R2
+	FMOVQ 0(R2), F2
+	WORD  $0x4e020062 // tbl v2.16b, {v3.16b}, v2.16b
+	ADD   R3<<3, R0, R0
+	TST   $1, R4
+	BEQ   done10
+	FMOVD F2, 0(R0)
+
+done10:
+	VDUP  R5, V2.D2
+	MOVD  $table_9d34149fbd<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4ee38442 // add v2.2d, v2.2d, v3.2d
+	WORD  $0x4ee18441 // add v1.2d, v2.2d, v1.2d
+	MOVD  $table_0c730b6990<>(SB), R0
+	FMOVQ (R0), F2
+	WORD  $0x4e221c02 // and v2.16b, v0.16b, v2.16b
+	WORD  $0x4eb1b842 // addv s2, v2.4s
+	VMOV  V2.S[0], R0
+	MOVD  $table_b3f79326e3<>(SB), R2
+	LSL   $1, R0, R0
+	ADD   R0<<3, R2, R0
+	FMOVQ 0(R0), F2
+	WORD  $0x4e020021 // tbl v1.16b, {v1.16b}, v2.16b
+	ADD   R3<<3, R1, R0
+	TST   $1, R4
+	BEQ   done11
+	FMOVD F1, 0(R0)
+
+done11:
+	MOVD  $table_814dd7b978<>(SB), R0
+	FMOVQ (R0), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x4eb1b800 // addv s0, v0.4s
+	VMOV  V0.S[0], R0
+	ADD   R0, R3, R3
+
+done9:
+
+done7:
+	MOVD  R3, count+88(FP)
+	RET
+
 // func FilterKeysI32NEON(dst, keys []int32, lo, hi int32) (below, count int)
 TEXT ·FilterKeysI32NEON(SB), NOSPLIT, $0-72
 	MOVD  dst_base+0(FP), R0

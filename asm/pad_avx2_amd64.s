@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func CopyRowsU8AVX2(dst []uint8, x []uint8, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·CopyRowsU8AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -310,13 +310,15 @@ loop33:
 	JGE  done34
 
 loop35:
-	VMOVUPS (R9)(R12*1), Y0
-	VMOVUPS Y0, (R8)(R12*1)
-	VMOVUPS 32(R9)(R12*1), Y0
-	VMOVUPS Y0, 32(R8)(R12*1)
-	LEAQ    64(R12), R12
-	CMPQ    R12, R11
-	JLT     loop35
+	PREFETCHT0 2048(R8)(R12*1)
+	PREFETCHT0 2048(R9)(R12*1)
+	VMOVUPS    (R9)(R12*1), Y0
+	VMOVUPS    Y0, (R8)(R12*1)
+	VMOVUPS    32(R9)(R12*1), Y0
+	VMOVUPS    Y0, 32(R8)(R12*1)
+	LEAQ       64(R12), R12
+	CMPQ       R12, R11
+	JLT        loop35
 
 done34:
 	VMOVUPS -64(R9)(DI*1), Y0
@@ -341,7 +343,7 @@ done1:
 	RET
 
 // func CopyRowsU16AVX2(dst []uint16, x []uint16, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·CopyRowsU16AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -614,13 +616,15 @@ loop30:
 	JGE  done31
 
 loop32:
-	VMOVUPS (R9)(R12*2), Y0
-	VMOVUPS Y0, (R8)(R12*2)
-	VMOVUPS 32(R9)(R12*2), Y0
-	VMOVUPS Y0, 32(R8)(R12*2)
-	LEAQ    32(R12), R12
-	CMPQ    R12, R11
-	JLT     loop32
+	PREFETCHT0 2048(R8)(R12*2)
+	PREFETCHT0 2048(R9)(R12*2)
+	VMOVUPS    (R9)(R12*2), Y0
+	VMOVUPS    Y0, (R8)(R12*2)
+	VMOVUPS    32(R9)(R12*2), Y0
+	VMOVUPS    Y0, 32(R8)(R12*2)
+	LEAQ       32(R12), R12
+	CMPQ       R12, R11
+	JLT        loop32
 
 done31:
 	VMOVUPS -64(R9)(DI*2), Y0
@@ -645,7 +649,7 @@ done1:
 	RET
 
 // func CopyRowsU32AVX2(dst []uint32, x []uint32, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·CopyRowsU32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -889,13 +893,15 @@ loop27:
 	JGE  done28
 
 loop29:
-	VMOVUPS (R9)(R12*4), Y0
-	VMOVUPS Y0, (R8)(R12*4)
-	VMOVUPS 32(R9)(R12*4), Y0
-	VMOVUPS Y0, 32(R8)(R12*4)
-	LEAQ    16(R12), R12
-	CMPQ    R12, R11
-	JLT     loop29
+	PREFETCHT0 2048(R8)(R12*4)
+	PREFETCHT0 2048(R9)(R12*4)
+	VMOVUPS    (R9)(R12*4), Y0
+	VMOVUPS    Y0, (R8)(R12*4)
+	VMOVUPS    32(R9)(R12*4), Y0
+	VMOVUPS    Y0, 32(R8)(R12*4)
+	LEAQ       16(R12), R12
+	CMPQ       R12, R11
+	JLT        loop29
 
 done28:
 	VMOVUPS -64(R9)(DI*4), Y0
@@ -920,7 +926,7 @@ done1:
 	RET
 
 // func CopyRowsU64AVX2(dst []uint64, x []uint64, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·CopyRowsU64AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1136,13 +1142,15 @@ loop24:
 	JGE  done25
 
 loop26:
-	VMOVUPS (R9)(R12*8), Y0
-	VMOVUPS Y0, (R8)(R12*8)
-	VMOVUPS 32(R9)(R12*8), Y0
-	VMOVUPS Y0, 32(R8)(R12*8)
-	LEAQ    8(R12), R12
-	CMPQ    R12, R11
-	JLT     loop26
+	PREFETCHT0 2048(R8)(R12*8)
+	PREFETCHT0 2048(R9)(R12*8)
+	VMOVUPS    (R9)(R12*8), Y0
+	VMOVUPS    Y0, (R8)(R12*8)
+	VMOVUPS    32(R9)(R12*8), Y0
+	VMOVUPS    Y0, 32(R8)(R12*8)
+	LEAQ       8(R12), R12
+	CMPQ       R12, R11
+	JLT        loop26
 
 done25:
 	VMOVUPS -64(R9)(DI*8), Y0
@@ -1167,7 +1175,7 @@ done1:
 	RET
 
 // func ReverseRowsU8AVX2(dst []uint8, x []uint8, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·ReverseRowsU8AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1550,6 +1558,7 @@ loop33:
 	JGE  done34
 
 loop35:
+	PREFETCHT0 2048(R8)(R12*1)
 	MOVQ       DI, R13
 	SUBQ       R12, R13
 	VMOVUPS    -32(R9)(R13*1), Y1
@@ -1597,7 +1606,7 @@ done1:
 	RET
 
 // func ReverseRowsU16AVX2(dst []uint16, x []uint16, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·ReverseRowsU16AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1942,6 +1951,7 @@ loop30:
 	JGE  done31
 
 loop32:
+	PREFETCHT0 2048(R8)(R12*2)
 	MOVQ       DI, R13
 	SUBQ       R12, R13
 	VMOVUPS    -32(R9)(R13*2), Y1
@@ -1989,7 +1999,7 @@ done1:
 	RET
 
 // func ReverseRowsU32AVX2(dst []uint32, x []uint32, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·ReverseRowsU32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2285,19 +2295,20 @@ loop27:
 	JGE  done28
 
 loop29:
-	MOVQ    DI, R13
-	SUBQ    R12, R13
-	VMOVUPS -32(R9)(R13*4), Y1
-	VPERMD  Y1, Y0, Y1
-	VMOVUPS Y1, (R8)(R12*4)
-	MOVQ    DI, R13
-	SUBQ    R12, R13
-	VMOVUPS -64(R9)(R13*4), Y1
-	VPERMD  Y1, Y0, Y1
-	VMOVUPS Y1, 32(R8)(R12*4)
-	LEAQ    16(R12), R12
-	CMPQ    R12, R11
-	JLT     loop29
+	PREFETCHT0 2048(R8)(R12*4)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -32(R9)(R13*4), Y1
+	VPERMD     Y1, Y0, Y1
+	VMOVUPS    Y1, (R8)(R12*4)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -64(R9)(R13*4), Y1
+	VPERMD     Y1, Y0, Y1
+	VMOVUPS    Y1, 32(R8)(R12*4)
+	LEAQ       16(R12), R12
+	CMPQ       R12, R11
+	JLT        loop29
 
 done28:
 	MOVQ    DI, R11
@@ -2328,7 +2339,7 @@ done1:
 	RET
 
 // func ReverseRowsU64AVX2(dst []uint64, x []uint64, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·ReverseRowsU64AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2591,19 +2602,20 @@ loop24:
 	JGE  done25
 
 loop26:
-	MOVQ    DI, R13
-	SUBQ    R12, R13
-	VMOVUPS -32(R9)(R13*8), Y1
-	VPERMD  Y1, Y0, Y1
-	VMOVUPS Y1, (R8)(R12*8)
-	MOVQ    DI, R13
-	SUBQ    R12, R13
-	VMOVUPS -64(R9)(R13*8), Y1
-	VPERMD  Y1, Y0, Y1
-	VMOVUPS Y1, 32(R8)(R12*8)
-	LEAQ    8(R12), R12
-	CMPQ    R12, R11
-	JLT     loop26
+	PREFETCHT0 2048(R8)(R12*8)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -32(R9)(R13*8), Y1
+	VPERMD     Y1, Y0, Y1
+	VMOVUPS    Y1, (R8)(R12*8)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -64(R9)(R13*8), Y1
+	VPERMD     Y1, Y0, Y1
+	VMOVUPS    Y1, 32(R8)(R12*8)
+	LEAQ       8(R12), R12
+	CMPQ       R12, R11
+	JLT        loop26
 
 done25:
 	MOVQ    DI, R11
@@ -2634,7 +2646,7 @@ done1:
 	RET
 
 // func SplatRowsU8AVX2(dst []uint8, x []uint8, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·SplatRowsU8AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2925,11 +2937,12 @@ loop33:
 	JGE          done34
 
 loop35:
-	VMOVUPS Y0, (R8)(R12*1)
-	VMOVUPS Y0, 32(R8)(R12*1)
-	LEAQ    64(R12), R12
-	CMPQ    R12, R11
-	JLT     loop35
+	PREFETCHT0 2048(R8)(R12*1)
+	VMOVUPS    Y0, (R8)(R12*1)
+	VMOVUPS    Y0, 32(R8)(R12*1)
+	LEAQ       64(R12), R12
+	CMPQ       R12, R11
+	JLT        loop35
 
 done34:
 	VMOVUPS Y0, -64(R8)(DI*1)
@@ -2952,7 +2965,7 @@ done1:
 	RET
 
 // func SplatRowsU16AVX2(dst []uint16, x []uint16, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·SplatRowsU16AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -3216,11 +3229,12 @@ loop30:
 	JGE          done31
 
 loop32:
-	VMOVUPS Y0, (R8)(R12*2)
-	VMOVUPS Y0, 32(R8)(R12*2)
-	LEAQ    32(R12), R12
-	CMPQ    R12, R11
-	JLT     loop32
+	PREFETCHT0 2048(R8)(R12*2)
+	VMOVUPS    Y0, (R8)(R12*2)
+	VMOVUPS    Y0, 32(R8)(R12*2)
+	LEAQ       32(R12), R12
+	CMPQ       R12, R11
+	JLT        loop32
 
 done31:
 	VMOVUPS Y0, -64(R8)(DI*2)
@@ -3243,7 +3257,7 @@ done1:
 	RET
 
 // func SplatRowsU32AVX2(dst []uint32, x []uint32, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·SplatRowsU32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -3480,11 +3494,12 @@ loop27:
 	JGE          done28
 
 loop29:
-	VMOVUPS Y0, (R8)(R12*4)
-	VMOVUPS Y0, 32(R8)(R12*4)
-	LEAQ    16(R12), R12
-	CMPQ    R12, R11
-	JLT     loop29
+	PREFETCHT0 2048(R8)(R12*4)
+	VMOVUPS    Y0, (R8)(R12*4)
+	VMOVUPS    Y0, 32(R8)(R12*4)
+	LEAQ       16(R12), R12
+	CMPQ       R12, R11
+	JLT        loop29
 
 done28:
 	VMOVUPS Y0, -64(R8)(DI*4)
@@ -3507,7 +3522,7 @@ done1:
 	RET
 
 // func SplatRowsU64AVX2(dst []uint64, x []uint64, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX
+// Requires: AVX, MMX+
 TEXT ·SplatRowsU64AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -3717,11 +3732,12 @@ loop24:
 	JGE          done25
 
 loop26:
-	VMOVUPS Y0, (R8)(R12*8)
-	VMOVUPS Y0, 32(R8)(R12*8)
-	LEAQ    8(R12), R12
-	CMPQ    R12, R11
-	JLT     loop26
+	PREFETCHT0 2048(R8)(R12*8)
+	VMOVUPS    Y0, (R8)(R12*8)
+	VMOVUPS    Y0, 32(R8)(R12*8)
+	LEAQ       8(R12), R12
+	CMPQ       R12, R11
+	JLT        loop26
 
 done25:
 	VMOVUPS Y0, -64(R8)(DI*8)
@@ -3744,7 +3760,7 @@ done1:
 	RET
 
 // func PadPlanesAVX2(dst []byte, x []byte, from []int32, sides []byte, width int, before int, after int, leftAt int, rightAt int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·PadPlanesAVX2(SB), NOSPLIT, $0-160
 	MOVQ         sides_base+72(FP), AX
 	VMOVUPS      (AX), X0
@@ -3778,17 +3794,17 @@ loop4:
 	JLT     done6
 	IMULQ   BX, R11
 	LEAQ    (CX)(R11*1), R11
-	MOVQ    leftAt+120(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	LEAQ    (R8)(SI*1), R12
+	MOVQ    leftAt+120(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y0, Y5, Y5
 	VORPS   Y3, Y5, Y5
 	VMOVUPS X5, (R8)
-	MOVQ    rightAt+128(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	MOVQ    rightAt+128(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y1, Y5, Y5
 	VORPS   Y4, Y5, Y5
 	VMOVUPS X5, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R12
 	VMOVUPS (R11), X5
 	VMOVUPS X5, (R12)
 	VMOVUPS -16(R11)(BX*1), X5
@@ -3832,17 +3848,17 @@ loop9:
 	JLT     done11
 	IMULQ   BX, R11
 	LEAQ    (CX)(R11*1), R11
-	MOVQ    leftAt+120(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	LEAQ    (R8)(SI*1), R12
+	MOVQ    leftAt+120(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y0, Y5, Y5
 	VORPS   Y3, Y5, Y5
 	VMOVUPS X5, (R8)
-	MOVQ    rightAt+128(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	MOVQ    rightAt+128(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y1, Y5, Y5
 	VORPS   Y4, Y5, Y5
 	VMOVUPS X5, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R12
 	VMOVUPS (R11), Y5
 	VMOVUPS Y5, (R12)
 	VMOVUPS -32(R11)(BX*1), Y5
@@ -3886,17 +3902,17 @@ loop14:
 	JLT     done16
 	IMULQ   BX, R11
 	LEAQ    (CX)(R11*1), R11
-	MOVQ    leftAt+120(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	LEAQ    (R8)(SI*1), R12
+	MOVQ    leftAt+120(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y0, Y5, Y5
 	VORPS   Y3, Y5, Y5
 	VMOVUPS X5, (R8)
-	MOVQ    rightAt+128(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	MOVQ    rightAt+128(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y1, Y5, Y5
 	VORPS   Y4, Y5, Y5
 	VMOVUPS X5, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R12
 	VMOVUPS (R11), Y5
 	VMOVUPS Y5, (R12)
 	VMOVUPS 32(R11), Y5
@@ -3943,17 +3959,17 @@ loop19:
 	JLT     done21
 	IMULQ   BX, R11
 	LEAQ    (CX)(R11*1), R11
-	MOVQ    leftAt+120(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	LEAQ    (R8)(SI*1), R12
+	MOVQ    leftAt+120(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y0, Y5, Y5
 	VORPS   Y3, Y5, Y5
 	VMOVUPS X5, (R8)
-	MOVQ    rightAt+128(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	MOVQ    rightAt+128(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y1, Y5, Y5
 	VORPS   Y4, Y5, Y5
 	VMOVUPS X5, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R12
 	VMOVUPS (R11), Y5
 	VMOVUPS Y5, (R12)
 	VMOVUPS 32(R11), Y5
@@ -4000,36 +4016,40 @@ loop23:
 	JLT     done25
 	IMULQ   BX, R11
 	LEAQ    (CX)(R11*1), R11
-	MOVQ    leftAt+120(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	LEAQ    (R8)(SI*1), R12
+	MOVQ    leftAt+120(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y0, Y5, Y5
 	VORPS   Y3, Y5, Y5
 	VMOVUPS X5, (R8)
-	MOVQ    rightAt+128(FP), R12
-	VMOVUPS (R11)(R12*1), X5
-	VPSHUFB Y1, Y5, Y5
-	VORPS   Y4, Y5, Y5
-	VMOVUPS X5, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R12
 	LEAQ    -64(BX), R13
 	MOVQ    $+0, R14
 	CMPQ    R14, R13
 	JGE     done26
 
 loop27:
-	VMOVUPS (R11)(R14*1), Y5
-	VMOVUPS Y5, (R12)(R14*1)
-	VMOVUPS 32(R11)(R14*1), Y5
-	VMOVUPS Y5, 32(R12)(R14*1)
-	LEAQ    64(R14), R14
-	CMPQ    R14, R13
-	JLT     loop27
+	PREFETCHT0 2048(R12)(R14*1)
+	PREFETCHT0 2048(R11)(R14*1)
+	VMOVUPS    (R11)(R14*1), Y5
+	VMOVUPS    Y5, (R12)(R14*1)
+	VMOVUPS    32(R11)(R14*1), Y5
+	VMOVUPS    Y5, 32(R12)(R14*1)
+	LEAQ       64(R14), R14
+	CMPQ       R14, R13
+	JLT        loop27
 
 done26:
 	VMOVUPS -64(R11)(BX*1), Y5
 	VMOVUPS Y5, -64(R12)(BX*1)
 	VMOVUPS -32(R11)(BX*1), Y5
 	VMOVUPS Y5, -32(R12)(BX*1)
+	MOVQ    rightAt+128(FP), R13
+	VMOVUPS (R11)(R13*1), X5
+	VPSHUFB Y1, Y5, Y5
+	VORPS   Y4, Y5, Y5
+	VMOVUPS X5, -16(R8)(DI*1)
+	VMOVUPS -16(R11)(BX*1), X5
+	VMOVUPS X5, -16(R12)(BX*1)
 	JMP     done24
 
 done25:
@@ -4042,11 +4062,12 @@ done25:
 	JGE     done28
 
 loop29:
-	VMOVUPS Y2, (R11)(R13*1)
-	VMOVUPS Y2, 32(R11)(R13*1)
-	LEAQ    64(R13), R13
-	CMPQ    R13, R12
-	JLT     loop29
+	PREFETCHT0 2048(R11)(R13*1)
+	VMOVUPS    Y2, (R11)(R13*1)
+	VMOVUPS    Y2, 32(R11)(R13*1)
+	LEAQ       64(R13), R13
+	CMPQ       R13, R12
+	JLT        loop29
 
 done28:
 	VMOVUPS Y2, -64(R11)(BX*1)

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func CopyRowsU8AVX512(dst []uint8, x []uint8, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·CopyRowsU8AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -338,13 +338,17 @@ loop36:
 	JGE  done37
 
 loop38:
-	VMOVUPS (R9)(R12*1), Z0
-	VMOVUPS Z0, (R8)(R12*1)
-	VMOVUPS 64(R9)(R12*1), Z0
-	VMOVUPS Z0, 64(R8)(R12*1)
-	LEAQ    128(R12), R12
-	CMPQ    R12, R11
-	JLT     loop38
+	PREFETCHT0 2048(R8)(R12*1)
+	PREFETCHT0 2048(R9)(R12*1)
+	VMOVUPS    (R9)(R12*1), Z0
+	VMOVUPS    Z0, (R8)(R12*1)
+	PREFETCHT0 2112(R8)(R12*1)
+	PREFETCHT0 2112(R9)(R12*1)
+	VMOVUPS    64(R9)(R12*1), Z0
+	VMOVUPS    Z0, 64(R8)(R12*1)
+	LEAQ       128(R12), R12
+	CMPQ       R12, R11
+	JLT        loop38
 
 done37:
 	VMOVUPS -128(R9)(DI*1), Z0
@@ -369,7 +373,7 @@ done1:
 	RET
 
 // func CopyRowsU16AVX512(dst []uint16, x []uint16, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·CopyRowsU16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -670,13 +674,17 @@ loop33:
 	JGE  done34
 
 loop35:
-	VMOVUPS (R9)(R12*2), Z0
-	VMOVUPS Z0, (R8)(R12*2)
-	VMOVUPS 64(R9)(R12*2), Z0
-	VMOVUPS Z0, 64(R8)(R12*2)
-	LEAQ    64(R12), R12
-	CMPQ    R12, R11
-	JLT     loop35
+	PREFETCHT0 2048(R8)(R12*2)
+	PREFETCHT0 2048(R9)(R12*2)
+	VMOVUPS    (R9)(R12*2), Z0
+	VMOVUPS    Z0, (R8)(R12*2)
+	PREFETCHT0 2112(R8)(R12*2)
+	PREFETCHT0 2112(R9)(R12*2)
+	VMOVUPS    64(R9)(R12*2), Z0
+	VMOVUPS    Z0, 64(R8)(R12*2)
+	LEAQ       64(R12), R12
+	CMPQ       R12, R11
+	JLT        loop35
 
 done34:
 	VMOVUPS -128(R9)(DI*2), Z0
@@ -701,7 +709,7 @@ done1:
 	RET
 
 // func CopyRowsU32AVX512(dst []uint32, x []uint32, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·CopyRowsU32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -973,13 +981,17 @@ loop30:
 	JGE  done31
 
 loop32:
-	VMOVUPS (R9)(R12*4), Z0
-	VMOVUPS Z0, (R8)(R12*4)
-	VMOVUPS 64(R9)(R12*4), Z0
-	VMOVUPS Z0, 64(R8)(R12*4)
-	LEAQ    32(R12), R12
-	CMPQ    R12, R11
-	JLT     loop32
+	PREFETCHT0 2048(R8)(R12*4)
+	PREFETCHT0 2048(R9)(R12*4)
+	VMOVUPS    (R9)(R12*4), Z0
+	VMOVUPS    Z0, (R8)(R12*4)
+	PREFETCHT0 2112(R8)(R12*4)
+	PREFETCHT0 2112(R9)(R12*4)
+	VMOVUPS    64(R9)(R12*4), Z0
+	VMOVUPS    Z0, 64(R8)(R12*4)
+	LEAQ       32(R12), R12
+	CMPQ       R12, R11
+	JLT        loop32
 
 done31:
 	VMOVUPS -128(R9)(DI*4), Z0
@@ -1004,7 +1016,7 @@ done1:
 	RET
 
 // func CopyRowsU64AVX512(dst []uint64, x []uint64, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·CopyRowsU64AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1248,13 +1260,17 @@ loop27:
 	JGE  done28
 
 loop29:
-	VMOVUPS (R9)(R12*8), Z0
-	VMOVUPS Z0, (R8)(R12*8)
-	VMOVUPS 64(R9)(R12*8), Z0
-	VMOVUPS Z0, 64(R8)(R12*8)
-	LEAQ    16(R12), R12
-	CMPQ    R12, R11
-	JLT     loop29
+	PREFETCHT0 2048(R8)(R12*8)
+	PREFETCHT0 2048(R9)(R12*8)
+	VMOVUPS    (R9)(R12*8), Z0
+	VMOVUPS    Z0, (R8)(R12*8)
+	PREFETCHT0 2112(R8)(R12*8)
+	PREFETCHT0 2112(R9)(R12*8)
+	VMOVUPS    64(R9)(R12*8), Z0
+	VMOVUPS    Z0, 64(R8)(R12*8)
+	LEAQ       16(R12), R12
+	CMPQ       R12, R11
+	JLT        loop29
 
 done28:
 	VMOVUPS -128(R9)(DI*8), Z0
@@ -1279,7 +1295,7 @@ done1:
 	RET
 
 // func ReverseRowsU8AVX512(dst []uint8, x []uint8, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·ReverseRowsU8AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1704,21 +1720,23 @@ loop36:
 	JGE  done37
 
 loop38:
-	MOVQ    DI, R13
-	SUBQ    R12, R13
-	VMOVUPS -64(R9)(R13*1), Z2
-	VPSHUFB Z1, Z2, Z2
-	VPERMD  Z2, Z0, Z2
-	VMOVUPS Z2, (R8)(R12*1)
-	MOVQ    DI, R13
-	SUBQ    R12, R13
-	VMOVUPS -128(R9)(R13*1), Z2
-	VPSHUFB Z1, Z2, Z2
-	VPERMD  Z2, Z0, Z2
-	VMOVUPS Z2, 64(R8)(R12*1)
-	LEAQ    128(R12), R12
-	CMPQ    R12, R11
-	JLT     loop38
+	PREFETCHT0 2048(R8)(R12*1)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -64(R9)(R13*1), Z2
+	VPSHUFB    Z1, Z2, Z2
+	VPERMD     Z2, Z0, Z2
+	VMOVUPS    Z2, (R8)(R12*1)
+	PREFETCHT0 2112(R8)(R12*1)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -128(R9)(R13*1), Z2
+	VPSHUFB    Z1, Z2, Z2
+	VPERMD     Z2, Z0, Z2
+	VMOVUPS    Z2, 64(R8)(R12*1)
+	LEAQ       128(R12), R12
+	CMPQ       R12, R11
+	JLT        loop38
 
 done37:
 	MOVQ    DI, R11
@@ -1751,7 +1769,7 @@ done1:
 	RET
 
 // func ReverseRowsU16AVX512(dst []uint16, x []uint16, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·ReverseRowsU16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2138,21 +2156,23 @@ loop33:
 	JGE  done34
 
 loop35:
-	MOVQ    DI, R13
-	SUBQ    R12, R13
-	VMOVUPS -64(R9)(R13*2), Z2
-	VPSHUFB Z1, Z2, Z2
-	VPERMD  Z2, Z0, Z2
-	VMOVUPS Z2, (R8)(R12*2)
-	MOVQ    DI, R13
-	SUBQ    R12, R13
-	VMOVUPS -128(R9)(R13*2), Z2
-	VPSHUFB Z1, Z2, Z2
-	VPERMD  Z2, Z0, Z2
-	VMOVUPS Z2, 64(R8)(R12*2)
-	LEAQ    64(R12), R12
-	CMPQ    R12, R11
-	JLT     loop35
+	PREFETCHT0 2048(R8)(R12*2)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -64(R9)(R13*2), Z2
+	VPSHUFB    Z1, Z2, Z2
+	VPERMD     Z2, Z0, Z2
+	VMOVUPS    Z2, (R8)(R12*2)
+	PREFETCHT0 2112(R8)(R12*2)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -128(R9)(R13*2), Z2
+	VPSHUFB    Z1, Z2, Z2
+	VPERMD     Z2, Z0, Z2
+	VMOVUPS    Z2, 64(R8)(R12*2)
+	LEAQ       64(R12), R12
+	CMPQ       R12, R11
+	JLT        loop35
 
 done34:
 	MOVQ    DI, R11
@@ -2185,7 +2205,7 @@ done1:
 	RET
 
 // func ReverseRowsU32AVX512(dst []uint32, x []uint32, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·ReverseRowsU32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2516,19 +2536,21 @@ loop30:
 	JGE  done31
 
 loop32:
-	MOVQ    DI, R13
-	SUBQ    R12, R13
-	VMOVUPS -64(R9)(R13*4), Z1
-	VPERMD  Z1, Z0, Z1
-	VMOVUPS Z1, (R8)(R12*4)
-	MOVQ    DI, R13
-	SUBQ    R12, R13
-	VMOVUPS -128(R9)(R13*4), Z1
-	VPERMD  Z1, Z0, Z1
-	VMOVUPS Z1, 64(R8)(R12*4)
-	LEAQ    32(R12), R12
-	CMPQ    R12, R11
-	JLT     loop32
+	PREFETCHT0 2048(R8)(R12*4)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -64(R9)(R13*4), Z1
+	VPERMD     Z1, Z0, Z1
+	VMOVUPS    Z1, (R8)(R12*4)
+	PREFETCHT0 2112(R8)(R12*4)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -128(R9)(R13*4), Z1
+	VPERMD     Z1, Z0, Z1
+	VMOVUPS    Z1, 64(R8)(R12*4)
+	LEAQ       32(R12), R12
+	CMPQ       R12, R11
+	JLT        loop32
 
 done31:
 	MOVQ    DI, R11
@@ -2559,7 +2581,7 @@ done1:
 	RET
 
 // func ReverseRowsU64AVX512(dst []uint64, x []uint64, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·ReverseRowsU64AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2857,19 +2879,21 @@ loop27:
 	JGE  done28
 
 loop29:
-	MOVQ    DI, R13
-	SUBQ    R12, R13
-	VMOVUPS -64(R9)(R13*8), Z1
-	VPERMD  Z1, Z0, Z1
-	VMOVUPS Z1, (R8)(R12*8)
-	MOVQ    DI, R13
-	SUBQ    R12, R13
-	VMOVUPS -128(R9)(R13*8), Z1
-	VPERMD  Z1, Z0, Z1
-	VMOVUPS Z1, 64(R8)(R12*8)
-	LEAQ    16(R12), R12
-	CMPQ    R12, R11
-	JLT     loop29
+	PREFETCHT0 2048(R8)(R12*8)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -64(R9)(R13*8), Z1
+	VPERMD     Z1, Z0, Z1
+	VMOVUPS    Z1, (R8)(R12*8)
+	PREFETCHT0 2112(R8)(R12*8)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -128(R9)(R13*8), Z1
+	VPERMD     Z1, Z0, Z1
+	VMOVUPS    Z1, 64(R8)(R12*8)
+	LEAQ       16(R12), R12
+	CMPQ       R12, R11
+	JLT        loop29
 
 done28:
 	MOVQ    DI, R11
@@ -2900,7 +2924,7 @@ done1:
 	RET
 
 // func SplatRowsU8AVX512(dst []uint8, x []uint8, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·SplatRowsU8AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -3218,11 +3242,13 @@ loop36:
 	JGE          done37
 
 loop38:
-	VMOVUPS Z0, (R8)(R12*1)
-	VMOVUPS Z0, 64(R8)(R12*1)
-	LEAQ    128(R12), R12
-	CMPQ    R12, R11
-	JLT     loop38
+	PREFETCHT0 2048(R8)(R12*1)
+	VMOVUPS    Z0, (R8)(R12*1)
+	PREFETCHT0 2112(R8)(R12*1)
+	VMOVUPS    Z0, 64(R8)(R12*1)
+	LEAQ       128(R12), R12
+	CMPQ       R12, R11
+	JLT        loop38
 
 done37:
 	VMOVUPS Z0, -128(R8)(DI*1)
@@ -3245,7 +3271,7 @@ done1:
 	RET
 
 // func SplatRowsU16AVX512(dst []uint16, x []uint16, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512BW, AVX512F
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·SplatRowsU16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -3536,11 +3562,13 @@ loop33:
 	JGE          done34
 
 loop35:
-	VMOVUPS Z0, (R8)(R12*2)
-	VMOVUPS Z0, 64(R8)(R12*2)
-	LEAQ    64(R12), R12
-	CMPQ    R12, R11
-	JLT     loop35
+	PREFETCHT0 2048(R8)(R12*2)
+	VMOVUPS    Z0, (R8)(R12*2)
+	PREFETCHT0 2112(R8)(R12*2)
+	VMOVUPS    Z0, 64(R8)(R12*2)
+	LEAQ       64(R12), R12
+	CMPQ       R12, R11
+	JLT        loop35
 
 done34:
 	VMOVUPS Z0, -128(R8)(DI*2)
@@ -3563,7 +3591,7 @@ done1:
 	RET
 
 // func SplatRowsU32AVX512(dst []uint32, x []uint32, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·SplatRowsU32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -3827,11 +3855,13 @@ loop30:
 	JGE          done31
 
 loop32:
-	VMOVUPS Z0, (R8)(R12*4)
-	VMOVUPS Z0, 64(R8)(R12*4)
-	LEAQ    32(R12), R12
-	CMPQ    R12, R11
-	JLT     loop32
+	PREFETCHT0 2048(R8)(R12*4)
+	VMOVUPS    Z0, (R8)(R12*4)
+	PREFETCHT0 2112(R8)(R12*4)
+	VMOVUPS    Z0, 64(R8)(R12*4)
+	LEAQ       32(R12), R12
+	CMPQ       R12, R11
+	JLT        loop32
 
 done31:
 	VMOVUPS Z0, -128(R8)(DI*4)
@@ -3854,7 +3884,7 @@ done1:
 	RET
 
 // func SplatRowsU64AVX512(dst []uint64, x []uint64, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·SplatRowsU64AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -4091,11 +4121,13 @@ loop27:
 	JGE          done28
 
 loop29:
-	VMOVUPS Z0, (R8)(R12*8)
-	VMOVUPS Z0, 64(R8)(R12*8)
-	LEAQ    16(R12), R12
-	CMPQ    R12, R11
-	JLT     loop29
+	PREFETCHT0 2048(R8)(R12*8)
+	VMOVUPS    Z0, (R8)(R12*8)
+	PREFETCHT0 2112(R8)(R12*8)
+	VMOVUPS    Z0, 64(R8)(R12*8)
+	LEAQ       16(R12), R12
+	CMPQ       R12, R11
+	JLT        loop29
 
 done28:
 	VMOVUPS Z0, -128(R8)(DI*8)
@@ -4118,7 +4150,7 @@ done1:
 	RET
 
 // func PadPlanesAVX512(dst []byte, x []byte, from []int32, sides []byte, width int, before int, after int, leftAt int, rightAt int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·PadPlanesAVX512(SB), NOSPLIT, $0-160
 	MOVQ         sides_base+72(FP), AX
 	VMOVUPS      (AX), X0
@@ -4154,17 +4186,17 @@ loop4:
 	JLT     done6
 	IMULQ   BX, R11
 	LEAQ    (CX)(R11*1), R11
-	MOVQ    leftAt+120(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	LEAQ    (R8)(SI*1), R12
+	MOVQ    leftAt+120(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z0, Z5, Z5
 	VORPS   Z3, Z5, Z5
 	VMOVUPS X5, (R8)
-	MOVQ    rightAt+128(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	MOVQ    rightAt+128(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z1, Z5, Z5
 	VORPS   Z4, Z5, Z5
 	VMOVUPS X5, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R12
 	VMOVUPS (R11), X5
 	VMOVUPS X5, (R12)
 	VMOVUPS -16(R11)(BX*1), X5
@@ -4208,17 +4240,17 @@ loop9:
 	JLT     done11
 	IMULQ   BX, R11
 	LEAQ    (CX)(R11*1), R11
-	MOVQ    leftAt+120(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	LEAQ    (R8)(SI*1), R12
+	MOVQ    leftAt+120(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z0, Z5, Z5
 	VORPS   Z3, Z5, Z5
 	VMOVUPS X5, (R8)
-	MOVQ    rightAt+128(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	MOVQ    rightAt+128(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z1, Z5, Z5
 	VORPS   Z4, Z5, Z5
 	VMOVUPS X5, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R12
 	VMOVUPS (R11), Y5
 	VMOVUPS Y5, (R12)
 	VMOVUPS -32(R11)(BX*1), Y5
@@ -4262,17 +4294,17 @@ loop14:
 	JLT     done16
 	IMULQ   BX, R11
 	LEAQ    (CX)(R11*1), R11
-	MOVQ    leftAt+120(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	LEAQ    (R8)(SI*1), R12
+	MOVQ    leftAt+120(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z0, Z5, Z5
 	VORPS   Z3, Z5, Z5
 	VMOVUPS X5, (R8)
-	MOVQ    rightAt+128(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	MOVQ    rightAt+128(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z1, Z5, Z5
 	VORPS   Z4, Z5, Z5
 	VMOVUPS X5, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R12
 	VMOVUPS (R11), Z5
 	VMOVUPS Z5, (R12)
 	VMOVUPS -64(R11)(BX*1), Z5
@@ -4316,17 +4348,17 @@ loop19:
 	JLT     done21
 	IMULQ   BX, R11
 	LEAQ    (CX)(R11*1), R11
-	MOVQ    leftAt+120(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	LEAQ    (R8)(SI*1), R12
+	MOVQ    leftAt+120(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z0, Z5, Z5
 	VORPS   Z3, Z5, Z5
 	VMOVUPS X5, (R8)
-	MOVQ    rightAt+128(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	MOVQ    rightAt+128(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z1, Z5, Z5
 	VORPS   Z4, Z5, Z5
 	VMOVUPS X5, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R12
 	VMOVUPS (R11), Z5
 	VMOVUPS Z5, (R12)
 	VMOVUPS 64(R11), Z5
@@ -4373,17 +4405,17 @@ loop24:
 	JLT     done26
 	IMULQ   BX, R11
 	LEAQ    (CX)(R11*1), R11
-	MOVQ    leftAt+120(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	LEAQ    (R8)(SI*1), R12
+	MOVQ    leftAt+120(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z0, Z5, Z5
 	VORPS   Z3, Z5, Z5
 	VMOVUPS X5, (R8)
-	MOVQ    rightAt+128(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	MOVQ    rightAt+128(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z1, Z5, Z5
 	VORPS   Z4, Z5, Z5
 	VMOVUPS X5, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R12
 	VMOVUPS (R11), Z5
 	VMOVUPS Z5, (R12)
 	VMOVUPS 64(R11), Z5
@@ -4430,36 +4462,42 @@ loop28:
 	JLT     done30
 	IMULQ   BX, R11
 	LEAQ    (CX)(R11*1), R11
-	MOVQ    leftAt+120(FP), R12
-	VMOVUPS (R11)(R12*1), X5
+	LEAQ    (R8)(SI*1), R12
+	MOVQ    leftAt+120(FP), R13
+	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z0, Z5, Z5
 	VORPS   Z3, Z5, Z5
 	VMOVUPS X5, (R8)
-	MOVQ    rightAt+128(FP), R12
-	VMOVUPS (R11)(R12*1), X5
-	VPSHUFB Z1, Z5, Z5
-	VORPS   Z4, Z5, Z5
-	VMOVUPS X5, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R12
 	LEAQ    -128(BX), R13
 	MOVQ    $+0, R14
 	CMPQ    R14, R13
 	JGE     done31
 
 loop32:
-	VMOVUPS (R11)(R14*1), Z5
-	VMOVUPS Z5, (R12)(R14*1)
-	VMOVUPS 64(R11)(R14*1), Z5
-	VMOVUPS Z5, 64(R12)(R14*1)
-	LEAQ    128(R14), R14
-	CMPQ    R14, R13
-	JLT     loop32
+	PREFETCHT0 2048(R12)(R14*1)
+	PREFETCHT0 2048(R11)(R14*1)
+	VMOVUPS    (R11)(R14*1), Z5
+	VMOVUPS    Z5, (R12)(R14*1)
+	PREFETCHT0 2112(R12)(R14*1)
+	PREFETCHT0 2112(R11)(R14*1)
+	VMOVUPS    64(R11)(R14*1), Z5
+	VMOVUPS    Z5, 64(R12)(R14*1)
+	LEAQ       128(R14), R14
+	CMPQ       R14, R13
+	JLT        loop32
 
 done31:
 	VMOVUPS -128(R11)(BX*1), Z5
 	VMOVUPS Z5, -128(R12)(BX*1)
 	VMOVUPS -64(R11)(BX*1), Z5
 	VMOVUPS Z5, -64(R12)(BX*1)
+	MOVQ    rightAt+128(FP), R13
+	VMOVUPS (R11)(R13*1), X5
+	VPSHUFB Z1, Z5, Z5
+	VORPS   Z4, Z5, Z5
+	VMOVUPS X5, -16(R8)(DI*1)
+	VMOVUPS -16(R11)(BX*1), X5
+	VMOVUPS X5, -16(R12)(BX*1)
 	JMP     done29
 
 done30:
@@ -4472,11 +4510,13 @@ done30:
 	JGE     done33
 
 loop34:
-	VMOVUPS Z2, (R11)(R13*1)
-	VMOVUPS Z2, 64(R11)(R13*1)
-	LEAQ    128(R13), R13
-	CMPQ    R13, R12
-	JLT     loop34
+	PREFETCHT0 2048(R11)(R13*1)
+	VMOVUPS    Z2, (R11)(R13*1)
+	PREFETCHT0 2112(R11)(R13*1)
+	VMOVUPS    Z2, 64(R11)(R13*1)
+	LEAQ       128(R13), R13
+	CMPQ       R13, R12
+	JLT        loop34
 
 done33:
 	VMOVUPS Z2, -128(R11)(BX*1)

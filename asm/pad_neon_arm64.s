@@ -295,12 +295,16 @@ loop30:
 	BGE   done31
 
 loop32:
-	ADD   R10<<0, R7, R11
-	FMOVQ 0(R11), F0
-	ADD   R10<<0, R6, R12
-	FMOVQ F0, 0(R12)
-	FMOVQ 16(R11), F0
-	FMOVQ F0, 16(R12)
+	ADD   R10<<0, R6, R11
+	ADD   $2048, R11, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<0, R7, R12
+	ADD   $2048, R12, R13
+	PRFM  (R13), PLDL1KEEP
+	FMOVQ 0(R12), F0
+	FMOVQ F0, 0(R11)
+	FMOVQ 16(R12), F0
+	FMOVQ F0, 16(R11)
 	ADD   $32, R10, R10
 	CMP   R9, R10
 	BLT   loop32
@@ -584,12 +588,16 @@ loop27:
 	BGE   done28
 
 loop29:
-	ADD   R10<<1, R7, R11
-	FMOVQ 0(R11), F0
-	ADD   R10<<1, R6, R12
-	FMOVQ F0, 0(R12)
-	FMOVQ 16(R11), F0
-	FMOVQ F0, 16(R12)
+	ADD   R10<<1, R6, R11
+	ADD   $2048, R11, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<1, R7, R12
+	ADD   $2048, R12, R13
+	PRFM  (R13), PLDL1KEEP
+	FMOVQ 0(R12), F0
+	FMOVQ F0, 0(R11)
+	FMOVQ 16(R12), F0
+	FMOVQ F0, 16(R11)
 	ADD   $16, R10, R10
 	CMP   R9, R10
 	BLT   loop29
@@ -842,12 +850,16 @@ loop24:
 	BGE   done25
 
 loop26:
-	ADD   R10<<2, R7, R11
-	FMOVQ 0(R11), F0
-	ADD   R10<<2, R6, R12
-	FMOVQ F0, 0(R12)
-	FMOVQ 16(R11), F0
-	FMOVQ F0, 16(R12)
+	ADD   R10<<2, R6, R11
+	ADD   $2048, R11, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<2, R7, R12
+	ADD   $2048, R12, R13
+	PRFM  (R13), PLDL1KEEP
+	FMOVQ 0(R12), F0
+	FMOVQ F0, 0(R11)
+	FMOVQ 16(R12), F0
+	FMOVQ F0, 16(R11)
 	ADD   $8, R10, R10
 	CMP   R9, R10
 	BLT   loop26
@@ -1044,12 +1056,16 @@ loop18:
 	BGE   done19
 
 loop20:
-	ADD   R10<<3, R7, R11
-	FMOVQ 0(R11), F0
-	ADD   R10<<3, R6, R12
-	FMOVQ F0, 0(R12)
-	FMOVQ 16(R11), F0
-	FMOVQ F0, 16(R12)
+	ADD   R10<<3, R6, R11
+	ADD   $2048, R11, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R10<<3, R7, R12
+	ADD   $2048, R12, R13
+	PRFM  (R13), PLDL1KEEP
+	FMOVQ 0(R12), F0
+	FMOVQ F0, 0(R11)
+	FMOVQ 16(R12), F0
+	FMOVQ F0, 16(R11)
 	ADD   $4, R10, R10
 	CMP   R9, R10
 	BLT   loop20
@@ -1432,11 +1448,13 @@ loop30:
 	BGE   done31
 
 loop32:
-	SUB   R10, R5, R11
-	ADD   R11<<0, R7, R11
-	FMOVQ -16(R11), F1
-	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	ADD   R10<<0, R6, R11
+	ADD   $2048, R11, R12
+	PRFM  (R12), PLDL1KEEP
+	SUB   R10, R5, R12
+	ADD   R12<<0, R7, R12
+	FMOVQ -16(R12), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	FMOVQ F1, 0(R11)
 	SUB   R10, R5, R12
 	ADD   R12<<0, R7, R12
@@ -1789,11 +1807,13 @@ loop27:
 	BGE   done28
 
 loop29:
-	SUB   R10, R5, R11
-	ADD   R11<<1, R7, R11
-	FMOVQ -16(R11), F1
-	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	ADD   R10<<1, R6, R11
+	ADD   $2048, R11, R12
+	PRFM  (R12), PLDL1KEEP
+	SUB   R10, R5, R12
+	ADD   R12<<1, R7, R12
+	FMOVQ -16(R12), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	FMOVQ F1, 0(R11)
 	SUB   R10, R5, R12
 	ADD   R12<<1, R7, R12
@@ -2104,11 +2124,13 @@ loop24:
 	BGE   done25
 
 loop26:
-	SUB   R10, R5, R11
-	ADD   R11<<2, R7, R11
-	FMOVQ -16(R11), F1
-	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	ADD   R10<<2, R6, R11
+	ADD   $2048, R11, R12
+	PRFM  (R12), PLDL1KEEP
+	SUB   R10, R5, R12
+	ADD   R12<<2, R7, R12
+	FMOVQ -16(R12), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
 	FMOVQ F1, 0(R11)
 	SUB   R10, R5, R12
 	ADD   R12<<2, R7, R12
@@ -2345,11 +2367,13 @@ loop18:
 	BGE   done19
 
 loop20:
-	SUB   R10, R5, R11
-	ADD   R11<<3, R7, R11
-	FMOVQ -16(R11), F0
-	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	ADD   R10<<3, R6, R11
+	ADD   $2048, R11, R12
+	PRFM  (R12), PLDL1KEEP
+	SUB   R10, R5, R12
+	ADD   R12<<3, R7, R12
+	FMOVQ -16(R12), F0
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	FMOVQ F0, 0(R11)
 	SUB   R10, R5, R12
 	ADD   R12<<3, R7, R12
@@ -2661,6 +2685,8 @@ loop30:
 
 loop32:
 	ADD   R10<<0, R6, R11
+	ADD   $2048, R11, R12
+	PRFM  (R12), PLDL1KEEP
 	FMOVQ F0, 0(R11)
 	FMOVQ F0, 16(R11)
 	ADD   $32, R10, R10
@@ -2931,6 +2957,8 @@ loop27:
 
 loop29:
 	ADD   R10<<1, R6, R11
+	ADD   $2048, R11, R12
+	PRFM  (R12), PLDL1KEEP
 	FMOVQ F0, 0(R11)
 	FMOVQ F0, 16(R11)
 	ADD   $16, R10, R10
@@ -3173,6 +3201,8 @@ loop24:
 
 loop26:
 	ADD   R10<<2, R6, R11
+	ADD   $2048, R11, R12
+	PRFM  (R12), PLDL1KEEP
 	FMOVQ F0, 0(R11)
 	FMOVQ F0, 16(R11)
 	ADD   $8, R10, R10
@@ -3361,6 +3391,8 @@ loop18:
 
 loop20:
 	ADD   R10<<3, R6, R11
+	ADD   $2048, R11, R12
+	PRFM  (R12), PLDL1KEEP
 	FMOVQ F0, 0(R11)
 	FMOVQ F0, 16(R11)
 	ADD   $4, R10, R10
@@ -3422,20 +3454,20 @@ loop4:
 	BLT   done6
 	MUL   R3, R9, R9
 	ADD   R9<<0, R1, R9
-	MOVD  leftAt+120(FP), R10
-	ADD   R10<<0, R9, R10
-	FMOVQ 0(R10), F5
+	ADD   R4<<0, R6, R10
+	MOVD  leftAt+120(FP), R11
+	ADD   R11<<0, R9, R11
+	FMOVQ 0(R11), F5
 	WORD  $0x4e0000a5 // tbl v5.16b, {v5.16b}, v0.16b
 	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
 	FMOVQ F5, 0(R6)
-	MOVD  rightAt+128(FP), R10
-	ADD   R10<<0, R9, R10
-	FMOVQ 0(R10), F5
+	MOVD  rightAt+128(FP), R11
+	ADD   R11<<0, R9, R11
+	FMOVQ 0(R11), F5
 	WORD  $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
 	WORD  $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
-	ADD   R5<<0, R6, R10
-	FMOVQ F5, -16(R10)
-	ADD   R4<<0, R6, R10
+	ADD   R5<<0, R6, R11
+	FMOVQ F5, -16(R11)
 	FMOVQ 0(R9), F5
 	FMOVQ F5, 0(R10)
 	ADD   R3<<0, R9, R9
@@ -3483,20 +3515,20 @@ loop9:
 	BLT   done11
 	MUL   R3, R9, R9
 	ADD   R9<<0, R1, R9
-	MOVD  leftAt+120(FP), R10
-	ADD   R10<<0, R9, R10
-	FMOVQ 0(R10), F5
+	ADD   R4<<0, R6, R10
+	MOVD  leftAt+120(FP), R11
+	ADD   R11<<0, R9, R11
+	FMOVQ 0(R11), F5
 	WORD  $0x4e0000a5 // tbl v5.16b, {v5.16b}, v0.16b
 	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
 	FMOVQ F5, 0(R6)
-	MOVD  rightAt+128(FP), R10
-	ADD   R10<<0, R9, R10
-	FMOVQ 0(R10), F5
+	MOVD  rightAt+128(FP), R11
+	ADD   R11<<0, R9, R11
+	FMOVQ 0(R11), F5
 	WORD  $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
 	WORD  $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
-	ADD   R5<<0, R6, R10
-	FMOVQ F5, -16(R10)
-	ADD   R4<<0, R6, R10
+	ADD   R5<<0, R6, R11
+	FMOVQ F5, -16(R11)
 	FMOVQ 0(R9), F5
 	FMOVQ F5, 0(R10)
 	FMOVQ 16(R9), F5
@@ -3547,20 +3579,20 @@ loop14:
 	BLT   done16
 	MUL   R3, R9, R9
 	ADD   R9<<0, R1, R9
-	MOVD  leftAt+120(FP), R10
-	ADD   R10<<0, R9, R10
-	FMOVQ 0(R10), F5
+	ADD   R4<<0, R6, R10
+	MOVD  leftAt+120(FP), R11
+	ADD   R11<<0, R9, R11
+	FMOVQ 0(R11), F5
 	WORD  $0x4e0000a5 // tbl v5.16b, {v5.16b}, v0.16b
 	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
 	FMOVQ F5, 0(R6)
-	MOVD  rightAt+128(FP), R10
-	ADD   R10<<0, R9, R10
-	FMOVQ 0(R10), F5
+	MOVD  rightAt+128(FP), R11
+	ADD   R11<<0, R9, R11
+	FMOVQ 0(R11), F5
 	WORD  $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
 	WORD  $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
-	ADD   R5<<0, R6, R10
-	FMOVQ F5, -16(R10)
-	ADD   R4<<0, R6, R10
+	ADD   R5<<0, R6, R11
+	FMOVQ F5, -16(R11)
 	FMOVQ 0(R9), F5
 	FMOVQ F5, 0(R10)
 	FMOVQ 16(R9), F5
@@ -3612,42 +3644,48 @@ loop18:
 	BLT   done20
 	MUL   R3, R9, R9
 	ADD   R9<<0, R1, R9
-	MOVD  leftAt+120(FP), R10
-	ADD   R10<<0, R9, R10
-	FMOVQ 0(R10), F5
+	ADD   R4<<0, R6, R10
+	MOVD  leftAt+120(FP), R11
+	ADD   R11<<0, R9, R11
+	FMOVQ 0(R11), F5
 	WORD  $0x4e0000a5 // tbl v5.16b, {v5.16b}, v0.16b
 	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
 	FMOVQ F5, 0(R6)
-	MOVD  rightAt+128(FP), R10
-	ADD   R10<<0, R9, R10
-	FMOVQ 0(R10), F5
-	WORD  $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
-	WORD  $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
-	ADD   R5<<0, R6, R10
-	FMOVQ F5, -16(R10)
-	ADD   R4<<0, R6, R10
 	SUB   $32, R3, R11
 	MOVD  $0, R12
 	CMP   R11, R12
 	BGE   done21
 
 loop22:
-	ADD   R12<<0, R9, R13
-	FMOVQ 0(R13), F5
-	ADD   R12<<0, R10, R14
-	FMOVQ F5, 0(R14)
-	FMOVQ 16(R13), F5
-	FMOVQ F5, 16(R14)
+	ADD   R12<<0, R10, R13
+	ADD   $2048, R13, R14
+	PRFM  (R14), PLDL1KEEP
+	ADD   R12<<0, R9, R14
+	ADD   $2048, R14, R15
+	PRFM  (R15), PLDL1KEEP
+	FMOVQ 0(R14), F5
+	FMOVQ F5, 0(R13)
+	FMOVQ 16(R14), F5
+	FMOVQ F5, 16(R13)
 	ADD   $32, R12, R12
 	CMP   R11, R12
 	BLT   loop22
 
 done21:
-	ADD   R3<<0, R9, R9
-	FMOVQ -32(R9), F5
+	ADD   R3<<0, R9, R11
+	FMOVQ -32(R11), F5
 	ADD   R3<<0, R10, R10
 	FMOVQ F5, -32(R10)
-	FMOVQ -16(R9), F5
+	FMOVQ -16(R11), F5
+	FMOVQ F5, -16(R10)
+	MOVD  rightAt+128(FP), R12
+	ADD   R12<<0, R9, R9
+	FMOVQ 0(R9), F5
+	WORD  $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
+	WORD  $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	ADD   R5<<0, R6, R9
+	FMOVQ F5, -16(R9)
+	FMOVQ -16(R11), F5
 	FMOVQ F5, -16(R10)
 	JMP   done19
 
@@ -3663,6 +3701,8 @@ done20:
 
 loop24:
 	ADD   R11<<0, R9, R12
+	ADD   $2048, R12, R13
+	PRFM  (R13), PLDL1KEEP
 	FMOVQ F2, 0(R12)
 	FMOVQ F2, 16(R12)
 	ADD   $32, R11, R11

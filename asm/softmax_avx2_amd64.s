@@ -3886,9 +3886,9 @@ done152:
 	VMOVQ        SI, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y5, Y6, Y5
-	MOVQ         CX, R9
-	MOVQ         DX, R10
+	MOVQ         DX, R9
 	LEAQ         3072(DX)(R8*4), R8
+	MOVQ         CX, R10
 	MOVQ         $+0, R11
 	CMPQ         R11, DI
 	JGE          done188
@@ -3898,7 +3898,7 @@ loop189:
 	SHLQ         $0x03, R12
 	VBROADCASTSS 256(AX)(R11*4), Y6
 	PREFETCHT0   (R8)
-	VMASKMOVPS   (R10), Y4, Y7
+	VMASKMOVPS   (R9), Y4, Y7
 	VSUBPS       Y6, Y7, Y6
 	VMAXPS       Y6, Y3, Y6
 	VBROADCASTSS const_4b40007f<>+0(SB), Y7
@@ -3917,7 +3917,7 @@ loop189:
 	VFMADD213PS  Y1, Y7, Y6
 	VPSLLD       $0x17, Y8, Y7
 	VMULPS       Y7, Y6, Y6
-	MOVQ         R9, R13
+	MOVQ         R10, R13
 	VMOVAPS      Y6, Y7
 	TESTQ        $+8, SI
 	JEQ          done190
@@ -3946,8 +3946,8 @@ done193:
 	VANDPS  Y5, Y6, Y6
 	VMOVUPS Y6, (AX)(R12*4)
 	LEAQ    (R9)(SI*4), R9
-	LEAQ    (R10)(SI*4), R10
 	LEAQ    (R8)(SI*4), R8
+	LEAQ    (R10)(SI*4), R10
 	LEAQ    1(R11), R11
 	CMPQ    R11, DI
 	JLT     loop189
@@ -3966,9 +3966,9 @@ done187:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         DX, R10
 	LEAQ         3072(DX)(R8*4), R8
+	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done194
@@ -3978,9 +3978,9 @@ loop195:
 	SHLQ         $0x03, R13
 	VBROADCASTSS 256(AX)(R12*4), Y5
 	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (R11)(R9*4), Y6
+	VMOVUPS      (R10)(R9*4), Y6
 	PREFETCHT0   (R8)
-	VMOVUPS      (R11), Y7
+	VMOVUPS      (R10), Y7
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y8
@@ -3999,7 +3999,7 @@ loop195:
 	VFMADD213PS  Y1, Y8, Y7
 	VPSLLD       $0x17, Y9, Y8
 	VMULPS       Y8, Y7, Y7
-	VMOVUPS      Y7, (R10)
+	VMOVUPS      Y7, (R11)
 	VSUBPS       Y5, Y6, Y5
 	VMAXPS       Y5, Y3, Y5
 	VBROADCASTSS const_4b40007f<>+0(SB), Y6
@@ -4018,13 +4018,13 @@ loop195:
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R10)(R9*4)
+	VMOVUPS      Y5, (R11)(R9*4)
 	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
 	VMOVUPS      Y5, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R11)(SI*4), R11
 	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
 	JLT          loop195
@@ -4046,9 +4046,9 @@ done185:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         DX, R10
 	LEAQ         3072(DX)(R8*4), R8
+	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done198
@@ -4058,10 +4058,10 @@ loop199:
 	SHLQ         $0x03, R13
 	VBROADCASTSS 256(AX)(R12*4), Y5
 	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (R11)(R9*4), Y6
+	VMOVUPS      (R10)(R9*4), Y6
 	PREFETCHT0   (R8)
-	VMOVUPS      (R11), Y7
-	VMOVUPS      32(R11), Y8
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y9
@@ -4080,7 +4080,7 @@ loop199:
 	VFMADD213PS  Y1, Y9, Y7
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y7, Y7
-	VMOVUPS      Y7, (R10)
+	VMOVUPS      Y7, (R11)
 	VSUBPS       Y5, Y8, Y8
 	VMAXPS       Y8, Y3, Y8
 	VBROADCASTSS const_4b40007f<>+0(SB), Y9
@@ -4099,7 +4099,7 @@ loop199:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 32(R10)
+	VMOVUPS      Y8, 32(R11)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y6, Y5
 	VMAXPS       Y5, Y3, Y5
@@ -4119,13 +4119,13 @@ loop199:
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R10)(R9*4)
+	VMOVUPS      Y5, (R11)(R9*4)
 	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
 	VMOVUPS      Y5, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R11)(SI*4), R11
 	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
 	JLT          loop199
@@ -4144,9 +4144,9 @@ done197:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         DX, R10
 	LEAQ         3072(DX)(R8*4), R8
+	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done200
@@ -4156,12 +4156,12 @@ loop201:
 	SHLQ         $0x03, R13
 	VBROADCASTSS 256(AX)(R12*4), Y5
 	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (R11)(R9*4), Y6
+	VMOVUPS      (R10)(R9*4), Y6
 	PREFETCHT0   (R8)
-	VMOVUPS      (R11), Y7
-	VMOVUPS      32(R11), Y8
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
 	PREFETCHT0   64(R8)
-	VMOVUPS      64(R11), Y9
+	VMOVUPS      64(R10), Y9
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y10
@@ -4180,7 +4180,7 @@ loop201:
 	VFMADD213PS  Y1, Y10, Y7
 	VPSLLD       $0x17, Y11, Y10
 	VMULPS       Y10, Y7, Y7
-	VMOVUPS      Y7, (R10)
+	VMOVUPS      Y7, (R11)
 	VSUBPS       Y5, Y8, Y8
 	VMAXPS       Y8, Y3, Y8
 	VBROADCASTSS const_4b40007f<>+0(SB), Y10
@@ -4199,7 +4199,7 @@ loop201:
 	VFMADD213PS  Y1, Y10, Y8
 	VPSLLD       $0x17, Y11, Y10
 	VMULPS       Y10, Y8, Y8
-	VMOVUPS      Y8, 32(R10)
+	VMOVUPS      Y8, 32(R11)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y9, Y8
 	VMAXPS       Y8, Y3, Y8
@@ -4219,7 +4219,7 @@ loop201:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 64(R10)
+	VMOVUPS      Y8, 64(R11)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y6, Y5
 	VMAXPS       Y5, Y3, Y5
@@ -4239,13 +4239,13 @@ loop201:
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R10)(R9*4)
+	VMOVUPS      Y5, (R11)(R9*4)
 	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
 	VMOVUPS      Y5, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R11)(SI*4), R11
 	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
 	JLT          loop201
@@ -4270,9 +4270,9 @@ done183:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         DX, R10
 	LEAQ         3072(DX)(R8*4), R8
+	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done206
@@ -4282,13 +4282,13 @@ loop207:
 	SHLQ         $0x03, R13
 	VBROADCASTSS 256(AX)(R12*4), Y5
 	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (R11)(R9*4), Y6
+	VMOVUPS      (R10)(R9*4), Y6
 	PREFETCHT0   (R8)
-	VMOVUPS      (R11), Y7
-	VMOVUPS      32(R11), Y8
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
 	PREFETCHT0   64(R8)
-	VMOVUPS      64(R11), Y9
-	VMOVUPS      96(R11), Y10
+	VMOVUPS      64(R10), Y9
+	VMOVUPS      96(R10), Y10
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y11
@@ -4307,7 +4307,7 @@ loop207:
 	VFMADD213PS  Y1, Y11, Y7
 	VPSLLD       $0x17, Y12, Y11
 	VMULPS       Y11, Y7, Y7
-	VMOVUPS      Y7, (R10)
+	VMOVUPS      Y7, (R11)
 	VSUBPS       Y5, Y8, Y8
 	VMAXPS       Y8, Y3, Y8
 	VBROADCASTSS const_4b40007f<>+0(SB), Y11
@@ -4326,7 +4326,7 @@ loop207:
 	VFMADD213PS  Y1, Y11, Y8
 	VPSLLD       $0x17, Y12, Y11
 	VMULPS       Y11, Y8, Y8
-	VMOVUPS      Y8, 32(R10)
+	VMOVUPS      Y8, 32(R11)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y9, Y8
 	VMAXPS       Y8, Y3, Y8
@@ -4346,7 +4346,7 @@ loop207:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y11, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 64(R10)
+	VMOVUPS      Y8, 64(R11)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y10, Y8
 	VMAXPS       Y8, Y3, Y8
@@ -4366,7 +4366,7 @@ loop207:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 96(R10)
+	VMOVUPS      Y8, 96(R11)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y6, Y5
 	VMAXPS       Y5, Y3, Y5
@@ -4386,13 +4386,13 @@ loop207:
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R10)(R9*4)
+	VMOVUPS      Y5, (R11)(R9*4)
 	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
 	VMOVUPS      Y5, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R11)(SI*4), R11
 	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
 	JLT          loop207
@@ -4411,9 +4411,9 @@ done205:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         DX, R10
 	LEAQ         3072(DX)(R8*4), R8
+	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done208
@@ -4423,15 +4423,15 @@ loop209:
 	SHLQ         $0x03, R13
 	VBROADCASTSS 256(AX)(R12*4), Y5
 	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (R11)(R9*4), Y6
+	VMOVUPS      (R10)(R9*4), Y6
 	PREFETCHT0   (R8)
-	VMOVUPS      (R11), Y7
-	VMOVUPS      32(R11), Y8
+	VMOVUPS      (R10), Y7
+	VMOVUPS      32(R10), Y8
 	PREFETCHT0   64(R8)
-	VMOVUPS      64(R11), Y9
-	VMOVUPS      96(R11), Y10
+	VMOVUPS      64(R10), Y9
+	VMOVUPS      96(R10), Y10
 	PREFETCHT0   128(R8)
-	VMOVUPS      128(R11), Y11
+	VMOVUPS      128(R10), Y11
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y12
@@ -4450,7 +4450,7 @@ loop209:
 	VFMADD213PS  Y1, Y12, Y7
 	VPSLLD       $0x17, Y13, Y12
 	VMULPS       Y12, Y7, Y7
-	VMOVUPS      Y7, (R10)
+	VMOVUPS      Y7, (R11)
 	VSUBPS       Y5, Y8, Y8
 	VMAXPS       Y8, Y3, Y8
 	VBROADCASTSS const_4b40007f<>+0(SB), Y12
@@ -4469,7 +4469,7 @@ loop209:
 	VFMADD213PS  Y1, Y12, Y8
 	VPSLLD       $0x17, Y13, Y12
 	VMULPS       Y12, Y8, Y8
-	VMOVUPS      Y8, 32(R10)
+	VMOVUPS      Y8, 32(R11)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y9, Y8
 	VMAXPS       Y8, Y3, Y8
@@ -4489,7 +4489,7 @@ loop209:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y12, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 64(R10)
+	VMOVUPS      Y8, 64(R11)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y10, Y8
 	VMAXPS       Y8, Y3, Y8
@@ -4509,7 +4509,7 @@ loop209:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 96(R10)
+	VMOVUPS      Y8, 96(R11)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y11, Y8
 	VMAXPS       Y8, Y3, Y8
@@ -4529,7 +4529,7 @@ loop209:
 	VFMADD213PS  Y1, Y9, Y8
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 128(R10)
+	VMOVUPS      Y8, 128(R11)
 	VADDPS       Y8, Y7, Y7
 	VSUBPS       Y5, Y6, Y5
 	VMAXPS       Y5, Y3, Y5
@@ -4549,13 +4549,13 @@ loop209:
 	VFMADD213PS  Y1, Y6, Y5
 	VPSLLD       $0x17, Y8, Y6
 	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R10)(R9*4)
+	VMOVUPS      Y5, (R11)(R9*4)
 	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y7, Y5
 	VMOVUPS      Y5, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R11)(SI*4), R11
 	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
 	JLT          loop209
@@ -4575,9 +4575,9 @@ done203:
 	VPCMPGTD     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         DX, R10
 	LEAQ         3072(DX)(R8*4), R8
+	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done210
@@ -4589,7 +4589,7 @@ loop211:
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
 	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (R11)(R9*4), Y8
+	VMOVUPS      (R10)(R9*4), Y8
 	MOVQ         $+0, R14
 	LEAQ         -32(SI), R15
 	CMPQ         R14, R15
@@ -4597,11 +4597,11 @@ loop211:
 
 loop213:
 	PREFETCHT0   (R8)(R14*4)
-	VMOVUPS      (R11)(R14*4), Y9
-	VMOVUPS      32(R11)(R14*4), Y10
+	VMOVUPS      (R10)(R14*4), Y9
+	VMOVUPS      32(R10)(R14*4), Y10
 	PREFETCHT0   64(R8)(R14*4)
-	VMOVUPS      64(R11)(R14*4), Y11
-	VMOVUPS      96(R11)(R14*4), Y12
+	VMOVUPS      64(R10)(R14*4), Y11
+	VMOVUPS      96(R10)(R14*4), Y12
 	VSUBPS       Y5, Y9, Y9
 	VMAXPS       Y9, Y3, Y9
 	VBROADCASTSS const_4b40007f<>+0(SB), Y13
@@ -4620,7 +4620,7 @@ loop213:
 	VFMADD213PS  Y1, Y13, Y9
 	VPSLLD       $0x17, Y14, Y13
 	VMULPS       Y13, Y9, Y9
-	VMOVUPS      Y9, (R10)(R14*4)
+	VMOVUPS      Y9, (R11)(R14*4)
 	VSUBPS       Y5, Y10, Y10
 	VMAXPS       Y10, Y3, Y10
 	VBROADCASTSS const_4b40007f<>+0(SB), Y13
@@ -4639,7 +4639,7 @@ loop213:
 	VFMADD213PS  Y1, Y13, Y10
 	VPSLLD       $0x17, Y14, Y13
 	VMULPS       Y13, Y10, Y10
-	VMOVUPS      Y10, 32(R10)(R14*4)
+	VMOVUPS      Y10, 32(R11)(R14*4)
 	VADDPS       Y10, Y9, Y9
 	VSUBPS       Y5, Y11, Y10
 	VMAXPS       Y10, Y3, Y10
@@ -4659,7 +4659,7 @@ loop213:
 	VFMADD213PS  Y1, Y11, Y10
 	VPSLLD       $0x17, Y13, Y11
 	VMULPS       Y11, Y10, Y10
-	VMOVUPS      Y10, 64(R10)(R14*4)
+	VMOVUPS      Y10, 64(R11)(R14*4)
 	VADDPS       Y10, Y9, Y9
 	VSUBPS       Y5, Y12, Y10
 	VMAXPS       Y10, Y3, Y10
@@ -4679,7 +4679,7 @@ loop213:
 	VFMADD213PS  Y1, Y11, Y10
 	VPSLLD       $0x17, Y12, Y11
 	VMULPS       Y11, Y10, Y10
-	VMOVUPS      Y10, 96(R10)(R14*4)
+	VMOVUPS      Y10, 96(R11)(R14*4)
 	VADDPS       Y10, Y9, Y9
 	VSUBPS       Y7, Y9, Y7
 	VADDPS       Y7, Y6, Y9
@@ -4697,7 +4697,7 @@ done212:
 
 loop215:
 	PREFETCHT0   (R8)(R14*4)
-	VMOVUPS      (R11)(R14*4), Y7
+	VMOVUPS      (R10)(R14*4), Y7
 	VSUBPS       Y5, Y7, Y7
 	VMAXPS       Y7, Y3, Y7
 	VBROADCASTSS const_4b40007f<>+0(SB), Y9
@@ -4716,7 +4716,7 @@ loop215:
 	VFMADD213PS  Y1, Y9, Y7
 	VPSLLD       $0x17, Y10, Y9
 	VMULPS       Y9, Y7, Y7
-	VMOVUPS      Y7, (R10)(R14*4)
+	VMOVUPS      Y7, (R11)(R14*4)
 	VADDPS       Y7, Y6, Y6
 	LEAQ         8(R14), R14
 	CMPQ         R14, R15
@@ -4741,13 +4741,13 @@ done214:
 	VFMADD213PS  Y1, Y7, Y5
 	VPSLLD       $0x17, Y8, Y7
 	VMULPS       Y7, Y5, Y5
-	VMOVUPS      Y5, (R10)(R9*4)
+	VMOVUPS      Y5, (R11)(R9*4)
 	VANDPS       Y4, Y5, Y5
 	VADDPS       Y5, Y6, Y6
 	VMOVUPS      Y6, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R11)(SI*4), R11
 	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
 	JLT          loop211
@@ -6159,9 +6159,9 @@ done38:
 	VMOVQ        SI, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y5, Y6, Y5
-	MOVQ         CX, R9
-	MOVQ         DX, R10
+	MOVQ         DX, R9
 	LEAQ         3072(DX)(R8*8), R8
+	MOVQ         CX, R10
 	MOVQ         $+0, R11
 	CMPQ         R11, DI
 	JGE          done56
@@ -6171,7 +6171,7 @@ loop57:
 	SHLQ         $0x02, R12
 	VBROADCASTSD 128(AX)(R11*8), Y6
 	PREFETCHT0   (R8)
-	VMASKMOVPD   (R10), Y4, Y7
+	VMASKMOVPD   (R9), Y4, Y7
 	VSUBPD       Y6, Y7, Y6
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
 	VMAXPD       Y6, Y7, Y6
@@ -6209,7 +6209,7 @@ loop57:
 	VFMADD213PD  Y0, Y6, Y8
 	VPSLLQ       $0x34, Y9, Y6
 	VMULPD       Y6, Y8, Y6
-	MOVQ         R9, R13
+	MOVQ         R10, R13
 	VMOVAPS      Y6, Y7
 	TESTQ        $+4, SI
 	JEQ          done58
@@ -6231,8 +6231,8 @@ done60:
 	VANDPS  Y5, Y6, Y6
 	VMOVUPS Y6, (AX)(R12*8)
 	LEAQ    (R9)(SI*8), R9
-	LEAQ    (R10)(SI*8), R10
 	LEAQ    (R8)(SI*8), R8
+	LEAQ    (R10)(SI*8), R10
 	LEAQ    1(R11), R11
 	CMPQ    R11, DI
 	JLT     loop57
@@ -6251,9 +6251,9 @@ done55:
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         DX, R10
 	LEAQ         3072(DX)(R8*8), R8
+	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done61
@@ -6263,9 +6263,9 @@ loop62:
 	SHLQ         $0x02, R13
 	VBROADCASTSD 128(AX)(R12*8), Y5
 	PREFETCHT0   (R8)(R9*8)
-	VMOVUPS      (R11)(R9*8), Y6
+	VMOVUPS      (R10)(R9*8), Y6
 	PREFETCHT0   (R8)
-	VMOVUPS      (R11), Y7
+	VMOVUPS      (R10), Y7
 	VSUBPD       Y5, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y8
 	VMAXPD       Y7, Y8, Y7
@@ -6303,7 +6303,7 @@ loop62:
 	VFMADD213PD  Y0, Y7, Y9
 	VPSLLQ       $0x34, Y10, Y7
 	VMULPD       Y7, Y9, Y7
-	VMOVUPS      Y7, (R10)
+	VMOVUPS      Y7, (R11)
 	VSUBPD       Y5, Y6, Y5
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y6
 	VMAXPD       Y5, Y6, Y5
@@ -6341,13 +6341,13 @@ loop62:
 	VFMADD213PD  Y0, Y5, Y8
 	VPSLLQ       $0x34, Y9, Y5
 	VMULPD       Y5, Y8, Y5
-	VMOVUPS      Y5, (R10)(R9*8)
+	VMOVUPS      Y5, (R11)(R9*8)
 	VANDPS       Y4, Y5, Y5
 	VADDPD       Y5, Y7, Y5
 	VMOVUPS      Y5, (AX)(R13*8)
 	LEAQ         (R10)(SI*8), R10
-	LEAQ         (R11)(SI*8), R11
 	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R11)(SI*8), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
 	JLT          loop62
@@ -6367,9 +6367,9 @@ done53:
 	VPCMPGTQ     Y4, Y5, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VXORPS       Y5, Y4, Y4
-	MOVQ         CX, R10
-	MOVQ         DX, R11
+	MOVQ         DX, R10
 	LEAQ         3072(DX)(R8*8), R8
+	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
 	JGE          done63
@@ -6381,7 +6381,7 @@ loop64:
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
 	PREFETCHT0   (R8)(R9*8)
-	VMOVUPS      (R11)(R9*8), Y8
+	VMOVUPS      (R10)(R9*8), Y8
 	MOVQ         $+0, R14
 	LEAQ         -16(SI), R15
 	CMPQ         R14, R15
@@ -6389,11 +6389,11 @@ loop64:
 
 loop66:
 	PREFETCHT0   (R8)(R14*8)
-	VMOVUPS      (R11)(R14*8), Y9
-	VMOVUPS      32(R11)(R14*8), Y10
+	VMOVUPS      (R10)(R14*8), Y9
+	VMOVUPS      32(R10)(R14*8), Y10
 	PREFETCHT0   64(R8)(R14*8)
-	VMOVUPS      64(R11)(R14*8), Y11
-	VMOVUPS      96(R11)(R14*8), Y12
+	VMOVUPS      64(R10)(R14*8), Y11
+	VMOVUPS      96(R10)(R14*8), Y12
 	VSUBPD       Y5, Y9, Y9
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y9, Y13, Y9
@@ -6431,7 +6431,7 @@ loop66:
 	VFMADD213PD  Y0, Y9, Y14
 	VPSLLQ       $0x34, Y15, Y9
 	VMULPD       Y9, Y14, Y9
-	VMOVUPS      Y9, (R10)(R14*8)
+	VMOVUPS      Y9, (R11)(R14*8)
 	VSUBPD       Y5, Y10, Y10
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
 	VMAXPD       Y10, Y13, Y10
@@ -6469,7 +6469,7 @@ loop66:
 	VFMADD213PD  Y0, Y10, Y14
 	VPSLLQ       $0x34, Y15, Y10
 	VMULPD       Y10, Y14, Y10
-	VMOVUPS      Y10, 32(R10)(R14*8)
+	VMOVUPS      Y10, 32(R11)(R14*8)
 	VADDPD       Y10, Y9, Y9
 	VSUBPD       Y5, Y11, Y10
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
@@ -6508,7 +6508,7 @@ loop66:
 	VFMADD213PD  Y0, Y10, Y13
 	VPSLLQ       $0x34, Y14, Y10
 	VMULPD       Y10, Y13, Y10
-	VMOVUPS      Y10, 64(R10)(R14*8)
+	VMOVUPS      Y10, 64(R11)(R14*8)
 	VADDPD       Y10, Y9, Y9
 	VSUBPD       Y5, Y12, Y10
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
@@ -6547,7 +6547,7 @@ loop66:
 	VFMADD213PD  Y0, Y10, Y12
 	VPSLLQ       $0x34, Y13, Y10
 	VMULPD       Y10, Y12, Y10
-	VMOVUPS      Y10, 96(R10)(R14*8)
+	VMOVUPS      Y10, 96(R11)(R14*8)
 	VADDPD       Y10, Y9, Y9
 	VSUBPD       Y7, Y9, Y7
 	VADDPD       Y7, Y6, Y9
@@ -6565,7 +6565,7 @@ done65:
 
 loop68:
 	PREFETCHT0   (R8)(R14*8)
-	VMOVUPS      (R11)(R14*8), Y7
+	VMOVUPS      (R10)(R14*8), Y7
 	VSUBPD       Y5, Y7, Y7
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
 	VMAXPD       Y7, Y9, Y7
@@ -6603,7 +6603,7 @@ loop68:
 	VFMADD213PD  Y0, Y7, Y10
 	VPSLLQ       $0x34, Y11, Y7
 	VMULPD       Y7, Y10, Y7
-	VMOVUPS      Y7, (R10)(R14*8)
+	VMOVUPS      Y7, (R11)(R14*8)
 	VADDPD       Y7, Y6, Y6
 	LEAQ         4(R14), R14
 	CMPQ         R14, R15
@@ -6647,13 +6647,13 @@ done67:
 	VFMADD213PD  Y0, Y5, Y8
 	VPSLLQ       $0x34, Y9, Y5
 	VMULPD       Y5, Y8, Y5
-	VMOVUPS      Y5, (R10)(R9*8)
+	VMOVUPS      Y5, (R11)(R9*8)
 	VANDPS       Y4, Y5, Y5
 	VADDPD       Y5, Y6, Y6
 	VMOVUPS      Y6, (AX)(R13*8)
 	LEAQ         (R10)(SI*8), R10
-	LEAQ         (R11)(SI*8), R11
 	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R11)(SI*8), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
 	JLT          loop64

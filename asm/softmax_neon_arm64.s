@@ -4715,10 +4715,10 @@ done208:
 	VDUP  R8, V12.S4
 	WORD  $0x4eaa358c // cmgt v12.4s, v12.4s, v10.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	MOVD  R1, R8
-	MOVD  R2, R9
+	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
 	ADD   $3072, R6, R6
+	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done240
@@ -4730,10 +4730,10 @@ loop241:
 	VLD1R (R12), [V13.S4]
 	ADD   R7<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R7<<2, R9, R12
+	ADD   R7<<2, R8, R12
 	FMOVQ 0(R12), F14
 	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R9), F15
+	FMOVQ 0(R8), F15
 	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
 	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
 	VMOV  V4.B16, V16.B16
@@ -4752,7 +4752,7 @@ loop241:
 	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
 	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
 	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
-	FMOVQ F15, 0(R8)
+	FMOVQ F15, 0(R9)
 	WORD  $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
 	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
 	VMOV  V4.B16, V14.B16
@@ -4771,15 +4771,15 @@ loop241:
 	WORD  $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
 	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
 	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
-	ADD   R7<<2, R8, R12
+	ADD   R7<<2, R9, R12
 	FMOVQ F13, 0(R12)
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
 	ADD   R11<<2, R0, R11
 	FMOVQ F13, 0(R11)
 	ADD   R4<<2, R8, R8
-	ADD   R4<<2, R9, R9
 	ADD   R4<<2, R6, R6
+	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
 	BLT   loop241
@@ -4795,10 +4795,10 @@ done239:
 	VDUP  R8, V12.S4
 	WORD  $0x4eaa358c // cmgt v12.4s, v12.4s, v10.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	MOVD  R1, R8
-	MOVD  R2, R9
+	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
 	ADD   $3072, R6, R6
+	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done242
@@ -4810,11 +4810,11 @@ loop243:
 	VLD1R (R12), [V13.S4]
 	ADD   R7<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R7<<2, R9, R12
+	ADD   R7<<2, R8, R12
 	FMOVQ 0(R12), F14
 	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R9), F15
-	FMOVQ 16(R9), F16
+	FMOVQ 0(R8), F15
+	FMOVQ 16(R8), F16
 	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
 	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
 	VMOV  V4.B16, V17.B16
@@ -4833,7 +4833,7 @@ loop243:
 	WORD  $0x4e32ce6f // fmla v15.4s, v19.4s, v18.4s
 	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
-	FMOVQ F15, 0(R8)
+	FMOVQ F15, 0(R9)
 	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
 	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
 	VMOV  V4.B16, V17.B16
@@ -4852,7 +4852,7 @@ loop243:
 	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
 	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	FMOVQ F16, 16(R8)
+	FMOVQ F16, 16(R9)
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	WORD  $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
 	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
@@ -4872,15 +4872,15 @@ loop243:
 	WORD  $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
 	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
 	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
-	ADD   R7<<2, R8, R12
+	ADD   R7<<2, R9, R12
 	FMOVQ F13, 0(R12)
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
 	ADD   R11<<2, R0, R11
 	FMOVQ F13, 0(R11)
 	ADD   R4<<2, R8, R8
-	ADD   R4<<2, R9, R9
 	ADD   R4<<2, R6, R6
+	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
 	BLT   loop243
@@ -4898,10 +4898,10 @@ done237:
 	VDUP  R8, V12.S4
 	WORD  $0x4eaa358c // cmgt v12.4s, v12.4s, v10.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	MOVD  R1, R8
-	MOVD  R2, R9
+	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
 	ADD   $3072, R6, R6
+	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done244
@@ -4913,12 +4913,12 @@ loop245:
 	VLD1R (R12), [V13.S4]
 	ADD   R7<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R7<<2, R9, R12
+	ADD   R7<<2, R8, R12
 	FMOVQ 0(R12), F14
 	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R9), F15
-	FMOVQ 16(R9), F16
-	FMOVQ 32(R9), F17
+	FMOVQ 0(R8), F15
+	FMOVQ 16(R8), F16
+	FMOVQ 32(R8), F17
 	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
 	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
 	VMOV  V4.B16, V18.B16
@@ -4937,7 +4937,7 @@ loop245:
 	WORD  $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
 	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
 	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
-	FMOVQ F15, 0(R8)
+	FMOVQ F15, 0(R9)
 	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
 	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
 	VMOV  V4.B16, V18.B16
@@ -4956,7 +4956,7 @@ loop245:
 	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
 	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
 	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	FMOVQ F16, 16(R8)
+	FMOVQ F16, 16(R9)
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
 	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
@@ -4976,7 +4976,7 @@ loop245:
 	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
 	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	FMOVQ F16, 32(R8)
+	FMOVQ F16, 32(R9)
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	WORD  $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
 	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
@@ -4996,15 +4996,15 @@ loop245:
 	WORD  $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
 	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
 	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
-	ADD   R7<<2, R8, R12
+	ADD   R7<<2, R9, R12
 	FMOVQ F13, 0(R12)
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
 	ADD   R11<<2, R0, R11
 	FMOVQ F13, 0(R11)
 	ADD   R4<<2, R8, R8
-	ADD   R4<<2, R9, R9
 	ADD   R4<<2, R6, R6
+	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
 	BLT   loop245
@@ -5026,10 +5026,10 @@ done235:
 	VDUP  R8, V12.S4
 	WORD  $0x4eaa358c // cmgt v12.4s, v12.4s, v10.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	MOVD  R1, R8
-	MOVD  R2, R9
+	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
 	ADD   $3072, R6, R6
+	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done250
@@ -5041,13 +5041,13 @@ loop251:
 	VLD1R (R12), [V13.S4]
 	ADD   R7<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R7<<2, R9, R12
+	ADD   R7<<2, R8, R12
 	FMOVQ 0(R12), F14
 	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R9), F15
-	FMOVQ 16(R9), F16
-	FMOVQ 32(R9), F17
-	FMOVQ 48(R9), F18
+	FMOVQ 0(R8), F15
+	FMOVQ 16(R8), F16
+	FMOVQ 32(R8), F17
+	FMOVQ 48(R8), F18
 	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
 	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
 	VMOV  V4.B16, V19.B16
@@ -5066,7 +5066,7 @@ loop251:
 	WORD  $0x4e34ceaf // fmla v15.4s, v21.4s, v20.4s
 	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
 	WORD  $0x6e33ddef // fmul v15.4s, v15.4s, v19.4s
-	FMOVQ F15, 0(R8)
+	FMOVQ F15, 0(R9)
 	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
 	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
 	VMOV  V4.B16, V19.B16
@@ -5085,7 +5085,7 @@ loop251:
 	WORD  $0x4e34ceb0 // fmla v16.4s, v21.4s, v20.4s
 	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
 	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
-	FMOVQ F16, 16(R8)
+	FMOVQ F16, 16(R9)
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
 	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
@@ -5105,7 +5105,7 @@ loop251:
 	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
 	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	FMOVQ F16, 32(R8)
+	FMOVQ F16, 32(R9)
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	WORD  $0x4eadd650 // fsub v16.4s, v18.4s, v13.4s
 	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
@@ -5125,7 +5125,7 @@ loop251:
 	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
 	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	FMOVQ F16, 48(R8)
+	FMOVQ F16, 48(R9)
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	WORD  $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
 	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
@@ -5145,15 +5145,15 @@ loop251:
 	WORD  $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
 	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
 	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
-	ADD   R7<<2, R8, R12
+	ADD   R7<<2, R9, R12
 	FMOVQ F13, 0(R12)
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
 	ADD   R11<<2, R0, R11
 	FMOVQ F13, 0(R11)
 	ADD   R4<<2, R8, R8
-	ADD   R4<<2, R9, R9
 	ADD   R4<<2, R6, R6
+	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
 	BLT   loop251
@@ -5169,10 +5169,10 @@ done249:
 	VDUP  R8, V12.S4
 	WORD  $0x4eaa358c // cmgt v12.4s, v12.4s, v10.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	MOVD  R1, R8
-	MOVD  R2, R9
+	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
 	ADD   $3072, R6, R6
+	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done252
@@ -5184,16 +5184,16 @@ loop253:
 	VLD1R (R12), [V13.S4]
 	ADD   R7<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R7<<2, R9, R12
+	ADD   R7<<2, R8, R12
 	FMOVQ 0(R12), F14
 	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R9), F15
-	FMOVQ 16(R9), F16
-	FMOVQ 32(R9), F17
-	FMOVQ 48(R9), F18
+	FMOVQ 0(R8), F15
+	FMOVQ 16(R8), F16
+	FMOVQ 32(R8), F17
+	FMOVQ 48(R8), F18
 	ADD   $64, R6, R12
 	PRFM  (R12), PLDL1KEEP
-	FMOVQ 64(R9), F19
+	FMOVQ 64(R8), F19
 	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
 	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
 	VMOV  V4.B16, V20.B16
@@ -5212,7 +5212,7 @@ loop253:
 	WORD  $0x4e35cecf // fmla v15.4s, v22.4s, v21.4s
 	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
 	WORD  $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
-	FMOVQ F15, 0(R8)
+	FMOVQ F15, 0(R9)
 	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
 	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
 	VMOV  V4.B16, V20.B16
@@ -5231,7 +5231,7 @@ loop253:
 	WORD  $0x4e35ced0 // fmla v16.4s, v22.4s, v21.4s
 	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
 	WORD  $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
-	FMOVQ F16, 16(R8)
+	FMOVQ F16, 16(R9)
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
 	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
@@ -5251,7 +5251,7 @@ loop253:
 	WORD  $0x4e34ceb0 // fmla v16.4s, v21.4s, v20.4s
 	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	FMOVQ F16, 32(R8)
+	FMOVQ F16, 32(R9)
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	WORD  $0x4eadd650 // fsub v16.4s, v18.4s, v13.4s
 	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
@@ -5271,7 +5271,7 @@ loop253:
 	WORD  $0x4e32ce90 // fmla v16.4s, v20.4s, v18.4s
 	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	FMOVQ F16, 48(R8)
+	FMOVQ F16, 48(R9)
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	WORD  $0x4eadd670 // fsub v16.4s, v19.4s, v13.4s
 	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
@@ -5291,7 +5291,7 @@ loop253:
 	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
 	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
 	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	FMOVQ F16, 64(R8)
+	FMOVQ F16, 64(R9)
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	WORD  $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
 	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
@@ -5311,15 +5311,15 @@ loop253:
 	WORD  $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
 	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
 	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
-	ADD   R7<<2, R8, R12
+	ADD   R7<<2, R9, R12
 	FMOVQ F13, 0(R12)
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
 	ADD   R11<<2, R0, R11
 	FMOVQ F13, 0(R11)
 	ADD   R4<<2, R8, R8
-	ADD   R4<<2, R9, R9
 	ADD   R4<<2, R6, R6
+	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
 	BLT   loop253
@@ -5337,10 +5337,10 @@ done247:
 	VDUP  R8, V12.S4
 	WORD  $0x4eaa358c // cmgt v12.4s, v12.4s, v10.4s
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
-	MOVD  R1, R8
-	MOVD  R2, R9
+	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
 	ADD   $3072, R6, R6
+	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done254
@@ -5354,7 +5354,7 @@ loop255:
 	VMOV  V11.B16, V15.B16
 	ADD   R7<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R7<<2, R9, R12
+	ADD   R7<<2, R8, R12
 	FMOVQ 0(R12), F16
 	MOVD  $0, R12
 	SUB   $16, R4, R13
@@ -5364,7 +5364,7 @@ loop255:
 loop257:
 	ADD   R12<<2, R6, R14
 	PRFM  (R14), PLDL1KEEP
-	ADD   R12<<2, R9, R14
+	ADD   R12<<2, R8, R14
 	FMOVQ 0(R14), F17
 	FMOVQ 16(R14), F18
 	FMOVQ 32(R14), F19
@@ -5387,7 +5387,7 @@ loop257:
 	WORD  $0x4e36cef1 // fmla v17.4s, v23.4s, v22.4s
 	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
 	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
-	ADD   R12<<2, R8, R14
+	ADD   R12<<2, R9, R14
 	FMOVQ F17, 0(R14)
 	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
 	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
@@ -5466,7 +5466,7 @@ done256:
 loop259:
 	ADD   R12<<2, R6, R14
 	PRFM  (R14), PLDL1KEEP
-	ADD   R12<<2, R9, R14
+	ADD   R12<<2, R8, R14
 	FMOVQ 0(R14), F15
 	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
 	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
@@ -5486,7 +5486,7 @@ loop259:
 	WORD  $0x4e32ce6f // fmla v15.4s, v19.4s, v18.4s
 	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
 	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
-	ADD   R12<<2, R8, R14
+	ADD   R12<<2, R9, R14
 	FMOVQ F15, 0(R14)
 	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
 	ADD   $4, R12, R12
@@ -5512,15 +5512,15 @@ done258:
 	WORD  $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
 	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
 	WORD  $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
-	ADD   R7<<2, R8, R12
+	ADD   R7<<2, R9, R12
 	FMOVQ F13, 0(R12)
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
 	WORD  $0x4e2dd5ce // fadd v14.4s, v14.4s, v13.4s
 	ADD   R11<<2, R0, R11
 	FMOVQ F14, 0(R11)
 	ADD   R4<<2, R8, R8
-	ADD   R4<<2, R9, R9
 	ADD   R4<<2, R6, R6
+	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
 	BLT   loop255
@@ -7101,10 +7101,10 @@ done44:
 	VDUP  R8, V21.D2
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	MOVD  R1, R8
-	MOVD  R2, R9
+	MOVD  R2, R8
 	ADD   R6<<3, R2, R6
 	ADD   $3072, R6, R6
+	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done56
@@ -7116,10 +7116,10 @@ loop57:
 	VLD1R (R12), [V21.D2]
 	ADD   R7<<3, R6, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R7<<3, R9, R12
+	ADD   R7<<3, R8, R12
 	FMOVQ 0(R12), F22
 	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R9), F23
+	FMOVQ 0(R8), F23
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
 	WORD  $0x4e77f597 // fmax v23.2d, v12.2d, v23.2d
 	VMOV  V17.B16, V24.B16
@@ -7155,7 +7155,7 @@ loop57:
 	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
 	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
 	WORD  $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
-	FMOVQ F23, 0(R8)
+	FMOVQ F23, 0(R9)
 	WORD  $0x4ef5d6d5 // fsub v21.2d, v22.2d, v21.2d
 	WORD  $0x4e75f595 // fmax v21.2d, v12.2d, v21.2d
 	VMOV  V17.B16, V22.B16
@@ -7191,15 +7191,15 @@ loop57:
 	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
 	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
 	WORD  $0x6e75df15 // fmul v21.2d, v24.2d, v21.2d
-	ADD   R7<<3, R8, R12
+	ADD   R7<<3, R9, R12
 	FMOVQ F21, 0(R12)
 	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
 	ADD   R11<<3, R0, R11
 	FMOVQ F21, 0(R11)
 	ADD   R4<<3, R8, R8
-	ADD   R4<<3, R9, R9
 	ADD   R4<<3, R6, R6
+	ADD   R4<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
 	BLT   loop57
@@ -7217,10 +7217,10 @@ done55:
 	VDUP  R8, V21.D2
 	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
 	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
-	MOVD  R1, R8
-	MOVD  R2, R9
+	MOVD  R2, R8
 	ADD   R6<<3, R2, R6
 	ADD   $3072, R6, R6
+	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
 	BGE   done58
@@ -7234,7 +7234,7 @@ loop59:
 	VMOV  V18.B16, V23.B16
 	ADD   R7<<3, R6, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R7<<3, R9, R12
+	ADD   R7<<3, R8, R12
 	FMOVQ 0(R12), F24
 	MOVD  $0, R12
 	SUB   $8, R4, R13
@@ -7244,7 +7244,7 @@ loop59:
 loop61:
 	ADD   R12<<3, R6, R14
 	PRFM  (R14), PLDL1KEEP
-	ADD   R12<<3, R9, R14
+	ADD   R12<<3, R8, R14
 	FMOVQ 0(R14), F25
 	FMOVQ 16(R14), F26
 	FMOVQ 32(R14), F27
@@ -7284,7 +7284,7 @@ loop61:
 	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
 	WORD  $0x4f7457b9 // shl v25.2d, v29.2d, #52
 	WORD  $0x6e79dfd9 // fmul v25.2d, v30.2d, v25.2d
-	ADD   R12<<3, R8, R14
+	ADD   R12<<3, R9, R14
 	FMOVQ F25, 0(R14)
 	WORD  $0x4ef5d75a // fsub v26.2d, v26.2d, v21.2d
 	WORD  $0x4e7af59a // fmax v26.2d, v12.2d, v26.2d
@@ -7414,7 +7414,7 @@ done60:
 loop63:
 	ADD   R12<<3, R6, R14
 	PRFM  (R14), PLDL1KEEP
-	ADD   R12<<3, R9, R14
+	ADD   R12<<3, R8, R14
 	FMOVQ 0(R14), F23
 	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
 	WORD  $0x4e77f597 // fmax v23.2d, v12.2d, v23.2d
@@ -7451,7 +7451,7 @@ loop63:
 	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
 	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
 	WORD  $0x6e77df57 // fmul v23.2d, v26.2d, v23.2d
-	ADD   R12<<3, R8, R14
+	ADD   R12<<3, R9, R14
 	FMOVQ F23, 0(R14)
 	WORD  $0x4e77d6d6 // fadd v22.2d, v22.2d, v23.2d
 	ADD   $2, R12, R12
@@ -7494,15 +7494,15 @@ done62:
 	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
 	WORD  $0x4f7456f5 // shl v21.2d, v23.2d, #52
 	WORD  $0x6e75df15 // fmul v21.2d, v24.2d, v21.2d
-	ADD   R7<<3, R8, R12
+	ADD   R7<<3, R9, R12
 	FMOVQ F21, 0(R12)
 	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
 	WORD  $0x4e75d6d6 // fadd v22.2d, v22.2d, v21.2d
 	ADD   R11<<3, R0, R11
 	FMOVQ F22, 0(R11)
 	ADD   R4<<3, R8, R8
-	ADD   R4<<3, R9, R9
 	ADD   R4<<3, R6, R6
+	ADD   R4<<3, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
 	BLT   loop59

@@ -22,12 +22,12 @@ func PartitionItemsAVX2(dst, items []int64, pivot int64) (below int)
 // SortItemsI32AVX2 is generic.SortItems in assembly.
 //
 //go:noescape
-func SortItemsI32AVX2(dst []int32, items []int64, n, positionBits int)
+func SortItemsI32AVX2(dst []int32, items []int64, n, positionBits, first int)
 
 // SortItemsI64AVX2 is generic.SortItems in assembly.
 //
 //go:noescape
-func SortItemsI64AVX2(dst, items []int64, n, positionBits int)
+func SortItemsI64AVX2(dst, items []int64, n, positionBits, first int)
 
 // PackItemsI32AVX512 is generic.PackItems in assembly.
 //
@@ -47,9 +47,9 @@ func PartitionItemsAVX512(dst, items []int64, pivot int64) (below int)
 // SortItemsI32AVX512 is generic.SortItems in assembly.
 //
 //go:noescape
-func SortItemsI32AVX512(dst []int32, items []int64, n, positionBits int)
+func SortItemsI32AVX512(dst []int32, items []int64, n, positionBits, first int)
 
 // SortItemsI64AVX512 is generic.SortItems in assembly.
 //
 //go:noescape
-func SortItemsI64AVX512(dst, items []int64, n, positionBits int)
+func SortItemsI64AVX512(dst, items []int64, n, positionBits, first int)

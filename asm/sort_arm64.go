@@ -22,9 +22,9 @@ func PartitionItemsNEON(dst, items []int64, pivot int64) (below int)
 // SortItemsI32NEON is generic.SortItems in assembly.
 //
 //go:noescape
-func SortItemsI32NEON(dst []int32, items []int64, n, positionBits int)
+func SortItemsI32NEON(dst []int32, items []int64, n, positionBits, first int)
 
 // SortItemsI64NEON is generic.SortItems in assembly.
 //
 //go:noescape
-func SortItemsI64NEON(dst, items []int64, n, positionBits int)
+func SortItemsI64NEON(dst, items []int64, n, positionBits, first int)

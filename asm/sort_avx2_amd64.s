@@ -321,9 +321,9 @@ done4:
 	VZEROUPPER
 	RET
 
-// func SortItemsI32AVX2(dst []int32, items []int64, n int, positionBits int)
+// func SortItemsI32AVX2(dst []int32, items []int64, n int, positionBits int, first int)
 // Requires: AVX, AVX2, BMI2
-TEXT ·SortItemsI32AVX2(SB), NOSPLIT, $0-64
+TEXT ·SortItemsI32AVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         items_base+24(FP), CX
 	MOVQ         n+48(FP), DX
@@ -374,11 +374,16 @@ TEXT ·SortItemsI32AVX2(SB), NOSPLIT, $0-64
 	LEAQ         -1(CX), CX
 	VMOVQ        CX, X2
 	VPBROADCASTQ X2, Y2
+	MOVQ         first+64(FP), CX
+	VMOVQ        CX, X3
+	VPBROADCASTQ X3, Y3
 	VANDPS       Y2, Y1, Y1
-	VEXTRACTI128 $0x01, Y1, X3
-	VSHUFPS      $0x88, X3, X1, X1
+	VPSUBQ       Y3, Y1, Y1
+	VEXTRACTI128 $0x01, Y1, X4
+	VSHUFPS      $0x88, X4, X1, X1
 	VMOVUPS      X1, (AX)
 	VANDPS       Y2, Y0, Y0
+	VPSUBQ       Y3, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X1
 	VSHUFPS      $0x88, X1, X0, X0
 	VMOVUPS      X0, 16(AX)
@@ -478,19 +483,26 @@ done1:
 	LEAQ         -1(CX), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Y4
+	MOVQ         first+64(FP), CX
+	VMOVQ        CX, X5
+	VPBROADCASTQ X5, Y5
 	VANDPS       Y4, Y3, Y3
-	VEXTRACTI128 $0x01, Y3, X5
-	VSHUFPS      $0x88, X5, X3, X3
+	VPSUBQ       Y5, Y3, Y3
+	VEXTRACTI128 $0x01, Y3, X6
+	VSHUFPS      $0x88, X6, X3, X3
 	VMOVUPS      X3, (AX)
 	VANDPS       Y4, Y1, Y1
+	VPSUBQ       Y5, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X3
 	VSHUFPS      $0x88, X3, X1, X1
 	VMOVUPS      X1, 16(AX)
 	VANDPS       Y4, Y2, Y1
+	VPSUBQ       Y5, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
 	VMOVUPS      X1, 32(AX)
 	VANDPS       Y4, Y0, Y0
+	VPSUBQ       Y5, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X1
 	VSHUFPS      $0x88, X1, X0, X0
 	VMOVUPS      X0, 48(AX)
@@ -712,35 +724,46 @@ done2:
 	LEAQ         -1(CX), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Y4
+	MOVQ         first+64(FP), CX
+	VMOVQ        CX, X9
+	VPBROADCASTQ X9, Y9
 	VANDPS       Y4, Y5, Y5
-	VEXTRACTI128 $0x01, Y5, X9
-	VSHUFPS      $0x88, X9, X5, X5
+	VPSUBQ       Y9, Y5, Y5
+	VEXTRACTI128 $0x01, Y5, X10
+	VSHUFPS      $0x88, X10, X5, X5
 	VMOVUPS      X5, (AX)
 	VANDPS       Y4, Y1, Y1
+	VPSUBQ       Y9, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VSHUFPS      $0x88, X5, X1, X1
 	VMOVUPS      X1, 16(AX)
 	VANDPS       Y4, Y6, Y1
+	VPSUBQ       Y9, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VSHUFPS      $0x88, X5, X1, X1
 	VMOVUPS      X1, 32(AX)
 	VANDPS       Y4, Y2, Y1
+	VPSUBQ       Y9, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
 	VMOVUPS      X1, 48(AX)
 	VANDPS       Y4, Y7, Y1
+	VPSUBQ       Y9, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
 	VMOVUPS      X1, 64(AX)
 	VANDPS       Y4, Y3, Y1
+	VPSUBQ       Y9, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
 	VMOVUPS      X1, 80(AX)
 	VANDPS       Y4, Y8, Y1
+	VPSUBQ       Y9, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
 	VMOVUPS      X1, 96(AX)
 	VANDPS       Y4, Y0, Y0
+	VPSUBQ       Y9, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X1
 	VSHUFPS      $0x88, X1, X0, X0
 	VMOVUPS      X0, 112(AX)
@@ -751,9 +774,9 @@ done3:
 	VZEROUPPER
 	RET
 
-// func SortItemsI64AVX2(dst []int64, items []int64, n int, positionBits int)
+// func SortItemsI64AVX2(dst []int64, items []int64, n int, positionBits int, first int)
 // Requires: AVX, AVX2, BMI2
-TEXT ·SortItemsI64AVX2(SB), NOSPLIT, $0-64
+TEXT ·SortItemsI64AVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         items_base+24(FP), CX
 	MOVQ         n+48(FP), DX
@@ -804,9 +827,14 @@ TEXT ·SortItemsI64AVX2(SB), NOSPLIT, $0-64
 	LEAQ         -1(CX), CX
 	VMOVQ        CX, X2
 	VPBROADCASTQ X2, Y2
+	MOVQ         first+64(FP), CX
+	VMOVQ        CX, X3
+	VPBROADCASTQ X3, Y3
 	VANDPS       Y2, Y1, Y1
+	VPSUBQ       Y3, Y1, Y1
 	VMOVUPS      Y1, (AX)
 	VANDPS       Y2, Y0, Y0
+	VPSUBQ       Y3, Y0, Y0
 	VMOVUPS      Y0, 32(AX)
 	VZEROUPPER
 	RET
@@ -904,13 +932,20 @@ done1:
 	LEAQ         -1(CX), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Y4
+	MOVQ         first+64(FP), CX
+	VMOVQ        CX, X5
+	VPBROADCASTQ X5, Y5
 	VANDPS       Y4, Y3, Y3
+	VPSUBQ       Y5, Y3, Y3
 	VMOVUPS      Y3, (AX)
 	VANDPS       Y4, Y1, Y1
+	VPSUBQ       Y5, Y1, Y1
 	VMOVUPS      Y1, 32(AX)
 	VANDPS       Y4, Y2, Y1
+	VPSUBQ       Y5, Y1, Y1
 	VMOVUPS      Y1, 64(AX)
 	VANDPS       Y4, Y0, Y0
+	VPSUBQ       Y5, Y0, Y0
 	VMOVUPS      Y0, 96(AX)
 	VZEROUPPER
 	RET
@@ -1130,21 +1165,32 @@ done2:
 	LEAQ         -1(CX), CX
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Y4
+	MOVQ         first+64(FP), CX
+	VMOVQ        CX, X9
+	VPBROADCASTQ X9, Y9
 	VANDPS       Y4, Y5, Y5
+	VPSUBQ       Y9, Y5, Y5
 	VMOVUPS      Y5, (AX)
 	VANDPS       Y4, Y1, Y1
+	VPSUBQ       Y9, Y1, Y1
 	VMOVUPS      Y1, 32(AX)
 	VANDPS       Y4, Y6, Y1
+	VPSUBQ       Y9, Y1, Y1
 	VMOVUPS      Y1, 64(AX)
 	VANDPS       Y4, Y2, Y1
+	VPSUBQ       Y9, Y1, Y1
 	VMOVUPS      Y1, 96(AX)
 	VANDPS       Y4, Y7, Y1
+	VPSUBQ       Y9, Y1, Y1
 	VMOVUPS      Y1, 128(AX)
 	VANDPS       Y4, Y3, Y1
+	VPSUBQ       Y9, Y1, Y1
 	VMOVUPS      Y1, 160(AX)
 	VANDPS       Y4, Y8, Y1
+	VPSUBQ       Y9, Y1, Y1
 	VMOVUPS      Y1, 192(AX)
 	VANDPS       Y4, Y0, Y0
+	VPSUBQ       Y9, Y0, Y0
 	VMOVUPS      Y0, 224(AX)
 	VZEROUPPER
 	RET

@@ -286,9 +286,9 @@ done4:
 	VZEROUPPER
 	RET
 
-// func SortItemsI32AVX512(dst []int32, items []int64, n int, positionBits int)
+// func SortItemsI32AVX512(dst []int32, items []int64, n int, positionBits int, first int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·SortItemsI32AVX512(SB), NOSPLIT, $0-64
+TEXT ·SortItemsI32AVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         items_base+24(FP), CX
 	MOVQ         n+48(FP), DX
@@ -373,10 +373,14 @@ TEXT ·SortItemsI32AVX512(SB), NOSPLIT, $0-64
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
 	VPBROADCASTQ CX, Z2
+	MOVQ         first+64(FP), CX
+	VPBROADCASTQ CX, Z3
 	VANDPS       Z2, Z0, Z0
+	VPSUBQ       Z3, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, (AX)
 	VANDPS       Z2, Z1, Z0
+	VPSUBQ       Z3, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 32(AX)
 	VZEROUPPER
@@ -549,16 +553,22 @@ done1:
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
 	VPBROADCASTQ CX, Z4
+	MOVQ         first+64(FP), CX
+	VPBROADCASTQ CX, Z5
 	VANDPS       Z4, Z0, Z0
+	VPSUBQ       Z5, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, (AX)
 	VANDPS       Z4, Z1, Z0
+	VPSUBQ       Z5, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 32(AX)
 	VANDPS       Z4, Z3, Z0
+	VPSUBQ       Z5, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 64(AX)
 	VANDPS       Z4, Z2, Z0
+	VPSUBQ       Z5, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 96(AX)
 	VZEROUPPER
@@ -937,28 +947,38 @@ done2:
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
 	VPBROADCASTQ CX, Z7
+	MOVQ         first+64(FP), CX
+	VPBROADCASTQ CX, Z9
 	VANDPS       Z7, Z0, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, (AX)
 	VANDPS       Z7, Z3, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 32(AX)
 	VANDPS       Z7, Z8, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 64(AX)
 	VANDPS       Z7, Z4, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 96(AX)
 	VANDPS       Z7, Z6, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 128(AX)
 	VANDPS       Z7, Z1, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 160(AX)
 	VANDPS       Z7, Z5, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 192(AX)
 	VANDPS       Z7, Z2, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 224(AX)
 	VZEROUPPER
@@ -1813,52 +1833,70 @@ done3:
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
 	VPBROADCASTQ CX, Z9
+	MOVQ         first+64(FP), CX
+	VPBROADCASTQ CX, Z17
 	VANDPS       Z9, Z0, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, (AX)
 	VANDPS       Z9, Z8, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 32(AX)
 	VANDPS       Z9, Z15, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 64(AX)
 	VANDPS       Z9, Z12, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 96(AX)
 	VANDPS       Z9, Z16, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 128(AX)
 	VANDPS       Z9, Z1, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 160(AX)
 	VANDPS       Z9, Z10, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 192(AX)
 	VANDPS       Z9, Z2, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 224(AX)
 	VANDPS       Z9, Z11, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 256(AX)
 	VANDPS       Z9, Z3, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 288(AX)
 	VANDPS       Z9, Z4, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 320(AX)
 	VANDPS       Z9, Z6, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 352(AX)
 	VANDPS       Z9, Z14, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 384(AX)
 	VANDPS       Z9, Z7, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 416(AX)
 	VANDPS       Z9, Z13, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 448(AX)
 	VANDPS       Z9, Z5, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 480(AX)
 	VZEROUPPER
@@ -1868,9 +1906,9 @@ done4:
 	VZEROUPPER
 	RET
 
-// func SortItemsI64AVX512(dst []int64, items []int64, n int, positionBits int)
+// func SortItemsI64AVX512(dst []int64, items []int64, n int, positionBits int, first int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
-TEXT ·SortItemsI64AVX512(SB), NOSPLIT, $0-64
+TEXT ·SortItemsI64AVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         items_base+24(FP), CX
 	MOVQ         n+48(FP), DX
@@ -1955,9 +1993,13 @@ TEXT ·SortItemsI64AVX512(SB), NOSPLIT, $0-64
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
 	VPBROADCASTQ CX, Z2
+	MOVQ         first+64(FP), CX
+	VPBROADCASTQ CX, Z3
 	VANDPS       Z2, Z0, Z0
+	VPSUBQ       Z3, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VANDPS       Z2, Z1, Z0
+	VPSUBQ       Z3, Z0, Z0
 	VMOVUPS      Z0, 64(AX)
 	VZEROUPPER
 	RET
@@ -2129,13 +2171,19 @@ done1:
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
 	VPBROADCASTQ CX, Z4
+	MOVQ         first+64(FP), CX
+	VPBROADCASTQ CX, Z5
 	VANDPS       Z4, Z0, Z0
+	VPSUBQ       Z5, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VANDPS       Z4, Z1, Z0
+	VPSUBQ       Z5, Z0, Z0
 	VMOVUPS      Z0, 64(AX)
 	VANDPS       Z4, Z3, Z0
+	VPSUBQ       Z5, Z0, Z0
 	VMOVUPS      Z0, 128(AX)
 	VANDPS       Z4, Z2, Z0
+	VPSUBQ       Z5, Z0, Z0
 	VMOVUPS      Z0, 192(AX)
 	VZEROUPPER
 	RET
@@ -2513,21 +2561,31 @@ done2:
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
 	VPBROADCASTQ CX, Z7
+	MOVQ         first+64(FP), CX
+	VPBROADCASTQ CX, Z9
 	VANDPS       Z7, Z0, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VANDPS       Z7, Z3, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 64(AX)
 	VANDPS       Z7, Z8, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 128(AX)
 	VANDPS       Z7, Z4, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 192(AX)
 	VANDPS       Z7, Z6, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 256(AX)
 	VANDPS       Z7, Z1, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 320(AX)
 	VANDPS       Z7, Z5, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 384(AX)
 	VANDPS       Z7, Z2, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 448(AX)
 	VZEROUPPER
 	RET
@@ -3381,37 +3439,55 @@ done3:
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
 	VPBROADCASTQ CX, Z9
+	MOVQ         first+64(FP), CX
+	VPBROADCASTQ CX, Z17
 	VANDPS       Z9, Z0, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VMOVUPS      Z0, (AX)
 	VANDPS       Z9, Z8, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VMOVUPS      Z0, 64(AX)
 	VANDPS       Z9, Z15, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VMOVUPS      Z0, 128(AX)
 	VANDPS       Z9, Z12, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VMOVUPS      Z0, 192(AX)
 	VANDPS       Z9, Z16, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VMOVUPS      Z0, 256(AX)
 	VANDPS       Z9, Z1, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VMOVUPS      Z0, 320(AX)
 	VANDPS       Z9, Z10, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VMOVUPS      Z0, 384(AX)
 	VANDPS       Z9, Z2, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VMOVUPS      Z0, 448(AX)
 	VANDPS       Z9, Z11, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VMOVUPS      Z0, 512(AX)
 	VANDPS       Z9, Z3, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VMOVUPS      Z0, 576(AX)
 	VANDPS       Z9, Z4, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VMOVUPS      Z0, 640(AX)
 	VANDPS       Z9, Z6, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VMOVUPS      Z0, 704(AX)
 	VANDPS       Z9, Z14, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VMOVUPS      Z0, 768(AX)
 	VANDPS       Z9, Z7, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VMOVUPS      Z0, 832(AX)
 	VANDPS       Z9, Z13, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VMOVUPS      Z0, 896(AX)
 	VANDPS       Z9, Z5, Z0
+	VPSUBQ       Z17, Z0, Z0
 	VMOVUPS      Z0, 960(AX)
 	VZEROUPPER
 	RET

@@ -382,8 +382,8 @@ done6:
 	MOVD  R3, below+56(FP)
 	RET
 
-// func SortItemsI32NEON(dst []int32, items []int64, n, positionBits int)
-TEXT ·SortItemsI32NEON(SB), NOSPLIT, $0-64
+// func SortItemsI32NEON(dst []int32, items []int64, n, positionBits, first int)
+TEXT ·SortItemsI32NEON(SB), NOSPLIT, $0-72
 	MOVD  dst_base+0(FP), R0
 	MOVD  items_base+24(FP), R1
 	MOVD  n+48(FP), R2
@@ -422,10 +422,14 @@ TEXT ·SortItemsI32NEON(SB), NOSPLIT, $0-64
 	LSL   R1, R2, R1
 	SUB   $1, R1, R1
 	VDUP  R1, V1.D2
+	MOVD  first+64(FP), R1
+	VDUP  R1, V3.D2
 	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x6ee38442 // sub v2.2d, v2.2d, v3.2d
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	FMOVD F2, 0(R0)
 	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x6ee38400 // sub v0.2d, v0.2d, v3.2d
 	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
 	FMOVD F0, 8(R0)
 	RET
@@ -493,16 +497,22 @@ done1:
 	LSL   R1, R2, R1
 	SUB   $1, R1, R1
 	VDUP  R1, V2.D2
+	MOVD  first+64(FP), R1
+	VDUP  R1, V5.D2
 	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
 	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
 	FMOVD F3, 0(R0)
 	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD  $0x6ee58421 // sub v1.2d, v1.2d, v5.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 8(R0)
 	WORD  $0x4e221c81 // and v1.16b, v4.16b, v2.16b
+	WORD  $0x6ee58421 // sub v1.2d, v1.2d, v5.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 16(R0)
 	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD  $0x6ee58400 // sub v0.2d, v0.2d, v5.2d
 	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
 	FMOVD F0, 24(R0)
 	RET
@@ -656,28 +666,38 @@ done2:
 	LSL   R1, R2, R1
 	SUB   $1, R1, R1
 	VDUP  R1, V7.D2
+	MOVD  first+64(FP), R1
+	VDUP  R1, V9.D2
 	WORD  $0x4e271d08 // and v8.16b, v8.16b, v7.16b
+	WORD  $0x6ee98508 // sub v8.2d, v8.2d, v9.2d
 	WORD  $0x0ea12908 // xtn v8.2s, v8.2d
 	FMOVD F8, 0(R0)
 	WORD  $0x4e271c42 // and v2.16b, v2.16b, v7.16b
+	WORD  $0x6ee98442 // sub v2.2d, v2.2d, v9.2d
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	FMOVD F2, 8(R0)
 	WORD  $0x4e271ca2 // and v2.16b, v5.16b, v7.16b
+	WORD  $0x6ee98442 // sub v2.2d, v2.2d, v9.2d
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	FMOVD F2, 16(R0)
 	WORD  $0x4e271c21 // and v1.16b, v1.16b, v7.16b
+	WORD  $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 24(R0)
 	WORD  $0x4e271c81 // and v1.16b, v4.16b, v7.16b
+	WORD  $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 32(R0)
 	WORD  $0x4e271c61 // and v1.16b, v3.16b, v7.16b
+	WORD  $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 40(R0)
 	WORD  $0x4e271cc1 // and v1.16b, v6.16b, v7.16b
+	WORD  $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 48(R0)
 	WORD  $0x4e271c00 // and v0.16b, v0.16b, v7.16b
+	WORD  $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
 	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
 	FMOVD F0, 56(R0)
 	RET
@@ -1051,52 +1071,70 @@ done3:
 	LSL   R1, R2, R1
 	SUB   $1, R1, R1
 	VDUP  R1, V16.D2
+	MOVD  first+64(FP), R1
+	VDUP  R1, V17.D2
 	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
+	WORD  $0x6ef185ef // sub v15.2d, v15.2d, v17.2d
 	WORD  $0x0ea129ef // xtn v15.2s, v15.2d
 	FMOVD F15, 0(R0)
 	WORD  $0x4e301c84 // and v4.16b, v4.16b, v16.16b
+	WORD  $0x6ef18484 // sub v4.2d, v4.2d, v17.2d
 	WORD  $0x0ea12884 // xtn v4.2s, v4.2d
 	FMOVD F4, 8(R0)
 	WORD  $0x4e301cc4 // and v4.16b, v6.16b, v16.16b
+	WORD  $0x6ef18484 // sub v4.2d, v4.2d, v17.2d
 	WORD  $0x0ea12884 // xtn v4.2s, v4.2d
 	FMOVD F4, 16(R0)
 	WORD  $0x4e301c63 // and v3.16b, v3.16b, v16.16b
+	WORD  $0x6ef18463 // sub v3.2d, v3.2d, v17.2d
 	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
 	FMOVD F3, 24(R0)
 	WORD  $0x4e301dc3 // and v3.16b, v14.16b, v16.16b
+	WORD  $0x6ef18463 // sub v3.2d, v3.2d, v17.2d
 	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
 	FMOVD F3, 32(R0)
 	WORD  $0x4e301c42 // and v2.16b, v2.16b, v16.16b
+	WORD  $0x6ef18442 // sub v2.2d, v2.2d, v17.2d
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	FMOVD F2, 40(R0)
 	WORD  $0x4e301d82 // and v2.16b, v12.16b, v16.16b
+	WORD  $0x6ef18442 // sub v2.2d, v2.2d, v17.2d
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	FMOVD F2, 48(R0)
 	WORD  $0x4e301c21 // and v1.16b, v1.16b, v16.16b
+	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 56(R0)
 	WORD  $0x4e301ce1 // and v1.16b, v7.16b, v16.16b
+	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 64(R0)
 	WORD  $0x4e301ca1 // and v1.16b, v5.16b, v16.16b
+	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 72(R0)
 	WORD  $0x4e301d01 // and v1.16b, v8.16b, v16.16b
+	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 80(R0)
 	WORD  $0x4e301d21 // and v1.16b, v9.16b, v16.16b
+	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 88(R0)
 	WORD  $0x4e301d41 // and v1.16b, v10.16b, v16.16b
+	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 96(R0)
 	WORD  $0x4e301d61 // and v1.16b, v11.16b, v16.16b
+	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 104(R0)
 	WORD  $0x4e301da1 // and v1.16b, v13.16b, v16.16b
+	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 112(R0)
 	WORD  $0x4e301c00 // and v0.16b, v0.16b, v16.16b
+	WORD  $0x6ef18400 // sub v0.2d, v0.2d, v17.2d
 	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
 	FMOVD F0, 120(R0)
 	RET
@@ -1104,8 +1142,8 @@ done3:
 done4:
 	RET
 
-// func SortItemsI64NEON(dst, items []int64, n, positionBits int)
-TEXT ·SortItemsI64NEON(SB), NOSPLIT, $0-64
+// func SortItemsI64NEON(dst, items []int64, n, positionBits, first int)
+TEXT ·SortItemsI64NEON(SB), NOSPLIT, $0-72
 	MOVD  dst_base+0(FP), R0
 	MOVD  items_base+24(FP), R1
 	MOVD  n+48(FP), R2
@@ -1144,9 +1182,13 @@ TEXT ·SortItemsI64NEON(SB), NOSPLIT, $0-64
 	LSL   R1, R2, R1
 	SUB   $1, R1, R1
 	VDUP  R1, V1.D2
+	MOVD  first+64(FP), R1
+	VDUP  R1, V3.D2
 	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x6ee38442 // sub v2.2d, v2.2d, v3.2d
 	FMOVQ F2, 0(R0)
 	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x6ee38400 // sub v0.2d, v0.2d, v3.2d
 	FMOVQ F0, 16(R0)
 	RET
 
@@ -1213,13 +1255,19 @@ done1:
 	LSL   R1, R2, R1
 	SUB   $1, R1, R1
 	VDUP  R1, V2.D2
+	MOVD  first+64(FP), R1
+	VDUP  R1, V5.D2
 	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
+	WORD  $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
 	FMOVQ F3, 0(R0)
 	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
+	WORD  $0x6ee58421 // sub v1.2d, v1.2d, v5.2d
 	FMOVQ F1, 16(R0)
 	WORD  $0x4e221c81 // and v1.16b, v4.16b, v2.16b
+	WORD  $0x6ee58421 // sub v1.2d, v1.2d, v5.2d
 	FMOVQ F1, 32(R0)
 	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
+	WORD  $0x6ee58400 // sub v0.2d, v0.2d, v5.2d
 	FMOVQ F0, 48(R0)
 	RET
 
@@ -1372,21 +1420,31 @@ done2:
 	LSL   R1, R2, R1
 	SUB   $1, R1, R1
 	VDUP  R1, V7.D2
+	MOVD  first+64(FP), R1
+	VDUP  R1, V9.D2
 	WORD  $0x4e271d08 // and v8.16b, v8.16b, v7.16b
+	WORD  $0x6ee98508 // sub v8.2d, v8.2d, v9.2d
 	FMOVQ F8, 0(R0)
 	WORD  $0x4e271c42 // and v2.16b, v2.16b, v7.16b
+	WORD  $0x6ee98442 // sub v2.2d, v2.2d, v9.2d
 	FMOVQ F2, 16(R0)
 	WORD  $0x4e271ca2 // and v2.16b, v5.16b, v7.16b
+	WORD  $0x6ee98442 // sub v2.2d, v2.2d, v9.2d
 	FMOVQ F2, 32(R0)
 	WORD  $0x4e271c21 // and v1.16b, v1.16b, v7.16b
+	WORD  $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
 	FMOVQ F1, 48(R0)
 	WORD  $0x4e271c81 // and v1.16b, v4.16b, v7.16b
+	WORD  $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
 	FMOVQ F1, 64(R0)
 	WORD  $0x4e271c61 // and v1.16b, v3.16b, v7.16b
+	WORD  $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
 	FMOVQ F1, 80(R0)
 	WORD  $0x4e271cc1 // and v1.16b, v6.16b, v7.16b
+	WORD  $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
 	FMOVQ F1, 96(R0)
 	WORD  $0x4e271c00 // and v0.16b, v0.16b, v7.16b
+	WORD  $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
 	FMOVQ F0, 112(R0)
 	RET
 
@@ -1759,37 +1817,55 @@ done3:
 	LSL   R1, R2, R1
 	SUB   $1, R1, R1
 	VDUP  R1, V16.D2
+	MOVD  first+64(FP), R1
+	VDUP  R1, V17.D2
 	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
+	WORD  $0x6ef185ef // sub v15.2d, v15.2d, v17.2d
 	FMOVQ F15, 0(R0)
 	WORD  $0x4e301c84 // and v4.16b, v4.16b, v16.16b
+	WORD  $0x6ef18484 // sub v4.2d, v4.2d, v17.2d
 	FMOVQ F4, 16(R0)
 	WORD  $0x4e301cc4 // and v4.16b, v6.16b, v16.16b
+	WORD  $0x6ef18484 // sub v4.2d, v4.2d, v17.2d
 	FMOVQ F4, 32(R0)
 	WORD  $0x4e301c63 // and v3.16b, v3.16b, v16.16b
+	WORD  $0x6ef18463 // sub v3.2d, v3.2d, v17.2d
 	FMOVQ F3, 48(R0)
 	WORD  $0x4e301dc3 // and v3.16b, v14.16b, v16.16b
+	WORD  $0x6ef18463 // sub v3.2d, v3.2d, v17.2d
 	FMOVQ F3, 64(R0)
 	WORD  $0x4e301c42 // and v2.16b, v2.16b, v16.16b
+	WORD  $0x6ef18442 // sub v2.2d, v2.2d, v17.2d
 	FMOVQ F2, 80(R0)
 	WORD  $0x4e301d82 // and v2.16b, v12.16b, v16.16b
+	WORD  $0x6ef18442 // sub v2.2d, v2.2d, v17.2d
 	FMOVQ F2, 96(R0)
 	WORD  $0x4e301c21 // and v1.16b, v1.16b, v16.16b
+	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
 	FMOVQ F1, 112(R0)
 	WORD  $0x4e301ce1 // and v1.16b, v7.16b, v16.16b
+	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
 	FMOVQ F1, 128(R0)
 	WORD  $0x4e301ca1 // and v1.16b, v5.16b, v16.16b
+	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
 	FMOVQ F1, 144(R0)
 	WORD  $0x4e301d01 // and v1.16b, v8.16b, v16.16b
+	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
 	FMOVQ F1, 160(R0)
 	WORD  $0x4e301d21 // and v1.16b, v9.16b, v16.16b
+	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
 	FMOVQ F1, 176(R0)
 	WORD  $0x4e301d41 // and v1.16b, v10.16b, v16.16b
+	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
 	FMOVQ F1, 192(R0)
 	WORD  $0x4e301d61 // and v1.16b, v11.16b, v16.16b
+	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
 	FMOVQ F1, 208(R0)
 	WORD  $0x4e301da1 // and v1.16b, v13.16b, v16.16b
+	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
 	FMOVQ F1, 224(R0)
 	WORD  $0x4e301c00 // and v0.16b, v0.16b, v16.16b
+	WORD  $0x6ef18400 // sub v0.2d, v0.2d, v17.2d
 	FMOVQ F0, 240(R0)
 	RET
 

@@ -298,6 +298,72 @@ func surveyKeysI64Vector(level Level, keys []int64) (least, most int64, descents
 	}
 }
 
+// CollectKeys is [generic.CollectKeys] at the given level. It is plumbing: see the package's doc.
+func CollectKeys[K elem.Index](level Level, dst, positions, keys []K, most K, first int) (count int) {
+	switch {
+	case level != Generic && elem.Size[K]() == 4:
+		return collectKeysI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](positions), elem.Slice[int32](keys), elem.Bits[int32](most), first)
+	case level != Generic && elem.Size[K]() == 8:
+		return collectKeysI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](positions), elem.Slice[int64](keys), elem.Bits[int64](most), first)
+	default:
+		return generic.CollectKeys(dst, positions, keys, most, first)
+	}
+}
+
+//go:noinline
+func collectKeysI32Vector(level Level, dst, positions, keys []int32, most int32, first int) (count int) {
+	race.Write(dst)
+	race.Write(positions)
+	race.Read(keys)
+	items := len(keys)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			return asm.CollectKeysI32AVX512(dst, positions, keys, most, first)
+		default:
+			return asm.CollectKeysI32AVX2(dst, positions, keys, most, first)
+		}
+	}
+	step := itemsPerRun(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = nextRun(at, step, items)
+		switch level {
+		case AVX512:
+			count += asm.CollectKeysI32AVX512(dst[count:], positions[count:], keys[at:end], most, first+at)
+		default:
+			count += asm.CollectKeysI32AVX2(dst[count:], positions[count:], keys[at:end], most, first+at)
+		}
+	}
+	return count
+}
+
+//go:noinline
+func collectKeysI64Vector(level Level, dst, positions, keys []int64, most int64, first int) (count int) {
+	race.Write(dst)
+	race.Write(positions)
+	race.Read(keys)
+	items := len(keys)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			return asm.CollectKeysI64AVX512(dst, positions, keys, most, first)
+		default:
+			return asm.CollectKeysI64AVX2(dst, positions, keys, most, first)
+		}
+	}
+	step := itemsPerRun(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = nextRun(at, step, items)
+		switch level {
+		case AVX512:
+			count += asm.CollectKeysI64AVX512(dst[count:], positions[count:], keys[at:end], most, first+at)
+		default:
+			count += asm.CollectKeysI64AVX2(dst[count:], positions[count:], keys[at:end], most, first+at)
+		}
+	}
+	return count
+}
+
 // FilterKeys is [generic.FilterKeys] at the given level. It is plumbing: see the package's doc.
 func FilterKeys[K elem.Index](level Level, dst, keys []K, lo, hi K) (below, count int) {
 	switch {

@@ -39,6 +39,11 @@ func SurveyKeys[K elem.Index](level Level, keys []K) (least, most K, descents in
 	return generic.SurveyKeys(keys)
 }
 
+// CollectKeys is [generic.CollectKeys] at the given level. It is plumbing: see the package's doc.
+func CollectKeys[K elem.Index](level Level, dst, positions, keys []K, most K, first int) (count int) {
+	return generic.CollectKeys(dst, positions, keys, most, first)
+}
+
 // FilterKeys is [generic.FilterKeys] at the given level. It is plumbing: see the package's doc.
 func FilterKeys[K elem.Index](level Level, dst, keys []K, lo, hi K) (below, count int) {
 	return generic.FilterKeys(dst, keys, lo, hi)

@@ -73,27 +73,27 @@ func partitionItemsVector(level Level, dst, items []int64, pivot int64) (below i
 }
 
 // SortItems is [generic.SortItems] at the given level. It is plumbing: see the package's doc.
-func SortItems[I elem.Index](level Level, dst []I, items []int64, n, positionBits int) {
+func SortItems[I elem.Index](level Level, dst []I, items []int64, n, positionBits, first int) {
 	switch {
 	case level != Generic && elem.Size[I]() == 4:
-		sortItemsI32Vector(level, elem.Slice[int32](dst), items, n, positionBits)
+		sortItemsI32Vector(level, elem.Slice[int32](dst), items, n, positionBits, first)
 	case level != Generic && elem.Size[I]() == 8:
-		sortItemsI64Vector(level, elem.Slice[int64](dst), items, n, positionBits)
+		sortItemsI64Vector(level, elem.Slice[int64](dst), items, n, positionBits, first)
 	default:
-		generic.SortItems(dst, items, n, positionBits)
+		generic.SortItems(dst, items, n, positionBits, first)
 	}
 }
 
 //go:noinline
-func sortItemsI32Vector(level Level, dst []int32, items []int64, n, positionBits int) {
+func sortItemsI32Vector(level Level, dst []int32, items []int64, n, positionBits, first int) {
 	race.Write(dst)
 	race.Read(items)
-	asm.SortItemsI32NEON(dst, items, n, positionBits)
+	asm.SortItemsI32NEON(dst, items, n, positionBits, first)
 }
 
 //go:noinline
-func sortItemsI64Vector(level Level, dst, items []int64, n, positionBits int) {
+func sortItemsI64Vector(level Level, dst, items []int64, n, positionBits, first int) {
 	race.Write(dst)
 	race.Read(items)
-	asm.SortItemsI64NEON(dst, items, n, positionBits)
+	asm.SortItemsI64NEON(dst, items, n, positionBits, first)
 }

@@ -20,6 +20,6 @@ func PartitionItems(level Level, dst, items []int64, pivot int64) (below int) {
 }
 
 // SortItems is [generic.SortItems] at the given level. It is plumbing: see the package's doc.
-func SortItems[I elem.Index](level Level, dst []I, items []int64, n, positionBits int) {
-	generic.SortItems(dst, items, n, positionBits)
+func SortItems[I elem.Index](level Level, dst []I, items []int64, n, positionBits, first int) {
+	generic.SortItems(dst, items, n, positionBits, first)
 }

@@ -100,3 +100,15 @@ func FilterKeys[K elem.Index](dst, keys []K, lo, hi K) (below, count int) {
 	}
 	return below, count
 }
+
+// CollectKeys copies the keys up to most to the start of dst, and their positions,
+// counted from first, to that of positions. Both are at least as long as keys, and their rest is undefined.
+func CollectKeys[K elem.Index](dst, positions, keys []K, most K, first int) (count int) {
+	for i, key := range keys {
+		if key <= most {
+			dst[count], positions[count] = key, K(first+i)
+			count++
+		}
+	}
+	return count
+}

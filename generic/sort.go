@@ -35,10 +35,10 @@ func PartitionItems(dst, items []int64, pivot int64) (below int) {
 	return below
 }
 
-// SortItems sorts the first n items and writes their positions to dst, whose
+// SortItems sorts the first n items and writes their positions, less first, to dst, whose
 // rest is undefined. Both slices are as long as n may be: 128 for AVX-512, and 32 otherwise.
-func SortItems[I elem.Index](dst []I, items []int64, n, positionBits int) {
+func SortItems[I elem.Index](dst []I, items []int64, n, positionBits, first int) {
 	for i, item := range slices.Sorted(slices.Values(items[:n])) {
-		dst[i] = I(item & (1<<positionBits - 1))
+		dst[i] = I(item&(1<<positionBits-1) - int64(first))
 	}
 }

@@ -47,7 +47,7 @@ func testOrdering[T kernels.Number](t *testing.T) {
 	r := testkit.Rand(6)
 	for range testkit.Trials(40) {
 		cols := 1 + r.IntN(2<<r.IntN(11))
-		checkOrdering(t, awkward[T](r, cols*(1+r.IntN(1+1000/cols))), cols, r.IntN(1+cols>>r.IntN(5)), kernels.Order(r.IntN(2)))
+		checkOrdering(t, awkward[T](r, cols*(1+r.IntN(1+1000/cols))), cols, r.IntN(1+cols>>r.IntN(9)), kernels.Order(r.IntN(2)))
 	}
 }
 

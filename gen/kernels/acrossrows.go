@@ -9,18 +9,15 @@ import (
 // a row of 21, a third of the lanes would compute nothing.
 const turnedColumns = 44
 
-// peaksAndExpSums returns, for each row of the group at x, its maximum and Σ e^(x − max).
-// While it computes it asks for later rows, and for this one's place in each of outputs.
-func (g rowGroups) peaksAndExpSums(x simd.Ptr, outputs ...simd.Ptr) (peaks perRow, sums simd.Vec) {
+// peaksAndSums returns, for each row of the group at x, its maximum and Σ e^(x − max).
+// If keep is set it leaves the terms at dst, and the sums have the same bits
+// either way. While it computes it asks for later rows, and for dst if there is one.
+func (g rowGroups) peaksAndSums(x simd.Ptr, keep bool, dst ...simd.Ptr) (peaks perRow, sums simd.Vec) {
 	f := g.f
 	peaks, sums = keepPerRow(f.Splat(g.t, 0)), f.Splat(g.t, 0).Var()
-	wanted := func() []simd.Ptr { return append([]simd.Ptr{g.ahead(x)}, outputs...) }
 	along := func(g rowGroups) {
 		peaks.lanes.Store(rowPeaks(g, x))
-		sums.Set(g.reduce(g.t, simd.Vec.Add, append(wanted(), x), func(r row, at []simd.Ptr) simd.Vec {
-			r.prefetch = at[:len(at)-1]
-			return softmax{log: true}.rowSum(r, simd.Ptr{}, at[len(at)-1], peaks.of(r))
-		}))
+		sums.Set(g.sumsAlong(x, peaks, keep, dst...))
 	}
 	if g.t != simd.F32 {
 		along(g)
@@ -29,12 +26,25 @@ func (g rowGroups) peaksAndExpSums(x simd.Ptr, outputs ...simd.Ptr) (peaks perRo
 	f.IfElse(g.cols.Le(f.Const(turnedColumns)), func() {
 		columns, peak := g.turn(x)
 		peaks.lanes.Store(peak)
-		sums.Set(expSumOfColumns(g, columns, peak, wanted()))
+		sums.Set(expSumOfColumns(g, columns, peak, append([]simd.Ptr{g.ahead(x)}, dst...)))
+		if keep {
+			g.each([]simd.Ptr{dst[0], x}, func(r row, at []simd.Ptr) { softmax{}.rowSum(r, at[0], at[1], peaks.of(r)) })
+		}
 	}, func() {
 		g.shortest = turnedColumns + 1
 		along(g)
 	})
 	return peaks, sums
+}
+
+// sumsAlong is the second half of peaksAndSums, with lanes along the rows.
+func (g rowGroups) sumsAlong(x simd.Ptr, peaks perRow, keep bool, dst ...simd.Ptr) simd.Vec {
+	return g.reduce(g.t, simd.Vec.Add, append([]simd.Ptr{x, g.ahead(x)}, dst...), func(r row, at []simd.Ptr) simd.Vec {
+		if r.prefetch = at[1:]; keep {
+			r.prefetch = at[1:2]
+		}
+		return softmax{log: !keep}.rowSum(r, at[len(at)-1], at[0], peaks.of(r))
+	})
 }
 
 // turn copies a group of float32 rows to the frame, a vector to a column, and

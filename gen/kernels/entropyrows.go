@@ -90,8 +90,8 @@ func (g entropyGroup) peaksAndSums() (peaks perRow, sums simd.Vec) {
 		sums.Set(s)
 	}
 	f.IfElse(f.Len("grad").NonZero(),
-		func() { keep(softmax{}.peaksAndSums(g.rowGroups, g.in("grad")[0].Var(), g.in("logits")[0].Var())) },
-		func() { keep(g.peaksAndExpSums(g.in("logits")[0].Var())) })
+		func() { keep(g.rowGroups.peaksAndSums(g.in("logits")[0].Var(), true, g.in("grad")[0].Var())) },
+		func() { keep(g.rowGroups.peaksAndSums(g.in("logits")[0].Var(), false)) })
 	return peaks, sums
 }
 

@@ -32,6 +32,11 @@ func init() {
 			Tester: "surveyKeys", Body: surveyKeys,
 		},
 		emit.Kernel{
+			Name: "CollectKeys", Signature: "[K Index](dst, positions, keys []K, most K, first int) (count int)", Types: keyTypes,
+			Split:  emit.Split{Items: "len(keys)", Args: "dst[count:], positions[count:], keys[at:end], most, first+at"},
+			Tester: "collectKeys", Body: collectKeys,
+		},
+		emit.Kernel{
 			Name: "FilterKeys", Signature: "[K Index](dst, keys []K, lo, hi K) (below, count int)", Types: keyTypes,
 			Tester: "filterKeys", Body: filterKeys,
 		},
@@ -161,4 +166,23 @@ func filterKeys(f *simd.Func) {
 		}
 	})
 	f.Return(below.Reduce(simd.Vec.Add).Lane(0), count)
+}
+
+// collectKeys expects few keys to pass, and so tests several vectors with one branch.
+func collectKeys(f *simd.Func) {
+	dst, positions, keys, most := f.Slice("dst"), f.Slice("positions"), f.Slice("keys"), f.SplatArg("most")
+	t, count := keys.Elem, f.Const(0).Var()
+	first := f.Arg("first").Splat(t)
+	f.EachGroup(f.Len("keys"), t, 4, func(spans []simd.Span) {
+		vs := several(len(spans), func(i int) simd.Vec { return spans[i].Load(keys) })
+		f.If(simd.Tree(vs, simd.Vec.Min).Le(most).Any(), func() {
+			for i, s := range spans {
+				passes := s.Only(vs[i].Le(most))
+				s.From(count).Store(dst, passes.Compress(vs[i]))
+				s.From(count).Store(positions, passes.Compress(s.Positions(t).Add(first)))
+				count.Set(count.Add(passes.Count()))
+			}
+		})
+	})
+	f.Return(count)
 }

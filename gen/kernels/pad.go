@@ -75,8 +75,8 @@ func byRunLength(f *simd.Func, t simd.Type, shortest int, length simd.Int, body 
 	})
 }
 
-// each gives the start of every move as start + offset.
-func (r run) each(move func(start simd.Int, offset int)) {
+// each gives the start of every move as start + offset. A long run asks for what lies ahead in slices.
+func (r run) each(slices []simd.Ptr, move func(start simd.Int, offset int)) {
 	f := r.f
 	if r.moves > 0 {
 		for i := range r.moves - 1 {
@@ -90,15 +90,19 @@ func (r run) each(move func(start simd.Int, offset int)) {
 		return
 	}
 	f.For(f.Const(0), r.length.Plus(-2*r.step), 2*r.step, func(i simd.Int) {
-		move(i, 0)
-		move(i, r.step)
+		for n := range 2 {
+			for _, p := range slices {
+				prefetchLines(f.Whole(p.Elem, i).Plus(n*r.step+2048/p.Elem.Size()), n, []simd.Ptr{p})
+			}
+			move(i, n*r.step)
+		}
 	})
 	move(r.length, -2*r.step)
 	move(r.length, -r.step)
 }
 
 func (r run) copy(dst, x simd.Ptr) {
-	r.each(func(start simd.Int, offset int) {
+	r.each([]simd.Ptr{dst, x}, func(start simd.Int, offset int) {
 		dst.At(start).Plus(offset).StoreLow(x.At(start).Plus(offset).LoadLow(r.step), r.step)
 	})
 }
@@ -106,11 +110,11 @@ func (r run) copy(dst, x simd.Ptr) {
 func (r run) splat(dst, x simd.Ptr) { r.fill(dst, x.Splat()) }
 
 func (r run) fill(dst simd.Ptr, v simd.Vec) {
-	r.each(func(start simd.Int, offset int) { dst.At(start).Plus(offset).StoreLow(v, r.step) })
+	r.each([]simd.Ptr{dst}, func(start simd.Int, offset int) { dst.At(start).Plus(offset).StoreLow(v, r.step) })
 }
 
 func (r run) reverse(dst, x simd.Ptr) {
-	r.each(func(start simd.Int, offset int) {
+	r.each([]simd.Ptr{dst}, func(start simd.Int, offset int) {
 		mirror := x.At(r.length.Sub(start)).Plus(-offset - r.step)
 		dst.At(start).Plus(offset).StoreLow(reverseLow(mirror.LoadLow(r.step), r.step), r.step)
 	})
@@ -174,10 +178,19 @@ func padPlanes(f *simd.Func) {
 				ends := []simd.Ptr{dst, dst.At(padded).Plus(-block)}
 				f.IfElse(row.Ge(f.Const(0)), func() {
 					x := xPlane.At(row.Mul(width)).Var()
-					for i, at := range []string{"leftAt", "rightAt"} {
+					middle, side := dst.At(before).Var(), func(i int, at string) {
 						ends[i].StoreLow(x.At(f.Arg(at)).LoadLow(block).ShuffleBytes(orders[i]).Or(fills[i]), block)
 					}
-					r.copy(dst.At(before).Var(), x)
+					side(0, "leftAt")
+					if r.moves > 0 {
+						side(1, "rightAt")
+						r.copy(middle, x)
+						return
+					}
+					// Jumping to the end of a long row would upset the CPU's prefetcher.
+					r.copy(middle, x)
+					side(1, "rightAt")
+					middle.At(width).Plus(-block).StoreLow(x.At(width).Plus(-block).LoadLow(block), block)
 				}, func() {
 					for _, end := range ends {
 						end.StoreLow(constant, block)

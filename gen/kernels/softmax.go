@@ -147,13 +147,10 @@ func (s softmax) wide(f *simd.Func) {
 // peaksAndSums returns each row's maximum and Σ e^(x − max). Softmax keeps the terms in dst.
 func (s softmax) peaksAndSums(g rowGroups, dst, x simd.Ptr) (perRow, simd.Vec) {
 	if s.log {
-		return g.peaksAndExpSums(x, dst)
+		return g.peaksAndSums(x, false, dst)
 	}
-	peaks := keepPerRow(rowPeaks(g, x))
-	return peaks, g.reduce(g.t, simd.Vec.Add, []simd.Ptr{dst, x, g.ahead(x)}, func(r row, at []simd.Ptr) simd.Vec {
-		r.prefetch = at[2:]
-		return s.rowSum(r, at[0], at[1], peaks.of(r))
-	})
+	peaks := keepPerRow(rowPeaks(g, x)) // turning the rows would compute each term twice
+	return peaks, g.sumsAlong(x, peaks, true, dst)
 }
 
 // rowPeaks returns the maximum of each row of the group that has no NaN.

@@ -22,7 +22,7 @@ func init() {
 			Tester: "partitionItems", Body: partitionItems,
 		},
 		emit.Kernel{
-			Name: "SortItems", Signature: "[I Index](dst []I, items []int64, n, positionBits int)", Types: emit.Over(indexTypes...),
+			Name: "SortItems", Signature: "[I Index](dst []I, items []int64, n, positionBits, first int)", Types: emit.Over(indexTypes...),
 			Tester: "sortItems", Body: sortItems,
 		},
 	)
@@ -97,8 +97,9 @@ func sortItems(f *simd.Func) {
 				return v.As(compareAs)
 			}))
 			positions := f.Const(1).ShlBy(f.Arg("positionBits")).Plus(-1).Splat(simd.I64)
+			first := f.SplatArg("first")
 			for i, v := range sorted {
-				f.Whole(simd.I64, f.Const(i*lanes)).Store(dst, v.As(simd.I64).And(positions))
+				f.Whole(simd.I64, f.Const(i*lanes)).Store(dst, v.As(simd.I64).And(positions).Sub(first))
 			}
 			f.Return()
 		})

@@ -23,7 +23,7 @@ const (
 
 // levelForIndices leaves a few indices to plain Go, which is done before assembly has started.
 func levelForIndices(level dispatch.Level, n int) dispatch.Level {
-	if n < 16 {
+	if n < 32 {
 		return dispatch.Generic
 	}
 	return level

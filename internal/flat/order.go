@@ -80,68 +80,6 @@ func TopK[T elem.Number, I elem.Index](level dispatch.Level, values []T, indices
 	}
 }
 
-// keyBatch is how many keys of short rows are made and ranked at once.
-const keyBatch = 2048
-
-func firstPositions[K key, T elem.Number, I elem.Index](level dispatch.Level, dst []I, x []T, cols, k int, descending bool) {
-	if cols <= rankLimit[K](level) && (cols <= 2*sampleSize || k > cols/2) {
-		firstOfShortRows[K](level, dst, x, cols, k, descending)
-		return
-	}
-	keys, loan := scratch.Get[K](cols)
-	defer loan.Release()
-	for row := range len(x) / cols {
-		makeKeys(level, keys, x[row*cols:][:cols], descending)
-		if out := dst[row*k:][:k]; k == cols {
-			sortKeys(level, out, keys)
-		} else {
-			sortFirstKeys(level, out, keys)
-		}
-	}
-}
-
-func firstOfShortRows[K key, T elem.Number, I elem.Index](level dispatch.Level, dst []I, x []T, cols, k int, descending bool) {
-	batch := min(len(x), keyBatch/cols*cols)
-	room, loan := scratch.Get[K](2 * batch)
-	defer loan.Release()
-	for len(x) > 0 {
-		n := min(batch, len(x))
-		keys, ranks := room[:n], elem.Slice[int32](room[batch:])[:n]
-		makeKeys(level, keys, x[:n], descending)
-		dispatch.RankKeys(level, ranks, keys, cols)
-		for ; len(ranks) > 0; ranks, dst = ranks[cols:], dst[k:] {
-			placeByRank(dst[:k], ranks[:cols])
-		}
-		x = x[n:]
-	}
-}
-
-// placeByRank inverts ranks, as far as dst reaches.
-func placeByRank[I elem.Index](dst []I, ranks []int32) {
-	for i, rank := range ranks {
-		if uint(rank) < uint(len(dst)) {
-			dst[rank] = I(i)
-		}
-	}
-}
-
-// sortFirstKeys selects the first len(dst) keys, and sorts only those.
-func sortFirstKeys[K key, I elem.Index](level dispatch.Level, dst []I, keys []K) {
-	k := len(dst)
-	chosen, chosenLoan := scratch.Get[bool](len(keys))
-	room, roomLoan := scratch.Get[K](3 * k)
-	defer chosenLoan.Release()
-	defer roomLoan.Release()
-	first, positions, order := room[:k], room[k:2*k], room[2*k:]
-	markFirstKeys(level, chosen, keys, k)
-	dispatch.CompactIndices(level, positions, chosen, 0)
-	dispatch.Gather(level, first, keys, positions)
-	sortKeys(level, order, first)
-	for i, at := range order {
-		dst[i] = I(positions[at])
-	}
-}
-
 // HardNegatives marks in each row the negatives (label 0) with the largest loss:
 // ratio for each positive (label above 0), but at least atLeast.
 func HardNegatives[T elem.Float, I elem.Index](level dispatch.Level, dst []bool, loss []T, labels []I, cols int, ratio float32, atLeast int) {

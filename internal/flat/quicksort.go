@@ -16,20 +16,25 @@ import (
 
 const largestNetwork = 128
 
+// networkSize returns the most items that SortItems takes.
+func networkSize(level dispatch.Level) int {
+	if level == dispatch.AVX512 {
+		return largestNetwork
+	}
+	return 32
+}
+
 type quicksort[I elem.Index] struct {
 	level        dispatch.Level
 	dst          []I
-	network      int // the most items that SortItems takes
+	network      int
 	positionBits int
 	random       uint64
 }
 
 // sortHighBits sets dst to the stable argsort of (keys − least) >> drop.
 func sortHighBits[K key, I elem.Index](level dispatch.Level, dst []I, keys []K, least K, drop, positionBits int) {
-	q := quicksort[I]{level: level, dst: dst, network: 32, positionBits: positionBits, random: rand.Uint64()}
-	if level == dispatch.AVX512 {
-		q.network = largestNetwork
-	}
+	q := quicksort[I]{level: level, dst: dst, network: networkSize(level), positionBits: positionBits, random: rand.Uint64()}
 	n, size := len(keys), (len(keys)+largestNetwork+7)&^7 // a network reads past its items
 	room, loan := scratch.Get[int64](2 * size)
 	dispatch.PackItems(level, room[:n], keys, least, drop, positionBits, 0)
@@ -45,18 +50,19 @@ func (q *quicksort[I]) sort(items, spare []int64, from, to int) {
 		q.sort(items, spare, from, middle)
 		from = middle
 	}
-	items = items[from : from+q.network]
-	if from+q.network <= len(q.dst) {
-		dispatch.SortItems(q.level, q.dst[from:from+q.network], items, to-from, q.positionBits)
-		return
-	}
-	q.sortAtEnd(q.dst[from:to], items)
+	sortByNetwork(q.level, q.dst[from:], items[from:], to-from, q.positionBits, 0)
 }
 
-func (q *quicksort[I]) sortAtEnd(dst []I, items []int64) {
+// sortByNetwork sorts n items into as much of dst as there is, and may overwrite its rest.
+func sortByNetwork[I elem.Index](level dispatch.Level, dst []I, items []int64, n, positionBits, first int) {
+	size := networkSize(level)
+	if size <= len(dst) {
+		dispatch.SortItems(level, dst[:size], items[:size], n, positionBits, first)
+		return
+	}
 	var room [largestNetwork]I
-	dispatch.SortItems(q.level, room[:q.network], items, len(dst), q.positionBits)
-	copy(dst, room[:])
+	dispatch.SortItems(level, room[:size], items[:size], n, positionBits, first)
+	copy(dst, room[:n])
 }
 
 // partition splits items into dst, and returns the size of the lower part. Neither part is empty.

@@ -11,9 +11,9 @@ import (
 	"github.com/lanes/lanes/internal/tuning"
 )
 
-// markFirstKeys marks the k least keys, at least one; of equal keys, the earlier.
-func markFirstKeys[K key](level dispatch.Level, dst []bool, keys []K, k int) {
-	cut := nthKey(level, keys, k-1)
+// markFirstKeys marks the k least keys, at least one; of equal keys, the earlier. It returns the greatest of them.
+func markFirstKeys[K key](level dispatch.Level, dst []bool, keys []K, k int) (cut K) {
+	cut = nthKey(level, keys, k-1)
 	dispatch.CompareScalar(level, dst, keys, cut, generic.LessEqual)
 	excess := dispatch.Count(level, dst) - k
 
@@ -35,6 +35,7 @@ func markFirstKeys[K key](level dispatch.Level, dst []bool, keys []K, k int) {
 			excess--
 		}
 	}
+	return cut
 }
 
 const sampleSize = generic.SampleSize

@@ -10,17 +10,12 @@ import (
 	"github.com/lanes/lanes/internal/tuning"
 )
 
-const longestRanked = 64
-
-// rankLimit returns the most keys that are sorted fastest by comparing every pair.
-func rankLimit[K key](level dispatch.Level) int {
-	vectorBytes := [...]int{dispatch.AVX2: 32, dispatch.AVX512: 64, dispatch.NEON: 16}[level]
-	return longestRanked / 16 * vectorBytes / elem.Size[K]()
-}
+// longestRanked is the most keys that are sorted fastest by comparing every pair.
+const longestRanked = 32
 
 // sortKeys sets dst to the stable argsort of keys.
 func sortKeys[K key, I elem.Index](level dispatch.Level, dst []I, keys []K) {
-	if len(keys) <= rankLimit[K](level) {
+	if len(keys) <= longestRanked {
 		var ranks [longestRanked]int32
 		dispatch.RankKeys(level, ranks[:len(keys)], keys, len(keys))
 		placeByRank(dst, ranks[:len(keys)])

@@ -71,6 +71,14 @@ func filterKeys[K elem.Index](c *trial.Case, kernel func(dispatch.Level, []K, []
 	trial.Result(c, dst[:count]...)
 }
 
+func collectKeys[K elem.Index](c *trial.Case, kernel func(dispatch.Level, []K, []K, []K, K, int) int) {
+	dst, positions, keys := trial.Scratch[K](c, c.Len()), trial.Scratch[K](c, c.Len()), trial.In[K](c, c.Len())
+	most, first, count := trial.Value[K](c)-K(c.Int(1, 0, 1))*2000, c.Int(0, 0, 99), 0
+	c.Run(func() { count = kernel(c.Level, dst, positions, keys, most, first) })
+	trial.Result(c, dst[:count]...)
+	trial.Result(c, positions[:count]...)
+}
+
 func sortShape(c *trial.Case) (size, cols int, descending bool) {
 	cols = max(1, c.Len())
 	return c.Int(1, 1, 2) * cols, cols, c.Int(0, 0, 1) == 1
@@ -84,7 +92,7 @@ func argSort[T elem.Number, I elem.Index](c *trial.Case, operator func(dispatch.
 
 func topK[T elem.Number](c *trial.Case) {
 	size, cols, descending := sortShape(c)
-	k := c.Int(cols/40+1, 1, max(1, cols>>c.Int(0, 0, 4)))
+	k := c.Int(cols/40+1, 1, max(1, cols>>c.Int(0, 0, 9)))
 	values, indices, x := trial.Out[T](c, size/cols*k), trial.Out[int64](c, size/cols*k), trial.In[T](c, size)
 	c.Run(func() { flat.TopK(c.Level, values, indices, x, cols, k, descending) })
 }

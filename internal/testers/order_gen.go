@@ -19,6 +19,8 @@ func init() {
 	enrol("order", "RankKeys_int64", func(c *trial.Case) { rankKeys(c, dispatch.RankKeys[int64]) })
 	enrol("order", "SurveyKeys_int32", func(c *trial.Case) { surveyKeys(c, dispatch.SurveyKeys[int32]) })
 	enrol("order", "SurveyKeys_int64", func(c *trial.Case) { surveyKeys(c, dispatch.SurveyKeys[int64]) })
+	enrol("order", "CollectKeys_int32", func(c *trial.Case) { collectKeys(c, dispatch.CollectKeys[int32]) })
+	enrol("order", "CollectKeys_int64", func(c *trial.Case) { collectKeys(c, dispatch.CollectKeys[int64]) })
 	enrol("order", "FilterKeys_int32", func(c *trial.Case) { filterKeys(c, dispatch.FilterKeys[int32]) })
 	enrol("order", "FilterKeys_int64", func(c *trial.Case) { filterKeys(c, dispatch.FilterKeys[int64]) })
 }

@@ -37,14 +37,14 @@ func partitionItems(c *trial.Case, kernel func(dispatch.Level, []int64, []int64,
 	slices.Sort(trial.Result(c, dst[below+gap:]...))
 }
 
-func sortItems[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []I, []int64, int, int)) {
+func sortItems[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []I, []int64, int, int, int)) {
 	n, room, level := c.Len()%129, 32, c.Level
 	if n > room {
 		if room = 128; level != dispatch.AVX512 {
 			level = dispatch.Generic
 		}
 	}
-	dst, from := trial.Scratch[I](c, room), items(c, room)
-	c.Run(func() { kernel(level, dst, from, n, itemPositionBits) })
+	dst, from, first := trial.Scratch[I](c, room), items(c, room), c.Int(0, 0, 9)
+	c.Run(func() { kernel(level, dst, from, n, itemPositionBits, first) })
 	trial.Result(c, dst[:n]...)
 }
