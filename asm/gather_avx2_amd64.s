@@ -1030,7 +1030,7 @@ TEXT ·GatherU32I32AVX2(SB), NOSPLIT, $0-72
 	MOVQ idx_base+48(FP), DX
 	MOVQ idx_len+56(FP), BX
 	MOVQ BX, SI
-	ANDQ $-8, SI
+	ANDQ $-16, SI
 	MOVQ $+0, DI
 	CMPQ DI, SI
 	JGE  done1
@@ -1054,7 +1054,25 @@ loop2:
 	VPINSRD     $0x03, (CX)(R8*4), X1, X1
 	VINSERTI128 $0x01, X1, Y0, Y0
 	VMOVUPS     Y0, (AX)(DI*4)
-	LEAQ        8(DI), DI
+	MOVLQSX     32(DX)(DI*4), R8
+	VMOVD       (CX)(R8*4), X0
+	MOVLQSX     36(DX)(DI*4), R8
+	VPINSRD     $0x01, (CX)(R8*4), X0, X0
+	MOVLQSX     40(DX)(DI*4), R8
+	VPINSRD     $0x02, (CX)(R8*4), X0, X0
+	MOVLQSX     44(DX)(DI*4), R8
+	VPINSRD     $0x03, (CX)(R8*4), X0, X0
+	MOVLQSX     48(DX)(DI*4), R8
+	VMOVD       (CX)(R8*4), X1
+	MOVLQSX     52(DX)(DI*4), R8
+	VPINSRD     $0x01, (CX)(R8*4), X1, X1
+	MOVLQSX     56(DX)(DI*4), R8
+	VPINSRD     $0x02, (CX)(R8*4), X1, X1
+	MOVLQSX     60(DX)(DI*4), R8
+	VPINSRD     $0x03, (CX)(R8*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(DI*4)
+	LEAQ        16(DI), DI
 	CMPQ        DI, SI
 	JLT         loop2
 
@@ -1082,7 +1100,7 @@ TEXT ·GatherU32I64AVX2(SB), NOSPLIT, $0-72
 	MOVQ idx_base+48(FP), DX
 	MOVQ idx_len+56(FP), BX
 	MOVQ BX, SI
-	ANDQ $-8, SI
+	ANDQ $-16, SI
 	MOVQ $+0, DI
 	CMPQ DI, SI
 	JGE  done1
@@ -1106,7 +1124,25 @@ loop2:
 	VPINSRD     $0x03, (CX)(R8*4), X1, X1
 	VINSERTI128 $0x01, X1, Y0, Y0
 	VMOVUPS     Y0, (AX)(DI*4)
-	LEAQ        8(DI), DI
+	MOVQ        64(DX)(DI*8), R8
+	VMOVD       (CX)(R8*4), X0
+	MOVQ        72(DX)(DI*8), R8
+	VPINSRD     $0x01, (CX)(R8*4), X0, X0
+	MOVQ        80(DX)(DI*8), R8
+	VPINSRD     $0x02, (CX)(R8*4), X0, X0
+	MOVQ        88(DX)(DI*8), R8
+	VPINSRD     $0x03, (CX)(R8*4), X0, X0
+	MOVQ        96(DX)(DI*8), R8
+	VMOVD       (CX)(R8*4), X1
+	MOVQ        104(DX)(DI*8), R8
+	VPINSRD     $0x01, (CX)(R8*4), X1, X1
+	MOVQ        112(DX)(DI*8), R8
+	VPINSRD     $0x02, (CX)(R8*4), X1, X1
+	MOVQ        120(DX)(DI*8), R8
+	VPINSRD     $0x03, (CX)(R8*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(DI*4)
+	LEAQ        16(DI), DI
 	CMPQ        DI, SI
 	JLT         loop2
 
@@ -1134,7 +1170,7 @@ TEXT ·GatherU64I32AVX2(SB), NOSPLIT, $0-72
 	MOVQ idx_base+48(FP), DX
 	MOVQ idx_len+56(FP), BX
 	MOVQ BX, SI
-	ANDQ $-4, SI
+	ANDQ $-16, SI
 	MOVQ $+0, DI
 	CMPQ DI, SI
 	JGE  done1
@@ -1150,7 +1186,37 @@ loop2:
 	VPINSRQ     $0x01, (CX)(R8*8), X1, X1
 	VINSERTI128 $0x01, X1, Y0, Y0
 	VMOVUPS     Y0, (AX)(DI*8)
-	LEAQ        4(DI), DI
+	MOVLQSX     16(DX)(DI*4), R8
+	VMOVQ       (CX)(R8*8), X0
+	MOVLQSX     20(DX)(DI*4), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X0, X0
+	MOVLQSX     24(DX)(DI*4), R8
+	VMOVQ       (CX)(R8*8), X1
+	MOVLQSX     28(DX)(DI*4), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(DI*8)
+	MOVLQSX     32(DX)(DI*4), R8
+	VMOVQ       (CX)(R8*8), X0
+	MOVLQSX     36(DX)(DI*4), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X0, X0
+	MOVLQSX     40(DX)(DI*4), R8
+	VMOVQ       (CX)(R8*8), X1
+	MOVLQSX     44(DX)(DI*4), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 64(AX)(DI*8)
+	MOVLQSX     48(DX)(DI*4), R8
+	VMOVQ       (CX)(R8*8), X0
+	MOVLQSX     52(DX)(DI*4), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X0, X0
+	MOVLQSX     56(DX)(DI*4), R8
+	VMOVQ       (CX)(R8*8), X1
+	MOVLQSX     60(DX)(DI*4), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 96(AX)(DI*8)
+	LEAQ        16(DI), DI
 	CMPQ        DI, SI
 	JLT         loop2
 
@@ -1178,7 +1244,7 @@ TEXT ·GatherU64I64AVX2(SB), NOSPLIT, $0-72
 	MOVQ idx_base+48(FP), DX
 	MOVQ idx_len+56(FP), BX
 	MOVQ BX, SI
-	ANDQ $-4, SI
+	ANDQ $-16, SI
 	MOVQ $+0, DI
 	CMPQ DI, SI
 	JGE  done1
@@ -1194,7 +1260,37 @@ loop2:
 	VPINSRQ     $0x01, (CX)(R8*8), X1, X1
 	VINSERTI128 $0x01, X1, Y0, Y0
 	VMOVUPS     Y0, (AX)(DI*8)
-	LEAQ        4(DI), DI
+	MOVQ        32(DX)(DI*8), R8
+	VMOVQ       (CX)(R8*8), X0
+	MOVQ        40(DX)(DI*8), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X0, X0
+	MOVQ        48(DX)(DI*8), R8
+	VMOVQ       (CX)(R8*8), X1
+	MOVQ        56(DX)(DI*8), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(DI*8)
+	MOVQ        64(DX)(DI*8), R8
+	VMOVQ       (CX)(R8*8), X0
+	MOVQ        72(DX)(DI*8), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X0, X0
+	MOVQ        80(DX)(DI*8), R8
+	VMOVQ       (CX)(R8*8), X1
+	MOVQ        88(DX)(DI*8), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 64(AX)(DI*8)
+	MOVQ        96(DX)(DI*8), R8
+	VMOVQ       (CX)(R8*8), X0
+	MOVQ        104(DX)(DI*8), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X0, X0
+	MOVQ        112(DX)(DI*8), R8
+	VMOVQ       (CX)(R8*8), X1
+	MOVQ        120(DX)(DI*8), R8
+	VPINSRQ     $0x01, (CX)(R8*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 96(AX)(DI*8)
+	LEAQ        16(DI), DI
 	CMPQ        DI, SI
 	JLT         loop2
 
@@ -1586,7 +1682,7 @@ TEXT ·PickU32I32AVX2(SB), NOSPLIT, $0-80
 	SUBQ SI, DI
 	LEAQ (CX)(DI*4), CX
 	MOVQ BX, DI
-	ANDQ $-8, DI
+	ANDQ $-16, DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
 	JGE  done1
@@ -1618,7 +1714,33 @@ loop2:
 	VPINSRD     $0x03, (CX)(R9*4), X1, X1
 	VINSERTI128 $0x01, X1, Y0, Y0
 	VMOVUPS     Y0, (AX)(R8*4)
-	LEAQ        8(R8), R8
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     32(DX)(R8*4), R9
+	VMOVD       (CX)(R9*4), X0
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     36(DX)(R8*4), R9
+	VPINSRD     $0x01, (CX)(R9*4), X0, X0
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     40(DX)(R8*4), R9
+	VPINSRD     $0x02, (CX)(R9*4), X0, X0
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     44(DX)(R8*4), R9
+	VPINSRD     $0x03, (CX)(R9*4), X0, X0
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     48(DX)(R8*4), R9
+	VMOVD       (CX)(R9*4), X1
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     52(DX)(R8*4), R9
+	VPINSRD     $0x01, (CX)(R9*4), X1, X1
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     56(DX)(R8*4), R9
+	VPINSRD     $0x02, (CX)(R9*4), X1, X1
+	LEAQ        (CX)(SI*4), CX
+	MOVLQSX     60(DX)(R8*4), R9
+	VPINSRD     $0x03, (CX)(R9*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(R8*4)
+	LEAQ        16(R8), R8
 	CMPQ        R8, DI
 	JLT         loop2
 
@@ -1651,7 +1773,7 @@ TEXT ·PickU32I64AVX2(SB), NOSPLIT, $0-80
 	SUBQ SI, DI
 	LEAQ (CX)(DI*4), CX
 	MOVQ BX, DI
-	ANDQ $-8, DI
+	ANDQ $-16, DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
 	JGE  done1
@@ -1683,7 +1805,33 @@ loop2:
 	VPINSRD     $0x03, (CX)(R9*4), X1, X1
 	VINSERTI128 $0x01, X1, Y0, Y0
 	VMOVUPS     Y0, (AX)(R8*4)
-	LEAQ        8(R8), R8
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        64(DX)(R8*8), R9
+	VMOVD       (CX)(R9*4), X0
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        72(DX)(R8*8), R9
+	VPINSRD     $0x01, (CX)(R9*4), X0, X0
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        80(DX)(R8*8), R9
+	VPINSRD     $0x02, (CX)(R9*4), X0, X0
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        88(DX)(R8*8), R9
+	VPINSRD     $0x03, (CX)(R9*4), X0, X0
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        96(DX)(R8*8), R9
+	VMOVD       (CX)(R9*4), X1
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        104(DX)(R8*8), R9
+	VPINSRD     $0x01, (CX)(R9*4), X1, X1
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        112(DX)(R8*8), R9
+	VPINSRD     $0x02, (CX)(R9*4), X1, X1
+	LEAQ        (CX)(SI*4), CX
+	MOVQ        120(DX)(R8*8), R9
+	VPINSRD     $0x03, (CX)(R9*4), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(R8*4)
+	LEAQ        16(R8), R8
 	CMPQ        R8, DI
 	JLT         loop2
 
@@ -1716,7 +1864,7 @@ TEXT ·PickU64I32AVX2(SB), NOSPLIT, $0-80
 	SUBQ SI, DI
 	LEAQ (CX)(DI*8), CX
 	MOVQ BX, DI
-	ANDQ $-4, DI
+	ANDQ $-16, DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
 	JGE  done1
@@ -1736,7 +1884,49 @@ loop2:
 	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
 	VINSERTI128 $0x01, X1, Y0, Y0
 	VMOVUPS     Y0, (AX)(R8*8)
-	LEAQ        4(R8), R8
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     16(DX)(R8*4), R9
+	VMOVQ       (CX)(R9*8), X0
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     20(DX)(R8*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     24(DX)(R8*4), R9
+	VMOVQ       (CX)(R9*8), X1
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     28(DX)(R8*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(R8*8)
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     32(DX)(R8*4), R9
+	VMOVQ       (CX)(R9*8), X0
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     36(DX)(R8*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     40(DX)(R8*4), R9
+	VMOVQ       (CX)(R9*8), X1
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     44(DX)(R8*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 64(AX)(R8*8)
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     48(DX)(R8*4), R9
+	VMOVQ       (CX)(R9*8), X0
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     52(DX)(R8*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     56(DX)(R8*4), R9
+	VMOVQ       (CX)(R9*8), X1
+	LEAQ        (CX)(SI*8), CX
+	MOVLQSX     60(DX)(R8*4), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 96(AX)(R8*8)
+	LEAQ        16(R8), R8
 	CMPQ        R8, DI
 	JLT         loop2
 
@@ -1769,7 +1959,7 @@ TEXT ·PickU64I64AVX2(SB), NOSPLIT, $0-80
 	SUBQ SI, DI
 	LEAQ (CX)(DI*8), CX
 	MOVQ BX, DI
-	ANDQ $-4, DI
+	ANDQ $-16, DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
 	JGE  done1
@@ -1789,7 +1979,49 @@ loop2:
 	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
 	VINSERTI128 $0x01, X1, Y0, Y0
 	VMOVUPS     Y0, (AX)(R8*8)
-	LEAQ        4(R8), R8
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        32(DX)(R8*8), R9
+	VMOVQ       (CX)(R9*8), X0
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        40(DX)(R8*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        48(DX)(R8*8), R9
+	VMOVQ       (CX)(R9*8), X1
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        56(DX)(R8*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 32(AX)(R8*8)
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        64(DX)(R8*8), R9
+	VMOVQ       (CX)(R9*8), X0
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        72(DX)(R8*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        80(DX)(R8*8), R9
+	VMOVQ       (CX)(R9*8), X1
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        88(DX)(R8*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 64(AX)(R8*8)
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        96(DX)(R8*8), R9
+	VMOVQ       (CX)(R9*8), X0
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        104(DX)(R8*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X0, X0
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        112(DX)(R8*8), R9
+	VMOVQ       (CX)(R9*8), X1
+	LEAQ        (CX)(SI*8), CX
+	MOVQ        120(DX)(R8*8), R9
+	VPINSRQ     $0x01, (CX)(R9*8), X1, X1
+	VINSERTI128 $0x01, X1, Y0, Y0
+	VMOVUPS     Y0, 96(AX)(R8*8)
+	LEAQ        16(R8), R8
 	CMPQ        R8, DI
 	JLT         loop2
 

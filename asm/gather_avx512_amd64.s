@@ -1047,7 +1047,7 @@ TEXT ·GatherU64I32AVX512(SB), NOSPLIT, $0-72
 	MOVQ idx_base+48(FP), DX
 	MOVQ idx_len+56(FP), BX
 	MOVQ BX, SI
-	ANDQ $-8, SI
+	ANDQ $-16, SI
 	MOVQ $+0, DI
 	CMPQ DI, SI
 	JGE  done1
@@ -1073,7 +1073,27 @@ loop2:
 	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
 	VINSERTI32X4 $0x03, X1, Z0, Z0
 	VMOVUPS      Z0, (AX)(DI*8)
-	LEAQ         8(DI), DI
+	MOVLQSX      32(DX)(DI*4), R8
+	VMOVQ        (CX)(R8*8), X0
+	MOVLQSX      36(DX)(DI*4), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X0, X0
+	MOVLQSX      40(DX)(DI*4), R8
+	VMOVQ        (CX)(R8*8), X1
+	MOVLQSX      44(DX)(DI*4), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVLQSX      48(DX)(DI*4), R8
+	VMOVQ        (CX)(R8*8), X1
+	MOVLQSX      52(DX)(DI*4), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVLQSX      56(DX)(DI*4), R8
+	VMOVQ        (CX)(R8*8), X1
+	MOVLQSX      60(DX)(DI*4), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, 64(AX)(DI*8)
+	LEAQ         16(DI), DI
 	CMPQ         DI, SI
 	JLT          loop2
 
@@ -1101,7 +1121,7 @@ TEXT ·GatherU64I64AVX512(SB), NOSPLIT, $0-72
 	MOVQ idx_base+48(FP), DX
 	MOVQ idx_len+56(FP), BX
 	MOVQ BX, SI
-	ANDQ $-8, SI
+	ANDQ $-16, SI
 	MOVQ $+0, DI
 	CMPQ DI, SI
 	JGE  done1
@@ -1127,7 +1147,27 @@ loop2:
 	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
 	VINSERTI32X4 $0x03, X1, Z0, Z0
 	VMOVUPS      Z0, (AX)(DI*8)
-	LEAQ         8(DI), DI
+	MOVQ         64(DX)(DI*8), R8
+	VMOVQ        (CX)(R8*8), X0
+	MOVQ         72(DX)(DI*8), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X0, X0
+	MOVQ         80(DX)(DI*8), R8
+	VMOVQ        (CX)(R8*8), X1
+	MOVQ         88(DX)(DI*8), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	MOVQ         96(DX)(DI*8), R8
+	VMOVQ        (CX)(R8*8), X1
+	MOVQ         104(DX)(DI*8), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	MOVQ         112(DX)(DI*8), R8
+	VMOVQ        (CX)(R8*8), X1
+	MOVQ         120(DX)(DI*8), R8
+	VPINSRQ      $0x01, (CX)(R8*8), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, 64(AX)(DI*8)
+	LEAQ         16(DI), DI
 	CMPQ         DI, SI
 	JLT          loop2
 
@@ -1701,7 +1741,7 @@ TEXT ·PickU64I32AVX512(SB), NOSPLIT, $0-80
 	SUBQ SI, DI
 	LEAQ (CX)(DI*8), CX
 	MOVQ BX, DI
-	ANDQ $-8, DI
+	ANDQ $-16, DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
 	JGE  done1
@@ -1735,7 +1775,35 @@ loop2:
 	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
 	VINSERTI32X4 $0x03, X1, Z0, Z0
 	VMOVUPS      Z0, (AX)(R8*8)
-	LEAQ         8(R8), R8
+	LEAQ         (CX)(SI*8), CX
+	MOVLQSX      32(DX)(R8*4), R9
+	VMOVQ        (CX)(R9*8), X0
+	LEAQ         (CX)(SI*8), CX
+	MOVLQSX      36(DX)(R8*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X0, X0
+	LEAQ         (CX)(SI*8), CX
+	MOVLQSX      40(DX)(R8*4), R9
+	VMOVQ        (CX)(R9*8), X1
+	LEAQ         (CX)(SI*8), CX
+	MOVLQSX      44(DX)(R8*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	LEAQ         (CX)(SI*8), CX
+	MOVLQSX      48(DX)(R8*4), R9
+	VMOVQ        (CX)(R9*8), X1
+	LEAQ         (CX)(SI*8), CX
+	MOVLQSX      52(DX)(R8*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	LEAQ         (CX)(SI*8), CX
+	MOVLQSX      56(DX)(R8*4), R9
+	VMOVQ        (CX)(R9*8), X1
+	LEAQ         (CX)(SI*8), CX
+	MOVLQSX      60(DX)(R8*4), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, 64(AX)(R8*8)
+	LEAQ         16(R8), R8
 	CMPQ         R8, DI
 	JLT          loop2
 
@@ -1768,7 +1836,7 @@ TEXT ·PickU64I64AVX512(SB), NOSPLIT, $0-80
 	SUBQ SI, DI
 	LEAQ (CX)(DI*8), CX
 	MOVQ BX, DI
-	ANDQ $-8, DI
+	ANDQ $-16, DI
 	MOVQ $+0, R8
 	CMPQ R8, DI
 	JGE  done1
@@ -1802,7 +1870,35 @@ loop2:
 	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
 	VINSERTI32X4 $0x03, X1, Z0, Z0
 	VMOVUPS      Z0, (AX)(R8*8)
-	LEAQ         8(R8), R8
+	LEAQ         (CX)(SI*8), CX
+	MOVQ         64(DX)(R8*8), R9
+	VMOVQ        (CX)(R9*8), X0
+	LEAQ         (CX)(SI*8), CX
+	MOVQ         72(DX)(R8*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X0, X0
+	LEAQ         (CX)(SI*8), CX
+	MOVQ         80(DX)(R8*8), R9
+	VMOVQ        (CX)(R9*8), X1
+	LEAQ         (CX)(SI*8), CX
+	MOVQ         88(DX)(R8*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x01, X1, Z0, Z0
+	LEAQ         (CX)(SI*8), CX
+	MOVQ         96(DX)(R8*8), R9
+	VMOVQ        (CX)(R9*8), X1
+	LEAQ         (CX)(SI*8), CX
+	MOVQ         104(DX)(R8*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x02, X1, Z0, Z0
+	LEAQ         (CX)(SI*8), CX
+	MOVQ         112(DX)(R8*8), R9
+	VMOVQ        (CX)(R9*8), X1
+	LEAQ         (CX)(SI*8), CX
+	MOVQ         120(DX)(R8*8), R9
+	VPINSRQ      $0x01, (CX)(R9*8), X1, X1
+	VINSERTI32X4 $0x03, X1, Z0, Z0
+	VMOVUPS      Z0, 64(AX)(R8*8)
+	LEAQ         16(R8), R8
 	CMPQ         R8, DI
 	JLT          loop2
 

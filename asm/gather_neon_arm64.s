@@ -768,44 +768,50 @@ loop2:
 	MOVW  12(R6), R7
 	ADD   R7<<0, R1, R7
 	VLD1  (R7), V0.B[3]
-	MOVW  16(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[4]
-	MOVW  20(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[5]
-	MOVW  24(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[6]
-	MOVW  28(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[7]
-	MOVW  32(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[8]
-	MOVW  36(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[9]
-	MOVW  40(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[10]
-	MOVW  44(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[11]
-	MOVW  48(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[12]
-	MOVW  52(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[13]
-	MOVW  56(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[14]
+	ADD   R5<<0, R0, R7
+	FMOVS F0, 0(R7)
+	MOVW  16(R6), R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	MOVW  20(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[1]
+	MOVW  24(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[2]
+	MOVW  28(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[3]
+	FMOVS F0, 4(R7)
+	MOVW  32(R6), R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	MOVW  36(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[1]
+	MOVW  40(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[2]
+	MOVW  44(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[3]
+	FMOVS F0, 8(R7)
+	MOVW  48(R6), R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	MOVW  52(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[1]
+	MOVW  56(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[2]
 	MOVW  60(R6), R6
 	ADD   R6<<0, R1, R6
-	VLD1  (R6), V0.B[15]
-	ADD   R5<<0, R0, R6
-	FMOVQ F0, 0(R6)
+	VLD1  (R6), V0.B[3]
+	FMOVS F0, 12(R7)
 	ADD   $16, R5, R5
 	CMP   R4, R5
 	BLT   loop2
@@ -854,44 +860,50 @@ loop2:
 	MOVD  24(R6), R7
 	ADD   R7<<0, R1, R7
 	VLD1  (R7), V0.B[3]
-	MOVD  32(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[4]
-	MOVD  40(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[5]
-	MOVD  48(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[6]
-	MOVD  56(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[7]
-	MOVD  64(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[8]
-	MOVD  72(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[9]
-	MOVD  80(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[10]
-	MOVD  88(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[11]
-	MOVD  96(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[12]
-	MOVD  104(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[13]
-	MOVD  112(R6), R7
-	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[14]
+	ADD   R5<<0, R0, R7
+	FMOVS F0, 0(R7)
+	MOVD  32(R6), R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	MOVD  40(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[1]
+	MOVD  48(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[2]
+	MOVD  56(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[3]
+	FMOVS F0, 4(R7)
+	MOVD  64(R6), R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	MOVD  72(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[1]
+	MOVD  80(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[2]
+	MOVD  88(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[3]
+	FMOVS F0, 8(R7)
+	MOVD  96(R6), R8
+	ADD   R8<<0, R1, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F0
+	MOVD  104(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[1]
+	MOVD  112(R6), R8
+	ADD   R8<<0, R1, R8
+	VLD1  (R8), V0.B[2]
 	MOVD  120(R6), R6
 	ADD   R6<<0, R1, R6
-	VLD1  (R6), V0.B[15]
-	ADD   R5<<0, R0, R6
-	FMOVQ F0, 0(R6)
+	VLD1  (R6), V0.B[3]
+	FMOVS F0, 12(R7)
 	ADD   $16, R5, R5
 	CMP   R4, R5
 	BLT   loop2
@@ -920,7 +932,7 @@ TEXT ·GatherU16I32NEON(SB), NOSPLIT, $0-72
 	MOVD  x_base+24(FP), R1
 	MOVD  idx_base+48(FP), R2
 	MOVD  idx_len+56(FP), R3
-	AND   $-8, R3, R4
+	AND   $-16, R3, R4
 	MOVD  $0, R5
 	CMP   R4, R5
 	BGE   done1
@@ -940,21 +952,51 @@ loop2:
 	MOVW  12(R6), R7
 	ADD   R7<<1, R1, R7
 	VLD1  (R7), V0.H[3]
-	MOVW  16(R6), R7
-	ADD   R7<<1, R1, R7
-	VLD1  (R7), V0.H[4]
-	MOVW  20(R6), R7
-	ADD   R7<<1, R1, R7
-	VLD1  (R7), V0.H[5]
-	MOVW  24(R6), R7
-	ADD   R7<<1, R1, R7
-	VLD1  (R7), V0.H[6]
-	MOVW  28(R6), R6
+	ADD   R5<<1, R0, R7
+	FMOVD F0, 0(R7)
+	MOVW  16(R6), R8
+	ADD   R8<<1, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	MOVW  20(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[1]
+	MOVW  24(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[2]
+	MOVW  28(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[3]
+	FMOVD F0, 8(R7)
+	MOVW  32(R6), R8
+	ADD   R8<<1, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	MOVW  36(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[1]
+	MOVW  40(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[2]
+	MOVW  44(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[3]
+	FMOVD F0, 16(R7)
+	MOVW  48(R6), R8
+	ADD   R8<<1, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	MOVW  52(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[1]
+	MOVW  56(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[2]
+	MOVW  60(R6), R6
 	ADD   R6<<1, R1, R6
-	VLD1  (R6), V0.H[7]
-	ADD   R5<<1, R0, R6
-	FMOVQ F0, 0(R6)
-	ADD   $8, R5, R5
+	VLD1  (R6), V0.H[3]
+	FMOVD F0, 24(R7)
+	ADD   $16, R5, R5
 	CMP   R4, R5
 	BLT   loop2
 
@@ -982,7 +1024,7 @@ TEXT ·GatherU16I64NEON(SB), NOSPLIT, $0-72
 	MOVD  x_base+24(FP), R1
 	MOVD  idx_base+48(FP), R2
 	MOVD  idx_len+56(FP), R3
-	AND   $-8, R3, R4
+	AND   $-16, R3, R4
 	MOVD  $0, R5
 	CMP   R4, R5
 	BGE   done1
@@ -1002,21 +1044,51 @@ loop2:
 	MOVD  24(R6), R7
 	ADD   R7<<1, R1, R7
 	VLD1  (R7), V0.H[3]
-	MOVD  32(R6), R7
-	ADD   R7<<1, R1, R7
-	VLD1  (R7), V0.H[4]
-	MOVD  40(R6), R7
-	ADD   R7<<1, R1, R7
-	VLD1  (R7), V0.H[5]
-	MOVD  48(R6), R7
-	ADD   R7<<1, R1, R7
-	VLD1  (R7), V0.H[6]
-	MOVD  56(R6), R6
+	ADD   R5<<1, R0, R7
+	FMOVD F0, 0(R7)
+	MOVD  32(R6), R8
+	ADD   R8<<1, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	MOVD  40(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[1]
+	MOVD  48(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[2]
+	MOVD  56(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[3]
+	FMOVD F0, 8(R7)
+	MOVD  64(R6), R8
+	ADD   R8<<1, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	MOVD  72(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[1]
+	MOVD  80(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[2]
+	MOVD  88(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[3]
+	FMOVD F0, 16(R7)
+	MOVD  96(R6), R8
+	ADD   R8<<1, R1, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F0
+	MOVD  104(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[1]
+	MOVD  112(R6), R8
+	ADD   R8<<1, R1, R8
+	VLD1  (R8), V0.H[2]
+	MOVD  120(R6), R6
 	ADD   R6<<1, R1, R6
-	VLD1  (R6), V0.H[7]
-	ADD   R5<<1, R0, R6
-	FMOVQ F0, 0(R6)
-	ADD   $8, R5, R5
+	VLD1  (R6), V0.H[3]
+	FMOVD F0, 24(R7)
+	ADD   $16, R5, R5
 	CMP   R4, R5
 	BLT   loop2
 
@@ -1044,7 +1116,7 @@ TEXT ·GatherU32I32NEON(SB), NOSPLIT, $0-72
 	MOVD  x_base+24(FP), R1
 	MOVD  idx_base+48(FP), R2
 	MOVD  idx_len+56(FP), R3
-	AND   $-4, R3, R4
+	AND   $-16, R3, R4
 	MOVD  $0, R5
 	CMP   R4, R5
 	BGE   done1
@@ -1060,12 +1132,51 @@ loop2:
 	MOVW  8(R6), R7
 	ADD   R7<<2, R1, R7
 	VLD1  (R7), V0.S[2]
-	MOVW  12(R6), R6
+	MOVW  12(R6), R7
+	ADD   R7<<2, R1, R7
+	VLD1  (R7), V0.S[3]
+	ADD   R5<<2, R0, R7
+	FMOVQ F0, 0(R7)
+	MOVW  16(R6), R8
+	ADD   R8<<2, R1, R8
+	FMOVS 0(R8), F0
+	MOVW  20(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[1]
+	MOVW  24(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[2]
+	MOVW  28(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[3]
+	FMOVQ F0, 16(R7)
+	MOVW  32(R6), R8
+	ADD   R8<<2, R1, R8
+	FMOVS 0(R8), F0
+	MOVW  36(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[1]
+	MOVW  40(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[2]
+	MOVW  44(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[3]
+	FMOVQ F0, 32(R7)
+	MOVW  48(R6), R8
+	ADD   R8<<2, R1, R8
+	FMOVS 0(R8), F0
+	MOVW  52(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[1]
+	MOVW  56(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[2]
+	MOVW  60(R6), R6
 	ADD   R6<<2, R1, R6
 	VLD1  (R6), V0.S[3]
-	ADD   R5<<2, R0, R6
-	FMOVQ F0, 0(R6)
-	ADD   $4, R5, R5
+	FMOVQ F0, 48(R7)
+	ADD   $16, R5, R5
 	CMP   R4, R5
 	BLT   loop2
 
@@ -1093,7 +1204,7 @@ TEXT ·GatherU32I64NEON(SB), NOSPLIT, $0-72
 	MOVD  x_base+24(FP), R1
 	MOVD  idx_base+48(FP), R2
 	MOVD  idx_len+56(FP), R3
-	AND   $-4, R3, R4
+	AND   $-16, R3, R4
 	MOVD  $0, R5
 	CMP   R4, R5
 	BGE   done1
@@ -1109,12 +1220,51 @@ loop2:
 	MOVD  16(R6), R7
 	ADD   R7<<2, R1, R7
 	VLD1  (R7), V0.S[2]
-	MOVD  24(R6), R6
+	MOVD  24(R6), R7
+	ADD   R7<<2, R1, R7
+	VLD1  (R7), V0.S[3]
+	ADD   R5<<2, R0, R7
+	FMOVQ F0, 0(R7)
+	MOVD  32(R6), R8
+	ADD   R8<<2, R1, R8
+	FMOVS 0(R8), F0
+	MOVD  40(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[1]
+	MOVD  48(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[2]
+	MOVD  56(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[3]
+	FMOVQ F0, 16(R7)
+	MOVD  64(R6), R8
+	ADD   R8<<2, R1, R8
+	FMOVS 0(R8), F0
+	MOVD  72(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[1]
+	MOVD  80(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[2]
+	MOVD  88(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[3]
+	FMOVQ F0, 32(R7)
+	MOVD  96(R6), R8
+	ADD   R8<<2, R1, R8
+	FMOVS 0(R8), F0
+	MOVD  104(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[1]
+	MOVD  112(R6), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[2]
+	MOVD  120(R6), R6
 	ADD   R6<<2, R1, R6
 	VLD1  (R6), V0.S[3]
-	ADD   R5<<2, R0, R6
-	FMOVQ F0, 0(R6)
-	ADD   $4, R5, R5
+	FMOVQ F0, 48(R7)
+	ADD   $16, R5, R5
 	CMP   R4, R5
 	BLT   loop2
 
@@ -1142,7 +1292,7 @@ TEXT ·GatherU64I32NEON(SB), NOSPLIT, $0-72
 	MOVD  x_base+24(FP), R1
 	MOVD  idx_base+48(FP), R2
 	MOVD  idx_len+56(FP), R3
-	AND   $-2, R3, R4
+	AND   $-16, R3, R4
 	MOVD  $0, R5
 	CMP   R4, R5
 	BGE   done1
@@ -1152,12 +1302,61 @@ loop2:
 	MOVW  0(R6), R7
 	ADD   R7<<3, R1, R7
 	FMOVD 0(R7), F0
-	MOVW  4(R6), R6
+	MOVW  4(R6), R7
+	ADD   R7<<3, R1, R7
+	VLD1  (R7), V0.D[1]
+	ADD   R5<<3, R0, R7
+	FMOVQ F0, 0(R7)
+	MOVW  8(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVW  12(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 16(R7)
+	MOVW  16(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVW  20(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 32(R7)
+	MOVW  24(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVW  28(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 48(R7)
+	MOVW  32(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVW  36(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 64(R7)
+	MOVW  40(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVW  44(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 80(R7)
+	MOVW  48(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVW  52(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 96(R7)
+	MOVW  56(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVW  60(R6), R6
 	ADD   R6<<3, R1, R6
 	VLD1  (R6), V0.D[1]
-	ADD   R5<<3, R0, R6
-	FMOVQ F0, 0(R6)
-	ADD   $2, R5, R5
+	FMOVQ F0, 112(R7)
+	ADD   $16, R5, R5
 	CMP   R4, R5
 	BLT   loop2
 
@@ -1185,7 +1384,7 @@ TEXT ·GatherU64I64NEON(SB), NOSPLIT, $0-72
 	MOVD  x_base+24(FP), R1
 	MOVD  idx_base+48(FP), R2
 	MOVD  idx_len+56(FP), R3
-	AND   $-2, R3, R4
+	AND   $-16, R3, R4
 	MOVD  $0, R5
 	CMP   R4, R5
 	BGE   done1
@@ -1195,12 +1394,61 @@ loop2:
 	MOVD  0(R6), R7
 	ADD   R7<<3, R1, R7
 	FMOVD 0(R7), F0
-	MOVD  8(R6), R6
+	MOVD  8(R6), R7
+	ADD   R7<<3, R1, R7
+	VLD1  (R7), V0.D[1]
+	ADD   R5<<3, R0, R7
+	FMOVQ F0, 0(R7)
+	MOVD  16(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVD  24(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 16(R7)
+	MOVD  32(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVD  40(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 32(R7)
+	MOVD  48(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVD  56(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 48(R7)
+	MOVD  64(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVD  72(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 64(R7)
+	MOVD  80(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVD  88(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 80(R7)
+	MOVD  96(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVD  104(R6), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	FMOVQ F0, 96(R7)
+	MOVD  112(R6), R8
+	ADD   R8<<3, R1, R8
+	FMOVD 0(R8), F0
+	MOVD  120(R6), R6
 	ADD   R6<<3, R1, R6
 	VLD1  (R6), V0.D[1]
-	ADD   R5<<3, R0, R6
-	FMOVQ F0, 0(R6)
-	ADD   $2, R5, R5
+	FMOVQ F0, 112(R7)
+	ADD   $16, R5, R5
 	CMP   R4, R5
 	BLT   loop2
 
@@ -1256,56 +1504,62 @@ loop2:
 	MOVW  12(R7), R8
 	ADD   R8<<0, R1, R8
 	VLD1  (R8), V0.B[3]
+	ADD   R6<<0, R0, R8
+	FMOVS F0, 0(R8)
 	ADD   R4<<0, R1, R1
-	MOVW  16(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[4]
+	MOVW  16(R7), R9
+	ADD   R9<<0, R1, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
 	ADD   R4<<0, R1, R1
-	MOVW  20(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[5]
+	MOVW  20(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[1]
 	ADD   R4<<0, R1, R1
-	MOVW  24(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[6]
+	MOVW  24(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[2]
 	ADD   R4<<0, R1, R1
-	MOVW  28(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[7]
+	MOVW  28(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[3]
+	FMOVS F0, 4(R8)
 	ADD   R4<<0, R1, R1
-	MOVW  32(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[8]
+	MOVW  32(R7), R9
+	ADD   R9<<0, R1, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
 	ADD   R4<<0, R1, R1
-	MOVW  36(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[9]
+	MOVW  36(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[1]
 	ADD   R4<<0, R1, R1
-	MOVW  40(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[10]
+	MOVW  40(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[2]
 	ADD   R4<<0, R1, R1
-	MOVW  44(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[11]
+	MOVW  44(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[3]
+	FMOVS F0, 8(R8)
 	ADD   R4<<0, R1, R1
-	MOVW  48(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[12]
+	MOVW  48(R7), R9
+	ADD   R9<<0, R1, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
 	ADD   R4<<0, R1, R1
-	MOVW  52(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[13]
+	MOVW  52(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[1]
 	ADD   R4<<0, R1, R1
-	MOVW  56(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[14]
+	MOVW  56(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[2]
 	ADD   R4<<0, R1, R1
 	MOVW  60(R7), R7
 	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[15]
-	ADD   R6<<0, R0, R7
-	FMOVQ F0, 0(R7)
+	VLD1  (R7), V0.B[3]
+	FMOVS F0, 12(R8)
 	ADD   $16, R6, R6
 	CMP   R5, R6
 	BLT   loop2
@@ -1363,56 +1617,62 @@ loop2:
 	MOVD  24(R7), R8
 	ADD   R8<<0, R1, R8
 	VLD1  (R8), V0.B[3]
+	ADD   R6<<0, R0, R8
+	FMOVS F0, 0(R8)
 	ADD   R4<<0, R1, R1
-	MOVD  32(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[4]
+	MOVD  32(R7), R9
+	ADD   R9<<0, R1, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
 	ADD   R4<<0, R1, R1
-	MOVD  40(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[5]
+	MOVD  40(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[1]
 	ADD   R4<<0, R1, R1
-	MOVD  48(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[6]
+	MOVD  48(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[2]
 	ADD   R4<<0, R1, R1
-	MOVD  56(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[7]
+	MOVD  56(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[3]
+	FMOVS F0, 4(R8)
 	ADD   R4<<0, R1, R1
-	MOVD  64(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[8]
+	MOVD  64(R7), R9
+	ADD   R9<<0, R1, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
 	ADD   R4<<0, R1, R1
-	MOVD  72(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[9]
+	MOVD  72(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[1]
 	ADD   R4<<0, R1, R1
-	MOVD  80(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[10]
+	MOVD  80(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[2]
 	ADD   R4<<0, R1, R1
-	MOVD  88(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[11]
+	MOVD  88(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[3]
+	FMOVS F0, 8(R8)
 	ADD   R4<<0, R1, R1
-	MOVD  96(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[12]
+	MOVD  96(R7), R9
+	ADD   R9<<0, R1, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F0
 	ADD   R4<<0, R1, R1
-	MOVD  104(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[13]
+	MOVD  104(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[1]
 	ADD   R4<<0, R1, R1
-	MOVD  112(R7), R8
-	ADD   R8<<0, R1, R8
-	VLD1  (R8), V0.B[14]
+	MOVD  112(R7), R9
+	ADD   R9<<0, R1, R9
+	VLD1  (R9), V0.B[2]
 	ADD   R4<<0, R1, R1
 	MOVD  120(R7), R7
 	ADD   R7<<0, R1, R7
-	VLD1  (R7), V0.B[15]
-	ADD   R6<<0, R0, R7
-	FMOVQ F0, 0(R7)
+	VLD1  (R7), V0.B[3]
+	FMOVS F0, 12(R8)
 	ADD   $16, R6, R6
 	CMP   R5, R6
 	BLT   loop2
@@ -1446,7 +1706,7 @@ TEXT ·PickU16I32NEON(SB), NOSPLIT, $0-80
 	MOVD  $0, R5
 	SUB   R4, R5, R5
 	ADD   R5<<1, R1, R1
-	AND   $-8, R3, R5
+	AND   $-16, R3, R5
 	MOVD  $0, R6
 	CMP   R5, R6
 	BGE   done1
@@ -1470,25 +1730,63 @@ loop2:
 	MOVW  12(R7), R8
 	ADD   R8<<1, R1, R8
 	VLD1  (R8), V0.H[3]
+	ADD   R6<<1, R0, R8
+	FMOVD F0, 0(R8)
 	ADD   R4<<1, R1, R1
-	MOVW  16(R7), R8
-	ADD   R8<<1, R1, R8
-	VLD1  (R8), V0.H[4]
+	MOVW  16(R7), R9
+	ADD   R9<<1, R1, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
 	ADD   R4<<1, R1, R1
-	MOVW  20(R7), R8
-	ADD   R8<<1, R1, R8
-	VLD1  (R8), V0.H[5]
+	MOVW  20(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[1]
 	ADD   R4<<1, R1, R1
-	MOVW  24(R7), R8
-	ADD   R8<<1, R1, R8
-	VLD1  (R8), V0.H[6]
+	MOVW  24(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[2]
 	ADD   R4<<1, R1, R1
-	MOVW  28(R7), R7
+	MOVW  28(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[3]
+	FMOVD F0, 8(R8)
+	ADD   R4<<1, R1, R1
+	MOVW  32(R7), R9
+	ADD   R9<<1, R1, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+	ADD   R4<<1, R1, R1
+	MOVW  36(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[1]
+	ADD   R4<<1, R1, R1
+	MOVW  40(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[2]
+	ADD   R4<<1, R1, R1
+	MOVW  44(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[3]
+	FMOVD F0, 16(R8)
+	ADD   R4<<1, R1, R1
+	MOVW  48(R7), R9
+	ADD   R9<<1, R1, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+	ADD   R4<<1, R1, R1
+	MOVW  52(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[1]
+	ADD   R4<<1, R1, R1
+	MOVW  56(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[2]
+	ADD   R4<<1, R1, R1
+	MOVW  60(R7), R7
 	ADD   R7<<1, R1, R7
-	VLD1  (R7), V0.H[7]
-	ADD   R6<<1, R0, R7
-	FMOVQ F0, 0(R7)
-	ADD   $8, R6, R6
+	VLD1  (R7), V0.H[3]
+	FMOVD F0, 24(R8)
+	ADD   $16, R6, R6
 	CMP   R5, R6
 	BLT   loop2
 
@@ -1521,7 +1819,7 @@ TEXT ·PickU16I64NEON(SB), NOSPLIT, $0-80
 	MOVD  $0, R5
 	SUB   R4, R5, R5
 	ADD   R5<<1, R1, R1
-	AND   $-8, R3, R5
+	AND   $-16, R3, R5
 	MOVD  $0, R6
 	CMP   R5, R6
 	BGE   done1
@@ -1545,25 +1843,63 @@ loop2:
 	MOVD  24(R7), R8
 	ADD   R8<<1, R1, R8
 	VLD1  (R8), V0.H[3]
+	ADD   R6<<1, R0, R8
+	FMOVD F0, 0(R8)
 	ADD   R4<<1, R1, R1
-	MOVD  32(R7), R8
-	ADD   R8<<1, R1, R8
-	VLD1  (R8), V0.H[4]
+	MOVD  32(R7), R9
+	ADD   R9<<1, R1, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
 	ADD   R4<<1, R1, R1
-	MOVD  40(R7), R8
-	ADD   R8<<1, R1, R8
-	VLD1  (R8), V0.H[5]
+	MOVD  40(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[1]
 	ADD   R4<<1, R1, R1
-	MOVD  48(R7), R8
-	ADD   R8<<1, R1, R8
-	VLD1  (R8), V0.H[6]
+	MOVD  48(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[2]
 	ADD   R4<<1, R1, R1
-	MOVD  56(R7), R7
+	MOVD  56(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[3]
+	FMOVD F0, 8(R8)
+	ADD   R4<<1, R1, R1
+	MOVD  64(R7), R9
+	ADD   R9<<1, R1, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+	ADD   R4<<1, R1, R1
+	MOVD  72(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[1]
+	ADD   R4<<1, R1, R1
+	MOVD  80(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[2]
+	ADD   R4<<1, R1, R1
+	MOVD  88(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[3]
+	FMOVD F0, 16(R8)
+	ADD   R4<<1, R1, R1
+	MOVD  96(R7), R9
+	ADD   R9<<1, R1, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F0
+	ADD   R4<<1, R1, R1
+	MOVD  104(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[1]
+	ADD   R4<<1, R1, R1
+	MOVD  112(R7), R9
+	ADD   R9<<1, R1, R9
+	VLD1  (R9), V0.H[2]
+	ADD   R4<<1, R1, R1
+	MOVD  120(R7), R7
 	ADD   R7<<1, R1, R7
-	VLD1  (R7), V0.H[7]
-	ADD   R6<<1, R0, R7
-	FMOVQ F0, 0(R7)
-	ADD   $8, R6, R6
+	VLD1  (R7), V0.H[3]
+	FMOVD F0, 24(R8)
+	ADD   $16, R6, R6
 	CMP   R5, R6
 	BLT   loop2
 
@@ -1596,7 +1932,7 @@ TEXT ·PickU32I32NEON(SB), NOSPLIT, $0-80
 	MOVD  $0, R5
 	SUB   R4, R5, R5
 	ADD   R5<<2, R1, R1
-	AND   $-4, R3, R5
+	AND   $-16, R3, R5
 	MOVD  $0, R6
 	CMP   R5, R6
 	BGE   done1
@@ -1616,12 +1952,63 @@ loop2:
 	ADD   R8<<2, R1, R8
 	VLD1  (R8), V0.S[2]
 	ADD   R4<<2, R1, R1
-	MOVW  12(R7), R7
+	MOVW  12(R7), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[3]
+	ADD   R6<<2, R0, R8
+	FMOVQ F0, 0(R8)
+	ADD   R4<<2, R1, R1
+	MOVW  16(R7), R9
+	ADD   R9<<2, R1, R9
+	FMOVS 0(R9), F0
+	ADD   R4<<2, R1, R1
+	MOVW  20(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[1]
+	ADD   R4<<2, R1, R1
+	MOVW  24(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[2]
+	ADD   R4<<2, R1, R1
+	MOVW  28(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[3]
+	FMOVQ F0, 16(R8)
+	ADD   R4<<2, R1, R1
+	MOVW  32(R7), R9
+	ADD   R9<<2, R1, R9
+	FMOVS 0(R9), F0
+	ADD   R4<<2, R1, R1
+	MOVW  36(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[1]
+	ADD   R4<<2, R1, R1
+	MOVW  40(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[2]
+	ADD   R4<<2, R1, R1
+	MOVW  44(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[3]
+	FMOVQ F0, 32(R8)
+	ADD   R4<<2, R1, R1
+	MOVW  48(R7), R9
+	ADD   R9<<2, R1, R9
+	FMOVS 0(R9), F0
+	ADD   R4<<2, R1, R1
+	MOVW  52(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[1]
+	ADD   R4<<2, R1, R1
+	MOVW  56(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[2]
+	ADD   R4<<2, R1, R1
+	MOVW  60(R7), R7
 	ADD   R7<<2, R1, R7
 	VLD1  (R7), V0.S[3]
-	ADD   R6<<2, R0, R7
-	FMOVQ F0, 0(R7)
-	ADD   $4, R6, R6
+	FMOVQ F0, 48(R8)
+	ADD   $16, R6, R6
 	CMP   R5, R6
 	BLT   loop2
 
@@ -1654,7 +2041,7 @@ TEXT ·PickU32I64NEON(SB), NOSPLIT, $0-80
 	MOVD  $0, R5
 	SUB   R4, R5, R5
 	ADD   R5<<2, R1, R1
-	AND   $-4, R3, R5
+	AND   $-16, R3, R5
 	MOVD  $0, R6
 	CMP   R5, R6
 	BGE   done1
@@ -1674,12 +2061,63 @@ loop2:
 	ADD   R8<<2, R1, R8
 	VLD1  (R8), V0.S[2]
 	ADD   R4<<2, R1, R1
-	MOVD  24(R7), R7
+	MOVD  24(R7), R8
+	ADD   R8<<2, R1, R8
+	VLD1  (R8), V0.S[3]
+	ADD   R6<<2, R0, R8
+	FMOVQ F0, 0(R8)
+	ADD   R4<<2, R1, R1
+	MOVD  32(R7), R9
+	ADD   R9<<2, R1, R9
+	FMOVS 0(R9), F0
+	ADD   R4<<2, R1, R1
+	MOVD  40(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[1]
+	ADD   R4<<2, R1, R1
+	MOVD  48(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[2]
+	ADD   R4<<2, R1, R1
+	MOVD  56(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[3]
+	FMOVQ F0, 16(R8)
+	ADD   R4<<2, R1, R1
+	MOVD  64(R7), R9
+	ADD   R9<<2, R1, R9
+	FMOVS 0(R9), F0
+	ADD   R4<<2, R1, R1
+	MOVD  72(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[1]
+	ADD   R4<<2, R1, R1
+	MOVD  80(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[2]
+	ADD   R4<<2, R1, R1
+	MOVD  88(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[3]
+	FMOVQ F0, 32(R8)
+	ADD   R4<<2, R1, R1
+	MOVD  96(R7), R9
+	ADD   R9<<2, R1, R9
+	FMOVS 0(R9), F0
+	ADD   R4<<2, R1, R1
+	MOVD  104(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[1]
+	ADD   R4<<2, R1, R1
+	MOVD  112(R7), R9
+	ADD   R9<<2, R1, R9
+	VLD1  (R9), V0.S[2]
+	ADD   R4<<2, R1, R1
+	MOVD  120(R7), R7
 	ADD   R7<<2, R1, R7
 	VLD1  (R7), V0.S[3]
-	ADD   R6<<2, R0, R7
-	FMOVQ F0, 0(R7)
-	ADD   $4, R6, R6
+	FMOVQ F0, 48(R8)
+	ADD   $16, R6, R6
 	CMP   R5, R6
 	BLT   loop2
 
@@ -1712,7 +2150,7 @@ TEXT ·PickU64I32NEON(SB), NOSPLIT, $0-80
 	MOVD  $0, R5
 	SUB   R4, R5, R5
 	ADD   R5<<3, R1, R1
-	AND   $-2, R3, R5
+	AND   $-16, R3, R5
 	MOVD  $0, R6
 	CMP   R5, R6
 	BGE   done1
@@ -1724,12 +2162,75 @@ loop2:
 	ADD   R8<<3, R1, R8
 	FMOVD 0(R8), F0
 	ADD   R4<<3, R1, R1
-	MOVW  4(R7), R7
+	MOVW  4(R7), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	ADD   R6<<3, R0, R8
+	FMOVQ F0, 0(R8)
+	ADD   R4<<3, R1, R1
+	MOVW  8(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	ADD   R4<<3, R1, R1
+	MOVW  12(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 16(R8)
+	ADD   R4<<3, R1, R1
+	MOVW  16(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	ADD   R4<<3, R1, R1
+	MOVW  20(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 32(R8)
+	ADD   R4<<3, R1, R1
+	MOVW  24(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	ADD   R4<<3, R1, R1
+	MOVW  28(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 48(R8)
+	ADD   R4<<3, R1, R1
+	MOVW  32(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	ADD   R4<<3, R1, R1
+	MOVW  36(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 64(R8)
+	ADD   R4<<3, R1, R1
+	MOVW  40(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	ADD   R4<<3, R1, R1
+	MOVW  44(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 80(R8)
+	ADD   R4<<3, R1, R1
+	MOVW  48(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	ADD   R4<<3, R1, R1
+	MOVW  52(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 96(R8)
+	ADD   R4<<3, R1, R1
+	MOVW  56(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	ADD   R4<<3, R1, R1
+	MOVW  60(R7), R7
 	ADD   R7<<3, R1, R7
 	VLD1  (R7), V0.D[1]
-	ADD   R6<<3, R0, R7
-	FMOVQ F0, 0(R7)
-	ADD   $2, R6, R6
+	FMOVQ F0, 112(R8)
+	ADD   $16, R6, R6
 	CMP   R5, R6
 	BLT   loop2
 
@@ -1762,7 +2263,7 @@ TEXT ·PickU64I64NEON(SB), NOSPLIT, $0-80
 	MOVD  $0, R5
 	SUB   R4, R5, R5
 	ADD   R5<<3, R1, R1
-	AND   $-2, R3, R5
+	AND   $-16, R3, R5
 	MOVD  $0, R6
 	CMP   R5, R6
 	BGE   done1
@@ -1774,12 +2275,75 @@ loop2:
 	ADD   R8<<3, R1, R8
 	FMOVD 0(R8), F0
 	ADD   R4<<3, R1, R1
-	MOVD  8(R7), R7
+	MOVD  8(R7), R8
+	ADD   R8<<3, R1, R8
+	VLD1  (R8), V0.D[1]
+	ADD   R6<<3, R0, R8
+	FMOVQ F0, 0(R8)
+	ADD   R4<<3, R1, R1
+	MOVD  16(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	ADD   R4<<3, R1, R1
+	MOVD  24(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 16(R8)
+	ADD   R4<<3, R1, R1
+	MOVD  32(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	ADD   R4<<3, R1, R1
+	MOVD  40(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 32(R8)
+	ADD   R4<<3, R1, R1
+	MOVD  48(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	ADD   R4<<3, R1, R1
+	MOVD  56(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 48(R8)
+	ADD   R4<<3, R1, R1
+	MOVD  64(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	ADD   R4<<3, R1, R1
+	MOVD  72(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 64(R8)
+	ADD   R4<<3, R1, R1
+	MOVD  80(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	ADD   R4<<3, R1, R1
+	MOVD  88(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 80(R8)
+	ADD   R4<<3, R1, R1
+	MOVD  96(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	ADD   R4<<3, R1, R1
+	MOVD  104(R7), R9
+	ADD   R9<<3, R1, R9
+	VLD1  (R9), V0.D[1]
+	FMOVQ F0, 96(R8)
+	ADD   R4<<3, R1, R1
+	MOVD  112(R7), R9
+	ADD   R9<<3, R1, R9
+	FMOVD 0(R9), F0
+	ADD   R4<<3, R1, R1
+	MOVD  120(R7), R7
 	ADD   R7<<3, R1, R7
 	VLD1  (R7), V0.D[1]
-	ADD   R6<<3, R0, R7
-	FMOVQ F0, 0(R7)
-	ADD   $2, R6, R6
+	FMOVQ F0, 112(R8)
+	ADD   $16, R6, R6
 	CMP   R5, R6
 	BLT   loop2
 

@@ -25,60 +25,92 @@ TEXT ·BestInRowsAVX2(SB), NOSPLIT, $0-89
 
 loop4:
 	VMOVAPS Y3, Y5
-	VMOVAPS Y4, Y6
-	VMOVAPS Y1, Y7
+	VMOVAPS Y3, Y6
+	VMOVAPS Y4, Y7
+	VMOVAPS Y4, Y8
+	VMOVAPS Y1, Y9
 	MOVQ    $+0, SI
-	LEAQ    -8(CX), DI
+	LEAQ    -16(CX), DI
 	CMPQ    SI, DI
 	JGT     done5
 
 loop6:
-	VMOVUPS   (AX)(SI*4), Y8
-	VCMPPS    $0x1e, Y5, Y8, Y9
-	VBLENDVPS Y9, Y7, Y6, Y6
-	VCMPPS    $0x04, Y8, Y8, Y10
-	VORPS     Y10, Y9, Y9
-	VBLENDVPS Y9, Y8, Y5, Y5
-	VPADDD    Y0, Y7, Y7
-	LEAQ      8(SI), SI
+	VMOVUPS   (AX)(SI*4), Y10
+	VCMPPS    $0x1e, Y5, Y10, Y11
+	VBLENDVPS Y11, Y9, Y7, Y7
+	VCMPPS    $0x04, Y10, Y10, Y12
+	VORPS     Y12, Y11, Y11
+	VBLENDVPS Y11, Y10, Y5, Y5
+	VPADDD    Y0, Y9, Y9
+	VMOVUPS   32(AX)(SI*4), Y10
+	VCMPPS    $0x1e, Y6, Y10, Y11
+	VBLENDVPS Y11, Y9, Y8, Y8
+	VCMPPS    $0x04, Y10, Y10, Y12
+	VORPS     Y12, Y11, Y11
+	VBLENDVPS Y11, Y10, Y6, Y6
+	VPADDD    Y0, Y9, Y9
+	LEAQ      16(SI), SI
 	CMPQ      SI, DI
 	JLE       loop6
 
 done5:
-	CMPQ         SI, CX
-	JGE          done7
-	MOVQ         CX, DI
-	SUBQ         SI, DI
-	VMOVQ        DI, X8
-	VPBROADCASTD X8, Y8
-	VPCMPGTD     Y1, Y8, Y8
-	VMASKMOVPS   (AX)(SI*4), Y8, Y9
-	VBLENDVPS    Y8, Y9, Y3, Y8
-	VCMPPS       $0x1e, Y5, Y8, Y9
-	VBLENDVPS    Y9, Y7, Y6, Y6
-	VCMPPS       $0x04, Y8, Y8, Y7
-	VORPS        Y7, Y9, Y7
-	VBLENDVPS    Y7, Y8, Y5, Y5
+	LEAQ -8(CX), DI
+	CMPQ SI, DI
+	JGT  done7
+
+loop8:
+	VMOVUPS   (AX)(SI*4), Y10
+	VCMPPS    $0x1e, Y5, Y10, Y11
+	VBLENDVPS Y11, Y9, Y7, Y7
+	VCMPPS    $0x04, Y10, Y10, Y12
+	VORPS     Y12, Y11, Y11
+	VBLENDVPS Y11, Y10, Y5, Y5
+	VPADDD    Y0, Y9, Y9
+	LEAQ      8(SI), SI
+	CMPQ      SI, DI
+	JLE       loop8
 
 done7:
-	VPSHUFD    $0xb1, Y5, Y7
-	VMAXPS     Y7, Y5, Y7
-	VCMPPS     $0x04, Y5, Y5, Y8
-	VBLENDVPS  Y8, Y5, Y7, Y7
-	VPSHUFD    $0x4e, Y7, Y8
-	VMAXPS     Y8, Y7, Y8
-	VCMPPS     $0x04, Y7, Y7, Y9
-	VBLENDVPS  Y9, Y7, Y8, Y7
-	VPERM2I128 $0x01, Y7, Y7, Y8
-	VMAXPS     Y8, Y7, Y8
-	VCMPPS     $0x04, Y7, Y7, Y9
-	VBLENDVPS  Y9, Y7, Y8, Y7
+	CMPQ         SI, CX
+	JGE          done9
+	MOVQ         CX, DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X10
+	VPBROADCASTD X10, Y10
+	VPCMPGTD     Y1, Y10, Y10
+	VMASKMOVPS   (AX)(SI*4), Y10, Y11
+	VBLENDVPS    Y10, Y11, Y3, Y10
+	VCMPPS       $0x1e, Y5, Y10, Y11
+	VBLENDVPS    Y11, Y9, Y7, Y7
+	VCMPPS       $0x04, Y10, Y10, Y9
+	VORPS        Y9, Y11, Y9
+	VBLENDVPS    Y9, Y10, Y5, Y5
+
+done9:
+	VMAXPS     Y6, Y5, Y9
+	VCMPPS     $0x04, Y5, Y5, Y10
+	VBLENDVPS  Y10, Y5, Y9, Y9
+	VPSHUFD    $0xb1, Y9, Y10
+	VMAXPS     Y10, Y9, Y10
+	VCMPPS     $0x04, Y9, Y9, Y11
+	VBLENDVPS  Y11, Y9, Y10, Y9
+	VPSHUFD    $0x4e, Y9, Y10
+	VMAXPS     Y10, Y9, Y10
+	VCMPPS     $0x04, Y9, Y9, Y11
+	VBLENDVPS  Y11, Y9, Y10, Y9
+	VPERM2I128 $0x01, Y9, Y9, Y10
+	VMAXPS     Y10, Y9, Y10
+	VCMPPS     $0x04, Y9, Y9, Y11
+	VBLENDVPS  Y11, Y9, Y10, Y9
+	VCMPPS     $0x00, Y9, Y5, Y5
+	VBLENDVPS  Y5, Y7, Y4, Y5
+	VCMPPS     $0x00, Y9, Y6, Y6
+	VBLENDVPS  Y6, Y8, Y4, Y6
 	MOVQ       best_base+0(FP), SI
-	VADDPS     Y2, Y7, Y8
-	VMOVD      X8, (SI)(BX*4)
+	VADDPS     Y2, Y9, Y7
+	VMOVD      X7, (SI)(BX*4)
 	MOVQ       index_base+24(FP), SI
-	VCMPPS     $0x00, Y7, Y5, Y5
-	VBLENDVPS  Y5, Y6, Y4, Y5
+	VPMINUD    Y6, Y5, Y5
 	VPSHUFD    $0xb1, Y5, Y6
 	VPMINUD    Y6, Y5, Y5
 	VPSHUFD    $0x4e, Y5, Y6
@@ -101,59 +133,85 @@ done2:
 	MOVQ         best_len+8(FP), DX
 	MOVQ         $+0, BX
 	CMPQ         BX, DX
-	JGE          done8
+	JGE          done10
 	VBROADCASTSS const_00000008<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VXORPS       X2, X2, X2
 	VBROADCASTSS const_ff800000<>+0(SB), Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 
-loop9:
-	VMOVAPS Y3, Y5
-	VMOVAPS Y4, Y6
-	VMOVAPS Y1, Y7
-	MOVQ    $+0, SI
-	LEAQ    -8(CX), DI
-	CMPQ    SI, DI
-	JGT     done10
-
 loop11:
-	VMOVUPS   (AX)(SI*4), Y8
-	VCMPPS    $0x1e, Y5, Y8, Y9
-	VBLENDVPS Y9, Y7, Y6, Y6
-	VMAXPS    Y5, Y8, Y5
-	VPADDD    Y0, Y7, Y7
-	LEAQ      8(SI), SI
-	CMPQ      SI, DI
-	JLE       loop11
+	VMOVAPS Y3, Y5
+	VMOVAPS Y3, Y6
+	VMOVAPS Y4, Y7
+	VMOVAPS Y4, Y8
+	VMOVAPS Y1, Y9
+	MOVQ    $+0, SI
+	LEAQ    -16(CX), DI
+	CMPQ    SI, DI
+	JGT     done12
 
-done10:
-	CMPQ         SI, CX
-	JGE          done12
-	MOVQ         CX, DI
-	SUBQ         SI, DI
-	VMOVQ        DI, X8
-	VPBROADCASTD X8, Y8
-	VPCMPGTD     Y1, Y8, Y8
-	VMASKMOVPS   (AX)(SI*4), Y8, Y9
-	VBLENDVPS    Y8, Y9, Y3, Y8
-	VCMPPS       $0x1e, Y5, Y8, Y9
-	VBLENDVPS    Y9, Y7, Y6, Y6
-	VMAXPS       Y5, Y8, Y5
+loop13:
+	VMOVUPS   (AX)(SI*4), Y10
+	VCMPPS    $0x1e, Y5, Y10, Y11
+	VBLENDVPS Y11, Y9, Y7, Y7
+	VMAXPS    Y5, Y10, Y5
+	VPADDD    Y0, Y9, Y9
+	VMOVUPS   32(AX)(SI*4), Y10
+	VCMPPS    $0x1e, Y6, Y10, Y11
+	VBLENDVPS Y11, Y9, Y8, Y8
+	VMAXPS    Y6, Y10, Y6
+	VPADDD    Y0, Y9, Y9
+	LEAQ      16(SI), SI
+	CMPQ      SI, DI
+	JLE       loop13
 
 done12:
-	VPSHUFD    $0xb1, Y5, Y7
-	VMAXPS     Y7, Y5, Y7
-	VPSHUFD    $0x4e, Y7, Y8
-	VMAXPS     Y8, Y7, Y7
-	VPERM2I128 $0x01, Y7, Y7, Y8
-	VMAXPS     Y8, Y7, Y7
+	LEAQ -8(CX), DI
+	CMPQ SI, DI
+	JGT  done14
+
+loop15:
+	VMOVUPS   (AX)(SI*4), Y10
+	VCMPPS    $0x1e, Y5, Y10, Y11
+	VBLENDVPS Y11, Y9, Y7, Y7
+	VMAXPS    Y5, Y10, Y5
+	VPADDD    Y0, Y9, Y9
+	LEAQ      8(SI), SI
+	CMPQ      SI, DI
+	JLE       loop15
+
+done14:
+	CMPQ         SI, CX
+	JGE          done16
+	MOVQ         CX, DI
+	SUBQ         SI, DI
+	VMOVQ        DI, X10
+	VPBROADCASTD X10, Y10
+	VPCMPGTD     Y1, Y10, Y10
+	VMASKMOVPS   (AX)(SI*4), Y10, Y11
+	VBLENDVPS    Y10, Y11, Y3, Y10
+	VCMPPS       $0x1e, Y5, Y10, Y11
+	VBLENDVPS    Y11, Y9, Y7, Y7
+	VMAXPS       Y5, Y10, Y5
+
+done16:
+	VMAXPS     Y6, Y5, Y9
+	VPSHUFD    $0xb1, Y9, Y10
+	VMAXPS     Y10, Y9, Y9
+	VPSHUFD    $0x4e, Y9, Y10
+	VMAXPS     Y10, Y9, Y9
+	VPERM2I128 $0x01, Y9, Y9, Y10
+	VMAXPS     Y10, Y9, Y9
+	VCMPPS     $0x00, Y9, Y5, Y5
+	VBLENDVPS  Y5, Y7, Y4, Y5
+	VCMPPS     $0x00, Y9, Y6, Y6
+	VBLENDVPS  Y6, Y8, Y4, Y6
 	MOVQ       best_base+0(FP), SI
-	VADDPS     Y2, Y7, Y8
-	VMOVD      X8, (SI)(BX*4)
+	VADDPS     Y2, Y9, Y7
+	VMOVD      X7, (SI)(BX*4)
 	MOVQ       index_base+24(FP), SI
-	VCMPPS     $0x00, Y7, Y5, Y5
-	VBLENDVPS  Y5, Y6, Y4, Y5
+	VPMINUD    Y6, Y5, Y5
 	VPSHUFD    $0xb1, Y5, Y6
 	VPMINUD    Y6, Y5, Y5
 	VPSHUFD    $0x4e, Y5, Y6
@@ -165,9 +223,9 @@ done12:
 	LEAQ       (AX)(SI*4), AX
 	LEAQ       1(BX), BX
 	CMPQ       BX, DX
-	JLT        loop9
+	JLT        loop11
 
-done8:
+done10:
 done1:
 	VZEROUPPER
 	RET

@@ -27,64 +27,96 @@ TEXT ·BestInRowsAVX512(SB), NOSPLIT, $0-89
 
 loop4:
 	VMOVAPS Z5, Z7
-	VMOVAPS Z6, Z8
-	VMOVAPS Z4, Z9
+	VMOVAPS Z5, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z4, Z11
 	MOVQ    $+0, SI
-	LEAQ    -16(CX), DI
+	LEAQ    -32(CX), DI
 	CMPQ    SI, DI
 	JGT     done5
 
 loop6:
-	VMOVUPS   (AX)(SI*4), Z10
-	VCMPPS    $0x1e, Z7, Z10, K1
-	VPBLENDMD Z9, Z8, K1, Z8
-	VCMPPS    $0x04, Z10, Z10, K2
+	VMOVUPS   (AX)(SI*4), Z12
+	VCMPPS    $0x1e, Z7, Z12, K1
+	VPBLENDMD Z11, Z9, K1, Z9
+	VCMPPS    $0x04, Z12, Z12, K2
 	KORQ      K1, K2, K1
-	VPBLENDMD Z10, Z7, K1, Z7
-	VPADDD    Z0, Z9, Z9
-	LEAQ      16(SI), SI
+	VPBLENDMD Z12, Z7, K1, Z7
+	VPADDD    Z0, Z11, Z11
+	VMOVUPS   64(AX)(SI*4), Z12
+	VCMPPS    $0x1e, Z8, Z12, K1
+	VPBLENDMD Z11, Z10, K1, Z10
+	VCMPPS    $0x04, Z12, Z12, K2
+	KORQ      K1, K2, K1
+	VPBLENDMD Z12, Z8, K1, Z8
+	VPADDD    Z0, Z11, Z11
+	LEAQ      32(SI), SI
 	CMPQ      SI, DI
 	JLE       loop6
 
 done5:
+	LEAQ -16(CX), DI
+	CMPQ SI, DI
+	JGT  done7
+
+loop8:
+	VMOVUPS   (AX)(SI*4), Z12
+	VCMPPS    $0x1e, Z7, Z12, K1
+	VPBLENDMD Z11, Z9, K1, Z9
+	VCMPPS    $0x04, Z12, Z12, K2
+	KORQ      K1, K2, K1
+	VPBLENDMD Z12, Z7, K1, Z7
+	VPADDD    Z0, Z11, Z11
+	LEAQ      16(SI), SI
+	CMPQ      SI, DI
+	JLE       loop8
+
+done7:
 	CMPQ        SI, CX
-	JGE         done7
+	JGE         done9
 	MOVQ        CX, DI
 	SUBQ        SI, DI
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
-	VMOVDQU32.Z (AX)(SI*4), K1, Z10
-	VPBLENDMD   Z10, Z5, K1, Z10
-	VCMPPS      $0x1e, Z7, Z10, K1
-	VPBLENDMD   Z9, Z8, K1, Z8
-	VCMPPS      $0x04, Z10, Z10, K2
+	VMOVDQU32.Z (AX)(SI*4), K1, Z12
+	VPBLENDMD   Z12, Z5, K1, Z12
+	VCMPPS      $0x1e, Z7, Z12, K1
+	VPBLENDMD   Z11, Z9, K1, Z9
+	VCMPPS      $0x04, Z12, Z12, K2
 	KORQ        K1, K2, K1
-	VPBLENDMD   Z10, Z7, K1, Z7
+	VPBLENDMD   Z12, Z7, K1, Z7
 
-done7:
-	VPSHUFD   $0xb1, Z7, Z9
-	VMAXPS    Z9, Z7, Z9
+done9:
+	VMAXPS    Z8, Z7, Z11
 	VCMPPS    $0x04, Z7, Z7, K1
-	VPBLENDMD Z7, Z9, K1, Z9
-	VPSHUFD   $0x4e, Z9, Z10
-	VMAXPS    Z10, Z9, Z10
-	VCMPPS    $0x04, Z9, Z9, K1
-	VPBLENDMD Z9, Z10, K1, Z9
-	VPERMD    Z9, Z1, Z10
-	VMAXPS    Z10, Z9, Z10
-	VCMPPS    $0x04, Z9, Z9, K1
-	VPBLENDMD Z9, Z10, K1, Z9
-	VPERMD    Z9, Z2, Z10
-	VMAXPS    Z10, Z9, Z10
-	VCMPPS    $0x04, Z9, Z9, K1
-	VPBLENDMD Z9, Z10, K1, Z9
+	VPBLENDMD Z7, Z11, K1, Z11
+	VPSHUFD   $0xb1, Z11, Z12
+	VMAXPS    Z12, Z11, Z12
+	VCMPPS    $0x04, Z11, Z11, K1
+	VPBLENDMD Z11, Z12, K1, Z11
+	VPSHUFD   $0x4e, Z11, Z12
+	VMAXPS    Z12, Z11, Z12
+	VCMPPS    $0x04, Z11, Z11, K1
+	VPBLENDMD Z11, Z12, K1, Z11
+	VPERMD    Z11, Z1, Z12
+	VMAXPS    Z12, Z11, Z12
+	VCMPPS    $0x04, Z11, Z11, K1
+	VPBLENDMD Z11, Z12, K1, Z11
+	VPERMD    Z11, Z2, Z12
+	VMAXPS    Z12, Z11, Z12
+	VCMPPS    $0x04, Z11, Z11, K1
+	VPBLENDMD Z11, Z12, K1, Z11
+	VCMPPS    $0x00, Z11, Z7, K1
+	VPBLENDMD Z9, Z6, K1, Z7
+	VCMPPS    $0x00, Z11, Z8, K1
+	VPBLENDMD Z10, Z6, K1, Z8
 	MOVQ      best_base+0(FP), SI
-	VADDPS    Z3, Z9, Z10
-	VMOVD     X10, (SI)(BX*4)
+	VADDPS    Z3, Z11, Z9
+	VMOVD     X9, (SI)(BX*4)
 	MOVQ      index_base+24(FP), SI
-	VCMPPS    $0x00, Z9, Z7, K1
-	VPBLENDMD Z8, Z6, K1, Z7
+	VPMINUD   Z8, Z7, Z7
 	VPSHUFD   $0xb1, Z7, Z8
 	VPMINUD   Z8, Z7, Z7
 	VPSHUFD   $0x4e, Z7, Z8
@@ -109,7 +141,7 @@ done2:
 	MOVQ         best_len+8(FP), DX
 	MOVQ         $+0, BX
 	CMPQ         BX, DX
-	JGE          done8
+	JGE          done10
 	VBROADCASTSS const_00000010<>+0(SB), Z0
 	VMOVUPS      table_ba7745a22f<>+0(SB), Z1
 	VMOVUPS      table_526c0f193a<>+0(SB), Z2
@@ -118,54 +150,80 @@ done2:
 	VBROADCASTSS const_ff800000<>+0(SB), Z5
 	VBROADCASTSS const_ffffffff<>+0(SB), Z6
 
-loop9:
-	VMOVAPS Z5, Z7
-	VMOVAPS Z6, Z8
-	VMOVAPS Z4, Z9
-	MOVQ    $+0, SI
-	LEAQ    -16(CX), DI
-	CMPQ    SI, DI
-	JGT     done10
-
 loop11:
-	VMOVUPS   (AX)(SI*4), Z10
-	VCMPPS    $0x1e, Z7, Z10, K1
-	VPBLENDMD Z9, Z8, K1, Z8
-	VMAXPS    Z7, Z10, Z7
-	VPADDD    Z0, Z9, Z9
+	VMOVAPS Z5, Z7
+	VMOVAPS Z5, Z8
+	VMOVAPS Z6, Z9
+	VMOVAPS Z6, Z10
+	VMOVAPS Z4, Z11
+	MOVQ    $+0, SI
+	LEAQ    -32(CX), DI
+	CMPQ    SI, DI
+	JGT     done12
+
+loop13:
+	VMOVUPS   (AX)(SI*4), Z12
+	VCMPPS    $0x1e, Z7, Z12, K1
+	VPBLENDMD Z11, Z9, K1, Z9
+	VMAXPS    Z7, Z12, Z7
+	VPADDD    Z0, Z11, Z11
+	VMOVUPS   64(AX)(SI*4), Z12
+	VCMPPS    $0x1e, Z8, Z12, K1
+	VPBLENDMD Z11, Z10, K1, Z10
+	VMAXPS    Z8, Z12, Z8
+	VPADDD    Z0, Z11, Z11
+	LEAQ      32(SI), SI
+	CMPQ      SI, DI
+	JLE       loop13
+
+done12:
+	LEAQ -16(CX), DI
+	CMPQ SI, DI
+	JGT  done14
+
+loop15:
+	VMOVUPS   (AX)(SI*4), Z12
+	VCMPPS    $0x1e, Z7, Z12, K1
+	VPBLENDMD Z11, Z9, K1, Z9
+	VMAXPS    Z7, Z12, Z7
+	VPADDD    Z0, Z11, Z11
 	LEAQ      16(SI), SI
 	CMPQ      SI, DI
-	JLE       loop11
+	JLE       loop15
 
-done10:
+done14:
 	CMPQ        SI, CX
-	JGE         done12
+	JGE         done16
 	MOVQ        CX, DI
 	SUBQ        SI, DI
 	MOVQ        $-1, R8
 	BZHIQ       DI, R8, DI
 	KMOVQ       DI, K1
-	VMOVDQU32.Z (AX)(SI*4), K1, Z10
-	VPBLENDMD   Z10, Z5, K1, Z10
-	VCMPPS      $0x1e, Z7, Z10, K1
-	VPBLENDMD   Z9, Z8, K1, Z8
-	VMAXPS      Z7, Z10, Z7
+	VMOVDQU32.Z (AX)(SI*4), K1, Z12
+	VPBLENDMD   Z12, Z5, K1, Z12
+	VCMPPS      $0x1e, Z7, Z12, K1
+	VPBLENDMD   Z11, Z9, K1, Z9
+	VMAXPS      Z7, Z12, Z7
 
-done12:
-	VPSHUFD   $0xb1, Z7, Z9
-	VMAXPS    Z9, Z7, Z9
-	VPSHUFD   $0x4e, Z9, Z10
-	VMAXPS    Z10, Z9, Z9
-	VPERMD    Z9, Z1, Z10
-	VMAXPS    Z10, Z9, Z9
-	VPERMD    Z9, Z2, Z10
-	VMAXPS    Z10, Z9, Z9
+done16:
+	VMAXPS    Z8, Z7, Z11
+	VPSHUFD   $0xb1, Z11, Z12
+	VMAXPS    Z12, Z11, Z11
+	VPSHUFD   $0x4e, Z11, Z12
+	VMAXPS    Z12, Z11, Z11
+	VPERMD    Z11, Z1, Z12
+	VMAXPS    Z12, Z11, Z11
+	VPERMD    Z11, Z2, Z12
+	VMAXPS    Z12, Z11, Z11
+	VCMPPS    $0x00, Z11, Z7, K1
+	VPBLENDMD Z9, Z6, K1, Z7
+	VCMPPS    $0x00, Z11, Z8, K1
+	VPBLENDMD Z10, Z6, K1, Z8
 	MOVQ      best_base+0(FP), SI
-	VADDPS    Z3, Z9, Z10
-	VMOVD     X10, (SI)(BX*4)
+	VADDPS    Z3, Z11, Z9
+	VMOVD     X9, (SI)(BX*4)
 	MOVQ      index_base+24(FP), SI
-	VCMPPS    $0x00, Z9, Z7, K1
-	VPBLENDMD Z8, Z6, K1, Z7
+	VPMINUD   Z8, Z7, Z7
 	VPSHUFD   $0xb1, Z7, Z8
 	VPMINUD   Z8, Z7, Z7
 	VPSHUFD   $0x4e, Z7, Z8
@@ -179,9 +237,9 @@ done12:
 	LEAQ      (AX)(SI*4), AX
 	LEAQ      1(BX), BX
 	CMPQ      BX, DX
-	JLT       loop9
+	JLT       loop11
 
-done8:
+done10:
 done1:
 	VZEROUPPER
 	RET

@@ -27,85 +27,128 @@ TEXT ·BestInRowsNEON(SB), NOSPLIT, $0-89
 
 loop4:
 	VMOV  V3.B16, V5.B16
-	VMOV  V4.B16, V6.B16
-	VMOV  V2.B16, V7.B16
+	VMOV  V3.B16, V6.B16
+	VMOV  V4.B16, V7.B16
+	VMOV  V4.B16, V8.B16
+	VMOV  V2.B16, V9.B16
 	MOVD  $0, R4
-	SUB   $4, R1, R5
+	SUB   $8, R1, R5
 	CMP   R5, R4
 	BGT   done5
 
 loop6:
 	ADD   R4<<2, R0, R6
-	FMOVQ 0(R6), F8
-	WORD  $0x6ea5e509 // fcmgt v9.4s, v8.4s, v5.4s
-	VMOV  V9.B16, V10.B16
-	WORD  $0x6e661cea // bsl v10.16b, v7.16b, v6.16b
-	WORD  $0x4e28e506 // fcmeq v6.4s, v8.4s, v8.4s
-	WORD  $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD  $0x4ea61d29 // orr v9.16b, v9.16b, v6.16b
-	WORD  $0x6e651d09 // bsl v9.16b, v8.16b, v5.16b
-	VMOV  V10.B16, V6.B16
-	VMOV  V9.B16, V5.B16
-	WORD  $0x4ea084e7 // add v7.4s, v7.4s, v0.4s
-	ADD   $4, R4, R4
+	FMOVQ 0(R6), F10
+	WORD  $0x6ea5e54b // fcmgt v11.4s, v10.4s, v5.4s
+	VMOV  V11.B16, V12.B16
+	WORD  $0x6e671d2c // bsl v12.16b, v9.16b, v7.16b
+	WORD  $0x4e2ae547 // fcmeq v7.4s, v10.4s, v10.4s
+	WORD  $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD  $0x4ea71d6b // orr v11.16b, v11.16b, v7.16b
+	WORD  $0x6e651d4b // bsl v11.16b, v10.16b, v5.16b
+	VMOV  V12.B16, V7.B16
+	VMOV  V11.B16, V5.B16
+	WORD  $0x4ea08529 // add v9.4s, v9.4s, v0.4s
+	FMOVQ 16(R6), F10
+	WORD  $0x6ea6e54b // fcmgt v11.4s, v10.4s, v6.4s
+	VMOV  V11.B16, V12.B16
+	WORD  $0x6e681d2c // bsl v12.16b, v9.16b, v8.16b
+	WORD  $0x4e2ae548 // fcmeq v8.4s, v10.4s, v10.4s
+	WORD  $0x6e205908 // mvn v8.16b, v8.16b
+	WORD  $0x4ea81d6b // orr v11.16b, v11.16b, v8.16b
+	WORD  $0x6e661d4b // bsl v11.16b, v10.16b, v6.16b
+	VMOV  V12.B16, V8.B16
+	VMOV  V11.B16, V6.B16
+	WORD  $0x4ea08529 // add v9.4s, v9.4s, v0.4s
+	ADD   $8, R4, R4
 	CMP   R5, R4
 	BLE   loop6
 
 done5:
-	CMP   R1, R4
-	BGE   done7
-	SUB   R4, R1, R5
-	VDUP  R5, V8.S4
-	WORD  $0x4ea23508 // cmgt v8.4s, v8.4s, v2.4s
-	VMOV  V1.B16, V9.B16
-	ADD   R4<<2, R0, R4
-	TST   $1, R5
-	BEQ   done8
-	AND   $-2, R5, R6
-	ADD   R6<<2, R4, R6
-	FMOVS 0(R6), F9
+	SUB   $4, R1, R5
+	CMP   R5, R4
+	BGT   done7
 
-done8:
-	TST   $2, R5
-	BEQ   done9
-	AND   $-4, R5, R5
-	ADD   R5<<2, R4, R4
-	FMOVD 0(R4), F10
-	WORD  $0x6e094029 // ext v9.16b, v1.16b, v9.16b, #8
-	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
-
-done9:
-	WORD  $0x6e631d28 // bsl v8.16b, v9.16b, v3.16b
-	WORD  $0x6ea5e509 // fcmgt v9.4s, v8.4s, v5.4s
-	VMOV  V9.B16, V10.B16
-	WORD  $0x6e661cea // bsl v10.16b, v7.16b, v6.16b
-	WORD  $0x4e28e506 // fcmeq v6.4s, v8.4s, v8.4s
-	WORD  $0x6e2058c6 // mvn v6.16b, v6.16b
-	WORD  $0x4ea61d27 // orr v7.16b, v9.16b, v6.16b
-	WORD  $0x6e651d07 // bsl v7.16b, v8.16b, v5.16b
-	VMOV  V10.B16, V6.B16
-	VMOV  V7.B16, V5.B16
+loop8:
+	ADD   R4<<2, R0, R6
+	FMOVQ 0(R6), F10
+	WORD  $0x6ea5e54b // fcmgt v11.4s, v10.4s, v5.4s
+	VMOV  V11.B16, V12.B16
+	WORD  $0x6e671d2c // bsl v12.16b, v9.16b, v7.16b
+	WORD  $0x4e2ae547 // fcmeq v7.4s, v10.4s, v10.4s
+	WORD  $0x6e2058e7 // mvn v7.16b, v7.16b
+	WORD  $0x4ea71d6b // orr v11.16b, v11.16b, v7.16b
+	WORD  $0x6e651d4b // bsl v11.16b, v10.16b, v5.16b
+	VMOV  V12.B16, V7.B16
+	VMOV  V11.B16, V5.B16
+	WORD  $0x4ea08529 // add v9.4s, v9.4s, v0.4s
+	ADD   $4, R4, R4
+	CMP   R5, R4
+	BLE   loop8
 
 done7:
-	WORD  $0x4ea008a7 // rev64 v7.4s, v5.4s
-	WORD  $0x6ea7e4a8 // fcmgt v8.4s, v5.4s, v7.4s
-	WORD  $0x6e671ca8 // bsl v8.16b, v5.16b, v7.16b
-	WORD  $0x4e25e4a7 // fcmeq v7.4s, v5.4s, v5.4s
+	CMP   R1, R4
+	BGE   done9
+	SUB   R4, R1, R5
+	VDUP  R5, V10.S4
+	WORD  $0x4ea2354a // cmgt v10.4s, v10.4s, v2.4s
+	VMOV  V1.B16, V11.B16
+	ADD   R4<<2, R0, R4
+	TST   $1, R5
+	BEQ   done10
+	AND   $-2, R5, R6
+	ADD   R6<<2, R4, R6
+	FMOVS 0(R6), F11
+
+done10:
+	TST   $2, R5
+	BEQ   done11
+	AND   $-4, R5, R5
+	ADD   R5<<2, R4, R4
+	FMOVD 0(R4), F12
+	WORD  $0x6e0b402b // ext v11.16b, v1.16b, v11.16b, #8
+	WORD  $0x4eab1d8b // orr v11.16b, v12.16b, v11.16b
+
+done11:
+	WORD  $0x6e631d6a // bsl v10.16b, v11.16b, v3.16b
+	WORD  $0x6ea5e54b // fcmgt v11.4s, v10.4s, v5.4s
+	VMOV  V11.B16, V12.B16
+	WORD  $0x6e671d2c // bsl v12.16b, v9.16b, v7.16b
+	WORD  $0x4e2ae547 // fcmeq v7.4s, v10.4s, v10.4s
 	WORD  $0x6e2058e7 // mvn v7.16b, v7.16b
-	WORD  $0x6e681ca7 // bsl v7.16b, v5.16b, v8.16b
-	WORD  $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
-	WORD  $0x6ea8e4e9 // fcmgt v9.4s, v7.4s, v8.4s
-	WORD  $0x6e681ce9 // bsl v9.16b, v7.16b, v8.16b
-	WORD  $0x4e27e4e8 // fcmeq v8.4s, v7.4s, v7.4s
-	WORD  $0x6e205908 // mvn v8.16b, v8.16b
-	WORD  $0x6e691ce8 // bsl v8.16b, v7.16b, v9.16b
+	WORD  $0x4ea71d69 // orr v9.16b, v11.16b, v7.16b
+	WORD  $0x6e651d49 // bsl v9.16b, v10.16b, v5.16b
+	VMOV  V12.B16, V7.B16
+	VMOV  V9.B16, V5.B16
+
+done9:
+	WORD  $0x6ea6e4a9 // fcmgt v9.4s, v5.4s, v6.4s
+	WORD  $0x6e661ca9 // bsl v9.16b, v5.16b, v6.16b
+	WORD  $0x4e25e4aa // fcmeq v10.4s, v5.4s, v5.4s
+	WORD  $0x6e20594a // mvn v10.16b, v10.16b
+	WORD  $0x6e691caa // bsl v10.16b, v5.16b, v9.16b
+	WORD  $0x4ea00949 // rev64 v9.4s, v10.4s
+	WORD  $0x6ea9e54b // fcmgt v11.4s, v10.4s, v9.4s
+	WORD  $0x6e691d4b // bsl v11.16b, v10.16b, v9.16b
+	WORD  $0x4e2ae549 // fcmeq v9.4s, v10.4s, v10.4s
+	WORD  $0x6e205929 // mvn v9.16b, v9.16b
+	WORD  $0x6e6b1d49 // bsl v9.16b, v10.16b, v11.16b
+	WORD  $0x6e09412a // ext v10.16b, v9.16b, v9.16b, #8
+	WORD  $0x6eaae52b // fcmgt v11.4s, v9.4s, v10.4s
+	WORD  $0x6e6a1d2b // bsl v11.16b, v9.16b, v10.16b
+	WORD  $0x4e29e52a // fcmeq v10.4s, v9.4s, v9.4s
+	WORD  $0x6e20594a // mvn v10.16b, v10.16b
+	WORD  $0x6e6b1d2a // bsl v10.16b, v9.16b, v11.16b
+	WORD  $0x4e2ae4a5 // fcmeq v5.4s, v5.4s, v10.4s
+	WORD  $0x6e641ce5 // bsl v5.16b, v7.16b, v4.16b
+	WORD  $0x4e2ae4c6 // fcmeq v6.4s, v6.4s, v10.4s
+	WORD  $0x6e641d06 // bsl v6.16b, v8.16b, v4.16b
 	MOVD  best_base+0(FP), R4
-	WORD  $0x4e21d507 // fadd v7.4s, v8.4s, v1.4s
+	WORD  $0x4e21d547 // fadd v7.4s, v10.4s, v1.4s
 	ADD   R3<<2, R4, R4
 	FMOVS F7, 0(R4)
 	MOVD  index_base+24(FP), R4
-	WORD  $0x4e28e4a5 // fcmeq v5.4s, v5.4s, v8.4s
-	WORD  $0x6e641cc5 // bsl v5.16b, v6.16b, v4.16b
+	WORD  $0x6ea66ca5 // umin v5.4s, v5.4s, v6.4s
 	WORD  $0x4ea008a6 // rev64 v6.4s, v5.4s
 	WORD  $0x6ea66ca5 // umin v5.4s, v5.4s, v6.4s
 	WORD  $0x6e0540a6 // ext v6.16b, v5.16b, v5.16b, #8
@@ -127,7 +170,7 @@ done2:
 	MOVD  best_len+8(FP), R2
 	MOVD  $0, R3
 	CMP   R2, R3
-	BGE   done10
+	BGE   done12
 	MOVD  $table_e55f704330<>(SB), R4
 	FMOVQ (R4), F0
 	VMOVI $0, V1.B16
@@ -137,73 +180,106 @@ done2:
 	FMOVQ (R4), F3
 	VMOVI $255, V4.B16
 
-loop11:
-	VMOV  V3.B16, V5.B16
-	VMOV  V4.B16, V6.B16
-	VMOV  V2.B16, V7.B16
-	MOVD  $0, R4
-	SUB   $4, R1, R5
-	CMP   R5, R4
-	BGT   done12
-
 loop13:
-	ADD   R4<<2, R0, R6
-	FMOVQ 0(R6), F8
-	WORD  $0x6ea5e509 // fcmgt v9.4s, v8.4s, v5.4s
-	VMOV  V9.B16, V10.B16
-	WORD  $0x6e661cea // bsl v10.16b, v7.16b, v6.16b
-	WORD  $0x6e651d09 // bsl v9.16b, v8.16b, v5.16b
-	VMOV  V10.B16, V6.B16
-	VMOV  V9.B16, V5.B16
-	WORD  $0x4ea084e7 // add v7.4s, v7.4s, v0.4s
-	ADD   $4, R4, R4
+	VMOV  V3.B16, V5.B16
+	VMOV  V3.B16, V6.B16
+	VMOV  V4.B16, V7.B16
+	VMOV  V4.B16, V8.B16
+	VMOV  V2.B16, V9.B16
+	MOVD  $0, R4
+	SUB   $8, R1, R5
 	CMP   R5, R4
-	BLE   loop13
+	BGT   done14
 
-done12:
-	CMP   R1, R4
-	BGE   done14
-	SUB   R4, R1, R5
-	VDUP  R5, V8.S4
-	WORD  $0x4ea23508 // cmgt v8.4s, v8.4s, v2.4s
-	VMOV  V1.B16, V9.B16
-	ADD   R4<<2, R0, R4
-	TST   $1, R5
-	BEQ   done15
-	AND   $-2, R5, R6
-	ADD   R6<<2, R4, R6
-	FMOVS 0(R6), F9
-
-done15:
-	TST   $2, R5
-	BEQ   done16
-	AND   $-4, R5, R5
-	ADD   R5<<2, R4, R4
-	FMOVD 0(R4), F10
-	WORD  $0x6e094029 // ext v9.16b, v1.16b, v9.16b, #8
-	WORD  $0x4ea91d49 // orr v9.16b, v10.16b, v9.16b
-
-done16:
-	WORD  $0x6e631d28 // bsl v8.16b, v9.16b, v3.16b
-	WORD  $0x6ea5e509 // fcmgt v9.4s, v8.4s, v5.4s
-	VMOV  V9.B16, V10.B16
-	WORD  $0x6e661cea // bsl v10.16b, v7.16b, v6.16b
-	WORD  $0x6e651d09 // bsl v9.16b, v8.16b, v5.16b
-	VMOV  V10.B16, V6.B16
-	VMOV  V9.B16, V5.B16
+loop15:
+	ADD   R4<<2, R0, R6
+	FMOVQ 0(R6), F10
+	WORD  $0x6ea5e54b // fcmgt v11.4s, v10.4s, v5.4s
+	VMOV  V11.B16, V12.B16
+	WORD  $0x6e671d2c // bsl v12.16b, v9.16b, v7.16b
+	WORD  $0x6e651d4b // bsl v11.16b, v10.16b, v5.16b
+	VMOV  V12.B16, V7.B16
+	VMOV  V11.B16, V5.B16
+	WORD  $0x4ea08529 // add v9.4s, v9.4s, v0.4s
+	FMOVQ 16(R6), F10
+	WORD  $0x6ea6e54b // fcmgt v11.4s, v10.4s, v6.4s
+	VMOV  V11.B16, V12.B16
+	WORD  $0x6e681d2c // bsl v12.16b, v9.16b, v8.16b
+	WORD  $0x6e661d4b // bsl v11.16b, v10.16b, v6.16b
+	VMOV  V12.B16, V8.B16
+	VMOV  V11.B16, V6.B16
+	WORD  $0x4ea08529 // add v9.4s, v9.4s, v0.4s
+	ADD   $8, R4, R4
+	CMP   R5, R4
+	BLE   loop15
 
 done14:
-	WORD  $0x4ea008a7 // rev64 v7.4s, v5.4s
-	WORD  $0x4e27f4a7 // fmax v7.4s, v5.4s, v7.4s
-	WORD  $0x6e0740e8 // ext v8.16b, v7.16b, v7.16b, #8
-	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
+	SUB   $4, R1, R5
+	CMP   R5, R4
+	BGT   done16
+
+loop17:
+	ADD   R4<<2, R0, R6
+	FMOVQ 0(R6), F10
+	WORD  $0x6ea5e54b // fcmgt v11.4s, v10.4s, v5.4s
+	VMOV  V11.B16, V12.B16
+	WORD  $0x6e671d2c // bsl v12.16b, v9.16b, v7.16b
+	WORD  $0x6e651d4b // bsl v11.16b, v10.16b, v5.16b
+	VMOV  V12.B16, V7.B16
+	VMOV  V11.B16, V5.B16
+	WORD  $0x4ea08529 // add v9.4s, v9.4s, v0.4s
+	ADD   $4, R4, R4
+	CMP   R5, R4
+	BLE   loop17
+
+done16:
+	CMP   R1, R4
+	BGE   done18
+	SUB   R4, R1, R5
+	VDUP  R5, V10.S4
+	WORD  $0x4ea2354a // cmgt v10.4s, v10.4s, v2.4s
+	VMOV  V1.B16, V11.B16
+	ADD   R4<<2, R0, R4
+	TST   $1, R5
+	BEQ   done19
+	AND   $-2, R5, R6
+	ADD   R6<<2, R4, R6
+	FMOVS 0(R6), F11
+
+done19:
+	TST   $2, R5
+	BEQ   done20
+	AND   $-4, R5, R5
+	ADD   R5<<2, R4, R4
+	FMOVD 0(R4), F12
+	WORD  $0x6e0b402b // ext v11.16b, v1.16b, v11.16b, #8
+	WORD  $0x4eab1d8b // orr v11.16b, v12.16b, v11.16b
+
+done20:
+	WORD  $0x6e631d6a // bsl v10.16b, v11.16b, v3.16b
+	WORD  $0x6ea5e54b // fcmgt v11.4s, v10.4s, v5.4s
+	VMOV  V11.B16, V12.B16
+	WORD  $0x6e671d2c // bsl v12.16b, v9.16b, v7.16b
+	WORD  $0x6e651d4b // bsl v11.16b, v10.16b, v5.16b
+	VMOV  V12.B16, V7.B16
+	VMOV  V11.B16, V5.B16
+
+done18:
+	WORD  $0x4e26f4a9 // fmax v9.4s, v5.4s, v6.4s
+	WORD  $0x4ea0092a // rev64 v10.4s, v9.4s
+	WORD  $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	WORD  $0x6e09412a // ext v10.16b, v9.16b, v9.16b, #8
+	WORD  $0x4e2af529 // fmax v9.4s, v9.4s, v10.4s
+	WORD  $0x4e29e4a5 // fcmeq v5.4s, v5.4s, v9.4s
+	WORD  $0x6e641ce5 // bsl v5.16b, v7.16b, v4.16b
+	WORD  $0x4e29e4c6 // fcmeq v6.4s, v6.4s, v9.4s
+	WORD  $0x6e641d06 // bsl v6.16b, v8.16b, v4.16b
 	MOVD  best_base+0(FP), R4
-	WORD  $0x4e21d4e8 // fadd v8.4s, v7.4s, v1.4s
+	WORD  $0x4e21d527 // fadd v7.4s, v9.4s, v1.4s
 	ADD   R3<<2, R4, R4
-	FMOVS F8, 0(R4)
+	FMOVS F7, 0(R4)
 	MOVD  index_base+24(FP), R4
-	WORD  $0x4e27e4a5 // fcmeq v5.4s, v5.4s, v7.4s
-	WORD  $0x6e641cc5 // bsl v5.16b, v6.16b, v4.16b
+	WORD  $0x6ea66ca5 // umin v5.4s, v5.4s, v6.4s
 	WORD  $0x4ea008a6 // rev64 v6.4s, v5.4s
 	WORD  $0x6ea66ca5 // umin v5.4s, v5.4s, v6.4s
 	WORD  $0x6e0540a6 // ext v6.16b, v5.16b, v5.16b, #8
@@ -214,9 +290,9 @@ done14:
 	ADD   R4<<2, R0, R0
 	ADD   $1, R3, R3
 	CMP   R2, R3
-	BLT   loop11
+	BLT   loop13
 
-done10:
+done12:
 
 done1:
 	RET

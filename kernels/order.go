@@ -100,14 +100,12 @@ func HardNegatives[T Float, I Index](dst []bool, loss []T, labels []I, cols int,
 	if err = check.First(err,
 		check.Length(fn, "labels", len(labels), "the length of loss", len(loss)),
 		check.Length(fn, "dst", len(dst), "the length of loss", len(loss)),
+		check.FiniteNotNegative(fn, "ratio", ratio),
 		check.Between(fn, "atLeast", atLeast, 0, math.MaxInt),
 		check.Apart(fn, "dst", dst, "loss", loss),
 		check.Apart(fn, "dst", dst, "labels", labels),
 	); err != nil {
 		return err
-	}
-	if !(ratio >= 0 && ratio <= math.MaxFloat32) {
-		return check.Errorf(check.ErrArgument, fn, "ratio is %v, want a finite number of at least 0", ratio)
 	}
 	flat.HardNegatives(dispatch.Active(), dst, loss, labels, cols, ratio, atLeast)
 	return nil

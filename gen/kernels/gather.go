@@ -85,10 +85,17 @@ func gather(onePerRow bool) func(*simd.Func) {
 				return x.At(index.LoadInt())
 			}
 		}
-		lanes := min(f.Lanes(x.Elem), 16)
-		whole := n.RoundDown(lanes)
-		f.For(f.Const(0), whole, lanes, func(i simd.Int) {
-			dst.At(i).StoreLow(f.LoadLanes(lanes, func(lane int) simd.Ptr { return source(idx.At(i).Plus(lane)) }), lanes)
+		const together = 16
+		lanes := min(f.Lanes(x.Elem), together)
+		if f.ISA() == simd.NEON {
+			lanes = min(lanes, 4) // each load into a lane waits for the one before
+		}
+		whole := n.RoundDown(together)
+		f.For(f.Const(0), whole, together, func(i simd.Int) {
+			for at := 0; at < together; at += lanes {
+				v := f.LoadLanes(lanes, func(lane int) simd.Ptr { return source(idx.At(i).Plus(at + lane)) })
+				dst.At(i).Plus(at).StoreLow(v, lanes)
+			}
 		})
 		f.For(whole, n, 1, func(i simd.Int) { dst.At(i).StoreInt(source(idx.At(i)).LoadInt()) })
 	}

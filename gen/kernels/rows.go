@@ -1,6 +1,7 @@
 package kernels
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/lanes/lanes/gen/simd"
@@ -212,9 +213,4 @@ func (c compensatedSum) add(v simd.Vec) {
 	c.sum.Set(sum)
 }
 
-func log2(n int) int {
-	if n <= 1 {
-		return 0
-	}
-	return 1 + log2(n/2)
-}
+func log2(n int) int { return bits.Len(uint(n)) - 1 }

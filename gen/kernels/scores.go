@@ -56,20 +56,21 @@ func bestInRows(f *simd.Func, keepNaN bool) {
 	f.Range(f.Len("best"), func(row simd.Int) {
 		// As an unsigned number, the index −1 loses to every other.
 		lowest, none := vmath.Lowest(f, simd.F32), vmath.Highest(f, simd.U32)
-		best, index, positions := lowest.Var(), none.Var(), f.Iota(simd.U32).Var()
-		f.Each(width, simd.F32, 1, func(s simd.Span) {
-			newBest, newIndex := raiseScore(best, index, s.Else(s.Load(x), lowest), positions, keepNaN)
-			index.Set(newIndex)
-			best.Set(newBest)
+		best, index, positions := accumulators(2, lowest), accumulators(2, none), f.Iota(simd.U32).Var()
+		f.Each(width, simd.F32, len(best), func(s simd.Span) {
+			newBest, newIndex := raiseScore(best[s.Slot], index[s.Slot], s.Else(s.Load(x), lowest), positions, keepNaN)
+			index[s.Slot].Set(newIndex)
+			best[s.Slot].Set(newBest)
 			positions.Set(positions.Add(positions.Const(float64(s.Lanes()))))
 		})
 		larger := simd.Vec.FastMax
 		if keepNaN {
 			larger = vmath.Maximum
 		}
-		top := best.Reduce(larger)
+		top := simd.Tree(best, larger).Reduce(larger)
+		holders := several(len(best), func(i int) simd.Vec { return best[i].Eq(top).Select(index[i], none) })
 		f.Slice("best").At(row).StoreLow(top.Add(top.Const(0)), 1)
-		f.Slice("index").At(row).StoreLow(best.Eq(top).Select(index, none).Reduce(simd.Vec.Min).As(simd.I32), 1)
+		f.Slice("index").At(row).StoreLow(simd.Tree(holders, simd.Vec.Min).Reduce(simd.Vec.Min).As(simd.I32), 1)
 		x.Advance(f.Arg("stride"))
 	})
 }

@@ -22,16 +22,9 @@ func ClipColumns[T elem.Number](level dispatch.Level, dst, x, lo, hi []T) {
 		// Take a multiple of 16 rows as one: that is a whole number of vectors.
 		period := (wideEnough/(vector*cols) + 1) * vector * cols
 		bounds, loan := scratch.Get[T](2 * period)
-		repeatInto(bounds[:period], lo)
-		repeatInto(bounds[period:], hi)
+		Repeat(level, bounds[:period], lo, cols, period/cols)
+		Repeat(level, bounds[period:], hi, cols, period/cols)
 		dispatch.ClipColumns(level, dst, x, bounds[:period], bounds[period:])
 		loan.Release()
-	}
-}
-
-// repeatInto fills dst with copies of pattern, doubling what it has.
-func repeatInto[T elem.Element](dst, pattern []T) {
-	for done := copy(dst, pattern); done < len(dst); {
-		done += copy(dst[done:], dst[:done])
 	}
 }

@@ -111,7 +111,9 @@ func Pad[T elem.Element](level dispatch.Level, dst, x []T, axes []PadAxis, mode 
 		dstPlane, xPlane = dstPlane*a.Padded(), xPlane*a.Len
 	}
 	p := padder[T]{level: level, mode: mode, fill: [1]T{fill}}
-	p.prepareNarrowSides(axes[len(axes)-1])
+	if row := axes[len(axes)-1]; len(dst) > row.Padded() { // one row would not repay the tables
+		p.prepareNarrowSides(row)
+	}
 	p.pad(dst, x, axes, dstPlane, xPlane, once, Loop{len(x) / xPlane, dstPlane, xPlane})
 }
 

@@ -2,6 +2,7 @@ package flat
 
 import (
 	"github.com/lanes/lanes/dispatch"
+	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/tuning"
 )
@@ -61,6 +62,9 @@ func inSteps(l Loop, count int, body func(some Loop, dstAt, xAt int)) {
 	}
 }
 
+// fewBytes is the longest single row that Go copies before a kernel would have started.
+const fewBytes = 4 << 10
+
 func moveRows[T elem.Element](level dispatch.Level, move Move, dst, x []T, width int, planes, rows Loop) {
 	if rows.Count == 1 {
 		planes, rows = once, planes
@@ -72,12 +76,16 @@ func moveRows[T elem.Element](level dispatch.Level, move Move, dst, x []T, width
 	// Cutting the slices checks their bounds, and tells the race detector no more than is so.
 	dst = dst[:(planes.Count-1)*planes.DstStride+(rows.Count-1)*rows.DstStride+width]
 	x = x[:(planes.Count-1)*planes.XStride+(rows.Count-1)*rows.XStride+xWidth]
-	switch move {
-	case Forward:
+	switch {
+	case rows.Count == 1 && move == Forward && width*elem.Size[T]() <= fewBytes:
+		copy(dst, x)
+	case rows.Count == 1 && move == Splat && width <= 8:
+		generic.Fill(dst, x[0])
+	case move == Forward:
 		dispatch.CopyRows(level, dst, x, width, rows.Count, rows.DstStride, rows.XStride, planes.Count, planes.DstStride, planes.XStride)
-	case Backward:
+	case move == Backward:
 		dispatch.ReverseRows(level, dst, x, width, rows.Count, rows.DstStride, rows.XStride, planes.Count, planes.DstStride, planes.XStride)
-	case Splat:
+	default:
 		dispatch.SplatRows(level, dst, x, width, rows.Count, rows.DstStride, rows.XStride, planes.Count, planes.DstStride, planes.XStride)
 	}
 }
@@ -102,7 +110,22 @@ func Repeat[T elem.Element](level dispatch.Level, dst, x []T, cols, times int) {
 			MoveRows(level, Forward, out[few:], out, few, once, Loop{size/few - 1, few, 0})
 			copy(out[size-size%few:], out)
 		}
+	case cols*elem.Size[T]() >= fewBytes/2:
+		for at := 0; at < len(dst); at += cols {
+			copyLong(dst[at:at+cols], x[at/cols/times*cols:])
+		}
 	default:
 		MoveRows(level, Forward, dst, x, cols, Loop{len(x) / cols, cols * times, cols}, Loop{times, cols, 0})
+	}
+}
+
+// copyLong is Go's copy, which no kernel beats on long rows, in pieces that
+// leave preemption points but are large enough for it to bypass the caches.
+//
+//go:noinline
+func copyLong[T elem.Element](dst, x []T) {
+	n := copy(dst[:min(len(dst), 2<<20/elem.Size[T]())], x)
+	if n < len(dst) {
+		copyLong(dst[n:], x[n:])
 	}
 }

@@ -32,6 +32,9 @@ func Transpose[T elem.Element](level dispatch.Level, dst, x []T, rows, cols, dst
 // transposeTiles works on tiles whose cache lines and pages stay at hand until they are used up.
 func transposeTiles[T elem.Element](level dispatch.Level, dst, x []T, rows, cols, dstStride, xStride int) {
 	const tile = 64
+	if side := min(rows, cols); level == dispatch.AVX512 && side >= 8 && side < 16 {
+		level = dispatch.AVX2 // whose squares still fit, and are two to three times faster than partial ones
+	}
 	for col, width := 0, 0; col < cols; col += width {
 		width = tileSide(cols-col, tile)
 		for row, height := 0, 0; row < rows; row += height {

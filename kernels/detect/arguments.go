@@ -214,24 +214,5 @@ func checkCount(fn, name string, n int) error {
 	return nil
 }
 
-func checkFloat(fn, name string, got float32, ok bool, want string) error {
-	if ok {
-		return nil
-	}
-	return check.Errorf(check.ErrArgument, fn, "%s is %v, want %s", name, got, want)
-}
-
-func checkNumber(fn, name string, x float32) error {
-	return checkFloat(fn, name, x, x == x, "a number")
-}
-
-func checkFinite(fn, name string, x float32) error {
-	return checkFloat(fn, name, x, -infinity < x && x < infinity, "a finite number")
-}
-
-func checkAtLeastZero(fn, name string, x float32) error {
-	return checkFloat(fn, name, x, x >= 0, "at least 0")
-}
-
 // nanoseconds estimates the work of items for the workers, without overflow.
 func nanoseconds(items, each int) int { return int(min(float64(items)*float64(each), math.MaxInt32)) }

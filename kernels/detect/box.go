@@ -32,7 +32,7 @@ func ToCorners(dst, boxes tensor.View[float32]) error {
 // Clip limits each x of boxes (…,4) to 0..width, and each y to 0..height. NaN stays. It works in place.
 func Clip(dst, boxes tensor.View[float32], width, height float32) error {
 	const fn = "detect.Clip"
-	if err := check.First(checkAtLeastZero(fn, "width", width), checkAtLeastZero(fn, "height", height)); err != nil {
+	if err := check.First(check.NotNegative(fn, "width", width), check.NotNegative(fn, "height", height)); err != nil {
 		return err
 	}
 	return mapBoxes(fn, dst, boxes, func(level dispatch.Level, dst, boxes []float32) {

@@ -3,6 +3,7 @@ package detect
 import (
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
+	"github.com/lanes/lanes/internal/check"
 	"github.com/lanes/lanes/internal/operand"
 	"github.com/lanes/lanes/internal/parallel"
 	"github.com/lanes/lanes/kernels/tensor"
@@ -30,7 +31,7 @@ func DecodeClasses(ids tensor.View[int32], best, scores tensor.View[float32], ax
 	outBest.is(&c, outIDs.shape)
 	apart(&c, &outIDs, &outBest, &in)
 	apart(&c, &outBest, &in)
-	if c.note(checkCount(c.fn, "scores", cols), checkNumber(c.fn, "threshold", threshold)); c.err != nil || in.size() == 0 {
+	if c.note(checkCount(c.fn, "scores", cols), check.Number(c.fn, "threshold", threshold)); c.err != nil || in.size() == 0 {
 		return c.err
 	}
 	job := classJob{c.level, outIDs.open(&c), outBest.open(&c), in.read(&c), cols, inner.size(), threshold}
@@ -84,7 +85,7 @@ func DecodePerClass(ids tensor.View[int32], kept, scores tensor.View[float32], t
 	outKept.is(&c, outIDs.shape)
 	apart(&c, &outIDs, &outKept, &in)
 	apart(&c, &outKept, &in)
-	if c.note(checkCount(c.fn, "scores", classes), checkNumber(c.fn, "threshold", threshold)); c.err != nil {
+	if c.note(checkCount(c.fn, "scores", classes), check.Number(c.fn, "threshold", threshold)); c.err != nil {
 		return c.err
 	}
 	dispatch.ForegroundAbove(c.level, outIDs.open(&c), outKept.open(&c), in.read(&c), classes, threshold)

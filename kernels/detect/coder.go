@@ -33,11 +33,11 @@ func DefaultCoder() Coder { return Coder{Std: [4]float32{0.1, 0.1, 0.2, 0.2}} }
 
 func (k Coder) check(fn string) error {
 	for i := range 4 {
-		if err := check.First(checkFinite(fn, "Coder.Mean", k.Mean[i]), checkFinite(fn, "Coder.Std", k.Std[i])); err != nil {
+		if err := check.First(check.Finite(fn, "Coder.Mean", k.Mean[i]), check.Finite(fn, "Coder.Std", k.Std[i])); err != nil {
 			return err
 		}
 	}
-	return checkAtLeastZero(fn, "Coder.MaxLogSize", k.MaxLogSize)
+	return check.NotNegative(fn, "Coder.MaxLogSize", k.MaxLogSize)
 }
 
 func (k Coder) coding() (coding generic.BoxCoding) {

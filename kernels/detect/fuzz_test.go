@@ -121,7 +121,7 @@ func (g *caller) matchers() []detect.Matcher {
 }
 
 func (g *caller) ohem() detect.OHEMSampler {
-	return detect.OHEMSampler{Ratio: g.option(3), AtLeast: g.count(1), Below: g.option(0.5)}
+	return detect.OHEMSampler{NegativeRatio: g.option(3), MinNegatives: g.count(1), Below: g.option(0.5)}
 }
 
 func (g *caller) truth() detect.Truth {

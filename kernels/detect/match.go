@@ -80,8 +80,8 @@ func newMatcherList(fn, name string, matchers []Matcher) (list matcherList, err 
 	}
 	for _, m := range matchers {
 		err = check.First(err,
-			check.Choice(fn, "Matcher.Rule", m.Rule, BestAnchor), checkNumber(fn, "Matcher.Threshold", m.Threshold),
-			checkFinite(fn, "Matcher.Eps", m.Eps), checkAtLeastZero(fn, "Matcher.Eps", m.Eps))
+			check.Choice(fn, "Matcher.Rule", m.Rule, BestAnchor), check.Number(fn, "Matcher.Threshold", m.Threshold),
+			check.Finite(fn, "Matcher.Eps", m.Eps), check.NotNegative(fn, "Matcher.Eps", m.Eps))
 	}
 	return list, err
 }

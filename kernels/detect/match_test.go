@@ -131,7 +131,7 @@ func checkSSDTargets(t *testing.T, r *rand.Rand, images, n, m int) {
 	t.Helper()
 	const classes = 3
 	ssd := detect.DefaultSSDTargets()
-	ssd.Matchers, ssd.Coder.CornerAnchors, ssd.Sampler.AtLeast = randomMatchers(r), r.IntN(2) == 0, r.IntN(3)
+	ssd.Matchers, ssd.Coder.CornerAnchors, ssd.Sampler.MinNegatives = randomMatchers(r), r.IntN(2) == 0, r.IntN(3)
 	corners, anchors := boxList(randomBoxes(r, n, 12)...), room[float32](n, 4)
 	if testkit.Must(t, detect.ToCenter(anchors, corners)); ssd.Coder.CornerAnchors {
 		anchors = corners

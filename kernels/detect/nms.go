@@ -64,7 +64,7 @@ func NMSDetections(dst, found []Detection, f Filter) ([]Detection, error) {
 func SoftNMS(dst []Detection, boxes, scores []float32, classes []int32, f Filter, sigma float32) ([]Detection, error) {
 	const fn = "detect.SoftNMS"
 	c := candidates{boxes: boxes, scores: scores, classes: classes}
-	if err := check.First(c.check(fn, f), checkAtLeastZero(fn, "sigma", sigma)); err != nil {
+	if err := check.First(c.check(fn, f), check.NotNegative(fn, "sigma", sigma)); err != nil {
 		return dst, err
 	}
 	level := dispatch.Active()
@@ -100,8 +100,8 @@ func SoftNMS(dst []Detection, boxes, scores []float32, classes []int32, f Filter
 
 func (f Filter) check(fn string) error {
 	return check.First(
-		checkNumber(fn, "Filter.Score", f.Score),
-		checkAtLeastZero(fn, "Filter.IoU", f.IoU),
+		check.Number(fn, "Filter.Score", f.Score),
+		check.NotNegative(fn, "Filter.IoU", f.IoU),
 		check.Between(fn, "Filter.Limit", f.Limit, 0, math.MaxInt),
 		check.Between(fn, "Filter.Candidates", f.Candidates, 0, math.MaxInt),
 	)

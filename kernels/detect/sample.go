@@ -35,10 +35,10 @@ func SampleAll(samples tensor.View[float32], matches tensor.View[int32]) error {
 
 // OHEMSampler takes the negatives that the network gets most wrong.
 type OHEMSampler struct {
-	// An image with P matched anchors gets ⌊max(AtLeast, Ratio·P)⌋ negatives, as far
-	// as there are candidates. Ratio must be above 0.
-	Ratio   float32
-	AtLeast int
+	// An image with P matched anchors gets ⌊max(MinNegatives, NegativeRatio·P)⌋ negatives, as far
+	// as there are candidates. NegativeRatio must be above 0.
+	NegativeRatio float32
+	MinNegatives  int
 	// A candidate is an unmatched anchor whose largest IoU is below this. With 0 there are none.
 	Below float32
 
@@ -46,13 +46,12 @@ type OHEMSampler struct {
 }
 
 // DefaultOHEMSampler returns three negatives for each positive, from IoUs below 0.5.
-func DefaultOHEMSampler() OHEMSampler { return OHEMSampler{Ratio: 3, Below: 0.5} }
+func DefaultOHEMSampler() OHEMSampler { return OHEMSampler{NegativeRatio: 3, Below: 0.5} }
 
 func (s OHEMSampler) check(fn string) error {
-	if !(s.Ratio > 0 && s.Ratio < infinity) {
-		return check.Errorf(check.ErrArgument, fn, "OHEMSampler.Ratio is %v, want a finite number above 0", s.Ratio)
-	}
-	return check.First(check.Between(fn, "OHEMSampler.AtLeast", s.AtLeast, 0, math.MaxInt), checkNumber(fn, "OHEMSampler.Below", s.Below))
+	ratio := s.NegativeRatio
+	return check.First(check.Float(fn, "OHEMSampler.NegativeRatio", ratio, ratio > 0 && ratio < infinity, "a finite number above 0"),
+		check.Between(fn, "OHEMSampler.MinNegatives", s.MinNegatives, 0, math.MaxInt), check.Number(fn, "OHEMSampler.Below", s.Below))
 }
 
 // Sample sets samples (B,N) to +1 for matched anchors, to −1 for the candidates with
@@ -126,7 +125,7 @@ func (s OHEMSampler) hardest(level dispatch.Level, room, positives []int32, maxI
 	setAt(eligible, positives, false)
 	pool := borrow[int32](&a, n)
 	pool = pool[:dispatch.CompactIndices(level, pool, eligible, 0)]
-	k := int(min(max(float64(s.AtLeast), float64(s.Ratio*float32(len(positives)))), float64(len(pool))))
+	k := int(min(max(float64(s.MinNegatives), float64(s.NegativeRatio*float32(len(positives)))), float64(len(pool))))
 	if k == 0 {
 		return nil
 	}
@@ -173,8 +172,8 @@ func (s QuotaSampler) check(fn string, source rand.Source) error {
 		return check.Errorf(check.ErrArgument, fn, "PositiveShare is %v and NegativeShare %v, want at least 0 each and at most 1 together",
 			s.PositiveShare, s.NegativeShare)
 	}
-	return check.First(check.Between(fn, "Count", s.Count, 0, math.MaxInt32), checkNumber(fn, "PositiveIoU", s.PositiveIoU),
-		checkNumber(fn, "NegativeLow", s.NegativeLow), checkNumber(fn, "NegativeHigh", s.NegativeHigh))
+	return check.First(check.Between(fn, "Count", s.Count, 0, math.MaxInt32), check.Number(fn, "PositiveIoU", s.PositiveIoU),
+		check.Number(fn, "NegativeLow", s.NegativeLow), check.Number(fn, "NegativeHigh", s.NegativeHigh))
 }
 
 // Sample sets samples (B,N) to +1 and −1 for uniformly drawn positives and negatives,

@@ -52,7 +52,7 @@ func (s Scene) Build(dst *Graph, truth Truth, features tensor.View[float32]) err
 	extra := optionalInput(&c, "features", features)
 	width := extra.last(0)
 	extra.is(&c, batch.with(m, width))
-	c.note(checkFloat(c.fn, "Width", s.Width, s.Width > 0, "more than 0"), checkFloat(c.fn, "Height", s.Height, s.Height > 0, "more than 0"))
+	c.note(check.Float(c.fn, "Width", s.Width, s.Width > 0, "more than 0"), check.Float(c.fn, "Height", s.Height, s.Height > 0, "more than 0"))
 	if dst == nil {
 		c.note(check.Errorf(check.ErrArgument, c.fn, "dst is nil, want a Graph"))
 	}

@@ -34,7 +34,7 @@ func TestOHEMSampler(t *testing.T) {
 			"more than candidates": {1e30, 0, usual, []float32{1, 0, -1, -1, -1}},
 			"NaN, then a tie":      {2, 0, []float32{0, 0, 0, 3, 0, 1, 0, 1, 0, nan}, []float32{1, 0, -1, 0, -1}},
 		} {
-			got, sampler := room[float32](5), detect.OHEMSampler{Ratio: c.ratio, AtLeast: c.atLeast, Below: 0.5}
+			got, sampler := room[float32](5), detect.OHEMSampler{NegativeRatio: c.ratio, MinNegatives: c.atLeast, Below: 0.5}
 			testkit.Must(t, sampler.Sample(got, matches, maxIoU, tensor.Of(c.logits, 5, 2)))
 			testkit.Equal(t, name, got.Data(), c.want)
 		}

@@ -3,6 +3,7 @@ package detect
 import (
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
+	"github.com/lanes/lanes/internal/check"
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
@@ -46,7 +47,7 @@ func DynamicTargets(dst YOLOv3Targets, predictions, boxes tensor.View[float32], 
 			apart(&c, &outputs[i], &outputs[j])
 		}
 	}
-	if c.note(checkNumber(c.fn, "ignoreIoU", ignoreIoU)); c.err != nil || objectness.size() == 0 {
+	if c.note(check.Number(c.fn, "ignoreIoU", ignoreIoU)); c.err != nil || objectness.size() == 0 {
 		return c.err
 	}
 

@@ -1,7 +1,6 @@
 package loss
 
 import (
-	"math"
 	"slices"
 
 	"github.com/lanes/lanes/internal/check"
@@ -9,20 +8,6 @@ import (
 	"github.com/lanes/lanes/kernels"
 	"github.com/lanes/lanes/kernels/tensor"
 )
-
-func checkFinite[T kernels.Float](fn, name string, value T) error {
-	if value-value == 0 {
-		return nil
-	}
-	return check.Errorf(check.ErrArgument, fn, "%s is %v, want a finite number", name, float64(value))
-}
-
-func checkNotNegative[T kernels.Float](fn, name string, value T) error {
-	if value >= 0 && !math.IsInf(float64(value), 1) {
-		return nil
-	}
-	return check.Errorf(check.ErrArgument, fn, "%s is %v, want a finite number of at least 0", name, float64(value))
-}
 
 // checkOptional checks an output that may be absent.
 func checkOptional[T kernels.Element](fn, name string, v tensor.View[T], shape ...int) error {

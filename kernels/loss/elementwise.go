@@ -36,7 +36,7 @@ func DefaultSmoothL1() SmoothL1Options { return SmoothL1Options{Beta: 1, GradSca
 // targets and the mask broadcast to the shape of the predictions.
 func SmoothL1[T kernels.Float](dst Result[T], predictions, targets tensor.View[T], mask tensor.View[bool], opt SmoothL1Options) (Total, error) {
 	const fn = "loss.SmoothL1"
-	if err := checkNotNegative(fn, "Beta", T(opt.Beta)); err != nil {
+	if err := check.FiniteNotNegative(fn, "Beta", T(opt.Beta)); err != nil {
 		return Total{}, err
 	}
 	p := penalty[T]{kind: smoothL1, beta: T(opt.Beta)}
@@ -90,7 +90,7 @@ func SigmoidFocal[T kernels.Float](dst Result[T], logits, targets tensor.View[T]
 	if !(opt.Alpha <= 1) {
 		return Total{}, check.Errorf(check.ErrArgument, fn, "Alpha is %v, want at most 1", opt.Alpha)
 	}
-	if err := checkNotNegative(fn, "Gamma", T(opt.Gamma)); err != nil {
+	if err := check.FiniteNotNegative(fn, "Gamma", T(opt.Gamma)); err != nil {
 		return Total{}, err
 	}
 	p := penalty[T]{kind: sigmoidFocal, positive: 1, negative: 1, gamma: T(opt.Gamma)}

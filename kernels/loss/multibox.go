@@ -125,12 +125,12 @@ func (m MultiBox) Compute(dst MultiBoxResult, batch MultiBoxBatch) error {
 
 func (m *MultiBox) check(fn string) error {
 	return check.First(
-		checkNotNegative(fn, "NegativeRatio", m.NegativeRatio),
+		check.FiniteNotNegative(fn, "NegativeRatio", m.NegativeRatio),
 		check.Between(fn, "MinNegatives", m.MinNegatives, 0, math.MaxInt),
-		checkNotNegative(fn, "Beta", m.Beta),
-		checkNotNegative(fn, "BoxWeight", m.BoxWeight),
+		check.FiniteNotNegative(fn, "Beta", m.Beta),
+		check.FiniteNotNegative(fn, "BoxWeight", m.BoxWeight),
 		check.Between(fn, "Positives", m.Positives, 0, math.MaxInt),
-		checkFinite(fn, "GradScale", m.GradScale),
+		check.Finite(fn, "GradScale", m.GradScale),
 	)
 }
 

@@ -44,7 +44,7 @@ func OHEMCrossEntropy[T kernels.Float, I kernels.Index](dst Result[T], logits te
 	const fn = "loss.OHEMCrossEntropy"
 	level := dispatch.Active()
 	s, err := checkClasses(fn, &dst, logits, nil, CrossEntropyOptions{Axis: opt.Axis, Reduction: Mean, GradScale: opt.GradScale})
-	err = check.First(err, checkNotNegative(fn, "Threshold", T(opt.Threshold)), check.Between(fn, "MinKeep", opt.MinKeep, 0, math.MaxInt))
+	err = check.First(err, check.FiniteNotNegative(fn, "Threshold", T(opt.Threshold)), check.Between(fn, "MinKeep", opt.MinKeep, 0, math.MaxInt))
 	if err != nil {
 		return Total{}, err
 	}

@@ -93,7 +93,7 @@ func (dst *Result[T]) means() tensor.View[T] { return tensor.Of(dst.Means, len(d
 
 // check checks the outputs by themselves, for the checked predictions x.
 func (dst *Result[T]) check(fn string, r reducer, x tensor.View[T], termShape []int) error {
-	err := check.First(check.Choice(fn, "Reduction", r.reduction, SumOfMeans), checkFinite(fn, "GradScale", T(r.gradScale)))
+	err := check.First(check.Choice(fn, "Reduction", r.reduction, SumOfMeans), check.Finite(fn, "GradScale", T(r.gradScale)))
 	if err == nil && dst.Means != nil {
 		err = check.Length(fn, "dst.Means", len(dst.Means), "the number of samples", r.samples)
 	}

@@ -48,7 +48,7 @@ type RotationTotal struct {
 // depend on bins alone. Grad may be absent.
 func Rotation[T kernels.Float, I kernels.Index](grad, predictions tensor.View[T], bins tensor.View[I], angles tensor.View[T], mask tensor.View[bool], opt RotationOptions) (RotationTotal, error) {
 	const fn = "loss.Rotation"
-	if err := check.First(checkRotation(fn, grad, predictions, bins, angles, mask), checkFinite(fn, "GradScale", T(opt.GradScale))); err != nil {
+	if err := check.First(checkRotation(fn, grad, predictions, bins, angles, mask), check.Finite(fn, "GradScale", T(opt.GradScale))); err != nil {
 		return RotationTotal{}, err
 	}
 	level := dispatch.Active()
