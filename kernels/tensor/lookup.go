@@ -23,6 +23,9 @@ func (how indexing) check(fn, name string, chosen, idx *strided.Array, table *sh
 	case takeOne:
 		return check.First(checkReduced(fn, "idx", idx, table, 1<<axis), checkReduced(fn, name, chosen, table, 1<<axis))
 	case takeSlices:
+		if isTakeShape(chosen.List(), table.List(), idx.List(), axis) {
+			return nil // building the shape costs more than a small call
+		}
 		want, err := takeShape(fn, table, idx.List(), axis)
 		return check.First(err, chosen.Shaped(fn, name, &want))
 	}

@@ -2,6 +2,7 @@ package tensor
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lanes/lanes/internal/check"
 	"github.com/lanes/lanes/internal/flat"
@@ -137,6 +138,13 @@ func TakeShape(dst, x, idx []int, axis int) ([]int, error) {
 func takeShape(fn string, x *shape, idx []int, axis int) (shape, error) {
 	sizes := append(make([]int, 0, 2*MaxRank), x.Sizes[:axis]...)
 	return strided.ShapeOf(fn, "the result", append(append(sizes, idx...), x.Sizes[axis+1:x.Rank]...))
+}
+
+// isTakeShape reports whether sizes is what takeShape returns.
+func isTakeShape(sizes, x, idx []int, axis int) bool {
+	end := axis + len(idx)
+	return len(sizes) == len(x)-1+len(idx) &&
+		slices.Equal(sizes[:axis], x[:axis]) && slices.Equal(sizes[axis:end], idx) && slices.Equal(sizes[end:], x[axis+1:])
 }
 
 // TopKShape appends to dst the shape of both destinations of [TopK].
