@@ -104,10 +104,10 @@ func BenchmarkBoxes(b *testing.B) {
 
 func BenchmarkSSDTargets(b *testing.B) {
 	const images, n, m = 32, 8732, 16
-	r, ssd := testkit.Rand(1), detect.DefaultSSDTargets()
+	r, ssd := testkit.Rand(1), detect.DefaultSSDEncoder()
 	anchors := tensor.Of(boxesAroundObjects(r, n, n), n, 4)
 	testkit.Must(b, detect.ToCenter(anchors, anchors))
 	truth := detect.Truth{Boxes: tensor.Of(boxesAroundObjects(r, images*m, n), images, m, 4), Labels: tensor.Of(make([]int32, images*m), images, m)}
-	dst := detect.Targets{Labels: tensor.Of(make([]int32, images*n), images, n), Boxes: tensor.Of(make([]float32, images*n*4), images, n, 4)}
-	timePrimitive(b, "32x8732x16", images*n*5, func() error { return ssd.Compute(dst, anchors, truth, tensor.View[float32]{}) })
+	dst := detect.SSDTargets{Labels: tensor.Of(make([]int32, images*n), images, n), Boxes: tensor.Of(make([]float32, images*n*4), images, n, 4)}
+	timePrimitive(b, "32x8732x16", images*n*5, func() error { return ssd.Encode(dst, anchors, truth, tensor.View[float32]{}) })
 }

@@ -156,7 +156,7 @@ func (m *model) configure(s settings, classes int) error {
 	f := families[m.family]
 	anchorsLast := out[2] > out[1]
 	m.head.Layout, m.head.Transposed = f.layout, anchorsLast != (f.layout == detect.YOLOv8)
-	m.options = vision.DefaultOptions(width, height)
+	m.options = vision.DefaultOptions(height, width)
 	if f.megvii {
 		m.options.Fit, m.options.Order, m.options.Std = vision.TopLeft, vision.BGR, [3]float32{}
 	}

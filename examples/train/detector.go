@@ -68,8 +68,8 @@ func (d *detector) learn(scenes []*scene, rate float32) (float32, error) {
 	logits, deltas := d.predict(x, images)
 
 	// Without logits, every unmatched anchor is background, and the loss picks the hard ones.
-	targets := detect.Targets{Labels: tensor.Of(make([]int32, images*anchorCount), images, anchorCount), Boxes: perAnchor(images, 4)}
-	if err := detect.DefaultSSDTargets().Compute(targets, d.anchors, groundTruth(scenes), tensor.View[float32]{}); err != nil {
+	targets := detect.SSDTargets{Labels: tensor.Of(make([]int32, images*anchorCount), images, anchorCount), Boxes: perAnchor(images, 4)}
+	if err := detect.DefaultSSDEncoder().Encode(targets, d.anchors, groundTruth(scenes), tensor.View[float32]{}); err != nil {
 		return 0, err
 	}
 	result := loss.MultiBoxResult{

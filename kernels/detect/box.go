@@ -29,8 +29,8 @@ func ToCorners(dst, boxes tensor.View[float32]) error {
 	return mapBoxes("detect.ToCorners", dst, boxes, dispatch.BoxCorners)
 }
 
-// Clip limits each x of boxes (…,4) to 0..width, and each y to 0..height. NaN stays. It works in place.
-func Clip(dst, boxes tensor.View[float32], width, height float32) error {
+// Clip limits each y of boxes (…,4) to 0..height, and each x to 0..width. NaN stays. It works in place.
+func Clip(dst, boxes tensor.View[float32], height, width float32) error {
 	const fn = "detect.Clip"
 	if err := check.First(check.NotNegative(fn, "width", width), check.NotNegative(fn, "height", height)); err != nil {
 		return err

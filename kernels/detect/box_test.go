@@ -26,7 +26,7 @@ func TestBoxForms(t *testing.T) {
 		testkit.Equal(t, "inclusive areas", areas.Data(), []float32{221, -6})
 
 		boxes = boxList(-1, 4, 14, 20, nan, -inf, 9, 13)
-		testkit.Must(t, detect.Clip(boxes, boxes, 10, 15))
+		testkit.Must(t, detect.Clip(boxes, boxes, 15, 10))
 		testkit.Equal(t, "clipped", boxes.Data(), []float32{0, 4, 10, 15, nan, 0, 9, 13})
 	})
 }
@@ -137,11 +137,11 @@ func TestRefineExample(t *testing.T) {
 		got := room[float32](1, 4, 2)
 		testkit.Must(t, detect.Coder{}.Refine(got, box, deltas, 0, 0))
 		testkit.Near(t, "refined", got.Data(), []float32{0, -4, 0, -4, 9, 15, 19, 15}, 1e-5, 0)
-		testkit.Must(t, detect.Coder{}.Refine(got, box, deltas, 12, 18))
+		testkit.Must(t, detect.Coder{}.Refine(got, box, deltas, 18, 12))
 		testkit.Near(t, "clipped", got.Data(), []float32{0, 0, 0, 0, 9, 11, 17, 15}, 1e-5, 0)
 
 		got = room[float32](1, 4, 1)
-		testkit.Must(t, detect.Coder{Mean: [4]float32{0.1, 0, math.Ln2, 0}}.Refine(got, box, boxList(0, nan, 0, 0), 12, 18))
+		testkit.Must(t, detect.Coder{Mean: [4]float32{0.1, 0, math.Ln2, 0}}.Refine(got, box, boxList(0, nan, 0, 0), 18, 12))
 		testkit.Near(t, "with means alone", got.Data(), []float32{0, nan, 11, nan}, 1e-5, 0)
 	})
 }

@@ -100,8 +100,8 @@ func (j decodeJob) Run(from, to int) {
 // of Faster R-CNN does, and gives dst (N,4,K): coordinate before set. Unlike in
 // [Coder.Decode], the boxes are always in corner form and their pixels are [Inclusive].
 //
-// Each x is then clipped to 0..width−1, and each y to 0..height−1. A size of 0 clips nothing.
-func (k Coder) Refine(dst, boxes, deltas tensor.View[float32], width, height int) error {
+// Each y is then clipped to 0..height−1, and each x to 0..width−1. A size of 0 clips nothing.
+func (k Coder) Refine(dst, boxes, deltas tensor.View[float32], height, width int) error {
 	c := begin("detect.Coder.Refine")
 	defer c.release()
 	out, in, sets := output(&c, "dst", dst), input(&c, "boxes", boxes), input(&c, "deltas", deltas)

@@ -2,7 +2,7 @@
 //
 // For inference, [YOLO.Decode] and [SSD.Decode] take a model's raw output to
 // detections, and [NMS] and [SoftNMS] serve any other head. For training,
-// [SSDTargets.Compute] takes anchors and ground truth to what a loss needs. The
+// [SSDEncoder.Encode] takes anchors and ground truth to what a loss needs. The
 // steps inside them are exported too: box conversion, IoU, anchors, matchers,
 // samplers, encoders and decoders.
 //

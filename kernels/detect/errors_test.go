@@ -39,13 +39,13 @@ func TestAWrongHeadNamesItsLikelyCause(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	coder, ssd := detect.DefaultCoder(), detect.DefaultSSDTargets()
+	coder, ssd := detect.DefaultCoder(), detect.DefaultSSDEncoder()
 	dst, labels, anchors := room[float32](2, 3, 4), room[int32](2, 3), room[float32](3, 4)
 	truth := detect.Truth{Boxes: room[float32](2, 2, 4), Labels: tensor.Of([]int32{0, 0, 5, -1}, 2, 2)}
 	assign := func(matches ...int32) detect.Assignment {
 		return detect.Assignment{Samples: room[float32](2, 3), Matches: tensor.Of(matches, 2, 3)}
 	}
-	valid, targets := assign(0, 0, 0, 0, 0, 1), detect.Targets{Labels: labels, Boxes: dst}
+	valid, targets := assign(0, 0, 0, 0, 0, 1), detect.SSDTargets{Labels: labels, Boxes: dst}
 	shape, index, overlap, argument := kernels.ErrShape, kernels.ErrIndex, kernels.ErrOverlap, kernels.ErrArgument
 	for words, c := range map[string]struct{ kind, err error }{
 		"len(boxes) is 3, want 4":                  {shape, errorOf(detect.NMS(nil, make([]float32, 3), []float32{1}, nil, detect.Filter{}))},
@@ -68,8 +68,8 @@ func TestRefusals(t *testing.T) {
 		"Samples[0][0] is positive":                {index, coder.Encode(dst, absent, assign(-1, -1, -1, -1, -1, -1), anchors, room[float32](2, 0, 4))},
 		"Labels[1][1] is -1":                       {index, detect.EncodeClasses(labels, valid, truth.Labels, -1)},
 		"Labels[1][0] is 5, want 0 to 0":           {index, coder.EncodePerClass(dst.Unsqueeze(0), absent, valid, anchors, truth)},
-		"Labels[1][0] is 5, want 0 to 4":           {index, ssd.Compute(targets, anchors, truth, room[float32](2, 3, 6))},
-		"dst.Labels has the shape [2 3], want [2 ": {shape, ssd.Compute(targets, room[float32](4, 4), truth, absent)},
+		"Labels[1][0] is 5, want 0 to 4":           {index, ssd.Encode(targets, anchors, truth, room[float32](2, 3, 6))},
+		"dst.Labels has the shape [2 3], want [2 ": {shape, ssd.Encode(targets, room[float32](4, 4), truth, absent)},
 		"targets and masks share memory":           {overlap, coder.Encode(dst, dst, valid, anchors, truth.Boxes)},
 		"dst and truth.Boxes share memory":         {overlap, detect.DefaultScene(1, 1).Build(&detect.Graph{Boxes: truth.Boxes.Data()}, truth, absent)},
 		"dst is nil":                               {argument, detect.DefaultScene(1, 1).Build(nil, truth, absent)},

@@ -45,7 +45,7 @@ func ExampleIoU() {
 	// Output: [0.5 0]
 }
 
-func ExampleSSDTargets_Compute() {
+func ExampleSSDEncoder_Encode() {
 	anchors, err := detect.Anchors(nil, detect.DefaultAnchorLayer(1, 2, 32, 20, 80))
 	if err != nil {
 		log.Fatal(err)
@@ -56,9 +56,9 @@ func ExampleSSDTargets_Compute() {
 		Labels: tensor.Of([]int32{2, -1}, 1, 2),
 	}
 	labels, deltas := make([]int32, n), make([]float32, 4*n)
-	dst := detect.Targets{Labels: tensor.Of(labels, 1, n), Boxes: tensor.Of(deltas, 1, n, 4)}
+	dst := detect.SSDTargets{Labels: tensor.Of(labels, 1, n), Boxes: tensor.Of(deltas, 1, n, 4)}
 	var noLogits tensor.View[float32] // leaves the mining of negatives to the loss
-	if err := detect.DefaultSSDTargets().Compute(dst, tensor.Of(anchors, n, 4), truth, noLogits); err != nil {
+	if err := detect.DefaultSSDEncoder().Encode(dst, tensor.Of(anchors, n, 4), truth, noLogits); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Printf("%v %.2f\n", labels, deltas[4*6:4*7])

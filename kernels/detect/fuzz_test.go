@@ -151,7 +151,7 @@ var operators = map[string]func(g *caller) func() error{
 	"ToCorners": mapping(detect.ToCorners),
 	"Clip": func(g *caller) func() error {
 		width, height := g.option(1), g.option(0.5)
-		return mapping(func(dst, boxes floats) error { return detect.Clip(dst, boxes, width, height) })(g)
+		return mapping(func(dst, boxes floats) error { return detect.Clip(dst, boxes, height, width) })(g)
 	},
 	"Area": func(g *caller) func() error {
 		dst, boxes, extent := g.out(g.b, g.n), g.in(g.b, g.n, 4), detect.Extent(g.count(1))
@@ -177,7 +177,7 @@ var operators = map[string]func(g *caller) func() error{
 	},
 	"Refine": func(g *caller) func() error {
 		dst, boxes, deltas, width, coder := g.out(g.n, 4, g.c), g.in(g.n, 4), g.in(g.n, 4*g.c), g.count(2), g.coder()
-		return func() error { return coder.Refine(dst, boxes, deltas, width, 3) }
+		return func() error { return coder.Refine(dst, boxes, deltas, 3, width) }
 	},
 	"DecodeClasses": func(g *caller) func() error {
 		ids, best, scores, axis, threshold := out[int32](g, g.b, g.n), g.out(g.b, g.n), g.in(g.b, g.c+1, g.n), g.count(1), g.option(0.5)
@@ -252,11 +252,11 @@ var operators = map[string]func(g *caller) func() error{
 		targets, masks, samples := g.out(g.b, g.n), g.out(g.b, g.n), g.in(g.b, g.n)
 		return func() error { return detect.EncodeSigmoid(targets, masks, samples) }
 	},
-	"SSDTargets": func(g *caller) func() error {
-		dst := detect.Targets{Labels: out[int32](g, g.b, g.n), Matches: out[int32](g, g.b, g.n), Boxes: g.out(g.b, g.n, 4), Masks: g.out(g.b, g.n, 4)}
+	"SSDEncoder": func(g *caller) func() error {
+		dst := detect.SSDTargets{Labels: out[int32](g, g.b, g.n), Matches: out[int32](g, g.b, g.n), Boxes: g.out(g.b, g.n, 4), Masks: g.out(g.b, g.n, 4)}
 		anchors, truth, logits := g.in(g.n, 4), g.truth(), g.in(g.b, g.n, g.c+1)
-		s := detect.SSDTargets{Matchers: g.matchers(), Sampler: g.ohem(), Coder: g.coder()}
-		return func() error { return s.Compute(dst, anchors, truth, logits) }
+		s := detect.SSDEncoder{Matchers: g.matchers(), Sampler: g.ohem(), Coder: g.coder()}
+		return func() error { return s.Encode(dst, anchors, truth, logits) }
 	},
 	"DynamicTargets": func(g *caller) func() error {
 		dst := detect.YOLOv3Targets{

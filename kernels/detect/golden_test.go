@@ -21,7 +21,7 @@ func TestAgainstTorchvision(t *testing.T) {
 	testkit.Must(t, err)
 	testkit.Must(t, json.Unmarshal(text, &g))
 	anchors, boxes, n, m := boxList(g.Anchors...), boxList(g.Truth...), len(g.Anchors)/4, len(g.Truth)/4
-	ssd := detect.SSDTargets{Matchers: []detect.Matcher{{Rule: detect.BestAnchor}, {Rule: detect.Maximum, Threshold: 0.4}}, Coder: detect.DefaultCoder()}
+	ssd := detect.SSDEncoder{Matchers: []detect.Matcher{{Rule: detect.BestAnchor}, {Rule: detect.Maximum, Threshold: 0.4}}, Coder: detect.DefaultCoder()}
 	ssd.Coder.CornerAnchors = true
 
 	testkit.EachLevel(t, func(t *testing.T) {
@@ -29,8 +29,8 @@ func TestAgainstTorchvision(t *testing.T) {
 		testkit.Must(t, detect.IoU(iou, boxes, anchors, detect.Continuous))
 		testkit.Near(t, "iou", iou.Data(), g.IoU, 1e-7, 0)
 
-		got := detect.Targets{Labels: room[int32](n), Matches: room[int32](n), Boxes: room[float32](n, 4)}
-		testkit.Must(t, ssd.Compute(got, anchors, detect.Truth{Boxes: boxes, Labels: room[int32](m)}, absent))
+		got := detect.SSDTargets{Labels: room[int32](n), Matches: room[int32](n), Boxes: room[float32](n, 4)}
+		testkit.Must(t, ssd.Encode(got, anchors, detect.Truth{Boxes: boxes, Labels: room[int32](m)}, absent))
 		testkit.Equal(t, "matches", got.Matches.Data(), g.Matches)
 		testkit.Near(t, "codes", got.Boxes.Data(), g.Codes, 1e-6, 0)
 

@@ -130,7 +130,7 @@ func TestMatchAgreesWithPlainLoops(t *testing.T) {
 func checkSSDTargets(t *testing.T, r *rand.Rand, images, n, m int) {
 	t.Helper()
 	const classes = 3
-	ssd := detect.DefaultSSDTargets()
+	ssd := detect.DefaultSSDEncoder()
 	ssd.Matchers, ssd.Coder.CornerAnchors, ssd.Sampler.MinNegatives = randomMatchers(r), r.IntN(2) == 0, r.IntN(3)
 	corners, anchors := boxList(randomBoxes(r, n, 12)...), room[float32](n, 4)
 	if testkit.Must(t, detect.ToCenter(anchors, corners)); ssd.Coder.CornerAnchors {
@@ -161,8 +161,8 @@ func checkSSDTargets(t *testing.T, r *rand.Rand, images, n, m int) {
 		logits = tensor.Of(testkit.Normal[float32](r, images*n*(classes+1)), images, n, classes+1)
 		testkit.Must(t, ssd.Sampler.Sample(steps.Samples, matches, maxIoU, logits))
 	}
-	newTargets := func() detect.Targets {
-		return detect.Targets{Labels: room[int32](images, n), Boxes: room[float32](images, n, 4), Masks: room[float32](images, n, 4)}
+	newTargets := func() detect.SSDTargets {
+		return detect.SSDTargets{Labels: room[int32](images, n), Boxes: room[float32](images, n, 4), Masks: room[float32](images, n, 4)}
 	}
 	want, got := newTargets(), newTargets()
 	testkit.Must(t, detect.EncodeClasses(want.Labels, steps, truth.Labels, -1))
@@ -171,7 +171,7 @@ func checkSSDTargets(t *testing.T, r *rand.Rand, images, n, m int) {
 		got.Matches = room[int32](images, n)
 	}
 
-	testkit.Must(t, ssd.Compute(got, anchors, truth, logits))
+	testkit.Must(t, ssd.Encode(got, anchors, truth, logits))
 	testkit.Equal(t, "labels", got.Labels.Data(), want.Labels.Data())
 	testkit.Equal(t, "boxes", got.Boxes.Data(), want.Boxes.Data())
 	testkit.Equal(t, "masks", got.Masks.Data(), want.Masks.Data())

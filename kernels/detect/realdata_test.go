@@ -105,11 +105,11 @@ func TestRealSSDTargets(t *testing.T) {
 			mined[i] = 1
 		}
 	}
-	ssd := detect.DefaultSSDTargets()
+	ssd := detect.DefaultSSDEncoder()
 	ssd.Matchers = []detect.Matcher{{Rule: detect.BestAnchor}, {Rule: detect.Maximum, Threshold: 0.35}}
 	testkit.EachLevel(t, func(t *testing.T) {
-		got := detect.Targets{Labels: room[int32](matches.Shape()...), Matches: room[int32](matches.Shape()...), Boxes: room[float32](codes.Shape()...)}
-		testkit.Must(t, ssd.Compute(got, anchors, truth, logits))
+		got := detect.SSDTargets{Labels: room[int32](matches.Shape()...), Matches: room[int32](matches.Shape()...), Boxes: room[float32](codes.Shape()...)}
+		testkit.Must(t, ssd.Encode(got, anchors, truth, logits))
 		testkit.Equal(t, "matches", got.Matches.Data(), matches.Data())
 		testkit.Equal(t, "labels", got.Labels.Data(), mined)
 		// A centre near 1 is rounded by 3e-8, and then divided by 0.1 × an anchor of 1/32.

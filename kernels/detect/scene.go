@@ -11,8 +11,8 @@ import (
 
 // Scene makes a graph of each image's boxes, for predicting the relations between them.
 type Scene struct {
-	// Width and Height, the size of the images, divide the coordinates. They must be above 0.
-	Width, Height float32
+	// Height and Width, the size of the images, divide the coordinates. They must be above 0.
+	Height, Width float32
 	// Area adds the area of a node's box as a fifth column.
 	Area bool
 
@@ -20,8 +20,8 @@ type Scene struct {
 }
 
 // DefaultScene returns a Scene with Area.
-func DefaultScene(width, height float32) Scene {
-	return Scene{Width: width, Height: height, Area: true}
+func DefaultScene(height, width float32) Scene {
+	return Scene{Height: height, Width: width, Area: true}
 }
 
 // Graph is the graphs of a batch, one after another, with nodes numbered throughout.

@@ -9,28 +9,28 @@ import (
 	"github.com/lanes/lanes/kernels/tensor"
 )
 
-// SSDTargets takes anchors and ground truth to the targets of an SSD: it matches,
+// SSDEncoder takes anchors and ground truth to the targets of an SSD: it matches,
 // samples and encodes in one call, and never makes the matrix of IoUs.
-type SSDTargets struct {
+type SSDEncoder struct {
 	// Matchers are those of [Match]. There must be at least one.
 	Matchers []Matcher
 	Coder    Coder
-	// Sampler is used only if Compute gets logits.
+	// Sampler is used only if Encode gets logits.
 	Sampler OHEMSampler
 
 	_ [0]func()
 }
 
-// DefaultSSDTargets returns GluonCV's rule, with the default coder and sampler:
+// DefaultSSDEncoder returns GluonCV's rule, with the default coder and sampler:
 // [Bipartite] without ShareMax, and then [Maximum] at 0.5.
-func DefaultSSDTargets() SSDTargets {
+func DefaultSSDEncoder() SSDEncoder {
 	bipartite := DefaultMatcher(Bipartite)
 	bipartite.ShareMax = false
-	return SSDTargets{Matchers: []Matcher{bipartite, DefaultMatcher(Maximum)}, Coder: DefaultCoder(), Sampler: DefaultOHEMSampler()}
+	return SSDEncoder{Matchers: []Matcher{bipartite, DefaultMatcher(Maximum)}, Coder: DefaultCoder(), Sampler: DefaultOHEMSampler()}
 }
 
-// Targets is the result of [SSDTargets.Compute]. Labels and Boxes are what the multibox loss takes.
-type Targets struct {
+// SSDTargets is the result of [SSDEncoder.Encode]. Labels and Boxes are what the multibox loss takes.
+type SSDTargets struct {
 	// Labels (B,N) is the label of an anchor's box plus 1, 0 for background, or −1 for an ignored anchor.
 	Labels tensor.View[int32]
 	// Boxes (B,N,4) is the deltas of the positives, and 0 elsewhere.
@@ -43,13 +43,13 @@ type Targets struct {
 	_ [0]func()
 }
 
-// Compute fills dst for anchors (N,4) and padded ground truth. B may be absent throughout.
+// Encode fills dst for anchors (N,4) and padded ground truth. B may be absent throughout.
 //
 // Without logits every unmatched anchor is background, which leaves the mining of
 // negatives to the loss. With logits (B,N,C+1) the Sampler mines them, and the other
 // unmatched anchors are ignored.
-func (t SSDTargets) Compute(dst Targets, anchors tensor.View[float32], truth Truth, logits tensor.View[float32]) error {
-	c := begin("detect.SSDTargets.Compute")
+func (e SSDEncoder) Encode(dst SSDTargets, anchors tensor.View[float32], truth Truth, logits tensor.View[float32]) error {
+	c := begin("detect.SSDEncoder.Encode")
 	defer c.release()
 	outLabels, outMatches := output(&c, "dst.Labels", dst.Labels), optionalOutput(&c, "dst.Matches", dst.Matches)
 	outBoxes, outMasks := output(&c, "dst.Boxes", dst.Boxes), optionalOutput(&c, "dst.Masks", dst.Masks)
@@ -72,17 +72,17 @@ func (t SSDTargets) Compute(dst Targets, anchors tensor.View[float32], truth Tru
 		apart(&c, out, &labels)
 		apart(&c, out, &priors, &scores, &boxes)
 	}
-	matchers, err := newMatcherList(c.fn, "Matchers", t.Matchers)
-	c.note(err, t.Coder.check(c.fn))
+	matchers, err := newMatcherList(c.fn, "Matchers", e.Matchers)
+	c.note(err, e.Coder.check(c.fn))
 	highest := int32(math.MaxInt32 - 1)
 	if scores.present() {
-		c.note(t.Sampler.check(c.fn))
+		c.note(e.Sampler.check(c.fn))
 		highest = int32(min(cols-2, int(highest)))
 	}
 	if c.err != nil {
 		return c.err
 	}
-	job := ssdTargetsJob{level: c.level, matchers: matchers, coder: t.Coder, sampler: t.Sampler, n: n, m: m, cols: cols, labels: labels.read(&c)}
+	job := ssdTargetsJob{level: c.level, matchers: matchers, coder: e.Coder, sampler: e.Sampler, n: n, m: m, cols: cols, labels: labels.read(&c)}
 	for at, label := range job.labels {
 		if label > highest {
 			return labelError(c.fn, at, m, label, highest)
@@ -94,7 +94,7 @@ func (t SSDTargets) Compute(dst Targets, anchors tensor.View[float32], truth Tru
 
 	job.anchors, job.boxes, job.logits = priors.read(&c), boxes.read(&c), scores.read(&c)
 	corners := job.anchors
-	if !t.Coder.CornerAnchors {
+	if !e.Coder.CornerAnchors {
 		corners = borrow[float32](&c.arena, 4*n)
 		dispatch.BoxCorners(c.level, corners, job.anchors)
 	}

@@ -185,7 +185,7 @@ func TestSceneGraph(t *testing.T) {
 	enclosing := []float32{0, 0, 1, 1, 0, 0, .5, .5, .1, .1, 1, 1}
 	testkit.EachLevel(t, func(t *testing.T) {
 		var g detect.Graph
-		testkit.Must(t, detect.DefaultScene(200, 100).Build(&g, truth, truth.Boxes.Slice(2, 2, 4)))
+		testkit.Must(t, detect.DefaultScene(100, 200).Build(&g, truth, truth.Boxes.Slice(2, 2, 4)))
 		testkit.Near(t, "boxes", g.Boxes, []float32{0, 0, 1, 1, 1, 0, 0, .5, .5, .25, .25, .25, 1, 1, .5625, .1, .1, .2, .3, .02}, 1e-8, 0)
 		testkit.Equal(t, "features", g.Features, []float32{200, 100, 100, 50, 200, 100, 40, 30})
 		testkit.Equal(t, "labels", g.Labels, []int32{1, 8, 10, 11})

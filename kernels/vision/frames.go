@@ -14,7 +14,7 @@ type Packed struct {
 	Pix []uint8
 	// Stride is the distance between rows, in bytes. 0: 3 × Width.
 	Stride        int
-	Width, Height int
+	Height, Width int
 	Order         ChannelOrder // zero: RGB
 
 	_ [0]func()
@@ -71,7 +71,7 @@ type NV12 struct {
 	Y, CbCr []uint8
 	// The strides are the distances between rows, in bytes. 0: no gaps.
 	YStride, CbCrStride int
-	Width, Height       int
+	Height, Width       int
 	ColorSpace          ColorSpace // zero: BT601
 
 	_ [0]func()

@@ -63,7 +63,7 @@ func TestNormalising(t *testing.T) {
 func TestSameBitsOnEveryLevelAndWithAnyWorkers(t *testing.T) {
 	r := testkit.Rand(3)
 	for _, size := range []image.Point{{97, 41}, {13, 7}} {
-		src, o := randomImage(r, 14, size.X, size.Y), vision.DefaultOptions(40, 30)
+		src, o := randomImage(r, 14, size.X, size.Y), vision.DefaultOptions(30, 40)
 		testkit.Use(t, dispatch.Generic)
 		testkit.UseWorkers(t, 1)
 		want, _ := letterbox[float32](t, src, o)

@@ -37,8 +37,8 @@ const (
 // Options describes the input that a model wants. Fill, Mean and Std are in the
 // tensor's channel order, on the scale of 0 to 255.
 type Options struct {
-	// Width and Height are the tensor's, in pixels.
-	Width, Height int
+	// Height and Width are the tensor's, in pixels.
+	Height, Width int
 	Fit           Fit          // zero: Center
 	Order         ChannelOrder // zero: RGB
 	Layout        Layout       // zero: Planar
@@ -53,8 +53,8 @@ type Options struct {
 
 // DefaultOptions returns what YOLOv5 and its successors want: planar RGB from 0
 // to 1, centred on grey 114.
-func DefaultOptions(width, height int) Options {
-	return Options{Width: width, Height: height, Fill: [3]uint8{114, 114, 114}, Std: [3]float32{255, 255, 255}}
+func DefaultOptions(height, width int) Options {
+	return Options{Height: height, Width: width, Fill: [3]uint8{114, 114, 114}, Std: [3]float32{255, 255, 255}}
 }
 
 // maxSide is the longest side of an image or a tensor: float32 holds every
