@@ -1,6 +1,8 @@
 package kernels
 
 import (
+	"slices"
+
 	"github.com/lanes/lanes/gen/emit"
 	"github.com/lanes/lanes/gen/simd"
 	"github.com/lanes/lanes/gen/vmath"
@@ -135,7 +137,7 @@ func suppressInOrder(f *simd.Func, byClass bool) {
 			box := sized(byAxis(func(axis int) (low, high simd.Vec) {
 				return given[axis].Min(given[axis+2]), given[axis+2].Max(given[axis])
 			}), asIs)
-			record := append(box.corners, box.area)
+			record := append(slices.Clone(box.corners), box.area)
 			if byClass {
 				record = append(record, f.Slice("classes").As(simd.F32).At(position).Splat())
 			}

@@ -2,7 +2,7 @@ package simd
 
 import "slices"
 
-// AnyLane, in a shuffle, leaves a lane undefined.
+// AnyLane leaves a lane of a shuffle undefined.
 const AnyLane = -1
 
 // Shuffle returns the vector whose lane i is lane from(i) of v. Lanes are of 32
