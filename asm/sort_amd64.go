@@ -14,10 +14,15 @@ func PackItemsI32AVX2(dst []int64, keys []int32, least int32, drop, positionBits
 //go:noescape
 func PackItemsI64AVX2(dst, keys []int64, least int64, drop, positionBits, first int)
 
-// PartitionItemsAVX2 is generic.PartitionItems in assembly.
+// PartitionItemsI32AVX2 is generic.PartitionItems in assembly.
 //
 //go:noescape
-func PartitionItemsAVX2(dst, items []int64, pivot int64) (below int)
+func PartitionItemsI32AVX2(dst, items []int32, pivot int32) (below int)
+
+// PartitionItemsI64AVX2 is generic.PartitionItems in assembly.
+//
+//go:noescape
+func PartitionItemsI64AVX2(dst, items []int64, pivot int64) (below int)
 
 // SortItemsI32AVX2 is generic.SortItems in assembly.
 //
@@ -29,6 +34,26 @@ func SortItemsI32AVX2(dst []int32, items []int64, n, positionBits, first int)
 //go:noescape
 func SortItemsI64AVX2(dst, items []int64, n, positionBits, first int)
 
+// PackNarrowItemsAVX2 is generic.PackNarrowItems in assembly.
+//
+//go:noescape
+func PackNarrowItemsAVX2(dst, keys []int32, gap, center int32, scale float32, positionBits int)
+
+// SortNarrowItemsAVX2 is generic.SortNarrowItems in assembly.
+//
+//go:noescape
+func SortNarrowItemsAVX2(dst, items []int32, n int)
+
+// UnpackNarrowItemsI32AVX2 is generic.UnpackNarrowItems in assembly.
+//
+//go:noescape
+func UnpackNarrowItemsI32AVX2(dst, ties, items []int32, positionBits int) (count int)
+
+// UnpackNarrowItemsI64AVX2 is generic.UnpackNarrowItems in assembly.
+//
+//go:noescape
+func UnpackNarrowItemsI64AVX2(dst []int64, ties, items []int32, positionBits int) (count int)
+
 // PackItemsI32AVX512 is generic.PackItems in assembly.
 //
 //go:noescape
@@ -39,10 +64,15 @@ func PackItemsI32AVX512(dst []int64, keys []int32, least int32, drop, positionBi
 //go:noescape
 func PackItemsI64AVX512(dst, keys []int64, least int64, drop, positionBits, first int)
 
-// PartitionItemsAVX512 is generic.PartitionItems in assembly.
+// PartitionItemsI32AVX512 is generic.PartitionItems in assembly.
 //
 //go:noescape
-func PartitionItemsAVX512(dst, items []int64, pivot int64) (below int)
+func PartitionItemsI32AVX512(dst, items []int32, pivot int32) (below int)
+
+// PartitionItemsI64AVX512 is generic.PartitionItems in assembly.
+//
+//go:noescape
+func PartitionItemsI64AVX512(dst, items []int64, pivot int64) (below int)
 
 // SortItemsI32AVX512 is generic.SortItems in assembly.
 //
@@ -53,3 +83,23 @@ func SortItemsI32AVX512(dst []int32, items []int64, n, positionBits, first int)
 //
 //go:noescape
 func SortItemsI64AVX512(dst, items []int64, n, positionBits, first int)
+
+// PackNarrowItemsAVX512 is generic.PackNarrowItems in assembly.
+//
+//go:noescape
+func PackNarrowItemsAVX512(dst, keys []int32, gap, center int32, scale float32, positionBits int)
+
+// SortNarrowItemsAVX512 is generic.SortNarrowItems in assembly.
+//
+//go:noescape
+func SortNarrowItemsAVX512(dst, items []int32, n int)
+
+// UnpackNarrowItemsI32AVX512 is generic.UnpackNarrowItems in assembly.
+//
+//go:noescape
+func UnpackNarrowItemsI32AVX512(dst, ties, items []int32, positionBits int) (count int)
+
+// UnpackNarrowItemsI64AVX512 is generic.UnpackNarrowItems in assembly.
+//
+//go:noescape
+func UnpackNarrowItemsI64AVX512(dst []int64, ties, items []int32, positionBits int) (count int)

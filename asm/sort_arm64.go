@@ -14,10 +14,15 @@ func PackItemsI32NEON(dst []int64, keys []int32, least int32, drop, positionBits
 //go:noescape
 func PackItemsI64NEON(dst, keys []int64, least int64, drop, positionBits, first int)
 
-// PartitionItemsNEON is generic.PartitionItems in assembly.
+// PartitionItemsI32NEON is generic.PartitionItems in assembly.
 //
 //go:noescape
-func PartitionItemsNEON(dst, items []int64, pivot int64) (below int)
+func PartitionItemsI32NEON(dst, items []int32, pivot int32) (below int)
+
+// PartitionItemsI64NEON is generic.PartitionItems in assembly.
+//
+//go:noescape
+func PartitionItemsI64NEON(dst, items []int64, pivot int64) (below int)
 
 // SortItemsI32NEON is generic.SortItems in assembly.
 //
@@ -28,3 +33,23 @@ func SortItemsI32NEON(dst []int32, items []int64, n, positionBits, first int)
 //
 //go:noescape
 func SortItemsI64NEON(dst, items []int64, n, positionBits, first int)
+
+// PackNarrowItemsNEON is generic.PackNarrowItems in assembly.
+//
+//go:noescape
+func PackNarrowItemsNEON(dst, keys []int32, gap, center int32, scale float32, positionBits int)
+
+// SortNarrowItemsNEON is generic.SortNarrowItems in assembly.
+//
+//go:noescape
+func SortNarrowItemsNEON(dst, items []int32, n int)
+
+// UnpackNarrowItemsI32NEON is generic.UnpackNarrowItems in assembly.
+//
+//go:noescape
+func UnpackNarrowItemsI32NEON(dst, ties, items []int32, positionBits int) (count int)
+
+// UnpackNarrowItemsI64NEON is generic.UnpackNarrowItems in assembly.
+//
+//go:noescape
+func UnpackNarrowItemsI64NEON(dst []int64, ties, items []int32, positionBits int) (count int)

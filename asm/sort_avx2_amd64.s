@@ -209,9 +209,126 @@ done5:
 	VZEROUPPER
 	RET
 
-// func PartitionItemsAVX2(dst []int64, items []int64, pivot int64) (below int)
+// func PartitionItemsI32AVX2(dst []int32, items []int32, pivot int32) (below int)
 // Requires: AVX, AVX2, POPCNT
-TEXT ·PartitionItemsAVX2(SB), NOSPLIT, $0-64
+TEXT ·PartitionItemsI32AVX2(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         items_base+24(FP), CX
+	MOVQ         items_len+32(FP), DX
+	MOVLQSX      pivot+48(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $+0, BX
+	MOVQ         dst_len+8(FP), SI
+	LEAQ         -32(AX)(SI*4), SI
+	MOVQ         DX, DI
+	ANDQ         $+7, DI
+	CMPQ         DI, $+0
+	JEQ          done1
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VMASKMOVPS   (CX), Y1, Y2
+	VPCMPGTD     Y2, Y0, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y3
+	VXORPS       Y3, Y1, Y1
+	VMOVMSKPS    Y1, R8
+	LEAQ         table_bbd2917485<>+0(SB), R9
+	VPMOVZXBD    (R9)(R8*8), Y1
+	VPERMD       Y2, Y1, Y1
+	POPCNTQ      R8, R8
+	VMOVUPS      Y1, (AX)(BX*4)
+	VMOVUPS      Y1, (SI)(BX*4)
+	LEAQ         (R8)(DI*1), BX
+	LEAQ         -8(BX), BX
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	LEAQ         (SI)(R8*4), SI
+
+done1:
+	LEAQ -32(DX), R8
+	CMPQ DI, R8
+	JGT  done2
+
+loop3:
+	VMOVUPS   (CX)(DI*4), Y1
+	VMOVUPS   32(CX)(DI*4), Y2
+	VMOVUPS   64(CX)(DI*4), Y3
+	VMOVUPS   96(CX)(DI*4), Y4
+	VPCMPGTD  Y1, Y0, Y5
+	VMOVMSKPS Y5, R9
+	LEAQ      table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y5
+	VPERMD    Y1, Y5, Y1
+	POPCNTQ   R9, R9
+	VMOVUPS   Y1, (AX)(BX*4)
+	VMOVUPS   Y1, (SI)(BX*4)
+	LEAQ      (BX)(R9*1), BX
+	VPCMPGTD  Y2, Y0, Y1
+	VMOVMSKPS Y1, R9
+	LEAQ      table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y1
+	VPERMD    Y2, Y1, Y1
+	POPCNTQ   R9, R9
+	VMOVUPS   Y1, (AX)(BX*4)
+	VMOVUPS   Y1, -32(SI)(BX*4)
+	LEAQ      (BX)(R9*1), BX
+	VPCMPGTD  Y3, Y0, Y1
+	VMOVMSKPS Y1, R9
+	LEAQ      table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y1
+	VPERMD    Y3, Y1, Y1
+	POPCNTQ   R9, R9
+	VMOVUPS   Y1, (AX)(BX*4)
+	VMOVUPS   Y1, -64(SI)(BX*4)
+	LEAQ      (BX)(R9*1), BX
+	VPCMPGTD  Y4, Y0, Y1
+	VMOVMSKPS Y1, R9
+	LEAQ      table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD (R10)(R9*8), Y1
+	VPERMD    Y4, Y1, Y1
+	POPCNTQ   R9, R9
+	VMOVUPS   Y1, (AX)(BX*4)
+	VMOVUPS   Y1, -96(SI)(BX*4)
+	LEAQ      (BX)(R9*1), BX
+	LEAQ      32(DI), DI
+	LEAQ      -128(SI), SI
+	CMPQ      DI, R8
+	JLE       loop3
+
+done2:
+	LEAQ -8(DX), DX
+	CMPQ DI, DX
+	JGT  done4
+
+loop5:
+	VMOVUPS   (CX)(DI*4), Y1
+	VPCMPGTD  Y1, Y0, Y2
+	VMOVMSKPS Y2, R8
+	LEAQ      table_bbd2917485<>+0(SB), R9
+	VPMOVZXBD (R9)(R8*8), Y2
+	VPERMD    Y1, Y2, Y1
+	POPCNTQ   R8, R8
+	VMOVUPS   Y1, (AX)(BX*4)
+	VMOVUPS   Y1, (SI)(BX*4)
+	LEAQ      (BX)(R8*1), BX
+	LEAQ      8(DI), DI
+	LEAQ      -32(SI), SI
+	CMPQ      DI, DX
+	JLE       loop5
+
+done4:
+	MOVQ BX, below+56(FP)
+	VZEROUPPER
+	RET
+
+// func PartitionItemsI64AVX2(dst []int64, items []int64, pivot int64) (below int)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·PartitionItemsI64AVX2(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         items_base+24(FP), CX
 	MOVQ         items_len+32(FP), DX
@@ -229,12 +346,17 @@ TEXT ·PartitionItemsAVX2(SB), NOSPLIT, $0-64
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
 	VPCMPGTQ     Y1, Y2, Y1
-	VMASKMOVPD   (CX), Y1, Y1
-	VPCMPGTQ     Y1, Y0, Y2
-	VMOVMSKPD    Y2, R8
+	VMASKMOVPD   (CX), Y1, Y2
+	VPCMPGTQ     Y2, Y0, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y3
+	VXORPS       Y3, Y1, Y1
+	VMOVMSKPD    Y1, R8
 	LEAQ         table_2bb85830a5<>+0(SB), R9
-	VPMOVZXBD    (R9)(R8*8), Y2
-	VPERMD       Y1, Y2, Y1
+	VPMOVZXBD    (R9)(R8*8), Y1
+	VPERMD       Y2, Y1, Y1
 	POPCNTQ      R8, R8
 	VMOVUPS      Y1, (AX)(BX*8)
 	VMOVUPS      Y1, (SI)(BX*8)
@@ -324,19 +446,18 @@ done4:
 // func SortItemsI32AVX2(dst []int32, items []int64, n int, positionBits int, first int)
 // Requires: AVX, AVX2, BMI2
 TEXT ·SortItemsI32AVX2(SB), NOSPLIT, $0-72
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         items_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	CMPQ         DX, $+8
+	MOVQ         items_base+24(FP), AX
+	MOVQ         n+48(FP), CX
+	CMPQ         CX, $+8
 	JGT          done1
-	VMOVQ        DX, X0
+	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Y0
-	VMOVUPS      (CX), Y1
+	VMOVUPS      (AX), Y1
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VPCMPGTQ     Y2, Y0, Y2
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y3
 	VBLENDVPD    Y2, Y1, Y3, Y1
-	VMOVUPS      32(CX), Y2
+	VMOVUPS      32(AX), Y2
 	VMOVUPS      table_97da16b117<>+0(SB), Y3
 	VPCMPGTQ     Y3, Y0, Y0
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y3
@@ -368,22 +489,23 @@ TEXT ·SortItemsI32AVX2(SB), NOSPLIT, $0-72
 	VMAXPD       Y0, Y1, Y0
 	VSHUFPS      $0x44, Y0, Y2, Y1
 	VSHUFPS      $0xee, Y0, Y2, Y0
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first+64(FP), CX
+	VMOVQ        CX, X2
+	VPBROADCASTQ X2, Y2
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
-	VMOVQ        CX, X2
-	VPBROADCASTQ X2, Y2
-	MOVQ         first+64(FP), CX
 	VMOVQ        CX, X3
 	VPBROADCASTQ X3, Y3
-	VANDPS       Y2, Y1, Y1
-	VPSUBQ       Y3, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPSUBQ       Y2, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X4
 	VSHUFPS      $0x88, X4, X1, X1
 	VMOVUPS      X1, (AX)
-	VANDPS       Y2, Y0, Y0
-	VPSUBQ       Y3, Y0, Y0
+	VANDPS       Y3, Y0, Y0
+	VPSUBQ       Y2, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X1
 	VSHUFPS      $0x88, X1, X0, X0
 	VMOVUPS      X0, 16(AX)
@@ -391,18 +513,18 @@ TEXT ·SortItemsI32AVX2(SB), NOSPLIT, $0-72
 	RET
 
 done1:
-	CMPQ         DX, $+16
+	CMPQ         CX, $+16
 	JGT          done2
-	VMOVQ        DX, X0
+	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Y0
-	VMOVUPS      (CX), Y1
-	VMOVUPS      32(CX), Y2
-	VMOVUPS      64(CX), Y3
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      64(AX), Y3
 	VMOVUPS      table_f1efd35118<>+0(SB), Y4
 	VPCMPGTQ     Y4, Y0, Y4
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y5
 	VBLENDVPD    Y4, Y3, Y5, Y3
-	VMOVUPS      96(CX), Y4
+	VMOVUPS      96(AX), Y4
 	VMOVUPS      table_0fa8ed3fec<>+0(SB), Y5
 	VPCMPGTQ     Y5, Y0, Y0
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y5
@@ -477,32 +599,33 @@ done1:
 	VSHUFPS      $0xee, Y1, Y2, Y1
 	VSHUFPS      $0x44, Y0, Y4, Y2
 	VSHUFPS      $0xee, Y0, Y4, Y0
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first+64(FP), CX
+	VMOVQ        CX, X4
+	VPBROADCASTQ X4, Y4
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
-	VMOVQ        CX, X4
-	VPBROADCASTQ X4, Y4
-	MOVQ         first+64(FP), CX
 	VMOVQ        CX, X5
 	VPBROADCASTQ X5, Y5
-	VANDPS       Y4, Y3, Y3
-	VPSUBQ       Y5, Y3, Y3
+	VANDPS       Y5, Y3, Y3
+	VPSUBQ       Y4, Y3, Y3
 	VEXTRACTI128 $0x01, Y3, X6
 	VSHUFPS      $0x88, X6, X3, X3
 	VMOVUPS      X3, (AX)
-	VANDPS       Y4, Y1, Y1
-	VPSUBQ       Y5, Y1, Y1
+	VANDPS       Y5, Y1, Y1
+	VPSUBQ       Y4, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X3
 	VSHUFPS      $0x88, X3, X1, X1
 	VMOVUPS      X1, 16(AX)
-	VANDPS       Y4, Y2, Y1
-	VPSUBQ       Y5, Y1, Y1
+	VANDPS       Y5, Y2, Y1
+	VPSUBQ       Y4, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
 	VMOVUPS      X1, 32(AX)
-	VANDPS       Y4, Y0, Y0
-	VPSUBQ       Y5, Y0, Y0
+	VANDPS       Y5, Y0, Y0
+	VPSUBQ       Y4, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X1
 	VSHUFPS      $0x88, X1, X0, X0
 	VMOVUPS      X0, 48(AX)
@@ -510,30 +633,30 @@ done1:
 	RET
 
 done2:
-	CMPQ         DX, $+32
+	CMPQ         CX, $+32
 	JGT          done3
-	VMOVQ        DX, X0
+	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Y0
-	VMOVUPS      (CX), Y1
-	VMOVUPS      32(CX), Y2
-	VMOVUPS      64(CX), Y3
-	VMOVUPS      96(CX), Y4
-	VMOVUPS      128(CX), Y5
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      64(AX), Y3
+	VMOVUPS      96(AX), Y4
+	VMOVUPS      128(AX), Y5
 	VMOVUPS      table_aabeb8908a<>+0(SB), Y6
 	VPCMPGTQ     Y6, Y0, Y6
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y7
 	VBLENDVPD    Y6, Y5, Y7, Y5
-	VMOVUPS      160(CX), Y6
+	VMOVUPS      160(AX), Y6
 	VMOVUPS      table_414783c9ed<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y0, Y7
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y8
 	VBLENDVPD    Y7, Y6, Y8, Y6
-	VMOVUPS      192(CX), Y7
+	VMOVUPS      192(AX), Y7
 	VMOVUPS      table_8f0fad5a7b<>+0(SB), Y8
 	VPCMPGTQ     Y8, Y0, Y8
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y9
 	VBLENDVPD    Y8, Y7, Y9, Y7
-	VMOVUPS      224(CX), Y8
+	VMOVUPS      224(AX), Y8
 	VMOVUPS      table_8f52e9c80c<>+0(SB), Y9
 	VPCMPGTQ     Y9, Y0, Y0
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y9
@@ -718,52 +841,53 @@ done2:
 	VSHUFPS      $0xee, Y3, Y8, Y3
 	VSHUFPS      $0x44, Y0, Y4, Y8
 	VSHUFPS      $0xee, Y0, Y4, Y0
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first+64(FP), CX
+	VMOVQ        CX, X4
+	VPBROADCASTQ X4, Y4
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
-	VMOVQ        CX, X4
-	VPBROADCASTQ X4, Y4
-	MOVQ         first+64(FP), CX
 	VMOVQ        CX, X9
 	VPBROADCASTQ X9, Y9
-	VANDPS       Y4, Y5, Y5
-	VPSUBQ       Y9, Y5, Y5
+	VANDPS       Y9, Y5, Y5
+	VPSUBQ       Y4, Y5, Y5
 	VEXTRACTI128 $0x01, Y5, X10
 	VSHUFPS      $0x88, X10, X5, X5
 	VMOVUPS      X5, (AX)
-	VANDPS       Y4, Y1, Y1
-	VPSUBQ       Y9, Y1, Y1
+	VANDPS       Y9, Y1, Y1
+	VPSUBQ       Y4, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VSHUFPS      $0x88, X5, X1, X1
 	VMOVUPS      X1, 16(AX)
-	VANDPS       Y4, Y6, Y1
-	VPSUBQ       Y9, Y1, Y1
+	VANDPS       Y9, Y6, Y1
+	VPSUBQ       Y4, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X5
 	VSHUFPS      $0x88, X5, X1, X1
 	VMOVUPS      X1, 32(AX)
-	VANDPS       Y4, Y2, Y1
-	VPSUBQ       Y9, Y1, Y1
+	VANDPS       Y9, Y2, Y1
+	VPSUBQ       Y4, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
 	VMOVUPS      X1, 48(AX)
-	VANDPS       Y4, Y7, Y1
-	VPSUBQ       Y9, Y1, Y1
+	VANDPS       Y9, Y7, Y1
+	VPSUBQ       Y4, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
 	VMOVUPS      X1, 64(AX)
-	VANDPS       Y4, Y3, Y1
-	VPSUBQ       Y9, Y1, Y1
+	VANDPS       Y9, Y3, Y1
+	VPSUBQ       Y4, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
 	VMOVUPS      X1, 80(AX)
-	VANDPS       Y4, Y8, Y1
-	VPSUBQ       Y9, Y1, Y1
+	VANDPS       Y9, Y8, Y1
+	VPSUBQ       Y4, Y1, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
 	VMOVUPS      X1, 96(AX)
-	VANDPS       Y4, Y0, Y0
-	VPSUBQ       Y9, Y0, Y0
+	VANDPS       Y9, Y0, Y0
+	VPSUBQ       Y4, Y0, Y0
 	VEXTRACTI128 $0x01, Y0, X1
 	VSHUFPS      $0x88, X1, X0, X0
 	VMOVUPS      X0, 112(AX)
@@ -777,19 +901,18 @@ done3:
 // func SortItemsI64AVX2(dst []int64, items []int64, n int, positionBits int, first int)
 // Requires: AVX, AVX2, BMI2
 TEXT ·SortItemsI64AVX2(SB), NOSPLIT, $0-72
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         items_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	CMPQ         DX, $+8
+	MOVQ         items_base+24(FP), AX
+	MOVQ         n+48(FP), CX
+	CMPQ         CX, $+8
 	JGT          done1
-	VMOVQ        DX, X0
+	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Y0
-	VMOVUPS      (CX), Y1
+	VMOVUPS      (AX), Y1
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VPCMPGTQ     Y2, Y0, Y2
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y3
 	VBLENDVPD    Y2, Y1, Y3, Y1
-	VMOVUPS      32(CX), Y2
+	VMOVUPS      32(AX), Y2
 	VMOVUPS      table_97da16b117<>+0(SB), Y3
 	VPCMPGTQ     Y3, Y0, Y0
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y3
@@ -821,37 +944,38 @@ TEXT ·SortItemsI64AVX2(SB), NOSPLIT, $0-72
 	VMAXPD       Y0, Y1, Y0
 	VSHUFPS      $0x44, Y0, Y2, Y1
 	VSHUFPS      $0xee, Y0, Y2, Y0
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first+64(FP), CX
+	VMOVQ        CX, X2
+	VPBROADCASTQ X2, Y2
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
-	VMOVQ        CX, X2
-	VPBROADCASTQ X2, Y2
-	MOVQ         first+64(FP), CX
 	VMOVQ        CX, X3
 	VPBROADCASTQ X3, Y3
-	VANDPS       Y2, Y1, Y1
-	VPSUBQ       Y3, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VPSUBQ       Y2, Y1, Y1
 	VMOVUPS      Y1, (AX)
-	VANDPS       Y2, Y0, Y0
-	VPSUBQ       Y3, Y0, Y0
+	VANDPS       Y3, Y0, Y0
+	VPSUBQ       Y2, Y0, Y0
 	VMOVUPS      Y0, 32(AX)
 	VZEROUPPER
 	RET
 
 done1:
-	CMPQ         DX, $+16
+	CMPQ         CX, $+16
 	JGT          done2
-	VMOVQ        DX, X0
+	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Y0
-	VMOVUPS      (CX), Y1
-	VMOVUPS      32(CX), Y2
-	VMOVUPS      64(CX), Y3
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      64(AX), Y3
 	VMOVUPS      table_f1efd35118<>+0(SB), Y4
 	VPCMPGTQ     Y4, Y0, Y4
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y5
 	VBLENDVPD    Y4, Y3, Y5, Y3
-	VMOVUPS      96(CX), Y4
+	VMOVUPS      96(AX), Y4
 	VMOVUPS      table_0fa8ed3fec<>+0(SB), Y5
 	VPCMPGTQ     Y5, Y0, Y0
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y5
@@ -926,55 +1050,56 @@ done1:
 	VSHUFPS      $0xee, Y1, Y2, Y1
 	VSHUFPS      $0x44, Y0, Y4, Y2
 	VSHUFPS      $0xee, Y0, Y4, Y0
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first+64(FP), CX
+	VMOVQ        CX, X4
+	VPBROADCASTQ X4, Y4
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
-	VMOVQ        CX, X4
-	VPBROADCASTQ X4, Y4
-	MOVQ         first+64(FP), CX
 	VMOVQ        CX, X5
 	VPBROADCASTQ X5, Y5
-	VANDPS       Y4, Y3, Y3
-	VPSUBQ       Y5, Y3, Y3
+	VANDPS       Y5, Y3, Y3
+	VPSUBQ       Y4, Y3, Y3
 	VMOVUPS      Y3, (AX)
-	VANDPS       Y4, Y1, Y1
-	VPSUBQ       Y5, Y1, Y1
+	VANDPS       Y5, Y1, Y1
+	VPSUBQ       Y4, Y1, Y1
 	VMOVUPS      Y1, 32(AX)
-	VANDPS       Y4, Y2, Y1
-	VPSUBQ       Y5, Y1, Y1
+	VANDPS       Y5, Y2, Y1
+	VPSUBQ       Y4, Y1, Y1
 	VMOVUPS      Y1, 64(AX)
-	VANDPS       Y4, Y0, Y0
-	VPSUBQ       Y5, Y0, Y0
+	VANDPS       Y5, Y0, Y0
+	VPSUBQ       Y4, Y0, Y0
 	VMOVUPS      Y0, 96(AX)
 	VZEROUPPER
 	RET
 
 done2:
-	CMPQ         DX, $+32
+	CMPQ         CX, $+32
 	JGT          done3
-	VMOVQ        DX, X0
+	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Y0
-	VMOVUPS      (CX), Y1
-	VMOVUPS      32(CX), Y2
-	VMOVUPS      64(CX), Y3
-	VMOVUPS      96(CX), Y4
-	VMOVUPS      128(CX), Y5
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      64(AX), Y3
+	VMOVUPS      96(AX), Y4
+	VMOVUPS      128(AX), Y5
 	VMOVUPS      table_aabeb8908a<>+0(SB), Y6
 	VPCMPGTQ     Y6, Y0, Y6
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y7
 	VBLENDVPD    Y6, Y5, Y7, Y5
-	VMOVUPS      160(CX), Y6
+	VMOVUPS      160(AX), Y6
 	VMOVUPS      table_414783c9ed<>+0(SB), Y7
 	VPCMPGTQ     Y7, Y0, Y7
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y8
 	VBLENDVPD    Y7, Y6, Y8, Y6
-	VMOVUPS      192(CX), Y7
+	VMOVUPS      192(AX), Y7
 	VMOVUPS      table_8f0fad5a7b<>+0(SB), Y8
 	VPCMPGTQ     Y8, Y0, Y8
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y9
 	VBLENDVPD    Y8, Y7, Y9, Y7
-	VMOVUPS      224(CX), Y8
+	VMOVUPS      224(AX), Y8
 	VMOVUPS      table_8f52e9c80c<>+0(SB), Y9
 	VPCMPGTQ     Y9, Y0, Y0
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y9
@@ -1159,38 +1284,39 @@ done2:
 	VSHUFPS      $0xee, Y3, Y8, Y3
 	VSHUFPS      $0x44, Y0, Y4, Y8
 	VSHUFPS      $0xee, Y0, Y4, Y0
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first+64(FP), CX
+	VMOVQ        CX, X4
+	VPBROADCASTQ X4, Y4
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
-	VMOVQ        CX, X4
-	VPBROADCASTQ X4, Y4
-	MOVQ         first+64(FP), CX
 	VMOVQ        CX, X9
 	VPBROADCASTQ X9, Y9
-	VANDPS       Y4, Y5, Y5
-	VPSUBQ       Y9, Y5, Y5
+	VANDPS       Y9, Y5, Y5
+	VPSUBQ       Y4, Y5, Y5
 	VMOVUPS      Y5, (AX)
-	VANDPS       Y4, Y1, Y1
-	VPSUBQ       Y9, Y1, Y1
+	VANDPS       Y9, Y1, Y1
+	VPSUBQ       Y4, Y1, Y1
 	VMOVUPS      Y1, 32(AX)
-	VANDPS       Y4, Y6, Y1
-	VPSUBQ       Y9, Y1, Y1
+	VANDPS       Y9, Y6, Y1
+	VPSUBQ       Y4, Y1, Y1
 	VMOVUPS      Y1, 64(AX)
-	VANDPS       Y4, Y2, Y1
-	VPSUBQ       Y9, Y1, Y1
+	VANDPS       Y9, Y2, Y1
+	VPSUBQ       Y4, Y1, Y1
 	VMOVUPS      Y1, 96(AX)
-	VANDPS       Y4, Y7, Y1
-	VPSUBQ       Y9, Y1, Y1
+	VANDPS       Y9, Y7, Y1
+	VPSUBQ       Y4, Y1, Y1
 	VMOVUPS      Y1, 128(AX)
-	VANDPS       Y4, Y3, Y1
-	VPSUBQ       Y9, Y1, Y1
+	VANDPS       Y9, Y3, Y1
+	VPSUBQ       Y4, Y1, Y1
 	VMOVUPS      Y1, 160(AX)
-	VANDPS       Y4, Y8, Y1
-	VPSUBQ       Y9, Y1, Y1
+	VANDPS       Y9, Y8, Y1
+	VPSUBQ       Y4, Y1, Y1
 	VMOVUPS      Y1, 192(AX)
-	VANDPS       Y4, Y0, Y0
-	VPSUBQ       Y9, Y0, Y0
+	VANDPS       Y9, Y0, Y0
+	VPSUBQ       Y4, Y0, Y0
 	VMOVUPS      Y0, 224(AX)
 	VZEROUPPER
 	RET
@@ -1199,11 +1325,1182 @@ done3:
 	VZEROUPPER
 	RET
 
+// func PackNarrowItemsAVX2(dst []int32, keys []int32, gap int32, center int32, scale float32, positionBits int)
+// Requires: AVX, AVX2
+TEXT ·PackNarrowItemsAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         keys_base+24(FP), CX
+	MOVLQSX      gap+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTD X0, Y0
+	MOVLQSX      center+52(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTD X1, Y1
+	MOVLQZX      scale+56(FP), DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	VXORPS       X3, X3, X3
+	VPSUBD       Y0, Y3, Y3
+	MOVQ         positionBits+64(FP), DX
+	VMOVQ        DX, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
+	MOVQ         keys_len+32(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00000001<>+0(SB), Y6
+	VBROADCASTSS const_00000008<>+0(SB), Y7
+	VBROADCASTSS const_fffffffe<>+0(SB), Y8
+
+loop2:
+	VMOVUPS    (CX)(BX*4), Y9
+	VPMAXSD    Y3, Y9, Y10
+	VPMINSD    Y0, Y10, Y10
+	VPSUBD     Y10, Y9, Y10
+	VPSUBD     Y1, Y10, Y10
+	VCVTDQ2PS  Y10, Y10
+	VMULPS     Y2, Y10, Y10
+	VCVTTPS2DQ Y10, Y10
+	VPMAXSD    Y8, Y9, Y9
+	VPMINSD    Y6, Y9, Y9
+	VPADDD     Y9, Y10, Y9
+	VPSLLVD    Y4, Y9, Y9
+	VORPS      Y5, Y9, Y9
+	VMOVUPS    Y9, (AX)(BX*4)
+	VPADDD     Y7, Y5, Y5
+	VMOVUPS    32(CX)(BX*4), Y9
+	VPMAXSD    Y3, Y9, Y10
+	VPMINSD    Y0, Y10, Y10
+	VPSUBD     Y10, Y9, Y10
+	VPSUBD     Y1, Y10, Y10
+	VCVTDQ2PS  Y10, Y10
+	VMULPS     Y2, Y10, Y10
+	VCVTTPS2DQ Y10, Y10
+	VPMAXSD    Y8, Y9, Y9
+	VPMINSD    Y6, Y9, Y9
+	VPADDD     Y9, Y10, Y9
+	VPSLLVD    Y4, Y9, Y9
+	VORPS      Y5, Y9, Y9
+	VMOVUPS    Y9, 32(AX)(BX*4)
+	VPADDD     Y7, Y5, Y5
+	LEAQ       16(BX), BX
+	CMPQ       BX, SI
+	JLE        loop2
+
+done1:
+	LEAQ         -8(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00000001<>+0(SB), Y6
+	VBROADCASTSS const_00000008<>+0(SB), Y7
+	VBROADCASTSS const_fffffffe<>+0(SB), Y8
+
+loop4:
+	VMOVUPS    (CX)(BX*4), Y9
+	VPMAXSD    Y3, Y9, Y10
+	VPMINSD    Y0, Y10, Y10
+	VPSUBD     Y10, Y9, Y10
+	VPSUBD     Y1, Y10, Y10
+	VCVTDQ2PS  Y10, Y10
+	VMULPS     Y2, Y10, Y10
+	VCVTTPS2DQ Y10, Y10
+	VPMAXSD    Y8, Y9, Y9
+	VPMINSD    Y6, Y9, Y9
+	VPADDD     Y9, Y10, Y9
+	VPSLLVD    Y4, Y9, Y9
+	VORPS      Y5, Y9, Y9
+	VMOVUPS    Y9, (AX)(BX*4)
+	VPADDD     Y7, Y5, Y5
+	LEAQ       8(BX), BX
+	CMPQ       BX, SI
+	JLE        loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y6
+	VMOVQ        DX, X7
+	VPBROADCASTD X7, Y7
+	VPCMPGTD     Y6, Y7, Y6
+	VMASKMOVPS   (CX)(BX*4), Y6, Y6
+	VPMAXSD      Y3, Y6, Y3
+	VPMINSD      Y0, Y3, Y0
+	VPSUBD       Y0, Y6, Y0
+	VPSUBD       Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y2, Y0, Y0
+	VCVTTPS2DQ   Y0, Y0
+	VBROADCASTSS const_fffffffe<>+0(SB), Y1
+	VPMAXSD      Y1, Y6, Y1
+	VBROADCASTSS const_00000001<>+0(SB), Y2
+	VPMINSD      Y2, Y1, Y1
+	VPADDD       Y1, Y0, Y0
+	VPSLLVD      Y4, Y0, Y0
+	VORPS        Y5, Y0, Y0
+	LEAQ         (AX)(BX*4), AX
+	TESTQ        $+4, DX
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ   $+2, DX
+	JEQ     done7
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done7:
+	TESTQ $+1, DX
+	JEQ   done8
+	VMOVD X0, (AX)
+
+done8:
+done5:
+	VZEROUPPER
+	RET
+
+// func SortNarrowItemsAVX2(dst []int32, items []int32, n int)
+// Requires: AVX, AVX2
+TEXT ·SortNarrowItemsAVX2(SB), NOSPLIT, $0-56
+	MOVQ         items_base+24(FP), AX
+	MOVQ         n+48(FP), CX
+	CMPQ         CX, $+16
+	JGT          done1
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      (AX), Y1
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VPCMPGTD     Y2, Y0, Y2
+	VBROADCASTSS const_7fffffff<>+0(SB), Y3
+	VBLENDVPS    Y2, Y1, Y3, Y1
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      table_5f2249a743<>+0(SB), Y3
+	VPCMPGTD     Y3, Y0, Y0
+	VBROADCASTSS const_7fffffff<>+0(SB), Y3
+	VBLENDVPS    Y0, Y2, Y3, Y0
+	VPMINSD      Y0, Y1, Y2
+	VPMAXSD      Y0, Y1, Y0
+	VPSHUFD      $0x80, Y0, Y1
+	VPBLENDD     $0xaa, Y1, Y2, Y1
+	VPSHUFD      $0x31, Y2, Y2
+	VPBLENDD     $0xaa, Y0, Y2, Y0
+	VPSHUFD      $0xb1, Y0, Y0
+	VPMINSD      Y0, Y1, Y2
+	VPMAXSD      Y0, Y1, Y0
+	VPSHUFD      $0x80, Y0, Y1
+	VPBLENDD     $0xaa, Y1, Y2, Y1
+	VPSHUFD      $0x31, Y2, Y2
+	VPBLENDD     $0xaa, Y0, Y2, Y0
+	VPMINSD      Y0, Y1, Y2
+	VPMAXSD      Y0, Y1, Y0
+	VSHUFPS      $0x44, Y0, Y2, Y1
+	VSHUFPS      $0xee, Y0, Y2, Y0
+	VPSHUFD      $0x1b, Y0, Y0
+	VPMINSD      Y0, Y1, Y2
+	VPMAXSD      Y0, Y1, Y0
+	VPSHUFD      $0x80, Y0, Y1
+	VPBLENDD     $0xaa, Y1, Y2, Y1
+	VPSHUFD      $0x31, Y2, Y2
+	VPBLENDD     $0xaa, Y0, Y2, Y0
+	VPMINSD      Y0, Y1, Y2
+	VPMAXSD      Y0, Y1, Y0
+	VSHUFPS      $0x44, Y0, Y2, Y1
+	VSHUFPS      $0xee, Y0, Y2, Y0
+	VPMINSD      Y0, Y1, Y2
+	VPMAXSD      Y0, Y1, Y0
+	VPERM2I128   $0x20, Y0, Y2, Y1
+	VPERM2I128   $0x31, Y0, Y2, Y0
+	VMOVUPS      table_df905b7279<>+0(SB), Y2
+	VPERMD       Y0, Y2, Y0
+	VPMINSD      Y0, Y1, Y2
+	VPMAXSD      Y0, Y1, Y0
+	VPSHUFD      $0x80, Y0, Y1
+	VPBLENDD     $0xaa, Y1, Y2, Y1
+	VPSHUFD      $0x31, Y2, Y2
+	VPBLENDD     $0xaa, Y0, Y2, Y0
+	VPMINSD      Y0, Y1, Y2
+	VPMAXSD      Y0, Y1, Y0
+	VSHUFPS      $0x44, Y0, Y2, Y1
+	VSHUFPS      $0xee, Y0, Y2, Y0
+	VPMINSD      Y0, Y1, Y2
+	VPMAXSD      Y0, Y1, Y0
+	VPERM2I128   $0x20, Y0, Y2, Y1
+	VPERM2I128   $0x31, Y0, Y2, Y0
+	VPMINSD      Y0, Y1, Y2
+	VPMAXSD      Y0, Y1, Y0
+	VPSHUFD      $0x80, Y0, Y1
+	VPBLENDD     $0xaa, Y1, Y2, Y1
+	VPSHUFD      $0x31, Y2, Y2
+	VPBLENDD     $0xaa, Y0, Y2, Y0
+	VPERM2I128   $0x20, Y0, Y1, Y2
+	VPERM2I128   $0x31, Y0, Y1, Y0
+	VSHUFPS      $0x44, Y0, Y2, Y1
+	VSHUFPS      $0xee, Y0, Y2, Y0
+	VPERM2I128   $0x20, Y0, Y1, Y2
+	VPERM2I128   $0x31, Y0, Y1, Y0
+	MOVQ         dst_base+0(FP), AX
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y0, 32(AX)
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+32
+	JGT          done2
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      64(AX), Y3
+	VMOVUPS      table_657fecc860<>+0(SB), Y4
+	VPCMPGTD     Y4, Y0, Y4
+	VBROADCASTSS const_7fffffff<>+0(SB), Y5
+	VBLENDVPS    Y4, Y3, Y5, Y3
+	VMOVUPS      96(AX), Y4
+	VMOVUPS      table_0442c7c4bc<>+0(SB), Y5
+	VPCMPGTD     Y5, Y0, Y0
+	VBROADCASTSS const_7fffffff<>+0(SB), Y5
+	VBLENDVPS    Y0, Y4, Y5, Y0
+	VPMINSD      Y2, Y1, Y4
+	VPMAXSD      Y2, Y1, Y1
+	VPMINSD      Y0, Y3, Y2
+	VPMAXSD      Y0, Y3, Y0
+	VPMINSD      Y0, Y4, Y3
+	VPMAXSD      Y0, Y4, Y0
+	VPMINSD      Y2, Y1, Y4
+	VPMAXSD      Y2, Y1, Y1
+	VPMINSD      Y4, Y3, Y2
+	VPMAXSD      Y4, Y3, Y3
+	VPMINSD      Y1, Y0, Y4
+	VPMAXSD      Y1, Y0, Y0
+	VPSHUFD      $0x80, Y3, Y1
+	VPBLENDD     $0xaa, Y1, Y2, Y1
+	VPSHUFD      $0x31, Y2, Y2
+	VPBLENDD     $0xaa, Y3, Y2, Y2
+	VPSHUFD      $0x80, Y0, Y3
+	VPBLENDD     $0xaa, Y3, Y4, Y3
+	VPSHUFD      $0x31, Y4, Y4
+	VPBLENDD     $0xaa, Y0, Y4, Y0
+	VPSHUFD      $0xb1, Y0, Y0
+	VPSHUFD      $0xb1, Y2, Y2
+	VPMINSD      Y0, Y1, Y4
+	VPMAXSD      Y0, Y1, Y0
+	VPMINSD      Y2, Y3, Y1
+	VPMAXSD      Y2, Y3, Y2
+	VPMINSD      Y1, Y4, Y3
+	VPMAXSD      Y1, Y4, Y1
+	VPMINSD      Y2, Y0, Y4
+	VPMAXSD      Y2, Y0, Y0
+	VPSHUFD      $0x80, Y1, Y2
+	VPBLENDD     $0xaa, Y2, Y3, Y2
+	VPSHUFD      $0x31, Y3, Y3
+	VPBLENDD     $0xaa, Y1, Y3, Y1
+	VPSHUFD      $0x80, Y0, Y3
+	VPBLENDD     $0xaa, Y3, Y4, Y3
+	VPSHUFD      $0x31, Y4, Y4
+	VPBLENDD     $0xaa, Y0, Y4, Y0
+	VPMINSD      Y1, Y2, Y4
+	VPMAXSD      Y1, Y2, Y1
+	VPMINSD      Y0, Y3, Y2
+	VPMAXSD      Y0, Y3, Y0
+	VSHUFPS      $0x44, Y1, Y4, Y3
+	VSHUFPS      $0xee, Y1, Y4, Y1
+	VSHUFPS      $0x44, Y0, Y2, Y4
+	VSHUFPS      $0xee, Y0, Y2, Y0
+	VPSHUFD      $0x1b, Y0, Y0
+	VPSHUFD      $0x1b, Y1, Y1
+	VPMINSD      Y0, Y3, Y2
+	VPMAXSD      Y0, Y3, Y0
+	VPMINSD      Y1, Y4, Y3
+	VPMAXSD      Y1, Y4, Y1
+	VPMINSD      Y3, Y2, Y4
+	VPMAXSD      Y3, Y2, Y2
+	VPMINSD      Y1, Y0, Y3
+	VPMAXSD      Y1, Y0, Y0
+	VPSHUFD      $0x80, Y2, Y1
+	VPBLENDD     $0xaa, Y1, Y4, Y1
+	VPSHUFD      $0x31, Y4, Y4
+	VPBLENDD     $0xaa, Y2, Y4, Y2
+	VPSHUFD      $0x80, Y0, Y4
+	VPBLENDD     $0xaa, Y4, Y3, Y4
+	VPSHUFD      $0x31, Y3, Y3
+	VPBLENDD     $0xaa, Y0, Y3, Y0
+	VPMINSD      Y2, Y1, Y3
+	VPMAXSD      Y2, Y1, Y1
+	VPMINSD      Y0, Y4, Y2
+	VPMAXSD      Y0, Y4, Y0
+	VSHUFPS      $0x44, Y1, Y3, Y4
+	VSHUFPS      $0xee, Y1, Y3, Y1
+	VSHUFPS      $0x44, Y0, Y2, Y3
+	VSHUFPS      $0xee, Y0, Y2, Y0
+	VPMINSD      Y1, Y4, Y2
+	VPMAXSD      Y1, Y4, Y1
+	VPMINSD      Y0, Y3, Y4
+	VPMAXSD      Y0, Y3, Y0
+	VPERM2I128   $0x20, Y1, Y2, Y3
+	VPERM2I128   $0x31, Y1, Y2, Y1
+	VPERM2I128   $0x20, Y0, Y4, Y2
+	VPERM2I128   $0x31, Y0, Y4, Y0
+	VMOVUPS      table_df905b7279<>+0(SB), Y4
+	VPERMD       Y0, Y4, Y0
+	VMOVUPS      table_df905b7279<>+0(SB), Y4
+	VPERMD       Y1, Y4, Y1
+	VPMINSD      Y0, Y3, Y4
+	VPMAXSD      Y0, Y3, Y0
+	VPMINSD      Y1, Y2, Y3
+	VPMAXSD      Y1, Y2, Y1
+	VPMINSD      Y3, Y4, Y2
+	VPMAXSD      Y3, Y4, Y3
+	VPMINSD      Y1, Y0, Y4
+	VPMAXSD      Y1, Y0, Y0
+	VPSHUFD      $0x80, Y3, Y1
+	VPBLENDD     $0xaa, Y1, Y2, Y1
+	VPSHUFD      $0x31, Y2, Y2
+	VPBLENDD     $0xaa, Y3, Y2, Y2
+	VPSHUFD      $0x80, Y0, Y3
+	VPBLENDD     $0xaa, Y3, Y4, Y3
+	VPSHUFD      $0x31, Y4, Y4
+	VPBLENDD     $0xaa, Y0, Y4, Y0
+	VPMINSD      Y2, Y1, Y4
+	VPMAXSD      Y2, Y1, Y1
+	VPMINSD      Y0, Y3, Y2
+	VPMAXSD      Y0, Y3, Y0
+	VSHUFPS      $0x44, Y1, Y4, Y3
+	VSHUFPS      $0xee, Y1, Y4, Y1
+	VSHUFPS      $0x44, Y0, Y2, Y4
+	VSHUFPS      $0xee, Y0, Y2, Y0
+	VPMINSD      Y1, Y3, Y2
+	VPMAXSD      Y1, Y3, Y1
+	VPMINSD      Y0, Y4, Y3
+	VPMAXSD      Y0, Y4, Y0
+	VPERM2I128   $0x20, Y1, Y2, Y4
+	VPERM2I128   $0x31, Y1, Y2, Y1
+	VPERM2I128   $0x20, Y0, Y3, Y2
+	VPERM2I128   $0x31, Y0, Y3, Y0
+	VPMINSD      Y1, Y4, Y3
+	VPMAXSD      Y1, Y4, Y1
+	VPMINSD      Y0, Y2, Y4
+	VPMAXSD      Y0, Y2, Y0
+	VPSHUFD      $0x80, Y1, Y2
+	VPBLENDD     $0xaa, Y2, Y3, Y2
+	VPSHUFD      $0x31, Y3, Y3
+	VPBLENDD     $0xaa, Y1, Y3, Y1
+	VPSHUFD      $0x80, Y0, Y3
+	VPBLENDD     $0xaa, Y3, Y4, Y3
+	VPSHUFD      $0x31, Y4, Y4
+	VPBLENDD     $0xaa, Y0, Y4, Y0
+	VPERM2I128   $0x20, Y1, Y2, Y4
+	VPERM2I128   $0x31, Y1, Y2, Y1
+	VPERM2I128   $0x20, Y0, Y3, Y2
+	VPERM2I128   $0x31, Y0, Y3, Y0
+	VSHUFPS      $0x44, Y1, Y4, Y3
+	VSHUFPS      $0xee, Y1, Y4, Y1
+	VSHUFPS      $0x44, Y0, Y2, Y4
+	VSHUFPS      $0xee, Y0, Y2, Y0
+	VPERM2I128   $0x20, Y1, Y3, Y2
+	VPERM2I128   $0x31, Y1, Y3, Y1
+	VPERM2I128   $0x20, Y0, Y4, Y3
+	VPERM2I128   $0x31, Y0, Y4, Y0
+	MOVQ         dst_base+0(FP), AX
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y3, 64(AX)
+	VMOVUPS      Y0, 96(AX)
+	VZEROUPPER
+	RET
+
+done2:
+	CMPQ         CX, $+64
+	JGT          done3
+	VMOVQ        CX, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      64(AX), Y3
+	VMOVUPS      96(AX), Y4
+	VMOVUPS      128(AX), Y5
+	VMOVUPS      table_9e1c521b12<>+0(SB), Y6
+	VPCMPGTD     Y6, Y0, Y6
+	VBROADCASTSS const_7fffffff<>+0(SB), Y7
+	VBLENDVPS    Y6, Y5, Y7, Y5
+	VMOVUPS      160(AX), Y6
+	VMOVUPS      table_c7e6214c03<>+0(SB), Y7
+	VPCMPGTD     Y7, Y0, Y7
+	VBROADCASTSS const_7fffffff<>+0(SB), Y8
+	VBLENDVPS    Y7, Y6, Y8, Y6
+	VMOVUPS      192(AX), Y7
+	VMOVUPS      table_eed3ed33cd<>+0(SB), Y8
+	VPCMPGTD     Y8, Y0, Y8
+	VBROADCASTSS const_7fffffff<>+0(SB), Y9
+	VBLENDVPS    Y8, Y7, Y9, Y7
+	VMOVUPS      224(AX), Y8
+	VMOVUPS      table_1f42aef3a7<>+0(SB), Y9
+	VPCMPGTD     Y9, Y0, Y0
+	VBROADCASTSS const_7fffffff<>+0(SB), Y9
+	VBLENDVPS    Y0, Y8, Y9, Y0
+	VPMINSD      Y2, Y1, Y8
+	VPMAXSD      Y2, Y1, Y1
+	VPMINSD      Y4, Y3, Y2
+	VPMAXSD      Y4, Y3, Y3
+	VPMINSD      Y6, Y5, Y4
+	VPMAXSD      Y6, Y5, Y5
+	VPMINSD      Y0, Y7, Y6
+	VPMAXSD      Y0, Y7, Y0
+	VPMINSD      Y3, Y8, Y7
+	VPMAXSD      Y3, Y8, Y3
+	VPMINSD      Y2, Y1, Y8
+	VPMAXSD      Y2, Y1, Y1
+	VPMINSD      Y0, Y4, Y2
+	VPMAXSD      Y0, Y4, Y0
+	VPMINSD      Y6, Y5, Y4
+	VPMAXSD      Y6, Y5, Y5
+	VPMINSD      Y8, Y7, Y6
+	VPMAXSD      Y8, Y7, Y7
+	VPMINSD      Y1, Y3, Y8
+	VPMAXSD      Y1, Y3, Y1
+	VPMINSD      Y4, Y2, Y3
+	VPMAXSD      Y4, Y2, Y2
+	VPMINSD      Y5, Y0, Y4
+	VPMAXSD      Y5, Y0, Y0
+	VPMINSD      Y0, Y6, Y5
+	VPMAXSD      Y0, Y6, Y0
+	VPMINSD      Y4, Y7, Y6
+	VPMAXSD      Y4, Y7, Y4
+	VPMINSD      Y2, Y8, Y7
+	VPMAXSD      Y2, Y8, Y2
+	VPMINSD      Y3, Y1, Y8
+	VPMAXSD      Y3, Y1, Y1
+	VPMINSD      Y7, Y5, Y3
+	VPMAXSD      Y7, Y5, Y5
+	VPMINSD      Y8, Y6, Y7
+	VPMAXSD      Y8, Y6, Y6
+	VPMINSD      Y2, Y0, Y8
+	VPMAXSD      Y2, Y0, Y0
+	VPMINSD      Y1, Y4, Y2
+	VPMAXSD      Y1, Y4, Y1
+	VPMINSD      Y7, Y3, Y4
+	VPMAXSD      Y7, Y3, Y3
+	VPMINSD      Y6, Y5, Y7
+	VPMAXSD      Y6, Y5, Y5
+	VPMINSD      Y2, Y8, Y6
+	VPMAXSD      Y2, Y8, Y2
+	VPMINSD      Y1, Y0, Y8
+	VPMAXSD      Y1, Y0, Y0
+	VPSHUFD      $0x80, Y3, Y1
+	VPBLENDD     $0xaa, Y1, Y4, Y1
+	VPSHUFD      $0x31, Y4, Y4
+	VPBLENDD     $0xaa, Y3, Y4, Y3
+	VPSHUFD      $0x80, Y5, Y4
+	VPBLENDD     $0xaa, Y4, Y7, Y4
+	VPSHUFD      $0x31, Y7, Y7
+	VPBLENDD     $0xaa, Y5, Y7, Y5
+	VPSHUFD      $0x80, Y2, Y7
+	VPBLENDD     $0xaa, Y7, Y6, Y7
+	VPSHUFD      $0x31, Y6, Y6
+	VPBLENDD     $0xaa, Y2, Y6, Y2
+	VPSHUFD      $0x80, Y0, Y6
+	VPBLENDD     $0xaa, Y6, Y8, Y6
+	VPSHUFD      $0x31, Y8, Y8
+	VPBLENDD     $0xaa, Y0, Y8, Y0
+	VPSHUFD      $0xb1, Y0, Y0
+	VPSHUFD      $0xb1, Y2, Y2
+	VPSHUFD      $0xb1, Y5, Y5
+	VPSHUFD      $0xb1, Y3, Y3
+	VPMINSD      Y0, Y1, Y8
+	VPMAXSD      Y0, Y1, Y0
+	VPMINSD      Y2, Y4, Y1
+	VPMAXSD      Y2, Y4, Y2
+	VPMINSD      Y5, Y7, Y4
+	VPMAXSD      Y5, Y7, Y5
+	VPMINSD      Y3, Y6, Y7
+	VPMAXSD      Y3, Y6, Y3
+	VPMINSD      Y4, Y8, Y6
+	VPMAXSD      Y4, Y8, Y4
+	VPMINSD      Y5, Y0, Y8
+	VPMAXSD      Y5, Y0, Y0
+	VPMINSD      Y7, Y1, Y5
+	VPMAXSD      Y7, Y1, Y1
+	VPMINSD      Y3, Y2, Y7
+	VPMAXSD      Y3, Y2, Y2
+	VPMINSD      Y5, Y6, Y3
+	VPMAXSD      Y5, Y6, Y5
+	VPMINSD      Y7, Y8, Y6
+	VPMAXSD      Y7, Y8, Y7
+	VPMINSD      Y1, Y4, Y8
+	VPMAXSD      Y1, Y4, Y1
+	VPMINSD      Y2, Y0, Y4
+	VPMAXSD      Y2, Y0, Y0
+	VPSHUFD      $0x80, Y5, Y2
+	VPBLENDD     $0xaa, Y2, Y3, Y2
+	VPSHUFD      $0x31, Y3, Y3
+	VPBLENDD     $0xaa, Y5, Y3, Y3
+	VPSHUFD      $0x80, Y7, Y5
+	VPBLENDD     $0xaa, Y5, Y6, Y5
+	VPSHUFD      $0x31, Y6, Y6
+	VPBLENDD     $0xaa, Y7, Y6, Y6
+	VPSHUFD      $0x80, Y1, Y7
+	VPBLENDD     $0xaa, Y7, Y8, Y7
+	VPSHUFD      $0x31, Y8, Y8
+	VPBLENDD     $0xaa, Y1, Y8, Y1
+	VPSHUFD      $0x80, Y0, Y8
+	VPBLENDD     $0xaa, Y8, Y4, Y8
+	VPSHUFD      $0x31, Y4, Y4
+	VPBLENDD     $0xaa, Y0, Y4, Y0
+	VPMINSD      Y3, Y2, Y4
+	VPMAXSD      Y3, Y2, Y2
+	VPMINSD      Y6, Y5, Y3
+	VPMAXSD      Y6, Y5, Y5
+	VPMINSD      Y1, Y7, Y6
+	VPMAXSD      Y1, Y7, Y1
+	VPMINSD      Y0, Y8, Y7
+	VPMAXSD      Y0, Y8, Y0
+	VSHUFPS      $0x44, Y2, Y4, Y8
+	VSHUFPS      $0xee, Y2, Y4, Y2
+	VSHUFPS      $0x44, Y5, Y3, Y4
+	VSHUFPS      $0xee, Y5, Y3, Y3
+	VSHUFPS      $0x44, Y1, Y6, Y5
+	VSHUFPS      $0xee, Y1, Y6, Y1
+	VSHUFPS      $0x44, Y0, Y7, Y6
+	VSHUFPS      $0xee, Y0, Y7, Y0
+	VPSHUFD      $0x1b, Y0, Y0
+	VPSHUFD      $0x1b, Y1, Y1
+	VPSHUFD      $0x1b, Y3, Y3
+	VPSHUFD      $0x1b, Y2, Y2
+	VPMINSD      Y0, Y8, Y7
+	VPMAXSD      Y0, Y8, Y0
+	VPMINSD      Y1, Y4, Y8
+	VPMAXSD      Y1, Y4, Y1
+	VPMINSD      Y3, Y5, Y4
+	VPMAXSD      Y3, Y5, Y3
+	VPMINSD      Y2, Y6, Y5
+	VPMAXSD      Y2, Y6, Y2
+	VPMINSD      Y8, Y7, Y6
+	VPMAXSD      Y8, Y7, Y7
+	VPMINSD      Y1, Y0, Y8
+	VPMAXSD      Y1, Y0, Y0
+	VPMINSD      Y5, Y4, Y1
+	VPMAXSD      Y5, Y4, Y4
+	VPMINSD      Y2, Y3, Y5
+	VPMAXSD      Y2, Y3, Y2
+	VPMINSD      Y1, Y6, Y3
+	VPMAXSD      Y1, Y6, Y1
+	VPMINSD      Y4, Y7, Y6
+	VPMAXSD      Y4, Y7, Y4
+	VPMINSD      Y5, Y8, Y7
+	VPMAXSD      Y5, Y8, Y5
+	VPMINSD      Y2, Y0, Y8
+	VPMAXSD      Y2, Y0, Y0
+	VPSHUFD      $0x80, Y1, Y2
+	VPBLENDD     $0xaa, Y2, Y3, Y2
+	VPSHUFD      $0x31, Y3, Y3
+	VPBLENDD     $0xaa, Y1, Y3, Y1
+	VPSHUFD      $0x80, Y4, Y3
+	VPBLENDD     $0xaa, Y3, Y6, Y3
+	VPSHUFD      $0x31, Y6, Y6
+	VPBLENDD     $0xaa, Y4, Y6, Y4
+	VPSHUFD      $0x80, Y5, Y6
+	VPBLENDD     $0xaa, Y6, Y7, Y6
+	VPSHUFD      $0x31, Y7, Y7
+	VPBLENDD     $0xaa, Y5, Y7, Y5
+	VPSHUFD      $0x80, Y0, Y7
+	VPBLENDD     $0xaa, Y7, Y8, Y7
+	VPSHUFD      $0x31, Y8, Y8
+	VPBLENDD     $0xaa, Y0, Y8, Y0
+	VPMINSD      Y1, Y2, Y8
+	VPMAXSD      Y1, Y2, Y1
+	VPMINSD      Y4, Y3, Y2
+	VPMAXSD      Y4, Y3, Y3
+	VPMINSD      Y5, Y6, Y4
+	VPMAXSD      Y5, Y6, Y5
+	VPMINSD      Y0, Y7, Y6
+	VPMAXSD      Y0, Y7, Y0
+	VSHUFPS      $0x44, Y1, Y8, Y7
+	VSHUFPS      $0xee, Y1, Y8, Y1
+	VSHUFPS      $0x44, Y3, Y2, Y8
+	VSHUFPS      $0xee, Y3, Y2, Y2
+	VSHUFPS      $0x44, Y5, Y4, Y3
+	VSHUFPS      $0xee, Y5, Y4, Y4
+	VSHUFPS      $0x44, Y0, Y6, Y5
+	VSHUFPS      $0xee, Y0, Y6, Y0
+	VPMINSD      Y1, Y7, Y6
+	VPMAXSD      Y1, Y7, Y1
+	VPMINSD      Y2, Y8, Y7
+	VPMAXSD      Y2, Y8, Y2
+	VPMINSD      Y4, Y3, Y8
+	VPMAXSD      Y4, Y3, Y3
+	VPMINSD      Y0, Y5, Y4
+	VPMAXSD      Y0, Y5, Y0
+	VPERM2I128   $0x20, Y1, Y6, Y5
+	VPERM2I128   $0x31, Y1, Y6, Y1
+	VPERM2I128   $0x20, Y2, Y7, Y6
+	VPERM2I128   $0x31, Y2, Y7, Y2
+	VPERM2I128   $0x20, Y3, Y8, Y7
+	VPERM2I128   $0x31, Y3, Y8, Y3
+	VPERM2I128   $0x20, Y0, Y4, Y8
+	VPERM2I128   $0x31, Y0, Y4, Y0
+	VMOVUPS      table_df905b7279<>+0(SB), Y4
+	VPERMD       Y0, Y4, Y0
+	VMOVUPS      table_df905b7279<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VMOVUPS      table_df905b7279<>+0(SB), Y4
+	VPERMD       Y2, Y4, Y2
+	VMOVUPS      table_df905b7279<>+0(SB), Y4
+	VPERMD       Y1, Y4, Y1
+	VPMINSD      Y0, Y5, Y4
+	VPMAXSD      Y0, Y5, Y0
+	VPMINSD      Y3, Y6, Y5
+	VPMAXSD      Y3, Y6, Y3
+	VPMINSD      Y2, Y7, Y6
+	VPMAXSD      Y2, Y7, Y2
+	VPMINSD      Y1, Y8, Y7
+	VPMAXSD      Y1, Y8, Y1
+	VPMINSD      Y6, Y4, Y8
+	VPMAXSD      Y6, Y4, Y4
+	VPMINSD      Y7, Y5, Y6
+	VPMAXSD      Y7, Y5, Y5
+	VPMINSD      Y2, Y0, Y7
+	VPMAXSD      Y2, Y0, Y0
+	VPMINSD      Y1, Y3, Y2
+	VPMAXSD      Y1, Y3, Y1
+	VPMINSD      Y6, Y8, Y3
+	VPMAXSD      Y6, Y8, Y6
+	VPMINSD      Y5, Y4, Y8
+	VPMAXSD      Y5, Y4, Y4
+	VPMINSD      Y2, Y7, Y5
+	VPMAXSD      Y2, Y7, Y2
+	VPMINSD      Y1, Y0, Y7
+	VPMAXSD      Y1, Y0, Y0
+	VPSHUFD      $0x80, Y6, Y1
+	VPBLENDD     $0xaa, Y1, Y3, Y1
+	VPSHUFD      $0x31, Y3, Y3
+	VPBLENDD     $0xaa, Y6, Y3, Y3
+	VPSHUFD      $0x80, Y4, Y6
+	VPBLENDD     $0xaa, Y6, Y8, Y6
+	VPSHUFD      $0x31, Y8, Y8
+	VPBLENDD     $0xaa, Y4, Y8, Y4
+	VPSHUFD      $0x80, Y2, Y8
+	VPBLENDD     $0xaa, Y8, Y5, Y8
+	VPSHUFD      $0x31, Y5, Y5
+	VPBLENDD     $0xaa, Y2, Y5, Y2
+	VPSHUFD      $0x80, Y0, Y5
+	VPBLENDD     $0xaa, Y5, Y7, Y5
+	VPSHUFD      $0x31, Y7, Y7
+	VPBLENDD     $0xaa, Y0, Y7, Y0
+	VPMINSD      Y3, Y1, Y7
+	VPMAXSD      Y3, Y1, Y1
+	VPMINSD      Y4, Y6, Y3
+	VPMAXSD      Y4, Y6, Y4
+	VPMINSD      Y2, Y8, Y6
+	VPMAXSD      Y2, Y8, Y2
+	VPMINSD      Y0, Y5, Y8
+	VPMAXSD      Y0, Y5, Y0
+	VSHUFPS      $0x44, Y1, Y7, Y5
+	VSHUFPS      $0xee, Y1, Y7, Y1
+	VSHUFPS      $0x44, Y4, Y3, Y7
+	VSHUFPS      $0xee, Y4, Y3, Y3
+	VSHUFPS      $0x44, Y2, Y6, Y4
+	VSHUFPS      $0xee, Y2, Y6, Y2
+	VSHUFPS      $0x44, Y0, Y8, Y6
+	VSHUFPS      $0xee, Y0, Y8, Y0
+	VPMINSD      Y1, Y5, Y8
+	VPMAXSD      Y1, Y5, Y1
+	VPMINSD      Y3, Y7, Y5
+	VPMAXSD      Y3, Y7, Y3
+	VPMINSD      Y2, Y4, Y7
+	VPMAXSD      Y2, Y4, Y2
+	VPMINSD      Y0, Y6, Y4
+	VPMAXSD      Y0, Y6, Y0
+	VPERM2I128   $0x20, Y1, Y8, Y6
+	VPERM2I128   $0x31, Y1, Y8, Y1
+	VPERM2I128   $0x20, Y3, Y5, Y8
+	VPERM2I128   $0x31, Y3, Y5, Y3
+	VPERM2I128   $0x20, Y2, Y7, Y5
+	VPERM2I128   $0x31, Y2, Y7, Y2
+	VPERM2I128   $0x20, Y0, Y4, Y7
+	VPERM2I128   $0x31, Y0, Y4, Y0
+	VPMINSD      Y1, Y6, Y4
+	VPMAXSD      Y1, Y6, Y1
+	VPMINSD      Y3, Y8, Y6
+	VPMAXSD      Y3, Y8, Y3
+	VPMINSD      Y2, Y5, Y8
+	VPMAXSD      Y2, Y5, Y2
+	VPMINSD      Y0, Y7, Y5
+	VPMAXSD      Y0, Y7, Y0
+	VPSHUFD      $0x80, Y1, Y7
+	VPBLENDD     $0xaa, Y7, Y4, Y7
+	VPSHUFD      $0x31, Y4, Y4
+	VPBLENDD     $0xaa, Y1, Y4, Y1
+	VPSHUFD      $0x80, Y3, Y4
+	VPBLENDD     $0xaa, Y4, Y6, Y4
+	VPSHUFD      $0x31, Y6, Y6
+	VPBLENDD     $0xaa, Y3, Y6, Y3
+	VPSHUFD      $0x80, Y2, Y6
+	VPBLENDD     $0xaa, Y6, Y8, Y6
+	VPSHUFD      $0x31, Y8, Y8
+	VPBLENDD     $0xaa, Y2, Y8, Y2
+	VPSHUFD      $0x80, Y0, Y8
+	VPBLENDD     $0xaa, Y8, Y5, Y8
+	VPSHUFD      $0x31, Y5, Y5
+	VPBLENDD     $0xaa, Y0, Y5, Y0
+	VPERM2I128   $0x20, Y1, Y7, Y5
+	VPERM2I128   $0x31, Y1, Y7, Y1
+	VPERM2I128   $0x20, Y3, Y4, Y7
+	VPERM2I128   $0x31, Y3, Y4, Y3
+	VPERM2I128   $0x20, Y2, Y6, Y4
+	VPERM2I128   $0x31, Y2, Y6, Y2
+	VPERM2I128   $0x20, Y0, Y8, Y6
+	VPERM2I128   $0x31, Y0, Y8, Y0
+	VSHUFPS      $0x44, Y1, Y5, Y8
+	VSHUFPS      $0xee, Y1, Y5, Y1
+	VSHUFPS      $0x44, Y3, Y7, Y5
+	VSHUFPS      $0xee, Y3, Y7, Y3
+	VSHUFPS      $0x44, Y2, Y4, Y7
+	VSHUFPS      $0xee, Y2, Y4, Y2
+	VSHUFPS      $0x44, Y0, Y6, Y4
+	VSHUFPS      $0xee, Y0, Y6, Y0
+	VPERM2I128   $0x20, Y1, Y8, Y6
+	VPERM2I128   $0x31, Y1, Y8, Y1
+	VPERM2I128   $0x20, Y3, Y5, Y8
+	VPERM2I128   $0x31, Y3, Y5, Y3
+	VPERM2I128   $0x20, Y2, Y7, Y5
+	VPERM2I128   $0x31, Y2, Y7, Y2
+	VPERM2I128   $0x20, Y0, Y4, Y7
+	VPERM2I128   $0x31, Y0, Y4, Y0
+	MOVQ         dst_base+0(FP), AX
+	VMOVUPS      Y6, (AX)
+	VMOVUPS      Y1, 32(AX)
+	VMOVUPS      Y8, 64(AX)
+	VMOVUPS      Y3, 96(AX)
+	VMOVUPS      Y5, 128(AX)
+	VMOVUPS      Y2, 160(AX)
+	VMOVUPS      Y7, 192(AX)
+	VMOVUPS      Y0, 224(AX)
+	VZEROUPPER
+	RET
+
+done3:
+	VZEROUPPER
+	RET
+
+// func UnpackNarrowItemsI32AVX2(dst []int32, ties []int32, items []int32, positionBits int) (count int)
+// Requires: AVX, AVX2, BMI2, MMX+, POPCNT
+TEXT ·UnpackNarrowItemsI32AVX2(SB), NOSPLIT, $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         ties_base+24(FP), CX
+	MOVQ         items_base+48(FP), DX
+	MOVQ         $+0, BX
+	MOVQ         positionBits+72(FP), SI
+	MOVQ         $+1, DI
+	SHLXQ        SI, DI, SI
+	LEAQ         -1(SI), SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         dst_len+8(FP), SI
+	MOVQ         $+0, DI
+	LEAQ         -16(SI), R8
+	CMPQ         DI, R8
+	JGT          done1
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVUPS      table_5f2249a743<>+0(SB), Y2
+
+loop2:
+	VMOVUPS      (DX)(DI*4), Y3
+	VORPS        Y0, Y3, Y4
+	VMOVUPS      4(DX)(DI*4), Y5
+	VORPS        Y0, Y5, Y5
+	VPCMPEQD     Y5, Y4, Y4
+	PREFETCHT0   1024(AX)(DI*4)
+	VANDPS       Y0, Y3, Y3
+	VMOVUPS      Y3, (AX)(DI*4)
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VPADDD       Y1, Y3, Y3
+	VMOVMSKPS    Y4, R9
+	LEAQ         table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y5
+	VPERMD       Y3, Y5, Y3
+	VMOVUPS      Y3, (CX)(BX*4)
+	VMOVMSKPS    Y4, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	VMOVUPS      32(DX)(DI*4), Y3
+	VORPS        Y0, Y3, Y4
+	VMOVUPS      36(DX)(DI*4), Y5
+	VORPS        Y0, Y5, Y5
+	VPCMPEQD     Y5, Y4, Y4
+	PREFETCHT0   1056(AX)(DI*4)
+	VANDPS       Y0, Y3, Y3
+	VMOVUPS      Y3, 32(AX)(DI*4)
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VPADDD       Y2, Y3, Y3
+	VMOVMSKPS    Y4, R9
+	LEAQ         table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y5
+	VPERMD       Y3, Y5, Y3
+	VMOVUPS      Y3, (CX)(BX*4)
+	VMOVMSKPS    Y4, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	LEAQ         16(DI), DI
+	CMPQ         DI, R8
+	JLE          loop2
+
+done1:
+	LEAQ    -8(SI), R8
+	CMPQ    DI, R8
+	JGT     done3
+	VMOVUPS table_ff1f6ee5d6<>+0(SB), Y1
+
+loop4:
+	VMOVUPS      (DX)(DI*4), Y2
+	VORPS        Y0, Y2, Y3
+	VMOVUPS      4(DX)(DI*4), Y4
+	VORPS        Y0, Y4, Y4
+	VPCMPEQD     Y4, Y3, Y3
+	PREFETCHT0   1024(AX)(DI*4)
+	VANDPS       Y0, Y2, Y2
+	VMOVUPS      Y2, (AX)(DI*4)
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VPADDD       Y1, Y2, Y2
+	VMOVMSKPS    Y3, R9
+	LEAQ         table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y4
+	VPERMD       Y2, Y4, Y2
+	VMOVUPS      Y2, (CX)(BX*4)
+	VMOVMSKPS    Y3, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	LEAQ         8(DI), DI
+	CMPQ         DI, R8
+	JLE          loop4
+
+done3:
+	CMPQ         DI, SI
+	JGE          done5
+	SUBQ         DI, SI
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        SI, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VMASKMOVPS   (DX)(DI*4), Y1, Y2
+	VORPS        Y0, Y2, Y3
+	VMASKMOVPS   4(DX)(DI*4), Y1, Y4
+	VORPS        Y0, Y4, Y4
+	VPCMPEQD     Y4, Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	VANDPS       Y0, Y2, Y0
+	LEAQ         (AX)(DI*4), AX
+	TESTQ        $+4, SI
+	JEQ          done6
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done6:
+	TESTQ   $+2, SI
+	JEQ     done7
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done7:
+	TESTQ $+1, SI
+	JEQ   done8
+	VMOVD X0, (AX)
+
+done8:
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVMSKPS    Y1, AX
+	LEAQ         table_bbd2917485<>+0(SB), DX
+	VPMOVZXBD    (DX)(AX*8), Y2
+	VPERMD       Y0, Y2, Y0
+	LEAQ         (CX)(BX*4), AX
+	TESTQ        $+4, SI
+	JEQ          done9
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done9:
+	TESTQ   $+2, SI
+	JEQ     done10
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done10:
+	TESTQ $+1, SI
+	JEQ   done11
+	VMOVD X0, (AX)
+
+done11:
+	VMOVMSKPS Y1, AX
+	POPCNTQ   AX, AX
+	LEAQ      (BX)(AX*1), BX
+
+done5:
+	MOVQ BX, count+80(FP)
+	VZEROUPPER
+	RET
+
+// func UnpackNarrowItemsI64AVX2(dst []int64, ties []int32, items []int32, positionBits int) (count int)
+// Requires: AVX, AVX2, BMI2, CMOV, MMX+, POPCNT
+TEXT ·UnpackNarrowItemsI64AVX2(SB), NOSPLIT, $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         ties_base+24(FP), CX
+	MOVQ         items_base+48(FP), DX
+	MOVQ         $+0, BX
+	MOVQ         positionBits+72(FP), SI
+	MOVQ         $+1, DI
+	SHLXQ        SI, DI, SI
+	LEAQ         -1(SI), SI
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         dst_len+8(FP), SI
+	MOVQ         $+0, DI
+	LEAQ         -16(SI), R8
+	CMPQ         DI, R8
+	JGT          done1
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVUPS      table_5f2249a743<>+0(SB), Y2
+
+loop2:
+	VMOVUPS      (DX)(DI*4), Y3
+	VORPS        Y0, Y3, Y4
+	VMOVUPS      4(DX)(DI*4), Y5
+	VORPS        Y0, Y5, Y5
+	VPCMPEQD     Y5, Y4, Y4
+	PREFETCHT0   1024(AX)(DI*8)
+	PREFETCHT0   1056(AX)(DI*8)
+	VANDPS       Y0, Y3, Y3
+	VPMOVSXDQ    X3, Y5
+	VMOVUPS      Y5, (AX)(DI*8)
+	VPERM2I128   $0x01, Y3, Y3, Y3
+	VPMOVSXDQ    X3, Y3
+	VMOVUPS      Y3, 32(AX)(DI*8)
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VPADDD       Y1, Y3, Y3
+	VMOVMSKPS    Y4, R9
+	LEAQ         table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y5
+	VPERMD       Y3, Y5, Y3
+	VMOVUPS      Y3, (CX)(BX*4)
+	VMOVMSKPS    Y4, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	VMOVUPS      32(DX)(DI*4), Y3
+	VORPS        Y0, Y3, Y4
+	VMOVUPS      36(DX)(DI*4), Y5
+	VORPS        Y0, Y5, Y5
+	VPCMPEQD     Y5, Y4, Y4
+	PREFETCHT0   1088(AX)(DI*8)
+	PREFETCHT0   1120(AX)(DI*8)
+	VANDPS       Y0, Y3, Y3
+	VPMOVSXDQ    X3, Y5
+	VMOVUPS      Y5, 64(AX)(DI*8)
+	VPERM2I128   $0x01, Y3, Y3, Y3
+	VPMOVSXDQ    X3, Y3
+	VMOVUPS      Y3, 96(AX)(DI*8)
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VPADDD       Y2, Y3, Y3
+	VMOVMSKPS    Y4, R9
+	LEAQ         table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y5
+	VPERMD       Y3, Y5, Y3
+	VMOVUPS      Y3, (CX)(BX*4)
+	VMOVMSKPS    Y4, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	LEAQ         16(DI), DI
+	CMPQ         DI, R8
+	JLE          loop2
+
+done1:
+	LEAQ    -8(SI), R8
+	CMPQ    DI, R8
+	JGT     done3
+	VMOVUPS table_ff1f6ee5d6<>+0(SB), Y1
+
+loop4:
+	VMOVUPS      (DX)(DI*4), Y2
+	VORPS        Y0, Y2, Y3
+	VMOVUPS      4(DX)(DI*4), Y4
+	VORPS        Y0, Y4, Y4
+	VPCMPEQD     Y4, Y3, Y3
+	PREFETCHT0   1024(AX)(DI*8)
+	PREFETCHT0   1056(AX)(DI*8)
+	VANDPS       Y0, Y2, Y2
+	VPMOVSXDQ    X2, Y4
+	VMOVUPS      Y4, (AX)(DI*8)
+	VPERM2I128   $0x01, Y2, Y2, Y2
+	VPMOVSXDQ    X2, Y2
+	VMOVUPS      Y2, 32(AX)(DI*8)
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VPADDD       Y1, Y2, Y2
+	VMOVMSKPS    Y3, R9
+	LEAQ         table_bbd2917485<>+0(SB), R10
+	VPMOVZXBD    (R10)(R9*8), Y4
+	VPERMD       Y2, Y4, Y2
+	VMOVUPS      Y2, (CX)(BX*4)
+	VMOVMSKPS    Y3, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	LEAQ         8(DI), DI
+	CMPQ         DI, R8
+	JLE          loop4
+
+done3:
+	CMPQ         DI, SI
+	JGE          done5
+	SUBQ         DI, SI
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        SI, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VMASKMOVPS   (DX)(DI*4), Y1, Y2
+	VORPS        Y0, Y2, Y3
+	VMASKMOVPS   4(DX)(DI*4), Y1, Y4
+	VORPS        Y0, Y4, Y4
+	VPCMPEQD     Y4, Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	MOVQ         $+0, DX
+	CMPQ         SI, $+0
+	CMOVQGT      SI, DX
+	CMPQ         DX, $+4
+	LEAQ         -4(SI), DX
+	MOVQ         $+0, R8
+	CMPQ         DX, $+0
+	CMOVQGT      DX, R8
+	CMPQ         R8, $+4
+	VANDPS       Y0, Y2, Y0
+	MOVQ         $+0, DX
+	CMPQ         SI, $+0
+	CMOVQGT      SI, DX
+	MOVQ         $+4, R8
+	CMPQ         DX, $+4
+	CMOVQLT      DX, R8
+	LEAQ         -4(SI), DX
+	MOVQ         $+0, R9
+	CMPQ         DX, $+0
+	CMOVQGT      DX, R9
+	MOVQ         $+4, DX
+	CMPQ         R9, $+4
+	CMOVQLT      R9, DX
+	VPMOVSXDQ    X0, Y2
+	LEAQ         (AX)(DI*8), R9
+	TESTQ        $+4, R8
+	JEQ          done6
+	VMOVUPS      Y2, (R9)
+
+done6:
+	TESTQ        $+2, R8
+	JEQ          done7
+	VMOVUPS      X2, (R9)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(R9), R9
+
+done7:
+	TESTQ $+1, R8
+	JEQ   done8
+	VMOVQ X2, (R9)
+
+done8:
+	VPERM2I128 $0x01, Y0, Y0, Y0
+	VPMOVSXDQ  X0, Y0
+	LEAQ       32(AX)(DI*8), AX
+	TESTQ      $+4, DX
+	JEQ        done9
+	VMOVUPS    Y0, (AX)
+
+done9:
+	TESTQ        $+2, DX
+	JEQ          done10
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done10:
+	TESTQ $+1, DX
+	JEQ   done11
+	VMOVQ X0, (AX)
+
+done11:
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VPADDD       Y2, Y0, Y0
+	VMOVMSKPS    Y1, AX
+	LEAQ         table_bbd2917485<>+0(SB), DX
+	VPMOVZXBD    (DX)(AX*8), Y2
+	VPERMD       Y0, Y2, Y0
+	LEAQ         (CX)(BX*4), AX
+	TESTQ        $+4, SI
+	JEQ          done12
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done12:
+	TESTQ   $+2, SI
+	JEQ     done13
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done13:
+	TESTQ $+1, SI
+	JEQ   done14
+	VMOVD X0, (AX)
+
+done14:
+	VMOVMSKPS Y1, AX
+	POPCNTQ   AX, AX
+	LEAQ      (BX)(AX*1), BX
+
+done5:
+	MOVQ BX, count+80(FP)
+	VZEROUPPER
+	RET
+
 DATA const_0000000000000004<>+0(SB)/8, $0x0000000000000004
 GLOBL const_0000000000000004<>(SB), RODATA|NOPTR, $8
 
+DATA const_00000001<>+0(SB)/4, $0x00000001
+GLOBL const_00000001<>(SB), RODATA|NOPTR, $4
+
+DATA const_00000008<>+0(SB)/4, $0x00000008
+GLOBL const_00000008<>(SB), RODATA|NOPTR, $4
+
 DATA const_4000000000000000<>+0(SB)/8, $0x4000000000000000
 GLOBL const_4000000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA const_7fffffff<>+0(SB)/4, $0x7fffffff
+GLOBL const_7fffffff<>(SB), RODATA|NOPTR, $4
+
+DATA const_fffffffe<>+0(SB)/4, $0xfffffffe
+GLOBL const_fffffffe<>(SB), RODATA|NOPTR, $4
+
+DATA const_ffffffff<>+0(SB)/4, $0xffffffff
+GLOBL const_ffffffff<>(SB), RODATA|NOPTR, $4
+
+DATA table_0442c7c4bc<>+0(SB)/8, $0x0000001900000018
+DATA table_0442c7c4bc<>+8(SB)/8, $0x0000001b0000001a
+DATA table_0442c7c4bc<>+16(SB)/8, $0x0000001d0000001c
+DATA table_0442c7c4bc<>+24(SB)/8, $0x0000001f0000001e
+GLOBL table_0442c7c4bc<>(SB), RODATA|NOPTR, $32
 
 DATA table_0dfa285f55<>+0(SB)/8, $0x0000000700000006
 DATA table_0dfa285f55<>+8(SB)/8, $0x0000000500000004
@@ -1216,6 +2513,12 @@ DATA table_0fa8ed3fec<>+8(SB)/8, $0x000000000000000d
 DATA table_0fa8ed3fec<>+16(SB)/8, $0x000000000000000e
 DATA table_0fa8ed3fec<>+24(SB)/8, $0x000000000000000f
 GLOBL table_0fa8ed3fec<>(SB), RODATA|NOPTR, $32
+
+DATA table_1f42aef3a7<>+0(SB)/8, $0x0000003900000038
+DATA table_1f42aef3a7<>+8(SB)/8, $0x0000003b0000003a
+DATA table_1f42aef3a7<>+16(SB)/8, $0x0000003d0000003c
+DATA table_1f42aef3a7<>+24(SB)/8, $0x0000003f0000003e
+GLOBL table_1f42aef3a7<>(SB), RODATA|NOPTR, $32
 
 DATA table_2bb85830a5<>+0(SB)/8, $0x0706050403020100
 DATA table_2bb85830a5<>+8(SB)/8, $0x0706050403020100
@@ -1241,6 +2544,18 @@ DATA table_414783c9ed<>+16(SB)/8, $0x0000000000000016
 DATA table_414783c9ed<>+24(SB)/8, $0x0000000000000017
 GLOBL table_414783c9ed<>(SB), RODATA|NOPTR, $32
 
+DATA table_5f2249a743<>+0(SB)/8, $0x0000000900000008
+DATA table_5f2249a743<>+8(SB)/8, $0x0000000b0000000a
+DATA table_5f2249a743<>+16(SB)/8, $0x0000000d0000000c
+DATA table_5f2249a743<>+24(SB)/8, $0x0000000f0000000e
+GLOBL table_5f2249a743<>(SB), RODATA|NOPTR, $32
+
+DATA table_657fecc860<>+0(SB)/8, $0x0000001100000010
+DATA table_657fecc860<>+8(SB)/8, $0x0000001300000012
+DATA table_657fecc860<>+16(SB)/8, $0x0000001500000014
+DATA table_657fecc860<>+24(SB)/8, $0x0000001700000016
+GLOBL table_657fecc860<>(SB), RODATA|NOPTR, $32
+
 DATA table_8f0fad5a7b<>+0(SB)/8, $0x0000000000000018
 DATA table_8f0fad5a7b<>+8(SB)/8, $0x0000000000000019
 DATA table_8f0fad5a7b<>+16(SB)/8, $0x000000000000001a
@@ -1259,6 +2574,12 @@ DATA table_97da16b117<>+16(SB)/8, $0x0000000000000006
 DATA table_97da16b117<>+24(SB)/8, $0x0000000000000007
 GLOBL table_97da16b117<>(SB), RODATA|NOPTR, $32
 
+DATA table_9e1c521b12<>+0(SB)/8, $0x0000002100000020
+DATA table_9e1c521b12<>+8(SB)/8, $0x0000002300000022
+DATA table_9e1c521b12<>+16(SB)/8, $0x0000002500000024
+DATA table_9e1c521b12<>+24(SB)/8, $0x0000002700000026
+GLOBL table_9e1c521b12<>(SB), RODATA|NOPTR, $32
+
 DATA table_a1e03200f1<>+0(SB)/8, $0x0000000000000000
 DATA table_a1e03200f1<>+8(SB)/8, $0x0000000000000001
 DATA table_a1e03200f1<>+16(SB)/8, $0x0000000000000002
@@ -1271,8 +2592,290 @@ DATA table_aabeb8908a<>+16(SB)/8, $0x0000000000000012
 DATA table_aabeb8908a<>+24(SB)/8, $0x0000000000000013
 GLOBL table_aabeb8908a<>(SB), RODATA|NOPTR, $32
 
+DATA table_bbd2917485<>+0(SB)/8, $0x0706050403020100
+DATA table_bbd2917485<>+8(SB)/8, $0x0706050403020100
+DATA table_bbd2917485<>+16(SB)/8, $0x0706050403020001
+DATA table_bbd2917485<>+24(SB)/8, $0x0706050403020100
+DATA table_bbd2917485<>+32(SB)/8, $0x0706050403010002
+DATA table_bbd2917485<>+40(SB)/8, $0x0706050403010200
+DATA table_bbd2917485<>+48(SB)/8, $0x0706050403000201
+DATA table_bbd2917485<>+56(SB)/8, $0x0706050403020100
+DATA table_bbd2917485<>+64(SB)/8, $0x0706050402010003
+DATA table_bbd2917485<>+72(SB)/8, $0x0706050402010300
+DATA table_bbd2917485<>+80(SB)/8, $0x0706050402000301
+DATA table_bbd2917485<>+88(SB)/8, $0x0706050402030100
+DATA table_bbd2917485<>+96(SB)/8, $0x0706050401000302
+DATA table_bbd2917485<>+104(SB)/8, $0x0706050401030200
+DATA table_bbd2917485<>+112(SB)/8, $0x0706050400030201
+DATA table_bbd2917485<>+120(SB)/8, $0x0706050403020100
+DATA table_bbd2917485<>+128(SB)/8, $0x0706050302010004
+DATA table_bbd2917485<>+136(SB)/8, $0x0706050302010400
+DATA table_bbd2917485<>+144(SB)/8, $0x0706050302000401
+DATA table_bbd2917485<>+152(SB)/8, $0x0706050302040100
+DATA table_bbd2917485<>+160(SB)/8, $0x0706050301000402
+DATA table_bbd2917485<>+168(SB)/8, $0x0706050301040200
+DATA table_bbd2917485<>+176(SB)/8, $0x0706050300040201
+DATA table_bbd2917485<>+184(SB)/8, $0x0706050304020100
+DATA table_bbd2917485<>+192(SB)/8, $0x0706050201000403
+DATA table_bbd2917485<>+200(SB)/8, $0x0706050201040300
+DATA table_bbd2917485<>+208(SB)/8, $0x0706050200040301
+DATA table_bbd2917485<>+216(SB)/8, $0x0706050204030100
+DATA table_bbd2917485<>+224(SB)/8, $0x0706050100040302
+DATA table_bbd2917485<>+232(SB)/8, $0x0706050104030200
+DATA table_bbd2917485<>+240(SB)/8, $0x0706050004030201
+DATA table_bbd2917485<>+248(SB)/8, $0x0706050403020100
+DATA table_bbd2917485<>+256(SB)/8, $0x0706040302010005
+DATA table_bbd2917485<>+264(SB)/8, $0x0706040302010500
+DATA table_bbd2917485<>+272(SB)/8, $0x0706040302000501
+DATA table_bbd2917485<>+280(SB)/8, $0x0706040302050100
+DATA table_bbd2917485<>+288(SB)/8, $0x0706040301000502
+DATA table_bbd2917485<>+296(SB)/8, $0x0706040301050200
+DATA table_bbd2917485<>+304(SB)/8, $0x0706040300050201
+DATA table_bbd2917485<>+312(SB)/8, $0x0706040305020100
+DATA table_bbd2917485<>+320(SB)/8, $0x0706040201000503
+DATA table_bbd2917485<>+328(SB)/8, $0x0706040201050300
+DATA table_bbd2917485<>+336(SB)/8, $0x0706040200050301
+DATA table_bbd2917485<>+344(SB)/8, $0x0706040205030100
+DATA table_bbd2917485<>+352(SB)/8, $0x0706040100050302
+DATA table_bbd2917485<>+360(SB)/8, $0x0706040105030200
+DATA table_bbd2917485<>+368(SB)/8, $0x0706040005030201
+DATA table_bbd2917485<>+376(SB)/8, $0x0706040503020100
+DATA table_bbd2917485<>+384(SB)/8, $0x0706030201000504
+DATA table_bbd2917485<>+392(SB)/8, $0x0706030201050400
+DATA table_bbd2917485<>+400(SB)/8, $0x0706030200050401
+DATA table_bbd2917485<>+408(SB)/8, $0x0706030205040100
+DATA table_bbd2917485<>+416(SB)/8, $0x0706030100050402
+DATA table_bbd2917485<>+424(SB)/8, $0x0706030105040200
+DATA table_bbd2917485<>+432(SB)/8, $0x0706030005040201
+DATA table_bbd2917485<>+440(SB)/8, $0x0706030504020100
+DATA table_bbd2917485<>+448(SB)/8, $0x0706020100050403
+DATA table_bbd2917485<>+456(SB)/8, $0x0706020105040300
+DATA table_bbd2917485<>+464(SB)/8, $0x0706020005040301
+DATA table_bbd2917485<>+472(SB)/8, $0x0706020504030100
+DATA table_bbd2917485<>+480(SB)/8, $0x0706010005040302
+DATA table_bbd2917485<>+488(SB)/8, $0x0706010504030200
+DATA table_bbd2917485<>+496(SB)/8, $0x0706000504030201
+DATA table_bbd2917485<>+504(SB)/8, $0x0706050403020100
+DATA table_bbd2917485<>+512(SB)/8, $0x0705040302010006
+DATA table_bbd2917485<>+520(SB)/8, $0x0705040302010600
+DATA table_bbd2917485<>+528(SB)/8, $0x0705040302000601
+DATA table_bbd2917485<>+536(SB)/8, $0x0705040302060100
+DATA table_bbd2917485<>+544(SB)/8, $0x0705040301000602
+DATA table_bbd2917485<>+552(SB)/8, $0x0705040301060200
+DATA table_bbd2917485<>+560(SB)/8, $0x0705040300060201
+DATA table_bbd2917485<>+568(SB)/8, $0x0705040306020100
+DATA table_bbd2917485<>+576(SB)/8, $0x0705040201000603
+DATA table_bbd2917485<>+584(SB)/8, $0x0705040201060300
+DATA table_bbd2917485<>+592(SB)/8, $0x0705040200060301
+DATA table_bbd2917485<>+600(SB)/8, $0x0705040206030100
+DATA table_bbd2917485<>+608(SB)/8, $0x0705040100060302
+DATA table_bbd2917485<>+616(SB)/8, $0x0705040106030200
+DATA table_bbd2917485<>+624(SB)/8, $0x0705040006030201
+DATA table_bbd2917485<>+632(SB)/8, $0x0705040603020100
+DATA table_bbd2917485<>+640(SB)/8, $0x0705030201000604
+DATA table_bbd2917485<>+648(SB)/8, $0x0705030201060400
+DATA table_bbd2917485<>+656(SB)/8, $0x0705030200060401
+DATA table_bbd2917485<>+664(SB)/8, $0x0705030206040100
+DATA table_bbd2917485<>+672(SB)/8, $0x0705030100060402
+DATA table_bbd2917485<>+680(SB)/8, $0x0705030106040200
+DATA table_bbd2917485<>+688(SB)/8, $0x0705030006040201
+DATA table_bbd2917485<>+696(SB)/8, $0x0705030604020100
+DATA table_bbd2917485<>+704(SB)/8, $0x0705020100060403
+DATA table_bbd2917485<>+712(SB)/8, $0x0705020106040300
+DATA table_bbd2917485<>+720(SB)/8, $0x0705020006040301
+DATA table_bbd2917485<>+728(SB)/8, $0x0705020604030100
+DATA table_bbd2917485<>+736(SB)/8, $0x0705010006040302
+DATA table_bbd2917485<>+744(SB)/8, $0x0705010604030200
+DATA table_bbd2917485<>+752(SB)/8, $0x0705000604030201
+DATA table_bbd2917485<>+760(SB)/8, $0x0705060403020100
+DATA table_bbd2917485<>+768(SB)/8, $0x0704030201000605
+DATA table_bbd2917485<>+776(SB)/8, $0x0704030201060500
+DATA table_bbd2917485<>+784(SB)/8, $0x0704030200060501
+DATA table_bbd2917485<>+792(SB)/8, $0x0704030206050100
+DATA table_bbd2917485<>+800(SB)/8, $0x0704030100060502
+DATA table_bbd2917485<>+808(SB)/8, $0x0704030106050200
+DATA table_bbd2917485<>+816(SB)/8, $0x0704030006050201
+DATA table_bbd2917485<>+824(SB)/8, $0x0704030605020100
+DATA table_bbd2917485<>+832(SB)/8, $0x0704020100060503
+DATA table_bbd2917485<>+840(SB)/8, $0x0704020106050300
+DATA table_bbd2917485<>+848(SB)/8, $0x0704020006050301
+DATA table_bbd2917485<>+856(SB)/8, $0x0704020605030100
+DATA table_bbd2917485<>+864(SB)/8, $0x0704010006050302
+DATA table_bbd2917485<>+872(SB)/8, $0x0704010605030200
+DATA table_bbd2917485<>+880(SB)/8, $0x0704000605030201
+DATA table_bbd2917485<>+888(SB)/8, $0x0704060503020100
+DATA table_bbd2917485<>+896(SB)/8, $0x0703020100060504
+DATA table_bbd2917485<>+904(SB)/8, $0x0703020106050400
+DATA table_bbd2917485<>+912(SB)/8, $0x0703020006050401
+DATA table_bbd2917485<>+920(SB)/8, $0x0703020605040100
+DATA table_bbd2917485<>+928(SB)/8, $0x0703010006050402
+DATA table_bbd2917485<>+936(SB)/8, $0x0703010605040200
+DATA table_bbd2917485<>+944(SB)/8, $0x0703000605040201
+DATA table_bbd2917485<>+952(SB)/8, $0x0703060504020100
+DATA table_bbd2917485<>+960(SB)/8, $0x0702010006050403
+DATA table_bbd2917485<>+968(SB)/8, $0x0702010605040300
+DATA table_bbd2917485<>+976(SB)/8, $0x0702000605040301
+DATA table_bbd2917485<>+984(SB)/8, $0x0702060504030100
+DATA table_bbd2917485<>+992(SB)/8, $0x0701000605040302
+DATA table_bbd2917485<>+1000(SB)/8, $0x0701060504030200
+DATA table_bbd2917485<>+1008(SB)/8, $0x0700060504030201
+DATA table_bbd2917485<>+1016(SB)/8, $0x0706050403020100
+DATA table_bbd2917485<>+1024(SB)/8, $0x0605040302010007
+DATA table_bbd2917485<>+1032(SB)/8, $0x0605040302010700
+DATA table_bbd2917485<>+1040(SB)/8, $0x0605040302000701
+DATA table_bbd2917485<>+1048(SB)/8, $0x0605040302070100
+DATA table_bbd2917485<>+1056(SB)/8, $0x0605040301000702
+DATA table_bbd2917485<>+1064(SB)/8, $0x0605040301070200
+DATA table_bbd2917485<>+1072(SB)/8, $0x0605040300070201
+DATA table_bbd2917485<>+1080(SB)/8, $0x0605040307020100
+DATA table_bbd2917485<>+1088(SB)/8, $0x0605040201000703
+DATA table_bbd2917485<>+1096(SB)/8, $0x0605040201070300
+DATA table_bbd2917485<>+1104(SB)/8, $0x0605040200070301
+DATA table_bbd2917485<>+1112(SB)/8, $0x0605040207030100
+DATA table_bbd2917485<>+1120(SB)/8, $0x0605040100070302
+DATA table_bbd2917485<>+1128(SB)/8, $0x0605040107030200
+DATA table_bbd2917485<>+1136(SB)/8, $0x0605040007030201
+DATA table_bbd2917485<>+1144(SB)/8, $0x0605040703020100
+DATA table_bbd2917485<>+1152(SB)/8, $0x0605030201000704
+DATA table_bbd2917485<>+1160(SB)/8, $0x0605030201070400
+DATA table_bbd2917485<>+1168(SB)/8, $0x0605030200070401
+DATA table_bbd2917485<>+1176(SB)/8, $0x0605030207040100
+DATA table_bbd2917485<>+1184(SB)/8, $0x0605030100070402
+DATA table_bbd2917485<>+1192(SB)/8, $0x0605030107040200
+DATA table_bbd2917485<>+1200(SB)/8, $0x0605030007040201
+DATA table_bbd2917485<>+1208(SB)/8, $0x0605030704020100
+DATA table_bbd2917485<>+1216(SB)/8, $0x0605020100070403
+DATA table_bbd2917485<>+1224(SB)/8, $0x0605020107040300
+DATA table_bbd2917485<>+1232(SB)/8, $0x0605020007040301
+DATA table_bbd2917485<>+1240(SB)/8, $0x0605020704030100
+DATA table_bbd2917485<>+1248(SB)/8, $0x0605010007040302
+DATA table_bbd2917485<>+1256(SB)/8, $0x0605010704030200
+DATA table_bbd2917485<>+1264(SB)/8, $0x0605000704030201
+DATA table_bbd2917485<>+1272(SB)/8, $0x0605070403020100
+DATA table_bbd2917485<>+1280(SB)/8, $0x0604030201000705
+DATA table_bbd2917485<>+1288(SB)/8, $0x0604030201070500
+DATA table_bbd2917485<>+1296(SB)/8, $0x0604030200070501
+DATA table_bbd2917485<>+1304(SB)/8, $0x0604030207050100
+DATA table_bbd2917485<>+1312(SB)/8, $0x0604030100070502
+DATA table_bbd2917485<>+1320(SB)/8, $0x0604030107050200
+DATA table_bbd2917485<>+1328(SB)/8, $0x0604030007050201
+DATA table_bbd2917485<>+1336(SB)/8, $0x0604030705020100
+DATA table_bbd2917485<>+1344(SB)/8, $0x0604020100070503
+DATA table_bbd2917485<>+1352(SB)/8, $0x0604020107050300
+DATA table_bbd2917485<>+1360(SB)/8, $0x0604020007050301
+DATA table_bbd2917485<>+1368(SB)/8, $0x0604020705030100
+DATA table_bbd2917485<>+1376(SB)/8, $0x0604010007050302
+DATA table_bbd2917485<>+1384(SB)/8, $0x0604010705030200
+DATA table_bbd2917485<>+1392(SB)/8, $0x0604000705030201
+DATA table_bbd2917485<>+1400(SB)/8, $0x0604070503020100
+DATA table_bbd2917485<>+1408(SB)/8, $0x0603020100070504
+DATA table_bbd2917485<>+1416(SB)/8, $0x0603020107050400
+DATA table_bbd2917485<>+1424(SB)/8, $0x0603020007050401
+DATA table_bbd2917485<>+1432(SB)/8, $0x0603020705040100
+DATA table_bbd2917485<>+1440(SB)/8, $0x0603010007050402
+DATA table_bbd2917485<>+1448(SB)/8, $0x0603010705040200
+DATA table_bbd2917485<>+1456(SB)/8, $0x0603000705040201
+DATA table_bbd2917485<>+1464(SB)/8, $0x0603070504020100
+DATA table_bbd2917485<>+1472(SB)/8, $0x0602010007050403
+DATA table_bbd2917485<>+1480(SB)/8, $0x0602010705040300
+DATA table_bbd2917485<>+1488(SB)/8, $0x0602000705040301
+DATA table_bbd2917485<>+1496(SB)/8, $0x0602070504030100
+DATA table_bbd2917485<>+1504(SB)/8, $0x0601000705040302
+DATA table_bbd2917485<>+1512(SB)/8, $0x0601070504030200
+DATA table_bbd2917485<>+1520(SB)/8, $0x0600070504030201
+DATA table_bbd2917485<>+1528(SB)/8, $0x0607050403020100
+DATA table_bbd2917485<>+1536(SB)/8, $0x0504030201000706
+DATA table_bbd2917485<>+1544(SB)/8, $0x0504030201070600
+DATA table_bbd2917485<>+1552(SB)/8, $0x0504030200070601
+DATA table_bbd2917485<>+1560(SB)/8, $0x0504030207060100
+DATA table_bbd2917485<>+1568(SB)/8, $0x0504030100070602
+DATA table_bbd2917485<>+1576(SB)/8, $0x0504030107060200
+DATA table_bbd2917485<>+1584(SB)/8, $0x0504030007060201
+DATA table_bbd2917485<>+1592(SB)/8, $0x0504030706020100
+DATA table_bbd2917485<>+1600(SB)/8, $0x0504020100070603
+DATA table_bbd2917485<>+1608(SB)/8, $0x0504020107060300
+DATA table_bbd2917485<>+1616(SB)/8, $0x0504020007060301
+DATA table_bbd2917485<>+1624(SB)/8, $0x0504020706030100
+DATA table_bbd2917485<>+1632(SB)/8, $0x0504010007060302
+DATA table_bbd2917485<>+1640(SB)/8, $0x0504010706030200
+DATA table_bbd2917485<>+1648(SB)/8, $0x0504000706030201
+DATA table_bbd2917485<>+1656(SB)/8, $0x0504070603020100
+DATA table_bbd2917485<>+1664(SB)/8, $0x0503020100070604
+DATA table_bbd2917485<>+1672(SB)/8, $0x0503020107060400
+DATA table_bbd2917485<>+1680(SB)/8, $0x0503020007060401
+DATA table_bbd2917485<>+1688(SB)/8, $0x0503020706040100
+DATA table_bbd2917485<>+1696(SB)/8, $0x0503010007060402
+DATA table_bbd2917485<>+1704(SB)/8, $0x0503010706040200
+DATA table_bbd2917485<>+1712(SB)/8, $0x0503000706040201
+DATA table_bbd2917485<>+1720(SB)/8, $0x0503070604020100
+DATA table_bbd2917485<>+1728(SB)/8, $0x0502010007060403
+DATA table_bbd2917485<>+1736(SB)/8, $0x0502010706040300
+DATA table_bbd2917485<>+1744(SB)/8, $0x0502000706040301
+DATA table_bbd2917485<>+1752(SB)/8, $0x0502070604030100
+DATA table_bbd2917485<>+1760(SB)/8, $0x0501000706040302
+DATA table_bbd2917485<>+1768(SB)/8, $0x0501070604030200
+DATA table_bbd2917485<>+1776(SB)/8, $0x0500070604030201
+DATA table_bbd2917485<>+1784(SB)/8, $0x0507060403020100
+DATA table_bbd2917485<>+1792(SB)/8, $0x0403020100070605
+DATA table_bbd2917485<>+1800(SB)/8, $0x0403020107060500
+DATA table_bbd2917485<>+1808(SB)/8, $0x0403020007060501
+DATA table_bbd2917485<>+1816(SB)/8, $0x0403020706050100
+DATA table_bbd2917485<>+1824(SB)/8, $0x0403010007060502
+DATA table_bbd2917485<>+1832(SB)/8, $0x0403010706050200
+DATA table_bbd2917485<>+1840(SB)/8, $0x0403000706050201
+DATA table_bbd2917485<>+1848(SB)/8, $0x0403070605020100
+DATA table_bbd2917485<>+1856(SB)/8, $0x0402010007060503
+DATA table_bbd2917485<>+1864(SB)/8, $0x0402010706050300
+DATA table_bbd2917485<>+1872(SB)/8, $0x0402000706050301
+DATA table_bbd2917485<>+1880(SB)/8, $0x0402070605030100
+DATA table_bbd2917485<>+1888(SB)/8, $0x0401000706050302
+DATA table_bbd2917485<>+1896(SB)/8, $0x0401070605030200
+DATA table_bbd2917485<>+1904(SB)/8, $0x0400070605030201
+DATA table_bbd2917485<>+1912(SB)/8, $0x0407060503020100
+DATA table_bbd2917485<>+1920(SB)/8, $0x0302010007060504
+DATA table_bbd2917485<>+1928(SB)/8, $0x0302010706050400
+DATA table_bbd2917485<>+1936(SB)/8, $0x0302000706050401
+DATA table_bbd2917485<>+1944(SB)/8, $0x0302070605040100
+DATA table_bbd2917485<>+1952(SB)/8, $0x0301000706050402
+DATA table_bbd2917485<>+1960(SB)/8, $0x0301070605040200
+DATA table_bbd2917485<>+1968(SB)/8, $0x0300070605040201
+DATA table_bbd2917485<>+1976(SB)/8, $0x0307060504020100
+DATA table_bbd2917485<>+1984(SB)/8, $0x0201000706050403
+DATA table_bbd2917485<>+1992(SB)/8, $0x0201070605040300
+DATA table_bbd2917485<>+2000(SB)/8, $0x0200070605040301
+DATA table_bbd2917485<>+2008(SB)/8, $0x0207060504030100
+DATA table_bbd2917485<>+2016(SB)/8, $0x0100070605040302
+DATA table_bbd2917485<>+2024(SB)/8, $0x0107060504030200
+DATA table_bbd2917485<>+2032(SB)/8, $0x0007060504030201
+DATA table_bbd2917485<>+2040(SB)/8, $0x0706050403020100
+GLOBL table_bbd2917485<>(SB), RODATA|NOPTR, $2048
+
+DATA table_c7e6214c03<>+0(SB)/8, $0x0000002900000028
+DATA table_c7e6214c03<>+8(SB)/8, $0x0000002b0000002a
+DATA table_c7e6214c03<>+16(SB)/8, $0x0000002d0000002c
+DATA table_c7e6214c03<>+24(SB)/8, $0x0000002f0000002e
+GLOBL table_c7e6214c03<>(SB), RODATA|NOPTR, $32
+
+DATA table_df905b7279<>+0(SB)/8, $0x0000000600000007
+DATA table_df905b7279<>+8(SB)/8, $0x0000000400000005
+DATA table_df905b7279<>+16(SB)/8, $0x0000000200000003
+DATA table_df905b7279<>+24(SB)/8, $0x0000000000000001
+GLOBL table_df905b7279<>(SB), RODATA|NOPTR, $32
+
+DATA table_eed3ed33cd<>+0(SB)/8, $0x0000003100000030
+DATA table_eed3ed33cd<>+8(SB)/8, $0x0000003300000032
+DATA table_eed3ed33cd<>+16(SB)/8, $0x0000003500000034
+DATA table_eed3ed33cd<>+24(SB)/8, $0x0000003700000036
+GLOBL table_eed3ed33cd<>(SB), RODATA|NOPTR, $32
+
 DATA table_f1efd35118<>+0(SB)/8, $0x0000000000000008
 DATA table_f1efd35118<>+8(SB)/8, $0x0000000000000009
 DATA table_f1efd35118<>+16(SB)/8, $0x000000000000000a
 DATA table_f1efd35118<>+24(SB)/8, $0x000000000000000b
 GLOBL table_f1efd35118<>(SB), RODATA|NOPTR, $32
+
+DATA table_ff1f6ee5d6<>+0(SB)/8, $0x0000000100000000
+DATA table_ff1f6ee5d6<>+8(SB)/8, $0x0000000300000002
+DATA table_ff1f6ee5d6<>+16(SB)/8, $0x0000000500000004
+DATA table_ff1f6ee5d6<>+24(SB)/8, $0x0000000700000006
+GLOBL table_ff1f6ee5d6<>(SB), RODATA|NOPTR, $32

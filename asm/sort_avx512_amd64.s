@@ -164,9 +164,136 @@ done5:
 	VZEROUPPER
 	RET
 
-// func PartitionItemsAVX512(dst []int64, items []int64, pivot int64) (below int)
+// func PartitionItemsI32AVX512(dst []int32, items []int32, pivot int32) (below int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, POPCNT
+TEXT ·PartitionItemsI32AVX512(SB), NOSPLIT, $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         items_base+24(FP), CX
+	MOVQ         items_len+32(FP), DX
+	MOVLQSX      pivot+48(FP), BX
+	VPBROADCASTD BX, Z0
+	MOVQ         $+0, BX
+	MOVQ         dst_len+8(FP), SI
+	LEAQ         -64(AX)(SI*4), SI
+	MOVQ         DX, DI
+	ANDQ         $+15, DI
+	CMPQ         DI, $+0
+	JEQ          done1
+	MOVQ         $-1, R8
+	BZHIQ        DI, R8, R8
+	KMOVQ        R8, K1
+	VMOVDQU32.Z  (CX), K1, Z1
+	VPCMPD       $0x05, Z0, Z1, K2
+	KANDQ        K2, K1, K1
+	KNOTQ        K1, K1
+	KNOTQ        K1, K2
+	VMOVAPS      Z1, Z2
+	VPCOMPRESSD  Z1, K2, Z2
+	VMOVUPS      table_3ac9d4367d<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VPCOMPRESSD  Z1, K1, Z2
+	KMOVW        K1, R8
+	POPCNTQ      R8, R8
+	VMOVUPS      Z2, (AX)(BX*4)
+	VMOVUPS      Z2, (SI)(BX*4)
+	LEAQ         (R8)(DI*1), BX
+	LEAQ         -16(BX), BX
+	MOVQ         $+0, R8
+	SUBQ         DI, R8
+	LEAQ         (SI)(R8*4), SI
+
+done1:
+	LEAQ    -64(DX), R8
+	CMPQ    DI, R8
+	JGT     done2
+	VMOVUPS table_3ac9d4367d<>+0(SB), Z1
+
+loop3:
+	VMOVUPS     (CX)(DI*4), Z2
+	VMOVUPS     64(CX)(DI*4), Z3
+	VMOVUPS     128(CX)(DI*4), Z4
+	VMOVUPS     192(CX)(DI*4), Z5
+	VPCMPD      $0x01, Z0, Z2, K1
+	KNOTQ       K1, K2
+	VMOVAPS     Z2, Z6
+	VPCOMPRESSD Z2, K2, Z6
+	VPERMD      Z6, Z1, Z6
+	VPCOMPRESSD Z2, K1, Z6
+	KMOVW       K1, R9
+	POPCNTQ     R9, R9
+	VMOVUPS     Z6, (AX)(BX*4)
+	VMOVUPS     Z6, (SI)(BX*4)
+	LEAQ        (BX)(R9*1), BX
+	VPCMPD      $0x01, Z0, Z3, K1
+	KNOTQ       K1, K2
+	VMOVAPS     Z3, Z2
+	VPCOMPRESSD Z3, K2, Z2
+	VPERMD      Z2, Z1, Z2
+	VPCOMPRESSD Z3, K1, Z2
+	KMOVW       K1, R9
+	POPCNTQ     R9, R9
+	VMOVUPS     Z2, (AX)(BX*4)
+	VMOVUPS     Z2, -64(SI)(BX*4)
+	LEAQ        (BX)(R9*1), BX
+	VPCMPD      $0x01, Z0, Z4, K1
+	KNOTQ       K1, K2
+	VMOVAPS     Z4, Z2
+	VPCOMPRESSD Z4, K2, Z2
+	VPERMD      Z2, Z1, Z2
+	VPCOMPRESSD Z4, K1, Z2
+	KMOVW       K1, R9
+	POPCNTQ     R9, R9
+	VMOVUPS     Z2, (AX)(BX*4)
+	VMOVUPS     Z2, -128(SI)(BX*4)
+	LEAQ        (BX)(R9*1), BX
+	VPCMPD      $0x01, Z0, Z5, K1
+	KNOTQ       K1, K2
+	VMOVAPS     Z5, Z2
+	VPCOMPRESSD Z5, K2, Z2
+	VPERMD      Z2, Z1, Z2
+	VPCOMPRESSD Z5, K1, Z2
+	KMOVW       K1, R9
+	POPCNTQ     R9, R9
+	VMOVUPS     Z2, (AX)(BX*4)
+	VMOVUPS     Z2, -192(SI)(BX*4)
+	LEAQ        (BX)(R9*1), BX
+	LEAQ        64(DI), DI
+	LEAQ        -256(SI), SI
+	CMPQ        DI, R8
+	JLE         loop3
+
+done2:
+	LEAQ    -16(DX), DX
+	CMPQ    DI, DX
+	JGT     done4
+	VMOVUPS table_3ac9d4367d<>+0(SB), Z1
+
+loop5:
+	VMOVUPS     (CX)(DI*4), Z2
+	VPCMPD      $0x01, Z0, Z2, K1
+	KNOTQ       K1, K2
+	VMOVAPS     Z2, Z3
+	VPCOMPRESSD Z2, K2, Z3
+	VPERMD      Z3, Z1, Z3
+	VPCOMPRESSD Z2, K1, Z3
+	KMOVW       K1, R8
+	POPCNTQ     R8, R8
+	VMOVUPS     Z3, (AX)(BX*4)
+	VMOVUPS     Z3, (SI)(BX*4)
+	LEAQ        (BX)(R8*1), BX
+	LEAQ        16(DI), DI
+	LEAQ        -64(SI), SI
+	CMPQ        DI, DX
+	JLE         loop5
+
+done4:
+	MOVQ BX, below+56(FP)
+	VZEROUPPER
+	RET
+
+// func PartitionItemsI64AVX512(dst []int64, items []int64, pivot int64) (below int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, POPCNT
-TEXT ·PartitionItemsAVX512(SB), NOSPLIT, $0-64
+TEXT ·PartitionItemsI64AVX512(SB), NOSPLIT, $0-64
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         items_base+24(FP), CX
 	MOVQ         items_len+32(FP), DX
@@ -183,7 +310,9 @@ TEXT ·PartitionItemsAVX512(SB), NOSPLIT, $0-64
 	BZHIQ        DI, R8, R8
 	KMOVQ        R8, K1
 	VMOVDQU64.Z  (CX), K1, Z1
-	VPCMPQ       $0x01, Z0, Z1, K1
+	VPCMPQ       $0x05, Z0, Z1, K2
+	KANDQ        K2, K1, K1
+	KNOTQ        K1, K1
 	KMOVB        K1, R8
 	LEAQ         table_b4bd5b5aef<>+0(SB), R9
 	MOVQ         R8, R10
@@ -289,18 +418,17 @@ done4:
 // func SortItemsI32AVX512(dst []int32, items []int64, n int, positionBits int, first int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·SortItemsI32AVX512(SB), NOSPLIT, $0-72
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         items_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	CMPQ         DX, $+16
+	MOVQ         items_base+24(FP), AX
+	MOVQ         n+48(FP), CX
+	CMPQ         CX, $+16
 	JGT          done1
-	VPBROADCASTQ DX, Z0
-	VMOVUPS      (CX), Z1
+	VPBROADCASTQ CX, Z0
+	VMOVUPS      (AX), Z1
 	VMOVUPS      table_fece8d601c<>+0(SB), Z2
 	VPCMPQ       $0x01, Z0, Z2, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z2
 	VPBLENDMQ    Z1, Z2, K1, Z1
-	VMOVUPS      64(CX), Z2
+	VMOVUPS      64(AX), Z2
 	VMOVUPS      table_7bf45b3102<>+0(SB), Z3
 	VPCMPQ       $0x01, Z0, Z3, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z0
@@ -368,36 +496,37 @@ TEXT ·SortItemsI32AVX512(SB), NOSPLIT, $0-72
 	VPERMT2D     Z0, Z2, Z1
 	VSHUFI32X4   $0x44, Z1, Z3, Z0
 	VSHUFI32X4   $0xee, Z1, Z3, Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first+64(FP), CX
+	VPBROADCASTQ CX, Z2
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
-	VPBROADCASTQ CX, Z2
-	MOVQ         first+64(FP), CX
 	VPBROADCASTQ CX, Z3
-	VANDPS       Z2, Z0, Z0
-	VPSUBQ       Z3, Z0, Z0
+	VANDPS       Z3, Z0, Z0
+	VPSUBQ       Z2, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, (AX)
-	VANDPS       Z2, Z1, Z0
-	VPSUBQ       Z3, Z0, Z0
+	VANDPS       Z3, Z1, Z0
+	VPSUBQ       Z2, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 32(AX)
 	VZEROUPPER
 	RET
 
 done1:
-	CMPQ         DX, $+32
+	CMPQ         CX, $+32
 	JGT          done2
-	VPBROADCASTQ DX, Z0
-	VMOVUPS      (CX), Z1
-	VMOVUPS      64(CX), Z2
-	VMOVUPS      128(CX), Z3
+	VPBROADCASTQ CX, Z0
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
 	VMOVUPS      table_028a802e27<>+0(SB), Z4
 	VPCMPQ       $0x01, Z0, Z4, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z4
 	VPBLENDMQ    Z3, Z4, K1, Z3
-	VMOVUPS      192(CX), Z4
+	VMOVUPS      192(AX), Z4
 	VMOVUPS      table_3fafe82c65<>+0(SB), Z5
 	VPCMPQ       $0x01, Z0, Z5, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z0
@@ -548,56 +677,57 @@ done1:
 	VSHUFI32X4   $0xee, Z3, Z5, Z1
 	VSHUFI32X4   $0x44, Z2, Z4, Z3
 	VSHUFI32X4   $0xee, Z2, Z4, Z2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first+64(FP), CX
+	VPBROADCASTQ CX, Z4
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
-	VPBROADCASTQ CX, Z4
-	MOVQ         first+64(FP), CX
 	VPBROADCASTQ CX, Z5
-	VANDPS       Z4, Z0, Z0
-	VPSUBQ       Z5, Z0, Z0
+	VANDPS       Z5, Z0, Z0
+	VPSUBQ       Z4, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, (AX)
-	VANDPS       Z4, Z1, Z0
-	VPSUBQ       Z5, Z0, Z0
+	VANDPS       Z5, Z1, Z0
+	VPSUBQ       Z4, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 32(AX)
-	VANDPS       Z4, Z3, Z0
-	VPSUBQ       Z5, Z0, Z0
+	VANDPS       Z5, Z3, Z0
+	VPSUBQ       Z4, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 64(AX)
-	VANDPS       Z4, Z2, Z0
-	VPSUBQ       Z5, Z0, Z0
+	VANDPS       Z5, Z2, Z0
+	VPSUBQ       Z4, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 96(AX)
 	VZEROUPPER
 	RET
 
 done2:
-	CMPQ         DX, $+64
+	CMPQ         CX, $+64
 	JGT          done3
-	VPBROADCASTQ DX, Z0
-	VMOVUPS      (CX), Z1
-	VMOVUPS      64(CX), Z2
-	VMOVUPS      128(CX), Z3
-	VMOVUPS      192(CX), Z4
-	VMOVUPS      256(CX), Z5
+	VPBROADCASTQ CX, Z0
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
+	VMOVUPS      192(AX), Z4
+	VMOVUPS      256(AX), Z5
 	VMOVUPS      table_e75bfb20c7<>+0(SB), Z6
 	VPCMPQ       $0x01, Z0, Z6, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z6
 	VPBLENDMQ    Z5, Z6, K1, Z5
-	VMOVUPS      320(CX), Z6
+	VMOVUPS      320(AX), Z6
 	VMOVUPS      table_32fcc9e0e7<>+0(SB), Z7
 	VPCMPQ       $0x01, Z0, Z7, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z7
 	VPBLENDMQ    Z6, Z7, K1, Z6
-	VMOVUPS      384(CX), Z7
+	VMOVUPS      384(AX), Z7
 	VMOVUPS      table_fa9d82ae93<>+0(SB), Z8
 	VPCMPQ       $0x01, Z0, Z8, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z8
 	VPBLENDMQ    Z7, Z8, K1, Z7
-	VMOVUPS      448(CX), Z8
+	VMOVUPS      448(AX), Z8
 	VMOVUPS      table_0584958f2e<>+0(SB), Z9
 	VPCMPQ       $0x01, Z0, Z9, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z0
@@ -942,96 +1072,97 @@ done2:
 	VSHUFI32X4   $0xee, Z5, Z1, Z1
 	VSHUFI32X4   $0x44, Z7, Z2, Z5
 	VSHUFI32X4   $0xee, Z7, Z2, Z2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first+64(FP), CX
+	VPBROADCASTQ CX, Z7
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
-	VPBROADCASTQ CX, Z7
-	MOVQ         first+64(FP), CX
 	VPBROADCASTQ CX, Z9
-	VANDPS       Z7, Z0, Z0
-	VPSUBQ       Z9, Z0, Z0
+	VANDPS       Z9, Z0, Z0
+	VPSUBQ       Z7, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, (AX)
-	VANDPS       Z7, Z3, Z0
-	VPSUBQ       Z9, Z0, Z0
+	VANDPS       Z9, Z3, Z0
+	VPSUBQ       Z7, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 32(AX)
-	VANDPS       Z7, Z8, Z0
-	VPSUBQ       Z9, Z0, Z0
+	VANDPS       Z9, Z8, Z0
+	VPSUBQ       Z7, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 64(AX)
-	VANDPS       Z7, Z4, Z0
-	VPSUBQ       Z9, Z0, Z0
+	VANDPS       Z9, Z4, Z0
+	VPSUBQ       Z7, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 96(AX)
-	VANDPS       Z7, Z6, Z0
-	VPSUBQ       Z9, Z0, Z0
+	VANDPS       Z9, Z6, Z0
+	VPSUBQ       Z7, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 128(AX)
-	VANDPS       Z7, Z1, Z0
-	VPSUBQ       Z9, Z0, Z0
+	VANDPS       Z9, Z1, Z0
+	VPSUBQ       Z7, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 160(AX)
-	VANDPS       Z7, Z5, Z0
-	VPSUBQ       Z9, Z0, Z0
+	VANDPS       Z9, Z5, Z0
+	VPSUBQ       Z7, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 192(AX)
-	VANDPS       Z7, Z2, Z0
-	VPSUBQ       Z9, Z0, Z0
+	VANDPS       Z9, Z2, Z0
+	VPSUBQ       Z7, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 224(AX)
 	VZEROUPPER
 	RET
 
 done3:
-	CMPQ         DX, $+128
+	CMPQ         CX, $+128
 	JGT          done4
-	VPBROADCASTQ DX, Z0
-	VMOVUPS      (CX), Z1
-	VMOVUPS      64(CX), Z2
-	VMOVUPS      128(CX), Z3
-	VMOVUPS      192(CX), Z4
-	VMOVUPS      256(CX), Z5
-	VMOVUPS      320(CX), Z6
-	VMOVUPS      384(CX), Z7
-	VMOVUPS      448(CX), Z8
-	VMOVUPS      512(CX), Z9
+	VPBROADCASTQ CX, Z0
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
+	VMOVUPS      192(AX), Z4
+	VMOVUPS      256(AX), Z5
+	VMOVUPS      320(AX), Z6
+	VMOVUPS      384(AX), Z7
+	VMOVUPS      448(AX), Z8
+	VMOVUPS      512(AX), Z9
 	VMOVUPS      table_6e2a8530c1<>+0(SB), Z10
 	VPCMPQ       $0x01, Z0, Z10, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z10
 	VPBLENDMQ    Z9, Z10, K1, Z9
-	VMOVUPS      576(CX), Z10
+	VMOVUPS      576(AX), Z10
 	VMOVUPS      table_f75a35d8f5<>+0(SB), Z11
 	VPCMPQ       $0x01, Z0, Z11, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z11
 	VPBLENDMQ    Z10, Z11, K1, Z10
-	VMOVUPS      640(CX), Z11
+	VMOVUPS      640(AX), Z11
 	VMOVUPS      table_f724dd9aa3<>+0(SB), Z12
 	VPCMPQ       $0x01, Z0, Z12, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z12
 	VPBLENDMQ    Z11, Z12, K1, Z11
-	VMOVUPS      704(CX), Z12
+	VMOVUPS      704(AX), Z12
 	VMOVUPS      table_5527ed048c<>+0(SB), Z13
 	VPCMPQ       $0x01, Z0, Z13, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z13
 	VPBLENDMQ    Z12, Z13, K1, Z12
-	VMOVUPS      768(CX), Z13
+	VMOVUPS      768(AX), Z13
 	VMOVUPS      table_3304e7eb71<>+0(SB), Z14
 	VPCMPQ       $0x01, Z0, Z14, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z14
 	VPBLENDMQ    Z13, Z14, K1, Z13
-	VMOVUPS      832(CX), Z14
+	VMOVUPS      832(AX), Z14
 	VMOVUPS      table_496dba7e63<>+0(SB), Z15
 	VPCMPQ       $0x01, Z0, Z15, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z15
 	VPBLENDMQ    Z14, Z15, K1, Z14
-	VMOVUPS      896(CX), Z15
+	VMOVUPS      896(AX), Z15
 	VMOVUPS      table_47ba267b27<>+0(SB), Z16
 	VPCMPQ       $0x01, Z0, Z16, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z16
 	VPBLENDMQ    Z15, Z16, K1, Z15
-	VMOVUPS      960(CX), Z16
+	VMOVUPS      960(AX), Z16
 	VMOVUPS      table_738fce6104<>+0(SB), Z17
 	VPCMPQ       $0x01, Z0, Z17, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z0
@@ -1828,75 +1959,76 @@ done3:
 	VSHUFI32X4   $0xee, Z13, Z7, Z7
 	VSHUFI32X4   $0x44, Z9, Z5, Z13
 	VSHUFI32X4   $0xee, Z9, Z5, Z5
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first+64(FP), CX
+	VPBROADCASTQ CX, Z9
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
-	VPBROADCASTQ CX, Z9
-	MOVQ         first+64(FP), CX
 	VPBROADCASTQ CX, Z17
-	VANDPS       Z9, Z0, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z0, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, (AX)
-	VANDPS       Z9, Z8, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z8, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 32(AX)
-	VANDPS       Z9, Z15, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z15, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 64(AX)
-	VANDPS       Z9, Z12, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z12, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 96(AX)
-	VANDPS       Z9, Z16, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z16, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 128(AX)
-	VANDPS       Z9, Z1, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z1, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 160(AX)
-	VANDPS       Z9, Z10, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z10, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 192(AX)
-	VANDPS       Z9, Z2, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z2, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 224(AX)
-	VANDPS       Z9, Z11, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z11, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 256(AX)
-	VANDPS       Z9, Z3, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z3, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 288(AX)
-	VANDPS       Z9, Z4, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z4, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 320(AX)
-	VANDPS       Z9, Z6, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z6, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 352(AX)
-	VANDPS       Z9, Z14, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z14, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 384(AX)
-	VANDPS       Z9, Z7, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z7, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 416(AX)
-	VANDPS       Z9, Z13, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z13, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 448(AX)
-	VANDPS       Z9, Z5, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z5, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VPMOVQD      Z0, Y0
 	VMOVUPS      Y0, 480(AX)
 	VZEROUPPER
@@ -1909,18 +2041,17 @@ done4:
 // func SortItemsI64AVX512(dst []int64, items []int64, n int, positionBits int, first int)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·SortItemsI64AVX512(SB), NOSPLIT, $0-72
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         items_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	CMPQ         DX, $+16
+	MOVQ         items_base+24(FP), AX
+	MOVQ         n+48(FP), CX
+	CMPQ         CX, $+16
 	JGT          done1
-	VPBROADCASTQ DX, Z0
-	VMOVUPS      (CX), Z1
+	VPBROADCASTQ CX, Z0
+	VMOVUPS      (AX), Z1
 	VMOVUPS      table_fece8d601c<>+0(SB), Z2
 	VPCMPQ       $0x01, Z0, Z2, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z2
 	VPBLENDMQ    Z1, Z2, K1, Z1
-	VMOVUPS      64(CX), Z2
+	VMOVUPS      64(AX), Z2
 	VMOVUPS      table_7bf45b3102<>+0(SB), Z3
 	VPCMPQ       $0x01, Z0, Z3, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z0
@@ -1988,34 +2119,35 @@ TEXT ·SortItemsI64AVX512(SB), NOSPLIT, $0-72
 	VPERMT2D     Z0, Z2, Z1
 	VSHUFI32X4   $0x44, Z1, Z3, Z0
 	VSHUFI32X4   $0xee, Z1, Z3, Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first+64(FP), CX
+	VPBROADCASTQ CX, Z2
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
-	VPBROADCASTQ CX, Z2
-	MOVQ         first+64(FP), CX
 	VPBROADCASTQ CX, Z3
-	VANDPS       Z2, Z0, Z0
-	VPSUBQ       Z3, Z0, Z0
+	VANDPS       Z3, Z0, Z0
+	VPSUBQ       Z2, Z0, Z0
 	VMOVUPS      Z0, (AX)
-	VANDPS       Z2, Z1, Z0
-	VPSUBQ       Z3, Z0, Z0
+	VANDPS       Z3, Z1, Z0
+	VPSUBQ       Z2, Z0, Z0
 	VMOVUPS      Z0, 64(AX)
 	VZEROUPPER
 	RET
 
 done1:
-	CMPQ         DX, $+32
+	CMPQ         CX, $+32
 	JGT          done2
-	VPBROADCASTQ DX, Z0
-	VMOVUPS      (CX), Z1
-	VMOVUPS      64(CX), Z2
-	VMOVUPS      128(CX), Z3
+	VPBROADCASTQ CX, Z0
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
 	VMOVUPS      table_028a802e27<>+0(SB), Z4
 	VPCMPQ       $0x01, Z0, Z4, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z4
 	VPBLENDMQ    Z3, Z4, K1, Z3
-	VMOVUPS      192(CX), Z4
+	VMOVUPS      192(AX), Z4
 	VMOVUPS      table_3fafe82c65<>+0(SB), Z5
 	VPCMPQ       $0x01, Z0, Z5, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z0
@@ -2166,52 +2298,53 @@ done1:
 	VSHUFI32X4   $0xee, Z3, Z5, Z1
 	VSHUFI32X4   $0x44, Z2, Z4, Z3
 	VSHUFI32X4   $0xee, Z2, Z4, Z2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first+64(FP), CX
+	VPBROADCASTQ CX, Z4
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
-	VPBROADCASTQ CX, Z4
-	MOVQ         first+64(FP), CX
 	VPBROADCASTQ CX, Z5
-	VANDPS       Z4, Z0, Z0
-	VPSUBQ       Z5, Z0, Z0
+	VANDPS       Z5, Z0, Z0
+	VPSUBQ       Z4, Z0, Z0
 	VMOVUPS      Z0, (AX)
-	VANDPS       Z4, Z1, Z0
-	VPSUBQ       Z5, Z0, Z0
+	VANDPS       Z5, Z1, Z0
+	VPSUBQ       Z4, Z0, Z0
 	VMOVUPS      Z0, 64(AX)
-	VANDPS       Z4, Z3, Z0
-	VPSUBQ       Z5, Z0, Z0
+	VANDPS       Z5, Z3, Z0
+	VPSUBQ       Z4, Z0, Z0
 	VMOVUPS      Z0, 128(AX)
-	VANDPS       Z4, Z2, Z0
-	VPSUBQ       Z5, Z0, Z0
+	VANDPS       Z5, Z2, Z0
+	VPSUBQ       Z4, Z0, Z0
 	VMOVUPS      Z0, 192(AX)
 	VZEROUPPER
 	RET
 
 done2:
-	CMPQ         DX, $+64
+	CMPQ         CX, $+64
 	JGT          done3
-	VPBROADCASTQ DX, Z0
-	VMOVUPS      (CX), Z1
-	VMOVUPS      64(CX), Z2
-	VMOVUPS      128(CX), Z3
-	VMOVUPS      192(CX), Z4
-	VMOVUPS      256(CX), Z5
+	VPBROADCASTQ CX, Z0
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
+	VMOVUPS      192(AX), Z4
+	VMOVUPS      256(AX), Z5
 	VMOVUPS      table_e75bfb20c7<>+0(SB), Z6
 	VPCMPQ       $0x01, Z0, Z6, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z6
 	VPBLENDMQ    Z5, Z6, K1, Z5
-	VMOVUPS      320(CX), Z6
+	VMOVUPS      320(AX), Z6
 	VMOVUPS      table_32fcc9e0e7<>+0(SB), Z7
 	VPCMPQ       $0x01, Z0, Z7, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z7
 	VPBLENDMQ    Z6, Z7, K1, Z6
-	VMOVUPS      384(CX), Z7
+	VMOVUPS      384(AX), Z7
 	VMOVUPS      table_fa9d82ae93<>+0(SB), Z8
 	VPCMPQ       $0x01, Z0, Z8, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z8
 	VPBLENDMQ    Z7, Z8, K1, Z7
-	VMOVUPS      448(CX), Z8
+	VMOVUPS      448(AX), Z8
 	VMOVUPS      table_0584958f2e<>+0(SB), Z9
 	VPCMPQ       $0x01, Z0, Z9, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z0
@@ -2556,88 +2689,89 @@ done2:
 	VSHUFI32X4   $0xee, Z5, Z1, Z1
 	VSHUFI32X4   $0x44, Z7, Z2, Z5
 	VSHUFI32X4   $0xee, Z7, Z2, Z2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first+64(FP), CX
+	VPBROADCASTQ CX, Z7
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
-	VPBROADCASTQ CX, Z7
-	MOVQ         first+64(FP), CX
 	VPBROADCASTQ CX, Z9
-	VANDPS       Z7, Z0, Z0
-	VPSUBQ       Z9, Z0, Z0
+	VANDPS       Z9, Z0, Z0
+	VPSUBQ       Z7, Z0, Z0
 	VMOVUPS      Z0, (AX)
-	VANDPS       Z7, Z3, Z0
-	VPSUBQ       Z9, Z0, Z0
+	VANDPS       Z9, Z3, Z0
+	VPSUBQ       Z7, Z0, Z0
 	VMOVUPS      Z0, 64(AX)
-	VANDPS       Z7, Z8, Z0
-	VPSUBQ       Z9, Z0, Z0
+	VANDPS       Z9, Z8, Z0
+	VPSUBQ       Z7, Z0, Z0
 	VMOVUPS      Z0, 128(AX)
-	VANDPS       Z7, Z4, Z0
-	VPSUBQ       Z9, Z0, Z0
+	VANDPS       Z9, Z4, Z0
+	VPSUBQ       Z7, Z0, Z0
 	VMOVUPS      Z0, 192(AX)
-	VANDPS       Z7, Z6, Z0
-	VPSUBQ       Z9, Z0, Z0
+	VANDPS       Z9, Z6, Z0
+	VPSUBQ       Z7, Z0, Z0
 	VMOVUPS      Z0, 256(AX)
-	VANDPS       Z7, Z1, Z0
-	VPSUBQ       Z9, Z0, Z0
+	VANDPS       Z9, Z1, Z0
+	VPSUBQ       Z7, Z0, Z0
 	VMOVUPS      Z0, 320(AX)
-	VANDPS       Z7, Z5, Z0
-	VPSUBQ       Z9, Z0, Z0
+	VANDPS       Z9, Z5, Z0
+	VPSUBQ       Z7, Z0, Z0
 	VMOVUPS      Z0, 384(AX)
-	VANDPS       Z7, Z2, Z0
-	VPSUBQ       Z9, Z0, Z0
+	VANDPS       Z9, Z2, Z0
+	VPSUBQ       Z7, Z0, Z0
 	VMOVUPS      Z0, 448(AX)
 	VZEROUPPER
 	RET
 
 done3:
-	CMPQ         DX, $+128
+	CMPQ         CX, $+128
 	JGT          done4
-	VPBROADCASTQ DX, Z0
-	VMOVUPS      (CX), Z1
-	VMOVUPS      64(CX), Z2
-	VMOVUPS      128(CX), Z3
-	VMOVUPS      192(CX), Z4
-	VMOVUPS      256(CX), Z5
-	VMOVUPS      320(CX), Z6
-	VMOVUPS      384(CX), Z7
-	VMOVUPS      448(CX), Z8
-	VMOVUPS      512(CX), Z9
+	VPBROADCASTQ CX, Z0
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
+	VMOVUPS      192(AX), Z4
+	VMOVUPS      256(AX), Z5
+	VMOVUPS      320(AX), Z6
+	VMOVUPS      384(AX), Z7
+	VMOVUPS      448(AX), Z8
+	VMOVUPS      512(AX), Z9
 	VMOVUPS      table_6e2a8530c1<>+0(SB), Z10
 	VPCMPQ       $0x01, Z0, Z10, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z10
 	VPBLENDMQ    Z9, Z10, K1, Z9
-	VMOVUPS      576(CX), Z10
+	VMOVUPS      576(AX), Z10
 	VMOVUPS      table_f75a35d8f5<>+0(SB), Z11
 	VPCMPQ       $0x01, Z0, Z11, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z11
 	VPBLENDMQ    Z10, Z11, K1, Z10
-	VMOVUPS      640(CX), Z11
+	VMOVUPS      640(AX), Z11
 	VMOVUPS      table_f724dd9aa3<>+0(SB), Z12
 	VPCMPQ       $0x01, Z0, Z12, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z12
 	VPBLENDMQ    Z11, Z12, K1, Z11
-	VMOVUPS      704(CX), Z12
+	VMOVUPS      704(AX), Z12
 	VMOVUPS      table_5527ed048c<>+0(SB), Z13
 	VPCMPQ       $0x01, Z0, Z13, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z13
 	VPBLENDMQ    Z12, Z13, K1, Z12
-	VMOVUPS      768(CX), Z13
+	VMOVUPS      768(AX), Z13
 	VMOVUPS      table_3304e7eb71<>+0(SB), Z14
 	VPCMPQ       $0x01, Z0, Z14, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z14
 	VPBLENDMQ    Z13, Z14, K1, Z13
-	VMOVUPS      832(CX), Z14
+	VMOVUPS      832(AX), Z14
 	VMOVUPS      table_496dba7e63<>+0(SB), Z15
 	VPCMPQ       $0x01, Z0, Z15, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z15
 	VPBLENDMQ    Z14, Z15, K1, Z14
-	VMOVUPS      896(CX), Z15
+	VMOVUPS      896(AX), Z15
 	VMOVUPS      table_47ba267b27<>+0(SB), Z16
 	VPCMPQ       $0x01, Z0, Z16, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z16
 	VPBLENDMQ    Z15, Z16, K1, Z15
-	VMOVUPS      960(CX), Z16
+	VMOVUPS      960(AX), Z16
 	VMOVUPS      table_738fce6104<>+0(SB), Z17
 	VPCMPQ       $0x01, Z0, Z17, K1
 	VBROADCASTSD const_4000000000000000<>+0(SB), Z0
@@ -3434,60 +3568,61 @@ done3:
 	VSHUFI32X4   $0xee, Z13, Z7, Z7
 	VSHUFI32X4   $0x44, Z9, Z5, Z13
 	VSHUFI32X4   $0xee, Z9, Z5, Z5
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         first+64(FP), CX
+	VPBROADCASTQ CX, Z9
 	MOVQ         positionBits+56(FP), CX
 	MOVQ         $+1, DX
 	SHLXQ        CX, DX, CX
 	LEAQ         -1(CX), CX
-	VPBROADCASTQ CX, Z9
-	MOVQ         first+64(FP), CX
 	VPBROADCASTQ CX, Z17
-	VANDPS       Z9, Z0, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z0, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, (AX)
-	VANDPS       Z9, Z8, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z8, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 64(AX)
-	VANDPS       Z9, Z15, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z15, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 128(AX)
-	VANDPS       Z9, Z12, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z12, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 192(AX)
-	VANDPS       Z9, Z16, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z16, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 256(AX)
-	VANDPS       Z9, Z1, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z1, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 320(AX)
-	VANDPS       Z9, Z10, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z10, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 384(AX)
-	VANDPS       Z9, Z2, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z2, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 448(AX)
-	VANDPS       Z9, Z11, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z11, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 512(AX)
-	VANDPS       Z9, Z3, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z3, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 576(AX)
-	VANDPS       Z9, Z4, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z4, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 640(AX)
-	VANDPS       Z9, Z6, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z6, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 704(AX)
-	VANDPS       Z9, Z14, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z14, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 768(AX)
-	VANDPS       Z9, Z7, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z7, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 832(AX)
-	VANDPS       Z9, Z13, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z13, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 896(AX)
-	VANDPS       Z9, Z5, Z0
-	VPSUBQ       Z17, Z0, Z0
+	VANDPS       Z17, Z5, Z0
+	VPSUBQ       Z9, Z0, Z0
 	VMOVUPS      Z0, 960(AX)
 	VZEROUPPER
 	RET
@@ -3496,11 +3631,2532 @@ done4:
 	VZEROUPPER
 	RET
 
+// func PackNarrowItemsAVX512(dst []int32, keys []int32, gap int32, center int32, scale float32, positionBits int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2
+TEXT ·PackNarrowItemsAVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         keys_base+24(FP), CX
+	MOVLQSX      gap+48(FP), DX
+	VPBROADCASTD DX, Z0
+	MOVLQSX      center+52(FP), DX
+	VPBROADCASTD DX, Z1
+	MOVLQZX      scale+56(FP), DX
+	VPBROADCASTD DX, Z2
+	VXORPS       X3, X3, X3
+	VPSUBD       Z0, Z3, Z3
+	MOVQ         positionBits+64(FP), DX
+	VPBROADCASTD DX, Z4
+	VMOVUPS      table_5d85718ec5<>+0(SB), Z5
+	MOVQ         keys_len+32(FP), DX
+	MOVQ         $+0, BX
+	LEAQ         -32(DX), SI
+	CMPQ         BX, SI
+	JGT          done1
+	VBROADCASTSS const_00000001<>+0(SB), Z6
+	VBROADCASTSS const_00000010<>+0(SB), Z7
+	VBROADCASTSS const_fffffffe<>+0(SB), Z8
+
+loop2:
+	VMOVUPS    (CX)(BX*4), Z9
+	VPMAXSD    Z3, Z9, Z10
+	VPMINSD    Z0, Z10, Z10
+	VPSUBD     Z10, Z9, Z10
+	VPSUBD     Z1, Z10, Z10
+	VCVTDQ2PS  Z10, Z10
+	VMULPS     Z2, Z10, Z10
+	VCVTTPS2DQ Z10, Z10
+	VPMAXSD    Z8, Z9, Z9
+	VPMINSD    Z6, Z9, Z9
+	VPADDD     Z9, Z10, Z9
+	VPSLLVD    Z4, Z9, Z9
+	VORPS      Z5, Z9, Z9
+	VMOVUPS    Z9, (AX)(BX*4)
+	VPADDD     Z7, Z5, Z5
+	VMOVUPS    64(CX)(BX*4), Z9
+	VPMAXSD    Z3, Z9, Z10
+	VPMINSD    Z0, Z10, Z10
+	VPSUBD     Z10, Z9, Z10
+	VPSUBD     Z1, Z10, Z10
+	VCVTDQ2PS  Z10, Z10
+	VMULPS     Z2, Z10, Z10
+	VCVTTPS2DQ Z10, Z10
+	VPMAXSD    Z8, Z9, Z9
+	VPMINSD    Z6, Z9, Z9
+	VPADDD     Z9, Z10, Z9
+	VPSLLVD    Z4, Z9, Z9
+	VORPS      Z5, Z9, Z9
+	VMOVUPS    Z9, 64(AX)(BX*4)
+	VPADDD     Z7, Z5, Z5
+	LEAQ       32(BX), BX
+	CMPQ       BX, SI
+	JLE        loop2
+
+done1:
+	LEAQ         -16(DX), SI
+	CMPQ         BX, SI
+	JGT          done3
+	VBROADCASTSS const_00000001<>+0(SB), Z6
+	VBROADCASTSS const_00000010<>+0(SB), Z7
+	VBROADCASTSS const_fffffffe<>+0(SB), Z8
+
+loop4:
+	VMOVUPS    (CX)(BX*4), Z9
+	VPMAXSD    Z3, Z9, Z10
+	VPMINSD    Z0, Z10, Z10
+	VPSUBD     Z10, Z9, Z10
+	VPSUBD     Z1, Z10, Z10
+	VCVTDQ2PS  Z10, Z10
+	VMULPS     Z2, Z10, Z10
+	VCVTTPS2DQ Z10, Z10
+	VPMAXSD    Z8, Z9, Z9
+	VPMINSD    Z6, Z9, Z9
+	VPADDD     Z9, Z10, Z9
+	VPSLLVD    Z4, Z9, Z9
+	VORPS      Z5, Z9, Z9
+	VMOVUPS    Z9, (AX)(BX*4)
+	VPADDD     Z7, Z5, Z5
+	LEAQ       16(BX), BX
+	CMPQ       BX, SI
+	JLE        loop4
+
+done3:
+	CMPQ         BX, DX
+	JGE          done5
+	SUBQ         BX, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K1
+	VMOVDQU32.Z  (CX)(BX*4), K1, Z6
+	VPMAXSD      Z3, Z6, Z3
+	VPMINSD      Z0, Z3, Z0
+	VPSUBD       Z0, Z6, Z0
+	VPSUBD       Z1, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z2, Z0, Z0
+	VCVTTPS2DQ   Z0, Z0
+	VBROADCASTSS const_fffffffe<>+0(SB), Z1
+	VPMAXSD      Z1, Z6, Z1
+	VBROADCASTSS const_00000001<>+0(SB), Z2
+	VPMINSD      Z2, Z1, Z1
+	VPADDD       Z1, Z0, Z0
+	VPSLLVD      Z4, Z0, Z0
+	VORPS        Z5, Z0, Z0
+	VMOVDQU32    Z0, K1, (AX)(BX*4)
+
+done5:
+	VZEROUPPER
+	RET
+
+// func SortNarrowItemsAVX512(dst []int32, items []int32, n int)
+// Requires: AVX, AVX512F
+TEXT ·SortNarrowItemsAVX512(SB), NOSPLIT, $0-56
+	MOVQ         items_base+24(FP), AX
+	MOVQ         n+48(FP), CX
+	CMPQ         CX, $+32
+	JGT          done1
+	VPBROADCASTD CX, Z0
+	VMOVUPS      (AX), Z1
+	VMOVUPS      table_5d85718ec5<>+0(SB), Z2
+	VPCMPD       $0x01, Z0, Z2, K1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z2
+	VPBLENDMD    Z1, Z2, K1, Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      table_e9512b567a<>+0(SB), Z3
+	VPCMPD       $0x01, Z0, Z3, K1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z0
+	VPBLENDMD    Z2, Z0, K1, Z0
+	VPMINSD      Z0, Z1, Z2
+	VPMAXSD      Z0, Z1, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z2, Z3
+	VPERMT2D     Z0, Z1, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z0, Z1, Z2
+	VPSHUFD      $0xb1, Z2, Z0
+	VPMINSD      Z0, Z3, Z1
+	VPMAXSD      Z0, Z3, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z1, Z3
+	VPERMT2D     Z0, Z2, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z0, Z2, Z1
+	VPMINSD      Z1, Z3, Z0
+	VPMAXSD      Z1, Z3, Z1
+	VSHUFPS      $0x44, Z1, Z0, Z2
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VPSHUFD      $0x1b, Z0, Z0
+	VPMINSD      Z0, Z2, Z1
+	VPMAXSD      Z0, Z2, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z1, Z3
+	VPERMT2D     Z0, Z2, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z0, Z2, Z1
+	VPMINSD      Z1, Z3, Z0
+	VPMAXSD      Z1, Z3, Z1
+	VSHUFPS      $0x44, Z1, Z0, Z2
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VPMINSD      Z0, Z2, Z1
+	VPMAXSD      Z0, Z2, Z0
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z2
+	VMOVAPS      Z1, Z3
+	VPERMT2D     Z0, Z2, Z3
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z2
+	VPERMT2D     Z0, Z2, Z1
+	VMOVUPS      table_b4e94b346e<>+0(SB), Z0
+	VPERMD       Z1, Z0, Z0
+	VPMINSD      Z0, Z3, Z1
+	VPMAXSD      Z0, Z3, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z1, Z3
+	VPERMT2D     Z0, Z2, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z0, Z2, Z1
+	VPMINSD      Z1, Z3, Z0
+	VPMAXSD      Z1, Z3, Z1
+	VSHUFPS      $0x44, Z1, Z0, Z2
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VPMINSD      Z0, Z2, Z1
+	VPMAXSD      Z0, Z2, Z0
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z2
+	VMOVAPS      Z1, Z3
+	VPERMT2D     Z0, Z2, Z3
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z2
+	VPERMT2D     Z0, Z2, Z1
+	VPMINSD      Z1, Z3, Z0
+	VPMAXSD      Z1, Z3, Z1
+	VSHUFI32X4   $0x44, Z1, Z0, Z2
+	VSHUFI32X4   $0xee, Z1, Z0, Z0
+	VMOVUPS      table_3ac9d4367d<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VPMINSD      Z0, Z2, Z1
+	VPMAXSD      Z0, Z2, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z1, Z3
+	VPERMT2D     Z0, Z2, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z0, Z2, Z1
+	VPMINSD      Z1, Z3, Z0
+	VPMAXSD      Z1, Z3, Z1
+	VSHUFPS      $0x44, Z1, Z0, Z2
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VPMINSD      Z0, Z2, Z1
+	VPMAXSD      Z0, Z2, Z0
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z2
+	VMOVAPS      Z1, Z3
+	VPERMT2D     Z0, Z2, Z3
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z2
+	VPERMT2D     Z0, Z2, Z1
+	VPMINSD      Z1, Z3, Z0
+	VPMAXSD      Z1, Z3, Z1
+	VSHUFI32X4   $0x44, Z1, Z0, Z2
+	VSHUFI32X4   $0xee, Z1, Z0, Z0
+	VPMINSD      Z0, Z2, Z1
+	VPMAXSD      Z0, Z2, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z1, Z3
+	VPERMT2D     Z0, Z2, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z0, Z2, Z1
+	VSHUFI32X4   $0x44, Z1, Z3, Z0
+	VSHUFI32X4   $0xee, Z1, Z3, Z1
+	VSHUFPS      $0x44, Z1, Z0, Z2
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VSHUFI32X4   $0x44, Z0, Z2, Z1
+	VSHUFI32X4   $0xee, Z0, Z2, Z0
+	MOVQ         dst_base+0(FP), AX
+	VMOVUPS      Z1, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VZEROUPPER
+	RET
+
+done1:
+	CMPQ         CX, $+64
+	JGT          done2
+	VPBROADCASTD CX, Z0
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
+	VMOVUPS      table_42ea914f9e<>+0(SB), Z4
+	VPCMPD       $0x01, Z0, Z4, K1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z4
+	VPBLENDMD    Z3, Z4, K1, Z3
+	VMOVUPS      192(AX), Z4
+	VMOVUPS      table_727ac04fcb<>+0(SB), Z5
+	VPCMPD       $0x01, Z0, Z5, K1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z0
+	VPBLENDMD    Z4, Z0, K1, Z0
+	VPMINSD      Z2, Z1, Z4
+	VPMAXSD      Z2, Z1, Z1
+	VPMINSD      Z0, Z3, Z2
+	VPMAXSD      Z0, Z3, Z0
+	VPMINSD      Z0, Z4, Z3
+	VPMAXSD      Z0, Z4, Z0
+	VPMINSD      Z2, Z1, Z4
+	VPMAXSD      Z2, Z1, Z1
+	VPMINSD      Z4, Z3, Z2
+	VPMAXSD      Z4, Z3, Z3
+	VPMINSD      Z1, Z0, Z4
+	VPMAXSD      Z1, Z0, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z2, Z5
+	VPERMT2D     Z3, Z1, Z5
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z2
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z4, Z3
+	VPERMT2D     Z0, Z1, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z0, Z1, Z4
+	VPSHUFD      $0xb1, Z4, Z0
+	VPSHUFD      $0xb1, Z2, Z1
+	VPMINSD      Z0, Z5, Z2
+	VPMAXSD      Z0, Z5, Z0
+	VPMINSD      Z1, Z3, Z4
+	VPMAXSD      Z1, Z3, Z1
+	VPMINSD      Z4, Z2, Z3
+	VPMAXSD      Z4, Z2, Z2
+	VPMINSD      Z1, Z0, Z4
+	VPMAXSD      Z1, Z0, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z3, Z5
+	VPERMT2D     Z2, Z1, Z5
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z2, Z1, Z3
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z4, Z2
+	VPERMT2D     Z0, Z1, Z2
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z0, Z1, Z4
+	VPMINSD      Z3, Z5, Z0
+	VPMAXSD      Z3, Z5, Z1
+	VPMINSD      Z4, Z2, Z3
+	VPMAXSD      Z4, Z2, Z2
+	VSHUFPS      $0x44, Z1, Z0, Z4
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VSHUFPS      $0x44, Z2, Z3, Z1
+	VSHUFPS      $0xee, Z2, Z3, Z2
+	VPSHUFD      $0x1b, Z2, Z2
+	VPSHUFD      $0x1b, Z0, Z0
+	VPMINSD      Z2, Z4, Z3
+	VPMAXSD      Z2, Z4, Z2
+	VPMINSD      Z0, Z1, Z4
+	VPMAXSD      Z0, Z1, Z0
+	VPMINSD      Z4, Z3, Z1
+	VPMAXSD      Z4, Z3, Z3
+	VPMINSD      Z0, Z2, Z4
+	VPMAXSD      Z0, Z2, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z1, Z5
+	VPERMT2D     Z3, Z2, Z5
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z3, Z2, Z1
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z4, Z3
+	VPERMT2D     Z0, Z2, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z0, Z2, Z4
+	VPMINSD      Z1, Z5, Z0
+	VPMAXSD      Z1, Z5, Z1
+	VPMINSD      Z4, Z3, Z2
+	VPMAXSD      Z4, Z3, Z3
+	VSHUFPS      $0x44, Z1, Z0, Z4
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VSHUFPS      $0x44, Z3, Z2, Z1
+	VSHUFPS      $0xee, Z3, Z2, Z2
+	VPMINSD      Z0, Z4, Z3
+	VPMAXSD      Z0, Z4, Z0
+	VPMINSD      Z2, Z1, Z4
+	VPMAXSD      Z2, Z1, Z1
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z2
+	VMOVAPS      Z3, Z5
+	VPERMT2D     Z0, Z2, Z5
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z2
+	VPERMT2D     Z0, Z2, Z3
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z4, Z2
+	VPERMT2D     Z1, Z0, Z2
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z1, Z0, Z4
+	VMOVUPS      table_b4e94b346e<>+0(SB), Z0
+	VPERMD       Z4, Z0, Z0
+	VMOVUPS      table_b4e94b346e<>+0(SB), Z1
+	VPERMD       Z3, Z1, Z1
+	VPMINSD      Z0, Z5, Z3
+	VPMAXSD      Z0, Z5, Z0
+	VPMINSD      Z1, Z2, Z4
+	VPMAXSD      Z1, Z2, Z1
+	VPMINSD      Z4, Z3, Z2
+	VPMAXSD      Z4, Z3, Z3
+	VPMINSD      Z1, Z0, Z4
+	VPMAXSD      Z1, Z0, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z2, Z5
+	VPERMT2D     Z3, Z1, Z5
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z2
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z4, Z3
+	VPERMT2D     Z0, Z1, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z0, Z1, Z4
+	VPMINSD      Z2, Z5, Z0
+	VPMAXSD      Z2, Z5, Z1
+	VPMINSD      Z4, Z3, Z2
+	VPMAXSD      Z4, Z3, Z3
+	VSHUFPS      $0x44, Z1, Z0, Z4
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VSHUFPS      $0x44, Z3, Z2, Z1
+	VSHUFPS      $0xee, Z3, Z2, Z2
+	VPMINSD      Z0, Z4, Z3
+	VPMAXSD      Z0, Z4, Z0
+	VPMINSD      Z2, Z1, Z4
+	VPMAXSD      Z2, Z1, Z1
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z2
+	VMOVAPS      Z3, Z5
+	VPERMT2D     Z0, Z2, Z5
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z2
+	VPERMT2D     Z0, Z2, Z3
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z4, Z2
+	VPERMT2D     Z1, Z0, Z2
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z1, Z0, Z4
+	VPMINSD      Z3, Z5, Z0
+	VPMAXSD      Z3, Z5, Z1
+	VPMINSD      Z4, Z2, Z3
+	VPMAXSD      Z4, Z2, Z2
+	VSHUFI32X4   $0x44, Z1, Z0, Z4
+	VSHUFI32X4   $0xee, Z1, Z0, Z0
+	VSHUFI32X4   $0x44, Z2, Z3, Z1
+	VSHUFI32X4   $0xee, Z2, Z3, Z2
+	VMOVUPS      table_3ac9d4367d<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      table_3ac9d4367d<>+0(SB), Z3
+	VPERMD       Z0, Z3, Z0
+	VPMINSD      Z2, Z4, Z3
+	VPMAXSD      Z2, Z4, Z2
+	VPMINSD      Z0, Z1, Z4
+	VPMAXSD      Z0, Z1, Z0
+	VPMINSD      Z4, Z3, Z1
+	VPMAXSD      Z4, Z3, Z3
+	VPMINSD      Z0, Z2, Z4
+	VPMAXSD      Z0, Z2, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z1, Z5
+	VPERMT2D     Z3, Z2, Z5
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z3, Z2, Z1
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z4, Z3
+	VPERMT2D     Z0, Z2, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z0, Z2, Z4
+	VPMINSD      Z1, Z5, Z0
+	VPMAXSD      Z1, Z5, Z1
+	VPMINSD      Z4, Z3, Z2
+	VPMAXSD      Z4, Z3, Z3
+	VSHUFPS      $0x44, Z1, Z0, Z4
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VSHUFPS      $0x44, Z3, Z2, Z1
+	VSHUFPS      $0xee, Z3, Z2, Z2
+	VPMINSD      Z0, Z4, Z3
+	VPMAXSD      Z0, Z4, Z0
+	VPMINSD      Z2, Z1, Z4
+	VPMAXSD      Z2, Z1, Z1
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z2
+	VMOVAPS      Z3, Z5
+	VPERMT2D     Z0, Z2, Z5
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z2
+	VPERMT2D     Z0, Z2, Z3
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z4, Z2
+	VPERMT2D     Z1, Z0, Z2
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z1, Z0, Z4
+	VPMINSD      Z3, Z5, Z0
+	VPMAXSD      Z3, Z5, Z1
+	VPMINSD      Z4, Z2, Z3
+	VPMAXSD      Z4, Z2, Z2
+	VSHUFI32X4   $0x44, Z1, Z0, Z4
+	VSHUFI32X4   $0xee, Z1, Z0, Z0
+	VSHUFI32X4   $0x44, Z2, Z3, Z1
+	VSHUFI32X4   $0xee, Z2, Z3, Z2
+	VPMINSD      Z0, Z4, Z3
+	VPMAXSD      Z0, Z4, Z0
+	VPMINSD      Z2, Z1, Z4
+	VPMAXSD      Z2, Z1, Z1
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z3, Z5
+	VPERMT2D     Z0, Z2, Z5
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z0, Z2, Z3
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z0
+	VMOVAPS      Z4, Z2
+	VPERMT2D     Z1, Z0, Z2
+	VMOVUPS      table_b710099716<>+0(SB), Z0
+	VPERMT2D     Z1, Z0, Z4
+	VSHUFI32X4   $0x44, Z3, Z5, Z0
+	VSHUFI32X4   $0xee, Z3, Z5, Z1
+	VSHUFI32X4   $0x44, Z4, Z2, Z3
+	VSHUFI32X4   $0xee, Z4, Z2, Z2
+	VSHUFPS      $0x44, Z1, Z0, Z4
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VSHUFPS      $0x44, Z2, Z3, Z1
+	VSHUFPS      $0xee, Z2, Z3, Z2
+	VSHUFI32X4   $0x44, Z0, Z4, Z3
+	VSHUFI32X4   $0xee, Z0, Z4, Z0
+	VSHUFI32X4   $0x44, Z2, Z1, Z4
+	VSHUFI32X4   $0xee, Z2, Z1, Z1
+	MOVQ         dst_base+0(FP), AX
+	VMOVUPS      Z3, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z1, 192(AX)
+	VZEROUPPER
+	RET
+
+done2:
+	CMPQ         CX, $+128
+	JGT          done3
+	VPBROADCASTD CX, Z0
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
+	VMOVUPS      192(AX), Z4
+	VMOVUPS      256(AX), Z5
+	VMOVUPS      table_011ff2a0ea<>+0(SB), Z6
+	VPCMPD       $0x01, Z0, Z6, K1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z6
+	VPBLENDMD    Z5, Z6, K1, Z5
+	VMOVUPS      320(AX), Z6
+	VMOVUPS      table_6a063faec7<>+0(SB), Z7
+	VPCMPD       $0x01, Z0, Z7, K1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z7
+	VPBLENDMD    Z6, Z7, K1, Z6
+	VMOVUPS      384(AX), Z7
+	VMOVUPS      table_2e59d27a9d<>+0(SB), Z8
+	VPCMPD       $0x01, Z0, Z8, K1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z8
+	VPBLENDMD    Z7, Z8, K1, Z7
+	VMOVUPS      448(AX), Z8
+	VMOVUPS      table_7b2e68201f<>+0(SB), Z9
+	VPCMPD       $0x01, Z0, Z9, K1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z0
+	VPBLENDMD    Z8, Z0, K1, Z0
+	VPMINSD      Z2, Z1, Z8
+	VPMAXSD      Z2, Z1, Z1
+	VPMINSD      Z4, Z3, Z2
+	VPMAXSD      Z4, Z3, Z3
+	VPMINSD      Z6, Z5, Z4
+	VPMAXSD      Z6, Z5, Z5
+	VPMINSD      Z0, Z7, Z6
+	VPMAXSD      Z0, Z7, Z0
+	VPMINSD      Z3, Z8, Z7
+	VPMAXSD      Z3, Z8, Z3
+	VPMINSD      Z2, Z1, Z8
+	VPMAXSD      Z2, Z1, Z1
+	VPMINSD      Z0, Z4, Z2
+	VPMAXSD      Z0, Z4, Z0
+	VPMINSD      Z6, Z5, Z4
+	VPMAXSD      Z6, Z5, Z5
+	VPMINSD      Z8, Z7, Z6
+	VPMAXSD      Z8, Z7, Z7
+	VPMINSD      Z1, Z3, Z8
+	VPMAXSD      Z1, Z3, Z1
+	VPMINSD      Z4, Z2, Z3
+	VPMAXSD      Z4, Z2, Z2
+	VPMINSD      Z5, Z0, Z4
+	VPMAXSD      Z5, Z0, Z0
+	VPMINSD      Z0, Z6, Z5
+	VPMAXSD      Z0, Z6, Z0
+	VPMINSD      Z4, Z7, Z6
+	VPMAXSD      Z4, Z7, Z4
+	VPMINSD      Z2, Z8, Z7
+	VPMAXSD      Z2, Z8, Z2
+	VPMINSD      Z3, Z1, Z8
+	VPMAXSD      Z3, Z1, Z1
+	VPMINSD      Z7, Z5, Z3
+	VPMAXSD      Z7, Z5, Z5
+	VPMINSD      Z8, Z6, Z7
+	VPMAXSD      Z8, Z6, Z6
+	VPMINSD      Z2, Z0, Z8
+	VPMAXSD      Z2, Z0, Z0
+	VPMINSD      Z1, Z4, Z2
+	VPMAXSD      Z1, Z4, Z1
+	VPMINSD      Z7, Z3, Z4
+	VPMAXSD      Z7, Z3, Z3
+	VPMINSD      Z6, Z5, Z7
+	VPMAXSD      Z6, Z5, Z5
+	VPMINSD      Z2, Z8, Z6
+	VPMAXSD      Z2, Z8, Z2
+	VPMINSD      Z1, Z0, Z8
+	VPMAXSD      Z1, Z0, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z4, Z9
+	VPERMT2D     Z3, Z1, Z9
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z4
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z7, Z3
+	VPERMT2D     Z5, Z1, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z5, Z1, Z7
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z6, Z5
+	VPERMT2D     Z2, Z1, Z5
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z2, Z1, Z6
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z8, Z2
+	VPERMT2D     Z0, Z1, Z2
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z0, Z1, Z8
+	VPSHUFD      $0xb1, Z8, Z0
+	VPSHUFD      $0xb1, Z6, Z1
+	VPSHUFD      $0xb1, Z7, Z6
+	VPSHUFD      $0xb1, Z4, Z4
+	VPMINSD      Z0, Z9, Z7
+	VPMAXSD      Z0, Z9, Z0
+	VPMINSD      Z1, Z3, Z8
+	VPMAXSD      Z1, Z3, Z1
+	VPMINSD      Z6, Z5, Z3
+	VPMAXSD      Z6, Z5, Z5
+	VPMINSD      Z4, Z2, Z6
+	VPMAXSD      Z4, Z2, Z2
+	VPMINSD      Z3, Z7, Z4
+	VPMAXSD      Z3, Z7, Z3
+	VPMINSD      Z5, Z0, Z7
+	VPMAXSD      Z5, Z0, Z0
+	VPMINSD      Z6, Z8, Z5
+	VPMAXSD      Z6, Z8, Z6
+	VPMINSD      Z2, Z1, Z8
+	VPMAXSD      Z2, Z1, Z1
+	VPMINSD      Z5, Z4, Z2
+	VPMAXSD      Z5, Z4, Z4
+	VPMINSD      Z8, Z7, Z5
+	VPMAXSD      Z8, Z7, Z7
+	VPMINSD      Z6, Z3, Z8
+	VPMAXSD      Z6, Z3, Z3
+	VPMINSD      Z1, Z0, Z6
+	VPMAXSD      Z1, Z0, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z2, Z9
+	VPERMT2D     Z4, Z1, Z9
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z4, Z1, Z2
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z5, Z4
+	VPERMT2D     Z7, Z1, Z4
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z7, Z1, Z5
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z8, Z7
+	VPERMT2D     Z3, Z1, Z7
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z8
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z6, Z3
+	VPERMT2D     Z0, Z1, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z0, Z1, Z6
+	VPMINSD      Z2, Z9, Z0
+	VPMAXSD      Z2, Z9, Z1
+	VPMINSD      Z5, Z4, Z2
+	VPMAXSD      Z5, Z4, Z4
+	VPMINSD      Z8, Z7, Z5
+	VPMAXSD      Z8, Z7, Z7
+	VPMINSD      Z6, Z3, Z8
+	VPMAXSD      Z6, Z3, Z3
+	VSHUFPS      $0x44, Z1, Z0, Z6
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VSHUFPS      $0x44, Z4, Z2, Z1
+	VSHUFPS      $0xee, Z4, Z2, Z2
+	VSHUFPS      $0x44, Z7, Z5, Z4
+	VSHUFPS      $0xee, Z7, Z5, Z5
+	VSHUFPS      $0x44, Z3, Z8, Z7
+	VSHUFPS      $0xee, Z3, Z8, Z3
+	VPSHUFD      $0x1b, Z3, Z3
+	VPSHUFD      $0x1b, Z5, Z5
+	VPSHUFD      $0x1b, Z2, Z2
+	VPSHUFD      $0x1b, Z0, Z0
+	VPMINSD      Z3, Z6, Z8
+	VPMAXSD      Z3, Z6, Z3
+	VPMINSD      Z5, Z1, Z6
+	VPMAXSD      Z5, Z1, Z1
+	VPMINSD      Z2, Z4, Z5
+	VPMAXSD      Z2, Z4, Z2
+	VPMINSD      Z0, Z7, Z4
+	VPMAXSD      Z0, Z7, Z0
+	VPMINSD      Z6, Z8, Z7
+	VPMAXSD      Z6, Z8, Z6
+	VPMINSD      Z1, Z3, Z8
+	VPMAXSD      Z1, Z3, Z1
+	VPMINSD      Z4, Z5, Z3
+	VPMAXSD      Z4, Z5, Z4
+	VPMINSD      Z0, Z2, Z5
+	VPMAXSD      Z0, Z2, Z0
+	VPMINSD      Z3, Z7, Z2
+	VPMAXSD      Z3, Z7, Z3
+	VPMINSD      Z4, Z6, Z7
+	VPMAXSD      Z4, Z6, Z4
+	VPMINSD      Z5, Z8, Z6
+	VPMAXSD      Z5, Z8, Z5
+	VPMINSD      Z0, Z1, Z8
+	VPMAXSD      Z0, Z1, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z2, Z9
+	VPERMT2D     Z3, Z1, Z9
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z2
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z7, Z3
+	VPERMT2D     Z4, Z1, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z4, Z1, Z7
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z6, Z4
+	VPERMT2D     Z5, Z1, Z4
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z5, Z1, Z6
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z8, Z5
+	VPERMT2D     Z0, Z1, Z5
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z0, Z1, Z8
+	VPMINSD      Z2, Z9, Z0
+	VPMAXSD      Z2, Z9, Z1
+	VPMINSD      Z7, Z3, Z2
+	VPMAXSD      Z7, Z3, Z3
+	VPMINSD      Z6, Z4, Z7
+	VPMAXSD      Z6, Z4, Z4
+	VPMINSD      Z8, Z5, Z6
+	VPMAXSD      Z8, Z5, Z5
+	VSHUFPS      $0x44, Z1, Z0, Z8
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VSHUFPS      $0x44, Z3, Z2, Z1
+	VSHUFPS      $0xee, Z3, Z2, Z2
+	VSHUFPS      $0x44, Z4, Z7, Z3
+	VSHUFPS      $0xee, Z4, Z7, Z4
+	VSHUFPS      $0x44, Z5, Z6, Z7
+	VSHUFPS      $0xee, Z5, Z6, Z5
+	VPMINSD      Z0, Z8, Z6
+	VPMAXSD      Z0, Z8, Z0
+	VPMINSD      Z2, Z1, Z8
+	VPMAXSD      Z2, Z1, Z1
+	VPMINSD      Z4, Z3, Z2
+	VPMAXSD      Z4, Z3, Z3
+	VPMINSD      Z5, Z7, Z4
+	VPMAXSD      Z5, Z7, Z5
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z7
+	VMOVAPS      Z6, Z9
+	VPERMT2D     Z0, Z7, Z9
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z7
+	VPERMT2D     Z0, Z7, Z6
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z8, Z7
+	VPERMT2D     Z1, Z0, Z7
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z1, Z0, Z8
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z2, Z1
+	VPERMT2D     Z3, Z0, Z1
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z3, Z0, Z2
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z4, Z3
+	VPERMT2D     Z5, Z0, Z3
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z5, Z0, Z4
+	VMOVUPS      table_b4e94b346e<>+0(SB), Z0
+	VPERMD       Z4, Z0, Z0
+	VMOVUPS      table_b4e94b346e<>+0(SB), Z4
+	VPERMD       Z2, Z4, Z2
+	VMOVUPS      table_b4e94b346e<>+0(SB), Z4
+	VPERMD       Z8, Z4, Z4
+	VMOVUPS      table_b4e94b346e<>+0(SB), Z5
+	VPERMD       Z6, Z5, Z5
+	VPMINSD      Z0, Z9, Z6
+	VPMAXSD      Z0, Z9, Z0
+	VPMINSD      Z2, Z7, Z8
+	VPMAXSD      Z2, Z7, Z2
+	VPMINSD      Z4, Z1, Z7
+	VPMAXSD      Z4, Z1, Z1
+	VPMINSD      Z5, Z3, Z4
+	VPMAXSD      Z5, Z3, Z3
+	VPMINSD      Z7, Z6, Z5
+	VPMAXSD      Z7, Z6, Z6
+	VPMINSD      Z4, Z8, Z7
+	VPMAXSD      Z4, Z8, Z4
+	VPMINSD      Z1, Z0, Z8
+	VPMAXSD      Z1, Z0, Z0
+	VPMINSD      Z3, Z2, Z1
+	VPMAXSD      Z3, Z2, Z2
+	VPMINSD      Z7, Z5, Z3
+	VPMAXSD      Z7, Z5, Z5
+	VPMINSD      Z4, Z6, Z7
+	VPMAXSD      Z4, Z6, Z4
+	VPMINSD      Z1, Z8, Z6
+	VPMAXSD      Z1, Z8, Z1
+	VPMINSD      Z2, Z0, Z8
+	VPMAXSD      Z2, Z0, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z3, Z9
+	VPERMT2D     Z5, Z2, Z9
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z5, Z2, Z3
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z7, Z5
+	VPERMT2D     Z4, Z2, Z5
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z4, Z2, Z7
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z6, Z4
+	VPERMT2D     Z1, Z2, Z4
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z1, Z2, Z6
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z8, Z2
+	VPERMT2D     Z0, Z1, Z2
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z0, Z1, Z8
+	VPMINSD      Z3, Z9, Z0
+	VPMAXSD      Z3, Z9, Z1
+	VPMINSD      Z7, Z5, Z3
+	VPMAXSD      Z7, Z5, Z5
+	VPMINSD      Z6, Z4, Z7
+	VPMAXSD      Z6, Z4, Z4
+	VPMINSD      Z8, Z2, Z6
+	VPMAXSD      Z8, Z2, Z2
+	VSHUFPS      $0x44, Z1, Z0, Z8
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VSHUFPS      $0x44, Z5, Z3, Z1
+	VSHUFPS      $0xee, Z5, Z3, Z3
+	VSHUFPS      $0x44, Z4, Z7, Z5
+	VSHUFPS      $0xee, Z4, Z7, Z4
+	VSHUFPS      $0x44, Z2, Z6, Z7
+	VSHUFPS      $0xee, Z2, Z6, Z2
+	VPMINSD      Z0, Z8, Z6
+	VPMAXSD      Z0, Z8, Z0
+	VPMINSD      Z3, Z1, Z8
+	VPMAXSD      Z3, Z1, Z1
+	VPMINSD      Z4, Z5, Z3
+	VPMAXSD      Z4, Z5, Z4
+	VPMINSD      Z2, Z7, Z5
+	VPMAXSD      Z2, Z7, Z2
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z7
+	VMOVAPS      Z6, Z9
+	VPERMT2D     Z0, Z7, Z9
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z7
+	VPERMT2D     Z0, Z7, Z6
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z8, Z7
+	VPERMT2D     Z1, Z0, Z7
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z1, Z0, Z8
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z3, Z1
+	VPERMT2D     Z4, Z0, Z1
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z4, Z0, Z3
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z5, Z4
+	VPERMT2D     Z2, Z0, Z4
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z2, Z0, Z5
+	VPMINSD      Z6, Z9, Z0
+	VPMAXSD      Z6, Z9, Z2
+	VPMINSD      Z8, Z7, Z6
+	VPMAXSD      Z8, Z7, Z7
+	VPMINSD      Z3, Z1, Z8
+	VPMAXSD      Z3, Z1, Z1
+	VPMINSD      Z5, Z4, Z3
+	VPMAXSD      Z5, Z4, Z4
+	VSHUFI32X4   $0x44, Z2, Z0, Z5
+	VSHUFI32X4   $0xee, Z2, Z0, Z0
+	VSHUFI32X4   $0x44, Z7, Z6, Z2
+	VSHUFI32X4   $0xee, Z7, Z6, Z6
+	VSHUFI32X4   $0x44, Z1, Z8, Z7
+	VSHUFI32X4   $0xee, Z1, Z8, Z1
+	VSHUFI32X4   $0x44, Z4, Z3, Z8
+	VSHUFI32X4   $0xee, Z4, Z3, Z3
+	VMOVUPS      table_3ac9d4367d<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      table_3ac9d4367d<>+0(SB), Z4
+	VPERMD       Z1, Z4, Z1
+	VMOVUPS      table_3ac9d4367d<>+0(SB), Z4
+	VPERMD       Z6, Z4, Z4
+	VMOVUPS      table_3ac9d4367d<>+0(SB), Z6
+	VPERMD       Z0, Z6, Z0
+	VPMINSD      Z3, Z5, Z6
+	VPMAXSD      Z3, Z5, Z3
+	VPMINSD      Z1, Z2, Z5
+	VPMAXSD      Z1, Z2, Z1
+	VPMINSD      Z4, Z7, Z2
+	VPMAXSD      Z4, Z7, Z4
+	VPMINSD      Z0, Z8, Z7
+	VPMAXSD      Z0, Z8, Z0
+	VPMINSD      Z2, Z6, Z8
+	VPMAXSD      Z2, Z6, Z2
+	VPMINSD      Z4, Z3, Z6
+	VPMAXSD      Z4, Z3, Z3
+	VPMINSD      Z7, Z5, Z4
+	VPMAXSD      Z7, Z5, Z5
+	VPMINSD      Z0, Z1, Z7
+	VPMAXSD      Z0, Z1, Z0
+	VPMINSD      Z4, Z8, Z1
+	VPMAXSD      Z4, Z8, Z4
+	VPMINSD      Z7, Z6, Z8
+	VPMAXSD      Z7, Z6, Z6
+	VPMINSD      Z5, Z2, Z7
+	VPMAXSD      Z5, Z2, Z2
+	VPMINSD      Z0, Z3, Z5
+	VPMAXSD      Z0, Z3, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z3
+	VMOVAPS      Z1, Z9
+	VPERMT2D     Z4, Z3, Z9
+	VMOVUPS      table_b710099716<>+0(SB), Z3
+	VPERMT2D     Z4, Z3, Z1
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z3
+	VMOVAPS      Z8, Z4
+	VPERMT2D     Z6, Z3, Z4
+	VMOVUPS      table_b710099716<>+0(SB), Z3
+	VPERMT2D     Z6, Z3, Z8
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z3
+	VMOVAPS      Z7, Z6
+	VPERMT2D     Z2, Z3, Z6
+	VMOVUPS      table_b710099716<>+0(SB), Z3
+	VPERMT2D     Z2, Z3, Z7
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z5, Z3
+	VPERMT2D     Z0, Z2, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z0, Z2, Z5
+	VPMINSD      Z1, Z9, Z0
+	VPMAXSD      Z1, Z9, Z1
+	VPMINSD      Z8, Z4, Z2
+	VPMAXSD      Z8, Z4, Z4
+	VPMINSD      Z7, Z6, Z8
+	VPMAXSD      Z7, Z6, Z6
+	VPMINSD      Z5, Z3, Z7
+	VPMAXSD      Z5, Z3, Z3
+	VSHUFPS      $0x44, Z1, Z0, Z5
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VSHUFPS      $0x44, Z4, Z2, Z1
+	VSHUFPS      $0xee, Z4, Z2, Z2
+	VSHUFPS      $0x44, Z6, Z8, Z4
+	VSHUFPS      $0xee, Z6, Z8, Z6
+	VSHUFPS      $0x44, Z3, Z7, Z8
+	VSHUFPS      $0xee, Z3, Z7, Z3
+	VPMINSD      Z0, Z5, Z7
+	VPMAXSD      Z0, Z5, Z0
+	VPMINSD      Z2, Z1, Z5
+	VPMAXSD      Z2, Z1, Z1
+	VPMINSD      Z6, Z4, Z2
+	VPMAXSD      Z6, Z4, Z4
+	VPMINSD      Z3, Z8, Z6
+	VPMAXSD      Z3, Z8, Z3
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z8
+	VMOVAPS      Z7, Z9
+	VPERMT2D     Z0, Z8, Z9
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z8
+	VPERMT2D     Z0, Z8, Z7
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z5, Z8
+	VPERMT2D     Z1, Z0, Z8
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z1, Z0, Z5
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z2, Z1
+	VPERMT2D     Z4, Z0, Z1
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z4, Z0, Z2
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z6, Z4
+	VPERMT2D     Z3, Z0, Z4
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z3, Z0, Z6
+	VPMINSD      Z7, Z9, Z0
+	VPMAXSD      Z7, Z9, Z3
+	VPMINSD      Z5, Z8, Z7
+	VPMAXSD      Z5, Z8, Z5
+	VPMINSD      Z2, Z1, Z8
+	VPMAXSD      Z2, Z1, Z1
+	VPMINSD      Z6, Z4, Z2
+	VPMAXSD      Z6, Z4, Z4
+	VSHUFI32X4   $0x44, Z3, Z0, Z6
+	VSHUFI32X4   $0xee, Z3, Z0, Z0
+	VSHUFI32X4   $0x44, Z5, Z7, Z3
+	VSHUFI32X4   $0xee, Z5, Z7, Z5
+	VSHUFI32X4   $0x44, Z1, Z8, Z7
+	VSHUFI32X4   $0xee, Z1, Z8, Z1
+	VSHUFI32X4   $0x44, Z4, Z2, Z8
+	VSHUFI32X4   $0xee, Z4, Z2, Z2
+	VPMINSD      Z0, Z6, Z4
+	VPMAXSD      Z0, Z6, Z0
+	VPMINSD      Z5, Z3, Z6
+	VPMAXSD      Z5, Z3, Z3
+	VPMINSD      Z1, Z7, Z5
+	VPMAXSD      Z1, Z7, Z1
+	VPMINSD      Z2, Z8, Z7
+	VPMAXSD      Z2, Z8, Z2
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z8
+	VMOVAPS      Z4, Z9
+	VPERMT2D     Z0, Z8, Z9
+	VMOVUPS      table_b710099716<>+0(SB), Z8
+	VPERMT2D     Z0, Z8, Z4
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z0
+	VMOVAPS      Z6, Z8
+	VPERMT2D     Z3, Z0, Z8
+	VMOVUPS      table_b710099716<>+0(SB), Z0
+	VPERMT2D     Z3, Z0, Z6
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z0
+	VMOVAPS      Z5, Z3
+	VPERMT2D     Z1, Z0, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z0
+	VPERMT2D     Z1, Z0, Z5
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z0
+	VMOVAPS      Z7, Z1
+	VPERMT2D     Z2, Z0, Z1
+	VMOVUPS      table_b710099716<>+0(SB), Z0
+	VPERMT2D     Z2, Z0, Z7
+	VSHUFI32X4   $0x44, Z4, Z9, Z0
+	VSHUFI32X4   $0xee, Z4, Z9, Z2
+	VSHUFI32X4   $0x44, Z6, Z8, Z4
+	VSHUFI32X4   $0xee, Z6, Z8, Z6
+	VSHUFI32X4   $0x44, Z5, Z3, Z8
+	VSHUFI32X4   $0xee, Z5, Z3, Z3
+	VSHUFI32X4   $0x44, Z7, Z1, Z5
+	VSHUFI32X4   $0xee, Z7, Z1, Z1
+	VSHUFPS      $0x44, Z2, Z0, Z7
+	VSHUFPS      $0xee, Z2, Z0, Z0
+	VSHUFPS      $0x44, Z6, Z4, Z2
+	VSHUFPS      $0xee, Z6, Z4, Z4
+	VSHUFPS      $0x44, Z3, Z8, Z6
+	VSHUFPS      $0xee, Z3, Z8, Z3
+	VSHUFPS      $0x44, Z1, Z5, Z8
+	VSHUFPS      $0xee, Z1, Z5, Z1
+	VSHUFI32X4   $0x44, Z0, Z7, Z5
+	VSHUFI32X4   $0xee, Z0, Z7, Z0
+	VSHUFI32X4   $0x44, Z4, Z2, Z7
+	VSHUFI32X4   $0xee, Z4, Z2, Z2
+	VSHUFI32X4   $0x44, Z3, Z6, Z4
+	VSHUFI32X4   $0xee, Z3, Z6, Z3
+	VSHUFI32X4   $0x44, Z1, Z8, Z6
+	VSHUFI32X4   $0xee, Z1, Z8, Z1
+	MOVQ         dst_base+0(FP), AX
+	VMOVUPS      Z5, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z4, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	VMOVUPS      Z7, 256(AX)
+	VMOVUPS      Z2, 320(AX)
+	VMOVUPS      Z6, 384(AX)
+	VMOVUPS      Z1, 448(AX)
+	VZEROUPPER
+	RET
+
+done3:
+	CMPQ         CX, $+256
+	JGT          done4
+	VPBROADCASTD CX, Z0
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
+	VMOVUPS      192(AX), Z4
+	VMOVUPS      256(AX), Z5
+	VMOVUPS      320(AX), Z6
+	VMOVUPS      384(AX), Z7
+	VMOVUPS      448(AX), Z8
+	VMOVUPS      512(AX), Z9
+	VMOVUPS      table_7b040a65be<>+0(SB), Z10
+	VPCMPD       $0x01, Z0, Z10, K1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z10
+	VPBLENDMD    Z9, Z10, K1, Z9
+	VMOVUPS      576(AX), Z10
+	VMOVUPS      table_d32d055d3a<>+0(SB), Z11
+	VPCMPD       $0x01, Z0, Z11, K1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z11
+	VPBLENDMD    Z10, Z11, K1, Z10
+	VMOVUPS      640(AX), Z11
+	VMOVUPS      table_881f7818d6<>+0(SB), Z12
+	VPCMPD       $0x01, Z0, Z12, K1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z12
+	VPBLENDMD    Z11, Z12, K1, Z11
+	VMOVUPS      704(AX), Z12
+	VMOVUPS      table_6629741f72<>+0(SB), Z13
+	VPCMPD       $0x01, Z0, Z13, K1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z13
+	VPBLENDMD    Z12, Z13, K1, Z12
+	VMOVUPS      768(AX), Z13
+	VMOVUPS      table_ea051d8352<>+0(SB), Z14
+	VPCMPD       $0x01, Z0, Z14, K1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z14
+	VPBLENDMD    Z13, Z14, K1, Z13
+	VMOVUPS      832(AX), Z14
+	VMOVUPS      table_67c447b682<>+0(SB), Z15
+	VPCMPD       $0x01, Z0, Z15, K1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z15
+	VPBLENDMD    Z14, Z15, K1, Z14
+	VMOVUPS      896(AX), Z15
+	VMOVUPS      table_e9f0470ee3<>+0(SB), Z16
+	VPCMPD       $0x01, Z0, Z16, K1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z16
+	VPBLENDMD    Z15, Z16, K1, Z15
+	VMOVUPS      960(AX), Z16
+	VMOVUPS      table_e317830a65<>+0(SB), Z17
+	VPCMPD       $0x01, Z0, Z17, K1
+	VBROADCASTSS const_7fffffff<>+0(SB), Z0
+	VPBLENDMD    Z16, Z0, K1, Z0
+	VPMINSD      Z2, Z1, Z16
+	VPMAXSD      Z2, Z1, Z1
+	VPMINSD      Z4, Z3, Z2
+	VPMAXSD      Z4, Z3, Z3
+	VPMINSD      Z6, Z5, Z4
+	VPMAXSD      Z6, Z5, Z5
+	VPMINSD      Z8, Z7, Z6
+	VPMAXSD      Z8, Z7, Z7
+	VPMINSD      Z10, Z9, Z8
+	VPMAXSD      Z10, Z9, Z9
+	VPMINSD      Z12, Z11, Z10
+	VPMAXSD      Z12, Z11, Z11
+	VPMINSD      Z14, Z13, Z12
+	VPMAXSD      Z14, Z13, Z13
+	VPMINSD      Z0, Z15, Z14
+	VPMAXSD      Z0, Z15, Z0
+	VPMINSD      Z3, Z16, Z15
+	VPMAXSD      Z3, Z16, Z3
+	VPMINSD      Z2, Z1, Z16
+	VPMAXSD      Z2, Z1, Z1
+	VPMINSD      Z7, Z4, Z2
+	VPMAXSD      Z7, Z4, Z4
+	VPMINSD      Z6, Z5, Z7
+	VPMAXSD      Z6, Z5, Z5
+	VPMINSD      Z11, Z8, Z6
+	VPMAXSD      Z11, Z8, Z8
+	VPMINSD      Z10, Z9, Z11
+	VPMAXSD      Z10, Z9, Z9
+	VPMINSD      Z0, Z12, Z10
+	VPMAXSD      Z0, Z12, Z0
+	VPMINSD      Z14, Z13, Z12
+	VPMAXSD      Z14, Z13, Z13
+	VPMINSD      Z16, Z15, Z14
+	VPMAXSD      Z16, Z15, Z15
+	VPMINSD      Z1, Z3, Z16
+	VPMAXSD      Z1, Z3, Z1
+	VPMINSD      Z7, Z2, Z3
+	VPMAXSD      Z7, Z2, Z2
+	VPMINSD      Z5, Z4, Z7
+	VPMAXSD      Z5, Z4, Z4
+	VPMINSD      Z11, Z6, Z5
+	VPMAXSD      Z11, Z6, Z6
+	VPMINSD      Z9, Z8, Z11
+	VPMAXSD      Z9, Z8, Z8
+	VPMINSD      Z12, Z10, Z9
+	VPMAXSD      Z12, Z10, Z10
+	VPMINSD      Z13, Z0, Z12
+	VPMAXSD      Z13, Z0, Z0
+	VPMINSD      Z4, Z14, Z13
+	VPMAXSD      Z4, Z14, Z4
+	VPMINSD      Z7, Z15, Z14
+	VPMAXSD      Z7, Z15, Z7
+	VPMINSD      Z2, Z16, Z15
+	VPMAXSD      Z2, Z16, Z2
+	VPMINSD      Z3, Z1, Z16
+	VPMAXSD      Z3, Z1, Z1
+	VPMINSD      Z0, Z5, Z3
+	VPMAXSD      Z0, Z5, Z0
+	VPMINSD      Z12, Z6, Z5
+	VPMAXSD      Z12, Z6, Z6
+	VPMINSD      Z10, Z11, Z12
+	VPMAXSD      Z10, Z11, Z10
+	VPMINSD      Z9, Z8, Z11
+	VPMAXSD      Z9, Z8, Z8
+	VPMINSD      Z15, Z13, Z9
+	VPMAXSD      Z15, Z13, Z13
+	VPMINSD      Z16, Z14, Z15
+	VPMAXSD      Z16, Z14, Z14
+	VPMINSD      Z2, Z4, Z16
+	VPMAXSD      Z2, Z4, Z2
+	VPMINSD      Z1, Z7, Z4
+	VPMAXSD      Z1, Z7, Z1
+	VPMINSD      Z12, Z3, Z7
+	VPMAXSD      Z12, Z3, Z3
+	VPMINSD      Z11, Z5, Z12
+	VPMAXSD      Z11, Z5, Z5
+	VPMINSD      Z10, Z0, Z11
+	VPMAXSD      Z10, Z0, Z0
+	VPMINSD      Z8, Z6, Z10
+	VPMAXSD      Z8, Z6, Z6
+	VPMINSD      Z15, Z9, Z8
+	VPMAXSD      Z15, Z9, Z9
+	VPMINSD      Z14, Z13, Z15
+	VPMAXSD      Z14, Z13, Z13
+	VPMINSD      Z4, Z16, Z14
+	VPMAXSD      Z4, Z16, Z4
+	VPMINSD      Z1, Z2, Z16
+	VPMAXSD      Z1, Z2, Z1
+	VPMINSD      Z12, Z7, Z2
+	VPMAXSD      Z12, Z7, Z7
+	VPMINSD      Z5, Z3, Z12
+	VPMAXSD      Z5, Z3, Z3
+	VPMINSD      Z10, Z11, Z5
+	VPMAXSD      Z10, Z11, Z10
+	VPMINSD      Z6, Z0, Z11
+	VPMAXSD      Z6, Z0, Z0
+	VPMINSD      Z0, Z8, Z6
+	VPMAXSD      Z0, Z8, Z0
+	VPMINSD      Z11, Z9, Z8
+	VPMAXSD      Z11, Z9, Z9
+	VPMINSD      Z10, Z15, Z11
+	VPMAXSD      Z10, Z15, Z10
+	VPMINSD      Z5, Z13, Z15
+	VPMAXSD      Z5, Z13, Z5
+	VPMINSD      Z3, Z14, Z13
+	VPMAXSD      Z3, Z14, Z3
+	VPMINSD      Z12, Z4, Z14
+	VPMAXSD      Z12, Z4, Z4
+	VPMINSD      Z7, Z16, Z12
+	VPMAXSD      Z7, Z16, Z7
+	VPMINSD      Z2, Z1, Z16
+	VPMAXSD      Z2, Z1, Z1
+	VPMINSD      Z13, Z6, Z2
+	VPMAXSD      Z13, Z6, Z6
+	VPMINSD      Z14, Z8, Z13
+	VPMAXSD      Z14, Z8, Z8
+	VPMINSD      Z12, Z11, Z14
+	VPMAXSD      Z12, Z11, Z11
+	VPMINSD      Z16, Z15, Z12
+	VPMAXSD      Z16, Z15, Z15
+	VPMINSD      Z3, Z0, Z16
+	VPMAXSD      Z3, Z0, Z0
+	VPMINSD      Z4, Z9, Z3
+	VPMAXSD      Z4, Z9, Z4
+	VPMINSD      Z7, Z10, Z9
+	VPMAXSD      Z7, Z10, Z7
+	VPMINSD      Z1, Z5, Z10
+	VPMAXSD      Z1, Z5, Z1
+	VPMINSD      Z14, Z2, Z5
+	VPMAXSD      Z14, Z2, Z2
+	VPMINSD      Z12, Z13, Z14
+	VPMAXSD      Z12, Z13, Z12
+	VPMINSD      Z11, Z6, Z13
+	VPMAXSD      Z11, Z6, Z6
+	VPMINSD      Z15, Z8, Z11
+	VPMAXSD      Z15, Z8, Z8
+	VPMINSD      Z9, Z16, Z15
+	VPMAXSD      Z9, Z16, Z9
+	VPMINSD      Z10, Z3, Z16
+	VPMAXSD      Z10, Z3, Z3
+	VPMINSD      Z7, Z0, Z10
+	VPMAXSD      Z7, Z0, Z0
+	VPMINSD      Z1, Z4, Z7
+	VPMAXSD      Z1, Z4, Z1
+	VPMINSD      Z14, Z5, Z4
+	VPMAXSD      Z14, Z5, Z5
+	VPMINSD      Z12, Z2, Z14
+	VPMAXSD      Z12, Z2, Z2
+	VPMINSD      Z11, Z13, Z12
+	VPMAXSD      Z11, Z13, Z11
+	VPMINSD      Z8, Z6, Z13
+	VPMAXSD      Z8, Z6, Z6
+	VPMINSD      Z16, Z15, Z8
+	VPMAXSD      Z16, Z15, Z15
+	VPMINSD      Z3, Z9, Z16
+	VPMAXSD      Z3, Z9, Z3
+	VPMINSD      Z7, Z10, Z9
+	VPMAXSD      Z7, Z10, Z7
+	VPMINSD      Z1, Z0, Z10
+	VPMAXSD      Z1, Z0, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z4, Z17
+	VPERMT2D     Z5, Z1, Z17
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z5, Z1, Z4
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z14, Z5
+	VPERMT2D     Z2, Z1, Z5
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z2, Z1, Z14
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z12, Z2
+	VPERMT2D     Z11, Z1, Z2
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z11, Z1, Z12
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z13, Z11
+	VPERMT2D     Z6, Z1, Z11
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z6, Z1, Z13
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z8, Z6
+	VPERMT2D     Z15, Z1, Z6
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z15, Z1, Z8
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z16, Z15
+	VPERMT2D     Z3, Z1, Z15
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z16
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z9, Z3
+	VPERMT2D     Z7, Z1, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z7, Z1, Z9
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z10, Z7
+	VPERMT2D     Z0, Z1, Z7
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z0, Z1, Z10
+	VPSHUFD      $0xb1, Z10, Z0
+	VPSHUFD      $0xb1, Z9, Z1
+	VPSHUFD      $0xb1, Z16, Z9
+	VPSHUFD      $0xb1, Z8, Z8
+	VPSHUFD      $0xb1, Z13, Z10
+	VPSHUFD      $0xb1, Z12, Z12
+	VPSHUFD      $0xb1, Z14, Z13
+	VPSHUFD      $0xb1, Z4, Z4
+	VPMINSD      Z0, Z17, Z14
+	VPMAXSD      Z0, Z17, Z0
+	VPMINSD      Z1, Z5, Z16
+	VPMAXSD      Z1, Z5, Z1
+	VPMINSD      Z9, Z2, Z5
+	VPMAXSD      Z9, Z2, Z2
+	VPMINSD      Z8, Z11, Z9
+	VPMAXSD      Z8, Z11, Z8
+	VPMINSD      Z10, Z6, Z11
+	VPMAXSD      Z10, Z6, Z6
+	VPMINSD      Z12, Z15, Z10
+	VPMAXSD      Z12, Z15, Z12
+	VPMINSD      Z13, Z3, Z15
+	VPMAXSD      Z13, Z3, Z3
+	VPMINSD      Z4, Z7, Z13
+	VPMAXSD      Z4, Z7, Z4
+	VPMINSD      Z11, Z14, Z7
+	VPMAXSD      Z11, Z14, Z11
+	VPMINSD      Z6, Z0, Z14
+	VPMAXSD      Z6, Z0, Z0
+	VPMINSD      Z10, Z16, Z6
+	VPMAXSD      Z10, Z16, Z10
+	VPMINSD      Z12, Z1, Z16
+	VPMAXSD      Z12, Z1, Z1
+	VPMINSD      Z15, Z5, Z12
+	VPMAXSD      Z15, Z5, Z5
+	VPMINSD      Z3, Z2, Z15
+	VPMAXSD      Z3, Z2, Z2
+	VPMINSD      Z13, Z9, Z3
+	VPMAXSD      Z13, Z9, Z9
+	VPMINSD      Z4, Z8, Z13
+	VPMAXSD      Z4, Z8, Z4
+	VPMINSD      Z12, Z7, Z8
+	VPMAXSD      Z12, Z7, Z7
+	VPMINSD      Z15, Z14, Z12
+	VPMAXSD      Z15, Z14, Z14
+	VPMINSD      Z3, Z6, Z15
+	VPMAXSD      Z3, Z6, Z3
+	VPMINSD      Z13, Z16, Z6
+	VPMAXSD      Z13, Z16, Z13
+	VPMINSD      Z5, Z11, Z16
+	VPMAXSD      Z5, Z11, Z5
+	VPMINSD      Z2, Z0, Z11
+	VPMAXSD      Z2, Z0, Z0
+	VPMINSD      Z9, Z10, Z2
+	VPMAXSD      Z9, Z10, Z9
+	VPMINSD      Z4, Z1, Z10
+	VPMAXSD      Z4, Z1, Z1
+	VPMINSD      Z15, Z8, Z4
+	VPMAXSD      Z15, Z8, Z8
+	VPMINSD      Z6, Z12, Z15
+	VPMAXSD      Z6, Z12, Z6
+	VPMINSD      Z3, Z7, Z12
+	VPMAXSD      Z3, Z7, Z3
+	VPMINSD      Z13, Z14, Z7
+	VPMAXSD      Z13, Z14, Z13
+	VPMINSD      Z2, Z16, Z14
+	VPMAXSD      Z2, Z16, Z2
+	VPMINSD      Z10, Z11, Z16
+	VPMAXSD      Z10, Z11, Z10
+	VPMINSD      Z9, Z5, Z11
+	VPMAXSD      Z9, Z5, Z5
+	VPMINSD      Z1, Z0, Z9
+	VPMAXSD      Z1, Z0, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z4, Z17
+	VPERMT2D     Z8, Z1, Z17
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z8, Z1, Z4
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z15, Z8
+	VPERMT2D     Z6, Z1, Z8
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z6, Z1, Z15
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z12, Z6
+	VPERMT2D     Z3, Z1, Z6
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z12
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z7, Z3
+	VPERMT2D     Z13, Z1, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z13, Z1, Z7
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z14, Z13
+	VPERMT2D     Z2, Z1, Z13
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z2, Z1, Z14
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z16, Z2
+	VPERMT2D     Z10, Z1, Z2
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z10, Z1, Z16
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z11, Z10
+	VPERMT2D     Z5, Z1, Z10
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z5, Z1, Z11
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z9, Z5
+	VPERMT2D     Z0, Z1, Z5
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z0, Z1, Z9
+	VPMINSD      Z4, Z17, Z0
+	VPMAXSD      Z4, Z17, Z1
+	VPMINSD      Z15, Z8, Z4
+	VPMAXSD      Z15, Z8, Z8
+	VPMINSD      Z12, Z6, Z15
+	VPMAXSD      Z12, Z6, Z6
+	VPMINSD      Z7, Z3, Z12
+	VPMAXSD      Z7, Z3, Z3
+	VPMINSD      Z14, Z13, Z7
+	VPMAXSD      Z14, Z13, Z13
+	VPMINSD      Z16, Z2, Z14
+	VPMAXSD      Z16, Z2, Z2
+	VPMINSD      Z11, Z10, Z16
+	VPMAXSD      Z11, Z10, Z10
+	VPMINSD      Z9, Z5, Z11
+	VPMAXSD      Z9, Z5, Z5
+	VSHUFPS      $0x44, Z1, Z0, Z9
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VSHUFPS      $0x44, Z8, Z4, Z1
+	VSHUFPS      $0xee, Z8, Z4, Z4
+	VSHUFPS      $0x44, Z6, Z15, Z8
+	VSHUFPS      $0xee, Z6, Z15, Z6
+	VSHUFPS      $0x44, Z3, Z12, Z15
+	VSHUFPS      $0xee, Z3, Z12, Z3
+	VSHUFPS      $0x44, Z13, Z7, Z12
+	VSHUFPS      $0xee, Z13, Z7, Z7
+	VSHUFPS      $0x44, Z2, Z14, Z13
+	VSHUFPS      $0xee, Z2, Z14, Z2
+	VSHUFPS      $0x44, Z10, Z16, Z14
+	VSHUFPS      $0xee, Z10, Z16, Z10
+	VSHUFPS      $0x44, Z5, Z11, Z16
+	VSHUFPS      $0xee, Z5, Z11, Z5
+	VPSHUFD      $0x1b, Z5, Z5
+	VPSHUFD      $0x1b, Z10, Z10
+	VPSHUFD      $0x1b, Z2, Z2
+	VPSHUFD      $0x1b, Z7, Z7
+	VPSHUFD      $0x1b, Z3, Z3
+	VPSHUFD      $0x1b, Z6, Z6
+	VPSHUFD      $0x1b, Z4, Z4
+	VPSHUFD      $0x1b, Z0, Z0
+	VPMINSD      Z5, Z9, Z11
+	VPMAXSD      Z5, Z9, Z5
+	VPMINSD      Z10, Z1, Z9
+	VPMAXSD      Z10, Z1, Z1
+	VPMINSD      Z2, Z8, Z10
+	VPMAXSD      Z2, Z8, Z2
+	VPMINSD      Z7, Z15, Z8
+	VPMAXSD      Z7, Z15, Z7
+	VPMINSD      Z3, Z12, Z15
+	VPMAXSD      Z3, Z12, Z3
+	VPMINSD      Z6, Z13, Z12
+	VPMAXSD      Z6, Z13, Z6
+	VPMINSD      Z4, Z14, Z13
+	VPMAXSD      Z4, Z14, Z4
+	VPMINSD      Z0, Z16, Z14
+	VPMAXSD      Z0, Z16, Z0
+	VPMINSD      Z9, Z11, Z16
+	VPMAXSD      Z9, Z11, Z9
+	VPMINSD      Z1, Z5, Z11
+	VPMAXSD      Z1, Z5, Z1
+	VPMINSD      Z8, Z10, Z5
+	VPMAXSD      Z8, Z10, Z8
+	VPMINSD      Z7, Z2, Z10
+	VPMAXSD      Z7, Z2, Z2
+	VPMINSD      Z12, Z15, Z7
+	VPMAXSD      Z12, Z15, Z12
+	VPMINSD      Z6, Z3, Z15
+	VPMAXSD      Z6, Z3, Z3
+	VPMINSD      Z14, Z13, Z6
+	VPMAXSD      Z14, Z13, Z13
+	VPMINSD      Z0, Z4, Z14
+	VPMAXSD      Z0, Z4, Z0
+	VPMINSD      Z7, Z16, Z4
+	VPMAXSD      Z7, Z16, Z7
+	VPMINSD      Z12, Z9, Z16
+	VPMAXSD      Z12, Z9, Z9
+	VPMINSD      Z15, Z11, Z12
+	VPMAXSD      Z15, Z11, Z11
+	VPMINSD      Z3, Z1, Z15
+	VPMAXSD      Z3, Z1, Z1
+	VPMINSD      Z6, Z5, Z3
+	VPMAXSD      Z6, Z5, Z5
+	VPMINSD      Z13, Z8, Z6
+	VPMAXSD      Z13, Z8, Z8
+	VPMINSD      Z14, Z10, Z13
+	VPMAXSD      Z14, Z10, Z10
+	VPMINSD      Z0, Z2, Z14
+	VPMAXSD      Z0, Z2, Z0
+	VPMINSD      Z3, Z4, Z2
+	VPMAXSD      Z3, Z4, Z3
+	VPMINSD      Z6, Z16, Z4
+	VPMAXSD      Z6, Z16, Z6
+	VPMINSD      Z13, Z12, Z16
+	VPMAXSD      Z13, Z12, Z12
+	VPMINSD      Z14, Z15, Z13
+	VPMAXSD      Z14, Z15, Z14
+	VPMINSD      Z5, Z7, Z15
+	VPMAXSD      Z5, Z7, Z5
+	VPMINSD      Z8, Z9, Z7
+	VPMAXSD      Z8, Z9, Z8
+	VPMINSD      Z10, Z11, Z9
+	VPMAXSD      Z10, Z11, Z10
+	VPMINSD      Z0, Z1, Z11
+	VPMAXSD      Z0, Z1, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z2, Z17
+	VPERMT2D     Z3, Z1, Z17
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z3, Z1, Z2
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z4, Z3
+	VPERMT2D     Z6, Z1, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z6, Z1, Z4
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z16, Z6
+	VPERMT2D     Z12, Z1, Z6
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z12, Z1, Z16
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z13, Z12
+	VPERMT2D     Z14, Z1, Z12
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z14, Z1, Z13
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z15, Z14
+	VPERMT2D     Z5, Z1, Z14
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z5, Z1, Z15
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z7, Z5
+	VPERMT2D     Z8, Z1, Z5
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z8, Z1, Z7
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z9, Z8
+	VPERMT2D     Z10, Z1, Z8
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z10, Z1, Z9
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z11, Z10
+	VPERMT2D     Z0, Z1, Z10
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z0, Z1, Z11
+	VPMINSD      Z2, Z17, Z0
+	VPMAXSD      Z2, Z17, Z1
+	VPMINSD      Z4, Z3, Z2
+	VPMAXSD      Z4, Z3, Z3
+	VPMINSD      Z16, Z6, Z4
+	VPMAXSD      Z16, Z6, Z6
+	VPMINSD      Z13, Z12, Z16
+	VPMAXSD      Z13, Z12, Z12
+	VPMINSD      Z15, Z14, Z13
+	VPMAXSD      Z15, Z14, Z14
+	VPMINSD      Z7, Z5, Z15
+	VPMAXSD      Z7, Z5, Z5
+	VPMINSD      Z9, Z8, Z7
+	VPMAXSD      Z9, Z8, Z8
+	VPMINSD      Z11, Z10, Z9
+	VPMAXSD      Z11, Z10, Z10
+	VSHUFPS      $0x44, Z1, Z0, Z11
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VSHUFPS      $0x44, Z3, Z2, Z1
+	VSHUFPS      $0xee, Z3, Z2, Z2
+	VSHUFPS      $0x44, Z6, Z4, Z3
+	VSHUFPS      $0xee, Z6, Z4, Z4
+	VSHUFPS      $0x44, Z12, Z16, Z6
+	VSHUFPS      $0xee, Z12, Z16, Z12
+	VSHUFPS      $0x44, Z14, Z13, Z16
+	VSHUFPS      $0xee, Z14, Z13, Z13
+	VSHUFPS      $0x44, Z5, Z15, Z14
+	VSHUFPS      $0xee, Z5, Z15, Z5
+	VSHUFPS      $0x44, Z8, Z7, Z15
+	VSHUFPS      $0xee, Z8, Z7, Z7
+	VSHUFPS      $0x44, Z10, Z9, Z8
+	VSHUFPS      $0xee, Z10, Z9, Z9
+	VPMINSD      Z0, Z11, Z10
+	VPMAXSD      Z0, Z11, Z0
+	VPMINSD      Z2, Z1, Z11
+	VPMAXSD      Z2, Z1, Z1
+	VPMINSD      Z4, Z3, Z2
+	VPMAXSD      Z4, Z3, Z3
+	VPMINSD      Z12, Z6, Z4
+	VPMAXSD      Z12, Z6, Z6
+	VPMINSD      Z13, Z16, Z12
+	VPMAXSD      Z13, Z16, Z13
+	VPMINSD      Z5, Z14, Z16
+	VPMAXSD      Z5, Z14, Z5
+	VPMINSD      Z7, Z15, Z14
+	VPMAXSD      Z7, Z15, Z7
+	VPMINSD      Z9, Z8, Z15
+	VPMAXSD      Z9, Z8, Z8
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z9
+	VMOVAPS      Z10, Z17
+	VPERMT2D     Z0, Z9, Z17
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z9
+	VPERMT2D     Z0, Z9, Z10
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z11, Z9
+	VPERMT2D     Z1, Z0, Z9
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z1, Z0, Z11
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z2, Z1
+	VPERMT2D     Z3, Z0, Z1
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z3, Z0, Z2
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z4, Z3
+	VPERMT2D     Z6, Z0, Z3
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z6, Z0, Z4
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z12, Z6
+	VPERMT2D     Z13, Z0, Z6
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z13, Z0, Z12
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z16, Z13
+	VPERMT2D     Z5, Z0, Z13
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z5, Z0, Z16
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z14, Z5
+	VPERMT2D     Z7, Z0, Z5
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z7, Z0, Z14
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z15, Z7
+	VPERMT2D     Z8, Z0, Z7
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z8, Z0, Z15
+	VMOVUPS      table_b4e94b346e<>+0(SB), Z0
+	VPERMD       Z15, Z0, Z0
+	VMOVUPS      table_b4e94b346e<>+0(SB), Z8
+	VPERMD       Z14, Z8, Z8
+	VMOVUPS      table_b4e94b346e<>+0(SB), Z14
+	VPERMD       Z16, Z14, Z14
+	VMOVUPS      table_b4e94b346e<>+0(SB), Z15
+	VPERMD       Z12, Z15, Z12
+	VMOVUPS      table_b4e94b346e<>+0(SB), Z15
+	VPERMD       Z4, Z15, Z4
+	VMOVUPS      table_b4e94b346e<>+0(SB), Z15
+	VPERMD       Z2, Z15, Z2
+	VMOVUPS      table_b4e94b346e<>+0(SB), Z15
+	VPERMD       Z11, Z15, Z11
+	VMOVUPS      table_b4e94b346e<>+0(SB), Z15
+	VPERMD       Z10, Z15, Z10
+	VPMINSD      Z0, Z17, Z15
+	VPMAXSD      Z0, Z17, Z0
+	VPMINSD      Z8, Z9, Z16
+	VPMAXSD      Z8, Z9, Z8
+	VPMINSD      Z14, Z1, Z9
+	VPMAXSD      Z14, Z1, Z1
+	VPMINSD      Z12, Z3, Z14
+	VPMAXSD      Z12, Z3, Z3
+	VPMINSD      Z4, Z6, Z12
+	VPMAXSD      Z4, Z6, Z4
+	VPMINSD      Z2, Z13, Z6
+	VPMAXSD      Z2, Z13, Z2
+	VPMINSD      Z11, Z5, Z13
+	VPMAXSD      Z11, Z5, Z5
+	VPMINSD      Z10, Z7, Z11
+	VPMAXSD      Z10, Z7, Z7
+	VPMINSD      Z9, Z15, Z10
+	VPMAXSD      Z9, Z15, Z9
+	VPMINSD      Z14, Z16, Z15
+	VPMAXSD      Z14, Z16, Z14
+	VPMINSD      Z1, Z0, Z16
+	VPMAXSD      Z1, Z0, Z0
+	VPMINSD      Z3, Z8, Z1
+	VPMAXSD      Z3, Z8, Z3
+	VPMINSD      Z13, Z12, Z8
+	VPMAXSD      Z13, Z12, Z12
+	VPMINSD      Z11, Z6, Z13
+	VPMAXSD      Z11, Z6, Z6
+	VPMINSD      Z5, Z4, Z11
+	VPMAXSD      Z5, Z4, Z4
+	VPMINSD      Z7, Z2, Z5
+	VPMAXSD      Z7, Z2, Z2
+	VPMINSD      Z15, Z10, Z7
+	VPMAXSD      Z15, Z10, Z10
+	VPMINSD      Z14, Z9, Z15
+	VPMAXSD      Z14, Z9, Z9
+	VPMINSD      Z1, Z16, Z14
+	VPMAXSD      Z1, Z16, Z1
+	VPMINSD      Z3, Z0, Z16
+	VPMAXSD      Z3, Z0, Z0
+	VPMINSD      Z13, Z8, Z3
+	VPMAXSD      Z13, Z8, Z8
+	VPMINSD      Z6, Z12, Z13
+	VPMAXSD      Z6, Z12, Z6
+	VPMINSD      Z5, Z11, Z12
+	VPMAXSD      Z5, Z11, Z5
+	VPMINSD      Z2, Z4, Z11
+	VPMAXSD      Z2, Z4, Z2
+	VPMINSD      Z3, Z7, Z4
+	VPMAXSD      Z3, Z7, Z3
+	VPMINSD      Z8, Z10, Z7
+	VPMAXSD      Z8, Z10, Z8
+	VPMINSD      Z13, Z15, Z10
+	VPMAXSD      Z13, Z15, Z13
+	VPMINSD      Z6, Z9, Z15
+	VPMAXSD      Z6, Z9, Z6
+	VPMINSD      Z12, Z14, Z9
+	VPMAXSD      Z12, Z14, Z12
+	VPMINSD      Z5, Z1, Z14
+	VPMAXSD      Z5, Z1, Z1
+	VPMINSD      Z11, Z16, Z5
+	VPMAXSD      Z11, Z16, Z11
+	VPMINSD      Z2, Z0, Z16
+	VPMAXSD      Z2, Z0, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z4, Z17
+	VPERMT2D     Z3, Z2, Z17
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z3, Z2, Z4
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z7, Z3
+	VPERMT2D     Z8, Z2, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z8, Z2, Z7
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z10, Z8
+	VPERMT2D     Z13, Z2, Z8
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z13, Z2, Z10
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z15, Z13
+	VPERMT2D     Z6, Z2, Z13
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z6, Z2, Z15
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z9, Z6
+	VPERMT2D     Z12, Z2, Z6
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z12, Z2, Z9
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z14, Z12
+	VPERMT2D     Z1, Z2, Z12
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z1, Z2, Z14
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z5, Z2
+	VPERMT2D     Z11, Z1, Z2
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z11, Z1, Z5
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z1
+	VMOVAPS      Z16, Z11
+	VPERMT2D     Z0, Z1, Z11
+	VMOVUPS      table_b710099716<>+0(SB), Z1
+	VPERMT2D     Z0, Z1, Z16
+	VPMINSD      Z4, Z17, Z0
+	VPMAXSD      Z4, Z17, Z1
+	VPMINSD      Z7, Z3, Z4
+	VPMAXSD      Z7, Z3, Z3
+	VPMINSD      Z10, Z8, Z7
+	VPMAXSD      Z10, Z8, Z8
+	VPMINSD      Z15, Z13, Z10
+	VPMAXSD      Z15, Z13, Z13
+	VPMINSD      Z9, Z6, Z15
+	VPMAXSD      Z9, Z6, Z6
+	VPMINSD      Z14, Z12, Z9
+	VPMAXSD      Z14, Z12, Z12
+	VPMINSD      Z5, Z2, Z14
+	VPMAXSD      Z5, Z2, Z2
+	VPMINSD      Z16, Z11, Z5
+	VPMAXSD      Z16, Z11, Z11
+	VSHUFPS      $0x44, Z1, Z0, Z16
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VSHUFPS      $0x44, Z3, Z4, Z1
+	VSHUFPS      $0xee, Z3, Z4, Z3
+	VSHUFPS      $0x44, Z8, Z7, Z4
+	VSHUFPS      $0xee, Z8, Z7, Z7
+	VSHUFPS      $0x44, Z13, Z10, Z8
+	VSHUFPS      $0xee, Z13, Z10, Z10
+	VSHUFPS      $0x44, Z6, Z15, Z13
+	VSHUFPS      $0xee, Z6, Z15, Z6
+	VSHUFPS      $0x44, Z12, Z9, Z15
+	VSHUFPS      $0xee, Z12, Z9, Z9
+	VSHUFPS      $0x44, Z2, Z14, Z12
+	VSHUFPS      $0xee, Z2, Z14, Z2
+	VSHUFPS      $0x44, Z11, Z5, Z14
+	VSHUFPS      $0xee, Z11, Z5, Z5
+	VPMINSD      Z0, Z16, Z11
+	VPMAXSD      Z0, Z16, Z0
+	VPMINSD      Z3, Z1, Z16
+	VPMAXSD      Z3, Z1, Z1
+	VPMINSD      Z7, Z4, Z3
+	VPMAXSD      Z7, Z4, Z4
+	VPMINSD      Z10, Z8, Z7
+	VPMAXSD      Z10, Z8, Z8
+	VPMINSD      Z6, Z13, Z10
+	VPMAXSD      Z6, Z13, Z6
+	VPMINSD      Z9, Z15, Z13
+	VPMAXSD      Z9, Z15, Z9
+	VPMINSD      Z2, Z12, Z15
+	VPMAXSD      Z2, Z12, Z2
+	VPMINSD      Z5, Z14, Z12
+	VPMAXSD      Z5, Z14, Z5
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z14
+	VMOVAPS      Z11, Z17
+	VPERMT2D     Z0, Z14, Z17
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z14
+	VPERMT2D     Z0, Z14, Z11
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z16, Z14
+	VPERMT2D     Z1, Z0, Z14
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z1, Z0, Z16
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z3, Z1
+	VPERMT2D     Z4, Z0, Z1
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z4, Z0, Z3
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z7, Z4
+	VPERMT2D     Z8, Z0, Z4
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z8, Z0, Z7
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z10, Z8
+	VPERMT2D     Z6, Z0, Z8
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z6, Z0, Z10
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z13, Z6
+	VPERMT2D     Z9, Z0, Z6
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z9, Z0, Z13
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z15, Z9
+	VPERMT2D     Z2, Z0, Z9
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z2, Z0, Z15
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z12, Z2
+	VPERMT2D     Z5, Z0, Z2
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z5, Z0, Z12
+	VPMINSD      Z11, Z17, Z0
+	VPMAXSD      Z11, Z17, Z5
+	VPMINSD      Z16, Z14, Z11
+	VPMAXSD      Z16, Z14, Z14
+	VPMINSD      Z3, Z1, Z16
+	VPMAXSD      Z3, Z1, Z1
+	VPMINSD      Z7, Z4, Z3
+	VPMAXSD      Z7, Z4, Z4
+	VPMINSD      Z10, Z8, Z7
+	VPMAXSD      Z10, Z8, Z8
+	VPMINSD      Z13, Z6, Z10
+	VPMAXSD      Z13, Z6, Z6
+	VPMINSD      Z15, Z9, Z13
+	VPMAXSD      Z15, Z9, Z9
+	VPMINSD      Z12, Z2, Z15
+	VPMAXSD      Z12, Z2, Z2
+	VSHUFI32X4   $0x44, Z5, Z0, Z12
+	VSHUFI32X4   $0xee, Z5, Z0, Z0
+	VSHUFI32X4   $0x44, Z14, Z11, Z5
+	VSHUFI32X4   $0xee, Z14, Z11, Z11
+	VSHUFI32X4   $0x44, Z1, Z16, Z14
+	VSHUFI32X4   $0xee, Z1, Z16, Z1
+	VSHUFI32X4   $0x44, Z4, Z3, Z16
+	VSHUFI32X4   $0xee, Z4, Z3, Z3
+	VSHUFI32X4   $0x44, Z8, Z7, Z4
+	VSHUFI32X4   $0xee, Z8, Z7, Z7
+	VSHUFI32X4   $0x44, Z6, Z10, Z8
+	VSHUFI32X4   $0xee, Z6, Z10, Z6
+	VSHUFI32X4   $0x44, Z9, Z13, Z10
+	VSHUFI32X4   $0xee, Z9, Z13, Z9
+	VSHUFI32X4   $0x44, Z2, Z15, Z13
+	VSHUFI32X4   $0xee, Z2, Z15, Z2
+	VMOVUPS      table_3ac9d4367d<>+0(SB), Z15
+	VPERMD       Z2, Z15, Z2
+	VMOVUPS      table_3ac9d4367d<>+0(SB), Z15
+	VPERMD       Z9, Z15, Z9
+	VMOVUPS      table_3ac9d4367d<>+0(SB), Z15
+	VPERMD       Z6, Z15, Z6
+	VMOVUPS      table_3ac9d4367d<>+0(SB), Z15
+	VPERMD       Z7, Z15, Z7
+	VMOVUPS      table_3ac9d4367d<>+0(SB), Z15
+	VPERMD       Z3, Z15, Z3
+	VMOVUPS      table_3ac9d4367d<>+0(SB), Z15
+	VPERMD       Z1, Z15, Z1
+	VMOVUPS      table_3ac9d4367d<>+0(SB), Z15
+	VPERMD       Z11, Z15, Z11
+	VMOVUPS      table_3ac9d4367d<>+0(SB), Z15
+	VPERMD       Z0, Z15, Z0
+	VPMINSD      Z2, Z12, Z15
+	VPMAXSD      Z2, Z12, Z2
+	VPMINSD      Z9, Z5, Z12
+	VPMAXSD      Z9, Z5, Z5
+	VPMINSD      Z6, Z14, Z9
+	VPMAXSD      Z6, Z14, Z6
+	VPMINSD      Z7, Z16, Z14
+	VPMAXSD      Z7, Z16, Z7
+	VPMINSD      Z3, Z4, Z16
+	VPMAXSD      Z3, Z4, Z3
+	VPMINSD      Z1, Z8, Z4
+	VPMAXSD      Z1, Z8, Z1
+	VPMINSD      Z11, Z10, Z8
+	VPMAXSD      Z11, Z10, Z10
+	VPMINSD      Z0, Z13, Z11
+	VPMAXSD      Z0, Z13, Z0
+	VPMINSD      Z16, Z15, Z13
+	VPMAXSD      Z16, Z15, Z15
+	VPMINSD      Z4, Z12, Z16
+	VPMAXSD      Z4, Z12, Z4
+	VPMINSD      Z8, Z9, Z12
+	VPMAXSD      Z8, Z9, Z8
+	VPMINSD      Z11, Z14, Z9
+	VPMAXSD      Z11, Z14, Z11
+	VPMINSD      Z3, Z2, Z14
+	VPMAXSD      Z3, Z2, Z2
+	VPMINSD      Z1, Z5, Z3
+	VPMAXSD      Z1, Z5, Z1
+	VPMINSD      Z10, Z6, Z5
+	VPMAXSD      Z10, Z6, Z6
+	VPMINSD      Z0, Z7, Z10
+	VPMAXSD      Z0, Z7, Z0
+	VPMINSD      Z12, Z13, Z7
+	VPMAXSD      Z12, Z13, Z12
+	VPMINSD      Z9, Z16, Z13
+	VPMAXSD      Z9, Z16, Z9
+	VPMINSD      Z8, Z15, Z16
+	VPMAXSD      Z8, Z15, Z8
+	VPMINSD      Z11, Z4, Z15
+	VPMAXSD      Z11, Z4, Z4
+	VPMINSD      Z5, Z14, Z11
+	VPMAXSD      Z5, Z14, Z5
+	VPMINSD      Z10, Z3, Z14
+	VPMAXSD      Z10, Z3, Z3
+	VPMINSD      Z6, Z2, Z10
+	VPMAXSD      Z6, Z2, Z2
+	VPMINSD      Z0, Z1, Z6
+	VPMAXSD      Z0, Z1, Z0
+	VPMINSD      Z13, Z7, Z1
+	VPMAXSD      Z13, Z7, Z7
+	VPMINSD      Z9, Z12, Z13
+	VPMAXSD      Z9, Z12, Z9
+	VPMINSD      Z15, Z16, Z12
+	VPMAXSD      Z15, Z16, Z15
+	VPMINSD      Z4, Z8, Z16
+	VPMAXSD      Z4, Z8, Z4
+	VPMINSD      Z14, Z11, Z8
+	VPMAXSD      Z14, Z11, Z11
+	VPMINSD      Z3, Z5, Z14
+	VPMAXSD      Z3, Z5, Z3
+	VPMINSD      Z6, Z10, Z5
+	VPMAXSD      Z6, Z10, Z6
+	VPMINSD      Z0, Z2, Z10
+	VPMAXSD      Z0, Z2, Z0
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z1, Z17
+	VPERMT2D     Z7, Z2, Z17
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z7, Z2, Z1
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z13, Z7
+	VPERMT2D     Z9, Z2, Z7
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z9, Z2, Z13
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z12, Z9
+	VPERMT2D     Z15, Z2, Z9
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z15, Z2, Z12
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z16, Z15
+	VPERMT2D     Z4, Z2, Z15
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z4, Z2, Z16
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z8, Z4
+	VPERMT2D     Z11, Z2, Z4
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z11, Z2, Z8
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z14, Z11
+	VPERMT2D     Z3, Z2, Z11
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z3, Z2, Z14
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z5, Z3
+	VPERMT2D     Z6, Z2, Z3
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z6, Z2, Z5
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z2
+	VMOVAPS      Z10, Z6
+	VPERMT2D     Z0, Z2, Z6
+	VMOVUPS      table_b710099716<>+0(SB), Z2
+	VPERMT2D     Z0, Z2, Z10
+	VPMINSD      Z1, Z17, Z0
+	VPMAXSD      Z1, Z17, Z1
+	VPMINSD      Z13, Z7, Z2
+	VPMAXSD      Z13, Z7, Z7
+	VPMINSD      Z12, Z9, Z13
+	VPMAXSD      Z12, Z9, Z9
+	VPMINSD      Z16, Z15, Z12
+	VPMAXSD      Z16, Z15, Z15
+	VPMINSD      Z8, Z4, Z16
+	VPMAXSD      Z8, Z4, Z4
+	VPMINSD      Z14, Z11, Z8
+	VPMAXSD      Z14, Z11, Z11
+	VPMINSD      Z5, Z3, Z14
+	VPMAXSD      Z5, Z3, Z3
+	VPMINSD      Z10, Z6, Z5
+	VPMAXSD      Z10, Z6, Z6
+	VSHUFPS      $0x44, Z1, Z0, Z10
+	VSHUFPS      $0xee, Z1, Z0, Z0
+	VSHUFPS      $0x44, Z7, Z2, Z1
+	VSHUFPS      $0xee, Z7, Z2, Z2
+	VSHUFPS      $0x44, Z9, Z13, Z7
+	VSHUFPS      $0xee, Z9, Z13, Z9
+	VSHUFPS      $0x44, Z15, Z12, Z13
+	VSHUFPS      $0xee, Z15, Z12, Z12
+	VSHUFPS      $0x44, Z4, Z16, Z15
+	VSHUFPS      $0xee, Z4, Z16, Z4
+	VSHUFPS      $0x44, Z11, Z8, Z16
+	VSHUFPS      $0xee, Z11, Z8, Z8
+	VSHUFPS      $0x44, Z3, Z14, Z11
+	VSHUFPS      $0xee, Z3, Z14, Z3
+	VSHUFPS      $0x44, Z6, Z5, Z14
+	VSHUFPS      $0xee, Z6, Z5, Z5
+	VPMINSD      Z0, Z10, Z6
+	VPMAXSD      Z0, Z10, Z0
+	VPMINSD      Z2, Z1, Z10
+	VPMAXSD      Z2, Z1, Z1
+	VPMINSD      Z9, Z7, Z2
+	VPMAXSD      Z9, Z7, Z7
+	VPMINSD      Z12, Z13, Z9
+	VPMAXSD      Z12, Z13, Z12
+	VPMINSD      Z4, Z15, Z13
+	VPMAXSD      Z4, Z15, Z4
+	VPMINSD      Z8, Z16, Z15
+	VPMAXSD      Z8, Z16, Z8
+	VPMINSD      Z3, Z11, Z16
+	VPMAXSD      Z3, Z11, Z3
+	VPMINSD      Z5, Z14, Z11
+	VPMAXSD      Z5, Z14, Z5
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z14
+	VMOVAPS      Z6, Z17
+	VPERMT2D     Z0, Z14, Z17
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z14
+	VPERMT2D     Z0, Z14, Z6
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z10, Z14
+	VPERMT2D     Z1, Z0, Z14
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z1, Z0, Z10
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z2, Z1
+	VPERMT2D     Z7, Z0, Z1
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z7, Z0, Z2
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z9, Z7
+	VPERMT2D     Z12, Z0, Z7
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z12, Z0, Z9
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z13, Z12
+	VPERMT2D     Z4, Z0, Z12
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z4, Z0, Z13
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z15, Z4
+	VPERMT2D     Z8, Z0, Z4
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z8, Z0, Z15
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z16, Z8
+	VPERMT2D     Z3, Z0, Z8
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z3, Z0, Z16
+	VMOVUPS      table_a6d118abc4<>+0(SB), Z0
+	VMOVAPS      Z11, Z3
+	VPERMT2D     Z5, Z0, Z3
+	VMOVUPS      table_b5c9f03817<>+0(SB), Z0
+	VPERMT2D     Z5, Z0, Z11
+	VPMINSD      Z6, Z17, Z0
+	VPMAXSD      Z6, Z17, Z5
+	VPMINSD      Z10, Z14, Z6
+	VPMAXSD      Z10, Z14, Z10
+	VPMINSD      Z2, Z1, Z14
+	VPMAXSD      Z2, Z1, Z1
+	VPMINSD      Z9, Z7, Z2
+	VPMAXSD      Z9, Z7, Z7
+	VPMINSD      Z13, Z12, Z9
+	VPMAXSD      Z13, Z12, Z12
+	VPMINSD      Z15, Z4, Z13
+	VPMAXSD      Z15, Z4, Z4
+	VPMINSD      Z16, Z8, Z15
+	VPMAXSD      Z16, Z8, Z8
+	VPMINSD      Z11, Z3, Z16
+	VPMAXSD      Z11, Z3, Z3
+	VSHUFI32X4   $0x44, Z5, Z0, Z11
+	VSHUFI32X4   $0xee, Z5, Z0, Z0
+	VSHUFI32X4   $0x44, Z10, Z6, Z5
+	VSHUFI32X4   $0xee, Z10, Z6, Z6
+	VSHUFI32X4   $0x44, Z1, Z14, Z10
+	VSHUFI32X4   $0xee, Z1, Z14, Z1
+	VSHUFI32X4   $0x44, Z7, Z2, Z14
+	VSHUFI32X4   $0xee, Z7, Z2, Z2
+	VSHUFI32X4   $0x44, Z12, Z9, Z7
+	VSHUFI32X4   $0xee, Z12, Z9, Z9
+	VSHUFI32X4   $0x44, Z4, Z13, Z12
+	VSHUFI32X4   $0xee, Z4, Z13, Z4
+	VSHUFI32X4   $0x44, Z8, Z15, Z13
+	VSHUFI32X4   $0xee, Z8, Z15, Z8
+	VSHUFI32X4   $0x44, Z3, Z16, Z15
+	VSHUFI32X4   $0xee, Z3, Z16, Z3
+	VPMINSD      Z0, Z11, Z16
+	VPMAXSD      Z0, Z11, Z0
+	VPMINSD      Z6, Z5, Z11
+	VPMAXSD      Z6, Z5, Z5
+	VPMINSD      Z1, Z10, Z6
+	VPMAXSD      Z1, Z10, Z1
+	VPMINSD      Z2, Z14, Z10
+	VPMAXSD      Z2, Z14, Z2
+	VPMINSD      Z9, Z7, Z14
+	VPMAXSD      Z9, Z7, Z7
+	VPMINSD      Z4, Z12, Z9
+	VPMAXSD      Z4, Z12, Z4
+	VPMINSD      Z8, Z13, Z12
+	VPMAXSD      Z8, Z13, Z8
+	VPMINSD      Z3, Z15, Z13
+	VPMAXSD      Z3, Z15, Z3
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z15
+	VMOVAPS      Z16, Z17
+	VPERMT2D     Z0, Z15, Z17
+	VMOVUPS      table_b710099716<>+0(SB), Z15
+	VPERMT2D     Z0, Z15, Z16
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z0
+	VMOVAPS      Z11, Z15
+	VPERMT2D     Z5, Z0, Z15
+	VMOVUPS      table_b710099716<>+0(SB), Z0
+	VPERMT2D     Z5, Z0, Z11
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z0
+	VMOVAPS      Z6, Z5
+	VPERMT2D     Z1, Z0, Z5
+	VMOVUPS      table_b710099716<>+0(SB), Z0
+	VPERMT2D     Z1, Z0, Z6
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z0
+	VMOVAPS      Z10, Z1
+	VPERMT2D     Z2, Z0, Z1
+	VMOVUPS      table_b710099716<>+0(SB), Z0
+	VPERMT2D     Z2, Z0, Z10
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z0
+	VMOVAPS      Z14, Z2
+	VPERMT2D     Z7, Z0, Z2
+	VMOVUPS      table_b710099716<>+0(SB), Z0
+	VPERMT2D     Z7, Z0, Z14
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z0
+	VMOVAPS      Z9, Z7
+	VPERMT2D     Z4, Z0, Z7
+	VMOVUPS      table_b710099716<>+0(SB), Z0
+	VPERMT2D     Z4, Z0, Z9
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z0
+	VMOVAPS      Z12, Z4
+	VPERMT2D     Z8, Z0, Z4
+	VMOVUPS      table_b710099716<>+0(SB), Z0
+	VPERMT2D     Z8, Z0, Z12
+	VMOVUPS      table_c5d47b2449<>+0(SB), Z0
+	VMOVAPS      Z13, Z8
+	VPERMT2D     Z3, Z0, Z8
+	VMOVUPS      table_b710099716<>+0(SB), Z0
+	VPERMT2D     Z3, Z0, Z13
+	VSHUFI32X4   $0x44, Z16, Z17, Z0
+	VSHUFI32X4   $0xee, Z16, Z17, Z3
+	VSHUFI32X4   $0x44, Z11, Z15, Z16
+	VSHUFI32X4   $0xee, Z11, Z15, Z11
+	VSHUFI32X4   $0x44, Z6, Z5, Z15
+	VSHUFI32X4   $0xee, Z6, Z5, Z5
+	VSHUFI32X4   $0x44, Z10, Z1, Z6
+	VSHUFI32X4   $0xee, Z10, Z1, Z1
+	VSHUFI32X4   $0x44, Z14, Z2, Z10
+	VSHUFI32X4   $0xee, Z14, Z2, Z2
+	VSHUFI32X4   $0x44, Z9, Z7, Z14
+	VSHUFI32X4   $0xee, Z9, Z7, Z7
+	VSHUFI32X4   $0x44, Z12, Z4, Z9
+	VSHUFI32X4   $0xee, Z12, Z4, Z4
+	VSHUFI32X4   $0x44, Z13, Z8, Z12
+	VSHUFI32X4   $0xee, Z13, Z8, Z8
+	VSHUFPS      $0x44, Z3, Z0, Z13
+	VSHUFPS      $0xee, Z3, Z0, Z0
+	VSHUFPS      $0x44, Z11, Z16, Z3
+	VSHUFPS      $0xee, Z11, Z16, Z11
+	VSHUFPS      $0x44, Z5, Z15, Z16
+	VSHUFPS      $0xee, Z5, Z15, Z5
+	VSHUFPS      $0x44, Z1, Z6, Z15
+	VSHUFPS      $0xee, Z1, Z6, Z1
+	VSHUFPS      $0x44, Z2, Z10, Z6
+	VSHUFPS      $0xee, Z2, Z10, Z2
+	VSHUFPS      $0x44, Z7, Z14, Z10
+	VSHUFPS      $0xee, Z7, Z14, Z7
+	VSHUFPS      $0x44, Z4, Z9, Z14
+	VSHUFPS      $0xee, Z4, Z9, Z4
+	VSHUFPS      $0x44, Z8, Z12, Z9
+	VSHUFPS      $0xee, Z8, Z12, Z8
+	VSHUFI32X4   $0x44, Z0, Z13, Z12
+	VSHUFI32X4   $0xee, Z0, Z13, Z0
+	VSHUFI32X4   $0x44, Z11, Z3, Z13
+	VSHUFI32X4   $0xee, Z11, Z3, Z3
+	VSHUFI32X4   $0x44, Z5, Z16, Z11
+	VSHUFI32X4   $0xee, Z5, Z16, Z5
+	VSHUFI32X4   $0x44, Z1, Z15, Z16
+	VSHUFI32X4   $0xee, Z1, Z15, Z1
+	VSHUFI32X4   $0x44, Z2, Z6, Z15
+	VSHUFI32X4   $0xee, Z2, Z6, Z2
+	VSHUFI32X4   $0x44, Z7, Z10, Z6
+	VSHUFI32X4   $0xee, Z7, Z10, Z7
+	VSHUFI32X4   $0x44, Z4, Z14, Z10
+	VSHUFI32X4   $0xee, Z4, Z14, Z4
+	VSHUFI32X4   $0x44, Z8, Z9, Z14
+	VSHUFI32X4   $0xee, Z8, Z9, Z8
+	MOVQ         dst_base+0(FP), AX
+	VMOVUPS      Z12, (AX)
+	VMOVUPS      Z0, 64(AX)
+	VMOVUPS      Z13, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	VMOVUPS      Z11, 256(AX)
+	VMOVUPS      Z5, 320(AX)
+	VMOVUPS      Z16, 384(AX)
+	VMOVUPS      Z1, 448(AX)
+	VMOVUPS      Z15, 512(AX)
+	VMOVUPS      Z2, 576(AX)
+	VMOVUPS      Z6, 640(AX)
+	VMOVUPS      Z7, 704(AX)
+	VMOVUPS      Z10, 768(AX)
+	VMOVUPS      Z4, 832(AX)
+	VMOVUPS      Z14, 896(AX)
+	VMOVUPS      Z8, 960(AX)
+	VZEROUPPER
+	RET
+
+done4:
+	VZEROUPPER
+	RET
+
+// func UnpackNarrowItemsI32AVX512(dst []int32, ties []int32, items []int32, positionBits int) (count int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+, POPCNT
+TEXT ·UnpackNarrowItemsI32AVX512(SB), NOSPLIT, $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         ties_base+24(FP), CX
+	MOVQ         items_base+48(FP), DX
+	MOVQ         $+0, BX
+	MOVQ         positionBits+72(FP), SI
+	MOVQ         $+1, DI
+	SHLXQ        SI, DI, SI
+	LEAQ         -1(SI), SI
+	VPBROADCASTD SI, Z0
+	MOVQ         dst_len+8(FP), SI
+	MOVQ         $+0, DI
+	LEAQ         -32(SI), R8
+	CMPQ         DI, R8
+	JGT          done1
+	VMOVUPS      table_5d85718ec5<>+0(SB), Z1
+	VMOVUPS      table_e9512b567a<>+0(SB), Z2
+
+loop2:
+	VMOVUPS      (DX)(DI*4), Z3
+	VORPS        Z0, Z3, Z4
+	VMOVUPS      4(DX)(DI*4), Z5
+	VORPS        Z0, Z5, Z5
+	VPCMPD       $0x00, Z5, Z4, K1
+	PREFETCHT0   1024(AX)(DI*4)
+	VANDPS       Z0, Z3, Z3
+	VMOVUPS      Z3, (AX)(DI*4)
+	VPBROADCASTD DI, Z3
+	VPADDD       Z1, Z3, Z3
+	VPCOMPRESSD  Z3, K1, Z3
+	VMOVUPS      Z3, (CX)(BX*4)
+	KMOVW        K1, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	VMOVUPS      64(DX)(DI*4), Z3
+	VORPS        Z0, Z3, Z4
+	VMOVUPS      68(DX)(DI*4), Z5
+	VORPS        Z0, Z5, Z5
+	VPCMPD       $0x00, Z5, Z4, K1
+	PREFETCHT0   1088(AX)(DI*4)
+	VANDPS       Z0, Z3, Z3
+	VMOVUPS      Z3, 64(AX)(DI*4)
+	VPBROADCASTD DI, Z3
+	VPADDD       Z2, Z3, Z3
+	VPCOMPRESSD  Z3, K1, Z3
+	VMOVUPS      Z3, (CX)(BX*4)
+	KMOVW        K1, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	LEAQ         32(DI), DI
+	CMPQ         DI, R8
+	JLE          loop2
+
+done1:
+	LEAQ    -16(SI), R8
+	CMPQ    DI, R8
+	JGT     done3
+	VMOVUPS table_5d85718ec5<>+0(SB), Z1
+
+loop4:
+	VMOVUPS      (DX)(DI*4), Z2
+	VORPS        Z0, Z2, Z3
+	VMOVUPS      4(DX)(DI*4), Z4
+	VORPS        Z0, Z4, Z4
+	VPCMPD       $0x00, Z4, Z3, K1
+	PREFETCHT0   1024(AX)(DI*4)
+	VANDPS       Z0, Z2, Z2
+	VMOVUPS      Z2, (AX)(DI*4)
+	VPBROADCASTD DI, Z2
+	VPADDD       Z1, Z2, Z2
+	VPCOMPRESSD  Z2, K1, Z2
+	VMOVUPS      Z2, (CX)(BX*4)
+	KMOVW        K1, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	LEAQ         16(DI), DI
+	CMPQ         DI, R8
+	JLE          loop4
+
+done3:
+	CMPQ         DI, SI
+	JGE          done5
+	SUBQ         DI, SI
+	MOVQ         $-1, R8
+	BZHIQ        SI, R8, SI
+	KMOVQ        SI, K1
+	VMOVDQU32.Z  (DX)(DI*4), K1, Z1
+	VORPS        Z0, Z1, Z2
+	VMOVDQU32.Z  4(DX)(DI*4), K1, Z3
+	VORPS        Z0, Z3, Z3
+	VPCMPD       $0x00, Z3, Z2, K2
+	KANDQ        K2, K1, K2
+	VANDPS       Z0, Z1, Z0
+	VMOVDQU32    Z0, K1, (AX)(DI*4)
+	VPBROADCASTD DI, Z0
+	VMOVUPS      table_5d85718ec5<>+0(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VPCOMPRESSD  Z0, K2, Z0
+	VMOVDQU32    Z0, K1, (CX)(BX*4)
+	KMOVW        K2, AX
+	POPCNTQ      AX, AX
+	LEAQ         (BX)(AX*1), BX
+
+done5:
+	MOVQ BX, count+80(FP)
+	VZEROUPPER
+	RET
+
+// func UnpackNarrowItemsI64AVX512(dst []int64, ties []int32, items []int32, positionBits int) (count int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+, POPCNT
+TEXT ·UnpackNarrowItemsI64AVX512(SB), NOSPLIT, $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         ties_base+24(FP), CX
+	MOVQ         items_base+48(FP), DX
+	MOVQ         $+0, BX
+	MOVQ         positionBits+72(FP), SI
+	MOVQ         $+1, DI
+	SHLXQ        SI, DI, SI
+	LEAQ         -1(SI), SI
+	VPBROADCASTD SI, Z0
+	MOVQ         dst_len+8(FP), SI
+	MOVQ         $+0, DI
+	LEAQ         -32(SI), R8
+	CMPQ         DI, R8
+	JGT          done1
+	VMOVUPS      table_526c0f193a<>+0(SB), Z1
+	VMOVUPS      table_5d85718ec5<>+0(SB), Z2
+	VMOVUPS      table_e9512b567a<>+0(SB), Z3
+
+loop2:
+	VMOVUPS      (DX)(DI*4), Z4
+	VORPS        Z0, Z4, Z5
+	VMOVUPS      4(DX)(DI*4), Z6
+	VORPS        Z0, Z6, Z6
+	VPCMPD       $0x00, Z6, Z5, K1
+	PREFETCHT0   1024(AX)(DI*8)
+	PREFETCHT0   1088(AX)(DI*8)
+	VANDPS       Z0, Z4, Z4
+	VPMOVSXDQ    Y4, Z5
+	VMOVUPS      Z5, (AX)(DI*8)
+	VPERMD       Z4, Z1, Z4
+	VPMOVSXDQ    Y4, Z4
+	VMOVUPS      Z4, 64(AX)(DI*8)
+	VPBROADCASTD DI, Z4
+	VPADDD       Z2, Z4, Z4
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVUPS      Z4, (CX)(BX*4)
+	KMOVW        K1, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	VMOVUPS      64(DX)(DI*4), Z4
+	VORPS        Z0, Z4, Z5
+	VMOVUPS      68(DX)(DI*4), Z6
+	VORPS        Z0, Z6, Z6
+	VPCMPD       $0x00, Z6, Z5, K1
+	PREFETCHT0   1152(AX)(DI*8)
+	PREFETCHT0   1216(AX)(DI*8)
+	VANDPS       Z0, Z4, Z4
+	VPMOVSXDQ    Y4, Z5
+	VMOVUPS      Z5, 128(AX)(DI*8)
+	VPERMD       Z4, Z1, Z4
+	VPMOVSXDQ    Y4, Z4
+	VMOVUPS      Z4, 192(AX)(DI*8)
+	VPBROADCASTD DI, Z4
+	VPADDD       Z3, Z4, Z4
+	VPCOMPRESSD  Z4, K1, Z4
+	VMOVUPS      Z4, (CX)(BX*4)
+	KMOVW        K1, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	LEAQ         32(DI), DI
+	CMPQ         DI, R8
+	JLE          loop2
+
+done1:
+	LEAQ    -16(SI), R8
+	CMPQ    DI, R8
+	JGT     done3
+	VMOVUPS table_5d85718ec5<>+0(SB), Z1
+	VMOVUPS table_526c0f193a<>+0(SB), Z2
+
+loop4:
+	VMOVUPS      (DX)(DI*4), Z3
+	VORPS        Z0, Z3, Z4
+	VMOVUPS      4(DX)(DI*4), Z5
+	VORPS        Z0, Z5, Z5
+	VPCMPD       $0x00, Z5, Z4, K1
+	PREFETCHT0   1024(AX)(DI*8)
+	PREFETCHT0   1088(AX)(DI*8)
+	VANDPS       Z0, Z3, Z3
+	VPMOVSXDQ    Y3, Z4
+	VMOVUPS      Z4, (AX)(DI*8)
+	VPERMD       Z3, Z2, Z3
+	VPMOVSXDQ    Y3, Z3
+	VMOVUPS      Z3, 64(AX)(DI*8)
+	VPBROADCASTD DI, Z3
+	VPADDD       Z1, Z3, Z3
+	VPCOMPRESSD  Z3, K1, Z3
+	VMOVUPS      Z3, (CX)(BX*4)
+	KMOVW        K1, R9
+	POPCNTQ      R9, R9
+	LEAQ         (BX)(R9*1), BX
+	LEAQ         16(DI), DI
+	CMPQ         DI, R8
+	JLE          loop4
+
+done3:
+	CMPQ         DI, SI
+	JGE          done5
+	SUBQ         DI, SI
+	MOVQ         $-1, R8
+	BZHIQ        SI, R8, R8
+	KMOVQ        R8, K1
+	VMOVDQU32.Z  (DX)(DI*4), K1, Z1
+	VORPS        Z0, Z1, Z2
+	VMOVDQU32.Z  4(DX)(DI*4), K1, Z3
+	VORPS        Z0, Z3, Z3
+	VPCMPD       $0x00, Z3, Z2, K2
+	KANDQ        K2, K1, K2
+	MOVQ         $+0, DX
+	CMPQ         SI, $+0
+	CMOVQGT      SI, DX
+	CMPQ         DX, $+8
+	LEAQ         -8(SI), DX
+	MOVQ         $+0, R8
+	CMPQ         DX, $+0
+	CMOVQGT      DX, R8
+	CMPQ         R8, $+8
+	VANDPS       Z0, Z1, Z0
+	MOVQ         $+0, DX
+	CMPQ         SI, $+0
+	CMOVQGT      SI, DX
+	MOVQ         $+8, R8
+	CMPQ         DX, $+8
+	CMOVQLT      DX, R8
+	MOVQ         $-1, DX
+	BZHIQ        R8, DX, DX
+	KMOVQ        DX, K3
+	LEAQ         -8(SI), DX
+	MOVQ         $+0, SI
+	CMPQ         DX, $+0
+	CMOVQGT      DX, SI
+	MOVQ         $+8, DX
+	CMPQ         SI, $+8
+	CMOVQLT      SI, DX
+	MOVQ         $-1, SI
+	BZHIQ        DX, SI, DX
+	KMOVQ        DX, K4
+	VPMOVSXDQ    Y0, Z1
+	VMOVDQU64    Z1, K3, (AX)(DI*8)
+	VMOVUPS      table_526c0f193a<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VPMOVSXDQ    Y0, Z0
+	VMOVDQU64    Z0, K4, 64(AX)(DI*8)
+	VPBROADCASTD DI, Z0
+	VMOVUPS      table_5d85718ec5<>+0(SB), Z1
+	VPADDD       Z1, Z0, Z0
+	VPCOMPRESSD  Z0, K2, Z0
+	VMOVDQU32    Z0, K1, (CX)(BX*4)
+	KMOVW        K2, AX
+	POPCNTQ      AX, AX
+	LEAQ         (BX)(AX*1), BX
+
+done5:
+	MOVQ BX, count+80(FP)
+	VZEROUPPER
+	RET
+
 DATA const_0000000000000008<>+0(SB)/8, $0x0000000000000008
 GLOBL const_0000000000000008<>(SB), RODATA|NOPTR, $8
 
+DATA const_00000001<>+0(SB)/4, $0x00000001
+GLOBL const_00000001<>(SB), RODATA|NOPTR, $4
+
+DATA const_00000010<>+0(SB)/4, $0x00000010
+GLOBL const_00000010<>(SB), RODATA|NOPTR, $4
+
 DATA const_4000000000000000<>+0(SB)/8, $0x4000000000000000
 GLOBL const_4000000000000000<>(SB), RODATA|NOPTR, $8
+
+DATA const_7fffffff<>+0(SB)/4, $0x7fffffff
+GLOBL const_7fffffff<>(SB), RODATA|NOPTR, $4
+
+DATA const_fffffffe<>+0(SB)/4, $0xfffffffe
+GLOBL const_fffffffe<>(SB), RODATA|NOPTR, $4
+
+DATA table_011ff2a0ea<>+0(SB)/8, $0x0000004100000040
+DATA table_011ff2a0ea<>+8(SB)/8, $0x0000004300000042
+DATA table_011ff2a0ea<>+16(SB)/8, $0x0000004500000044
+DATA table_011ff2a0ea<>+24(SB)/8, $0x0000004700000046
+DATA table_011ff2a0ea<>+32(SB)/8, $0x0000004900000048
+DATA table_011ff2a0ea<>+40(SB)/8, $0x0000004b0000004a
+DATA table_011ff2a0ea<>+48(SB)/8, $0x0000004d0000004c
+DATA table_011ff2a0ea<>+56(SB)/8, $0x0000004f0000004e
+GLOBL table_011ff2a0ea<>(SB), RODATA|NOPTR, $64
 
 DATA table_028a802e27<>+0(SB)/8, $0x0000000000000010
 DATA table_028a802e27<>+8(SB)/8, $0x0000000000000011
@@ -3522,6 +6178,16 @@ DATA table_0584958f2e<>+48(SB)/8, $0x000000000000003e
 DATA table_0584958f2e<>+56(SB)/8, $0x000000000000003f
 GLOBL table_0584958f2e<>(SB), RODATA|NOPTR, $64
 
+DATA table_2e59d27a9d<>+0(SB)/8, $0x0000006100000060
+DATA table_2e59d27a9d<>+8(SB)/8, $0x0000006300000062
+DATA table_2e59d27a9d<>+16(SB)/8, $0x0000006500000064
+DATA table_2e59d27a9d<>+24(SB)/8, $0x0000006700000066
+DATA table_2e59d27a9d<>+32(SB)/8, $0x0000006900000068
+DATA table_2e59d27a9d<>+40(SB)/8, $0x0000006b0000006a
+DATA table_2e59d27a9d<>+48(SB)/8, $0x0000006d0000006c
+DATA table_2e59d27a9d<>+56(SB)/8, $0x0000006f0000006e
+GLOBL table_2e59d27a9d<>(SB), RODATA|NOPTR, $64
+
 DATA table_32fcc9e0e7<>+0(SB)/8, $0x0000000000000028
 DATA table_32fcc9e0e7<>+8(SB)/8, $0x0000000000000029
 DATA table_32fcc9e0e7<>+16(SB)/8, $0x000000000000002a
@@ -3542,6 +6208,16 @@ DATA table_3304e7eb71<>+48(SB)/8, $0x0000000000000066
 DATA table_3304e7eb71<>+56(SB)/8, $0x0000000000000067
 GLOBL table_3304e7eb71<>(SB), RODATA|NOPTR, $64
 
+DATA table_3ac9d4367d<>+0(SB)/8, $0x0000000e0000000f
+DATA table_3ac9d4367d<>+8(SB)/8, $0x0000000c0000000d
+DATA table_3ac9d4367d<>+16(SB)/8, $0x0000000a0000000b
+DATA table_3ac9d4367d<>+24(SB)/8, $0x0000000800000009
+DATA table_3ac9d4367d<>+32(SB)/8, $0x0000000600000007
+DATA table_3ac9d4367d<>+40(SB)/8, $0x0000000400000005
+DATA table_3ac9d4367d<>+48(SB)/8, $0x0000000200000003
+DATA table_3ac9d4367d<>+56(SB)/8, $0x0000000000000001
+GLOBL table_3ac9d4367d<>(SB), RODATA|NOPTR, $64
+
 DATA table_3fafe82c65<>+0(SB)/8, $0x0000000000000018
 DATA table_3fafe82c65<>+8(SB)/8, $0x0000000000000019
 DATA table_3fafe82c65<>+16(SB)/8, $0x000000000000001a
@@ -3551,6 +6227,16 @@ DATA table_3fafe82c65<>+40(SB)/8, $0x000000000000001d
 DATA table_3fafe82c65<>+48(SB)/8, $0x000000000000001e
 DATA table_3fafe82c65<>+56(SB)/8, $0x000000000000001f
 GLOBL table_3fafe82c65<>(SB), RODATA|NOPTR, $64
+
+DATA table_42ea914f9e<>+0(SB)/8, $0x0000002100000020
+DATA table_42ea914f9e<>+8(SB)/8, $0x0000002300000022
+DATA table_42ea914f9e<>+16(SB)/8, $0x0000002500000024
+DATA table_42ea914f9e<>+24(SB)/8, $0x0000002700000026
+DATA table_42ea914f9e<>+32(SB)/8, $0x0000002900000028
+DATA table_42ea914f9e<>+40(SB)/8, $0x0000002b0000002a
+DATA table_42ea914f9e<>+48(SB)/8, $0x0000002d0000002c
+DATA table_42ea914f9e<>+56(SB)/8, $0x0000002f0000002e
+GLOBL table_42ea914f9e<>(SB), RODATA|NOPTR, $64
 
 DATA table_44806a3f1f<>+0(SB)/8, $0x0000000700000006
 DATA table_44806a3f1f<>+8(SB)/8, $0x0000000500000004
@@ -3582,6 +6268,16 @@ DATA table_496dba7e63<>+48(SB)/8, $0x000000000000006e
 DATA table_496dba7e63<>+56(SB)/8, $0x000000000000006f
 GLOBL table_496dba7e63<>(SB), RODATA|NOPTR, $64
 
+DATA table_526c0f193a<>+0(SB)/8, $0x0000000900000008
+DATA table_526c0f193a<>+8(SB)/8, $0x0000000b0000000a
+DATA table_526c0f193a<>+16(SB)/8, $0x0000000d0000000c
+DATA table_526c0f193a<>+24(SB)/8, $0x0000000f0000000e
+DATA table_526c0f193a<>+32(SB)/8, $0x0000000100000000
+DATA table_526c0f193a<>+40(SB)/8, $0x0000000300000002
+DATA table_526c0f193a<>+48(SB)/8, $0x0000000500000004
+DATA table_526c0f193a<>+56(SB)/8, $0x0000000700000006
+GLOBL table_526c0f193a<>(SB), RODATA|NOPTR, $64
+
 DATA table_5527ed048c<>+0(SB)/8, $0x0000000000000058
 DATA table_5527ed048c<>+8(SB)/8, $0x0000000000000059
 DATA table_5527ed048c<>+16(SB)/8, $0x000000000000005a
@@ -3591,6 +6287,46 @@ DATA table_5527ed048c<>+40(SB)/8, $0x000000000000005d
 DATA table_5527ed048c<>+48(SB)/8, $0x000000000000005e
 DATA table_5527ed048c<>+56(SB)/8, $0x000000000000005f
 GLOBL table_5527ed048c<>(SB), RODATA|NOPTR, $64
+
+DATA table_5d85718ec5<>+0(SB)/8, $0x0000000100000000
+DATA table_5d85718ec5<>+8(SB)/8, $0x0000000300000002
+DATA table_5d85718ec5<>+16(SB)/8, $0x0000000500000004
+DATA table_5d85718ec5<>+24(SB)/8, $0x0000000700000006
+DATA table_5d85718ec5<>+32(SB)/8, $0x0000000900000008
+DATA table_5d85718ec5<>+40(SB)/8, $0x0000000b0000000a
+DATA table_5d85718ec5<>+48(SB)/8, $0x0000000d0000000c
+DATA table_5d85718ec5<>+56(SB)/8, $0x0000000f0000000e
+GLOBL table_5d85718ec5<>(SB), RODATA|NOPTR, $64
+
+DATA table_6629741f72<>+0(SB)/8, $0x000000b1000000b0
+DATA table_6629741f72<>+8(SB)/8, $0x000000b3000000b2
+DATA table_6629741f72<>+16(SB)/8, $0x000000b5000000b4
+DATA table_6629741f72<>+24(SB)/8, $0x000000b7000000b6
+DATA table_6629741f72<>+32(SB)/8, $0x000000b9000000b8
+DATA table_6629741f72<>+40(SB)/8, $0x000000bb000000ba
+DATA table_6629741f72<>+48(SB)/8, $0x000000bd000000bc
+DATA table_6629741f72<>+56(SB)/8, $0x000000bf000000be
+GLOBL table_6629741f72<>(SB), RODATA|NOPTR, $64
+
+DATA table_67c447b682<>+0(SB)/8, $0x000000d1000000d0
+DATA table_67c447b682<>+8(SB)/8, $0x000000d3000000d2
+DATA table_67c447b682<>+16(SB)/8, $0x000000d5000000d4
+DATA table_67c447b682<>+24(SB)/8, $0x000000d7000000d6
+DATA table_67c447b682<>+32(SB)/8, $0x000000d9000000d8
+DATA table_67c447b682<>+40(SB)/8, $0x000000db000000da
+DATA table_67c447b682<>+48(SB)/8, $0x000000dd000000dc
+DATA table_67c447b682<>+56(SB)/8, $0x000000df000000de
+GLOBL table_67c447b682<>(SB), RODATA|NOPTR, $64
+
+DATA table_6a063faec7<>+0(SB)/8, $0x0000005100000050
+DATA table_6a063faec7<>+8(SB)/8, $0x0000005300000052
+DATA table_6a063faec7<>+16(SB)/8, $0x0000005500000054
+DATA table_6a063faec7<>+24(SB)/8, $0x0000005700000056
+DATA table_6a063faec7<>+32(SB)/8, $0x0000005900000058
+DATA table_6a063faec7<>+40(SB)/8, $0x0000005b0000005a
+DATA table_6a063faec7<>+48(SB)/8, $0x0000005d0000005c
+DATA table_6a063faec7<>+56(SB)/8, $0x0000005f0000005e
+GLOBL table_6a063faec7<>(SB), RODATA|NOPTR, $64
 
 DATA table_6e2a8530c1<>+0(SB)/8, $0x0000000000000040
 DATA table_6e2a8530c1<>+8(SB)/8, $0x0000000000000041
@@ -3602,6 +6338,16 @@ DATA table_6e2a8530c1<>+48(SB)/8, $0x0000000000000046
 DATA table_6e2a8530c1<>+56(SB)/8, $0x0000000000000047
 GLOBL table_6e2a8530c1<>(SB), RODATA|NOPTR, $64
 
+DATA table_727ac04fcb<>+0(SB)/8, $0x0000003100000030
+DATA table_727ac04fcb<>+8(SB)/8, $0x0000003300000032
+DATA table_727ac04fcb<>+16(SB)/8, $0x0000003500000034
+DATA table_727ac04fcb<>+24(SB)/8, $0x0000003700000036
+DATA table_727ac04fcb<>+32(SB)/8, $0x0000003900000038
+DATA table_727ac04fcb<>+40(SB)/8, $0x0000003b0000003a
+DATA table_727ac04fcb<>+48(SB)/8, $0x0000003d0000003c
+DATA table_727ac04fcb<>+56(SB)/8, $0x0000003f0000003e
+GLOBL table_727ac04fcb<>(SB), RODATA|NOPTR, $64
+
 DATA table_738fce6104<>+0(SB)/8, $0x0000000000000078
 DATA table_738fce6104<>+8(SB)/8, $0x0000000000000079
 DATA table_738fce6104<>+16(SB)/8, $0x000000000000007a
@@ -3612,6 +6358,26 @@ DATA table_738fce6104<>+48(SB)/8, $0x000000000000007e
 DATA table_738fce6104<>+56(SB)/8, $0x000000000000007f
 GLOBL table_738fce6104<>(SB), RODATA|NOPTR, $64
 
+DATA table_7b040a65be<>+0(SB)/8, $0x0000008100000080
+DATA table_7b040a65be<>+8(SB)/8, $0x0000008300000082
+DATA table_7b040a65be<>+16(SB)/8, $0x0000008500000084
+DATA table_7b040a65be<>+24(SB)/8, $0x0000008700000086
+DATA table_7b040a65be<>+32(SB)/8, $0x0000008900000088
+DATA table_7b040a65be<>+40(SB)/8, $0x0000008b0000008a
+DATA table_7b040a65be<>+48(SB)/8, $0x0000008d0000008c
+DATA table_7b040a65be<>+56(SB)/8, $0x0000008f0000008e
+GLOBL table_7b040a65be<>(SB), RODATA|NOPTR, $64
+
+DATA table_7b2e68201f<>+0(SB)/8, $0x0000007100000070
+DATA table_7b2e68201f<>+8(SB)/8, $0x0000007300000072
+DATA table_7b2e68201f<>+16(SB)/8, $0x0000007500000074
+DATA table_7b2e68201f<>+24(SB)/8, $0x0000007700000076
+DATA table_7b2e68201f<>+32(SB)/8, $0x0000007900000078
+DATA table_7b2e68201f<>+40(SB)/8, $0x0000007b0000007a
+DATA table_7b2e68201f<>+48(SB)/8, $0x0000007d0000007c
+DATA table_7b2e68201f<>+56(SB)/8, $0x0000007f0000007e
+GLOBL table_7b2e68201f<>(SB), RODATA|NOPTR, $64
+
 DATA table_7bf45b3102<>+0(SB)/8, $0x0000000000000008
 DATA table_7bf45b3102<>+8(SB)/8, $0x0000000000000009
 DATA table_7bf45b3102<>+16(SB)/8, $0x000000000000000a
@@ -3621,6 +6387,16 @@ DATA table_7bf45b3102<>+40(SB)/8, $0x000000000000000d
 DATA table_7bf45b3102<>+48(SB)/8, $0x000000000000000e
 DATA table_7bf45b3102<>+56(SB)/8, $0x000000000000000f
 GLOBL table_7bf45b3102<>(SB), RODATA|NOPTR, $64
+
+DATA table_881f7818d6<>+0(SB)/8, $0x000000a1000000a0
+DATA table_881f7818d6<>+8(SB)/8, $0x000000a3000000a2
+DATA table_881f7818d6<>+16(SB)/8, $0x000000a5000000a4
+DATA table_881f7818d6<>+24(SB)/8, $0x000000a7000000a6
+DATA table_881f7818d6<>+32(SB)/8, $0x000000a9000000a8
+DATA table_881f7818d6<>+40(SB)/8, $0x000000ab000000aa
+DATA table_881f7818d6<>+48(SB)/8, $0x000000ad000000ac
+DATA table_881f7818d6<>+56(SB)/8, $0x000000af000000ae
+GLOBL table_881f7818d6<>(SB), RODATA|NOPTR, $64
 
 DATA table_a6d118abc4<>+0(SB)/8, $0x0000000100000000
 DATA table_a6d118abc4<>+8(SB)/8, $0x0000000300000002
@@ -4156,6 +6932,16 @@ DATA table_b4bd5b5aef<>+4080(SB)/8, $0x0706050403020100
 DATA table_b4bd5b5aef<>+4088(SB)/8, $0x0f0e0d0c0b0a0908
 GLOBL table_b4bd5b5aef<>(SB), RODATA|NOPTR, $4096
 
+DATA table_b4e94b346e<>+0(SB)/8, $0x0000000600000007
+DATA table_b4e94b346e<>+8(SB)/8, $0x0000000400000005
+DATA table_b4e94b346e<>+16(SB)/8, $0x0000000200000003
+DATA table_b4e94b346e<>+24(SB)/8, $0x0000000000000001
+DATA table_b4e94b346e<>+32(SB)/8, $0x0000000e0000000f
+DATA table_b4e94b346e<>+40(SB)/8, $0x0000000c0000000d
+DATA table_b4e94b346e<>+48(SB)/8, $0x0000000a0000000b
+DATA table_b4e94b346e<>+56(SB)/8, $0x0000000800000009
+GLOBL table_b4e94b346e<>(SB), RODATA|NOPTR, $64
+
 DATA table_b5c9f03817<>+0(SB)/8, $0x0000000500000004
 DATA table_b5c9f03817<>+8(SB)/8, $0x0000000700000006
 DATA table_b5c9f03817<>+16(SB)/8, $0x0000001500000014
@@ -4166,6 +6952,46 @@ DATA table_b5c9f03817<>+48(SB)/8, $0x0000001d0000001c
 DATA table_b5c9f03817<>+56(SB)/8, $0x0000001f0000001e
 GLOBL table_b5c9f03817<>(SB), RODATA|NOPTR, $64
 
+DATA table_b710099716<>+0(SB)/8, $0x0000001100000001
+DATA table_b710099716<>+8(SB)/8, $0x0000001300000003
+DATA table_b710099716<>+16(SB)/8, $0x0000001500000005
+DATA table_b710099716<>+24(SB)/8, $0x0000001700000007
+DATA table_b710099716<>+32(SB)/8, $0x0000001900000009
+DATA table_b710099716<>+40(SB)/8, $0x0000001b0000000b
+DATA table_b710099716<>+48(SB)/8, $0x0000001d0000000d
+DATA table_b710099716<>+56(SB)/8, $0x0000001f0000000f
+GLOBL table_b710099716<>(SB), RODATA|NOPTR, $64
+
+DATA table_c5d47b2449<>+0(SB)/8, $0x0000001000000000
+DATA table_c5d47b2449<>+8(SB)/8, $0x0000001200000002
+DATA table_c5d47b2449<>+16(SB)/8, $0x0000001400000004
+DATA table_c5d47b2449<>+24(SB)/8, $0x0000001600000006
+DATA table_c5d47b2449<>+32(SB)/8, $0x0000001800000008
+DATA table_c5d47b2449<>+40(SB)/8, $0x0000001a0000000a
+DATA table_c5d47b2449<>+48(SB)/8, $0x0000001c0000000c
+DATA table_c5d47b2449<>+56(SB)/8, $0x0000001e0000000e
+GLOBL table_c5d47b2449<>(SB), RODATA|NOPTR, $64
+
+DATA table_d32d055d3a<>+0(SB)/8, $0x0000009100000090
+DATA table_d32d055d3a<>+8(SB)/8, $0x0000009300000092
+DATA table_d32d055d3a<>+16(SB)/8, $0x0000009500000094
+DATA table_d32d055d3a<>+24(SB)/8, $0x0000009700000096
+DATA table_d32d055d3a<>+32(SB)/8, $0x0000009900000098
+DATA table_d32d055d3a<>+40(SB)/8, $0x0000009b0000009a
+DATA table_d32d055d3a<>+48(SB)/8, $0x0000009d0000009c
+DATA table_d32d055d3a<>+56(SB)/8, $0x0000009f0000009e
+GLOBL table_d32d055d3a<>(SB), RODATA|NOPTR, $64
+
+DATA table_e317830a65<>+0(SB)/8, $0x000000f1000000f0
+DATA table_e317830a65<>+8(SB)/8, $0x000000f3000000f2
+DATA table_e317830a65<>+16(SB)/8, $0x000000f5000000f4
+DATA table_e317830a65<>+24(SB)/8, $0x000000f7000000f6
+DATA table_e317830a65<>+32(SB)/8, $0x000000f9000000f8
+DATA table_e317830a65<>+40(SB)/8, $0x000000fb000000fa
+DATA table_e317830a65<>+48(SB)/8, $0x000000fd000000fc
+DATA table_e317830a65<>+56(SB)/8, $0x000000ff000000fe
+GLOBL table_e317830a65<>(SB), RODATA|NOPTR, $64
+
 DATA table_e75bfb20c7<>+0(SB)/8, $0x0000000000000020
 DATA table_e75bfb20c7<>+8(SB)/8, $0x0000000000000021
 DATA table_e75bfb20c7<>+16(SB)/8, $0x0000000000000022
@@ -4175,6 +7001,36 @@ DATA table_e75bfb20c7<>+40(SB)/8, $0x0000000000000025
 DATA table_e75bfb20c7<>+48(SB)/8, $0x0000000000000026
 DATA table_e75bfb20c7<>+56(SB)/8, $0x0000000000000027
 GLOBL table_e75bfb20c7<>(SB), RODATA|NOPTR, $64
+
+DATA table_e9512b567a<>+0(SB)/8, $0x0000001100000010
+DATA table_e9512b567a<>+8(SB)/8, $0x0000001300000012
+DATA table_e9512b567a<>+16(SB)/8, $0x0000001500000014
+DATA table_e9512b567a<>+24(SB)/8, $0x0000001700000016
+DATA table_e9512b567a<>+32(SB)/8, $0x0000001900000018
+DATA table_e9512b567a<>+40(SB)/8, $0x0000001b0000001a
+DATA table_e9512b567a<>+48(SB)/8, $0x0000001d0000001c
+DATA table_e9512b567a<>+56(SB)/8, $0x0000001f0000001e
+GLOBL table_e9512b567a<>(SB), RODATA|NOPTR, $64
+
+DATA table_e9f0470ee3<>+0(SB)/8, $0x000000e1000000e0
+DATA table_e9f0470ee3<>+8(SB)/8, $0x000000e3000000e2
+DATA table_e9f0470ee3<>+16(SB)/8, $0x000000e5000000e4
+DATA table_e9f0470ee3<>+24(SB)/8, $0x000000e7000000e6
+DATA table_e9f0470ee3<>+32(SB)/8, $0x000000e9000000e8
+DATA table_e9f0470ee3<>+40(SB)/8, $0x000000eb000000ea
+DATA table_e9f0470ee3<>+48(SB)/8, $0x000000ed000000ec
+DATA table_e9f0470ee3<>+56(SB)/8, $0x000000ef000000ee
+GLOBL table_e9f0470ee3<>(SB), RODATA|NOPTR, $64
+
+DATA table_ea051d8352<>+0(SB)/8, $0x000000c1000000c0
+DATA table_ea051d8352<>+8(SB)/8, $0x000000c3000000c2
+DATA table_ea051d8352<>+16(SB)/8, $0x000000c5000000c4
+DATA table_ea051d8352<>+24(SB)/8, $0x000000c7000000c6
+DATA table_ea051d8352<>+32(SB)/8, $0x000000c9000000c8
+DATA table_ea051d8352<>+40(SB)/8, $0x000000cb000000ca
+DATA table_ea051d8352<>+48(SB)/8, $0x000000cd000000cc
+DATA table_ea051d8352<>+56(SB)/8, $0x000000cf000000ce
+GLOBL table_ea051d8352<>(SB), RODATA|NOPTR, $64
 
 DATA table_f724dd9aa3<>+0(SB)/8, $0x0000000000000050
 DATA table_f724dd9aa3<>+8(SB)/8, $0x0000000000000051

@@ -203,8 +203,203 @@ done7:
 done5:
 	RET
 
-// func PartitionItemsNEON(dst, items []int64, pivot int64) (below int)
-TEXT ·PartitionItemsNEON(SB), NOSPLIT, $0-64
+// func PartitionItemsI32NEON(dst, items []int32, pivot int32) (below int)
+TEXT ·PartitionItemsI32NEON(SB), NOSPLIT, $0-64
+	MOVD  dst_base+0(FP), R0
+	MOVD  items_base+24(FP), R1
+	MOVD  items_len+32(FP), R2
+	MOVW  pivot+48(FP), R3
+	VDUP  R3, V0.S4
+	MOVD  $0, R3
+	MOVD  dst_len+8(FP), R4
+	ADD   R4<<2, R0, R4
+	SUB   $16, R4, R4
+	AND   $3, R2, R5
+	CMP   $0, R5
+	BEQ   done1
+	MOVD  $table_baed642339<>(SB), R6
+	FMOVQ (R6), F1
+	VDUP  R5, V2.S4
+	WORD  $0x4ea13441 // cmgt v1.4s, v2.4s, v1.4s
+	VMOVI $0, V2.B16
+	TST   $1, R5
+	BEQ   done2
+	AND   $-2, R5, R6
+	ADD   R6<<2, R1, R6
+	FMOVS 0(R6), F2
+
+done2:
+	TST   $2, R5
+	BEQ   done3
+	AND   $-4, R5, R6
+	ADD   R6<<2, R1, R6
+	FMOVD 0(R6), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done3:
+	TST   $4, R5
+	BEQ   done4
+	FMOVQ 0(R1), F2
+
+done4:
+	WORD  $0x4ea03c43 // cmge v3.4s, v2.4s, v0.4s
+	WORD  $0x4e211c61 // and v1.16b, v3.16b, v1.16b
+	WORD  $0x6e205821 // mvn v1.16b, v1.16b
+	MOVD  $table_42183e5adf<>(SB), R6
+	FMOVQ (R6), F3
+	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD  $0x4eb1b821 // addv s1, v1.4s
+	VMOV  V1.S[0], R6
+	MOVD  $table_4b691e2be4<>(SB), R7
+	LSL   $1, R6, R8
+	ADD   R8<<3, R7, R7
+	FMOVQ 0(R7), F1
+	WORD  $0x4e010041 // tbl v1.16b, {v2.16b}, v1.16b
+	LSL   $2, R6, R6
+	MOVD  $4841987667533046032, R7
+	LSR   R6, R7, R6
+	AND   $7, R6, R6
+	ADD   R3<<2, R0, R7
+	FMOVQ F1, 0(R7)
+	ADD   R3<<2, R4, R3
+	FMOVQ F1, 0(R3)
+	ADD   R5, R6, R3
+	SUB   $4, R3, R3
+	MOVD  $0, R6
+	SUB   R5, R6, R6
+	ADD   R6<<2, R4, R4
+
+done1:
+	SUB   $16, R2, R6
+	CMP   R6, R5
+	BGT   done5
+	MOVD  $table_42183e5adf<>(SB), R7
+	FMOVQ (R7), F1
+
+loop6:
+	ADD   R5<<2, R1, R7
+	FMOVQ 0(R7), F2
+	FMOVQ 16(R7), F3
+	FMOVQ 32(R7), F4
+	FMOVQ 48(R7), F5
+	WORD  $0x4ea23406 // cmgt v6.4s, v0.4s, v2.4s
+	WORD  $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
+	WORD  $0x4eb1b8c6 // addv s6, v6.4s
+	VMOV  V6.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R9
+	ADD   R9<<3, R8, R8
+	FMOVQ 0(R8), F6
+	WORD  $0x4e060042 // tbl v2.16b, {v2.16b}, v6.16b
+	LSL   $2, R7, R7
+	MOVD  $4841987667533046032, R8
+	LSR   R7, R8, R7
+	AND   $7, R7, R7
+	ADD   R3<<2, R0, R8
+	FMOVQ F2, 0(R8)
+	ADD   R3<<2, R4, R8
+	FMOVQ F2, 0(R8)
+	ADD   R7, R3, R3
+	WORD  $0x4ea33402 // cmgt v2.4s, v0.4s, v3.4s
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x4eb1b842 // addv s2, v2.4s
+	VMOV  V2.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R9
+	ADD   R9<<3, R8, R8
+	FMOVQ 0(R8), F2
+	WORD  $0x4e020062 // tbl v2.16b, {v3.16b}, v2.16b
+	LSL   $2, R7, R7
+	MOVD  $4841987667533046032, R8
+	LSR   R7, R8, R7
+	AND   $7, R7, R7
+	ADD   R3<<2, R0, R8
+	FMOVQ F2, 0(R8)
+	ADD   R3<<2, R4, R8
+	FMOVQ F2, -16(R8)
+	ADD   R7, R3, R3
+	WORD  $0x4ea43402 // cmgt v2.4s, v0.4s, v4.4s
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x4eb1b842 // addv s2, v2.4s
+	VMOV  V2.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R9
+	ADD   R9<<3, R8, R8
+	FMOVQ 0(R8), F2
+	WORD  $0x4e020082 // tbl v2.16b, {v4.16b}, v2.16b
+	LSL   $2, R7, R7
+	MOVD  $4841987667533046032, R8
+	LSR   R7, R8, R7
+	AND   $7, R7, R7
+	ADD   R3<<2, R0, R8
+	FMOVQ F2, 0(R8)
+	ADD   R3<<2, R4, R8
+	FMOVQ F2, -32(R8)
+	ADD   R7, R3, R3
+	WORD  $0x4ea53402 // cmgt v2.4s, v0.4s, v5.4s
+	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
+	WORD  $0x4eb1b842 // addv s2, v2.4s
+	VMOV  V2.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R9
+	ADD   R9<<3, R8, R8
+	FMOVQ 0(R8), F2
+	WORD  $0x4e0200a2 // tbl v2.16b, {v5.16b}, v2.16b
+	LSL   $2, R7, R7
+	MOVD  $4841987667533046032, R8
+	LSR   R7, R8, R7
+	AND   $7, R7, R7
+	ADD   R3<<2, R0, R8
+	FMOVQ F2, 0(R8)
+	ADD   R3<<2, R4, R8
+	FMOVQ F2, -48(R8)
+	ADD   R7, R3, R3
+	ADD   $16, R5, R5
+	SUB   $64, R4, R4
+	CMP   R6, R5
+	BLE   loop6
+
+done5:
+	SUB   $4, R2, R2
+	CMP   R2, R5
+	BGT   done7
+	MOVD  $table_42183e5adf<>(SB), R6
+	FMOVQ (R6), F1
+
+loop8:
+	ADD   R5<<2, R1, R6
+	FMOVQ 0(R6), F2
+	WORD  $0x4ea23403 // cmgt v3.4s, v0.4s, v2.4s
+	WORD  $0x4e211c63 // and v3.16b, v3.16b, v1.16b
+	WORD  $0x4eb1b863 // addv s3, v3.4s
+	VMOV  V3.S[0], R6
+	MOVD  $table_4b691e2be4<>(SB), R7
+	LSL   $1, R6, R8
+	ADD   R8<<3, R7, R7
+	FMOVQ 0(R7), F3
+	WORD  $0x4e030042 // tbl v2.16b, {v2.16b}, v3.16b
+	LSL   $2, R6, R6
+	MOVD  $4841987667533046032, R7
+	LSR   R6, R7, R6
+	AND   $7, R6, R6
+	ADD   R3<<2, R0, R7
+	FMOVQ F2, 0(R7)
+	ADD   R3<<2, R4, R7
+	FMOVQ F2, 0(R7)
+	ADD   R6, R3, R3
+	ADD   $4, R5, R5
+	SUB   $16, R4, R4
+	CMP   R2, R5
+	BLE   loop8
+
+done7:
+	MOVD  R3, below+56(FP)
+	RET
+
+// func PartitionItemsI64NEON(dst, items []int64, pivot int64) (below int)
+TEXT ·PartitionItemsI64NEON(SB), NOSPLIT, $0-64
 	MOVD  dst_base+0(FP), R0
 	MOVD  items_base+24(FP), R1
 	MOVD  items_len+32(FP), R2
@@ -217,30 +412,36 @@ TEXT ·PartitionItemsNEON(SB), NOSPLIT, $0-64
 	AND   $1, R2, R5
 	CMP   $0, R5
 	BEQ   done1
-	VMOVI $0, V1.B16
+	MOVD  $table_9d34149fbd<>(SB), R6
+	FMOVQ (R6), F1
+	VDUP  R5, V2.D2
+	WORD  $0x4ee13441 // cmgt v1.2d, v2.2d, v1.2d
+	VMOVI $0, V2.B16
 	TST   $1, R5
 	BEQ   done2
 	AND   $-2, R5, R6
 	ADD   R6<<3, R1, R6
-	FMOVD 0(R6), F1
+	FMOVD 0(R6), F2
 
 done2:
 	TST   $2, R5
 	BEQ   done3
-	FMOVQ 0(R1), F1
+	FMOVQ 0(R1), F2
 
 done3:
-	WORD  $0x4ee13402 // cmgt v2.2d, v0.2d, v1.2d
+	WORD  $0x4ee03c43 // cmge v3.2d, v2.2d, v0.2d
+	WORD  $0x4e211c61 // and v1.16b, v3.16b, v1.16b
+	WORD  $0x6e205821 // mvn v1.16b, v1.16b
 	MOVD  $table_0c730b6990<>(SB), R6
 	FMOVQ (R6), F3
-	WORD  $0x4e231c42 // and v2.16b, v2.16b, v3.16b
-	WORD  $0x4eb1b842 // addv s2, v2.4s
-	VMOV  V2.S[0], R6
+	WORD  $0x4e231c21 // and v1.16b, v1.16b, v3.16b
+	WORD  $0x4eb1b821 // addv s1, v1.4s
+	VMOV  V1.S[0], R6
 	MOVD  $table_b3f79326e3<>(SB), R7
 	LSL   $1, R6, R8
 	ADD   R8<<3, R7, R7
-	FMOVQ 0(R7), F2
-	WORD  $0x4e020021 // tbl v1.16b, {v1.16b}, v2.16b
+	FMOVQ 0(R7), F1
+	WORD  $0x4e010041 // tbl v1.16b, {v2.16b}, v1.16b
 	LSL   $2, R6, R6
 	MOVD  $4841987667533046032, R7
 	LSR   R6, R7, R6
@@ -384,25 +585,24 @@ done6:
 
 // func SortItemsI32NEON(dst []int32, items []int64, n, positionBits, first int)
 TEXT ·SortItemsI32NEON(SB), NOSPLIT, $0-72
-	MOVD  dst_base+0(FP), R0
-	MOVD  items_base+24(FP), R1
-	MOVD  n+48(FP), R2
-	CMP   $4, R2
+	MOVD  items_base+24(FP), R0
+	MOVD  n+48(FP), R1
+	CMP   $4, R1
 	BGT   done1
-	VDUP  R2, V0.D2
-	FMOVQ 0(R1), F1
-	MOVD  $table_9d34149fbd<>(SB), R2
-	FMOVQ (R2), F2
+	VDUP  R1, V0.D2
+	FMOVQ 0(R0), F1
+	MOVD  $table_9d34149fbd<>(SB), R1
+	FMOVQ (R1), F2
 	WORD  $0x4ee23402 // cmgt v2.2d, v0.2d, v2.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F3
-	WORD  $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
-	FMOVQ 16(R1), F1
-	MOVD  $table_fe6d3d3bb5<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4ee33400 // cmgt v0.2d, v0.2d, v3.2d
 	MOVD  $table_f266388db0<>(SB), R1
 	FMOVQ (R1), F3
+	WORD  $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
+	FMOVQ 16(R0), F1
+	MOVD  $table_fe6d3d3bb5<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4ee33400 // cmgt v0.2d, v0.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R0
+	FMOVQ (R0), F3
 	WORD  $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
 	WORD  $0x4ee0f441 // fmin v1.2d, v2.2d, v0.2d
 	WORD  $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
@@ -417,42 +617,43 @@ TEXT ·SortItemsI32NEON(SB), NOSPLIT, $0-72
 	WORD  $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
 	WORD  $0x4ec03822 // zip1 v2.2d, v1.2d, v0.2d
 	WORD  $0x4ec07820 // zip2 v0.2d, v1.2d, v0.2d
+	MOVD  dst_base+0(FP), R0
+	MOVD  first+64(FP), R1
+	VDUP  R1, V1.D2
 	MOVD  positionBits+56(FP), R1
 	MOVD  $1, R2
 	LSL   R1, R2, R1
 	SUB   $1, R1, R1
-	VDUP  R1, V1.D2
-	MOVD  first+64(FP), R1
 	VDUP  R1, V3.D2
-	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
-	WORD  $0x6ee38442 // sub v2.2d, v2.2d, v3.2d
+	WORD  $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	WORD  $0x6ee18442 // sub v2.2d, v2.2d, v1.2d
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	FMOVD F2, 0(R0)
-	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	WORD  $0x6ee38400 // sub v0.2d, v0.2d, v3.2d
+	WORD  $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	WORD  $0x6ee18400 // sub v0.2d, v0.2d, v1.2d
 	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
 	FMOVD F0, 8(R0)
 	RET
 
 done1:
-	CMP   $8, R2
+	CMP   $8, R1
 	BGT   done2
-	VDUP  R2, V0.D2
-	FMOVQ 0(R1), F1
-	FMOVQ 16(R1), F2
-	FMOVQ 32(R1), F3
-	MOVD  $table_3d484babff<>(SB), R2
-	FMOVQ (R2), F4
+	VDUP  R1, V0.D2
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
+	FMOVQ 32(R0), F3
+	MOVD  $table_3d484babff<>(SB), R1
+	FMOVQ (R1), F4
 	WORD  $0x4ee43404 // cmgt v4.2d, v0.2d, v4.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
-	FMOVQ 48(R1), F3
-	MOVD  $table_6b2e10cb21<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4ee53400 // cmgt v0.2d, v0.2d, v5.2d
 	MOVD  $table_f266388db0<>(SB), R1
 	FMOVQ (R1), F5
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	FMOVQ 48(R0), F3
+	MOVD  $table_6b2e10cb21<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4ee53400 // cmgt v0.2d, v0.2d, v5.2d
+	MOVD  $table_f266388db0<>(SB), R0
+	FMOVQ (R0), F5
 	WORD  $0x6e651c60 // bsl v0.16b, v3.16b, v5.16b
 	WORD  $0x4ee2f423 // fmin v3.2d, v1.2d, v2.2d
 	WORD  $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
@@ -492,66 +693,67 @@ done1:
 	WORD  $0x4ec17881 // zip2 v1.2d, v4.2d, v1.2d
 	WORD  $0x4ec03844 // zip1 v4.2d, v2.2d, v0.2d
 	WORD  $0x4ec07840 // zip2 v0.2d, v2.2d, v0.2d
+	MOVD  dst_base+0(FP), R0
+	MOVD  first+64(FP), R1
+	VDUP  R1, V2.D2
 	MOVD  positionBits+56(FP), R1
 	MOVD  $1, R2
 	LSL   R1, R2, R1
 	SUB   $1, R1, R1
-	VDUP  R1, V2.D2
-	MOVD  first+64(FP), R1
 	VDUP  R1, V5.D2
-	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
-	WORD  $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD  $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	WORD  $0x6ee28463 // sub v3.2d, v3.2d, v2.2d
 	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
 	FMOVD F3, 0(R0)
-	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	WORD  $0x6ee58421 // sub v1.2d, v1.2d, v5.2d
+	WORD  $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	WORD  $0x6ee28421 // sub v1.2d, v1.2d, v2.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 8(R0)
-	WORD  $0x4e221c81 // and v1.16b, v4.16b, v2.16b
-	WORD  $0x6ee58421 // sub v1.2d, v1.2d, v5.2d
+	WORD  $0x4e251c81 // and v1.16b, v4.16b, v5.16b
+	WORD  $0x6ee28421 // sub v1.2d, v1.2d, v2.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 16(R0)
-	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD  $0x6ee58400 // sub v0.2d, v0.2d, v5.2d
+	WORD  $0x4e251c00 // and v0.16b, v0.16b, v5.16b
+	WORD  $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
 	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
 	FMOVD F0, 24(R0)
 	RET
 
 done2:
-	CMP   $16, R2
+	CMP   $16, R1
 	BGT   done3
-	VDUP  R2, V0.D2
-	FMOVQ 0(R1), F1
-	FMOVQ 16(R1), F2
-	FMOVQ 32(R1), F3
-	FMOVQ 48(R1), F4
-	FMOVQ 64(R1), F5
-	MOVD  $table_5ec0616dd5<>(SB), R2
-	FMOVQ (R2), F6
+	VDUP  R1, V0.D2
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	FMOVQ 64(R0), F5
+	MOVD  $table_5ec0616dd5<>(SB), R1
+	FMOVQ (R1), F6
 	WORD  $0x4ee63406 // cmgt v6.2d, v0.2d, v6.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_f266388db0<>(SB), R1
+	FMOVQ (R1), F7
 	WORD  $0x6e671ca6 // bsl v6.16b, v5.16b, v7.16b
-	FMOVQ 80(R1), F5
-	MOVD  $table_b71ba5fb26<>(SB), R2
-	FMOVQ (R2), F7
+	FMOVQ 80(R0), F5
+	MOVD  $table_b71ba5fb26<>(SB), R1
+	FMOVQ (R1), F7
 	WORD  $0x4ee73407 // cmgt v7.2d, v0.2d, v7.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F8
+	MOVD  $table_f266388db0<>(SB), R1
+	FMOVQ (R1), F8
 	WORD  $0x6e681ca7 // bsl v7.16b, v5.16b, v8.16b
-	FMOVQ 96(R1), F5
-	MOVD  $table_f60eb82f45<>(SB), R2
-	FMOVQ (R2), F8
+	FMOVQ 96(R0), F5
+	MOVD  $table_f60eb82f45<>(SB), R1
+	FMOVQ (R1), F8
 	WORD  $0x4ee83408 // cmgt v8.2d, v0.2d, v8.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F9
-	WORD  $0x6e691ca8 // bsl v8.16b, v5.16b, v9.16b
-	FMOVQ 112(R1), F5
-	MOVD  $table_2c0ee56f05<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4ee93400 // cmgt v0.2d, v0.2d, v9.2d
 	MOVD  $table_f266388db0<>(SB), R1
 	FMOVQ (R1), F9
+	WORD  $0x6e691ca8 // bsl v8.16b, v5.16b, v9.16b
+	FMOVQ 112(R0), F5
+	MOVD  $table_2c0ee56f05<>(SB), R0
+	FMOVQ (R0), F9
+	WORD  $0x4ee93400 // cmgt v0.2d, v0.2d, v9.2d
+	MOVD  $table_f266388db0<>(SB), R0
+	FMOVQ (R0), F9
 	WORD  $0x6e691ca0 // bsl v0.16b, v5.16b, v9.16b
 	WORD  $0x4ee2f425 // fmin v5.2d, v1.2d, v2.2d
 	WORD  $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
@@ -661,114 +863,115 @@ done2:
 	WORD  $0x4ec178c1 // zip2 v1.2d, v6.2d, v1.2d
 	WORD  $0x4ec038e6 // zip1 v6.2d, v7.2d, v0.2d
 	WORD  $0x4ec078e0 // zip2 v0.2d, v7.2d, v0.2d
+	MOVD  dst_base+0(FP), R0
+	MOVD  first+64(FP), R1
+	VDUP  R1, V7.D2
 	MOVD  positionBits+56(FP), R1
 	MOVD  $1, R2
 	LSL   R1, R2, R1
 	SUB   $1, R1, R1
-	VDUP  R1, V7.D2
-	MOVD  first+64(FP), R1
 	VDUP  R1, V9.D2
-	WORD  $0x4e271d08 // and v8.16b, v8.16b, v7.16b
-	WORD  $0x6ee98508 // sub v8.2d, v8.2d, v9.2d
+	WORD  $0x4e291d08 // and v8.16b, v8.16b, v9.16b
+	WORD  $0x6ee78508 // sub v8.2d, v8.2d, v7.2d
 	WORD  $0x0ea12908 // xtn v8.2s, v8.2d
 	FMOVD F8, 0(R0)
-	WORD  $0x4e271c42 // and v2.16b, v2.16b, v7.16b
-	WORD  $0x6ee98442 // sub v2.2d, v2.2d, v9.2d
+	WORD  $0x4e291c42 // and v2.16b, v2.16b, v9.16b
+	WORD  $0x6ee78442 // sub v2.2d, v2.2d, v7.2d
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	FMOVD F2, 8(R0)
-	WORD  $0x4e271ca2 // and v2.16b, v5.16b, v7.16b
-	WORD  $0x6ee98442 // sub v2.2d, v2.2d, v9.2d
+	WORD  $0x4e291ca2 // and v2.16b, v5.16b, v9.16b
+	WORD  $0x6ee78442 // sub v2.2d, v2.2d, v7.2d
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	FMOVD F2, 16(R0)
-	WORD  $0x4e271c21 // and v1.16b, v1.16b, v7.16b
-	WORD  $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD  $0x4e291c21 // and v1.16b, v1.16b, v9.16b
+	WORD  $0x6ee78421 // sub v1.2d, v1.2d, v7.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 24(R0)
-	WORD  $0x4e271c81 // and v1.16b, v4.16b, v7.16b
-	WORD  $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD  $0x4e291c81 // and v1.16b, v4.16b, v9.16b
+	WORD  $0x6ee78421 // sub v1.2d, v1.2d, v7.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 32(R0)
-	WORD  $0x4e271c61 // and v1.16b, v3.16b, v7.16b
-	WORD  $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD  $0x4e291c61 // and v1.16b, v3.16b, v9.16b
+	WORD  $0x6ee78421 // sub v1.2d, v1.2d, v7.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 40(R0)
-	WORD  $0x4e271cc1 // and v1.16b, v6.16b, v7.16b
-	WORD  $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD  $0x4e291cc1 // and v1.16b, v6.16b, v9.16b
+	WORD  $0x6ee78421 // sub v1.2d, v1.2d, v7.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 48(R0)
-	WORD  $0x4e271c00 // and v0.16b, v0.16b, v7.16b
-	WORD  $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
+	WORD  $0x4e291c00 // and v0.16b, v0.16b, v9.16b
+	WORD  $0x6ee78400 // sub v0.2d, v0.2d, v7.2d
 	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
 	FMOVD F0, 56(R0)
 	RET
 
 done3:
-	CMP   $32, R2
+	CMP   $32, R1
 	BGT   done4
-	VDUP  R2, V0.D2
-	FMOVQ 0(R1), F1
-	FMOVQ 16(R1), F2
-	FMOVQ 32(R1), F3
-	FMOVQ 48(R1), F4
-	FMOVQ 64(R1), F5
-	FMOVQ 80(R1), F6
-	FMOVQ 96(R1), F7
-	FMOVQ 112(R1), F8
-	FMOVQ 128(R1), F9
-	MOVD  $table_e618d38b47<>(SB), R2
-	FMOVQ (R2), F10
+	VDUP  R1, V0.D2
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	FMOVQ 64(R0), F5
+	FMOVQ 80(R0), F6
+	FMOVQ 96(R0), F7
+	FMOVQ 112(R0), F8
+	FMOVQ 128(R0), F9
+	MOVD  $table_e618d38b47<>(SB), R1
+	FMOVQ (R1), F10
 	WORD  $0x4eea340a // cmgt v10.2d, v0.2d, v10.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F11
+	MOVD  $table_f266388db0<>(SB), R1
+	FMOVQ (R1), F11
 	WORD  $0x6e6b1d2a // bsl v10.16b, v9.16b, v11.16b
-	FMOVQ 144(R1), F9
-	MOVD  $table_6880ba6a2e<>(SB), R2
-	FMOVQ (R2), F11
+	FMOVQ 144(R0), F9
+	MOVD  $table_6880ba6a2e<>(SB), R1
+	FMOVQ (R1), F11
 	WORD  $0x4eeb340b // cmgt v11.2d, v0.2d, v11.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F12
+	MOVD  $table_f266388db0<>(SB), R1
+	FMOVQ (R1), F12
 	WORD  $0x6e6c1d2b // bsl v11.16b, v9.16b, v12.16b
-	FMOVQ 160(R1), F9
-	MOVD  $table_28b900abd3<>(SB), R2
-	FMOVQ (R2), F12
+	FMOVQ 160(R0), F9
+	MOVD  $table_28b900abd3<>(SB), R1
+	FMOVQ (R1), F12
 	WORD  $0x4eec340c // cmgt v12.2d, v0.2d, v12.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F13
+	MOVD  $table_f266388db0<>(SB), R1
+	FMOVQ (R1), F13
 	WORD  $0x6e6d1d2c // bsl v12.16b, v9.16b, v13.16b
-	FMOVQ 176(R1), F9
-	MOVD  $table_5863878d4a<>(SB), R2
-	FMOVQ (R2), F13
+	FMOVQ 176(R0), F9
+	MOVD  $table_5863878d4a<>(SB), R1
+	FMOVQ (R1), F13
 	WORD  $0x4eed340d // cmgt v13.2d, v0.2d, v13.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F14
+	MOVD  $table_f266388db0<>(SB), R1
+	FMOVQ (R1), F14
 	WORD  $0x6e6e1d2d // bsl v13.16b, v9.16b, v14.16b
-	FMOVQ 192(R1), F9
-	MOVD  $table_e5feb21f5e<>(SB), R2
-	FMOVQ (R2), F14
+	FMOVQ 192(R0), F9
+	MOVD  $table_e5feb21f5e<>(SB), R1
+	FMOVQ (R1), F14
 	WORD  $0x4eee340e // cmgt v14.2d, v0.2d, v14.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F15
+	MOVD  $table_f266388db0<>(SB), R1
+	FMOVQ (R1), F15
 	WORD  $0x6e6f1d2e // bsl v14.16b, v9.16b, v15.16b
-	FMOVQ 208(R1), F9
-	MOVD  $table_0f6ffa21be<>(SB), R2
-	FMOVQ (R2), F15
+	FMOVQ 208(R0), F9
+	MOVD  $table_0f6ffa21be<>(SB), R1
+	FMOVQ (R1), F15
 	WORD  $0x4eef340f // cmgt v15.2d, v0.2d, v15.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F16
+	MOVD  $table_f266388db0<>(SB), R1
+	FMOVQ (R1), F16
 	WORD  $0x6e701d2f // bsl v15.16b, v9.16b, v16.16b
-	FMOVQ 224(R1), F9
-	MOVD  $table_9dda7e334e<>(SB), R2
-	FMOVQ (R2), F16
+	FMOVQ 224(R0), F9
+	MOVD  $table_9dda7e334e<>(SB), R1
+	FMOVQ (R1), F16
 	WORD  $0x4ef03410 // cmgt v16.2d, v0.2d, v16.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F17
-	WORD  $0x6e711d30 // bsl v16.16b, v9.16b, v17.16b
-	FMOVQ 240(R1), F9
-	MOVD  $table_0e4c543a2c<>(SB), R1
-	FMOVQ (R1), F17
-	WORD  $0x4ef13400 // cmgt v0.2d, v0.2d, v17.2d
 	MOVD  $table_f266388db0<>(SB), R1
 	FMOVQ (R1), F17
+	WORD  $0x6e711d30 // bsl v16.16b, v9.16b, v17.16b
+	FMOVQ 240(R0), F9
+	MOVD  $table_0e4c543a2c<>(SB), R0
+	FMOVQ (R0), F17
+	WORD  $0x4ef13400 // cmgt v0.2d, v0.2d, v17.2d
+	MOVD  $table_f266388db0<>(SB), R0
+	FMOVQ (R0), F17
 	WORD  $0x6e711d20 // bsl v0.16b, v9.16b, v17.16b
 	WORD  $0x4ee2f429 // fmin v9.2d, v1.2d, v2.2d
 	WORD  $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
@@ -1066,75 +1269,76 @@ done3:
 	WORD  $0x4ec179a1 // zip2 v1.2d, v13.2d, v1.2d
 	WORD  $0x4ec03a0d // zip1 v13.2d, v16.2d, v0.2d
 	WORD  $0x4ec07a00 // zip2 v0.2d, v16.2d, v0.2d
+	MOVD  dst_base+0(FP), R0
+	MOVD  first+64(FP), R1
+	VDUP  R1, V16.D2
 	MOVD  positionBits+56(FP), R1
 	MOVD  $1, R2
 	LSL   R1, R2, R1
 	SUB   $1, R1, R1
-	VDUP  R1, V16.D2
-	MOVD  first+64(FP), R1
 	VDUP  R1, V17.D2
-	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
-	WORD  $0x6ef185ef // sub v15.2d, v15.2d, v17.2d
+	WORD  $0x4e311def // and v15.16b, v15.16b, v17.16b
+	WORD  $0x6ef085ef // sub v15.2d, v15.2d, v16.2d
 	WORD  $0x0ea129ef // xtn v15.2s, v15.2d
 	FMOVD F15, 0(R0)
-	WORD  $0x4e301c84 // and v4.16b, v4.16b, v16.16b
-	WORD  $0x6ef18484 // sub v4.2d, v4.2d, v17.2d
+	WORD  $0x4e311c84 // and v4.16b, v4.16b, v17.16b
+	WORD  $0x6ef08484 // sub v4.2d, v4.2d, v16.2d
 	WORD  $0x0ea12884 // xtn v4.2s, v4.2d
 	FMOVD F4, 8(R0)
-	WORD  $0x4e301cc4 // and v4.16b, v6.16b, v16.16b
-	WORD  $0x6ef18484 // sub v4.2d, v4.2d, v17.2d
+	WORD  $0x4e311cc4 // and v4.16b, v6.16b, v17.16b
+	WORD  $0x6ef08484 // sub v4.2d, v4.2d, v16.2d
 	WORD  $0x0ea12884 // xtn v4.2s, v4.2d
 	FMOVD F4, 16(R0)
-	WORD  $0x4e301c63 // and v3.16b, v3.16b, v16.16b
-	WORD  $0x6ef18463 // sub v3.2d, v3.2d, v17.2d
+	WORD  $0x4e311c63 // and v3.16b, v3.16b, v17.16b
+	WORD  $0x6ef08463 // sub v3.2d, v3.2d, v16.2d
 	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
 	FMOVD F3, 24(R0)
-	WORD  $0x4e301dc3 // and v3.16b, v14.16b, v16.16b
-	WORD  $0x6ef18463 // sub v3.2d, v3.2d, v17.2d
+	WORD  $0x4e311dc3 // and v3.16b, v14.16b, v17.16b
+	WORD  $0x6ef08463 // sub v3.2d, v3.2d, v16.2d
 	WORD  $0x0ea12863 // xtn v3.2s, v3.2d
 	FMOVD F3, 32(R0)
-	WORD  $0x4e301c42 // and v2.16b, v2.16b, v16.16b
-	WORD  $0x6ef18442 // sub v2.2d, v2.2d, v17.2d
+	WORD  $0x4e311c42 // and v2.16b, v2.16b, v17.16b
+	WORD  $0x6ef08442 // sub v2.2d, v2.2d, v16.2d
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	FMOVD F2, 40(R0)
-	WORD  $0x4e301d82 // and v2.16b, v12.16b, v16.16b
-	WORD  $0x6ef18442 // sub v2.2d, v2.2d, v17.2d
+	WORD  $0x4e311d82 // and v2.16b, v12.16b, v17.16b
+	WORD  $0x6ef08442 // sub v2.2d, v2.2d, v16.2d
 	WORD  $0x0ea12842 // xtn v2.2s, v2.2d
 	FMOVD F2, 48(R0)
-	WORD  $0x4e301c21 // and v1.16b, v1.16b, v16.16b
-	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
+	WORD  $0x4e311c21 // and v1.16b, v1.16b, v17.16b
+	WORD  $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 56(R0)
-	WORD  $0x4e301ce1 // and v1.16b, v7.16b, v16.16b
-	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
+	WORD  $0x4e311ce1 // and v1.16b, v7.16b, v17.16b
+	WORD  $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 64(R0)
-	WORD  $0x4e301ca1 // and v1.16b, v5.16b, v16.16b
-	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
+	WORD  $0x4e311ca1 // and v1.16b, v5.16b, v17.16b
+	WORD  $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 72(R0)
-	WORD  $0x4e301d01 // and v1.16b, v8.16b, v16.16b
-	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
+	WORD  $0x4e311d01 // and v1.16b, v8.16b, v17.16b
+	WORD  $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 80(R0)
-	WORD  $0x4e301d21 // and v1.16b, v9.16b, v16.16b
-	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
+	WORD  $0x4e311d21 // and v1.16b, v9.16b, v17.16b
+	WORD  $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 88(R0)
-	WORD  $0x4e301d41 // and v1.16b, v10.16b, v16.16b
-	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
+	WORD  $0x4e311d41 // and v1.16b, v10.16b, v17.16b
+	WORD  $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 96(R0)
-	WORD  $0x4e301d61 // and v1.16b, v11.16b, v16.16b
-	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
+	WORD  $0x4e311d61 // and v1.16b, v11.16b, v17.16b
+	WORD  $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 104(R0)
-	WORD  $0x4e301da1 // and v1.16b, v13.16b, v16.16b
-	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
+	WORD  $0x4e311da1 // and v1.16b, v13.16b, v17.16b
+	WORD  $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	WORD  $0x0ea12821 // xtn v1.2s, v1.2d
 	FMOVD F1, 112(R0)
-	WORD  $0x4e301c00 // and v0.16b, v0.16b, v16.16b
-	WORD  $0x6ef18400 // sub v0.2d, v0.2d, v17.2d
+	WORD  $0x4e311c00 // and v0.16b, v0.16b, v17.16b
+	WORD  $0x6ef08400 // sub v0.2d, v0.2d, v16.2d
 	WORD  $0x0ea12800 // xtn v0.2s, v0.2d
 	FMOVD F0, 120(R0)
 	RET
@@ -1144,25 +1348,24 @@ done4:
 
 // func SortItemsI64NEON(dst, items []int64, n, positionBits, first int)
 TEXT ·SortItemsI64NEON(SB), NOSPLIT, $0-72
-	MOVD  dst_base+0(FP), R0
-	MOVD  items_base+24(FP), R1
-	MOVD  n+48(FP), R2
-	CMP   $4, R2
+	MOVD  items_base+24(FP), R0
+	MOVD  n+48(FP), R1
+	CMP   $4, R1
 	BGT   done1
-	VDUP  R2, V0.D2
-	FMOVQ 0(R1), F1
-	MOVD  $table_9d34149fbd<>(SB), R2
-	FMOVQ (R2), F2
+	VDUP  R1, V0.D2
+	FMOVQ 0(R0), F1
+	MOVD  $table_9d34149fbd<>(SB), R1
+	FMOVQ (R1), F2
 	WORD  $0x4ee23402 // cmgt v2.2d, v0.2d, v2.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F3
-	WORD  $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
-	FMOVQ 16(R1), F1
-	MOVD  $table_fe6d3d3bb5<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4ee33400 // cmgt v0.2d, v0.2d, v3.2d
 	MOVD  $table_f266388db0<>(SB), R1
 	FMOVQ (R1), F3
+	WORD  $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
+	FMOVQ 16(R0), F1
+	MOVD  $table_fe6d3d3bb5<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4ee33400 // cmgt v0.2d, v0.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R0
+	FMOVQ (R0), F3
 	WORD  $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
 	WORD  $0x4ee0f441 // fmin v1.2d, v2.2d, v0.2d
 	WORD  $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
@@ -1177,40 +1380,41 @@ TEXT ·SortItemsI64NEON(SB), NOSPLIT, $0-72
 	WORD  $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
 	WORD  $0x4ec03822 // zip1 v2.2d, v1.2d, v0.2d
 	WORD  $0x4ec07820 // zip2 v0.2d, v1.2d, v0.2d
+	MOVD  dst_base+0(FP), R0
+	MOVD  first+64(FP), R1
+	VDUP  R1, V1.D2
 	MOVD  positionBits+56(FP), R1
 	MOVD  $1, R2
 	LSL   R1, R2, R1
 	SUB   $1, R1, R1
-	VDUP  R1, V1.D2
-	MOVD  first+64(FP), R1
 	VDUP  R1, V3.D2
-	WORD  $0x4e211c42 // and v2.16b, v2.16b, v1.16b
-	WORD  $0x6ee38442 // sub v2.2d, v2.2d, v3.2d
+	WORD  $0x4e231c42 // and v2.16b, v2.16b, v3.16b
+	WORD  $0x6ee18442 // sub v2.2d, v2.2d, v1.2d
 	FMOVQ F2, 0(R0)
-	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	WORD  $0x6ee38400 // sub v0.2d, v0.2d, v3.2d
+	WORD  $0x4e231c00 // and v0.16b, v0.16b, v3.16b
+	WORD  $0x6ee18400 // sub v0.2d, v0.2d, v1.2d
 	FMOVQ F0, 16(R0)
 	RET
 
 done1:
-	CMP   $8, R2
+	CMP   $8, R1
 	BGT   done2
-	VDUP  R2, V0.D2
-	FMOVQ 0(R1), F1
-	FMOVQ 16(R1), F2
-	FMOVQ 32(R1), F3
-	MOVD  $table_3d484babff<>(SB), R2
-	FMOVQ (R2), F4
+	VDUP  R1, V0.D2
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
+	FMOVQ 32(R0), F3
+	MOVD  $table_3d484babff<>(SB), R1
+	FMOVQ (R1), F4
 	WORD  $0x4ee43404 // cmgt v4.2d, v0.2d, v4.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
-	FMOVQ 48(R1), F3
-	MOVD  $table_6b2e10cb21<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4ee53400 // cmgt v0.2d, v0.2d, v5.2d
 	MOVD  $table_f266388db0<>(SB), R1
 	FMOVQ (R1), F5
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	FMOVQ 48(R0), F3
+	MOVD  $table_6b2e10cb21<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4ee53400 // cmgt v0.2d, v0.2d, v5.2d
+	MOVD  $table_f266388db0<>(SB), R0
+	FMOVQ (R0), F5
 	WORD  $0x6e651c60 // bsl v0.16b, v3.16b, v5.16b
 	WORD  $0x4ee2f423 // fmin v3.2d, v1.2d, v2.2d
 	WORD  $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
@@ -1250,62 +1454,63 @@ done1:
 	WORD  $0x4ec17881 // zip2 v1.2d, v4.2d, v1.2d
 	WORD  $0x4ec03844 // zip1 v4.2d, v2.2d, v0.2d
 	WORD  $0x4ec07840 // zip2 v0.2d, v2.2d, v0.2d
+	MOVD  dst_base+0(FP), R0
+	MOVD  first+64(FP), R1
+	VDUP  R1, V2.D2
 	MOVD  positionBits+56(FP), R1
 	MOVD  $1, R2
 	LSL   R1, R2, R1
 	SUB   $1, R1, R1
-	VDUP  R1, V2.D2
-	MOVD  first+64(FP), R1
 	VDUP  R1, V5.D2
-	WORD  $0x4e221c63 // and v3.16b, v3.16b, v2.16b
-	WORD  $0x6ee58463 // sub v3.2d, v3.2d, v5.2d
+	WORD  $0x4e251c63 // and v3.16b, v3.16b, v5.16b
+	WORD  $0x6ee28463 // sub v3.2d, v3.2d, v2.2d
 	FMOVQ F3, 0(R0)
-	WORD  $0x4e221c21 // and v1.16b, v1.16b, v2.16b
-	WORD  $0x6ee58421 // sub v1.2d, v1.2d, v5.2d
+	WORD  $0x4e251c21 // and v1.16b, v1.16b, v5.16b
+	WORD  $0x6ee28421 // sub v1.2d, v1.2d, v2.2d
 	FMOVQ F1, 16(R0)
-	WORD  $0x4e221c81 // and v1.16b, v4.16b, v2.16b
-	WORD  $0x6ee58421 // sub v1.2d, v1.2d, v5.2d
+	WORD  $0x4e251c81 // and v1.16b, v4.16b, v5.16b
+	WORD  $0x6ee28421 // sub v1.2d, v1.2d, v2.2d
 	FMOVQ F1, 32(R0)
-	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD  $0x6ee58400 // sub v0.2d, v0.2d, v5.2d
+	WORD  $0x4e251c00 // and v0.16b, v0.16b, v5.16b
+	WORD  $0x6ee28400 // sub v0.2d, v0.2d, v2.2d
 	FMOVQ F0, 48(R0)
 	RET
 
 done2:
-	CMP   $16, R2
+	CMP   $16, R1
 	BGT   done3
-	VDUP  R2, V0.D2
-	FMOVQ 0(R1), F1
-	FMOVQ 16(R1), F2
-	FMOVQ 32(R1), F3
-	FMOVQ 48(R1), F4
-	FMOVQ 64(R1), F5
-	MOVD  $table_5ec0616dd5<>(SB), R2
-	FMOVQ (R2), F6
+	VDUP  R1, V0.D2
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	FMOVQ 64(R0), F5
+	MOVD  $table_5ec0616dd5<>(SB), R1
+	FMOVQ (R1), F6
 	WORD  $0x4ee63406 // cmgt v6.2d, v0.2d, v6.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F7
+	MOVD  $table_f266388db0<>(SB), R1
+	FMOVQ (R1), F7
 	WORD  $0x6e671ca6 // bsl v6.16b, v5.16b, v7.16b
-	FMOVQ 80(R1), F5
-	MOVD  $table_b71ba5fb26<>(SB), R2
-	FMOVQ (R2), F7
+	FMOVQ 80(R0), F5
+	MOVD  $table_b71ba5fb26<>(SB), R1
+	FMOVQ (R1), F7
 	WORD  $0x4ee73407 // cmgt v7.2d, v0.2d, v7.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F8
+	MOVD  $table_f266388db0<>(SB), R1
+	FMOVQ (R1), F8
 	WORD  $0x6e681ca7 // bsl v7.16b, v5.16b, v8.16b
-	FMOVQ 96(R1), F5
-	MOVD  $table_f60eb82f45<>(SB), R2
-	FMOVQ (R2), F8
+	FMOVQ 96(R0), F5
+	MOVD  $table_f60eb82f45<>(SB), R1
+	FMOVQ (R1), F8
 	WORD  $0x4ee83408 // cmgt v8.2d, v0.2d, v8.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F9
-	WORD  $0x6e691ca8 // bsl v8.16b, v5.16b, v9.16b
-	FMOVQ 112(R1), F5
-	MOVD  $table_2c0ee56f05<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4ee93400 // cmgt v0.2d, v0.2d, v9.2d
 	MOVD  $table_f266388db0<>(SB), R1
 	FMOVQ (R1), F9
+	WORD  $0x6e691ca8 // bsl v8.16b, v5.16b, v9.16b
+	FMOVQ 112(R0), F5
+	MOVD  $table_2c0ee56f05<>(SB), R0
+	FMOVQ (R0), F9
+	WORD  $0x4ee93400 // cmgt v0.2d, v0.2d, v9.2d
+	MOVD  $table_f266388db0<>(SB), R0
+	FMOVQ (R0), F9
 	WORD  $0x6e691ca0 // bsl v0.16b, v5.16b, v9.16b
 	WORD  $0x4ee2f425 // fmin v5.2d, v1.2d, v2.2d
 	WORD  $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
@@ -1415,106 +1620,107 @@ done2:
 	WORD  $0x4ec178c1 // zip2 v1.2d, v6.2d, v1.2d
 	WORD  $0x4ec038e6 // zip1 v6.2d, v7.2d, v0.2d
 	WORD  $0x4ec078e0 // zip2 v0.2d, v7.2d, v0.2d
+	MOVD  dst_base+0(FP), R0
+	MOVD  first+64(FP), R1
+	VDUP  R1, V7.D2
 	MOVD  positionBits+56(FP), R1
 	MOVD  $1, R2
 	LSL   R1, R2, R1
 	SUB   $1, R1, R1
-	VDUP  R1, V7.D2
-	MOVD  first+64(FP), R1
 	VDUP  R1, V9.D2
-	WORD  $0x4e271d08 // and v8.16b, v8.16b, v7.16b
-	WORD  $0x6ee98508 // sub v8.2d, v8.2d, v9.2d
+	WORD  $0x4e291d08 // and v8.16b, v8.16b, v9.16b
+	WORD  $0x6ee78508 // sub v8.2d, v8.2d, v7.2d
 	FMOVQ F8, 0(R0)
-	WORD  $0x4e271c42 // and v2.16b, v2.16b, v7.16b
-	WORD  $0x6ee98442 // sub v2.2d, v2.2d, v9.2d
+	WORD  $0x4e291c42 // and v2.16b, v2.16b, v9.16b
+	WORD  $0x6ee78442 // sub v2.2d, v2.2d, v7.2d
 	FMOVQ F2, 16(R0)
-	WORD  $0x4e271ca2 // and v2.16b, v5.16b, v7.16b
-	WORD  $0x6ee98442 // sub v2.2d, v2.2d, v9.2d
+	WORD  $0x4e291ca2 // and v2.16b, v5.16b, v9.16b
+	WORD  $0x6ee78442 // sub v2.2d, v2.2d, v7.2d
 	FMOVQ F2, 32(R0)
-	WORD  $0x4e271c21 // and v1.16b, v1.16b, v7.16b
-	WORD  $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD  $0x4e291c21 // and v1.16b, v1.16b, v9.16b
+	WORD  $0x6ee78421 // sub v1.2d, v1.2d, v7.2d
 	FMOVQ F1, 48(R0)
-	WORD  $0x4e271c81 // and v1.16b, v4.16b, v7.16b
-	WORD  $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD  $0x4e291c81 // and v1.16b, v4.16b, v9.16b
+	WORD  $0x6ee78421 // sub v1.2d, v1.2d, v7.2d
 	FMOVQ F1, 64(R0)
-	WORD  $0x4e271c61 // and v1.16b, v3.16b, v7.16b
-	WORD  $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD  $0x4e291c61 // and v1.16b, v3.16b, v9.16b
+	WORD  $0x6ee78421 // sub v1.2d, v1.2d, v7.2d
 	FMOVQ F1, 80(R0)
-	WORD  $0x4e271cc1 // and v1.16b, v6.16b, v7.16b
-	WORD  $0x6ee98421 // sub v1.2d, v1.2d, v9.2d
+	WORD  $0x4e291cc1 // and v1.16b, v6.16b, v9.16b
+	WORD  $0x6ee78421 // sub v1.2d, v1.2d, v7.2d
 	FMOVQ F1, 96(R0)
-	WORD  $0x4e271c00 // and v0.16b, v0.16b, v7.16b
-	WORD  $0x6ee98400 // sub v0.2d, v0.2d, v9.2d
+	WORD  $0x4e291c00 // and v0.16b, v0.16b, v9.16b
+	WORD  $0x6ee78400 // sub v0.2d, v0.2d, v7.2d
 	FMOVQ F0, 112(R0)
 	RET
 
 done3:
-	CMP   $32, R2
+	CMP   $32, R1
 	BGT   done4
-	VDUP  R2, V0.D2
-	FMOVQ 0(R1), F1
-	FMOVQ 16(R1), F2
-	FMOVQ 32(R1), F3
-	FMOVQ 48(R1), F4
-	FMOVQ 64(R1), F5
-	FMOVQ 80(R1), F6
-	FMOVQ 96(R1), F7
-	FMOVQ 112(R1), F8
-	FMOVQ 128(R1), F9
-	MOVD  $table_e618d38b47<>(SB), R2
-	FMOVQ (R2), F10
+	VDUP  R1, V0.D2
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	FMOVQ 64(R0), F5
+	FMOVQ 80(R0), F6
+	FMOVQ 96(R0), F7
+	FMOVQ 112(R0), F8
+	FMOVQ 128(R0), F9
+	MOVD  $table_e618d38b47<>(SB), R1
+	FMOVQ (R1), F10
 	WORD  $0x4eea340a // cmgt v10.2d, v0.2d, v10.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F11
+	MOVD  $table_f266388db0<>(SB), R1
+	FMOVQ (R1), F11
 	WORD  $0x6e6b1d2a // bsl v10.16b, v9.16b, v11.16b
-	FMOVQ 144(R1), F9
-	MOVD  $table_6880ba6a2e<>(SB), R2
-	FMOVQ (R2), F11
+	FMOVQ 144(R0), F9
+	MOVD  $table_6880ba6a2e<>(SB), R1
+	FMOVQ (R1), F11
 	WORD  $0x4eeb340b // cmgt v11.2d, v0.2d, v11.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F12
+	MOVD  $table_f266388db0<>(SB), R1
+	FMOVQ (R1), F12
 	WORD  $0x6e6c1d2b // bsl v11.16b, v9.16b, v12.16b
-	FMOVQ 160(R1), F9
-	MOVD  $table_28b900abd3<>(SB), R2
-	FMOVQ (R2), F12
+	FMOVQ 160(R0), F9
+	MOVD  $table_28b900abd3<>(SB), R1
+	FMOVQ (R1), F12
 	WORD  $0x4eec340c // cmgt v12.2d, v0.2d, v12.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F13
+	MOVD  $table_f266388db0<>(SB), R1
+	FMOVQ (R1), F13
 	WORD  $0x6e6d1d2c // bsl v12.16b, v9.16b, v13.16b
-	FMOVQ 176(R1), F9
-	MOVD  $table_5863878d4a<>(SB), R2
-	FMOVQ (R2), F13
+	FMOVQ 176(R0), F9
+	MOVD  $table_5863878d4a<>(SB), R1
+	FMOVQ (R1), F13
 	WORD  $0x4eed340d // cmgt v13.2d, v0.2d, v13.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F14
+	MOVD  $table_f266388db0<>(SB), R1
+	FMOVQ (R1), F14
 	WORD  $0x6e6e1d2d // bsl v13.16b, v9.16b, v14.16b
-	FMOVQ 192(R1), F9
-	MOVD  $table_e5feb21f5e<>(SB), R2
-	FMOVQ (R2), F14
+	FMOVQ 192(R0), F9
+	MOVD  $table_e5feb21f5e<>(SB), R1
+	FMOVQ (R1), F14
 	WORD  $0x4eee340e // cmgt v14.2d, v0.2d, v14.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F15
+	MOVD  $table_f266388db0<>(SB), R1
+	FMOVQ (R1), F15
 	WORD  $0x6e6f1d2e // bsl v14.16b, v9.16b, v15.16b
-	FMOVQ 208(R1), F9
-	MOVD  $table_0f6ffa21be<>(SB), R2
-	FMOVQ (R2), F15
+	FMOVQ 208(R0), F9
+	MOVD  $table_0f6ffa21be<>(SB), R1
+	FMOVQ (R1), F15
 	WORD  $0x4eef340f // cmgt v15.2d, v0.2d, v15.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F16
+	MOVD  $table_f266388db0<>(SB), R1
+	FMOVQ (R1), F16
 	WORD  $0x6e701d2f // bsl v15.16b, v9.16b, v16.16b
-	FMOVQ 224(R1), F9
-	MOVD  $table_9dda7e334e<>(SB), R2
-	FMOVQ (R2), F16
+	FMOVQ 224(R0), F9
+	MOVD  $table_9dda7e334e<>(SB), R1
+	FMOVQ (R1), F16
 	WORD  $0x4ef03410 // cmgt v16.2d, v0.2d, v16.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F17
-	WORD  $0x6e711d30 // bsl v16.16b, v9.16b, v17.16b
-	FMOVQ 240(R1), F9
-	MOVD  $table_0e4c543a2c<>(SB), R1
-	FMOVQ (R1), F17
-	WORD  $0x4ef13400 // cmgt v0.2d, v0.2d, v17.2d
 	MOVD  $table_f266388db0<>(SB), R1
 	FMOVQ (R1), F17
+	WORD  $0x6e711d30 // bsl v16.16b, v9.16b, v17.16b
+	FMOVQ 240(R0), F9
+	MOVD  $table_0e4c543a2c<>(SB), R0
+	FMOVQ (R0), F17
+	WORD  $0x4ef13400 // cmgt v0.2d, v0.2d, v17.2d
+	MOVD  $table_f266388db0<>(SB), R0
+	FMOVQ (R0), F17
 	WORD  $0x6e711d20 // bsl v0.16b, v9.16b, v17.16b
 	WORD  $0x4ee2f429 // fmin v9.2d, v1.2d, v2.2d
 	WORD  $0x4e62f421 // fmax v1.2d, v1.2d, v2.2d
@@ -1812,65 +2018,1675 @@ done3:
 	WORD  $0x4ec179a1 // zip2 v1.2d, v13.2d, v1.2d
 	WORD  $0x4ec03a0d // zip1 v13.2d, v16.2d, v0.2d
 	WORD  $0x4ec07a00 // zip2 v0.2d, v16.2d, v0.2d
+	MOVD  dst_base+0(FP), R0
+	MOVD  first+64(FP), R1
+	VDUP  R1, V16.D2
 	MOVD  positionBits+56(FP), R1
 	MOVD  $1, R2
 	LSL   R1, R2, R1
 	SUB   $1, R1, R1
-	VDUP  R1, V16.D2
-	MOVD  first+64(FP), R1
 	VDUP  R1, V17.D2
-	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
-	WORD  $0x6ef185ef // sub v15.2d, v15.2d, v17.2d
+	WORD  $0x4e311def // and v15.16b, v15.16b, v17.16b
+	WORD  $0x6ef085ef // sub v15.2d, v15.2d, v16.2d
 	FMOVQ F15, 0(R0)
-	WORD  $0x4e301c84 // and v4.16b, v4.16b, v16.16b
-	WORD  $0x6ef18484 // sub v4.2d, v4.2d, v17.2d
+	WORD  $0x4e311c84 // and v4.16b, v4.16b, v17.16b
+	WORD  $0x6ef08484 // sub v4.2d, v4.2d, v16.2d
 	FMOVQ F4, 16(R0)
-	WORD  $0x4e301cc4 // and v4.16b, v6.16b, v16.16b
-	WORD  $0x6ef18484 // sub v4.2d, v4.2d, v17.2d
+	WORD  $0x4e311cc4 // and v4.16b, v6.16b, v17.16b
+	WORD  $0x6ef08484 // sub v4.2d, v4.2d, v16.2d
 	FMOVQ F4, 32(R0)
-	WORD  $0x4e301c63 // and v3.16b, v3.16b, v16.16b
-	WORD  $0x6ef18463 // sub v3.2d, v3.2d, v17.2d
+	WORD  $0x4e311c63 // and v3.16b, v3.16b, v17.16b
+	WORD  $0x6ef08463 // sub v3.2d, v3.2d, v16.2d
 	FMOVQ F3, 48(R0)
-	WORD  $0x4e301dc3 // and v3.16b, v14.16b, v16.16b
-	WORD  $0x6ef18463 // sub v3.2d, v3.2d, v17.2d
+	WORD  $0x4e311dc3 // and v3.16b, v14.16b, v17.16b
+	WORD  $0x6ef08463 // sub v3.2d, v3.2d, v16.2d
 	FMOVQ F3, 64(R0)
-	WORD  $0x4e301c42 // and v2.16b, v2.16b, v16.16b
-	WORD  $0x6ef18442 // sub v2.2d, v2.2d, v17.2d
+	WORD  $0x4e311c42 // and v2.16b, v2.16b, v17.16b
+	WORD  $0x6ef08442 // sub v2.2d, v2.2d, v16.2d
 	FMOVQ F2, 80(R0)
-	WORD  $0x4e301d82 // and v2.16b, v12.16b, v16.16b
-	WORD  $0x6ef18442 // sub v2.2d, v2.2d, v17.2d
+	WORD  $0x4e311d82 // and v2.16b, v12.16b, v17.16b
+	WORD  $0x6ef08442 // sub v2.2d, v2.2d, v16.2d
 	FMOVQ F2, 96(R0)
-	WORD  $0x4e301c21 // and v1.16b, v1.16b, v16.16b
-	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
+	WORD  $0x4e311c21 // and v1.16b, v1.16b, v17.16b
+	WORD  $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	FMOVQ F1, 112(R0)
-	WORD  $0x4e301ce1 // and v1.16b, v7.16b, v16.16b
-	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
+	WORD  $0x4e311ce1 // and v1.16b, v7.16b, v17.16b
+	WORD  $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	FMOVQ F1, 128(R0)
-	WORD  $0x4e301ca1 // and v1.16b, v5.16b, v16.16b
-	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
+	WORD  $0x4e311ca1 // and v1.16b, v5.16b, v17.16b
+	WORD  $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	FMOVQ F1, 144(R0)
-	WORD  $0x4e301d01 // and v1.16b, v8.16b, v16.16b
-	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
+	WORD  $0x4e311d01 // and v1.16b, v8.16b, v17.16b
+	WORD  $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	FMOVQ F1, 160(R0)
-	WORD  $0x4e301d21 // and v1.16b, v9.16b, v16.16b
-	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
+	WORD  $0x4e311d21 // and v1.16b, v9.16b, v17.16b
+	WORD  $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	FMOVQ F1, 176(R0)
-	WORD  $0x4e301d41 // and v1.16b, v10.16b, v16.16b
-	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
+	WORD  $0x4e311d41 // and v1.16b, v10.16b, v17.16b
+	WORD  $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	FMOVQ F1, 192(R0)
-	WORD  $0x4e301d61 // and v1.16b, v11.16b, v16.16b
-	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
+	WORD  $0x4e311d61 // and v1.16b, v11.16b, v17.16b
+	WORD  $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	FMOVQ F1, 208(R0)
-	WORD  $0x4e301da1 // and v1.16b, v13.16b, v16.16b
-	WORD  $0x6ef18421 // sub v1.2d, v1.2d, v17.2d
+	WORD  $0x4e311da1 // and v1.16b, v13.16b, v17.16b
+	WORD  $0x6ef08421 // sub v1.2d, v1.2d, v16.2d
 	FMOVQ F1, 224(R0)
-	WORD  $0x4e301c00 // and v0.16b, v0.16b, v16.16b
-	WORD  $0x6ef18400 // sub v0.2d, v0.2d, v17.2d
+	WORD  $0x4e311c00 // and v0.16b, v0.16b, v17.16b
+	WORD  $0x6ef08400 // sub v0.2d, v0.2d, v16.2d
 	FMOVQ F0, 240(R0)
 	RET
 
 done4:
 	RET
+
+// func PackNarrowItemsNEON(dst, keys []int32, gap, center int32, scale float32, positionBits int)
+TEXT ·PackNarrowItemsNEON(SB), NOSPLIT, $0-72
+	MOVD  dst_base+0(FP), R0
+	MOVD  keys_base+24(FP), R1
+	MOVW  gap+48(FP), R2
+	VDUP  R2, V0.S4
+	MOVW  center+52(FP), R2
+	VDUP  R2, V1.S4
+	MOVWU scale+56(FP), R2
+	VDUP  R2, V2.S4
+	VMOVI $0, V3.B16
+	WORD  $0x6ea08463 // sub v3.4s, v3.4s, v0.4s
+	MOVD  positionBits+64(FP), R2
+	VDUP  R2, V4.S4
+	MOVD  $table_baed642339<>(SB), R2
+	FMOVQ (R2), F5
+	MOVD  keys_len+32(FP), R2
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done1
+	MOVD  $table_1b897dddd4<>(SB), R5
+	FMOVQ (R5), F6
+	MOVD  $table_e55f704330<>(SB), R5
+	FMOVQ (R5), F7
+	MOVD  $table_981e9f87cd<>(SB), R5
+	FMOVQ (R5), F8
+
+loop2:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F9
+	WORD  $0x4ea3652a // smax v10.4s, v9.4s, v3.4s
+	WORD  $0x4ea06d4a // smin v10.4s, v10.4s, v0.4s
+	WORD  $0x6eaa852a // sub v10.4s, v9.4s, v10.4s
+	WORD  $0x6ea1854a // sub v10.4s, v10.4s, v1.4s
+	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD  $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
+	WORD  $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD  $0x4ea86529 // smax v9.4s, v9.4s, v8.4s
+	WORD  $0x4ea66d29 // smin v9.4s, v9.4s, v6.4s
+	WORD  $0x4ea98549 // add v9.4s, v10.4s, v9.4s
+	WORD  $0x6ea44529 // ushl v9.4s, v9.4s, v4.4s
+	WORD  $0x4ea51d29 // orr v9.16b, v9.16b, v5.16b
+	ADD   R3<<2, R0, R6
+	FMOVQ F9, 0(R6)
+	WORD  $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	FMOVQ 16(R5), F9
+	WORD  $0x4ea3652a // smax v10.4s, v9.4s, v3.4s
+	WORD  $0x4ea06d4a // smin v10.4s, v10.4s, v0.4s
+	WORD  $0x6eaa852a // sub v10.4s, v9.4s, v10.4s
+	WORD  $0x6ea1854a // sub v10.4s, v10.4s, v1.4s
+	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD  $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
+	WORD  $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD  $0x4ea86529 // smax v9.4s, v9.4s, v8.4s
+	WORD  $0x4ea66d29 // smin v9.4s, v9.4s, v6.4s
+	WORD  $0x4ea98549 // add v9.4s, v10.4s, v9.4s
+	WORD  $0x6ea44529 // ushl v9.4s, v9.4s, v4.4s
+	WORD  $0x4ea51d29 // orr v9.16b, v9.16b, v5.16b
+	FMOVQ F9, 16(R6)
+	WORD  $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop2
+
+done1:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done3
+	MOVD  $table_1b897dddd4<>(SB), R5
+	FMOVQ (R5), F6
+	MOVD  $table_e55f704330<>(SB), R5
+	FMOVQ (R5), F7
+	MOVD  $table_981e9f87cd<>(SB), R5
+	FMOVQ (R5), F8
+
+loop4:
+	ADD   R3<<2, R1, R5
+	FMOVQ 0(R5), F9
+	WORD  $0x4ea3652a // smax v10.4s, v9.4s, v3.4s
+	WORD  $0x4ea06d4a // smin v10.4s, v10.4s, v0.4s
+	WORD  $0x6eaa852a // sub v10.4s, v9.4s, v10.4s
+	WORD  $0x6ea1854a // sub v10.4s, v10.4s, v1.4s
+	WORD  $0x4e21d94a // scvtf v10.4s, v10.4s
+	WORD  $0x6e22dd4a // fmul v10.4s, v10.4s, v2.4s
+	WORD  $0x4ea1b94a // fcvtzs v10.4s, v10.4s
+	WORD  $0x4ea86529 // smax v9.4s, v9.4s, v8.4s
+	WORD  $0x4ea66d29 // smin v9.4s, v9.4s, v6.4s
+	WORD  $0x4ea98549 // add v9.4s, v10.4s, v9.4s
+	WORD  $0x6ea44529 // ushl v9.4s, v9.4s, v4.4s
+	WORD  $0x4ea51d29 // orr v9.16b, v9.16b, v5.16b
+	ADD   R3<<2, R0, R5
+	FMOVQ F9, 0(R5)
+	WORD  $0x4ea784a5 // add v5.4s, v5.4s, v7.4s
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	CMP   R2, R3
+	BGE   done5
+	SUB   R3, R2, R2
+	VMOVI $0, V6.B16
+	ADD   R3<<2, R1, R1
+	TST   $1, R2
+	BEQ   done6
+	AND   $-2, R2, R4
+	ADD   R4<<2, R1, R4
+	FMOVS 0(R4), F6
+
+done6:
+	TST   $2, R2
+	BEQ   done7
+	AND   $-4, R2, R4
+	ADD   R4<<2, R1, R1
+	FMOVD 0(R1), F7
+	VMOVI $0, V8.B16
+	WORD  $0x6e064106 // ext v6.16b, v8.16b, v6.16b, #8
+	WORD  $0x4ea61ce6 // orr v6.16b, v7.16b, v6.16b
+
+done7:
+	WORD  $0x4ea364c3 // smax v3.4s, v6.4s, v3.4s
+	WORD  $0x4ea06c60 // smin v0.4s, v3.4s, v0.4s
+	WORD  $0x6ea084c0 // sub v0.4s, v6.4s, v0.4s
+	WORD  $0x6ea18400 // sub v0.4s, v0.4s, v1.4s
+	WORD  $0x4e21d800 // scvtf v0.4s, v0.4s
+	WORD  $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD  $0x4ea1b800 // fcvtzs v0.4s, v0.4s
+	MOVD  $table_981e9f87cd<>(SB), R1
+	FMOVQ (R1), F1
+	WORD  $0x4ea164c1 // smax v1.4s, v6.4s, v1.4s
+	MOVD  $table_1b897dddd4<>(SB), R1
+	FMOVQ (R1), F2
+	WORD  $0x4ea26c21 // smin v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea18400 // add v0.4s, v0.4s, v1.4s
+	WORD  $0x6ea44400 // ushl v0.4s, v0.4s, v4.4s
+	WORD  $0x4ea51c00 // orr v0.16b, v0.16b, v5.16b
+	ADD   R3<<2, R0, R0
+	TST   $2, R2
+	BEQ   done8
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done8:
+	TST   $1, R2
+	BEQ   done9
+	FMOVS F0, 0(R0)
+
+done9:
+
+done5:
+	RET
+
+// func SortNarrowItemsNEON(dst, items []int32, n int)
+TEXT ·SortNarrowItemsNEON(SB), NOSPLIT, $0-56
+	MOVD  items_base+24(FP), R0
+	MOVD  n+48(FP), R1
+	CMP   $8, R1
+	BGT   done1
+	VDUP  R1, V0.S4
+	FMOVQ 0(R0), F1
+	MOVD  $table_baed642339<>(SB), R1
+	FMOVQ (R1), F2
+	WORD  $0x4ea23402 // cmgt v2.4s, v0.4s, v2.4s
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F3
+	WORD  $0x6e631c22 // bsl v2.16b, v1.16b, v3.16b
+	FMOVQ 16(R0), F1
+	MOVD  $table_d338c7cfbd<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x4ea33400 // cmgt v0.4s, v0.4s, v3.4s
+	MOVD  $table_c66856d362<>(SB), R0
+	FMOVQ (R0), F3
+	WORD  $0x6e631c20 // bsl v0.16b, v1.16b, v3.16b
+	WORD  $0x4ea06c41 // smin v1.4s, v2.4s, v0.4s
+	WORD  $0x4ea06440 // smax v0.4s, v2.4s, v0.4s
+	WORD  $0x4e802822 // trn1 v2.4s, v1.4s, v0.4s
+	WORD  $0x4e806820 // trn2 v0.4s, v1.4s, v0.4s
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
+	WORD  $0x4ea06c41 // smin v1.4s, v2.4s, v0.4s
+	WORD  $0x4ea06440 // smax v0.4s, v2.4s, v0.4s
+	WORD  $0x4e802822 // trn1 v2.4s, v1.4s, v0.4s
+	WORD  $0x4e806820 // trn2 v0.4s, v1.4s, v0.4s
+	WORD  $0x4ea06c41 // smin v1.4s, v2.4s, v0.4s
+	WORD  $0x4ea06440 // smax v0.4s, v2.4s, v0.4s
+	WORD  $0x4ec03822 // zip1 v2.2d, v1.2d, v0.2d
+	WORD  $0x4ec07820 // zip2 v0.2d, v1.2d, v0.2d
+	MOVD  $table_10f74dafc8<>(SB), R0
+	FMOVQ (R0), F1
+	WORD  $0x4e010000 // tbl v0.16b, {v0.16b}, v1.16b
+	WORD  $0x4ea06c41 // smin v1.4s, v2.4s, v0.4s
+	WORD  $0x4ea06440 // smax v0.4s, v2.4s, v0.4s
+	WORD  $0x4e802822 // trn1 v2.4s, v1.4s, v0.4s
+	WORD  $0x4e806820 // trn2 v0.4s, v1.4s, v0.4s
+	WORD  $0x4ea06c41 // smin v1.4s, v2.4s, v0.4s
+	WORD  $0x4ea06440 // smax v0.4s, v2.4s, v0.4s
+	WORD  $0x4ec03822 // zip1 v2.2d, v1.2d, v0.2d
+	WORD  $0x4ec07820 // zip2 v0.2d, v1.2d, v0.2d
+	WORD  $0x4ea06c41 // smin v1.4s, v2.4s, v0.4s
+	WORD  $0x4ea06440 // smax v0.4s, v2.4s, v0.4s
+	WORD  $0x4e802822 // trn1 v2.4s, v1.4s, v0.4s
+	WORD  $0x4e806820 // trn2 v0.4s, v1.4s, v0.4s
+	MOVD  dst_base+0(FP), R0
+	FMOVQ F2, 0(R0)
+	FMOVQ F0, 16(R0)
+	RET
+
+done1:
+	CMP   $16, R1
+	BGT   done2
+	VDUP  R1, V0.S4
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
+	FMOVQ 32(R0), F3
+	MOVD  $table_058d97007c<>(SB), R1
+	FMOVQ (R1), F4
+	WORD  $0x4ea43404 // cmgt v4.4s, v0.4s, v4.4s
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F5
+	WORD  $0x6e651c64 // bsl v4.16b, v3.16b, v5.16b
+	FMOVQ 48(R0), F3
+	MOVD  $table_d393dd458e<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x4ea53400 // cmgt v0.4s, v0.4s, v5.4s
+	MOVD  $table_c66856d362<>(SB), R0
+	FMOVQ (R0), F5
+	WORD  $0x6e651c60 // bsl v0.16b, v3.16b, v5.16b
+	WORD  $0x4ea26c23 // smin v3.4s, v1.4s, v2.4s
+	WORD  $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea06c82 // smin v2.4s, v4.4s, v0.4s
+	WORD  $0x4ea06480 // smax v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea06c64 // smin v4.4s, v3.4s, v0.4s
+	WORD  $0x4ea06460 // smax v0.4s, v3.4s, v0.4s
+	WORD  $0x4ea26c23 // smin v3.4s, v1.4s, v2.4s
+	WORD  $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea36c82 // smin v2.4s, v4.4s, v3.4s
+	WORD  $0x4ea36483 // smax v3.4s, v4.4s, v3.4s
+	WORD  $0x4ea16c04 // smin v4.4s, v0.4s, v1.4s
+	WORD  $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	WORD  $0x4e832841 // trn1 v1.4s, v2.4s, v3.4s
+	WORD  $0x4e836842 // trn2 v2.4s, v2.4s, v3.4s
+	WORD  $0x4e802883 // trn1 v3.4s, v4.4s, v0.4s
+	WORD  $0x4e806880 // trn2 v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
+	WORD  $0x4ea00842 // rev64 v2.4s, v2.4s
+	WORD  $0x4ea06c24 // smin v4.4s, v1.4s, v0.4s
+	WORD  $0x4ea06420 // smax v0.4s, v1.4s, v0.4s
+	WORD  $0x4ea26c61 // smin v1.4s, v3.4s, v2.4s
+	WORD  $0x4ea26462 // smax v2.4s, v3.4s, v2.4s
+	WORD  $0x4ea16c83 // smin v3.4s, v4.4s, v1.4s
+	WORD  $0x4ea16481 // smax v1.4s, v4.4s, v1.4s
+	WORD  $0x4ea26c04 // smin v4.4s, v0.4s, v2.4s
+	WORD  $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD  $0x4e812862 // trn1 v2.4s, v3.4s, v1.4s
+	WORD  $0x4e816861 // trn2 v1.4s, v3.4s, v1.4s
+	WORD  $0x4e802883 // trn1 v3.4s, v4.4s, v0.4s
+	WORD  $0x4e806880 // trn2 v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea16c44 // smin v4.4s, v2.4s, v1.4s
+	WORD  $0x4ea16441 // smax v1.4s, v2.4s, v1.4s
+	WORD  $0x4ea06c62 // smin v2.4s, v3.4s, v0.4s
+	WORD  $0x4ea06460 // smax v0.4s, v3.4s, v0.4s
+	WORD  $0x4ec13883 // zip1 v3.2d, v4.2d, v1.2d
+	WORD  $0x4ec17881 // zip2 v1.2d, v4.2d, v1.2d
+	WORD  $0x4ec03844 // zip1 v4.2d, v2.2d, v0.2d
+	WORD  $0x4ec07840 // zip2 v0.2d, v2.2d, v0.2d
+	MOVD  $table_10f74dafc8<>(SB), R0
+	FMOVQ (R0), F2
+	WORD  $0x4e020000 // tbl v0.16b, {v0.16b}, v2.16b
+	MOVD  $table_10f74dafc8<>(SB), R0
+	FMOVQ (R0), F2
+	WORD  $0x4e020021 // tbl v1.16b, {v1.16b}, v2.16b
+	WORD  $0x4ea06c62 // smin v2.4s, v3.4s, v0.4s
+	WORD  $0x4ea06460 // smax v0.4s, v3.4s, v0.4s
+	WORD  $0x4ea16c83 // smin v3.4s, v4.4s, v1.4s
+	WORD  $0x4ea16481 // smax v1.4s, v4.4s, v1.4s
+	WORD  $0x4ea36c44 // smin v4.4s, v2.4s, v3.4s
+	WORD  $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea16c03 // smin v3.4s, v0.4s, v1.4s
+	WORD  $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	WORD  $0x4e822881 // trn1 v1.4s, v4.4s, v2.4s
+	WORD  $0x4e826882 // trn2 v2.4s, v4.4s, v2.4s
+	WORD  $0x4e802864 // trn1 v4.4s, v3.4s, v0.4s
+	WORD  $0x4e806860 // trn2 v0.4s, v3.4s, v0.4s
+	WORD  $0x4ea26c23 // smin v3.4s, v1.4s, v2.4s
+	WORD  $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea06c82 // smin v2.4s, v4.4s, v0.4s
+	WORD  $0x4ea06480 // smax v0.4s, v4.4s, v0.4s
+	WORD  $0x4ec13864 // zip1 v4.2d, v3.2d, v1.2d
+	WORD  $0x4ec17861 // zip2 v1.2d, v3.2d, v1.2d
+	WORD  $0x4ec03843 // zip1 v3.2d, v2.2d, v0.2d
+	WORD  $0x4ec07840 // zip2 v0.2d, v2.2d, v0.2d
+	WORD  $0x4ea16c82 // smin v2.4s, v4.4s, v1.4s
+	WORD  $0x4ea16481 // smax v1.4s, v4.4s, v1.4s
+	WORD  $0x4ea06c64 // smin v4.4s, v3.4s, v0.4s
+	WORD  $0x4ea06460 // smax v0.4s, v3.4s, v0.4s
+	WORD  $0x4e812843 // trn1 v3.4s, v2.4s, v1.4s
+	WORD  $0x4e816841 // trn2 v1.4s, v2.4s, v1.4s
+	WORD  $0x4e802882 // trn1 v2.4s, v4.4s, v0.4s
+	WORD  $0x4e806880 // trn2 v0.4s, v4.4s, v0.4s
+	MOVD  dst_base+0(FP), R0
+	FMOVQ F3, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F2, 32(R0)
+	FMOVQ F0, 48(R0)
+	RET
+
+done2:
+	CMP   $32, R1
+	BGT   done3
+	VDUP  R1, V0.S4
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	FMOVQ 64(R0), F5
+	MOVD  $table_64b7dee326<>(SB), R1
+	FMOVQ (R1), F6
+	WORD  $0x4ea63406 // cmgt v6.4s, v0.4s, v6.4s
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F7
+	WORD  $0x6e671ca6 // bsl v6.16b, v5.16b, v7.16b
+	FMOVQ 80(R0), F5
+	MOVD  $table_30d2aa19f9<>(SB), R1
+	FMOVQ (R1), F7
+	WORD  $0x4ea73407 // cmgt v7.4s, v0.4s, v7.4s
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F8
+	WORD  $0x6e681ca7 // bsl v7.16b, v5.16b, v8.16b
+	FMOVQ 96(R0), F5
+	MOVD  $table_1cf37c9507<>(SB), R1
+	FMOVQ (R1), F8
+	WORD  $0x4ea83408 // cmgt v8.4s, v0.4s, v8.4s
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F9
+	WORD  $0x6e691ca8 // bsl v8.16b, v5.16b, v9.16b
+	FMOVQ 112(R0), F5
+	MOVD  $table_ec5f0d9a2c<>(SB), R0
+	FMOVQ (R0), F9
+	WORD  $0x4ea93400 // cmgt v0.4s, v0.4s, v9.4s
+	MOVD  $table_c66856d362<>(SB), R0
+	FMOVQ (R0), F9
+	WORD  $0x6e691ca0 // bsl v0.16b, v5.16b, v9.16b
+	WORD  $0x4ea26c25 // smin v5.4s, v1.4s, v2.4s
+	WORD  $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea46c62 // smin v2.4s, v3.4s, v4.4s
+	WORD  $0x4ea46463 // smax v3.4s, v3.4s, v4.4s
+	WORD  $0x4ea76cc4 // smin v4.4s, v6.4s, v7.4s
+	WORD  $0x4ea764c6 // smax v6.4s, v6.4s, v7.4s
+	WORD  $0x4ea06d07 // smin v7.4s, v8.4s, v0.4s
+	WORD  $0x4ea06500 // smax v0.4s, v8.4s, v0.4s
+	WORD  $0x4ea36ca8 // smin v8.4s, v5.4s, v3.4s
+	WORD  $0x4ea364a3 // smax v3.4s, v5.4s, v3.4s
+	WORD  $0x4ea26c25 // smin v5.4s, v1.4s, v2.4s
+	WORD  $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea06c82 // smin v2.4s, v4.4s, v0.4s
+	WORD  $0x4ea06480 // smax v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea76cc4 // smin v4.4s, v6.4s, v7.4s
+	WORD  $0x4ea764c6 // smax v6.4s, v6.4s, v7.4s
+	WORD  $0x4ea56d07 // smin v7.4s, v8.4s, v5.4s
+	WORD  $0x4ea56505 // smax v5.4s, v8.4s, v5.4s
+	WORD  $0x4ea16c68 // smin v8.4s, v3.4s, v1.4s
+	WORD  $0x4ea16461 // smax v1.4s, v3.4s, v1.4s
+	WORD  $0x4ea46c43 // smin v3.4s, v2.4s, v4.4s
+	WORD  $0x4ea46442 // smax v2.4s, v2.4s, v4.4s
+	WORD  $0x4ea66c04 // smin v4.4s, v0.4s, v6.4s
+	WORD  $0x4ea66400 // smax v0.4s, v0.4s, v6.4s
+	WORD  $0x4ea06ce6 // smin v6.4s, v7.4s, v0.4s
+	WORD  $0x4ea064e0 // smax v0.4s, v7.4s, v0.4s
+	WORD  $0x4ea46ca7 // smin v7.4s, v5.4s, v4.4s
+	WORD  $0x4ea464a4 // smax v4.4s, v5.4s, v4.4s
+	WORD  $0x4ea26d05 // smin v5.4s, v8.4s, v2.4s
+	WORD  $0x4ea26502 // smax v2.4s, v8.4s, v2.4s
+	WORD  $0x4ea36c28 // smin v8.4s, v1.4s, v3.4s
+	WORD  $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
+	WORD  $0x4ea56cc3 // smin v3.4s, v6.4s, v5.4s
+	WORD  $0x4ea564c5 // smax v5.4s, v6.4s, v5.4s
+	WORD  $0x4ea86ce6 // smin v6.4s, v7.4s, v8.4s
+	WORD  $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea26c08 // smin v8.4s, v0.4s, v2.4s
+	WORD  $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD  $0x4ea16c82 // smin v2.4s, v4.4s, v1.4s
+	WORD  $0x4ea16481 // smax v1.4s, v4.4s, v1.4s
+	WORD  $0x4ea66c64 // smin v4.4s, v3.4s, v6.4s
+	WORD  $0x4ea66463 // smax v3.4s, v3.4s, v6.4s
+	WORD  $0x4ea76ca6 // smin v6.4s, v5.4s, v7.4s
+	WORD  $0x4ea764a5 // smax v5.4s, v5.4s, v7.4s
+	WORD  $0x4ea26d07 // smin v7.4s, v8.4s, v2.4s
+	WORD  $0x4ea26502 // smax v2.4s, v8.4s, v2.4s
+	WORD  $0x4ea16c08 // smin v8.4s, v0.4s, v1.4s
+	WORD  $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	WORD  $0x4e832881 // trn1 v1.4s, v4.4s, v3.4s
+	WORD  $0x4e836883 // trn2 v3.4s, v4.4s, v3.4s
+	WORD  $0x4e8528c4 // trn1 v4.4s, v6.4s, v5.4s
+	WORD  $0x4e8568c5 // trn2 v5.4s, v6.4s, v5.4s
+	WORD  $0x4e8228e6 // trn1 v6.4s, v7.4s, v2.4s
+	WORD  $0x4e8268e2 // trn2 v2.4s, v7.4s, v2.4s
+	WORD  $0x4e802907 // trn1 v7.4s, v8.4s, v0.4s
+	WORD  $0x4e806900 // trn2 v0.4s, v8.4s, v0.4s
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
+	WORD  $0x4ea00842 // rev64 v2.4s, v2.4s
+	WORD  $0x4ea008a5 // rev64 v5.4s, v5.4s
+	WORD  $0x4ea00863 // rev64 v3.4s, v3.4s
+	WORD  $0x4ea06c28 // smin v8.4s, v1.4s, v0.4s
+	WORD  $0x4ea06420 // smax v0.4s, v1.4s, v0.4s
+	WORD  $0x4ea26c81 // smin v1.4s, v4.4s, v2.4s
+	WORD  $0x4ea26482 // smax v2.4s, v4.4s, v2.4s
+	WORD  $0x4ea56cc4 // smin v4.4s, v6.4s, v5.4s
+	WORD  $0x4ea564c5 // smax v5.4s, v6.4s, v5.4s
+	WORD  $0x4ea36ce6 // smin v6.4s, v7.4s, v3.4s
+	WORD  $0x4ea364e3 // smax v3.4s, v7.4s, v3.4s
+	WORD  $0x4ea46d07 // smin v7.4s, v8.4s, v4.4s
+	WORD  $0x4ea46504 // smax v4.4s, v8.4s, v4.4s
+	WORD  $0x4ea56c08 // smin v8.4s, v0.4s, v5.4s
+	WORD  $0x4ea56400 // smax v0.4s, v0.4s, v5.4s
+	WORD  $0x4ea66c25 // smin v5.4s, v1.4s, v6.4s
+	WORD  $0x4ea66421 // smax v1.4s, v1.4s, v6.4s
+	WORD  $0x4ea36c46 // smin v6.4s, v2.4s, v3.4s
+	WORD  $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea56ce3 // smin v3.4s, v7.4s, v5.4s
+	WORD  $0x4ea564e5 // smax v5.4s, v7.4s, v5.4s
+	WORD  $0x4ea66d07 // smin v7.4s, v8.4s, v6.4s
+	WORD  $0x4ea66506 // smax v6.4s, v8.4s, v6.4s
+	WORD  $0x4ea16c88 // smin v8.4s, v4.4s, v1.4s
+	WORD  $0x4ea16481 // smax v1.4s, v4.4s, v1.4s
+	WORD  $0x4ea26c04 // smin v4.4s, v0.4s, v2.4s
+	WORD  $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD  $0x4e852862 // trn1 v2.4s, v3.4s, v5.4s
+	WORD  $0x4e856863 // trn2 v3.4s, v3.4s, v5.4s
+	WORD  $0x4e8628e5 // trn1 v5.4s, v7.4s, v6.4s
+	WORD  $0x4e8668e6 // trn2 v6.4s, v7.4s, v6.4s
+	WORD  $0x4e812907 // trn1 v7.4s, v8.4s, v1.4s
+	WORD  $0x4e816901 // trn2 v1.4s, v8.4s, v1.4s
+	WORD  $0x4e802888 // trn1 v8.4s, v4.4s, v0.4s
+	WORD  $0x4e806880 // trn2 v0.4s, v4.4s, v0.4s
+	WORD  $0x4ea36c44 // smin v4.4s, v2.4s, v3.4s
+	WORD  $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea66ca3 // smin v3.4s, v5.4s, v6.4s
+	WORD  $0x4ea664a5 // smax v5.4s, v5.4s, v6.4s
+	WORD  $0x4ea16ce6 // smin v6.4s, v7.4s, v1.4s
+	WORD  $0x4ea164e1 // smax v1.4s, v7.4s, v1.4s
+	WORD  $0x4ea06d07 // smin v7.4s, v8.4s, v0.4s
+	WORD  $0x4ea06500 // smax v0.4s, v8.4s, v0.4s
+	WORD  $0x4ec23888 // zip1 v8.2d, v4.2d, v2.2d
+	WORD  $0x4ec27882 // zip2 v2.2d, v4.2d, v2.2d
+	WORD  $0x4ec53864 // zip1 v4.2d, v3.2d, v5.2d
+	WORD  $0x4ec57863 // zip2 v3.2d, v3.2d, v5.2d
+	WORD  $0x4ec138c5 // zip1 v5.2d, v6.2d, v1.2d
+	WORD  $0x4ec178c1 // zip2 v1.2d, v6.2d, v1.2d
+	WORD  $0x4ec038e6 // zip1 v6.2d, v7.2d, v0.2d
+	WORD  $0x4ec078e0 // zip2 v0.2d, v7.2d, v0.2d
+	MOVD  $table_10f74dafc8<>(SB), R0
+	FMOVQ (R0), F7
+	WORD  $0x4e070000 // tbl v0.16b, {v0.16b}, v7.16b
+	MOVD  $table_10f74dafc8<>(SB), R0
+	FMOVQ (R0), F7
+	WORD  $0x4e070021 // tbl v1.16b, {v1.16b}, v7.16b
+	MOVD  $table_10f74dafc8<>(SB), R0
+	FMOVQ (R0), F7
+	WORD  $0x4e070063 // tbl v3.16b, {v3.16b}, v7.16b
+	MOVD  $table_10f74dafc8<>(SB), R0
+	FMOVQ (R0), F7
+	WORD  $0x4e070042 // tbl v2.16b, {v2.16b}, v7.16b
+	WORD  $0x4ea06d07 // smin v7.4s, v8.4s, v0.4s
+	WORD  $0x4ea06500 // smax v0.4s, v8.4s, v0.4s
+	WORD  $0x4ea16c88 // smin v8.4s, v4.4s, v1.4s
+	WORD  $0x4ea16481 // smax v1.4s, v4.4s, v1.4s
+	WORD  $0x4ea36ca4 // smin v4.4s, v5.4s, v3.4s
+	WORD  $0x4ea364a3 // smax v3.4s, v5.4s, v3.4s
+	WORD  $0x4ea26cc5 // smin v5.4s, v6.4s, v2.4s
+	WORD  $0x4ea264c2 // smax v2.4s, v6.4s, v2.4s
+	WORD  $0x4ea86ce6 // smin v6.4s, v7.4s, v8.4s
+	WORD  $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea16c08 // smin v8.4s, v0.4s, v1.4s
+	WORD  $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	WORD  $0x4ea56c81 // smin v1.4s, v4.4s, v5.4s
+	WORD  $0x4ea56484 // smax v4.4s, v4.4s, v5.4s
+	WORD  $0x4ea26c65 // smin v5.4s, v3.4s, v2.4s
+	WORD  $0x4ea26462 // smax v2.4s, v3.4s, v2.4s
+	WORD  $0x4ea16cc3 // smin v3.4s, v6.4s, v1.4s
+	WORD  $0x4ea164c1 // smax v1.4s, v6.4s, v1.4s
+	WORD  $0x4ea46ce6 // smin v6.4s, v7.4s, v4.4s
+	WORD  $0x4ea464e4 // smax v4.4s, v7.4s, v4.4s
+	WORD  $0x4ea56d07 // smin v7.4s, v8.4s, v5.4s
+	WORD  $0x4ea56505 // smax v5.4s, v8.4s, v5.4s
+	WORD  $0x4ea26c08 // smin v8.4s, v0.4s, v2.4s
+	WORD  $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD  $0x4e812862 // trn1 v2.4s, v3.4s, v1.4s
+	WORD  $0x4e816861 // trn2 v1.4s, v3.4s, v1.4s
+	WORD  $0x4e8428c3 // trn1 v3.4s, v6.4s, v4.4s
+	WORD  $0x4e8468c4 // trn2 v4.4s, v6.4s, v4.4s
+	WORD  $0x4e8528e6 // trn1 v6.4s, v7.4s, v5.4s
+	WORD  $0x4e8568e5 // trn2 v5.4s, v7.4s, v5.4s
+	WORD  $0x4e802907 // trn1 v7.4s, v8.4s, v0.4s
+	WORD  $0x4e806900 // trn2 v0.4s, v8.4s, v0.4s
+	WORD  $0x4ea16c48 // smin v8.4s, v2.4s, v1.4s
+	WORD  $0x4ea16441 // smax v1.4s, v2.4s, v1.4s
+	WORD  $0x4ea46c62 // smin v2.4s, v3.4s, v4.4s
+	WORD  $0x4ea46463 // smax v3.4s, v3.4s, v4.4s
+	WORD  $0x4ea56cc4 // smin v4.4s, v6.4s, v5.4s
+	WORD  $0x4ea564c5 // smax v5.4s, v6.4s, v5.4s
+	WORD  $0x4ea06ce6 // smin v6.4s, v7.4s, v0.4s
+	WORD  $0x4ea064e0 // smax v0.4s, v7.4s, v0.4s
+	WORD  $0x4ec13907 // zip1 v7.2d, v8.2d, v1.2d
+	WORD  $0x4ec17901 // zip2 v1.2d, v8.2d, v1.2d
+	WORD  $0x4ec33848 // zip1 v8.2d, v2.2d, v3.2d
+	WORD  $0x4ec37842 // zip2 v2.2d, v2.2d, v3.2d
+	WORD  $0x4ec53883 // zip1 v3.2d, v4.2d, v5.2d
+	WORD  $0x4ec57884 // zip2 v4.2d, v4.2d, v5.2d
+	WORD  $0x4ec038c5 // zip1 v5.2d, v6.2d, v0.2d
+	WORD  $0x4ec078c0 // zip2 v0.2d, v6.2d, v0.2d
+	WORD  $0x4ea16ce6 // smin v6.4s, v7.4s, v1.4s
+	WORD  $0x4ea164e1 // smax v1.4s, v7.4s, v1.4s
+	WORD  $0x4ea26d07 // smin v7.4s, v8.4s, v2.4s
+	WORD  $0x4ea26502 // smax v2.4s, v8.4s, v2.4s
+	WORD  $0x4ea46c68 // smin v8.4s, v3.4s, v4.4s
+	WORD  $0x4ea46463 // smax v3.4s, v3.4s, v4.4s
+	WORD  $0x4ea06ca4 // smin v4.4s, v5.4s, v0.4s
+	WORD  $0x4ea064a0 // smax v0.4s, v5.4s, v0.4s
+	WORD  $0x4e8128c5 // trn1 v5.4s, v6.4s, v1.4s
+	WORD  $0x4e8168c1 // trn2 v1.4s, v6.4s, v1.4s
+	WORD  $0x4e8228e6 // trn1 v6.4s, v7.4s, v2.4s
+	WORD  $0x4e8268e2 // trn2 v2.4s, v7.4s, v2.4s
+	WORD  $0x4e832907 // trn1 v7.4s, v8.4s, v3.4s
+	WORD  $0x4e836903 // trn2 v3.4s, v8.4s, v3.4s
+	WORD  $0x4e802888 // trn1 v8.4s, v4.4s, v0.4s
+	WORD  $0x4e806880 // trn2 v0.4s, v4.4s, v0.4s
+	MOVD  dst_base+0(FP), R0
+	FMOVQ F5, 0(R0)
+	FMOVQ F1, 16(R0)
+	FMOVQ F6, 32(R0)
+	FMOVQ F2, 48(R0)
+	FMOVQ F7, 64(R0)
+	FMOVQ F3, 80(R0)
+	FMOVQ F8, 96(R0)
+	FMOVQ F0, 112(R0)
+	RET
+
+done3:
+	CMP   $64, R1
+	BGT   done4
+	VDUP  R1, V0.S4
+	FMOVQ 0(R0), F1
+	FMOVQ 16(R0), F2
+	FMOVQ 32(R0), F3
+	FMOVQ 48(R0), F4
+	FMOVQ 64(R0), F5
+	FMOVQ 80(R0), F6
+	FMOVQ 96(R0), F7
+	FMOVQ 112(R0), F8
+	FMOVQ 128(R0), F9
+	MOVD  $table_50aa358d48<>(SB), R1
+	FMOVQ (R1), F10
+	WORD  $0x4eaa340a // cmgt v10.4s, v0.4s, v10.4s
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F11
+	WORD  $0x6e6b1d2a // bsl v10.16b, v9.16b, v11.16b
+	FMOVQ 144(R0), F9
+	MOVD  $table_9c8fa92f00<>(SB), R1
+	FMOVQ (R1), F11
+	WORD  $0x4eab340b // cmgt v11.4s, v0.4s, v11.4s
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F12
+	WORD  $0x6e6c1d2b // bsl v11.16b, v9.16b, v12.16b
+	FMOVQ 160(R0), F9
+	MOVD  $table_519da4e33a<>(SB), R1
+	FMOVQ (R1), F12
+	WORD  $0x4eac340c // cmgt v12.4s, v0.4s, v12.4s
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F13
+	WORD  $0x6e6d1d2c // bsl v12.16b, v9.16b, v13.16b
+	FMOVQ 176(R0), F9
+	MOVD  $table_de7be409db<>(SB), R1
+	FMOVQ (R1), F13
+	WORD  $0x4ead340d // cmgt v13.4s, v0.4s, v13.4s
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F14
+	WORD  $0x6e6e1d2d // bsl v13.16b, v9.16b, v14.16b
+	FMOVQ 192(R0), F9
+	MOVD  $table_b7c9434d64<>(SB), R1
+	FMOVQ (R1), F14
+	WORD  $0x4eae340e // cmgt v14.4s, v0.4s, v14.4s
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F15
+	WORD  $0x6e6f1d2e // bsl v14.16b, v9.16b, v15.16b
+	FMOVQ 208(R0), F9
+	MOVD  $table_ec6e25b114<>(SB), R1
+	FMOVQ (R1), F15
+	WORD  $0x4eaf340f // cmgt v15.4s, v0.4s, v15.4s
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F16
+	WORD  $0x6e701d2f // bsl v15.16b, v9.16b, v16.16b
+	FMOVQ 224(R0), F9
+	MOVD  $table_44f600d40e<>(SB), R1
+	FMOVQ (R1), F16
+	WORD  $0x4eb03410 // cmgt v16.4s, v0.4s, v16.4s
+	MOVD  $table_c66856d362<>(SB), R1
+	FMOVQ (R1), F17
+	WORD  $0x6e711d30 // bsl v16.16b, v9.16b, v17.16b
+	FMOVQ 240(R0), F9
+	MOVD  $table_1fcec34326<>(SB), R0
+	FMOVQ (R0), F17
+	WORD  $0x4eb13400 // cmgt v0.4s, v0.4s, v17.4s
+	MOVD  $table_c66856d362<>(SB), R0
+	FMOVQ (R0), F17
+	WORD  $0x6e711d20 // bsl v0.16b, v9.16b, v17.16b
+	WORD  $0x4ea26c29 // smin v9.4s, v1.4s, v2.4s
+	WORD  $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea46c62 // smin v2.4s, v3.4s, v4.4s
+	WORD  $0x4ea46463 // smax v3.4s, v3.4s, v4.4s
+	WORD  $0x4ea66ca4 // smin v4.4s, v5.4s, v6.4s
+	WORD  $0x4ea664a5 // smax v5.4s, v5.4s, v6.4s
+	WORD  $0x4ea86ce6 // smin v6.4s, v7.4s, v8.4s
+	WORD  $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
+	WORD  $0x4eab6d48 // smin v8.4s, v10.4s, v11.4s
+	WORD  $0x4eab654a // smax v10.4s, v10.4s, v11.4s
+	WORD  $0x4ead6d8b // smin v11.4s, v12.4s, v13.4s
+	WORD  $0x4ead658c // smax v12.4s, v12.4s, v13.4s
+	WORD  $0x4eaf6dcd // smin v13.4s, v14.4s, v15.4s
+	WORD  $0x4eaf65ce // smax v14.4s, v14.4s, v15.4s
+	WORD  $0x4ea06e0f // smin v15.4s, v16.4s, v0.4s
+	WORD  $0x4ea06600 // smax v0.4s, v16.4s, v0.4s
+	WORD  $0x4ea36d30 // smin v16.4s, v9.4s, v3.4s
+	WORD  $0x4ea36523 // smax v3.4s, v9.4s, v3.4s
+	WORD  $0x4ea26c29 // smin v9.4s, v1.4s, v2.4s
+	WORD  $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea76c82 // smin v2.4s, v4.4s, v7.4s
+	WORD  $0x4ea76484 // smax v4.4s, v4.4s, v7.4s
+	WORD  $0x4ea66ca7 // smin v7.4s, v5.4s, v6.4s
+	WORD  $0x4ea664a5 // smax v5.4s, v5.4s, v6.4s
+	WORD  $0x4eac6d06 // smin v6.4s, v8.4s, v12.4s
+	WORD  $0x4eac6508 // smax v8.4s, v8.4s, v12.4s
+	WORD  $0x4eab6d4c // smin v12.4s, v10.4s, v11.4s
+	WORD  $0x4eab654a // smax v10.4s, v10.4s, v11.4s
+	WORD  $0x4ea06dab // smin v11.4s, v13.4s, v0.4s
+	WORD  $0x4ea065a0 // smax v0.4s, v13.4s, v0.4s
+	WORD  $0x4eaf6dcd // smin v13.4s, v14.4s, v15.4s
+	WORD  $0x4eaf65ce // smax v14.4s, v14.4s, v15.4s
+	WORD  $0x4ea96e0f // smin v15.4s, v16.4s, v9.4s
+	WORD  $0x4ea96609 // smax v9.4s, v16.4s, v9.4s
+	WORD  $0x4ea16c70 // smin v16.4s, v3.4s, v1.4s
+	WORD  $0x4ea16461 // smax v1.4s, v3.4s, v1.4s
+	WORD  $0x4ea76c43 // smin v3.4s, v2.4s, v7.4s
+	WORD  $0x4ea76442 // smax v2.4s, v2.4s, v7.4s
+	WORD  $0x4ea56c87 // smin v7.4s, v4.4s, v5.4s
+	WORD  $0x4ea56484 // smax v4.4s, v4.4s, v5.4s
+	WORD  $0x4eac6cc5 // smin v5.4s, v6.4s, v12.4s
+	WORD  $0x4eac64c6 // smax v6.4s, v6.4s, v12.4s
+	WORD  $0x4eaa6d0c // smin v12.4s, v8.4s, v10.4s
+	WORD  $0x4eaa6508 // smax v8.4s, v8.4s, v10.4s
+	WORD  $0x4ead6d6a // smin v10.4s, v11.4s, v13.4s
+	WORD  $0x4ead656b // smax v11.4s, v11.4s, v13.4s
+	WORD  $0x4eae6c0d // smin v13.4s, v0.4s, v14.4s
+	WORD  $0x4eae6400 // smax v0.4s, v0.4s, v14.4s
+	WORD  $0x4ea46dee // smin v14.4s, v15.4s, v4.4s
+	WORD  $0x4ea465e4 // smax v4.4s, v15.4s, v4.4s
+	WORD  $0x4ea76d2f // smin v15.4s, v9.4s, v7.4s
+	WORD  $0x4ea76527 // smax v7.4s, v9.4s, v7.4s
+	WORD  $0x4ea26e09 // smin v9.4s, v16.4s, v2.4s
+	WORD  $0x4ea26602 // smax v2.4s, v16.4s, v2.4s
+	WORD  $0x4ea36c30 // smin v16.4s, v1.4s, v3.4s
+	WORD  $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
+	WORD  $0x4ea06ca3 // smin v3.4s, v5.4s, v0.4s
+	WORD  $0x4ea064a0 // smax v0.4s, v5.4s, v0.4s
+	WORD  $0x4ead6cc5 // smin v5.4s, v6.4s, v13.4s
+	WORD  $0x4ead64c6 // smax v6.4s, v6.4s, v13.4s
+	WORD  $0x4eab6d8d // smin v13.4s, v12.4s, v11.4s
+	WORD  $0x4eab658b // smax v11.4s, v12.4s, v11.4s
+	WORD  $0x4eaa6d0c // smin v12.4s, v8.4s, v10.4s
+	WORD  $0x4eaa6508 // smax v8.4s, v8.4s, v10.4s
+	WORD  $0x4ea96dca // smin v10.4s, v14.4s, v9.4s
+	WORD  $0x4ea965c9 // smax v9.4s, v14.4s, v9.4s
+	WORD  $0x4eb06dee // smin v14.4s, v15.4s, v16.4s
+	WORD  $0x4eb065ef // smax v15.4s, v15.4s, v16.4s
+	WORD  $0x4ea26c90 // smin v16.4s, v4.4s, v2.4s
+	WORD  $0x4ea26482 // smax v2.4s, v4.4s, v2.4s
+	WORD  $0x4ea16ce4 // smin v4.4s, v7.4s, v1.4s
+	WORD  $0x4ea164e1 // smax v1.4s, v7.4s, v1.4s
+	WORD  $0x4ead6c67 // smin v7.4s, v3.4s, v13.4s
+	WORD  $0x4ead6463 // smax v3.4s, v3.4s, v13.4s
+	WORD  $0x4eac6cad // smin v13.4s, v5.4s, v12.4s
+	WORD  $0x4eac64a5 // smax v5.4s, v5.4s, v12.4s
+	WORD  $0x4eab6c0c // smin v12.4s, v0.4s, v11.4s
+	WORD  $0x4eab6400 // smax v0.4s, v0.4s, v11.4s
+	WORD  $0x4ea86ccb // smin v11.4s, v6.4s, v8.4s
+	WORD  $0x4ea864c6 // smax v6.4s, v6.4s, v8.4s
+	WORD  $0x4eae6d48 // smin v8.4s, v10.4s, v14.4s
+	WORD  $0x4eae654a // smax v10.4s, v10.4s, v14.4s
+	WORD  $0x4eaf6d2e // smin v14.4s, v9.4s, v15.4s
+	WORD  $0x4eaf6529 // smax v9.4s, v9.4s, v15.4s
+	WORD  $0x4ea46e0f // smin v15.4s, v16.4s, v4.4s
+	WORD  $0x4ea46604 // smax v4.4s, v16.4s, v4.4s
+	WORD  $0x4ea16c50 // smin v16.4s, v2.4s, v1.4s
+	WORD  $0x4ea16441 // smax v1.4s, v2.4s, v1.4s
+	WORD  $0x4ead6ce2 // smin v2.4s, v7.4s, v13.4s
+	WORD  $0x4ead64e7 // smax v7.4s, v7.4s, v13.4s
+	WORD  $0x4ea56c6d // smin v13.4s, v3.4s, v5.4s
+	WORD  $0x4ea56463 // smax v3.4s, v3.4s, v5.4s
+	WORD  $0x4eab6d85 // smin v5.4s, v12.4s, v11.4s
+	WORD  $0x4eab658b // smax v11.4s, v12.4s, v11.4s
+	WORD  $0x4ea66c0c // smin v12.4s, v0.4s, v6.4s
+	WORD  $0x4ea66400 // smax v0.4s, v0.4s, v6.4s
+	WORD  $0x4ea06d06 // smin v6.4s, v8.4s, v0.4s
+	WORD  $0x4ea06500 // smax v0.4s, v8.4s, v0.4s
+	WORD  $0x4eac6d48 // smin v8.4s, v10.4s, v12.4s
+	WORD  $0x4eac654a // smax v10.4s, v10.4s, v12.4s
+	WORD  $0x4eab6dcc // smin v12.4s, v14.4s, v11.4s
+	WORD  $0x4eab65cb // smax v11.4s, v14.4s, v11.4s
+	WORD  $0x4ea56d2e // smin v14.4s, v9.4s, v5.4s
+	WORD  $0x4ea56525 // smax v5.4s, v9.4s, v5.4s
+	WORD  $0x4ea36de9 // smin v9.4s, v15.4s, v3.4s
+	WORD  $0x4ea365e3 // smax v3.4s, v15.4s, v3.4s
+	WORD  $0x4ead6c8f // smin v15.4s, v4.4s, v13.4s
+	WORD  $0x4ead6484 // smax v4.4s, v4.4s, v13.4s
+	WORD  $0x4ea76e0d // smin v13.4s, v16.4s, v7.4s
+	WORD  $0x4ea76607 // smax v7.4s, v16.4s, v7.4s
+	WORD  $0x4ea26c30 // smin v16.4s, v1.4s, v2.4s
+	WORD  $0x4ea26421 // smax v1.4s, v1.4s, v2.4s
+	WORD  $0x4ea96cc2 // smin v2.4s, v6.4s, v9.4s
+	WORD  $0x4ea964c6 // smax v6.4s, v6.4s, v9.4s
+	WORD  $0x4eaf6d09 // smin v9.4s, v8.4s, v15.4s
+	WORD  $0x4eaf6508 // smax v8.4s, v8.4s, v15.4s
+	WORD  $0x4ead6d8f // smin v15.4s, v12.4s, v13.4s
+	WORD  $0x4ead658c // smax v12.4s, v12.4s, v13.4s
+	WORD  $0x4eb06dcd // smin v13.4s, v14.4s, v16.4s
+	WORD  $0x4eb065ce // smax v14.4s, v14.4s, v16.4s
+	WORD  $0x4ea36c10 // smin v16.4s, v0.4s, v3.4s
+	WORD  $0x4ea36400 // smax v0.4s, v0.4s, v3.4s
+	WORD  $0x4ea46d43 // smin v3.4s, v10.4s, v4.4s
+	WORD  $0x4ea46544 // smax v4.4s, v10.4s, v4.4s
+	WORD  $0x4ea76d6a // smin v10.4s, v11.4s, v7.4s
+	WORD  $0x4ea76567 // smax v7.4s, v11.4s, v7.4s
+	WORD  $0x4ea16cab // smin v11.4s, v5.4s, v1.4s
+	WORD  $0x4ea164a1 // smax v1.4s, v5.4s, v1.4s
+	WORD  $0x4eaf6c45 // smin v5.4s, v2.4s, v15.4s
+	WORD  $0x4eaf6442 // smax v2.4s, v2.4s, v15.4s
+	WORD  $0x4ead6d2f // smin v15.4s, v9.4s, v13.4s
+	WORD  $0x4ead6529 // smax v9.4s, v9.4s, v13.4s
+	WORD  $0x4eac6ccd // smin v13.4s, v6.4s, v12.4s
+	WORD  $0x4eac64c6 // smax v6.4s, v6.4s, v12.4s
+	WORD  $0x4eae6d0c // smin v12.4s, v8.4s, v14.4s
+	WORD  $0x4eae6508 // smax v8.4s, v8.4s, v14.4s
+	WORD  $0x4eaa6e0e // smin v14.4s, v16.4s, v10.4s
+	WORD  $0x4eaa660a // smax v10.4s, v16.4s, v10.4s
+	WORD  $0x4eab6c70 // smin v16.4s, v3.4s, v11.4s
+	WORD  $0x4eab6463 // smax v3.4s, v3.4s, v11.4s
+	WORD  $0x4ea76c0b // smin v11.4s, v0.4s, v7.4s
+	WORD  $0x4ea76400 // smax v0.4s, v0.4s, v7.4s
+	WORD  $0x4ea16c87 // smin v7.4s, v4.4s, v1.4s
+	WORD  $0x4ea16481 // smax v1.4s, v4.4s, v1.4s
+	WORD  $0x4eaf6ca4 // smin v4.4s, v5.4s, v15.4s
+	WORD  $0x4eaf64a5 // smax v5.4s, v5.4s, v15.4s
+	WORD  $0x4ea96c4f // smin v15.4s, v2.4s, v9.4s
+	WORD  $0x4ea96442 // smax v2.4s, v2.4s, v9.4s
+	WORD  $0x4eac6da9 // smin v9.4s, v13.4s, v12.4s
+	WORD  $0x4eac65ac // smax v12.4s, v13.4s, v12.4s
+	WORD  $0x4ea86ccd // smin v13.4s, v6.4s, v8.4s
+	WORD  $0x4ea864c6 // smax v6.4s, v6.4s, v8.4s
+	WORD  $0x4eb06dc8 // smin v8.4s, v14.4s, v16.4s
+	WORD  $0x4eb065ce // smax v14.4s, v14.4s, v16.4s
+	WORD  $0x4ea36d50 // smin v16.4s, v10.4s, v3.4s
+	WORD  $0x4ea36543 // smax v3.4s, v10.4s, v3.4s
+	WORD  $0x4ea76d6a // smin v10.4s, v11.4s, v7.4s
+	WORD  $0x4ea76567 // smax v7.4s, v11.4s, v7.4s
+	WORD  $0x4ea16c0b // smin v11.4s, v0.4s, v1.4s
+	WORD  $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	WORD  $0x4e852881 // trn1 v1.4s, v4.4s, v5.4s
+	WORD  $0x4e856884 // trn2 v4.4s, v4.4s, v5.4s
+	WORD  $0x4e8229e5 // trn1 v5.4s, v15.4s, v2.4s
+	WORD  $0x4e8269e2 // trn2 v2.4s, v15.4s, v2.4s
+	WORD  $0x4e8c292f // trn1 v15.4s, v9.4s, v12.4s
+	WORD  $0x4e8c6929 // trn2 v9.4s, v9.4s, v12.4s
+	WORD  $0x4e8629ac // trn1 v12.4s, v13.4s, v6.4s
+	WORD  $0x4e8669a6 // trn2 v6.4s, v13.4s, v6.4s
+	WORD  $0x4e8e290d // trn1 v13.4s, v8.4s, v14.4s
+	WORD  $0x4e8e6908 // trn2 v8.4s, v8.4s, v14.4s
+	WORD  $0x4e832a0e // trn1 v14.4s, v16.4s, v3.4s
+	WORD  $0x4e836a03 // trn2 v3.4s, v16.4s, v3.4s
+	WORD  $0x4e872950 // trn1 v16.4s, v10.4s, v7.4s
+	WORD  $0x4e876947 // trn2 v7.4s, v10.4s, v7.4s
+	WORD  $0x4e80296a // trn1 v10.4s, v11.4s, v0.4s
+	WORD  $0x4e806960 // trn2 v0.4s, v11.4s, v0.4s
+	WORD  $0x4ea00800 // rev64 v0.4s, v0.4s
+	WORD  $0x4ea008e7 // rev64 v7.4s, v7.4s
+	WORD  $0x4ea00863 // rev64 v3.4s, v3.4s
+	WORD  $0x4ea00908 // rev64 v8.4s, v8.4s
+	WORD  $0x4ea008c6 // rev64 v6.4s, v6.4s
+	WORD  $0x4ea00929 // rev64 v9.4s, v9.4s
+	WORD  $0x4ea00842 // rev64 v2.4s, v2.4s
+	WORD  $0x4ea00884 // rev64 v4.4s, v4.4s
+	WORD  $0x4ea06c2b // smin v11.4s, v1.4s, v0.4s
+	WORD  $0x4ea06420 // smax v0.4s, v1.4s, v0.4s
+	WORD  $0x4ea76ca1 // smin v1.4s, v5.4s, v7.4s
+	WORD  $0x4ea764a5 // smax v5.4s, v5.4s, v7.4s
+	WORD  $0x4ea36de7 // smin v7.4s, v15.4s, v3.4s
+	WORD  $0x4ea365e3 // smax v3.4s, v15.4s, v3.4s
+	WORD  $0x4ea86d8f // smin v15.4s, v12.4s, v8.4s
+	WORD  $0x4ea86588 // smax v8.4s, v12.4s, v8.4s
+	WORD  $0x4ea66dac // smin v12.4s, v13.4s, v6.4s
+	WORD  $0x4ea665a6 // smax v6.4s, v13.4s, v6.4s
+	WORD  $0x4ea96dcd // smin v13.4s, v14.4s, v9.4s
+	WORD  $0x4ea965c9 // smax v9.4s, v14.4s, v9.4s
+	WORD  $0x4ea26e0e // smin v14.4s, v16.4s, v2.4s
+	WORD  $0x4ea26602 // smax v2.4s, v16.4s, v2.4s
+	WORD  $0x4ea46d50 // smin v16.4s, v10.4s, v4.4s
+	WORD  $0x4ea46544 // smax v4.4s, v10.4s, v4.4s
+	WORD  $0x4eac6d6a // smin v10.4s, v11.4s, v12.4s
+	WORD  $0x4eac656b // smax v11.4s, v11.4s, v12.4s
+	WORD  $0x4ea66c0c // smin v12.4s, v0.4s, v6.4s
+	WORD  $0x4ea66400 // smax v0.4s, v0.4s, v6.4s
+	WORD  $0x4ead6c26 // smin v6.4s, v1.4s, v13.4s
+	WORD  $0x4ead6421 // smax v1.4s, v1.4s, v13.4s
+	WORD  $0x4ea96cad // smin v13.4s, v5.4s, v9.4s
+	WORD  $0x4ea964a5 // smax v5.4s, v5.4s, v9.4s
+	WORD  $0x4eae6ce9 // smin v9.4s, v7.4s, v14.4s
+	WORD  $0x4eae64e7 // smax v7.4s, v7.4s, v14.4s
+	WORD  $0x4ea26c6e // smin v14.4s, v3.4s, v2.4s
+	WORD  $0x4ea26462 // smax v2.4s, v3.4s, v2.4s
+	WORD  $0x4eb06de3 // smin v3.4s, v15.4s, v16.4s
+	WORD  $0x4eb065ef // smax v15.4s, v15.4s, v16.4s
+	WORD  $0x4ea46d10 // smin v16.4s, v8.4s, v4.4s
+	WORD  $0x4ea46504 // smax v4.4s, v8.4s, v4.4s
+	WORD  $0x4ea96d48 // smin v8.4s, v10.4s, v9.4s
+	WORD  $0x4ea96549 // smax v9.4s, v10.4s, v9.4s
+	WORD  $0x4eae6d8a // smin v10.4s, v12.4s, v14.4s
+	WORD  $0x4eae658c // smax v12.4s, v12.4s, v14.4s
+	WORD  $0x4ea36cce // smin v14.4s, v6.4s, v3.4s
+	WORD  $0x4ea364c3 // smax v3.4s, v6.4s, v3.4s
+	WORD  $0x4eb06da6 // smin v6.4s, v13.4s, v16.4s
+	WORD  $0x4eb065ad // smax v13.4s, v13.4s, v16.4s
+	WORD  $0x4ea76d70 // smin v16.4s, v11.4s, v7.4s
+	WORD  $0x4ea76567 // smax v7.4s, v11.4s, v7.4s
+	WORD  $0x4ea26c0b // smin v11.4s, v0.4s, v2.4s
+	WORD  $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD  $0x4eaf6c22 // smin v2.4s, v1.4s, v15.4s
+	WORD  $0x4eaf6421 // smax v1.4s, v1.4s, v15.4s
+	WORD  $0x4ea46caf // smin v15.4s, v5.4s, v4.4s
+	WORD  $0x4ea464a4 // smax v4.4s, v5.4s, v4.4s
+	WORD  $0x4eae6d05 // smin v5.4s, v8.4s, v14.4s
+	WORD  $0x4eae6508 // smax v8.4s, v8.4s, v14.4s
+	WORD  $0x4ea66d4e // smin v14.4s, v10.4s, v6.4s
+	WORD  $0x4ea66546 // smax v6.4s, v10.4s, v6.4s
+	WORD  $0x4ea36d2a // smin v10.4s, v9.4s, v3.4s
+	WORD  $0x4ea36523 // smax v3.4s, v9.4s, v3.4s
+	WORD  $0x4ead6d89 // smin v9.4s, v12.4s, v13.4s
+	WORD  $0x4ead658c // smax v12.4s, v12.4s, v13.4s
+	WORD  $0x4ea26e0d // smin v13.4s, v16.4s, v2.4s
+	WORD  $0x4ea26602 // smax v2.4s, v16.4s, v2.4s
+	WORD  $0x4eaf6d70 // smin v16.4s, v11.4s, v15.4s
+	WORD  $0x4eaf656b // smax v11.4s, v11.4s, v15.4s
+	WORD  $0x4ea16cef // smin v15.4s, v7.4s, v1.4s
+	WORD  $0x4ea164e1 // smax v1.4s, v7.4s, v1.4s
+	WORD  $0x4ea46c07 // smin v7.4s, v0.4s, v4.4s
+	WORD  $0x4ea46400 // smax v0.4s, v0.4s, v4.4s
+	WORD  $0x4e8828a4 // trn1 v4.4s, v5.4s, v8.4s
+	WORD  $0x4e8868a5 // trn2 v5.4s, v5.4s, v8.4s
+	WORD  $0x4e8629c8 // trn1 v8.4s, v14.4s, v6.4s
+	WORD  $0x4e8669c6 // trn2 v6.4s, v14.4s, v6.4s
+	WORD  $0x4e83294e // trn1 v14.4s, v10.4s, v3.4s
+	WORD  $0x4e836943 // trn2 v3.4s, v10.4s, v3.4s
+	WORD  $0x4e8c292a // trn1 v10.4s, v9.4s, v12.4s
+	WORD  $0x4e8c6929 // trn2 v9.4s, v9.4s, v12.4s
+	WORD  $0x4e8229ac // trn1 v12.4s, v13.4s, v2.4s
+	WORD  $0x4e8269a2 // trn2 v2.4s, v13.4s, v2.4s
+	WORD  $0x4e8b2a0d // trn1 v13.4s, v16.4s, v11.4s
+	WORD  $0x4e8b6a0b // trn2 v11.4s, v16.4s, v11.4s
+	WORD  $0x4e8129f0 // trn1 v16.4s, v15.4s, v1.4s
+	WORD  $0x4e8169e1 // trn2 v1.4s, v15.4s, v1.4s
+	WORD  $0x4e8028ef // trn1 v15.4s, v7.4s, v0.4s
+	WORD  $0x4e8068e0 // trn2 v0.4s, v7.4s, v0.4s
+	WORD  $0x4ea56c87 // smin v7.4s, v4.4s, v5.4s
+	WORD  $0x4ea56484 // smax v4.4s, v4.4s, v5.4s
+	WORD  $0x4ea66d05 // smin v5.4s, v8.4s, v6.4s
+	WORD  $0x4ea66506 // smax v6.4s, v8.4s, v6.4s
+	WORD  $0x4ea36dc8 // smin v8.4s, v14.4s, v3.4s
+	WORD  $0x4ea365c3 // smax v3.4s, v14.4s, v3.4s
+	WORD  $0x4ea96d4e // smin v14.4s, v10.4s, v9.4s
+	WORD  $0x4ea96549 // smax v9.4s, v10.4s, v9.4s
+	WORD  $0x4ea26d8a // smin v10.4s, v12.4s, v2.4s
+	WORD  $0x4ea26582 // smax v2.4s, v12.4s, v2.4s
+	WORD  $0x4eab6dac // smin v12.4s, v13.4s, v11.4s
+	WORD  $0x4eab65ab // smax v11.4s, v13.4s, v11.4s
+	WORD  $0x4ea16e0d // smin v13.4s, v16.4s, v1.4s
+	WORD  $0x4ea16601 // smax v1.4s, v16.4s, v1.4s
+	WORD  $0x4ea06df0 // smin v16.4s, v15.4s, v0.4s
+	WORD  $0x4ea065e0 // smax v0.4s, v15.4s, v0.4s
+	WORD  $0x4ec438ef // zip1 v15.2d, v7.2d, v4.2d
+	WORD  $0x4ec478e4 // zip2 v4.2d, v7.2d, v4.2d
+	WORD  $0x4ec638a7 // zip1 v7.2d, v5.2d, v6.2d
+	WORD  $0x4ec678a5 // zip2 v5.2d, v5.2d, v6.2d
+	WORD  $0x4ec33906 // zip1 v6.2d, v8.2d, v3.2d
+	WORD  $0x4ec37903 // zip2 v3.2d, v8.2d, v3.2d
+	WORD  $0x4ec939c8 // zip1 v8.2d, v14.2d, v9.2d
+	WORD  $0x4ec979c9 // zip2 v9.2d, v14.2d, v9.2d
+	WORD  $0x4ec2394e // zip1 v14.2d, v10.2d, v2.2d
+	WORD  $0x4ec27942 // zip2 v2.2d, v10.2d, v2.2d
+	WORD  $0x4ecb398a // zip1 v10.2d, v12.2d, v11.2d
+	WORD  $0x4ecb798b // zip2 v11.2d, v12.2d, v11.2d
+	WORD  $0x4ec139ac // zip1 v12.2d, v13.2d, v1.2d
+	WORD  $0x4ec179a1 // zip2 v1.2d, v13.2d, v1.2d
+	WORD  $0x4ec03a0d // zip1 v13.2d, v16.2d, v0.2d
+	WORD  $0x4ec07a00 // zip2 v0.2d, v16.2d, v0.2d
+	MOVD  $table_10f74dafc8<>(SB), R0
+	FMOVQ (R0), F16
+	WORD  $0x4e100000 // tbl v0.16b, {v0.16b}, v16.16b
+	MOVD  $table_10f74dafc8<>(SB), R0
+	FMOVQ (R0), F16
+	WORD  $0x4e100021 // tbl v1.16b, {v1.16b}, v16.16b
+	MOVD  $table_10f74dafc8<>(SB), R0
+	FMOVQ (R0), F16
+	WORD  $0x4e10016b // tbl v11.16b, {v11.16b}, v16.16b
+	MOVD  $table_10f74dafc8<>(SB), R0
+	FMOVQ (R0), F16
+	WORD  $0x4e100042 // tbl v2.16b, {v2.16b}, v16.16b
+	MOVD  $table_10f74dafc8<>(SB), R0
+	FMOVQ (R0), F16
+	WORD  $0x4e100129 // tbl v9.16b, {v9.16b}, v16.16b
+	MOVD  $table_10f74dafc8<>(SB), R0
+	FMOVQ (R0), F16
+	WORD  $0x4e100063 // tbl v3.16b, {v3.16b}, v16.16b
+	MOVD  $table_10f74dafc8<>(SB), R0
+	FMOVQ (R0), F16
+	WORD  $0x4e1000a5 // tbl v5.16b, {v5.16b}, v16.16b
+	MOVD  $table_10f74dafc8<>(SB), R0
+	FMOVQ (R0), F16
+	WORD  $0x4e100084 // tbl v4.16b, {v4.16b}, v16.16b
+	WORD  $0x4ea06df0 // smin v16.4s, v15.4s, v0.4s
+	WORD  $0x4ea065e0 // smax v0.4s, v15.4s, v0.4s
+	WORD  $0x4ea16cef // smin v15.4s, v7.4s, v1.4s
+	WORD  $0x4ea164e1 // smax v1.4s, v7.4s, v1.4s
+	WORD  $0x4eab6cc7 // smin v7.4s, v6.4s, v11.4s
+	WORD  $0x4eab64c6 // smax v6.4s, v6.4s, v11.4s
+	WORD  $0x4ea26d0b // smin v11.4s, v8.4s, v2.4s
+	WORD  $0x4ea26502 // smax v2.4s, v8.4s, v2.4s
+	WORD  $0x4ea96dc8 // smin v8.4s, v14.4s, v9.4s
+	WORD  $0x4ea965c9 // smax v9.4s, v14.4s, v9.4s
+	WORD  $0x4ea36d4e // smin v14.4s, v10.4s, v3.4s
+	WORD  $0x4ea36543 // smax v3.4s, v10.4s, v3.4s
+	WORD  $0x4ea56d8a // smin v10.4s, v12.4s, v5.4s
+	WORD  $0x4ea56585 // smax v5.4s, v12.4s, v5.4s
+	WORD  $0x4ea46dac // smin v12.4s, v13.4s, v4.4s
+	WORD  $0x4ea465a4 // smax v4.4s, v13.4s, v4.4s
+	WORD  $0x4eaf6e0d // smin v13.4s, v16.4s, v15.4s
+	WORD  $0x4eaf660f // smax v15.4s, v16.4s, v15.4s
+	WORD  $0x4ea16c10 // smin v16.4s, v0.4s, v1.4s
+	WORD  $0x4ea16400 // smax v0.4s, v0.4s, v1.4s
+	WORD  $0x4eab6ce1 // smin v1.4s, v7.4s, v11.4s
+	WORD  $0x4eab64e7 // smax v7.4s, v7.4s, v11.4s
+	WORD  $0x4ea26ccb // smin v11.4s, v6.4s, v2.4s
+	WORD  $0x4ea264c2 // smax v2.4s, v6.4s, v2.4s
+	WORD  $0x4eae6d06 // smin v6.4s, v8.4s, v14.4s
+	WORD  $0x4eae6508 // smax v8.4s, v8.4s, v14.4s
+	WORD  $0x4ea36d2e // smin v14.4s, v9.4s, v3.4s
+	WORD  $0x4ea36523 // smax v3.4s, v9.4s, v3.4s
+	WORD  $0x4eac6d49 // smin v9.4s, v10.4s, v12.4s
+	WORD  $0x4eac654a // smax v10.4s, v10.4s, v12.4s
+	WORD  $0x4ea46cac // smin v12.4s, v5.4s, v4.4s
+	WORD  $0x4ea464a4 // smax v4.4s, v5.4s, v4.4s
+	WORD  $0x4ea66da5 // smin v5.4s, v13.4s, v6.4s
+	WORD  $0x4ea665a6 // smax v6.4s, v13.4s, v6.4s
+	WORD  $0x4ea86ded // smin v13.4s, v15.4s, v8.4s
+	WORD  $0x4ea865e8 // smax v8.4s, v15.4s, v8.4s
+	WORD  $0x4eae6e0f // smin v15.4s, v16.4s, v14.4s
+	WORD  $0x4eae660e // smax v14.4s, v16.4s, v14.4s
+	WORD  $0x4ea36c10 // smin v16.4s, v0.4s, v3.4s
+	WORD  $0x4ea36400 // smax v0.4s, v0.4s, v3.4s
+	WORD  $0x4ea96c23 // smin v3.4s, v1.4s, v9.4s
+	WORD  $0x4ea96421 // smax v1.4s, v1.4s, v9.4s
+	WORD  $0x4eaa6ce9 // smin v9.4s, v7.4s, v10.4s
+	WORD  $0x4eaa64e7 // smax v7.4s, v7.4s, v10.4s
+	WORD  $0x4eac6d6a // smin v10.4s, v11.4s, v12.4s
+	WORD  $0x4eac656b // smax v11.4s, v11.4s, v12.4s
+	WORD  $0x4ea46c4c // smin v12.4s, v2.4s, v4.4s
+	WORD  $0x4ea46442 // smax v2.4s, v2.4s, v4.4s
+	WORD  $0x4ea36ca4 // smin v4.4s, v5.4s, v3.4s
+	WORD  $0x4ea364a3 // smax v3.4s, v5.4s, v3.4s
+	WORD  $0x4ea96da5 // smin v5.4s, v13.4s, v9.4s
+	WORD  $0x4ea965a9 // smax v9.4s, v13.4s, v9.4s
+	WORD  $0x4eaa6ded // smin v13.4s, v15.4s, v10.4s
+	WORD  $0x4eaa65ea // smax v10.4s, v15.4s, v10.4s
+	WORD  $0x4eac6e0f // smin v15.4s, v16.4s, v12.4s
+	WORD  $0x4eac660c // smax v12.4s, v16.4s, v12.4s
+	WORD  $0x4ea16cd0 // smin v16.4s, v6.4s, v1.4s
+	WORD  $0x4ea164c1 // smax v1.4s, v6.4s, v1.4s
+	WORD  $0x4ea76d06 // smin v6.4s, v8.4s, v7.4s
+	WORD  $0x4ea76507 // smax v7.4s, v8.4s, v7.4s
+	WORD  $0x4eab6dc8 // smin v8.4s, v14.4s, v11.4s
+	WORD  $0x4eab65cb // smax v11.4s, v14.4s, v11.4s
+	WORD  $0x4ea26c0e // smin v14.4s, v0.4s, v2.4s
+	WORD  $0x4ea26400 // smax v0.4s, v0.4s, v2.4s
+	WORD  $0x4e832882 // trn1 v2.4s, v4.4s, v3.4s
+	WORD  $0x4e836883 // trn2 v3.4s, v4.4s, v3.4s
+	WORD  $0x4e8928a4 // trn1 v4.4s, v5.4s, v9.4s
+	WORD  $0x4e8968a5 // trn2 v5.4s, v5.4s, v9.4s
+	WORD  $0x4e8a29a9 // trn1 v9.4s, v13.4s, v10.4s
+	WORD  $0x4e8a69aa // trn2 v10.4s, v13.4s, v10.4s
+	WORD  $0x4e8c29ed // trn1 v13.4s, v15.4s, v12.4s
+	WORD  $0x4e8c69ec // trn2 v12.4s, v15.4s, v12.4s
+	WORD  $0x4e812a0f // trn1 v15.4s, v16.4s, v1.4s
+	WORD  $0x4e816a01 // trn2 v1.4s, v16.4s, v1.4s
+	WORD  $0x4e8728d0 // trn1 v16.4s, v6.4s, v7.4s
+	WORD  $0x4e8768c6 // trn2 v6.4s, v6.4s, v7.4s
+	WORD  $0x4e8b2907 // trn1 v7.4s, v8.4s, v11.4s
+	WORD  $0x4e8b6908 // trn2 v8.4s, v8.4s, v11.4s
+	WORD  $0x4e8029cb // trn1 v11.4s, v14.4s, v0.4s
+	WORD  $0x4e8069c0 // trn2 v0.4s, v14.4s, v0.4s
+	WORD  $0x4ea36c4e // smin v14.4s, v2.4s, v3.4s
+	WORD  $0x4ea36442 // smax v2.4s, v2.4s, v3.4s
+	WORD  $0x4ea56c83 // smin v3.4s, v4.4s, v5.4s
+	WORD  $0x4ea56484 // smax v4.4s, v4.4s, v5.4s
+	WORD  $0x4eaa6d25 // smin v5.4s, v9.4s, v10.4s
+	WORD  $0x4eaa6529 // smax v9.4s, v9.4s, v10.4s
+	WORD  $0x4eac6daa // smin v10.4s, v13.4s, v12.4s
+	WORD  $0x4eac65ac // smax v12.4s, v13.4s, v12.4s
+	WORD  $0x4ea16ded // smin v13.4s, v15.4s, v1.4s
+	WORD  $0x4ea165e1 // smax v1.4s, v15.4s, v1.4s
+	WORD  $0x4ea66e0f // smin v15.4s, v16.4s, v6.4s
+	WORD  $0x4ea66606 // smax v6.4s, v16.4s, v6.4s
+	WORD  $0x4ea86cf0 // smin v16.4s, v7.4s, v8.4s
+	WORD  $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea06d68 // smin v8.4s, v11.4s, v0.4s
+	WORD  $0x4ea06560 // smax v0.4s, v11.4s, v0.4s
+	WORD  $0x4ec239cb // zip1 v11.2d, v14.2d, v2.2d
+	WORD  $0x4ec279c2 // zip2 v2.2d, v14.2d, v2.2d
+	WORD  $0x4ec4386e // zip1 v14.2d, v3.2d, v4.2d
+	WORD  $0x4ec47863 // zip2 v3.2d, v3.2d, v4.2d
+	WORD  $0x4ec938a4 // zip1 v4.2d, v5.2d, v9.2d
+	WORD  $0x4ec978a5 // zip2 v5.2d, v5.2d, v9.2d
+	WORD  $0x4ecc3949 // zip1 v9.2d, v10.2d, v12.2d
+	WORD  $0x4ecc794a // zip2 v10.2d, v10.2d, v12.2d
+	WORD  $0x4ec139ac // zip1 v12.2d, v13.2d, v1.2d
+	WORD  $0x4ec179a1 // zip2 v1.2d, v13.2d, v1.2d
+	WORD  $0x4ec639ed // zip1 v13.2d, v15.2d, v6.2d
+	WORD  $0x4ec679e6 // zip2 v6.2d, v15.2d, v6.2d
+	WORD  $0x4ec73a0f // zip1 v15.2d, v16.2d, v7.2d
+	WORD  $0x4ec77a07 // zip2 v7.2d, v16.2d, v7.2d
+	WORD  $0x4ec03910 // zip1 v16.2d, v8.2d, v0.2d
+	WORD  $0x4ec07900 // zip2 v0.2d, v8.2d, v0.2d
+	WORD  $0x4ea26d68 // smin v8.4s, v11.4s, v2.4s
+	WORD  $0x4ea26562 // smax v2.4s, v11.4s, v2.4s
+	WORD  $0x4ea36dcb // smin v11.4s, v14.4s, v3.4s
+	WORD  $0x4ea365c3 // smax v3.4s, v14.4s, v3.4s
+	WORD  $0x4ea56c8e // smin v14.4s, v4.4s, v5.4s
+	WORD  $0x4ea56484 // smax v4.4s, v4.4s, v5.4s
+	WORD  $0x4eaa6d25 // smin v5.4s, v9.4s, v10.4s
+	WORD  $0x4eaa6529 // smax v9.4s, v9.4s, v10.4s
+	WORD  $0x4ea16d8a // smin v10.4s, v12.4s, v1.4s
+	WORD  $0x4ea16581 // smax v1.4s, v12.4s, v1.4s
+	WORD  $0x4ea66dac // smin v12.4s, v13.4s, v6.4s
+	WORD  $0x4ea665a6 // smax v6.4s, v13.4s, v6.4s
+	WORD  $0x4ea76ded // smin v13.4s, v15.4s, v7.4s
+	WORD  $0x4ea765e7 // smax v7.4s, v15.4s, v7.4s
+	WORD  $0x4ea06e0f // smin v15.4s, v16.4s, v0.4s
+	WORD  $0x4ea06600 // smax v0.4s, v16.4s, v0.4s
+	WORD  $0x4e822910 // trn1 v16.4s, v8.4s, v2.4s
+	WORD  $0x4e826902 // trn2 v2.4s, v8.4s, v2.4s
+	WORD  $0x4e832968 // trn1 v8.4s, v11.4s, v3.4s
+	WORD  $0x4e836963 // trn2 v3.4s, v11.4s, v3.4s
+	WORD  $0x4e8429cb // trn1 v11.4s, v14.4s, v4.4s
+	WORD  $0x4e8469c4 // trn2 v4.4s, v14.4s, v4.4s
+	WORD  $0x4e8928ae // trn1 v14.4s, v5.4s, v9.4s
+	WORD  $0x4e8968a5 // trn2 v5.4s, v5.4s, v9.4s
+	WORD  $0x4e812949 // trn1 v9.4s, v10.4s, v1.4s
+	WORD  $0x4e816941 // trn2 v1.4s, v10.4s, v1.4s
+	WORD  $0x4e86298a // trn1 v10.4s, v12.4s, v6.4s
+	WORD  $0x4e866986 // trn2 v6.4s, v12.4s, v6.4s
+	WORD  $0x4e8729ac // trn1 v12.4s, v13.4s, v7.4s
+	WORD  $0x4e8769a7 // trn2 v7.4s, v13.4s, v7.4s
+	WORD  $0x4e8029ed // trn1 v13.4s, v15.4s, v0.4s
+	WORD  $0x4e8069e0 // trn2 v0.4s, v15.4s, v0.4s
+	MOVD  dst_base+0(FP), R0
+	FMOVQ F16, 0(R0)
+	FMOVQ F2, 16(R0)
+	FMOVQ F9, 32(R0)
+	FMOVQ F1, 48(R0)
+	FMOVQ F8, 64(R0)
+	FMOVQ F3, 80(R0)
+	FMOVQ F10, 96(R0)
+	FMOVQ F6, 112(R0)
+	FMOVQ F11, 128(R0)
+	FMOVQ F4, 144(R0)
+	FMOVQ F12, 160(R0)
+	FMOVQ F7, 176(R0)
+	FMOVQ F14, 192(R0)
+	FMOVQ F5, 208(R0)
+	FMOVQ F13, 224(R0)
+	FMOVQ F0, 240(R0)
+	RET
+
+done4:
+	RET
+
+// func UnpackNarrowItemsI32NEON(dst, ties, items []int32, positionBits int) (count int)
+TEXT ·UnpackNarrowItemsI32NEON(SB), NOSPLIT, $0-88
+	MOVD  dst_base+0(FP), R0
+	MOVD  ties_base+24(FP), R1
+	MOVD  items_base+48(FP), R2
+	MOVD  $0, R3
+	MOVD  positionBits+72(FP), R4
+	MOVD  $1, R5
+	LSL   R4, R5, R4
+	SUB   $1, R4, R4
+	VDUP  R4, V0.S4
+	MOVD  dst_len+8(FP), R4
+	MOVD  $0, R5
+	SUB   $8, R4, R6
+	CMP   R6, R5
+	BGT   done1
+	MOVD  $table_1b897dddd4<>(SB), R7
+	FMOVQ (R7), F1
+	MOVD  $table_42183e5adf<>(SB), R7
+	FMOVQ (R7), F2
+	MOVD  $table_baed642339<>(SB), R7
+	FMOVQ (R7), F3
+	MOVD  $table_d338c7cfbd<>(SB), R7
+	FMOVQ (R7), F4
+
+loop2:
+	ADD   R5<<2, R2, R7
+	FMOVQ 0(R7), F5
+	WORD  $0x4ea01ca6 // orr v6.16b, v5.16b, v0.16b
+	FMOVQ 4(R7), F7
+	WORD  $0x4ea01ce7 // orr v7.16b, v7.16b, v0.16b
+	WORD  $0x6ea78cc6 // cmeq v6.4s, v6.4s, v7.4s
+	ADD   R5<<2, R0, R8
+	ADD   $1024, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	WORD  $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	FMOVQ F5, 0(R8)
+	VDUP  R5, V5.S4
+	WORD  $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD  $0x4e221cc7 // and v7.16b, v6.16b, v2.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R9
+	MOVD  $table_4b691e2be4<>(SB), R10
+	LSL   $1, R9, R9
+	ADD   R9<<3, R10, R9
+	FMOVQ 0(R9), F7
+	WORD  $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
+	ADD   R3<<2, R1, R9
+	FMOVQ F5, 0(R9)
+	WORD  $0x4e211cc5 // and v5.16b, v6.16b, v1.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R9
+	ADD   R9, R3, R3
+	FMOVQ 16(R7), F5
+	WORD  $0x4ea01ca6 // orr v6.16b, v5.16b, v0.16b
+	FMOVQ 20(R7), F7
+	WORD  $0x4ea01ce7 // orr v7.16b, v7.16b, v0.16b
+	WORD  $0x6ea78cc6 // cmeq v6.4s, v6.4s, v7.4s
+	ADD   $1040, R8, R7
+	PRFM  (R7), PLDL1KEEP
+	WORD  $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	FMOVQ F5, 16(R8)
+	VDUP  R5, V5.S4
+	WORD  $0x4ea484a5 // add v5.4s, v5.4s, v4.4s
+	WORD  $0x4e221cc7 // and v7.16b, v6.16b, v2.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F7
+	WORD  $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
+	ADD   R3<<2, R1, R7
+	FMOVQ F5, 0(R7)
+	WORD  $0x4e211cc5 // and v5.16b, v6.16b, v1.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R7
+	ADD   R7, R3, R3
+	ADD   $8, R5, R5
+	CMP   R6, R5
+	BLE   loop2
+
+done1:
+	SUB   $4, R4, R6
+	CMP   R6, R5
+	BGT   done3
+	MOVD  $table_baed642339<>(SB), R7
+	FMOVQ (R7), F1
+	MOVD  $table_1b897dddd4<>(SB), R7
+	FMOVQ (R7), F2
+	MOVD  $table_42183e5adf<>(SB), R7
+	FMOVQ (R7), F3
+
+loop4:
+	ADD   R5<<2, R2, R7
+	FMOVQ 0(R7), F4
+	WORD  $0x4ea01c85 // orr v5.16b, v4.16b, v0.16b
+	FMOVQ 4(R7), F6
+	WORD  $0x4ea01cc6 // orr v6.16b, v6.16b, v0.16b
+	WORD  $0x6ea68ca5 // cmeq v5.4s, v5.4s, v6.4s
+	ADD   R5<<2, R0, R7
+	ADD   $1024, R7, R8
+	PRFM  (R8), PLDL1KEEP
+	WORD  $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	FMOVQ F4, 0(R7)
+	VDUP  R5, V4.S4
+	WORD  $0x4ea18484 // add v4.4s, v4.4s, v1.4s
+	WORD  $0x4e231ca6 // and v6.16b, v5.16b, v3.16b
+	WORD  $0x4eb1b8c6 // addv s6, v6.4s
+	VMOV  V6.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F6
+	WORD  $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
+	ADD   R3<<2, R1, R7
+	FMOVQ F4, 0(R7)
+	WORD  $0x4e221ca4 // and v4.16b, v5.16b, v2.16b
+	WORD  $0x4eb1b884 // addv s4, v4.4s
+	VMOV  V4.S[0], R7
+	ADD   R7, R3, R3
+	ADD   $4, R5, R5
+	CMP   R6, R5
+	BLE   loop4
+
+done3:
+	CMP   R4, R5
+	BGE   done5
+	SUB   R5, R4, R4
+	MOVD  $table_baed642339<>(SB), R6
+	FMOVQ (R6), F1
+	VDUP  R4, V2.S4
+	WORD  $0x4ea13441 // cmgt v1.4s, v2.4s, v1.4s
+	VMOVI $0, V2.B16
+	ADD   R5<<2, R2, R6
+	TST   $1, R4
+	BEQ   done6
+	AND   $-2, R4, R7
+	ADD   R7<<2, R6, R7
+	FMOVS 0(R7), F2
+
+done6:
+	TST   $2, R4
+	BEQ   done7
+	AND   $-4, R4, R7
+	ADD   R7<<2, R6, R6
+	FMOVD 0(R6), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done7:
+	WORD  $0x4ea01c43 // orr v3.16b, v2.16b, v0.16b
+	VMOVI $0, V4.B16
+	ADD   R5<<2, R2, R2
+	ADD   $4, R2, R2
+	TST   $1, R4
+	BEQ   done8
+	AND   $-2, R4, R6
+	ADD   R6<<2, R2, R6
+	FMOVS 0(R6), F4
+
+done8:
+	TST   $2, R4
+	BEQ   done9
+	AND   $-4, R4, R6
+	ADD   R6<<2, R2, R2
+	FMOVD 0(R2), F5
+	VMOVI $0, V6.B16
+	WORD  $0x6e0440c4 // ext v4.16b, v6.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done9:
+	WORD  $0x4ea01c84 // orr v4.16b, v4.16b, v0.16b
+	WORD  $0x6ea48c63 // cmeq v3.4s, v3.4s, v4.4s
+	WORD  $0x4e211c61 // and v1.16b, v3.16b, v1.16b
+	WORD  $0x4e201c40 // and v0.16b, v2.16b, v0.16b
+	ADD   R5<<2, R0, R0
+	TST   $2, R4
+	BEQ   done10
+	FMOVD F0, 0(R0)
+	VMOVI $0, V2.B16
+	WORD  $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
+	ADD   $8, R0, R0
+
+done10:
+	TST   $1, R4
+	BEQ   done11
+	FMOVS F0, 0(R0)
+
+done11:
+	VDUP  R5, V0.S4
+	MOVD  $table_baed642339<>(SB), R0
+	FMOVQ (R0), F2
+	WORD  $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	MOVD  $table_42183e5adf<>(SB), R0
+	FMOVQ (R0), F2
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x4eb1b842 // addv s2, v2.4s
+	VMOV  V2.S[0], R0
+	MOVD  $table_4b691e2be4<>(SB), R2
+	LSL   $1, R0, R0
+	ADD   R0<<3, R2, R0
+	FMOVQ 0(R0), F2
+	WORD  $0x4e020000 // tbl v0.16b, {v0.16b}, v2.16b
+	ADD   R3<<2, R1, R0
+	TST   $2, R4
+	BEQ   done12
+	FMOVD F0, 0(R0)
+	VMOVI $0, V2.B16
+	WORD  $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
+	ADD   $8, R0, R0
+
+done12:
+	TST   $1, R4
+	BEQ   done13
+	FMOVS F0, 0(R0)
+
+done13:
+	MOVD  $table_1b897dddd4<>(SB), R0
+	FMOVQ (R0), F0
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x4eb1b800 // addv s0, v0.4s
+	VMOV  V0.S[0], R0
+	ADD   R0, R3, R3
+
+done5:
+	MOVD  R3, count+80(FP)
+	RET
+
+// func UnpackNarrowItemsI64NEON(dst []int64, ties, items []int32, positionBits int) (count int)
+TEXT ·UnpackNarrowItemsI64NEON(SB), NOSPLIT, $0-88
+	MOVD  dst_base+0(FP), R0
+	MOVD  ties_base+24(FP), R1
+	MOVD  items_base+48(FP), R2
+	MOVD  $0, R3
+	MOVD  positionBits+72(FP), R4
+	MOVD  $1, R5
+	LSL   R4, R5, R4
+	SUB   $1, R4, R4
+	VDUP  R4, V0.S4
+	MOVD  dst_len+8(FP), R4
+	MOVD  $0, R5
+	SUB   $8, R4, R6
+	CMP   R6, R5
+	BGT   done1
+	MOVD  $table_1b897dddd4<>(SB), R7
+	FMOVQ (R7), F1
+	MOVD  $table_42183e5adf<>(SB), R7
+	FMOVQ (R7), F2
+	MOVD  $table_baed642339<>(SB), R7
+	FMOVQ (R7), F3
+	MOVD  $table_d338c7cfbd<>(SB), R7
+	FMOVQ (R7), F4
+
+loop2:
+	ADD   R5<<2, R2, R7
+	FMOVQ 0(R7), F5
+	WORD  $0x4ea01ca6 // orr v6.16b, v5.16b, v0.16b
+	FMOVQ 4(R7), F7
+	WORD  $0x4ea01ce7 // orr v7.16b, v7.16b, v0.16b
+	WORD  $0x6ea78cc6 // cmeq v6.4s, v6.4s, v7.4s
+	ADD   R5<<3, R0, R8
+	ADD   $1024, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   $1040, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	WORD  $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD  $0x0f20a4a7 // sxtl v7.2d, v5.2s
+	FMOVQ F7, 0(R8)
+	WORD  $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	WORD  $0x0f20a4a5 // sxtl v5.2d, v5.2s
+	FMOVQ F5, 16(R8)
+	VDUP  R5, V5.S4
+	WORD  $0x4ea384a5 // add v5.4s, v5.4s, v3.4s
+	WORD  $0x4e221cc7 // and v7.16b, v6.16b, v2.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R9
+	MOVD  $table_4b691e2be4<>(SB), R10
+	LSL   $1, R9, R9
+	ADD   R9<<3, R10, R9
+	FMOVQ 0(R9), F7
+	WORD  $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
+	ADD   R3<<2, R1, R9
+	FMOVQ F5, 0(R9)
+	WORD  $0x4e211cc5 // and v5.16b, v6.16b, v1.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R9
+	ADD   R9, R3, R3
+	FMOVQ 16(R7), F5
+	WORD  $0x4ea01ca6 // orr v6.16b, v5.16b, v0.16b
+	FMOVQ 20(R7), F7
+	WORD  $0x4ea01ce7 // orr v7.16b, v7.16b, v0.16b
+	WORD  $0x6ea78cc6 // cmeq v6.4s, v6.4s, v7.4s
+	ADD   $1056, R8, R7
+	PRFM  (R7), PLDL1KEEP
+	ADD   $1072, R8, R7
+	PRFM  (R7), PLDL1KEEP
+	WORD  $0x4e201ca5 // and v5.16b, v5.16b, v0.16b
+	WORD  $0x0f20a4a7 // sxtl v7.2d, v5.2s
+	FMOVQ F7, 32(R8)
+	WORD  $0x6e0540a5 // ext v5.16b, v5.16b, v5.16b, #8
+	WORD  $0x0f20a4a5 // sxtl v5.2d, v5.2s
+	FMOVQ F5, 48(R8)
+	VDUP  R5, V5.S4
+	WORD  $0x4ea484a5 // add v5.4s, v5.4s, v4.4s
+	WORD  $0x4e221cc7 // and v7.16b, v6.16b, v2.16b
+	WORD  $0x4eb1b8e7 // addv s7, v7.4s
+	VMOV  V7.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F7
+	WORD  $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
+	ADD   R3<<2, R1, R7
+	FMOVQ F5, 0(R7)
+	WORD  $0x4e211cc5 // and v5.16b, v6.16b, v1.16b
+	WORD  $0x4eb1b8a5 // addv s5, v5.4s
+	VMOV  V5.S[0], R7
+	ADD   R7, R3, R3
+	ADD   $8, R5, R5
+	CMP   R6, R5
+	BLE   loop2
+
+done1:
+	SUB   $4, R4, R6
+	CMP   R6, R5
+	BGT   done3
+	MOVD  $table_baed642339<>(SB), R7
+	FMOVQ (R7), F1
+	MOVD  $table_1b897dddd4<>(SB), R7
+	FMOVQ (R7), F2
+	MOVD  $table_42183e5adf<>(SB), R7
+	FMOVQ (R7), F3
+
+loop4:
+	ADD   R5<<2, R2, R7
+	FMOVQ 0(R7), F4
+	WORD  $0x4ea01c85 // orr v5.16b, v4.16b, v0.16b
+	FMOVQ 4(R7), F6
+	WORD  $0x4ea01cc6 // orr v6.16b, v6.16b, v0.16b
+	WORD  $0x6ea68ca5 // cmeq v5.4s, v5.4s, v6.4s
+	ADD   R5<<3, R0, R7
+	ADD   $1024, R7, R8
+	PRFM  (R8), PLDL1KEEP
+	ADD   $1040, R7, R8
+	PRFM  (R8), PLDL1KEEP
+	WORD  $0x4e201c84 // and v4.16b, v4.16b, v0.16b
+	WORD  $0x0f20a486 // sxtl v6.2d, v4.2s
+	FMOVQ F6, 0(R7)
+	WORD  $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	WORD  $0x0f20a484 // sxtl v4.2d, v4.2s
+	FMOVQ F4, 16(R7)
+	VDUP  R5, V4.S4
+	WORD  $0x4ea18484 // add v4.4s, v4.4s, v1.4s
+	WORD  $0x4e231ca6 // and v6.16b, v5.16b, v3.16b
+	WORD  $0x4eb1b8c6 // addv s6, v6.4s
+	VMOV  V6.S[0], R7
+	MOVD  $table_4b691e2be4<>(SB), R8
+	LSL   $1, R7, R7
+	ADD   R7<<3, R8, R7
+	FMOVQ 0(R7), F6
+	WORD  $0x4e060084 // tbl v4.16b, {v4.16b}, v6.16b
+	ADD   R3<<2, R1, R7
+	FMOVQ F4, 0(R7)
+	WORD  $0x4e221ca4 // and v4.16b, v5.16b, v2.16b
+	WORD  $0x4eb1b884 // addv s4, v4.4s
+	VMOV  V4.S[0], R7
+	ADD   R7, R3, R3
+	ADD   $4, R5, R5
+	CMP   R6, R5
+	BLE   loop4
+
+done3:
+	CMP   R4, R5
+	BGE   done5
+	SUB   R5, R4, R4
+	MOVD  $table_baed642339<>(SB), R6
+	FMOVQ (R6), F1
+	VDUP  R4, V2.S4
+	WORD  $0x4ea13441 // cmgt v1.4s, v2.4s, v1.4s
+	VMOVI $0, V2.B16
+	ADD   R5<<2, R2, R6
+	TST   $1, R4
+	BEQ   done6
+	AND   $-2, R4, R7
+	ADD   R7<<2, R6, R7
+	FMOVS 0(R7), F2
+
+done6:
+	TST   $2, R4
+	BEQ   done7
+	AND   $-4, R4, R7
+	ADD   R7<<2, R6, R6
+	FMOVD 0(R6), F3
+	VMOVI $0, V4.B16
+	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done7:
+	WORD  $0x4ea01c43 // orr v3.16b, v2.16b, v0.16b
+	VMOVI $0, V4.B16
+	ADD   R5<<2, R2, R2
+	ADD   $4, R2, R2
+	TST   $1, R4
+	BEQ   done8
+	AND   $-2, R4, R6
+	ADD   R6<<2, R2, R6
+	FMOVS 0(R6), F4
+
+done8:
+	TST   $2, R4
+	BEQ   done9
+	AND   $-4, R4, R6
+	ADD   R6<<2, R2, R2
+	FMOVD 0(R2), F5
+	VMOVI $0, V6.B16
+	WORD  $0x6e0440c4 // ext v4.16b, v6.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done9:
+	WORD  $0x4ea01c84 // orr v4.16b, v4.16b, v0.16b
+	WORD  $0x6ea48c63 // cmeq v3.4s, v3.4s, v4.4s
+	WORD  $0x4e211c61 // and v1.16b, v3.16b, v1.16b
+	MOVD  $0, R2
+	CMP   $0, R4
+	CSEL  GT, R4, R2, R2
+	CMP   $2, R2
+	SUB   $2, R4, R2
+	MOVD  $0, R6
+	CMP   $0, R2
+	CSEL  GT, R2, R6, R2
+	CMP   $2, R2
+	WORD  $0x4e201c40 // and v0.16b, v2.16b, v0.16b
+	MOVD  $0, R2
+	CMP   $0, R4
+	CSEL  GT, R4, R2, R2
+	MOVD  $2, R6
+	CMP   $2, R2
+	CSEL  LT, R2, R6, R2
+	SUB   $2, R4, R6
+	MOVD  $0, R7
+	CMP   $0, R6
+	CSEL  GT, R6, R7, R6
+	MOVD  $2, R7
+	CMP   $2, R6
+	CSEL  LT, R6, R7, R6
+	WORD  $0x0f20a402 // sxtl v2.2d, v0.2s
+	ADD   R5<<3, R0, R7
+	TST   $2, R2
+	BEQ   done10
+	FMOVQ F2, 0(R7)
+
+done10:
+	TST   $1, R2
+	BEQ   done11
+	FMOVD F2, 0(R7)
+
+done11:
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	WORD  $0x0f20a400 // sxtl v0.2d, v0.2s
+	ADD   R5<<3, R0, R0
+	ADD   $16, R0, R0
+	TST   $2, R6
+	BEQ   done12
+	FMOVQ F0, 0(R0)
+
+done12:
+	TST   $1, R6
+	BEQ   done13
+	FMOVD F0, 0(R0)
+
+done13:
+	VDUP  R5, V0.S4
+	MOVD  $table_baed642339<>(SB), R0
+	FMOVQ (R0), F2
+	WORD  $0x4ea28400 // add v0.4s, v0.4s, v2.4s
+	MOVD  $table_42183e5adf<>(SB), R0
+	FMOVQ (R0), F2
+	WORD  $0x4e221c22 // and v2.16b, v1.16b, v2.16b
+	WORD  $0x4eb1b842 // addv s2, v2.4s
+	VMOV  V2.S[0], R0
+	MOVD  $table_4b691e2be4<>(SB), R2
+	LSL   $1, R0, R0
+	ADD   R0<<3, R2, R0
+	FMOVQ 0(R0), F2
+	WORD  $0x4e020000 // tbl v0.16b, {v0.16b}, v2.16b
+	ADD   R3<<2, R1, R0
+	TST   $2, R4
+	BEQ   done14
+	FMOVD F0, 0(R0)
+	VMOVI $0, V2.B16
+	WORD  $0x6e024000 // ext v0.16b, v0.16b, v2.16b, #8
+	ADD   $8, R0, R0
+
+done14:
+	TST   $1, R4
+	BEQ   done15
+	FMOVS F0, 0(R0)
+
+done15:
+	MOVD  $table_1b897dddd4<>(SB), R0
+	FMOVQ (R0), F0
+	WORD  $0x4e201c20 // and v0.16b, v1.16b, v0.16b
+	WORD  $0x4eb1b800 // addv s0, v0.4s
+	VMOV  V0.S[0], R0
+	ADD   R0, R3, R3
+
+done5:
+	MOVD  R3, count+80(FP)
+	RET
+
+DATA table_058d97007c<>+0(SB)/8, $0x0000000900000008
+DATA table_058d97007c<>+8(SB)/8, $0x0000000b0000000a
+GLOBL table_058d97007c<>(SB), RODATA|NOPTR, $16
 
 DATA table_0c730b6990<>+0(SB)/8, $0x0000000000000001
 DATA table_0c730b6990<>+8(SB)/8, $0x0000000000000002
@@ -1884,6 +3700,22 @@ DATA table_0f6ffa21be<>+0(SB)/8, $0x000000000000001a
 DATA table_0f6ffa21be<>+8(SB)/8, $0x000000000000001b
 GLOBL table_0f6ffa21be<>(SB), RODATA|NOPTR, $16
 
+DATA table_10f74dafc8<>+0(SB)/8, $0x0b0a09080f0e0d0c
+DATA table_10f74dafc8<>+8(SB)/8, $0x0302010007060504
+GLOBL table_10f74dafc8<>(SB), RODATA|NOPTR, $16
+
+DATA table_1b897dddd4<>+0(SB)/8, $0x0000000100000001
+DATA table_1b897dddd4<>+8(SB)/8, $0x0000000100000001
+GLOBL table_1b897dddd4<>(SB), RODATA|NOPTR, $16
+
+DATA table_1cf37c9507<>+0(SB)/8, $0x0000001900000018
+DATA table_1cf37c9507<>+8(SB)/8, $0x0000001b0000001a
+GLOBL table_1cf37c9507<>(SB), RODATA|NOPTR, $16
+
+DATA table_1fcec34326<>+0(SB)/8, $0x0000003d0000003c
+DATA table_1fcec34326<>+8(SB)/8, $0x0000003f0000003e
+GLOBL table_1fcec34326<>(SB), RODATA|NOPTR, $16
+
 DATA table_28b900abd3<>+0(SB)/8, $0x0000000000000014
 DATA table_28b900abd3<>+8(SB)/8, $0x0000000000000015
 GLOBL table_28b900abd3<>(SB), RODATA|NOPTR, $16
@@ -1892,9 +3724,63 @@ DATA table_2c0ee56f05<>+0(SB)/8, $0x000000000000000e
 DATA table_2c0ee56f05<>+8(SB)/8, $0x000000000000000f
 GLOBL table_2c0ee56f05<>(SB), RODATA|NOPTR, $16
 
+DATA table_30d2aa19f9<>+0(SB)/8, $0x0000001500000014
+DATA table_30d2aa19f9<>+8(SB)/8, $0x0000001700000016
+GLOBL table_30d2aa19f9<>(SB), RODATA|NOPTR, $16
+
 DATA table_3d484babff<>+0(SB)/8, $0x0000000000000004
 DATA table_3d484babff<>+8(SB)/8, $0x0000000000000005
 GLOBL table_3d484babff<>(SB), RODATA|NOPTR, $16
+
+DATA table_42183e5adf<>+0(SB)/8, $0x0000000200000001
+DATA table_42183e5adf<>+8(SB)/8, $0x0000000800000004
+GLOBL table_42183e5adf<>(SB), RODATA|NOPTR, $16
+
+DATA table_44f600d40e<>+0(SB)/8, $0x0000003900000038
+DATA table_44f600d40e<>+8(SB)/8, $0x0000003b0000003a
+GLOBL table_44f600d40e<>(SB), RODATA|NOPTR, $16
+
+DATA table_4b691e2be4<>+0(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+8(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_4b691e2be4<>+16(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+24(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_4b691e2be4<>+32(SB)/8, $0x0302010007060504
+DATA table_4b691e2be4<>+40(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_4b691e2be4<>+48(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+56(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_4b691e2be4<>+64(SB)/8, $0x030201000b0a0908
+DATA table_4b691e2be4<>+72(SB)/8, $0x0f0e0d0c07060504
+DATA table_4b691e2be4<>+80(SB)/8, $0x0b0a090803020100
+DATA table_4b691e2be4<>+88(SB)/8, $0x0f0e0d0c07060504
+DATA table_4b691e2be4<>+96(SB)/8, $0x0b0a090807060504
+DATA table_4b691e2be4<>+104(SB)/8, $0x0f0e0d0c03020100
+DATA table_4b691e2be4<>+112(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+120(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_4b691e2be4<>+128(SB)/8, $0x030201000f0e0d0c
+DATA table_4b691e2be4<>+136(SB)/8, $0x0b0a090807060504
+DATA table_4b691e2be4<>+144(SB)/8, $0x0f0e0d0c03020100
+DATA table_4b691e2be4<>+152(SB)/8, $0x0b0a090807060504
+DATA table_4b691e2be4<>+160(SB)/8, $0x0f0e0d0c07060504
+DATA table_4b691e2be4<>+168(SB)/8, $0x0b0a090803020100
+DATA table_4b691e2be4<>+176(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+184(SB)/8, $0x0b0a09080f0e0d0c
+DATA table_4b691e2be4<>+192(SB)/8, $0x0f0e0d0c0b0a0908
+DATA table_4b691e2be4<>+200(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+208(SB)/8, $0x0b0a090803020100
+DATA table_4b691e2be4<>+216(SB)/8, $0x070605040f0e0d0c
+DATA table_4b691e2be4<>+224(SB)/8, $0x0b0a090807060504
+DATA table_4b691e2be4<>+232(SB)/8, $0x030201000f0e0d0c
+DATA table_4b691e2be4<>+240(SB)/8, $0x0706050403020100
+DATA table_4b691e2be4<>+248(SB)/8, $0x0f0e0d0c0b0a0908
+GLOBL table_4b691e2be4<>(SB), RODATA|NOPTR, $256
+
+DATA table_50aa358d48<>+0(SB)/8, $0x0000002100000020
+DATA table_50aa358d48<>+8(SB)/8, $0x0000002300000022
+GLOBL table_50aa358d48<>(SB), RODATA|NOPTR, $16
+
+DATA table_519da4e33a<>+0(SB)/8, $0x0000002900000028
+DATA table_519da4e33a<>+8(SB)/8, $0x0000002b0000002a
+GLOBL table_519da4e33a<>(SB), RODATA|NOPTR, $16
 
 DATA table_5863878d4a<>+0(SB)/8, $0x0000000000000016
 DATA table_5863878d4a<>+8(SB)/8, $0x0000000000000017
@@ -1904,6 +3790,10 @@ DATA table_5ec0616dd5<>+0(SB)/8, $0x0000000000000008
 DATA table_5ec0616dd5<>+8(SB)/8, $0x0000000000000009
 GLOBL table_5ec0616dd5<>(SB), RODATA|NOPTR, $16
 
+DATA table_64b7dee326<>+0(SB)/8, $0x0000001100000010
+DATA table_64b7dee326<>+8(SB)/8, $0x0000001300000012
+GLOBL table_64b7dee326<>(SB), RODATA|NOPTR, $16
+
 DATA table_6880ba6a2e<>+0(SB)/8, $0x0000000000000012
 DATA table_6880ba6a2e<>+8(SB)/8, $0x0000000000000013
 GLOBL table_6880ba6a2e<>(SB), RODATA|NOPTR, $16
@@ -1911,6 +3801,14 @@ GLOBL table_6880ba6a2e<>(SB), RODATA|NOPTR, $16
 DATA table_6b2e10cb21<>+0(SB)/8, $0x0000000000000006
 DATA table_6b2e10cb21<>+8(SB)/8, $0x0000000000000007
 GLOBL table_6b2e10cb21<>(SB), RODATA|NOPTR, $16
+
+DATA table_981e9f87cd<>+0(SB)/8, $0xfffffffefffffffe
+DATA table_981e9f87cd<>+8(SB)/8, $0xfffffffefffffffe
+GLOBL table_981e9f87cd<>(SB), RODATA|NOPTR, $16
+
+DATA table_9c8fa92f00<>+0(SB)/8, $0x0000002500000024
+DATA table_9c8fa92f00<>+8(SB)/8, $0x0000002700000026
+GLOBL table_9c8fa92f00<>(SB), RODATA|NOPTR, $16
 
 DATA table_9d34149fbd<>+0(SB)/8, $0x0000000000000000
 DATA table_9d34149fbd<>+8(SB)/8, $0x0000000000000001
@@ -1934,6 +3832,34 @@ DATA table_b71ba5fb26<>+0(SB)/8, $0x000000000000000a
 DATA table_b71ba5fb26<>+8(SB)/8, $0x000000000000000b
 GLOBL table_b71ba5fb26<>(SB), RODATA|NOPTR, $16
 
+DATA table_b7c9434d64<>+0(SB)/8, $0x0000003100000030
+DATA table_b7c9434d64<>+8(SB)/8, $0x0000003300000032
+GLOBL table_b7c9434d64<>(SB), RODATA|NOPTR, $16
+
+DATA table_baed642339<>+0(SB)/8, $0x0000000100000000
+DATA table_baed642339<>+8(SB)/8, $0x0000000300000002
+GLOBL table_baed642339<>(SB), RODATA|NOPTR, $16
+
+DATA table_c66856d362<>+0(SB)/8, $0x7fffffff7fffffff
+DATA table_c66856d362<>+8(SB)/8, $0x7fffffff7fffffff
+GLOBL table_c66856d362<>(SB), RODATA|NOPTR, $16
+
+DATA table_d338c7cfbd<>+0(SB)/8, $0x0000000500000004
+DATA table_d338c7cfbd<>+8(SB)/8, $0x0000000700000006
+GLOBL table_d338c7cfbd<>(SB), RODATA|NOPTR, $16
+
+DATA table_d393dd458e<>+0(SB)/8, $0x0000000d0000000c
+DATA table_d393dd458e<>+8(SB)/8, $0x0000000f0000000e
+GLOBL table_d393dd458e<>(SB), RODATA|NOPTR, $16
+
+DATA table_de7be409db<>+0(SB)/8, $0x0000002d0000002c
+DATA table_de7be409db<>+8(SB)/8, $0x0000002f0000002e
+GLOBL table_de7be409db<>(SB), RODATA|NOPTR, $16
+
+DATA table_e55f704330<>+0(SB)/8, $0x0000000400000004
+DATA table_e55f704330<>+8(SB)/8, $0x0000000400000004
+GLOBL table_e55f704330<>(SB), RODATA|NOPTR, $16
+
 DATA table_e5feb21f5e<>+0(SB)/8, $0x0000000000000018
 DATA table_e5feb21f5e<>+8(SB)/8, $0x0000000000000019
 GLOBL table_e5feb21f5e<>(SB), RODATA|NOPTR, $16
@@ -1941,6 +3867,14 @@ GLOBL table_e5feb21f5e<>(SB), RODATA|NOPTR, $16
 DATA table_e618d38b47<>+0(SB)/8, $0x0000000000000010
 DATA table_e618d38b47<>+8(SB)/8, $0x0000000000000011
 GLOBL table_e618d38b47<>(SB), RODATA|NOPTR, $16
+
+DATA table_ec5f0d9a2c<>+0(SB)/8, $0x0000001d0000001c
+DATA table_ec5f0d9a2c<>+8(SB)/8, $0x0000001f0000001e
+GLOBL table_ec5f0d9a2c<>(SB), RODATA|NOPTR, $16
+
+DATA table_ec6e25b114<>+0(SB)/8, $0x0000003500000034
+DATA table_ec6e25b114<>+8(SB)/8, $0x0000003700000036
+GLOBL table_ec6e25b114<>(SB), RODATA|NOPTR, $16
 
 DATA table_f266388db0<>+0(SB)/8, $0x4000000000000000
 DATA table_f266388db0<>+8(SB)/8, $0x4000000000000000

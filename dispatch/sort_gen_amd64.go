@@ -76,24 +76,38 @@ func packItemsI64Vector(level Level, dst, keys []int64, least int64, drop, posit
 }
 
 // PartitionItems is [generic.PartitionItems] at the given level. It is plumbing: see the package's doc.
-func PartitionItems(level Level, dst, items []int64, pivot int64) (below int) {
+func PartitionItems[K elem.Index](level Level, dst, items []K, pivot K) (below int) {
 	switch {
-	case level != Generic:
-		return partitionItemsVector(level, dst, items, pivot)
+	case level != Generic && elem.Size[K]() == 4:
+		return partitionItemsI32Vector(level, elem.Slice[int32](dst), elem.Slice[int32](items), elem.Bits[int32](pivot))
+	case level != Generic && elem.Size[K]() == 8:
+		return partitionItemsI64Vector(level, elem.Slice[int64](dst), elem.Slice[int64](items), elem.Bits[int64](pivot))
 	default:
 		return generic.PartitionItems(dst, items, pivot)
 	}
 }
 
 //go:noinline
-func partitionItemsVector(level Level, dst, items []int64, pivot int64) (below int) {
+func partitionItemsI32Vector(level Level, dst, items []int32, pivot int32) (below int) {
 	race.Write(dst)
 	race.Read(items)
 	switch level {
 	case AVX512:
-		return asm.PartitionItemsAVX512(dst, items, pivot)
+		return asm.PartitionItemsI32AVX512(dst, items, pivot)
 	default:
-		return asm.PartitionItemsAVX2(dst, items, pivot)
+		return asm.PartitionItemsI32AVX2(dst, items, pivot)
+	}
+}
+
+//go:noinline
+func partitionItemsI64Vector(level Level, dst, items []int64, pivot int64) (below int) {
+	race.Write(dst)
+	race.Read(items)
+	switch level {
+	case AVX512:
+		return asm.PartitionItemsI64AVX512(dst, items, pivot)
+	default:
+		return asm.PartitionItemsI64AVX2(dst, items, pivot)
 	}
 }
 
@@ -130,5 +144,87 @@ func sortItemsI64Vector(level Level, dst, items []int64, n, positionBits, first 
 		asm.SortItemsI64AVX512(dst, items, n, positionBits, first)
 	default:
 		asm.SortItemsI64AVX2(dst, items, n, positionBits, first)
+	}
+}
+
+// PackNarrowItems is [generic.PackNarrowItems] at the given level. It is plumbing: see the package's doc.
+func PackNarrowItems(level Level, dst, keys []int32, gap, center int32, scale float32, positionBits int) {
+	switch {
+	case level != Generic:
+		packNarrowItemsVector(level, dst, keys, gap, center, scale, positionBits)
+	default:
+		generic.PackNarrowItems(dst, keys, gap, center, scale, positionBits)
+	}
+}
+
+//go:noinline
+func packNarrowItemsVector(level Level, dst, keys []int32, gap, center int32, scale float32, positionBits int) {
+	race.Write(dst)
+	race.Read(keys)
+	switch level {
+	case AVX512:
+		asm.PackNarrowItemsAVX512(dst, keys, gap, center, scale, positionBits)
+	default:
+		asm.PackNarrowItemsAVX2(dst, keys, gap, center, scale, positionBits)
+	}
+}
+
+// SortNarrowItems is [generic.SortNarrowItems] at the given level. It is plumbing: see the package's doc.
+func SortNarrowItems(level Level, dst, items []int32, n int) {
+	switch {
+	case level != Generic:
+		sortNarrowItemsVector(level, dst, items, n)
+	default:
+		generic.SortNarrowItems(dst, items, n)
+	}
+}
+
+//go:noinline
+func sortNarrowItemsVector(level Level, dst, items []int32, n int) {
+	race.Write(dst)
+	race.Read(items)
+	switch level {
+	case AVX512:
+		asm.SortNarrowItemsAVX512(dst, items, n)
+	default:
+		asm.SortNarrowItemsAVX2(dst, items, n)
+	}
+}
+
+// UnpackNarrowItems is [generic.UnpackNarrowItems] at the given level. It is plumbing: see the package's doc.
+func UnpackNarrowItems[I elem.Index](level Level, dst []I, ties, items []int32, positionBits int) (count int) {
+	switch {
+	case level != Generic && elem.Size[I]() == 4:
+		return unpackNarrowItemsI32Vector(level, elem.Slice[int32](dst), ties, items, positionBits)
+	case level != Generic && elem.Size[I]() == 8:
+		return unpackNarrowItemsI64Vector(level, elem.Slice[int64](dst), ties, items, positionBits)
+	default:
+		return generic.UnpackNarrowItems(dst, ties, items, positionBits)
+	}
+}
+
+//go:noinline
+func unpackNarrowItemsI32Vector(level Level, dst, ties, items []int32, positionBits int) (count int) {
+	race.Write(dst)
+	race.Write(ties)
+	race.Read(items)
+	switch level {
+	case AVX512:
+		return asm.UnpackNarrowItemsI32AVX512(dst, ties, items, positionBits)
+	default:
+		return asm.UnpackNarrowItemsI32AVX2(dst, ties, items, positionBits)
+	}
+}
+
+//go:noinline
+func unpackNarrowItemsI64Vector(level Level, dst []int64, ties, items []int32, positionBits int) (count int) {
+	race.Write(dst)
+	race.Write(ties)
+	race.Read(items)
+	switch level {
+	case AVX512:
+		return asm.UnpackNarrowItemsI64AVX512(dst, ties, items, positionBits)
+	default:
+		return asm.UnpackNarrowItemsI64AVX2(dst, ties, items, positionBits)
 	}
 }

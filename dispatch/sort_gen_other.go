@@ -15,11 +15,26 @@ func PackItems[K elem.Index](level Level, dst []int64, keys []K, least K, drop, 
 }
 
 // PartitionItems is [generic.PartitionItems] at the given level. It is plumbing: see the package's doc.
-func PartitionItems(level Level, dst, items []int64, pivot int64) (below int) {
+func PartitionItems[K elem.Index](level Level, dst, items []K, pivot K) (below int) {
 	return generic.PartitionItems(dst, items, pivot)
 }
 
 // SortItems is [generic.SortItems] at the given level. It is plumbing: see the package's doc.
 func SortItems[I elem.Index](level Level, dst []I, items []int64, n, positionBits, first int) {
 	generic.SortItems(dst, items, n, positionBits, first)
+}
+
+// PackNarrowItems is [generic.PackNarrowItems] at the given level. It is plumbing: see the package's doc.
+func PackNarrowItems(level Level, dst, keys []int32, gap, center int32, scale float32, positionBits int) {
+	generic.PackNarrowItems(dst, keys, gap, center, scale, positionBits)
+}
+
+// SortNarrowItems is [generic.SortNarrowItems] at the given level. It is plumbing: see the package's doc.
+func SortNarrowItems(level Level, dst, items []int32, n int) {
+	generic.SortNarrowItems(dst, items, n)
+}
+
+// UnpackNarrowItems is [generic.UnpackNarrowItems] at the given level. It is plumbing: see the package's doc.
+func UnpackNarrowItems[I elem.Index](level Level, dst []I, ties, items []int32, positionBits int) (count int) {
+	return generic.UnpackNarrowItems(dst, ties, items, positionBits)
 }

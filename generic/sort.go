@@ -21,7 +21,7 @@ func PackItems[K elem.Index](dst []int64, keys []K, least K, drop, positionBits,
 // PartitionItems moves the items below pivot to the start of dst and the others
 // to its end, in any order. What lies between is undefined. dst holds at least
 // 16, and is longer than items by a multiple of 16.
-func PartitionItems(dst, items []int64, pivot int64) (below int) {
+func PartitionItems[K elem.Index](dst, items []K, pivot K) (below int) {
 	end := len(dst)
 	for _, item := range items {
 		if item < pivot {
@@ -41,4 +41,36 @@ func SortItems[I elem.Index](dst []I, items []int64, n, positionBits, first int)
 	for i, item := range slices.Sorted(slices.Values(items[:n])) {
 		dst[i] = I(item&(1<<positionBits-1) - int64(first))
 	}
+}
+
+// PackNarrowItems makes a 32-bit item of each key: a bucket, followed by its position.
+// A greater key never has a lesser bucket. To spread keys over the buckets it closes
+// the gap from −gap to gap, but keeps 0 and −1, the keys of zero, in buckets of their own.
+// The buckets must fit beside the positions.
+func PackNarrowItems(dst, keys []int32, gap, center int32, scale float32, positionBits int) {
+	for i, key := range keys {
+		closed := key - min(max(key, -gap), gap)
+		bucket := int32(float32(closed-center)*scale) + min(max(key, -2), 1)
+		dst[i] = bucket<<positionBits | int32(i)
+	}
+}
+
+// SortNarrowItems sorts the first n items into dst, whose rest is undefined. Both
+// slices are as long as n may be: 256 for AVX-512, and 64 otherwise.
+func SortNarrowItems(dst, items []int32, n int) {
+	copy(dst, items[:n])
+	slices.Sort(dst[:n])
+}
+
+// UnpackNarrowItems sets dst to the positions of the items, of which there is one more. It lists in
+// ties, which is as long as dst, each i whose item shares a bucket with the next. The rest of ties is undefined.
+func UnpackNarrowItems[I elem.Index](dst []I, ties, items []int32, positionBits int) (count int) {
+	for i := range dst {
+		dst[i] = I(items[i] & (1<<positionBits - 1))
+		if items[i]>>positionBits == items[i+1]>>positionBits {
+			ties[count] = int32(i)
+			count++
+		}
+	}
+	return count
 }

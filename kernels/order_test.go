@@ -65,7 +65,7 @@ func TestOrdering(t *testing.T) {
 func TestOrderingOfPatternedRows(t *testing.T) {
 	sizes := []int{700}
 	if !testing.Short() {
-		sizes = append(sizes, 8732, 70_001)
+		sizes = append(sizes, 8732, 30_000, 70_001)
 	}
 	testkit.EachLevel(t, func(t *testing.T) {
 		r := testkit.Rand(7)
@@ -76,6 +76,9 @@ func TestOrderingOfPatternedRows(t *testing.T) {
 				func(int) float64 { return max(0, r.NormFloat64()) },
 				func(int) float64 { return float64(r.IntN(2)) + 1e-6*r.Float64() },
 				func(int) float64 { return either(r.IntN(3) == 0, math.NaN(), r.Float64()) },
+				func(int) float64 { return either(r.IntN(20) == 0, 1+1e-5*r.Float64(), r.NormFloat64()) }, // a crowd that samples miss
+				func(int) float64 { return either(r.IntN(100) == 0, r.NormFloat64(), 0) },
+				func(int) float64 { return min(max(-1, r.NormFloat64()), 1) },
 				func(int) float64 { return 7 },
 				func(i int) float64 { return float64(i) },
 				func(i int) float64 { return float64(-i) },

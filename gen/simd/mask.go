@@ -124,16 +124,19 @@ func (m Mask) Any() Cond { return m.f.scalar(m.f.target.MaskAny(m.width, m.reg))
 func (m Mask) Compress(v Vec) Vec {
 	if predicated, ok := m.f.target.(Predicated); ok {
 		require(m.width == v.Type.Signed(), "mask and vector of different widths")
-		return v.with(predicated.Compress(m.width, v.reg, m.reg))
+		return v.with(predicated.Compress(m.width, v.reg, v.reg, m.reg))
 	}
 	v, _ = m.Partition(v)
 	return v
 }
 
-// Partition is Compress followed by the other lanes, in order; and Count. It looks
-// the shuffle up in a table, so it takes at most eight lanes.
+// Partition is Compress followed by the other lanes, in any order; and Count.
 func (m Mask) Partition(v Vec) (Vec, Int) {
-	require(m.width == v.Type.Signed() && v.Type.Size() >= 4 && v.Lanes() <= 8, "Partition needs at most 8 matching lanes of 32 or 64 bits")
+	require(m.width == v.Type.Signed() && v.Type.Size() >= 4, "Partition needs matching lanes of 32 or 64 bits")
+	if predicated, ok := m.f.target.(Predicated); ok && v.Lanes() > 8 { // too many for a table of shuffles
+		others := m.Not().Compress(v).Shuffle(func(lane int) int { return v.Lanes() - 1 - lane })
+		return v.with(predicated.Compress(m.width, v.reg, others.reg, m.reg)), m.Count()
+	}
 	f, bits := m.f, m.Bits()
 	if f.Blocks() == 1 {
 		const nibbleCounts = 0x4332322132212110

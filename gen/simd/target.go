@@ -175,8 +175,8 @@ type MaskTarget interface {
 type Predicated interface {
 	FirstLanes(count Reg) Reg
 	MaskedStore(t Type, a Addr, v, mask Reg)
-	MaskedAdd(t Type, a, b, mask Reg) Reg // integers; unset lanes keep a
-	Compress(t Type, v, mask Reg) Reg
+	MaskedAdd(t Type, a, b, mask Reg) Reg   // integers; unset lanes keep a
+	Compress(t Type, v, rest, mask Reg) Reg // the lanes after those of v are rest's
 }
 
 // MaskedLoader is a target that can load under a mask without touching the

@@ -88,10 +88,10 @@ func (t avx512) MaskedAdd(lane simd.Type, a, b, mask simd.Reg) simd.Reg {
 	return sum
 }
 
-// Compress merges into v itself: Zen 4 and 5 make the zeroing form wait for its
+// Compress merges into a register: Zen 4 and 5 make the zeroing form wait for its
 // destination, and the form that stores is microcoded.
-func (t avx512) Compress(lane simd.Type, v, mask simd.Reg) simd.Reg {
-	return t.update(v, byPrecision(lane, t.VPCOMPRESSD, t.VPCOMPRESSQ), t.r(v), t.r(mask))
+func (t avx512) Compress(lane simd.Type, v, rest, mask simd.Reg) simd.Reg {
+	return t.update(rest, byPrecision(lane, t.VPCOMPRESSD, t.VPCOMPRESSQ), t.r(v), t.r(mask))
 }
 
 func (t avx512) constantMask(bits int) simd.Reg {

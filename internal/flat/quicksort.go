@@ -16,7 +16,7 @@ import (
 
 const largestNetwork = 128
 
-// networkSize returns the most items that SortItems takes.
+// networkSize returns the most items that SortItems takes. SortNarrowItems takes twice as many.
 func networkSize(level dispatch.Level) int {
 	if level == dispatch.AVX512 {
 		return largestNetwork
@@ -24,7 +24,8 @@ func networkSize(level dispatch.Level) int {
 	return 32
 }
 
-type quicksort[I elem.Index] struct {
+// quicksort sorts items of type K. It sets dst to the positions of wide items, or to narrow items whole.
+type quicksort[K key, I elem.Index] struct {
 	level        dispatch.Level
 	dst          []I
 	network      int
@@ -34,7 +35,7 @@ type quicksort[I elem.Index] struct {
 
 // sortHighBits sets dst to the stable argsort of (keys − least) >> drop.
 func sortHighBits[K key, I elem.Index](level dispatch.Level, dst []I, keys []K, least K, drop, positionBits int) {
-	q := quicksort[I]{level: level, dst: dst, network: networkSize(level), positionBits: positionBits, random: rand.Uint64()}
+	q := quicksort[int64, I]{level: level, dst: dst, network: networkSize(level), positionBits: positionBits, random: rand.Uint64()}
 	n, size := len(keys), (len(keys)+largestNetwork+7)&^7 // a network reads past its items
 	room, loan := scratch.Get[int64](2 * size)
 	dispatch.PackItems(level, room[:n], keys, least, drop, positionBits, 0)
@@ -43,14 +44,18 @@ func sortHighBits[K key, I elem.Index](level dispatch.Level, dst []I, keys []K, 
 }
 
 // sort sorts items[from:to] into the same part of dst, and may overwrite what follows that.
-func (q *quicksort[I]) sort(items, spare []int64, from, to int) {
+func (q *quicksort[K, I]) sort(items, spare []K, from, to int) {
 	for to-from > q.network {
 		middle := from + q.partition(spare[from:to], items[from:to])
 		items, spare = spare, items
 		q.sort(items, spare, from, middle)
 		from = middle
 	}
-	sortByNetwork(q.level, q.dst[from:], items[from:], to-from, q.positionBits, 0)
+	if elem.Size[K]() == 4 {
+		dispatch.SortNarrowItems(q.level, elem.Slice[int32](q.dst[from:][:q.network]), elem.Slice[int32](items[from:][:q.network]), to-from)
+	} else {
+		sortByNetwork(q.level, q.dst[from:], elem.Slice[int64](items[from:]), to-from, q.positionBits, 0)
+	}
 }
 
 // sortByNetwork sorts n items into as much of dst as there is, and may overwrite its rest.
@@ -66,7 +71,7 @@ func sortByNetwork[I elem.Index](level dispatch.Level, dst []I, items []int64, n
 }
 
 // partition splits items into dst, and returns the size of the lower part. Neither part is empty.
-func (q *quicksort[I]) partition(dst, items []int64) (below int) {
+func (q *quicksort[K, I]) partition(dst, items []K) (below int) {
 	pivot, run := q.pivot(items), tuning.RunCost&^15
 	if len(items) <= run {
 		return dispatch.PartitionItems(q.level, dst, items, pivot)
@@ -79,11 +84,11 @@ func (q *quicksort[I]) partition(dst, items []int64) (below int) {
 
 // pivot returns a median of medians of nine items. They are a ninth apart from
 // a random start, so that no input is slow every time.
-func (q *quicksort[I]) pivot(items []int64) int64 {
+func (q *quicksort[K, I]) pivot(items []K) K {
 	q.random = q.random*6364136223846793005 + 1442695040888963407
 	step := len(items) / 9
 	start, _ := bits.Mul64(q.random, uint64(step))
-	median := func(a, b, c int64) int64 { return max(min(a, b), min(max(a, b), c)) }
-	three := func(at int) int64 { return median(items[at], items[at+3*step], items[at+6*step]) }
+	median := func(a, b, c K) K { return max(min(a, b), min(max(a, b), c)) }
+	three := func(at int) K { return median(items[at], items[at+3*step], items[at+6*step]) }
 	return median(three(int(start)), three(int(start)+step), three(int(start)+2*step))
 }

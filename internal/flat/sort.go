@@ -35,6 +35,9 @@ func sortKeys[K key, I elem.Index](level dispatch.Level, dst []I, keys []K) {
 		return
 	}
 	positionBits := bits.Len(uint(len(keys) - 1))
+	if elem.Size[K]() == 4 && sortNarrow(level, dst, elem.Slice[int32](keys), int32(least), int32(most), positionBits) {
+		return
+	}
 	drop := max(0, bits.Len64(uint64(int64(most)-int64(least)))+positionBits-generic.ItemBits)
 	sortHighBits(level, dst, keys, least, drop, positionBits)
 	if drop == 0 {

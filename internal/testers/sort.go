@@ -1,6 +1,7 @@
 package testers
 
 import (
+	"math"
 	"slices"
 
 	"github.com/lanes/lanes/dispatch"
@@ -26,25 +27,53 @@ func packItems[K elem.Index](c *trial.Case, kernel func(dispatch.Level, []int64,
 	c.Run(func() { kernel(c.Level, dst, keys, least, drop, itemPositionBits, first) })
 }
 
-func partitionItems(c *trial.Case, kernel func(dispatch.Level, []int64, []int64, int64) int) {
+func partitionItems[K elem.Index](c *trial.Case, kernel func(dispatch.Level, []K, []K, K) int) {
 	n, gap := c.Len(), 16*c.Int(0, 0, 2)
 	if n < 16 {
 		gap += 16
 	}
-	dst, from, pivot, below := trial.Scratch[int64](c, n+gap), items(c, n), item(c, n/2), 0
+	dst, from, pivot, below := trial.Scratch[K](c, n+gap), trial.In[K](c, n), trial.Value[K](c), 0
 	c.Run(func() { below = kernel(c.Level, dst, from, pivot) })
 	slices.Sort(trial.Result(c, dst[:below]...))
 	slices.Sort(trial.Result(c, dst[below+gap:]...))
 }
 
-func sortItems[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []I, []int64, int, int, int)) {
-	n, room, level := c.Len()%129, 32, c.Level
-	if n > room {
-		if room = 128; level != dispatch.AVX512 {
-			level = dispatch.Generic
-		}
+// networkFor returns the size of a network for n items, and a level that has it. AVX-512's is four times the usual one.
+func networkFor(c *trial.Case, n, usual int) (size int, level dispatch.Level) {
+	switch {
+	case n <= usual:
+		return usual, c.Level
+	case c.Level == dispatch.AVX512:
+		return 4 * usual, c.Level
 	}
+	return 4 * usual, dispatch.Generic
+}
+
+func sortItems[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []I, []int64, int, int, int)) {
+	n := c.Len() % 129
+	room, level := networkFor(c, n, 32)
 	dst, from, first := trial.Scratch[I](c, room), items(c, room), c.Int(0, 0, 9)
 	c.Run(func() { kernel(level, dst, from, n, itemPositionBits, first) })
 	trial.Result(c, dst[:n]...)
+}
+
+func packNarrowItems(c *trial.Case, kernel func(dispatch.Level, []int32, []int32, int32, int32, float32, int)) {
+	dst, keys := trial.Out[int32](c, c.Len()), trial.In[int32](c, c.Len())
+	gap, center, scale := trial.Value[int32](c)&math.MaxInt32, trial.Value[int32](c), float32(c.Int(1, 1, 999))/1e7
+	c.Run(func() { kernel(c.Level, dst, keys, gap, center, scale, itemPositionBits) })
+}
+
+func sortNarrowItems(c *trial.Case, kernel func(dispatch.Level, []int32, []int32, int)) {
+	n := (c.Len() + 128*c.Int(0, 0, 1)) % 257
+	room, level := networkFor(c, n, 64)
+	dst, from := trial.Scratch[int32](c, room), trial.In[int32](c, room)
+	c.Run(func() { kernel(level, dst, from, n) })
+	trial.Result(c, dst[:n]...)
+}
+
+func unpackNarrowItems[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []I, []int32, []int32, int) int) {
+	dst, ties, from := trial.Out[I](c, c.Len()), trial.Scratch[int32](c, c.Len()), trial.In[int32](c, c.Len()+1)
+	positionBits, count := c.Int(itemPositionBits, 1, 30), 0
+	c.Run(func() { count = kernel(c.Level, dst, ties, from, positionBits) })
+	trial.Result(c, ties[:count]...)
 }

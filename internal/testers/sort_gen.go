@@ -10,7 +10,12 @@ import (
 func init() {
 	enrol("sort", "PackItems_int32", func(c *trial.Case) { packItems(c, dispatch.PackItems[int32]) })
 	enrol("sort", "PackItems_int64", func(c *trial.Case) { packItems(c, dispatch.PackItems[int64]) })
-	enrol("sort", "PartitionItems", func(c *trial.Case) { partitionItems(c, dispatch.PartitionItems) })
+	enrol("sort", "PartitionItems_int32", func(c *trial.Case) { partitionItems(c, dispatch.PartitionItems[int32]) })
+	enrol("sort", "PartitionItems_int64", func(c *trial.Case) { partitionItems(c, dispatch.PartitionItems[int64]) })
 	enrol("sort", "SortItems_int32", func(c *trial.Case) { sortItems(c, dispatch.SortItems[int32]) })
 	enrol("sort", "SortItems_int64", func(c *trial.Case) { sortItems(c, dispatch.SortItems[int64]) })
+	enrol("sort", "PackNarrowItems", func(c *trial.Case) { packNarrowItems(c, dispatch.PackNarrowItems) })
+	enrol("sort", "SortNarrowItems", func(c *trial.Case) { sortNarrowItems(c, dispatch.SortNarrowItems) })
+	enrol("sort", "UnpackNarrowItems_int32", func(c *trial.Case) { unpackNarrowItems(c, dispatch.UnpackNarrowItems[int32]) })
+	enrol("sort", "UnpackNarrowItems_int64", func(c *trial.Case) { unpackNarrowItems(c, dispatch.UnpackNarrowItems[int64]) })
 }
