@@ -7,22 +7,22 @@ package asm
 // CrossEntropyPlanesF32AVX2 is generic.CrossEntropyPlanes in assembly.
 //
 //go:noescape
-func CrossEntropyPlanesF32AVX2(terms, grad, logits []float32, labels []int32, weights, work []float32, classes, stride int, scale float32)
+func CrossEntropyPlanesF32AVX2(terms, grad, logits []float32, labels []int32, weights, work []float32, classes, stride int, scale float32, stream bool)
 
 // CrossEntropyPlanesF64AVX2 is generic.CrossEntropyPlanes in assembly.
 //
 //go:noescape
-func CrossEntropyPlanesF64AVX2(terms, grad, logits []float64, labels []int32, weights, work []float64, classes, stride int, scale float64)
+func CrossEntropyPlanesF64AVX2(terms, grad, logits []float64, labels []int32, weights, work []float64, classes, stride int, scale float64, stream bool)
 
 // DenseEntropyPlanesF32AVX2 is generic.DenseEntropyPlanes in assembly.
 //
 //go:noescape
-func DenseEntropyPlanesF32AVX2(terms, grad, logits, targets []float32, ignored []bool, weights, work []float32, classes, stride int, scale float32)
+func DenseEntropyPlanesF32AVX2(terms, grad, logits, targets []float32, ignored []bool, weights, work []float32, classes, stride int, scale float32, stream bool)
 
 // DenseEntropyPlanesF64AVX2 is generic.DenseEntropyPlanes in assembly.
 //
 //go:noescape
-func DenseEntropyPlanesF64AVX2(terms, grad, logits, targets []float64, ignored []bool, weights, work []float64, classes, stride int, scale float64)
+func DenseEntropyPlanesF64AVX2(terms, grad, logits, targets []float64, ignored []bool, weights, work []float64, classes, stride int, scale float64, stream bool)
 
 // DenseEntropySumsF32AVX2 is generic.DenseEntropySums in assembly.
 //
@@ -57,22 +57,22 @@ func NarrowLabelsI64AVX2(dst []int32, labels []int64, ignore int64)
 // CrossEntropyPlanesF32AVX512 is generic.CrossEntropyPlanes in assembly.
 //
 //go:noescape
-func CrossEntropyPlanesF32AVX512(terms, grad, logits []float32, labels []int32, weights, work []float32, classes, stride int, scale float32)
+func CrossEntropyPlanesF32AVX512(terms, grad, logits []float32, labels []int32, weights, work []float32, classes, stride int, scale float32, stream bool)
 
 // CrossEntropyPlanesF64AVX512 is generic.CrossEntropyPlanes in assembly.
 //
 //go:noescape
-func CrossEntropyPlanesF64AVX512(terms, grad, logits []float64, labels []int32, weights, work []float64, classes, stride int, scale float64)
+func CrossEntropyPlanesF64AVX512(terms, grad, logits []float64, labels []int32, weights, work []float64, classes, stride int, scale float64, stream bool)
 
 // DenseEntropyPlanesF32AVX512 is generic.DenseEntropyPlanes in assembly.
 //
 //go:noescape
-func DenseEntropyPlanesF32AVX512(terms, grad, logits, targets []float32, ignored []bool, weights, work []float32, classes, stride int, scale float32)
+func DenseEntropyPlanesF32AVX512(terms, grad, logits, targets []float32, ignored []bool, weights, work []float32, classes, stride int, scale float32, stream bool)
 
 // DenseEntropyPlanesF64AVX512 is generic.DenseEntropyPlanes in assembly.
 //
 //go:noescape
-func DenseEntropyPlanesF64AVX512(terms, grad, logits, targets []float64, ignored []bool, weights, work []float64, classes, stride int, scale float64)
+func DenseEntropyPlanesF64AVX512(terms, grad, logits, targets []float64, ignored []bool, weights, work []float64, classes, stride int, scale float64, stream bool)
 
 // DenseEntropySumsF32AVX512 is generic.DenseEntropySums in assembly.
 //

@@ -7,22 +7,22 @@ package asm
 // CrossEntropyPlanesF32NEON is generic.CrossEntropyPlanes in assembly.
 //
 //go:noescape
-func CrossEntropyPlanesF32NEON(terms, grad, logits []float32, labels []int32, weights, work []float32, classes, stride int, scale float32)
+func CrossEntropyPlanesF32NEON(terms, grad, logits []float32, labels []int32, weights, work []float32, classes, stride int, scale float32, stream bool)
 
 // CrossEntropyPlanesF64NEON is generic.CrossEntropyPlanes in assembly.
 //
 //go:noescape
-func CrossEntropyPlanesF64NEON(terms, grad, logits []float64, labels []int32, weights, work []float64, classes, stride int, scale float64)
+func CrossEntropyPlanesF64NEON(terms, grad, logits []float64, labels []int32, weights, work []float64, classes, stride int, scale float64, stream bool)
 
 // DenseEntropyPlanesF32NEON is generic.DenseEntropyPlanes in assembly.
 //
 //go:noescape
-func DenseEntropyPlanesF32NEON(terms, grad, logits, targets []float32, ignored []bool, weights, work []float32, classes, stride int, scale float32)
+func DenseEntropyPlanesF32NEON(terms, grad, logits, targets []float32, ignored []bool, weights, work []float32, classes, stride int, scale float32, stream bool)
 
 // DenseEntropyPlanesF64NEON is generic.DenseEntropyPlanes in assembly.
 //
 //go:noescape
-func DenseEntropyPlanesF64NEON(terms, grad, logits, targets []float64, ignored []bool, weights, work []float64, classes, stride int, scale float64)
+func DenseEntropyPlanesF64NEON(terms, grad, logits, targets []float64, ignored []bool, weights, work []float64, classes, stride int, scale float64, stream bool)
 
 // DenseEntropySumsF32NEON is generic.DenseEntropySums in assembly.
 //

@@ -5,17 +5,17 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func CrossEntropyPlanesF32AVX2(terms []float32, grad []float32, logits []float32, labels []int32, weights []float32, work []float32, classes int, stride int, scale float32)
+// func CrossEntropyPlanesF32AVX2(terms []float32, grad []float32, logits []float32, labels []int32, weights []float32, work []float32, classes int, stride int, scale float32, stream bool)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·CrossEntropyPlanesF32AVX2(SB), NOSPLIT, $0-164
+TEXT ·CrossEntropyPlanesF32AVX2(SB), NOSPLIT, $0-165
 	MOVQ         terms_len+8(FP), AX
 	MOVQ         $+0, CX
 	LEAQ         -16(AX), DX
 	CMPQ         CX, DX
 	JGT          done1
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
-	VBROADCASTSS const_3f800000<>+0(SB), Y1
-	VBROADCASTSS const_00000001<>+0(SB), Y2
+	VBROADCASTSS const_00000001<>+0(SB), Y1
+	VBROADCASTSS const_3f800000<>+0(SB), Y2
 	VBROADCASTSS const_bf317215<>+0(SB), Y3
 
 loop2:
@@ -43,7 +43,7 @@ loop3:
 	VMOVUPS   Y12, 32(BX)
 	VMAXPS    Y12, Y5, Y5
 	VBLENDVPS Y11, Y12, Y7, Y7
-	VPADDD    Y2, Y10, Y10
+	VPADDD    Y1, Y10, Y10
 	LEAQ      64(BX), BX
 	MOVQ      stride+152(FP), R8
 	LEAQ      (SI)(R8*4), SI
@@ -78,7 +78,7 @@ loop4:
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Y15
 	VFMADD213PS  Y15, Y13, Y12
 	VFMADD213PS  Y3, Y13, Y12
-	VFMADD213PS  Y1, Y13, Y12
+	VFMADD213PS  Y2, Y13, Y12
 	VPSLLD       $0x17, Y14, Y13
 	VMULPS       Y13, Y12, Y12
 	VMOVUPS      Y12, (BX)
@@ -104,7 +104,7 @@ loop4:
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Y15
 	VFMADD213PS  Y15, Y13, Y12
 	VFMADD213PS  Y3, Y13, Y12
-	VFMADD213PS  Y1, Y13, Y12
+	VFMADD213PS  Y2, Y13, Y12
 	VPSLLD       $0x17, Y14, Y13
 	VMULPS       Y13, Y12, Y12
 	VMOVUPS      Y12, 32(BX)
@@ -132,7 +132,7 @@ loop4:
 	VORPS        Y11, Y9, Y9
 	VBROADCASTSS const_4b00007f<>+0(SB), Y11
 	VSUBPS       Y11, Y9, Y9
-	VSUBPS       Y1, Y6, Y6
+	VSUBPS       Y2, Y6, Y6
 	VBROADCASTSS const_35bfbe8e<>+0(SB), Y11
 	VMULPS       Y11, Y9, Y11
 	VMULPS       Y6, Y6, Y12
@@ -162,7 +162,7 @@ loop4:
 	VADDPS       Y4, Y6, Y4
 	MOVQ         labels_base+72(FP), BX
 	VMOVUPS      (BX)(CX*4), Y6
-	VMOVAPS      Y1, Y9
+	VMOVAPS      Y2, Y9
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done5
@@ -223,7 +223,7 @@ done5:
 	VORPS        Y11, Y9, Y9
 	VBROADCASTSS const_4b00007f<>+0(SB), Y11
 	VSUBPS       Y11, Y9, Y9
-	VSUBPS       Y1, Y7, Y7
+	VSUBPS       Y2, Y7, Y7
 	VBROADCASTSS const_35bfbe8e<>+0(SB), Y11
 	VMULPS       Y11, Y9, Y11
 	VMULPS       Y7, Y7, Y12
@@ -253,7 +253,7 @@ done5:
 	VADDPS       Y5, Y7, Y5
 	MOVQ         labels_base+72(FP), BX
 	VMOVUPS      32(BX)(CX*4), Y7
-	VMOVAPS      Y1, Y9
+	VMOVAPS      Y2, Y9
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done6
@@ -305,6 +305,14 @@ done6:
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done7
+	MOVQ         grad_base+24(FP), BX
+	MOVQ         stride+152(FP), SI
+	SHLQ         $0x02, SI
+	ORQ          SI, BX
+	ANDQ         $+63, BX
+	MOVBQZX      stream+164(FP), SI
+	CMPQ         BX, SI
+	JGE          done9
 	MOVQ         labels_base+72(FP), BX
 	VMOVUPS      (BX)(CX*4), Y10
 	MOVQ         labels_base+72(FP), BX
@@ -314,14 +322,49 @@ done6:
 	MOVQ         grad_base+24(FP), SI
 	MOVQ         $+0, DI
 
-loop8:
+loop10:
+	VPCMPEQD Y12, Y10, Y13
+	VMOVUPS  (BX), Y14
+	VMULPS   Y8, Y14, Y14
+	VANDPS   Y13, Y4, Y13
+	VSUBPS   Y13, Y14, Y13
+	VANDPS   Y6, Y13, Y13
+	VMOVNTPS Y13, (SI)(CX*4)
+	VPCMPEQD Y12, Y11, Y13
+	VMOVUPS  32(BX), Y14
+	VMULPS   Y9, Y14, Y14
+	VANDPS   Y13, Y5, Y13
+	VSUBPS   Y13, Y14, Y13
+	VANDPS   Y7, Y13, Y13
+	VMOVNTPS Y13, 32(SI)(CX*4)
+	VPADDD   Y1, Y12, Y12
+	LEAQ     64(BX), BX
+	MOVQ     stride+152(FP), R8
+	LEAQ     (SI)(R8*4), SI
+	LEAQ     1(DI), DI
+	MOVQ     classes+144(FP), R8
+	CMPQ     DI, R8
+	JLT      loop10
+	JMP      done8
+
+done9:
+	MOVQ    labels_base+72(FP), BX
+	VMOVUPS (BX)(CX*4), Y10
+	MOVQ    labels_base+72(FP), BX
+	VMOVUPS 32(BX)(CX*4), Y11
+	VXORPS  X12, X12, X12
+	MOVQ    work_base+120(FP), BX
+	MOVQ    grad_base+24(FP), SI
+	MOVQ    $+0, DI
+
+loop11:
 	VPCMPEQD   Y12, Y10, Y13
-	PREFETCHT0 512(SI)(CX*4)
 	VMOVUPS    (BX), Y14
 	VMULPS     Y8, Y14, Y14
 	VANDPS     Y13, Y4, Y13
 	VSUBPS     Y13, Y14, Y13
 	VANDPS     Y6, Y13, Y13
+	PREFETCHT0 512(SI)(CX*4)
 	VMOVUPS    Y13, (SI)(CX*4)
 	VPCMPEQD   Y12, Y11, Y13
 	VMOVUPS    32(BX), Y14
@@ -330,15 +373,16 @@ loop8:
 	VSUBPS     Y13, Y14, Y13
 	VANDPS     Y7, Y13, Y13
 	VMOVUPS    Y13, 32(SI)(CX*4)
-	VPADDD     Y2, Y12, Y12
+	VPADDD     Y1, Y12, Y12
 	LEAQ       64(BX), BX
 	MOVQ       stride+152(FP), R8
 	LEAQ       (SI)(R8*4), SI
 	LEAQ       1(DI), DI
 	MOVQ       classes+144(FP), R8
 	CMPQ       DI, R8
-	JLT        loop8
+	JLT        loop11
 
+done8:
 done7:
 	LEAQ 16(CX), CX
 	CMPQ CX, DX
@@ -347,27 +391,27 @@ done7:
 done1:
 	LEAQ         -8(AX), DX
 	CMPQ         CX, DX
-	JGT          done9
+	JGT          done12
 	VBROADCASTSS const_00000001<>+0(SB), Y0
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y1
 	VBROADCASTSS const_3f800000<>+0(SB), Y2
-	VBROADCASTSS const_bf317215<>+0(SB), Y3
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
-	VBROADCASTSS const_4b40007f<>+0(SB), Y5
-	VBROADCASTSS const_baaddc95<>+0(SB), Y6
-	VBROADCASTSS const_bd635bad<>+0(SB), Y7
+	VXORPS       X3, X3, X3
+	VBROADCASTSS const_bf317215<>+0(SB), Y4
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
+	VBROADCASTSS const_4b40007f<>+0(SB), Y6
+	VBROADCASTSS const_baaddc95<>+0(SB), Y7
 
-loop10:
+loop13:
 	VBROADCASTSS const_ff800000<>+0(SB), Y8
-	VXORPS       X9, X9, X9
+	VMOVAPS      Y3, Y9
 	MOVQ         labels_base+72(FP), BX
 	VMOVUPS      (BX)(CX*4), Y10
-	VXORPS       X11, X11, X11
+	VMOVAPS      Y3, Y11
 	MOVQ         work_base+120(FP), BX
 	MOVQ         logits_base+48(FP), SI
 	MOVQ         $+0, DI
 
-loop11:
+loop14:
 	VPCMPEQD  Y11, Y10, Y12
 	VMOVUPS   (SI)(CX*4), Y13
 	VMOVUPS   Y13, (BX)
@@ -380,29 +424,30 @@ loop11:
 	LEAQ      1(DI), DI
 	MOVQ      classes+144(FP), R8
 	CMPQ      DI, R8
-	JLT       loop11
-	VXORPS    X10, X10, X10
-	VXORPS    X11, X11, X11
+	JLT       loop14
+	VMOVAPS   Y3, Y10
+	VMOVAPS   Y3, Y11
 	MOVQ      work_base+120(FP), BX
 	MOVQ      logits_base+48(FP), SI
 	MOVQ      $+0, DI
 
-loop12:
+loop15:
 	PREFETCHT0   512(SI)(CX*4)
 	VMOVUPS      (BX), Y12
 	VSUBPS       Y8, Y12, Y12
-	VMAXPS       Y12, Y4, Y12
-	VMOVAPS      Y5, Y13
+	VMAXPS       Y12, Y5, Y12
+	VMOVAPS      Y6, Y13
 	VFMADD231PS  Y1, Y12, Y13
-	VSUBPS       Y5, Y13, Y14
+	VSUBPS       Y6, Y13, Y14
 	VFNMADD231PS Y1, Y12, Y14
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VMOVAPS      Y6, Y15
+	VMOVAPS      Y7, Y15
 	VFMADD213PS  Y12, Y14, Y15
-	VFMADD213PS  Y7, Y14, Y15
+	VBROADCASTSS const_bd635bad<>+0(SB), Y12
+	VFMADD213PS  Y12, Y14, Y15
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
 	VFMADD213PS  Y12, Y14, Y15
-	VFMADD213PS  Y3, Y14, Y15
+	VFMADD213PS  Y4, Y14, Y15
 	VFMADD213PS  Y2, Y14, Y15
 	VPSLLD       $0x17, Y13, Y12
 	VMULPS       Y12, Y15, Y12
@@ -418,7 +463,7 @@ loop12:
 	LEAQ         1(DI), DI
 	MOVQ         classes+144(FP), R8
 	CMPQ         DI, R8
-	JLT          loop12
+	JLT          loop15
 	VSUBPS       Y9, Y8, Y8
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y9
 	VBROADCASTSS const_004afb0d<>+0(SB), Y11
@@ -456,18 +501,16 @@ loop12:
 	VADDPS       Y9, Y12, Y9
 	VBROADCASTSS const_3f317200<>+0(SB), Y12
 	VFMADD231PS  Y12, Y11, Y9
-	VXORPS       X11, X11, X11
-	VFMADD231PS  Y11, Y10, Y9
+	VFMADD231PS  Y3, Y10, Y9
 	VADDPS       Y8, Y9, Y8
 	MOVQ         labels_base+72(FP), BX
 	VMOVUPS      (BX)(CX*4), Y9
 	VMOVAPS      Y2, Y11
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done13
+	JEQ          done16
 	MOVQ         weights_base+96(FP), BX
-	VXORPS       X11, X11, X11
-	VPMAXSD      Y11, Y9, Y11
+	VPMAXSD      Y3, Y9, Y11
 	VMOVD        X11, SI
 	MOVLQSX      SI, SI
 	VMOVD        (BX)(SI*4), X12
@@ -498,7 +541,7 @@ loop12:
 	VPINSRD      $0x03, (BX)(SI*4), X13, X11
 	VINSERTI128  $0x01, X11, Y12, Y11
 
-done13:
+done16:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y12
 	VPCMPGTD     Y12, Y9, Y9
 	MOVQ         terms_base+0(FP), BX
@@ -512,22 +555,56 @@ done13:
 	VDIVPS       Y10, Y8, Y10
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done14
+	JEQ          done17
+	MOVQ         grad_base+24(FP), BX
+	MOVQ         stride+152(FP), SI
+	SHLQ         $0x02, SI
+	ORQ          SI, BX
+	ANDQ         $+63, BX
+	MOVBQZX      stream+164(FP), SI
+	CMPQ         BX, SI
+	JGE          done19
 	MOVQ         labels_base+72(FP), BX
 	VMOVUPS      (BX)(CX*4), Y11
-	VXORPS       X12, X12, X12
+	VMOVAPS      Y3, Y12
 	MOVQ         work_base+120(FP), BX
 	MOVQ         grad_base+24(FP), SI
 	MOVQ         $+0, DI
 
-loop15:
+loop20:
+	VPCMPEQD Y12, Y11, Y13
+	VMOVUPS  (BX), Y14
+	VMULPS   Y10, Y14, Y14
+	VANDPS   Y13, Y8, Y13
+	VSUBPS   Y13, Y14, Y13
+	VANDPS   Y9, Y13, Y13
+	VMOVNTPS Y13, (SI)(CX*4)
+	VPADDD   Y0, Y12, Y12
+	LEAQ     32(BX), BX
+	MOVQ     stride+152(FP), R8
+	LEAQ     (SI)(R8*4), SI
+	LEAQ     1(DI), DI
+	MOVQ     classes+144(FP), R8
+	CMPQ     DI, R8
+	JLT      loop20
+	JMP      done18
+
+done19:
+	MOVQ    labels_base+72(FP), BX
+	VMOVUPS (BX)(CX*4), Y11
+	VMOVAPS Y3, Y12
+	MOVQ    work_base+120(FP), BX
+	MOVQ    grad_base+24(FP), SI
+	MOVQ    $+0, DI
+
+loop21:
 	VPCMPEQD   Y12, Y11, Y13
-	PREFETCHT0 512(SI)(CX*4)
 	VMOVUPS    (BX), Y14
 	VMULPS     Y10, Y14, Y14
 	VANDPS     Y13, Y8, Y13
 	VSUBPS     Y13, Y14, Y13
 	VANDPS     Y9, Y13, Y13
+	PREFETCHT0 512(SI)(CX*4)
 	VMOVUPS    Y13, (SI)(CX*4)
 	VPADDD     Y0, Y12, Y12
 	LEAQ       32(BX), BX
@@ -536,16 +613,17 @@ loop15:
 	LEAQ       1(DI), DI
 	MOVQ       classes+144(FP), R8
 	CMPQ       DI, R8
-	JLT        loop15
+	JLT        loop21
 
-done14:
+done18:
+done17:
 	LEAQ 8(CX), CX
 	CMPQ CX, DX
-	JLE  loop10
+	JLE  loop13
 
-done9:
+done12:
 	CMPQ         CX, AX
-	JGE          done16
+	JGE          done22
 	SUBQ         CX, AX
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        AX, X1
@@ -561,7 +639,7 @@ done9:
 	MOVQ         $+0, SI
 	VBROADCASTSS const_00000001<>+0(SB), Y5
 
-loop17:
+loop23:
 	VPCMPEQD     Y4, Y3, Y6
 	VMASKMOVPS   (BX)(CX*4), Y0, Y7
 	VMOVUPS      Y7, (DX)
@@ -574,7 +652,7 @@ loop17:
 	LEAQ         1(SI), SI
 	MOVQ         classes+144(FP), DI
 	CMPQ         SI, DI
-	JLT          loop17
+	JLT          loop23
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
 	MOVQ         work_base+120(FP), DX
@@ -587,7 +665,7 @@ loop17:
 	VBROADCASTSS const_baaddc95<>+0(SB), Y10
 	VBROADCASTSS const_bd635bad<>+0(SB), Y11
 
-loop18:
+loop24:
 	VMOVUPS      (DX), Y12
 	VSUBPS       Y1, Y12, Y12
 	VMAXPS       Y12, Y8, Y12
@@ -615,7 +693,7 @@ loop18:
 	LEAQ         1(BX), BX
 	MOVQ         classes+144(FP), SI
 	CMPQ         BX, SI
-	JLT          loop18
+	JLT          loop24
 	VSUBPS       Y2, Y1, Y1
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y2
 	VBROADCASTSS const_004afb0d<>+0(SB), Y4
@@ -662,7 +740,7 @@ loop18:
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
 	MOVQ         weights_len+104(FP), DX
 	CMPQ         DX, $+0
-	JEQ          done19
+	JEQ          done25
 	MOVQ         weights_base+96(FP), DX
 	VXORPS       X4, X4, X4
 	VPMAXSD      Y4, Y2, Y4
@@ -696,7 +774,7 @@ loop18:
 	VPINSRD      $0x03, (DX)(BX*4), X6, X4
 	VINSERTI128  $0x01, X4, Y5, Y4
 
-done19:
+done25:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VPCMPGTD     Y5, Y2, Y2
 	MOVQ         terms_base+0(FP), DX
@@ -704,24 +782,24 @@ done19:
 	VANDPS       Y2, Y1, Y1
 	LEAQ         (DX)(CX*4), DX
 	TESTQ        $+4, AX
-	JEQ          done20
+	JEQ          done26
 	VMOVUPS      X1, (DX)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(DX), DX
 
-done20:
+done26:
 	TESTQ   $+2, AX
-	JEQ     done21
+	JEQ     done27
 	VMOVQ   X1, (DX)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(DX), DX
 
-done21:
+done27:
 	TESTQ $+1, AX
-	JEQ   done22
+	JEQ   done28
 	VMOVD X1, (DX)
 
-done22:
+done28:
 	MOVLQZX      scale+160(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
@@ -729,7 +807,15 @@ done22:
 	VDIVPS       Y3, Y1, Y3
 	MOVQ         grad_len+32(FP), DX
 	CMPQ         DX, $+0
-	JEQ          done23
+	JEQ          done29
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         stride+152(FP), BX
+	SHLQ         $0x02, BX
+	ORQ          BX, DX
+	ANDQ         $+63, DX
+	MOVBQZX      stream+164(FP), BX
+	CMPQ         DX, BX
+	JGE          done31
 	MOVQ         labels_base+72(FP), DX
 	VMASKMOVPS   (DX)(CX*4), Y0, Y0
 	VXORPS       X4, X4, X4
@@ -738,7 +824,7 @@ done22:
 	MOVQ         $+0, SI
 	VBROADCASTSS const_00000001<>+0(SB), Y5
 
-loop24:
+loop32:
 	VPCMPEQD     Y4, Y0, Y6
 	VMOVUPS      (DX), Y7
 	VMULPS       Y3, Y7, Y7
@@ -747,24 +833,24 @@ loop24:
 	VANDPS       Y2, Y6, Y6
 	LEAQ         (BX)(CX*4), DI
 	TESTQ        $+4, AX
-	JEQ          done25
+	JEQ          done33
 	VMOVUPS      X6, (DI)
 	VEXTRACTI128 $0x01, Y6, X6
 	LEAQ         16(DI), DI
 
-done25:
+done33:
 	TESTQ   $+2, AX
-	JEQ     done26
+	JEQ     done34
 	VMOVQ   X6, (DI)
 	VPSRLDQ $0x08, X6, X6
 	LEAQ    8(DI), DI
 
-done26:
+done34:
 	TESTQ $+1, AX
-	JEQ   done27
+	JEQ   done35
 	VMOVD X6, (DI)
 
-done27:
+done35:
 	VPADDD Y5, Y4, Y4
 	LEAQ   32(DX), DX
 	MOVQ   stride+152(FP), DI
@@ -772,25 +858,73 @@ done27:
 	LEAQ   1(SI), SI
 	MOVQ   classes+144(FP), DI
 	CMPQ   SI, DI
-	JLT    loop24
+	JLT    loop32
+	JMP    done30
 
-done23:
-done16:
+done31:
+	MOVQ         labels_base+72(FP), DX
+	VMASKMOVPS   (DX)(CX*4), Y0, Y0
+	VXORPS       X4, X4, X4
+	MOVQ         work_base+120(FP), DX
+	MOVQ         grad_base+24(FP), BX
+	MOVQ         $+0, SI
+	VBROADCASTSS const_00000001<>+0(SB), Y5
+
+loop36:
+	VPCMPEQD     Y4, Y0, Y6
+	VMOVUPS      (DX), Y7
+	VMULPS       Y3, Y7, Y7
+	VANDPS       Y6, Y1, Y6
+	VSUBPS       Y6, Y7, Y6
+	VANDPS       Y2, Y6, Y6
+	LEAQ         (BX)(CX*4), DI
+	TESTQ        $+4, AX
+	JEQ          done37
+	VMOVUPS      X6, (DI)
+	VEXTRACTI128 $0x01, Y6, X6
+	LEAQ         16(DI), DI
+
+done37:
+	TESTQ   $+2, AX
+	JEQ     done38
+	VMOVQ   X6, (DI)
+	VPSRLDQ $0x08, X6, X6
+	LEAQ    8(DI), DI
+
+done38:
+	TESTQ $+1, AX
+	JEQ   done39
+	VMOVD X6, (DI)
+
+done39:
+	VPADDD Y5, Y4, Y4
+	LEAQ   32(DX), DX
+	MOVQ   stride+152(FP), DI
+	LEAQ   (BX)(DI*4), BX
+	LEAQ   1(SI), SI
+	MOVQ   classes+144(FP), DI
+	CMPQ   SI, DI
+	JLT    loop36
+
+done30:
+done29:
+done22:
+	SFENCE
 	VZEROUPPER
 	RET
 
-// func CrossEntropyPlanesF64AVX2(terms []float64, grad []float64, logits []float64, labels []int32, weights []float64, work []float64, classes int, stride int, scale float64)
+// func CrossEntropyPlanesF64AVX2(terms []float64, grad []float64, logits []float64, labels []int32, weights []float64, work []float64, classes int, stride int, scale float64, stream bool)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·CrossEntropyPlanesF64AVX2(SB), NOSPLIT, $0-168
+TEXT ·CrossEntropyPlanesF64AVX2(SB), NOSPLIT, $0-169
 	MOVQ         terms_len+8(FP), AX
 	MOVQ         $+0, CX
 	LEAQ         -8(AX), DX
 	CMPQ         CX, DX
 	JGT          done1
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y1
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y2
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y3
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y2
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y3
 
 loop2:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y4
@@ -807,32 +941,31 @@ loop2:
 	MOVQ         $+0, DI
 
 loop3:
-	VPCMPEQQ     Y10, Y8, Y11
-	VMOVUPS      (SI)(CX*8), Y12
-	VMOVUPS      Y12, (BX)
-	VMAXPD       Y12, Y4, Y4
-	VBLENDVPD    Y11, Y12, Y6, Y6
-	VPCMPEQQ     Y10, Y9, Y11
-	VMOVUPS      32(SI)(CX*8), Y12
-	VMOVUPS      Y12, 32(BX)
-	VMAXPD       Y12, Y5, Y5
-	VBLENDVPD    Y11, Y12, Y7, Y7
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y11
-	VPADDQ       Y11, Y10, Y10
-	LEAQ         64(BX), BX
-	MOVQ         stride+152(FP), R8
-	LEAQ         (SI)(R8*8), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R8
-	CMPQ         DI, R8
-	JLT          loop3
-	VXORPS       X8, X8, X8
-	VXORPS       X9, X9, X9
-	VXORPS       X10, X10, X10
-	VXORPS       X11, X11, X11
-	MOVQ         work_base+120(FP), BX
-	MOVQ         logits_base+48(FP), SI
-	MOVQ         $+0, DI
+	VPCMPEQQ  Y10, Y8, Y11
+	VMOVUPS   (SI)(CX*8), Y12
+	VMOVUPS   Y12, (BX)
+	VMAXPD    Y12, Y4, Y4
+	VBLENDVPD Y11, Y12, Y6, Y6
+	VPCMPEQQ  Y10, Y9, Y11
+	VMOVUPS   32(SI)(CX*8), Y12
+	VMOVUPS   Y12, 32(BX)
+	VMAXPD    Y12, Y5, Y5
+	VBLENDVPD Y11, Y12, Y7, Y7
+	VPADDQ    Y1, Y10, Y10
+	LEAQ      64(BX), BX
+	MOVQ      stride+152(FP), R8
+	LEAQ      (SI)(R8*8), SI
+	LEAQ      1(DI), DI
+	MOVQ      classes+144(FP), R8
+	CMPQ      DI, R8
+	JLT       loop3
+	VXORPS    X8, X8, X8
+	VXORPS    X9, X9, X9
+	VXORPS    X10, X10, X10
+	VXORPS    X11, X11, X11
+	MOVQ      work_base+120(FP), BX
+	MOVQ      logits_base+48(FP), SI
+	MOVQ      $+0, DI
 
 loop4:
 	PREFETCHT0   512(SI)(CX*8)
@@ -845,8 +978,8 @@ loop4:
 	VMOVAPS      Y13, Y15
 	VFMADD231PD  Y14, Y12, Y15
 	VSUBPD       Y13, Y15, Y13
-	VFNMADD231PD Y1, Y13, Y12
 	VFNMADD231PD Y2, Y13, Y12
+	VFNMADD231PD Y3, Y13, Y12
 	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y13
 	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y14
 	VFMADD213PD  Y14, Y12, Y13
@@ -868,7 +1001,8 @@ loop4:
 	VFMADD213PD  Y14, Y12, Y13
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y14
 	VFMADD213PD  Y14, Y12, Y13
-	VFMADD213PD  Y3, Y12, Y13
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
+	VFMADD213PD  Y14, Y12, Y13
 	VFMADD213PD  Y0, Y12, Y13
 	VFMADD213PD  Y0, Y12, Y13
 	VPSLLQ       $0x34, Y15, Y12
@@ -888,8 +1022,8 @@ loop4:
 	VMOVAPS      Y13, Y15
 	VFMADD231PD  Y14, Y12, Y15
 	VSUBPD       Y13, Y15, Y13
-	VFNMADD231PD Y1, Y13, Y12
 	VFNMADD231PD Y2, Y13, Y12
+	VFNMADD231PD Y3, Y13, Y12
 	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y13
 	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y14
 	VFMADD213PD  Y14, Y12, Y13
@@ -911,7 +1045,8 @@ loop4:
 	VFMADD213PD  Y14, Y12, Y13
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y14
 	VFMADD213PD  Y14, Y12, Y13
-	VFMADD213PD  Y3, Y12, Y13
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
+	VFMADD213PD  Y14, Y12, Y13
 	VFMADD213PD  Y0, Y12, Y13
 	VFMADD213PD  Y0, Y12, Y13
 	VPSLLQ       $0x34, Y15, Y12
@@ -942,7 +1077,7 @@ loop4:
 	VBROADCASTSD const_43300000000003ff<>+0(SB), Y11
 	VSUBPD       Y11, Y9, Y9
 	VSUBPD       Y0, Y6, Y6
-	VMULPD       Y2, Y9, Y11
+	VMULPD       Y3, Y9, Y11
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y12
 	VADDPD       Y12, Y6, Y12
 	VDIVPD       Y12, Y6, Y12
@@ -970,7 +1105,7 @@ loop4:
 	VFNMADD231PD Y14, Y13, Y15
 	VFNMADD231PD Y15, Y12, Y11
 	VADDPD       Y6, Y11, Y6
-	VFMADD231PD  Y1, Y9, Y6
+	VFMADD231PD  Y2, Y9, Y6
 	VXORPS       X9, X9, X9
 	VFMADD231PD  Y9, Y8, Y6
 	VADDPD       Y4, Y6, Y4
@@ -1021,7 +1156,7 @@ done5:
 	VBROADCASTSD const_43300000000003ff<>+0(SB), Y11
 	VSUBPD       Y11, Y9, Y9
 	VSUBPD       Y0, Y7, Y7
-	VMULPD       Y2, Y9, Y11
+	VMULPD       Y3, Y9, Y11
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y12
 	VADDPD       Y12, Y7, Y12
 	VDIVPD       Y12, Y7, Y12
@@ -1049,7 +1184,7 @@ done5:
 	VFNMADD231PD Y14, Y13, Y15
 	VFNMADD231PD Y15, Y12, Y11
 	VADDPD       Y7, Y11, Y7
-	VFMADD231PD  Y1, Y9, Y7
+	VFMADD231PD  Y2, Y9, Y7
 	VXORPS       X9, X9, X9
 	VFMADD231PD  Y9, Y10, Y7
 	VADDPD       Y5, Y7, Y5
@@ -1090,6 +1225,14 @@ done6:
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done7
+	MOVQ         grad_base+24(FP), BX
+	MOVQ         stride+152(FP), SI
+	SHLQ         $0x03, SI
+	ORQ          SI, BX
+	ANDQ         $+63, BX
+	MOVBQZX      stream+168(FP), SI
+	CMPQ         BX, SI
+	JGE          done9
 	MOVQ         labels_base+72(FP), BX
 	VPMOVSXDQ    (BX)(CX*4), Y10
 	MOVQ         labels_base+72(FP), BX
@@ -1099,32 +1242,67 @@ done6:
 	MOVQ         grad_base+24(FP), SI
 	MOVQ         $+0, DI
 
-loop8:
-	VPCMPEQQ     Y12, Y10, Y13
-	PREFETCHT0   512(SI)(CX*8)
-	VMOVUPS      (BX), Y14
-	VMULPD       Y8, Y14, Y14
-	VANDPS       Y13, Y4, Y13
-	VSUBPD       Y13, Y14, Y13
-	VANDPS       Y6, Y13, Y13
-	VMOVUPS      Y13, (SI)(CX*8)
-	VPCMPEQQ     Y12, Y11, Y13
-	VMOVUPS      32(BX), Y14
-	VMULPD       Y9, Y14, Y14
-	VANDPS       Y13, Y5, Y13
-	VSUBPD       Y13, Y14, Y13
-	VANDPS       Y7, Y13, Y13
-	VMOVUPS      Y13, 32(SI)(CX*8)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y13
-	VPADDQ       Y13, Y12, Y12
-	LEAQ         64(BX), BX
-	MOVQ         stride+152(FP), R8
-	LEAQ         (SI)(R8*8), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R8
-	CMPQ         DI, R8
-	JLT          loop8
+loop10:
+	VPCMPEQQ Y12, Y10, Y13
+	VMOVUPS  (BX), Y14
+	VMULPD   Y8, Y14, Y14
+	VANDPS   Y13, Y4, Y13
+	VSUBPD   Y13, Y14, Y13
+	VANDPS   Y6, Y13, Y13
+	VMOVNTPS Y13, (SI)(CX*8)
+	VPCMPEQQ Y12, Y11, Y13
+	VMOVUPS  32(BX), Y14
+	VMULPD   Y9, Y14, Y14
+	VANDPS   Y13, Y5, Y13
+	VSUBPD   Y13, Y14, Y13
+	VANDPS   Y7, Y13, Y13
+	VMOVNTPS Y13, 32(SI)(CX*8)
+	VPADDQ   Y1, Y12, Y12
+	LEAQ     64(BX), BX
+	MOVQ     stride+152(FP), R8
+	LEAQ     (SI)(R8*8), SI
+	LEAQ     1(DI), DI
+	MOVQ     classes+144(FP), R8
+	CMPQ     DI, R8
+	JLT      loop10
+	JMP      done8
 
+done9:
+	MOVQ      labels_base+72(FP), BX
+	VPMOVSXDQ (BX)(CX*4), Y10
+	MOVQ      labels_base+72(FP), BX
+	VPMOVSXDQ 16(BX)(CX*4), Y11
+	VXORPS    X12, X12, X12
+	MOVQ      work_base+120(FP), BX
+	MOVQ      grad_base+24(FP), SI
+	MOVQ      $+0, DI
+
+loop11:
+	VPCMPEQQ   Y12, Y10, Y13
+	VMOVUPS    (BX), Y14
+	VMULPD     Y8, Y14, Y14
+	VANDPS     Y13, Y4, Y13
+	VSUBPD     Y13, Y14, Y13
+	VANDPS     Y6, Y13, Y13
+	PREFETCHT0 512(SI)(CX*8)
+	VMOVUPS    Y13, (SI)(CX*8)
+	VPCMPEQQ   Y12, Y11, Y13
+	VMOVUPS    32(BX), Y14
+	VMULPD     Y9, Y14, Y14
+	VANDPS     Y13, Y5, Y13
+	VSUBPD     Y13, Y14, Y13
+	VANDPS     Y7, Y13, Y13
+	VMOVUPS    Y13, 32(SI)(CX*8)
+	VPADDQ     Y1, Y12, Y12
+	LEAQ       64(BX), BX
+	MOVQ       stride+152(FP), R8
+	LEAQ       (SI)(R8*8), SI
+	LEAQ       1(DI), DI
+	MOVQ       classes+144(FP), R8
+	CMPQ       DI, R8
+	JLT        loop11
+
+done8:
 done7:
 	LEAQ 8(CX), CX
 	CMPQ CX, DX
@@ -1133,46 +1311,46 @@ done7:
 done1:
 	LEAQ         -4(AX), DX
 	CMPQ         CX, DX
-	JGT          done9
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
+	JGT          done12
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y1
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y2
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y3
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y4
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y5
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y6
+	VXORPS       X4, X4, X4
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y6
 
-loop10:
+loop13:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y7
-	VXORPS       X8, X8, X8
+	VMOVAPS      Y4, Y8
 	MOVQ         labels_base+72(FP), BX
 	VPMOVSXDQ    (BX)(CX*4), Y9
-	VXORPS       X10, X10, X10
+	VMOVAPS      Y4, Y10
 	MOVQ         work_base+120(FP), BX
 	MOVQ         logits_base+48(FP), SI
 	MOVQ         $+0, DI
 
-loop11:
+loop14:
 	VPCMPEQQ  Y10, Y9, Y11
 	VMOVUPS   (SI)(CX*8), Y12
 	VMOVUPS   Y12, (BX)
 	VMAXPD    Y12, Y7, Y7
 	VBLENDVPD Y11, Y12, Y8, Y8
-	VPADDQ    Y1, Y10, Y10
+	VPADDQ    Y0, Y10, Y10
 	LEAQ      32(BX), BX
 	MOVQ      stride+152(FP), R8
 	LEAQ      (SI)(R8*8), SI
 	LEAQ      1(DI), DI
 	MOVQ      classes+144(FP), R8
 	CMPQ      DI, R8
-	JLT       loop11
-	VXORPS    X9, X9, X9
-	VXORPS    X10, X10, X10
+	JLT       loop14
+	VMOVAPS   Y4, Y9
+	VMOVAPS   Y4, Y10
 	MOVQ      work_base+120(FP), BX
 	MOVQ      logits_base+48(FP), SI
 	MOVQ      $+0, DI
 
-loop12:
+loop15:
 	PREFETCHT0   512(SI)(CX*8)
 	VMOVUPS      (BX), Y11
 	VSUBPD       Y7, Y11, Y11
@@ -1186,7 +1364,7 @@ loop12:
 	VFNMADD231PD Y2, Y12, Y11
 	VFNMADD231PD Y3, Y12, Y11
 	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y12
-	VMOVAPS      Y5, Y13
+	VMOVAPS      Y6, Y13
 	VFMADD213PD  Y12, Y11, Y13
 	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y12
 	VFMADD213PD  Y12, Y11, Y13
@@ -1200,14 +1378,15 @@ loop12:
 	VFMADD213PD  Y12, Y11, Y13
 	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y12
 	VFMADD213PD  Y12, Y11, Y13
-	VFMADD213PD  Y6, Y11, Y13
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y12
+	VFMADD213PD  Y12, Y11, Y13
 	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y12
 	VFMADD213PD  Y12, Y11, Y13
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y12
 	VFMADD213PD  Y12, Y11, Y13
-	VFMADD213PD  Y4, Y11, Y13
-	VFMADD213PD  Y0, Y11, Y13
-	VFMADD213PD  Y0, Y11, Y13
+	VFMADD213PD  Y5, Y11, Y13
+	VFMADD213PD  Y1, Y11, Y13
+	VFMADD213PD  Y1, Y11, Y13
 	VPSLLQ       $0x34, Y14, Y11
 	VMULPD       Y11, Y13, Y11
 	VMOVUPS      Y11, (BX)
@@ -1222,7 +1401,7 @@ loop12:
 	LEAQ         1(DI), DI
 	MOVQ         classes+144(FP), R8
 	CMPQ         DI, R8
-	JLT          loop12
+	JLT          loop15
 	VSUBPD       Y8, Y7, Y7
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y8
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y10
@@ -1235,7 +1414,7 @@ loop12:
 	VORPS        Y11, Y10, Y10
 	VBROADCASTSD const_43300000000003ff<>+0(SB), Y11
 	VSUBPD       Y11, Y10, Y10
-	VSUBPD       Y0, Y8, Y8
+	VSUBPD       Y1, Y8, Y8
 	VMULPD       Y3, Y10, Y11
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y12
 	VADDPD       Y12, Y8, Y12
@@ -1265,19 +1444,17 @@ loop12:
 	VFNMADD231PD Y15, Y12, Y11
 	VADDPD       Y8, Y11, Y8
 	VFMADD231PD  Y2, Y10, Y8
-	VXORPS       X10, X10, X10
-	VFMADD231PD  Y10, Y9, Y8
+	VFMADD231PD  Y4, Y9, Y8
 	VADDPD       Y7, Y8, Y7
 	MOVQ         labels_base+72(FP), BX
 	VPMOVSXDQ    (BX)(CX*4), Y8
-	VMOVAPS      Y0, Y10
+	VMOVAPS      Y1, Y10
 	MOVQ         weights_len+104(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done13
+	JEQ          done16
 	MOVQ         weights_base+96(FP), BX
-	VXORPS       X10, X10, X10
-	VPCMPGTQ     Y10, Y8, Y11
-	VBLENDVPD    Y11, Y8, Y10, Y10
+	VPCMPGTQ     Y4, Y8, Y10
+	VBLENDVPD    Y10, Y8, Y4, Y10
 	VMOVQ        X10, SI
 	VMOVQ        (BX)(SI*8), X11
 	VPEXTRQ      $0x01, X10, SI
@@ -1290,7 +1467,7 @@ loop12:
 	VPINSRQ      $0x01, (BX)(SI*8), X12, X10
 	VINSERTI128  $0x01, X10, Y11, Y10
 
-done13:
+done16:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y11
 	VPCMPGTQ     Y11, Y8, Y8
 	MOVQ         terms_base+0(FP), BX
@@ -1304,40 +1481,75 @@ done13:
 	VDIVPD       Y9, Y7, Y9
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done14
+	JEQ          done17
+	MOVQ         grad_base+24(FP), BX
+	MOVQ         stride+152(FP), SI
+	SHLQ         $0x03, SI
+	ORQ          SI, BX
+	ANDQ         $+63, BX
+	MOVBQZX      stream+168(FP), SI
+	CMPQ         BX, SI
+	JGE          done19
 	MOVQ         labels_base+72(FP), BX
 	VPMOVSXDQ    (BX)(CX*4), Y10
-	VXORPS       X11, X11, X11
+	VMOVAPS      Y4, Y11
 	MOVQ         work_base+120(FP), BX
 	MOVQ         grad_base+24(FP), SI
 	MOVQ         $+0, DI
 
-loop15:
+loop20:
+	VPCMPEQQ Y11, Y10, Y12
+	VMOVUPS  (BX), Y13
+	VMULPD   Y9, Y13, Y13
+	VANDPS   Y12, Y7, Y12
+	VSUBPD   Y12, Y13, Y12
+	VANDPS   Y8, Y12, Y12
+	VMOVNTPS Y12, (SI)(CX*8)
+	VPADDQ   Y0, Y11, Y11
+	LEAQ     32(BX), BX
+	MOVQ     stride+152(FP), R8
+	LEAQ     (SI)(R8*8), SI
+	LEAQ     1(DI), DI
+	MOVQ     classes+144(FP), R8
+	CMPQ     DI, R8
+	JLT      loop20
+	JMP      done18
+
+done19:
+	MOVQ      labels_base+72(FP), BX
+	VPMOVSXDQ (BX)(CX*4), Y10
+	VMOVAPS   Y4, Y11
+	MOVQ      work_base+120(FP), BX
+	MOVQ      grad_base+24(FP), SI
+	MOVQ      $+0, DI
+
+loop21:
 	VPCMPEQQ   Y11, Y10, Y12
-	PREFETCHT0 512(SI)(CX*8)
 	VMOVUPS    (BX), Y13
 	VMULPD     Y9, Y13, Y13
 	VANDPS     Y12, Y7, Y12
 	VSUBPD     Y12, Y13, Y12
 	VANDPS     Y8, Y12, Y12
+	PREFETCHT0 512(SI)(CX*8)
 	VMOVUPS    Y12, (SI)(CX*8)
-	VPADDQ     Y1, Y11, Y11
+	VPADDQ     Y0, Y11, Y11
 	LEAQ       32(BX), BX
 	MOVQ       stride+152(FP), R8
 	LEAQ       (SI)(R8*8), SI
 	LEAQ       1(DI), DI
 	MOVQ       classes+144(FP), R8
 	CMPQ       DI, R8
-	JLT        loop15
+	JLT        loop21
 
-done14:
+done18:
+done17:
 	LEAQ 4(CX), CX
 	CMPQ CX, DX
-	JLE  loop10
+	JLE  loop13
 
-done9:
+done12:
 	CMPQ         CX, AX
-	JGE          done16
+	JGE          done22
 	SUBQ         CX, AX
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        AX, X1
@@ -1349,21 +1561,21 @@ done9:
 	VXORPS       X3, X3, X3
 	LEAQ         (DX)(CX*4), DX
 	TESTQ        $+1, AX
-	JEQ          done17
+	JEQ          done23
 	MOVQ         AX, BX
 	ANDQ         $-2, BX
 	VMOVD        (DX)(BX*4), X3
 
-done17:
+done23:
 	TESTQ   $+2, AX
-	JEQ     done18
+	JEQ     done24
 	MOVQ    AX, BX
 	ANDQ    $-4, BX
 	VMOVQ   (DX)(BX*4), X4
 	VPSLLDQ $0x08, X3, X3
 	VORPS   Y3, Y4, Y3
 
-done18:
+done24:
 	VPMOVSXDQ    X3, Y3
 	VXORPS       X4, X4, X4
 	MOVQ         work_base+120(FP), DX
@@ -1371,7 +1583,7 @@ done18:
 	MOVQ         $+0, SI
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y5
 
-loop19:
+loop25:
 	VPCMPEQQ     Y4, Y3, Y6
 	VMASKMOVPD   (BX)(CX*8), Y0, Y7
 	VMOVUPS      Y7, (DX)
@@ -1384,7 +1596,7 @@ loop19:
 	LEAQ         1(SI), SI
 	MOVQ         classes+144(FP), DI
 	CMPQ         SI, DI
-	JLT          loop19
+	JLT          loop25
 	VXORPS       X0, X0, X0
 	VXORPS       X3, X3, X3
 	MOVQ         work_base+120(FP), DX
@@ -1398,7 +1610,7 @@ loop19:
 	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y10
 	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y11
 
-loop20:
+loop26:
 	VMOVUPS      (DX), Y12
 	VSUBPD       Y1, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
@@ -1443,7 +1655,7 @@ loop20:
 	LEAQ         1(BX), BX
 	MOVQ         classes+144(FP), SI
 	CMPQ         BX, SI
-	JLT          loop20
+	JLT          loop26
 	VSUBPD       Y2, Y1, Y1
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y2
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y3
@@ -1496,26 +1708,26 @@ loop20:
 	VXORPS       X2, X2, X2
 	LEAQ         (DX)(CX*4), DX
 	TESTQ        $+1, AX
-	JEQ          done21
+	JEQ          done27
 	MOVQ         AX, BX
 	ANDQ         $-2, BX
 	VMOVD        (DX)(BX*4), X2
 
-done21:
+done27:
 	TESTQ   $+2, AX
-	JEQ     done22
+	JEQ     done28
 	MOVQ    AX, BX
 	ANDQ    $-4, BX
 	VMOVQ   (DX)(BX*4), X3
 	VPSLLDQ $0x08, X2, X2
 	VORPS   Y2, Y3, Y2
 
-done22:
+done28:
 	VPMOVSXDQ    X2, Y2
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
 	MOVQ         weights_len+104(FP), DX
 	CMPQ         DX, $+0
-	JEQ          done23
+	JEQ          done29
 	MOVQ         weights_base+96(FP), DX
 	VXORPS       X3, X3, X3
 	VPCMPGTQ     Y3, Y2, Y4
@@ -1532,7 +1744,7 @@ done22:
 	VPINSRQ      $0x01, (DX)(BX*8), X5, X3
 	VINSERTI128  $0x01, X3, Y4, Y3
 
-done23:
+done29:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VPCMPGTQ     Y4, Y2, Y2
 	MOVQ         terms_base+0(FP), DX
@@ -1540,17 +1752,17 @@ done23:
 	VANDPS       Y2, Y1, Y1
 	LEAQ         (DX)(CX*8), DX
 	TESTQ        $+2, AX
-	JEQ          done24
+	JEQ          done30
 	VMOVUPS      X1, (DX)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(DX), DX
 
-done24:
+done30:
 	TESTQ $+1, AX
-	JEQ   done25
+	JEQ   done31
 	VMOVQ X1, (DX)
 
-done25:
+done31:
 	MOVQ         scale+160(FP), DX
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
@@ -1558,26 +1770,34 @@ done25:
 	VDIVPD       Y0, Y1, Y0
 	MOVQ         grad_len+32(FP), DX
 	CMPQ         DX, $+0
-	JEQ          done26
+	JEQ          done32
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         stride+152(FP), BX
+	SHLQ         $0x03, BX
+	ORQ          BX, DX
+	ANDQ         $+63, DX
+	MOVBQZX      stream+168(FP), BX
+	CMPQ         DX, BX
+	JGE          done34
 	MOVQ         labels_base+72(FP), DX
 	VXORPS       X3, X3, X3
 	LEAQ         (DX)(CX*4), DX
 	TESTQ        $+1, AX
-	JEQ          done27
+	JEQ          done35
 	MOVQ         AX, BX
 	ANDQ         $-2, BX
 	VMOVD        (DX)(BX*4), X3
 
-done27:
+done35:
 	TESTQ   $+2, AX
-	JEQ     done28
+	JEQ     done36
 	MOVQ    AX, BX
 	ANDQ    $-4, BX
 	VMOVQ   (DX)(BX*4), X4
 	VPSLLDQ $0x08, X3, X3
 	VORPS   Y3, Y4, Y3
 
-done28:
+done36:
 	VPMOVSXDQ    X3, Y3
 	VXORPS       X4, X4, X4
 	MOVQ         work_base+120(FP), DX
@@ -1585,7 +1805,7 @@ done28:
 	MOVQ         $+0, SI
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y5
 
-loop29:
+loop37:
 	VPCMPEQQ     Y4, Y3, Y6
 	VMOVUPS      (DX), Y7
 	VMULPD       Y0, Y7, Y7
@@ -1594,17 +1814,17 @@ loop29:
 	VANDPS       Y2, Y6, Y6
 	LEAQ         (BX)(CX*8), DI
 	TESTQ        $+2, AX
-	JEQ          done30
+	JEQ          done38
 	VMOVUPS      X6, (DI)
 	VEXTRACTI128 $0x01, Y6, X6
 	LEAQ         16(DI), DI
 
-done30:
+done38:
 	TESTQ $+1, AX
-	JEQ   done31
+	JEQ   done39
 	VMOVQ X6, (DI)
 
-done31:
+done39:
 	VPADDQ Y5, Y4, Y4
 	LEAQ   32(DX), DX
 	MOVQ   stride+152(FP), DI
@@ -1612,16 +1832,75 @@ done31:
 	LEAQ   1(SI), SI
 	MOVQ   classes+144(FP), DI
 	CMPQ   SI, DI
-	JLT    loop29
+	JLT    loop37
+	JMP    done33
 
-done26:
-done16:
+done34:
+	MOVQ   labels_base+72(FP), DX
+	VXORPS X3, X3, X3
+	LEAQ   (DX)(CX*4), DX
+	TESTQ  $+1, AX
+	JEQ    done40
+	MOVQ   AX, BX
+	ANDQ   $-2, BX
+	VMOVD  (DX)(BX*4), X3
+
+done40:
+	TESTQ   $+2, AX
+	JEQ     done41
+	MOVQ    AX, BX
+	ANDQ    $-4, BX
+	VMOVQ   (DX)(BX*4), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done41:
+	VPMOVSXDQ    X3, Y3
+	VXORPS       X4, X4, X4
+	MOVQ         work_base+120(FP), DX
+	MOVQ         grad_base+24(FP), BX
+	MOVQ         $+0, SI
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y5
+
+loop42:
+	VPCMPEQQ     Y4, Y3, Y6
+	VMOVUPS      (DX), Y7
+	VMULPD       Y0, Y7, Y7
+	VANDPS       Y6, Y1, Y6
+	VSUBPD       Y6, Y7, Y6
+	VANDPS       Y2, Y6, Y6
+	LEAQ         (BX)(CX*8), DI
+	TESTQ        $+2, AX
+	JEQ          done43
+	VMOVUPS      X6, (DI)
+	VEXTRACTI128 $0x01, Y6, X6
+	LEAQ         16(DI), DI
+
+done43:
+	TESTQ $+1, AX
+	JEQ   done44
+	VMOVQ X6, (DI)
+
+done44:
+	VPADDQ Y5, Y4, Y4
+	LEAQ   32(DX), DX
+	MOVQ   stride+152(FP), DI
+	LEAQ   (BX)(DI*8), BX
+	LEAQ   1(SI), SI
+	MOVQ   classes+144(FP), DI
+	CMPQ   SI, DI
+	JLT    loop42
+
+done33:
+done32:
+done22:
+	SFENCE
 	VZEROUPPER
 	RET
 
-// func DenseEntropyPlanesF32AVX2(terms []float32, grad []float32, logits []float32, targets []float32, ignored []bool, weights []float32, work []float32, classes int, stride int, scale float32)
+// func DenseEntropyPlanesF32AVX2(terms []float32, grad []float32, logits []float32, targets []float32, ignored []bool, weights []float32, work []float32, classes int, stride int, scale float32, stream bool)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·DenseEntropyPlanesF32AVX2(SB), NOSPLIT, $0-188
+TEXT ·DenseEntropyPlanesF32AVX2(SB), NOSPLIT, $0-189
 	MOVQ         terms_len+8(FP), AX
 	MOVQ         $+0, CX
 	LEAQ         -8(AX), DX
@@ -1756,6 +2035,14 @@ loop4:
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done5
+	MOVQ         grad_base+24(FP), BX
+	MOVQ         stride+176(FP), SI
+	SHLQ         $0x02, SI
+	ORQ          SI, BX
+	ANDQ         $+63, BX
+	MOVBQZX      stream+188(FP), SI
+	CMPQ         BX, SI
+	JGE          done7
 	MOVLQZX      scale+184(FP), BX
 	VMOVQ        BX, X8
 	VPBROADCASTD X8, Y8
@@ -1764,8 +2051,7 @@ loop4:
 	MOVQ         targets_base+72(FP), DI
 	MOVQ         $+0, R8
 
-loop6:
-	PREFETCHT0   512(SI)(CX*4)
+loop8:
 	VMOVUPS      (BX), Y10
 	VMULPS       Y7, Y10, Y10
 	VMOVUPS      (DI)(CX*4), Y11
@@ -1775,6 +2061,38 @@ loop6:
 	VSUBPS       Y11, Y10, Y10
 	VMULPS       Y8, Y10, Y10
 	VANDPS       Y9, Y10, Y10
+	VMOVNTPS     Y10, (SI)(CX*4)
+	LEAQ         32(BX), BX
+	MOVQ         stride+176(FP), R9
+	LEAQ         (SI)(R9*4), SI
+	MOVQ         stride+176(FP), R9
+	LEAQ         (DI)(R9*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R9
+	CMPQ         R8, R9
+	JLT          loop8
+	JMP          done6
+
+done7:
+	MOVLQZX      scale+184(FP), BX
+	VMOVQ        BX, X8
+	VPBROADCASTD X8, Y8
+	MOVQ         work_base+144(FP), BX
+	MOVQ         grad_base+24(FP), SI
+	MOVQ         targets_base+72(FP), DI
+	MOVQ         $+0, R8
+
+loop9:
+	VMOVUPS      (BX), Y10
+	VMULPS       Y7, Y10, Y10
+	VMOVUPS      (DI)(CX*4), Y11
+	MOVQ         weights_base+120(FP), R9
+	VBROADCASTSS (R9)(R8*4), Y12
+	VMULPS       Y12, Y11, Y11
+	VSUBPS       Y11, Y10, Y10
+	VMULPS       Y8, Y10, Y10
+	VANDPS       Y9, Y10, Y10
+	PREFETCHT0   512(SI)(CX*4)
 	VMOVUPS      Y10, (SI)(CX*4)
 	LEAQ         32(BX), BX
 	MOVQ         stride+176(FP), R9
@@ -1784,8 +2102,9 @@ loop6:
 	LEAQ         1(R8), R8
 	MOVQ         classes+168(FP), R9
 	CMPQ         R8, R9
-	JLT          loop6
+	JLT          loop9
 
+done6:
 done5:
 	LEAQ 8(CX), CX
 	CMPQ CX, DX
@@ -1793,7 +2112,7 @@ done5:
 
 done1:
 	CMPQ         CX, AX
-	JGE          done7
+	JGE          done10
 	SUBQ         CX, AX
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        AX, X1
@@ -1804,7 +2123,7 @@ done1:
 	MOVQ         logits_base+48(FP), BX
 	MOVQ         $+0, SI
 
-loop8:
+loop11:
 	VMASKMOVPS   (BX)(CX*4), Y0, Y2
 	VMOVUPS      Y2, (DX)
 	VMAXPS       Y2, Y1, Y1
@@ -1814,7 +2133,7 @@ loop8:
 	LEAQ         1(SI), SI
 	MOVQ         classes+168(FP), DI
 	CMPQ         SI, DI
-	JLT          loop8
+	JLT          loop11
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
@@ -1829,7 +2148,7 @@ loop8:
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y10
 	VBROADCASTSS const_4b40007f<>+0(SB), Y11
 
-loop9:
+loop12:
 	VMASKMOVPS   (BX)(CX*4), Y0, Y12
 	MOVQ         weights_base+120(FP), DI
 	VBROADCASTSS (DI)(SI*4), Y13
@@ -1869,7 +2188,7 @@ loop9:
 	LEAQ         1(SI), SI
 	MOVQ         classes+168(FP), DI
 	CMPQ         SI, DI
-	JLT          loop9
+	JLT          loop12
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y1
 	VBROADCASTSS const_004afb0d<>+0(SB), Y3
 	VPADDD       Y3, Y2, Y3
@@ -1918,15 +2237,15 @@ loop9:
 	VXORPS       X3, X3, X3
 	LEAQ         (DX)(CX*1), DX
 	TESTQ        $+1, AX
-	JEQ          done10
+	JEQ          done13
 	MOVQ         AX, BX
 	ANDQ         $-2, BX
 	MOVBQZX      (DX)(BX*1), BX
 	VMOVD        BX, X3
 
-done10:
+done13:
 	TESTQ   $+2, AX
-	JEQ     done11
+	JEQ     done14
 	MOVQ    AX, BX
 	ANDQ    $-4, BX
 	MOVWQZX (DX)(BX*1), BX
@@ -1934,16 +2253,16 @@ done10:
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y5, Y3
 
-done11:
+done14:
 	TESTQ   $+4, AX
-	JEQ     done12
+	JEQ     done15
 	MOVQ    AX, BX
 	ANDQ    $-8, BX
 	VMOVD   (DX)(BX*1), X5
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y5, Y3
 
-done12:
+done15:
 	VPMOVZXBD    X3, Y3
 	VXORPS       X5, X5, X5
 	VPCMPGTD     Y5, Y3, Y3
@@ -1953,28 +2272,36 @@ done12:
 	VANDPS       Y3, Y1, Y1
 	LEAQ         (DX)(CX*4), DX
 	TESTQ        $+4, AX
-	JEQ          done13
+	JEQ          done16
 	VMOVUPS      X1, (DX)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(DX), DX
 
-done13:
+done16:
 	TESTQ   $+2, AX
-	JEQ     done14
+	JEQ     done17
 	VMOVQ   X1, (DX)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(DX), DX
 
-done14:
+done17:
 	TESTQ $+1, AX
-	JEQ   done15
+	JEQ   done18
 	VMOVD X1, (DX)
 
-done15:
+done18:
 	VDIVPS       Y2, Y4, Y1
 	MOVQ         grad_len+32(FP), DX
 	CMPQ         DX, $+0
-	JEQ          done16
+	JEQ          done19
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         stride+176(FP), BX
+	SHLQ         $0x02, BX
+	ORQ          BX, DX
+	ANDQ         $+63, DX
+	MOVBQZX      stream+188(FP), BX
+	CMPQ         DX, BX
+	JGE          done21
 	MOVLQZX      scale+184(FP), DX
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
@@ -1983,7 +2310,7 @@ done15:
 	MOVQ         targets_base+72(FP), SI
 	MOVQ         $+0, DI
 
-loop17:
+loop22:
 	VMOVUPS      (DX), Y4
 	VMULPS       Y1, Y4, Y4
 	VMASKMOVPS   (SI)(CX*4), Y0, Y5
@@ -1995,24 +2322,24 @@ loop17:
 	VANDPS       Y3, Y4, Y4
 	LEAQ         (BX)(CX*4), R8
 	TESTQ        $+4, AX
-	JEQ          done18
+	JEQ          done23
 	VMOVUPS      X4, (R8)
 	VEXTRACTI128 $0x01, Y4, X4
 	LEAQ         16(R8), R8
 
-done18:
+done23:
 	TESTQ   $+2, AX
-	JEQ     done19
+	JEQ     done24
 	VMOVQ   X4, (R8)
 	VPSRLDQ $0x08, X4, X4
 	LEAQ    8(R8), R8
 
-done19:
+done24:
 	TESTQ $+1, AX
-	JEQ   done20
+	JEQ   done25
 	VMOVD X4, (R8)
 
-done20:
+done25:
 	LEAQ 32(DX), DX
 	MOVQ stride+176(FP), R8
 	LEAQ (BX)(R8*4), BX
@@ -2021,16 +2348,68 @@ done20:
 	LEAQ 1(DI), DI
 	MOVQ classes+168(FP), R8
 	CMPQ DI, R8
-	JLT  loop17
+	JLT  loop22
+	JMP  done20
 
-done16:
-done7:
+done21:
+	MOVLQZX      scale+184(FP), DX
+	VMOVQ        DX, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         work_base+144(FP), DX
+	MOVQ         grad_base+24(FP), BX
+	MOVQ         targets_base+72(FP), SI
+	MOVQ         $+0, DI
+
+loop26:
+	VMOVUPS      (DX), Y4
+	VMULPS       Y1, Y4, Y4
+	VMASKMOVPS   (SI)(CX*4), Y0, Y5
+	MOVQ         weights_base+120(FP), R8
+	VBROADCASTSS (R8)(DI*4), Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y4, Y4
+	VMULPS       Y2, Y4, Y4
+	VANDPS       Y3, Y4, Y4
+	LEAQ         (BX)(CX*4), R8
+	TESTQ        $+4, AX
+	JEQ          done27
+	VMOVUPS      X4, (R8)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(R8), R8
+
+done27:
+	TESTQ   $+2, AX
+	JEQ     done28
+	VMOVQ   X4, (R8)
+	VPSRLDQ $0x08, X4, X4
+	LEAQ    8(R8), R8
+
+done28:
+	TESTQ $+1, AX
+	JEQ   done29
+	VMOVD X4, (R8)
+
+done29:
+	LEAQ 32(DX), DX
+	MOVQ stride+176(FP), R8
+	LEAQ (BX)(R8*4), BX
+	MOVQ stride+176(FP), R8
+	LEAQ (SI)(R8*4), SI
+	LEAQ 1(DI), DI
+	MOVQ classes+168(FP), R8
+	CMPQ DI, R8
+	JLT  loop26
+
+done20:
+done19:
+done10:
+	SFENCE
 	VZEROUPPER
 	RET
 
-// func DenseEntropyPlanesF64AVX2(terms []float64, grad []float64, logits []float64, targets []float64, ignored []bool, weights []float64, work []float64, classes int, stride int, scale float64)
+// func DenseEntropyPlanesF64AVX2(terms []float64, grad []float64, logits []float64, targets []float64, ignored []bool, weights []float64, work []float64, classes int, stride int, scale float64, stream bool)
 // Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·DenseEntropyPlanesF64AVX2(SB), NOSPLIT, $0-192
+TEXT ·DenseEntropyPlanesF64AVX2(SB), NOSPLIT, $0-193
 	MOVQ         terms_len+8(FP), AX
 	MOVQ         $+0, CX
 	LEAQ         -4(AX), DX
@@ -2188,6 +2567,14 @@ loop4:
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done5
+	MOVQ         grad_base+24(FP), BX
+	MOVQ         stride+176(FP), SI
+	SHLQ         $0x03, SI
+	ORQ          SI, BX
+	ANDQ         $+63, BX
+	MOVBQZX      stream+192(FP), SI
+	CMPQ         BX, SI
+	JGE          done7
 	MOVQ         scale+184(FP), BX
 	VMOVQ        BX, X7
 	VPBROADCASTQ X7, Y7
@@ -2196,8 +2583,7 @@ loop4:
 	MOVQ         targets_base+72(FP), DI
 	MOVQ         $+0, R8
 
-loop6:
-	PREFETCHT0   512(SI)(CX*8)
+loop8:
 	VMOVUPS      (BX), Y9
 	VMULPD       Y6, Y9, Y9
 	VMOVUPS      (DI)(CX*8), Y10
@@ -2207,6 +2593,38 @@ loop6:
 	VSUBPD       Y10, Y9, Y9
 	VMULPD       Y7, Y9, Y9
 	VANDPS       Y8, Y9, Y9
+	VMOVNTPS     Y9, (SI)(CX*8)
+	LEAQ         32(BX), BX
+	MOVQ         stride+176(FP), R9
+	LEAQ         (SI)(R9*8), SI
+	MOVQ         stride+176(FP), R9
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R9
+	CMPQ         R8, R9
+	JLT          loop8
+	JMP          done6
+
+done7:
+	MOVQ         scale+184(FP), BX
+	VMOVQ        BX, X7
+	VPBROADCASTQ X7, Y7
+	MOVQ         work_base+144(FP), BX
+	MOVQ         grad_base+24(FP), SI
+	MOVQ         targets_base+72(FP), DI
+	MOVQ         $+0, R8
+
+loop9:
+	VMOVUPS      (BX), Y9
+	VMULPD       Y6, Y9, Y9
+	VMOVUPS      (DI)(CX*8), Y10
+	MOVQ         weights_base+120(FP), R9
+	VBROADCASTSD (R9)(R8*8), Y11
+	VMULPD       Y11, Y10, Y10
+	VSUBPD       Y10, Y9, Y9
+	VMULPD       Y7, Y9, Y9
+	VANDPS       Y8, Y9, Y9
+	PREFETCHT0   512(SI)(CX*8)
 	VMOVUPS      Y9, (SI)(CX*8)
 	LEAQ         32(BX), BX
 	MOVQ         stride+176(FP), R9
@@ -2216,8 +2634,9 @@ loop6:
 	LEAQ         1(R8), R8
 	MOVQ         classes+168(FP), R9
 	CMPQ         R8, R9
-	JLT          loop6
+	JLT          loop9
 
+done6:
 done5:
 	LEAQ 4(CX), CX
 	CMPQ CX, DX
@@ -2225,7 +2644,7 @@ done5:
 
 done1:
 	CMPQ         CX, AX
-	JGE          done7
+	JGE          done10
 	SUBQ         CX, AX
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        AX, X1
@@ -2236,7 +2655,7 @@ done1:
 	MOVQ         logits_base+48(FP), BX
 	MOVQ         $+0, SI
 
-loop8:
+loop11:
 	VMASKMOVPD   (BX)(CX*8), Y0, Y2
 	VMOVUPS      Y2, (DX)
 	VMAXPD       Y2, Y1, Y1
@@ -2246,7 +2665,7 @@ loop8:
 	LEAQ         1(SI), SI
 	MOVQ         classes+168(FP), DI
 	CMPQ         SI, DI
-	JLT          loop8
+	JLT          loop11
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
@@ -2261,7 +2680,7 @@ loop8:
 	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y10
 	VBROADCASTSD const_3f81111111111111<>+0(SB), Y11
 
-loop9:
+loop12:
 	VMASKMOVPD   (BX)(CX*8), Y0, Y12
 	MOVQ         weights_base+120(FP), DI
 	VBROADCASTSD (DI)(SI*8), Y13
@@ -2320,7 +2739,7 @@ loop9:
 	LEAQ         1(SI), SI
 	MOVQ         classes+168(FP), DI
 	CMPQ         SI, DI
-	JLT          loop9
+	JLT          loop12
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y1
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y3
 	VPADDQ       Y3, Y2, Y3
@@ -2376,15 +2795,15 @@ loop9:
 	VXORPS       X3, X3, X3
 	LEAQ         (DX)(CX*1), DX
 	TESTQ        $+1, AX
-	JEQ          done10
+	JEQ          done13
 	MOVQ         AX, BX
 	ANDQ         $-2, BX
 	MOVBQZX      (DX)(BX*1), BX
 	VMOVD        BX, X3
 
-done10:
+done13:
 	TESTQ   $+2, AX
-	JEQ     done11
+	JEQ     done14
 	MOVQ    AX, BX
 	ANDQ    $-4, BX
 	MOVWQZX (DX)(BX*1), DX
@@ -2392,7 +2811,7 @@ done10:
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y5, Y3
 
-done11:
+done14:
 	VPMOVZXBQ    X3, Y3
 	VXORPS       X5, X5, X5
 	VPCMPGTQ     Y5, Y3, Y3
@@ -2402,21 +2821,29 @@ done11:
 	VANDPS       Y3, Y1, Y1
 	LEAQ         (DX)(CX*8), DX
 	TESTQ        $+2, AX
-	JEQ          done12
+	JEQ          done15
 	VMOVUPS      X1, (DX)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(DX), DX
 
-done12:
+done15:
 	TESTQ $+1, AX
-	JEQ   done13
+	JEQ   done16
 	VMOVQ X1, (DX)
 
-done13:
+done16:
 	VDIVPD       Y2, Y4, Y1
 	MOVQ         grad_len+32(FP), DX
 	CMPQ         DX, $+0
-	JEQ          done14
+	JEQ          done17
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         stride+176(FP), BX
+	SHLQ         $0x03, BX
+	ORQ          BX, DX
+	ANDQ         $+63, DX
+	MOVBQZX      stream+192(FP), BX
+	CMPQ         DX, BX
+	JGE          done19
 	MOVQ         scale+184(FP), DX
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
@@ -2425,7 +2852,7 @@ done13:
 	MOVQ         targets_base+72(FP), SI
 	MOVQ         $+0, DI
 
-loop15:
+loop20:
 	VMOVUPS      (DX), Y4
 	VMULPD       Y1, Y4, Y4
 	VMASKMOVPD   (SI)(CX*8), Y0, Y5
@@ -2437,17 +2864,17 @@ loop15:
 	VANDPS       Y3, Y4, Y4
 	LEAQ         (BX)(CX*8), R8
 	TESTQ        $+2, AX
-	JEQ          done16
+	JEQ          done21
 	VMOVUPS      X4, (R8)
 	VEXTRACTI128 $0x01, Y4, X4
 	LEAQ         16(R8), R8
 
-done16:
+done21:
 	TESTQ $+1, AX
-	JEQ   done17
+	JEQ   done22
 	VMOVQ X4, (R8)
 
-done17:
+done22:
 	LEAQ 32(DX), DX
 	MOVQ stride+176(FP), R8
 	LEAQ (BX)(R8*8), BX
@@ -2456,10 +2883,55 @@ done17:
 	LEAQ 1(DI), DI
 	MOVQ classes+168(FP), R8
 	CMPQ DI, R8
-	JLT  loop15
+	JLT  loop20
+	JMP  done18
 
-done14:
-done7:
+done19:
+	MOVQ         scale+184(FP), DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         work_base+144(FP), DX
+	MOVQ         grad_base+24(FP), BX
+	MOVQ         targets_base+72(FP), SI
+	MOVQ         $+0, DI
+
+loop23:
+	VMOVUPS      (DX), Y4
+	VMULPD       Y1, Y4, Y4
+	VMASKMOVPD   (SI)(CX*8), Y0, Y5
+	MOVQ         weights_base+120(FP), R8
+	VBROADCASTSD (R8)(DI*8), Y6
+	VMULPD       Y6, Y5, Y5
+	VSUBPD       Y5, Y4, Y4
+	VMULPD       Y2, Y4, Y4
+	VANDPS       Y3, Y4, Y4
+	LEAQ         (BX)(CX*8), R8
+	TESTQ        $+2, AX
+	JEQ          done24
+	VMOVUPS      X4, (R8)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(R8), R8
+
+done24:
+	TESTQ $+1, AX
+	JEQ   done25
+	VMOVQ X4, (R8)
+
+done25:
+	LEAQ 32(DX), DX
+	MOVQ stride+176(FP), R8
+	LEAQ (BX)(R8*8), BX
+	MOVQ stride+176(FP), R8
+	LEAQ (SI)(R8*8), SI
+	LEAQ 1(DI), DI
+	MOVQ classes+168(FP), R8
+	CMPQ DI, R8
+	JLT  loop23
+
+done18:
+done17:
+done10:
+	SFENCE
 	VZEROUPPER
 	RET
 

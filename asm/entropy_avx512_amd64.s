@@ -5,9 +5,9 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func CrossEntropyPlanesF32AVX512(terms []float32, grad []float32, logits []float32, labels []int32, weights []float32, work []float32, classes int, stride int, scale float32)
+// func CrossEntropyPlanesF32AVX512(terms []float32, grad []float32, logits []float32, labels []int32, weights []float32, work []float32, classes int, stride int, scale float32, stream bool)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·CrossEntropyPlanesF32AVX512(SB), NOSPLIT, $0-164
+TEXT ·CrossEntropyPlanesF32AVX512(SB), NOSPLIT, $0-165
 	MOVQ         terms_len+8(FP), AX
 	MOVQ         $+0, CX
 	LEAQ         -64(AX), DX
@@ -672,6 +672,14 @@ done8:
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done9
+	MOVQ         grad_base+24(FP), BX
+	MOVQ         stride+152(FP), SI
+	SHLQ         $0x02, SI
+	ORQ          SI, BX
+	ANDQ         $+63, BX
+	MOVBQZX      stream+164(FP), SI
+	CMPQ         BX, SI
+	JGE          done11
 	MOVQ         labels_base+72(FP), BX
 	VMOVUPS      (BX)(CX*4), Z20
 	MOVQ         labels_base+72(FP), BX
@@ -685,38 +693,91 @@ done8:
 	MOVQ         grad_base+24(FP), SI
 	MOVQ         $+0, DI
 
-loop10:
+loop12:
+	VPCMPD    $0x00, Z24, Z20, K5
+	VMOVUPS   (BX), Z25
+	VMULPS    Z16, Z25, Z25
+	VPBLENDMD Z12, Z0, K5, Z26
+	VSUBPS    Z26, Z25, Z25
+	VPBLENDMD Z25, Z0, K1, Z25
+	VMOVNTPS  Z25, (SI)(CX*4)
+	VPCMPD    $0x00, Z24, Z21, K5
+	VMOVUPS   64(BX), Z25
+	VMULPS    Z17, Z25, Z25
+	VPBLENDMD Z13, Z0, K5, Z26
+	VSUBPS    Z26, Z25, Z25
+	VPBLENDMD Z25, Z0, K2, Z25
+	VMOVNTPS  Z25, 64(SI)(CX*4)
+	VPCMPD    $0x00, Z24, Z22, K5
+	VMOVUPS   128(BX), Z25
+	VMULPS    Z18, Z25, Z25
+	VPBLENDMD Z14, Z0, K5, Z26
+	VSUBPS    Z26, Z25, Z25
+	VPBLENDMD Z25, Z0, K3, Z25
+	VMOVNTPS  Z25, 128(SI)(CX*4)
+	VPCMPD    $0x00, Z24, Z23, K5
+	VMOVUPS   192(BX), Z25
+	VMULPS    Z19, Z25, Z25
+	VPBLENDMD Z15, Z0, K5, Z26
+	VSUBPS    Z26, Z25, Z25
+	VPBLENDMD Z25, Z0, K4, Z25
+	VMOVNTPS  Z25, 192(SI)(CX*4)
+	VPADDD    Z10, Z24, Z24
+	LEAQ      256(BX), BX
+	MOVQ      stride+152(FP), R8
+	LEAQ      (SI)(R8*4), SI
+	LEAQ      1(DI), DI
+	MOVQ      classes+144(FP), R8
+	CMPQ      DI, R8
+	JLT       loop12
+	JMP       done10
+
+done11:
+	MOVQ    labels_base+72(FP), BX
+	VMOVUPS (BX)(CX*4), Z20
+	MOVQ    labels_base+72(FP), BX
+	VMOVUPS 64(BX)(CX*4), Z21
+	MOVQ    labels_base+72(FP), BX
+	VMOVUPS 128(BX)(CX*4), Z22
+	MOVQ    labels_base+72(FP), BX
+	VMOVUPS 192(BX)(CX*4), Z23
+	VMOVAPS Z0, Z24
+	MOVQ    work_base+120(FP), BX
+	MOVQ    grad_base+24(FP), SI
+	MOVQ    $+0, DI
+
+loop13:
 	VPCMPD     $0x00, Z24, Z20, K5
-	PREFETCHT0 512(SI)(CX*4)
 	VMOVUPS    (BX), Z25
 	VMULPS     Z16, Z25, Z25
 	VPBLENDMD  Z12, Z0, K5, Z26
 	VSUBPS     Z26, Z25, Z25
 	VPBLENDMD  Z25, Z0, K1, Z25
+	PREFETCHT0 512(SI)(CX*4)
 	VMOVUPS    Z25, (SI)(CX*4)
 	VPCMPD     $0x00, Z24, Z21, K5
-	PREFETCHT0 576(SI)(CX*4)
 	VMOVUPS    64(BX), Z25
 	VMULPS     Z17, Z25, Z25
 	VPBLENDMD  Z13, Z0, K5, Z26
 	VSUBPS     Z26, Z25, Z25
 	VPBLENDMD  Z25, Z0, K2, Z25
+	PREFETCHT0 576(SI)(CX*4)
 	VMOVUPS    Z25, 64(SI)(CX*4)
 	VPCMPD     $0x00, Z24, Z22, K5
-	PREFETCHT0 640(SI)(CX*4)
 	VMOVUPS    128(BX), Z25
 	VMULPS     Z18, Z25, Z25
 	VPBLENDMD  Z14, Z0, K5, Z26
 	VSUBPS     Z26, Z25, Z25
 	VPBLENDMD  Z25, Z0, K3, Z25
+	PREFETCHT0 640(SI)(CX*4)
 	VMOVUPS    Z25, 128(SI)(CX*4)
 	VPCMPD     $0x00, Z24, Z23, K5
-	PREFETCHT0 704(SI)(CX*4)
 	VMOVUPS    192(BX), Z25
 	VMULPS     Z19, Z25, Z25
 	VPBLENDMD  Z15, Z0, K5, Z26
 	VSUBPS     Z26, Z25, Z25
 	VPBLENDMD  Z25, Z0, K4, Z25
+	PREFETCHT0 704(SI)(CX*4)
 	VMOVUPS    Z25, 192(SI)(CX*4)
 	VPADDD     Z10, Z24, Z24
 	LEAQ       256(BX), BX
@@ -725,8 +786,9 @@ loop10:
 	LEAQ       1(DI), DI
 	MOVQ       classes+144(FP), R8
 	CMPQ       DI, R8
-	JLT        loop10
+	JLT        loop13
 
+done10:
 done9:
 	LEAQ 64(CX), CX
 	CMPQ CX, DX
@@ -735,7 +797,7 @@ done9:
 done1:
 	LEAQ         -16(AX), DX
 	CMPQ         CX, DX
-	JGT          done11
+	JGT          done14
 	VXORPS       X0, X0, X0
 	VBROADCASTSS const_00000001<>+0(SB), Z1
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z2
@@ -761,7 +823,7 @@ done1:
 	VBROADCASTSS const_be2a13b6<>+0(SB), Z22
 	VBROADCASTSS const_3e1138c6<>+0(SB), Z23
 
-loop12:
+loop15:
 	VMOVAPS Z12, Z24
 	VMOVAPS Z0, Z25
 	MOVQ    labels_base+72(FP), BX
@@ -771,7 +833,7 @@ loop12:
 	MOVQ    logits_base+48(FP), SI
 	MOVQ    $+0, DI
 
-loop13:
+loop16:
 	VPCMPD    $0x00, Z27, Z26, K1
 	VMOVUPS   (SI)(CX*4), Z28
 	VMOVUPS   Z28, (BX)
@@ -784,14 +846,14 @@ loop13:
 	LEAQ      1(DI), DI
 	MOVQ      classes+144(FP), R8
 	CMPQ      DI, R8
-	JLT       loop13
+	JLT       loop16
 	VMOVAPS   Z0, Z26
 	VMOVAPS   Z0, Z27
 	MOVQ      work_base+120(FP), BX
 	MOVQ      logits_base+48(FP), SI
 	MOVQ      $+0, DI
 
-loop14:
+loop17:
 	PREFETCHT0    512(SI)(CX*4)
 	VMOVUPS       (BX), Z28
 	VSUBPS        Z24, Z28, Z28
@@ -820,7 +882,7 @@ loop14:
 	LEAQ          1(DI), DI
 	MOVQ          classes+144(FP), R8
 	CMPQ          DI, R8
-	JLT           loop14
+	JLT           loop17
 	VSUBPS        Z25, Z24, Z24
 	VBROADCASTSS  const_3f3504f3<>+0(SB), Z25
 	VPADDD        Z14, Z26, Z27
@@ -854,7 +916,7 @@ loop14:
 	VMOVAPS       Z3, Z27
 	MOVQ          weights_len+104(FP), BX
 	CMPQ          BX, $+0
-	JEQ           done15
+	JEQ           done18
 	MOVQ          weights_base+96(FP), BX
 	VPMAXSD       Z0, Z25, Z27
 	VMOVD         X27, SI
@@ -921,7 +983,7 @@ loop14:
 	VPINSRD       $0x03, (BX)(SI*4), X29, X27
 	VINSERTI32X4  $0x03, X27, Z28, Z27
 
-done15:
+done18:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z28
 	VPCMPD       $0x06, Z28, Z25, K1
 	MOVQ         terms_base+0(FP), BX
@@ -934,7 +996,15 @@ done15:
 	VDIVPS       Z26, Z24, Z25
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done16
+	JEQ          done19
+	MOVQ         grad_base+24(FP), BX
+	MOVQ         stride+152(FP), SI
+	SHLQ         $0x02, SI
+	ORQ          SI, BX
+	ANDQ         $+63, BX
+	MOVBQZX      stream+164(FP), SI
+	CMPQ         BX, SI
+	JGE          done21
 	MOVQ         labels_base+72(FP), BX
 	VMOVUPS      (BX)(CX*4), Z26
 	VMOVAPS      Z0, Z27
@@ -942,14 +1012,40 @@ done15:
 	MOVQ         grad_base+24(FP), SI
 	MOVQ         $+0, DI
 
-loop17:
+loop22:
+	VPCMPD    $0x00, Z27, Z26, K2
+	VMOVUPS   (BX), Z28
+	VMULPS    Z25, Z28, Z28
+	VPBLENDMD Z24, Z0, K2, Z29
+	VSUBPS    Z29, Z28, Z28
+	VPBLENDMD Z28, Z0, K1, Z28
+	VMOVNTPS  Z28, (SI)(CX*4)
+	VPADDD    Z1, Z27, Z27
+	LEAQ      64(BX), BX
+	MOVQ      stride+152(FP), R8
+	LEAQ      (SI)(R8*4), SI
+	LEAQ      1(DI), DI
+	MOVQ      classes+144(FP), R8
+	CMPQ      DI, R8
+	JLT       loop22
+	JMP       done20
+
+done21:
+	MOVQ    labels_base+72(FP), BX
+	VMOVUPS (BX)(CX*4), Z26
+	VMOVAPS Z0, Z27
+	MOVQ    work_base+120(FP), BX
+	MOVQ    grad_base+24(FP), SI
+	MOVQ    $+0, DI
+
+loop23:
 	VPCMPD     $0x00, Z27, Z26, K2
-	PREFETCHT0 512(SI)(CX*4)
 	VMOVUPS    (BX), Z28
 	VMULPS     Z25, Z28, Z28
 	VPBLENDMD  Z24, Z0, K2, Z29
 	VSUBPS     Z29, Z28, Z28
 	VPBLENDMD  Z28, Z0, K1, Z28
+	PREFETCHT0 512(SI)(CX*4)
 	VMOVUPS    Z28, (SI)(CX*4)
 	VPADDD     Z1, Z27, Z27
 	LEAQ       64(BX), BX
@@ -958,16 +1054,17 @@ loop17:
 	LEAQ       1(DI), DI
 	MOVQ       classes+144(FP), R8
 	CMPQ       DI, R8
-	JLT        loop17
+	JLT        loop23
 
-done16:
+done20:
+done19:
 	LEAQ 16(CX), CX
 	CMPQ CX, DX
-	JLE  loop12
+	JLE  loop15
 
-done11:
+done14:
 	CMPQ         CX, AX
-	JGE          done18
+	JGE          done24
 	SUBQ         CX, AX
 	MOVQ         $-1, DX
 	BZHIQ        AX, DX, AX
@@ -982,7 +1079,7 @@ done11:
 	MOVQ         $+0, BX
 	VBROADCASTSS const_00000001<>+0(SB), Z4
 
-loop19:
+loop25:
 	VPCMPD       $0x00, Z3, Z2, K2
 	VMOVDQU32.Z  (DX)(CX*4), K1, Z5
 	VMOVUPS      Z5, (AX)
@@ -995,7 +1092,7 @@ loop19:
 	LEAQ         1(BX), BX
 	MOVQ         classes+144(FP), SI
 	CMPQ         BX, SI
-	JLT          loop19
+	JLT          loop25
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         work_base+120(FP), AX
@@ -1010,7 +1107,7 @@ loop19:
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Z11
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Z12
 
-loop20:
+loop26:
 	VMOVUPS       (AX), Z13
 	VSUBPS        Z0, Z13, Z13
 	VMAXPS        Z13, Z7, Z13
@@ -1036,7 +1133,7 @@ loop20:
 	LEAQ          1(DX), DX
 	MOVQ          classes+144(FP), BX
 	CMPQ          DX, BX
-	JLT           loop20
+	JLT           loop26
 	VSUBPS        Z1, Z0, Z0
 	VBROADCASTSS  const_3f3504f3<>+0(SB), Z1
 	VBROADCASTSS  const_004afb0d<>+0(SB), Z3
@@ -1083,7 +1180,7 @@ loop20:
 	VBROADCASTSS  const_3f800000<>+0(SB), Z3
 	MOVQ          weights_len+104(FP), AX
 	CMPQ          AX, $+0
-	JEQ           done21
+	JEQ           done27
 	MOVQ          weights_base+96(FP), AX
 	VXORPS        X3, X3, X3
 	VPMAXSD       Z3, Z1, Z3
@@ -1151,7 +1248,7 @@ loop20:
 	VPINSRD       $0x03, (AX)(DX*4), X5, X3
 	VINSERTI32X4  $0x03, X3, Z4, Z3
 
-done21:
+done27:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z4
 	VPCMPD       $0x06, Z4, Z1, K2
 	MOVQ         terms_base+0(FP), AX
@@ -1165,7 +1262,15 @@ done21:
 	VDIVPS       Z2, Z0, Z1
 	MOVQ         grad_len+32(FP), AX
 	CMPQ         AX, $+0
-	JEQ          done22
+	JEQ          done28
+	MOVQ         grad_base+24(FP), AX
+	MOVQ         stride+152(FP), DX
+	SHLQ         $0x02, DX
+	ORQ          DX, AX
+	ANDQ         $+63, AX
+	MOVBQZX      stream+164(FP), DX
+	CMPQ         AX, DX
+	JGE          done30
 	MOVQ         labels_base+72(FP), AX
 	VMOVDQU32.Z  (AX)(CX*4), K1, Z2
 	VXORPS       X3, X3, X3
@@ -1175,7 +1280,7 @@ done21:
 	VXORPS       X4, X4, X4
 	VBROADCASTSS const_00000001<>+0(SB), Z5
 
-loop23:
+loop31:
 	VPCMPD    $0x00, Z3, Z2, K3
 	VMOVUPS   (AX), Z6
 	VMULPS    Z1, Z6, Z6
@@ -1190,16 +1295,46 @@ loop23:
 	LEAQ      1(BX), BX
 	MOVQ      classes+144(FP), SI
 	CMPQ      BX, SI
-	JLT       loop23
+	JLT       loop31
+	JMP       done29
 
-done22:
-done18:
+done30:
+	MOVQ         labels_base+72(FP), AX
+	VMOVDQU32.Z  (AX)(CX*4), K1, Z2
+	VXORPS       X3, X3, X3
+	MOVQ         work_base+120(FP), AX
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         $+0, BX
+	VXORPS       X4, X4, X4
+	VBROADCASTSS const_00000001<>+0(SB), Z5
+
+loop32:
+	VPCMPD    $0x00, Z3, Z2, K3
+	VMOVUPS   (AX), Z6
+	VMULPS    Z1, Z6, Z6
+	VPBLENDMD Z0, Z4, K3, Z7
+	VSUBPS    Z7, Z6, Z6
+	VPBLENDMD Z6, Z4, K2, Z6
+	VMOVDQU32 Z6, K1, (DX)(CX*4)
+	VPADDD    Z5, Z3, Z3
+	LEAQ      64(AX), AX
+	MOVQ      stride+152(FP), SI
+	LEAQ      (DX)(SI*4), DX
+	LEAQ      1(BX), BX
+	MOVQ      classes+144(FP), SI
+	CMPQ      BX, SI
+	JLT       loop32
+
+done29:
+done28:
+done24:
+	SFENCE
 	VZEROUPPER
 	RET
 
-// func CrossEntropyPlanesF64AVX512(terms []float64, grad []float64, logits []float64, labels []int32, weights []float64, work []float64, classes int, stride int, scale float64)
+// func CrossEntropyPlanesF64AVX512(terms []float64, grad []float64, logits []float64, labels []int32, weights []float64, work []float64, classes int, stride int, scale float64, stream bool)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·CrossEntropyPlanesF64AVX512(SB), NOSPLIT, $0-168
+TEXT ·CrossEntropyPlanesF64AVX512(SB), NOSPLIT, $0-169
 	MOVQ         terms_len+8(FP), AX
 	MOVQ         $+0, CX
 	LEAQ         -32(AX), DX
@@ -1801,6 +1936,14 @@ done8:
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done9
+	MOVQ         grad_base+24(FP), BX
+	MOVQ         stride+152(FP), SI
+	SHLQ         $0x03, SI
+	ORQ          SI, BX
+	ANDQ         $+63, BX
+	MOVBQZX      stream+168(FP), SI
+	CMPQ         BX, SI
+	JGE          done11
 	MOVQ         labels_base+72(FP), BX
 	VPMOVSXDQ    (BX)(CX*4), Z20
 	MOVQ         labels_base+72(FP), BX
@@ -1814,38 +1957,92 @@ done8:
 	MOVQ         grad_base+24(FP), SI
 	MOVQ         $+0, DI
 
-loop10:
+loop12:
 	VPCMPQ       $0x00, Z24, Z20, K5
-	PREFETCHT0   512(SI)(CX*8)
 	VMOVUPS      (BX), Z25
 	VMULPD       Z16, Z25, Z25
 	VPBLENDMQ    Z12, Z0, K5, Z26
 	VSUBPD       Z26, Z25, Z25
 	VPBLENDMQ    Z25, Z0, K1, Z25
-	VMOVUPS      Z25, (SI)(CX*8)
+	VMOVNTPS     Z25, (SI)(CX*8)
 	VPCMPQ       $0x00, Z24, Z21, K5
-	PREFETCHT0   576(SI)(CX*8)
 	VMOVUPS      64(BX), Z25
 	VMULPD       Z17, Z25, Z25
 	VPBLENDMQ    Z13, Z0, K5, Z26
 	VSUBPD       Z26, Z25, Z25
 	VPBLENDMQ    Z25, Z0, K2, Z25
-	VMOVUPS      Z25, 64(SI)(CX*8)
+	VMOVNTPS     Z25, 64(SI)(CX*8)
 	VPCMPQ       $0x00, Z24, Z22, K5
-	PREFETCHT0   640(SI)(CX*8)
 	VMOVUPS      128(BX), Z25
 	VMULPD       Z18, Z25, Z25
 	VPBLENDMQ    Z14, Z0, K5, Z26
 	VSUBPD       Z26, Z25, Z25
 	VPBLENDMQ    Z25, Z0, K3, Z25
-	VMOVUPS      Z25, 128(SI)(CX*8)
+	VMOVNTPS     Z25, 128(SI)(CX*8)
 	VPCMPQ       $0x00, Z24, Z23, K5
-	PREFETCHT0   704(SI)(CX*8)
 	VMOVUPS      192(BX), Z25
 	VMULPD       Z19, Z25, Z25
 	VPBLENDMQ    Z15, Z0, K5, Z26
 	VSUBPD       Z26, Z25, Z25
 	VPBLENDMQ    Z25, Z0, K4, Z25
+	VMOVNTPS     Z25, 192(SI)(CX*8)
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z25
+	VPADDQ       Z25, Z24, Z24
+	LEAQ         256(BX), BX
+	MOVQ         stride+152(FP), R8
+	LEAQ         (SI)(R8*8), SI
+	LEAQ         1(DI), DI
+	MOVQ         classes+144(FP), R8
+	CMPQ         DI, R8
+	JLT          loop12
+	JMP          done10
+
+done11:
+	MOVQ      labels_base+72(FP), BX
+	VPMOVSXDQ (BX)(CX*4), Z20
+	MOVQ      labels_base+72(FP), BX
+	VPMOVSXDQ 32(BX)(CX*4), Z21
+	MOVQ      labels_base+72(FP), BX
+	VPMOVSXDQ 64(BX)(CX*4), Z22
+	MOVQ      labels_base+72(FP), BX
+	VPMOVSXDQ 96(BX)(CX*4), Z23
+	VMOVAPS   Z0, Z24
+	MOVQ      work_base+120(FP), BX
+	MOVQ      grad_base+24(FP), SI
+	MOVQ      $+0, DI
+
+loop13:
+	VPCMPQ       $0x00, Z24, Z20, K5
+	VMOVUPS      (BX), Z25
+	VMULPD       Z16, Z25, Z25
+	VPBLENDMQ    Z12, Z0, K5, Z26
+	VSUBPD       Z26, Z25, Z25
+	VPBLENDMQ    Z25, Z0, K1, Z25
+	PREFETCHT0   512(SI)(CX*8)
+	VMOVUPS      Z25, (SI)(CX*8)
+	VPCMPQ       $0x00, Z24, Z21, K5
+	VMOVUPS      64(BX), Z25
+	VMULPD       Z17, Z25, Z25
+	VPBLENDMQ    Z13, Z0, K5, Z26
+	VSUBPD       Z26, Z25, Z25
+	VPBLENDMQ    Z25, Z0, K2, Z25
+	PREFETCHT0   576(SI)(CX*8)
+	VMOVUPS      Z25, 64(SI)(CX*8)
+	VPCMPQ       $0x00, Z24, Z22, K5
+	VMOVUPS      128(BX), Z25
+	VMULPD       Z18, Z25, Z25
+	VPBLENDMQ    Z14, Z0, K5, Z26
+	VSUBPD       Z26, Z25, Z25
+	VPBLENDMQ    Z25, Z0, K3, Z25
+	PREFETCHT0   640(SI)(CX*8)
+	VMOVUPS      Z25, 128(SI)(CX*8)
+	VPCMPQ       $0x00, Z24, Z23, K5
+	VMOVUPS      192(BX), Z25
+	VMULPD       Z19, Z25, Z25
+	VPBLENDMQ    Z15, Z0, K5, Z26
+	VSUBPD       Z26, Z25, Z25
+	VPBLENDMQ    Z25, Z0, K4, Z25
+	PREFETCHT0   704(SI)(CX*8)
 	VMOVUPS      Z25, 192(SI)(CX*8)
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z25
 	VPADDQ       Z25, Z24, Z24
@@ -1855,8 +2052,9 @@ loop10:
 	LEAQ         1(DI), DI
 	MOVQ         classes+144(FP), R8
 	CMPQ         DI, R8
-	JLT          loop10
+	JLT          loop13
 
+done10:
 done9:
 	LEAQ 32(CX), CX
 	CMPQ CX, DX
@@ -1865,10 +2063,10 @@ done9:
 done1:
 	LEAQ         -8(AX), DX
 	CMPQ         CX, DX
-	JGT          done11
+	JGT          done14
 	VXORPS       X0, X0, X0
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z1
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z2
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z1
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z2
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z3
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z4
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z5
@@ -1890,7 +2088,7 @@ done1:
 	VBROADCASTSD const_4330000000000000<>+0(SB), Z21
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Z22
 
-loop12:
+loop15:
 	VMOVAPS   Z22, Z23
 	VMOVAPS   Z0, Z24
 	MOVQ      labels_base+72(FP), BX
@@ -1900,27 +2098,27 @@ loop12:
 	MOVQ      logits_base+48(FP), SI
 	MOVQ      $+0, DI
 
-loop13:
+loop16:
 	VPCMPQ    $0x00, Z26, Z25, K1
 	VMOVUPS   (SI)(CX*8), Z27
 	VMOVUPS   Z27, (BX)
 	VMAXPD    Z27, Z23, Z23
 	VPBLENDMQ Z27, Z24, K1, Z24
-	VPADDQ    Z2, Z26, Z26
+	VPADDQ    Z1, Z26, Z26
 	LEAQ      64(BX), BX
 	MOVQ      stride+152(FP), R8
 	LEAQ      (SI)(R8*8), SI
 	LEAQ      1(DI), DI
 	MOVQ      classes+144(FP), R8
 	CMPQ      DI, R8
-	JLT       loop13
+	JLT       loop16
 	VMOVAPS   Z0, Z25
 	VMOVAPS   Z0, Z26
 	MOVQ      work_base+120(FP), BX
 	MOVQ      logits_base+48(FP), SI
 	MOVQ      $+0, DI
 
-loop14:
+loop17:
 	PREFETCHT0    512(SI)(CX*8)
 	VMOVUPS       (BX), Z27
 	VSUBPD        Z23, Z27, Z27
@@ -1942,8 +2140,8 @@ loop14:
 	VFMADD213PD   Z12, Z27, Z29
 	VFMADD213PD   Z13, Z27, Z29
 	VFMADD213PD   Z5, Z27, Z29
-	VFMADD213PD   Z1, Z27, Z29
-	VFMADD213PD   Z1, Z27, Z29
+	VFMADD213PD   Z2, Z27, Z29
+	VFMADD213PD   Z2, Z27, Z29
 	VPSLLQ        $0x34, Z28, Z27
 	VMULPD        Z27, Z29, Z27
 	VMOVUPS       Z27, (BX)
@@ -1958,7 +2156,7 @@ loop14:
 	LEAQ          1(DI), DI
 	MOVQ          classes+144(FP), R8
 	CMPQ          DI, R8
-	JLT           loop14
+	JLT           loop17
 	VSUBPD        Z24, Z23, Z23
 	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z24
 	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z26
@@ -1970,7 +2168,7 @@ loop14:
 	VORPS         Z21, Z26, Z26
 	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z27
 	VSUBPD        Z27, Z26, Z26
-	VSUBPD        Z1, Z24, Z24
+	VSUBPD        Z2, Z24, Z24
 	VMULPD        Z4, Z26, Z27
 	VADDPD        Z20, Z24, Z28
 	VDIVPD        Z28, Z24, Z28
@@ -2003,10 +2201,10 @@ loop14:
 	VADDPD        Z23, Z24, Z23
 	MOVQ          labels_base+72(FP), BX
 	VPMOVSXDQ     (BX)(CX*4), Z24
-	VMOVAPS       Z1, Z26
+	VMOVAPS       Z2, Z26
 	MOVQ          weights_len+104(FP), BX
 	CMPQ          BX, $+0
-	JEQ           done15
+	JEQ           done18
 	MOVQ          weights_base+96(FP), BX
 	VPMAXSQ       Z0, Z24, Z26
 	VMOVQ         X26, SI
@@ -2035,7 +2233,7 @@ loop14:
 	VPINSRQ       $0x01, (BX)(SI*8), X28, X26
 	VINSERTI32X4  $0x03, X26, Z27, Z26
 
-done15:
+done18:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z27
 	VPCMPQ       $0x06, Z27, Z24, K1
 	MOVQ         terms_base+0(FP), BX
@@ -2048,7 +2246,15 @@ done15:
 	VDIVPD       Z25, Z23, Z24
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done16
+	JEQ          done19
+	MOVQ         grad_base+24(FP), BX
+	MOVQ         stride+152(FP), SI
+	SHLQ         $0x03, SI
+	ORQ          SI, BX
+	ANDQ         $+63, BX
+	MOVBQZX      stream+168(FP), SI
+	CMPQ         BX, SI
+	JGE          done21
 	MOVQ         labels_base+72(FP), BX
 	VPMOVSXDQ    (BX)(CX*4), Z25
 	VMOVAPS      Z0, Z26
@@ -2056,32 +2262,59 @@ done15:
 	MOVQ         grad_base+24(FP), SI
 	MOVQ         $+0, DI
 
-loop17:
+loop22:
+	VPCMPQ    $0x00, Z26, Z25, K2
+	VMOVUPS   (BX), Z27
+	VMULPD    Z24, Z27, Z27
+	VPBLENDMQ Z23, Z0, K2, Z28
+	VSUBPD    Z28, Z27, Z27
+	VPBLENDMQ Z27, Z0, K1, Z27
+	VMOVNTPS  Z27, (SI)(CX*8)
+	VPADDQ    Z1, Z26, Z26
+	LEAQ      64(BX), BX
+	MOVQ      stride+152(FP), R8
+	LEAQ      (SI)(R8*8), SI
+	LEAQ      1(DI), DI
+	MOVQ      classes+144(FP), R8
+	CMPQ      DI, R8
+	JLT       loop22
+	JMP       done20
+
+done21:
+	MOVQ      labels_base+72(FP), BX
+	VPMOVSXDQ (BX)(CX*4), Z25
+	VMOVAPS   Z0, Z26
+	MOVQ      work_base+120(FP), BX
+	MOVQ      grad_base+24(FP), SI
+	MOVQ      $+0, DI
+
+loop23:
 	VPCMPQ     $0x00, Z26, Z25, K2
-	PREFETCHT0 512(SI)(CX*8)
 	VMOVUPS    (BX), Z27
 	VMULPD     Z24, Z27, Z27
 	VPBLENDMQ  Z23, Z0, K2, Z28
 	VSUBPD     Z28, Z27, Z27
 	VPBLENDMQ  Z27, Z0, K1, Z27
+	PREFETCHT0 512(SI)(CX*8)
 	VMOVUPS    Z27, (SI)(CX*8)
-	VPADDQ     Z2, Z26, Z26
+	VPADDQ     Z1, Z26, Z26
 	LEAQ       64(BX), BX
 	MOVQ       stride+152(FP), R8
 	LEAQ       (SI)(R8*8), SI
 	LEAQ       1(DI), DI
 	MOVQ       classes+144(FP), R8
 	CMPQ       DI, R8
-	JLT        loop17
+	JLT        loop23
 
-done16:
+done20:
+done19:
 	LEAQ 8(CX), CX
 	CMPQ CX, DX
-	JLE  loop12
+	JLE  loop15
 
-done11:
+done14:
 	CMPQ         CX, AX
-	JGE          done18
+	JGE          done24
 	SUBQ         CX, AX
 	MOVQ         $-1, DX
 	BZHIQ        AX, DX, AX
@@ -2097,7 +2330,7 @@ done11:
 	MOVQ         $+0, BX
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z4
 
-loop19:
+loop25:
 	VPCMPQ       $0x00, Z3, Z2, K2
 	VMOVDQU64.Z  (DX)(CX*8), K1, Z5
 	VMOVUPS      Z5, (AX)
@@ -2110,7 +2343,7 @@ loop19:
 	LEAQ         1(BX), BX
 	MOVQ         classes+144(FP), SI
 	CMPQ         BX, SI
-	JLT          loop19
+	JLT          loop25
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	MOVQ         work_base+120(FP), AX
@@ -2134,7 +2367,7 @@ loop19:
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z20
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Z21
 
-loop20:
+loop26:
 	VMOVUPS       (AX), Z22
 	VSUBPD        Z0, Z22, Z22
 	VMAXPD        Z22, Z16, Z22
@@ -2169,7 +2402,7 @@ loop20:
 	LEAQ          1(DX), DX
 	MOVQ          classes+144(FP), BX
 	CMPQ          DX, BX
-	JLT           loop20
+	JLT           loop26
 	VSUBPD        Z1, Z0, Z0
 	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z1
 	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z3
@@ -2224,7 +2457,7 @@ loop20:
 	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z3
 	MOVQ          weights_len+104(FP), AX
 	CMPQ          AX, $+0
-	JEQ           done21
+	JEQ           done27
 	MOVQ          weights_base+96(FP), AX
 	VXORPS        X3, X3, X3
 	VPMAXSQ       Z3, Z1, Z3
@@ -2254,7 +2487,7 @@ loop20:
 	VPINSRQ       $0x01, (AX)(DX*8), X5, X3
 	VINSERTI32X4  $0x03, X3, Z4, Z3
 
-done21:
+done27:
 	VBROADCASTSS const_ffffffff<>+0(SB), Z4
 	VPCMPQ       $0x06, Z4, Z1, K2
 	MOVQ         terms_base+0(FP), AX
@@ -2268,7 +2501,15 @@ done21:
 	VDIVPD       Z2, Z0, Z1
 	MOVQ         grad_len+32(FP), AX
 	CMPQ         AX, $+0
-	JEQ          done22
+	JEQ          done28
+	MOVQ         grad_base+24(FP), AX
+	MOVQ         stride+152(FP), DX
+	SHLQ         $0x03, DX
+	ORQ          DX, AX
+	ANDQ         $+63, AX
+	MOVBQZX      stream+168(FP), DX
+	CMPQ         AX, DX
+	JGE          done30
 	MOVQ         labels_base+72(FP), AX
 	VMOVDQU32.Z  (AX)(CX*4), K1, Z2
 	VPMOVSXDQ    Y2, Z2
@@ -2279,7 +2520,7 @@ done21:
 	VXORPS       X4, X4, X4
 	VBROADCASTSD const_0000000000000001<>+0(SB), Z5
 
-loop23:
+loop31:
 	VPCMPQ    $0x00, Z3, Z2, K3
 	VMOVUPS   (AX), Z6
 	VMULPD    Z1, Z6, Z6
@@ -2294,16 +2535,47 @@ loop23:
 	LEAQ      1(BX), BX
 	MOVQ      classes+144(FP), SI
 	CMPQ      BX, SI
-	JLT       loop23
+	JLT       loop31
+	JMP       done29
 
-done22:
-done18:
+done30:
+	MOVQ         labels_base+72(FP), AX
+	VMOVDQU32.Z  (AX)(CX*4), K1, Z2
+	VPMOVSXDQ    Y2, Z2
+	VXORPS       X3, X3, X3
+	MOVQ         work_base+120(FP), AX
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         $+0, BX
+	VXORPS       X4, X4, X4
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z5
+
+loop32:
+	VPCMPQ    $0x00, Z3, Z2, K3
+	VMOVUPS   (AX), Z6
+	VMULPD    Z1, Z6, Z6
+	VPBLENDMQ Z0, Z4, K3, Z7
+	VSUBPD    Z7, Z6, Z6
+	VPBLENDMQ Z6, Z4, K2, Z6
+	VMOVDQU64 Z6, K1, (DX)(CX*8)
+	VPADDQ    Z5, Z3, Z3
+	LEAQ      64(AX), AX
+	MOVQ      stride+152(FP), SI
+	LEAQ      (DX)(SI*8), DX
+	LEAQ      1(BX), BX
+	MOVQ      classes+144(FP), SI
+	CMPQ      BX, SI
+	JLT       loop32
+
+done29:
+done28:
+done24:
+	SFENCE
 	VZEROUPPER
 	RET
 
-// func DenseEntropyPlanesF32AVX512(terms []float32, grad []float32, logits []float32, targets []float32, ignored []bool, weights []float32, work []float32, classes int, stride int, scale float32)
+// func DenseEntropyPlanesF32AVX512(terms []float32, grad []float32, logits []float32, targets []float32, ignored []bool, weights []float32, work []float32, classes int, stride int, scale float32, stream bool)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·DenseEntropyPlanesF32AVX512(SB), NOSPLIT, $0-188
+TEXT ·DenseEntropyPlanesF32AVX512(SB), NOSPLIT, $0-189
 	MOVQ         terms_len+8(FP), AX
 	MOVQ         $+0, CX
 	LEAQ         -32(AX), DX
@@ -2520,6 +2792,14 @@ loop4:
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done5
+	MOVQ         grad_base+24(FP), BX
+	MOVQ         stride+176(FP), SI
+	SHLQ         $0x02, SI
+	ORQ          SI, BX
+	ANDQ         $+63, BX
+	MOVBQZX      stream+188(FP), SI
+	CMPQ         BX, SI
+	JGE          done7
 	MOVLQZX      scale+184(FP), BX
 	VPBROADCASTD BX, Z20
 	MOVQ         work_base+144(FP), BX
@@ -2527,8 +2807,7 @@ loop4:
 	MOVQ         targets_base+72(FP), DI
 	MOVQ         $+0, R8
 
-loop6:
-	PREFETCHT0   512(SI)(CX*4)
+loop8:
 	VMOVUPS      (BX), Z21
 	VMULPS       Z18, Z21, Z21
 	VMOVUPS      (DI)(CX*4), Z22
@@ -2538,8 +2817,7 @@ loop6:
 	VSUBPS       Z22, Z21, Z21
 	VMULPS       Z20, Z21, Z21
 	VPBLENDMD    Z21, Z0, K1, Z21
-	VMOVUPS      Z21, (SI)(CX*4)
-	PREFETCHT0   576(SI)(CX*4)
+	VMOVNTPS     Z21, (SI)(CX*4)
 	VMOVUPS      64(BX), Z21
 	VMULPS       Z19, Z21, Z21
 	VMOVUPS      64(DI)(CX*4), Z22
@@ -2549,6 +2827,48 @@ loop6:
 	VSUBPS       Z22, Z21, Z21
 	VMULPS       Z20, Z21, Z21
 	VPBLENDMD    Z21, Z0, K2, Z21
+	VMOVNTPS     Z21, 64(SI)(CX*4)
+	LEAQ         128(BX), BX
+	MOVQ         stride+176(FP), R9
+	LEAQ         (SI)(R9*4), SI
+	MOVQ         stride+176(FP), R9
+	LEAQ         (DI)(R9*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R9
+	CMPQ         R8, R9
+	JLT          loop8
+	JMP          done6
+
+done7:
+	MOVLQZX      scale+184(FP), BX
+	VPBROADCASTD BX, Z20
+	MOVQ         work_base+144(FP), BX
+	MOVQ         grad_base+24(FP), SI
+	MOVQ         targets_base+72(FP), DI
+	MOVQ         $+0, R8
+
+loop9:
+	VMOVUPS      (BX), Z21
+	VMULPS       Z18, Z21, Z21
+	VMOVUPS      (DI)(CX*4), Z22
+	MOVQ         weights_base+120(FP), R9
+	VBROADCASTSS (R9)(R8*4), Z23
+	VMULPS       Z23, Z22, Z22
+	VSUBPS       Z22, Z21, Z21
+	VMULPS       Z20, Z21, Z21
+	VPBLENDMD    Z21, Z0, K1, Z21
+	PREFETCHT0   512(SI)(CX*4)
+	VMOVUPS      Z21, (SI)(CX*4)
+	VMOVUPS      64(BX), Z21
+	VMULPS       Z19, Z21, Z21
+	VMOVUPS      64(DI)(CX*4), Z22
+	MOVQ         weights_base+120(FP), R9
+	VBROADCASTSS (R9)(R8*4), Z23
+	VMULPS       Z23, Z22, Z22
+	VSUBPS       Z22, Z21, Z21
+	VMULPS       Z20, Z21, Z21
+	VPBLENDMD    Z21, Z0, K2, Z21
+	PREFETCHT0   576(SI)(CX*4)
 	VMOVUPS      Z21, 64(SI)(CX*4)
 	LEAQ         128(BX), BX
 	MOVQ         stride+176(FP), R9
@@ -2558,8 +2878,9 @@ loop6:
 	LEAQ         1(R8), R8
 	MOVQ         classes+168(FP), R9
 	CMPQ         R8, R9
-	JLT          loop6
+	JLT          loop9
 
+done6:
 done5:
 	LEAQ 32(CX), CX
 	CMPQ CX, DX
@@ -2568,7 +2889,7 @@ done5:
 done1:
 	LEAQ         -16(AX), DX
 	CMPQ         CX, DX
-	JGT          done7
+	JGT          done10
 	VXORPS       X0, X0, X0
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z1
 	VBROADCASTSS const_3f800000<>+0(SB), Z2
@@ -2593,13 +2914,13 @@ done1:
 	VBROADCASTSS const_be2a13b6<>+0(SB), Z21
 	VBROADCASTSS const_3e1138c6<>+0(SB), Z22
 
-loop8:
+loop11:
 	VMOVAPS Z11, Z23
 	MOVQ    work_base+144(FP), BX
 	MOVQ    logits_base+48(FP), SI
 	MOVQ    $+0, DI
 
-loop9:
+loop12:
 	PREFETCHT0 512(SI)(CX*4)
 	VMOVUPS    (SI)(CX*4), Z24
 	VMOVUPS    Z24, (BX)
@@ -2610,7 +2931,7 @@ loop9:
 	LEAQ       1(DI), DI
 	MOVQ       classes+168(FP), R8
 	CMPQ       DI, R8
-	JLT        loop9
+	JLT        loop12
 	VMOVAPS    Z0, Z24
 	VMOVAPS    Z0, Z25
 	VMOVAPS    Z0, Z26
@@ -2619,7 +2940,7 @@ loop9:
 	MOVQ       targets_base+72(FP), SI
 	MOVQ       $+0, DI
 
-loop10:
+loop13:
 	PREFETCHT0   512(SI)(CX*4)
 	VMOVUPS      (SI)(CX*4), Z28
 	MOVQ         weights_base+120(FP), R8
@@ -2657,7 +2978,7 @@ loop10:
 	LEAQ         1(DI), DI
 	MOVQ         classes+168(FP), R8
 	CMPQ         DI, R8
-	JLT          loop10
+	JLT          loop13
 	VBROADCASTSS const_3f3504f3<>+0(SB), Z23
 	VPADDD       Z13, Z24, Z25
 	VBROADCASTSS const_007fffff<>+0(SB), Z28
@@ -2698,7 +3019,15 @@ loop10:
 	VDIVPS       Z24, Z26, Z23
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done11
+	JEQ          done14
+	MOVQ         grad_base+24(FP), BX
+	MOVQ         stride+176(FP), SI
+	SHLQ         $0x02, SI
+	ORQ          SI, BX
+	ANDQ         $+63, BX
+	MOVBQZX      stream+188(FP), SI
+	CMPQ         BX, SI
+	JGE          done16
 	MOVLQZX      scale+184(FP), BX
 	VPBROADCASTD BX, Z24
 	MOVQ         work_base+144(FP), BX
@@ -2706,8 +3035,7 @@ loop10:
 	MOVQ         targets_base+72(FP), DI
 	MOVQ         $+0, R8
 
-loop12:
-	PREFETCHT0   512(SI)(CX*4)
+loop17:
 	VMOVUPS      (BX), Z25
 	VMULPS       Z23, Z25, Z25
 	VMOVUPS      (DI)(CX*4), Z26
@@ -2717,6 +3045,37 @@ loop12:
 	VSUBPS       Z26, Z25, Z25
 	VMULPS       Z24, Z25, Z25
 	VPBLENDMD    Z25, Z0, K1, Z25
+	VMOVNTPS     Z25, (SI)(CX*4)
+	LEAQ         64(BX), BX
+	MOVQ         stride+176(FP), R9
+	LEAQ         (SI)(R9*4), SI
+	MOVQ         stride+176(FP), R9
+	LEAQ         (DI)(R9*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R9
+	CMPQ         R8, R9
+	JLT          loop17
+	JMP          done15
+
+done16:
+	MOVLQZX      scale+184(FP), BX
+	VPBROADCASTD BX, Z24
+	MOVQ         work_base+144(FP), BX
+	MOVQ         grad_base+24(FP), SI
+	MOVQ         targets_base+72(FP), DI
+	MOVQ         $+0, R8
+
+loop18:
+	VMOVUPS      (BX), Z25
+	VMULPS       Z23, Z25, Z25
+	VMOVUPS      (DI)(CX*4), Z26
+	MOVQ         weights_base+120(FP), R9
+	VBROADCASTSS (R9)(R8*4), Z27
+	VMULPS       Z27, Z26, Z26
+	VSUBPS       Z26, Z25, Z25
+	VMULPS       Z24, Z25, Z25
+	VPBLENDMD    Z25, Z0, K1, Z25
+	PREFETCHT0   512(SI)(CX*4)
 	VMOVUPS      Z25, (SI)(CX*4)
 	LEAQ         64(BX), BX
 	MOVQ         stride+176(FP), R9
@@ -2726,16 +3085,17 @@ loop12:
 	LEAQ         1(R8), R8
 	MOVQ         classes+168(FP), R9
 	CMPQ         R8, R9
-	JLT          loop12
+	JLT          loop18
 
-done11:
+done15:
+done14:
 	LEAQ 16(CX), CX
 	CMPQ CX, DX
-	JLE  loop8
+	JLE  loop11
 
-done7:
+done10:
 	CMPQ         CX, AX
-	JGE          done13
+	JGE          done19
 	SUBQ         CX, AX
 	MOVQ         $-1, DX
 	BZHIQ        AX, DX, AX
@@ -2745,7 +3105,7 @@ done7:
 	MOVQ         logits_base+48(FP), DX
 	MOVQ         $+0, BX
 
-loop14:
+loop20:
 	VMOVDQU32.Z  (DX)(CX*4), K1, Z1
 	VMOVUPS      Z1, (AX)
 	VMAXPS       Z1, Z0, Z0
@@ -2755,7 +3115,7 @@ loop14:
 	LEAQ         1(BX), BX
 	MOVQ         classes+168(FP), SI
 	CMPQ         BX, SI
-	JLT          loop14
+	JLT          loop20
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -2774,7 +3134,7 @@ loop14:
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Z13
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Z14
 
-loop15:
+loop21:
 	VMOVDQU32.Z  (DX)(CX*4), K1, Z15
 	MOVQ         weights_base+120(FP), SI
 	VBROADCASTSS (SI)(BX*4), Z16
@@ -2811,7 +3171,7 @@ loop15:
 	LEAQ         1(BX), BX
 	MOVQ         classes+168(FP), SI
 	CMPQ         BX, SI
-	JLT          loop15
+	JLT          loop21
 	VBROADCASTSS const_3f3504f3<>+0(SB), Z0
 	VBROADCASTSS const_004afb0d<>+0(SB), Z2
 	VPADDD       Z2, Z1, Z2
@@ -2870,7 +3230,15 @@ loop15:
 	VDIVPS       Z1, Z3, Z0
 	MOVQ         grad_len+32(FP), AX
 	CMPQ         AX, $+0
-	JEQ          done16
+	JEQ          done22
+	MOVQ         grad_base+24(FP), AX
+	MOVQ         stride+176(FP), DX
+	SHLQ         $0x02, DX
+	ORQ          DX, AX
+	ANDQ         $+63, AX
+	MOVBQZX      stream+188(FP), DX
+	CMPQ         AX, DX
+	JGE          done24
 	MOVLQZX      scale+184(FP), AX
 	VPBROADCASTD AX, Z1
 	MOVQ         work_base+144(FP), AX
@@ -2879,7 +3247,7 @@ loop15:
 	MOVQ         $+0, SI
 	VXORPS       X2, X2, X2
 
-loop17:
+loop25:
 	VMOVUPS      (AX), Z3
 	VMULPS       Z0, Z3, Z3
 	VMOVDQU32.Z  (BX)(CX*4), K1, Z4
@@ -2898,16 +3266,49 @@ loop17:
 	LEAQ         1(SI), SI
 	MOVQ         classes+168(FP), DI
 	CMPQ         SI, DI
-	JLT          loop17
+	JLT          loop25
+	JMP          done23
 
-done16:
-done13:
+done24:
+	MOVLQZX      scale+184(FP), AX
+	VPBROADCASTD AX, Z1
+	MOVQ         work_base+144(FP), AX
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         targets_base+72(FP), BX
+	MOVQ         $+0, SI
+	VXORPS       X2, X2, X2
+
+loop26:
+	VMOVUPS      (AX), Z3
+	VMULPS       Z0, Z3, Z3
+	VMOVDQU32.Z  (BX)(CX*4), K1, Z4
+	MOVQ         weights_base+120(FP), DI
+	VBROADCASTSS (DI)(SI*4), Z5
+	VMULPS       Z5, Z4, Z4
+	VSUBPS       Z4, Z3, Z3
+	VMULPS       Z1, Z3, Z3
+	VPBLENDMD    Z3, Z2, K2, Z3
+	VMOVDQU32    Z3, K1, (DX)(CX*4)
+	LEAQ         64(AX), AX
+	MOVQ         stride+176(FP), DI
+	LEAQ         (DX)(DI*4), DX
+	MOVQ         stride+176(FP), DI
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         1(SI), SI
+	MOVQ         classes+168(FP), DI
+	CMPQ         SI, DI
+	JLT          loop26
+
+done23:
+done22:
+done19:
+	SFENCE
 	VZEROUPPER
 	RET
 
-// func DenseEntropyPlanesF64AVX512(terms []float64, grad []float64, logits []float64, targets []float64, ignored []bool, weights []float64, work []float64, classes int, stride int, scale float64)
+// func DenseEntropyPlanesF64AVX512(terms []float64, grad []float64, logits []float64, targets []float64, ignored []bool, weights []float64, work []float64, classes int, stride int, scale float64, stream bool)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·DenseEntropyPlanesF64AVX512(SB), NOSPLIT, $0-192
+TEXT ·DenseEntropyPlanesF64AVX512(SB), NOSPLIT, $0-193
 	MOVQ         terms_len+8(FP), AX
 	MOVQ         $+0, CX
 	LEAQ         -16(AX), DX
@@ -3168,6 +3569,14 @@ loop4:
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
 	JEQ          done5
+	MOVQ         grad_base+24(FP), BX
+	MOVQ         stride+176(FP), SI
+	SHLQ         $0x03, SI
+	ORQ          SI, BX
+	ANDQ         $+63, BX
+	MOVBQZX      stream+192(FP), SI
+	CMPQ         BX, SI
+	JGE          done7
 	MOVQ         scale+184(FP), BX
 	VPBROADCASTQ BX, Z20
 	MOVQ         work_base+144(FP), BX
@@ -3175,8 +3584,7 @@ loop4:
 	MOVQ         targets_base+72(FP), DI
 	MOVQ         $+0, R8
 
-loop6:
-	PREFETCHT0   512(SI)(CX*8)
+loop8:
 	VMOVUPS      (BX), Z21
 	VMULPD       Z18, Z21, Z21
 	VMOVUPS      (DI)(CX*8), Z22
@@ -3186,8 +3594,7 @@ loop6:
 	VSUBPD       Z22, Z21, Z21
 	VMULPD       Z20, Z21, Z21
 	VPBLENDMQ    Z21, Z0, K1, Z21
-	VMOVUPS      Z21, (SI)(CX*8)
-	PREFETCHT0   576(SI)(CX*8)
+	VMOVNTPS     Z21, (SI)(CX*8)
 	VMOVUPS      64(BX), Z21
 	VMULPD       Z19, Z21, Z21
 	VMOVUPS      64(DI)(CX*8), Z22
@@ -3197,6 +3604,48 @@ loop6:
 	VSUBPD       Z22, Z21, Z21
 	VMULPD       Z20, Z21, Z21
 	VPBLENDMQ    Z21, Z0, K2, Z21
+	VMOVNTPS     Z21, 64(SI)(CX*8)
+	LEAQ         128(BX), BX
+	MOVQ         stride+176(FP), R9
+	LEAQ         (SI)(R9*8), SI
+	MOVQ         stride+176(FP), R9
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R9
+	CMPQ         R8, R9
+	JLT          loop8
+	JMP          done6
+
+done7:
+	MOVQ         scale+184(FP), BX
+	VPBROADCASTQ BX, Z20
+	MOVQ         work_base+144(FP), BX
+	MOVQ         grad_base+24(FP), SI
+	MOVQ         targets_base+72(FP), DI
+	MOVQ         $+0, R8
+
+loop9:
+	VMOVUPS      (BX), Z21
+	VMULPD       Z18, Z21, Z21
+	VMOVUPS      (DI)(CX*8), Z22
+	MOVQ         weights_base+120(FP), R9
+	VBROADCASTSD (R9)(R8*8), Z23
+	VMULPD       Z23, Z22, Z22
+	VSUBPD       Z22, Z21, Z21
+	VMULPD       Z20, Z21, Z21
+	VPBLENDMQ    Z21, Z0, K1, Z21
+	PREFETCHT0   512(SI)(CX*8)
+	VMOVUPS      Z21, (SI)(CX*8)
+	VMOVUPS      64(BX), Z21
+	VMULPD       Z19, Z21, Z21
+	VMOVUPS      64(DI)(CX*8), Z22
+	MOVQ         weights_base+120(FP), R9
+	VBROADCASTSD (R9)(R8*8), Z23
+	VMULPD       Z23, Z22, Z22
+	VSUBPD       Z22, Z21, Z21
+	VMULPD       Z20, Z21, Z21
+	VPBLENDMQ    Z21, Z0, K2, Z21
+	PREFETCHT0   576(SI)(CX*8)
 	VMOVUPS      Z21, 64(SI)(CX*8)
 	LEAQ         128(BX), BX
 	MOVQ         stride+176(FP), R9
@@ -3206,8 +3655,9 @@ loop6:
 	LEAQ         1(R8), R8
 	MOVQ         classes+168(FP), R9
 	CMPQ         R8, R9
-	JLT          loop6
+	JLT          loop9
 
+done6:
 done5:
 	LEAQ 16(CX), CX
 	CMPQ CX, DX
@@ -3216,7 +3666,7 @@ done5:
 done1:
 	LEAQ         -8(AX), DX
 	CMPQ         CX, DX
-	JGT          done7
+	JGT          done10
 	VXORPS       X0, X0, X0
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z1
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z2
@@ -3240,13 +3690,13 @@ done1:
 	VBROADCASTSD const_4330000000000000<>+0(SB), Z20
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Z21
 
-loop8:
+loop11:
 	VMOVAPS Z21, Z22
 	MOVQ    work_base+144(FP), BX
 	MOVQ    logits_base+48(FP), SI
 	MOVQ    $+0, DI
 
-loop9:
+loop12:
 	PREFETCHT0 512(SI)(CX*8)
 	VMOVUPS    (SI)(CX*8), Z23
 	VMOVUPS    Z23, (BX)
@@ -3257,7 +3707,7 @@ loop9:
 	LEAQ       1(DI), DI
 	MOVQ       classes+168(FP), R8
 	CMPQ       DI, R8
-	JLT        loop9
+	JLT        loop12
 	VMOVAPS    Z0, Z23
 	VMOVAPS    Z0, Z24
 	VMOVAPS    Z0, Z25
@@ -3266,7 +3716,7 @@ loop9:
 	MOVQ       targets_base+72(FP), SI
 	MOVQ       $+0, DI
 
-loop10:
+loop13:
 	PREFETCHT0   512(SI)(CX*8)
 	VMOVUPS      (SI)(CX*8), Z27
 	MOVQ         weights_base+120(FP), R8
@@ -3313,7 +3763,7 @@ loop10:
 	LEAQ         1(DI), DI
 	MOVQ         classes+168(FP), R8
 	CMPQ         DI, R8
-	JLT          loop10
+	JLT          loop13
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z22
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Z24
 	VPADDQ       Z24, Z23, Z24
@@ -3368,7 +3818,15 @@ loop10:
 	VDIVPD       Z23, Z25, Z22
 	MOVQ         grad_len+32(FP), BX
 	CMPQ         BX, $+0
-	JEQ          done11
+	JEQ          done14
+	MOVQ         grad_base+24(FP), BX
+	MOVQ         stride+176(FP), SI
+	SHLQ         $0x03, SI
+	ORQ          SI, BX
+	ANDQ         $+63, BX
+	MOVBQZX      stream+192(FP), SI
+	CMPQ         BX, SI
+	JGE          done16
 	MOVQ         scale+184(FP), BX
 	VPBROADCASTQ BX, Z23
 	MOVQ         work_base+144(FP), BX
@@ -3376,8 +3834,7 @@ loop10:
 	MOVQ         targets_base+72(FP), DI
 	MOVQ         $+0, R8
 
-loop12:
-	PREFETCHT0   512(SI)(CX*8)
+loop17:
 	VMOVUPS      (BX), Z24
 	VMULPD       Z22, Z24, Z24
 	VMOVUPS      (DI)(CX*8), Z25
@@ -3387,6 +3844,37 @@ loop12:
 	VSUBPD       Z25, Z24, Z24
 	VMULPD       Z23, Z24, Z24
 	VPBLENDMQ    Z24, Z0, K1, Z24
+	VMOVNTPS     Z24, (SI)(CX*8)
+	LEAQ         64(BX), BX
+	MOVQ         stride+176(FP), R9
+	LEAQ         (SI)(R9*8), SI
+	MOVQ         stride+176(FP), R9
+	LEAQ         (DI)(R9*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R9
+	CMPQ         R8, R9
+	JLT          loop17
+	JMP          done15
+
+done16:
+	MOVQ         scale+184(FP), BX
+	VPBROADCASTQ BX, Z23
+	MOVQ         work_base+144(FP), BX
+	MOVQ         grad_base+24(FP), SI
+	MOVQ         targets_base+72(FP), DI
+	MOVQ         $+0, R8
+
+loop18:
+	VMOVUPS      (BX), Z24
+	VMULPD       Z22, Z24, Z24
+	VMOVUPS      (DI)(CX*8), Z25
+	MOVQ         weights_base+120(FP), R9
+	VBROADCASTSD (R9)(R8*8), Z26
+	VMULPD       Z26, Z25, Z25
+	VSUBPD       Z25, Z24, Z24
+	VMULPD       Z23, Z24, Z24
+	VPBLENDMQ    Z24, Z0, K1, Z24
+	PREFETCHT0   512(SI)(CX*8)
 	VMOVUPS      Z24, (SI)(CX*8)
 	LEAQ         64(BX), BX
 	MOVQ         stride+176(FP), R9
@@ -3396,16 +3884,17 @@ loop12:
 	LEAQ         1(R8), R8
 	MOVQ         classes+168(FP), R9
 	CMPQ         R8, R9
-	JLT          loop12
+	JLT          loop18
 
-done11:
+done15:
+done14:
 	LEAQ 8(CX), CX
 	CMPQ CX, DX
-	JLE  loop8
+	JLE  loop11
 
-done7:
+done10:
 	CMPQ         CX, AX
-	JGE          done13
+	JGE          done19
 	SUBQ         CX, AX
 	MOVQ         $-1, DX
 	BZHIQ        AX, DX, AX
@@ -3415,7 +3904,7 @@ done7:
 	MOVQ         logits_base+48(FP), DX
 	MOVQ         $+0, BX
 
-loop14:
+loop20:
 	VMOVDQU64.Z  (DX)(CX*8), K1, Z1
 	VMOVUPS      Z1, (AX)
 	VMAXPD       Z1, Z0, Z0
@@ -3425,7 +3914,7 @@ loop14:
 	LEAQ         1(BX), BX
 	MOVQ         classes+168(FP), SI
 	CMPQ         BX, SI
-	JLT          loop14
+	JLT          loop20
 	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -3453,7 +3942,7 @@ loop14:
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z22
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Z23
 
-loop15:
+loop21:
 	VMOVDQU64.Z  (DX)(CX*8), K1, Z24
 	MOVQ         weights_base+120(FP), SI
 	VBROADCASTSD (SI)(BX*8), Z25
@@ -3499,7 +3988,7 @@ loop15:
 	LEAQ         1(BX), BX
 	MOVQ         classes+168(FP), SI
 	CMPQ         BX, SI
-	JLT          loop15
+	JLT          loop21
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z0
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Z2
 	VPADDQ       Z2, Z1, Z2
@@ -3565,7 +4054,15 @@ loop15:
 	VDIVPD       Z1, Z3, Z0
 	MOVQ         grad_len+32(FP), AX
 	CMPQ         AX, $+0
-	JEQ          done16
+	JEQ          done22
+	MOVQ         grad_base+24(FP), AX
+	MOVQ         stride+176(FP), DX
+	SHLQ         $0x03, DX
+	ORQ          DX, AX
+	ANDQ         $+63, AX
+	MOVBQZX      stream+192(FP), DX
+	CMPQ         AX, DX
+	JGE          done24
 	MOVQ         scale+184(FP), AX
 	VPBROADCASTQ AX, Z1
 	MOVQ         work_base+144(FP), AX
@@ -3574,7 +4071,7 @@ loop15:
 	MOVQ         $+0, SI
 	VXORPS       X2, X2, X2
 
-loop17:
+loop25:
 	VMOVUPS      (AX), Z3
 	VMULPD       Z0, Z3, Z3
 	VMOVDQU64.Z  (BX)(CX*8), K1, Z4
@@ -3593,10 +4090,43 @@ loop17:
 	LEAQ         1(SI), SI
 	MOVQ         classes+168(FP), DI
 	CMPQ         SI, DI
-	JLT          loop17
+	JLT          loop25
+	JMP          done23
 
-done16:
-done13:
+done24:
+	MOVQ         scale+184(FP), AX
+	VPBROADCASTQ AX, Z1
+	MOVQ         work_base+144(FP), AX
+	MOVQ         grad_base+24(FP), DX
+	MOVQ         targets_base+72(FP), BX
+	MOVQ         $+0, SI
+	VXORPS       X2, X2, X2
+
+loop26:
+	VMOVUPS      (AX), Z3
+	VMULPD       Z0, Z3, Z3
+	VMOVDQU64.Z  (BX)(CX*8), K1, Z4
+	MOVQ         weights_base+120(FP), DI
+	VBROADCASTSD (DI)(SI*8), Z5
+	VMULPD       Z5, Z4, Z4
+	VSUBPD       Z4, Z3, Z3
+	VMULPD       Z1, Z3, Z3
+	VPBLENDMQ    Z3, Z2, K2, Z3
+	VMOVDQU64    Z3, K1, (DX)(CX*8)
+	LEAQ         64(AX), AX
+	MOVQ         stride+176(FP), DI
+	LEAQ         (DX)(DI*8), DX
+	MOVQ         stride+176(FP), DI
+	LEAQ         (BX)(DI*8), BX
+	LEAQ         1(SI), SI
+	MOVQ         classes+168(FP), DI
+	CMPQ         SI, DI
+	JLT          loop26
+
+done23:
+done22:
+done19:
+	SFENCE
 	VZEROUPPER
 	RET
 

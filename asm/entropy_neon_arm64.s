@@ -5,8 +5,8 @@
 #include "funcdata.h"
 #include "textflag.h"
 
-// func CrossEntropyPlanesF32NEON(terms, grad, logits []float32, labels []int32, weights, work []float32, classes, stride int, scale float32)
-TEXT ·CrossEntropyPlanesF32NEON(SB), NOSPLIT, $0-164
+// func CrossEntropyPlanesF32NEON(terms, grad, logits []float32, labels []int32, weights, work []float32, classes, stride int, scale float32, stream bool)
+TEXT ·CrossEntropyPlanesF32NEON(SB), NOSPLIT, $0-165
 	MOVD  terms_len+8(FP), R0
 	MOVD  $0, R1
 	SUB   $16, R0, R2
@@ -606,14 +606,14 @@ done8:
 
 loop10:
 	WORD  $0x6ebc8f1d // cmeq v29.4s, v24.4s, v28.4s
-	ADD   R1<<2, R4, R6
-	ADD   $512, R6, R7
-	PRFM  (R7), PLDL1KEEP
 	FMOVQ 0(R3), F30
 	WORD  $0x6e34dfde // fmul v30.4s, v30.4s, v20.4s
 	WORD  $0x4e3d1d9d // and v29.16b, v12.16b, v29.16b
 	WORD  $0x4ebdd7dd // fsub v29.4s, v30.4s, v29.4s
 	WORD  $0x4e301fbd // and v29.16b, v29.16b, v16.16b
+	ADD   R1<<2, R4, R6
+	ADD   $512, R6, R7
+	PRFM  (R7), PLDL1KEEP
 	FMOVQ F29, 0(R6)
 	WORD  $0x6ebc8f3d // cmeq v29.4s, v25.4s, v28.4s
 	FMOVQ 16(R3), F30
@@ -859,14 +859,14 @@ done15:
 
 loop17:
 	WORD  $0x6ebc8f7d // cmeq v29.4s, v27.4s, v28.4s
-	ADD   R1<<2, R4, R6
-	ADD   $512, R6, R7
-	PRFM  (R7), PLDL1KEEP
 	FMOVQ 0(R3), F30
 	WORD  $0x6e3adfde // fmul v30.4s, v30.4s, v26.4s
 	WORD  $0x4e3d1f1d // and v29.16b, v24.16b, v29.16b
 	WORD  $0x4ebdd7dd // fsub v29.4s, v30.4s, v29.4s
 	WORD  $0x4e391fbd // and v29.16b, v29.16b, v25.16b
+	ADD   R1<<2, R4, R6
+	ADD   $512, R6, R7
+	PRFM  (R7), PLDL1KEEP
 	FMOVQ F29, 0(R6)
 	WORD  $0x4ea0879c // add v28.4s, v28.4s, v0.4s
 	ADD   $16, R3, R3
@@ -1195,8 +1195,8 @@ done30:
 done18:
 	RET
 
-// func CrossEntropyPlanesF64NEON(terms, grad, logits []float64, labels []int32, weights, work []float64, classes, stride int, scale float64)
-TEXT ·CrossEntropyPlanesF64NEON(SB), NOSPLIT, $0-168
+// func CrossEntropyPlanesF64NEON(terms, grad, logits []float64, labels []int32, weights, work []float64, classes, stride int, scale float64, stream bool)
+TEXT ·CrossEntropyPlanesF64NEON(SB), NOSPLIT, $0-169
 	MOVD  terms_len+8(FP), R0
 	MOVD  $0, R1
 	SUB   $8, R0, R2
@@ -1915,14 +1915,14 @@ done8:
 
 loop10:
 	WORD  $0x6efc8f1d // cmeq v29.2d, v24.2d, v28.2d
-	ADD   R1<<3, R4, R6
-	ADD   $512, R6, R7
-	PRFM  (R7), PLDL1KEEP
 	FMOVQ 0(R3), F30
 	WORD  $0x6e74dfde // fmul v30.2d, v30.2d, v20.2d
 	WORD  $0x4e3d1d9d // and v29.16b, v12.16b, v29.16b
 	WORD  $0x4efdd7dd // fsub v29.2d, v30.2d, v29.2d
 	WORD  $0x4e301fbd // and v29.16b, v29.16b, v16.16b
+	ADD   R1<<3, R4, R6
+	ADD   $512, R6, R7
+	PRFM  (R7), PLDL1KEEP
 	FMOVQ F29, 0(R6)
 	WORD  $0x6efc8f3d // cmeq v29.2d, v25.2d, v28.2d
 	FMOVQ 16(R3), F30
@@ -2198,14 +2198,14 @@ done15:
 
 loop17:
 	WORD  $0x6efb8f5c // cmeq v28.2d, v26.2d, v27.2d
-	ADD   R1<<3, R4, R6
-	ADD   $512, R6, R7
-	PRFM  (R7), PLDL1KEEP
 	FMOVQ 0(R3), F29
 	WORD  $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
 	WORD  $0x4e3c1efc // and v28.16b, v23.16b, v28.16b
 	WORD  $0x4efcd7bc // fsub v28.2d, v29.2d, v28.2d
 	WORD  $0x4e381f9c // and v28.16b, v28.16b, v24.16b
+	ADD   R1<<3, R4, R6
+	ADD   $512, R6, R7
+	PRFM  (R7), PLDL1KEEP
 	FMOVQ F28, 0(R6)
 	WORD  $0x4ee1877b // add v27.2d, v27.2d, v1.2d
 	ADD   $16, R3, R3
@@ -2517,8 +2517,8 @@ done26:
 done18:
 	RET
 
-// func DenseEntropyPlanesF32NEON(terms, grad, logits, targets []float32, ignored []bool, weights, work []float32, classes, stride int, scale float32)
-TEXT ·DenseEntropyPlanesF32NEON(SB), NOSPLIT, $0-188
+// func DenseEntropyPlanesF32NEON(terms, grad, logits, targets []float32, ignored []bool, weights, work []float32, classes, stride int, scale float32, stream bool)
+TEXT ·DenseEntropyPlanesF32NEON(SB), NOSPLIT, $0-189
 	MOVD  terms_len+8(FP), R0
 	MOVD  $0, R1
 	SUB   $8, R0, R2
@@ -2803,32 +2803,32 @@ loop4:
 	MOVD  $0, R6
 
 loop6:
-	ADD   R1<<2, R4, R7
-	ADD   $512, R7, R8
-	PRFM  (R8), PLDL1KEEP
 	FMOVQ 0(R3), F23
 	WORD  $0x6e32def7 // fmul v23.4s, v23.4s, v18.4s
-	ADD   R1<<2, R5, R8
-	FMOVQ 0(R8), F24
-	MOVD  weights_base+120(FP), R9
-	ADD   R6<<2, R9, R9
-	VLD1R (R9), [V25.S4]
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e36def7 // fmul v23.4s, v23.4s, v22.4s
-	WORD  $0x4e331ef7 // and v23.16b, v23.16b, v19.16b
-	FMOVQ F23, 0(R7)
-	FMOVQ 16(R3), F23
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	FMOVQ 16(R8), F24
+	ADD   R1<<2, R5, R7
+	FMOVQ 0(R7), F24
 	MOVD  weights_base+120(FP), R8
 	ADD   R6<<2, R8, R8
 	VLD1R (R8), [V25.S4]
 	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
 	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
 	WORD  $0x6e36def7 // fmul v23.4s, v23.4s, v22.4s
+	WORD  $0x4e331ef7 // and v23.16b, v23.16b, v19.16b
+	ADD   R1<<2, R4, R8
+	ADD   $512, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	FMOVQ F23, 0(R8)
+	FMOVQ 16(R3), F23
+	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
+	FMOVQ 16(R7), F24
+	MOVD  weights_base+120(FP), R7
+	ADD   R6<<2, R7, R7
+	VLD1R (R7), [V25.S4]
+	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
+	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
+	WORD  $0x6e36def7 // fmul v23.4s, v23.4s, v22.4s
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R7)
+	FMOVQ F23, 16(R8)
 	ADD   $32, R3, R3
 	MOVD  stride+176(FP), R7
 	ADD   R7<<2, R4, R4
@@ -3032,20 +3032,20 @@ loop10:
 	MOVD  $0, R6
 
 loop12:
-	ADD   R1<<2, R4, R7
-	ADD   $512, R7, R8
-	PRFM  (R8), PLDL1KEEP
 	FMOVQ 0(R3), F26
 	WORD  $0x6e37df5a // fmul v26.4s, v26.4s, v23.4s
-	ADD   R1<<2, R5, R8
-	FMOVQ 0(R8), F27
-	MOVD  weights_base+120(FP), R8
-	ADD   R6<<2, R8, R8
-	VLD1R (R8), [V28.S4]
+	ADD   R1<<2, R5, R7
+	FMOVQ 0(R7), F27
+	MOVD  weights_base+120(FP), R7
+	ADD   R6<<2, R7, R7
+	VLD1R (R7), [V28.S4]
 	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
 	WORD  $0x4ebbd75a // fsub v26.4s, v26.4s, v27.4s
 	WORD  $0x6e38df5a // fmul v26.4s, v26.4s, v24.4s
 	WORD  $0x4e391f5a // and v26.16b, v26.16b, v25.16b
+	ADD   R1<<2, R4, R7
+	ADD   $512, R7, R8
+	PRFM  (R8), PLDL1KEEP
 	FMOVQ F26, 0(R7)
 	ADD   $16, R3, R3
 	MOVD  stride+176(FP), R7
@@ -3362,8 +3362,8 @@ done24:
 done13:
 	RET
 
-// func DenseEntropyPlanesF64NEON(terms, grad, logits, targets []float64, ignored []bool, weights, work []float64, classes, stride int, scale float64)
-TEXT ·DenseEntropyPlanesF64NEON(SB), NOSPLIT, $0-192
+// func DenseEntropyPlanesF64NEON(terms, grad, logits, targets []float64, ignored []bool, weights, work []float64, classes, stride int, scale float64, stream bool)
+TEXT ·DenseEntropyPlanesF64NEON(SB), NOSPLIT, $0-193
 	MOVD  terms_len+8(FP), R0
 	MOVD  $0, R1
 	SUB   $4, R0, R2
@@ -3728,32 +3728,32 @@ loop4:
 	MOVD  $0, R6
 
 loop6:
-	ADD   R1<<3, R4, R7
-	ADD   $512, R7, R8
-	PRFM  (R8), PLDL1KEEP
 	FMOVQ 0(R3), F23
 	WORD  $0x6e72def7 // fmul v23.2d, v23.2d, v18.2d
-	ADD   R1<<3, R5, R8
-	FMOVQ 0(R8), F24
-	MOVD  weights_base+120(FP), R9
-	ADD   R6<<3, R9, R9
-	VLD1R (R9), [V25.D2]
-	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
-	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
-	WORD  $0x6e76def7 // fmul v23.2d, v23.2d, v22.2d
-	WORD  $0x4e331ef7 // and v23.16b, v23.16b, v19.16b
-	FMOVQ F23, 0(R7)
-	FMOVQ 16(R3), F23
-	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
-	FMOVQ 16(R8), F24
+	ADD   R1<<3, R5, R7
+	FMOVQ 0(R7), F24
 	MOVD  weights_base+120(FP), R8
 	ADD   R6<<3, R8, R8
 	VLD1R (R8), [V25.D2]
 	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
 	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
 	WORD  $0x6e76def7 // fmul v23.2d, v23.2d, v22.2d
+	WORD  $0x4e331ef7 // and v23.16b, v23.16b, v19.16b
+	ADD   R1<<3, R4, R8
+	ADD   $512, R8, R9
+	PRFM  (R9), PLDL1KEEP
+	FMOVQ F23, 0(R8)
+	FMOVQ 16(R3), F23
+	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
+	FMOVQ 16(R7), F24
+	MOVD  weights_base+120(FP), R7
+	ADD   R6<<3, R7, R7
+	VLD1R (R7), [V25.D2]
+	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
+	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
+	WORD  $0x6e76def7 // fmul v23.2d, v23.2d, v22.2d
 	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R7)
+	FMOVQ F23, 16(R8)
 	ADD   $32, R3, R3
 	MOVD  stride+176(FP), R7
 	ADD   R7<<3, R4, R4
@@ -3993,20 +3993,20 @@ loop10:
 	MOVD  $0, R6
 
 loop12:
-	ADD   R1<<3, R4, R7
-	ADD   $512, R7, R8
-	PRFM  (R8), PLDL1KEEP
 	FMOVQ 0(R3), F25
 	WORD  $0x6e76df39 // fmul v25.2d, v25.2d, v22.2d
-	ADD   R1<<3, R5, R8
-	FMOVQ 0(R8), F26
-	MOVD  weights_base+120(FP), R8
-	ADD   R6<<3, R8, R8
-	VLD1R (R8), [V27.D2]
+	ADD   R1<<3, R5, R7
+	FMOVQ 0(R7), F26
+	MOVD  weights_base+120(FP), R7
+	ADD   R6<<3, R7, R7
+	VLD1R (R7), [V27.D2]
 	WORD  $0x6e7bdf5a // fmul v26.2d, v26.2d, v27.2d
 	WORD  $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
 	WORD  $0x6e77df39 // fmul v25.2d, v25.2d, v23.2d
 	WORD  $0x4e381f39 // and v25.16b, v25.16b, v24.16b
+	ADD   R1<<3, R4, R7
+	ADD   $512, R7, R8
+	PRFM  (R8), PLDL1KEEP
 	FMOVQ F25, 0(R7)
 	ADD   $16, R3, R3
 	MOVD  stride+176(FP), R7

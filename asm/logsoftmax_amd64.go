@@ -17,12 +17,12 @@ func LogSoftmaxF64AVX2(dst, x []float64, cols int)
 // LogSoftmaxColumnsF32AVX2 is generic.LogSoftmaxColumns in assembly.
 //
 //go:noescape
-func LogSoftmaxColumnsF32AVX2(dst, x []float32, rows, width, stride int)
+func LogSoftmaxColumnsF32AVX2(dst, x []float32, rows, width, stride int, stream bool)
 
 // LogSoftmaxColumnsF64AVX2 is generic.LogSoftmaxColumns in assembly.
 //
 //go:noescape
-func LogSoftmaxColumnsF64AVX2(dst, x []float64, rows, width, stride int)
+func LogSoftmaxColumnsF64AVX2(dst, x []float64, rows, width, stride int, stream bool)
 
 // LogSoftmaxFinishF32AVX2 is generic.LogSoftmaxFinish in assembly.
 //
@@ -57,12 +57,12 @@ func LogSoftmaxF64AVX512(dst, x []float64, cols int)
 // LogSoftmaxColumnsF32AVX512 is generic.LogSoftmaxColumns in assembly.
 //
 //go:noescape
-func LogSoftmaxColumnsF32AVX512(dst, x []float32, rows, width, stride int)
+func LogSoftmaxColumnsF32AVX512(dst, x []float32, rows, width, stride int, stream bool)
 
 // LogSoftmaxColumnsF64AVX512 is generic.LogSoftmaxColumns in assembly.
 //
 //go:noescape
-func LogSoftmaxColumnsF64AVX512(dst, x []float64, rows, width, stride int)
+func LogSoftmaxColumnsF64AVX512(dst, x []float64, rows, width, stride int, stream bool)
 
 // LogSoftmaxFinishF32AVX512 is generic.LogSoftmaxFinish in assembly.
 //

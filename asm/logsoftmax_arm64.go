@@ -17,12 +17,12 @@ func LogSoftmaxF64NEON(dst, x []float64, cols int)
 // LogSoftmaxColumnsF32NEON is generic.LogSoftmaxColumns in assembly.
 //
 //go:noescape
-func LogSoftmaxColumnsF32NEON(dst, x []float32, rows, width, stride int)
+func LogSoftmaxColumnsF32NEON(dst, x []float32, rows, width, stride int, stream bool)
 
 // LogSoftmaxColumnsF64NEON is generic.LogSoftmaxColumns in assembly.
 //
 //go:noescape
-func LogSoftmaxColumnsF64NEON(dst, x []float64, rows, width, stride int)
+func LogSoftmaxColumnsF64NEON(dst, x []float64, rows, width, stride int, stream bool)
 
 // LogSoftmaxFinishF32NEON is generic.LogSoftmaxFinish in assembly.
 //

@@ -7265,9 +7265,9 @@ done1:
 	VZEROUPPER
 	RET
 
-// func LogSoftmaxColumnsF32AVX2(dst []float32, x []float32, rows int, width int, stride int)
+// func LogSoftmaxColumnsF32AVX2(dst []float32, x []float32, rows int, width int, stride int, stream bool)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·LogSoftmaxColumnsF32AVX2(SB), $4128-72
+TEXT ·LogSoftmaxColumnsF32AVX2(SB), $4128-73
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -7317,21 +7317,32 @@ done3:
 	MOVQ $+16, R9
 
 done5:
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	MOVQ   R8, R10
-	MOVQ   dst_base+0(FP), R11
-	LEAQ   (R11)(SI*4), R11
-	MOVQ   x_base+24(FP), R12
-	LEAQ   (R12)(SI*4), R12
-	LEAQ   64(R12), R12
-	MOVQ   $+0, R13
-	CMPQ   R13, CX
-	JGE    done6
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	VXORPS  X8, X8, X8
+	VXORPS  X9, X9, X9
+	MOVQ    R8, R10
+	MOVQ    dst_base+0(FP), R11
+	LEAQ    (R11)(SI*4), R11
+	MOVQ    x_base+24(FP), R12
+	LEAQ    (R12)(SI*4), R12
+	LEAQ    64(R12), R12
+	MOVQ    dst_base+0(FP), R13
+	MOVQ    stride+64(FP), R14
+	SHLQ    $0x02, R14
+	ORQ     R14, R13
+	ANDQ    $+63, R13
+	MOVBQZX stream+72(FP), R14
+	CMPQ    R13, R14
+	JGE     done6
+	MOVQ    R12, R11
 
-loop7:
+done6:
+	MOVQ $+0, R13
+	CMPQ R13, CX
+	JGE  done7
+
+loop8:
 	VXORPS  X10, X10, X10
 	VMOVAPS Y10, Y11
 	MOVQ    CX, R14
@@ -7340,7 +7351,7 @@ loop7:
 	CMPQ    R14, $+8
 	CMOVQLT R14, R15
 
-loop8:
+loop9:
 	PREFETCHT0   (R11)
 	PREFETCHT0   (R12)
 	VMOVUPS      (R10), Y12
@@ -7386,7 +7397,7 @@ loop8:
 	LEAQ         (R12)(DX*4), R12
 	LEAQ         -1(R15), R15
 	CMPQ         R15, $+0
-	JNE          loop8
+	JNE          loop9
 	VSUBPS       Y7, Y10, Y7
 	VADDPS       Y7, Y6, Y10
 	VSUBPS       Y6, Y10, Y6
@@ -7399,9 +7410,9 @@ loop8:
 	VMOVAPS      Y10, Y8
 	LEAQ         8(R13), R13
 	CMPQ         R13, CX
-	JLT          loop7
+	JLT          loop8
 
-done6:
+done7:
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y7
 	VBROADCASTSS const_004afb0d<>+0(SB), Y9
 	VPADDD       Y9, Y6, Y9
@@ -7480,9 +7491,36 @@ done6:
 	VFMADD231PS  Y9, Y8, Y6
 	MOVQ         dst_base+0(FP), R10
 	LEAQ         (R10)(SI*4), R10
+	MOVQ         dst_base+0(FP), R11
+	MOVQ         stride+64(FP), R12
+	SHLQ         $0x02, R12
+	ORQ          R12, R11
+	ANDQ         $+63, R11
+	MOVBQZX      stream+72(FP), R12
+	CMPQ         R11, R12
+	JGE          done11
 	MOVQ         CX, R11
 
-loop9:
+loop12:
+	VMOVUPS  (R8), Y8
+	VSUBPS   Y4, Y8, Y8
+	VSUBPS   Y7, Y8, Y8
+	VMOVNTPS Y8, (R10)
+	VMOVUPS  32(R8), Y8
+	VSUBPS   Y5, Y8, Y8
+	VSUBPS   Y6, Y8, Y8
+	VMOVNTPS Y8, 32(R10)
+	LEAQ     (R8)(R9*4), R8
+	LEAQ     (R10)(DX*4), R10
+	LEAQ     -1(R11), R11
+	CMPQ     R11, $+0
+	JNE      loop12
+	JMP      done10
+
+done11:
+	MOVQ CX, R11
+
+loop13:
 	VMOVUPS (R8), Y8
 	VSUBPS  Y4, Y8, Y8
 	VSUBPS  Y7, Y8, Y8
@@ -7495,15 +7533,17 @@ loop9:
 	LEAQ    (R10)(DX*4), R10
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop9
-	LEAQ    16(SI), SI
-	CMPQ    SI, DI
-	JLE     loop2
+	JNE     loop13
+
+done10:
+	LEAQ 16(SI), SI
+	CMPQ SI, DI
+	JLE  loop2
 
 done1:
 	LEAQ         -8(BX), DI
 	CMPQ         SI, DI
-	JGT          done10
+	JGT          done14
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
 	VBROADCASTSS const_bf317215<>+0(SB), Y2
@@ -7513,15 +7553,15 @@ done1:
 	VBROADCASTSS const_bd635bad<>+0(SB), Y6
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Y7
 
-loop11:
+loop15:
 	VBROADCASTSS const_ff800000<>+0(SB), Y8
 	MOVQ         x_base+24(FP), R8
 	LEAQ         (R8)(SI*4), R8
 	MOVQ         $+0, R9
 	CMPQ         R9, CX
-	JGE          done12
+	JGE          done16
 
-loop13:
+loop17:
 	MOVQ    R9, R10
 	ANDQ    $+63, R10
 	SHLQ    $0x04, R10
@@ -7531,31 +7571,42 @@ loop13:
 	LEAQ    (R8)(DX*4), R8
 	LEAQ    1(R9), R9
 	CMPQ    R9, CX
-	JLT     loop13
+	JLT     loop17
 
-done12:
+done16:
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(SI*4), R8
 	MOVQ DX, R9
 	CMPQ CX, $+64
-	JGT  done14
+	JGT  done18
 	MOVQ AX, R8
 	MOVQ $+16, R9
 
-done14:
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	MOVQ   R8, R10
-	MOVQ   dst_base+0(FP), R11
-	LEAQ   (R11)(SI*4), R11
-	MOVQ   x_base+24(FP), R12
-	LEAQ   (R12)(SI*4), R12
-	LEAQ   64(R12), R12
-	MOVQ   $+0, R13
-	CMPQ   R13, CX
-	JGE    done15
+done18:
+	VXORPS  X9, X9, X9
+	VXORPS  X10, X10, X10
+	MOVQ    R8, R10
+	MOVQ    dst_base+0(FP), R11
+	LEAQ    (R11)(SI*4), R11
+	MOVQ    x_base+24(FP), R12
+	LEAQ    (R12)(SI*4), R12
+	LEAQ    64(R12), R12
+	MOVQ    dst_base+0(FP), R13
+	MOVQ    stride+64(FP), R14
+	SHLQ    $0x02, R14
+	ORQ     R14, R13
+	ANDQ    $+63, R13
+	MOVBQZX stream+72(FP), R14
+	CMPQ    R13, R14
+	JGE     done19
+	MOVQ    R12, R11
 
-loop16:
+done19:
+	MOVQ $+0, R13
+	CMPQ R13, CX
+	JGE  done20
+
+loop21:
 	VXORPS  X11, X11, X11
 	MOVQ    CX, R14
 	SUBQ    R13, R14
@@ -7563,7 +7614,7 @@ loop16:
 	CMPQ    R14, $+8
 	CMOVQLT R14, R15
 
-loop17:
+loop22:
 	PREFETCHT0   (R11)
 	PREFETCHT0   (R12)
 	VMOVUPS      (R10), Y12
@@ -7587,7 +7638,7 @@ loop17:
 	LEAQ         (R12)(DX*4), R12
 	LEAQ         -1(R15), R15
 	CMPQ         R15, $+0
-	JNE          loop17
+	JNE          loop22
 	VSUBPS       Y10, Y11, Y10
 	VADDPS       Y10, Y9, Y11
 	VSUBPS       Y9, Y11, Y9
@@ -7595,9 +7646,9 @@ loop17:
 	VMOVAPS      Y11, Y9
 	LEAQ         8(R13), R13
 	CMPQ         R13, CX
-	JLT          loop16
+	JLT          loop21
 
-done15:
+done20:
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y10
 	VBROADCASTSS const_004afb0d<>+0(SB), Y11
 	VPADDD       Y11, Y9, Y11
@@ -7638,9 +7689,32 @@ done15:
 	VFMADD231PS  Y11, Y9, Y10
 	MOVQ         dst_base+0(FP), R10
 	LEAQ         (R10)(SI*4), R10
+	MOVQ         dst_base+0(FP), R11
+	MOVQ         stride+64(FP), R12
+	SHLQ         $0x02, R12
+	ORQ          R12, R11
+	ANDQ         $+63, R11
+	MOVBQZX      stream+72(FP), R12
+	CMPQ         R11, R12
+	JGE          done24
 	MOVQ         CX, R11
 
-loop18:
+loop25:
+	VMOVUPS  (R8), Y9
+	VSUBPS   Y8, Y9, Y9
+	VSUBPS   Y10, Y9, Y9
+	VMOVNTPS Y9, (R10)
+	LEAQ     (R8)(R9*4), R8
+	LEAQ     (R10)(DX*4), R10
+	LEAQ     -1(R11), R11
+	CMPQ     R11, $+0
+	JNE      loop25
+	JMP      done23
+
+done24:
+	MOVQ CX, R11
+
+loop26:
 	VMOVUPS (R8), Y9
 	VSUBPS  Y8, Y9, Y9
 	VSUBPS  Y10, Y9, Y9
@@ -7649,14 +7723,16 @@ loop18:
 	LEAQ    (R10)(DX*4), R10
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop18
-	LEAQ    8(SI), SI
-	CMPQ    SI, DI
-	JLE     loop11
+	JNE     loop26
 
-done10:
+done23:
+	LEAQ 8(SI), SI
+	CMPQ SI, DI
+	JLE  loop15
+
+done14:
 	CMPQ         SI, BX
-	JGE          done19
+	JGE          done27
 	SUBQ         SI, BX
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
@@ -7667,9 +7743,9 @@ done10:
 	LEAQ         (DI)(SI*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, CX
-	JGE          done20
+	JGE          done28
 
-loop21:
+loop29:
 	MOVQ       R8, R9
 	ANDQ       $+63, R9
 	SHLQ       $0x04, R9
@@ -7679,29 +7755,40 @@ loop21:
 	LEAQ       (DI)(DX*4), DI
 	LEAQ       1(R8), R8
 	CMPQ       R8, CX
-	JLT        loop21
+	JLT        loop29
 
-done20:
+done28:
 	MOVQ x_base+24(FP), DI
 	LEAQ (DI)(SI*4), DI
 	MOVQ DX, R8
 	CMPQ CX, $+64
-	JGT  done22
+	JGT  done30
 	MOVQ AX, DI
 	MOVQ $+16, R8
 
-done22:
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         DI, AX
-	MOVQ         dst_base+0(FP), R9
-	LEAQ         (R9)(SI*4), R9
-	MOVQ         x_base+24(FP), R10
-	LEAQ         (R10)(SI*4), R10
-	LEAQ         64(R10), R10
+done30:
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	MOVQ    DI, AX
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(SI*4), R10
+	LEAQ    64(R10), R10
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    stride+64(FP), R12
+	SHLQ    $0x02, R12
+	ORQ     R12, R11
+	ANDQ    $+63, R11
+	MOVBQZX stream+72(FP), R12
+	CMPQ    R11, R12
+	JGE     done31
+	MOVQ    R10, R9
+
+done31:
 	MOVQ         $+0, R11
 	CMPQ         R11, CX
-	JGE          done23
+	JGE          done32
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y4
 	VBROADCASTSS const_3f800000<>+0(SB), Y5
 	VBROADCASTSS const_bf317215<>+0(SB), Y6
@@ -7710,7 +7797,7 @@ done22:
 	VBROADCASTSS const_baaddc95<>+0(SB), Y9
 	VBROADCASTSS const_bd635bad<>+0(SB), Y10
 
-loop24:
+loop33:
 	VXORPS  X11, X11, X11
 	MOVQ    CX, R12
 	SUBQ    R11, R12
@@ -7718,7 +7805,7 @@ loop24:
 	CMPQ    R12, $+8
 	CMOVQLT R12, R13
 
-loop25:
+loop34:
 	PREFETCHT0   (R9)
 	PREFETCHT0   (R10)
 	VMASKMOVPS   (AX), Y0, Y12
@@ -7743,7 +7830,7 @@ loop25:
 	LEAQ         (R10)(DX*4), R10
 	LEAQ         -1(R13), R13
 	CMPQ         R13, $+0
-	JNE          loop25
+	JNE          loop34
 	VSUBPS       Y3, Y11, Y3
 	VADDPS       Y3, Y2, Y11
 	VSUBPS       Y2, Y11, Y2
@@ -7751,9 +7838,9 @@ loop25:
 	VMOVAPS      Y11, Y2
 	LEAQ         8(R11), R11
 	CMPQ         R11, CX
-	JLT          loop24
+	JLT          loop33
 
-done23:
+done32:
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y3
 	VBROADCASTSS const_004afb0d<>+0(SB), Y4
 	VPADDD       Y4, Y2, Y4
@@ -7795,44 +7882,86 @@ done23:
 	VFMADD231PS  Y4, Y2, Y3
 	MOVQ         dst_base+0(FP), AX
 	LEAQ         (AX)(SI*4), AX
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         stride+64(FP), R9
+	SHLQ         $0x02, R9
+	ORQ          R9, SI
+	ANDQ         $+63, SI
+	MOVBQZX      stream+72(FP), R9
+	CMPQ         SI, R9
+	JGE          done36
 
-loop26:
+loop37:
 	VMASKMOVPS   (DI), Y0, Y2
 	VSUBPS       Y1, Y2, Y2
 	VSUBPS       Y3, Y2, Y2
 	MOVQ         AX, SI
 	TESTQ        $+4, BX
-	JEQ          done27
+	JEQ          done38
 	VMOVUPS      X2, (SI)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(SI), SI
 
-done27:
+done38:
 	TESTQ   $+2, BX
-	JEQ     done28
+	JEQ     done39
 	VMOVQ   X2, (SI)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(SI), SI
 
-done28:
+done39:
 	TESTQ $+1, BX
-	JEQ   done29
+	JEQ   done40
 	VMOVD X2, (SI)
 
-done29:
+done40:
 	LEAQ (DI)(R8*4), DI
 	LEAQ (AX)(DX*4), AX
 	LEAQ -1(CX), CX
 	CMPQ CX, $+0
-	JNE  loop26
+	JNE  loop37
+	JMP  done35
 
-done19:
+done36:
+loop41:
+	VMASKMOVPS   (DI), Y0, Y2
+	VSUBPS       Y1, Y2, Y2
+	VSUBPS       Y3, Y2, Y2
+	MOVQ         AX, SI
+	TESTQ        $+4, BX
+	JEQ          done42
+	VMOVUPS      X2, (SI)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(SI), SI
+
+done42:
+	TESTQ   $+2, BX
+	JEQ     done43
+	VMOVQ   X2, (SI)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(SI), SI
+
+done43:
+	TESTQ $+1, BX
+	JEQ   done44
+	VMOVD X2, (SI)
+
+done44:
+	LEAQ (DI)(R8*4), DI
+	LEAQ (AX)(DX*4), AX
+	LEAQ -1(CX), CX
+	CMPQ CX, $+0
+	JNE  loop41
+
+done35:
+done27:
+	SFENCE
 	VZEROUPPER
 	RET
 
-// func LogSoftmaxColumnsF64AVX2(dst []float64, x []float64, rows int, width int, stride int)
+// func LogSoftmaxColumnsF64AVX2(dst []float64, x []float64, rows int, width int, stride int, stream bool)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·LogSoftmaxColumnsF64AVX2(SB), $4128-72
+TEXT ·LogSoftmaxColumnsF64AVX2(SB), $4128-73
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -7882,21 +8011,32 @@ done3:
 	MOVQ $+8, R9
 
 done5:
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	MOVQ   R8, R10
-	MOVQ   dst_base+0(FP), R11
-	LEAQ   (R11)(SI*8), R11
-	MOVQ   x_base+24(FP), R12
-	LEAQ   (R12)(SI*8), R12
-	LEAQ   64(R12), R12
-	MOVQ   $+0, R13
-	CMPQ   R13, CX
-	JGE    done6
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	VXORPS  X8, X8, X8
+	VXORPS  X9, X9, X9
+	MOVQ    R8, R10
+	MOVQ    dst_base+0(FP), R11
+	LEAQ    (R11)(SI*8), R11
+	MOVQ    x_base+24(FP), R12
+	LEAQ    (R12)(SI*8), R12
+	LEAQ    64(R12), R12
+	MOVQ    dst_base+0(FP), R13
+	MOVQ    stride+64(FP), R14
+	SHLQ    $0x03, R14
+	ORQ     R14, R13
+	ANDQ    $+63, R13
+	MOVBQZX stream+72(FP), R14
+	CMPQ    R13, R14
+	JGE     done6
+	MOVQ    R12, R11
 
-loop7:
+done6:
+	MOVQ $+0, R13
+	CMPQ R13, CX
+	JGE  done7
+
+loop8:
 	VXORPS  X10, X10, X10
 	VMOVAPS Y10, Y11
 	MOVQ    CX, R14
@@ -7905,7 +8045,7 @@ loop7:
 	CMPQ    R14, $+8
 	CMOVQLT R14, R15
 
-loop8:
+loop9:
 	PREFETCHT0   (R11)
 	PREFETCHT0   (R12)
 	VMOVUPS      (R10), Y12
@@ -7987,7 +8127,7 @@ loop8:
 	LEAQ         (R12)(DX*8), R12
 	LEAQ         -1(R15), R15
 	CMPQ         R15, $+0
-	JNE          loop8
+	JNE          loop9
 	VSUBPD       Y7, Y10, Y7
 	VADDPD       Y7, Y6, Y10
 	VSUBPD       Y6, Y10, Y6
@@ -8000,9 +8140,9 @@ loop8:
 	VMOVAPS      Y10, Y8
 	LEAQ         8(R13), R13
 	CMPQ         R13, CX
-	JLT          loop7
+	JLT          loop8
 
-done6:
+done7:
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y7
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y9
 	VPADDQ       Y9, Y6, Y9
@@ -8091,9 +8231,36 @@ done6:
 	VFMADD231PD  Y9, Y8, Y6
 	MOVQ         dst_base+0(FP), R10
 	LEAQ         (R10)(SI*8), R10
+	MOVQ         dst_base+0(FP), R11
+	MOVQ         stride+64(FP), R12
+	SHLQ         $0x03, R12
+	ORQ          R12, R11
+	ANDQ         $+63, R11
+	MOVBQZX      stream+72(FP), R12
+	CMPQ         R11, R12
+	JGE          done11
 	MOVQ         CX, R11
 
-loop9:
+loop12:
+	VMOVUPS  (R8), Y8
+	VSUBPD   Y4, Y8, Y8
+	VSUBPD   Y7, Y8, Y8
+	VMOVNTPS Y8, (R10)
+	VMOVUPS  32(R8), Y8
+	VSUBPD   Y5, Y8, Y8
+	VSUBPD   Y6, Y8, Y8
+	VMOVNTPS Y8, 32(R10)
+	LEAQ     (R8)(R9*8), R8
+	LEAQ     (R10)(DX*8), R10
+	LEAQ     -1(R11), R11
+	CMPQ     R11, $+0
+	JNE      loop12
+	JMP      done10
+
+done11:
+	MOVQ CX, R11
+
+loop13:
 	VMOVUPS (R8), Y8
 	VSUBPD  Y4, Y8, Y8
 	VSUBPD  Y7, Y8, Y8
@@ -8106,15 +8273,17 @@ loop9:
 	LEAQ    (R10)(DX*8), R10
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop9
-	LEAQ    8(SI), SI
-	CMPQ    SI, DI
-	JLE     loop2
+	JNE     loop13
+
+done10:
+	LEAQ 8(SI), SI
+	CMPQ SI, DI
+	JLE  loop2
 
 done1:
 	LEAQ         -4(BX), DI
 	CMPQ         SI, DI
-	JGT          done10
+	JGT          done14
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y1
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y2
@@ -8123,15 +8292,15 @@ done1:
 	VBROADCASTSD const_3f81111111111111<>+0(SB), Y5
 	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y6
 
-loop11:
+loop15:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y7
 	MOVQ         x_base+24(FP), R8
 	LEAQ         (R8)(SI*8), R8
 	MOVQ         $+0, R9
 	CMPQ         R9, CX
-	JGE          done12
+	JGE          done16
 
-loop13:
+loop17:
 	MOVQ    R9, R10
 	ANDQ    $+63, R10
 	SHLQ    $0x03, R10
@@ -8141,31 +8310,42 @@ loop13:
 	LEAQ    (R8)(DX*8), R8
 	LEAQ    1(R9), R9
 	CMPQ    R9, CX
-	JLT     loop13
+	JLT     loop17
 
-done12:
+done16:
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(SI*8), R8
 	MOVQ DX, R9
 	CMPQ CX, $+64
-	JGT  done14
+	JGT  done18
 	MOVQ AX, R8
 	MOVQ $+8, R9
 
-done14:
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	MOVQ   R8, R10
-	MOVQ   dst_base+0(FP), R11
-	LEAQ   (R11)(SI*8), R11
-	MOVQ   x_base+24(FP), R12
-	LEAQ   (R12)(SI*8), R12
-	LEAQ   64(R12), R12
-	MOVQ   $+0, R13
-	CMPQ   R13, CX
-	JGE    done15
+done18:
+	VXORPS  X8, X8, X8
+	VXORPS  X9, X9, X9
+	MOVQ    R8, R10
+	MOVQ    dst_base+0(FP), R11
+	LEAQ    (R11)(SI*8), R11
+	MOVQ    x_base+24(FP), R12
+	LEAQ    (R12)(SI*8), R12
+	LEAQ    64(R12), R12
+	MOVQ    dst_base+0(FP), R13
+	MOVQ    stride+64(FP), R14
+	SHLQ    $0x03, R14
+	ORQ     R14, R13
+	ANDQ    $+63, R13
+	MOVBQZX stream+72(FP), R14
+	CMPQ    R13, R14
+	JGE     done19
+	MOVQ    R12, R11
 
-loop16:
+done19:
+	MOVQ $+0, R13
+	CMPQ R13, CX
+	JGE  done20
+
+loop21:
 	VXORPS  X10, X10, X10
 	MOVQ    CX, R14
 	SUBQ    R13, R14
@@ -8173,7 +8353,7 @@ loop16:
 	CMPQ    R14, $+8
 	CMOVQLT R14, R15
 
-loop17:
+loop22:
 	PREFETCHT0   (R11)
 	PREFETCHT0   (R12)
 	VMOVUPS      (R10), Y11
@@ -8216,7 +8396,7 @@ loop17:
 	LEAQ         (R12)(DX*8), R12
 	LEAQ         -1(R15), R15
 	CMPQ         R15, $+0
-	JNE          loop17
+	JNE          loop22
 	VSUBPD       Y9, Y10, Y9
 	VADDPD       Y9, Y8, Y10
 	VSUBPD       Y8, Y10, Y8
@@ -8224,9 +8404,9 @@ loop17:
 	VMOVAPS      Y10, Y8
 	LEAQ         8(R13), R13
 	CMPQ         R13, CX
-	JLT          loop16
+	JLT          loop21
 
-done15:
+done20:
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y9
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y10
 	VPADDQ       Y10, Y8, Y10
@@ -8272,9 +8452,32 @@ done15:
 	VFMADD231PD  Y10, Y8, Y9
 	MOVQ         dst_base+0(FP), R10
 	LEAQ         (R10)(SI*8), R10
+	MOVQ         dst_base+0(FP), R11
+	MOVQ         stride+64(FP), R12
+	SHLQ         $0x03, R12
+	ORQ          R12, R11
+	ANDQ         $+63, R11
+	MOVBQZX      stream+72(FP), R12
+	CMPQ         R11, R12
+	JGE          done24
 	MOVQ         CX, R11
 
-loop18:
+loop25:
+	VMOVUPS  (R8), Y8
+	VSUBPD   Y7, Y8, Y8
+	VSUBPD   Y9, Y8, Y8
+	VMOVNTPS Y8, (R10)
+	LEAQ     (R8)(R9*8), R8
+	LEAQ     (R10)(DX*8), R10
+	LEAQ     -1(R11), R11
+	CMPQ     R11, $+0
+	JNE      loop25
+	JMP      done23
+
+done24:
+	MOVQ CX, R11
+
+loop26:
 	VMOVUPS (R8), Y8
 	VSUBPD  Y7, Y8, Y8
 	VSUBPD  Y9, Y8, Y8
@@ -8283,14 +8486,16 @@ loop18:
 	LEAQ    (R10)(DX*8), R10
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop18
-	LEAQ    4(SI), SI
-	CMPQ    SI, DI
-	JLE     loop11
+	JNE     loop26
 
-done10:
+done23:
+	LEAQ 4(SI), SI
+	CMPQ SI, DI
+	JLE  loop15
+
+done14:
 	CMPQ         SI, BX
-	JGE          done19
+	JGE          done27
 	SUBQ         SI, BX
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
@@ -8301,9 +8506,9 @@ done10:
 	LEAQ         (DI)(SI*8), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, CX
-	JGE          done20
+	JGE          done28
 
-loop21:
+loop29:
 	MOVQ       R8, R9
 	ANDQ       $+63, R9
 	SHLQ       $0x03, R9
@@ -8313,29 +8518,40 @@ loop21:
 	LEAQ       (DI)(DX*8), DI
 	LEAQ       1(R8), R8
 	CMPQ       R8, CX
-	JLT        loop21
+	JLT        loop29
 
-done20:
+done28:
 	MOVQ x_base+24(FP), DI
 	LEAQ (DI)(SI*8), DI
 	MOVQ DX, R8
 	CMPQ CX, $+64
-	JGT  done22
+	JGT  done30
 	MOVQ AX, DI
 	MOVQ $+8, R8
 
-done22:
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         DI, AX
-	MOVQ         dst_base+0(FP), R9
-	LEAQ         (R9)(SI*8), R9
-	MOVQ         x_base+24(FP), R10
-	LEAQ         (R10)(SI*8), R10
-	LEAQ         64(R10), R10
+done30:
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	MOVQ    DI, AX
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(SI*8), R9
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(SI*8), R10
+	LEAQ    64(R10), R10
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    stride+64(FP), R12
+	SHLQ    $0x03, R12
+	ORQ     R12, R11
+	ANDQ    $+63, R11
+	MOVBQZX stream+72(FP), R12
+	CMPQ    R11, R12
+	JGE     done31
+	MOVQ    R10, R9
+
+done31:
 	MOVQ         $+0, R11
 	CMPQ         R11, CX
-	JGE          done23
+	JGE          done32
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y6
@@ -8344,7 +8560,7 @@ done22:
 	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y9
 	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y10
 
-loop24:
+loop33:
 	VXORPS  X11, X11, X11
 	MOVQ    CX, R12
 	SUBQ    R11, R12
@@ -8352,7 +8568,7 @@ loop24:
 	CMPQ    R12, $+8
 	CMOVQLT R12, R13
 
-loop25:
+loop34:
 	PREFETCHT0   (R9)
 	PREFETCHT0   (R10)
 	VMASKMOVPD   (AX), Y0, Y12
@@ -8395,7 +8611,7 @@ loop25:
 	LEAQ         (R10)(DX*8), R10
 	LEAQ         -1(R13), R13
 	CMPQ         R13, $+0
-	JNE          loop25
+	JNE          loop34
 	VSUBPD       Y3, Y11, Y3
 	VADDPD       Y3, Y2, Y11
 	VSUBPD       Y2, Y11, Y2
@@ -8403,9 +8619,9 @@ loop25:
 	VMOVAPS      Y11, Y2
 	LEAQ         8(R11), R11
 	CMPQ         R11, CX
-	JLT          loop24
+	JLT          loop33
 
-done23:
+done32:
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y3
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y4
 	VPADDQ       Y4, Y2, Y4
@@ -8454,31 +8670,66 @@ done23:
 	VFMADD231PD  Y4, Y2, Y3
 	MOVQ         dst_base+0(FP), AX
 	LEAQ         (AX)(SI*8), AX
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         stride+64(FP), R9
+	SHLQ         $0x03, R9
+	ORQ          R9, SI
+	ANDQ         $+63, SI
+	MOVBQZX      stream+72(FP), R9
+	CMPQ         SI, R9
+	JGE          done36
 
-loop26:
+loop37:
 	VMASKMOVPD   (DI), Y0, Y2
 	VSUBPD       Y1, Y2, Y2
 	VSUBPD       Y3, Y2, Y2
 	MOVQ         AX, SI
 	TESTQ        $+2, BX
-	JEQ          done27
+	JEQ          done38
 	VMOVUPS      X2, (SI)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(SI), SI
 
-done27:
+done38:
 	TESTQ $+1, BX
-	JEQ   done28
+	JEQ   done39
 	VMOVQ X2, (SI)
 
-done28:
+done39:
 	LEAQ (DI)(R8*8), DI
 	LEAQ (AX)(DX*8), AX
 	LEAQ -1(CX), CX
 	CMPQ CX, $+0
-	JNE  loop26
+	JNE  loop37
+	JMP  done35
 
-done19:
+done36:
+loop40:
+	VMASKMOVPD   (DI), Y0, Y2
+	VSUBPD       Y1, Y2, Y2
+	VSUBPD       Y3, Y2, Y2
+	MOVQ         AX, SI
+	TESTQ        $+2, BX
+	JEQ          done41
+	VMOVUPS      X2, (SI)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(SI), SI
+
+done41:
+	TESTQ $+1, BX
+	JEQ   done42
+	VMOVQ X2, (SI)
+
+done42:
+	LEAQ (DI)(R8*8), DI
+	LEAQ (AX)(DX*8), AX
+	LEAQ -1(CX), CX
+	CMPQ CX, $+0
+	JNE  loop40
+
+done35:
+done27:
+	SFENCE
 	VZEROUPPER
 	RET
 

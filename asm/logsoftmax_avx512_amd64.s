@@ -7004,9 +7004,9 @@ done1:
 	VZEROUPPER
 	RET
 
-// func LogSoftmaxColumnsF32AVX512(dst []float32, x []float32, rows int, width int, stride int)
+// func LogSoftmaxColumnsF32AVX512(dst []float32, x []float32, rows int, width int, stride int, stream bool)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·LogSoftmaxColumnsF32AVX512(SB), $16448-72
+TEXT ·LogSoftmaxColumnsF32AVX512(SB), $16448-73
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -7086,11 +7086,22 @@ done5:
 	MOVQ    x_base+24(FP), R12
 	LEAQ    (R12)(SI*4), R12
 	LEAQ    256(R12), R12
-	MOVQ    $+0, R13
-	CMPQ    R13, CX
+	MOVQ    dst_base+0(FP), R13
+	MOVQ    stride+64(FP), R14
+	SHLQ    $0x02, R14
+	ORQ     R14, R13
+	ANDQ    $+63, R13
+	MOVBQZX stream+72(FP), R14
+	CMPQ    R13, R14
 	JGE     done6
+	MOVQ    R12, R11
 
-loop7:
+done6:
+	MOVQ $+0, R13
+	CMPQ R13, CX
+	JGE  done7
+
+loop8:
 	VMOVAPS Z9, Z24
 	VMOVAPS Z9, Z25
 	VMOVAPS Z9, Z26
@@ -7101,7 +7112,7 @@ loop7:
 	CMPQ    R14, $+8
 	CMOVQLT R14, R15
 
-loop8:
+loop9:
 	PREFETCHT0   (R11)
 	PREFETCHT0   (R12)
 	VMOVUPS      (R10), Z28
@@ -7175,7 +7186,7 @@ loop8:
 	LEAQ         (R12)(DX*4), R12
 	LEAQ         -1(R15), R15
 	CMPQ         R15, $+0
-	JNE          loop8
+	JNE          loop9
 	VSUBPS       Z17, Z24, Z17
 	VADDPS       Z17, Z16, Z24
 	VSUBPS       Z16, Z24, Z16
@@ -7198,9 +7209,9 @@ loop8:
 	VMOVAPS      Z24, Z22
 	LEAQ         8(R13), R13
 	CMPQ         R13, CX
-	JLT          loop7
+	JLT          loop8
 
-done6:
+done7:
 	VBROADCASTSS const_3f3504f3<>+0(SB), Z17
 	VBROADCASTSS const_004afb0d<>+0(SB), Z19
 	VPADDD       Z19, Z16, Z19
@@ -7343,9 +7354,44 @@ done6:
 	VFMADD231PS  Z9, Z22, Z19
 	MOVQ         dst_base+0(FP), R10
 	LEAQ         (R10)(SI*4), R10
+	MOVQ         dst_base+0(FP), R11
+	MOVQ         stride+64(FP), R12
+	SHLQ         $0x02, R12
+	ORQ          R12, R11
+	ANDQ         $+63, R11
+	MOVBQZX      stream+72(FP), R12
+	CMPQ         R11, R12
+	JGE          done11
 	MOVQ         CX, R11
 
-loop9:
+loop12:
+	VMOVUPS  (R8), Z20
+	VSUBPS   Z12, Z20, Z20
+	VSUBPS   Z17, Z20, Z20
+	VMOVNTPS Z20, (R10)
+	VMOVUPS  64(R8), Z20
+	VSUBPS   Z13, Z20, Z20
+	VSUBPS   Z16, Z20, Z20
+	VMOVNTPS Z20, 64(R10)
+	VMOVUPS  128(R8), Z20
+	VSUBPS   Z14, Z20, Z20
+	VSUBPS   Z18, Z20, Z20
+	VMOVNTPS Z20, 128(R10)
+	VMOVUPS  192(R8), Z20
+	VSUBPS   Z15, Z20, Z20
+	VSUBPS   Z19, Z20, Z20
+	VMOVNTPS Z20, 192(R10)
+	LEAQ     (R8)(R9*4), R8
+	LEAQ     (R10)(DX*4), R10
+	LEAQ     -1(R11), R11
+	CMPQ     R11, $+0
+	JNE      loop12
+	JMP      done10
+
+done11:
+	MOVQ CX, R11
+
+loop13:
 	VMOVUPS (R8), Z20
 	VSUBPS  Z12, Z20, Z20
 	VSUBPS  Z17, Z20, Z20
@@ -7366,15 +7412,17 @@ loop9:
 	LEAQ    (R10)(DX*4), R10
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop9
-	LEAQ    64(SI), SI
-	CMPQ    SI, DI
-	JLE     loop2
+	JNE     loop13
+
+done10:
+	LEAQ 64(SI), SI
+	CMPQ SI, DI
+	JLE  loop2
 
 done1:
 	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
-	JGT          done10
+	JGT          done14
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z0
 	VBROADCASTSS const_3f800000<>+0(SB), Z1
 	VBROADCASTSS const_bf317215<>+0(SB), Z2
@@ -7400,15 +7448,15 @@ done1:
 	VBROADCASTSS const_3e1138c6<>+0(SB), Z22
 	VBROADCASTSS const_3f3504f3<>+0(SB), Z23
 
-loop11:
+loop15:
 	VMOVAPS Z11, Z24
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(SI*4), R8
 	MOVQ    $+0, R9
 	CMPQ    R9, CX
-	JGE     done12
+	JGE     done16
 
-loop13:
+loop17:
 	MOVQ    R9, R10
 	ANDQ    $+63, R10
 	SHLQ    $0x06, R10
@@ -7418,18 +7466,18 @@ loop13:
 	LEAQ    (R8)(DX*4), R8
 	LEAQ    1(R9), R9
 	CMPQ    R9, CX
-	JLT     loop13
+	JLT     loop17
 
-done12:
+done16:
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(SI*4), R8
 	MOVQ DX, R9
 	CMPQ CX, $+64
-	JGT  done14
+	JGT  done18
 	MOVQ AX, R8
 	MOVQ $+64, R9
 
-done14:
+done18:
 	VMOVAPS Z9, Z25
 	VMOVAPS Z9, Z26
 	MOVQ    R8, R10
@@ -7438,11 +7486,22 @@ done14:
 	MOVQ    x_base+24(FP), R12
 	LEAQ    (R12)(SI*4), R12
 	LEAQ    256(R12), R12
-	MOVQ    $+0, R13
-	CMPQ    R13, CX
-	JGE     done15
+	MOVQ    dst_base+0(FP), R13
+	MOVQ    stride+64(FP), R14
+	SHLQ    $0x02, R14
+	ORQ     R14, R13
+	ANDQ    $+63, R13
+	MOVBQZX stream+72(FP), R14
+	CMPQ    R13, R14
+	JGE     done19
+	MOVQ    R12, R11
 
-loop16:
+done19:
+	MOVQ $+0, R13
+	CMPQ R13, CX
+	JGE  done20
+
+loop21:
 	VMOVAPS Z9, Z27
 	MOVQ    CX, R14
 	SUBQ    R13, R14
@@ -7450,7 +7509,7 @@ loop16:
 	CMPQ    R14, $+8
 	CMOVQLT R14, R15
 
-loop17:
+loop22:
 	PREFETCHT0   (R11)
 	PREFETCHT0   (R12)
 	VMOVUPS      (R10), Z28
@@ -7473,7 +7532,7 @@ loop17:
 	LEAQ         (R12)(DX*4), R12
 	LEAQ         -1(R15), R15
 	CMPQ         R15, $+0
-	JNE          loop17
+	JNE          loop22
 	VSUBPS       Z26, Z27, Z26
 	VADDPS       Z26, Z25, Z27
 	VSUBPS       Z25, Z27, Z25
@@ -7481,9 +7540,9 @@ loop17:
 	VMOVAPS      Z27, Z25
 	LEAQ         8(R13), R13
 	CMPQ         R13, CX
-	JLT          loop16
+	JLT          loop21
 
-done15:
+done20:
 	VPADDD       Z13, Z25, Z26
 	VBROADCASTSS const_007fffff<>+0(SB), Z27
 	VANDPS       Z27, Z26, Z27
@@ -7511,9 +7570,32 @@ done15:
 	VFMADD231PS  Z9, Z25, Z27
 	MOVQ         dst_base+0(FP), R10
 	LEAQ         (R10)(SI*4), R10
+	MOVQ         dst_base+0(FP), R11
+	MOVQ         stride+64(FP), R12
+	SHLQ         $0x02, R12
+	ORQ          R12, R11
+	ANDQ         $+63, R11
+	MOVBQZX      stream+72(FP), R12
+	CMPQ         R11, R12
+	JGE          done24
 	MOVQ         CX, R11
 
-loop18:
+loop25:
+	VMOVUPS  (R8), Z25
+	VSUBPS   Z24, Z25, Z25
+	VSUBPS   Z27, Z25, Z25
+	VMOVNTPS Z25, (R10)
+	LEAQ     (R8)(R9*4), R8
+	LEAQ     (R10)(DX*4), R10
+	LEAQ     -1(R11), R11
+	CMPQ     R11, $+0
+	JNE      loop25
+	JMP      done23
+
+done24:
+	MOVQ CX, R11
+
+loop26:
 	VMOVUPS (R8), Z25
 	VSUBPS  Z24, Z25, Z25
 	VSUBPS  Z27, Z25, Z25
@@ -7522,14 +7604,16 @@ loop18:
 	LEAQ    (R10)(DX*4), R10
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop18
-	LEAQ    16(SI), SI
-	CMPQ    SI, DI
-	JLE     loop11
+	JNE     loop26
 
-done10:
+done23:
+	LEAQ 16(SI), SI
+	CMPQ SI, DI
+	JLE  loop15
+
+done14:
 	CMPQ         SI, BX
-	JGE          done19
+	JGE          done27
 	SUBQ         SI, BX
 	MOVQ         $-1, DI
 	BZHIQ        BX, DI, BX
@@ -7539,9 +7623,9 @@ done10:
 	LEAQ         (BX)(SI*4), BX
 	MOVQ         $+0, DI
 	CMPQ         DI, CX
-	JGE          done20
+	JGE          done28
 
-loop21:
+loop29:
 	MOVQ        DI, R8
 	ANDQ        $+63, R8
 	SHLQ        $0x06, R8
@@ -7551,29 +7635,40 @@ loop21:
 	LEAQ        (BX)(DX*4), BX
 	LEAQ        1(DI), DI
 	CMPQ        DI, CX
-	JLT         loop21
+	JLT         loop29
 
-done20:
+done28:
 	MOVQ x_base+24(FP), BX
 	LEAQ (BX)(SI*4), BX
 	MOVQ DX, DI
 	CMPQ CX, $+64
-	JGT  done22
+	JGT  done30
 	MOVQ AX, BX
 	MOVQ $+64, DI
 
-done22:
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	MOVQ         BX, AX
-	MOVQ         dst_base+0(FP), R8
-	LEAQ         (R8)(SI*4), R8
-	MOVQ         x_base+24(FP), R9
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         256(R9), R9
+done30:
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	MOVQ    BX, AX
+	MOVQ    dst_base+0(FP), R8
+	LEAQ    (R8)(SI*4), R8
+	MOVQ    x_base+24(FP), R9
+	LEAQ    (R9)(SI*4), R9
+	LEAQ    256(R9), R9
+	MOVQ    dst_base+0(FP), R10
+	MOVQ    stride+64(FP), R11
+	SHLQ    $0x02, R11
+	ORQ     R11, R10
+	ANDQ    $+63, R10
+	MOVBQZX stream+72(FP), R11
+	CMPQ    R10, R11
+	JGE     done31
+	MOVQ    R9, R8
+
+done31:
 	MOVQ         $+0, R10
 	CMPQ         R10, CX
-	JGE          done23
+	JGE          done32
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z3
 	VBROADCASTSS const_3f800000<>+0(SB), Z4
 	VBROADCASTSS const_bf317215<>+0(SB), Z5
@@ -7585,7 +7680,7 @@ done22:
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Z11
 	VXORPS       X12, X12, X12
 
-loop24:
+loop33:
 	VMOVAPS Z12, Z13
 	MOVQ    CX, R11
 	SUBQ    R10, R11
@@ -7593,7 +7688,7 @@ loop24:
 	CMPQ    R11, $+8
 	CMOVQLT R11, R12
 
-loop25:
+loop34:
 	PREFETCHT0   (R8)
 	PREFETCHT0   (R9)
 	VMOVDQU32.Z  (AX), K1, Z14
@@ -7616,7 +7711,7 @@ loop25:
 	LEAQ         (R9)(DX*4), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+0
-	JNE          loop25
+	JNE          loop34
 	VSUBPS       Z2, Z13, Z2
 	VADDPS       Z2, Z1, Z13
 	VSUBPS       Z1, Z13, Z1
@@ -7624,9 +7719,9 @@ loop25:
 	VMOVAPS      Z13, Z1
 	LEAQ         8(R10), R10
 	CMPQ         R10, CX
-	JLT          loop24
+	JLT          loop33
 
-done23:
+done32:
 	VBROADCASTSS const_3f3504f3<>+0(SB), Z2
 	VBROADCASTSS const_004afb0d<>+0(SB), Z3
 	VPADDD       Z3, Z1, Z3
@@ -7668,8 +7763,16 @@ done23:
 	VFMADD231PS  Z3, Z1, Z2
 	MOVQ         dst_base+0(FP), AX
 	LEAQ         (AX)(SI*4), AX
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         stride+64(FP), R8
+	SHLQ         $0x02, R8
+	ORQ          R8, SI
+	ANDQ         $+63, SI
+	MOVBQZX      stream+72(FP), R8
+	CMPQ         SI, R8
+	JGE          done36
 
-loop26:
+loop37:
 	VMOVDQU32.Z (BX), K1, Z1
 	VSUBPS      Z0, Z1, Z1
 	VSUBPS      Z2, Z1, Z1
@@ -7678,15 +7781,30 @@ loop26:
 	LEAQ        (AX)(DX*4), AX
 	LEAQ        -1(CX), CX
 	CMPQ        CX, $+0
-	JNE         loop26
+	JNE         loop37
+	JMP         done35
 
-done19:
+done36:
+loop38:
+	VMOVDQU32.Z (BX), K1, Z1
+	VSUBPS      Z0, Z1, Z1
+	VSUBPS      Z2, Z1, Z1
+	VMOVDQU32   Z1, K1, (AX)
+	LEAQ        (BX)(DI*4), BX
+	LEAQ        (AX)(DX*4), AX
+	LEAQ        -1(CX), CX
+	CMPQ        CX, $+0
+	JNE         loop38
+
+done35:
+done27:
+	SFENCE
 	VZEROUPPER
 	RET
 
-// func LogSoftmaxColumnsF64AVX512(dst []float64, x []float64, rows int, width int, stride int)
+// func LogSoftmaxColumnsF64AVX512(dst []float64, x []float64, rows int, width int, stride int, stream bool)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
-TEXT ·LogSoftmaxColumnsF64AVX512(SB), $16448-72
+TEXT ·LogSoftmaxColumnsF64AVX512(SB), $16448-73
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -7752,25 +7870,36 @@ done3:
 	MOVQ $+32, R9
 
 done5:
-	VXORPS X16, X16, X16
-	VXORPS X17, X17, X17
-	VXORPS X18, X18, X18
-	VXORPS X19, X19, X19
-	VXORPS X20, X20, X20
-	VXORPS X21, X21, X21
-	VXORPS X22, X22, X22
-	VXORPS X23, X23, X23
-	MOVQ   R8, R10
-	MOVQ   dst_base+0(FP), R11
-	LEAQ   (R11)(SI*8), R11
-	MOVQ   x_base+24(FP), R12
-	LEAQ   (R12)(SI*8), R12
-	LEAQ   256(R12), R12
-	MOVQ   $+0, R13
-	CMPQ   R13, CX
-	JGE    done6
+	VXORPS  X16, X16, X16
+	VXORPS  X17, X17, X17
+	VXORPS  X18, X18, X18
+	VXORPS  X19, X19, X19
+	VXORPS  X20, X20, X20
+	VXORPS  X21, X21, X21
+	VXORPS  X22, X22, X22
+	VXORPS  X23, X23, X23
+	MOVQ    R8, R10
+	MOVQ    dst_base+0(FP), R11
+	LEAQ    (R11)(SI*8), R11
+	MOVQ    x_base+24(FP), R12
+	LEAQ    (R12)(SI*8), R12
+	LEAQ    256(R12), R12
+	MOVQ    dst_base+0(FP), R13
+	MOVQ    stride+64(FP), R14
+	SHLQ    $0x03, R14
+	ORQ     R14, R13
+	ANDQ    $+63, R13
+	MOVBQZX stream+72(FP), R14
+	CMPQ    R13, R14
+	JGE     done6
+	MOVQ    R12, R11
 
-loop7:
+done6:
+	MOVQ $+0, R13
+	CMPQ R13, CX
+	JGE  done7
+
+loop8:
 	VXORPS  X24, X24, X24
 	VMOVAPS Z24, Z25
 	VMOVAPS Z24, Z26
@@ -7781,7 +7910,7 @@ loop7:
 	CMPQ    R14, $+8
 	CMOVQLT R14, R15
 
-loop8:
+loop9:
 	PREFETCHT0   (R11)
 	PREFETCHT0   (R12)
 	VMOVUPS      (R10), Z28
@@ -7915,7 +8044,7 @@ loop8:
 	LEAQ         (R12)(DX*8), R12
 	LEAQ         -1(R15), R15
 	CMPQ         R15, $+0
-	JNE          loop8
+	JNE          loop9
 	VSUBPD       Z17, Z24, Z17
 	VADDPD       Z17, Z16, Z24
 	VSUBPD       Z16, Z24, Z16
@@ -7938,9 +8067,9 @@ loop8:
 	VMOVAPS      Z24, Z22
 	LEAQ         8(R13), R13
 	CMPQ         R13, CX
-	JLT          loop7
+	JLT          loop8
 
-done6:
+done7:
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z17
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Z19
 	VPADDQ       Z19, Z16, Z19
@@ -8115,9 +8244,44 @@ done6:
 	VFMADD231PD  Z20, Z22, Z19
 	MOVQ         dst_base+0(FP), R10
 	LEAQ         (R10)(SI*8), R10
+	MOVQ         dst_base+0(FP), R11
+	MOVQ         stride+64(FP), R12
+	SHLQ         $0x03, R12
+	ORQ          R12, R11
+	ANDQ         $+63, R11
+	MOVBQZX      stream+72(FP), R12
+	CMPQ         R11, R12
+	JGE          done11
 	MOVQ         CX, R11
 
-loop9:
+loop12:
+	VMOVUPS  (R8), Z20
+	VSUBPD   Z12, Z20, Z20
+	VSUBPD   Z17, Z20, Z20
+	VMOVNTPS Z20, (R10)
+	VMOVUPS  64(R8), Z20
+	VSUBPD   Z13, Z20, Z20
+	VSUBPD   Z16, Z20, Z20
+	VMOVNTPS Z20, 64(R10)
+	VMOVUPS  128(R8), Z20
+	VSUBPD   Z14, Z20, Z20
+	VSUBPD   Z18, Z20, Z20
+	VMOVNTPS Z20, 128(R10)
+	VMOVUPS  192(R8), Z20
+	VSUBPD   Z15, Z20, Z20
+	VSUBPD   Z19, Z20, Z20
+	VMOVNTPS Z20, 192(R10)
+	LEAQ     (R8)(R9*8), R8
+	LEAQ     (R10)(DX*8), R10
+	LEAQ     -1(R11), R11
+	CMPQ     R11, $+0
+	JNE      loop12
+	JMP      done10
+
+done11:
+	MOVQ CX, R11
+
+loop13:
 	VMOVUPS (R8), Z20
 	VSUBPD  Z12, Z20, Z20
 	VSUBPD  Z17, Z20, Z20
@@ -8138,15 +8302,17 @@ loop9:
 	LEAQ    (R10)(DX*8), R10
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop9
-	LEAQ    32(SI), SI
-	CMPQ    SI, DI
-	JLE     loop2
+	JNE     loop13
+
+done10:
+	LEAQ 32(SI), SI
+	CMPQ SI, DI
+	JLE  loop2
 
 done1:
 	LEAQ         -8(BX), DI
 	CMPQ         SI, DI
-	JGT          done10
+	JGT          done14
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z1
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z2
@@ -8171,15 +8337,15 @@ done1:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Z21
 	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z22
 
-loop11:
+loop15:
 	VMOVAPS Z21, Z23
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(SI*8), R8
 	MOVQ    $+0, R9
 	CMPQ    R9, CX
-	JGE     done12
+	JGE     done16
 
-loop13:
+loop17:
 	MOVQ    R9, R10
 	ANDQ    $+63, R10
 	SHLQ    $0x05, R10
@@ -8189,18 +8355,18 @@ loop13:
 	LEAQ    (R8)(DX*8), R8
 	LEAQ    1(R9), R9
 	CMPQ    R9, CX
-	JLT     loop13
+	JLT     loop17
 
-done12:
+done16:
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(SI*8), R8
 	MOVQ DX, R9
 	CMPQ CX, $+64
-	JGT  done14
+	JGT  done18
 	MOVQ AX, R8
 	MOVQ $+32, R9
 
-done14:
+done18:
 	VMOVAPS Z18, Z24
 	VMOVAPS Z18, Z25
 	MOVQ    R8, R10
@@ -8209,11 +8375,22 @@ done14:
 	MOVQ    x_base+24(FP), R12
 	LEAQ    (R12)(SI*8), R12
 	LEAQ    256(R12), R12
-	MOVQ    $+0, R13
-	CMPQ    R13, CX
-	JGE     done15
+	MOVQ    dst_base+0(FP), R13
+	MOVQ    stride+64(FP), R14
+	SHLQ    $0x03, R14
+	ORQ     R14, R13
+	ANDQ    $+63, R13
+	MOVBQZX stream+72(FP), R14
+	CMPQ    R13, R14
+	JGE     done19
+	MOVQ    R12, R11
 
-loop16:
+done19:
+	MOVQ $+0, R13
+	CMPQ R13, CX
+	JGE  done20
+
+loop21:
 	VMOVAPS Z18, Z26
 	MOVQ    CX, R14
 	SUBQ    R13, R14
@@ -8221,7 +8398,7 @@ loop16:
 	CMPQ    R14, $+8
 	CMOVQLT R14, R15
 
-loop17:
+loop22:
 	PREFETCHT0   (R11)
 	PREFETCHT0   (R12)
 	VMOVUPS      (R10), Z27
@@ -8253,7 +8430,7 @@ loop17:
 	LEAQ         (R12)(DX*8), R12
 	LEAQ         -1(R15), R15
 	CMPQ         R15, $+0
-	JNE          loop17
+	JNE          loop22
 	VSUBPD       Z25, Z26, Z25
 	VADDPD       Z25, Z24, Z26
 	VSUBPD       Z24, Z26, Z24
@@ -8261,9 +8438,9 @@ loop17:
 	VMOVAPS      Z26, Z24
 	LEAQ         8(R13), R13
 	CMPQ         R13, CX
-	JLT          loop16
+	JLT          loop21
 
-done15:
+done20:
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z25
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Z26
 	VPADDQ       Z26, Z24, Z26
@@ -8305,9 +8482,32 @@ done15:
 	VFMADD231PD  Z18, Z24, Z25
 	MOVQ         dst_base+0(FP), R10
 	LEAQ         (R10)(SI*8), R10
+	MOVQ         dst_base+0(FP), R11
+	MOVQ         stride+64(FP), R12
+	SHLQ         $0x03, R12
+	ORQ          R12, R11
+	ANDQ         $+63, R11
+	MOVBQZX      stream+72(FP), R12
+	CMPQ         R11, R12
+	JGE          done24
 	MOVQ         CX, R11
 
-loop18:
+loop25:
+	VMOVUPS  (R8), Z24
+	VSUBPD   Z23, Z24, Z24
+	VSUBPD   Z25, Z24, Z24
+	VMOVNTPS Z24, (R10)
+	LEAQ     (R8)(R9*8), R8
+	LEAQ     (R10)(DX*8), R10
+	LEAQ     -1(R11), R11
+	CMPQ     R11, $+0
+	JNE      loop25
+	JMP      done23
+
+done24:
+	MOVQ CX, R11
+
+loop26:
 	VMOVUPS (R8), Z24
 	VSUBPD  Z23, Z24, Z24
 	VSUBPD  Z25, Z24, Z24
@@ -8316,14 +8516,16 @@ loop18:
 	LEAQ    (R10)(DX*8), R10
 	LEAQ    -1(R11), R11
 	CMPQ    R11, $+0
-	JNE     loop18
-	LEAQ    8(SI), SI
-	CMPQ    SI, DI
-	JLE     loop11
+	JNE     loop26
 
-done10:
+done23:
+	LEAQ 8(SI), SI
+	CMPQ SI, DI
+	JLE  loop15
+
+done14:
 	CMPQ         SI, BX
-	JGE          done19
+	JGE          done27
 	SUBQ         SI, BX
 	MOVQ         $-1, DI
 	BZHIQ        BX, DI, BX
@@ -8333,9 +8535,9 @@ done10:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         $+0, DI
 	CMPQ         DI, CX
-	JGE          done20
+	JGE          done28
 
-loop21:
+loop29:
 	MOVQ        DI, R8
 	ANDQ        $+63, R8
 	SHLQ        $0x05, R8
@@ -8345,29 +8547,40 @@ loop21:
 	LEAQ        (BX)(DX*8), BX
 	LEAQ        1(DI), DI
 	CMPQ        DI, CX
-	JLT         loop21
+	JLT         loop29
 
-done20:
+done28:
 	MOVQ x_base+24(FP), BX
 	LEAQ (BX)(SI*8), BX
 	MOVQ DX, DI
 	CMPQ CX, $+64
-	JGT  done22
+	JGT  done30
 	MOVQ AX, BX
 	MOVQ $+32, DI
 
-done22:
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	MOVQ         BX, AX
-	MOVQ         dst_base+0(FP), R8
-	LEAQ         (R8)(SI*8), R8
-	MOVQ         x_base+24(FP), R9
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         256(R9), R9
+done30:
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	MOVQ    BX, AX
+	MOVQ    dst_base+0(FP), R8
+	LEAQ    (R8)(SI*8), R8
+	MOVQ    x_base+24(FP), R9
+	LEAQ    (R9)(SI*8), R9
+	LEAQ    256(R9), R9
+	MOVQ    dst_base+0(FP), R10
+	MOVQ    stride+64(FP), R11
+	SHLQ    $0x03, R11
+	ORQ     R11, R10
+	ANDQ    $+63, R10
+	MOVBQZX stream+72(FP), R11
+	CMPQ    R10, R11
+	JGE     done31
+	MOVQ    R9, R8
+
+done31:
 	MOVQ         $+0, R10
 	CMPQ         R10, CX
-	JGE          done23
+	JGE          done32
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z3
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z4
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z5
@@ -8388,7 +8601,7 @@ done22:
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Z20
 	VXORPS       X21, X21, X21
 
-loop24:
+loop33:
 	VMOVAPS Z21, Z22
 	MOVQ    CX, R11
 	SUBQ    R10, R11
@@ -8396,7 +8609,7 @@ loop24:
 	CMPQ    R11, $+8
 	CMOVQLT R11, R12
 
-loop25:
+loop34:
 	PREFETCHT0   (R8)
 	PREFETCHT0   (R9)
 	VMOVDQU64.Z  (AX), K1, Z23
@@ -8428,7 +8641,7 @@ loop25:
 	LEAQ         (R9)(DX*8), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+0
-	JNE          loop25
+	JNE          loop34
 	VSUBPD       Z2, Z22, Z2
 	VADDPD       Z2, Z1, Z22
 	VSUBPD       Z1, Z22, Z1
@@ -8436,9 +8649,9 @@ loop25:
 	VMOVAPS      Z22, Z1
 	LEAQ         8(R10), R10
 	CMPQ         R10, CX
-	JLT          loop24
+	JLT          loop33
 
-done23:
+done32:
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z2
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Z3
 	VPADDQ       Z3, Z1, Z3
@@ -8487,8 +8700,16 @@ done23:
 	VFMADD231PD  Z3, Z1, Z2
 	MOVQ         dst_base+0(FP), AX
 	LEAQ         (AX)(SI*8), AX
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         stride+64(FP), R8
+	SHLQ         $0x03, R8
+	ORQ          R8, SI
+	ANDQ         $+63, SI
+	MOVBQZX      stream+72(FP), R8
+	CMPQ         SI, R8
+	JGE          done36
 
-loop26:
+loop37:
 	VMOVDQU64.Z (BX), K1, Z1
 	VSUBPD      Z0, Z1, Z1
 	VSUBPD      Z2, Z1, Z1
@@ -8497,9 +8718,24 @@ loop26:
 	LEAQ        (AX)(DX*8), AX
 	LEAQ        -1(CX), CX
 	CMPQ        CX, $+0
-	JNE         loop26
+	JNE         loop37
+	JMP         done35
 
-done19:
+done36:
+loop38:
+	VMOVDQU64.Z (BX), K1, Z1
+	VSUBPD      Z0, Z1, Z1
+	VSUBPD      Z2, Z1, Z1
+	VMOVDQU64   Z1, K1, (AX)
+	LEAQ        (BX)(DI*8), BX
+	LEAQ        (AX)(DX*8), AX
+	LEAQ        -1(CX), CX
+	CMPQ        CX, $+0
+	JNE         loop38
+
+done35:
+done27:
+	SFENCE
 	VZEROUPPER
 	RET
 

@@ -8346,8 +8346,8 @@ done40:
 done1:
 	RET
 
-// func LogSoftmaxColumnsF32NEON(dst, x []float32, rows, width, stride int)
-TEXT ·LogSoftmaxColumnsF32NEON(SB), $4112-72
+// func LogSoftmaxColumnsF32NEON(dst, x []float32, rows, width, stride int, stream bool)
+TEXT ·LogSoftmaxColumnsF32NEON(SB), $4112-73
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -9224,8 +9224,8 @@ done34:
 done19:
 	RET
 
-// func LogSoftmaxColumnsF64NEON(dst, x []float64, rows, width, stride int)
-TEXT ·LogSoftmaxColumnsF64NEON(SB), $4112-72
+// func LogSoftmaxColumnsF64NEON(dst, x []float64, rows, width, stride int, stream bool)
+TEXT ·LogSoftmaxColumnsF64NEON(SB), $4112-73
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0

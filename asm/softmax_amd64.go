@@ -17,12 +17,12 @@ func SoftmaxF64AVX2(dst, x []float64, cols int)
 // SoftmaxColumnsF32AVX2 is generic.SoftmaxColumns in assembly.
 //
 //go:noescape
-func SoftmaxColumnsF32AVX2(dst, x []float32, rows, width, stride int)
+func SoftmaxColumnsF32AVX2(dst, x []float32, rows, width, stride int, stream bool)
 
 // SoftmaxColumnsF64AVX2 is generic.SoftmaxColumns in assembly.
 //
 //go:noescape
-func SoftmaxColumnsF64AVX2(dst, x []float64, rows, width, stride int)
+func SoftmaxColumnsF64AVX2(dst, x []float64, rows, width, stride int, stream bool)
 
 // SoftmaxFinishF32AVX2 is generic.SoftmaxFinish in assembly.
 //
@@ -67,12 +67,12 @@ func SoftmaxF64AVX512(dst, x []float64, cols int)
 // SoftmaxColumnsF32AVX512 is generic.SoftmaxColumns in assembly.
 //
 //go:noescape
-func SoftmaxColumnsF32AVX512(dst, x []float32, rows, width, stride int)
+func SoftmaxColumnsF32AVX512(dst, x []float32, rows, width, stride int, stream bool)
 
 // SoftmaxColumnsF64AVX512 is generic.SoftmaxColumns in assembly.
 //
 //go:noescape
-func SoftmaxColumnsF64AVX512(dst, x []float64, rows, width, stride int)
+func SoftmaxColumnsF64AVX512(dst, x []float64, rows, width, stride int, stream bool)
 
 // SoftmaxFinishF32AVX512 is generic.SoftmaxFinish in assembly.
 //

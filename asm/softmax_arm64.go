@@ -17,12 +17,12 @@ func SoftmaxF64NEON(dst, x []float64, cols int)
 // SoftmaxColumnsF32NEON is generic.SoftmaxColumns in assembly.
 //
 //go:noescape
-func SoftmaxColumnsF32NEON(dst, x []float32, rows, width, stride int)
+func SoftmaxColumnsF32NEON(dst, x []float32, rows, width, stride int, stream bool)
 
 // SoftmaxColumnsF64NEON is generic.SoftmaxColumns in assembly.
 //
 //go:noescape
-func SoftmaxColumnsF64NEON(dst, x []float64, rows, width, stride int)
+func SoftmaxColumnsF64NEON(dst, x []float64, rows, width, stride int, stream bool)
 
 // SoftmaxFinishF32NEON is generic.SoftmaxFinish in assembly.
 //

@@ -6815,9 +6815,9 @@ done1:
 	VZEROUPPER
 	RET
 
-// func SoftmaxColumnsF32AVX2(dst []float32, x []float32, rows int, width int, stride int)
+// func SoftmaxColumnsF32AVX2(dst []float32, x []float32, rows int, width int, stride int, stream bool)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·SoftmaxColumnsF32AVX2(SB), $4128-72
+TEXT ·SoftmaxColumnsF32AVX2(SB), $4128-73
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -6867,21 +6867,32 @@ done3:
 	MOVQ $+16, R9
 
 done5:
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	MOVQ   R8, R10
-	MOVQ   dst_base+0(FP), R11
-	LEAQ   (R11)(SI*4), R11
-	MOVQ   x_base+24(FP), R12
-	LEAQ   (R12)(SI*4), R12
-	LEAQ   64(R12), R12
-	MOVQ   $+0, R13
-	CMPQ   R13, CX
-	JGE    done6
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	VXORPS  X8, X8, X8
+	VXORPS  X9, X9, X9
+	MOVQ    R8, R10
+	MOVQ    dst_base+0(FP), R11
+	LEAQ    (R11)(SI*4), R11
+	MOVQ    x_base+24(FP), R12
+	LEAQ    (R12)(SI*4), R12
+	LEAQ    64(R12), R12
+	MOVQ    dst_base+0(FP), R13
+	MOVQ    stride+64(FP), R14
+	SHLQ    $0x02, R14
+	ORQ     R14, R13
+	ANDQ    $+63, R13
+	MOVBQZX stream+72(FP), R14
+	CMPQ    R13, R14
+	JGE     done6
+	MOVQ    R12, R11
 
-loop7:
+done6:
+	MOVQ $+0, R13
+	CMPQ R13, CX
+	JGE  done7
+
+loop8:
 	VXORPS  X10, X10, X10
 	VMOVAPS Y10, Y11
 	MOVQ    CX, R14
@@ -6890,7 +6901,7 @@ loop7:
 	CMPQ    R14, $+8
 	CMOVQLT R14, R15
 
-loop8:
+loop9:
 	PREFETCHT0   (R11)
 	PREFETCHT0   (R12)
 	VMOVUPS      (R10), Y12
@@ -6936,7 +6947,7 @@ loop8:
 	LEAQ         (R12)(DX*4), R12
 	LEAQ         -1(R15), R15
 	CMPQ         R15, $+0
-	JNE          loop8
+	JNE          loop9
 	VSUBPS       Y7, Y10, Y7
 	VADDPS       Y7, Y6, Y10
 	VSUBPS       Y6, Y10, Y6
@@ -6949,16 +6960,77 @@ loop8:
 	VMOVAPS      Y10, Y8
 	LEAQ         8(R13), R13
 	CMPQ         R13, CX
-	JLT          loop7
+	JLT          loop8
 
-done6:
-	VDIVPS Y6, Y1, Y6
-	VDIVPS Y8, Y1, Y7
-	MOVQ   dst_base+0(FP), R10
-	LEAQ   (R10)(SI*4), R10
-	MOVQ   CX, R11
+done7:
+	VDIVPS  Y6, Y1, Y6
+	VDIVPS  Y8, Y1, Y7
+	MOVQ    dst_base+0(FP), R10
+	LEAQ    (R10)(SI*4), R10
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    stride+64(FP), R12
+	SHLQ    $0x02, R12
+	ORQ     R12, R11
+	ANDQ    $+63, R11
+	MOVBQZX stream+72(FP), R12
+	CMPQ    R11, R12
+	JGE     done11
+	MOVQ    CX, R11
 
-loop9:
+loop12:
+	VMOVUPS      (R8), Y8
+	VSUBPS       Y4, Y8, Y8
+	VMAXPS       Y8, Y3, Y8
+	VBROADCASTSS const_4b40007f<>+0(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y0, Y8, Y10
+	VSUBPS       Y9, Y10, Y9
+	VFNMADD231PS Y0, Y8, Y9
+	VBROADCASTSS const_baaddc95<>+0(SB), Y8
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
+	VFMADD213PS  Y11, Y9, Y8
+	VBROADCASTSS const_bd635bad<>+0(SB), Y11
+	VFMADD213PS  Y11, Y9, Y8
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
+	VFMADD213PS  Y11, Y9, Y8
+	VFMADD213PS  Y2, Y9, Y8
+	VFMADD213PS  Y1, Y9, Y8
+	VPSLLD       $0x17, Y10, Y9
+	VMULPS       Y9, Y8, Y8
+	VMULPS       Y6, Y8, Y8
+	VMOVNTPS     Y8, (R10)
+	VMOVUPS      32(R8), Y8
+	VSUBPS       Y5, Y8, Y8
+	VMAXPS       Y8, Y3, Y8
+	VBROADCASTSS const_4b40007f<>+0(SB), Y9
+	VMOVAPS      Y9, Y10
+	VFMADD231PS  Y0, Y8, Y10
+	VSUBPS       Y9, Y10, Y9
+	VFNMADD231PS Y0, Y8, Y9
+	VBROADCASTSS const_baaddc95<>+0(SB), Y8
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
+	VFMADD213PS  Y11, Y9, Y8
+	VBROADCASTSS const_bd635bad<>+0(SB), Y11
+	VFMADD213PS  Y11, Y9, Y8
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
+	VFMADD213PS  Y11, Y9, Y8
+	VFMADD213PS  Y2, Y9, Y8
+	VFMADD213PS  Y1, Y9, Y8
+	VPSLLD       $0x17, Y10, Y9
+	VMULPS       Y9, Y8, Y8
+	VMULPS       Y7, Y8, Y8
+	VMOVNTPS     Y8, 32(R10)
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (R10)(DX*4), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop12
+	JMP          done10
+
+done11:
+	MOVQ CX, R11
+
+loop13:
 	VMOVUPS      (R8), Y8
 	VSUBPS       Y4, Y8, Y8
 	VMAXPS       Y8, Y3, Y8
@@ -7005,15 +7077,17 @@ loop9:
 	LEAQ         (R10)(DX*4), R10
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop9
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLE          loop2
+	JNE          loop13
+
+done10:
+	LEAQ 16(SI), SI
+	CMPQ SI, DI
+	JLE  loop2
 
 done1:
 	LEAQ         -8(BX), DI
 	CMPQ         SI, DI
-	JGT          done10
+	JGT          done14
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
 	VBROADCASTSS const_bf317215<>+0(SB), Y2
@@ -7023,15 +7097,15 @@ done1:
 	VBROADCASTSS const_bd635bad<>+0(SB), Y6
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Y7
 
-loop11:
+loop15:
 	VBROADCASTSS const_ff800000<>+0(SB), Y8
 	MOVQ         x_base+24(FP), R8
 	LEAQ         (R8)(SI*4), R8
 	MOVQ         $+0, R9
 	CMPQ         R9, CX
-	JGE          done12
+	JGE          done16
 
-loop13:
+loop17:
 	MOVQ    R9, R10
 	ANDQ    $+63, R10
 	SHLQ    $0x04, R10
@@ -7041,31 +7115,42 @@ loop13:
 	LEAQ    (R8)(DX*4), R8
 	LEAQ    1(R9), R9
 	CMPQ    R9, CX
-	JLT     loop13
+	JLT     loop17
 
-done12:
+done16:
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(SI*4), R8
 	MOVQ DX, R9
 	CMPQ CX, $+64
-	JGT  done14
+	JGT  done18
 	MOVQ AX, R8
 	MOVQ $+16, R9
 
-done14:
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	MOVQ   R8, R10
-	MOVQ   dst_base+0(FP), R11
-	LEAQ   (R11)(SI*4), R11
-	MOVQ   x_base+24(FP), R12
-	LEAQ   (R12)(SI*4), R12
-	LEAQ   64(R12), R12
-	MOVQ   $+0, R13
-	CMPQ   R13, CX
-	JGE    done15
+done18:
+	VXORPS  X9, X9, X9
+	VXORPS  X10, X10, X10
+	MOVQ    R8, R10
+	MOVQ    dst_base+0(FP), R11
+	LEAQ    (R11)(SI*4), R11
+	MOVQ    x_base+24(FP), R12
+	LEAQ    (R12)(SI*4), R12
+	LEAQ    64(R12), R12
+	MOVQ    dst_base+0(FP), R13
+	MOVQ    stride+64(FP), R14
+	SHLQ    $0x02, R14
+	ORQ     R14, R13
+	ANDQ    $+63, R13
+	MOVBQZX stream+72(FP), R14
+	CMPQ    R13, R14
+	JGE     done19
+	MOVQ    R12, R11
 
-loop16:
+done19:
+	MOVQ $+0, R13
+	CMPQ R13, CX
+	JGE  done20
+
+loop21:
 	VXORPS  X11, X11, X11
 	MOVQ    CX, R14
 	SUBQ    R13, R14
@@ -7073,7 +7158,7 @@ loop16:
 	CMPQ    R14, $+8
 	CMOVQLT R14, R15
 
-loop17:
+loop22:
 	PREFETCHT0   (R11)
 	PREFETCHT0   (R12)
 	VMOVUPS      (R10), Y12
@@ -7097,7 +7182,7 @@ loop17:
 	LEAQ         (R12)(DX*4), R12
 	LEAQ         -1(R15), R15
 	CMPQ         R15, $+0
-	JNE          loop17
+	JNE          loop22
 	VSUBPS       Y10, Y11, Y10
 	VADDPS       Y10, Y9, Y11
 	VSUBPS       Y9, Y11, Y9
@@ -7105,15 +7190,52 @@ loop17:
 	VMOVAPS      Y11, Y9
 	LEAQ         8(R13), R13
 	CMPQ         R13, CX
-	JLT          loop16
+	JLT          loop21
 
-done15:
-	VDIVPS Y9, Y1, Y9
-	MOVQ   dst_base+0(FP), R10
-	LEAQ   (R10)(SI*4), R10
-	MOVQ   CX, R11
+done20:
+	VDIVPS  Y9, Y1, Y9
+	MOVQ    dst_base+0(FP), R10
+	LEAQ    (R10)(SI*4), R10
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    stride+64(FP), R12
+	SHLQ    $0x02, R12
+	ORQ     R12, R11
+	ANDQ    $+63, R11
+	MOVBQZX stream+72(FP), R12
+	CMPQ    R11, R12
+	JGE     done24
+	MOVQ    CX, R11
 
-loop18:
+loop25:
+	VMOVUPS      (R8), Y10
+	VSUBPS       Y8, Y10, Y10
+	VMAXPS       Y10, Y3, Y10
+	VMOVAPS      Y4, Y11
+	VFMADD231PS  Y0, Y10, Y11
+	VSUBPS       Y4, Y11, Y12
+	VFNMADD231PS Y0, Y10, Y12
+	VMOVAPS      Y5, Y10
+	VFMADD213PS  Y7, Y12, Y10
+	VFMADD213PS  Y6, Y12, Y10
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y13
+	VFMADD213PS  Y13, Y12, Y10
+	VFMADD213PS  Y2, Y12, Y10
+	VFMADD213PS  Y1, Y12, Y10
+	VPSLLD       $0x17, Y11, Y11
+	VMULPS       Y11, Y10, Y10
+	VMULPS       Y9, Y10, Y10
+	VMOVNTPS     Y10, (R10)
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (R10)(DX*4), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop25
+	JMP          done23
+
+done24:
+	MOVQ CX, R11
+
+loop26:
 	VMOVUPS      (R8), Y10
 	VSUBPS       Y8, Y10, Y10
 	VMAXPS       Y10, Y3, Y10
@@ -7136,14 +7258,16 @@ loop18:
 	LEAQ         (R10)(DX*4), R10
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop18
-	LEAQ         8(SI), SI
-	CMPQ         SI, DI
-	JLE          loop11
+	JNE          loop26
 
-done10:
+done23:
+	LEAQ 8(SI), SI
+	CMPQ SI, DI
+	JLE  loop15
+
+done14:
 	CMPQ         SI, BX
-	JGE          done19
+	JGE          done27
 	SUBQ         SI, BX
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
@@ -7154,9 +7278,9 @@ done10:
 	LEAQ         (DI)(SI*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, CX
-	JGE          done20
+	JGE          done28
 
-loop21:
+loop29:
 	MOVQ       R8, R9
 	ANDQ       $+63, R9
 	SHLQ       $0x04, R9
@@ -7166,29 +7290,40 @@ loop21:
 	LEAQ       (DI)(DX*4), DI
 	LEAQ       1(R8), R8
 	CMPQ       R8, CX
-	JLT        loop21
+	JLT        loop29
 
-done20:
+done28:
 	MOVQ x_base+24(FP), DI
 	LEAQ (DI)(SI*4), DI
 	MOVQ DX, R8
 	CMPQ CX, $+64
-	JGT  done22
+	JGT  done30
 	MOVQ AX, DI
 	MOVQ $+16, R8
 
-done22:
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         DI, AX
-	MOVQ         dst_base+0(FP), R9
-	LEAQ         (R9)(SI*4), R9
-	MOVQ         x_base+24(FP), R10
-	LEAQ         (R10)(SI*4), R10
-	LEAQ         64(R10), R10
+done30:
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	MOVQ    DI, AX
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(SI*4), R9
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(SI*4), R10
+	LEAQ    64(R10), R10
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    stride+64(FP), R12
+	SHLQ    $0x02, R12
+	ORQ     R12, R11
+	ANDQ    $+63, R11
+	MOVBQZX stream+72(FP), R12
+	CMPQ    R11, R12
+	JGE     done31
+	MOVQ    R10, R9
+
+done31:
 	MOVQ         $+0, R11
 	CMPQ         R11, CX
-	JGE          done23
+	JGE          done32
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y4
 	VBROADCASTSS const_3f800000<>+0(SB), Y5
 	VBROADCASTSS const_bf317215<>+0(SB), Y6
@@ -7197,7 +7332,7 @@ done22:
 	VBROADCASTSS const_baaddc95<>+0(SB), Y9
 	VBROADCASTSS const_bd635bad<>+0(SB), Y10
 
-loop24:
+loop33:
 	VXORPS  X11, X11, X11
 	MOVQ    CX, R12
 	SUBQ    R11, R12
@@ -7205,7 +7340,7 @@ loop24:
 	CMPQ    R12, $+8
 	CMOVQLT R12, R13
 
-loop25:
+loop34:
 	PREFETCHT0   (R9)
 	PREFETCHT0   (R10)
 	VMASKMOVPS   (AX), Y0, Y12
@@ -7230,7 +7365,7 @@ loop25:
 	LEAQ         (R10)(DX*4), R10
 	LEAQ         -1(R13), R13
 	CMPQ         R13, $+0
-	JNE          loop25
+	JNE          loop34
 	VSUBPS       Y3, Y11, Y3
 	VADDPS       Y3, Y2, Y11
 	VSUBPS       Y2, Y11, Y2
@@ -7238,13 +7373,21 @@ loop25:
 	VMOVAPS      Y11, Y2
 	LEAQ         8(R11), R11
 	CMPQ         R11, CX
-	JLT          loop24
+	JLT          loop33
 
-done23:
+done32:
 	VBROADCASTSS const_3f800000<>+0(SB), Y3
 	VDIVPS       Y2, Y3, Y2
 	MOVQ         dst_base+0(FP), AX
 	LEAQ         (AX)(SI*4), AX
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         stride+64(FP), R9
+	SHLQ         $0x02, R9
+	ORQ          R9, SI
+	ANDQ         $+63, SI
+	MOVBQZX      stream+72(FP), R9
+	CMPQ         SI, R9
+	JGE          done36
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y3
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
 	VBROADCASTSS const_bf317215<>+0(SB), Y5
@@ -7255,7 +7398,7 @@ done23:
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Y10
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
 
-loop26:
+loop37:
 	VMASKMOVPS   (DI), Y0, Y12
 	VSUBPS       Y1, Y12, Y12
 	VMAXPS       Y12, Y6, Y12
@@ -7274,37 +7417,94 @@ loop26:
 	VMULPS       Y2, Y12, Y12
 	MOVQ         AX, SI
 	TESTQ        $+4, BX
-	JEQ          done27
+	JEQ          done38
 	VMOVUPS      X12, (SI)
 	VEXTRACTI128 $0x01, Y12, X12
 	LEAQ         16(SI), SI
 
-done27:
+done38:
 	TESTQ   $+2, BX
-	JEQ     done28
+	JEQ     done39
 	VMOVQ   X12, (SI)
 	VPSRLDQ $0x08, X12, X12
 	LEAQ    8(SI), SI
 
-done28:
+done39:
 	TESTQ $+1, BX
-	JEQ   done29
+	JEQ   done40
 	VMOVD X12, (SI)
 
-done29:
+done40:
 	LEAQ (DI)(R8*4), DI
 	LEAQ (AX)(DX*4), AX
 	LEAQ -1(CX), CX
 	CMPQ CX, $+0
-	JNE  loop26
+	JNE  loop37
+	JMP  done35
 
-done19:
+done36:
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y3
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VBROADCASTSS const_bf317215<>+0(SB), Y5
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
+	VBROADCASTSS const_4b40007f<>+0(SB), Y7
+	VBROADCASTSS const_baaddc95<>+0(SB), Y8
+	VBROADCASTSS const_bd635bad<>+0(SB), Y9
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y10
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
+
+loop41:
+	VMASKMOVPS   (DI), Y0, Y12
+	VSUBPS       Y1, Y12, Y12
+	VMAXPS       Y12, Y6, Y12
+	VMOVAPS      Y7, Y13
+	VFMADD231PS  Y3, Y12, Y13
+	VSUBPS       Y7, Y13, Y14
+	VFNMADD231PS Y3, Y12, Y14
+	VMOVAPS      Y8, Y12
+	VFMADD213PS  Y10, Y14, Y12
+	VFMADD213PS  Y9, Y14, Y12
+	VFMADD213PS  Y11, Y14, Y12
+	VFMADD213PS  Y5, Y14, Y12
+	VFMADD213PS  Y4, Y14, Y12
+	VPSLLD       $0x17, Y13, Y13
+	VMULPS       Y13, Y12, Y12
+	VMULPS       Y2, Y12, Y12
+	MOVQ         AX, SI
+	TESTQ        $+4, BX
+	JEQ          done42
+	VMOVUPS      X12, (SI)
+	VEXTRACTI128 $0x01, Y12, X12
+	LEAQ         16(SI), SI
+
+done42:
+	TESTQ   $+2, BX
+	JEQ     done43
+	VMOVQ   X12, (SI)
+	VPSRLDQ $0x08, X12, X12
+	LEAQ    8(SI), SI
+
+done43:
+	TESTQ $+1, BX
+	JEQ   done44
+	VMOVD X12, (SI)
+
+done44:
+	LEAQ (DI)(R8*4), DI
+	LEAQ (AX)(DX*4), AX
+	LEAQ -1(CX), CX
+	CMPQ CX, $+0
+	JNE  loop41
+
+done35:
+done27:
+	SFENCE
 	VZEROUPPER
 	RET
 
-// func SoftmaxColumnsF64AVX2(dst []float64, x []float64, rows int, width int, stride int)
+// func SoftmaxColumnsF64AVX2(dst []float64, x []float64, rows int, width int, stride int, stream bool)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·SoftmaxColumnsF64AVX2(SB), $4128-72
+TEXT ·SoftmaxColumnsF64AVX2(SB), $4128-73
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
@@ -7354,21 +7554,32 @@ done3:
 	MOVQ $+8, R9
 
 done5:
-	VXORPS X6, X6, X6
-	VXORPS X7, X7, X7
-	VXORPS X8, X8, X8
-	VXORPS X9, X9, X9
-	MOVQ   R8, R10
-	MOVQ   dst_base+0(FP), R11
-	LEAQ   (R11)(SI*8), R11
-	MOVQ   x_base+24(FP), R12
-	LEAQ   (R12)(SI*8), R12
-	LEAQ   64(R12), R12
-	MOVQ   $+0, R13
-	CMPQ   R13, CX
-	JGE    done6
+	VXORPS  X6, X6, X6
+	VXORPS  X7, X7, X7
+	VXORPS  X8, X8, X8
+	VXORPS  X9, X9, X9
+	MOVQ    R8, R10
+	MOVQ    dst_base+0(FP), R11
+	LEAQ    (R11)(SI*8), R11
+	MOVQ    x_base+24(FP), R12
+	LEAQ    (R12)(SI*8), R12
+	LEAQ    64(R12), R12
+	MOVQ    dst_base+0(FP), R13
+	MOVQ    stride+64(FP), R14
+	SHLQ    $0x03, R14
+	ORQ     R14, R13
+	ANDQ    $+63, R13
+	MOVBQZX stream+72(FP), R14
+	CMPQ    R13, R14
+	JGE     done6
+	MOVQ    R12, R11
 
-loop7:
+done6:
+	MOVQ $+0, R13
+	CMPQ R13, CX
+	JGE  done7
+
+loop8:
 	VXORPS  X10, X10, X10
 	VMOVAPS Y10, Y11
 	MOVQ    CX, R14
@@ -7377,7 +7588,7 @@ loop7:
 	CMPQ    R14, $+8
 	CMOVQLT R14, R15
 
-loop8:
+loop9:
 	PREFETCHT0   (R11)
 	PREFETCHT0   (R12)
 	VMOVUPS      (R10), Y12
@@ -7461,7 +7672,7 @@ loop8:
 	LEAQ         (R12)(DX*8), R12
 	LEAQ         -1(R15), R15
 	CMPQ         R15, $+0
-	JNE          loop8
+	JNE          loop9
 	VSUBPD       Y7, Y10, Y7
 	VADDPD       Y7, Y6, Y10
 	VSUBPD       Y6, Y10, Y6
@@ -7474,16 +7685,115 @@ loop8:
 	VMOVAPS      Y10, Y8
 	LEAQ         8(R13), R13
 	CMPQ         R13, CX
-	JLT          loop7
+	JLT          loop8
 
-done6:
-	VDIVPD Y6, Y0, Y6
-	VDIVPD Y8, Y0, Y7
-	MOVQ   dst_base+0(FP), R10
-	LEAQ   (R10)(SI*8), R10
-	MOVQ   CX, R11
+done7:
+	VDIVPD  Y6, Y0, Y6
+	VDIVPD  Y8, Y0, Y7
+	MOVQ    dst_base+0(FP), R10
+	LEAQ    (R10)(SI*8), R10
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    stride+64(FP), R12
+	SHLQ    $0x03, R12
+	ORQ     R12, R11
+	ANDQ    $+63, R11
+	MOVBQZX stream+72(FP), R12
+	CMPQ    R11, R12
+	JGE     done11
+	MOVQ    CX, R11
 
-loop9:
+loop12:
+	VMOVUPS      (R8), Y8
+	VSUBPD       Y4, Y8, Y8
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
+	VMAXPD       Y8, Y9, Y8
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y9
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y10
+	VMOVAPS      Y9, Y11
+	VFMADD231PD  Y10, Y8, Y11
+	VSUBPD       Y9, Y11, Y9
+	VFNMADD231PD Y2, Y9, Y8
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y10
+	VFNMADD231PD Y10, Y9, Y8
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y9
+	VMOVAPS      Y3, Y10
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VFMADD213PD  Y1, Y8, Y10
+	VFMADD213PD  Y0, Y8, Y10
+	VFMADD213PD  Y0, Y8, Y10
+	VPSLLQ       $0x34, Y11, Y8
+	VMULPD       Y8, Y10, Y8
+	VMULPD       Y6, Y8, Y8
+	VMOVNTPS     Y8, (R10)
+	VMOVUPS      32(R8), Y8
+	VSUBPD       Y5, Y8, Y8
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
+	VMAXPD       Y8, Y9, Y8
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y9
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y10
+	VMOVAPS      Y9, Y11
+	VFMADD231PD  Y10, Y8, Y11
+	VSUBPD       Y9, Y11, Y9
+	VFNMADD231PD Y2, Y9, Y8
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y10
+	VFNMADD231PD Y10, Y9, Y8
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y9
+	VMOVAPS      Y3, Y10
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y9
+	VFMADD213PD  Y9, Y8, Y10
+	VFMADD213PD  Y1, Y8, Y10
+	VFMADD213PD  Y0, Y8, Y10
+	VFMADD213PD  Y0, Y8, Y10
+	VPSLLQ       $0x34, Y11, Y8
+	VMULPD       Y8, Y10, Y8
+	VMULPD       Y7, Y8, Y8
+	VMOVNTPS     Y8, 32(R10)
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (R10)(DX*8), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop12
+	JMP          done10
+
+done11:
+	MOVQ CX, R11
+
+loop13:
 	VMOVUPS      (R8), Y8
 	VSUBPD       Y4, Y8, Y8
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
@@ -7568,15 +7878,17 @@ loop9:
 	LEAQ         (R10)(DX*8), R10
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop9
-	LEAQ         8(SI), SI
-	CMPQ         SI, DI
-	JLE          loop2
+	JNE          loop13
+
+done10:
+	LEAQ 8(SI), SI
+	CMPQ SI, DI
+	JLE  loop2
 
 done1:
 	LEAQ         -4(BX), DI
 	CMPQ         SI, DI
-	JGT          done10
+	JGT          done14
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y1
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y2
@@ -7586,15 +7898,15 @@ done1:
 	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y6
 	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y7
 
-loop11:
+loop15:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y8
 	MOVQ         x_base+24(FP), R8
 	LEAQ         (R8)(SI*8), R8
 	MOVQ         $+0, R9
 	CMPQ         R9, CX
-	JGE          done12
+	JGE          done16
 
-loop13:
+loop17:
 	MOVQ    R9, R10
 	ANDQ    $+63, R10
 	SHLQ    $0x03, R10
@@ -7604,31 +7916,42 @@ loop13:
 	LEAQ    (R8)(DX*8), R8
 	LEAQ    1(R9), R9
 	CMPQ    R9, CX
-	JLT     loop13
+	JLT     loop17
 
-done12:
+done16:
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(SI*8), R8
 	MOVQ DX, R9
 	CMPQ CX, $+64
-	JGT  done14
+	JGT  done18
 	MOVQ AX, R8
 	MOVQ $+8, R9
 
-done14:
-	VXORPS X9, X9, X9
-	VXORPS X10, X10, X10
-	MOVQ   R8, R10
-	MOVQ   dst_base+0(FP), R11
-	LEAQ   (R11)(SI*8), R11
-	MOVQ   x_base+24(FP), R12
-	LEAQ   (R12)(SI*8), R12
-	LEAQ   64(R12), R12
-	MOVQ   $+0, R13
-	CMPQ   R13, CX
-	JGE    done15
+done18:
+	VXORPS  X9, X9, X9
+	VXORPS  X10, X10, X10
+	MOVQ    R8, R10
+	MOVQ    dst_base+0(FP), R11
+	LEAQ    (R11)(SI*8), R11
+	MOVQ    x_base+24(FP), R12
+	LEAQ    (R12)(SI*8), R12
+	LEAQ    64(R12), R12
+	MOVQ    dst_base+0(FP), R13
+	MOVQ    stride+64(FP), R14
+	SHLQ    $0x03, R14
+	ORQ     R14, R13
+	ANDQ    $+63, R13
+	MOVBQZX stream+72(FP), R14
+	CMPQ    R13, R14
+	JGE     done19
+	MOVQ    R12, R11
 
-loop16:
+done19:
+	MOVQ $+0, R13
+	CMPQ R13, CX
+	JGE  done20
+
+loop21:
 	VXORPS  X11, X11, X11
 	MOVQ    CX, R14
 	SUBQ    R13, R14
@@ -7636,7 +7959,7 @@ loop16:
 	CMPQ    R14, $+8
 	CMOVQLT R14, R15
 
-loop17:
+loop22:
 	PREFETCHT0   (R11)
 	PREFETCHT0   (R12)
 	VMOVUPS      (R10), Y12
@@ -7678,7 +8001,7 @@ loop17:
 	LEAQ         (R12)(DX*8), R12
 	LEAQ         -1(R15), R15
 	CMPQ         R15, $+0
-	JNE          loop17
+	JNE          loop22
 	VSUBPD       Y10, Y11, Y10
 	VADDPD       Y10, Y9, Y11
 	VSUBPD       Y9, Y11, Y9
@@ -7686,15 +8009,70 @@ loop17:
 	VMOVAPS      Y11, Y9
 	LEAQ         8(R13), R13
 	CMPQ         R13, CX
-	JLT          loop16
+	JLT          loop21
 
-done15:
-	VDIVPD Y9, Y0, Y9
-	MOVQ   dst_base+0(FP), R10
-	LEAQ   (R10)(SI*8), R10
-	MOVQ   CX, R11
+done20:
+	VDIVPD  Y9, Y0, Y9
+	MOVQ    dst_base+0(FP), R10
+	LEAQ    (R10)(SI*8), R10
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    stride+64(FP), R12
+	SHLQ    $0x03, R12
+	ORQ     R12, R11
+	ANDQ    $+63, R11
+	MOVBQZX stream+72(FP), R12
+	CMPQ    R11, R12
+	JGE     done24
+	MOVQ    CX, R11
 
-loop18:
+loop25:
+	VMOVUPS      (R8), Y10
+	VSUBPD       Y8, Y10, Y10
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
+	VMAXPD       Y10, Y11, Y10
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y11
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y12
+	VMOVAPS      Y11, Y13
+	VFMADD231PD  Y12, Y10, Y13
+	VSUBPD       Y11, Y13, Y11
+	VFNMADD231PD Y2, Y11, Y10
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y12
+	VFNMADD231PD Y12, Y11, Y10
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y11
+	VMOVAPS      Y3, Y12
+	VFMADD213PD  Y11, Y10, Y12
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y11
+	VFMADD213PD  Y11, Y10, Y12
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y11
+	VFMADD213PD  Y11, Y10, Y12
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y11
+	VFMADD213PD  Y11, Y10, Y12
+	VFMADD213PD  Y7, Y10, Y12
+	VFMADD213PD  Y6, Y10, Y12
+	VFMADD213PD  Y5, Y10, Y12
+	VFMADD213PD  Y4, Y10, Y12
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y11
+	VFMADD213PD  Y11, Y10, Y12
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y11
+	VFMADD213PD  Y11, Y10, Y12
+	VFMADD213PD  Y1, Y10, Y12
+	VFMADD213PD  Y0, Y10, Y12
+	VFMADD213PD  Y0, Y10, Y12
+	VPSLLQ       $0x34, Y13, Y10
+	VMULPD       Y10, Y12, Y10
+	VMULPD       Y9, Y10, Y10
+	VMOVNTPS     Y10, (R10)
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (R10)(DX*8), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop25
+	JMP          done23
+
+done24:
+	MOVQ CX, R11
+
+loop26:
 	VMOVUPS      (R8), Y10
 	VSUBPD       Y8, Y10, Y10
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
@@ -7735,14 +8113,16 @@ loop18:
 	LEAQ         (R10)(DX*8), R10
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop18
-	LEAQ         4(SI), SI
-	CMPQ         SI, DI
-	JLE          loop11
+	JNE          loop26
 
-done10:
+done23:
+	LEAQ 4(SI), SI
+	CMPQ SI, DI
+	JLE  loop15
+
+done14:
 	CMPQ         SI, BX
-	JGE          done19
+	JGE          done27
 	SUBQ         SI, BX
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
@@ -7753,9 +8133,9 @@ done10:
 	LEAQ         (DI)(SI*8), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, CX
-	JGE          done20
+	JGE          done28
 
-loop21:
+loop29:
 	MOVQ       R8, R9
 	ANDQ       $+63, R9
 	SHLQ       $0x03, R9
@@ -7765,29 +8145,40 @@ loop21:
 	LEAQ       (DI)(DX*8), DI
 	LEAQ       1(R8), R8
 	CMPQ       R8, CX
-	JLT        loop21
+	JLT        loop29
 
-done20:
+done28:
 	MOVQ x_base+24(FP), DI
 	LEAQ (DI)(SI*8), DI
 	MOVQ DX, R8
 	CMPQ CX, $+64
-	JGT  done22
+	JGT  done30
 	MOVQ AX, DI
 	MOVQ $+8, R8
 
-done22:
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         DI, AX
-	MOVQ         dst_base+0(FP), R9
-	LEAQ         (R9)(SI*8), R9
-	MOVQ         x_base+24(FP), R10
-	LEAQ         (R10)(SI*8), R10
-	LEAQ         64(R10), R10
+done30:
+	VXORPS  X2, X2, X2
+	VXORPS  X3, X3, X3
+	MOVQ    DI, AX
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(SI*8), R9
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(SI*8), R10
+	LEAQ    64(R10), R10
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    stride+64(FP), R12
+	SHLQ    $0x03, R12
+	ORQ     R12, R11
+	ANDQ    $+63, R11
+	MOVBQZX stream+72(FP), R12
+	CMPQ    R11, R12
+	JGE     done31
+	MOVQ    R10, R9
+
+done31:
 	MOVQ         $+0, R11
 	CMPQ         R11, CX
-	JGE          done23
+	JGE          done32
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y6
@@ -7796,7 +8187,7 @@ done22:
 	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y9
 	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y10
 
-loop24:
+loop33:
 	VXORPS  X11, X11, X11
 	MOVQ    CX, R12
 	SUBQ    R11, R12
@@ -7804,7 +8195,7 @@ loop24:
 	CMPQ    R12, $+8
 	CMOVQLT R12, R13
 
-loop25:
+loop34:
 	PREFETCHT0   (R9)
 	PREFETCHT0   (R10)
 	VMASKMOVPD   (AX), Y0, Y12
@@ -7847,7 +8238,7 @@ loop25:
 	LEAQ         (R10)(DX*8), R10
 	LEAQ         -1(R13), R13
 	CMPQ         R13, $+0
-	JNE          loop25
+	JNE          loop34
 	VSUBPD       Y3, Y11, Y3
 	VADDPD       Y3, Y2, Y11
 	VSUBPD       Y2, Y11, Y2
@@ -7855,13 +8246,21 @@ loop25:
 	VMOVAPS      Y11, Y2
 	LEAQ         8(R11), R11
 	CMPQ         R11, CX
-	JLT          loop24
+	JLT          loop33
 
-done23:
+done32:
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
 	VDIVPD       Y2, Y3, Y2
 	MOVQ         dst_base+0(FP), AX
 	LEAQ         (AX)(SI*8), AX
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         stride+64(FP), R9
+	SHLQ         $0x03, R9
+	ORQ          R9, SI
+	ANDQ         $+63, SI
+	MOVBQZX      stream+72(FP), R9
+	CMPQ         SI, R9
+	JGE          done36
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y4
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y5
@@ -7872,7 +8271,7 @@ done23:
 	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y10
 	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y11
 
-loop26:
+loop37:
 	VMASKMOVPD   (DI), Y0, Y12
 	VSUBPD       Y1, Y12, Y12
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
@@ -7909,24 +8308,92 @@ loop26:
 	VMULPD       Y2, Y12, Y12
 	MOVQ         AX, SI
 	TESTQ        $+2, BX
-	JEQ          done27
+	JEQ          done38
 	VMOVUPS      X12, (SI)
 	VEXTRACTI128 $0x01, Y12, X12
 	LEAQ         16(SI), SI
 
-done27:
+done38:
 	TESTQ $+1, BX
-	JEQ   done28
+	JEQ   done39
 	VMOVQ X12, (SI)
 
-done28:
+done39:
 	LEAQ (DI)(R8*8), DI
 	LEAQ (AX)(DX*8), AX
 	LEAQ -1(CX), CX
 	CMPQ CX, $+0
-	JNE  loop26
+	JNE  loop37
+	JMP  done35
 
-done19:
+done36:
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y4
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y5
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y6
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y7
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y8
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y9
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y10
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y11
+
+loop40:
+	VMASKMOVPD   (DI), Y0, Y12
+	VSUBPD       Y1, Y12, Y12
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
+	VMAXPD       Y12, Y13, Y12
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y13
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y14
+	VMOVAPS      Y13, Y15
+	VFMADD231PD  Y14, Y12, Y15
+	VSUBPD       Y13, Y15, Y13
+	VFNMADD231PD Y5, Y13, Y12
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y14
+	VFNMADD231PD Y14, Y13, Y12
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y13
+	VMOVAPS      Y6, Y14
+	VFMADD213PD  Y13, Y12, Y14
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y13
+	VFMADD213PD  Y13, Y12, Y14
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y13
+	VFMADD213PD  Y13, Y12, Y14
+	VFMADD213PD  Y11, Y12, Y14
+	VFMADD213PD  Y10, Y12, Y14
+	VFMADD213PD  Y9, Y12, Y14
+	VFMADD213PD  Y8, Y12, Y14
+	VFMADD213PD  Y7, Y12, Y14
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y13
+	VFMADD213PD  Y13, Y12, Y14
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
+	VFMADD213PD  Y13, Y12, Y14
+	VFMADD213PD  Y4, Y12, Y14
+	VFMADD213PD  Y3, Y12, Y14
+	VFMADD213PD  Y3, Y12, Y14
+	VPSLLQ       $0x34, Y15, Y12
+	VMULPD       Y12, Y14, Y12
+	VMULPD       Y2, Y12, Y12
+	MOVQ         AX, SI
+	TESTQ        $+2, BX
+	JEQ          done41
+	VMOVUPS      X12, (SI)
+	VEXTRACTI128 $0x01, Y12, X12
+	LEAQ         16(SI), SI
+
+done41:
+	TESTQ $+1, BX
+	JEQ   done42
+	VMOVQ X12, (SI)
+
+done42:
+	LEAQ (DI)(R8*8), DI
+	LEAQ (AX)(DX*8), AX
+	LEAQ -1(CX), CX
+	CMPQ CX, $+0
+	JNE  loop40
+
+done35:
+done27:
+	SFENCE
 	VZEROUPPER
 	RET
 

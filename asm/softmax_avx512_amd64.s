@@ -6070,9 +6070,9 @@ done1:
 	VZEROUPPER
 	RET
 
-// func SoftmaxColumnsF32AVX512(dst []float32, x []float32, rows int, width int, stride int)
+// func SoftmaxColumnsF32AVX512(dst []float32, x []float32, rows int, width int, stride int, stream bool)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
-TEXT ·SoftmaxColumnsF32AVX512(SB), $16448-72
+TEXT ·SoftmaxColumnsF32AVX512(SB), $16448-73
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -6151,11 +6151,22 @@ done5:
 	MOVQ    x_base+24(FP), R12
 	LEAQ    (R12)(SI*4), R12
 	LEAQ    256(R12), R12
-	MOVQ    $+0, R13
-	CMPQ    R13, CX
+	MOVQ    dst_base+0(FP), R13
+	MOVQ    stride+64(FP), R14
+	SHLQ    $0x02, R14
+	ORQ     R14, R13
+	ANDQ    $+63, R13
+	MOVBQZX stream+72(FP), R14
+	CMPQ    R13, R14
 	JGE     done6
+	MOVQ    R12, R11
 
-loop7:
+done6:
+	MOVQ $+0, R13
+	CMPQ R13, CX
+	JGE  done7
+
+loop8:
 	VMOVAPS Z9, Z23
 	VMOVAPS Z9, Z24
 	VMOVAPS Z9, Z25
@@ -6166,7 +6177,7 @@ loop7:
 	CMPQ    R14, $+8
 	CMOVQLT R14, R15
 
-loop8:
+loop9:
 	PREFETCHT0   (R11)
 	PREFETCHT0   (R12)
 	VMOVUPS      (R10), Z27
@@ -6240,7 +6251,7 @@ loop8:
 	LEAQ         (R12)(DX*4), R12
 	LEAQ         -1(R15), R15
 	CMPQ         R15, $+0
-	JNE          loop8
+	JNE          loop9
 	VSUBPS       Z16, Z23, Z16
 	VADDPS       Z16, Z15, Z23
 	VSUBPS       Z15, Z23, Z15
@@ -6263,18 +6274,105 @@ loop8:
 	VMOVAPS      Z23, Z21
 	LEAQ         8(R13), R13
 	CMPQ         R13, CX
-	JLT          loop7
+	JLT          loop8
 
-done6:
-	VDIVPS Z15, Z1, Z15
-	VDIVPS Z17, Z1, Z16
-	VDIVPS Z19, Z1, Z17
-	VDIVPS Z21, Z1, Z18
-	MOVQ   dst_base+0(FP), R10
-	LEAQ   (R10)(SI*4), R10
-	MOVQ   CX, R11
+done7:
+	VDIVPS  Z15, Z1, Z15
+	VDIVPS  Z17, Z1, Z16
+	VDIVPS  Z19, Z1, Z17
+	VDIVPS  Z21, Z1, Z18
+	MOVQ    dst_base+0(FP), R10
+	LEAQ    (R10)(SI*4), R10
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    stride+64(FP), R12
+	SHLQ    $0x02, R12
+	ORQ     R12, R11
+	ANDQ    $+63, R11
+	MOVBQZX stream+72(FP), R12
+	CMPQ    R11, R12
+	JGE     done11
+	MOVQ    CX, R11
 
-loop9:
+loop12:
+	VMOVUPS      (R8), Z19
+	VSUBPS       Z11, Z19, Z19
+	VMAXPS       Z19, Z3, Z19
+	VMOVAPS      Z4, Z20
+	VFMADD231PS  Z0, Z19, Z20
+	VSUBPS       Z4, Z20, Z21
+	VFNMADD231PS Z0, Z19, Z21
+	VMOVAPS      Z5, Z19
+	VFMADD213PS  Z7, Z21, Z19
+	VFMADD213PS  Z6, Z21, Z19
+	VFMADD213PS  Z8, Z21, Z19
+	VFMADD213PS  Z2, Z21, Z19
+	VFMADD213PS  Z1, Z21, Z19
+	VPSLLD       $0x17, Z20, Z20
+	VMULPS       Z20, Z19, Z19
+	VMULPS       Z15, Z19, Z19
+	VMOVNTPS     Z19, (R10)
+	VMOVUPS      64(R8), Z19
+	VSUBPS       Z12, Z19, Z19
+	VMAXPS       Z19, Z3, Z19
+	VMOVAPS      Z4, Z20
+	VFMADD231PS  Z0, Z19, Z20
+	VSUBPS       Z4, Z20, Z21
+	VFNMADD231PS Z0, Z19, Z21
+	VMOVAPS      Z5, Z19
+	VFMADD213PS  Z7, Z21, Z19
+	VFMADD213PS  Z6, Z21, Z19
+	VFMADD213PS  Z8, Z21, Z19
+	VFMADD213PS  Z2, Z21, Z19
+	VFMADD213PS  Z1, Z21, Z19
+	VPSLLD       $0x17, Z20, Z20
+	VMULPS       Z20, Z19, Z19
+	VMULPS       Z16, Z19, Z19
+	VMOVNTPS     Z19, 64(R10)
+	VMOVUPS      128(R8), Z19
+	VSUBPS       Z13, Z19, Z19
+	VMAXPS       Z19, Z3, Z19
+	VMOVAPS      Z4, Z20
+	VFMADD231PS  Z0, Z19, Z20
+	VSUBPS       Z4, Z20, Z21
+	VFNMADD231PS Z0, Z19, Z21
+	VMOVAPS      Z5, Z19
+	VFMADD213PS  Z7, Z21, Z19
+	VFMADD213PS  Z6, Z21, Z19
+	VFMADD213PS  Z8, Z21, Z19
+	VFMADD213PS  Z2, Z21, Z19
+	VFMADD213PS  Z1, Z21, Z19
+	VPSLLD       $0x17, Z20, Z20
+	VMULPS       Z20, Z19, Z19
+	VMULPS       Z17, Z19, Z19
+	VMOVNTPS     Z19, 128(R10)
+	VMOVUPS      192(R8), Z19
+	VSUBPS       Z14, Z19, Z19
+	VMAXPS       Z19, Z3, Z19
+	VMOVAPS      Z4, Z20
+	VFMADD231PS  Z0, Z19, Z20
+	VSUBPS       Z4, Z20, Z21
+	VFNMADD231PS Z0, Z19, Z21
+	VMOVAPS      Z5, Z19
+	VFMADD213PS  Z7, Z21, Z19
+	VFMADD213PS  Z6, Z21, Z19
+	VFMADD213PS  Z8, Z21, Z19
+	VFMADD213PS  Z2, Z21, Z19
+	VFMADD213PS  Z1, Z21, Z19
+	VPSLLD       $0x17, Z20, Z20
+	VMULPS       Z20, Z19, Z19
+	VMULPS       Z18, Z19, Z19
+	VMOVNTPS     Z19, 192(R10)
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (R10)(DX*4), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop12
+	JMP          done10
+
+done11:
+	MOVQ CX, R11
+
+loop13:
 	VMOVUPS      (R8), Z19
 	VSUBPS       Z11, Z19, Z19
 	VMAXPS       Z19, Z3, Z19
@@ -6347,15 +6445,17 @@ loop9:
 	LEAQ         (R10)(DX*4), R10
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop9
-	LEAQ         64(SI), SI
-	CMPQ         SI, DI
-	JLE          loop2
+	JNE          loop13
+
+done10:
+	LEAQ 64(SI), SI
+	CMPQ SI, DI
+	JLE  loop2
 
 done1:
 	LEAQ         -16(BX), DI
 	CMPQ         SI, DI
-	JGT          done10
+	JGT          done14
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z0
 	VBROADCASTSS const_3f800000<>+0(SB), Z1
 	VBROADCASTSS const_bf317215<>+0(SB), Z2
@@ -6368,15 +6468,15 @@ done1:
 	VXORPS       X9, X9, X9
 	VBROADCASTSS const_ff800000<>+0(SB), Z10
 
-loop11:
+loop15:
 	VMOVAPS Z10, Z11
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(SI*4), R8
 	MOVQ    $+0, R9
 	CMPQ    R9, CX
-	JGE     done12
+	JGE     done16
 
-loop13:
+loop17:
 	MOVQ    R9, R10
 	ANDQ    $+63, R10
 	SHLQ    $0x06, R10
@@ -6386,18 +6486,18 @@ loop13:
 	LEAQ    (R8)(DX*4), R8
 	LEAQ    1(R9), R9
 	CMPQ    R9, CX
-	JLT     loop13
+	JLT     loop17
 
-done12:
+done16:
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(SI*4), R8
 	MOVQ DX, R9
 	CMPQ CX, $+64
-	JGT  done14
+	JGT  done18
 	MOVQ AX, R8
 	MOVQ $+64, R9
 
-done14:
+done18:
 	VMOVAPS Z9, Z12
 	VMOVAPS Z9, Z13
 	MOVQ    R8, R10
@@ -6406,11 +6506,22 @@ done14:
 	MOVQ    x_base+24(FP), R12
 	LEAQ    (R12)(SI*4), R12
 	LEAQ    256(R12), R12
-	MOVQ    $+0, R13
-	CMPQ    R13, CX
-	JGE     done15
+	MOVQ    dst_base+0(FP), R13
+	MOVQ    stride+64(FP), R14
+	SHLQ    $0x02, R14
+	ORQ     R14, R13
+	ANDQ    $+63, R13
+	MOVBQZX stream+72(FP), R14
+	CMPQ    R13, R14
+	JGE     done19
+	MOVQ    R12, R11
 
-loop16:
+done19:
+	MOVQ $+0, R13
+	CMPQ R13, CX
+	JGE  done20
+
+loop21:
 	VMOVAPS Z9, Z14
 	MOVQ    CX, R14
 	SUBQ    R13, R14
@@ -6418,7 +6529,7 @@ loop16:
 	CMPQ    R14, $+8
 	CMOVQLT R14, R15
 
-loop17:
+loop22:
 	PREFETCHT0   (R11)
 	PREFETCHT0   (R12)
 	VMOVUPS      (R10), Z15
@@ -6441,7 +6552,7 @@ loop17:
 	LEAQ         (R12)(DX*4), R12
 	LEAQ         -1(R15), R15
 	CMPQ         R15, $+0
-	JNE          loop17
+	JNE          loop22
 	VSUBPS       Z13, Z14, Z13
 	VADDPS       Z13, Z12, Z14
 	VSUBPS       Z12, Z14, Z12
@@ -6449,15 +6560,51 @@ loop17:
 	VMOVAPS      Z14, Z12
 	LEAQ         8(R13), R13
 	CMPQ         R13, CX
-	JLT          loop16
+	JLT          loop21
 
-done15:
-	VDIVPS Z12, Z1, Z12
-	MOVQ   dst_base+0(FP), R10
-	LEAQ   (R10)(SI*4), R10
-	MOVQ   CX, R11
+done20:
+	VDIVPS  Z12, Z1, Z12
+	MOVQ    dst_base+0(FP), R10
+	LEAQ    (R10)(SI*4), R10
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    stride+64(FP), R12
+	SHLQ    $0x02, R12
+	ORQ     R12, R11
+	ANDQ    $+63, R11
+	MOVBQZX stream+72(FP), R12
+	CMPQ    R11, R12
+	JGE     done24
+	MOVQ    CX, R11
 
-loop18:
+loop25:
+	VMOVUPS      (R8), Z13
+	VSUBPS       Z11, Z13, Z13
+	VMAXPS       Z13, Z3, Z13
+	VMOVAPS      Z4, Z14
+	VFMADD231PS  Z0, Z13, Z14
+	VSUBPS       Z4, Z14, Z15
+	VFNMADD231PS Z0, Z13, Z15
+	VMOVAPS      Z5, Z13
+	VFMADD213PS  Z7, Z15, Z13
+	VFMADD213PS  Z6, Z15, Z13
+	VFMADD213PS  Z8, Z15, Z13
+	VFMADD213PS  Z2, Z15, Z13
+	VFMADD213PS  Z1, Z15, Z13
+	VPSLLD       $0x17, Z14, Z14
+	VMULPS       Z14, Z13, Z13
+	VMULPS       Z12, Z13, Z13
+	VMOVNTPS     Z13, (R10)
+	LEAQ         (R8)(R9*4), R8
+	LEAQ         (R10)(DX*4), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop25
+	JMP          done23
+
+done24:
+	MOVQ CX, R11
+
+loop26:
 	VMOVUPS      (R8), Z13
 	VSUBPS       Z11, Z13, Z13
 	VMAXPS       Z13, Z3, Z13
@@ -6479,14 +6626,16 @@ loop18:
 	LEAQ         (R10)(DX*4), R10
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop18
-	LEAQ         16(SI), SI
-	CMPQ         SI, DI
-	JLE          loop11
+	JNE          loop26
 
-done10:
+done23:
+	LEAQ 16(SI), SI
+	CMPQ SI, DI
+	JLE  loop15
+
+done14:
 	CMPQ         SI, BX
-	JGE          done19
+	JGE          done27
 	SUBQ         SI, BX
 	MOVQ         $-1, DI
 	BZHIQ        BX, DI, BX
@@ -6496,9 +6645,9 @@ done10:
 	LEAQ         (BX)(SI*4), BX
 	MOVQ         $+0, DI
 	CMPQ         DI, CX
-	JGE          done20
+	JGE          done28
 
-loop21:
+loop29:
 	MOVQ        DI, R8
 	ANDQ        $+63, R8
 	SHLQ        $0x06, R8
@@ -6508,29 +6657,40 @@ loop21:
 	LEAQ        (BX)(DX*4), BX
 	LEAQ        1(DI), DI
 	CMPQ        DI, CX
-	JLT         loop21
+	JLT         loop29
 
-done20:
+done28:
 	MOVQ x_base+24(FP), BX
 	LEAQ (BX)(SI*4), BX
 	MOVQ DX, DI
 	CMPQ CX, $+64
-	JGT  done22
+	JGT  done30
 	MOVQ AX, BX
 	MOVQ $+64, DI
 
-done22:
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	MOVQ         BX, AX
-	MOVQ         dst_base+0(FP), R8
-	LEAQ         (R8)(SI*4), R8
-	MOVQ         x_base+24(FP), R9
-	LEAQ         (R9)(SI*4), R9
-	LEAQ         256(R9), R9
+done30:
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	MOVQ    BX, AX
+	MOVQ    dst_base+0(FP), R8
+	LEAQ    (R8)(SI*4), R8
+	MOVQ    x_base+24(FP), R9
+	LEAQ    (R9)(SI*4), R9
+	LEAQ    256(R9), R9
+	MOVQ    dst_base+0(FP), R10
+	MOVQ    stride+64(FP), R11
+	SHLQ    $0x02, R11
+	ORQ     R11, R10
+	ANDQ    $+63, R10
+	MOVBQZX stream+72(FP), R11
+	CMPQ    R10, R11
+	JGE     done31
+	MOVQ    R9, R8
+
+done31:
 	MOVQ         $+0, R10
 	CMPQ         R10, CX
-	JGE          done23
+	JGE          done32
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z3
 	VBROADCASTSS const_3f800000<>+0(SB), Z4
 	VBROADCASTSS const_bf317215<>+0(SB), Z5
@@ -6542,7 +6702,7 @@ done22:
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Z11
 	VXORPS       X12, X12, X12
 
-loop24:
+loop33:
 	VMOVAPS Z12, Z13
 	MOVQ    CX, R11
 	SUBQ    R10, R11
@@ -6550,7 +6710,7 @@ loop24:
 	CMPQ    R11, $+8
 	CMOVQLT R11, R12
 
-loop25:
+loop34:
 	PREFETCHT0   (R8)
 	PREFETCHT0   (R9)
 	VMOVDQU32.Z  (AX), K1, Z14
@@ -6573,7 +6733,7 @@ loop25:
 	LEAQ         (R9)(DX*4), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+0
-	JNE          loop25
+	JNE          loop34
 	VSUBPS       Z2, Z13, Z2
 	VADDPS       Z2, Z1, Z13
 	VSUBPS       Z1, Z13, Z1
@@ -6581,13 +6741,21 @@ loop25:
 	VMOVAPS      Z13, Z1
 	LEAQ         8(R10), R10
 	CMPQ         R10, CX
-	JLT          loop24
+	JLT          loop33
 
-done23:
+done32:
 	VBROADCASTSS const_3f800000<>+0(SB), Z2
 	VDIVPS       Z1, Z2, Z1
 	MOVQ         dst_base+0(FP), AX
 	LEAQ         (AX)(SI*4), AX
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         stride+64(FP), R8
+	SHLQ         $0x02, R8
+	ORQ          R8, SI
+	ANDQ         $+63, SI
+	MOVBQZX      stream+72(FP), R8
+	CMPQ         SI, R8
+	JGE          done36
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z2
 	VBROADCASTSS const_3f800000<>+0(SB), Z3
 	VBROADCASTSS const_bf317215<>+0(SB), Z4
@@ -6598,7 +6766,7 @@ done23:
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Z9
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Z10
 
-loop26:
+loop37:
 	VMOVDQU32.Z  (BX), K1, Z11
 	VSUBPS       Z0, Z11, Z11
 	VMAXPS       Z11, Z5, Z11
@@ -6620,15 +6788,53 @@ loop26:
 	LEAQ         (AX)(DX*4), AX
 	LEAQ         -1(CX), CX
 	CMPQ         CX, $+0
-	JNE          loop26
+	JNE          loop37
+	JMP          done35
 
-done19:
+done36:
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z2
+	VBROADCASTSS const_3f800000<>+0(SB), Z3
+	VBROADCASTSS const_bf317215<>+0(SB), Z4
+	VBROADCASTSS const_c2b00f34<>+0(SB), Z5
+	VBROADCASTSS const_4b40007f<>+0(SB), Z6
+	VBROADCASTSS const_baaddc95<>+0(SB), Z7
+	VBROADCASTSS const_bd635bad<>+0(SB), Z8
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Z9
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Z10
+
+loop38:
+	VMOVDQU32.Z  (BX), K1, Z11
+	VSUBPS       Z0, Z11, Z11
+	VMAXPS       Z11, Z5, Z11
+	VMOVAPS      Z6, Z12
+	VFMADD231PS  Z2, Z11, Z12
+	VSUBPS       Z6, Z12, Z13
+	VFNMADD231PS Z2, Z11, Z13
+	VMOVAPS      Z7, Z11
+	VFMADD213PS  Z9, Z13, Z11
+	VFMADD213PS  Z8, Z13, Z11
+	VFMADD213PS  Z10, Z13, Z11
+	VFMADD213PS  Z4, Z13, Z11
+	VFMADD213PS  Z3, Z13, Z11
+	VPSLLD       $0x17, Z12, Z12
+	VMULPS       Z12, Z11, Z11
+	VMULPS       Z1, Z11, Z11
+	VMOVDQU32    Z11, K1, (AX)
+	LEAQ         (BX)(DI*4), BX
+	LEAQ         (AX)(DX*4), AX
+	LEAQ         -1(CX), CX
+	CMPQ         CX, $+0
+	JNE          loop38
+
+done35:
+done27:
+	SFENCE
 	VZEROUPPER
 	RET
 
-// func SoftmaxColumnsF64AVX512(dst []float64, x []float64, rows int, width int, stride int)
+// func SoftmaxColumnsF64AVX512(dst []float64, x []float64, rows int, width int, stride int, stream bool)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
-TEXT ·SoftmaxColumnsF64AVX512(SB), $16448-72
+TEXT ·SoftmaxColumnsF64AVX512(SB), $16448-73
 	NO_LOCAL_POINTERS
 	LEAQ         63(SP), AX
 	ANDQ         $-64, AX
@@ -6694,25 +6900,36 @@ done3:
 	MOVQ $+32, R9
 
 done5:
-	VXORPS X16, X16, X16
-	VXORPS X17, X17, X17
-	VXORPS X18, X18, X18
-	VXORPS X19, X19, X19
-	VXORPS X20, X20, X20
-	VXORPS X21, X21, X21
-	VXORPS X22, X22, X22
-	VXORPS X23, X23, X23
-	MOVQ   R8, R10
-	MOVQ   dst_base+0(FP), R11
-	LEAQ   (R11)(SI*8), R11
-	MOVQ   x_base+24(FP), R12
-	LEAQ   (R12)(SI*8), R12
-	LEAQ   256(R12), R12
-	MOVQ   $+0, R13
-	CMPQ   R13, CX
-	JGE    done6
+	VXORPS  X16, X16, X16
+	VXORPS  X17, X17, X17
+	VXORPS  X18, X18, X18
+	VXORPS  X19, X19, X19
+	VXORPS  X20, X20, X20
+	VXORPS  X21, X21, X21
+	VXORPS  X22, X22, X22
+	VXORPS  X23, X23, X23
+	MOVQ    R8, R10
+	MOVQ    dst_base+0(FP), R11
+	LEAQ    (R11)(SI*8), R11
+	MOVQ    x_base+24(FP), R12
+	LEAQ    (R12)(SI*8), R12
+	LEAQ    256(R12), R12
+	MOVQ    dst_base+0(FP), R13
+	MOVQ    stride+64(FP), R14
+	SHLQ    $0x03, R14
+	ORQ     R14, R13
+	ANDQ    $+63, R13
+	MOVBQZX stream+72(FP), R14
+	CMPQ    R13, R14
+	JGE     done6
+	MOVQ    R12, R11
 
-loop7:
+done6:
+	MOVQ $+0, R13
+	CMPQ R13, CX
+	JGE  done7
+
+loop8:
 	VXORPS  X24, X24, X24
 	VMOVAPS Z24, Z25
 	VMOVAPS Z24, Z26
@@ -6723,7 +6940,7 @@ loop7:
 	CMPQ    R14, $+8
 	CMOVQLT R14, R15
 
-loop8:
+loop9:
 	PREFETCHT0   (R11)
 	PREFETCHT0   (R12)
 	VMOVUPS      (R10), Z28
@@ -6857,7 +7074,7 @@ loop8:
 	LEAQ         (R12)(DX*8), R12
 	LEAQ         -1(R15), R15
 	CMPQ         R15, $+0
-	JNE          loop8
+	JNE          loop9
 	VSUBPD       Z17, Z24, Z17
 	VADDPD       Z17, Z16, Z24
 	VSUBPD       Z16, Z24, Z16
@@ -6880,18 +7097,165 @@ loop8:
 	VMOVAPS      Z24, Z22
 	LEAQ         8(R13), R13
 	CMPQ         R13, CX
-	JLT          loop7
+	JLT          loop8
 
-done6:
-	VDIVPD Z16, Z0, Z16
-	VDIVPD Z18, Z0, Z17
-	VDIVPD Z20, Z0, Z18
-	VDIVPD Z22, Z0, Z19
-	MOVQ   dst_base+0(FP), R10
-	LEAQ   (R10)(SI*8), R10
-	MOVQ   CX, R11
+done7:
+	VDIVPD  Z16, Z0, Z16
+	VDIVPD  Z18, Z0, Z17
+	VDIVPD  Z20, Z0, Z18
+	VDIVPD  Z22, Z0, Z19
+	MOVQ    dst_base+0(FP), R10
+	LEAQ    (R10)(SI*8), R10
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    stride+64(FP), R12
+	SHLQ    $0x03, R12
+	ORQ     R12, R11
+	ANDQ    $+63, R11
+	MOVBQZX stream+72(FP), R12
+	CMPQ    R11, R12
+	JGE     done11
+	MOVQ    CX, R11
 
-loop9:
+loop12:
+	VMOVUPS      (R8), Z20
+	VSUBPD       Z12, Z20, Z20
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z21
+	VMAXPD       Z20, Z21, Z20
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Z21
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z22
+	VMOVAPS      Z21, Z23
+	VFMADD231PD  Z22, Z20, Z23
+	VSUBPD       Z21, Z23, Z21
+	VFNMADD231PD Z2, Z21, Z20
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z22
+	VFNMADD231PD Z22, Z21, Z20
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z21
+	VMOVAPS      Z3, Z22
+	VFMADD213PD  Z21, Z20, Z22
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z21
+	VFMADD213PD  Z21, Z20, Z22
+	VFMADD213PD  Z11, Z20, Z22
+	VFMADD213PD  Z8, Z20, Z22
+	VFMADD213PD  Z7, Z20, Z22
+	VFMADD213PD  Z6, Z20, Z22
+	VFMADD213PD  Z5, Z20, Z22
+	VFMADD213PD  Z4, Z20, Z22
+	VFMADD213PD  Z9, Z20, Z22
+	VFMADD213PD  Z10, Z20, Z22
+	VFMADD213PD  Z1, Z20, Z22
+	VFMADD213PD  Z0, Z20, Z22
+	VFMADD213PD  Z0, Z20, Z22
+	VPSLLQ       $0x34, Z23, Z20
+	VMULPD       Z20, Z22, Z20
+	VMULPD       Z16, Z20, Z20
+	VMOVNTPS     Z20, (R10)
+	VMOVUPS      64(R8), Z20
+	VSUBPD       Z13, Z20, Z20
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z21
+	VMAXPD       Z20, Z21, Z20
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Z21
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z22
+	VMOVAPS      Z21, Z23
+	VFMADD231PD  Z22, Z20, Z23
+	VSUBPD       Z21, Z23, Z21
+	VFNMADD231PD Z2, Z21, Z20
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z22
+	VFNMADD231PD Z22, Z21, Z20
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z21
+	VMOVAPS      Z3, Z22
+	VFMADD213PD  Z21, Z20, Z22
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z21
+	VFMADD213PD  Z21, Z20, Z22
+	VFMADD213PD  Z11, Z20, Z22
+	VFMADD213PD  Z8, Z20, Z22
+	VFMADD213PD  Z7, Z20, Z22
+	VFMADD213PD  Z6, Z20, Z22
+	VFMADD213PD  Z5, Z20, Z22
+	VFMADD213PD  Z4, Z20, Z22
+	VFMADD213PD  Z9, Z20, Z22
+	VFMADD213PD  Z10, Z20, Z22
+	VFMADD213PD  Z1, Z20, Z22
+	VFMADD213PD  Z0, Z20, Z22
+	VFMADD213PD  Z0, Z20, Z22
+	VPSLLQ       $0x34, Z23, Z20
+	VMULPD       Z20, Z22, Z20
+	VMULPD       Z17, Z20, Z20
+	VMOVNTPS     Z20, 64(R10)
+	VMOVUPS      128(R8), Z20
+	VSUBPD       Z14, Z20, Z20
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z21
+	VMAXPD       Z20, Z21, Z20
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Z21
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z22
+	VMOVAPS      Z21, Z23
+	VFMADD231PD  Z22, Z20, Z23
+	VSUBPD       Z21, Z23, Z21
+	VFNMADD231PD Z2, Z21, Z20
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z22
+	VFNMADD231PD Z22, Z21, Z20
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z21
+	VMOVAPS      Z3, Z22
+	VFMADD213PD  Z21, Z20, Z22
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z21
+	VFMADD213PD  Z21, Z20, Z22
+	VFMADD213PD  Z11, Z20, Z22
+	VFMADD213PD  Z8, Z20, Z22
+	VFMADD213PD  Z7, Z20, Z22
+	VFMADD213PD  Z6, Z20, Z22
+	VFMADD213PD  Z5, Z20, Z22
+	VFMADD213PD  Z4, Z20, Z22
+	VFMADD213PD  Z9, Z20, Z22
+	VFMADD213PD  Z10, Z20, Z22
+	VFMADD213PD  Z1, Z20, Z22
+	VFMADD213PD  Z0, Z20, Z22
+	VFMADD213PD  Z0, Z20, Z22
+	VPSLLQ       $0x34, Z23, Z20
+	VMULPD       Z20, Z22, Z20
+	VMULPD       Z18, Z20, Z20
+	VMOVNTPS     Z20, 128(R10)
+	VMOVUPS      192(R8), Z20
+	VSUBPD       Z15, Z20, Z20
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z21
+	VMAXPD       Z20, Z21, Z20
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Z21
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z22
+	VMOVAPS      Z21, Z23
+	VFMADD231PD  Z22, Z20, Z23
+	VSUBPD       Z21, Z23, Z21
+	VFNMADD231PD Z2, Z21, Z20
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z22
+	VFNMADD231PD Z22, Z21, Z20
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z21
+	VMOVAPS      Z3, Z22
+	VFMADD213PD  Z21, Z20, Z22
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z21
+	VFMADD213PD  Z21, Z20, Z22
+	VFMADD213PD  Z11, Z20, Z22
+	VFMADD213PD  Z8, Z20, Z22
+	VFMADD213PD  Z7, Z20, Z22
+	VFMADD213PD  Z6, Z20, Z22
+	VFMADD213PD  Z5, Z20, Z22
+	VFMADD213PD  Z4, Z20, Z22
+	VFMADD213PD  Z9, Z20, Z22
+	VFMADD213PD  Z10, Z20, Z22
+	VFMADD213PD  Z1, Z20, Z22
+	VFMADD213PD  Z0, Z20, Z22
+	VFMADD213PD  Z0, Z20, Z22
+	VPSLLQ       $0x34, Z23, Z20
+	VMULPD       Z20, Z22, Z20
+	VMULPD       Z19, Z20, Z20
+	VMOVNTPS     Z20, 192(R10)
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (R10)(DX*8), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop12
+	JMP          done10
+
+done11:
+	MOVQ CX, R11
+
+loop13:
 	VMOVUPS      (R8), Z20
 	VSUBPD       Z12, Z20, Z20
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z21
@@ -7024,15 +7388,17 @@ loop9:
 	LEAQ         (R10)(DX*8), R10
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop9
-	LEAQ         32(SI), SI
-	CMPQ         SI, DI
-	JLE          loop2
+	JNE          loop13
+
+done10:
+	LEAQ 32(SI), SI
+	CMPQ SI, DI
+	JLE  loop2
 
 done1:
 	LEAQ         -8(BX), DI
 	CMPQ         SI, DI
-	JGT          done10
+	JGT          done14
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z0
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z1
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z2
@@ -7054,15 +7420,15 @@ done1:
 	VXORPS       X18, X18, X18
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Z19
 
-loop11:
+loop15:
 	VMOVAPS Z19, Z20
 	MOVQ    x_base+24(FP), R8
 	LEAQ    (R8)(SI*8), R8
 	MOVQ    $+0, R9
 	CMPQ    R9, CX
-	JGE     done12
+	JGE     done16
 
-loop13:
+loop17:
 	MOVQ    R9, R10
 	ANDQ    $+63, R10
 	SHLQ    $0x05, R10
@@ -7072,18 +7438,18 @@ loop13:
 	LEAQ    (R8)(DX*8), R8
 	LEAQ    1(R9), R9
 	CMPQ    R9, CX
-	JLT     loop13
+	JLT     loop17
 
-done12:
+done16:
 	MOVQ x_base+24(FP), R8
 	LEAQ (R8)(SI*8), R8
 	MOVQ DX, R9
 	CMPQ CX, $+64
-	JGT  done14
+	JGT  done18
 	MOVQ AX, R8
 	MOVQ $+32, R9
 
-done14:
+done18:
 	VMOVAPS Z18, Z21
 	VMOVAPS Z18, Z22
 	MOVQ    R8, R10
@@ -7092,11 +7458,22 @@ done14:
 	MOVQ    x_base+24(FP), R12
 	LEAQ    (R12)(SI*8), R12
 	LEAQ    256(R12), R12
-	MOVQ    $+0, R13
-	CMPQ    R13, CX
-	JGE     done15
+	MOVQ    dst_base+0(FP), R13
+	MOVQ    stride+64(FP), R14
+	SHLQ    $0x03, R14
+	ORQ     R14, R13
+	ANDQ    $+63, R13
+	MOVBQZX stream+72(FP), R14
+	CMPQ    R13, R14
+	JGE     done19
+	MOVQ    R12, R11
 
-loop16:
+done19:
+	MOVQ $+0, R13
+	CMPQ R13, CX
+	JGE  done20
+
+loop21:
 	VMOVAPS Z18, Z23
 	MOVQ    CX, R14
 	SUBQ    R13, R14
@@ -7104,7 +7481,7 @@ loop16:
 	CMPQ    R14, $+8
 	CMOVQLT R14, R15
 
-loop17:
+loop22:
 	PREFETCHT0   (R11)
 	PREFETCHT0   (R12)
 	VMOVUPS      (R10), Z24
@@ -7136,7 +7513,7 @@ loop17:
 	LEAQ         (R12)(DX*8), R12
 	LEAQ         -1(R15), R15
 	CMPQ         R15, $+0
-	JNE          loop17
+	JNE          loop22
 	VSUBPD       Z22, Z23, Z22
 	VADDPD       Z22, Z21, Z23
 	VSUBPD       Z21, Z23, Z21
@@ -7144,15 +7521,60 @@ loop17:
 	VMOVAPS      Z23, Z21
 	LEAQ         8(R13), R13
 	CMPQ         R13, CX
-	JLT          loop16
+	JLT          loop21
 
-done15:
-	VDIVPD Z21, Z0, Z21
-	MOVQ   dst_base+0(FP), R10
-	LEAQ   (R10)(SI*8), R10
-	MOVQ   CX, R11
+done20:
+	VDIVPD  Z21, Z0, Z21
+	MOVQ    dst_base+0(FP), R10
+	LEAQ    (R10)(SI*8), R10
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    stride+64(FP), R12
+	SHLQ    $0x03, R12
+	ORQ     R12, R11
+	ANDQ    $+63, R11
+	MOVBQZX stream+72(FP), R12
+	CMPQ    R11, R12
+	JGE     done24
+	MOVQ    CX, R11
 
-loop18:
+loop25:
+	VMOVUPS      (R8), Z22
+	VSUBPD       Z20, Z22, Z22
+	VMAXPD       Z22, Z12, Z22
+	VMOVAPS      Z17, Z23
+	VFMADD231PD  Z16, Z22, Z23
+	VSUBPD       Z17, Z23, Z24
+	VFNMADD231PD Z2, Z24, Z22
+	VFNMADD231PD Z13, Z24, Z22
+	VMOVAPS      Z3, Z24
+	VFMADD213PD  Z14, Z22, Z24
+	VFMADD213PD  Z15, Z22, Z24
+	VFMADD213PD  Z11, Z22, Z24
+	VFMADD213PD  Z8, Z22, Z24
+	VFMADD213PD  Z7, Z22, Z24
+	VFMADD213PD  Z6, Z22, Z24
+	VFMADD213PD  Z5, Z22, Z24
+	VFMADD213PD  Z4, Z22, Z24
+	VFMADD213PD  Z9, Z22, Z24
+	VFMADD213PD  Z10, Z22, Z24
+	VFMADD213PD  Z1, Z22, Z24
+	VFMADD213PD  Z0, Z22, Z24
+	VFMADD213PD  Z0, Z22, Z24
+	VPSLLQ       $0x34, Z23, Z22
+	VMULPD       Z22, Z24, Z22
+	VMULPD       Z21, Z22, Z22
+	VMOVNTPS     Z22, (R10)
+	LEAQ         (R8)(R9*8), R8
+	LEAQ         (R10)(DX*8), R10
+	LEAQ         -1(R11), R11
+	CMPQ         R11, $+0
+	JNE          loop25
+	JMP          done23
+
+done24:
+	MOVQ CX, R11
+
+loop26:
 	VMOVUPS      (R8), Z22
 	VSUBPD       Z20, Z22, Z22
 	VMAXPD       Z22, Z12, Z22
@@ -7183,14 +7605,16 @@ loop18:
 	LEAQ         (R10)(DX*8), R10
 	LEAQ         -1(R11), R11
 	CMPQ         R11, $+0
-	JNE          loop18
-	LEAQ         8(SI), SI
-	CMPQ         SI, DI
-	JLE          loop11
+	JNE          loop26
 
-done10:
+done23:
+	LEAQ 8(SI), SI
+	CMPQ SI, DI
+	JLE  loop15
+
+done14:
 	CMPQ         SI, BX
-	JGE          done19
+	JGE          done27
 	SUBQ         SI, BX
 	MOVQ         $-1, DI
 	BZHIQ        BX, DI, BX
@@ -7200,9 +7624,9 @@ done10:
 	LEAQ         (BX)(SI*8), BX
 	MOVQ         $+0, DI
 	CMPQ         DI, CX
-	JGE          done20
+	JGE          done28
 
-loop21:
+loop29:
 	MOVQ        DI, R8
 	ANDQ        $+63, R8
 	SHLQ        $0x05, R8
@@ -7212,29 +7636,40 @@ loop21:
 	LEAQ        (BX)(DX*8), BX
 	LEAQ        1(DI), DI
 	CMPQ        DI, CX
-	JLT         loop21
+	JLT         loop29
 
-done20:
+done28:
 	MOVQ x_base+24(FP), BX
 	LEAQ (BX)(SI*8), BX
 	MOVQ DX, DI
 	CMPQ CX, $+64
-	JGT  done22
+	JGT  done30
 	MOVQ AX, BX
 	MOVQ $+32, DI
 
-done22:
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	MOVQ         BX, AX
-	MOVQ         dst_base+0(FP), R8
-	LEAQ         (R8)(SI*8), R8
-	MOVQ         x_base+24(FP), R9
-	LEAQ         (R9)(SI*8), R9
-	LEAQ         256(R9), R9
+done30:
+	VXORPS  X1, X1, X1
+	VXORPS  X2, X2, X2
+	MOVQ    BX, AX
+	MOVQ    dst_base+0(FP), R8
+	LEAQ    (R8)(SI*8), R8
+	MOVQ    x_base+24(FP), R9
+	LEAQ    (R9)(SI*8), R9
+	LEAQ    256(R9), R9
+	MOVQ    dst_base+0(FP), R10
+	MOVQ    stride+64(FP), R11
+	SHLQ    $0x03, R11
+	ORQ     R11, R10
+	ANDQ    $+63, R10
+	MOVBQZX stream+72(FP), R11
+	CMPQ    R10, R11
+	JGE     done31
+	MOVQ    R9, R8
+
+done31:
 	MOVQ         $+0, R10
 	CMPQ         R10, CX
-	JGE          done23
+	JGE          done32
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z3
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z4
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z5
@@ -7255,7 +7690,7 @@ done22:
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Z20
 	VXORPS       X21, X21, X21
 
-loop24:
+loop33:
 	VMOVAPS Z21, Z22
 	MOVQ    CX, R11
 	SUBQ    R10, R11
@@ -7263,7 +7698,7 @@ loop24:
 	CMPQ    R11, $+8
 	CMOVQLT R11, R12
 
-loop25:
+loop34:
 	PREFETCHT0   (R8)
 	PREFETCHT0   (R9)
 	VMOVDQU64.Z  (AX), K1, Z23
@@ -7295,7 +7730,7 @@ loop25:
 	LEAQ         (R9)(DX*8), R9
 	LEAQ         -1(R12), R12
 	CMPQ         R12, $+0
-	JNE          loop25
+	JNE          loop34
 	VSUBPD       Z2, Z22, Z2
 	VADDPD       Z2, Z1, Z22
 	VSUBPD       Z1, Z22, Z1
@@ -7303,13 +7738,21 @@ loop25:
 	VMOVAPS      Z22, Z1
 	LEAQ         8(R10), R10
 	CMPQ         R10, CX
-	JLT          loop24
+	JLT          loop33
 
-done23:
+done32:
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z2
 	VDIVPD       Z1, Z2, Z1
 	MOVQ         dst_base+0(FP), AX
 	LEAQ         (AX)(SI*8), AX
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         stride+64(FP), R8
+	SHLQ         $0x03, R8
+	ORQ          R8, SI
+	ANDQ         $+63, SI
+	MOVBQZX      stream+72(FP), R8
+	CMPQ         SI, R8
+	JGE          done36
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z2
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z3
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z4
@@ -7329,7 +7772,7 @@ done23:
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z18
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Z19
 
-loop26:
+loop37:
 	VMOVDQU64.Z  (BX), K1, Z20
 	VSUBPD       Z0, Z20, Z20
 	VMAXPD       Z20, Z14, Z20
@@ -7360,9 +7803,65 @@ loop26:
 	LEAQ         (AX)(DX*8), AX
 	LEAQ         -1(CX), CX
 	CMPQ         CX, $+0
-	JNE          loop26
+	JNE          loop37
+	JMP          done35
 
-done19:
+done36:
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z2
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z3
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z4
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Z5
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Z6
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Z7
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Z8
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Z9
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Z10
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Z11
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z12
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z13
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z14
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z15
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z16
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z17
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z18
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Z19
+
+loop38:
+	VMOVDQU64.Z  (BX), K1, Z20
+	VSUBPD       Z0, Z20, Z20
+	VMAXPD       Z20, Z14, Z20
+	VMOVAPS      Z19, Z21
+	VFMADD231PD  Z18, Z20, Z21
+	VSUBPD       Z19, Z21, Z22
+	VFNMADD231PD Z4, Z22, Z20
+	VFNMADD231PD Z15, Z22, Z20
+	VMOVAPS      Z5, Z22
+	VFMADD213PD  Z16, Z20, Z22
+	VFMADD213PD  Z17, Z20, Z22
+	VFMADD213PD  Z13, Z20, Z22
+	VFMADD213PD  Z10, Z20, Z22
+	VFMADD213PD  Z9, Z20, Z22
+	VFMADD213PD  Z8, Z20, Z22
+	VFMADD213PD  Z7, Z20, Z22
+	VFMADD213PD  Z6, Z20, Z22
+	VFMADD213PD  Z11, Z20, Z22
+	VFMADD213PD  Z12, Z20, Z22
+	VFMADD213PD  Z3, Z20, Z22
+	VFMADD213PD  Z2, Z20, Z22
+	VFMADD213PD  Z2, Z20, Z22
+	VPSLLQ       $0x34, Z21, Z20
+	VMULPD       Z20, Z22, Z20
+	VMULPD       Z1, Z20, Z20
+	VMOVDQU64    Z20, K1, (AX)
+	LEAQ         (BX)(DI*8), BX
+	LEAQ         (AX)(DX*8), AX
+	LEAQ         -1(CX), CX
+	CMPQ         CX, $+0
+	JNE          loop38
+
+done35:
+done27:
+	SFENCE
 	VZEROUPPER
 	RET
 

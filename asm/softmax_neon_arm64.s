@@ -7623,8 +7623,8 @@ done40:
 done1:
 	RET
 
-// func SoftmaxColumnsF32NEON(dst, x []float32, rows, width, stride int)
-TEXT ·SoftmaxColumnsF32NEON(SB), $4112-72
+// func SoftmaxColumnsF32NEON(dst, x []float32, rows, width, stride int, stream bool)
+TEXT ·SoftmaxColumnsF32NEON(SB), $4112-73
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
@@ -8315,8 +8315,8 @@ done34:
 done19:
 	RET
 
-// func SoftmaxColumnsF64NEON(dst, x []float64, rows, width, stride int)
-TEXT ·SoftmaxColumnsF64NEON(SB), $4112-72
+// func SoftmaxColumnsF64NEON(dst, x []float64, rows, width, stride int, stream bool)
+TEXT ·SoftmaxColumnsF64NEON(SB), $4112-73
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0

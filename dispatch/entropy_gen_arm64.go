@@ -12,53 +12,53 @@ import (
 )
 
 // CrossEntropyPlanes is [generic.CrossEntropyPlanes] at the given level. It is plumbing: see the package's doc.
-func CrossEntropyPlanes[T elem.Float](level Level, terms, grad, logits []T, labels []int32, weights, work []T, classes, stride int, scale T) {
+func CrossEntropyPlanes[T elem.Float](level Level, terms, grad, logits []T, labels []int32, weights, work []T, classes, stride int, scale T, stream bool) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		crossEntropyPlanesF32Vector(level, elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), labels, elem.Slice[float32](weights), elem.Slice[float32](work), classes, stride, elem.Bits[float32](scale))
+		crossEntropyPlanesF32Vector(level, elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), labels, elem.Slice[float32](weights), elem.Slice[float32](work), classes, stride, elem.Bits[float32](scale), stream)
 	case level != Generic && elem.Is[float64, T]():
-		crossEntropyPlanesF64Vector(level, elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), labels, elem.Slice[float64](weights), elem.Slice[float64](work), classes, stride, elem.Bits[float64](scale))
+		crossEntropyPlanesF64Vector(level, elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), labels, elem.Slice[float64](weights), elem.Slice[float64](work), classes, stride, elem.Bits[float64](scale), stream)
 	default:
-		generic.CrossEntropyPlanes(terms, grad, logits, labels, weights, work, classes, stride, scale)
+		generic.CrossEntropyPlanes(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
 	}
 }
 
 //go:noinline
-func crossEntropyPlanesF32Vector(level Level, terms, grad, logits []float32, labels []int32, weights, work []float32, classes, stride int, scale float32) {
+func crossEntropyPlanesF32Vector(level Level, terms, grad, logits []float32, labels []int32, weights, work []float32, classes, stride int, scale float32, stream bool) {
 	race.Write(terms)
 	race.WriteRows(grad, len(terms), stride)
 	race.ReadRows(logits, len(terms), stride)
 	race.Read(labels)
 	race.Read(weights)
 	race.Write(work)
-	asm.CrossEntropyPlanesF32NEON(terms, grad, logits, labels, weights, work, classes, stride, scale)
+	asm.CrossEntropyPlanesF32NEON(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
 }
 
 //go:noinline
-func crossEntropyPlanesF64Vector(level Level, terms, grad, logits []float64, labels []int32, weights, work []float64, classes, stride int, scale float64) {
+func crossEntropyPlanesF64Vector(level Level, terms, grad, logits []float64, labels []int32, weights, work []float64, classes, stride int, scale float64, stream bool) {
 	race.Write(terms)
 	race.WriteRows(grad, len(terms), stride)
 	race.ReadRows(logits, len(terms), stride)
 	race.Read(labels)
 	race.Read(weights)
 	race.Write(work)
-	asm.CrossEntropyPlanesF64NEON(terms, grad, logits, labels, weights, work, classes, stride, scale)
+	asm.CrossEntropyPlanesF64NEON(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
 }
 
 // DenseEntropyPlanes is [generic.DenseEntropyPlanes] at the given level. It is plumbing: see the package's doc.
-func DenseEntropyPlanes[T elem.Float](level Level, terms, grad, logits, targets []T, ignored []bool, weights, work []T, classes, stride int, scale T) {
+func DenseEntropyPlanes[T elem.Float](level Level, terms, grad, logits, targets []T, ignored []bool, weights, work []T, classes, stride int, scale T, stream bool) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		denseEntropyPlanesF32Vector(level, elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](targets), ignored, elem.Slice[float32](weights), elem.Slice[float32](work), classes, stride, elem.Bits[float32](scale))
+		denseEntropyPlanesF32Vector(level, elem.Slice[float32](terms), elem.Slice[float32](grad), elem.Slice[float32](logits), elem.Slice[float32](targets), ignored, elem.Slice[float32](weights), elem.Slice[float32](work), classes, stride, elem.Bits[float32](scale), stream)
 	case level != Generic && elem.Is[float64, T]():
-		denseEntropyPlanesF64Vector(level, elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](targets), ignored, elem.Slice[float64](weights), elem.Slice[float64](work), classes, stride, elem.Bits[float64](scale))
+		denseEntropyPlanesF64Vector(level, elem.Slice[float64](terms), elem.Slice[float64](grad), elem.Slice[float64](logits), elem.Slice[float64](targets), ignored, elem.Slice[float64](weights), elem.Slice[float64](work), classes, stride, elem.Bits[float64](scale), stream)
 	default:
-		generic.DenseEntropyPlanes(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale)
+		generic.DenseEntropyPlanes(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
 	}
 }
 
 //go:noinline
-func denseEntropyPlanesF32Vector(level Level, terms, grad, logits, targets []float32, ignored []bool, weights, work []float32, classes, stride int, scale float32) {
+func denseEntropyPlanesF32Vector(level Level, terms, grad, logits, targets []float32, ignored []bool, weights, work []float32, classes, stride int, scale float32, stream bool) {
 	race.Write(terms)
 	race.WriteRows(grad, len(terms), stride)
 	race.ReadRows(logits, len(terms), stride)
@@ -66,11 +66,11 @@ func denseEntropyPlanesF32Vector(level Level, terms, grad, logits, targets []flo
 	race.Read(ignored)
 	race.Read(weights)
 	race.Write(work)
-	asm.DenseEntropyPlanesF32NEON(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale)
+	asm.DenseEntropyPlanesF32NEON(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
 }
 
 //go:noinline
-func denseEntropyPlanesF64Vector(level Level, terms, grad, logits, targets []float64, ignored []bool, weights, work []float64, classes, stride int, scale float64) {
+func denseEntropyPlanesF64Vector(level Level, terms, grad, logits, targets []float64, ignored []bool, weights, work []float64, classes, stride int, scale float64, stream bool) {
 	race.Write(terms)
 	race.WriteRows(grad, len(terms), stride)
 	race.ReadRows(logits, len(terms), stride)
@@ -78,7 +78,7 @@ func denseEntropyPlanesF64Vector(level Level, terms, grad, logits, targets []flo
 	race.Read(ignored)
 	race.Read(weights)
 	race.Write(work)
-	asm.DenseEntropyPlanesF64NEON(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale)
+	asm.DenseEntropyPlanesF64NEON(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
 }
 
 // DenseEntropySums is [generic.DenseEntropySums] at the given level. It is plumbing: see the package's doc.

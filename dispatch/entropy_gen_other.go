@@ -10,13 +10,13 @@ import (
 )
 
 // CrossEntropyPlanes is [generic.CrossEntropyPlanes] at the given level. It is plumbing: see the package's doc.
-func CrossEntropyPlanes[T elem.Float](level Level, terms, grad, logits []T, labels []int32, weights, work []T, classes, stride int, scale T) {
-	generic.CrossEntropyPlanes(terms, grad, logits, labels, weights, work, classes, stride, scale)
+func CrossEntropyPlanes[T elem.Float](level Level, terms, grad, logits []T, labels []int32, weights, work []T, classes, stride int, scale T, stream bool) {
+	generic.CrossEntropyPlanes(terms, grad, logits, labels, weights, work, classes, stride, scale, stream)
 }
 
 // DenseEntropyPlanes is [generic.DenseEntropyPlanes] at the given level. It is plumbing: see the package's doc.
-func DenseEntropyPlanes[T elem.Float](level Level, terms, grad, logits, targets []T, ignored []bool, weights, work []T, classes, stride int, scale T) {
-	generic.DenseEntropyPlanes(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale)
+func DenseEntropyPlanes[T elem.Float](level Level, terms, grad, logits, targets []T, ignored []bool, weights, work []T, classes, stride int, scale T, stream bool) {
+	generic.DenseEntropyPlanes(terms, grad, logits, targets, ignored, weights, work, classes, stride, scale, stream)
 }
 
 // DenseEntropySums is [generic.DenseEntropySums] at the given level. It is plumbing: see the package's doc.

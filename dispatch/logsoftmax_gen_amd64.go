@@ -76,28 +76,28 @@ func logSoftmaxF64Vector(level Level, dst, x []float64, cols int) {
 }
 
 // LogSoftmaxColumns is [generic.LogSoftmaxColumns] at the given level. It is plumbing: see the package's doc.
-func LogSoftmaxColumns[T elem.Float](level Level, dst, x []T, rows, width, stride int) {
+func LogSoftmaxColumns[T elem.Float](level Level, dst, x []T, rows, width, stride int, stream bool) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		logSoftmaxColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), rows, width, stride)
+		logSoftmaxColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), rows, width, stride, stream)
 	case level != Generic && elem.Is[float64, T]():
-		logSoftmaxColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), rows, width, stride)
+		logSoftmaxColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), rows, width, stride, stream)
 	default:
-		generic.LogSoftmaxColumns(dst, x, rows, width, stride)
+		generic.LogSoftmaxColumns(dst, x, rows, width, stride, stream)
 	}
 }
 
 //go:noinline
-func logSoftmaxColumnsF32Vector(level Level, dst, x []float32, rows, width, stride int) {
+func logSoftmaxColumnsF32Vector(level Level, dst, x []float32, rows, width, stride int, stream bool) {
 	race.WriteRows(dst, width, stride)
 	race.ReadRows(x, width, stride)
 	items := width
 	if isOneRun(items, rows) {
 		switch level {
 		case AVX512:
-			asm.LogSoftmaxColumnsF32AVX512(dst, x, rows, width, stride)
+			asm.LogSoftmaxColumnsF32AVX512(dst, x, rows, width, stride, stream)
 		default:
-			asm.LogSoftmaxColumnsF32AVX2(dst, x, rows, width, stride)
+			asm.LogSoftmaxColumnsF32AVX2(dst, x, rows, width, stride, stream)
 		}
 		return
 	}
@@ -106,24 +106,24 @@ func logSoftmaxColumnsF32Vector(level Level, dst, x []float32, rows, width, stri
 		end = nextRun(at, step, items)
 		switch level {
 		case AVX512:
-			asm.LogSoftmaxColumnsF32AVX512(dst[at:], x[at:], rows, end-at, stride)
+			asm.LogSoftmaxColumnsF32AVX512(dst[at:], x[at:], rows, end-at, stride, stream)
 		default:
-			asm.LogSoftmaxColumnsF32AVX2(dst[at:], x[at:], rows, end-at, stride)
+			asm.LogSoftmaxColumnsF32AVX2(dst[at:], x[at:], rows, end-at, stride, stream)
 		}
 	}
 }
 
 //go:noinline
-func logSoftmaxColumnsF64Vector(level Level, dst, x []float64, rows, width, stride int) {
+func logSoftmaxColumnsF64Vector(level Level, dst, x []float64, rows, width, stride int, stream bool) {
 	race.WriteRows(dst, width, stride)
 	race.ReadRows(x, width, stride)
 	items := width
 	if isOneRun(items, rows) {
 		switch level {
 		case AVX512:
-			asm.LogSoftmaxColumnsF64AVX512(dst, x, rows, width, stride)
+			asm.LogSoftmaxColumnsF64AVX512(dst, x, rows, width, stride, stream)
 		default:
-			asm.LogSoftmaxColumnsF64AVX2(dst, x, rows, width, stride)
+			asm.LogSoftmaxColumnsF64AVX2(dst, x, rows, width, stride, stream)
 		}
 		return
 	}
@@ -132,9 +132,9 @@ func logSoftmaxColumnsF64Vector(level Level, dst, x []float64, rows, width, stri
 		end = nextRun(at, step, items)
 		switch level {
 		case AVX512:
-			asm.LogSoftmaxColumnsF64AVX512(dst[at:], x[at:], rows, end-at, stride)
+			asm.LogSoftmaxColumnsF64AVX512(dst[at:], x[at:], rows, end-at, stride, stream)
 		default:
-			asm.LogSoftmaxColumnsF64AVX2(dst[at:], x[at:], rows, end-at, stride)
+			asm.LogSoftmaxColumnsF64AVX2(dst[at:], x[at:], rows, end-at, stride, stream)
 		}
 	}
 }

@@ -15,8 +15,8 @@ func LogSoftmax[T elem.Float](level Level, dst, x []T, cols int) {
 }
 
 // LogSoftmaxColumns is [generic.LogSoftmaxColumns] at the given level. It is plumbing: see the package's doc.
-func LogSoftmaxColumns[T elem.Float](level Level, dst, x []T, rows, width, stride int) {
-	generic.LogSoftmaxColumns(dst, x, rows, width, stride)
+func LogSoftmaxColumns[T elem.Float](level Level, dst, x []T, rows, width, stride int, stream bool) {
+	generic.LogSoftmaxColumns(dst, x, rows, width, stride, stream)
 }
 
 // LogSoftmaxFinish is [generic.LogSoftmaxFinish] at the given level. It is plumbing: see the package's doc.

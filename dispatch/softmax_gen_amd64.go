@@ -76,28 +76,28 @@ func softmaxF64Vector(level Level, dst, x []float64, cols int) {
 }
 
 // SoftmaxColumns is [generic.SoftmaxColumns] at the given level. It is plumbing: see the package's doc.
-func SoftmaxColumns[T elem.Float](level Level, dst, x []T, rows, width, stride int) {
+func SoftmaxColumns[T elem.Float](level Level, dst, x []T, rows, width, stride int, stream bool) {
 	switch {
 	case level != Generic && elem.Is[float32, T]():
-		softmaxColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), rows, width, stride)
+		softmaxColumnsF32Vector(level, elem.Slice[float32](dst), elem.Slice[float32](x), rows, width, stride, stream)
 	case level != Generic && elem.Is[float64, T]():
-		softmaxColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), rows, width, stride)
+		softmaxColumnsF64Vector(level, elem.Slice[float64](dst), elem.Slice[float64](x), rows, width, stride, stream)
 	default:
-		generic.SoftmaxColumns(dst, x, rows, width, stride)
+		generic.SoftmaxColumns(dst, x, rows, width, stride, stream)
 	}
 }
 
 //go:noinline
-func softmaxColumnsF32Vector(level Level, dst, x []float32, rows, width, stride int) {
+func softmaxColumnsF32Vector(level Level, dst, x []float32, rows, width, stride int, stream bool) {
 	race.WriteRows(dst, width, stride)
 	race.ReadRows(x, width, stride)
 	items := width
 	if isOneRun(items, rows) {
 		switch level {
 		case AVX512:
-			asm.SoftmaxColumnsF32AVX512(dst, x, rows, width, stride)
+			asm.SoftmaxColumnsF32AVX512(dst, x, rows, width, stride, stream)
 		default:
-			asm.SoftmaxColumnsF32AVX2(dst, x, rows, width, stride)
+			asm.SoftmaxColumnsF32AVX2(dst, x, rows, width, stride, stream)
 		}
 		return
 	}
@@ -106,24 +106,24 @@ func softmaxColumnsF32Vector(level Level, dst, x []float32, rows, width, stride 
 		end = nextRun(at, step, items)
 		switch level {
 		case AVX512:
-			asm.SoftmaxColumnsF32AVX512(dst[at:], x[at:], rows, end-at, stride)
+			asm.SoftmaxColumnsF32AVX512(dst[at:], x[at:], rows, end-at, stride, stream)
 		default:
-			asm.SoftmaxColumnsF32AVX2(dst[at:], x[at:], rows, end-at, stride)
+			asm.SoftmaxColumnsF32AVX2(dst[at:], x[at:], rows, end-at, stride, stream)
 		}
 	}
 }
 
 //go:noinline
-func softmaxColumnsF64Vector(level Level, dst, x []float64, rows, width, stride int) {
+func softmaxColumnsF64Vector(level Level, dst, x []float64, rows, width, stride int, stream bool) {
 	race.WriteRows(dst, width, stride)
 	race.ReadRows(x, width, stride)
 	items := width
 	if isOneRun(items, rows) {
 		switch level {
 		case AVX512:
-			asm.SoftmaxColumnsF64AVX512(dst, x, rows, width, stride)
+			asm.SoftmaxColumnsF64AVX512(dst, x, rows, width, stride, stream)
 		default:
-			asm.SoftmaxColumnsF64AVX2(dst, x, rows, width, stride)
+			asm.SoftmaxColumnsF64AVX2(dst, x, rows, width, stride, stream)
 		}
 		return
 	}
@@ -132,9 +132,9 @@ func softmaxColumnsF64Vector(level Level, dst, x []float64, rows, width, stride 
 		end = nextRun(at, step, items)
 		switch level {
 		case AVX512:
-			asm.SoftmaxColumnsF64AVX512(dst[at:], x[at:], rows, end-at, stride)
+			asm.SoftmaxColumnsF64AVX512(dst[at:], x[at:], rows, end-at, stride, stream)
 		default:
-			asm.SoftmaxColumnsF64AVX2(dst[at:], x[at:], rows, end-at, stride)
+			asm.SoftmaxColumnsF64AVX2(dst[at:], x[at:], rows, end-at, stride, stream)
 		}
 	}
 }

@@ -15,8 +15,8 @@ func Softmax[T elem.Float](level Level, dst, x []T, cols int) {
 }
 
 // SoftmaxColumns is [generic.SoftmaxColumns] at the given level. It is plumbing: see the package's doc.
-func SoftmaxColumns[T elem.Float](level Level, dst, x []T, rows, width, stride int) {
-	generic.SoftmaxColumns(dst, x, rows, width, stride)
+func SoftmaxColumns[T elem.Float](level Level, dst, x []T, rows, width, stride int, stream bool) {
+	generic.SoftmaxColumns(dst, x, rows, width, stride, stream)
 }
 
 // SoftmaxFinish is [generic.SoftmaxFinish] at the given level. It is plumbing: see the package's doc.

@@ -26,8 +26,9 @@ func classTerms[T elem.Float](logits []T, classes, stride int) (top T, sum float
 // CrossEntropyPlanes sets terms[i] to the softmax cross-entropy of position i,
 // whose logit for class c is logits[c*stride+i], times the weight of its label
 // unless weights is empty. Unless grad is empty it gets scale times the gradient,
-// laid out as the logits are. A negative label gives zeros.
-func CrossEntropyPlanes[T elem.Float](terms, grad, logits []T, labels []int32, weights, _ []T, classes, stride int, scale T) {
+// laid out as the logits are. A negative label gives zeros. The last argument asks
+// assembly to write grad past the caches.
+func CrossEntropyPlanes[T elem.Float](terms, grad, logits []T, labels []int32, weights, _ []T, classes, stride int, scale T, _ bool) {
 	for i := range terms {
 		label := int(labels[i])
 		if label < 0 {
@@ -62,7 +63,7 @@ func clearPosition[T elem.Float](terms, grad []T, i, classes, stride int) {
 
 // DenseEntropyPlanes is [CrossEntropyPlanes] with a target for every logit, and
 // a weight for every class. A target of 0 adds nothing to the term.
-func DenseEntropyPlanes[T elem.Float](terms, grad, logits, targets []T, ignored []bool, weights, _ []T, classes, stride int, scale T) {
+func DenseEntropyPlanes[T elem.Float](terms, grad, logits, targets []T, ignored []bool, weights, _ []T, classes, stride int, scale T, _ bool) {
 	for i := range terms {
 		if ignored[i] {
 			clearPosition(terms, grad, i, classes, stride)
@@ -90,7 +91,7 @@ func DenseEntropyPlanes[T elem.Float](terms, grad, logits, targets []T, ignored 
 // CrossEntropyRows is [CrossEntropyPlanes] for positions whose logits are rows.
 func CrossEntropyRows[T elem.Float](terms, grad, logits []T, labels []int32, weights []T, classes int, scale T) {
 	for i := range terms {
-		CrossEntropyPlanes(terms[i:i+1], grad[min(i*classes, len(grad)):], logits[i*classes:], labels[i:], weights, nil, classes, 1, scale)
+		CrossEntropyPlanes(terms[i:i+1], grad[min(i*classes, len(grad)):], logits[i*classes:], labels[i:], weights, nil, classes, 1, scale, false)
 	}
 }
 
@@ -98,7 +99,7 @@ func CrossEntropyRows[T elem.Float](terms, grad, logits []T, labels []int32, wei
 func DenseEntropyRows[T elem.Float](terms, grad, logits, targets []T, ignored []bool, weights []T, classes int, scale T) {
 	for i := range terms {
 		at := i * classes
-		DenseEntropyPlanes(terms[i:i+1], grad[min(at, len(grad)):], logits[at:], targets[at:], ignored[i:], weights, nil, classes, 1, scale)
+		DenseEntropyPlanes(terms[i:i+1], grad[min(at, len(grad)):], logits[at:], targets[at:], ignored[i:], weights, nil, classes, 1, scale, false)
 	}
 }
 

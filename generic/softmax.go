@@ -37,20 +37,20 @@ func logSoftmaxFinish[T elem.Float](dst, x []T, n, stride int, peak, sum float64
 // Softmax sets each row of dst to e^(x − max) / Σ e^(x − max).
 func Softmax[T elem.Float](dst, x []T, cols int) {
 	for at := 0; at < len(x); at += cols {
-		SoftmaxColumns(dst[at:], x[at:], cols, 1, 1)
+		SoftmaxColumns(dst[at:], x[at:], cols, 1, 1, false)
 	}
 }
 
 // LogSoftmax sets each row of dst to (x − max) − log Σ e^(x − max).
 func LogSoftmax[T elem.Float](dst, x []T, cols int) {
 	for at := 0; at < len(x); at += cols {
-		LogSoftmaxColumns(dst[at:], x[at:], cols, 1, 1)
+		LogSoftmaxColumns(dst[at:], x[at:], cols, 1, 1, false)
 	}
 }
 
 // SoftmaxColumns is Softmax down each of the first width columns of a matrix
-// whose rows, at least one, are stride apart.
-func SoftmaxColumns[T elem.Float](dst, x []T, rows, width, stride int) {
+// whose rows, at least one, are stride apart. The last argument asks assembly to write dst past the caches.
+func SoftmaxColumns[T elem.Float](dst, x []T, rows, width, stride int, _ bool) {
 	for c := range width {
 		peak, sum := softmaxTerms(x[c:], rows, stride, math.Inf(-1))
 		softmaxFinish(dst[c:], x[c:], rows, stride, peak, sum)
@@ -58,7 +58,7 @@ func SoftmaxColumns[T elem.Float](dst, x []T, rows, width, stride int) {
 }
 
 // LogSoftmaxColumns is to LogSoftmax what SoftmaxColumns is to Softmax.
-func LogSoftmaxColumns[T elem.Float](dst, x []T, rows, width, stride int) {
+func LogSoftmaxColumns[T elem.Float](dst, x []T, rows, width, stride int, _ bool) {
 	for c := range width {
 		peak, sum := softmaxTerms(x[c:], rows, stride, math.Inf(-1))
 		logSoftmaxFinish(dst[c:], x[c:], rows, stride, peak, sum)

@@ -11,13 +11,13 @@ func init() {
 	register("entropy",
 		emit.Kernel{
 			Name: "CrossEntropyPlanes", Types: emit.Over(floats...),
-			Signature: "[T Float](terms, grad, logits []T, labels []int32, weights, work []T, classes, stride int, scale T)",
+			Signature: "[T Float](terms, grad, logits []T, labels []int32, weights, work []T, classes, stride int, scale T, stream bool)",
 			Strided:   map[string]string{"grad": plane, "logits": plane},
 			Tester:    "crossEntropyPlanes", Body: crossEntropyPlanes,
 		},
 		emit.Kernel{
 			Name: "DenseEntropyPlanes", Types: emit.Over(floats...),
-			Signature: "[T Float](terms, grad, logits, targets []T, ignored []bool, weights, work []T, classes, stride int, scale T)",
+			Signature: "[T Float](terms, grad, logits, targets []T, ignored []bool, weights, work []T, classes, stride int, scale T, stream bool)",
 			Strided:   map[string]string{"grad": plane, "logits": plane, "targets": plane},
 			Tester:    "denseEntropyPlanes", Body: denseEntropyPlanes,
 		},
@@ -129,6 +129,20 @@ func (at classPlace) exponentiate(sum compensatedSum, shifted simd.Vec) {
 	sum.add(e)
 }
 
+// ifGradient runs body if a gradient is wanted, with the way to store it.
+func ifGradient(f *simd.Func, body func(store func(classPlace, simd.Vec))) {
+	f.If(f.Len("grad").NonZero(), func() {
+		storePlanes(f, "grad", func(streaming bool) {
+			body(func(at classPlace, v simd.Vec) {
+				if !streaming {
+					at.prefetch("grad")
+				}
+				at.Store(at.planes["grad"], v)
+			})
+		})
+	})
+}
+
 func loadLabels(f *simd.Func, s simd.Span) simd.Vec {
 	return s.LoadAs(f.Slice("labels"), f.Slice("logits").Elem.Signed())
 }
@@ -172,10 +186,9 @@ func crossEntropyPlanes(f *simd.Func) {
 		for i, s := range w.spans {
 			grads[i] = storeLabelledTerms(s, top[i].Sub(picked[i]), sum[i].sum)
 		}
-		f.If(f.Len("grad").NonZero(), func() {
+		ifGradient(f, func(store func(classPlace, simd.Vec)) {
 			w.eachLabelled([]string{"grad"}, func(i int, at classPlace, labelled simd.Mask) {
-				at.prefetch("grad")
-				at.Store(at.planes["grad"], grads[i].of(at.work.Load(), labelled))
+				store(at, grads[i].of(at.work.Load(), labelled))
 			})
 		})
 	})
@@ -219,11 +232,10 @@ func denseEntropyPlanes(f *simd.Func) {
 		for i, s := range w.spans {
 			share[i], counts[i] = storeDenseTerms(s, mass[i], dot[i], sum[i].sum)
 		}
-		f.If(f.Len("grad").NonZero(), func() {
+		ifGradient(f, func(store func(classPlace, simd.Vec)) {
 			scale := f.SplatArg("scale")
 			w.each([]string{"grad", "targets"}, func(i int, at classPlace) {
-				at.prefetch("grad")
-				at.Store(at.planes["grad"], counts[i].Keep(at.work.Load().Mul(share[i]).Sub(target(at)).Mul(scale)))
+				store(at, counts[i].Keep(at.work.Load().Mul(share[i]).Sub(target(at)).Mul(scale)))
 			}, nil)
 		})
 	})

@@ -30,8 +30,8 @@ func (s softmax) kernels() []emit.Kernel {
 		Split:  emit.Split{Items: "len(x) / cols", Cost: "cols", Args: "dst[at*cols:end*cols], x[at*cols:end*cols], cols"},
 		Tester: "softmaxRows(" + bound + ")", Body: s.rows,
 	}, {
-		Name: s.name + "Columns", Signature: "[T Float](dst, x []T, rows, width, stride int)", Types: emit.Over(floats...),
-		Split:   emit.Split{Items: "width", Cost: "rows", Args: "dst[at:], x[at:], rows, end-at, stride"},
+		Name: s.name + "Columns", Signature: "[T Float](dst, x []T, rows, width, stride int, stream bool)", Types: emit.Over(floats...),
+		Split:   emit.Split{Items: "width", Cost: "rows", Args: "dst[at:], x[at:], rows, end-at, stride, stream"},
 		Strided: map[string]string{"dst": "width, stride", "x": "width, stride"},
 		Tester:  "softmaxColumns(" + bound + ")", Body: s.columns,
 	}, {
@@ -233,7 +233,10 @@ func (s softmax) columns(f *simd.Func) {
 		for i := range sums {
 			sums[i] = newCompensatedSum(f, t)
 		}
-		from, later := again.Var(), []simd.Ptr{start("dst"), start("x").Plus(across).Var()}
+		from, later := again.Var(), []simd.Ptr{start("dst").Detached().Var(), start("x").Detached().Plus(across).Var()}
+		if f.ISA() != simd.NEON {
+			f.If(streamable(f, "dst"), func() { later[0].Set(later[1]) }) // lines that are streamed must not be fetched
+		}
 		f.For(f.Const(0), rows, plainTerms, func(row simd.Int) {
 			parts := accumulators(len(spans), f.Splat(t, 0))
 			countDown(f, rows.Sub(row).Min(f.Const(plainTerms)).Var(), func() {
@@ -251,12 +254,14 @@ func (s softmax) columns(f *simd.Func) {
 		})
 
 		normalisers, dst := several(len(spans), func(i int) simd.Vec { return s.normaliser(sums[i].sum) }), start("dst")
-		countDown(f, rows.Var(), func() {
-			for i, span := range spans {
-				span.Store(dst, s.result(span.Load(again), peaks[i], normalisers[i]))
-			}
-			again.Advance(step)
-			dst.Advance(stride)
+		storePlanes(f, "dst", func(bool) {
+			countDown(f, rows.Var(), func() {
+				for i, span := range spans {
+					span.Store(dst, s.result(span.Load(again), peaks[i], normalisers[i]))
+				}
+				again.Advance(step)
+				dst.Advance(stride)
+			})
 		})
 	})
 }

@@ -51,6 +51,9 @@ type Func struct {
 	labels  int
 	frame   int // bytes
 	locals  Reg // the aligned start of the frame
+	// streamed is the slice whose whole vectors now bypass the caches, if any.
+	streamed string
+	returned bool
 	hoister
 }
 
@@ -67,6 +70,9 @@ func Build(b Backend, decl Decl, data *Data, body func(*Func)) (Built, error) {
 		f.target = b.NewTarget(decl, host{f})
 		align := b.ISA.VectorBytes()
 		f.locals = f.scalar(f.target.FrameAddress(align - 1)).RoundDown(align).register()
+		if decl.Stream {
+			f.streamed = decl.Params[0].Name
+		}
 		body(f)
 		if len(decl.Results) == 0 {
 			f.Return()
@@ -143,6 +149,22 @@ func (f *Func) Return(results ...Int) {
 		f.target.StoreScalar(p.Type, Addr{Arg: p.Name, Offset: p.Offset}, results[i].register())
 	}
 	f.target.Return()
+	f.returned = true
+}
+
+// StreamIf runs body. If the condition holds and the target can, whole vectors that
+// body stores to the slice bypass the caches; the condition must see to their alignment.
+func (f *Func) StreamIf(c func() Cond, slice string, body func(streaming bool)) {
+	if _, ok := f.target.(Streamer); !ok {
+		body(false)
+		return
+	}
+	require(!f.returned, "StreamIf after a Return, which would lack the fence")
+	f.IfElse(c(), func() {
+		f.streamed = slice
+		body(true)
+		f.streamed = ""
+	}, func() { body(false) })
 }
 
 // Local returns uninitialised room for n elements in the function's frame,

@@ -93,8 +93,7 @@ func (p Ptr) LoadLow(n int) Vec { return p.f.vector(p.Elem, p.f.target.Load(p.ad
 func (p Ptr) StoreLow(v Vec, n int) {
 	require(v.Type == p.Elem, "Store of "+v.Type.String()+" to "+p.Elem.String())
 	f, bytes := p.f, n*p.Elem.Size()
-	if streamer, ok := f.target.(Streamer); ok && f.decl.Stream &&
-		p.param == f.decl.Params[0].Name && bytes == f.isa.VectorBytes() {
+	if streamer, ok := f.target.(Streamer); ok && f.streamed != "" && p.param == f.streamed && bytes == f.isa.VectorBytes() {
 		streamer.Stream(p.forWriting(), v.reg)
 		return
 	}

@@ -81,7 +81,10 @@ func (t *target) Store(a simd.Addr, v simd.Reg, size int) {
 	}
 }
 
-func (t *target) Stream(a simd.Addr, v simd.Reg) { t.VMOVNTPS(t.r(v), t.mem(a)) }
+func (t *target) Stream(a simd.Addr, v simd.Reg) {
+	t.VMOVNTPS(t.r(v), t.mem(a))
+	t.streamed = true
+}
 
 func (t *target) LoadWiden(from, to simd.Type, a simd.Addr) simd.Reg {
 	return t.vector(t.widen(from, to), t.mem(a))

@@ -88,7 +88,7 @@ func (t *target) Branch(test simd.Test, label string) {
 func (t *target) Jump(label string) { t.JMP(operand.LabelRef(label)) }
 
 func (t *target) Return() {
-	if t.decl.Stream {
+	if t.decl.Stream || t.streamed {
 		t.SFENCE() // streaming stores are weakly ordered
 	}
 	t.VZEROUPPER()

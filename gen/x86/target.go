@@ -54,6 +54,7 @@ type target struct {
 	program  regalloc.Program
 	virtual  []reg.Register // by simd.Reg
 	byID     map[reg.ID]simd.Reg
+	streamed bool // a store so far bypasses the caches
 }
 
 func newTarget(isa simd.ISA, decl simd.Decl, host simd.Host) *target {

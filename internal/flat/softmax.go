@@ -6,6 +6,7 @@ import (
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/elem"
 	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/tuning"
 )
 
 // These sizes are fixed, since they decide the order of a sum.
@@ -23,17 +24,6 @@ func Softmax[T elem.Float](level dispatch.Level, dst, x []T, cols int) {
 // LogSoftmax is the log-softmax of each row.
 func LogSoftmax[T elem.Float](level dispatch.Level, dst, x []T, cols int) {
 	softmaxRows(level, dst, x, cols, true)
-}
-
-// SoftmaxColumns is the softmax down each of the first width columns of a matrix
-// whose rows are stride apart, in dst as in x. Both end with its last element.
-func SoftmaxColumns[T elem.Float](level dispatch.Level, dst, x []T, rows, width, stride int) {
-	softmaxColumns(level, dst, x, rows, width, stride, false)
-}
-
-// LogSoftmaxColumns is to LogSoftmax what SoftmaxColumns is to Softmax.
-func LogSoftmaxColumns[T elem.Float](level dispatch.Level, dst, x []T, rows, width, stride int) {
-	softmaxColumns(level, dst, x, rows, width, stride, true)
 }
 
 func softmaxRows[T elem.Float](level dispatch.Level, dst, x []T, cols int, log bool) {
@@ -73,15 +63,23 @@ func SoftmaxTerms[T elem.Float](level dispatch.Level, x []T) (peak, sum T) {
 	return T(top), T(total)
 }
 
-func softmaxColumns[T elem.Float](level dispatch.Level, dst, x []T, rows, width, stride int, log bool) {
+// StreamsPlanes reports whether to bypass the caches in writing the planes of dst, side by side, from x.
+// That pays sooner than for one long run, since the CPU cannot fetch ahead in so many places.
+func StreamsPlanes[T elem.Float](dst, x []T) bool {
+	return len(dst)*elem.Size[T]() >= tuning.StreamBytes/4 && elem.Address(dst) != elem.Address(x)
+}
+
+// SoftmaxColumns is the softmax, or its log, down each of the first width columns of a matrix whose
+// rows are stride apart, in dst as in x. Both end with its last element. For stream, see [StreamsPlanes].
+func SoftmaxColumns[T elem.Float](level dispatch.Level, dst, x []T, rows, width, stride int, log, stream bool) {
 	switch {
 	case rows == 0 || width == 0:
 	case rows > softmaxTallColumn && level != dispatch.Generic:
 		softmaxTallColumns(level, dst, x, rows, width, stride, log)
 	case log:
-		dispatch.LogSoftmaxColumns(level, dst, x, rows, width, stride)
+		dispatch.LogSoftmaxColumns(level, dst, x, rows, width, stride, stream)
 	default:
-		dispatch.SoftmaxColumns(level, dst, x, rows, width, stride)
+		dispatch.SoftmaxColumns(level, dst, x, rows, width, stride, stream)
 	}
 }
 

@@ -14,12 +14,14 @@ type entropyArgs[T elem.Float] struct {
 	terms, grad, logits, work []T
 	classes, stride           int
 	scale                     T
+	stream                    bool
 }
 
 func drawClassPlanes[T elem.Float](c *trial.Case) entropyArgs[T] {
-	classes, stride := c.Int(19, 1, 24), c.Len()+c.Int(0, 0, 3)
+	classes := c.Int(19, 1, 24)
+	stride, stream := planeStride(c)
 	a := drawLogits[T](c, classes, (classes-1)*stride+c.Len())
-	a.stride, a.work = stride, trial.Scratch[T](c, classes*generic.EntropyWorkBytes/elem.Size[T]())
+	a.stride, a.stream, a.work = stride, stream, trial.Scratch[T](c, classes*generic.EntropyWorkBytes/elem.Size[T]())
 	return a
 }
 
@@ -51,11 +53,11 @@ func proportions[T elem.Float](c *trial.Case, n int, limit T) []T {
 	return trial.InFunc(c, n, func(int) T { return limit * T(max(0, c.Rand.IntN(1500)-500)) / 1000 })
 }
 
-func crossEntropyPlanes[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []int32, []T, []T, int, int, T)) {
+func crossEntropyPlanes[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []int32, []T, []T, int, int, T, bool)) {
 	a := drawClassPlanes[T](c)
 	labels, weights := a.sparse(c)
 	c.Run(func() {
-		kernel(c.Level, a.terms, a.grad, a.logits, labels, weights, a.work, a.classes, a.stride, a.scale)
+		kernel(c.Level, a.terms, a.grad, a.logits, labels, weights, a.work, a.classes, a.stride, a.scale, a.stream)
 	})
 }
 
@@ -65,11 +67,11 @@ func crossEntropyRows[T elem.Float](c *trial.Case, kernel func(dispatch.Level, [
 	c.Run(func() { kernel(c.Level, a.terms, a.grad, a.logits, labels, weights, a.classes, a.scale) })
 }
 
-func denseEntropyPlanes[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []T, []bool, []T, []T, int, int, T)) {
+func denseEntropyPlanes[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []T, []bool, []T, []T, int, int, T, bool)) {
 	a := drawClassPlanes[T](c)
 	targets, ignored, weights := a.dense(c)
 	c.Run(func() {
-		kernel(c.Level, a.terms, a.grad, a.logits, targets, ignored, weights, a.work, a.classes, a.stride, a.scale)
+		kernel(c.Level, a.terms, a.grad, a.logits, targets, ignored, weights, a.work, a.classes, a.stride, a.scale, a.stream)
 	})
 }
 

@@ -47,6 +47,14 @@ func columnShape(c *trial.Case) (rows, stride, size int) {
 	return rows, stride, (rows-1)*stride + c.Len()
 }
 
+// planeStride often gives whole cache lines, without which a kernel does not stream.
+func planeStride(c *trial.Case) (stride int, stream bool) {
+	if stride = max(1, c.Len()+c.Int(0, 0, 3)); c.Int(0, 0, 1) == 1 {
+		stride = (stride + 15) &^ 15
+	}
+	return stride, c.Int(0, 0, 3) > 0
+}
+
 func softmaxRows[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, int), bound softmaxError) {
 	rows, cols := rowShape(c)
 	x := trial.In[T](c, rows*cols)
@@ -54,11 +62,12 @@ func softmaxRows[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, [
 	c.Run(func() { kernel(c.Level, dst, x, cols) })
 }
 
-func softmaxColumns[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, int, int, int), bound softmaxError) {
-	rows, stride, size := columnShape(c)
-	x := trial.In[T](c, size)
+func softmaxColumns[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, int, int, int, bool), bound softmaxError) {
+	rows := c.Int(19, 1, 20)
+	stride, stream := planeStride(c)
+	x := trial.In[T](c, (rows-1)*stride+c.Len())
 	dst := trial.Near(c, trial.OutOrInPlace(c, x), softmaxTolerance[T](bound, rows))
-	c.Run(func() { kernel(c.Level, dst, x, rows, c.Len(), stride) })
+	c.Run(func() { kernel(c.Level, dst, x, rows, c.Len(), stride, stream) })
 }
 
 func softmaxFinish[T elem.Float](c *trial.Case, kernel func(dispatch.Level, []T, []T, T, T), bound softmaxError) {

@@ -145,3 +145,10 @@ func Trials(n int) int {
 	}
 	return n
 }
+
+// StreamEverything makes even small outputs bypass the caches, until the test ends.
+func StreamEverything(t testing.TB) {
+	before := tuning.StreamBytes
+	tuning.StreamBytes = 0
+	t.Cleanup(func() { tuning.StreamBytes = before })
+}

@@ -74,7 +74,7 @@ func (j classJob[T]) Run(from, to int) {
 		case j.inner == 1:
 			t.tileOfRows()
 		case j.classes <= manyClasses:
-			t.tileOfPlanes(work)
+			t.tileOfPlanes(work, flat.StreamsPlanes(j.grad, j.logits))
 		default:
 			t.tileOfTallPlanes()
 		}
@@ -91,11 +91,11 @@ func (j *classJob[T]) tile(first, n int) classJob[T] {
 	return t
 }
 
-func (j *classJob[T]) tileOfPlanes(work []T) {
+func (j *classJob[T]) tileOfPlanes(work []T, stream bool) {
 	if j.dense() {
-		dispatch.DenseEntropyPlanes(j.level, j.terms, j.grad, j.logits, j.targets, j.ignored, j.weights, work, j.classes, j.inner, j.scale)
+		dispatch.DenseEntropyPlanes(j.level, j.terms, j.grad, j.logits, j.targets, j.ignored, j.weights, work, j.classes, j.inner, j.scale, stream)
 	} else {
-		dispatch.CrossEntropyPlanes(j.level, j.terms, j.grad, j.logits, j.labels, j.weights, work, j.classes, j.inner, j.scale)
+		dispatch.CrossEntropyPlanes(j.level, j.terms, j.grad, j.logits, j.labels, j.weights, work, j.classes, j.inner, j.scale, stream)
 	}
 }
 

@@ -101,6 +101,22 @@ func TestSameBitsForAnyWorkersAndOutputs(t *testing.T) {
 	})
 }
 
+func TestStreamingChangesNoBits(t *testing.T) {
+	testkit.EachLevel(t, func(t *testing.T) {
+		for _, c := range everyCall()[:3] { // those with planes
+			t.Run(c.name, func(t *testing.T) {
+				_, err := c.run(c.grad)
+				testkit.Must(t, err)
+				testkit.StreamEverything(t)
+				streamed := zeros(c.grad.Shape()...)
+				_, err = c.run(streamed)
+				testkit.Must(t, err)
+				testkit.Equal(t, "the gradient", streamed.Data(), c.grad.Data())
+			})
+		}
+	})
+}
+
 func TestNoAllocations(t *testing.T) {
 	if testing.Short() {
 		t.Skip("too slow for an emulator")

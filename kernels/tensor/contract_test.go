@@ -158,6 +158,18 @@ func TestBitsDependNeitherOnWorkersNorOnStrides(t *testing.T) {
 	})
 }
 
+func TestStreamingChangesNoBits(t *testing.T) {
+	testkit.StreamEverything(t)
+	testkit.EachLevel(t, func(t *testing.T) {
+		for _, softmax := range []func(dst, x view32, axis int) error{tensor.Softmax[float32], tensor.LogSoftmax[float32]} {
+			x, streamed := tensor.Of(testkit.Normal[float32](testkit.Rand(1), 19*480), 19, 480), make([]float32, 19*480)
+			testkit.Must(t, softmax(tensor.Of(streamed, 19, 480), x, 0))
+			testkit.Must(t, softmax(x, x, 0)) // in place, it never streams
+			testkit.Equal(t, "the result", streamed, x.Data())
+		}
+	})
+}
+
 func TestLongSums(t *testing.T) {
 	if testing.Short() {
 		t.Skip("large")

@@ -53,11 +53,8 @@ func (k softmaxKernel[T]) rows(l lines, from, to int) {
 }
 
 func (k softmaxKernel[T]) columns(l lines, plane, from, to int) {
-	if start, end := l.span(plane, from, to); k.log {
-		flat.LogSoftmaxColumns(k.level, k.dst[start:end], k.x[start:end], l.size, to-from, l.width)
-	} else {
-		flat.SoftmaxColumns(k.level, k.dst[start:end], k.x[start:end], l.size, to-from, l.width)
-	}
+	start, end := l.span(plane, from, to)
+	flat.SoftmaxColumns(k.level, k.dst[start:end], k.x[start:end], l.size, to-from, l.width, k.log, flat.StreamsPlanes(k.dst, k.x))
 }
 
 // SoftmaxGrad sets dst to the gradient for the input of [Softmax], from its
