@@ -14,6 +14,16 @@ func CountOutsideI32AVX2(idx []int32, lo, hi int32) (count int)
 //go:noescape
 func CountOutsideI64AVX2(idx []int64, lo, hi int64) (count int)
 
+// AnyOutsideI32AVX2 is generic.AnyOutside in assembly.
+//
+//go:noescape
+func AnyOutsideI32AVX2(idx []int32, hi int32) (count int)
+
+// AnyOutsideI64AVX2 is generic.AnyOutside in assembly.
+//
+//go:noescape
+func AnyOutsideI64AVX2(idx []int64, hi int64) (count int)
+
 // IndicesFromEndI32AVX2 is generic.IndicesFromEnd in assembly.
 //
 //go:noescape
@@ -143,6 +153,16 @@ func CountOutsideI32AVX512(idx []int32, lo, hi int32) (count int)
 //
 //go:noescape
 func CountOutsideI64AVX512(idx []int64, lo, hi int64) (count int)
+
+// AnyOutsideI32AVX512 is generic.AnyOutside in assembly.
+//
+//go:noescape
+func AnyOutsideI32AVX512(idx []int32, hi int32) (count int)
+
+// AnyOutsideI64AVX512 is generic.AnyOutside in assembly.
+//
+//go:noescape
+func AnyOutsideI64AVX512(idx []int64, hi int64) (count int)
 
 // IndicesFromEndI32AVX512 is generic.IndicesFromEnd in assembly.
 //

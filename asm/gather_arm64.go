@@ -14,6 +14,16 @@ func CountOutsideI32NEON(idx []int32, lo, hi int32) (count int)
 //go:noescape
 func CountOutsideI64NEON(idx []int64, lo, hi int64) (count int)
 
+// AnyOutsideI32NEON is generic.AnyOutside in assembly.
+//
+//go:noescape
+func AnyOutsideI32NEON(idx []int32, hi int32) (count int)
+
+// AnyOutsideI64NEON is generic.AnyOutside in assembly.
+//
+//go:noescape
+func AnyOutsideI64NEON(idx []int64, hi int64) (count int)
+
 // IndicesFromEndI32NEON is generic.IndicesFromEnd in assembly.
 //
 //go:noescape

@@ -178,6 +178,156 @@ done5:
 	VZEROUPPER
 	RET
 
+// func AnyOutsideI32AVX2(idx []int32, hi int32) (count int)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·AnyOutsideI32AVX2(SB), NOSPLIT, $0-40
+	MOVQ    idx_base+0(FP), AX
+	VXORPS  X0, X0, X0
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	MOVQ    idx_len+8(FP), CX
+	MOVQ    $+0, DX
+	LEAQ    -64(CX), BX
+	CMPQ    DX, BX
+	JGT     done1
+
+loop2:
+	VMOVUPS (AX)(DX*4), Y4
+	VPMAXUD Y4, Y0, Y0
+	VMOVUPS 32(AX)(DX*4), Y4
+	VPMAXUD Y4, Y1, Y1
+	VMOVUPS 64(AX)(DX*4), Y4
+	VPMAXUD Y4, Y2, Y2
+	VMOVUPS 96(AX)(DX*4), Y4
+	VPMAXUD Y4, Y3, Y3
+	VMOVUPS 128(AX)(DX*4), Y4
+	VPMAXUD Y4, Y0, Y0
+	VMOVUPS 160(AX)(DX*4), Y4
+	VPMAXUD Y4, Y1, Y1
+	VMOVUPS 192(AX)(DX*4), Y4
+	VPMAXUD Y4, Y2, Y2
+	VMOVUPS 224(AX)(DX*4), Y4
+	VPMAXUD Y4, Y3, Y3
+	LEAQ    64(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -8(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VMOVUPS (AX)(DX*4), Y4
+	VPMAXUD Y4, Y0, Y0
+	LEAQ    8(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ         DX, CX
+	JGE          done5
+	SUBQ         DX, CX
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VMOVQ        CX, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     Y4, Y5, Y4
+	VMASKMOVPS   (AX)(DX*4), Y4, Y4
+	VPMAXUD      Y4, Y0, Y0
+
+done5:
+	VPMAXUD      Y1, Y0, Y0
+	VPMAXUD      Y3, Y2, Y1
+	VPMAXUD      Y1, Y0, Y0
+	MOVLQSX      hi+24(FP), AX
+	VMOVQ        AX, X1
+	VPBROADCASTD X1, Y1
+	VBROADCASTSS const_80000000<>+0(SB), Y2
+	VXORPS       Y2, Y0, Y0
+	VXORPS       Y2, Y1, Y1
+	VPCMPGTD     Y1, Y0, Y0
+	VMOVMSKPS    Y0, AX
+	POPCNTQ      AX, AX
+	MOVQ         AX, count+32(FP)
+	VZEROUPPER
+	RET
+
+// func AnyOutsideI64AVX2(idx []int64, hi int64) (count int)
+// Requires: AVX, AVX2, POPCNT
+TEXT ·AnyOutsideI64AVX2(SB), NOSPLIT, $0-40
+	MOVQ    idx_base+0(FP), AX
+	VXORPS  X0, X0, X0
+	VMOVAPS Y0, Y1
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	MOVQ    idx_len+8(FP), CX
+	MOVQ    $+0, DX
+	LEAQ    -32(CX), BX
+	CMPQ    DX, BX
+	JGT     done1
+
+loop2:
+	VMOVUPS (AX)(DX*8), Y4
+	VPMAXUD Y4, Y0, Y0
+	VMOVUPS 32(AX)(DX*8), Y4
+	VPMAXUD Y4, Y1, Y1
+	VMOVUPS 64(AX)(DX*8), Y4
+	VPMAXUD Y4, Y2, Y2
+	VMOVUPS 96(AX)(DX*8), Y4
+	VPMAXUD Y4, Y3, Y3
+	VMOVUPS 128(AX)(DX*8), Y4
+	VPMAXUD Y4, Y0, Y0
+	VMOVUPS 160(AX)(DX*8), Y4
+	VPMAXUD Y4, Y1, Y1
+	VMOVUPS 192(AX)(DX*8), Y4
+	VPMAXUD Y4, Y2, Y2
+	VMOVUPS 224(AX)(DX*8), Y4
+	VPMAXUD Y4, Y3, Y3
+	LEAQ    32(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -4(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VMOVUPS (AX)(DX*8), Y4
+	VPMAXUD Y4, Y0, Y0
+	LEAQ    4(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ         DX, CX
+	JGE          done5
+	SUBQ         DX, CX
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
+	VMOVQ        CX, X5
+	VPBROADCASTQ X5, Y5
+	VPCMPGTQ     Y4, Y5, Y4
+	VMASKMOVPD   (AX)(DX*8), Y4, Y4
+	VPMAXUD      Y4, Y0, Y0
+
+done5:
+	VPMAXUD      Y1, Y0, Y0
+	VPMAXUD      Y3, Y2, Y1
+	VPMAXUD      Y1, Y0, Y0
+	MOVQ         hi+24(FP), AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Y1
+	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
+	VXORPS       Y2, Y0, Y0
+	VXORPS       Y2, Y1, Y1
+	VPCMPGTQ     Y1, Y0, Y0
+	VMOVMSKPD    Y0, AX
+	POPCNTQ      AX, AX
+	MOVQ         AX, count+32(FP)
+	VZEROUPPER
+	RET
+
 // func IndicesFromEndI32AVX2(dst []int64, idx []int32, n int)
 // Requires: AVX, AVX2
 TEXT ·IndicesFromEndI32AVX2(SB), NOSPLIT, $0-56

@@ -186,6 +186,146 @@ done5:
 	VZEROUPPER
 	RET
 
+// func AnyOutsideI32AVX512(idx []int32, hi int32) (count int)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, POPCNT
+TEXT ·AnyOutsideI32AVX512(SB), NOSPLIT, $0-40
+	MOVQ    idx_base+0(FP), AX
+	VXORPS  X0, X0, X0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	MOVQ    idx_len+8(FP), CX
+	MOVQ    $+0, DX
+	LEAQ    -128(CX), BX
+	CMPQ    DX, BX
+	JGT     done1
+
+loop2:
+	VMOVUPS (AX)(DX*4), Z4
+	VPMAXUD Z4, Z0, Z0
+	VMOVUPS 64(AX)(DX*4), Z4
+	VPMAXUD Z4, Z1, Z1
+	VMOVUPS 128(AX)(DX*4), Z4
+	VPMAXUD Z4, Z2, Z2
+	VMOVUPS 192(AX)(DX*4), Z4
+	VPMAXUD Z4, Z3, Z3
+	VMOVUPS 256(AX)(DX*4), Z4
+	VPMAXUD Z4, Z0, Z0
+	VMOVUPS 320(AX)(DX*4), Z4
+	VPMAXUD Z4, Z1, Z1
+	VMOVUPS 384(AX)(DX*4), Z4
+	VPMAXUD Z4, Z2, Z2
+	VMOVUPS 448(AX)(DX*4), Z4
+	VPMAXUD Z4, Z3, Z3
+	LEAQ    128(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -16(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VMOVUPS (AX)(DX*4), Z4
+	VPMAXUD Z4, Z0, Z0
+	LEAQ    16(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ        DX, CX
+	JGE         done5
+	SUBQ        DX, CX
+	MOVQ        $-1, BX
+	BZHIQ       CX, BX, CX
+	KMOVQ       CX, K1
+	VMOVDQU32.Z (AX)(DX*4), K1, Z4
+	VPMAXUD     Z4, Z0, Z0
+
+done5:
+	VPMAXUD      Z1, Z0, Z0
+	VPMAXUD      Z3, Z2, Z1
+	VPMAXUD      Z1, Z0, Z0
+	MOVLQSX      hi+24(FP), AX
+	VPBROADCASTD AX, Z1
+	VPCMPUD      $0x06, Z1, Z0, K1
+	KMOVW        K1, AX
+	POPCNTQ      AX, AX
+	MOVQ         AX, count+32(FP)
+	VZEROUPPER
+	RET
+
+// func AnyOutsideI64AVX512(idx []int64, hi int64) (count int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, POPCNT
+TEXT ·AnyOutsideI64AVX512(SB), NOSPLIT, $0-40
+	MOVQ    idx_base+0(FP), AX
+	VXORPS  X0, X0, X0
+	VMOVAPS Z0, Z1
+	VMOVAPS Z0, Z2
+	VMOVAPS Z0, Z3
+	MOVQ    idx_len+8(FP), CX
+	MOVQ    $+0, DX
+	LEAQ    -64(CX), BX
+	CMPQ    DX, BX
+	JGT     done1
+
+loop2:
+	VMOVUPS (AX)(DX*8), Z4
+	VPMAXUD Z4, Z0, Z0
+	VMOVUPS 64(AX)(DX*8), Z4
+	VPMAXUD Z4, Z1, Z1
+	VMOVUPS 128(AX)(DX*8), Z4
+	VPMAXUD Z4, Z2, Z2
+	VMOVUPS 192(AX)(DX*8), Z4
+	VPMAXUD Z4, Z3, Z3
+	VMOVUPS 256(AX)(DX*8), Z4
+	VPMAXUD Z4, Z0, Z0
+	VMOVUPS 320(AX)(DX*8), Z4
+	VPMAXUD Z4, Z1, Z1
+	VMOVUPS 384(AX)(DX*8), Z4
+	VPMAXUD Z4, Z2, Z2
+	VMOVUPS 448(AX)(DX*8), Z4
+	VPMAXUD Z4, Z3, Z3
+	LEAQ    64(DX), DX
+	CMPQ    DX, BX
+	JLE     loop2
+
+done1:
+	LEAQ -8(CX), BX
+	CMPQ DX, BX
+	JGT  done3
+
+loop4:
+	VMOVUPS (AX)(DX*8), Z4
+	VPMAXUD Z4, Z0, Z0
+	LEAQ    8(DX), DX
+	CMPQ    DX, BX
+	JLE     loop4
+
+done3:
+	CMPQ        DX, CX
+	JGE         done5
+	SUBQ        DX, CX
+	MOVQ        $-1, BX
+	BZHIQ       CX, BX, CX
+	KMOVQ       CX, K1
+	VMOVDQU64.Z (AX)(DX*8), K1, Z4
+	VPMAXUD     Z4, Z0, Z0
+
+done5:
+	VPMAXUD      Z1, Z0, Z0
+	VPMAXUD      Z3, Z2, Z1
+	VPMAXUD      Z1, Z0, Z0
+	MOVQ         hi+24(FP), AX
+	VPBROADCASTQ AX, Z1
+	VPCMPUQ      $0x06, Z1, Z0, K1
+	KMOVB        K1, AX
+	POPCNTQ      AX, AX
+	MOVQ         AX, count+32(FP)
+	VZEROUPPER
+	RET
+
 // func IndicesFromEndI32AVX512(dst []int64, idx []int32, n int)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·IndicesFromEndI32AVX512(SB), NOSPLIT, $0-56

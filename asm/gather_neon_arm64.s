@@ -198,6 +198,172 @@ done5:
 	MOVD  R0, count+40(FP)
 	RET
 
+// func AnyOutsideI32NEON(idx []int32, hi int32) (count int)
+TEXT ·AnyOutsideI32NEON(SB), NOSPLIT, $0-40
+	MOVD  idx_base+0(FP), R0
+	VMOVI $0, V0.B16
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	MOVD  idx_len+8(FP), R1
+	MOVD  $0, R2
+	SUB   $32, R1, R3
+	CMP   R3, R2
+	BGT   done1
+
+loop2:
+	ADD   R2<<2, R0, R4
+	FMOVQ 0(R4), F4
+	WORD  $0x6ea46400 // umax v0.4s, v0.4s, v4.4s
+	FMOVQ 16(R4), F4
+	WORD  $0x6ea46421 // umax v1.4s, v1.4s, v4.4s
+	FMOVQ 32(R4), F4
+	WORD  $0x6ea46442 // umax v2.4s, v2.4s, v4.4s
+	FMOVQ 48(R4), F4
+	WORD  $0x6ea46463 // umax v3.4s, v3.4s, v4.4s
+	FMOVQ 64(R4), F4
+	WORD  $0x6ea46400 // umax v0.4s, v0.4s, v4.4s
+	FMOVQ 80(R4), F4
+	WORD  $0x6ea46421 // umax v1.4s, v1.4s, v4.4s
+	FMOVQ 96(R4), F4
+	WORD  $0x6ea46442 // umax v2.4s, v2.4s, v4.4s
+	FMOVQ 112(R4), F4
+	WORD  $0x6ea46463 // umax v3.4s, v3.4s, v4.4s
+	ADD   $32, R2, R2
+	CMP   R3, R2
+	BLE   loop2
+
+done1:
+	SUB   $4, R1, R3
+	CMP   R3, R2
+	BGT   done3
+
+loop4:
+	ADD   R2<<2, R0, R4
+	FMOVQ 0(R4), F4
+	WORD  $0x6ea46400 // umax v0.4s, v0.4s, v4.4s
+	ADD   $4, R2, R2
+	CMP   R3, R2
+	BLE   loop4
+
+done3:
+	CMP   R1, R2
+	BGE   done5
+	SUB   R2, R1, R1
+	VMOVI $0, V4.B16
+	ADD   R2<<2, R0, R0
+	TST   $1, R1
+	BEQ   done6
+	AND   $-2, R1, R2
+	ADD   R2<<2, R0, R2
+	FMOVS 0(R2), F4
+
+done6:
+	TST   $2, R1
+	BEQ   done7
+	AND   $-4, R1, R1
+	ADD   R1<<2, R0, R0
+	FMOVD 0(R0), F5
+	VMOVI $0, V6.B16
+	WORD  $0x6e0440c4 // ext v4.16b, v6.16b, v4.16b, #8
+	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
+
+done7:
+	WORD  $0x6ea46400 // umax v0.4s, v0.4s, v4.4s
+
+done5:
+	WORD  $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
+	WORD  $0x6ea36441 // umax v1.4s, v2.4s, v3.4s
+	WORD  $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
+	MOVW  hi+24(FP), R0
+	VDUP  R0, V1.S4
+	WORD  $0x6ea13400 // cmhi v0.4s, v0.4s, v1.4s
+	MOVD  $table_1b897dddd4<>(SB), R0
+	FMOVQ (R0), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x4eb1b800 // addv s0, v0.4s
+	VMOV  V0.S[0], R0
+	MOVD  R0, count+32(FP)
+	RET
+
+// func AnyOutsideI64NEON(idx []int64, hi int64) (count int)
+TEXT ·AnyOutsideI64NEON(SB), NOSPLIT, $0-40
+	MOVD  idx_base+0(FP), R0
+	VMOVI $0, V0.B16
+	VMOV  V0.B16, V1.B16
+	VMOV  V0.B16, V2.B16
+	VMOV  V0.B16, V3.B16
+	MOVD  idx_len+8(FP), R1
+	MOVD  $0, R2
+	SUB   $16, R1, R3
+	CMP   R3, R2
+	BGT   done1
+
+loop2:
+	ADD   R2<<3, R0, R4
+	FMOVQ 0(R4), F4
+	WORD  $0x6ea46400 // umax v0.4s, v0.4s, v4.4s
+	FMOVQ 16(R4), F4
+	WORD  $0x6ea46421 // umax v1.4s, v1.4s, v4.4s
+	FMOVQ 32(R4), F4
+	WORD  $0x6ea46442 // umax v2.4s, v2.4s, v4.4s
+	FMOVQ 48(R4), F4
+	WORD  $0x6ea46463 // umax v3.4s, v3.4s, v4.4s
+	FMOVQ 64(R4), F4
+	WORD  $0x6ea46400 // umax v0.4s, v0.4s, v4.4s
+	FMOVQ 80(R4), F4
+	WORD  $0x6ea46421 // umax v1.4s, v1.4s, v4.4s
+	FMOVQ 96(R4), F4
+	WORD  $0x6ea46442 // umax v2.4s, v2.4s, v4.4s
+	FMOVQ 112(R4), F4
+	WORD  $0x6ea46463 // umax v3.4s, v3.4s, v4.4s
+	ADD   $16, R2, R2
+	CMP   R3, R2
+	BLE   loop2
+
+done1:
+	SUB   $2, R1, R3
+	CMP   R3, R2
+	BGT   done3
+
+loop4:
+	ADD   R2<<3, R0, R4
+	FMOVQ 0(R4), F4
+	WORD  $0x6ea46400 // umax v0.4s, v0.4s, v4.4s
+	ADD   $2, R2, R2
+	CMP   R3, R2
+	BLE   loop4
+
+done3:
+	CMP   R1, R2
+	BGE   done5
+	SUB   R2, R1, R1
+	VMOVI $0, V4.B16
+	ADD   R2<<3, R0, R0
+	TST   $1, R1
+	BEQ   done6
+	AND   $-2, R1, R1
+	ADD   R1<<3, R0, R0
+	FMOVD 0(R0), F4
+
+done6:
+	WORD  $0x6ea46400 // umax v0.4s, v0.4s, v4.4s
+
+done5:
+	WORD  $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
+	WORD  $0x6ea36441 // umax v1.4s, v2.4s, v3.4s
+	WORD  $0x6ea16400 // umax v0.4s, v0.4s, v1.4s
+	MOVD  hi+24(FP), R0
+	VDUP  R0, V1.D2
+	WORD  $0x6ee13400 // cmhi v0.2d, v0.2d, v1.2d
+	MOVD  $table_814dd7b978<>(SB), R0
+	FMOVQ (R0), F1
+	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD  $0x4eb1b800 // addv s0, v0.4s
+	VMOV  V0.S[0], R0
+	MOVD  R0, count+32(FP)
+	RET
+
 // func IndicesFromEndI32NEON(dst []int64, idx []int32, n int)
 TEXT ·IndicesFromEndI32NEON(SB), NOSPLIT, $0-56
 	MOVD  dst_base+0(FP), R0
@@ -2941,6 +3107,10 @@ done29:
 
 done1:
 	RET
+
+DATA table_1b897dddd4<>+0(SB)/8, $0x0000000100000001
+DATA table_1b897dddd4<>+8(SB)/8, $0x0000000100000001
+GLOBL table_1b897dddd4<>(SB), RODATA|NOPTR, $16
 
 DATA table_3ff6f76d5c<>+0(SB)/8, $0x4338000000000000
 DATA table_3ff6f76d5c<>+8(SB)/8, $0x4338000000000000

@@ -73,6 +73,68 @@ func countOutsideI64Vector(level Level, idx []int64, lo, hi int64) (count int) {
 	return count
 }
 
+// AnyOutside is [generic.AnyOutside] at the given level. It is plumbing: see the package's doc.
+func AnyOutside[I elem.Index](level Level, idx []I, hi I) (count int) {
+	switch {
+	case level != Generic && elem.Size[I]() == 4:
+		return anyOutsideI32Vector(level, elem.Slice[int32](idx), elem.Bits[int32](hi))
+	case level != Generic && elem.Size[I]() == 8:
+		return anyOutsideI64Vector(level, elem.Slice[int64](idx), elem.Bits[int64](hi))
+	default:
+		return generic.AnyOutside(idx, hi)
+	}
+}
+
+//go:noinline
+func anyOutsideI32Vector(level Level, idx []int32, hi int32) (count int) {
+	race.Read(idx)
+	items := len(idx)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			return asm.AnyOutsideI32AVX512(idx, hi)
+		default:
+			return asm.AnyOutsideI32AVX2(idx, hi)
+		}
+	}
+	step := itemsPerRun(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = nextRun(at, step, items)
+		switch level {
+		case AVX512:
+			count += asm.AnyOutsideI32AVX512(idx[at:end], hi)
+		default:
+			count += asm.AnyOutsideI32AVX2(idx[at:end], hi)
+		}
+	}
+	return count
+}
+
+//go:noinline
+func anyOutsideI64Vector(level Level, idx []int64, hi int64) (count int) {
+	race.Read(idx)
+	items := len(idx)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			return asm.AnyOutsideI64AVX512(idx, hi)
+		default:
+			return asm.AnyOutsideI64AVX2(idx, hi)
+		}
+	}
+	step := itemsPerRun(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = nextRun(at, step, items)
+		switch level {
+		case AVX512:
+			count += asm.AnyOutsideI64AVX512(idx[at:end], hi)
+		default:
+			count += asm.AnyOutsideI64AVX2(idx[at:end], hi)
+		}
+	}
+	return count
+}
+
 // IndicesFromEnd is [generic.IndicesFromEnd] at the given level. It is plumbing: see the package's doc.
 func IndicesFromEnd[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	switch {

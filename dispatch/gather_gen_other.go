@@ -14,6 +14,11 @@ func CountOutside[I elem.Index](level Level, idx []I, lo, hi I) (count int) {
 	return generic.CountOutside(idx, lo, hi)
 }
 
+// AnyOutside is [generic.AnyOutside] at the given level. It is plumbing: see the package's doc.
+func AnyOutside[I elem.Index](level Level, idx []I, hi I) (count int) {
+	return generic.AnyOutside(idx, hi)
+}
+
 // IndicesFromEnd is [generic.IndicesFromEnd] at the given level. It is plumbing: see the package's doc.
 func IndicesFromEnd[I elem.Index](level Level, dst []int64, idx []I, n int) {
 	generic.IndicesFromEnd(dst, idx, n)

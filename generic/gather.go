@@ -2,6 +2,9 @@ package generic
 
 import "github.com/lanes/lanes/internal/elem"
 
+// AnyOutside returns 0 if every index is in 0..hi, and more otherwise. hi must fit an int32.
+func AnyOutside[I elem.Index](idx []I, hi I) (count int) { return CountOutside(idx, 0, hi) }
+
 // CountOutside returns how many indices are not in lo..hi, where lo ≤ hi.
 func CountOutside[I elem.Index](idx []I, lo, hi I) (count int) {
 	for _, i := range idx {

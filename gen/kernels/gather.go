@@ -18,6 +18,10 @@ func init() {
 			Name: "CountOutside", Signature: "[I Index](idx []I, lo, hi I) (count int)", Types: emit.Over(indexTypes...),
 			Split: emit.Elementwise, Tester: "countOutside", Body: countOutside,
 		},
+		emit.Kernel{
+			Name: "AnyOutside", Signature: "[I Index](idx []I, hi I) (count int)", Types: emit.Over(indexTypes...),
+			Split: emit.Elementwise, Tester: "anyOutside", Body: anyOutside,
+		},
 		resolving("IndicesFromEnd", "resolveIndices(0)", indexFromEnd),
 		resolving("ClampIndices", "resolveIndices(63)", clampIndex),
 		resolving("WrapIndices", "resolveIndices(51)", wrapIndex),
@@ -49,6 +53,18 @@ func countOutside(f *simd.Func) {
 		counts[s.Slot].Set(s.Only(s.Load(idx).Add(shift).Gt(limit)).Increment(counts[s.Slot]))
 	})
 	f.Return(simd.Tree(counts, simd.Vec.Add).Reduce(simd.Vec.Add).Lane(0))
+}
+
+// anyOutside takes the maxima of 32-bit halves, one operation for each vector.
+// A bit in a high half, such as a sign, is beyond hi whatever the low half is.
+func anyOutside(f *simd.Func) {
+	idx := f.Slice("idx")
+	t, most := idx.Elem.Unsigned(), accumulators(4, f.Splat(simd.U32, 0))
+	f.Each(f.Len("idx"), t, 2*len(most), func(s simd.Span) {
+		slot := most[s.Slot%len(most)]
+		slot.Set(slot.Max(s.Load(idx).As(simd.U32)))
+	})
+	f.Return(simd.Tree(most, simd.Vec.Max).As(t).Gt(f.SplatArg("hi").As(t)).Count())
 }
 
 func resolveIndices(resolve func(i, n simd.Vec) simd.Vec) func(*simd.Func) {

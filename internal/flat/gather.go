@@ -1,6 +1,7 @@
 package flat
 
 import (
+	"math"
 	"slices"
 
 	"github.com/lanes/lanes/dispatch"
@@ -40,7 +41,7 @@ func CheckIndices[I elem.Index](level dispatch.Level, fn, name string, idx []I, 
 	}
 	level = levelForIndices(level, len(idx))
 	lo, hi := I(0), I(min(n-1, elem.MaxIndex[I]()))
-	if dispatch.CountOutside(level, idx, lo, hi) == 0 {
+	if !anyOutside(level, idx, hi) {
 		return Strict, nil
 	}
 	if mode == FromEnd {
@@ -51,6 +52,13 @@ func CheckIndices[I elem.Index](level dispatch.Level, fn, name string, idx []I, 
 	}
 	at := slices.IndexFunc(idx, func(i I) bool { return i < lo || i > hi })
 	return mode, check.Errorf(check.ErrIndex, fn, "%s[%d] is %d, want %d to %d", name, at, int64(idx[at]), int64(lo), int64(hi))
+}
+
+func anyOutside[I elem.Index](level dispatch.Level, idx []I, hi I) bool {
+	if hi > math.MaxInt32 {
+		return dispatch.CountOutside(level, idx, 0, hi) > 0
+	}
+	return dispatch.AnyOutside(level, idx, hi) > 0
 }
 
 // ResolveIndices sets dst to the positions, from 0 to n-1, that checked indices stand for.

@@ -12,6 +12,20 @@ func countOutside[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []I, 
 	trial.Result(c, n)
 }
 
+// anyOutside draws indices that are in range but for at most one, which may be out by a single bit.
+func anyOutside[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []I, I) int) {
+	hi, odd, n := c.Int(1000, 0, 1<<c.Int(10, 0, 30)), c.Rand.IntN(2*c.Len()+1), 0
+	idx := trial.InFunc(c, c.Len(), func(at int) I {
+		i := I(c.Rand.IntN(hi + 1))
+		if at != odd {
+			return i
+		}
+		return []I{-1, I(hi), I(hi) + 1, i | 1<<c.Rand.IntN(8*elem.Size[I]())}[c.Rand.IntN(4)]
+	})
+	c.Run(func() { n = kernel(c.Level, idx, I(hi)) })
+	trial.Result(c, min(n, 1))
+}
+
 // resolveIndices draws indices of up to so many bits, or with 0 from -n to n-1.
 func resolveIndices[I elem.Index](c *trial.Case, kernel func(dispatch.Level, []int64, []I, int), bits int) {
 	n := c.Int(1000, 1, 1<<c.Int(10, 0, 29))

@@ -10,6 +10,8 @@ import (
 func init() {
 	enrol("gather", "CountOutside_int32", func(c *trial.Case) { countOutside(c, dispatch.CountOutside[int32]) })
 	enrol("gather", "CountOutside_int64", func(c *trial.Case) { countOutside(c, dispatch.CountOutside[int64]) })
+	enrol("gather", "AnyOutside_int32", func(c *trial.Case) { anyOutside(c, dispatch.AnyOutside[int32]) })
+	enrol("gather", "AnyOutside_int64", func(c *trial.Case) { anyOutside(c, dispatch.AnyOutside[int64]) })
 	enrol("gather", "IndicesFromEnd_int32", func(c *trial.Case) { resolveIndices(c, dispatch.IndicesFromEnd[int32], 0) })
 	enrol("gather", "IndicesFromEnd_int64", func(c *trial.Case) { resolveIndices(c, dispatch.IndicesFromEnd[int64], 0) })
 	enrol("gather", "ClampIndices_int32", func(c *trial.Case) { resolveIndices(c, dispatch.ClampIndices[int32], 63) })
