@@ -4404,27 +4404,74 @@ done5:
 // func ClipColumnsF32AVX2(dst []float32, x []float32, lo []float32, hi []float32)
 // Requires: AVX, AVX2, CMOV
 TEXT ·ClipColumnsF32AVX2(SB), NOSPLIT, $0-96
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         lo_len+56(FP), BX
-	MOVQ         lo_base+48(FP), SI
-	MOVQ         hi_base+72(FP), DI
+	MOVQ      dst_base+0(FP), AX
+	MOVQ      x_base+24(FP), CX
+	MOVQ      x_len+32(FP), DX
+	MOVQ      lo_len+56(FP), BX
+	MOVQ      lo_base+48(FP), SI
+	MOVQ      hi_base+72(FP), DI
+	CMPQ      BX, $+16
+	JNE       done1
+	MOVQ      lo_base+48(FP), R8
+	VMOVUPS   (R8), Y0
+	MOVQ      lo_base+48(FP), R8
+	VMOVUPS   32(R8), Y1
+	MOVQ      hi_base+72(FP), R8
+	VMOVUPS   (R8), Y2
+	MOVQ      hi_base+72(FP), R8
+	VMOVUPS   32(R8), Y3
+	VCMPPS    $0x03, Y2, Y0, Y4
+	VMOVMSKPS Y4, R8
+	CMPQ      R8, $+0
+	JNE       done2
+	VCMPPS    $0x03, Y3, Y1, Y4
+	VMOVMSKPS Y4, R8
+	CMPQ      R8, $+0
+	JNE       done2
+	CMPQ      DX, $+32
+	JLT       done3
+
+loop4:
+	VMOVUPS (CX), Y4
+	VMAXPS  Y4, Y0, Y4
+	VMINPS  Y4, Y2, Y4
+	VMOVUPS Y4, (AX)
+	VMOVUPS 32(CX), Y4
+	VMAXPS  Y4, Y1, Y4
+	VMINPS  Y4, Y3, Y4
+	VMOVUPS Y4, 32(AX)
+	VMOVUPS 64(CX), Y4
+	VMAXPS  Y4, Y0, Y4
+	VMINPS  Y4, Y2, Y4
+	VMOVUPS Y4, 64(AX)
+	VMOVUPS 96(CX), Y4
+	VMAXPS  Y4, Y1, Y4
+	VMINPS  Y4, Y3, Y4
+	VMOVUPS Y4, 96(AX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop4
+
+done3:
+done2:
+done1:
 	CMPQ         DX, $+0
-	JLE          done1
+	JLE          done5
 	VBROADCASTSS const_7fffffff<>+0(SB), Y0
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 
-loop2:
+loop6:
 	CMPQ    BX, DX
 	MOVQ    DX, R8
 	CMOVQLT BX, R8
 	MOVQ    $+0, R9
 	LEAQ    -32(R8), R10
 	CMPQ    R9, R10
-	JGT     done3
+	JGT     done7
 
-loop4:
+loop8:
 	VMOVUPS   (SI)(R9*4), Y2
 	VMOVUPS   (DI)(R9*4), Y3
 	VMOVUPS   (CX)(R9*4), Y4
@@ -4459,14 +4506,14 @@ loop4:
 	VMOVUPS   Y2, 96(AX)(R9*4)
 	LEAQ      32(R9), R9
 	CMPQ      R9, R10
-	JLE       loop4
+	JLE       loop8
 
-done3:
+done7:
 	LEAQ -8(R8), R10
 	CMPQ R9, R10
-	JGT  done5
+	JGT  done9
 
-loop6:
+loop10:
 	VMOVUPS   (SI)(R9*4), Y2
 	VMOVUPS   (DI)(R9*4), Y3
 	VMOVUPS   (CX)(R9*4), Y4
@@ -4477,11 +4524,11 @@ loop6:
 	VMOVUPS   Y2, (AX)(R9*4)
 	LEAQ      8(R9), R9
 	CMPQ      R9, R10
-	JLE       loop6
+	JLE       loop10
 
-done5:
+done9:
 	CMPQ         R9, R8
-	JGE          done7
+	JGE          done11
 	SUBQ         R9, R8
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
@@ -4495,59 +4542,122 @@ done5:
 	VBLENDVPS    Y3, Y0, Y2, Y2
 	LEAQ         (AX)(R9*4), R9
 	TESTQ        $+4, R8
-	JEQ          done8
+	JEQ          done12
 	VMOVUPS      X2, (R9)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R9), R9
 
-done8:
+done12:
 	TESTQ   $+2, R8
-	JEQ     done9
+	JEQ     done13
 	VMOVQ   X2, (R9)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(R9), R9
 
-done9:
+done13:
 	TESTQ $+1, R8
-	JEQ   done10
+	JEQ   done14
 	VMOVD X2, (R9)
 
-done10:
-done7:
+done14:
+done11:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ BX, DX
 	CMPQ DX, $+0
-	JGT  loop2
+	JGT  loop6
 
-done1:
+done5:
 	VZEROUPPER
 	RET
 
 // func ClipColumnsF64AVX2(dst []float64, x []float64, lo []float64, hi []float64)
 // Requires: AVX, AVX2, CMOV
 TEXT ·ClipColumnsF64AVX2(SB), NOSPLIT, $0-96
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         lo_len+56(FP), BX
-	MOVQ         lo_base+48(FP), SI
-	MOVQ         hi_base+72(FP), DI
+	MOVQ      dst_base+0(FP), AX
+	MOVQ      x_base+24(FP), CX
+	MOVQ      x_len+32(FP), DX
+	MOVQ      lo_len+56(FP), BX
+	MOVQ      lo_base+48(FP), SI
+	MOVQ      hi_base+72(FP), DI
+	CMPQ      BX, $+16
+	JNE       done1
+	MOVQ      lo_base+48(FP), R8
+	VMOVUPS   (R8), Y0
+	MOVQ      lo_base+48(FP), R8
+	VMOVUPS   32(R8), Y1
+	MOVQ      lo_base+48(FP), R8
+	VMOVUPS   64(R8), Y2
+	MOVQ      lo_base+48(FP), R8
+	VMOVUPS   96(R8), Y3
+	MOVQ      hi_base+72(FP), R8
+	VMOVUPS   (R8), Y4
+	MOVQ      hi_base+72(FP), R8
+	VMOVUPS   32(R8), Y5
+	MOVQ      hi_base+72(FP), R8
+	VMOVUPS   64(R8), Y6
+	MOVQ      hi_base+72(FP), R8
+	VMOVUPS   96(R8), Y7
+	VCMPPD    $0x03, Y4, Y0, Y8
+	VMOVMSKPD Y8, R8
+	CMPQ      R8, $+0
+	JNE       done2
+	VCMPPD    $0x03, Y5, Y1, Y8
+	VMOVMSKPD Y8, R8
+	CMPQ      R8, $+0
+	JNE       done2
+	VCMPPD    $0x03, Y6, Y2, Y8
+	VMOVMSKPD Y8, R8
+	CMPQ      R8, $+0
+	JNE       done2
+	VCMPPD    $0x03, Y7, Y3, Y8
+	VMOVMSKPD Y8, R8
+	CMPQ      R8, $+0
+	JNE       done2
+	CMPQ      DX, $+16
+	JLT       done3
+
+loop4:
+	VMOVUPS (CX), Y8
+	VMAXPD  Y8, Y0, Y8
+	VMINPD  Y8, Y4, Y8
+	VMOVUPS Y8, (AX)
+	VMOVUPS 32(CX), Y8
+	VMAXPD  Y8, Y1, Y8
+	VMINPD  Y8, Y5, Y8
+	VMOVUPS Y8, 32(AX)
+	VMOVUPS 64(CX), Y8
+	VMAXPD  Y8, Y2, Y8
+	VMINPD  Y8, Y6, Y8
+	VMOVUPS Y8, 64(AX)
+	VMOVUPS 96(CX), Y8
+	VMAXPD  Y8, Y3, Y8
+	VMINPD  Y8, Y7, Y8
+	VMOVUPS Y8, 96(AX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    -16(DX), DX
+	CMPQ    DX, $+16
+	JGE     loop4
+
+done3:
+done2:
+done1:
 	CMPQ         DX, $+0
-	JLE          done1
+	JLE          done5
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 
-loop2:
+loop6:
 	CMPQ    BX, DX
 	MOVQ    DX, R8
 	CMOVQLT BX, R8
 	MOVQ    $+0, R9
 	LEAQ    -16(R8), R10
 	CMPQ    R9, R10
-	JGT     done3
+	JGT     done7
 
-loop4:
+loop8:
 	VMOVUPS   (SI)(R9*8), Y2
 	VMOVUPS   (DI)(R9*8), Y3
 	VMOVUPS   (CX)(R9*8), Y4
@@ -4582,14 +4692,14 @@ loop4:
 	VMOVUPS   Y2, 96(AX)(R9*8)
 	LEAQ      16(R9), R9
 	CMPQ      R9, R10
-	JLE       loop4
+	JLE       loop8
 
-done3:
+done7:
 	LEAQ -4(R8), R10
 	CMPQ R9, R10
-	JGT  done5
+	JGT  done9
 
-loop6:
+loop10:
 	VMOVUPS   (SI)(R9*8), Y2
 	VMOVUPS   (DI)(R9*8), Y3
 	VMOVUPS   (CX)(R9*8), Y4
@@ -4600,11 +4710,11 @@ loop6:
 	VMOVUPS   Y2, (AX)(R9*8)
 	LEAQ      4(R9), R9
 	CMPQ      R9, R10
-	JLE       loop6
+	JLE       loop10
 
-done5:
+done9:
 	CMPQ         R9, R8
-	JGE          done7
+	JGE          done11
 	SUBQ         R9, R8
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
@@ -4618,25 +4728,25 @@ done5:
 	VBLENDVPD    Y3, Y0, Y2, Y2
 	LEAQ         (AX)(R9*8), R9
 	TESTQ        $+2, R8
-	JEQ          done8
+	JEQ          done12
 	VMOVUPS      X2, (R9)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R9), R9
 
-done8:
+done12:
 	TESTQ $+1, R8
-	JEQ   done9
+	JEQ   done13
 	VMOVQ X2, (R9)
 
-done9:
-done7:
+done13:
+done11:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ BX, DX
 	CMPQ DX, $+0
-	JGT  loop2
+	JGT  loop6
 
-done1:
+done5:
 	VZEROUPPER
 	RET
 
@@ -4649,20 +4759,59 @@ TEXT ·ClipColumnsI32AVX2(SB), NOSPLIT, $0-96
 	MOVQ    lo_len+56(FP), BX
 	MOVQ    lo_base+48(FP), SI
 	MOVQ    hi_base+72(FP), DI
+	CMPQ    BX, $+16
+	JNE     done1
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS (R8), Y0
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS 32(R8), Y1
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS (R8), Y2
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS 32(R8), Y3
+	CMPQ    DX, $+32
+	JLT     done3
+
+loop4:
+	VMOVUPS (CX), Y4
+	VPMAXSD Y4, Y0, Y4
+	VPMINSD Y4, Y2, Y4
+	VMOVUPS Y4, (AX)
+	VMOVUPS 32(CX), Y4
+	VPMAXSD Y4, Y1, Y4
+	VPMINSD Y4, Y3, Y4
+	VMOVUPS Y4, 32(AX)
+	VMOVUPS 64(CX), Y4
+	VPMAXSD Y4, Y0, Y4
+	VPMINSD Y4, Y2, Y4
+	VMOVUPS Y4, 64(AX)
+	VMOVUPS 96(CX), Y4
+	VPMAXSD Y4, Y1, Y4
+	VPMINSD Y4, Y3, Y4
+	VMOVUPS Y4, 96(AX)
+	LEAQ    128(AX), AX
+	LEAQ    128(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop4
+
+done3:
+done2:
+done1:
 	CMPQ    DX, $+0
-	JLE     done1
+	JLE     done5
 	VMOVUPS table_ff1f6ee5d6<>+0(SB), Y0
 
-loop2:
+loop6:
 	CMPQ    BX, DX
 	MOVQ    DX, R8
 	CMOVQLT BX, R8
 	MOVQ    $+0, R9
 	LEAQ    -32(R8), R10
 	CMPQ    R9, R10
-	JGT     done3
+	JGT     done7
 
-loop4:
+loop8:
 	VMOVUPS (SI)(R9*4), Y1
 	VMOVUPS (DI)(R9*4), Y2
 	VMOVUPS (CX)(R9*4), Y3
@@ -4689,14 +4838,14 @@ loop4:
 	VMOVUPS Y1, 96(AX)(R9*4)
 	LEAQ    32(R9), R9
 	CMPQ    R9, R10
-	JLE     loop4
+	JLE     loop8
 
-done3:
+done7:
 	LEAQ -8(R8), R10
 	CMPQ R9, R10
-	JGT  done5
+	JGT  done9
 
-loop6:
+loop10:
 	VMOVUPS (SI)(R9*4), Y1
 	VMOVUPS (DI)(R9*4), Y2
 	VMOVUPS (CX)(R9*4), Y3
@@ -4705,11 +4854,11 @@ loop6:
 	VMOVUPS Y1, (AX)(R9*4)
 	LEAQ    8(R9), R9
 	CMPQ    R9, R10
-	JLE     loop6
+	JLE     loop10
 
-done5:
+done9:
 	CMPQ         R9, R8
-	JGE          done7
+	JGE          done11
 	SUBQ         R9, R8
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
@@ -4721,32 +4870,32 @@ done5:
 	VPMINSD      Y1, Y3, Y1
 	LEAQ         (AX)(R9*4), R9
 	TESTQ        $+4, R8
-	JEQ          done8
+	JEQ          done12
 	VMOVUPS      X1, (R9)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R9), R9
 
-done8:
+done12:
 	TESTQ   $+2, R8
-	JEQ     done9
+	JEQ     done13
 	VMOVQ   X1, (R9)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(R9), R9
 
-done9:
+done13:
 	TESTQ $+1, R8
-	JEQ   done10
+	JEQ   done14
 	VMOVD X1, (R9)
 
-done10:
-done7:
+done14:
+done11:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ BX, DX
 	CMPQ DX, $+0
-	JGT  loop2
+	JGT  loop6
 
-done1:
+done5:
 	VZEROUPPER
 	RET
 
@@ -4759,20 +4908,75 @@ TEXT ·ClipColumnsI64AVX2(SB), NOSPLIT, $0-96
 	MOVQ    lo_len+56(FP), BX
 	MOVQ    lo_base+48(FP), SI
 	MOVQ    hi_base+72(FP), DI
+	CMPQ    BX, $+16
+	JNE     done1
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS (R8), Y0
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS 32(R8), Y1
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS 64(R8), Y2
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS 96(R8), Y3
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS (R8), Y4
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS 32(R8), Y5
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS 64(R8), Y6
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS 96(R8), Y7
+	CMPQ    DX, $+16
+	JLT     done3
+
+loop4:
+	VMOVUPS   (CX), Y8
+	VPCMPGTQ  Y8, Y0, Y9
+	VBLENDVPD Y9, Y0, Y8, Y8
+	VPCMPGTQ  Y4, Y8, Y9
+	VBLENDVPD Y9, Y4, Y8, Y8
+	VMOVUPS   Y8, (AX)
+	VMOVUPS   32(CX), Y8
+	VPCMPGTQ  Y8, Y1, Y9
+	VBLENDVPD Y9, Y1, Y8, Y8
+	VPCMPGTQ  Y5, Y8, Y9
+	VBLENDVPD Y9, Y5, Y8, Y8
+	VMOVUPS   Y8, 32(AX)
+	VMOVUPS   64(CX), Y8
+	VPCMPGTQ  Y8, Y2, Y9
+	VBLENDVPD Y9, Y2, Y8, Y8
+	VPCMPGTQ  Y6, Y8, Y9
+	VBLENDVPD Y9, Y6, Y8, Y8
+	VMOVUPS   Y8, 64(AX)
+	VMOVUPS   96(CX), Y8
+	VPCMPGTQ  Y8, Y3, Y9
+	VBLENDVPD Y9, Y3, Y8, Y8
+	VPCMPGTQ  Y7, Y8, Y9
+	VBLENDVPD Y9, Y7, Y8, Y8
+	VMOVUPS   Y8, 96(AX)
+	LEAQ      128(AX), AX
+	LEAQ      128(CX), CX
+	LEAQ      -16(DX), DX
+	CMPQ      DX, $+16
+	JGE       loop4
+
+done3:
+done2:
+done1:
 	CMPQ    DX, $+0
-	JLE     done1
+	JLE     done5
 	VMOVUPS table_a1e03200f1<>+0(SB), Y0
 
-loop2:
+loop6:
 	CMPQ    BX, DX
 	MOVQ    DX, R8
 	CMOVQLT BX, R8
 	MOVQ    $+0, R9
 	LEAQ    -16(R8), R10
 	CMPQ    R9, R10
-	JGT     done3
+	JGT     done7
 
-loop4:
+loop8:
 	VMOVUPS   (SI)(R9*8), Y1
 	VMOVUPS   (DI)(R9*8), Y2
 	VMOVUPS   (CX)(R9*8), Y3
@@ -4807,14 +5011,14 @@ loop4:
 	VMOVUPS   Y1, 96(AX)(R9*8)
 	LEAQ      16(R9), R9
 	CMPQ      R9, R10
-	JLE       loop4
+	JLE       loop8
 
-done3:
+done7:
 	LEAQ -4(R8), R10
 	CMPQ R9, R10
-	JGT  done5
+	JGT  done9
 
-loop6:
+loop10:
 	VMOVUPS   (SI)(R9*8), Y1
 	VMOVUPS   (DI)(R9*8), Y2
 	VMOVUPS   (CX)(R9*8), Y3
@@ -4825,11 +5029,11 @@ loop6:
 	VMOVUPS   Y1, (AX)(R9*8)
 	LEAQ      4(R9), R9
 	CMPQ      R9, R10
-	JLE       loop6
+	JLE       loop10
 
-done5:
+done9:
 	CMPQ         R9, R8
-	JGE          done7
+	JGE          done11
 	SUBQ         R9, R8
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
@@ -4843,25 +5047,25 @@ done5:
 	VBLENDVPD    Y2, Y3, Y1, Y1
 	LEAQ         (AX)(R9*8), R9
 	TESTQ        $+2, R8
-	JEQ          done8
+	JEQ          done12
 	VMOVUPS      X1, (R9)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R9), R9
 
-done8:
+done12:
 	TESTQ $+1, R8
-	JEQ   done9
+	JEQ   done13
 	VMOVQ X1, (R9)
 
-done9:
-done7:
+done13:
+done11:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ BX, DX
 	CMPQ DX, $+0
-	JGT  loop2
+	JGT  loop6
 
-done1:
+done5:
 	VZEROUPPER
 	RET
 

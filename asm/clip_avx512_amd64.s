@@ -3486,26 +3486,65 @@ done5:
 // func ClipColumnsF32AVX512(dst []float32, x []float32, lo []float32, hi []float32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·ClipColumnsF32AVX512(SB), NOSPLIT, $0-96
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         lo_len+56(FP), BX
-	MOVQ         lo_base+48(FP), SI
-	MOVQ         hi_base+72(FP), DI
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    lo_len+56(FP), BX
+	MOVQ    lo_base+48(FP), SI
+	MOVQ    hi_base+72(FP), DI
+	CMPQ    BX, $+16
+	JNE     done1
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS (R8), Z0
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS (R8), Z1
+	VCMPPS  $0x03, Z1, Z0, K1
+	KMOVW   K1, R8
+	CMPQ    R8, $+0
+	JNE     done2
+	CMPQ    DX, $+64
+	JLT     done3
+
+loop4:
+	VMOVUPS (CX), Z2
+	VMAXPS  Z2, Z0, Z2
+	VMINPS  Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	VMOVUPS 64(CX), Z2
+	VMAXPS  Z2, Z0, Z2
+	VMINPS  Z2, Z1, Z2
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS 128(CX), Z2
+	VMAXPS  Z2, Z0, Z2
+	VMINPS  Z2, Z1, Z2
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS 192(CX), Z2
+	VMAXPS  Z2, Z0, Z2
+	VMINPS  Z2, Z1, Z2
+	VMOVUPS Z2, 192(AX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+done3:
+done2:
+done1:
 	CMPQ         DX, $+0
-	JLE          done1
+	JLE          done5
 	VBROADCASTSS const_7fffffff<>+0(SB), Z0
 
-loop2:
+loop6:
 	CMPQ    BX, DX
 	MOVQ    DX, R8
 	CMOVQLT BX, R8
 	MOVQ    $+0, R9
 	LEAQ    -64(R8), R10
 	CMPQ    R9, R10
-	JGT     done3
+	JGT     done7
 
-loop4:
+loop8:
 	VMOVUPS   (SI)(R9*4), Z1
 	VMOVUPS   (DI)(R9*4), Z2
 	VMOVUPS   (CX)(R9*4), Z3
@@ -3540,14 +3579,14 @@ loop4:
 	VMOVUPS   Z1, 192(AX)(R9*4)
 	LEAQ      64(R9), R9
 	CMPQ      R9, R10
-	JLE       loop4
+	JLE       loop8
 
-done3:
+done7:
 	LEAQ -16(R8), R10
 	CMPQ R9, R10
-	JGT  done5
+	JGT  done9
 
-loop6:
+loop10:
 	VMOVUPS   (SI)(R9*4), Z1
 	VMOVUPS   (DI)(R9*4), Z2
 	VMOVUPS   (CX)(R9*4), Z3
@@ -3558,11 +3597,11 @@ loop6:
 	VMOVUPS   Z1, (AX)(R9*4)
 	LEAQ      16(R9), R9
 	CMPQ      R9, R10
-	JLE       loop6
+	JLE       loop10
 
-done5:
+done9:
 	CMPQ        R9, R8
-	JGE         done7
+	JGE         done11
 	SUBQ        R9, R8
 	MOVQ        $-1, R10
 	BZHIQ       R8, R10, R8
@@ -3576,40 +3615,87 @@ done5:
 	VPBLENDMD   Z0, Z3, K2, Z1
 	VMOVDQU32   Z1, K1, (AX)(R9*4)
 
-done7:
+done11:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ BX, DX
 	CMPQ DX, $+0
-	JGT  loop2
+	JGT  loop6
 
-done1:
+done5:
 	VZEROUPPER
 	RET
 
 // func ClipColumnsF64AVX512(dst []float64, x []float64, lo []float64, hi []float64)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV
 TEXT ·ClipColumnsF64AVX512(SB), NOSPLIT, $0-96
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         x_len+32(FP), DX
-	MOVQ         lo_len+56(FP), BX
-	MOVQ         lo_base+48(FP), SI
-	MOVQ         hi_base+72(FP), DI
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    lo_len+56(FP), BX
+	MOVQ    lo_base+48(FP), SI
+	MOVQ    hi_base+72(FP), DI
+	CMPQ    BX, $+16
+	JNE     done1
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS (R8), Z0
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS 64(R8), Z1
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS (R8), Z2
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS 64(R8), Z3
+	VCMPPD  $0x03, Z2, Z0, K1
+	KMOVB   K1, R8
+	CMPQ    R8, $+0
+	JNE     done2
+	VCMPPD  $0x03, Z3, Z1, K1
+	KMOVB   K1, R8
+	CMPQ    R8, $+0
+	JNE     done2
+	CMPQ    DX, $+32
+	JLT     done3
+
+loop4:
+	VMOVUPS (CX), Z4
+	VMAXPD  Z4, Z0, Z4
+	VMINPD  Z4, Z2, Z4
+	VMOVUPS Z4, (AX)
+	VMOVUPS 64(CX), Z4
+	VMAXPD  Z4, Z1, Z4
+	VMINPD  Z4, Z3, Z4
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS 128(CX), Z4
+	VMAXPD  Z4, Z0, Z4
+	VMINPD  Z4, Z2, Z4
+	VMOVUPS Z4, 128(AX)
+	VMOVUPS 192(CX), Z4
+	VMAXPD  Z4, Z1, Z4
+	VMINPD  Z4, Z3, Z4
+	VMOVUPS Z4, 192(AX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop4
+
+done3:
+done2:
+done1:
 	CMPQ         DX, $+0
-	JLE          done1
+	JLE          done5
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z0
 
-loop2:
+loop6:
 	CMPQ    BX, DX
 	MOVQ    DX, R8
 	CMOVQLT BX, R8
 	MOVQ    $+0, R9
 	LEAQ    -32(R8), R10
 	CMPQ    R9, R10
-	JGT     done3
+	JGT     done7
 
-loop4:
+loop8:
 	VMOVUPS   (SI)(R9*8), Z1
 	VMOVUPS   (DI)(R9*8), Z2
 	VMOVUPS   (CX)(R9*8), Z3
@@ -3644,14 +3730,14 @@ loop4:
 	VMOVUPS   Z1, 192(AX)(R9*8)
 	LEAQ      32(R9), R9
 	CMPQ      R9, R10
-	JLE       loop4
+	JLE       loop8
 
-done3:
+done7:
 	LEAQ -8(R8), R10
 	CMPQ R9, R10
-	JGT  done5
+	JGT  done9
 
-loop6:
+loop10:
 	VMOVUPS   (SI)(R9*8), Z1
 	VMOVUPS   (DI)(R9*8), Z2
 	VMOVUPS   (CX)(R9*8), Z3
@@ -3662,11 +3748,11 @@ loop6:
 	VMOVUPS   Z1, (AX)(R9*8)
 	LEAQ      8(R9), R9
 	CMPQ      R9, R10
-	JLE       loop6
+	JLE       loop10
 
-done5:
+done9:
 	CMPQ        R9, R8
-	JGE         done7
+	JGE         done11
 	SUBQ        R9, R8
 	MOVQ        $-1, R10
 	BZHIQ       R8, R10, R8
@@ -3680,39 +3766,74 @@ done5:
 	VPBLENDMQ   Z0, Z3, K2, Z1
 	VMOVDQU64   Z1, K1, (AX)(R9*8)
 
-done7:
+done11:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ BX, DX
 	CMPQ DX, $+0
-	JGT  loop2
+	JGT  loop6
 
-done1:
+done5:
 	VZEROUPPER
 	RET
 
 // func ClipColumnsI32AVX512(dst []int32, x []int32, lo []int32, hi []int32)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·ClipColumnsI32AVX512(SB), NOSPLIT, $0-96
-	MOVQ dst_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	MOVQ x_len+32(FP), DX
-	MOVQ lo_len+56(FP), BX
-	MOVQ lo_base+48(FP), SI
-	MOVQ hi_base+72(FP), DI
-	CMPQ DX, $+0
-	JLE  done1
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    lo_len+56(FP), BX
+	MOVQ    lo_base+48(FP), SI
+	MOVQ    hi_base+72(FP), DI
+	CMPQ    BX, $+16
+	JNE     done1
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS (R8), Z0
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS (R8), Z1
+	CMPQ    DX, $+64
+	JLT     done3
 
-loop2:
+loop4:
+	VMOVUPS (CX), Z2
+	VPMAXSD Z2, Z0, Z2
+	VPMINSD Z2, Z1, Z2
+	VMOVUPS Z2, (AX)
+	VMOVUPS 64(CX), Z2
+	VPMAXSD Z2, Z0, Z2
+	VPMINSD Z2, Z1, Z2
+	VMOVUPS Z2, 64(AX)
+	VMOVUPS 128(CX), Z2
+	VPMAXSD Z2, Z0, Z2
+	VPMINSD Z2, Z1, Z2
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS 192(CX), Z2
+	VPMAXSD Z2, Z0, Z2
+	VPMINSD Z2, Z1, Z2
+	VMOVUPS Z2, 192(AX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -64(DX), DX
+	CMPQ    DX, $+64
+	JGE     loop4
+
+done3:
+done2:
+done1:
+	CMPQ DX, $+0
+	JLE  done5
+
+loop6:
 	CMPQ    BX, DX
 	MOVQ    DX, R8
 	CMOVQLT BX, R8
 	MOVQ    $+0, R9
 	LEAQ    -64(R8), R10
 	CMPQ    R9, R10
-	JGT     done3
+	JGT     done7
 
-loop4:
+loop8:
 	VMOVUPS (SI)(R9*4), Z0
 	VMOVUPS (DI)(R9*4), Z1
 	VMOVUPS (CX)(R9*4), Z2
@@ -3739,14 +3860,14 @@ loop4:
 	VMOVUPS Z0, 192(AX)(R9*4)
 	LEAQ    64(R9), R9
 	CMPQ    R9, R10
-	JLE     loop4
+	JLE     loop8
 
-done3:
+done7:
 	LEAQ -16(R8), R10
 	CMPQ R9, R10
-	JGT  done5
+	JGT  done9
 
-loop6:
+loop10:
 	VMOVUPS (SI)(R9*4), Z0
 	VMOVUPS (DI)(R9*4), Z1
 	VMOVUPS (CX)(R9*4), Z2
@@ -3755,11 +3876,11 @@ loop6:
 	VMOVUPS Z0, (AX)(R9*4)
 	LEAQ    16(R9), R9
 	CMPQ    R9, R10
-	JLE     loop6
+	JLE     loop10
 
-done5:
+done9:
 	CMPQ        R9, R8
-	JGE         done7
+	JGE         done11
 	SUBQ        R9, R8
 	MOVQ        $-1, R10
 	BZHIQ       R8, R10, R8
@@ -3771,39 +3892,78 @@ done5:
 	VPMINSD     Z0, Z1, Z0
 	VMOVDQU32   Z0, K1, (AX)(R9*4)
 
-done7:
+done11:
 	LEAQ (AX)(BX*4), AX
 	LEAQ (CX)(BX*4), CX
 	SUBQ BX, DX
 	CMPQ DX, $+0
-	JGT  loop2
+	JGT  loop6
 
-done1:
+done5:
 	VZEROUPPER
 	RET
 
 // func ClipColumnsI64AVX512(dst []int64, x []int64, lo []int64, hi []int64)
 // Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV
 TEXT ·ClipColumnsI64AVX512(SB), NOSPLIT, $0-96
-	MOVQ dst_base+0(FP), AX
-	MOVQ x_base+24(FP), CX
-	MOVQ x_len+32(FP), DX
-	MOVQ lo_len+56(FP), BX
-	MOVQ lo_base+48(FP), SI
-	MOVQ hi_base+72(FP), DI
-	CMPQ DX, $+0
-	JLE  done1
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    lo_len+56(FP), BX
+	MOVQ    lo_base+48(FP), SI
+	MOVQ    hi_base+72(FP), DI
+	CMPQ    BX, $+16
+	JNE     done1
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS (R8), Z0
+	MOVQ    lo_base+48(FP), R8
+	VMOVUPS 64(R8), Z1
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS (R8), Z2
+	MOVQ    hi_base+72(FP), R8
+	VMOVUPS 64(R8), Z3
+	CMPQ    DX, $+32
+	JLT     done3
 
-loop2:
+loop4:
+	VMOVUPS (CX), Z4
+	VPMAXSQ Z4, Z0, Z4
+	VPMINSQ Z4, Z2, Z4
+	VMOVUPS Z4, (AX)
+	VMOVUPS 64(CX), Z4
+	VPMAXSQ Z4, Z1, Z4
+	VPMINSQ Z4, Z3, Z4
+	VMOVUPS Z4, 64(AX)
+	VMOVUPS 128(CX), Z4
+	VPMAXSQ Z4, Z0, Z4
+	VPMINSQ Z4, Z2, Z4
+	VMOVUPS Z4, 128(AX)
+	VMOVUPS 192(CX), Z4
+	VPMAXSQ Z4, Z1, Z4
+	VPMINSQ Z4, Z3, Z4
+	VMOVUPS Z4, 192(AX)
+	LEAQ    256(AX), AX
+	LEAQ    256(CX), CX
+	LEAQ    -32(DX), DX
+	CMPQ    DX, $+32
+	JGE     loop4
+
+done3:
+done2:
+done1:
+	CMPQ DX, $+0
+	JLE  done5
+
+loop6:
 	CMPQ    BX, DX
 	MOVQ    DX, R8
 	CMOVQLT BX, R8
 	MOVQ    $+0, R9
 	LEAQ    -32(R8), R10
 	CMPQ    R9, R10
-	JGT     done3
+	JGT     done7
 
-loop4:
+loop8:
 	VMOVUPS (SI)(R9*8), Z0
 	VMOVUPS (DI)(R9*8), Z1
 	VMOVUPS (CX)(R9*8), Z2
@@ -3830,14 +3990,14 @@ loop4:
 	VMOVUPS Z0, 192(AX)(R9*8)
 	LEAQ    32(R9), R9
 	CMPQ    R9, R10
-	JLE     loop4
+	JLE     loop8
 
-done3:
+done7:
 	LEAQ -8(R8), R10
 	CMPQ R9, R10
-	JGT  done5
+	JGT  done9
 
-loop6:
+loop10:
 	VMOVUPS (SI)(R9*8), Z0
 	VMOVUPS (DI)(R9*8), Z1
 	VMOVUPS (CX)(R9*8), Z2
@@ -3846,11 +4006,11 @@ loop6:
 	VMOVUPS Z0, (AX)(R9*8)
 	LEAQ    8(R9), R9
 	CMPQ    R9, R10
-	JLE     loop6
+	JLE     loop10
 
-done5:
+done9:
 	CMPQ        R9, R8
-	JGE         done7
+	JGE         done11
 	SUBQ        R9, R8
 	MOVQ        $-1, R10
 	BZHIQ       R8, R10, R8
@@ -3862,14 +4022,14 @@ done5:
 	VPMINSQ     Z0, Z1, Z0
 	VMOVDQU64   Z0, K1, (AX)(R9*8)
 
-done7:
+done11:
 	LEAQ (AX)(BX*8), AX
 	LEAQ (CX)(BX*8), CX
 	SUBQ BX, DX
 	CMPQ DX, $+0
-	JGT  loop2
+	JGT  loop6
 
-done1:
+done5:
 	VZEROUPPER
 	RET
 

@@ -2727,21 +2727,106 @@ TEXT ·ClipColumnsF32NEON(SB), NOSPLIT, $0-96
 	MOVD  lo_len+56(FP), R3
 	MOVD  lo_base+48(FP), R4
 	MOVD  hi_base+72(FP), R5
+	CMP   $16, R3
+	BNE   done1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 0(R6), F0
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 16(R6), F1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 32(R6), F2
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 48(R6), F3
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 0(R6), F4
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 16(R6), F5
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 32(R6), F6
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 48(R6), F7
+	WORD  $0x4e24f408 // fmax v8.4s, v0.4s, v4.4s
+	WORD  $0x4e28e508 // fcmeq v8.4s, v8.4s, v8.4s
+	WORD  $0x6e205908 // mvn v8.16b, v8.16b
+	WORD  $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV  V8.D[0], R6
+	CMP   $0, R6
+	BNE   done2
+	WORD  $0x4e25f428 // fmax v8.4s, v1.4s, v5.4s
+	WORD  $0x4e28e508 // fcmeq v8.4s, v8.4s, v8.4s
+	WORD  $0x6e205908 // mvn v8.16b, v8.16b
+	WORD  $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV  V8.D[0], R6
+	CMP   $0, R6
+	BNE   done2
+	WORD  $0x4e26f448 // fmax v8.4s, v2.4s, v6.4s
+	WORD  $0x4e28e508 // fcmeq v8.4s, v8.4s, v8.4s
+	WORD  $0x6e205908 // mvn v8.16b, v8.16b
+	WORD  $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV  V8.D[0], R6
+	CMP   $0, R6
+	BNE   done2
+	WORD  $0x4e27f468 // fmax v8.4s, v3.4s, v7.4s
+	WORD  $0x4e28e508 // fcmeq v8.4s, v8.4s, v8.4s
+	WORD  $0x6e205908 // mvn v8.16b, v8.16b
+	WORD  $0x6ea8a508 // umaxp v8.4s, v8.4s, v8.4s
+	VMOV  V8.D[0], R6
+	CMP   $0, R6
+	BNE   done2
+	CMP   $16, R2
+	BLT   done3
+
+loop4:
+	FMOVQ 0(R1), F8
+	WORD  $0x6ea8e409 // fcmgt v9.4s, v0.4s, v8.4s
+	WORD  $0x6e681c09 // bsl v9.16b, v0.16b, v8.16b
+	WORD  $0x6ea4e528 // fcmgt v8.4s, v9.4s, v4.4s
+	WORD  $0x6e691c88 // bsl v8.16b, v4.16b, v9.16b
+	FMOVQ F8, 0(R0)
+	FMOVQ 16(R1), F8
+	WORD  $0x6ea8e429 // fcmgt v9.4s, v1.4s, v8.4s
+	WORD  $0x6e681c29 // bsl v9.16b, v1.16b, v8.16b
+	WORD  $0x6ea5e528 // fcmgt v8.4s, v9.4s, v5.4s
+	WORD  $0x6e691ca8 // bsl v8.16b, v5.16b, v9.16b
+	FMOVQ F8, 16(R0)
+	FMOVQ 32(R1), F8
+	WORD  $0x6ea8e449 // fcmgt v9.4s, v2.4s, v8.4s
+	WORD  $0x6e681c49 // bsl v9.16b, v2.16b, v8.16b
+	WORD  $0x6ea6e528 // fcmgt v8.4s, v9.4s, v6.4s
+	WORD  $0x6e691cc8 // bsl v8.16b, v6.16b, v9.16b
+	FMOVQ F8, 32(R0)
+	FMOVQ 48(R1), F8
+	WORD  $0x6ea8e469 // fcmgt v9.4s, v3.4s, v8.4s
+	WORD  $0x6e681c69 // bsl v9.16b, v3.16b, v8.16b
+	WORD  $0x6ea7e528 // fcmgt v8.4s, v9.4s, v7.4s
+	WORD  $0x6e691ce8 // bsl v8.16b, v7.16b, v9.16b
+	FMOVQ F8, 48(R0)
+	ADD   $64, R0, R0
+	ADD   $64, R1, R1
+	SUB   $16, R2, R2
+	CMP   $16, R2
+	BGE   loop4
+
+done3:
+
+done2:
+
+done1:
 	CMP   $0, R2
-	BLE   done1
+	BLE   done5
 	MOVD  $table_c66856d362<>(SB), R6
 	FMOVQ (R6), F0
 	VMOVI $0, V1.B16
 
-loop2:
+loop6:
 	CMP   R2, R3
 	CSEL  LT, R3, R2, R6
 	MOVD  $0, R7
 	SUB   $16, R6, R8
 	CMP   R8, R7
-	BGT   done3
+	BGT   done7
 
-loop4:
+loop8:
 	ADD   R7<<2, R4, R9
 	FMOVQ 0(R9), F2
 	ADD   R7<<2, R5, R10
@@ -2796,14 +2881,14 @@ loop4:
 	FMOVQ F2, 48(R12)
 	ADD   $16, R7, R7
 	CMP   R8, R7
-	BLE   loop4
+	BLE   loop8
 
-done3:
+done7:
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done5
+	BGT   done9
 
-loop6:
+loop10:
 	ADD   R7<<2, R4, R9
 	FMOVQ 0(R9), F2
 	ADD   R7<<2, R5, R9
@@ -2822,66 +2907,66 @@ loop6:
 	FMOVQ F2, 0(R9)
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop6
+	BLE   loop10
 
-done5:
+done9:
 	CMP   R6, R7
-	BGE   done7
+	BGE   done11
 	SUB   R7, R6, R6
 	VMOV  V1.B16, V2.B16
 	ADD   R7<<2, R4, R8
 	TST   $1, R6
-	BEQ   done8
-	AND   $-2, R6, R9
-	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F2
-
-done8:
-	TST   $2, R6
-	BEQ   done9
-	AND   $-4, R6, R9
-	ADD   R9<<2, R8, R8
-	FMOVD 0(R8), F3
-	WORD  $0x6e024022 // ext v2.16b, v1.16b, v2.16b, #8
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
-
-done9:
-	VMOV  V1.B16, V3.B16
-	ADD   R7<<2, R5, R8
-	TST   $1, R6
-	BEQ   done10
-	AND   $-2, R6, R9
-	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F3
-
-done10:
-	TST   $2, R6
-	BEQ   done11
-	AND   $-4, R6, R9
-	ADD   R9<<2, R8, R8
-	FMOVD 0(R8), F4
-	WORD  $0x6e034023 // ext v3.16b, v1.16b, v3.16b, #8
-	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
-
-done11:
-	VMOV  V1.B16, V4.B16
-	ADD   R7<<2, R1, R8
-	TST   $1, R6
 	BEQ   done12
 	AND   $-2, R6, R9
 	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F4
+	FMOVS 0(R9), F2
 
 done12:
 	TST   $2, R6
 	BEQ   done13
 	AND   $-4, R6, R9
 	ADD   R9<<2, R8, R8
+	FMOVD 0(R8), F3
+	WORD  $0x6e024022 // ext v2.16b, v1.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done13:
+	VMOV  V1.B16, V3.B16
+	ADD   R7<<2, R5, R8
+	TST   $1, R6
+	BEQ   done14
+	AND   $-2, R6, R9
+	ADD   R9<<2, R8, R9
+	FMOVS 0(R9), F3
+
+done14:
+	TST   $2, R6
+	BEQ   done15
+	AND   $-4, R6, R9
+	ADD   R9<<2, R8, R8
+	FMOVD 0(R8), F4
+	WORD  $0x6e034023 // ext v3.16b, v1.16b, v3.16b, #8
+	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+
+done15:
+	VMOV  V1.B16, V4.B16
+	ADD   R7<<2, R1, R8
+	TST   $1, R6
+	BEQ   done16
+	AND   $-2, R6, R9
+	ADD   R9<<2, R8, R9
+	FMOVS 0(R9), F4
+
+done16:
+	TST   $2, R6
+	BEQ   done17
+	AND   $-4, R6, R9
+	ADD   R9<<2, R8, R8
 	FMOVD 0(R8), F5
 	WORD  $0x6e044024 // ext v4.16b, v1.16b, v4.16b, #8
 	WORD  $0x4ea41ca4 // orr v4.16b, v5.16b, v4.16b
 
-done13:
+done17:
 	WORD  $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
 	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
 	WORD  $0x6ea3e4a4 // fcmgt v4.4s, v5.4s, v3.4s
@@ -2892,26 +2977,26 @@ done13:
 	WORD  $0x6e641c02 // bsl v2.16b, v0.16b, v4.16b
 	ADD   R7<<2, R0, R7
 	TST   $2, R6
-	BEQ   done14
+	BEQ   done18
 	FMOVD F2, 0(R7)
 	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
 	ADD   $8, R7, R7
 
-done14:
+done18:
 	TST   $1, R6
-	BEQ   done15
+	BEQ   done19
 	FMOVS F2, 0(R7)
 
-done15:
+done19:
 
-done7:
+done11:
 	ADD   R3<<2, R0, R0
 	ADD   R3<<2, R1, R1
 	SUB   R3, R2, R2
 	CMP   $0, R2
-	BGT   loop2
+	BGT   loop6
 
-done1:
+done5:
 	RET
 
 // func ClipColumnsF64NEON(dst, x, lo, hi []float64)
@@ -2922,21 +3007,174 @@ TEXT ·ClipColumnsF64NEON(SB), NOSPLIT, $0-96
 	MOVD  lo_len+56(FP), R3
 	MOVD  lo_base+48(FP), R4
 	MOVD  hi_base+72(FP), R5
+	CMP   $16, R3
+	BNE   done1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 0(R6), F0
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 16(R6), F1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 32(R6), F2
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 48(R6), F3
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 64(R6), F4
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 80(R6), F5
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 96(R6), F6
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 112(R6), F7
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 0(R6), F8
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 16(R6), F9
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 32(R6), F10
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 48(R6), F11
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 64(R6), F12
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 80(R6), F13
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 96(R6), F14
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 112(R6), F15
+	WORD  $0x4e68f410 // fmax v16.2d, v0.2d, v8.2d
+	WORD  $0x4e70e610 // fcmeq v16.2d, v16.2d, v16.2d
+	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD  $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV  V16.D[0], R6
+	CMP   $0, R6
+	BNE   done2
+	WORD  $0x4e69f430 // fmax v16.2d, v1.2d, v9.2d
+	WORD  $0x4e70e610 // fcmeq v16.2d, v16.2d, v16.2d
+	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD  $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV  V16.D[0], R6
+	CMP   $0, R6
+	BNE   done2
+	WORD  $0x4e6af450 // fmax v16.2d, v2.2d, v10.2d
+	WORD  $0x4e70e610 // fcmeq v16.2d, v16.2d, v16.2d
+	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD  $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV  V16.D[0], R6
+	CMP   $0, R6
+	BNE   done2
+	WORD  $0x4e6bf470 // fmax v16.2d, v3.2d, v11.2d
+	WORD  $0x4e70e610 // fcmeq v16.2d, v16.2d, v16.2d
+	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD  $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV  V16.D[0], R6
+	CMP   $0, R6
+	BNE   done2
+	WORD  $0x4e6cf490 // fmax v16.2d, v4.2d, v12.2d
+	WORD  $0x4e70e610 // fcmeq v16.2d, v16.2d, v16.2d
+	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD  $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV  V16.D[0], R6
+	CMP   $0, R6
+	BNE   done2
+	WORD  $0x4e6df4b0 // fmax v16.2d, v5.2d, v13.2d
+	WORD  $0x4e70e610 // fcmeq v16.2d, v16.2d, v16.2d
+	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD  $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV  V16.D[0], R6
+	CMP   $0, R6
+	BNE   done2
+	WORD  $0x4e6ef4d0 // fmax v16.2d, v6.2d, v14.2d
+	WORD  $0x4e70e610 // fcmeq v16.2d, v16.2d, v16.2d
+	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD  $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV  V16.D[0], R6
+	CMP   $0, R6
+	BNE   done2
+	WORD  $0x4e6ff4f0 // fmax v16.2d, v7.2d, v15.2d
+	WORD  $0x4e70e610 // fcmeq v16.2d, v16.2d, v16.2d
+	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD  $0x6eb0a610 // umaxp v16.4s, v16.4s, v16.4s
+	VMOV  V16.D[0], R6
+	CMP   $0, R6
+	BNE   done2
+	CMP   $16, R2
+	BLT   done3
+
+loop4:
+	FMOVQ 0(R1), F16
+	WORD  $0x6ef0e411 // fcmgt v17.2d, v0.2d, v16.2d
+	WORD  $0x6e701c11 // bsl v17.16b, v0.16b, v16.16b
+	WORD  $0x6ee8e630 // fcmgt v16.2d, v17.2d, v8.2d
+	WORD  $0x6e711d10 // bsl v16.16b, v8.16b, v17.16b
+	FMOVQ F16, 0(R0)
+	FMOVQ 16(R1), F16
+	WORD  $0x6ef0e431 // fcmgt v17.2d, v1.2d, v16.2d
+	WORD  $0x6e701c31 // bsl v17.16b, v1.16b, v16.16b
+	WORD  $0x6ee9e630 // fcmgt v16.2d, v17.2d, v9.2d
+	WORD  $0x6e711d30 // bsl v16.16b, v9.16b, v17.16b
+	FMOVQ F16, 16(R0)
+	FMOVQ 32(R1), F16
+	WORD  $0x6ef0e451 // fcmgt v17.2d, v2.2d, v16.2d
+	WORD  $0x6e701c51 // bsl v17.16b, v2.16b, v16.16b
+	WORD  $0x6eeae630 // fcmgt v16.2d, v17.2d, v10.2d
+	WORD  $0x6e711d50 // bsl v16.16b, v10.16b, v17.16b
+	FMOVQ F16, 32(R0)
+	FMOVQ 48(R1), F16
+	WORD  $0x6ef0e471 // fcmgt v17.2d, v3.2d, v16.2d
+	WORD  $0x6e701c71 // bsl v17.16b, v3.16b, v16.16b
+	WORD  $0x6eebe630 // fcmgt v16.2d, v17.2d, v11.2d
+	WORD  $0x6e711d70 // bsl v16.16b, v11.16b, v17.16b
+	FMOVQ F16, 48(R0)
+	FMOVQ 64(R1), F16
+	WORD  $0x6ef0e491 // fcmgt v17.2d, v4.2d, v16.2d
+	WORD  $0x6e701c91 // bsl v17.16b, v4.16b, v16.16b
+	WORD  $0x6eece630 // fcmgt v16.2d, v17.2d, v12.2d
+	WORD  $0x6e711d90 // bsl v16.16b, v12.16b, v17.16b
+	FMOVQ F16, 64(R0)
+	FMOVQ 80(R1), F16
+	WORD  $0x6ef0e4b1 // fcmgt v17.2d, v5.2d, v16.2d
+	WORD  $0x6e701cb1 // bsl v17.16b, v5.16b, v16.16b
+	WORD  $0x6eede630 // fcmgt v16.2d, v17.2d, v13.2d
+	WORD  $0x6e711db0 // bsl v16.16b, v13.16b, v17.16b
+	FMOVQ F16, 80(R0)
+	FMOVQ 96(R1), F16
+	WORD  $0x6ef0e4d1 // fcmgt v17.2d, v6.2d, v16.2d
+	WORD  $0x6e701cd1 // bsl v17.16b, v6.16b, v16.16b
+	WORD  $0x6eeee630 // fcmgt v16.2d, v17.2d, v14.2d
+	WORD  $0x6e711dd0 // bsl v16.16b, v14.16b, v17.16b
+	FMOVQ F16, 96(R0)
+	FMOVQ 112(R1), F16
+	WORD  $0x6ef0e4f1 // fcmgt v17.2d, v7.2d, v16.2d
+	WORD  $0x6e701cf1 // bsl v17.16b, v7.16b, v16.16b
+	WORD  $0x6eefe630 // fcmgt v16.2d, v17.2d, v15.2d
+	WORD  $0x6e711df0 // bsl v16.16b, v15.16b, v17.16b
+	FMOVQ F16, 112(R0)
+	ADD   $128, R0, R0
+	ADD   $128, R1, R1
+	SUB   $16, R2, R2
+	CMP   $16, R2
+	BGE   loop4
+
+done3:
+
+done2:
+
+done1:
 	CMP   $0, R2
-	BLE   done1
+	BLE   done5
 	MOVD  $table_6db4845ea3<>(SB), R6
 	FMOVQ (R6), F0
 	VMOVI $0, V1.B16
 
-loop2:
+loop6:
 	CMP   R2, R3
 	CSEL  LT, R3, R2, R6
 	MOVD  $0, R7
 	SUB   $8, R6, R8
 	CMP   R8, R7
-	BGT   done3
+	BGT   done7
 
-loop4:
+loop8:
 	ADD   R7<<3, R4, R9
 	FMOVQ 0(R9), F2
 	ADD   R7<<3, R5, R10
@@ -2991,14 +3229,14 @@ loop4:
 	FMOVQ F2, 48(R12)
 	ADD   $8, R7, R7
 	CMP   R8, R7
-	BLE   loop4
+	BLE   loop8
 
-done3:
+done7:
 	SUB   $2, R6, R8
 	CMP   R8, R7
-	BGT   done5
+	BGT   done9
 
-loop6:
+loop10:
 	ADD   R7<<3, R4, R9
 	FMOVQ 0(R9), F2
 	ADD   R7<<3, R5, R9
@@ -3017,39 +3255,39 @@ loop6:
 	FMOVQ F2, 0(R9)
 	ADD   $2, R7, R7
 	CMP   R8, R7
-	BLE   loop6
+	BLE   loop10
 
-done5:
+done9:
 	CMP   R6, R7
-	BGE   done7
+	BGE   done11
 	SUB   R7, R6, R6
 	VMOV  V1.B16, V2.B16
 	ADD   R7<<3, R4, R8
 	TST   $1, R6
-	BEQ   done8
+	BEQ   done12
 	AND   $-2, R6, R9
 	ADD   R9<<3, R8, R8
 	FMOVD 0(R8), F2
 
-done8:
+done12:
 	VMOV  V1.B16, V3.B16
 	ADD   R7<<3, R5, R8
 	TST   $1, R6
-	BEQ   done9
+	BEQ   done13
 	AND   $-2, R6, R9
 	ADD   R9<<3, R8, R8
 	FMOVD 0(R8), F3
 
-done9:
+done13:
 	VMOV  V1.B16, V4.B16
 	ADD   R7<<3, R1, R8
 	TST   $1, R6
-	BEQ   done10
+	BEQ   done14
 	AND   $-2, R6, R9
 	ADD   R9<<3, R8, R8
 	FMOVD 0(R8), F4
 
-done10:
+done14:
 	WORD  $0x6ee4e445 // fcmgt v5.2d, v2.2d, v4.2d
 	WORD  $0x6e641c45 // bsl v5.16b, v2.16b, v4.16b
 	WORD  $0x6ee3e4a4 // fcmgt v4.2d, v5.2d, v3.2d
@@ -3060,19 +3298,19 @@ done10:
 	WORD  $0x6e641c02 // bsl v2.16b, v0.16b, v4.16b
 	ADD   R7<<3, R0, R7
 	TST   $1, R6
-	BEQ   done11
+	BEQ   done15
 	FMOVD F2, 0(R7)
 
-done11:
+done15:
 
-done7:
+done11:
 	ADD   R3<<3, R0, R0
 	ADD   R3<<3, R1, R1
 	SUB   R3, R2, R2
 	CMP   $0, R2
-	BGT   loop2
+	BGT   loop6
 
-done1:
+done5:
 	RET
 
 // func ClipColumnsI32NEON(dst, x, lo, hi []int32)
@@ -3083,19 +3321,68 @@ TEXT ·ClipColumnsI32NEON(SB), NOSPLIT, $0-96
 	MOVD  lo_len+56(FP), R3
 	MOVD  lo_base+48(FP), R4
 	MOVD  hi_base+72(FP), R5
+	CMP   $16, R3
+	BNE   done1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 0(R6), F0
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 16(R6), F1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 32(R6), F2
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 48(R6), F3
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 0(R6), F4
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 16(R6), F5
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 32(R6), F6
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 48(R6), F7
+	CMP   $16, R2
+	BLT   done3
+
+loop4:
+	FMOVQ 0(R1), F8
+	WORD  $0x4ea86408 // smax v8.4s, v0.4s, v8.4s
+	WORD  $0x4ea86c88 // smin v8.4s, v4.4s, v8.4s
+	FMOVQ F8, 0(R0)
+	FMOVQ 16(R1), F8
+	WORD  $0x4ea86428 // smax v8.4s, v1.4s, v8.4s
+	WORD  $0x4ea86ca8 // smin v8.4s, v5.4s, v8.4s
+	FMOVQ F8, 16(R0)
+	FMOVQ 32(R1), F8
+	WORD  $0x4ea86448 // smax v8.4s, v2.4s, v8.4s
+	WORD  $0x4ea86cc8 // smin v8.4s, v6.4s, v8.4s
+	FMOVQ F8, 32(R0)
+	FMOVQ 48(R1), F8
+	WORD  $0x4ea86468 // smax v8.4s, v3.4s, v8.4s
+	WORD  $0x4ea86ce8 // smin v8.4s, v7.4s, v8.4s
+	FMOVQ F8, 48(R0)
+	ADD   $64, R0, R0
+	ADD   $64, R1, R1
+	SUB   $16, R2, R2
+	CMP   $16, R2
+	BGE   loop4
+
+done3:
+
+done2:
+
+done1:
 	CMP   $0, R2
-	BLE   done1
+	BLE   done5
 	VMOVI $0, V0.B16
 
-loop2:
+loop6:
 	CMP   R2, R3
 	CSEL  LT, R3, R2, R6
 	MOVD  $0, R7
 	SUB   $16, R6, R8
 	CMP   R8, R7
-	BGT   done3
+	BGT   done7
 
-loop4:
+loop8:
 	ADD   R7<<2, R4, R9
 	FMOVQ 0(R9), F1
 	ADD   R7<<2, R5, R10
@@ -3126,14 +3413,14 @@ loop4:
 	FMOVQ F1, 48(R12)
 	ADD   $16, R7, R7
 	CMP   R8, R7
-	BLE   loop4
+	BLE   loop8
 
-done3:
+done7:
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done5
+	BGT   done9
 
-loop6:
+loop10:
 	ADD   R7<<2, R4, R9
 	FMOVQ 0(R9), F1
 	ADD   R7<<2, R5, R9
@@ -3146,90 +3433,90 @@ loop6:
 	FMOVQ F1, 0(R9)
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop6
+	BLE   loop10
 
-done5:
+done9:
 	CMP   R6, R7
-	BGE   done7
+	BGE   done11
 	SUB   R7, R6, R6
 	VMOV  V0.B16, V1.B16
 	ADD   R7<<2, R4, R8
 	TST   $1, R6
-	BEQ   done8
-	AND   $-2, R6, R9
-	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F1
-
-done8:
-	TST   $2, R6
-	BEQ   done9
-	AND   $-4, R6, R9
-	ADD   R9<<2, R8, R8
-	FMOVD 0(R8), F2
-	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
-	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
-
-done9:
-	VMOV  V0.B16, V2.B16
-	ADD   R7<<2, R5, R8
-	TST   $1, R6
-	BEQ   done10
-	AND   $-2, R6, R9
-	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F2
-
-done10:
-	TST   $2, R6
-	BEQ   done11
-	AND   $-4, R6, R9
-	ADD   R9<<2, R8, R8
-	FMOVD 0(R8), F3
-	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
-
-done11:
-	VMOV  V0.B16, V3.B16
-	ADD   R7<<2, R1, R8
-	TST   $1, R6
 	BEQ   done12
 	AND   $-2, R6, R9
 	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F3
+	FMOVS 0(R9), F1
 
 done12:
 	TST   $2, R6
 	BEQ   done13
 	AND   $-4, R6, R9
 	ADD   R9<<2, R8, R8
+	FMOVD 0(R8), F2
+	WORD  $0x6e014001 // ext v1.16b, v0.16b, v1.16b, #8
+	WORD  $0x4ea11c41 // orr v1.16b, v2.16b, v1.16b
+
+done13:
+	VMOV  V0.B16, V2.B16
+	ADD   R7<<2, R5, R8
+	TST   $1, R6
+	BEQ   done14
+	AND   $-2, R6, R9
+	ADD   R9<<2, R8, R9
+	FMOVS 0(R9), F2
+
+done14:
+	TST   $2, R6
+	BEQ   done15
+	AND   $-4, R6, R9
+	ADD   R9<<2, R8, R8
+	FMOVD 0(R8), F3
+	WORD  $0x6e024002 // ext v2.16b, v0.16b, v2.16b, #8
+	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+
+done15:
+	VMOV  V0.B16, V3.B16
+	ADD   R7<<2, R1, R8
+	TST   $1, R6
+	BEQ   done16
+	AND   $-2, R6, R9
+	ADD   R9<<2, R8, R9
+	FMOVS 0(R9), F3
+
+done16:
+	TST   $2, R6
+	BEQ   done17
+	AND   $-4, R6, R9
+	ADD   R9<<2, R8, R8
 	FMOVD 0(R8), F4
 	WORD  $0x6e034003 // ext v3.16b, v0.16b, v3.16b, #8
 	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
 
-done13:
+done17:
 	WORD  $0x4ea36421 // smax v1.4s, v1.4s, v3.4s
 	WORD  $0x4ea16c41 // smin v1.4s, v2.4s, v1.4s
 	ADD   R7<<2, R0, R7
 	TST   $2, R6
-	BEQ   done14
+	BEQ   done18
 	FMOVD F1, 0(R7)
 	WORD  $0x6e004021 // ext v1.16b, v1.16b, v0.16b, #8
 	ADD   $8, R7, R7
 
-done14:
+done18:
 	TST   $1, R6
-	BEQ   done15
+	BEQ   done19
 	FMOVS F1, 0(R7)
 
-done15:
+done19:
 
-done7:
+done11:
 	ADD   R3<<2, R0, R0
 	ADD   R3<<2, R1, R1
 	SUB   R3, R2, R2
 	CMP   $0, R2
-	BGT   loop2
+	BGT   loop6
 
-done1:
+done5:
 	RET
 
 // func ClipColumnsI64NEON(dst, x, lo, hi []int64)
@@ -3240,19 +3527,116 @@ TEXT ·ClipColumnsI64NEON(SB), NOSPLIT, $0-96
 	MOVD  lo_len+56(FP), R3
 	MOVD  lo_base+48(FP), R4
 	MOVD  hi_base+72(FP), R5
+	CMP   $16, R3
+	BNE   done1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 0(R6), F0
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 16(R6), F1
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 32(R6), F2
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 48(R6), F3
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 64(R6), F4
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 80(R6), F5
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 96(R6), F6
+	MOVD  lo_base+48(FP), R6
+	FMOVQ 112(R6), F7
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 0(R6), F8
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 16(R6), F9
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 32(R6), F10
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 48(R6), F11
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 64(R6), F12
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 80(R6), F13
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 96(R6), F14
+	MOVD  hi_base+72(FP), R6
+	FMOVQ 112(R6), F15
+	CMP   $16, R2
+	BLT   done3
+
+loop4:
+	FMOVQ 0(R1), F16
+	WORD  $0x4ef03411 // cmgt v17.2d, v0.2d, v16.2d
+	WORD  $0x6e701c11 // bsl v17.16b, v0.16b, v16.16b
+	WORD  $0x4ee83630 // cmgt v16.2d, v17.2d, v8.2d
+	WORD  $0x6e711d10 // bsl v16.16b, v8.16b, v17.16b
+	FMOVQ F16, 0(R0)
+	FMOVQ 16(R1), F16
+	WORD  $0x4ef03431 // cmgt v17.2d, v1.2d, v16.2d
+	WORD  $0x6e701c31 // bsl v17.16b, v1.16b, v16.16b
+	WORD  $0x4ee93630 // cmgt v16.2d, v17.2d, v9.2d
+	WORD  $0x6e711d30 // bsl v16.16b, v9.16b, v17.16b
+	FMOVQ F16, 16(R0)
+	FMOVQ 32(R1), F16
+	WORD  $0x4ef03451 // cmgt v17.2d, v2.2d, v16.2d
+	WORD  $0x6e701c51 // bsl v17.16b, v2.16b, v16.16b
+	WORD  $0x4eea3630 // cmgt v16.2d, v17.2d, v10.2d
+	WORD  $0x6e711d50 // bsl v16.16b, v10.16b, v17.16b
+	FMOVQ F16, 32(R0)
+	FMOVQ 48(R1), F16
+	WORD  $0x4ef03471 // cmgt v17.2d, v3.2d, v16.2d
+	WORD  $0x6e701c71 // bsl v17.16b, v3.16b, v16.16b
+	WORD  $0x4eeb3630 // cmgt v16.2d, v17.2d, v11.2d
+	WORD  $0x6e711d70 // bsl v16.16b, v11.16b, v17.16b
+	FMOVQ F16, 48(R0)
+	FMOVQ 64(R1), F16
+	WORD  $0x4ef03491 // cmgt v17.2d, v4.2d, v16.2d
+	WORD  $0x6e701c91 // bsl v17.16b, v4.16b, v16.16b
+	WORD  $0x4eec3630 // cmgt v16.2d, v17.2d, v12.2d
+	WORD  $0x6e711d90 // bsl v16.16b, v12.16b, v17.16b
+	FMOVQ F16, 64(R0)
+	FMOVQ 80(R1), F16
+	WORD  $0x4ef034b1 // cmgt v17.2d, v5.2d, v16.2d
+	WORD  $0x6e701cb1 // bsl v17.16b, v5.16b, v16.16b
+	WORD  $0x4eed3630 // cmgt v16.2d, v17.2d, v13.2d
+	WORD  $0x6e711db0 // bsl v16.16b, v13.16b, v17.16b
+	FMOVQ F16, 80(R0)
+	FMOVQ 96(R1), F16
+	WORD  $0x4ef034d1 // cmgt v17.2d, v6.2d, v16.2d
+	WORD  $0x6e701cd1 // bsl v17.16b, v6.16b, v16.16b
+	WORD  $0x4eee3630 // cmgt v16.2d, v17.2d, v14.2d
+	WORD  $0x6e711dd0 // bsl v16.16b, v14.16b, v17.16b
+	FMOVQ F16, 96(R0)
+	FMOVQ 112(R1), F16
+	WORD  $0x4ef034f1 // cmgt v17.2d, v7.2d, v16.2d
+	WORD  $0x6e701cf1 // bsl v17.16b, v7.16b, v16.16b
+	WORD  $0x4eef3630 // cmgt v16.2d, v17.2d, v15.2d
+	WORD  $0x6e711df0 // bsl v16.16b, v15.16b, v17.16b
+	FMOVQ F16, 112(R0)
+	ADD   $128, R0, R0
+	ADD   $128, R1, R1
+	SUB   $16, R2, R2
+	CMP   $16, R2
+	BGE   loop4
+
+done3:
+
+done2:
+
+done1:
 	CMP   $0, R2
-	BLE   done1
+	BLE   done5
 	VMOVI $0, V0.B16
 
-loop2:
+loop6:
 	CMP   R2, R3
 	CSEL  LT, R3, R2, R6
 	MOVD  $0, R7
 	SUB   $8, R6, R8
 	CMP   R8, R7
-	BGT   done3
+	BGT   done7
 
-loop4:
+loop8:
 	ADD   R7<<3, R4, R9
 	FMOVQ 0(R9), F1
 	ADD   R7<<3, R5, R10
@@ -3291,14 +3675,14 @@ loop4:
 	FMOVQ F1, 48(R12)
 	ADD   $8, R7, R7
 	CMP   R8, R7
-	BLE   loop4
+	BLE   loop8
 
-done3:
+done7:
 	SUB   $2, R6, R8
 	CMP   R8, R7
-	BGT   done5
+	BGT   done9
 
-loop6:
+loop10:
 	ADD   R7<<3, R4, R9
 	FMOVQ 0(R9), F1
 	ADD   R7<<3, R5, R9
@@ -3313,58 +3697,58 @@ loop6:
 	FMOVQ F1, 0(R9)
 	ADD   $2, R7, R7
 	CMP   R8, R7
-	BLE   loop6
+	BLE   loop10
 
-done5:
+done9:
 	CMP   R6, R7
-	BGE   done7
+	BGE   done11
 	SUB   R7, R6, R6
 	VMOV  V0.B16, V1.B16
 	ADD   R7<<3, R4, R8
 	TST   $1, R6
-	BEQ   done8
+	BEQ   done12
 	AND   $-2, R6, R9
 	ADD   R9<<3, R8, R8
 	FMOVD 0(R8), F1
 
-done8:
+done12:
 	VMOV  V0.B16, V2.B16
 	ADD   R7<<3, R5, R8
 	TST   $1, R6
-	BEQ   done9
+	BEQ   done13
 	AND   $-2, R6, R9
 	ADD   R9<<3, R8, R8
 	FMOVD 0(R8), F2
 
-done9:
+done13:
 	VMOV  V0.B16, V3.B16
 	ADD   R7<<3, R1, R8
 	TST   $1, R6
-	BEQ   done10
+	BEQ   done14
 	AND   $-2, R6, R9
 	ADD   R9<<3, R8, R8
 	FMOVD 0(R8), F3
 
-done10:
+done14:
 	WORD  $0x4ee33424 // cmgt v4.2d, v1.2d, v3.2d
 	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
 	WORD  $0x4ee23481 // cmgt v1.2d, v4.2d, v2.2d
 	WORD  $0x6e641c41 // bsl v1.16b, v2.16b, v4.16b
 	ADD   R7<<3, R0, R7
 	TST   $1, R6
-	BEQ   done11
+	BEQ   done15
 	FMOVD F1, 0(R7)
 
-done11:
+done15:
 
-done7:
+done11:
 	ADD   R3<<3, R0, R0
 	ADD   R3<<3, R1, R1
 	SUB   R3, R2, R2
 	CMP   $0, R2
-	BGT   loop2
+	BGT   loop6
 
-done1:
+done5:
 	RET
 
 DATA table_6db4845ea3<>+0(SB)/8, $0x7fffffffffffffff

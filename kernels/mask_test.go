@@ -32,8 +32,8 @@ func either[T kernels.Element](cond bool, a, b T) T {
 func testSelecting[T kernels.Number](t *testing.T) {
 	r := testkit.Rand(1)
 	for range testkit.Trials(20) {
-		cols := 1 + r.IntN(9)
-		n := cols * r.IntN(70)
+		cols := []int{1 + r.IntN(9), 4, 16}[r.IntN(3)]
+		n := cols * r.IntN(1000/cols)
 		a, b, mask, scalar := awkward[T](r, n), awkward[T](r, n), randomMask(r, n), awkward[T](r, 2)
 		got, bools := make([]T, n), make([]bool, n)
 		expect := func(name string, err error, want func(i int) T) {

@@ -52,11 +52,38 @@ func clipEach(f *simd.Func) {
 func clipColumns(f *simd.Func) {
 	dst, x, left, cols := f.Slice("dst").Var(), f.Slice("x").Var(), f.Len("x").Var(), f.Len("lo")
 	lo, hi := f.Slice("lo"), f.Slice("hi")
+	f.If(cols.Eq(f.Const(heldBounds)), func() { clipHeld(f, dst, x, left) })
 	f.While(left.Gt(f.Const(0)), func() {
 		clipRun(f, cols.Min(left), dst, x, lo, hi)
 		dst.Advance(cols)
 		x.Advance(cols)
 		left.Set(left.Sub(cols))
+	})
+}
+
+// heldBounds is the width of the rows whose bounds stay in registers.
+const heldBounds = 16
+
+// clipHeld clips whole rows, unless a bound is NaN, and moves its variables past them.
+func clipHeld(f *simd.Func, dst, x simd.Ptr, left simd.Int) {
+	lanes := f.Lanes(x.Elem)
+	load := func(name string) []simd.Vec {
+		return several(heldBounds/lanes, func(i int) simd.Vec { return f.Slice(name).Plus(i * lanes).Load() })
+	}
+	lo, hi := load("lo"), load("hi")
+	f.Block(func(done simd.Exit) {
+		for i := 0; i < len(lo) && x.Elem.IsFloat(); i++ {
+			done.If(lo[i].Compare(simd.Unordered, hi[i]).Any())
+		}
+		vectors := max(4, len(lo))
+		f.While(left.Ge(f.Const(vectors*lanes)), func() {
+			for i := range vectors {
+				dst.Plus(i * lanes).Store(clipped(x.Plus(i*lanes).Load(), lo[i%len(lo)], hi[i%len(hi)]))
+			}
+			dst.Set(dst.Plus(vectors * lanes))
+			x.Set(x.Plus(vectors * lanes))
+			left.Set(left.Plus(-vectors * lanes))
+		})
 	})
 }
 

@@ -16,6 +16,12 @@ func ClipColumns[T elem.Number](level dispatch.Level, dst, x, lo, hi []T) {
 		for at := 0; at < len(x); at += cols {
 			dispatch.ClipEach(level, dst[at:at+cols], x[at:at+cols], lo, hi)
 		}
+	case vector%cols == 0 && len(x) >= wideEnough && level != dispatch.Generic:
+		var wideLo, wideHi [vector]T // the kernel keeps that many in registers
+		for i := range vector {
+			wideLo[i], wideHi[i] = lo[i&(cols-1)], hi[i&(cols-1)]
+		}
+		dispatch.ClipColumns(level, dst, x, wideLo[:], wideHi[:])
 	case cols >= wideEnough || len(x) < fewRows*cols || level == dispatch.Generic:
 		dispatch.ClipColumns(level, dst, x, lo, hi)
 	default:

@@ -17,7 +17,12 @@ func clipEach[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, []T
 }
 
 func clipColumns[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []T)) {
-	clipToSlices(c, kernel, c.Int(256, 1, 100))
+	const heldInRegisters = 16
+	cols := c.Int(256, 1, 130)
+	if cols > 100 {
+		cols = heldInRegisters
+	}
+	clipToSlices(c, kernel, cols)
 }
 
 func clipToSlices[T elem.Number](c *trial.Case, kernel func(dispatch.Level, []T, []T, []T, []T), bounds int) {
