@@ -117,7 +117,10 @@ func argMaxShort(f *simd.Func) {
 // argMaxLong reads a row once, noting only which stretch of it holds the
 // maximum, and then searches that stretch. A NaN makes it search the whole row.
 func argMaxLong(f *simd.Func) {
-	const vectors = 8 // in a stretch
+	const (
+		vectors    = 8 // in a stretch
+		aheadBytes = 2048
+	)
 	dst, x, cols := f.Slice("dst"), f.Slice("x").Var(), f.Arg("cols")
 	t, lanes := x.Elem.Signed(), f.Lanes(x.Elem)
 	lastStretch := cols.Plus(-vectors * lanes)
@@ -125,7 +128,11 @@ func argMaxLong(f *simd.Func) {
 		best, sawNaN := newLeader(vmath.Lowest(f, x.Elem)), f.FirstLanes(t, f.Const(0)).Var()
 		f.For(f.Const(0), cols, vectors*lanes, func(start simd.Int) {
 			start = start.Min(lastStretch)
-			vs := several(vectors, func(i int) simd.Vec { return x.At(start).Plus(i * lanes).Load() })
+			vs := several(vectors, func(i int) simd.Vec {
+				s := f.Whole(x.Elem, start).Plus(i * lanes)
+				prefetchLines(s, i, []simd.Ptr{x.Plus(aheadBytes / t.Size())}) // memory would stand idle during each search
+				return s.Load(x)
+			})
 			for i := 0; i < vectors && x.Elem.IsFloat(); i += 2 {
 				sawNaN.Set(sawNaN.Or(vs[i].Compare(simd.Unordered, vs[i+1])))
 			}
