@@ -33,9 +33,6 @@ TEXT ·DenseEntropyRowsF32AVX2(SB), $352-156
 	VMOVUPS      Y0, 224(AX)
 	CMPQ         DX, $+0
 	JLE          done1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
-	VBROADCASTSS const_3f800000<>+0(SB), Y1
-	VBROADCASTSS const_bf317215<>+0(SB), Y2
 
 loop2:
 	MOVQ    $+4096, DI
@@ -68,10 +65,10 @@ done3:
 	JGT          done8
 	CMPQ         R10, $+1
 	JGT          done10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     Y0, Y1, Y0
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -80,10 +77,10 @@ done3:
 loop12:
 	MOVQ         R8, R9
 	SHLQ         $0x03, R9
-	VBROADCASTSS const_ff800000<>+0(SB), Y4
-	VMASKMOVPS   (DI), Y3, Y5
-	VBLENDVPS    Y3, Y5, Y4, Y4
-	VMOVUPS      Y4, (AX)(R9*4)
+	VBROADCASTSS const_ff800000<>+0(SB), Y1
+	VMASKMOVPS   (DI), Y0, Y2
+	VBLENDVPS    Y0, Y2, Y1, Y1
+	VMOVUPS      Y1, (AX)(R9*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
@@ -102,10 +99,10 @@ done10:
 loop14:
 	MOVQ    R8, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y3
-	VMOVUPS (DI), Y4
-	VMAXPS  Y3, Y4, Y3
-	VMOVUPS Y3, (AX)(R10*4)
+	VMOVUPS (DI)(R9*4), Y0
+	VMOVUPS (DI), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)(R10*4)
 	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
 	CMPQ    R8, SI
@@ -127,12 +124,12 @@ done8:
 loop18:
 	MOVQ    R8, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y3
-	VMOVUPS (DI), Y4
-	VMOVUPS 32(DI), Y5
-	VMAXPS  Y3, Y5, Y3
-	VMAXPS  Y3, Y4, Y3
-	VMOVUPS Y3, (AX)(R10*4)
+	VMOVUPS (DI)(R9*4), Y0
+	VMOVUPS (DI), Y1
+	VMOVUPS 32(DI), Y2
+	VMAXPS  Y0, Y2, Y0
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)(R10*4)
 	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
 	CMPQ    R8, SI
@@ -151,14 +148,14 @@ done16:
 loop20:
 	MOVQ    R8, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y4
-	VMOVUPS (DI), Y3
-	VMOVUPS 32(DI), Y5
-	VMOVUPS 64(DI), Y6
-	VMAXPS  Y6, Y5, Y5
-	VMAXPS  Y5, Y3, Y3
-	VMAXPS  Y4, Y3, Y3
-	VMOVUPS Y3, (AX)(R10*4)
+	VMOVUPS (DI)(R9*4), Y1
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y2
+	VMOVUPS 64(DI), Y3
+	VMAXPS  Y3, Y2, Y2
+	VMAXPS  Y2, Y0, Y0
+	VMAXPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(R10*4)
 	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
 	CMPQ    R8, SI
@@ -183,16 +180,16 @@ done6:
 loop26:
 	MOVQ    R8, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y4
-	VMOVUPS (DI), Y3
-	VMOVUPS 32(DI), Y5
-	VMOVUPS 64(DI), Y6
-	VMOVUPS 96(DI), Y7
-	VMAXPS  Y6, Y5, Y5
-	VMAXPS  Y5, Y3, Y3
-	VMAXPS  Y4, Y7, Y4
-	VMAXPS  Y4, Y3, Y3
-	VMOVUPS Y3, (AX)(R10*4)
+	VMOVUPS (DI)(R9*4), Y1
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y2
+	VMOVUPS 64(DI), Y3
+	VMOVUPS 96(DI), Y4
+	VMAXPS  Y3, Y2, Y2
+	VMAXPS  Y2, Y0, Y0
+	VMAXPS  Y1, Y4, Y1
+	VMAXPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(R10*4)
 	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
 	CMPQ    R8, SI
@@ -211,18 +208,18 @@ done24:
 loop28:
 	MOVQ    R8, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y4
-	VMOVUPS (DI), Y3
-	VMOVUPS 32(DI), Y5
-	VMOVUPS 64(DI), Y6
-	VMOVUPS 96(DI), Y7
-	VMOVUPS 128(DI), Y8
-	VMAXPS  Y6, Y5, Y5
-	VMAXPS  Y5, Y3, Y3
-	VMAXPS  Y4, Y8, Y4
-	VMAXPS  Y4, Y7, Y4
-	VMAXPS  Y4, Y3, Y3
-	VMOVUPS Y3, (AX)(R10*4)
+	VMOVUPS (DI)(R9*4), Y1
+	VMOVUPS (DI), Y0
+	VMOVUPS 32(DI), Y2
+	VMOVUPS 64(DI), Y3
+	VMOVUPS 96(DI), Y4
+	VMOVUPS 128(DI), Y5
+	VMAXPS  Y3, Y2, Y2
+	VMAXPS  Y2, Y0, Y0
+	VMAXPS  Y1, Y5, Y1
+	VMAXPS  Y1, Y4, Y1
+	VMAXPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(R10*4)
 	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
 	CMPQ    R8, SI
@@ -242,23 +239,21 @@ done22:
 loop30:
 	MOVQ         R8, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS const_ff800000<>+0(SB), Y3
-	VMOVUPS      (DI)(R9*4), Y4
+	VBROADCASTSS const_ff800000<>+0(SB), Y0
+	VMOVUPS      (DI)(R9*4), Y1
 	MOVQ         $+0, R11
-	LEAQ         -32(BX), R12
+	LEAQ         -24(BX), R12
 	CMPQ         R11, R12
 	JGE          done31
 
 loop32:
-	VMOVUPS (DI)(R11*4), Y5
-	VMOVUPS 32(DI)(R11*4), Y6
-	VMOVUPS 64(DI)(R11*4), Y7
-	VMOVUPS 96(DI)(R11*4), Y8
-	VMAXPS  Y6, Y5, Y5
-	VMAXPS  Y8, Y7, Y6
-	VMAXPS  Y6, Y5, Y5
-	VMAXPS  Y5, Y3, Y3
-	LEAQ    32(R11), R11
+	VMOVUPS (DI)(R11*4), Y2
+	VMOVUPS 32(DI)(R11*4), Y3
+	VMOVUPS 64(DI)(R11*4), Y4
+	VMAXPS  Y4, Y3, Y3
+	VMAXPS  Y3, Y2, Y2
+	VMAXPS  Y2, Y0, Y0
+	LEAQ    24(R11), R11
 	CMPQ    R11, R12
 	JLT     loop32
 
@@ -268,15 +263,15 @@ done31:
 	JGE  done33
 
 loop34:
-	VMOVUPS (DI)(R11*4), Y5
-	VMAXPS  Y5, Y3, Y3
+	VMOVUPS (DI)(R11*4), Y2
+	VMAXPS  Y2, Y0, Y0
 	LEAQ    8(R11), R11
 	CMPQ    R11, R12
 	JLT     loop34
 
 done33:
-	VMAXPS  Y4, Y3, Y3
-	VMOVUPS Y3, (AX)(R10*4)
+	VMAXPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(R10*4)
 	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
 	CMPQ    R8, SI
@@ -285,36 +280,36 @@ done33:
 done29:
 done21:
 done5:
-	VMOVUPS      (AX), Y3
-	VMOVUPS      32(AX), Y4
-	VSHUFPS      $0x88, Y4, Y3, Y5
-	VSHUFPS      $0xdd, Y4, Y3, Y3
-	VMAXPS       Y3, Y5, Y3
-	VMOVUPS      64(AX), Y4
-	VMOVUPS      96(AX), Y5
-	VSHUFPS      $0x88, Y5, Y4, Y6
-	VSHUFPS      $0xdd, Y5, Y4, Y4
-	VMAXPS       Y4, Y6, Y4
-	VSHUFPS      $0x88, Y4, Y3, Y5
-	VSHUFPS      $0xdd, Y4, Y3, Y3
-	VMAXPS       Y3, Y5, Y3
-	VMOVUPS      128(AX), Y4
-	VMOVUPS      160(AX), Y5
-	VSHUFPS      $0x88, Y5, Y4, Y6
-	VSHUFPS      $0xdd, Y5, Y4, Y4
-	VMAXPS       Y4, Y6, Y4
-	VMOVUPS      192(AX), Y5
-	VMOVUPS      224(AX), Y6
-	VSHUFPS      $0x88, Y6, Y5, Y7
-	VSHUFPS      $0xdd, Y6, Y5, Y5
-	VMAXPS       Y5, Y7, Y5
-	VSHUFPS      $0x88, Y5, Y4, Y6
-	VSHUFPS      $0xdd, Y5, Y4, Y4
-	VMAXPS       Y4, Y6, Y4
-	VPERM2I128   $0x20, Y4, Y3, Y5
-	VPERM2I128   $0x31, Y4, Y3, Y3
-	VMAXPS       Y3, Y5, Y3
-	VMOVUPS      Y3, 256(AX)
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VMAXPS       Y0, Y2, Y0
+	VMOVUPS      64(AX), Y1
+	VMOVUPS      96(AX), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VMAXPS       Y1, Y3, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VMAXPS       Y0, Y2, Y0
+	VMOVUPS      128(AX), Y1
+	VMOVUPS      160(AX), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VMAXPS       Y1, Y3, Y1
+	VMOVUPS      192(AX), Y2
+	VMOVUPS      224(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VMAXPS       Y2, Y4, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VMAXPS       Y1, Y3, Y1
+	VPERM2I128   $0x20, Y1, Y0, Y2
+	VPERM2I128   $0x31, Y1, Y0, Y0
+	VMAXPS       Y0, Y2, Y0
+	VMOVUPS      Y0, 256(AX)
 	MOVQ         logits_base+48(FP), DI
 	MOVQ         CX, R8
 	IMULQ        BX, R8
@@ -332,14 +327,14 @@ done5:
 	JGT          done38
 	CMPQ         R12, $+1
 	JGT          done40
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        BX, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        BX, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     Y0, Y1, Y0
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R10*4), R8
 	MOVQ         $+0, R9
@@ -349,21 +344,21 @@ done5:
 loop42:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y5
-	VXORPS       X6, X6, X6
-	VMASKMOVPS   (DI), Y3, Y7
-	VMASKMOVPS   (R8), Y3, Y8
+	VBROADCASTSS 256(AX)(R9*4), Y2
+	VXORPS       X3, X3, X3
+	VMASKMOVPS   (DI), Y0, Y4
+	VMASKMOVPS   (R8), Y0, Y5
 	MOVQ         weights_base+120(FP), R11
-	VMASKMOVPS   (R11), Y3, Y9
-	VMULPS       Y9, Y8, Y8
-	VSUBPS       Y5, Y7, Y5
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x04, Y7, Y8, Y7
-	VMULPS       Y5, Y8, Y5
-	VANDPS       Y7, Y5, Y5
-	VANDPS       Y4, Y5, Y5
-	VBLENDVPS    Y3, Y5, Y6, Y5
-	VMOVUPS      Y5, (AX)(R10*4)
+	VMASKMOVPS   (R11), Y0, Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y2, Y4, Y2
+	VXORPS       X4, X4, X4
+	VCMPPS       $0x04, Y4, Y5, Y4
+	VMULPS       Y2, Y5, Y2
+	VANDPS       Y4, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	VBLENDVPS    Y0, Y2, Y3, Y2
+	VMOVUPS      Y2, (AX)(R10*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R9), R9
@@ -378,12 +373,12 @@ done40:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R12, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
-	VBROADCASTSS const_ffffffff<>+0(SB), Y4
-	VXORPS       Y4, Y3, Y3
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
+	VMOVQ        R12, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     Y0, Y1, Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VXORPS       Y1, Y0, Y0
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R10*4), R8
 	MOVQ         $+0, R9
@@ -393,30 +388,30 @@ done40:
 loop44:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y4
-	VMOVUPS      (DI)(R11*4), Y5
-	VMOVUPS      (DI), Y6
-	VMOVUPS      (R8), Y7
+	VBROADCASTSS 256(AX)(R9*4), Y1
+	VMOVUPS      (DI)(R11*4), Y2
+	VMOVUPS      (DI), Y3
+	VMOVUPS      (R8), Y4
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12), Y8
-	VMULPS       Y8, Y7, Y7
-	VSUBPS       Y4, Y6, Y6
-	VXORPS       X8, X8, X8
-	VCMPPS       $0x04, Y8, Y7, Y8
-	VMULPS       Y6, Y7, Y6
-	VANDPS       Y8, Y6, Y6
-	VMOVUPS      (R8)(R11*4), Y7
-	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12)(R11*4), Y8
-	VMULPS       Y8, Y7, Y7
-	VSUBPS       Y4, Y5, Y4
+	VMOVUPS      (R12), Y5
+	VMULPS       Y5, Y4, Y4
+	VSUBPS       Y1, Y3, Y3
 	VXORPS       X5, X5, X5
-	VCMPPS       $0x04, Y5, Y7, Y5
-	VMULPS       Y4, Y7, Y4
-	VANDPS       Y5, Y4, Y4
-	VANDPS       Y3, Y4, Y4
-	VADDPS       Y4, Y6, Y4
-	VMOVUPS      Y4, (AX)(R10*4)
+	VCMPPS       $0x04, Y5, Y4, Y5
+	VMULPS       Y3, Y4, Y3
+	VANDPS       Y5, Y3, Y3
+	VMOVUPS      (R8)(R11*4), Y4
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12)(R11*4), Y5
+	VMULPS       Y5, Y4, Y4
+	VSUBPS       Y1, Y2, Y1
+	VXORPS       X2, X2, X2
+	VCMPPS       $0x04, Y2, Y4, Y2
+	VMULPS       Y1, Y4, Y1
+	VANDPS       Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y1
+	VADDPS       Y1, Y3, Y1
+	VMOVUPS      Y1, (AX)(R10*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R9), R9
@@ -434,12 +429,12 @@ done38:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R12, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
-	VBROADCASTSS const_ffffffff<>+0(SB), Y4
-	VXORPS       Y4, Y3, Y3
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
+	VMOVQ        R12, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     Y0, Y1, Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VXORPS       Y1, Y0, Y0
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R10*4), R8
 	MOVQ         $+0, R9
@@ -449,41 +444,41 @@ done38:
 loop48:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y4
-	VMOVUPS      (DI)(R11*4), Y5
-	VMOVUPS      (DI), Y6
-	VMOVUPS      32(DI), Y7
-	VMOVUPS      (R8), Y8
+	VBROADCASTSS 256(AX)(R9*4), Y1
+	VMOVUPS      (DI)(R11*4), Y2
+	VMOVUPS      (DI), Y3
+	VMOVUPS      32(DI), Y4
+	VMOVUPS      (R8), Y5
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12), Y9
-	VMULPS       Y9, Y8, Y8
-	VSUBPS       Y4, Y6, Y6
-	VXORPS       X9, X9, X9
-	VCMPPS       $0x04, Y9, Y8, Y9
-	VMULPS       Y6, Y8, Y6
-	VANDPS       Y9, Y6, Y6
-	VMOVUPS      32(R8), Y8
+	VMOVUPS      (R12), Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y1, Y3, Y3
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x04, Y6, Y5, Y6
+	VMULPS       Y3, Y5, Y3
+	VANDPS       Y6, Y3, Y3
+	VMOVUPS      32(R8), Y5
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      32(R12), Y9
-	VMULPS       Y9, Y8, Y8
-	VSUBPS       Y4, Y7, Y7
-	VXORPS       X9, X9, X9
-	VCMPPS       $0x04, Y9, Y8, Y9
-	VMULPS       Y7, Y8, Y7
-	VANDPS       Y9, Y7, Y7
-	VMOVUPS      (R8)(R11*4), Y8
+	VMOVUPS      32(R12), Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y1, Y4, Y4
+	VXORPS       X6, X6, X6
+	VCMPPS       $0x04, Y6, Y5, Y6
+	VMULPS       Y4, Y5, Y4
+	VANDPS       Y6, Y4, Y4
+	VMOVUPS      (R8)(R11*4), Y5
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12)(R11*4), Y9
-	VMULPS       Y9, Y8, Y8
-	VSUBPS       Y4, Y5, Y4
-	VXORPS       X5, X5, X5
-	VCMPPS       $0x04, Y5, Y8, Y5
-	VMULPS       Y4, Y8, Y4
-	VANDPS       Y5, Y4, Y4
-	VANDPS       Y3, Y4, Y4
-	VADDPS       Y4, Y7, Y4
-	VADDPS       Y4, Y6, Y4
-	VMOVUPS      Y4, (AX)(R10*4)
+	VMOVUPS      (R12)(R11*4), Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y1, Y2, Y1
+	VXORPS       X2, X2, X2
+	VCMPPS       $0x04, Y2, Y5, Y2
+	VMULPS       Y1, Y5, Y1
+	VANDPS       Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y1
+	VADDPS       Y1, Y4, Y1
+	VADDPS       Y1, Y3, Y1
+	VMOVUPS      Y1, (AX)(R10*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R9), R9
@@ -498,12 +493,12 @@ done46:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R12, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
-	VBROADCASTSS const_ffffffff<>+0(SB), Y4
-	VXORPS       Y4, Y3, Y3
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
+	VMOVQ        R12, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     Y0, Y1, Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VXORPS       Y1, Y0, Y0
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R10*4), R8
 	MOVQ         $+0, R9
@@ -513,52 +508,52 @@ done46:
 loop50:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y4
-	VMOVUPS      (DI)(R11*4), Y6
-	VMOVUPS      (DI), Y5
-	VMOVUPS      32(DI), Y7
-	VMOVUPS      64(DI), Y8
-	VMOVUPS      (R8), Y9
+	VBROADCASTSS 256(AX)(R9*4), Y1
+	VMOVUPS      (DI)(R11*4), Y3
+	VMOVUPS      (DI), Y2
+	VMOVUPS      32(DI), Y4
+	VMOVUPS      64(DI), Y5
+	VMOVUPS      (R8), Y6
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12), Y10
-	VMULPS       Y10, Y9, Y9
-	VSUBPS       Y4, Y5, Y5
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x04, Y10, Y9, Y10
-	VMULPS       Y5, Y9, Y5
-	VANDPS       Y10, Y5, Y5
-	VMOVUPS      32(R8), Y9
+	VMOVUPS      (R12), Y7
+	VMULPS       Y7, Y6, Y6
+	VSUBPS       Y1, Y2, Y2
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x04, Y7, Y6, Y7
+	VMULPS       Y2, Y6, Y2
+	VANDPS       Y7, Y2, Y2
+	VMOVUPS      32(R8), Y6
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      32(R12), Y10
-	VMULPS       Y10, Y9, Y9
-	VSUBPS       Y4, Y7, Y7
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x04, Y10, Y9, Y10
-	VMULPS       Y7, Y9, Y7
-	VANDPS       Y10, Y7, Y7
-	VMOVUPS      64(R8), Y9
+	VMOVUPS      32(R12), Y7
+	VMULPS       Y7, Y6, Y6
+	VSUBPS       Y1, Y4, Y4
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x04, Y7, Y6, Y7
+	VMULPS       Y4, Y6, Y4
+	VANDPS       Y7, Y4, Y4
+	VMOVUPS      64(R8), Y6
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      64(R12), Y10
-	VMULPS       Y10, Y9, Y9
-	VSUBPS       Y4, Y8, Y8
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x04, Y10, Y9, Y10
-	VMULPS       Y8, Y9, Y8
-	VANDPS       Y10, Y8, Y8
-	VADDPS       Y8, Y7, Y7
-	VADDPS       Y7, Y5, Y5
-	VMOVUPS      (R8)(R11*4), Y7
+	VMOVUPS      64(R12), Y7
+	VMULPS       Y7, Y6, Y6
+	VSUBPS       Y1, Y5, Y5
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x04, Y7, Y6, Y7
+	VMULPS       Y5, Y6, Y5
+	VANDPS       Y7, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y4, Y2, Y2
+	VMOVUPS      (R8)(R11*4), Y4
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12)(R11*4), Y8
-	VMULPS       Y8, Y7, Y7
-	VSUBPS       Y4, Y6, Y4
-	VXORPS       X6, X6, X6
-	VCMPPS       $0x04, Y6, Y7, Y6
-	VMULPS       Y4, Y7, Y4
-	VANDPS       Y6, Y4, Y4
-	VANDPS       Y3, Y4, Y4
-	VADDPS       Y4, Y5, Y5
-	VMOVUPS      Y5, (AX)(R10*4)
+	VMOVUPS      (R12)(R11*4), Y5
+	VMULPS       Y5, Y4, Y4
+	VSUBPS       Y1, Y3, Y1
+	VXORPS       X3, X3, X3
+	VCMPPS       $0x04, Y3, Y4, Y3
+	VMULPS       Y1, Y4, Y1
+	VANDPS       Y3, Y1, Y1
+	VANDPS       Y0, Y1, Y1
+	VADDPS       Y1, Y2, Y2
+	VMOVUPS      Y2, (AX)(R10*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R9), R9
@@ -579,12 +574,12 @@ done36:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R12, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
-	VBROADCASTSS const_ffffffff<>+0(SB), Y4
-	VXORPS       Y4, Y3, Y3
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
+	VMOVQ        R12, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     Y0, Y1, Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VXORPS       Y1, Y0, Y0
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R10*4), R8
 	MOVQ         $+0, R9
@@ -594,63 +589,63 @@ done36:
 loop56:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y4
-	VMOVUPS      (DI)(R11*4), Y6
-	VMOVUPS      (DI), Y5
-	VMOVUPS      32(DI), Y7
-	VMOVUPS      64(DI), Y8
-	VMOVUPS      96(DI), Y9
-	VMOVUPS      (R8), Y10
+	VBROADCASTSS 256(AX)(R9*4), Y1
+	VMOVUPS      (DI)(R11*4), Y3
+	VMOVUPS      (DI), Y2
+	VMOVUPS      32(DI), Y4
+	VMOVUPS      64(DI), Y5
+	VMOVUPS      96(DI), Y6
+	VMOVUPS      (R8), Y7
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12), Y11
-	VMULPS       Y11, Y10, Y10
-	VSUBPS       Y4, Y5, Y5
-	VXORPS       X11, X11, X11
-	VCMPPS       $0x04, Y11, Y10, Y11
-	VMULPS       Y5, Y10, Y5
-	VANDPS       Y11, Y5, Y5
-	VMOVUPS      32(R8), Y10
-	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      32(R12), Y11
-	VMULPS       Y11, Y10, Y10
-	VSUBPS       Y4, Y7, Y7
-	VXORPS       X11, X11, X11
-	VCMPPS       $0x04, Y11, Y10, Y11
-	VMULPS       Y7, Y10, Y7
-	VANDPS       Y11, Y7, Y7
-	VMOVUPS      64(R8), Y10
-	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      64(R12), Y11
-	VMULPS       Y11, Y10, Y10
-	VSUBPS       Y4, Y8, Y8
-	VXORPS       X11, X11, X11
-	VCMPPS       $0x04, Y11, Y10, Y11
-	VMULPS       Y8, Y10, Y8
-	VANDPS       Y11, Y8, Y8
-	VADDPS       Y8, Y7, Y7
-	VADDPS       Y7, Y5, Y5
-	VMOVUPS      96(R8), Y7
-	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      96(R12), Y8
+	VMOVUPS      (R12), Y8
 	VMULPS       Y8, Y7, Y7
-	VSUBPS       Y4, Y9, Y8
-	VXORPS       X9, X9, X9
-	VCMPPS       $0x04, Y9, Y7, Y9
-	VMULPS       Y8, Y7, Y7
-	VANDPS       Y9, Y7, Y7
-	VMOVUPS      (R8)(R11*4), Y8
+	VSUBPS       Y1, Y2, Y2
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x04, Y8, Y7, Y8
+	VMULPS       Y2, Y7, Y2
+	VANDPS       Y8, Y2, Y2
+	VMOVUPS      32(R8), Y7
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12)(R11*4), Y9
-	VMULPS       Y9, Y8, Y8
-	VSUBPS       Y4, Y6, Y4
+	VMOVUPS      32(R12), Y8
+	VMULPS       Y8, Y7, Y7
+	VSUBPS       Y1, Y4, Y4
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x04, Y8, Y7, Y8
+	VMULPS       Y4, Y7, Y4
+	VANDPS       Y8, Y4, Y4
+	VMOVUPS      64(R8), Y7
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      64(R12), Y8
+	VMULPS       Y8, Y7, Y7
+	VSUBPS       Y1, Y5, Y5
+	VXORPS       X8, X8, X8
+	VCMPPS       $0x04, Y8, Y7, Y8
+	VMULPS       Y5, Y7, Y5
+	VANDPS       Y8, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y4, Y2, Y2
+	VMOVUPS      96(R8), Y4
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      96(R12), Y5
+	VMULPS       Y5, Y4, Y4
+	VSUBPS       Y1, Y6, Y5
 	VXORPS       X6, X6, X6
-	VCMPPS       $0x04, Y6, Y8, Y6
-	VMULPS       Y4, Y8, Y4
+	VCMPPS       $0x04, Y6, Y4, Y6
+	VMULPS       Y5, Y4, Y4
 	VANDPS       Y6, Y4, Y4
-	VANDPS       Y3, Y4, Y4
-	VADDPS       Y4, Y7, Y4
-	VADDPS       Y4, Y5, Y5
-	VMOVUPS      Y5, (AX)(R10*4)
+	VMOVUPS      (R8)(R11*4), Y5
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12)(R11*4), Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y1, Y3, Y1
+	VXORPS       X3, X3, X3
+	VCMPPS       $0x04, Y3, Y5, Y3
+	VMULPS       Y1, Y5, Y1
+	VANDPS       Y3, Y1, Y1
+	VANDPS       Y0, Y1, Y1
+	VADDPS       Y1, Y4, Y1
+	VADDPS       Y1, Y2, Y2
+	VMOVUPS      Y2, (AX)(R10*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R9), R9
@@ -665,12 +660,12 @@ done54:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R12, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
-	VBROADCASTSS const_ffffffff<>+0(SB), Y4
-	VXORPS       Y4, Y3, Y3
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
+	VMOVQ        R12, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     Y0, Y1, Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VXORPS       Y1, Y0, Y0
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R10*4), R8
 	MOVQ         $+0, R9
@@ -680,74 +675,74 @@ done54:
 loop58:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y4
-	VMOVUPS      (DI)(R11*4), Y6
-	VMOVUPS      (DI), Y5
-	VMOVUPS      32(DI), Y7
-	VMOVUPS      64(DI), Y8
-	VMOVUPS      96(DI), Y9
-	VMOVUPS      128(DI), Y10
-	VMOVUPS      (R8), Y11
+	VBROADCASTSS 256(AX)(R9*4), Y1
+	VMOVUPS      (DI)(R11*4), Y3
+	VMOVUPS      (DI), Y2
+	VMOVUPS      32(DI), Y4
+	VMOVUPS      64(DI), Y5
+	VMOVUPS      96(DI), Y6
+	VMOVUPS      128(DI), Y7
+	VMOVUPS      (R8), Y8
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12), Y12
-	VMULPS       Y12, Y11, Y11
-	VSUBPS       Y4, Y5, Y5
-	VXORPS       X12, X12, X12
-	VCMPPS       $0x04, Y12, Y11, Y12
-	VMULPS       Y5, Y11, Y5
-	VANDPS       Y12, Y5, Y5
-	VMOVUPS      32(R8), Y11
-	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      32(R12), Y12
-	VMULPS       Y12, Y11, Y11
-	VSUBPS       Y4, Y7, Y7
-	VXORPS       X12, X12, X12
-	VCMPPS       $0x04, Y12, Y11, Y12
-	VMULPS       Y7, Y11, Y7
-	VANDPS       Y12, Y7, Y7
-	VMOVUPS      64(R8), Y11
-	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      64(R12), Y12
-	VMULPS       Y12, Y11, Y11
-	VSUBPS       Y4, Y8, Y8
-	VXORPS       X12, X12, X12
-	VCMPPS       $0x04, Y12, Y11, Y12
-	VMULPS       Y8, Y11, Y8
-	VANDPS       Y12, Y8, Y8
-	VADDPS       Y8, Y7, Y7
-	VADDPS       Y7, Y5, Y5
-	VMOVUPS      96(R8), Y7
-	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      96(R12), Y8
-	VMULPS       Y8, Y7, Y7
-	VSUBPS       Y4, Y9, Y8
+	VMOVUPS      (R12), Y9
+	VMULPS       Y9, Y8, Y8
+	VSUBPS       Y1, Y2, Y2
 	VXORPS       X9, X9, X9
-	VCMPPS       $0x04, Y9, Y7, Y9
-	VMULPS       Y8, Y7, Y7
-	VANDPS       Y9, Y7, Y7
-	VMOVUPS      128(R8), Y8
+	VCMPPS       $0x04, Y9, Y8, Y9
+	VMULPS       Y2, Y8, Y2
+	VANDPS       Y9, Y2, Y2
+	VMOVUPS      32(R8), Y8
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      128(R12), Y9
+	VMOVUPS      32(R12), Y9
 	VMULPS       Y9, Y8, Y8
-	VSUBPS       Y4, Y10, Y9
-	VXORPS       X10, X10, X10
-	VCMPPS       $0x04, Y10, Y8, Y10
-	VMULPS       Y9, Y8, Y8
-	VANDPS       Y10, Y8, Y8
-	VMOVUPS      (R8)(R11*4), Y9
+	VSUBPS       Y1, Y4, Y4
+	VXORPS       X9, X9, X9
+	VCMPPS       $0x04, Y9, Y8, Y9
+	VMULPS       Y4, Y8, Y4
+	VANDPS       Y9, Y4, Y4
+	VMOVUPS      64(R8), Y8
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12)(R11*4), Y10
-	VMULPS       Y10, Y9, Y9
-	VSUBPS       Y4, Y6, Y4
+	VMOVUPS      64(R12), Y9
+	VMULPS       Y9, Y8, Y8
+	VSUBPS       Y1, Y5, Y5
+	VXORPS       X9, X9, X9
+	VCMPPS       $0x04, Y9, Y8, Y9
+	VMULPS       Y5, Y8, Y5
+	VANDPS       Y9, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y4, Y2, Y2
+	VMOVUPS      96(R8), Y4
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      96(R12), Y5
+	VMULPS       Y5, Y4, Y4
+	VSUBPS       Y1, Y6, Y5
 	VXORPS       X6, X6, X6
-	VCMPPS       $0x04, Y6, Y9, Y6
-	VMULPS       Y4, Y9, Y4
+	VCMPPS       $0x04, Y6, Y4, Y6
+	VMULPS       Y5, Y4, Y4
 	VANDPS       Y6, Y4, Y4
-	VANDPS       Y3, Y4, Y4
-	VADDPS       Y4, Y8, Y4
-	VADDPS       Y4, Y7, Y4
-	VADDPS       Y4, Y5, Y5
-	VMOVUPS      Y5, (AX)(R10*4)
+	VMOVUPS      128(R8), Y5
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      128(R12), Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y1, Y7, Y6
+	VXORPS       X7, X7, X7
+	VCMPPS       $0x04, Y7, Y5, Y7
+	VMULPS       Y6, Y5, Y5
+	VANDPS       Y7, Y5, Y5
+	VMOVUPS      (R8)(R11*4), Y6
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12)(R11*4), Y7
+	VMULPS       Y7, Y6, Y6
+	VSUBPS       Y1, Y3, Y1
+	VXORPS       X3, X3, X3
+	VCMPPS       $0x04, Y3, Y6, Y3
+	VMULPS       Y1, Y6, Y1
+	VANDPS       Y3, Y1, Y1
+	VANDPS       Y0, Y1, Y1
+	VADDPS       Y1, Y5, Y1
+	VADDPS       Y1, Y4, Y1
+	VADDPS       Y1, Y2, Y2
+	VMOVUPS      Y2, (AX)(R10*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R9), R9
@@ -763,12 +758,12 @@ done52:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VMOVQ        R12, X4
-	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
-	VBROADCASTSS const_ffffffff<>+0(SB), Y4
-	VXORPS       Y4, Y3, Y3
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
+	VMOVQ        R12, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     Y0, Y1, Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VXORPS       Y1, Y0, Y0
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R10*4), R8
 	MOVQ         $+0, R9
@@ -778,60 +773,49 @@ done52:
 loop60:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y4
-	VXORPS       X5, X5, X5
-	VMOVUPS      (DI)(R11*4), Y6
+	VBROADCASTSS 256(AX)(R9*4), Y1
+	VXORPS       X2, X2, X2
+	VMOVUPS      (DI)(R11*4), Y3
 	MOVQ         $+0, R12
-	LEAQ         -32(BX), R13
+	LEAQ         -24(BX), R13
 	CMPQ         R12, R13
 	JGE          done61
 
 loop62:
-	VMOVUPS (DI)(R12*4), Y7
-	VMOVUPS 32(DI)(R12*4), Y8
-	VMOVUPS 64(DI)(R12*4), Y9
-	VMOVUPS 96(DI)(R12*4), Y10
-	VMOVUPS (R8)(R12*4), Y11
+	VMOVUPS (DI)(R12*4), Y4
+	VMOVUPS 32(DI)(R12*4), Y5
+	VMOVUPS 64(DI)(R12*4), Y6
+	VMOVUPS (R8)(R12*4), Y7
 	MOVQ    weights_base+120(FP), R14
-	VMOVUPS (R14)(R12*4), Y12
-	VMULPS  Y12, Y11, Y11
-	VSUBPS  Y4, Y7, Y7
-	VXORPS  X12, X12, X12
-	VCMPPS  $0x04, Y12, Y11, Y12
-	VMULPS  Y7, Y11, Y7
-	VANDPS  Y12, Y7, Y7
-	VMOVUPS 32(R8)(R12*4), Y11
+	VMOVUPS (R14)(R12*4), Y8
+	VMULPS  Y8, Y7, Y7
+	VSUBPS  Y1, Y4, Y4
+	VXORPS  X8, X8, X8
+	VCMPPS  $0x04, Y8, Y7, Y8
+	VMULPS  Y4, Y7, Y4
+	VANDPS  Y8, Y4, Y4
+	VMOVUPS 32(R8)(R12*4), Y7
 	MOVQ    weights_base+120(FP), R14
-	VMOVUPS 32(R14)(R12*4), Y12
-	VMULPS  Y12, Y11, Y11
-	VSUBPS  Y4, Y8, Y8
-	VXORPS  X12, X12, X12
-	VCMPPS  $0x04, Y12, Y11, Y12
-	VMULPS  Y8, Y11, Y8
-	VANDPS  Y12, Y8, Y8
-	VMOVUPS 64(R8)(R12*4), Y11
+	VMOVUPS 32(R14)(R12*4), Y8
+	VMULPS  Y8, Y7, Y7
+	VSUBPS  Y1, Y5, Y5
+	VXORPS  X8, X8, X8
+	VCMPPS  $0x04, Y8, Y7, Y8
+	VMULPS  Y5, Y7, Y5
+	VANDPS  Y8, Y5, Y5
+	VMOVUPS 64(R8)(R12*4), Y7
 	MOVQ    weights_base+120(FP), R14
-	VMOVUPS 64(R14)(R12*4), Y12
-	VMULPS  Y12, Y11, Y11
-	VSUBPS  Y4, Y9, Y9
-	VXORPS  X12, X12, X12
-	VCMPPS  $0x04, Y12, Y11, Y12
-	VMULPS  Y9, Y11, Y9
-	VANDPS  Y12, Y9, Y9
-	VMOVUPS 96(R8)(R12*4), Y11
-	MOVQ    weights_base+120(FP), R14
-	VMOVUPS 96(R14)(R12*4), Y12
-	VMULPS  Y12, Y11, Y11
-	VSUBPS  Y4, Y10, Y10
-	VXORPS  X12, X12, X12
-	VCMPPS  $0x04, Y12, Y11, Y12
-	VMULPS  Y10, Y11, Y10
-	VANDPS  Y12, Y10, Y10
-	VADDPS  Y8, Y7, Y7
-	VADDPS  Y10, Y9, Y8
-	VADDPS  Y8, Y7, Y7
-	VADDPS  Y7, Y5, Y5
-	LEAQ    32(R12), R12
+	VMOVUPS 64(R14)(R12*4), Y8
+	VMULPS  Y8, Y7, Y7
+	VSUBPS  Y1, Y6, Y6
+	VXORPS  X8, X8, X8
+	VCMPPS  $0x04, Y8, Y7, Y8
+	VMULPS  Y6, Y7, Y6
+	VANDPS  Y8, Y6, Y6
+	VADDPS  Y6, Y5, Y5
+	VADDPS  Y5, Y4, Y4
+	VADDPS  Y4, Y2, Y2
+	LEAQ    24(R12), R12
 	CMPQ    R12, R13
 	JLT     loop62
 
@@ -841,34 +825,34 @@ done61:
 	JGE  done63
 
 loop64:
-	VMOVUPS (DI)(R12*4), Y7
-	VMOVUPS (R8)(R12*4), Y8
+	VMOVUPS (DI)(R12*4), Y4
+	VMOVUPS (R8)(R12*4), Y5
 	MOVQ    weights_base+120(FP), R14
-	VMOVUPS (R14)(R12*4), Y9
-	VMULPS  Y9, Y8, Y8
-	VSUBPS  Y4, Y7, Y7
-	VXORPS  X9, X9, X9
-	VCMPPS  $0x04, Y9, Y8, Y9
-	VMULPS  Y7, Y8, Y7
-	VANDPS  Y9, Y7, Y7
-	VADDPS  Y7, Y5, Y5
+	VMOVUPS (R14)(R12*4), Y6
+	VMULPS  Y6, Y5, Y5
+	VSUBPS  Y1, Y4, Y4
+	VXORPS  X6, X6, X6
+	VCMPPS  $0x04, Y6, Y5, Y6
+	VMULPS  Y4, Y5, Y4
+	VANDPS  Y6, Y4, Y4
+	VADDPS  Y4, Y2, Y2
 	LEAQ    8(R12), R12
 	CMPQ    R12, R13
 	JLT     loop64
 
 done63:
-	VMOVUPS (R8)(R11*4), Y7
+	VMOVUPS (R8)(R11*4), Y4
 	MOVQ    weights_base+120(FP), R12
-	VMOVUPS (R12)(R11*4), Y8
-	VMULPS  Y8, Y7, Y7
-	VSUBPS  Y4, Y6, Y4
-	VXORPS  X6, X6, X6
-	VCMPPS  $0x04, Y6, Y7, Y6
-	VMULPS  Y4, Y7, Y4
-	VANDPS  Y6, Y4, Y4
-	VANDPS  Y3, Y4, Y4
-	VADDPS  Y4, Y5, Y5
-	VMOVUPS Y5, (AX)(R10*4)
+	VMOVUPS (R12)(R11*4), Y5
+	VMULPS  Y5, Y4, Y4
+	VSUBPS  Y1, Y3, Y1
+	VXORPS  X3, X3, X3
+	VCMPPS  $0x04, Y3, Y4, Y3
+	VMULPS  Y1, Y4, Y1
+	VANDPS  Y3, Y1, Y1
+	VANDPS  Y0, Y1, Y1
+	VADDPS  Y1, Y2, Y2
+	VMOVUPS Y2, (AX)(R10*4)
 	LEAQ    (DI)(BX*4), DI
 	LEAQ    (R8)(BX*4), R8
 	LEAQ    1(R9), R9
@@ -878,35 +862,35 @@ done63:
 done59:
 done51:
 done35:
-	VMOVUPS      (AX), Y3
-	VMOVUPS      32(AX), Y4
-	VSHUFPS      $0x88, Y4, Y3, Y5
-	VSHUFPS      $0xdd, Y4, Y3, Y3
-	VADDPS       Y3, Y5, Y3
-	VMOVUPS      64(AX), Y4
-	VMOVUPS      96(AX), Y5
-	VSHUFPS      $0x88, Y5, Y4, Y6
-	VSHUFPS      $0xdd, Y5, Y4, Y4
-	VADDPS       Y4, Y6, Y4
-	VSHUFPS      $0x88, Y4, Y3, Y5
-	VSHUFPS      $0xdd, Y4, Y3, Y3
-	VADDPS       Y3, Y5, Y3
-	VMOVUPS      128(AX), Y4
-	VMOVUPS      160(AX), Y5
-	VSHUFPS      $0x88, Y5, Y4, Y6
-	VSHUFPS      $0xdd, Y5, Y4, Y4
-	VADDPS       Y4, Y6, Y4
-	VMOVUPS      192(AX), Y5
-	VMOVUPS      224(AX), Y6
-	VSHUFPS      $0x88, Y6, Y5, Y7
-	VSHUFPS      $0xdd, Y6, Y5, Y5
-	VADDPS       Y5, Y7, Y5
-	VSHUFPS      $0x88, Y5, Y4, Y6
-	VSHUFPS      $0xdd, Y5, Y4, Y4
-	VADDPS       Y4, Y6, Y4
-	VPERM2I128   $0x20, Y4, Y3, Y5
-	VPERM2I128   $0x31, Y4, Y3, Y3
-	VADDPS       Y3, Y5, Y3
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VADDPS       Y0, Y2, Y0
+	VMOVUPS      64(AX), Y1
+	VMOVUPS      96(AX), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VADDPS       Y1, Y3, Y1
+	VSHUFPS      $0x88, Y1, Y0, Y2
+	VSHUFPS      $0xdd, Y1, Y0, Y0
+	VADDPS       Y0, Y2, Y0
+	VMOVUPS      128(AX), Y1
+	VMOVUPS      160(AX), Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VADDPS       Y1, Y3, Y1
+	VMOVUPS      192(AX), Y2
+	VMOVUPS      224(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VADDPS       Y2, Y4, Y2
+	VSHUFPS      $0x88, Y2, Y1, Y3
+	VSHUFPS      $0xdd, Y2, Y1, Y1
+	VADDPS       Y1, Y3, Y1
+	VPERM2I128   $0x20, Y1, Y0, Y2
+	VPERM2I128   $0x31, Y1, Y0, Y0
+	VADDPS       Y0, Y2, Y0
 	MOVQ         grad_len+32(FP), DI
 	CMPQ         DI, $+0
 	JEQ          done66
@@ -927,14 +911,14 @@ done35:
 	JGT          done70
 	CMPQ         R12, $+1
 	JGT          done72
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        BX, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        BX, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VMOVQ        BX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y2, Y3, Y2
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R10*4), R8
 	MOVQ         $+0, R9
@@ -944,55 +928,59 @@ done35:
 loop74:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y6
-	VMASKMOVPS   (DI), Y4, Y7
-	VSUBPS       Y6, Y7, Y6
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
-	VMAXPS       Y6, Y7, Y6
-	VBROADCASTSS const_4b40007f<>+0(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y0, Y6, Y8
-	VSUBPS       Y7, Y8, Y7
-	VFNMADD231PS Y0, Y6, Y7
-	VBROADCASTSS const_baaddc95<>+0(SB), Y6
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y7, Y6
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y7, Y6
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y7, Y6
-	VFMADD213PS  Y2, Y7, Y6
-	VFMADD213PS  Y1, Y7, Y6
-	VPSLLD       $0x17, Y8, Y7
-	VMULPS       Y7, Y6, Y6
+	VBROADCASTSS 256(AX)(R9*4), Y3
+	VMASKMOVPS   (DI), Y1, Y4
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS const_4b40007f<>+0(SB), Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VSUBPS       Y4, Y6, Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y3
+	VBROADCASTSS const_bf317215<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y3
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y3
+	VPSLLD       $0x17, Y6, Y4
+	VMULPS       Y4, Y3, Y3
 	MOVQ         R8, R11
-	VMOVAPS      Y6, Y7
+	VMOVAPS      Y3, Y4
 	TESTQ        $+8, BX
 	JEQ          done75
-	VMOVUPS      Y7, (R11)
+	VMOVUPS      Y4, (R11)
 
 done75:
 	TESTQ        $+4, BX
 	JEQ          done76
-	VMOVUPS      X7, (R11)
-	VEXTRACTI128 $0x01, Y7, X7
+	VMOVUPS      X4, (R11)
+	VEXTRACTI128 $0x01, Y4, X4
 	LEAQ         16(R11), R11
 
 done76:
 	TESTQ   $+2, BX
 	JEQ     done77
-	VMOVQ   X7, (R11)
-	VPSRLDQ $0x08, X7, X7
+	VMOVQ   X4, (R11)
+	VPSRLDQ $0x08, X4, X4
 	LEAQ    8(R11), R11
 
 done77:
 	TESTQ $+1, BX
 	JEQ   done78
-	VMOVD X7, (R11)
+	VMOVD X4, (R11)
 
 done78:
-	VANDPS  Y5, Y6, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VANDPS  Y2, Y3, Y3
+	VMOVUPS Y3, (AX)(R10*4)
 	LEAQ    (DI)(BX*4), DI
 	LEAQ    (R8)(BX*4), R8
 	LEAQ    1(R9), R9
@@ -1007,12 +995,12 @@ done72:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R12, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        R12, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R10*4), R8
 	MOVQ         $+0, R9
@@ -1022,52 +1010,51 @@ done72:
 loop80:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y5
-	VMOVUPS      (DI)(R11*4), Y6
-	VMOVUPS      (DI), Y7
-	VSUBPS       Y5, Y7, Y7
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y8
-	VMAXPS       Y7, Y8, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y0, Y7, Y9
-	VSUBPS       Y8, Y9, Y8
-	VFNMADD231PS Y0, Y7, Y8
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y10
-	VFMADD213PS  Y10, Y8, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y10
-	VFMADD213PS  Y10, Y8, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y10
-	VFMADD213PS  Y10, Y8, Y7
-	VFMADD213PS  Y2, Y8, Y7
-	VFMADD213PS  Y1, Y8, Y7
-	VPSLLD       $0x17, Y9, Y8
-	VMULPS       Y8, Y7, Y7
-	VMOVUPS      Y7, (R8)
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
-	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y6, Y8, Y6
-	VFNMADD231PS Y0, Y5, Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y2, Y6, Y5
-	VFMADD213PS  Y1, Y6, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R8)(R11*4)
-	VANDPS       Y4, Y5, Y5
-	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (AX)(R10*4)
+	VBROADCASTSS 256(AX)(R9*4), Y2
+	VMOVUPS      (DI)(R11*4), Y3
+	VMOVUPS      (DI), Y4
+	VSUBPS       Y2, Y4, Y4
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
+	VMAXPS       Y4, Y3, Y4
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VMOVAPS      Y3, Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VMOVAPS      Y3, Y7
+	VFMADD231PS  Y5, Y2, Y7
+	VSUBPS       Y3, Y6, Y5
+	VSUBPS       Y3, Y7, Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y8
+	VFNMADD231PS Y8, Y4, Y5
+	VFNMADD231PS Y8, Y2, Y3
+	VBROADCASTSS const_baaddc95<>+0(SB), Y2
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VMOVAPS      Y2, Y8
+	VFMADD213PS  Y4, Y5, Y8
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y5, Y8
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y5, Y8
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_bf317215<>+0(SB), Y4
+	VFMADD213PS  Y4, Y5, Y8
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y5, Y8
+	VFMADD213PS  Y4, Y3, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VMULPS       Y3, Y8, Y3
+	VMULPS       Y4, Y2, Y2
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y2, (R8)(R11*4)
+	VANDPS       Y1, Y2, Y2
+	VADDPS       Y2, Y3, Y2
+	VMOVUPS      Y2, (AX)(R10*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R9), R9
@@ -1085,12 +1072,12 @@ done70:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R12, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        R12, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R10*4), R8
 	MOVQ         $+0, R9
@@ -1100,74 +1087,68 @@ done70:
 loop84:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y5
-	VMOVUPS      (DI)(R11*4), Y6
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y8
-	VSUBPS       Y5, Y7, Y7
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y7, Y9, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y7, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y7, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y7
-	VFMADD213PS  Y2, Y9, Y7
-	VFMADD213PS  Y1, Y9, Y7
-	VPSLLD       $0x17, Y10, Y9
-	VMULPS       Y9, Y7, Y7
-	VMOVUPS      Y7, (R8)
-	VSUBPS       Y5, Y8, Y8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y8, Y9, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y10, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 32(R8)
-	VADDPS       Y8, Y7, Y7
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
-	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y6, Y8, Y6
-	VFNMADD231PS Y0, Y5, Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y2, Y6, Y5
-	VFMADD213PS  Y1, Y6, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R8)(R11*4)
-	VANDPS       Y4, Y5, Y5
-	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (AX)(R10*4)
+	VBROADCASTSS 256(AX)(R9*4), Y2
+	VMOVUPS      (DI)(R11*4), Y3
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VSUBPS       Y2, Y4, Y4
+	VSUBPS       Y2, Y5, Y5
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
+	VMAXPS       Y4, Y3, Y4
+	VMAXPS       Y5, Y3, Y5
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y3, Y7
+	VFMADD231PS  Y6, Y4, Y7
+	VMOVAPS      Y3, Y8
+	VFMADD231PS  Y6, Y5, Y8
+	VMOVAPS      Y3, Y9
+	VFMADD231PS  Y6, Y2, Y9
+	VSUBPS       Y3, Y7, Y6
+	VSUBPS       Y3, Y8, Y10
+	VSUBPS       Y3, Y9, Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y11
+	VFNMADD231PS Y11, Y4, Y6
+	VFNMADD231PS Y11, Y5, Y10
+	VFNMADD231PS Y11, Y2, Y3
+	VBROADCASTSS const_baaddc95<>+0(SB), Y2
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VMOVAPS      Y2, Y5
+	VFMADD213PS  Y4, Y6, Y5
+	VMOVAPS      Y2, Y11
+	VFMADD213PS  Y4, Y10, Y11
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y6, Y5
+	VFMADD213PS  Y4, Y10, Y11
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y6, Y5
+	VFMADD213PS  Y4, Y10, Y11
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_bf317215<>+0(SB), Y4
+	VFMADD213PS  Y4, Y6, Y5
+	VFMADD213PS  Y4, Y10, Y11
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y6, Y5
+	VFMADD213PS  Y4, Y10, Y11
+	VFMADD213PS  Y4, Y3, Y2
+	VPSLLD       $0x17, Y7, Y3
+	VPSLLD       $0x17, Y8, Y4
+	VPSLLD       $0x17, Y9, Y6
+	VMULPS       Y3, Y5, Y3
+	VMULPS       Y4, Y11, Y4
+	VMULPS       Y6, Y2, Y2
+	VMOVUPS      Y3, (R8)
+	VMOVUPS      Y4, 32(R8)
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      Y2, (R8)(R11*4)
+	VANDPS       Y1, Y2, Y2
+	VADDPS       Y2, Y3, Y2
+	VMOVUPS      Y2, (AX)(R10*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R9), R9
@@ -1182,12 +1163,12 @@ done82:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R12, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        R12, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R10*4), R8
 	MOVQ         $+0, R9
@@ -1197,96 +1178,94 @@ done82:
 loop86:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y5
-	VMOVUPS      (DI)(R11*4), Y6
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y8
-	VMOVUPS      64(DI), Y9
-	VSUBPS       Y5, Y7, Y7
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y10
-	VMAXPS       Y7, Y10, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y10
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y0, Y7, Y11
-	VSUBPS       Y10, Y11, Y10
-	VFNMADD231PS Y0, Y7, Y10
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y7
-	VFMADD213PS  Y2, Y10, Y7
-	VFMADD213PS  Y1, Y10, Y7
-	VPSLLD       $0x17, Y11, Y10
-	VMULPS       Y10, Y7, Y7
-	VMOVUPS      Y7, (R8)
-	VSUBPS       Y5, Y8, Y8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y10
-	VMAXPS       Y8, Y10, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y10
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y0, Y8, Y11
-	VSUBPS       Y10, Y11, Y10
-	VFNMADD231PS Y0, Y8, Y10
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y8
-	VFMADD213PS  Y2, Y10, Y8
-	VFMADD213PS  Y1, Y10, Y8
-	VPSLLD       $0x17, Y11, Y10
-	VMULPS       Y10, Y8, Y8
-	VMOVUPS      Y8, 32(R8)
-	VADDPS       Y8, Y7, Y7
-	VSUBPS       Y5, Y9, Y8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y8, Y9, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y10, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 64(R8)
-	VADDPS       Y8, Y7, Y7
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
-	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y6, Y8, Y6
-	VFNMADD231PS Y0, Y5, Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y2, Y6, Y5
-	VFMADD213PS  Y1, Y6, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R8)(R11*4)
-	VANDPS       Y4, Y5, Y5
-	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (AX)(R10*4)
+	VBROADCASTSS 256(AX)(R9*4), Y2
+	VMOVUPS      (DI)(R11*4), Y3
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VMOVUPS      64(DI), Y6
+	VSUBPS       Y2, Y4, Y4
+	VSUBPS       Y2, Y5, Y5
+	VSUBPS       Y2, Y6, Y6
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMAXPS       Y6, Y7, Y6
+	VBROADCASTSS const_4b40007f<>+0(SB), Y7
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y8, Y4, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PS  Y8, Y5, Y10
+	VMOVAPS      Y7, Y11
+	VFMADD231PS  Y8, Y6, Y11
+	VSUBPS       Y7, Y9, Y8
+	VSUBPS       Y7, Y10, Y12
+	VSUBPS       Y7, Y11, Y7
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y13
+	VFNMADD231PS Y13, Y4, Y8
+	VFNMADD231PS Y13, Y5, Y12
+	VFNMADD231PS Y13, Y6, Y7
+	VBROADCASTSS const_baaddc95<>+0(SB), Y4
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD213PS  Y5, Y8, Y6
+	VMOVAPS      Y4, Y13
+	VFMADD213PS  Y5, Y12, Y13
+	VFMADD213PS  Y5, Y7, Y4
+	VBROADCASTSS const_bd635bad<>+0(SB), Y5
+	VFMADD213PS  Y5, Y8, Y6
+	VFMADD213PS  Y5, Y12, Y13
+	VFMADD213PS  Y5, Y7, Y4
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
+	VFMADD213PS  Y5, Y8, Y6
+	VFMADD213PS  Y5, Y12, Y13
+	VFMADD213PS  Y5, Y7, Y4
+	VBROADCASTSS const_bf317215<>+0(SB), Y5
+	VFMADD213PS  Y5, Y8, Y6
+	VFMADD213PS  Y5, Y12, Y13
+	VFMADD213PS  Y5, Y7, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y8, Y6
+	VFMADD213PS  Y5, Y12, Y13
+	VFMADD213PS  Y5, Y7, Y4
+	VPSLLD       $0x17, Y9, Y5
+	VPSLLD       $0x17, Y10, Y7
+	VPSLLD       $0x17, Y11, Y8
+	VMULPS       Y5, Y6, Y5
+	VMULPS       Y7, Y13, Y6
+	VMULPS       Y8, Y4, Y4
+	VMOVUPS      Y5, (R8)
+	VMOVUPS      Y6, 32(R8)
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      Y4, 64(R8)
+	VADDPS       Y4, Y5, Y4
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VMOVAPS      Y3, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VSUBPS       Y3, Y6, Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y3
+	VBROADCASTSS const_baaddc95<>+0(SB), Y2
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS const_bd635bad<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS const_bf317215<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y3, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VMULPS       Y3, Y2, Y2
+	VMOVUPS      Y2, (R8)(R11*4)
+	VANDPS       Y1, Y2, Y2
+	VADDPS       Y2, Y4, Y2
+	VMOVUPS      Y2, (AX)(R10*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R9), R9
@@ -1307,12 +1286,12 @@ done68:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R12, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        R12, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R10*4), R8
 	MOVQ         $+0, R9
@@ -1322,118 +1301,111 @@ done68:
 loop92:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y5
-	VMOVUPS      (DI)(R11*4), Y6
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y8
-	VMOVUPS      64(DI), Y9
-	VMOVUPS      96(DI), Y10
-	VSUBPS       Y5, Y7, Y7
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
-	VMAXPS       Y7, Y11, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y0, Y7, Y12
-	VSUBPS       Y11, Y12, Y11
-	VFNMADD231PS Y0, Y7, Y11
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y7
-	VFMADD213PS  Y2, Y11, Y7
-	VFMADD213PS  Y1, Y11, Y7
-	VPSLLD       $0x17, Y12, Y11
-	VMULPS       Y11, Y7, Y7
-	VMOVUPS      Y7, (R8)
-	VSUBPS       Y5, Y8, Y8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
-	VMAXPS       Y8, Y11, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y0, Y8, Y12
-	VSUBPS       Y11, Y12, Y11
-	VFNMADD231PS Y0, Y8, Y11
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y8
-	VFMADD213PS  Y2, Y11, Y8
-	VFMADD213PS  Y1, Y11, Y8
-	VPSLLD       $0x17, Y12, Y11
-	VMULPS       Y11, Y8, Y8
-	VMOVUPS      Y8, 32(R8)
-	VADDPS       Y8, Y7, Y7
-	VSUBPS       Y5, Y9, Y8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y8, Y9, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y11
-	VFMADD231PS  Y0, Y8, Y11
-	VSUBPS       Y9, Y11, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y11, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 64(R8)
-	VADDPS       Y8, Y7, Y7
-	VSUBPS       Y5, Y10, Y8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y8, Y9, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y10, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 96(R8)
-	VADDPS       Y8, Y7, Y7
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
-	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y6, Y8, Y6
-	VFNMADD231PS Y0, Y5, Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y2, Y6, Y5
-	VFMADD213PS  Y1, Y6, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R8)(R11*4)
-	VANDPS       Y4, Y5, Y5
-	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (AX)(R10*4)
+	VBROADCASTSS 256(AX)(R9*4), Y2
+	VMOVUPS      (DI)(R11*4), Y3
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VMOVUPS      64(DI), Y6
+	VMOVUPS      96(DI), Y7
+	VSUBPS       Y2, Y4, Y4
+	VSUBPS       Y2, Y5, Y5
+	VSUBPS       Y2, Y6, Y6
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y8
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VBROADCASTSS const_4b40007f<>+0(SB), Y8
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
+	VMOVAPS      Y8, Y10
+	VFMADD231PS  Y9, Y4, Y10
+	VMOVAPS      Y8, Y11
+	VFMADD231PS  Y9, Y5, Y11
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y9, Y6, Y12
+	VSUBPS       Y8, Y10, Y9
+	VSUBPS       Y8, Y11, Y13
+	VSUBPS       Y8, Y12, Y8
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y14
+	VFNMADD231PS Y14, Y4, Y9
+	VFNMADD231PS Y14, Y5, Y13
+	VFNMADD231PS Y14, Y6, Y8
+	VBROADCASTSS const_baaddc95<>+0(SB), Y4
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD213PS  Y5, Y9, Y6
+	VMOVAPS      Y4, Y14
+	VFMADD213PS  Y5, Y13, Y14
+	VFMADD213PS  Y5, Y8, Y4
+	VBROADCASTSS const_bd635bad<>+0(SB), Y5
+	VFMADD213PS  Y5, Y9, Y6
+	VFMADD213PS  Y5, Y13, Y14
+	VFMADD213PS  Y5, Y8, Y4
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
+	VFMADD213PS  Y5, Y9, Y6
+	VFMADD213PS  Y5, Y13, Y14
+	VFMADD213PS  Y5, Y8, Y4
+	VBROADCASTSS const_bf317215<>+0(SB), Y5
+	VFMADD213PS  Y5, Y9, Y6
+	VFMADD213PS  Y5, Y13, Y14
+	VFMADD213PS  Y5, Y8, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y9, Y6
+	VFMADD213PS  Y5, Y13, Y14
+	VFMADD213PS  Y5, Y8, Y4
+	VPSLLD       $0x17, Y10, Y5
+	VPSLLD       $0x17, Y11, Y8
+	VPSLLD       $0x17, Y12, Y9
+	VMULPS       Y5, Y6, Y5
+	VMULPS       Y8, Y14, Y6
+	VMULPS       Y9, Y4, Y4
+	VMOVUPS      Y5, (R8)
+	VMOVUPS      Y6, 32(R8)
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      Y4, 64(R8)
+	VADDPS       Y4, Y5, Y4
+	VSUBPS       Y2, Y7, Y5
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
+	VMAXPS       Y5, Y3, Y5
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y3, Y7
+	VFMADD231PS  Y6, Y5, Y7
+	VMOVAPS      Y3, Y8
+	VFMADD231PS  Y6, Y2, Y8
+	VSUBPS       Y3, Y7, Y6
+	VSUBPS       Y3, Y8, Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
+	VFNMADD231PS Y9, Y5, Y6
+	VFNMADD231PS Y9, Y2, Y3
+	VBROADCASTSS const_baaddc95<>+0(SB), Y2
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
+	VMOVAPS      Y2, Y9
+	VFMADD213PS  Y5, Y6, Y9
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS const_bd635bad<>+0(SB), Y5
+	VFMADD213PS  Y5, Y6, Y9
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
+	VFMADD213PS  Y5, Y6, Y9
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS const_bf317215<>+0(SB), Y5
+	VFMADD213PS  Y5, Y6, Y9
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y6, Y9
+	VFMADD213PS  Y5, Y3, Y2
+	VPSLLD       $0x17, Y7, Y3
+	VPSLLD       $0x17, Y8, Y5
+	VMULPS       Y3, Y9, Y3
+	VMULPS       Y5, Y2, Y2
+	VMOVUPS      Y3, 96(R8)
+	VADDPS       Y3, Y4, Y3
+	VMOVUPS      Y2, (R8)(R11*4)
+	VANDPS       Y1, Y2, Y2
+	VADDPS       Y2, Y3, Y2
+	VMOVUPS      Y2, (AX)(R10*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R9), R9
@@ -1448,12 +1420,12 @@ done90:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R12, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        R12, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R10*4), R8
 	MOVQ         $+0, R9
@@ -1463,140 +1435,128 @@ done90:
 loop94:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y5
-	VMOVUPS      (DI)(R11*4), Y6
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y8
-	VMOVUPS      64(DI), Y9
-	VMOVUPS      96(DI), Y10
-	VMOVUPS      128(DI), Y11
-	VSUBPS       Y5, Y7, Y7
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y12
-	VMAXPS       Y7, Y12, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y0, Y7, Y13
-	VSUBPS       Y12, Y13, Y12
-	VFNMADD231PS Y0, Y7, Y12
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y14
-	VFMADD213PS  Y14, Y12, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y14
-	VFMADD213PS  Y14, Y12, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y14
-	VFMADD213PS  Y14, Y12, Y7
-	VFMADD213PS  Y2, Y12, Y7
-	VFMADD213PS  Y1, Y12, Y7
-	VPSLLD       $0x17, Y13, Y12
-	VMULPS       Y12, Y7, Y7
-	VMOVUPS      Y7, (R8)
-	VSUBPS       Y5, Y8, Y8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y12
-	VMAXPS       Y8, Y12, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y0, Y8, Y13
-	VSUBPS       Y12, Y13, Y12
-	VFNMADD231PS Y0, Y8, Y12
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y14
-	VFMADD213PS  Y14, Y12, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y14
-	VFMADD213PS  Y14, Y12, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y14
-	VFMADD213PS  Y14, Y12, Y8
-	VFMADD213PS  Y2, Y12, Y8
-	VFMADD213PS  Y1, Y12, Y8
-	VPSLLD       $0x17, Y13, Y12
-	VMULPS       Y12, Y8, Y8
-	VMOVUPS      Y8, 32(R8)
-	VADDPS       Y8, Y7, Y7
-	VSUBPS       Y5, Y9, Y8
+	VBROADCASTSS 256(AX)(R9*4), Y2
+	VMOVUPS      (DI)(R11*4), Y3
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VMOVUPS      64(DI), Y6
+	VMOVUPS      96(DI), Y7
+	VMOVUPS      128(DI), Y8
+	VSUBPS       Y2, Y4, Y4
+	VSUBPS       Y2, Y5, Y5
+	VSUBPS       Y2, Y6, Y6
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y8, Y9, Y8
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
 	VBROADCASTSS const_4b40007f<>+0(SB), Y9
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y10
+	VMOVAPS      Y9, Y11
+	VFMADD231PS  Y10, Y4, Y11
 	VMOVAPS      Y9, Y12
-	VFMADD231PS  Y0, Y8, Y12
-	VSUBPS       Y9, Y12, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y13
-	VFMADD213PS  Y13, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y13
-	VFMADD213PS  Y13, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y13
-	VFMADD213PS  Y13, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
+	VFMADD231PS  Y10, Y5, Y12
+	VMOVAPS      Y9, Y13
+	VFMADD231PS  Y10, Y6, Y13
+	VSUBPS       Y9, Y11, Y10
+	VSUBPS       Y9, Y12, Y14
+	VSUBPS       Y9, Y13, Y9
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y15
+	VFNMADD231PS Y15, Y4, Y10
+	VFNMADD231PS Y15, Y5, Y14
+	VFNMADD231PS Y15, Y6, Y9
+	VBROADCASTSS const_baaddc95<>+0(SB), Y4
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD213PS  Y5, Y10, Y6
+	VMOVAPS      Y4, Y15
+	VFMADD213PS  Y5, Y14, Y15
+	VFMADD213PS  Y5, Y9, Y4
+	VBROADCASTSS const_bd635bad<>+0(SB), Y5
+	VFMADD213PS  Y5, Y10, Y6
+	VFMADD213PS  Y5, Y14, Y15
+	VFMADD213PS  Y5, Y9, Y4
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
+	VFMADD213PS  Y5, Y10, Y6
+	VFMADD213PS  Y5, Y14, Y15
+	VFMADD213PS  Y5, Y9, Y4
+	VBROADCASTSS const_bf317215<>+0(SB), Y5
+	VFMADD213PS  Y5, Y10, Y6
+	VFMADD213PS  Y5, Y14, Y15
+	VFMADD213PS  Y5, Y9, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y10, Y6
+	VFMADD213PS  Y5, Y14, Y15
+	VFMADD213PS  Y5, Y9, Y4
+	VPSLLD       $0x17, Y11, Y5
 	VPSLLD       $0x17, Y12, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 64(R8)
-	VADDPS       Y8, Y7, Y7
-	VSUBPS       Y5, Y10, Y8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y8, Y9, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y10, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 96(R8)
-	VADDPS       Y8, Y7, Y7
-	VSUBPS       Y5, Y11, Y8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y8, Y9, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y10, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, 128(R8)
-	VADDPS       Y8, Y7, Y7
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
-	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y6, Y8, Y6
-	VFNMADD231PS Y0, Y5, Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y2, Y6, Y5
-	VFMADD213PS  Y1, Y6, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VMULPS       Y6, Y5, Y5
-	VMOVUPS      Y5, (R8)(R11*4)
-	VANDPS       Y4, Y5, Y5
-	VADDPS       Y5, Y7, Y5
-	VMOVUPS      Y5, (AX)(R10*4)
+	VPSLLD       $0x17, Y13, Y10
+	VMULPS       Y5, Y6, Y5
+	VMULPS       Y9, Y15, Y6
+	VMULPS       Y10, Y4, Y4
+	VMOVUPS      Y5, (R8)
+	VMOVUPS      Y6, 32(R8)
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      Y4, 64(R8)
+	VADDPS       Y4, Y5, Y4
+	VSUBPS       Y2, Y7, Y5
+	VSUBPS       Y2, Y8, Y6
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
+	VMAXPS       Y5, Y3, Y5
+	VMAXPS       Y6, Y3, Y6
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y7
+	VMOVAPS      Y3, Y8
+	VFMADD231PS  Y7, Y5, Y8
+	VMOVAPS      Y3, Y9
+	VFMADD231PS  Y7, Y6, Y9
+	VMOVAPS      Y3, Y10
+	VFMADD231PS  Y7, Y2, Y10
+	VSUBPS       Y3, Y8, Y7
+	VSUBPS       Y3, Y9, Y11
+	VSUBPS       Y3, Y10, Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y12
+	VFNMADD231PS Y12, Y5, Y7
+	VFNMADD231PS Y12, Y6, Y11
+	VFNMADD231PS Y12, Y2, Y3
+	VBROADCASTSS const_baaddc95<>+0(SB), Y2
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
+	VMOVAPS      Y2, Y6
+	VFMADD213PS  Y5, Y7, Y6
+	VMOVAPS      Y2, Y12
+	VFMADD213PS  Y5, Y11, Y12
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS const_bd635bad<>+0(SB), Y5
+	VFMADD213PS  Y5, Y7, Y6
+	VFMADD213PS  Y5, Y11, Y12
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
+	VFMADD213PS  Y5, Y7, Y6
+	VFMADD213PS  Y5, Y11, Y12
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS const_bf317215<>+0(SB), Y5
+	VFMADD213PS  Y5, Y7, Y6
+	VFMADD213PS  Y5, Y11, Y12
+	VFMADD213PS  Y5, Y3, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y7, Y6
+	VFMADD213PS  Y5, Y11, Y12
+	VFMADD213PS  Y5, Y3, Y2
+	VPSLLD       $0x17, Y8, Y3
+	VPSLLD       $0x17, Y9, Y5
+	VPSLLD       $0x17, Y10, Y7
+	VMULPS       Y3, Y6, Y3
+	VMULPS       Y5, Y12, Y5
+	VMULPS       Y7, Y2, Y2
+	VMOVUPS      Y3, 96(R8)
+	VADDPS       Y3, Y4, Y3
+	VMOVUPS      Y5, 128(R8)
+	VADDPS       Y5, Y3, Y3
+	VMOVUPS      Y2, (R8)(R11*4)
+	VANDPS       Y1, Y2, Y2
+	VADDPS       Y2, Y3, Y2
+	VMOVUPS      Y2, (AX)(R10*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R9), R9
@@ -1612,12 +1572,12 @@ done88:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R12, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        R12, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R10*4), R8
 	MOVQ         $+0, R9
@@ -1627,109 +1587,81 @@ done88:
 loop96:
 	MOVQ         R9, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R9*4), Y5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VMOVUPS      (DI)(R11*4), Y8
+	VBROADCASTSS 256(AX)(R9*4), Y2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VMOVUPS      (DI)(R11*4), Y5
 	MOVQ         $+0, R12
-	LEAQ         -32(BX), R13
+	LEAQ         -24(BX), R13
 	CMPQ         R12, R13
 	JGE          done97
 
 loop98:
-	VMOVUPS      (DI)(R12*4), Y9
-	VMOVUPS      32(DI)(R12*4), Y10
-	VMOVUPS      64(DI)(R12*4), Y11
-	VMOVUPS      96(DI)(R12*4), Y12
-	VSUBPS       Y5, Y9, Y9
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y13
-	VMAXPS       Y9, Y13, Y9
-	VBROADCASTSS const_4b40007f<>+0(SB), Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y0, Y9, Y14
-	VSUBPS       Y13, Y14, Y13
-	VFNMADD231PS Y0, Y9, Y13
-	VBROADCASTSS const_baaddc95<>+0(SB), Y9
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y15
-	VFMADD213PS  Y15, Y13, Y9
-	VBROADCASTSS const_bd635bad<>+0(SB), Y15
-	VFMADD213PS  Y15, Y13, Y9
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y15
-	VFMADD213PS  Y15, Y13, Y9
-	VFMADD213PS  Y2, Y13, Y9
-	VFMADD213PS  Y1, Y13, Y9
-	VPSLLD       $0x17, Y14, Y13
-	VMULPS       Y13, Y9, Y9
-	VMOVUPS      Y9, (R8)(R12*4)
-	VSUBPS       Y5, Y10, Y10
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y13
-	VMAXPS       Y10, Y13, Y10
-	VBROADCASTSS const_4b40007f<>+0(SB), Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y0, Y10, Y14
-	VSUBPS       Y13, Y14, Y13
-	VFNMADD231PS Y0, Y10, Y13
-	VBROADCASTSS const_baaddc95<>+0(SB), Y10
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y15
-	VFMADD213PS  Y15, Y13, Y10
-	VBROADCASTSS const_bd635bad<>+0(SB), Y15
-	VFMADD213PS  Y15, Y13, Y10
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y15
-	VFMADD213PS  Y15, Y13, Y10
-	VFMADD213PS  Y2, Y13, Y10
-	VFMADD213PS  Y1, Y13, Y10
-	VPSLLD       $0x17, Y14, Y13
-	VMULPS       Y13, Y10, Y10
-	VMOVUPS      Y10, 32(R8)(R12*4)
-	VADDPS       Y10, Y9, Y9
-	VSUBPS       Y5, Y11, Y10
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
-	VMAXPS       Y10, Y11, Y10
-	VBROADCASTSS const_4b40007f<>+0(SB), Y11
-	VMOVAPS      Y11, Y13
-	VFMADD231PS  Y0, Y10, Y13
-	VSUBPS       Y11, Y13, Y11
-	VFNMADD231PS Y0, Y10, Y11
-	VBROADCASTSS const_baaddc95<>+0(SB), Y10
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y14
-	VFMADD213PS  Y14, Y11, Y10
-	VBROADCASTSS const_bd635bad<>+0(SB), Y14
-	VFMADD213PS  Y14, Y11, Y10
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y14
-	VFMADD213PS  Y14, Y11, Y10
-	VFMADD213PS  Y2, Y11, Y10
-	VFMADD213PS  Y1, Y11, Y10
-	VPSLLD       $0x17, Y13, Y11
-	VMULPS       Y11, Y10, Y10
-	VMOVUPS      Y10, 64(R8)(R12*4)
-	VADDPS       Y10, Y9, Y9
-	VSUBPS       Y5, Y12, Y10
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
-	VMAXPS       Y10, Y11, Y10
-	VBROADCASTSS const_4b40007f<>+0(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y0, Y10, Y12
-	VSUBPS       Y11, Y12, Y11
-	VFNMADD231PS Y0, Y10, Y11
-	VBROADCASTSS const_baaddc95<>+0(SB), Y10
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y10
-	VBROADCASTSS const_bd635bad<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y10
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y10
-	VFMADD213PS  Y2, Y11, Y10
-	VFMADD213PS  Y1, Y11, Y10
-	VPSLLD       $0x17, Y12, Y11
-	VMULPS       Y11, Y10, Y10
-	VMOVUPS      Y10, 96(R8)(R12*4)
-	VADDPS       Y10, Y9, Y9
-	VSUBPS       Y7, Y9, Y7
-	VADDPS       Y7, Y6, Y9
-	VSUBPS       Y6, Y9, Y6
-	VSUBPS       Y7, Y6, Y7
-	VMOVAPS      Y9, Y6
-	LEAQ         32(R12), R12
+	VMOVUPS      (DI)(R12*4), Y6
+	VMOVUPS      32(DI)(R12*4), Y7
+	VMOVUPS      64(DI)(R12*4), Y8
+	VSUBPS       Y2, Y6, Y6
+	VSUBPS       Y2, Y7, Y7
+	VSUBPS       Y2, Y8, Y8
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+	VBROADCASTSS const_4b40007f<>+0(SB), Y9
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y10
+	VMOVAPS      Y9, Y11
+	VFMADD231PS  Y10, Y6, Y11
+	VMOVAPS      Y9, Y12
+	VFMADD231PS  Y10, Y7, Y12
+	VMOVAPS      Y9, Y13
+	VFMADD231PS  Y10, Y8, Y13
+	VSUBPS       Y9, Y11, Y10
+	VSUBPS       Y9, Y12, Y14
+	VSUBPS       Y9, Y13, Y9
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y15
+	VFNMADD231PS Y15, Y6, Y10
+	VFNMADD231PS Y15, Y7, Y14
+	VFNMADD231PS Y15, Y8, Y9
+	VBROADCASTSS const_baaddc95<>+0(SB), Y6
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y7
+	VMOVAPS      Y6, Y8
+	VFMADD213PS  Y7, Y10, Y8
+	VMOVAPS      Y6, Y15
+	VFMADD213PS  Y7, Y14, Y15
+	VFMADD213PS  Y7, Y9, Y6
+	VBROADCASTSS const_bd635bad<>+0(SB), Y7
+	VFMADD213PS  Y7, Y10, Y8
+	VFMADD213PS  Y7, Y14, Y15
+	VFMADD213PS  Y7, Y9, Y6
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y7
+	VFMADD213PS  Y7, Y10, Y8
+	VFMADD213PS  Y7, Y14, Y15
+	VFMADD213PS  Y7, Y9, Y6
+	VBROADCASTSS const_bf317215<>+0(SB), Y7
+	VFMADD213PS  Y7, Y10, Y8
+	VFMADD213PS  Y7, Y14, Y15
+	VFMADD213PS  Y7, Y9, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VFMADD213PS  Y7, Y10, Y8
+	VFMADD213PS  Y7, Y14, Y15
+	VFMADD213PS  Y7, Y9, Y6
+	VPSLLD       $0x17, Y11, Y7
+	VPSLLD       $0x17, Y12, Y9
+	VPSLLD       $0x17, Y13, Y10
+	VMULPS       Y7, Y8, Y7
+	VMULPS       Y9, Y15, Y8
+	VMULPS       Y10, Y6, Y6
+	VMOVUPS      Y7, (R8)(R12*4)
+	VMOVUPS      Y8, 32(R8)(R12*4)
+	VADDPS       Y8, Y7, Y7
+	VMOVUPS      Y6, 64(R8)(R12*4)
+	VADDPS       Y6, Y7, Y6
+	VSUBPS       Y4, Y6, Y4
+	VADDPS       Y4, Y3, Y6
+	VSUBPS       Y3, Y6, Y3
+	VSUBPS       Y4, Y3, Y4
+	VMOVAPS      Y6, Y3
+	LEAQ         24(R12), R12
 	CMPQ         R12, R13
 	JLT          loop98
 
@@ -1739,56 +1671,64 @@ done97:
 	JGE  done99
 
 loop100:
-	VMOVUPS      (DI)(R12*4), Y7
-	VSUBPS       Y5, Y7, Y7
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y7, Y9, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y7, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y7, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y7
-	VFMADD213PS  Y2, Y9, Y7
-	VFMADD213PS  Y1, Y9, Y7
-	VPSLLD       $0x17, Y10, Y9
-	VMULPS       Y9, Y7, Y7
-	VMOVUPS      Y7, (R8)(R12*4)
-	VADDPS       Y7, Y6, Y6
+	VMOVUPS      (DI)(R12*4), Y4
+	VSUBPS       Y2, Y4, Y4
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
+	VMAXPS       Y4, Y6, Y4
+	VBROADCASTSS const_4b40007f<>+0(SB), Y6
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y7
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y7, Y4, Y8
+	VSUBPS       Y6, Y8, Y6
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y7
+	VFNMADD231PS Y7, Y4, Y6
+	VBROADCASTSS const_baaddc95<>+0(SB), Y4
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y7
+	VFMADD213PS  Y7, Y6, Y4
+	VBROADCASTSS const_bd635bad<>+0(SB), Y7
+	VFMADD213PS  Y7, Y6, Y4
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y7
+	VFMADD213PS  Y7, Y6, Y4
+	VBROADCASTSS const_bf317215<>+0(SB), Y7
+	VFMADD213PS  Y7, Y6, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VFMADD213PS  Y7, Y6, Y4
+	VPSLLD       $0x17, Y8, Y6
+	VMULPS       Y6, Y4, Y4
+	VMOVUPS      Y4, (R8)(R12*4)
+	VADDPS       Y4, Y3, Y3
 	LEAQ         8(R12), R12
 	CMPQ         R12, R13
 	JLT          loop100
 
 done99:
-	VSUBPS       Y5, Y8, Y5
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
-	VMAXPS       Y5, Y7, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y7, Y8, Y7
-	VFNMADD231PS Y0, Y5, Y7
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y7, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y7, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y7, Y5
-	VFMADD213PS  Y2, Y7, Y5
-	VFMADD213PS  Y1, Y7, Y5
-	VPSLLD       $0x17, Y8, Y7
-	VMULPS       Y7, Y5, Y5
-	VMOVUPS      Y5, (R8)(R11*4)
-	VANDPS       Y4, Y5, Y5
-	VADDPS       Y5, Y6, Y6
-	VMOVUPS      Y6, (AX)(R10*4)
+	VSUBPS       Y2, Y5, Y2
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
+	VMAXPS       Y2, Y4, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VSUBPS       Y4, Y6, Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y4
+	VBROADCASTSS const_baaddc95<>+0(SB), Y2
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VBROADCASTSS const_bd635bad<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VBROADCASTSS const_bf317215<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VPSLLD       $0x17, Y6, Y4
+	VMULPS       Y4, Y2, Y2
+	VMOVUPS      Y2, (R8)(R11*4)
+	VANDPS       Y1, Y2, Y2
+	VADDPS       Y2, Y3, Y3
+	VMOVUPS      Y3, (AX)(R10*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R9), R9
@@ -1798,35 +1738,35 @@ done99:
 done95:
 done87:
 done67:
-	VMOVUPS    (AX), Y4
-	VMOVUPS    32(AX), Y5
-	VSHUFPS    $0x88, Y5, Y4, Y6
-	VSHUFPS    $0xdd, Y5, Y4, Y4
-	VADDPS     Y4, Y6, Y4
-	VMOVUPS    64(AX), Y5
-	VMOVUPS    96(AX), Y6
-	VSHUFPS    $0x88, Y6, Y5, Y7
-	VSHUFPS    $0xdd, Y6, Y5, Y5
-	VADDPS     Y5, Y7, Y5
-	VSHUFPS    $0x88, Y5, Y4, Y6
-	VSHUFPS    $0xdd, Y5, Y4, Y4
-	VADDPS     Y4, Y6, Y4
-	VMOVUPS    128(AX), Y5
-	VMOVUPS    160(AX), Y6
-	VSHUFPS    $0x88, Y6, Y5, Y7
-	VSHUFPS    $0xdd, Y6, Y5, Y5
-	VADDPS     Y5, Y7, Y5
-	VMOVUPS    192(AX), Y6
-	VMOVUPS    224(AX), Y7
-	VSHUFPS    $0x88, Y7, Y6, Y8
-	VSHUFPS    $0xdd, Y7, Y6, Y6
-	VADDPS     Y6, Y8, Y6
-	VSHUFPS    $0x88, Y6, Y5, Y7
-	VSHUFPS    $0xdd, Y6, Y5, Y5
-	VADDPS     Y5, Y7, Y5
-	VPERM2I128 $0x20, Y5, Y4, Y6
-	VPERM2I128 $0x31, Y5, Y4, Y4
-	VADDPS     Y4, Y6, Y4
+	VMOVUPS    (AX), Y1
+	VMOVUPS    32(AX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VADDPS     Y1, Y3, Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VADDPS     Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VADDPS     Y1, Y3, Y1
+	VMOVUPS    128(AX), Y2
+	VMOVUPS    160(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VADDPS     Y2, Y4, Y2
+	VMOVUPS    192(AX), Y3
+	VMOVUPS    224(AX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VADDPS     Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VADDPS     Y2, Y4, Y2
+	VPERM2I128 $0x20, Y2, Y1, Y3
+	VPERM2I128 $0x31, Y2, Y1, Y1
+	VADDPS     Y1, Y3, Y1
 	JMP        done65
 
 done66:
@@ -1844,14 +1784,14 @@ done66:
 	JGT          done104
 	CMPQ         R10, $+1
 	JGT          done106
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        BX, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        BX, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VMOVQ        BX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y2, Y3, Y2
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -1860,30 +1800,34 @@ done66:
 loop108:
 	MOVQ         R8, R9
 	SHLQ         $0x03, R9
-	VBROADCASTSS 256(AX)(R8*4), Y6
-	VMASKMOVPS   (DI), Y4, Y7
-	VBLENDVPS    Y4, Y7, Y6, Y7
-	VSUBPS       Y6, Y7, Y6
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
-	VMAXPS       Y6, Y7, Y6
-	VBROADCASTSS const_4b40007f<>+0(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y0, Y6, Y8
-	VSUBPS       Y7, Y8, Y7
-	VFNMADD231PS Y0, Y6, Y7
-	VBROADCASTSS const_baaddc95<>+0(SB), Y6
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y7, Y6
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y7, Y6
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y7, Y6
-	VFMADD213PS  Y2, Y7, Y6
-	VFMADD213PS  Y1, Y7, Y6
-	VPSLLD       $0x17, Y8, Y7
-	VANDPS       Y5, Y6, Y6
-	VMULPS       Y7, Y6, Y6
-	VMOVUPS      Y6, (AX)(R9*4)
+	VBROADCASTSS 256(AX)(R8*4), Y3
+	VMASKMOVPS   (DI), Y1, Y4
+	VBLENDVPS    Y1, Y4, Y3, Y4
+	VSUBPS       Y3, Y4, Y3
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS const_4b40007f<>+0(SB), Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y5, Y3, Y6
+	VSUBPS       Y4, Y6, Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VFNMADD231PS Y5, Y3, Y4
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y3
+	VBROADCASTSS const_bf317215<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y3
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y3
+	VPSLLD       $0x17, Y6, Y4
+	VANDPS       Y2, Y3, Y3
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      Y3, (AX)(R9*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
@@ -1897,12 +1841,12 @@ done106:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -1911,49 +1855,48 @@ done106:
 loop110:
 	MOVQ         R8, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R8*4), Y5
-	VMOVUPS      (DI)(R9*4), Y6
-	VMOVUPS      (DI), Y7
-	VSUBPS       Y5, Y7, Y7
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y8
-	VMAXPS       Y7, Y8, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y8
-	VMOVAPS      Y8, Y9
-	VFMADD231PS  Y0, Y7, Y9
-	VSUBPS       Y8, Y9, Y8
-	VFNMADD231PS Y0, Y7, Y8
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y10
-	VFMADD213PS  Y10, Y8, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y10
-	VFMADD213PS  Y10, Y8, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y10
-	VFMADD213PS  Y10, Y8, Y7
-	VFMADD213PS  Y2, Y8, Y7
-	VFMADD213PS  Y1, Y8, Y7
-	VPSLLD       $0x17, Y9, Y8
-	VMULPS       Y8, Y7, Y7
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
-	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y6, Y8, Y6
-	VFNMADD231PS Y0, Y5, Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y2, Y6, Y5
-	VFMADD213PS  Y1, Y6, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VANDPS       Y4, Y5, Y5
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VBROADCASTSS 256(AX)(R8*4), Y2
+	VMOVUPS      (DI)(R9*4), Y3
+	VMOVUPS      (DI), Y4
+	VSUBPS       Y2, Y4, Y4
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
+	VMAXPS       Y4, Y3, Y4
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VMOVAPS      Y3, Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VMOVAPS      Y3, Y7
+	VFMADD231PS  Y5, Y2, Y7
+	VSUBPS       Y3, Y6, Y5
+	VSUBPS       Y3, Y7, Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y8
+	VFNMADD231PS Y8, Y4, Y5
+	VFNMADD231PS Y8, Y2, Y3
+	VBROADCASTSS const_baaddc95<>+0(SB), Y2
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VMOVAPS      Y2, Y8
+	VFMADD213PS  Y4, Y5, Y8
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y5, Y8
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y5, Y8
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_bf317215<>+0(SB), Y4
+	VFMADD213PS  Y4, Y5, Y8
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y5, Y8
+	VFMADD213PS  Y4, Y3, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VANDPS       Y1, Y2, Y2
+	VMULPS       Y3, Y8, Y3
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      Y3, (AX)(R10*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
@@ -1970,12 +1913,12 @@ done104:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -1984,69 +1927,63 @@ done104:
 loop114:
 	MOVQ         R8, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R8*4), Y5
-	VMOVUPS      (DI)(R9*4), Y6
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y8
-	VSUBPS       Y5, Y7, Y7
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y7, Y9, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y7, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y7, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y7
-	VFMADD213PS  Y2, Y9, Y7
-	VFMADD213PS  Y1, Y9, Y7
-	VPSLLD       $0x17, Y10, Y9
-	VMULPS       Y9, Y7, Y7
-	VSUBPS       Y5, Y8, Y8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y8, Y9, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y10, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
-	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y6, Y8, Y6
-	VFNMADD231PS Y0, Y5, Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y2, Y6, Y5
-	VFMADD213PS  Y1, Y6, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VANDPS       Y4, Y5, Y5
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VBROADCASTSS 256(AX)(R8*4), Y2
+	VMOVUPS      (DI)(R9*4), Y3
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VSUBPS       Y2, Y4, Y4
+	VSUBPS       Y2, Y5, Y5
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
+	VMAXPS       Y4, Y3, Y4
+	VMAXPS       Y5, Y3, Y5
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y3, Y7
+	VFMADD231PS  Y6, Y4, Y7
+	VMOVAPS      Y3, Y8
+	VFMADD231PS  Y6, Y5, Y8
+	VMOVAPS      Y3, Y9
+	VFMADD231PS  Y6, Y2, Y9
+	VSUBPS       Y3, Y7, Y6
+	VSUBPS       Y3, Y8, Y10
+	VSUBPS       Y3, Y9, Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y11
+	VFNMADD231PS Y11, Y4, Y6
+	VFNMADD231PS Y11, Y5, Y10
+	VFNMADD231PS Y11, Y2, Y3
+	VBROADCASTSS const_baaddc95<>+0(SB), Y2
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VMOVAPS      Y2, Y5
+	VFMADD213PS  Y4, Y6, Y5
+	VMOVAPS      Y2, Y11
+	VFMADD213PS  Y4, Y10, Y11
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y6, Y5
+	VFMADD213PS  Y4, Y10, Y11
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y6, Y5
+	VFMADD213PS  Y4, Y10, Y11
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_bf317215<>+0(SB), Y4
+	VFMADD213PS  Y4, Y6, Y5
+	VFMADD213PS  Y4, Y10, Y11
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y6, Y5
+	VFMADD213PS  Y4, Y10, Y11
+	VFMADD213PS  Y4, Y3, Y2
+	VPSLLD       $0x17, Y7, Y3
+	VPSLLD       $0x17, Y8, Y4
+	VPSLLD       $0x17, Y9, Y6
+	VANDPS       Y1, Y2, Y2
+	VMULPS       Y3, Y5, Y3
+	VFMADD231PS  Y4, Y11, Y3
+	VFMADD231PS  Y6, Y2, Y3
+	VMOVUPS      Y3, (AX)(R10*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
@@ -2060,12 +1997,12 @@ done112:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -2074,89 +2011,87 @@ done112:
 loop116:
 	MOVQ         R8, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R8*4), Y5
-	VMOVUPS      (DI)(R9*4), Y6
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y8
-	VMOVUPS      64(DI), Y9
-	VSUBPS       Y5, Y7, Y7
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y10
-	VMAXPS       Y7, Y10, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y10
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y0, Y7, Y11
-	VSUBPS       Y10, Y11, Y10
-	VFNMADD231PS Y0, Y7, Y10
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y7
-	VFMADD213PS  Y2, Y10, Y7
-	VFMADD213PS  Y1, Y10, Y7
-	VPSLLD       $0x17, Y11, Y10
-	VMULPS       Y10, Y7, Y7
-	VSUBPS       Y5, Y8, Y8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y10
-	VMAXPS       Y8, Y10, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y10
-	VMOVAPS      Y10, Y11
-	VFMADD231PS  Y0, Y8, Y11
-	VSUBPS       Y10, Y11, Y10
-	VFNMADD231PS Y0, Y8, Y10
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
-	VFMADD213PS  Y12, Y10, Y8
-	VFMADD213PS  Y2, Y10, Y8
-	VFMADD213PS  Y1, Y10, Y8
-	VPSLLD       $0x17, Y11, Y10
-	VFMADD231PS  Y10, Y8, Y7
-	VSUBPS       Y5, Y9, Y8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y8, Y9, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y10, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
-	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y6, Y8, Y6
-	VFNMADD231PS Y0, Y5, Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y2, Y6, Y5
-	VFMADD213PS  Y1, Y6, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VANDPS       Y4, Y5, Y5
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VBROADCASTSS 256(AX)(R8*4), Y2
+	VMOVUPS      (DI)(R9*4), Y3
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VMOVUPS      64(DI), Y6
+	VSUBPS       Y2, Y4, Y4
+	VSUBPS       Y2, Y5, Y5
+	VSUBPS       Y2, Y6, Y6
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMAXPS       Y6, Y7, Y6
+	VBROADCASTSS const_4b40007f<>+0(SB), Y7
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y8, Y4, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PS  Y8, Y5, Y10
+	VMOVAPS      Y7, Y11
+	VFMADD231PS  Y8, Y6, Y11
+	VSUBPS       Y7, Y9, Y8
+	VSUBPS       Y7, Y10, Y12
+	VSUBPS       Y7, Y11, Y7
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y13
+	VFNMADD231PS Y13, Y4, Y8
+	VFNMADD231PS Y13, Y5, Y12
+	VFNMADD231PS Y13, Y6, Y7
+	VBROADCASTSS const_baaddc95<>+0(SB), Y4
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD213PS  Y5, Y8, Y6
+	VMOVAPS      Y4, Y13
+	VFMADD213PS  Y5, Y12, Y13
+	VFMADD213PS  Y5, Y7, Y4
+	VBROADCASTSS const_bd635bad<>+0(SB), Y5
+	VFMADD213PS  Y5, Y8, Y6
+	VFMADD213PS  Y5, Y12, Y13
+	VFMADD213PS  Y5, Y7, Y4
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
+	VFMADD213PS  Y5, Y8, Y6
+	VFMADD213PS  Y5, Y12, Y13
+	VFMADD213PS  Y5, Y7, Y4
+	VBROADCASTSS const_bf317215<>+0(SB), Y5
+	VFMADD213PS  Y5, Y8, Y6
+	VFMADD213PS  Y5, Y12, Y13
+	VFMADD213PS  Y5, Y7, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y8, Y6
+	VFMADD213PS  Y5, Y12, Y13
+	VFMADD213PS  Y5, Y7, Y4
+	VPSLLD       $0x17, Y9, Y5
+	VPSLLD       $0x17, Y10, Y7
+	VPSLLD       $0x17, Y11, Y8
+	VMULPS       Y5, Y6, Y5
+	VFMADD231PS  Y7, Y13, Y5
+	VFMADD231PS  Y8, Y4, Y5
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y4
+	VMOVAPS      Y3, Y6
+	VFMADD231PS  Y4, Y2, Y6
+	VSUBPS       Y3, Y6, Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y4
+	VFNMADD231PS Y4, Y2, Y3
+	VBROADCASTSS const_baaddc95<>+0(SB), Y2
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_bf317215<>+0(SB), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VANDPS       Y1, Y2, Y2
+	VFMADD231PS  Y3, Y2, Y5
+	VMOVUPS      Y5, (AX)(R10*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
@@ -2176,12 +2111,12 @@ done102:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -2190,109 +2125,102 @@ done102:
 loop122:
 	MOVQ         R8, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R8*4), Y5
-	VMOVUPS      (DI)(R9*4), Y6
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y8
-	VMOVUPS      64(DI), Y9
-	VMOVUPS      96(DI), Y10
-	VSUBPS       Y5, Y7, Y7
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
-	VMAXPS       Y7, Y11, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y0, Y7, Y12
-	VSUBPS       Y11, Y12, Y11
-	VFNMADD231PS Y0, Y7, Y11
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y7
-	VFMADD213PS  Y2, Y11, Y7
-	VFMADD213PS  Y1, Y11, Y7
-	VPSLLD       $0x17, Y12, Y11
-	VMULPS       Y11, Y7, Y7
-	VSUBPS       Y5, Y8, Y8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
-	VMAXPS       Y8, Y11, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y0, Y8, Y12
-	VSUBPS       Y11, Y12, Y11
-	VFNMADD231PS Y0, Y8, Y11
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y8
-	VFMADD213PS  Y2, Y11, Y8
-	VFMADD213PS  Y1, Y11, Y8
-	VPSLLD       $0x17, Y12, Y11
-	VFMADD231PS  Y11, Y8, Y7
-	VSUBPS       Y5, Y9, Y8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y8, Y9, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y11
-	VFMADD231PS  Y0, Y8, Y11
-	VSUBPS       Y9, Y11, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y11, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VSUBPS       Y5, Y10, Y8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y8, Y9, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y10, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
-	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y6, Y8, Y6
-	VFNMADD231PS Y0, Y5, Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y2, Y6, Y5
-	VFMADD213PS  Y1, Y6, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VANDPS       Y4, Y5, Y5
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VBROADCASTSS 256(AX)(R8*4), Y2
+	VMOVUPS      (DI)(R9*4), Y3
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VMOVUPS      64(DI), Y6
+	VMOVUPS      96(DI), Y7
+	VSUBPS       Y2, Y4, Y4
+	VSUBPS       Y2, Y5, Y5
+	VSUBPS       Y2, Y6, Y6
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y8
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VBROADCASTSS const_4b40007f<>+0(SB), Y8
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
+	VMOVAPS      Y8, Y10
+	VFMADD231PS  Y9, Y4, Y10
+	VMOVAPS      Y8, Y11
+	VFMADD231PS  Y9, Y5, Y11
+	VMOVAPS      Y8, Y12
+	VFMADD231PS  Y9, Y6, Y12
+	VSUBPS       Y8, Y10, Y9
+	VSUBPS       Y8, Y11, Y13
+	VSUBPS       Y8, Y12, Y8
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y14
+	VFNMADD231PS Y14, Y4, Y9
+	VFNMADD231PS Y14, Y5, Y13
+	VFNMADD231PS Y14, Y6, Y8
+	VBROADCASTSS const_baaddc95<>+0(SB), Y4
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD213PS  Y5, Y9, Y6
+	VMOVAPS      Y4, Y14
+	VFMADD213PS  Y5, Y13, Y14
+	VFMADD213PS  Y5, Y8, Y4
+	VBROADCASTSS const_bd635bad<>+0(SB), Y5
+	VFMADD213PS  Y5, Y9, Y6
+	VFMADD213PS  Y5, Y13, Y14
+	VFMADD213PS  Y5, Y8, Y4
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
+	VFMADD213PS  Y5, Y9, Y6
+	VFMADD213PS  Y5, Y13, Y14
+	VFMADD213PS  Y5, Y8, Y4
+	VBROADCASTSS const_bf317215<>+0(SB), Y5
+	VFMADD213PS  Y5, Y9, Y6
+	VFMADD213PS  Y5, Y13, Y14
+	VFMADD213PS  Y5, Y8, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y9, Y6
+	VFMADD213PS  Y5, Y13, Y14
+	VFMADD213PS  Y5, Y8, Y4
+	VPSLLD       $0x17, Y10, Y5
+	VPSLLD       $0x17, Y11, Y8
+	VPSLLD       $0x17, Y12, Y9
+	VMULPS       Y5, Y6, Y5
+	VFMADD231PS  Y8, Y14, Y5
+	VFMADD231PS  Y9, Y4, Y5
+	VSUBPS       Y2, Y7, Y4
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
+	VMAXPS       Y4, Y3, Y4
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y3, Y7
+	VFMADD231PS  Y6, Y4, Y7
+	VMOVAPS      Y3, Y8
+	VFMADD231PS  Y6, Y2, Y8
+	VSUBPS       Y3, Y7, Y6
+	VSUBPS       Y3, Y8, Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
+	VFNMADD231PS Y9, Y4, Y6
+	VFNMADD231PS Y9, Y2, Y3
+	VBROADCASTSS const_baaddc95<>+0(SB), Y2
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VMOVAPS      Y2, Y9
+	VFMADD213PS  Y4, Y6, Y9
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y6, Y9
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y6, Y9
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_bf317215<>+0(SB), Y4
+	VFMADD213PS  Y4, Y6, Y9
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y6, Y9
+	VFMADD213PS  Y4, Y3, Y2
+	VPSLLD       $0x17, Y7, Y3
+	VPSLLD       $0x17, Y8, Y4
+	VANDPS       Y1, Y2, Y2
+	VFMADD231PS  Y3, Y9, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VMOVUPS      Y5, (AX)(R10*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
@@ -2306,12 +2234,12 @@ done120:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -2320,129 +2248,117 @@ done120:
 loop124:
 	MOVQ         R8, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R8*4), Y5
-	VMOVUPS      (DI)(R9*4), Y6
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y8
-	VMOVUPS      64(DI), Y9
-	VMOVUPS      96(DI), Y10
-	VMOVUPS      128(DI), Y11
-	VSUBPS       Y5, Y7, Y7
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y12
-	VMAXPS       Y7, Y12, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y0, Y7, Y13
-	VSUBPS       Y12, Y13, Y12
-	VFNMADD231PS Y0, Y7, Y12
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y14
-	VFMADD213PS  Y14, Y12, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y14
-	VFMADD213PS  Y14, Y12, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y14
-	VFMADD213PS  Y14, Y12, Y7
-	VFMADD213PS  Y2, Y12, Y7
-	VFMADD213PS  Y1, Y12, Y7
-	VPSLLD       $0x17, Y13, Y12
-	VMULPS       Y12, Y7, Y7
-	VSUBPS       Y5, Y8, Y8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y12
-	VMAXPS       Y8, Y12, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y12
-	VMOVAPS      Y12, Y13
-	VFMADD231PS  Y0, Y8, Y13
-	VSUBPS       Y12, Y13, Y12
-	VFNMADD231PS Y0, Y8, Y12
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y14
-	VFMADD213PS  Y14, Y12, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y14
-	VFMADD213PS  Y14, Y12, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y14
-	VFMADD213PS  Y14, Y12, Y8
-	VFMADD213PS  Y2, Y12, Y8
-	VFMADD213PS  Y1, Y12, Y8
-	VPSLLD       $0x17, Y13, Y12
-	VFMADD231PS  Y12, Y8, Y7
-	VSUBPS       Y5, Y9, Y8
+	VBROADCASTSS 256(AX)(R8*4), Y2
+	VMOVUPS      (DI)(R9*4), Y3
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VMOVUPS      64(DI), Y6
+	VMOVUPS      96(DI), Y7
+	VMOVUPS      128(DI), Y8
+	VSUBPS       Y2, Y4, Y4
+	VSUBPS       Y2, Y5, Y5
+	VSUBPS       Y2, Y6, Y6
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y8, Y9, Y8
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
 	VBROADCASTSS const_4b40007f<>+0(SB), Y9
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y10
+	VMOVAPS      Y9, Y11
+	VFMADD231PS  Y10, Y4, Y11
 	VMOVAPS      Y9, Y12
-	VFMADD231PS  Y0, Y8, Y12
-	VSUBPS       Y9, Y12, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y13
-	VFMADD213PS  Y13, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y13
-	VFMADD213PS  Y13, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y13
-	VFMADD213PS  Y13, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
+	VFMADD231PS  Y10, Y5, Y12
+	VMOVAPS      Y9, Y13
+	VFMADD231PS  Y10, Y6, Y13
+	VSUBPS       Y9, Y11, Y10
+	VSUBPS       Y9, Y12, Y14
+	VSUBPS       Y9, Y13, Y9
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y15
+	VFNMADD231PS Y15, Y4, Y10
+	VFNMADD231PS Y15, Y5, Y14
+	VFNMADD231PS Y15, Y6, Y9
+	VBROADCASTSS const_baaddc95<>+0(SB), Y4
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD213PS  Y5, Y10, Y6
+	VMOVAPS      Y4, Y15
+	VFMADD213PS  Y5, Y14, Y15
+	VFMADD213PS  Y5, Y9, Y4
+	VBROADCASTSS const_bd635bad<>+0(SB), Y5
+	VFMADD213PS  Y5, Y10, Y6
+	VFMADD213PS  Y5, Y14, Y15
+	VFMADD213PS  Y5, Y9, Y4
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
+	VFMADD213PS  Y5, Y10, Y6
+	VFMADD213PS  Y5, Y14, Y15
+	VFMADD213PS  Y5, Y9, Y4
+	VBROADCASTSS const_bf317215<>+0(SB), Y5
+	VFMADD213PS  Y5, Y10, Y6
+	VFMADD213PS  Y5, Y14, Y15
+	VFMADD213PS  Y5, Y9, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y10, Y6
+	VFMADD213PS  Y5, Y14, Y15
+	VFMADD213PS  Y5, Y9, Y4
+	VPSLLD       $0x17, Y11, Y5
 	VPSLLD       $0x17, Y12, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VSUBPS       Y5, Y10, Y8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y8, Y9, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
-	VFMADD213PS  Y12, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y10, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VSUBPS       Y5, Y11, Y8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y8, Y9, Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y8, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y8
-	VFMADD213PS  Y2, Y9, Y8
-	VFMADD213PS  Y1, Y9, Y8
-	VPSLLD       $0x17, Y10, Y9
-	VFMADD231PS  Y9, Y8, Y7
-	VSUBPS       Y5, Y6, Y5
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
-	VMAXPS       Y5, Y6, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VMOVAPS      Y6, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y6, Y8, Y6
-	VFNMADD231PS Y0, Y5, Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y6, Y5
-	VFMADD213PS  Y2, Y6, Y5
-	VFMADD213PS  Y1, Y6, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VANDPS       Y4, Y5, Y5
-	VFMADD231PS  Y6, Y5, Y7
-	VMOVUPS      Y7, (AX)(R10*4)
+	VPSLLD       $0x17, Y13, Y10
+	VMULPS       Y5, Y6, Y5
+	VFMADD231PS  Y9, Y15, Y5
+	VFMADD231PS  Y10, Y4, Y5
+	VSUBPS       Y2, Y7, Y4
+	VSUBPS       Y2, Y8, Y6
+	VSUBPS       Y2, Y3, Y2
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
+	VMAXPS       Y4, Y3, Y4
+	VMAXPS       Y6, Y3, Y6
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y7
+	VMOVAPS      Y3, Y8
+	VFMADD231PS  Y7, Y4, Y8
+	VMOVAPS      Y3, Y9
+	VFMADD231PS  Y7, Y6, Y9
+	VMOVAPS      Y3, Y10
+	VFMADD231PS  Y7, Y2, Y10
+	VSUBPS       Y3, Y8, Y7
+	VSUBPS       Y3, Y9, Y11
+	VSUBPS       Y3, Y10, Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y12
+	VFNMADD231PS Y12, Y4, Y7
+	VFNMADD231PS Y12, Y6, Y11
+	VFNMADD231PS Y12, Y2, Y3
+	VBROADCASTSS const_baaddc95<>+0(SB), Y2
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VMOVAPS      Y2, Y6
+	VFMADD213PS  Y4, Y7, Y6
+	VMOVAPS      Y2, Y12
+	VFMADD213PS  Y4, Y11, Y12
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y7, Y6
+	VFMADD213PS  Y4, Y11, Y12
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y7, Y6
+	VFMADD213PS  Y4, Y11, Y12
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_bf317215<>+0(SB), Y4
+	VFMADD213PS  Y4, Y7, Y6
+	VFMADD213PS  Y4, Y11, Y12
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y7, Y6
+	VFMADD213PS  Y4, Y11, Y12
+	VFMADD213PS  Y4, Y3, Y2
+	VPSLLD       $0x17, Y8, Y3
+	VPSLLD       $0x17, Y9, Y4
+	VPSLLD       $0x17, Y10, Y7
+	VANDPS       Y1, Y2, Y2
+	VFMADD231PS  Y3, Y6, Y5
+	VFMADD231PS  Y4, Y12, Y5
+	VFMADD231PS  Y7, Y2, Y5
+	VMOVUPS      Y5, (AX)(R10*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
@@ -2457,12 +2373,12 @@ done118:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -2471,102 +2387,76 @@ done118:
 loop126:
 	MOVQ         R8, R10
 	SHLQ         $0x03, R10
-	VBROADCASTSS 256(AX)(R8*4), Y5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VMOVUPS      (DI)(R9*4), Y8
+	VBROADCASTSS 256(AX)(R8*4), Y2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VMOVUPS      (DI)(R9*4), Y5
 	MOVQ         $+0, R11
-	LEAQ         -32(BX), R12
+	LEAQ         -24(BX), R12
 	CMPQ         R11, R12
 	JGE          done127
 
 loop128:
-	VMOVUPS      (DI)(R11*4), Y9
-	VMOVUPS      32(DI)(R11*4), Y10
-	VMOVUPS      64(DI)(R11*4), Y11
-	VMOVUPS      96(DI)(R11*4), Y12
-	VSUBPS       Y5, Y9, Y9
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y13
-	VMAXPS       Y9, Y13, Y9
-	VBROADCASTSS const_4b40007f<>+0(SB), Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y0, Y9, Y14
-	VSUBPS       Y13, Y14, Y13
-	VFNMADD231PS Y0, Y9, Y13
-	VBROADCASTSS const_baaddc95<>+0(SB), Y9
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y15
-	VFMADD213PS  Y15, Y13, Y9
-	VBROADCASTSS const_bd635bad<>+0(SB), Y15
-	VFMADD213PS  Y15, Y13, Y9
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y15
-	VFMADD213PS  Y15, Y13, Y9
-	VFMADD213PS  Y2, Y13, Y9
-	VFMADD213PS  Y1, Y13, Y9
-	VPSLLD       $0x17, Y14, Y13
-	VMULPS       Y13, Y9, Y9
-	VSUBPS       Y5, Y10, Y10
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y13
-	VMAXPS       Y10, Y13, Y10
-	VBROADCASTSS const_4b40007f<>+0(SB), Y13
-	VMOVAPS      Y13, Y14
-	VFMADD231PS  Y0, Y10, Y14
-	VSUBPS       Y13, Y14, Y13
-	VFNMADD231PS Y0, Y10, Y13
-	VBROADCASTSS const_baaddc95<>+0(SB), Y10
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y15
-	VFMADD213PS  Y15, Y13, Y10
-	VBROADCASTSS const_bd635bad<>+0(SB), Y15
-	VFMADD213PS  Y15, Y13, Y10
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y15
-	VFMADD213PS  Y15, Y13, Y10
-	VFMADD213PS  Y2, Y13, Y10
-	VFMADD213PS  Y1, Y13, Y10
-	VPSLLD       $0x17, Y14, Y13
-	VFMADD231PS  Y13, Y10, Y9
-	VSUBPS       Y5, Y11, Y10
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
-	VMAXPS       Y10, Y11, Y10
-	VBROADCASTSS const_4b40007f<>+0(SB), Y11
-	VMOVAPS      Y11, Y13
-	VFMADD231PS  Y0, Y10, Y13
-	VSUBPS       Y11, Y13, Y11
-	VFNMADD231PS Y0, Y10, Y11
-	VBROADCASTSS const_baaddc95<>+0(SB), Y10
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y14
-	VFMADD213PS  Y14, Y11, Y10
-	VBROADCASTSS const_bd635bad<>+0(SB), Y14
-	VFMADD213PS  Y14, Y11, Y10
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y14
-	VFMADD213PS  Y14, Y11, Y10
-	VFMADD213PS  Y2, Y11, Y10
-	VFMADD213PS  Y1, Y11, Y10
-	VPSLLD       $0x17, Y13, Y11
-	VFMADD231PS  Y11, Y10, Y9
-	VSUBPS       Y5, Y12, Y10
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
-	VMAXPS       Y10, Y11, Y10
-	VBROADCASTSS const_4b40007f<>+0(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y0, Y10, Y12
-	VSUBPS       Y11, Y12, Y11
-	VFNMADD231PS Y0, Y10, Y11
-	VBROADCASTSS const_baaddc95<>+0(SB), Y10
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y10
-	VBROADCASTSS const_bd635bad<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y10
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y13
-	VFMADD213PS  Y13, Y11, Y10
-	VFMADD213PS  Y2, Y11, Y10
-	VFMADD213PS  Y1, Y11, Y10
-	VPSLLD       $0x17, Y12, Y11
-	VFMADD231PS  Y11, Y10, Y9
-	VSUBPS       Y7, Y9, Y7
-	VADDPS       Y7, Y6, Y9
-	VSUBPS       Y6, Y9, Y6
-	VSUBPS       Y7, Y6, Y7
-	VMOVAPS      Y9, Y6
-	LEAQ         32(R11), R11
+	VMOVUPS      (DI)(R11*4), Y6
+	VMOVUPS      32(DI)(R11*4), Y7
+	VMOVUPS      64(DI)(R11*4), Y8
+	VSUBPS       Y2, Y6, Y6
+	VSUBPS       Y2, Y7, Y7
+	VSUBPS       Y2, Y8, Y8
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+	VBROADCASTSS const_4b40007f<>+0(SB), Y9
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y10
+	VMOVAPS      Y9, Y11
+	VFMADD231PS  Y10, Y6, Y11
+	VMOVAPS      Y9, Y12
+	VFMADD231PS  Y10, Y7, Y12
+	VMOVAPS      Y9, Y13
+	VFMADD231PS  Y10, Y8, Y13
+	VSUBPS       Y9, Y11, Y10
+	VSUBPS       Y9, Y12, Y14
+	VSUBPS       Y9, Y13, Y9
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y15
+	VFNMADD231PS Y15, Y6, Y10
+	VFNMADD231PS Y15, Y7, Y14
+	VFNMADD231PS Y15, Y8, Y9
+	VBROADCASTSS const_baaddc95<>+0(SB), Y6
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y7
+	VMOVAPS      Y6, Y8
+	VFMADD213PS  Y7, Y10, Y8
+	VMOVAPS      Y6, Y15
+	VFMADD213PS  Y7, Y14, Y15
+	VFMADD213PS  Y7, Y9, Y6
+	VBROADCASTSS const_bd635bad<>+0(SB), Y7
+	VFMADD213PS  Y7, Y10, Y8
+	VFMADD213PS  Y7, Y14, Y15
+	VFMADD213PS  Y7, Y9, Y6
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y7
+	VFMADD213PS  Y7, Y10, Y8
+	VFMADD213PS  Y7, Y14, Y15
+	VFMADD213PS  Y7, Y9, Y6
+	VBROADCASTSS const_bf317215<>+0(SB), Y7
+	VFMADD213PS  Y7, Y10, Y8
+	VFMADD213PS  Y7, Y14, Y15
+	VFMADD213PS  Y7, Y9, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VFMADD213PS  Y7, Y10, Y8
+	VFMADD213PS  Y7, Y14, Y15
+	VFMADD213PS  Y7, Y9, Y6
+	VPSLLD       $0x17, Y11, Y7
+	VPSLLD       $0x17, Y12, Y9
+	VPSLLD       $0x17, Y13, Y10
+	VMULPS       Y7, Y8, Y7
+	VFMADD231PS  Y9, Y15, Y7
+	VFMADD231PS  Y10, Y6, Y7
+	VSUBPS       Y4, Y7, Y4
+	VADDPS       Y4, Y3, Y6
+	VSUBPS       Y3, Y6, Y3
+	VSUBPS       Y4, Y3, Y4
+	VMOVAPS      Y6, Y3
+	LEAQ         24(R11), R11
 	CMPQ         R11, R12
 	JLT          loop128
 
@@ -2576,52 +2466,60 @@ done127:
 	JGE  done129
 
 loop130:
-	VMOVUPS      (DI)(R11*4), Y7
-	VSUBPS       Y5, Y7, Y7
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y9
-	VMAXPS       Y7, Y9, Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VMOVAPS      Y9, Y10
-	VFMADD231PS  Y0, Y7, Y10
-	VSUBPS       Y9, Y10, Y9
-	VFNMADD231PS Y0, Y7, Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y7
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y7
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
-	VFMADD213PS  Y11, Y9, Y7
-	VFMADD213PS  Y2, Y9, Y7
-	VFMADD213PS  Y1, Y9, Y7
-	VPSLLD       $0x17, Y10, Y9
-	VFMADD231PS  Y9, Y7, Y6
+	VMOVUPS      (DI)(R11*4), Y4
+	VSUBPS       Y2, Y4, Y4
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
+	VMAXPS       Y4, Y6, Y4
+	VBROADCASTSS const_4b40007f<>+0(SB), Y6
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y7
+	VMOVAPS      Y6, Y8
+	VFMADD231PS  Y7, Y4, Y8
+	VSUBPS       Y6, Y8, Y6
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y7
+	VFNMADD231PS Y7, Y4, Y6
+	VBROADCASTSS const_baaddc95<>+0(SB), Y4
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y7
+	VFMADD213PS  Y7, Y6, Y4
+	VBROADCASTSS const_bd635bad<>+0(SB), Y7
+	VFMADD213PS  Y7, Y6, Y4
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y7
+	VFMADD213PS  Y7, Y6, Y4
+	VBROADCASTSS const_bf317215<>+0(SB), Y7
+	VFMADD213PS  Y7, Y6, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VFMADD213PS  Y7, Y6, Y4
+	VPSLLD       $0x17, Y8, Y6
+	VFMADD231PS  Y6, Y4, Y3
 	LEAQ         8(R11), R11
 	CMPQ         R11, R12
 	JLT          loop130
 
 done129:
-	VSUBPS       Y5, Y8, Y5
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
-	VMAXPS       Y5, Y7, Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VSUBPS       Y7, Y8, Y7
-	VFNMADD231PS Y0, Y5, Y7
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y7, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VFMADD213PS  Y9, Y7, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y9
-	VFMADD213PS  Y9, Y7, Y5
-	VFMADD213PS  Y2, Y7, Y5
-	VFMADD213PS  Y1, Y7, Y5
-	VPSLLD       $0x17, Y8, Y7
-	VANDPS       Y4, Y5, Y5
-	VFMADD231PS  Y7, Y5, Y6
-	VMOVUPS      Y6, (AX)(R10*4)
+	VSUBPS       Y2, Y5, Y2
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
+	VMAXPS       Y2, Y4, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PS  Y5, Y2, Y6
+	VSUBPS       Y4, Y6, Y4
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
+	VFNMADD231PS Y5, Y2, Y4
+	VBROADCASTSS const_baaddc95<>+0(SB), Y2
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VBROADCASTSS const_bd635bad<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VBROADCASTSS const_bf317215<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VPSLLD       $0x17, Y6, Y4
+	VANDPS       Y1, Y2, Y2
+	VFMADD231PS  Y4, Y2, Y3
+	VMOVUPS      Y3, (AX)(R10*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
@@ -2630,35 +2528,35 @@ done129:
 done125:
 done117:
 done101:
-	VMOVUPS    (AX), Y4
-	VMOVUPS    32(AX), Y5
-	VSHUFPS    $0x88, Y5, Y4, Y6
-	VSHUFPS    $0xdd, Y5, Y4, Y4
-	VADDPS     Y4, Y6, Y4
-	VMOVUPS    64(AX), Y5
-	VMOVUPS    96(AX), Y6
-	VSHUFPS    $0x88, Y6, Y5, Y7
-	VSHUFPS    $0xdd, Y6, Y5, Y5
-	VADDPS     Y5, Y7, Y5
-	VSHUFPS    $0x88, Y5, Y4, Y6
-	VSHUFPS    $0xdd, Y5, Y4, Y4
-	VADDPS     Y4, Y6, Y4
-	VMOVUPS    128(AX), Y5
-	VMOVUPS    160(AX), Y6
-	VSHUFPS    $0x88, Y6, Y5, Y7
-	VSHUFPS    $0xdd, Y6, Y5, Y5
-	VADDPS     Y5, Y7, Y5
-	VMOVUPS    192(AX), Y6
-	VMOVUPS    224(AX), Y7
-	VSHUFPS    $0x88, Y7, Y6, Y8
-	VSHUFPS    $0xdd, Y7, Y6, Y6
-	VADDPS     Y6, Y8, Y6
-	VSHUFPS    $0x88, Y6, Y5, Y7
-	VSHUFPS    $0xdd, Y6, Y5, Y5
-	VADDPS     Y5, Y7, Y5
-	VPERM2I128 $0x20, Y5, Y4, Y6
-	VPERM2I128 $0x31, Y5, Y4, Y4
-	VADDPS     Y4, Y6, Y4
+	VMOVUPS    (AX), Y1
+	VMOVUPS    32(AX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VADDPS     Y1, Y3, Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VADDPS     Y2, Y4, Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VADDPS     Y1, Y3, Y1
+	VMOVUPS    128(AX), Y2
+	VMOVUPS    160(AX), Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VADDPS     Y2, Y4, Y2
+	VMOVUPS    192(AX), Y3
+	VMOVUPS    224(AX), Y4
+	VSHUFPS    $0x88, Y4, Y3, Y5
+	VSHUFPS    $0xdd, Y4, Y3, Y3
+	VADDPS     Y3, Y5, Y3
+	VSHUFPS    $0x88, Y3, Y2, Y4
+	VSHUFPS    $0xdd, Y3, Y2, Y2
+	VADDPS     Y2, Y4, Y2
+	VPERM2I128 $0x20, Y2, Y1, Y3
+	VPERM2I128 $0x31, Y2, Y1, Y1
+	VADDPS     Y1, Y3, Y1
 
 done65:
 	MOVQ         targets_base+72(FP), DI
@@ -2675,14 +2573,14 @@ done65:
 	JGT          done134
 	CMPQ         R10, $+1
 	JGT          done136
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        BX, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y6
-	VMOVQ        BX, X7
-	VPBROADCASTD X7, Y7
-	VPCMPGTD     Y6, Y7, Y6
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VMOVQ        BX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y2, Y3, Y2
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     Y3, Y4, Y3
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -2691,14 +2589,14 @@ done65:
 loop138:
 	MOVQ       R8, R9
 	SHLQ       $0x03, R9
-	VXORPS     X7, X7, X7
-	VMASKMOVPS (DI), Y5, Y8
+	VXORPS     X4, X4, X4
+	VMASKMOVPS (DI), Y2, Y5
 	MOVQ       weights_base+120(FP), R10
-	VMASKMOVPS (R10), Y5, Y9
-	VMULPS     Y9, Y8, Y8
-	VANDPS     Y6, Y8, Y8
-	VBLENDVPS  Y5, Y8, Y7, Y7
-	VMOVUPS    Y7, (AX)(R9*4)
+	VMASKMOVPS (R10), Y2, Y6
+	VMULPS     Y6, Y5, Y5
+	VANDPS     Y3, Y5, Y5
+	VBLENDVPS  Y2, Y5, Y4, Y4
+	VMOVUPS    Y4, (AX)(R9*4)
 	LEAQ       (DI)(BX*4), DI
 	LEAQ       1(R8), R8
 	CMPQ       R8, SI
@@ -2712,12 +2610,12 @@ done136:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        R10, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VXORPS       Y6, Y5, Y5
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VMOVQ        R10, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y2, Y3, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y3
+	VXORPS       Y3, Y2, Y2
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -2726,17 +2624,17 @@ done136:
 loop140:
 	MOVQ    R8, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y6
-	VMOVUPS (DI), Y7
+	VMOVUPS (DI)(R9*4), Y3
+	VMOVUPS (DI), Y4
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11), Y8
-	VMULPS  Y8, Y7, Y7
+	VMOVUPS (R11), Y5
+	VMULPS  Y5, Y4, Y4
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11)(R9*4), Y8
-	VMULPS  Y8, Y6, Y6
-	VANDPS  Y5, Y6, Y6
-	VADDPS  Y6, Y7, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VMOVUPS (R11)(R9*4), Y5
+	VMULPS  Y5, Y3, Y3
+	VANDPS  Y2, Y3, Y3
+	VADDPS  Y3, Y4, Y3
+	VMOVUPS Y3, (AX)(R10*4)
 	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
 	CMPQ    R8, SI
@@ -2753,12 +2651,12 @@ done134:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        R10, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VXORPS       Y6, Y5, Y5
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VMOVQ        R10, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y2, Y3, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y3
+	VXORPS       Y3, Y2, Y2
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -2767,22 +2665,22 @@ done134:
 loop144:
 	MOVQ    R8, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y6
-	VMOVUPS (DI), Y7
-	VMOVUPS 32(DI), Y8
+	VMOVUPS (DI)(R9*4), Y3
+	VMOVUPS (DI), Y4
+	VMOVUPS 32(DI), Y5
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11), Y9
-	VMULPS  Y9, Y7, Y7
+	VMOVUPS (R11), Y6
+	VMULPS  Y6, Y4, Y4
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 32(R11), Y9
-	VMULPS  Y9, Y8, Y8
+	VMOVUPS 32(R11), Y6
+	VMULPS  Y6, Y5, Y5
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11)(R9*4), Y9
-	VMULPS  Y9, Y6, Y6
-	VANDPS  Y5, Y6, Y6
-	VADDPS  Y6, Y8, Y6
-	VADDPS  Y6, Y7, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VMOVUPS (R11)(R9*4), Y6
+	VMULPS  Y6, Y3, Y3
+	VANDPS  Y2, Y3, Y3
+	VADDPS  Y3, Y5, Y3
+	VADDPS  Y3, Y4, Y3
+	VMOVUPS Y3, (AX)(R10*4)
 	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
 	CMPQ    R8, SI
@@ -2796,12 +2694,12 @@ done142:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        R10, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VXORPS       Y6, Y5, Y5
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VMOVQ        R10, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y2, Y3, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y3
+	VXORPS       Y3, Y2, Y2
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -2810,27 +2708,27 @@ done142:
 loop146:
 	MOVQ    R8, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y7
-	VMOVUPS (DI), Y6
-	VMOVUPS 32(DI), Y8
-	VMOVUPS 64(DI), Y9
+	VMOVUPS (DI)(R9*4), Y4
+	VMOVUPS (DI), Y3
+	VMOVUPS 32(DI), Y5
+	VMOVUPS 64(DI), Y6
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11), Y10
-	VMULPS  Y10, Y6, Y6
+	VMOVUPS (R11), Y7
+	VMULPS  Y7, Y3, Y3
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 32(R11), Y10
-	VMULPS  Y10, Y8, Y8
+	VMOVUPS 32(R11), Y7
+	VMULPS  Y7, Y5, Y5
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 64(R11), Y10
-	VMULPS  Y10, Y9, Y9
-	VADDPS  Y9, Y8, Y8
-	VADDPS  Y8, Y6, Y6
+	VMOVUPS 64(R11), Y7
+	VMULPS  Y7, Y6, Y6
+	VADDPS  Y6, Y5, Y5
+	VADDPS  Y5, Y3, Y3
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11)(R9*4), Y8
-	VMULPS  Y8, Y7, Y7
-	VANDPS  Y5, Y7, Y7
-	VADDPS  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VMOVUPS (R11)(R9*4), Y5
+	VMULPS  Y5, Y4, Y4
+	VANDPS  Y2, Y4, Y4
+	VADDPS  Y4, Y3, Y3
+	VMOVUPS Y3, (AX)(R10*4)
 	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
 	CMPQ    R8, SI
@@ -2850,12 +2748,12 @@ done132:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        R10, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VXORPS       Y6, Y5, Y5
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VMOVQ        R10, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y2, Y3, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y3
+	VXORPS       Y3, Y2, Y2
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -2864,32 +2762,32 @@ done132:
 loop152:
 	MOVQ    R8, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y7
-	VMOVUPS (DI), Y6
-	VMOVUPS 32(DI), Y8
-	VMOVUPS 64(DI), Y9
-	VMOVUPS 96(DI), Y10
+	VMOVUPS (DI)(R9*4), Y4
+	VMOVUPS (DI), Y3
+	VMOVUPS 32(DI), Y5
+	VMOVUPS 64(DI), Y6
+	VMOVUPS 96(DI), Y7
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11), Y11
-	VMULPS  Y11, Y6, Y6
+	VMOVUPS (R11), Y8
+	VMULPS  Y8, Y3, Y3
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 32(R11), Y11
-	VMULPS  Y11, Y8, Y8
+	VMOVUPS 32(R11), Y8
+	VMULPS  Y8, Y5, Y5
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 64(R11), Y11
-	VMULPS  Y11, Y9, Y9
-	VADDPS  Y9, Y8, Y8
-	VADDPS  Y8, Y6, Y6
+	VMOVUPS 64(R11), Y8
+	VMULPS  Y8, Y6, Y6
+	VADDPS  Y6, Y5, Y5
+	VADDPS  Y5, Y3, Y3
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 96(R11), Y8
-	VMULPS  Y8, Y10, Y8
+	VMOVUPS 96(R11), Y5
+	VMULPS  Y5, Y7, Y5
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11)(R9*4), Y9
-	VMULPS  Y9, Y7, Y7
-	VANDPS  Y5, Y7, Y7
-	VADDPS  Y7, Y8, Y7
-	VADDPS  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VMOVUPS (R11)(R9*4), Y6
+	VMULPS  Y6, Y4, Y4
+	VANDPS  Y2, Y4, Y4
+	VADDPS  Y4, Y5, Y4
+	VADDPS  Y4, Y3, Y3
+	VMOVUPS Y3, (AX)(R10*4)
 	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
 	CMPQ    R8, SI
@@ -2903,12 +2801,12 @@ done150:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        R10, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VXORPS       Y6, Y5, Y5
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VMOVQ        R10, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y2, Y3, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y3
+	VXORPS       Y3, Y2, Y2
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -2917,37 +2815,37 @@ done150:
 loop154:
 	MOVQ    R8, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y7
-	VMOVUPS (DI), Y6
-	VMOVUPS 32(DI), Y8
-	VMOVUPS 64(DI), Y9
-	VMOVUPS 96(DI), Y10
-	VMOVUPS 128(DI), Y11
+	VMOVUPS (DI)(R9*4), Y4
+	VMOVUPS (DI), Y3
+	VMOVUPS 32(DI), Y5
+	VMOVUPS 64(DI), Y6
+	VMOVUPS 96(DI), Y7
+	VMOVUPS 128(DI), Y8
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11), Y12
-	VMULPS  Y12, Y6, Y6
+	VMOVUPS (R11), Y9
+	VMULPS  Y9, Y3, Y3
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 32(R11), Y12
-	VMULPS  Y12, Y8, Y8
+	VMOVUPS 32(R11), Y9
+	VMULPS  Y9, Y5, Y5
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 64(R11), Y12
-	VMULPS  Y12, Y9, Y9
-	VADDPS  Y9, Y8, Y8
-	VADDPS  Y8, Y6, Y6
+	VMOVUPS 64(R11), Y9
+	VMULPS  Y9, Y6, Y6
+	VADDPS  Y6, Y5, Y5
+	VADDPS  Y5, Y3, Y3
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 96(R11), Y8
-	VMULPS  Y8, Y10, Y8
+	VMOVUPS 96(R11), Y5
+	VMULPS  Y5, Y7, Y5
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 128(R11), Y9
-	VMULPS  Y9, Y11, Y9
+	VMOVUPS 128(R11), Y6
+	VMULPS  Y6, Y8, Y6
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11)(R9*4), Y10
-	VMULPS  Y10, Y7, Y7
-	VANDPS  Y5, Y7, Y7
-	VADDPS  Y7, Y9, Y7
-	VADDPS  Y7, Y8, Y7
-	VADDPS  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VMOVUPS (R11)(R9*4), Y7
+	VMULPS  Y7, Y4, Y4
+	VANDPS  Y2, Y4, Y4
+	VADDPS  Y4, Y6, Y4
+	VADDPS  Y4, Y5, Y4
+	VADDPS  Y4, Y3, Y3
+	VMOVUPS Y3, (AX)(R10*4)
 	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
 	CMPQ    R8, SI
@@ -2962,12 +2860,12 @@ done148:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
-	VMOVQ        R10, X6
-	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VXORPS       Y6, Y5, Y5
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VMOVQ        R10, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     Y2, Y3, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y3
+	VXORPS       Y3, Y2, Y2
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -2976,35 +2874,30 @@ done148:
 loop156:
 	MOVQ    R8, R10
 	SHLQ    $0x03, R10
-	VXORPS  X6, X6, X6
-	VMOVUPS (DI)(R9*4), Y7
+	VXORPS  X3, X3, X3
+	VMOVUPS (DI)(R9*4), Y4
 	MOVQ    $+0, R11
-	LEAQ    -32(BX), R12
+	LEAQ    -24(BX), R12
 	CMPQ    R11, R12
 	JGE     done157
 
 loop158:
-	VMOVUPS (DI)(R11*4), Y8
-	VMOVUPS 32(DI)(R11*4), Y9
-	VMOVUPS 64(DI)(R11*4), Y10
-	VMOVUPS 96(DI)(R11*4), Y11
+	VMOVUPS (DI)(R11*4), Y5
+	VMOVUPS 32(DI)(R11*4), Y6
+	VMOVUPS 64(DI)(R11*4), Y7
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS (R13)(R11*4), Y12
-	VMULPS  Y12, Y8, Y8
+	VMOVUPS (R13)(R11*4), Y8
+	VMULPS  Y8, Y5, Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 32(R13)(R11*4), Y12
-	VMULPS  Y12, Y9, Y9
+	VMOVUPS 32(R13)(R11*4), Y8
+	VMULPS  Y8, Y6, Y6
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 64(R13)(R11*4), Y12
-	VMULPS  Y12, Y10, Y10
-	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 96(R13)(R11*4), Y12
-	VMULPS  Y12, Y11, Y11
-	VADDPS  Y9, Y8, Y8
-	VADDPS  Y11, Y10, Y9
-	VADDPS  Y9, Y8, Y8
-	VADDPS  Y8, Y6, Y6
-	LEAQ    32(R11), R11
+	VMOVUPS 64(R13)(R11*4), Y8
+	VMULPS  Y8, Y7, Y7
+	VADDPS  Y7, Y6, Y6
+	VADDPS  Y6, Y5, Y5
+	VADDPS  Y5, Y3, Y3
+	LEAQ    24(R11), R11
 	CMPQ    R11, R12
 	JLT     loop158
 
@@ -3014,22 +2907,22 @@ done157:
 	JGE  done159
 
 loop160:
-	VMOVUPS (DI)(R11*4), Y8
+	VMOVUPS (DI)(R11*4), Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS (R13)(R11*4), Y9
-	VMULPS  Y9, Y8, Y8
-	VADDPS  Y8, Y6, Y6
+	VMOVUPS (R13)(R11*4), Y6
+	VMULPS  Y6, Y5, Y5
+	VADDPS  Y5, Y3, Y3
 	LEAQ    8(R11), R11
 	CMPQ    R11, R12
 	JLT     loop160
 
 done159:
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11)(R9*4), Y8
-	VMULPS  Y8, Y7, Y7
-	VANDPS  Y5, Y7, Y7
-	VADDPS  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R10*4)
+	VMOVUPS (R11)(R9*4), Y5
+	VMULPS  Y5, Y4, Y4
+	VANDPS  Y2, Y4, Y4
+	VADDPS  Y4, Y3, Y3
+	VMOVUPS Y3, (AX)(R10*4)
 	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
 	CMPQ    R8, SI
@@ -3038,87 +2931,88 @@ done159:
 done155:
 done147:
 done131:
-	VMOVUPS      (AX), Y5
-	VMOVUPS      32(AX), Y6
-	VSHUFPS      $0x88, Y6, Y5, Y7
-	VSHUFPS      $0xdd, Y6, Y5, Y5
-	VADDPS       Y5, Y7, Y5
-	VMOVUPS      64(AX), Y6
-	VMOVUPS      96(AX), Y7
-	VSHUFPS      $0x88, Y7, Y6, Y8
-	VSHUFPS      $0xdd, Y7, Y6, Y6
-	VADDPS       Y6, Y8, Y6
-	VSHUFPS      $0x88, Y6, Y5, Y7
-	VSHUFPS      $0xdd, Y6, Y5, Y5
-	VADDPS       Y5, Y7, Y5
-	VMOVUPS      128(AX), Y6
-	VMOVUPS      160(AX), Y7
-	VSHUFPS      $0x88, Y7, Y6, Y8
-	VSHUFPS      $0xdd, Y7, Y6, Y6
-	VADDPS       Y6, Y8, Y6
-	VMOVUPS      192(AX), Y7
-	VMOVUPS      224(AX), Y8
-	VSHUFPS      $0x88, Y8, Y7, Y9
-	VSHUFPS      $0xdd, Y8, Y7, Y7
-	VADDPS       Y7, Y9, Y7
-	VSHUFPS      $0x88, Y7, Y6, Y8
-	VSHUFPS      $0xdd, Y7, Y6, Y6
-	VADDPS       Y6, Y8, Y6
-	VPERM2I128   $0x20, Y6, Y5, Y7
-	VPERM2I128   $0x31, Y6, Y5, Y5
-	VADDPS       Y5, Y7, Y5
-	VBROADCASTSS const_3f3504f3<>+0(SB), Y6
-	VBROADCASTSS const_004afb0d<>+0(SB), Y7
-	VPADDD       Y7, Y4, Y7
-	VBROADCASTSS const_007fffff<>+0(SB), Y8
-	VANDPS       Y8, Y7, Y8
-	VPADDD       Y6, Y8, Y6
-	VPSRLD       $0x17, Y7, Y7
-	VBROADCASTSS const_4b000000<>+0(SB), Y8
-	VORPS        Y8, Y7, Y7
-	VBROADCASTSS const_4b00007f<>+0(SB), Y8
-	VSUBPS       Y8, Y7, Y7
-	VSUBPS       Y1, Y6, Y6
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Y8
-	VMULPS       Y8, Y7, Y8
-	VMULPS       Y6, Y6, Y9
-	VBROADCASTSS const_bd9c187a<>+0(SB), Y10
-	VBROADCASTSS const_3e04245b<>+0(SB), Y11
-	VFMADD213PS  Y11, Y6, Y10
-	VBROADCASTSS const_be079bb1<>+0(SB), Y11
-	VFMADD213PS  Y11, Y6, Y10
-	VBROADCASTSS const_3e1138c6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y6, Y10
-	VBROADCASTSS const_be2a13b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y6, Y10
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y11
-	VFMADD213PS  Y11, Y6, Y10
-	VBROADCASTSS const_be800213<>+0(SB), Y11
-	VFMADD213PS  Y11, Y6, Y10
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y11
-	VFMADD213PS  Y11, Y6, Y10
-	VBROADCASTSS const_befffffc<>+0(SB), Y11
-	VFMADD213PS  Y11, Y6, Y10
-	VFMADD231PS  Y10, Y9, Y8
-	VADDPS       Y6, Y8, Y6
-	VBROADCASTSS const_3f317200<>+0(SB), Y8
-	VFMADD231PS  Y8, Y7, Y6
-	VXORPS       X7, X7, X7
-	VFMADD231PS  Y7, Y4, Y6
-	VXORPS       X7, X7, X7
-	VCMPPS       $0x04, Y7, Y5, Y7
-	VMULPS       Y6, Y5, Y6
-	VANDPS       Y7, Y6, Y6
-	VSUBPS       Y3, Y6, Y3
+	VMOVUPS      (AX), Y2
+	VMOVUPS      32(AX), Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VADDPS       Y2, Y4, Y2
+	VMOVUPS      64(AX), Y3
+	VMOVUPS      96(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VADDPS       Y3, Y5, Y3
+	VSHUFPS      $0x88, Y3, Y2, Y4
+	VSHUFPS      $0xdd, Y3, Y2, Y2
+	VADDPS       Y2, Y4, Y2
+	VMOVUPS      128(AX), Y3
+	VMOVUPS      160(AX), Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VADDPS       Y3, Y5, Y3
+	VMOVUPS      192(AX), Y4
+	VMOVUPS      224(AX), Y5
+	VSHUFPS      $0x88, Y5, Y4, Y6
+	VSHUFPS      $0xdd, Y5, Y4, Y4
+	VADDPS       Y4, Y6, Y4
+	VSHUFPS      $0x88, Y4, Y3, Y5
+	VSHUFPS      $0xdd, Y4, Y3, Y3
+	VADDPS       Y3, Y5, Y3
+	VPERM2I128   $0x20, Y3, Y2, Y4
+	VPERM2I128   $0x31, Y3, Y2, Y2
+	VADDPS       Y2, Y4, Y2
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y3
+	VBROADCASTSS const_004afb0d<>+0(SB), Y4
+	VPADDD       Y4, Y1, Y4
+	VBROADCASTSS const_007fffff<>+0(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VPADDD       Y3, Y5, Y3
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS const_4b000000<>+0(SB), Y5
+	VORPS        Y5, Y4, Y4
+	VBROADCASTSS const_4b00007f<>+0(SB), Y5
+	VSUBPS       Y5, Y4, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VSUBPS       Y5, Y3, Y3
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y5
+	VMULPS       Y5, Y4, Y5
+	VMULPS       Y3, Y3, Y6
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y7
+	VBROADCASTSS const_3e04245b<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_be079bb1<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_be800213<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_befffffc<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y7
+	VFMADD231PS  Y7, Y6, Y5
+	VADDPS       Y3, Y5, Y3
+	VBROADCASTSS const_3f317200<>+0(SB), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	VXORPS       X4, X4, X4
+	VFMADD231PS  Y4, Y1, Y3
+	VXORPS       X4, X4, X4
+	VCMPPS       $0x04, Y4, Y2, Y4
+	VMULPS       Y3, Y2, Y3
+	VANDPS       Y4, Y3, Y3
+	VSUBPS       Y0, Y3, Y0
 	MOVQ         ignored_base+96(FP), DI
-	VXORPS       X6, X6, X6
+	VXORPS       X3, X3, X3
 	LEAQ         (DI)(CX*1), DI
 	TESTQ        $+1, SI
 	JEQ          done161
 	MOVQ         SI, R8
 	ANDQ         $-2, R8
 	MOVBQZX      (DI)(R8*1), R8
-	VMOVD        R8, X6
+	VMOVD        R8, X3
 
 done161:
 	TESTQ   $+2, SI
@@ -3126,65 +3020,65 @@ done161:
 	MOVQ    SI, R8
 	ANDQ    $-4, R8
 	MOVWQZX (DI)(R8*1), R8
-	VMOVD   R8, X7
-	VPSLLDQ $0x02, X6, X6
-	VORPS   Y6, Y7, Y6
+	VMOVD   R8, X4
+	VPSLLDQ $0x02, X3, X3
+	VORPS   Y3, Y4, Y3
 
 done162:
 	TESTQ   $+4, SI
 	JEQ     done163
 	MOVQ    SI, R8
 	ANDQ    $-8, R8
-	VMOVD   (DI)(R8*1), X7
-	VPSLLDQ $0x04, X6, X6
-	VORPS   Y6, Y7, Y6
+	VMOVD   (DI)(R8*1), X4
+	VPSLLDQ $0x04, X3, X3
+	VORPS   Y3, Y4, Y3
 
 done163:
 	TESTQ $+8, SI
 	JEQ   done164
-	VMOVQ (DI), X6
+	VMOVQ (DI), X3
 
 done164:
-	VPMOVZXBD    X6, Y6
-	VXORPS       X7, X7, X7
-	VPCMPGTD     Y7, Y6, Y6
-	VBROADCASTSS const_ffffffff<>+0(SB), Y7
-	VXORPS       Y7, Y6, Y6
+	VPMOVZXBD    X3, Y3
+	VXORPS       X4, X4, X4
+	VPCMPGTD     Y4, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
 	MOVQ         terms_base+0(FP), DI
-	VANDPS       Y6, Y3, Y3
+	VANDPS       Y3, Y0, Y0
 	LEAQ         (DI)(CX*4), DI
 	TESTQ        $+8, SI
 	JEQ          done165
-	VMOVUPS      Y3, (DI)
+	VMOVUPS      Y0, (DI)
 
 done165:
 	TESTQ        $+4, SI
 	JEQ          done166
-	VMOVUPS      X3, (DI)
-	VEXTRACTI128 $0x01, Y3, X3
+	VMOVUPS      X0, (DI)
+	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(DI), DI
 
 done166:
 	TESTQ   $+2, SI
 	JEQ     done167
-	VMOVQ   X3, (DI)
-	VPSRLDQ $0x08, X3, X3
+	VMOVQ   X0, (DI)
+	VPSRLDQ $0x08, X0, X0
 	LEAQ    8(DI), DI
 
 done167:
 	TESTQ $+1, SI
 	JEQ   done168
-	VMOVD X3, (DI)
+	VMOVD X0, (DI)
 
 done168:
-	VDIVPS       Y4, Y5, Y3
+	VDIVPS       Y1, Y2, Y0
 	MOVQ         grad_len+32(FP), DI
 	CMPQ         DI, $+0
 	JEQ          done169
-	VMOVUPS      Y3, 288(AX)
+	VMOVUPS      Y0, 288(AX)
 	MOVLQZX      scale+152(FP), DI
-	VMOVQ        DI, X3
-	VPBROADCASTD X3, Y3
+	VMOVQ        DI, X0
+	VPBROADCASTD X0, Y0
 	MOVQ         grad_base+24(FP), DI
 	MOVQ         CX, R8
 	IMULQ        BX, R8
@@ -3202,10 +3096,10 @@ done168:
 	JGT          done173
 	CMPQ         R12, $+1
 	JGT          done175
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
-	VMOVQ        BX, X5
-	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     Y1, Y2, Y1
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R10*4), R8
 	MOVQ         $+0, R9
@@ -3213,46 +3107,46 @@ done168:
 	JGE          done176
 
 loop177:
-	VBROADCASTSS 288(AX)(R9*4), Y5
+	VBROADCASTSS 288(AX)(R9*4), Y2
 	MOVQ         ignored_base+96(FP), R10
 	LEAQ         (CX)(R9*1), R11
 	MOVBQZX      (R10)(R11*1), R10
-	VMOVQ        R10, X6
-	VPBROADCASTD X6, Y6
-	VXORPS       X7, X7, X7
-	VPCMPEQD     Y7, Y6, Y6
-	VMASKMOVPS   (DI), Y4, Y7
-	VMULPS       Y5, Y7, Y5
-	VMASKMOVPS   (R8), Y4, Y7
+	VMOVQ        R10, X3
+	VPBROADCASTD X3, Y3
+	VXORPS       X4, X4, X4
+	VPCMPEQD     Y4, Y3, Y3
+	VMASKMOVPS   (DI), Y1, Y4
+	VMULPS       Y2, Y4, Y2
+	VMASKMOVPS   (R8), Y1, Y4
 	MOVQ         weights_base+120(FP), R10
-	VMASKMOVPS   (R10), Y4, Y8
-	VMULPS       Y8, Y7, Y7
-	VSUBPS       Y7, Y5, Y5
-	VMULPS       Y3, Y5, Y5
-	VANDPS       Y6, Y5, Y5
+	VMASKMOVPS   (R10), Y1, Y5
+	VMULPS       Y5, Y4, Y4
+	VSUBPS       Y4, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
 	MOVQ         DI, R10
 	TESTQ        $+8, BX
 	JEQ          done178
-	VMOVUPS      Y5, (R10)
+	VMOVUPS      Y2, (R10)
 
 done178:
 	TESTQ        $+4, BX
 	JEQ          done179
-	VMOVUPS      X5, (R10)
-	VEXTRACTI128 $0x01, Y5, X5
+	VMOVUPS      X2, (R10)
+	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R10), R10
 
 done179:
 	TESTQ   $+2, BX
 	JEQ     done180
-	VMOVQ   X5, (R10)
-	VPSRLDQ $0x08, X5, X5
+	VMOVQ   X2, (R10)
+	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(R10), R10
 
 done180:
 	TESTQ $+1, BX
 	JEQ   done181
-	VMOVD X5, (R10)
+	VMOVD X2, (R10)
 
 done181:
 	LEAQ (DI)(BX*4), DI
@@ -3273,34 +3167,34 @@ done175:
 	JGE  done182
 
 loop183:
-	VBROADCASTSS 288(AX)(R9*4), Y4
+	VBROADCASTSS 288(AX)(R9*4), Y1
 	MOVQ         ignored_base+96(FP), R10
 	LEAQ         (CX)(R9*1), R12
 	MOVBQZX      (R10)(R12*1), R10
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VXORPS       X6, X6, X6
-	VPCMPEQD     Y6, Y5, Y5
-	VMOVUPS      (DI)(R11*4), Y6
-	VMOVUPS      (DI), Y7
-	VMULPS       Y4, Y7, Y7
-	VMOVUPS      (R8), Y8
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VXORPS       X3, X3, X3
+	VPCMPEQD     Y3, Y2, Y2
+	VMOVUPS      (DI)(R11*4), Y3
+	VMOVUPS      (DI), Y4
+	VMULPS       Y1, Y4, Y4
+	VMOVUPS      (R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10), Y9
-	VMULPS       Y9, Y8, Y8
-	VSUBPS       Y8, Y7, Y7
-	VMULPS       Y3, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (DI)
-	VMULPS       Y4, Y6, Y4
-	VMOVUPS      (R8)(R11*4), Y6
+	VMOVUPS      (R10), Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VMOVUPS      Y4, (DI)
+	VMULPS       Y1, Y3, Y1
+	VMOVUPS      (R8)(R11*4), Y3
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10)(R11*4), Y7
-	VMULPS       Y7, Y6, Y6
-	VSUBPS       Y6, Y4, Y4
-	VMULPS       Y3, Y4, Y4
-	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (DI)(R11*4)
+	VMOVUPS      (R10)(R11*4), Y4
+	VMULPS       Y4, Y3, Y3
+	VSUBPS       Y3, Y1, Y1
+	VMULPS       Y0, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (DI)(R11*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R9), R9
@@ -3322,44 +3216,44 @@ done173:
 	JGE  done186
 
 loop187:
-	VBROADCASTSS 288(AX)(R9*4), Y4
+	VBROADCASTSS 288(AX)(R9*4), Y1
 	MOVQ         ignored_base+96(FP), R10
 	LEAQ         (CX)(R9*1), R12
 	MOVBQZX      (R10)(R12*1), R10
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VXORPS       X6, X6, X6
-	VPCMPEQD     Y6, Y5, Y5
-	VMOVUPS      (DI)(R11*4), Y6
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y8
-	VMULPS       Y4, Y7, Y7
-	VMOVUPS      (R8), Y9
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VXORPS       X3, X3, X3
+	VPCMPEQD     Y3, Y2, Y2
+	VMOVUPS      (DI)(R11*4), Y3
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VMULPS       Y1, Y4, Y4
+	VMOVUPS      (R8), Y6
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10), Y10
-	VMULPS       Y10, Y9, Y9
-	VSUBPS       Y9, Y7, Y7
-	VMULPS       Y3, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (DI)
-	VMULPS       Y4, Y8, Y7
-	VMOVUPS      32(R8), Y8
-	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      32(R10), Y9
-	VMULPS       Y9, Y8, Y8
-	VSUBPS       Y8, Y7, Y7
-	VMULPS       Y3, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 32(DI)
-	VMULPS       Y4, Y6, Y4
-	VMOVUPS      (R8)(R11*4), Y6
-	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10)(R11*4), Y7
+	VMOVUPS      (R10), Y7
 	VMULPS       Y7, Y6, Y6
 	VSUBPS       Y6, Y4, Y4
-	VMULPS       Y3, Y4, Y4
-	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (DI)(R11*4)
+	VMULPS       Y0, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VMOVUPS      Y4, (DI)
+	VMULPS       Y1, Y5, Y4
+	VMOVUPS      32(R8), Y5
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      32(R10), Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VMOVUPS      Y4, 32(DI)
+	VMULPS       Y1, Y3, Y1
+	VMOVUPS      (R8)(R11*4), Y3
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10)(R11*4), Y4
+	VMULPS       Y4, Y3, Y3
+	VSUBPS       Y3, Y1, Y1
+	VMULPS       Y0, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (DI)(R11*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R9), R9
@@ -3378,54 +3272,54 @@ done185:
 	JGE  done188
 
 loop189:
-	VBROADCASTSS 288(AX)(R9*4), Y4
+	VBROADCASTSS 288(AX)(R9*4), Y1
 	MOVQ         ignored_base+96(FP), R10
 	LEAQ         (CX)(R9*1), R12
 	MOVBQZX      (R10)(R12*1), R10
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VXORPS       X6, X6, X6
-	VPCMPEQD     Y6, Y5, Y5
-	VMOVUPS      (DI)(R11*4), Y6
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y8
-	VMOVUPS      64(DI), Y9
-	VMULPS       Y4, Y7, Y7
-	VMOVUPS      (R8), Y10
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VXORPS       X3, X3, X3
+	VPCMPEQD     Y3, Y2, Y2
+	VMOVUPS      (DI)(R11*4), Y3
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VMOVUPS      64(DI), Y6
+	VMULPS       Y1, Y4, Y4
+	VMOVUPS      (R8), Y7
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10), Y11
-	VMULPS       Y11, Y10, Y10
-	VSUBPS       Y10, Y7, Y7
-	VMULPS       Y3, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (DI)
-	VMULPS       Y4, Y8, Y7
-	VMOVUPS      32(R8), Y8
+	VMOVUPS      (R10), Y8
+	VMULPS       Y8, Y7, Y7
+	VSUBPS       Y7, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VMOVUPS      Y4, (DI)
+	VMULPS       Y1, Y5, Y4
+	VMOVUPS      32(R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      32(R10), Y10
-	VMULPS       Y10, Y8, Y8
-	VSUBPS       Y8, Y7, Y7
-	VMULPS       Y3, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 32(DI)
-	VMULPS       Y4, Y9, Y7
-	VMOVUPS      64(R8), Y8
+	VMOVUPS      32(R10), Y7
+	VMULPS       Y7, Y5, Y5
+	VSUBPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VMOVUPS      Y4, 32(DI)
+	VMULPS       Y1, Y6, Y4
+	VMOVUPS      64(R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      64(R10), Y9
-	VMULPS       Y9, Y8, Y8
-	VSUBPS       Y8, Y7, Y7
-	VMULPS       Y3, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 64(DI)
-	VMULPS       Y4, Y6, Y4
-	VMOVUPS      (R8)(R11*4), Y6
+	VMOVUPS      64(R10), Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VMOVUPS      Y4, 64(DI)
+	VMULPS       Y1, Y3, Y1
+	VMOVUPS      (R8)(R11*4), Y3
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10)(R11*4), Y7
-	VMULPS       Y7, Y6, Y6
-	VSUBPS       Y6, Y4, Y4
-	VMULPS       Y3, Y4, Y4
-	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (DI)(R11*4)
+	VMOVUPS      (R10)(R11*4), Y4
+	VMULPS       Y4, Y3, Y3
+	VSUBPS       Y3, Y1, Y1
+	VMULPS       Y0, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (DI)(R11*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R9), R9
@@ -3450,64 +3344,64 @@ done171:
 	JGE  done194
 
 loop195:
-	VBROADCASTSS 288(AX)(R9*4), Y4
+	VBROADCASTSS 288(AX)(R9*4), Y1
 	MOVQ         ignored_base+96(FP), R10
 	LEAQ         (CX)(R9*1), R12
 	MOVBQZX      (R10)(R12*1), R10
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VXORPS       X6, X6, X6
-	VPCMPEQD     Y6, Y5, Y5
-	VMOVUPS      (DI)(R11*4), Y6
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y8
-	VMOVUPS      64(DI), Y9
-	VMOVUPS      96(DI), Y10
-	VMULPS       Y4, Y7, Y7
-	VMOVUPS      (R8), Y11
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VXORPS       X3, X3, X3
+	VPCMPEQD     Y3, Y2, Y2
+	VMOVUPS      (DI)(R11*4), Y3
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VMOVUPS      64(DI), Y6
+	VMOVUPS      96(DI), Y7
+	VMULPS       Y1, Y4, Y4
+	VMOVUPS      (R8), Y8
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10), Y12
-	VMULPS       Y12, Y11, Y11
-	VSUBPS       Y11, Y7, Y7
-	VMULPS       Y3, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (DI)
-	VMULPS       Y4, Y8, Y7
-	VMOVUPS      32(R8), Y8
-	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      32(R10), Y11
-	VMULPS       Y11, Y8, Y8
-	VSUBPS       Y8, Y7, Y7
-	VMULPS       Y3, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 32(DI)
-	VMULPS       Y4, Y9, Y7
-	VMOVUPS      64(R8), Y8
-	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      64(R10), Y9
+	VMOVUPS      (R10), Y9
 	VMULPS       Y9, Y8, Y8
-	VSUBPS       Y8, Y7, Y7
-	VMULPS       Y3, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 64(DI)
-	VMULPS       Y4, Y10, Y7
-	VMOVUPS      96(R8), Y8
+	VSUBPS       Y8, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VMOVUPS      Y4, (DI)
+	VMULPS       Y1, Y5, Y4
+	VMOVUPS      32(R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      96(R10), Y9
-	VMULPS       Y9, Y8, Y8
-	VSUBPS       Y8, Y7, Y7
-	VMULPS       Y3, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 96(DI)
-	VMULPS       Y4, Y6, Y4
-	VMOVUPS      (R8)(R11*4), Y6
+	VMOVUPS      32(R10), Y8
+	VMULPS       Y8, Y5, Y5
+	VSUBPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VMOVUPS      Y4, 32(DI)
+	VMULPS       Y1, Y6, Y4
+	VMOVUPS      64(R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10)(R11*4), Y7
-	VMULPS       Y7, Y6, Y6
-	VSUBPS       Y6, Y4, Y4
-	VMULPS       Y3, Y4, Y4
-	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (DI)(R11*4)
+	VMOVUPS      64(R10), Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VMOVUPS      Y4, 64(DI)
+	VMULPS       Y1, Y7, Y4
+	VMOVUPS      96(R8), Y5
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      96(R10), Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VMOVUPS      Y4, 96(DI)
+	VMULPS       Y1, Y3, Y1
+	VMOVUPS      (R8)(R11*4), Y3
+	MOVQ         weights_base+120(FP), R10
+	VMOVUPS      (R10)(R11*4), Y4
+	VMULPS       Y4, Y3, Y3
+	VSUBPS       Y3, Y1, Y1
+	VMULPS       Y0, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (DI)(R11*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R9), R9
@@ -3526,74 +3420,74 @@ done193:
 	JGE  done196
 
 loop197:
-	VBROADCASTSS 288(AX)(R9*4), Y4
+	VBROADCASTSS 288(AX)(R9*4), Y1
 	MOVQ         ignored_base+96(FP), R10
 	LEAQ         (CX)(R9*1), R12
 	MOVBQZX      (R10)(R12*1), R10
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VXORPS       X6, X6, X6
-	VPCMPEQD     Y6, Y5, Y5
-	VMOVUPS      (DI)(R11*4), Y6
-	VMOVUPS      (DI), Y7
-	VMOVUPS      32(DI), Y8
-	VMOVUPS      64(DI), Y9
-	VMOVUPS      96(DI), Y10
-	VMOVUPS      128(DI), Y11
-	VMULPS       Y4, Y7, Y7
-	VMOVUPS      (R8), Y12
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VXORPS       X3, X3, X3
+	VPCMPEQD     Y3, Y2, Y2
+	VMOVUPS      (DI)(R11*4), Y3
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VMOVUPS      64(DI), Y6
+	VMOVUPS      96(DI), Y7
+	VMOVUPS      128(DI), Y8
+	VMULPS       Y1, Y4, Y4
+	VMOVUPS      (R8), Y9
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10), Y13
-	VMULPS       Y13, Y12, Y12
-	VSUBPS       Y12, Y7, Y7
-	VMULPS       Y3, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (DI)
-	VMULPS       Y4, Y8, Y7
-	VMOVUPS      32(R8), Y8
+	VMOVUPS      (R10), Y10
+	VMULPS       Y10, Y9, Y9
+	VSUBPS       Y9, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VMOVUPS      Y4, (DI)
+	VMULPS       Y1, Y5, Y4
+	VMOVUPS      32(R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      32(R10), Y12
-	VMULPS       Y12, Y8, Y8
-	VSUBPS       Y8, Y7, Y7
-	VMULPS       Y3, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 32(DI)
-	VMULPS       Y4, Y9, Y7
-	VMOVUPS      64(R8), Y8
+	VMOVUPS      32(R10), Y9
+	VMULPS       Y9, Y5, Y5
+	VSUBPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VMOVUPS      Y4, 32(DI)
+	VMULPS       Y1, Y6, Y4
+	VMOVUPS      64(R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      64(R10), Y9
-	VMULPS       Y9, Y8, Y8
-	VSUBPS       Y8, Y7, Y7
-	VMULPS       Y3, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 64(DI)
-	VMULPS       Y4, Y10, Y7
-	VMOVUPS      96(R8), Y8
+	VMOVUPS      64(R10), Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VMOVUPS      Y4, 64(DI)
+	VMULPS       Y1, Y7, Y4
+	VMOVUPS      96(R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      96(R10), Y9
-	VMULPS       Y9, Y8, Y8
-	VSUBPS       Y8, Y7, Y7
-	VMULPS       Y3, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 96(DI)
-	VMULPS       Y4, Y11, Y7
-	VMOVUPS      128(R8), Y8
+	VMOVUPS      96(R10), Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VMOVUPS      Y4, 96(DI)
+	VMULPS       Y1, Y8, Y4
+	VMOVUPS      128(R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      128(R10), Y9
-	VMULPS       Y9, Y8, Y8
-	VSUBPS       Y8, Y7, Y7
-	VMULPS       Y3, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, 128(DI)
-	VMULPS       Y4, Y6, Y4
-	VMOVUPS      (R8)(R11*4), Y6
+	VMOVUPS      128(R10), Y6
+	VMULPS       Y6, Y5, Y5
+	VSUBPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VMOVUPS      Y4, 128(DI)
+	VMULPS       Y1, Y3, Y1
+	VMOVUPS      (R8)(R11*4), Y3
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10)(R11*4), Y7
-	VMULPS       Y7, Y6, Y6
-	VSUBPS       Y6, Y4, Y4
-	VMULPS       Y3, Y4, Y4
-	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (DI)(R11*4)
+	VMOVUPS      (R10)(R11*4), Y4
+	VMULPS       Y4, Y3, Y3
+	VSUBPS       Y3, Y1, Y1
+	VMULPS       Y0, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (DI)(R11*4)
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R9), R9
@@ -3613,62 +3507,52 @@ done191:
 	JGE  done198
 
 loop199:
-	VBROADCASTSS 288(AX)(R9*4), Y4
+	VBROADCASTSS 288(AX)(R9*4), Y1
 	MOVQ         ignored_base+96(FP), R10
 	LEAQ         (CX)(R9*1), R12
 	MOVBQZX      (R10)(R12*1), R10
-	VMOVQ        R10, X5
-	VPBROADCASTD X5, Y5
-	VXORPS       X6, X6, X6
-	VPCMPEQD     Y6, Y5, Y5
-	VMOVUPS      (DI)(R11*4), Y6
+	VMOVQ        R10, X2
+	VPBROADCASTD X2, Y2
+	VXORPS       X3, X3, X3
+	VPCMPEQD     Y3, Y2, Y2
+	VMOVUPS      (DI)(R11*4), Y3
 	MOVQ         $+0, R10
-	LEAQ         -32(BX), R12
+	LEAQ         -24(BX), R12
 	CMPQ         R10, R12
 	JGE          done200
 
 loop201:
-	VMOVUPS (DI)(R10*4), Y7
-	VMOVUPS 32(DI)(R10*4), Y8
-	VMOVUPS 64(DI)(R10*4), Y9
-	VMOVUPS 96(DI)(R10*4), Y10
-	VMULPS  Y4, Y7, Y7
-	VMOVUPS (R8)(R10*4), Y11
+	VMOVUPS (DI)(R10*4), Y4
+	VMOVUPS 32(DI)(R10*4), Y5
+	VMOVUPS 64(DI)(R10*4), Y6
+	VMULPS  Y1, Y4, Y4
+	VMOVUPS (R8)(R10*4), Y7
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS (R13)(R10*4), Y12
-	VMULPS  Y12, Y11, Y11
-	VSUBPS  Y11, Y7, Y7
-	VMULPS  Y3, Y7, Y7
-	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, (DI)(R10*4)
-	VMULPS  Y4, Y8, Y7
-	VMOVUPS 32(R8)(R10*4), Y8
+	VMOVUPS (R13)(R10*4), Y8
+	VMULPS  Y8, Y7, Y7
+	VSUBPS  Y7, Y4, Y4
+	VMULPS  Y0, Y4, Y4
+	VANDPS  Y2, Y4, Y4
+	VMOVUPS Y4, (DI)(R10*4)
+	VMULPS  Y1, Y5, Y4
+	VMOVUPS 32(R8)(R10*4), Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 32(R13)(R10*4), Y11
-	VMULPS  Y11, Y8, Y8
-	VSUBPS  Y8, Y7, Y7
-	VMULPS  Y3, Y7, Y7
-	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 32(DI)(R10*4)
-	VMULPS  Y4, Y9, Y7
-	VMOVUPS 64(R8)(R10*4), Y8
+	VMOVUPS 32(R13)(R10*4), Y7
+	VMULPS  Y7, Y5, Y5
+	VSUBPS  Y5, Y4, Y4
+	VMULPS  Y0, Y4, Y4
+	VANDPS  Y2, Y4, Y4
+	VMOVUPS Y4, 32(DI)(R10*4)
+	VMULPS  Y1, Y6, Y4
+	VMOVUPS 64(R8)(R10*4), Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 64(R13)(R10*4), Y9
-	VMULPS  Y9, Y8, Y8
-	VSUBPS  Y8, Y7, Y7
-	VMULPS  Y3, Y7, Y7
-	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 64(DI)(R10*4)
-	VMULPS  Y4, Y10, Y7
-	VMOVUPS 96(R8)(R10*4), Y8
-	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 96(R13)(R10*4), Y9
-	VMULPS  Y9, Y8, Y8
-	VSUBPS  Y8, Y7, Y7
-	VMULPS  Y3, Y7, Y7
-	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 96(DI)(R10*4)
-	LEAQ    32(R10), R10
+	VMOVUPS 64(R13)(R10*4), Y6
+	VMULPS  Y6, Y5, Y5
+	VSUBPS  Y5, Y4, Y4
+	VMULPS  Y0, Y4, Y4
+	VANDPS  Y2, Y4, Y4
+	VMOVUPS Y4, 64(DI)(R10*4)
+	LEAQ    24(R10), R10
 	CMPQ    R10, R12
 	JLT     loop201
 
@@ -3678,30 +3562,30 @@ done200:
 	JGE  done202
 
 loop203:
-	VMOVUPS (DI)(R10*4), Y7
-	VMULPS  Y4, Y7, Y7
-	VMOVUPS (R8)(R10*4), Y8
+	VMOVUPS (DI)(R10*4), Y4
+	VMULPS  Y1, Y4, Y4
+	VMOVUPS (R8)(R10*4), Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS (R13)(R10*4), Y9
-	VMULPS  Y9, Y8, Y8
-	VSUBPS  Y8, Y7, Y7
-	VMULPS  Y3, Y7, Y7
-	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, (DI)(R10*4)
+	VMOVUPS (R13)(R10*4), Y6
+	VMULPS  Y6, Y5, Y5
+	VSUBPS  Y5, Y4, Y4
+	VMULPS  Y0, Y4, Y4
+	VANDPS  Y2, Y4, Y4
+	VMOVUPS Y4, (DI)(R10*4)
 	LEAQ    8(R10), R10
 	CMPQ    R10, R12
 	JLT     loop203
 
 done202:
-	VMULPS  Y4, Y6, Y4
-	VMOVUPS (R8)(R11*4), Y6
+	VMULPS  Y1, Y3, Y1
+	VMOVUPS (R8)(R11*4), Y3
 	MOVQ    weights_base+120(FP), R10
-	VMOVUPS (R10)(R11*4), Y7
-	VMULPS  Y7, Y6, Y6
-	VSUBPS  Y6, Y4, Y4
-	VMULPS  Y3, Y4, Y4
-	VANDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (DI)(R11*4)
+	VMOVUPS (R10)(R11*4), Y4
+	VMULPS  Y4, Y3, Y3
+	VSUBPS  Y3, Y1, Y1
+	VMULPS  Y0, Y1, Y1
+	VANDPS  Y2, Y1, Y1
+	VMOVUPS Y1, (DI)(R11*4)
 	LEAQ    (DI)(BX*4), DI
 	LEAQ    (R8)(BX*4), R8
 	LEAQ    1(R9), R9
@@ -3743,9 +3627,6 @@ TEXT ·DenseEntropyRowsF64AVX2(SB), $224-160
 	VMOVUPS      Y0, 96(AX)
 	CMPQ         DX, $+0
 	JLE          done1
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y1
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y2
 
 loop2:
 	MOVQ    $+2048, DI
@@ -3776,10 +3657,10 @@ done3:
 	JGT          done6
 	CMPQ         R10, $+1
 	JGT          done8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VMOVQ        BX, X4
-	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     Y0, Y1, Y0
 	LEAQ         (DI)(R8*8), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -3788,10 +3669,10 @@ done3:
 loop10:
 	MOVQ         R8, R9
 	SHLQ         $0x02, R9
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Y4
-	VMASKMOVPD   (DI), Y3, Y5
-	VBLENDVPD    Y3, Y5, Y4, Y4
-	VMOVUPS      Y4, (AX)(R9*8)
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Y1
+	VMASKMOVPD   (DI), Y0, Y2
+	VBLENDVPD    Y0, Y2, Y1, Y1
+	VMOVUPS      Y1, (AX)(R9*8)
 	LEAQ         (DI)(BX*8), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
@@ -3810,10 +3691,10 @@ done8:
 loop12:
 	MOVQ    R8, R10
 	SHLQ    $0x02, R10
-	VMOVUPS (DI)(R9*8), Y3
-	VMOVUPS (DI), Y4
-	VMAXPD  Y3, Y4, Y3
-	VMOVUPS Y3, (AX)(R10*8)
+	VMOVUPS (DI)(R9*8), Y0
+	VMOVUPS (DI), Y1
+	VMAXPD  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)(R10*8)
 	LEAQ    (DI)(BX*8), DI
 	LEAQ    1(R8), R8
 	CMPQ    R8, SI
@@ -3833,23 +3714,21 @@ done6:
 loop14:
 	MOVQ         R8, R10
 	SHLQ         $0x02, R10
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Y3
-	VMOVUPS      (DI)(R9*8), Y4
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Y0
+	VMOVUPS      (DI)(R9*8), Y1
 	MOVQ         $+0, R11
-	LEAQ         -16(BX), R12
+	LEAQ         -12(BX), R12
 	CMPQ         R11, R12
 	JGE          done15
 
 loop16:
-	VMOVUPS (DI)(R11*8), Y5
-	VMOVUPS 32(DI)(R11*8), Y6
-	VMOVUPS 64(DI)(R11*8), Y7
-	VMOVUPS 96(DI)(R11*8), Y8
-	VMAXPD  Y6, Y5, Y5
-	VMAXPD  Y8, Y7, Y6
-	VMAXPD  Y6, Y5, Y5
-	VMAXPD  Y5, Y3, Y3
-	LEAQ    16(R11), R11
+	VMOVUPS (DI)(R11*8), Y2
+	VMOVUPS 32(DI)(R11*8), Y3
+	VMOVUPS 64(DI)(R11*8), Y4
+	VMAXPD  Y4, Y3, Y3
+	VMAXPD  Y3, Y2, Y2
+	VMAXPD  Y2, Y0, Y0
+	LEAQ    12(R11), R11
 	CMPQ    R11, R12
 	JLT     loop16
 
@@ -3859,15 +3738,15 @@ done15:
 	JGE  done17
 
 loop18:
-	VMOVUPS (DI)(R11*8), Y5
-	VMAXPD  Y5, Y3, Y3
+	VMOVUPS (DI)(R11*8), Y2
+	VMAXPD  Y2, Y0, Y0
 	LEAQ    4(R11), R11
 	CMPQ    R11, R12
 	JLT     loop18
 
 done17:
-	VMAXPD  Y4, Y3, Y3
-	VMOVUPS Y3, (AX)(R10*8)
+	VMAXPD  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(R10*8)
 	LEAQ    (DI)(BX*8), DI
 	LEAQ    1(R8), R8
 	CMPQ    R8, SI
@@ -3875,20 +3754,20 @@ done17:
 
 done13:
 done5:
-	VMOVUPS      (AX), Y3
-	VMOVUPS      32(AX), Y4
-	VSHUFPS      $0x44, Y4, Y3, Y5
-	VSHUFPS      $0xee, Y4, Y3, Y3
-	VMAXPD       Y3, Y5, Y3
-	VMOVUPS      64(AX), Y4
-	VMOVUPS      96(AX), Y5
-	VSHUFPS      $0x44, Y5, Y4, Y6
-	VSHUFPS      $0xee, Y5, Y4, Y4
-	VMAXPD       Y4, Y6, Y4
-	VPERM2I128   $0x20, Y4, Y3, Y5
-	VPERM2I128   $0x31, Y4, Y3, Y3
-	VMAXPD       Y3, Y5, Y3
-	VMOVUPS      Y3, 128(AX)
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VSHUFPS      $0x44, Y1, Y0, Y2
+	VSHUFPS      $0xee, Y1, Y0, Y0
+	VMAXPD       Y0, Y2, Y0
+	VMOVUPS      64(AX), Y1
+	VMOVUPS      96(AX), Y2
+	VSHUFPS      $0x44, Y2, Y1, Y3
+	VSHUFPS      $0xee, Y2, Y1, Y1
+	VMAXPD       Y1, Y3, Y1
+	VPERM2I128   $0x20, Y1, Y0, Y2
+	VPERM2I128   $0x31, Y1, Y0, Y0
+	VMAXPD       Y0, Y2, Y0
+	VMOVUPS      Y0, 128(AX)
 	MOVQ         logits_base+48(FP), DI
 	MOVQ         CX, R8
 	IMULQ        BX, R8
@@ -3904,14 +3783,14 @@ done5:
 	JGT          done20
 	CMPQ         R12, $+1
 	JGT          done22
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VMOVQ        BX, X4
-	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        BX, X5
-	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y4, Y5, Y4
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     Y0, Y1, Y0
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     Y1, Y2, Y1
 	LEAQ         (DI)(R8*8), DI
 	LEAQ         (R9)(R10*8), R8
 	MOVQ         $+0, R9
@@ -3921,21 +3800,21 @@ done5:
 loop24:
 	MOVQ         R9, R10
 	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R9*8), Y5
-	VXORPS       X6, X6, X6
-	VMASKMOVPD   (DI), Y3, Y7
-	VMASKMOVPD   (R8), Y3, Y8
+	VBROADCASTSD 128(AX)(R9*8), Y2
+	VXORPS       X3, X3, X3
+	VMASKMOVPD   (DI), Y0, Y4
+	VMASKMOVPD   (R8), Y0, Y5
 	MOVQ         weights_base+120(FP), R11
-	VMASKMOVPD   (R11), Y3, Y9
-	VMULPD       Y9, Y8, Y8
-	VSUBPD       Y5, Y7, Y5
-	VXORPS       X7, X7, X7
-	VCMPPD       $0x04, Y7, Y8, Y7
-	VMULPD       Y5, Y8, Y5
-	VANDPS       Y7, Y5, Y5
-	VANDPS       Y4, Y5, Y5
-	VBLENDVPD    Y3, Y5, Y6, Y5
-	VMOVUPS      Y5, (AX)(R10*8)
+	VMASKMOVPD   (R11), Y0, Y6
+	VMULPD       Y6, Y5, Y5
+	VSUBPD       Y2, Y4, Y2
+	VXORPS       X4, X4, X4
+	VCMPPD       $0x04, Y4, Y5, Y4
+	VMULPD       Y2, Y5, Y2
+	VANDPS       Y4, Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	VBLENDVPD    Y0, Y2, Y3, Y2
+	VMOVUPS      Y2, (AX)(R10*8)
 	LEAQ         (DI)(BX*8), DI
 	LEAQ         (R8)(BX*8), R8
 	LEAQ         1(R9), R9
@@ -3950,12 +3829,12 @@ done22:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+3, R12
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
-	VBROADCASTSS const_ffffffff<>+0(SB), Y4
-	VXORPS       Y4, Y3, Y3
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
+	VMOVQ        R12, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     Y0, Y1, Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VXORPS       Y1, Y0, Y0
 	LEAQ         (DI)(R8*8), DI
 	LEAQ         (R9)(R10*8), R8
 	MOVQ         $+0, R9
@@ -3965,30 +3844,30 @@ done22:
 loop26:
 	MOVQ         R9, R10
 	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R9*8), Y4
-	VMOVUPS      (DI)(R11*8), Y5
-	VMOVUPS      (DI), Y6
-	VMOVUPS      (R8), Y7
+	VBROADCASTSD 128(AX)(R9*8), Y1
+	VMOVUPS      (DI)(R11*8), Y2
+	VMOVUPS      (DI), Y3
+	VMOVUPS      (R8), Y4
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12), Y8
-	VMULPD       Y8, Y7, Y7
-	VSUBPD       Y4, Y6, Y6
-	VXORPS       X8, X8, X8
-	VCMPPD       $0x04, Y8, Y7, Y8
-	VMULPD       Y6, Y7, Y6
-	VANDPS       Y8, Y6, Y6
-	VMOVUPS      (R8)(R11*8), Y7
-	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12)(R11*8), Y8
-	VMULPD       Y8, Y7, Y7
-	VSUBPD       Y4, Y5, Y4
+	VMOVUPS      (R12), Y5
+	VMULPD       Y5, Y4, Y4
+	VSUBPD       Y1, Y3, Y3
 	VXORPS       X5, X5, X5
-	VCMPPD       $0x04, Y5, Y7, Y5
-	VMULPD       Y4, Y7, Y4
-	VANDPS       Y5, Y4, Y4
-	VANDPS       Y3, Y4, Y4
-	VADDPD       Y4, Y6, Y4
-	VMOVUPS      Y4, (AX)(R10*8)
+	VCMPPD       $0x04, Y5, Y4, Y5
+	VMULPD       Y3, Y4, Y3
+	VANDPS       Y5, Y3, Y3
+	VMOVUPS      (R8)(R11*8), Y4
+	MOVQ         weights_base+120(FP), R12
+	VMOVUPS      (R12)(R11*8), Y5
+	VMULPD       Y5, Y4, Y4
+	VSUBPD       Y1, Y2, Y1
+	VXORPS       X2, X2, X2
+	VCMPPD       $0x04, Y2, Y4, Y2
+	VMULPD       Y1, Y4, Y1
+	VANDPS       Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y1
+	VADDPD       Y1, Y3, Y1
+	VMOVUPS      Y1, (AX)(R10*8)
 	LEAQ         (DI)(BX*8), DI
 	LEAQ         (R8)(BX*8), R8
 	LEAQ         1(R9), R9
@@ -4004,12 +3883,12 @@ done20:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+3, R12
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VMOVQ        R12, X4
-	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
-	VBROADCASTSS const_ffffffff<>+0(SB), Y4
-	VXORPS       Y4, Y3, Y3
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
+	VMOVQ        R12, X1
+	VPBROADCASTQ X1, Y1
+	VPCMPGTQ     Y0, Y1, Y0
+	VBROADCASTSS const_ffffffff<>+0(SB), Y1
+	VXORPS       Y1, Y0, Y0
 	LEAQ         (DI)(R8*8), DI
 	LEAQ         (R9)(R10*8), R8
 	MOVQ         $+0, R9
@@ -4019,60 +3898,49 @@ done20:
 loop28:
 	MOVQ         R9, R10
 	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R9*8), Y4
-	VXORPS       X5, X5, X5
-	VMOVUPS      (DI)(R11*8), Y6
+	VBROADCASTSD 128(AX)(R9*8), Y1
+	VXORPS       X2, X2, X2
+	VMOVUPS      (DI)(R11*8), Y3
 	MOVQ         $+0, R12
-	LEAQ         -16(BX), R13
+	LEAQ         -12(BX), R13
 	CMPQ         R12, R13
 	JGE          done29
 
 loop30:
-	VMOVUPS (DI)(R12*8), Y7
-	VMOVUPS 32(DI)(R12*8), Y8
-	VMOVUPS 64(DI)(R12*8), Y9
-	VMOVUPS 96(DI)(R12*8), Y10
-	VMOVUPS (R8)(R12*8), Y11
+	VMOVUPS (DI)(R12*8), Y4
+	VMOVUPS 32(DI)(R12*8), Y5
+	VMOVUPS 64(DI)(R12*8), Y6
+	VMOVUPS (R8)(R12*8), Y7
 	MOVQ    weights_base+120(FP), R14
-	VMOVUPS (R14)(R12*8), Y12
-	VMULPD  Y12, Y11, Y11
-	VSUBPD  Y4, Y7, Y7
-	VXORPS  X12, X12, X12
-	VCMPPD  $0x04, Y12, Y11, Y12
-	VMULPD  Y7, Y11, Y7
-	VANDPS  Y12, Y7, Y7
-	VMOVUPS 32(R8)(R12*8), Y11
+	VMOVUPS (R14)(R12*8), Y8
+	VMULPD  Y8, Y7, Y7
+	VSUBPD  Y1, Y4, Y4
+	VXORPS  X8, X8, X8
+	VCMPPD  $0x04, Y8, Y7, Y8
+	VMULPD  Y4, Y7, Y4
+	VANDPS  Y8, Y4, Y4
+	VMOVUPS 32(R8)(R12*8), Y7
 	MOVQ    weights_base+120(FP), R14
-	VMOVUPS 32(R14)(R12*8), Y12
-	VMULPD  Y12, Y11, Y11
-	VSUBPD  Y4, Y8, Y8
-	VXORPS  X12, X12, X12
-	VCMPPD  $0x04, Y12, Y11, Y12
-	VMULPD  Y8, Y11, Y8
-	VANDPS  Y12, Y8, Y8
-	VMOVUPS 64(R8)(R12*8), Y11
+	VMOVUPS 32(R14)(R12*8), Y8
+	VMULPD  Y8, Y7, Y7
+	VSUBPD  Y1, Y5, Y5
+	VXORPS  X8, X8, X8
+	VCMPPD  $0x04, Y8, Y7, Y8
+	VMULPD  Y5, Y7, Y5
+	VANDPS  Y8, Y5, Y5
+	VMOVUPS 64(R8)(R12*8), Y7
 	MOVQ    weights_base+120(FP), R14
-	VMOVUPS 64(R14)(R12*8), Y12
-	VMULPD  Y12, Y11, Y11
-	VSUBPD  Y4, Y9, Y9
-	VXORPS  X12, X12, X12
-	VCMPPD  $0x04, Y12, Y11, Y12
-	VMULPD  Y9, Y11, Y9
-	VANDPS  Y12, Y9, Y9
-	VMOVUPS 96(R8)(R12*8), Y11
-	MOVQ    weights_base+120(FP), R14
-	VMOVUPS 96(R14)(R12*8), Y12
-	VMULPD  Y12, Y11, Y11
-	VSUBPD  Y4, Y10, Y10
-	VXORPS  X12, X12, X12
-	VCMPPD  $0x04, Y12, Y11, Y12
-	VMULPD  Y10, Y11, Y10
-	VANDPS  Y12, Y10, Y10
-	VADDPD  Y8, Y7, Y7
-	VADDPD  Y10, Y9, Y8
-	VADDPD  Y8, Y7, Y7
-	VADDPD  Y7, Y5, Y5
-	LEAQ    16(R12), R12
+	VMOVUPS 64(R14)(R12*8), Y8
+	VMULPD  Y8, Y7, Y7
+	VSUBPD  Y1, Y6, Y6
+	VXORPS  X8, X8, X8
+	VCMPPD  $0x04, Y8, Y7, Y8
+	VMULPD  Y6, Y7, Y6
+	VANDPS  Y8, Y6, Y6
+	VADDPD  Y6, Y5, Y5
+	VADDPD  Y5, Y4, Y4
+	VADDPD  Y4, Y2, Y2
+	LEAQ    12(R12), R12
 	CMPQ    R12, R13
 	JLT     loop30
 
@@ -4082,34 +3950,34 @@ done29:
 	JGE  done31
 
 loop32:
-	VMOVUPS (DI)(R12*8), Y7
-	VMOVUPS (R8)(R12*8), Y8
+	VMOVUPS (DI)(R12*8), Y4
+	VMOVUPS (R8)(R12*8), Y5
 	MOVQ    weights_base+120(FP), R14
-	VMOVUPS (R14)(R12*8), Y9
-	VMULPD  Y9, Y8, Y8
-	VSUBPD  Y4, Y7, Y7
-	VXORPS  X9, X9, X9
-	VCMPPD  $0x04, Y9, Y8, Y9
-	VMULPD  Y7, Y8, Y7
-	VANDPS  Y9, Y7, Y7
-	VADDPD  Y7, Y5, Y5
+	VMOVUPS (R14)(R12*8), Y6
+	VMULPD  Y6, Y5, Y5
+	VSUBPD  Y1, Y4, Y4
+	VXORPS  X6, X6, X6
+	VCMPPD  $0x04, Y6, Y5, Y6
+	VMULPD  Y4, Y5, Y4
+	VANDPS  Y6, Y4, Y4
+	VADDPD  Y4, Y2, Y2
 	LEAQ    4(R12), R12
 	CMPQ    R12, R13
 	JLT     loop32
 
 done31:
-	VMOVUPS (R8)(R11*8), Y7
+	VMOVUPS (R8)(R11*8), Y4
 	MOVQ    weights_base+120(FP), R12
-	VMOVUPS (R12)(R11*8), Y8
-	VMULPD  Y8, Y7, Y7
-	VSUBPD  Y4, Y6, Y4
-	VXORPS  X6, X6, X6
-	VCMPPD  $0x04, Y6, Y7, Y6
-	VMULPD  Y4, Y7, Y4
-	VANDPS  Y6, Y4, Y4
-	VANDPS  Y3, Y4, Y4
-	VADDPD  Y4, Y5, Y5
-	VMOVUPS Y5, (AX)(R10*8)
+	VMOVUPS (R12)(R11*8), Y5
+	VMULPD  Y5, Y4, Y4
+	VSUBPD  Y1, Y3, Y1
+	VXORPS  X3, X3, X3
+	VCMPPD  $0x04, Y3, Y4, Y3
+	VMULPD  Y1, Y4, Y1
+	VANDPS  Y3, Y1, Y1
+	VANDPS  Y0, Y1, Y1
+	VADDPD  Y1, Y2, Y2
+	VMOVUPS Y2, (AX)(R10*8)
 	LEAQ    (DI)(BX*8), DI
 	LEAQ    (R8)(BX*8), R8
 	LEAQ    1(R9), R9
@@ -4118,19 +3986,19 @@ done31:
 
 done27:
 done19:
-	VMOVUPS      (AX), Y3
-	VMOVUPS      32(AX), Y4
-	VSHUFPS      $0x44, Y4, Y3, Y5
-	VSHUFPS      $0xee, Y4, Y3, Y3
-	VADDPD       Y3, Y5, Y3
-	VMOVUPS      64(AX), Y4
-	VMOVUPS      96(AX), Y5
-	VSHUFPS      $0x44, Y5, Y4, Y6
-	VSHUFPS      $0xee, Y5, Y4, Y4
-	VADDPD       Y4, Y6, Y4
-	VPERM2I128   $0x20, Y4, Y3, Y5
-	VPERM2I128   $0x31, Y4, Y3, Y3
-	VADDPD       Y3, Y5, Y3
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VSHUFPS      $0x44, Y1, Y0, Y2
+	VSHUFPS      $0xee, Y1, Y0, Y0
+	VADDPD       Y0, Y2, Y0
+	VMOVUPS      64(AX), Y1
+	VMOVUPS      96(AX), Y2
+	VSHUFPS      $0x44, Y2, Y1, Y3
+	VSHUFPS      $0xee, Y2, Y1, Y1
+	VADDPD       Y1, Y3, Y1
+	VPERM2I128   $0x20, Y1, Y0, Y2
+	VPERM2I128   $0x31, Y1, Y0, Y0
+	VADDPD       Y0, Y2, Y0
 	MOVQ         grad_len+32(FP), DI
 	CMPQ         DI, $+0
 	JEQ          done34
@@ -4149,14 +4017,14 @@ done19:
 	JGT          done36
 	CMPQ         R12, $+1
 	JGT          done38
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        BX, X5
-	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y4, Y5, Y4
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
-	VMOVQ        BX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y5, Y6, Y5
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     Y1, Y2, Y1
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     Y2, Y3, Y2
 	LEAQ         (DI)(R8*8), DI
 	LEAQ         (R9)(R10*8), R8
 	MOVQ         $+0, R9
@@ -4166,66 +4034,70 @@ done19:
 loop40:
 	MOVQ         R9, R10
 	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R9*8), Y6
-	VMASKMOVPD   (DI), Y4, Y7
-	VSUBPD       Y6, Y7, Y6
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
-	VMAXPD       Y6, Y7, Y6
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y7
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PD  Y8, Y6, Y9
-	VSUBPD       Y7, Y9, Y7
-	VFNMADD231PD Y1, Y7, Y6
-	VFNMADD231PD Y2, Y7, Y6
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y7
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VFMADD213PD  Y0, Y6, Y7
-	VFMADD213PD  Y0, Y6, Y7
-	VPSLLQ       $0x34, Y9, Y6
-	VMULPD       Y6, Y7, Y6
+	VBROADCASTSD 128(AX)(R9*8), Y3
+	VMASKMOVPD   (DI), Y1, Y4
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y4
+	VMAXPD       Y3, Y4, Y3
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y4
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PD  Y5, Y3, Y6
+	VSUBPD       Y4, Y6, Y4
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y5
+	VFNMADD231PD Y5, Y4, Y3
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y5
+	VFNMADD231PD Y5, Y4, Y3
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y4
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VPSLLQ       $0x34, Y6, Y3
+	VMULPD       Y3, Y4, Y3
 	MOVQ         R8, R11
-	VMOVAPS      Y6, Y7
+	VMOVAPS      Y3, Y4
 	TESTQ        $+4, BX
 	JEQ          done41
-	VMOVUPS      Y7, (R11)
+	VMOVUPS      Y4, (R11)
 
 done41:
 	TESTQ        $+2, BX
 	JEQ          done42
-	VMOVUPS      X7, (R11)
-	VEXTRACTI128 $0x01, Y7, X7
+	VMOVUPS      X4, (R11)
+	VEXTRACTI128 $0x01, Y4, X4
 	LEAQ         16(R11), R11
 
 done42:
 	TESTQ $+1, BX
 	JEQ   done43
-	VMOVQ X7, (R11)
+	VMOVQ X4, (R11)
 
 done43:
-	VANDPS  Y5, Y6, Y6
-	VMOVUPS Y6, (AX)(R10*8)
+	VANDPS  Y2, Y3, Y3
+	VMOVUPS Y3, (AX)(R10*8)
 	LEAQ    (DI)(BX*8), DI
 	LEAQ    (R8)(BX*8), R8
 	LEAQ    1(R9), R9
@@ -4240,12 +4112,12 @@ done38:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+3, R12
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        R12, X5
-	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
+	VMOVQ        R12, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     Y1, Y2, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*8), DI
 	LEAQ         (R9)(R10*8), R8
 	MOVQ         $+0, R9
@@ -4255,88 +4127,78 @@ done38:
 loop45:
 	MOVQ         R9, R10
 	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R9*8), Y5
-	VMOVUPS      (DI)(R11*8), Y6
-	VMOVUPS      (DI), Y7
-	VSUBPD       Y5, Y7, Y7
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y8
-	VMAXPD       Y7, Y8, Y7
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y8
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y9
-	VMOVAPS      Y8, Y10
-	VFMADD231PD  Y9, Y7, Y10
-	VSUBPD       Y8, Y10, Y8
-	VFNMADD231PD Y1, Y8, Y7
-	VFNMADD231PD Y2, Y8, Y7
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y8
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VFMADD213PD  Y0, Y7, Y8
-	VFMADD213PD  Y0, Y7, Y8
-	VPSLLQ       $0x34, Y10, Y7
-	VMULPD       Y7, Y8, Y7
-	VMOVUPS      Y7, (R8)
-	VSUBPD       Y5, Y6, Y5
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y6
-	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y6
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y8
-	VMOVAPS      Y6, Y9
-	VFMADD231PD  Y8, Y5, Y9
-	VSUBPD       Y6, Y9, Y6
-	VFNMADD231PD Y1, Y6, Y5
-	VFNMADD231PD Y2, Y6, Y5
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y6
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VFMADD213PD  Y0, Y5, Y6
-	VFMADD213PD  Y0, Y5, Y6
-	VPSLLQ       $0x34, Y9, Y5
-	VMULPD       Y5, Y6, Y5
-	VMOVUPS      Y5, (R8)(R11*8)
-	VANDPS       Y4, Y5, Y5
-	VADDPD       Y5, Y7, Y5
-	VMOVUPS      Y5, (AX)(R10*8)
+	VBROADCASTSD 128(AX)(R9*8), Y2
+	VMOVUPS      (DI)(R11*8), Y3
+	VMOVUPS      (DI), Y4
+	VSUBPD       Y2, Y4, Y4
+	VSUBPD       Y2, Y3, Y2
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y3
+	VMAXPD       Y4, Y3, Y4
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y3
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y5
+	VMOVAPS      Y3, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVAPS      Y3, Y7
+	VFMADD231PD  Y5, Y2, Y7
+	VSUBPD       Y3, Y6, Y5
+	VSUBPD       Y3, Y7, Y3
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y8
+	VFNMADD231PD Y8, Y5, Y4
+	VFNMADD231PD Y8, Y3, Y2
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y8
+	VFNMADD231PD Y8, Y5, Y4
+	VFNMADD231PD Y8, Y3, Y2
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y3
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y5
+	VMOVAPS      Y3, Y8
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VPSLLQ       $0x34, Y6, Y2
+	VPSLLQ       $0x34, Y7, Y4
+	VMULPD       Y2, Y8, Y2
+	VMULPD       Y4, Y3, Y3
+	VMOVUPS      Y2, (R8)
+	VMOVUPS      Y3, (R8)(R11*8)
+	VANDPS       Y1, Y3, Y3
+	VADDPD       Y3, Y2, Y2
+	VMOVUPS      Y2, (AX)(R10*8)
 	LEAQ         (DI)(BX*8), DI
 	LEAQ         (R8)(BX*8), R8
 	LEAQ         1(R9), R9
@@ -4352,12 +4214,12 @@ done36:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+3, R12
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        R12, X5
-	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
+	VMOVQ        R12, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     Y1, Y2, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*8), DI
 	LEAQ         (R9)(R10*8), R8
 	MOVQ         $+0, R9
@@ -4367,181 +4229,117 @@ done36:
 loop47:
 	MOVQ         R9, R10
 	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R9*8), Y5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VMOVUPS      (DI)(R11*8), Y8
+	VBROADCASTSD 128(AX)(R9*8), Y2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VMOVUPS      (DI)(R11*8), Y5
 	MOVQ         $+0, R12
-	LEAQ         -16(BX), R13
+	LEAQ         -12(BX), R13
 	CMPQ         R12, R13
 	JGE          done48
 
 loop49:
-	VMOVUPS      (DI)(R12*8), Y9
-	VMOVUPS      32(DI)(R12*8), Y10
-	VMOVUPS      64(DI)(R12*8), Y11
-	VMOVUPS      96(DI)(R12*8), Y12
-	VSUBPD       Y5, Y9, Y9
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
-	VMAXPD       Y9, Y13, Y9
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y13
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y14
-	VMOVAPS      Y13, Y15
-	VFMADD231PD  Y14, Y9, Y15
-	VSUBPD       Y13, Y15, Y13
-	VFNMADD231PD Y1, Y13, Y9
-	VFNMADD231PD Y2, Y13, Y9
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y13
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VFMADD213PD  Y0, Y9, Y13
-	VFMADD213PD  Y0, Y9, Y13
-	VPSLLQ       $0x34, Y15, Y9
-	VMULPD       Y9, Y13, Y9
-	VMOVUPS      Y9, (R8)(R12*8)
-	VSUBPD       Y5, Y10, Y10
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
-	VMAXPD       Y10, Y13, Y10
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y13
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y14
-	VMOVAPS      Y13, Y15
-	VFMADD231PD  Y14, Y10, Y15
-	VSUBPD       Y13, Y15, Y13
-	VFNMADD231PD Y1, Y13, Y10
-	VFNMADD231PD Y2, Y13, Y10
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y13
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VFMADD213PD  Y0, Y10, Y13
-	VFMADD213PD  Y0, Y10, Y13
-	VPSLLQ       $0x34, Y15, Y10
-	VMULPD       Y10, Y13, Y10
-	VMOVUPS      Y10, 32(R8)(R12*8)
-	VADDPD       Y10, Y9, Y9
-	VSUBPD       Y5, Y11, Y10
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
-	VMAXPD       Y10, Y11, Y10
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y11
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y13
-	VMOVAPS      Y11, Y14
-	VFMADD231PD  Y13, Y10, Y14
-	VSUBPD       Y11, Y14, Y11
-	VFNMADD231PD Y1, Y11, Y10
-	VFNMADD231PD Y2, Y11, Y10
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y11
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VFMADD213PD  Y0, Y10, Y11
-	VFMADD213PD  Y0, Y10, Y11
-	VPSLLQ       $0x34, Y14, Y10
-	VMULPD       Y10, Y11, Y10
-	VMOVUPS      Y10, 64(R8)(R12*8)
-	VADDPD       Y10, Y9, Y9
-	VSUBPD       Y5, Y12, Y10
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
-	VMAXPD       Y10, Y11, Y10
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y11
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y12
-	VMOVAPS      Y11, Y13
-	VFMADD231PD  Y12, Y10, Y13
-	VSUBPD       Y11, Y13, Y11
-	VFNMADD231PD Y1, Y11, Y10
-	VFNMADD231PD Y2, Y11, Y10
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y11
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VFMADD213PD  Y0, Y10, Y11
-	VFMADD213PD  Y0, Y10, Y11
-	VPSLLQ       $0x34, Y13, Y10
-	VMULPD       Y10, Y11, Y10
-	VMOVUPS      Y10, 96(R8)(R12*8)
-	VADDPD       Y10, Y9, Y9
-	VSUBPD       Y7, Y9, Y7
-	VADDPD       Y7, Y6, Y9
-	VSUBPD       Y6, Y9, Y6
-	VSUBPD       Y7, Y6, Y7
-	VMOVAPS      Y9, Y6
-	LEAQ         16(R12), R12
+	VMOVUPS      (DI)(R12*8), Y6
+	VMOVUPS      32(DI)(R12*8), Y7
+	VMOVUPS      64(DI)(R12*8), Y8
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y7
+	VSUBPD       Y2, Y8, Y8
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
+	VMAXPD       Y6, Y9, Y6
+	VMAXPD       Y7, Y9, Y7
+	VMAXPD       Y8, Y9, Y8
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y9
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y10
+	VMOVAPS      Y9, Y11
+	VFMADD231PD  Y10, Y6, Y11
+	VMOVAPS      Y9, Y12
+	VFMADD231PD  Y10, Y7, Y12
+	VMOVAPS      Y9, Y13
+	VFMADD231PD  Y10, Y8, Y13
+	VSUBPD       Y9, Y11, Y10
+	VSUBPD       Y9, Y12, Y14
+	VSUBPD       Y9, Y13, Y9
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y15
+	VFNMADD231PD Y15, Y10, Y6
+	VFNMADD231PD Y15, Y14, Y7
+	VFNMADD231PD Y15, Y9, Y8
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y15
+	VFNMADD231PD Y15, Y10, Y6
+	VFNMADD231PD Y15, Y14, Y7
+	VFNMADD231PD Y15, Y9, Y8
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y9
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y10
+	VMOVAPS      Y9, Y14
+	VFMADD213PD  Y10, Y6, Y14
+	VMOVAPS      Y9, Y15
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VPSLLQ       $0x34, Y11, Y6
+	VPSLLQ       $0x34, Y12, Y7
+	VPSLLQ       $0x34, Y13, Y8
+	VMULPD       Y6, Y14, Y6
+	VMULPD       Y7, Y15, Y7
+	VMULPD       Y8, Y9, Y8
+	VMOVUPS      Y6, (R8)(R12*8)
+	VMOVUPS      Y7, 32(R8)(R12*8)
+	VADDPD       Y7, Y6, Y6
+	VMOVUPS      Y8, 64(R8)(R12*8)
+	VADDPD       Y8, Y6, Y6
+	VSUBPD       Y4, Y6, Y4
+	VADDPD       Y4, Y3, Y6
+	VSUBPD       Y3, Y6, Y3
+	VSUBPD       Y4, Y3, Y4
+	VMOVAPS      Y6, Y3
+	LEAQ         12(R12), R12
 	CMPQ         R12, R13
 	JLT          loop49
 
@@ -4551,92 +4349,100 @@ done48:
 	JGE  done50
 
 loop51:
-	VMOVUPS      (DI)(R12*8), Y7
-	VSUBPD       Y5, Y7, Y7
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
-	VMAXPD       Y7, Y9, Y7
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y9
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y10
-	VMOVAPS      Y9, Y11
-	VFMADD231PD  Y10, Y7, Y11
-	VSUBPD       Y9, Y11, Y9
-	VFNMADD231PD Y1, Y9, Y7
-	VFNMADD231PD Y2, Y9, Y7
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y9
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VFMADD213PD  Y0, Y7, Y9
-	VFMADD213PD  Y0, Y7, Y9
-	VPSLLQ       $0x34, Y11, Y7
-	VMULPD       Y7, Y9, Y7
-	VMOVUPS      Y7, (R8)(R12*8)
-	VADDPD       Y7, Y6, Y6
+	VMOVUPS      (DI)(R12*8), Y4
+	VSUBPD       Y2, Y4, Y4
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y6
+	VMAXPD       Y4, Y6, Y4
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y6
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y7
+	VMOVAPS      Y6, Y8
+	VFMADD231PD  Y7, Y4, Y8
+	VSUBPD       Y6, Y8, Y6
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y7
+	VFNMADD231PD Y7, Y6, Y4
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y7
+	VFNMADD231PD Y7, Y6, Y4
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y6
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VPSLLQ       $0x34, Y8, Y4
+	VMULPD       Y4, Y6, Y4
+	VMOVUPS      Y4, (R8)(R12*8)
+	VADDPD       Y4, Y3, Y3
 	LEAQ         4(R12), R12
 	CMPQ         R12, R13
 	JLT          loop51
 
 done50:
-	VSUBPD       Y5, Y8, Y5
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
-	VMAXPD       Y5, Y7, Y5
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y7
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PD  Y8, Y5, Y9
-	VSUBPD       Y7, Y9, Y7
-	VFNMADD231PD Y1, Y7, Y5
-	VFNMADD231PD Y2, Y7, Y5
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y7
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VFMADD213PD  Y0, Y5, Y7
-	VFMADD213PD  Y0, Y5, Y7
-	VPSLLQ       $0x34, Y9, Y5
-	VMULPD       Y5, Y7, Y5
-	VMOVUPS      Y5, (R8)(R11*8)
-	VANDPS       Y4, Y5, Y5
-	VADDPD       Y5, Y6, Y6
-	VMOVUPS      Y6, (AX)(R10*8)
+	VSUBPD       Y2, Y5, Y2
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y4
+	VMAXPD       Y2, Y4, Y2
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y4
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VSUBPD       Y4, Y6, Y4
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y5
+	VFNMADD231PD Y5, Y4, Y2
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y5
+	VFNMADD231PD Y5, Y4, Y2
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y4
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VPSLLQ       $0x34, Y6, Y2
+	VMULPD       Y2, Y4, Y2
+	VMOVUPS      Y2, (R8)(R11*8)
+	VANDPS       Y1, Y2, Y2
+	VADDPD       Y2, Y3, Y3
+	VMOVUPS      Y3, (AX)(R10*8)
 	LEAQ         (DI)(BX*8), DI
 	LEAQ         (R8)(BX*8), R8
 	LEAQ         1(R9), R9
@@ -4645,19 +4451,19 @@ done50:
 
 done46:
 done35:
-	VMOVUPS    (AX), Y4
-	VMOVUPS    32(AX), Y5
-	VSHUFPS    $0x44, Y5, Y4, Y6
-	VSHUFPS    $0xee, Y5, Y4, Y4
-	VADDPD     Y4, Y6, Y4
-	VMOVUPS    64(AX), Y5
-	VMOVUPS    96(AX), Y6
-	VSHUFPS    $0x44, Y6, Y5, Y7
-	VSHUFPS    $0xee, Y6, Y5, Y5
-	VADDPD     Y5, Y7, Y5
-	VPERM2I128 $0x20, Y5, Y4, Y6
-	VPERM2I128 $0x31, Y5, Y4, Y4
-	VADDPD     Y4, Y6, Y4
+	VMOVUPS    (AX), Y1
+	VMOVUPS    32(AX), Y2
+	VSHUFPS    $0x44, Y2, Y1, Y3
+	VSHUFPS    $0xee, Y2, Y1, Y1
+	VADDPD     Y1, Y3, Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VSHUFPS    $0x44, Y3, Y2, Y4
+	VSHUFPS    $0xee, Y3, Y2, Y2
+	VADDPD     Y2, Y4, Y2
+	VPERM2I128 $0x20, Y2, Y1, Y3
+	VPERM2I128 $0x31, Y2, Y1, Y1
+	VADDPD     Y1, Y3, Y1
 	JMP        done33
 
 done34:
@@ -4673,14 +4479,14 @@ done34:
 	JGT          done53
 	CMPQ         R10, $+1
 	JGT          done55
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        BX, X5
-	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y4, Y5, Y4
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
-	VMOVQ        BX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y5, Y6, Y5
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     Y1, Y2, Y1
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     Y2, Y3, Y2
 	LEAQ         (DI)(R8*8), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -4689,48 +4495,52 @@ done34:
 loop57:
 	MOVQ         R8, R9
 	SHLQ         $0x02, R9
-	VBROADCASTSD 128(AX)(R8*8), Y6
-	VMASKMOVPD   (DI), Y4, Y7
-	VBLENDVPD    Y4, Y7, Y6, Y7
-	VSUBPD       Y6, Y7, Y6
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
-	VMAXPD       Y6, Y7, Y6
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y7
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PD  Y8, Y6, Y9
-	VSUBPD       Y7, Y9, Y7
-	VFNMADD231PD Y1, Y7, Y6
-	VFNMADD231PD Y2, Y7, Y6
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y7
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VFMADD213PD  Y0, Y6, Y7
-	VFMADD213PD  Y0, Y6, Y7
-	VPSLLQ       $0x34, Y9, Y6
-	VANDPS       Y5, Y7, Y7
-	VMULPD       Y6, Y7, Y6
-	VMOVUPS      Y6, (AX)(R9*8)
+	VBROADCASTSD 128(AX)(R8*8), Y3
+	VMASKMOVPD   (DI), Y1, Y4
+	VBLENDVPD    Y1, Y4, Y3, Y4
+	VSUBPD       Y3, Y4, Y3
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y4
+	VMAXPD       Y3, Y4, Y3
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y4
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PD  Y5, Y3, Y6
+	VSUBPD       Y4, Y6, Y4
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y5
+	VFNMADD231PD Y5, Y4, Y3
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y5
+	VFNMADD231PD Y5, Y4, Y3
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y4
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VPSLLQ       $0x34, Y6, Y3
+	VANDPS       Y2, Y4, Y4
+	VMULPD       Y3, Y4, Y3
+	VMOVUPS      Y3, (AX)(R9*8)
 	LEAQ         (DI)(BX*8), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
@@ -4744,12 +4554,12 @@ done55:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+3, R10
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        R10, X5
-	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
+	VMOVQ        R10, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     Y1, Y2, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*8), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -4758,85 +4568,75 @@ done55:
 loop59:
 	MOVQ         R8, R10
 	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R8*8), Y5
-	VMOVUPS      (DI)(R9*8), Y6
-	VMOVUPS      (DI), Y7
-	VSUBPD       Y5, Y7, Y7
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y8
-	VMAXPD       Y7, Y8, Y7
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y8
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y9
-	VMOVAPS      Y8, Y10
-	VFMADD231PD  Y9, Y7, Y10
-	VSUBPD       Y8, Y10, Y8
-	VFNMADD231PD Y1, Y8, Y7
-	VFNMADD231PD Y2, Y8, Y7
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y8
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y9
-	VFMADD213PD  Y9, Y7, Y8
-	VFMADD213PD  Y0, Y7, Y8
-	VFMADD213PD  Y0, Y7, Y8
-	VPSLLQ       $0x34, Y10, Y7
-	VMULPD       Y7, Y8, Y7
-	VSUBPD       Y5, Y6, Y5
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y6
-	VMAXPD       Y5, Y6, Y5
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y6
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y8
-	VMOVAPS      Y6, Y9
-	VFMADD231PD  Y8, Y5, Y9
-	VSUBPD       Y6, Y9, Y6
-	VFNMADD231PD Y1, Y6, Y5
-	VFNMADD231PD Y2, Y6, Y5
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y6
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y6
-	VFMADD213PD  Y0, Y5, Y6
-	VFMADD213PD  Y0, Y5, Y6
-	VPSLLQ       $0x34, Y9, Y5
-	VANDPS       Y4, Y6, Y6
-	VFMADD231PD  Y5, Y6, Y7
-	VMOVUPS      Y7, (AX)(R10*8)
+	VBROADCASTSD 128(AX)(R8*8), Y2
+	VMOVUPS      (DI)(R9*8), Y3
+	VMOVUPS      (DI), Y4
+	VSUBPD       Y2, Y4, Y4
+	VSUBPD       Y2, Y3, Y2
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y3
+	VMAXPD       Y4, Y3, Y4
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y3
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y5
+	VMOVAPS      Y3, Y6
+	VFMADD231PD  Y5, Y4, Y6
+	VMOVAPS      Y3, Y7
+	VFMADD231PD  Y5, Y2, Y7
+	VSUBPD       Y3, Y6, Y5
+	VSUBPD       Y3, Y7, Y3
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y8
+	VFNMADD231PD Y8, Y5, Y4
+	VFNMADD231PD Y8, Y3, Y2
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y8
+	VFNMADD231PD Y8, Y5, Y4
+	VFNMADD231PD Y8, Y3, Y2
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y3
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y5
+	VMOVAPS      Y3, Y8
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y4, Y8
+	VFMADD213PD  Y5, Y2, Y3
+	VPSLLQ       $0x34, Y6, Y2
+	VPSLLQ       $0x34, Y7, Y4
+	VANDPS       Y1, Y3, Y3
+	VMULPD       Y2, Y8, Y2
+	VFMADD231PD  Y4, Y3, Y2
+	VMOVUPS      Y2, (AX)(R10*8)
 	LEAQ         (DI)(BX*8), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
@@ -4851,12 +4651,12 @@ done53:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+3, R10
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        R10, X5
-	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y4, Y5, Y4
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y4, Y4
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
+	VMOVQ        R10, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     Y1, Y2, Y1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y2
+	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*8), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -4865,174 +4665,112 @@ done53:
 loop61:
 	MOVQ         R8, R10
 	SHLQ         $0x02, R10
-	VBROADCASTSD 128(AX)(R8*8), Y5
-	VXORPS       X6, X6, X6
-	VXORPS       X7, X7, X7
-	VMOVUPS      (DI)(R9*8), Y8
+	VBROADCASTSD 128(AX)(R8*8), Y2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
+	VMOVUPS      (DI)(R9*8), Y5
 	MOVQ         $+0, R11
-	LEAQ         -16(BX), R12
+	LEAQ         -12(BX), R12
 	CMPQ         R11, R12
 	JGE          done62
 
 loop63:
-	VMOVUPS      (DI)(R11*8), Y9
-	VMOVUPS      32(DI)(R11*8), Y10
-	VMOVUPS      64(DI)(R11*8), Y11
-	VMOVUPS      96(DI)(R11*8), Y12
-	VSUBPD       Y5, Y9, Y9
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
-	VMAXPD       Y9, Y13, Y9
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y13
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y14
-	VMOVAPS      Y13, Y15
-	VFMADD231PD  Y14, Y9, Y15
-	VSUBPD       Y13, Y15, Y13
-	VFNMADD231PD Y1, Y13, Y9
-	VFNMADD231PD Y2, Y13, Y9
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y13
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
-	VFMADD213PD  Y14, Y9, Y13
-	VFMADD213PD  Y0, Y9, Y13
-	VFMADD213PD  Y0, Y9, Y13
-	VPSLLQ       $0x34, Y15, Y9
-	VMULPD       Y9, Y13, Y9
-	VSUBPD       Y5, Y10, Y10
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
-	VMAXPD       Y10, Y13, Y10
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y13
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y14
-	VMOVAPS      Y13, Y15
-	VFMADD231PD  Y14, Y10, Y15
-	VSUBPD       Y13, Y15, Y13
-	VFNMADD231PD Y1, Y13, Y10
-	VFNMADD231PD Y2, Y13, Y10
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y13
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y14
-	VFMADD213PD  Y14, Y10, Y13
-	VFMADD213PD  Y0, Y10, Y13
-	VFMADD213PD  Y0, Y10, Y13
-	VPSLLQ       $0x34, Y15, Y10
-	VFMADD231PD  Y10, Y13, Y9
-	VSUBPD       Y5, Y11, Y10
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
-	VMAXPD       Y10, Y11, Y10
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y11
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y13
-	VMOVAPS      Y11, Y14
-	VFMADD231PD  Y13, Y10, Y14
-	VSUBPD       Y11, Y14, Y11
-	VFNMADD231PD Y1, Y11, Y10
-	VFNMADD231PD Y2, Y11, Y10
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y11
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y13
-	VFMADD213PD  Y13, Y10, Y11
-	VFMADD213PD  Y0, Y10, Y11
-	VFMADD213PD  Y0, Y10, Y11
-	VPSLLQ       $0x34, Y14, Y10
-	VFMADD231PD  Y10, Y11, Y9
-	VSUBPD       Y5, Y12, Y10
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
-	VMAXPD       Y10, Y11, Y10
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y11
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y12
-	VMOVAPS      Y11, Y13
-	VFMADD231PD  Y12, Y10, Y13
-	VSUBPD       Y11, Y13, Y11
-	VFNMADD231PD Y1, Y11, Y10
-	VFNMADD231PD Y2, Y11, Y10
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y11
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VFMADD213PD  Y0, Y10, Y11
-	VFMADD213PD  Y0, Y10, Y11
-	VPSLLQ       $0x34, Y13, Y10
-	VFMADD231PD  Y10, Y11, Y9
-	VSUBPD       Y7, Y9, Y7
-	VADDPD       Y7, Y6, Y9
-	VSUBPD       Y6, Y9, Y6
-	VSUBPD       Y7, Y6, Y7
-	VMOVAPS      Y9, Y6
-	LEAQ         16(R11), R11
+	VMOVUPS      (DI)(R11*8), Y6
+	VMOVUPS      32(DI)(R11*8), Y7
+	VMOVUPS      64(DI)(R11*8), Y8
+	VSUBPD       Y2, Y6, Y6
+	VSUBPD       Y2, Y7, Y7
+	VSUBPD       Y2, Y8, Y8
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
+	VMAXPD       Y6, Y9, Y6
+	VMAXPD       Y7, Y9, Y7
+	VMAXPD       Y8, Y9, Y8
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y9
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y10
+	VMOVAPS      Y9, Y11
+	VFMADD231PD  Y10, Y6, Y11
+	VMOVAPS      Y9, Y12
+	VFMADD231PD  Y10, Y7, Y12
+	VMOVAPS      Y9, Y13
+	VFMADD231PD  Y10, Y8, Y13
+	VSUBPD       Y9, Y11, Y10
+	VSUBPD       Y9, Y12, Y14
+	VSUBPD       Y9, Y13, Y9
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y15
+	VFNMADD231PD Y15, Y10, Y6
+	VFNMADD231PD Y15, Y14, Y7
+	VFNMADD231PD Y15, Y9, Y8
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y15
+	VFNMADD231PD Y15, Y10, Y6
+	VFNMADD231PD Y15, Y14, Y7
+	VFNMADD231PD Y15, Y9, Y8
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y9
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y10
+	VMOVAPS      Y9, Y14
+	VFMADD213PD  Y10, Y6, Y14
+	VMOVAPS      Y9, Y15
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y10
+	VFMADD213PD  Y10, Y6, Y14
+	VFMADD213PD  Y10, Y7, Y15
+	VFMADD213PD  Y10, Y8, Y9
+	VPSLLQ       $0x34, Y11, Y6
+	VPSLLQ       $0x34, Y12, Y7
+	VPSLLQ       $0x34, Y13, Y8
+	VMULPD       Y6, Y14, Y6
+	VFMADD231PD  Y7, Y15, Y6
+	VFMADD231PD  Y8, Y9, Y6
+	VSUBPD       Y4, Y6, Y4
+	VADDPD       Y4, Y3, Y6
+	VSUBPD       Y3, Y6, Y3
+	VSUBPD       Y4, Y3, Y4
+	VMOVAPS      Y6, Y3
+	LEAQ         12(R11), R11
 	CMPQ         R11, R12
 	JLT          loop63
 
@@ -5042,88 +4780,96 @@ done62:
 	JGE  done64
 
 loop65:
-	VMOVUPS      (DI)(R11*8), Y7
-	VSUBPD       Y5, Y7, Y7
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y9
-	VMAXPD       Y7, Y9, Y7
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y9
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y10
-	VMOVAPS      Y9, Y11
-	VFMADD231PD  Y10, Y7, Y11
-	VSUBPD       Y9, Y11, Y9
-	VFNMADD231PD Y1, Y9, Y7
-	VFNMADD231PD Y2, Y9, Y7
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y9
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y10
-	VFMADD213PD  Y10, Y7, Y9
-	VFMADD213PD  Y0, Y7, Y9
-	VFMADD213PD  Y0, Y7, Y9
-	VPSLLQ       $0x34, Y11, Y7
-	VFMADD231PD  Y7, Y9, Y6
+	VMOVUPS      (DI)(R11*8), Y4
+	VSUBPD       Y2, Y4, Y4
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y6
+	VMAXPD       Y4, Y6, Y4
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y6
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y7
+	VMOVAPS      Y6, Y8
+	VFMADD231PD  Y7, Y4, Y8
+	VSUBPD       Y6, Y8, Y6
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y7
+	VFNMADD231PD Y7, Y6, Y4
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y7
+	VFNMADD231PD Y7, Y6, Y4
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y6
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y7
+	VFMADD213PD  Y7, Y4, Y6
+	VPSLLQ       $0x34, Y8, Y4
+	VFMADD231PD  Y4, Y6, Y3
 	LEAQ         4(R11), R11
 	CMPQ         R11, R12
 	JLT          loop65
 
 done64:
-	VSUBPD       Y5, Y8, Y5
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
-	VMAXPD       Y5, Y7, Y5
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y7
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PD  Y8, Y5, Y9
-	VSUBPD       Y7, Y9, Y7
-	VFNMADD231PD Y1, Y7, Y5
-	VFNMADD231PD Y2, Y7, Y5
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y7
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y7
-	VFMADD213PD  Y0, Y5, Y7
-	VFMADD213PD  Y0, Y5, Y7
-	VPSLLQ       $0x34, Y9, Y5
-	VANDPS       Y4, Y7, Y7
-	VFMADD231PD  Y5, Y7, Y6
-	VMOVUPS      Y6, (AX)(R10*8)
+	VSUBPD       Y2, Y5, Y2
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y4
+	VMAXPD       Y2, Y4, Y2
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y4
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PD  Y5, Y2, Y6
+	VSUBPD       Y4, Y6, Y4
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y5
+	VFNMADD231PD Y5, Y4, Y2
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y5
+	VFNMADD231PD Y5, Y4, Y2
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y4
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	VFMADD213PD  Y5, Y2, Y4
+	VPSLLQ       $0x34, Y6, Y2
+	VANDPS       Y1, Y4, Y4
+	VFMADD231PD  Y2, Y4, Y3
+	VMOVUPS      Y3, (AX)(R10*8)
 	LEAQ         (DI)(BX*8), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
@@ -5131,19 +4877,19 @@ done64:
 
 done60:
 done52:
-	VMOVUPS    (AX), Y4
-	VMOVUPS    32(AX), Y5
-	VSHUFPS    $0x44, Y5, Y4, Y6
-	VSHUFPS    $0xee, Y5, Y4, Y4
-	VADDPD     Y4, Y6, Y4
-	VMOVUPS    64(AX), Y5
-	VMOVUPS    96(AX), Y6
-	VSHUFPS    $0x44, Y6, Y5, Y7
-	VSHUFPS    $0xee, Y6, Y5, Y5
-	VADDPD     Y5, Y7, Y5
-	VPERM2I128 $0x20, Y5, Y4, Y6
-	VPERM2I128 $0x31, Y5, Y4, Y4
-	VADDPD     Y4, Y6, Y4
+	VMOVUPS    (AX), Y1
+	VMOVUPS    32(AX), Y2
+	VSHUFPS    $0x44, Y2, Y1, Y3
+	VSHUFPS    $0xee, Y2, Y1, Y1
+	VADDPD     Y1, Y3, Y1
+	VMOVUPS    64(AX), Y2
+	VMOVUPS    96(AX), Y3
+	VSHUFPS    $0x44, Y3, Y2, Y4
+	VSHUFPS    $0xee, Y3, Y2, Y2
+	VADDPD     Y2, Y4, Y2
+	VPERM2I128 $0x20, Y2, Y1, Y3
+	VPERM2I128 $0x31, Y2, Y1, Y1
+	VADDPD     Y1, Y3, Y1
 
 done33:
 	MOVQ         targets_base+72(FP), DI
@@ -5158,14 +4904,14 @@ done33:
 	JGT          done67
 	CMPQ         R10, $+1
 	JGT          done69
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
-	VMOVQ        BX, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y5, Y6, Y5
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y6
-	VMOVQ        BX, X7
-	VPBROADCASTQ X7, Y7
-	VPCMPGTQ     Y6, Y7, Y6
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     Y2, Y3, Y2
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     Y3, Y4, Y3
 	LEAQ         (DI)(R8*8), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -5174,14 +4920,14 @@ done33:
 loop71:
 	MOVQ       R8, R9
 	SHLQ       $0x02, R9
-	VXORPS     X7, X7, X7
-	VMASKMOVPD (DI), Y5, Y8
+	VXORPS     X4, X4, X4
+	VMASKMOVPD (DI), Y2, Y5
 	MOVQ       weights_base+120(FP), R10
-	VMASKMOVPD (R10), Y5, Y9
-	VMULPD     Y9, Y8, Y8
-	VANDPS     Y6, Y8, Y8
-	VBLENDVPD  Y5, Y8, Y7, Y7
-	VMOVUPS    Y7, (AX)(R9*8)
+	VMASKMOVPD (R10), Y2, Y6
+	VMULPD     Y6, Y5, Y5
+	VANDPS     Y3, Y5, Y5
+	VBLENDVPD  Y2, Y5, Y4, Y4
+	VMOVUPS    Y4, (AX)(R9*8)
 	LEAQ       (DI)(BX*8), DI
 	LEAQ       1(R8), R8
 	CMPQ       R8, SI
@@ -5195,12 +4941,12 @@ done69:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+3, R10
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
-	VMOVQ        R10, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y5, Y6, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VXORPS       Y6, Y5, Y5
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
+	VMOVQ        R10, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     Y2, Y3, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y3
+	VXORPS       Y3, Y2, Y2
 	LEAQ         (DI)(R8*8), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -5209,17 +4955,17 @@ done69:
 loop73:
 	MOVQ    R8, R10
 	SHLQ    $0x02, R10
-	VMOVUPS (DI)(R9*8), Y6
-	VMOVUPS (DI), Y7
+	VMOVUPS (DI)(R9*8), Y3
+	VMOVUPS (DI), Y4
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11), Y8
-	VMULPD  Y8, Y7, Y7
+	VMOVUPS (R11), Y5
+	VMULPD  Y5, Y4, Y4
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11)(R9*8), Y8
-	VMULPD  Y8, Y6, Y6
-	VANDPS  Y5, Y6, Y6
-	VADDPD  Y6, Y7, Y6
-	VMOVUPS Y6, (AX)(R10*8)
+	VMOVUPS (R11)(R9*8), Y5
+	VMULPD  Y5, Y3, Y3
+	VANDPS  Y2, Y3, Y3
+	VADDPD  Y3, Y4, Y3
+	VMOVUPS Y3, (AX)(R10*8)
 	LEAQ    (DI)(BX*8), DI
 	LEAQ    1(R8), R8
 	CMPQ    R8, SI
@@ -5234,12 +4980,12 @@ done67:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+3, R10
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
-	VMOVQ        R10, X6
-	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y5, Y6, Y5
-	VBROADCASTSS const_ffffffff<>+0(SB), Y6
-	VXORPS       Y6, Y5, Y5
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
+	VMOVQ        R10, X3
+	VPBROADCASTQ X3, Y3
+	VPCMPGTQ     Y2, Y3, Y2
+	VBROADCASTSS const_ffffffff<>+0(SB), Y3
+	VXORPS       Y3, Y2, Y2
 	LEAQ         (DI)(R8*8), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -5248,35 +4994,30 @@ done67:
 loop75:
 	MOVQ    R8, R10
 	SHLQ    $0x02, R10
-	VXORPS  X6, X6, X6
-	VMOVUPS (DI)(R9*8), Y7
+	VXORPS  X3, X3, X3
+	VMOVUPS (DI)(R9*8), Y4
 	MOVQ    $+0, R11
-	LEAQ    -16(BX), R12
+	LEAQ    -12(BX), R12
 	CMPQ    R11, R12
 	JGE     done76
 
 loop77:
-	VMOVUPS (DI)(R11*8), Y8
-	VMOVUPS 32(DI)(R11*8), Y9
-	VMOVUPS 64(DI)(R11*8), Y10
-	VMOVUPS 96(DI)(R11*8), Y11
+	VMOVUPS (DI)(R11*8), Y5
+	VMOVUPS 32(DI)(R11*8), Y6
+	VMOVUPS 64(DI)(R11*8), Y7
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS (R13)(R11*8), Y12
-	VMULPD  Y12, Y8, Y8
+	VMOVUPS (R13)(R11*8), Y8
+	VMULPD  Y8, Y5, Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 32(R13)(R11*8), Y12
-	VMULPD  Y12, Y9, Y9
+	VMOVUPS 32(R13)(R11*8), Y8
+	VMULPD  Y8, Y6, Y6
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 64(R13)(R11*8), Y12
-	VMULPD  Y12, Y10, Y10
-	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 96(R13)(R11*8), Y12
-	VMULPD  Y12, Y11, Y11
-	VADDPD  Y9, Y8, Y8
-	VADDPD  Y11, Y10, Y9
-	VADDPD  Y9, Y8, Y8
-	VADDPD  Y8, Y6, Y6
-	LEAQ    16(R11), R11
+	VMOVUPS 64(R13)(R11*8), Y8
+	VMULPD  Y8, Y7, Y7
+	VADDPD  Y7, Y6, Y6
+	VADDPD  Y6, Y5, Y5
+	VADDPD  Y5, Y3, Y3
+	LEAQ    12(R11), R11
 	CMPQ    R11, R12
 	JLT     loop77
 
@@ -5286,22 +5027,22 @@ done76:
 	JGE  done78
 
 loop79:
-	VMOVUPS (DI)(R11*8), Y8
+	VMOVUPS (DI)(R11*8), Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS (R13)(R11*8), Y9
-	VMULPD  Y9, Y8, Y8
-	VADDPD  Y8, Y6, Y6
+	VMOVUPS (R13)(R11*8), Y6
+	VMULPD  Y6, Y5, Y5
+	VADDPD  Y5, Y3, Y3
 	LEAQ    4(R11), R11
 	CMPQ    R11, R12
 	JLT     loop79
 
 done78:
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11)(R9*8), Y8
-	VMULPD  Y8, Y7, Y7
-	VANDPS  Y5, Y7, Y7
-	VADDPD  Y7, Y6, Y6
-	VMOVUPS Y6, (AX)(R10*8)
+	VMOVUPS (R11)(R9*8), Y5
+	VMULPD  Y5, Y4, Y4
+	VANDPS  Y2, Y4, Y4
+	VADDPD  Y4, Y3, Y3
+	VMOVUPS Y3, (AX)(R10*8)
 	LEAQ    (DI)(BX*8), DI
 	LEAQ    1(R8), R8
 	CMPQ    R8, SI
@@ -5309,76 +5050,79 @@ done78:
 
 done74:
 done66:
-	VMOVUPS      (AX), Y5
-	VMOVUPS      32(AX), Y6
-	VSHUFPS      $0x44, Y6, Y5, Y7
-	VSHUFPS      $0xee, Y6, Y5, Y5
-	VADDPD       Y5, Y7, Y5
-	VMOVUPS      64(AX), Y6
-	VMOVUPS      96(AX), Y7
-	VSHUFPS      $0x44, Y7, Y6, Y8
-	VSHUFPS      $0xee, Y7, Y6, Y6
-	VADDPD       Y6, Y8, Y6
-	VPERM2I128   $0x20, Y6, Y5, Y7
-	VPERM2I128   $0x31, Y6, Y5, Y5
-	VADDPD       Y5, Y7, Y5
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y6
-	VBROADCASTSD const_00095f619980c433<>+0(SB), Y7
-	VPADDQ       Y7, Y4, Y7
-	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y8
-	VANDPS       Y8, Y7, Y8
-	VPADDQ       Y6, Y8, Y6
-	VPSRLQ       $0x34, Y7, Y7
-	VBROADCASTSD const_4330000000000000<>+0(SB), Y8
-	VORPS        Y8, Y7, Y7
-	VBROADCASTSD const_43300000000003ff<>+0(SB), Y8
-	VSUBPD       Y8, Y7, Y7
-	VSUBPD       Y0, Y6, Y6
-	VMULPD       Y2, Y7, Y8
-	VBROADCASTSD const_4000000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y6, Y9
-	VDIVPD       Y9, Y6, Y9
-	VMULPD       Y9, Y9, Y10
-	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y11
-	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VMOVAPS      Y6, Y12
-	VFNMADD231PD Y11, Y10, Y12
-	VFNMADD231PD Y12, Y9, Y8
-	VADDPD       Y6, Y8, Y6
-	VFMADD231PD  Y1, Y7, Y6
-	VXORPS       X7, X7, X7
-	VFMADD231PD  Y7, Y4, Y6
-	VXORPS       X7, X7, X7
-	VCMPPD       $0x04, Y7, Y5, Y7
-	VMULPD       Y6, Y5, Y6
-	VANDPS       Y7, Y6, Y6
-	VSUBPD       Y3, Y6, Y3
+	VMOVUPS      (AX), Y2
+	VMOVUPS      32(AX), Y3
+	VSHUFPS      $0x44, Y3, Y2, Y4
+	VSHUFPS      $0xee, Y3, Y2, Y2
+	VADDPD       Y2, Y4, Y2
+	VMOVUPS      64(AX), Y3
+	VMOVUPS      96(AX), Y4
+	VSHUFPS      $0x44, Y4, Y3, Y5
+	VSHUFPS      $0xee, Y4, Y3, Y3
+	VADDPD       Y3, Y5, Y3
+	VPERM2I128   $0x20, Y3, Y2, Y4
+	VPERM2I128   $0x31, Y3, Y2, Y2
+	VADDPD       Y2, Y4, Y2
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y3
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Y4
+	VPADDQ       Y4, Y1, Y4
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VPADDQ       Y3, Y5, Y3
+	VPSRLQ       $0x34, Y4, Y4
+	VBROADCASTSD const_4330000000000000<>+0(SB), Y5
+	VORPS        Y5, Y4, Y4
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y3, Y3
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y5
+	VMULPD       Y5, Y4, Y5
+	VBROADCASTSD const_4000000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y3, Y6
+	VDIVPD       Y6, Y3, Y6
+	VMULPD       Y6, Y6, Y7
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y8
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VMOVAPS      Y3, Y9
+	VFNMADD231PD Y8, Y7, Y9
+	VFNMADD231PD Y9, Y6, Y5
+	VADDPD       Y3, Y5, Y3
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	VXORPS       X4, X4, X4
+	VFMADD231PD  Y4, Y1, Y3
+	VXORPS       X4, X4, X4
+	VCMPPD       $0x04, Y4, Y2, Y4
+	VMULPD       Y3, Y2, Y3
+	VANDPS       Y4, Y3, Y3
+	VSUBPD       Y0, Y3, Y0
 	MOVQ         ignored_base+96(FP), DI
-	VXORPS       X6, X6, X6
+	VXORPS       X3, X3, X3
 	LEAQ         (DI)(CX*1), DI
 	TESTQ        $+1, SI
 	JEQ          done80
 	MOVQ         SI, R8
 	ANDQ         $-2, R8
 	MOVBQZX      (DI)(R8*1), R8
-	VMOVD        R8, X6
+	VMOVD        R8, X3
 
 done80:
 	TESTQ   $+2, SI
@@ -5386,49 +5130,49 @@ done80:
 	MOVQ    SI, R8
 	ANDQ    $-4, R8
 	MOVWQZX (DI)(R8*1), R8
-	VMOVD   R8, X7
-	VPSLLDQ $0x02, X6, X6
-	VORPS   Y6, Y7, Y6
+	VMOVD   R8, X4
+	VPSLLDQ $0x02, X3, X3
+	VORPS   Y3, Y4, Y3
 
 done81:
 	TESTQ $+4, SI
 	JEQ   done82
-	VMOVD (DI), X6
+	VMOVD (DI), X3
 
 done82:
-	VPMOVZXBQ    X6, Y6
-	VXORPS       X7, X7, X7
-	VPCMPGTQ     Y7, Y6, Y6
-	VBROADCASTSS const_ffffffff<>+0(SB), Y7
-	VXORPS       Y7, Y6, Y6
+	VPMOVZXBQ    X3, Y3
+	VXORPS       X4, X4, X4
+	VPCMPGTQ     Y4, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
 	MOVQ         terms_base+0(FP), DI
-	VANDPS       Y6, Y3, Y3
+	VANDPS       Y3, Y0, Y0
 	LEAQ         (DI)(CX*8), DI
 	TESTQ        $+4, SI
 	JEQ          done83
-	VMOVUPS      Y3, (DI)
+	VMOVUPS      Y0, (DI)
 
 done83:
 	TESTQ        $+2, SI
 	JEQ          done84
-	VMOVUPS      X3, (DI)
-	VEXTRACTI128 $0x01, Y3, X3
+	VMOVUPS      X0, (DI)
+	VEXTRACTI128 $0x01, Y0, X0
 	LEAQ         16(DI), DI
 
 done84:
 	TESTQ $+1, SI
 	JEQ   done85
-	VMOVQ X3, (DI)
+	VMOVQ X0, (DI)
 
 done85:
-	VDIVPD       Y4, Y5, Y3
+	VDIVPD       Y1, Y2, Y0
 	MOVQ         grad_len+32(FP), DI
 	CMPQ         DI, $+0
 	JEQ          done86
-	VMOVUPS      Y3, 160(AX)
+	VMOVUPS      Y0, 160(AX)
 	MOVQ         scale+152(FP), DI
-	VMOVQ        DI, X3
-	VPBROADCASTQ X3, Y3
+	VMOVQ        DI, X0
+	VPBROADCASTQ X0, Y0
 	MOVQ         grad_base+24(FP), DI
 	MOVQ         CX, R8
 	IMULQ        BX, R8
@@ -5444,10 +5188,10 @@ done85:
 	JGT          done88
 	CMPQ         R12, $+1
 	JGT          done90
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VMOVQ        BX, X5
-	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y4, Y5, Y4
+	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     Y1, Y2, Y1
 	LEAQ         (DI)(R8*8), DI
 	LEAQ         (R9)(R10*8), R8
 	MOVQ         $+0, R9
@@ -5455,39 +5199,39 @@ done85:
 	JGE          done91
 
 loop92:
-	VBROADCASTSD 160(AX)(R9*8), Y5
+	VBROADCASTSD 160(AX)(R9*8), Y2
 	MOVQ         ignored_base+96(FP), R10
 	LEAQ         (CX)(R9*1), R11
 	MOVBQZX      (R10)(R11*1), R10
-	VMOVQ        R10, X6
-	VPBROADCASTQ X6, Y6
-	VXORPS       X7, X7, X7
-	VPCMPEQQ     Y7, Y6, Y6
-	VMASKMOVPD   (DI), Y4, Y7
-	VMULPD       Y5, Y7, Y5
-	VMASKMOVPD   (R8), Y4, Y7
+	VMOVQ        R10, X3
+	VPBROADCASTQ X3, Y3
+	VXORPS       X4, X4, X4
+	VPCMPEQQ     Y4, Y3, Y3
+	VMASKMOVPD   (DI), Y1, Y4
+	VMULPD       Y2, Y4, Y2
+	VMASKMOVPD   (R8), Y1, Y4
 	MOVQ         weights_base+120(FP), R10
-	VMASKMOVPD   (R10), Y4, Y8
-	VMULPD       Y8, Y7, Y7
-	VSUBPD       Y7, Y5, Y5
-	VMULPD       Y3, Y5, Y5
-	VANDPS       Y6, Y5, Y5
+	VMASKMOVPD   (R10), Y1, Y5
+	VMULPD       Y5, Y4, Y4
+	VSUBPD       Y4, Y2, Y2
+	VMULPD       Y0, Y2, Y2
+	VANDPS       Y3, Y2, Y2
 	MOVQ         DI, R10
 	TESTQ        $+4, BX
 	JEQ          done93
-	VMOVUPS      Y5, (R10)
+	VMOVUPS      Y2, (R10)
 
 done93:
 	TESTQ        $+2, BX
 	JEQ          done94
-	VMOVUPS      X5, (R10)
-	VEXTRACTI128 $0x01, Y5, X5
+	VMOVUPS      X2, (R10)
+	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R10), R10
 
 done94:
 	TESTQ $+1, BX
 	JEQ   done95
-	VMOVQ X5, (R10)
+	VMOVQ X2, (R10)
 
 done95:
 	LEAQ (DI)(BX*8), DI
@@ -5508,34 +5252,34 @@ done90:
 	JGE  done96
 
 loop97:
-	VBROADCASTSD 160(AX)(R9*8), Y4
+	VBROADCASTSD 160(AX)(R9*8), Y1
 	MOVQ         ignored_base+96(FP), R10
 	LEAQ         (CX)(R9*1), R12
 	MOVBQZX      (R10)(R12*1), R10
-	VMOVQ        R10, X5
-	VPBROADCASTQ X5, Y5
-	VXORPS       X6, X6, X6
-	VPCMPEQQ     Y6, Y5, Y5
-	VMOVUPS      (DI)(R11*8), Y6
-	VMOVUPS      (DI), Y7
-	VMULPD       Y4, Y7, Y7
-	VMOVUPS      (R8), Y8
+	VMOVQ        R10, X2
+	VPBROADCASTQ X2, Y2
+	VXORPS       X3, X3, X3
+	VPCMPEQQ     Y3, Y2, Y2
+	VMOVUPS      (DI)(R11*8), Y3
+	VMOVUPS      (DI), Y4
+	VMULPD       Y1, Y4, Y4
+	VMOVUPS      (R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10), Y9
-	VMULPD       Y9, Y8, Y8
-	VSUBPD       Y8, Y7, Y7
-	VMULPD       Y3, Y7, Y7
-	VANDPS       Y5, Y7, Y7
-	VMOVUPS      Y7, (DI)
-	VMULPD       Y4, Y6, Y4
-	VMOVUPS      (R8)(R11*8), Y6
+	VMOVUPS      (R10), Y6
+	VMULPD       Y6, Y5, Y5
+	VSUBPD       Y5, Y4, Y4
+	VMULPD       Y0, Y4, Y4
+	VANDPS       Y2, Y4, Y4
+	VMOVUPS      Y4, (DI)
+	VMULPD       Y1, Y3, Y1
+	VMOVUPS      (R8)(R11*8), Y3
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10)(R11*8), Y7
-	VMULPD       Y7, Y6, Y6
-	VSUBPD       Y6, Y4, Y4
-	VMULPD       Y3, Y4, Y4
-	VANDPS       Y5, Y4, Y4
-	VMOVUPS      Y4, (DI)(R11*8)
+	VMOVUPS      (R10)(R11*8), Y4
+	VMULPD       Y4, Y3, Y3
+	VSUBPD       Y3, Y1, Y1
+	VMULPD       Y0, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (DI)(R11*8)
 	LEAQ         (DI)(BX*8), DI
 	LEAQ         (R8)(BX*8), R8
 	LEAQ         1(R9), R9
@@ -5555,62 +5299,52 @@ done88:
 	JGE  done98
 
 loop99:
-	VBROADCASTSD 160(AX)(R9*8), Y4
+	VBROADCASTSD 160(AX)(R9*8), Y1
 	MOVQ         ignored_base+96(FP), R10
 	LEAQ         (CX)(R9*1), R12
 	MOVBQZX      (R10)(R12*1), R10
-	VMOVQ        R10, X5
-	VPBROADCASTQ X5, Y5
-	VXORPS       X6, X6, X6
-	VPCMPEQQ     Y6, Y5, Y5
-	VMOVUPS      (DI)(R11*8), Y6
+	VMOVQ        R10, X2
+	VPBROADCASTQ X2, Y2
+	VXORPS       X3, X3, X3
+	VPCMPEQQ     Y3, Y2, Y2
+	VMOVUPS      (DI)(R11*8), Y3
 	MOVQ         $+0, R10
-	LEAQ         -16(BX), R12
+	LEAQ         -12(BX), R12
 	CMPQ         R10, R12
 	JGE          done100
 
 loop101:
-	VMOVUPS (DI)(R10*8), Y7
-	VMOVUPS 32(DI)(R10*8), Y8
-	VMOVUPS 64(DI)(R10*8), Y9
-	VMOVUPS 96(DI)(R10*8), Y10
-	VMULPD  Y4, Y7, Y7
-	VMOVUPS (R8)(R10*8), Y11
+	VMOVUPS (DI)(R10*8), Y4
+	VMOVUPS 32(DI)(R10*8), Y5
+	VMOVUPS 64(DI)(R10*8), Y6
+	VMULPD  Y1, Y4, Y4
+	VMOVUPS (R8)(R10*8), Y7
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS (R13)(R10*8), Y12
-	VMULPD  Y12, Y11, Y11
-	VSUBPD  Y11, Y7, Y7
-	VMULPD  Y3, Y7, Y7
-	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, (DI)(R10*8)
-	VMULPD  Y4, Y8, Y7
-	VMOVUPS 32(R8)(R10*8), Y8
+	VMOVUPS (R13)(R10*8), Y8
+	VMULPD  Y8, Y7, Y7
+	VSUBPD  Y7, Y4, Y4
+	VMULPD  Y0, Y4, Y4
+	VANDPS  Y2, Y4, Y4
+	VMOVUPS Y4, (DI)(R10*8)
+	VMULPD  Y1, Y5, Y4
+	VMOVUPS 32(R8)(R10*8), Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 32(R13)(R10*8), Y11
-	VMULPD  Y11, Y8, Y8
-	VSUBPD  Y8, Y7, Y7
-	VMULPD  Y3, Y7, Y7
-	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 32(DI)(R10*8)
-	VMULPD  Y4, Y9, Y7
-	VMOVUPS 64(R8)(R10*8), Y8
+	VMOVUPS 32(R13)(R10*8), Y7
+	VMULPD  Y7, Y5, Y5
+	VSUBPD  Y5, Y4, Y4
+	VMULPD  Y0, Y4, Y4
+	VANDPS  Y2, Y4, Y4
+	VMOVUPS Y4, 32(DI)(R10*8)
+	VMULPD  Y1, Y6, Y4
+	VMOVUPS 64(R8)(R10*8), Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 64(R13)(R10*8), Y9
-	VMULPD  Y9, Y8, Y8
-	VSUBPD  Y8, Y7, Y7
-	VMULPD  Y3, Y7, Y7
-	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 64(DI)(R10*8)
-	VMULPD  Y4, Y10, Y7
-	VMOVUPS 96(R8)(R10*8), Y8
-	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 96(R13)(R10*8), Y9
-	VMULPD  Y9, Y8, Y8
-	VSUBPD  Y8, Y7, Y7
-	VMULPD  Y3, Y7, Y7
-	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, 96(DI)(R10*8)
-	LEAQ    16(R10), R10
+	VMOVUPS 64(R13)(R10*8), Y6
+	VMULPD  Y6, Y5, Y5
+	VSUBPD  Y5, Y4, Y4
+	VMULPD  Y0, Y4, Y4
+	VANDPS  Y2, Y4, Y4
+	VMOVUPS Y4, 64(DI)(R10*8)
+	LEAQ    12(R10), R10
 	CMPQ    R10, R12
 	JLT     loop101
 
@@ -5620,30 +5354,30 @@ done100:
 	JGE  done102
 
 loop103:
-	VMOVUPS (DI)(R10*8), Y7
-	VMULPD  Y4, Y7, Y7
-	VMOVUPS (R8)(R10*8), Y8
+	VMOVUPS (DI)(R10*8), Y4
+	VMULPD  Y1, Y4, Y4
+	VMOVUPS (R8)(R10*8), Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS (R13)(R10*8), Y9
-	VMULPD  Y9, Y8, Y8
-	VSUBPD  Y8, Y7, Y7
-	VMULPD  Y3, Y7, Y7
-	VANDPS  Y5, Y7, Y7
-	VMOVUPS Y7, (DI)(R10*8)
+	VMOVUPS (R13)(R10*8), Y6
+	VMULPD  Y6, Y5, Y5
+	VSUBPD  Y5, Y4, Y4
+	VMULPD  Y0, Y4, Y4
+	VANDPS  Y2, Y4, Y4
+	VMOVUPS Y4, (DI)(R10*8)
 	LEAQ    4(R10), R10
 	CMPQ    R10, R12
 	JLT     loop103
 
 done102:
-	VMULPD  Y4, Y6, Y4
-	VMOVUPS (R8)(R11*8), Y6
+	VMULPD  Y1, Y3, Y1
+	VMOVUPS (R8)(R11*8), Y3
 	MOVQ    weights_base+120(FP), R10
-	VMOVUPS (R10)(R11*8), Y7
-	VMULPD  Y7, Y6, Y6
-	VSUBPD  Y6, Y4, Y4
-	VMULPD  Y3, Y4, Y4
-	VANDPS  Y5, Y4, Y4
-	VMOVUPS Y4, (DI)(R11*8)
+	VMOVUPS (R10)(R11*8), Y4
+	VMULPD  Y4, Y3, Y3
+	VSUBPD  Y3, Y1, Y1
+	VMULPD  Y0, Y1, Y1
+	VANDPS  Y2, Y1, Y1
+	VMOVUPS Y1, (DI)(R11*8)
 	LEAQ    (DI)(BX*8), DI
 	LEAQ    (R8)(BX*8), R8
 	LEAQ    1(R9), R9

@@ -51,20 +51,6 @@ TEXT ·DenseEntropyRowsF32NEON(SB), $112-156
 	FMOVQ (R5), F10
 	MOVD  $table_baed642339<>(SB), R5
 	FMOVQ (R5), F11
-	MOVD  $table_c5a7c77c2b<>(SB), R5
-	FMOVQ (R5), F12
-	MOVD  $table_5b058a4582<>(SB), R5
-	FMOVQ (R5), F13
-	MOVD  $table_e4982c16bb<>(SB), R5
-	FMOVQ (R5), F14
-	MOVD  $table_88fb017f70<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  $table_280c1b80bb<>(SB), R5
-	FMOVQ (R5), F16
-	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F17
-	MOVD  $table_f392e1881c<>(SB), R5
-	FMOVQ (R5), F18
 
 loop2:
 	MOVD  $4096, R5
@@ -95,8 +81,8 @@ done3:
 	BGT   done8
 	CMP   $1, R7
 	BGT   done10
-	VDUP  R3, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
+	VDUP  R3, V12.S4
+	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -104,32 +90,32 @@ done3:
 
 loop12:
 	LSL   $2, R6, R7
-	VMOV  V9.B16, V21.B16
+	VMOV  V9.B16, V14.B16
 	TST   $1, R3
 	BEQ   done13
 	AND   $-2, R3, R8
 	ADD   R8<<2, R5, R8
-	FMOVS 0(R8), F21
+	FMOVS 0(R8), F14
 
 done13:
 	TST   $2, R3
 	BEQ   done14
 	AND   $-4, R3, R8
 	ADD   R8<<2, R5, R8
-	FMOVD 0(R8), F20
-	WORD  $0x6e154135 // ext v21.16b, v9.16b, v21.16b, #8
-	WORD  $0x4eb51e95 // orr v21.16b, v20.16b, v21.16b
+	FMOVD 0(R8), F13
+	WORD  $0x6e0e412e // ext v14.16b, v9.16b, v14.16b, #8
+	WORD  $0x4eae1dae // orr v14.16b, v13.16b, v14.16b
 
 done14:
 	TST   $4, R3
 	BEQ   done15
-	FMOVQ 0(R5), F21
+	FMOVQ 0(R5), F14
 
 done15:
-	VMOV  V19.B16, V20.B16
-	WORD  $0x6e6a1eb4 // bsl v20.16b, v21.16b, v10.16b
+	VMOV  V12.B16, V13.B16
+	WORD  $0x6e6a1dcd // bsl v13.16b, v14.16b, v10.16b
 	ADD   R7<<2, R0, R7
-	FMOVQ F20, 0(R7)
+	FMOVQ F13, 0(R7)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -148,11 +134,11 @@ done10:
 loop17:
 	LSL   $2, R6, R8
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F19
-	FMOVQ 0(R5), F20
-	WORD  $0x4e33f693 // fmax v19.4s, v20.4s, v19.4s
+	FMOVQ 0(R9), F12
+	FMOVQ 0(R5), F13
+	WORD  $0x4e2cf5ac // fmax v12.4s, v13.4s, v12.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F19, 0(R8)
+	FMOVQ F12, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -175,13 +161,13 @@ done8:
 loop21:
 	LSL   $2, R6, R8
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F19
-	FMOVQ 0(R5), F20
-	FMOVQ 16(R5), F21
-	WORD  $0x4e33f6b3 // fmax v19.4s, v21.4s, v19.4s
-	WORD  $0x4e33f693 // fmax v19.4s, v20.4s, v19.4s
+	FMOVQ 0(R9), F12
+	FMOVQ 0(R5), F13
+	FMOVQ 16(R5), F14
+	WORD  $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
+	WORD  $0x4e2cf5ac // fmax v12.4s, v13.4s, v12.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F19, 0(R8)
+	FMOVQ F12, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -200,15 +186,15 @@ done19:
 loop23:
 	LSL   $2, R6, R8
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F20
-	FMOVQ 0(R5), F19
-	FMOVQ 16(R5), F21
-	FMOVQ 32(R5), F22
-	WORD  $0x4e36f6b5 // fmax v21.4s, v21.4s, v22.4s
-	WORD  $0x4e35f673 // fmax v19.4s, v19.4s, v21.4s
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
+	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F19, 0(R8)
+	FMOVQ F12, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -235,17 +221,17 @@ done6:
 loop29:
 	LSL   $2, R6, R8
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F20
-	FMOVQ 0(R5), F19
-	FMOVQ 16(R5), F21
-	FMOVQ 32(R5), F22
-	FMOVQ 48(R5), F23
-	WORD  $0x4e36f6b5 // fmax v21.4s, v21.4s, v22.4s
-	WORD  $0x4e35f673 // fmax v19.4s, v19.4s, v21.4s
-	WORD  $0x4e34f6f4 // fmax v20.4s, v23.4s, v20.4s
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F16
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
+	WORD  $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F19, 0(R8)
+	FMOVQ F12, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -264,19 +250,19 @@ done27:
 loop31:
 	LSL   $2, R6, R8
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F20
-	FMOVQ 0(R5), F19
-	FMOVQ 16(R5), F21
-	FMOVQ 32(R5), F22
-	FMOVQ 48(R5), F23
-	FMOVQ 64(R5), F24
-	WORD  $0x4e36f6b5 // fmax v21.4s, v21.4s, v22.4s
-	WORD  $0x4e35f673 // fmax v19.4s, v19.4s, v21.4s
-	WORD  $0x4e34f714 // fmax v20.4s, v24.4s, v20.4s
-	WORD  $0x4e34f6f4 // fmax v20.4s, v23.4s, v20.4s
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	FMOVQ 0(R9), F13
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F16
+	FMOVQ 64(R5), F17
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
+	WORD  $0x4e2df62d // fmax v13.4s, v17.4s, v13.4s
+	WORD  $0x4e2df60d // fmax v13.4s, v16.4s, v13.4s
+	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F19, 0(R8)
+	FMOVQ F12, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -296,9 +282,9 @@ done25:
 
 loop33:
 	LSL   $2, R6, R8
-	VMOV  V10.B16, V19.B16
+	VMOV  V10.B16, V12.B16
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F20
+	FMOVQ 0(R9), F13
 	MOVD  $0, R9
 	SUB   $16, R3, R10
 	CMP   R10, R9
@@ -306,14 +292,14 @@ loop33:
 
 loop35:
 	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F21
-	FMOVQ 16(R11), F22
-	FMOVQ 32(R11), F23
-	FMOVQ 48(R11), F24
-	WORD  $0x4e36f6b5 // fmax v21.4s, v21.4s, v22.4s
-	WORD  $0x4e38f6f6 // fmax v22.4s, v23.4s, v24.4s
-	WORD  $0x4e36f6b5 // fmax v21.4s, v21.4s, v22.4s
-	WORD  $0x4e35f673 // fmax v19.4s, v19.4s, v21.4s
+	FMOVQ 0(R11), F14
+	FMOVQ 16(R11), F15
+	FMOVQ 32(R11), F16
+	FMOVQ 48(R11), F17
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x4e31f60f // fmax v15.4s, v16.4s, v17.4s
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
 	ADD   $16, R9, R9
 	CMP   R10, R9
 	BLT   loop35
@@ -325,16 +311,16 @@ done34:
 
 loop37:
 	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F21
-	WORD  $0x4e35f673 // fmax v19.4s, v19.4s, v21.4s
+	FMOVQ 0(R11), F14
+	WORD  $0x4e2ef58c // fmax v12.4s, v12.4s, v14.4s
 	ADD   $4, R9, R9
 	CMP   R10, R9
 	BLT   loop37
 
 done36:
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F19, 0(R8)
+	FMOVQ F12, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -345,20 +331,20 @@ done32:
 done24:
 
 done5:
-	FMOVQ 0(R0), F19
-	FMOVQ 16(R0), F20
-	WORD  $0x4e941a75 // uzp1 v21.4s, v19.4s, v20.4s
-	WORD  $0x4e945a73 // uzp2 v19.4s, v19.4s, v20.4s
-	WORD  $0x4e33f6b3 // fmax v19.4s, v21.4s, v19.4s
-	FMOVQ 32(R0), F20
-	FMOVQ 48(R0), F21
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	WORD  $0x4e941a75 // uzp1 v21.4s, v19.4s, v20.4s
-	WORD  $0x4e945a73 // uzp2 v19.4s, v19.4s, v20.4s
-	WORD  $0x4e33f6b3 // fmax v19.4s, v21.4s, v19.4s
-	FMOVQ F19, 64(R0)
+	FMOVQ 0(R0), F12
+	FMOVQ 16(R0), F13
+	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
+	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
+	WORD  $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
+	FMOVQ 32(R0), F13
+	FMOVQ 48(R0), F14
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
+	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
+	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
+	WORD  $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
+	FMOVQ F12, 64(R0)
 	MOVD  logits_base+48(FP), R5
 	MUL   R3, R1, R6
 	MOVD  targets_base+72(FP), R7
@@ -374,10 +360,10 @@ done5:
 	BGT   done41
 	CMP   $1, R9
 	BGT   done43
-	VDUP  R3, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	VDUP  R3, V20.S4
-	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
+	VDUP  R3, V12.S4
+	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
+	VDUP  R3, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
 	ADD   R6<<2, R5, R5
 	ADD   R8<<2, R7, R6
 	MOVD  $0, R7
@@ -388,85 +374,85 @@ loop45:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R9
 	ADD   $64, R9, R9
-	VLD1R (R9), [V21.S4]
-	VMOV  V9.B16, V22.B16
+	VLD1R (R9), [V14.S4]
+	VMOV  V9.B16, V15.B16
 	TST   $1, R3
 	BEQ   done46
 	AND   $-2, R3, R9
 	ADD   R9<<2, R5, R9
-	FMOVS 0(R9), F22
+	FMOVS 0(R9), F15
 
 done46:
 	TST   $2, R3
 	BEQ   done47
 	AND   $-4, R3, R9
 	ADD   R9<<2, R5, R9
-	FMOVD 0(R9), F23
-	WORD  $0x6e164136 // ext v22.16b, v9.16b, v22.16b, #8
-	WORD  $0x4eb61ef6 // orr v22.16b, v23.16b, v22.16b
+	FMOVD 0(R9), F16
+	WORD  $0x6e0f412f // ext v15.16b, v9.16b, v15.16b, #8
+	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
 done47:
 	TST   $4, R3
 	BEQ   done48
-	FMOVQ 0(R5), F22
+	FMOVQ 0(R5), F15
 
 done48:
-	VMOV  V9.B16, V23.B16
+	VMOV  V9.B16, V16.B16
 	TST   $1, R3
 	BEQ   done49
 	AND   $-2, R3, R9
 	ADD   R9<<2, R6, R9
-	FMOVS 0(R9), F23
+	FMOVS 0(R9), F16
 
 done49:
 	TST   $2, R3
 	BEQ   done50
 	AND   $-4, R3, R9
 	ADD   R9<<2, R6, R9
-	FMOVD 0(R9), F24
-	WORD  $0x6e174137 // ext v23.16b, v9.16b, v23.16b, #8
-	WORD  $0x4eb71f17 // orr v23.16b, v24.16b, v23.16b
+	FMOVD 0(R9), F17
+	WORD  $0x6e104130 // ext v16.16b, v9.16b, v16.16b, #8
+	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
 
 done50:
 	TST   $4, R3
 	BEQ   done51
-	FMOVQ 0(R6), F23
+	FMOVQ 0(R6), F16
 
 done51:
 	MOVD  weights_base+120(FP), R9
-	VMOV  V9.B16, V24.B16
+	VMOV  V9.B16, V17.B16
 	TST   $1, R3
 	BEQ   done52
 	AND   $-2, R3, R10
 	ADD   R10<<2, R9, R10
-	FMOVS 0(R10), F24
+	FMOVS 0(R10), F17
 
 done52:
 	TST   $2, R3
 	BEQ   done53
 	AND   $-4, R3, R10
 	ADD   R10<<2, R9, R10
-	FMOVD 0(R10), F25
-	WORD  $0x6e184138 // ext v24.16b, v9.16b, v24.16b, #8
-	WORD  $0x4eb81f38 // orr v24.16b, v25.16b, v24.16b
+	FMOVD 0(R10), F18
+	WORD  $0x6e114131 // ext v17.16b, v9.16b, v17.16b, #8
+	WORD  $0x4eb11e51 // orr v17.16b, v18.16b, v17.16b
 
 done53:
 	TST   $4, R3
 	BEQ   done54
-	FMOVQ 0(R9), F24
+	FMOVQ 0(R9), F17
 
 done54:
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e29e6f6 // fcmeq v22.4s, v23.4s, v9.4s
-	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
-	WORD  $0x6e35def5 // fmul v21.4s, v23.4s, v21.4s
-	WORD  $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
-	WORD  $0x4e341eb6 // and v22.16b, v21.16b, v20.16b
-	VMOV  V19.B16, V21.B16
-	WORD  $0x6e691ed5 // bsl v21.16b, v22.16b, v9.16b
+	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	WORD  $0x4e29e60f // fcmeq v15.4s, v16.4s, v9.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x6e2ede0e // fmul v14.4s, v16.4s, v14.4s
+	WORD  $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
+	WORD  $0x4e2d1dcf // and v15.16b, v14.16b, v13.16b
+	VMOV  V12.B16, V14.B16
+	WORD  $0x6e691dee // bsl v14.16b, v15.16b, v9.16b
 	ADD   R8<<2, R0, R8
-	FMOVQ F21, 0(R8)
+	FMOVQ F14, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -481,9 +467,9 @@ done43:
 	MOVD  $0, R10
 	SUB   R3, R10, R10
 	AND   $3, R10, R10
-	VDUP  R10, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	VDUP  R10, V12.S4
+	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
+	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	ADD   R6<<2, R5, R5
 	ADD   R8<<2, R7, R6
 	MOVD  $0, R7
@@ -494,34 +480,34 @@ loop56:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R10
 	ADD   $64, R10, R10
-	VLD1R (R10), [V20.S4]
+	VLD1R (R10), [V13.S4]
 	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F21
-	FMOVQ 0(R5), F22
-	FMOVQ 0(R6), F23
+	FMOVQ 0(R10), F14
+	FMOVQ 0(R5), F15
+	FMOVQ 0(R6), F16
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F24
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb4d6d6 // fsub v22.4s, v22.4s, v20.4s
-	WORD  $0x4e29e6f8 // fcmeq v24.4s, v23.4s, v9.4s
-	WORD  $0x6e205b18 // mvn v24.16b, v24.16b
-	WORD  $0x6e36def6 // fmul v22.4s, v23.4s, v22.4s
-	WORD  $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
+	FMOVQ 0(R10), F17
+	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
+	WORD  $0x4e29e611 // fcmeq v17.4s, v16.4s, v9.4s
+	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD  $0x6e2fde0f // fmul v15.4s, v16.4s, v15.4s
+	WORD  $0x4e311def // and v15.16b, v15.16b, v17.16b
 	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F23
+	FMOVQ 0(R10), F16
 	MOVD  weights_base+120(FP), R10
 	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F24
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb4d6b4 // fsub v20.4s, v21.4s, v20.4s
-	WORD  $0x4e29e6f5 // fcmeq v21.4s, v23.4s, v9.4s
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
-	WORD  $0x6e34def4 // fmul v20.4s, v23.4s, v20.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	WORD  $0x4e331e94 // and v20.16b, v20.16b, v19.16b
-	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+	FMOVQ 0(R10), F17
+	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD  $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
+	WORD  $0x4e29e60e // fcmeq v14.4s, v16.4s, v9.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x6e2dde0d // fmul v13.4s, v16.4s, v13.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
+	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F20, 0(R8)
+	FMOVQ F13, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -540,9 +526,9 @@ done41:
 	MOVD  $0, R10
 	SUB   R3, R10, R10
 	AND   $3, R10, R10
-	VDUP  R10, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	VDUP  R10, V12.S4
+	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
+	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	ADD   R6<<2, R5, R5
 	ADD   R8<<2, R7, R6
 	MOVD  $0, R7
@@ -553,45 +539,45 @@ loop60:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R10
 	ADD   $64, R10, R10
-	VLD1R (R10), [V20.S4]
+	VLD1R (R10), [V13.S4]
 	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F21
-	FMOVQ 0(R5), F22
-	FMOVQ 16(R5), F23
-	FMOVQ 0(R6), F24
+	FMOVQ 0(R10), F14
+	FMOVQ 0(R5), F15
+	FMOVQ 16(R5), F16
+	FMOVQ 0(R6), F17
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb4d6d6 // fsub v22.4s, v22.4s, v20.4s
-	WORD  $0x4e29e719 // fcmeq v25.4s, v24.4s, v9.4s
-	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
-	WORD  $0x6e36df16 // fmul v22.4s, v24.4s, v22.4s
-	WORD  $0x4e391ed6 // and v22.16b, v22.16b, v25.16b
-	FMOVQ 16(R6), F24
+	FMOVQ 0(R10), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
+	WORD  $0x4e29e632 // fcmeq v18.4s, v17.4s, v9.4s
+	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD  $0x6e2fde2f // fmul v15.4s, v17.4s, v15.4s
+	WORD  $0x4e321def // and v15.16b, v15.16b, v18.16b
+	FMOVQ 16(R6), F17
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 16(R10), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
-	WORD  $0x4e29e719 // fcmeq v25.4s, v24.4s, v9.4s
-	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
-	WORD  $0x6e37df17 // fmul v23.4s, v24.4s, v23.4s
-	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
+	FMOVQ 16(R10), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4e29e632 // fcmeq v18.4s, v17.4s, v9.4s
+	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD  $0x6e30de30 // fmul v16.4s, v17.4s, v16.4s
+	WORD  $0x4e321e10 // and v16.16b, v16.16b, v18.16b
 	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F24
+	FMOVQ 0(R10), F17
 	MOVD  weights_base+120(FP), R10
 	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb4d6b4 // fsub v20.4s, v21.4s, v20.4s
-	WORD  $0x4e29e715 // fcmeq v21.4s, v24.4s, v9.4s
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
-	WORD  $0x6e34df14 // fmul v20.4s, v24.4s, v20.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	WORD  $0x4e331e94 // and v20.16b, v20.16b, v19.16b
-	WORD  $0x4e34d6f4 // fadd v20.4s, v23.4s, v20.4s
-	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+	FMOVQ 0(R10), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
+	WORD  $0x4e29e62e // fcmeq v14.4s, v17.4s, v9.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x6e2dde2d // fmul v13.4s, v17.4s, v13.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
+	WORD  $0x4e2dd60d // fadd v13.4s, v16.4s, v13.4s
+	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F20, 0(R8)
+	FMOVQ F13, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -606,9 +592,9 @@ done58:
 	MOVD  $0, R10
 	SUB   R3, R10, R10
 	AND   $3, R10, R10
-	VDUP  R10, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	VDUP  R10, V12.S4
+	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
+	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	ADD   R6<<2, R5, R5
 	ADD   R8<<2, R7, R6
 	MOVD  $0, R7
@@ -619,56 +605,56 @@ loop62:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R10
 	ADD   $64, R10, R10
-	VLD1R (R10), [V20.S4]
+	VLD1R (R10), [V13.S4]
 	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R5), F21
-	FMOVQ 16(R5), F23
-	FMOVQ 32(R5), F24
-	FMOVQ 0(R6), F25
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R5), F14
+	FMOVQ 16(R5), F16
+	FMOVQ 32(R5), F17
+	FMOVQ 0(R6), F18
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F26
-	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb4d6b5 // fsub v21.4s, v21.4s, v20.4s
-	WORD  $0x4e29e73a // fcmeq v26.4s, v25.4s, v9.4s
-	WORD  $0x6e205b5a // mvn v26.16b, v26.16b
-	WORD  $0x6e35df35 // fmul v21.4s, v25.4s, v21.4s
-	WORD  $0x4e3a1eb5 // and v21.16b, v21.16b, v26.16b
-	FMOVQ 16(R6), F25
+	FMOVQ 0(R10), F19
+	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
+	WORD  $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
+	WORD  $0x4e29e653 // fcmeq v19.4s, v18.4s, v9.4s
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	WORD  $0x6e2ede4e // fmul v14.4s, v18.4s, v14.4s
+	WORD  $0x4e331dce // and v14.16b, v14.16b, v19.16b
+	FMOVQ 16(R6), F18
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 16(R10), F26
-	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
-	WORD  $0x4e29e73a // fcmeq v26.4s, v25.4s, v9.4s
-	WORD  $0x6e205b5a // mvn v26.16b, v26.16b
-	WORD  $0x6e37df37 // fmul v23.4s, v25.4s, v23.4s
-	WORD  $0x4e3a1ef7 // and v23.16b, v23.16b, v26.16b
-	FMOVQ 32(R6), F25
+	FMOVQ 16(R10), F19
+	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4e29e653 // fcmeq v19.4s, v18.4s, v9.4s
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	WORD  $0x6e30de50 // fmul v16.4s, v18.4s, v16.4s
+	WORD  $0x4e331e10 // and v16.16b, v16.16b, v19.16b
+	FMOVQ 32(R6), F18
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 32(R10), F26
-	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb4d718 // fsub v24.4s, v24.4s, v20.4s
-	WORD  $0x4e29e73a // fcmeq v26.4s, v25.4s, v9.4s
-	WORD  $0x6e205b5a // mvn v26.16b, v26.16b
-	WORD  $0x6e38df38 // fmul v24.4s, v25.4s, v24.4s
-	WORD  $0x4e3a1f18 // and v24.16b, v24.16b, v26.16b
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
+	FMOVQ 32(R10), F19
+	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
+	WORD  $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
+	WORD  $0x4e29e653 // fcmeq v19.4s, v18.4s, v9.4s
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	WORD  $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
+	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
+	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	WORD  $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
 	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F23
+	FMOVQ 0(R10), F16
 	MOVD  weights_base+120(FP), R10
 	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F24
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
-	WORD  $0x4e29e6f6 // fcmeq v22.4s, v23.4s, v9.4s
-	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
-	WORD  $0x6e34def4 // fmul v20.4s, v23.4s, v20.4s
-	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
-	WORD  $0x4e331e94 // and v20.16b, v20.16b, v19.16b
-	WORD  $0x4e34d6b5 // fadd v21.4s, v21.4s, v20.4s
+	FMOVQ 0(R10), F17
+	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
+	WORD  $0x4e29e60f // fcmeq v15.4s, v16.4s, v9.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x6e2dde0d // fmul v13.4s, v16.4s, v13.4s
+	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
+	WORD  $0x4e2dd5ce // fadd v14.4s, v14.4s, v13.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F21, 0(R8)
+	FMOVQ F14, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -691,9 +677,9 @@ done39:
 	MOVD  $0, R10
 	SUB   R3, R10, R10
 	AND   $3, R10, R10
-	VDUP  R10, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	VDUP  R10, V12.S4
+	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
+	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	ADD   R6<<2, R5, R5
 	ADD   R8<<2, R7, R6
 	MOVD  $0, R7
@@ -704,67 +690,67 @@ loop68:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R10
 	ADD   $64, R10, R10
-	VLD1R (R10), [V20.S4]
+	VLD1R (R10), [V13.S4]
 	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R5), F21
-	FMOVQ 16(R5), F23
-	FMOVQ 32(R5), F24
-	FMOVQ 48(R5), F25
-	FMOVQ 0(R6), F26
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R5), F14
+	FMOVQ 16(R5), F16
+	FMOVQ 32(R5), F17
+	FMOVQ 48(R5), F18
+	FMOVQ 0(R6), F19
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F27
-	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	WORD  $0x4eb4d6b5 // fsub v21.4s, v21.4s, v20.4s
-	WORD  $0x4e29e75b // fcmeq v27.4s, v26.4s, v9.4s
-	WORD  $0x6e205b7b // mvn v27.16b, v27.16b
-	WORD  $0x6e35df55 // fmul v21.4s, v26.4s, v21.4s
-	WORD  $0x4e3b1eb5 // and v21.16b, v21.16b, v27.16b
-	FMOVQ 16(R6), F26
+	FMOVQ 0(R10), F20
+	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
+	WORD  $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
+	WORD  $0x4e29e674 // fcmeq v20.4s, v19.4s, v9.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x6e2ede6e // fmul v14.4s, v19.4s, v14.4s
+	WORD  $0x4e341dce // and v14.16b, v14.16b, v20.16b
+	FMOVQ 16(R6), F19
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 16(R10), F27
-	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
-	WORD  $0x4e29e75b // fcmeq v27.4s, v26.4s, v9.4s
-	WORD  $0x6e205b7b // mvn v27.16b, v27.16b
-	WORD  $0x6e37df57 // fmul v23.4s, v26.4s, v23.4s
-	WORD  $0x4e3b1ef7 // and v23.16b, v23.16b, v27.16b
-	FMOVQ 32(R6), F26
+	FMOVQ 16(R10), F20
+	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4e29e674 // fcmeq v20.4s, v19.4s, v9.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x6e30de70 // fmul v16.4s, v19.4s, v16.4s
+	WORD  $0x4e341e10 // and v16.16b, v16.16b, v20.16b
+	FMOVQ 32(R6), F19
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 32(R10), F27
-	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	WORD  $0x4eb4d718 // fsub v24.4s, v24.4s, v20.4s
-	WORD  $0x4e29e75b // fcmeq v27.4s, v26.4s, v9.4s
-	WORD  $0x6e205b7b // mvn v27.16b, v27.16b
-	WORD  $0x6e38df58 // fmul v24.4s, v26.4s, v24.4s
-	WORD  $0x4e3b1f18 // and v24.16b, v24.16b, v27.16b
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
-	FMOVQ 48(R6), F23
+	FMOVQ 32(R10), F20
+	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
+	WORD  $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
+	WORD  $0x4e29e674 // fcmeq v20.4s, v19.4s, v9.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
+	WORD  $0x4e341e31 // and v17.16b, v17.16b, v20.16b
+	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	WORD  $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	FMOVQ 48(R6), F16
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 48(R10), F24
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb4d738 // fsub v24.4s, v25.4s, v20.4s
-	WORD  $0x4e29e6f9 // fcmeq v25.4s, v23.4s, v9.4s
-	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
+	FMOVQ 48(R10), F17
+	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD  $0x4eadd651 // fsub v17.4s, v18.4s, v13.4s
+	WORD  $0x4e29e612 // fcmeq v18.4s, v16.4s, v9.4s
+	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD  $0x4e321e10 // and v16.16b, v16.16b, v18.16b
 	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F24
+	FMOVQ 0(R10), F17
 	MOVD  weights_base+120(FP), R10
 	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
-	WORD  $0x4e29e716 // fcmeq v22.4s, v24.4s, v9.4s
-	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
-	WORD  $0x6e34df14 // fmul v20.4s, v24.4s, v20.4s
-	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
-	WORD  $0x4e331e94 // and v20.16b, v20.16b, v19.16b
-	WORD  $0x4e34d6f4 // fadd v20.4s, v23.4s, v20.4s
-	WORD  $0x4e34d6b5 // fadd v21.4s, v21.4s, v20.4s
+	FMOVQ 0(R10), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
+	WORD  $0x4e29e62f // fcmeq v15.4s, v17.4s, v9.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x6e2dde2d // fmul v13.4s, v17.4s, v13.4s
+	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
+	WORD  $0x4e2dd60d // fadd v13.4s, v16.4s, v13.4s
+	WORD  $0x4e2dd5ce // fadd v14.4s, v14.4s, v13.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F21, 0(R8)
+	FMOVQ F14, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -779,9 +765,9 @@ done66:
 	MOVD  $0, R10
 	SUB   R3, R10, R10
 	AND   $3, R10, R10
-	VDUP  R10, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	VDUP  R10, V12.S4
+	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
+	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	ADD   R6<<2, R5, R5
 	ADD   R8<<2, R7, R6
 	MOVD  $0, R7
@@ -792,78 +778,78 @@ loop70:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R10
 	ADD   $64, R10, R10
-	VLD1R (R10), [V20.S4]
+	VLD1R (R10), [V13.S4]
 	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R5), F21
-	FMOVQ 16(R5), F23
-	FMOVQ 32(R5), F24
-	FMOVQ 48(R5), F25
-	FMOVQ 64(R5), F26
-	FMOVQ 0(R6), F27
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R5), F14
+	FMOVQ 16(R5), F16
+	FMOVQ 32(R5), F17
+	FMOVQ 48(R5), F18
+	FMOVQ 64(R5), F19
+	FMOVQ 0(R6), F20
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F28
-	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
-	WORD  $0x4eb4d6b5 // fsub v21.4s, v21.4s, v20.4s
-	WORD  $0x4e29e77c // fcmeq v28.4s, v27.4s, v9.4s
-	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
-	WORD  $0x6e35df75 // fmul v21.4s, v27.4s, v21.4s
-	WORD  $0x4e3c1eb5 // and v21.16b, v21.16b, v28.16b
-	FMOVQ 16(R6), F27
+	FMOVQ 0(R10), F21
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x4eadd5ce // fsub v14.4s, v14.4s, v13.4s
+	WORD  $0x4e29e695 // fcmeq v21.4s, v20.4s, v9.4s
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e2ede8e // fmul v14.4s, v20.4s, v14.4s
+	WORD  $0x4e351dce // and v14.16b, v14.16b, v21.16b
+	FMOVQ 16(R6), F20
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 16(R10), F28
-	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
-	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
-	WORD  $0x4e29e77c // fcmeq v28.4s, v27.4s, v9.4s
-	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
-	WORD  $0x6e37df77 // fmul v23.4s, v27.4s, v23.4s
-	WORD  $0x4e3c1ef7 // and v23.16b, v23.16b, v28.16b
-	FMOVQ 32(R6), F27
+	FMOVQ 16(R10), F21
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4e29e695 // fcmeq v21.4s, v20.4s, v9.4s
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e30de90 // fmul v16.4s, v20.4s, v16.4s
+	WORD  $0x4e351e10 // and v16.16b, v16.16b, v21.16b
+	FMOVQ 32(R6), F20
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 32(R10), F28
-	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
-	WORD  $0x4eb4d718 // fsub v24.4s, v24.4s, v20.4s
-	WORD  $0x4e29e77c // fcmeq v28.4s, v27.4s, v9.4s
-	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
-	WORD  $0x6e38df78 // fmul v24.4s, v27.4s, v24.4s
-	WORD  $0x4e3c1f18 // and v24.16b, v24.16b, v28.16b
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
-	FMOVQ 48(R6), F23
+	FMOVQ 32(R10), F21
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
+	WORD  $0x4e29e695 // fcmeq v21.4s, v20.4s, v9.4s
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
+	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
+	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	WORD  $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
+	FMOVQ 48(R6), F16
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 48(R10), F24
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb4d738 // fsub v24.4s, v25.4s, v20.4s
-	WORD  $0x4e29e6f9 // fcmeq v25.4s, v23.4s, v9.4s
-	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
-	FMOVQ 64(R6), F24
+	FMOVQ 48(R10), F17
+	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD  $0x4eadd651 // fsub v17.4s, v18.4s, v13.4s
+	WORD  $0x4e29e612 // fcmeq v18.4s, v16.4s, v9.4s
+	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD  $0x4e321e10 // and v16.16b, v16.16b, v18.16b
+	FMOVQ 64(R6), F17
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 64(R10), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb4d759 // fsub v25.4s, v26.4s, v20.4s
-	WORD  $0x4e29e71a // fcmeq v26.4s, v24.4s, v9.4s
-	WORD  $0x6e205b5a // mvn v26.16b, v26.16b
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4e3a1f18 // and v24.16b, v24.16b, v26.16b
+	FMOVQ 64(R10), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4eadd672 // fsub v18.4s, v19.4s, v13.4s
+	WORD  $0x4e29e633 // fcmeq v19.4s, v17.4s, v9.4s
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
 	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F25
+	FMOVQ 0(R10), F18
 	MOVD  weights_base+120(FP), R10
 	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F26
-	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
-	WORD  $0x4e29e736 // fcmeq v22.4s, v25.4s, v9.4s
-	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
-	WORD  $0x6e34df34 // fmul v20.4s, v25.4s, v20.4s
-	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
-	WORD  $0x4e331e94 // and v20.16b, v20.16b, v19.16b
-	WORD  $0x4e34d714 // fadd v20.4s, v24.4s, v20.4s
-	WORD  $0x4e34d6f4 // fadd v20.4s, v23.4s, v20.4s
-	WORD  $0x4e34d6b5 // fadd v21.4s, v21.4s, v20.4s
+	FMOVQ 0(R10), F19
+	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
+	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
+	WORD  $0x4e29e64f // fcmeq v15.4s, v18.4s, v9.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x6e2dde4d // fmul v13.4s, v18.4s, v13.4s
+	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
+	WORD  $0x4e2dd62d // fadd v13.4s, v17.4s, v13.4s
+	WORD  $0x4e2dd60d // fadd v13.4s, v16.4s, v13.4s
+	WORD  $0x4e2dd5ce // fadd v14.4s, v14.4s, v13.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F21, 0(R8)
+	FMOVQ F14, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -880,9 +866,9 @@ done64:
 	MOVD  $0, R10
 	SUB   R3, R10, R10
 	AND   $3, R10, R10
-	VDUP  R10, V19.S4
-	WORD  $0x4eab3673 // cmgt v19.4s, v19.4s, v11.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	VDUP  R10, V12.S4
+	WORD  $0x4eab358c // cmgt v12.4s, v12.4s, v11.4s
+	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	ADD   R6<<2, R5, R5
 	ADD   R8<<2, R7, R6
 	MOVD  $0, R7
@@ -893,10 +879,10 @@ loop72:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R10
 	ADD   $64, R10, R10
-	VLD1R (R10), [V20.S4]
-	VMOV  V9.B16, V21.B16
+	VLD1R (R10), [V13.S4]
+	VMOV  V9.B16, V14.B16
 	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F22
+	FMOVQ 0(R10), F15
 	MOVD  $0, R10
 	SUB   $16, R3, R11
 	CMP   R11, R10
@@ -904,55 +890,55 @@ loop72:
 
 loop74:
 	ADD   R10<<2, R5, R12
-	FMOVQ 0(R12), F23
-	FMOVQ 16(R12), F24
-	FMOVQ 32(R12), F25
-	FMOVQ 48(R12), F26
+	FMOVQ 0(R12), F16
+	FMOVQ 16(R12), F17
+	FMOVQ 32(R12), F18
+	FMOVQ 48(R12), F19
 	ADD   R10<<2, R6, R12
-	FMOVQ 0(R12), F27
+	FMOVQ 0(R12), F20
 	MOVD  weights_base+120(FP), R13
 	ADD   R10<<2, R13, R13
-	FMOVQ 0(R13), F28
-	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
-	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
-	WORD  $0x4e29e77c // fcmeq v28.4s, v27.4s, v9.4s
-	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
-	WORD  $0x6e37df77 // fmul v23.4s, v27.4s, v23.4s
-	WORD  $0x4e3c1ef7 // and v23.16b, v23.16b, v28.16b
-	FMOVQ 16(R12), F27
+	FMOVQ 0(R13), F21
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4e29e695 // fcmeq v21.4s, v20.4s, v9.4s
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e30de90 // fmul v16.4s, v20.4s, v16.4s
+	WORD  $0x4e351e10 // and v16.16b, v16.16b, v21.16b
+	FMOVQ 16(R12), F20
 	MOVD  weights_base+120(FP), R13
 	ADD   R10<<2, R13, R13
-	FMOVQ 16(R13), F28
-	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
-	WORD  $0x4eb4d718 // fsub v24.4s, v24.4s, v20.4s
-	WORD  $0x4e29e77c // fcmeq v28.4s, v27.4s, v9.4s
-	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
-	WORD  $0x6e38df78 // fmul v24.4s, v27.4s, v24.4s
-	WORD  $0x4e3c1f18 // and v24.16b, v24.16b, v28.16b
-	FMOVQ 32(R12), F27
+	FMOVQ 16(R13), F21
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
+	WORD  $0x4e29e695 // fcmeq v21.4s, v20.4s, v9.4s
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
+	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
+	FMOVQ 32(R12), F20
 	MOVD  weights_base+120(FP), R13
 	ADD   R10<<2, R13, R13
-	FMOVQ 32(R13), F28
-	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
-	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD  $0x4e29e77c // fcmeq v28.4s, v27.4s, v9.4s
-	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
-	WORD  $0x6e39df79 // fmul v25.4s, v27.4s, v25.4s
-	WORD  $0x4e3c1f39 // and v25.16b, v25.16b, v28.16b
-	FMOVQ 48(R12), F27
+	FMOVQ 32(R13), F21
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
+	WORD  $0x4e29e695 // fcmeq v21.4s, v20.4s, v9.4s
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e32de92 // fmul v18.4s, v20.4s, v18.4s
+	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
+	FMOVQ 48(R12), F20
 	MOVD  weights_base+120(FP), R12
 	ADD   R10<<2, R12, R12
-	FMOVQ 48(R12), F28
-	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
-	WORD  $0x4eb4d75a // fsub v26.4s, v26.4s, v20.4s
-	WORD  $0x4e29e77c // fcmeq v28.4s, v27.4s, v9.4s
-	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
-	WORD  $0x6e3adf7a // fmul v26.4s, v27.4s, v26.4s
-	WORD  $0x4e3c1f5a // and v26.16b, v26.16b, v28.16b
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4e3ad738 // fadd v24.4s, v25.4s, v26.4s
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
+	FMOVQ 48(R12), F21
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
+	WORD  $0x4e29e695 // fcmeq v21.4s, v20.4s, v9.4s
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e33de93 // fmul v19.4s, v20.4s, v19.4s
+	WORD  $0x4e351e73 // and v19.16b, v19.16b, v21.16b
+	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	WORD  $0x4e33d651 // fadd v17.4s, v18.4s, v19.4s
+	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	WORD  $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
 	ADD   $16, R10, R10
 	CMP   R11, R10
 	BLT   loop74
@@ -964,39 +950,39 @@ done73:
 
 loop76:
 	ADD   R10<<2, R5, R12
-	FMOVQ 0(R12), F23
+	FMOVQ 0(R12), F16
 	ADD   R10<<2, R6, R12
-	FMOVQ 0(R12), F24
+	FMOVQ 0(R12), F17
 	MOVD  weights_base+120(FP), R12
 	ADD   R10<<2, R12, R12
-	FMOVQ 0(R12), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
-	WORD  $0x4e29e719 // fcmeq v25.4s, v24.4s, v9.4s
-	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
-	WORD  $0x6e37df17 // fmul v23.4s, v24.4s, v23.4s
-	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
-	WORD  $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
+	FMOVQ 0(R12), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4e29e632 // fcmeq v18.4s, v17.4s, v9.4s
+	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD  $0x6e30de30 // fmul v16.4s, v17.4s, v16.4s
+	WORD  $0x4e321e10 // and v16.16b, v16.16b, v18.16b
+	WORD  $0x4e30d5ce // fadd v14.4s, v14.4s, v16.4s
 	ADD   $4, R10, R10
 	CMP   R11, R10
 	BLT   loop76
 
 done75:
 	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F23
+	FMOVQ 0(R10), F16
 	MOVD  weights_base+120(FP), R10
 	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F24
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
-	WORD  $0x4e29e6f6 // fcmeq v22.4s, v23.4s, v9.4s
-	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
-	WORD  $0x6e34def4 // fmul v20.4s, v23.4s, v20.4s
-	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
-	WORD  $0x4e331e94 // and v20.16b, v20.16b, v19.16b
-	WORD  $0x4e34d6b5 // fadd v21.4s, v21.4s, v20.4s
+	FMOVQ 0(R10), F17
+	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
+	WORD  $0x4e29e60f // fcmeq v15.4s, v16.4s, v9.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x6e2dde0d // fmul v13.4s, v16.4s, v13.4s
+	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
+	WORD  $0x4e2dd5ce // fadd v14.4s, v14.4s, v13.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F21, 0(R8)
+	FMOVQ F14, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -1008,19 +994,19 @@ done71:
 done63:
 
 done38:
-	FMOVQ 0(R0), F19
-	FMOVQ 16(R0), F20
-	WORD  $0x4e941a75 // uzp1 v21.4s, v19.4s, v20.4s
-	WORD  $0x4e945a73 // uzp2 v19.4s, v19.4s, v20.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	FMOVQ 32(R0), F20
-	FMOVQ 48(R0), F21
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
-	WORD  $0x4e941a75 // uzp1 v21.4s, v19.4s, v20.4s
-	WORD  $0x4e945a73 // uzp2 v19.4s, v19.4s, v20.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
+	FMOVQ 0(R0), F12
+	FMOVQ 16(R0), F13
+	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
+	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
+	WORD  $0x4e2cd5cc // fadd v12.4s, v14.4s, v12.4s
+	FMOVQ 32(R0), F13
+	FMOVQ 48(R0), F14
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
+	WORD  $0x4e8d198e // uzp1 v14.4s, v12.4s, v13.4s
+	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
+	WORD  $0x4e2cd5cc // fadd v12.4s, v14.4s, v12.4s
 	MOVD  grad_len+32(FP), R5
 	CMP   $0, R5
 	BEQ   done78
@@ -1039,8 +1025,8 @@ done38:
 	BGT   done82
 	CMP   $1, R9
 	BGT   done84
-	VDUP  R3, V20.S4
-	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
+	VDUP  R3, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
 	ADD   R6<<2, R5, R5
 	ADD   R8<<2, R7, R6
 	MOVD  $0, R7
@@ -1051,69 +1037,69 @@ loop86:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R9
 	ADD   $64, R9, R9
-	VLD1R (R9), [V21.S4]
-	VMOV  V9.B16, V22.B16
+	VLD1R (R9), [V14.S4]
+	VMOV  V9.B16, V15.B16
 	TST   $1, R3
 	BEQ   done87
 	AND   $-2, R3, R9
 	ADD   R9<<2, R5, R9
-	FMOVS 0(R9), F22
+	FMOVS 0(R9), F15
 
 done87:
 	TST   $2, R3
 	BEQ   done88
 	AND   $-4, R3, R9
 	ADD   R9<<2, R5, R9
-	FMOVD 0(R9), F23
-	WORD  $0x6e164136 // ext v22.16b, v9.16b, v22.16b, #8
-	WORD  $0x4eb61ef6 // orr v22.16b, v23.16b, v22.16b
+	FMOVD 0(R9), F16
+	WORD  $0x6e0f412f // ext v15.16b, v9.16b, v15.16b, #8
+	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
 done88:
 	TST   $4, R3
 	BEQ   done89
-	FMOVQ 0(R5), F22
+	FMOVQ 0(R5), F15
 
 done89:
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d7 // fsub v23.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb7 // fmls v23.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e37ccb5 // fmla v21.4s, v5.4s, v23.4s
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
-	VMOV  V2.B16, V24.B16
-	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e20cdcf // fmla v15.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d5f0 // fsub v16.4s, v15.4s, v4.4s
+	WORD  $0x4ea0cdd0 // fmls v16.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e30ccae // fmla v14.4s, v5.4s, v16.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
+	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD  $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
 	MOVD  R6, R9
-	VMOV  V21.B16, V22.B16
+	VMOV  V14.B16, V15.B16
 	TST   $4, R3
 	BEQ   done90
-	FMOVQ F22, 0(R9)
+	FMOVQ F15, 0(R9)
 
 done90:
 	TST   $2, R3
 	BEQ   done91
-	FMOVD F22, 0(R9)
-	WORD  $0x6e0942d6 // ext v22.16b, v22.16b, v9.16b, #8
+	FMOVD F15, 0(R9)
+	WORD  $0x6e0941ef // ext v15.16b, v15.16b, v9.16b, #8
 	ADD   $8, R9, R9
 
 done91:
 	TST   $1, R3
 	BEQ   done92
-	FMOVS F22, 0(R9)
+	FMOVS F15, 0(R9)
 
 done92:
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
+	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
 	ADD   R8<<2, R0, R8
-	FMOVQ F21, 0(R8)
+	FMOVQ F14, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -1128,9 +1114,9 @@ done84:
 	MOVD  $0, R10
 	SUB   R3, R10, R10
 	AND   $3, R10, R10
-	VDUP  R10, V20.S4
-	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	VDUP  R10, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<2, R5, R5
 	ADD   R8<<2, R7, R6
 	MOVD  $0, R7
@@ -1141,53 +1127,53 @@ loop94:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R10
 	ADD   $64, R10, R10
-	VLD1R (R10), [V21.S4]
+	VLD1R (R10), [V14.S4]
 	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R5), F23
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	VMOV  V2.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 0(R6)
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R5), F16
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	WORD  $0x4e30f46f // fmax v15.4s, v3.4s, v16.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdf0 // fmla v16.4s, v15.4s, v0.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdd1 // fmla v17.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d612 // fsub v18.4s, v16.4s, v4.4s
+	WORD  $0x4ea4d633 // fsub v19.4s, v17.4s, v4.4s
+	WORD  $0x4ea0cdf2 // fmls v18.4s, v15.4s, v0.4s
+	WORD  $0x4ea0cdd3 // fmls v19.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e32ccae // fmla v14.4s, v5.4s, v18.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e33ccaf // fmla v15.4s, v5.4s, v19.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e32cdd4 // fmla v20.4s, v14.4s, v18.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e32ce8f // fmla v15.4s, v20.4s, v18.4s
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e33cdd4 // fmla v20.4s, v14.4s, v19.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e32cdee // fmla v14.4s, v15.4s, v18.4s
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e32cdd4 // fmla v20.4s, v14.4s, v18.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
+	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
+	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
+	WORD  $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
+	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
+	FMOVQ F15, 0(R6)
 	ADD   R9<<2, R6, R10
-	FMOVQ F21, 0(R10)
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
+	FMOVQ F14, 0(R10)
+	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
+	WORD  $0x4e2ed5ee // fadd v14.4s, v15.4s, v14.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F21, 0(R8)
+	FMOVQ F14, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -1206,9 +1192,9 @@ done82:
 	MOVD  $0, R10
 	SUB   R3, R10, R10
 	AND   $3, R10, R10
-	VDUP  R10, V20.S4
-	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	VDUP  R10, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<2, R5, R5
 	ADD   R8<<2, R7, R6
 	MOVD  $0, R7
@@ -1219,74 +1205,74 @@ loop98:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R10
 	ADD   $64, R10, R10
-	VLD1R (R10), [V21.S4]
+	VLD1R (R10), [V14.S4]
 	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cef9 // fmla v25.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cefa // fmls v26.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3accb7 // fmla v23.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	WORD  $0x4e30f46f // fmax v15.4s, v3.4s, v16.4s
+	WORD  $0x4e31f470 // fmax v16.4s, v3.4s, v17.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdf1 // fmla v17.4s, v15.4s, v0.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20ce12 // fmla v18.4s, v16.4s, v0.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e20cdd3 // fmla v19.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d634 // fsub v20.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d655 // fsub v21.4s, v18.4s, v4.4s
+	WORD  $0x4ea4d676 // fsub v22.4s, v19.4s, v4.4s
+	WORD  $0x4ea0cdf4 // fmls v20.4s, v15.4s, v0.4s
+	WORD  $0x4ea0ce15 // fmls v21.4s, v16.4s, v0.4s
+	WORD  $0x4ea0cdd6 // fmls v22.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e34ccae // fmla v14.4s, v5.4s, v20.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e35ccaf // fmla v15.4s, v5.4s, v21.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e36ccb0 // fmla v16.4s, v5.4s, v22.4s
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e34cdd7 // fmla v23.4s, v14.4s, v20.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e36ce0f // fmla v15.4s, v16.4s, v22.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e34cef0 // fmla v16.4s, v23.4s, v20.4s
 	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
-	FMOVQ F23, 0(R6)
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 16(R6)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4e35cdd7 // fmla v23.4s, v14.4s, v21.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e36cdee // fmla v14.4s, v15.4s, v22.4s
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e34ce0f // fmla v15.4s, v16.4s, v20.4s
+	VMOV  V2.B16, V16.B16
+	WORD  $0x4e35cef0 // fmla v16.4s, v23.4s, v21.4s
+	VMOV  V2.B16, V23.B16
+	WORD  $0x4e36cdd7 // fmla v23.4s, v14.4s, v22.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e35ce0f // fmla v15.4s, v16.4s, v21.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e36cef0 // fmla v16.4s, v23.4s, v22.4s
+	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
+	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
+	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	FMOVQ F14, 0(R6)
+	FMOVQ F15, 16(R6)
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
 	ADD   R9<<2, R6, R10
-	FMOVQ F21, 0(R10)
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
+	FMOVQ F16, 0(R10)
+	WORD  $0x4e2d1e0f // and v15.16b, v16.16b, v13.16b
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F21, 0(R8)
+	FMOVQ F14, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -1301,9 +1287,9 @@ done96:
 	MOVD  $0, R10
 	SUB   R3, R10, R10
 	AND   $3, R10, R10
-	VDUP  R10, V20.S4
-	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	VDUP  R10, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<2, R5, R5
 	ADD   R8<<2, R7, R6
 	MOVD  $0, R7
@@ -1314,95 +1300,95 @@ loop100:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R10
 	ADD   $64, R10, R10
-	VLD1R (R10), [V21.S4]
+	VLD1R (R10), [V14.S4]
 	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	FMOVQ 32(R5), F25
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cefa // fmla v26.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cefb // fmls v27.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3bccb7 // fmla v23.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
-	FMOVQ F23, 0(R6)
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf1a // fmla v26.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf1b // fmls v27.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3bccb8 // fmla v24.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
-	FMOVQ F24, 16(R6)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 32(R6)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e20ce13 // fmla v19.4s, v16.4s, v0.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e20ce34 // fmla v20.4s, v17.4s, v0.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e20ce55 // fmla v21.4s, v18.4s, v0.4s
+	WORD  $0x4ea4d676 // fsub v22.4s, v19.4s, v4.4s
+	WORD  $0x4ea4d697 // fsub v23.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b8 // fsub v24.4s, v21.4s, v4.4s
+	WORD  $0x4ea0ce16 // fmls v22.4s, v16.4s, v0.4s
+	WORD  $0x4ea0ce37 // fmls v23.4s, v17.4s, v0.4s
+	WORD  $0x4ea0ce58 // fmls v24.4s, v18.4s, v0.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e36ccb0 // fmla v16.4s, v5.4s, v22.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e37ccb1 // fmla v17.4s, v5.4s, v23.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e38ccb2 // fmla v18.4s, v5.4s, v24.4s
 	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
+	WORD  $0x4e36ce19 // fmla v25.4s, v16.4s, v22.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e36cf32 // fmla v18.4s, v25.4s, v22.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e37ce19 // fmla v25.4s, v16.4s, v23.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e36ce51 // fmla v17.4s, v18.4s, v22.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e37cf32 // fmla v18.4s, v25.4s, v23.4s
 	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4e38ce19 // fmla v25.4s, v16.4s, v24.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e36ce30 // fmla v16.4s, v17.4s, v22.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e38cf32 // fmla v18.4s, v25.4s, v24.4s
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	FMOVQ F18, 32(R6)
+	WORD  $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e20cdcf // fmla v15.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d5f1 // fsub v17.4s, v15.4s, v4.4s
+	WORD  $0x4ea0cdd1 // fmls v17.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e31ccae // fmla v14.4s, v5.4s, v17.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e31cdd2 // fmla v18.4s, v14.4s, v17.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e31cdd2 // fmla v18.4s, v14.4s, v17.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
+	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD  $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
 	ADD   R9<<2, R6, R10
-	FMOVQ F21, 0(R10)
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
+	FMOVQ F14, 0(R10)
+	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
+	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F21, 0(R8)
+	FMOVQ F14, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -1425,9 +1411,9 @@ done80:
 	MOVD  $0, R10
 	SUB   R3, R10, R10
 	AND   $3, R10, R10
-	VDUP  R10, V20.S4
-	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	VDUP  R10, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<2, R5, R5
 	ADD   R8<<2, R7, R6
 	MOVD  $0, R7
@@ -1438,116 +1424,116 @@ loop106:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R10
 	ADD   $64, R10, R10
-	VLD1R (R10), [V21.S4]
+	VLD1R (R10), [V14.S4]
 	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	FMOVQ 32(R5), F25
-	FMOVQ 48(R5), F26
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cefb // fmla v27.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cefc // fmls v28.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3cccb7 // fmla v23.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
-	FMOVQ F23, 0(R6)
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cf1b // fmla v27.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cf1c // fmls v28.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3cccb8 // fmla v24.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x6e3bdf18 // fmul v24.4s, v24.4s, v27.4s
-	FMOVQ F24, 16(R6)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73b // fsub v27.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1b // fmls v27.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3bccb8 // fmla v24.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 32(R6)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d758 // fsub v24.4s, v26.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 48(R6)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e20ce14 // fmla v20.4s, v16.4s, v0.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e20ce35 // fmla v21.4s, v17.4s, v0.4s
 	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	WORD  $0x4ea4d697 // fsub v23.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b8 // fsub v24.4s, v21.4s, v4.4s
+	WORD  $0x4ea4d6d9 // fsub v25.4s, v22.4s, v4.4s
+	WORD  $0x4ea0ce17 // fmls v23.4s, v16.4s, v0.4s
+	WORD  $0x4ea0ce38 // fmls v24.4s, v17.4s, v0.4s
+	WORD  $0x4ea0ce59 // fmls v25.4s, v18.4s, v0.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e37ccb0 // fmla v16.4s, v5.4s, v23.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e38ccb1 // fmla v17.4s, v5.4s, v24.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e39ccb2 // fmla v18.4s, v5.4s, v25.4s
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e37ce1a // fmla v26.4s, v16.4s, v23.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e39ce51 // fmla v17.4s, v18.4s, v25.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e37cf52 // fmla v18.4s, v26.4s, v23.4s
+	VMOV  V8.B16, V26.B16
+	WORD  $0x4e38ce1a // fmla v26.4s, v16.4s, v24.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e39ce30 // fmla v16.4s, v17.4s, v25.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e38cf52 // fmla v18.4s, v26.4s, v24.4s
+	VMOV  V2.B16, V26.B16
+	WORD  $0x4e39ce1a // fmla v26.4s, v16.4s, v25.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e39cf52 // fmla v18.4s, v26.4s, v25.4s
+	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
+	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
+	WORD  $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	FMOVQ F18, 32(R6)
+	WORD  $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD  $0x4eaed671 // fsub v17.4s, v19.4s, v14.4s
+	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	WORD  $0x4e31f46f // fmax v15.4s, v3.4s, v17.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdf1 // fmla v17.4s, v15.4s, v0.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20cdd2 // fmla v18.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d633 // fsub v19.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d654 // fsub v20.4s, v18.4s, v4.4s
+	WORD  $0x4ea0cdf3 // fmls v19.4s, v15.4s, v0.4s
+	WORD  $0x4ea0cdd4 // fmls v20.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e33ccae // fmla v14.4s, v5.4s, v19.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e34ccaf // fmla v15.4s, v5.4s, v20.4s
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e33cdd5 // fmla v21.4s, v14.4s, v19.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e33ceaf // fmla v15.4s, v21.4s, v19.4s
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e34cdd5 // fmla v21.4s, v14.4s, v20.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e34ceaf // fmla v15.4s, v21.4s, v20.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e33cdd5 // fmla v21.4s, v14.4s, v19.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
+	WORD  $0x4f37562f // shl v15.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x6e2fdeaf // fmul v15.4s, v21.4s, v15.4s
+	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
+	FMOVQ F15, 48(R6)
+	WORD  $0x4e2fd60f // fadd v15.4s, v16.4s, v15.4s
 	ADD   R9<<2, R6, R10
-	FMOVQ F21, 0(R10)
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
+	FMOVQ F14, 0(R10)
+	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
+	WORD  $0x4e2ed5ee // fadd v14.4s, v15.4s, v14.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F21, 0(R8)
+	FMOVQ F14, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -1562,9 +1548,9 @@ done104:
 	MOVD  $0, R10
 	SUB   R3, R10, R10
 	AND   $3, R10, R10
-	VDUP  R10, V20.S4
-	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	VDUP  R10, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<2, R5, R5
 	ADD   R8<<2, R7, R6
 	MOVD  $0, R7
@@ -1575,137 +1561,137 @@ loop108:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R10
 	ADD   $64, R10, R10
-	VLD1R (R10), [V21.S4]
+	VLD1R (R10), [V14.S4]
 	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	FMOVQ 32(R5), F25
-	FMOVQ 48(R5), F26
-	FMOVQ 64(R5), F27
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V28.B16
-	WORD  $0x4e20cefc // fmla v28.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d79d // fsub v29.4s, v28.4s, v4.4s
-	WORD  $0x4ea0cefd // fmls v29.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3dccb7 // fmla v23.4s, v5.4s, v29.4s
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcefe // fmla v30.4s, v23.4s, v29.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3dcfd7 // fmla v23.4s, v30.4s, v29.4s
-	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcefe // fmla v30.4s, v23.4s, v29.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3dcfd7 // fmla v23.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x6e3cdef7 // fmul v23.4s, v23.4s, v28.4s
-	FMOVQ F23, 0(R6)
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V28.B16
-	WORD  $0x4e20cf1c // fmla v28.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d79d // fsub v29.4s, v28.4s, v4.4s
-	WORD  $0x4ea0cf1d // fmls v29.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3dccb8 // fmla v24.4s, v5.4s, v29.4s
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcf1e // fmla v30.4s, v24.4s, v29.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3dcfd8 // fmla v24.4s, v30.4s, v29.4s
-	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcf1e // fmla v30.4s, v24.4s, v29.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3dcfd8 // fmla v24.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x6e3cdf18 // fmul v24.4s, v24.4s, v28.4s
-	FMOVQ F24, 16(R6)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73c // fsub v28.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1c // fmls v28.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3cccb8 // fmla v24.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 32(R6)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d758 // fsub v24.4s, v26.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3acf1c // fmla v28.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf98 // fmla v24.4s, v28.4s, v26.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3acf1c // fmla v28.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf98 // fmla v24.4s, v28.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 48(R6)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d778 // fsub v24.4s, v27.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	FMOVQ F24, 64(R6)
-	WORD  $0x4e38d6f7 // fadd v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	FMOVQ 64(R5), F20
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e20ce15 // fmla v21.4s, v16.4s, v0.4s
 	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
+	WORD  $0x4e20ce36 // fmla v22.4s, v17.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce57 // fmla v23.4s, v18.4s, v0.4s
+	WORD  $0x4ea4d6b8 // fsub v24.4s, v21.4s, v4.4s
+	WORD  $0x4ea4d6d9 // fsub v25.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fa // fsub v26.4s, v23.4s, v4.4s
+	WORD  $0x4ea0ce18 // fmls v24.4s, v16.4s, v0.4s
+	WORD  $0x4ea0ce39 // fmls v25.4s, v17.4s, v0.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e38ccb0 // fmla v16.4s, v5.4s, v24.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e39ccb1 // fmla v17.4s, v5.4s, v25.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V6.B16, V27.B16
+	WORD  $0x4e38ce1b // fmla v27.4s, v16.4s, v24.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e39ce30 // fmla v16.4s, v17.4s, v25.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e38cf72 // fmla v18.4s, v27.4s, v24.4s
+	VMOV  V8.B16, V27.B16
+	WORD  $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e3ace30 // fmla v16.4s, v17.4s, v26.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e39cf72 // fmla v18.4s, v27.4s, v25.4s
+	VMOV  V2.B16, V27.B16
+	WORD  $0x4e3ace1b // fmla v27.4s, v16.4s, v26.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e39ce51 // fmla v17.4s, v18.4s, v25.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e3acf72 // fmla v18.4s, v27.4s, v26.4s
+	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD  $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
+	WORD  $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	WORD  $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	WORD  $0x4e31d610 // fadd v16.4s, v16.4s, v17.4s
+	FMOVQ F18, 32(R6)
+	WORD  $0x4e32d610 // fadd v16.4s, v16.4s, v18.4s
+	WORD  $0x4eaed671 // fsub v17.4s, v19.4s, v14.4s
+	WORD  $0x4eaed692 // fsub v18.4s, v20.4s, v14.4s
+	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	WORD  $0x4e31f46f // fmax v15.4s, v3.4s, v17.4s
+	WORD  $0x4e32f471 // fmax v17.4s, v3.4s, v18.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20cdf2 // fmla v18.4s, v15.4s, v0.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e20ce33 // fmla v19.4s, v17.4s, v0.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e20cdd4 // fmla v20.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d655 // fsub v21.4s, v18.4s, v4.4s
+	WORD  $0x4ea4d676 // fsub v22.4s, v19.4s, v4.4s
+	WORD  $0x4ea4d697 // fsub v23.4s, v20.4s, v4.4s
+	WORD  $0x4ea0cdf5 // fmls v21.4s, v15.4s, v0.4s
+	WORD  $0x4ea0ce36 // fmls v22.4s, v17.4s, v0.4s
+	WORD  $0x4ea0cdd7 // fmls v23.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e35ccae // fmla v14.4s, v5.4s, v21.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e36ccaf // fmla v15.4s, v5.4s, v22.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e37ccb1 // fmla v17.4s, v5.4s, v23.4s
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e35cdd8 // fmla v24.4s, v14.4s, v21.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e36cdee // fmla v14.4s, v15.4s, v22.4s
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e37ce2f // fmla v15.4s, v17.4s, v23.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	VMOV  V8.B16, V24.B16
+	WORD  $0x4e36cdd8 // fmla v24.4s, v14.4s, v22.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e37cdee // fmla v14.4s, v15.4s, v23.4s
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e35ce2f // fmla v15.4s, v17.4s, v21.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e36cf11 // fmla v17.4s, v24.4s, v22.4s
+	VMOV  V2.B16, V24.B16
+	WORD  $0x4e37cdd8 // fmla v24.4s, v14.4s, v23.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e36ce2f // fmla v15.4s, v17.4s, v22.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e37cf11 // fmla v17.4s, v24.4s, v23.4s
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD  $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
+	WORD  $0x6e33ddef // fmul v15.4s, v15.4s, v19.4s
+	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	FMOVQ F14, 48(R6)
+	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
+	FMOVQ F15, 64(R6)
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
 	ADD   R9<<2, R6, R10
-	FMOVQ F21, 0(R10)
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
+	FMOVQ F17, 0(R10)
+	WORD  $0x4e2d1e2f // and v15.16b, v17.16b, v13.16b
+	WORD  $0x4e2fd5ce // fadd v14.4s, v14.4s, v15.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F21, 0(R8)
+	FMOVQ F14, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -1722,9 +1708,9 @@ done102:
 	MOVD  $0, R10
 	SUB   R3, R10, R10
 	AND   $3, R10, R10
-	VDUP  R10, V20.S4
-	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	VDUP  R10, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<2, R5, R5
 	ADD   R8<<2, R7, R6
 	MOVD  $0, R7
@@ -1735,11 +1721,11 @@ loop110:
 	LSL   $2, R7, R8
 	ADD   R7<<2, R0, R10
 	ADD   $64, R10, R10
-	VLD1R (R10), [V21.S4]
-	VMOV  V9.B16, V22.B16
-	VMOV  V9.B16, V23.B16
+	VLD1R (R10), [V14.S4]
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
 	ADD   R9<<2, R5, R10
-	FMOVQ 0(R10), F24
+	FMOVQ 0(R10), F17
 	MOVD  $0, R10
 	SUB   $16, R3, R11
 	CMP   R11, R10
@@ -1747,95 +1733,95 @@ loop110:
 
 loop112:
 	ADD   R10<<2, R5, R12
-	FMOVQ 0(R12), F25
-	FMOVQ 16(R12), F26
-	FMOVQ 32(R12), F27
-	FMOVQ 48(R12), F28
-	WORD  $0x4eb5d739 // fsub v25.4s, v25.4s, v21.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf3d // fmla v29.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf3e // fmls v30.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3eccb9 // fmla v25.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf3f // fmla v31.4s, v25.4s, v30.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3ecff9 // fmla v25.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf3f // fmla v31.4s, v25.4s, v30.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3ecff9 // fmla v25.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x6e3ddf39 // fmul v25.4s, v25.4s, v29.4s
-	ADD   R10<<2, R6, R12
-	FMOVQ F25, 0(R12)
-	WORD  $0x4eb5d75a // fsub v26.4s, v26.4s, v21.4s
-	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf5d // fmla v29.4s, v26.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf5e // fmls v30.4s, v26.4s, v0.4s
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e3eccba // fmla v26.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf5f // fmla v31.4s, v26.4s, v30.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3ecffa // fmla v26.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf5f // fmla v31.4s, v26.4s, v30.4s
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e3ecffa // fmla v26.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x6e3ddf5a // fmul v26.4s, v26.4s, v29.4s
-	FMOVQ F26, 16(R12)
-	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb5d77a // fsub v26.4s, v27.4s, v21.4s
-	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cf5b // fmla v27.4s, v26.4s, v0.4s
-	WORD  $0x4ea4d77d // fsub v29.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cf5d // fmls v29.4s, v26.4s, v0.4s
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e3dccba // fmla v26.4s, v5.4s, v29.4s
+	FMOVQ 0(R12), F18
+	FMOVQ 16(R12), F19
+	FMOVQ 32(R12), F20
+	FMOVQ 48(R12), F21
+	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD  $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
+	WORD  $0x4eaed694 // fsub v20.4s, v20.4s, v14.4s
+	WORD  $0x4eaed6b5 // fsub v21.4s, v21.4s, v14.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD  $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	VMOV  V4.B16, V25.B16
+	WORD  $0x4e20ceb9 // fmla v25.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD  $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebd // fmls v29.4s, v21.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e3cccb4 // fmla v20.4s, v5.4s, v28.4s
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e3dccb5 // fmla v21.4s, v5.4s, v29.4s
 	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
+	WORD  $0x4e3ace5e // fmla v30.4s, v18.4s, v26.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e3acfd5 // fmla v21.4s, v30.4s, v26.4s
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e3bce5e // fmla v30.4s, v18.4s, v27.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3dce93 // fmla v19.4s, v20.4s, v29.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
 	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
+	WORD  $0x4e3cce5e // fmla v30.4s, v18.4s, v28.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e3dce72 // fmla v18.4s, v19.4s, v29.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
 	VMOV  V1.B16, V26.B16
-	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	FMOVQ F26, 32(R12)
-	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb5d79a // fsub v26.4s, v28.4s, v21.4s
-	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cf5b // fmla v27.4s, v26.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cf5c // fmls v28.4s, v26.4s, v0.4s
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e3cccba // fmla v26.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	FMOVQ F26, 48(R12)
-	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb7d737 // fsub v23.4s, v25.4s, v23.4s
-	WORD  $0x4e37d6d9 // fadd v25.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d736 // fsub v22.4s, v25.4s, v22.4s
-	WORD  $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
-	VMOV  V25.B16, V22.B16
+	WORD  $0x4e3dce5a // fmla v26.4s, v18.4s, v29.4s
+	WORD  $0x4f3756d2 // shl v18.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	WORD  $0x6e32de72 // fmul v18.4s, v19.4s, v18.4s
+	WORD  $0x6e36de93 // fmul v19.4s, v20.4s, v22.4s
+	WORD  $0x6e37deb4 // fmul v20.4s, v21.4s, v23.4s
+	WORD  $0x6e38df55 // fmul v21.4s, v26.4s, v24.4s
+	ADD   R10<<2, R6, R12
+	FMOVQ F18, 0(R12)
+	FMOVQ F19, 16(R12)
+	WORD  $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
+	FMOVQ F20, 32(R12)
+	WORD  $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	FMOVQ F21, 48(R12)
+	WORD  $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
+	WORD  $0x4eb0d650 // fsub v16.4s, v18.4s, v16.4s
+	WORD  $0x4e30d5f2 // fadd v18.4s, v15.4s, v16.4s
+	WORD  $0x4eafd64f // fsub v15.4s, v18.4s, v15.4s
+	WORD  $0x4eb0d5f0 // fsub v16.4s, v15.4s, v16.4s
+	VMOV  V18.B16, V15.B16
 	ADD   $16, R10, R10
 	CMP   R11, R10
 	BLT   loop112
@@ -1847,57 +1833,57 @@ done111:
 
 loop114:
 	ADD   R10<<2, R5, R12
-	FMOVQ 0(R12), F23
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cef9 // fmla v25.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cefa // fmls v26.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3accb7 // fmla v23.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
+	FMOVQ 0(R12), F16
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20ce12 // fmla v18.4s, v16.4s, v0.4s
+	WORD  $0x4ea4d653 // fsub v19.4s, v18.4s, v4.4s
+	WORD  $0x4ea0ce13 // fmls v19.4s, v16.4s, v0.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e33ccb0 // fmla v16.4s, v5.4s, v19.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
 	ADD   R10<<2, R6, R12
-	FMOVQ F23, 0(R12)
-	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	FMOVQ F16, 0(R12)
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	ADD   $4, R10, R10
 	CMP   R11, R10
 	BLT   loop114
 
 done113:
-	WORD  $0x4eb5d715 // fsub v21.4s, v24.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e20ceb7 // fmla v23.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6f8 // fsub v24.4s, v23.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD  $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
+	WORD  $0x4eaed62e // fsub v14.4s, v17.4s, v14.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdd0 // fmla v16.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d611 // fsub v17.4s, v16.4s, v4.4s
+	WORD  $0x4ea0cdd1 // fmls v17.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e31ccae // fmla v14.4s, v5.4s, v17.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e31cdd2 // fmla v18.4s, v14.4s, v17.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e31cdd2 // fmla v18.4s, v14.4s, v17.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
 	ADD   R9<<2, R6, R10
-	FMOVQ F21, 0(R10)
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e35d6d6 // fadd v22.4s, v22.4s, v21.4s
+	FMOVQ F14, 0(R10)
+	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
+	WORD  $0x4e2ed5ef // fadd v15.4s, v15.4s, v14.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F22, 0(R8)
+	FMOVQ F15, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -1909,19 +1895,19 @@ done109:
 done101:
 
 done79:
-	FMOVQ 0(R0), F20
-	FMOVQ 16(R0), F21
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
-	FMOVQ 32(R0), F21
-	FMOVQ 48(R0), F22
-	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
-	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+	FMOVQ 0(R0), F13
+	FMOVQ 16(R0), F14
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
+	FMOVQ 32(R0), F14
+	FMOVQ 48(R0), F15
+	WORD  $0x4e8f19d0 // uzp1 v16.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
 	JMP   done77
 
 done78:
@@ -1938,10 +1924,10 @@ done78:
 	BGT   done118
 	CMP   $1, R7
 	BGT   done120
-	VDUP  R3, V20.S4
-	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
-	VDUP  R3, V21.S4
-	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
+	VDUP  R3, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	VDUP  R3, V14.S4
+	WORD  $0x4eab35ce // cmgt v14.4s, v14.4s, v11.4s
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -1951,52 +1937,52 @@ loop122:
 	LSL   $2, R6, R7
 	ADD   R6<<2, R0, R8
 	ADD   $64, R8, R8
-	VLD1R (R8), [V22.S4]
-	VMOV  V9.B16, V23.B16
+	VLD1R (R8), [V15.S4]
+	VMOV  V9.B16, V16.B16
 	TST   $1, R3
 	BEQ   done123
 	AND   $-2, R3, R8
 	ADD   R8<<2, R5, R8
-	FMOVS 0(R8), F23
+	FMOVS 0(R8), F16
 
 done123:
 	TST   $2, R3
 	BEQ   done124
 	AND   $-4, R3, R8
 	ADD   R8<<2, R5, R8
-	FMOVD 0(R8), F24
-	WORD  $0x6e174137 // ext v23.16b, v9.16b, v23.16b, #8
-	WORD  $0x4eb71f17 // orr v23.16b, v24.16b, v23.16b
+	FMOVD 0(R8), F17
+	WORD  $0x6e104130 // ext v16.16b, v9.16b, v16.16b, #8
+	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
 
 done124:
 	TST   $4, R3
 	BEQ   done125
-	FMOVQ 0(R5), F23
+	FMOVQ 0(R5), F16
 
 done125:
-	VMOV  V20.B16, V24.B16
-	WORD  $0x6e761ef8 // bsl v24.16b, v23.16b, v22.16b
-	WORD  $0x4eb6d716 // fsub v22.4s, v24.4s, v22.4s
-	WORD  $0x4e36f476 // fmax v22.4s, v3.4s, v22.4s
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e20ced7 // fmla v23.4s, v22.4s, v0.4s
-	WORD  $0x4ea4d6f8 // fsub v24.4s, v23.4s, v4.4s
-	WORD  $0x4ea0ced8 // fmls v24.4s, v22.4s, v0.4s
-	VMOV  V7.B16, V22.B16
-	WORD  $0x4e38ccb6 // fmla v22.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ced9 // fmla v25.4s, v22.4s, v24.4s
-	VMOV  V8.B16, V22.B16
-	WORD  $0x4e38cf36 // fmla v22.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ced9 // fmla v25.4s, v22.4s, v24.4s
-	VMOV  V1.B16, V22.B16
-	WORD  $0x4e38cf36 // fmla v22.4s, v25.4s, v24.4s
-	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD  $0x4e351ed6 // and v22.16b, v22.16b, v21.16b
-	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
+	VMOV  V13.B16, V17.B16
+	WORD  $0x6e6f1e11 // bsl v17.16b, v16.16b, v15.16b
+	WORD  $0x4eafd62f // fsub v15.4s, v17.4s, v15.4s
+	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdf0 // fmla v16.4s, v15.4s, v0.4s
+	WORD  $0x4ea4d611 // fsub v17.4s, v16.4s, v4.4s
+	WORD  $0x4ea0cdf1 // fmls v17.4s, v15.4s, v0.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e31ccaf // fmla v15.4s, v5.4s, v17.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD  $0x4e2e1def // and v15.16b, v15.16b, v14.16b
+	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	ADD   R7<<2, R0, R7
-	FMOVQ F22, 0(R7)
+	FMOVQ F15, 0(R7)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -2010,9 +1996,9 @@ done120:
 	MOVD  $0, R8
 	SUB   R3, R8, R8
 	AND   $3, R8, R8
-	VDUP  R8, V20.S4
-	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	VDUP  R8, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -2022,49 +2008,49 @@ loop127:
 	LSL   $2, R6, R8
 	ADD   R6<<2, R0, R9
 	ADD   $64, R9, R9
-	VLD1R (R9), [V21.S4]
+	VLD1R (R9), [V14.S4]
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R5), F23
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	VMOV  V2.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R5), F16
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	WORD  $0x4e30f46f // fmax v15.4s, v3.4s, v16.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdf0 // fmla v16.4s, v15.4s, v0.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdd1 // fmla v17.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d612 // fsub v18.4s, v16.4s, v4.4s
+	WORD  $0x4ea4d633 // fsub v19.4s, v17.4s, v4.4s
+	WORD  $0x4ea0cdf2 // fmls v18.4s, v15.4s, v0.4s
+	WORD  $0x4ea0cdd3 // fmls v19.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e32ccae // fmla v14.4s, v5.4s, v18.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e33ccaf // fmla v15.4s, v5.4s, v19.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e32cdd4 // fmla v20.4s, v14.4s, v18.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e32ce8f // fmla v15.4s, v20.4s, v18.4s
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e33cdd4 // fmla v20.4s, v14.4s, v19.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e32cdee // fmla v14.4s, v15.4s, v18.4s
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e32cdd4 // fmla v20.4s, v14.4s, v18.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
+	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
+	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
+	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
+	WORD  $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
+	WORD  $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F23, 0(R8)
+	FMOVQ F15, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -2082,9 +2068,9 @@ done118:
 	MOVD  $0, R8
 	SUB   R3, R8, R8
 	AND   $3, R8, R8
-	VDUP  R8, V20.S4
-	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	VDUP  R8, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -2094,68 +2080,68 @@ loop131:
 	LSL   $2, R6, R8
 	ADD   R6<<2, R0, R9
 	ADD   $64, R9, R9
-	VLD1R (R9), [V21.S4]
+	VLD1R (R9), [V14.S4]
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cef9 // fmla v25.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cefa // fmls v26.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3accb7 // fmla v23.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	WORD  $0x4e30f46f // fmax v15.4s, v3.4s, v16.4s
+	WORD  $0x4e31f470 // fmax v16.4s, v3.4s, v17.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdf1 // fmla v17.4s, v15.4s, v0.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20ce12 // fmla v18.4s, v16.4s, v0.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e20cdd3 // fmla v19.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d634 // fsub v20.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d655 // fsub v21.4s, v18.4s, v4.4s
+	WORD  $0x4ea4d676 // fsub v22.4s, v19.4s, v4.4s
+	WORD  $0x4ea0cdf4 // fmls v20.4s, v15.4s, v0.4s
+	WORD  $0x4ea0ce15 // fmls v21.4s, v16.4s, v0.4s
+	WORD  $0x4ea0cdd6 // fmls v22.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e34ccae // fmla v14.4s, v5.4s, v20.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e35ccaf // fmla v15.4s, v5.4s, v21.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e36ccb0 // fmla v16.4s, v5.4s, v22.4s
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e34cdd7 // fmla v23.4s, v14.4s, v20.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e36ce0f // fmla v15.4s, v16.4s, v22.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e34cef0 // fmla v16.4s, v23.4s, v20.4s
 	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
+	WORD  $0x4e35cdd7 // fmla v23.4s, v14.4s, v21.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e36cdee // fmla v14.4s, v15.4s, v22.4s
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e34ce0f // fmla v15.4s, v16.4s, v20.4s
+	VMOV  V2.B16, V16.B16
+	WORD  $0x4e35cef0 // fmla v16.4s, v23.4s, v21.4s
+	VMOV  V2.B16, V23.B16
+	WORD  $0x4e36cdd7 // fmla v23.4s, v14.4s, v22.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e35ce0f // fmla v15.4s, v16.4s, v21.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e36cef0 // fmla v16.4s, v23.4s, v22.4s
+	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x4e2d1e10 // and v16.16b, v16.16b, v13.16b
+	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
+	WORD  $0x4e32cdee // fmla v14.4s, v15.4s, v18.4s
+	WORD  $0x4e33ce0e // fmla v14.4s, v16.4s, v19.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F23, 0(R8)
+	FMOVQ F14, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -2169,9 +2155,9 @@ done129:
 	MOVD  $0, R8
 	SUB   R3, R8, R8
 	AND   $3, R8, R8
-	VDUP  R8, V20.S4
-	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	VDUP  R8, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -2181,87 +2167,87 @@ loop133:
 	LSL   $2, R6, R8
 	ADD   R6<<2, R0, R9
 	ADD   $64, R9, R9
-	VLD1R (R9), [V21.S4]
+	VLD1R (R9), [V14.S4]
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	FMOVQ 32(R5), F25
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cefa // fmla v26.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cefb // fmls v27.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3bccb7 // fmla v23.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf1a // fmla v26.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf1b // fmls v27.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3bccb8 // fmla v24.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4e3acf17 // fmla v23.4s, v24.4s, v26.4s
-	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e20ce13 // fmla v19.4s, v16.4s, v0.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e20ce34 // fmla v20.4s, v17.4s, v0.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e20ce55 // fmla v21.4s, v18.4s, v0.4s
+	WORD  $0x4ea4d676 // fsub v22.4s, v19.4s, v4.4s
+	WORD  $0x4ea4d697 // fsub v23.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b8 // fsub v24.4s, v21.4s, v4.4s
+	WORD  $0x4ea0ce16 // fmls v22.4s, v16.4s, v0.4s
+	WORD  $0x4ea0ce37 // fmls v23.4s, v17.4s, v0.4s
+	WORD  $0x4ea0ce58 // fmls v24.4s, v18.4s, v0.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e36ccb0 // fmla v16.4s, v5.4s, v22.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e37ccb1 // fmla v17.4s, v5.4s, v23.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e38ccb2 // fmla v18.4s, v5.4s, v24.4s
 	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
+	WORD  $0x4e36ce19 // fmla v25.4s, v16.4s, v22.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e36cf32 // fmla v18.4s, v25.4s, v22.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e37ce19 // fmla v25.4s, v16.4s, v23.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e36ce51 // fmla v17.4s, v18.4s, v22.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e37cf32 // fmla v18.4s, v25.4s, v23.4s
 	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
+	WORD  $0x4e38ce19 // fmla v25.4s, v16.4s, v24.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e36ce30 // fmla v16.4s, v17.4s, v22.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e38cf32 // fmla v18.4s, v25.4s, v24.4s
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD  $0x4e34ce30 // fmla v16.4s, v17.4s, v20.4s
+	WORD  $0x4e35ce50 // fmla v16.4s, v18.4s, v21.4s
+	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e20cdcf // fmla v15.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d5f1 // fsub v17.4s, v15.4s, v4.4s
+	WORD  $0x4ea0cdd1 // fmls v17.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e31ccae // fmla v14.4s, v5.4s, v17.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e31cdd2 // fmla v18.4s, v14.4s, v17.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e31cdd2 // fmla v18.4s, v14.4s, v17.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
+	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
+	WORD  $0x4e2fcdd0 // fmla v16.4s, v14.4s, v15.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F23, 0(R8)
+	FMOVQ F16, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -2283,9 +2269,9 @@ done116:
 	MOVD  $0, R8
 	SUB   R3, R8, R8
 	AND   $3, R8, R8
-	VDUP  R8, V20.S4
-	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	VDUP  R8, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -2295,106 +2281,106 @@ loop139:
 	LSL   $2, R6, R8
 	ADD   R6<<2, R0, R9
 	ADD   $64, R9, R9
-	VLD1R (R9), [V21.S4]
+	VLD1R (R9), [V14.S4]
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	FMOVQ 32(R5), F25
-	FMOVQ 48(R5), F26
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cefb // fmla v27.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cefc // fmls v28.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3cccb7 // fmla v23.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cf1b // fmla v27.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cf1c // fmls v28.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3cccb8 // fmla v24.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x4e3bcf17 // fmla v23.4s, v24.4s, v27.4s
-	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73b // fsub v27.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1b // fmls v27.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3bccb8 // fmla v24.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d758 // fsub v24.4s, v26.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e20ce14 // fmla v20.4s, v16.4s, v0.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e20ce35 // fmla v21.4s, v17.4s, v0.4s
 	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	WORD  $0x4ea4d697 // fsub v23.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b8 // fsub v24.4s, v21.4s, v4.4s
+	WORD  $0x4ea4d6d9 // fsub v25.4s, v22.4s, v4.4s
+	WORD  $0x4ea0ce17 // fmls v23.4s, v16.4s, v0.4s
+	WORD  $0x4ea0ce38 // fmls v24.4s, v17.4s, v0.4s
+	WORD  $0x4ea0ce59 // fmls v25.4s, v18.4s, v0.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e37ccb0 // fmla v16.4s, v5.4s, v23.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e38ccb1 // fmla v17.4s, v5.4s, v24.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e39ccb2 // fmla v18.4s, v5.4s, v25.4s
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e37ce1a // fmla v26.4s, v16.4s, v23.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e39ce51 // fmla v17.4s, v18.4s, v25.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e37cf52 // fmla v18.4s, v26.4s, v23.4s
+	VMOV  V8.B16, V26.B16
+	WORD  $0x4e38ce1a // fmla v26.4s, v16.4s, v24.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e39ce30 // fmla v16.4s, v17.4s, v25.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e38cf52 // fmla v18.4s, v26.4s, v24.4s
+	VMOV  V2.B16, V26.B16
+	WORD  $0x4e39ce1a // fmla v26.4s, v16.4s, v25.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e39cf52 // fmla v18.4s, v26.4s, v25.4s
+	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
+	WORD  $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
+	WORD  $0x4e35ce30 // fmla v16.4s, v17.4s, v21.4s
+	WORD  $0x4e36ce50 // fmla v16.4s, v18.4s, v22.4s
+	WORD  $0x4eaed671 // fsub v17.4s, v19.4s, v14.4s
+	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	WORD  $0x4e31f46f // fmax v15.4s, v3.4s, v17.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdf1 // fmla v17.4s, v15.4s, v0.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20cdd2 // fmla v18.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d633 // fsub v19.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d654 // fsub v20.4s, v18.4s, v4.4s
+	WORD  $0x4ea0cdf3 // fmls v19.4s, v15.4s, v0.4s
+	WORD  $0x4ea0cdd4 // fmls v20.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e33ccae // fmla v14.4s, v5.4s, v19.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e34ccaf // fmla v15.4s, v5.4s, v20.4s
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e33cdd5 // fmla v21.4s, v14.4s, v19.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e33ceaf // fmla v15.4s, v21.4s, v19.4s
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e34cdd5 // fmla v21.4s, v14.4s, v20.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e34ceaf // fmla v15.4s, v21.4s, v20.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e33cdd5 // fmla v21.4s, v14.4s, v19.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
+	WORD  $0x4f37562f // shl v15.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
+	WORD  $0x4e2fceb0 // fmla v16.4s, v21.4s, v15.4s
+	WORD  $0x4e31cdd0 // fmla v16.4s, v14.4s, v17.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F23, 0(R8)
+	FMOVQ F16, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -2408,9 +2394,9 @@ done137:
 	MOVD  $0, R8
 	SUB   R3, R8, R8
 	AND   $3, R8, R8
-	VDUP  R8, V20.S4
-	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	VDUP  R8, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -2420,125 +2406,125 @@ loop141:
 	LSL   $2, R6, R8
 	ADD   R6<<2, R0, R9
 	ADD   $64, R9, R9
-	VLD1R (R9), [V21.S4]
+	VLD1R (R9), [V14.S4]
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	FMOVQ 32(R5), F25
-	FMOVQ 48(R5), F26
-	FMOVQ 64(R5), F27
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V28.B16
-	WORD  $0x4e20cefc // fmla v28.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d79d // fsub v29.4s, v28.4s, v4.4s
-	WORD  $0x4ea0cefd // fmls v29.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3dccb7 // fmla v23.4s, v5.4s, v29.4s
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcefe // fmla v30.4s, v23.4s, v29.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3dcfd7 // fmla v23.4s, v30.4s, v29.4s
-	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcefe // fmla v30.4s, v23.4s, v29.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3dcfd7 // fmla v23.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x6e3cdef7 // fmul v23.4s, v23.4s, v28.4s
-	WORD  $0x4eb5d718 // fsub v24.4s, v24.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V28.B16
-	WORD  $0x4e20cf1c // fmla v28.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d79d // fsub v29.4s, v28.4s, v4.4s
-	WORD  $0x4ea0cf1d // fmls v29.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3dccb8 // fmla v24.4s, v5.4s, v29.4s
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcf1e // fmla v30.4s, v24.4s, v29.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3dcfd8 // fmla v24.4s, v30.4s, v29.4s
-	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcf1e // fmla v30.4s, v24.4s, v29.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3dcfd8 // fmla v24.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf17 // fmla v23.4s, v24.4s, v28.4s
-	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73c // fsub v28.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1c // fmls v28.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3cccb8 // fmla v24.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d758 // fsub v24.4s, v26.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3acf1c // fmla v28.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf98 // fmla v24.4s, v28.4s, v26.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3acf1c // fmla v28.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf98 // fmla v24.4s, v28.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d778 // fsub v24.4s, v27.4s, v21.4s
-	WORD  $0x4e38f478 // fmax v24.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cf1a // fmls v26.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3accb8 // fmla v24.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acf1b // fmla v27.4s, v24.4s, v26.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3acf78 // fmla v24.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cf17 // fmla v23.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	FMOVQ 64(R5), F20
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e20ce15 // fmla v21.4s, v16.4s, v0.4s
 	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d8 // fsub v24.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
+	WORD  $0x4e20ce36 // fmla v22.4s, v17.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce57 // fmla v23.4s, v18.4s, v0.4s
+	WORD  $0x4ea4d6b8 // fsub v24.4s, v21.4s, v4.4s
+	WORD  $0x4ea4d6d9 // fsub v25.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fa // fsub v26.4s, v23.4s, v4.4s
+	WORD  $0x4ea0ce18 // fmls v24.4s, v16.4s, v0.4s
+	WORD  $0x4ea0ce39 // fmls v25.4s, v17.4s, v0.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e38ccb0 // fmla v16.4s, v5.4s, v24.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e39ccb1 // fmla v17.4s, v5.4s, v25.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V6.B16, V27.B16
+	WORD  $0x4e38ce1b // fmla v27.4s, v16.4s, v24.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e39ce30 // fmla v16.4s, v17.4s, v25.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e38cf72 // fmla v18.4s, v27.4s, v24.4s
+	VMOV  V8.B16, V27.B16
+	WORD  $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e3ace30 // fmla v16.4s, v17.4s, v26.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e39cf72 // fmla v18.4s, v27.4s, v25.4s
+	VMOV  V2.B16, V27.B16
+	WORD  $0x4e3ace1b // fmla v27.4s, v16.4s, v26.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e39ce51 // fmla v17.4s, v18.4s, v25.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e3acf72 // fmla v18.4s, v27.4s, v26.4s
+	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e36ceb7 // fmla v23.4s, v21.4s, v22.4s
+	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD  $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
+	WORD  $0x4e36ce30 // fmla v16.4s, v17.4s, v22.4s
+	WORD  $0x4e37ce50 // fmla v16.4s, v18.4s, v23.4s
+	WORD  $0x4eaed671 // fsub v17.4s, v19.4s, v14.4s
+	WORD  $0x4eaed692 // fsub v18.4s, v20.4s, v14.4s
+	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	WORD  $0x4e31f46f // fmax v15.4s, v3.4s, v17.4s
+	WORD  $0x4e32f471 // fmax v17.4s, v3.4s, v18.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20cdf2 // fmla v18.4s, v15.4s, v0.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e20ce33 // fmla v19.4s, v17.4s, v0.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e20cdd4 // fmla v20.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d655 // fsub v21.4s, v18.4s, v4.4s
+	WORD  $0x4ea4d676 // fsub v22.4s, v19.4s, v4.4s
+	WORD  $0x4ea4d697 // fsub v23.4s, v20.4s, v4.4s
+	WORD  $0x4ea0cdf5 // fmls v21.4s, v15.4s, v0.4s
+	WORD  $0x4ea0ce36 // fmls v22.4s, v17.4s, v0.4s
+	WORD  $0x4ea0cdd7 // fmls v23.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e35ccae // fmla v14.4s, v5.4s, v21.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e36ccaf // fmla v15.4s, v5.4s, v22.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e37ccb1 // fmla v17.4s, v5.4s, v23.4s
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e35cdd8 // fmla v24.4s, v14.4s, v21.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e36cdee // fmla v14.4s, v15.4s, v22.4s
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e37ce2f // fmla v15.4s, v17.4s, v23.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	VMOV  V8.B16, V24.B16
+	WORD  $0x4e36cdd8 // fmla v24.4s, v14.4s, v22.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e37cdee // fmla v14.4s, v15.4s, v23.4s
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e35ce2f // fmla v15.4s, v17.4s, v21.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e36cf11 // fmla v17.4s, v24.4s, v22.4s
+	VMOV  V2.B16, V24.B16
+	WORD  $0x4e37cdd8 // fmla v24.4s, v14.4s, v23.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e36ce2f // fmla v15.4s, v17.4s, v22.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e37cf11 // fmla v17.4s, v24.4s, v23.4s
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD  $0x4e2d1e31 // and v17.16b, v17.16b, v13.16b
+	WORD  $0x4e32cdd0 // fmla v16.4s, v14.4s, v18.4s
+	WORD  $0x4e33cdf0 // fmla v16.4s, v15.4s, v19.4s
+	WORD  $0x4e34ce30 // fmla v16.4s, v17.4s, v20.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F23, 0(R8)
+	FMOVQ F16, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -2554,9 +2540,9 @@ done135:
 	MOVD  $0, R8
 	SUB   R3, R8, R8
 	AND   $3, R8, R8
-	VDUP  R8, V20.S4
-	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	VDUP  R8, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -2566,11 +2552,11 @@ loop143:
 	LSL   $2, R6, R8
 	ADD   R6<<2, R0, R9
 	ADD   $64, R9, R9
-	VLD1R (R9), [V21.S4]
-	VMOV  V9.B16, V22.B16
-	VMOV  V9.B16, V23.B16
+	VLD1R (R9), [V14.S4]
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F24
+	FMOVQ 0(R9), F17
 	MOVD  $0, R9
 	SUB   $16, R3, R10
 	CMP   R10, R9
@@ -2578,87 +2564,87 @@ loop143:
 
 loop145:
 	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F25
-	FMOVQ 16(R11), F26
-	FMOVQ 32(R11), F27
-	FMOVQ 48(R11), F28
-	WORD  $0x4eb5d739 // fsub v25.4s, v25.4s, v21.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf3d // fmla v29.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf3e // fmls v30.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3eccb9 // fmla v25.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf3f // fmla v31.4s, v25.4s, v30.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3ecff9 // fmla v25.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf3f // fmla v31.4s, v25.4s, v30.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3ecff9 // fmla v25.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x6e3ddf39 // fmul v25.4s, v25.4s, v29.4s
-	WORD  $0x4eb5d75a // fsub v26.4s, v26.4s, v21.4s
-	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf5d // fmla v29.4s, v26.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf5e // fmls v30.4s, v26.4s, v0.4s
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e3eccba // fmla v26.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf5f // fmla v31.4s, v26.4s, v30.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3ecffa // fmla v26.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf5f // fmla v31.4s, v26.4s, v30.4s
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e3ecffa // fmla v26.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x4e3dcf59 // fmla v25.4s, v26.4s, v29.4s
-	WORD  $0x4eb5d77a // fsub v26.4s, v27.4s, v21.4s
-	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cf5b // fmla v27.4s, v26.4s, v0.4s
-	WORD  $0x4ea4d77d // fsub v29.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cf5d // fmls v29.4s, v26.4s, v0.4s
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e3dccba // fmla v26.4s, v5.4s, v29.4s
+	FMOVQ 0(R11), F18
+	FMOVQ 16(R11), F19
+	FMOVQ 32(R11), F20
+	FMOVQ 48(R11), F21
+	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD  $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
+	WORD  $0x4eaed694 // fsub v20.4s, v20.4s, v14.4s
+	WORD  $0x4eaed6b5 // fsub v21.4s, v21.4s, v14.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD  $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	VMOV  V4.B16, V25.B16
+	WORD  $0x4e20ceb9 // fmla v25.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD  $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebd // fmls v29.4s, v21.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e3cccb4 // fmla v20.4s, v5.4s, v28.4s
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e3dccb5 // fmla v21.4s, v5.4s, v29.4s
 	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
+	WORD  $0x4e3ace5e // fmla v30.4s, v18.4s, v26.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e3acfd5 // fmla v21.4s, v30.4s, v26.4s
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e3bce5e // fmla v30.4s, v18.4s, v27.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3dce93 // fmla v19.4s, v20.4s, v29.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
 	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
+	WORD  $0x4e3cce5e // fmla v30.4s, v18.4s, v28.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e3dce72 // fmla v18.4s, v19.4s, v29.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
 	VMOV  V1.B16, V26.B16
-	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x4e3bcf59 // fmla v25.4s, v26.4s, v27.4s
-	WORD  $0x4eb5d79a // fsub v26.4s, v28.4s, v21.4s
-	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cf5b // fmla v27.4s, v26.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cf5c // fmls v28.4s, v26.4s, v0.4s
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e3cccba // fmla v26.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x4e3bcf59 // fmla v25.4s, v26.4s, v27.4s
-	WORD  $0x4eb7d737 // fsub v23.4s, v25.4s, v23.4s
-	WORD  $0x4e37d6d9 // fadd v25.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d736 // fsub v22.4s, v25.4s, v22.4s
-	WORD  $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
-	VMOV  V25.B16, V22.B16
+	WORD  $0x4e3dce5a // fmla v26.4s, v18.4s, v29.4s
+	WORD  $0x4f3756d2 // shl v18.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	WORD  $0x6e32de72 // fmul v18.4s, v19.4s, v18.4s
+	WORD  $0x4e36ce92 // fmla v18.4s, v20.4s, v22.4s
+	WORD  $0x4e37ceb2 // fmla v18.4s, v21.4s, v23.4s
+	WORD  $0x4e38cf52 // fmla v18.4s, v26.4s, v24.4s
+	WORD  $0x4eb0d650 // fsub v16.4s, v18.4s, v16.4s
+	WORD  $0x4e30d5f2 // fadd v18.4s, v15.4s, v16.4s
+	WORD  $0x4eafd64f // fsub v15.4s, v18.4s, v15.4s
+	WORD  $0x4eb0d5f0 // fsub v16.4s, v15.4s, v16.4s
+	VMOV  V18.B16, V15.B16
 	ADD   $16, R9, R9
 	CMP   R10, R9
 	BLT   loop145
@@ -2670,51 +2656,51 @@ done144:
 
 loop147:
 	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F23
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cef9 // fmla v25.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cefa // fmls v26.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3accb7 // fmla v23.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cef6 // fmla v22.4s, v23.4s, v25.4s
+	FMOVQ 0(R11), F16
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20ce12 // fmla v18.4s, v16.4s, v0.4s
+	WORD  $0x4ea4d653 // fsub v19.4s, v18.4s, v4.4s
+	WORD  $0x4ea0ce13 // fmls v19.4s, v16.4s, v0.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e33ccb0 // fmla v16.4s, v5.4s, v19.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x4e32ce0f // fmla v15.4s, v16.4s, v18.4s
 	ADD   $4, R9, R9
 	CMP   R10, R9
 	BLT   loop147
 
 done146:
-	WORD  $0x4eb5d715 // fsub v21.4s, v24.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e20ceb7 // fmla v23.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6f8 // fsub v24.4s, v23.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e37ceb6 // fmla v22.4s, v21.4s, v23.4s
+	WORD  $0x4eaed62e // fsub v14.4s, v17.4s, v14.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdd0 // fmla v16.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d611 // fsub v17.4s, v16.4s, v4.4s
+	WORD  $0x4ea0cdd1 // fmls v17.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e31ccae // fmla v14.4s, v5.4s, v17.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e31cdd2 // fmla v18.4s, v14.4s, v17.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e31cdd2 // fmla v18.4s, v14.4s, v17.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
+	WORD  $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F22, 0(R8)
+	FMOVQ F15, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -2725,19 +2711,19 @@ done142:
 done134:
 
 done115:
-	FMOVQ 0(R0), F20
-	FMOVQ 16(R0), F21
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
-	FMOVQ 32(R0), F21
-	FMOVQ 48(R0), F22
-	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
-	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+	FMOVQ 0(R0), F13
+	FMOVQ 16(R0), F14
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
+	FMOVQ 32(R0), F14
+	FMOVQ 48(R0), F15
+	WORD  $0x4e8f19d0 // uzp1 v16.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
 
 done77:
 	MOVD  targets_base+72(FP), R5
@@ -2753,10 +2739,10 @@ done77:
 	BGT   done151
 	CMP   $1, R7
 	BGT   done153
-	VDUP  R3, V21.S4
-	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
-	VDUP  R3, V22.S4
-	WORD  $0x4eab36d6 // cmgt v22.4s, v22.4s, v11.4s
+	VDUP  R3, V14.S4
+	WORD  $0x4eab35ce // cmgt v14.4s, v14.4s, v11.4s
+	VDUP  R3, V15.S4
+	WORD  $0x4eab35ef // cmgt v15.4s, v15.4s, v11.4s
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -2764,57 +2750,57 @@ done77:
 
 loop155:
 	LSL   $2, R6, R7
-	VMOV  V9.B16, V23.B16
+	VMOV  V9.B16, V16.B16
 	TST   $1, R3
 	BEQ   done156
 	AND   $-2, R3, R8
 	ADD   R8<<2, R5, R8
-	FMOVS 0(R8), F23
+	FMOVS 0(R8), F16
 
 done156:
 	TST   $2, R3
 	BEQ   done157
 	AND   $-4, R3, R8
 	ADD   R8<<2, R5, R8
-	FMOVD 0(R8), F24
-	WORD  $0x6e174137 // ext v23.16b, v9.16b, v23.16b, #8
-	WORD  $0x4eb71f17 // orr v23.16b, v24.16b, v23.16b
+	FMOVD 0(R8), F17
+	WORD  $0x6e104130 // ext v16.16b, v9.16b, v16.16b, #8
+	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
 
 done157:
 	TST   $4, R3
 	BEQ   done158
-	FMOVQ 0(R5), F23
+	FMOVQ 0(R5), F16
 
 done158:
 	MOVD  weights_base+120(FP), R8
-	VMOV  V9.B16, V24.B16
+	VMOV  V9.B16, V17.B16
 	TST   $1, R3
 	BEQ   done159
 	AND   $-2, R3, R9
 	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F24
+	FMOVS 0(R9), F17
 
 done159:
 	TST   $2, R3
 	BEQ   done160
 	AND   $-4, R3, R9
 	ADD   R9<<2, R8, R9
-	FMOVD 0(R9), F25
-	WORD  $0x6e184138 // ext v24.16b, v9.16b, v24.16b, #8
-	WORD  $0x4eb81f38 // orr v24.16b, v25.16b, v24.16b
+	FMOVD 0(R9), F18
+	WORD  $0x6e114131 // ext v17.16b, v9.16b, v17.16b, #8
+	WORD  $0x4eb11e51 // orr v17.16b, v18.16b, v17.16b
 
 done160:
 	TST   $4, R3
 	BEQ   done161
-	FMOVQ 0(R8), F24
+	FMOVQ 0(R8), F17
 
 done161:
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	WORD  $0x4e361ef8 // and v24.16b, v23.16b, v22.16b
-	VMOV  V21.B16, V23.B16
-	WORD  $0x6e691f17 // bsl v23.16b, v24.16b, v9.16b
+	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD  $0x4e2f1e11 // and v17.16b, v16.16b, v15.16b
+	VMOV  V14.B16, V16.B16
+	WORD  $0x6e691e30 // bsl v16.16b, v17.16b, v9.16b
 	ADD   R7<<2, R0, R7
-	FMOVQ F23, 0(R7)
+	FMOVQ F16, 0(R7)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -2828,9 +2814,9 @@ done153:
 	MOVD  $0, R8
 	SUB   R3, R8, R8
 	AND   $3, R8, R8
-	VDUP  R8, V21.S4
-	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	VDUP  R8, V14.S4
+	WORD  $0x4eab35ce // cmgt v14.4s, v14.4s, v11.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -2839,19 +2825,19 @@ done153:
 loop163:
 	LSL   $2, R6, R8
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R5), F23
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R5), F16
 	MOVD  weights_base+120(FP), R9
-	FMOVQ 0(R9), F24
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVQ 0(R9), F17
+	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	MOVD  weights_base+120(FP), R9
 	ADD   R7<<2, R9, R9
-	FMOVQ 0(R9), F24
-	WORD  $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
-	WORD  $0x4e351ed6 // and v22.16b, v22.16b, v21.16b
-	WORD  $0x4e36d6f6 // fadd v22.4s, v23.4s, v22.4s
+	FMOVQ 0(R9), F17
+	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
+	WORD  $0x4e2e1def // and v15.16b, v15.16b, v14.16b
+	WORD  $0x4e2fd60f // fadd v15.4s, v16.4s, v15.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F22, 0(R8)
+	FMOVQ F15, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -2869,9 +2855,9 @@ done151:
 	MOVD  $0, R8
 	SUB   R3, R8, R8
 	AND   $3, R8, R8
-	VDUP  R8, V21.S4
-	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	VDUP  R8, V14.S4
+	WORD  $0x4eab35ce // cmgt v14.4s, v14.4s, v11.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -2880,24 +2866,24 @@ done151:
 loop167:
 	LSL   $2, R6, R8
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
 	MOVD  weights_base+120(FP), R9
-	FMOVQ 0(R9), F25
-	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
+	FMOVQ 0(R9), F18
+	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
 	MOVD  weights_base+120(FP), R9
-	FMOVQ 16(R9), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
+	FMOVQ 16(R9), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
 	MOVD  weights_base+120(FP), R9
 	ADD   R7<<2, R9, R9
-	FMOVQ 0(R9), F25
-	WORD  $0x6e39ded6 // fmul v22.4s, v22.4s, v25.4s
-	WORD  $0x4e351ed6 // and v22.16b, v22.16b, v21.16b
-	WORD  $0x4e36d716 // fadd v22.4s, v24.4s, v22.4s
-	WORD  $0x4e36d6f6 // fadd v22.4s, v23.4s, v22.4s
+	FMOVQ 0(R9), F18
+	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
+	WORD  $0x4e2e1def // and v15.16b, v15.16b, v14.16b
+	WORD  $0x4e2fd62f // fadd v15.4s, v17.4s, v15.4s
+	WORD  $0x4e2fd60f // fadd v15.4s, v16.4s, v15.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F22, 0(R8)
+	FMOVQ F15, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -2911,9 +2897,9 @@ done165:
 	MOVD  $0, R8
 	SUB   R3, R8, R8
 	AND   $3, R8, R8
-	VDUP  R8, V21.S4
-	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	VDUP  R8, V14.S4
+	WORD  $0x4eab35ce // cmgt v14.4s, v14.4s, v11.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -2922,29 +2908,29 @@ done165:
 loop169:
 	LSL   $2, R6, R8
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F23
-	FMOVQ 0(R5), F22
-	FMOVQ 16(R5), F24
-	FMOVQ 32(R5), F25
+	FMOVQ 0(R9), F16
+	FMOVQ 0(R5), F15
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
 	MOVD  weights_base+120(FP), R9
-	FMOVQ 0(R9), F26
-	WORD  $0x6e3aded6 // fmul v22.4s, v22.4s, v26.4s
+	FMOVQ 0(R9), F19
+	WORD  $0x6e33ddef // fmul v15.4s, v15.4s, v19.4s
 	MOVD  weights_base+120(FP), R9
-	FMOVQ 16(R9), F26
-	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
+	FMOVQ 16(R9), F19
+	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
 	MOVD  weights_base+120(FP), R9
-	FMOVQ 32(R9), F26
-	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
-	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
-	WORD  $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	FMOVQ 32(R9), F19
+	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
+	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 	MOVD  weights_base+120(FP), R9
 	ADD   R7<<2, R9, R9
-	FMOVQ 0(R9), F24
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	FMOVQ 0(R9), F17
+	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F22, 0(R8)
+	FMOVQ F15, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -2966,9 +2952,9 @@ done149:
 	MOVD  $0, R8
 	SUB   R3, R8, R8
 	AND   $3, R8, R8
-	VDUP  R8, V21.S4
-	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	VDUP  R8, V14.S4
+	WORD  $0x4eab35ce // cmgt v14.4s, v14.4s, v11.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -2977,34 +2963,34 @@ done149:
 loop175:
 	LSL   $2, R6, R8
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F23
-	FMOVQ 0(R5), F22
-	FMOVQ 16(R5), F24
-	FMOVQ 32(R5), F25
-	FMOVQ 48(R5), F26
+	FMOVQ 0(R9), F16
+	FMOVQ 0(R5), F15
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
 	MOVD  weights_base+120(FP), R9
-	FMOVQ 0(R9), F27
-	WORD  $0x6e3bded6 // fmul v22.4s, v22.4s, v27.4s
+	FMOVQ 0(R9), F20
+	WORD  $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
 	MOVD  weights_base+120(FP), R9
-	FMOVQ 16(R9), F27
-	WORD  $0x6e3bdf18 // fmul v24.4s, v24.4s, v27.4s
+	FMOVQ 16(R9), F20
+	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
 	MOVD  weights_base+120(FP), R9
-	FMOVQ 32(R9), F27
-	WORD  $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
-	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
-	WORD  $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	FMOVQ 32(R9), F20
+	WORD  $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
+	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 	MOVD  weights_base+120(FP), R9
-	FMOVQ 48(R9), F24
-	WORD  $0x6e38df58 // fmul v24.4s, v26.4s, v24.4s
+	FMOVQ 48(R9), F17
+	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
 	MOVD  weights_base+120(FP), R9
 	ADD   R7<<2, R9, R9
-	FMOVQ 0(R9), F25
-	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	WORD  $0x4e37d717 // fadd v23.4s, v24.4s, v23.4s
-	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	FMOVQ 0(R9), F18
+	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	WORD  $0x4e30d630 // fadd v16.4s, v17.4s, v16.4s
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F22, 0(R8)
+	FMOVQ F15, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -3018,9 +3004,9 @@ done173:
 	MOVD  $0, R8
 	SUB   R3, R8, R8
 	AND   $3, R8, R8
-	VDUP  R8, V21.S4
-	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	VDUP  R8, V14.S4
+	WORD  $0x4eab35ce // cmgt v14.4s, v14.4s, v11.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -3029,39 +3015,39 @@ done173:
 loop177:
 	LSL   $2, R6, R8
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F23
-	FMOVQ 0(R5), F22
-	FMOVQ 16(R5), F24
-	FMOVQ 32(R5), F25
-	FMOVQ 48(R5), F26
-	FMOVQ 64(R5), F27
+	FMOVQ 0(R9), F16
+	FMOVQ 0(R5), F15
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	FMOVQ 64(R5), F20
 	MOVD  weights_base+120(FP), R9
-	FMOVQ 0(R9), F28
-	WORD  $0x6e3cded6 // fmul v22.4s, v22.4s, v28.4s
+	FMOVQ 0(R9), F21
+	WORD  $0x6e35ddef // fmul v15.4s, v15.4s, v21.4s
 	MOVD  weights_base+120(FP), R9
-	FMOVQ 16(R9), F28
-	WORD  $0x6e3cdf18 // fmul v24.4s, v24.4s, v28.4s
+	FMOVQ 16(R9), F21
+	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
 	MOVD  weights_base+120(FP), R9
-	FMOVQ 32(R9), F28
-	WORD  $0x6e3cdf39 // fmul v25.4s, v25.4s, v28.4s
-	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
-	WORD  $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	FMOVQ 32(R9), F21
+	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
+	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 	MOVD  weights_base+120(FP), R9
-	FMOVQ 48(R9), F24
-	WORD  $0x6e38df58 // fmul v24.4s, v26.4s, v24.4s
+	FMOVQ 48(R9), F17
+	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
 	MOVD  weights_base+120(FP), R9
-	FMOVQ 64(R9), F25
-	WORD  $0x6e39df79 // fmul v25.4s, v27.4s, v25.4s
+	FMOVQ 64(R9), F18
+	WORD  $0x6e32de92 // fmul v18.4s, v20.4s, v18.4s
 	MOVD  weights_base+120(FP), R9
 	ADD   R7<<2, R9, R9
-	FMOVQ 0(R9), F26
-	WORD  $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	WORD  $0x4e37d737 // fadd v23.4s, v25.4s, v23.4s
-	WORD  $0x4e37d717 // fadd v23.4s, v24.4s, v23.4s
-	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	FMOVQ 0(R9), F19
+	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	WORD  $0x4e30d650 // fadd v16.4s, v18.4s, v16.4s
+	WORD  $0x4e30d630 // fadd v16.4s, v17.4s, v16.4s
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F22, 0(R8)
+	FMOVQ F15, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -3077,9 +3063,9 @@ done171:
 	MOVD  $0, R8
 	SUB   R3, R8, R8
 	AND   $3, R8, R8
-	VDUP  R8, V21.S4
-	WORD  $0x4eab36b5 // cmgt v21.4s, v21.4s, v11.4s
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	VDUP  R8, V14.S4
+	WORD  $0x4eab35ce // cmgt v14.4s, v14.4s, v11.4s
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -3087,9 +3073,9 @@ done171:
 
 loop179:
 	LSL   $2, R6, R8
-	VMOV  V9.B16, V22.B16
+	VMOV  V9.B16, V15.B16
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F23
+	FMOVQ 0(R9), F16
 	MOVD  $0, R9
 	SUB   $16, R3, R10
 	CMP   R10, R9
@@ -3097,30 +3083,30 @@ loop179:
 
 loop181:
 	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F24
-	FMOVQ 16(R11), F25
-	FMOVQ 32(R11), F26
-	FMOVQ 48(R11), F27
+	FMOVQ 0(R11), F17
+	FMOVQ 16(R11), F18
+	FMOVQ 32(R11), F19
+	FMOVQ 48(R11), F20
 	MOVD  weights_base+120(FP), R11
 	ADD   R9<<2, R11, R11
-	FMOVQ 0(R11), F28
-	WORD  $0x6e3cdf18 // fmul v24.4s, v24.4s, v28.4s
+	FMOVQ 0(R11), F21
+	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
 	MOVD  weights_base+120(FP), R11
 	ADD   R9<<2, R11, R11
-	FMOVQ 16(R11), F28
-	WORD  $0x6e3cdf39 // fmul v25.4s, v25.4s, v28.4s
+	FMOVQ 16(R11), F21
+	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
 	MOVD  weights_base+120(FP), R11
 	ADD   R9<<2, R11, R11
-	FMOVQ 32(R11), F28
-	WORD  $0x6e3cdf5a // fmul v26.4s, v26.4s, v28.4s
+	FMOVQ 32(R11), F21
+	WORD  $0x6e35de73 // fmul v19.4s, v19.4s, v21.4s
 	MOVD  weights_base+120(FP), R11
 	ADD   R9<<2, R11, R11
-	FMOVQ 48(R11), F28
-	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
-	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
-	WORD  $0x4e3bd759 // fadd v25.4s, v26.4s, v27.4s
-	WORD  $0x4e39d718 // fadd v24.4s, v24.4s, v25.4s
-	WORD  $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	FMOVQ 48(R11), F21
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	WORD  $0x4e34d672 // fadd v18.4s, v19.4s, v20.4s
+	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 	ADD   $16, R9, R9
 	CMP   R10, R9
 	BLT   loop181
@@ -3132,12 +3118,12 @@ done180:
 
 loop183:
 	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F24
+	FMOVQ 0(R11), F17
 	MOVD  weights_base+120(FP), R11
 	ADD   R9<<2, R11, R11
-	FMOVQ 0(R11), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	FMOVQ 0(R11), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 	ADD   $4, R9, R9
 	CMP   R10, R9
 	BLT   loop183
@@ -3145,12 +3131,12 @@ loop183:
 done182:
 	MOVD  weights_base+120(FP), R9
 	ADD   R7<<2, R9, R9
-	FMOVQ 0(R9), F24
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	FMOVQ 0(R9), F17
+	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	ADD   R8<<2, R0, R8
-	FMOVQ F22, 0(R8)
+	FMOVQ F15, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -3161,74 +3147,86 @@ done178:
 done170:
 
 done148:
-	FMOVQ 0(R0), F21
-	FMOVQ 16(R0), F22
-	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
-	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	FMOVQ 32(R0), F22
-	FMOVQ 48(R0), F23
-	WORD  $0x4e971ad8 // uzp1 v24.4s, v22.4s, v23.4s
-	WORD  $0x4e975ad6 // uzp2 v22.4s, v22.4s, v23.4s
-	WORD  $0x4e36d716 // fadd v22.4s, v24.4s, v22.4s
-	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
-	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
+	FMOVQ 0(R0), F14
+	FMOVQ 16(R0), F15
+	WORD  $0x4e8f19d0 // uzp1 v16.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
+	FMOVQ 32(R0), F15
+	FMOVQ 48(R0), F16
+	WORD  $0x4e9019f1 // uzp1 v17.4s, v15.4s, v16.4s
+	WORD  $0x4e9059ef // uzp2 v15.4s, v15.4s, v16.4s
+	WORD  $0x4e2fd62f // fadd v15.4s, v17.4s, v15.4s
+	WORD  $0x4e8f19d0 // uzp1 v16.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
 	MOVD  $table_332bcbbe6c<>(SB), R5
-	FMOVQ (R5), F22
-	WORD  $0x4eae8697 // add v23.4s, v20.4s, v14.4s
+	FMOVQ (R5), F15
+	MOVD  $table_e4982c16bb<>(SB), R5
+	FMOVQ (R5), F16
+	WORD  $0x4eb085b0 // add v16.4s, v13.4s, v16.4s
 	MOVD  $table_1a198ab2b4<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e381ef8 // and v24.16b, v23.16b, v24.16b
-	WORD  $0x4eb68716 // add v22.4s, v24.4s, v22.4s
-	WORD  $0x6f2906f7 // ushr v23.4s, v23.4s, #23
-	WORD  $0x4eac1ef7 // orr v23.16b, v23.16b, v12.16b
-	WORD  $0x4eb2d6f7 // fsub v23.4s, v23.4s, v18.4s
-	WORD  $0x4ea1d6d6 // fsub v22.4s, v22.4s, v1.4s
+	FMOVQ (R5), F17
+	WORD  $0x4e311e11 // and v17.16b, v16.16b, v17.16b
+	WORD  $0x4eaf862f // add v15.4s, v17.4s, v15.4s
+	WORD  $0x6f290610 // ushr v16.4s, v16.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R5
+	FMOVQ (R5), F17
+	WORD  $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	MOVD  $table_f392e1881c<>(SB), R5
+	FMOVQ (R5), F17
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x4ea1d5ef // fsub v15.4s, v15.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x6e38def8 // fmul v24.4s, v23.4s, v24.4s
-	WORD  $0x6e36ded9 // fmul v25.4s, v22.4s, v22.4s
-	VMOV  V16.B16, V26.B16
-	WORD  $0x4e36ce3a // fmla v26.4s, v17.4s, v22.4s
+	FMOVQ (R5), F17
+	WORD  $0x6e31de11 // fmul v17.4s, v16.4s, v17.4s
+	WORD  $0x6e2fddf2 // fmul v18.4s, v15.4s, v15.4s
+	MOVD  $table_a6c446a552<>(SB), R5
+	FMOVQ (R5), F19
+	MOVD  $table_280c1b80bb<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
+	FMOVQ (R5), F19
+	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
 	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F26
-	WORD  $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
+	FMOVQ (R5), F20
+	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
 	MOVD  $table_af80ebd0e0<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
+	FMOVQ (R5), F19
+	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
 	MOVD  $table_a02de0527e<>(SB), R5
-	FMOVQ (R5), F26
-	WORD  $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
-	VMOV  V15.B16, V27.B16
-	WORD  $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
+	FMOVQ (R5), F20
+	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
+	MOVD  $table_88fb017f70<>(SB), R5
+	FMOVQ (R5), F19
+	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
 	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F26
-	WORD  $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
+	FMOVQ (R5), F20
+	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
 	MOVD  $table_253e1accb8<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
-	WORD  $0x4e3bcf38 // fmla v24.4s, v25.4s, v27.4s
-	WORD  $0x4e36d716 // fadd v22.4s, v24.4s, v22.4s
-	WORD  $0x4e2dcef6 // fmla v22.4s, v23.4s, v13.4s
-	WORD  $0x4e29ce96 // fmla v22.4s, v20.4s, v9.4s
-	WORD  $0x4e29e6b7 // fcmeq v23.4s, v21.4s, v9.4s
-	WORD  $0x6e205af7 // mvn v23.16b, v23.16b
-	WORD  $0x6e36deb6 // fmul v22.4s, v21.4s, v22.4s
-	WORD  $0x4e371ed6 // and v22.16b, v22.16b, v23.16b
-	WORD  $0x4eb3d6d3 // fsub v19.4s, v22.4s, v19.4s
+	FMOVQ (R5), F19
+	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
+	WORD  $0x4e33ce51 // fmla v17.4s, v18.4s, v19.4s
+	WORD  $0x4e2fd62f // fadd v15.4s, v17.4s, v15.4s
+	MOVD  $table_5b058a4582<>(SB), R5
+	FMOVQ (R5), F17
+	WORD  $0x4e31ce0f // fmla v15.4s, v16.4s, v17.4s
+	WORD  $0x4e29cdaf // fmla v15.4s, v13.4s, v9.4s
+	WORD  $0x4e29e5d0 // fcmeq v16.4s, v14.4s, v9.4s
+	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD  $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
+	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
+	WORD  $0x4eacd5ec // fsub v12.4s, v15.4s, v12.4s
 	MOVD  ignored_base+96(FP), R5
-	VMOV  V9.B16, V22.B16
+	VMOV  V9.B16, V15.B16
 	ADD   R1<<0, R5, R5
 	TST   $1, R4
 	BEQ   done184
 	AND   $-2, R4, R6
 	ADD   R6<<0, R5, R6
 	MOVBU 0(R6), R6
-	FMOVS R6, F22
+	FMOVS R6, F15
 
 done184:
 	TST   $2, R4
@@ -3236,47 +3234,47 @@ done184:
 	AND   $-4, R4, R6
 	ADD   R6<<0, R5, R6
 	MOVHU 0(R6), R6
-	FMOVS R6, F23
-	WORD  $0x6e167136 // ext v22.16b, v9.16b, v22.16b, #14
-	WORD  $0x4eb61ef6 // orr v22.16b, v23.16b, v22.16b
+	FMOVS R6, F16
+	WORD  $0x6e0f712f // ext v15.16b, v9.16b, v15.16b, #14
+	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
 done185:
 	TST   $4, R4
 	BEQ   done186
-	FMOVS 0(R5), F22
+	FMOVS 0(R5), F15
 
 done186:
-	WORD  $0x2f08a6d6 // uxtl v22.8h, v22.8b
-	WORD  $0x2f10a6d6 // uxtl v22.4s, v22.4h
-	WORD  $0x4ea936d6 // cmgt v22.4s, v22.4s, v9.4s
-	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x2f08a5ef // uxtl v15.8h, v15.8b
+	WORD  $0x2f10a5ef // uxtl v15.4s, v15.4h
+	WORD  $0x4ea935ef // cmgt v15.4s, v15.4s, v9.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
 	MOVD  terms_base+0(FP), R5
-	WORD  $0x4e361e73 // and v19.16b, v19.16b, v22.16b
+	WORD  $0x4e2f1d8c // and v12.16b, v12.16b, v15.16b
 	ADD   R1<<2, R5, R5
 	TST   $4, R4
 	BEQ   done187
-	FMOVQ F19, 0(R5)
+	FMOVQ F12, 0(R5)
 
 done187:
 	TST   $2, R4
 	BEQ   done188
-	FMOVD F19, 0(R5)
-	WORD  $0x6e094273 // ext v19.16b, v19.16b, v9.16b, #8
+	FMOVD F12, 0(R5)
+	WORD  $0x6e09418c // ext v12.16b, v12.16b, v9.16b, #8
 	ADD   $8, R5, R5
 
 done188:
 	TST   $1, R4
 	BEQ   done189
-	FMOVS F19, 0(R5)
+	FMOVS F12, 0(R5)
 
 done189:
-	WORD  $0x6e34feb3 // fdiv v19.4s, v21.4s, v20.4s
+	WORD  $0x6e2dfdcc // fdiv v12.4s, v14.4s, v13.4s
 	MOVD  grad_len+32(FP), R5
 	CMP   $0, R5
 	BEQ   done190
-	FMOVQ F19, 80(R0)
+	FMOVQ F12, 80(R0)
 	MOVWU scale+152(FP), R5
-	VDUP  R5, V19.S4
+	VDUP  R5, V12.S4
 	MOVD  grad_base+24(FP), R5
 	MUL   R3, R1, R6
 	MOVD  targets_base+72(FP), R7
@@ -3301,101 +3299,101 @@ done189:
 loop198:
 	ADD   R7<<2, R0, R8
 	ADD   $80, R8, R8
-	VLD1R (R8), [V20.S4]
+	VLD1R (R8), [V13.S4]
 	MOVD  ignored_base+96(FP), R8
 	ADD   R7, R1, R9
 	ADD   R9<<0, R8, R8
 	MOVBU 0(R8), R8
-	VDUP  R8, V21.S4
-	WORD  $0x6ea98eb5 // cmeq v21.4s, v21.4s, v9.4s
-	VMOV  V9.B16, V22.B16
+	VDUP  R8, V14.S4
+	WORD  $0x6ea98dce // cmeq v14.4s, v14.4s, v9.4s
+	VMOV  V9.B16, V15.B16
 	TST   $1, R3
 	BEQ   done199
 	AND   $-2, R3, R8
 	ADD   R8<<2, R5, R8
-	FMOVS 0(R8), F22
+	FMOVS 0(R8), F15
 
 done199:
 	TST   $2, R3
 	BEQ   done200
 	AND   $-4, R3, R8
 	ADD   R8<<2, R5, R8
-	FMOVD 0(R8), F23
-	WORD  $0x6e164136 // ext v22.16b, v9.16b, v22.16b, #8
-	WORD  $0x4eb61ef6 // orr v22.16b, v23.16b, v22.16b
+	FMOVD 0(R8), F16
+	WORD  $0x6e0f412f // ext v15.16b, v9.16b, v15.16b, #8
+	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
 done200:
 	TST   $4, R3
 	BEQ   done201
-	FMOVQ 0(R5), F22
+	FMOVQ 0(R5), F15
 
 done201:
-	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
-	VMOV  V9.B16, V22.B16
+	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
+	VMOV  V9.B16, V15.B16
 	TST   $1, R3
 	BEQ   done202
 	AND   $-2, R3, R8
 	ADD   R8<<2, R6, R8
-	FMOVS 0(R8), F22
+	FMOVS 0(R8), F15
 
 done202:
 	TST   $2, R3
 	BEQ   done203
 	AND   $-4, R3, R8
 	ADD   R8<<2, R6, R8
-	FMOVD 0(R8), F23
-	WORD  $0x6e164136 // ext v22.16b, v9.16b, v22.16b, #8
-	WORD  $0x4eb61ef6 // orr v22.16b, v23.16b, v22.16b
+	FMOVD 0(R8), F16
+	WORD  $0x6e0f412f // ext v15.16b, v9.16b, v15.16b, #8
+	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
 done203:
 	TST   $4, R3
 	BEQ   done204
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R6), F15
 
 done204:
 	MOVD  weights_base+120(FP), R8
-	VMOV  V9.B16, V23.B16
+	VMOV  V9.B16, V16.B16
 	TST   $1, R3
 	BEQ   done205
 	AND   $-2, R3, R9
 	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F23
+	FMOVS 0(R9), F16
 
 done205:
 	TST   $2, R3
 	BEQ   done206
 	AND   $-4, R3, R9
 	ADD   R9<<2, R8, R9
-	FMOVD 0(R9), F24
-	WORD  $0x6e174137 // ext v23.16b, v9.16b, v23.16b, #8
-	WORD  $0x4eb71f17 // orr v23.16b, v24.16b, v23.16b
+	FMOVD 0(R9), F17
+	WORD  $0x6e104130 // ext v16.16b, v9.16b, v16.16b, #8
+	WORD  $0x4eb01e30 // orr v16.16b, v17.16b, v16.16b
 
 done206:
 	TST   $4, R3
 	BEQ   done207
-	FMOVQ 0(R8), F23
+	FMOVQ 0(R8), F16
 
 done207:
-	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD  $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	WORD  $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
+	WORD  $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
 	MOVD  R5, R8
 	TST   $4, R3
 	BEQ   done208
-	FMOVQ F20, 0(R8)
+	FMOVQ F13, 0(R8)
 
 done208:
 	TST   $2, R3
 	BEQ   done209
-	FMOVD F20, 0(R8)
-	WORD  $0x6e094294 // ext v20.16b, v20.16b, v9.16b, #8
+	FMOVD F13, 0(R8)
+	WORD  $0x6e0941ad // ext v13.16b, v13.16b, v9.16b, #8
 	ADD   $8, R8, R8
 
 done209:
 	TST   $1, R3
 	BEQ   done210
-	FMOVS F20, 0(R8)
+	FMOVS F13, 0(R8)
 
 done210:
 	ADD   R3<<2, R5, R5
@@ -3418,36 +3416,36 @@ done196:
 loop212:
 	ADD   R7<<2, R0, R8
 	ADD   $80, R8, R8
-	VLD1R (R8), [V20.S4]
+	VLD1R (R8), [V13.S4]
 	MOVD  ignored_base+96(FP), R8
 	ADD   R7, R1, R10
 	ADD   R10<<0, R8, R8
 	MOVBU 0(R8), R8
-	VDUP  R8, V21.S4
-	WORD  $0x6ea98eb5 // cmeq v21.4s, v21.4s, v9.4s
+	VDUP  R8, V14.S4
+	WORD  $0x6ea98dce // cmeq v14.4s, v14.4s, v9.4s
 	ADD   R9<<2, R5, R8
-	FMOVQ 0(R8), F22
-	FMOVQ 0(R5), F23
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	FMOVQ 0(R6), F24
+	FMOVQ 0(R8), F15
+	FMOVQ 0(R5), F16
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	FMOVQ 0(R6), F17
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R5)
-	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
+	FMOVQ 0(R10), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R5)
+	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
 	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F22
+	FMOVQ 0(R10), F15
 	MOVD  weights_base+120(FP), R10
 	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F23
-	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD  $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R8)
+	FMOVQ 0(R10), F16
+	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	WORD  $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
+	WORD  $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	FMOVQ F13, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -3472,46 +3470,46 @@ done194:
 loop216:
 	ADD   R7<<2, R0, R8
 	ADD   $80, R8, R8
-	VLD1R (R8), [V20.S4]
+	VLD1R (R8), [V13.S4]
 	MOVD  ignored_base+96(FP), R8
 	ADD   R7, R1, R10
 	ADD   R10<<0, R8, R8
 	MOVBU 0(R8), R8
-	VDUP  R8, V21.S4
-	WORD  $0x6ea98eb5 // cmeq v21.4s, v21.4s, v9.4s
+	VDUP  R8, V14.S4
+	WORD  $0x6ea98dce // cmeq v14.4s, v14.4s, v9.4s
 	ADD   R9<<2, R5, R8
-	FMOVQ 0(R8), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	FMOVQ 0(R6), F25
+	FMOVQ 0(R8), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	FMOVQ 0(R6), F18
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F26
-	WORD  $0x6e3adf39 // fmul v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb9d6f7 // fsub v23.4s, v23.4s, v25.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R5)
-	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	FMOVQ 16(R6), F24
+	FMOVQ 0(R10), F19
+	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
+	WORD  $0x4eb2d610 // fsub v16.4s, v16.4s, v18.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R5)
+	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
+	FMOVQ 16(R6), F17
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 16(R10), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R5)
-	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
+	FMOVQ 16(R10), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 16(R5)
+	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
 	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F22
+	FMOVQ 0(R10), F15
 	MOVD  weights_base+120(FP), R10
 	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F23
-	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD  $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R8)
+	FMOVQ 0(R10), F16
+	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	WORD  $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
+	WORD  $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	FMOVQ F13, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -3532,56 +3530,56 @@ done214:
 loop218:
 	ADD   R7<<2, R0, R8
 	ADD   $80, R8, R8
-	VLD1R (R8), [V20.S4]
+	VLD1R (R8), [V13.S4]
 	MOVD  ignored_base+96(FP), R8
 	ADD   R7, R1, R10
 	ADD   R10<<0, R8, R8
 	MOVBU 0(R8), R8
-	VDUP  R8, V21.S4
-	WORD  $0x6ea98eb5 // cmeq v21.4s, v21.4s, v9.4s
+	VDUP  R8, V14.S4
+	WORD  $0x6ea98dce // cmeq v14.4s, v14.4s, v9.4s
 	ADD   R9<<2, R5, R8
-	FMOVQ 0(R8), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	FMOVQ 32(R5), F25
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	FMOVQ 0(R6), F26
+	FMOVQ 0(R8), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	FMOVQ 0(R6), F19
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F27
-	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	WORD  $0x4ebad6f7 // fsub v23.4s, v23.4s, v26.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R5)
-	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	FMOVQ 16(R6), F24
+	FMOVQ 0(R10), F20
+	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
+	WORD  $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R5)
+	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
+	FMOVQ 16(R6), F17
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 16(R10), F26
-	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R5)
-	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
-	FMOVQ 32(R6), F24
+	FMOVQ 16(R10), F19
+	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 16(R5)
+	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
+	FMOVQ 32(R6), F17
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 32(R10), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R5)
-	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
+	FMOVQ 32(R10), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 32(R5)
+	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
 	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F22
+	FMOVQ 0(R10), F15
 	MOVD  weights_base+120(FP), R10
 	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F23
-	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD  $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R8)
+	FMOVQ 0(R10), F16
+	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	WORD  $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
+	WORD  $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	FMOVQ F13, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -3610,66 +3608,66 @@ done192:
 loop224:
 	ADD   R7<<2, R0, R8
 	ADD   $80, R8, R8
-	VLD1R (R8), [V20.S4]
+	VLD1R (R8), [V13.S4]
 	MOVD  ignored_base+96(FP), R8
 	ADD   R7, R1, R10
 	ADD   R10<<0, R8, R8
 	MOVBU 0(R8), R8
-	VDUP  R8, V21.S4
-	WORD  $0x6ea98eb5 // cmeq v21.4s, v21.4s, v9.4s
+	VDUP  R8, V14.S4
+	WORD  $0x6ea98dce // cmeq v14.4s, v14.4s, v9.4s
 	ADD   R9<<2, R5, R8
-	FMOVQ 0(R8), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	FMOVQ 32(R5), F25
-	FMOVQ 48(R5), F26
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	FMOVQ 0(R6), F27
+	FMOVQ 0(R8), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	FMOVQ 0(R6), F20
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F28
-	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
-	WORD  $0x4ebbd6f7 // fsub v23.4s, v23.4s, v27.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R5)
-	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	FMOVQ 16(R6), F24
+	FMOVQ 0(R10), F21
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x4eb4d610 // fsub v16.4s, v16.4s, v20.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R5)
+	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
+	FMOVQ 16(R6), F17
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 16(R10), F27
-	WORD  $0x6e3bdf18 // fmul v24.4s, v24.4s, v27.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R5)
-	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
-	FMOVQ 32(R6), F24
+	FMOVQ 16(R10), F20
+	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 16(R5)
+	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
+	FMOVQ 32(R6), F17
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 32(R10), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R5)
-	WORD  $0x6e34df57 // fmul v23.4s, v26.4s, v20.4s
-	FMOVQ 48(R6), F24
+	FMOVQ 32(R10), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 32(R5)
+	WORD  $0x6e2dde70 // fmul v16.4s, v19.4s, v13.4s
+	FMOVQ 48(R6), F17
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 48(R10), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 48(R5)
-	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
+	FMOVQ 48(R10), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 48(R5)
+	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
 	ADD   R9<<2, R6, R10
-	FMOVQ 0(R10), F22
+	FMOVQ 0(R10), F15
 	MOVD  weights_base+120(FP), R10
 	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F23
-	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD  $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R8)
+	FMOVQ 0(R10), F16
+	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	WORD  $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
+	WORD  $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	FMOVQ F13, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -3690,76 +3688,76 @@ done222:
 loop226:
 	ADD   R7<<2, R0, R8
 	ADD   $80, R8, R8
-	VLD1R (R8), [V20.S4]
+	VLD1R (R8), [V13.S4]
 	MOVD  ignored_base+96(FP), R8
 	ADD   R7, R1, R10
 	ADD   R10<<0, R8, R8
 	MOVBU 0(R8), R8
-	VDUP  R8, V21.S4
-	WORD  $0x6ea98eb5 // cmeq v21.4s, v21.4s, v9.4s
+	VDUP  R8, V14.S4
+	WORD  $0x6ea98dce // cmeq v14.4s, v14.4s, v9.4s
 	ADD   R9<<2, R5, R8
-	FMOVQ 0(R8), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	FMOVQ 32(R5), F25
-	FMOVQ 48(R5), F26
-	FMOVQ 64(R5), F27
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	FMOVQ 0(R6), F28
+	FMOVQ 0(R8), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	FMOVQ 64(R5), F20
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	FMOVQ 0(R6), F21
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F29
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	WORD  $0x4ebcd6f7 // fsub v23.4s, v23.4s, v28.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R5)
-	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	FMOVQ 16(R6), F24
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 16(R10), F28
-	WORD  $0x6e3cdf18 // fmul v24.4s, v24.4s, v28.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R5)
-	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
-	FMOVQ 32(R6), F24
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 32(R10), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R5)
-	WORD  $0x6e34df57 // fmul v23.4s, v26.4s, v20.4s
-	FMOVQ 48(R6), F24
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 48(R10), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 48(R5)
-	WORD  $0x6e34df77 // fmul v23.4s, v27.4s, v20.4s
-	FMOVQ 64(R6), F24
-	MOVD  weights_base+120(FP), R10
-	FMOVQ 64(R10), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 64(R5)
-	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
-	ADD   R9<<2, R6, R10
 	FMOVQ 0(R10), F22
+	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4eb5d610 // fsub v16.4s, v16.4s, v21.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R5)
+	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
+	FMOVQ 16(R6), F17
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 16(R10), F21
+	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 16(R5)
+	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
+	FMOVQ 32(R6), F17
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 32(R10), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 32(R5)
+	WORD  $0x6e2dde70 // fmul v16.4s, v19.4s, v13.4s
+	FMOVQ 48(R6), F17
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 48(R10), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 48(R5)
+	WORD  $0x6e2dde90 // fmul v16.4s, v20.4s, v13.4s
+	FMOVQ 64(R6), F17
+	MOVD  weights_base+120(FP), R10
+	FMOVQ 64(R10), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 64(R5)
+	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
+	ADD   R9<<2, R6, R10
+	FMOVQ 0(R10), F15
 	MOVD  weights_base+120(FP), R10
 	ADD   R9<<2, R10, R10
-	FMOVQ 0(R10), F23
-	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD  $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R8)
+	FMOVQ 0(R10), F16
+	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	WORD  $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
+	WORD  $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	FMOVQ F13, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -3782,15 +3780,15 @@ done220:
 loop228:
 	ADD   R7<<2, R0, R8
 	ADD   $80, R8, R8
-	VLD1R (R8), [V20.S4]
+	VLD1R (R8), [V13.S4]
 	MOVD  ignored_base+96(FP), R8
 	ADD   R7, R1, R10
 	ADD   R10<<0, R8, R8
 	MOVBU 0(R8), R8
-	VDUP  R8, V21.S4
-	WORD  $0x6ea98eb5 // cmeq v21.4s, v21.4s, v9.4s
+	VDUP  R8, V14.S4
+	WORD  $0x6ea98dce // cmeq v14.4s, v14.4s, v9.4s
 	ADD   R9<<2, R5, R8
-	FMOVQ 0(R8), F22
+	FMOVQ 0(R8), F15
 	MOVD  $0, R8
 	SUB   $16, R3, R10
 	CMP   R10, R8
@@ -3798,51 +3796,51 @@ loop228:
 
 loop230:
 	ADD   R8<<2, R5, R11
-	FMOVQ 0(R11), F23
-	FMOVQ 16(R11), F24
-	FMOVQ 32(R11), F25
-	FMOVQ 48(R11), F26
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
+	FMOVQ 0(R11), F16
+	FMOVQ 16(R11), F17
+	FMOVQ 32(R11), F18
+	FMOVQ 48(R11), F19
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
 	ADD   R8<<2, R6, R12
-	FMOVQ 0(R12), F27
+	FMOVQ 0(R12), F20
 	MOVD  weights_base+120(FP), R13
 	ADD   R8<<2, R13, R13
-	FMOVQ 0(R13), F28
-	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
-	WORD  $0x4ebbd6f7 // fsub v23.4s, v23.4s, v27.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R11)
-	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	FMOVQ 16(R12), F24
+	FMOVQ 0(R13), F21
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x4eb4d610 // fsub v16.4s, v16.4s, v20.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R11)
+	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
+	FMOVQ 16(R12), F17
 	MOVD  weights_base+120(FP), R13
 	ADD   R8<<2, R13, R13
-	FMOVQ 16(R13), F27
-	WORD  $0x6e3bdf18 // fmul v24.4s, v24.4s, v27.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R11)
-	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
-	FMOVQ 32(R12), F24
+	FMOVQ 16(R13), F20
+	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 16(R11)
+	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
+	FMOVQ 32(R12), F17
 	MOVD  weights_base+120(FP), R13
 	ADD   R8<<2, R13, R13
-	FMOVQ 32(R13), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R11)
-	WORD  $0x6e34df57 // fmul v23.4s, v26.4s, v20.4s
-	FMOVQ 48(R12), F24
+	FMOVQ 32(R13), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 32(R11)
+	WORD  $0x6e2dde70 // fmul v16.4s, v19.4s, v13.4s
+	FMOVQ 48(R12), F17
 	MOVD  weights_base+120(FP), R12
 	ADD   R8<<2, R12, R12
-	FMOVQ 48(R12), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 48(R11)
+	FMOVQ 48(R12), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 48(R11)
 	ADD   $16, R8, R8
 	CMP   R10, R8
 	BLT   loop230
@@ -3854,35 +3852,35 @@ done229:
 
 loop232:
 	ADD   R8<<2, R5, R11
-	FMOVQ 0(R11), F23
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
+	FMOVQ 0(R11), F16
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
 	ADD   R8<<2, R6, R12
-	FMOVQ 0(R12), F24
+	FMOVQ 0(R12), F17
 	MOVD  weights_base+120(FP), R12
 	ADD   R8<<2, R12, R12
-	FMOVQ 0(R12), F25
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e33def7 // fmul v23.4s, v23.4s, v19.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R11)
+	FMOVQ 0(R12), F18
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x6e2cde10 // fmul v16.4s, v16.4s, v12.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R11)
 	ADD   $4, R8, R8
 	CMP   R10, R8
 	BLT   loop232
 
 done231:
-	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
+	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
 	ADD   R9<<2, R6, R8
-	FMOVQ 0(R8), F22
+	FMOVQ 0(R8), F15
 	MOVD  weights_base+120(FP), R8
 	ADD   R9<<2, R8, R8
-	FMOVQ 0(R8), F23
-	WORD  $0x6e37ded6 // fmul v22.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD  $0x6e33de94 // fmul v20.4s, v20.4s, v19.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	FMOVQ 0(R8), F16
+	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	WORD  $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
+	WORD  $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
 	ADD   R9<<2, R5, R8
-	FMOVQ F20, 0(R8)
+	FMOVQ F13, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R7, R7
@@ -3946,19 +3944,6 @@ TEXT ·DenseEntropyRowsF64NEON(SB), $80-160
 	FMOVQ (R5), F10
 	MOVD  $table_49dd4d9516<>(SB), R5
 	FMOVQ (R5), F11
-	MOVD  $table_bf7a66c780<>(SB), R5
-	FMOVQ (R5), F12
-	MOVD  $table_38959d8e5f<>(SB), R5
-	FMOVQ (R5), F13
-	MOVD  $table_6aab3597ef<>(SB), R5
-	FMOVQ (R5), F14
-	MOVD  $table_c2035e79d2<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  $table_32add2f61b<>(SB), R5
-	FMOVQ (R5), F16
-	MOVD  $table_82be11deef<>(SB), R5
-	FMOVQ (R5), F17
-	VMOVI $0, V18.B16
 
 loop2:
 	MOVD  $2048, R5
@@ -3988,9 +3973,9 @@ done3:
 	CMP   $1, R7
 	BGT   done8
 	MOVD  $table_9d34149fbd<>(SB), R7
-	FMOVQ (R7), F19
-	VDUP  R3, V20.D2
-	WORD  $0x4ef33693 // cmgt v19.2d, v20.2d, v19.2d
+	FMOVQ (R7), F12
+	VDUP  R3, V13.D2
+	WORD  $0x4eec35ac // cmgt v12.2d, v13.2d, v12.2d
 	ADD   R6<<3, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -3999,24 +3984,24 @@ done3:
 loop10:
 	LSL   $1, R6, R7
 	MOVD  $table_735c9c1d84<>(SB), R8
-	FMOVQ (R8), F20
-	VMOV  V18.B16, V22.B16
+	FMOVQ (R8), F13
+	VMOVI $0, V15.B16
 	TST   $1, R3
 	BEQ   done11
 	AND   $-2, R3, R8
 	ADD   R8<<3, R5, R8
-	FMOVD 0(R8), F22
+	FMOVD 0(R8), F15
 
 done11:
 	TST   $2, R3
 	BEQ   done12
-	FMOVQ 0(R5), F22
+	FMOVQ 0(R5), F15
 
 done12:
-	VMOV  V19.B16, V21.B16
-	WORD  $0x6e741ed5 // bsl v21.16b, v22.16b, v20.16b
+	VMOV  V12.B16, V14.B16
+	WORD  $0x6e6d1dee // bsl v14.16b, v15.16b, v13.16b
 	ADD   R7<<3, R0, R7
-	FMOVQ F21, 0(R7)
+	FMOVQ F14, 0(R7)
 	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -4035,11 +4020,11 @@ done8:
 loop14:
 	LSL   $1, R6, R8
 	ADD   R7<<3, R5, R9
-	FMOVQ 0(R9), F19
-	FMOVQ 0(R5), F20
-	WORD  $0x4e73f693 // fmax v19.2d, v20.2d, v19.2d
+	FMOVQ 0(R9), F12
+	FMOVQ 0(R5), F13
+	WORD  $0x4e6cf5ac // fmax v12.2d, v13.2d, v12.2d
 	ADD   R8<<3, R0, R8
-	FMOVQ F19, 0(R8)
+	FMOVQ F12, 0(R8)
 	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -4060,9 +4045,9 @@ done6:
 loop16:
 	LSL   $1, R6, R8
 	MOVD  $table_735c9c1d84<>(SB), R9
-	FMOVQ (R9), F19
+	FMOVQ (R9), F12
 	ADD   R7<<3, R5, R9
-	FMOVQ 0(R9), F20
+	FMOVQ 0(R9), F13
 	MOVD  $0, R9
 	SUB   $8, R3, R10
 	CMP   R10, R9
@@ -4070,14 +4055,14 @@ loop16:
 
 loop18:
 	ADD   R9<<3, R5, R11
-	FMOVQ 0(R11), F21
-	FMOVQ 16(R11), F22
-	FMOVQ 32(R11), F23
-	FMOVQ 48(R11), F24
-	WORD  $0x4e76f6b5 // fmax v21.2d, v21.2d, v22.2d
-	WORD  $0x4e78f6f6 // fmax v22.2d, v23.2d, v24.2d
-	WORD  $0x4e76f6b5 // fmax v21.2d, v21.2d, v22.2d
-	WORD  $0x4e75f673 // fmax v19.2d, v19.2d, v21.2d
+	FMOVQ 0(R11), F14
+	FMOVQ 16(R11), F15
+	FMOVQ 32(R11), F16
+	FMOVQ 48(R11), F17
+	WORD  $0x4e6ff5ce // fmax v14.2d, v14.2d, v15.2d
+	WORD  $0x4e71f60f // fmax v15.2d, v16.2d, v17.2d
+	WORD  $0x4e6ff5ce // fmax v14.2d, v14.2d, v15.2d
+	WORD  $0x4e6ef58c // fmax v12.2d, v12.2d, v14.2d
 	ADD   $8, R9, R9
 	CMP   R10, R9
 	BLT   loop18
@@ -4089,16 +4074,16 @@ done17:
 
 loop20:
 	ADD   R9<<3, R5, R11
-	FMOVQ 0(R11), F21
-	WORD  $0x4e75f673 // fmax v19.2d, v19.2d, v21.2d
+	FMOVQ 0(R11), F14
+	WORD  $0x4e6ef58c // fmax v12.2d, v12.2d, v14.2d
 	ADD   $2, R9, R9
 	CMP   R10, R9
 	BLT   loop20
 
 done19:
-	WORD  $0x4e74f673 // fmax v19.2d, v19.2d, v20.2d
+	WORD  $0x4e6df58c // fmax v12.2d, v12.2d, v13.2d
 	ADD   R8<<3, R0, R8
-	FMOVQ F19, 0(R8)
+	FMOVQ F12, 0(R8)
 	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -4107,12 +4092,12 @@ done19:
 done15:
 
 done5:
-	FMOVQ 0(R0), F19
-	FMOVQ 16(R0), F20
-	WORD  $0x4ed43a75 // zip1 v21.2d, v19.2d, v20.2d
-	WORD  $0x4ed47a73 // zip2 v19.2d, v19.2d, v20.2d
-	WORD  $0x4e73f6b3 // fmax v19.2d, v21.2d, v19.2d
-	FMOVQ F19, 32(R0)
+	FMOVQ 0(R0), F12
+	FMOVQ 16(R0), F13
+	WORD  $0x4ecd398e // zip1 v14.2d, v12.2d, v13.2d
+	WORD  $0x4ecd798c // zip2 v12.2d, v12.2d, v13.2d
+	WORD  $0x4e6cf5cc // fmax v12.2d, v14.2d, v12.2d
+	FMOVQ F12, 32(R0)
 	MOVD  logits_base+48(FP), R5
 	MUL   R3, R1, R6
 	MOVD  targets_base+72(FP), R7
@@ -4127,13 +4112,13 @@ done5:
 	CMP   $1, R9
 	BGT   done24
 	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F19
-	VDUP  R3, V20.D2
-	WORD  $0x4ef33693 // cmgt v19.2d, v20.2d, v19.2d
+	FMOVQ (R9), F12
+	VDUP  R3, V13.D2
+	WORD  $0x4eec35ac // cmgt v12.2d, v13.2d, v12.2d
 	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F20
-	VDUP  R3, V21.D2
-	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
+	FMOVQ (R9), F13
+	VDUP  R3, V14.D2
+	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
 	ADD   R6<<3, R5, R5
 	ADD   R8<<3, R7, R6
 	MOVD  $0, R7
@@ -4144,58 +4129,60 @@ loop26:
 	LSL   $1, R7, R8
 	ADD   R7<<3, R0, R9
 	ADD   $32, R9, R9
-	VLD1R (R9), [V21.D2]
-	VMOV  V18.B16, V22.B16
+	VLD1R (R9), [V14.D2]
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
 	TST   $1, R3
 	BEQ   done27
 	AND   $-2, R3, R9
 	ADD   R9<<3, R5, R9
-	FMOVD 0(R9), F22
+	FMOVD 0(R9), F16
 
 done27:
 	TST   $2, R3
 	BEQ   done28
-	FMOVQ 0(R5), F22
+	FMOVQ 0(R5), F16
 
 done28:
-	VMOV  V18.B16, V23.B16
+	VMOVI $0, V17.B16
 	TST   $1, R3
 	BEQ   done29
 	AND   $-2, R3, R9
 	ADD   R9<<3, R6, R9
-	FMOVD 0(R9), F23
+	FMOVD 0(R9), F17
 
 done29:
 	TST   $2, R3
 	BEQ   done30
-	FMOVQ 0(R6), F23
+	FMOVQ 0(R6), F17
 
 done30:
 	MOVD  weights_base+120(FP), R9
-	VMOV  V18.B16, V24.B16
+	VMOVI $0, V18.B16
 	TST   $1, R3
 	BEQ   done31
 	AND   $-2, R3, R10
 	ADD   R10<<3, R9, R10
-	FMOVD 0(R10), F24
+	FMOVD 0(R10), F18
 
 done31:
 	TST   $2, R3
 	BEQ   done32
-	FMOVQ 0(R9), F24
+	FMOVQ 0(R9), F18
 
 done32:
-	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
-	WORD  $0x4ef5d6d5 // fsub v21.2d, v22.2d, v21.2d
-	WORD  $0x4e72e6f6 // fcmeq v22.2d, v23.2d, v18.2d
-	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
-	WORD  $0x6e75def5 // fmul v21.2d, v23.2d, v21.2d
-	WORD  $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
-	WORD  $0x4e341eb6 // and v22.16b, v21.16b, v20.16b
-	VMOV  V19.B16, V21.B16
-	WORD  $0x6e721ed5 // bsl v21.16b, v22.16b, v18.16b
+	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
+	WORD  $0x4eeed60e // fsub v14.2d, v16.2d, v14.2d
+	VMOVI $0, V16.B16
+	WORD  $0x4e70e630 // fcmeq v16.2d, v17.2d, v16.2d
+	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD  $0x6e6ede2e // fmul v14.2d, v17.2d, v14.2d
+	WORD  $0x4e301dce // and v14.16b, v14.16b, v16.16b
+	WORD  $0x4e2d1dd0 // and v16.16b, v14.16b, v13.16b
+	VMOV  V12.B16, V14.B16
+	WORD  $0x6e6f1e0e // bsl v14.16b, v16.16b, v15.16b
 	ADD   R8<<3, R0, R8
-	FMOVQ F21, 0(R8)
+	FMOVQ F14, 0(R8)
 	ADD   R3<<3, R5, R5
 	ADD   R3<<3, R6, R6
 	ADD   $1, R7, R7
@@ -4211,10 +4198,10 @@ done24:
 	SUB   R3, R10, R10
 	AND   $1, R10, R10
 	MOVD  $table_9d34149fbd<>(SB), R11
-	FMOVQ (R11), F19
-	VDUP  R10, V20.D2
-	WORD  $0x4ef33693 // cmgt v19.2d, v20.2d, v19.2d
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	FMOVQ (R11), F12
+	VDUP  R10, V13.D2
+	WORD  $0x4eec35ac // cmgt v12.2d, v13.2d, v12.2d
+	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	ADD   R6<<3, R5, R5
 	ADD   R8<<3, R7, R6
 	MOVD  $0, R7
@@ -4225,34 +4212,36 @@ loop34:
 	LSL   $1, R7, R8
 	ADD   R7<<3, R0, R10
 	ADD   $32, R10, R10
-	VLD1R (R10), [V20.D2]
+	VLD1R (R10), [V13.D2]
 	ADD   R9<<3, R5, R10
-	FMOVQ 0(R10), F21
-	FMOVQ 0(R5), F22
-	FMOVQ 0(R6), F23
+	FMOVQ 0(R10), F14
+	FMOVQ 0(R5), F15
+	FMOVQ 0(R6), F16
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F24
-	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
-	WORD  $0x4ef4d6d6 // fsub v22.2d, v22.2d, v20.2d
-	WORD  $0x4e72e6f8 // fcmeq v24.2d, v23.2d, v18.2d
-	WORD  $0x6e205b18 // mvn v24.16b, v24.16b
-	WORD  $0x6e76def6 // fmul v22.2d, v23.2d, v22.2d
-	WORD  $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
+	FMOVQ 0(R10), F17
+	WORD  $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
+	WORD  $0x4eedd5ef // fsub v15.2d, v15.2d, v13.2d
+	VMOVI $0, V17.B16
+	WORD  $0x4e71e611 // fcmeq v17.2d, v16.2d, v17.2d
+	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD  $0x6e6fde0f // fmul v15.2d, v16.2d, v15.2d
+	WORD  $0x4e311def // and v15.16b, v15.16b, v17.16b
 	ADD   R9<<3, R6, R10
-	FMOVQ 0(R10), F23
+	FMOVQ 0(R10), F16
 	MOVD  weights_base+120(FP), R10
 	ADD   R9<<3, R10, R10
-	FMOVQ 0(R10), F24
-	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
-	WORD  $0x4ef4d6b4 // fsub v20.2d, v21.2d, v20.2d
-	WORD  $0x4e72e6f5 // fcmeq v21.2d, v23.2d, v18.2d
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
-	WORD  $0x6e74def4 // fmul v20.2d, v23.2d, v20.2d
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	WORD  $0x4e331e94 // and v20.16b, v20.16b, v19.16b
-	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
+	FMOVQ 0(R10), F17
+	WORD  $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
+	WORD  $0x4eedd5cd // fsub v13.2d, v14.2d, v13.2d
+	VMOVI $0, V14.B16
+	WORD  $0x4e6ee60e // fcmeq v14.2d, v16.2d, v14.2d
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
+	WORD  $0x6e6dde0d // fmul v13.2d, v16.2d, v13.2d
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
+	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
 	ADD   R8<<3, R0, R8
-	FMOVQ F20, 0(R8)
+	FMOVQ F13, 0(R8)
 	ADD   R3<<3, R5, R5
 	ADD   R3<<3, R6, R6
 	ADD   $1, R7, R7
@@ -4270,10 +4259,10 @@ done22:
 	SUB   R3, R10, R10
 	AND   $1, R10, R10
 	MOVD  $table_9d34149fbd<>(SB), R11
-	FMOVQ (R11), F19
-	VDUP  R10, V20.D2
-	WORD  $0x4ef33693 // cmgt v19.2d, v20.2d, v19.2d
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	FMOVQ (R11), F12
+	VDUP  R10, V13.D2
+	WORD  $0x4eec35ac // cmgt v12.2d, v13.2d, v12.2d
+	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	ADD   R6<<3, R5, R5
 	ADD   R8<<3, R7, R6
 	MOVD  $0, R7
@@ -4284,10 +4273,10 @@ loop36:
 	LSL   $1, R7, R8
 	ADD   R7<<3, R0, R10
 	ADD   $32, R10, R10
-	VLD1R (R10), [V20.D2]
-	VMOV  V18.B16, V21.B16
+	VLD1R (R10), [V13.D2]
+	VMOVI $0, V14.B16
 	ADD   R9<<3, R5, R10
-	FMOVQ 0(R10), F22
+	FMOVQ 0(R10), F15
 	MOVD  $0, R10
 	SUB   $8, R3, R11
 	CMP   R11, R10
@@ -4295,55 +4284,59 @@ loop36:
 
 loop38:
 	ADD   R10<<3, R5, R12
-	FMOVQ 0(R12), F23
-	FMOVQ 16(R12), F24
-	FMOVQ 32(R12), F25
-	FMOVQ 48(R12), F26
+	FMOVQ 0(R12), F16
+	FMOVQ 16(R12), F17
+	FMOVQ 32(R12), F18
+	FMOVQ 48(R12), F19
 	ADD   R10<<3, R6, R12
-	FMOVQ 0(R12), F27
+	FMOVQ 0(R12), F20
 	MOVD  weights_base+120(FP), R13
 	ADD   R10<<3, R13, R13
-	FMOVQ 0(R13), F28
-	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
-	WORD  $0x4ef4d6f7 // fsub v23.2d, v23.2d, v20.2d
-	WORD  $0x4e72e77c // fcmeq v28.2d, v27.2d, v18.2d
-	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
-	WORD  $0x6e77df77 // fmul v23.2d, v27.2d, v23.2d
-	WORD  $0x4e3c1ef7 // and v23.16b, v23.16b, v28.16b
-	FMOVQ 16(R12), F27
+	FMOVQ 0(R13), F21
+	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	WORD  $0x4eedd610 // fsub v16.2d, v16.2d, v13.2d
+	VMOVI $0, V21.B16
+	WORD  $0x4e75e695 // fcmeq v21.2d, v20.2d, v21.2d
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e70de90 // fmul v16.2d, v20.2d, v16.2d
+	WORD  $0x4e351e10 // and v16.16b, v16.16b, v21.16b
+	FMOVQ 16(R12), F20
 	MOVD  weights_base+120(FP), R13
 	ADD   R10<<3, R13, R13
-	FMOVQ 16(R13), F28
-	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
-	WORD  $0x4ef4d718 // fsub v24.2d, v24.2d, v20.2d
-	WORD  $0x4e72e77c // fcmeq v28.2d, v27.2d, v18.2d
-	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
-	WORD  $0x6e78df78 // fmul v24.2d, v27.2d, v24.2d
-	WORD  $0x4e3c1f18 // and v24.16b, v24.16b, v28.16b
-	FMOVQ 32(R12), F27
+	FMOVQ 16(R13), F21
+	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	WORD  $0x4eedd631 // fsub v17.2d, v17.2d, v13.2d
+	VMOVI $0, V21.B16
+	WORD  $0x4e75e695 // fcmeq v21.2d, v20.2d, v21.2d
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e71de91 // fmul v17.2d, v20.2d, v17.2d
+	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
+	FMOVQ 32(R12), F20
 	MOVD  weights_base+120(FP), R13
 	ADD   R10<<3, R13, R13
-	FMOVQ 32(R13), F28
-	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
-	WORD  $0x4ef4d739 // fsub v25.2d, v25.2d, v20.2d
-	WORD  $0x4e72e77c // fcmeq v28.2d, v27.2d, v18.2d
-	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
-	WORD  $0x6e79df79 // fmul v25.2d, v27.2d, v25.2d
-	WORD  $0x4e3c1f39 // and v25.16b, v25.16b, v28.16b
-	FMOVQ 48(R12), F27
+	FMOVQ 32(R13), F21
+	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	WORD  $0x4eedd652 // fsub v18.2d, v18.2d, v13.2d
+	VMOVI $0, V21.B16
+	WORD  $0x4e75e695 // fcmeq v21.2d, v20.2d, v21.2d
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
+	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
+	FMOVQ 48(R12), F20
 	MOVD  weights_base+120(FP), R12
 	ADD   R10<<3, R12, R12
-	FMOVQ 48(R12), F28
-	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
-	WORD  $0x4ef4d75a // fsub v26.2d, v26.2d, v20.2d
-	WORD  $0x4e72e77c // fcmeq v28.2d, v27.2d, v18.2d
-	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
-	WORD  $0x6e7adf7a // fmul v26.2d, v27.2d, v26.2d
-	WORD  $0x4e3c1f5a // and v26.16b, v26.16b, v28.16b
-	WORD  $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
-	WORD  $0x4e7ad738 // fadd v24.2d, v25.2d, v26.2d
-	WORD  $0x4e78d6f7 // fadd v23.2d, v23.2d, v24.2d
-	WORD  $0x4e77d6b5 // fadd v21.2d, v21.2d, v23.2d
+	FMOVQ 48(R12), F21
+	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	WORD  $0x4eedd673 // fsub v19.2d, v19.2d, v13.2d
+	VMOVI $0, V21.B16
+	WORD  $0x4e75e695 // fcmeq v21.2d, v20.2d, v21.2d
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e73de93 // fmul v19.2d, v20.2d, v19.2d
+	WORD  $0x4e351e73 // and v19.16b, v19.16b, v21.16b
+	WORD  $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	WORD  $0x4e73d651 // fadd v17.2d, v18.2d, v19.2d
+	WORD  $0x4e71d610 // fadd v16.2d, v16.2d, v17.2d
+	WORD  $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
 	ADD   $8, R10, R10
 	CMP   R11, R10
 	BLT   loop38
@@ -4355,39 +4348,41 @@ done37:
 
 loop40:
 	ADD   R10<<3, R5, R12
-	FMOVQ 0(R12), F23
+	FMOVQ 0(R12), F16
 	ADD   R10<<3, R6, R12
-	FMOVQ 0(R12), F24
+	FMOVQ 0(R12), F17
 	MOVD  weights_base+120(FP), R12
 	ADD   R10<<3, R12, R12
-	FMOVQ 0(R12), F25
-	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
-	WORD  $0x4ef4d6f7 // fsub v23.2d, v23.2d, v20.2d
-	WORD  $0x4e72e719 // fcmeq v25.2d, v24.2d, v18.2d
-	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
-	WORD  $0x6e77df17 // fmul v23.2d, v24.2d, v23.2d
-	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
-	WORD  $0x4e77d6b5 // fadd v21.2d, v21.2d, v23.2d
+	FMOVQ 0(R12), F18
+	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
+	WORD  $0x4eedd610 // fsub v16.2d, v16.2d, v13.2d
+	VMOVI $0, V18.B16
+	WORD  $0x4e72e632 // fcmeq v18.2d, v17.2d, v18.2d
+	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD  $0x6e70de30 // fmul v16.2d, v17.2d, v16.2d
+	WORD  $0x4e321e10 // and v16.16b, v16.16b, v18.16b
+	WORD  $0x4e70d5ce // fadd v14.2d, v14.2d, v16.2d
 	ADD   $2, R10, R10
 	CMP   R11, R10
 	BLT   loop40
 
 done39:
 	ADD   R9<<3, R6, R10
-	FMOVQ 0(R10), F23
+	FMOVQ 0(R10), F16
 	MOVD  weights_base+120(FP), R10
 	ADD   R9<<3, R10, R10
-	FMOVQ 0(R10), F24
-	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
-	WORD  $0x4ef4d6d4 // fsub v20.2d, v22.2d, v20.2d
-	WORD  $0x4e72e6f6 // fcmeq v22.2d, v23.2d, v18.2d
-	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
-	WORD  $0x6e74def4 // fmul v20.2d, v23.2d, v20.2d
-	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
-	WORD  $0x4e331e94 // and v20.16b, v20.16b, v19.16b
-	WORD  $0x4e74d6b5 // fadd v21.2d, v21.2d, v20.2d
+	FMOVQ 0(R10), F17
+	WORD  $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
+	WORD  $0x4eedd5ed // fsub v13.2d, v15.2d, v13.2d
+	VMOVI $0, V15.B16
+	WORD  $0x4e6fe60f // fcmeq v15.2d, v16.2d, v15.2d
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x6e6dde0d // fmul v13.2d, v16.2d, v13.2d
+	WORD  $0x4e2f1dad // and v13.16b, v13.16b, v15.16b
+	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
+	WORD  $0x4e6dd5ce // fadd v14.2d, v14.2d, v13.2d
 	ADD   R8<<3, R0, R8
-	FMOVQ F21, 0(R8)
+	FMOVQ F14, 0(R8)
 	ADD   R3<<3, R5, R5
 	ADD   R3<<3, R6, R6
 	ADD   $1, R7, R7
@@ -4397,11 +4392,11 @@ done39:
 done35:
 
 done21:
-	FMOVQ 0(R0), F19
-	FMOVQ 16(R0), F20
-	WORD  $0x4ed43a75 // zip1 v21.2d, v19.2d, v20.2d
-	WORD  $0x4ed47a73 // zip2 v19.2d, v19.2d, v20.2d
-	WORD  $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
+	FMOVQ 0(R0), F12
+	FMOVQ 16(R0), F13
+	WORD  $0x4ecd398e // zip1 v14.2d, v12.2d, v13.2d
+	WORD  $0x4ecd798c // zip2 v12.2d, v12.2d, v13.2d
+	WORD  $0x4e6cd5cc // fadd v12.2d, v14.2d, v12.2d
 	MOVD  grad_len+32(FP), R5
 	CMP   $0, R5
 	BEQ   done42
@@ -4419,9 +4414,9 @@ done21:
 	CMP   $1, R9
 	BGT   done46
 	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F20
-	VDUP  R3, V21.D2
-	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
+	FMOVQ (R9), F13
+	VDUP  R3, V14.D2
+	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
 	ADD   R6<<3, R5, R5
 	ADD   R8<<3, R7, R6
 	MOVD  $0, R7
@@ -4432,68 +4427,77 @@ loop48:
 	LSL   $1, R7, R8
 	ADD   R7<<3, R0, R9
 	ADD   $32, R9, R9
-	VLD1R (R9), [V21.D2]
-	VMOV  V18.B16, V22.B16
+	VLD1R (R9), [V14.D2]
+	VMOVI $0, V15.B16
 	TST   $1, R3
 	BEQ   done49
 	AND   $-2, R3, R9
 	ADD   R9<<3, R5, R9
-	FMOVD 0(R9), F22
+	FMOVD 0(R9), F15
 
 done49:
 	TST   $2, R3
 	BEQ   done50
-	FMOVQ 0(R5), F22
+	FMOVQ 0(R5), F15
 
 done50:
-	WORD  $0x4ef5d6d5 // fsub v21.2d, v22.2d, v21.2d
-	WORD  $0x4e75f5b5 // fmax v21.2d, v13.2d, v21.2d
-	VMOV  V17.B16, V22.B16
-	WORD  $0x4e70ceb6 // fmla v22.2d, v21.2d, v16.2d
-	WORD  $0x4ef1d6d7 // fsub v23.2d, v22.2d, v17.2d
-	WORD  $0x4ee1cef5 // fmls v21.2d, v23.2d, v1.2d
-	WORD  $0x4ee2cef5 // fmls v21.2d, v23.2d, v2.2d
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e75cc97 // fmla v23.2d, v4.2d, v21.2d
-	VMOV  V15.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V12.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V9.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V6.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V5.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V10.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V11.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V3.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V0.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
-	WORD  $0x6e75def5 // fmul v21.2d, v23.2d, v21.2d
+	WORD  $0x4eeed5ee // fsub v14.2d, v15.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R9
+	FMOVQ (R9), F15
+	WORD  $0x4e6ef5ee // fmax v14.2d, v15.2d, v14.2d
+	MOVD  $table_82be11deef<>(SB), R9
+	FMOVQ (R9), F15
+	MOVD  $table_32add2f61b<>(SB), R9
+	FMOVQ (R9), F16
+	VMOV  V15.B16, V17.B16
+	WORD  $0x4e70cdd1 // fmla v17.2d, v14.2d, v16.2d
+	WORD  $0x4eefd62f // fsub v15.2d, v17.2d, v15.2d
+	WORD  $0x4ee1cdee // fmls v14.2d, v15.2d, v1.2d
+	WORD  $0x4ee2cdee // fmls v14.2d, v15.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R9
+	FMOVQ (R9), F15
+	WORD  $0x4e6ecc8f // fmla v15.2d, v4.2d, v14.2d
+	MOVD  $table_c2035e79d2<>(SB), R9
+	FMOVQ (R9), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
+	MOVD  $table_bf7a66c780<>(SB), R9
+	FMOVQ (R9), F15
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
+	VMOV  V9.B16, V16.B16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
+	VMOV  V5.B16, V16.B16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
+	VMOV  V3.B16, V15.B16
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
+	WORD  $0x4f74562e // shl v14.2d, v17.2d, #52
+	WORD  $0x6e6eddee // fmul v14.2d, v15.2d, v14.2d
 	TST   $2, R3
 	BEQ   done51
-	FMOVQ F21, 0(R6)
+	FMOVQ F14, 0(R6)
 
 done51:
 	TST   $1, R3
 	BEQ   done52
-	FMOVD F21, 0(R6)
+	FMOVD F14, 0(R6)
 
 done52:
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
+	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
 	ADD   R8<<3, R0, R8
-	FMOVQ F21, 0(R8)
+	FMOVQ F14, 0(R8)
 	ADD   R3<<3, R5, R5
 	ADD   R3<<3, R6, R6
 	ADD   $1, R7, R7
@@ -4509,10 +4513,10 @@ done46:
 	SUB   R3, R10, R10
 	AND   $1, R10, R10
 	MOVD  $table_9d34149fbd<>(SB), R11
-	FMOVQ (R11), F20
-	VDUP  R10, V21.D2
-	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ (R11), F13
+	VDUP  R10, V14.D2
+	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<3, R5, R5
 	ADD   R8<<3, R7, R6
 	MOVD  $0, R7
@@ -4523,87 +4527,96 @@ loop54:
 	LSL   $1, R7, R8
 	ADD   R7<<3, R0, R10
 	ADD   $32, R10, R10
-	VLD1R (R10), [V21.D2]
+	VLD1R (R10), [V14.D2]
 	ADD   R9<<3, R5, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R5), F23
-	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
-	VMOV  V17.B16, V24.B16
-	WORD  $0x4e70cef8 // fmla v24.2d, v23.2d, v16.2d
-	WORD  $0x4ef1d719 // fsub v25.2d, v24.2d, v17.2d
-	WORD  $0x4ee1cf37 // fmls v23.2d, v25.2d, v1.2d
-	WORD  $0x4ee2cf37 // fmls v23.2d, v25.2d, v2.2d
-	VMOV  V14.B16, V25.B16
-	WORD  $0x4e77cc99 // fmla v25.2d, v4.2d, v23.2d
-	VMOV  V15.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V12.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V5.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V10.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V11.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V3.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
-	WORD  $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
-	FMOVQ F23, 0(R6)
-	WORD  $0x4ef5d6d5 // fsub v21.2d, v22.2d, v21.2d
-	WORD  $0x4e75f5b5 // fmax v21.2d, v13.2d, v21.2d
-	VMOV  V17.B16, V22.B16
-	WORD  $0x4e70ceb6 // fmla v22.2d, v21.2d, v16.2d
-	WORD  $0x4ef1d6d8 // fsub v24.2d, v22.2d, v17.2d
-	WORD  $0x4ee1cf15 // fmls v21.2d, v24.2d, v1.2d
-	WORD  $0x4ee2cf15 // fmls v21.2d, v24.2d, v2.2d
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e75cc98 // fmla v24.2d, v4.2d, v21.2d
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
-	WORD  $0x6e75df15 // fmul v21.2d, v24.2d, v21.2d
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R5), F16
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD  $0x4eeed5ee // fsub v14.2d, v15.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R10
+	FMOVQ (R10), F15
+	WORD  $0x4e70f5f0 // fmax v16.2d, v15.2d, v16.2d
+	WORD  $0x4e6ef5ee // fmax v14.2d, v15.2d, v14.2d
+	MOVD  $table_82be11deef<>(SB), R10
+	FMOVQ (R10), F15
+	MOVD  $table_32add2f61b<>(SB), R10
+	FMOVQ (R10), F17
+	VMOV  V15.B16, V18.B16
+	WORD  $0x4e71ce12 // fmla v18.2d, v16.2d, v17.2d
+	VMOV  V15.B16, V19.B16
+	WORD  $0x4e71cdd3 // fmla v19.2d, v14.2d, v17.2d
+	WORD  $0x4eefd651 // fsub v17.2d, v18.2d, v15.2d
+	WORD  $0x4eefd66f // fsub v15.2d, v19.2d, v15.2d
+	WORD  $0x4ee1ce30 // fmls v16.2d, v17.2d, v1.2d
+	WORD  $0x4ee1cdee // fmls v14.2d, v15.2d, v1.2d
+	WORD  $0x4ee2ce30 // fmls v16.2d, v17.2d, v2.2d
+	WORD  $0x4ee2cdee // fmls v14.2d, v15.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R10
+	FMOVQ (R10), F15
+	VMOV  V15.B16, V17.B16
+	WORD  $0x4e70cc91 // fmla v17.2d, v4.2d, v16.2d
+	WORD  $0x4e6ecc8f // fmla v15.2d, v4.2d, v14.2d
+	MOVD  $table_c2035e79d2<>(SB), R10
+	FMOVQ (R10), F20
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e70ce35 // fmla v21.2d, v17.2d, v16.2d
+	WORD  $0x4e6ecdf4 // fmla v20.2d, v15.2d, v14.2d
+	MOVD  $table_bf7a66c780<>(SB), R10
+	FMOVQ (R10), F15
+	VMOV  V15.B16, V17.B16
+	WORD  $0x4e70ceb1 // fmla v17.2d, v21.2d, v16.2d
+	WORD  $0x4e6ece8f // fmla v15.2d, v20.2d, v14.2d
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e70ce8f // fmla v15.2d, v20.2d, v16.2d
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e6ece34 // fmla v20.2d, v17.2d, v14.2d
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e70cdf1 // fmla v17.2d, v15.2d, v16.2d
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e6ece8f // fmla v15.2d, v20.2d, v14.2d
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
+	VMOV  V5.B16, V15.B16
+	WORD  $0x4e70ce8f // fmla v15.2d, v20.2d, v16.2d
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e6ece34 // fmla v20.2d, v17.2d, v14.2d
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e70cdf1 // fmla v17.2d, v15.2d, v16.2d
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e6ece8f // fmla v15.2d, v20.2d, v14.2d
+	VMOV  V11.B16, V20.B16
+	WORD  $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
+	VMOV  V11.B16, V17.B16
+	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
+	VMOV  V3.B16, V15.B16
+	WORD  $0x4e70ce8f // fmla v15.2d, v20.2d, v16.2d
+	VMOV  V3.B16, V20.B16
+	WORD  $0x4e6ece34 // fmla v20.2d, v17.2d, v14.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e70cdf1 // fmla v17.2d, v15.2d, v16.2d
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e6ece8f // fmla v15.2d, v20.2d, v14.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
+	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
+	WORD  $0x4f74566f // shl v15.2d, v19.2d, #52
+	WORD  $0x6e6ede8e // fmul v14.2d, v20.2d, v14.2d
+	WORD  $0x6e6fde0f // fmul v15.2d, v16.2d, v15.2d
+	FMOVQ F14, 0(R6)
 	ADD   R9<<3, R6, R10
-	FMOVQ F21, 0(R10)
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
+	FMOVQ F15, 0(R10)
+	WORD  $0x4e2d1def // and v15.16b, v15.16b, v13.16b
+	WORD  $0x4e6fd5ce // fadd v14.2d, v14.2d, v15.2d
 	ADD   R8<<3, R0, R8
-	FMOVQ F21, 0(R8)
+	FMOVQ F14, 0(R8)
 	ADD   R3<<3, R5, R5
 	ADD   R3<<3, R6, R6
 	ADD   $1, R7, R7
@@ -4621,10 +4634,10 @@ done44:
 	SUB   R3, R10, R10
 	AND   $1, R10, R10
 	MOVD  $table_9d34149fbd<>(SB), R11
-	FMOVQ (R11), F20
-	VDUP  R10, V21.D2
-	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ (R11), F13
+	VDUP  R10, V14.D2
+	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<3, R5, R5
 	ADD   R8<<3, R7, R6
 	MOVD  $0, R7
@@ -4635,11 +4648,11 @@ loop56:
 	LSL   $1, R7, R8
 	ADD   R7<<3, R0, R10
 	ADD   $32, R10, R10
-	VLD1R (R10), [V21.D2]
-	VMOV  V18.B16, V22.B16
-	VMOV  V18.B16, V23.B16
+	VLD1R (R10), [V14.D2]
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
 	ADD   R9<<3, R5, R10
-	FMOVQ 0(R10), F24
+	FMOVQ 0(R10), F17
 	MOVD  $0, R10
 	SUB   $8, R3, R11
 	CMP   R11, R10
@@ -4647,163 +4660,172 @@ loop56:
 
 loop58:
 	ADD   R10<<3, R5, R12
-	FMOVQ 0(R12), F25
-	FMOVQ 16(R12), F26
-	FMOVQ 32(R12), F27
-	FMOVQ 48(R12), F28
-	WORD  $0x4ef5d739 // fsub v25.2d, v25.2d, v21.2d
-	WORD  $0x4e79f5b9 // fmax v25.2d, v13.2d, v25.2d
-	VMOV  V17.B16, V29.B16
-	WORD  $0x4e70cf3d // fmla v29.2d, v25.2d, v16.2d
-	WORD  $0x4ef1d7be // fsub v30.2d, v29.2d, v17.2d
-	WORD  $0x4ee1cfd9 // fmls v25.2d, v30.2d, v1.2d
-	WORD  $0x4ee2cfd9 // fmls v25.2d, v30.2d, v2.2d
-	VMOV  V14.B16, V30.B16
-	WORD  $0x4e79cc9e // fmla v30.2d, v4.2d, v25.2d
-	VMOV  V15.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V12.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V9.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V7.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V5.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V11.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V0.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	WORD  $0x4f7457b9 // shl v25.2d, v29.2d, #52
-	WORD  $0x6e79dfd9 // fmul v25.2d, v30.2d, v25.2d
-	ADD   R10<<3, R6, R12
-	FMOVQ F25, 0(R12)
-	WORD  $0x4ef5d75a // fsub v26.2d, v26.2d, v21.2d
-	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
-	VMOV  V17.B16, V29.B16
-	WORD  $0x4e70cf5d // fmla v29.2d, v26.2d, v16.2d
-	WORD  $0x4ef1d7be // fsub v30.2d, v29.2d, v17.2d
-	WORD  $0x4ee1cfda // fmls v26.2d, v30.2d, v1.2d
-	WORD  $0x4ee2cfda // fmls v26.2d, v30.2d, v2.2d
-	VMOV  V14.B16, V30.B16
-	WORD  $0x4e7acc9e // fmla v30.2d, v4.2d, v26.2d
-	VMOV  V15.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V12.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V9.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V7.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V5.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V11.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V0.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	WORD  $0x4f7457ba // shl v26.2d, v29.2d, #52
-	WORD  $0x6e7adfda // fmul v26.2d, v30.2d, v26.2d
-	FMOVQ F26, 16(R12)
-	WORD  $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
-	WORD  $0x4ef5d77a // fsub v26.2d, v27.2d, v21.2d
-	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
-	VMOV  V17.B16, V27.B16
-	WORD  $0x4e70cf5b // fmla v27.2d, v26.2d, v16.2d
-	WORD  $0x4ef1d77d // fsub v29.2d, v27.2d, v17.2d
-	WORD  $0x4ee1cfba // fmls v26.2d, v29.2d, v1.2d
-	WORD  $0x4ee2cfba // fmls v26.2d, v29.2d, v2.2d
-	VMOV  V14.B16, V29.B16
-	WORD  $0x4e7acc9d // fmla v29.2d, v4.2d, v26.2d
-	VMOV  V15.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V12.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V3.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
-	WORD  $0x6e7adfba // fmul v26.2d, v29.2d, v26.2d
-	FMOVQ F26, 32(R12)
-	WORD  $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
-	WORD  $0x4ef5d79a // fsub v26.2d, v28.2d, v21.2d
-	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
-	VMOV  V17.B16, V27.B16
-	WORD  $0x4e70cf5b // fmla v27.2d, v26.2d, v16.2d
-	WORD  $0x4ef1d77c // fsub v28.2d, v27.2d, v17.2d
-	WORD  $0x4ee1cf9a // fmls v26.2d, v28.2d, v1.2d
-	WORD  $0x4ee2cf9a // fmls v26.2d, v28.2d, v2.2d
-	VMOV  V14.B16, V28.B16
-	WORD  $0x4e7acc9c // fmla v28.2d, v4.2d, v26.2d
-	VMOV  V15.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
-	VMOV  V12.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	FMOVQ 0(R12), F18
+	FMOVQ 16(R12), F19
+	FMOVQ 32(R12), F20
+	FMOVQ 48(R12), F21
+	WORD  $0x4eeed652 // fsub v18.2d, v18.2d, v14.2d
+	WORD  $0x4eeed673 // fsub v19.2d, v19.2d, v14.2d
+	WORD  $0x4eeed694 // fsub v20.2d, v20.2d, v14.2d
+	WORD  $0x4eeed6b5 // fsub v21.2d, v21.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R12
+	FMOVQ (R12), F22
+	WORD  $0x4e72f6d2 // fmax v18.2d, v22.2d, v18.2d
+	WORD  $0x4e73f6d3 // fmax v19.2d, v22.2d, v19.2d
+	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
+	WORD  $0x4e75f6d5 // fmax v21.2d, v22.2d, v21.2d
+	MOVD  $table_82be11deef<>(SB), R12
+	FMOVQ (R12), F22
+	MOVD  $table_32add2f61b<>(SB), R12
+	FMOVQ (R12), F23
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e77ce58 // fmla v24.2d, v18.2d, v23.2d
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e77ce79 // fmla v25.2d, v19.2d, v23.2d
+	VMOV  V22.B16, V26.B16
+	WORD  $0x4e77ce9a // fmla v26.2d, v20.2d, v23.2d
+	VMOV  V22.B16, V27.B16
+	WORD  $0x4e77cebb // fmla v27.2d, v21.2d, v23.2d
+	WORD  $0x4ef6d717 // fsub v23.2d, v24.2d, v22.2d
+	WORD  $0x4ef6d73c // fsub v28.2d, v25.2d, v22.2d
+	WORD  $0x4ef6d75d // fsub v29.2d, v26.2d, v22.2d
+	WORD  $0x4ef6d776 // fsub v22.2d, v27.2d, v22.2d
+	WORD  $0x4ee1cef2 // fmls v18.2d, v23.2d, v1.2d
+	WORD  $0x4ee1cf93 // fmls v19.2d, v28.2d, v1.2d
+	WORD  $0x4ee1cfb4 // fmls v20.2d, v29.2d, v1.2d
+	WORD  $0x4ee1ced5 // fmls v21.2d, v22.2d, v1.2d
+	WORD  $0x4ee2cef2 // fmls v18.2d, v23.2d, v2.2d
+	WORD  $0x4ee2cf93 // fmls v19.2d, v28.2d, v2.2d
+	WORD  $0x4ee2cfb4 // fmls v20.2d, v29.2d, v2.2d
+	WORD  $0x4ee2ced5 // fmls v21.2d, v22.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R12
+	FMOVQ (R12), F22
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e72cc97 // fmla v23.2d, v4.2d, v18.2d
+	VMOV  V22.B16, V28.B16
+	WORD  $0x4e73cc9c // fmla v28.2d, v4.2d, v19.2d
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e74cc9d // fmla v29.2d, v4.2d, v20.2d
+	WORD  $0x4e75cc96 // fmla v22.2d, v4.2d, v21.2d
+	MOVD  $table_c2035e79d2<>(SB), R12
+	FMOVQ (R12), F30
+	VMOV  V30.B16, V31.B16
+	WORD  $0x4e72ceff // fmla v31.2d, v23.2d, v18.2d
+	VMOV  V30.B16, V23.B16
+	WORD  $0x4e73cf97 // fmla v23.2d, v28.2d, v19.2d
+	VMOV  V30.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD  $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
+	MOVD  $table_bf7a66c780<>(SB), R12
+	FMOVQ (R12), F22
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e72cffd // fmla v29.2d, v31.2d, v18.2d
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e73ceff // fmla v31.2d, v23.2d, v19.2d
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e74cf97 // fmla v23.2d, v28.2d, v20.2d
+	WORD  $0x4e75cfd6 // fmla v22.2d, v30.2d, v21.2d
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
 	VMOV  V9.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e73cffd // fmla v29.2d, v31.2d, v19.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e74cefe // fmla v30.2d, v23.2d, v20.2d
+	VMOV  V9.B16, V23.B16
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e72cf96 // fmla v22.2d, v28.2d, v18.2d
 	VMOV  V8.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e75cefe // fmla v30.2d, v23.2d, v21.2d
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e72ced7 // fmla v23.2d, v22.2d, v18.2d
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e73cf96 // fmla v22.2d, v28.2d, v19.2d
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
 	VMOV  V7.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e72cefe // fmla v30.2d, v23.2d, v18.2d
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e73ced7 // fmla v23.2d, v22.2d, v19.2d
+	VMOV  V6.B16, V22.B16
+	WORD  $0x4e74cf96 // fmla v22.2d, v28.2d, v20.2d
 	VMOV  V6.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
 	VMOV  V5.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e73cefe // fmla v30.2d, v23.2d, v19.2d
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
+	VMOV  V5.B16, V22.B16
+	WORD  $0x4e75cf96 // fmla v22.2d, v28.2d, v21.2d
 	VMOV  V10.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e74cefe // fmla v30.2d, v23.2d, v20.2d
+	VMOV  V10.B16, V23.B16
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	VMOV  V11.B16, V22.B16
+	WORD  $0x4e72cf96 // fmla v22.2d, v28.2d, v18.2d
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
 	VMOV  V11.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e75cefe // fmla v30.2d, v23.2d, v21.2d
+	VMOV  V3.B16, V23.B16
+	WORD  $0x4e72ced7 // fmla v23.2d, v22.2d, v18.2d
+	VMOV  V3.B16, V22.B16
+	WORD  $0x4e73cf96 // fmla v22.2d, v28.2d, v19.2d
 	VMOV  V3.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V3.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e72cefe // fmla v30.2d, v23.2d, v18.2d
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e73ced7 // fmla v23.2d, v22.2d, v19.2d
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e74cf96 // fmla v22.2d, v28.2d, v20.2d
 	VMOV  V0.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
-	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
-	WORD  $0x6e7adf9a // fmul v26.2d, v28.2d, v26.2d
-	FMOVQ F26, 48(R12)
-	WORD  $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
-	WORD  $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
-	WORD  $0x4e77d6d9 // fadd v25.2d, v22.2d, v23.2d
-	WORD  $0x4ef6d736 // fsub v22.2d, v25.2d, v22.2d
-	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
-	VMOV  V25.B16, V22.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cef2 // fmla v18.2d, v23.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74ced3 // fmla v19.2d, v22.2d, v20.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
+	WORD  $0x4f745715 // shl v21.2d, v24.2d, #52
+	WORD  $0x4f745736 // shl v22.2d, v25.2d, #52
+	WORD  $0x4f745757 // shl v23.2d, v26.2d, #52
+	WORD  $0x4f745778 // shl v24.2d, v27.2d, #52
+	WORD  $0x6e75dfb5 // fmul v21.2d, v29.2d, v21.2d
+	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
+	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
+	WORD  $0x6e78de94 // fmul v20.2d, v20.2d, v24.2d
+	ADD   R10<<3, R6, R12
+	FMOVQ F21, 0(R12)
+	FMOVQ F18, 16(R12)
+	WORD  $0x4e72d6b2 // fadd v18.2d, v21.2d, v18.2d
+	FMOVQ F19, 32(R12)
+	WORD  $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
+	FMOVQ F20, 48(R12)
+	WORD  $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	WORD  $0x4ef0d650 // fsub v16.2d, v18.2d, v16.2d
+	WORD  $0x4e70d5f2 // fadd v18.2d, v15.2d, v16.2d
+	WORD  $0x4eefd64f // fsub v15.2d, v18.2d, v15.2d
+	WORD  $0x4ef0d5f0 // fsub v16.2d, v15.2d, v16.2d
+	VMOV  V18.B16, V15.B16
 	ADD   $8, R10, R10
 	CMP   R11, R10
 	BLT   loop58
@@ -4815,91 +4837,109 @@ done57:
 
 loop60:
 	ADD   R10<<3, R5, R12
-	FMOVQ 0(R12), F23
-	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
-	VMOV  V17.B16, V25.B16
-	WORD  $0x4e70cef9 // fmla v25.2d, v23.2d, v16.2d
-	WORD  $0x4ef1d73a // fsub v26.2d, v25.2d, v17.2d
-	WORD  $0x4ee1cf57 // fmls v23.2d, v26.2d, v1.2d
-	WORD  $0x4ee2cf57 // fmls v23.2d, v26.2d, v2.2d
-	VMOV  V14.B16, V26.B16
-	WORD  $0x4e77cc9a // fmla v26.2d, v4.2d, v23.2d
-	VMOV  V15.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V5.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V3.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
-	WORD  $0x6e77df57 // fmul v23.2d, v26.2d, v23.2d
+	FMOVQ 0(R12), F16
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R12
+	FMOVQ (R12), F18
+	WORD  $0x4e70f650 // fmax v16.2d, v18.2d, v16.2d
+	MOVD  $table_82be11deef<>(SB), R12
+	FMOVQ (R12), F18
+	MOVD  $table_32add2f61b<>(SB), R12
+	FMOVQ (R12), F19
+	VMOV  V18.B16, V20.B16
+	WORD  $0x4e73ce14 // fmla v20.2d, v16.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ee1ce50 // fmls v16.2d, v18.2d, v1.2d
+	WORD  $0x4ee2ce50 // fmls v16.2d, v18.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R12
+	FMOVQ (R12), F18
+	WORD  $0x4e70cc92 // fmla v18.2d, v4.2d, v16.2d
+	MOVD  $table_c2035e79d2<>(SB), R12
+	FMOVQ (R12), F19
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	MOVD  $table_bf7a66c780<>(SB), R12
+	FMOVQ (R12), F18
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V9.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V3.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	WORD  $0x4f745690 // shl v16.2d, v20.2d, #52
+	WORD  $0x6e70de50 // fmul v16.2d, v18.2d, v16.2d
 	ADD   R10<<3, R6, R12
-	FMOVQ F23, 0(R12)
-	WORD  $0x4e77d6d6 // fadd v22.2d, v22.2d, v23.2d
+	FMOVQ F16, 0(R12)
+	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	ADD   $2, R10, R10
 	CMP   R11, R10
 	BLT   loop60
 
 done59:
-	WORD  $0x4ef5d715 // fsub v21.2d, v24.2d, v21.2d
-	WORD  $0x4e75f5b5 // fmax v21.2d, v13.2d, v21.2d
-	VMOV  V17.B16, V23.B16
-	WORD  $0x4e70ceb7 // fmla v23.2d, v21.2d, v16.2d
-	WORD  $0x4ef1d6f8 // fsub v24.2d, v23.2d, v17.2d
-	WORD  $0x4ee1cf15 // fmls v21.2d, v24.2d, v1.2d
-	WORD  $0x4ee2cf15 // fmls v21.2d, v24.2d, v2.2d
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e75cc98 // fmla v24.2d, v4.2d, v21.2d
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	WORD  $0x4f7456f5 // shl v21.2d, v23.2d, #52
-	WORD  $0x6e75df15 // fmul v21.2d, v24.2d, v21.2d
+	WORD  $0x4eeed62e // fsub v14.2d, v17.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R10
+	FMOVQ (R10), F16
+	WORD  $0x4e6ef60e // fmax v14.2d, v16.2d, v14.2d
+	MOVD  $table_82be11deef<>(SB), R10
+	FMOVQ (R10), F16
+	MOVD  $table_32add2f61b<>(SB), R10
+	FMOVQ (R10), F17
+	VMOV  V16.B16, V18.B16
+	WORD  $0x4e71cdd2 // fmla v18.2d, v14.2d, v17.2d
+	WORD  $0x4ef0d650 // fsub v16.2d, v18.2d, v16.2d
+	WORD  $0x4ee1ce0e // fmls v14.2d, v16.2d, v1.2d
+	WORD  $0x4ee2ce0e // fmls v14.2d, v16.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R10
+	FMOVQ (R10), F16
+	WORD  $0x4e6ecc90 // fmla v16.2d, v4.2d, v14.2d
+	MOVD  $table_c2035e79d2<>(SB), R10
+	FMOVQ (R10), F17
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	MOVD  $table_bf7a66c780<>(SB), R10
+	FMOVQ (R10), F16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V5.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V11.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V3.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
+	WORD  $0x6e6ede0e // fmul v14.2d, v16.2d, v14.2d
 	ADD   R9<<3, R6, R10
-	FMOVQ F21, 0(R10)
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e75d6d6 // fadd v22.2d, v22.2d, v21.2d
+	FMOVQ F14, 0(R10)
+	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
+	WORD  $0x4e6ed5ef // fadd v15.2d, v15.2d, v14.2d
 	ADD   R8<<3, R0, R8
-	FMOVQ F22, 0(R8)
+	FMOVQ F15, 0(R8)
 	ADD   R3<<3, R5, R5
 	ADD   R3<<3, R6, R6
 	ADD   $1, R7, R7
@@ -4909,11 +4949,11 @@ done59:
 done55:
 
 done43:
-	FMOVQ 0(R0), F20
-	FMOVQ 16(R0), F21
-	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
-	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
-	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
+	FMOVQ 0(R0), F13
+	FMOVQ 16(R0), F14
+	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
+	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
+	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
 	JMP   done41
 
 done42:
@@ -4929,13 +4969,13 @@ done42:
 	CMP   $1, R7
 	BGT   done64
 	MOVD  $table_9d34149fbd<>(SB), R7
-	FMOVQ (R7), F20
-	VDUP  R3, V21.D2
-	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
+	FMOVQ (R7), F13
+	VDUP  R3, V14.D2
+	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
 	MOVD  $table_9d34149fbd<>(SB), R7
-	FMOVQ (R7), F21
-	VDUP  R3, V22.D2
-	WORD  $0x4ef536d5 // cmgt v21.2d, v22.2d, v21.2d
+	FMOVQ (R7), F14
+	VDUP  R3, V15.D2
+	WORD  $0x4eee35ee // cmgt v14.2d, v15.2d, v14.2d
 	ADD   R6<<3, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -4945,60 +4985,69 @@ loop66:
 	LSL   $1, R6, R7
 	ADD   R6<<3, R0, R8
 	ADD   $32, R8, R8
-	VLD1R (R8), [V22.D2]
-	VMOV  V18.B16, V23.B16
+	VLD1R (R8), [V15.D2]
+	VMOVI $0, V16.B16
 	TST   $1, R3
 	BEQ   done67
 	AND   $-2, R3, R8
 	ADD   R8<<3, R5, R8
-	FMOVD 0(R8), F23
+	FMOVD 0(R8), F16
 
 done67:
 	TST   $2, R3
 	BEQ   done68
-	FMOVQ 0(R5), F23
+	FMOVQ 0(R5), F16
 
 done68:
-	VMOV  V20.B16, V24.B16
-	WORD  $0x6e761ef8 // bsl v24.16b, v23.16b, v22.16b
-	WORD  $0x4ef6d716 // fsub v22.2d, v24.2d, v22.2d
-	WORD  $0x4e76f5b6 // fmax v22.2d, v13.2d, v22.2d
-	VMOV  V17.B16, V23.B16
-	WORD  $0x4e70ced7 // fmla v23.2d, v22.2d, v16.2d
-	WORD  $0x4ef1d6f8 // fsub v24.2d, v23.2d, v17.2d
-	WORD  $0x4ee1cf16 // fmls v22.2d, v24.2d, v1.2d
-	WORD  $0x4ee2cf16 // fmls v22.2d, v24.2d, v2.2d
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e76cc98 // fmla v24.2d, v4.2d, v22.2d
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
-	WORD  $0x4e351f17 // and v23.16b, v24.16b, v21.16b
-	WORD  $0x6e76def6 // fmul v22.2d, v23.2d, v22.2d
+	VMOV  V13.B16, V17.B16
+	WORD  $0x6e6f1e11 // bsl v17.16b, v16.16b, v15.16b
+	WORD  $0x4eefd62f // fsub v15.2d, v17.2d, v15.2d
+	MOVD  $table_38959d8e5f<>(SB), R8
+	FMOVQ (R8), F16
+	WORD  $0x4e6ff60f // fmax v15.2d, v16.2d, v15.2d
+	MOVD  $table_82be11deef<>(SB), R8
+	FMOVQ (R8), F16
+	MOVD  $table_32add2f61b<>(SB), R8
+	FMOVQ (R8), F17
+	VMOV  V16.B16, V18.B16
+	WORD  $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	WORD  $0x4ef0d650 // fsub v16.2d, v18.2d, v16.2d
+	WORD  $0x4ee1ce0f // fmls v15.2d, v16.2d, v1.2d
+	WORD  $0x4ee2ce0f // fmls v15.2d, v16.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R8
+	FMOVQ (R8), F16
+	WORD  $0x4e6fcc90 // fmla v16.2d, v4.2d, v15.2d
+	MOVD  $table_c2035e79d2<>(SB), R8
+	FMOVQ (R8), F17
+	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	MOVD  $table_bf7a66c780<>(SB), R8
+	FMOVQ (R8), F16
+	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	VMOV  V5.B16, V17.B16
+	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	VMOV  V11.B16, V17.B16
+	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	VMOV  V3.B16, V16.B16
+	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e6fce11 // fmla v17.2d, v16.2d, v15.2d
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	WORD  $0x4f74564f // shl v15.2d, v18.2d, #52
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	WORD  $0x6e6fde0f // fmul v15.2d, v16.2d, v15.2d
 	ADD   R7<<3, R0, R7
-	FMOVQ F22, 0(R7)
+	FMOVQ F15, 0(R7)
 	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -5013,10 +5062,10 @@ done64:
 	SUB   R3, R8, R8
 	AND   $1, R8, R8
 	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F20
-	VDUP  R8, V21.D2
-	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ (R9), F13
+	VDUP  R8, V14.D2
+	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<3, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -5026,83 +5075,92 @@ loop70:
 	LSL   $1, R6, R8
 	ADD   R6<<3, R0, R9
 	ADD   $32, R9, R9
-	VLD1R (R9), [V21.D2]
+	VLD1R (R9), [V14.D2]
 	ADD   R7<<3, R5, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R5), F23
-	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
-	VMOV  V17.B16, V24.B16
-	WORD  $0x4e70cef8 // fmla v24.2d, v23.2d, v16.2d
-	WORD  $0x4ef1d719 // fsub v25.2d, v24.2d, v17.2d
-	WORD  $0x4ee1cf37 // fmls v23.2d, v25.2d, v1.2d
-	WORD  $0x4ee2cf37 // fmls v23.2d, v25.2d, v2.2d
-	VMOV  V14.B16, V25.B16
-	WORD  $0x4e77cc99 // fmla v25.2d, v4.2d, v23.2d
-	VMOV  V15.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V12.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V5.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V10.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V11.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V3.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
-	WORD  $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
-	WORD  $0x4ef5d6d5 // fsub v21.2d, v22.2d, v21.2d
-	WORD  $0x4e75f5b5 // fmax v21.2d, v13.2d, v21.2d
-	VMOV  V17.B16, V22.B16
-	WORD  $0x4e70ceb6 // fmla v22.2d, v21.2d, v16.2d
-	WORD  $0x4ef1d6d8 // fsub v24.2d, v22.2d, v17.2d
-	WORD  $0x4ee1cf15 // fmls v21.2d, v24.2d, v1.2d
-	WORD  $0x4ee2cf15 // fmls v21.2d, v24.2d, v2.2d
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e75cc98 // fmla v24.2d, v4.2d, v21.2d
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
-	WORD  $0x4e341f16 // and v22.16b, v24.16b, v20.16b
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R5), F16
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD  $0x4eeed5ee // fsub v14.2d, v15.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R9
+	FMOVQ (R9), F15
+	WORD  $0x4e70f5f0 // fmax v16.2d, v15.2d, v16.2d
+	WORD  $0x4e6ef5ee // fmax v14.2d, v15.2d, v14.2d
+	MOVD  $table_82be11deef<>(SB), R9
+	FMOVQ (R9), F15
+	MOVD  $table_32add2f61b<>(SB), R9
+	FMOVQ (R9), F17
+	VMOV  V15.B16, V18.B16
+	WORD  $0x4e71ce12 // fmla v18.2d, v16.2d, v17.2d
+	VMOV  V15.B16, V19.B16
+	WORD  $0x4e71cdd3 // fmla v19.2d, v14.2d, v17.2d
+	WORD  $0x4eefd651 // fsub v17.2d, v18.2d, v15.2d
+	WORD  $0x4eefd66f // fsub v15.2d, v19.2d, v15.2d
+	WORD  $0x4ee1ce30 // fmls v16.2d, v17.2d, v1.2d
+	WORD  $0x4ee1cdee // fmls v14.2d, v15.2d, v1.2d
+	WORD  $0x4ee2ce30 // fmls v16.2d, v17.2d, v2.2d
+	WORD  $0x4ee2cdee // fmls v14.2d, v15.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R9
+	FMOVQ (R9), F15
+	VMOV  V15.B16, V17.B16
+	WORD  $0x4e70cc91 // fmla v17.2d, v4.2d, v16.2d
+	WORD  $0x4e6ecc8f // fmla v15.2d, v4.2d, v14.2d
+	MOVD  $table_c2035e79d2<>(SB), R9
+	FMOVQ (R9), F20
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e70ce35 // fmla v21.2d, v17.2d, v16.2d
+	WORD  $0x4e6ecdf4 // fmla v20.2d, v15.2d, v14.2d
+	MOVD  $table_bf7a66c780<>(SB), R9
+	FMOVQ (R9), F15
+	VMOV  V15.B16, V17.B16
+	WORD  $0x4e70ceb1 // fmla v17.2d, v21.2d, v16.2d
+	WORD  $0x4e6ece8f // fmla v15.2d, v20.2d, v14.2d
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e70ce8f // fmla v15.2d, v20.2d, v16.2d
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e6ece34 // fmla v20.2d, v17.2d, v14.2d
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e70cdf1 // fmla v17.2d, v15.2d, v16.2d
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e6ece8f // fmla v15.2d, v20.2d, v14.2d
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
+	VMOV  V5.B16, V15.B16
+	WORD  $0x4e70ce8f // fmla v15.2d, v20.2d, v16.2d
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e6ece34 // fmla v20.2d, v17.2d, v14.2d
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e70cdf1 // fmla v17.2d, v15.2d, v16.2d
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e6ece8f // fmla v15.2d, v20.2d, v14.2d
+	VMOV  V11.B16, V20.B16
+	WORD  $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
+	VMOV  V11.B16, V17.B16
+	WORD  $0x4e6ecdf1 // fmla v17.2d, v15.2d, v14.2d
+	VMOV  V3.B16, V15.B16
+	WORD  $0x4e70ce8f // fmla v15.2d, v20.2d, v16.2d
+	VMOV  V3.B16, V20.B16
+	WORD  $0x4e6ece34 // fmla v20.2d, v17.2d, v14.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e70cdf1 // fmla v17.2d, v15.2d, v16.2d
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e6ece8f // fmla v15.2d, v20.2d, v14.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e70ce34 // fmla v20.2d, v17.2d, v16.2d
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
+	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
+	WORD  $0x4f74566f // shl v15.2d, v19.2d, #52
+	WORD  $0x4e2d1e10 // and v16.16b, v16.16b, v13.16b
+	WORD  $0x6e6ede8e // fmul v14.2d, v20.2d, v14.2d
+	WORD  $0x4e6fce0e // fmla v14.2d, v16.2d, v15.2d
 	ADD   R8<<3, R0, R8
-	FMOVQ F23, 0(R8)
+	FMOVQ F14, 0(R8)
 	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -5119,10 +5177,10 @@ done62:
 	SUB   R3, R8, R8
 	AND   $1, R8, R8
 	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F20
-	VDUP  R8, V21.D2
-	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ (R9), F13
+	VDUP  R8, V14.D2
+	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<3, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -5132,11 +5190,11 @@ loop72:
 	LSL   $1, R6, R8
 	ADD   R6<<3, R0, R9
 	ADD   $32, R9, R9
-	VLD1R (R9), [V21.D2]
-	VMOV  V18.B16, V22.B16
-	VMOV  V18.B16, V23.B16
+	VLD1R (R9), [V14.D2]
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
 	ADD   R7<<3, R5, R9
-	FMOVQ 0(R9), F24
+	FMOVQ 0(R9), F17
 	MOVD  $0, R9
 	SUB   $8, R3, R10
 	CMP   R10, R9
@@ -5144,155 +5202,164 @@ loop72:
 
 loop74:
 	ADD   R9<<3, R5, R11
-	FMOVQ 0(R11), F25
-	FMOVQ 16(R11), F26
-	FMOVQ 32(R11), F27
-	FMOVQ 48(R11), F28
-	WORD  $0x4ef5d739 // fsub v25.2d, v25.2d, v21.2d
-	WORD  $0x4e79f5b9 // fmax v25.2d, v13.2d, v25.2d
-	VMOV  V17.B16, V29.B16
-	WORD  $0x4e70cf3d // fmla v29.2d, v25.2d, v16.2d
-	WORD  $0x4ef1d7be // fsub v30.2d, v29.2d, v17.2d
-	WORD  $0x4ee1cfd9 // fmls v25.2d, v30.2d, v1.2d
-	WORD  $0x4ee2cfd9 // fmls v25.2d, v30.2d, v2.2d
-	VMOV  V14.B16, V30.B16
-	WORD  $0x4e79cc9e // fmla v30.2d, v4.2d, v25.2d
-	VMOV  V15.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V12.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V9.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V7.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V5.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V11.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V0.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	WORD  $0x4f7457b9 // shl v25.2d, v29.2d, #52
-	WORD  $0x6e79dfd9 // fmul v25.2d, v30.2d, v25.2d
-	WORD  $0x4ef5d75a // fsub v26.2d, v26.2d, v21.2d
-	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
-	VMOV  V17.B16, V29.B16
-	WORD  $0x4e70cf5d // fmla v29.2d, v26.2d, v16.2d
-	WORD  $0x4ef1d7be // fsub v30.2d, v29.2d, v17.2d
-	WORD  $0x4ee1cfda // fmls v26.2d, v30.2d, v1.2d
-	WORD  $0x4ee2cfda // fmls v26.2d, v30.2d, v2.2d
-	VMOV  V14.B16, V30.B16
-	WORD  $0x4e7acc9e // fmla v30.2d, v4.2d, v26.2d
-	VMOV  V15.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V12.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V9.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V7.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V5.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V11.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V0.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	WORD  $0x4f7457ba // shl v26.2d, v29.2d, #52
-	WORD  $0x4e7acfd9 // fmla v25.2d, v30.2d, v26.2d
-	WORD  $0x4ef5d77a // fsub v26.2d, v27.2d, v21.2d
-	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
-	VMOV  V17.B16, V27.B16
-	WORD  $0x4e70cf5b // fmla v27.2d, v26.2d, v16.2d
-	WORD  $0x4ef1d77d // fsub v29.2d, v27.2d, v17.2d
-	WORD  $0x4ee1cfba // fmls v26.2d, v29.2d, v1.2d
-	WORD  $0x4ee2cfba // fmls v26.2d, v29.2d, v2.2d
-	VMOV  V14.B16, V29.B16
-	WORD  $0x4e7acc9d // fmla v29.2d, v4.2d, v26.2d
-	VMOV  V15.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V12.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V3.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
-	WORD  $0x4e7acfb9 // fmla v25.2d, v29.2d, v26.2d
-	WORD  $0x4ef5d79a // fsub v26.2d, v28.2d, v21.2d
-	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
-	VMOV  V17.B16, V27.B16
-	WORD  $0x4e70cf5b // fmla v27.2d, v26.2d, v16.2d
-	WORD  $0x4ef1d77c // fsub v28.2d, v27.2d, v17.2d
-	WORD  $0x4ee1cf9a // fmls v26.2d, v28.2d, v1.2d
-	WORD  $0x4ee2cf9a // fmls v26.2d, v28.2d, v2.2d
-	VMOV  V14.B16, V28.B16
-	WORD  $0x4e7acc9c // fmla v28.2d, v4.2d, v26.2d
-	VMOV  V15.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
-	VMOV  V12.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	FMOVQ 0(R11), F18
+	FMOVQ 16(R11), F19
+	FMOVQ 32(R11), F20
+	FMOVQ 48(R11), F21
+	WORD  $0x4eeed652 // fsub v18.2d, v18.2d, v14.2d
+	WORD  $0x4eeed673 // fsub v19.2d, v19.2d, v14.2d
+	WORD  $0x4eeed694 // fsub v20.2d, v20.2d, v14.2d
+	WORD  $0x4eeed6b5 // fsub v21.2d, v21.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R11
+	FMOVQ (R11), F22
+	WORD  $0x4e72f6d2 // fmax v18.2d, v22.2d, v18.2d
+	WORD  $0x4e73f6d3 // fmax v19.2d, v22.2d, v19.2d
+	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
+	WORD  $0x4e75f6d5 // fmax v21.2d, v22.2d, v21.2d
+	MOVD  $table_82be11deef<>(SB), R11
+	FMOVQ (R11), F22
+	MOVD  $table_32add2f61b<>(SB), R11
+	FMOVQ (R11), F23
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e77ce58 // fmla v24.2d, v18.2d, v23.2d
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e77ce79 // fmla v25.2d, v19.2d, v23.2d
+	VMOV  V22.B16, V26.B16
+	WORD  $0x4e77ce9a // fmla v26.2d, v20.2d, v23.2d
+	VMOV  V22.B16, V27.B16
+	WORD  $0x4e77cebb // fmla v27.2d, v21.2d, v23.2d
+	WORD  $0x4ef6d717 // fsub v23.2d, v24.2d, v22.2d
+	WORD  $0x4ef6d73c // fsub v28.2d, v25.2d, v22.2d
+	WORD  $0x4ef6d75d // fsub v29.2d, v26.2d, v22.2d
+	WORD  $0x4ef6d776 // fsub v22.2d, v27.2d, v22.2d
+	WORD  $0x4ee1cef2 // fmls v18.2d, v23.2d, v1.2d
+	WORD  $0x4ee1cf93 // fmls v19.2d, v28.2d, v1.2d
+	WORD  $0x4ee1cfb4 // fmls v20.2d, v29.2d, v1.2d
+	WORD  $0x4ee1ced5 // fmls v21.2d, v22.2d, v1.2d
+	WORD  $0x4ee2cef2 // fmls v18.2d, v23.2d, v2.2d
+	WORD  $0x4ee2cf93 // fmls v19.2d, v28.2d, v2.2d
+	WORD  $0x4ee2cfb4 // fmls v20.2d, v29.2d, v2.2d
+	WORD  $0x4ee2ced5 // fmls v21.2d, v22.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R11
+	FMOVQ (R11), F22
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e72cc97 // fmla v23.2d, v4.2d, v18.2d
+	VMOV  V22.B16, V28.B16
+	WORD  $0x4e73cc9c // fmla v28.2d, v4.2d, v19.2d
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e74cc9d // fmla v29.2d, v4.2d, v20.2d
+	WORD  $0x4e75cc96 // fmla v22.2d, v4.2d, v21.2d
+	MOVD  $table_c2035e79d2<>(SB), R11
+	FMOVQ (R11), F30
+	VMOV  V30.B16, V31.B16
+	WORD  $0x4e72ceff // fmla v31.2d, v23.2d, v18.2d
+	VMOV  V30.B16, V23.B16
+	WORD  $0x4e73cf97 // fmla v23.2d, v28.2d, v19.2d
+	VMOV  V30.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD  $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
+	MOVD  $table_bf7a66c780<>(SB), R11
+	FMOVQ (R11), F22
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e72cffd // fmla v29.2d, v31.2d, v18.2d
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e73ceff // fmla v31.2d, v23.2d, v19.2d
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e74cf97 // fmla v23.2d, v28.2d, v20.2d
+	WORD  $0x4e75cfd6 // fmla v22.2d, v30.2d, v21.2d
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
 	VMOV  V9.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e73cffd // fmla v29.2d, v31.2d, v19.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e74cefe // fmla v30.2d, v23.2d, v20.2d
+	VMOV  V9.B16, V23.B16
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e72cf96 // fmla v22.2d, v28.2d, v18.2d
 	VMOV  V8.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e75cefe // fmla v30.2d, v23.2d, v21.2d
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e72ced7 // fmla v23.2d, v22.2d, v18.2d
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e73cf96 // fmla v22.2d, v28.2d, v19.2d
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
 	VMOV  V7.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e72cefe // fmla v30.2d, v23.2d, v18.2d
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e73ced7 // fmla v23.2d, v22.2d, v19.2d
+	VMOV  V6.B16, V22.B16
+	WORD  $0x4e74cf96 // fmla v22.2d, v28.2d, v20.2d
 	VMOV  V6.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
 	VMOV  V5.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e73cefe // fmla v30.2d, v23.2d, v19.2d
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
+	VMOV  V5.B16, V22.B16
+	WORD  $0x4e75cf96 // fmla v22.2d, v28.2d, v21.2d
 	VMOV  V10.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e74cefe // fmla v30.2d, v23.2d, v20.2d
+	VMOV  V10.B16, V23.B16
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	VMOV  V11.B16, V22.B16
+	WORD  $0x4e72cf96 // fmla v22.2d, v28.2d, v18.2d
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
 	VMOV  V11.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e75cefe // fmla v30.2d, v23.2d, v21.2d
+	VMOV  V3.B16, V23.B16
+	WORD  $0x4e72ced7 // fmla v23.2d, v22.2d, v18.2d
+	VMOV  V3.B16, V22.B16
+	WORD  $0x4e73cf96 // fmla v22.2d, v28.2d, v19.2d
 	VMOV  V3.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V3.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e72cefe // fmla v30.2d, v23.2d, v18.2d
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e73ced7 // fmla v23.2d, v22.2d, v19.2d
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e74cf96 // fmla v22.2d, v28.2d, v20.2d
 	VMOV  V0.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
-	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
-	WORD  $0x4e7acf99 // fmla v25.2d, v28.2d, v26.2d
-	WORD  $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
-	WORD  $0x4e77d6d9 // fadd v25.2d, v22.2d, v23.2d
-	WORD  $0x4ef6d736 // fsub v22.2d, v25.2d, v22.2d
-	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
-	VMOV  V25.B16, V22.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cef2 // fmla v18.2d, v23.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74ced3 // fmla v19.2d, v22.2d, v20.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
+	WORD  $0x4f745715 // shl v21.2d, v24.2d, #52
+	WORD  $0x4f745736 // shl v22.2d, v25.2d, #52
+	WORD  $0x4f745757 // shl v23.2d, v26.2d, #52
+	WORD  $0x4f745778 // shl v24.2d, v27.2d, #52
+	WORD  $0x6e75dfb5 // fmul v21.2d, v29.2d, v21.2d
+	WORD  $0x4e76ce55 // fmla v21.2d, v18.2d, v22.2d
+	WORD  $0x4e77ce75 // fmla v21.2d, v19.2d, v23.2d
+	WORD  $0x4e78ce95 // fmla v21.2d, v20.2d, v24.2d
+	WORD  $0x4ef0d6b0 // fsub v16.2d, v21.2d, v16.2d
+	WORD  $0x4e70d5f2 // fadd v18.2d, v15.2d, v16.2d
+	WORD  $0x4eefd64f // fsub v15.2d, v18.2d, v15.2d
+	WORD  $0x4ef0d5f0 // fsub v16.2d, v15.2d, v16.2d
+	VMOV  V18.B16, V15.B16
 	ADD   $8, R9, R9
 	CMP   R10, R9
 	BLT   loop74
@@ -5304,85 +5371,103 @@ done73:
 
 loop76:
 	ADD   R9<<3, R5, R11
-	FMOVQ 0(R11), F23
-	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
-	VMOV  V17.B16, V25.B16
-	WORD  $0x4e70cef9 // fmla v25.2d, v23.2d, v16.2d
-	WORD  $0x4ef1d73a // fsub v26.2d, v25.2d, v17.2d
-	WORD  $0x4ee1cf57 // fmls v23.2d, v26.2d, v1.2d
-	WORD  $0x4ee2cf57 // fmls v23.2d, v26.2d, v2.2d
-	VMOV  V14.B16, V26.B16
-	WORD  $0x4e77cc9a // fmla v26.2d, v4.2d, v23.2d
-	VMOV  V15.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V5.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V3.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
-	WORD  $0x4e77cf56 // fmla v22.2d, v26.2d, v23.2d
+	FMOVQ 0(R11), F16
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R11
+	FMOVQ (R11), F18
+	WORD  $0x4e70f650 // fmax v16.2d, v18.2d, v16.2d
+	MOVD  $table_82be11deef<>(SB), R11
+	FMOVQ (R11), F18
+	MOVD  $table_32add2f61b<>(SB), R11
+	FMOVQ (R11), F19
+	VMOV  V18.B16, V20.B16
+	WORD  $0x4e73ce14 // fmla v20.2d, v16.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ee1ce50 // fmls v16.2d, v18.2d, v1.2d
+	WORD  $0x4ee2ce50 // fmls v16.2d, v18.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R11
+	FMOVQ (R11), F18
+	WORD  $0x4e70cc92 // fmla v18.2d, v4.2d, v16.2d
+	MOVD  $table_c2035e79d2<>(SB), R11
+	FMOVQ (R11), F19
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	MOVD  $table_bf7a66c780<>(SB), R11
+	FMOVQ (R11), F18
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V9.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V3.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	WORD  $0x4f745690 // shl v16.2d, v20.2d, #52
+	WORD  $0x4e70ce4f // fmla v15.2d, v18.2d, v16.2d
 	ADD   $2, R9, R9
 	CMP   R10, R9
 	BLT   loop76
 
 done75:
-	WORD  $0x4ef5d715 // fsub v21.2d, v24.2d, v21.2d
-	WORD  $0x4e75f5b5 // fmax v21.2d, v13.2d, v21.2d
-	VMOV  V17.B16, V23.B16
-	WORD  $0x4e70ceb7 // fmla v23.2d, v21.2d, v16.2d
-	WORD  $0x4ef1d6f8 // fsub v24.2d, v23.2d, v17.2d
-	WORD  $0x4ee1cf15 // fmls v21.2d, v24.2d, v1.2d
-	WORD  $0x4ee2cf15 // fmls v21.2d, v24.2d, v2.2d
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e75cc98 // fmla v24.2d, v4.2d, v21.2d
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	WORD  $0x4f7456f5 // shl v21.2d, v23.2d, #52
-	WORD  $0x4e341f17 // and v23.16b, v24.16b, v20.16b
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	WORD  $0x4eeed62e // fsub v14.2d, v17.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R9
+	FMOVQ (R9), F16
+	WORD  $0x4e6ef60e // fmax v14.2d, v16.2d, v14.2d
+	MOVD  $table_82be11deef<>(SB), R9
+	FMOVQ (R9), F16
+	MOVD  $table_32add2f61b<>(SB), R9
+	FMOVQ (R9), F17
+	VMOV  V16.B16, V18.B16
+	WORD  $0x4e71cdd2 // fmla v18.2d, v14.2d, v17.2d
+	WORD  $0x4ef0d650 // fsub v16.2d, v18.2d, v16.2d
+	WORD  $0x4ee1ce0e // fmls v14.2d, v16.2d, v1.2d
+	WORD  $0x4ee2ce0e // fmls v14.2d, v16.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R9
+	FMOVQ (R9), F16
+	WORD  $0x4e6ecc90 // fmla v16.2d, v4.2d, v14.2d
+	MOVD  $table_c2035e79d2<>(SB), R9
+	FMOVQ (R9), F17
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	MOVD  $table_bf7a66c780<>(SB), R9
+	FMOVQ (R9), F16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V5.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V11.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V3.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
+	WORD  $0x4e2d1e10 // and v16.16b, v16.16b, v13.16b
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
 	ADD   R8<<3, R0, R8
-	FMOVQ F22, 0(R8)
+	FMOVQ F15, 0(R8)
 	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -5391,11 +5476,11 @@ done75:
 done71:
 
 done61:
-	FMOVQ 0(R0), F20
-	FMOVQ 16(R0), F21
-	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
-	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
-	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
+	FMOVQ 0(R0), F13
+	FMOVQ 16(R0), F14
+	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
+	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
+	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
 
 done41:
 	MOVD  targets_base+72(FP), R5
@@ -5410,13 +5495,13 @@ done41:
 	CMP   $1, R7
 	BGT   done80
 	MOVD  $table_9d34149fbd<>(SB), R7
-	FMOVQ (R7), F21
-	VDUP  R3, V22.D2
-	WORD  $0x4ef536d5 // cmgt v21.2d, v22.2d, v21.2d
+	FMOVQ (R7), F14
+	VDUP  R3, V15.D2
+	WORD  $0x4eee35ee // cmgt v14.2d, v15.2d, v14.2d
 	MOVD  $table_9d34149fbd<>(SB), R7
-	FMOVQ (R7), F22
-	VDUP  R3, V23.D2
-	WORD  $0x4ef636f6 // cmgt v22.2d, v23.2d, v22.2d
+	FMOVQ (R7), F15
+	VDUP  R3, V16.D2
+	WORD  $0x4eef360f // cmgt v15.2d, v16.2d, v15.2d
 	ADD   R6<<3, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -5424,39 +5509,40 @@ done41:
 
 loop82:
 	LSL   $1, R6, R7
-	VMOV  V18.B16, V23.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
 	TST   $1, R3
 	BEQ   done83
 	AND   $-2, R3, R8
 	ADD   R8<<3, R5, R8
-	FMOVD 0(R8), F23
+	FMOVD 0(R8), F17
 
 done83:
 	TST   $2, R3
 	BEQ   done84
-	FMOVQ 0(R5), F23
+	FMOVQ 0(R5), F17
 
 done84:
 	MOVD  weights_base+120(FP), R8
-	VMOV  V18.B16, V24.B16
+	VMOVI $0, V18.B16
 	TST   $1, R3
 	BEQ   done85
 	AND   $-2, R3, R9
 	ADD   R9<<3, R8, R9
-	FMOVD 0(R9), F24
+	FMOVD 0(R9), F18
 
 done85:
 	TST   $2, R3
 	BEQ   done86
-	FMOVQ 0(R8), F24
+	FMOVQ 0(R8), F18
 
 done86:
-	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
-	WORD  $0x4e361ef8 // and v24.16b, v23.16b, v22.16b
-	VMOV  V21.B16, V23.B16
-	WORD  $0x6e721f17 // bsl v23.16b, v24.16b, v18.16b
+	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
+	WORD  $0x4e2f1e32 // and v18.16b, v17.16b, v15.16b
+	VMOV  V14.B16, V17.B16
+	WORD  $0x6e701e51 // bsl v17.16b, v18.16b, v16.16b
 	ADD   R7<<3, R0, R7
-	FMOVQ F23, 0(R7)
+	FMOVQ F17, 0(R7)
 	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -5471,10 +5557,10 @@ done80:
 	SUB   R3, R8, R8
 	AND   $1, R8, R8
 	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F21
-	VDUP  R8, V22.D2
-	WORD  $0x4ef536d5 // cmgt v21.2d, v22.2d, v21.2d
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	FMOVQ (R9), F14
+	VDUP  R8, V15.D2
+	WORD  $0x4eee35ee // cmgt v14.2d, v15.2d, v14.2d
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
 	ADD   R6<<3, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -5483,19 +5569,19 @@ done80:
 loop88:
 	LSL   $1, R6, R8
 	ADD   R7<<3, R5, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R5), F23
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R5), F16
 	MOVD  weights_base+120(FP), R9
-	FMOVQ 0(R9), F24
-	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
+	FMOVQ 0(R9), F17
+	WORD  $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
 	MOVD  weights_base+120(FP), R9
 	ADD   R7<<3, R9, R9
-	FMOVQ 0(R9), F24
-	WORD  $0x6e78ded6 // fmul v22.2d, v22.2d, v24.2d
-	WORD  $0x4e351ed6 // and v22.16b, v22.16b, v21.16b
-	WORD  $0x4e76d6f6 // fadd v22.2d, v23.2d, v22.2d
+	FMOVQ 0(R9), F17
+	WORD  $0x6e71ddef // fmul v15.2d, v15.2d, v17.2d
+	WORD  $0x4e2e1def // and v15.16b, v15.16b, v14.16b
+	WORD  $0x4e6fd60f // fadd v15.2d, v16.2d, v15.2d
 	ADD   R8<<3, R0, R8
-	FMOVQ F22, 0(R8)
+	FMOVQ F15, 0(R8)
 	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -5512,10 +5598,10 @@ done78:
 	SUB   R3, R8, R8
 	AND   $1, R8, R8
 	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F21
-	VDUP  R8, V22.D2
-	WORD  $0x4ef536d5 // cmgt v21.2d, v22.2d, v21.2d
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	FMOVQ (R9), F14
+	VDUP  R8, V15.D2
+	WORD  $0x4eee35ee // cmgt v14.2d, v15.2d, v14.2d
+	WORD  $0x6e2059ce // mvn v14.16b, v14.16b
 	ADD   R6<<3, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
@@ -5523,9 +5609,9 @@ done78:
 
 loop90:
 	LSL   $1, R6, R8
-	VMOV  V18.B16, V22.B16
+	VMOVI $0, V15.B16
 	ADD   R7<<3, R5, R9
-	FMOVQ 0(R9), F23
+	FMOVQ 0(R9), F16
 	MOVD  $0, R9
 	SUB   $8, R3, R10
 	CMP   R10, R9
@@ -5533,30 +5619,30 @@ loop90:
 
 loop92:
 	ADD   R9<<3, R5, R11
-	FMOVQ 0(R11), F24
-	FMOVQ 16(R11), F25
-	FMOVQ 32(R11), F26
-	FMOVQ 48(R11), F27
+	FMOVQ 0(R11), F17
+	FMOVQ 16(R11), F18
+	FMOVQ 32(R11), F19
+	FMOVQ 48(R11), F20
 	MOVD  weights_base+120(FP), R11
 	ADD   R9<<3, R11, R11
-	FMOVQ 0(R11), F28
-	WORD  $0x6e7cdf18 // fmul v24.2d, v24.2d, v28.2d
+	FMOVQ 0(R11), F21
+	WORD  $0x6e75de31 // fmul v17.2d, v17.2d, v21.2d
 	MOVD  weights_base+120(FP), R11
 	ADD   R9<<3, R11, R11
-	FMOVQ 16(R11), F28
-	WORD  $0x6e7cdf39 // fmul v25.2d, v25.2d, v28.2d
+	FMOVQ 16(R11), F21
+	WORD  $0x6e75de52 // fmul v18.2d, v18.2d, v21.2d
 	MOVD  weights_base+120(FP), R11
 	ADD   R9<<3, R11, R11
-	FMOVQ 32(R11), F28
-	WORD  $0x6e7cdf5a // fmul v26.2d, v26.2d, v28.2d
+	FMOVQ 32(R11), F21
+	WORD  $0x6e75de73 // fmul v19.2d, v19.2d, v21.2d
 	MOVD  weights_base+120(FP), R11
 	ADD   R9<<3, R11, R11
-	FMOVQ 48(R11), F28
-	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
-	WORD  $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
-	WORD  $0x4e7bd759 // fadd v25.2d, v26.2d, v27.2d
-	WORD  $0x4e79d718 // fadd v24.2d, v24.2d, v25.2d
-	WORD  $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	FMOVQ 48(R11), F21
+	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	WORD  $0x4e72d631 // fadd v17.2d, v17.2d, v18.2d
+	WORD  $0x4e74d672 // fadd v18.2d, v19.2d, v20.2d
+	WORD  $0x4e72d631 // fadd v17.2d, v17.2d, v18.2d
+	WORD  $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
 	ADD   $8, R9, R9
 	CMP   R10, R9
 	BLT   loop92
@@ -5568,12 +5654,12 @@ done91:
 
 loop94:
 	ADD   R9<<3, R5, R11
-	FMOVQ 0(R11), F24
+	FMOVQ 0(R11), F17
 	MOVD  weights_base+120(FP), R11
 	ADD   R9<<3, R11, R11
-	FMOVQ 0(R11), F25
-	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
-	WORD  $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	FMOVQ 0(R11), F18
+	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
+	WORD  $0x4e71d5ef // fadd v15.2d, v15.2d, v17.2d
 	ADD   $2, R9, R9
 	CMP   R10, R9
 	BLT   loop94
@@ -5581,12 +5667,12 @@ loop94:
 done93:
 	MOVD  weights_base+120(FP), R9
 	ADD   R7<<3, R9, R9
-	FMOVQ 0(R9), F24
-	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	WORD  $0x4e77d6d6 // fadd v22.2d, v22.2d, v23.2d
+	FMOVQ 0(R9), F17
+	WORD  $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	ADD   R8<<3, R0, R8
-	FMOVQ F22, 0(R8)
+	FMOVQ F15, 0(R8)
 	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -5595,116 +5681,119 @@ done93:
 done89:
 
 done77:
-	FMOVQ 0(R0), F21
-	FMOVQ 16(R0), F22
-	WORD  $0x4ed63ab7 // zip1 v23.2d, v21.2d, v22.2d
-	WORD  $0x4ed67ab5 // zip2 v21.2d, v21.2d, v22.2d
-	WORD  $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
+	FMOVQ 0(R0), F14
+	FMOVQ 16(R0), F15
+	WORD  $0x4ecf39d0 // zip1 v16.2d, v14.2d, v15.2d
+	WORD  $0x4ecf79ce // zip2 v14.2d, v14.2d, v15.2d
+	WORD  $0x4e6ed60e // fadd v14.2d, v16.2d, v14.2d
 	MOVD  $table_a79009788d<>(SB), R5
-	FMOVQ (R5), F22
+	FMOVQ (R5), F15
 	MOVD  $table_89bd8db1b7<>(SB), R5
-	FMOVQ (R5), F23
-	WORD  $0x4ef78697 // add v23.2d, v20.2d, v23.2d
+	FMOVQ (R5), F16
+	WORD  $0x4ef085b0 // add v16.2d, v13.2d, v16.2d
 	MOVD  $table_d5ca1a1727<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e381ef8 // and v24.16b, v23.16b, v24.16b
-	WORD  $0x4ef68716 // add v22.2d, v24.2d, v22.2d
-	WORD  $0x6f4c06f7 // ushr v23.2d, v23.2d, #52
+	FMOVQ (R5), F17
+	WORD  $0x4e311e11 // and v17.16b, v16.16b, v17.16b
+	WORD  $0x4eef862f // add v15.2d, v17.2d, v15.2d
+	WORD  $0x6f4c0610 // ushr v16.2d, v16.2d, #52
 	MOVD  $table_1f6b3a41c4<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4eb81ef7 // orr v23.16b, v23.16b, v24.16b
+	FMOVQ (R5), F17
+	WORD  $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
 	MOVD  $table_92b727a9ad<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
-	WORD  $0x4ee0d6d6 // fsub v22.2d, v22.2d, v0.2d
-	WORD  $0x6e62def8 // fmul v24.2d, v23.2d, v2.2d
+	FMOVQ (R5), F17
+	WORD  $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
+	WORD  $0x4ee0d5ef // fsub v15.2d, v15.2d, v0.2d
+	WORD  $0x6e62de11 // fmul v17.2d, v16.2d, v2.2d
 	MOVD  $table_f266388db0<>(SB), R5
-	FMOVQ (R5), F25
-	WORD  $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
-	WORD  $0x6e79fed9 // fdiv v25.2d, v22.2d, v25.2d
-	WORD  $0x6e79df3a // fmul v26.2d, v25.2d, v25.2d
+	FMOVQ (R5), F18
+	WORD  $0x4e72d5f2 // fadd v18.2d, v15.2d, v18.2d
+	WORD  $0x6e72fdf2 // fdiv v18.2d, v15.2d, v18.2d
+	WORD  $0x6e72de53 // fmul v19.2d, v18.2d, v18.2d
 	MOVD  $table_0ec7a06584<>(SB), R5
-	FMOVQ (R5), F27
+	FMOVQ (R5), F20
 	MOVD  $table_9aed76e083<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ (R5), F21
+	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
 	MOVD  $table_f135ec0563<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ (R5), F20
+	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
 	MOVD  $table_3c01c84f86<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ (R5), F21
+	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
 	MOVD  $table_cf7ecccb00<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ (R5), F20
+	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
 	MOVD  $table_2c44f04107<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ (R5), F21
+	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
 	MOVD  $table_eb3e7730a3<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ (R5), F20
+	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
 	MOVD  $table_2aaf2535c3<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ (R5), F21
+	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
 	MOVD  $table_0b02991d2f<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ (R5), F20
+	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
 	MOVD  $table_15cfd94c62<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
-	VMOV  V22.B16, V27.B16
-	WORD  $0x4efccf5b // fmls v27.2d, v26.2d, v28.2d
-	WORD  $0x4efbcf38 // fmls v24.2d, v25.2d, v27.2d
-	WORD  $0x4e76d716 // fadd v22.2d, v24.2d, v22.2d
-	WORD  $0x4e61cef6 // fmla v22.2d, v23.2d, v1.2d
-	WORD  $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
-	WORD  $0x4e72e6b7 // fcmeq v23.2d, v21.2d, v18.2d
-	WORD  $0x6e205af7 // mvn v23.16b, v23.16b
-	WORD  $0x6e76deb6 // fmul v22.2d, v21.2d, v22.2d
-	WORD  $0x4e371ed6 // and v22.16b, v22.16b, v23.16b
-	WORD  $0x4ef3d6d3 // fsub v19.2d, v22.2d, v19.2d
+	FMOVQ (R5), F21
+	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
+	VMOV  V15.B16, V20.B16
+	WORD  $0x4ef5ce74 // fmls v20.2d, v19.2d, v21.2d
+	WORD  $0x4ef4ce51 // fmls v17.2d, v18.2d, v20.2d
+	WORD  $0x4e6fd62f // fadd v15.2d, v17.2d, v15.2d
+	WORD  $0x4e61ce0f // fmla v15.2d, v16.2d, v1.2d
+	VMOVI $0, V16.B16
+	WORD  $0x4e70cdaf // fmla v15.2d, v13.2d, v16.2d
+	VMOVI $0, V16.B16
+	WORD  $0x4e70e5d0 // fcmeq v16.2d, v14.2d, v16.2d
+	WORD  $0x6e205a10 // mvn v16.16b, v16.16b
+	WORD  $0x6e6fddcf // fmul v15.2d, v14.2d, v15.2d
+	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
+	WORD  $0x4eecd5ec // fsub v12.2d, v15.2d, v12.2d
 	MOVD  ignored_base+96(FP), R5
-	VMOV  V18.B16, V22.B16
+	VMOVI $0, V15.B16
 	ADD   R1<<0, R5, R5
 	TST   $1, R4
 	BEQ   done95
 	AND   $-2, R4, R6
 	ADD   R6<<0, R5, R6
 	MOVBU 0(R6), R6
-	FMOVS R6, F22
+	FMOVS R6, F15
 
 done95:
 	TST   $2, R4
 	BEQ   done96
 	MOVHU 0(R5), R5
-	FMOVS R5, F22
+	FMOVS R5, F15
 
 done96:
-	WORD  $0x2f08a6d6 // uxtl v22.8h, v22.8b
-	WORD  $0x2f10a6d6 // uxtl v22.4s, v22.4h
-	WORD  $0x2f20a6d6 // uxtl v22.2d, v22.2s
-	WORD  $0x4ef236d6 // cmgt v22.2d, v22.2d, v18.2d
-	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x2f08a5ef // uxtl v15.8h, v15.8b
+	WORD  $0x2f10a5ef // uxtl v15.4s, v15.4h
+	WORD  $0x2f20a5ef // uxtl v15.2d, v15.2s
+	VMOVI $0, V16.B16
+	WORD  $0x4ef035ef // cmgt v15.2d, v15.2d, v16.2d
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
 	MOVD  terms_base+0(FP), R5
-	WORD  $0x4e361e73 // and v19.16b, v19.16b, v22.16b
+	WORD  $0x4e2f1d8c // and v12.16b, v12.16b, v15.16b
 	ADD   R1<<3, R5, R5
 	TST   $2, R4
 	BEQ   done97
-	FMOVQ F19, 0(R5)
+	FMOVQ F12, 0(R5)
 
 done97:
 	TST   $1, R4
 	BEQ   done98
-	FMOVD F19, 0(R5)
+	FMOVD F12, 0(R5)
 
 done98:
-	WORD  $0x6e74feb3 // fdiv v19.2d, v21.2d, v20.2d
+	WORD  $0x6e6dfdcc // fdiv v12.2d, v14.2d, v13.2d
 	MOVD  grad_len+32(FP), R5
 	CMP   $0, R5
 	BEQ   done99
-	FMOVQ F19, 48(R0)
+	FMOVQ F12, 48(R0)
 	MOVD  scale+152(FP), R5
-	VDUP  R5, V19.D2
+	VDUP  R5, V12.D2
 	MOVD  grad_base+24(FP), R5
 	MUL   R3, R1, R6
 	MOVD  targets_base+72(FP), R7
@@ -5727,66 +5816,67 @@ done98:
 loop105:
 	ADD   R7<<3, R0, R8
 	ADD   $48, R8, R8
-	VLD1R (R8), [V20.D2]
+	VLD1R (R8), [V13.D2]
 	MOVD  ignored_base+96(FP), R8
 	ADD   R7, R1, R9
 	ADD   R9<<0, R8, R8
 	MOVBU 0(R8), R8
-	VDUP  R8, V21.D2
-	WORD  $0x6ef28eb5 // cmeq v21.2d, v21.2d, v18.2d
-	VMOV  V18.B16, V22.B16
+	VDUP  R8, V14.D2
+	VMOVI $0, V15.B16
+	WORD  $0x6eef8dce // cmeq v14.2d, v14.2d, v15.2d
+	VMOVI $0, V15.B16
 	TST   $1, R3
 	BEQ   done106
 	AND   $-2, R3, R8
 	ADD   R8<<3, R5, R8
-	FMOVD 0(R8), F22
+	FMOVD 0(R8), F15
 
 done106:
 	TST   $2, R3
 	BEQ   done107
-	FMOVQ 0(R5), F22
+	FMOVQ 0(R5), F15
 
 done107:
-	WORD  $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
-	VMOV  V18.B16, V22.B16
+	WORD  $0x6e6ddded // fmul v13.2d, v15.2d, v13.2d
+	VMOVI $0, V15.B16
 	TST   $1, R3
 	BEQ   done108
 	AND   $-2, R3, R8
 	ADD   R8<<3, R6, R8
-	FMOVD 0(R8), F22
+	FMOVD 0(R8), F15
 
 done108:
 	TST   $2, R3
 	BEQ   done109
-	FMOVQ 0(R6), F22
+	FMOVQ 0(R6), F15
 
 done109:
 	MOVD  weights_base+120(FP), R8
-	VMOV  V18.B16, V23.B16
+	VMOVI $0, V16.B16
 	TST   $1, R3
 	BEQ   done110
 	AND   $-2, R3, R9
 	ADD   R9<<3, R8, R9
-	FMOVD 0(R9), F23
+	FMOVD 0(R9), F16
 
 done110:
 	TST   $2, R3
 	BEQ   done111
-	FMOVQ 0(R8), F23
+	FMOVQ 0(R8), F16
 
 done111:
-	WORD  $0x6e77ded6 // fmul v22.2d, v22.2d, v23.2d
-	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
-	WORD  $0x6e73de94 // fmul v20.2d, v20.2d, v19.2d
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x6e70ddef // fmul v15.2d, v15.2d, v16.2d
+	WORD  $0x4eefd5ad // fsub v13.2d, v13.2d, v15.2d
+	WORD  $0x6e6cddad // fmul v13.2d, v13.2d, v12.2d
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
 	TST   $2, R3
 	BEQ   done112
-	FMOVQ F20, 0(R5)
+	FMOVQ F13, 0(R5)
 
 done112:
 	TST   $1, R3
 	BEQ   done113
-	FMOVD F20, 0(R5)
+	FMOVD F13, 0(R5)
 
 done113:
 	ADD   R3<<3, R5, R5
@@ -5809,36 +5899,37 @@ done103:
 loop115:
 	ADD   R7<<3, R0, R8
 	ADD   $48, R8, R8
-	VLD1R (R8), [V20.D2]
+	VLD1R (R8), [V13.D2]
 	MOVD  ignored_base+96(FP), R8
 	ADD   R7, R1, R10
 	ADD   R10<<0, R8, R8
 	MOVBU 0(R8), R8
-	VDUP  R8, V21.D2
-	WORD  $0x6ef28eb5 // cmeq v21.2d, v21.2d, v18.2d
+	VDUP  R8, V14.D2
+	VMOVI $0, V15.B16
+	WORD  $0x6eef8dce // cmeq v14.2d, v14.2d, v15.2d
 	ADD   R9<<3, R5, R8
-	FMOVQ 0(R8), F22
-	FMOVQ 0(R5), F23
-	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
-	FMOVQ 0(R6), F24
+	FMOVQ 0(R8), F15
+	FMOVQ 0(R5), F16
+	WORD  $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
+	FMOVQ 0(R6), F17
 	MOVD  weights_base+120(FP), R10
-	FMOVQ 0(R10), F25
-	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
-	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
-	WORD  $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R5)
-	WORD  $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
+	FMOVQ 0(R10), F18
+	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
+	WORD  $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
+	WORD  $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R5)
+	WORD  $0x6e6ddded // fmul v13.2d, v15.2d, v13.2d
 	ADD   R9<<3, R6, R10
-	FMOVQ 0(R10), F22
+	FMOVQ 0(R10), F15
 	MOVD  weights_base+120(FP), R10
 	ADD   R9<<3, R10, R10
-	FMOVQ 0(R10), F23
-	WORD  $0x6e77ded6 // fmul v22.2d, v22.2d, v23.2d
-	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
-	WORD  $0x6e73de94 // fmul v20.2d, v20.2d, v19.2d
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R8)
+	FMOVQ 0(R10), F16
+	WORD  $0x6e70ddef // fmul v15.2d, v15.2d, v16.2d
+	WORD  $0x4eefd5ad // fsub v13.2d, v13.2d, v15.2d
+	WORD  $0x6e6cddad // fmul v13.2d, v13.2d, v12.2d
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	FMOVQ F13, 0(R8)
 	ADD   R3<<3, R5, R5
 	ADD   R3<<3, R6, R6
 	ADD   $1, R7, R7
@@ -5861,15 +5952,16 @@ done101:
 loop117:
 	ADD   R7<<3, R0, R8
 	ADD   $48, R8, R8
-	VLD1R (R8), [V20.D2]
+	VLD1R (R8), [V13.D2]
 	MOVD  ignored_base+96(FP), R8
 	ADD   R7, R1, R10
 	ADD   R10<<0, R8, R8
 	MOVBU 0(R8), R8
-	VDUP  R8, V21.D2
-	WORD  $0x6ef28eb5 // cmeq v21.2d, v21.2d, v18.2d
+	VDUP  R8, V14.D2
+	VMOVI $0, V15.B16
+	WORD  $0x6eef8dce // cmeq v14.2d, v14.2d, v15.2d
 	ADD   R9<<3, R5, R8
-	FMOVQ 0(R8), F22
+	FMOVQ 0(R8), F15
 	MOVD  $0, R8
 	SUB   $8, R3, R10
 	CMP   R10, R8
@@ -5877,51 +5969,51 @@ loop117:
 
 loop119:
 	ADD   R8<<3, R5, R11
-	FMOVQ 0(R11), F23
-	FMOVQ 16(R11), F24
-	FMOVQ 32(R11), F25
-	FMOVQ 48(R11), F26
-	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
+	FMOVQ 0(R11), F16
+	FMOVQ 16(R11), F17
+	FMOVQ 32(R11), F18
+	FMOVQ 48(R11), F19
+	WORD  $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
 	ADD   R8<<3, R6, R12
-	FMOVQ 0(R12), F27
+	FMOVQ 0(R12), F20
 	MOVD  weights_base+120(FP), R13
 	ADD   R8<<3, R13, R13
-	FMOVQ 0(R13), F28
-	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
-	WORD  $0x4efbd6f7 // fsub v23.2d, v23.2d, v27.2d
-	WORD  $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R11)
-	WORD  $0x6e74df17 // fmul v23.2d, v24.2d, v20.2d
-	FMOVQ 16(R12), F24
+	FMOVQ 0(R13), F21
+	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	WORD  $0x4ef4d610 // fsub v16.2d, v16.2d, v20.2d
+	WORD  $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R11)
+	WORD  $0x6e6dde30 // fmul v16.2d, v17.2d, v13.2d
+	FMOVQ 16(R12), F17
 	MOVD  weights_base+120(FP), R13
 	ADD   R8<<3, R13, R13
-	FMOVQ 16(R13), F27
-	WORD  $0x6e7bdf18 // fmul v24.2d, v24.2d, v27.2d
-	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
-	WORD  $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R11)
-	WORD  $0x6e74df37 // fmul v23.2d, v25.2d, v20.2d
-	FMOVQ 32(R12), F24
+	FMOVQ 16(R13), F20
+	WORD  $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
+	WORD  $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
+	WORD  $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 16(R11)
+	WORD  $0x6e6dde50 // fmul v16.2d, v18.2d, v13.2d
+	FMOVQ 32(R12), F17
 	MOVD  weights_base+120(FP), R13
 	ADD   R8<<3, R13, R13
-	FMOVQ 32(R13), F25
-	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
-	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
-	WORD  $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R11)
-	WORD  $0x6e74df57 // fmul v23.2d, v26.2d, v20.2d
-	FMOVQ 48(R12), F24
+	FMOVQ 32(R13), F18
+	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
+	WORD  $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
+	WORD  $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 32(R11)
+	WORD  $0x6e6dde70 // fmul v16.2d, v19.2d, v13.2d
+	FMOVQ 48(R12), F17
 	MOVD  weights_base+120(FP), R12
 	ADD   R8<<3, R12, R12
-	FMOVQ 48(R12), F25
-	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
-	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
-	WORD  $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 48(R11)
+	FMOVQ 48(R12), F18
+	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
+	WORD  $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
+	WORD  $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 48(R11)
 	ADD   $8, R8, R8
 	CMP   R10, R8
 	BLT   loop119
@@ -5933,35 +6025,35 @@ done118:
 
 loop121:
 	ADD   R8<<3, R5, R11
-	FMOVQ 0(R11), F23
-	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
+	FMOVQ 0(R11), F16
+	WORD  $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
 	ADD   R8<<3, R6, R12
-	FMOVQ 0(R12), F24
+	FMOVQ 0(R12), F17
 	MOVD  weights_base+120(FP), R12
 	ADD   R8<<3, R12, R12
-	FMOVQ 0(R12), F25
-	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
-	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
-	WORD  $0x6e73def7 // fmul v23.2d, v23.2d, v19.2d
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R11)
+	FMOVQ 0(R12), F18
+	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
+	WORD  $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
+	WORD  $0x6e6cde10 // fmul v16.2d, v16.2d, v12.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R11)
 	ADD   $2, R8, R8
 	CMP   R10, R8
 	BLT   loop121
 
 done120:
-	WORD  $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
+	WORD  $0x6e6ddded // fmul v13.2d, v15.2d, v13.2d
 	ADD   R9<<3, R6, R8
-	FMOVQ 0(R8), F22
+	FMOVQ 0(R8), F15
 	MOVD  weights_base+120(FP), R8
 	ADD   R9<<3, R8, R8
-	FMOVQ 0(R8), F23
-	WORD  $0x6e77ded6 // fmul v22.2d, v22.2d, v23.2d
-	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
-	WORD  $0x6e73de94 // fmul v20.2d, v20.2d, v19.2d
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	FMOVQ 0(R8), F16
+	WORD  $0x6e70ddef // fmul v15.2d, v15.2d, v16.2d
+	WORD  $0x4eefd5ad // fsub v13.2d, v13.2d, v15.2d
+	WORD  $0x6e6cddad // fmul v13.2d, v13.2d, v12.2d
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
 	ADD   R9<<3, R5, R8
-	FMOVQ F20, 0(R8)
+	FMOVQ F13, 0(R8)
 	ADD   R3<<3, R5, R5
 	ADD   R3<<3, R6, R6
 	ADD   $1, R7, R7

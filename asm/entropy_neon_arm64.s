@@ -16,80 +16,63 @@ TEXT ·CrossEntropyPlanesF32NEON(SB), NOSPLIT, $0-165
 	FMOVQ (R3), F0
 	MOVD  $table_f6bb1294da<>(SB), R3
 	FMOVQ (R3), F1
-	MOVD  $table_d7accf65d6<>(SB), R3
-	FMOVQ (R3), F2
-	MOVD  $table_78a45234b8<>(SB), R3
-	FMOVQ (R3), F3
-	MOVD  $table_b1e6985c0c<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_b49c75a7cc<>(SB), R3
-	FMOVQ (R3), F5
-	MOVD  $table_3aceb31091<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_40b4846c00<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_f9067f660a<>(SB), R3
-	FMOVQ (R3), F8
-	VMOVI $0, V9.B16
-	MOVD  $table_1b897dddd4<>(SB), R3
-	FMOVQ (R3), F10
-	MOVD  $table_c5a7c77c2b<>(SB), R3
-	FMOVQ (R3), F11
 
 loop2:
 	MOVD  $table_61528b82bf<>(SB), R3
-	FMOVQ (R3), F12
-	VMOV  V12.B16, V13.B16
-	VMOV  V12.B16, V14.B16
-	VMOV  V12.B16, V15.B16
-	VMOV  V9.B16, V16.B16
-	VMOV  V9.B16, V17.B16
-	VMOV  V9.B16, V18.B16
-	VMOV  V9.B16, V19.B16
+	FMOVQ (R3), F2
+	VMOV  V2.B16, V3.B16
+	VMOV  V2.B16, V4.B16
+	VMOV  V2.B16, V5.B16
+	VMOVI $0, V6.B16
+	VMOV  V6.B16, V7.B16
+	VMOV  V6.B16, V8.B16
+	VMOV  V6.B16, V9.B16
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F20
+	FMOVQ 0(R3), F10
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 16(R3), F21
+	FMOVQ 16(R3), F11
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 32(R3), F22
+	FMOVQ 32(R3), F12
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 48(R3), F23
-	VMOV  V9.B16, V24.B16
+	FMOVQ 48(R3), F13
+	VMOVI $0, V14.B16
 	MOVD  work_base+120(FP), R3
 	MOVD  logits_base+48(FP), R4
 	MOVD  $0, R5
 
 loop3:
-	WORD  $0x6eb88e99 // cmeq v25.4s, v20.4s, v24.4s
+	WORD  $0x6eae8d4f // cmeq v15.4s, v10.4s, v14.4s
 	ADD   R1<<2, R4, R6
-	FMOVQ 0(R6), F26
-	FMOVQ F26, 0(R3)
-	WORD  $0x4e3af58c // fmax v12.4s, v12.4s, v26.4s
-	WORD  $0x6e701f59 // bsl v25.16b, v26.16b, v16.16b
-	VMOV  V25.B16, V16.B16
-	WORD  $0x6eb88eb9 // cmeq v25.4s, v21.4s, v24.4s
-	FMOVQ 16(R6), F26
-	FMOVQ F26, 16(R3)
-	WORD  $0x4e3af5ad // fmax v13.4s, v13.4s, v26.4s
-	WORD  $0x6e711f59 // bsl v25.16b, v26.16b, v17.16b
-	VMOV  V25.B16, V17.B16
-	WORD  $0x6eb88ed9 // cmeq v25.4s, v22.4s, v24.4s
-	FMOVQ 32(R6), F26
-	FMOVQ F26, 32(R3)
-	WORD  $0x4e3af5ce // fmax v14.4s, v14.4s, v26.4s
-	WORD  $0x6e721f59 // bsl v25.16b, v26.16b, v18.16b
-	VMOV  V25.B16, V18.B16
-	WORD  $0x6eb88ef9 // cmeq v25.4s, v23.4s, v24.4s
-	FMOVQ 48(R6), F26
-	FMOVQ F26, 48(R3)
-	WORD  $0x4e3af5ef // fmax v15.4s, v15.4s, v26.4s
-	WORD  $0x6e731f59 // bsl v25.16b, v26.16b, v19.16b
-	VMOV  V25.B16, V19.B16
-	WORD  $0x4eaa8718 // add v24.4s, v24.4s, v10.4s
+	FMOVQ 0(R6), F16
+	FMOVQ F16, 0(R3)
+	WORD  $0x4e30f442 // fmax v2.4s, v2.4s, v16.4s
+	WORD  $0x6e661e0f // bsl v15.16b, v16.16b, v6.16b
+	VMOV  V15.B16, V6.B16
+	WORD  $0x6eae8d6f // cmeq v15.4s, v11.4s, v14.4s
+	FMOVQ 16(R6), F16
+	FMOVQ F16, 16(R3)
+	WORD  $0x4e30f463 // fmax v3.4s, v3.4s, v16.4s
+	WORD  $0x6e671e0f // bsl v15.16b, v16.16b, v7.16b
+	VMOV  V15.B16, V7.B16
+	WORD  $0x6eae8d8f // cmeq v15.4s, v12.4s, v14.4s
+	FMOVQ 32(R6), F16
+	FMOVQ F16, 32(R3)
+	WORD  $0x4e30f484 // fmax v4.4s, v4.4s, v16.4s
+	WORD  $0x6e681e0f // bsl v15.16b, v16.16b, v8.16b
+	VMOV  V15.B16, V8.B16
+	WORD  $0x6eae8daf // cmeq v15.4s, v13.4s, v14.4s
+	FMOVQ 48(R6), F16
+	FMOVQ F16, 48(R3)
+	WORD  $0x4e30f4a5 // fmax v5.4s, v5.4s, v16.4s
+	WORD  $0x6e691e0f // bsl v15.16b, v16.16b, v9.16b
+	VMOV  V15.B16, V9.B16
+	MOVD  $table_1b897dddd4<>(SB), R6
+	FMOVQ (R6), F15
+	WORD  $0x4eaf85ce // add v14.4s, v14.4s, v15.4s
 	ADD   $64, R3, R3
 	MOVD  stride+152(FP), R6
 	ADD   R6<<2, R4, R4
@@ -97,14 +80,14 @@ loop3:
 	MOVD  classes+144(FP), R6
 	CMP   R6, R5
 	BLT   loop3
-	VMOV  V9.B16, V20.B16
-	VMOV  V9.B16, V21.B16
-	VMOV  V9.B16, V22.B16
-	VMOV  V9.B16, V23.B16
-	VMOV  V9.B16, V24.B16
-	VMOV  V9.B16, V25.B16
-	VMOV  V9.B16, V26.B16
-	VMOV  V9.B16, V27.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
 	MOVD  work_base+120(FP), R3
 	MOVD  logits_base+48(FP), R4
 	MOVD  $0, R5
@@ -113,106 +96,116 @@ loop4:
 	ADD   R1<<2, R4, R6
 	ADD   $512, R6, R6
 	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R3), F28
-	WORD  $0x4eacd79c // fsub v28.4s, v28.4s, v12.4s
-	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e3eccbc // fmla v28.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V1.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ F28, 0(R3)
-	WORD  $0x4eb5d795 // fsub v21.4s, v28.4s, v21.4s
-	WORD  $0x4e35d69c // fadd v28.4s, v20.4s, v21.4s
-	WORD  $0x4eb4d794 // fsub v20.4s, v28.4s, v20.4s
-	WORD  $0x4eb5d695 // fsub v21.4s, v20.4s, v21.4s
-	VMOV  V28.B16, V20.B16
-	FMOVQ 16(R3), F28
-	WORD  $0x4eadd79c // fsub v28.4s, v28.4s, v13.4s
-	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e3eccbc // fmla v28.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V1.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ F28, 16(R3)
-	WORD  $0x4eb7d797 // fsub v23.4s, v28.4s, v23.4s
-	WORD  $0x4e37d6dc // fadd v28.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d796 // fsub v22.4s, v28.4s, v22.4s
-	WORD  $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
-	VMOV  V28.B16, V22.B16
-	FMOVQ 32(R3), F28
-	WORD  $0x4eaed79c // fsub v28.4s, v28.4s, v14.4s
-	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e3eccbc // fmla v28.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V1.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ F28, 32(R3)
-	WORD  $0x4eb9d799 // fsub v25.4s, v28.4s, v25.4s
-	WORD  $0x4e39d71c // fadd v28.4s, v24.4s, v25.4s
-	WORD  $0x4eb8d798 // fsub v24.4s, v28.4s, v24.4s
-	WORD  $0x4eb9d719 // fsub v25.4s, v24.4s, v25.4s
-	VMOV  V28.B16, V24.B16
-	FMOVQ 48(R3), F28
-	WORD  $0x4eafd79c // fsub v28.4s, v28.4s, v15.4s
-	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e3eccbc // fmla v28.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V1.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ F28, 48(R3)
-	WORD  $0x4ebbd79b // fsub v27.4s, v28.4s, v27.4s
-	WORD  $0x4e3bd75c // fadd v28.4s, v26.4s, v27.4s
-	WORD  $0x4ebad79a // fsub v26.4s, v28.4s, v26.4s
-	WORD  $0x4ebbd75b // fsub v27.4s, v26.4s, v27.4s
-	VMOV  V28.B16, V26.B16
+	FMOVQ 0(R3), F18
+	FMOVQ 16(R3), F19
+	FMOVQ 32(R3), F20
+	FMOVQ 48(R3), F21
+	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
+	WORD  $0x4ea3d673 // fsub v19.4s, v19.4s, v3.4s
+	WORD  $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
+	WORD  $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
+	MOVD  $table_78a45234b8<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e32f6d2 // fmax v18.4s, v22.4s, v18.4s
+	WORD  $0x4e33f6d3 // fmax v19.4s, v22.4s, v19.4s
+	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
+	WORD  $0x4e35f6d5 // fmax v21.4s, v22.4s, v21.4s
+	MOVD  $table_b1e6985c0c<>(SB), R6
+	FMOVQ (R6), F22
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e20ce57 // fmla v23.4s, v18.4s, v0.4s
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e20ce78 // fmla v24.4s, v19.4s, v0.4s
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e20ce99 // fmla v25.4s, v20.4s, v0.4s
+	VMOV  V22.B16, V26.B16
+	WORD  $0x4e20ceba // fmla v26.4s, v21.4s, v0.4s
+	WORD  $0x4eb6d6fb // fsub v27.4s, v23.4s, v22.4s
+	WORD  $0x4eb6d71c // fsub v28.4s, v24.4s, v22.4s
+	WORD  $0x4eb6d73d // fsub v29.4s, v25.4s, v22.4s
+	WORD  $0x4eb6d756 // fsub v22.4s, v26.4s, v22.4s
+	WORD  $0x4ea0ce5b // fmls v27.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7c // fmls v28.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9d // fmls v29.4s, v20.4s, v0.4s
+	WORD  $0x4ea0ceb6 // fmls v22.4s, v21.4s, v0.4s
+	MOVD  $table_b49c75a7cc<>(SB), R6
+	FMOVQ (R6), F18
+	MOVD  $table_40b4846c00<>(SB), R6
+	FMOVQ (R6), F19
+	VMOV  V19.B16, V20.B16
+	WORD  $0x4e3bce54 // fmla v20.4s, v18.4s, v27.4s
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e3cce55 // fmla v21.4s, v18.4s, v28.4s
+	VMOV  V19.B16, V30.B16
+	WORD  $0x4e3dce5e // fmla v30.4s, v18.4s, v29.4s
+	WORD  $0x4e36ce53 // fmla v19.4s, v18.4s, v22.4s
+	MOVD  $table_3aceb31091<>(SB), R6
+	FMOVQ (R6), F18
+	VMOV  V18.B16, V31.B16
+	WORD  $0x4e3bce9f // fmla v31.4s, v20.4s, v27.4s
+	VMOV  V18.B16, V20.B16
+	WORD  $0x4e3cceb4 // fmla v20.4s, v21.4s, v28.4s
+	VMOV  V18.B16, V21.B16
+	WORD  $0x4e3dcfd5 // fmla v21.4s, v30.4s, v29.4s
+	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
+	MOVD  $table_f9067f660a<>(SB), R6
+	FMOVQ (R6), F19
+	VMOV  V19.B16, V30.B16
+	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
+	VMOV  V19.B16, V31.B16
+	WORD  $0x4e3cce9f // fmla v31.4s, v20.4s, v28.4s
+	VMOV  V19.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	WORD  $0x4e36ce53 // fmla v19.4s, v18.4s, v22.4s
+	MOVD  $table_d7accf65d6<>(SB), R6
+	FMOVQ (R6), F18
+	VMOV  V18.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
+	VMOV  V18.B16, V30.B16
+	WORD  $0x4e3ccffe // fmla v30.4s, v31.4s, v28.4s
+	VMOV  V18.B16, V31.B16
+	WORD  $0x4e3dce9f // fmla v31.4s, v20.4s, v29.4s
+	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3bceb3 // fmla v19.4s, v21.4s, v27.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e3dcff5 // fmla v21.4s, v31.4s, v29.4s
+	VMOV  V1.B16, V27.B16
+	WORD  $0x4e36ce5b // fmla v27.4s, v18.4s, v22.4s
+	WORD  $0x4f3756f2 // shl v18.4s, v23.4s, #23
+	WORD  $0x4f375716 // shl v22.4s, v24.4s, #23
+	WORD  $0x4f375737 // shl v23.4s, v25.4s, #23
+	WORD  $0x4f375758 // shl v24.4s, v26.4s, #23
+	WORD  $0x6e32de72 // fmul v18.4s, v19.4s, v18.4s
+	WORD  $0x6e36de93 // fmul v19.4s, v20.4s, v22.4s
+	WORD  $0x6e37deb4 // fmul v20.4s, v21.4s, v23.4s
+	WORD  $0x6e38df75 // fmul v21.4s, v27.4s, v24.4s
+	FMOVQ F18, 0(R3)
+	WORD  $0x4eabd64b // fsub v11.4s, v18.4s, v11.4s
+	FMOVQ F19, 16(R3)
+	WORD  $0x4eadd66d // fsub v13.4s, v19.4s, v13.4s
+	FMOVQ F20, 32(R3)
+	WORD  $0x4eafd68f // fsub v15.4s, v20.4s, v15.4s
+	FMOVQ F21, 48(R3)
+	WORD  $0x4eb1d6b1 // fsub v17.4s, v21.4s, v17.4s
+	WORD  $0x4e2bd552 // fadd v18.4s, v10.4s, v11.4s
+	WORD  $0x4e2dd593 // fadd v19.4s, v12.4s, v13.4s
+	WORD  $0x4e2fd5d4 // fadd v20.4s, v14.4s, v15.4s
+	WORD  $0x4e31d615 // fadd v21.4s, v16.4s, v17.4s
+	WORD  $0x4eaad64a // fsub v10.4s, v18.4s, v10.4s
+	WORD  $0x4eacd66c // fsub v12.4s, v19.4s, v12.4s
+	WORD  $0x4eaed68e // fsub v14.4s, v20.4s, v14.4s
+	WORD  $0x4eb0d6b0 // fsub v16.4s, v21.4s, v16.4s
+	WORD  $0x4eabd54b // fsub v11.4s, v10.4s, v11.4s
+	WORD  $0x4eadd58d // fsub v13.4s, v12.4s, v13.4s
+	WORD  $0x4eafd5cf // fsub v15.4s, v14.4s, v15.4s
+	WORD  $0x4eb1d611 // fsub v17.4s, v16.4s, v17.4s
+	VMOV  V18.B16, V10.B16
+	VMOV  V19.B16, V12.B16
+	VMOV  V20.B16, V14.B16
+	VMOV  V21.B16, V16.B16
 	ADD   $64, R3, R3
 	MOVD  stride+152(FP), R6
 	ADD   R6<<2, R4, R4
@@ -220,423 +213,441 @@ loop4:
 	MOVD  classes+144(FP), R6
 	CMP   R6, R5
 	BLT   loop4
-	WORD  $0x4eb0d58c // fsub v12.4s, v12.4s, v16.4s
+	WORD  $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
 	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F16
+	FMOVQ (R3), F6
 	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4eb58695 // add v21.4s, v20.4s, v21.4s
+	FMOVQ (R3), F11
+	WORD  $0x4eab854b // add v11.4s, v10.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
-	WORD  $0x4eb086f0 // add v16.4s, v23.4s, v16.4s
-	WORD  $0x6f2906b5 // ushr v21.4s, v21.4s, #23
-	WORD  $0x4eab1eb5 // orr v21.16b, v21.16b, v11.16b
+	FMOVQ (R3), F13
+	WORD  $0x4e2d1d6d // and v13.16b, v11.16b, v13.16b
+	WORD  $0x4ea685a6 // add v6.4s, v13.4s, v6.4s
+	WORD  $0x6f29056b // ushr v11.4s, v11.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R3
+	FMOVQ (R3), F13
+	WORD  $0x4ead1d6b // orr v11.16b, v11.16b, v13.16b
 	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
-	WORD  $0x4ea1d610 // fsub v16.4s, v16.4s, v1.4s
+	FMOVQ (R3), F13
+	WORD  $0x4eadd56b // fsub v11.4s, v11.4s, v13.4s
+	WORD  $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x6e37deb7 // fmul v23.4s, v21.4s, v23.4s
-	WORD  $0x6e30de19 // fmul v25.4s, v16.4s, v16.4s
+	FMOVQ (R3), F13
+	WORD  $0x6e2ddd6d // fmul v13.4s, v11.4s, v13.4s
+	WORD  $0x6e26dccf // fmul v15.4s, v6.4s, v6.4s
 	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F27
+	FMOVQ (R3), F17
 	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e30cf7c // fmla v28.4s, v27.4s, v16.4s
+	FMOVQ (R3), F18
+	WORD  $0x4e26ce32 // fmla v18.4s, v17.4s, v6.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e30cf9b // fmla v27.4s, v28.4s, v16.4s
+	FMOVQ (R3), F17
+	WORD  $0x4e26ce51 // fmla v17.4s, v18.4s, v6.4s
 	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e30cf7c // fmla v28.4s, v27.4s, v16.4s
+	FMOVQ (R3), F18
+	WORD  $0x4e26ce32 // fmla v18.4s, v17.4s, v6.4s
 	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e30cf9b // fmla v27.4s, v28.4s, v16.4s
+	FMOVQ (R3), F17
+	WORD  $0x4e26ce51 // fmla v17.4s, v18.4s, v6.4s
 	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e30cf7c // fmla v28.4s, v27.4s, v16.4s
+	FMOVQ (R3), F18
+	WORD  $0x4e26ce32 // fmla v18.4s, v17.4s, v6.4s
 	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e30cf9b // fmla v27.4s, v28.4s, v16.4s
+	FMOVQ (R3), F17
+	WORD  $0x4e26ce51 // fmla v17.4s, v18.4s, v6.4s
 	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e30cf7c // fmla v28.4s, v27.4s, v16.4s
+	FMOVQ (R3), F18
+	WORD  $0x4e26ce32 // fmla v18.4s, v17.4s, v6.4s
 	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e30cf9b // fmla v27.4s, v28.4s, v16.4s
-	WORD  $0x4e3bcf37 // fmla v23.4s, v25.4s, v27.4s
-	WORD  $0x4e30d6f0 // fadd v16.4s, v23.4s, v16.4s
+	FMOVQ (R3), F17
+	WORD  $0x4e26ce51 // fmla v17.4s, v18.4s, v6.4s
+	WORD  $0x4e31cded // fmla v13.4s, v15.4s, v17.4s
+	WORD  $0x4e26d5a6 // fadd v6.4s, v13.4s, v6.4s
 	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
-	WORD  $0x4e29ce90 // fmla v16.4s, v20.4s, v9.4s
-	WORD  $0x4e2cd60c // fadd v12.4s, v16.4s, v12.4s
+	FMOVQ (R3), F13
+	WORD  $0x4e2dcd66 // fmla v6.4s, v11.4s, v13.4s
+	VMOVI $0, V11.B16
+	WORD  $0x4e2bcd46 // fmla v6.4s, v10.4s, v11.4s
+	WORD  $0x4e22d4c2 // fadd v2.4s, v6.4s, v2.4s
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F16
-	VMOV  V1.B16, V21.B16
+	FMOVQ 0(R3), F6
+	VMOV  V1.B16, V11.B16
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done5
 	MOVD  weights_base+96(FP), R3
-	WORD  $0x4ea96617 // smax v23.4s, v16.4s, v9.4s
-	VMOV  V23.S[0], R4
+	VMOVI $0, V11.B16
+	WORD  $0x4eab64cd // smax v13.4s, v6.4s, v11.4s
+	VMOV  V13.S[0], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F21
-	VMOV  V23.S[1], R4
+	FMOVS 0(R4), F11
+	VMOV  V13.S[1], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V21.S[1]
-	VMOV  V23.S[2], R4
+	VLD1  (R4), V11.S[1]
+	VMOV  V13.S[2], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V21.S[2]
-	VMOV  V23.S[3], R4
+	VLD1  (R4), V11.S[2]
+	VMOV  V13.S[3], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R3
-	VLD1  (R3), V21.S[3]
+	VLD1  (R3), V11.S[3]
 
 done5:
-	VMOVI $255, V23.B16
-	WORD  $0x4eb73610 // cmgt v16.4s, v16.4s, v23.4s
+	VMOVI $255, V13.B16
+	WORD  $0x4ead34c6 // cmgt v6.4s, v6.4s, v13.4s
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e35dd8c // fmul v12.4s, v12.4s, v21.4s
-	WORD  $0x4e301d8c // and v12.16b, v12.16b, v16.16b
+	WORD  $0x6e2bdc42 // fmul v2.4s, v2.4s, v11.4s
+	WORD  $0x4e261c42 // and v2.16b, v2.16b, v6.16b
 	ADD   R1<<2, R3, R3
-	FMOVQ F12, 0(R3)
+	FMOVQ F2, 0(R3)
 	MOVWU scale+160(FP), R3
-	VDUP  R3, V12.S4
-	WORD  $0x6e2cdeac // fmul v12.4s, v21.4s, v12.4s
-	WORD  $0x6e34fd94 // fdiv v20.4s, v12.4s, v20.4s
-	WORD  $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
+	VDUP  R3, V2.S4
+	WORD  $0x6e22dd62 // fmul v2.4s, v11.4s, v2.4s
+	WORD  $0x6e2afc4a // fdiv v10.4s, v2.4s, v10.4s
+	WORD  $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
 	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F17
+	FMOVQ (R3), F7
 	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4eb586d5 // add v21.4s, v22.4s, v21.4s
+	FMOVQ (R3), F11
+	WORD  $0x4eab858b // add v11.4s, v12.4s, v11.4s
 	MOVD  $table_1a198ab2b4<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
-	WORD  $0x4eb186f1 // add v17.4s, v23.4s, v17.4s
-	WORD  $0x6f2906b5 // ushr v21.4s, v21.4s, #23
-	WORD  $0x4eab1eb5 // orr v21.16b, v21.16b, v11.16b
+	FMOVQ (R3), F13
+	WORD  $0x4e2d1d6d // and v13.16b, v11.16b, v13.16b
+	WORD  $0x4ea785a7 // add v7.4s, v13.4s, v7.4s
+	WORD  $0x6f29056b // ushr v11.4s, v11.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R3
+	FMOVQ (R3), F13
+	WORD  $0x4ead1d6b // orr v11.16b, v11.16b, v13.16b
 	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4eb7d6b5 // fsub v21.4s, v21.4s, v23.4s
-	WORD  $0x4ea1d631 // fsub v17.4s, v17.4s, v1.4s
+	FMOVQ (R3), F13
+	WORD  $0x4eadd56b // fsub v11.4s, v11.4s, v13.4s
+	WORD  $0x4ea1d4e7 // fsub v7.4s, v7.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x6e37deb7 // fmul v23.4s, v21.4s, v23.4s
-	WORD  $0x6e31de39 // fmul v25.4s, v17.4s, v17.4s
+	FMOVQ (R3), F13
+	WORD  $0x6e2ddd6d // fmul v13.4s, v11.4s, v13.4s
+	WORD  $0x6e27dcef // fmul v15.4s, v7.4s, v7.4s
 	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F27
+	FMOVQ (R3), F17
 	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e31cf7c // fmla v28.4s, v27.4s, v17.4s
+	FMOVQ (R3), F18
+	WORD  $0x4e27ce32 // fmla v18.4s, v17.4s, v7.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e31cf9b // fmla v27.4s, v28.4s, v17.4s
+	FMOVQ (R3), F17
+	WORD  $0x4e27ce51 // fmla v17.4s, v18.4s, v7.4s
 	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e31cf7c // fmla v28.4s, v27.4s, v17.4s
+	FMOVQ (R3), F18
+	WORD  $0x4e27ce32 // fmla v18.4s, v17.4s, v7.4s
 	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e31cf9b // fmla v27.4s, v28.4s, v17.4s
+	FMOVQ (R3), F17
+	WORD  $0x4e27ce51 // fmla v17.4s, v18.4s, v7.4s
 	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e31cf7c // fmla v28.4s, v27.4s, v17.4s
+	FMOVQ (R3), F18
+	WORD  $0x4e27ce32 // fmla v18.4s, v17.4s, v7.4s
 	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e31cf9b // fmla v27.4s, v28.4s, v17.4s
+	FMOVQ (R3), F17
+	WORD  $0x4e27ce51 // fmla v17.4s, v18.4s, v7.4s
 	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e31cf7c // fmla v28.4s, v27.4s, v17.4s
+	FMOVQ (R3), F18
+	WORD  $0x4e27ce32 // fmla v18.4s, v17.4s, v7.4s
 	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e31cf9b // fmla v27.4s, v28.4s, v17.4s
-	WORD  $0x4e3bcf37 // fmla v23.4s, v25.4s, v27.4s
-	WORD  $0x4e31d6f1 // fadd v17.4s, v23.4s, v17.4s
+	FMOVQ (R3), F17
+	WORD  $0x4e27ce51 // fmla v17.4s, v18.4s, v7.4s
+	WORD  $0x4e31cded // fmla v13.4s, v15.4s, v17.4s
+	WORD  $0x4e27d5a7 // fadd v7.4s, v13.4s, v7.4s
 	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4e37ceb1 // fmla v17.4s, v21.4s, v23.4s
-	WORD  $0x4e29ced1 // fmla v17.4s, v22.4s, v9.4s
-	WORD  $0x4e2dd62d // fadd v13.4s, v17.4s, v13.4s
+	FMOVQ (R3), F13
+	WORD  $0x4e2dcd67 // fmla v7.4s, v11.4s, v13.4s
+	VMOVI $0, V11.B16
+	WORD  $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
+	WORD  $0x4e23d4e3 // fadd v3.4s, v7.4s, v3.4s
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 16(R3), F17
-	VMOV  V1.B16, V21.B16
+	FMOVQ 16(R3), F7
+	VMOV  V1.B16, V11.B16
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done6
 	MOVD  weights_base+96(FP), R3
-	WORD  $0x4ea96637 // smax v23.4s, v17.4s, v9.4s
-	VMOV  V23.S[0], R4
+	VMOVI $0, V11.B16
+	WORD  $0x4eab64ed // smax v13.4s, v7.4s, v11.4s
+	VMOV  V13.S[0], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F21
-	VMOV  V23.S[1], R4
+	FMOVS 0(R4), F11
+	VMOV  V13.S[1], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V21.S[1]
-	VMOV  V23.S[2], R4
+	VLD1  (R4), V11.S[1]
+	VMOV  V13.S[2], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V21.S[2]
-	VMOV  V23.S[3], R4
+	VLD1  (R4), V11.S[2]
+	VMOV  V13.S[3], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R3
-	VLD1  (R3), V21.S[3]
+	VLD1  (R3), V11.S[3]
 
 done6:
-	VMOVI $255, V23.B16
-	WORD  $0x4eb73631 // cmgt v17.4s, v17.4s, v23.4s
+	VMOVI $255, V13.B16
+	WORD  $0x4ead34e7 // cmgt v7.4s, v7.4s, v13.4s
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e35ddad // fmul v13.4s, v13.4s, v21.4s
-	WORD  $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	WORD  $0x6e2bdc63 // fmul v3.4s, v3.4s, v11.4s
+	WORD  $0x4e271c63 // and v3.16b, v3.16b, v7.16b
 	ADD   R1<<2, R3, R3
-	FMOVQ F13, 16(R3)
+	FMOVQ F3, 16(R3)
 	MOVWU scale+160(FP), R3
-	VDUP  R3, V13.S4
-	WORD  $0x6e2ddead // fmul v13.4s, v21.4s, v13.4s
-	WORD  $0x6e36fdb5 // fdiv v21.4s, v13.4s, v22.4s
-	WORD  $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
+	VDUP  R3, V3.S4
+	WORD  $0x6e23dd63 // fmul v3.4s, v11.4s, v3.4s
+	WORD  $0x6e2cfc6b // fdiv v11.4s, v3.4s, v12.4s
+	WORD  $0x4ea8d484 // fsub v4.4s, v4.4s, v8.4s
 	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F18
+	FMOVQ (R3), F8
 	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4eb68716 // add v22.4s, v24.4s, v22.4s
+	FMOVQ (R3), F12
+	WORD  $0x4eac85cc // add v12.4s, v14.4s, v12.4s
 	MOVD  $table_1a198ab2b4<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4e371ed7 // and v23.16b, v22.16b, v23.16b
-	WORD  $0x4eb286f2 // add v18.4s, v23.4s, v18.4s
-	WORD  $0x6f2906d6 // ushr v22.4s, v22.4s, #23
-	WORD  $0x4eab1ed6 // orr v22.16b, v22.16b, v11.16b
+	FMOVQ (R3), F13
+	WORD  $0x4e2d1d8d // and v13.16b, v12.16b, v13.16b
+	WORD  $0x4ea885a8 // add v8.4s, v13.4s, v8.4s
+	WORD  $0x6f29058c // ushr v12.4s, v12.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R3
+	FMOVQ (R3), F13
+	WORD  $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
 	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
-	WORD  $0x4ea1d652 // fsub v18.4s, v18.4s, v1.4s
+	FMOVQ (R3), F13
+	WORD  $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD  $0x4ea1d508 // fsub v8.4s, v8.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x6e37ded7 // fmul v23.4s, v22.4s, v23.4s
-	WORD  $0x6e32de59 // fmul v25.4s, v18.4s, v18.4s
+	FMOVQ (R3), F13
+	WORD  $0x6e2ddd8d // fmul v13.4s, v12.4s, v13.4s
+	WORD  $0x6e28dd0f // fmul v15.4s, v8.4s, v8.4s
 	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F27
+	FMOVQ (R3), F17
 	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e32cf7c // fmla v28.4s, v27.4s, v18.4s
+	FMOVQ (R3), F18
+	WORD  $0x4e28ce32 // fmla v18.4s, v17.4s, v8.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
+	FMOVQ (R3), F17
+	WORD  $0x4e28ce51 // fmla v17.4s, v18.4s, v8.4s
 	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e32cf7c // fmla v28.4s, v27.4s, v18.4s
+	FMOVQ (R3), F18
+	WORD  $0x4e28ce32 // fmla v18.4s, v17.4s, v8.4s
 	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
+	FMOVQ (R3), F17
+	WORD  $0x4e28ce51 // fmla v17.4s, v18.4s, v8.4s
 	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e32cf7c // fmla v28.4s, v27.4s, v18.4s
+	FMOVQ (R3), F18
+	WORD  $0x4e28ce32 // fmla v18.4s, v17.4s, v8.4s
 	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
+	FMOVQ (R3), F17
+	WORD  $0x4e28ce51 // fmla v17.4s, v18.4s, v8.4s
 	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e32cf7c // fmla v28.4s, v27.4s, v18.4s
+	FMOVQ (R3), F18
+	WORD  $0x4e28ce32 // fmla v18.4s, v17.4s, v8.4s
 	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e32cf9b // fmla v27.4s, v28.4s, v18.4s
-	WORD  $0x4e3bcf37 // fmla v23.4s, v25.4s, v27.4s
-	WORD  $0x4e32d6f2 // fadd v18.4s, v23.4s, v18.4s
+	FMOVQ (R3), F17
+	WORD  $0x4e28ce51 // fmla v17.4s, v18.4s, v8.4s
+	WORD  $0x4e31cded // fmla v13.4s, v15.4s, v17.4s
+	WORD  $0x4e28d5a8 // fadd v8.4s, v13.4s, v8.4s
 	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4e37ced2 // fmla v18.4s, v22.4s, v23.4s
-	WORD  $0x4e29cf12 // fmla v18.4s, v24.4s, v9.4s
-	WORD  $0x4e2ed64e // fadd v14.4s, v18.4s, v14.4s
+	FMOVQ (R3), F13
+	WORD  $0x4e2dcd88 // fmla v8.4s, v12.4s, v13.4s
+	VMOVI $0, V12.B16
+	WORD  $0x4e2ccdc8 // fmla v8.4s, v14.4s, v12.4s
+	WORD  $0x4e24d504 // fadd v4.4s, v8.4s, v4.4s
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 32(R3), F18
-	VMOV  V1.B16, V22.B16
+	FMOVQ 32(R3), F8
+	VMOV  V1.B16, V12.B16
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done7
 	MOVD  weights_base+96(FP), R3
-	WORD  $0x4ea96657 // smax v23.4s, v18.4s, v9.4s
-	VMOV  V23.S[0], R4
+	VMOVI $0, V12.B16
+	WORD  $0x4eac650d // smax v13.4s, v8.4s, v12.4s
+	VMOV  V13.S[0], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F22
-	VMOV  V23.S[1], R4
+	FMOVS 0(R4), F12
+	VMOV  V13.S[1], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V22.S[1]
-	VMOV  V23.S[2], R4
+	VLD1  (R4), V12.S[1]
+	VMOV  V13.S[2], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V22.S[2]
-	VMOV  V23.S[3], R4
+	VLD1  (R4), V12.S[2]
+	VMOV  V13.S[3], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R3
-	VLD1  (R3), V22.S[3]
+	VLD1  (R3), V12.S[3]
 
 done7:
-	VMOVI $255, V23.B16
-	WORD  $0x4eb73652 // cmgt v18.4s, v18.4s, v23.4s
+	VMOVI $255, V13.B16
+	WORD  $0x4ead3508 // cmgt v8.4s, v8.4s, v13.4s
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e36ddce // fmul v14.4s, v14.4s, v22.4s
-	WORD  $0x4e321dce // and v14.16b, v14.16b, v18.16b
+	WORD  $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
+	WORD  $0x4e281c84 // and v4.16b, v4.16b, v8.16b
 	ADD   R1<<2, R3, R3
-	FMOVQ F14, 32(R3)
+	FMOVQ F4, 32(R3)
 	MOVWU scale+160(FP), R3
-	VDUP  R3, V14.S4
-	WORD  $0x6e2edece // fmul v14.4s, v22.4s, v14.4s
-	WORD  $0x6e38fdd6 // fdiv v22.4s, v14.4s, v24.4s
-	WORD  $0x4eb3d5ef // fsub v15.4s, v15.4s, v19.4s
+	VDUP  R3, V4.S4
+	WORD  $0x6e24dd84 // fmul v4.4s, v12.4s, v4.4s
+	WORD  $0x6e2efc8c // fdiv v12.4s, v4.4s, v14.4s
+	WORD  $0x4ea9d4a5 // fsub v5.4s, v5.4s, v9.4s
 	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F19
+	FMOVQ (R3), F9
 	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4eb78757 // add v23.4s, v26.4s, v23.4s
+	FMOVQ (R3), F13
+	WORD  $0x4ead860d // add v13.4s, v16.4s, v13.4s
 	MOVD  $table_1a198ab2b4<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4e381ef8 // and v24.16b, v23.16b, v24.16b
-	WORD  $0x4eb38713 // add v19.4s, v24.4s, v19.4s
-	WORD  $0x6f2906f7 // ushr v23.4s, v23.4s, #23
-	WORD  $0x4eab1ef7 // orr v23.16b, v23.16b, v11.16b
+	FMOVQ (R3), F14
+	WORD  $0x4e2e1dae // and v14.16b, v13.16b, v14.16b
+	WORD  $0x4ea985c9 // add v9.4s, v14.4s, v9.4s
+	WORD  $0x6f2905ad // ushr v13.4s, v13.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R3
+	FMOVQ (R3), F14
+	WORD  $0x4eae1dad // orr v13.16b, v13.16b, v14.16b
 	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
+	FMOVQ (R3), F14
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD  $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x6e38def8 // fmul v24.4s, v23.4s, v24.4s
-	WORD  $0x6e33de79 // fmul v25.4s, v19.4s, v19.4s
+	FMOVQ (R3), F14
+	WORD  $0x6e2eddae // fmul v14.4s, v13.4s, v14.4s
+	WORD  $0x6e29dd2f // fmul v15.4s, v9.4s, v9.4s
 	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F27
+	FMOVQ (R3), F17
 	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e33cf7c // fmla v28.4s, v27.4s, v19.4s
+	FMOVQ (R3), F18
+	WORD  $0x4e29ce32 // fmla v18.4s, v17.4s, v9.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
+	FMOVQ (R3), F17
+	WORD  $0x4e29ce51 // fmla v17.4s, v18.4s, v9.4s
 	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e33cf7c // fmla v28.4s, v27.4s, v19.4s
+	FMOVQ (R3), F18
+	WORD  $0x4e29ce32 // fmla v18.4s, v17.4s, v9.4s
 	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
+	FMOVQ (R3), F17
+	WORD  $0x4e29ce51 // fmla v17.4s, v18.4s, v9.4s
 	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e33cf7c // fmla v28.4s, v27.4s, v19.4s
+	FMOVQ (R3), F18
+	WORD  $0x4e29ce32 // fmla v18.4s, v17.4s, v9.4s
 	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
+	FMOVQ (R3), F17
+	WORD  $0x4e29ce51 // fmla v17.4s, v18.4s, v9.4s
 	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e33cf7c // fmla v28.4s, v27.4s, v19.4s
+	FMOVQ (R3), F18
+	WORD  $0x4e29ce32 // fmla v18.4s, v17.4s, v9.4s
 	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e33cf9b // fmla v27.4s, v28.4s, v19.4s
-	WORD  $0x4e3bcf38 // fmla v24.4s, v25.4s, v27.4s
-	WORD  $0x4e33d713 // fadd v19.4s, v24.4s, v19.4s
+	FMOVQ (R3), F17
+	WORD  $0x4e29ce51 // fmla v17.4s, v18.4s, v9.4s
+	WORD  $0x4e31cdee // fmla v14.4s, v15.4s, v17.4s
+	WORD  $0x4e29d5c9 // fadd v9.4s, v14.4s, v9.4s
 	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4e38cef3 // fmla v19.4s, v23.4s, v24.4s
-	WORD  $0x4e29cf53 // fmla v19.4s, v26.4s, v9.4s
-	WORD  $0x4e2fd66f // fadd v15.4s, v19.4s, v15.4s
+	FMOVQ (R3), F14
+	WORD  $0x4e2ecda9 // fmla v9.4s, v13.4s, v14.4s
+	VMOVI $0, V13.B16
+	WORD  $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
+	WORD  $0x4e25d525 // fadd v5.4s, v9.4s, v5.4s
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 48(R3), F19
-	VMOV  V1.B16, V23.B16
+	FMOVQ 48(R3), F9
+	VMOV  V1.B16, V13.B16
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done8
 	MOVD  weights_base+96(FP), R3
-	WORD  $0x4ea96678 // smax v24.4s, v19.4s, v9.4s
-	VMOV  V24.S[0], R4
+	VMOVI $0, V13.B16
+	WORD  $0x4ead652e // smax v14.4s, v9.4s, v13.4s
+	VMOV  V14.S[0], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F23
-	VMOV  V24.S[1], R4
+	FMOVS 0(R4), F13
+	VMOV  V14.S[1], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V23.S[1]
-	VMOV  V24.S[2], R4
+	VLD1  (R4), V13.S[1]
+	VMOV  V14.S[2], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R4
-	VLD1  (R4), V23.S[2]
-	VMOV  V24.S[3], R4
+	VLD1  (R4), V13.S[2]
+	VMOV  V14.S[3], R4
 	MOVW  R4, R4
 	ADD   R4<<2, R3, R3
-	VLD1  (R3), V23.S[3]
+	VLD1  (R3), V13.S[3]
 
 done8:
-	VMOVI $255, V24.B16
-	WORD  $0x4eb83673 // cmgt v19.4s, v19.4s, v24.4s
+	VMOVI $255, V14.B16
+	WORD  $0x4eae3529 // cmgt v9.4s, v9.4s, v14.4s
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e37ddef // fmul v15.4s, v15.4s, v23.4s
-	WORD  $0x4e331def // and v15.16b, v15.16b, v19.16b
+	WORD  $0x6e2ddca5 // fmul v5.4s, v5.4s, v13.4s
+	WORD  $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
 	ADD   R1<<2, R3, R3
-	FMOVQ F15, 48(R3)
+	FMOVQ F5, 48(R3)
 	MOVWU scale+160(FP), R3
-	VDUP  R3, V15.S4
-	WORD  $0x6e2fdeef // fmul v15.4s, v23.4s, v15.4s
-	WORD  $0x6e3afdf7 // fdiv v23.4s, v15.4s, v26.4s
+	VDUP  R3, V5.S4
+	WORD  $0x6e25dda5 // fmul v5.4s, v13.4s, v5.4s
+	WORD  $0x6e30fcad // fdiv v13.4s, v5.4s, v16.4s
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done9
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F24
+	FMOVQ 0(R3), F14
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 16(R3), F25
+	FMOVQ 16(R3), F15
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 32(R3), F26
+	FMOVQ 32(R3), F16
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVQ 48(R3), F27
-	VMOV  V9.B16, V28.B16
+	FMOVQ 48(R3), F17
+	VMOVI $0, V18.B16
 	MOVD  work_base+120(FP), R3
 	MOVD  grad_base+24(FP), R4
 	MOVD  $0, R5
 
 loop10:
-	WORD  $0x6ebc8f1d // cmeq v29.4s, v24.4s, v28.4s
-	FMOVQ 0(R3), F30
-	WORD  $0x6e34dfde // fmul v30.4s, v30.4s, v20.4s
-	WORD  $0x4e3d1d9d // and v29.16b, v12.16b, v29.16b
-	WORD  $0x4ebdd7dd // fsub v29.4s, v30.4s, v29.4s
-	WORD  $0x4e301fbd // and v29.16b, v29.16b, v16.16b
+	WORD  $0x6eb28dd3 // cmeq v19.4s, v14.4s, v18.4s
+	FMOVQ 0(R3), F20
+	WORD  $0x6e2ade94 // fmul v20.4s, v20.4s, v10.4s
+	WORD  $0x4e331c53 // and v19.16b, v2.16b, v19.16b
+	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
+	WORD  $0x4e261e73 // and v19.16b, v19.16b, v6.16b
 	ADD   R1<<2, R4, R6
 	ADD   $512, R6, R7
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ F29, 0(R6)
-	WORD  $0x6ebc8f3d // cmeq v29.4s, v25.4s, v28.4s
-	FMOVQ 16(R3), F30
-	WORD  $0x6e35dfde // fmul v30.4s, v30.4s, v21.4s
-	WORD  $0x4e3d1dbd // and v29.16b, v13.16b, v29.16b
-	WORD  $0x4ebdd7dd // fsub v29.4s, v30.4s, v29.4s
-	WORD  $0x4e311fbd // and v29.16b, v29.16b, v17.16b
-	FMOVQ F29, 16(R6)
-	WORD  $0x6ebc8f5d // cmeq v29.4s, v26.4s, v28.4s
-	FMOVQ 32(R3), F30
-	WORD  $0x6e36dfde // fmul v30.4s, v30.4s, v22.4s
-	WORD  $0x4e3d1ddd // and v29.16b, v14.16b, v29.16b
-	WORD  $0x4ebdd7dd // fsub v29.4s, v30.4s, v29.4s
-	WORD  $0x4e321fbd // and v29.16b, v29.16b, v18.16b
-	FMOVQ F29, 32(R6)
-	WORD  $0x6ebc8f7d // cmeq v29.4s, v27.4s, v28.4s
-	FMOVQ 48(R3), F30
-	WORD  $0x6e37dfde // fmul v30.4s, v30.4s, v23.4s
-	WORD  $0x4e3d1dfd // and v29.16b, v15.16b, v29.16b
-	WORD  $0x4ebdd7dd // fsub v29.4s, v30.4s, v29.4s
-	WORD  $0x4e331fbd // and v29.16b, v29.16b, v19.16b
-	FMOVQ F29, 48(R6)
-	WORD  $0x4eaa879c // add v28.4s, v28.4s, v10.4s
+	FMOVQ F19, 0(R6)
+	WORD  $0x6eb28df3 // cmeq v19.4s, v15.4s, v18.4s
+	FMOVQ 16(R3), F20
+	WORD  $0x6e2bde94 // fmul v20.4s, v20.4s, v11.4s
+	WORD  $0x4e331c73 // and v19.16b, v3.16b, v19.16b
+	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
+	WORD  $0x4e271e73 // and v19.16b, v19.16b, v7.16b
+	FMOVQ F19, 16(R6)
+	WORD  $0x6eb28e13 // cmeq v19.4s, v16.4s, v18.4s
+	FMOVQ 32(R3), F20
+	WORD  $0x6e2cde94 // fmul v20.4s, v20.4s, v12.4s
+	WORD  $0x4e331c93 // and v19.16b, v4.16b, v19.16b
+	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
+	WORD  $0x4e281e73 // and v19.16b, v19.16b, v8.16b
+	FMOVQ F19, 32(R6)
+	WORD  $0x6eb28e33 // cmeq v19.4s, v17.4s, v18.4s
+	FMOVQ 48(R3), F20
+	WORD  $0x6e2dde94 // fmul v20.4s, v20.4s, v13.4s
+	WORD  $0x4e331cb3 // and v19.16b, v5.16b, v19.16b
+	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
+	WORD  $0x4e291e73 // and v19.16b, v19.16b, v9.16b
+	FMOVQ F19, 48(R6)
+	MOVD  $table_1b897dddd4<>(SB), R6
+	FMOVQ (R6), F19
+	WORD  $0x4eb38652 // add v18.4s, v18.4s, v19.4s
 	ADD   $64, R3, R3
 	MOVD  stride+152(FP), R6
 	ADD   R6<<2, R4, R4
@@ -1206,87 +1217,67 @@ TEXT ·CrossEntropyPlanesF64NEON(SB), NOSPLIT, $0-169
 	FMOVQ (R3), F0
 	MOVD  $table_dd5d6a4a57<>(SB), R3
 	FMOVQ (R3), F1
-	MOVD  $table_c7642b7c3c<>(SB), R3
-	FMOVQ (R3), F2
-	MOVD  $table_606e516698<>(SB), R3
-	FMOVQ (R3), F3
-	MOVD  $table_d53d34b446<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_93b64f62c9<>(SB), R3
-	FMOVQ (R3), F5
-	MOVD  $table_09b9d7df5b<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_8a131a88fd<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_20b49f749c<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_c77e522403<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_605b44ff3a<>(SB), R3
-	FMOVQ (R3), F10
-	MOVD  $table_49dd4d9516<>(SB), R3
-	FMOVQ (R3), F11
 
 loop2:
 	MOVD  $table_735c9c1d84<>(SB), R3
-	FMOVQ (R3), F12
-	VMOV  V12.B16, V13.B16
-	VMOV  V12.B16, V14.B16
-	VMOV  V12.B16, V15.B16
-	VMOVI $0, V16.B16
-	VMOV  V16.B16, V17.B16
-	VMOV  V16.B16, V18.B16
-	VMOV  V16.B16, V19.B16
+	FMOVQ (R3), F2
+	VMOV  V2.B16, V3.B16
+	VMOV  V2.B16, V4.B16
+	VMOV  V2.B16, V5.B16
+	VMOVI $0, V6.B16
+	VMOV  V6.B16, V7.B16
+	VMOV  V6.B16, V8.B16
+	VMOV  V6.B16, V9.B16
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F20
-	WORD  $0x0f20a694 // sxtl v20.2d, v20.2s
+	FMOVD 0(R3), F10
+	WORD  $0x0f20a54a // sxtl v10.2d, v10.2s
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 8(R3), F21
-	WORD  $0x0f20a6b5 // sxtl v21.2d, v21.2s
+	FMOVD 8(R3), F11
+	WORD  $0x0f20a56b // sxtl v11.2d, v11.2s
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 16(R3), F22
-	WORD  $0x0f20a6d6 // sxtl v22.2d, v22.2s
+	FMOVD 16(R3), F12
+	WORD  $0x0f20a58c // sxtl v12.2d, v12.2s
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 24(R3), F23
-	WORD  $0x0f20a6f7 // sxtl v23.2d, v23.2s
-	VMOVI $0, V24.B16
+	FMOVD 24(R3), F13
+	WORD  $0x0f20a5ad // sxtl v13.2d, v13.2s
+	VMOVI $0, V14.B16
 	MOVD  work_base+120(FP), R3
 	MOVD  logits_base+48(FP), R4
 	MOVD  $0, R5
 
 loop3:
-	WORD  $0x6ef88e99 // cmeq v25.2d, v20.2d, v24.2d
+	WORD  $0x6eee8d4f // cmeq v15.2d, v10.2d, v14.2d
 	ADD   R1<<3, R4, R6
-	FMOVQ 0(R6), F26
-	FMOVQ F26, 0(R3)
-	WORD  $0x4e7af58c // fmax v12.2d, v12.2d, v26.2d
-	WORD  $0x6e701f59 // bsl v25.16b, v26.16b, v16.16b
-	VMOV  V25.B16, V16.B16
-	WORD  $0x6ef88eb9 // cmeq v25.2d, v21.2d, v24.2d
-	FMOVQ 16(R6), F26
-	FMOVQ F26, 16(R3)
-	WORD  $0x4e7af5ad // fmax v13.2d, v13.2d, v26.2d
-	WORD  $0x6e711f59 // bsl v25.16b, v26.16b, v17.16b
-	VMOV  V25.B16, V17.B16
-	WORD  $0x6ef88ed9 // cmeq v25.2d, v22.2d, v24.2d
-	FMOVQ 32(R6), F26
-	FMOVQ F26, 32(R3)
-	WORD  $0x4e7af5ce // fmax v14.2d, v14.2d, v26.2d
-	WORD  $0x6e721f59 // bsl v25.16b, v26.16b, v18.16b
-	VMOV  V25.B16, V18.B16
-	WORD  $0x6ef88ef9 // cmeq v25.2d, v23.2d, v24.2d
-	FMOVQ 48(R6), F26
-	FMOVQ F26, 48(R3)
-	WORD  $0x4e7af5ef // fmax v15.2d, v15.2d, v26.2d
-	WORD  $0x6e731f59 // bsl v25.16b, v26.16b, v19.16b
-	VMOV  V25.B16, V19.B16
+	FMOVQ 0(R6), F16
+	FMOVQ F16, 0(R3)
+	WORD  $0x4e70f442 // fmax v2.2d, v2.2d, v16.2d
+	WORD  $0x6e661e0f // bsl v15.16b, v16.16b, v6.16b
+	VMOV  V15.B16, V6.B16
+	WORD  $0x6eee8d6f // cmeq v15.2d, v11.2d, v14.2d
+	FMOVQ 16(R6), F16
+	FMOVQ F16, 16(R3)
+	WORD  $0x4e70f463 // fmax v3.2d, v3.2d, v16.2d
+	WORD  $0x6e671e0f // bsl v15.16b, v16.16b, v7.16b
+	VMOV  V15.B16, V7.B16
+	WORD  $0x6eee8d8f // cmeq v15.2d, v12.2d, v14.2d
+	FMOVQ 32(R6), F16
+	FMOVQ F16, 32(R3)
+	WORD  $0x4e70f484 // fmax v4.2d, v4.2d, v16.2d
+	WORD  $0x6e681e0f // bsl v15.16b, v16.16b, v8.16b
+	VMOV  V15.B16, V8.B16
+	WORD  $0x6eee8daf // cmeq v15.2d, v13.2d, v14.2d
+	FMOVQ 48(R6), F16
+	FMOVQ F16, 48(R3)
+	WORD  $0x4e70f4a5 // fmax v5.2d, v5.2d, v16.2d
+	WORD  $0x6e691e0f // bsl v15.16b, v16.16b, v9.16b
+	VMOV  V15.B16, V9.B16
 	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F25
-	WORD  $0x4ef98718 // add v24.2d, v24.2d, v25.2d
+	FMOVQ (R6), F15
+	WORD  $0x4eef85ce // add v14.2d, v14.2d, v15.2d
 	ADD   $64, R3, R3
 	MOVD  stride+152(FP), R6
 	ADD   R6<<3, R4, R4
@@ -1294,14 +1285,14 @@ loop3:
 	MOVD  classes+144(FP), R6
 	CMP   R6, R5
 	BLT   loop3
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
-	VMOVI $0, V24.B16
-	VMOVI $0, V25.B16
-	VMOVI $0, V26.B16
-	VMOVI $0, V27.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
+	VMOVI $0, V14.B16
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
+	VMOVI $0, V17.B16
 	MOVD  work_base+120(FP), R3
 	MOVD  logits_base+48(FP), R4
 	MOVD  $0, R5
@@ -1310,210 +1301,195 @@ loop4:
 	ADD   R1<<3, R4, R6
 	ADD   $512, R6, R6
 	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R3), F28
-	WORD  $0x4eecd79c // fsub v28.2d, v28.2d, v12.2d
+	FMOVQ 0(R3), F18
+	FMOVQ 16(R3), F19
+	FMOVQ 32(R3), F20
+	FMOVQ 48(R3), F21
+	WORD  $0x4ee2d652 // fsub v18.2d, v18.2d, v2.2d
+	WORD  $0x4ee3d673 // fsub v19.2d, v19.2d, v3.2d
+	WORD  $0x4ee4d694 // fsub v20.2d, v20.2d, v4.2d
+	WORD  $0x4ee5d6b5 // fsub v21.2d, v21.2d, v5.2d
 	MOVD  $table_38959d8e5f<>(SB), R6
-	FMOVQ (R6), F29
-	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
+	FMOVQ (R6), F22
+	WORD  $0x4e72f6d2 // fmax v18.2d, v22.2d, v18.2d
+	WORD  $0x4e73f6d3 // fmax v19.2d, v22.2d, v19.2d
+	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
+	WORD  $0x4e75f6d5 // fmax v21.2d, v22.2d, v21.2d
 	MOVD  $table_82be11deef<>(SB), R6
-	FMOVQ (R6), F29
+	FMOVQ (R6), F22
 	MOVD  $table_32add2f61b<>(SB), R6
+	FMOVQ (R6), F23
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e77ce58 // fmla v24.2d, v18.2d, v23.2d
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e77ce79 // fmla v25.2d, v19.2d, v23.2d
+	VMOV  V22.B16, V26.B16
+	WORD  $0x4e77ce9a // fmla v26.2d, v20.2d, v23.2d
+	VMOV  V22.B16, V27.B16
+	WORD  $0x4e77cebb // fmla v27.2d, v21.2d, v23.2d
+	WORD  $0x4ef6d717 // fsub v23.2d, v24.2d, v22.2d
+	WORD  $0x4ef6d73c // fsub v28.2d, v25.2d, v22.2d
+	WORD  $0x4ef6d75d // fsub v29.2d, v26.2d, v22.2d
+	WORD  $0x4ef6d776 // fsub v22.2d, v27.2d, v22.2d
+	WORD  $0x4ee1cef2 // fmls v18.2d, v23.2d, v1.2d
+	WORD  $0x4ee1cf93 // fmls v19.2d, v28.2d, v1.2d
+	WORD  $0x4ee1cfb4 // fmls v20.2d, v29.2d, v1.2d
+	WORD  $0x4ee1ced5 // fmls v21.2d, v22.2d, v1.2d
+	MOVD  $table_c7642b7c3c<>(SB), R6
 	FMOVQ (R6), F30
-	VMOV  V29.B16, V31.B16
-	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
-	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
-	WORD  $0x4ee1cfbc // fmls v28.2d, v29.2d, v1.2d
-	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
+	WORD  $0x4efecef2 // fmls v18.2d, v23.2d, v30.2d
+	WORD  $0x4efecf93 // fmls v19.2d, v28.2d, v30.2d
+	WORD  $0x4efecfb4 // fmls v20.2d, v29.2d, v30.2d
+	WORD  $0x4efeced5 // fmls v21.2d, v22.2d, v30.2d
+	MOVD  $table_d53d34b446<>(SB), R6
+	FMOVQ (R6), F22
 	MOVD  $table_6aab3597ef<>(SB), R6
-	FMOVQ (R6), F29
-	WORD  $0x4e7ccc9d // fmla v29.2d, v4.2d, v28.2d
+	FMOVQ (R6), F23
+	VMOV  V23.B16, V28.B16
+	WORD  $0x4e72cedc // fmla v28.2d, v22.2d, v18.2d
+	VMOV  V23.B16, V29.B16
+	WORD  $0x4e73cedd // fmla v29.2d, v22.2d, v19.2d
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e74cede // fmla v30.2d, v22.2d, v20.2d
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
 	MOVD  $table_c2035e79d2<>(SB), R6
-	FMOVQ (R6), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ (R6), F22
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	VMOV  V22.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
 	MOVD  $table_bf7a66c780<>(SB), R6
-	FMOVQ (R6), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V3.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ (R6), F23
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	VMOV  V23.B16, V31.B16
+	WORD  $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	VMOV  V23.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	MOVD  $table_c77e522403<>(SB), R6
+	FMOVQ (R6), F22
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V22.B16, V30.B16
+	WORD  $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
+	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	MOVD  $table_20b49f749c<>(SB), R6
+	FMOVQ (R6), F23
+	VMOV  V23.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V23.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	MOVD  $table_8a131a88fd<>(SB), R6
+	FMOVQ (R6), F22
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	VMOV  V22.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	MOVD  $table_09b9d7df5b<>(SB), R6
+	FMOVQ (R6), F23
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	VMOV  V23.B16, V31.B16
+	WORD  $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	VMOV  V23.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	MOVD  $table_93b64f62c9<>(SB), R6
+	FMOVQ (R6), F22
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V22.B16, V30.B16
+	WORD  $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
+	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	MOVD  $table_605b44ff3a<>(SB), R6
+	FMOVQ (R6), F23
+	VMOV  V23.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V23.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	MOVD  $table_49dd4d9516<>(SB), R6
+	FMOVQ (R6), F22
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	VMOV  V22.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	MOVD  $table_606e516698<>(SB), R6
+	FMOVQ (R6), F23
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	VMOV  V23.B16, V31.B16
+	WORD  $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	VMOV  V23.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e72cfd6 // fmla v22.2d, v30.2d, v18.2d
 	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
-	WORD  $0x6e7cdfbc // fmul v28.2d, v29.2d, v28.2d
-	FMOVQ F28, 0(R3)
-	WORD  $0x4ef5d795 // fsub v21.2d, v28.2d, v21.2d
-	WORD  $0x4e75d69c // fadd v28.2d, v20.2d, v21.2d
-	WORD  $0x4ef4d794 // fsub v20.2d, v28.2d, v20.2d
-	WORD  $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
-	VMOV  V28.B16, V20.B16
-	FMOVQ 16(R3), F28
-	WORD  $0x4eedd79c // fsub v28.2d, v28.2d, v13.2d
-	MOVD  $table_38959d8e5f<>(SB), R6
-	FMOVQ (R6), F29
-	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
-	MOVD  $table_82be11deef<>(SB), R6
-	FMOVQ (R6), F29
-	MOVD  $table_32add2f61b<>(SB), R6
-	FMOVQ (R6), F30
-	VMOV  V29.B16, V31.B16
-	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
-	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
-	WORD  $0x4ee1cfbc // fmls v28.2d, v29.2d, v1.2d
-	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	MOVD  $table_6aab3597ef<>(SB), R6
-	FMOVQ (R6), F29
-	WORD  $0x4e7ccc9d // fmla v29.2d, v4.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R6
-	FMOVQ (R6), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_bf7a66c780<>(SB), R6
-	FMOVQ (R6), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V3.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	WORD  $0x4e73cffd // fmla v29.2d, v31.2d, v19.2d
 	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
-	WORD  $0x6e7cdfbc // fmul v28.2d, v29.2d, v28.2d
-	FMOVQ F28, 16(R3)
-	WORD  $0x4ef7d797 // fsub v23.2d, v28.2d, v23.2d
-	WORD  $0x4e77d6dc // fadd v28.2d, v22.2d, v23.2d
-	WORD  $0x4ef6d796 // fsub v22.2d, v28.2d, v22.2d
-	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
-	VMOV  V28.B16, V22.B16
-	FMOVQ 32(R3), F28
-	WORD  $0x4eeed79c // fsub v28.2d, v28.2d, v14.2d
-	MOVD  $table_38959d8e5f<>(SB), R6
-	FMOVQ (R6), F29
-	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
-	MOVD  $table_82be11deef<>(SB), R6
-	FMOVQ (R6), F29
-	MOVD  $table_32add2f61b<>(SB), R6
-	FMOVQ (R6), F30
-	VMOV  V29.B16, V31.B16
-	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
-	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
-	WORD  $0x4ee1cfbc // fmls v28.2d, v29.2d, v1.2d
-	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	MOVD  $table_6aab3597ef<>(SB), R6
-	FMOVQ (R6), F29
-	WORD  $0x4e7ccc9d // fmla v29.2d, v4.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R6
-	FMOVQ (R6), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_bf7a66c780<>(SB), R6
-	FMOVQ (R6), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V3.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
-	WORD  $0x6e7cdfbc // fmul v28.2d, v29.2d, v28.2d
-	FMOVQ F28, 32(R3)
-	WORD  $0x4ef9d799 // fsub v25.2d, v28.2d, v25.2d
-	WORD  $0x4e79d71c // fadd v28.2d, v24.2d, v25.2d
-	WORD  $0x4ef8d798 // fsub v24.2d, v28.2d, v24.2d
-	WORD  $0x4ef9d719 // fsub v25.2d, v24.2d, v25.2d
-	VMOV  V28.B16, V24.B16
-	FMOVQ 48(R3), F28
-	WORD  $0x4eefd79c // fsub v28.2d, v28.2d, v15.2d
-	MOVD  $table_38959d8e5f<>(SB), R6
-	FMOVQ (R6), F29
-	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
-	MOVD  $table_82be11deef<>(SB), R6
-	FMOVQ (R6), F29
-	MOVD  $table_32add2f61b<>(SB), R6
-	FMOVQ (R6), F30
-	VMOV  V29.B16, V31.B16
-	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
-	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
-	WORD  $0x4ee1cfbc // fmls v28.2d, v29.2d, v1.2d
-	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	MOVD  $table_6aab3597ef<>(SB), R6
-	FMOVQ (R6), F29
-	WORD  $0x4e7ccc9d // fmla v29.2d, v4.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R6
-	FMOVQ (R6), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_bf7a66c780<>(SB), R6
-	FMOVQ (R6), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V3.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
-	WORD  $0x6e7cdfbc // fmul v28.2d, v29.2d, v28.2d
-	FMOVQ F28, 48(R3)
-	WORD  $0x4efbd79b // fsub v27.2d, v28.2d, v27.2d
-	WORD  $0x4e7bd75c // fadd v28.2d, v26.2d, v27.2d
-	WORD  $0x4efad79a // fsub v26.2d, v28.2d, v26.2d
-	WORD  $0x4efbd75b // fsub v27.2d, v26.2d, v27.2d
-	VMOV  V28.B16, V26.B16
+	WORD  $0x4e74cf9e // fmla v30.2d, v28.2d, v20.2d
+	VMOV  V0.B16, V28.B16
+	WORD  $0x4e75cefc // fmla v28.2d, v23.2d, v21.2d
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e72ced7 // fmla v23.2d, v22.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cfb2 // fmla v18.2d, v29.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74cfd3 // fmla v19.2d, v30.2d, v20.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
+	WORD  $0x4f745715 // shl v21.2d, v24.2d, #52
+	WORD  $0x4f745736 // shl v22.2d, v25.2d, #52
+	WORD  $0x4f745758 // shl v24.2d, v26.2d, #52
+	WORD  $0x4f745779 // shl v25.2d, v27.2d, #52
+	WORD  $0x6e75def5 // fmul v21.2d, v23.2d, v21.2d
+	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
+	WORD  $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
+	WORD  $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
+	FMOVQ F21, 0(R3)
+	WORD  $0x4eebd6ab // fsub v11.2d, v21.2d, v11.2d
+	FMOVQ F18, 16(R3)
+	WORD  $0x4eedd64d // fsub v13.2d, v18.2d, v13.2d
+	FMOVQ F19, 32(R3)
+	WORD  $0x4eefd66f // fsub v15.2d, v19.2d, v15.2d
+	FMOVQ F20, 48(R3)
+	WORD  $0x4ef1d691 // fsub v17.2d, v20.2d, v17.2d
+	WORD  $0x4e6bd552 // fadd v18.2d, v10.2d, v11.2d
+	WORD  $0x4e6dd593 // fadd v19.2d, v12.2d, v13.2d
+	WORD  $0x4e6fd5d4 // fadd v20.2d, v14.2d, v15.2d
+	WORD  $0x4e71d615 // fadd v21.2d, v16.2d, v17.2d
+	WORD  $0x4eead64a // fsub v10.2d, v18.2d, v10.2d
+	WORD  $0x4eecd66c // fsub v12.2d, v19.2d, v12.2d
+	WORD  $0x4eeed68e // fsub v14.2d, v20.2d, v14.2d
+	WORD  $0x4ef0d6b0 // fsub v16.2d, v21.2d, v16.2d
+	WORD  $0x4eebd54b // fsub v11.2d, v10.2d, v11.2d
+	WORD  $0x4eedd58d // fsub v13.2d, v12.2d, v13.2d
+	WORD  $0x4eefd5cf // fsub v15.2d, v14.2d, v15.2d
+	WORD  $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
+	VMOV  V18.B16, V10.B16
+	VMOV  V19.B16, V12.B16
+	VMOV  V20.B16, V14.B16
+	VMOV  V21.B16, V16.B16
 	ADD   $64, R3, R3
 	MOVD  stride+152(FP), R6
 	ADD   R6<<3, R4, R4
@@ -1521,433 +1497,441 @@ loop4:
 	MOVD  classes+144(FP), R6
 	CMP   R6, R5
 	BLT   loop4
-	WORD  $0x4ef0d58c // fsub v12.2d, v12.2d, v16.2d
+	WORD  $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
 	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F16
+	FMOVQ (R3), F6
 	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4ef58695 // add v21.2d, v20.2d, v21.2d
+	FMOVQ (R3), F11
+	WORD  $0x4eeb854b // add v11.2d, v10.2d, v11.2d
 	MOVD  $table_d5ca1a1727<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
-	WORD  $0x4ef086f0 // add v16.2d, v23.2d, v16.2d
-	WORD  $0x6f4c06b5 // ushr v21.2d, v21.2d, #52
+	FMOVQ (R3), F13
+	WORD  $0x4e2d1d6d // and v13.16b, v11.16b, v13.16b
+	WORD  $0x4ee685a6 // add v6.2d, v13.2d, v6.2d
+	WORD  $0x6f4c056b // ushr v11.2d, v11.2d, #52
 	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4eb71eb5 // orr v21.16b, v21.16b, v23.16b
+	FMOVQ (R3), F13
+	WORD  $0x4ead1d6b // orr v11.16b, v11.16b, v13.16b
 	MOVD  $table_92b727a9ad<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
-	WORD  $0x4ee0d610 // fsub v16.2d, v16.2d, v0.2d
-	WORD  $0x6e62deb7 // fmul v23.2d, v21.2d, v2.2d
+	FMOVQ (R3), F13
+	WORD  $0x4eedd56b // fsub v11.2d, v11.2d, v13.2d
+	WORD  $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	MOVD  $table_c7642b7c3c<>(SB), R3
+	FMOVQ (R3), F13
+	WORD  $0x6e6ddd6d // fmul v13.2d, v11.2d, v13.2d
 	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e79d619 // fadd v25.2d, v16.2d, v25.2d
-	WORD  $0x6e79fe19 // fdiv v25.2d, v16.2d, v25.2d
-	WORD  $0x6e79df3b // fmul v27.2d, v25.2d, v25.2d
+	FMOVQ (R3), F15
+	WORD  $0x4e6fd4cf // fadd v15.2d, v6.2d, v15.2d
+	WORD  $0x6e6ffccf // fdiv v15.2d, v6.2d, v15.2d
+	WORD  $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
 	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F28
+	FMOVQ (R3), F18
 	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
 	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	FMOVQ (R3), F18
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
 	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	FMOVQ (R3), F18
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
 	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	FMOVQ (R3), F18
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
 	MOVD  $table_0b02991d2f<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	FMOVQ (R3), F18
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	MOVD  $table_15cfd94c62<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
-	VMOV  V16.B16, V28.B16
-	WORD  $0x4efdcf7c // fmls v28.2d, v27.2d, v29.2d
-	WORD  $0x4efccf37 // fmls v23.2d, v25.2d, v28.2d
-	WORD  $0x4e70d6f0 // fadd v16.2d, v23.2d, v16.2d
-	WORD  $0x4e61ceb0 // fmla v16.2d, v21.2d, v1.2d
-	VMOVI $0, V21.B16
-	WORD  $0x4e75ce90 // fmla v16.2d, v20.2d, v21.2d
-	WORD  $0x4e6cd60c // fadd v12.2d, v16.2d, v12.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4ef3ce32 // fmls v18.2d, v17.2d, v19.2d
+	WORD  $0x4ef2cded // fmls v13.2d, v15.2d, v18.2d
+	WORD  $0x4e66d5a6 // fadd v6.2d, v13.2d, v6.2d
+	WORD  $0x4e61cd66 // fmla v6.2d, v11.2d, v1.2d
+	VMOVI $0, V11.B16
+	WORD  $0x4e6bcd46 // fmla v6.2d, v10.2d, v11.2d
+	WORD  $0x4e62d4c2 // fadd v2.2d, v6.2d, v2.2d
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F16
-	WORD  $0x0f20a610 // sxtl v16.2d, v16.2s
-	VMOV  V0.B16, V21.B16
+	FMOVD 0(R3), F6
+	WORD  $0x0f20a4c6 // sxtl v6.2d, v6.2s
+	VMOV  V0.B16, V11.B16
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done5
 	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V21.B16
-	WORD  $0x4ef53617 // cmgt v23.2d, v16.2d, v21.2d
-	WORD  $0x6e751e17 // bsl v23.16b, v16.16b, v21.16b
-	VMOV  V23.D[0], R4
+	VMOVI $0, V11.B16
+	WORD  $0x4eeb34cd // cmgt v13.2d, v6.2d, v11.2d
+	WORD  $0x6e6b1ccd // bsl v13.16b, v6.16b, v11.16b
+	VMOV  V13.D[0], R4
 	ADD   R4<<3, R3, R4
-	FMOVD 0(R4), F21
-	VMOV  V23.D[1], R4
+	FMOVD 0(R4), F11
+	VMOV  V13.D[1], R4
 	ADD   R4<<3, R3, R3
-	VLD1  (R3), V21.D[1]
+	VLD1  (R3), V11.D[1]
 
 done5:
-	VMOVI $255, V23.B16
-	WORD  $0x4ef73610 // cmgt v16.2d, v16.2d, v23.2d
+	VMOVI $255, V13.B16
+	WORD  $0x4eed34c6 // cmgt v6.2d, v6.2d, v13.2d
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e75dd8c // fmul v12.2d, v12.2d, v21.2d
-	WORD  $0x4e301d8c // and v12.16b, v12.16b, v16.16b
+	WORD  $0x6e6bdc42 // fmul v2.2d, v2.2d, v11.2d
+	WORD  $0x4e261c42 // and v2.16b, v2.16b, v6.16b
 	ADD   R1<<3, R3, R3
-	FMOVQ F12, 0(R3)
+	FMOVQ F2, 0(R3)
 	MOVD  scale+160(FP), R3
-	VDUP  R3, V12.D2
-	WORD  $0x6e6cdeac // fmul v12.2d, v21.2d, v12.2d
-	WORD  $0x6e74fd94 // fdiv v20.2d, v12.2d, v20.2d
-	WORD  $0x4ef1d5ad // fsub v13.2d, v13.2d, v17.2d
+	VDUP  R3, V2.D2
+	WORD  $0x6e62dd62 // fmul v2.2d, v11.2d, v2.2d
+	WORD  $0x6e6afc4a // fdiv v10.2d, v2.2d, v10.2d
+	WORD  $0x4ee7d463 // fsub v3.2d, v3.2d, v7.2d
 	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F17
+	FMOVQ (R3), F7
 	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4ef586d5 // add v21.2d, v22.2d, v21.2d
+	FMOVQ (R3), F11
+	WORD  $0x4eeb858b // add v11.2d, v12.2d, v11.2d
 	MOVD  $table_d5ca1a1727<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
-	WORD  $0x4ef186f1 // add v17.2d, v23.2d, v17.2d
-	WORD  $0x6f4c06b5 // ushr v21.2d, v21.2d, #52
+	FMOVQ (R3), F13
+	WORD  $0x4e2d1d6d // and v13.16b, v11.16b, v13.16b
+	WORD  $0x4ee785a7 // add v7.2d, v13.2d, v7.2d
+	WORD  $0x6f4c056b // ushr v11.2d, v11.2d, #52
 	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4eb71eb5 // orr v21.16b, v21.16b, v23.16b
+	FMOVQ (R3), F13
+	WORD  $0x4ead1d6b // orr v11.16b, v11.16b, v13.16b
 	MOVD  $table_92b727a9ad<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
-	WORD  $0x4ee0d631 // fsub v17.2d, v17.2d, v0.2d
-	WORD  $0x6e62deb7 // fmul v23.2d, v21.2d, v2.2d
+	FMOVQ (R3), F13
+	WORD  $0x4eedd56b // fsub v11.2d, v11.2d, v13.2d
+	WORD  $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	MOVD  $table_c7642b7c3c<>(SB), R3
+	FMOVQ (R3), F13
+	WORD  $0x6e6ddd6d // fmul v13.2d, v11.2d, v13.2d
 	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e79d639 // fadd v25.2d, v17.2d, v25.2d
-	WORD  $0x6e79fe39 // fdiv v25.2d, v17.2d, v25.2d
-	WORD  $0x6e79df3b // fmul v27.2d, v25.2d, v25.2d
+	FMOVQ (R3), F15
+	WORD  $0x4e6fd4ef // fadd v15.2d, v7.2d, v15.2d
+	WORD  $0x6e6ffcef // fdiv v15.2d, v7.2d, v15.2d
+	WORD  $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
 	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F28
+	FMOVQ (R3), F18
 	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
 	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	FMOVQ (R3), F18
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
 	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	FMOVQ (R3), F18
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
 	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	FMOVQ (R3), F18
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
 	MOVD  $table_0b02991d2f<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	FMOVQ (R3), F18
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	MOVD  $table_15cfd94c62<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
-	VMOV  V17.B16, V28.B16
-	WORD  $0x4efdcf7c // fmls v28.2d, v27.2d, v29.2d
-	WORD  $0x4efccf37 // fmls v23.2d, v25.2d, v28.2d
-	WORD  $0x4e71d6f1 // fadd v17.2d, v23.2d, v17.2d
-	WORD  $0x4e61ceb1 // fmla v17.2d, v21.2d, v1.2d
-	VMOVI $0, V21.B16
-	WORD  $0x4e75ced1 // fmla v17.2d, v22.2d, v21.2d
-	WORD  $0x4e6dd62d // fadd v13.2d, v17.2d, v13.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4ef3ce32 // fmls v18.2d, v17.2d, v19.2d
+	WORD  $0x4ef2cded // fmls v13.2d, v15.2d, v18.2d
+	WORD  $0x4e67d5a7 // fadd v7.2d, v13.2d, v7.2d
+	WORD  $0x4e61cd67 // fmla v7.2d, v11.2d, v1.2d
+	VMOVI $0, V11.B16
+	WORD  $0x4e6bcd87 // fmla v7.2d, v12.2d, v11.2d
+	WORD  $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 8(R3), F17
-	WORD  $0x0f20a631 // sxtl v17.2d, v17.2s
-	VMOV  V0.B16, V21.B16
+	FMOVD 8(R3), F7
+	WORD  $0x0f20a4e7 // sxtl v7.2d, v7.2s
+	VMOV  V0.B16, V11.B16
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done6
 	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V21.B16
-	WORD  $0x4ef53637 // cmgt v23.2d, v17.2d, v21.2d
-	WORD  $0x6e751e37 // bsl v23.16b, v17.16b, v21.16b
-	VMOV  V23.D[0], R4
+	VMOVI $0, V11.B16
+	WORD  $0x4eeb34ed // cmgt v13.2d, v7.2d, v11.2d
+	WORD  $0x6e6b1ced // bsl v13.16b, v7.16b, v11.16b
+	VMOV  V13.D[0], R4
 	ADD   R4<<3, R3, R4
-	FMOVD 0(R4), F21
-	VMOV  V23.D[1], R4
+	FMOVD 0(R4), F11
+	VMOV  V13.D[1], R4
 	ADD   R4<<3, R3, R3
-	VLD1  (R3), V21.D[1]
+	VLD1  (R3), V11.D[1]
 
 done6:
-	VMOVI $255, V23.B16
-	WORD  $0x4ef73631 // cmgt v17.2d, v17.2d, v23.2d
+	VMOVI $255, V13.B16
+	WORD  $0x4eed34e7 // cmgt v7.2d, v7.2d, v13.2d
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e75ddad // fmul v13.2d, v13.2d, v21.2d
-	WORD  $0x4e311dad // and v13.16b, v13.16b, v17.16b
+	WORD  $0x6e6bdc63 // fmul v3.2d, v3.2d, v11.2d
+	WORD  $0x4e271c63 // and v3.16b, v3.16b, v7.16b
 	ADD   R1<<3, R3, R3
-	FMOVQ F13, 16(R3)
+	FMOVQ F3, 16(R3)
 	MOVD  scale+160(FP), R3
-	VDUP  R3, V13.D2
-	WORD  $0x6e6ddead // fmul v13.2d, v21.2d, v13.2d
-	WORD  $0x6e76fdb5 // fdiv v21.2d, v13.2d, v22.2d
-	WORD  $0x4ef2d5ce // fsub v14.2d, v14.2d, v18.2d
+	VDUP  R3, V3.D2
+	WORD  $0x6e63dd63 // fmul v3.2d, v11.2d, v3.2d
+	WORD  $0x6e6cfc6b // fdiv v11.2d, v3.2d, v12.2d
+	WORD  $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
 	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F18
+	FMOVQ (R3), F8
 	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4ef68716 // add v22.2d, v24.2d, v22.2d
+	FMOVQ (R3), F12
+	WORD  $0x4eec85cc // add v12.2d, v14.2d, v12.2d
 	MOVD  $table_d5ca1a1727<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4e371ed7 // and v23.16b, v22.16b, v23.16b
-	WORD  $0x4ef286f2 // add v18.2d, v23.2d, v18.2d
-	WORD  $0x6f4c06d6 // ushr v22.2d, v22.2d, #52
+	FMOVQ (R3), F13
+	WORD  $0x4e2d1d8d // and v13.16b, v12.16b, v13.16b
+	WORD  $0x4ee885a8 // add v8.2d, v13.2d, v8.2d
+	WORD  $0x6f4c058c // ushr v12.2d, v12.2d, #52
 	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4eb71ed6 // orr v22.16b, v22.16b, v23.16b
+	FMOVQ (R3), F13
+	WORD  $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
 	MOVD  $table_92b727a9ad<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
-	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
-	WORD  $0x6e62ded7 // fmul v23.2d, v22.2d, v2.2d
+	FMOVQ (R3), F13
+	WORD  $0x4eedd58c // fsub v12.2d, v12.2d, v13.2d
+	WORD  $0x4ee0d508 // fsub v8.2d, v8.2d, v0.2d
+	MOVD  $table_c7642b7c3c<>(SB), R3
+	FMOVQ (R3), F13
+	WORD  $0x6e6ddd8d // fmul v13.2d, v12.2d, v13.2d
 	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e79d659 // fadd v25.2d, v18.2d, v25.2d
-	WORD  $0x6e79fe59 // fdiv v25.2d, v18.2d, v25.2d
-	WORD  $0x6e79df3b // fmul v27.2d, v25.2d, v25.2d
+	FMOVQ (R3), F15
+	WORD  $0x4e6fd50f // fadd v15.2d, v8.2d, v15.2d
+	WORD  $0x6e6ffd0f // fdiv v15.2d, v8.2d, v15.2d
+	WORD  $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
 	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F28
+	FMOVQ (R3), F18
 	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
 	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	FMOVQ (R3), F18
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
 	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	FMOVQ (R3), F18
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
 	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	FMOVQ (R3), F18
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
 	MOVD  $table_0b02991d2f<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	FMOVQ (R3), F18
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	MOVD  $table_15cfd94c62<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
-	VMOV  V18.B16, V28.B16
-	WORD  $0x4efdcf7c // fmls v28.2d, v27.2d, v29.2d
-	WORD  $0x4efccf37 // fmls v23.2d, v25.2d, v28.2d
-	WORD  $0x4e72d6f2 // fadd v18.2d, v23.2d, v18.2d
-	WORD  $0x4e61ced2 // fmla v18.2d, v22.2d, v1.2d
-	VMOVI $0, V22.B16
-	WORD  $0x4e76cf12 // fmla v18.2d, v24.2d, v22.2d
-	WORD  $0x4e6ed64e // fadd v14.2d, v18.2d, v14.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4ef3ce32 // fmls v18.2d, v17.2d, v19.2d
+	WORD  $0x4ef2cded // fmls v13.2d, v15.2d, v18.2d
+	WORD  $0x4e68d5a8 // fadd v8.2d, v13.2d, v8.2d
+	WORD  $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
+	VMOVI $0, V12.B16
+	WORD  $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
+	WORD  $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 16(R3), F18
-	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
-	VMOV  V0.B16, V22.B16
+	FMOVD 16(R3), F8
+	WORD  $0x0f20a508 // sxtl v8.2d, v8.2s
+	VMOV  V0.B16, V12.B16
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done7
 	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V22.B16
-	WORD  $0x4ef63657 // cmgt v23.2d, v18.2d, v22.2d
-	WORD  $0x6e761e57 // bsl v23.16b, v18.16b, v22.16b
-	VMOV  V23.D[0], R4
+	VMOVI $0, V12.B16
+	WORD  $0x4eec350d // cmgt v13.2d, v8.2d, v12.2d
+	WORD  $0x6e6c1d0d // bsl v13.16b, v8.16b, v12.16b
+	VMOV  V13.D[0], R4
 	ADD   R4<<3, R3, R4
-	FMOVD 0(R4), F22
-	VMOV  V23.D[1], R4
+	FMOVD 0(R4), F12
+	VMOV  V13.D[1], R4
 	ADD   R4<<3, R3, R3
-	VLD1  (R3), V22.D[1]
+	VLD1  (R3), V12.D[1]
 
 done7:
-	VMOVI $255, V23.B16
-	WORD  $0x4ef73652 // cmgt v18.2d, v18.2d, v23.2d
+	VMOVI $255, V13.B16
+	WORD  $0x4eed3508 // cmgt v8.2d, v8.2d, v13.2d
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e76ddce // fmul v14.2d, v14.2d, v22.2d
-	WORD  $0x4e321dce // and v14.16b, v14.16b, v18.16b
+	WORD  $0x6e6cdc84 // fmul v4.2d, v4.2d, v12.2d
+	WORD  $0x4e281c84 // and v4.16b, v4.16b, v8.16b
 	ADD   R1<<3, R3, R3
-	FMOVQ F14, 32(R3)
+	FMOVQ F4, 32(R3)
 	MOVD  scale+160(FP), R3
-	VDUP  R3, V14.D2
-	WORD  $0x6e6edece // fmul v14.2d, v22.2d, v14.2d
-	WORD  $0x6e78fdd6 // fdiv v22.2d, v14.2d, v24.2d
-	WORD  $0x4ef3d5ef // fsub v15.2d, v15.2d, v19.2d
+	VDUP  R3, V4.D2
+	WORD  $0x6e64dd84 // fmul v4.2d, v12.2d, v4.2d
+	WORD  $0x6e6efc8c // fdiv v12.2d, v4.2d, v14.2d
+	WORD  $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
 	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F19
+	FMOVQ (R3), F9
 	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4ef78757 // add v23.2d, v26.2d, v23.2d
+	FMOVQ (R3), F13
+	WORD  $0x4eed860d // add v13.2d, v16.2d, v13.2d
 	MOVD  $table_d5ca1a1727<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4e381ef8 // and v24.16b, v23.16b, v24.16b
-	WORD  $0x4ef38713 // add v19.2d, v24.2d, v19.2d
-	WORD  $0x6f4c06f7 // ushr v23.2d, v23.2d, #52
+	FMOVQ (R3), F14
+	WORD  $0x4e2e1dae // and v14.16b, v13.16b, v14.16b
+	WORD  $0x4ee985c9 // add v9.2d, v14.2d, v9.2d
+	WORD  $0x6f4c05ad // ushr v13.2d, v13.2d, #52
 	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4eb81ef7 // orr v23.16b, v23.16b, v24.16b
+	FMOVQ (R3), F14
+	WORD  $0x4eae1dad // orr v13.16b, v13.16b, v14.16b
 	MOVD  $table_92b727a9ad<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
-	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
-	WORD  $0x6e62def8 // fmul v24.2d, v23.2d, v2.2d
+	FMOVQ (R3), F14
+	WORD  $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
+	WORD  $0x4ee0d529 // fsub v9.2d, v9.2d, v0.2d
+	MOVD  $table_c7642b7c3c<>(SB), R3
+	FMOVQ (R3), F14
+	WORD  $0x6e6eddae // fmul v14.2d, v13.2d, v14.2d
 	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e79d679 // fadd v25.2d, v19.2d, v25.2d
-	WORD  $0x6e79fe79 // fdiv v25.2d, v19.2d, v25.2d
-	WORD  $0x6e79df3b // fmul v27.2d, v25.2d, v25.2d
+	FMOVQ (R3), F15
+	WORD  $0x4e6fd52f // fadd v15.2d, v9.2d, v15.2d
+	WORD  $0x6e6ffd2f // fdiv v15.2d, v9.2d, v15.2d
+	WORD  $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
 	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F28
+	FMOVQ (R3), F18
 	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
 	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	FMOVQ (R3), F18
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
 	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	FMOVQ (R3), F18
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
 	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	FMOVQ (R3), F18
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
 	MOVD  $table_0b02991d2f<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	FMOVQ (R3), F18
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
 	MOVD  $table_15cfd94c62<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
-	VMOV  V19.B16, V28.B16
-	WORD  $0x4efdcf7c // fmls v28.2d, v27.2d, v29.2d
-	WORD  $0x4efccf38 // fmls v24.2d, v25.2d, v28.2d
-	WORD  $0x4e73d713 // fadd v19.2d, v24.2d, v19.2d
-	WORD  $0x4e61cef3 // fmla v19.2d, v23.2d, v1.2d
-	VMOVI $0, V23.B16
-	WORD  $0x4e77cf53 // fmla v19.2d, v26.2d, v23.2d
-	WORD  $0x4e6fd66f // fadd v15.2d, v19.2d, v15.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4ef3ce32 // fmls v18.2d, v17.2d, v19.2d
+	WORD  $0x4ef2cdee // fmls v14.2d, v15.2d, v18.2d
+	WORD  $0x4e69d5c9 // fadd v9.2d, v14.2d, v9.2d
+	WORD  $0x4e61cda9 // fmla v9.2d, v13.2d, v1.2d
+	VMOVI $0, V13.B16
+	WORD  $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
+	WORD  $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 24(R3), F19
-	WORD  $0x0f20a673 // sxtl v19.2d, v19.2s
-	VMOV  V0.B16, V23.B16
+	FMOVD 24(R3), F9
+	WORD  $0x0f20a529 // sxtl v9.2d, v9.2s
+	VMOV  V0.B16, V13.B16
 	MOVD  weights_len+104(FP), R3
 	CMP   $0, R3
 	BEQ   done8
 	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V23.B16
-	WORD  $0x4ef73678 // cmgt v24.2d, v19.2d, v23.2d
-	WORD  $0x6e771e78 // bsl v24.16b, v19.16b, v23.16b
-	VMOV  V24.D[0], R4
+	VMOVI $0, V13.B16
+	WORD  $0x4eed352e // cmgt v14.2d, v9.2d, v13.2d
+	WORD  $0x6e6d1d2e // bsl v14.16b, v9.16b, v13.16b
+	VMOV  V14.D[0], R4
 	ADD   R4<<3, R3, R4
-	FMOVD 0(R4), F23
-	VMOV  V24.D[1], R4
+	FMOVD 0(R4), F13
+	VMOV  V14.D[1], R4
 	ADD   R4<<3, R3, R3
-	VLD1  (R3), V23.D[1]
+	VLD1  (R3), V13.D[1]
 
 done8:
-	VMOVI $255, V24.B16
-	WORD  $0x4ef83673 // cmgt v19.2d, v19.2d, v24.2d
+	VMOVI $255, V14.B16
+	WORD  $0x4eee3529 // cmgt v9.2d, v9.2d, v14.2d
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e77ddef // fmul v15.2d, v15.2d, v23.2d
-	WORD  $0x4e331def // and v15.16b, v15.16b, v19.16b
+	WORD  $0x6e6ddca5 // fmul v5.2d, v5.2d, v13.2d
+	WORD  $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
 	ADD   R1<<3, R3, R3
-	FMOVQ F15, 48(R3)
+	FMOVQ F5, 48(R3)
 	MOVD  scale+160(FP), R3
-	VDUP  R3, V15.D2
-	WORD  $0x6e6fdeef // fmul v15.2d, v23.2d, v15.2d
-	WORD  $0x6e7afdf7 // fdiv v23.2d, v15.2d, v26.2d
+	VDUP  R3, V5.D2
+	WORD  $0x6e65dda5 // fmul v5.2d, v13.2d, v5.2d
+	WORD  $0x6e70fcad // fdiv v13.2d, v5.2d, v16.2d
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done9
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F24
-	WORD  $0x0f20a718 // sxtl v24.2d, v24.2s
+	FMOVD 0(R3), F14
+	WORD  $0x0f20a5ce // sxtl v14.2d, v14.2s
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 8(R3), F25
-	WORD  $0x0f20a739 // sxtl v25.2d, v25.2s
+	FMOVD 8(R3), F15
+	WORD  $0x0f20a5ef // sxtl v15.2d, v15.2s
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 16(R3), F26
-	WORD  $0x0f20a75a // sxtl v26.2d, v26.2s
+	FMOVD 16(R3), F16
+	WORD  $0x0f20a610 // sxtl v16.2d, v16.2s
 	MOVD  labels_base+72(FP), R3
 	ADD   R1<<2, R3, R3
-	FMOVD 24(R3), F27
-	WORD  $0x0f20a77b // sxtl v27.2d, v27.2s
-	VMOVI $0, V28.B16
+	FMOVD 24(R3), F17
+	WORD  $0x0f20a631 // sxtl v17.2d, v17.2s
+	VMOVI $0, V18.B16
 	MOVD  work_base+120(FP), R3
 	MOVD  grad_base+24(FP), R4
 	MOVD  $0, R5
 
 loop10:
-	WORD  $0x6efc8f1d // cmeq v29.2d, v24.2d, v28.2d
-	FMOVQ 0(R3), F30
-	WORD  $0x6e74dfde // fmul v30.2d, v30.2d, v20.2d
-	WORD  $0x4e3d1d9d // and v29.16b, v12.16b, v29.16b
-	WORD  $0x4efdd7dd // fsub v29.2d, v30.2d, v29.2d
-	WORD  $0x4e301fbd // and v29.16b, v29.16b, v16.16b
+	WORD  $0x6ef28dd3 // cmeq v19.2d, v14.2d, v18.2d
+	FMOVQ 0(R3), F20
+	WORD  $0x6e6ade94 // fmul v20.2d, v20.2d, v10.2d
+	WORD  $0x4e331c53 // and v19.16b, v2.16b, v19.16b
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e261e73 // and v19.16b, v19.16b, v6.16b
 	ADD   R1<<3, R4, R6
 	ADD   $512, R6, R7
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ F29, 0(R6)
-	WORD  $0x6efc8f3d // cmeq v29.2d, v25.2d, v28.2d
-	FMOVQ 16(R3), F30
-	WORD  $0x6e75dfde // fmul v30.2d, v30.2d, v21.2d
-	WORD  $0x4e3d1dbd // and v29.16b, v13.16b, v29.16b
-	WORD  $0x4efdd7dd // fsub v29.2d, v30.2d, v29.2d
-	WORD  $0x4e311fbd // and v29.16b, v29.16b, v17.16b
-	FMOVQ F29, 16(R6)
-	WORD  $0x6efc8f5d // cmeq v29.2d, v26.2d, v28.2d
-	FMOVQ 32(R3), F30
-	WORD  $0x6e76dfde // fmul v30.2d, v30.2d, v22.2d
-	WORD  $0x4e3d1ddd // and v29.16b, v14.16b, v29.16b
-	WORD  $0x4efdd7dd // fsub v29.2d, v30.2d, v29.2d
-	WORD  $0x4e321fbd // and v29.16b, v29.16b, v18.16b
-	FMOVQ F29, 32(R6)
-	WORD  $0x6efc8f7d // cmeq v29.2d, v27.2d, v28.2d
-	FMOVQ 48(R3), F30
-	WORD  $0x6e77dfde // fmul v30.2d, v30.2d, v23.2d
-	WORD  $0x4e3d1dfd // and v29.16b, v15.16b, v29.16b
-	WORD  $0x4efdd7dd // fsub v29.2d, v30.2d, v29.2d
-	WORD  $0x4e331fbd // and v29.16b, v29.16b, v19.16b
-	FMOVQ F29, 48(R6)
+	FMOVQ F19, 0(R6)
+	WORD  $0x6ef28df3 // cmeq v19.2d, v15.2d, v18.2d
+	FMOVQ 16(R3), F20
+	WORD  $0x6e6bde94 // fmul v20.2d, v20.2d, v11.2d
+	WORD  $0x4e331c73 // and v19.16b, v3.16b, v19.16b
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e271e73 // and v19.16b, v19.16b, v7.16b
+	FMOVQ F19, 16(R6)
+	WORD  $0x6ef28e13 // cmeq v19.2d, v16.2d, v18.2d
+	FMOVQ 32(R3), F20
+	WORD  $0x6e6cde94 // fmul v20.2d, v20.2d, v12.2d
+	WORD  $0x4e331c93 // and v19.16b, v4.16b, v19.16b
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e281e73 // and v19.16b, v19.16b, v8.16b
+	FMOVQ F19, 32(R6)
+	WORD  $0x6ef28e33 // cmeq v19.2d, v17.2d, v18.2d
+	FMOVQ 48(R3), F20
+	WORD  $0x6e6dde94 // fmul v20.2d, v20.2d, v13.2d
+	WORD  $0x4e331cb3 // and v19.16b, v5.16b, v19.16b
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e291e73 // and v19.16b, v19.16b, v9.16b
+	FMOVQ F19, 48(R6)
 	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F29
-	WORD  $0x4efd879c // add v28.2d, v28.2d, v29.2d
+	FMOVQ (R6), F19
+	WORD  $0x4ef38652 // add v18.2d, v18.2d, v19.2d
 	ADD   $64, R3, R3
 	MOVD  stride+152(FP), R6
 	ADD   R6<<3, R4, R4
@@ -2551,19 +2535,11 @@ TEXT ·DenseEntropyPlanesF32NEON(SB), NOSPLIT, $0-189
 	FMOVQ (R3), F12
 	MOVD  $table_88fb017f70<>(SB), R3
 	FMOVQ (R3), F13
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F14
-	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F16
-	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F17
 
 loop2:
 	MOVD  $table_61528b82bf<>(SB), R3
-	FMOVQ (R3), F18
-	VMOV  V18.B16, V19.B16
+	FMOVQ (R3), F14
+	VMOV  V14.B16, V15.B16
 	MOVD  work_base+144(FP), R3
 	MOVD  logits_base+48(FP), R4
 	MOVD  $0, R5
@@ -2572,12 +2548,12 @@ loop3:
 	ADD   R1<<2, R4, R6
 	ADD   $512, R6, R7
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F20
-	FMOVQ F20, 0(R3)
-	WORD  $0x4e34f652 // fmax v18.4s, v18.4s, v20.4s
-	FMOVQ 16(R6), F20
-	FMOVQ F20, 16(R3)
-	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	FMOVQ 0(R6), F16
+	FMOVQ 16(R6), F17
+	FMOVQ F16, 0(R3)
+	WORD  $0x4e30f5ce // fmax v14.4s, v14.4s, v16.4s
+	FMOVQ F17, 16(R3)
+	WORD  $0x4e31f5ef // fmax v15.4s, v15.4s, v17.4s
 	ADD   $32, R3, R3
 	MOVD  stride+176(FP), R6
 	ADD   R6<<2, R4, R4
@@ -2585,14 +2561,14 @@ loop3:
 	MOVD  classes+168(FP), R6
 	CMP   R6, R5
 	BLT   loop3
+	VMOV  V1.B16, V16.B16
+	VMOV  V1.B16, V17.B16
+	VMOV  V1.B16, V18.B16
+	VMOV  V1.B16, V19.B16
 	VMOV  V1.B16, V20.B16
 	VMOV  V1.B16, V21.B16
 	VMOV  V1.B16, V22.B16
 	VMOV  V1.B16, V23.B16
-	VMOV  V1.B16, V24.B16
-	VMOV  V1.B16, V25.B16
-	VMOV  V1.B16, V26.B16
-	VMOV  V1.B16, V27.B16
 	MOVD  work_base+144(FP), R3
 	MOVD  targets_base+72(FP), R4
 	MOVD  $0, R5
@@ -2601,78 +2577,78 @@ loop4:
 	ADD   R1<<2, R4, R6
 	ADD   $512, R6, R7
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F28
-	MOVD  weights_base+120(FP), R7
-	ADD   R5<<2, R7, R7
-	VLD1R (R7), [V29.S4]
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ 0(R3), F29
-	WORD  $0x4eb2d7bd // fsub v29.4s, v29.4s, v18.4s
-	WORD  $0x4e3cd718 // fadd v24.4s, v24.4s, v28.4s
-	WORD  $0x4e21e79e // fcmeq v30.4s, v28.4s, v1.4s
-	WORD  $0x6e205bde // mvn v30.16b, v30.16b
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	WORD  $0x4e3e1f9c // and v28.16b, v28.16b, v30.16b
-	WORD  $0x4e3cd75a // fadd v26.4s, v26.4s, v28.4s
-	WORD  $0x4e3df49c // fmax v28.4s, v4.4s, v29.4s
-	VMOV  V5.B16, V29.B16
-	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
-	WORD  $0x4ea5d7be // fsub v30.4s, v29.4s, v5.4s
-	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e3eccdc // fmla v28.4s, v6.4s, v30.4s
-	VMOV  V7.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V9.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	VMOV  V3.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ F28, 0(R3)
-	WORD  $0x4eb5d795 // fsub v21.4s, v28.4s, v21.4s
-	WORD  $0x4e35d69c // fadd v28.4s, v20.4s, v21.4s
-	WORD  $0x4eb4d794 // fsub v20.4s, v28.4s, v20.4s
-	WORD  $0x4eb5d695 // fsub v21.4s, v20.4s, v21.4s
-	VMOV  V28.B16, V20.B16
-	FMOVQ 16(R6), F28
+	FMOVQ 0(R6), F24
+	FMOVQ 16(R6), F25
 	MOVD  weights_base+120(FP), R6
 	ADD   R5<<2, R6, R6
-	VLD1R (R6), [V29.S4]
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ 16(R3), F29
-	WORD  $0x4eb3d7bd // fsub v29.4s, v29.4s, v19.4s
-	WORD  $0x4e3cd739 // fadd v25.4s, v25.4s, v28.4s
-	WORD  $0x4e21e79e // fcmeq v30.4s, v28.4s, v1.4s
-	WORD  $0x6e205bde // mvn v30.16b, v30.16b
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	WORD  $0x4e3e1f9c // and v28.16b, v28.16b, v30.16b
-	WORD  $0x4e3cd77b // fadd v27.4s, v27.4s, v28.4s
-	WORD  $0x4e3df49c // fmax v28.4s, v4.4s, v29.4s
-	VMOV  V5.B16, V29.B16
-	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
-	WORD  $0x4ea5d7be // fsub v30.4s, v29.4s, v5.4s
-	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e3eccdc // fmla v28.4s, v6.4s, v30.4s
-	VMOV  V7.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V9.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	VMOV  V3.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ F28, 16(R3)
-	WORD  $0x4eb7d797 // fsub v23.4s, v28.4s, v23.4s
-	WORD  $0x4e37d6dc // fadd v28.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d796 // fsub v22.4s, v28.4s, v22.4s
-	WORD  $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
-	VMOV  V28.B16, V22.B16
+	VLD1R (R6), [V26.S4]
+	MOVD  weights_base+120(FP), R6
+	ADD   R5<<2, R6, R6
+	VLD1R (R6), [V27.S4]
+	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
+	WORD  $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
+	FMOVQ 0(R3), F26
+	FMOVQ 16(R3), F27
+	WORD  $0x4eaed75a // fsub v26.4s, v26.4s, v14.4s
+	WORD  $0x4eafd77b // fsub v27.4s, v27.4s, v15.4s
+	WORD  $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
+	WORD  $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
+	WORD  $0x4e21e71c // fcmeq v28.4s, v24.4s, v1.4s
+	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
+	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
+	WORD  $0x4e21e73d // fcmeq v29.4s, v25.4s, v1.4s
+	WORD  $0x6e205bbd // mvn v29.16b, v29.16b
+	WORD  $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
+	WORD  $0x4e3c1f18 // and v24.16b, v24.16b, v28.16b
+	WORD  $0x4e3d1f39 // and v25.16b, v25.16b, v29.16b
+	WORD  $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
+	WORD  $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
+	WORD  $0x4e3af498 // fmax v24.4s, v4.4s, v26.4s
+	WORD  $0x4e3bf499 // fmax v25.4s, v4.4s, v27.4s
+	VMOV  V5.B16, V26.B16
+	WORD  $0x4e20cf1a // fmla v26.4s, v24.4s, v0.4s
+	VMOV  V5.B16, V27.B16
+	WORD  $0x4e20cf3b // fmla v27.4s, v25.4s, v0.4s
+	WORD  $0x4ea5d75c // fsub v28.4s, v26.4s, v5.4s
+	WORD  $0x4ea5d77d // fsub v29.4s, v27.4s, v5.4s
+	WORD  $0x4ea0cf1c // fmls v28.4s, v24.4s, v0.4s
+	WORD  $0x4ea0cf3d // fmls v29.4s, v25.4s, v0.4s
+	VMOV  V8.B16, V24.B16
+	WORD  $0x4e3cccd8 // fmla v24.4s, v6.4s, v28.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e3dccd9 // fmla v25.4s, v6.4s, v29.4s
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e3ccf1e // fmla v30.4s, v24.4s, v28.4s
+	VMOV  V7.B16, V24.B16
+	WORD  $0x4e3dcf38 // fmla v24.4s, v25.4s, v29.4s
+	VMOV  V9.B16, V25.B16
+	WORD  $0x4e3ccfd9 // fmla v25.4s, v30.4s, v28.4s
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e3dcf1e // fmla v30.4s, v24.4s, v29.4s
+	VMOV  V3.B16, V24.B16
+	WORD  $0x4e3ccf38 // fmla v24.4s, v25.4s, v28.4s
+	VMOV  V3.B16, V25.B16
+	WORD  $0x4e3dcfd9 // fmla v25.4s, v30.4s, v29.4s
+	VMOV  V2.B16, V30.B16
+	WORD  $0x4e3ccf1e // fmla v30.4s, v24.4s, v28.4s
+	VMOV  V2.B16, V24.B16
+	WORD  $0x4e3dcf38 // fmla v24.4s, v25.4s, v29.4s
+	WORD  $0x4f375759 // shl v25.4s, v26.4s, #23
+	WORD  $0x4f37577a // shl v26.4s, v27.4s, #23
+	WORD  $0x6e39dfd9 // fmul v25.4s, v30.4s, v25.4s
+	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
+	FMOVQ F25, 0(R3)
+	WORD  $0x4eb1d731 // fsub v17.4s, v25.4s, v17.4s
+	FMOVQ F24, 16(R3)
+	WORD  $0x4eb3d713 // fsub v19.4s, v24.4s, v19.4s
+	WORD  $0x4e31d618 // fadd v24.4s, v16.4s, v17.4s
+	WORD  $0x4e33d659 // fadd v25.4s, v18.4s, v19.4s
+	WORD  $0x4eb0d710 // fsub v16.4s, v24.4s, v16.4s
+	WORD  $0x4eb2d732 // fsub v18.4s, v25.4s, v18.4s
+	WORD  $0x4eb1d611 // fsub v17.4s, v16.4s, v17.4s
+	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
+	VMOV  V24.B16, V16.B16
+	VMOV  V25.B16, V18.B16
 	ADD   $32, R3, R3
 	MOVD  stride+176(FP), R6
 	ADD   R6<<2, R4, R4
@@ -2681,154 +2657,168 @@ loop4:
 	CMP   R6, R5
 	BLT   loop4
 	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4eac8693 // add v19.4s, v20.4s, v12.4s
+	FMOVQ (R3), F14
+	WORD  $0x4eac860f // add v15.4s, v16.4s, v12.4s
 	MOVD  $table_1a198ab2b4<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4e351e75 // and v21.16b, v19.16b, v21.16b
-	WORD  $0x4eb286b2 // add v18.4s, v21.4s, v18.4s
-	WORD  $0x6f290673 // ushr v19.4s, v19.4s, #23
-	WORD  $0x4eaa1e73 // orr v19.16b, v19.16b, v10.16b
-	WORD  $0x4eb0d673 // fsub v19.4s, v19.4s, v16.4s
-	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
-	WORD  $0x6e31de75 // fmul v21.4s, v19.4s, v17.4s
-	WORD  $0x6e32de57 // fmul v23.4s, v18.4s, v18.4s
-	VMOV  V14.B16, V28.B16
-	WORD  $0x4e32cdfc // fmla v28.4s, v15.4s, v18.4s
+	FMOVQ (R3), F17
+	WORD  $0x4e311df1 // and v17.16b, v15.16b, v17.16b
+	WORD  $0x4eae862e // add v14.4s, v17.4s, v14.4s
+	WORD  $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	WORD  $0x4eaa1def // orr v15.16b, v15.16b, v10.16b
+	MOVD  $table_f392e1881c<>(SB), R3
+	FMOVQ (R3), F17
+	WORD  $0x4eb1d5ef // fsub v15.4s, v15.4s, v17.4s
+	WORD  $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
+	MOVD  $table_332f37df13<>(SB), R3
+	FMOVQ (R3), F17
+	WORD  $0x6e31ddf1 // fmul v17.4s, v15.4s, v17.4s
+	WORD  $0x6e2eddd3 // fmul v19.4s, v14.4s, v14.4s
+	MOVD  $table_a6c446a552<>(SB), R3
+	FMOVQ (R3), F24
+	MOVD  $table_280c1b80bb<>(SB), R3
+	FMOVQ (R3), F25
+	WORD  $0x4e2ecf19 // fmla v25.4s, v24.4s, v14.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e32cf9d // fmla v29.4s, v28.4s, v18.4s
+	FMOVQ (R3), F24
+	WORD  $0x4e2ecf38 // fmla v24.4s, v25.4s, v14.4s
 	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
+	FMOVQ (R3), F25
+	WORD  $0x4e2ecf19 // fmla v25.4s, v24.4s, v14.4s
 	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e32cf9d // fmla v29.4s, v28.4s, v18.4s
+	FMOVQ (R3), F24
+	WORD  $0x4e2ecf38 // fmla v24.4s, v25.4s, v14.4s
 	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
-	VMOV  V13.B16, V29.B16
-	WORD  $0x4e32cf9d // fmla v29.4s, v28.4s, v18.4s
+	FMOVQ (R3), F25
+	WORD  $0x4e2ecf19 // fmla v25.4s, v24.4s, v14.4s
+	VMOV  V13.B16, V24.B16
+	WORD  $0x4e2ecf38 // fmla v24.4s, v25.4s, v14.4s
 	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e32cfbc // fmla v28.4s, v29.4s, v18.4s
+	FMOVQ (R3), F25
+	WORD  $0x4e2ecf19 // fmla v25.4s, v24.4s, v14.4s
 	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e32cf9d // fmla v29.4s, v28.4s, v18.4s
-	WORD  $0x4e3dcef5 // fmla v21.4s, v23.4s, v29.4s
-	WORD  $0x4e32d6b2 // fadd v18.4s, v21.4s, v18.4s
-	WORD  $0x4e2bce72 // fmla v18.4s, v19.4s, v11.4s
-	WORD  $0x4e21ce92 // fmla v18.4s, v20.4s, v1.4s
-	WORD  $0x4e21e713 // fcmeq v19.4s, v24.4s, v1.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	WORD  $0x6e32df12 // fmul v18.4s, v24.4s, v18.4s
-	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	WORD  $0x4ebad652 // fsub v18.4s, v18.4s, v26.4s
+	FMOVQ (R3), F24
+	WORD  $0x4e2ecf38 // fmla v24.4s, v25.4s, v14.4s
+	WORD  $0x4e38ce71 // fmla v17.4s, v19.4s, v24.4s
+	WORD  $0x4e2ed62e // fadd v14.4s, v17.4s, v14.4s
+	WORD  $0x4e2bcdee // fmla v14.4s, v15.4s, v11.4s
+	WORD  $0x4e21ce0e // fmla v14.4s, v16.4s, v1.4s
+	WORD  $0x4e21e68f // fcmeq v15.4s, v20.4s, v1.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x6e2ede8e // fmul v14.4s, v20.4s, v14.4s
+	WORD  $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
+	WORD  $0x4eb6d5ce // fsub v14.4s, v14.4s, v22.4s
 	MOVD  ignored_base+96(FP), R3
 	ADD   R1<<0, R3, R3
-	FMOVS 0(R3), F19
-	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
-	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
-	WORD  $0x4ea13673 // cmgt v19.4s, v19.4s, v1.4s
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	FMOVS 0(R3), F15
+	WORD  $0x2f08a5ef // uxtl v15.8h, v15.8b
+	WORD  $0x2f10a5ef // uxtl v15.4s, v15.4h
+	WORD  $0x4ea135ef // cmgt v15.4s, v15.4s, v1.4s
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	WORD  $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
 	ADD   R1<<2, R3, R3
-	FMOVQ F18, 0(R3)
-	WORD  $0x6e34ff12 // fdiv v18.4s, v24.4s, v20.4s
+	FMOVQ F14, 0(R3)
+	WORD  $0x6e30fe8e // fdiv v14.4s, v20.4s, v16.4s
 	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4eac86d5 // add v21.4s, v22.4s, v12.4s
+	FMOVQ (R3), F16
+	WORD  $0x4eac8651 // add v17.4s, v18.4s, v12.4s
 	MOVD  $table_1a198ab2b4<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
-	WORD  $0x4eb486f4 // add v20.4s, v23.4s, v20.4s
-	WORD  $0x6f2906b5 // ushr v21.4s, v21.4s, #23
-	WORD  $0x4eaa1eb5 // orr v21.16b, v21.16b, v10.16b
-	WORD  $0x4eb0d6b5 // fsub v21.4s, v21.4s, v16.4s
-	WORD  $0x4ea2d694 // fsub v20.4s, v20.4s, v2.4s
-	WORD  $0x6e31deb7 // fmul v23.4s, v21.4s, v17.4s
-	WORD  $0x6e34de98 // fmul v24.4s, v20.4s, v20.4s
-	VMOV  V14.B16, V26.B16
-	WORD  $0x4e34cdfa // fmla v26.4s, v15.4s, v20.4s
+	FMOVQ (R3), F19
+	WORD  $0x4e331e33 // and v19.16b, v17.16b, v19.16b
+	WORD  $0x4eb08670 // add v16.4s, v19.4s, v16.4s
+	WORD  $0x6f290631 // ushr v17.4s, v17.4s, #23
+	WORD  $0x4eaa1e31 // orr v17.16b, v17.16b, v10.16b
+	MOVD  $table_f392e1881c<>(SB), R3
+	FMOVQ (R3), F19
+	WORD  $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
+	WORD  $0x4ea2d610 // fsub v16.4s, v16.4s, v2.4s
+	MOVD  $table_332f37df13<>(SB), R3
+	FMOVQ (R3), F19
+	WORD  $0x6e33de33 // fmul v19.4s, v17.4s, v19.4s
+	WORD  $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
+	MOVD  $table_a6c446a552<>(SB), R3
+	FMOVQ (R3), F22
+	MOVD  $table_280c1b80bb<>(SB), R3
+	FMOVQ (R3), F24
+	WORD  $0x4e30ced8 // fmla v24.4s, v22.4s, v16.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e34cf5c // fmla v28.4s, v26.4s, v20.4s
+	FMOVQ (R3), F22
+	WORD  $0x4e30cf16 // fmla v22.4s, v24.4s, v16.4s
 	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e34cf9a // fmla v26.4s, v28.4s, v20.4s
+	FMOVQ (R3), F24
+	WORD  $0x4e30ced8 // fmla v24.4s, v22.4s, v16.4s
 	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e34cf5c // fmla v28.4s, v26.4s, v20.4s
+	FMOVQ (R3), F22
+	WORD  $0x4e30cf16 // fmla v22.4s, v24.4s, v16.4s
 	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e34cf9a // fmla v26.4s, v28.4s, v20.4s
-	VMOV  V13.B16, V28.B16
-	WORD  $0x4e34cf5c // fmla v28.4s, v26.4s, v20.4s
+	FMOVQ (R3), F24
+	WORD  $0x4e30ced8 // fmla v24.4s, v22.4s, v16.4s
+	VMOV  V13.B16, V22.B16
+	WORD  $0x4e30cf16 // fmla v22.4s, v24.4s, v16.4s
 	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e34cf9a // fmla v26.4s, v28.4s, v20.4s
+	FMOVQ (R3), F24
+	WORD  $0x4e30ced8 // fmla v24.4s, v22.4s, v16.4s
 	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e34cf5c // fmla v28.4s, v26.4s, v20.4s
-	WORD  $0x4e3ccf17 // fmla v23.4s, v24.4s, v28.4s
-	WORD  $0x4e34d6f4 // fadd v20.4s, v23.4s, v20.4s
-	WORD  $0x4e2bceb4 // fmla v20.4s, v21.4s, v11.4s
-	WORD  $0x4e21ced4 // fmla v20.4s, v22.4s, v1.4s
-	WORD  $0x4e21e735 // fcmeq v21.4s, v25.4s, v1.4s
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
-	WORD  $0x6e34df34 // fmul v20.4s, v25.4s, v20.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	WORD  $0x4ebbd694 // fsub v20.4s, v20.4s, v27.4s
+	FMOVQ (R3), F22
+	WORD  $0x4e30cf16 // fmla v22.4s, v24.4s, v16.4s
+	WORD  $0x4e36ce93 // fmla v19.4s, v20.4s, v22.4s
+	WORD  $0x4e30d670 // fadd v16.4s, v19.4s, v16.4s
+	WORD  $0x4e2bce30 // fmla v16.4s, v17.4s, v11.4s
+	WORD  $0x4e21ce50 // fmla v16.4s, v18.4s, v1.4s
+	WORD  $0x4e21e6b1 // fcmeq v17.4s, v21.4s, v1.4s
+	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD  $0x6e30deb0 // fmul v16.4s, v21.4s, v16.4s
+	WORD  $0x4e311e10 // and v16.16b, v16.16b, v17.16b
+	WORD  $0x4eb7d610 // fsub v16.4s, v16.4s, v23.4s
 	MOVD  ignored_base+96(FP), R3
 	ADD   R1<<0, R3, R3
-	FMOVS 4(R3), F21
-	WORD  $0x2f08a6b5 // uxtl v21.8h, v21.8b
-	WORD  $0x2f10a6b5 // uxtl v21.4s, v21.4h
-	WORD  $0x4ea136b5 // cmgt v21.4s, v21.4s, v1.4s
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	FMOVS 4(R3), F17
+	WORD  $0x2f08a631 // uxtl v17.8h, v17.8b
+	WORD  $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD  $0x4ea13631 // cmgt v17.4s, v17.4s, v1.4s
+	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x4e311e10 // and v16.16b, v16.16b, v17.16b
 	ADD   R1<<2, R3, R3
-	FMOVQ F20, 16(R3)
-	WORD  $0x6e36ff34 // fdiv v20.4s, v25.4s, v22.4s
+	FMOVQ F16, 16(R3)
+	WORD  $0x6e32feb0 // fdiv v16.4s, v21.4s, v18.4s
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done5
 	MOVWU scale+184(FP), R3
-	VDUP  R3, V22.S4
+	VDUP  R3, V18.S4
 	MOVD  work_base+144(FP), R3
 	MOVD  grad_base+24(FP), R4
 	MOVD  targets_base+72(FP), R5
 	MOVD  $0, R6
 
 loop6:
-	FMOVQ 0(R3), F23
-	WORD  $0x6e32def7 // fmul v23.4s, v23.4s, v18.4s
+	FMOVQ 0(R3), F19
+	FMOVQ 16(R3), F20
+	WORD  $0x6e2ede73 // fmul v19.4s, v19.4s, v14.4s
+	WORD  $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
 	ADD   R1<<2, R5, R7
-	FMOVQ 0(R7), F24
-	MOVD  weights_base+120(FP), R8
-	ADD   R6<<2, R8, R8
-	VLD1R (R8), [V25.S4]
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e36def7 // fmul v23.4s, v23.4s, v22.4s
-	WORD  $0x4e331ef7 // and v23.16b, v23.16b, v19.16b
-	ADD   R1<<2, R4, R8
-	ADD   $512, R8, R9
-	PRFM  (R9), PLDL1KEEP
-	FMOVQ F23, 0(R8)
-	FMOVQ 16(R3), F23
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	FMOVQ 16(R7), F24
+	FMOVQ 0(R7), F21
+	FMOVQ 16(R7), F22
 	MOVD  weights_base+120(FP), R7
 	ADD   R6<<2, R7, R7
-	VLD1R (R7), [V25.S4]
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x6e36def7 // fmul v23.4s, v23.4s, v22.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R8)
+	VLD1R (R7), [V23.S4]
+	MOVD  weights_base+120(FP), R7
+	ADD   R6<<2, R7, R7
+	VLD1R (R7), [V24.S4]
+	WORD  $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
+	WORD  $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
+	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
+	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
+	WORD  $0x6e32de94 // fmul v20.4s, v20.4s, v18.4s
+	WORD  $0x4e2f1e73 // and v19.16b, v19.16b, v15.16b
+	WORD  $0x4e311e94 // and v20.16b, v20.16b, v17.16b
+	ADD   R1<<2, R4, R7
+	ADD   $512, R7, R8
+	PRFM  (R8), PLDL1KEEP
+	FMOVQ F19, 0(R7)
+	FMOVQ F20, 16(R7)
 	ADD   $32, R3, R3
 	MOVD  stride+176(FP), R7
 	ADD   R7<<2, R4, R4
@@ -3396,19 +3386,11 @@ TEXT ·DenseEntropyPlanesF64NEON(SB), NOSPLIT, $0-193
 	FMOVQ (R3), F12
 	MOVD  $table_bf7a66c780<>(SB), R3
 	FMOVQ (R3), F13
-	MOVD  $table_38959d8e5f<>(SB), R3
-	FMOVQ (R3), F14
-	MOVD  $table_6aab3597ef<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_c2035e79d2<>(SB), R3
-	FMOVQ (R3), F16
-	MOVD  $table_32add2f61b<>(SB), R3
-	FMOVQ (R3), F17
 
 loop2:
 	MOVD  $table_735c9c1d84<>(SB), R3
-	FMOVQ (R3), F18
-	VMOV  V18.B16, V19.B16
+	FMOVQ (R3), F14
+	VMOV  V14.B16, V15.B16
 	MOVD  work_base+144(FP), R3
 	MOVD  logits_base+48(FP), R4
 	MOVD  $0, R5
@@ -3417,12 +3399,12 @@ loop3:
 	ADD   R1<<3, R4, R6
 	ADD   $512, R6, R7
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F20
-	FMOVQ F20, 0(R3)
-	WORD  $0x4e74f652 // fmax v18.2d, v18.2d, v20.2d
-	FMOVQ 16(R6), F20
-	FMOVQ F20, 16(R3)
-	WORD  $0x4e74f673 // fmax v19.2d, v19.2d, v20.2d
+	FMOVQ 0(R6), F16
+	FMOVQ 16(R6), F17
+	FMOVQ F16, 0(R3)
+	WORD  $0x4e70f5ce // fmax v14.2d, v14.2d, v16.2d
+	FMOVQ F17, 16(R3)
+	WORD  $0x4e71f5ef // fmax v15.2d, v15.2d, v17.2d
 	ADD   $32, R3, R3
 	MOVD  stride+176(FP), R6
 	ADD   R6<<3, R4, R4
@@ -3430,14 +3412,14 @@ loop3:
 	MOVD  classes+168(FP), R6
 	CMP   R6, R5
 	BLT   loop3
+	VMOV  V1.B16, V16.B16
+	VMOV  V1.B16, V17.B16
+	VMOV  V1.B16, V18.B16
+	VMOV  V1.B16, V19.B16
 	VMOV  V1.B16, V20.B16
 	VMOV  V1.B16, V21.B16
 	VMOV  V1.B16, V22.B16
 	VMOV  V1.B16, V23.B16
-	VMOV  V1.B16, V24.B16
-	VMOV  V1.B16, V25.B16
-	VMOV  V1.B16, V26.B16
-	VMOV  V1.B16, V27.B16
 	MOVD  work_base+144(FP), R3
 	MOVD  targets_base+72(FP), R4
 	MOVD  $0, R5
@@ -3446,116 +3428,120 @@ loop4:
 	ADD   R1<<3, R4, R6
 	ADD   $512, R6, R7
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F28
-	MOVD  weights_base+120(FP), R7
-	ADD   R5<<3, R7, R7
-	VLD1R (R7), [V29.D2]
-	WORD  $0x6e7ddf9c // fmul v28.2d, v28.2d, v29.2d
-	FMOVQ 0(R3), F29
-	WORD  $0x4ef2d7bd // fsub v29.2d, v29.2d, v18.2d
-	WORD  $0x4e7cd718 // fadd v24.2d, v24.2d, v28.2d
-	WORD  $0x4e61e79e // fcmeq v30.2d, v28.2d, v1.2d
-	WORD  $0x6e205bde // mvn v30.16b, v30.16b
-	WORD  $0x6e7ddf9c // fmul v28.2d, v28.2d, v29.2d
-	WORD  $0x4e3e1f9c // and v28.16b, v28.16b, v30.16b
-	WORD  $0x4e7cd75a // fadd v26.2d, v26.2d, v28.2d
-	WORD  $0x4e7df5dc // fmax v28.2d, v14.2d, v29.2d
-	MOVD  $table_82be11deef<>(SB), R7
-	FMOVQ (R7), F29
-	VMOV  V29.B16, V30.B16
-	WORD  $0x4e71cf9e // fmla v30.2d, v28.2d, v17.2d
-	WORD  $0x4efdd7dd // fsub v29.2d, v30.2d, v29.2d
-	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	WORD  $0x4ee3cfbc // fmls v28.2d, v29.2d, v3.2d
-	VMOV  V15.B16, V29.B16
-	WORD  $0x4e7cccbd // fmla v29.2d, v5.2d, v28.2d
-	VMOV  V16.B16, V31.B16
-	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
-	VMOV  V13.B16, V29.B16
-	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
-	VMOV  V10.B16, V31.B16
-	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
-	VMOV  V8.B16, V31.B16
-	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
-	VMOV  V11.B16, V29.B16
-	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
-	VMOV  V12.B16, V31.B16
-	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
-	VMOV  V0.B16, V31.B16
-	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
-	WORD  $0x4f7457dc // shl v28.2d, v30.2d, #52
-	WORD  $0x6e7cdfbc // fmul v28.2d, v29.2d, v28.2d
-	FMOVQ F28, 0(R3)
-	WORD  $0x4ef5d795 // fsub v21.2d, v28.2d, v21.2d
-	WORD  $0x4e75d69c // fadd v28.2d, v20.2d, v21.2d
-	WORD  $0x4ef4d794 // fsub v20.2d, v28.2d, v20.2d
-	WORD  $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
-	VMOV  V28.B16, V20.B16
-	FMOVQ 16(R6), F28
+	FMOVQ 0(R6), F24
+	FMOVQ 16(R6), F25
 	MOVD  weights_base+120(FP), R6
 	ADD   R5<<3, R6, R6
-	VLD1R (R6), [V29.D2]
-	WORD  $0x6e7ddf9c // fmul v28.2d, v28.2d, v29.2d
-	FMOVQ 16(R3), F29
-	WORD  $0x4ef3d7bd // fsub v29.2d, v29.2d, v19.2d
-	WORD  $0x4e7cd739 // fadd v25.2d, v25.2d, v28.2d
-	WORD  $0x4e61e79e // fcmeq v30.2d, v28.2d, v1.2d
-	WORD  $0x6e205bde // mvn v30.16b, v30.16b
-	WORD  $0x6e7ddf9c // fmul v28.2d, v28.2d, v29.2d
-	WORD  $0x4e3e1f9c // and v28.16b, v28.16b, v30.16b
-	WORD  $0x4e7cd77b // fadd v27.2d, v27.2d, v28.2d
-	WORD  $0x4e7df5dc // fmax v28.2d, v14.2d, v29.2d
+	VLD1R (R6), [V26.D2]
+	MOVD  weights_base+120(FP), R6
+	ADD   R5<<3, R6, R6
+	VLD1R (R6), [V27.D2]
+	WORD  $0x6e7adf18 // fmul v24.2d, v24.2d, v26.2d
+	WORD  $0x6e7bdf39 // fmul v25.2d, v25.2d, v27.2d
+	FMOVQ 0(R3), F26
+	FMOVQ 16(R3), F27
+	WORD  $0x4eeed75a // fsub v26.2d, v26.2d, v14.2d
+	WORD  $0x4eefd77b // fsub v27.2d, v27.2d, v15.2d
+	WORD  $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
+	WORD  $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
+	WORD  $0x4e61e71c // fcmeq v28.2d, v24.2d, v1.2d
+	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
+	WORD  $0x6e7adf18 // fmul v24.2d, v24.2d, v26.2d
+	WORD  $0x4e61e73d // fcmeq v29.2d, v25.2d, v1.2d
+	WORD  $0x6e205bbd // mvn v29.16b, v29.16b
+	WORD  $0x6e7bdf39 // fmul v25.2d, v25.2d, v27.2d
+	WORD  $0x4e3c1f18 // and v24.16b, v24.16b, v28.16b
+	WORD  $0x4e3d1f39 // and v25.16b, v25.16b, v29.16b
+	WORD  $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
+	WORD  $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
+	MOVD  $table_38959d8e5f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e7af719 // fmax v25.2d, v24.2d, v26.2d
+	WORD  $0x4e7bf718 // fmax v24.2d, v24.2d, v27.2d
 	MOVD  $table_82be11deef<>(SB), R6
-	FMOVQ (R6), F29
-	VMOV  V29.B16, V30.B16
-	WORD  $0x4e71cf9e // fmla v30.2d, v28.2d, v17.2d
-	WORD  $0x4efdd7dd // fsub v29.2d, v30.2d, v29.2d
-	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	WORD  $0x4ee3cfbc // fmls v28.2d, v29.2d, v3.2d
-	VMOV  V15.B16, V29.B16
-	WORD  $0x4e7cccbd // fmla v29.2d, v5.2d, v28.2d
-	VMOV  V16.B16, V31.B16
-	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
-	VMOV  V13.B16, V29.B16
-	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
-	VMOV  V10.B16, V31.B16
-	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
-	VMOV  V8.B16, V31.B16
-	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
-	VMOV  V11.B16, V29.B16
-	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
-	VMOV  V12.B16, V31.B16
-	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
-	VMOV  V0.B16, V31.B16
-	WORD  $0x4e7ccfbf // fmla v31.2d, v29.2d, v28.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7ccffd // fmla v29.2d, v31.2d, v28.2d
-	WORD  $0x4f7457dc // shl v28.2d, v30.2d, #52
-	WORD  $0x6e7cdfbc // fmul v28.2d, v29.2d, v28.2d
-	FMOVQ F28, 16(R3)
-	WORD  $0x4ef7d797 // fsub v23.2d, v28.2d, v23.2d
-	WORD  $0x4e77d6dc // fadd v28.2d, v22.2d, v23.2d
-	WORD  $0x4ef6d796 // fsub v22.2d, v28.2d, v22.2d
-	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
-	VMOV  V28.B16, V22.B16
+	FMOVQ (R6), F26
+	MOVD  $table_32add2f61b<>(SB), R6
+	FMOVQ (R6), F27
+	VMOV  V26.B16, V28.B16
+	WORD  $0x4e7bcf3c // fmla v28.2d, v25.2d, v27.2d
+	VMOV  V26.B16, V29.B16
+	WORD  $0x4e7bcf1d // fmla v29.2d, v24.2d, v27.2d
+	WORD  $0x4efad79b // fsub v27.2d, v28.2d, v26.2d
+	WORD  $0x4efad7ba // fsub v26.2d, v29.2d, v26.2d
+	WORD  $0x4ee2cf79 // fmls v25.2d, v27.2d, v2.2d
+	WORD  $0x4ee2cf58 // fmls v24.2d, v26.2d, v2.2d
+	WORD  $0x4ee3cf79 // fmls v25.2d, v27.2d, v3.2d
+	WORD  $0x4ee3cf58 // fmls v24.2d, v26.2d, v3.2d
+	MOVD  $table_6aab3597ef<>(SB), R6
+	FMOVQ (R6), F26
+	VMOV  V26.B16, V27.B16
+	WORD  $0x4e79ccbb // fmla v27.2d, v5.2d, v25.2d
+	WORD  $0x4e78ccba // fmla v26.2d, v5.2d, v24.2d
+	MOVD  $table_c2035e79d2<>(SB), R6
+	FMOVQ (R6), F30
+	VMOV  V30.B16, V31.B16
+	WORD  $0x4e79cf7f // fmla v31.2d, v27.2d, v25.2d
+	WORD  $0x4e78cf5e // fmla v30.2d, v26.2d, v24.2d
+	VMOV  V13.B16, V26.B16
+	WORD  $0x4e79cffa // fmla v26.2d, v31.2d, v25.2d
+	VMOV  V13.B16, V27.B16
+	WORD  $0x4e78cfdb // fmla v27.2d, v30.2d, v24.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e79cf5e // fmla v30.2d, v26.2d, v25.2d
+	VMOV  V10.B16, V26.B16
+	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
+	VMOV  V9.B16, V27.B16
+	WORD  $0x4e79cfdb // fmla v27.2d, v30.2d, v25.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e78cf5e // fmla v30.2d, v26.2d, v24.2d
+	VMOV  V8.B16, V26.B16
+	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	VMOV  V8.B16, V27.B16
+	WORD  $0x4e78cfdb // fmla v27.2d, v30.2d, v24.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e79cf5e // fmla v30.2d, v26.2d, v25.2d
+	VMOV  V7.B16, V26.B16
+	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
+	VMOV  V6.B16, V27.B16
+	WORD  $0x4e79cfdb // fmla v27.2d, v30.2d, v25.2d
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e78cf5e // fmla v30.2d, v26.2d, v24.2d
+	VMOV  V11.B16, V26.B16
+	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	VMOV  V11.B16, V27.B16
+	WORD  $0x4e78cfdb // fmla v27.2d, v30.2d, v24.2d
+	VMOV  V12.B16, V30.B16
+	WORD  $0x4e79cf5e // fmla v30.2d, v26.2d, v25.2d
+	VMOV  V12.B16, V26.B16
+	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
+	VMOV  V4.B16, V27.B16
+	WORD  $0x4e79cfdb // fmla v27.2d, v30.2d, v25.2d
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e78cf5e // fmla v30.2d, v26.2d, v24.2d
+	VMOV  V0.B16, V26.B16
+	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	VMOV  V0.B16, V27.B16
+	WORD  $0x4e78cfdb // fmla v27.2d, v30.2d, v24.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e79cf5e // fmla v30.2d, v26.2d, v25.2d
+	VMOV  V0.B16, V25.B16
+	WORD  $0x4e78cf79 // fmla v25.2d, v27.2d, v24.2d
+	WORD  $0x4f745798 // shl v24.2d, v28.2d, #52
+	WORD  $0x4f7457ba // shl v26.2d, v29.2d, #52
+	WORD  $0x6e78dfd8 // fmul v24.2d, v30.2d, v24.2d
+	WORD  $0x6e7adf39 // fmul v25.2d, v25.2d, v26.2d
+	FMOVQ F24, 0(R3)
+	WORD  $0x4ef1d711 // fsub v17.2d, v24.2d, v17.2d
+	FMOVQ F25, 16(R3)
+	WORD  $0x4ef3d733 // fsub v19.2d, v25.2d, v19.2d
+	WORD  $0x4e71d618 // fadd v24.2d, v16.2d, v17.2d
+	WORD  $0x4e73d659 // fadd v25.2d, v18.2d, v19.2d
+	WORD  $0x4ef0d710 // fsub v16.2d, v24.2d, v16.2d
+	WORD  $0x4ef2d732 // fsub v18.2d, v25.2d, v18.2d
+	WORD  $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
+	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
+	VMOV  V24.B16, V16.B16
+	VMOV  V25.B16, V18.B16
 	ADD   $32, R3, R3
 	MOVD  stride+176(FP), R6
 	ADD   R6<<3, R4, R4
@@ -3564,196 +3550,196 @@ loop4:
 	CMP   R6, R5
 	BLT   loop4
 	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F18
+	FMOVQ (R3), F14
 	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4ef38693 // add v19.2d, v20.2d, v19.2d
+	FMOVQ (R3), F15
+	WORD  $0x4eef860f // add v15.2d, v16.2d, v15.2d
 	MOVD  $table_d5ca1a1727<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4e351e75 // and v21.16b, v19.16b, v21.16b
-	WORD  $0x4ef286b2 // add v18.2d, v21.2d, v18.2d
-	WORD  $0x6f4c0673 // ushr v19.2d, v19.2d, #52
+	FMOVQ (R3), F17
+	WORD  $0x4e311df1 // and v17.16b, v15.16b, v17.16b
+	WORD  $0x4eee862e // add v14.2d, v17.2d, v14.2d
+	WORD  $0x6f4c05ef // ushr v15.2d, v15.2d, #52
 	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
+	FMOVQ (R3), F17
+	WORD  $0x4eb11def // orr v15.16b, v15.16b, v17.16b
 	MOVD  $table_92b727a9ad<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
-	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
-	WORD  $0x6e63de75 // fmul v21.2d, v19.2d, v3.2d
+	FMOVQ (R3), F17
+	WORD  $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
+	WORD  $0x4ee0d5ce // fsub v14.2d, v14.2d, v0.2d
+	WORD  $0x6e63ddf1 // fmul v17.2d, v15.2d, v3.2d
 	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4e77d657 // fadd v23.2d, v18.2d, v23.2d
-	WORD  $0x6e77fe57 // fdiv v23.2d, v18.2d, v23.2d
-	WORD  $0x6e77defc // fmul v28.2d, v23.2d, v23.2d
+	FMOVQ (R3), F19
+	WORD  $0x4e73d5d3 // fadd v19.2d, v14.2d, v19.2d
+	WORD  $0x6e73fdd3 // fdiv v19.2d, v14.2d, v19.2d
+	WORD  $0x6e73de78 // fmul v24.2d, v19.2d, v19.2d
 	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F29
+	FMOVQ (R3), F25
 	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ (R3), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
 	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ (R3), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
 	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ (R3), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
 	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ (R3), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
 	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ (R3), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
 	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ (R3), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
 	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ (R3), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
 	MOVD  $table_0b02991d2f<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	FMOVQ (R3), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
 	MOVD  $table_15cfd94c62<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V18.B16, V29.B16
-	WORD  $0x4efecf9d // fmls v29.2d, v28.2d, v30.2d
-	WORD  $0x4efdcef5 // fmls v21.2d, v23.2d, v29.2d
-	WORD  $0x4e72d6b2 // fadd v18.2d, v21.2d, v18.2d
-	WORD  $0x4e62ce72 // fmla v18.2d, v19.2d, v2.2d
-	WORD  $0x4e61ce92 // fmla v18.2d, v20.2d, v1.2d
-	WORD  $0x4e61e713 // fcmeq v19.2d, v24.2d, v1.2d
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
-	WORD  $0x6e72df12 // fmul v18.2d, v24.2d, v18.2d
-	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
-	WORD  $0x4efad652 // fsub v18.2d, v18.2d, v26.2d
+	FMOVQ (R3), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	VMOV  V14.B16, V25.B16
+	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
+	WORD  $0x4ef9ce71 // fmls v17.2d, v19.2d, v25.2d
+	WORD  $0x4e6ed62e // fadd v14.2d, v17.2d, v14.2d
+	WORD  $0x4e62cdee // fmla v14.2d, v15.2d, v2.2d
+	WORD  $0x4e61ce0e // fmla v14.2d, v16.2d, v1.2d
+	WORD  $0x4e61e68f // fcmeq v15.2d, v20.2d, v1.2d
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
+	WORD  $0x6e6ede8e // fmul v14.2d, v20.2d, v14.2d
+	WORD  $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
+	WORD  $0x4ef6d5ce // fsub v14.2d, v14.2d, v22.2d
 	MOVD  ignored_base+96(FP), R3
 	ADD   R1<<0, R3, R3
 	MOVHU 0(R3), R3
-	FMOVS R3, F19
-	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
-	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
-	WORD  $0x2f20a673 // uxtl v19.2d, v19.2s
-	WORD  $0x4ee13673 // cmgt v19.2d, v19.2d, v1.2d
-	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	FMOVS R3, F15
+	WORD  $0x2f08a5ef // uxtl v15.8h, v15.8b
+	WORD  $0x2f10a5ef // uxtl v15.4s, v15.4h
+	WORD  $0x2f20a5ef // uxtl v15.2d, v15.2s
+	WORD  $0x4ee135ef // cmgt v15.2d, v15.2d, v1.2d
+	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	WORD  $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
 	ADD   R1<<3, R3, R3
-	FMOVQ F18, 0(R3)
-	WORD  $0x6e74ff12 // fdiv v18.2d, v24.2d, v20.2d
+	FMOVQ F14, 0(R3)
+	WORD  $0x6e70fe8e // fdiv v14.2d, v20.2d, v16.2d
 	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F20
+	FMOVQ (R3), F16
 	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F21
-	WORD  $0x4ef586d5 // add v21.2d, v22.2d, v21.2d
+	FMOVQ (R3), F17
+	WORD  $0x4ef18651 // add v17.2d, v18.2d, v17.2d
 	MOVD  $table_d5ca1a1727<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
-	WORD  $0x4ef486f4 // add v20.2d, v23.2d, v20.2d
-	WORD  $0x6f4c06b5 // ushr v21.2d, v21.2d, #52
+	FMOVQ (R3), F19
+	WORD  $0x4e331e33 // and v19.16b, v17.16b, v19.16b
+	WORD  $0x4ef08670 // add v16.2d, v19.2d, v16.2d
+	WORD  $0x6f4c0631 // ushr v17.2d, v17.2d, #52
 	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4eb71eb5 // orr v21.16b, v21.16b, v23.16b
+	FMOVQ (R3), F19
+	WORD  $0x4eb31e31 // orr v17.16b, v17.16b, v19.16b
 	MOVD  $table_92b727a9ad<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
-	WORD  $0x4ee0d694 // fsub v20.2d, v20.2d, v0.2d
-	WORD  $0x6e63deb7 // fmul v23.2d, v21.2d, v3.2d
+	FMOVQ (R3), F19
+	WORD  $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
+	WORD  $0x4ee0d610 // fsub v16.2d, v16.2d, v0.2d
+	WORD  $0x6e63de33 // fmul v19.2d, v17.2d, v3.2d
 	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4e78d698 // fadd v24.2d, v20.2d, v24.2d
-	WORD  $0x6e78fe98 // fdiv v24.2d, v20.2d, v24.2d
-	WORD  $0x6e78df1a // fmul v26.2d, v24.2d, v24.2d
+	FMOVQ (R3), F20
+	WORD  $0x4e74d614 // fadd v20.2d, v16.2d, v20.2d
+	WORD  $0x6e74fe14 // fdiv v20.2d, v16.2d, v20.2d
+	WORD  $0x6e74de96 // fmul v22.2d, v20.2d, v20.2d
 	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F28
+	FMOVQ (R3), F24
 	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	FMOVQ (R3), F25
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
 	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	FMOVQ (R3), F24
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
 	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	FMOVQ (R3), F25
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
 	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	FMOVQ (R3), F24
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
 	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	FMOVQ (R3), F25
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
 	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	FMOVQ (R3), F24
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
 	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	FMOVQ (R3), F25
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
 	MOVD  $table_0b02991d2f<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	FMOVQ (R3), F24
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
 	MOVD  $table_15cfd94c62<>(SB), R3
-	FMOVQ (R3), F29
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
-	VMOV  V20.B16, V28.B16
-	WORD  $0x4efdcf5c // fmls v28.2d, v26.2d, v29.2d
-	WORD  $0x4efccf17 // fmls v23.2d, v24.2d, v28.2d
-	WORD  $0x4e74d6f4 // fadd v20.2d, v23.2d, v20.2d
-	WORD  $0x4e62ceb4 // fmla v20.2d, v21.2d, v2.2d
-	WORD  $0x4e61ced4 // fmla v20.2d, v22.2d, v1.2d
-	WORD  $0x4e61e735 // fcmeq v21.2d, v25.2d, v1.2d
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
-	WORD  $0x6e74df34 // fmul v20.2d, v25.2d, v20.2d
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	WORD  $0x4efbd694 // fsub v20.2d, v20.2d, v27.2d
+	FMOVQ (R3), F25
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
+	VMOV  V16.B16, V24.B16
+	WORD  $0x4ef9ced8 // fmls v24.2d, v22.2d, v25.2d
+	WORD  $0x4ef8ce93 // fmls v19.2d, v20.2d, v24.2d
+	WORD  $0x4e70d670 // fadd v16.2d, v19.2d, v16.2d
+	WORD  $0x4e62ce30 // fmla v16.2d, v17.2d, v2.2d
+	WORD  $0x4e61ce50 // fmla v16.2d, v18.2d, v1.2d
+	WORD  $0x4e61e6b1 // fcmeq v17.2d, v21.2d, v1.2d
+	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
+	WORD  $0x6e70deb0 // fmul v16.2d, v21.2d, v16.2d
+	WORD  $0x4e311e10 // and v16.16b, v16.16b, v17.16b
+	WORD  $0x4ef7d610 // fsub v16.2d, v16.2d, v23.2d
 	MOVD  ignored_base+96(FP), R3
 	ADD   R1<<0, R3, R3
 	MOVHU 2(R3), R3
-	FMOVS R3, F21
-	WORD  $0x2f08a6b5 // uxtl v21.8h, v21.8b
-	WORD  $0x2f10a6b5 // uxtl v21.4s, v21.4h
-	WORD  $0x2f20a6b5 // uxtl v21.2d, v21.2s
-	WORD  $0x4ee136b5 // cmgt v21.2d, v21.2d, v1.2d
-	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	FMOVS R3, F17
+	WORD  $0x2f08a631 // uxtl v17.8h, v17.8b
+	WORD  $0x2f10a631 // uxtl v17.4s, v17.4h
+	WORD  $0x2f20a631 // uxtl v17.2d, v17.2s
+	WORD  $0x4ee13631 // cmgt v17.2d, v17.2d, v1.2d
+	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
 	MOVD  terms_base+0(FP), R3
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x4e311e10 // and v16.16b, v16.16b, v17.16b
 	ADD   R1<<3, R3, R3
-	FMOVQ F20, 16(R3)
-	WORD  $0x6e76ff34 // fdiv v20.2d, v25.2d, v22.2d
+	FMOVQ F16, 16(R3)
+	WORD  $0x6e72feb0 // fdiv v16.2d, v21.2d, v18.2d
 	MOVD  grad_len+32(FP), R3
 	CMP   $0, R3
 	BEQ   done5
 	MOVD  scale+184(FP), R3
-	VDUP  R3, V22.D2
+	VDUP  R3, V18.D2
 	MOVD  work_base+144(FP), R3
 	MOVD  grad_base+24(FP), R4
 	MOVD  targets_base+72(FP), R5
 	MOVD  $0, R6
 
 loop6:
-	FMOVQ 0(R3), F23
-	WORD  $0x6e72def7 // fmul v23.2d, v23.2d, v18.2d
+	FMOVQ 0(R3), F19
+	FMOVQ 16(R3), F20
+	WORD  $0x6e6ede73 // fmul v19.2d, v19.2d, v14.2d
+	WORD  $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
 	ADD   R1<<3, R5, R7
-	FMOVQ 0(R7), F24
-	MOVD  weights_base+120(FP), R8
-	ADD   R6<<3, R8, R8
-	VLD1R (R8), [V25.D2]
-	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
-	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
-	WORD  $0x6e76def7 // fmul v23.2d, v23.2d, v22.2d
-	WORD  $0x4e331ef7 // and v23.16b, v23.16b, v19.16b
-	ADD   R1<<3, R4, R8
-	ADD   $512, R8, R9
-	PRFM  (R9), PLDL1KEEP
-	FMOVQ F23, 0(R8)
-	FMOVQ 16(R3), F23
-	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
-	FMOVQ 16(R7), F24
+	FMOVQ 0(R7), F21
+	FMOVQ 16(R7), F22
 	MOVD  weights_base+120(FP), R7
 	ADD   R6<<3, R7, R7
-	VLD1R (R7), [V25.D2]
-	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
-	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
-	WORD  $0x6e76def7 // fmul v23.2d, v23.2d, v22.2d
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R8)
+	VLD1R (R7), [V23.D2]
+	MOVD  weights_base+120(FP), R7
+	ADD   R6<<3, R7, R7
+	VLD1R (R7), [V24.D2]
+	WORD  $0x6e77deb5 // fmul v21.2d, v21.2d, v23.2d
+	WORD  $0x6e78ded6 // fmul v22.2d, v22.2d, v24.2d
+	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD  $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
+	WORD  $0x4e2f1e73 // and v19.16b, v19.16b, v15.16b
+	WORD  $0x4e311e94 // and v20.16b, v20.16b, v17.16b
+	ADD   R1<<3, R4, R7
+	ADD   $512, R7, R8
+	PRFM  (R8), PLDL1KEEP
+	FMOVQ F19, 0(R7)
+	FMOVQ F20, 16(R7)
 	ADD   $32, R3, R3
 	MOVD  stride+176(FP), R7
 	ADD   R7<<3, R4, R4

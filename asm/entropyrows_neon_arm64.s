@@ -6929,20 +6929,6 @@ done2:
 	FMOVQ (R5), F11
 	MOVD  $table_61528b82bf<>(SB), R5
 	FMOVQ (R5), F12
-	MOVD  $table_c5a7c77c2b<>(SB), R5
-	FMOVQ (R5), F13
-	MOVD  $table_5b058a4582<>(SB), R5
-	FMOVQ (R5), F14
-	MOVD  $table_e4982c16bb<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  $table_88fb017f70<>(SB), R5
-	FMOVQ (R5), F16
-	MOVD  $table_280c1b80bb<>(SB), R5
-	FMOVQ (R5), F17
-	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F18
-	MOVD  $table_f392e1881c<>(SB), R5
-	FMOVQ (R5), F19
 
 loop289:
 	MOVD  $4096, R5
@@ -7023,9 +7009,9 @@ done299:
 
 loop302:
 	ADD   R8<<2, R5, R10
-	FMOVQ 0(R10), F20
+	FMOVQ 0(R10), F13
 	ADD   R8<<2, R0, R10
-	FMOVQ F20, 1008(R10)
+	FMOVQ F13, 1008(R10)
 	ADD   $4, R8, R8
 	CMP   R9, R8
 	BLE   loop302
@@ -7034,36 +7020,36 @@ done301:
 	CMP   R7, R8
 	BGE   done303
 	SUB   R8, R7, R7
-	VMOV  V9.B16, V20.B16
+	VMOV  V9.B16, V13.B16
 	ADD   R8<<2, R5, R9
 	TST   $1, R7
 	BEQ   done304
 	AND   $-2, R7, R10
 	ADD   R10<<2, R9, R10
-	FMOVS 0(R10), F20
+	FMOVS 0(R10), F13
 
 done304:
 	TST   $2, R7
 	BEQ   done305
 	AND   $-4, R7, R10
 	ADD   R10<<2, R9, R9
-	FMOVD 0(R9), F21
-	WORD  $0x6e144134 // ext v20.16b, v9.16b, v20.16b, #8
-	WORD  $0x4eb41eb4 // orr v20.16b, v21.16b, v20.16b
+	FMOVD 0(R9), F14
+	WORD  $0x6e0d412d // ext v13.16b, v9.16b, v13.16b, #8
+	WORD  $0x4ead1dcd // orr v13.16b, v14.16b, v13.16b
 
 done305:
 	ADD   R8<<2, R0, R8
 	ADD   $1008, R8, R8
 	TST   $2, R7
 	BEQ   done306
-	FMOVD F20, 0(R8)
-	WORD  $0x6e094294 // ext v20.16b, v20.16b, v9.16b, #8
+	FMOVD F13, 0(R8)
+	WORD  $0x6e0941ad // ext v13.16b, v13.16b, v9.16b, #8
 	ADD   $8, R8, R8
 
 done306:
 	TST   $1, R7
 	BEQ   done307
-	FMOVS F20, 0(R8)
+	FMOVS F13, 0(R8)
 
 done307:
 
@@ -7071,7 +7057,7 @@ done303:
 	ADD   $1008, R0, R7
 
 done298:
-	VMOV  V12.B16, V20.B16
+	VMOV  V12.B16, V13.B16
 	MOVD  $0, R8
 	CMP   R3, R8
 	BGE   done308
@@ -7083,45 +7069,45 @@ loop309:
 	ADD   R9<<2, R7, R10
 	MOVD  R10, R11
 	ADD   R3<<2, R10, R10
-	FMOVQ 0(R11), F21
+	FMOVQ 0(R11), F14
 	MOVD  R10, R11
 	ADD   R3<<2, R10, R10
-	FMOVQ 0(R11), F22
+	FMOVQ 0(R11), F15
 	MOVD  R10, R11
 	ADD   R3<<2, R10, R10
-	FMOVQ 0(R11), F23
-	FMOVQ 0(R10), F24
-	WORD  $0x4e961ab9 // uzp1 v25.4s, v21.4s, v22.4s
-	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
-	WORD  $0x4e981af6 // uzp1 v22.4s, v23.4s, v24.4s
-	WORD  $0x4e985af7 // uzp2 v23.4s, v23.4s, v24.4s
-	WORD  $0x4e961b38 // uzp1 v24.4s, v25.4s, v22.4s
-	WORD  $0x4e965b36 // uzp2 v22.4s, v25.4s, v22.4s
-	WORD  $0x4e971ab9 // uzp1 v25.4s, v21.4s, v23.4s
-	WORD  $0x4e975ab5 // uzp2 v21.4s, v21.4s, v23.4s
+	FMOVQ 0(R11), F16
+	FMOVQ 0(R10), F17
+	WORD  $0x4e8f19d2 // uzp1 v18.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e911a0f // uzp1 v15.4s, v16.4s, v17.4s
+	WORD  $0x4e915a10 // uzp2 v16.4s, v16.4s, v17.4s
+	WORD  $0x4e8f1a51 // uzp1 v17.4s, v18.4s, v15.4s
+	WORD  $0x4e8f5a4f // uzp2 v15.4s, v18.4s, v15.4s
+	WORD  $0x4e9019d2 // uzp1 v18.4s, v14.4s, v16.4s
+	WORD  $0x4e9059ce // uzp2 v14.4s, v14.4s, v16.4s
 	LSL   $2, R9, R9
 	ADD   R9<<2, R0, R9
-	FMOVQ F24, 1712(R9)
-	FMOVQ F25, 1728(R9)
-	FMOVQ F22, 1744(R9)
-	FMOVQ F21, 1760(R9)
-	WORD  $0x4e39f717 // fmax v23.4s, v24.4s, v25.4s
-	WORD  $0x4e35f6d5 // fmax v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
-	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
+	FMOVQ F17, 1712(R9)
+	FMOVQ F18, 1728(R9)
+	FMOVQ F15, 1744(R9)
+	FMOVQ F14, 1760(R9)
+	WORD  $0x4e32f630 // fmax v16.4s, v17.4s, v18.4s
+	WORD  $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
+	WORD  $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
 	ADD   $4, R8, R8
 	CMP   R3, R8
 	BLT   loop309
 
 done308:
-	FMOVQ F20, 992(R0)
+	FMOVQ F13, 992(R0)
 	MUL   R3, R4, R7
 	ADD   R7<<2, R5, R7
 	ADD   $3072, R7, R7
-	VMOV  V9.B16, V21.B16
-	VMOV  V9.B16, V22.B16
-	VMOV  V9.B16, V23.B16
-	VMOV  V9.B16, V24.B16
+	VMOV  V9.B16, V14.B16
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
+	VMOV  V9.B16, V17.B16
 	MOVD  $0, R8
 	LSL   $2, R3, R9
 	SUB   $16, R9, R10
@@ -7134,82 +7120,82 @@ loop311:
 	ADD   R8<<2, R6, R11
 	PRFM  (R11), PLDL1KEEP
 	ADD   R8<<2, R0, R11
-	FMOVQ 1712(R11), F25
-	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4e3acf35 // fmla v21.4s, v25.4s, v26.4s
-	FMOVQ 1728(R11), F25
-	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4e3acf36 // fmla v22.4s, v25.4s, v26.4s
-	FMOVQ 1744(R11), F25
-	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4e3acf37 // fmla v23.4s, v25.4s, v26.4s
-	FMOVQ 1760(R11), F25
-	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
+	FMOVQ 1712(R11), F18
+	FMOVQ 1728(R11), F19
+	FMOVQ 1744(R11), F20
+	FMOVQ 1760(R11), F21
+	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
+	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
+	WORD  $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
+	WORD  $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD  $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	VMOV  V4.B16, V25.B16
+	WORD  $0x4e20ceb9 // fmla v25.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD  $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebd // fmls v29.4s, v21.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e3cccb4 // fmla v20.4s, v5.4s, v28.4s
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e3dccb5 // fmla v21.4s, v5.4s, v29.4s
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e3ace5e // fmla v30.4s, v18.4s, v26.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e3acfd5 // fmla v21.4s, v30.4s, v26.4s
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e3bce5e // fmla v30.4s, v18.4s, v27.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3dce93 // fmla v19.4s, v20.4s, v29.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
+	VMOV  V2.B16, V30.B16
+	WORD  $0x4e3cce5e // fmla v30.4s, v18.4s, v28.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e3dce72 // fmla v18.4s, v19.4s, v29.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
+	VMOV  V1.B16, V26.B16
+	WORD  $0x4e3dce5a // fmla v26.4s, v18.4s, v29.4s
+	WORD  $0x4f3756d2 // shl v18.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	WORD  $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
+	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
+	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
+	WORD  $0x4e38cf51 // fmla v17.4s, v26.4s, v24.4s
 	ADD   $16, R8, R8
 	CMP   R10, R8
 	BLE   loop311
@@ -7225,33 +7211,33 @@ loop313:
 	ADD   R8<<2, R6, R10
 	PRFM  (R10), PLDL1KEEP
 	ADD   R8<<2, R0, R10
-	FMOVQ 1712(R10), F25
-	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4e3acf35 // fmla v21.4s, v25.4s, v26.4s
+	FMOVQ 1712(R10), F18
+	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e20ce53 // fmla v19.4s, v18.4s, v0.4s
+	WORD  $0x4ea4d674 // fsub v20.4s, v19.4s, v4.4s
+	WORD  $0x4ea0ce54 // fmls v20.4s, v18.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e34ccb2 // fmla v18.4s, v5.4s, v20.4s
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x4e33ce4e // fmla v14.4s, v18.4s, v19.4s
 	ADD   $4, R8, R8
 	CMP   R9, R8
 	BLE   loop313
 
 done312:
-	WORD  $0x4e36d6b4 // fadd v20.4s, v21.4s, v22.4s
-	WORD  $0x4e38d6f5 // fadd v21.4s, v23.4s, v24.4s
-	WORD  $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
+	WORD  $0x4e2fd5cd // fadd v13.4s, v14.4s, v15.4s
+	WORD  $0x4e31d60e // fadd v14.4s, v16.4s, v17.4s
+	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 	ADD   $3, R3, R7
 	LSR   $2, R7, R7
 	MOVD  $7, R8
@@ -7271,49 +7257,49 @@ done312:
 loop321:
 	ADD   R8<<2, R0, R9
 	ADD   $992, R9, R9
-	VLD1R (R9), [V21.S4]
+	VLD1R (R9), [V14.S4]
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R5), F23
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	VMOV  V2.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 0(R6)
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d7 // fsub v23.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb7 // fmls v23.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e37ccb5 // fmla v21.4s, v5.4s, v23.4s
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
-	VMOV  V2.B16, V24.B16
-	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R5), F16
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	WORD  $0x4e30f46f // fmax v15.4s, v3.4s, v16.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdf0 // fmla v16.4s, v15.4s, v0.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdd1 // fmla v17.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d612 // fsub v18.4s, v16.4s, v4.4s
+	WORD  $0x4ea4d633 // fsub v19.4s, v17.4s, v4.4s
+	WORD  $0x4ea0cdf2 // fmls v18.4s, v15.4s, v0.4s
+	WORD  $0x4ea0cdd3 // fmls v19.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e32ccae // fmla v14.4s, v5.4s, v18.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e33ccaf // fmla v15.4s, v5.4s, v19.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e32cdd4 // fmla v20.4s, v14.4s, v18.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e32ce8f // fmla v15.4s, v20.4s, v18.4s
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e33cdd4 // fmla v20.4s, v14.4s, v19.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e32cdee // fmla v14.4s, v15.4s, v18.4s
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e32cdd4 // fmla v20.4s, v14.4s, v18.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
+	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
+	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
+	WORD  $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
+	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
+	FMOVQ F15, 0(R6)
 	ADD   R7<<2, R6, R9
-	FMOVQ F21, 0(R9)
+	FMOVQ F14, 0(R9)
 	ADD   R3<<2, R6, R6
 	ADD   R3<<2, R5, R5
 	ADD   $1, R8, R8
@@ -7332,69 +7318,69 @@ done319:
 loop323:
 	ADD   R8<<2, R0, R9
 	ADD   $992, R9, R9
-	VLD1R (R9), [V21.S4]
+	VLD1R (R9), [V14.S4]
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cef9 // fmla v25.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cefa // fmls v26.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3accb7 // fmla v23.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	WORD  $0x4e30f46f // fmax v15.4s, v3.4s, v16.4s
+	WORD  $0x4e31f470 // fmax v16.4s, v3.4s, v17.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdf1 // fmla v17.4s, v15.4s, v0.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20ce12 // fmla v18.4s, v16.4s, v0.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e20cdd3 // fmla v19.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d634 // fsub v20.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d655 // fsub v21.4s, v18.4s, v4.4s
+	WORD  $0x4ea4d676 // fsub v22.4s, v19.4s, v4.4s
+	WORD  $0x4ea0cdf4 // fmls v20.4s, v15.4s, v0.4s
+	WORD  $0x4ea0ce15 // fmls v21.4s, v16.4s, v0.4s
+	WORD  $0x4ea0cdd6 // fmls v22.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e34ccae // fmla v14.4s, v5.4s, v20.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e35ccaf // fmla v15.4s, v5.4s, v21.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e36ccb0 // fmla v16.4s, v5.4s, v22.4s
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e34cdd7 // fmla v23.4s, v14.4s, v20.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e36ce0f // fmla v15.4s, v16.4s, v22.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e34cef0 // fmla v16.4s, v23.4s, v20.4s
 	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
-	FMOVQ F23, 0(R6)
-	WORD  $0x4eb5d717 // fsub v23.4s, v24.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	VMOV  V2.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 16(R6)
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d7 // fsub v23.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb7 // fmls v23.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e37ccb5 // fmla v21.4s, v5.4s, v23.4s
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
-	VMOV  V2.B16, V24.B16
-	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4e35cdd7 // fmla v23.4s, v14.4s, v21.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e36cdee // fmla v14.4s, v15.4s, v22.4s
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e34ce0f // fmla v15.4s, v16.4s, v20.4s
+	VMOV  V2.B16, V16.B16
+	WORD  $0x4e35cef0 // fmla v16.4s, v23.4s, v21.4s
+	VMOV  V2.B16, V23.B16
+	WORD  $0x4e36cdd7 // fmla v23.4s, v14.4s, v22.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e35ce0f // fmla v15.4s, v16.4s, v21.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e36cef0 // fmla v16.4s, v23.4s, v22.4s
+	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
+	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
+	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	FMOVQ F14, 0(R6)
+	FMOVQ F15, 16(R6)
 	ADD   R7<<2, R6, R9
-	FMOVQ F21, 0(R9)
+	FMOVQ F16, 0(R9)
 	ADD   R3<<2, R6, R6
 	ADD   R3<<2, R5, R5
 	ADD   $1, R8, R8
@@ -7415,89 +7401,89 @@ done317:
 loop325:
 	ADD   R8<<2, R0, R9
 	ADD   $992, R9, R9
-	VLD1R (R9), [V21.S4]
+	VLD1R (R9), [V14.S4]
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	FMOVQ 32(R5), F25
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cefa // fmla v26.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cefb // fmls v27.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3bccb7 // fmla v23.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x6e3adef7 // fmul v23.4s, v23.4s, v26.4s
-	FMOVQ F23, 0(R6)
-	WORD  $0x4eb5d717 // fsub v23.4s, v24.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d71a // fsub v26.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cefa // fmls v26.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3accb7 // fmla v23.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 16(R6)
-	WORD  $0x4eb5d737 // fsub v23.4s, v25.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	VMOV  V2.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 32(R6)
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d7 // fsub v23.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb7 // fmls v23.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e37ccb5 // fmla v21.4s, v5.4s, v23.4s
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
-	VMOV  V2.B16, V24.B16
-	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e20ce13 // fmla v19.4s, v16.4s, v0.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e20ce34 // fmla v20.4s, v17.4s, v0.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e20ce55 // fmla v21.4s, v18.4s, v0.4s
+	WORD  $0x4ea4d676 // fsub v22.4s, v19.4s, v4.4s
+	WORD  $0x4ea4d697 // fsub v23.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b8 // fsub v24.4s, v21.4s, v4.4s
+	WORD  $0x4ea0ce16 // fmls v22.4s, v16.4s, v0.4s
+	WORD  $0x4ea0ce37 // fmls v23.4s, v17.4s, v0.4s
+	WORD  $0x4ea0ce58 // fmls v24.4s, v18.4s, v0.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e36ccb0 // fmla v16.4s, v5.4s, v22.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e37ccb1 // fmla v17.4s, v5.4s, v23.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e38ccb2 // fmla v18.4s, v5.4s, v24.4s
+	VMOV  V6.B16, V25.B16
+	WORD  $0x4e36ce19 // fmla v25.4s, v16.4s, v22.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e36cf32 // fmla v18.4s, v25.4s, v22.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e37ce19 // fmla v25.4s, v16.4s, v23.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e36ce51 // fmla v17.4s, v18.4s, v22.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e37cf32 // fmla v18.4s, v25.4s, v23.4s
+	VMOV  V2.B16, V25.B16
+	WORD  $0x4e38ce19 // fmla v25.4s, v16.4s, v24.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e36ce30 // fmla v16.4s, v17.4s, v22.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e38cf32 // fmla v18.4s, v25.4s, v24.4s
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	FMOVQ F18, 32(R6)
+	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e20cdcf // fmla v15.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d5f0 // fsub v16.4s, v15.4s, v4.4s
+	WORD  $0x4ea0cdd0 // fmls v16.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e30ccae // fmla v14.4s, v5.4s, v16.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
+	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD  $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
 	ADD   R7<<2, R6, R9
-	FMOVQ F21, 0(R9)
+	FMOVQ F14, 0(R9)
 	ADD   R3<<2, R6, R6
 	ADD   R3<<2, R5, R5
 	ADD   $1, R8, R8
@@ -7522,109 +7508,109 @@ done315:
 loop331:
 	ADD   R8<<2, R0, R9
 	ADD   $992, R9, R9
-	VLD1R (R9), [V21.S4]
+	VLD1R (R9), [V14.S4]
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	FMOVQ 32(R5), F25
-	FMOVQ 48(R5), F26
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cefb // fmla v27.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cefc // fmls v28.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3cccb7 // fmla v23.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
-	FMOVQ F23, 0(R6)
-	WORD  $0x4eb5d717 // fsub v23.4s, v24.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d71b // fsub v27.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cefb // fmls v27.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3bccb7 // fmla v23.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 16(R6)
-	WORD  $0x4eb5d737 // fsub v23.4s, v25.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e39cefb // fmla v27.4s, v23.4s, v25.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e39cf77 // fmla v23.4s, v27.4s, v25.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e39cefb // fmla v27.4s, v23.4s, v25.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e39cf77 // fmla v23.4s, v27.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 32(R6)
-	WORD  $0x4eb5d757 // fsub v23.4s, v26.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	VMOV  V2.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 48(R6)
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e20ce14 // fmla v20.4s, v16.4s, v0.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e20ce35 // fmla v21.4s, v17.4s, v0.4s
 	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d7 // fsub v23.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb7 // fmls v23.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e37ccb5 // fmla v21.4s, v5.4s, v23.4s
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
-	VMOV  V2.B16, V24.B16
-	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	WORD  $0x4ea4d697 // fsub v23.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b8 // fsub v24.4s, v21.4s, v4.4s
+	WORD  $0x4ea4d6d9 // fsub v25.4s, v22.4s, v4.4s
+	WORD  $0x4ea0ce17 // fmls v23.4s, v16.4s, v0.4s
+	WORD  $0x4ea0ce38 // fmls v24.4s, v17.4s, v0.4s
+	WORD  $0x4ea0ce59 // fmls v25.4s, v18.4s, v0.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e37ccb0 // fmla v16.4s, v5.4s, v23.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e38ccb1 // fmla v17.4s, v5.4s, v24.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e39ccb2 // fmla v18.4s, v5.4s, v25.4s
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e37ce1a // fmla v26.4s, v16.4s, v23.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e39ce51 // fmla v17.4s, v18.4s, v25.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e37cf52 // fmla v18.4s, v26.4s, v23.4s
+	VMOV  V8.B16, V26.B16
+	WORD  $0x4e38ce1a // fmla v26.4s, v16.4s, v24.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e39ce30 // fmla v16.4s, v17.4s, v25.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e37ce51 // fmla v17.4s, v18.4s, v23.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e38cf52 // fmla v18.4s, v26.4s, v24.4s
+	VMOV  V2.B16, V26.B16
+	WORD  $0x4e39ce1a // fmla v26.4s, v16.4s, v25.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e39cf52 // fmla v18.4s, v26.4s, v25.4s
+	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
+	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
+	WORD  $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	FMOVQ F18, 32(R6)
+	WORD  $0x4eaed670 // fsub v16.4s, v19.4s, v14.4s
+	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	WORD  $0x4e30f46f // fmax v15.4s, v3.4s, v16.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdf0 // fmla v16.4s, v15.4s, v0.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdd1 // fmla v17.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d612 // fsub v18.4s, v16.4s, v4.4s
+	WORD  $0x4ea4d633 // fsub v19.4s, v17.4s, v4.4s
+	WORD  $0x4ea0cdf2 // fmls v18.4s, v15.4s, v0.4s
+	WORD  $0x4ea0cdd3 // fmls v19.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e32ccae // fmla v14.4s, v5.4s, v18.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e33ccaf // fmla v15.4s, v5.4s, v19.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e32cdd4 // fmla v20.4s, v14.4s, v18.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e32ce8f // fmla v15.4s, v20.4s, v18.4s
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e33cdd4 // fmla v20.4s, v14.4s, v19.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e32cdee // fmla v14.4s, v15.4s, v18.4s
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e32cdd4 // fmla v20.4s, v14.4s, v18.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
+	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
+	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
+	WORD  $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
+	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
+	FMOVQ F15, 48(R6)
 	ADD   R7<<2, R6, R9
-	FMOVQ F21, 0(R9)
+	FMOVQ F14, 0(R9)
 	ADD   R3<<2, R6, R6
 	ADD   R3<<2, R5, R5
 	ADD   $1, R8, R8
@@ -7643,129 +7629,129 @@ done329:
 loop333:
 	ADD   R8<<2, R0, R9
 	ADD   $992, R9, R9
-	VLD1R (R9), [V21.S4]
+	VLD1R (R9), [V14.S4]
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	FMOVQ 32(R5), F25
-	FMOVQ 48(R5), F26
-	FMOVQ 64(R5), F27
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V28.B16
-	WORD  $0x4e20cefc // fmla v28.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d79d // fsub v29.4s, v28.4s, v4.4s
-	WORD  $0x4ea0cefd // fmls v29.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3dccb7 // fmla v23.4s, v5.4s, v29.4s
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcefe // fmla v30.4s, v23.4s, v29.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3dcfd7 // fmla v23.4s, v30.4s, v29.4s
-	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcefe // fmla v30.4s, v23.4s, v29.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3dcfd7 // fmla v23.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x6e3cdef7 // fmul v23.4s, v23.4s, v28.4s
-	FMOVQ F23, 0(R6)
-	WORD  $0x4eb5d717 // fsub v23.4s, v24.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cefc // fmls v28.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3cccb7 // fmla v23.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 16(R6)
-	WORD  $0x4eb5d737 // fsub v23.4s, v25.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e39cefc // fmla v28.4s, v23.4s, v25.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e39cf97 // fmla v23.4s, v28.4s, v25.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e39cefc // fmla v28.4s, v23.4s, v25.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e39cf97 // fmla v23.4s, v28.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 32(R6)
-	WORD  $0x4eb5d757 // fsub v23.4s, v26.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	VMOV  V2.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 48(R6)
-	WORD  $0x4eb5d777 // fsub v23.4s, v27.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	VMOV  V2.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 64(R6)
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	FMOVQ 0(R9), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	FMOVQ 64(R5), F20
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e20ce15 // fmla v21.4s, v16.4s, v0.4s
 	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d7 // fsub v23.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb7 // fmls v23.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e37ccb5 // fmla v21.4s, v5.4s, v23.4s
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
-	VMOV  V2.B16, V24.B16
-	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
+	WORD  $0x4e20ce36 // fmla v22.4s, v17.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce57 // fmla v23.4s, v18.4s, v0.4s
+	WORD  $0x4ea4d6b8 // fsub v24.4s, v21.4s, v4.4s
+	WORD  $0x4ea4d6d9 // fsub v25.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fa // fsub v26.4s, v23.4s, v4.4s
+	WORD  $0x4ea0ce18 // fmls v24.4s, v16.4s, v0.4s
+	WORD  $0x4ea0ce39 // fmls v25.4s, v17.4s, v0.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e38ccb0 // fmla v16.4s, v5.4s, v24.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e39ccb1 // fmla v17.4s, v5.4s, v25.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V6.B16, V27.B16
+	WORD  $0x4e38ce1b // fmla v27.4s, v16.4s, v24.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e39ce30 // fmla v16.4s, v17.4s, v25.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e38cf72 // fmla v18.4s, v27.4s, v24.4s
+	VMOV  V8.B16, V27.B16
+	WORD  $0x4e39ce1b // fmla v27.4s, v16.4s, v25.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e3ace30 // fmla v16.4s, v17.4s, v26.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e39cf72 // fmla v18.4s, v27.4s, v25.4s
+	VMOV  V2.B16, V27.B16
+	WORD  $0x4e3ace1b // fmla v27.4s, v16.4s, v26.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e39ce51 // fmla v17.4s, v18.4s, v25.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e3acf72 // fmla v18.4s, v27.4s, v26.4s
+	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
 	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD  $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
+	WORD  $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	WORD  $0x6e37de52 // fmul v18.4s, v18.4s, v23.4s
+	FMOVQ F16, 0(R6)
+	FMOVQ F17, 16(R6)
+	FMOVQ F18, 32(R6)
+	WORD  $0x4eaed670 // fsub v16.4s, v19.4s, v14.4s
+	WORD  $0x4eaed691 // fsub v17.4s, v20.4s, v14.4s
+	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	WORD  $0x4e30f46f // fmax v15.4s, v3.4s, v16.4s
+	WORD  $0x4e31f470 // fmax v16.4s, v3.4s, v17.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdf1 // fmla v17.4s, v15.4s, v0.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20ce12 // fmla v18.4s, v16.4s, v0.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e20cdd3 // fmla v19.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d634 // fsub v20.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d655 // fsub v21.4s, v18.4s, v4.4s
+	WORD  $0x4ea4d676 // fsub v22.4s, v19.4s, v4.4s
+	WORD  $0x4ea0cdf4 // fmls v20.4s, v15.4s, v0.4s
+	WORD  $0x4ea0ce15 // fmls v21.4s, v16.4s, v0.4s
+	WORD  $0x4ea0cdd6 // fmls v22.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e34ccae // fmla v14.4s, v5.4s, v20.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e35ccaf // fmla v15.4s, v5.4s, v21.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e36ccb0 // fmla v16.4s, v5.4s, v22.4s
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e34cdd7 // fmla v23.4s, v14.4s, v20.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e36ce0f // fmla v15.4s, v16.4s, v22.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e34cef0 // fmla v16.4s, v23.4s, v20.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e35cdd7 // fmla v23.4s, v14.4s, v21.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e36cdee // fmla v14.4s, v15.4s, v22.4s
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e34ce0f // fmla v15.4s, v16.4s, v20.4s
+	VMOV  V2.B16, V16.B16
+	WORD  $0x4e35cef0 // fmla v16.4s, v23.4s, v21.4s
+	VMOV  V2.B16, V23.B16
+	WORD  $0x4e36cdd7 // fmla v23.4s, v14.4s, v22.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e35ce0f // fmla v15.4s, v16.4s, v21.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e36cef0 // fmla v16.4s, v23.4s, v22.4s
+	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
+	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
+	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	FMOVQ F14, 48(R6)
+	FMOVQ F15, 64(R6)
 	ADD   R7<<2, R6, R9
-	FMOVQ F21, 0(R9)
+	FMOVQ F16, 0(R9)
 	ADD   R3<<2, R6, R6
 	ADD   R3<<2, R5, R5
 	ADD   $1, R8, R8
@@ -7786,9 +7772,9 @@ done327:
 loop335:
 	ADD   R8<<2, R0, R9
 	ADD   $992, R9, R9
-	VLD1R (R9), [V21.S4]
+	VLD1R (R9), [V14.S4]
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F22
+	FMOVQ 0(R9), F15
 	MOVD  $0, R9
 	SUB   $16, R3, R10
 	CMP   R10, R9
@@ -7796,87 +7782,87 @@ loop335:
 
 loop337:
 	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F23
-	FMOVQ 16(R11), F24
-	FMOVQ 32(R11), F25
-	FMOVQ 48(R11), F26
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cefb // fmla v27.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cefc // fmls v28.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3cccb7 // fmla v23.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x6e3bdef7 // fmul v23.4s, v23.4s, v27.4s
-	ADD   R9<<2, R6, R11
-	FMOVQ F23, 0(R11)
-	WORD  $0x4eb5d717 // fsub v23.4s, v24.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d71b // fsub v27.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cefb // fmls v27.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3bccb7 // fmla v23.4s, v5.4s, v27.4s
+	FMOVQ 0(R11), F16
+	FMOVQ 16(R11), F17
+	FMOVQ 32(R11), F18
+	FMOVQ 48(R11), F19
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
+	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD  $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e20ce14 // fmla v20.4s, v16.4s, v0.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e20ce35 // fmla v21.4s, v17.4s, v0.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	WORD  $0x4ea4d698 // fsub v24.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea0ce18 // fmls v24.4s, v16.4s, v0.4s
+	WORD  $0x4ea0ce39 // fmls v25.4s, v17.4s, v0.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e38ccb0 // fmla v16.4s, v5.4s, v24.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e39ccb1 // fmla v17.4s, v5.4s, v25.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
 	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
+	WORD  $0x4e38ce1c // fmla v28.4s, v16.4s, v24.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e39ce30 // fmla v16.4s, v17.4s, v25.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e38cf93 // fmla v19.4s, v28.4s, v24.4s
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e39ce1c // fmla v28.4s, v16.4s, v25.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e3ace30 // fmla v16.4s, v17.4s, v26.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e3bce51 // fmla v17.4s, v18.4s, v27.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e38ce72 // fmla v18.4s, v19.4s, v24.4s
+	VMOV  V2.B16, V19.B16
+	WORD  $0x4e39cf93 // fmla v19.4s, v28.4s, v25.4s
 	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcefc // fmla v28.4s, v23.4s, v27.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3bcf97 // fmla v23.4s, v28.4s, v27.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 16(R11)
-	WORD  $0x4eb5d737 // fsub v23.4s, v25.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e39cefb // fmla v27.4s, v23.4s, v25.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e39cf77 // fmla v23.4s, v27.4s, v25.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e39cefb // fmla v27.4s, v23.4s, v25.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e39cf77 // fmla v23.4s, v27.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 32(R11)
-	WORD  $0x4eb5d757 // fsub v23.4s, v26.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	VMOV  V2.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	FMOVQ F23, 48(R11)
+	WORD  $0x4e3ace1c // fmla v28.4s, v16.4s, v26.4s
+	VMOV  V2.B16, V16.B16
+	WORD  $0x4e3bce30 // fmla v16.4s, v17.4s, v27.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e38ce51 // fmla v17.4s, v18.4s, v24.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e39ce72 // fmla v18.4s, v19.4s, v25.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3acf93 // fmla v19.4s, v28.4s, v26.4s
+	VMOV  V1.B16, V24.B16
+	WORD  $0x4e3bce18 // fmla v24.4s, v16.4s, v27.4s
+	WORD  $0x4f375690 // shl v16.4s, v20.4s, #23
+	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
+	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x6e30de30 // fmul v16.4s, v17.4s, v16.4s
+	WORD  $0x6e34de51 // fmul v17.4s, v18.4s, v20.4s
+	WORD  $0x6e35de72 // fmul v18.4s, v19.4s, v21.4s
+	WORD  $0x6e36df13 // fmul v19.4s, v24.4s, v22.4s
+	ADD   R9<<2, R6, R11
+	FMOVQ F16, 0(R11)
+	FMOVQ F17, 16(R11)
+	FMOVQ F18, 32(R11)
+	FMOVQ F19, 48(R11)
 	ADD   $16, R9, R9
 	CMP   R10, R9
 	BLT   loop337
@@ -7888,52 +7874,52 @@ done336:
 
 loop339:
 	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F23
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d719 // fsub v25.4s, v24.4s, v4.4s
-	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e39ccb7 // fmla v23.4s, v5.4s, v25.4s
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	VMOV  V2.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	FMOVQ 0(R11), F16
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20ce11 // fmla v17.4s, v16.4s, v0.4s
+	WORD  $0x4ea4d632 // fsub v18.4s, v17.4s, v4.4s
+	WORD  $0x4ea0ce12 // fmls v18.4s, v16.4s, v0.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e32ccb0 // fmla v16.4s, v5.4s, v18.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
+	VMOV  V2.B16, V19.B16
+	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
+	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
 	ADD   R9<<2, R6, R11
-	FMOVQ F23, 0(R11)
+	FMOVQ F16, 0(R11)
 	ADD   $4, R9, R9
 	CMP   R10, R9
 	BLT   loop339
 
 done338:
-	WORD  $0x4eb5d6d5 // fsub v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6d7 // fsub v23.4s, v22.4s, v4.4s
-	WORD  $0x4ea0ceb7 // fmls v23.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e37ccb5 // fmla v21.4s, v5.4s, v23.4s
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
-	VMOV  V2.B16, V24.B16
-	WORD  $0x4e37ceb8 // fmla v24.4s, v21.4s, v23.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e37cf15 // fmla v21.4s, v24.4s, v23.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e20cdcf // fmla v15.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d5f0 // fsub v16.4s, v15.4s, v4.4s
+	WORD  $0x4ea0cdd0 // fmls v16.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e30ccae // fmla v14.4s, v5.4s, v16.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
+	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
+	WORD  $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
 	ADD   R7<<2, R6, R9
-	FMOVQ F21, 0(R9)
+	FMOVQ F14, 0(R9)
 	ADD   R3<<2, R6, R6
 	ADD   R3<<2, R5, R5
 	ADD   $1, R8, R8
@@ -7959,9 +7945,9 @@ done297:
 
 loop341:
 	LSL   $2, R9, R10
-	VMOV  V12.B16, V20.B16
+	VMOV  V12.B16, V13.B16
 	ADD   R7<<2, R8, R11
-	FMOVQ 0(R11), F21
+	FMOVQ 0(R11), F14
 	MOVD  $0, R11
 	SUB   $16, R3, R12
 	CMP   R12, R11
@@ -7969,14 +7955,14 @@ loop341:
 
 loop343:
 	ADD   R11<<2, R8, R13
-	FMOVQ 0(R13), F22
-	FMOVQ 16(R13), F23
-	FMOVQ 32(R13), F24
-	FMOVQ 48(R13), F25
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
-	WORD  $0x4e39f717 // fmax v23.4s, v24.4s, v25.4s
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
-	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
+	FMOVQ 0(R13), F15
+	FMOVQ 16(R13), F16
+	FMOVQ 32(R13), F17
+	FMOVQ 48(R13), F18
+	WORD  $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
+	WORD  $0x4e32f630 // fmax v16.4s, v17.4s, v18.4s
+	WORD  $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
+	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $16, R11, R11
 	CMP   R12, R11
 	BLT   loop343
@@ -7988,36 +7974,36 @@ done342:
 
 loop345:
 	ADD   R11<<2, R8, R13
-	FMOVQ 0(R13), F22
-	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
+	FMOVQ 0(R13), F15
+	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $4, R11, R11
 	CMP   R12, R11
 	BLT   loop345
 
 done344:
-	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
 	ADD   R10<<2, R0, R10
-	FMOVQ F20, 896(R10)
+	FMOVQ F13, 896(R10)
 	ADD   R3<<2, R8, R8
 	ADD   $1, R9, R9
 	CMP   R4, R9
 	BLT   loop341
 
 done340:
-	FMOVQ 896(R0), F20
-	FMOVQ 912(R0), F21
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	FMOVQ 928(R0), F21
-	FMOVQ 944(R0), F22
-	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
-	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
-	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	FMOVQ F20, 992(R0)
+	FMOVQ 896(R0), F13
+	FMOVQ 912(R0), F14
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
+	FMOVQ 928(R0), F14
+	FMOVQ 944(R0), F15
+	WORD  $0x4e8f19d0 // uzp1 v16.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
+	FMOVQ F13, 992(R0)
 	MUL   R3, R4, R7
 	ADD   $3, R3, R8
 	LSR   $2, R8, R8
@@ -8026,9 +8012,9 @@ done340:
 	MOVD  $0, R9
 	SUB   R3, R9, R9
 	AND   $3, R9, R9
-	VDUP  R9, V20.S4
-	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	VDUP  R9, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R7<<2, R5, R7
 	ADD   $3072, R7, R7
 	MOVD  $0, R9
@@ -8039,13 +8025,13 @@ loop347:
 	LSL   $2, R9, R10
 	ADD   R9<<2, R0, R11
 	ADD   $992, R11, R11
-	VLD1R (R11), [V21.S4]
-	VMOV  V9.B16, V22.B16
-	VMOV  V9.B16, V23.B16
+	VLD1R (R11), [V14.S4]
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
 	ADD   R8<<2, R7, R11
 	PRFM  (R11), PLDL1KEEP
 	ADD   R8<<2, R5, R11
-	FMOVQ 0(R11), F24
+	FMOVQ 0(R11), F17
 	MOVD  $0, R11
 	SUB   $16, R3, R12
 	CMP   R12, R11
@@ -8055,95 +8041,95 @@ loop349:
 	ADD   R11<<2, R7, R13
 	PRFM  (R13), PLDL1KEEP
 	ADD   R11<<2, R5, R13
-	FMOVQ 0(R13), F25
-	FMOVQ 16(R13), F26
-	FMOVQ 32(R13), F27
-	FMOVQ 48(R13), F28
-	WORD  $0x4eb5d739 // fsub v25.4s, v25.4s, v21.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf3d // fmla v29.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf3e // fmls v30.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3eccb9 // fmla v25.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf3f // fmla v31.4s, v25.4s, v30.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3ecff9 // fmla v25.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf3f // fmla v31.4s, v25.4s, v30.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3ecff9 // fmla v25.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x6e3ddf39 // fmul v25.4s, v25.4s, v29.4s
-	ADD   R11<<2, R6, R13
-	FMOVQ F25, 0(R13)
-	WORD  $0x4eb5d75a // fsub v26.4s, v26.4s, v21.4s
-	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf5d // fmla v29.4s, v26.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf5e // fmls v30.4s, v26.4s, v0.4s
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e3eccba // fmla v26.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf5f // fmla v31.4s, v26.4s, v30.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3ecffa // fmla v26.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf5f // fmla v31.4s, v26.4s, v30.4s
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e3ecffa // fmla v26.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x6e3ddf5a // fmul v26.4s, v26.4s, v29.4s
-	FMOVQ F26, 16(R13)
-	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb5d77a // fsub v26.4s, v27.4s, v21.4s
-	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cf5b // fmla v27.4s, v26.4s, v0.4s
-	WORD  $0x4ea4d77d // fsub v29.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cf5d // fmls v29.4s, v26.4s, v0.4s
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e3dccba // fmla v26.4s, v5.4s, v29.4s
+	FMOVQ 0(R13), F18
+	FMOVQ 16(R13), F19
+	FMOVQ 32(R13), F20
+	FMOVQ 48(R13), F21
+	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD  $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
+	WORD  $0x4eaed694 // fsub v20.4s, v20.4s, v14.4s
+	WORD  $0x4eaed6b5 // fsub v21.4s, v21.4s, v14.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD  $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	VMOV  V4.B16, V25.B16
+	WORD  $0x4e20ceb9 // fmla v25.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD  $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebd // fmls v29.4s, v21.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e3cccb4 // fmla v20.4s, v5.4s, v28.4s
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e3dccb5 // fmla v21.4s, v5.4s, v29.4s
 	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
+	WORD  $0x4e3ace5e // fmla v30.4s, v18.4s, v26.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e3acfd5 // fmla v21.4s, v30.4s, v26.4s
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e3bce5e // fmla v30.4s, v18.4s, v27.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3dce93 // fmla v19.4s, v20.4s, v29.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
 	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
+	WORD  $0x4e3cce5e // fmla v30.4s, v18.4s, v28.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e3dce72 // fmla v18.4s, v19.4s, v29.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
 	VMOV  V1.B16, V26.B16
-	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	FMOVQ F26, 32(R13)
-	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb5d79a // fsub v26.4s, v28.4s, v21.4s
-	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cf5b // fmla v27.4s, v26.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cf5c // fmls v28.4s, v26.4s, v0.4s
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e3cccba // fmla v26.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	FMOVQ F26, 48(R13)
-	WORD  $0x4e3ad739 // fadd v25.4s, v25.4s, v26.4s
-	WORD  $0x4eb7d737 // fsub v23.4s, v25.4s, v23.4s
-	WORD  $0x4e37d6d9 // fadd v25.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d736 // fsub v22.4s, v25.4s, v22.4s
-	WORD  $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
-	VMOV  V25.B16, V22.B16
+	WORD  $0x4e3dce5a // fmla v26.4s, v18.4s, v29.4s
+	WORD  $0x4f3756d2 // shl v18.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	WORD  $0x6e32de72 // fmul v18.4s, v19.4s, v18.4s
+	WORD  $0x6e36de93 // fmul v19.4s, v20.4s, v22.4s
+	WORD  $0x6e37deb4 // fmul v20.4s, v21.4s, v23.4s
+	WORD  $0x6e38df55 // fmul v21.4s, v26.4s, v24.4s
+	ADD   R11<<2, R6, R13
+	FMOVQ F18, 0(R13)
+	FMOVQ F19, 16(R13)
+	WORD  $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
+	FMOVQ F20, 32(R13)
+	WORD  $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	FMOVQ F21, 48(R13)
+	WORD  $0x4e35d652 // fadd v18.4s, v18.4s, v21.4s
+	WORD  $0x4eb0d650 // fsub v16.4s, v18.4s, v16.4s
+	WORD  $0x4e30d5f2 // fadd v18.4s, v15.4s, v16.4s
+	WORD  $0x4eafd64f // fsub v15.4s, v18.4s, v15.4s
+	WORD  $0x4eb0d5f0 // fsub v16.4s, v15.4s, v16.4s
+	VMOV  V18.B16, V15.B16
 	ADD   $16, R11, R11
 	CMP   R12, R11
 	BLT   loop349
@@ -8157,57 +8143,57 @@ loop351:
 	ADD   R11<<2, R7, R13
 	PRFM  (R13), PLDL1KEEP
 	ADD   R11<<2, R5, R13
-	FMOVQ 0(R13), F23
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cef9 // fmla v25.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cefa // fmls v26.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3accb7 // fmla v23.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39def7 // fmul v23.4s, v23.4s, v25.4s
+	FMOVQ 0(R13), F16
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20ce12 // fmla v18.4s, v16.4s, v0.4s
+	WORD  $0x4ea4d653 // fsub v19.4s, v18.4s, v4.4s
+	WORD  $0x4ea0ce13 // fmls v19.4s, v16.4s, v0.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e33ccb0 // fmla v16.4s, v5.4s, v19.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
 	ADD   R11<<2, R6, R13
-	FMOVQ F23, 0(R13)
-	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	FMOVQ F16, 0(R13)
+	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	ADD   $4, R11, R11
 	CMP   R12, R11
 	BLT   loop351
 
 done350:
-	WORD  $0x4eb5d715 // fsub v21.4s, v24.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e20ceb7 // fmla v23.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6f8 // fsub v24.4s, v23.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD  $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
+	WORD  $0x4eaed62e // fsub v14.4s, v17.4s, v14.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdd0 // fmla v16.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d611 // fsub v17.4s, v16.4s, v4.4s
+	WORD  $0x4ea0cdd1 // fmls v17.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e31ccae // fmla v14.4s, v5.4s, v17.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e31cdd2 // fmla v18.4s, v14.4s, v17.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e31cdd2 // fmla v18.4s, v14.4s, v17.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
 	ADD   R8<<2, R6, R11
-	FMOVQ F21, 0(R11)
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e35d6d6 // fadd v22.4s, v22.4s, v21.4s
+	FMOVQ F14, 0(R11)
+	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
+	WORD  $0x4e2ed5ef // fadd v15.4s, v15.4s, v14.4s
 	ADD   R10<<2, R0, R10
-	FMOVQ F22, 896(R10)
+	FMOVQ F15, 896(R10)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R7, R7
 	ADD   R3<<2, R6, R6
@@ -8216,23 +8202,23 @@ done350:
 	BLT   loop347
 
 done346:
-	FMOVQ 896(R0), F20
-	FMOVQ 912(R0), F21
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
-	FMOVQ 928(R0), F21
-	FMOVQ 944(R0), F22
-	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
-	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+	FMOVQ 896(R0), F13
+	FMOVQ 912(R0), F14
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
+	FMOVQ 928(R0), F14
+	FMOVQ 944(R0), F15
+	WORD  $0x4e8f19d0 // uzp1 v16.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
 
 done296:
-	FMOVQ 992(R0), F21
-	FMOVQ F21, 976(R0)
+	FMOVQ 992(R0), F14
+	FMOVQ F14, 976(R0)
 	JMP   done294
 
 done295:
@@ -8266,9 +8252,9 @@ done355:
 
 loop358:
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F20
+	FMOVQ 0(R9), F13
 	ADD   R7<<2, R0, R9
-	FMOVQ F20, 2432(R9)
+	FMOVQ F13, 2432(R9)
 	ADD   $4, R7, R7
 	CMP   R8, R7
 	BLE   loop358
@@ -8277,36 +8263,36 @@ done357:
 	CMP   R6, R7
 	BGE   done359
 	SUB   R7, R6, R6
-	VMOV  V9.B16, V20.B16
+	VMOV  V9.B16, V13.B16
 	ADD   R7<<2, R5, R8
 	TST   $1, R6
 	BEQ   done360
 	AND   $-2, R6, R9
 	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F20
+	FMOVS 0(R9), F13
 
 done360:
 	TST   $2, R6
 	BEQ   done361
 	AND   $-4, R6, R9
 	ADD   R9<<2, R8, R8
-	FMOVD 0(R8), F21
-	WORD  $0x6e144134 // ext v20.16b, v9.16b, v20.16b, #8
-	WORD  $0x4eb41eb4 // orr v20.16b, v21.16b, v20.16b
+	FMOVD 0(R8), F14
+	WORD  $0x6e0d412d // ext v13.16b, v9.16b, v13.16b, #8
+	WORD  $0x4ead1dcd // orr v13.16b, v14.16b, v13.16b
 
 done361:
 	ADD   R7<<2, R0, R7
 	ADD   $2432, R7, R7
 	TST   $2, R6
 	BEQ   done362
-	FMOVD F20, 0(R7)
-	WORD  $0x6e094294 // ext v20.16b, v20.16b, v9.16b, #8
+	FMOVD F13, 0(R7)
+	WORD  $0x6e0941ad // ext v13.16b, v13.16b, v9.16b, #8
 	ADD   $8, R7, R7
 
 done362:
 	TST   $1, R6
 	BEQ   done363
-	FMOVS F20, 0(R7)
+	FMOVS F13, 0(R7)
 
 done363:
 
@@ -8314,7 +8300,7 @@ done359:
 	ADD   $2432, R0, R6
 
 done354:
-	VMOV  V12.B16, V20.B16
+	VMOV  V12.B16, V13.B16
 	MOVD  $0, R7
 	CMP   R3, R7
 	BGE   done364
@@ -8326,45 +8312,45 @@ loop365:
 	ADD   R8<<2, R6, R9
 	MOVD  R9, R10
 	ADD   R3<<2, R9, R9
-	FMOVQ 0(R10), F21
+	FMOVQ 0(R10), F14
 	MOVD  R9, R10
 	ADD   R3<<2, R9, R9
-	FMOVQ 0(R10), F22
+	FMOVQ 0(R10), F15
 	MOVD  R9, R10
 	ADD   R3<<2, R9, R9
-	FMOVQ 0(R10), F23
-	FMOVQ 0(R9), F24
-	WORD  $0x4e961ab9 // uzp1 v25.4s, v21.4s, v22.4s
-	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
-	WORD  $0x4e981af6 // uzp1 v22.4s, v23.4s, v24.4s
-	WORD  $0x4e985af7 // uzp2 v23.4s, v23.4s, v24.4s
-	WORD  $0x4e961b38 // uzp1 v24.4s, v25.4s, v22.4s
-	WORD  $0x4e965b36 // uzp2 v22.4s, v25.4s, v22.4s
-	WORD  $0x4e971ab9 // uzp1 v25.4s, v21.4s, v23.4s
-	WORD  $0x4e975ab5 // uzp2 v21.4s, v21.4s, v23.4s
+	FMOVQ 0(R10), F16
+	FMOVQ 0(R9), F17
+	WORD  $0x4e8f19d2 // uzp1 v18.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e911a0f // uzp1 v15.4s, v16.4s, v17.4s
+	WORD  $0x4e915a10 // uzp2 v16.4s, v16.4s, v17.4s
+	WORD  $0x4e8f1a51 // uzp1 v17.4s, v18.4s, v15.4s
+	WORD  $0x4e8f5a4f // uzp2 v15.4s, v18.4s, v15.4s
+	WORD  $0x4e9019d2 // uzp1 v18.4s, v14.4s, v16.4s
+	WORD  $0x4e9059ce // uzp2 v14.4s, v14.4s, v16.4s
 	LSL   $2, R8, R8
 	ADD   R8<<2, R0, R8
-	FMOVQ F24, 3136(R8)
-	FMOVQ F25, 3152(R8)
-	FMOVQ F22, 3168(R8)
-	FMOVQ F21, 3184(R8)
-	WORD  $0x4e39f717 // fmax v23.4s, v24.4s, v25.4s
-	WORD  $0x4e35f6d5 // fmax v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
-	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
+	FMOVQ F17, 3136(R8)
+	FMOVQ F18, 3152(R8)
+	FMOVQ F15, 3168(R8)
+	FMOVQ F14, 3184(R8)
+	WORD  $0x4e32f630 // fmax v16.4s, v17.4s, v18.4s
+	WORD  $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
+	WORD  $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
 	ADD   $4, R7, R7
 	CMP   R3, R7
 	BLT   loop365
 
 done364:
-	FMOVQ F20, 2416(R0)
+	FMOVQ F13, 2416(R0)
 	MUL   R3, R4, R6
 	ADD   R6<<2, R5, R5
 	ADD   $3072, R5, R5
-	VMOV  V9.B16, V21.B16
-	VMOV  V9.B16, V22.B16
-	VMOV  V9.B16, V23.B16
-	VMOV  V9.B16, V24.B16
+	VMOV  V9.B16, V14.B16
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
+	VMOV  V9.B16, V17.B16
 	MOVD  $0, R6
 	LSL   $2, R3, R7
 	SUB   $16, R7, R8
@@ -8375,82 +8361,82 @@ loop367:
 	ADD   R6<<2, R5, R9
 	PRFM  (R9), PLDL1KEEP
 	ADD   R6<<2, R0, R9
-	FMOVQ 3136(R9), F25
-	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4e3acf35 // fmla v21.4s, v25.4s, v26.4s
-	FMOVQ 3152(R9), F25
-	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4e3acf36 // fmla v22.4s, v25.4s, v26.4s
-	FMOVQ 3168(R9), F25
-	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4e3acf37 // fmla v23.4s, v25.4s, v26.4s
-	FMOVQ 3184(R9), F25
-	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
+	FMOVQ 3136(R9), F18
+	FMOVQ 3152(R9), F19
+	FMOVQ 3168(R9), F20
+	FMOVQ 3184(R9), F21
+	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
+	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
+	WORD  $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
+	WORD  $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD  $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	VMOV  V4.B16, V25.B16
+	WORD  $0x4e20ceb9 // fmla v25.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD  $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebd // fmls v29.4s, v21.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e3cccb4 // fmla v20.4s, v5.4s, v28.4s
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e3dccb5 // fmla v21.4s, v5.4s, v29.4s
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e3ace5e // fmla v30.4s, v18.4s, v26.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e3acfd5 // fmla v21.4s, v30.4s, v26.4s
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e3bce5e // fmla v30.4s, v18.4s, v27.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3dce93 // fmla v19.4s, v20.4s, v29.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
+	VMOV  V2.B16, V30.B16
+	WORD  $0x4e3cce5e // fmla v30.4s, v18.4s, v28.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e3dce72 // fmla v18.4s, v19.4s, v29.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
+	VMOV  V1.B16, V26.B16
+	WORD  $0x4e3dce5a // fmla v26.4s, v18.4s, v29.4s
+	WORD  $0x4f3756d2 // shl v18.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	WORD  $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
+	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
+	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
+	WORD  $0x4e38cf51 // fmla v17.4s, v26.4s, v24.4s
 	ADD   $16, R6, R6
 	CMP   R8, R6
 	BLE   loop367
@@ -8464,33 +8450,33 @@ loop369:
 	ADD   R6<<2, R5, R8
 	PRFM  (R8), PLDL1KEEP
 	ADD   R6<<2, R0, R8
-	FMOVQ 3136(R8), F25
-	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4e3acf35 // fmla v21.4s, v25.4s, v26.4s
+	FMOVQ 3136(R8), F18
+	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e20ce53 // fmla v19.4s, v18.4s, v0.4s
+	WORD  $0x4ea4d674 // fsub v20.4s, v19.4s, v4.4s
+	WORD  $0x4ea0ce54 // fmls v20.4s, v18.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e34ccb2 // fmla v18.4s, v5.4s, v20.4s
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x4e33ce4e // fmla v14.4s, v18.4s, v19.4s
 	ADD   $4, R6, R6
 	CMP   R7, R6
 	BLE   loop369
 
 done368:
-	WORD  $0x4e36d6b4 // fadd v20.4s, v21.4s, v22.4s
-	WORD  $0x4e38d6f5 // fadd v21.4s, v23.4s, v24.4s
-	WORD  $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
+	WORD  $0x4e2fd5cd // fadd v13.4s, v14.4s, v15.4s
+	WORD  $0x4e31d60e // fadd v14.4s, v16.4s, v17.4s
+	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 	JMP   done352
 
 done353:
@@ -8505,9 +8491,9 @@ done353:
 
 loop371:
 	LSL   $2, R8, R9
-	VMOV  V12.B16, V20.B16
+	VMOV  V12.B16, V13.B16
 	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F21
+	FMOVQ 0(R10), F14
 	MOVD  $0, R10
 	SUB   $16, R3, R11
 	CMP   R11, R10
@@ -8515,14 +8501,14 @@ loop371:
 
 loop373:
 	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 16(R12), F23
-	FMOVQ 32(R12), F24
-	FMOVQ 48(R12), F25
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
-	WORD  $0x4e39f717 // fmax v23.4s, v24.4s, v25.4s
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
-	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
+	FMOVQ 0(R12), F15
+	FMOVQ 16(R12), F16
+	FMOVQ 32(R12), F17
+	FMOVQ 48(R12), F18
+	WORD  $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
+	WORD  $0x4e32f630 // fmax v16.4s, v17.4s, v18.4s
+	WORD  $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
+	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $16, R10, R10
 	CMP   R11, R10
 	BLT   loop373
@@ -8534,36 +8520,36 @@ done372:
 
 loop375:
 	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F22
-	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
+	FMOVQ 0(R12), F15
+	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $4, R10, R10
 	CMP   R11, R10
 	BLT   loop375
 
 done374:
-	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
 	ADD   R9<<2, R0, R9
-	FMOVQ F20, 896(R9)
+	FMOVQ F13, 896(R9)
 	ADD   R3<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R4, R8
 	BLT   loop371
 
 done370:
-	FMOVQ 896(R0), F20
-	FMOVQ 912(R0), F21
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	FMOVQ 928(R0), F21
-	FMOVQ 944(R0), F22
-	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
-	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
-	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	FMOVQ F20, 2416(R0)
+	FMOVQ 896(R0), F13
+	FMOVQ 912(R0), F14
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
+	FMOVQ 928(R0), F14
+	FMOVQ 944(R0), F15
+	WORD  $0x4e8f19d0 // uzp1 v16.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
+	FMOVQ F13, 2416(R0)
 	MUL   R3, R4, R6
 	ADD   $3, R3, R7
 	LSR   $2, R7, R7
@@ -8572,9 +8558,9 @@ done370:
 	MOVD  $0, R8
 	SUB   R3, R8, R8
 	AND   $3, R8, R8
-	VDUP  R8, V20.S4
-	WORD  $0x4eab3694 // cmgt v20.4s, v20.4s, v11.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	VDUP  R8, V13.S4
+	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<2, R5, R6
 	ADD   $3072, R6, R6
 	MOVD  $0, R8
@@ -8585,13 +8571,13 @@ loop377:
 	LSL   $2, R8, R9
 	ADD   R8<<2, R0, R10
 	ADD   $2416, R10, R10
-	VLD1R (R10), [V21.S4]
-	VMOV  V9.B16, V22.B16
-	VMOV  V9.B16, V23.B16
+	VLD1R (R10), [V14.S4]
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
 	ADD   R7<<2, R6, R10
 	PRFM  (R10), PLDL1KEEP
 	ADD   R7<<2, R5, R10
-	FMOVQ 0(R10), F24
+	FMOVQ 0(R10), F17
 	MOVD  $0, R10
 	SUB   $16, R3, R11
 	CMP   R11, R10
@@ -8601,87 +8587,87 @@ loop379:
 	ADD   R10<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R10<<2, R5, R12
-	FMOVQ 0(R12), F25
-	FMOVQ 16(R12), F26
-	FMOVQ 32(R12), F27
-	FMOVQ 48(R12), F28
-	WORD  $0x4eb5d739 // fsub v25.4s, v25.4s, v21.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf3d // fmla v29.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf3e // fmls v30.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3eccb9 // fmla v25.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf3f // fmla v31.4s, v25.4s, v30.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3ecff9 // fmla v25.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf3f // fmla v31.4s, v25.4s, v30.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3ecff9 // fmla v25.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x6e3ddf39 // fmul v25.4s, v25.4s, v29.4s
-	WORD  $0x4eb5d75a // fsub v26.4s, v26.4s, v21.4s
-	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf5d // fmla v29.4s, v26.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf5e // fmls v30.4s, v26.4s, v0.4s
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e3eccba // fmla v26.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf5f // fmla v31.4s, v26.4s, v30.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3ecffa // fmla v26.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf5f // fmla v31.4s, v26.4s, v30.4s
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e3ecffa // fmla v26.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x4e3dcf59 // fmla v25.4s, v26.4s, v29.4s
-	WORD  $0x4eb5d77a // fsub v26.4s, v27.4s, v21.4s
-	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cf5b // fmla v27.4s, v26.4s, v0.4s
-	WORD  $0x4ea4d77d // fsub v29.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cf5d // fmls v29.4s, v26.4s, v0.4s
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e3dccba // fmla v26.4s, v5.4s, v29.4s
+	FMOVQ 0(R12), F18
+	FMOVQ 16(R12), F19
+	FMOVQ 32(R12), F20
+	FMOVQ 48(R12), F21
+	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD  $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
+	WORD  $0x4eaed694 // fsub v20.4s, v20.4s, v14.4s
+	WORD  $0x4eaed6b5 // fsub v21.4s, v21.4s, v14.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD  $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	VMOV  V4.B16, V25.B16
+	WORD  $0x4e20ceb9 // fmla v25.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD  $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebd // fmls v29.4s, v21.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e3cccb4 // fmla v20.4s, v5.4s, v28.4s
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e3dccb5 // fmla v21.4s, v5.4s, v29.4s
 	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
+	WORD  $0x4e3ace5e // fmla v30.4s, v18.4s, v26.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e3acfd5 // fmla v21.4s, v30.4s, v26.4s
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e3bce5e // fmla v30.4s, v18.4s, v27.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3dce93 // fmla v19.4s, v20.4s, v29.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
 	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
+	WORD  $0x4e3cce5e // fmla v30.4s, v18.4s, v28.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e3dce72 // fmla v18.4s, v19.4s, v29.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
 	VMOV  V1.B16, V26.B16
-	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x4e3bcf59 // fmla v25.4s, v26.4s, v27.4s
-	WORD  $0x4eb5d79a // fsub v26.4s, v28.4s, v21.4s
-	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cf5b // fmla v27.4s, v26.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cf5c // fmls v28.4s, v26.4s, v0.4s
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e3cccba // fmla v26.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x4e3bcf59 // fmla v25.4s, v26.4s, v27.4s
-	WORD  $0x4eb7d737 // fsub v23.4s, v25.4s, v23.4s
-	WORD  $0x4e37d6d9 // fadd v25.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d736 // fsub v22.4s, v25.4s, v22.4s
-	WORD  $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
-	VMOV  V25.B16, V22.B16
+	WORD  $0x4e3dce5a // fmla v26.4s, v18.4s, v29.4s
+	WORD  $0x4f3756d2 // shl v18.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	WORD  $0x6e32de72 // fmul v18.4s, v19.4s, v18.4s
+	WORD  $0x4e36ce92 // fmla v18.4s, v20.4s, v22.4s
+	WORD  $0x4e37ceb2 // fmla v18.4s, v21.4s, v23.4s
+	WORD  $0x4e38cf52 // fmla v18.4s, v26.4s, v24.4s
+	WORD  $0x4eb0d650 // fsub v16.4s, v18.4s, v16.4s
+	WORD  $0x4e30d5f2 // fadd v18.4s, v15.4s, v16.4s
+	WORD  $0x4eafd64f // fsub v15.4s, v18.4s, v15.4s
+	WORD  $0x4eb0d5f0 // fsub v16.4s, v15.4s, v16.4s
+	VMOV  V18.B16, V15.B16
 	ADD   $16, R10, R10
 	CMP   R11, R10
 	BLT   loop379
@@ -8695,51 +8681,51 @@ loop381:
 	ADD   R10<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R10<<2, R5, R12
-	FMOVQ 0(R12), F23
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cef9 // fmla v25.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cefa // fmls v26.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3accb7 // fmla v23.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cef6 // fmla v22.4s, v23.4s, v25.4s
+	FMOVQ 0(R12), F16
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20ce12 // fmla v18.4s, v16.4s, v0.4s
+	WORD  $0x4ea4d653 // fsub v19.4s, v18.4s, v4.4s
+	WORD  $0x4ea0ce13 // fmls v19.4s, v16.4s, v0.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e33ccb0 // fmla v16.4s, v5.4s, v19.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x4e32ce0f // fmla v15.4s, v16.4s, v18.4s
 	ADD   $4, R10, R10
 	CMP   R11, R10
 	BLT   loop381
 
 done380:
-	WORD  $0x4eb5d715 // fsub v21.4s, v24.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e20ceb7 // fmla v23.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6f8 // fsub v24.4s, v23.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e37ceb6 // fmla v22.4s, v21.4s, v23.4s
+	WORD  $0x4eaed62e // fsub v14.4s, v17.4s, v14.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdd0 // fmla v16.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d611 // fsub v17.4s, v16.4s, v4.4s
+	WORD  $0x4ea0cdd1 // fmls v17.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e31ccae // fmla v14.4s, v5.4s, v17.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e31cdd2 // fmla v18.4s, v14.4s, v17.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e31cdd2 // fmla v18.4s, v14.4s, v17.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
+	WORD  $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
 	ADD   R9<<2, R0, R9
-	FMOVQ F22, 896(R9)
+	FMOVQ F15, 896(R9)
 	ADD   R3<<2, R5, R5
 	ADD   R3<<2, R6, R6
 	ADD   $1, R8, R8
@@ -8747,150 +8733,162 @@ done380:
 	BLT   loop377
 
 done376:
-	FMOVQ 896(R0), F20
-	FMOVQ 912(R0), F21
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
-	FMOVQ 928(R0), F21
-	FMOVQ 944(R0), F22
-	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
-	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+	FMOVQ 896(R0), F13
+	FMOVQ 912(R0), F14
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
+	FMOVQ 928(R0), F14
+	FMOVQ 944(R0), F15
+	WORD  $0x4e8f19d0 // uzp1 v16.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
 
 done352:
-	FMOVQ 2416(R0), F21
-	FMOVQ F21, 976(R0)
+	FMOVQ 2416(R0), F14
+	FMOVQ F14, 976(R0)
 
 done294:
-	FMOVQ 976(R0), F21
-	FMOVQ 960(R0), F22
-	WORD  $0x4eb6d6b5 // fsub v21.4s, v21.4s, v22.4s
+	FMOVQ 976(R0), F14
+	FMOVQ 960(R0), F15
+	WORD  $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
 	MOVD  $table_332bcbbe6c<>(SB), R5
-	FMOVQ (R5), F22
-	WORD  $0x4eaf8697 // add v23.4s, v20.4s, v15.4s
+	FMOVQ (R5), F15
+	MOVD  $table_e4982c16bb<>(SB), R5
+	FMOVQ (R5), F16
+	WORD  $0x4eb085b0 // add v16.4s, v13.4s, v16.4s
 	MOVD  $table_1a198ab2b4<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e381ef8 // and v24.16b, v23.16b, v24.16b
-	WORD  $0x4eb68716 // add v22.4s, v24.4s, v22.4s
-	WORD  $0x6f2906f7 // ushr v23.4s, v23.4s, #23
-	WORD  $0x4ead1ef7 // orr v23.16b, v23.16b, v13.16b
-	WORD  $0x4eb3d6f7 // fsub v23.4s, v23.4s, v19.4s
-	WORD  $0x4ea1d6d6 // fsub v22.4s, v22.4s, v1.4s
+	FMOVQ (R5), F17
+	WORD  $0x4e311e11 // and v17.16b, v16.16b, v17.16b
+	WORD  $0x4eaf862f // add v15.4s, v17.4s, v15.4s
+	WORD  $0x6f290610 // ushr v16.4s, v16.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R5
+	FMOVQ (R5), F17
+	WORD  $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
+	MOVD  $table_f392e1881c<>(SB), R5
+	FMOVQ (R5), F17
+	WORD  $0x4eb1d610 // fsub v16.4s, v16.4s, v17.4s
+	WORD  $0x4ea1d5ef // fsub v15.4s, v15.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x6e38def8 // fmul v24.4s, v23.4s, v24.4s
-	WORD  $0x6e36ded9 // fmul v25.4s, v22.4s, v22.4s
-	VMOV  V17.B16, V26.B16
-	WORD  $0x4e36ce5a // fmla v26.4s, v18.4s, v22.4s
+	FMOVQ (R5), F17
+	WORD  $0x6e31de11 // fmul v17.4s, v16.4s, v17.4s
+	WORD  $0x6e2fddf2 // fmul v18.4s, v15.4s, v15.4s
+	MOVD  $table_a6c446a552<>(SB), R5
+	FMOVQ (R5), F19
+	MOVD  $table_280c1b80bb<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
+	FMOVQ (R5), F19
+	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
 	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F26
-	WORD  $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
+	FMOVQ (R5), F20
+	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
 	MOVD  $table_af80ebd0e0<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
+	FMOVQ (R5), F19
+	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
 	MOVD  $table_a02de0527e<>(SB), R5
-	FMOVQ (R5), F26
-	WORD  $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
-	VMOV  V16.B16, V27.B16
-	WORD  $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
+	FMOVQ (R5), F20
+	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
+	MOVD  $table_88fb017f70<>(SB), R5
+	FMOVQ (R5), F19
+	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
 	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F26
-	WORD  $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
+	FMOVQ (R5), F20
+	WORD  $0x4e2fce74 // fmla v20.4s, v19.4s, v15.4s
 	MOVD  $table_253e1accb8<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
-	WORD  $0x4e3bcf38 // fmla v24.4s, v25.4s, v27.4s
-	WORD  $0x4e36d716 // fadd v22.4s, v24.4s, v22.4s
-	WORD  $0x4e2ecef6 // fmla v22.4s, v23.4s, v14.4s
-	WORD  $0x4e29ce96 // fmla v22.4s, v20.4s, v9.4s
-	WORD  $0x4e35d6d5 // fadd v21.4s, v22.4s, v21.4s
+	FMOVQ (R5), F19
+	WORD  $0x4e2fce93 // fmla v19.4s, v20.4s, v15.4s
+	WORD  $0x4e33ce51 // fmla v17.4s, v18.4s, v19.4s
+	WORD  $0x4e2fd62f // fadd v15.4s, v17.4s, v15.4s
+	MOVD  $table_5b058a4582<>(SB), R5
+	FMOVQ (R5), F17
+	WORD  $0x4e31ce0f // fmla v15.4s, v16.4s, v17.4s
+	WORD  $0x4e29cdaf // fmla v15.4s, v13.4s, v9.4s
+	WORD  $0x4e2ed5ee // fadd v14.4s, v15.4s, v14.4s
 	MOVD  labels_base+72(FP), R5
-	VMOV  V9.B16, V22.B16
+	VMOV  V9.B16, V15.B16
 	ADD   R1<<2, R5, R5
 	TST   $1, R4
 	BEQ   done382
 	AND   $-2, R4, R6
 	ADD   R6<<2, R5, R6
-	FMOVS 0(R6), F22
+	FMOVS 0(R6), F15
 
 done382:
 	TST   $2, R4
 	BEQ   done383
 	AND   $-4, R4, R6
 	ADD   R6<<2, R5, R6
-	FMOVD 0(R6), F23
-	WORD  $0x6e164136 // ext v22.16b, v9.16b, v22.16b, #8
-	WORD  $0x4eb61ef6 // orr v22.16b, v23.16b, v22.16b
+	FMOVD 0(R6), F16
+	WORD  $0x6e0f412f // ext v15.16b, v9.16b, v15.16b, #8
+	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
 done383:
 	TST   $4, R4
 	BEQ   done384
-	FMOVQ 0(R5), F22
+	FMOVQ 0(R5), F15
 
 done384:
-	VMOV  V1.B16, V23.B16
+	VMOV  V1.B16, V16.B16
 	MOVD  weights_len+104(FP), R5
 	CMP   $0, R5
 	BEQ   done385
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4ea966d8 // smax v24.4s, v22.4s, v9.4s
-	VMOV  V24.S[0], R6
+	WORD  $0x4ea965f1 // smax v17.4s, v15.4s, v9.4s
+	VMOV  V17.S[0], R6
 	MOVW  R6, R6
 	ADD   R6<<2, R5, R6
-	FMOVS 0(R6), F23
-	VMOV  V24.S[1], R6
+	FMOVS 0(R6), F16
+	VMOV  V17.S[1], R6
 	MOVW  R6, R6
 	ADD   R6<<2, R5, R6
-	VLD1  (R6), V23.S[1]
-	VMOV  V24.S[2], R6
+	VLD1  (R6), V16.S[1]
+	VMOV  V17.S[2], R6
 	MOVW  R6, R6
 	ADD   R6<<2, R5, R6
-	VLD1  (R6), V23.S[2]
-	VMOV  V24.S[3], R6
+	VLD1  (R6), V16.S[2]
+	VMOV  V17.S[3], R6
 	MOVW  R6, R6
 	ADD   R6<<2, R5, R5
-	VLD1  (R5), V23.S[3]
+	VLD1  (R5), V16.S[3]
 
 done385:
-	WORD  $0x4eaa36d6 // cmgt v22.4s, v22.4s, v10.4s
+	WORD  $0x4eaa35ef // cmgt v15.4s, v15.4s, v10.4s
 	MOVD  terms_base+0(FP), R5
-	WORD  $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
-	WORD  $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
+	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
+	WORD  $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
 	ADD   R1<<2, R5, R5
 	TST   $4, R4
 	BEQ   done386
-	FMOVQ F21, 0(R5)
+	FMOVQ F14, 0(R5)
 
 done386:
 	TST   $2, R4
 	BEQ   done387
-	FMOVD F21, 0(R5)
-	WORD  $0x6e0942b5 // ext v21.16b, v21.16b, v9.16b, #8
+	FMOVD F14, 0(R5)
+	WORD  $0x6e0941ce // ext v14.16b, v14.16b, v9.16b, #8
 	ADD   $8, R5, R5
 
 done387:
 	TST   $1, R4
 	BEQ   done388
-	FMOVS F21, 0(R5)
+	FMOVS F14, 0(R5)
 
 done388:
 	MOVWU scale+128(FP), R5
-	VDUP  R5, V21.S4
-	WORD  $0x6e35def5 // fmul v21.4s, v23.4s, v21.4s
-	WORD  $0x6e34feb4 // fdiv v20.4s, v21.4s, v20.4s
+	VDUP  R5, V14.S4
+	WORD  $0x6e2ede0e // fmul v14.4s, v16.4s, v14.4s
+	WORD  $0x6e2dfdcd // fdiv v13.4s, v14.4s, v13.4s
 	MOVD  grad_len+32(FP), R5
 	CMP   $0, R5
 	BEQ   done389
-	FMOVQ F20, 3840(R0)
-	WORD  $0x4e361eb4 // and v20.16b, v21.16b, v22.16b
-	FMOVQ F20, 3856(R0)
+	FMOVQ F13, 3840(R0)
+	WORD  $0x4e2f1dcd // and v13.16b, v14.16b, v15.16b
+	FMOVQ F13, 3856(R0)
 	MOVD  grad_base+24(FP), R5
 	MUL   R3, R1, R6
 	ADD   $3, R3, R7
@@ -8913,31 +8911,31 @@ done388:
 loop397:
 	ADD   R6<<2, R0, R8
 	ADD   $3840, R8, R9
-	VLD1R (R9), [V20.S4]
+	VLD1R (R9), [V13.S4]
 	MOVD  labels_base+72(FP), R9
 	ADD   R6, R1, R10
 	ADD   R10<<2, R9, R9
 	MOVW  0(R9), R9
-	VDUP  R9, V21.S4
-	WORD  $0x4eaa36b5 // cmgt v21.4s, v21.4s, v10.4s
+	VDUP  R9, V14.S4
+	WORD  $0x4eaa35ce // cmgt v14.4s, v14.4s, v10.4s
 	ADD   R7<<2, R5, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R5), F23
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R5)
-	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R10)
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R5), F16
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R5)
+	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	FMOVQ F13, 0(R10)
 	MOVD  $0, R10
 	CMP   $0, R9
 	CSEL  GT, R9, R10, R9
 	ADD   R9<<2, R5, R9
-	FMOVS 0(R9), F20
+	FMOVS 0(R9), F13
 	ADD   $3856, R8, R8
-	VLD1R (R8), [V21.S4]
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	FMOVS F20, 0(R9)
+	VLD1R (R8), [V14.S4]
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	FMOVS F13, 0(R9)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -8956,35 +8954,35 @@ done395:
 loop399:
 	ADD   R6<<2, R0, R8
 	ADD   $3840, R8, R9
-	VLD1R (R9), [V20.S4]
+	VLD1R (R9), [V13.S4]
 	MOVD  labels_base+72(FP), R9
 	ADD   R6, R1, R10
 	ADD   R10<<2, R9, R9
 	MOVW  0(R9), R9
-	VDUP  R9, V21.S4
-	WORD  $0x4eaa36b5 // cmgt v21.4s, v21.4s, v10.4s
+	VDUP  R9, V14.S4
+	WORD  $0x4eaa35ce // cmgt v14.4s, v14.4s, v10.4s
 	ADD   R7<<2, R5, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R5)
-	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R5)
-	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R10)
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R5)
+	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 16(R5)
+	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	FMOVQ F13, 0(R10)
 	MOVD  $0, R10
 	CMP   $0, R9
 	CSEL  GT, R9, R10, R9
 	ADD   R9<<2, R5, R9
-	FMOVS 0(R9), F20
+	FMOVS 0(R9), F13
 	ADD   $3856, R8, R8
-	VLD1R (R8), [V21.S4]
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	FMOVS F20, 0(R9)
+	VLD1R (R8), [V14.S4]
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	FMOVS F13, 0(R9)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -9005,39 +9003,39 @@ done393:
 loop401:
 	ADD   R6<<2, R0, R8
 	ADD   $3840, R8, R9
-	VLD1R (R9), [V20.S4]
+	VLD1R (R9), [V13.S4]
 	MOVD  labels_base+72(FP), R9
 	ADD   R6, R1, R10
 	ADD   R10<<2, R9, R9
 	MOVW  0(R9), R9
-	VDUP  R9, V21.S4
-	WORD  $0x4eaa36b5 // cmgt v21.4s, v21.4s, v10.4s
+	VDUP  R9, V14.S4
+	WORD  $0x4eaa35ce // cmgt v14.4s, v14.4s, v10.4s
 	ADD   R7<<2, R5, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	FMOVQ 32(R5), F25
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R5)
-	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R5)
-	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R5)
-	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R10)
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R5)
+	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 16(R5)
+	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 32(R5)
+	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	FMOVQ F13, 0(R10)
 	MOVD  $0, R10
 	CMP   $0, R9
 	CSEL  GT, R9, R10, R9
 	ADD   R9<<2, R5, R9
-	FMOVS 0(R9), F20
+	FMOVS 0(R9), F13
 	ADD   $3856, R8, R8
-	VLD1R (R8), [V21.S4]
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	FMOVS F20, 0(R9)
+	VLD1R (R8), [V14.S4]
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	FMOVS F13, 0(R9)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -9062,43 +9060,43 @@ done391:
 loop407:
 	ADD   R6<<2, R0, R8
 	ADD   $3840, R8, R9
-	VLD1R (R9), [V20.S4]
+	VLD1R (R9), [V13.S4]
 	MOVD  labels_base+72(FP), R9
 	ADD   R6, R1, R10
 	ADD   R10<<2, R9, R9
 	MOVW  0(R9), R9
-	VDUP  R9, V21.S4
-	WORD  $0x4eaa36b5 // cmgt v21.4s, v21.4s, v10.4s
+	VDUP  R9, V14.S4
+	WORD  $0x4eaa35ce // cmgt v14.4s, v14.4s, v10.4s
 	ADD   R7<<2, R5, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	FMOVQ 32(R5), F25
-	FMOVQ 48(R5), F26
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R5)
-	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R5)
-	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R5)
-	WORD  $0x6e34df57 // fmul v23.4s, v26.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 48(R5)
-	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R10)
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R5)
+	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 16(R5)
+	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 32(R5)
+	WORD  $0x6e2dde70 // fmul v16.4s, v19.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 48(R5)
+	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	FMOVQ F13, 0(R10)
 	MOVD  $0, R10
 	CMP   $0, R9
 	CSEL  GT, R9, R10, R9
 	ADD   R9<<2, R5, R9
-	FMOVS 0(R9), F20
+	FMOVS 0(R9), F13
 	ADD   $3856, R8, R8
-	VLD1R (R8), [V21.S4]
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	FMOVS F20, 0(R9)
+	VLD1R (R8), [V14.S4]
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	FMOVS F13, 0(R9)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -9117,47 +9115,47 @@ done405:
 loop409:
 	ADD   R6<<2, R0, R8
 	ADD   $3840, R8, R9
-	VLD1R (R9), [V20.S4]
+	VLD1R (R9), [V13.S4]
 	MOVD  labels_base+72(FP), R9
 	ADD   R6, R1, R10
 	ADD   R10<<2, R9, R9
 	MOVW  0(R9), R9
-	VDUP  R9, V21.S4
-	WORD  $0x4eaa36b5 // cmgt v21.4s, v21.4s, v10.4s
+	VDUP  R9, V14.S4
+	WORD  $0x4eaa35ce // cmgt v14.4s, v14.4s, v10.4s
 	ADD   R7<<2, R5, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	FMOVQ 32(R5), F25
-	FMOVQ 48(R5), F26
-	FMOVQ 64(R5), F27
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R5)
-	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R5)
-	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R5)
-	WORD  $0x6e34df57 // fmul v23.4s, v26.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 48(R5)
-	WORD  $0x6e34df77 // fmul v23.4s, v27.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 64(R5)
-	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R10)
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	FMOVQ 32(R5), F18
+	FMOVQ 48(R5), F19
+	FMOVQ 64(R5), F20
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R5)
+	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 16(R5)
+	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 32(R5)
+	WORD  $0x6e2dde70 // fmul v16.4s, v19.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 48(R5)
+	WORD  $0x6e2dde90 // fmul v16.4s, v20.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 64(R5)
+	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	FMOVQ F13, 0(R10)
 	MOVD  $0, R10
 	CMP   $0, R9
 	CSEL  GT, R9, R10, R9
 	ADD   R9<<2, R5, R9
-	FMOVS 0(R9), F20
+	FMOVS 0(R9), F13
 	ADD   $3856, R8, R8
-	VLD1R (R8), [V21.S4]
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	FMOVS F20, 0(R9)
+	VLD1R (R8), [V14.S4]
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	FMOVS F13, 0(R9)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -9178,15 +9176,15 @@ done403:
 loop411:
 	ADD   R6<<2, R0, R8
 	ADD   $3840, R8, R8
-	VLD1R (R8), [V20.S4]
+	VLD1R (R8), [V13.S4]
 	MOVD  labels_base+72(FP), R8
 	ADD   R6, R1, R9
 	ADD   R9<<2, R8, R8
 	MOVW  0(R8), R8
-	VDUP  R8, V21.S4
-	WORD  $0x4eaa36b5 // cmgt v21.4s, v21.4s, v10.4s
+	VDUP  R8, V14.S4
+	WORD  $0x4eaa35ce // cmgt v14.4s, v14.4s, v10.4s
 	ADD   R7<<2, R5, R9
-	FMOVQ 0(R9), F22
+	FMOVQ 0(R9), F15
 	MOVD  $0, R9
 	SUB   $16, R3, R10
 	CMP   R10, R9
@@ -9194,22 +9192,22 @@ loop411:
 
 loop413:
 	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F23
-	FMOVQ 16(R11), F24
-	FMOVQ 32(R11), F25
-	FMOVQ 48(R11), F26
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R11)
-	WORD  $0x6e34df17 // fmul v23.4s, v24.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R11)
-	WORD  $0x6e34df37 // fmul v23.4s, v25.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R11)
-	WORD  $0x6e34df57 // fmul v23.4s, v26.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 48(R11)
+	FMOVQ 0(R11), F16
+	FMOVQ 16(R11), F17
+	FMOVQ 32(R11), F18
+	FMOVQ 48(R11), F19
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R11)
+	WORD  $0x6e2dde30 // fmul v16.4s, v17.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 16(R11)
+	WORD  $0x6e2dde50 // fmul v16.4s, v18.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 32(R11)
+	WORD  $0x6e2dde70 // fmul v16.4s, v19.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 48(R11)
 	ADD   $16, R9, R9
 	CMP   R10, R9
 	BLT   loop413
@@ -9221,29 +9219,29 @@ done412:
 
 loop415:
 	ADD   R9<<2, R5, R11
-	FMOVQ 0(R11), F23
-	WORD  $0x6e34def7 // fmul v23.4s, v23.4s, v20.4s
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R11)
+	FMOVQ 0(R11), F16
+	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R11)
 	ADD   $4, R9, R9
 	CMP   R10, R9
 	BLT   loop415
 
 done414:
-	WORD  $0x6e34ded4 // fmul v20.4s, v22.4s, v20.4s
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
 	ADD   R7<<2, R5, R9
-	FMOVQ F20, 0(R9)
+	FMOVQ F13, 0(R9)
 	MOVD  $0, R9
 	CMP   $0, R8
 	CSEL  GT, R8, R9, R8
 	ADD   R8<<2, R5, R8
-	FMOVS 0(R8), F20
+	FMOVS 0(R8), F13
 	ADD   R6<<2, R0, R9
 	ADD   $3856, R9, R9
-	VLD1R (R9), [V21.S4]
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	FMOVS F20, 0(R8)
+	VLD1R (R9), [V14.S4]
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	FMOVS F13, 0(R8)
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -11238,19 +11236,6 @@ done2:
 	FMOVQ (R5), F11
 	MOVD  $table_bf7a66c780<>(SB), R5
 	FMOVQ (R5), F12
-	MOVD  $table_38959d8e5f<>(SB), R5
-	FMOVQ (R5), F13
-	MOVD  $table_6aab3597ef<>(SB), R5
-	FMOVQ (R5), F14
-	MOVD  $table_c2035e79d2<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  $table_32add2f61b<>(SB), R5
-	FMOVQ (R5), F16
-	MOVD  $table_82be11deef<>(SB), R5
-	FMOVQ (R5), F17
-	VMOVI $0, V18.B16
-	MOVD  $table_735c9c1d84<>(SB), R5
-	FMOVQ (R5), F19
 
 loop65:
 	MOVD  $2048, R5
@@ -11268,7 +11253,8 @@ loop67:
 	BNE   loop67
 
 done66:
-	FMOVQ F18, 224(R0)
+	VMOVI $0, V13.B16
+	FMOVQ F13, 224(R0)
 	MOVD  $0, R5
 	MOVD  logits_base+48(FP), R6
 	MUL   R3, R1, R7
@@ -11294,7 +11280,8 @@ loop69:
 	BLT   loop69
 
 done68:
-	FMOVQ F18, 240(R0)
+	VMOVI $0, V13.B16
+	FMOVQ F13, 240(R0)
 	MOVD  grad_len+32(FP), R5
 	CMP   $0, R5
 	BEQ   done71
@@ -11304,7 +11291,8 @@ done68:
 	MOVD  grad_base+24(FP), R6
 	MUL   R3, R1, R7
 	ADD   R7<<3, R6, R6
-	FMOVQ F18, 256(R0)
+	VMOVI $0, V13.B16
+	FMOVQ F13, 256(R0)
 	ADD   $1, R3, R7
 	LSR   $1, R7, R7
 	MOVD  $3, R8
@@ -11321,11 +11309,11 @@ done68:
 loop75:
 	LSL   $1, R9, R10
 	ADD   R7<<3, R8, R11
-	FMOVQ 0(R11), F20
-	FMOVQ 0(R8), F21
-	WORD  $0x4e74f6b4 // fmax v20.2d, v21.2d, v20.2d
+	FMOVQ 0(R11), F13
+	FMOVQ 0(R8), F14
+	WORD  $0x4e6df5cd // fmax v13.2d, v14.2d, v13.2d
 	ADD   R10<<3, R0, R10
-	FMOVQ F20, 192(R10)
+	FMOVQ F13, 192(R10)
 	ADD   R3<<3, R8, R8
 	ADD   $1, R9, R9
 	CMP   R4, R9
@@ -11343,9 +11331,10 @@ done73:
 
 loop77:
 	LSL   $1, R9, R10
-	VMOV  V19.B16, V20.B16
+	MOVD  $table_735c9c1d84<>(SB), R11
+	FMOVQ (R11), F13
 	ADD   R7<<3, R8, R11
-	FMOVQ 0(R11), F21
+	FMOVQ 0(R11), F14
 	MOVD  $0, R11
 	SUB   $8, R3, R12
 	CMP   R12, R11
@@ -11353,14 +11342,14 @@ loop77:
 
 loop79:
 	ADD   R11<<3, R8, R13
-	FMOVQ 0(R13), F22
-	FMOVQ 16(R13), F23
-	FMOVQ 32(R13), F24
-	FMOVQ 48(R13), F25
-	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
-	WORD  $0x4e79f717 // fmax v23.2d, v24.2d, v25.2d
-	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
-	WORD  $0x4e76f694 // fmax v20.2d, v20.2d, v22.2d
+	FMOVQ 0(R13), F15
+	FMOVQ 16(R13), F16
+	FMOVQ 32(R13), F17
+	FMOVQ 48(R13), F18
+	WORD  $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
+	WORD  $0x4e72f630 // fmax v16.2d, v17.2d, v18.2d
+	WORD  $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
+	WORD  $0x4e6ff5ad // fmax v13.2d, v13.2d, v15.2d
 	ADD   $8, R11, R11
 	CMP   R12, R11
 	BLT   loop79
@@ -11372,16 +11361,16 @@ done78:
 
 loop81:
 	ADD   R11<<3, R8, R13
-	FMOVQ 0(R13), F22
-	WORD  $0x4e76f694 // fmax v20.2d, v20.2d, v22.2d
+	FMOVQ 0(R13), F15
+	WORD  $0x4e6ff5ad // fmax v13.2d, v13.2d, v15.2d
 	ADD   $2, R11, R11
 	CMP   R12, R11
 	BLT   loop81
 
 done80:
-	WORD  $0x4e75f694 // fmax v20.2d, v20.2d, v21.2d
+	WORD  $0x4e6ef5ad // fmax v13.2d, v13.2d, v14.2d
 	ADD   R10<<3, R0, R10
-	FMOVQ F20, 192(R10)
+	FMOVQ F13, 192(R10)
 	ADD   R3<<3, R8, R8
 	ADD   $1, R9, R9
 	CMP   R4, R9
@@ -11390,12 +11379,12 @@ done80:
 done76:
 
 done72:
-	FMOVQ 192(R0), F20
-	FMOVQ 208(R0), F21
-	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
-	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
-	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
-	FMOVQ F20, 256(R0)
+	FMOVQ 192(R0), F13
+	FMOVQ 208(R0), F14
+	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
+	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
+	WORD  $0x4e6df5ed // fmax v13.2d, v15.2d, v13.2d
+	FMOVQ F13, 256(R0)
 	MUL   R3, R4, R7
 	ADD   $1, R3, R8
 	LSR   $1, R8, R8
@@ -11409,10 +11398,10 @@ done72:
 	SUB   R3, R9, R9
 	AND   $1, R9, R9
 	MOVD  $table_9d34149fbd<>(SB), R10
-	FMOVQ (R10), F20
-	VDUP  R9, V21.D2
-	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ (R10), F13
+	VDUP  R9, V14.D2
+	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R7<<3, R5, R7
 	ADD   $3072, R7, R7
 	MOVD  $0, R9
@@ -11423,90 +11412,98 @@ loop85:
 	LSL   $1, R9, R10
 	ADD   R9<<3, R0, R11
 	ADD   $256, R11, R11
-	VLD1R (R11), [V21.D2]
+	VLD1R (R11), [V14.D2]
 	ADD   R8<<3, R7, R11
 	PRFM  (R11), PLDL1KEEP
 	ADD   R8<<3, R5, R11
-	FMOVQ 0(R11), F22
+	FMOVQ 0(R11), F15
 	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R5), F23
-	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
-	VMOV  V17.B16, V24.B16
-	WORD  $0x4e70cef8 // fmla v24.2d, v23.2d, v16.2d
-	WORD  $0x4ef1d719 // fsub v25.2d, v24.2d, v17.2d
-	WORD  $0x4ee1cf37 // fmls v23.2d, v25.2d, v1.2d
-	WORD  $0x4ee2cf37 // fmls v23.2d, v25.2d, v2.2d
-	VMOV  V14.B16, V25.B16
-	WORD  $0x4e77cc99 // fmla v25.2d, v4.2d, v23.2d
-	VMOV  V15.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V12.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V5.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V10.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V11.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V3.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
-	WORD  $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
-	FMOVQ F23, 0(R6)
-	WORD  $0x4ef5d6d5 // fsub v21.2d, v22.2d, v21.2d
-	WORD  $0x4e75f5b5 // fmax v21.2d, v13.2d, v21.2d
-	VMOV  V17.B16, V22.B16
-	WORD  $0x4e70ceb6 // fmla v22.2d, v21.2d, v16.2d
-	WORD  $0x4ef1d6d8 // fsub v24.2d, v22.2d, v17.2d
-	WORD  $0x4ee1cf15 // fmls v21.2d, v24.2d, v1.2d
-	WORD  $0x4ee2cf15 // fmls v21.2d, v24.2d, v2.2d
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e75cc98 // fmla v24.2d, v4.2d, v21.2d
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
-	WORD  $0x6e75df15 // fmul v21.2d, v24.2d, v21.2d
+	FMOVQ 0(R5), F16
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD  $0x4eeed5ee // fsub v14.2d, v15.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R11
+	FMOVQ (R11), F15
+	WORD  $0x4e70f5f0 // fmax v16.2d, v15.2d, v16.2d
+	WORD  $0x4e6ef5ee // fmax v14.2d, v15.2d, v14.2d
+	MOVD  $table_82be11deef<>(SB), R11
+	FMOVQ (R11), F15
+	MOVD  $table_32add2f61b<>(SB), R11
+	FMOVQ (R11), F17
+	VMOV  V15.B16, V18.B16
+	WORD  $0x4e71ce12 // fmla v18.2d, v16.2d, v17.2d
+	VMOV  V15.B16, V19.B16
+	WORD  $0x4e71cdd3 // fmla v19.2d, v14.2d, v17.2d
+	WORD  $0x4eefd651 // fsub v17.2d, v18.2d, v15.2d
+	WORD  $0x4eefd66f // fsub v15.2d, v19.2d, v15.2d
+	WORD  $0x4ee1ce30 // fmls v16.2d, v17.2d, v1.2d
+	WORD  $0x4ee1cdee // fmls v14.2d, v15.2d, v1.2d
+	WORD  $0x4ee2ce30 // fmls v16.2d, v17.2d, v2.2d
+	WORD  $0x4ee2cdee // fmls v14.2d, v15.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R11
+	FMOVQ (R11), F15
+	VMOV  V15.B16, V17.B16
+	WORD  $0x4e70cc91 // fmla v17.2d, v4.2d, v16.2d
+	WORD  $0x4e6ecc8f // fmla v15.2d, v4.2d, v14.2d
+	MOVD  $table_c2035e79d2<>(SB), R11
+	FMOVQ (R11), F20
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e70ce35 // fmla v21.2d, v17.2d, v16.2d
+	WORD  $0x4e6ecdf4 // fmla v20.2d, v15.2d, v14.2d
+	VMOV  V12.B16, V15.B16
+	WORD  $0x4e70ceaf // fmla v15.2d, v21.2d, v16.2d
+	VMOV  V12.B16, V17.B16
+	WORD  $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e70cdf4 // fmla v20.2d, v15.2d, v16.2d
+	VMOV  V9.B16, V15.B16
+	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e70ce91 // fmla v17.2d, v20.2d, v16.2d
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e6ecdf4 // fmla v20.2d, v15.2d, v14.2d
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e70cdf4 // fmla v20.2d, v15.2d, v16.2d
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	VMOV  V5.B16, V17.B16
+	WORD  $0x4e70ce91 // fmla v17.2d, v20.2d, v16.2d
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e6ecdf4 // fmla v20.2d, v15.2d, v14.2d
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
+	VMOV  V11.B16, V20.B16
+	WORD  $0x4e70cdf4 // fmla v20.2d, v15.2d, v16.2d
+	VMOV  V11.B16, V15.B16
+	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	VMOV  V3.B16, V17.B16
+	WORD  $0x4e70ce91 // fmla v17.2d, v20.2d, v16.2d
+	VMOV  V3.B16, V20.B16
+	WORD  $0x4e6ecdf4 // fmla v20.2d, v15.2d, v14.2d
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e70cdf4 // fmla v20.2d, v15.2d, v16.2d
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
+	WORD  $0x4f745670 // shl v16.2d, v19.2d, #52
+	WORD  $0x6e6ede8e // fmul v14.2d, v20.2d, v14.2d
+	WORD  $0x6e70ddef // fmul v15.2d, v15.2d, v16.2d
+	FMOVQ F14, 0(R6)
 	ADD   R8<<3, R6, R11
-	FMOVQ F21, 0(R11)
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
+	FMOVQ F15, 0(R11)
+	WORD  $0x4e2d1def // and v15.16b, v15.16b, v13.16b
+	WORD  $0x4e6fd5ce // fadd v14.2d, v14.2d, v15.2d
 	ADD   R10<<3, R0, R10
-	FMOVQ F21, 192(R10)
+	FMOVQ F14, 192(R10)
 	ADD   R3<<3, R5, R5
 	ADD   R3<<3, R7, R7
 	ADD   R3<<3, R6, R6
@@ -11523,10 +11520,10 @@ done83:
 	SUB   R3, R9, R9
 	AND   $1, R9, R9
 	MOVD  $table_9d34149fbd<>(SB), R10
-	FMOVQ (R10), F20
-	VDUP  R9, V21.D2
-	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ (R10), F13
+	VDUP  R9, V14.D2
+	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R7<<3, R5, R7
 	ADD   $3072, R7, R7
 	MOVD  $0, R9
@@ -11537,13 +11534,13 @@ loop87:
 	LSL   $1, R9, R10
 	ADD   R9<<3, R0, R11
 	ADD   $256, R11, R11
-	VLD1R (R11), [V21.D2]
-	VMOV  V18.B16, V22.B16
-	VMOV  V18.B16, V23.B16
+	VLD1R (R11), [V14.D2]
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
 	ADD   R8<<3, R7, R11
 	PRFM  (R11), PLDL1KEEP
 	ADD   R8<<3, R5, R11
-	FMOVQ 0(R11), F24
+	FMOVQ 0(R11), F17
 	MOVD  $0, R11
 	SUB   $8, R3, R12
 	CMP   R12, R11
@@ -11553,163 +11550,171 @@ loop89:
 	ADD   R11<<3, R7, R13
 	PRFM  (R13), PLDL1KEEP
 	ADD   R11<<3, R5, R13
-	FMOVQ 0(R13), F25
-	FMOVQ 16(R13), F26
-	FMOVQ 32(R13), F27
-	FMOVQ 48(R13), F28
-	WORD  $0x4ef5d739 // fsub v25.2d, v25.2d, v21.2d
-	WORD  $0x4e79f5b9 // fmax v25.2d, v13.2d, v25.2d
-	VMOV  V17.B16, V29.B16
-	WORD  $0x4e70cf3d // fmla v29.2d, v25.2d, v16.2d
-	WORD  $0x4ef1d7be // fsub v30.2d, v29.2d, v17.2d
-	WORD  $0x4ee1cfd9 // fmls v25.2d, v30.2d, v1.2d
-	WORD  $0x4ee2cfd9 // fmls v25.2d, v30.2d, v2.2d
-	VMOV  V14.B16, V30.B16
-	WORD  $0x4e79cc9e // fmla v30.2d, v4.2d, v25.2d
-	VMOV  V15.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V12.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V9.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V7.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V5.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V11.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V0.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	WORD  $0x4f7457b9 // shl v25.2d, v29.2d, #52
-	WORD  $0x6e79dfd9 // fmul v25.2d, v30.2d, v25.2d
-	ADD   R11<<3, R6, R13
-	FMOVQ F25, 0(R13)
-	WORD  $0x4ef5d75a // fsub v26.2d, v26.2d, v21.2d
-	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
-	VMOV  V17.B16, V29.B16
-	WORD  $0x4e70cf5d // fmla v29.2d, v26.2d, v16.2d
-	WORD  $0x4ef1d7be // fsub v30.2d, v29.2d, v17.2d
-	WORD  $0x4ee1cfda // fmls v26.2d, v30.2d, v1.2d
-	WORD  $0x4ee2cfda // fmls v26.2d, v30.2d, v2.2d
-	VMOV  V14.B16, V30.B16
-	WORD  $0x4e7acc9e // fmla v30.2d, v4.2d, v26.2d
-	VMOV  V15.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V12.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V9.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V7.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V5.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V11.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V0.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	WORD  $0x4f7457ba // shl v26.2d, v29.2d, #52
-	WORD  $0x6e7adfda // fmul v26.2d, v30.2d, v26.2d
-	FMOVQ F26, 16(R13)
-	WORD  $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
-	WORD  $0x4ef5d77a // fsub v26.2d, v27.2d, v21.2d
-	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
-	VMOV  V17.B16, V27.B16
-	WORD  $0x4e70cf5b // fmla v27.2d, v26.2d, v16.2d
-	WORD  $0x4ef1d77d // fsub v29.2d, v27.2d, v17.2d
-	WORD  $0x4ee1cfba // fmls v26.2d, v29.2d, v1.2d
-	WORD  $0x4ee2cfba // fmls v26.2d, v29.2d, v2.2d
-	VMOV  V14.B16, V29.B16
-	WORD  $0x4e7acc9d // fmla v29.2d, v4.2d, v26.2d
-	VMOV  V15.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
+	FMOVQ 0(R13), F18
+	FMOVQ 16(R13), F19
+	FMOVQ 32(R13), F20
+	FMOVQ 48(R13), F21
+	WORD  $0x4eeed652 // fsub v18.2d, v18.2d, v14.2d
+	WORD  $0x4eeed673 // fsub v19.2d, v19.2d, v14.2d
+	WORD  $0x4eeed694 // fsub v20.2d, v20.2d, v14.2d
+	WORD  $0x4eeed6b5 // fsub v21.2d, v21.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R13
+	FMOVQ (R13), F22
+	WORD  $0x4e72f6d2 // fmax v18.2d, v22.2d, v18.2d
+	WORD  $0x4e73f6d3 // fmax v19.2d, v22.2d, v19.2d
+	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
+	WORD  $0x4e75f6d5 // fmax v21.2d, v22.2d, v21.2d
+	MOVD  $table_82be11deef<>(SB), R13
+	FMOVQ (R13), F22
+	MOVD  $table_32add2f61b<>(SB), R13
+	FMOVQ (R13), F23
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e77ce58 // fmla v24.2d, v18.2d, v23.2d
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e77ce79 // fmla v25.2d, v19.2d, v23.2d
+	VMOV  V22.B16, V26.B16
+	WORD  $0x4e77ce9a // fmla v26.2d, v20.2d, v23.2d
+	VMOV  V22.B16, V27.B16
+	WORD  $0x4e77cebb // fmla v27.2d, v21.2d, v23.2d
+	WORD  $0x4ef6d717 // fsub v23.2d, v24.2d, v22.2d
+	WORD  $0x4ef6d73c // fsub v28.2d, v25.2d, v22.2d
+	WORD  $0x4ef6d75d // fsub v29.2d, v26.2d, v22.2d
+	WORD  $0x4ef6d776 // fsub v22.2d, v27.2d, v22.2d
+	WORD  $0x4ee1cef2 // fmls v18.2d, v23.2d, v1.2d
+	WORD  $0x4ee1cf93 // fmls v19.2d, v28.2d, v1.2d
+	WORD  $0x4ee1cfb4 // fmls v20.2d, v29.2d, v1.2d
+	WORD  $0x4ee1ced5 // fmls v21.2d, v22.2d, v1.2d
+	WORD  $0x4ee2cef2 // fmls v18.2d, v23.2d, v2.2d
+	WORD  $0x4ee2cf93 // fmls v19.2d, v28.2d, v2.2d
+	WORD  $0x4ee2cfb4 // fmls v20.2d, v29.2d, v2.2d
+	WORD  $0x4ee2ced5 // fmls v21.2d, v22.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R13
+	FMOVQ (R13), F22
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e72cc97 // fmla v23.2d, v4.2d, v18.2d
+	VMOV  V22.B16, V28.B16
+	WORD  $0x4e73cc9c // fmla v28.2d, v4.2d, v19.2d
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e74cc9d // fmla v29.2d, v4.2d, v20.2d
+	WORD  $0x4e75cc96 // fmla v22.2d, v4.2d, v21.2d
+	MOVD  $table_c2035e79d2<>(SB), R13
+	FMOVQ (R13), F30
+	VMOV  V30.B16, V31.B16
+	WORD  $0x4e72ceff // fmla v31.2d, v23.2d, v18.2d
+	VMOV  V30.B16, V23.B16
+	WORD  $0x4e73cf97 // fmla v23.2d, v28.2d, v19.2d
+	VMOV  V30.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD  $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
+	VMOV  V12.B16, V22.B16
+	WORD  $0x4e72cff6 // fmla v22.2d, v31.2d, v18.2d
 	VMOV  V12.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V3.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
-	WORD  $0x6e7adfba // fmul v26.2d, v29.2d, v26.2d
-	FMOVQ F26, 32(R13)
-	WORD  $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
-	WORD  $0x4ef5d79a // fsub v26.2d, v28.2d, v21.2d
-	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
-	VMOV  V17.B16, V27.B16
-	WORD  $0x4e70cf5b // fmla v27.2d, v26.2d, v16.2d
-	WORD  $0x4ef1d77c // fsub v28.2d, v27.2d, v17.2d
-	WORD  $0x4ee1cf9a // fmls v26.2d, v28.2d, v1.2d
-	WORD  $0x4ee2cf9a // fmls v26.2d, v28.2d, v2.2d
-	VMOV  V14.B16, V28.B16
-	WORD  $0x4e7acc9c // fmla v28.2d, v4.2d, v26.2d
-	VMOV  V15.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e73cefd // fmla v29.2d, v23.2d, v19.2d
+	VMOV  V12.B16, V23.B16
+	WORD  $0x4e74cf97 // fmla v23.2d, v28.2d, v20.2d
 	VMOV  V12.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e75cfdc // fmla v28.2d, v30.2d, v21.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e72cede // fmla v30.2d, v22.2d, v18.2d
+	VMOV  V9.B16, V22.B16
+	WORD  $0x4e73cfb6 // fmla v22.2d, v29.2d, v19.2d
 	VMOV  V9.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e74cefd // fmla v29.2d, v23.2d, v20.2d
+	VMOV  V9.B16, V23.B16
+	WORD  $0x4e75cf97 // fmla v23.2d, v28.2d, v21.2d
 	VMOV  V8.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e73cede // fmla v30.2d, v22.2d, v19.2d
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e74cfb6 // fmla v22.2d, v29.2d, v20.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e75cefd // fmla v29.2d, v23.2d, v21.2d
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e72cf97 // fmla v23.2d, v28.2d, v18.2d
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e73cfdc // fmla v28.2d, v30.2d, v19.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e74cede // fmla v30.2d, v22.2d, v20.2d
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e75cfb6 // fmla v22.2d, v29.2d, v21.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e72cefd // fmla v29.2d, v23.2d, v18.2d
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e73cf97 // fmla v23.2d, v28.2d, v19.2d
 	VMOV  V6.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e74cfdc // fmla v28.2d, v30.2d, v20.2d
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
+	VMOV  V5.B16, V22.B16
+	WORD  $0x4e72cfb6 // fmla v22.2d, v29.2d, v18.2d
 	VMOV  V5.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
-	VMOV  V10.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e73cefd // fmla v29.2d, v23.2d, v19.2d
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e74cf97 // fmla v23.2d, v28.2d, v20.2d
+	VMOV  V5.B16, V28.B16
+	WORD  $0x4e75cfdc // fmla v28.2d, v30.2d, v21.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e72cede // fmla v30.2d, v22.2d, v18.2d
+	VMOV  V10.B16, V22.B16
+	WORD  $0x4e73cfb6 // fmla v22.2d, v29.2d, v19.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e74cefd // fmla v29.2d, v23.2d, v20.2d
+	VMOV  V10.B16, V23.B16
+	WORD  $0x4e75cf97 // fmla v23.2d, v28.2d, v21.2d
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e73cede // fmla v30.2d, v22.2d, v19.2d
+	VMOV  V11.B16, V22.B16
+	WORD  $0x4e74cfb6 // fmla v22.2d, v29.2d, v20.2d
 	VMOV  V11.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e75cefd // fmla v29.2d, v23.2d, v21.2d
+	VMOV  V3.B16, V23.B16
+	WORD  $0x4e72cf97 // fmla v23.2d, v28.2d, v18.2d
 	VMOV  V3.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e73cfdc // fmla v28.2d, v30.2d, v19.2d
+	VMOV  V3.B16, V30.B16
+	WORD  $0x4e74cede // fmla v30.2d, v22.2d, v20.2d
+	VMOV  V3.B16, V22.B16
+	WORD  $0x4e75cfb6 // fmla v22.2d, v29.2d, v21.2d
 	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e72cefd // fmla v29.2d, v23.2d, v18.2d
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e73cf97 // fmla v23.2d, v28.2d, v19.2d
 	VMOV  V0.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
-	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
-	WORD  $0x6e7adf9a // fmul v26.2d, v28.2d, v26.2d
-	FMOVQ F26, 48(R13)
-	WORD  $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
-	WORD  $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
-	WORD  $0x4e77d6d9 // fadd v25.2d, v22.2d, v23.2d
-	WORD  $0x4ef6d736 // fsub v22.2d, v25.2d, v22.2d
-	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
-	VMOV  V25.B16, V22.B16
+	WORD  $0x4e74cfdc // fmla v28.2d, v30.2d, v20.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e72cfb6 // fmla v22.2d, v29.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cef2 // fmla v18.2d, v23.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74cf93 // fmla v19.2d, v28.2d, v20.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e75cfd4 // fmla v20.2d, v30.2d, v21.2d
+	WORD  $0x4f745715 // shl v21.2d, v24.2d, #52
+	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
+	WORD  $0x4f745758 // shl v24.2d, v26.2d, #52
+	WORD  $0x4f745779 // shl v25.2d, v27.2d, #52
+	WORD  $0x6e75ded5 // fmul v21.2d, v22.2d, v21.2d
+	WORD  $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
+	WORD  $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
+	WORD  $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
+	ADD   R11<<3, R6, R13
+	FMOVQ F21, 0(R13)
+	FMOVQ F18, 16(R13)
+	WORD  $0x4e72d6b2 // fadd v18.2d, v21.2d, v18.2d
+	FMOVQ F19, 32(R13)
+	WORD  $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
+	FMOVQ F20, 48(R13)
+	WORD  $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	WORD  $0x4ef0d650 // fsub v16.2d, v18.2d, v16.2d
+	WORD  $0x4e70d5f2 // fadd v18.2d, v15.2d, v16.2d
+	WORD  $0x4eefd64f // fsub v15.2d, v18.2d, v15.2d
+	WORD  $0x4ef0d5f0 // fsub v16.2d, v15.2d, v16.2d
+	VMOV  V18.B16, V15.B16
 	ADD   $8, R11, R11
 	CMP   R12, R11
 	BLT   loop89
@@ -11723,91 +11728,107 @@ loop91:
 	ADD   R11<<3, R7, R13
 	PRFM  (R13), PLDL1KEEP
 	ADD   R11<<3, R5, R13
-	FMOVQ 0(R13), F23
-	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
-	VMOV  V17.B16, V25.B16
-	WORD  $0x4e70cef9 // fmla v25.2d, v23.2d, v16.2d
-	WORD  $0x4ef1d73a // fsub v26.2d, v25.2d, v17.2d
-	WORD  $0x4ee1cf57 // fmls v23.2d, v26.2d, v1.2d
-	WORD  $0x4ee2cf57 // fmls v23.2d, v26.2d, v2.2d
-	VMOV  V14.B16, V26.B16
-	WORD  $0x4e77cc9a // fmla v26.2d, v4.2d, v23.2d
-	VMOV  V15.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V5.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V3.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
-	WORD  $0x6e77df57 // fmul v23.2d, v26.2d, v23.2d
+	FMOVQ 0(R13), F16
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R13
+	FMOVQ (R13), F18
+	WORD  $0x4e70f650 // fmax v16.2d, v18.2d, v16.2d
+	MOVD  $table_82be11deef<>(SB), R13
+	FMOVQ (R13), F18
+	MOVD  $table_32add2f61b<>(SB), R13
+	FMOVQ (R13), F19
+	VMOV  V18.B16, V20.B16
+	WORD  $0x4e73ce14 // fmla v20.2d, v16.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ee1ce50 // fmls v16.2d, v18.2d, v1.2d
+	WORD  $0x4ee2ce50 // fmls v16.2d, v18.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R13
+	FMOVQ (R13), F18
+	WORD  $0x4e70cc92 // fmla v18.2d, v4.2d, v16.2d
+	MOVD  $table_c2035e79d2<>(SB), R13
+	FMOVQ (R13), F19
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V12.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V9.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V3.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	WORD  $0x4f745690 // shl v16.2d, v20.2d, #52
+	WORD  $0x6e70de50 // fmul v16.2d, v18.2d, v16.2d
 	ADD   R11<<3, R6, R13
-	FMOVQ F23, 0(R13)
-	WORD  $0x4e77d6d6 // fadd v22.2d, v22.2d, v23.2d
+	FMOVQ F16, 0(R13)
+	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	ADD   $2, R11, R11
 	CMP   R12, R11
 	BLT   loop91
 
 done90:
-	WORD  $0x4ef5d715 // fsub v21.2d, v24.2d, v21.2d
-	WORD  $0x4e75f5b5 // fmax v21.2d, v13.2d, v21.2d
-	VMOV  V17.B16, V23.B16
-	WORD  $0x4e70ceb7 // fmla v23.2d, v21.2d, v16.2d
-	WORD  $0x4ef1d6f8 // fsub v24.2d, v23.2d, v17.2d
-	WORD  $0x4ee1cf15 // fmls v21.2d, v24.2d, v1.2d
-	WORD  $0x4ee2cf15 // fmls v21.2d, v24.2d, v2.2d
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e75cc98 // fmla v24.2d, v4.2d, v21.2d
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	WORD  $0x4f7456f5 // shl v21.2d, v23.2d, #52
-	WORD  $0x6e75df15 // fmul v21.2d, v24.2d, v21.2d
+	WORD  $0x4eeed62e // fsub v14.2d, v17.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R11
+	FMOVQ (R11), F16
+	WORD  $0x4e6ef60e // fmax v14.2d, v16.2d, v14.2d
+	MOVD  $table_82be11deef<>(SB), R11
+	FMOVQ (R11), F16
+	MOVD  $table_32add2f61b<>(SB), R11
+	FMOVQ (R11), F17
+	VMOV  V16.B16, V18.B16
+	WORD  $0x4e71cdd2 // fmla v18.2d, v14.2d, v17.2d
+	WORD  $0x4ef0d650 // fsub v16.2d, v18.2d, v16.2d
+	WORD  $0x4ee1ce0e // fmls v14.2d, v16.2d, v1.2d
+	WORD  $0x4ee2ce0e // fmls v14.2d, v16.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R11
+	FMOVQ (R11), F16
+	WORD  $0x4e6ecc90 // fmla v16.2d, v4.2d, v14.2d
+	MOVD  $table_c2035e79d2<>(SB), R11
+	FMOVQ (R11), F17
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V12.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V5.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V11.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V3.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
+	WORD  $0x6e6ede0e // fmul v14.2d, v16.2d, v14.2d
 	ADD   R8<<3, R6, R11
-	FMOVQ F21, 0(R11)
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e75d6d6 // fadd v22.2d, v22.2d, v21.2d
+	FMOVQ F14, 0(R11)
+	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
+	WORD  $0x4e6ed5ef // fadd v15.2d, v15.2d, v14.2d
 	ADD   R10<<3, R0, R10
-	FMOVQ F22, 192(R10)
+	FMOVQ F15, 192(R10)
 	ADD   R3<<3, R5, R5
 	ADD   R3<<3, R7, R7
 	ADD   R3<<3, R6, R6
@@ -11818,20 +11839,21 @@ done90:
 done86:
 
 done82:
-	FMOVQ 192(R0), F20
-	FMOVQ 208(R0), F21
-	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
-	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
-	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
-	FMOVQ 256(R0), F21
-	FMOVQ F21, 240(R0)
+	FMOVQ 192(R0), F13
+	FMOVQ 208(R0), F14
+	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
+	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
+	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
+	FMOVQ 256(R0), F14
+	FMOVQ F14, 240(R0)
 	JMP   done70
 
 done71:
 	MOVD  logits_base+48(FP), R5
 	MUL   R3, R1, R6
 	ADD   R6<<3, R5, R5
-	FMOVQ F18, 272(R0)
+	VMOVI $0, V13.B16
+	FMOVQ F13, 272(R0)
 	ADD   $1, R3, R6
 	LSR   $1, R6, R6
 	MOVD  $3, R7
@@ -11848,11 +11870,11 @@ done71:
 loop95:
 	LSL   $1, R8, R9
 	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F20
-	FMOVQ 0(R7), F21
-	WORD  $0x4e74f6b4 // fmax v20.2d, v21.2d, v20.2d
+	FMOVQ 0(R10), F13
+	FMOVQ 0(R7), F14
+	WORD  $0x4e6df5cd // fmax v13.2d, v14.2d, v13.2d
 	ADD   R9<<3, R0, R9
-	FMOVQ F20, 192(R9)
+	FMOVQ F13, 192(R9)
 	ADD   R3<<3, R7, R7
 	ADD   $1, R8, R8
 	CMP   R4, R8
@@ -11870,9 +11892,10 @@ done93:
 
 loop97:
 	LSL   $1, R8, R9
-	VMOV  V19.B16, V20.B16
+	MOVD  $table_735c9c1d84<>(SB), R10
+	FMOVQ (R10), F13
 	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F21
+	FMOVQ 0(R10), F14
 	MOVD  $0, R10
 	SUB   $8, R3, R11
 	CMP   R11, R10
@@ -11880,14 +11903,14 @@ loop97:
 
 loop99:
 	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 16(R12), F23
-	FMOVQ 32(R12), F24
-	FMOVQ 48(R12), F25
-	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
-	WORD  $0x4e79f717 // fmax v23.2d, v24.2d, v25.2d
-	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
-	WORD  $0x4e76f694 // fmax v20.2d, v20.2d, v22.2d
+	FMOVQ 0(R12), F15
+	FMOVQ 16(R12), F16
+	FMOVQ 32(R12), F17
+	FMOVQ 48(R12), F18
+	WORD  $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
+	WORD  $0x4e72f630 // fmax v16.2d, v17.2d, v18.2d
+	WORD  $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
+	WORD  $0x4e6ff5ad // fmax v13.2d, v13.2d, v15.2d
 	ADD   $8, R10, R10
 	CMP   R11, R10
 	BLT   loop99
@@ -11899,16 +11922,16 @@ done98:
 
 loop101:
 	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F22
-	WORD  $0x4e76f694 // fmax v20.2d, v20.2d, v22.2d
+	FMOVQ 0(R12), F15
+	WORD  $0x4e6ff5ad // fmax v13.2d, v13.2d, v15.2d
 	ADD   $2, R10, R10
 	CMP   R11, R10
 	BLT   loop101
 
 done100:
-	WORD  $0x4e75f694 // fmax v20.2d, v20.2d, v21.2d
+	WORD  $0x4e6ef5ad // fmax v13.2d, v13.2d, v14.2d
 	ADD   R9<<3, R0, R9
-	FMOVQ F20, 192(R9)
+	FMOVQ F13, 192(R9)
 	ADD   R3<<3, R7, R7
 	ADD   $1, R8, R8
 	CMP   R4, R8
@@ -11917,12 +11940,12 @@ done100:
 done96:
 
 done92:
-	FMOVQ 192(R0), F20
-	FMOVQ 208(R0), F21
-	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
-	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
-	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
-	FMOVQ F20, 272(R0)
+	FMOVQ 192(R0), F13
+	FMOVQ 208(R0), F14
+	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
+	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
+	WORD  $0x4e6df5ed // fmax v13.2d, v15.2d, v13.2d
+	FMOVQ F13, 272(R0)
 	MUL   R3, R4, R6
 	ADD   $1, R3, R7
 	LSR   $1, R7, R7
@@ -11936,10 +11959,10 @@ done92:
 	SUB   R3, R8, R8
 	AND   $1, R8, R8
 	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F20
-	VDUP  R8, V21.D2
-	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ (R9), F13
+	VDUP  R8, V14.D2
+	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<3, R5, R6
 	ADD   $3072, R6, R6
 	MOVD  $0, R8
@@ -11950,86 +11973,94 @@ loop105:
 	LSL   $1, R8, R9
 	ADD   R8<<3, R0, R10
 	ADD   $272, R10, R10
-	VLD1R (R10), [V21.D2]
+	VLD1R (R10), [V14.D2]
 	ADD   R7<<3, R6, R10
 	PRFM  (R10), PLDL1KEEP
 	ADD   R7<<3, R5, R10
-	FMOVQ 0(R10), F22
+	FMOVQ 0(R10), F15
 	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R5), F23
-	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
-	VMOV  V17.B16, V24.B16
-	WORD  $0x4e70cef8 // fmla v24.2d, v23.2d, v16.2d
-	WORD  $0x4ef1d719 // fsub v25.2d, v24.2d, v17.2d
-	WORD  $0x4ee1cf37 // fmls v23.2d, v25.2d, v1.2d
-	WORD  $0x4ee2cf37 // fmls v23.2d, v25.2d, v2.2d
-	VMOV  V14.B16, V25.B16
-	WORD  $0x4e77cc99 // fmla v25.2d, v4.2d, v23.2d
-	VMOV  V15.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V12.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V5.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V10.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V11.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V3.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
-	WORD  $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
-	WORD  $0x4ef5d6d5 // fsub v21.2d, v22.2d, v21.2d
-	WORD  $0x4e75f5b5 // fmax v21.2d, v13.2d, v21.2d
-	VMOV  V17.B16, V22.B16
-	WORD  $0x4e70ceb6 // fmla v22.2d, v21.2d, v16.2d
-	WORD  $0x4ef1d6d8 // fsub v24.2d, v22.2d, v17.2d
-	WORD  $0x4ee1cf15 // fmls v21.2d, v24.2d, v1.2d
-	WORD  $0x4ee2cf15 // fmls v21.2d, v24.2d, v2.2d
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e75cc98 // fmla v24.2d, v4.2d, v21.2d
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
-	WORD  $0x4e341f16 // and v22.16b, v24.16b, v20.16b
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	FMOVQ 0(R5), F16
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD  $0x4eeed5ee // fsub v14.2d, v15.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R10
+	FMOVQ (R10), F15
+	WORD  $0x4e70f5f0 // fmax v16.2d, v15.2d, v16.2d
+	WORD  $0x4e6ef5ee // fmax v14.2d, v15.2d, v14.2d
+	MOVD  $table_82be11deef<>(SB), R10
+	FMOVQ (R10), F15
+	MOVD  $table_32add2f61b<>(SB), R10
+	FMOVQ (R10), F17
+	VMOV  V15.B16, V18.B16
+	WORD  $0x4e71ce12 // fmla v18.2d, v16.2d, v17.2d
+	VMOV  V15.B16, V19.B16
+	WORD  $0x4e71cdd3 // fmla v19.2d, v14.2d, v17.2d
+	WORD  $0x4eefd651 // fsub v17.2d, v18.2d, v15.2d
+	WORD  $0x4eefd66f // fsub v15.2d, v19.2d, v15.2d
+	WORD  $0x4ee1ce30 // fmls v16.2d, v17.2d, v1.2d
+	WORD  $0x4ee1cdee // fmls v14.2d, v15.2d, v1.2d
+	WORD  $0x4ee2ce30 // fmls v16.2d, v17.2d, v2.2d
+	WORD  $0x4ee2cdee // fmls v14.2d, v15.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R10
+	FMOVQ (R10), F15
+	VMOV  V15.B16, V17.B16
+	WORD  $0x4e70cc91 // fmla v17.2d, v4.2d, v16.2d
+	WORD  $0x4e6ecc8f // fmla v15.2d, v4.2d, v14.2d
+	MOVD  $table_c2035e79d2<>(SB), R10
+	FMOVQ (R10), F20
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e70ce35 // fmla v21.2d, v17.2d, v16.2d
+	WORD  $0x4e6ecdf4 // fmla v20.2d, v15.2d, v14.2d
+	VMOV  V12.B16, V15.B16
+	WORD  $0x4e70ceaf // fmla v15.2d, v21.2d, v16.2d
+	VMOV  V12.B16, V17.B16
+	WORD  $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e70cdf4 // fmla v20.2d, v15.2d, v16.2d
+	VMOV  V9.B16, V15.B16
+	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e70ce91 // fmla v17.2d, v20.2d, v16.2d
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e6ecdf4 // fmla v20.2d, v15.2d, v14.2d
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e70cdf4 // fmla v20.2d, v15.2d, v16.2d
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	VMOV  V5.B16, V17.B16
+	WORD  $0x4e70ce91 // fmla v17.2d, v20.2d, v16.2d
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e6ecdf4 // fmla v20.2d, v15.2d, v14.2d
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
+	VMOV  V11.B16, V20.B16
+	WORD  $0x4e70cdf4 // fmla v20.2d, v15.2d, v16.2d
+	VMOV  V11.B16, V15.B16
+	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	VMOV  V3.B16, V17.B16
+	WORD  $0x4e70ce91 // fmla v17.2d, v20.2d, v16.2d
+	VMOV  V3.B16, V20.B16
+	WORD  $0x4e6ecdf4 // fmla v20.2d, v15.2d, v14.2d
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e70cdf4 // fmla v20.2d, v15.2d, v16.2d
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
+	WORD  $0x4f745670 // shl v16.2d, v19.2d, #52
+	WORD  $0x4e2d1def // and v15.16b, v15.16b, v13.16b
+	WORD  $0x6e6ede8e // fmul v14.2d, v20.2d, v14.2d
+	WORD  $0x4e70cdee // fmla v14.2d, v15.2d, v16.2d
 	ADD   R9<<3, R0, R9
-	FMOVQ F23, 192(R9)
+	FMOVQ F14, 192(R9)
 	ADD   R3<<3, R5, R5
 	ADD   R3<<3, R6, R6
 	ADD   $1, R8, R8
@@ -12045,10 +12076,10 @@ done103:
 	SUB   R3, R8, R8
 	AND   $1, R8, R8
 	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F20
-	VDUP  R8, V21.D2
-	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ (R9), F13
+	VDUP  R8, V14.D2
+	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<3, R5, R6
 	ADD   $3072, R6, R6
 	MOVD  $0, R8
@@ -12059,13 +12090,13 @@ loop107:
 	LSL   $1, R8, R9
 	ADD   R8<<3, R0, R10
 	ADD   $272, R10, R10
-	VLD1R (R10), [V21.D2]
-	VMOV  V18.B16, V22.B16
-	VMOV  V18.B16, V23.B16
+	VLD1R (R10), [V14.D2]
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
 	ADD   R7<<3, R6, R10
 	PRFM  (R10), PLDL1KEEP
 	ADD   R7<<3, R5, R10
-	FMOVQ 0(R10), F24
+	FMOVQ 0(R10), F17
 	MOVD  $0, R10
 	SUB   $8, R3, R11
 	CMP   R11, R10
@@ -12075,155 +12106,163 @@ loop109:
 	ADD   R10<<3, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R10<<3, R5, R12
-	FMOVQ 0(R12), F25
-	FMOVQ 16(R12), F26
-	FMOVQ 32(R12), F27
-	FMOVQ 48(R12), F28
-	WORD  $0x4ef5d739 // fsub v25.2d, v25.2d, v21.2d
-	WORD  $0x4e79f5b9 // fmax v25.2d, v13.2d, v25.2d
-	VMOV  V17.B16, V29.B16
-	WORD  $0x4e70cf3d // fmla v29.2d, v25.2d, v16.2d
-	WORD  $0x4ef1d7be // fsub v30.2d, v29.2d, v17.2d
-	WORD  $0x4ee1cfd9 // fmls v25.2d, v30.2d, v1.2d
-	WORD  $0x4ee2cfd9 // fmls v25.2d, v30.2d, v2.2d
-	VMOV  V14.B16, V30.B16
-	WORD  $0x4e79cc9e // fmla v30.2d, v4.2d, v25.2d
-	VMOV  V15.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V12.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V9.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V7.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V5.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V11.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V0.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	WORD  $0x4f7457b9 // shl v25.2d, v29.2d, #52
-	WORD  $0x6e79dfd9 // fmul v25.2d, v30.2d, v25.2d
-	WORD  $0x4ef5d75a // fsub v26.2d, v26.2d, v21.2d
-	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
-	VMOV  V17.B16, V29.B16
-	WORD  $0x4e70cf5d // fmla v29.2d, v26.2d, v16.2d
-	WORD  $0x4ef1d7be // fsub v30.2d, v29.2d, v17.2d
-	WORD  $0x4ee1cfda // fmls v26.2d, v30.2d, v1.2d
-	WORD  $0x4ee2cfda // fmls v26.2d, v30.2d, v2.2d
-	VMOV  V14.B16, V30.B16
-	WORD  $0x4e7acc9e // fmla v30.2d, v4.2d, v26.2d
-	VMOV  V15.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V12.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V9.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V7.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V5.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V11.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V0.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	WORD  $0x4f7457ba // shl v26.2d, v29.2d, #52
-	WORD  $0x4e7acfd9 // fmla v25.2d, v30.2d, v26.2d
-	WORD  $0x4ef5d77a // fsub v26.2d, v27.2d, v21.2d
-	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
-	VMOV  V17.B16, V27.B16
-	WORD  $0x4e70cf5b // fmla v27.2d, v26.2d, v16.2d
-	WORD  $0x4ef1d77d // fsub v29.2d, v27.2d, v17.2d
-	WORD  $0x4ee1cfba // fmls v26.2d, v29.2d, v1.2d
-	WORD  $0x4ee2cfba // fmls v26.2d, v29.2d, v2.2d
-	VMOV  V14.B16, V29.B16
-	WORD  $0x4e7acc9d // fmla v29.2d, v4.2d, v26.2d
-	VMOV  V15.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
+	FMOVQ 0(R12), F18
+	FMOVQ 16(R12), F19
+	FMOVQ 32(R12), F20
+	FMOVQ 48(R12), F21
+	WORD  $0x4eeed652 // fsub v18.2d, v18.2d, v14.2d
+	WORD  $0x4eeed673 // fsub v19.2d, v19.2d, v14.2d
+	WORD  $0x4eeed694 // fsub v20.2d, v20.2d, v14.2d
+	WORD  $0x4eeed6b5 // fsub v21.2d, v21.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R12
+	FMOVQ (R12), F22
+	WORD  $0x4e72f6d2 // fmax v18.2d, v22.2d, v18.2d
+	WORD  $0x4e73f6d3 // fmax v19.2d, v22.2d, v19.2d
+	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
+	WORD  $0x4e75f6d5 // fmax v21.2d, v22.2d, v21.2d
+	MOVD  $table_82be11deef<>(SB), R12
+	FMOVQ (R12), F22
+	MOVD  $table_32add2f61b<>(SB), R12
+	FMOVQ (R12), F23
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e77ce58 // fmla v24.2d, v18.2d, v23.2d
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e77ce79 // fmla v25.2d, v19.2d, v23.2d
+	VMOV  V22.B16, V26.B16
+	WORD  $0x4e77ce9a // fmla v26.2d, v20.2d, v23.2d
+	VMOV  V22.B16, V27.B16
+	WORD  $0x4e77cebb // fmla v27.2d, v21.2d, v23.2d
+	WORD  $0x4ef6d717 // fsub v23.2d, v24.2d, v22.2d
+	WORD  $0x4ef6d73c // fsub v28.2d, v25.2d, v22.2d
+	WORD  $0x4ef6d75d // fsub v29.2d, v26.2d, v22.2d
+	WORD  $0x4ef6d776 // fsub v22.2d, v27.2d, v22.2d
+	WORD  $0x4ee1cef2 // fmls v18.2d, v23.2d, v1.2d
+	WORD  $0x4ee1cf93 // fmls v19.2d, v28.2d, v1.2d
+	WORD  $0x4ee1cfb4 // fmls v20.2d, v29.2d, v1.2d
+	WORD  $0x4ee1ced5 // fmls v21.2d, v22.2d, v1.2d
+	WORD  $0x4ee2cef2 // fmls v18.2d, v23.2d, v2.2d
+	WORD  $0x4ee2cf93 // fmls v19.2d, v28.2d, v2.2d
+	WORD  $0x4ee2cfb4 // fmls v20.2d, v29.2d, v2.2d
+	WORD  $0x4ee2ced5 // fmls v21.2d, v22.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R12
+	FMOVQ (R12), F22
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e72cc97 // fmla v23.2d, v4.2d, v18.2d
+	VMOV  V22.B16, V28.B16
+	WORD  $0x4e73cc9c // fmla v28.2d, v4.2d, v19.2d
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e74cc9d // fmla v29.2d, v4.2d, v20.2d
+	WORD  $0x4e75cc96 // fmla v22.2d, v4.2d, v21.2d
+	MOVD  $table_c2035e79d2<>(SB), R12
+	FMOVQ (R12), F30
+	VMOV  V30.B16, V31.B16
+	WORD  $0x4e72ceff // fmla v31.2d, v23.2d, v18.2d
+	VMOV  V30.B16, V23.B16
+	WORD  $0x4e73cf97 // fmla v23.2d, v28.2d, v19.2d
+	VMOV  V30.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD  $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
+	VMOV  V12.B16, V22.B16
+	WORD  $0x4e72cff6 // fmla v22.2d, v31.2d, v18.2d
 	VMOV  V12.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V3.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
-	WORD  $0x4e7acfb9 // fmla v25.2d, v29.2d, v26.2d
-	WORD  $0x4ef5d79a // fsub v26.2d, v28.2d, v21.2d
-	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
-	VMOV  V17.B16, V27.B16
-	WORD  $0x4e70cf5b // fmla v27.2d, v26.2d, v16.2d
-	WORD  $0x4ef1d77c // fsub v28.2d, v27.2d, v17.2d
-	WORD  $0x4ee1cf9a // fmls v26.2d, v28.2d, v1.2d
-	WORD  $0x4ee2cf9a // fmls v26.2d, v28.2d, v2.2d
-	VMOV  V14.B16, V28.B16
-	WORD  $0x4e7acc9c // fmla v28.2d, v4.2d, v26.2d
-	VMOV  V15.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e73cefd // fmla v29.2d, v23.2d, v19.2d
+	VMOV  V12.B16, V23.B16
+	WORD  $0x4e74cf97 // fmla v23.2d, v28.2d, v20.2d
 	VMOV  V12.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e75cfdc // fmla v28.2d, v30.2d, v21.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e72cede // fmla v30.2d, v22.2d, v18.2d
+	VMOV  V9.B16, V22.B16
+	WORD  $0x4e73cfb6 // fmla v22.2d, v29.2d, v19.2d
 	VMOV  V9.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e74cefd // fmla v29.2d, v23.2d, v20.2d
+	VMOV  V9.B16, V23.B16
+	WORD  $0x4e75cf97 // fmla v23.2d, v28.2d, v21.2d
 	VMOV  V8.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e73cede // fmla v30.2d, v22.2d, v19.2d
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e74cfb6 // fmla v22.2d, v29.2d, v20.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e75cefd // fmla v29.2d, v23.2d, v21.2d
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e72cf97 // fmla v23.2d, v28.2d, v18.2d
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e73cfdc // fmla v28.2d, v30.2d, v19.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e74cede // fmla v30.2d, v22.2d, v20.2d
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e75cfb6 // fmla v22.2d, v29.2d, v21.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e72cefd // fmla v29.2d, v23.2d, v18.2d
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e73cf97 // fmla v23.2d, v28.2d, v19.2d
 	VMOV  V6.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e74cfdc // fmla v28.2d, v30.2d, v20.2d
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
+	VMOV  V5.B16, V22.B16
+	WORD  $0x4e72cfb6 // fmla v22.2d, v29.2d, v18.2d
 	VMOV  V5.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
-	VMOV  V10.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e73cefd // fmla v29.2d, v23.2d, v19.2d
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e74cf97 // fmla v23.2d, v28.2d, v20.2d
+	VMOV  V5.B16, V28.B16
+	WORD  $0x4e75cfdc // fmla v28.2d, v30.2d, v21.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e72cede // fmla v30.2d, v22.2d, v18.2d
+	VMOV  V10.B16, V22.B16
+	WORD  $0x4e73cfb6 // fmla v22.2d, v29.2d, v19.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e74cefd // fmla v29.2d, v23.2d, v20.2d
+	VMOV  V10.B16, V23.B16
+	WORD  $0x4e75cf97 // fmla v23.2d, v28.2d, v21.2d
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e73cede // fmla v30.2d, v22.2d, v19.2d
+	VMOV  V11.B16, V22.B16
+	WORD  $0x4e74cfb6 // fmla v22.2d, v29.2d, v20.2d
 	VMOV  V11.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e75cefd // fmla v29.2d, v23.2d, v21.2d
+	VMOV  V3.B16, V23.B16
+	WORD  $0x4e72cf97 // fmla v23.2d, v28.2d, v18.2d
 	VMOV  V3.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e73cfdc // fmla v28.2d, v30.2d, v19.2d
+	VMOV  V3.B16, V30.B16
+	WORD  $0x4e74cede // fmla v30.2d, v22.2d, v20.2d
+	VMOV  V3.B16, V22.B16
+	WORD  $0x4e75cfb6 // fmla v22.2d, v29.2d, v21.2d
 	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e72cefd // fmla v29.2d, v23.2d, v18.2d
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e73cf97 // fmla v23.2d, v28.2d, v19.2d
 	VMOV  V0.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
-	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
-	WORD  $0x4e7acf99 // fmla v25.2d, v28.2d, v26.2d
-	WORD  $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
-	WORD  $0x4e77d6d9 // fadd v25.2d, v22.2d, v23.2d
-	WORD  $0x4ef6d736 // fsub v22.2d, v25.2d, v22.2d
-	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
-	VMOV  V25.B16, V22.B16
+	WORD  $0x4e74cfdc // fmla v28.2d, v30.2d, v20.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e72cfb6 // fmla v22.2d, v29.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cef2 // fmla v18.2d, v23.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74cf93 // fmla v19.2d, v28.2d, v20.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e75cfd4 // fmla v20.2d, v30.2d, v21.2d
+	WORD  $0x4f745715 // shl v21.2d, v24.2d, #52
+	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
+	WORD  $0x4f745758 // shl v24.2d, v26.2d, #52
+	WORD  $0x4f745779 // shl v25.2d, v27.2d, #52
+	WORD  $0x6e75ded5 // fmul v21.2d, v22.2d, v21.2d
+	WORD  $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD  $0x4e78ce75 // fmla v21.2d, v19.2d, v24.2d
+	WORD  $0x4e79ce95 // fmla v21.2d, v20.2d, v25.2d
+	WORD  $0x4ef0d6b0 // fsub v16.2d, v21.2d, v16.2d
+	WORD  $0x4e70d5f2 // fadd v18.2d, v15.2d, v16.2d
+	WORD  $0x4eefd64f // fsub v15.2d, v18.2d, v15.2d
+	WORD  $0x4ef0d5f0 // fsub v16.2d, v15.2d, v16.2d
+	VMOV  V18.B16, V15.B16
 	ADD   $8, R10, R10
 	CMP   R11, R10
 	BLT   loop109
@@ -12237,85 +12276,101 @@ loop111:
 	ADD   R10<<3, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R10<<3, R5, R12
-	FMOVQ 0(R12), F23
-	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
-	VMOV  V17.B16, V25.B16
-	WORD  $0x4e70cef9 // fmla v25.2d, v23.2d, v16.2d
-	WORD  $0x4ef1d73a // fsub v26.2d, v25.2d, v17.2d
-	WORD  $0x4ee1cf57 // fmls v23.2d, v26.2d, v1.2d
-	WORD  $0x4ee2cf57 // fmls v23.2d, v26.2d, v2.2d
-	VMOV  V14.B16, V26.B16
-	WORD  $0x4e77cc9a // fmla v26.2d, v4.2d, v23.2d
-	VMOV  V15.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V5.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V3.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
-	WORD  $0x4e77cf56 // fmla v22.2d, v26.2d, v23.2d
+	FMOVQ 0(R12), F16
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R12
+	FMOVQ (R12), F18
+	WORD  $0x4e70f650 // fmax v16.2d, v18.2d, v16.2d
+	MOVD  $table_82be11deef<>(SB), R12
+	FMOVQ (R12), F18
+	MOVD  $table_32add2f61b<>(SB), R12
+	FMOVQ (R12), F19
+	VMOV  V18.B16, V20.B16
+	WORD  $0x4e73ce14 // fmla v20.2d, v16.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ee1ce50 // fmls v16.2d, v18.2d, v1.2d
+	WORD  $0x4ee2ce50 // fmls v16.2d, v18.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R12
+	FMOVQ (R12), F18
+	WORD  $0x4e70cc92 // fmla v18.2d, v4.2d, v16.2d
+	MOVD  $table_c2035e79d2<>(SB), R12
+	FMOVQ (R12), F19
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V12.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V9.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V3.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	WORD  $0x4f745690 // shl v16.2d, v20.2d, #52
+	WORD  $0x4e70ce4f // fmla v15.2d, v18.2d, v16.2d
 	ADD   $2, R10, R10
 	CMP   R11, R10
 	BLT   loop111
 
 done110:
-	WORD  $0x4ef5d715 // fsub v21.2d, v24.2d, v21.2d
-	WORD  $0x4e75f5b5 // fmax v21.2d, v13.2d, v21.2d
-	VMOV  V17.B16, V23.B16
-	WORD  $0x4e70ceb7 // fmla v23.2d, v21.2d, v16.2d
-	WORD  $0x4ef1d6f8 // fsub v24.2d, v23.2d, v17.2d
-	WORD  $0x4ee1cf15 // fmls v21.2d, v24.2d, v1.2d
-	WORD  $0x4ee2cf15 // fmls v21.2d, v24.2d, v2.2d
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e75cc98 // fmla v24.2d, v4.2d, v21.2d
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	WORD  $0x4f7456f5 // shl v21.2d, v23.2d, #52
-	WORD  $0x4e341f17 // and v23.16b, v24.16b, v20.16b
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	WORD  $0x4eeed62e // fsub v14.2d, v17.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R10
+	FMOVQ (R10), F16
+	WORD  $0x4e6ef60e // fmax v14.2d, v16.2d, v14.2d
+	MOVD  $table_82be11deef<>(SB), R10
+	FMOVQ (R10), F16
+	MOVD  $table_32add2f61b<>(SB), R10
+	FMOVQ (R10), F17
+	VMOV  V16.B16, V18.B16
+	WORD  $0x4e71cdd2 // fmla v18.2d, v14.2d, v17.2d
+	WORD  $0x4ef0d650 // fsub v16.2d, v18.2d, v16.2d
+	WORD  $0x4ee1ce0e // fmls v14.2d, v16.2d, v1.2d
+	WORD  $0x4ee2ce0e // fmls v14.2d, v16.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R10
+	FMOVQ (R10), F16
+	WORD  $0x4e6ecc90 // fmla v16.2d, v4.2d, v14.2d
+	MOVD  $table_c2035e79d2<>(SB), R10
+	FMOVQ (R10), F17
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V12.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V5.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V11.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V3.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
+	WORD  $0x4e2d1e10 // and v16.16b, v16.16b, v13.16b
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
 	ADD   R9<<3, R0, R9
-	FMOVQ F22, 192(R9)
+	FMOVQ F15, 192(R9)
 	ADD   R3<<3, R5, R5
 	ADD   R3<<3, R6, R6
 	ADD   $1, R8, R8
@@ -12325,134 +12380,136 @@ done110:
 done106:
 
 done102:
-	FMOVQ 192(R0), F20
-	FMOVQ 208(R0), F21
-	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
-	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
-	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
-	FMOVQ 272(R0), F21
-	FMOVQ F21, 240(R0)
+	FMOVQ 192(R0), F13
+	FMOVQ 208(R0), F14
+	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
+	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
+	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
+	FMOVQ 272(R0), F14
+	FMOVQ F14, 240(R0)
 
 done70:
-	FMOVQ 240(R0), F21
-	FMOVQ 224(R0), F22
-	WORD  $0x4ef6d6b5 // fsub v21.2d, v21.2d, v22.2d
+	FMOVQ 240(R0), F14
+	FMOVQ 224(R0), F15
+	WORD  $0x4eefd5ce // fsub v14.2d, v14.2d, v15.2d
 	MOVD  $table_a79009788d<>(SB), R5
-	FMOVQ (R5), F22
+	FMOVQ (R5), F15
 	MOVD  $table_89bd8db1b7<>(SB), R5
-	FMOVQ (R5), F23
-	WORD  $0x4ef78697 // add v23.2d, v20.2d, v23.2d
+	FMOVQ (R5), F16
+	WORD  $0x4ef085b0 // add v16.2d, v13.2d, v16.2d
 	MOVD  $table_d5ca1a1727<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4e381ef8 // and v24.16b, v23.16b, v24.16b
-	WORD  $0x4ef68716 // add v22.2d, v24.2d, v22.2d
-	WORD  $0x6f4c06f7 // ushr v23.2d, v23.2d, #52
+	FMOVQ (R5), F17
+	WORD  $0x4e311e11 // and v17.16b, v16.16b, v17.16b
+	WORD  $0x4eef862f // add v15.2d, v17.2d, v15.2d
+	WORD  $0x6f4c0610 // ushr v16.2d, v16.2d, #52
 	MOVD  $table_1f6b3a41c4<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4eb81ef7 // orr v23.16b, v23.16b, v24.16b
+	FMOVQ (R5), F17
+	WORD  $0x4eb11e10 // orr v16.16b, v16.16b, v17.16b
 	MOVD  $table_92b727a9ad<>(SB), R5
-	FMOVQ (R5), F24
-	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
-	WORD  $0x4ee0d6d6 // fsub v22.2d, v22.2d, v0.2d
-	WORD  $0x6e62def8 // fmul v24.2d, v23.2d, v2.2d
+	FMOVQ (R5), F17
+	WORD  $0x4ef1d610 // fsub v16.2d, v16.2d, v17.2d
+	WORD  $0x4ee0d5ef // fsub v15.2d, v15.2d, v0.2d
+	WORD  $0x6e62de11 // fmul v17.2d, v16.2d, v2.2d
 	MOVD  $table_f266388db0<>(SB), R5
-	FMOVQ (R5), F25
-	WORD  $0x4e79d6d9 // fadd v25.2d, v22.2d, v25.2d
-	WORD  $0x6e79fed9 // fdiv v25.2d, v22.2d, v25.2d
-	WORD  $0x6e79df3a // fmul v26.2d, v25.2d, v25.2d
+	FMOVQ (R5), F18
+	WORD  $0x4e72d5f2 // fadd v18.2d, v15.2d, v18.2d
+	WORD  $0x6e72fdf2 // fdiv v18.2d, v15.2d, v18.2d
+	WORD  $0x6e72de53 // fmul v19.2d, v18.2d, v18.2d
 	MOVD  $table_0ec7a06584<>(SB), R5
-	FMOVQ (R5), F27
+	FMOVQ (R5), F20
 	MOVD  $table_9aed76e083<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ (R5), F21
+	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
 	MOVD  $table_f135ec0563<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ (R5), F20
+	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
 	MOVD  $table_3c01c84f86<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ (R5), F21
+	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
 	MOVD  $table_cf7ecccb00<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ (R5), F20
+	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
 	MOVD  $table_2c44f04107<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ (R5), F21
+	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
 	MOVD  $table_eb3e7730a3<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ (R5), F20
+	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
 	MOVD  $table_2aaf2535c3<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	FMOVQ (R5), F21
+	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
 	MOVD  $table_0b02991d2f<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	FMOVQ (R5), F20
+	WORD  $0x4e73ceb4 // fmla v20.2d, v21.2d, v19.2d
 	MOVD  $table_15cfd94c62<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
-	VMOV  V22.B16, V27.B16
-	WORD  $0x4efccf5b // fmls v27.2d, v26.2d, v28.2d
-	WORD  $0x4efbcf38 // fmls v24.2d, v25.2d, v27.2d
-	WORD  $0x4e76d716 // fadd v22.2d, v24.2d, v22.2d
-	WORD  $0x4e61cef6 // fmla v22.2d, v23.2d, v1.2d
-	WORD  $0x4e72ce96 // fmla v22.2d, v20.2d, v18.2d
-	WORD  $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	FMOVQ (R5), F21
+	WORD  $0x4e73ce95 // fmla v21.2d, v20.2d, v19.2d
+	VMOV  V15.B16, V20.B16
+	WORD  $0x4ef5ce74 // fmls v20.2d, v19.2d, v21.2d
+	WORD  $0x4ef4ce51 // fmls v17.2d, v18.2d, v20.2d
+	WORD  $0x4e6fd62f // fadd v15.2d, v17.2d, v15.2d
+	WORD  $0x4e61ce0f // fmla v15.2d, v16.2d, v1.2d
+	VMOVI $0, V16.B16
+	WORD  $0x4e70cdaf // fmla v15.2d, v13.2d, v16.2d
+	WORD  $0x4e6ed5ee // fadd v14.2d, v15.2d, v14.2d
 	MOVD  labels_base+72(FP), R5
-	VMOV  V18.B16, V22.B16
+	VMOVI $0, V15.B16
 	ADD   R1<<2, R5, R5
 	TST   $1, R4
 	BEQ   done112
 	AND   $-2, R4, R6
 	ADD   R6<<2, R5, R6
-	FMOVS 0(R6), F22
+	FMOVS 0(R6), F15
 
 done112:
 	TST   $2, R4
 	BEQ   done113
-	FMOVD 0(R5), F22
+	FMOVD 0(R5), F15
 
 done113:
-	WORD  $0x0f20a6d6 // sxtl v22.2d, v22.2s
-	VMOV  V0.B16, V23.B16
+	WORD  $0x0f20a5ef // sxtl v15.2d, v15.2s
+	VMOV  V0.B16, V16.B16
 	MOVD  weights_len+104(FP), R5
 	CMP   $0, R5
 	BEQ   done114
 	MOVD  weights_base+96(FP), R5
-	WORD  $0x4ef236d8 // cmgt v24.2d, v22.2d, v18.2d
-	WORD  $0x6e721ed8 // bsl v24.16b, v22.16b, v18.16b
-	VMOV  V24.D[0], R6
+	VMOVI $0, V16.B16
+	WORD  $0x4ef035f1 // cmgt v17.2d, v15.2d, v16.2d
+	WORD  $0x6e701df1 // bsl v17.16b, v15.16b, v16.16b
+	VMOV  V17.D[0], R6
 	ADD   R6<<3, R5, R6
-	FMOVD 0(R6), F23
-	VMOV  V24.D[1], R6
+	FMOVD 0(R6), F16
+	VMOV  V17.D[1], R6
 	ADD   R6<<3, R5, R5
-	VLD1  (R5), V23.D[1]
+	VLD1  (R5), V16.D[1]
 
 done114:
-	VMOVI $255, V24.B16
-	WORD  $0x4ef836d6 // cmgt v22.2d, v22.2d, v24.2d
+	VMOVI $255, V17.B16
+	WORD  $0x4ef135ef // cmgt v15.2d, v15.2d, v17.2d
 	MOVD  terms_base+0(FP), R5
-	WORD  $0x6e77deb5 // fmul v21.2d, v21.2d, v23.2d
-	WORD  $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
+	WORD  $0x6e70ddce // fmul v14.2d, v14.2d, v16.2d
+	WORD  $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
 	ADD   R1<<3, R5, R5
 	TST   $2, R4
 	BEQ   done115
-	FMOVQ F21, 0(R5)
+	FMOVQ F14, 0(R5)
 
 done115:
 	TST   $1, R4
 	BEQ   done116
-	FMOVD F21, 0(R5)
+	FMOVD F14, 0(R5)
 
 done116:
 	MOVD  scale+128(FP), R5
-	VDUP  R5, V21.D2
-	WORD  $0x6e75def5 // fmul v21.2d, v23.2d, v21.2d
-	WORD  $0x6e74feb4 // fdiv v20.2d, v21.2d, v20.2d
+	VDUP  R5, V14.D2
+	WORD  $0x6e6ede0e // fmul v14.2d, v16.2d, v14.2d
+	WORD  $0x6e6dfdcd // fdiv v13.2d, v14.2d, v13.2d
 	MOVD  grad_len+32(FP), R5
 	CMP   $0, R5
 	BEQ   done117
-	FMOVQ F20, 288(R0)
-	WORD  $0x4e361eb4 // and v20.16b, v21.16b, v22.16b
-	FMOVQ F20, 304(R0)
+	FMOVQ F13, 288(R0)
+	WORD  $0x4e2f1dcd // and v13.16b, v14.16b, v15.16b
+	FMOVQ F13, 304(R0)
 	MOVD  grad_base+24(FP), R5
 	MUL   R3, R1, R6
 	ADD   $1, R3, R7
@@ -12471,32 +12528,32 @@ done116:
 loop121:
 	ADD   R6<<3, R0, R8
 	ADD   $288, R8, R9
-	VLD1R (R9), [V20.D2]
+	VLD1R (R9), [V13.D2]
 	MOVD  labels_base+72(FP), R9
 	ADD   R6, R1, R10
 	ADD   R10<<2, R9, R9
 	MOVW  0(R9), R9
-	VDUP  R9, V21.D2
-	VMOVI $255, V22.B16
-	WORD  $0x4ef636b5 // cmgt v21.2d, v21.2d, v22.2d
+	VDUP  R9, V14.D2
+	VMOVI $255, V15.B16
+	WORD  $0x4eef35ce // cmgt v14.2d, v14.2d, v15.2d
 	ADD   R7<<3, R5, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R5), F23
-	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R5)
-	WORD  $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
-	FMOVQ F20, 0(R10)
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R5), F16
+	WORD  $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R5)
+	WORD  $0x6e6ddded // fmul v13.2d, v15.2d, v13.2d
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
+	FMOVQ F13, 0(R10)
 	MOVD  $0, R10
 	CMP   $0, R9
 	CSEL  GT, R9, R10, R9
 	ADD   R9<<3, R5, R9
-	FMOVD 0(R9), F20
+	FMOVD 0(R9), F13
 	ADD   $304, R8, R8
-	VLD1R (R8), [V21.D2]
-	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	FMOVD F20, 0(R9)
+	VLD1R (R8), [V14.D2]
+	WORD  $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
+	FMOVD F13, 0(R9)
 	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
@@ -12515,16 +12572,16 @@ done119:
 loop123:
 	ADD   R6<<3, R0, R8
 	ADD   $288, R8, R8
-	VLD1R (R8), [V20.D2]
+	VLD1R (R8), [V13.D2]
 	MOVD  labels_base+72(FP), R8
 	ADD   R6, R1, R9
 	ADD   R9<<2, R8, R8
 	MOVW  0(R8), R8
-	VDUP  R8, V21.D2
-	VMOVI $255, V22.B16
-	WORD  $0x4ef636b5 // cmgt v21.2d, v21.2d, v22.2d
+	VDUP  R8, V14.D2
+	VMOVI $255, V15.B16
+	WORD  $0x4eef35ce // cmgt v14.2d, v14.2d, v15.2d
 	ADD   R7<<3, R5, R9
-	FMOVQ 0(R9), F22
+	FMOVQ 0(R9), F15
 	MOVD  $0, R9
 	SUB   $8, R3, R10
 	CMP   R10, R9
@@ -12532,22 +12589,22 @@ loop123:
 
 loop125:
 	ADD   R9<<3, R5, R11
-	FMOVQ 0(R11), F23
-	FMOVQ 16(R11), F24
-	FMOVQ 32(R11), F25
-	FMOVQ 48(R11), F26
-	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R11)
-	WORD  $0x6e74df17 // fmul v23.2d, v24.2d, v20.2d
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 16(R11)
-	WORD  $0x6e74df37 // fmul v23.2d, v25.2d, v20.2d
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 32(R11)
-	WORD  $0x6e74df57 // fmul v23.2d, v26.2d, v20.2d
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 48(R11)
+	FMOVQ 0(R11), F16
+	FMOVQ 16(R11), F17
+	FMOVQ 32(R11), F18
+	FMOVQ 48(R11), F19
+	WORD  $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R11)
+	WORD  $0x6e6dde30 // fmul v16.2d, v17.2d, v13.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 16(R11)
+	WORD  $0x6e6dde50 // fmul v16.2d, v18.2d, v13.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 32(R11)
+	WORD  $0x6e6dde70 // fmul v16.2d, v19.2d, v13.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 48(R11)
 	ADD   $8, R9, R9
 	CMP   R10, R9
 	BLT   loop125
@@ -12559,29 +12616,29 @@ done124:
 
 loop127:
 	ADD   R9<<3, R5, R11
-	FMOVQ 0(R11), F23
-	WORD  $0x6e74def7 // fmul v23.2d, v23.2d, v20.2d
-	WORD  $0x4e351ef7 // and v23.16b, v23.16b, v21.16b
-	FMOVQ F23, 0(R11)
+	FMOVQ 0(R11), F16
+	WORD  $0x6e6dde10 // fmul v16.2d, v16.2d, v13.2d
+	WORD  $0x4e2e1e10 // and v16.16b, v16.16b, v14.16b
+	FMOVQ F16, 0(R11)
 	ADD   $2, R9, R9
 	CMP   R10, R9
 	BLT   loop127
 
 done126:
-	WORD  $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
-	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x6e6ddded // fmul v13.2d, v15.2d, v13.2d
+	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
 	ADD   R7<<3, R5, R9
-	FMOVQ F20, 0(R9)
+	FMOVQ F13, 0(R9)
 	MOVD  $0, R9
 	CMP   $0, R8
 	CSEL  GT, R8, R9, R8
 	ADD   R8<<3, R5, R8
-	FMOVD 0(R8), F20
+	FMOVD 0(R8), F13
 	ADD   R6<<3, R0, R9
 	ADD   $304, R9, R9
-	VLD1R (R9), [V21.D2]
-	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	FMOVD F20, 0(R8)
+	VLD1R (R9), [V14.D2]
+	WORD  $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
+	FMOVD F13, 0(R8)
 	ADD   R3<<3, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6

@@ -11,7 +11,7 @@ TEXT ·ExpF32NEON(SB), NOSPLIT, $0-48
 	MOVD  x_base+24(FP), R1
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
 	BGT   done1
 	MOVD  $table_f6bb1294da<>(SB), R5
@@ -42,61 +42,115 @@ TEXT ·ExpF32NEON(SB), NOSPLIT, $0-48
 loop2:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F15
 	WORD  $0x4e2cf4cc // fmax v12.4s, v6.4s, v12.4s
+	WORD  $0x4e2df4cd // fmax v13.4s, v6.4s, v13.4s
+	WORD  $0x4e2ef4ce // fmax v14.4s, v6.4s, v14.4s
+	WORD  $0x4e2ff4cf // fmax v15.4s, v6.4s, v15.4s
 	WORD  $0x4eacf4ac // fmin v12.4s, v5.4s, v12.4s
-	VMOV  V10.B16, V13.B16
-	WORD  $0x4e23cd8d // fmla v13.4s, v12.4s, v3.4s
-	WORD  $0x4eaad5ae // fsub v14.4s, v13.4s, v10.4s
-	WORD  $0x6f3f05af // ushr v15.4s, v13.4s, #1
-	WORD  $0x6eaf85ad // sub v13.4s, v13.4s, v15.4s
-	WORD  $0x4ea1cdcc // fmls v12.4s, v14.4s, v1.4s
-	WORD  $0x4ea8cdcc // fmls v12.4s, v14.4s, v8.4s
-	VMOV  V2.B16, V14.B16
-	WORD  $0x4e2ccd2e // fmla v14.4s, v9.4s, v12.4s
-	VMOV  V7.B16, V16.B16
-	WORD  $0x4e2ccdd0 // fmla v16.4s, v14.4s, v12.4s
-	VMOV  V4.B16, V14.B16
-	WORD  $0x4e2cce0e // fmla v14.4s, v16.4s, v12.4s
-	VMOV  V11.B16, V16.B16
-	WORD  $0x4e2ccdd0 // fmla v16.4s, v14.4s, v12.4s
+	WORD  $0x4eadf4ad // fmin v13.4s, v5.4s, v13.4s
+	WORD  $0x4eaef4ae // fmin v14.4s, v5.4s, v14.4s
+	WORD  $0x4eaff4af // fmin v15.4s, v5.4s, v15.4s
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e23cdb1 // fmla v17.4s, v13.4s, v3.4s
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e23cdd2 // fmla v18.4s, v14.4s, v3.4s
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e23cdf3 // fmla v19.4s, v15.4s, v3.4s
+	WORD  $0x4eaad614 // fsub v20.4s, v16.4s, v10.4s
+	WORD  $0x4eaad635 // fsub v21.4s, v17.4s, v10.4s
+	WORD  $0x4eaad656 // fsub v22.4s, v18.4s, v10.4s
+	WORD  $0x4eaad677 // fsub v23.4s, v19.4s, v10.4s
+	WORD  $0x6f3f0618 // ushr v24.4s, v16.4s, #1
+	WORD  $0x6f3f0639 // ushr v25.4s, v17.4s, #1
+	WORD  $0x6f3f065a // ushr v26.4s, v18.4s, #1
+	WORD  $0x6f3f067b // ushr v27.4s, v19.4s, #1
+	WORD  $0x6eb88610 // sub v16.4s, v16.4s, v24.4s
+	WORD  $0x6eb98631 // sub v17.4s, v17.4s, v25.4s
+	WORD  $0x6eba8652 // sub v18.4s, v18.4s, v26.4s
+	WORD  $0x6ebb8673 // sub v19.4s, v19.4s, v27.4s
+	WORD  $0x4ea1ce8c // fmls v12.4s, v20.4s, v1.4s
+	WORD  $0x4ea1cead // fmls v13.4s, v21.4s, v1.4s
+	WORD  $0x4ea1cece // fmls v14.4s, v22.4s, v1.4s
+	WORD  $0x4ea1ceef // fmls v15.4s, v23.4s, v1.4s
+	WORD  $0x4ea8ce8c // fmls v12.4s, v20.4s, v8.4s
+	WORD  $0x4ea8cead // fmls v13.4s, v21.4s, v8.4s
+	WORD  $0x4ea8cece // fmls v14.4s, v22.4s, v8.4s
+	WORD  $0x4ea8ceef // fmls v15.4s, v23.4s, v8.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e2ccd34 // fmla v20.4s, v9.4s, v12.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e2dcd35 // fmla v21.4s, v9.4s, v13.4s
+	VMOV  V2.B16, V22.B16
+	WORD  $0x4e2ecd36 // fmla v22.4s, v9.4s, v14.4s
+	VMOV  V2.B16, V23.B16
+	WORD  $0x4e2fcd37 // fmla v23.4s, v9.4s, v15.4s
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e2cce9c // fmla v28.4s, v20.4s, v12.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e2dceb4 // fmla v20.4s, v21.4s, v13.4s
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e2eced5 // fmla v21.4s, v22.4s, v14.4s
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e2ccf97 // fmla v23.4s, v28.4s, v12.4s
+	VMOV  V4.B16, V28.B16
+	WORD  $0x4e2dce9c // fmla v28.4s, v20.4s, v13.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e2eceb4 // fmla v20.4s, v21.4s, v14.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e2fced5 // fmla v21.4s, v22.4s, v15.4s
+	VMOV  V11.B16, V22.B16
+	WORD  $0x4e2ccef6 // fmla v22.4s, v23.4s, v12.4s
+	VMOV  V11.B16, V23.B16
+	WORD  $0x4e2dcf97 // fmla v23.4s, v28.4s, v13.4s
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e2ece9c // fmla v28.4s, v20.4s, v14.4s
+	VMOV  V11.B16, V20.B16
+	WORD  $0x4e2fceb4 // fmla v20.4s, v21.4s, v15.4s
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e2cced5 // fmla v21.4s, v22.4s, v12.4s
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e2dcef6 // fmla v22.4s, v23.4s, v13.4s
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e2ecf97 // fmla v23.4s, v28.4s, v14.4s
+	VMOV  V0.B16, V28.B16
+	WORD  $0x4e2fce9c // fmla v28.4s, v20.4s, v15.4s
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e2cceb4 // fmla v20.4s, v21.4s, v12.4s
+	VMOV  V0.B16, V12.B16
+	WORD  $0x4e2dcecc // fmla v12.4s, v22.4s, v13.4s
+	VMOV  V0.B16, V13.B16
+	WORD  $0x4e2eceed // fmla v13.4s, v23.4s, v14.4s
 	VMOV  V0.B16, V14.B16
-	WORD  $0x4e2cce0e // fmla v14.4s, v16.4s, v12.4s
-	VMOV  V0.B16, V16.B16
-	WORD  $0x4e2ccdd0 // fmla v16.4s, v14.4s, v12.4s
-	WORD  $0x4f3755ec // shl v12.4s, v15.4s, #23
-	WORD  $0x6e2cde0c // fmul v12.4s, v16.4s, v12.4s
-	WORD  $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
-	ADD   R3<<2, R0, R6
-	FMOVQ F12, 0(R6)
-	FMOVQ 16(R5), F12
-	WORD  $0x4e2cf4cc // fmax v12.4s, v6.4s, v12.4s
-	WORD  $0x4eacf4ac // fmin v12.4s, v5.4s, v12.4s
-	VMOV  V10.B16, V13.B16
-	WORD  $0x4e23cd8d // fmla v13.4s, v12.4s, v3.4s
-	WORD  $0x4eaad5ae // fsub v14.4s, v13.4s, v10.4s
-	WORD  $0x6f3f05af // ushr v15.4s, v13.4s, #1
-	WORD  $0x6eaf85ad // sub v13.4s, v13.4s, v15.4s
-	WORD  $0x4ea1cdcc // fmls v12.4s, v14.4s, v1.4s
-	WORD  $0x4ea8cdcc // fmls v12.4s, v14.4s, v8.4s
-	VMOV  V2.B16, V14.B16
-	WORD  $0x4e2ccd2e // fmla v14.4s, v9.4s, v12.4s
-	VMOV  V7.B16, V16.B16
-	WORD  $0x4e2ccdd0 // fmla v16.4s, v14.4s, v12.4s
-	VMOV  V4.B16, V14.B16
-	WORD  $0x4e2cce0e // fmla v14.4s, v16.4s, v12.4s
-	VMOV  V11.B16, V16.B16
-	WORD  $0x4e2ccdd0 // fmla v16.4s, v14.4s, v12.4s
-	VMOV  V0.B16, V14.B16
-	WORD  $0x4e2cce0e // fmla v14.4s, v16.4s, v12.4s
-	VMOV  V0.B16, V16.B16
-	WORD  $0x4e2ccdd0 // fmla v16.4s, v14.4s, v12.4s
-	WORD  $0x4f3755ec // shl v12.4s, v15.4s, #23
-	WORD  $0x6e2cde0c // fmul v12.4s, v16.4s, v12.4s
-	WORD  $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
-	FMOVQ F12, 16(R6)
-	ADD   $8, R3, R3
+	WORD  $0x4e2fcf8e // fmla v14.4s, v28.4s, v15.4s
+	WORD  $0x4f37570f // shl v15.4s, v24.4s, #23
+	WORD  $0x4f375735 // shl v21.4s, v25.4s, #23
+	WORD  $0x4f375756 // shl v22.4s, v26.4s, #23
+	WORD  $0x4f375777 // shl v23.4s, v27.4s, #23
+	WORD  $0x6e2fde8f // fmul v15.4s, v20.4s, v15.4s
+	WORD  $0x6e35dd8c // fmul v12.4s, v12.4s, v21.4s
+	WORD  $0x6e36ddad // fmul v13.4s, v13.4s, v22.4s
+	WORD  $0x6e37ddce // fmul v14.4s, v14.4s, v23.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	WORD  $0x6e31dd8c // fmul v12.4s, v12.4s, v17.4s
+	WORD  $0x6e32ddad // fmul v13.4s, v13.4s, v18.4s
+	WORD  $0x6e33ddce // fmul v14.4s, v14.4s, v19.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F15, 0(R5)
+	FMOVQ F12, 16(R5)
+	FMOVQ F13, 32(R5)
+	FMOVQ F14, 48(R5)
+	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop2
 
@@ -255,7 +309,7 @@ TEXT ·ExpF64NEON(SB), NOSPLIT, $0-48
 	MOVD  x_base+24(FP), R1
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $4, R2, R4
+	SUB   $8, R2, R4
 	CMP   R4, R3
 	BGT   done1
 	MOVD  $table_5f07eef034<>(SB), R5
@@ -286,103 +340,184 @@ TEXT ·ExpF64NEON(SB), NOSPLIT, $0-48
 	FMOVQ (R5), F12
 	MOVD  $table_6aab3597ef<>(SB), R5
 	FMOVQ (R5), F13
-	MOVD  $table_c2035e79d2<>(SB), R5
-	FMOVQ (R5), F14
-	MOVD  $table_40ea0980cd<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  $table_42909f76e6<>(SB), R5
-	FMOVQ (R5), F16
-	MOVD  $table_29a5daa3ef<>(SB), R5
-	FMOVQ (R5), F17
-	MOVD  $table_32add2f61b<>(SB), R5
-	FMOVQ (R5), F18
 
 loop2:
 	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F19
-	WORD  $0x4e73f613 // fmax v19.2d, v16.2d, v19.2d
-	WORD  $0x4ef3f5f3 // fmin v19.2d, v15.2d, v19.2d
-	VMOV  V17.B16, V20.B16
-	WORD  $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	WORD  $0x4ef1d695 // fsub v21.2d, v20.2d, v17.2d
-	WORD  $0x6f7f0696 // ushr v22.2d, v20.2d, #1
-	WORD  $0x6ef68694 // sub v20.2d, v20.2d, v22.2d
-	WORD  $0x4ee2ceb3 // fmls v19.2d, v21.2d, v2.2d
-	WORD  $0x4eecceb3 // fmls v19.2d, v21.2d, v12.2d
-	VMOV  V13.B16, V21.B16
-	WORD  $0x4e73cc75 // fmla v21.2d, v3.2d, v19.2d
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e73ceb7 // fmla v23.2d, v21.2d, v19.2d
-	VMOV  V11.B16, V21.B16
-	WORD  $0x4e73cef5 // fmla v21.2d, v23.2d, v19.2d
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e73ceb7 // fmla v23.2d, v21.2d, v19.2d
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e73cef5 // fmla v21.2d, v23.2d, v19.2d
-	VMOV  V6.B16, V23.B16
-	WORD  $0x4e73ceb7 // fmla v23.2d, v21.2d, v19.2d
-	VMOV  V5.B16, V21.B16
-	WORD  $0x4e73cef5 // fmla v21.2d, v23.2d, v19.2d
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e73ceb7 // fmla v23.2d, v21.2d, v19.2d
-	VMOV  V9.B16, V21.B16
-	WORD  $0x4e73cef5 // fmla v21.2d, v23.2d, v19.2d
-	VMOV  V10.B16, V23.B16
-	WORD  $0x4e73ceb7 // fmla v23.2d, v21.2d, v19.2d
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e73cef5 // fmla v21.2d, v23.2d, v19.2d
-	VMOV  V0.B16, V23.B16
-	WORD  $0x4e73ceb7 // fmla v23.2d, v21.2d, v19.2d
-	VMOV  V0.B16, V21.B16
-	WORD  $0x4e73cef5 // fmla v21.2d, v23.2d, v19.2d
-	WORD  $0x4f7456d3 // shl v19.2d, v22.2d, #52
-	WORD  $0x6e73deb3 // fmul v19.2d, v21.2d, v19.2d
-	WORD  $0x4f745694 // shl v20.2d, v20.2d, #52
-	WORD  $0x6e74de73 // fmul v19.2d, v19.2d, v20.2d
-	ADD   R3<<3, R0, R6
-	FMOVQ F19, 0(R6)
-	FMOVQ 16(R5), F19
-	WORD  $0x4e73f613 // fmax v19.2d, v16.2d, v19.2d
-	WORD  $0x4ef3f5f3 // fmin v19.2d, v15.2d, v19.2d
-	VMOV  V17.B16, V20.B16
-	WORD  $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
-	WORD  $0x4ef1d695 // fsub v21.2d, v20.2d, v17.2d
-	WORD  $0x6f7f0696 // ushr v22.2d, v20.2d, #1
-	WORD  $0x6ef68694 // sub v20.2d, v20.2d, v22.2d
-	WORD  $0x4ee2ceb3 // fmls v19.2d, v21.2d, v2.2d
-	WORD  $0x4eecceb3 // fmls v19.2d, v21.2d, v12.2d
-	VMOV  V13.B16, V21.B16
-	WORD  $0x4e73cc75 // fmla v21.2d, v3.2d, v19.2d
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e73ceb7 // fmla v23.2d, v21.2d, v19.2d
-	VMOV  V11.B16, V21.B16
-	WORD  $0x4e73cef5 // fmla v21.2d, v23.2d, v19.2d
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e73ceb7 // fmla v23.2d, v21.2d, v19.2d
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e73cef5 // fmla v21.2d, v23.2d, v19.2d
-	VMOV  V6.B16, V23.B16
-	WORD  $0x4e73ceb7 // fmla v23.2d, v21.2d, v19.2d
-	VMOV  V5.B16, V21.B16
-	WORD  $0x4e73cef5 // fmla v21.2d, v23.2d, v19.2d
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e73ceb7 // fmla v23.2d, v21.2d, v19.2d
-	VMOV  V9.B16, V21.B16
-	WORD  $0x4e73cef5 // fmla v21.2d, v23.2d, v19.2d
-	VMOV  V10.B16, V23.B16
-	WORD  $0x4e73ceb7 // fmla v23.2d, v21.2d, v19.2d
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e73cef5 // fmla v21.2d, v23.2d, v19.2d
-	VMOV  V0.B16, V23.B16
-	WORD  $0x4e73ceb7 // fmla v23.2d, v21.2d, v19.2d
-	VMOV  V0.B16, V21.B16
-	WORD  $0x4e73cef5 // fmla v21.2d, v23.2d, v19.2d
-	WORD  $0x4f7456d3 // shl v19.2d, v22.2d, #52
-	WORD  $0x6e73deb3 // fmul v19.2d, v21.2d, v19.2d
-	WORD  $0x4f745694 // shl v20.2d, v20.2d, #52
-	WORD  $0x6e74de73 // fmul v19.2d, v19.2d, v20.2d
-	FMOVQ F19, 16(R6)
-	ADD   $4, R3, R3
+	FMOVQ 0(R5), F14
+	FMOVQ 16(R5), F15
+	FMOVQ 32(R5), F16
+	FMOVQ 48(R5), F17
+	MOVD  $table_40ea0980cd<>(SB), R5
+	FMOVQ (R5), F18
+	MOVD  $table_42909f76e6<>(SB), R5
+	FMOVQ (R5), F19
+	WORD  $0x4e6ef66e // fmax v14.2d, v19.2d, v14.2d
+	WORD  $0x4e6ff66f // fmax v15.2d, v19.2d, v15.2d
+	WORD  $0x4e70f670 // fmax v16.2d, v19.2d, v16.2d
+	WORD  $0x4e71f671 // fmax v17.2d, v19.2d, v17.2d
+	WORD  $0x4eeef64e // fmin v14.2d, v18.2d, v14.2d
+	WORD  $0x4eeff64f // fmin v15.2d, v18.2d, v15.2d
+	WORD  $0x4ef0f650 // fmin v16.2d, v18.2d, v16.2d
+	WORD  $0x4ef1f651 // fmin v17.2d, v18.2d, v17.2d
+	MOVD  $table_29a5daa3ef<>(SB), R5
+	FMOVQ (R5), F18
+	MOVD  $table_32add2f61b<>(SB), R5
+	FMOVQ (R5), F19
+	VMOV  V18.B16, V20.B16
+	WORD  $0x4e73cdd4 // fmla v20.2d, v14.2d, v19.2d
+	VMOV  V18.B16, V21.B16
+	WORD  $0x4e73cdf5 // fmla v21.2d, v15.2d, v19.2d
+	VMOV  V18.B16, V22.B16
+	WORD  $0x4e73ce16 // fmla v22.2d, v16.2d, v19.2d
+	VMOV  V18.B16, V23.B16
+	WORD  $0x4e73ce37 // fmla v23.2d, v17.2d, v19.2d
+	WORD  $0x4ef2d693 // fsub v19.2d, v20.2d, v18.2d
+	WORD  $0x4ef2d6b8 // fsub v24.2d, v21.2d, v18.2d
+	WORD  $0x4ef2d6d9 // fsub v25.2d, v22.2d, v18.2d
+	WORD  $0x4ef2d6f2 // fsub v18.2d, v23.2d, v18.2d
+	WORD  $0x6f7f069a // ushr v26.2d, v20.2d, #1
+	WORD  $0x6f7f06bb // ushr v27.2d, v21.2d, #1
+	WORD  $0x6f7f06dc // ushr v28.2d, v22.2d, #1
+	WORD  $0x6f7f06fd // ushr v29.2d, v23.2d, #1
+	WORD  $0x6efa8694 // sub v20.2d, v20.2d, v26.2d
+	WORD  $0x6efb86b5 // sub v21.2d, v21.2d, v27.2d
+	WORD  $0x6efc86d6 // sub v22.2d, v22.2d, v28.2d
+	WORD  $0x6efd86f7 // sub v23.2d, v23.2d, v29.2d
+	WORD  $0x4ee2ce6e // fmls v14.2d, v19.2d, v2.2d
+	WORD  $0x4ee2cf0f // fmls v15.2d, v24.2d, v2.2d
+	WORD  $0x4ee2cf30 // fmls v16.2d, v25.2d, v2.2d
+	WORD  $0x4ee2ce51 // fmls v17.2d, v18.2d, v2.2d
+	WORD  $0x4eecce6e // fmls v14.2d, v19.2d, v12.2d
+	WORD  $0x4eeccf0f // fmls v15.2d, v24.2d, v12.2d
+	WORD  $0x4eeccf30 // fmls v16.2d, v25.2d, v12.2d
+	WORD  $0x4eecce51 // fmls v17.2d, v18.2d, v12.2d
+	VMOV  V13.B16, V18.B16
+	WORD  $0x4e6ecc72 // fmla v18.2d, v3.2d, v14.2d
+	VMOV  V13.B16, V19.B16
+	WORD  $0x4e6fcc73 // fmla v19.2d, v3.2d, v15.2d
+	VMOV  V13.B16, V24.B16
+	WORD  $0x4e70cc78 // fmla v24.2d, v3.2d, v16.2d
+	VMOV  V13.B16, V25.B16
+	WORD  $0x4e71cc79 // fmla v25.2d, v3.2d, v17.2d
+	MOVD  $table_c2035e79d2<>(SB), R5
+	FMOVQ (R5), F30
+	VMOV  V30.B16, V31.B16
+	WORD  $0x4e6ece5f // fmla v31.2d, v18.2d, v14.2d
+	VMOV  V30.B16, V18.B16
+	WORD  $0x4e6fce72 // fmla v18.2d, v19.2d, v15.2d
+	VMOV  V30.B16, V19.B16
+	WORD  $0x4e70cf13 // fmla v19.2d, v24.2d, v16.2d
+	WORD  $0x4e71cf3e // fmla v30.2d, v25.2d, v17.2d
+	VMOV  V11.B16, V24.B16
+	WORD  $0x4e6ecff8 // fmla v24.2d, v31.2d, v14.2d
+	VMOV  V11.B16, V25.B16
+	WORD  $0x4e6fce59 // fmla v25.2d, v18.2d, v15.2d
+	VMOV  V11.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e71cfd3 // fmla v19.2d, v30.2d, v17.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e6ecf1e // fmla v30.2d, v24.2d, v14.2d
+	VMOV  V8.B16, V24.B16
+	WORD  $0x4e6fcf38 // fmla v24.2d, v25.2d, v15.2d
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e70ce59 // fmla v25.2d, v18.2d, v16.2d
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e6ecfd3 // fmla v19.2d, v30.2d, v14.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e6fcf1e // fmla v30.2d, v24.2d, v15.2d
+	VMOV  V7.B16, V24.B16
+	WORD  $0x4e70cf38 // fmla v24.2d, v25.2d, v16.2d
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e71ce59 // fmla v25.2d, v18.2d, v17.2d
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e6fcfd3 // fmla v19.2d, v30.2d, v15.2d
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e70cf1e // fmla v30.2d, v24.2d, v16.2d
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e71cf38 // fmla v24.2d, v25.2d, v17.2d
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e6ece59 // fmla v25.2d, v18.2d, v14.2d
+	VMOV  V5.B16, V18.B16
+	WORD  $0x4e6fce72 // fmla v18.2d, v19.2d, v15.2d
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e70cfd3 // fmla v19.2d, v30.2d, v16.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e71cf1e // fmla v30.2d, v24.2d, v17.2d
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e6ecf38 // fmla v24.2d, v25.2d, v14.2d
+	VMOV  V4.B16, V25.B16
+	WORD  $0x4e6fce59 // fmla v25.2d, v18.2d, v15.2d
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e71cfd3 // fmla v19.2d, v30.2d, v17.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e6ecf1e // fmla v30.2d, v24.2d, v14.2d
+	VMOV  V9.B16, V24.B16
+	WORD  $0x4e6fcf38 // fmla v24.2d, v25.2d, v15.2d
+	VMOV  V9.B16, V25.B16
+	WORD  $0x4e70ce59 // fmla v25.2d, v18.2d, v16.2d
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e6ecfd3 // fmla v19.2d, v30.2d, v14.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e6fcf1e // fmla v30.2d, v24.2d, v15.2d
+	VMOV  V10.B16, V24.B16
+	WORD  $0x4e70cf38 // fmla v24.2d, v25.2d, v16.2d
+	VMOV  V10.B16, V25.B16
+	WORD  $0x4e71ce59 // fmla v25.2d, v18.2d, v17.2d
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e6ece72 // fmla v18.2d, v19.2d, v14.2d
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e6fcfd3 // fmla v19.2d, v30.2d, v15.2d
+	VMOV  V1.B16, V30.B16
+	WORD  $0x4e70cf1e // fmla v30.2d, v24.2d, v16.2d
+	VMOV  V1.B16, V24.B16
+	WORD  $0x4e71cf38 // fmla v24.2d, v25.2d, v17.2d
+	VMOV  V0.B16, V25.B16
+	WORD  $0x4e6ece59 // fmla v25.2d, v18.2d, v14.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e6fce72 // fmla v18.2d, v19.2d, v15.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e70cfd3 // fmla v19.2d, v30.2d, v16.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e71cf1e // fmla v30.2d, v24.2d, v17.2d
+	VMOV  V0.B16, V24.B16
+	WORD  $0x4e6ecf38 // fmla v24.2d, v25.2d, v14.2d
+	VMOV  V0.B16, V14.B16
+	WORD  $0x4e6fce4e // fmla v14.2d, v18.2d, v15.2d
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e70ce6f // fmla v15.2d, v19.2d, v16.2d
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e71cfd0 // fmla v16.2d, v30.2d, v17.2d
+	WORD  $0x4f745751 // shl v17.2d, v26.2d, #52
+	WORD  $0x4f745772 // shl v18.2d, v27.2d, #52
+	WORD  $0x4f745793 // shl v19.2d, v28.2d, #52
+	WORD  $0x4f7457b9 // shl v25.2d, v29.2d, #52
+	WORD  $0x6e71df11 // fmul v17.2d, v24.2d, v17.2d
+	WORD  $0x6e72ddce // fmul v14.2d, v14.2d, v18.2d
+	WORD  $0x6e73ddef // fmul v15.2d, v15.2d, v19.2d
+	WORD  $0x6e79de10 // fmul v16.2d, v16.2d, v25.2d
+	WORD  $0x4f745692 // shl v18.2d, v20.2d, #52
+	WORD  $0x4f7456b3 // shl v19.2d, v21.2d, #52
+	WORD  $0x4f7456d4 // shl v20.2d, v22.2d, #52
+	WORD  $0x4f7456f5 // shl v21.2d, v23.2d, #52
+	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
+	WORD  $0x6e73ddce // fmul v14.2d, v14.2d, v19.2d
+	WORD  $0x6e74ddef // fmul v15.2d, v15.2d, v20.2d
+	WORD  $0x6e75de10 // fmul v16.2d, v16.2d, v21.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F17, 0(R5)
+	FMOVQ F14, 16(R5)
+	FMOVQ F15, 32(R5)
+	FMOVQ F16, 48(R5)
+	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop2
 
@@ -610,178 +745,182 @@ TEXT ·LogF32NEON(SB), NOSPLIT, $0-48
 	FMOVQ (R5), F16
 	MOVD  $table_1a198ab2b4<>(SB), R5
 	FMOVQ (R5), F17
-	MOVD  $table_28917da077<>(SB), R5
-	FMOVQ (R5), F18
-	MOVD  $table_c9f0c78bc4<>(SB), R5
-	FMOVQ (R5), F19
-	MOVD  $table_61528b82bf<>(SB), R5
-	FMOVQ (R5), F20
-	MOVD  $table_1f91d2d058<>(SB), R5
-	FMOVQ (R5), F21
-	MOVD  $table_c66856d362<>(SB), R5
-	FMOVQ (R5), F22
 
 loop2:
 	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	WORD  $0x4eb8f6f9 // fmin v25.4s, v23.4s, v24.4s
-	WORD  $0x6e32e739 // fcmge v25.4s, v25.4s, v18.4s
-	WORD  $0x4e38d6fa // fadd v26.4s, v23.4s, v24.4s
-	WORD  $0x6ebae67a // fcmgt v26.4s, v19.4s, v26.4s
-	WORD  $0x4e3a1f39 // and v25.16b, v25.16b, v26.16b
-	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
-	WORD  $0x6eb9a739 // umaxp v25.4s, v25.4s, v25.4s
-	VMOV  V25.D[0], R5
+	FMOVQ 0(R5), F18
+	FMOVQ 16(R5), F19
+	WORD  $0x4eb3f654 // fmin v20.4s, v18.4s, v19.4s
+	MOVD  $table_28917da077<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x6e35e694 // fcmge v20.4s, v20.4s, v21.4s
+	WORD  $0x4e33d655 // fadd v21.4s, v18.4s, v19.4s
+	MOVD  $table_c9f0c78bc4<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x6eb5e6d5 // fcmgt v21.4s, v22.4s, v21.4s
+	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x6eb4a694 // umaxp v20.4s, v20.4s, v20.4s
+	VMOV  V20.D[0], R5
 	CMP   $0, R5
 	BEQ   done4
-	WORD  $0x6eb7e659 // fcmgt v25.4s, v18.4s, v23.4s
-	WORD  $0x6e21defa // fmul v26.4s, v23.4s, v1.4s
-	VMOV  V25.B16, V27.B16
-	WORD  $0x6e771f5b // bsl v27.16b, v26.16b, v23.16b
-	WORD  $0x4ea4877a // add v26.4s, v27.4s, v4.4s
-	WORD  $0x4e311f5b // and v27.16b, v26.16b, v17.16b
-	WORD  $0x4eae877b // add v27.4s, v27.4s, v14.4s
-	WORD  $0x6f29075a // ushr v26.4s, v26.4s, #23
-	WORD  $0x4ea11f5a // orr v26.16b, v26.16b, v1.16b
-	WORD  $0x4ea8d75a // fsub v26.4s, v26.4s, v8.4s
-	WORD  $0x4e391eb9 // and v25.16b, v21.16b, v25.16b
-	WORD  $0x4eb9d759 // fsub v25.4s, v26.4s, v25.4s
-	WORD  $0x4ea2d77a // fsub v26.4s, v27.4s, v2.4s
-	WORD  $0x6e29df3b // fmul v27.4s, v25.4s, v9.4s
-	WORD  $0x6e3adf5c // fmul v28.4s, v26.4s, v26.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3accfd // fmla v29.4s, v7.4s, v26.4s
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
-	VMOV  V13.B16, V29.B16
-	WORD  $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
-	VMOV  V12.B16, V30.B16
-	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
-	VMOV  V15.B16, V29.B16
-	WORD  $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
-	VMOV  V16.B16, V30.B16
-	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
-	WORD  $0x4e3ecf9b // fmla v27.4s, v28.4s, v30.4s
-	WORD  $0x4e3ad77a // fadd v26.4s, v27.4s, v26.4s
-	WORD  $0x4e23cf3a // fmla v26.4s, v25.4s, v3.4s
-	WORD  $0x6eb7e679 // fcmgt v25.4s, v19.4s, v23.4s
-	WORD  $0x6e771f59 // bsl v25.16b, v26.16b, v23.16b
-	WORD  $0x4e20e6fa // fcmeq v26.4s, v23.4s, v0.4s
-	WORD  $0x6e791e9a // bsl v26.16b, v20.16b, v25.16b
-	WORD  $0x6eb7e417 // fcmgt v23.4s, v0.4s, v23.4s
-	WORD  $0x6e7a1ed7 // bsl v23.16b, v22.16b, v26.16b
-	ADD   R3<<2, R0, R5
-	FMOVQ F23, 0(R5)
-	WORD  $0x6eb8e657 // fcmgt v23.4s, v18.4s, v24.4s
-	WORD  $0x6e21df19 // fmul v25.4s, v24.4s, v1.4s
-	VMOV  V23.B16, V26.B16
-	WORD  $0x6e781f3a // bsl v26.16b, v25.16b, v24.16b
-	WORD  $0x4ea48759 // add v25.4s, v26.4s, v4.4s
-	WORD  $0x4e311f3a // and v26.16b, v25.16b, v17.16b
-	WORD  $0x4eae875a // add v26.4s, v26.4s, v14.4s
-	WORD  $0x6f290739 // ushr v25.4s, v25.4s, #23
-	WORD  $0x4ea11f39 // orr v25.16b, v25.16b, v1.16b
-	WORD  $0x4ea8d739 // fsub v25.4s, v25.4s, v8.4s
-	WORD  $0x4e371eb7 // and v23.16b, v21.16b, v23.16b
-	WORD  $0x4eb7d737 // fsub v23.4s, v25.4s, v23.4s
-	WORD  $0x4ea2d759 // fsub v25.4s, v26.4s, v2.4s
-	WORD  $0x6e29defa // fmul v26.4s, v23.4s, v9.4s
-	WORD  $0x6e39df3b // fmul v27.4s, v25.4s, v25.4s
+	MOVD  $table_28917da077<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x6eb2e695 // fcmgt v21.4s, v20.4s, v18.4s
+	WORD  $0x6eb3e694 // fcmgt v20.4s, v20.4s, v19.4s
+	WORD  $0x6e21de56 // fmul v22.4s, v18.4s, v1.4s
+	WORD  $0x6e21de77 // fmul v23.4s, v19.4s, v1.4s
+	VMOV  V21.B16, V24.B16
+	WORD  $0x6e721ed8 // bsl v24.16b, v22.16b, v18.16b
+	VMOV  V20.B16, V22.B16
+	WORD  $0x6e731ef6 // bsl v22.16b, v23.16b, v19.16b
+	WORD  $0x4ea48717 // add v23.4s, v24.4s, v4.4s
+	WORD  $0x4ea486d6 // add v22.4s, v22.4s, v4.4s
+	WORD  $0x4e311ef8 // and v24.16b, v23.16b, v17.16b
+	WORD  $0x4e311ed9 // and v25.16b, v22.16b, v17.16b
+	WORD  $0x4eae8718 // add v24.4s, v24.4s, v14.4s
+	WORD  $0x4eae8739 // add v25.4s, v25.4s, v14.4s
+	WORD  $0x6f2906f7 // ushr v23.4s, v23.4s, #23
+	WORD  $0x6f2906d6 // ushr v22.4s, v22.4s, #23
+	WORD  $0x4ea11ef7 // orr v23.16b, v23.16b, v1.16b
+	WORD  $0x4ea11ed6 // orr v22.16b, v22.16b, v1.16b
+	WORD  $0x4ea8d6f7 // fsub v23.4s, v23.4s, v8.4s
+	WORD  $0x4ea8d6d6 // fsub v22.4s, v22.4s, v8.4s
+	MOVD  $table_1f91d2d058<>(SB), R5
+	FMOVQ (R5), F26
+	WORD  $0x4e351f55 // and v21.16b, v26.16b, v21.16b
+	WORD  $0x4e341f54 // and v20.16b, v26.16b, v20.16b
+	WORD  $0x4eb5d6f5 // fsub v21.4s, v23.4s, v21.4s
+	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
+	WORD  $0x4ea2d716 // fsub v22.4s, v24.4s, v2.4s
+	WORD  $0x4ea2d737 // fsub v23.4s, v25.4s, v2.4s
+	WORD  $0x6e29deb8 // fmul v24.4s, v21.4s, v9.4s
+	WORD  $0x6e29de99 // fmul v25.4s, v20.4s, v9.4s
+	WORD  $0x6e36deda // fmul v26.4s, v22.4s, v22.4s
+	WORD  $0x6e37defb // fmul v27.4s, v23.4s, v23.4s
 	VMOV  V6.B16, V28.B16
-	WORD  $0x4e39ccfc // fmla v28.4s, v7.4s, v25.4s
-	VMOV  V11.B16, V29.B16
-	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
-	VMOV  V13.B16, V28.B16
-	WORD  $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
+	WORD  $0x4e36ccfc // fmla v28.4s, v7.4s, v22.4s
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e37ccfd // fmla v29.4s, v7.4s, v23.4s
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e36cf9e // fmla v30.4s, v28.4s, v22.4s
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
+	VMOV  V13.B16, V30.B16
+	WORD  $0x4e37cf9e // fmla v30.4s, v28.4s, v23.4s
+	VMOV  V12.B16, V28.B16
+	WORD  $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
 	VMOV  V12.B16, V29.B16
-	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
+	WORD  $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
+	VMOV  V15.B16, V30.B16
+	WORD  $0x4e36cf9e // fmla v30.4s, v28.4s, v22.4s
 	VMOV  V15.B16, V28.B16
-	WORD  $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
+	WORD  $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
 	VMOV  V5.B16, V29.B16
-	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
+	WORD  $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e37cf9e // fmla v30.4s, v28.4s, v23.4s
 	VMOV  V10.B16, V28.B16
-	WORD  $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
-	VMOV  V16.B16, V29.B16
-	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
-	WORD  $0x4e3dcf7a // fmla v26.4s, v27.4s, v29.4s
-	WORD  $0x4e39d759 // fadd v25.4s, v26.4s, v25.4s
-	WORD  $0x4e23cef9 // fmla v25.4s, v23.4s, v3.4s
-	WORD  $0x6eb8e677 // fcmgt v23.4s, v19.4s, v24.4s
-	WORD  $0x6e781f37 // bsl v23.16b, v25.16b, v24.16b
-	WORD  $0x4e20e719 // fcmeq v25.4s, v24.4s, v0.4s
-	WORD  $0x6e771e99 // bsl v25.16b, v20.16b, v23.16b
-	WORD  $0x6eb8e417 // fcmgt v23.4s, v0.4s, v24.4s
-	WORD  $0x6e791ed7 // bsl v23.16b, v22.16b, v25.16b
-	FMOVQ F23, 16(R5)
+	WORD  $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
+	VMOV  V16.B16, V30.B16
+	WORD  $0x4e36cf9e // fmla v30.4s, v28.4s, v22.4s
+	VMOV  V16.B16, V28.B16
+	WORD  $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
+	WORD  $0x4e3ecf58 // fmla v24.4s, v26.4s, v30.4s
+	WORD  $0x4e3ccf79 // fmla v25.4s, v27.4s, v28.4s
+	WORD  $0x4e36d716 // fadd v22.4s, v24.4s, v22.4s
+	WORD  $0x4e37d737 // fadd v23.4s, v25.4s, v23.4s
+	WORD  $0x4e23ceb6 // fmla v22.4s, v21.4s, v3.4s
+	WORD  $0x4e23ce97 // fmla v23.4s, v20.4s, v3.4s
+	MOVD  $table_c9f0c78bc4<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x6eb2e695 // fcmgt v21.4s, v20.4s, v18.4s
+	WORD  $0x6e721ed5 // bsl v21.16b, v22.16b, v18.16b
+	WORD  $0x6eb3e694 // fcmgt v20.4s, v20.4s, v19.4s
+	WORD  $0x6e731ef4 // bsl v20.16b, v23.16b, v19.16b
+	WORD  $0x4e20e656 // fcmeq v22.4s, v18.4s, v0.4s
+	MOVD  $table_61528b82bf<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4e20e678 // fcmeq v24.4s, v19.4s, v0.4s
+	WORD  $0x6e751ef6 // bsl v22.16b, v23.16b, v21.16b
+	WORD  $0x6e741ef8 // bsl v24.16b, v23.16b, v20.16b
+	WORD  $0x6eb2e412 // fcmgt v18.4s, v0.4s, v18.4s
+	MOVD  $table_c66856d362<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x6eb3e413 // fcmgt v19.4s, v0.4s, v19.4s
+	WORD  $0x6e761e92 // bsl v18.16b, v20.16b, v22.16b
+	WORD  $0x6e781e93 // bsl v19.16b, v20.16b, v24.16b
+	ADD   R3<<2, R0, R5
+	FMOVQ F18, 0(R5)
+	FMOVQ F19, 16(R5)
 	JMP   done3
 
 done4:
-	WORD  $0x4ea486f9 // add v25.4s, v23.4s, v4.4s
-	WORD  $0x4e311f3a // and v26.16b, v25.16b, v17.16b
-	WORD  $0x4eae875a // add v26.4s, v26.4s, v14.4s
-	WORD  $0x6f290739 // ushr v25.4s, v25.4s, #23
-	WORD  $0x4ea11f39 // orr v25.16b, v25.16b, v1.16b
-	WORD  $0x4ea8d739 // fsub v25.4s, v25.4s, v8.4s
-	WORD  $0x4ea2d75a // fsub v26.4s, v26.4s, v2.4s
-	WORD  $0x6e29df3b // fmul v27.4s, v25.4s, v9.4s
-	WORD  $0x6e3adf5c // fmul v28.4s, v26.4s, v26.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3accfd // fmla v29.4s, v7.4s, v26.4s
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
-	VMOV  V13.B16, V29.B16
-	WORD  $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
-	VMOV  V12.B16, V30.B16
-	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
-	VMOV  V15.B16, V29.B16
-	WORD  $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e3acfdd // fmla v29.4s, v30.4s, v26.4s
-	VMOV  V16.B16, V30.B16
-	WORD  $0x4e3acfbe // fmla v30.4s, v29.4s, v26.4s
-	WORD  $0x4e3ecf9b // fmla v27.4s, v28.4s, v30.4s
-	WORD  $0x4e3ad77a // fadd v26.4s, v27.4s, v26.4s
-	WORD  $0x4e23cf3a // fmla v26.4s, v25.4s, v3.4s
-	WORD  $0x4e20cefa // fmla v26.4s, v23.4s, v0.4s
-	ADD   R3<<2, R0, R5
-	FMOVQ F26, 0(R5)
-	WORD  $0x4ea48717 // add v23.4s, v24.4s, v4.4s
-	WORD  $0x4e311ef9 // and v25.16b, v23.16b, v17.16b
-	WORD  $0x4eae8739 // add v25.4s, v25.4s, v14.4s
-	WORD  $0x6f2906f7 // ushr v23.4s, v23.4s, #23
-	WORD  $0x4ea11ef7 // orr v23.16b, v23.16b, v1.16b
-	WORD  $0x4ea8d6f7 // fsub v23.4s, v23.4s, v8.4s
-	WORD  $0x4ea2d739 // fsub v25.4s, v25.4s, v2.4s
-	WORD  $0x6e29defa // fmul v26.4s, v23.4s, v9.4s
-	WORD  $0x6e39df3b // fmul v27.4s, v25.4s, v25.4s
+	WORD  $0x4ea48654 // add v20.4s, v18.4s, v4.4s
+	WORD  $0x4ea48675 // add v21.4s, v19.4s, v4.4s
+	WORD  $0x4e311e96 // and v22.16b, v20.16b, v17.16b
+	WORD  $0x4e311eb7 // and v23.16b, v21.16b, v17.16b
+	WORD  $0x4eae86d6 // add v22.4s, v22.4s, v14.4s
+	WORD  $0x4eae86f7 // add v23.4s, v23.4s, v14.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD  $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD  $0x4ea11e94 // orr v20.16b, v20.16b, v1.16b
+	WORD  $0x4ea11eb5 // orr v21.16b, v21.16b, v1.16b
+	WORD  $0x4ea8d694 // fsub v20.4s, v20.4s, v8.4s
+	WORD  $0x4ea8d6b5 // fsub v21.4s, v21.4s, v8.4s
+	WORD  $0x4ea2d6d6 // fsub v22.4s, v22.4s, v2.4s
+	WORD  $0x4ea2d6f7 // fsub v23.4s, v23.4s, v2.4s
+	WORD  $0x6e29de98 // fmul v24.4s, v20.4s, v9.4s
+	WORD  $0x6e29deb9 // fmul v25.4s, v21.4s, v9.4s
+	WORD  $0x6e36deda // fmul v26.4s, v22.4s, v22.4s
+	WORD  $0x6e37defb // fmul v27.4s, v23.4s, v23.4s
 	VMOV  V6.B16, V28.B16
-	WORD  $0x4e39ccfc // fmla v28.4s, v7.4s, v25.4s
-	VMOV  V11.B16, V29.B16
-	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
-	VMOV  V13.B16, V28.B16
-	WORD  $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
+	WORD  $0x4e36ccfc // fmla v28.4s, v7.4s, v22.4s
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e37ccfd // fmla v29.4s, v7.4s, v23.4s
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e36cf9e // fmla v30.4s, v28.4s, v22.4s
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
+	VMOV  V13.B16, V30.B16
+	WORD  $0x4e37cf9e // fmla v30.4s, v28.4s, v23.4s
+	VMOV  V12.B16, V28.B16
+	WORD  $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
 	VMOV  V12.B16, V29.B16
-	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
+	WORD  $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
+	VMOV  V15.B16, V30.B16
+	WORD  $0x4e36cf9e // fmla v30.4s, v28.4s, v22.4s
 	VMOV  V15.B16, V28.B16
-	WORD  $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
+	WORD  $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
 	VMOV  V5.B16, V29.B16
-	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
+	WORD  $0x4e36cfdd // fmla v29.4s, v30.4s, v22.4s
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e37cf9e // fmla v30.4s, v28.4s, v23.4s
 	VMOV  V10.B16, V28.B16
-	WORD  $0x4e39cfbc // fmla v28.4s, v29.4s, v25.4s
-	VMOV  V16.B16, V29.B16
-	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
-	WORD  $0x4e3dcf7a // fmla v26.4s, v27.4s, v29.4s
-	WORD  $0x4e39d759 // fadd v25.4s, v26.4s, v25.4s
-	WORD  $0x4e23cef9 // fmla v25.4s, v23.4s, v3.4s
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	FMOVQ F25, 16(R5)
+	WORD  $0x4e36cfbc // fmla v28.4s, v29.4s, v22.4s
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
+	VMOV  V16.B16, V30.B16
+	WORD  $0x4e36cf9e // fmla v30.4s, v28.4s, v22.4s
+	VMOV  V16.B16, V28.B16
+	WORD  $0x4e37cfbc // fmla v28.4s, v29.4s, v23.4s
+	WORD  $0x4e3ecf58 // fmla v24.4s, v26.4s, v30.4s
+	WORD  $0x4e3ccf79 // fmla v25.4s, v27.4s, v28.4s
+	WORD  $0x4e36d716 // fadd v22.4s, v24.4s, v22.4s
+	WORD  $0x4e37d737 // fadd v23.4s, v25.4s, v23.4s
+	WORD  $0x4e23ce96 // fmla v22.4s, v20.4s, v3.4s
+	WORD  $0x4e23ceb7 // fmla v23.4s, v21.4s, v3.4s
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F22, 0(R5)
+	FMOVQ F23, 16(R5)
 
 done3:
 	ADD   $8, R3, R3
@@ -1048,214 +1187,220 @@ TEXT ·LogF64NEON(SB), NOSPLIT, $0-48
 	FMOVQ (R5), F14
 	MOVD  $table_2aaf2535c3<>(SB), R5
 	FMOVQ (R5), F15
-	MOVD  $table_0b02991d2f<>(SB), R5
-	FMOVQ (R5), F16
-	MOVD  $table_a79009788d<>(SB), R5
-	FMOVQ (R5), F17
-	MOVD  $table_92b727a9ad<>(SB), R5
-	FMOVQ (R5), F18
-	MOVD  $table_d5ca1a1727<>(SB), R5
-	FMOVQ (R5), F19
-	MOVD  $table_3db900f4e3<>(SB), R5
-	FMOVQ (R5), F20
-	MOVD  $table_e28b770450<>(SB), R5
-	FMOVQ (R5), F21
-	MOVD  $table_8cdc19b3f3<>(SB), R5
-	FMOVQ (R5), F22
 
 loop2:
 	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	WORD  $0x4ef8f6f9 // fmin v25.2d, v23.2d, v24.2d
-	WORD  $0x6e74e739 // fcmge v25.2d, v25.2d, v20.2d
-	WORD  $0x4e78d6fa // fadd v26.2d, v23.2d, v24.2d
-	WORD  $0x6efae6ba // fcmgt v26.2d, v21.2d, v26.2d
-	WORD  $0x4e3a1f39 // and v25.16b, v25.16b, v26.16b
-	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
-	WORD  $0x6eb9a739 // umaxp v25.4s, v25.4s, v25.4s
-	VMOV  V25.D[0], R5
+	FMOVQ 0(R5), F16
+	FMOVQ 16(R5), F17
+	WORD  $0x4ef1f612 // fmin v18.2d, v16.2d, v17.2d
+	MOVD  $table_3db900f4e3<>(SB), R5
+	FMOVQ (R5), F19
+	WORD  $0x6e73e652 // fcmge v18.2d, v18.2d, v19.2d
+	WORD  $0x4e71d613 // fadd v19.2d, v16.2d, v17.2d
+	MOVD  $table_e28b770450<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x6ef3e693 // fcmgt v19.2d, v20.2d, v19.2d
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	WORD  $0x6e205a52 // mvn v18.16b, v18.16b
+	WORD  $0x6eb2a652 // umaxp v18.4s, v18.4s, v18.4s
+	VMOV  V18.D[0], R5
 	CMP   $0, R5
 	BEQ   done4
-	WORD  $0x6ef7e699 // fcmgt v25.2d, v20.2d, v23.2d
-	WORD  $0x6e61defa // fmul v26.2d, v23.2d, v1.2d
-	VMOV  V25.B16, V27.B16
-	WORD  $0x6e771f5b // bsl v27.16b, v26.16b, v23.16b
-	WORD  $0x4eeb877a // add v26.2d, v27.2d, v11.2d
-	WORD  $0x4e331f5b // and v27.16b, v26.16b, v19.16b
-	WORD  $0x4ef1877b // add v27.2d, v27.2d, v17.2d
-	WORD  $0x6f4c075a // ushr v26.2d, v26.2d, #52
-	WORD  $0x4ea11f5a // orr v26.16b, v26.16b, v1.16b
-	WORD  $0x4ef2d75a // fsub v26.2d, v26.2d, v18.2d
-	WORD  $0x4e391ed9 // and v25.16b, v22.16b, v25.16b
-	WORD  $0x4ef9d759 // fsub v25.2d, v26.2d, v25.2d
-	WORD  $0x4ee3d77a // fsub v26.2d, v27.2d, v3.2d
-	WORD  $0x6e6edf3b // fmul v27.2d, v25.2d, v14.2d
-	WORD  $0x4e62d75c // fadd v28.2d, v26.2d, v2.2d
-	WORD  $0x6e7cff5c // fdiv v28.2d, v26.2d, v28.2d
-	WORD  $0x6e7cdf9d // fmul v29.2d, v28.2d, v28.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e7dccfe // fmla v30.2d, v7.2d, v29.2d
-	VMOV  V9.B16, V31.B16
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V12.B16, V30.B16
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	VMOV  V8.B16, V31.B16
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V15.B16, V30.B16
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	VMOV  V16.B16, V31.B16
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V13.B16, V30.B16
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	VMOV  V26.B16, V31.B16
-	WORD  $0x4efecfbf // fmls v31.2d, v29.2d, v30.2d
-	WORD  $0x4effcf9b // fmls v27.2d, v28.2d, v31.2d
-	WORD  $0x4e7ad77a // fadd v26.2d, v27.2d, v26.2d
-	WORD  $0x4e64cf3a // fmla v26.2d, v25.2d, v4.2d
-	WORD  $0x6ef7e6b9 // fcmgt v25.2d, v21.2d, v23.2d
-	WORD  $0x6e771f59 // bsl v25.16b, v26.16b, v23.16b
-	WORD  $0x4e60e6fa // fcmeq v26.2d, v23.2d, v0.2d
-	MOVD  $table_735c9c1d84<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x6e791f7a // bsl v26.16b, v27.16b, v25.16b
-	WORD  $0x6ef7e417 // fcmgt v23.2d, v0.2d, v23.2d
-	MOVD  $table_6db4845ea3<>(SB), R5
-	FMOVQ (R5), F25
-	WORD  $0x6e7a1f37 // bsl v23.16b, v25.16b, v26.16b
-	ADD   R3<<3, R0, R5
-	FMOVQ F23, 0(R5)
-	WORD  $0x6ef8e697 // fcmgt v23.2d, v20.2d, v24.2d
-	WORD  $0x6e61df19 // fmul v25.2d, v24.2d, v1.2d
-	VMOV  V23.B16, V26.B16
-	WORD  $0x6e781f3a // bsl v26.16b, v25.16b, v24.16b
-	WORD  $0x4eeb8759 // add v25.2d, v26.2d, v11.2d
-	WORD  $0x4e331f3a // and v26.16b, v25.16b, v19.16b
-	WORD  $0x4ef1875a // add v26.2d, v26.2d, v17.2d
-	WORD  $0x6f4c0739 // ushr v25.2d, v25.2d, #52
-	WORD  $0x4ea11f39 // orr v25.16b, v25.16b, v1.16b
-	WORD  $0x4ef2d739 // fsub v25.2d, v25.2d, v18.2d
-	WORD  $0x4e371ed7 // and v23.16b, v22.16b, v23.16b
-	WORD  $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
-	WORD  $0x4ee3d759 // fsub v25.2d, v26.2d, v3.2d
-	WORD  $0x6e6edefa // fmul v26.2d, v23.2d, v14.2d
-	WORD  $0x4e62d73b // fadd v27.2d, v25.2d, v2.2d
-	WORD  $0x6e7bff3b // fdiv v27.2d, v25.2d, v27.2d
-	WORD  $0x6e7bdf7c // fmul v28.2d, v27.2d, v27.2d
+	MOVD  $table_3db900f4e3<>(SB), R5
+	FMOVQ (R5), F18
+	WORD  $0x6ef0e653 // fcmgt v19.2d, v18.2d, v16.2d
+	WORD  $0x6ef1e652 // fcmgt v18.2d, v18.2d, v17.2d
+	WORD  $0x6e61de14 // fmul v20.2d, v16.2d, v1.2d
+	WORD  $0x6e61de35 // fmul v21.2d, v17.2d, v1.2d
+	VMOV  V19.B16, V22.B16
+	WORD  $0x6e701e96 // bsl v22.16b, v20.16b, v16.16b
+	VMOV  V18.B16, V20.B16
+	WORD  $0x6e711eb4 // bsl v20.16b, v21.16b, v17.16b
+	MOVD  $table_a79009788d<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4eeb86d6 // add v22.2d, v22.2d, v11.2d
+	WORD  $0x4eeb8694 // add v20.2d, v20.2d, v11.2d
+	MOVD  $table_d5ca1a1727<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4e371ed8 // and v24.16b, v22.16b, v23.16b
+	WORD  $0x4e371e97 // and v23.16b, v20.16b, v23.16b
+	WORD  $0x4ef58718 // add v24.2d, v24.2d, v21.2d
+	WORD  $0x4ef586f5 // add v21.2d, v23.2d, v21.2d
+	WORD  $0x6f4c06d6 // ushr v22.2d, v22.2d, #52
+	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	WORD  $0x4ea11ed6 // orr v22.16b, v22.16b, v1.16b
+	WORD  $0x4ea11e94 // orr v20.16b, v20.16b, v1.16b
+	MOVD  $table_92b727a9ad<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD  $0x4ef7d694 // fsub v20.2d, v20.2d, v23.2d
+	MOVD  $table_8cdc19b3f3<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4e331ef3 // and v19.16b, v23.16b, v19.16b
+	WORD  $0x4e321ef2 // and v18.16b, v23.16b, v18.16b
+	WORD  $0x4ef3d6d3 // fsub v19.2d, v22.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ee3d714 // fsub v20.2d, v24.2d, v3.2d
+	WORD  $0x4ee3d6b5 // fsub v21.2d, v21.2d, v3.2d
+	WORD  $0x6e6ede76 // fmul v22.2d, v19.2d, v14.2d
+	WORD  $0x6e6ede57 // fmul v23.2d, v18.2d, v14.2d
+	WORD  $0x4e62d698 // fadd v24.2d, v20.2d, v2.2d
+	WORD  $0x4e62d6b9 // fadd v25.2d, v21.2d, v2.2d
+	WORD  $0x6e78fe98 // fdiv v24.2d, v20.2d, v24.2d
+	WORD  $0x6e79feb9 // fdiv v25.2d, v21.2d, v25.2d
+	WORD  $0x6e78df1a // fmul v26.2d, v24.2d, v24.2d
+	WORD  $0x6e79df3b // fmul v27.2d, v25.2d, v25.2d
+	VMOV  V10.B16, V28.B16
+	WORD  $0x4e7accfc // fmla v28.2d, v7.2d, v26.2d
 	VMOV  V10.B16, V29.B16
-	WORD  $0x4e7cccfd // fmla v29.2d, v7.2d, v28.2d
+	WORD  $0x4e7bccfd // fmla v29.2d, v7.2d, v27.2d
 	VMOV  V9.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	WORD  $0x4e7acf9e // fmla v30.2d, v28.2d, v26.2d
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
 	VMOV  V5.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V12.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e7bcf9e // fmla v30.2d, v28.2d, v27.2d
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	VMOV  V12.B16, V30.B16
+	WORD  $0x4e7acf9e // fmla v30.2d, v28.2d, v26.2d
+	VMOV  V12.B16, V28.B16
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
 	VMOV  V8.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	WORD  $0x4e7bcf9e // fmla v30.2d, v28.2d, v27.2d
+	VMOV  V15.B16, V28.B16
+	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
 	VMOV  V15.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V16.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	MOVD  $table_0b02991d2f<>(SB), R5
+	FMOVQ (R5), F30
+	VMOV  V30.B16, V31.B16
+	WORD  $0x4e7acf9f // fmla v31.2d, v28.2d, v26.2d
+	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	VMOV  V13.B16, V28.B16
+	WORD  $0x4e7acffc // fmla v28.2d, v31.2d, v26.2d
 	VMOV  V13.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V25.B16, V30.B16
-	WORD  $0x4efdcf9e // fmls v30.2d, v28.2d, v29.2d
-	WORD  $0x4efecf7a // fmls v26.2d, v27.2d, v30.2d
-	WORD  $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
-	WORD  $0x4e64cef9 // fmla v25.2d, v23.2d, v4.2d
-	WORD  $0x6ef8e6b7 // fcmgt v23.2d, v21.2d, v24.2d
-	WORD  $0x6e781f37 // bsl v23.16b, v25.16b, v24.16b
-	WORD  $0x4e60e719 // fcmeq v25.2d, v24.2d, v0.2d
-	MOVD  $table_735c9c1d84<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x6e771f59 // bsl v25.16b, v26.16b, v23.16b
-	WORD  $0x6ef8e417 // fcmgt v23.2d, v0.2d, v24.2d
-	MOVD  $table_6db4845ea3<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x6e791f17 // bsl v23.16b, v24.16b, v25.16b
-	FMOVQ F23, 16(R5)
+	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	VMOV  V20.B16, V30.B16
+	WORD  $0x4efccf5e // fmls v30.2d, v26.2d, v28.2d
+	VMOV  V21.B16, V26.B16
+	WORD  $0x4efdcf7a // fmls v26.2d, v27.2d, v29.2d
+	WORD  $0x4efecf16 // fmls v22.2d, v24.2d, v30.2d
+	WORD  $0x4efacf37 // fmls v23.2d, v25.2d, v26.2d
+	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
+	WORD  $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
+	WORD  $0x4e64ce74 // fmla v20.2d, v19.2d, v4.2d
+	WORD  $0x4e64ce55 // fmla v21.2d, v18.2d, v4.2d
+	MOVD  $table_e28b770450<>(SB), R5
+	FMOVQ (R5), F18
+	WORD  $0x6ef0e653 // fcmgt v19.2d, v18.2d, v16.2d
+	WORD  $0x6e701e93 // bsl v19.16b, v20.16b, v16.16b
+	WORD  $0x6ef1e652 // fcmgt v18.2d, v18.2d, v17.2d
+	WORD  $0x6e711eb2 // bsl v18.16b, v21.16b, v17.16b
+	WORD  $0x4e60e614 // fcmeq v20.2d, v16.2d, v0.2d
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4e60e636 // fcmeq v22.2d, v17.2d, v0.2d
+	WORD  $0x6e731eb4 // bsl v20.16b, v21.16b, v19.16b
+	WORD  $0x6e721eb6 // bsl v22.16b, v21.16b, v18.16b
+	WORD  $0x6ef0e410 // fcmgt v16.2d, v0.2d, v16.2d
+	MOVD  $table_6db4845ea3<>(SB), R5
+	FMOVQ (R5), F18
+	WORD  $0x6ef1e411 // fcmgt v17.2d, v0.2d, v17.2d
+	WORD  $0x6e741e50 // bsl v16.16b, v18.16b, v20.16b
+	WORD  $0x6e761e51 // bsl v17.16b, v18.16b, v22.16b
+	ADD   R3<<3, R0, R5
+	FMOVQ F16, 0(R5)
+	FMOVQ F17, 16(R5)
 	JMP   done3
 
 done4:
-	WORD  $0x4eeb86f9 // add v25.2d, v23.2d, v11.2d
-	WORD  $0x4e331f3a // and v26.16b, v25.16b, v19.16b
-	WORD  $0x4ef1875a // add v26.2d, v26.2d, v17.2d
-	WORD  $0x6f4c0739 // ushr v25.2d, v25.2d, #52
-	WORD  $0x4ea11f39 // orr v25.16b, v25.16b, v1.16b
-	WORD  $0x4ef2d739 // fsub v25.2d, v25.2d, v18.2d
-	WORD  $0x4ee3d75a // fsub v26.2d, v26.2d, v3.2d
-	WORD  $0x6e6edf3b // fmul v27.2d, v25.2d, v14.2d
-	WORD  $0x4e62d75c // fadd v28.2d, v26.2d, v2.2d
-	WORD  $0x6e7cff5c // fdiv v28.2d, v26.2d, v28.2d
-	WORD  $0x6e7cdf9d // fmul v29.2d, v28.2d, v28.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e7dccfe // fmla v30.2d, v7.2d, v29.2d
-	VMOV  V9.B16, V31.B16
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V12.B16, V30.B16
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	VMOV  V8.B16, V31.B16
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V15.B16, V30.B16
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	VMOV  V16.B16, V31.B16
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V13.B16, V30.B16
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	VMOV  V26.B16, V31.B16
-	WORD  $0x4efecfbf // fmls v31.2d, v29.2d, v30.2d
-	WORD  $0x4effcf9b // fmls v27.2d, v28.2d, v31.2d
-	WORD  $0x4e7ad77a // fadd v26.2d, v27.2d, v26.2d
-	WORD  $0x4e64cf3a // fmla v26.2d, v25.2d, v4.2d
-	WORD  $0x4e60cefa // fmla v26.2d, v23.2d, v0.2d
-	ADD   R3<<3, R0, R5
-	FMOVQ F26, 0(R5)
-	WORD  $0x4eeb8717 // add v23.2d, v24.2d, v11.2d
-	WORD  $0x4e331ef9 // and v25.16b, v23.16b, v19.16b
-	WORD  $0x4ef18739 // add v25.2d, v25.2d, v17.2d
-	WORD  $0x6f4c06f7 // ushr v23.2d, v23.2d, #52
-	WORD  $0x4ea11ef7 // orr v23.16b, v23.16b, v1.16b
-	WORD  $0x4ef2d6f7 // fsub v23.2d, v23.2d, v18.2d
-	WORD  $0x4ee3d739 // fsub v25.2d, v25.2d, v3.2d
-	WORD  $0x6e6edefa // fmul v26.2d, v23.2d, v14.2d
-	WORD  $0x4e62d73b // fadd v27.2d, v25.2d, v2.2d
-	WORD  $0x6e7bff3b // fdiv v27.2d, v25.2d, v27.2d
-	WORD  $0x6e7bdf7c // fmul v28.2d, v27.2d, v27.2d
+	MOVD  $table_a79009788d<>(SB), R5
+	FMOVQ (R5), F18
+	WORD  $0x4eeb8613 // add v19.2d, v16.2d, v11.2d
+	WORD  $0x4eeb8634 // add v20.2d, v17.2d, v11.2d
+	MOVD  $table_d5ca1a1727<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4e351e76 // and v22.16b, v19.16b, v21.16b
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4ef286d6 // add v22.2d, v22.2d, v18.2d
+	WORD  $0x4ef286b2 // add v18.2d, v21.2d, v18.2d
+	WORD  $0x6f4c0673 // ushr v19.2d, v19.2d, #52
+	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	WORD  $0x4ea11e73 // orr v19.16b, v19.16b, v1.16b
+	WORD  $0x4ea11e94 // orr v20.16b, v20.16b, v1.16b
+	MOVD  $table_92b727a9ad<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	WORD  $0x4ee3d6d5 // fsub v21.2d, v22.2d, v3.2d
+	WORD  $0x4ee3d652 // fsub v18.2d, v18.2d, v3.2d
+	WORD  $0x6e6ede76 // fmul v22.2d, v19.2d, v14.2d
+	WORD  $0x6e6ede97 // fmul v23.2d, v20.2d, v14.2d
+	WORD  $0x4e62d6b8 // fadd v24.2d, v21.2d, v2.2d
+	WORD  $0x4e62d659 // fadd v25.2d, v18.2d, v2.2d
+	WORD  $0x6e78feb8 // fdiv v24.2d, v21.2d, v24.2d
+	WORD  $0x6e79fe59 // fdiv v25.2d, v18.2d, v25.2d
+	WORD  $0x6e78df1a // fmul v26.2d, v24.2d, v24.2d
+	WORD  $0x6e79df3b // fmul v27.2d, v25.2d, v25.2d
+	VMOV  V10.B16, V28.B16
+	WORD  $0x4e7accfc // fmla v28.2d, v7.2d, v26.2d
 	VMOV  V10.B16, V29.B16
-	WORD  $0x4e7cccfd // fmla v29.2d, v7.2d, v28.2d
+	WORD  $0x4e7bccfd // fmla v29.2d, v7.2d, v27.2d
 	VMOV  V9.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	WORD  $0x4e7acf9e // fmla v30.2d, v28.2d, v26.2d
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
 	VMOV  V5.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V12.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e7bcf9e // fmla v30.2d, v28.2d, v27.2d
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	VMOV  V12.B16, V30.B16
+	WORD  $0x4e7acf9e // fmla v30.2d, v28.2d, v26.2d
+	VMOV  V12.B16, V28.B16
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
 	VMOV  V8.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	WORD  $0x4e7bcf9e // fmla v30.2d, v28.2d, v27.2d
+	VMOV  V15.B16, V28.B16
+	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
 	VMOV  V15.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V16.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	MOVD  $table_0b02991d2f<>(SB), R5
+	FMOVQ (R5), F30
+	VMOV  V30.B16, V31.B16
+	WORD  $0x4e7acf9f // fmla v31.2d, v28.2d, v26.2d
+	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
+	VMOV  V13.B16, V28.B16
+	WORD  $0x4e7acffc // fmla v28.2d, v31.2d, v26.2d
 	VMOV  V13.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V25.B16, V30.B16
-	WORD  $0x4efdcf9e // fmls v30.2d, v28.2d, v29.2d
-	WORD  $0x4efecf7a // fmls v26.2d, v27.2d, v30.2d
-	WORD  $0x4e79d759 // fadd v25.2d, v26.2d, v25.2d
-	WORD  $0x4e64cef9 // fmla v25.2d, v23.2d, v4.2d
-	WORD  $0x4e60cf19 // fmla v25.2d, v24.2d, v0.2d
-	FMOVQ F25, 16(R5)
+	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
+	VMOV  V21.B16, V30.B16
+	WORD  $0x4efccf5e // fmls v30.2d, v26.2d, v28.2d
+	VMOV  V18.B16, V26.B16
+	WORD  $0x4efdcf7a // fmls v26.2d, v27.2d, v29.2d
+	WORD  $0x4efecf16 // fmls v22.2d, v24.2d, v30.2d
+	WORD  $0x4efacf37 // fmls v23.2d, v25.2d, v26.2d
+	WORD  $0x4e75d6d5 // fadd v21.2d, v22.2d, v21.2d
+	WORD  $0x4e72d6f2 // fadd v18.2d, v23.2d, v18.2d
+	WORD  $0x4e64ce75 // fmla v21.2d, v19.2d, v4.2d
+	WORD  $0x4e64ce92 // fmla v18.2d, v20.2d, v4.2d
+	WORD  $0x4e60ce15 // fmla v21.2d, v16.2d, v0.2d
+	WORD  $0x4e60ce32 // fmla v18.2d, v17.2d, v0.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F21, 0(R5)
+	FMOVQ F18, 16(R5)
 
 done3:
 	ADD   $4, R3, R3
@@ -1489,7 +1634,7 @@ TEXT ·SigmoidF32NEON(SB), NOSPLIT, $0-48
 	MOVD  x_base+24(FP), R1
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
 	BGT   done1
 	MOVD  $table_f6bb1294da<>(SB), R5
@@ -1509,85 +1654,147 @@ TEXT ·SigmoidF32NEON(SB), NOSPLIT, $0-48
 	FMOVQ (R5), F7
 	MOVD  $table_0adfaaf033<>(SB), R5
 	FMOVQ (R5), F8
-	MOVD  $table_3374b2222d<>(SB), R5
-	FMOVQ (R5), F9
-	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F10
-	MOVD  $table_6c067f9878<>(SB), R5
-	FMOVQ (R5), F11
-	MOVD  $table_77f116e469<>(SB), R5
-	FMOVQ (R5), F12
-	MOVD  $table_a6d7bcd28f<>(SB), R5
-	FMOVQ (R5), F13
 
 loop2:
 	ADD   R3<<2, R1, R5
-	FMOVQ 0(R5), F14
-	WORD  $0x4ea21dcf // orr v15.16b, v14.16b, v2.16b
+	FMOVQ 0(R5), F9
+	FMOVQ 16(R5), F10
+	FMOVQ 32(R5), F11
+	FMOVQ 48(R5), F12
+	WORD  $0x4ea21d2d // orr v13.16b, v9.16b, v2.16b
+	WORD  $0x4ea21d4e // orr v14.16b, v10.16b, v2.16b
+	WORD  $0x4ea21d6f // orr v15.16b, v11.16b, v2.16b
+	WORD  $0x4ea21d90 // orr v16.16b, v12.16b, v2.16b
+	WORD  $0x4e2df50d // fmax v13.4s, v8.4s, v13.4s
+	WORD  $0x4e2ef50e // fmax v14.4s, v8.4s, v14.4s
 	WORD  $0x4e2ff50f // fmax v15.4s, v8.4s, v15.4s
+	WORD  $0x4e30f510 // fmax v16.4s, v8.4s, v16.4s
+	WORD  $0x4eadf4ed // fmin v13.4s, v7.4s, v13.4s
+	WORD  $0x4eaef4ee // fmin v14.4s, v7.4s, v14.4s
 	WORD  $0x4eaff4ef // fmin v15.4s, v7.4s, v15.4s
-	VMOV  V12.B16, V16.B16
-	WORD  $0x4e25cdf0 // fmla v16.4s, v15.4s, v5.4s
-	WORD  $0x4eacd611 // fsub v17.4s, v16.4s, v12.4s
-	WORD  $0x6f3f0612 // ushr v18.4s, v16.4s, #1
-	WORD  $0x6eb28610 // sub v16.4s, v16.4s, v18.4s
-	WORD  $0x4ea3ce2f // fmls v15.4s, v17.4s, v3.4s
-	WORD  $0x4eaace2f // fmls v15.4s, v17.4s, v10.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e2fcd71 // fmla v17.4s, v11.4s, v15.4s
-	VMOV  V9.B16, V19.B16
-	WORD  $0x4e2fce33 // fmla v19.4s, v17.4s, v15.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e2fce71 // fmla v17.4s, v19.4s, v15.4s
-	VMOV  V13.B16, V19.B16
-	WORD  $0x4e2fce33 // fmla v19.4s, v17.4s, v15.4s
+	WORD  $0x4eb0f4f0 // fmin v16.4s, v7.4s, v16.4s
+	MOVD  $table_77f116e469<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V17.B16, V18.B16
+	WORD  $0x4e25cdb2 // fmla v18.4s, v13.4s, v5.4s
+	VMOV  V17.B16, V19.B16
+	WORD  $0x4e25cdd3 // fmla v19.4s, v14.4s, v5.4s
+	VMOV  V17.B16, V20.B16
+	WORD  $0x4e25cdf4 // fmla v20.4s, v15.4s, v5.4s
+	VMOV  V17.B16, V21.B16
+	WORD  $0x4e25ce15 // fmla v21.4s, v16.4s, v5.4s
+	WORD  $0x4eb1d656 // fsub v22.4s, v18.4s, v17.4s
+	WORD  $0x4eb1d677 // fsub v23.4s, v19.4s, v17.4s
+	WORD  $0x4eb1d698 // fsub v24.4s, v20.4s, v17.4s
+	WORD  $0x4eb1d6b1 // fsub v17.4s, v21.4s, v17.4s
+	WORD  $0x6f3f0659 // ushr v25.4s, v18.4s, #1
+	WORD  $0x6f3f067a // ushr v26.4s, v19.4s, #1
+	WORD  $0x6f3f069b // ushr v27.4s, v20.4s, #1
+	WORD  $0x6f3f06bc // ushr v28.4s, v21.4s, #1
+	WORD  $0x6eb98652 // sub v18.4s, v18.4s, v25.4s
+	WORD  $0x6eba8673 // sub v19.4s, v19.4s, v26.4s
+	WORD  $0x6ebb8694 // sub v20.4s, v20.4s, v27.4s
+	WORD  $0x6ebc86b5 // sub v21.4s, v21.4s, v28.4s
+	WORD  $0x4ea3cecd // fmls v13.4s, v22.4s, v3.4s
+	WORD  $0x4ea3ceee // fmls v14.4s, v23.4s, v3.4s
+	WORD  $0x4ea3cf0f // fmls v15.4s, v24.4s, v3.4s
+	WORD  $0x4ea3ce30 // fmls v16.4s, v17.4s, v3.4s
+	MOVD  $table_332f37df13<>(SB), R5
+	FMOVQ (R5), F29
+	WORD  $0x4ebdcecd // fmls v13.4s, v22.4s, v29.4s
+	WORD  $0x4ebdceee // fmls v14.4s, v23.4s, v29.4s
+	WORD  $0x4ebdcf0f // fmls v15.4s, v24.4s, v29.4s
+	WORD  $0x4ebdce30 // fmls v16.4s, v17.4s, v29.4s
+	MOVD  $table_6c067f9878<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e2dce36 // fmla v22.4s, v17.4s, v13.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e2ece37 // fmla v23.4s, v17.4s, v14.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e2fce38 // fmla v24.4s, v17.4s, v15.4s
+	VMOV  V4.B16, V29.B16
+	WORD  $0x4e30ce3d // fmla v29.4s, v17.4s, v16.4s
+	MOVD  $table_3374b2222d<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V17.B16, V30.B16
+	WORD  $0x4e2dcede // fmla v30.4s, v22.4s, v13.4s
+	VMOV  V17.B16, V22.B16
+	WORD  $0x4e2ecef6 // fmla v22.4s, v23.4s, v14.4s
+	VMOV  V17.B16, V23.B16
+	WORD  $0x4e2fcf17 // fmla v23.4s, v24.4s, v15.4s
+	WORD  $0x4e30cfb1 // fmla v17.4s, v29.4s, v16.4s
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e2dcfd8 // fmla v24.4s, v30.4s, v13.4s
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e2ecedd // fmla v29.4s, v22.4s, v14.4s
+	VMOV  V6.B16, V22.B16
+	WORD  $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e30ce37 // fmla v23.4s, v17.4s, v16.4s
+	MOVD  $table_a6d7bcd28f<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V17.B16, V30.B16
+	WORD  $0x4e2dcf1e // fmla v30.4s, v24.4s, v13.4s
+	VMOV  V17.B16, V24.B16
+	WORD  $0x4e2ecfb8 // fmla v24.4s, v29.4s, v14.4s
+	VMOV  V17.B16, V29.B16
+	WORD  $0x4e2fcedd // fmla v29.4s, v22.4s, v15.4s
+	WORD  $0x4e30cef1 // fmla v17.4s, v23.4s, v16.4s
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e2dcfd6 // fmla v22.4s, v30.4s, v13.4s
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e2ecf17 // fmla v23.4s, v24.4s, v14.4s
+	VMOV  V0.B16, V24.B16
+	WORD  $0x4e2fcfb8 // fmla v24.4s, v29.4s, v15.4s
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e30ce3d // fmla v29.4s, v17.4s, v16.4s
 	VMOV  V0.B16, V17.B16
-	WORD  $0x4e2fce71 // fmla v17.4s, v19.4s, v15.4s
-	VMOV  V0.B16, V19.B16
-	WORD  $0x4e2fce33 // fmla v19.4s, v17.4s, v15.4s
-	WORD  $0x4f37564f // shl v15.4s, v18.4s, #23
-	WORD  $0x6e2fde6f // fmul v15.4s, v19.4s, v15.4s
-	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
-	WORD  $0x6eaee42e // fcmgt v14.4s, v1.4s, v14.4s
-	WORD  $0x6e601dee // bsl v14.16b, v15.16b, v0.16b
+	WORD  $0x4e2dced1 // fmla v17.4s, v22.4s, v13.4s
+	VMOV  V0.B16, V13.B16
+	WORD  $0x4e2eceed // fmla v13.4s, v23.4s, v14.4s
+	VMOV  V0.B16, V14.B16
+	WORD  $0x4e2fcf0e // fmla v14.4s, v24.4s, v15.4s
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e30cfaf // fmla v15.4s, v29.4s, v16.4s
+	WORD  $0x4f375730 // shl v16.4s, v25.4s, #23
+	WORD  $0x4f375756 // shl v22.4s, v26.4s, #23
+	WORD  $0x4f375777 // shl v23.4s, v27.4s, #23
+	WORD  $0x4f375798 // shl v24.4s, v28.4s, #23
+	WORD  $0x6e30de30 // fmul v16.4s, v17.4s, v16.4s
+	WORD  $0x6e36ddad // fmul v13.4s, v13.4s, v22.4s
+	WORD  $0x6e37ddce // fmul v14.4s, v14.4s, v23.4s
+	WORD  $0x6e38ddef // fmul v15.4s, v15.4s, v24.4s
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x4f375672 // shl v18.4s, v19.4s, #23
+	WORD  $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
+	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD  $0x6e32ddad // fmul v13.4s, v13.4s, v18.4s
+	WORD  $0x6e33ddce // fmul v14.4s, v14.4s, v19.4s
+	WORD  $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
+	WORD  $0x6ea9e429 // fcmgt v9.4s, v1.4s, v9.4s
+	WORD  $0x6e601e09 // bsl v9.16b, v16.16b, v0.16b
+	WORD  $0x6eaae42a // fcmgt v10.4s, v1.4s, v10.4s
+	WORD  $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD  $0x6eabe42b // fcmgt v11.4s, v1.4s, v11.4s
+	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
+	WORD  $0x6eace42c // fcmgt v12.4s, v1.4s, v12.4s
+	WORD  $0x6e601dec // bsl v12.16b, v15.16b, v0.16b
+	WORD  $0x4e30d410 // fadd v16.4s, v0.4s, v16.4s
+	WORD  $0x4e2dd40d // fadd v13.4s, v0.4s, v13.4s
+	WORD  $0x4e2ed40e // fadd v14.4s, v0.4s, v14.4s
 	WORD  $0x4e2fd40f // fadd v15.4s, v0.4s, v15.4s
-	WORD  $0x6e2ffdce // fdiv v14.4s, v14.4s, v15.4s
-	ADD   R3<<2, R0, R6
-	FMOVQ F14, 0(R6)
-	FMOVQ 16(R5), F14
-	WORD  $0x4ea21dcf // orr v15.16b, v14.16b, v2.16b
-	WORD  $0x4e2ff50f // fmax v15.4s, v8.4s, v15.4s
-	WORD  $0x4eaff4ef // fmin v15.4s, v7.4s, v15.4s
-	VMOV  V12.B16, V16.B16
-	WORD  $0x4e25cdf0 // fmla v16.4s, v15.4s, v5.4s
-	WORD  $0x4eacd611 // fsub v17.4s, v16.4s, v12.4s
-	WORD  $0x6f3f0612 // ushr v18.4s, v16.4s, #1
-	WORD  $0x6eb28610 // sub v16.4s, v16.4s, v18.4s
-	WORD  $0x4ea3ce2f // fmls v15.4s, v17.4s, v3.4s
-	WORD  $0x4eaace2f // fmls v15.4s, v17.4s, v10.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e2fcd71 // fmla v17.4s, v11.4s, v15.4s
-	VMOV  V9.B16, V19.B16
-	WORD  $0x4e2fce33 // fmla v19.4s, v17.4s, v15.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e2fce71 // fmla v17.4s, v19.4s, v15.4s
-	VMOV  V13.B16, V19.B16
-	WORD  $0x4e2fce33 // fmla v19.4s, v17.4s, v15.4s
-	VMOV  V0.B16, V17.B16
-	WORD  $0x4e2fce71 // fmla v17.4s, v19.4s, v15.4s
-	VMOV  V0.B16, V19.B16
-	WORD  $0x4e2fce33 // fmla v19.4s, v17.4s, v15.4s
-	WORD  $0x4f37564f // shl v15.4s, v18.4s, #23
-	WORD  $0x6e2fde6f // fmul v15.4s, v19.4s, v15.4s
-	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
-	WORD  $0x6eaee42e // fcmgt v14.4s, v1.4s, v14.4s
-	WORD  $0x6e601dee // bsl v14.16b, v15.16b, v0.16b
-	WORD  $0x4e2fd40f // fadd v15.4s, v0.4s, v15.4s
-	WORD  $0x6e2ffdce // fdiv v14.4s, v14.4s, v15.4s
-	FMOVQ F14, 16(R6)
-	ADD   $8, R3, R3
+	WORD  $0x6e30fd29 // fdiv v9.4s, v9.4s, v16.4s
+	WORD  $0x6e2dfd4a // fdiv v10.4s, v10.4s, v13.4s
+	WORD  $0x6e2efd6b // fdiv v11.4s, v11.4s, v14.4s
+	WORD  $0x6e2ffd8c // fdiv v12.4s, v12.4s, v15.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F9, 0(R5)
+	FMOVQ F10, 16(R5)
+	FMOVQ F11, 32(R5)
+	FMOVQ F12, 48(R5)
+	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop2
 
@@ -1764,7 +1971,7 @@ TEXT ·SigmoidF64NEON(SB), NOSPLIT, $0-48
 	MOVD  x_base+24(FP), R1
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $4, R2, R4
+	SUB   $8, R2, R4
 	CMP   R4, R3
 	BGT   done1
 	MOVD  $table_5f07eef034<>(SB), R5
@@ -1784,127 +1991,212 @@ TEXT ·SigmoidF64NEON(SB), NOSPLIT, $0-48
 	FMOVQ (R5), F7
 	MOVD  $table_8a131a88fd<>(SB), R5
 	FMOVQ (R5), F8
-	MOVD  $table_20b49f749c<>(SB), R5
-	FMOVQ (R5), F9
-	MOVD  $table_c77e522403<>(SB), R5
-	FMOVQ (R5), F10
-	MOVD  $table_605b44ff3a<>(SB), R5
-	FMOVQ (R5), F11
-	MOVD  $table_49dd4d9516<>(SB), R5
-	FMOVQ (R5), F12
-	MOVD  $table_bf7a66c780<>(SB), R5
-	FMOVQ (R5), F13
-	MOVD  $table_c7642b7c3c<>(SB), R5
-	FMOVQ (R5), F14
-	MOVD  $table_6aab3597ef<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  $table_c2035e79d2<>(SB), R5
-	FMOVQ (R5), F16
+
+loop2:
+	ADD   R3<<3, R1, R5
+	FMOVQ 0(R5), F9
+	FMOVQ 16(R5), F10
+	FMOVQ 32(R5), F11
+	FMOVQ 48(R5), F12
+	WORD  $0x4ea21d2d // orr v13.16b, v9.16b, v2.16b
+	WORD  $0x4ea21d4e // orr v14.16b, v10.16b, v2.16b
+	WORD  $0x4ea21d6f // orr v15.16b, v11.16b, v2.16b
+	WORD  $0x4ea21d90 // orr v16.16b, v12.16b, v2.16b
 	MOVD  $table_40ea0980cd<>(SB), R5
 	FMOVQ (R5), F17
 	MOVD  $table_42909f76e6<>(SB), R5
 	FMOVQ (R5), F18
+	WORD  $0x4e6df64d // fmax v13.2d, v18.2d, v13.2d
+	WORD  $0x4e6ef64e // fmax v14.2d, v18.2d, v14.2d
+	WORD  $0x4e6ff64f // fmax v15.2d, v18.2d, v15.2d
+	WORD  $0x4e70f650 // fmax v16.2d, v18.2d, v16.2d
+	WORD  $0x4eedf62d // fmin v13.2d, v17.2d, v13.2d
+	WORD  $0x4eeef62e // fmin v14.2d, v17.2d, v14.2d
+	WORD  $0x4eeff62f // fmin v15.2d, v17.2d, v15.2d
+	WORD  $0x4ef0f630 // fmin v16.2d, v17.2d, v16.2d
 	MOVD  $table_29a5daa3ef<>(SB), R5
-	FMOVQ (R5), F19
+	FMOVQ (R5), F17
 	MOVD  $table_32add2f61b<>(SB), R5
-	FMOVQ (R5), F20
-
-loop2:
-	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F21
-	WORD  $0x4ea21eb6 // orr v22.16b, v21.16b, v2.16b
-	WORD  $0x4e76f656 // fmax v22.2d, v18.2d, v22.2d
-	WORD  $0x4ef6f636 // fmin v22.2d, v17.2d, v22.2d
-	VMOV  V19.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
-	WORD  $0x4ef3d6f8 // fsub v24.2d, v23.2d, v19.2d
-	WORD  $0x6f7f06f9 // ushr v25.2d, v23.2d, #1
-	WORD  $0x6ef986f7 // sub v23.2d, v23.2d, v25.2d
-	WORD  $0x4ee4cf16 // fmls v22.2d, v24.2d, v4.2d
-	WORD  $0x4eeecf16 // fmls v22.2d, v24.2d, v14.2d
-	VMOV  V15.B16, V24.B16
-	WORD  $0x4e76ccb8 // fmla v24.2d, v5.2d, v22.2d
-	VMOV  V16.B16, V26.B16
-	WORD  $0x4e76cf1a // fmla v26.2d, v24.2d, v22.2d
-	VMOV  V13.B16, V24.B16
-	WORD  $0x4e76cf58 // fmla v24.2d, v26.2d, v22.2d
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e76cf1a // fmla v26.2d, v24.2d, v22.2d
-	VMOV  V9.B16, V24.B16
-	WORD  $0x4e76cf58 // fmla v24.2d, v26.2d, v22.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e76cf1a // fmla v26.2d, v24.2d, v22.2d
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e76cf58 // fmla v24.2d, v26.2d, v22.2d
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e76cf1a // fmla v26.2d, v24.2d, v22.2d
-	VMOV  V11.B16, V24.B16
-	WORD  $0x4e76cf58 // fmla v24.2d, v26.2d, v22.2d
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e76cf1a // fmla v26.2d, v24.2d, v22.2d
+	FMOVQ (R5), F18
+	VMOV  V17.B16, V19.B16
+	WORD  $0x4e72cdb3 // fmla v19.2d, v13.2d, v18.2d
+	VMOV  V17.B16, V20.B16
+	WORD  $0x4e72cdd4 // fmla v20.2d, v14.2d, v18.2d
+	VMOV  V17.B16, V21.B16
+	WORD  $0x4e72cdf5 // fmla v21.2d, v15.2d, v18.2d
+	VMOV  V17.B16, V22.B16
+	WORD  $0x4e72ce16 // fmla v22.2d, v16.2d, v18.2d
+	WORD  $0x4ef1d672 // fsub v18.2d, v19.2d, v17.2d
+	WORD  $0x4ef1d697 // fsub v23.2d, v20.2d, v17.2d
+	WORD  $0x4ef1d6b8 // fsub v24.2d, v21.2d, v17.2d
+	WORD  $0x4ef1d6d1 // fsub v17.2d, v22.2d, v17.2d
+	WORD  $0x6f7f0679 // ushr v25.2d, v19.2d, #1
+	WORD  $0x6f7f069a // ushr v26.2d, v20.2d, #1
+	WORD  $0x6f7f06bb // ushr v27.2d, v21.2d, #1
+	WORD  $0x6f7f06dc // ushr v28.2d, v22.2d, #1
+	WORD  $0x6ef98673 // sub v19.2d, v19.2d, v25.2d
+	WORD  $0x6efa8694 // sub v20.2d, v20.2d, v26.2d
+	WORD  $0x6efb86b5 // sub v21.2d, v21.2d, v27.2d
+	WORD  $0x6efc86d6 // sub v22.2d, v22.2d, v28.2d
+	WORD  $0x4ee4ce4d // fmls v13.2d, v18.2d, v4.2d
+	WORD  $0x4ee4ceee // fmls v14.2d, v23.2d, v4.2d
+	WORD  $0x4ee4cf0f // fmls v15.2d, v24.2d, v4.2d
+	WORD  $0x4ee4ce30 // fmls v16.2d, v17.2d, v4.2d
+	MOVD  $table_c7642b7c3c<>(SB), R5
+	FMOVQ (R5), F29
+	WORD  $0x4efdce4d // fmls v13.2d, v18.2d, v29.2d
+	WORD  $0x4efdceee // fmls v14.2d, v23.2d, v29.2d
+	WORD  $0x4efdcf0f // fmls v15.2d, v24.2d, v29.2d
+	WORD  $0x4efdce30 // fmls v16.2d, v17.2d, v29.2d
+	MOVD  $table_6aab3597ef<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V17.B16, V18.B16
+	WORD  $0x4e6dccb2 // fmla v18.2d, v5.2d, v13.2d
+	VMOV  V17.B16, V23.B16
+	WORD  $0x4e6eccb7 // fmla v23.2d, v5.2d, v14.2d
+	VMOV  V17.B16, V24.B16
+	WORD  $0x4e6fccb8 // fmla v24.2d, v5.2d, v15.2d
+	WORD  $0x4e70ccb1 // fmla v17.2d, v5.2d, v16.2d
+	MOVD  $table_c2035e79d2<>(SB), R5
+	FMOVQ (R5), F29
+	VMOV  V29.B16, V30.B16
+	WORD  $0x4e6dce5e // fmla v30.2d, v18.2d, v13.2d
+	VMOV  V29.B16, V18.B16
+	WORD  $0x4e6ecef2 // fmla v18.2d, v23.2d, v14.2d
+	VMOV  V29.B16, V23.B16
+	WORD  $0x4e6fcf17 // fmla v23.2d, v24.2d, v15.2d
+	WORD  $0x4e70ce3d // fmla v29.2d, v17.2d, v16.2d
+	MOVD  $table_bf7a66c780<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V17.B16, V24.B16
+	WORD  $0x4e6dcfd8 // fmla v24.2d, v30.2d, v13.2d
+	VMOV  V17.B16, V30.B16
+	WORD  $0x4e6ece5e // fmla v30.2d, v18.2d, v14.2d
+	VMOV  V17.B16, V18.B16
+	WORD  $0x4e6fcef2 // fmla v18.2d, v23.2d, v15.2d
+	WORD  $0x4e70cfb1 // fmla v17.2d, v29.2d, v16.2d
+	MOVD  $table_c77e522403<>(SB), R5
+	FMOVQ (R5), F23
+	VMOV  V23.B16, V29.B16
+	WORD  $0x4e6dcf1d // fmla v29.2d, v24.2d, v13.2d
+	VMOV  V23.B16, V24.B16
+	WORD  $0x4e6ecfd8 // fmla v24.2d, v30.2d, v14.2d
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e6fce5e // fmla v30.2d, v18.2d, v15.2d
+	WORD  $0x4e70ce37 // fmla v23.2d, v17.2d, v16.2d
+	MOVD  $table_20b49f749c<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V17.B16, V18.B16
+	WORD  $0x4e6dcfb2 // fmla v18.2d, v29.2d, v13.2d
+	VMOV  V17.B16, V29.B16
+	WORD  $0x4e6ecf1d // fmla v29.2d, v24.2d, v14.2d
+	VMOV  V17.B16, V24.B16
+	WORD  $0x4e6fcfd8 // fmla v24.2d, v30.2d, v15.2d
+	WORD  $0x4e70cef1 // fmla v17.2d, v23.2d, v16.2d
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e6dce57 // fmla v23.2d, v18.2d, v13.2d
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e6ecfb2 // fmla v18.2d, v29.2d, v14.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e6fcf1d // fmla v29.2d, v24.2d, v15.2d
+	VMOV  V8.B16, V24.B16
+	WORD  $0x4e70ce38 // fmla v24.2d, v17.2d, v16.2d
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e6dcef1 // fmla v17.2d, v23.2d, v13.2d
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e6ece57 // fmla v23.2d, v18.2d, v14.2d
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e6fcfb2 // fmla v18.2d, v29.2d, v15.2d
+	VMOV  V7.B16, V29.B16
+	WORD  $0x4e70cf1d // fmla v29.2d, v24.2d, v16.2d
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e6dce38 // fmla v24.2d, v17.2d, v13.2d
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e6ecef1 // fmla v17.2d, v23.2d, v14.2d
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e6fce57 // fmla v23.2d, v18.2d, v15.2d
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e70cfb2 // fmla v18.2d, v29.2d, v16.2d
+	MOVD  $table_605b44ff3a<>(SB), R5
+	FMOVQ (R5), F29
+	VMOV  V29.B16, V30.B16
+	WORD  $0x4e6dcf1e // fmla v30.2d, v24.2d, v13.2d
+	VMOV  V29.B16, V24.B16
+	WORD  $0x4e6ece38 // fmla v24.2d, v17.2d, v14.2d
+	VMOV  V29.B16, V17.B16
+	WORD  $0x4e6fcef1 // fmla v17.2d, v23.2d, v15.2d
+	WORD  $0x4e70ce5d // fmla v29.2d, v18.2d, v16.2d
+	MOVD  $table_49dd4d9516<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V18.B16, V23.B16
+	WORD  $0x4e6dcfd7 // fmla v23.2d, v30.2d, v13.2d
+	VMOV  V18.B16, V30.B16
+	WORD  $0x4e6ecf1e // fmla v30.2d, v24.2d, v14.2d
+	VMOV  V18.B16, V24.B16
+	WORD  $0x4e6fce38 // fmla v24.2d, v17.2d, v15.2d
+	WORD  $0x4e70cfb2 // fmla v18.2d, v29.2d, v16.2d
+	VMOV  V3.B16, V17.B16
+	WORD  $0x4e6dcef1 // fmla v17.2d, v23.2d, v13.2d
+	VMOV  V3.B16, V23.B16
+	WORD  $0x4e6ecfd7 // fmla v23.2d, v30.2d, v14.2d
+	VMOV  V3.B16, V29.B16
+	WORD  $0x4e6fcf1d // fmla v29.2d, v24.2d, v15.2d
 	VMOV  V3.B16, V24.B16
-	WORD  $0x4e76cf58 // fmla v24.2d, v26.2d, v22.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e76cf1a // fmla v26.2d, v24.2d, v22.2d
+	WORD  $0x4e70ce58 // fmla v24.2d, v18.2d, v16.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e6dce32 // fmla v18.2d, v17.2d, v13.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e6ecef1 // fmla v17.2d, v23.2d, v14.2d
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e6fcfb7 // fmla v23.2d, v29.2d, v15.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e70cf1d // fmla v29.2d, v24.2d, v16.2d
 	VMOV  V0.B16, V24.B16
-	WORD  $0x4e76cf58 // fmla v24.2d, v26.2d, v22.2d
-	WORD  $0x4f745736 // shl v22.2d, v25.2d, #52
-	WORD  $0x6e76df16 // fmul v22.2d, v24.2d, v22.2d
-	WORD  $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD  $0x6e77ded6 // fmul v22.2d, v22.2d, v23.2d
-	WORD  $0x6ef5e435 // fcmgt v21.2d, v1.2d, v21.2d
-	WORD  $0x6e601ed5 // bsl v21.16b, v22.16b, v0.16b
-	WORD  $0x4e76d416 // fadd v22.2d, v0.2d, v22.2d
-	WORD  $0x6e76feb5 // fdiv v21.2d, v21.2d, v22.2d
-	ADD   R3<<3, R0, R6
-	FMOVQ F21, 0(R6)
-	FMOVQ 16(R5), F21
-	WORD  $0x4ea21eb6 // orr v22.16b, v21.16b, v2.16b
-	WORD  $0x4e76f656 // fmax v22.2d, v18.2d, v22.2d
-	WORD  $0x4ef6f636 // fmin v22.2d, v17.2d, v22.2d
-	VMOV  V19.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
-	WORD  $0x4ef3d6f8 // fsub v24.2d, v23.2d, v19.2d
-	WORD  $0x6f7f06f9 // ushr v25.2d, v23.2d, #1
-	WORD  $0x6ef986f7 // sub v23.2d, v23.2d, v25.2d
-	WORD  $0x4ee4cf16 // fmls v22.2d, v24.2d, v4.2d
-	WORD  $0x4eeecf16 // fmls v22.2d, v24.2d, v14.2d
-	VMOV  V15.B16, V24.B16
-	WORD  $0x4e76ccb8 // fmla v24.2d, v5.2d, v22.2d
-	VMOV  V16.B16, V26.B16
-	WORD  $0x4e76cf1a // fmla v26.2d, v24.2d, v22.2d
-	VMOV  V13.B16, V24.B16
-	WORD  $0x4e76cf58 // fmla v24.2d, v26.2d, v22.2d
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e76cf1a // fmla v26.2d, v24.2d, v22.2d
-	VMOV  V9.B16, V24.B16
-	WORD  $0x4e76cf58 // fmla v24.2d, v26.2d, v22.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e76cf1a // fmla v26.2d, v24.2d, v22.2d
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e76cf58 // fmla v24.2d, v26.2d, v22.2d
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e76cf1a // fmla v26.2d, v24.2d, v22.2d
-	VMOV  V11.B16, V24.B16
-	WORD  $0x4e76cf58 // fmla v24.2d, v26.2d, v22.2d
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e76cf1a // fmla v26.2d, v24.2d, v22.2d
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e76cf58 // fmla v24.2d, v26.2d, v22.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e76cf1a // fmla v26.2d, v24.2d, v22.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e76cf58 // fmla v24.2d, v26.2d, v22.2d
-	WORD  $0x4f745736 // shl v22.2d, v25.2d, #52
-	WORD  $0x6e76df16 // fmul v22.2d, v24.2d, v22.2d
-	WORD  $0x4f7456f7 // shl v23.2d, v23.2d, #52
-	WORD  $0x6e77ded6 // fmul v22.2d, v22.2d, v23.2d
-	WORD  $0x6ef5e435 // fcmgt v21.2d, v1.2d, v21.2d
-	WORD  $0x6e601ed5 // bsl v21.16b, v22.16b, v0.16b
-	WORD  $0x4e76d416 // fadd v22.2d, v0.2d, v22.2d
-	WORD  $0x6e76feb5 // fdiv v21.2d, v21.2d, v22.2d
-	FMOVQ F21, 16(R6)
-	ADD   $4, R3, R3
+	WORD  $0x4e6dce58 // fmla v24.2d, v18.2d, v13.2d
+	VMOV  V0.B16, V13.B16
+	WORD  $0x4e6ece2d // fmla v13.2d, v17.2d, v14.2d
+	VMOV  V0.B16, V14.B16
+	WORD  $0x4e6fceee // fmla v14.2d, v23.2d, v15.2d
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e70cfaf // fmla v15.2d, v29.2d, v16.2d
+	WORD  $0x4f745730 // shl v16.2d, v25.2d, #52
+	WORD  $0x4f745751 // shl v17.2d, v26.2d, #52
+	WORD  $0x4f745772 // shl v18.2d, v27.2d, #52
+	WORD  $0x4f745797 // shl v23.2d, v28.2d, #52
+	WORD  $0x6e70df10 // fmul v16.2d, v24.2d, v16.2d
+	WORD  $0x6e71ddad // fmul v13.2d, v13.2d, v17.2d
+	WORD  $0x6e72ddce // fmul v14.2d, v14.2d, v18.2d
+	WORD  $0x6e77ddef // fmul v15.2d, v15.2d, v23.2d
+	WORD  $0x4f745671 // shl v17.2d, v19.2d, #52
+	WORD  $0x4f745692 // shl v18.2d, v20.2d, #52
+	WORD  $0x4f7456b3 // shl v19.2d, v21.2d, #52
+	WORD  $0x4f7456d4 // shl v20.2d, v22.2d, #52
+	WORD  $0x6e71de10 // fmul v16.2d, v16.2d, v17.2d
+	WORD  $0x6e72ddad // fmul v13.2d, v13.2d, v18.2d
+	WORD  $0x6e73ddce // fmul v14.2d, v14.2d, v19.2d
+	WORD  $0x6e74ddef // fmul v15.2d, v15.2d, v20.2d
+	WORD  $0x6ee9e429 // fcmgt v9.2d, v1.2d, v9.2d
+	WORD  $0x6e601e09 // bsl v9.16b, v16.16b, v0.16b
+	WORD  $0x6eeae42a // fcmgt v10.2d, v1.2d, v10.2d
+	WORD  $0x6e601daa // bsl v10.16b, v13.16b, v0.16b
+	WORD  $0x6eebe42b // fcmgt v11.2d, v1.2d, v11.2d
+	WORD  $0x6e601dcb // bsl v11.16b, v14.16b, v0.16b
+	WORD  $0x6eece42c // fcmgt v12.2d, v1.2d, v12.2d
+	WORD  $0x6e601dec // bsl v12.16b, v15.16b, v0.16b
+	WORD  $0x4e70d410 // fadd v16.2d, v0.2d, v16.2d
+	WORD  $0x4e6dd40d // fadd v13.2d, v0.2d, v13.2d
+	WORD  $0x4e6ed40e // fadd v14.2d, v0.2d, v14.2d
+	WORD  $0x4e6fd40f // fadd v15.2d, v0.2d, v15.2d
+	WORD  $0x6e70fd29 // fdiv v9.2d, v9.2d, v16.2d
+	WORD  $0x6e6dfd4a // fdiv v10.2d, v10.2d, v13.2d
+	WORD  $0x6e6efd6b // fdiv v11.2d, v11.2d, v14.2d
+	WORD  $0x6e6ffd8c // fdiv v12.2d, v12.2d, v15.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F9, 0(R5)
+	FMOVQ F10, 16(R5)
+	FMOVQ F11, 32(R5)
+	FMOVQ F12, 48(R5)
+	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop2
 

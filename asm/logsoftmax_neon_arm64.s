@@ -342,94 +342,94 @@ done8:
 	FMOVQ (R5), F20
 	MOVD  $table_695922142f<>(SB), R5
 	FMOVQ (R5), F21
-	MOVD  $table_332bcbbe6c<>(SB), R5
-	FMOVQ (R5), F22
 
 loop19:
 	LSL   $1, R3, R5
 	ADD   R5<<2, R1, R5
-	FMOVQ 0(R5), F23
-	FMOVQ 16(R5), F24
-	WORD  $0x4e981af9 // uzp1 v25.4s, v23.4s, v24.4s
-	WORD  $0x4e985af7 // uzp2 v23.4s, v23.4s, v24.4s
-	WORD  $0x4e37f738 // fmax v24.4s, v25.4s, v23.4s
-	WORD  $0x4eb8d739 // fsub v25.4s, v25.4s, v24.4s
-	WORD  $0x4e39f47a // fmax v26.4s, v3.4s, v25.4s
+	FMOVQ 0(R5), F22
+	FMOVQ 16(R5), F23
+	WORD  $0x4e971ad8 // uzp1 v24.4s, v22.4s, v23.4s
+	WORD  $0x4e975ad6 // uzp2 v22.4s, v22.4s, v23.4s
+	WORD  $0x4e36f717 // fmax v23.4s, v24.4s, v22.4s
+	WORD  $0x4eb7d718 // fsub v24.4s, v24.4s, v23.4s
+	WORD  $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
+	WORD  $0x4e38f477 // fmax v23.4s, v3.4s, v24.4s
+	WORD  $0x4e36f479 // fmax v25.4s, v3.4s, v22.4s
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e20cefa // fmla v26.4s, v23.4s, v0.4s
 	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cf5b // fmla v27.4s, v26.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cf5c // fmls v28.4s, v26.4s, v0.4s
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e3cccba // fmla v26.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
-	WORD  $0x4e37f478 // fmax v24.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cf1b // fmla v27.4s, v24.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cf1c // fmls v28.4s, v24.4s, v0.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3cccb8 // fmla v24.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x4e3bcf1a // fmla v26.4s, v24.4s, v27.4s
-	WORD  $0x4eac8758 // add v24.4s, v26.4s, v12.4s
+	WORD  $0x4e20cf3b // fmla v27.4s, v25.4s, v0.4s
+	WORD  $0x4ea4d75c // fsub v28.4s, v26.4s, v4.4s
+	WORD  $0x4ea4d77d // fsub v29.4s, v27.4s, v4.4s
+	WORD  $0x4ea0cefc // fmls v28.4s, v23.4s, v0.4s
+	WORD  $0x4ea0cf3d // fmls v29.4s, v25.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e3cccb7 // fmla v23.4s, v5.4s, v28.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e3dccb9 // fmla v25.4s, v5.4s, v29.4s
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e3ccefe // fmla v30.4s, v23.4s, v28.4s
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e3dcf37 // fmla v23.4s, v25.4s, v29.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e3ccfd9 // fmla v25.4s, v30.4s, v28.4s
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e3dcefe // fmla v30.4s, v23.4s, v29.4s
+	VMOV  V2.B16, V23.B16
+	WORD  $0x4e3ccf37 // fmla v23.4s, v25.4s, v28.4s
+	VMOV  V2.B16, V25.B16
+	WORD  $0x4e3dcfd9 // fmla v25.4s, v30.4s, v29.4s
+	VMOV  V1.B16, V30.B16
+	WORD  $0x4e3ccefe // fmla v30.4s, v23.4s, v28.4s
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e3dcf37 // fmla v23.4s, v25.4s, v29.4s
+	WORD  $0x4f375759 // shl v25.4s, v26.4s, #23
+	WORD  $0x4f37577a // shl v26.4s, v27.4s, #23
+	WORD  $0x6e39dfd9 // fmul v25.4s, v30.4s, v25.4s
+	WORD  $0x4e3acef9 // fmla v25.4s, v23.4s, v26.4s
+	MOVD  $table_332bcbbe6c<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4eac873a // add v26.4s, v25.4s, v12.4s
 	MOVD  $table_1a198ab2b4<>(SB), R5
 	FMOVQ (R5), F27
-	WORD  $0x4e3b1f1b // and v27.16b, v24.16b, v27.16b
-	WORD  $0x4eb6877b // add v27.4s, v27.4s, v22.4s
-	WORD  $0x6f290718 // ushr v24.4s, v24.4s, #23
-	WORD  $0x4eaa1f18 // orr v24.16b, v24.16b, v10.16b
-	WORD  $0x4eb0d718 // fsub v24.4s, v24.4s, v16.4s
-	WORD  $0x4ea1d77b // fsub v27.4s, v27.4s, v1.4s
-	WORD  $0x6e31df1c // fmul v28.4s, v24.4s, v17.4s
-	WORD  $0x6e3bdf7d // fmul v29.4s, v27.4s, v27.4s
-	VMOV  V14.B16, V30.B16
-	WORD  $0x4e3bcdfe // fmla v30.4s, v15.4s, v27.4s
-	VMOV  V19.B16, V31.B16
-	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
-	VMOV  V21.B16, V30.B16
-	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
-	VMOV  V20.B16, V31.B16
-	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
+	WORD  $0x4e3b1f5b // and v27.16b, v26.16b, v27.16b
+	WORD  $0x4eb78777 // add v23.4s, v27.4s, v23.4s
+	WORD  $0x6f29075a // ushr v26.4s, v26.4s, #23
+	WORD  $0x4eaa1f5a // orr v26.16b, v26.16b, v10.16b
+	WORD  $0x4eb0d75a // fsub v26.4s, v26.4s, v16.4s
+	WORD  $0x4ea1d6f7 // fsub v23.4s, v23.4s, v1.4s
+	WORD  $0x6e31df5b // fmul v27.4s, v26.4s, v17.4s
+	WORD  $0x6e37defc // fmul v28.4s, v23.4s, v23.4s
+	VMOV  V14.B16, V29.B16
+	WORD  $0x4e37cdfd // fmla v29.4s, v15.4s, v23.4s
+	VMOV  V19.B16, V30.B16
+	WORD  $0x4e37cfbe // fmla v30.4s, v29.4s, v23.4s
+	VMOV  V21.B16, V29.B16
+	WORD  $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
+	VMOV  V20.B16, V30.B16
+	WORD  $0x4e37cfbe // fmla v30.4s, v29.4s, v23.4s
 	MOVD  $table_a02de0527e<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
-	VMOV  V13.B16, V31.B16
-	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
-	VMOV  V18.B16, V30.B16
-	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
+	FMOVQ (R5), F29
+	WORD  $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
+	VMOV  V13.B16, V30.B16
+	WORD  $0x4e37cfbe // fmla v30.4s, v29.4s, v23.4s
+	VMOV  V18.B16, V29.B16
+	WORD  $0x4e37cfdd // fmla v29.4s, v30.4s, v23.4s
 	MOVD  $table_253e1accb8<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
-	WORD  $0x4e3fcfbc // fmla v28.4s, v29.4s, v31.4s
-	WORD  $0x4e3bd79b // fadd v27.4s, v28.4s, v27.4s
-	WORD  $0x4e2bcf1b // fmla v27.4s, v24.4s, v11.4s
-	WORD  $0x4e29cf5b // fmla v27.4s, v26.4s, v9.4s
-	WORD  $0x4ebbd738 // fsub v24.4s, v25.4s, v27.4s
-	WORD  $0x4ebbd6f7 // fsub v23.4s, v23.4s, v27.4s
-	WORD  $0x4e973b19 // zip1 v25.4s, v24.4s, v23.4s
-	WORD  $0x4e977b17 // zip2 v23.4s, v24.4s, v23.4s
+	FMOVQ (R5), F30
+	WORD  $0x4e37cfbe // fmla v30.4s, v29.4s, v23.4s
+	WORD  $0x4e3ecf9b // fmla v27.4s, v28.4s, v30.4s
+	WORD  $0x4e37d777 // fadd v23.4s, v27.4s, v23.4s
+	WORD  $0x4e2bcf57 // fmla v23.4s, v26.4s, v11.4s
+	WORD  $0x4e29cf37 // fmla v23.4s, v25.4s, v9.4s
+	WORD  $0x4eb7d718 // fsub v24.4s, v24.4s, v23.4s
+	WORD  $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
+	WORD  $0x4e963b17 // zip1 v23.4s, v24.4s, v22.4s
+	WORD  $0x4e967b16 // zip2 v22.4s, v24.4s, v22.4s
 	LSL   $1, R3, R5
 	ADD   R5<<2, R0, R5
-	FMOVQ F25, 0(R5)
-	FMOVQ F23, 16(R5)
+	FMOVQ F23, 0(R5)
+	FMOVQ F22, 16(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop19
@@ -507,80 +507,65 @@ done26:
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
 	WORD  $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
 	WORD  $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F4
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F5
-	VMOV  V4.B16, V6.B16
-	WORD  $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
-	WORD  $0x4ea4d4c4 // fsub v4.4s, v6.4s, v4.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4ea5cc64 // fmls v4.4s, v3.4s, v5.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F3
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	WORD  $0x4f3754c3 // shl v3.4s, v6.4s, #23
-	WORD  $0x6e23dca3 // fmul v3.4s, v5.4s, v3.4s
 	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R1
 	FMOVQ (R1), F1
+	WORD  $0x4e22f423 // fmax v3.4s, v1.4s, v2.4s
 	WORD  $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	MOVD  $table_b1e6985c0c<>(SB), R1
 	FMOVQ (R1), F4
 	MOVD  $table_16e5acc3b6<>(SB), R1
 	FMOVQ (R1), F5
 	VMOV  V4.B16, V6.B16
-	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
-	WORD  $0x4ea4d4c4 // fsub v4.4s, v6.4s, v4.4s
+	WORD  $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
+	VMOV  V4.B16, V7.B16
+	WORD  $0x4e25cc27 // fmla v7.4s, v1.4s, v5.4s
+	WORD  $0x4ea4d4c5 // fsub v5.4s, v6.4s, v4.4s
+	WORD  $0x4ea4d4e4 // fsub v4.4s, v7.4s, v4.4s
 	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4ea5cc24 // fmls v4.4s, v1.4s, v5.4s
+	FMOVQ (R1), F8
+	WORD  $0x4ea8cc65 // fmls v5.4s, v3.4s, v8.4s
+	WORD  $0x4ea8cc24 // fmls v4.4s, v1.4s, v8.4s
 	MOVD  $table_b49c75a7cc<>(SB), R1
 	FMOVQ (R1), F1
 	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	FMOVQ (R1), F3
+	VMOV  V3.B16, V8.B16
+	WORD  $0x4e25cc28 // fmla v8.4s, v1.4s, v5.4s
+	WORD  $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
 	MOVD  $table_3aceb31091<>(SB), R1
 	FMOVQ (R1), F1
-	WORD  $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	VMOV  V1.B16, V9.B16
+	WORD  $0x4e25cd09 // fmla v9.4s, v8.4s, v5.4s
+	WORD  $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
 	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	FMOVQ (R1), F3
+	VMOV  V3.B16, V8.B16
+	WORD  $0x4e25cd28 // fmla v8.4s, v9.4s, v5.4s
+	WORD  $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
 	MOVD  $table_d7accf65d6<>(SB), R1
 	FMOVQ (R1), F1
-	WORD  $0x4e24cca1 // fmla v1.4s, v5.4s, v4.4s
+	VMOV  V1.B16, V9.B16
+	WORD  $0x4e25cd09 // fmla v9.4s, v8.4s, v5.4s
+	WORD  $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e24cc25 // fmla v5.4s, v1.4s, v4.4s
+	FMOVQ (R1), F3
+	VMOV  V3.B16, V8.B16
+	WORD  $0x4e25cd28 // fmla v8.4s, v9.4s, v5.4s
+	WORD  $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
 	WORD  $0x4f3754c1 // shl v1.4s, v6.4s, #23
-	WORD  $0x4e21cca3 // fmla v3.4s, v5.4s, v1.4s
+	WORD  $0x4f3754e4 // shl v4.4s, v7.4s, #23
+	WORD  $0x6e21dd01 // fmul v1.4s, v8.4s, v1.4s
+	WORD  $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
 	MOVD  $table_332bcbbe6c<>(SB), R1
-	FMOVQ (R1), F1
+	FMOVQ (R1), F3
 	MOVD  $table_e4982c16bb<>(SB), R1
 	FMOVQ (R1), F4
-	WORD  $0x4ea48464 // add v4.4s, v3.4s, v4.4s
+	WORD  $0x4ea48424 // add v4.4s, v1.4s, v4.4s
 	MOVD  $table_1a198ab2b4<>(SB), R1
 	FMOVQ (R1), F5
 	WORD  $0x4e251c85 // and v5.16b, v4.16b, v5.16b
-	WORD  $0x4ea184a1 // add v1.4s, v5.4s, v1.4s
+	WORD  $0x4ea384a3 // add v3.4s, v5.4s, v3.4s
 	WORD  $0x6f290484 // ushr v4.4s, v4.4s, #23
 	MOVD  $table_c5a7c77c2b<>(SB), R1
 	FMOVQ (R1), F5
@@ -590,48 +575,48 @@ done26:
 	WORD  $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F5
-	WORD  $0x4ea5d421 // fsub v1.4s, v1.4s, v5.4s
+	WORD  $0x4ea5d463 // fsub v3.4s, v3.4s, v5.4s
 	MOVD  $table_332f37df13<>(SB), R1
 	FMOVQ (R1), F5
 	WORD  $0x6e25dc85 // fmul v5.4s, v4.4s, v5.4s
-	WORD  $0x6e21dc26 // fmul v6.4s, v1.4s, v1.4s
+	WORD  $0x6e23dc66 // fmul v6.4s, v3.4s, v3.4s
 	MOVD  $table_a6c446a552<>(SB), R1
 	FMOVQ (R1), F7
 	MOVD  $table_280c1b80bb<>(SB), R1
 	FMOVQ (R1), F8
-	WORD  $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e21cd07 // fmla v7.4s, v8.4s, v1.4s
+	WORD  $0x4e23cd07 // fmla v7.4s, v8.4s, v3.4s
 	MOVD  $table_695922142f<>(SB), R1
 	FMOVQ (R1), F8
-	WORD  $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
 	MOVD  $table_af80ebd0e0<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e21cd07 // fmla v7.4s, v8.4s, v1.4s
+	WORD  $0x4e23cd07 // fmla v7.4s, v8.4s, v3.4s
 	MOVD  $table_a02de0527e<>(SB), R1
 	FMOVQ (R1), F8
-	WORD  $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
 	MOVD  $table_88fb017f70<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e21cd07 // fmla v7.4s, v8.4s, v1.4s
+	WORD  $0x4e23cd07 // fmla v7.4s, v8.4s, v3.4s
 	MOVD  $table_dcd77d70ef<>(SB), R1
 	FMOVQ (R1), F8
-	WORD  $0x4e21cce8 // fmla v8.4s, v7.4s, v1.4s
+	WORD  $0x4e23cce8 // fmla v8.4s, v7.4s, v3.4s
 	MOVD  $table_253e1accb8<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e21cd07 // fmla v7.4s, v8.4s, v1.4s
+	WORD  $0x4e23cd07 // fmla v7.4s, v8.4s, v3.4s
 	WORD  $0x4e27ccc5 // fmla v5.4s, v6.4s, v7.4s
-	WORD  $0x4e21d4a1 // fadd v1.4s, v5.4s, v1.4s
+	WORD  $0x4e23d4a3 // fadd v3.4s, v5.4s, v3.4s
 	MOVD  $table_5b058a4582<>(SB), R1
 	FMOVQ (R1), F5
-	WORD  $0x4e25cc81 // fmla v1.4s, v4.4s, v5.4s
+	WORD  $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
 	VMOVI $0, V4.B16
-	WORD  $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
-	WORD  $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
-	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	WORD  $0x4e803841 // zip1 v1.4s, v2.4s, v0.4s
-	WORD  $0x4e807840 // zip2 v0.4s, v2.4s, v0.4s
+	WORD  $0x4e24cc23 // fmla v3.4s, v1.4s, v4.4s
+	WORD  $0x4ea3d441 // fsub v1.4s, v2.4s, v3.4s
+	WORD  $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
+	WORD  $0x4e803822 // zip1 v2.4s, v1.4s, v0.4s
+	WORD  $0x4e807820 // zip2 v0.4s, v1.4s, v0.4s
 	LSL   $1, R3, R1
 	LSL   $1, R2, R2
 	MOVD  R2, R3
@@ -644,20 +629,20 @@ done26:
 	ADD   R1<<2, R0, R4
 	TST   $4, R3
 	BEQ   done27
-	FMOVQ F1, 0(R4)
+	FMOVQ F2, 0(R4)
 
 done27:
 	TST   $2, R3
 	BEQ   done28
-	FMOVD F1, 0(R4)
-	VMOVI $0, V2.B16
-	WORD  $0x6e024021 // ext v1.16b, v1.16b, v2.16b, #8
+	FMOVD F2, 0(R4)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
 	ADD   $8, R4, R4
 
 done28:
 	TST   $1, R3
 	BEQ   done29
-	FMOVS F1, 0(R4)
+	FMOVS F2, 0(R4)
 
 done29:
 	SUB   $4, R2, R2
@@ -741,148 +726,147 @@ done6:
 	FMOVQ (R5), F16
 	MOVD  $table_88fb017f70<>(SB), R5
 	FMOVQ (R5), F17
-	MOVD  $table_280c1b80bb<>(SB), R5
-	FMOVQ (R5), F18
-	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F19
-	MOVD  $table_f392e1881c<>(SB), R5
-	FMOVQ (R5), F20
-	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F21
 
 loop36:
 	MOVD  $3, R5
 	MUL   R5, R3, R5
 	ADD   R5<<2, R1, R5
-	FMOVQ 0(R5), F22
-	FMOVQ 16(R5), F23
-	FMOVQ 32(R5), F24
-	VMOV  V22.B16, V25.B16
-	WORD  $0x4e0212f9 // tbx v25.16b, {v23.16b}, v2.16b
-	WORD  $0x4e011319 // tbx v25.16b, {v24.16b}, v1.16b
-	WORD  $0x4e0b0339 // tbl v25.16b, {v25.16b}, v11.16b
-	VMOV  V23.B16, V26.B16
-	WORD  $0x4e0112da // tbx v26.16b, {v22.16b}, v1.16b
-	WORD  $0x4e02131a // tbx v26.16b, {v24.16b}, v2.16b
-	WORD  $0x4ea00b5a // rev64 v26.4s, v26.4s
-	WORD  $0x4e0212d8 // tbx v24.16b, {v22.16b}, v2.16b
-	WORD  $0x4e0112f8 // tbx v24.16b, {v23.16b}, v1.16b
-	WORD  $0x4e0c0316 // tbl v22.16b, {v24.16b}, v12.16b
-	WORD  $0x4e36f757 // fmax v23.4s, v26.4s, v22.4s
-	WORD  $0x4e37f737 // fmax v23.4s, v25.4s, v23.4s
-	WORD  $0x4eb7d738 // fsub v24.4s, v25.4s, v23.4s
-	WORD  $0x4e38f4b9 // fmax v25.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e20cf3b // fmla v27.4s, v25.4s, v0.4s
-	WORD  $0x4ea6d77c // fsub v28.4s, v27.4s, v6.4s
-	WORD  $0x4ea0cf3c // fmls v28.4s, v25.4s, v0.4s
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e3cccf9 // fmla v25.4s, v7.4s, v28.4s
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e3ccf3d // fmla v29.4s, v25.4s, v28.4s
-	VMOV  V10.B16, V25.B16
-	WORD  $0x4e3ccfb9 // fmla v25.4s, v29.4s, v28.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e3ccf3d // fmla v29.4s, v25.4s, v28.4s
-	VMOV  V3.B16, V25.B16
-	WORD  $0x4e3ccfb9 // fmla v25.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
-	WORD  $0x4eb7d75a // fsub v26.4s, v26.4s, v23.4s
-	WORD  $0x4e3af4bb // fmax v27.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e20cf7c // fmla v28.4s, v27.4s, v0.4s
-	WORD  $0x4ea6d79d // fsub v29.4s, v28.4s, v6.4s
-	WORD  $0x4ea0cf7d // fmls v29.4s, v27.4s, v0.4s
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e3dccfb // fmla v27.4s, v7.4s, v29.4s
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	VMOV  V4.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V3.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf79 // fmla v25.4s, v27.4s, v28.4s
-	WORD  $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
-	WORD  $0x4e36f4b7 // fmax v23.4s, v5.4s, v22.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e20cefb // fmla v27.4s, v23.4s, v0.4s
-	WORD  $0x4ea6d77c // fsub v28.4s, v27.4s, v6.4s
-	WORD  $0x4ea0cefc // fmls v28.4s, v23.4s, v0.4s
+	FMOVQ 0(R5), F18
+	FMOVQ 16(R5), F19
+	FMOVQ 32(R5), F20
+	VMOV  V18.B16, V21.B16
+	WORD  $0x4e021275 // tbx v21.16b, {v19.16b}, v2.16b
+	WORD  $0x4e011295 // tbx v21.16b, {v20.16b}, v1.16b
+	WORD  $0x4e0b02b5 // tbl v21.16b, {v21.16b}, v11.16b
+	VMOV  V19.B16, V22.B16
+	WORD  $0x4e011256 // tbx v22.16b, {v18.16b}, v1.16b
+	WORD  $0x4e021296 // tbx v22.16b, {v20.16b}, v2.16b
+	WORD  $0x4ea00ad6 // rev64 v22.4s, v22.4s
+	WORD  $0x4e021254 // tbx v20.16b, {v18.16b}, v2.16b
+	WORD  $0x4e011274 // tbx v20.16b, {v19.16b}, v1.16b
+	WORD  $0x4e0c0292 // tbl v18.16b, {v20.16b}, v12.16b
+	WORD  $0x4e32f6d3 // fmax v19.4s, v22.4s, v18.4s
+	WORD  $0x4e33f6b3 // fmax v19.4s, v21.4s, v19.4s
+	WORD  $0x4eb3d6b4 // fsub v20.4s, v21.4s, v19.4s
+	WORD  $0x4eb3d6d5 // fsub v21.4s, v22.4s, v19.4s
+	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
+	WORD  $0x4e34f4b3 // fmax v19.4s, v5.4s, v20.4s
+	WORD  $0x4e35f4b6 // fmax v22.4s, v5.4s, v21.4s
+	WORD  $0x4e32f4b7 // fmax v23.4s, v5.4s, v18.4s
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e20ce78 // fmla v24.4s, v19.4s, v0.4s
+	VMOV  V6.B16, V25.B16
+	WORD  $0x4e20ced9 // fmla v25.4s, v22.4s, v0.4s
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e20cefa // fmla v26.4s, v23.4s, v0.4s
+	WORD  $0x4ea6d71b // fsub v27.4s, v24.4s, v6.4s
+	WORD  $0x4ea6d73c // fsub v28.4s, v25.4s, v6.4s
+	WORD  $0x4ea6d75d // fsub v29.4s, v26.4s, v6.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0cedc // fmls v28.4s, v22.4s, v0.4s
+	WORD  $0x4ea0cefd // fmls v29.4s, v23.4s, v0.4s
+	VMOV  V9.B16, V19.B16
+	WORD  $0x4e3bccf3 // fmla v19.4s, v7.4s, v27.4s
+	VMOV  V9.B16, V22.B16
+	WORD  $0x4e3cccf6 // fmla v22.4s, v7.4s, v28.4s
 	VMOV  V9.B16, V23.B16
-	WORD  $0x4e3cccf7 // fmla v23.4s, v7.4s, v28.4s
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
+	WORD  $0x4e3dccf7 // fmla v23.4s, v7.4s, v29.4s
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e3bce7e // fmla v30.4s, v19.4s, v27.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3cced3 // fmla v19.4s, v22.4s, v28.4s
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e3dcef6 // fmla v22.4s, v23.4s, v29.4s
 	VMOV  V10.B16, V23.B16
-	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e3ccefd // fmla v29.4s, v23.4s, v28.4s
+	WORD  $0x4e3bcfd7 // fmla v23.4s, v30.4s, v27.4s
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e3cce7e // fmla v30.4s, v19.4s, v28.4s
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e3dced3 // fmla v19.4s, v22.4s, v29.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e3bcef6 // fmla v22.4s, v23.4s, v27.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e3ccfd7 // fmla v23.4s, v30.4s, v28.4s
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e3dce7e // fmla v30.4s, v19.4s, v29.4s
+	VMOV  V3.B16, V19.B16
+	WORD  $0x4e3bced3 // fmla v19.4s, v22.4s, v27.4s
+	VMOV  V3.B16, V22.B16
+	WORD  $0x4e3ccef6 // fmla v22.4s, v23.4s, v28.4s
 	VMOV  V3.B16, V23.B16
-	WORD  $0x4e3ccfb7 // fmla v23.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x4e3bcef9 // fmla v25.4s, v23.4s, v27.4s
+	WORD  $0x4e3dcfd7 // fmla v23.4s, v30.4s, v29.4s
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
+	WORD  $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
+	WORD  $0x4e39ced3 // fmla v19.4s, v22.4s, v25.4s
+	WORD  $0x4e3acef3 // fmla v19.4s, v23.4s, v26.4s
 	MOVD  $table_332bcbbe6c<>(SB), R5
-	FMOVQ (R5), F23
-	WORD  $0x4eb0873b // add v27.4s, v25.4s, v16.4s
+	FMOVQ (R5), F22
+	WORD  $0x4eb08677 // add v23.4s, v19.4s, v16.4s
 	MOVD  $table_1a198ab2b4<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x4e3c1f7c // and v28.16b, v27.16b, v28.16b
-	WORD  $0x4eb78797 // add v23.4s, v28.4s, v23.4s
-	WORD  $0x6f29077b // ushr v27.4s, v27.4s, #23
-	WORD  $0x4eae1f7b // orr v27.16b, v27.16b, v14.16b
-	WORD  $0x4eb4d77b // fsub v27.4s, v27.4s, v20.4s
-	WORD  $0x4ea3d6f7 // fsub v23.4s, v23.4s, v3.4s
-	WORD  $0x6e35df7c // fmul v28.4s, v27.4s, v21.4s
-	WORD  $0x6e37defd // fmul v29.4s, v23.4s, v23.4s
-	VMOV  V18.B16, V30.B16
-	WORD  $0x4e37ce7e // fmla v30.4s, v19.4s, v23.4s
+	FMOVQ (R5), F24
+	WORD  $0x4e381ef8 // and v24.16b, v23.16b, v24.16b
+	WORD  $0x4eb68716 // add v22.4s, v24.4s, v22.4s
+	WORD  $0x6f2906f7 // ushr v23.4s, v23.4s, #23
+	WORD  $0x4eae1ef7 // orr v23.16b, v23.16b, v14.16b
+	MOVD  $table_f392e1881c<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4eb8d6f7 // fsub v23.4s, v23.4s, v24.4s
+	WORD  $0x4ea3d6d6 // fsub v22.4s, v22.4s, v3.4s
+	MOVD  $table_332f37df13<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x6e38def8 // fmul v24.4s, v23.4s, v24.4s
+	WORD  $0x6e36ded9 // fmul v25.4s, v22.4s, v22.4s
+	MOVD  $table_a6c446a552<>(SB), R5
+	FMOVQ (R5), F26
+	MOVD  $table_280c1b80bb<>(SB), R5
+	FMOVQ (R5), F27
+	WORD  $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e37cfdf // fmla v31.4s, v30.4s, v23.4s
+	FMOVQ (R5), F26
+	WORD  $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
 	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e37cffe // fmla v30.4s, v31.4s, v23.4s
+	FMOVQ (R5), F27
+	WORD  $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
 	MOVD  $table_af80ebd0e0<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e37cfdf // fmla v31.4s, v30.4s, v23.4s
+	FMOVQ (R5), F26
+	WORD  $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
 	MOVD  $table_a02de0527e<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e37cffe // fmla v30.4s, v31.4s, v23.4s
-	VMOV  V17.B16, V31.B16
-	WORD  $0x4e37cfdf // fmla v31.4s, v30.4s, v23.4s
+	FMOVQ (R5), F27
+	WORD  $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
+	VMOV  V17.B16, V26.B16
+	WORD  $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
 	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e37cffe // fmla v30.4s, v31.4s, v23.4s
+	FMOVQ (R5), F27
+	WORD  $0x4e36cf5b // fmla v27.4s, v26.4s, v22.4s
 	MOVD  $table_253e1accb8<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e37cfdf // fmla v31.4s, v30.4s, v23.4s
-	WORD  $0x4e3fcfbc // fmla v28.4s, v29.4s, v31.4s
-	WORD  $0x4e37d797 // fadd v23.4s, v28.4s, v23.4s
-	WORD  $0x4e2fcf77 // fmla v23.4s, v27.4s, v15.4s
-	WORD  $0x4e2dcf37 // fmla v23.4s, v25.4s, v13.4s
-	WORD  $0x4eb7d718 // fsub v24.4s, v24.4s, v23.4s
-	WORD  $0x4eb7d759 // fsub v25.4s, v26.4s, v23.4s
-	WORD  $0x4eb7d6d6 // fsub v22.4s, v22.4s, v23.4s
-	WORD  $0x4e0b0317 // tbl v23.16b, {v24.16b}, v11.16b
-	WORD  $0x4ea00b38 // rev64 v24.4s, v25.4s
-	WORD  $0x4e0c02d6 // tbl v22.16b, {v22.16b}, v12.16b
-	VMOV  V23.B16, V25.B16
-	WORD  $0x4e011319 // tbx v25.16b, {v24.16b}, v1.16b
-	WORD  $0x4e0212d9 // tbx v25.16b, {v22.16b}, v2.16b
-	VMOV  V24.B16, V26.B16
-	WORD  $0x4e0212fa // tbx v26.16b, {v23.16b}, v2.16b
-	WORD  $0x4e0112da // tbx v26.16b, {v22.16b}, v1.16b
-	WORD  $0x4e0112f6 // tbx v22.16b, {v23.16b}, v1.16b
-	WORD  $0x4e021316 // tbx v22.16b, {v24.16b}, v2.16b
+	FMOVQ (R5), F26
+	WORD  $0x4e36cf7a // fmla v26.4s, v27.4s, v22.4s
+	WORD  $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
+	WORD  $0x4e36d716 // fadd v22.4s, v24.4s, v22.4s
+	WORD  $0x4e2fcef6 // fmla v22.4s, v23.4s, v15.4s
+	WORD  $0x4e2dce76 // fmla v22.4s, v19.4s, v13.4s
+	WORD  $0x4eb6d693 // fsub v19.4s, v20.4s, v22.4s
+	WORD  $0x4eb6d6b4 // fsub v20.4s, v21.4s, v22.4s
+	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
+	WORD  $0x4e0b0273 // tbl v19.16b, {v19.16b}, v11.16b
+	WORD  $0x4ea00a94 // rev64 v20.4s, v20.4s
+	WORD  $0x4e0c0252 // tbl v18.16b, {v18.16b}, v12.16b
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e011295 // tbx v21.16b, {v20.16b}, v1.16b
+	WORD  $0x4e021255 // tbx v21.16b, {v18.16b}, v2.16b
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e021276 // tbx v22.16b, {v19.16b}, v2.16b
+	WORD  $0x4e011256 // tbx v22.16b, {v18.16b}, v1.16b
+	WORD  $0x4e011272 // tbx v18.16b, {v19.16b}, v1.16b
+	WORD  $0x4e021292 // tbx v18.16b, {v20.16b}, v2.16b
 	MOVD  $3, R5
 	MUL   R5, R3, R5
 	ADD   R5<<2, R0, R5
-	FMOVQ F25, 0(R5)
-	FMOVQ F26, 16(R5)
-	FMOVQ F22, 32(R5)
+	FMOVQ F21, 0(R5)
+	FMOVQ F22, 16(R5)
+	FMOVQ F18, 32(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop36
@@ -1020,113 +1004,83 @@ done46:
 	WORD  $0x4e20f481 // fmax v1.4s, v4.4s, v0.4s
 	WORD  $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
 	WORD  $0x4ea1d462 // fsub v2.4s, v3.4s, v1.4s
+	WORD  $0x4ea1d483 // fsub v3.4s, v4.4s, v1.4s
+	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e22f463 // fmax v3.4s, v3.4s, v2.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F5
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F6
-	VMOV  V5.B16, V7.B16
-	WORD  $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
-	WORD  $0x4ea5d4e5 // fsub v5.4s, v7.4s, v5.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4ea6cc65 // fmls v5.4s, v3.4s, v6.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F3
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e25ccc3 // fmla v3.4s, v6.4s, v5.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e25ccc3 // fmla v3.4s, v6.4s, v5.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
-	WORD  $0x4f3754e3 // shl v3.4s, v7.4s, #23
-	WORD  $0x6e23dcc3 // fmul v3.4s, v6.4s, v3.4s
-	WORD  $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e24f4a5 // fmax v5.4s, v5.4s, v4.4s
+	FMOVQ (R1), F1
+	WORD  $0x4e22f424 // fmax v4.4s, v1.4s, v2.4s
+	WORD  $0x4e23f425 // fmax v5.4s, v1.4s, v3.4s
+	WORD  $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	MOVD  $table_b1e6985c0c<>(SB), R1
 	FMOVQ (R1), F6
 	MOVD  $table_16e5acc3b6<>(SB), R1
 	FMOVQ (R1), F7
 	VMOV  V6.B16, V8.B16
-	WORD  $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
-	WORD  $0x4ea6d506 // fsub v6.4s, v8.4s, v6.4s
+	WORD  $0x4e27cc88 // fmla v8.4s, v4.4s, v7.4s
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e27cca9 // fmla v9.4s, v5.4s, v7.4s
+	VMOV  V6.B16, V10.B16
+	WORD  $0x4e27cc2a // fmla v10.4s, v1.4s, v7.4s
+	WORD  $0x4ea6d507 // fsub v7.4s, v8.4s, v6.4s
+	WORD  $0x4ea6d52b // fsub v11.4s, v9.4s, v6.4s
+	WORD  $0x4ea6d546 // fsub v6.4s, v10.4s, v6.4s
 	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4ea7cca6 // fmls v6.4s, v5.4s, v7.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F5
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e26cce5 // fmla v5.4s, v7.4s, v6.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e26cce5 // fmla v5.4s, v7.4s, v6.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
-	WORD  $0x4f375505 // shl v5.4s, v8.4s, #23
-	WORD  $0x4e25cce3 // fmla v3.4s, v7.4s, v5.4s
-	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F5
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F6
-	VMOV  V5.B16, V7.B16
-	WORD  $0x4e26cc27 // fmla v7.4s, v1.4s, v6.4s
-	WORD  $0x4ea5d4e5 // fsub v5.4s, v7.4s, v5.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4ea6cc25 // fmls v5.4s, v1.4s, v6.4s
+	FMOVQ (R1), F12
+	WORD  $0x4eaccc87 // fmls v7.4s, v4.4s, v12.4s
+	WORD  $0x4eacccab // fmls v11.4s, v5.4s, v12.4s
+	WORD  $0x4eaccc26 // fmls v6.4s, v1.4s, v12.4s
 	MOVD  $table_b49c75a7cc<>(SB), R1
 	FMOVQ (R1), F1
 	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
+	FMOVQ (R1), F4
+	VMOV  V4.B16, V5.B16
+	WORD  $0x4e27cc25 // fmla v5.4s, v1.4s, v7.4s
+	VMOV  V4.B16, V12.B16
+	WORD  $0x4e2bcc2c // fmla v12.4s, v1.4s, v11.4s
+	WORD  $0x4e26cc24 // fmla v4.4s, v1.4s, v6.4s
 	MOVD  $table_3aceb31091<>(SB), R1
 	FMOVQ (R1), F1
-	WORD  $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+	VMOV  V1.B16, V13.B16
+	WORD  $0x4e27ccad // fmla v13.4s, v5.4s, v7.4s
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e2bcd85 // fmla v5.4s, v12.4s, v11.4s
+	WORD  $0x4e26cc81 // fmla v1.4s, v4.4s, v6.4s
 	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
+	FMOVQ (R1), F4
+	VMOV  V4.B16, V12.B16
+	WORD  $0x4e27cdac // fmla v12.4s, v13.4s, v7.4s
+	VMOV  V4.B16, V13.B16
+	WORD  $0x4e2bccad // fmla v13.4s, v5.4s, v11.4s
+	WORD  $0x4e26cc24 // fmla v4.4s, v1.4s, v6.4s
 	MOVD  $table_d7accf65d6<>(SB), R1
 	FMOVQ (R1), F1
-	WORD  $0x4e25ccc1 // fmla v1.4s, v6.4s, v5.4s
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e27cd85 // fmla v5.4s, v12.4s, v7.4s
+	VMOV  V1.B16, V12.B16
+	WORD  $0x4e2bcdac // fmla v12.4s, v13.4s, v11.4s
+	WORD  $0x4e26cc81 // fmla v1.4s, v4.4s, v6.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e25cc26 // fmla v6.4s, v1.4s, v5.4s
-	WORD  $0x4f3754e1 // shl v1.4s, v7.4s, #23
-	WORD  $0x4e21ccc3 // fmla v3.4s, v6.4s, v1.4s
+	FMOVQ (R1), F4
+	VMOV  V4.B16, V13.B16
+	WORD  $0x4e27ccad // fmla v13.4s, v5.4s, v7.4s
+	VMOV  V4.B16, V5.B16
+	WORD  $0x4e2bcd85 // fmla v5.4s, v12.4s, v11.4s
+	WORD  $0x4e26cc24 // fmla v4.4s, v1.4s, v6.4s
+	WORD  $0x4f375501 // shl v1.4s, v8.4s, #23
+	WORD  $0x4f375526 // shl v6.4s, v9.4s, #23
+	WORD  $0x4f375547 // shl v7.4s, v10.4s, #23
+	WORD  $0x6e21dda1 // fmul v1.4s, v13.4s, v1.4s
+	WORD  $0x4e26cca1 // fmla v1.4s, v5.4s, v6.4s
+	WORD  $0x4e27cc81 // fmla v1.4s, v4.4s, v7.4s
 	MOVD  $table_332bcbbe6c<>(SB), R1
-	FMOVQ (R1), F1
+	FMOVQ (R1), F4
 	MOVD  $table_e4982c16bb<>(SB), R1
 	FMOVQ (R1), F5
-	WORD  $0x4ea58465 // add v5.4s, v3.4s, v5.4s
+	WORD  $0x4ea58425 // add v5.4s, v1.4s, v5.4s
 	MOVD  $table_1a198ab2b4<>(SB), R1
 	FMOVQ (R1), F6
 	WORD  $0x4e261ca6 // and v6.16b, v5.16b, v6.16b
-	WORD  $0x4ea184c1 // add v1.4s, v6.4s, v1.4s
+	WORD  $0x4ea484c4 // add v4.4s, v6.4s, v4.4s
 	WORD  $0x6f2904a5 // ushr v5.4s, v5.4s, #23
 	MOVD  $table_c5a7c77c2b<>(SB), R1
 	FMOVQ (R1), F6
@@ -1136,51 +1090,51 @@ done46:
 	WORD  $0x4ea6d4a5 // fsub v5.4s, v5.4s, v6.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F6
-	WORD  $0x4ea6d421 // fsub v1.4s, v1.4s, v6.4s
+	WORD  $0x4ea6d484 // fsub v4.4s, v4.4s, v6.4s
 	MOVD  $table_332f37df13<>(SB), R1
 	FMOVQ (R1), F6
 	WORD  $0x6e26dca6 // fmul v6.4s, v5.4s, v6.4s
-	WORD  $0x6e21dc27 // fmul v7.4s, v1.4s, v1.4s
+	WORD  $0x6e24dc87 // fmul v7.4s, v4.4s, v4.4s
 	MOVD  $table_a6c446a552<>(SB), R1
 	FMOVQ (R1), F8
 	MOVD  $table_280c1b80bb<>(SB), R1
 	FMOVQ (R1), F9
-	WORD  $0x4e21cd09 // fmla v9.4s, v8.4s, v1.4s
+	WORD  $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R1
 	FMOVQ (R1), F8
-	WORD  $0x4e21cd28 // fmla v8.4s, v9.4s, v1.4s
+	WORD  $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
 	MOVD  $table_695922142f<>(SB), R1
 	FMOVQ (R1), F9
-	WORD  $0x4e21cd09 // fmla v9.4s, v8.4s, v1.4s
+	WORD  $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
 	MOVD  $table_af80ebd0e0<>(SB), R1
 	FMOVQ (R1), F8
-	WORD  $0x4e21cd28 // fmla v8.4s, v9.4s, v1.4s
+	WORD  $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
 	MOVD  $table_a02de0527e<>(SB), R1
 	FMOVQ (R1), F9
-	WORD  $0x4e21cd09 // fmla v9.4s, v8.4s, v1.4s
+	WORD  $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
 	MOVD  $table_88fb017f70<>(SB), R1
 	FMOVQ (R1), F8
-	WORD  $0x4e21cd28 // fmla v8.4s, v9.4s, v1.4s
+	WORD  $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
 	MOVD  $table_dcd77d70ef<>(SB), R1
 	FMOVQ (R1), F9
-	WORD  $0x4e21cd09 // fmla v9.4s, v8.4s, v1.4s
+	WORD  $0x4e24cd09 // fmla v9.4s, v8.4s, v4.4s
 	MOVD  $table_253e1accb8<>(SB), R1
 	FMOVQ (R1), F8
-	WORD  $0x4e21cd28 // fmla v8.4s, v9.4s, v1.4s
+	WORD  $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
 	WORD  $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
-	WORD  $0x4e21d4c1 // fadd v1.4s, v6.4s, v1.4s
+	WORD  $0x4e24d4c4 // fadd v4.4s, v6.4s, v4.4s
 	MOVD  $table_5b058a4582<>(SB), R1
 	FMOVQ (R1), F6
-	WORD  $0x4e26cca1 // fmla v1.4s, v5.4s, v6.4s
+	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
 	VMOVI $0, V5.B16
-	WORD  $0x4e25cc61 // fmla v1.4s, v3.4s, v5.4s
-	WORD  $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
-	WORD  $0x4ea1d483 // fsub v3.4s, v4.4s, v1.4s
-	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	WORD  $0x4e25cc24 // fmla v4.4s, v1.4s, v5.4s
+	WORD  $0x4ea4d441 // fsub v1.4s, v2.4s, v4.4s
+	WORD  $0x4ea4d462 // fsub v2.4s, v3.4s, v4.4s
+	WORD  $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
 	MOVD  $table_c7ed30e6a4<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e010041 // tbl v1.16b, {v2.16b}, v1.16b
-	WORD  $0x4ea00862 // rev64 v2.4s, v3.4s
+	FMOVQ (R1), F3
+	WORD  $0x4e030021 // tbl v1.16b, {v1.16b}, v3.16b
+	WORD  $0x4ea00842 // rev64 v2.4s, v2.4s
 	MOVD  $table_f83f6c0ad9<>(SB), R1
 	FMOVQ (R1), F3
 	WORD  $0x4e030000 // tbl v0.16b, {v0.16b}, v3.16b
@@ -1328,165 +1282,161 @@ done34:
 	FMOVQ (R5), F12
 	MOVD  $table_88fb017f70<>(SB), R5
 	FMOVQ (R5), F13
-	MOVD  $table_280c1b80bb<>(SB), R5
-	FMOVQ (R5), F14
-	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  $table_f392e1881c<>(SB), R5
-	FMOVQ (R5), F16
-	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F17
-	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F18
-	MOVD  $table_4aaf26ac2f<>(SB), R5
-	FMOVQ (R5), F19
-	MOVD  $table_af80ebd0e0<>(SB), R5
-	FMOVQ (R5), F20
 
 loop57:
 	LSL   $2, R3, R5
 	ADD   R5<<2, R1, R5
-	FMOVQ 0(R5), F21
-	FMOVQ 16(R5), F22
-	FMOVQ 32(R5), F23
-	FMOVQ 48(R5), F24
-	WORD  $0x4e961ab9 // uzp1 v25.4s, v21.4s, v22.4s
-	WORD  $0x4e981afa // uzp1 v26.4s, v23.4s, v24.4s
-	WORD  $0x4e9a1b3b // uzp1 v27.4s, v25.4s, v26.4s
-	WORD  $0x4e9a5b39 // uzp2 v25.4s, v25.4s, v26.4s
-	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
-	WORD  $0x4e985af6 // uzp2 v22.4s, v23.4s, v24.4s
-	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
-	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
-	WORD  $0x4e37f776 // fmax v22.4s, v27.4s, v23.4s
-	WORD  $0x4e35f738 // fmax v24.4s, v25.4s, v21.4s
-	WORD  $0x4e38f6d6 // fmax v22.4s, v22.4s, v24.4s
-	WORD  $0x4eb6d778 // fsub v24.4s, v27.4s, v22.4s
-	WORD  $0x4e38f47a // fmax v26.4s, v3.4s, v24.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cf5b // fmla v27.4s, v26.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cf5c // fmls v28.4s, v26.4s, v0.4s
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e3cccba // fmla v26.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
+	FMOVQ 0(R5), F14
+	FMOVQ 16(R5), F15
+	FMOVQ 32(R5), F16
+	FMOVQ 48(R5), F17
+	WORD  $0x4e8f19d2 // uzp1 v18.4s, v14.4s, v15.4s
+	WORD  $0x4e911a13 // uzp1 v19.4s, v16.4s, v17.4s
+	WORD  $0x4e931a54 // uzp1 v20.4s, v18.4s, v19.4s
+	WORD  $0x4e935a52 // uzp2 v18.4s, v18.4s, v19.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e915a0f // uzp2 v15.4s, v16.4s, v17.4s
+	WORD  $0x4e8f19d0 // uzp1 v16.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e30f68f // fmax v15.4s, v20.4s, v16.4s
+	WORD  $0x4e2ef651 // fmax v17.4s, v18.4s, v14.4s
+	WORD  $0x4e31f5ef // fmax v15.4s, v15.4s, v17.4s
+	WORD  $0x4eafd691 // fsub v17.4s, v20.4s, v15.4s
+	WORD  $0x4eafd610 // fsub v16.4s, v16.4s, v15.4s
+	WORD  $0x4eafd652 // fsub v18.4s, v18.4s, v15.4s
+	WORD  $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
+	WORD  $0x4e31f46f // fmax v15.4s, v3.4s, v17.4s
+	WORD  $0x4e30f473 // fmax v19.4s, v3.4s, v16.4s
+	WORD  $0x4e32f474 // fmax v20.4s, v3.4s, v18.4s
+	WORD  $0x4e2ef475 // fmax v21.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20cdf6 // fmla v22.4s, v15.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	VMOV  V4.B16, V25.B16
+	WORD  $0x4e20ceb9 // fmla v25.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD  $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD  $0x4ea0cdfa // fmls v26.4s, v15.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebd // fmls v29.4s, v21.4s, v0.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e3accaf // fmla v15.4s, v5.4s, v26.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e3cccb4 // fmla v20.4s, v5.4s, v28.4s
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e3dccb5 // fmla v21.4s, v5.4s, v29.4s
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e3acdfe // fmla v30.4s, v15.4s, v26.4s
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e3bce6f // fmla v15.4s, v19.4s, v27.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e3acfd5 // fmla v21.4s, v30.4s, v26.4s
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e3bcdfe // fmla v30.4s, v15.4s, v27.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e3cce6f // fmla v15.4s, v19.4s, v28.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3dce93 // fmla v19.4s, v20.4s, v29.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
+	VMOV  V2.B16, V30.B16
+	WORD  $0x4e3ccdfe // fmla v30.4s, v15.4s, v28.4s
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e3dce6f // fmla v15.4s, v19.4s, v29.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
 	VMOV  V1.B16, V26.B16
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x6e3bdf5a // fmul v26.4s, v26.4s, v27.4s
-	WORD  $0x4eb6d6f7 // fsub v23.4s, v23.4s, v22.4s
-	WORD  $0x4e37f47b // fmax v27.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V28.B16
-	WORD  $0x4e20cf7c // fmla v28.4s, v27.4s, v0.4s
-	WORD  $0x4ea4d79d // fsub v29.4s, v28.4s, v4.4s
-	WORD  $0x4ea0cf7d // fmls v29.4s, v27.4s, v0.4s
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e3dccbb // fmla v27.4s, v5.4s, v29.4s
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V8.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V1.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf7a // fmla v26.4s, v27.4s, v28.4s
-	WORD  $0x4eb6d739 // fsub v25.4s, v25.4s, v22.4s
-	WORD  $0x4e39f47b // fmax v27.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V28.B16
-	WORD  $0x4e20cf7c // fmla v28.4s, v27.4s, v0.4s
-	WORD  $0x4ea4d79d // fsub v29.4s, v28.4s, v4.4s
-	WORD  $0x4ea0cf7d // fmls v29.4s, v27.4s, v0.4s
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e3dccbb // fmla v27.4s, v5.4s, v29.4s
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V8.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V1.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf7a // fmla v26.4s, v27.4s, v28.4s
-	WORD  $0x4eb6d6b5 // fsub v21.4s, v21.4s, v22.4s
-	WORD  $0x4e35f476 // fmax v22.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cedb // fmla v27.4s, v22.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cedc // fmls v28.4s, v22.4s, v0.4s
-	VMOV  V7.B16, V22.B16
-	WORD  $0x4e3cccb6 // fmla v22.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccedd // fmla v29.4s, v22.4s, v28.4s
-	VMOV  V8.B16, V22.B16
-	WORD  $0x4e3ccfb6 // fmla v22.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccedd // fmla v29.4s, v22.4s, v28.4s
-	VMOV  V1.B16, V22.B16
-	WORD  $0x4e3ccfb6 // fmla v22.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x4e3bceda // fmla v26.4s, v22.4s, v27.4s
+	WORD  $0x4e3dcdfa // fmla v26.4s, v15.4s, v29.4s
+	WORD  $0x4f3756cf // shl v15.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	WORD  $0x6e2fde6f // fmul v15.4s, v19.4s, v15.4s
+	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
+	WORD  $0x4e37ceaf // fmla v15.4s, v21.4s, v23.4s
+	WORD  $0x4e38cf4f // fmla v15.4s, v26.4s, v24.4s
 	MOVD  $table_332bcbbe6c<>(SB), R5
-	FMOVQ (R5), F22
-	WORD  $0x4eac875b // add v27.4s, v26.4s, v12.4s
+	FMOVQ (R5), F19
+	WORD  $0x4eac85f4 // add v20.4s, v15.4s, v12.4s
 	MOVD  $table_1a198ab2b4<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x4e3c1f7c // and v28.16b, v27.16b, v28.16b
-	WORD  $0x4eb68796 // add v22.4s, v28.4s, v22.4s
-	WORD  $0x6f29077b // ushr v27.4s, v27.4s, #23
-	WORD  $0x4eaa1f7b // orr v27.16b, v27.16b, v10.16b
-	WORD  $0x4eb0d77b // fsub v27.4s, v27.4s, v16.4s
-	WORD  $0x4ea1d6d6 // fsub v22.4s, v22.4s, v1.4s
-	WORD  $0x6e31df7c // fmul v28.4s, v27.4s, v17.4s
-	WORD  $0x6e36dedd // fmul v29.4s, v22.4s, v22.4s
-	VMOV  V14.B16, V30.B16
-	WORD  $0x4e36cdfe // fmla v30.4s, v15.4s, v22.4s
-	VMOV  V19.B16, V31.B16
-	WORD  $0x4e36cfdf // fmla v31.4s, v30.4s, v22.4s
+	FMOVQ (R5), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
+	MOVD  $table_f392e1881c<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
+	MOVD  $table_332f37df13<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
+	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	MOVD  $table_a6c446a552<>(SB), R5
+	FMOVQ (R5), F23
+	MOVD  $table_280c1b80bb<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
 	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e36cffe // fmla v30.4s, v31.4s, v22.4s
-	VMOV  V20.B16, V31.B16
-	WORD  $0x4e36cfdf // fmla v31.4s, v30.4s, v22.4s
+	FMOVQ (R5), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_af80ebd0e0<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
 	MOVD  $table_a02de0527e<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e36cffe // fmla v30.4s, v31.4s, v22.4s
-	VMOV  V13.B16, V31.B16
-	WORD  $0x4e36cfdf // fmla v31.4s, v30.4s, v22.4s
-	VMOV  V18.B16, V30.B16
-	WORD  $0x4e36cffe // fmla v30.4s, v31.4s, v22.4s
+	FMOVQ (R5), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	VMOV  V13.B16, V23.B16
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_dcd77d70ef<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
 	MOVD  $table_253e1accb8<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e36cfdf // fmla v31.4s, v30.4s, v22.4s
-	WORD  $0x4e3fcfbc // fmla v28.4s, v29.4s, v31.4s
-	WORD  $0x4e36d796 // fadd v22.4s, v28.4s, v22.4s
-	WORD  $0x4e2bcf76 // fmla v22.4s, v27.4s, v11.4s
-	WORD  $0x4e29cf56 // fmla v22.4s, v26.4s, v9.4s
-	WORD  $0x4eb6d718 // fsub v24.4s, v24.4s, v22.4s
-	WORD  $0x4eb6d6f7 // fsub v23.4s, v23.4s, v22.4s
-	WORD  $0x4eb6d739 // fsub v25.4s, v25.4s, v22.4s
-	WORD  $0x4eb6d6b5 // fsub v21.4s, v21.4s, v22.4s
-	WORD  $0x4e993b16 // zip1 v22.4s, v24.4s, v25.4s
-	WORD  $0x4e997b18 // zip2 v24.4s, v24.4s, v25.4s
-	WORD  $0x4e953af9 // zip1 v25.4s, v23.4s, v21.4s
-	WORD  $0x4e957af5 // zip2 v21.4s, v23.4s, v21.4s
-	WORD  $0x4e993ad7 // zip1 v23.4s, v22.4s, v25.4s
-	WORD  $0x4e997ad6 // zip2 v22.4s, v22.4s, v25.4s
-	WORD  $0x4e953b19 // zip1 v25.4s, v24.4s, v21.4s
-	WORD  $0x4e957b15 // zip2 v21.4s, v24.4s, v21.4s
+	FMOVQ (R5), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
+	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
+	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
+	WORD  $0x4e29cdf3 // fmla v19.4s, v15.4s, v9.4s
+	WORD  $0x4eb3d62f // fsub v15.4s, v17.4s, v19.4s
+	WORD  $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
+	WORD  $0x4eb3d651 // fsub v17.4s, v18.4s, v19.4s
+	WORD  $0x4eb3d5ce // fsub v14.4s, v14.4s, v19.4s
+	WORD  $0x4e9139f2 // zip1 v18.4s, v15.4s, v17.4s
+	WORD  $0x4e9179ef // zip2 v15.4s, v15.4s, v17.4s
+	WORD  $0x4e8e3a11 // zip1 v17.4s, v16.4s, v14.4s
+	WORD  $0x4e8e7a0e // zip2 v14.4s, v16.4s, v14.4s
+	WORD  $0x4e913a50 // zip1 v16.4s, v18.4s, v17.4s
+	WORD  $0x4e917a51 // zip2 v17.4s, v18.4s, v17.4s
+	WORD  $0x4e8e39f2 // zip1 v18.4s, v15.4s, v14.4s
+	WORD  $0x4e8e79ee // zip2 v14.4s, v15.4s, v14.4s
 	LSL   $2, R3, R5
 	ADD   R5<<2, R0, R5
-	FMOVQ F23, 0(R5)
-	FMOVQ F22, 16(R5)
-	FMOVQ F25, 32(R5)
-	FMOVQ F21, 48(R5)
+	FMOVQ F16, 0(R5)
+	FMOVQ F17, 16(R5)
+	FMOVQ F18, 32(R5)
+	FMOVQ F14, 48(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop57
@@ -1636,146 +1586,101 @@ done70:
 	WORD  $0x4e20f483 // fmax v3.4s, v4.4s, v0.4s
 	WORD  $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD  $0x4ea1d4c3 // fsub v3.4s, v6.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e23f4a5 // fmax v5.4s, v5.4s, v3.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F6
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F7
-	VMOV  V6.B16, V8.B16
-	WORD  $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
-	WORD  $0x4ea6d506 // fsub v6.4s, v8.4s, v6.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4ea7cca6 // fmls v6.4s, v5.4s, v7.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F5
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e26cce5 // fmla v5.4s, v7.4s, v6.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e26cce5 // fmla v5.4s, v7.4s, v6.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
-	WORD  $0x4f375505 // shl v5.4s, v8.4s, #23
-	WORD  $0x6e25dce5 // fmul v5.4s, v7.4s, v5.4s
 	WORD  $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e22f4c6 // fmax v6.4s, v6.4s, v2.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F7
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F8
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	WORD  $0x4ea7d527 // fsub v7.4s, v9.4s, v7.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4ea8ccc7 // fmls v7.4s, v6.4s, v8.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F6
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
-	WORD  $0x4f375526 // shl v6.4s, v9.4s, #23
-	WORD  $0x4e26cd05 // fmla v5.4s, v8.4s, v6.4s
 	WORD  $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e24f4c6 // fmax v6.4s, v6.4s, v4.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F7
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F8
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	WORD  $0x4ea7d527 // fsub v7.4s, v9.4s, v7.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4ea8ccc7 // fmls v7.4s, v6.4s, v8.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F6
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
-	WORD  $0x4f375526 // shl v6.4s, v9.4s, #23
-	WORD  $0x4e26cd05 // fmla v5.4s, v8.4s, v6.4s
 	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R1
 	FMOVQ (R1), F1
+	WORD  $0x4e23f425 // fmax v5.4s, v1.4s, v3.4s
+	WORD  $0x4e22f426 // fmax v6.4s, v1.4s, v2.4s
+	WORD  $0x4e24f427 // fmax v7.4s, v1.4s, v4.4s
 	WORD  $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
 	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F6
+	FMOVQ (R1), F8
 	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F7
-	VMOV  V6.B16, V8.B16
-	WORD  $0x4e27cc28 // fmla v8.4s, v1.4s, v7.4s
-	WORD  $0x4ea6d506 // fsub v6.4s, v8.4s, v6.4s
+	FMOVQ (R1), F9
+	VMOV  V8.B16, V10.B16
+	WORD  $0x4e29ccaa // fmla v10.4s, v5.4s, v9.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e29cccb // fmla v11.4s, v6.4s, v9.4s
+	VMOV  V8.B16, V12.B16
+	WORD  $0x4e29ccec // fmla v12.4s, v7.4s, v9.4s
+	VMOV  V8.B16, V13.B16
+	WORD  $0x4e29cc2d // fmla v13.4s, v1.4s, v9.4s
+	WORD  $0x4ea8d549 // fsub v9.4s, v10.4s, v8.4s
+	WORD  $0x4ea8d56e // fsub v14.4s, v11.4s, v8.4s
+	WORD  $0x4ea8d58f // fsub v15.4s, v12.4s, v8.4s
+	WORD  $0x4ea8d5a8 // fsub v8.4s, v13.4s, v8.4s
 	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4ea7cc26 // fmls v6.4s, v1.4s, v7.4s
+	FMOVQ (R1), F16
+	WORD  $0x4eb0cca9 // fmls v9.4s, v5.4s, v16.4s
+	WORD  $0x4eb0ccce // fmls v14.4s, v6.4s, v16.4s
+	WORD  $0x4eb0ccef // fmls v15.4s, v7.4s, v16.4s
+	WORD  $0x4eb0cc28 // fmls v8.4s, v1.4s, v16.4s
 	MOVD  $table_b49c75a7cc<>(SB), R1
 	FMOVQ (R1), F1
 	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e26cc27 // fmla v7.4s, v1.4s, v6.4s
+	FMOVQ (R1), F5
+	VMOV  V5.B16, V6.B16
+	WORD  $0x4e29cc26 // fmla v6.4s, v1.4s, v9.4s
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e2ecc27 // fmla v7.4s, v1.4s, v14.4s
+	VMOV  V5.B16, V16.B16
+	WORD  $0x4e2fcc30 // fmla v16.4s, v1.4s, v15.4s
+	WORD  $0x4e28cc25 // fmla v5.4s, v1.4s, v8.4s
 	MOVD  $table_3aceb31091<>(SB), R1
 	FMOVQ (R1), F1
-	WORD  $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e29ccd1 // fmla v17.4s, v6.4s, v9.4s
+	VMOV  V1.B16, V6.B16
+	WORD  $0x4e2ecce6 // fmla v6.4s, v7.4s, v14.4s
+	VMOV  V1.B16, V7.B16
+	WORD  $0x4e2fce07 // fmla v7.4s, v16.4s, v15.4s
+	WORD  $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
 	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e26cc27 // fmla v7.4s, v1.4s, v6.4s
+	FMOVQ (R1), F5
+	VMOV  V5.B16, V16.B16
+	WORD  $0x4e29ce30 // fmla v16.4s, v17.4s, v9.4s
+	VMOV  V5.B16, V17.B16
+	WORD  $0x4e2eccd1 // fmla v17.4s, v6.4s, v14.4s
+	VMOV  V5.B16, V6.B16
+	WORD  $0x4e2fcce6 // fmla v6.4s, v7.4s, v15.4s
+	WORD  $0x4e28cc25 // fmla v5.4s, v1.4s, v8.4s
 	MOVD  $table_d7accf65d6<>(SB), R1
 	FMOVQ (R1), F1
-	WORD  $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
+	VMOV  V1.B16, V7.B16
+	WORD  $0x4e29ce07 // fmla v7.4s, v16.4s, v9.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e2ece30 // fmla v16.4s, v17.4s, v14.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e2fccd1 // fmla v17.4s, v6.4s, v15.4s
+	WORD  $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e26cc27 // fmla v7.4s, v1.4s, v6.4s
-	WORD  $0x4f375501 // shl v1.4s, v8.4s, #23
-	WORD  $0x4e21cce5 // fmla v5.4s, v7.4s, v1.4s
+	FMOVQ (R1), F5
+	VMOV  V5.B16, V6.B16
+	WORD  $0x4e29cce6 // fmla v6.4s, v7.4s, v9.4s
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e2ece07 // fmla v7.4s, v16.4s, v14.4s
+	VMOV  V5.B16, V9.B16
+	WORD  $0x4e2fce29 // fmla v9.4s, v17.4s, v15.4s
+	WORD  $0x4e28cc25 // fmla v5.4s, v1.4s, v8.4s
+	WORD  $0x4f375541 // shl v1.4s, v10.4s, #23
+	WORD  $0x4f375568 // shl v8.4s, v11.4s, #23
+	WORD  $0x4f37558a // shl v10.4s, v12.4s, #23
+	WORD  $0x4f3755ab // shl v11.4s, v13.4s, #23
+	WORD  $0x6e21dcc1 // fmul v1.4s, v6.4s, v1.4s
+	WORD  $0x4e28cce1 // fmla v1.4s, v7.4s, v8.4s
+	WORD  $0x4e2acd21 // fmla v1.4s, v9.4s, v10.4s
+	WORD  $0x4e2bcca1 // fmla v1.4s, v5.4s, v11.4s
 	MOVD  $table_332bcbbe6c<>(SB), R1
-	FMOVQ (R1), F1
+	FMOVQ (R1), F5
 	MOVD  $table_e4982c16bb<>(SB), R1
 	FMOVQ (R1), F6
-	WORD  $0x4ea684a6 // add v6.4s, v5.4s, v6.4s
+	WORD  $0x4ea68426 // add v6.4s, v1.4s, v6.4s
 	MOVD  $table_1a198ab2b4<>(SB), R1
 	FMOVQ (R1), F7
 	WORD  $0x4e271cc7 // and v7.16b, v6.16b, v7.16b
-	WORD  $0x4ea184e1 // add v1.4s, v7.4s, v1.4s
+	WORD  $0x4ea584e5 // add v5.4s, v7.4s, v5.4s
 	WORD  $0x6f2904c6 // ushr v6.4s, v6.4s, #23
 	MOVD  $table_c5a7c77c2b<>(SB), R1
 	FMOVQ (R1), F7
@@ -1785,56 +1690,56 @@ done70:
 	WORD  $0x4ea7d4c6 // fsub v6.4s, v6.4s, v7.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4ea7d421 // fsub v1.4s, v1.4s, v7.4s
+	WORD  $0x4ea7d4a5 // fsub v5.4s, v5.4s, v7.4s
 	MOVD  $table_332f37df13<>(SB), R1
 	FMOVQ (R1), F7
 	WORD  $0x6e27dcc7 // fmul v7.4s, v6.4s, v7.4s
-	WORD  $0x6e21dc28 // fmul v8.4s, v1.4s, v1.4s
+	WORD  $0x6e25dca8 // fmul v8.4s, v5.4s, v5.4s
 	MOVD  $table_a6c446a552<>(SB), R1
 	FMOVQ (R1), F9
 	MOVD  $table_280c1b80bb<>(SB), R1
 	FMOVQ (R1), F10
-	WORD  $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	WORD  $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R1
 	FMOVQ (R1), F9
-	WORD  $0x4e21cd49 // fmla v9.4s, v10.4s, v1.4s
+	WORD  $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
 	MOVD  $table_695922142f<>(SB), R1
 	FMOVQ (R1), F10
-	WORD  $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	WORD  $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
 	MOVD  $table_af80ebd0e0<>(SB), R1
 	FMOVQ (R1), F9
-	WORD  $0x4e21cd49 // fmla v9.4s, v10.4s, v1.4s
+	WORD  $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
 	MOVD  $table_a02de0527e<>(SB), R1
 	FMOVQ (R1), F10
-	WORD  $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	WORD  $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
 	MOVD  $table_88fb017f70<>(SB), R1
 	FMOVQ (R1), F9
-	WORD  $0x4e21cd49 // fmla v9.4s, v10.4s, v1.4s
+	WORD  $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
 	MOVD  $table_dcd77d70ef<>(SB), R1
 	FMOVQ (R1), F10
-	WORD  $0x4e21cd2a // fmla v10.4s, v9.4s, v1.4s
+	WORD  $0x4e25cd2a // fmla v10.4s, v9.4s, v5.4s
 	MOVD  $table_253e1accb8<>(SB), R1
 	FMOVQ (R1), F9
-	WORD  $0x4e21cd49 // fmla v9.4s, v10.4s, v1.4s
+	WORD  $0x4e25cd49 // fmla v9.4s, v10.4s, v5.4s
 	WORD  $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
-	WORD  $0x4e21d4e1 // fadd v1.4s, v7.4s, v1.4s
+	WORD  $0x4e25d4e5 // fadd v5.4s, v7.4s, v5.4s
 	MOVD  $table_5b058a4582<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e27ccc1 // fmla v1.4s, v6.4s, v7.4s
+	WORD  $0x4e27ccc5 // fmla v5.4s, v6.4s, v7.4s
 	VMOVI $0, V6.B16
-	WORD  $0x4e26cca1 // fmla v1.4s, v5.4s, v6.4s
-	WORD  $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
-	WORD  $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
-	WORD  $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
-	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	WORD  $0x4e843861 // zip1 v1.4s, v3.4s, v4.4s
-	WORD  $0x4e847863 // zip2 v3.4s, v3.4s, v4.4s
-	WORD  $0x4e803844 // zip1 v4.4s, v2.4s, v0.4s
+	WORD  $0x4e26cc25 // fmla v5.4s, v1.4s, v6.4s
+	WORD  $0x4ea5d461 // fsub v1.4s, v3.4s, v5.4s
+	WORD  $0x4ea5d442 // fsub v2.4s, v2.4s, v5.4s
+	WORD  $0x4ea5d483 // fsub v3.4s, v4.4s, v5.4s
+	WORD  $0x4ea5d400 // fsub v0.4s, v0.4s, v5.4s
+	WORD  $0x4e833824 // zip1 v4.4s, v1.4s, v3.4s
+	WORD  $0x4e837821 // zip2 v1.4s, v1.4s, v3.4s
+	WORD  $0x4e803843 // zip1 v3.4s, v2.4s, v0.4s
 	WORD  $0x4e807840 // zip2 v0.4s, v2.4s, v0.4s
-	WORD  $0x4e843822 // zip1 v2.4s, v1.4s, v4.4s
-	WORD  $0x4e847821 // zip2 v1.4s, v1.4s, v4.4s
-	WORD  $0x4e803864 // zip1 v4.4s, v3.4s, v0.4s
-	WORD  $0x4e807860 // zip2 v0.4s, v3.4s, v0.4s
+	WORD  $0x4e833882 // zip1 v2.4s, v4.4s, v3.4s
+	WORD  $0x4e837883 // zip2 v3.4s, v4.4s, v3.4s
+	WORD  $0x4e803824 // zip1 v4.4s, v1.4s, v0.4s
+	WORD  $0x4e807820 // zip2 v0.4s, v1.4s, v0.4s
 	LSL   $2, R3, R1
 	LSL   $2, R2, R2
 	MOVD  R2, R3
@@ -1853,8 +1758,8 @@ done71:
 	TST   $2, R3
 	BEQ   done72
 	FMOVD F2, 0(R4)
-	VMOVI $0, V3.B16
-	WORD  $0x6e034042 // ext v2.16b, v2.16b, v3.16b, #8
+	VMOVI $0, V1.B16
+	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
 	ADD   $8, R4, R4
 
 done72:
@@ -1874,20 +1779,20 @@ done73:
 	ADD   $16, R4, R4
 	TST   $4, R3
 	BEQ   done74
-	FMOVQ F1, 0(R4)
+	FMOVQ F3, 0(R4)
 
 done74:
 	TST   $2, R3
 	BEQ   done75
-	FMOVD F1, 0(R4)
-	VMOVI $0, V2.B16
-	WORD  $0x6e024021 // ext v1.16b, v1.16b, v2.16b, #8
+	FMOVD F3, 0(R4)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014063 // ext v3.16b, v3.16b, v1.16b, #8
 	ADD   $8, R4, R4
 
 done75:
 	TST   $1, R3
 	BEQ   done76
-	FMOVS F1, 0(R4)
+	FMOVS F3, 0(R4)
 
 done76:
 	SUB   $8, R2, R3
@@ -1992,222 +1897,220 @@ done4:
 	MOVD  $table_f9067f660a<>(SB), R5
 	FMOVQ (R5), F11
 	VMOVI $0, V12.B16
-	MOVD  $table_c5a7c77c2b<>(SB), R5
-	FMOVQ (R5), F13
-	MOVD  $table_5b058a4582<>(SB), R5
-	FMOVQ (R5), F14
-	MOVD  $table_e4982c16bb<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  $table_88fb017f70<>(SB), R5
-	FMOVQ (R5), F16
-	MOVD  $table_280c1b80bb<>(SB), R5
-	FMOVQ (R5), F17
-	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F18
-	MOVD  $table_f392e1881c<>(SB), R5
-	FMOVQ (R5), F19
 
 loop88:
 	MOVD  $5, R5
 	MUL   R5, R3, R5
 	ADD   R5<<2, R1, R5
-	FMOVQ 0(R5), F20
-	FMOVQ 16(R5), F21
-	FMOVQ 32(R5), F22
-	FMOVQ 48(R5), F23
-	FMOVQ 64(R5), F24
-	VMOV  V20.B16, V25.B16
-	WORD  $0x4e0112b9 // tbx v25.16b, {v21.16b}, v1.16b
-	WORD  $0x4e0212d9 // tbx v25.16b, {v22.16b}, v2.16b
-	WORD  $0x4e0312f9 // tbx v25.16b, {v23.16b}, v3.16b
-	VMOV  V24.B16, V26.B16
-	WORD  $0x4e01129a // tbx v26.16b, {v20.16b}, v1.16b
-	WORD  $0x4e0212ba // tbx v26.16b, {v21.16b}, v2.16b
-	WORD  $0x4e0312da // tbx v26.16b, {v22.16b}, v3.16b
-	WORD  $0x6e1a235a // ext v26.16b, v26.16b, v26.16b, #4
-	VMOV  V23.B16, V27.B16
-	WORD  $0x4e02129b // tbx v27.16b, {v20.16b}, v2.16b
-	WORD  $0x4e0312bb // tbx v27.16b, {v21.16b}, v3.16b
-	WORD  $0x4e01131b // tbx v27.16b, {v24.16b}, v1.16b
-	WORD  $0x6e1b437b // ext v27.16b, v27.16b, v27.16b, #8
-	VMOV  V22.B16, V28.B16
-	WORD  $0x4e03129c // tbx v28.16b, {v20.16b}, v3.16b
-	WORD  $0x4e0112fc // tbx v28.16b, {v23.16b}, v1.16b
-	WORD  $0x4e02131c // tbx v28.16b, {v24.16b}, v2.16b
-	WORD  $0x6e1c6394 // ext v20.16b, v28.16b, v28.16b, #12
-	WORD  $0x4e0112d5 // tbx v21.16b, {v22.16b}, v1.16b
-	WORD  $0x4e0212f5 // tbx v21.16b, {v23.16b}, v2.16b
-	WORD  $0x4e031315 // tbx v21.16b, {v24.16b}, v3.16b
-	WORD  $0x4e3af736 // fmax v22.4s, v25.4s, v26.4s
-	WORD  $0x4e35f697 // fmax v23.4s, v20.4s, v21.4s
-	WORD  $0x4e37f777 // fmax v23.4s, v27.4s, v23.4s
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d737 // fsub v23.4s, v25.4s, v22.4s
-	WORD  $0x4e37f4d8 // fmax v24.4s, v6.4s, v23.4s
+	FMOVQ 0(R5), F13
+	FMOVQ 16(R5), F14
+	FMOVQ 32(R5), F15
+	FMOVQ 48(R5), F16
+	FMOVQ 64(R5), F17
+	VMOV  V13.B16, V18.B16
+	WORD  $0x4e0111d2 // tbx v18.16b, {v14.16b}, v1.16b
+	WORD  $0x4e0211f2 // tbx v18.16b, {v15.16b}, v2.16b
+	WORD  $0x4e031212 // tbx v18.16b, {v16.16b}, v3.16b
+	VMOV  V17.B16, V19.B16
+	WORD  $0x4e0111b3 // tbx v19.16b, {v13.16b}, v1.16b
+	WORD  $0x4e0211d3 // tbx v19.16b, {v14.16b}, v2.16b
+	WORD  $0x4e0311f3 // tbx v19.16b, {v15.16b}, v3.16b
+	WORD  $0x6e132273 // ext v19.16b, v19.16b, v19.16b, #4
+	VMOV  V16.B16, V20.B16
+	WORD  $0x4e0211b4 // tbx v20.16b, {v13.16b}, v2.16b
+	WORD  $0x4e0311d4 // tbx v20.16b, {v14.16b}, v3.16b
+	WORD  $0x4e011234 // tbx v20.16b, {v17.16b}, v1.16b
+	WORD  $0x6e144294 // ext v20.16b, v20.16b, v20.16b, #8
+	VMOV  V15.B16, V21.B16
+	WORD  $0x4e0311b5 // tbx v21.16b, {v13.16b}, v3.16b
+	WORD  $0x4e011215 // tbx v21.16b, {v16.16b}, v1.16b
+	WORD  $0x4e021235 // tbx v21.16b, {v17.16b}, v2.16b
+	WORD  $0x6e1562ad // ext v13.16b, v21.16b, v21.16b, #12
+	WORD  $0x4e0111ee // tbx v14.16b, {v15.16b}, v1.16b
+	WORD  $0x4e02120e // tbx v14.16b, {v16.16b}, v2.16b
+	WORD  $0x4e03122e // tbx v14.16b, {v17.16b}, v3.16b
+	WORD  $0x4e33f64f // fmax v15.4s, v18.4s, v19.4s
+	WORD  $0x4e2ef5b0 // fmax v16.4s, v13.4s, v14.4s
+	WORD  $0x4e30f690 // fmax v16.4s, v20.4s, v16.4s
+	WORD  $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
+	WORD  $0x4eafd650 // fsub v16.4s, v18.4s, v15.4s
+	WORD  $0x4eafd671 // fsub v17.4s, v19.4s, v15.4s
+	WORD  $0x4eafd692 // fsub v18.4s, v20.4s, v15.4s
+	WORD  $0x4eafd5ad // fsub v13.4s, v13.4s, v15.4s
+	WORD  $0x4eafd5ce // fsub v14.4s, v14.4s, v15.4s
+	WORD  $0x4e30f4cf // fmax v15.4s, v6.4s, v16.4s
+	WORD  $0x4e31f4d3 // fmax v19.4s, v6.4s, v17.4s
+	WORD  $0x4e32f4d4 // fmax v20.4s, v6.4s, v18.4s
+	WORD  $0x4e2df4d5 // fmax v21.4s, v6.4s, v13.4s
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e20cdf6 // fmla v22.4s, v15.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V7.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
 	VMOV  V7.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea7d73c // fsub v28.4s, v25.4s, v7.4s
-	WORD  $0x4ea0cf1c // fmls v28.4s, v24.4s, v0.4s
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e3ccd18 // fmla v24.4s, v8.4s, v28.4s
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V11.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	VMOV  V5.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb6d759 // fsub v25.4s, v26.4s, v22.4s
-	WORD  $0x4e39f4da // fmax v26.4s, v6.4s, v25.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e20cf5c // fmla v28.4s, v26.4s, v0.4s
-	WORD  $0x4ea7d79d // fsub v29.4s, v28.4s, v7.4s
-	WORD  $0x4ea0cf5d // fmls v29.4s, v26.4s, v0.4s
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e3dcd1a // fmla v26.4s, v8.4s, v29.4s
+	WORD  $0x4e20ceb9 // fmla v25.4s, v21.4s, v0.4s
+	WORD  $0x4ea7d6da // fsub v26.4s, v22.4s, v7.4s
+	WORD  $0x4ea7d6fb // fsub v27.4s, v23.4s, v7.4s
+	WORD  $0x4ea7d71c // fsub v28.4s, v24.4s, v7.4s
+	WORD  $0x4ea7d73d // fsub v29.4s, v25.4s, v7.4s
+	WORD  $0x4ea0cdfa // fmls v26.4s, v15.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebd // fmls v29.4s, v21.4s, v0.4s
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e3acd0f // fmla v15.4s, v8.4s, v26.4s
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e3bcd13 // fmla v19.4s, v8.4s, v27.4s
+	VMOV  V10.B16, V20.B16
+	WORD  $0x4e3ccd14 // fmla v20.4s, v8.4s, v28.4s
+	VMOV  V10.B16, V21.B16
+	WORD  $0x4e3dcd15 // fmla v21.4s, v8.4s, v29.4s
 	VMOV  V9.B16, V30.B16
-	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
-	VMOV  V11.B16, V26.B16
-	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
+	WORD  $0x4e3acdfe // fmla v30.4s, v15.4s, v26.4s
+	VMOV  V9.B16, V15.B16
+	WORD  $0x4e3bce6f // fmla v15.4s, v19.4s, v27.4s
+	VMOV  V9.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	VMOV  V11.B16, V21.B16
+	WORD  $0x4e3acfd5 // fmla v21.4s, v30.4s, v26.4s
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e3bcdfe // fmla v30.4s, v15.4s, v27.4s
+	VMOV  V11.B16, V15.B16
+	WORD  $0x4e3cce6f // fmla v15.4s, v19.4s, v28.4s
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e3dce93 // fmla v19.4s, v20.4s, v29.4s
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOV  V5.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
 	VMOV  V5.B16, V30.B16
-	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
+	WORD  $0x4e3ccdfe // fmla v30.4s, v15.4s, v28.4s
+	VMOV  V5.B16, V15.B16
+	WORD  $0x4e3dce6f // fmla v15.4s, v19.4s, v29.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
 	VMOV  V4.B16, V26.B16
-	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf58 // fmla v24.4s, v26.4s, v28.4s
-	WORD  $0x4eb6d77a // fsub v26.4s, v27.4s, v22.4s
-	WORD  $0x4e3af4db // fmax v27.4s, v6.4s, v26.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e20cf7c // fmla v28.4s, v27.4s, v0.4s
-	WORD  $0x4ea7d79d // fsub v29.4s, v28.4s, v7.4s
-	WORD  $0x4ea0cf7d // fmls v29.4s, v27.4s, v0.4s
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e3dcd1b // fmla v27.4s, v8.4s, v29.4s
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf78 // fmla v24.4s, v27.4s, v28.4s
-	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD  $0x4e34f4db // fmax v27.4s, v6.4s, v20.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e20cf7c // fmla v28.4s, v27.4s, v0.4s
-	WORD  $0x4ea7d79d // fsub v29.4s, v28.4s, v7.4s
-	WORD  $0x4ea0cf7d // fmls v29.4s, v27.4s, v0.4s
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e3dcd1b // fmla v27.4s, v8.4s, v29.4s
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf78 // fmla v24.4s, v27.4s, v28.4s
-	WORD  $0x4eb6d6b5 // fsub v21.4s, v21.4s, v22.4s
-	WORD  $0x4e35f4d6 // fmax v22.4s, v6.4s, v21.4s
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e20cedb // fmla v27.4s, v22.4s, v0.4s
-	WORD  $0x4ea7d77c // fsub v28.4s, v27.4s, v7.4s
-	WORD  $0x4ea0cedc // fmls v28.4s, v22.4s, v0.4s
-	VMOV  V10.B16, V22.B16
-	WORD  $0x4e3ccd16 // fmla v22.4s, v8.4s, v28.4s
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e3ccedd // fmla v29.4s, v22.4s, v28.4s
-	VMOV  V11.B16, V22.B16
-	WORD  $0x4e3ccfb6 // fmla v22.4s, v29.4s, v28.4s
-	VMOV  V5.B16, V29.B16
-	WORD  $0x4e3ccedd // fmla v29.4s, v22.4s, v28.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e3ccfb6 // fmla v22.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x4e3bced8 // fmla v24.4s, v22.4s, v27.4s
+	WORD  $0x4e3dcdfa // fmla v26.4s, v15.4s, v29.4s
+	WORD  $0x4f3756cf // shl v15.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	WORD  $0x6e2fde6f // fmul v15.4s, v19.4s, v15.4s
+	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
+	WORD  $0x4e37ceaf // fmla v15.4s, v21.4s, v23.4s
+	WORD  $0x4e38cf4f // fmla v15.4s, v26.4s, v24.4s
+	WORD  $0x4e2ef4d3 // fmax v19.4s, v6.4s, v14.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e20ce74 // fmla v20.4s, v19.4s, v0.4s
+	WORD  $0x4ea7d695 // fsub v21.4s, v20.4s, v7.4s
+	WORD  $0x4ea0ce75 // fmls v21.4s, v19.4s, v0.4s
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e35cd13 // fmla v19.4s, v8.4s, v21.4s
+	VMOV  V9.B16, V22.B16
+	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e35ced3 // fmla v19.4s, v22.4s, v21.4s
+	VMOV  V5.B16, V22.B16
+	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e35ced3 // fmla v19.4s, v22.4s, v21.4s
+	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD  $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
 	MOVD  $table_332bcbbe6c<>(SB), R5
-	FMOVQ (R5), F22
-	WORD  $0x4eaf871b // add v27.4s, v24.4s, v15.4s
+	FMOVQ (R5), F19
+	MOVD  $table_e4982c16bb<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x4eb485f4 // add v20.4s, v15.4s, v20.4s
 	MOVD  $table_1a198ab2b4<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x4e3c1f7c // and v28.16b, v27.16b, v28.16b
-	WORD  $0x4eb68796 // add v22.4s, v28.4s, v22.4s
-	WORD  $0x6f29077b // ushr v27.4s, v27.4s, #23
-	WORD  $0x4ead1f7b // orr v27.16b, v27.16b, v13.16b
-	WORD  $0x4eb3d77b // fsub v27.4s, v27.4s, v19.4s
-	WORD  $0x4ea4d6d6 // fsub v22.4s, v22.4s, v4.4s
+	FMOVQ (R5), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	MOVD  $table_f392e1881c<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	WORD  $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
 	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x6e3cdf7c // fmul v28.4s, v27.4s, v28.4s
-	WORD  $0x6e36dedd // fmul v29.4s, v22.4s, v22.4s
-	VMOV  V17.B16, V30.B16
-	WORD  $0x4e36ce5e // fmla v30.4s, v18.4s, v22.4s
+	FMOVQ (R5), F21
+	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
+	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	MOVD  $table_a6c446a552<>(SB), R5
+	FMOVQ (R5), F23
+	MOVD  $table_280c1b80bb<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e36cfdf // fmla v31.4s, v30.4s, v22.4s
+	FMOVQ (R5), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
 	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e36cffe // fmla v30.4s, v31.4s, v22.4s
+	FMOVQ (R5), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
 	MOVD  $table_af80ebd0e0<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e36cfdf // fmla v31.4s, v30.4s, v22.4s
+	FMOVQ (R5), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
 	MOVD  $table_a02de0527e<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e36cffe // fmla v30.4s, v31.4s, v22.4s
-	VMOV  V16.B16, V31.B16
-	WORD  $0x4e36cfdf // fmla v31.4s, v30.4s, v22.4s
+	FMOVQ (R5), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_88fb017f70<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
 	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e36cffe // fmla v30.4s, v31.4s, v22.4s
+	FMOVQ (R5), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
 	MOVD  $table_253e1accb8<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e36cfdf // fmla v31.4s, v30.4s, v22.4s
-	WORD  $0x4e3fcfbc // fmla v28.4s, v29.4s, v31.4s
-	WORD  $0x4e36d796 // fadd v22.4s, v28.4s, v22.4s
-	WORD  $0x4e2ecf76 // fmla v22.4s, v27.4s, v14.4s
-	WORD  $0x4e2ccf16 // fmla v22.4s, v24.4s, v12.4s
-	WORD  $0x4eb6d6f7 // fsub v23.4s, v23.4s, v22.4s
-	WORD  $0x4eb6d738 // fsub v24.4s, v25.4s, v22.4s
-	WORD  $0x4eb6d759 // fsub v25.4s, v26.4s, v22.4s
-	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD  $0x4eb6d6b5 // fsub v21.4s, v21.4s, v22.4s
-	WORD  $0x6e186316 // ext v22.16b, v24.16b, v24.16b, #12
-	WORD  $0x6e194338 // ext v24.16b, v25.16b, v25.16b, #8
-	WORD  $0x6e142294 // ext v20.16b, v20.16b, v20.16b, #4
-	VMOV  V23.B16, V25.B16
-	WORD  $0x4e0112d9 // tbx v25.16b, {v22.16b}, v1.16b
-	WORD  $0x4e021319 // tbx v25.16b, {v24.16b}, v2.16b
-	WORD  $0x4e031299 // tbx v25.16b, {v20.16b}, v3.16b
-	VMOV  V21.B16, V26.B16
-	WORD  $0x4e0112fa // tbx v26.16b, {v23.16b}, v1.16b
-	WORD  $0x4e0212da // tbx v26.16b, {v22.16b}, v2.16b
-	WORD  $0x4e03131a // tbx v26.16b, {v24.16b}, v3.16b
-	VMOV  V20.B16, V27.B16
-	WORD  $0x4e0212fb // tbx v27.16b, {v23.16b}, v2.16b
-	WORD  $0x4e0312db // tbx v27.16b, {v22.16b}, v3.16b
-	WORD  $0x4e0112bb // tbx v27.16b, {v21.16b}, v1.16b
-	VMOV  V24.B16, V28.B16
-	WORD  $0x4e0312fc // tbx v28.16b, {v23.16b}, v3.16b
-	WORD  $0x4e01129c // tbx v28.16b, {v20.16b}, v1.16b
-	WORD  $0x4e0212bc // tbx v28.16b, {v21.16b}, v2.16b
-	WORD  $0x4e011316 // tbx v22.16b, {v24.16b}, v1.16b
-	WORD  $0x4e021296 // tbx v22.16b, {v20.16b}, v2.16b
-	WORD  $0x4e0312b6 // tbx v22.16b, {v21.16b}, v3.16b
+	FMOVQ (R5), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
+	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
+	MOVD  $table_5b058a4582<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4e35ce93 // fmla v19.4s, v20.4s, v21.4s
+	WORD  $0x4e2ccdf3 // fmla v19.4s, v15.4s, v12.4s
+	WORD  $0x4eb3d60f // fsub v15.4s, v16.4s, v19.4s
+	WORD  $0x4eb3d630 // fsub v16.4s, v17.4s, v19.4s
+	WORD  $0x4eb3d651 // fsub v17.4s, v18.4s, v19.4s
+	WORD  $0x4eb3d5ad // fsub v13.4s, v13.4s, v19.4s
+	WORD  $0x4eb3d5ce // fsub v14.4s, v14.4s, v19.4s
+	WORD  $0x6e106210 // ext v16.16b, v16.16b, v16.16b, #12
+	WORD  $0x6e114231 // ext v17.16b, v17.16b, v17.16b, #8
+	WORD  $0x6e0d21ad // ext v13.16b, v13.16b, v13.16b, #4
+	VMOV  V15.B16, V18.B16
+	WORD  $0x4e011212 // tbx v18.16b, {v16.16b}, v1.16b
+	WORD  $0x4e021232 // tbx v18.16b, {v17.16b}, v2.16b
+	WORD  $0x4e0311b2 // tbx v18.16b, {v13.16b}, v3.16b
+	VMOV  V14.B16, V19.B16
+	WORD  $0x4e0111f3 // tbx v19.16b, {v15.16b}, v1.16b
+	WORD  $0x4e021213 // tbx v19.16b, {v16.16b}, v2.16b
+	WORD  $0x4e031233 // tbx v19.16b, {v17.16b}, v3.16b
+	VMOV  V13.B16, V20.B16
+	WORD  $0x4e0211f4 // tbx v20.16b, {v15.16b}, v2.16b
+	WORD  $0x4e031214 // tbx v20.16b, {v16.16b}, v3.16b
+	WORD  $0x4e0111d4 // tbx v20.16b, {v14.16b}, v1.16b
+	VMOV  V17.B16, V21.B16
+	WORD  $0x4e0311f5 // tbx v21.16b, {v15.16b}, v3.16b
+	WORD  $0x4e0111b5 // tbx v21.16b, {v13.16b}, v1.16b
+	WORD  $0x4e0211d5 // tbx v21.16b, {v14.16b}, v2.16b
+	WORD  $0x4e011230 // tbx v16.16b, {v17.16b}, v1.16b
+	WORD  $0x4e0211b0 // tbx v16.16b, {v13.16b}, v2.16b
+	WORD  $0x4e0311d0 // tbx v16.16b, {v14.16b}, v3.16b
 	MOVD  $5, R5
 	MUL   R5, R3, R5
 	ADD   R5<<2, R0, R5
-	FMOVQ F25, 0(R5)
-	FMOVQ F26, 16(R5)
-	FMOVQ F27, 32(R5)
-	FMOVQ F28, 48(R5)
-	FMOVQ F22, 64(R5)
+	FMOVQ F18, 0(R5)
+	FMOVQ F19, 16(R5)
+	FMOVQ F20, 32(R5)
+	FMOVQ F21, 48(R5)
+	FMOVQ F16, 64(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop88
@@ -2436,179 +2339,134 @@ done104:
 	WORD  $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
 	WORD  $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	WORD  $0x4ea2d4c3 // fsub v3.4s, v6.4s, v2.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e23f484 // fmax v4.4s, v4.4s, v3.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F6
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F8
-	VMOV  V6.B16, V9.B16
-	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
-	WORD  $0x4ea6d526 // fsub v6.4s, v9.4s, v6.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4ea8cc86 // fmls v6.4s, v4.4s, v8.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F4
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e26cc88 // fmla v8.4s, v4.4s, v6.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e26cd04 // fmla v4.4s, v8.4s, v6.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e26cc88 // fmla v8.4s, v4.4s, v6.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e26cd04 // fmla v4.4s, v8.4s, v6.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e26cc88 // fmla v8.4s, v4.4s, v6.4s
-	WORD  $0x4f375524 // shl v4.4s, v9.4s, #23
-	WORD  $0x6e24dd04 // fmul v4.4s, v8.4s, v4.4s
-	WORD  $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e25f4c6 // fmax v6.4s, v6.4s, v5.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F8
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F9
-	VMOV  V8.B16, V10.B16
-	WORD  $0x4e29ccca // fmla v10.4s, v6.4s, v9.4s
-	WORD  $0x4ea8d548 // fsub v8.4s, v10.4s, v8.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4ea9ccc8 // fmls v8.4s, v6.4s, v9.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F6
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	WORD  $0x4f375546 // shl v6.4s, v10.4s, #23
-	WORD  $0x4e26cd24 // fmla v4.4s, v9.4s, v6.4s
-	WORD  $0x4ea2d4e6 // fsub v6.4s, v7.4s, v2.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e26f4e7 // fmax v7.4s, v7.4s, v6.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F8
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F9
-	VMOV  V8.B16, V10.B16
-	WORD  $0x4e29ccea // fmla v10.4s, v7.4s, v9.4s
-	WORD  $0x4ea8d548 // fsub v8.4s, v10.4s, v8.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4ea9cce8 // fmls v8.4s, v7.4s, v9.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F7
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	WORD  $0x4f375547 // shl v7.4s, v10.4s, #23
-	WORD  $0x4e27cd24 // fmla v4.4s, v9.4s, v7.4s
+	WORD  $0x4ea2d4a4 // fsub v4.4s, v5.4s, v2.4s
+	WORD  $0x4ea2d4e5 // fsub v5.4s, v7.4s, v2.4s
 	WORD  $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e20f4e7 // fmax v7.4s, v7.4s, v0.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F8
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F9
-	VMOV  V8.B16, V10.B16
-	WORD  $0x4e29ccea // fmla v10.4s, v7.4s, v9.4s
-	WORD  $0x4ea8d548 // fsub v8.4s, v10.4s, v8.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4ea9cce8 // fmls v8.4s, v7.4s, v9.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F7
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	WORD  $0x4f375547 // shl v7.4s, v10.4s, #23
-	WORD  $0x4e27cd24 // fmla v4.4s, v9.4s, v7.4s
 	WORD  $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	MOVD  $table_78a45234b8<>(SB), R1
 	FMOVQ (R1), F2
-	WORD  $0x4e21f442 // fmax v2.4s, v2.4s, v1.4s
+	WORD  $0x4e23f446 // fmax v6.4s, v2.4s, v3.4s
+	WORD  $0x4e24f447 // fmax v7.4s, v2.4s, v4.4s
+	WORD  $0x4e25f448 // fmax v8.4s, v2.4s, v5.4s
+	WORD  $0x4e20f442 // fmax v2.4s, v2.4s, v0.4s
+	MOVD  $table_b1e6985c0c<>(SB), R1
+	FMOVQ (R1), F9
+	MOVD  $table_16e5acc3b6<>(SB), R1
+	FMOVQ (R1), F10
+	VMOV  V9.B16, V11.B16
+	WORD  $0x4e2acccb // fmla v11.4s, v6.4s, v10.4s
+	VMOV  V9.B16, V12.B16
+	WORD  $0x4e2accec // fmla v12.4s, v7.4s, v10.4s
+	VMOV  V9.B16, V13.B16
+	WORD  $0x4e2acd0d // fmla v13.4s, v8.4s, v10.4s
+	VMOV  V9.B16, V14.B16
+	WORD  $0x4e2acc4e // fmla v14.4s, v2.4s, v10.4s
+	WORD  $0x4ea9d56a // fsub v10.4s, v11.4s, v9.4s
+	WORD  $0x4ea9d58f // fsub v15.4s, v12.4s, v9.4s
+	WORD  $0x4ea9d5b0 // fsub v16.4s, v13.4s, v9.4s
+	WORD  $0x4ea9d5c9 // fsub v9.4s, v14.4s, v9.4s
+	MOVD  $table_16e5acc3b6<>(SB), R1
+	FMOVQ (R1), F17
+	WORD  $0x4eb1ccca // fmls v10.4s, v6.4s, v17.4s
+	WORD  $0x4eb1ccef // fmls v15.4s, v7.4s, v17.4s
+	WORD  $0x4eb1cd10 // fmls v16.4s, v8.4s, v17.4s
+	WORD  $0x4eb1cc49 // fmls v9.4s, v2.4s, v17.4s
+	MOVD  $table_b49c75a7cc<>(SB), R1
+	FMOVQ (R1), F2
+	MOVD  $table_40b4846c00<>(SB), R1
+	FMOVQ (R1), F6
+	VMOV  V6.B16, V7.B16
+	WORD  $0x4e2acc47 // fmla v7.4s, v2.4s, v10.4s
+	VMOV  V6.B16, V8.B16
+	WORD  $0x4e2fcc48 // fmla v8.4s, v2.4s, v15.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e30cc51 // fmla v17.4s, v2.4s, v16.4s
+	WORD  $0x4e29cc46 // fmla v6.4s, v2.4s, v9.4s
+	MOVD  $table_3aceb31091<>(SB), R1
+	FMOVQ (R1), F2
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e2accf2 // fmla v18.4s, v7.4s, v10.4s
+	VMOV  V2.B16, V7.B16
+	WORD  $0x4e2fcd07 // fmla v7.4s, v8.4s, v15.4s
+	VMOV  V2.B16, V8.B16
+	WORD  $0x4e30ce28 // fmla v8.4s, v17.4s, v16.4s
+	WORD  $0x4e29ccc2 // fmla v2.4s, v6.4s, v9.4s
+	MOVD  $table_f9067f660a<>(SB), R1
+	FMOVQ (R1), F6
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e2ace51 // fmla v17.4s, v18.4s, v10.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e2fccf2 // fmla v18.4s, v7.4s, v15.4s
+	VMOV  V6.B16, V7.B16
+	WORD  $0x4e30cd07 // fmla v7.4s, v8.4s, v16.4s
+	WORD  $0x4e29cc46 // fmla v6.4s, v2.4s, v9.4s
+	MOVD  $table_d7accf65d6<>(SB), R1
+	FMOVQ (R1), F2
+	VMOV  V2.B16, V8.B16
+	WORD  $0x4e2ace28 // fmla v8.4s, v17.4s, v10.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e2fce51 // fmla v17.4s, v18.4s, v15.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e30ccf2 // fmla v18.4s, v7.4s, v16.4s
+	WORD  $0x4e29ccc2 // fmla v2.4s, v6.4s, v9.4s
+	MOVD  $table_f6bb1294da<>(SB), R1
+	FMOVQ (R1), F6
+	VMOV  V6.B16, V7.B16
+	WORD  $0x4e2acd07 // fmla v7.4s, v8.4s, v10.4s
+	VMOV  V6.B16, V8.B16
+	WORD  $0x4e2fce28 // fmla v8.4s, v17.4s, v15.4s
+	VMOV  V6.B16, V10.B16
+	WORD  $0x4e30ce4a // fmla v10.4s, v18.4s, v16.4s
+	WORD  $0x4e29cc46 // fmla v6.4s, v2.4s, v9.4s
+	WORD  $0x4f375562 // shl v2.4s, v11.4s, #23
+	WORD  $0x4f375589 // shl v9.4s, v12.4s, #23
+	WORD  $0x4f3755ab // shl v11.4s, v13.4s, #23
+	WORD  $0x4f3755cc // shl v12.4s, v14.4s, #23
+	WORD  $0x6e22dce2 // fmul v2.4s, v7.4s, v2.4s
+	WORD  $0x4e29cd02 // fmla v2.4s, v8.4s, v9.4s
+	WORD  $0x4e2bcd42 // fmla v2.4s, v10.4s, v11.4s
+	WORD  $0x4e2cccc2 // fmla v2.4s, v6.4s, v12.4s
+	MOVD  $table_78a45234b8<>(SB), R1
+	FMOVQ (R1), F6
+	WORD  $0x4e21f4c6 // fmax v6.4s, v6.4s, v1.4s
 	MOVD  $table_b1e6985c0c<>(SB), R1
 	FMOVQ (R1), F7
 	MOVD  $table_16e5acc3b6<>(SB), R1
 	FMOVQ (R1), F8
 	VMOV  V7.B16, V9.B16
-	WORD  $0x4e28cc49 // fmla v9.4s, v2.4s, v8.4s
+	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
 	WORD  $0x4ea7d527 // fsub v7.4s, v9.4s, v7.4s
 	MOVD  $table_16e5acc3b6<>(SB), R1
 	FMOVQ (R1), F8
-	WORD  $0x4ea8cc47 // fmls v7.4s, v2.4s, v8.4s
+	WORD  $0x4ea8ccc7 // fmls v7.4s, v6.4s, v8.4s
 	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F2
+	FMOVQ (R1), F6
 	MOVD  $table_40b4846c00<>(SB), R1
 	FMOVQ (R1), F8
-	WORD  $0x4e27cc48 // fmla v8.4s, v2.4s, v7.4s
+	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
 	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e27cd02 // fmla v2.4s, v8.4s, v7.4s
+	FMOVQ (R1), F6
+	WORD  $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
 	MOVD  $table_f9067f660a<>(SB), R1
 	FMOVQ (R1), F8
-	WORD  $0x4e27cc48 // fmla v8.4s, v2.4s, v7.4s
+	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
 	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e27cd02 // fmla v2.4s, v8.4s, v7.4s
+	FMOVQ (R1), F6
+	WORD  $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F8
-	WORD  $0x4e27cc48 // fmla v8.4s, v2.4s, v7.4s
-	WORD  $0x4f375522 // shl v2.4s, v9.4s, #23
-	WORD  $0x4e22cd04 // fmla v4.4s, v8.4s, v2.4s
+	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
+	WORD  $0x4f375526 // shl v6.4s, v9.4s, #23
+	WORD  $0x4e26cd02 // fmla v2.4s, v8.4s, v6.4s
 	MOVD  $table_332bcbbe6c<>(SB), R1
-	FMOVQ (R1), F2
+	FMOVQ (R1), F6
 	MOVD  $table_e4982c16bb<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4ea78487 // add v7.4s, v4.4s, v7.4s
+	WORD  $0x4ea78447 // add v7.4s, v2.4s, v7.4s
 	MOVD  $table_1a198ab2b4<>(SB), R1
 	FMOVQ (R1), F8
 	WORD  $0x4e281ce8 // and v8.16b, v7.16b, v8.16b
-	WORD  $0x4ea28502 // add v2.4s, v8.4s, v2.4s
+	WORD  $0x4ea68506 // add v6.4s, v8.4s, v6.4s
 	WORD  $0x6f2904e7 // ushr v7.4s, v7.4s, #23
 	MOVD  $table_c5a7c77c2b<>(SB), R1
 	FMOVQ (R1), F8
@@ -2618,56 +2476,56 @@ done104:
 	WORD  $0x4ea8d4e7 // fsub v7.4s, v7.4s, v8.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F8
-	WORD  $0x4ea8d442 // fsub v2.4s, v2.4s, v8.4s
+	WORD  $0x4ea8d4c6 // fsub v6.4s, v6.4s, v8.4s
 	MOVD  $table_332f37df13<>(SB), R1
 	FMOVQ (R1), F8
 	WORD  $0x6e28dce8 // fmul v8.4s, v7.4s, v8.4s
-	WORD  $0x6e22dc49 // fmul v9.4s, v2.4s, v2.4s
+	WORD  $0x6e26dcc9 // fmul v9.4s, v6.4s, v6.4s
 	MOVD  $table_a6c446a552<>(SB), R1
 	FMOVQ (R1), F10
 	MOVD  $table_280c1b80bb<>(SB), R1
 	FMOVQ (R1), F11
-	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4e26cd4b // fmla v11.4s, v10.4s, v6.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R1
 	FMOVQ (R1), F10
-	WORD  $0x4e22cd6a // fmla v10.4s, v11.4s, v2.4s
+	WORD  $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
 	MOVD  $table_695922142f<>(SB), R1
 	FMOVQ (R1), F11
-	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4e26cd4b // fmla v11.4s, v10.4s, v6.4s
 	MOVD  $table_af80ebd0e0<>(SB), R1
 	FMOVQ (R1), F10
-	WORD  $0x4e22cd6a // fmla v10.4s, v11.4s, v2.4s
+	WORD  $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
 	MOVD  $table_a02de0527e<>(SB), R1
 	FMOVQ (R1), F11
-	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4e26cd4b // fmla v11.4s, v10.4s, v6.4s
 	MOVD  $table_88fb017f70<>(SB), R1
 	FMOVQ (R1), F10
-	WORD  $0x4e22cd6a // fmla v10.4s, v11.4s, v2.4s
+	WORD  $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
 	MOVD  $table_dcd77d70ef<>(SB), R1
 	FMOVQ (R1), F11
-	WORD  $0x4e22cd4b // fmla v11.4s, v10.4s, v2.4s
+	WORD  $0x4e26cd4b // fmla v11.4s, v10.4s, v6.4s
 	MOVD  $table_253e1accb8<>(SB), R1
 	FMOVQ (R1), F10
-	WORD  $0x4e22cd6a // fmla v10.4s, v11.4s, v2.4s
+	WORD  $0x4e26cd6a // fmla v10.4s, v11.4s, v6.4s
 	WORD  $0x4e2acd28 // fmla v8.4s, v9.4s, v10.4s
-	WORD  $0x4e22d502 // fadd v2.4s, v8.4s, v2.4s
+	WORD  $0x4e26d506 // fadd v6.4s, v8.4s, v6.4s
 	MOVD  $table_5b058a4582<>(SB), R1
 	FMOVQ (R1), F8
-	WORD  $0x4e28cce2 // fmla v2.4s, v7.4s, v8.4s
+	WORD  $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
 	VMOVI $0, V7.B16
-	WORD  $0x4e27cc82 // fmla v2.4s, v4.4s, v7.4s
-	WORD  $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
-	WORD  $0x4ea2d4a4 // fsub v4.4s, v5.4s, v2.4s
-	WORD  $0x4ea2d4c5 // fsub v5.4s, v6.4s, v2.4s
-	WORD  $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
-	WORD  $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
-	WORD  $0x6e046082 // ext v2.16b, v4.16b, v4.16b, #12
-	WORD  $0x6e0540a4 // ext v4.16b, v5.16b, v5.16b, #8
+	WORD  $0x4e27cc46 // fmla v6.4s, v2.4s, v7.4s
+	WORD  $0x4ea6d462 // fsub v2.4s, v3.4s, v6.4s
+	WORD  $0x4ea6d483 // fsub v3.4s, v4.4s, v6.4s
+	WORD  $0x4ea6d4a4 // fsub v4.4s, v5.4s, v6.4s
+	WORD  $0x4ea6d400 // fsub v0.4s, v0.4s, v6.4s
+	WORD  $0x4ea6d421 // fsub v1.4s, v1.4s, v6.4s
+	WORD  $0x6e036063 // ext v3.16b, v3.16b, v3.16b, #12
+	WORD  $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
 	WORD  $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F5
-	VMOV  V3.B16, V6.B16
-	WORD  $0x4e051046 // tbx v6.16b, {v2.16b}, v5.16b
+	VMOV  V2.B16, V6.B16
+	WORD  $0x4e051066 // tbx v6.16b, {v3.16b}, v5.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F5
 	WORD  $0x4e051086 // tbx v6.16b, {v4.16b}, v5.16b
@@ -2677,42 +2535,42 @@ done104:
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F5
 	VMOV  V1.B16, V7.B16
-	WORD  $0x4e051067 // tbx v7.16b, {v3.16b}, v5.16b
+	WORD  $0x4e051047 // tbx v7.16b, {v2.16b}, v5.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F5
-	WORD  $0x4e051047 // tbx v7.16b, {v2.16b}, v5.16b
+	WORD  $0x4e051067 // tbx v7.16b, {v3.16b}, v5.16b
 	MOVD  $table_29693a5b36<>(SB), R1
 	FMOVQ (R1), F5
 	WORD  $0x4e051087 // tbx v7.16b, {v4.16b}, v5.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F5
 	VMOV  V0.B16, V8.B16
-	WORD  $0x4e051068 // tbx v8.16b, {v3.16b}, v5.16b
+	WORD  $0x4e051048 // tbx v8.16b, {v2.16b}, v5.16b
 	MOVD  $table_29693a5b36<>(SB), R1
 	FMOVQ (R1), F5
-	WORD  $0x4e051048 // tbx v8.16b, {v2.16b}, v5.16b
+	WORD  $0x4e051068 // tbx v8.16b, {v3.16b}, v5.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F5
 	WORD  $0x4e051028 // tbx v8.16b, {v1.16b}, v5.16b
 	MOVD  $table_29693a5b36<>(SB), R1
 	FMOVQ (R1), F5
 	VMOV  V4.B16, V9.B16
-	WORD  $0x4e051069 // tbx v9.16b, {v3.16b}, v5.16b
+	WORD  $0x4e051049 // tbx v9.16b, {v2.16b}, v5.16b
 	MOVD  $table_d149dd691f<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e031009 // tbx v9.16b, {v0.16b}, v3.16b
+	FMOVQ (R1), F2
+	WORD  $0x4e021009 // tbx v9.16b, {v0.16b}, v2.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e031029 // tbx v9.16b, {v1.16b}, v3.16b
+	FMOVQ (R1), F2
+	WORD  $0x4e021029 // tbx v9.16b, {v1.16b}, v2.16b
 	MOVD  $table_d149dd691f<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e031082 // tbx v2.16b, {v4.16b}, v3.16b
+	FMOVQ (R1), F2
+	WORD  $0x4e021083 // tbx v3.16b, {v4.16b}, v2.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e031002 // tbx v2.16b, {v0.16b}, v3.16b
+	FMOVQ (R1), F2
+	WORD  $0x4e021003 // tbx v3.16b, {v0.16b}, v2.16b
 	MOVD  $table_29693a5b36<>(SB), R1
 	FMOVQ (R1), F0
-	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
+	WORD  $0x4e001023 // tbx v3.16b, {v1.16b}, v0.16b
 	MOVD  $5, R1
 	MUL   R1, R3, R1
 	MOVD  $5, R3
@@ -2835,20 +2693,20 @@ done116:
 	ADD   $64, R0, R0
 	TST   $4, R2
 	BEQ   done117
-	FMOVQ F2, 0(R0)
+	FMOVQ F3, 0(R0)
 
 done117:
 	TST   $2, R2
 	BEQ   done118
-	FMOVD F2, 0(R0)
+	FMOVD F3, 0(R0)
 	VMOVI $0, V0.B16
-	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
+	WORD  $0x6e004063 // ext v3.16b, v3.16b, v0.16b, #8
 	ADD   $8, R0, R0
 
 done118:
 	TST   $1, R2
 	BEQ   done119
-	FMOVS F2, 0(R0)
+	FMOVS F3, 0(R0)
 
 done119:
 
@@ -2890,259 +2748,263 @@ done86:
 	FMOVQ (R5), F10
 	MOVD  $table_c7ed30e6a4<>(SB), R5
 	FMOVQ (R5), F11
-	MOVD  $table_f83f6c0ad9<>(SB), R5
-	FMOVQ (R5), F12
-	VMOVI $0, V13.B16
-	MOVD  $table_c5a7c77c2b<>(SB), R5
-	FMOVQ (R5), F14
-	MOVD  $table_5b058a4582<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  $table_e4982c16bb<>(SB), R5
-	FMOVQ (R5), F16
-	MOVD  $table_88fb017f70<>(SB), R5
-	FMOVQ (R5), F17
-	MOVD  $table_280c1b80bb<>(SB), R5
-	FMOVQ (R5), F18
 
 loop121:
 	MOVD  $6, R5
 	MUL   R5, R3, R5
 	ADD   R5<<2, R1, R5
-	FMOVQ 0(R5), F19
-	FMOVQ 16(R5), F20
-	FMOVQ 32(R5), F21
-	FMOVQ 48(R5), F22
-	FMOVQ 64(R5), F23
-	FMOVQ 80(R5), F24
-	WORD  $0x4e941a79 // uzp1 v25.4s, v19.4s, v20.4s
-	WORD  $0x4e961aba // uzp1 v26.4s, v21.4s, v22.4s
-	WORD  $0x4e981afb // uzp1 v27.4s, v23.4s, v24.4s
-	VMOV  V25.B16, V28.B16
-	WORD  $0x4e02135c // tbx v28.16b, {v26.16b}, v2.16b
-	WORD  $0x4e01137c // tbx v28.16b, {v27.16b}, v1.16b
-	WORD  $0x4e0b039c // tbl v28.16b, {v28.16b}, v11.16b
-	VMOV  V26.B16, V29.B16
-	WORD  $0x4e01133d // tbx v29.16b, {v25.16b}, v1.16b
-	WORD  $0x4e02137d // tbx v29.16b, {v27.16b}, v2.16b
-	WORD  $0x4ea00bbd // rev64 v29.4s, v29.4s
-	WORD  $0x4e02133b // tbx v27.16b, {v25.16b}, v2.16b
-	WORD  $0x4e01135b // tbx v27.16b, {v26.16b}, v1.16b
-	WORD  $0x4e0c0379 // tbl v25.16b, {v27.16b}, v12.16b
-	WORD  $0x4e945a73 // uzp2 v19.4s, v19.4s, v20.4s
-	WORD  $0x4e965ab4 // uzp2 v20.4s, v21.4s, v22.4s
-	WORD  $0x4e985af5 // uzp2 v21.4s, v23.4s, v24.4s
-	VMOV  V19.B16, V22.B16
-	WORD  $0x4e021296 // tbx v22.16b, {v20.16b}, v2.16b
-	WORD  $0x4e0112b6 // tbx v22.16b, {v21.16b}, v1.16b
-	WORD  $0x4e0b02d6 // tbl v22.16b, {v22.16b}, v11.16b
-	VMOV  V20.B16, V23.B16
-	WORD  $0x4e011277 // tbx v23.16b, {v19.16b}, v1.16b
-	WORD  $0x4e0212b7 // tbx v23.16b, {v21.16b}, v2.16b
-	WORD  $0x4ea00af7 // rev64 v23.4s, v23.4s
+	FMOVQ 0(R5), F12
+	FMOVQ 16(R5), F13
+	FMOVQ 32(R5), F14
+	FMOVQ 48(R5), F15
+	FMOVQ 64(R5), F16
+	FMOVQ 80(R5), F17
+	WORD  $0x4e8d1992 // uzp1 v18.4s, v12.4s, v13.4s
+	WORD  $0x4e8f19d3 // uzp1 v19.4s, v14.4s, v15.4s
+	WORD  $0x4e911a14 // uzp1 v20.4s, v16.4s, v17.4s
+	VMOV  V18.B16, V21.B16
 	WORD  $0x4e021275 // tbx v21.16b, {v19.16b}, v2.16b
 	WORD  $0x4e011295 // tbx v21.16b, {v20.16b}, v1.16b
-	WORD  $0x4e0c02b3 // tbl v19.16b, {v21.16b}, v12.16b
-	WORD  $0x4e3df6d4 // fmax v20.4s, v22.4s, v29.4s
-	WORD  $0x4e34f794 // fmax v20.4s, v28.4s, v20.4s
-	WORD  $0x4e33f735 // fmax v21.4s, v25.4s, v19.4s
-	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
-	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
-	WORD  $0x4eb4d795 // fsub v21.4s, v28.4s, v20.4s
-	WORD  $0x4e35f4b8 // fmax v24.4s, v5.4s, v21.4s
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e20cf1a // fmla v26.4s, v24.4s, v0.4s
-	WORD  $0x4ea6d75b // fsub v27.4s, v26.4s, v6.4s
-	WORD  $0x4ea0cf1b // fmls v27.4s, v24.4s, v0.4s
-	VMOV  V9.B16, V24.B16
-	WORD  $0x4e3bccf8 // fmla v24.4s, v7.4s, v27.4s
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	VMOV  V4.B16, V28.B16
-	WORD  $0x4e3bcf1c // fmla v28.4s, v24.4s, v27.4s
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e3bcf98 // fmla v24.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
-	WORD  $0x4eb4d6d6 // fsub v22.4s, v22.4s, v20.4s
-	WORD  $0x4e36f4ba // fmax v26.4s, v5.4s, v22.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e20cf5b // fmla v27.4s, v26.4s, v0.4s
-	WORD  $0x4ea6d77c // fsub v28.4s, v27.4s, v6.4s
-	WORD  $0x4ea0cf5c // fmls v28.4s, v26.4s, v0.4s
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e3cccfa // fmla v26.4s, v7.4s, v28.4s
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e3ccf5e // fmla v30.4s, v26.4s, v28.4s
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e3ccfda // fmla v26.4s, v30.4s, v28.4s
-	VMOV  V4.B16, V30.B16
-	WORD  $0x4e3ccf5e // fmla v30.4s, v26.4s, v28.4s
-	VMOV  V3.B16, V26.B16
-	WORD  $0x4e3ccfda // fmla v26.4s, v30.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x4e3bcf58 // fmla v24.4s, v26.4s, v27.4s
-	WORD  $0x4eb4d7ba // fsub v26.4s, v29.4s, v20.4s
-	WORD  $0x4e3af4bb // fmax v27.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e20cf7c // fmla v28.4s, v27.4s, v0.4s
-	WORD  $0x4ea6d79d // fsub v29.4s, v28.4s, v6.4s
-	WORD  $0x4ea0cf7d // fmls v29.4s, v27.4s, v0.4s
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e3dccfb // fmla v27.4s, v7.4s, v29.4s
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	VMOV  V4.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V3.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf78 // fmla v24.4s, v27.4s, v28.4s
-	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
-	WORD  $0x4e37f4bb // fmax v27.4s, v5.4s, v23.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e20cf7c // fmla v28.4s, v27.4s, v0.4s
-	WORD  $0x4ea6d79d // fsub v29.4s, v28.4s, v6.4s
-	WORD  $0x4ea0cf7d // fmls v29.4s, v27.4s, v0.4s
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e3dccfb // fmla v27.4s, v7.4s, v29.4s
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	VMOV  V4.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V3.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf78 // fmla v24.4s, v27.4s, v28.4s
-	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD  $0x4e39f4bb // fmax v27.4s, v5.4s, v25.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e20cf7c // fmla v28.4s, v27.4s, v0.4s
-	WORD  $0x4ea6d79d // fsub v29.4s, v28.4s, v6.4s
-	WORD  $0x4ea0cf7d // fmls v29.4s, v27.4s, v0.4s
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e3dccfb // fmla v27.4s, v7.4s, v29.4s
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	VMOV  V4.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V3.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf78 // fmla v24.4s, v27.4s, v28.4s
-	WORD  $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
-	WORD  $0x4e33f4b4 // fmax v20.4s, v5.4s, v19.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e20ce9b // fmla v27.4s, v20.4s, v0.4s
-	WORD  $0x4ea6d77c // fsub v28.4s, v27.4s, v6.4s
+	WORD  $0x4e0b02b5 // tbl v21.16b, {v21.16b}, v11.16b
+	VMOV  V19.B16, V22.B16
+	WORD  $0x4e011256 // tbx v22.16b, {v18.16b}, v1.16b
+	WORD  $0x4e021296 // tbx v22.16b, {v20.16b}, v2.16b
+	WORD  $0x4ea00ad6 // rev64 v22.4s, v22.4s
+	WORD  $0x4e021254 // tbx v20.16b, {v18.16b}, v2.16b
+	WORD  $0x4e011274 // tbx v20.16b, {v19.16b}, v1.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F18
+	WORD  $0x4e120292 // tbl v18.16b, {v20.16b}, v18.16b
+	WORD  $0x4e8d598c // uzp2 v12.4s, v12.4s, v13.4s
+	WORD  $0x4e8f59cd // uzp2 v13.4s, v14.4s, v15.4s
+	WORD  $0x4e915a0e // uzp2 v14.4s, v16.4s, v17.4s
+	VMOV  V12.B16, V15.B16
+	WORD  $0x4e0211af // tbx v15.16b, {v13.16b}, v2.16b
+	WORD  $0x4e0111cf // tbx v15.16b, {v14.16b}, v1.16b
+	WORD  $0x4e0b01ef // tbl v15.16b, {v15.16b}, v11.16b
+	VMOV  V13.B16, V16.B16
+	WORD  $0x4e011190 // tbx v16.16b, {v12.16b}, v1.16b
+	WORD  $0x4e0211d0 // tbx v16.16b, {v14.16b}, v2.16b
+	WORD  $0x4ea00a10 // rev64 v16.4s, v16.4s
+	WORD  $0x4e02118e // tbx v14.16b, {v12.16b}, v2.16b
+	WORD  $0x4e0111ae // tbx v14.16b, {v13.16b}, v1.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F12
+	WORD  $0x4e0c01cc // tbl v12.16b, {v14.16b}, v12.16b
+	WORD  $0x4e36f5ed // fmax v13.4s, v15.4s, v22.4s
+	WORD  $0x4e2df6ad // fmax v13.4s, v21.4s, v13.4s
+	WORD  $0x4e2cf64e // fmax v14.4s, v18.4s, v12.4s
+	WORD  $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
+	WORD  $0x4eadd6ae // fsub v14.4s, v21.4s, v13.4s
+	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
+	WORD  $0x4eadd6d1 // fsub v17.4s, v22.4s, v13.4s
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
+	WORD  $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
+	WORD  $0x4e2ef4ad // fmax v13.4s, v5.4s, v14.4s
+	WORD  $0x4e2ff4b3 // fmax v19.4s, v5.4s, v15.4s
+	WORD  $0x4e31f4b4 // fmax v20.4s, v5.4s, v17.4s
+	WORD  $0x4e30f4b5 // fmax v21.4s, v5.4s, v16.4s
+	VMOV  V6.B16, V22.B16
+	WORD  $0x4e20cdb6 // fmla v22.4s, v13.4s, v0.4s
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	VMOV  V6.B16, V25.B16
+	WORD  $0x4e20ceb9 // fmla v25.4s, v21.4s, v0.4s
+	WORD  $0x4ea6d6da // fsub v26.4s, v22.4s, v6.4s
+	WORD  $0x4ea6d6fb // fsub v27.4s, v23.4s, v6.4s
+	WORD  $0x4ea6d71c // fsub v28.4s, v24.4s, v6.4s
+	WORD  $0x4ea6d73d // fsub v29.4s, v25.4s, v6.4s
+	WORD  $0x4ea0cdba // fmls v26.4s, v13.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
 	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebd // fmls v29.4s, v21.4s, v0.4s
+	VMOV  V9.B16, V13.B16
+	WORD  $0x4e3acced // fmla v13.4s, v7.4s, v26.4s
+	VMOV  V9.B16, V19.B16
+	WORD  $0x4e3bccf3 // fmla v19.4s, v7.4s, v27.4s
 	VMOV  V9.B16, V20.B16
 	WORD  $0x4e3cccf4 // fmla v20.4s, v7.4s, v28.4s
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e3cce9d // fmla v29.4s, v20.4s, v28.4s
-	VMOV  V10.B16, V20.B16
-	WORD  $0x4e3ccfb4 // fmla v20.4s, v29.4s, v28.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e3cce9d // fmla v29.4s, v20.4s, v28.4s
+	VMOV  V9.B16, V21.B16
+	WORD  $0x4e3dccf5 // fmla v21.4s, v7.4s, v29.4s
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e3acdbe // fmla v30.4s, v13.4s, v26.4s
+	VMOV  V8.B16, V13.B16
+	WORD  $0x4e3bce6d // fmla v13.4s, v19.4s, v27.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	VMOV  V10.B16, V21.B16
+	WORD  $0x4e3acfd5 // fmla v21.4s, v30.4s, v26.4s
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e3bcdbe // fmla v30.4s, v13.4s, v27.4s
+	VMOV  V10.B16, V13.B16
+	WORD  $0x4e3cce6d // fmla v13.4s, v19.4s, v28.4s
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e3dce93 // fmla v19.4s, v20.4s, v29.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e3ccdbe // fmla v30.4s, v13.4s, v28.4s
+	VMOV  V4.B16, V13.B16
+	WORD  $0x4e3dce6d // fmla v13.4s, v19.4s, v29.4s
+	VMOV  V3.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
 	VMOV  V3.B16, V20.B16
-	WORD  $0x4e3ccfb4 // fmla v20.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x4e3bce98 // fmla v24.4s, v20.4s, v27.4s
+	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	VMOV  V3.B16, V21.B16
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
+	VMOV  V3.B16, V26.B16
+	WORD  $0x4e3dcdba // fmla v26.4s, v13.4s, v29.4s
+	WORD  $0x4f3756cd // shl v13.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	WORD  $0x6e2dde6d // fmul v13.4s, v19.4s, v13.4s
+	WORD  $0x4e36ce8d // fmla v13.4s, v20.4s, v22.4s
+	WORD  $0x4e37cead // fmla v13.4s, v21.4s, v23.4s
+	WORD  $0x4e38cf4d // fmla v13.4s, v26.4s, v24.4s
+	WORD  $0x4e32f4b3 // fmax v19.4s, v5.4s, v18.4s
+	WORD  $0x4e2cf4b4 // fmax v20.4s, v5.4s, v12.4s
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e20ce75 // fmla v21.4s, v19.4s, v0.4s
+	VMOV  V6.B16, V22.B16
+	WORD  $0x4e20ce96 // fmla v22.4s, v20.4s, v0.4s
+	WORD  $0x4ea6d6b7 // fsub v23.4s, v21.4s, v6.4s
+	WORD  $0x4ea6d6d8 // fsub v24.4s, v22.4s, v6.4s
+	WORD  $0x4ea0ce77 // fmls v23.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce98 // fmls v24.4s, v20.4s, v0.4s
+	VMOV  V9.B16, V19.B16
+	WORD  $0x4e37ccf3 // fmla v19.4s, v7.4s, v23.4s
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e38ccf4 // fmla v20.4s, v7.4s, v24.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e37ce79 // fmla v25.4s, v19.4s, v23.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e38ce93 // fmla v19.4s, v20.4s, v24.4s
+	VMOV  V10.B16, V20.B16
+	WORD  $0x4e37cf34 // fmla v20.4s, v25.4s, v23.4s
+	VMOV  V10.B16, V25.B16
+	WORD  $0x4e38ce79 // fmla v25.4s, v19.4s, v24.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e37ce93 // fmla v19.4s, v20.4s, v23.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e38cf34 // fmla v20.4s, v25.4s, v24.4s
+	VMOV  V3.B16, V25.B16
+	WORD  $0x4e37ce79 // fmla v25.4s, v19.4s, v23.4s
+	VMOV  V3.B16, V19.B16
+	WORD  $0x4e38ce93 // fmla v19.4s, v20.4s, v24.4s
+	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
+	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
+	WORD  $0x4e34cf2d // fmla v13.4s, v25.4s, v20.4s
+	WORD  $0x4e35ce6d // fmla v13.4s, v19.4s, v21.4s
 	MOVD  $table_332bcbbe6c<>(SB), R5
+	FMOVQ (R5), F19
+	MOVD  $table_e4982c16bb<>(SB), R5
 	FMOVQ (R5), F20
-	WORD  $0x4eb0871b // add v27.4s, v24.4s, v16.4s
+	WORD  $0x4eb485b4 // add v20.4s, v13.4s, v20.4s
 	MOVD  $table_1a198ab2b4<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x4e3c1f7c // and v28.16b, v27.16b, v28.16b
-	WORD  $0x4eb48794 // add v20.4s, v28.4s, v20.4s
-	WORD  $0x6f29077b // ushr v27.4s, v27.4s, #23
-	WORD  $0x4eae1f7b // orr v27.16b, v27.16b, v14.16b
+	FMOVQ (R5), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
 	MOVD  $table_f392e1881c<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x4ebcd77b // fsub v27.4s, v27.4s, v28.4s
-	WORD  $0x4ea3d694 // fsub v20.4s, v20.4s, v3.4s
+	FMOVQ (R5), F21
+	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	WORD  $0x4ea3d673 // fsub v19.4s, v19.4s, v3.4s
 	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x6e3cdf7c // fmul v28.4s, v27.4s, v28.4s
-	WORD  $0x6e34de9d // fmul v29.4s, v20.4s, v20.4s
+	FMOVQ (R5), F21
+	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
+	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
 	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F30
-	VMOV  V18.B16, V31.B16
-	WORD  $0x4e34cfdf // fmla v31.4s, v30.4s, v20.4s
+	FMOVQ (R5), F23
+	MOVD  $table_280c1b80bb<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e34cffe // fmla v30.4s, v31.4s, v20.4s
+	FMOVQ (R5), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
 	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e34cfdf // fmla v31.4s, v30.4s, v20.4s
+	FMOVQ (R5), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
 	MOVD  $table_af80ebd0e0<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e34cffe // fmla v30.4s, v31.4s, v20.4s
+	FMOVQ (R5), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
 	MOVD  $table_a02de0527e<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e34cfdf // fmla v31.4s, v30.4s, v20.4s
-	VMOV  V17.B16, V30.B16
-	WORD  $0x4e34cffe // fmla v30.4s, v31.4s, v20.4s
+	FMOVQ (R5), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_88fb017f70<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
 	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e34cfdf // fmla v31.4s, v30.4s, v20.4s
+	FMOVQ (R5), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
 	MOVD  $table_253e1accb8<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e34cffe // fmla v30.4s, v31.4s, v20.4s
-	WORD  $0x4e3ecfbc // fmla v28.4s, v29.4s, v30.4s
-	WORD  $0x4e34d794 // fadd v20.4s, v28.4s, v20.4s
-	WORD  $0x4e2fcf74 // fmla v20.4s, v27.4s, v15.4s
-	WORD  $0x4e2dcf14 // fmla v20.4s, v24.4s, v13.4s
-	WORD  $0x4eb4d6b5 // fsub v21.4s, v21.4s, v20.4s
-	WORD  $0x4eb4d6d6 // fsub v22.4s, v22.4s, v20.4s
-	WORD  $0x4eb4d758 // fsub v24.4s, v26.4s, v20.4s
-	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
-	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD  $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
-	WORD  $0x4e0b02b4 // tbl v20.16b, {v21.16b}, v11.16b
-	WORD  $0x4ea00b15 // rev64 v21.4s, v24.4s
-	WORD  $0x4e0c0338 // tbl v24.16b, {v25.16b}, v12.16b
-	VMOV  V20.B16, V25.B16
-	WORD  $0x4e0112b9 // tbx v25.16b, {v21.16b}, v1.16b
-	WORD  $0x4e021319 // tbx v25.16b, {v24.16b}, v2.16b
-	VMOV  V21.B16, V26.B16
-	WORD  $0x4e02129a // tbx v26.16b, {v20.16b}, v2.16b
-	WORD  $0x4e01131a // tbx v26.16b, {v24.16b}, v1.16b
-	WORD  $0x4e011298 // tbx v24.16b, {v20.16b}, v1.16b
-	WORD  $0x4e0212b8 // tbx v24.16b, {v21.16b}, v2.16b
-	WORD  $0x4e0b02d4 // tbl v20.16b, {v22.16b}, v11.16b
-	WORD  $0x4ea00af5 // rev64 v21.4s, v23.4s
-	WORD  $0x4e0c0273 // tbl v19.16b, {v19.16b}, v12.16b
-	VMOV  V20.B16, V22.B16
-	WORD  $0x4e0112b6 // tbx v22.16b, {v21.16b}, v1.16b
-	WORD  $0x4e021276 // tbx v22.16b, {v19.16b}, v2.16b
-	VMOV  V21.B16, V23.B16
-	WORD  $0x4e021297 // tbx v23.16b, {v20.16b}, v2.16b
-	WORD  $0x4e011277 // tbx v23.16b, {v19.16b}, v1.16b
-	WORD  $0x4e011293 // tbx v19.16b, {v20.16b}, v1.16b
-	WORD  $0x4e0212b3 // tbx v19.16b, {v21.16b}, v2.16b
-	WORD  $0x4e963b34 // zip1 v20.4s, v25.4s, v22.4s
-	WORD  $0x4e967b35 // zip2 v21.4s, v25.4s, v22.4s
-	WORD  $0x4e973b56 // zip1 v22.4s, v26.4s, v23.4s
-	WORD  $0x4e977b57 // zip2 v23.4s, v26.4s, v23.4s
-	WORD  $0x4e933b19 // zip1 v25.4s, v24.4s, v19.4s
-	WORD  $0x4e937b13 // zip2 v19.4s, v24.4s, v19.4s
+	FMOVQ (R5), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
+	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
+	MOVD  $table_5b058a4582<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4e35ce93 // fmla v19.4s, v20.4s, v21.4s
+	VMOVI $0, V20.B16
+	WORD  $0x4e34cdb3 // fmla v19.4s, v13.4s, v20.4s
+	WORD  $0x4eb3d5cd // fsub v13.4s, v14.4s, v19.4s
+	WORD  $0x4eb3d5ee // fsub v14.4s, v15.4s, v19.4s
+	WORD  $0x4eb3d62f // fsub v15.4s, v17.4s, v19.4s
+	WORD  $0x4eb3d610 // fsub v16.4s, v16.4s, v19.4s
+	WORD  $0x4eb3d651 // fsub v17.4s, v18.4s, v19.4s
+	WORD  $0x4eb3d58c // fsub v12.4s, v12.4s, v19.4s
+	WORD  $0x4e0b01ad // tbl v13.16b, {v13.16b}, v11.16b
+	WORD  $0x4ea009ef // rev64 v15.4s, v15.4s
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F18
+	WORD  $0x4e120231 // tbl v17.16b, {v17.16b}, v18.16b
+	VMOV  V13.B16, V18.B16
+	WORD  $0x4e0111f2 // tbx v18.16b, {v15.16b}, v1.16b
+	WORD  $0x4e021232 // tbx v18.16b, {v17.16b}, v2.16b
+	VMOV  V15.B16, V19.B16
+	WORD  $0x4e0211b3 // tbx v19.16b, {v13.16b}, v2.16b
+	WORD  $0x4e011233 // tbx v19.16b, {v17.16b}, v1.16b
+	WORD  $0x4e0111b1 // tbx v17.16b, {v13.16b}, v1.16b
+	WORD  $0x4e0211f1 // tbx v17.16b, {v15.16b}, v2.16b
+	WORD  $0x4e0b01cd // tbl v13.16b, {v14.16b}, v11.16b
+	WORD  $0x4ea00a0e // rev64 v14.4s, v16.4s
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F15
+	WORD  $0x4e0f018c // tbl v12.16b, {v12.16b}, v15.16b
+	VMOV  V13.B16, V15.B16
+	WORD  $0x4e0111cf // tbx v15.16b, {v14.16b}, v1.16b
+	WORD  $0x4e02118f // tbx v15.16b, {v12.16b}, v2.16b
+	VMOV  V14.B16, V16.B16
+	WORD  $0x4e0211b0 // tbx v16.16b, {v13.16b}, v2.16b
+	WORD  $0x4e011190 // tbx v16.16b, {v12.16b}, v1.16b
+	WORD  $0x4e0111ac // tbx v12.16b, {v13.16b}, v1.16b
+	WORD  $0x4e0211cc // tbx v12.16b, {v14.16b}, v2.16b
+	WORD  $0x4e8f3a4d // zip1 v13.4s, v18.4s, v15.4s
+	WORD  $0x4e8f7a4e // zip2 v14.4s, v18.4s, v15.4s
+	WORD  $0x4e903a6f // zip1 v15.4s, v19.4s, v16.4s
+	WORD  $0x4e907a70 // zip2 v16.4s, v19.4s, v16.4s
+	WORD  $0x4e8c3a32 // zip1 v18.4s, v17.4s, v12.4s
+	WORD  $0x4e8c7a2c // zip2 v12.4s, v17.4s, v12.4s
 	MOVD  $6, R5
 	MUL   R5, R3, R5
 	ADD   R5<<2, R0, R5
-	FMOVQ F20, 0(R5)
-	FMOVQ F21, 16(R5)
-	FMOVQ F22, 32(R5)
-	FMOVQ F23, 48(R5)
-	FMOVQ F25, 64(R5)
-	FMOVQ F19, 80(R5)
+	FMOVQ F13, 0(R5)
+	FMOVQ F14, 16(R5)
+	FMOVQ F15, 32(R5)
+	FMOVQ F16, 48(R5)
+	FMOVQ F18, 64(R5)
+	FMOVQ F12, 80(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop121
@@ -3412,212 +3274,152 @@ done140:
 	WORD  $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
 	WORD  $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	WORD  $0x4ea1d522 // fsub v2.4s, v9.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e22f4a5 // fmax v5.4s, v5.4s, v2.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F7
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F8
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
-	WORD  $0x4ea7d527 // fsub v7.4s, v9.4s, v7.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4ea8cca7 // fmls v7.4s, v5.4s, v8.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F5
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e27cd05 // fmla v5.4s, v8.4s, v7.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e27cd05 // fmla v5.4s, v8.4s, v7.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27cca8 // fmla v8.4s, v5.4s, v7.4s
-	WORD  $0x4f375525 // shl v5.4s, v9.4s, #23
-	WORD  $0x6e25dd05 // fmul v5.4s, v8.4s, v5.4s
 	WORD  $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e23f4e7 // fmax v7.4s, v7.4s, v3.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F8
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F9
-	VMOV  V8.B16, V11.B16
-	WORD  $0x4e29cceb // fmla v11.4s, v7.4s, v9.4s
-	WORD  $0x4ea8d568 // fsub v8.4s, v11.4s, v8.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4ea9cce8 // fmls v8.4s, v7.4s, v9.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F7
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	WORD  $0x4f375567 // shl v7.4s, v11.4s, #23
-	WORD  $0x4e27cd25 // fmla v5.4s, v9.4s, v7.4s
-	WORD  $0x4ea1d547 // fsub v7.4s, v10.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F9
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F10
-	VMOV  V9.B16, V11.B16
-	WORD  $0x4e2acd0b // fmla v11.4s, v8.4s, v10.4s
-	WORD  $0x4ea9d569 // fsub v9.4s, v11.4s, v9.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4eaacd09 // fmls v9.4s, v8.4s, v10.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F8
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
-	WORD  $0x4f375568 // shl v8.4s, v11.4s, #23
-	WORD  $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
+	WORD  $0x4ea1d545 // fsub v5.4s, v10.4s, v1.4s
 	WORD  $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e24f508 // fmax v8.4s, v8.4s, v4.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F9
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F10
-	VMOV  V9.B16, V11.B16
-	WORD  $0x4e2acd0b // fmla v11.4s, v8.4s, v10.4s
-	WORD  $0x4ea9d569 // fsub v9.4s, v11.4s, v9.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4eaacd09 // fmls v9.4s, v8.4s, v10.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F8
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
-	WORD  $0x4f375568 // shl v8.4s, v11.4s, #23
-	WORD  $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
 	WORD  $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e26f508 // fmax v8.4s, v8.4s, v6.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F9
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F10
-	VMOV  V9.B16, V11.B16
-	WORD  $0x4e2acd0b // fmla v11.4s, v8.4s, v10.4s
-	WORD  $0x4ea9d569 // fsub v9.4s, v11.4s, v9.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4eaacd09 // fmls v9.4s, v8.4s, v10.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F8
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
-	WORD  $0x4f375568 // shl v8.4s, v11.4s, #23
-	WORD  $0x4e28cd45 // fmla v5.4s, v10.4s, v8.4s
 	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R1
 	FMOVQ (R1), F1
-	WORD  $0x4e20f421 // fmax v1.4s, v1.4s, v0.4s
+	WORD  $0x4e22f427 // fmax v7.4s, v1.4s, v2.4s
+	WORD  $0x4e23f428 // fmax v8.4s, v1.4s, v3.4s
+	WORD  $0x4e25f429 // fmax v9.4s, v1.4s, v5.4s
+	WORD  $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
 	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F8
+	FMOVQ (R1), F10
 	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F9
-	VMOV  V8.B16, V10.B16
-	WORD  $0x4e29cc2a // fmla v10.4s, v1.4s, v9.4s
-	WORD  $0x4ea8d548 // fsub v8.4s, v10.4s, v8.4s
+	FMOVQ (R1), F11
+	VMOV  V10.B16, V12.B16
+	WORD  $0x4e2bccec // fmla v12.4s, v7.4s, v11.4s
+	VMOV  V10.B16, V13.B16
+	WORD  $0x4e2bcd0d // fmla v13.4s, v8.4s, v11.4s
+	VMOV  V10.B16, V14.B16
+	WORD  $0x4e2bcd2e // fmla v14.4s, v9.4s, v11.4s
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e2bcc2f // fmla v15.4s, v1.4s, v11.4s
+	WORD  $0x4eaad58b // fsub v11.4s, v12.4s, v10.4s
+	WORD  $0x4eaad5b0 // fsub v16.4s, v13.4s, v10.4s
+	WORD  $0x4eaad5d1 // fsub v17.4s, v14.4s, v10.4s
+	WORD  $0x4eaad5ea // fsub v10.4s, v15.4s, v10.4s
 	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4ea9cc28 // fmls v8.4s, v1.4s, v9.4s
+	FMOVQ (R1), F18
+	WORD  $0x4eb2cceb // fmls v11.4s, v7.4s, v18.4s
+	WORD  $0x4eb2cd10 // fmls v16.4s, v8.4s, v18.4s
+	WORD  $0x4eb2cd31 // fmls v17.4s, v9.4s, v18.4s
+	WORD  $0x4eb2cc2a // fmls v10.4s, v1.4s, v18.4s
 	MOVD  $table_b49c75a7cc<>(SB), R1
 	FMOVQ (R1), F1
 	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
+	FMOVQ (R1), F7
+	VMOV  V7.B16, V8.B16
+	WORD  $0x4e2bcc28 // fmla v8.4s, v1.4s, v11.4s
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e30cc29 // fmla v9.4s, v1.4s, v16.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e31cc32 // fmla v18.4s, v1.4s, v17.4s
+	WORD  $0x4e2acc27 // fmla v7.4s, v1.4s, v10.4s
 	MOVD  $table_3aceb31091<>(SB), R1
 	FMOVQ (R1), F1
-	WORD  $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e2bcd13 // fmla v19.4s, v8.4s, v11.4s
+	VMOV  V1.B16, V8.B16
+	WORD  $0x4e30cd28 // fmla v8.4s, v9.4s, v16.4s
+	VMOV  V1.B16, V9.B16
+	WORD  $0x4e31ce49 // fmla v9.4s, v18.4s, v17.4s
+	WORD  $0x4e2acce1 // fmla v1.4s, v7.4s, v10.4s
 	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
+	FMOVQ (R1), F7
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e2bce72 // fmla v18.4s, v19.4s, v11.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e30cd13 // fmla v19.4s, v8.4s, v16.4s
+	VMOV  V7.B16, V8.B16
+	WORD  $0x4e31cd28 // fmla v8.4s, v9.4s, v17.4s
+	WORD  $0x4e2acc27 // fmla v7.4s, v1.4s, v10.4s
 	MOVD  $table_d7accf65d6<>(SB), R1
 	FMOVQ (R1), F1
-	WORD  $0x4e28cd21 // fmla v1.4s, v9.4s, v8.4s
+	VMOV  V1.B16, V9.B16
+	WORD  $0x4e2bce49 // fmla v9.4s, v18.4s, v11.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e30ce72 // fmla v18.4s, v19.4s, v16.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e31cd13 // fmla v19.4s, v8.4s, v17.4s
+	WORD  $0x4e2acce1 // fmla v1.4s, v7.4s, v10.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
+	FMOVQ (R1), F7
+	VMOV  V7.B16, V8.B16
+	WORD  $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e30ce49 // fmla v9.4s, v18.4s, v16.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e31ce6b // fmla v11.4s, v19.4s, v17.4s
+	WORD  $0x4e2acc27 // fmla v7.4s, v1.4s, v10.4s
+	WORD  $0x4f375581 // shl v1.4s, v12.4s, #23
+	WORD  $0x4f3755aa // shl v10.4s, v13.4s, #23
+	WORD  $0x4f3755cc // shl v12.4s, v14.4s, #23
+	WORD  $0x4f3755ed // shl v13.4s, v15.4s, #23
+	WORD  $0x6e21dd01 // fmul v1.4s, v8.4s, v1.4s
+	WORD  $0x4e2acd21 // fmla v1.4s, v9.4s, v10.4s
+	WORD  $0x4e2ccd61 // fmla v1.4s, v11.4s, v12.4s
+	WORD  $0x4e2dcce1 // fmla v1.4s, v7.4s, v13.4s
+	MOVD  $table_78a45234b8<>(SB), R1
+	FMOVQ (R1), F7
+	WORD  $0x4e26f4e8 // fmax v8.4s, v7.4s, v6.4s
+	WORD  $0x4e20f4e7 // fmax v7.4s, v7.4s, v0.4s
+	MOVD  $table_b1e6985c0c<>(SB), R1
 	FMOVQ (R1), F9
-	WORD  $0x4e28cc29 // fmla v9.4s, v1.4s, v8.4s
-	WORD  $0x4f375541 // shl v1.4s, v10.4s, #23
-	WORD  $0x4e21cd25 // fmla v5.4s, v9.4s, v1.4s
+	MOVD  $table_16e5acc3b6<>(SB), R1
+	FMOVQ (R1), F10
+	VMOV  V9.B16, V11.B16
+	WORD  $0x4e2acd0b // fmla v11.4s, v8.4s, v10.4s
+	VMOV  V9.B16, V12.B16
+	WORD  $0x4e2accec // fmla v12.4s, v7.4s, v10.4s
+	WORD  $0x4ea9d56a // fsub v10.4s, v11.4s, v9.4s
+	WORD  $0x4ea9d589 // fsub v9.4s, v12.4s, v9.4s
+	MOVD  $table_16e5acc3b6<>(SB), R1
+	FMOVQ (R1), F13
+	WORD  $0x4eadcd0a // fmls v10.4s, v8.4s, v13.4s
+	WORD  $0x4eadcce9 // fmls v9.4s, v7.4s, v13.4s
+	MOVD  $table_b49c75a7cc<>(SB), R1
+	FMOVQ (R1), F7
+	MOVD  $table_40b4846c00<>(SB), R1
+	FMOVQ (R1), F8
+	VMOV  V8.B16, V13.B16
+	WORD  $0x4e2acced // fmla v13.4s, v7.4s, v10.4s
+	WORD  $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
+	MOVD  $table_3aceb31091<>(SB), R1
+	FMOVQ (R1), F7
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e2acdae // fmla v14.4s, v13.4s, v10.4s
+	WORD  $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	MOVD  $table_f9067f660a<>(SB), R1
+	FMOVQ (R1), F8
+	VMOV  V8.B16, V13.B16
+	WORD  $0x4e2acdcd // fmla v13.4s, v14.4s, v10.4s
+	WORD  $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
+	MOVD  $table_d7accf65d6<>(SB), R1
+	FMOVQ (R1), F7
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e2acdae // fmla v14.4s, v13.4s, v10.4s
+	WORD  $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
+	MOVD  $table_f6bb1294da<>(SB), R1
+	FMOVQ (R1), F8
+	VMOV  V8.B16, V13.B16
+	WORD  $0x4e2acdcd // fmla v13.4s, v14.4s, v10.4s
+	WORD  $0x4e29cce8 // fmla v8.4s, v7.4s, v9.4s
+	WORD  $0x4f375567 // shl v7.4s, v11.4s, #23
+	WORD  $0x4f375589 // shl v9.4s, v12.4s, #23
+	WORD  $0x4e27cda1 // fmla v1.4s, v13.4s, v7.4s
+	WORD  $0x4e29cd01 // fmla v1.4s, v8.4s, v9.4s
 	MOVD  $table_332bcbbe6c<>(SB), R1
-	FMOVQ (R1), F1
+	FMOVQ (R1), F7
 	MOVD  $table_e4982c16bb<>(SB), R1
 	FMOVQ (R1), F8
-	WORD  $0x4ea884a8 // add v8.4s, v5.4s, v8.4s
+	WORD  $0x4ea88428 // add v8.4s, v1.4s, v8.4s
 	MOVD  $table_1a198ab2b4<>(SB), R1
 	FMOVQ (R1), F9
 	WORD  $0x4e291d09 // and v9.16b, v8.16b, v9.16b
-	WORD  $0x4ea18521 // add v1.4s, v9.4s, v1.4s
+	WORD  $0x4ea78527 // add v7.4s, v9.4s, v7.4s
 	WORD  $0x6f290508 // ushr v8.4s, v8.4s, #23
 	MOVD  $table_c5a7c77c2b<>(SB), R1
 	FMOVQ (R1), F9
@@ -3627,67 +3429,67 @@ done140:
 	WORD  $0x4ea9d508 // fsub v8.4s, v8.4s, v9.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F9
-	WORD  $0x4ea9d421 // fsub v1.4s, v1.4s, v9.4s
+	WORD  $0x4ea9d4e7 // fsub v7.4s, v7.4s, v9.4s
 	MOVD  $table_332f37df13<>(SB), R1
 	FMOVQ (R1), F9
 	WORD  $0x6e29dd09 // fmul v9.4s, v8.4s, v9.4s
-	WORD  $0x6e21dc2a // fmul v10.4s, v1.4s, v1.4s
+	WORD  $0x6e27dcea // fmul v10.4s, v7.4s, v7.4s
 	MOVD  $table_a6c446a552<>(SB), R1
 	FMOVQ (R1), F11
 	MOVD  $table_280c1b80bb<>(SB), R1
 	FMOVQ (R1), F12
-	WORD  $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
+	WORD  $0x4e27cd6c // fmla v12.4s, v11.4s, v7.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R1
 	FMOVQ (R1), F11
-	WORD  $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD  $0x4e27cd8b // fmla v11.4s, v12.4s, v7.4s
 	MOVD  $table_695922142f<>(SB), R1
 	FMOVQ (R1), F12
-	WORD  $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
+	WORD  $0x4e27cd6c // fmla v12.4s, v11.4s, v7.4s
 	MOVD  $table_af80ebd0e0<>(SB), R1
 	FMOVQ (R1), F11
-	WORD  $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD  $0x4e27cd8b // fmla v11.4s, v12.4s, v7.4s
 	MOVD  $table_a02de0527e<>(SB), R1
 	FMOVQ (R1), F12
-	WORD  $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
+	WORD  $0x4e27cd6c // fmla v12.4s, v11.4s, v7.4s
 	MOVD  $table_88fb017f70<>(SB), R1
 	FMOVQ (R1), F11
-	WORD  $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD  $0x4e27cd8b // fmla v11.4s, v12.4s, v7.4s
 	MOVD  $table_dcd77d70ef<>(SB), R1
 	FMOVQ (R1), F12
-	WORD  $0x4e21cd6c // fmla v12.4s, v11.4s, v1.4s
+	WORD  $0x4e27cd6c // fmla v12.4s, v11.4s, v7.4s
 	MOVD  $table_253e1accb8<>(SB), R1
 	FMOVQ (R1), F11
-	WORD  $0x4e21cd8b // fmla v11.4s, v12.4s, v1.4s
+	WORD  $0x4e27cd8b // fmla v11.4s, v12.4s, v7.4s
 	WORD  $0x4e2bcd49 // fmla v9.4s, v10.4s, v11.4s
-	WORD  $0x4e21d521 // fadd v1.4s, v9.4s, v1.4s
+	WORD  $0x4e27d527 // fadd v7.4s, v9.4s, v7.4s
 	MOVD  $table_5b058a4582<>(SB), R1
 	FMOVQ (R1), F9
-	WORD  $0x4e29cd01 // fmla v1.4s, v8.4s, v9.4s
+	WORD  $0x4e29cd07 // fmla v7.4s, v8.4s, v9.4s
 	VMOVI $0, V8.B16
-	WORD  $0x4e28cca1 // fmla v1.4s, v5.4s, v8.4s
-	WORD  $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
-	WORD  $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
-	WORD  $0x4ea1d4e5 // fsub v5.4s, v7.4s, v1.4s
-	WORD  $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
-	WORD  $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
-	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
+	WORD  $0x4e28cc27 // fmla v7.4s, v1.4s, v8.4s
+	WORD  $0x4ea7d441 // fsub v1.4s, v2.4s, v7.4s
+	WORD  $0x4ea7d462 // fsub v2.4s, v3.4s, v7.4s
+	WORD  $0x4ea7d4a3 // fsub v3.4s, v5.4s, v7.4s
+	WORD  $0x4ea7d484 // fsub v4.4s, v4.4s, v7.4s
+	WORD  $0x4ea7d4c5 // fsub v5.4s, v6.4s, v7.4s
+	WORD  $0x4ea7d400 // fsub v0.4s, v0.4s, v7.4s
 	MOVD  $table_c7ed30e6a4<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e010041 // tbl v1.16b, {v2.16b}, v1.16b
-	WORD  $0x4ea008a2 // rev64 v2.4s, v5.4s
+	FMOVQ (R1), F6
+	WORD  $0x4e060021 // tbl v1.16b, {v1.16b}, v6.16b
+	WORD  $0x4ea00863 // rev64 v3.4s, v3.4s
 	MOVD  $table_f83f6c0ad9<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e0500c5 // tbl v5.16b, {v6.16b}, v5.16b
+	FMOVQ (R1), F6
+	WORD  $0x4e0600a5 // tbl v5.16b, {v5.16b}, v6.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F6
 	VMOV  V1.B16, V7.B16
-	WORD  $0x4e061047 // tbx v7.16b, {v2.16b}, v6.16b
+	WORD  $0x4e061067 // tbx v7.16b, {v3.16b}, v6.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F6
 	WORD  $0x4e0610a7 // tbx v7.16b, {v5.16b}, v6.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F6
-	VMOV  V2.B16, V8.B16
+	VMOV  V3.B16, V8.B16
 	WORD  $0x4e061028 // tbx v8.16b, {v1.16b}, v6.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F6
@@ -3697,10 +3499,10 @@ done140:
 	WORD  $0x4e061025 // tbx v5.16b, {v1.16b}, v6.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F1
-	WORD  $0x4e011045 // tbx v5.16b, {v2.16b}, v1.16b
+	WORD  $0x4e011065 // tbx v5.16b, {v3.16b}, v1.16b
 	MOVD  $table_c7ed30e6a4<>(SB), R1
 	FMOVQ (R1), F1
-	WORD  $0x4e010061 // tbl v1.16b, {v3.16b}, v1.16b
+	WORD  $0x4e010041 // tbl v1.16b, {v2.16b}, v1.16b
 	WORD  $0x4ea00882 // rev64 v2.4s, v4.4s
 	MOVD  $table_f83f6c0ad9<>(SB), R1
 	FMOVQ (R1), F3
@@ -3935,297 +3737,311 @@ done84:
 	FMOVQ (R5), F9
 	MOVD  $table_40b4846c00<>(SB), R5
 	FMOVQ (R5), F10
-	MOVD  $table_f9067f660a<>(SB), R5
-	FMOVQ (R5), F11
-	MOVD  $table_c7ed30e6a4<>(SB), R5
-	FMOVQ (R5), F12
-	MOVD  $table_f83f6c0ad9<>(SB), R5
-	FMOVQ (R5), F13
-	MOVD  $table_10f74dafc8<>(SB), R5
-	FMOVQ (R5), F14
-	VMOVI $0, V15.B16
-	MOVD  $table_c5a7c77c2b<>(SB), R5
-	FMOVQ (R5), F16
-	MOVD  $table_5b058a4582<>(SB), R5
-	FMOVQ (R5), F17
 
 loop160:
 	MOVD  $7, R5
 	MUL   R5, R3, R5
 	ADD   R5<<2, R1, R5
-	FMOVQ 0(R5), F18
-	FMOVQ 16(R5), F19
-	FMOVQ 32(R5), F20
-	FMOVQ 48(R5), F21
-	FMOVQ 64(R5), F22
-	FMOVQ 80(R5), F23
-	FMOVQ 96(R5), F24
-	VMOV  V18.B16, V25.B16
-	WORD  $0x4e031279 // tbx v25.16b, {v19.16b}, v3.16b
-	WORD  $0x4e0212b9 // tbx v25.16b, {v21.16b}, v2.16b
-	WORD  $0x4e0112f9 // tbx v25.16b, {v23.16b}, v1.16b
-	WORD  $0x4e0c0339 // tbl v25.16b, {v25.16b}, v12.16b
-	VMOV  V20.B16, V26.B16
-	WORD  $0x4e01125a // tbx v26.16b, {v18.16b}, v1.16b
-	WORD  $0x4e0312ba // tbx v26.16b, {v21.16b}, v3.16b
-	WORD  $0x4e0212fa // tbx v26.16b, {v23.16b}, v2.16b
-	WORD  $0x4ea00b5a // rev64 v26.4s, v26.4s
-	VMOV  V22.B16, V27.B16
-	WORD  $0x4e02125b // tbx v27.16b, {v18.16b}, v2.16b
-	WORD  $0x4e01129b // tbx v27.16b, {v20.16b}, v1.16b
-	WORD  $0x4e0312fb // tbx v27.16b, {v23.16b}, v3.16b
-	WORD  $0x4e0d037b // tbl v27.16b, {v27.16b}, v13.16b
-	VMOV  V24.B16, V28.B16
-	WORD  $0x4e03125c // tbx v28.16b, {v18.16b}, v3.16b
-	WORD  $0x4e02129c // tbx v28.16b, {v20.16b}, v2.16b
-	WORD  $0x4e0112dc // tbx v28.16b, {v22.16b}, v1.16b
-	WORD  $0x4e0e0392 // tbl v18.16b, {v28.16b}, v14.16b
-	VMOV  V19.B16, V28.B16
-	WORD  $0x4e03129c // tbx v28.16b, {v20.16b}, v3.16b
-	WORD  $0x4e0212dc // tbx v28.16b, {v22.16b}, v2.16b
-	WORD  $0x4e01131c // tbx v28.16b, {v24.16b}, v1.16b
-	WORD  $0x4e0c0394 // tbl v20.16b, {v28.16b}, v12.16b
-	VMOV  V21.B16, V28.B16
-	WORD  $0x4e01127c // tbx v28.16b, {v19.16b}, v1.16b
-	WORD  $0x4e0312dc // tbx v28.16b, {v22.16b}, v3.16b
-	WORD  $0x4e02131c // tbx v28.16b, {v24.16b}, v2.16b
-	WORD  $0x4ea00b96 // rev64 v22.4s, v28.4s
-	WORD  $0x4e021277 // tbx v23.16b, {v19.16b}, v2.16b
-	WORD  $0x4e0112b7 // tbx v23.16b, {v21.16b}, v1.16b
-	WORD  $0x4e031317 // tbx v23.16b, {v24.16b}, v3.16b
-	WORD  $0x4e0d02f3 // tbl v19.16b, {v23.16b}, v13.16b
-	WORD  $0x4e3bf755 // fmax v21.4s, v26.4s, v27.4s
-	WORD  $0x4e35f735 // fmax v21.4s, v25.4s, v21.4s
-	WORD  $0x4e34f657 // fmax v23.4s, v18.4s, v20.4s
-	WORD  $0x4e33f6d8 // fmax v24.4s, v22.4s, v19.4s
-	WORD  $0x4e38f6f7 // fmax v23.4s, v23.4s, v24.4s
-	WORD  $0x4e37f6b5 // fmax v21.4s, v21.4s, v23.4s
-	WORD  $0x4eb5d737 // fsub v23.4s, v25.4s, v21.4s
-	WORD  $0x4e37f4d8 // fmax v24.4s, v6.4s, v23.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e20cf19 // fmla v25.4s, v24.4s, v0.4s
-	WORD  $0x4ea7d73c // fsub v28.4s, v25.4s, v7.4s
-	WORD  $0x4ea0cf1c // fmls v28.4s, v24.4s, v0.4s
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e3ccd18 // fmla v24.4s, v8.4s, v28.4s
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V11.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	VMOV  V5.B16, V29.B16
-	WORD  $0x4e3ccf1d // fmla v29.4s, v24.4s, v28.4s
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e3ccfb8 // fmla v24.4s, v29.4s, v28.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x6e39df18 // fmul v24.4s, v24.4s, v25.4s
-	WORD  $0x4eb5d759 // fsub v25.4s, v26.4s, v21.4s
-	WORD  $0x4e39f4da // fmax v26.4s, v6.4s, v25.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e20cf5c // fmla v28.4s, v26.4s, v0.4s
-	WORD  $0x4ea7d79d // fsub v29.4s, v28.4s, v7.4s
-	WORD  $0x4ea0cf5d // fmls v29.4s, v26.4s, v0.4s
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e3dcd1a // fmla v26.4s, v8.4s, v29.4s
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
-	VMOV  V11.B16, V26.B16
-	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf58 // fmla v24.4s, v26.4s, v28.4s
-	WORD  $0x4eb5d77a // fsub v26.4s, v27.4s, v21.4s
-	WORD  $0x4e3af4db // fmax v27.4s, v6.4s, v26.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e20cf7c // fmla v28.4s, v27.4s, v0.4s
-	WORD  $0x4ea7d79d // fsub v29.4s, v28.4s, v7.4s
-	WORD  $0x4ea0cf7d // fmls v29.4s, v27.4s, v0.4s
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e3dcd1b // fmla v27.4s, v8.4s, v29.4s
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf78 // fmla v24.4s, v27.4s, v28.4s
-	WORD  $0x4eb5d652 // fsub v18.4s, v18.4s, v21.4s
-	WORD  $0x4e32f4db // fmax v27.4s, v6.4s, v18.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e20cf7c // fmla v28.4s, v27.4s, v0.4s
-	WORD  $0x4ea7d79d // fsub v29.4s, v28.4s, v7.4s
-	WORD  $0x4ea0cf7d // fmls v29.4s, v27.4s, v0.4s
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e3dcd1b // fmla v27.4s, v8.4s, v29.4s
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf78 // fmla v24.4s, v27.4s, v28.4s
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34f4db // fmax v27.4s, v6.4s, v20.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e20cf7c // fmla v28.4s, v27.4s, v0.4s
-	WORD  $0x4ea7d79d // fsub v29.4s, v28.4s, v7.4s
-	WORD  $0x4ea0cf7d // fmls v29.4s, v27.4s, v0.4s
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e3dcd1b // fmla v27.4s, v8.4s, v29.4s
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf78 // fmla v24.4s, v27.4s, v28.4s
-	WORD  $0x4eb5d6d6 // fsub v22.4s, v22.4s, v21.4s
-	WORD  $0x4e36f4db // fmax v27.4s, v6.4s, v22.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e20cf7c // fmla v28.4s, v27.4s, v0.4s
-	WORD  $0x4ea7d79d // fsub v29.4s, v28.4s, v7.4s
-	WORD  $0x4ea0cf7d // fmls v29.4s, v27.4s, v0.4s
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e3dcd1b // fmla v27.4s, v8.4s, v29.4s
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf78 // fmla v24.4s, v27.4s, v28.4s
-	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
-	WORD  $0x4e33f4d5 // fmax v21.4s, v6.4s, v19.4s
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e20cebb // fmla v27.4s, v21.4s, v0.4s
-	WORD  $0x4ea7d77c // fsub v28.4s, v27.4s, v7.4s
-	WORD  $0x4ea0cebc // fmls v28.4s, v21.4s, v0.4s
-	VMOV  V10.B16, V21.B16
-	WORD  $0x4e3ccd15 // fmla v21.4s, v8.4s, v28.4s
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e3ccebd // fmla v29.4s, v21.4s, v28.4s
-	VMOV  V11.B16, V21.B16
-	WORD  $0x4e3ccfb5 // fmla v21.4s, v29.4s, v28.4s
-	VMOV  V5.B16, V29.B16
-	WORD  $0x4e3ccebd // fmla v29.4s, v21.4s, v28.4s
-	VMOV  V4.B16, V21.B16
-	WORD  $0x4e3ccfb5 // fmla v21.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x4e3bceb8 // fmla v24.4s, v21.4s, v27.4s
-	MOVD  $table_332bcbbe6c<>(SB), R5
+	FMOVQ 0(R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	FMOVQ 48(R5), F14
+	FMOVQ 64(R5), F15
+	FMOVQ 80(R5), F16
+	FMOVQ 96(R5), F17
+	VMOV  V11.B16, V18.B16
+	WORD  $0x4e031192 // tbx v18.16b, {v12.16b}, v3.16b
+	WORD  $0x4e0211d2 // tbx v18.16b, {v14.16b}, v2.16b
+	WORD  $0x4e011212 // tbx v18.16b, {v16.16b}, v1.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F19
+	WORD  $0x4e130252 // tbl v18.16b, {v18.16b}, v19.16b
+	VMOV  V13.B16, V19.B16
+	WORD  $0x4e011173 // tbx v19.16b, {v11.16b}, v1.16b
+	WORD  $0x4e0311d3 // tbx v19.16b, {v14.16b}, v3.16b
+	WORD  $0x4e021213 // tbx v19.16b, {v16.16b}, v2.16b
+	WORD  $0x4ea00a73 // rev64 v19.4s, v19.4s
+	VMOV  V15.B16, V20.B16
+	WORD  $0x4e021174 // tbx v20.16b, {v11.16b}, v2.16b
+	WORD  $0x4e0111b4 // tbx v20.16b, {v13.16b}, v1.16b
+	WORD  $0x4e031214 // tbx v20.16b, {v16.16b}, v3.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R5
 	FMOVQ (R5), F21
+	WORD  $0x4e150294 // tbl v20.16b, {v20.16b}, v21.16b
+	VMOV  V17.B16, V21.B16
+	WORD  $0x4e031175 // tbx v21.16b, {v11.16b}, v3.16b
+	WORD  $0x4e0211b5 // tbx v21.16b, {v13.16b}, v2.16b
+	WORD  $0x4e0111f5 // tbx v21.16b, {v15.16b}, v1.16b
+	MOVD  $table_10f74dafc8<>(SB), R5
+	FMOVQ (R5), F11
+	WORD  $0x4e0b02ab // tbl v11.16b, {v21.16b}, v11.16b
+	VMOV  V12.B16, V21.B16
+	WORD  $0x4e0311b5 // tbx v21.16b, {v13.16b}, v3.16b
+	WORD  $0x4e0211f5 // tbx v21.16b, {v15.16b}, v2.16b
+	WORD  $0x4e011235 // tbx v21.16b, {v17.16b}, v1.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F13
+	WORD  $0x4e0d02ad // tbl v13.16b, {v21.16b}, v13.16b
+	VMOV  V14.B16, V21.B16
+	WORD  $0x4e011195 // tbx v21.16b, {v12.16b}, v1.16b
+	WORD  $0x4e0311f5 // tbx v21.16b, {v15.16b}, v3.16b
+	WORD  $0x4e021235 // tbx v21.16b, {v17.16b}, v2.16b
+	WORD  $0x4ea00aaf // rev64 v15.4s, v21.4s
+	WORD  $0x4e021190 // tbx v16.16b, {v12.16b}, v2.16b
+	WORD  $0x4e0111d0 // tbx v16.16b, {v14.16b}, v1.16b
+	WORD  $0x4e031230 // tbx v16.16b, {v17.16b}, v3.16b
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F12
+	WORD  $0x4e0c020c // tbl v12.16b, {v16.16b}, v12.16b
+	WORD  $0x4e34f66e // fmax v14.4s, v19.4s, v20.4s
+	WORD  $0x4e2ef64e // fmax v14.4s, v18.4s, v14.4s
+	WORD  $0x4e2df570 // fmax v16.4s, v11.4s, v13.4s
+	WORD  $0x4e2cf5f1 // fmax v17.4s, v15.4s, v12.4s
+	WORD  $0x4e31f610 // fmax v16.4s, v16.4s, v17.4s
+	WORD  $0x4e30f5ce // fmax v14.4s, v14.4s, v16.4s
+	WORD  $0x4eaed650 // fsub v16.4s, v18.4s, v14.4s
+	WORD  $0x4eaed671 // fsub v17.4s, v19.4s, v14.4s
+	WORD  $0x4eaed692 // fsub v18.4s, v20.4s, v14.4s
+	WORD  $0x4eaed56b // fsub v11.4s, v11.4s, v14.4s
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD  $0x4eaed5ef // fsub v15.4s, v15.4s, v14.4s
+	WORD  $0x4eaed58c // fsub v12.4s, v12.4s, v14.4s
+	WORD  $0x4e30f4ce // fmax v14.4s, v6.4s, v16.4s
+	WORD  $0x4e31f4d3 // fmax v19.4s, v6.4s, v17.4s
+	WORD  $0x4e32f4d4 // fmax v20.4s, v6.4s, v18.4s
+	WORD  $0x4e2bf4d5 // fmax v21.4s, v6.4s, v11.4s
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e20cdd6 // fmla v22.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V7.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e20ceb9 // fmla v25.4s, v21.4s, v0.4s
+	WORD  $0x4ea7d6da // fsub v26.4s, v22.4s, v7.4s
+	WORD  $0x4ea7d6fb // fsub v27.4s, v23.4s, v7.4s
+	WORD  $0x4ea7d71c // fsub v28.4s, v24.4s, v7.4s
+	WORD  $0x4ea7d73d // fsub v29.4s, v25.4s, v7.4s
+	WORD  $0x4ea0cdda // fmls v26.4s, v14.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebd // fmls v29.4s, v21.4s, v0.4s
+	VMOV  V10.B16, V14.B16
+	WORD  $0x4e3acd0e // fmla v14.4s, v8.4s, v26.4s
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e3bcd13 // fmla v19.4s, v8.4s, v27.4s
+	VMOV  V10.B16, V20.B16
+	WORD  $0x4e3ccd14 // fmla v20.4s, v8.4s, v28.4s
+	VMOV  V10.B16, V21.B16
+	WORD  $0x4e3dcd15 // fmla v21.4s, v8.4s, v29.4s
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e3acdde // fmla v30.4s, v14.4s, v26.4s
+	VMOV  V9.B16, V14.B16
+	WORD  $0x4e3bce6e // fmla v14.4s, v19.4s, v27.4s
+	VMOV  V9.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	MOVD  $table_f9067f660a<>(SB), R5
+	FMOVQ (R5), F21
+	VMOV  V21.B16, V31.B16
+	WORD  $0x4e3acfdf // fmla v31.4s, v30.4s, v26.4s
+	VMOV  V21.B16, V30.B16
+	WORD  $0x4e3bcdde // fmla v30.4s, v14.4s, v27.4s
+	VMOV  V21.B16, V14.B16
+	WORD  $0x4e3cce6e // fmla v14.4s, v19.4s, v28.4s
+	WORD  $0x4e3dce95 // fmla v21.4s, v20.4s, v29.4s
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e3acff3 // fmla v19.4s, v31.4s, v26.4s
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e3bcfd4 // fmla v20.4s, v30.4s, v27.4s
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e3ccdde // fmla v30.4s, v14.4s, v28.4s
+	VMOV  V5.B16, V14.B16
+	WORD  $0x4e3dceae // fmla v14.4s, v21.4s, v29.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e3ace75 // fmla v21.4s, v19.4s, v26.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e3bce93 // fmla v19.4s, v20.4s, v27.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e3dcdda // fmla v26.4s, v14.4s, v29.4s
+	WORD  $0x4f3756ce // shl v14.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	WORD  $0x6e2edeae // fmul v14.4s, v21.4s, v14.4s
+	WORD  $0x4e36ce6e // fmla v14.4s, v19.4s, v22.4s
+	WORD  $0x4e37ce8e // fmla v14.4s, v20.4s, v23.4s
+	WORD  $0x4e38cf4e // fmla v14.4s, v26.4s, v24.4s
+	WORD  $0x4e2df4d3 // fmax v19.4s, v6.4s, v13.4s
+	WORD  $0x4e2ff4d4 // fmax v20.4s, v6.4s, v15.4s
+	WORD  $0x4e2cf4d5 // fmax v21.4s, v6.4s, v12.4s
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e20ce76 // fmla v22.4s, v19.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e20ce97 // fmla v23.4s, v20.4s, v0.4s
+	VMOV  V7.B16, V24.B16
+	WORD  $0x4e20ceb8 // fmla v24.4s, v21.4s, v0.4s
+	WORD  $0x4ea7d6d9 // fsub v25.4s, v22.4s, v7.4s
+	WORD  $0x4ea7d6fa // fsub v26.4s, v23.4s, v7.4s
+	WORD  $0x4ea7d71b // fsub v27.4s, v24.4s, v7.4s
+	WORD  $0x4ea0ce79 // fmls v25.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9a // fmls v26.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebb // fmls v27.4s, v21.4s, v0.4s
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e39cd13 // fmla v19.4s, v8.4s, v25.4s
+	VMOV  V10.B16, V20.B16
+	WORD  $0x4e3acd14 // fmla v20.4s, v8.4s, v26.4s
+	VMOV  V10.B16, V21.B16
+	WORD  $0x4e3bcd15 // fmla v21.4s, v8.4s, v27.4s
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e39ce7c // fmla v28.4s, v19.4s, v25.4s
+	VMOV  V9.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	MOVD  $table_f9067f660a<>(SB), R5
+	FMOVQ (R5), F21
+	VMOV  V21.B16, V29.B16
+	WORD  $0x4e39cf9d // fmla v29.4s, v28.4s, v25.4s
+	VMOV  V21.B16, V28.B16
+	WORD  $0x4e3ace7c // fmla v28.4s, v19.4s, v26.4s
+	WORD  $0x4e3bce95 // fmla v21.4s, v20.4s, v27.4s
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e39cfb3 // fmla v19.4s, v29.4s, v25.4s
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e3acf94 // fmla v20.4s, v28.4s, v26.4s
+	VMOV  V5.B16, V28.B16
+	WORD  $0x4e3bcebc // fmla v28.4s, v21.4s, v27.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e39ce75 // fmla v21.4s, v19.4s, v25.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e3bcf94 // fmla v20.4s, v28.4s, v27.4s
+	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x4e36ceae // fmla v14.4s, v21.4s, v22.4s
+	WORD  $0x4e37ce6e // fmla v14.4s, v19.4s, v23.4s
+	WORD  $0x4e38ce8e // fmla v14.4s, v20.4s, v24.4s
+	MOVD  $table_332bcbbe6c<>(SB), R5
+	FMOVQ (R5), F19
 	MOVD  $table_e4982c16bb<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4ebb871b // add v27.4s, v24.4s, v27.4s
+	FMOVQ (R5), F20
+	WORD  $0x4eb485d4 // add v20.4s, v14.4s, v20.4s
 	MOVD  $table_1a198ab2b4<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x4e3c1f7c // and v28.16b, v27.16b, v28.16b
-	WORD  $0x4eb58795 // add v21.4s, v28.4s, v21.4s
-	WORD  $0x6f29077b // ushr v27.4s, v27.4s, #23
-	WORD  $0x4eb01f7b // orr v27.16b, v27.16b, v16.16b
+	FMOVQ (R5), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
 	MOVD  $table_f392e1881c<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x4ebcd77b // fsub v27.4s, v27.4s, v28.4s
-	WORD  $0x4ea4d6b5 // fsub v21.4s, v21.4s, v4.4s
-	MOVD  $table_332f37df13<>(SB), R5
-	FMOVQ (R5), F28
-	WORD  $0x6e3cdf7c // fmul v28.4s, v27.4s, v28.4s
-	WORD  $0x6e35debd // fmul v29.4s, v21.4s, v21.4s
-	MOVD  $table_a6c446a552<>(SB), R5
-	FMOVQ (R5), F30
-	MOVD  $table_280c1b80bb<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e35cfdf // fmla v31.4s, v30.4s, v21.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e35cffe // fmla v30.4s, v31.4s, v21.4s
-	MOVD  $table_695922142f<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e35cfdf // fmla v31.4s, v30.4s, v21.4s
-	MOVD  $table_af80ebd0e0<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e35cffe // fmla v30.4s, v31.4s, v21.4s
-	MOVD  $table_a02de0527e<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e35cfdf // fmla v31.4s, v30.4s, v21.4s
-	MOVD  $table_88fb017f70<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e35cffe // fmla v30.4s, v31.4s, v21.4s
-	MOVD  $table_dcd77d70ef<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e35cfdf // fmla v31.4s, v30.4s, v21.4s
-	MOVD  $table_253e1accb8<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e35cffe // fmla v30.4s, v31.4s, v21.4s
-	WORD  $0x4e3ecfbc // fmla v28.4s, v29.4s, v30.4s
-	WORD  $0x4e35d795 // fadd v21.4s, v28.4s, v21.4s
-	WORD  $0x4e31cf75 // fmla v21.4s, v27.4s, v17.4s
-	WORD  $0x4e2fcf15 // fmla v21.4s, v24.4s, v15.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4eb5d738 // fsub v24.4s, v25.4s, v21.4s
-	WORD  $0x4eb5d759 // fsub v25.4s, v26.4s, v21.4s
-	WORD  $0x4eb5d652 // fsub v18.4s, v18.4s, v21.4s
+	FMOVQ (R5), F21
 	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	WORD  $0x4eb5d6d6 // fsub v22.4s, v22.4s, v21.4s
-	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
-	WORD  $0x4e0c02f5 // tbl v21.16b, {v23.16b}, v12.16b
-	WORD  $0x4ea00b17 // rev64 v23.4s, v24.4s
-	WORD  $0x4e0d0338 // tbl v24.16b, {v25.16b}, v13.16b
-	WORD  $0x4e0e0252 // tbl v18.16b, {v18.16b}, v14.16b
-	WORD  $0x4e0c0294 // tbl v20.16b, {v20.16b}, v12.16b
-	WORD  $0x4ea00ad6 // rev64 v22.4s, v22.4s
-	WORD  $0x4e0d0273 // tbl v19.16b, {v19.16b}, v13.16b
-	VMOV  V21.B16, V25.B16
-	WORD  $0x4e0112f9 // tbx v25.16b, {v23.16b}, v1.16b
-	WORD  $0x4e021319 // tbx v25.16b, {v24.16b}, v2.16b
-	WORD  $0x4e031259 // tbx v25.16b, {v18.16b}, v3.16b
-	VMOV  V20.B16, V26.B16
-	WORD  $0x4e0312ba // tbx v26.16b, {v21.16b}, v3.16b
-	WORD  $0x4e0112da // tbx v26.16b, {v22.16b}, v1.16b
-	WORD  $0x4e02127a // tbx v26.16b, {v19.16b}, v2.16b
-	VMOV  V23.B16, V27.B16
-	WORD  $0x4e01131b // tbx v27.16b, {v24.16b}, v1.16b
-	WORD  $0x4e02125b // tbx v27.16b, {v18.16b}, v2.16b
-	WORD  $0x4e03129b // tbx v27.16b, {v20.16b}, v3.16b
-	VMOV  V22.B16, V28.B16
-	WORD  $0x4e0212bc // tbx v28.16b, {v21.16b}, v2.16b
-	WORD  $0x4e0312fc // tbx v28.16b, {v23.16b}, v3.16b
-	WORD  $0x4e01127c // tbx v28.16b, {v19.16b}, v1.16b
-	VMOV  V24.B16, V29.B16
-	WORD  $0x4e01125d // tbx v29.16b, {v18.16b}, v1.16b
-	WORD  $0x4e02129d // tbx v29.16b, {v20.16b}, v2.16b
-	WORD  $0x4e0312dd // tbx v29.16b, {v22.16b}, v3.16b
-	VMOV  V19.B16, V30.B16
-	WORD  $0x4e0112be // tbx v30.16b, {v21.16b}, v1.16b
-	WORD  $0x4e0212fe // tbx v30.16b, {v23.16b}, v2.16b
-	WORD  $0x4e03131e // tbx v30.16b, {v24.16b}, v3.16b
-	WORD  $0x4e011292 // tbx v18.16b, {v20.16b}, v1.16b
-	WORD  $0x4e0212d2 // tbx v18.16b, {v22.16b}, v2.16b
-	WORD  $0x4e031272 // tbx v18.16b, {v19.16b}, v3.16b
+	WORD  $0x4ea4d673 // fsub v19.4s, v19.4s, v4.4s
+	MOVD  $table_332f37df13<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
+	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	MOVD  $table_a6c446a552<>(SB), R5
+	FMOVQ (R5), F23
+	MOVD  $table_280c1b80bb<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_695922142f<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_af80ebd0e0<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_a02de0527e<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_88fb017f70<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_dcd77d70ef<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_253e1accb8<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
+	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
+	MOVD  $table_5b058a4582<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4e35ce93 // fmla v19.4s, v20.4s, v21.4s
+	VMOVI $0, V20.B16
+	WORD  $0x4e34cdd3 // fmla v19.4s, v14.4s, v20.4s
+	WORD  $0x4eb3d60e // fsub v14.4s, v16.4s, v19.4s
+	WORD  $0x4eb3d630 // fsub v16.4s, v17.4s, v19.4s
+	WORD  $0x4eb3d651 // fsub v17.4s, v18.4s, v19.4s
+	WORD  $0x4eb3d56b // fsub v11.4s, v11.4s, v19.4s
+	WORD  $0x4eb3d5ad // fsub v13.4s, v13.4s, v19.4s
+	WORD  $0x4eb3d5ef // fsub v15.4s, v15.4s, v19.4s
+	WORD  $0x4eb3d58c // fsub v12.4s, v12.4s, v19.4s
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F18
+	WORD  $0x4e1201ce // tbl v14.16b, {v14.16b}, v18.16b
+	WORD  $0x4ea00a10 // rev64 v16.4s, v16.4s
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F18
+	WORD  $0x4e120231 // tbl v17.16b, {v17.16b}, v18.16b
+	MOVD  $table_10f74dafc8<>(SB), R5
+	FMOVQ (R5), F18
+	WORD  $0x4e12016b // tbl v11.16b, {v11.16b}, v18.16b
+	MOVD  $table_c7ed30e6a4<>(SB), R5
+	FMOVQ (R5), F18
+	WORD  $0x4e1201ad // tbl v13.16b, {v13.16b}, v18.16b
+	WORD  $0x4ea009ef // rev64 v15.4s, v15.4s
+	MOVD  $table_f83f6c0ad9<>(SB), R5
+	FMOVQ (R5), F18
+	WORD  $0x4e12018c // tbl v12.16b, {v12.16b}, v18.16b
+	VMOV  V14.B16, V18.B16
+	WORD  $0x4e011212 // tbx v18.16b, {v16.16b}, v1.16b
+	WORD  $0x4e021232 // tbx v18.16b, {v17.16b}, v2.16b
+	WORD  $0x4e031172 // tbx v18.16b, {v11.16b}, v3.16b
+	VMOV  V13.B16, V19.B16
+	WORD  $0x4e0311d3 // tbx v19.16b, {v14.16b}, v3.16b
+	WORD  $0x4e0111f3 // tbx v19.16b, {v15.16b}, v1.16b
+	WORD  $0x4e021193 // tbx v19.16b, {v12.16b}, v2.16b
+	VMOV  V16.B16, V20.B16
+	WORD  $0x4e011234 // tbx v20.16b, {v17.16b}, v1.16b
+	WORD  $0x4e021174 // tbx v20.16b, {v11.16b}, v2.16b
+	WORD  $0x4e0311b4 // tbx v20.16b, {v13.16b}, v3.16b
+	VMOV  V15.B16, V21.B16
+	WORD  $0x4e0211d5 // tbx v21.16b, {v14.16b}, v2.16b
+	WORD  $0x4e031215 // tbx v21.16b, {v16.16b}, v3.16b
+	WORD  $0x4e011195 // tbx v21.16b, {v12.16b}, v1.16b
+	VMOV  V17.B16, V22.B16
+	WORD  $0x4e011176 // tbx v22.16b, {v11.16b}, v1.16b
+	WORD  $0x4e0211b6 // tbx v22.16b, {v13.16b}, v2.16b
+	WORD  $0x4e0311f6 // tbx v22.16b, {v15.16b}, v3.16b
+	VMOV  V12.B16, V23.B16
+	WORD  $0x4e0111d7 // tbx v23.16b, {v14.16b}, v1.16b
+	WORD  $0x4e021217 // tbx v23.16b, {v16.16b}, v2.16b
+	WORD  $0x4e031237 // tbx v23.16b, {v17.16b}, v3.16b
+	WORD  $0x4e0111ab // tbx v11.16b, {v13.16b}, v1.16b
+	WORD  $0x4e0211eb // tbx v11.16b, {v15.16b}, v2.16b
+	WORD  $0x4e03118b // tbx v11.16b, {v12.16b}, v3.16b
 	MOVD  $7, R5
 	MUL   R5, R3, R5
 	ADD   R5<<2, R0, R5
-	FMOVQ F25, 0(R5)
-	FMOVQ F26, 16(R5)
-	FMOVQ F27, 32(R5)
-	FMOVQ F28, 48(R5)
-	FMOVQ F29, 64(R5)
-	FMOVQ F30, 80(R5)
-	FMOVQ F18, 96(R5)
+	FMOVQ F18, 0(R5)
+	FMOVQ F19, 16(R5)
+	FMOVQ F20, 32(R5)
+	FMOVQ F21, 48(R5)
+	FMOVQ F22, 64(R5)
+	FMOVQ F23, 80(R5)
+	FMOVQ F11, 96(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop160
@@ -4554,245 +4370,170 @@ done182:
 	WORD  $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
 	WORD  $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD  $0x4ea3d4e5 // fsub v5.4s, v7.4s, v3.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e25f4c6 // fmax v6.4s, v6.4s, v5.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F7
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F10
-	VMOV  V7.B16, V11.B16
-	WORD  $0x4e2acccb // fmla v11.4s, v6.4s, v10.4s
-	WORD  $0x4ea7d567 // fsub v7.4s, v11.4s, v7.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4eaaccc7 // fmls v7.4s, v6.4s, v10.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F6
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e27ccca // fmla v10.4s, v6.4s, v7.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e27cd46 // fmla v6.4s, v10.4s, v7.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e27ccca // fmla v10.4s, v6.4s, v7.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e27cd46 // fmla v6.4s, v10.4s, v7.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e27ccca // fmla v10.4s, v6.4s, v7.4s
-	WORD  $0x4f375566 // shl v6.4s, v11.4s, #23
-	WORD  $0x6e26dd46 // fmul v6.4s, v10.4s, v6.4s
-	WORD  $0x4ea3d507 // fsub v7.4s, v8.4s, v3.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27f508 // fmax v8.4s, v8.4s, v7.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F10
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F11
-	VMOV  V10.B16, V12.B16
-	WORD  $0x4e2bcd0c // fmla v12.4s, v8.4s, v11.4s
-	WORD  $0x4eaad58a // fsub v10.4s, v12.4s, v10.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4eabcd0a // fmls v10.4s, v8.4s, v11.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F8
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e2acd0b // fmla v11.4s, v8.4s, v10.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e2acd0b // fmla v11.4s, v8.4s, v10.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e2acd68 // fmla v8.4s, v11.4s, v10.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e2acd0b // fmla v11.4s, v8.4s, v10.4s
-	WORD  $0x4f375588 // shl v8.4s, v12.4s, #23
-	WORD  $0x4e28cd66 // fmla v6.4s, v11.4s, v8.4s
-	WORD  $0x4ea3d528 // fsub v8.4s, v9.4s, v3.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28f529 // fmax v9.4s, v9.4s, v8.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F10
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F11
-	VMOV  V10.B16, V12.B16
-	WORD  $0x4e2bcd2c // fmla v12.4s, v9.4s, v11.4s
-	WORD  $0x4eaad58a // fsub v10.4s, v12.4s, v10.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F9
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	WORD  $0x4f375589 // shl v9.4s, v12.4s, #23
-	WORD  $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
+	WORD  $0x4ea3d506 // fsub v6.4s, v8.4s, v3.4s
+	WORD  $0x4ea3d527 // fsub v7.4s, v9.4s, v3.4s
 	WORD  $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e20f529 // fmax v9.4s, v9.4s, v0.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F10
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F11
-	VMOV  V10.B16, V12.B16
-	WORD  $0x4e2bcd2c // fmla v12.4s, v9.4s, v11.4s
-	WORD  $0x4eaad58a // fsub v10.4s, v12.4s, v10.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F9
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	WORD  $0x4f375589 // shl v9.4s, v12.4s, #23
-	WORD  $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
 	WORD  $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e22f529 // fmax v9.4s, v9.4s, v2.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F10
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F11
-	VMOV  V10.B16, V12.B16
-	WORD  $0x4e2bcd2c // fmla v12.4s, v9.4s, v11.4s
-	WORD  $0x4eaad58a // fsub v10.4s, v12.4s, v10.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F9
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	WORD  $0x4f375589 // shl v9.4s, v12.4s, #23
-	WORD  $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
 	WORD  $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e24f529 // fmax v9.4s, v9.4s, v4.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F10
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F11
-	VMOV  V10.B16, V12.B16
-	WORD  $0x4e2bcd2c // fmla v12.4s, v9.4s, v11.4s
-	WORD  $0x4eaad58a // fsub v10.4s, v12.4s, v10.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4eabcd2a // fmls v10.4s, v9.4s, v11.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F9
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e2acd69 // fmla v9.4s, v11.4s, v10.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F11
-	WORD  $0x4e2acd2b // fmla v11.4s, v9.4s, v10.4s
-	WORD  $0x4f375589 // shl v9.4s, v12.4s, #23
-	WORD  $0x4e29cd66 // fmla v6.4s, v11.4s, v9.4s
 	WORD  $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
 	MOVD  $table_78a45234b8<>(SB), R1
 	FMOVQ (R1), F3
-	WORD  $0x4e21f463 // fmax v3.4s, v3.4s, v1.4s
+	WORD  $0x4e25f468 // fmax v8.4s, v3.4s, v5.4s
+	WORD  $0x4e26f469 // fmax v9.4s, v3.4s, v6.4s
+	WORD  $0x4e27f46a // fmax v10.4s, v3.4s, v7.4s
+	WORD  $0x4e20f463 // fmax v3.4s, v3.4s, v0.4s
 	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F9
+	FMOVQ (R1), F11
 	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F10
-	VMOV  V9.B16, V11.B16
-	WORD  $0x4e2acc6b // fmla v11.4s, v3.4s, v10.4s
-	WORD  $0x4ea9d569 // fsub v9.4s, v11.4s, v9.4s
+	FMOVQ (R1), F12
+	VMOV  V11.B16, V13.B16
+	WORD  $0x4e2ccd0d // fmla v13.4s, v8.4s, v12.4s
+	VMOV  V11.B16, V14.B16
+	WORD  $0x4e2ccd2e // fmla v14.4s, v9.4s, v12.4s
+	VMOV  V11.B16, V15.B16
+	WORD  $0x4e2ccd4f // fmla v15.4s, v10.4s, v12.4s
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e2ccc70 // fmla v16.4s, v3.4s, v12.4s
+	WORD  $0x4eabd5ac // fsub v12.4s, v13.4s, v11.4s
+	WORD  $0x4eabd5d1 // fsub v17.4s, v14.4s, v11.4s
+	WORD  $0x4eabd5f2 // fsub v18.4s, v15.4s, v11.4s
+	WORD  $0x4eabd60b // fsub v11.4s, v16.4s, v11.4s
 	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4eaacc69 // fmls v9.4s, v3.4s, v10.4s
+	FMOVQ (R1), F19
+	WORD  $0x4eb3cd0c // fmls v12.4s, v8.4s, v19.4s
+	WORD  $0x4eb3cd31 // fmls v17.4s, v9.4s, v19.4s
+	WORD  $0x4eb3cd52 // fmls v18.4s, v10.4s, v19.4s
+	WORD  $0x4eb3cc6b // fmls v11.4s, v3.4s, v19.4s
 	MOVD  $table_b49c75a7cc<>(SB), R1
 	FMOVQ (R1), F3
 	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	FMOVQ (R1), F8
+	VMOV  V8.B16, V9.B16
+	WORD  $0x4e2ccc69 // fmla v9.4s, v3.4s, v12.4s
+	VMOV  V8.B16, V10.B16
+	WORD  $0x4e31cc6a // fmla v10.4s, v3.4s, v17.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e32cc73 // fmla v19.4s, v3.4s, v18.4s
+	WORD  $0x4e2bcc68 // fmla v8.4s, v3.4s, v11.4s
 	MOVD  $table_3aceb31091<>(SB), R1
 	FMOVQ (R1), F3
-	WORD  $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	VMOV  V3.B16, V20.B16
+	WORD  $0x4e2ccd34 // fmla v20.4s, v9.4s, v12.4s
+	VMOV  V3.B16, V9.B16
+	WORD  $0x4e31cd49 // fmla v9.4s, v10.4s, v17.4s
+	VMOV  V3.B16, V10.B16
+	WORD  $0x4e32ce6a // fmla v10.4s, v19.4s, v18.4s
+	WORD  $0x4e2bcd03 // fmla v3.4s, v8.4s, v11.4s
 	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
+	FMOVQ (R1), F8
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e2cce93 // fmla v19.4s, v20.4s, v12.4s
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e31cd34 // fmla v20.4s, v9.4s, v17.4s
+	VMOV  V8.B16, V9.B16
+	WORD  $0x4e32cd49 // fmla v9.4s, v10.4s, v18.4s
+	WORD  $0x4e2bcc68 // fmla v8.4s, v3.4s, v11.4s
 	MOVD  $table_d7accf65d6<>(SB), R1
 	FMOVQ (R1), F3
-	WORD  $0x4e29cd43 // fmla v3.4s, v10.4s, v9.4s
+	VMOV  V3.B16, V10.B16
+	WORD  $0x4e2cce6a // fmla v10.4s, v19.4s, v12.4s
+	VMOV  V3.B16, V19.B16
+	WORD  $0x4e31ce93 // fmla v19.4s, v20.4s, v17.4s
+	VMOV  V3.B16, V20.B16
+	WORD  $0x4e32cd34 // fmla v20.4s, v9.4s, v18.4s
+	WORD  $0x4e2bcd03 // fmla v3.4s, v8.4s, v11.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cc6a // fmla v10.4s, v3.4s, v9.4s
-	WORD  $0x4f375563 // shl v3.4s, v11.4s, #23
-	WORD  $0x4e23cd46 // fmla v6.4s, v10.4s, v3.4s
+	FMOVQ (R1), F8
+	VMOV  V8.B16, V9.B16
+	WORD  $0x4e2ccd49 // fmla v9.4s, v10.4s, v12.4s
+	VMOV  V8.B16, V10.B16
+	WORD  $0x4e31ce6a // fmla v10.4s, v19.4s, v17.4s
+	VMOV  V8.B16, V12.B16
+	WORD  $0x4e32ce8c // fmla v12.4s, v20.4s, v18.4s
+	WORD  $0x4e2bcc68 // fmla v8.4s, v3.4s, v11.4s
+	WORD  $0x4f3755a3 // shl v3.4s, v13.4s, #23
+	WORD  $0x4f3755cb // shl v11.4s, v14.4s, #23
+	WORD  $0x4f3755ed // shl v13.4s, v15.4s, #23
+	WORD  $0x4f37560e // shl v14.4s, v16.4s, #23
+	WORD  $0x6e23dd23 // fmul v3.4s, v9.4s, v3.4s
+	WORD  $0x4e2bcd43 // fmla v3.4s, v10.4s, v11.4s
+	WORD  $0x4e2dcd83 // fmla v3.4s, v12.4s, v13.4s
+	WORD  $0x4e2ecd03 // fmla v3.4s, v8.4s, v14.4s
+	MOVD  $table_78a45234b8<>(SB), R1
+	FMOVQ (R1), F8
+	WORD  $0x4e22f509 // fmax v9.4s, v8.4s, v2.4s
+	WORD  $0x4e24f50a // fmax v10.4s, v8.4s, v4.4s
+	WORD  $0x4e21f508 // fmax v8.4s, v8.4s, v1.4s
+	MOVD  $table_b1e6985c0c<>(SB), R1
+	FMOVQ (R1), F11
+	MOVD  $table_16e5acc3b6<>(SB), R1
+	FMOVQ (R1), F12
+	VMOV  V11.B16, V13.B16
+	WORD  $0x4e2ccd2d // fmla v13.4s, v9.4s, v12.4s
+	VMOV  V11.B16, V14.B16
+	WORD  $0x4e2ccd4e // fmla v14.4s, v10.4s, v12.4s
+	VMOV  V11.B16, V15.B16
+	WORD  $0x4e2ccd0f // fmla v15.4s, v8.4s, v12.4s
+	WORD  $0x4eabd5ac // fsub v12.4s, v13.4s, v11.4s
+	WORD  $0x4eabd5d0 // fsub v16.4s, v14.4s, v11.4s
+	WORD  $0x4eabd5eb // fsub v11.4s, v15.4s, v11.4s
+	MOVD  $table_16e5acc3b6<>(SB), R1
+	FMOVQ (R1), F17
+	WORD  $0x4eb1cd2c // fmls v12.4s, v9.4s, v17.4s
+	WORD  $0x4eb1cd50 // fmls v16.4s, v10.4s, v17.4s
+	WORD  $0x4eb1cd0b // fmls v11.4s, v8.4s, v17.4s
+	MOVD  $table_b49c75a7cc<>(SB), R1
+	FMOVQ (R1), F8
+	MOVD  $table_40b4846c00<>(SB), R1
+	FMOVQ (R1), F9
+	VMOV  V9.B16, V10.B16
+	WORD  $0x4e2ccd0a // fmla v10.4s, v8.4s, v12.4s
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e30cd11 // fmla v17.4s, v8.4s, v16.4s
+	WORD  $0x4e2bcd09 // fmla v9.4s, v8.4s, v11.4s
+	MOVD  $table_3aceb31091<>(SB), R1
+	FMOVQ (R1), F8
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e2ccd52 // fmla v18.4s, v10.4s, v12.4s
+	VMOV  V8.B16, V10.B16
+	WORD  $0x4e30ce2a // fmla v10.4s, v17.4s, v16.4s
+	WORD  $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
+	MOVD  $table_f9067f660a<>(SB), R1
+	FMOVQ (R1), F9
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e2cce51 // fmla v17.4s, v18.4s, v12.4s
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4e30cd52 // fmla v18.4s, v10.4s, v16.4s
+	WORD  $0x4e2bcd09 // fmla v9.4s, v8.4s, v11.4s
+	MOVD  $table_d7accf65d6<>(SB), R1
+	FMOVQ (R1), F8
+	VMOV  V8.B16, V10.B16
+	WORD  $0x4e2cce2a // fmla v10.4s, v17.4s, v12.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e30ce51 // fmla v17.4s, v18.4s, v16.4s
+	WORD  $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
+	MOVD  $table_f6bb1294da<>(SB), R1
+	FMOVQ (R1), F9
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4e2ccd52 // fmla v18.4s, v10.4s, v12.4s
+	VMOV  V9.B16, V10.B16
+	WORD  $0x4e30ce2a // fmla v10.4s, v17.4s, v16.4s
+	WORD  $0x4e2bcd09 // fmla v9.4s, v8.4s, v11.4s
+	WORD  $0x4f3755a8 // shl v8.4s, v13.4s, #23
+	WORD  $0x4f3755cb // shl v11.4s, v14.4s, #23
+	WORD  $0x4f3755ec // shl v12.4s, v15.4s, #23
+	WORD  $0x4e28ce43 // fmla v3.4s, v18.4s, v8.4s
+	WORD  $0x4e2bcd43 // fmla v3.4s, v10.4s, v11.4s
+	WORD  $0x4e2ccd23 // fmla v3.4s, v9.4s, v12.4s
 	MOVD  $table_332bcbbe6c<>(SB), R1
-	FMOVQ (R1), F3
+	FMOVQ (R1), F8
 	MOVD  $table_e4982c16bb<>(SB), R1
 	FMOVQ (R1), F9
-	WORD  $0x4ea984c9 // add v9.4s, v6.4s, v9.4s
+	WORD  $0x4ea98469 // add v9.4s, v3.4s, v9.4s
 	MOVD  $table_1a198ab2b4<>(SB), R1
 	FMOVQ (R1), F10
 	WORD  $0x4e2a1d2a // and v10.16b, v9.16b, v10.16b
-	WORD  $0x4ea38543 // add v3.4s, v10.4s, v3.4s
+	WORD  $0x4ea88548 // add v8.4s, v10.4s, v8.4s
 	WORD  $0x6f290529 // ushr v9.4s, v9.4s, #23
 	MOVD  $table_c5a7c77c2b<>(SB), R1
 	FMOVQ (R1), F10
@@ -4802,58 +4543,58 @@ done182:
 	WORD  $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F10
-	WORD  $0x4eaad463 // fsub v3.4s, v3.4s, v10.4s
+	WORD  $0x4eaad508 // fsub v8.4s, v8.4s, v10.4s
 	MOVD  $table_332f37df13<>(SB), R1
 	FMOVQ (R1), F10
 	WORD  $0x6e2add2a // fmul v10.4s, v9.4s, v10.4s
-	WORD  $0x6e23dc6b // fmul v11.4s, v3.4s, v3.4s
+	WORD  $0x6e28dd0b // fmul v11.4s, v8.4s, v8.4s
 	MOVD  $table_a6c446a552<>(SB), R1
 	FMOVQ (R1), F12
 	MOVD  $table_280c1b80bb<>(SB), R1
 	FMOVQ (R1), F13
-	WORD  $0x4e23cd8d // fmla v13.4s, v12.4s, v3.4s
+	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R1
 	FMOVQ (R1), F12
-	WORD  $0x4e23cdac // fmla v12.4s, v13.4s, v3.4s
+	WORD  $0x4e28cdac // fmla v12.4s, v13.4s, v8.4s
 	MOVD  $table_695922142f<>(SB), R1
 	FMOVQ (R1), F13
-	WORD  $0x4e23cd8d // fmla v13.4s, v12.4s, v3.4s
+	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
 	MOVD  $table_af80ebd0e0<>(SB), R1
 	FMOVQ (R1), F12
-	WORD  $0x4e23cdac // fmla v12.4s, v13.4s, v3.4s
+	WORD  $0x4e28cdac // fmla v12.4s, v13.4s, v8.4s
 	MOVD  $table_a02de0527e<>(SB), R1
 	FMOVQ (R1), F13
-	WORD  $0x4e23cd8d // fmla v13.4s, v12.4s, v3.4s
+	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
 	MOVD  $table_88fb017f70<>(SB), R1
 	FMOVQ (R1), F12
-	WORD  $0x4e23cdac // fmla v12.4s, v13.4s, v3.4s
+	WORD  $0x4e28cdac // fmla v12.4s, v13.4s, v8.4s
 	MOVD  $table_dcd77d70ef<>(SB), R1
 	FMOVQ (R1), F13
-	WORD  $0x4e23cd8d // fmla v13.4s, v12.4s, v3.4s
+	WORD  $0x4e28cd8d // fmla v13.4s, v12.4s, v8.4s
 	MOVD  $table_253e1accb8<>(SB), R1
 	FMOVQ (R1), F12
-	WORD  $0x4e23cdac // fmla v12.4s, v13.4s, v3.4s
+	WORD  $0x4e28cdac // fmla v12.4s, v13.4s, v8.4s
 	WORD  $0x4e2ccd6a // fmla v10.4s, v11.4s, v12.4s
-	WORD  $0x4e23d543 // fadd v3.4s, v10.4s, v3.4s
+	WORD  $0x4e28d548 // fadd v8.4s, v10.4s, v8.4s
 	MOVD  $table_5b058a4582<>(SB), R1
 	FMOVQ (R1), F10
-	WORD  $0x4e2acd23 // fmla v3.4s, v9.4s, v10.4s
+	WORD  $0x4e2acd28 // fmla v8.4s, v9.4s, v10.4s
 	VMOVI $0, V9.B16
-	WORD  $0x4e29ccc3 // fmla v3.4s, v6.4s, v9.4s
-	WORD  $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
-	WORD  $0x4ea3d4e6 // fsub v6.4s, v7.4s, v3.4s
-	WORD  $0x4ea3d507 // fsub v7.4s, v8.4s, v3.4s
-	WORD  $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
-	WORD  $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
-	WORD  $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
-	WORD  $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
+	WORD  $0x4e29cc68 // fmla v8.4s, v3.4s, v9.4s
+	WORD  $0x4ea8d4a3 // fsub v3.4s, v5.4s, v8.4s
+	WORD  $0x4ea8d4c5 // fsub v5.4s, v6.4s, v8.4s
+	WORD  $0x4ea8d4e6 // fsub v6.4s, v7.4s, v8.4s
+	WORD  $0x4ea8d400 // fsub v0.4s, v0.4s, v8.4s
+	WORD  $0x4ea8d442 // fsub v2.4s, v2.4s, v8.4s
+	WORD  $0x4ea8d484 // fsub v4.4s, v4.4s, v8.4s
+	WORD  $0x4ea8d421 // fsub v1.4s, v1.4s, v8.4s
 	MOVD  $table_c7ed30e6a4<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e0300a3 // tbl v3.16b, {v5.16b}, v3.16b
-	WORD  $0x4ea008c5 // rev64 v5.4s, v6.4s
+	FMOVQ (R1), F7
+	WORD  $0x4e070063 // tbl v3.16b, {v3.16b}, v7.16b
+	WORD  $0x4ea008a5 // rev64 v5.4s, v5.4s
 	MOVD  $table_f83f6c0ad9<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e0600e6 // tbl v6.16b, {v7.16b}, v6.16b
+	FMOVQ (R1), F7
+	WORD  $0x4e0700c6 // tbl v6.16b, {v6.16b}, v7.16b
 	MOVD  $table_10f74dafc8<>(SB), R1
 	FMOVQ (R1), F7
 	WORD  $0x4e070000 // tbl v0.16b, {v0.16b}, v7.16b
@@ -5178,20 +4919,6 @@ done2:
 	FMOVQ (R6), F11
 	MOVD  $table_c5a7c77c2b<>(SB), R6
 	FMOVQ (R6), F12
-	MOVD  $table_5b058a4582<>(SB), R6
-	FMOVQ (R6), F13
-	MOVD  $table_e4982c16bb<>(SB), R6
-	FMOVQ (R6), F14
-	MOVD  $table_88fb017f70<>(SB), R6
-	FMOVQ (R6), F15
-	MOVD  $table_280c1b80bb<>(SB), R6
-	FMOVQ (R6), F16
-	MOVD  $table_a6c446a552<>(SB), R6
-	FMOVQ (R6), F17
-	MOVD  $table_f392e1881c<>(SB), R6
-	FMOVQ (R6), F18
-	MOVD  $table_332f37df13<>(SB), R6
-	FMOVQ (R6), F19
 
 loop205:
 	MOVD  $4096, R6
@@ -5236,9 +4963,9 @@ done211:
 
 loop214:
 	ADD   R7<<2, R2, R9
-	FMOVQ 0(R9), F20
+	FMOVQ 0(R9), F13
 	ADD   R7<<2, R0, R9
-	FMOVQ F20, 80(R9)
+	FMOVQ F13, 80(R9)
 	ADD   $4, R7, R7
 	CMP   R8, R7
 	BLE   loop214
@@ -5247,36 +4974,36 @@ done213:
 	CMP   R6, R7
 	BGE   done215
 	SUB   R7, R6, R6
-	VMOV  V9.B16, V20.B16
+	VMOV  V9.B16, V13.B16
 	ADD   R7<<2, R2, R8
 	TST   $1, R6
 	BEQ   done216
 	AND   $-2, R6, R9
 	ADD   R9<<2, R8, R9
-	FMOVS 0(R9), F20
+	FMOVS 0(R9), F13
 
 done216:
 	TST   $2, R6
 	BEQ   done217
 	AND   $-4, R6, R9
 	ADD   R9<<2, R8, R8
-	FMOVD 0(R8), F21
-	WORD  $0x6e144134 // ext v20.16b, v9.16b, v20.16b, #8
-	WORD  $0x4eb41eb4 // orr v20.16b, v21.16b, v20.16b
+	FMOVD 0(R8), F14
+	WORD  $0x6e0d412d // ext v13.16b, v9.16b, v13.16b, #8
+	WORD  $0x4ead1dcd // orr v13.16b, v14.16b, v13.16b
 
 done217:
 	ADD   R7<<2, R0, R7
 	ADD   $80, R7, R7
 	TST   $2, R6
 	BEQ   done218
-	FMOVD F20, 0(R7)
-	WORD  $0x6e094294 // ext v20.16b, v20.16b, v9.16b, #8
+	FMOVD F13, 0(R7)
+	WORD  $0x6e0941ad // ext v13.16b, v13.16b, v9.16b, #8
 	ADD   $8, R7, R7
 
 done218:
 	TST   $1, R6
 	BEQ   done219
-	FMOVS F20, 0(R7)
+	FMOVS F13, 0(R7)
 
 done219:
 
@@ -5284,7 +5011,7 @@ done215:
 	ADD   $80, R0, R6
 
 done210:
-	VMOV  V11.B16, V20.B16
+	VMOV  V11.B16, V13.B16
 	MOVD  $0, R7
 	CMP   R4, R7
 	BGE   done220
@@ -5296,45 +5023,45 @@ loop221:
 	ADD   R8<<2, R6, R9
 	MOVD  R9, R10
 	ADD   R4<<2, R9, R9
-	FMOVQ 0(R10), F21
+	FMOVQ 0(R10), F14
 	MOVD  R9, R10
 	ADD   R4<<2, R9, R9
-	FMOVQ 0(R10), F22
+	FMOVQ 0(R10), F15
 	MOVD  R9, R10
 	ADD   R4<<2, R9, R9
-	FMOVQ 0(R10), F23
-	FMOVQ 0(R9), F24
-	WORD  $0x4e961ab9 // uzp1 v25.4s, v21.4s, v22.4s
-	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
-	WORD  $0x4e981af6 // uzp1 v22.4s, v23.4s, v24.4s
-	WORD  $0x4e985af7 // uzp2 v23.4s, v23.4s, v24.4s
-	WORD  $0x4e961b38 // uzp1 v24.4s, v25.4s, v22.4s
-	WORD  $0x4e965b36 // uzp2 v22.4s, v25.4s, v22.4s
-	WORD  $0x4e971ab9 // uzp1 v25.4s, v21.4s, v23.4s
-	WORD  $0x4e975ab5 // uzp2 v21.4s, v21.4s, v23.4s
+	FMOVQ 0(R10), F16
+	FMOVQ 0(R9), F17
+	WORD  $0x4e8f19d2 // uzp1 v18.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e911a0f // uzp1 v15.4s, v16.4s, v17.4s
+	WORD  $0x4e915a10 // uzp2 v16.4s, v16.4s, v17.4s
+	WORD  $0x4e8f1a51 // uzp1 v17.4s, v18.4s, v15.4s
+	WORD  $0x4e8f5a4f // uzp2 v15.4s, v18.4s, v15.4s
+	WORD  $0x4e9019d2 // uzp1 v18.4s, v14.4s, v16.4s
+	WORD  $0x4e9059ce // uzp2 v14.4s, v14.4s, v16.4s
 	LSL   $2, R8, R8
 	ADD   R8<<2, R0, R8
-	FMOVQ F24, 784(R8)
-	FMOVQ F25, 800(R8)
-	FMOVQ F22, 816(R8)
-	FMOVQ F21, 832(R8)
-	WORD  $0x4e39f717 // fmax v23.4s, v24.4s, v25.4s
-	WORD  $0x4e35f6d5 // fmax v21.4s, v22.4s, v21.4s
-	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
-	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
+	FMOVQ F17, 784(R8)
+	FMOVQ F18, 800(R8)
+	FMOVQ F15, 816(R8)
+	FMOVQ F14, 832(R8)
+	WORD  $0x4e32f630 // fmax v16.4s, v17.4s, v18.4s
+	WORD  $0x4e2ef5ee // fmax v14.4s, v15.4s, v14.4s
+	WORD  $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
 	ADD   $4, R7, R7
 	CMP   R4, R7
 	BLT   loop221
 
 done220:
-	FMOVQ F20, 64(R0)
+	FMOVQ F13, 64(R0)
 	MUL   R4, R5, R6
 	ADD   R6<<2, R2, R6
 	ADD   $3072, R6, R6
-	VMOV  V9.B16, V21.B16
-	VMOV  V9.B16, V22.B16
-	VMOV  V9.B16, V23.B16
-	VMOV  V9.B16, V24.B16
+	VMOV  V9.B16, V14.B16
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
+	VMOV  V9.B16, V17.B16
 	MOVD  $0, R7
 	LSL   $2, R4, R8
 	SUB   $16, R8, R9
@@ -5347,82 +5074,82 @@ loop223:
 	ADD   R7<<2, R1, R10
 	PRFM  (R10), PLDL1KEEP
 	ADD   R7<<2, R0, R10
-	FMOVQ 784(R10), F25
-	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4e3acf35 // fmla v21.4s, v25.4s, v26.4s
-	FMOVQ 800(R10), F25
-	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4e3acf36 // fmla v22.4s, v25.4s, v26.4s
-	FMOVQ 816(R10), F25
-	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4e3acf37 // fmla v23.4s, v25.4s, v26.4s
-	FMOVQ 832(R10), F25
-	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
+	FMOVQ 784(R10), F18
+	FMOVQ 800(R10), F19
+	FMOVQ 816(R10), F20
+	FMOVQ 832(R10), F21
+	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
+	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
+	WORD  $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
+	WORD  $0x4eadd6b5 // fsub v21.4s, v21.4s, v13.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD  $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	VMOV  V4.B16, V25.B16
+	WORD  $0x4e20ceb9 // fmla v25.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD  $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebd // fmls v29.4s, v21.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e3cccb4 // fmla v20.4s, v5.4s, v28.4s
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e3dccb5 // fmla v21.4s, v5.4s, v29.4s
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e3ace5e // fmla v30.4s, v18.4s, v26.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e3acfd5 // fmla v21.4s, v30.4s, v26.4s
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e3bce5e // fmla v30.4s, v18.4s, v27.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3dce93 // fmla v19.4s, v20.4s, v29.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
+	VMOV  V2.B16, V30.B16
+	WORD  $0x4e3cce5e // fmla v30.4s, v18.4s, v28.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e3dce72 // fmla v18.4s, v19.4s, v29.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
+	VMOV  V1.B16, V26.B16
+	WORD  $0x4e3dce5a // fmla v26.4s, v18.4s, v29.4s
+	WORD  $0x4f3756d2 // shl v18.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	WORD  $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
+	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
+	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
+	WORD  $0x4e38cf51 // fmla v17.4s, v26.4s, v24.4s
 	ADD   $16, R7, R7
 	CMP   R9, R7
 	BLE   loop223
@@ -5438,33 +5165,33 @@ loop225:
 	ADD   R7<<2, R1, R9
 	PRFM  (R9), PLDL1KEEP
 	ADD   R7<<2, R0, R9
-	FMOVQ 784(R9), F25
-	WORD  $0x4eb4d739 // fsub v25.4s, v25.4s, v20.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e20cf3a // fmla v26.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d75b // fsub v27.4s, v26.4s, v4.4s
-	WORD  $0x4ea0cf3b // fmls v27.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3bccb9 // fmla v25.4s, v5.4s, v27.4s
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3bcf3c // fmla v28.4s, v25.4s, v27.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3bcf99 // fmla v25.4s, v28.4s, v27.4s
-	WORD  $0x4f37575a // shl v26.4s, v26.4s, #23
-	WORD  $0x4e3acf35 // fmla v21.4s, v25.4s, v26.4s
+	FMOVQ 784(R9), F18
+	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e20ce53 // fmla v19.4s, v18.4s, v0.4s
+	WORD  $0x4ea4d674 // fsub v20.4s, v19.4s, v4.4s
+	WORD  $0x4ea0ce54 // fmls v20.4s, v18.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e34ccb2 // fmla v18.4s, v5.4s, v20.4s
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x4e33ce4e // fmla v14.4s, v18.4s, v19.4s
 	ADD   $4, R7, R7
 	CMP   R8, R7
 	BLE   loop225
 
 done224:
-	WORD  $0x4e36d6b4 // fadd v20.4s, v21.4s, v22.4s
-	WORD  $0x4e38d6f5 // fadd v21.4s, v23.4s, v24.4s
-	WORD  $0x4e35d694 // fadd v20.4s, v20.4s, v21.4s
+	WORD  $0x4e2fd5cd // fadd v13.4s, v14.4s, v15.4s
+	WORD  $0x4e31d60e // fadd v14.4s, v16.4s, v17.4s
+	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 	JMP   done208
 
 done209:
@@ -5479,9 +5206,9 @@ done209:
 
 loop227:
 	LSL   $2, R8, R9
-	VMOV  V11.B16, V20.B16
+	VMOV  V11.B16, V13.B16
 	ADD   R6<<2, R7, R10
-	FMOVQ 0(R10), F21
+	FMOVQ 0(R10), F14
 	MOVD  $0, R10
 	SUB   $16, R4, R11
 	CMP   R11, R10
@@ -5489,14 +5216,14 @@ loop227:
 
 loop229:
 	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 16(R12), F23
-	FMOVQ 32(R12), F24
-	FMOVQ 48(R12), F25
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
-	WORD  $0x4e39f717 // fmax v23.4s, v24.4s, v25.4s
-	WORD  $0x4e37f6d6 // fmax v22.4s, v22.4s, v23.4s
-	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
+	FMOVQ 0(R12), F15
+	FMOVQ 16(R12), F16
+	FMOVQ 32(R12), F17
+	FMOVQ 48(R12), F18
+	WORD  $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
+	WORD  $0x4e32f630 // fmax v16.4s, v17.4s, v18.4s
+	WORD  $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
+	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $16, R10, R10
 	CMP   R11, R10
 	BLT   loop229
@@ -5508,36 +5235,36 @@ done228:
 
 loop231:
 	ADD   R10<<2, R7, R12
-	FMOVQ 0(R12), F22
-	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
+	FMOVQ 0(R12), F15
+	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $4, R10, R10
 	CMP   R11, R10
 	BLT   loop231
 
 done230:
-	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
+	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
 	ADD   R9<<2, R0, R9
-	FMOVQ F20, 0(R9)
+	FMOVQ F13, 0(R9)
 	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
 	BLT   loop227
 
 done226:
-	FMOVQ 0(R0), F20
-	FMOVQ 16(R0), F21
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	FMOVQ 32(R0), F21
-	FMOVQ 48(R0), F22
-	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
-	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
-	WORD  $0x4e35f6f5 // fmax v21.4s, v23.4s, v21.4s
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	FMOVQ F20, 64(R0)
+	FMOVQ 0(R0), F13
+	FMOVQ 16(R0), F14
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
+	FMOVQ 32(R0), F14
+	FMOVQ 48(R0), F15
+	WORD  $0x4e8f19d0 // uzp1 v16.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
+	FMOVQ F13, 64(R0)
 	MUL   R4, R5, R6
 	ADD   $3, R4, R7
 	LSR   $2, R7, R7
@@ -5546,9 +5273,9 @@ done226:
 	MOVD  $0, R8
 	SUB   R4, R8, R8
 	AND   $3, R8, R8
-	VDUP  R8, V20.S4
-	WORD  $0x4eaa3694 // cmgt v20.4s, v20.4s, v10.4s
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	VDUP  R8, V13.S4
+	WORD  $0x4eaa35ad // cmgt v13.4s, v13.4s, v10.4s
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
 	ADD   $3072, R6, R6
@@ -5561,15 +5288,15 @@ loop233:
 	LSL   $2, R10, R11
 	ADD   R10<<2, R0, R12
 	ADD   $64, R12, R12
-	VLD1R (R12), [V21.S4]
-	VMOV  V9.B16, V22.B16
-	VMOV  V9.B16, V23.B16
+	VLD1R (R12), [V14.S4]
+	VMOV  V9.B16, V15.B16
+	VMOV  V9.B16, V16.B16
 	ADD   R7<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<2, R9, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<2, R8, R12
-	FMOVQ 0(R12), F24
+	FMOVQ 0(R12), F17
 	MOVD  $0, R12
 	SUB   $16, R4, R13
 	CMP   R13, R12
@@ -5581,87 +5308,87 @@ loop235:
 	ADD   R12<<2, R9, R14
 	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<2, R8, R14
-	FMOVQ 0(R14), F25
-	FMOVQ 16(R14), F26
-	FMOVQ 32(R14), F27
-	FMOVQ 48(R14), F28
-	WORD  $0x4eb5d739 // fsub v25.4s, v25.4s, v21.4s
-	WORD  $0x4e39f479 // fmax v25.4s, v3.4s, v25.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf3d // fmla v29.4s, v25.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf3e // fmls v30.4s, v25.4s, v0.4s
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e3eccb9 // fmla v25.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf3f // fmla v31.4s, v25.4s, v30.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3ecff9 // fmla v25.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf3f // fmla v31.4s, v25.4s, v30.4s
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e3ecff9 // fmla v25.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x6e3ddf39 // fmul v25.4s, v25.4s, v29.4s
-	WORD  $0x4eb5d75a // fsub v26.4s, v26.4s, v21.4s
-	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf5d // fmla v29.4s, v26.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf5e // fmls v30.4s, v26.4s, v0.4s
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e3eccba // fmla v26.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf5f // fmla v31.4s, v26.4s, v30.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3ecffa // fmla v26.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf5f // fmla v31.4s, v26.4s, v30.4s
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e3ecffa // fmla v26.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x4e3dcf59 // fmla v25.4s, v26.4s, v29.4s
-	WORD  $0x4eb5d77a // fsub v26.4s, v27.4s, v21.4s
-	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cf5b // fmla v27.4s, v26.4s, v0.4s
-	WORD  $0x4ea4d77d // fsub v29.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cf5d // fmls v29.4s, v26.4s, v0.4s
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e3dccba // fmla v26.4s, v5.4s, v29.4s
+	FMOVQ 0(R14), F18
+	FMOVQ 16(R14), F19
+	FMOVQ 32(R14), F20
+	FMOVQ 48(R14), F21
+	WORD  $0x4eaed652 // fsub v18.4s, v18.4s, v14.4s
+	WORD  $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
+	WORD  $0x4eaed694 // fsub v20.4s, v20.4s, v14.4s
+	WORD  $0x4eaed6b5 // fsub v21.4s, v21.4s, v14.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD  $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	VMOV  V4.B16, V25.B16
+	WORD  $0x4e20ceb9 // fmla v25.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD  $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebd // fmls v29.4s, v21.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e3cccb4 // fmla v20.4s, v5.4s, v28.4s
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e3dccb5 // fmla v21.4s, v5.4s, v29.4s
 	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
+	WORD  $0x4e3ace5e // fmla v30.4s, v18.4s, v26.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e3acfd5 // fmla v21.4s, v30.4s, v26.4s
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e3bce5e // fmla v30.4s, v18.4s, v27.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3dce93 // fmla v19.4s, v20.4s, v29.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
 	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcf5e // fmla v30.4s, v26.4s, v29.4s
+	WORD  $0x4e3cce5e // fmla v30.4s, v18.4s, v28.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e3dce72 // fmla v18.4s, v19.4s, v29.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
 	VMOV  V1.B16, V26.B16
-	WORD  $0x4e3dcfda // fmla v26.4s, v30.4s, v29.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x4e3bcf59 // fmla v25.4s, v26.4s, v27.4s
-	WORD  $0x4eb5d79a // fsub v26.4s, v28.4s, v21.4s
-	WORD  $0x4e3af47a // fmax v26.4s, v3.4s, v26.4s
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e20cf5b // fmla v27.4s, v26.4s, v0.4s
-	WORD  $0x4ea4d77c // fsub v28.4s, v27.4s, v4.4s
-	WORD  $0x4ea0cf5c // fmls v28.4s, v26.4s, v0.4s
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e3cccba // fmla v26.4s, v5.4s, v28.4s
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	VMOV  V2.B16, V29.B16
-	WORD  $0x4e3ccf5d // fmla v29.4s, v26.4s, v28.4s
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e3ccfba // fmla v26.4s, v29.4s, v28.4s
-	WORD  $0x4f37577b // shl v27.4s, v27.4s, #23
-	WORD  $0x4e3bcf59 // fmla v25.4s, v26.4s, v27.4s
-	WORD  $0x4eb7d737 // fsub v23.4s, v25.4s, v23.4s
-	WORD  $0x4e37d6d9 // fadd v25.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d736 // fsub v22.4s, v25.4s, v22.4s
-	WORD  $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
-	VMOV  V25.B16, V22.B16
+	WORD  $0x4e3dce5a // fmla v26.4s, v18.4s, v29.4s
+	WORD  $0x4f3756d2 // shl v18.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	WORD  $0x6e32de72 // fmul v18.4s, v19.4s, v18.4s
+	WORD  $0x4e36ce92 // fmla v18.4s, v20.4s, v22.4s
+	WORD  $0x4e37ceb2 // fmla v18.4s, v21.4s, v23.4s
+	WORD  $0x4e38cf52 // fmla v18.4s, v26.4s, v24.4s
+	WORD  $0x4eb0d650 // fsub v16.4s, v18.4s, v16.4s
+	WORD  $0x4e30d5f2 // fadd v18.4s, v15.4s, v16.4s
+	WORD  $0x4eafd64f // fsub v15.4s, v18.4s, v15.4s
+	WORD  $0x4eb0d5f0 // fsub v16.4s, v15.4s, v16.4s
+	VMOV  V18.B16, V15.B16
 	ADD   $16, R12, R12
 	CMP   R13, R12
 	BLT   loop235
@@ -5677,51 +5404,51 @@ loop237:
 	ADD   R12<<2, R9, R14
 	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<2, R8, R14
-	FMOVQ 0(R14), F23
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	WORD  $0x4e37f477 // fmax v23.4s, v3.4s, v23.4s
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e20cef9 // fmla v25.4s, v23.4s, v0.4s
-	WORD  $0x4ea4d73a // fsub v26.4s, v25.4s, v4.4s
-	WORD  $0x4ea0cefa // fmls v26.4s, v23.4s, v0.4s
-	VMOV  V7.B16, V23.B16
-	WORD  $0x4e3accb7 // fmla v23.4s, v5.4s, v26.4s
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	VMOV  V2.B16, V27.B16
-	WORD  $0x4e3acefb // fmla v27.4s, v23.4s, v26.4s
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e3acf77 // fmla v23.4s, v27.4s, v26.4s
-	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
-	WORD  $0x4e39cef6 // fmla v22.4s, v23.4s, v25.4s
+	FMOVQ 0(R14), F16
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20ce12 // fmla v18.4s, v16.4s, v0.4s
+	WORD  $0x4ea4d653 // fsub v19.4s, v18.4s, v4.4s
+	WORD  $0x4ea0ce13 // fmls v19.4s, v16.4s, v0.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e33ccb0 // fmla v16.4s, v5.4s, v19.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x4e32ce0f // fmla v15.4s, v16.4s, v18.4s
 	ADD   $4, R12, R12
 	CMP   R13, R12
 	BLT   loop237
 
 done236:
-	WORD  $0x4eb5d715 // fsub v21.4s, v24.4s, v21.4s
-	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e20ceb7 // fmla v23.4s, v21.4s, v0.4s
-	WORD  $0x4ea4d6f8 // fsub v24.4s, v23.4s, v4.4s
-	WORD  $0x4ea0ceb8 // fmls v24.4s, v21.4s, v0.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e38ccb5 // fmla v21.4s, v5.4s, v24.4s
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	VMOV  V2.B16, V25.B16
-	WORD  $0x4e38ceb9 // fmla v25.4s, v21.4s, v24.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e38cf35 // fmla v21.4s, v25.4s, v24.4s
-	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e37ceb6 // fmla v22.4s, v21.4s, v23.4s
+	WORD  $0x4eaed62e // fsub v14.4s, v17.4s, v14.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdd0 // fmla v16.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d611 // fsub v17.4s, v16.4s, v4.4s
+	WORD  $0x4ea0cdd1 // fmls v17.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e31ccae // fmla v14.4s, v5.4s, v17.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e31cdd2 // fmla v18.4s, v14.4s, v17.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e31cdd2 // fmla v18.4s, v14.4s, v17.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e31ce4e // fmla v14.4s, v18.4s, v17.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
+	WORD  $0x4e30cdcf // fmla v15.4s, v14.4s, v16.4s
 	ADD   R11<<2, R0, R11
-	FMOVQ F22, 0(R11)
+	FMOVQ F15, 0(R11)
 	ADD   R4<<2, R8, R8
 	ADD   R4<<2, R6, R6
 	ADD   R4<<2, R9, R9
@@ -5730,61 +5457,73 @@ done236:
 	BLT   loop233
 
 done232:
-	FMOVQ 0(R0), F20
-	FMOVQ 16(R0), F21
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
-	FMOVQ 32(R0), F21
-	FMOVQ 48(R0), F22
-	WORD  $0x4e961ab7 // uzp1 v23.4s, v21.4s, v22.4s
-	WORD  $0x4e965ab5 // uzp2 v21.4s, v21.4s, v22.4s
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	WORD  $0x4e951a96 // uzp1 v22.4s, v20.4s, v21.4s
-	WORD  $0x4e955a94 // uzp2 v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+	FMOVQ 0(R0), F13
+	FMOVQ 16(R0), F14
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
+	FMOVQ 32(R0), F14
+	FMOVQ 48(R0), F15
+	WORD  $0x4e8f19d0 // uzp1 v16.4s, v14.4s, v15.4s
+	WORD  $0x4e8f59ce // uzp2 v14.4s, v14.4s, v15.4s
+	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
+	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
+	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
 
 done208:
 	MOVD  $table_332bcbbe6c<>(SB), R6
-	FMOVQ (R6), F21
-	WORD  $0x4eae8696 // add v22.4s, v20.4s, v14.4s
+	FMOVQ (R6), F14
+	MOVD  $table_e4982c16bb<>(SB), R6
+	FMOVQ (R6), F15
+	WORD  $0x4eaf85af // add v15.4s, v13.4s, v15.4s
 	MOVD  $table_1a198ab2b4<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4e371ed7 // and v23.16b, v22.16b, v23.16b
-	WORD  $0x4eb586f5 // add v21.4s, v23.4s, v21.4s
-	WORD  $0x6f2906d6 // ushr v22.4s, v22.4s, #23
-	WORD  $0x4eac1ed6 // orr v22.16b, v22.16b, v12.16b
-	WORD  $0x4eb2d6d6 // fsub v22.4s, v22.4s, v18.4s
-	WORD  $0x4ea1d6b5 // fsub v21.4s, v21.4s, v1.4s
-	WORD  $0x6e33ded7 // fmul v23.4s, v22.4s, v19.4s
-	WORD  $0x6e35deb8 // fmul v24.4s, v21.4s, v21.4s
-	VMOV  V16.B16, V25.B16
-	WORD  $0x4e35ce39 // fmla v25.4s, v17.4s, v21.4s
+	FMOVQ (R6), F16
+	WORD  $0x4e301df0 // and v16.16b, v15.16b, v16.16b
+	WORD  $0x4eae860e // add v14.4s, v16.4s, v14.4s
+	WORD  $0x6f2905ef // ushr v15.4s, v15.4s, #23
+	WORD  $0x4eac1def // orr v15.16b, v15.16b, v12.16b
+	MOVD  $table_f392e1881c<>(SB), R6
+	FMOVQ (R6), F16
+	WORD  $0x4eb0d5ef // fsub v15.4s, v15.4s, v16.4s
+	WORD  $0x4ea1d5ce // fsub v14.4s, v14.4s, v1.4s
+	MOVD  $table_332f37df13<>(SB), R6
+	FMOVQ (R6), F16
+	WORD  $0x6e30ddf0 // fmul v16.4s, v15.4s, v16.4s
+	WORD  $0x6e2eddd1 // fmul v17.4s, v14.4s, v14.4s
+	MOVD  $table_a6c446a552<>(SB), R6
+	FMOVQ (R6), F18
+	MOVD  $table_280c1b80bb<>(SB), R6
+	FMOVQ (R6), F19
+	WORD  $0x4e2ece53 // fmla v19.4s, v18.4s, v14.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	FMOVQ (R6), F18
+	WORD  $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
 	MOVD  $table_695922142f<>(SB), R6
-	FMOVQ (R6), F25
-	WORD  $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	FMOVQ (R6), F19
+	WORD  $0x4e2ece53 // fmla v19.4s, v18.4s, v14.4s
 	MOVD  $table_af80ebd0e0<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	FMOVQ (R6), F18
+	WORD  $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
 	MOVD  $table_a02de0527e<>(SB), R6
-	FMOVQ (R6), F25
-	WORD  $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
-	VMOV  V15.B16, V26.B16
-	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	FMOVQ (R6), F19
+	WORD  $0x4e2ece53 // fmla v19.4s, v18.4s, v14.4s
+	MOVD  $table_88fb017f70<>(SB), R6
+	FMOVQ (R6), F18
+	WORD  $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
 	MOVD  $table_dcd77d70ef<>(SB), R6
-	FMOVQ (R6), F25
-	WORD  $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	FMOVQ (R6), F19
+	WORD  $0x4e2ece53 // fmla v19.4s, v18.4s, v14.4s
 	MOVD  $table_253e1accb8<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
-	WORD  $0x4e3acf17 // fmla v23.4s, v24.4s, v26.4s
-	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
-	WORD  $0x4e2dced5 // fmla v21.4s, v22.4s, v13.4s
-	WORD  $0x4e29ce95 // fmla v21.4s, v20.4s, v9.4s
-	FMOVQ F21, 1488(R0)
+	FMOVQ (R6), F18
+	WORD  $0x4e2ece72 // fmla v18.4s, v19.4s, v14.4s
+	WORD  $0x4e32ce30 // fmla v16.4s, v17.4s, v18.4s
+	WORD  $0x4e2ed60e // fadd v14.4s, v16.4s, v14.4s
+	MOVD  $table_5b058a4582<>(SB), R6
+	FMOVQ (R6), F16
+	WORD  $0x4e30cdee // fmla v14.4s, v15.4s, v16.4s
+	WORD  $0x4e29cdae // fmla v14.4s, v13.4s, v9.4s
+	FMOVQ F14, 1488(R0)
 	ADD   $3, R4, R6
 	LSR   $2, R6, R6
 	MOVD  $7, R7
@@ -5806,19 +5545,19 @@ done208:
 loop245:
 	ADD   R9<<2, R0, R10
 	ADD   $64, R10, R11
-	VLD1R (R11), [V20.S4]
+	VLD1R (R11), [V13.S4]
 	ADD   $1488, R10, R10
-	VLD1R (R10), [V21.S4]
+	VLD1R (R10), [V14.S4]
 	ADD   R6<<2, R8, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R8), F23
-	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 0(R7)
-	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R8), F16
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 0(R7)
+	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
 	ADD   R6<<2, R7, R10
-	FMOVQ F20, 0(R10)
+	FMOVQ F13, 0(R10)
 	ADD   R4<<2, R7, R7
 	ADD   R4<<2, R8, R8
 	ADD   $1, R9, R9
@@ -5839,23 +5578,23 @@ done243:
 loop247:
 	ADD   R9<<2, R0, R10
 	ADD   $64, R10, R11
-	VLD1R (R11), [V20.S4]
+	VLD1R (R11), [V13.S4]
 	ADD   $1488, R10, R10
-	VLD1R (R10), [V21.S4]
+	VLD1R (R10), [V14.S4]
 	ADD   R6<<2, R8, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R8), F23
-	FMOVQ 16(R8), F24
-	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 0(R7)
-	WORD  $0x4eb4d717 // fsub v23.4s, v24.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 16(R7)
-	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R8), F16
+	FMOVQ 16(R8), F17
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 0(R7)
+	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 16(R7)
+	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
 	ADD   R6<<2, R7, R10
-	FMOVQ F20, 0(R10)
+	FMOVQ F13, 0(R10)
 	ADD   R4<<2, R7, R7
 	ADD   R4<<2, R8, R8
 	ADD   $1, R9, R9
@@ -5878,27 +5617,27 @@ done241:
 loop249:
 	ADD   R9<<2, R0, R10
 	ADD   $64, R10, R11
-	VLD1R (R11), [V20.S4]
+	VLD1R (R11), [V13.S4]
 	ADD   $1488, R10, R10
-	VLD1R (R10), [V21.S4]
+	VLD1R (R10), [V14.S4]
 	ADD   R6<<2, R8, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R8), F23
-	FMOVQ 16(R8), F24
-	FMOVQ 32(R8), F25
-	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 0(R7)
-	WORD  $0x4eb4d717 // fsub v23.4s, v24.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 16(R7)
-	WORD  $0x4eb4d737 // fsub v23.4s, v25.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 32(R7)
-	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R8), F16
+	FMOVQ 16(R8), F17
+	FMOVQ 32(R8), F18
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 0(R7)
+	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 16(R7)
+	WORD  $0x4eadd650 // fsub v16.4s, v18.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 32(R7)
+	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
 	ADD   R6<<2, R7, R10
-	FMOVQ F20, 0(R10)
+	FMOVQ F13, 0(R10)
 	ADD   R4<<2, R7, R7
 	ADD   R4<<2, R8, R8
 	ADD   $1, R9, R9
@@ -5925,31 +5664,31 @@ done239:
 loop255:
 	ADD   R9<<2, R0, R10
 	ADD   $64, R10, R11
-	VLD1R (R11), [V20.S4]
+	VLD1R (R11), [V13.S4]
 	ADD   $1488, R10, R10
-	VLD1R (R10), [V21.S4]
+	VLD1R (R10), [V14.S4]
 	ADD   R6<<2, R8, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R8), F23
-	FMOVQ 16(R8), F24
-	FMOVQ 32(R8), F25
-	FMOVQ 48(R8), F26
-	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 0(R7)
-	WORD  $0x4eb4d717 // fsub v23.4s, v24.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 16(R7)
-	WORD  $0x4eb4d737 // fsub v23.4s, v25.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 32(R7)
-	WORD  $0x4eb4d757 // fsub v23.4s, v26.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 48(R7)
-	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R8), F16
+	FMOVQ 16(R8), F17
+	FMOVQ 32(R8), F18
+	FMOVQ 48(R8), F19
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 0(R7)
+	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 16(R7)
+	WORD  $0x4eadd650 // fsub v16.4s, v18.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 32(R7)
+	WORD  $0x4eadd670 // fsub v16.4s, v19.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 48(R7)
+	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
 	ADD   R6<<2, R7, R10
-	FMOVQ F20, 0(R10)
+	FMOVQ F13, 0(R10)
 	ADD   R4<<2, R7, R7
 	ADD   R4<<2, R8, R8
 	ADD   $1, R9, R9
@@ -5970,35 +5709,35 @@ done253:
 loop257:
 	ADD   R9<<2, R0, R10
 	ADD   $64, R10, R11
-	VLD1R (R11), [V20.S4]
+	VLD1R (R11), [V13.S4]
 	ADD   $1488, R10, R10
-	VLD1R (R10), [V21.S4]
+	VLD1R (R10), [V14.S4]
 	ADD   R6<<2, R8, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R8), F23
-	FMOVQ 16(R8), F24
-	FMOVQ 32(R8), F25
-	FMOVQ 48(R8), F26
-	FMOVQ 64(R8), F27
-	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 0(R7)
-	WORD  $0x4eb4d717 // fsub v23.4s, v24.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 16(R7)
-	WORD  $0x4eb4d737 // fsub v23.4s, v25.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 32(R7)
-	WORD  $0x4eb4d757 // fsub v23.4s, v26.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 48(R7)
-	WORD  $0x4eb4d777 // fsub v23.4s, v27.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 64(R7)
-	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R8), F16
+	FMOVQ 16(R8), F17
+	FMOVQ 32(R8), F18
+	FMOVQ 48(R8), F19
+	FMOVQ 64(R8), F20
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 0(R7)
+	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 16(R7)
+	WORD  $0x4eadd650 // fsub v16.4s, v18.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 32(R7)
+	WORD  $0x4eadd670 // fsub v16.4s, v19.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 48(R7)
+	WORD  $0x4eadd690 // fsub v16.4s, v20.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 64(R7)
+	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
 	ADD   R6<<2, R7, R10
-	FMOVQ F20, 0(R10)
+	FMOVQ F13, 0(R10)
 	ADD   R4<<2, R7, R7
 	ADD   R4<<2, R8, R8
 	ADD   $1, R9, R9
@@ -6021,11 +5760,11 @@ done251:
 loop259:
 	ADD   R9<<2, R0, R10
 	ADD   $64, R10, R11
-	VLD1R (R11), [V20.S4]
+	VLD1R (R11), [V13.S4]
 	ADD   $1488, R10, R10
-	VLD1R (R10), [V21.S4]
+	VLD1R (R10), [V14.S4]
 	ADD   R6<<2, R8, R10
-	FMOVQ 0(R10), F22
+	FMOVQ 0(R10), F15
 	MOVD  $0, R10
 	SUB   $16, R4, R11
 	CMP   R11, R10
@@ -6033,23 +5772,23 @@ loop259:
 
 loop261:
 	ADD   R10<<2, R8, R12
-	FMOVQ 0(R12), F23
-	FMOVQ 16(R12), F24
-	FMOVQ 32(R12), F25
-	FMOVQ 48(R12), F26
-	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
+	FMOVQ 0(R12), F16
+	FMOVQ 16(R12), F17
+	FMOVQ 32(R12), F18
+	FMOVQ 48(R12), F19
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	ADD   R10<<2, R7, R12
-	FMOVQ F23, 0(R12)
-	WORD  $0x4eb4d717 // fsub v23.4s, v24.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 16(R12)
-	WORD  $0x4eb4d737 // fsub v23.4s, v25.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 32(R12)
-	WORD  $0x4eb4d757 // fsub v23.4s, v26.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
-	FMOVQ F23, 48(R12)
+	FMOVQ F16, 0(R12)
+	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 16(R12)
+	WORD  $0x4eadd650 // fsub v16.4s, v18.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 32(R12)
+	WORD  $0x4eadd670 // fsub v16.4s, v19.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
+	FMOVQ F16, 48(R12)
 	ADD   $16, R10, R10
 	CMP   R11, R10
 	BLT   loop261
@@ -6061,20 +5800,20 @@ done260:
 
 loop263:
 	ADD   R10<<2, R8, R12
-	FMOVQ 0(R12), F23
-	WORD  $0x4eb4d6f7 // fsub v23.4s, v23.4s, v20.4s
-	WORD  $0x4eb5d6f7 // fsub v23.4s, v23.4s, v21.4s
+	FMOVQ 0(R12), F16
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
 	ADD   R10<<2, R7, R12
-	FMOVQ F23, 0(R12)
+	FMOVQ F16, 0(R12)
 	ADD   $4, R10, R10
 	CMP   R11, R10
 	BLT   loop263
 
 done262:
-	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
+	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
 	ADD   R6<<2, R7, R10
-	FMOVQ F20, 0(R10)
+	FMOVQ F13, 0(R10)
 	ADD   R4<<2, R7, R7
 	ADD   R4<<2, R8, R8
 	ADD   $1, R9, R9
@@ -6497,75 +6236,75 @@ loop15:
 	WORD  $0x4ed77ad6 // zip2 v22.2d, v22.2d, v23.2d
 	WORD  $0x4e76f717 // fmax v23.2d, v24.2d, v22.2d
 	WORD  $0x4ef7d718 // fsub v24.2d, v24.2d, v23.2d
-	WORD  $0x4e78f5b9 // fmax v25.2d, v13.2d, v24.2d
-	VMOV  V17.B16, V26.B16
-	WORD  $0x4e70cf3a // fmla v26.2d, v25.2d, v16.2d
-	WORD  $0x4ef1d75b // fsub v27.2d, v26.2d, v17.2d
-	WORD  $0x4ee1cf79 // fmls v25.2d, v27.2d, v1.2d
-	WORD  $0x4ee2cf79 // fmls v25.2d, v27.2d, v2.2d
-	VMOV  V14.B16, V27.B16
-	WORD  $0x4e79cc9b // fmla v27.2d, v4.2d, v25.2d
-	VMOV  V15.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V12.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V9.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V8.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V5.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V11.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V3.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V0.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	WORD  $0x4f745759 // shl v25.2d, v26.2d, #52
-	WORD  $0x6e79df79 // fmul v25.2d, v27.2d, v25.2d
 	WORD  $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
-	WORD  $0x4e76f5b7 // fmax v23.2d, v13.2d, v22.2d
+	WORD  $0x4e78f5b7 // fmax v23.2d, v13.2d, v24.2d
+	WORD  $0x4e76f5b9 // fmax v25.2d, v13.2d, v22.2d
 	VMOV  V17.B16, V26.B16
 	WORD  $0x4e70cefa // fmla v26.2d, v23.2d, v16.2d
-	WORD  $0x4ef1d75b // fsub v27.2d, v26.2d, v17.2d
-	WORD  $0x4ee1cf77 // fmls v23.2d, v27.2d, v1.2d
-	WORD  $0x4ee2cf77 // fmls v23.2d, v27.2d, v2.2d
-	VMOV  V14.B16, V27.B16
-	WORD  $0x4e77cc9b // fmla v27.2d, v4.2d, v23.2d
+	VMOV  V17.B16, V27.B16
+	WORD  $0x4e70cf3b // fmla v27.2d, v25.2d, v16.2d
+	WORD  $0x4ef1d75c // fsub v28.2d, v26.2d, v17.2d
+	WORD  $0x4ef1d77d // fsub v29.2d, v27.2d, v17.2d
+	WORD  $0x4ee1cf97 // fmls v23.2d, v28.2d, v1.2d
+	WORD  $0x4ee1cfb9 // fmls v25.2d, v29.2d, v1.2d
+	WORD  $0x4ee2cf97 // fmls v23.2d, v28.2d, v2.2d
+	WORD  $0x4ee2cfb9 // fmls v25.2d, v29.2d, v2.2d
+	VMOV  V14.B16, V28.B16
+	WORD  $0x4e77cc9c // fmla v28.2d, v4.2d, v23.2d
+	VMOV  V14.B16, V29.B16
+	WORD  $0x4e79cc9d // fmla v29.2d, v4.2d, v25.2d
+	VMOV  V15.B16, V30.B16
+	WORD  $0x4e77cf9e // fmla v30.2d, v28.2d, v23.2d
 	VMOV  V15.B16, V28.B16
-	WORD  $0x4e77cf7c // fmla v28.2d, v27.2d, v23.2d
-	VMOV  V12.B16, V27.B16
-	WORD  $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD  $0x4e79cfbc // fmla v28.2d, v29.2d, v25.2d
+	VMOV  V12.B16, V29.B16
+	WORD  $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	VMOV  V12.B16, V30.B16
+	WORD  $0x4e79cf9e // fmla v30.2d, v28.2d, v25.2d
 	VMOV  V9.B16, V28.B16
-	WORD  $0x4e77cf7c // fmla v28.2d, v27.2d, v23.2d
-	VMOV  V8.B16, V27.B16
-	WORD  $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e77cf7c // fmla v28.2d, v27.2d, v23.2d
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD  $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e77cf9e // fmla v30.2d, v28.2d, v23.2d
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e79cfbc // fmla v28.2d, v29.2d, v25.2d
+	VMOV  V7.B16, V29.B16
+	WORD  $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e79cf9e // fmla v30.2d, v28.2d, v25.2d
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e77cf9e // fmla v30.2d, v28.2d, v23.2d
 	VMOV  V5.B16, V28.B16
-	WORD  $0x4e77cf7c // fmla v28.2d, v27.2d, v23.2d
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD  $0x4e79cfbc // fmla v28.2d, v29.2d, v25.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e79cf9e // fmla v30.2d, v28.2d, v25.2d
 	VMOV  V11.B16, V28.B16
-	WORD  $0x4e77cf7c // fmla v28.2d, v27.2d, v23.2d
-	VMOV  V3.B16, V27.B16
-	WORD  $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD  $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e79cfdd // fmla v29.2d, v30.2d, v25.2d
+	VMOV  V3.B16, V30.B16
+	WORD  $0x4e77cf9e // fmla v30.2d, v28.2d, v23.2d
+	VMOV  V3.B16, V28.B16
+	WORD  $0x4e79cfbc // fmla v28.2d, v29.2d, v25.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e79cf9e // fmla v30.2d, v28.2d, v25.2d
 	VMOV  V0.B16, V28.B16
-	WORD  $0x4e77cf7c // fmla v28.2d, v27.2d, v23.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
-	WORD  $0x4f745757 // shl v23.2d, v26.2d, #52
-	WORD  $0x4e77cf79 // fmla v25.2d, v27.2d, v23.2d
+	WORD  $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e79cfd7 // fmla v23.2d, v30.2d, v25.2d
+	WORD  $0x4f745759 // shl v25.2d, v26.2d, #52
+	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
+	WORD  $0x6e79df99 // fmul v25.2d, v28.2d, v25.2d
+	WORD  $0x4e7acef9 // fmla v25.2d, v23.2d, v26.2d
 	MOVD  $table_a79009788d<>(SB), R5
 	FMOVQ (R5), F23
 	MOVD  $table_89bd8db1b7<>(SB), R5
@@ -6684,134 +6423,109 @@ done20:
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD  $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
 	WORD  $0x4ee1d442 // fsub v2.2d, v2.2d, v1.2d
-	MOVD  $table_38959d8e5f<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62f463 // fmax v3.2d, v3.2d, v2.2d
-	MOVD  $table_82be11deef<>(SB), R1
-	FMOVQ (R1), F4
-	MOVD  $table_32add2f61b<>(SB), R1
-	FMOVQ (R1), F5
-	VMOV  V4.B16, V6.B16
-	WORD  $0x4e65cc66 // fmla v6.2d, v3.2d, v5.2d
-	WORD  $0x4ee4d4c4 // fsub v4.2d, v6.2d, v4.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4ee5cc83 // fmls v3.2d, v4.2d, v5.2d
-	MOVD  $table_c7642b7c3c<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4ee5cc83 // fmls v3.2d, v4.2d, v5.2d
-	MOVD  $table_d53d34b446<>(SB), R1
-	FMOVQ (R1), F4
-	MOVD  $table_6aab3597ef<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_c2035e79d2<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_bf7a66c780<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_c77e522403<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_20b49f749c<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_8a131a88fd<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_09b9d7df5b<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_93b64f62c9<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_605b44ff3a<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_49dd4d9516<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_606e516698<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	WORD  $0x4f7454c3 // shl v3.2d, v6.2d, #52
-	WORD  $0x6e63dca3 // fmul v3.2d, v5.2d, v3.2d
 	WORD  $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
 	MOVD  $table_38959d8e5f<>(SB), R1
 	FMOVQ (R1), F1
+	WORD  $0x4e62f423 // fmax v3.2d, v1.2d, v2.2d
 	WORD  $0x4e60f421 // fmax v1.2d, v1.2d, v0.2d
 	MOVD  $table_82be11deef<>(SB), R1
 	FMOVQ (R1), F4
 	MOVD  $table_32add2f61b<>(SB), R1
 	FMOVQ (R1), F5
 	VMOV  V4.B16, V6.B16
-	WORD  $0x4e65cc26 // fmla v6.2d, v1.2d, v5.2d
-	WORD  $0x4ee4d4c4 // fsub v4.2d, v6.2d, v4.2d
+	WORD  $0x4e65cc66 // fmla v6.2d, v3.2d, v5.2d
+	VMOV  V4.B16, V7.B16
+	WORD  $0x4e65cc27 // fmla v7.2d, v1.2d, v5.2d
+	WORD  $0x4ee4d4c5 // fsub v5.2d, v6.2d, v4.2d
+	WORD  $0x4ee4d4e4 // fsub v4.2d, v7.2d, v4.2d
 	MOVD  $table_dd5d6a4a57<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4ee5cc81 // fmls v1.2d, v4.2d, v5.2d
+	FMOVQ (R1), F8
+	WORD  $0x4ee8cca3 // fmls v3.2d, v5.2d, v8.2d
+	WORD  $0x4ee8cc81 // fmls v1.2d, v4.2d, v8.2d
 	MOVD  $table_c7642b7c3c<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4ee5cc81 // fmls v1.2d, v4.2d, v5.2d
+	FMOVQ (R1), F8
+	WORD  $0x4ee8cca3 // fmls v3.2d, v5.2d, v8.2d
+	WORD  $0x4ee8cc81 // fmls v1.2d, v4.2d, v8.2d
 	MOVD  $table_d53d34b446<>(SB), R1
 	FMOVQ (R1), F4
 	MOVD  $table_6aab3597ef<>(SB), R1
 	FMOVQ (R1), F5
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e63cc88 // fmla v8.2d, v4.2d, v3.2d
 	WORD  $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
 	MOVD  $table_c2035e79d2<>(SB), R1
 	FMOVQ (R1), F4
+	VMOV  V4.B16, V9.B16
+	WORD  $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
 	WORD  $0x4e61cca4 // fmla v4.2d, v5.2d, v1.2d
 	MOVD  $table_bf7a66c780<>(SB), R1
 	FMOVQ (R1), F5
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
 	WORD  $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
 	MOVD  $table_c77e522403<>(SB), R1
 	FMOVQ (R1), F4
+	VMOV  V4.B16, V9.B16
+	WORD  $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
 	WORD  $0x4e61cca4 // fmla v4.2d, v5.2d, v1.2d
 	MOVD  $table_20b49f749c<>(SB), R1
 	FMOVQ (R1), F5
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
 	WORD  $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
 	MOVD  $table_8a131a88fd<>(SB), R1
 	FMOVQ (R1), F4
+	VMOV  V4.B16, V9.B16
+	WORD  $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
 	WORD  $0x4e61cca4 // fmla v4.2d, v5.2d, v1.2d
 	MOVD  $table_09b9d7df5b<>(SB), R1
 	FMOVQ (R1), F5
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
 	WORD  $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
 	MOVD  $table_93b64f62c9<>(SB), R1
 	FMOVQ (R1), F4
+	VMOV  V4.B16, V9.B16
+	WORD  $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
 	WORD  $0x4e61cca4 // fmla v4.2d, v5.2d, v1.2d
 	MOVD  $table_605b44ff3a<>(SB), R1
 	FMOVQ (R1), F5
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
 	WORD  $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
 	MOVD  $table_49dd4d9516<>(SB), R1
 	FMOVQ (R1), F4
+	VMOV  V4.B16, V9.B16
+	WORD  $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
 	WORD  $0x4e61cca4 // fmla v4.2d, v5.2d, v1.2d
 	MOVD  $table_606e516698<>(SB), R1
 	FMOVQ (R1), F5
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
 	WORD  $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
 	MOVD  $table_5f07eef034<>(SB), R1
 	FMOVQ (R1), F4
+	VMOV  V4.B16, V9.B16
+	WORD  $0x4e63cd09 // fmla v9.2d, v8.2d, v3.2d
 	WORD  $0x4e61cca4 // fmla v4.2d, v5.2d, v1.2d
 	MOVD  $table_5f07eef034<>(SB), R1
 	FMOVQ (R1), F5
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
 	WORD  $0x4e61cc85 // fmla v5.2d, v4.2d, v1.2d
 	WORD  $0x4f7454c1 // shl v1.2d, v6.2d, #52
-	WORD  $0x4e61cca3 // fmla v3.2d, v5.2d, v1.2d
+	WORD  $0x4f7454e3 // shl v3.2d, v7.2d, #52
+	WORD  $0x6e61dd01 // fmul v1.2d, v8.2d, v1.2d
+	WORD  $0x4e63cca1 // fmla v1.2d, v5.2d, v3.2d
 	MOVD  $table_a79009788d<>(SB), R1
-	FMOVQ (R1), F1
+	FMOVQ (R1), F3
 	MOVD  $table_89bd8db1b7<>(SB), R1
 	FMOVQ (R1), F4
-	WORD  $0x4ee48464 // add v4.2d, v3.2d, v4.2d
+	WORD  $0x4ee48424 // add v4.2d, v1.2d, v4.2d
 	MOVD  $table_d5ca1a1727<>(SB), R1
 	FMOVQ (R1), F5
 	WORD  $0x4e251c85 // and v5.16b, v4.16b, v5.16b
-	WORD  $0x4ee184a1 // add v1.2d, v5.2d, v1.2d
+	WORD  $0x4ee384a3 // add v3.2d, v5.2d, v3.2d
 	WORD  $0x6f4c0484 // ushr v4.2d, v4.2d, #52
 	MOVD  $table_1f6b3a41c4<>(SB), R1
 	FMOVQ (R1), F5
@@ -6821,14 +6535,14 @@ done20:
 	WORD  $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
 	MOVD  $table_5f07eef034<>(SB), R1
 	FMOVQ (R1), F5
-	WORD  $0x4ee5d421 // fsub v1.2d, v1.2d, v5.2d
+	WORD  $0x4ee5d463 // fsub v3.2d, v3.2d, v5.2d
 	MOVD  $table_c7642b7c3c<>(SB), R1
 	FMOVQ (R1), F5
 	WORD  $0x6e65dc85 // fmul v5.2d, v4.2d, v5.2d
 	MOVD  $table_f266388db0<>(SB), R1
 	FMOVQ (R1), F6
-	WORD  $0x4e66d426 // fadd v6.2d, v1.2d, v6.2d
-	WORD  $0x6e66fc26 // fdiv v6.2d, v1.2d, v6.2d
+	WORD  $0x4e66d466 // fadd v6.2d, v3.2d, v6.2d
+	WORD  $0x6e66fc66 // fdiv v6.2d, v3.2d, v6.2d
 	WORD  $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
 	MOVD  $table_0ec7a06584<>(SB), R1
 	FMOVQ (R1), F8
@@ -6859,19 +6573,19 @@ done20:
 	MOVD  $table_15cfd94c62<>(SB), R1
 	FMOVQ (R1), F9
 	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	VMOV  V1.B16, V8.B16
+	VMOV  V3.B16, V8.B16
 	WORD  $0x4ee9cce8 // fmls v8.2d, v7.2d, v9.2d
 	WORD  $0x4ee8ccc5 // fmls v5.2d, v6.2d, v8.2d
-	WORD  $0x4e61d4a1 // fadd v1.2d, v5.2d, v1.2d
+	WORD  $0x4e63d4a3 // fadd v3.2d, v5.2d, v3.2d
 	MOVD  $table_dd5d6a4a57<>(SB), R1
 	FMOVQ (R1), F5
-	WORD  $0x4e65cc81 // fmla v1.2d, v4.2d, v5.2d
+	WORD  $0x4e65cc83 // fmla v3.2d, v4.2d, v5.2d
 	VMOVI $0, V4.B16
-	WORD  $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
-	WORD  $0x4ee1d442 // fsub v2.2d, v2.2d, v1.2d
-	WORD  $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
-	WORD  $0x4ec03841 // zip1 v1.2d, v2.2d, v0.2d
-	WORD  $0x4ec07840 // zip2 v0.2d, v2.2d, v0.2d
+	WORD  $0x4e64cc23 // fmla v3.2d, v1.2d, v4.2d
+	WORD  $0x4ee3d441 // fsub v1.2d, v2.2d, v3.2d
+	WORD  $0x4ee3d400 // fsub v0.2d, v0.2d, v3.2d
+	WORD  $0x4ec03822 // zip1 v2.2d, v1.2d, v0.2d
+	WORD  $0x4ec07820 // zip2 v0.2d, v1.2d, v0.2d
 	LSL   $1, R3, R1
 	LSL   $1, R2, R2
 	MOVD  R2, R3
@@ -6884,12 +6598,12 @@ done20:
 	ADD   R1<<3, R0, R4
 	TST   $2, R3
 	BEQ   done21
-	FMOVQ F1, 0(R4)
+	FMOVQ F2, 0(R4)
 
 done21:
 	TST   $1, R3
 	BEQ   done22
-	FMOVD F1, 0(R4)
+	FMOVD F2, 0(R4)
 
 done22:
 	SUB   $2, R2, R2
@@ -6964,203 +6678,203 @@ done4:
 	FMOVQ (R5), F16
 	MOVD  $table_32add2f61b<>(SB), R5
 	FMOVQ (R5), F17
-	MOVD  $table_82be11deef<>(SB), R5
-	FMOVQ (R5), F18
-	VMOVI $0, V19.B16
-	MOVD  $table_f266388db0<>(SB), R5
-	FMOVQ (R5), F20
 
 loop26:
 	MOVD  $3, R5
 	MUL   R5, R3, R5
 	ADD   R5<<3, R1, R5
-	FMOVQ 0(R5), F21
-	FMOVQ 16(R5), F22
-	FMOVQ 32(R5), F23
-	VMOV  V21.B16, V24.B16
-	WORD  $0x4e0112d8 // tbx v24.16b, {v22.16b}, v1.16b
-	VMOV  V23.B16, V25.B16
-	WORD  $0x4e0112b9 // tbx v25.16b, {v21.16b}, v1.16b
-	WORD  $0x6e194335 // ext v21.16b, v25.16b, v25.16b, #8
-	WORD  $0x4e0112f6 // tbx v22.16b, {v23.16b}, v1.16b
-	WORD  $0x4e76f6b7 // fmax v23.2d, v21.2d, v22.2d
-	WORD  $0x4e77f717 // fmax v23.2d, v24.2d, v23.2d
-	WORD  $0x4ef7d718 // fsub v24.2d, v24.2d, v23.2d
-	WORD  $0x4e78f5d9 // fmax v25.2d, v14.2d, v24.2d
-	VMOV  V18.B16, V26.B16
-	WORD  $0x4e71cf3a // fmla v26.2d, v25.2d, v17.2d
-	WORD  $0x4ef2d75b // fsub v27.2d, v26.2d, v18.2d
-	WORD  $0x4ee2cf79 // fmls v25.2d, v27.2d, v2.2d
-	WORD  $0x4ee3cf79 // fmls v25.2d, v27.2d, v3.2d
-	VMOV  V15.B16, V27.B16
-	WORD  $0x4e79ccbb // fmla v27.2d, v5.2d, v25.2d
-	VMOV  V16.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V13.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V10.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V6.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V12.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	VMOV  V0.B16, V28.B16
-	WORD  $0x4e79cf7c // fmla v28.2d, v27.2d, v25.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e79cf9b // fmla v27.2d, v28.2d, v25.2d
-	WORD  $0x4f745759 // shl v25.2d, v26.2d, #52
-	WORD  $0x6e79df79 // fmul v25.2d, v27.2d, v25.2d
-	WORD  $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
-	WORD  $0x4e75f5da // fmax v26.2d, v14.2d, v21.2d
-	VMOV  V18.B16, V27.B16
-	WORD  $0x4e71cf5b // fmla v27.2d, v26.2d, v17.2d
-	WORD  $0x4ef2d77c // fsub v28.2d, v27.2d, v18.2d
-	WORD  $0x4ee2cf9a // fmls v26.2d, v28.2d, v2.2d
-	WORD  $0x4ee3cf9a // fmls v26.2d, v28.2d, v3.2d
+	FMOVQ 0(R5), F18
+	FMOVQ 16(R5), F19
+	FMOVQ 32(R5), F20
+	VMOV  V18.B16, V21.B16
+	WORD  $0x4e011275 // tbx v21.16b, {v19.16b}, v1.16b
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e011256 // tbx v22.16b, {v18.16b}, v1.16b
+	WORD  $0x6e1642d2 // ext v18.16b, v22.16b, v22.16b, #8
+	WORD  $0x4e011293 // tbx v19.16b, {v20.16b}, v1.16b
+	WORD  $0x4e73f654 // fmax v20.2d, v18.2d, v19.2d
+	WORD  $0x4e74f6b4 // fmax v20.2d, v21.2d, v20.2d
+	WORD  $0x4ef4d6b5 // fsub v21.2d, v21.2d, v20.2d
+	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD  $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD  $0x4e75f5d4 // fmax v20.2d, v14.2d, v21.2d
+	WORD  $0x4e72f5d6 // fmax v22.2d, v14.2d, v18.2d
+	WORD  $0x4e73f5d7 // fmax v23.2d, v14.2d, v19.2d
+	MOVD  $table_82be11deef<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V24.B16, V25.B16
+	WORD  $0x4e71ce99 // fmla v25.2d, v20.2d, v17.2d
+	VMOV  V24.B16, V26.B16
+	WORD  $0x4e71ceda // fmla v26.2d, v22.2d, v17.2d
+	VMOV  V24.B16, V27.B16
+	WORD  $0x4e71cefb // fmla v27.2d, v23.2d, v17.2d
+	WORD  $0x4ef8d73c // fsub v28.2d, v25.2d, v24.2d
+	WORD  $0x4ef8d75d // fsub v29.2d, v26.2d, v24.2d
+	WORD  $0x4ef8d778 // fsub v24.2d, v27.2d, v24.2d
+	WORD  $0x4ee2cf94 // fmls v20.2d, v28.2d, v2.2d
+	WORD  $0x4ee2cfb6 // fmls v22.2d, v29.2d, v2.2d
+	WORD  $0x4ee2cf17 // fmls v23.2d, v24.2d, v2.2d
+	WORD  $0x4ee3cf94 // fmls v20.2d, v28.2d, v3.2d
+	WORD  $0x4ee3cfb6 // fmls v22.2d, v29.2d, v3.2d
+	WORD  $0x4ee3cf17 // fmls v23.2d, v24.2d, v3.2d
+	VMOV  V15.B16, V24.B16
+	WORD  $0x4e74ccb8 // fmla v24.2d, v5.2d, v20.2d
 	VMOV  V15.B16, V28.B16
-	WORD  $0x4e7accbc // fmla v28.2d, v5.2d, v26.2d
-	VMOV  V16.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
-	VMOV  V13.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
-	VMOV  V9.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
-	VMOV  V11.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
-	VMOV  V12.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
-	VMOV  V4.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
-	VMOV  V0.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
-	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
-	WORD  $0x4e7acf99 // fmla v25.2d, v28.2d, v26.2d
-	WORD  $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
-	WORD  $0x4e76f5d7 // fmax v23.2d, v14.2d, v22.2d
-	VMOV  V18.B16, V26.B16
-	WORD  $0x4e71cefa // fmla v26.2d, v23.2d, v17.2d
-	WORD  $0x4ef2d75b // fsub v27.2d, v26.2d, v18.2d
-	WORD  $0x4ee2cf77 // fmls v23.2d, v27.2d, v2.2d
-	WORD  $0x4ee3cf77 // fmls v23.2d, v27.2d, v3.2d
-	VMOV  V15.B16, V27.B16
-	WORD  $0x4e77ccbb // fmla v27.2d, v5.2d, v23.2d
+	WORD  $0x4e76ccbc // fmla v28.2d, v5.2d, v22.2d
+	VMOV  V15.B16, V29.B16
+	WORD  $0x4e77ccbd // fmla v29.2d, v5.2d, v23.2d
+	VMOV  V16.B16, V30.B16
+	WORD  $0x4e74cf1e // fmla v30.2d, v24.2d, v20.2d
+	VMOV  V16.B16, V24.B16
+	WORD  $0x4e76cf98 // fmla v24.2d, v28.2d, v22.2d
 	VMOV  V16.B16, V28.B16
-	WORD  $0x4e77cf7c // fmla v28.2d, v27.2d, v23.2d
-	VMOV  V13.B16, V27.B16
-	WORD  $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD  $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V13.B16, V30.B16
+	WORD  $0x4e76cf1e // fmla v30.2d, v24.2d, v22.2d
+	VMOV  V13.B16, V24.B16
+	WORD  $0x4e77cf98 // fmla v24.2d, v28.2d, v23.2d
 	VMOV  V10.B16, V28.B16
-	WORD  $0x4e77cf7c // fmla v28.2d, v27.2d, v23.2d
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e77cf1e // fmla v30.2d, v24.2d, v23.2d
+	VMOV  V9.B16, V24.B16
+	WORD  $0x4e74cf98 // fmla v24.2d, v28.2d, v20.2d
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e74cf1e // fmla v30.2d, v24.2d, v20.2d
+	VMOV  V8.B16, V24.B16
+	WORD  $0x4e76cf98 // fmla v24.2d, v28.2d, v22.2d
 	VMOV  V8.B16, V28.B16
-	WORD  $0x4e77cf7c // fmla v28.2d, v27.2d, v23.2d
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD  $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	VMOV  V7.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e76cf1e // fmla v30.2d, v24.2d, v22.2d
+	VMOV  V7.B16, V24.B16
+	WORD  $0x4e77cf98 // fmla v24.2d, v28.2d, v23.2d
 	VMOV  V6.B16, V28.B16
-	WORD  $0x4e77cf7c // fmla v28.2d, v27.2d, v23.2d
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e77cf1e // fmla v30.2d, v24.2d, v23.2d
+	VMOV  V11.B16, V24.B16
+	WORD  $0x4e74cf98 // fmla v24.2d, v28.2d, v20.2d
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e76cfbc // fmla v28.2d, v29.2d, v22.2d
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e77cfdd // fmla v29.2d, v30.2d, v23.2d
+	VMOV  V12.B16, V30.B16
+	WORD  $0x4e74cf1e // fmla v30.2d, v24.2d, v20.2d
+	VMOV  V12.B16, V24.B16
+	WORD  $0x4e76cf98 // fmla v24.2d, v28.2d, v22.2d
 	VMOV  V12.B16, V28.B16
-	WORD  $0x4e77cf7c // fmla v28.2d, v27.2d, v23.2d
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
+	WORD  $0x4e77cfbc // fmla v28.2d, v29.2d, v23.2d
+	VMOV  V4.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e76cf1e // fmla v30.2d, v24.2d, v22.2d
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e77cf98 // fmla v24.2d, v28.2d, v23.2d
 	VMOV  V0.B16, V28.B16
-	WORD  $0x4e77cf7c // fmla v28.2d, v27.2d, v23.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e77cf9b // fmla v27.2d, v28.2d, v23.2d
-	WORD  $0x4f745757 // shl v23.2d, v26.2d, #52
-	WORD  $0x4e77cf79 // fmla v25.2d, v27.2d, v23.2d
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e76cfdd // fmla v29.2d, v30.2d, v22.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e77cf1e // fmla v30.2d, v24.2d, v23.2d
+	VMOV  V0.B16, V24.B16
+	WORD  $0x4e74cf98 // fmla v24.2d, v28.2d, v20.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e76cfb4 // fmla v20.2d, v29.2d, v22.2d
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e77cfd6 // fmla v22.2d, v30.2d, v23.2d
+	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
+	WORD  $0x4f745759 // shl v25.2d, v26.2d, #52
+	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
+	WORD  $0x6e77df17 // fmul v23.2d, v24.2d, v23.2d
+	WORD  $0x4e79ce97 // fmla v23.2d, v20.2d, v25.2d
+	WORD  $0x4e7aced7 // fmla v23.2d, v22.2d, v26.2d
 	MOVD  $table_a79009788d<>(SB), R5
-	FMOVQ (R5), F23
+	FMOVQ (R5), F20
 	MOVD  $table_89bd8db1b7<>(SB), R5
-	FMOVQ (R5), F26
-	WORD  $0x4efa873a // add v26.2d, v25.2d, v26.2d
+	FMOVQ (R5), F22
+	WORD  $0x4ef686f6 // add v22.2d, v23.2d, v22.2d
 	MOVD  $table_d5ca1a1727<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4e3b1f5b // and v27.16b, v26.16b, v27.16b
-	WORD  $0x4ef78777 // add v23.2d, v27.2d, v23.2d
-	WORD  $0x6f4c075a // ushr v26.2d, v26.2d, #52
+	FMOVQ (R5), F24
+	WORD  $0x4e381ed8 // and v24.16b, v22.16b, v24.16b
+	WORD  $0x4ef48714 // add v20.2d, v24.2d, v20.2d
+	WORD  $0x6f4c06d6 // ushr v22.2d, v22.2d, #52
 	MOVD  $table_1f6b3a41c4<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4ebb1f5a // orr v26.16b, v26.16b, v27.16b
+	FMOVQ (R5), F24
+	WORD  $0x4eb81ed6 // orr v22.16b, v22.16b, v24.16b
 	MOVD  $table_92b727a9ad<>(SB), R5
-	FMOVQ (R5), F27
-	WORD  $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
-	WORD  $0x4ee0d6f7 // fsub v23.2d, v23.2d, v0.2d
-	WORD  $0x6e63df5b // fmul v27.2d, v26.2d, v3.2d
-	WORD  $0x4e74d6fc // fadd v28.2d, v23.2d, v20.2d
-	WORD  $0x6e7cfefc // fdiv v28.2d, v23.2d, v28.2d
-	WORD  $0x6e7cdf9d // fmul v29.2d, v28.2d, v28.2d
+	FMOVQ (R5), F24
+	WORD  $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	WORD  $0x4ee0d694 // fsub v20.2d, v20.2d, v0.2d
+	WORD  $0x6e63ded8 // fmul v24.2d, v22.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e79d699 // fadd v25.2d, v20.2d, v25.2d
+	WORD  $0x6e79fe99 // fdiv v25.2d, v20.2d, v25.2d
+	WORD  $0x6e79df3a // fmul v26.2d, v25.2d, v25.2d
 	MOVD  $table_0ec7a06584<>(SB), R5
-	FMOVQ (R5), F30
+	FMOVQ (R5), F27
 	MOVD  $table_9aed76e083<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
+	FMOVQ (R5), F28
+	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
 	MOVD  $table_f135ec0563<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
+	FMOVQ (R5), F27
+	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
 	MOVD  $table_3c01c84f86<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
+	FMOVQ (R5), F28
+	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
 	MOVD  $table_cf7ecccb00<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
+	FMOVQ (R5), F27
+	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
 	MOVD  $table_2c44f04107<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
+	FMOVQ (R5), F28
+	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
 	MOVD  $table_eb3e7730a3<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
+	FMOVQ (R5), F27
+	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
 	MOVD  $table_2aaf2535c3<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
+	FMOVQ (R5), F28
+	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
 	MOVD  $table_0b02991d2f<>(SB), R5
-	FMOVQ (R5), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
+	FMOVQ (R5), F27
+	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
 	MOVD  $table_15cfd94c62<>(SB), R5
-	FMOVQ (R5), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4effcfbe // fmls v30.2d, v29.2d, v31.2d
-	WORD  $0x4efecf9b // fmls v27.2d, v28.2d, v30.2d
-	WORD  $0x4e77d777 // fadd v23.2d, v27.2d, v23.2d
-	WORD  $0x4e62cf57 // fmla v23.2d, v26.2d, v2.2d
-	WORD  $0x4e73cf37 // fmla v23.2d, v25.2d, v19.2d
-	WORD  $0x4ef7d718 // fsub v24.2d, v24.2d, v23.2d
-	WORD  $0x4ef7d6b5 // fsub v21.2d, v21.2d, v23.2d
-	WORD  $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
-	WORD  $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
-	VMOV  V24.B16, V23.B16
-	WORD  $0x4e0112b7 // tbx v23.16b, {v21.16b}, v1.16b
-	VMOV  V22.B16, V25.B16
-	WORD  $0x4e011319 // tbx v25.16b, {v24.16b}, v1.16b
-	WORD  $0x4e0112d5 // tbx v21.16b, {v22.16b}, v1.16b
+	FMOVQ (R5), F28
+	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	VMOV  V20.B16, V27.B16
+	WORD  $0x4efccf5b // fmls v27.2d, v26.2d, v28.2d
+	WORD  $0x4efbcf38 // fmls v24.2d, v25.2d, v27.2d
+	WORD  $0x4e74d714 // fadd v20.2d, v24.2d, v20.2d
+	WORD  $0x4e62ced4 // fmla v20.2d, v22.2d, v2.2d
+	VMOVI $0, V22.B16
+	WORD  $0x4e76cef4 // fmla v20.2d, v23.2d, v22.2d
+	WORD  $0x4ef4d6b5 // fsub v21.2d, v21.2d, v20.2d
+	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD  $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD  $0x6e124252 // ext v18.16b, v18.16b, v18.16b, #8
+	VMOV  V21.B16, V20.B16
+	WORD  $0x4e011254 // tbx v20.16b, {v18.16b}, v1.16b
+	VMOV  V19.B16, V22.B16
+	WORD  $0x4e0112b6 // tbx v22.16b, {v21.16b}, v1.16b
+	WORD  $0x4e011272 // tbx v18.16b, {v19.16b}, v1.16b
 	MOVD  $3, R5
 	MUL   R5, R3, R5
 	ADD   R5<<3, R0, R5
-	FMOVQ F23, 0(R5)
-	FMOVQ F25, 16(R5)
-	FMOVQ F21, 32(R5)
+	FMOVQ F20, 0(R5)
+	FMOVQ F22, 16(R5)
+	FMOVQ F18, 32(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop26
@@ -7253,194 +6967,144 @@ done33:
 	WORD  $0x4e61f402 // fmax v2.2d, v0.2d, v1.2d
 	WORD  $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
 	WORD  $0x4ee2d483 // fsub v3.2d, v4.2d, v2.2d
-	MOVD  $table_38959d8e5f<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e63f484 // fmax v4.2d, v4.2d, v3.2d
-	MOVD  $table_82be11deef<>(SB), R1
-	FMOVQ (R1), F5
-	MOVD  $table_32add2f61b<>(SB), R1
-	FMOVQ (R1), F6
-	VMOV  V5.B16, V7.B16
-	WORD  $0x4e66cc87 // fmla v7.2d, v4.2d, v6.2d
-	WORD  $0x4ee5d4e5 // fsub v5.2d, v7.2d, v5.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4ee6cca4 // fmls v4.2d, v5.2d, v6.2d
-	MOVD  $table_c7642b7c3c<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4ee6cca4 // fmls v4.2d, v5.2d, v6.2d
-	MOVD  $table_d53d34b446<>(SB), R1
-	FMOVQ (R1), F5
-	MOVD  $table_6aab3597ef<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	MOVD  $table_c2035e79d2<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	MOVD  $table_bf7a66c780<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	MOVD  $table_c77e522403<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	MOVD  $table_20b49f749c<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	MOVD  $table_8a131a88fd<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	MOVD  $table_09b9d7df5b<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	MOVD  $table_93b64f62c9<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	MOVD  $table_605b44ff3a<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	MOVD  $table_49dd4d9516<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	MOVD  $table_606e516698<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e64ccc5 // fmla v5.2d, v6.2d, v4.2d
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e64cca6 // fmla v6.2d, v5.2d, v4.2d
-	WORD  $0x4f7454e4 // shl v4.2d, v7.2d, #52
-	WORD  $0x6e64dcc4 // fmul v4.2d, v6.2d, v4.2d
 	WORD  $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
+	WORD  $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
 	MOVD  $table_38959d8e5f<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e60f4a5 // fmax v5.2d, v5.2d, v0.2d
+	FMOVQ (R1), F2
+	WORD  $0x4e63f444 // fmax v4.2d, v2.2d, v3.2d
+	WORD  $0x4e60f445 // fmax v5.2d, v2.2d, v0.2d
+	WORD  $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
 	MOVD  $table_82be11deef<>(SB), R1
 	FMOVQ (R1), F6
 	MOVD  $table_32add2f61b<>(SB), R1
 	FMOVQ (R1), F7
 	VMOV  V6.B16, V8.B16
-	WORD  $0x4e67cca8 // fmla v8.2d, v5.2d, v7.2d
-	WORD  $0x4ee6d506 // fsub v6.2d, v8.2d, v6.2d
+	WORD  $0x4e67cc88 // fmla v8.2d, v4.2d, v7.2d
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e67cca9 // fmla v9.2d, v5.2d, v7.2d
+	VMOV  V6.B16, V10.B16
+	WORD  $0x4e67cc4a // fmla v10.2d, v2.2d, v7.2d
+	WORD  $0x4ee6d507 // fsub v7.2d, v8.2d, v6.2d
+	WORD  $0x4ee6d52b // fsub v11.2d, v9.2d, v6.2d
+	WORD  $0x4ee6d546 // fsub v6.2d, v10.2d, v6.2d
 	MOVD  $table_dd5d6a4a57<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4ee7ccc5 // fmls v5.2d, v6.2d, v7.2d
+	FMOVQ (R1), F12
+	WORD  $0x4eeccce4 // fmls v4.2d, v7.2d, v12.2d
+	WORD  $0x4eeccd65 // fmls v5.2d, v11.2d, v12.2d
+	WORD  $0x4eecccc2 // fmls v2.2d, v6.2d, v12.2d
 	MOVD  $table_c7642b7c3c<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4ee7ccc5 // fmls v5.2d, v6.2d, v7.2d
+	FMOVQ (R1), F12
+	WORD  $0x4eeccce4 // fmls v4.2d, v7.2d, v12.2d
+	WORD  $0x4eeccd65 // fmls v5.2d, v11.2d, v12.2d
+	WORD  $0x4eecccc2 // fmls v2.2d, v6.2d, v12.2d
 	MOVD  $table_d53d34b446<>(SB), R1
 	FMOVQ (R1), F6
 	MOVD  $table_6aab3597ef<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e64cccb // fmla v11.2d, v6.2d, v4.2d
+	VMOV  V7.B16, V12.B16
+	WORD  $0x4e65cccc // fmla v12.2d, v6.2d, v5.2d
+	WORD  $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
 	MOVD  $table_c2035e79d2<>(SB), R1
 	FMOVQ (R1), F6
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e64cd6d // fmla v13.2d, v11.2d, v4.2d
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
+	WORD  $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
 	MOVD  $table_bf7a66c780<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	VMOV  V7.B16, V12.B16
+	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	VMOV  V7.B16, V13.B16
+	WORD  $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
+	WORD  $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
 	MOVD  $table_c77e522403<>(SB), R1
 	FMOVQ (R1), F6
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	VMOV  V6.B16, V12.B16
+	WORD  $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	WORD  $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
 	MOVD  $table_20b49f749c<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	VMOV  V7.B16, V13.B16
+	WORD  $0x4e64cd6d // fmla v13.2d, v11.2d, v4.2d
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
+	WORD  $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
 	MOVD  $table_8a131a88fd<>(SB), R1
 	FMOVQ (R1), F6
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	VMOV  V6.B16, V12.B16
+	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
+	WORD  $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
 	MOVD  $table_09b9d7df5b<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	VMOV  V7.B16, V12.B16
+	WORD  $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	WORD  $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
 	MOVD  $table_93b64f62c9<>(SB), R1
 	FMOVQ (R1), F6
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e64cd6d // fmla v13.2d, v11.2d, v4.2d
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
+	WORD  $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
 	MOVD  $table_605b44ff3a<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	VMOV  V7.B16, V12.B16
+	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	VMOV  V7.B16, V13.B16
+	WORD  $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
+	WORD  $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
 	MOVD  $table_49dd4d9516<>(SB), R1
 	FMOVQ (R1), F6
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	VMOV  V6.B16, V12.B16
+	WORD  $0x4e65cdac // fmla v12.2d, v13.2d, v5.2d
+	WORD  $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
 	MOVD  $table_606e516698<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
+	VMOV  V7.B16, V13.B16
+	WORD  $0x4e64cd6d // fmla v13.2d, v11.2d, v4.2d
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e65cd8b // fmla v11.2d, v12.2d, v5.2d
+	WORD  $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
 	MOVD  $table_5f07eef034<>(SB), R1
 	FMOVQ (R1), F6
-	WORD  $0x4e65cce6 // fmla v6.2d, v7.2d, v5.2d
+	VMOV  V6.B16, V12.B16
+	WORD  $0x4e64cdac // fmla v12.2d, v13.2d, v4.2d
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e65cd6d // fmla v13.2d, v11.2d, v5.2d
+	WORD  $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
 	MOVD  $table_5f07eef034<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e65ccc7 // fmla v7.2d, v6.2d, v5.2d
-	WORD  $0x4f745505 // shl v5.2d, v8.2d, #52
-	WORD  $0x4e65cce4 // fmla v4.2d, v7.2d, v5.2d
-	WORD  $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
-	MOVD  $table_38959d8e5f<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e61f442 // fmax v2.2d, v2.2d, v1.2d
-	MOVD  $table_82be11deef<>(SB), R1
-	FMOVQ (R1), F5
-	MOVD  $table_32add2f61b<>(SB), R1
-	FMOVQ (R1), F6
-	VMOV  V5.B16, V7.B16
-	WORD  $0x4e66cc47 // fmla v7.2d, v2.2d, v6.2d
-	WORD  $0x4ee5d4e5 // fsub v5.2d, v7.2d, v5.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4ee6cca2 // fmls v2.2d, v5.2d, v6.2d
-	MOVD  $table_c7642b7c3c<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4ee6cca2 // fmls v2.2d, v5.2d, v6.2d
-	MOVD  $table_d53d34b446<>(SB), R1
-	FMOVQ (R1), F5
-	MOVD  $table_6aab3597ef<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	MOVD  $table_c2035e79d2<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
-	MOVD  $table_bf7a66c780<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	MOVD  $table_c77e522403<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
-	MOVD  $table_20b49f749c<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	MOVD  $table_8a131a88fd<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
-	MOVD  $table_09b9d7df5b<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	MOVD  $table_93b64f62c9<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
-	MOVD  $table_605b44ff3a<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	MOVD  $table_49dd4d9516<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
-	MOVD  $table_606e516698<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e62ccc5 // fmla v5.2d, v6.2d, v2.2d
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e62cca6 // fmla v6.2d, v5.2d, v2.2d
-	WORD  $0x4f7454e2 // shl v2.2d, v7.2d, #52
-	WORD  $0x4e62ccc4 // fmla v4.2d, v6.2d, v2.2d
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e64cd8b // fmla v11.2d, v12.2d, v4.2d
+	VMOV  V7.B16, V4.B16
+	WORD  $0x4e65cda4 // fmla v4.2d, v13.2d, v5.2d
+	WORD  $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
+	WORD  $0x4f745502 // shl v2.2d, v8.2d, #52
+	WORD  $0x4f745525 // shl v5.2d, v9.2d, #52
+	WORD  $0x4f745546 // shl v6.2d, v10.2d, #52
+	WORD  $0x6e62dd62 // fmul v2.2d, v11.2d, v2.2d
+	WORD  $0x4e65cc82 // fmla v2.2d, v4.2d, v5.2d
+	WORD  $0x4e66cce2 // fmla v2.2d, v7.2d, v6.2d
 	MOVD  $table_a79009788d<>(SB), R1
-	FMOVQ (R1), F2
+	FMOVQ (R1), F4
 	MOVD  $table_89bd8db1b7<>(SB), R1
 	FMOVQ (R1), F5
-	WORD  $0x4ee58485 // add v5.2d, v4.2d, v5.2d
+	WORD  $0x4ee58445 // add v5.2d, v2.2d, v5.2d
 	MOVD  $table_d5ca1a1727<>(SB), R1
 	FMOVQ (R1), F6
 	WORD  $0x4e261ca6 // and v6.16b, v5.16b, v6.16b
-	WORD  $0x4ee284c2 // add v2.2d, v6.2d, v2.2d
+	WORD  $0x4ee484c4 // add v4.2d, v6.2d, v4.2d
 	WORD  $0x6f4c04a5 // ushr v5.2d, v5.2d, #52
 	MOVD  $table_1f6b3a41c4<>(SB), R1
 	FMOVQ (R1), F6
@@ -7450,14 +7114,14 @@ done33:
 	WORD  $0x4ee6d4a5 // fsub v5.2d, v5.2d, v6.2d
 	MOVD  $table_5f07eef034<>(SB), R1
 	FMOVQ (R1), F6
-	WORD  $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
+	WORD  $0x4ee6d484 // fsub v4.2d, v4.2d, v6.2d
 	MOVD  $table_c7642b7c3c<>(SB), R1
 	FMOVQ (R1), F6
 	WORD  $0x6e66dca6 // fmul v6.2d, v5.2d, v6.2d
 	MOVD  $table_f266388db0<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e67d447 // fadd v7.2d, v2.2d, v7.2d
-	WORD  $0x6e67fc47 // fdiv v7.2d, v2.2d, v7.2d
+	WORD  $0x4e67d487 // fadd v7.2d, v4.2d, v7.2d
+	WORD  $0x6e67fc87 // fdiv v7.2d, v4.2d, v7.2d
 	WORD  $0x6e67dce8 // fmul v8.2d, v7.2d, v7.2d
 	MOVD  $table_0ec7a06584<>(SB), R1
 	FMOVQ (R1), F9
@@ -7488,27 +7152,27 @@ done33:
 	MOVD  $table_15cfd94c62<>(SB), R1
 	FMOVQ (R1), F10
 	WORD  $0x4e68cd2a // fmla v10.2d, v9.2d, v8.2d
-	VMOV  V2.B16, V9.B16
+	VMOV  V4.B16, V9.B16
 	WORD  $0x4eeacd09 // fmls v9.2d, v8.2d, v10.2d
 	WORD  $0x4ee9cce6 // fmls v6.2d, v7.2d, v9.2d
-	WORD  $0x4e62d4c2 // fadd v2.2d, v6.2d, v2.2d
+	WORD  $0x4e64d4c4 // fadd v4.2d, v6.2d, v4.2d
 	MOVD  $table_dd5d6a4a57<>(SB), R1
 	FMOVQ (R1), F6
-	WORD  $0x4e66cca2 // fmla v2.2d, v5.2d, v6.2d
+	WORD  $0x4e66cca4 // fmla v4.2d, v5.2d, v6.2d
 	VMOVI $0, V5.B16
-	WORD  $0x4e65cc82 // fmla v2.2d, v4.2d, v5.2d
-	WORD  $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
-	WORD  $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
-	WORD  $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
+	WORD  $0x4e65cc44 // fmla v4.2d, v2.2d, v5.2d
+	WORD  $0x4ee4d462 // fsub v2.2d, v3.2d, v4.2d
+	WORD  $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
+	WORD  $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
 	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
 	MOVD  $table_a97d3a3ff5<>(SB), R1
-	FMOVQ (R1), F2
-	VMOV  V3.B16, V4.B16
-	WORD  $0x4e021004 // tbx v4.16b, {v0.16b}, v2.16b
+	FMOVQ (R1), F3
+	VMOV  V2.B16, V4.B16
+	WORD  $0x4e031004 // tbx v4.16b, {v0.16b}, v3.16b
 	MOVD  $table_a97d3a3ff5<>(SB), R1
-	FMOVQ (R1), F2
+	FMOVQ (R1), F3
 	VMOV  V1.B16, V5.B16
-	WORD  $0x4e021065 // tbx v5.16b, {v3.16b}, v2.16b
+	WORD  $0x4e031045 // tbx v5.16b, {v2.16b}, v3.16b
 	MOVD  $table_a97d3a3ff5<>(SB), R1
 	FMOVQ (R1), F2
 	WORD  $0x4e021020 // tbx v0.16b, {v1.16b}, v2.16b
@@ -7618,19 +7282,6 @@ done2:
 	FMOVQ (R6), F11
 	MOVD  $table_bf7a66c780<>(SB), R6
 	FMOVQ (R6), F12
-	MOVD  $table_38959d8e5f<>(SB), R6
-	FMOVQ (R6), F13
-	MOVD  $table_6aab3597ef<>(SB), R6
-	FMOVQ (R6), F14
-	MOVD  $table_c2035e79d2<>(SB), R6
-	FMOVQ (R6), F15
-	MOVD  $table_32add2f61b<>(SB), R6
-	FMOVQ (R6), F16
-	MOVD  $table_82be11deef<>(SB), R6
-	FMOVQ (R6), F17
-	VMOVI $0, V18.B16
-	MOVD  $table_735c9c1d84<>(SB), R6
-	FMOVQ (R6), F19
 
 loop41:
 	MOVD  $2048, R6
@@ -7648,7 +7299,8 @@ loop43:
 	BNE   loop43
 
 done42:
-	FMOVQ F18, 32(R0)
+	VMOVI $0, V13.B16
+	FMOVQ F13, 32(R0)
 	ADD   $1, R4, R6
 	LSR   $1, R6, R6
 	MOVD  $3, R7
@@ -7665,11 +7317,11 @@ done42:
 loop47:
 	LSL   $1, R8, R9
 	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F20
-	FMOVQ 0(R7), F21
-	WORD  $0x4e74f6b4 // fmax v20.2d, v21.2d, v20.2d
+	FMOVQ 0(R10), F13
+	FMOVQ 0(R7), F14
+	WORD  $0x4e6df5cd // fmax v13.2d, v14.2d, v13.2d
 	ADD   R9<<3, R0, R9
-	FMOVQ F20, 0(R9)
+	FMOVQ F13, 0(R9)
 	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
@@ -7687,9 +7339,10 @@ done45:
 
 loop49:
 	LSL   $1, R8, R9
-	VMOV  V19.B16, V20.B16
+	MOVD  $table_735c9c1d84<>(SB), R10
+	FMOVQ (R10), F13
 	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F21
+	FMOVQ 0(R10), F14
 	MOVD  $0, R10
 	SUB   $8, R4, R11
 	CMP   R11, R10
@@ -7697,14 +7350,14 @@ loop49:
 
 loop51:
 	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 16(R12), F23
-	FMOVQ 32(R12), F24
-	FMOVQ 48(R12), F25
-	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
-	WORD  $0x4e79f717 // fmax v23.2d, v24.2d, v25.2d
-	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
-	WORD  $0x4e76f694 // fmax v20.2d, v20.2d, v22.2d
+	FMOVQ 0(R12), F15
+	FMOVQ 16(R12), F16
+	FMOVQ 32(R12), F17
+	FMOVQ 48(R12), F18
+	WORD  $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
+	WORD  $0x4e72f630 // fmax v16.2d, v17.2d, v18.2d
+	WORD  $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
+	WORD  $0x4e6ff5ad // fmax v13.2d, v13.2d, v15.2d
 	ADD   $8, R10, R10
 	CMP   R11, R10
 	BLT   loop51
@@ -7716,16 +7369,16 @@ done50:
 
 loop53:
 	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F22
-	WORD  $0x4e76f694 // fmax v20.2d, v20.2d, v22.2d
+	FMOVQ 0(R12), F15
+	WORD  $0x4e6ff5ad // fmax v13.2d, v13.2d, v15.2d
 	ADD   $2, R10, R10
 	CMP   R11, R10
 	BLT   loop53
 
 done52:
-	WORD  $0x4e75f694 // fmax v20.2d, v20.2d, v21.2d
+	WORD  $0x4e6ef5ad // fmax v13.2d, v13.2d, v14.2d
 	ADD   R9<<3, R0, R9
-	FMOVQ F20, 0(R9)
+	FMOVQ F13, 0(R9)
 	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
@@ -7734,12 +7387,12 @@ done52:
 done48:
 
 done44:
-	FMOVQ 0(R0), F20
-	FMOVQ 16(R0), F21
-	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
-	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
-	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
-	FMOVQ F20, 32(R0)
+	FMOVQ 0(R0), F13
+	FMOVQ 16(R0), F14
+	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
+	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
+	WORD  $0x4e6df5ed // fmax v13.2d, v15.2d, v13.2d
+	FMOVQ F13, 32(R0)
 	MUL   R4, R5, R6
 	ADD   $1, R4, R7
 	LSR   $1, R7, R7
@@ -7753,10 +7406,10 @@ done44:
 	SUB   R4, R8, R8
 	AND   $1, R8, R8
 	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F20
-	VDUP  R8, V21.D2
-	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ (R9), F13
+	VDUP  R8, V14.D2
+	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	MOVD  R2, R8
 	ADD   R6<<3, R2, R6
 	ADD   $3072, R6, R6
@@ -7769,89 +7422,97 @@ loop57:
 	LSL   $1, R10, R11
 	ADD   R10<<3, R0, R12
 	ADD   $32, R12, R12
-	VLD1R (R12), [V21.D2]
+	VLD1R (R12), [V14.D2]
 	ADD   R7<<3, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<3, R9, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<3, R8, R12
-	FMOVQ 0(R12), F22
+	FMOVQ 0(R12), F15
 	PRFM  (R6), PLDL1KEEP
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 0(R8), F23
-	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
-	VMOV  V17.B16, V24.B16
-	WORD  $0x4e70cef8 // fmla v24.2d, v23.2d, v16.2d
-	WORD  $0x4ef1d719 // fsub v25.2d, v24.2d, v17.2d
-	WORD  $0x4ee1cf37 // fmls v23.2d, v25.2d, v1.2d
-	WORD  $0x4ee2cf37 // fmls v23.2d, v25.2d, v2.2d
-	VMOV  V14.B16, V25.B16
-	WORD  $0x4e77cc99 // fmla v25.2d, v4.2d, v23.2d
-	VMOV  V15.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V12.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V5.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V10.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V11.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V3.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
-	WORD  $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
-	WORD  $0x4ef5d6d5 // fsub v21.2d, v22.2d, v21.2d
-	WORD  $0x4e75f5b5 // fmax v21.2d, v13.2d, v21.2d
-	VMOV  V17.B16, V22.B16
-	WORD  $0x4e70ceb6 // fmla v22.2d, v21.2d, v16.2d
-	WORD  $0x4ef1d6d8 // fsub v24.2d, v22.2d, v17.2d
-	WORD  $0x4ee1cf15 // fmls v21.2d, v24.2d, v1.2d
-	WORD  $0x4ee2cf15 // fmls v21.2d, v24.2d, v2.2d
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e75cc98 // fmla v24.2d, v4.2d, v21.2d
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
-	WORD  $0x4e341f16 // and v22.16b, v24.16b, v20.16b
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	FMOVQ 0(R8), F16
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD  $0x4eeed5ee // fsub v14.2d, v15.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R12
+	FMOVQ (R12), F15
+	WORD  $0x4e70f5f0 // fmax v16.2d, v15.2d, v16.2d
+	WORD  $0x4e6ef5ee // fmax v14.2d, v15.2d, v14.2d
+	MOVD  $table_82be11deef<>(SB), R12
+	FMOVQ (R12), F15
+	MOVD  $table_32add2f61b<>(SB), R12
+	FMOVQ (R12), F17
+	VMOV  V15.B16, V18.B16
+	WORD  $0x4e71ce12 // fmla v18.2d, v16.2d, v17.2d
+	VMOV  V15.B16, V19.B16
+	WORD  $0x4e71cdd3 // fmla v19.2d, v14.2d, v17.2d
+	WORD  $0x4eefd651 // fsub v17.2d, v18.2d, v15.2d
+	WORD  $0x4eefd66f // fsub v15.2d, v19.2d, v15.2d
+	WORD  $0x4ee1ce30 // fmls v16.2d, v17.2d, v1.2d
+	WORD  $0x4ee1cdee // fmls v14.2d, v15.2d, v1.2d
+	WORD  $0x4ee2ce30 // fmls v16.2d, v17.2d, v2.2d
+	WORD  $0x4ee2cdee // fmls v14.2d, v15.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R12
+	FMOVQ (R12), F15
+	VMOV  V15.B16, V17.B16
+	WORD  $0x4e70cc91 // fmla v17.2d, v4.2d, v16.2d
+	WORD  $0x4e6ecc8f // fmla v15.2d, v4.2d, v14.2d
+	MOVD  $table_c2035e79d2<>(SB), R12
+	FMOVQ (R12), F20
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e70ce35 // fmla v21.2d, v17.2d, v16.2d
+	WORD  $0x4e6ecdf4 // fmla v20.2d, v15.2d, v14.2d
+	VMOV  V12.B16, V15.B16
+	WORD  $0x4e70ceaf // fmla v15.2d, v21.2d, v16.2d
+	VMOV  V12.B16, V17.B16
+	WORD  $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e70cdf4 // fmla v20.2d, v15.2d, v16.2d
+	VMOV  V9.B16, V15.B16
+	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e70ce91 // fmla v17.2d, v20.2d, v16.2d
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e6ecdf4 // fmla v20.2d, v15.2d, v14.2d
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e70cdf4 // fmla v20.2d, v15.2d, v16.2d
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	VMOV  V5.B16, V17.B16
+	WORD  $0x4e70ce91 // fmla v17.2d, v20.2d, v16.2d
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e6ecdf4 // fmla v20.2d, v15.2d, v14.2d
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
+	VMOV  V11.B16, V20.B16
+	WORD  $0x4e70cdf4 // fmla v20.2d, v15.2d, v16.2d
+	VMOV  V11.B16, V15.B16
+	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	VMOV  V3.B16, V17.B16
+	WORD  $0x4e70ce91 // fmla v17.2d, v20.2d, v16.2d
+	VMOV  V3.B16, V20.B16
+	WORD  $0x4e6ecdf4 // fmla v20.2d, v15.2d, v14.2d
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e70ce2f // fmla v15.2d, v17.2d, v16.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e70cdf4 // fmla v20.2d, v15.2d, v16.2d
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
+	WORD  $0x4f745670 // shl v16.2d, v19.2d, #52
+	WORD  $0x4e2d1def // and v15.16b, v15.16b, v13.16b
+	WORD  $0x6e6ede8e // fmul v14.2d, v20.2d, v14.2d
+	WORD  $0x4e70cdee // fmla v14.2d, v15.2d, v16.2d
 	ADD   R11<<3, R0, R11
-	FMOVQ F23, 0(R11)
+	FMOVQ F14, 0(R11)
 	ADD   R4<<3, R8, R8
 	ADD   R4<<3, R6, R6
 	ADD   R4<<3, R9, R9
@@ -7868,10 +7529,10 @@ done55:
 	SUB   R4, R8, R8
 	AND   $1, R8, R8
 	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F20
-	VDUP  R8, V21.D2
-	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ (R9), F13
+	VDUP  R8, V14.D2
+	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	MOVD  R2, R8
 	ADD   R6<<3, R2, R6
 	ADD   $3072, R6, R6
@@ -7884,15 +7545,15 @@ loop59:
 	LSL   $1, R10, R11
 	ADD   R10<<3, R0, R12
 	ADD   $32, R12, R12
-	VLD1R (R12), [V21.D2]
-	VMOV  V18.B16, V22.B16
-	VMOV  V18.B16, V23.B16
+	VLD1R (R12), [V14.D2]
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
 	ADD   R7<<3, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<3, R9, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<3, R8, R12
-	FMOVQ 0(R12), F24
+	FMOVQ 0(R12), F17
 	MOVD  $0, R12
 	SUB   $8, R4, R13
 	CMP   R13, R12
@@ -7904,155 +7565,163 @@ loop61:
 	ADD   R12<<3, R9, R14
 	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<3, R8, R14
-	FMOVQ 0(R14), F25
-	FMOVQ 16(R14), F26
-	FMOVQ 32(R14), F27
-	FMOVQ 48(R14), F28
-	WORD  $0x4ef5d739 // fsub v25.2d, v25.2d, v21.2d
-	WORD  $0x4e79f5b9 // fmax v25.2d, v13.2d, v25.2d
-	VMOV  V17.B16, V29.B16
-	WORD  $0x4e70cf3d // fmla v29.2d, v25.2d, v16.2d
-	WORD  $0x4ef1d7be // fsub v30.2d, v29.2d, v17.2d
-	WORD  $0x4ee1cfd9 // fmls v25.2d, v30.2d, v1.2d
-	WORD  $0x4ee2cfd9 // fmls v25.2d, v30.2d, v2.2d
-	VMOV  V14.B16, V30.B16
-	WORD  $0x4e79cc9e // fmla v30.2d, v4.2d, v25.2d
-	VMOV  V15.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V12.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V9.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V7.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V5.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V11.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V0.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	WORD  $0x4f7457b9 // shl v25.2d, v29.2d, #52
-	WORD  $0x6e79dfd9 // fmul v25.2d, v30.2d, v25.2d
-	WORD  $0x4ef5d75a // fsub v26.2d, v26.2d, v21.2d
-	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
-	VMOV  V17.B16, V29.B16
-	WORD  $0x4e70cf5d // fmla v29.2d, v26.2d, v16.2d
-	WORD  $0x4ef1d7be // fsub v30.2d, v29.2d, v17.2d
-	WORD  $0x4ee1cfda // fmls v26.2d, v30.2d, v1.2d
-	WORD  $0x4ee2cfda // fmls v26.2d, v30.2d, v2.2d
-	VMOV  V14.B16, V30.B16
-	WORD  $0x4e7acc9e // fmla v30.2d, v4.2d, v26.2d
-	VMOV  V15.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V12.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V9.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V7.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V5.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V11.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V3.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V0.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	WORD  $0x4f7457ba // shl v26.2d, v29.2d, #52
-	WORD  $0x4e7acfd9 // fmla v25.2d, v30.2d, v26.2d
-	WORD  $0x4ef5d77a // fsub v26.2d, v27.2d, v21.2d
-	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
-	VMOV  V17.B16, V27.B16
-	WORD  $0x4e70cf5b // fmla v27.2d, v26.2d, v16.2d
-	WORD  $0x4ef1d77d // fsub v29.2d, v27.2d, v17.2d
-	WORD  $0x4ee1cfba // fmls v26.2d, v29.2d, v1.2d
-	WORD  $0x4ee2cfba // fmls v26.2d, v29.2d, v2.2d
-	VMOV  V14.B16, V29.B16
-	WORD  $0x4e7acc9d // fmla v29.2d, v4.2d, v26.2d
-	VMOV  V15.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
+	FMOVQ 0(R14), F18
+	FMOVQ 16(R14), F19
+	FMOVQ 32(R14), F20
+	FMOVQ 48(R14), F21
+	WORD  $0x4eeed652 // fsub v18.2d, v18.2d, v14.2d
+	WORD  $0x4eeed673 // fsub v19.2d, v19.2d, v14.2d
+	WORD  $0x4eeed694 // fsub v20.2d, v20.2d, v14.2d
+	WORD  $0x4eeed6b5 // fsub v21.2d, v21.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R14
+	FMOVQ (R14), F22
+	WORD  $0x4e72f6d2 // fmax v18.2d, v22.2d, v18.2d
+	WORD  $0x4e73f6d3 // fmax v19.2d, v22.2d, v19.2d
+	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
+	WORD  $0x4e75f6d5 // fmax v21.2d, v22.2d, v21.2d
+	MOVD  $table_82be11deef<>(SB), R14
+	FMOVQ (R14), F22
+	MOVD  $table_32add2f61b<>(SB), R14
+	FMOVQ (R14), F23
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e77ce58 // fmla v24.2d, v18.2d, v23.2d
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e77ce79 // fmla v25.2d, v19.2d, v23.2d
+	VMOV  V22.B16, V26.B16
+	WORD  $0x4e77ce9a // fmla v26.2d, v20.2d, v23.2d
+	VMOV  V22.B16, V27.B16
+	WORD  $0x4e77cebb // fmla v27.2d, v21.2d, v23.2d
+	WORD  $0x4ef6d717 // fsub v23.2d, v24.2d, v22.2d
+	WORD  $0x4ef6d73c // fsub v28.2d, v25.2d, v22.2d
+	WORD  $0x4ef6d75d // fsub v29.2d, v26.2d, v22.2d
+	WORD  $0x4ef6d776 // fsub v22.2d, v27.2d, v22.2d
+	WORD  $0x4ee1cef2 // fmls v18.2d, v23.2d, v1.2d
+	WORD  $0x4ee1cf93 // fmls v19.2d, v28.2d, v1.2d
+	WORD  $0x4ee1cfb4 // fmls v20.2d, v29.2d, v1.2d
+	WORD  $0x4ee1ced5 // fmls v21.2d, v22.2d, v1.2d
+	WORD  $0x4ee2cef2 // fmls v18.2d, v23.2d, v2.2d
+	WORD  $0x4ee2cf93 // fmls v19.2d, v28.2d, v2.2d
+	WORD  $0x4ee2cfb4 // fmls v20.2d, v29.2d, v2.2d
+	WORD  $0x4ee2ced5 // fmls v21.2d, v22.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R14
+	FMOVQ (R14), F22
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e72cc97 // fmla v23.2d, v4.2d, v18.2d
+	VMOV  V22.B16, V28.B16
+	WORD  $0x4e73cc9c // fmla v28.2d, v4.2d, v19.2d
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e74cc9d // fmla v29.2d, v4.2d, v20.2d
+	WORD  $0x4e75cc96 // fmla v22.2d, v4.2d, v21.2d
+	MOVD  $table_c2035e79d2<>(SB), R14
+	FMOVQ (R14), F30
+	VMOV  V30.B16, V31.B16
+	WORD  $0x4e72ceff // fmla v31.2d, v23.2d, v18.2d
+	VMOV  V30.B16, V23.B16
+	WORD  $0x4e73cf97 // fmla v23.2d, v28.2d, v19.2d
+	VMOV  V30.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD  $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
+	VMOV  V12.B16, V22.B16
+	WORD  $0x4e72cff6 // fmla v22.2d, v31.2d, v18.2d
 	VMOV  V12.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V3.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
-	WORD  $0x4e7acfb9 // fmla v25.2d, v29.2d, v26.2d
-	WORD  $0x4ef5d79a // fsub v26.2d, v28.2d, v21.2d
-	WORD  $0x4e7af5ba // fmax v26.2d, v13.2d, v26.2d
-	VMOV  V17.B16, V27.B16
-	WORD  $0x4e70cf5b // fmla v27.2d, v26.2d, v16.2d
-	WORD  $0x4ef1d77c // fsub v28.2d, v27.2d, v17.2d
-	WORD  $0x4ee1cf9a // fmls v26.2d, v28.2d, v1.2d
-	WORD  $0x4ee2cf9a // fmls v26.2d, v28.2d, v2.2d
-	VMOV  V14.B16, V28.B16
-	WORD  $0x4e7acc9c // fmla v28.2d, v4.2d, v26.2d
-	VMOV  V15.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e73cefd // fmla v29.2d, v23.2d, v19.2d
+	VMOV  V12.B16, V23.B16
+	WORD  $0x4e74cf97 // fmla v23.2d, v28.2d, v20.2d
 	VMOV  V12.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e75cfdc // fmla v28.2d, v30.2d, v21.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e72cede // fmla v30.2d, v22.2d, v18.2d
+	VMOV  V9.B16, V22.B16
+	WORD  $0x4e73cfb6 // fmla v22.2d, v29.2d, v19.2d
 	VMOV  V9.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e74cefd // fmla v29.2d, v23.2d, v20.2d
+	VMOV  V9.B16, V23.B16
+	WORD  $0x4e75cf97 // fmla v23.2d, v28.2d, v21.2d
 	VMOV  V8.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e73cede // fmla v30.2d, v22.2d, v19.2d
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e74cfb6 // fmla v22.2d, v29.2d, v20.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e75cefd // fmla v29.2d, v23.2d, v21.2d
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e72cf97 // fmla v23.2d, v28.2d, v18.2d
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e73cfdc // fmla v28.2d, v30.2d, v19.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e74cede // fmla v30.2d, v22.2d, v20.2d
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e75cfb6 // fmla v22.2d, v29.2d, v21.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e72cefd // fmla v29.2d, v23.2d, v18.2d
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e73cf97 // fmla v23.2d, v28.2d, v19.2d
 	VMOV  V6.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e74cfdc // fmla v28.2d, v30.2d, v20.2d
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
+	VMOV  V5.B16, V22.B16
+	WORD  $0x4e72cfb6 // fmla v22.2d, v29.2d, v18.2d
 	VMOV  V5.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
-	VMOV  V10.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e73cefd // fmla v29.2d, v23.2d, v19.2d
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e74cf97 // fmla v23.2d, v28.2d, v20.2d
+	VMOV  V5.B16, V28.B16
+	WORD  $0x4e75cfdc // fmla v28.2d, v30.2d, v21.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e72cede // fmla v30.2d, v22.2d, v18.2d
+	VMOV  V10.B16, V22.B16
+	WORD  $0x4e73cfb6 // fmla v22.2d, v29.2d, v19.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e74cefd // fmla v29.2d, v23.2d, v20.2d
+	VMOV  V10.B16, V23.B16
+	WORD  $0x4e75cf97 // fmla v23.2d, v28.2d, v21.2d
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e73cede // fmla v30.2d, v22.2d, v19.2d
+	VMOV  V11.B16, V22.B16
+	WORD  $0x4e74cfb6 // fmla v22.2d, v29.2d, v20.2d
 	VMOV  V11.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e75cefd // fmla v29.2d, v23.2d, v21.2d
+	VMOV  V3.B16, V23.B16
+	WORD  $0x4e72cf97 // fmla v23.2d, v28.2d, v18.2d
 	VMOV  V3.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e73cfdc // fmla v28.2d, v30.2d, v19.2d
+	VMOV  V3.B16, V30.B16
+	WORD  $0x4e74cede // fmla v30.2d, v22.2d, v20.2d
+	VMOV  V3.B16, V22.B16
+	WORD  $0x4e75cfb6 // fmla v22.2d, v29.2d, v21.2d
 	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e72cefd // fmla v29.2d, v23.2d, v18.2d
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e73cf97 // fmla v23.2d, v28.2d, v19.2d
 	VMOV  V0.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
-	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
-	WORD  $0x4e7acf99 // fmla v25.2d, v28.2d, v26.2d
-	WORD  $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
-	WORD  $0x4e77d6d9 // fadd v25.2d, v22.2d, v23.2d
-	WORD  $0x4ef6d736 // fsub v22.2d, v25.2d, v22.2d
-	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
-	VMOV  V25.B16, V22.B16
+	WORD  $0x4e74cfdc // fmla v28.2d, v30.2d, v20.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e72cfb6 // fmla v22.2d, v29.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cef2 // fmla v18.2d, v23.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74cf93 // fmla v19.2d, v28.2d, v20.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e75cfd4 // fmla v20.2d, v30.2d, v21.2d
+	WORD  $0x4f745715 // shl v21.2d, v24.2d, #52
+	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
+	WORD  $0x4f745758 // shl v24.2d, v26.2d, #52
+	WORD  $0x4f745779 // shl v25.2d, v27.2d, #52
+	WORD  $0x6e75ded5 // fmul v21.2d, v22.2d, v21.2d
+	WORD  $0x4e77ce55 // fmla v21.2d, v18.2d, v23.2d
+	WORD  $0x4e78ce75 // fmla v21.2d, v19.2d, v24.2d
+	WORD  $0x4e79ce95 // fmla v21.2d, v20.2d, v25.2d
+	WORD  $0x4ef0d6b0 // fsub v16.2d, v21.2d, v16.2d
+	WORD  $0x4e70d5f2 // fadd v18.2d, v15.2d, v16.2d
+	WORD  $0x4eefd64f // fsub v15.2d, v18.2d, v15.2d
+	WORD  $0x4ef0d5f0 // fsub v16.2d, v15.2d, v16.2d
+	VMOV  V18.B16, V15.B16
 	ADD   $8, R12, R12
 	CMP   R13, R12
 	BLT   loop61
@@ -8068,85 +7737,101 @@ loop63:
 	ADD   R12<<3, R9, R14
 	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<3, R8, R14
-	FMOVQ 0(R14), F23
-	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	WORD  $0x4e77f5b7 // fmax v23.2d, v13.2d, v23.2d
-	VMOV  V17.B16, V25.B16
-	WORD  $0x4e70cef9 // fmla v25.2d, v23.2d, v16.2d
-	WORD  $0x4ef1d73a // fsub v26.2d, v25.2d, v17.2d
-	WORD  $0x4ee1cf57 // fmls v23.2d, v26.2d, v1.2d
-	WORD  $0x4ee2cf57 // fmls v23.2d, v26.2d, v2.2d
-	VMOV  V14.B16, V26.B16
-	WORD  $0x4e77cc9a // fmla v26.2d, v4.2d, v23.2d
-	VMOV  V15.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V5.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V3.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
-	WORD  $0x4e77cf56 // fmla v22.2d, v26.2d, v23.2d
+	FMOVQ 0(R14), F16
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R14
+	FMOVQ (R14), F18
+	WORD  $0x4e70f650 // fmax v16.2d, v18.2d, v16.2d
+	MOVD  $table_82be11deef<>(SB), R14
+	FMOVQ (R14), F18
+	MOVD  $table_32add2f61b<>(SB), R14
+	FMOVQ (R14), F19
+	VMOV  V18.B16, V20.B16
+	WORD  $0x4e73ce14 // fmla v20.2d, v16.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ee1ce50 // fmls v16.2d, v18.2d, v1.2d
+	WORD  $0x4ee2ce50 // fmls v16.2d, v18.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R14
+	FMOVQ (R14), F18
+	WORD  $0x4e70cc92 // fmla v18.2d, v4.2d, v16.2d
+	MOVD  $table_c2035e79d2<>(SB), R14
+	FMOVQ (R14), F19
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V12.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V9.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V3.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	WORD  $0x4f745690 // shl v16.2d, v20.2d, #52
+	WORD  $0x4e70ce4f // fmla v15.2d, v18.2d, v16.2d
 	ADD   $2, R12, R12
 	CMP   R13, R12
 	BLT   loop63
 
 done62:
-	WORD  $0x4ef5d715 // fsub v21.2d, v24.2d, v21.2d
-	WORD  $0x4e75f5b5 // fmax v21.2d, v13.2d, v21.2d
-	VMOV  V17.B16, V23.B16
-	WORD  $0x4e70ceb7 // fmla v23.2d, v21.2d, v16.2d
-	WORD  $0x4ef1d6f8 // fsub v24.2d, v23.2d, v17.2d
-	WORD  $0x4ee1cf15 // fmls v21.2d, v24.2d, v1.2d
-	WORD  $0x4ee2cf15 // fmls v21.2d, v24.2d, v2.2d
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e75cc98 // fmla v24.2d, v4.2d, v21.2d
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	WORD  $0x4f7456f5 // shl v21.2d, v23.2d, #52
-	WORD  $0x4e341f17 // and v23.16b, v24.16b, v20.16b
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	WORD  $0x4eeed62e // fsub v14.2d, v17.2d, v14.2d
+	MOVD  $table_38959d8e5f<>(SB), R12
+	FMOVQ (R12), F16
+	WORD  $0x4e6ef60e // fmax v14.2d, v16.2d, v14.2d
+	MOVD  $table_82be11deef<>(SB), R12
+	FMOVQ (R12), F16
+	MOVD  $table_32add2f61b<>(SB), R12
+	FMOVQ (R12), F17
+	VMOV  V16.B16, V18.B16
+	WORD  $0x4e71cdd2 // fmla v18.2d, v14.2d, v17.2d
+	WORD  $0x4ef0d650 // fsub v16.2d, v18.2d, v16.2d
+	WORD  $0x4ee1ce0e // fmls v14.2d, v16.2d, v1.2d
+	WORD  $0x4ee2ce0e // fmls v14.2d, v16.2d, v2.2d
+	MOVD  $table_6aab3597ef<>(SB), R12
+	FMOVQ (R12), F16
+	WORD  $0x4e6ecc90 // fmla v16.2d, v4.2d, v14.2d
+	MOVD  $table_c2035e79d2<>(SB), R12
+	FMOVQ (R12), F17
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V12.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V5.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V11.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V3.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
+	WORD  $0x4e2d1e10 // and v16.16b, v16.16b, v13.16b
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
 	ADD   R11<<3, R0, R11
-	FMOVQ F22, 0(R11)
+	FMOVQ F15, 0(R11)
 	ADD   R4<<3, R8, R8
 	ADD   R4<<3, R6, R6
 	ADD   R4<<3, R9, R9
@@ -8157,70 +7842,71 @@ done62:
 done58:
 
 done54:
-	FMOVQ 0(R0), F20
-	FMOVQ 16(R0), F21
-	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
-	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
-	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
+	FMOVQ 0(R0), F13
+	FMOVQ 16(R0), F14
+	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
+	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
+	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
 	MOVD  $table_a79009788d<>(SB), R6
-	FMOVQ (R6), F21
+	FMOVQ (R6), F14
 	MOVD  $table_89bd8db1b7<>(SB), R6
-	FMOVQ (R6), F22
-	WORD  $0x4ef68696 // add v22.2d, v20.2d, v22.2d
+	FMOVQ (R6), F15
+	WORD  $0x4eef85af // add v15.2d, v13.2d, v15.2d
 	MOVD  $table_d5ca1a1727<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4e371ed7 // and v23.16b, v22.16b, v23.16b
-	WORD  $0x4ef586f5 // add v21.2d, v23.2d, v21.2d
-	WORD  $0x6f4c06d6 // ushr v22.2d, v22.2d, #52
+	FMOVQ (R6), F16
+	WORD  $0x4e301df0 // and v16.16b, v15.16b, v16.16b
+	WORD  $0x4eee860e // add v14.2d, v16.2d, v14.2d
+	WORD  $0x6f4c05ef // ushr v15.2d, v15.2d, #52
 	MOVD  $table_1f6b3a41c4<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4eb71ed6 // orr v22.16b, v22.16b, v23.16b
+	FMOVQ (R6), F16
+	WORD  $0x4eb01def // orr v15.16b, v15.16b, v16.16b
 	MOVD  $table_92b727a9ad<>(SB), R6
-	FMOVQ (R6), F23
-	WORD  $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
-	WORD  $0x4ee0d6b5 // fsub v21.2d, v21.2d, v0.2d
-	WORD  $0x6e62ded7 // fmul v23.2d, v22.2d, v2.2d
+	FMOVQ (R6), F16
+	WORD  $0x4ef0d5ef // fsub v15.2d, v15.2d, v16.2d
+	WORD  $0x4ee0d5ce // fsub v14.2d, v14.2d, v0.2d
+	WORD  $0x6e62ddf0 // fmul v16.2d, v15.2d, v2.2d
 	MOVD  $table_f266388db0<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e78d6b8 // fadd v24.2d, v21.2d, v24.2d
-	WORD  $0x6e78feb8 // fdiv v24.2d, v21.2d, v24.2d
-	WORD  $0x6e78df19 // fmul v25.2d, v24.2d, v24.2d
+	FMOVQ (R6), F17
+	WORD  $0x4e71d5d1 // fadd v17.2d, v14.2d, v17.2d
+	WORD  $0x6e71fdd1 // fdiv v17.2d, v14.2d, v17.2d
+	WORD  $0x6e71de32 // fmul v18.2d, v17.2d, v17.2d
 	MOVD  $table_0ec7a06584<>(SB), R6
-	FMOVQ (R6), F26
+	FMOVQ (R6), F19
 	MOVD  $table_9aed76e083<>(SB), R6
-	FMOVQ (R6), F27
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	FMOVQ (R6), F20
+	WORD  $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
 	MOVD  $table_f135ec0563<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	FMOVQ (R6), F19
+	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
 	MOVD  $table_3c01c84f86<>(SB), R6
-	FMOVQ (R6), F27
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	FMOVQ (R6), F20
+	WORD  $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
 	MOVD  $table_cf7ecccb00<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	FMOVQ (R6), F19
+	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
 	MOVD  $table_2c44f04107<>(SB), R6
-	FMOVQ (R6), F27
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	FMOVQ (R6), F20
+	WORD  $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
 	MOVD  $table_eb3e7730a3<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	FMOVQ (R6), F19
+	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
 	MOVD  $table_2aaf2535c3<>(SB), R6
-	FMOVQ (R6), F27
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	FMOVQ (R6), F20
+	WORD  $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
 	MOVD  $table_0b02991d2f<>(SB), R6
-	FMOVQ (R6), F26
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	FMOVQ (R6), F19
+	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
 	MOVD  $table_15cfd94c62<>(SB), R6
-	FMOVQ (R6), F27
-	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
-	VMOV  V21.B16, V26.B16
-	WORD  $0x4efbcf3a // fmls v26.2d, v25.2d, v27.2d
-	WORD  $0x4efacf17 // fmls v23.2d, v24.2d, v26.2d
-	WORD  $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
-	WORD  $0x4e61ced5 // fmla v21.2d, v22.2d, v1.2d
-	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	FMOVQ F21, 48(R0)
+	FMOVQ (R6), F20
+	WORD  $0x4e72ce74 // fmla v20.2d, v19.2d, v18.2d
+	VMOV  V14.B16, V19.B16
+	WORD  $0x4ef4ce53 // fmls v19.2d, v18.2d, v20.2d
+	WORD  $0x4ef3ce30 // fmls v16.2d, v17.2d, v19.2d
+	WORD  $0x4e6ed60e // fadd v14.2d, v16.2d, v14.2d
+	WORD  $0x4e61cdee // fmla v14.2d, v15.2d, v1.2d
+	VMOVI $0, V15.B16
+	WORD  $0x4e6fcdae // fmla v14.2d, v13.2d, v15.2d
+	FMOVQ F14, 48(R0)
 	ADD   $1, R4, R6
 	LSR   $1, R6, R6
 	MOVD  $3, R7
@@ -8238,19 +7924,19 @@ done54:
 loop67:
 	ADD   R9<<3, R0, R10
 	ADD   $32, R10, R11
-	VLD1R (R11), [V20.D2]
+	VLD1R (R11), [V13.D2]
 	ADD   $48, R10, R10
-	VLD1R (R10), [V21.D2]
+	VLD1R (R10), [V14.D2]
 	ADD   R6<<3, R8, R10
-	FMOVQ 0(R10), F22
-	FMOVQ 0(R8), F23
-	WORD  $0x4ef4d6f7 // fsub v23.2d, v23.2d, v20.2d
-	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	FMOVQ F23, 0(R7)
-	WORD  $0x4ef4d6d4 // fsub v20.2d, v22.2d, v20.2d
-	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	FMOVQ 0(R10), F15
+	FMOVQ 0(R8), F16
+	WORD  $0x4eedd610 // fsub v16.2d, v16.2d, v13.2d
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	FMOVQ F16, 0(R7)
+	WORD  $0x4eedd5ed // fsub v13.2d, v15.2d, v13.2d
+	WORD  $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
 	ADD   R6<<3, R7, R10
-	FMOVQ F20, 0(R10)
+	FMOVQ F13, 0(R10)
 	ADD   R4<<3, R7, R7
 	ADD   R4<<3, R8, R8
 	ADD   $1, R9, R9
@@ -8271,11 +7957,11 @@ done65:
 loop69:
 	ADD   R9<<3, R0, R10
 	ADD   $32, R10, R11
-	VLD1R (R11), [V20.D2]
+	VLD1R (R11), [V13.D2]
 	ADD   $48, R10, R10
-	VLD1R (R10), [V21.D2]
+	VLD1R (R10), [V14.D2]
 	ADD   R6<<3, R8, R10
-	FMOVQ 0(R10), F22
+	FMOVQ 0(R10), F15
 	MOVD  $0, R10
 	SUB   $8, R4, R11
 	CMP   R11, R10
@@ -8283,23 +7969,23 @@ loop69:
 
 loop71:
 	ADD   R10<<3, R8, R12
-	FMOVQ 0(R12), F23
-	FMOVQ 16(R12), F24
-	FMOVQ 32(R12), F25
-	FMOVQ 48(R12), F26
-	WORD  $0x4ef4d6f7 // fsub v23.2d, v23.2d, v20.2d
-	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	FMOVQ 0(R12), F16
+	FMOVQ 16(R12), F17
+	FMOVQ 32(R12), F18
+	FMOVQ 48(R12), F19
+	WORD  $0x4eedd610 // fsub v16.2d, v16.2d, v13.2d
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
 	ADD   R10<<3, R7, R12
-	FMOVQ F23, 0(R12)
-	WORD  $0x4ef4d717 // fsub v23.2d, v24.2d, v20.2d
-	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	FMOVQ F23, 16(R12)
-	WORD  $0x4ef4d737 // fsub v23.2d, v25.2d, v20.2d
-	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	FMOVQ F23, 32(R12)
-	WORD  $0x4ef4d757 // fsub v23.2d, v26.2d, v20.2d
-	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	FMOVQ F23, 48(R12)
+	FMOVQ F16, 0(R12)
+	WORD  $0x4eedd630 // fsub v16.2d, v17.2d, v13.2d
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	FMOVQ F16, 16(R12)
+	WORD  $0x4eedd650 // fsub v16.2d, v18.2d, v13.2d
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	FMOVQ F16, 32(R12)
+	WORD  $0x4eedd670 // fsub v16.2d, v19.2d, v13.2d
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	FMOVQ F16, 48(R12)
 	ADD   $8, R10, R10
 	CMP   R11, R10
 	BLT   loop71
@@ -8311,20 +7997,20 @@ done70:
 
 loop73:
 	ADD   R10<<3, R8, R12
-	FMOVQ 0(R12), F23
-	WORD  $0x4ef4d6f7 // fsub v23.2d, v23.2d, v20.2d
-	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
+	FMOVQ 0(R12), F16
+	WORD  $0x4eedd610 // fsub v16.2d, v16.2d, v13.2d
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
 	ADD   R10<<3, R7, R12
-	FMOVQ F23, 0(R12)
+	FMOVQ F16, 0(R12)
 	ADD   $2, R10, R10
 	CMP   R11, R10
 	BLT   loop73
 
 done72:
-	WORD  $0x4ef4d6d4 // fsub v20.2d, v22.2d, v20.2d
-	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	WORD  $0x4eedd5ed // fsub v13.2d, v15.2d, v13.2d
+	WORD  $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
 	ADD   R6<<3, R7, R10
-	FMOVQ F20, 0(R10)
+	FMOVQ F13, 0(R10)
 	ADD   R4<<3, R7, R7
 	ADD   R4<<3, R8, R8
 	ADD   $1, R9, R9
@@ -8362,32 +8048,13 @@ TEXT ·LogSoftmaxColumnsF32NEON(SB), $4112-73
 	FMOVQ (R6), F0
 	MOVD  $table_f6bb1294da<>(SB), R6
 	FMOVQ (R6), F1
-	MOVD  $table_d7accf65d6<>(SB), R6
-	FMOVQ (R6), F2
-	MOVD  $table_78a45234b8<>(SB), R6
-	FMOVQ (R6), F3
-	MOVD  $table_b1e6985c0c<>(SB), R6
-	FMOVQ (R6), F4
-	MOVD  $table_b49c75a7cc<>(SB), R6
-	FMOVQ (R6), F5
-	MOVD  $table_3aceb31091<>(SB), R6
-	FMOVQ (R6), F6
-	MOVD  $table_40b4846c00<>(SB), R6
-	FMOVQ (R6), F7
-	MOVD  $table_f9067f660a<>(SB), R6
-	FMOVQ (R6), F8
-	VMOVI $0, V9.B16
-	MOVD  $table_c5a7c77c2b<>(SB), R6
-	FMOVQ (R6), F10
-	MOVD  $table_5b058a4582<>(SB), R6
-	FMOVQ (R6), F11
 
 loop2:
 	MOVD  $table_61528b82bf<>(SB), R6
-	FMOVQ (R6), F12
-	VMOV  V12.B16, V13.B16
-	VMOV  V12.B16, V14.B16
-	VMOV  V12.B16, V15.B16
+	FMOVQ (R6), F2
+	VMOV  V2.B16, V3.B16
+	VMOV  V2.B16, V4.B16
+	VMOV  V2.B16, V5.B16
 	MOVD  x_base+24(FP), R6
 	ADD   R4<<2, R6, R6
 	MOVD  $0, R7
@@ -8397,19 +8064,19 @@ loop2:
 loop4:
 	AND   $63, R7, R8
 	LSL   $4, R8, R8
-	FMOVQ 0(R6), F16
+	FMOVQ 0(R6), F6
 	ADD   R8<<2, R0, R8
-	FMOVQ F16, 0(R8)
-	WORD  $0x4e30f58c // fmax v12.4s, v12.4s, v16.4s
-	FMOVQ 16(R6), F16
-	FMOVQ F16, 16(R8)
-	WORD  $0x4e30f5ad // fmax v13.4s, v13.4s, v16.4s
-	FMOVQ 32(R6), F16
-	FMOVQ F16, 32(R8)
-	WORD  $0x4e30f5ce // fmax v14.4s, v14.4s, v16.4s
-	FMOVQ 48(R6), F16
-	FMOVQ F16, 48(R8)
-	WORD  $0x4e30f5ef // fmax v15.4s, v15.4s, v16.4s
+	FMOVQ F6, 0(R8)
+	WORD  $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	FMOVQ 16(R6), F6
+	FMOVQ F6, 16(R8)
+	WORD  $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
+	FMOVQ 32(R6), F6
+	FMOVQ F6, 32(R8)
+	WORD  $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	FMOVQ 48(R6), F6
+	FMOVQ F6, 48(R8)
+	WORD  $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
 	ADD   R2<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R1, R7
@@ -8425,14 +8092,14 @@ done3:
 	MOVD  $16, R7
 
 done5:
-	VMOV  V9.B16, V16.B16
-	VMOV  V9.B16, V17.B16
-	VMOV  V9.B16, V18.B16
-	VMOV  V9.B16, V19.B16
-	VMOV  V9.B16, V20.B16
-	VMOV  V9.B16, V21.B16
-	VMOV  V9.B16, V22.B16
-	VMOV  V9.B16, V23.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
 	MOVD  R6, R8
 	MOVD  dst_base+0(FP), R9
 	ADD   R4<<2, R9, R9
@@ -8444,10 +8111,10 @@ done5:
 	BGE   done6
 
 loop7:
-	VMOV  V9.B16, V24.B16
-	VMOV  V9.B16, V25.B16
-	VMOV  V9.B16, V26.B16
-	VMOV  V9.B16, V27.B16
+	VMOVI $0, V14.B16
+	VMOV  V14.B16, V15.B16
+	VMOV  V14.B16, V16.B16
+	VMOV  V14.B16, V17.B16
 	SUB   R11, R1, R12
 	MOVD  $8, R13
 	CMP   $8, R12
@@ -8456,330 +8123,360 @@ loop7:
 loop8:
 	PRFM  (R9), PLDL1KEEP
 	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R8), F28
-	WORD  $0x4eacd79c // fsub v28.4s, v28.4s, v12.4s
-	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e3eccbc // fmla v28.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V1.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x4e3dcf98 // fmla v24.4s, v28.4s, v29.4s
-	FMOVQ 16(R8), F28
-	WORD  $0x4eadd79c // fsub v28.4s, v28.4s, v13.4s
-	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e3eccbc // fmla v28.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V1.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x4e3dcf99 // fmla v25.4s, v28.4s, v29.4s
-	FMOVQ 32(R8), F28
-	WORD  $0x4eaed79c // fsub v28.4s, v28.4s, v14.4s
-	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e3eccbc // fmla v28.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V1.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x4e3dcf9a // fmla v26.4s, v28.4s, v29.4s
-	FMOVQ 48(R8), F28
-	WORD  $0x4eafd79c // fsub v28.4s, v28.4s, v15.4s
-	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e3eccbc // fmla v28.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V1.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x4e3dcf9b // fmla v27.4s, v28.4s, v29.4s
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	FMOVQ 32(R8), F20
+	FMOVQ 48(R8), F21
+	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
+	WORD  $0x4ea3d673 // fsub v19.4s, v19.4s, v3.4s
+	WORD  $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
+	WORD  $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
+	MOVD  $table_78a45234b8<>(SB), R13
+	FMOVQ (R13), F22
+	WORD  $0x4e32f6d2 // fmax v18.4s, v22.4s, v18.4s
+	WORD  $0x4e33f6d3 // fmax v19.4s, v22.4s, v19.4s
+	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
+	WORD  $0x4e35f6d5 // fmax v21.4s, v22.4s, v21.4s
+	MOVD  $table_b1e6985c0c<>(SB), R13
+	FMOVQ (R13), F22
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e20ce57 // fmla v23.4s, v18.4s, v0.4s
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e20ce78 // fmla v24.4s, v19.4s, v0.4s
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e20ce99 // fmla v25.4s, v20.4s, v0.4s
+	VMOV  V22.B16, V26.B16
+	WORD  $0x4e20ceba // fmla v26.4s, v21.4s, v0.4s
+	WORD  $0x4eb6d6fb // fsub v27.4s, v23.4s, v22.4s
+	WORD  $0x4eb6d71c // fsub v28.4s, v24.4s, v22.4s
+	WORD  $0x4eb6d73d // fsub v29.4s, v25.4s, v22.4s
+	WORD  $0x4eb6d756 // fsub v22.4s, v26.4s, v22.4s
+	WORD  $0x4ea0ce5b // fmls v27.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7c // fmls v28.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9d // fmls v29.4s, v20.4s, v0.4s
+	WORD  $0x4ea0ceb6 // fmls v22.4s, v21.4s, v0.4s
+	MOVD  $table_b49c75a7cc<>(SB), R13
+	FMOVQ (R13), F18
+	MOVD  $table_40b4846c00<>(SB), R13
+	FMOVQ (R13), F19
+	VMOV  V19.B16, V20.B16
+	WORD  $0x4e3bce54 // fmla v20.4s, v18.4s, v27.4s
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e3cce55 // fmla v21.4s, v18.4s, v28.4s
+	VMOV  V19.B16, V30.B16
+	WORD  $0x4e3dce5e // fmla v30.4s, v18.4s, v29.4s
+	WORD  $0x4e36ce53 // fmla v19.4s, v18.4s, v22.4s
+	MOVD  $table_3aceb31091<>(SB), R13
+	FMOVQ (R13), F18
+	VMOV  V18.B16, V31.B16
+	WORD  $0x4e3bce9f // fmla v31.4s, v20.4s, v27.4s
+	VMOV  V18.B16, V20.B16
+	WORD  $0x4e3cceb4 // fmla v20.4s, v21.4s, v28.4s
+	VMOV  V18.B16, V21.B16
+	WORD  $0x4e3dcfd5 // fmla v21.4s, v30.4s, v29.4s
+	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
+	MOVD  $table_f9067f660a<>(SB), R13
+	FMOVQ (R13), F19
+	VMOV  V19.B16, V30.B16
+	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
+	VMOV  V19.B16, V31.B16
+	WORD  $0x4e3cce9f // fmla v31.4s, v20.4s, v28.4s
+	VMOV  V19.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	WORD  $0x4e36ce53 // fmla v19.4s, v18.4s, v22.4s
+	MOVD  $table_d7accf65d6<>(SB), R13
+	FMOVQ (R13), F18
+	VMOV  V18.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
+	VMOV  V18.B16, V30.B16
+	WORD  $0x4e3ccffe // fmla v30.4s, v31.4s, v28.4s
+	VMOV  V18.B16, V31.B16
+	WORD  $0x4e3dce9f // fmla v31.4s, v20.4s, v29.4s
+	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3bceb3 // fmla v19.4s, v21.4s, v27.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e3dcff5 // fmla v21.4s, v31.4s, v29.4s
+	VMOV  V1.B16, V27.B16
+	WORD  $0x4e36ce5b // fmla v27.4s, v18.4s, v22.4s
+	WORD  $0x4f3756f2 // shl v18.4s, v23.4s, #23
+	WORD  $0x4f375716 // shl v22.4s, v24.4s, #23
+	WORD  $0x4f375737 // shl v23.4s, v25.4s, #23
+	WORD  $0x4f375758 // shl v24.4s, v26.4s, #23
+	WORD  $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
+	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
+	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
+	WORD  $0x4e38cf71 // fmla v17.4s, v27.4s, v24.4s
 	ADD   R7<<2, R8, R8
 	ADD   R2<<2, R9, R9
 	ADD   R2<<2, R10, R10
 	SUB   $1, R12, R12
 	CMP   $0, R12
 	BNE   loop8
-	WORD  $0x4eb1d711 // fsub v17.4s, v24.4s, v17.4s
-	WORD  $0x4e31d618 // fadd v24.4s, v16.4s, v17.4s
-	WORD  $0x4eb0d710 // fsub v16.4s, v24.4s, v16.4s
-	WORD  $0x4eb1d611 // fsub v17.4s, v16.4s, v17.4s
-	VMOV  V24.B16, V16.B16
-	WORD  $0x4eb3d733 // fsub v19.4s, v25.4s, v19.4s
-	WORD  $0x4e33d658 // fadd v24.4s, v18.4s, v19.4s
-	WORD  $0x4eb2d712 // fsub v18.4s, v24.4s, v18.4s
-	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
-	VMOV  V24.B16, V18.B16
-	WORD  $0x4eb5d755 // fsub v21.4s, v26.4s, v21.4s
-	WORD  $0x4e35d698 // fadd v24.4s, v20.4s, v21.4s
-	WORD  $0x4eb4d714 // fsub v20.4s, v24.4s, v20.4s
-	WORD  $0x4eb5d695 // fsub v21.4s, v20.4s, v21.4s
-	VMOV  V24.B16, V20.B16
-	WORD  $0x4eb7d777 // fsub v23.4s, v27.4s, v23.4s
-	WORD  $0x4e37d6d8 // fadd v24.4s, v22.4s, v23.4s
-	WORD  $0x4eb6d716 // fsub v22.4s, v24.4s, v22.4s
-	WORD  $0x4eb7d6d7 // fsub v23.4s, v22.4s, v23.4s
-	VMOV  V24.B16, V22.B16
+	WORD  $0x4ea7d5c7 // fsub v7.4s, v14.4s, v7.4s
+	WORD  $0x4e27d4ce // fadd v14.4s, v6.4s, v7.4s
+	WORD  $0x4ea6d5c6 // fsub v6.4s, v14.4s, v6.4s
+	WORD  $0x4ea7d4c7 // fsub v7.4s, v6.4s, v7.4s
+	VMOV  V14.B16, V6.B16
+	WORD  $0x4ea9d5e9 // fsub v9.4s, v15.4s, v9.4s
+	WORD  $0x4e29d50e // fadd v14.4s, v8.4s, v9.4s
+	WORD  $0x4ea8d5c8 // fsub v8.4s, v14.4s, v8.4s
+	WORD  $0x4ea9d509 // fsub v9.4s, v8.4s, v9.4s
+	VMOV  V14.B16, V8.B16
+	WORD  $0x4eabd60b // fsub v11.4s, v16.4s, v11.4s
+	WORD  $0x4e2bd54e // fadd v14.4s, v10.4s, v11.4s
+	WORD  $0x4eaad5ca // fsub v10.4s, v14.4s, v10.4s
+	WORD  $0x4eabd54b // fsub v11.4s, v10.4s, v11.4s
+	VMOV  V14.B16, V10.B16
+	WORD  $0x4eadd62d // fsub v13.4s, v17.4s, v13.4s
+	WORD  $0x4e2dd58e // fadd v14.4s, v12.4s, v13.4s
+	WORD  $0x4eacd5cc // fsub v12.4s, v14.4s, v12.4s
+	WORD  $0x4eadd58d // fsub v13.4s, v12.4s, v13.4s
+	VMOV  V14.B16, V12.B16
 	ADD   $8, R11, R11
 	CMP   R1, R11
 	BLT   loop7
 
 done6:
 	MOVD  $table_332bcbbe6c<>(SB), R8
-	FMOVQ (R8), F17
+	FMOVQ (R8), F7
 	MOVD  $table_e4982c16bb<>(SB), R8
-	FMOVQ (R8), F19
-	WORD  $0x4eb38613 // add v19.4s, v16.4s, v19.4s
+	FMOVQ (R8), F9
+	WORD  $0x4ea984c9 // add v9.4s, v6.4s, v9.4s
 	MOVD  $table_1a198ab2b4<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4e351e75 // and v21.16b, v19.16b, v21.16b
-	WORD  $0x4eb186b1 // add v17.4s, v21.4s, v17.4s
-	WORD  $0x6f290673 // ushr v19.4s, v19.4s, #23
-	WORD  $0x4eaa1e73 // orr v19.16b, v19.16b, v10.16b
+	FMOVQ (R8), F11
+	WORD  $0x4e2b1d2b // and v11.16b, v9.16b, v11.16b
+	WORD  $0x4ea78567 // add v7.4s, v11.4s, v7.4s
+	WORD  $0x6f290529 // ushr v9.4s, v9.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R8
+	FMOVQ (R8), F11
+	WORD  $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	MOVD  $table_f392e1881c<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
-	WORD  $0x4ea1d631 // fsub v17.4s, v17.4s, v1.4s
+	FMOVQ (R8), F11
+	WORD  $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD  $0x4ea1d4e7 // fsub v7.4s, v7.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x6e35de75 // fmul v21.4s, v19.4s, v21.4s
-	WORD  $0x6e31de37 // fmul v23.4s, v17.4s, v17.4s
+	FMOVQ (R8), F11
+	WORD  $0x6e2bdd2b // fmul v11.4s, v9.4s, v11.4s
+	WORD  $0x6e27dced // fmul v13.4s, v7.4s, v7.4s
 	MOVD  $table_a6c446a552<>(SB), R8
-	FMOVQ (R8), F24
+	FMOVQ (R8), F14
 	MOVD  $table_280c1b80bb<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e31cf19 // fmla v25.4s, v24.4s, v17.4s
+	FMOVQ (R8), F15
+	WORD  $0x4e27cdcf // fmla v15.4s, v14.4s, v7.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R8
-	FMOVQ (R8), F24
-	WORD  $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	FMOVQ (R8), F14
+	WORD  $0x4e27cdee // fmla v14.4s, v15.4s, v7.4s
 	MOVD  $table_695922142f<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e31cf19 // fmla v25.4s, v24.4s, v17.4s
+	FMOVQ (R8), F15
+	WORD  $0x4e27cdcf // fmla v15.4s, v14.4s, v7.4s
 	MOVD  $table_af80ebd0e0<>(SB), R8
-	FMOVQ (R8), F24
-	WORD  $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	FMOVQ (R8), F14
+	WORD  $0x4e27cdee // fmla v14.4s, v15.4s, v7.4s
 	MOVD  $table_a02de0527e<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e31cf19 // fmla v25.4s, v24.4s, v17.4s
+	FMOVQ (R8), F15
+	WORD  $0x4e27cdcf // fmla v15.4s, v14.4s, v7.4s
 	MOVD  $table_88fb017f70<>(SB), R8
-	FMOVQ (R8), F24
-	WORD  $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
+	FMOVQ (R8), F14
+	WORD  $0x4e27cdee // fmla v14.4s, v15.4s, v7.4s
 	MOVD  $table_dcd77d70ef<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e31cf19 // fmla v25.4s, v24.4s, v17.4s
+	FMOVQ (R8), F15
+	WORD  $0x4e27cdcf // fmla v15.4s, v14.4s, v7.4s
 	MOVD  $table_253e1accb8<>(SB), R8
-	FMOVQ (R8), F24
-	WORD  $0x4e31cf38 // fmla v24.4s, v25.4s, v17.4s
-	WORD  $0x4e38cef5 // fmla v21.4s, v23.4s, v24.4s
-	WORD  $0x4e31d6b1 // fadd v17.4s, v21.4s, v17.4s
-	WORD  $0x4e2bce71 // fmla v17.4s, v19.4s, v11.4s
-	WORD  $0x4e29ce11 // fmla v17.4s, v16.4s, v9.4s
+	FMOVQ (R8), F14
+	WORD  $0x4e27cdee // fmla v14.4s, v15.4s, v7.4s
+	WORD  $0x4e2ecdab // fmla v11.4s, v13.4s, v14.4s
+	WORD  $0x4e27d567 // fadd v7.4s, v11.4s, v7.4s
+	MOVD  $table_5b058a4582<>(SB), R8
+	FMOVQ (R8), F11
+	WORD  $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
+	VMOVI $0, V9.B16
+	WORD  $0x4e29ccc7 // fmla v7.4s, v6.4s, v9.4s
 	MOVD  $table_332bcbbe6c<>(SB), R8
-	FMOVQ (R8), F16
+	FMOVQ (R8), F6
 	MOVD  $table_e4982c16bb<>(SB), R8
-	FMOVQ (R8), F19
-	WORD  $0x4eb38653 // add v19.4s, v18.4s, v19.4s
+	FMOVQ (R8), F9
+	WORD  $0x4ea98509 // add v9.4s, v8.4s, v9.4s
 	MOVD  $table_1a198ab2b4<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4e351e75 // and v21.16b, v19.16b, v21.16b
-	WORD  $0x4eb086b0 // add v16.4s, v21.4s, v16.4s
-	WORD  $0x6f290673 // ushr v19.4s, v19.4s, #23
-	WORD  $0x4eaa1e73 // orr v19.16b, v19.16b, v10.16b
+	FMOVQ (R8), F11
+	WORD  $0x4e2b1d2b // and v11.16b, v9.16b, v11.16b
+	WORD  $0x4ea68566 // add v6.4s, v11.4s, v6.4s
+	WORD  $0x6f290529 // ushr v9.4s, v9.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R8
+	FMOVQ (R8), F11
+	WORD  $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	MOVD  $table_f392e1881c<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
-	WORD  $0x4ea1d610 // fsub v16.4s, v16.4s, v1.4s
+	FMOVQ (R8), F11
+	WORD  $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD  $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x6e35de75 // fmul v21.4s, v19.4s, v21.4s
-	WORD  $0x6e30de17 // fmul v23.4s, v16.4s, v16.4s
+	FMOVQ (R8), F11
+	WORD  $0x6e2bdd2b // fmul v11.4s, v9.4s, v11.4s
+	WORD  $0x6e26dccd // fmul v13.4s, v6.4s, v6.4s
 	MOVD  $table_a6c446a552<>(SB), R8
-	FMOVQ (R8), F24
+	FMOVQ (R8), F14
 	MOVD  $table_280c1b80bb<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e30cf19 // fmla v25.4s, v24.4s, v16.4s
+	FMOVQ (R8), F15
+	WORD  $0x4e26cdcf // fmla v15.4s, v14.4s, v6.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R8
-	FMOVQ (R8), F24
-	WORD  $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
+	FMOVQ (R8), F14
+	WORD  $0x4e26cdee // fmla v14.4s, v15.4s, v6.4s
 	MOVD  $table_695922142f<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e30cf19 // fmla v25.4s, v24.4s, v16.4s
+	FMOVQ (R8), F15
+	WORD  $0x4e26cdcf // fmla v15.4s, v14.4s, v6.4s
 	MOVD  $table_af80ebd0e0<>(SB), R8
-	FMOVQ (R8), F24
-	WORD  $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
+	FMOVQ (R8), F14
+	WORD  $0x4e26cdee // fmla v14.4s, v15.4s, v6.4s
 	MOVD  $table_a02de0527e<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e30cf19 // fmla v25.4s, v24.4s, v16.4s
+	FMOVQ (R8), F15
+	WORD  $0x4e26cdcf // fmla v15.4s, v14.4s, v6.4s
 	MOVD  $table_88fb017f70<>(SB), R8
-	FMOVQ (R8), F24
-	WORD  $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
+	FMOVQ (R8), F14
+	WORD  $0x4e26cdee // fmla v14.4s, v15.4s, v6.4s
 	MOVD  $table_dcd77d70ef<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e30cf19 // fmla v25.4s, v24.4s, v16.4s
+	FMOVQ (R8), F15
+	WORD  $0x4e26cdcf // fmla v15.4s, v14.4s, v6.4s
 	MOVD  $table_253e1accb8<>(SB), R8
-	FMOVQ (R8), F24
-	WORD  $0x4e30cf38 // fmla v24.4s, v25.4s, v16.4s
-	WORD  $0x4e38cef5 // fmla v21.4s, v23.4s, v24.4s
-	WORD  $0x4e30d6b0 // fadd v16.4s, v21.4s, v16.4s
-	WORD  $0x4e2bce70 // fmla v16.4s, v19.4s, v11.4s
-	WORD  $0x4e29ce50 // fmla v16.4s, v18.4s, v9.4s
+	FMOVQ (R8), F14
+	WORD  $0x4e26cdee // fmla v14.4s, v15.4s, v6.4s
+	WORD  $0x4e2ecdab // fmla v11.4s, v13.4s, v14.4s
+	WORD  $0x4e26d566 // fadd v6.4s, v11.4s, v6.4s
+	MOVD  $table_5b058a4582<>(SB), R8
+	FMOVQ (R8), F11
+	WORD  $0x4e2bcd26 // fmla v6.4s, v9.4s, v11.4s
+	VMOVI $0, V9.B16
+	WORD  $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
 	MOVD  $table_332bcbbe6c<>(SB), R8
-	FMOVQ (R8), F18
+	FMOVQ (R8), F8
 	MOVD  $table_e4982c16bb<>(SB), R8
-	FMOVQ (R8), F19
-	WORD  $0x4eb38693 // add v19.4s, v20.4s, v19.4s
+	FMOVQ (R8), F9
+	WORD  $0x4ea98549 // add v9.4s, v10.4s, v9.4s
 	MOVD  $table_1a198ab2b4<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4e351e75 // and v21.16b, v19.16b, v21.16b
-	WORD  $0x4eb286b2 // add v18.4s, v21.4s, v18.4s
-	WORD  $0x6f290673 // ushr v19.4s, v19.4s, #23
-	WORD  $0x4eaa1e73 // orr v19.16b, v19.16b, v10.16b
+	FMOVQ (R8), F11
+	WORD  $0x4e2b1d2b // and v11.16b, v9.16b, v11.16b
+	WORD  $0x4ea88568 // add v8.4s, v11.4s, v8.4s
+	WORD  $0x6f290529 // ushr v9.4s, v9.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R8
+	FMOVQ (R8), F11
+	WORD  $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	MOVD  $table_f392e1881c<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
-	WORD  $0x4ea1d652 // fsub v18.4s, v18.4s, v1.4s
+	FMOVQ (R8), F11
+	WORD  $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
+	WORD  $0x4ea1d508 // fsub v8.4s, v8.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x6e35de75 // fmul v21.4s, v19.4s, v21.4s
-	WORD  $0x6e32de57 // fmul v23.4s, v18.4s, v18.4s
+	FMOVQ (R8), F11
+	WORD  $0x6e2bdd2b // fmul v11.4s, v9.4s, v11.4s
+	WORD  $0x6e28dd0d // fmul v13.4s, v8.4s, v8.4s
 	MOVD  $table_a6c446a552<>(SB), R8
-	FMOVQ (R8), F24
+	FMOVQ (R8), F14
 	MOVD  $table_280c1b80bb<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e32cf19 // fmla v25.4s, v24.4s, v18.4s
+	FMOVQ (R8), F15
+	WORD  $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R8
-	FMOVQ (R8), F24
-	WORD  $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	FMOVQ (R8), F14
+	WORD  $0x4e28cdee // fmla v14.4s, v15.4s, v8.4s
 	MOVD  $table_695922142f<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e32cf19 // fmla v25.4s, v24.4s, v18.4s
+	FMOVQ (R8), F15
+	WORD  $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
 	MOVD  $table_af80ebd0e0<>(SB), R8
-	FMOVQ (R8), F24
-	WORD  $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	FMOVQ (R8), F14
+	WORD  $0x4e28cdee // fmla v14.4s, v15.4s, v8.4s
 	MOVD  $table_a02de0527e<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e32cf19 // fmla v25.4s, v24.4s, v18.4s
+	FMOVQ (R8), F15
+	WORD  $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
 	MOVD  $table_88fb017f70<>(SB), R8
-	FMOVQ (R8), F24
-	WORD  $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	FMOVQ (R8), F14
+	WORD  $0x4e28cdee // fmla v14.4s, v15.4s, v8.4s
 	MOVD  $table_dcd77d70ef<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e32cf19 // fmla v25.4s, v24.4s, v18.4s
+	FMOVQ (R8), F15
+	WORD  $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
 	MOVD  $table_253e1accb8<>(SB), R8
-	FMOVQ (R8), F24
-	WORD  $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
-	WORD  $0x4e38cef5 // fmla v21.4s, v23.4s, v24.4s
-	WORD  $0x4e32d6b2 // fadd v18.4s, v21.4s, v18.4s
-	WORD  $0x4e2bce72 // fmla v18.4s, v19.4s, v11.4s
-	WORD  $0x4e29ce92 // fmla v18.4s, v20.4s, v9.4s
+	FMOVQ (R8), F14
+	WORD  $0x4e28cdee // fmla v14.4s, v15.4s, v8.4s
+	WORD  $0x4e2ecdab // fmla v11.4s, v13.4s, v14.4s
+	WORD  $0x4e28d568 // fadd v8.4s, v11.4s, v8.4s
+	MOVD  $table_5b058a4582<>(SB), R8
+	FMOVQ (R8), F11
+	WORD  $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
+	VMOVI $0, V9.B16
+	WORD  $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
 	MOVD  $table_332bcbbe6c<>(SB), R8
-	FMOVQ (R8), F19
+	FMOVQ (R8), F9
 	MOVD  $table_e4982c16bb<>(SB), R8
-	FMOVQ (R8), F20
-	WORD  $0x4eb486d4 // add v20.4s, v22.4s, v20.4s
+	FMOVQ (R8), F10
+	WORD  $0x4eaa858a // add v10.4s, v12.4s, v10.4s
 	MOVD  $table_1a198ab2b4<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
-	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
-	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
-	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
+	FMOVQ (R8), F11
+	WORD  $0x4e2b1d4b // and v11.16b, v10.16b, v11.16b
+	WORD  $0x4ea98569 // add v9.4s, v11.4s, v9.4s
+	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
+	MOVD  $table_c5a7c77c2b<>(SB), R8
+	FMOVQ (R8), F11
+	WORD  $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
 	MOVD  $table_f392e1881c<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
-	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
+	FMOVQ (R8), F11
+	WORD  $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
+	WORD  $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
 	MOVD  $table_332f37df13<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
-	WORD  $0x6e33de77 // fmul v23.4s, v19.4s, v19.4s
+	FMOVQ (R8), F11
+	WORD  $0x6e2bdd4b // fmul v11.4s, v10.4s, v11.4s
+	WORD  $0x6e29dd2d // fmul v13.4s, v9.4s, v9.4s
 	MOVD  $table_a6c446a552<>(SB), R8
-	FMOVQ (R8), F24
+	FMOVQ (R8), F14
 	MOVD  $table_280c1b80bb<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
+	FMOVQ (R8), F15
+	WORD  $0x4e29cdcf // fmla v15.4s, v14.4s, v9.4s
 	MOVD  $table_4aaf26ac2f<>(SB), R8
-	FMOVQ (R8), F24
-	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	FMOVQ (R8), F14
+	WORD  $0x4e29cdee // fmla v14.4s, v15.4s, v9.4s
 	MOVD  $table_695922142f<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
+	FMOVQ (R8), F15
+	WORD  $0x4e29cdcf // fmla v15.4s, v14.4s, v9.4s
 	MOVD  $table_af80ebd0e0<>(SB), R8
-	FMOVQ (R8), F24
-	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	FMOVQ (R8), F14
+	WORD  $0x4e29cdee // fmla v14.4s, v15.4s, v9.4s
 	MOVD  $table_a02de0527e<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
+	FMOVQ (R8), F15
+	WORD  $0x4e29cdcf // fmla v15.4s, v14.4s, v9.4s
 	MOVD  $table_88fb017f70<>(SB), R8
-	FMOVQ (R8), F24
-	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	FMOVQ (R8), F14
+	WORD  $0x4e29cdee // fmla v14.4s, v15.4s, v9.4s
 	MOVD  $table_dcd77d70ef<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
+	FMOVQ (R8), F15
+	WORD  $0x4e29cdcf // fmla v15.4s, v14.4s, v9.4s
 	MOVD  $table_253e1accb8<>(SB), R8
-	FMOVQ (R8), F24
-	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
-	WORD  $0x4e38cef5 // fmla v21.4s, v23.4s, v24.4s
-	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
-	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
-	WORD  $0x4e29ced3 // fmla v19.4s, v22.4s, v9.4s
+	FMOVQ (R8), F14
+	WORD  $0x4e29cdee // fmla v14.4s, v15.4s, v9.4s
+	WORD  $0x4e2ecdab // fmla v11.4s, v13.4s, v14.4s
+	WORD  $0x4e29d569 // fadd v9.4s, v11.4s, v9.4s
+	MOVD  $table_5b058a4582<>(SB), R8
+	FMOVQ (R8), F11
+	WORD  $0x4e2bcd49 // fmla v9.4s, v10.4s, v11.4s
+	VMOVI $0, V10.B16
+	WORD  $0x4e2acd89 // fmla v9.4s, v12.4s, v10.4s
 	MOVD  dst_base+0(FP), R8
 	ADD   R4<<2, R8, R8
 	MOVD  R1, R9
 
 loop9:
-	FMOVQ 0(R6), F20
-	WORD  $0x4eacd694 // fsub v20.4s, v20.4s, v12.4s
-	WORD  $0x4eb1d694 // fsub v20.4s, v20.4s, v17.4s
-	FMOVQ F20, 0(R8)
-	FMOVQ 16(R6), F20
-	WORD  $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
-	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
-	FMOVQ F20, 16(R8)
-	FMOVQ 32(R6), F20
-	WORD  $0x4eaed694 // fsub v20.4s, v20.4s, v14.4s
-	WORD  $0x4eb2d694 // fsub v20.4s, v20.4s, v18.4s
-	FMOVQ F20, 32(R8)
-	FMOVQ 48(R6), F20
-	WORD  $0x4eafd694 // fsub v20.4s, v20.4s, v15.4s
-	WORD  $0x4eb3d694 // fsub v20.4s, v20.4s, v19.4s
-	FMOVQ F20, 48(R8)
+	FMOVQ 0(R6), F10
+	FMOVQ 16(R6), F11
+	FMOVQ 32(R6), F12
+	FMOVQ 48(R6), F13
+	WORD  $0x4ea2d54a // fsub v10.4s, v10.4s, v2.4s
+	WORD  $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
+	WORD  $0x4ea4d58c // fsub v12.4s, v12.4s, v4.4s
+	WORD  $0x4ea5d5ad // fsub v13.4s, v13.4s, v5.4s
+	WORD  $0x4ea7d54a // fsub v10.4s, v10.4s, v7.4s
+	WORD  $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
+	WORD  $0x4ea8d58c // fsub v12.4s, v12.4s, v8.4s
+	WORD  $0x4ea9d5ad // fsub v13.4s, v13.4s, v9.4s
+	FMOVQ F10, 0(R8)
+	FMOVQ F11, 16(R8)
+	FMOVQ F12, 32(R8)
+	FMOVQ F13, 48(R8)
 	ADD   R7<<2, R6, R6
 	ADD   R2<<2, R8, R8
 	SUB   $1, R9, R9
@@ -9240,33 +8937,13 @@ TEXT ·LogSoftmaxColumnsF64NEON(SB), $4112-73
 	FMOVQ (R6), F0
 	MOVD  $table_dd5d6a4a57<>(SB), R6
 	FMOVQ (R6), F1
-	MOVD  $table_c7642b7c3c<>(SB), R6
-	FMOVQ (R6), F2
-	MOVD  $table_606e516698<>(SB), R6
-	FMOVQ (R6), F3
-	MOVD  $table_d53d34b446<>(SB), R6
-	FMOVQ (R6), F4
-	MOVD  $table_93b64f62c9<>(SB), R6
-	FMOVQ (R6), F5
-	MOVD  $table_09b9d7df5b<>(SB), R6
-	FMOVQ (R6), F6
-	MOVD  $table_8a131a88fd<>(SB), R6
-	FMOVQ (R6), F7
-	MOVD  $table_20b49f749c<>(SB), R6
-	FMOVQ (R6), F8
-	MOVD  $table_c77e522403<>(SB), R6
-	FMOVQ (R6), F9
-	MOVD  $table_605b44ff3a<>(SB), R6
-	FMOVQ (R6), F10
-	MOVD  $table_49dd4d9516<>(SB), R6
-	FMOVQ (R6), F11
 
 loop2:
 	MOVD  $table_735c9c1d84<>(SB), R6
-	FMOVQ (R6), F12
-	VMOV  V12.B16, V13.B16
-	VMOV  V12.B16, V14.B16
-	VMOV  V12.B16, V15.B16
+	FMOVQ (R6), F2
+	VMOV  V2.B16, V3.B16
+	VMOV  V2.B16, V4.B16
+	VMOV  V2.B16, V5.B16
 	MOVD  x_base+24(FP), R6
 	ADD   R4<<3, R6, R6
 	MOVD  $0, R7
@@ -9276,19 +8953,19 @@ loop2:
 loop4:
 	AND   $63, R7, R8
 	LSL   $3, R8, R8
-	FMOVQ 0(R6), F16
+	FMOVQ 0(R6), F6
 	ADD   R8<<3, R0, R8
-	FMOVQ F16, 0(R8)
-	WORD  $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
-	FMOVQ 16(R6), F16
-	FMOVQ F16, 16(R8)
-	WORD  $0x4e70f5ad // fmax v13.2d, v13.2d, v16.2d
-	FMOVQ 32(R6), F16
-	FMOVQ F16, 32(R8)
-	WORD  $0x4e70f5ce // fmax v14.2d, v14.2d, v16.2d
-	FMOVQ 48(R6), F16
-	FMOVQ F16, 48(R8)
-	WORD  $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
+	FMOVQ F6, 0(R8)
+	WORD  $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	FMOVQ 16(R6), F6
+	FMOVQ F6, 16(R8)
+	WORD  $0x4e66f463 // fmax v3.2d, v3.2d, v6.2d
+	FMOVQ 32(R6), F6
+	FMOVQ F6, 32(R8)
+	WORD  $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	FMOVQ 48(R6), F6
+	FMOVQ F6, 48(R8)
+	WORD  $0x4e66f4a5 // fmax v5.2d, v5.2d, v6.2d
 	ADD   R2<<3, R6, R6
 	ADD   $1, R7, R7
 	CMP   R1, R7
@@ -9304,14 +8981,14 @@ done3:
 	MOVD  $8, R7
 
 done5:
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
 	MOVD  R6, R8
 	MOVD  dst_base+0(FP), R9
 	ADD   R4<<3, R9, R9
@@ -9323,10 +9000,10 @@ done5:
 	BGE   done6
 
 loop7:
-	VMOVI $0, V24.B16
-	VMOV  V24.B16, V25.B16
-	VMOV  V24.B16, V26.B16
-	VMOV  V24.B16, V27.B16
+	VMOVI $0, V14.B16
+	VMOV  V14.B16, V15.B16
+	VMOV  V14.B16, V16.B16
+	VMOV  V14.B16, V17.B16
 	SUB   R11, R1, R12
 	MOVD  $8, R13
 	CMP   $8, R12
@@ -9335,474 +9012,467 @@ loop7:
 loop8:
 	PRFM  (R9), PLDL1KEEP
 	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R8), F28
-	WORD  $0x4eecd79c // fsub v28.2d, v28.2d, v12.2d
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	FMOVQ 32(R8), F20
+	FMOVQ 48(R8), F21
+	WORD  $0x4ee2d652 // fsub v18.2d, v18.2d, v2.2d
+	WORD  $0x4ee3d673 // fsub v19.2d, v19.2d, v3.2d
+	WORD  $0x4ee4d694 // fsub v20.2d, v20.2d, v4.2d
+	WORD  $0x4ee5d6b5 // fsub v21.2d, v21.2d, v5.2d
 	MOVD  $table_38959d8e5f<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
+	FMOVQ (R13), F22
+	WORD  $0x4e72f6d2 // fmax v18.2d, v22.2d, v18.2d
+	WORD  $0x4e73f6d3 // fmax v19.2d, v22.2d, v19.2d
+	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
+	WORD  $0x4e75f6d5 // fmax v21.2d, v22.2d, v21.2d
 	MOVD  $table_82be11deef<>(SB), R13
-	FMOVQ (R13), F29
+	FMOVQ (R13), F22
 	MOVD  $table_32add2f61b<>(SB), R13
+	FMOVQ (R13), F23
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e77ce58 // fmla v24.2d, v18.2d, v23.2d
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e77ce79 // fmla v25.2d, v19.2d, v23.2d
+	VMOV  V22.B16, V26.B16
+	WORD  $0x4e77ce9a // fmla v26.2d, v20.2d, v23.2d
+	VMOV  V22.B16, V27.B16
+	WORD  $0x4e77cebb // fmla v27.2d, v21.2d, v23.2d
+	WORD  $0x4ef6d717 // fsub v23.2d, v24.2d, v22.2d
+	WORD  $0x4ef6d73c // fsub v28.2d, v25.2d, v22.2d
+	WORD  $0x4ef6d75d // fsub v29.2d, v26.2d, v22.2d
+	WORD  $0x4ef6d776 // fsub v22.2d, v27.2d, v22.2d
+	WORD  $0x4ee1cef2 // fmls v18.2d, v23.2d, v1.2d
+	WORD  $0x4ee1cf93 // fmls v19.2d, v28.2d, v1.2d
+	WORD  $0x4ee1cfb4 // fmls v20.2d, v29.2d, v1.2d
+	WORD  $0x4ee1ced5 // fmls v21.2d, v22.2d, v1.2d
+	MOVD  $table_c7642b7c3c<>(SB), R13
 	FMOVQ (R13), F30
-	VMOV  V29.B16, V31.B16
-	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
-	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
-	WORD  $0x4ee1cfbc // fmls v28.2d, v29.2d, v1.2d
-	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
+	WORD  $0x4efecef2 // fmls v18.2d, v23.2d, v30.2d
+	WORD  $0x4efecf93 // fmls v19.2d, v28.2d, v30.2d
+	WORD  $0x4efecfb4 // fmls v20.2d, v29.2d, v30.2d
+	WORD  $0x4efeced5 // fmls v21.2d, v22.2d, v30.2d
+	MOVD  $table_d53d34b446<>(SB), R13
+	FMOVQ (R13), F22
 	MOVD  $table_6aab3597ef<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7ccc9d // fmla v29.2d, v4.2d, v28.2d
+	FMOVQ (R13), F23
+	VMOV  V23.B16, V28.B16
+	WORD  $0x4e72cedc // fmla v28.2d, v22.2d, v18.2d
+	VMOV  V23.B16, V29.B16
+	WORD  $0x4e73cedd // fmla v29.2d, v22.2d, v19.2d
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e74cede // fmla v30.2d, v22.2d, v20.2d
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
 	MOVD  $table_c2035e79d2<>(SB), R13
-	FMOVQ (R13), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ (R13), F22
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	VMOV  V22.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
 	MOVD  $table_bf7a66c780<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V3.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ (R13), F23
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	VMOV  V23.B16, V31.B16
+	WORD  $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	VMOV  V23.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	MOVD  $table_c77e522403<>(SB), R13
+	FMOVQ (R13), F22
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V22.B16, V30.B16
+	WORD  $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
+	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	MOVD  $table_20b49f749c<>(SB), R13
+	FMOVQ (R13), F23
+	VMOV  V23.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V23.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	MOVD  $table_8a131a88fd<>(SB), R13
+	FMOVQ (R13), F22
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	VMOV  V22.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	MOVD  $table_09b9d7df5b<>(SB), R13
+	FMOVQ (R13), F23
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	VMOV  V23.B16, V31.B16
+	WORD  $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	VMOV  V23.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	MOVD  $table_93b64f62c9<>(SB), R13
+	FMOVQ (R13), F22
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V22.B16, V30.B16
+	WORD  $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
+	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	MOVD  $table_605b44ff3a<>(SB), R13
+	FMOVQ (R13), F23
+	VMOV  V23.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V23.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	MOVD  $table_49dd4d9516<>(SB), R13
+	FMOVQ (R13), F22
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	VMOV  V22.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	MOVD  $table_606e516698<>(SB), R13
+	FMOVQ (R13), F23
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	VMOV  V23.B16, V31.B16
+	WORD  $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	VMOV  V23.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e72cfd6 // fmla v22.2d, v30.2d, v18.2d
 	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
-	WORD  $0x4e7ccfb8 // fmla v24.2d, v29.2d, v28.2d
-	FMOVQ 16(R8), F28
-	WORD  $0x4eedd79c // fsub v28.2d, v28.2d, v13.2d
-	MOVD  $table_38959d8e5f<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
-	MOVD  $table_82be11deef<>(SB), R13
-	FMOVQ (R13), F29
-	MOVD  $table_32add2f61b<>(SB), R13
-	FMOVQ (R13), F30
-	VMOV  V29.B16, V31.B16
-	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
-	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
-	WORD  $0x4ee1cfbc // fmls v28.2d, v29.2d, v1.2d
-	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	MOVD  $table_6aab3597ef<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7ccc9d // fmla v29.2d, v4.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R13
-	FMOVQ (R13), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_bf7a66c780<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V3.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	WORD  $0x4e73cffd // fmla v29.2d, v31.2d, v19.2d
 	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
-	WORD  $0x4e7ccfb9 // fmla v25.2d, v29.2d, v28.2d
-	FMOVQ 32(R8), F28
-	WORD  $0x4eeed79c // fsub v28.2d, v28.2d, v14.2d
-	MOVD  $table_38959d8e5f<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
-	MOVD  $table_82be11deef<>(SB), R13
-	FMOVQ (R13), F29
-	MOVD  $table_32add2f61b<>(SB), R13
-	FMOVQ (R13), F30
-	VMOV  V29.B16, V31.B16
-	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
-	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
-	WORD  $0x4ee1cfbc // fmls v28.2d, v29.2d, v1.2d
-	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	MOVD  $table_6aab3597ef<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7ccc9d // fmla v29.2d, v4.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R13
-	FMOVQ (R13), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_bf7a66c780<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V3.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
-	WORD  $0x4e7ccfba // fmla v26.2d, v29.2d, v28.2d
-	FMOVQ 48(R8), F28
-	WORD  $0x4eefd79c // fsub v28.2d, v28.2d, v15.2d
-	MOVD  $table_38959d8e5f<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
-	MOVD  $table_82be11deef<>(SB), R13
-	FMOVQ (R13), F29
-	MOVD  $table_32add2f61b<>(SB), R13
-	FMOVQ (R13), F30
-	VMOV  V29.B16, V31.B16
-	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
-	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
-	WORD  $0x4ee1cfbc // fmls v28.2d, v29.2d, v1.2d
-	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	MOVD  $table_6aab3597ef<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7ccc9d // fmla v29.2d, v4.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R13
-	FMOVQ (R13), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	MOVD  $table_bf7a66c780<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V3.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
-	WORD  $0x4e7ccfbb // fmla v27.2d, v29.2d, v28.2d
+	WORD  $0x4e74cf9e // fmla v30.2d, v28.2d, v20.2d
+	VMOV  V0.B16, V28.B16
+	WORD  $0x4e75cefc // fmla v28.2d, v23.2d, v21.2d
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e72ced7 // fmla v23.2d, v22.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cfb2 // fmla v18.2d, v29.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74cfd3 // fmla v19.2d, v30.2d, v20.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
+	WORD  $0x4f745715 // shl v21.2d, v24.2d, #52
+	WORD  $0x4f745736 // shl v22.2d, v25.2d, #52
+	WORD  $0x4f745758 // shl v24.2d, v26.2d, #52
+	WORD  $0x4f745779 // shl v25.2d, v27.2d, #52
+	WORD  $0x4e75ceee // fmla v14.2d, v23.2d, v21.2d
+	WORD  $0x4e76ce4f // fmla v15.2d, v18.2d, v22.2d
+	WORD  $0x4e78ce70 // fmla v16.2d, v19.2d, v24.2d
+	WORD  $0x4e79ce91 // fmla v17.2d, v20.2d, v25.2d
 	ADD   R7<<3, R8, R8
 	ADD   R2<<3, R9, R9
 	ADD   R2<<3, R10, R10
 	SUB   $1, R12, R12
 	CMP   $0, R12
 	BNE   loop8
-	WORD  $0x4ef1d711 // fsub v17.2d, v24.2d, v17.2d
-	WORD  $0x4e71d618 // fadd v24.2d, v16.2d, v17.2d
-	WORD  $0x4ef0d710 // fsub v16.2d, v24.2d, v16.2d
-	WORD  $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
-	VMOV  V24.B16, V16.B16
-	WORD  $0x4ef3d733 // fsub v19.2d, v25.2d, v19.2d
-	WORD  $0x4e73d658 // fadd v24.2d, v18.2d, v19.2d
-	WORD  $0x4ef2d712 // fsub v18.2d, v24.2d, v18.2d
-	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
-	VMOV  V24.B16, V18.B16
-	WORD  $0x4ef5d755 // fsub v21.2d, v26.2d, v21.2d
-	WORD  $0x4e75d698 // fadd v24.2d, v20.2d, v21.2d
-	WORD  $0x4ef4d714 // fsub v20.2d, v24.2d, v20.2d
-	WORD  $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
-	VMOV  V24.B16, V20.B16
-	WORD  $0x4ef7d777 // fsub v23.2d, v27.2d, v23.2d
-	WORD  $0x4e77d6d8 // fadd v24.2d, v22.2d, v23.2d
-	WORD  $0x4ef6d716 // fsub v22.2d, v24.2d, v22.2d
-	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
-	VMOV  V24.B16, V22.B16
+	WORD  $0x4ee7d5c7 // fsub v7.2d, v14.2d, v7.2d
+	WORD  $0x4e67d4ce // fadd v14.2d, v6.2d, v7.2d
+	WORD  $0x4ee6d5c6 // fsub v6.2d, v14.2d, v6.2d
+	WORD  $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
+	VMOV  V14.B16, V6.B16
+	WORD  $0x4ee9d5e9 // fsub v9.2d, v15.2d, v9.2d
+	WORD  $0x4e69d50e // fadd v14.2d, v8.2d, v9.2d
+	WORD  $0x4ee8d5c8 // fsub v8.2d, v14.2d, v8.2d
+	WORD  $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	VMOV  V14.B16, V8.B16
+	WORD  $0x4eebd60b // fsub v11.2d, v16.2d, v11.2d
+	WORD  $0x4e6bd54e // fadd v14.2d, v10.2d, v11.2d
+	WORD  $0x4eead5ca // fsub v10.2d, v14.2d, v10.2d
+	WORD  $0x4eebd54b // fsub v11.2d, v10.2d, v11.2d
+	VMOV  V14.B16, V10.B16
+	WORD  $0x4eedd62d // fsub v13.2d, v17.2d, v13.2d
+	WORD  $0x4e6dd58e // fadd v14.2d, v12.2d, v13.2d
+	WORD  $0x4eecd5cc // fsub v12.2d, v14.2d, v12.2d
+	WORD  $0x4eedd58d // fsub v13.2d, v12.2d, v13.2d
+	VMOV  V14.B16, V12.B16
 	ADD   $8, R11, R11
 	CMP   R1, R11
 	BLT   loop7
 
 done6:
 	MOVD  $table_a79009788d<>(SB), R8
-	FMOVQ (R8), F17
+	FMOVQ (R8), F7
 	MOVD  $table_89bd8db1b7<>(SB), R8
-	FMOVQ (R8), F19
-	WORD  $0x4ef38613 // add v19.2d, v16.2d, v19.2d
+	FMOVQ (R8), F9
+	WORD  $0x4ee984c9 // add v9.2d, v6.2d, v9.2d
 	MOVD  $table_d5ca1a1727<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4e351e75 // and v21.16b, v19.16b, v21.16b
-	WORD  $0x4ef186b1 // add v17.2d, v21.2d, v17.2d
-	WORD  $0x6f4c0673 // ushr v19.2d, v19.2d, #52
+	FMOVQ (R8), F11
+	WORD  $0x4e2b1d2b // and v11.16b, v9.16b, v11.16b
+	WORD  $0x4ee78567 // add v7.2d, v11.2d, v7.2d
+	WORD  $0x6f4c0529 // ushr v9.2d, v9.2d, #52
 	MOVD  $table_1f6b3a41c4<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
+	FMOVQ (R8), F11
+	WORD  $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	MOVD  $table_92b727a9ad<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
-	WORD  $0x4ee0d631 // fsub v17.2d, v17.2d, v0.2d
-	WORD  $0x6e62de75 // fmul v21.2d, v19.2d, v2.2d
+	FMOVQ (R8), F11
+	WORD  $0x4eebd529 // fsub v9.2d, v9.2d, v11.2d
+	WORD  $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
+	MOVD  $table_c7642b7c3c<>(SB), R8
+	FMOVQ (R8), F11
+	WORD  $0x6e6bdd2b // fmul v11.2d, v9.2d, v11.2d
 	MOVD  $table_f266388db0<>(SB), R8
-	FMOVQ (R8), F23
-	WORD  $0x4e77d637 // fadd v23.2d, v17.2d, v23.2d
-	WORD  $0x6e77fe37 // fdiv v23.2d, v17.2d, v23.2d
-	WORD  $0x6e77def8 // fmul v24.2d, v23.2d, v23.2d
+	FMOVQ (R8), F13
+	WORD  $0x4e6dd4ed // fadd v13.2d, v7.2d, v13.2d
+	WORD  $0x6e6dfced // fdiv v13.2d, v7.2d, v13.2d
+	WORD  $0x6e6dddae // fmul v14.2d, v13.2d, v13.2d
 	MOVD  $table_0ec7a06584<>(SB), R8
-	FMOVQ (R8), F25
+	FMOVQ (R8), F15
 	MOVD  $table_9aed76e083<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_f135ec0563<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_3c01c84f86<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_cf7ecccb00<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_2c44f04107<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_eb3e7730a3<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_2aaf2535c3<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_0b02991d2f<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_15cfd94c62<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	VMOV  V17.B16, V25.B16
-	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
-	WORD  $0x4ef9cef5 // fmls v21.2d, v23.2d, v25.2d
-	WORD  $0x4e71d6b1 // fadd v17.2d, v21.2d, v17.2d
-	WORD  $0x4e61ce71 // fmla v17.2d, v19.2d, v1.2d
-	VMOVI $0, V19.B16
-	WORD  $0x4e73ce11 // fmla v17.2d, v16.2d, v19.2d
-	MOVD  $table_a79009788d<>(SB), R8
 	FMOVQ (R8), F16
-	MOVD  $table_89bd8db1b7<>(SB), R8
-	FMOVQ (R8), F19
-	WORD  $0x4ef38653 // add v19.2d, v18.2d, v19.2d
-	MOVD  $table_d5ca1a1727<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4e351e75 // and v21.16b, v19.16b, v21.16b
-	WORD  $0x4ef086b0 // add v16.2d, v21.2d, v16.2d
-	WORD  $0x6f4c0673 // ushr v19.2d, v19.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
-	MOVD  $table_92b727a9ad<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
-	WORD  $0x4ee0d610 // fsub v16.2d, v16.2d, v0.2d
-	WORD  $0x6e62de75 // fmul v21.2d, v19.2d, v2.2d
-	MOVD  $table_f266388db0<>(SB), R8
-	FMOVQ (R8), F23
-	WORD  $0x4e77d617 // fadd v23.2d, v16.2d, v23.2d
-	WORD  $0x6e77fe17 // fdiv v23.2d, v16.2d, v23.2d
-	WORD  $0x6e77def8 // fmul v24.2d, v23.2d, v23.2d
-	MOVD  $table_0ec7a06584<>(SB), R8
-	FMOVQ (R8), F25
-	MOVD  $table_9aed76e083<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
 	MOVD  $table_f135ec0563<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ (R8), F15
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
 	MOVD  $table_3c01c84f86<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
 	MOVD  $table_cf7ecccb00<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ (R8), F15
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
 	MOVD  $table_2c44f04107<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
 	MOVD  $table_eb3e7730a3<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ (R8), F15
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
 	MOVD  $table_2aaf2535c3<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
 	MOVD  $table_0b02991d2f<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ (R8), F15
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
 	MOVD  $table_15cfd94c62<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	VMOV  V16.B16, V25.B16
-	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
-	WORD  $0x4ef9cef5 // fmls v21.2d, v23.2d, v25.2d
-	WORD  $0x4e70d6b0 // fadd v16.2d, v21.2d, v16.2d
-	WORD  $0x4e61ce70 // fmla v16.2d, v19.2d, v1.2d
-	VMOVI $0, V19.B16
-	WORD  $0x4e73ce50 // fmla v16.2d, v18.2d, v19.2d
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4ef0cdcf // fmls v15.2d, v14.2d, v16.2d
+	WORD  $0x4eefcdab // fmls v11.2d, v13.2d, v15.2d
+	WORD  $0x4e67d567 // fadd v7.2d, v11.2d, v7.2d
+	WORD  $0x4e61cd27 // fmla v7.2d, v9.2d, v1.2d
+	VMOVI $0, V9.B16
+	WORD  $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
 	MOVD  $table_a79009788d<>(SB), R8
-	FMOVQ (R8), F18
+	FMOVQ (R8), F6
 	MOVD  $table_89bd8db1b7<>(SB), R8
-	FMOVQ (R8), F19
-	WORD  $0x4ef38693 // add v19.2d, v20.2d, v19.2d
+	FMOVQ (R8), F9
+	WORD  $0x4ee98509 // add v9.2d, v8.2d, v9.2d
 	MOVD  $table_d5ca1a1727<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4e351e75 // and v21.16b, v19.16b, v21.16b
-	WORD  $0x4ef286b2 // add v18.2d, v21.2d, v18.2d
-	WORD  $0x6f4c0673 // ushr v19.2d, v19.2d, #52
+	FMOVQ (R8), F11
+	WORD  $0x4e2b1d2b // and v11.16b, v9.16b, v11.16b
+	WORD  $0x4ee68566 // add v6.2d, v11.2d, v6.2d
+	WORD  $0x6f4c0529 // ushr v9.2d, v9.2d, #52
 	MOVD  $table_1f6b3a41c4<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4eb51e73 // orr v19.16b, v19.16b, v21.16b
+	FMOVQ (R8), F11
+	WORD  $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	MOVD  $table_92b727a9ad<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
-	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
-	WORD  $0x6e62de75 // fmul v21.2d, v19.2d, v2.2d
+	FMOVQ (R8), F11
+	WORD  $0x4eebd529 // fsub v9.2d, v9.2d, v11.2d
+	WORD  $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
+	MOVD  $table_c7642b7c3c<>(SB), R8
+	FMOVQ (R8), F11
+	WORD  $0x6e6bdd2b // fmul v11.2d, v9.2d, v11.2d
 	MOVD  $table_f266388db0<>(SB), R8
-	FMOVQ (R8), F23
-	WORD  $0x4e77d657 // fadd v23.2d, v18.2d, v23.2d
-	WORD  $0x6e77fe57 // fdiv v23.2d, v18.2d, v23.2d
-	WORD  $0x6e77def8 // fmul v24.2d, v23.2d, v23.2d
+	FMOVQ (R8), F13
+	WORD  $0x4e6dd4cd // fadd v13.2d, v6.2d, v13.2d
+	WORD  $0x6e6dfccd // fdiv v13.2d, v6.2d, v13.2d
+	WORD  $0x6e6dddae // fmul v14.2d, v13.2d, v13.2d
 	MOVD  $table_0ec7a06584<>(SB), R8
-	FMOVQ (R8), F25
+	FMOVQ (R8), F15
 	MOVD  $table_9aed76e083<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
 	MOVD  $table_f135ec0563<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ (R8), F15
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
 	MOVD  $table_3c01c84f86<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
 	MOVD  $table_cf7ecccb00<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ (R8), F15
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
 	MOVD  $table_2c44f04107<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
 	MOVD  $table_eb3e7730a3<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ (R8), F15
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
 	MOVD  $table_2aaf2535c3<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
 	MOVD  $table_0b02991d2f<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ (R8), F15
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
 	MOVD  $table_15cfd94c62<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	VMOV  V18.B16, V25.B16
-	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
-	WORD  $0x4ef9cef5 // fmls v21.2d, v23.2d, v25.2d
-	WORD  $0x4e72d6b2 // fadd v18.2d, v21.2d, v18.2d
-	WORD  $0x4e61ce72 // fmla v18.2d, v19.2d, v1.2d
-	VMOVI $0, V19.B16
-	WORD  $0x4e73ce92 // fmla v18.2d, v20.2d, v19.2d
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4ef0cdcf // fmls v15.2d, v14.2d, v16.2d
+	WORD  $0x4eefcdab // fmls v11.2d, v13.2d, v15.2d
+	WORD  $0x4e66d566 // fadd v6.2d, v11.2d, v6.2d
+	WORD  $0x4e61cd26 // fmla v6.2d, v9.2d, v1.2d
+	VMOVI $0, V9.B16
+	WORD  $0x4e69cd06 // fmla v6.2d, v8.2d, v9.2d
 	MOVD  $table_a79009788d<>(SB), R8
-	FMOVQ (R8), F19
+	FMOVQ (R8), F8
 	MOVD  $table_89bd8db1b7<>(SB), R8
-	FMOVQ (R8), F20
-	WORD  $0x4ef486d4 // add v20.2d, v22.2d, v20.2d
+	FMOVQ (R8), F9
+	WORD  $0x4ee98549 // add v9.2d, v10.2d, v9.2d
 	MOVD  $table_d5ca1a1727<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
-	WORD  $0x4ef386b3 // add v19.2d, v21.2d, v19.2d
-	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	FMOVQ (R8), F11
+	WORD  $0x4e2b1d2b // and v11.16b, v9.16b, v11.16b
+	WORD  $0x4ee88568 // add v8.2d, v11.2d, v8.2d
+	WORD  $0x6f4c0529 // ushr v9.2d, v9.2d, #52
 	MOVD  $table_1f6b3a41c4<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	FMOVQ (R8), F11
+	WORD  $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
 	MOVD  $table_92b727a9ad<>(SB), R8
-	FMOVQ (R8), F21
-	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
-	WORD  $0x6e62de95 // fmul v21.2d, v20.2d, v2.2d
+	FMOVQ (R8), F11
+	WORD  $0x4eebd529 // fsub v9.2d, v9.2d, v11.2d
+	WORD  $0x4ee0d508 // fsub v8.2d, v8.2d, v0.2d
+	MOVD  $table_c7642b7c3c<>(SB), R8
+	FMOVQ (R8), F11
+	WORD  $0x6e6bdd2b // fmul v11.2d, v9.2d, v11.2d
 	MOVD  $table_f266388db0<>(SB), R8
-	FMOVQ (R8), F23
-	WORD  $0x4e77d677 // fadd v23.2d, v19.2d, v23.2d
-	WORD  $0x6e77fe77 // fdiv v23.2d, v19.2d, v23.2d
-	WORD  $0x6e77def8 // fmul v24.2d, v23.2d, v23.2d
+	FMOVQ (R8), F13
+	WORD  $0x4e6dd50d // fadd v13.2d, v8.2d, v13.2d
+	WORD  $0x6e6dfd0d // fdiv v13.2d, v8.2d, v13.2d
+	WORD  $0x6e6dddae // fmul v14.2d, v13.2d, v13.2d
 	MOVD  $table_0ec7a06584<>(SB), R8
-	FMOVQ (R8), F25
+	FMOVQ (R8), F15
 	MOVD  $table_9aed76e083<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
 	MOVD  $table_f135ec0563<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ (R8), F15
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
 	MOVD  $table_3c01c84f86<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
 	MOVD  $table_cf7ecccb00<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ (R8), F15
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
 	MOVD  $table_2c44f04107<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
 	MOVD  $table_eb3e7730a3<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ (R8), F15
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
 	MOVD  $table_2aaf2535c3<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
 	MOVD  $table_0b02991d2f<>(SB), R8
-	FMOVQ (R8), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	FMOVQ (R8), F15
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
 	MOVD  $table_15cfd94c62<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	VMOV  V19.B16, V25.B16
-	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
-	WORD  $0x4ef9cef5 // fmls v21.2d, v23.2d, v25.2d
-	WORD  $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
-	WORD  $0x4e61ce93 // fmla v19.2d, v20.2d, v1.2d
-	VMOVI $0, V20.B16
-	WORD  $0x4e74ced3 // fmla v19.2d, v22.2d, v20.2d
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4ef0cdcf // fmls v15.2d, v14.2d, v16.2d
+	WORD  $0x4eefcdab // fmls v11.2d, v13.2d, v15.2d
+	WORD  $0x4e68d568 // fadd v8.2d, v11.2d, v8.2d
+	WORD  $0x4e61cd28 // fmla v8.2d, v9.2d, v1.2d
+	VMOVI $0, V9.B16
+	WORD  $0x4e69cd48 // fmla v8.2d, v10.2d, v9.2d
+	MOVD  $table_a79009788d<>(SB), R8
+	FMOVQ (R8), F9
+	MOVD  $table_89bd8db1b7<>(SB), R8
+	FMOVQ (R8), F10
+	WORD  $0x4eea858a // add v10.2d, v12.2d, v10.2d
+	MOVD  $table_d5ca1a1727<>(SB), R8
+	FMOVQ (R8), F11
+	WORD  $0x4e2b1d4b // and v11.16b, v10.16b, v11.16b
+	WORD  $0x4ee98569 // add v9.2d, v11.2d, v9.2d
+	WORD  $0x6f4c054a // ushr v10.2d, v10.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R8
+	FMOVQ (R8), F11
+	WORD  $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
+	MOVD  $table_92b727a9ad<>(SB), R8
+	FMOVQ (R8), F11
+	WORD  $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
+	WORD  $0x4ee0d529 // fsub v9.2d, v9.2d, v0.2d
+	MOVD  $table_c7642b7c3c<>(SB), R8
+	FMOVQ (R8), F11
+	WORD  $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
+	MOVD  $table_f266388db0<>(SB), R8
+	FMOVQ (R8), F13
+	WORD  $0x4e6dd52d // fadd v13.2d, v9.2d, v13.2d
+	WORD  $0x6e6dfd2d // fdiv v13.2d, v9.2d, v13.2d
+	WORD  $0x6e6dddae // fmul v14.2d, v13.2d, v13.2d
+	MOVD  $table_0ec7a06584<>(SB), R8
+	FMOVQ (R8), F15
+	MOVD  $table_9aed76e083<>(SB), R8
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
+	MOVD  $table_f135ec0563<>(SB), R8
+	FMOVQ (R8), F15
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
+	MOVD  $table_3c01c84f86<>(SB), R8
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
+	MOVD  $table_cf7ecccb00<>(SB), R8
+	FMOVQ (R8), F15
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
+	MOVD  $table_2c44f04107<>(SB), R8
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
+	MOVD  $table_eb3e7730a3<>(SB), R8
+	FMOVQ (R8), F15
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
+	MOVD  $table_2aaf2535c3<>(SB), R8
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
+	MOVD  $table_0b02991d2f<>(SB), R8
+	FMOVQ (R8), F15
+	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
+	MOVD  $table_15cfd94c62<>(SB), R8
+	FMOVQ (R8), F16
+	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
+	VMOV  V9.B16, V15.B16
+	WORD  $0x4ef0cdcf // fmls v15.2d, v14.2d, v16.2d
+	WORD  $0x4eefcdab // fmls v11.2d, v13.2d, v15.2d
+	WORD  $0x4e69d569 // fadd v9.2d, v11.2d, v9.2d
+	WORD  $0x4e61cd49 // fmla v9.2d, v10.2d, v1.2d
+	VMOVI $0, V10.B16
+	WORD  $0x4e6acd89 // fmla v9.2d, v12.2d, v10.2d
 	MOVD  dst_base+0(FP), R8
 	ADD   R4<<3, R8, R8
 	MOVD  R1, R9
 
 loop9:
-	FMOVQ 0(R6), F20
-	WORD  $0x4eecd694 // fsub v20.2d, v20.2d, v12.2d
-	WORD  $0x4ef1d694 // fsub v20.2d, v20.2d, v17.2d
-	FMOVQ F20, 0(R8)
-	FMOVQ 16(R6), F20
-	WORD  $0x4eedd694 // fsub v20.2d, v20.2d, v13.2d
-	WORD  $0x4ef0d694 // fsub v20.2d, v20.2d, v16.2d
-	FMOVQ F20, 16(R8)
-	FMOVQ 32(R6), F20
-	WORD  $0x4eeed694 // fsub v20.2d, v20.2d, v14.2d
-	WORD  $0x4ef2d694 // fsub v20.2d, v20.2d, v18.2d
-	FMOVQ F20, 32(R8)
-	FMOVQ 48(R6), F20
-	WORD  $0x4eefd694 // fsub v20.2d, v20.2d, v15.2d
-	WORD  $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
-	FMOVQ F20, 48(R8)
+	FMOVQ 0(R6), F10
+	FMOVQ 16(R6), F11
+	FMOVQ 32(R6), F12
+	FMOVQ 48(R6), F13
+	WORD  $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
+	WORD  $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
+	WORD  $0x4ee4d58c // fsub v12.2d, v12.2d, v4.2d
+	WORD  $0x4ee5d5ad // fsub v13.2d, v13.2d, v5.2d
+	WORD  $0x4ee7d54a // fsub v10.2d, v10.2d, v7.2d
+	WORD  $0x4ee6d56b // fsub v11.2d, v11.2d, v6.2d
+	WORD  $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
+	WORD  $0x4ee9d5ad // fsub v13.2d, v13.2d, v9.2d
+	FMOVQ F10, 0(R8)
+	FMOVQ F11, 16(R8)
+	FMOVQ F12, 32(R8)
+	FMOVQ F13, 48(R8)
 	ADD   R7<<3, R6, R6
 	ADD   R2<<3, R8, R8
 	SUB   $1, R9, R9
@@ -10357,22 +10027,30 @@ TEXT ·LogSoftmaxFinishF32NEON(SB), NOSPLIT, $0-56
 	MOVD  x_base+24(FP), R1
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
 	BGT   done1
 
 loop2:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F4
+	FMOVQ 48(R5), F5
 	WORD  $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
+	WORD  $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
+	WORD  $0x4ea0d484 // fsub v4.4s, v4.4s, v0.4s
+	WORD  $0x4ea0d4a5 // fsub v5.4s, v5.4s, v0.4s
 	WORD  $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
-	ADD   R3<<2, R0, R6
-	FMOVQ F1, 0(R6)
-	FMOVQ 16(R5), F1
-	WORD  $0x4ea0d421 // fsub v1.4s, v1.4s, v0.4s
-	WORD  $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
-	FMOVQ F1, 16(R6)
-	ADD   $8, R3, R3
+	WORD  $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
+	WORD  $0x4ea2d484 // fsub v4.4s, v4.4s, v2.4s
+	WORD  $0x4ea2d4a5 // fsub v5.4s, v5.4s, v2.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F1, 0(R5)
+	FMOVQ F3, 16(R5)
+	FMOVQ F4, 32(R5)
+	FMOVQ F5, 48(R5)
+	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop2
 
@@ -10510,22 +10188,30 @@ TEXT ·LogSoftmaxFinishF64NEON(SB), NOSPLIT, $0-64
 	MOVD  x_base+24(FP), R1
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $4, R2, R4
+	SUB   $8, R2, R4
 	CMP   R4, R3
 	BGT   done1
 
 loop2:
 	ADD   R3<<3, R1, R5
 	FMOVQ 0(R5), F1
+	FMOVQ 16(R5), F3
+	FMOVQ 32(R5), F4
+	FMOVQ 48(R5), F5
 	WORD  $0x4ee0d421 // fsub v1.2d, v1.2d, v0.2d
+	WORD  $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
+	WORD  $0x4ee0d484 // fsub v4.2d, v4.2d, v0.2d
+	WORD  $0x4ee0d4a5 // fsub v5.2d, v5.2d, v0.2d
 	WORD  $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
-	ADD   R3<<3, R0, R6
-	FMOVQ F1, 0(R6)
-	FMOVQ 16(R5), F1
-	WORD  $0x4ee0d421 // fsub v1.2d, v1.2d, v0.2d
-	WORD  $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
-	FMOVQ F1, 16(R6)
-	ADD   $4, R3, R3
+	WORD  $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
+	WORD  $0x4ee2d484 // fsub v4.2d, v4.2d, v2.2d
+	WORD  $0x4ee2d4a5 // fsub v5.2d, v5.2d, v2.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F1, 0(R5)
+	FMOVQ F3, 16(R5)
+	FMOVQ F4, 32(R5)
+	FMOVQ F5, 48(R5)
+	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop2
 

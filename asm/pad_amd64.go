@@ -79,6 +79,11 @@ func CopyAVX2(dst, x []byte)
 //go:noescape
 func CopyStreamAVX2(dst, x []byte)
 
+// CopyPastCachesAVX2 is generic.CopyPastCaches in assembly.
+//
+//go:noescape
+func CopyPastCachesAVX2(dst, x []byte)
+
 // FillU8AVX2 is generic.Fill in assembly.
 //
 //go:noescape
@@ -203,6 +208,11 @@ func CopyAVX512(dst, x []byte)
 //
 //go:noescape
 func CopyStreamAVX512(dst, x []byte)
+
+// CopyPastCachesAVX512 is generic.CopyPastCaches in assembly.
+//
+//go:noescape
+func CopyPastCachesAVX512(dst, x []byte)
 
 // FillU8AVX512 is generic.Fill in assembly.
 //

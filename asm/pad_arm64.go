@@ -74,6 +74,11 @@ func PadPlanesNEON(dst, x []byte, from []int32, sides []byte, width, before, aft
 //go:noescape
 func CopyNEON(dst, x []byte)
 
+// CopyPastCachesNEON is generic.CopyPastCaches in assembly.
+//
+//go:noescape
+func CopyPastCachesNEON(dst, x []byte)
+
 // FillU8NEON is generic.Fill in assembly.
 //
 //go:noescape

@@ -4342,6 +4342,365 @@ done5:
 	VZEROUPPER
 	RET
 
+// func CopyPastCachesAVX2(dst []byte, x []byte)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·CopyPastCachesAVX2(SB), NOSPLIT, $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    dst_len+8(FP), DX
+	MOVQ    $+0, BX
+	SUBQ    AX, BX
+	ANDQ    $+63, BX
+	CMPQ    BX, DX
+	MOVQ    DX, SI
+	CMOVQLT BX, SI
+	MOVQ    $+0, BX
+	LEAQ    -32(SI), DI
+	CMPQ    BX, DI
+	JGT     done1
+
+loop2:
+	VMOVUPS (CX)(BX*1), Y0
+	VMOVUPS Y0, (AX)(BX*1)
+	LEAQ    32(BX), BX
+	CMPQ    BX, DI
+	JLE     loop2
+
+done1:
+	CMPQ    BX, SI
+	JGE     done3
+	MOVQ    SI, DI
+	SUBQ    BX, DI
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*1), R8
+	TESTQ   $+1, DI
+	JEQ     done4
+	MOVQ    DI, R9
+	ANDQ    $-2, R9
+	MOVBQZX (R8)(R9*1), R9
+	VMOVD   R9, X0
+
+done4:
+	TESTQ   $+2, DI
+	JEQ     done5
+	MOVQ    DI, R9
+	ANDQ    $-4, R9
+	MOVWQZX (R8)(R9*1), R9
+	VMOVD   R9, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done5:
+	TESTQ   $+4, DI
+	JEQ     done6
+	MOVQ    DI, R9
+	ANDQ    $-8, R9
+	VMOVD   (R8)(R9*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done6:
+	TESTQ   $+8, DI
+	JEQ     done7
+	MOVQ    DI, R9
+	ANDQ    $-16, R9
+	VMOVQ   (R8)(R9*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done7:
+	TESTQ      $+16, DI
+	JEQ        done8
+	MOVQ       DI, R9
+	ANDQ       $-32, R9
+	VMOVUPS    (R8)(R9*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done8:
+	LEAQ         (AX)(BX*1), BX
+	TESTQ        $+16, DI
+	JEQ          done9
+	VMOVUPS      X0, (BX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(BX), BX
+
+done9:
+	TESTQ   $+8, DI
+	JEQ     done10
+	VMOVQ   X0, (BX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(BX), BX
+
+done10:
+	TESTQ   $+4, DI
+	JEQ     done11
+	VMOVD   X0, (BX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(BX), BX
+
+done11:
+	TESTQ   $+2, DI
+	JEQ     done12
+	VPEXTRW $0x00, X0, (BX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(BX), BX
+
+done12:
+	TESTQ   $+1, DI
+	JEQ     done13
+	VPEXTRB $0x00, X0, (BX)
+
+done13:
+done3:
+	CMPQ SI, DX
+	JGE  done15
+	LEAQ (AX)(SI*1), AX
+	LEAQ (CX)(SI*1), CX
+	SUBQ SI, DX
+	MOVQ $+0, BX
+	LEAQ -128(DX), SI
+	CMPQ BX, SI
+	JGT  done16
+
+loop17:
+	VMOVUPS  (CX)(BX*1), Y0
+	VMOVNTPS Y0, (AX)(BX*1)
+	VMOVUPS  32(CX)(BX*1), Y0
+	VMOVNTPS Y0, 32(AX)(BX*1)
+	VMOVUPS  64(CX)(BX*1), Y0
+	VMOVNTPS Y0, 64(AX)(BX*1)
+	VMOVUPS  96(CX)(BX*1), Y0
+	VMOVNTPS Y0, 96(AX)(BX*1)
+	LEAQ     128(BX), BX
+	CMPQ     BX, SI
+	JLE      loop17
+
+done16:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done18
+
+loop19:
+	VMOVUPS  (CX)(BX*1), Y0
+	VMOVNTPS Y0, (AX)(BX*1)
+	LEAQ     32(BX), BX
+	CMPQ     BX, SI
+	JLE      loop19
+
+done18:
+	CMPQ    BX, DX
+	JGE     done20
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done21
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X0
+
+done21:
+	TESTQ   $+2, DX
+	JEQ     done22
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done22:
+	TESTQ   $+4, DX
+	JEQ     done23
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done23:
+	TESTQ   $+8, DX
+	JEQ     done24
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done24:
+	TESTQ      $+16, DX
+	JEQ        done25
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done25:
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done26
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done26:
+	TESTQ   $+8, DX
+	JEQ     done27
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done27:
+	TESTQ   $+4, DX
+	JEQ     done28
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done28:
+	TESTQ   $+2, DX
+	JEQ     done29
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done29:
+	TESTQ   $+1, DX
+	JEQ     done30
+	VPEXTRB $0x00, X0, (AX)
+
+done30:
+done20:
+	JMP done14
+
+done15:
+	LEAQ (AX)(SI*1), AX
+	LEAQ (CX)(SI*1), CX
+	SUBQ SI, DX
+	MOVQ $+0, BX
+	LEAQ -128(DX), SI
+	CMPQ BX, SI
+	JGT  done31
+
+loop32:
+	VMOVUPS (CX)(BX*1), Y0
+	VMOVUPS Y0, (AX)(BX*1)
+	VMOVUPS 32(CX)(BX*1), Y0
+	VMOVUPS Y0, 32(AX)(BX*1)
+	VMOVUPS 64(CX)(BX*1), Y0
+	VMOVUPS Y0, 64(AX)(BX*1)
+	VMOVUPS 96(CX)(BX*1), Y0
+	VMOVUPS Y0, 96(AX)(BX*1)
+	LEAQ    128(BX), BX
+	CMPQ    BX, SI
+	JLE     loop32
+
+done31:
+	LEAQ -32(DX), SI
+	CMPQ BX, SI
+	JGT  done33
+
+loop34:
+	VMOVUPS (CX)(BX*1), Y0
+	VMOVUPS Y0, (AX)(BX*1)
+	LEAQ    32(BX), BX
+	CMPQ    BX, SI
+	JLE     loop34
+
+done33:
+	CMPQ    BX, DX
+	JGE     done35
+	SUBQ    BX, DX
+	VXORPS  X0, X0, X0
+	LEAQ    (CX)(BX*1), CX
+	TESTQ   $+1, DX
+	JEQ     done36
+	MOVQ    DX, SI
+	ANDQ    $-2, SI
+	MOVBQZX (CX)(SI*1), SI
+	VMOVD   SI, X0
+
+done36:
+	TESTQ   $+2, DX
+	JEQ     done37
+	MOVQ    DX, SI
+	ANDQ    $-4, SI
+	MOVWQZX (CX)(SI*1), SI
+	VMOVD   SI, X1
+	VPSLLDQ $0x02, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done37:
+	TESTQ   $+4, DX
+	JEQ     done38
+	MOVQ    DX, SI
+	ANDQ    $-8, SI
+	VMOVD   (CX)(SI*1), X1
+	VPSLLDQ $0x04, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done38:
+	TESTQ   $+8, DX
+	JEQ     done39
+	MOVQ    DX, SI
+	ANDQ    $-16, SI
+	VMOVQ   (CX)(SI*1), X1
+	VPSLLDQ $0x08, X0, X0
+	VORPS   Y0, Y1, Y0
+
+done39:
+	TESTQ      $+16, DX
+	JEQ        done40
+	MOVQ       DX, SI
+	ANDQ       $-32, SI
+	VMOVUPS    (CX)(SI*1), X1
+	VPERM2I128 $0x08, Y0, Y0, Y0
+	VORPS      Y0, Y1, Y0
+
+done40:
+	LEAQ         (AX)(BX*1), AX
+	TESTQ        $+16, DX
+	JEQ          done41
+	VMOVUPS      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	LEAQ         16(AX), AX
+
+done41:
+	TESTQ   $+8, DX
+	JEQ     done42
+	VMOVQ   X0, (AX)
+	VPSRLDQ $0x08, X0, X0
+	LEAQ    8(AX), AX
+
+done42:
+	TESTQ   $+4, DX
+	JEQ     done43
+	VMOVD   X0, (AX)
+	VPSRLDQ $0x04, X0, X0
+	LEAQ    4(AX), AX
+
+done43:
+	TESTQ   $+2, DX
+	JEQ     done44
+	VPEXTRW $0x00, X0, (AX)
+	VPSRLDQ $0x02, X0, X0
+	LEAQ    2(AX), AX
+
+done44:
+	TESTQ   $+1, DX
+	JEQ     done45
+	VPEXTRB $0x00, X0, (AX)
+
+done45:
+done35:
+done14:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func FillU8AVX2(dst []uint8, value uint8)
 // Requires: AVX, AVX2
 TEXT ·FillU8AVX2(SB), NOSPLIT, $0-25

@@ -4641,6 +4641,140 @@ done5:
 	VZEROUPPER
 	RET
 
+// func CopyPastCachesAVX512(dst []byte, x []byte)
+// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
+TEXT ·CopyPastCachesAVX512(SB), NOSPLIT, $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    dst_len+8(FP), DX
+	MOVQ    $+0, BX
+	SUBQ    AX, BX
+	ANDQ    $+63, BX
+	CMPQ    BX, DX
+	MOVQ    DX, SI
+	CMOVQLT BX, SI
+	MOVQ    $+0, BX
+	LEAQ    -64(SI), DI
+	CMPQ    BX, DI
+	JGT     done1
+
+loop2:
+	VMOVUPS (CX)(BX*1), Z0
+	VMOVUPS Z0, (AX)(BX*1)
+	LEAQ    64(BX), BX
+	CMPQ    BX, DI
+	JLE     loop2
+
+done1:
+	CMPQ       BX, SI
+	JGE        done3
+	MOVQ       SI, DI
+	SUBQ       BX, DI
+	MOVQ       $-1, R8
+	BZHIQ      DI, R8, DI
+	KMOVQ      DI, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done3:
+	CMPQ SI, DX
+	JGE  done5
+	LEAQ (AX)(SI*1), AX
+	LEAQ (CX)(SI*1), CX
+	SUBQ SI, DX
+	MOVQ $+0, BX
+	LEAQ -256(DX), SI
+	CMPQ BX, SI
+	JGT  done6
+
+loop7:
+	VMOVUPS  (CX)(BX*1), Z0
+	VMOVNTPS Z0, (AX)(BX*1)
+	VMOVUPS  64(CX)(BX*1), Z0
+	VMOVNTPS Z0, 64(AX)(BX*1)
+	VMOVUPS  128(CX)(BX*1), Z0
+	VMOVNTPS Z0, 128(AX)(BX*1)
+	VMOVUPS  192(CX)(BX*1), Z0
+	VMOVNTPS Z0, 192(AX)(BX*1)
+	LEAQ     256(BX), BX
+	CMPQ     BX, SI
+	JLE      loop7
+
+done6:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done8
+
+loop9:
+	VMOVUPS  (CX)(BX*1), Z0
+	VMOVNTPS Z0, (AX)(BX*1)
+	LEAQ     64(BX), BX
+	CMPQ     BX, SI
+	JLE      loop9
+
+done8:
+	CMPQ       BX, DX
+	JGE        done10
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done10:
+	JMP done4
+
+done5:
+	LEAQ (AX)(SI*1), AX
+	LEAQ (CX)(SI*1), CX
+	SUBQ SI, DX
+	MOVQ $+0, BX
+	LEAQ -256(DX), SI
+	CMPQ BX, SI
+	JGT  done11
+
+loop12:
+	VMOVUPS (CX)(BX*1), Z0
+	VMOVUPS Z0, (AX)(BX*1)
+	VMOVUPS 64(CX)(BX*1), Z0
+	VMOVUPS Z0, 64(AX)(BX*1)
+	VMOVUPS 128(CX)(BX*1), Z0
+	VMOVUPS Z0, 128(AX)(BX*1)
+	VMOVUPS 192(CX)(BX*1), Z0
+	VMOVUPS Z0, 192(AX)(BX*1)
+	LEAQ    256(BX), BX
+	CMPQ    BX, SI
+	JLE     loop12
+
+done11:
+	LEAQ -64(DX), SI
+	CMPQ BX, SI
+	JGT  done13
+
+loop14:
+	VMOVUPS (CX)(BX*1), Z0
+	VMOVUPS Z0, (AX)(BX*1)
+	LEAQ    64(BX), BX
+	CMPQ    BX, SI
+	JLE     loop14
+
+done13:
+	CMPQ       BX, DX
+	JGE        done15
+	SUBQ       BX, DX
+	MOVQ       $-1, SI
+	BZHIQ      DX, SI, DX
+	KMOVQ      DX, K1
+	VMOVDQU8.Z (CX)(BX*1), K1, Z0
+	VMOVDQU8   Z0, K1, (AX)(BX*1)
+
+done15:
+done4:
+	SFENCE
+	VZEROUPPER
+	RET
+
 // func FillU8AVX512(dst []uint8, value uint8)
 // Requires: AVX, AVX512BW, AVX512F, BMI2
 TEXT ·FillU8AVX512(SB), NOSPLIT, $0-25

@@ -3849,6 +3849,223 @@ done13:
 done5:
 	RET
 
+// func CopyPastCachesNEON(dst, x []byte)
+TEXT ·CopyPastCachesNEON(SB), NOSPLIT, $0-48
+	MOVD  dst_base+0(FP), R0
+	MOVD  x_base+24(FP), R1
+	MOVD  dst_len+8(FP), R2
+	MOVD  $0, R3
+	SUB   R0, R3, R3
+	AND   $63, R3, R3
+	CMP   R2, R3
+	CSEL  LT, R3, R2, R3
+	MOVD  $0, R4
+	SUB   $16, R3, R5
+	CMP   R5, R4
+	BGT   done1
+
+loop2:
+	ADD   R4<<0, R1, R6
+	FMOVQ 0(R6), F0
+	ADD   R4<<0, R0, R6
+	FMOVQ F0, 0(R6)
+	ADD   $16, R4, R4
+	CMP   R5, R4
+	BLE   loop2
+
+done1:
+	CMP   R3, R4
+	BGE   done3
+	SUB   R4, R3, R5
+	VMOVI $0, V0.B16
+	ADD   R4<<0, R1, R6
+	TST   $1, R5
+	BEQ   done4
+	AND   $-2, R5, R7
+	ADD   R7<<0, R6, R7
+	MOVBU 0(R7), R7
+	FMOVS R7, F0
+
+done4:
+	TST   $2, R5
+	BEQ   done5
+	AND   $-4, R5, R7
+	ADD   R7<<0, R6, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done5:
+	TST   $4, R5
+	BEQ   done6
+	AND   $-8, R5, R7
+	ADD   R7<<0, R6, R7
+	FMOVS 0(R7), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done6:
+	TST   $8, R5
+	BEQ   done7
+	AND   $-16, R5, R7
+	ADD   R7<<0, R6, R6
+	FMOVD 0(R6), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done7:
+	ADD   R4<<0, R0, R4
+	TST   $8, R5
+	BEQ   done8
+	FMOVD F0, 0(R4)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R4, R4
+
+done8:
+	TST   $4, R5
+	BEQ   done9
+	FMOVS F0, 0(R4)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R4, R4
+
+done9:
+	TST   $2, R5
+	BEQ   done10
+	VST1  V0.H[0], (R4)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R4, R4
+
+done10:
+	TST   $1, R5
+	BEQ   done11
+	VST1  V0.B[0], (R4)
+
+done11:
+
+done3:
+	ADD   R3<<0, R0, R0
+	ADD   R3<<0, R1, R1
+	SUB   R3, R2, R2
+	MOVD  $0, R3
+	SUB   $64, R2, R4
+	CMP   R4, R3
+	BGT   done12
+
+loop13:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F0
+	ADD   R3<<0, R0, R6
+	FMOVQ F0, 0(R6)
+	FMOVQ 16(R5), F0
+	FMOVQ F0, 16(R6)
+	FMOVQ 32(R5), F0
+	FMOVQ F0, 32(R6)
+	FMOVQ 48(R5), F0
+	FMOVQ F0, 48(R6)
+	ADD   $64, R3, R3
+	CMP   R4, R3
+	BLE   loop13
+
+done12:
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done14
+
+loop15:
+	ADD   R3<<0, R1, R5
+	FMOVQ 0(R5), F0
+	ADD   R3<<0, R0, R5
+	FMOVQ F0, 0(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop15
+
+done14:
+	CMP   R2, R3
+	BGE   done16
+	SUB   R3, R2, R2
+	VMOVI $0, V0.B16
+	ADD   R3<<0, R1, R1
+	TST   $1, R2
+	BEQ   done17
+	AND   $-2, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVBU 0(R4), R4
+	FMOVS R4, F0
+
+done17:
+	TST   $2, R2
+	BEQ   done18
+	AND   $-4, R2, R4
+	ADD   R4<<0, R1, R4
+	MOVHU 0(R4), R4
+	FMOVS R4, F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done18:
+	TST   $4, R2
+	BEQ   done19
+	AND   $-8, R2, R4
+	ADD   R4<<0, R1, R4
+	FMOVS 0(R4), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done19:
+	TST   $8, R2
+	BEQ   done20
+	AND   $-16, R2, R4
+	ADD   R4<<0, R1, R1
+	FMOVD 0(R1), F1
+	VMOVI $0, V2.B16
+	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
+	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
+
+done20:
+	ADD   R3<<0, R0, R0
+	TST   $8, R2
+	BEQ   done21
+	FMOVD F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	ADD   $8, R0, R0
+
+done21:
+	TST   $4, R2
+	BEQ   done22
+	FMOVS F0, 0(R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
+	ADD   $4, R0, R0
+
+done22:
+	TST   $2, R2
+	BEQ   done23
+	VST1  V0.H[0], (R0)
+	VMOVI $0, V1.B16
+	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
+	ADD   $2, R0, R0
+
+done23:
+	TST   $1, R2
+	BEQ   done24
+	VST1  V0.B[0], (R0)
+
+done24:
+
+done16:
+	RET
+
 // func FillU8NEON(dst []uint8, value uint8)
 TEXT ·FillU8NEON(SB), NOSPLIT, $0-25
 	MOVD  dst_base+0(FP), R0

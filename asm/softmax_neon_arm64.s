@@ -214,50 +214,50 @@ loop19:
 	WORD  $0x4e8a5929 // uzp2 v9.4s, v9.4s, v10.4s
 	WORD  $0x4e29f56a // fmax v10.4s, v11.4s, v9.4s
 	WORD  $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
-	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
-	VMOV  V4.B16, V12.B16
-	WORD  $0x4e20cd6c // fmla v12.4s, v11.4s, v0.4s
-	WORD  $0x4ea4d58d // fsub v13.4s, v12.4s, v4.4s
-	WORD  $0x4ea0cd6d // fmls v13.4s, v11.4s, v0.4s
-	VMOV  V7.B16, V11.B16
-	WORD  $0x4e2dccab // fmla v11.4s, v5.4s, v13.4s
-	VMOV  V6.B16, V14.B16
-	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
-	VMOV  V8.B16, V11.B16
-	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
-	VMOV  V2.B16, V14.B16
-	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
-	VMOV  V1.B16, V11.B16
-	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
-	WORD  $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
 	WORD  $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
+	WORD  $0x4e2bf46a // fmax v10.4s, v3.4s, v11.4s
 	WORD  $0x4e29f469 // fmax v9.4s, v3.4s, v9.4s
-	VMOV  V4.B16, V10.B16
-	WORD  $0x4e20cd2a // fmla v10.4s, v9.4s, v0.4s
-	WORD  $0x4ea4d54c // fsub v12.4s, v10.4s, v4.4s
-	WORD  $0x4ea0cd2c // fmls v12.4s, v9.4s, v0.4s
+	VMOV  V4.B16, V11.B16
+	WORD  $0x4e20cd4b // fmla v11.4s, v10.4s, v0.4s
+	VMOV  V4.B16, V12.B16
+	WORD  $0x4e20cd2c // fmla v12.4s, v9.4s, v0.4s
+	WORD  $0x4ea4d56d // fsub v13.4s, v11.4s, v4.4s
+	WORD  $0x4ea4d58e // fsub v14.4s, v12.4s, v4.4s
+	WORD  $0x4ea0cd4d // fmls v13.4s, v10.4s, v0.4s
+	WORD  $0x4ea0cd2e // fmls v14.4s, v9.4s, v0.4s
 	VMOV  V7.B16, V9.B16
-	WORD  $0x4e2ccca9 // fmla v9.4s, v5.4s, v12.4s
-	VMOV  V6.B16, V13.B16
-	WORD  $0x4e2ccd2d // fmla v13.4s, v9.4s, v12.4s
-	VMOV  V8.B16, V9.B16
-	WORD  $0x4e2ccda9 // fmla v9.4s, v13.4s, v12.4s
-	VMOV  V2.B16, V13.B16
-	WORD  $0x4e2ccd2d // fmla v13.4s, v9.4s, v12.4s
+	WORD  $0x4e2dcca9 // fmla v9.4s, v5.4s, v13.4s
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e2eccaa // fmla v10.4s, v5.4s, v14.4s
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e2dcd2f // fmla v15.4s, v9.4s, v13.4s
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e2ecd49 // fmla v9.4s, v10.4s, v14.4s
+	VMOV  V8.B16, V10.B16
+	WORD  $0x4e2dcdea // fmla v10.4s, v15.4s, v13.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e2ecd2f // fmla v15.4s, v9.4s, v14.4s
+	VMOV  V2.B16, V9.B16
+	WORD  $0x4e2dcd49 // fmla v9.4s, v10.4s, v13.4s
+	VMOV  V2.B16, V10.B16
+	WORD  $0x4e2ecdea // fmla v10.4s, v15.4s, v14.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e2dcd2f // fmla v15.4s, v9.4s, v13.4s
 	VMOV  V1.B16, V9.B16
-	WORD  $0x4e2ccda9 // fmla v9.4s, v13.4s, v12.4s
-	WORD  $0x4f37554a // shl v10.4s, v10.4s, #23
-	WORD  $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
-	WORD  $0x4e29d56a // fadd v10.4s, v11.4s, v9.4s
-	WORD  $0x6e2afc2a // fdiv v10.4s, v1.4s, v10.4s
-	WORD  $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD  $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
-	WORD  $0x4e89396a // zip1 v10.4s, v11.4s, v9.4s
-	WORD  $0x4e897969 // zip2 v9.4s, v11.4s, v9.4s
+	WORD  $0x4e2ecd49 // fmla v9.4s, v10.4s, v14.4s
+	WORD  $0x4f37556a // shl v10.4s, v11.4s, #23
+	WORD  $0x4f37558b // shl v11.4s, v12.4s, #23
+	WORD  $0x6e2addea // fmul v10.4s, v15.4s, v10.4s
+	WORD  $0x6e2bdd29 // fmul v9.4s, v9.4s, v11.4s
+	WORD  $0x4e29d54b // fadd v11.4s, v10.4s, v9.4s
+	WORD  $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
+	WORD  $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
+	WORD  $0x6e2bdd29 // fmul v9.4s, v9.4s, v11.4s
+	WORD  $0x4e89394b // zip1 v11.4s, v10.4s, v9.4s
+	WORD  $0x4e897949 // zip2 v9.4s, v10.4s, v9.4s
 	LSL   $1, R3, R5
 	ADD   R5<<2, R0, R5
-	FMOVQ F10, 0(R5)
+	FMOVQ F11, 0(R5)
 	FMOVQ F9, 16(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
@@ -336,79 +336,64 @@ done26:
 	WORD  $0x4e815800 // uzp2 v0.4s, v0.4s, v1.4s
 	WORD  $0x4e20f441 // fmax v1.4s, v2.4s, v0.4s
 	WORD  $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F3
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F4
-	VMOV  V3.B16, V5.B16
-	WORD  $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
-	WORD  $0x4ea3d4a3 // fsub v3.4s, v5.4s, v3.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4ea4cc43 // fmls v3.4s, v2.4s, v4.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F2
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e23cc82 // fmla v2.4s, v4.4s, v3.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e23cc82 // fmla v2.4s, v4.4s, v3.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
-	WORD  $0x4f3754a2 // shl v2.4s, v5.4s, #23
-	WORD  $0x6e22dc82 // fmul v2.4s, v4.4s, v2.4s
 	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R1
 	FMOVQ (R1), F1
+	WORD  $0x4e22f422 // fmax v2.4s, v1.4s, v2.4s
 	WORD  $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
 	MOVD  $table_b1e6985c0c<>(SB), R1
 	FMOVQ (R1), F1
 	MOVD  $table_16e5acc3b6<>(SB), R1
 	FMOVQ (R1), F3
 	VMOV  V1.B16, V4.B16
-	WORD  $0x4e23cc04 // fmla v4.4s, v0.4s, v3.4s
-	WORD  $0x4ea1d481 // fsub v1.4s, v4.4s, v1.4s
+	WORD  $0x4e23cc44 // fmla v4.4s, v2.4s, v3.4s
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e23cc05 // fmla v5.4s, v0.4s, v3.4s
+	WORD  $0x4ea1d483 // fsub v3.4s, v4.4s, v1.4s
+	WORD  $0x4ea1d4a1 // fsub v1.4s, v5.4s, v1.4s
 	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4ea3cc01 // fmls v1.4s, v0.4s, v3.4s
+	FMOVQ (R1), F6
+	WORD  $0x4ea6cc43 // fmls v3.4s, v2.4s, v6.4s
+	WORD  $0x4ea6cc01 // fmls v1.4s, v0.4s, v6.4s
 	MOVD  $table_b49c75a7cc<>(SB), R1
 	FMOVQ (R1), F0
 	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
+	FMOVQ (R1), F2
+	VMOV  V2.B16, V6.B16
+	WORD  $0x4e23cc06 // fmla v6.4s, v0.4s, v3.4s
+	WORD  $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
 	MOVD  $table_3aceb31091<>(SB), R1
 	FMOVQ (R1), F0
-	WORD  $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
+	VMOV  V0.B16, V7.B16
+	WORD  $0x4e23ccc7 // fmla v7.4s, v6.4s, v3.4s
+	WORD  $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
 	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
+	FMOVQ (R1), F2
+	VMOV  V2.B16, V6.B16
+	WORD  $0x4e23cce6 // fmla v6.4s, v7.4s, v3.4s
+	WORD  $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
 	MOVD  $table_d7accf65d6<>(SB), R1
 	FMOVQ (R1), F0
-	WORD  $0x4e21cc60 // fmla v0.4s, v3.4s, v1.4s
+	VMOV  V0.B16, V7.B16
+	WORD  $0x4e23ccc7 // fmla v7.4s, v6.4s, v3.4s
+	WORD  $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e21cc03 // fmla v3.4s, v0.4s, v1.4s
+	FMOVQ (R1), F2
+	VMOV  V2.B16, V6.B16
+	WORD  $0x4e23cce6 // fmla v6.4s, v7.4s, v3.4s
+	WORD  $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
 	WORD  $0x4f375480 // shl v0.4s, v4.4s, #23
-	WORD  $0x6e20dc60 // fmul v0.4s, v3.4s, v0.4s
-	WORD  $0x4e20d441 // fadd v1.4s, v2.4s, v0.4s
+	WORD  $0x4f3754a1 // shl v1.4s, v5.4s, #23
+	WORD  $0x6e20dcc0 // fmul v0.4s, v6.4s, v0.4s
+	WORD  $0x6e21dc41 // fmul v1.4s, v2.4s, v1.4s
+	WORD  $0x4e21d402 // fadd v2.4s, v0.4s, v1.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F3
-	WORD  $0x6e21fc61 // fdiv v1.4s, v3.4s, v1.4s
-	WORD  $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	WORD  $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	WORD  $0x4e803841 // zip1 v1.4s, v2.4s, v0.4s
-	WORD  $0x4e807840 // zip2 v0.4s, v2.4s, v0.4s
+	WORD  $0x6e22fc62 // fdiv v2.4s, v3.4s, v2.4s
+	WORD  $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
+	WORD  $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
+	WORD  $0x4e813802 // zip1 v2.4s, v0.4s, v1.4s
+	WORD  $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
 	LSL   $1, R3, R1
 	LSL   $1, R2, R2
 	MOVD  R2, R3
@@ -421,20 +406,20 @@ done26:
 	ADD   R1<<2, R0, R4
 	TST   $4, R3
 	BEQ   done27
-	FMOVQ F1, 0(R4)
+	FMOVQ F2, 0(R4)
 
 done27:
 	TST   $2, R3
 	BEQ   done28
-	FMOVD F1, 0(R4)
-	VMOVI $0, V2.B16
-	WORD  $0x6e024021 // ext v1.16b, v1.16b, v2.16b, #8
+	FMOVD F2, 0(R4)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
 	ADD   $8, R4, R4
 
 done28:
 	TST   $1, R3
 	BEQ   done29
-	FMOVS F1, 0(R4)
+	FMOVS F2, 0(R4)
 
 done29:
 	SUB   $4, R2, R2
@@ -531,82 +516,82 @@ loop36:
 	WORD  $0x4e2df62e // fmax v14.4s, v17.4s, v13.4s
 	WORD  $0x4e2ef60e // fmax v14.4s, v16.4s, v14.4s
 	WORD  $0x4eaed60f // fsub v15.4s, v16.4s, v14.4s
-	WORD  $0x4e2ff4af // fmax v15.4s, v5.4s, v15.4s
-	VMOV  V6.B16, V16.B16
-	WORD  $0x4e20cdf0 // fmla v16.4s, v15.4s, v0.4s
-	WORD  $0x4ea6d612 // fsub v18.4s, v16.4s, v6.4s
-	WORD  $0x4ea0cdf2 // fmls v18.4s, v15.4s, v0.4s
-	VMOV  V9.B16, V15.B16
-	WORD  $0x4e32ccef // fmla v15.4s, v7.4s, v18.4s
-	VMOV  V8.B16, V19.B16
-	WORD  $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
-	VMOV  V10.B16, V15.B16
-	WORD  $0x4e32ce6f // fmla v15.4s, v19.4s, v18.4s
-	VMOV  V4.B16, V19.B16
-	WORD  $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
-	VMOV  V3.B16, V15.B16
-	WORD  $0x4e32ce6f // fmla v15.4s, v19.4s, v18.4s
-	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD  $0x4eaed630 // fsub v16.4s, v17.4s, v14.4s
-	WORD  $0x4e30f4b0 // fmax v16.4s, v5.4s, v16.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e20ce11 // fmla v17.4s, v16.4s, v0.4s
-	WORD  $0x4ea6d632 // fsub v18.4s, v17.4s, v6.4s
-	WORD  $0x4ea0ce12 // fmls v18.4s, v16.4s, v0.4s
-	VMOV  V9.B16, V16.B16
-	WORD  $0x4e32ccf0 // fmla v16.4s, v7.4s, v18.4s
-	VMOV  V8.B16, V19.B16
-	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
-	VMOV  V10.B16, V16.B16
-	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
-	VMOV  V4.B16, V19.B16
-	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
-	VMOV  V3.B16, V16.B16
-	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	WORD  $0x4e30d5f1 // fadd v17.4s, v15.4s, v16.4s
 	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2ff4ae // fmax v14.4s, v5.4s, v15.4s
+	WORD  $0x4e30f4af // fmax v15.4s, v5.4s, v16.4s
 	WORD  $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
-	VMOV  V6.B16, V14.B16
-	WORD  $0x4e20cdae // fmla v14.4s, v13.4s, v0.4s
-	WORD  $0x4ea6d5d2 // fsub v18.4s, v14.4s, v6.4s
-	WORD  $0x4ea0cdb2 // fmls v18.4s, v13.4s, v0.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e20cdd0 // fmla v16.4s, v14.4s, v0.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e20cdf1 // fmla v17.4s, v15.4s, v0.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e20cdb2 // fmla v18.4s, v13.4s, v0.4s
+	WORD  $0x4ea6d613 // fsub v19.4s, v16.4s, v6.4s
+	WORD  $0x4ea6d634 // fsub v20.4s, v17.4s, v6.4s
+	WORD  $0x4ea6d655 // fsub v21.4s, v18.4s, v6.4s
+	WORD  $0x4ea0cdd3 // fmls v19.4s, v14.4s, v0.4s
+	WORD  $0x4ea0cdf4 // fmls v20.4s, v15.4s, v0.4s
+	WORD  $0x4ea0cdb5 // fmls v21.4s, v13.4s, v0.4s
 	VMOV  V9.B16, V13.B16
-	WORD  $0x4e32cced // fmla v13.4s, v7.4s, v18.4s
-	VMOV  V8.B16, V19.B16
-	WORD  $0x4e32cdb3 // fmla v19.4s, v13.4s, v18.4s
+	WORD  $0x4e33cced // fmla v13.4s, v7.4s, v19.4s
+	VMOV  V9.B16, V14.B16
+	WORD  $0x4e34ccee // fmla v14.4s, v7.4s, v20.4s
+	VMOV  V9.B16, V15.B16
+	WORD  $0x4e35ccef // fmla v15.4s, v7.4s, v21.4s
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e33cdb6 // fmla v22.4s, v13.4s, v19.4s
+	VMOV  V8.B16, V13.B16
+	WORD  $0x4e34cdcd // fmla v13.4s, v14.4s, v20.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e33cecf // fmla v15.4s, v22.4s, v19.4s
+	VMOV  V10.B16, V22.B16
+	WORD  $0x4e34cdb6 // fmla v22.4s, v13.4s, v20.4s
 	VMOV  V10.B16, V13.B16
-	WORD  $0x4e32ce6d // fmla v13.4s, v19.4s, v18.4s
-	VMOV  V4.B16, V19.B16
-	WORD  $0x4e32cdb3 // fmla v19.4s, v13.4s, v18.4s
+	WORD  $0x4e35cdcd // fmla v13.4s, v14.4s, v21.4s
+	VMOV  V4.B16, V14.B16
+	WORD  $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e34cecf // fmla v15.4s, v22.4s, v20.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e35cdb6 // fmla v22.4s, v13.4s, v21.4s
 	VMOV  V3.B16, V13.B16
-	WORD  $0x4e32ce6d // fmla v13.4s, v19.4s, v18.4s
-	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
-	WORD  $0x4e2dd62e // fadd v14.4s, v17.4s, v13.4s
-	WORD  $0x6e2efc6e // fdiv v14.4s, v3.4s, v14.4s
-	WORD  $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
-	WORD  $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
-	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
-	WORD  $0x4e0b01ee // tbl v14.16b, {v15.16b}, v11.16b
-	WORD  $0x4ea00a0f // rev64 v15.4s, v16.4s
-	WORD  $0x4e0c01ad // tbl v13.16b, {v13.16b}, v12.16b
-	VMOV  V14.B16, V16.B16
-	WORD  $0x4e0111f0 // tbx v16.16b, {v15.16b}, v1.16b
-	WORD  $0x4e0211b0 // tbx v16.16b, {v13.16b}, v2.16b
-	VMOV  V15.B16, V17.B16
-	WORD  $0x4e0211d1 // tbx v17.16b, {v14.16b}, v2.16b
-	WORD  $0x4e0111b1 // tbx v17.16b, {v13.16b}, v1.16b
-	WORD  $0x4e0111cd // tbx v13.16b, {v14.16b}, v1.16b
-	WORD  $0x4e0211ed // tbx v13.16b, {v15.16b}, v2.16b
+	WORD  $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
+	VMOV  V3.B16, V14.B16
+	WORD  $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
+	VMOV  V3.B16, V15.B16
+	WORD  $0x4e35cecf // fmla v15.4s, v22.4s, v21.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
+	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
+	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
+	WORD  $0x4e2fd5d0 // fadd v16.4s, v14.4s, v15.4s
+	WORD  $0x4e30d5b0 // fadd v16.4s, v13.4s, v16.4s
+	WORD  $0x6e30fc70 // fdiv v16.4s, v3.4s, v16.4s
+	WORD  $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
+	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
+	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
+	WORD  $0x4e0b01ad // tbl v13.16b, {v13.16b}, v11.16b
+	WORD  $0x4ea009ce // rev64 v14.4s, v14.4s
+	WORD  $0x4e0c01ef // tbl v15.16b, {v15.16b}, v12.16b
+	VMOV  V13.B16, V16.B16
+	WORD  $0x4e0111d0 // tbx v16.16b, {v14.16b}, v1.16b
+	WORD  $0x4e0211f0 // tbx v16.16b, {v15.16b}, v2.16b
+	VMOV  V14.B16, V17.B16
+	WORD  $0x4e0211b1 // tbx v17.16b, {v13.16b}, v2.16b
+	WORD  $0x4e0111f1 // tbx v17.16b, {v15.16b}, v1.16b
+	WORD  $0x4e0111af // tbx v15.16b, {v13.16b}, v1.16b
+	WORD  $0x4e0211cf // tbx v15.16b, {v14.16b}, v2.16b
 	MOVD  $3, R5
 	MUL   R5, R3, R5
 	ADD   R5<<2, R0, R5
 	FMOVQ F16, 0(R5)
 	FMOVQ F17, 16(R5)
-	FMOVQ F13, 32(R5)
+	FMOVQ F15, 32(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop36
@@ -744,139 +729,109 @@ done46:
 	WORD  $0x4e20f481 // fmax v1.4s, v4.4s, v0.4s
 	WORD  $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
 	WORD  $0x4ea1d462 // fsub v2.4s, v3.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e22f462 // fmax v2.4s, v3.4s, v2.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F3
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F5
-	VMOV  V3.B16, V6.B16
-	WORD  $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
-	WORD  $0x4ea3d4c3 // fsub v3.4s, v6.4s, v3.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4ea5cc43 // fmls v3.4s, v2.4s, v5.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F2
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e23cca2 // fmla v2.4s, v5.4s, v3.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e23cc45 // fmla v5.4s, v2.4s, v3.4s
-	WORD  $0x4f3754c2 // shl v2.4s, v6.4s, #23
-	WORD  $0x6e22dca2 // fmul v2.4s, v5.4s, v2.4s
 	WORD  $0x4ea1d483 // fsub v3.4s, v4.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F4
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F5
-	VMOV  V4.B16, V6.B16
-	WORD  $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
-	WORD  $0x4ea4d4c4 // fsub v4.4s, v6.4s, v4.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4ea5cc64 // fmls v4.4s, v3.4s, v5.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F3
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e24cca3 // fmla v3.4s, v5.4s, v4.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e24cc65 // fmla v5.4s, v3.4s, v4.4s
-	WORD  $0x4f3754c3 // shl v3.4s, v6.4s, #23
-	WORD  $0x6e23dca3 // fmul v3.4s, v5.4s, v3.4s
-	WORD  $0x4e23d444 // fadd v4.4s, v2.4s, v3.4s
 	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R1
 	FMOVQ (R1), F1
+	WORD  $0x4e22f422 // fmax v2.4s, v1.4s, v2.4s
+	WORD  $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
 	WORD  $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
 	MOVD  $table_b1e6985c0c<>(SB), R1
 	FMOVQ (R1), F1
 	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F5
+	FMOVQ (R1), F4
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e24cc45 // fmla v5.4s, v2.4s, v4.4s
 	VMOV  V1.B16, V6.B16
-	WORD  $0x4e25cc06 // fmla v6.4s, v0.4s, v5.4s
-	WORD  $0x4ea1d4c1 // fsub v1.4s, v6.4s, v1.4s
+	WORD  $0x4e24cc66 // fmla v6.4s, v3.4s, v4.4s
+	VMOV  V1.B16, V7.B16
+	WORD  $0x4e24cc07 // fmla v7.4s, v0.4s, v4.4s
+	WORD  $0x4ea1d4a4 // fsub v4.4s, v5.4s, v1.4s
+	WORD  $0x4ea1d4c8 // fsub v8.4s, v6.4s, v1.4s
+	WORD  $0x4ea1d4e1 // fsub v1.4s, v7.4s, v1.4s
 	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4ea5cc01 // fmls v1.4s, v0.4s, v5.4s
+	FMOVQ (R1), F9
+	WORD  $0x4ea9cc44 // fmls v4.4s, v2.4s, v9.4s
+	WORD  $0x4ea9cc68 // fmls v8.4s, v3.4s, v9.4s
+	WORD  $0x4ea9cc01 // fmls v1.4s, v0.4s, v9.4s
 	MOVD  $table_b49c75a7cc<>(SB), R1
 	FMOVQ (R1), F0
 	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	FMOVQ (R1), F2
+	VMOV  V2.B16, V3.B16
+	WORD  $0x4e24cc03 // fmla v3.4s, v0.4s, v4.4s
+	VMOV  V2.B16, V9.B16
+	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
+	WORD  $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
 	MOVD  $table_3aceb31091<>(SB), R1
 	FMOVQ (R1), F0
-	WORD  $0x4e21cca0 // fmla v0.4s, v5.4s, v1.4s
+	VMOV  V0.B16, V10.B16
+	WORD  $0x4e24cc6a // fmla v10.4s, v3.4s, v4.4s
+	VMOV  V0.B16, V3.B16
+	WORD  $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	WORD  $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
 	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
+	FMOVQ (R1), F2
+	VMOV  V2.B16, V9.B16
+	WORD  $0x4e24cd49 // fmla v9.4s, v10.4s, v4.4s
+	VMOV  V2.B16, V10.B16
+	WORD  $0x4e28cc6a // fmla v10.4s, v3.4s, v8.4s
+	WORD  $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
 	MOVD  $table_d7accf65d6<>(SB), R1
 	FMOVQ (R1), F0
-	WORD  $0x4e21cca0 // fmla v0.4s, v5.4s, v1.4s
+	VMOV  V0.B16, V3.B16
+	WORD  $0x4e24cd23 // fmla v3.4s, v9.4s, v4.4s
+	VMOV  V0.B16, V9.B16
+	WORD  $0x4e28cd49 // fmla v9.4s, v10.4s, v8.4s
+	WORD  $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e21cc05 // fmla v5.4s, v0.4s, v1.4s
-	WORD  $0x4f3754c0 // shl v0.4s, v6.4s, #23
-	WORD  $0x6e20dca0 // fmul v0.4s, v5.4s, v0.4s
-	WORD  $0x4e20d481 // fadd v1.4s, v4.4s, v0.4s
+	FMOVQ (R1), F2
+	VMOV  V2.B16, V10.B16
+	WORD  $0x4e24cc6a // fmla v10.4s, v3.4s, v4.4s
+	VMOV  V2.B16, V3.B16
+	WORD  $0x4e28cd23 // fmla v3.4s, v9.4s, v8.4s
+	WORD  $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
+	WORD  $0x4f3754a0 // shl v0.4s, v5.4s, #23
+	WORD  $0x4f3754c1 // shl v1.4s, v6.4s, #23
+	WORD  $0x4f3754e4 // shl v4.4s, v7.4s, #23
+	WORD  $0x6e20dd40 // fmul v0.4s, v10.4s, v0.4s
+	WORD  $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
+	WORD  $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD  $0x4e22d423 // fadd v3.4s, v1.4s, v2.4s
+	WORD  $0x4e23d403 // fadd v3.4s, v0.4s, v3.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F4
-	WORD  $0x6e21fc81 // fdiv v1.4s, v4.4s, v1.4s
-	WORD  $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	WORD  $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	WORD  $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	WORD  $0x6e23fc83 // fdiv v3.4s, v4.4s, v3.4s
+	WORD  $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
+	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
 	MOVD  $table_c7ed30e6a4<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e010041 // tbl v1.16b, {v2.16b}, v1.16b
-	WORD  $0x4ea00862 // rev64 v2.4s, v3.4s
-	MOVD  $table_f83f6c0ad9<>(SB), R1
 	FMOVQ (R1), F3
 	WORD  $0x4e030000 // tbl v0.16b, {v0.16b}, v3.16b
+	WORD  $0x4ea00821 // rev64 v1.4s, v1.4s
+	MOVD  $table_f83f6c0ad9<>(SB), R1
+	FMOVQ (R1), F3
+	WORD  $0x4e030042 // tbl v2.16b, {v2.16b}, v3.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F3
-	VMOV  V1.B16, V4.B16
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
+	MOVD  $table_01bba62d7a<>(SB), R1
+	FMOVQ (R1), F3
 	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F3
-	WORD  $0x4e031004 // tbx v4.16b, {v0.16b}, v3.16b
-	MOVD  $table_01bba62d7a<>(SB), R1
-	FMOVQ (R1), F3
-	VMOV  V2.B16, V5.B16
-	WORD  $0x4e031025 // tbx v5.16b, {v1.16b}, v3.16b
-	MOVD  $table_d149dd691f<>(SB), R1
-	FMOVQ (R1), F3
+	VMOV  V1.B16, V5.B16
 	WORD  $0x4e031005 // tbx v5.16b, {v0.16b}, v3.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F3
-	WORD  $0x4e031020 // tbx v0.16b, {v1.16b}, v3.16b
+	WORD  $0x4e031045 // tbx v5.16b, {v2.16b}, v3.16b
+	MOVD  $table_d149dd691f<>(SB), R1
+	FMOVQ (R1), F3
+	WORD  $0x4e031002 // tbx v2.16b, {v0.16b}, v3.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e011040 // tbx v0.16b, {v2.16b}, v1.16b
+	FMOVQ (R1), F0
+	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
 	MOVD  $3, R1
 	MUL   R1, R3, R1
 	MOVD  $3, R3
@@ -897,8 +852,8 @@ done47:
 	TST   $2, R3
 	BEQ   done48
 	FMOVD F4, 0(R4)
-	VMOVI $0, V1.B16
-	WORD  $0x6e014084 // ext v4.16b, v4.16b, v1.16b, #8
+	VMOVI $0, V0.B16
+	WORD  $0x6e004084 // ext v4.16b, v4.16b, v0.16b, #8
 	ADD   $8, R4, R4
 
 done48:
@@ -924,8 +879,8 @@ done50:
 	TST   $2, R3
 	BEQ   done51
 	FMOVD F5, 0(R4)
-	VMOVI $0, V1.B16
-	WORD  $0x6e0140a5 // ext v5.16b, v5.16b, v1.16b, #8
+	VMOVI $0, V0.B16
+	WORD  $0x6e0040a5 // ext v5.16b, v5.16b, v0.16b, #8
 	ADD   $8, R4, R4
 
 done51:
@@ -945,20 +900,20 @@ done52:
 	ADD   $32, R0, R0
 	TST   $4, R2
 	BEQ   done53
-	FMOVQ F0, 0(R0)
+	FMOVQ F2, 0(R0)
 
 done53:
 	TST   $2, R2
 	BEQ   done54
-	FMOVD F0, 0(R0)
-	VMOVI $0, V1.B16
-	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	FMOVD F2, 0(R0)
+	VMOVI $0, V0.B16
+	WORD  $0x6e004042 // ext v2.16b, v2.16b, v0.16b, #8
 	ADD   $8, R0, R0
 
 done54:
 	TST   $1, R2
 	BEQ   done55
-	FMOVS F0, 0(R0)
+	FMOVS F2, 0(R0)
 
 done55:
 
@@ -1012,97 +967,97 @@ loop57:
 	WORD  $0x4e29f5ac // fmax v12.4s, v13.4s, v9.4s
 	WORD  $0x4e2cf54a // fmax v10.4s, v10.4s, v12.4s
 	WORD  $0x4eaad5ec // fsub v12.4s, v15.4s, v10.4s
-	WORD  $0x4e2cf46c // fmax v12.4s, v3.4s, v12.4s
-	VMOV  V4.B16, V14.B16
-	WORD  $0x4e20cd8e // fmla v14.4s, v12.4s, v0.4s
-	WORD  $0x4ea4d5cf // fsub v15.4s, v14.4s, v4.4s
-	WORD  $0x4ea0cd8f // fmls v15.4s, v12.4s, v0.4s
-	VMOV  V7.B16, V12.B16
-	WORD  $0x4e2fccac // fmla v12.4s, v5.4s, v15.4s
-	VMOV  V6.B16, V16.B16
-	WORD  $0x4e2fcd90 // fmla v16.4s, v12.4s, v15.4s
-	VMOV  V8.B16, V12.B16
-	WORD  $0x4e2fce0c // fmla v12.4s, v16.4s, v15.4s
-	VMOV  V2.B16, V16.B16
-	WORD  $0x4e2fcd90 // fmla v16.4s, v12.4s, v15.4s
-	VMOV  V1.B16, V12.B16
-	WORD  $0x4e2fce0c // fmla v12.4s, v16.4s, v15.4s
-	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD  $0x6e2edd8c // fmul v12.4s, v12.4s, v14.4s
 	WORD  $0x4eaad56b // fsub v11.4s, v11.4s, v10.4s
+	WORD  $0x4eaad5ad // fsub v13.4s, v13.4s, v10.4s
+	WORD  $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
+	WORD  $0x4e2cf46a // fmax v10.4s, v3.4s, v12.4s
 	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
+	WORD  $0x4e2df46c // fmax v12.4s, v3.4s, v13.4s
+	WORD  $0x4e29f469 // fmax v9.4s, v3.4s, v9.4s
+	VMOV  V4.B16, V13.B16
+	WORD  $0x4e20cd4d // fmla v13.4s, v10.4s, v0.4s
 	VMOV  V4.B16, V14.B16
 	WORD  $0x4e20cd6e // fmla v14.4s, v11.4s, v0.4s
-	WORD  $0x4ea4d5cf // fsub v15.4s, v14.4s, v4.4s
-	WORD  $0x4ea0cd6f // fmls v15.4s, v11.4s, v0.4s
-	VMOV  V7.B16, V11.B16
-	WORD  $0x4e2fccab // fmla v11.4s, v5.4s, v15.4s
-	VMOV  V6.B16, V16.B16
-	WORD  $0x4e2fcd70 // fmla v16.4s, v11.4s, v15.4s
-	VMOV  V8.B16, V11.B16
-	WORD  $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
-	VMOV  V2.B16, V16.B16
-	WORD  $0x4e2fcd70 // fmla v16.4s, v11.4s, v15.4s
-	VMOV  V1.B16, V11.B16
-	WORD  $0x4e2fce0b // fmla v11.4s, v16.4s, v15.4s
-	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD  $0x6e2edd6b // fmul v11.4s, v11.4s, v14.4s
-	WORD  $0x4e2bd58e // fadd v14.4s, v12.4s, v11.4s
-	WORD  $0x4eaad5ad // fsub v13.4s, v13.4s, v10.4s
-	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
 	VMOV  V4.B16, V15.B16
-	WORD  $0x4e20cdaf // fmla v15.4s, v13.4s, v0.4s
-	WORD  $0x4ea4d5f0 // fsub v16.4s, v15.4s, v4.4s
-	WORD  $0x4ea0cdb0 // fmls v16.4s, v13.4s, v0.4s
-	VMOV  V7.B16, V13.B16
-	WORD  $0x4e30ccad // fmla v13.4s, v5.4s, v16.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e30cdb1 // fmla v17.4s, v13.4s, v16.4s
-	VMOV  V8.B16, V13.B16
-	WORD  $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e30cdb1 // fmla v17.4s, v13.4s, v16.4s
-	VMOV  V1.B16, V13.B16
-	WORD  $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
-	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD  $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
-	WORD  $0x4e2dd5ce // fadd v14.4s, v14.4s, v13.4s
-	WORD  $0x4eaad529 // fsub v9.4s, v9.4s, v10.4s
-	WORD  $0x4e29f469 // fmax v9.4s, v3.4s, v9.4s
-	VMOV  V4.B16, V10.B16
-	WORD  $0x4e20cd2a // fmla v10.4s, v9.4s, v0.4s
-	WORD  $0x4ea4d54f // fsub v15.4s, v10.4s, v4.4s
-	WORD  $0x4ea0cd2f // fmls v15.4s, v9.4s, v0.4s
+	WORD  $0x4e20cd8f // fmla v15.4s, v12.4s, v0.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cd30 // fmla v16.4s, v9.4s, v0.4s
+	WORD  $0x4ea4d5b1 // fsub v17.4s, v13.4s, v4.4s
+	WORD  $0x4ea4d5d2 // fsub v18.4s, v14.4s, v4.4s
+	WORD  $0x4ea4d5f3 // fsub v19.4s, v15.4s, v4.4s
+	WORD  $0x4ea4d614 // fsub v20.4s, v16.4s, v4.4s
+	WORD  $0x4ea0cd51 // fmls v17.4s, v10.4s, v0.4s
+	WORD  $0x4ea0cd72 // fmls v18.4s, v11.4s, v0.4s
+	WORD  $0x4ea0cd93 // fmls v19.4s, v12.4s, v0.4s
+	WORD  $0x4ea0cd34 // fmls v20.4s, v9.4s, v0.4s
 	VMOV  V7.B16, V9.B16
-	WORD  $0x4e2fcca9 // fmla v9.4s, v5.4s, v15.4s
-	VMOV  V6.B16, V16.B16
-	WORD  $0x4e2fcd30 // fmla v16.4s, v9.4s, v15.4s
+	WORD  $0x4e31cca9 // fmla v9.4s, v5.4s, v17.4s
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e32ccaa // fmla v10.4s, v5.4s, v18.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e33ccab // fmla v11.4s, v5.4s, v19.4s
+	VMOV  V7.B16, V12.B16
+	WORD  $0x4e34ccac // fmla v12.4s, v5.4s, v20.4s
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e31cd35 // fmla v21.4s, v9.4s, v17.4s
+	VMOV  V6.B16, V9.B16
+	WORD  $0x4e32cd49 // fmla v9.4s, v10.4s, v18.4s
+	VMOV  V6.B16, V10.B16
+	WORD  $0x4e33cd6a // fmla v10.4s, v11.4s, v19.4s
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e34cd8b // fmla v11.4s, v12.4s, v20.4s
+	VMOV  V8.B16, V12.B16
+	WORD  $0x4e31ceac // fmla v12.4s, v21.4s, v17.4s
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e32cd35 // fmla v21.4s, v9.4s, v18.4s
 	VMOV  V8.B16, V9.B16
-	WORD  $0x4e2fce09 // fmla v9.4s, v16.4s, v15.4s
-	VMOV  V2.B16, V16.B16
-	WORD  $0x4e2fcd30 // fmla v16.4s, v9.4s, v15.4s
-	VMOV  V1.B16, V9.B16
-	WORD  $0x4e2fce09 // fmla v9.4s, v16.4s, v15.4s
-	WORD  $0x4f37554a // shl v10.4s, v10.4s, #23
-	WORD  $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
-	WORD  $0x4e29d5ca // fadd v10.4s, v14.4s, v9.4s
-	WORD  $0x6e2afc2a // fdiv v10.4s, v1.4s, v10.4s
-	WORD  $0x6e2add8c // fmul v12.4s, v12.4s, v10.4s
-	WORD  $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD  $0x6e2addad // fmul v13.4s, v13.4s, v10.4s
-	WORD  $0x6e2add29 // fmul v9.4s, v9.4s, v10.4s
-	WORD  $0x4e8d398a // zip1 v10.4s, v12.4s, v13.4s
-	WORD  $0x4e8d798c // zip2 v12.4s, v12.4s, v13.4s
-	WORD  $0x4e89396d // zip1 v13.4s, v11.4s, v9.4s
-	WORD  $0x4e897969 // zip2 v9.4s, v11.4s, v9.4s
-	WORD  $0x4e8d394b // zip1 v11.4s, v10.4s, v13.4s
-	WORD  $0x4e8d794a // zip2 v10.4s, v10.4s, v13.4s
-	WORD  $0x4e89398d // zip1 v13.4s, v12.4s, v9.4s
-	WORD  $0x4e897989 // zip2 v9.4s, v12.4s, v9.4s
+	WORD  $0x4e33cd49 // fmla v9.4s, v10.4s, v19.4s
+	VMOV  V8.B16, V10.B16
+	WORD  $0x4e34cd6a // fmla v10.4s, v11.4s, v20.4s
+	VMOV  V2.B16, V11.B16
+	WORD  $0x4e31cd8b // fmla v11.4s, v12.4s, v17.4s
+	VMOV  V2.B16, V12.B16
+	WORD  $0x4e32ceac // fmla v12.4s, v21.4s, v18.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e33cd35 // fmla v21.4s, v9.4s, v19.4s
+	VMOV  V2.B16, V9.B16
+	WORD  $0x4e34cd49 // fmla v9.4s, v10.4s, v20.4s
+	VMOV  V1.B16, V10.B16
+	WORD  $0x4e31cd6a // fmla v10.4s, v11.4s, v17.4s
+	VMOV  V1.B16, V11.B16
+	WORD  $0x4e32cd8b // fmla v11.4s, v12.4s, v18.4s
+	VMOV  V1.B16, V12.B16
+	WORD  $0x4e33ceac // fmla v12.4s, v21.4s, v19.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e34cd31 // fmla v17.4s, v9.4s, v20.4s
+	WORD  $0x4f3755a9 // shl v9.4s, v13.4s, #23
+	WORD  $0x4f3755cd // shl v13.4s, v14.4s, #23
+	WORD  $0x4f3755ee // shl v14.4s, v15.4s, #23
+	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
+	WORD  $0x6e29dd49 // fmul v9.4s, v10.4s, v9.4s
+	WORD  $0x6e2ddd6a // fmul v10.4s, v11.4s, v13.4s
+	WORD  $0x6e2edd8b // fmul v11.4s, v12.4s, v14.4s
+	WORD  $0x6e2fde2c // fmul v12.4s, v17.4s, v15.4s
+	WORD  $0x4e2ad52d // fadd v13.4s, v9.4s, v10.4s
+	WORD  $0x4e2cd56e // fadd v14.4s, v11.4s, v12.4s
+	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
+	WORD  $0x6e2dfc2d // fdiv v13.4s, v1.4s, v13.4s
+	WORD  $0x6e2ddd29 // fmul v9.4s, v9.4s, v13.4s
+	WORD  $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
+	WORD  $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
+	WORD  $0x4e8b392d // zip1 v13.4s, v9.4s, v11.4s
+	WORD  $0x4e8b7929 // zip2 v9.4s, v9.4s, v11.4s
+	WORD  $0x4e8c394b // zip1 v11.4s, v10.4s, v12.4s
+	WORD  $0x4e8c794a // zip2 v10.4s, v10.4s, v12.4s
+	WORD  $0x4e8b39ac // zip1 v12.4s, v13.4s, v11.4s
+	WORD  $0x4e8b79ab // zip2 v11.4s, v13.4s, v11.4s
+	WORD  $0x4e8a392d // zip1 v13.4s, v9.4s, v10.4s
+	WORD  $0x4e8a7929 // zip2 v9.4s, v9.4s, v10.4s
 	LSL   $2, R3, R5
 	ADD   R5<<2, R0, R5
-	FMOVQ F11, 0(R5)
-	FMOVQ F10, 16(R5)
+	FMOVQ F12, 0(R5)
+	FMOVQ F11, 16(R5)
 	FMOVQ F13, 32(R5)
 	FMOVQ F9, 48(R5)
 	ADD   $4, R3, R3
@@ -1254,155 +1209,110 @@ done70:
 	WORD  $0x4e20f483 // fmax v3.4s, v4.4s, v0.4s
 	WORD  $0x4e23f421 // fmax v1.4s, v1.4s, v3.4s
 	WORD  $0x4ea1d4c3 // fsub v3.4s, v6.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F5
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F6
-	VMOV  V5.B16, V7.B16
-	WORD  $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
-	WORD  $0x4ea5d4e5 // fsub v5.4s, v7.4s, v5.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4ea6cc65 // fmls v5.4s, v3.4s, v6.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F3
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e25ccc3 // fmla v3.4s, v6.4s, v5.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e25ccc3 // fmla v3.4s, v6.4s, v5.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
-	WORD  $0x4f3754e3 // shl v3.4s, v7.4s, #23
-	WORD  $0x6e23dcc3 // fmul v3.4s, v6.4s, v3.4s
 	WORD  $0x4ea1d442 // fsub v2.4s, v2.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F5
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F6
-	VMOV  V5.B16, V7.B16
-	WORD  $0x4e26cc47 // fmla v7.4s, v2.4s, v6.4s
-	WORD  $0x4ea5d4e5 // fsub v5.4s, v7.4s, v5.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4ea6cc45 // fmls v5.4s, v2.4s, v6.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F2
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e25ccc2 // fmla v2.4s, v6.4s, v5.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e25cc46 // fmla v6.4s, v2.4s, v5.4s
-	WORD  $0x4f3754e2 // shl v2.4s, v7.4s, #23
-	WORD  $0x6e22dcc2 // fmul v2.4s, v6.4s, v2.4s
-	WORD  $0x4e22d465 // fadd v5.4s, v3.4s, v2.4s
 	WORD  $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e24f4c4 // fmax v4.4s, v6.4s, v4.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F6
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F7
-	VMOV  V6.B16, V8.B16
-	WORD  $0x4e27cc88 // fmla v8.4s, v4.4s, v7.4s
-	WORD  $0x4ea6d506 // fsub v6.4s, v8.4s, v6.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4ea7cc86 // fmls v6.4s, v4.4s, v7.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F4
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e26cce4 // fmla v4.4s, v7.4s, v6.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e26cce4 // fmla v4.4s, v7.4s, v6.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e26cc87 // fmla v7.4s, v4.4s, v6.4s
-	WORD  $0x4f375504 // shl v4.4s, v8.4s, #23
-	WORD  $0x6e24dce4 // fmul v4.4s, v7.4s, v4.4s
-	WORD  $0x4e24d4a5 // fadd v5.4s, v5.4s, v4.4s
 	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R1
 	FMOVQ (R1), F1
+	WORD  $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
+	WORD  $0x4e22f422 // fmax v2.4s, v1.4s, v2.4s
+	WORD  $0x4e24f424 // fmax v4.4s, v1.4s, v4.4s
 	WORD  $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
 	MOVD  $table_b1e6985c0c<>(SB), R1
 	FMOVQ (R1), F1
 	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F6
+	FMOVQ (R1), F5
+	VMOV  V1.B16, V6.B16
+	WORD  $0x4e25cc66 // fmla v6.4s, v3.4s, v5.4s
 	VMOV  V1.B16, V7.B16
-	WORD  $0x4e26cc07 // fmla v7.4s, v0.4s, v6.4s
-	WORD  $0x4ea1d4e1 // fsub v1.4s, v7.4s, v1.4s
+	WORD  $0x4e25cc47 // fmla v7.4s, v2.4s, v5.4s
+	VMOV  V1.B16, V8.B16
+	WORD  $0x4e25cc88 // fmla v8.4s, v4.4s, v5.4s
+	VMOV  V1.B16, V9.B16
+	WORD  $0x4e25cc09 // fmla v9.4s, v0.4s, v5.4s
+	WORD  $0x4ea1d4c5 // fsub v5.4s, v6.4s, v1.4s
+	WORD  $0x4ea1d4ea // fsub v10.4s, v7.4s, v1.4s
+	WORD  $0x4ea1d50b // fsub v11.4s, v8.4s, v1.4s
+	WORD  $0x4ea1d521 // fsub v1.4s, v9.4s, v1.4s
 	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4ea6cc01 // fmls v1.4s, v0.4s, v6.4s
+	FMOVQ (R1), F12
+	WORD  $0x4eaccc65 // fmls v5.4s, v3.4s, v12.4s
+	WORD  $0x4eaccc4a // fmls v10.4s, v2.4s, v12.4s
+	WORD  $0x4eaccc8b // fmls v11.4s, v4.4s, v12.4s
+	WORD  $0x4eaccc01 // fmls v1.4s, v0.4s, v12.4s
 	MOVD  $table_b49c75a7cc<>(SB), R1
 	FMOVQ (R1), F0
 	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e21cc06 // fmla v6.4s, v0.4s, v1.4s
+	FMOVQ (R1), F2
+	VMOV  V2.B16, V3.B16
+	WORD  $0x4e25cc03 // fmla v3.4s, v0.4s, v5.4s
+	VMOV  V2.B16, V4.B16
+	WORD  $0x4e2acc04 // fmla v4.4s, v0.4s, v10.4s
+	VMOV  V2.B16, V12.B16
+	WORD  $0x4e2bcc0c // fmla v12.4s, v0.4s, v11.4s
+	WORD  $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
 	MOVD  $table_3aceb31091<>(SB), R1
 	FMOVQ (R1), F0
-	WORD  $0x4e21ccc0 // fmla v0.4s, v6.4s, v1.4s
+	VMOV  V0.B16, V13.B16
+	WORD  $0x4e25cc6d // fmla v13.4s, v3.4s, v5.4s
+	VMOV  V0.B16, V3.B16
+	WORD  $0x4e2acc83 // fmla v3.4s, v4.4s, v10.4s
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e2bcd84 // fmla v4.4s, v12.4s, v11.4s
+	WORD  $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
 	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e21cc06 // fmla v6.4s, v0.4s, v1.4s
+	FMOVQ (R1), F2
+	VMOV  V2.B16, V12.B16
+	WORD  $0x4e25cdac // fmla v12.4s, v13.4s, v5.4s
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e2acc6d // fmla v13.4s, v3.4s, v10.4s
+	VMOV  V2.B16, V3.B16
+	WORD  $0x4e2bcc83 // fmla v3.4s, v4.4s, v11.4s
+	WORD  $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
 	MOVD  $table_d7accf65d6<>(SB), R1
 	FMOVQ (R1), F0
-	WORD  $0x4e21ccc0 // fmla v0.4s, v6.4s, v1.4s
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e25cd84 // fmla v4.4s, v12.4s, v5.4s
+	VMOV  V0.B16, V12.B16
+	WORD  $0x4e2acdac // fmla v12.4s, v13.4s, v10.4s
+	VMOV  V0.B16, V13.B16
+	WORD  $0x4e2bcc6d // fmla v13.4s, v3.4s, v11.4s
+	WORD  $0x4e21cc40 // fmla v0.4s, v2.4s, v1.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e21cc06 // fmla v6.4s, v0.4s, v1.4s
-	WORD  $0x4f3754e0 // shl v0.4s, v7.4s, #23
-	WORD  $0x6e20dcc0 // fmul v0.4s, v6.4s, v0.4s
-	WORD  $0x4e20d4a1 // fadd v1.4s, v5.4s, v0.4s
+	FMOVQ (R1), F2
+	VMOV  V2.B16, V3.B16
+	WORD  $0x4e25cc83 // fmla v3.4s, v4.4s, v5.4s
+	VMOV  V2.B16, V4.B16
+	WORD  $0x4e2acd84 // fmla v4.4s, v12.4s, v10.4s
+	VMOV  V2.B16, V5.B16
+	WORD  $0x4e2bcda5 // fmla v5.4s, v13.4s, v11.4s
+	WORD  $0x4e21cc02 // fmla v2.4s, v0.4s, v1.4s
+	WORD  $0x4f3754c0 // shl v0.4s, v6.4s, #23
+	WORD  $0x4f3754e1 // shl v1.4s, v7.4s, #23
+	WORD  $0x4f375506 // shl v6.4s, v8.4s, #23
+	WORD  $0x4f375527 // shl v7.4s, v9.4s, #23
+	WORD  $0x6e20dc60 // fmul v0.4s, v3.4s, v0.4s
+	WORD  $0x6e21dc81 // fmul v1.4s, v4.4s, v1.4s
+	WORD  $0x6e26dca3 // fmul v3.4s, v5.4s, v6.4s
+	WORD  $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
+	WORD  $0x4e21d404 // fadd v4.4s, v0.4s, v1.4s
+	WORD  $0x4e22d465 // fadd v5.4s, v3.4s, v2.4s
+	WORD  $0x4e25d484 // fadd v4.4s, v4.4s, v5.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F5
-	WORD  $0x6e21fca1 // fdiv v1.4s, v5.4s, v1.4s
-	WORD  $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	WORD  $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	WORD  $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	WORD  $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
-	WORD  $0x4e843861 // zip1 v1.4s, v3.4s, v4.4s
-	WORD  $0x4e847863 // zip2 v3.4s, v3.4s, v4.4s
-	WORD  $0x4e803844 // zip1 v4.4s, v2.4s, v0.4s
-	WORD  $0x4e807840 // zip2 v0.4s, v2.4s, v0.4s
-	WORD  $0x4e843822 // zip1 v2.4s, v1.4s, v4.4s
-	WORD  $0x4e847821 // zip2 v1.4s, v1.4s, v4.4s
-	WORD  $0x4e803864 // zip1 v4.4s, v3.4s, v0.4s
-	WORD  $0x4e807860 // zip2 v0.4s, v3.4s, v0.4s
+	WORD  $0x6e24fca4 // fdiv v4.4s, v5.4s, v4.4s
+	WORD  $0x6e24dc00 // fmul v0.4s, v0.4s, v4.4s
+	WORD  $0x6e24dc21 // fmul v1.4s, v1.4s, v4.4s
+	WORD  $0x6e24dc63 // fmul v3.4s, v3.4s, v4.4s
+	WORD  $0x6e24dc42 // fmul v2.4s, v2.4s, v4.4s
+	WORD  $0x4e833804 // zip1 v4.4s, v0.4s, v3.4s
+	WORD  $0x4e837800 // zip2 v0.4s, v0.4s, v3.4s
+	WORD  $0x4e823823 // zip1 v3.4s, v1.4s, v2.4s
+	WORD  $0x4e827821 // zip2 v1.4s, v1.4s, v2.4s
+	WORD  $0x4e833882 // zip1 v2.4s, v4.4s, v3.4s
+	WORD  $0x4e837883 // zip2 v3.4s, v4.4s, v3.4s
+	WORD  $0x4e813804 // zip1 v4.4s, v0.4s, v1.4s
+	WORD  $0x4e817800 // zip2 v0.4s, v0.4s, v1.4s
 	LSL   $2, R3, R1
 	LSL   $2, R2, R2
 	MOVD  R2, R3
@@ -1421,8 +1331,8 @@ done71:
 	TST   $2, R3
 	BEQ   done72
 	FMOVD F2, 0(R4)
-	VMOVI $0, V3.B16
-	WORD  $0x6e034042 // ext v2.16b, v2.16b, v3.16b, #8
+	VMOVI $0, V1.B16
+	WORD  $0x6e014042 // ext v2.16b, v2.16b, v1.16b, #8
 	ADD   $8, R4, R4
 
 done72:
@@ -1442,20 +1352,20 @@ done73:
 	ADD   $16, R4, R4
 	TST   $4, R3
 	BEQ   done74
-	FMOVQ F1, 0(R4)
+	FMOVQ F3, 0(R4)
 
 done74:
 	TST   $2, R3
 	BEQ   done75
-	FMOVD F1, 0(R4)
-	VMOVI $0, V2.B16
-	WORD  $0x6e024021 // ext v1.16b, v1.16b, v2.16b, #8
+	FMOVD F3, 0(R4)
+	VMOVI $0, V1.B16
+	WORD  $0x6e014063 // ext v3.16b, v3.16b, v1.16b, #8
 	ADD   $8, R4, R4
 
 done75:
 	TST   $1, R3
 	BEQ   done76
-	FMOVS F1, 0(R4)
+	FMOVS F3, 0(R4)
 
 done76:
 	SUB   $8, R2, R3
@@ -1596,85 +1506,85 @@ loop88:
 	WORD  $0x4e2ff66f // fmax v15.4s, v19.4s, v15.4s
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
 	WORD  $0x4eaed62f // fsub v15.4s, v17.4s, v14.4s
-	WORD  $0x4e2ff4cf // fmax v15.4s, v6.4s, v15.4s
-	VMOV  V7.B16, V16.B16
-	WORD  $0x4e20cdf0 // fmla v16.4s, v15.4s, v0.4s
-	WORD  $0x4ea7d611 // fsub v17.4s, v16.4s, v7.4s
-	WORD  $0x4ea0cdf1 // fmls v17.4s, v15.4s, v0.4s
-	VMOV  V10.B16, V15.B16
-	WORD  $0x4e31cd0f // fmla v15.4s, v8.4s, v17.4s
-	VMOV  V9.B16, V20.B16
-	WORD  $0x4e31cdf4 // fmla v20.4s, v15.4s, v17.4s
-	VMOV  V11.B16, V15.B16
-	WORD  $0x4e31ce8f // fmla v15.4s, v20.4s, v17.4s
-	VMOV  V5.B16, V20.B16
-	WORD  $0x4e31cdf4 // fmla v20.4s, v15.4s, v17.4s
-	VMOV  V4.B16, V15.B16
-	WORD  $0x4e31ce8f // fmla v15.4s, v20.4s, v17.4s
-	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
 	WORD  $0x4eaed650 // fsub v16.4s, v18.4s, v14.4s
-	WORD  $0x4e30f4d0 // fmax v16.4s, v6.4s, v16.4s
-	VMOV  V7.B16, V17.B16
-	WORD  $0x4e20ce11 // fmla v17.4s, v16.4s, v0.4s
-	WORD  $0x4ea7d632 // fsub v18.4s, v17.4s, v7.4s
-	WORD  $0x4ea0ce12 // fmls v18.4s, v16.4s, v0.4s
-	VMOV  V10.B16, V16.B16
-	WORD  $0x4e32cd10 // fmla v16.4s, v8.4s, v18.4s
-	VMOV  V9.B16, V20.B16
-	WORD  $0x4e32ce14 // fmla v20.4s, v16.4s, v18.4s
-	VMOV  V11.B16, V16.B16
-	WORD  $0x4e32ce90 // fmla v16.4s, v20.4s, v18.4s
-	VMOV  V5.B16, V20.B16
-	WORD  $0x4e32ce14 // fmla v20.4s, v16.4s, v18.4s
-	VMOV  V4.B16, V16.B16
-	WORD  $0x4e32ce90 // fmla v16.4s, v20.4s, v18.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	WORD  $0x4e30d5f1 // fadd v17.4s, v15.4s, v16.4s
-	WORD  $0x4eaed672 // fsub v18.4s, v19.4s, v14.4s
-	WORD  $0x4e32f4d2 // fmax v18.4s, v6.4s, v18.4s
-	VMOV  V7.B16, V19.B16
-	WORD  $0x4e20ce53 // fmla v19.4s, v18.4s, v0.4s
-	WORD  $0x4ea7d674 // fsub v20.4s, v19.4s, v7.4s
-	WORD  $0x4ea0ce54 // fmls v20.4s, v18.4s, v0.4s
-	VMOV  V10.B16, V18.B16
-	WORD  $0x4e34cd12 // fmla v18.4s, v8.4s, v20.4s
-	VMOV  V9.B16, V21.B16
-	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
-	VMOV  V11.B16, V18.B16
-	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
-	VMOV  V5.B16, V21.B16
-	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
-	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
-	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	WORD  $0x4eaed671 // fsub v17.4s, v19.4s, v14.4s
 	WORD  $0x4eaed58c // fsub v12.4s, v12.4s, v14.4s
-	WORD  $0x4e2cf4cc // fmax v12.4s, v6.4s, v12.4s
-	VMOV  V7.B16, V19.B16
-	WORD  $0x4e20cd93 // fmla v19.4s, v12.4s, v0.4s
-	WORD  $0x4ea7d674 // fsub v20.4s, v19.4s, v7.4s
-	WORD  $0x4ea0cd94 // fmls v20.4s, v12.4s, v0.4s
-	VMOV  V10.B16, V12.B16
-	WORD  $0x4e34cd0c // fmla v12.4s, v8.4s, v20.4s
-	VMOV  V9.B16, V21.B16
-	WORD  $0x4e34cd95 // fmla v21.4s, v12.4s, v20.4s
-	VMOV  V11.B16, V12.B16
-	WORD  $0x4e34ceac // fmla v12.4s, v21.4s, v20.4s
-	VMOV  V5.B16, V21.B16
-	WORD  $0x4e34cd95 // fmla v21.4s, v12.4s, v20.4s
-	VMOV  V4.B16, V12.B16
-	WORD  $0x4e34ceac // fmla v12.4s, v21.4s, v20.4s
-	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD  $0x6e33dd8c // fmul v12.4s, v12.4s, v19.4s
-	WORD  $0x4e2cd631 // fadd v17.4s, v17.4s, v12.4s
 	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2ff4ce // fmax v14.4s, v6.4s, v15.4s
+	WORD  $0x4e30f4cf // fmax v15.4s, v6.4s, v16.4s
+	WORD  $0x4e31f4d0 // fmax v16.4s, v6.4s, v17.4s
+	WORD  $0x4e2cf4cc // fmax v12.4s, v6.4s, v12.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e20cdd1 // fmla v17.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e20cdf2 // fmla v18.4s, v15.4s, v0.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e20ce13 // fmla v19.4s, v16.4s, v0.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e20cd94 // fmla v20.4s, v12.4s, v0.4s
+	WORD  $0x4ea7d635 // fsub v21.4s, v17.4s, v7.4s
+	WORD  $0x4ea7d656 // fsub v22.4s, v18.4s, v7.4s
+	WORD  $0x4ea7d677 // fsub v23.4s, v19.4s, v7.4s
+	WORD  $0x4ea7d698 // fsub v24.4s, v20.4s, v7.4s
+	WORD  $0x4ea0cdd5 // fmls v21.4s, v14.4s, v0.4s
+	WORD  $0x4ea0cdf6 // fmls v22.4s, v15.4s, v0.4s
+	WORD  $0x4ea0ce17 // fmls v23.4s, v16.4s, v0.4s
+	WORD  $0x4ea0cd98 // fmls v24.4s, v12.4s, v0.4s
+	VMOV  V10.B16, V12.B16
+	WORD  $0x4e35cd0c // fmla v12.4s, v8.4s, v21.4s
+	VMOV  V10.B16, V14.B16
+	WORD  $0x4e36cd0e // fmla v14.4s, v8.4s, v22.4s
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e37cd0f // fmla v15.4s, v8.4s, v23.4s
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e38cd10 // fmla v16.4s, v8.4s, v24.4s
+	VMOV  V9.B16, V25.B16
+	WORD  $0x4e35cd99 // fmla v25.4s, v12.4s, v21.4s
+	VMOV  V9.B16, V12.B16
+	WORD  $0x4e36cdcc // fmla v12.4s, v14.4s, v22.4s
+	VMOV  V9.B16, V14.B16
+	WORD  $0x4e37cdee // fmla v14.4s, v15.4s, v23.4s
+	VMOV  V9.B16, V15.B16
+	WORD  $0x4e38ce0f // fmla v15.4s, v16.4s, v24.4s
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e35cf30 // fmla v16.4s, v25.4s, v21.4s
+	VMOV  V11.B16, V25.B16
+	WORD  $0x4e36cd99 // fmla v25.4s, v12.4s, v22.4s
+	VMOV  V11.B16, V12.B16
+	WORD  $0x4e37cdcc // fmla v12.4s, v14.4s, v23.4s
+	VMOV  V11.B16, V14.B16
+	WORD  $0x4e38cdee // fmla v14.4s, v15.4s, v24.4s
+	VMOV  V5.B16, V15.B16
+	WORD  $0x4e35ce0f // fmla v15.4s, v16.4s, v21.4s
+	VMOV  V5.B16, V16.B16
+	WORD  $0x4e36cf30 // fmla v16.4s, v25.4s, v22.4s
+	VMOV  V5.B16, V25.B16
+	WORD  $0x4e37cd99 // fmla v25.4s, v12.4s, v23.4s
+	VMOV  V5.B16, V12.B16
+	WORD  $0x4e38cdcc // fmla v12.4s, v14.4s, v24.4s
+	VMOV  V4.B16, V14.B16
+	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e36ce0f // fmla v15.4s, v16.4s, v22.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e37cf30 // fmla v16.4s, v25.4s, v23.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e38cd95 // fmla v21.4s, v12.4s, v24.4s
+	WORD  $0x4f37562c // shl v12.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x4f375672 // shl v18.4s, v19.4s, #23
+	WORD  $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD  $0x6e2cddcc // fmul v12.4s, v14.4s, v12.4s
+	WORD  $0x6e31ddee // fmul v14.4s, v15.4s, v17.4s
+	WORD  $0x6e32de0f // fmul v15.4s, v16.4s, v18.4s
+	WORD  $0x6e33deb0 // fmul v16.4s, v21.4s, v19.4s
+	WORD  $0x4e2ed591 // fadd v17.4s, v12.4s, v14.4s
+	WORD  $0x4e30d5f2 // fadd v18.4s, v15.4s, v16.4s
+	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
 	WORD  $0x4e2df4cd // fmax v13.4s, v6.4s, v13.4s
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e20cdae // fmla v14.4s, v13.4s, v0.4s
-	WORD  $0x4ea7d5d3 // fsub v19.4s, v14.4s, v7.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e20cdb2 // fmla v18.4s, v13.4s, v0.4s
+	WORD  $0x4ea7d653 // fsub v19.4s, v18.4s, v7.4s
 	WORD  $0x4ea0cdb3 // fmls v19.4s, v13.4s, v0.4s
 	VMOV  V10.B16, V13.B16
 	WORD  $0x4e33cd0d // fmla v13.4s, v8.4s, v19.4s
@@ -1686,36 +1596,36 @@ loop88:
 	WORD  $0x4e33cdb4 // fmla v20.4s, v13.4s, v19.4s
 	VMOV  V4.B16, V13.B16
 	WORD  $0x4e33ce8d // fmla v13.4s, v20.4s, v19.4s
-	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
-	WORD  $0x4e2dd62e // fadd v14.4s, v17.4s, v13.4s
-	WORD  $0x6e2efc8e // fdiv v14.4s, v4.4s, v14.4s
-	WORD  $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
-	WORD  $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
-	WORD  $0x6e2ede51 // fmul v17.4s, v18.4s, v14.4s
-	WORD  $0x6e2edd8c // fmul v12.4s, v12.4s, v14.4s
-	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
-	WORD  $0x6e10620e // ext v14.16b, v16.16b, v16.16b, #12
-	WORD  $0x6e114230 // ext v16.16b, v17.16b, v17.16b, #8
-	WORD  $0x6e0c218c // ext v12.16b, v12.16b, v12.16b, #4
-	VMOV  V15.B16, V17.B16
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x6e32ddad // fmul v13.4s, v13.4s, v18.4s
+	WORD  $0x4e2dd631 // fadd v17.4s, v17.4s, v13.4s
+	WORD  $0x6e31fc91 // fdiv v17.4s, v4.4s, v17.4s
+	WORD  $0x6e31dd8c // fmul v12.4s, v12.4s, v17.4s
+	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
+	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
+	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
+	WORD  $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
+	WORD  $0x6e0e61ce // ext v14.16b, v14.16b, v14.16b, #12
+	WORD  $0x6e0f41ef // ext v15.16b, v15.16b, v15.16b, #8
+	WORD  $0x6e102210 // ext v16.16b, v16.16b, v16.16b, #4
+	VMOV  V12.B16, V17.B16
 	WORD  $0x4e0111d1 // tbx v17.16b, {v14.16b}, v1.16b
-	WORD  $0x4e021211 // tbx v17.16b, {v16.16b}, v2.16b
-	WORD  $0x4e031191 // tbx v17.16b, {v12.16b}, v3.16b
+	WORD  $0x4e0211f1 // tbx v17.16b, {v15.16b}, v2.16b
+	WORD  $0x4e031211 // tbx v17.16b, {v16.16b}, v3.16b
 	VMOV  V13.B16, V18.B16
-	WORD  $0x4e0111f2 // tbx v18.16b, {v15.16b}, v1.16b
+	WORD  $0x4e011192 // tbx v18.16b, {v12.16b}, v1.16b
 	WORD  $0x4e0211d2 // tbx v18.16b, {v14.16b}, v2.16b
-	WORD  $0x4e031212 // tbx v18.16b, {v16.16b}, v3.16b
-	VMOV  V12.B16, V19.B16
-	WORD  $0x4e0211f3 // tbx v19.16b, {v15.16b}, v2.16b
+	WORD  $0x4e0311f2 // tbx v18.16b, {v15.16b}, v3.16b
+	VMOV  V16.B16, V19.B16
+	WORD  $0x4e021193 // tbx v19.16b, {v12.16b}, v2.16b
 	WORD  $0x4e0311d3 // tbx v19.16b, {v14.16b}, v3.16b
 	WORD  $0x4e0111b3 // tbx v19.16b, {v13.16b}, v1.16b
-	VMOV  V16.B16, V20.B16
-	WORD  $0x4e0311f4 // tbx v20.16b, {v15.16b}, v3.16b
-	WORD  $0x4e011194 // tbx v20.16b, {v12.16b}, v1.16b
+	VMOV  V15.B16, V20.B16
+	WORD  $0x4e031194 // tbx v20.16b, {v12.16b}, v3.16b
+	WORD  $0x4e011214 // tbx v20.16b, {v16.16b}, v1.16b
 	WORD  $0x4e0211b4 // tbx v20.16b, {v13.16b}, v2.16b
-	WORD  $0x4e01120e // tbx v14.16b, {v16.16b}, v1.16b
-	WORD  $0x4e02118e // tbx v14.16b, {v12.16b}, v2.16b
+	WORD  $0x4e0111ee // tbx v14.16b, {v15.16b}, v1.16b
+	WORD  $0x4e02120e // tbx v14.16b, {v16.16b}, v2.16b
 	WORD  $0x4e0311ae // tbx v14.16b, {v13.16b}, v3.16b
 	MOVD  $5, R5
 	MUL   R5, R3, R5
@@ -1953,199 +1863,154 @@ done104:
 	WORD  $0x4e23f4e3 // fmax v3.4s, v7.4s, v3.4s
 	WORD  $0x4e23f442 // fmax v2.4s, v2.4s, v3.4s
 	WORD  $0x4ea2d4c3 // fsub v3.4s, v6.4s, v2.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e23f483 // fmax v3.4s, v4.4s, v3.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F4
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F6
-	VMOV  V4.B16, V8.B16
-	WORD  $0x4e26cc68 // fmla v8.4s, v3.4s, v6.4s
-	WORD  $0x4ea4d504 // fsub v4.4s, v8.4s, v4.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4ea6cc64 // fmls v4.4s, v3.4s, v6.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F3
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e24cc66 // fmla v6.4s, v3.4s, v4.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e24ccc3 // fmla v3.4s, v6.4s, v4.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e24cc66 // fmla v6.4s, v3.4s, v4.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e24ccc3 // fmla v3.4s, v6.4s, v4.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e24cc66 // fmla v6.4s, v3.4s, v4.4s
-	WORD  $0x4f375503 // shl v3.4s, v8.4s, #23
-	WORD  $0x6e23dcc3 // fmul v3.4s, v6.4s, v3.4s
 	WORD  $0x4ea2d4a4 // fsub v4.4s, v5.4s, v2.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e24f4a4 // fmax v4.4s, v5.4s, v4.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F5
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F6
-	VMOV  V5.B16, V8.B16
-	WORD  $0x4e26cc88 // fmla v8.4s, v4.4s, v6.4s
-	WORD  $0x4ea5d505 // fsub v5.4s, v8.4s, v5.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4ea6cc85 // fmls v5.4s, v4.4s, v6.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F4
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e25ccc4 // fmla v4.4s, v6.4s, v5.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e25cc86 // fmla v6.4s, v4.4s, v5.4s
-	WORD  $0x4f375504 // shl v4.4s, v8.4s, #23
-	WORD  $0x6e24dcc4 // fmul v4.4s, v6.4s, v4.4s
-	WORD  $0x4e24d465 // fadd v5.4s, v3.4s, v4.4s
-	WORD  $0x4ea2d4e6 // fsub v6.4s, v7.4s, v2.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F7
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F8
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	WORD  $0x4ea7d527 // fsub v7.4s, v9.4s, v7.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4ea8ccc7 // fmls v7.4s, v6.4s, v8.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F6
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
-	WORD  $0x4f375526 // shl v6.4s, v9.4s, #23
-	WORD  $0x6e26dd06 // fmul v6.4s, v8.4s, v6.4s
-	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	WORD  $0x4ea2d4e5 // fsub v5.4s, v7.4s, v2.4s
 	WORD  $0x4ea2d400 // fsub v0.4s, v0.4s, v2.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e20f4e0 // fmax v0.4s, v7.4s, v0.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F7
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F8
-	VMOV  V7.B16, V9.B16
-	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
-	WORD  $0x4ea7d527 // fsub v7.4s, v9.4s, v7.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4ea8cc07 // fmls v7.4s, v0.4s, v8.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F0
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27cc08 // fmla v8.4s, v0.4s, v7.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F0
-	WORD  $0x4e27cd00 // fmla v0.4s, v8.4s, v7.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27cc08 // fmla v8.4s, v0.4s, v7.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F0
-	WORD  $0x4e27cd00 // fmla v0.4s, v8.4s, v7.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27cc08 // fmla v8.4s, v0.4s, v7.4s
-	WORD  $0x4f375520 // shl v0.4s, v9.4s, #23
-	WORD  $0x6e20dd00 // fmul v0.4s, v8.4s, v0.4s
-	WORD  $0x4e20d4a5 // fadd v5.4s, v5.4s, v0.4s
 	WORD  $0x4ea2d421 // fsub v1.4s, v1.4s, v2.4s
 	MOVD  $table_78a45234b8<>(SB), R1
 	FMOVQ (R1), F2
-	WORD  $0x4e21f441 // fmax v1.4s, v2.4s, v1.4s
+	WORD  $0x4e23f443 // fmax v3.4s, v2.4s, v3.4s
+	WORD  $0x4e24f444 // fmax v4.4s, v2.4s, v4.4s
+	WORD  $0x4e25f445 // fmax v5.4s, v2.4s, v5.4s
+	WORD  $0x4e20f440 // fmax v0.4s, v2.4s, v0.4s
 	MOVD  $table_b1e6985c0c<>(SB), R1
 	FMOVQ (R1), F2
 	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F7
+	FMOVQ (R1), F6
+	VMOV  V2.B16, V7.B16
+	WORD  $0x4e26cc67 // fmla v7.4s, v3.4s, v6.4s
 	VMOV  V2.B16, V8.B16
-	WORD  $0x4e27cc28 // fmla v8.4s, v1.4s, v7.4s
-	WORD  $0x4ea2d502 // fsub v2.4s, v8.4s, v2.4s
+	WORD  $0x4e26cc88 // fmla v8.4s, v4.4s, v6.4s
+	VMOV  V2.B16, V9.B16
+	WORD  $0x4e26cca9 // fmla v9.4s, v5.4s, v6.4s
+	VMOV  V2.B16, V10.B16
+	WORD  $0x4e26cc0a // fmla v10.4s, v0.4s, v6.4s
+	WORD  $0x4ea2d4e6 // fsub v6.4s, v7.4s, v2.4s
+	WORD  $0x4ea2d50b // fsub v11.4s, v8.4s, v2.4s
+	WORD  $0x4ea2d52c // fsub v12.4s, v9.4s, v2.4s
+	WORD  $0x4ea2d542 // fsub v2.4s, v10.4s, v2.4s
+	MOVD  $table_16e5acc3b6<>(SB), R1
+	FMOVQ (R1), F13
+	WORD  $0x4eadcc66 // fmls v6.4s, v3.4s, v13.4s
+	WORD  $0x4eadcc8b // fmls v11.4s, v4.4s, v13.4s
+	WORD  $0x4eadccac // fmls v12.4s, v5.4s, v13.4s
+	WORD  $0x4eadcc02 // fmls v2.4s, v0.4s, v13.4s
+	MOVD  $table_b49c75a7cc<>(SB), R1
+	FMOVQ (R1), F0
+	MOVD  $table_40b4846c00<>(SB), R1
+	FMOVQ (R1), F3
+	VMOV  V3.B16, V4.B16
+	WORD  $0x4e26cc04 // fmla v4.4s, v0.4s, v6.4s
+	VMOV  V3.B16, V5.B16
+	WORD  $0x4e2bcc05 // fmla v5.4s, v0.4s, v11.4s
+	VMOV  V3.B16, V13.B16
+	WORD  $0x4e2ccc0d // fmla v13.4s, v0.4s, v12.4s
+	WORD  $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	MOVD  $table_3aceb31091<>(SB), R1
+	FMOVQ (R1), F0
+	VMOV  V0.B16, V14.B16
+	WORD  $0x4e26cc8e // fmla v14.4s, v4.4s, v6.4s
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e2bcca4 // fmla v4.4s, v5.4s, v11.4s
+	VMOV  V0.B16, V5.B16
+	WORD  $0x4e2ccda5 // fmla v5.4s, v13.4s, v12.4s
+	WORD  $0x4e22cc60 // fmla v0.4s, v3.4s, v2.4s
+	MOVD  $table_f9067f660a<>(SB), R1
+	FMOVQ (R1), F3
+	VMOV  V3.B16, V13.B16
+	WORD  $0x4e26cdcd // fmla v13.4s, v14.4s, v6.4s
+	VMOV  V3.B16, V14.B16
+	WORD  $0x4e2bcc8e // fmla v14.4s, v4.4s, v11.4s
+	VMOV  V3.B16, V4.B16
+	WORD  $0x4e2ccca4 // fmla v4.4s, v5.4s, v12.4s
+	WORD  $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	MOVD  $table_d7accf65d6<>(SB), R1
+	FMOVQ (R1), F0
+	VMOV  V0.B16, V5.B16
+	WORD  $0x4e26cda5 // fmla v5.4s, v13.4s, v6.4s
+	VMOV  V0.B16, V13.B16
+	WORD  $0x4e2bcdcd // fmla v13.4s, v14.4s, v11.4s
+	VMOV  V0.B16, V14.B16
+	WORD  $0x4e2ccc8e // fmla v14.4s, v4.4s, v12.4s
+	WORD  $0x4e22cc60 // fmla v0.4s, v3.4s, v2.4s
+	MOVD  $table_f6bb1294da<>(SB), R1
+	FMOVQ (R1), F3
+	VMOV  V3.B16, V4.B16
+	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
+	VMOV  V3.B16, V5.B16
+	WORD  $0x4e2bcda5 // fmla v5.4s, v13.4s, v11.4s
+	VMOV  V3.B16, V6.B16
+	WORD  $0x4e2ccdc6 // fmla v6.4s, v14.4s, v12.4s
+	WORD  $0x4e22cc03 // fmla v3.4s, v0.4s, v2.4s
+	WORD  $0x4f3754e0 // shl v0.4s, v7.4s, #23
+	WORD  $0x4f375502 // shl v2.4s, v8.4s, #23
+	WORD  $0x4f375527 // shl v7.4s, v9.4s, #23
+	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
+	WORD  $0x6e20dc80 // fmul v0.4s, v4.4s, v0.4s
+	WORD  $0x6e22dca2 // fmul v2.4s, v5.4s, v2.4s
+	WORD  $0x6e27dcc4 // fmul v4.4s, v6.4s, v7.4s
+	WORD  $0x6e28dc63 // fmul v3.4s, v3.4s, v8.4s
+	WORD  $0x4e22d405 // fadd v5.4s, v0.4s, v2.4s
+	WORD  $0x4e23d486 // fadd v6.4s, v4.4s, v3.4s
+	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
+	MOVD  $table_78a45234b8<>(SB), R1
+	FMOVQ (R1), F6
+	WORD  $0x4e21f4c1 // fmax v1.4s, v6.4s, v1.4s
+	MOVD  $table_b1e6985c0c<>(SB), R1
+	FMOVQ (R1), F6
 	MOVD  $table_16e5acc3b6<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4ea7cc22 // fmls v2.4s, v1.4s, v7.4s
+	VMOV  V6.B16, V8.B16
+	WORD  $0x4e27cc28 // fmla v8.4s, v1.4s, v7.4s
+	WORD  $0x4ea6d506 // fsub v6.4s, v8.4s, v6.4s
+	MOVD  $table_16e5acc3b6<>(SB), R1
+	FMOVQ (R1), F7
+	WORD  $0x4ea7cc26 // fmls v6.4s, v1.4s, v7.4s
 	MOVD  $table_b49c75a7cc<>(SB), R1
 	FMOVQ (R1), F1
 	MOVD  $table_40b4846c00<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e22cc27 // fmla v7.4s, v1.4s, v2.4s
+	WORD  $0x4e26cc27 // fmla v7.4s, v1.4s, v6.4s
 	MOVD  $table_3aceb31091<>(SB), R1
 	FMOVQ (R1), F1
-	WORD  $0x4e22cce1 // fmla v1.4s, v7.4s, v2.4s
+	WORD  $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
 	MOVD  $table_f9067f660a<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e22cc27 // fmla v7.4s, v1.4s, v2.4s
+	WORD  $0x4e26cc27 // fmla v7.4s, v1.4s, v6.4s
 	MOVD  $table_d7accf65d6<>(SB), R1
 	FMOVQ (R1), F1
-	WORD  $0x4e22cce1 // fmla v1.4s, v7.4s, v2.4s
+	WORD  $0x4e26cce1 // fmla v1.4s, v7.4s, v6.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e22cc27 // fmla v7.4s, v1.4s, v2.4s
+	WORD  $0x4e26cc27 // fmla v7.4s, v1.4s, v6.4s
 	WORD  $0x4f375501 // shl v1.4s, v8.4s, #23
 	WORD  $0x6e21dce1 // fmul v1.4s, v7.4s, v1.4s
-	WORD  $0x4e21d4a2 // fadd v2.4s, v5.4s, v1.4s
+	WORD  $0x4e21d4a5 // fadd v5.4s, v5.4s, v1.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x6e22fca2 // fdiv v2.4s, v5.4s, v2.4s
-	WORD  $0x6e22dc63 // fmul v3.4s, v3.4s, v2.4s
-	WORD  $0x6e22dc84 // fmul v4.4s, v4.4s, v2.4s
-	WORD  $0x6e22dcc5 // fmul v5.4s, v6.4s, v2.4s
-	WORD  $0x6e22dc00 // fmul v0.4s, v0.4s, v2.4s
-	WORD  $0x6e22dc21 // fmul v1.4s, v1.4s, v2.4s
-	WORD  $0x6e046082 // ext v2.16b, v4.16b, v4.16b, #12
-	WORD  $0x6e0540a4 // ext v4.16b, v5.16b, v5.16b, #8
-	WORD  $0x6e002000 // ext v0.16b, v0.16b, v0.16b, #4
+	FMOVQ (R1), F6
+	WORD  $0x6e25fcc5 // fdiv v5.4s, v6.4s, v5.4s
+	WORD  $0x6e25dc00 // fmul v0.4s, v0.4s, v5.4s
+	WORD  $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	WORD  $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD  $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	WORD  $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD  $0x6e026042 // ext v2.16b, v2.16b, v2.16b, #12
+	WORD  $0x6e044084 // ext v4.16b, v4.16b, v4.16b, #8
+	WORD  $0x6e032063 // ext v3.16b, v3.16b, v3.16b, #4
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F5
-	VMOV  V3.B16, V6.B16
+	VMOV  V0.B16, V6.B16
 	WORD  $0x4e051046 // tbx v6.16b, {v2.16b}, v5.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F5
 	WORD  $0x4e051086 // tbx v6.16b, {v4.16b}, v5.16b
 	MOVD  $table_29693a5b36<>(SB), R1
 	FMOVQ (R1), F5
-	WORD  $0x4e051006 // tbx v6.16b, {v0.16b}, v5.16b
+	WORD  $0x4e051066 // tbx v6.16b, {v3.16b}, v5.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F5
 	VMOV  V1.B16, V7.B16
-	WORD  $0x4e051067 // tbx v7.16b, {v3.16b}, v5.16b
+	WORD  $0x4e051007 // tbx v7.16b, {v0.16b}, v5.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F5
 	WORD  $0x4e051047 // tbx v7.16b, {v2.16b}, v5.16b
@@ -2154,8 +2019,8 @@ done104:
 	WORD  $0x4e051087 // tbx v7.16b, {v4.16b}, v5.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F5
-	VMOV  V0.B16, V8.B16
-	WORD  $0x4e051068 // tbx v8.16b, {v3.16b}, v5.16b
+	VMOV  V3.B16, V8.B16
+	WORD  $0x4e051008 // tbx v8.16b, {v0.16b}, v5.16b
 	MOVD  $table_29693a5b36<>(SB), R1
 	FMOVQ (R1), F5
 	WORD  $0x4e051048 // tbx v8.16b, {v2.16b}, v5.16b
@@ -2165,19 +2030,19 @@ done104:
 	MOVD  $table_29693a5b36<>(SB), R1
 	FMOVQ (R1), F5
 	VMOV  V4.B16, V9.B16
-	WORD  $0x4e051069 // tbx v9.16b, {v3.16b}, v5.16b
+	WORD  $0x4e051009 // tbx v9.16b, {v0.16b}, v5.16b
 	MOVD  $table_d149dd691f<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e031009 // tbx v9.16b, {v0.16b}, v3.16b
+	FMOVQ (R1), F0
+	WORD  $0x4e001069 // tbx v9.16b, {v3.16b}, v0.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e031029 // tbx v9.16b, {v1.16b}, v3.16b
+	FMOVQ (R1), F0
+	WORD  $0x4e001029 // tbx v9.16b, {v1.16b}, v0.16b
 	MOVD  $table_d149dd691f<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e031082 // tbx v2.16b, {v4.16b}, v3.16b
+	FMOVQ (R1), F0
+	WORD  $0x4e001082 // tbx v2.16b, {v4.16b}, v0.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e031002 // tbx v2.16b, {v0.16b}, v3.16b
+	FMOVQ (R1), F0
+	WORD  $0x4e001062 // tbx v2.16b, {v3.16b}, v0.16b
 	MOVD  $table_29693a5b36<>(SB), R1
 	FMOVQ (R1), F0
 	WORD  $0x4e001022 // tbx v2.16b, {v1.16b}, v0.16b
@@ -2405,137 +2270,137 @@ loop121:
 	WORD  $0x4e2ff62f // fmax v15.4s, v17.4s, v15.4s
 	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
 	WORD  $0x4eaed6cf // fsub v15.4s, v22.4s, v14.4s
-	WORD  $0x4e2ff4af // fmax v15.4s, v5.4s, v15.4s
-	VMOV  V6.B16, V18.B16
-	WORD  $0x4e20cdf2 // fmla v18.4s, v15.4s, v0.4s
-	WORD  $0x4ea6d654 // fsub v20.4s, v18.4s, v6.4s
-	WORD  $0x4ea0cdf4 // fmls v20.4s, v15.4s, v0.4s
-	VMOV  V9.B16, V15.B16
-	WORD  $0x4e34ccef // fmla v15.4s, v7.4s, v20.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
-	VMOV  V10.B16, V15.B16
-	WORD  $0x4e34ceaf // fmla v15.4s, v21.4s, v20.4s
-	VMOV  V4.B16, V21.B16
-	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
-	VMOV  V3.B16, V15.B16
-	WORD  $0x4e34ceaf // fmla v15.4s, v21.4s, v20.4s
-	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
-	WORD  $0x4e30f4b0 // fmax v16.4s, v5.4s, v16.4s
-	VMOV  V6.B16, V18.B16
-	WORD  $0x4e20ce12 // fmla v18.4s, v16.4s, v0.4s
-	WORD  $0x4ea6d654 // fsub v20.4s, v18.4s, v6.4s
-	WORD  $0x4ea0ce14 // fmls v20.4s, v16.4s, v0.4s
-	VMOV  V9.B16, V16.B16
-	WORD  $0x4e34ccf0 // fmla v16.4s, v7.4s, v20.4s
-	VMOV  V8.B16, V21.B16
-	WORD  $0x4e34ce15 // fmla v21.4s, v16.4s, v20.4s
-	VMOV  V10.B16, V16.B16
-	WORD  $0x4e34ceb0 // fmla v16.4s, v21.4s, v20.4s
-	VMOV  V4.B16, V21.B16
-	WORD  $0x4e34ce15 // fmla v21.4s, v16.4s, v20.4s
-	VMOV  V3.B16, V16.B16
-	WORD  $0x4e34ceb0 // fmla v16.4s, v21.4s, v20.4s
-	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD  $0x4e30d5f2 // fadd v18.4s, v15.4s, v16.4s
-	WORD  $0x4eaed6f4 // fsub v20.4s, v23.4s, v14.4s
-	WORD  $0x4e34f4b4 // fmax v20.4s, v5.4s, v20.4s
-	VMOV  V6.B16, V21.B16
-	WORD  $0x4e20ce95 // fmla v21.4s, v20.4s, v0.4s
-	WORD  $0x4ea6d6b6 // fsub v22.4s, v21.4s, v6.4s
-	WORD  $0x4ea0ce96 // fmls v22.4s, v20.4s, v0.4s
-	VMOV  V9.B16, V20.B16
-	WORD  $0x4e36ccf4 // fmla v20.4s, v7.4s, v22.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e36ce97 // fmla v23.4s, v20.4s, v22.4s
-	VMOV  V10.B16, V20.B16
-	WORD  $0x4e36cef4 // fmla v20.4s, v23.4s, v22.4s
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e36ce97 // fmla v23.4s, v20.4s, v22.4s
-	VMOV  V3.B16, V20.B16
-	WORD  $0x4e36cef4 // fmla v20.4s, v23.4s, v22.4s
-	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
-	WORD  $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD  $0x4eaed6f2 // fsub v18.4s, v23.4s, v14.4s
 	WORD  $0x4eaed631 // fsub v17.4s, v17.4s, v14.4s
-	WORD  $0x4e31f4b1 // fmax v17.4s, v5.4s, v17.4s
-	VMOV  V6.B16, V21.B16
-	WORD  $0x4e20ce35 // fmla v21.4s, v17.4s, v0.4s
-	WORD  $0x4ea6d6b6 // fsub v22.4s, v21.4s, v6.4s
-	WORD  $0x4ea0ce36 // fmls v22.4s, v17.4s, v0.4s
-	VMOV  V9.B16, V17.B16
-	WORD  $0x4e36ccf1 // fmla v17.4s, v7.4s, v22.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e36ce37 // fmla v23.4s, v17.4s, v22.4s
-	VMOV  V10.B16, V17.B16
-	WORD  $0x4e36cef1 // fmla v17.4s, v23.4s, v22.4s
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e36ce37 // fmla v23.4s, v17.4s, v22.4s
-	VMOV  V3.B16, V17.B16
-	WORD  $0x4e36cef1 // fmla v17.4s, v23.4s, v22.4s
-	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
-	WORD  $0x4e31d652 // fadd v18.4s, v18.4s, v17.4s
 	WORD  $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
-	WORD  $0x4e33f4b3 // fmax v19.4s, v5.4s, v19.4s
-	VMOV  V6.B16, V21.B16
-	WORD  $0x4e20ce75 // fmla v21.4s, v19.4s, v0.4s
-	WORD  $0x4ea6d6b6 // fsub v22.4s, v21.4s, v6.4s
-	WORD  $0x4ea0ce76 // fmls v22.4s, v19.4s, v0.4s
-	VMOV  V9.B16, V19.B16
-	WORD  $0x4e36ccf3 // fmla v19.4s, v7.4s, v22.4s
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e36ce77 // fmla v23.4s, v19.4s, v22.4s
-	VMOV  V10.B16, V19.B16
-	WORD  $0x4e36cef3 // fmla v19.4s, v23.4s, v22.4s
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e36ce77 // fmla v23.4s, v19.4s, v22.4s
-	VMOV  V3.B16, V19.B16
-	WORD  $0x4e36cef3 // fmla v19.4s, v23.4s, v22.4s
-	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD  $0x6e35de73 // fmul v19.4s, v19.4s, v21.4s
-	WORD  $0x4e33d652 // fadd v18.4s, v18.4s, v19.4s
 	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
+	WORD  $0x4e2ff4ae // fmax v14.4s, v5.4s, v15.4s
+	WORD  $0x4e30f4af // fmax v15.4s, v5.4s, v16.4s
+	WORD  $0x4e32f4b0 // fmax v16.4s, v5.4s, v18.4s
+	WORD  $0x4e31f4b1 // fmax v17.4s, v5.4s, v17.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e20cdd2 // fmla v18.4s, v14.4s, v0.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e20cdf4 // fmla v20.4s, v15.4s, v0.4s
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e20ce15 // fmla v21.4s, v16.4s, v0.4s
+	VMOV  V6.B16, V22.B16
+	WORD  $0x4e20ce36 // fmla v22.4s, v17.4s, v0.4s
+	WORD  $0x4ea6d657 // fsub v23.4s, v18.4s, v6.4s
+	WORD  $0x4ea6d698 // fsub v24.4s, v20.4s, v6.4s
+	WORD  $0x4ea6d6b9 // fsub v25.4s, v21.4s, v6.4s
+	WORD  $0x4ea6d6da // fsub v26.4s, v22.4s, v6.4s
+	WORD  $0x4ea0cdd7 // fmls v23.4s, v14.4s, v0.4s
+	WORD  $0x4ea0cdf8 // fmls v24.4s, v15.4s, v0.4s
+	WORD  $0x4ea0ce19 // fmls v25.4s, v16.4s, v0.4s
+	WORD  $0x4ea0ce3a // fmls v26.4s, v17.4s, v0.4s
+	VMOV  V9.B16, V14.B16
+	WORD  $0x4e37ccee // fmla v14.4s, v7.4s, v23.4s
+	VMOV  V9.B16, V15.B16
+	WORD  $0x4e38ccef // fmla v15.4s, v7.4s, v24.4s
+	VMOV  V9.B16, V16.B16
+	WORD  $0x4e39ccf0 // fmla v16.4s, v7.4s, v25.4s
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e3accf1 // fmla v17.4s, v7.4s, v26.4s
+	VMOV  V8.B16, V27.B16
+	WORD  $0x4e37cddb // fmla v27.4s, v14.4s, v23.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e38cdee // fmla v14.4s, v15.4s, v24.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e39ce0f // fmla v15.4s, v16.4s, v25.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e3ace30 // fmla v16.4s, v17.4s, v26.4s
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e37cf71 // fmla v17.4s, v27.4s, v23.4s
+	VMOV  V10.B16, V27.B16
+	WORD  $0x4e38cddb // fmla v27.4s, v14.4s, v24.4s
+	VMOV  V10.B16, V14.B16
+	WORD  $0x4e39cdee // fmla v14.4s, v15.4s, v25.4s
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e3ace0f // fmla v15.4s, v16.4s, v26.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e38cf71 // fmla v17.4s, v27.4s, v24.4s
+	VMOV  V4.B16, V27.B16
+	WORD  $0x4e39cddb // fmla v27.4s, v14.4s, v25.4s
+	VMOV  V4.B16, V14.B16
+	WORD  $0x4e3acdee // fmla v14.4s, v15.4s, v26.4s
+	VMOV  V3.B16, V15.B16
+	WORD  $0x4e37ce0f // fmla v15.4s, v16.4s, v23.4s
+	VMOV  V3.B16, V16.B16
+	WORD  $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s
+	VMOV  V3.B16, V17.B16
+	WORD  $0x4e39cf71 // fmla v17.4s, v27.4s, v25.4s
+	VMOV  V3.B16, V23.B16
+	WORD  $0x4e3acdd7 // fmla v23.4s, v14.4s, v26.4s
+	WORD  $0x4f37564e // shl v14.4s, v18.4s, #23
+	WORD  $0x4f375692 // shl v18.4s, v20.4s, #23
+	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
+	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
+	WORD  $0x6e2eddee // fmul v14.4s, v15.4s, v14.4s
+	WORD  $0x6e32de0f // fmul v15.4s, v16.4s, v18.4s
+	WORD  $0x6e34de30 // fmul v16.4s, v17.4s, v20.4s
+	WORD  $0x6e35def1 // fmul v17.4s, v23.4s, v21.4s
+	WORD  $0x4e2fd5d2 // fadd v18.4s, v14.4s, v15.4s
+	WORD  $0x4e31d614 // fadd v20.4s, v16.4s, v17.4s
+	WORD  $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD  $0x4e33f4b3 // fmax v19.4s, v5.4s, v19.4s
 	WORD  $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
-	VMOV  V6.B16, V14.B16
-	WORD  $0x4e20cdae // fmla v14.4s, v13.4s, v0.4s
-	WORD  $0x4ea6d5d5 // fsub v21.4s, v14.4s, v6.4s
-	WORD  $0x4ea0cdb5 // fmls v21.4s, v13.4s, v0.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e20ce74 // fmla v20.4s, v19.4s, v0.4s
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e20cdb5 // fmla v21.4s, v13.4s, v0.4s
+	WORD  $0x4ea6d696 // fsub v22.4s, v20.4s, v6.4s
+	WORD  $0x4ea6d6b7 // fsub v23.4s, v21.4s, v6.4s
+	WORD  $0x4ea0ce76 // fmls v22.4s, v19.4s, v0.4s
+	WORD  $0x4ea0cdb7 // fmls v23.4s, v13.4s, v0.4s
 	VMOV  V9.B16, V13.B16
-	WORD  $0x4e35cced // fmla v13.4s, v7.4s, v21.4s
-	VMOV  V8.B16, V22.B16
-	WORD  $0x4e35cdb6 // fmla v22.4s, v13.4s, v21.4s
-	VMOV  V10.B16, V13.B16
-	WORD  $0x4e35cecd // fmla v13.4s, v22.4s, v21.4s
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e35cdb6 // fmla v22.4s, v13.4s, v21.4s
+	WORD  $0x4e36cced // fmla v13.4s, v7.4s, v22.4s
+	VMOV  V9.B16, V19.B16
+	WORD  $0x4e37ccf3 // fmla v19.4s, v7.4s, v23.4s
+	VMOV  V8.B16, V24.B16
+	WORD  $0x4e36cdb8 // fmla v24.4s, v13.4s, v22.4s
+	VMOV  V8.B16, V13.B16
+	WORD  $0x4e37ce6d // fmla v13.4s, v19.4s, v23.4s
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e36cf13 // fmla v19.4s, v24.4s, v22.4s
+	VMOV  V10.B16, V24.B16
+	WORD  $0x4e37cdb8 // fmla v24.4s, v13.4s, v23.4s
+	VMOV  V4.B16, V13.B16
+	WORD  $0x4e36ce6d // fmla v13.4s, v19.4s, v22.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	VMOV  V3.B16, V24.B16
+	WORD  $0x4e36cdb8 // fmla v24.4s, v13.4s, v22.4s
 	VMOV  V3.B16, V13.B16
-	WORD  $0x4e35cecd // fmla v13.4s, v22.4s, v21.4s
-	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
-	WORD  $0x4e2dd64e // fadd v14.4s, v18.4s, v13.4s
-	WORD  $0x6e2efc6e // fdiv v14.4s, v3.4s, v14.4s
-	WORD  $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
-	WORD  $0x6e2ede10 // fmul v16.4s, v16.4s, v14.4s
-	WORD  $0x6e2ede92 // fmul v18.4s, v20.4s, v14.4s
-	WORD  $0x6e2ede31 // fmul v17.4s, v17.4s, v14.4s
-	WORD  $0x6e2ede73 // fmul v19.4s, v19.4s, v14.4s
-	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
-	WORD  $0x4e0b01ee // tbl v14.16b, {v15.16b}, v11.16b
-	WORD  $0x4ea00a4f // rev64 v15.4s, v18.4s
+	WORD  $0x4e37ce6d // fmla v13.4s, v19.4s, v23.4s
+	WORD  $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
+	WORD  $0x6e33df13 // fmul v19.4s, v24.4s, v19.4s
+	WORD  $0x6e34ddad // fmul v13.4s, v13.4s, v20.4s
+	WORD  $0x4e2dd674 // fadd v20.4s, v19.4s, v13.4s
+	WORD  $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	WORD  $0x6e32fc72 // fdiv v18.4s, v3.4s, v18.4s
+	WORD  $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
+	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
+	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
+	WORD  $0x6e32ddad // fmul v13.4s, v13.4s, v18.4s
+	WORD  $0x4e0b01ce // tbl v14.16b, {v14.16b}, v11.16b
+	WORD  $0x4ea00a10 // rev64 v16.4s, v16.4s
 	WORD  $0x4e0c0272 // tbl v18.16b, {v19.16b}, v12.16b
 	VMOV  V14.B16, V19.B16
-	WORD  $0x4e0111f3 // tbx v19.16b, {v15.16b}, v1.16b
+	WORD  $0x4e011213 // tbx v19.16b, {v16.16b}, v1.16b
 	WORD  $0x4e021253 // tbx v19.16b, {v18.16b}, v2.16b
-	VMOV  V15.B16, V20.B16
+	VMOV  V16.B16, V20.B16
 	WORD  $0x4e0211d4 // tbx v20.16b, {v14.16b}, v2.16b
 	WORD  $0x4e011254 // tbx v20.16b, {v18.16b}, v1.16b
 	WORD  $0x4e0111d2 // tbx v18.16b, {v14.16b}, v1.16b
-	WORD  $0x4e0211f2 // tbx v18.16b, {v15.16b}, v2.16b
-	WORD  $0x4e0b020e // tbl v14.16b, {v16.16b}, v11.16b
+	WORD  $0x4e021212 // tbx v18.16b, {v16.16b}, v2.16b
+	WORD  $0x4e0b01ee // tbl v14.16b, {v15.16b}, v11.16b
 	WORD  $0x4ea00a2f // rev64 v15.4s, v17.4s
 	WORD  $0x4e0c01ad // tbl v13.16b, {v13.16b}, v12.16b
 	VMOV  V14.B16, V16.B16
@@ -2830,277 +2695,217 @@ done140:
 	WORD  $0x4e22f482 // fmax v2.4s, v4.4s, v2.4s
 	WORD  $0x4e22f421 // fmax v1.4s, v1.4s, v2.4s
 	WORD  $0x4ea1d522 // fsub v2.4s, v9.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e22f4a2 // fmax v2.4s, v5.4s, v2.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F5
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F7
-	VMOV  V5.B16, V8.B16
-	WORD  $0x4e27cc48 // fmla v8.4s, v2.4s, v7.4s
-	WORD  $0x4ea5d505 // fsub v5.4s, v8.4s, v5.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4ea7cc45 // fmls v5.4s, v2.4s, v7.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F2
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e25cc47 // fmla v7.4s, v2.4s, v5.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e25cc47 // fmla v7.4s, v2.4s, v5.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e25cce2 // fmla v2.4s, v7.4s, v5.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e25cc47 // fmla v7.4s, v2.4s, v5.4s
-	WORD  $0x4f375502 // shl v2.4s, v8.4s, #23
-	WORD  $0x6e22dce2 // fmul v2.4s, v7.4s, v2.4s
 	WORD  $0x4ea1d463 // fsub v3.4s, v3.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e23f4a3 // fmax v3.4s, v5.4s, v3.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F5
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F7
-	VMOV  V5.B16, V8.B16
-	WORD  $0x4e27cc68 // fmla v8.4s, v3.4s, v7.4s
-	WORD  $0x4ea5d505 // fsub v5.4s, v8.4s, v5.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4ea7cc65 // fmls v5.4s, v3.4s, v7.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F3
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e25cc67 // fmla v7.4s, v3.4s, v5.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e25cce3 // fmla v3.4s, v7.4s, v5.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e25cc67 // fmla v7.4s, v3.4s, v5.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e25cce3 // fmla v3.4s, v7.4s, v5.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e25cc67 // fmla v7.4s, v3.4s, v5.4s
-	WORD  $0x4f375503 // shl v3.4s, v8.4s, #23
-	WORD  $0x6e23dce3 // fmul v3.4s, v7.4s, v3.4s
-	WORD  $0x4e23d445 // fadd v5.4s, v2.4s, v3.4s
-	WORD  $0x4ea1d547 // fsub v7.4s, v10.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27f507 // fmax v7.4s, v8.4s, v7.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F8
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F9
-	VMOV  V8.B16, V10.B16
-	WORD  $0x4e29ccea // fmla v10.4s, v7.4s, v9.4s
-	WORD  $0x4ea8d548 // fsub v8.4s, v10.4s, v8.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4ea9cce8 // fmls v8.4s, v7.4s, v9.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F7
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e28cd27 // fmla v7.4s, v9.4s, v8.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28cce9 // fmla v9.4s, v7.4s, v8.4s
-	WORD  $0x4f375547 // shl v7.4s, v10.4s, #23
-	WORD  $0x6e27dd27 // fmul v7.4s, v9.4s, v7.4s
-	WORD  $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	WORD  $0x4ea1d545 // fsub v5.4s, v10.4s, v1.4s
 	WORD  $0x4ea1d484 // fsub v4.4s, v4.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F8
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F9
-	VMOV  V8.B16, V10.B16
-	WORD  $0x4e29cc8a // fmla v10.4s, v4.4s, v9.4s
-	WORD  $0x4ea8d548 // fsub v8.4s, v10.4s, v8.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4ea9cc88 // fmls v8.4s, v4.4s, v9.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F4
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e28cd24 // fmla v4.4s, v9.4s, v8.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28cc89 // fmla v9.4s, v4.4s, v8.4s
-	WORD  $0x4f375544 // shl v4.4s, v10.4s, #23
-	WORD  $0x6e24dd24 // fmul v4.4s, v9.4s, v4.4s
-	WORD  $0x4e24d4a5 // fadd v5.4s, v5.4s, v4.4s
 	WORD  $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e26f506 // fmax v6.4s, v8.4s, v6.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F8
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F9
-	VMOV  V8.B16, V10.B16
-	WORD  $0x4e29ccca // fmla v10.4s, v6.4s, v9.4s
-	WORD  $0x4ea8d548 // fsub v8.4s, v10.4s, v8.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4ea9ccc8 // fmls v8.4s, v6.4s, v9.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F6
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e28cd26 // fmla v6.4s, v9.4s, v8.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
-	WORD  $0x4f375546 // shl v6.4s, v10.4s, #23
-	WORD  $0x6e26dd26 // fmul v6.4s, v9.4s, v6.4s
-	WORD  $0x4e26d4a5 // fadd v5.4s, v5.4s, v6.4s
 	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
 	MOVD  $table_78a45234b8<>(SB), R1
 	FMOVQ (R1), F1
-	WORD  $0x4e20f420 // fmax v0.4s, v1.4s, v0.4s
+	WORD  $0x4e22f422 // fmax v2.4s, v1.4s, v2.4s
+	WORD  $0x4e23f423 // fmax v3.4s, v1.4s, v3.4s
+	WORD  $0x4e25f425 // fmax v5.4s, v1.4s, v5.4s
+	WORD  $0x4e24f421 // fmax v1.4s, v1.4s, v4.4s
 	MOVD  $table_b1e6985c0c<>(SB), R1
+	FMOVQ (R1), F4
+	MOVD  $table_16e5acc3b6<>(SB), R1
+	FMOVQ (R1), F7
+	VMOV  V4.B16, V8.B16
+	WORD  $0x4e27cc48 // fmla v8.4s, v2.4s, v7.4s
+	VMOV  V4.B16, V9.B16
+	WORD  $0x4e27cc69 // fmla v9.4s, v3.4s, v7.4s
+	VMOV  V4.B16, V10.B16
+	WORD  $0x4e27ccaa // fmla v10.4s, v5.4s, v7.4s
+	VMOV  V4.B16, V11.B16
+	WORD  $0x4e27cc2b // fmla v11.4s, v1.4s, v7.4s
+	WORD  $0x4ea4d507 // fsub v7.4s, v8.4s, v4.4s
+	WORD  $0x4ea4d52c // fsub v12.4s, v9.4s, v4.4s
+	WORD  $0x4ea4d54d // fsub v13.4s, v10.4s, v4.4s
+	WORD  $0x4ea4d564 // fsub v4.4s, v11.4s, v4.4s
+	MOVD  $table_16e5acc3b6<>(SB), R1
+	FMOVQ (R1), F14
+	WORD  $0x4eaecc47 // fmls v7.4s, v2.4s, v14.4s
+	WORD  $0x4eaecc6c // fmls v12.4s, v3.4s, v14.4s
+	WORD  $0x4eaeccad // fmls v13.4s, v5.4s, v14.4s
+	WORD  $0x4eaecc24 // fmls v4.4s, v1.4s, v14.4s
+	MOVD  $table_b49c75a7cc<>(SB), R1
 	FMOVQ (R1), F1
+	MOVD  $table_40b4846c00<>(SB), R1
+	FMOVQ (R1), F2
+	VMOV  V2.B16, V3.B16
+	WORD  $0x4e27cc23 // fmla v3.4s, v1.4s, v7.4s
+	VMOV  V2.B16, V5.B16
+	WORD  $0x4e2ccc25 // fmla v5.4s, v1.4s, v12.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e2dcc2e // fmla v14.4s, v1.4s, v13.4s
+	WORD  $0x4e24cc22 // fmla v2.4s, v1.4s, v4.4s
+	MOVD  $table_3aceb31091<>(SB), R1
+	FMOVQ (R1), F1
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e27cc6f // fmla v15.4s, v3.4s, v7.4s
+	VMOV  V1.B16, V3.B16
+	WORD  $0x4e2ccca3 // fmla v3.4s, v5.4s, v12.4s
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e2dcdc5 // fmla v5.4s, v14.4s, v13.4s
+	WORD  $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
+	MOVD  $table_f9067f660a<>(SB), R1
+	FMOVQ (R1), F2
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e27cdee // fmla v14.4s, v15.4s, v7.4s
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e2ccc6f // fmla v15.4s, v3.4s, v12.4s
+	VMOV  V2.B16, V3.B16
+	WORD  $0x4e2dcca3 // fmla v3.4s, v5.4s, v13.4s
+	WORD  $0x4e24cc22 // fmla v2.4s, v1.4s, v4.4s
+	MOVD  $table_d7accf65d6<>(SB), R1
+	FMOVQ (R1), F1
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e27cdc5 // fmla v5.4s, v14.4s, v7.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e2ccdee // fmla v14.4s, v15.4s, v12.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e2dcc6f // fmla v15.4s, v3.4s, v13.4s
+	WORD  $0x4e24cc41 // fmla v1.4s, v2.4s, v4.4s
+	MOVD  $table_f6bb1294da<>(SB), R1
+	FMOVQ (R1), F2
+	VMOV  V2.B16, V3.B16
+	WORD  $0x4e27cca3 // fmla v3.4s, v5.4s, v7.4s
+	VMOV  V2.B16, V5.B16
+	WORD  $0x4e2ccdc5 // fmla v5.4s, v14.4s, v12.4s
+	VMOV  V2.B16, V7.B16
+	WORD  $0x4e2dcde7 // fmla v7.4s, v15.4s, v13.4s
+	WORD  $0x4e24cc22 // fmla v2.4s, v1.4s, v4.4s
+	WORD  $0x4f375501 // shl v1.4s, v8.4s, #23
+	WORD  $0x4f375524 // shl v4.4s, v9.4s, #23
+	WORD  $0x4f375548 // shl v8.4s, v10.4s, #23
+	WORD  $0x4f375569 // shl v9.4s, v11.4s, #23
+	WORD  $0x6e21dc61 // fmul v1.4s, v3.4s, v1.4s
+	WORD  $0x6e24dca3 // fmul v3.4s, v5.4s, v4.4s
+	WORD  $0x6e28dce4 // fmul v4.4s, v7.4s, v8.4s
+	WORD  $0x6e29dc42 // fmul v2.4s, v2.4s, v9.4s
+	WORD  $0x4e23d425 // fadd v5.4s, v1.4s, v3.4s
+	WORD  $0x4e22d487 // fadd v7.4s, v4.4s, v2.4s
+	WORD  $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
+	MOVD  $table_78a45234b8<>(SB), R1
+	FMOVQ (R1), F7
+	WORD  $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
+	WORD  $0x4e20f4e0 // fmax v0.4s, v7.4s, v0.4s
+	MOVD  $table_b1e6985c0c<>(SB), R1
+	FMOVQ (R1), F7
 	MOVD  $table_16e5acc3b6<>(SB), R1
 	FMOVQ (R1), F8
-	VMOV  V1.B16, V9.B16
-	WORD  $0x4e28cc09 // fmla v9.4s, v0.4s, v8.4s
-	WORD  $0x4ea1d521 // fsub v1.4s, v9.4s, v1.4s
+	VMOV  V7.B16, V9.B16
+	WORD  $0x4e28ccc9 // fmla v9.4s, v6.4s, v8.4s
+	VMOV  V7.B16, V10.B16
+	WORD  $0x4e28cc0a // fmla v10.4s, v0.4s, v8.4s
+	WORD  $0x4ea7d528 // fsub v8.4s, v9.4s, v7.4s
+	WORD  $0x4ea7d547 // fsub v7.4s, v10.4s, v7.4s
 	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4ea8cc01 // fmls v1.4s, v0.4s, v8.4s
+	FMOVQ (R1), F11
+	WORD  $0x4eabccc8 // fmls v8.4s, v6.4s, v11.4s
+	WORD  $0x4eabcc07 // fmls v7.4s, v0.4s, v11.4s
 	MOVD  $table_b49c75a7cc<>(SB), R1
 	FMOVQ (R1), F0
 	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e21cc08 // fmla v8.4s, v0.4s, v1.4s
+	FMOVQ (R1), F6
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e28cc0b // fmla v11.4s, v0.4s, v8.4s
+	WORD  $0x4e27cc06 // fmla v6.4s, v0.4s, v7.4s
 	MOVD  $table_3aceb31091<>(SB), R1
 	FMOVQ (R1), F0
-	WORD  $0x4e21cd00 // fmla v0.4s, v8.4s, v1.4s
+	VMOV  V0.B16, V12.B16
+	WORD  $0x4e28cd6c // fmla v12.4s, v11.4s, v8.4s
+	WORD  $0x4e27ccc0 // fmla v0.4s, v6.4s, v7.4s
 	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e21cc08 // fmla v8.4s, v0.4s, v1.4s
+	FMOVQ (R1), F6
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e28cd8b // fmla v11.4s, v12.4s, v8.4s
+	WORD  $0x4e27cc06 // fmla v6.4s, v0.4s, v7.4s
 	MOVD  $table_d7accf65d6<>(SB), R1
 	FMOVQ (R1), F0
-	WORD  $0x4e21cd00 // fmla v0.4s, v8.4s, v1.4s
+	VMOV  V0.B16, V12.B16
+	WORD  $0x4e28cd6c // fmla v12.4s, v11.4s, v8.4s
+	WORD  $0x4e27ccc0 // fmla v0.4s, v6.4s, v7.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e21cc08 // fmla v8.4s, v0.4s, v1.4s
+	FMOVQ (R1), F6
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e28cd8b // fmla v11.4s, v12.4s, v8.4s
+	WORD  $0x4e27cc06 // fmla v6.4s, v0.4s, v7.4s
 	WORD  $0x4f375520 // shl v0.4s, v9.4s, #23
-	WORD  $0x6e20dd00 // fmul v0.4s, v8.4s, v0.4s
-	WORD  $0x4e20d4a1 // fadd v1.4s, v5.4s, v0.4s
+	WORD  $0x4f375547 // shl v7.4s, v10.4s, #23
+	WORD  $0x6e20dd60 // fmul v0.4s, v11.4s, v0.4s
+	WORD  $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD  $0x4e26d407 // fadd v7.4s, v0.4s, v6.4s
+	WORD  $0x4e27d4a5 // fadd v5.4s, v5.4s, v7.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x6e21fca1 // fdiv v1.4s, v5.4s, v1.4s
-	WORD  $0x6e21dc42 // fmul v2.4s, v2.4s, v1.4s
-	WORD  $0x6e21dc63 // fmul v3.4s, v3.4s, v1.4s
-	WORD  $0x6e21dce5 // fmul v5.4s, v7.4s, v1.4s
-	WORD  $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	WORD  $0x6e21dcc6 // fmul v6.4s, v6.4s, v1.4s
-	WORD  $0x6e21dc00 // fmul v0.4s, v0.4s, v1.4s
+	FMOVQ (R1), F7
+	WORD  $0x6e25fce5 // fdiv v5.4s, v7.4s, v5.4s
+	WORD  $0x6e25dc21 // fmul v1.4s, v1.4s, v5.4s
+	WORD  $0x6e25dc63 // fmul v3.4s, v3.4s, v5.4s
+	WORD  $0x6e25dc84 // fmul v4.4s, v4.4s, v5.4s
+	WORD  $0x6e25dc42 // fmul v2.4s, v2.4s, v5.4s
+	WORD  $0x6e25dc00 // fmul v0.4s, v0.4s, v5.4s
+	WORD  $0x6e25dcc5 // fmul v5.4s, v6.4s, v5.4s
 	MOVD  $table_c7ed30e6a4<>(SB), R1
-	FMOVQ (R1), F1
-	WORD  $0x4e010041 // tbl v1.16b, {v2.16b}, v1.16b
-	WORD  $0x4ea008a2 // rev64 v2.4s, v5.4s
+	FMOVQ (R1), F6
+	WORD  $0x4e060021 // tbl v1.16b, {v1.16b}, v6.16b
+	WORD  $0x4ea00884 // rev64 v4.4s, v4.4s
 	MOVD  $table_f83f6c0ad9<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e0500c5 // tbl v5.16b, {v6.16b}, v5.16b
+	FMOVQ (R1), F6
+	WORD  $0x4e060000 // tbl v0.16b, {v0.16b}, v6.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F6
 	VMOV  V1.B16, V7.B16
-	WORD  $0x4e061047 // tbx v7.16b, {v2.16b}, v6.16b
+	WORD  $0x4e061087 // tbx v7.16b, {v4.16b}, v6.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F6
-	WORD  $0x4e0610a7 // tbx v7.16b, {v5.16b}, v6.16b
+	WORD  $0x4e061007 // tbx v7.16b, {v0.16b}, v6.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F6
-	VMOV  V2.B16, V8.B16
+	VMOV  V4.B16, V8.B16
 	WORD  $0x4e061028 // tbx v8.16b, {v1.16b}, v6.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F6
-	WORD  $0x4e0610a8 // tbx v8.16b, {v5.16b}, v6.16b
+	WORD  $0x4e061008 // tbx v8.16b, {v0.16b}, v6.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F6
-	WORD  $0x4e061025 // tbx v5.16b, {v1.16b}, v6.16b
+	WORD  $0x4e061020 // tbx v0.16b, {v1.16b}, v6.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F1
-	WORD  $0x4e011045 // tbx v5.16b, {v2.16b}, v1.16b
+	WORD  $0x4e011080 // tbx v0.16b, {v4.16b}, v1.16b
 	MOVD  $table_c7ed30e6a4<>(SB), R1
 	FMOVQ (R1), F1
 	WORD  $0x4e010061 // tbl v1.16b, {v3.16b}, v1.16b
-	WORD  $0x4ea00882 // rev64 v2.4s, v4.4s
+	WORD  $0x4ea00842 // rev64 v2.4s, v2.4s
 	MOVD  $table_f83f6c0ad9<>(SB), R1
 	FMOVQ (R1), F3
-	WORD  $0x4e030000 // tbl v0.16b, {v0.16b}, v3.16b
+	WORD  $0x4e0300a3 // tbl v3.16b, {v5.16b}, v3.16b
 	MOVD  $table_d149dd691f<>(SB), R1
-	FMOVQ (R1), F3
-	VMOV  V1.B16, V4.B16
-	WORD  $0x4e031044 // tbx v4.16b, {v2.16b}, v3.16b
+	FMOVQ (R1), F4
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e041045 // tbx v5.16b, {v2.16b}, v4.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e031004 // tbx v4.16b, {v0.16b}, v3.16b
+	FMOVQ (R1), F4
+	WORD  $0x4e041065 // tbx v5.16b, {v3.16b}, v4.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
-	FMOVQ (R1), F3
+	FMOVQ (R1), F4
 	VMOV  V2.B16, V6.B16
-	WORD  $0x4e031026 // tbx v6.16b, {v1.16b}, v3.16b
+	WORD  $0x4e041026 // tbx v6.16b, {v1.16b}, v4.16b
 	MOVD  $table_d149dd691f<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e031006 // tbx v6.16b, {v0.16b}, v3.16b
+	FMOVQ (R1), F4
+	WORD  $0x4e041066 // tbx v6.16b, {v3.16b}, v4.16b
 	MOVD  $table_d149dd691f<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e031020 // tbx v0.16b, {v1.16b}, v3.16b
+	FMOVQ (R1), F4
+	WORD  $0x4e041023 // tbx v3.16b, {v1.16b}, v4.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F1
-	WORD  $0x4e011040 // tbx v0.16b, {v2.16b}, v1.16b
-	WORD  $0x4e8438e1 // zip1 v1.4s, v7.4s, v4.4s
-	WORD  $0x4e8478e2 // zip2 v2.4s, v7.4s, v4.4s
-	WORD  $0x4e863903 // zip1 v3.4s, v8.4s, v6.4s
-	WORD  $0x4e867904 // zip2 v4.4s, v8.4s, v6.4s
-	WORD  $0x4e8038a6 // zip1 v6.4s, v5.4s, v0.4s
-	WORD  $0x4e8078a0 // zip2 v0.4s, v5.4s, v0.4s
+	WORD  $0x4e011043 // tbx v3.16b, {v2.16b}, v1.16b
+	WORD  $0x4e8538e1 // zip1 v1.4s, v7.4s, v5.4s
+	WORD  $0x4e8578e2 // zip2 v2.4s, v7.4s, v5.4s
+	WORD  $0x4e863904 // zip1 v4.4s, v8.4s, v6.4s
+	WORD  $0x4e867905 // zip2 v5.4s, v8.4s, v6.4s
+	WORD  $0x4e833806 // zip1 v6.4s, v0.4s, v3.4s
+	WORD  $0x4e837800 // zip2 v0.4s, v0.4s, v3.4s
 	MOVD  $6, R1
 	MUL   R1, R3, R1
 	MOVD  $6, R3
@@ -3121,8 +2926,8 @@ done141:
 	TST   $2, R3
 	BEQ   done142
 	FMOVD F1, 0(R4)
-	VMOVI $0, V5.B16
-	WORD  $0x6e054021 // ext v1.16b, v1.16b, v5.16b, #8
+	VMOVI $0, V3.B16
+	WORD  $0x6e034021 // ext v1.16b, v1.16b, v3.16b, #8
 	ADD   $8, R4, R4
 
 done142:
@@ -3169,20 +2974,20 @@ done146:
 	ADD   $32, R4, R4
 	TST   $4, R3
 	BEQ   done147
-	FMOVQ F3, 0(R4)
+	FMOVQ F4, 0(R4)
 
 done147:
 	TST   $2, R3
 	BEQ   done148
-	FMOVD F3, 0(R4)
+	FMOVD F4, 0(R4)
 	VMOVI $0, V1.B16
-	WORD  $0x6e014063 // ext v3.16b, v3.16b, v1.16b, #8
+	WORD  $0x6e014084 // ext v4.16b, v4.16b, v1.16b, #8
 	ADD   $8, R4, R4
 
 done148:
 	TST   $1, R3
 	BEQ   done149
-	FMOVS F3, 0(R4)
+	FMOVS F4, 0(R4)
 
 done149:
 	SUB   $12, R2, R3
@@ -3196,20 +3001,20 @@ done149:
 	ADD   $48, R4, R4
 	TST   $4, R3
 	BEQ   done150
-	FMOVQ F4, 0(R4)
+	FMOVQ F5, 0(R4)
 
 done150:
 	TST   $2, R3
 	BEQ   done151
-	FMOVD F4, 0(R4)
+	FMOVD F5, 0(R4)
 	VMOVI $0, V1.B16
-	WORD  $0x6e014084 // ext v4.16b, v4.16b, v1.16b, #8
+	WORD  $0x6e0140a5 // ext v5.16b, v5.16b, v1.16b, #8
 	ADD   $8, R4, R4
 
 done151:
 	TST   $1, R3
 	BEQ   done152
-	FMOVS F4, 0(R4)
+	FMOVS F5, 0(R4)
 
 done152:
 	SUB   $16, R2, R3
@@ -3366,179 +3171,179 @@ loop160:
 	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
 	WORD  $0x4e34f652 // fmax v18.4s, v18.4s, v20.4s
 	WORD  $0x4eb2d6d4 // fsub v20.4s, v22.4s, v18.4s
-	WORD  $0x4e34f4d4 // fmax v20.4s, v6.4s, v20.4s
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e20ce95 // fmla v21.4s, v20.4s, v0.4s
-	WORD  $0x4ea7d6b6 // fsub v22.4s, v21.4s, v7.4s
-	WORD  $0x4ea0ce96 // fmls v22.4s, v20.4s, v0.4s
-	VMOV  V10.B16, V20.B16
-	WORD  $0x4e36cd14 // fmla v20.4s, v8.4s, v22.4s
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e36ce99 // fmla v25.4s, v20.4s, v22.4s
-	VMOV  V11.B16, V20.B16
-	WORD  $0x4e36cf34 // fmla v20.4s, v25.4s, v22.4s
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e36ce99 // fmla v25.4s, v20.4s, v22.4s
-	VMOV  V4.B16, V20.B16
-	WORD  $0x4e36cf34 // fmla v20.4s, v25.4s, v22.4s
-	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
 	WORD  $0x4eb2d6f5 // fsub v21.4s, v23.4s, v18.4s
-	WORD  $0x4e35f4d5 // fmax v21.4s, v6.4s, v21.4s
-	VMOV  V7.B16, V22.B16
-	WORD  $0x4e20ceb6 // fmla v22.4s, v21.4s, v0.4s
-	WORD  $0x4ea7d6d7 // fsub v23.4s, v22.4s, v7.4s
-	WORD  $0x4ea0ceb7 // fmls v23.4s, v21.4s, v0.4s
-	VMOV  V10.B16, V21.B16
-	WORD  $0x4e37cd15 // fmla v21.4s, v8.4s, v23.4s
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e37ceb9 // fmla v25.4s, v21.4s, v23.4s
-	VMOV  V11.B16, V21.B16
-	WORD  $0x4e37cf35 // fmla v21.4s, v25.4s, v23.4s
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e37ceb9 // fmla v25.4s, v21.4s, v23.4s
-	VMOV  V4.B16, V21.B16
-	WORD  $0x4e37cf35 // fmla v21.4s, v25.4s, v23.4s
-	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
-	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
-	WORD  $0x4e35d696 // fadd v22.4s, v20.4s, v21.4s
-	WORD  $0x4eb2d717 // fsub v23.4s, v24.4s, v18.4s
-	WORD  $0x4e37f4d7 // fmax v23.4s, v6.4s, v23.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e20cef8 // fmla v24.4s, v23.4s, v0.4s
-	WORD  $0x4ea7d719 // fsub v25.4s, v24.4s, v7.4s
-	WORD  $0x4ea0cef9 // fmls v25.4s, v23.4s, v0.4s
-	VMOV  V10.B16, V23.B16
-	WORD  $0x4e39cd17 // fmla v23.4s, v8.4s, v25.4s
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V11.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	VMOV  V5.B16, V26.B16
-	WORD  $0x4e39cefa // fmla v26.4s, v23.4s, v25.4s
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e39cf57 // fmla v23.4s, v26.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
-	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	WORD  $0x4eb2d716 // fsub v22.4s, v24.4s, v18.4s
 	WORD  $0x4eb2d5ef // fsub v15.4s, v15.4s, v18.4s
-	WORD  $0x4e2ff4cf // fmax v15.4s, v6.4s, v15.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e20cdf8 // fmla v24.4s, v15.4s, v0.4s
-	WORD  $0x4ea7d719 // fsub v25.4s, v24.4s, v7.4s
-	WORD  $0x4ea0cdf9 // fmls v25.4s, v15.4s, v0.4s
-	VMOV  V10.B16, V15.B16
-	WORD  $0x4e39cd0f // fmla v15.4s, v8.4s, v25.4s
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e39cdfa // fmla v26.4s, v15.4s, v25.4s
-	VMOV  V11.B16, V15.B16
-	WORD  $0x4e39cf4f // fmla v15.4s, v26.4s, v25.4s
-	VMOV  V5.B16, V26.B16
-	WORD  $0x4e39cdfa // fmla v26.4s, v15.4s, v25.4s
-	VMOV  V4.B16, V15.B16
-	WORD  $0x4e39cf4f // fmla v15.4s, v26.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38ddef // fmul v15.4s, v15.4s, v24.4s
-	WORD  $0x4e2fd6d6 // fadd v22.4s, v22.4s, v15.4s
 	WORD  $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
-	WORD  $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e20ce38 // fmla v24.4s, v17.4s, v0.4s
-	WORD  $0x4ea7d719 // fsub v25.4s, v24.4s, v7.4s
-	WORD  $0x4ea0ce39 // fmls v25.4s, v17.4s, v0.4s
-	VMOV  V10.B16, V17.B16
-	WORD  $0x4e39cd11 // fmla v17.4s, v8.4s, v25.4s
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e39ce3a // fmla v26.4s, v17.4s, v25.4s
-	VMOV  V11.B16, V17.B16
-	WORD  $0x4e39cf51 // fmla v17.4s, v26.4s, v25.4s
-	VMOV  V5.B16, V26.B16
-	WORD  $0x4e39ce3a // fmla v26.4s, v17.4s, v25.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e39cf51 // fmla v17.4s, v26.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38de31 // fmul v17.4s, v17.4s, v24.4s
-	WORD  $0x4e31d6d6 // fadd v22.4s, v22.4s, v17.4s
 	WORD  $0x4eb2d673 // fsub v19.4s, v19.4s, v18.4s
+	WORD  $0x4eb2d610 // fsub v16.4s, v16.4s, v18.4s
+	WORD  $0x4e34f4d2 // fmax v18.4s, v6.4s, v20.4s
+	WORD  $0x4e35f4d4 // fmax v20.4s, v6.4s, v21.4s
+	WORD  $0x4e36f4d5 // fmax v21.4s, v6.4s, v22.4s
+	WORD  $0x4e2ff4cf // fmax v15.4s, v6.4s, v15.4s
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e20ce97 // fmla v23.4s, v20.4s, v0.4s
+	VMOV  V7.B16, V24.B16
+	WORD  $0x4e20ceb8 // fmla v24.4s, v21.4s, v0.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e20cdf9 // fmla v25.4s, v15.4s, v0.4s
+	WORD  $0x4ea7d6da // fsub v26.4s, v22.4s, v7.4s
+	WORD  $0x4ea7d6fb // fsub v27.4s, v23.4s, v7.4s
+	WORD  $0x4ea7d71c // fsub v28.4s, v24.4s, v7.4s
+	WORD  $0x4ea7d73d // fsub v29.4s, v25.4s, v7.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce9b // fmls v27.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebc // fmls v28.4s, v21.4s, v0.4s
+	WORD  $0x4ea0cdfd // fmls v29.4s, v15.4s, v0.4s
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e3acd0f // fmla v15.4s, v8.4s, v26.4s
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e3bcd12 // fmla v18.4s, v8.4s, v27.4s
+	VMOV  V10.B16, V20.B16
+	WORD  $0x4e3ccd14 // fmla v20.4s, v8.4s, v28.4s
+	VMOV  V10.B16, V21.B16
+	WORD  $0x4e3dcd15 // fmla v21.4s, v8.4s, v29.4s
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e3acdfe // fmla v30.4s, v15.4s, v26.4s
+	VMOV  V9.B16, V15.B16
+	WORD  $0x4e3bce4f // fmla v15.4s, v18.4s, v27.4s
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4e3cce92 // fmla v18.4s, v20.4s, v28.4s
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	VMOV  V11.B16, V21.B16
+	WORD  $0x4e3acfd5 // fmla v21.4s, v30.4s, v26.4s
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e3bcdfe // fmla v30.4s, v15.4s, v27.4s
+	VMOV  V11.B16, V15.B16
+	WORD  $0x4e3cce4f // fmla v15.4s, v18.4s, v28.4s
+	VMOV  V11.B16, V18.B16
+	WORD  $0x4e3dce92 // fmla v18.4s, v20.4s, v29.4s
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOV  V5.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e3ccdfe // fmla v30.4s, v15.4s, v28.4s
+	VMOV  V5.B16, V15.B16
+	WORD  $0x4e3dce4f // fmla v15.4s, v18.4s, v29.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e3ace92 // fmla v18.4s, v20.4s, v26.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e3dcdfa // fmla v26.4s, v15.4s, v29.4s
+	WORD  $0x4f3756cf // shl v15.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	WORD  $0x6e2fde4f // fmul v15.4s, v18.4s, v15.4s
+	WORD  $0x6e36de92 // fmul v18.4s, v20.4s, v22.4s
+	WORD  $0x6e37deb4 // fmul v20.4s, v21.4s, v23.4s
+	WORD  $0x6e38df55 // fmul v21.4s, v26.4s, v24.4s
+	WORD  $0x4e32d5f6 // fadd v22.4s, v15.4s, v18.4s
+	WORD  $0x4e35d697 // fadd v23.4s, v20.4s, v21.4s
+	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	WORD  $0x4e31f4d1 // fmax v17.4s, v6.4s, v17.4s
 	WORD  $0x4e33f4d3 // fmax v19.4s, v6.4s, v19.4s
+	WORD  $0x4e30f4d0 // fmax v16.4s, v6.4s, v16.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e20ce37 // fmla v23.4s, v17.4s, v0.4s
 	VMOV  V7.B16, V24.B16
 	WORD  $0x4e20ce78 // fmla v24.4s, v19.4s, v0.4s
-	WORD  $0x4ea7d719 // fsub v25.4s, v24.4s, v7.4s
-	WORD  $0x4ea0ce79 // fmls v25.4s, v19.4s, v0.4s
-	VMOV  V10.B16, V19.B16
-	WORD  $0x4e39cd13 // fmla v19.4s, v8.4s, v25.4s
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e39ce7a // fmla v26.4s, v19.4s, v25.4s
-	VMOV  V11.B16, V19.B16
-	WORD  $0x4e39cf53 // fmla v19.4s, v26.4s, v25.4s
-	VMOV  V5.B16, V26.B16
-	WORD  $0x4e39ce7a // fmla v26.4s, v19.4s, v25.4s
-	VMOV  V4.B16, V19.B16
-	WORD  $0x4e39cf53 // fmla v19.4s, v26.4s, v25.4s
-	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
-	WORD  $0x6e38de73 // fmul v19.4s, v19.4s, v24.4s
-	WORD  $0x4e33d6d6 // fadd v22.4s, v22.4s, v19.4s
-	WORD  $0x4eb2d610 // fsub v16.4s, v16.4s, v18.4s
-	WORD  $0x4e30f4d0 // fmax v16.4s, v6.4s, v16.4s
-	VMOV  V7.B16, V18.B16
-	WORD  $0x4e20ce12 // fmla v18.4s, v16.4s, v0.4s
-	WORD  $0x4ea7d658 // fsub v24.4s, v18.4s, v7.4s
-	WORD  $0x4ea0ce18 // fmls v24.4s, v16.4s, v0.4s
+	VMOV  V7.B16, V25.B16
+	WORD  $0x4e20ce19 // fmla v25.4s, v16.4s, v0.4s
+	WORD  $0x4ea7d6fa // fsub v26.4s, v23.4s, v7.4s
+	WORD  $0x4ea7d71b // fsub v27.4s, v24.4s, v7.4s
+	WORD  $0x4ea7d73c // fsub v28.4s, v25.4s, v7.4s
+	WORD  $0x4ea0ce3a // fmls v26.4s, v17.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce1c // fmls v28.4s, v16.4s, v0.4s
 	VMOV  V10.B16, V16.B16
-	WORD  $0x4e38cd10 // fmla v16.4s, v8.4s, v24.4s
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e38ce19 // fmla v25.4s, v16.4s, v24.4s
+	WORD  $0x4e3acd10 // fmla v16.4s, v8.4s, v26.4s
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e3bcd11 // fmla v17.4s, v8.4s, v27.4s
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e3ccd13 // fmla v19.4s, v8.4s, v28.4s
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e3ace1d // fmla v29.4s, v16.4s, v26.4s
+	VMOV  V9.B16, V16.B16
+	WORD  $0x4e3bce30 // fmla v16.4s, v17.4s, v27.4s
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e3cce71 // fmla v17.4s, v19.4s, v28.4s
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e3acfb3 // fmla v19.4s, v29.4s, v26.4s
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e3bce1d // fmla v29.4s, v16.4s, v27.4s
 	VMOV  V11.B16, V16.B16
-	WORD  $0x4e38cf30 // fmla v16.4s, v25.4s, v24.4s
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e38ce19 // fmla v25.4s, v16.4s, v24.4s
+	WORD  $0x4e3cce30 // fmla v16.4s, v17.4s, v28.4s
+	VMOV  V5.B16, V17.B16
+	WORD  $0x4e3ace71 // fmla v17.4s, v19.4s, v26.4s
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e3bcfb3 // fmla v19.4s, v29.4s, v27.4s
+	VMOV  V5.B16, V29.B16
+	WORD  $0x4e3cce1d // fmla v29.4s, v16.4s, v28.4s
 	VMOV  V4.B16, V16.B16
-	WORD  $0x4e38cf30 // fmla v16.4s, v25.4s, v24.4s
-	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD  $0x4e30d6d2 // fadd v18.4s, v22.4s, v16.4s
-	WORD  $0x6e32fc92 // fdiv v18.4s, v4.4s, v18.4s
-	WORD  $0x6e32de94 // fmul v20.4s, v20.4s, v18.4s
-	WORD  $0x6e32deb5 // fmul v21.4s, v21.4s, v18.4s
-	WORD  $0x6e32def6 // fmul v22.4s, v23.4s, v18.4s
-	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
-	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
-	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD  $0x4e0c0292 // tbl v18.16b, {v20.16b}, v12.16b
-	WORD  $0x4ea00ab4 // rev64 v20.4s, v21.4s
-	WORD  $0x4e0d02d5 // tbl v21.16b, {v22.16b}, v13.16b
-	WORD  $0x4e0e01ef // tbl v15.16b, {v15.16b}, v14.16b
-	WORD  $0x4e0c0231 // tbl v17.16b, {v17.16b}, v12.16b
-	WORD  $0x4ea00a73 // rev64 v19.4s, v19.4s
-	WORD  $0x4e0d0210 // tbl v16.16b, {v16.16b}, v13.16b
-	VMOV  V18.B16, V22.B16
-	WORD  $0x4e011296 // tbx v22.16b, {v20.16b}, v1.16b
-	WORD  $0x4e0212b6 // tbx v22.16b, {v21.16b}, v2.16b
-	WORD  $0x4e0311f6 // tbx v22.16b, {v15.16b}, v3.16b
-	VMOV  V17.B16, V23.B16
-	WORD  $0x4e031257 // tbx v23.16b, {v18.16b}, v3.16b
-	WORD  $0x4e011277 // tbx v23.16b, {v19.16b}, v1.16b
-	WORD  $0x4e021217 // tbx v23.16b, {v16.16b}, v2.16b
-	VMOV  V20.B16, V24.B16
-	WORD  $0x4e0112b8 // tbx v24.16b, {v21.16b}, v1.16b
-	WORD  $0x4e0211f8 // tbx v24.16b, {v15.16b}, v2.16b
-	WORD  $0x4e031238 // tbx v24.16b, {v17.16b}, v3.16b
-	VMOV  V19.B16, V25.B16
-	WORD  $0x4e021259 // tbx v25.16b, {v18.16b}, v2.16b
-	WORD  $0x4e031299 // tbx v25.16b, {v20.16b}, v3.16b
-	WORD  $0x4e011219 // tbx v25.16b, {v16.16b}, v1.16b
-	VMOV  V21.B16, V26.B16
-	WORD  $0x4e0111fa // tbx v26.16b, {v15.16b}, v1.16b
-	WORD  $0x4e02123a // tbx v26.16b, {v17.16b}, v2.16b
-	WORD  $0x4e03127a // tbx v26.16b, {v19.16b}, v3.16b
-	VMOV  V16.B16, V27.B16
-	WORD  $0x4e01125b // tbx v27.16b, {v18.16b}, v1.16b
-	WORD  $0x4e02129b // tbx v27.16b, {v20.16b}, v2.16b
-	WORD  $0x4e0312bb // tbx v27.16b, {v21.16b}, v3.16b
-	WORD  $0x4e01122f // tbx v15.16b, {v17.16b}, v1.16b
-	WORD  $0x4e02126f // tbx v15.16b, {v19.16b}, v2.16b
-	WORD  $0x4e03120f // tbx v15.16b, {v16.16b}, v3.16b
+	WORD  $0x4e3ace30 // fmla v16.4s, v17.4s, v26.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e3bce71 // fmla v17.4s, v19.4s, v27.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e3ccfb3 // fmla v19.4s, v29.4s, v28.4s
+	WORD  $0x4f3756f7 // shl v23.4s, v23.4s, #23
+	WORD  $0x4f375718 // shl v24.4s, v24.4s, #23
+	WORD  $0x4f375739 // shl v25.4s, v25.4s, #23
+	WORD  $0x6e37de10 // fmul v16.4s, v16.4s, v23.4s
+	WORD  $0x6e38de31 // fmul v17.4s, v17.4s, v24.4s
+	WORD  $0x6e39de73 // fmul v19.4s, v19.4s, v25.4s
+	WORD  $0x4e33d637 // fadd v23.4s, v17.4s, v19.4s
+	WORD  $0x4e37d617 // fadd v23.4s, v16.4s, v23.4s
+	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	WORD  $0x6e36fc96 // fdiv v22.4s, v4.4s, v22.4s
+	WORD  $0x6e36ddef // fmul v15.4s, v15.4s, v22.4s
+	WORD  $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD  $0x6e36de94 // fmul v20.4s, v20.4s, v22.4s
+	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x6e36de10 // fmul v16.4s, v16.4s, v22.4s
+	WORD  $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	WORD  $0x6e36de73 // fmul v19.4s, v19.4s, v22.4s
+	WORD  $0x4e0c01ef // tbl v15.16b, {v15.16b}, v12.16b
+	WORD  $0x4ea00a52 // rev64 v18.4s, v18.4s
+	WORD  $0x4e0d0294 // tbl v20.16b, {v20.16b}, v13.16b
+	WORD  $0x4e0e02b5 // tbl v21.16b, {v21.16b}, v14.16b
+	WORD  $0x4e0c0210 // tbl v16.16b, {v16.16b}, v12.16b
+	WORD  $0x4ea00a31 // rev64 v17.4s, v17.4s
+	WORD  $0x4e0d0273 // tbl v19.16b, {v19.16b}, v13.16b
+	VMOV  V15.B16, V22.B16
+	WORD  $0x4e011256 // tbx v22.16b, {v18.16b}, v1.16b
+	WORD  $0x4e021296 // tbx v22.16b, {v20.16b}, v2.16b
+	WORD  $0x4e0312b6 // tbx v22.16b, {v21.16b}, v3.16b
+	VMOV  V16.B16, V23.B16
+	WORD  $0x4e0311f7 // tbx v23.16b, {v15.16b}, v3.16b
+	WORD  $0x4e011237 // tbx v23.16b, {v17.16b}, v1.16b
+	WORD  $0x4e021277 // tbx v23.16b, {v19.16b}, v2.16b
+	VMOV  V18.B16, V24.B16
+	WORD  $0x4e011298 // tbx v24.16b, {v20.16b}, v1.16b
+	WORD  $0x4e0212b8 // tbx v24.16b, {v21.16b}, v2.16b
+	WORD  $0x4e031218 // tbx v24.16b, {v16.16b}, v3.16b
+	VMOV  V17.B16, V25.B16
+	WORD  $0x4e0211f9 // tbx v25.16b, {v15.16b}, v2.16b
+	WORD  $0x4e031259 // tbx v25.16b, {v18.16b}, v3.16b
+	WORD  $0x4e011279 // tbx v25.16b, {v19.16b}, v1.16b
+	VMOV  V20.B16, V26.B16
+	WORD  $0x4e0112ba // tbx v26.16b, {v21.16b}, v1.16b
+	WORD  $0x4e02121a // tbx v26.16b, {v16.16b}, v2.16b
+	WORD  $0x4e03123a // tbx v26.16b, {v17.16b}, v3.16b
+	VMOV  V19.B16, V27.B16
+	WORD  $0x4e0111fb // tbx v27.16b, {v15.16b}, v1.16b
+	WORD  $0x4e02125b // tbx v27.16b, {v18.16b}, v2.16b
+	WORD  $0x4e03129b // tbx v27.16b, {v20.16b}, v3.16b
+	WORD  $0x4e011215 // tbx v21.16b, {v16.16b}, v1.16b
+	WORD  $0x4e021235 // tbx v21.16b, {v17.16b}, v2.16b
+	WORD  $0x4e031275 // tbx v21.16b, {v19.16b}, v3.16b
 	MOVD  $7, R5
 	MUL   R5, R3, R5
 	ADD   R5<<2, R0, R5
@@ -3548,7 +3353,7 @@ loop160:
 	FMOVQ F25, 48(R5)
 	FMOVQ F26, 64(R5)
 	FMOVQ F27, 80(R5)
-	FMOVQ F15, 96(R5)
+	FMOVQ F21, 96(R5)
 	ADD   $4, R3, R3
 	CMP   R4, R3
 	BLE   loop160
@@ -3877,338 +3682,263 @@ done182:
 	WORD  $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
 	WORD  $0x4e25f463 // fmax v3.4s, v3.4s, v5.4s
 	WORD  $0x4ea3d4e5 // fsub v5.4s, v7.4s, v3.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e25f4c5 // fmax v5.4s, v6.4s, v5.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F6
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F7
-	VMOV  V6.B16, V10.B16
-	WORD  $0x4e27ccaa // fmla v10.4s, v5.4s, v7.4s
-	WORD  $0x4ea6d546 // fsub v6.4s, v10.4s, v6.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4ea7cca6 // fmls v6.4s, v5.4s, v7.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F5
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e26cce5 // fmla v5.4s, v7.4s, v6.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e26cce5 // fmla v5.4s, v7.4s, v6.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e26cca7 // fmla v7.4s, v5.4s, v6.4s
-	WORD  $0x4f375545 // shl v5.4s, v10.4s, #23
-	WORD  $0x6e25dce5 // fmul v5.4s, v7.4s, v5.4s
 	WORD  $0x4ea3d506 // fsub v6.4s, v8.4s, v3.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x4e26f4e6 // fmax v6.4s, v7.4s, v6.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F7
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F8
-	VMOV  V7.B16, V10.B16
-	WORD  $0x4e28ccca // fmla v10.4s, v6.4s, v8.4s
-	WORD  $0x4ea7d547 // fsub v7.4s, v10.4s, v7.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4ea8ccc7 // fmls v7.4s, v6.4s, v8.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F6
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e27cd06 // fmla v6.4s, v8.4s, v7.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e27ccc8 // fmla v8.4s, v6.4s, v7.4s
-	WORD  $0x4f375546 // shl v6.4s, v10.4s, #23
-	WORD  $0x6e26dd06 // fmul v6.4s, v8.4s, v6.4s
-	WORD  $0x4e26d4a7 // fadd v7.4s, v5.4s, v6.4s
-	WORD  $0x4ea3d528 // fsub v8.4s, v9.4s, v3.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e28f528 // fmax v8.4s, v9.4s, v8.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F9
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F10
-	VMOV  V9.B16, V11.B16
-	WORD  $0x4e2acd0b // fmla v11.4s, v8.4s, v10.4s
-	WORD  $0x4ea9d569 // fsub v9.4s, v11.4s, v9.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4eaacd09 // fmls v9.4s, v8.4s, v10.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F8
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F8
-	WORD  $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cd0a // fmla v10.4s, v8.4s, v9.4s
-	WORD  $0x4f375568 // shl v8.4s, v11.4s, #23
-	WORD  $0x6e28dd48 // fmul v8.4s, v10.4s, v8.4s
-	WORD  $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	WORD  $0x4ea3d527 // fsub v7.4s, v9.4s, v3.4s
 	WORD  $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e20f520 // fmax v0.4s, v9.4s, v0.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F9
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F10
-	VMOV  V9.B16, V11.B16
-	WORD  $0x4e2acc0b // fmla v11.4s, v0.4s, v10.4s
-	WORD  $0x4ea9d569 // fsub v9.4s, v11.4s, v9.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4eaacc09 // fmls v9.4s, v0.4s, v10.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F0
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cc0a // fmla v10.4s, v0.4s, v9.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F0
-	WORD  $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cc0a // fmla v10.4s, v0.4s, v9.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F0
-	WORD  $0x4e29cd40 // fmla v0.4s, v10.4s, v9.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cc0a // fmla v10.4s, v0.4s, v9.4s
-	WORD  $0x4f375560 // shl v0.4s, v11.4s, #23
-	WORD  $0x6e20dd40 // fmul v0.4s, v10.4s, v0.4s
-	WORD  $0x4e20d4e7 // fadd v7.4s, v7.4s, v0.4s
 	WORD  $0x4ea3d442 // fsub v2.4s, v2.4s, v3.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e22f522 // fmax v2.4s, v9.4s, v2.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F9
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F10
-	VMOV  V9.B16, V11.B16
-	WORD  $0x4e2acc4b // fmla v11.4s, v2.4s, v10.4s
-	WORD  $0x4ea9d569 // fsub v9.4s, v11.4s, v9.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4eaacc49 // fmls v9.4s, v2.4s, v10.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F2
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cc4a // fmla v10.4s, v2.4s, v9.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cc4a // fmla v10.4s, v2.4s, v9.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e29cd42 // fmla v2.4s, v10.4s, v9.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cc4a // fmla v10.4s, v2.4s, v9.4s
-	WORD  $0x4f375562 // shl v2.4s, v11.4s, #23
-	WORD  $0x6e22dd42 // fmul v2.4s, v10.4s, v2.4s
-	WORD  $0x4e22d4e7 // fadd v7.4s, v7.4s, v2.4s
 	WORD  $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
-	MOVD  $table_78a45234b8<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e24f524 // fmax v4.4s, v9.4s, v4.4s
-	MOVD  $table_b1e6985c0c<>(SB), R1
-	FMOVQ (R1), F9
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F10
-	VMOV  V9.B16, V11.B16
-	WORD  $0x4e2acc8b // fmla v11.4s, v4.4s, v10.4s
-	WORD  $0x4ea9d569 // fsub v9.4s, v11.4s, v9.4s
-	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4eaacc89 // fmls v9.4s, v4.4s, v10.4s
-	MOVD  $table_b49c75a7cc<>(SB), R1
-	FMOVQ (R1), F4
-	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cc8a // fmla v10.4s, v4.4s, v9.4s
-	MOVD  $table_3aceb31091<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
-	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cc8a // fmla v10.4s, v4.4s, v9.4s
-	MOVD  $table_d7accf65d6<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e29cd44 // fmla v4.4s, v10.4s, v9.4s
-	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F10
-	WORD  $0x4e29cc8a // fmla v10.4s, v4.4s, v9.4s
-	WORD  $0x4f375564 // shl v4.4s, v11.4s, #23
-	WORD  $0x6e24dd44 // fmul v4.4s, v10.4s, v4.4s
-	WORD  $0x4e24d4e7 // fadd v7.4s, v7.4s, v4.4s
 	WORD  $0x4ea3d421 // fsub v1.4s, v1.4s, v3.4s
 	MOVD  $table_78a45234b8<>(SB), R1
 	FMOVQ (R1), F3
-	WORD  $0x4e21f461 // fmax v1.4s, v3.4s, v1.4s
+	WORD  $0x4e25f465 // fmax v5.4s, v3.4s, v5.4s
+	WORD  $0x4e26f466 // fmax v6.4s, v3.4s, v6.4s
+	WORD  $0x4e27f467 // fmax v7.4s, v3.4s, v7.4s
+	WORD  $0x4e20f460 // fmax v0.4s, v3.4s, v0.4s
 	MOVD  $table_b1e6985c0c<>(SB), R1
 	FMOVQ (R1), F3
 	MOVD  $table_16e5acc3b6<>(SB), R1
-	FMOVQ (R1), F9
+	FMOVQ (R1), F8
+	VMOV  V3.B16, V9.B16
+	WORD  $0x4e28cca9 // fmla v9.4s, v5.4s, v8.4s
 	VMOV  V3.B16, V10.B16
-	WORD  $0x4e29cc2a // fmla v10.4s, v1.4s, v9.4s
-	WORD  $0x4ea3d543 // fsub v3.4s, v10.4s, v3.4s
+	WORD  $0x4e28ccca // fmla v10.4s, v6.4s, v8.4s
+	VMOV  V3.B16, V11.B16
+	WORD  $0x4e28cceb // fmla v11.4s, v7.4s, v8.4s
+	VMOV  V3.B16, V12.B16
+	WORD  $0x4e28cc0c // fmla v12.4s, v0.4s, v8.4s
+	WORD  $0x4ea3d528 // fsub v8.4s, v9.4s, v3.4s
+	WORD  $0x4ea3d54d // fsub v13.4s, v10.4s, v3.4s
+	WORD  $0x4ea3d56e // fsub v14.4s, v11.4s, v3.4s
+	WORD  $0x4ea3d583 // fsub v3.4s, v12.4s, v3.4s
+	MOVD  $table_16e5acc3b6<>(SB), R1
+	FMOVQ (R1), F15
+	WORD  $0x4eafcca8 // fmls v8.4s, v5.4s, v15.4s
+	WORD  $0x4eafcccd // fmls v13.4s, v6.4s, v15.4s
+	WORD  $0x4eafccee // fmls v14.4s, v7.4s, v15.4s
+	WORD  $0x4eafcc03 // fmls v3.4s, v0.4s, v15.4s
+	MOVD  $table_b49c75a7cc<>(SB), R1
+	FMOVQ (R1), F0
+	MOVD  $table_40b4846c00<>(SB), R1
+	FMOVQ (R1), F5
+	VMOV  V5.B16, V6.B16
+	WORD  $0x4e28cc06 // fmla v6.4s, v0.4s, v8.4s
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e2dcc07 // fmla v7.4s, v0.4s, v13.4s
+	VMOV  V5.B16, V15.B16
+	WORD  $0x4e2ecc0f // fmla v15.4s, v0.4s, v14.4s
+	WORD  $0x4e23cc05 // fmla v5.4s, v0.4s, v3.4s
+	MOVD  $table_3aceb31091<>(SB), R1
+	FMOVQ (R1), F0
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e28ccd0 // fmla v16.4s, v6.4s, v8.4s
+	VMOV  V0.B16, V6.B16
+	WORD  $0x4e2dcce6 // fmla v6.4s, v7.4s, v13.4s
+	VMOV  V0.B16, V7.B16
+	WORD  $0x4e2ecde7 // fmla v7.4s, v15.4s, v14.4s
+	WORD  $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
+	MOVD  $table_f9067f660a<>(SB), R1
+	FMOVQ (R1), F5
+	VMOV  V5.B16, V15.B16
+	WORD  $0x4e28ce0f // fmla v15.4s, v16.4s, v8.4s
+	VMOV  V5.B16, V16.B16
+	WORD  $0x4e2dccd0 // fmla v16.4s, v6.4s, v13.4s
+	VMOV  V5.B16, V6.B16
+	WORD  $0x4e2ecce6 // fmla v6.4s, v7.4s, v14.4s
+	WORD  $0x4e23cc05 // fmla v5.4s, v0.4s, v3.4s
+	MOVD  $table_d7accf65d6<>(SB), R1
+	FMOVQ (R1), F0
+	VMOV  V0.B16, V7.B16
+	WORD  $0x4e28cde7 // fmla v7.4s, v15.4s, v8.4s
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e2eccd0 // fmla v16.4s, v6.4s, v14.4s
+	WORD  $0x4e23cca0 // fmla v0.4s, v5.4s, v3.4s
+	MOVD  $table_f6bb1294da<>(SB), R1
+	FMOVQ (R1), F5
+	VMOV  V5.B16, V6.B16
+	WORD  $0x4e28cce6 // fmla v6.4s, v7.4s, v8.4s
+	VMOV  V5.B16, V7.B16
+	WORD  $0x4e2dcde7 // fmla v7.4s, v15.4s, v13.4s
+	VMOV  V5.B16, V8.B16
+	WORD  $0x4e2ece08 // fmla v8.4s, v16.4s, v14.4s
+	WORD  $0x4e23cc05 // fmla v5.4s, v0.4s, v3.4s
+	WORD  $0x4f375520 // shl v0.4s, v9.4s, #23
+	WORD  $0x4f375543 // shl v3.4s, v10.4s, #23
+	WORD  $0x4f375569 // shl v9.4s, v11.4s, #23
+	WORD  $0x4f37558a // shl v10.4s, v12.4s, #23
+	WORD  $0x6e20dcc0 // fmul v0.4s, v6.4s, v0.4s
+	WORD  $0x6e23dce3 // fmul v3.4s, v7.4s, v3.4s
+	WORD  $0x6e29dd06 // fmul v6.4s, v8.4s, v9.4s
+	WORD  $0x6e2adca5 // fmul v5.4s, v5.4s, v10.4s
+	WORD  $0x4e23d407 // fadd v7.4s, v0.4s, v3.4s
+	WORD  $0x4e25d4c8 // fadd v8.4s, v6.4s, v5.4s
+	WORD  $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
+	MOVD  $table_78a45234b8<>(SB), R1
+	FMOVQ (R1), F8
+	WORD  $0x4e22f502 // fmax v2.4s, v8.4s, v2.4s
+	WORD  $0x4e24f504 // fmax v4.4s, v8.4s, v4.4s
+	WORD  $0x4e21f501 // fmax v1.4s, v8.4s, v1.4s
+	MOVD  $table_b1e6985c0c<>(SB), R1
+	FMOVQ (R1), F8
 	MOVD  $table_16e5acc3b6<>(SB), R1
 	FMOVQ (R1), F9
-	WORD  $0x4ea9cc23 // fmls v3.4s, v1.4s, v9.4s
+	VMOV  V8.B16, V10.B16
+	WORD  $0x4e29cc4a // fmla v10.4s, v2.4s, v9.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e29cc8b // fmla v11.4s, v4.4s, v9.4s
+	VMOV  V8.B16, V12.B16
+	WORD  $0x4e29cc2c // fmla v12.4s, v1.4s, v9.4s
+	WORD  $0x4ea8d549 // fsub v9.4s, v10.4s, v8.4s
+	WORD  $0x4ea8d56d // fsub v13.4s, v11.4s, v8.4s
+	WORD  $0x4ea8d588 // fsub v8.4s, v12.4s, v8.4s
+	MOVD  $table_16e5acc3b6<>(SB), R1
+	FMOVQ (R1), F14
+	WORD  $0x4eaecc49 // fmls v9.4s, v2.4s, v14.4s
+	WORD  $0x4eaecc8d // fmls v13.4s, v4.4s, v14.4s
+	WORD  $0x4eaecc28 // fmls v8.4s, v1.4s, v14.4s
 	MOVD  $table_b49c75a7cc<>(SB), R1
 	FMOVQ (R1), F1
 	MOVD  $table_40b4846c00<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e23cc29 // fmla v9.4s, v1.4s, v3.4s
+	FMOVQ (R1), F2
+	VMOV  V2.B16, V4.B16
+	WORD  $0x4e29cc24 // fmla v4.4s, v1.4s, v9.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e2dcc2e // fmla v14.4s, v1.4s, v13.4s
+	WORD  $0x4e28cc22 // fmla v2.4s, v1.4s, v8.4s
 	MOVD  $table_3aceb31091<>(SB), R1
 	FMOVQ (R1), F1
-	WORD  $0x4e23cd21 // fmla v1.4s, v9.4s, v3.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e29cc8f // fmla v15.4s, v4.4s, v9.4s
+	VMOV  V1.B16, V4.B16
+	WORD  $0x4e2dcdc4 // fmla v4.4s, v14.4s, v13.4s
+	WORD  $0x4e28cc41 // fmla v1.4s, v2.4s, v8.4s
 	MOVD  $table_f9067f660a<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e23cc29 // fmla v9.4s, v1.4s, v3.4s
+	FMOVQ (R1), F2
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e29cdee // fmla v14.4s, v15.4s, v9.4s
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e2dcc8f // fmla v15.4s, v4.4s, v13.4s
+	WORD  $0x4e28cc22 // fmla v2.4s, v1.4s, v8.4s
 	MOVD  $table_d7accf65d6<>(SB), R1
 	FMOVQ (R1), F1
-	WORD  $0x4e23cd21 // fmla v1.4s, v9.4s, v3.4s
+	VMOV  V1.B16, V4.B16
+	WORD  $0x4e29cdc4 // fmla v4.4s, v14.4s, v9.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e2dcdee // fmla v14.4s, v15.4s, v13.4s
+	WORD  $0x4e28cc41 // fmla v1.4s, v2.4s, v8.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F9
-	WORD  $0x4e23cc29 // fmla v9.4s, v1.4s, v3.4s
+	FMOVQ (R1), F2
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e29cc8f // fmla v15.4s, v4.4s, v9.4s
+	VMOV  V2.B16, V4.B16
+	WORD  $0x4e2dcdc4 // fmla v4.4s, v14.4s, v13.4s
+	WORD  $0x4e28cc22 // fmla v2.4s, v1.4s, v8.4s
 	WORD  $0x4f375541 // shl v1.4s, v10.4s, #23
-	WORD  $0x6e21dd21 // fmul v1.4s, v9.4s, v1.4s
-	WORD  $0x4e21d4e3 // fadd v3.4s, v7.4s, v1.4s
+	WORD  $0x4f375568 // shl v8.4s, v11.4s, #23
+	WORD  $0x4f375589 // shl v9.4s, v12.4s, #23
+	WORD  $0x6e21dde1 // fmul v1.4s, v15.4s, v1.4s
+	WORD  $0x6e28dc84 // fmul v4.4s, v4.4s, v8.4s
+	WORD  $0x6e29dc42 // fmul v2.4s, v2.4s, v9.4s
+	WORD  $0x4e22d488 // fadd v8.4s, v4.4s, v2.4s
+	WORD  $0x4e28d428 // fadd v8.4s, v1.4s, v8.4s
+	WORD  $0x4e28d4e7 // fadd v7.4s, v7.4s, v8.4s
 	MOVD  $table_f6bb1294da<>(SB), R1
-	FMOVQ (R1), F7
-	WORD  $0x6e23fce3 // fdiv v3.4s, v7.4s, v3.4s
-	WORD  $0x6e23dca5 // fmul v5.4s, v5.4s, v3.4s
-	WORD  $0x6e23dcc6 // fmul v6.4s, v6.4s, v3.4s
-	WORD  $0x6e23dd07 // fmul v7.4s, v8.4s, v3.4s
-	WORD  $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	WORD  $0x6e23dc42 // fmul v2.4s, v2.4s, v3.4s
-	WORD  $0x6e23dc84 // fmul v4.4s, v4.4s, v3.4s
-	WORD  $0x6e23dc21 // fmul v1.4s, v1.4s, v3.4s
+	FMOVQ (R1), F8
+	WORD  $0x6e27fd07 // fdiv v7.4s, v8.4s, v7.4s
+	WORD  $0x6e27dc00 // fmul v0.4s, v0.4s, v7.4s
+	WORD  $0x6e27dc63 // fmul v3.4s, v3.4s, v7.4s
+	WORD  $0x6e27dcc6 // fmul v6.4s, v6.4s, v7.4s
+	WORD  $0x6e27dca5 // fmul v5.4s, v5.4s, v7.4s
+	WORD  $0x6e27dc21 // fmul v1.4s, v1.4s, v7.4s
+	WORD  $0x6e27dc84 // fmul v4.4s, v4.4s, v7.4s
+	WORD  $0x6e27dc42 // fmul v2.4s, v2.4s, v7.4s
 	MOVD  $table_c7ed30e6a4<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e0300a3 // tbl v3.16b, {v5.16b}, v3.16b
-	WORD  $0x4ea008c5 // rev64 v5.4s, v6.4s
-	MOVD  $table_f83f6c0ad9<>(SB), R1
-	FMOVQ (R1), F6
-	WORD  $0x4e0600e6 // tbl v6.16b, {v7.16b}, v6.16b
-	MOVD  $table_10f74dafc8<>(SB), R1
 	FMOVQ (R1), F7
 	WORD  $0x4e070000 // tbl v0.16b, {v0.16b}, v7.16b
+	WORD  $0x4ea00863 // rev64 v3.4s, v3.4s
+	MOVD  $table_f83f6c0ad9<>(SB), R1
+	FMOVQ (R1), F7
+	WORD  $0x4e0700c6 // tbl v6.16b, {v6.16b}, v7.16b
+	MOVD  $table_10f74dafc8<>(SB), R1
+	FMOVQ (R1), F7
+	WORD  $0x4e0700a5 // tbl v5.16b, {v5.16b}, v7.16b
 	MOVD  $table_c7ed30e6a4<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e070042 // tbl v2.16b, {v2.16b}, v7.16b
+	WORD  $0x4e070021 // tbl v1.16b, {v1.16b}, v7.16b
 	WORD  $0x4ea00884 // rev64 v4.4s, v4.4s
 	MOVD  $table_f83f6c0ad9<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e070021 // tbl v1.16b, {v1.16b}, v7.16b
+	WORD  $0x4e070042 // tbl v2.16b, {v2.16b}, v7.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F7
-	VMOV  V3.B16, V8.B16
-	WORD  $0x4e0710a8 // tbx v8.16b, {v5.16b}, v7.16b
+	VMOV  V0.B16, V8.B16
+	WORD  $0x4e071068 // tbx v8.16b, {v3.16b}, v7.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F7
 	WORD  $0x4e0710c8 // tbx v8.16b, {v6.16b}, v7.16b
 	MOVD  $table_29693a5b36<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e071008 // tbx v8.16b, {v0.16b}, v7.16b
+	WORD  $0x4e0710a8 // tbx v8.16b, {v5.16b}, v7.16b
 	MOVD  $table_29693a5b36<>(SB), R1
 	FMOVQ (R1), F7
-	VMOV  V2.B16, V9.B16
-	WORD  $0x4e071069 // tbx v9.16b, {v3.16b}, v7.16b
+	VMOV  V1.B16, V9.B16
+	WORD  $0x4e071009 // tbx v9.16b, {v0.16b}, v7.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F7
 	WORD  $0x4e071089 // tbx v9.16b, {v4.16b}, v7.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e071029 // tbx v9.16b, {v1.16b}, v7.16b
+	WORD  $0x4e071049 // tbx v9.16b, {v2.16b}, v7.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F7
-	VMOV  V5.B16, V10.B16
+	VMOV  V3.B16, V10.B16
 	WORD  $0x4e0710ca // tbx v10.16b, {v6.16b}, v7.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e07100a // tbx v10.16b, {v0.16b}, v7.16b
+	WORD  $0x4e0710aa // tbx v10.16b, {v5.16b}, v7.16b
 	MOVD  $table_29693a5b36<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e07104a // tbx v10.16b, {v2.16b}, v7.16b
+	WORD  $0x4e07102a // tbx v10.16b, {v1.16b}, v7.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F7
 	VMOV  V4.B16, V11.B16
-	WORD  $0x4e07106b // tbx v11.16b, {v3.16b}, v7.16b
+	WORD  $0x4e07100b // tbx v11.16b, {v0.16b}, v7.16b
 	MOVD  $table_29693a5b36<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e0710ab // tbx v11.16b, {v5.16b}, v7.16b
+	WORD  $0x4e07106b // tbx v11.16b, {v3.16b}, v7.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e07102b // tbx v11.16b, {v1.16b}, v7.16b
+	WORD  $0x4e07104b // tbx v11.16b, {v2.16b}, v7.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F7
 	VMOV  V6.B16, V12.B16
-	WORD  $0x4e07100c // tbx v12.16b, {v0.16b}, v7.16b
+	WORD  $0x4e0710ac // tbx v12.16b, {v5.16b}, v7.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
 	FMOVQ (R1), F7
-	WORD  $0x4e07104c // tbx v12.16b, {v2.16b}, v7.16b
+	WORD  $0x4e07102c // tbx v12.16b, {v1.16b}, v7.16b
 	MOVD  $table_29693a5b36<>(SB), R1
 	FMOVQ (R1), F7
 	WORD  $0x4e07108c // tbx v12.16b, {v4.16b}, v7.16b
 	MOVD  $table_d149dd691f<>(SB), R1
 	FMOVQ (R1), F7
-	VMOV  V1.B16, V13.B16
-	WORD  $0x4e07106d // tbx v13.16b, {v3.16b}, v7.16b
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e07100d // tbx v13.16b, {v0.16b}, v7.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e0310ad // tbx v13.16b, {v5.16b}, v3.16b
+	FMOVQ (R1), F0
+	WORD  $0x4e00106d // tbx v13.16b, {v3.16b}, v0.16b
 	MOVD  $table_29693a5b36<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e0310cd // tbx v13.16b, {v6.16b}, v3.16b
+	FMOVQ (R1), F0
+	WORD  $0x4e0010cd // tbx v13.16b, {v6.16b}, v0.16b
 	MOVD  $table_d149dd691f<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e031040 // tbx v0.16b, {v2.16b}, v3.16b
+	FMOVQ (R1), F0
+	WORD  $0x4e001025 // tbx v5.16b, {v1.16b}, v0.16b
 	MOVD  $table_01bba62d7a<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e021080 // tbx v0.16b, {v4.16b}, v2.16b
+	FMOVQ (R1), F0
+	WORD  $0x4e001085 // tbx v5.16b, {v4.16b}, v0.16b
 	MOVD  $table_29693a5b36<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e021020 // tbx v0.16b, {v1.16b}, v2.16b
+	FMOVQ (R1), F0
+	WORD  $0x4e001045 // tbx v5.16b, {v2.16b}, v0.16b
 	MOVD  $7, R1
 	MUL   R1, R3, R1
 	MOVD  $7, R3
@@ -4229,8 +3959,8 @@ done183:
 	TST   $2, R3
 	BEQ   done184
 	FMOVD F8, 0(R4)
-	VMOVI $0, V1.B16
-	WORD  $0x6e014108 // ext v8.16b, v8.16b, v1.16b, #8
+	VMOVI $0, V0.B16
+	WORD  $0x6e004108 // ext v8.16b, v8.16b, v0.16b, #8
 	ADD   $8, R4, R4
 
 done184:
@@ -4256,8 +3986,8 @@ done186:
 	TST   $2, R3
 	BEQ   done187
 	FMOVD F9, 0(R4)
-	VMOVI $0, V1.B16
-	WORD  $0x6e014129 // ext v9.16b, v9.16b, v1.16b, #8
+	VMOVI $0, V0.B16
+	WORD  $0x6e004129 // ext v9.16b, v9.16b, v0.16b, #8
 	ADD   $8, R4, R4
 
 done187:
@@ -4283,8 +4013,8 @@ done189:
 	TST   $2, R3
 	BEQ   done190
 	FMOVD F10, 0(R4)
-	VMOVI $0, V1.B16
-	WORD  $0x6e01414a // ext v10.16b, v10.16b, v1.16b, #8
+	VMOVI $0, V0.B16
+	WORD  $0x6e00414a // ext v10.16b, v10.16b, v0.16b, #8
 	ADD   $8, R4, R4
 
 done190:
@@ -4310,8 +4040,8 @@ done192:
 	TST   $2, R3
 	BEQ   done193
 	FMOVD F11, 0(R4)
-	VMOVI $0, V1.B16
-	WORD  $0x6e01416b // ext v11.16b, v11.16b, v1.16b, #8
+	VMOVI $0, V0.B16
+	WORD  $0x6e00416b // ext v11.16b, v11.16b, v0.16b, #8
 	ADD   $8, R4, R4
 
 done193:
@@ -4337,8 +4067,8 @@ done195:
 	TST   $2, R3
 	BEQ   done196
 	FMOVD F12, 0(R4)
-	VMOVI $0, V1.B16
-	WORD  $0x6e01418c // ext v12.16b, v12.16b, v1.16b, #8
+	VMOVI $0, V0.B16
+	WORD  $0x6e00418c // ext v12.16b, v12.16b, v0.16b, #8
 	ADD   $8, R4, R4
 
 done196:
@@ -4364,8 +4094,8 @@ done198:
 	TST   $2, R3
 	BEQ   done199
 	FMOVD F13, 0(R4)
-	VMOVI $0, V1.B16
-	WORD  $0x6e0141ad // ext v13.16b, v13.16b, v1.16b, #8
+	VMOVI $0, V0.B16
+	WORD  $0x6e0041ad // ext v13.16b, v13.16b, v0.16b, #8
 	ADD   $8, R4, R4
 
 done199:
@@ -4385,20 +4115,20 @@ done200:
 	ADD   $96, R0, R0
 	TST   $4, R2
 	BEQ   done201
-	FMOVQ F0, 0(R0)
+	FMOVQ F5, 0(R0)
 
 done201:
 	TST   $2, R2
 	BEQ   done202
-	FMOVD F0, 0(R0)
-	VMOVI $0, V1.B16
-	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
+	FMOVD F5, 0(R0)
+	VMOVI $0, V0.B16
+	WORD  $0x6e0040a5 // ext v5.16b, v5.16b, v0.16b, #8
 	ADD   $8, R0, R0
 
 done202:
 	TST   $1, R2
 	BEQ   done203
-	FMOVS F0, 0(R0)
+	FMOVS F5, 0(R0)
 
 done203:
 
@@ -4735,46 +4465,46 @@ loop241:
 	PRFM  (R6), PLDL1KEEP
 	FMOVQ 0(R8), F15
 	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
-	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
-	VMOV  V4.B16, V16.B16
-	WORD  $0x4e20cdf0 // fmla v16.4s, v15.4s, v0.4s
-	WORD  $0x4ea4d611 // fsub v17.4s, v16.4s, v4.4s
-	WORD  $0x4ea0cdf1 // fmls v17.4s, v15.4s, v0.4s
-	VMOV  V7.B16, V15.B16
-	WORD  $0x4e31ccaf // fmla v15.4s, v5.4s, v17.4s
-	VMOV  V6.B16, V18.B16
-	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
-	VMOV  V8.B16, V15.B16
-	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
-	VMOV  V2.B16, V18.B16
-	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
-	VMOV  V1.B16, V15.B16
-	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
-	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
-	FMOVQ F15, 0(R9)
 	WORD  $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
+	WORD  $0x4e2ff46e // fmax v14.4s, v3.4s, v15.4s
 	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
-	VMOV  V4.B16, V14.B16
-	WORD  $0x4e20cdae // fmla v14.4s, v13.4s, v0.4s
-	WORD  $0x4ea4d5d0 // fsub v16.4s, v14.4s, v4.4s
-	WORD  $0x4ea0cdb0 // fmls v16.4s, v13.4s, v0.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e20cdcf // fmla v15.4s, v14.4s, v0.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdb0 // fmla v16.4s, v13.4s, v0.4s
+	WORD  $0x4ea4d5f1 // fsub v17.4s, v15.4s, v4.4s
+	WORD  $0x4ea4d612 // fsub v18.4s, v16.4s, v4.4s
+	WORD  $0x4ea0cdd1 // fmls v17.4s, v14.4s, v0.4s
+	WORD  $0x4ea0cdb2 // fmls v18.4s, v13.4s, v0.4s
 	VMOV  V7.B16, V13.B16
-	WORD  $0x4e30ccad // fmla v13.4s, v5.4s, v16.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e30cdb1 // fmla v17.4s, v13.4s, v16.4s
-	VMOV  V8.B16, V13.B16
-	WORD  $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e30cdb1 // fmla v17.4s, v13.4s, v16.4s
+	WORD  $0x4e31ccad // fmla v13.4s, v5.4s, v17.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e32ccae // fmla v14.4s, v5.4s, v18.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e31cdb3 // fmla v19.4s, v13.4s, v17.4s
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e32cdcd // fmla v13.4s, v14.4s, v18.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e31ce6e // fmla v14.4s, v19.4s, v17.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e32cdb3 // fmla v19.4s, v13.4s, v18.4s
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e31cdcd // fmla v13.4s, v14.4s, v17.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e31cdb3 // fmla v19.4s, v13.4s, v17.4s
 	VMOV  V1.B16, V13.B16
-	WORD  $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
-	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
+	WORD  $0x4e32cdcd // fmla v13.4s, v14.4s, v18.4s
+	WORD  $0x4f3755ee // shl v14.4s, v15.4s, #23
+	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
+	WORD  $0x6e2ede6e // fmul v14.4s, v19.4s, v14.4s
+	WORD  $0x6e2fddad // fmul v13.4s, v13.4s, v15.4s
+	FMOVQ F14, 0(R9)
 	ADD   R7<<2, R9, R12
 	FMOVQ F13, 0(R12)
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
-	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
+	WORD  $0x4e2dd5cd // fadd v13.4s, v14.4s, v13.4s
 	ADD   R11<<2, R0, R11
 	FMOVQ F13, 0(R11)
 	ADD   R4<<2, R8, R8
@@ -4816,66 +4546,66 @@ loop243:
 	FMOVQ 0(R8), F15
 	FMOVQ 16(R8), F16
 	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
-	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
+	WORD  $0x4e2ff46e // fmax v14.4s, v3.4s, v15.4s
+	WORD  $0x4e30f46f // fmax v15.4s, v3.4s, v16.4s
+	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdd0 // fmla v16.4s, v14.4s, v0.4s
 	VMOV  V4.B16, V17.B16
 	WORD  $0x4e20cdf1 // fmla v17.4s, v15.4s, v0.4s
-	WORD  $0x4ea4d632 // fsub v18.4s, v17.4s, v4.4s
-	WORD  $0x4ea0cdf2 // fmls v18.4s, v15.4s, v0.4s
-	VMOV  V7.B16, V15.B16
-	WORD  $0x4e32ccaf // fmla v15.4s, v5.4s, v18.4s
-	VMOV  V6.B16, V19.B16
-	WORD  $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
-	VMOV  V8.B16, V15.B16
-	WORD  $0x4e32ce6f // fmla v15.4s, v19.4s, v18.4s
-	VMOV  V2.B16, V19.B16
-	WORD  $0x4e32cdf3 // fmla v19.4s, v15.4s, v18.4s
-	VMOV  V1.B16, V15.B16
-	WORD  $0x4e32ce6f // fmla v15.4s, v19.4s, v18.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x6e31ddef // fmul v15.4s, v15.4s, v17.4s
-	FMOVQ F15, 0(R9)
-	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
-	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e20ce11 // fmla v17.4s, v16.4s, v0.4s
-	WORD  $0x4ea4d632 // fsub v18.4s, v17.4s, v4.4s
-	WORD  $0x4ea0ce12 // fmls v18.4s, v16.4s, v0.4s
-	VMOV  V7.B16, V16.B16
-	WORD  $0x4e32ccb0 // fmla v16.4s, v5.4s, v18.4s
-	VMOV  V6.B16, V19.B16
-	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
-	VMOV  V2.B16, V19.B16
-	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
-	VMOV  V1.B16, V16.B16
-	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	FMOVQ F16, 16(R9)
-	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	WORD  $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
-	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
-	VMOV  V4.B16, V14.B16
-	WORD  $0x4e20cdae // fmla v14.4s, v13.4s, v0.4s
-	WORD  $0x4ea4d5d0 // fsub v16.4s, v14.4s, v4.4s
-	WORD  $0x4ea0cdb0 // fmls v16.4s, v13.4s, v0.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20cdb2 // fmla v18.4s, v13.4s, v0.4s
+	WORD  $0x4ea4d613 // fsub v19.4s, v16.4s, v4.4s
+	WORD  $0x4ea4d634 // fsub v20.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d655 // fsub v21.4s, v18.4s, v4.4s
+	WORD  $0x4ea0cdd3 // fmls v19.4s, v14.4s, v0.4s
+	WORD  $0x4ea0cdf4 // fmls v20.4s, v15.4s, v0.4s
+	WORD  $0x4ea0cdb5 // fmls v21.4s, v13.4s, v0.4s
 	VMOV  V7.B16, V13.B16
-	WORD  $0x4e30ccad // fmla v13.4s, v5.4s, v16.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e30cdb1 // fmla v17.4s, v13.4s, v16.4s
+	WORD  $0x4e33ccad // fmla v13.4s, v5.4s, v19.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e34ccae // fmla v14.4s, v5.4s, v20.4s
+	VMOV  V7.B16, V15.B16
+	WORD  $0x4e35ccaf // fmla v15.4s, v5.4s, v21.4s
+	VMOV  V6.B16, V22.B16
+	WORD  $0x4e33cdb6 // fmla v22.4s, v13.4s, v19.4s
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e34cdcd // fmla v13.4s, v14.4s, v20.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e33cecf // fmla v15.4s, v22.4s, v19.4s
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e34cdb6 // fmla v22.4s, v13.4s, v20.4s
 	VMOV  V8.B16, V13.B16
-	WORD  $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e30cdb1 // fmla v17.4s, v13.4s, v16.4s
+	WORD  $0x4e35cdcd // fmla v13.4s, v14.4s, v21.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
+	VMOV  V2.B16, V15.B16
+	WORD  $0x4e34cecf // fmla v15.4s, v22.4s, v20.4s
+	VMOV  V2.B16, V22.B16
+	WORD  $0x4e35cdb6 // fmla v22.4s, v13.4s, v21.4s
 	VMOV  V1.B16, V13.B16
-	WORD  $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
-	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
+	WORD  $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e35cecf // fmla v15.4s, v22.4s, v21.4s
+	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
+	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
+	WORD  $0x6e31ddce // fmul v14.4s, v14.4s, v17.4s
+	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
+	FMOVQ F13, 0(R9)
+	FMOVQ F14, 16(R9)
+	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 	ADD   R7<<2, R9, R12
-	FMOVQ F13, 0(R12)
-	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
-	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
+	FMOVQ F15, 0(R12)
+	WORD  $0x4e2c1dee // and v14.16b, v15.16b, v12.16b
+	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 	ADD   R11<<2, R0, R11
 	FMOVQ F13, 0(R11)
 	ADD   R4<<2, R8, R8
@@ -4920,64 +4650,64 @@ loop245:
 	FMOVQ 16(R8), F16
 	FMOVQ 32(R8), F17
 	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
 	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
 	VMOV  V4.B16, V18.B16
 	WORD  $0x4e20cdf2 // fmla v18.4s, v15.4s, v0.4s
-	WORD  $0x4ea4d653 // fsub v19.4s, v18.4s, v4.4s
-	WORD  $0x4ea0cdf3 // fmls v19.4s, v15.4s, v0.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e20ce13 // fmla v19.4s, v16.4s, v0.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e20ce34 // fmla v20.4s, v17.4s, v0.4s
+	WORD  $0x4ea4d655 // fsub v21.4s, v18.4s, v4.4s
+	WORD  $0x4ea4d676 // fsub v22.4s, v19.4s, v4.4s
+	WORD  $0x4ea4d697 // fsub v23.4s, v20.4s, v4.4s
+	WORD  $0x4ea0cdf5 // fmls v21.4s, v15.4s, v0.4s
+	WORD  $0x4ea0ce16 // fmls v22.4s, v16.4s, v0.4s
+	WORD  $0x4ea0ce37 // fmls v23.4s, v17.4s, v0.4s
 	VMOV  V7.B16, V15.B16
-	WORD  $0x4e33ccaf // fmla v15.4s, v5.4s, v19.4s
-	VMOV  V6.B16, V20.B16
-	WORD  $0x4e33cdf4 // fmla v20.4s, v15.4s, v19.4s
-	VMOV  V8.B16, V15.B16
-	WORD  $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
-	VMOV  V2.B16, V20.B16
-	WORD  $0x4e33cdf4 // fmla v20.4s, v15.4s, v19.4s
-	VMOV  V1.B16, V15.B16
-	WORD  $0x4e33ce8f // fmla v15.4s, v20.4s, v19.4s
-	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
-	FMOVQ F15, 0(R9)
-	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
-	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
-	VMOV  V4.B16, V18.B16
-	WORD  $0x4e20ce12 // fmla v18.4s, v16.4s, v0.4s
-	WORD  $0x4ea4d653 // fsub v19.4s, v18.4s, v4.4s
-	WORD  $0x4ea0ce13 // fmls v19.4s, v16.4s, v0.4s
+	WORD  $0x4e35ccaf // fmla v15.4s, v5.4s, v21.4s
 	VMOV  V7.B16, V16.B16
-	WORD  $0x4e33ccb0 // fmla v16.4s, v5.4s, v19.4s
-	VMOV  V6.B16, V20.B16
-	WORD  $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
-	VMOV  V2.B16, V20.B16
-	WORD  $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
+	WORD  $0x4e36ccb0 // fmla v16.4s, v5.4s, v22.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e37ccb1 // fmla v17.4s, v5.4s, v23.4s
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e35cdf8 // fmla v24.4s, v15.4s, v21.4s
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e36ce0f // fmla v15.4s, v16.4s, v22.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e35cf11 // fmla v17.4s, v24.4s, v21.4s
+	VMOV  V8.B16, V24.B16
+	WORD  $0x4e36cdf8 // fmla v24.4s, v15.4s, v22.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e37ce0f // fmla v15.4s, v16.4s, v23.4s
+	VMOV  V2.B16, V16.B16
+	WORD  $0x4e35ce30 // fmla v16.4s, v17.4s, v21.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e36cf11 // fmla v17.4s, v24.4s, v22.4s
+	VMOV  V2.B16, V24.B16
+	WORD  $0x4e37cdf8 // fmla v24.4s, v15.4s, v23.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e35ce0f // fmla v15.4s, v16.4s, v21.4s
 	VMOV  V1.B16, V16.B16
-	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
+	WORD  $0x4e36ce30 // fmla v16.4s, v17.4s, v22.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e37cf11 // fmla v17.4s, v24.4s, v23.4s
 	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
-	WORD  $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD  $0x6e32ddef // fmul v15.4s, v15.4s, v18.4s
+	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	FMOVQ F15, 0(R9)
 	FMOVQ F16, 16(R9)
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
-	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e20ce11 // fmla v17.4s, v16.4s, v0.4s
-	WORD  $0x4ea4d632 // fsub v18.4s, v17.4s, v4.4s
-	WORD  $0x4ea0ce12 // fmls v18.4s, v16.4s, v0.4s
-	VMOV  V7.B16, V16.B16
-	WORD  $0x4e32ccb0 // fmla v16.4s, v5.4s, v18.4s
-	VMOV  V6.B16, V19.B16
-	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
-	VMOV  V2.B16, V19.B16
-	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
-	VMOV  V1.B16, V16.B16
-	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	FMOVQ F16, 32(R9)
-	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	FMOVQ F17, 32(R9)
+	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 	WORD  $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
 	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
 	VMOV  V4.B16, V14.B16
@@ -5049,106 +4779,106 @@ loop251:
 	FMOVQ 32(R8), F17
 	FMOVQ 48(R8), F18
 	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
 	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
 	VMOV  V4.B16, V19.B16
 	WORD  $0x4e20cdf3 // fmla v19.4s, v15.4s, v0.4s
-	WORD  $0x4ea4d674 // fsub v20.4s, v19.4s, v4.4s
-	WORD  $0x4ea0cdf4 // fmls v20.4s, v15.4s, v0.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e20ce14 // fmla v20.4s, v16.4s, v0.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e20ce35 // fmla v21.4s, v17.4s, v0.4s
+	WORD  $0x4ea4d676 // fsub v22.4s, v19.4s, v4.4s
+	WORD  $0x4ea4d697 // fsub v23.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b8 // fsub v24.4s, v21.4s, v4.4s
+	WORD  $0x4ea0cdf6 // fmls v22.4s, v15.4s, v0.4s
+	WORD  $0x4ea0ce17 // fmls v23.4s, v16.4s, v0.4s
+	WORD  $0x4ea0ce38 // fmls v24.4s, v17.4s, v0.4s
 	VMOV  V7.B16, V15.B16
-	WORD  $0x4e34ccaf // fmla v15.4s, v5.4s, v20.4s
-	VMOV  V6.B16, V21.B16
-	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
-	VMOV  V8.B16, V15.B16
-	WORD  $0x4e34ceaf // fmla v15.4s, v21.4s, v20.4s
-	VMOV  V2.B16, V21.B16
-	WORD  $0x4e34cdf5 // fmla v21.4s, v15.4s, v20.4s
-	VMOV  V1.B16, V15.B16
-	WORD  $0x4e34ceaf // fmla v15.4s, v21.4s, v20.4s
-	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD  $0x6e33ddef // fmul v15.4s, v15.4s, v19.4s
-	FMOVQ F15, 0(R9)
-	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
-	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
-	VMOV  V4.B16, V19.B16
-	WORD  $0x4e20ce13 // fmla v19.4s, v16.4s, v0.4s
-	WORD  $0x4ea4d674 // fsub v20.4s, v19.4s, v4.4s
-	WORD  $0x4ea0ce14 // fmls v20.4s, v16.4s, v0.4s
+	WORD  $0x4e36ccaf // fmla v15.4s, v5.4s, v22.4s
 	VMOV  V7.B16, V16.B16
-	WORD  $0x4e34ccb0 // fmla v16.4s, v5.4s, v20.4s
-	VMOV  V6.B16, V21.B16
-	WORD  $0x4e34ce15 // fmla v21.4s, v16.4s, v20.4s
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e34ceb0 // fmla v16.4s, v21.4s, v20.4s
-	VMOV  V2.B16, V21.B16
-	WORD  $0x4e34ce15 // fmla v21.4s, v16.4s, v20.4s
+	WORD  $0x4e37ccb0 // fmla v16.4s, v5.4s, v23.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e38ccb1 // fmla v17.4s, v5.4s, v24.4s
+	VMOV  V6.B16, V25.B16
+	WORD  $0x4e36cdf9 // fmla v25.4s, v15.4s, v22.4s
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e37ce0f // fmla v15.4s, v16.4s, v23.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e36cf31 // fmla v17.4s, v25.4s, v22.4s
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e37cdf9 // fmla v25.4s, v15.4s, v23.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e38ce0f // fmla v15.4s, v16.4s, v24.4s
+	VMOV  V2.B16, V16.B16
+	WORD  $0x4e36ce30 // fmla v16.4s, v17.4s, v22.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e37cf31 // fmla v17.4s, v25.4s, v23.4s
+	VMOV  V2.B16, V25.B16
+	WORD  $0x4e38cdf9 // fmla v25.4s, v15.4s, v24.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e36ce0f // fmla v15.4s, v16.4s, v22.4s
 	VMOV  V1.B16, V16.B16
-	WORD  $0x4e34ceb0 // fmla v16.4s, v21.4s, v20.4s
+	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e38cf31 // fmla v17.4s, v25.4s, v24.4s
 	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
+	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD  $0x6e33ddef // fmul v15.4s, v15.4s, v19.4s
+	WORD  $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
+	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
+	FMOVQ F15, 0(R9)
 	FMOVQ F16, 16(R9)
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
-	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e20ce11 // fmla v17.4s, v16.4s, v0.4s
-	WORD  $0x4ea4d633 // fsub v19.4s, v17.4s, v4.4s
-	WORD  $0x4ea0ce13 // fmls v19.4s, v16.4s, v0.4s
-	VMOV  V7.B16, V16.B16
-	WORD  $0x4e33ccb0 // fmla v16.4s, v5.4s, v19.4s
-	VMOV  V6.B16, V20.B16
-	WORD  $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
-	VMOV  V2.B16, V20.B16
-	WORD  $0x4e33ce14 // fmla v20.4s, v16.4s, v19.4s
-	VMOV  V1.B16, V16.B16
-	WORD  $0x4e33ce90 // fmla v16.4s, v20.4s, v19.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	FMOVQ F16, 32(R9)
-	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	FMOVQ F17, 32(R9)
+	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 	WORD  $0x4eadd650 // fsub v16.4s, v18.4s, v13.4s
-	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e20ce11 // fmla v17.4s, v16.4s, v0.4s
-	WORD  $0x4ea4d632 // fsub v18.4s, v17.4s, v4.4s
-	WORD  $0x4ea0ce12 // fmls v18.4s, v16.4s, v0.4s
-	VMOV  V7.B16, V16.B16
-	WORD  $0x4e32ccb0 // fmla v16.4s, v5.4s, v18.4s
-	VMOV  V6.B16, V19.B16
-	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
-	VMOV  V2.B16, V19.B16
-	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
-	VMOV  V1.B16, V16.B16
-	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	FMOVQ F16, 48(R9)
-	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	WORD  $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
+	WORD  $0x4e30f46e // fmax v14.4s, v3.4s, v16.4s
 	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
-	VMOV  V4.B16, V14.B16
-	WORD  $0x4e20cdae // fmla v14.4s, v13.4s, v0.4s
-	WORD  $0x4ea4d5d0 // fsub v16.4s, v14.4s, v4.4s
-	WORD  $0x4ea0cdb0 // fmls v16.4s, v13.4s, v0.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cdd0 // fmla v16.4s, v14.4s, v0.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdb1 // fmla v17.4s, v13.4s, v0.4s
+	WORD  $0x4ea4d612 // fsub v18.4s, v16.4s, v4.4s
+	WORD  $0x4ea4d633 // fsub v19.4s, v17.4s, v4.4s
+	WORD  $0x4ea0cdd2 // fmls v18.4s, v14.4s, v0.4s
+	WORD  $0x4ea0cdb3 // fmls v19.4s, v13.4s, v0.4s
 	VMOV  V7.B16, V13.B16
-	WORD  $0x4e30ccad // fmla v13.4s, v5.4s, v16.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e30cdb1 // fmla v17.4s, v13.4s, v16.4s
-	VMOV  V8.B16, V13.B16
-	WORD  $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e30cdb1 // fmla v17.4s, v13.4s, v16.4s
+	WORD  $0x4e32ccad // fmla v13.4s, v5.4s, v18.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e33ccae // fmla v14.4s, v5.4s, v19.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e32cdb4 // fmla v20.4s, v13.4s, v18.4s
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e32ce8e // fmla v14.4s, v20.4s, v18.4s
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e33cdb4 // fmla v20.4s, v13.4s, v19.4s
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e32cdcd // fmla v13.4s, v14.4s, v18.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e33ce8e // fmla v14.4s, v20.4s, v19.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e32cdb4 // fmla v20.4s, v13.4s, v18.4s
 	VMOV  V1.B16, V13.B16
-	WORD  $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
-	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
+	WORD  $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
+	WORD  $0x4f37560e // shl v14.4s, v16.4s, #23
+	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
+	WORD  $0x6e2ede8e // fmul v14.4s, v20.4s, v14.4s
+	WORD  $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
+	FMOVQ F14, 48(R9)
+	WORD  $0x4e2ed5ee // fadd v14.4s, v15.4s, v14.4s
 	ADD   R7<<2, R9, R12
 	FMOVQ F13, 0(R12)
 	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
-	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
+	WORD  $0x4e2dd5cd // fadd v13.4s, v14.4s, v13.4s
 	ADD   R11<<2, R0, R11
 	FMOVQ F13, 0(R11)
 	ADD   R4<<2, R8, R8
@@ -5195,126 +4925,126 @@ loop253:
 	PRFM  (R12), PLDL1KEEP
 	FMOVQ 64(R8), F19
 	WORD  $0x4eadd5ef // fsub v15.4s, v15.4s, v13.4s
+	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
+	WORD  $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
 	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
+	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
+	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
 	VMOV  V4.B16, V20.B16
 	WORD  $0x4e20cdf4 // fmla v20.4s, v15.4s, v0.4s
-	WORD  $0x4ea4d695 // fsub v21.4s, v20.4s, v4.4s
-	WORD  $0x4ea0cdf5 // fmls v21.4s, v15.4s, v0.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e20ce15 // fmla v21.4s, v16.4s, v0.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ce36 // fmla v22.4s, v17.4s, v0.4s
+	WORD  $0x4ea4d697 // fsub v23.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b8 // fsub v24.4s, v21.4s, v4.4s
+	WORD  $0x4ea4d6d9 // fsub v25.4s, v22.4s, v4.4s
+	WORD  $0x4ea0cdf7 // fmls v23.4s, v15.4s, v0.4s
+	WORD  $0x4ea0ce18 // fmls v24.4s, v16.4s, v0.4s
+	WORD  $0x4ea0ce39 // fmls v25.4s, v17.4s, v0.4s
 	VMOV  V7.B16, V15.B16
-	WORD  $0x4e35ccaf // fmla v15.4s, v5.4s, v21.4s
-	VMOV  V6.B16, V22.B16
-	WORD  $0x4e35cdf6 // fmla v22.4s, v15.4s, v21.4s
-	VMOV  V8.B16, V15.B16
-	WORD  $0x4e35cecf // fmla v15.4s, v22.4s, v21.4s
-	VMOV  V2.B16, V22.B16
-	WORD  $0x4e35cdf6 // fmla v22.4s, v15.4s, v21.4s
-	VMOV  V1.B16, V15.B16
-	WORD  $0x4e35cecf // fmla v15.4s, v22.4s, v21.4s
-	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD  $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
-	FMOVQ F15, 0(R9)
-	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
-	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
-	VMOV  V4.B16, V20.B16
-	WORD  $0x4e20ce14 // fmla v20.4s, v16.4s, v0.4s
-	WORD  $0x4ea4d695 // fsub v21.4s, v20.4s, v4.4s
-	WORD  $0x4ea0ce15 // fmls v21.4s, v16.4s, v0.4s
+	WORD  $0x4e37ccaf // fmla v15.4s, v5.4s, v23.4s
 	VMOV  V7.B16, V16.B16
-	WORD  $0x4e35ccb0 // fmla v16.4s, v5.4s, v21.4s
-	VMOV  V6.B16, V22.B16
-	WORD  $0x4e35ce16 // fmla v22.4s, v16.4s, v21.4s
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e35ced0 // fmla v16.4s, v22.4s, v21.4s
-	VMOV  V2.B16, V22.B16
-	WORD  $0x4e35ce16 // fmla v22.4s, v16.4s, v21.4s
+	WORD  $0x4e38ccb0 // fmla v16.4s, v5.4s, v24.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e39ccb1 // fmla v17.4s, v5.4s, v25.4s
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e37cdfa // fmla v26.4s, v15.4s, v23.4s
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e38ce0f // fmla v15.4s, v16.4s, v24.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e39ce30 // fmla v16.4s, v17.4s, v25.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e37cf51 // fmla v17.4s, v26.4s, v23.4s
+	VMOV  V8.B16, V26.B16
+	WORD  $0x4e38cdfa // fmla v26.4s, v15.4s, v24.4s
+	VMOV  V8.B16, V15.B16
+	WORD  $0x4e39ce0f // fmla v15.4s, v16.4s, v25.4s
+	VMOV  V2.B16, V16.B16
+	WORD  $0x4e37ce30 // fmla v16.4s, v17.4s, v23.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e38cf51 // fmla v17.4s, v26.4s, v24.4s
+	VMOV  V2.B16, V26.B16
+	WORD  $0x4e39cdfa // fmla v26.4s, v15.4s, v25.4s
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e37ce0f // fmla v15.4s, v16.4s, v23.4s
 	VMOV  V1.B16, V16.B16
-	WORD  $0x4e35ced0 // fmla v16.4s, v22.4s, v21.4s
+	WORD  $0x4e38ce30 // fmla v16.4s, v17.4s, v24.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e39cf51 // fmla v17.4s, v26.4s, v25.4s
 	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD  $0x6e34de10 // fmul v16.4s, v16.4s, v20.4s
+	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
+	WORD  $0x4f3756d6 // shl v22.4s, v22.4s, #23
+	WORD  $0x6e34ddef // fmul v15.4s, v15.4s, v20.4s
+	WORD  $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
+	WORD  $0x6e36de31 // fmul v17.4s, v17.4s, v22.4s
+	FMOVQ F15, 0(R9)
 	FMOVQ F16, 16(R9)
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	WORD  $0x4eadd630 // fsub v16.4s, v17.4s, v13.4s
-	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e20ce11 // fmla v17.4s, v16.4s, v0.4s
-	WORD  $0x4ea4d634 // fsub v20.4s, v17.4s, v4.4s
-	WORD  $0x4ea0ce14 // fmls v20.4s, v16.4s, v0.4s
-	VMOV  V7.B16, V16.B16
-	WORD  $0x4e34ccb0 // fmla v16.4s, v5.4s, v20.4s
-	VMOV  V6.B16, V21.B16
-	WORD  $0x4e34ce15 // fmla v21.4s, v16.4s, v20.4s
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e34ceb0 // fmla v16.4s, v21.4s, v20.4s
-	VMOV  V2.B16, V21.B16
-	WORD  $0x4e34ce15 // fmla v21.4s, v16.4s, v20.4s
-	VMOV  V1.B16, V16.B16
-	WORD  $0x4e34ceb0 // fmla v16.4s, v21.4s, v20.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	FMOVQ F16, 32(R9)
-	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	FMOVQ F17, 32(R9)
+	WORD  $0x4e31d5ef // fadd v15.4s, v15.4s, v17.4s
 	WORD  $0x4eadd650 // fsub v16.4s, v18.4s, v13.4s
-	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e20ce11 // fmla v17.4s, v16.4s, v0.4s
-	WORD  $0x4ea4d632 // fsub v18.4s, v17.4s, v4.4s
-	WORD  $0x4ea0ce12 // fmls v18.4s, v16.4s, v0.4s
-	VMOV  V7.B16, V16.B16
-	WORD  $0x4e32ccb0 // fmla v16.4s, v5.4s, v18.4s
-	VMOV  V6.B16, V20.B16
-	WORD  $0x4e32ce14 // fmla v20.4s, v16.4s, v18.4s
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e32ce90 // fmla v16.4s, v20.4s, v18.4s
-	VMOV  V2.B16, V20.B16
-	WORD  $0x4e32ce14 // fmla v20.4s, v16.4s, v18.4s
-	VMOV  V1.B16, V16.B16
-	WORD  $0x4e32ce90 // fmla v16.4s, v20.4s, v18.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	FMOVQ F16, 48(R9)
-	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
-	WORD  $0x4eadd670 // fsub v16.4s, v19.4s, v13.4s
-	WORD  $0x4e30f470 // fmax v16.4s, v3.4s, v16.4s
-	VMOV  V4.B16, V17.B16
-	WORD  $0x4e20ce11 // fmla v17.4s, v16.4s, v0.4s
-	WORD  $0x4ea4d632 // fsub v18.4s, v17.4s, v4.4s
-	WORD  $0x4ea0ce12 // fmls v18.4s, v16.4s, v0.4s
-	VMOV  V7.B16, V16.B16
-	WORD  $0x4e32ccb0 // fmla v16.4s, v5.4s, v18.4s
-	VMOV  V6.B16, V19.B16
-	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
-	VMOV  V8.B16, V16.B16
-	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
-	VMOV  V2.B16, V19.B16
-	WORD  $0x4e32ce13 // fmla v19.4s, v16.4s, v18.4s
-	VMOV  V1.B16, V16.B16
-	WORD  $0x4e32ce70 // fmla v16.4s, v19.4s, v18.4s
-	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
-	WORD  $0x6e31de10 // fmul v16.4s, v16.4s, v17.4s
-	FMOVQ F16, 64(R9)
-	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
+	WORD  $0x4eadd671 // fsub v17.4s, v19.4s, v13.4s
 	WORD  $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
+	WORD  $0x4e30f46e // fmax v14.4s, v3.4s, v16.4s
+	WORD  $0x4e31f470 // fmax v16.4s, v3.4s, v17.4s
 	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
-	VMOV  V4.B16, V14.B16
-	WORD  $0x4e20cdae // fmla v14.4s, v13.4s, v0.4s
-	WORD  $0x4ea4d5d0 // fsub v16.4s, v14.4s, v4.4s
-	WORD  $0x4ea0cdb0 // fmls v16.4s, v13.4s, v0.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdd1 // fmla v17.4s, v14.4s, v0.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20ce12 // fmla v18.4s, v16.4s, v0.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e20cdb3 // fmla v19.4s, v13.4s, v0.4s
+	WORD  $0x4ea4d634 // fsub v20.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d655 // fsub v21.4s, v18.4s, v4.4s
+	WORD  $0x4ea4d676 // fsub v22.4s, v19.4s, v4.4s
+	WORD  $0x4ea0cdd4 // fmls v20.4s, v14.4s, v0.4s
+	WORD  $0x4ea0ce15 // fmls v21.4s, v16.4s, v0.4s
+	WORD  $0x4ea0cdb6 // fmls v22.4s, v13.4s, v0.4s
 	VMOV  V7.B16, V13.B16
-	WORD  $0x4e30ccad // fmla v13.4s, v5.4s, v16.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e30cdb1 // fmla v17.4s, v13.4s, v16.4s
+	WORD  $0x4e34ccad // fmla v13.4s, v5.4s, v20.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e35ccae // fmla v14.4s, v5.4s, v21.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e36ccb0 // fmla v16.4s, v5.4s, v22.4s
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e34cdb7 // fmla v23.4s, v13.4s, v20.4s
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e35cdcd // fmla v13.4s, v14.4s, v21.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e36ce0e // fmla v14.4s, v16.4s, v22.4s
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e34cef0 // fmla v16.4s, v23.4s, v20.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e35cdb7 // fmla v23.4s, v13.4s, v21.4s
 	VMOV  V8.B16, V13.B16
-	WORD  $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
-	VMOV  V2.B16, V17.B16
-	WORD  $0x4e30cdb1 // fmla v17.4s, v13.4s, v16.4s
+	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e34ce0e // fmla v14.4s, v16.4s, v20.4s
+	VMOV  V2.B16, V16.B16
+	WORD  $0x4e35cef0 // fmla v16.4s, v23.4s, v21.4s
+	VMOV  V2.B16, V23.B16
+	WORD  $0x4e36cdb7 // fmla v23.4s, v13.4s, v22.4s
 	VMOV  V1.B16, V13.B16
-	WORD  $0x4e30ce2d // fmla v13.4s, v17.4s, v16.4s
-	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
-	ADD   R7<<2, R9, R12
-	FMOVQ F13, 0(R12)
-	WORD  $0x4e2c1dad // and v13.16b, v13.16b, v12.16b
+	WORD  $0x4e34cdcd // fmla v13.4s, v14.4s, v20.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e35ce0e // fmla v14.4s, v16.4s, v21.4s
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e36cef0 // fmla v16.4s, v23.4s, v22.4s
+	WORD  $0x4f375631 // shl v17.4s, v17.4s, #23
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	WORD  $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
+	WORD  $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
+	WORD  $0x6e33de10 // fmul v16.4s, v16.4s, v19.4s
+	FMOVQ F13, 48(R9)
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
+	FMOVQ F14, 64(R9)
+	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
+	ADD   R7<<2, R9, R12
+	FMOVQ F16, 0(R12)
+	WORD  $0x4e2c1e0e // and v14.16b, v16.16b, v12.16b
+	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
 	ADD   R11<<2, R0, R11
 	FMOVQ F13, 0(R11)
 	ADD   R4<<2, R8, R8
@@ -5370,85 +5100,85 @@ loop257:
 	FMOVQ 32(R14), F19
 	FMOVQ 48(R14), F20
 	WORD  $0x4eadd631 // fsub v17.4s, v17.4s, v13.4s
+	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
+	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
+	WORD  $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
 	WORD  $0x4e31f471 // fmax v17.4s, v3.4s, v17.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD  $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
 	VMOV  V4.B16, V21.B16
 	WORD  $0x4e20ce35 // fmla v21.4s, v17.4s, v0.4s
-	WORD  $0x4ea4d6b6 // fsub v22.4s, v21.4s, v4.4s
-	WORD  $0x4ea0ce36 // fmls v22.4s, v17.4s, v0.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	WORD  $0x4ea4d6b9 // fsub v25.4s, v21.4s, v4.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD  $0x4ea0ce39 // fmls v25.4s, v17.4s, v0.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
 	VMOV  V7.B16, V17.B16
-	WORD  $0x4e36ccb1 // fmla v17.4s, v5.4s, v22.4s
-	VMOV  V6.B16, V23.B16
-	WORD  $0x4e36ce37 // fmla v23.4s, v17.4s, v22.4s
+	WORD  $0x4e39ccb1 // fmla v17.4s, v5.4s, v25.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e3cccb4 // fmla v20.4s, v5.4s, v28.4s
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e39ce3d // fmla v29.4s, v17.4s, v25.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e39cfb4 // fmla v20.4s, v29.4s, v25.4s
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e3ace3d // fmla v29.4s, v17.4s, v26.4s
 	VMOV  V8.B16, V17.B16
-	WORD  $0x4e36cef1 // fmla v17.4s, v23.4s, v22.4s
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e36ce37 // fmla v23.4s, v17.4s, v22.4s
-	VMOV  V1.B16, V17.B16
-	WORD  $0x4e36cef1 // fmla v17.4s, v23.4s, v22.4s
-	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD  $0x6e35de31 // fmul v17.4s, v17.4s, v21.4s
+	WORD  $0x4e3bce51 // fmla v17.4s, v18.4s, v27.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
+	VMOV  V2.B16, V19.B16
+	WORD  $0x4e39ce93 // fmla v19.4s, v20.4s, v25.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3acfb4 // fmla v20.4s, v29.4s, v26.4s
+	VMOV  V2.B16, V29.B16
+	WORD  $0x4e3bce3d // fmla v29.4s, v17.4s, v27.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e3cce51 // fmla v17.4s, v18.4s, v28.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e39ce72 // fmla v18.4s, v19.4s, v25.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3bcfb4 // fmla v20.4s, v29.4s, v27.4s
+	VMOV  V1.B16, V25.B16
+	WORD  $0x4e3cce39 // fmla v25.4s, v17.4s, v28.4s
+	WORD  $0x4f3756b1 // shl v17.4s, v21.4s, #23
+	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
+	WORD  $0x6e35de72 // fmul v18.4s, v19.4s, v21.4s
+	WORD  $0x6e36de93 // fmul v19.4s, v20.4s, v22.4s
+	WORD  $0x6e37df34 // fmul v20.4s, v25.4s, v23.4s
 	ADD   R12<<2, R9, R14
 	FMOVQ F17, 0(R14)
-	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
-	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
-	VMOV  V4.B16, V21.B16
-	WORD  $0x4e20ce55 // fmla v21.4s, v18.4s, v0.4s
-	WORD  $0x4ea4d6b6 // fsub v22.4s, v21.4s, v4.4s
-	WORD  $0x4ea0ce56 // fmls v22.4s, v18.4s, v0.4s
-	VMOV  V7.B16, V18.B16
-	WORD  $0x4e36ccb2 // fmla v18.4s, v5.4s, v22.4s
-	VMOV  V6.B16, V23.B16
-	WORD  $0x4e36ce57 // fmla v23.4s, v18.4s, v22.4s
-	VMOV  V8.B16, V18.B16
-	WORD  $0x4e36cef2 // fmla v18.4s, v23.4s, v22.4s
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e36ce57 // fmla v23.4s, v18.4s, v22.4s
-	VMOV  V1.B16, V18.B16
-	WORD  $0x4e36cef2 // fmla v18.4s, v23.4s, v22.4s
-	WORD  $0x4f3756b5 // shl v21.4s, v21.4s, #23
-	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
 	FMOVQ F18, 16(R14)
 	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
-	WORD  $0x4eadd672 // fsub v18.4s, v19.4s, v13.4s
-	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
-	VMOV  V4.B16, V19.B16
-	WORD  $0x4e20ce53 // fmla v19.4s, v18.4s, v0.4s
-	WORD  $0x4ea4d675 // fsub v21.4s, v19.4s, v4.4s
-	WORD  $0x4ea0ce55 // fmls v21.4s, v18.4s, v0.4s
-	VMOV  V7.B16, V18.B16
-	WORD  $0x4e35ccb2 // fmla v18.4s, v5.4s, v21.4s
-	VMOV  V6.B16, V22.B16
-	WORD  $0x4e35ce56 // fmla v22.4s, v18.4s, v21.4s
-	VMOV  V8.B16, V18.B16
-	WORD  $0x4e35ced2 // fmla v18.4s, v22.4s, v21.4s
-	VMOV  V2.B16, V22.B16
-	WORD  $0x4e35ce56 // fmla v22.4s, v18.4s, v21.4s
-	VMOV  V1.B16, V18.B16
-	WORD  $0x4e35ced2 // fmla v18.4s, v22.4s, v21.4s
-	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
-	FMOVQ F18, 32(R14)
-	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
-	WORD  $0x4eadd692 // fsub v18.4s, v20.4s, v13.4s
-	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
-	VMOV  V4.B16, V19.B16
-	WORD  $0x4e20ce53 // fmla v19.4s, v18.4s, v0.4s
-	WORD  $0x4ea4d674 // fsub v20.4s, v19.4s, v4.4s
-	WORD  $0x4ea0ce54 // fmls v20.4s, v18.4s, v0.4s
-	VMOV  V7.B16, V18.B16
-	WORD  $0x4e34ccb2 // fmla v18.4s, v5.4s, v20.4s
-	VMOV  V6.B16, V21.B16
-	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
-	VMOV  V8.B16, V18.B16
-	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
-	VMOV  V2.B16, V21.B16
-	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
-	VMOV  V1.B16, V18.B16
-	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
-	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
-	WORD  $0x6e33de52 // fmul v18.4s, v18.4s, v19.4s
-	FMOVQ F18, 48(R14)
-	WORD  $0x4e32d631 // fadd v17.4s, v17.4s, v18.4s
+	FMOVQ F19, 32(R14)
+	WORD  $0x4e33d631 // fadd v17.4s, v17.4s, v19.4s
+	FMOVQ F20, 48(R14)
+	WORD  $0x4e34d631 // fadd v17.4s, v17.4s, v20.4s
 	WORD  $0x4eafd62f // fsub v15.4s, v17.4s, v15.4s
 	WORD  $0x4e2fd5d1 // fadd v17.4s, v14.4s, v15.4s
 	WORD  $0x4eaed62e // fsub v14.4s, v17.4s, v14.4s
@@ -6070,84 +5800,84 @@ loop15:
 	WORD  $0x4ed37a52 // zip2 v18.2d, v18.2d, v19.2d
 	WORD  $0x4e72f693 // fmax v19.2d, v20.2d, v18.2d
 	WORD  $0x4ef3d694 // fsub v20.2d, v20.2d, v19.2d
-	WORD  $0x4e74f594 // fmax v20.2d, v12.2d, v20.2d
-	VMOV  V17.B16, V21.B16
-	WORD  $0x4e70ce95 // fmla v21.2d, v20.2d, v16.2d
-	WORD  $0x4ef1d6b6 // fsub v22.2d, v21.2d, v17.2d
-	WORD  $0x4ee2ced4 // fmls v20.2d, v22.2d, v2.2d
-	WORD  $0x4eedced4 // fmls v20.2d, v22.2d, v13.2d
-	VMOV  V14.B16, V22.B16
-	WORD  $0x4e74cc76 // fmla v22.2d, v3.2d, v20.2d
-	VMOV  V15.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
-	VMOV  V11.B16, V22.B16
-	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
-	VMOV  V7.B16, V22.B16
-	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
-	VMOV  V6.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
-	VMOV  V5.B16, V22.B16
-	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
-	VMOV  V9.B16, V22.B16
-	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
-	VMOV  V10.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
-	VMOV  V1.B16, V22.B16
-	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
-	VMOV  V0.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
-	VMOV  V0.B16, V22.B16
-	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
-	WORD  $0x4f7456b4 // shl v20.2d, v21.2d, #52
-	WORD  $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
 	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD  $0x4e74f593 // fmax v19.2d, v12.2d, v20.2d
 	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
-	VMOV  V17.B16, V19.B16
-	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
-	WORD  $0x4ef1d675 // fsub v21.2d, v19.2d, v17.2d
-	WORD  $0x4ee2ceb2 // fmls v18.2d, v21.2d, v2.2d
-	WORD  $0x4eedceb2 // fmls v18.2d, v21.2d, v13.2d
-	VMOV  V14.B16, V21.B16
-	WORD  $0x4e72cc75 // fmla v21.2d, v3.2d, v18.2d
+	VMOV  V17.B16, V20.B16
+	WORD  $0x4e70ce74 // fmla v20.2d, v19.2d, v16.2d
+	VMOV  V17.B16, V21.B16
+	WORD  $0x4e70ce55 // fmla v21.2d, v18.2d, v16.2d
+	WORD  $0x4ef1d696 // fsub v22.2d, v20.2d, v17.2d
+	WORD  $0x4ef1d6b7 // fsub v23.2d, v21.2d, v17.2d
+	WORD  $0x4ee2ced3 // fmls v19.2d, v22.2d, v2.2d
+	WORD  $0x4ee2cef2 // fmls v18.2d, v23.2d, v2.2d
+	WORD  $0x4eedced3 // fmls v19.2d, v22.2d, v13.2d
+	WORD  $0x4eedcef2 // fmls v18.2d, v23.2d, v13.2d
+	VMOV  V14.B16, V22.B16
+	WORD  $0x4e73cc76 // fmla v22.2d, v3.2d, v19.2d
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e72cc77 // fmla v23.2d, v3.2d, v18.2d
+	VMOV  V15.B16, V24.B16
+	WORD  $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
 	VMOV  V15.B16, V22.B16
-	WORD  $0x4e72ceb6 // fmla v22.2d, v21.2d, v18.2d
-	VMOV  V11.B16, V21.B16
-	WORD  $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
+	VMOV  V11.B16, V23.B16
+	WORD  $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	VMOV  V11.B16, V24.B16
+	WORD  $0x4e72ced8 // fmla v24.2d, v22.2d, v18.2d
 	VMOV  V8.B16, V22.B16
-	WORD  $0x4e72ceb6 // fmla v22.2d, v21.2d, v18.2d
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
-	VMOV  V6.B16, V22.B16
-	WORD  $0x4e72ceb6 // fmla v22.2d, v21.2d, v18.2d
-	VMOV  V5.B16, V21.B16
-	WORD  $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOV  V7.B16, V24.B16
+	WORD  $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e72ced8 // fmla v24.2d, v22.2d, v18.2d
+	VMOV  V5.B16, V22.B16
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
 	VMOV  V4.B16, V22.B16
-	WORD  $0x4e72ceb6 // fmla v22.2d, v21.2d, v18.2d
-	VMOV  V9.B16, V21.B16
-	WORD  $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
+	VMOV  V9.B16, V23.B16
+	WORD  $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	VMOV  V9.B16, V24.B16
+	WORD  $0x4e72ced8 // fmla v24.2d, v22.2d, v18.2d
 	VMOV  V10.B16, V22.B16
-	WORD  $0x4e72ceb6 // fmla v22.2d, v21.2d, v18.2d
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
+	VMOV  V10.B16, V23.B16
+	WORD  $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOV  V1.B16, V24.B16
+	WORD  $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
+	VMOV  V1.B16, V22.B16
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	VMOV  V0.B16, V24.B16
+	WORD  $0x4e72ced8 // fmla v24.2d, v22.2d, v18.2d
 	VMOV  V0.B16, V22.B16
-	WORD  $0x4e72ceb6 // fmla v22.2d, v21.2d, v18.2d
-	VMOV  V0.B16, V21.B16
-	WORD  $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
-	WORD  $0x4f745672 // shl v18.2d, v19.2d, #52
-	WORD  $0x6e72deb2 // fmul v18.2d, v21.2d, v18.2d
-	WORD  $0x4e72d693 // fadd v19.2d, v20.2d, v18.2d
-	WORD  $0x6e73fc13 // fdiv v19.2d, v0.2d, v19.2d
-	WORD  $0x6e73de94 // fmul v20.2d, v20.2d, v19.2d
-	WORD  $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
-	WORD  $0x4ed23a93 // zip1 v19.2d, v20.2d, v18.2d
-	WORD  $0x4ed27a92 // zip2 v18.2d, v20.2d, v18.2d
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e72cf13 // fmla v19.2d, v24.2d, v18.2d
+	WORD  $0x4f745692 // shl v18.2d, v20.2d, #52
+	WORD  $0x4f7456b4 // shl v20.2d, v21.2d, #52
+	WORD  $0x6e72ded2 // fmul v18.2d, v22.2d, v18.2d
+	WORD  $0x6e74de73 // fmul v19.2d, v19.2d, v20.2d
+	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
+	WORD  $0x6e74fc14 // fdiv v20.2d, v0.2d, v20.2d
+	WORD  $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
+	WORD  $0x6e74de73 // fmul v19.2d, v19.2d, v20.2d
+	WORD  $0x4ed33a54 // zip1 v20.2d, v18.2d, v19.2d
+	WORD  $0x4ed37a52 // zip2 v18.2d, v18.2d, v19.2d
 	LSL   $1, R3, R5
 	ADD   R5<<3, R0, R5
-	FMOVQ F19, 0(R5)
+	FMOVQ F20, 0(R5)
 	FMOVQ F18, 16(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
@@ -6206,133 +5936,108 @@ done20:
 	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	WORD  $0x4e60f441 // fmax v1.2d, v2.2d, v0.2d
 	WORD  $0x4ee1d442 // fsub v2.2d, v2.2d, v1.2d
-	MOVD  $table_38959d8e5f<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62f462 // fmax v2.2d, v3.2d, v2.2d
-	MOVD  $table_82be11deef<>(SB), R1
-	FMOVQ (R1), F3
-	MOVD  $table_32add2f61b<>(SB), R1
-	FMOVQ (R1), F4
-	VMOV  V3.B16, V5.B16
-	WORD  $0x4e64cc45 // fmla v5.2d, v2.2d, v4.2d
-	WORD  $0x4ee3d4a3 // fsub v3.2d, v5.2d, v3.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
-	MOVD  $table_c7642b7c3c<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4ee4cc62 // fmls v2.2d, v3.2d, v4.2d
-	MOVD  $table_d53d34b446<>(SB), R1
-	FMOVQ (R1), F3
-	MOVD  $table_6aab3597ef<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	MOVD  $table_c2035e79d2<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	MOVD  $table_bf7a66c780<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	MOVD  $table_c77e522403<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	MOVD  $table_20b49f749c<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	MOVD  $table_8a131a88fd<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	MOVD  $table_09b9d7df5b<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	MOVD  $table_93b64f62c9<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	MOVD  $table_605b44ff3a<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	MOVD  $table_49dd4d9516<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	MOVD  $table_606e516698<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4e62cc83 // fmla v3.2d, v4.2d, v2.2d
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e62cc64 // fmla v4.2d, v3.2d, v2.2d
-	WORD  $0x4f7454a2 // shl v2.2d, v5.2d, #52
-	WORD  $0x6e62dc82 // fmul v2.2d, v4.2d, v2.2d
 	WORD  $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
 	MOVD  $table_38959d8e5f<>(SB), R1
 	FMOVQ (R1), F1
+	WORD  $0x4e62f422 // fmax v2.2d, v1.2d, v2.2d
 	WORD  $0x4e60f420 // fmax v0.2d, v1.2d, v0.2d
 	MOVD  $table_82be11deef<>(SB), R1
 	FMOVQ (R1), F1
 	MOVD  $table_32add2f61b<>(SB), R1
 	FMOVQ (R1), F3
 	VMOV  V1.B16, V4.B16
-	WORD  $0x4e63cc04 // fmla v4.2d, v0.2d, v3.2d
-	WORD  $0x4ee1d481 // fsub v1.2d, v4.2d, v1.2d
+	WORD  $0x4e63cc44 // fmla v4.2d, v2.2d, v3.2d
+	VMOV  V1.B16, V5.B16
+	WORD  $0x4e63cc05 // fmla v5.2d, v0.2d, v3.2d
+	WORD  $0x4ee1d483 // fsub v3.2d, v4.2d, v1.2d
+	WORD  $0x4ee1d4a1 // fsub v1.2d, v5.2d, v1.2d
 	MOVD  $table_dd5d6a4a57<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4ee3cc20 // fmls v0.2d, v1.2d, v3.2d
+	FMOVQ (R1), F6
+	WORD  $0x4ee6cc62 // fmls v2.2d, v3.2d, v6.2d
+	WORD  $0x4ee6cc20 // fmls v0.2d, v1.2d, v6.2d
 	MOVD  $table_c7642b7c3c<>(SB), R1
-	FMOVQ (R1), F3
-	WORD  $0x4ee3cc20 // fmls v0.2d, v1.2d, v3.2d
+	FMOVQ (R1), F6
+	WORD  $0x4ee6cc62 // fmls v2.2d, v3.2d, v6.2d
+	WORD  $0x4ee6cc20 // fmls v0.2d, v1.2d, v6.2d
 	MOVD  $table_d53d34b446<>(SB), R1
 	FMOVQ (R1), F1
 	MOVD  $table_6aab3597ef<>(SB), R1
 	FMOVQ (R1), F3
+	VMOV  V3.B16, V6.B16
+	WORD  $0x4e62cc26 // fmla v6.2d, v1.2d, v2.2d
 	WORD  $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
 	MOVD  $table_c2035e79d2<>(SB), R1
 	FMOVQ (R1), F1
+	VMOV  V1.B16, V7.B16
+	WORD  $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
 	WORD  $0x4e60cc61 // fmla v1.2d, v3.2d, v0.2d
 	MOVD  $table_bf7a66c780<>(SB), R1
 	FMOVQ (R1), F3
+	VMOV  V3.B16, V6.B16
+	WORD  $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
 	WORD  $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
 	MOVD  $table_c77e522403<>(SB), R1
 	FMOVQ (R1), F1
+	VMOV  V1.B16, V7.B16
+	WORD  $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
 	WORD  $0x4e60cc61 // fmla v1.2d, v3.2d, v0.2d
 	MOVD  $table_20b49f749c<>(SB), R1
 	FMOVQ (R1), F3
+	VMOV  V3.B16, V6.B16
+	WORD  $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
 	WORD  $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
 	MOVD  $table_8a131a88fd<>(SB), R1
 	FMOVQ (R1), F1
+	VMOV  V1.B16, V7.B16
+	WORD  $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
 	WORD  $0x4e60cc61 // fmla v1.2d, v3.2d, v0.2d
 	MOVD  $table_09b9d7df5b<>(SB), R1
 	FMOVQ (R1), F3
+	VMOV  V3.B16, V6.B16
+	WORD  $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
 	WORD  $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
 	MOVD  $table_93b64f62c9<>(SB), R1
 	FMOVQ (R1), F1
+	VMOV  V1.B16, V7.B16
+	WORD  $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
 	WORD  $0x4e60cc61 // fmla v1.2d, v3.2d, v0.2d
 	MOVD  $table_605b44ff3a<>(SB), R1
 	FMOVQ (R1), F3
+	VMOV  V3.B16, V6.B16
+	WORD  $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
 	WORD  $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
 	MOVD  $table_49dd4d9516<>(SB), R1
 	FMOVQ (R1), F1
+	VMOV  V1.B16, V7.B16
+	WORD  $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
 	WORD  $0x4e60cc61 // fmla v1.2d, v3.2d, v0.2d
 	MOVD  $table_606e516698<>(SB), R1
 	FMOVQ (R1), F3
+	VMOV  V3.B16, V6.B16
+	WORD  $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
 	WORD  $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
 	MOVD  $table_5f07eef034<>(SB), R1
 	FMOVQ (R1), F1
+	VMOV  V1.B16, V7.B16
+	WORD  $0x4e62ccc7 // fmla v7.2d, v6.2d, v2.2d
 	WORD  $0x4e60cc61 // fmla v1.2d, v3.2d, v0.2d
 	MOVD  $table_5f07eef034<>(SB), R1
 	FMOVQ (R1), F3
+	VMOV  V3.B16, V6.B16
+	WORD  $0x4e62cce6 // fmla v6.2d, v7.2d, v2.2d
 	WORD  $0x4e60cc23 // fmla v3.2d, v1.2d, v0.2d
 	WORD  $0x4f745480 // shl v0.2d, v4.2d, #52
-	WORD  $0x6e60dc60 // fmul v0.2d, v3.2d, v0.2d
-	WORD  $0x4e60d441 // fadd v1.2d, v2.2d, v0.2d
+	WORD  $0x4f7454a1 // shl v1.2d, v5.2d, #52
+	WORD  $0x6e60dcc0 // fmul v0.2d, v6.2d, v0.2d
+	WORD  $0x6e61dc61 // fmul v1.2d, v3.2d, v1.2d
+	WORD  $0x4e61d402 // fadd v2.2d, v0.2d, v1.2d
 	MOVD  $table_5f07eef034<>(SB), R1
 	FMOVQ (R1), F3
-	WORD  $0x6e61fc61 // fdiv v1.2d, v3.2d, v1.2d
-	WORD  $0x6e61dc42 // fmul v2.2d, v2.2d, v1.2d
-	WORD  $0x6e61dc00 // fmul v0.2d, v0.2d, v1.2d
-	WORD  $0x4ec03841 // zip1 v1.2d, v2.2d, v0.2d
-	WORD  $0x4ec07840 // zip2 v0.2d, v2.2d, v0.2d
+	WORD  $0x6e62fc62 // fdiv v2.2d, v3.2d, v2.2d
+	WORD  $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
+	WORD  $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
+	WORD  $0x4ec13802 // zip1 v2.2d, v0.2d, v1.2d
+	WORD  $0x4ec17800 // zip2 v0.2d, v0.2d, v1.2d
 	LSL   $1, R3, R1
 	LSL   $1, R2, R2
 	MOVD  R2, R3
@@ -6345,12 +6050,12 @@ done20:
 	ADD   R1<<3, R0, R4
 	TST   $2, R3
 	BEQ   done21
-	FMOVQ F1, 0(R4)
+	FMOVQ F2, 0(R4)
 
 done21:
 	TST   $1, R3
 	BEQ   done22
-	FMOVD F1, 0(R4)
+	FMOVD F2, 0(R4)
 
 done22:
 	SUB   $2, R2, R2
@@ -6444,128 +6149,128 @@ loop26:
 	WORD  $0x4e74f675 // fmax v21.2d, v19.2d, v20.2d
 	WORD  $0x4e75f6d5 // fmax v21.2d, v22.2d, v21.2d
 	WORD  $0x4ef5d6d6 // fsub v22.2d, v22.2d, v21.2d
-	WORD  $0x4e76f5b6 // fmax v22.2d, v13.2d, v22.2d
-	VMOV  V18.B16, V23.B16
-	WORD  $0x4e71ced7 // fmla v23.2d, v22.2d, v17.2d
-	WORD  $0x4ef2d6f8 // fsub v24.2d, v23.2d, v18.2d
-	WORD  $0x4ee3cf16 // fmls v22.2d, v24.2d, v3.2d
-	WORD  $0x4eeecf16 // fmls v22.2d, v24.2d, v14.2d
-	VMOV  V15.B16, V24.B16
-	WORD  $0x4e76cc98 // fmla v24.2d, v4.2d, v22.2d
-	VMOV  V16.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V2.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
-	WORD  $0x6e76df16 // fmul v22.2d, v24.2d, v22.2d
 	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	WORD  $0x4e76f5b5 // fmax v21.2d, v13.2d, v22.2d
 	WORD  $0x4e73f5b3 // fmax v19.2d, v13.2d, v19.2d
+	WORD  $0x4e74f5b4 // fmax v20.2d, v13.2d, v20.2d
+	VMOV  V18.B16, V22.B16
+	WORD  $0x4e71ceb6 // fmla v22.2d, v21.2d, v17.2d
 	VMOV  V18.B16, V23.B16
 	WORD  $0x4e71ce77 // fmla v23.2d, v19.2d, v17.2d
-	WORD  $0x4ef2d6f8 // fsub v24.2d, v23.2d, v18.2d
-	WORD  $0x4ee3cf13 // fmls v19.2d, v24.2d, v3.2d
-	WORD  $0x4eeecf13 // fmls v19.2d, v24.2d, v14.2d
-	VMOV  V15.B16, V24.B16
-	WORD  $0x4e73cc98 // fmla v24.2d, v4.2d, v19.2d
+	VMOV  V18.B16, V24.B16
+	WORD  $0x4e71ce98 // fmla v24.2d, v20.2d, v17.2d
+	WORD  $0x4ef2d6d9 // fsub v25.2d, v22.2d, v18.2d
+	WORD  $0x4ef2d6fa // fsub v26.2d, v23.2d, v18.2d
+	WORD  $0x4ef2d71b // fsub v27.2d, v24.2d, v18.2d
+	WORD  $0x4ee3cf35 // fmls v21.2d, v25.2d, v3.2d
+	WORD  $0x4ee3cf53 // fmls v19.2d, v26.2d, v3.2d
+	WORD  $0x4ee3cf74 // fmls v20.2d, v27.2d, v3.2d
+	WORD  $0x4eeecf35 // fmls v21.2d, v25.2d, v14.2d
+	WORD  $0x4eeecf53 // fmls v19.2d, v26.2d, v14.2d
+	WORD  $0x4eeecf74 // fmls v20.2d, v27.2d, v14.2d
+	VMOV  V15.B16, V25.B16
+	WORD  $0x4e75cc99 // fmla v25.2d, v4.2d, v21.2d
+	VMOV  V15.B16, V26.B16
+	WORD  $0x4e73cc9a // fmla v26.2d, v4.2d, v19.2d
+	VMOV  V15.B16, V27.B16
+	WORD  $0x4e74cc9b // fmla v27.2d, v4.2d, v20.2d
+	VMOV  V16.B16, V28.B16
+	WORD  $0x4e75cf3c // fmla v28.2d, v25.2d, v21.2d
 	VMOV  V16.B16, V25.B16
-	WORD  $0x4e73cf19 // fmla v25.2d, v24.2d, v19.2d
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e73cf19 // fmla v25.2d, v24.2d, v19.2d
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
+	WORD  $0x4e73cf59 // fmla v25.2d, v26.2d, v19.2d
+	VMOV  V16.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V12.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V12.B16, V28.B16
+	WORD  $0x4e73cf3c // fmla v28.2d, v25.2d, v19.2d
+	VMOV  V12.B16, V25.B16
+	WORD  $0x4e74cf59 // fmla v25.2d, v26.2d, v20.2d
+	VMOV  V9.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V9.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e74cf3c // fmla v28.2d, v25.2d, v20.2d
+	VMOV  V8.B16, V25.B16
+	WORD  $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
+	VMOV  V8.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V8.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e75cf3c // fmla v28.2d, v25.2d, v21.2d
 	VMOV  V7.B16, V25.B16
-	WORD  $0x4e73cf19 // fmla v25.2d, v24.2d, v19.2d
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e73cf19 // fmla v25.2d, v24.2d, v19.2d
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
+	WORD  $0x4e73cf59 // fmla v25.2d, v26.2d, v19.2d
+	VMOV  V7.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V6.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e73cf3c // fmla v28.2d, v25.2d, v19.2d
+	VMOV  V6.B16, V25.B16
+	WORD  $0x4e74cf59 // fmla v25.2d, v26.2d, v20.2d
+	VMOV  V5.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V5.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V5.B16, V28.B16
+	WORD  $0x4e74cf3c // fmla v28.2d, v25.2d, v20.2d
+	VMOV  V10.B16, V25.B16
+	WORD  $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
+	VMOV  V10.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V10.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e75cf3c // fmla v28.2d, v25.2d, v21.2d
 	VMOV  V11.B16, V25.B16
-	WORD  $0x4e73cf19 // fmla v25.2d, v24.2d, v19.2d
-	VMOV  V2.B16, V24.B16
-	WORD  $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
+	WORD  $0x4e73cf59 // fmla v25.2d, v26.2d, v19.2d
+	VMOV  V11.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V2.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e73cf3c // fmla v28.2d, v25.2d, v19.2d
+	VMOV  V2.B16, V25.B16
+	WORD  $0x4e74cf59 // fmla v25.2d, v26.2d, v20.2d
+	VMOV  V0.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V0.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V0.B16, V28.B16
+	WORD  $0x4e74cf3c // fmla v28.2d, v25.2d, v20.2d
 	VMOV  V0.B16, V25.B16
-	WORD  $0x4e73cf19 // fmla v25.2d, v24.2d, v19.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
-	WORD  $0x4f7456f3 // shl v19.2d, v23.2d, #52
-	WORD  $0x6e73df13 // fmul v19.2d, v24.2d, v19.2d
-	WORD  $0x4e73d6d7 // fadd v23.2d, v22.2d, v19.2d
-	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
-	WORD  $0x4e74f5b4 // fmax v20.2d, v13.2d, v20.2d
-	VMOV  V18.B16, V21.B16
-	WORD  $0x4e71ce95 // fmla v21.2d, v20.2d, v17.2d
-	WORD  $0x4ef2d6b8 // fsub v24.2d, v21.2d, v18.2d
-	WORD  $0x4ee3cf14 // fmls v20.2d, v24.2d, v3.2d
-	WORD  $0x4eeecf14 // fmls v20.2d, v24.2d, v14.2d
-	VMOV  V15.B16, V24.B16
-	WORD  $0x4e74cc98 // fmla v24.2d, v4.2d, v20.2d
-	VMOV  V16.B16, V25.B16
-	WORD  $0x4e74cf19 // fmla v25.2d, v24.2d, v20.2d
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e74cf38 // fmla v24.2d, v25.2d, v20.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e74cf19 // fmla v25.2d, v24.2d, v20.2d
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e74cf38 // fmla v24.2d, v25.2d, v20.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e74cf19 // fmla v25.2d, v24.2d, v20.2d
-	VMOV  V6.B16, V24.B16
-	WORD  $0x4e74cf38 // fmla v24.2d, v25.2d, v20.2d
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e74cf19 // fmla v25.2d, v24.2d, v20.2d
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e74cf38 // fmla v24.2d, v25.2d, v20.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e74cf19 // fmla v25.2d, v24.2d, v20.2d
-	VMOV  V2.B16, V24.B16
-	WORD  $0x4e74cf38 // fmla v24.2d, v25.2d, v20.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e74cf19 // fmla v25.2d, v24.2d, v20.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e74cf38 // fmla v24.2d, v25.2d, v20.2d
-	WORD  $0x4f7456b4 // shl v20.2d, v21.2d, #52
-	WORD  $0x6e74df14 // fmul v20.2d, v24.2d, v20.2d
-	WORD  $0x4e74d6f5 // fadd v21.2d, v23.2d, v20.2d
-	WORD  $0x6e75fc15 // fdiv v21.2d, v0.2d, v21.2d
-	WORD  $0x6e75ded6 // fmul v22.2d, v22.2d, v21.2d
-	WORD  $0x6e75de73 // fmul v19.2d, v19.2d, v21.2d
-	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
-	WORD  $0x6e134273 // ext v19.16b, v19.16b, v19.16b, #8
-	VMOV  V22.B16, V21.B16
+	WORD  $0x4e75cf59 // fmla v25.2d, v26.2d, v21.2d
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e73cf75 // fmla v21.2d, v27.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74cf93 // fmla v19.2d, v28.2d, v20.2d
+	WORD  $0x4f7456d4 // shl v20.2d, v22.2d, #52
+	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
+	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
+	WORD  $0x6e74df34 // fmul v20.2d, v25.2d, v20.2d
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
+	WORD  $0x4e73d6b6 // fadd v22.2d, v21.2d, v19.2d
+	WORD  $0x4e76d696 // fadd v22.2d, v20.2d, v22.2d
+	WORD  $0x6e76fc16 // fdiv v22.2d, v0.2d, v22.2d
+	WORD  $0x6e76de94 // fmul v20.2d, v20.2d, v22.2d
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x6e76de73 // fmul v19.2d, v19.2d, v22.2d
+	WORD  $0x6e1542b5 // ext v21.16b, v21.16b, v21.16b, #8
+	VMOV  V20.B16, V22.B16
+	WORD  $0x4e0112b6 // tbx v22.16b, {v21.16b}, v1.16b
+	VMOV  V19.B16, V23.B16
+	WORD  $0x4e011297 // tbx v23.16b, {v20.16b}, v1.16b
 	WORD  $0x4e011275 // tbx v21.16b, {v19.16b}, v1.16b
-	VMOV  V20.B16, V23.B16
-	WORD  $0x4e0112d7 // tbx v23.16b, {v22.16b}, v1.16b
-	WORD  $0x4e011293 // tbx v19.16b, {v20.16b}, v1.16b
 	MOVD  $3, R5
 	MUL   R5, R3, R5
 	ADD   R5<<3, R0, R5
-	FMOVQ F21, 0(R5)
+	FMOVQ F22, 0(R5)
 	FMOVQ F23, 16(R5)
-	FMOVQ F19, 32(R5)
+	FMOVQ F21, 32(R5)
 	ADD   $2, R3, R3
 	CMP   R4, R3
 	BLE   loop26
@@ -6658,205 +6363,155 @@ done33:
 	WORD  $0x4e61f402 // fmax v2.2d, v0.2d, v1.2d
 	WORD  $0x4e62f482 // fmax v2.2d, v4.2d, v2.2d
 	WORD  $0x4ee2d483 // fsub v3.2d, v4.2d, v2.2d
-	MOVD  $table_38959d8e5f<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e63f483 // fmax v3.2d, v4.2d, v3.2d
-	MOVD  $table_82be11deef<>(SB), R1
-	FMOVQ (R1), F4
-	MOVD  $table_32add2f61b<>(SB), R1
-	FMOVQ (R1), F5
-	VMOV  V4.B16, V6.B16
-	WORD  $0x4e65cc66 // fmla v6.2d, v3.2d, v5.2d
-	WORD  $0x4ee4d4c4 // fsub v4.2d, v6.2d, v4.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4ee5cc83 // fmls v3.2d, v4.2d, v5.2d
-	MOVD  $table_c7642b7c3c<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4ee5cc83 // fmls v3.2d, v4.2d, v5.2d
-	MOVD  $table_d53d34b446<>(SB), R1
-	FMOVQ (R1), F4
-	MOVD  $table_6aab3597ef<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_c2035e79d2<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_bf7a66c780<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_c77e522403<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_20b49f749c<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_8a131a88fd<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_09b9d7df5b<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_93b64f62c9<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_605b44ff3a<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_49dd4d9516<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_606e516698<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e63cca4 // fmla v4.2d, v5.2d, v3.2d
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e63cc85 // fmla v5.2d, v4.2d, v3.2d
-	WORD  $0x4f7454c3 // shl v3.2d, v6.2d, #52
-	WORD  $0x6e63dca3 // fmul v3.2d, v5.2d, v3.2d
 	WORD  $0x4ee2d400 // fsub v0.2d, v0.2d, v2.2d
-	MOVD  $table_38959d8e5f<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e60f480 // fmax v0.2d, v4.2d, v0.2d
-	MOVD  $table_82be11deef<>(SB), R1
-	FMOVQ (R1), F4
-	MOVD  $table_32add2f61b<>(SB), R1
-	FMOVQ (R1), F5
-	VMOV  V4.B16, V6.B16
-	WORD  $0x4e65cc06 // fmla v6.2d, v0.2d, v5.2d
-	WORD  $0x4ee4d4c4 // fsub v4.2d, v6.2d, v4.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4ee5cc80 // fmls v0.2d, v4.2d, v5.2d
-	MOVD  $table_c7642b7c3c<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4ee5cc80 // fmls v0.2d, v4.2d, v5.2d
-	MOVD  $table_d53d34b446<>(SB), R1
-	FMOVQ (R1), F4
-	MOVD  $table_6aab3597ef<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
-	MOVD  $table_c2035e79d2<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e60cca4 // fmla v4.2d, v5.2d, v0.2d
-	MOVD  $table_bf7a66c780<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
-	MOVD  $table_c77e522403<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e60cca4 // fmla v4.2d, v5.2d, v0.2d
-	MOVD  $table_20b49f749c<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
-	MOVD  $table_8a131a88fd<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e60cca4 // fmla v4.2d, v5.2d, v0.2d
-	MOVD  $table_09b9d7df5b<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
-	MOVD  $table_93b64f62c9<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e60cca4 // fmla v4.2d, v5.2d, v0.2d
-	MOVD  $table_605b44ff3a<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
-	MOVD  $table_49dd4d9516<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e60cca4 // fmla v4.2d, v5.2d, v0.2d
-	MOVD  $table_606e516698<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F4
-	WORD  $0x4e60cca4 // fmla v4.2d, v5.2d, v0.2d
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e60cc85 // fmla v5.2d, v4.2d, v0.2d
-	WORD  $0x4f7454c0 // shl v0.2d, v6.2d, #52
-	WORD  $0x6e60dca0 // fmul v0.2d, v5.2d, v0.2d
-	WORD  $0x4e60d464 // fadd v4.2d, v3.2d, v0.2d
 	WORD  $0x4ee2d421 // fsub v1.2d, v1.2d, v2.2d
 	MOVD  $table_38959d8e5f<>(SB), R1
 	FMOVQ (R1), F2
+	WORD  $0x4e63f443 // fmax v3.2d, v2.2d, v3.2d
+	WORD  $0x4e60f440 // fmax v0.2d, v2.2d, v0.2d
 	WORD  $0x4e61f441 // fmax v1.2d, v2.2d, v1.2d
 	MOVD  $table_82be11deef<>(SB), R1
 	FMOVQ (R1), F2
 	MOVD  $table_32add2f61b<>(SB), R1
-	FMOVQ (R1), F5
+	FMOVQ (R1), F4
+	VMOV  V2.B16, V5.B16
+	WORD  $0x4e64cc65 // fmla v5.2d, v3.2d, v4.2d
 	VMOV  V2.B16, V6.B16
-	WORD  $0x4e65cc26 // fmla v6.2d, v1.2d, v5.2d
-	WORD  $0x4ee2d4c2 // fsub v2.2d, v6.2d, v2.2d
+	WORD  $0x4e64cc06 // fmla v6.2d, v0.2d, v4.2d
+	VMOV  V2.B16, V7.B16
+	WORD  $0x4e64cc27 // fmla v7.2d, v1.2d, v4.2d
+	WORD  $0x4ee2d4a4 // fsub v4.2d, v5.2d, v2.2d
+	WORD  $0x4ee2d4c8 // fsub v8.2d, v6.2d, v2.2d
+	WORD  $0x4ee2d4e2 // fsub v2.2d, v7.2d, v2.2d
 	MOVD  $table_dd5d6a4a57<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4ee5cc41 // fmls v1.2d, v2.2d, v5.2d
+	FMOVQ (R1), F9
+	WORD  $0x4ee9cc83 // fmls v3.2d, v4.2d, v9.2d
+	WORD  $0x4ee9cd00 // fmls v0.2d, v8.2d, v9.2d
+	WORD  $0x4ee9cc41 // fmls v1.2d, v2.2d, v9.2d
 	MOVD  $table_c7642b7c3c<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4ee5cc41 // fmls v1.2d, v2.2d, v5.2d
+	FMOVQ (R1), F9
+	WORD  $0x4ee9cc83 // fmls v3.2d, v4.2d, v9.2d
+	WORD  $0x4ee9cd00 // fmls v0.2d, v8.2d, v9.2d
+	WORD  $0x4ee9cc41 // fmls v1.2d, v2.2d, v9.2d
 	MOVD  $table_d53d34b446<>(SB), R1
 	FMOVQ (R1), F2
 	MOVD  $table_6aab3597ef<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e61cc45 // fmla v5.2d, v2.2d, v1.2d
+	FMOVQ (R1), F4
+	VMOV  V4.B16, V8.B16
+	WORD  $0x4e63cc48 // fmla v8.2d, v2.2d, v3.2d
+	VMOV  V4.B16, V9.B16
+	WORD  $0x4e60cc49 // fmla v9.2d, v2.2d, v0.2d
+	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	MOVD  $table_c2035e79d2<>(SB), R1
 	FMOVQ (R1), F2
-	WORD  $0x4e61cca2 // fmla v2.2d, v5.2d, v1.2d
+	VMOV  V2.B16, V10.B16
+	WORD  $0x4e63cd0a // fmla v10.2d, v8.2d, v3.2d
+	VMOV  V2.B16, V8.B16
+	WORD  $0x4e60cd28 // fmla v8.2d, v9.2d, v0.2d
+	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
 	MOVD  $table_bf7a66c780<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e61cc45 // fmla v5.2d, v2.2d, v1.2d
+	FMOVQ (R1), F4
+	VMOV  V4.B16, V9.B16
+	WORD  $0x4e63cd49 // fmla v9.2d, v10.2d, v3.2d
+	VMOV  V4.B16, V10.B16
+	WORD  $0x4e60cd0a // fmla v10.2d, v8.2d, v0.2d
+	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	MOVD  $table_c77e522403<>(SB), R1
 	FMOVQ (R1), F2
-	WORD  $0x4e61cca2 // fmla v2.2d, v5.2d, v1.2d
+	VMOV  V2.B16, V8.B16
+	WORD  $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
+	VMOV  V2.B16, V9.B16
+	WORD  $0x4e60cd49 // fmla v9.2d, v10.2d, v0.2d
+	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
 	MOVD  $table_20b49f749c<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e61cc45 // fmla v5.2d, v2.2d, v1.2d
+	FMOVQ (R1), F4
+	VMOV  V4.B16, V10.B16
+	WORD  $0x4e63cd0a // fmla v10.2d, v8.2d, v3.2d
+	VMOV  V4.B16, V8.B16
+	WORD  $0x4e60cd28 // fmla v8.2d, v9.2d, v0.2d
+	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	MOVD  $table_8a131a88fd<>(SB), R1
 	FMOVQ (R1), F2
-	WORD  $0x4e61cca2 // fmla v2.2d, v5.2d, v1.2d
+	VMOV  V2.B16, V9.B16
+	WORD  $0x4e63cd49 // fmla v9.2d, v10.2d, v3.2d
+	VMOV  V2.B16, V10.B16
+	WORD  $0x4e60cd0a // fmla v10.2d, v8.2d, v0.2d
+	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
 	MOVD  $table_09b9d7df5b<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e61cc45 // fmla v5.2d, v2.2d, v1.2d
+	FMOVQ (R1), F4
+	VMOV  V4.B16, V8.B16
+	WORD  $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
+	VMOV  V4.B16, V9.B16
+	WORD  $0x4e60cd49 // fmla v9.2d, v10.2d, v0.2d
+	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	MOVD  $table_93b64f62c9<>(SB), R1
 	FMOVQ (R1), F2
-	WORD  $0x4e61cca2 // fmla v2.2d, v5.2d, v1.2d
+	VMOV  V2.B16, V10.B16
+	WORD  $0x4e63cd0a // fmla v10.2d, v8.2d, v3.2d
+	VMOV  V2.B16, V8.B16
+	WORD  $0x4e60cd28 // fmla v8.2d, v9.2d, v0.2d
+	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
 	MOVD  $table_605b44ff3a<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e61cc45 // fmla v5.2d, v2.2d, v1.2d
+	FMOVQ (R1), F4
+	VMOV  V4.B16, V9.B16
+	WORD  $0x4e63cd49 // fmla v9.2d, v10.2d, v3.2d
+	VMOV  V4.B16, V10.B16
+	WORD  $0x4e60cd0a // fmla v10.2d, v8.2d, v0.2d
+	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	MOVD  $table_49dd4d9516<>(SB), R1
 	FMOVQ (R1), F2
-	WORD  $0x4e61cca2 // fmla v2.2d, v5.2d, v1.2d
+	VMOV  V2.B16, V8.B16
+	WORD  $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
+	VMOV  V2.B16, V9.B16
+	WORD  $0x4e60cd49 // fmla v9.2d, v10.2d, v0.2d
+	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
 	MOVD  $table_606e516698<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e61cc45 // fmla v5.2d, v2.2d, v1.2d
+	FMOVQ (R1), F4
+	VMOV  V4.B16, V10.B16
+	WORD  $0x4e63cd0a // fmla v10.2d, v8.2d, v3.2d
+	VMOV  V4.B16, V8.B16
+	WORD  $0x4e60cd28 // fmla v8.2d, v9.2d, v0.2d
+	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
 	MOVD  $table_5f07eef034<>(SB), R1
 	FMOVQ (R1), F2
-	WORD  $0x4e61cca2 // fmla v2.2d, v5.2d, v1.2d
-	MOVD  $table_5f07eef034<>(SB), R1
-	FMOVQ (R1), F5
-	WORD  $0x4e61cc45 // fmla v5.2d, v2.2d, v1.2d
-	WORD  $0x4f7454c1 // shl v1.2d, v6.2d, #52
-	WORD  $0x6e61dca1 // fmul v1.2d, v5.2d, v1.2d
-	WORD  $0x4e61d482 // fadd v2.2d, v4.2d, v1.2d
+	VMOV  V2.B16, V9.B16
+	WORD  $0x4e63cd49 // fmla v9.2d, v10.2d, v3.2d
+	VMOV  V2.B16, V10.B16
+	WORD  $0x4e60cd0a // fmla v10.2d, v8.2d, v0.2d
+	WORD  $0x4e61cc82 // fmla v2.2d, v4.2d, v1.2d
 	MOVD  $table_5f07eef034<>(SB), R1
 	FMOVQ (R1), F4
-	WORD  $0x6e62fc82 // fdiv v2.2d, v4.2d, v2.2d
-	WORD  $0x6e62dc63 // fmul v3.2d, v3.2d, v2.2d
-	WORD  $0x6e62dc00 // fmul v0.2d, v0.2d, v2.2d
-	WORD  $0x6e62dc21 // fmul v1.2d, v1.2d, v2.2d
-	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	VMOV  V4.B16, V8.B16
+	WORD  $0x4e63cd28 // fmla v8.2d, v9.2d, v3.2d
+	VMOV  V4.B16, V3.B16
+	WORD  $0x4e60cd43 // fmla v3.2d, v10.2d, v0.2d
+	WORD  $0x4e61cc44 // fmla v4.2d, v2.2d, v1.2d
+	WORD  $0x4f7454a0 // shl v0.2d, v5.2d, #52
+	WORD  $0x4f7454c1 // shl v1.2d, v6.2d, #52
+	WORD  $0x4f7454e2 // shl v2.2d, v7.2d, #52
+	WORD  $0x6e60dd00 // fmul v0.2d, v8.2d, v0.2d
+	WORD  $0x6e61dc61 // fmul v1.2d, v3.2d, v1.2d
+	WORD  $0x6e62dc82 // fmul v2.2d, v4.2d, v2.2d
+	WORD  $0x4e62d423 // fadd v3.2d, v1.2d, v2.2d
+	WORD  $0x4e63d403 // fadd v3.2d, v0.2d, v3.2d
+	MOVD  $table_5f07eef034<>(SB), R1
+	FMOVQ (R1), F4
+	WORD  $0x6e63fc83 // fdiv v3.2d, v4.2d, v3.2d
+	WORD  $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
+	WORD  $0x6e63dc21 // fmul v1.2d, v1.2d, v3.2d
+	WORD  $0x6e63dc42 // fmul v2.2d, v2.2d, v3.2d
+	WORD  $0x6e014021 // ext v1.16b, v1.16b, v1.16b, #8
 	MOVD  $table_a97d3a3ff5<>(SB), R1
-	FMOVQ (R1), F2
-	VMOV  V3.B16, V4.B16
-	WORD  $0x4e021004 // tbx v4.16b, {v0.16b}, v2.16b
+	FMOVQ (R1), F3
+	VMOV  V0.B16, V4.B16
+	WORD  $0x4e031024 // tbx v4.16b, {v1.16b}, v3.16b
 	MOVD  $table_a97d3a3ff5<>(SB), R1
-	FMOVQ (R1), F2
-	VMOV  V1.B16, V5.B16
-	WORD  $0x4e021065 // tbx v5.16b, {v3.16b}, v2.16b
+	FMOVQ (R1), F3
+	VMOV  V2.B16, V5.B16
+	WORD  $0x4e031005 // tbx v5.16b, {v0.16b}, v3.16b
 	MOVD  $table_a97d3a3ff5<>(SB), R1
-	FMOVQ (R1), F2
-	WORD  $0x4e021020 // tbx v0.16b, {v1.16b}, v2.16b
+	FMOVQ (R1), F0
+	WORD  $0x4e001041 // tbx v1.16b, {v2.16b}, v0.16b
 	MOVD  $3, R1
 	MUL   R1, R3, R1
 	MOVD  $3, R3
@@ -6909,12 +6564,12 @@ done37:
 	ADD   $32, R0, R0
 	TST   $2, R2
 	BEQ   done38
-	FMOVQ F0, 0(R0)
+	FMOVQ F1, 0(R0)
 
 done38:
 	TST   $1, R2
 	BEQ   done39
-	FMOVD F0, 0(R0)
+	FMOVD F1, 0(R0)
 
 done39:
 
@@ -6963,19 +6618,6 @@ done2:
 	FMOVQ (R6), F11
 	MOVD  $table_38959d8e5f<>(SB), R6
 	FMOVQ (R6), F12
-	MOVD  $table_c7642b7c3c<>(SB), R6
-	FMOVQ (R6), F13
-	MOVD  $table_6aab3597ef<>(SB), R6
-	FMOVQ (R6), F14
-	MOVD  $table_c2035e79d2<>(SB), R6
-	FMOVQ (R6), F15
-	MOVD  $table_32add2f61b<>(SB), R6
-	FMOVQ (R6), F16
-	MOVD  $table_82be11deef<>(SB), R6
-	FMOVQ (R6), F17
-	VMOVI $0, V18.B16
-	MOVD  $table_735c9c1d84<>(SB), R6
-	FMOVQ (R6), F19
 
 loop41:
 	MOVD  $2048, R6
@@ -7009,11 +6651,11 @@ done42:
 loop47:
 	LSL   $1, R8, R9
 	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F20
-	FMOVQ 0(R7), F21
-	WORD  $0x4e74f6b4 // fmax v20.2d, v21.2d, v20.2d
+	FMOVQ 0(R10), F13
+	FMOVQ 0(R7), F14
+	WORD  $0x4e6df5cd // fmax v13.2d, v14.2d, v13.2d
 	ADD   R9<<3, R0, R9
-	FMOVQ F20, 0(R9)
+	FMOVQ F13, 0(R9)
 	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
@@ -7031,9 +6673,10 @@ done45:
 
 loop49:
 	LSL   $1, R8, R9
-	VMOV  V19.B16, V20.B16
+	MOVD  $table_735c9c1d84<>(SB), R10
+	FMOVQ (R10), F13
 	ADD   R6<<3, R7, R10
-	FMOVQ 0(R10), F21
+	FMOVQ 0(R10), F14
 	MOVD  $0, R10
 	SUB   $8, R4, R11
 	CMP   R11, R10
@@ -7041,14 +6684,14 @@ loop49:
 
 loop51:
 	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F22
-	FMOVQ 16(R12), F23
-	FMOVQ 32(R12), F24
-	FMOVQ 48(R12), F25
-	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
-	WORD  $0x4e79f717 // fmax v23.2d, v24.2d, v25.2d
-	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
-	WORD  $0x4e76f694 // fmax v20.2d, v20.2d, v22.2d
+	FMOVQ 0(R12), F15
+	FMOVQ 16(R12), F16
+	FMOVQ 32(R12), F17
+	FMOVQ 48(R12), F18
+	WORD  $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
+	WORD  $0x4e72f630 // fmax v16.2d, v17.2d, v18.2d
+	WORD  $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
+	WORD  $0x4e6ff5ad // fmax v13.2d, v13.2d, v15.2d
 	ADD   $8, R10, R10
 	CMP   R11, R10
 	BLT   loop51
@@ -7060,16 +6703,16 @@ done50:
 
 loop53:
 	ADD   R10<<3, R7, R12
-	FMOVQ 0(R12), F22
-	WORD  $0x4e76f694 // fmax v20.2d, v20.2d, v22.2d
+	FMOVQ 0(R12), F15
+	WORD  $0x4e6ff5ad // fmax v13.2d, v13.2d, v15.2d
 	ADD   $2, R10, R10
 	CMP   R11, R10
 	BLT   loop53
 
 done52:
-	WORD  $0x4e75f694 // fmax v20.2d, v20.2d, v21.2d
+	WORD  $0x4e6ef5ad // fmax v13.2d, v13.2d, v14.2d
 	ADD   R9<<3, R0, R9
-	FMOVQ F20, 0(R9)
+	FMOVQ F13, 0(R9)
 	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
@@ -7078,12 +6721,12 @@ done52:
 done48:
 
 done44:
-	FMOVQ 0(R0), F20
-	FMOVQ 16(R0), F21
-	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
-	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
-	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
-	FMOVQ F20, 32(R0)
+	FMOVQ 0(R0), F13
+	FMOVQ 16(R0), F14
+	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
+	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
+	WORD  $0x4e6df5ed // fmax v13.2d, v15.2d, v13.2d
+	FMOVQ F13, 32(R0)
 	MUL   R4, R5, R6
 	ADD   $1, R4, R7
 	LSR   $1, R7, R7
@@ -7097,10 +6740,10 @@ done44:
 	SUB   R4, R8, R8
 	AND   $1, R8, R8
 	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F20
-	VDUP  R8, V21.D2
-	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ (R9), F13
+	VDUP  R8, V14.D2
+	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	MOVD  R2, R8
 	ADD   R6<<3, R2, R6
 	ADD   $3072, R6, R6
@@ -7113,90 +6756,98 @@ loop57:
 	LSL   $1, R10, R11
 	ADD   R10<<3, R0, R12
 	ADD   $32, R12, R12
-	VLD1R (R12), [V21.D2]
+	VLD1R (R12), [V14.D2]
 	ADD   R7<<3, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<3, R8, R12
-	FMOVQ 0(R12), F22
+	FMOVQ 0(R12), F15
 	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R8), F23
-	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	WORD  $0x4e77f597 // fmax v23.2d, v12.2d, v23.2d
-	VMOV  V17.B16, V24.B16
-	WORD  $0x4e70cef8 // fmla v24.2d, v23.2d, v16.2d
-	WORD  $0x4ef1d719 // fsub v25.2d, v24.2d, v17.2d
-	WORD  $0x4ee2cf37 // fmls v23.2d, v25.2d, v2.2d
-	WORD  $0x4eedcf37 // fmls v23.2d, v25.2d, v13.2d
-	VMOV  V14.B16, V25.B16
-	WORD  $0x4e77cc79 // fmla v25.2d, v3.2d, v23.2d
-	VMOV  V15.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V4.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V1.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
-	WORD  $0x6e77df37 // fmul v23.2d, v25.2d, v23.2d
-	FMOVQ F23, 0(R9)
-	WORD  $0x4ef5d6d5 // fsub v21.2d, v22.2d, v21.2d
-	WORD  $0x4e75f595 // fmax v21.2d, v12.2d, v21.2d
-	VMOV  V17.B16, V22.B16
-	WORD  $0x4e70ceb6 // fmla v22.2d, v21.2d, v16.2d
-	WORD  $0x4ef1d6d8 // fsub v24.2d, v22.2d, v17.2d
-	WORD  $0x4ee2cf15 // fmls v21.2d, v24.2d, v2.2d
-	WORD  $0x4eedcf15 // fmls v21.2d, v24.2d, v13.2d
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e75cc78 // fmla v24.2d, v3.2d, v21.2d
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V11.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V5.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V9.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V10.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
-	WORD  $0x6e75df15 // fmul v21.2d, v24.2d, v21.2d
+	FMOVQ 0(R8), F16
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD  $0x4eeed5ee // fsub v14.2d, v15.2d, v14.2d
+	WORD  $0x4e70f58f // fmax v15.2d, v12.2d, v16.2d
+	WORD  $0x4e6ef58e // fmax v14.2d, v12.2d, v14.2d
+	MOVD  $table_82be11deef<>(SB), R12
+	FMOVQ (R12), F16
+	MOVD  $table_32add2f61b<>(SB), R12
+	FMOVQ (R12), F17
+	VMOV  V16.B16, V18.B16
+	WORD  $0x4e71cdf2 // fmla v18.2d, v15.2d, v17.2d
+	VMOV  V16.B16, V19.B16
+	WORD  $0x4e71cdd3 // fmla v19.2d, v14.2d, v17.2d
+	WORD  $0x4ef0d651 // fsub v17.2d, v18.2d, v16.2d
+	WORD  $0x4ef0d670 // fsub v16.2d, v19.2d, v16.2d
+	WORD  $0x4ee2ce2f // fmls v15.2d, v17.2d, v2.2d
+	WORD  $0x4ee2ce0e // fmls v14.2d, v16.2d, v2.2d
+	MOVD  $table_c7642b7c3c<>(SB), R12
+	FMOVQ (R12), F20
+	WORD  $0x4ef4ce2f // fmls v15.2d, v17.2d, v20.2d
+	WORD  $0x4ef4ce0e // fmls v14.2d, v16.2d, v20.2d
+	MOVD  $table_6aab3597ef<>(SB), R12
+	FMOVQ (R12), F16
+	VMOV  V16.B16, V17.B16
+	WORD  $0x4e6fcc71 // fmla v17.2d, v3.2d, v15.2d
+	WORD  $0x4e6ecc70 // fmla v16.2d, v3.2d, v14.2d
+	MOVD  $table_c2035e79d2<>(SB), R12
+	FMOVQ (R12), F20
+	VMOV  V20.B16, V21.B16
+	WORD  $0x4e6fce35 // fmla v21.2d, v17.2d, v15.2d
+	WORD  $0x4e6ece14 // fmla v20.2d, v16.2d, v14.2d
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e6fceb0 // fmla v16.2d, v21.2d, v15.2d
+	VMOV  V11.B16, V17.B16
+	WORD  $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e6fce14 // fmla v20.2d, v16.2d, v15.2d
+	VMOV  V8.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e6fce91 // fmla v17.2d, v20.2d, v15.2d
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e6ece14 // fmla v20.2d, v16.2d, v14.2d
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e6fce14 // fmla v20.2d, v16.2d, v15.2d
+	VMOV  V5.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e6fce91 // fmla v17.2d, v20.2d, v15.2d
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e6ece14 // fmla v20.2d, v16.2d, v14.2d
+	VMOV  V9.B16, V16.B16
+	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
+	VMOV  V10.B16, V20.B16
+	WORD  $0x4e6fce14 // fmla v20.2d, v16.2d, v15.2d
+	VMOV  V10.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e6fce91 // fmla v17.2d, v20.2d, v15.2d
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e6ece14 // fmla v20.2d, v16.2d, v14.2d
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e6fce30 // fmla v16.2d, v17.2d, v15.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e6ece91 // fmla v17.2d, v20.2d, v14.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e6fce14 // fmla v20.2d, v16.2d, v15.2d
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e6ece2f // fmla v15.2d, v17.2d, v14.2d
+	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
+	WORD  $0x4f745670 // shl v16.2d, v19.2d, #52
+	WORD  $0x6e6ede8e // fmul v14.2d, v20.2d, v14.2d
+	WORD  $0x6e70ddef // fmul v15.2d, v15.2d, v16.2d
+	FMOVQ F14, 0(R9)
 	ADD   R7<<3, R9, R12
-	FMOVQ F21, 0(R12)
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
+	FMOVQ F15, 0(R12)
+	WORD  $0x4e2d1def // and v15.16b, v15.16b, v13.16b
+	WORD  $0x4e6fd5ce // fadd v14.2d, v14.2d, v15.2d
 	ADD   R11<<3, R0, R11
-	FMOVQ F21, 0(R11)
+	FMOVQ F14, 0(R11)
 	ADD   R4<<3, R8, R8
 	ADD   R4<<3, R6, R6
 	ADD   R4<<3, R9, R9
@@ -7213,10 +6864,10 @@ done55:
 	SUB   R4, R8, R8
 	AND   $1, R8, R8
 	MOVD  $table_9d34149fbd<>(SB), R9
-	FMOVQ (R9), F20
-	VDUP  R8, V21.D2
-	WORD  $0x4ef436b4 // cmgt v20.2d, v21.2d, v20.2d
-	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ (R9), F13
+	VDUP  R8, V14.D2
+	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
+	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	MOVD  R2, R8
 	ADD   R6<<3, R2, R6
 	ADD   $3072, R6, R6
@@ -7229,13 +6880,13 @@ loop59:
 	LSL   $1, R10, R11
 	ADD   R10<<3, R0, R12
 	ADD   $32, R12, R12
-	VLD1R (R12), [V21.D2]
-	VMOV  V18.B16, V22.B16
-	VMOV  V18.B16, V23.B16
+	VLD1R (R12), [V14.D2]
+	VMOVI $0, V15.B16
+	VMOVI $0, V16.B16
 	ADD   R7<<3, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R7<<3, R8, R12
-	FMOVQ 0(R12), F24
+	FMOVQ 0(R12), F17
 	MOVD  $0, R12
 	SUB   $8, R4, R13
 	CMP   R13, R12
@@ -7245,163 +6896,171 @@ loop61:
 	ADD   R12<<3, R6, R14
 	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<3, R8, R14
-	FMOVQ 0(R14), F25
-	FMOVQ 16(R14), F26
-	FMOVQ 32(R14), F27
-	FMOVQ 48(R14), F28
-	WORD  $0x4ef5d739 // fsub v25.2d, v25.2d, v21.2d
-	WORD  $0x4e79f599 // fmax v25.2d, v12.2d, v25.2d
-	VMOV  V17.B16, V29.B16
-	WORD  $0x4e70cf3d // fmla v29.2d, v25.2d, v16.2d
-	WORD  $0x4ef1d7be // fsub v30.2d, v29.2d, v17.2d
-	WORD  $0x4ee2cfd9 // fmls v25.2d, v30.2d, v2.2d
-	WORD  $0x4eedcfd9 // fmls v25.2d, v30.2d, v13.2d
-	VMOV  V14.B16, V30.B16
-	WORD  $0x4e79cc7e // fmla v30.2d, v3.2d, v25.2d
-	VMOV  V15.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V8.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V4.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V10.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V1.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	VMOV  V0.B16, V31.B16
-	WORD  $0x4e79cfdf // fmla v31.2d, v30.2d, v25.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e79cffe // fmla v30.2d, v31.2d, v25.2d
-	WORD  $0x4f7457b9 // shl v25.2d, v29.2d, #52
-	WORD  $0x6e79dfd9 // fmul v25.2d, v30.2d, v25.2d
-	ADD   R12<<3, R9, R14
-	FMOVQ F25, 0(R14)
-	WORD  $0x4ef5d75a // fsub v26.2d, v26.2d, v21.2d
-	WORD  $0x4e7af59a // fmax v26.2d, v12.2d, v26.2d
-	VMOV  V17.B16, V29.B16
-	WORD  $0x4e70cf5d // fmla v29.2d, v26.2d, v16.2d
-	WORD  $0x4ef1d7be // fsub v30.2d, v29.2d, v17.2d
-	WORD  $0x4ee2cfda // fmls v26.2d, v30.2d, v2.2d
-	WORD  $0x4eedcfda // fmls v26.2d, v30.2d, v13.2d
-	VMOV  V14.B16, V30.B16
-	WORD  $0x4e7acc7e // fmla v30.2d, v3.2d, v26.2d
-	VMOV  V15.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V8.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V4.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V10.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V1.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	VMOV  V0.B16, V31.B16
-	WORD  $0x4e7acfdf // fmla v31.2d, v30.2d, v26.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7acffe // fmla v30.2d, v31.2d, v26.2d
-	WORD  $0x4f7457ba // shl v26.2d, v29.2d, #52
-	WORD  $0x6e7adfda // fmul v26.2d, v30.2d, v26.2d
-	FMOVQ F26, 16(R14)
-	WORD  $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
-	WORD  $0x4ef5d77a // fsub v26.2d, v27.2d, v21.2d
-	WORD  $0x4e7af59a // fmax v26.2d, v12.2d, v26.2d
-	VMOV  V17.B16, V27.B16
-	WORD  $0x4e70cf5b // fmla v27.2d, v26.2d, v16.2d
-	WORD  $0x4ef1d77d // fsub v29.2d, v27.2d, v17.2d
-	WORD  $0x4ee2cfba // fmls v26.2d, v29.2d, v2.2d
-	WORD  $0x4eedcfba // fmls v26.2d, v29.2d, v13.2d
-	VMOV  V14.B16, V29.B16
-	WORD  $0x4e7acc7d // fmla v29.2d, v3.2d, v26.2d
-	VMOV  V15.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
+	FMOVQ 0(R14), F18
+	FMOVQ 16(R14), F19
+	FMOVQ 32(R14), F20
+	FMOVQ 48(R14), F21
+	WORD  $0x4eeed652 // fsub v18.2d, v18.2d, v14.2d
+	WORD  $0x4eeed673 // fsub v19.2d, v19.2d, v14.2d
+	WORD  $0x4eeed694 // fsub v20.2d, v20.2d, v14.2d
+	WORD  $0x4eeed6b5 // fsub v21.2d, v21.2d, v14.2d
+	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
+	WORD  $0x4e73f593 // fmax v19.2d, v12.2d, v19.2d
+	WORD  $0x4e74f594 // fmax v20.2d, v12.2d, v20.2d
+	WORD  $0x4e75f595 // fmax v21.2d, v12.2d, v21.2d
+	MOVD  $table_82be11deef<>(SB), R14
+	FMOVQ (R14), F22
+	MOVD  $table_32add2f61b<>(SB), R14
+	FMOVQ (R14), F23
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e77ce58 // fmla v24.2d, v18.2d, v23.2d
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e77ce79 // fmla v25.2d, v19.2d, v23.2d
+	VMOV  V22.B16, V26.B16
+	WORD  $0x4e77ce9a // fmla v26.2d, v20.2d, v23.2d
+	VMOV  V22.B16, V27.B16
+	WORD  $0x4e77cebb // fmla v27.2d, v21.2d, v23.2d
+	WORD  $0x4ef6d717 // fsub v23.2d, v24.2d, v22.2d
+	WORD  $0x4ef6d73c // fsub v28.2d, v25.2d, v22.2d
+	WORD  $0x4ef6d75d // fsub v29.2d, v26.2d, v22.2d
+	WORD  $0x4ef6d776 // fsub v22.2d, v27.2d, v22.2d
+	WORD  $0x4ee2cef2 // fmls v18.2d, v23.2d, v2.2d
+	WORD  $0x4ee2cf93 // fmls v19.2d, v28.2d, v2.2d
+	WORD  $0x4ee2cfb4 // fmls v20.2d, v29.2d, v2.2d
+	WORD  $0x4ee2ced5 // fmls v21.2d, v22.2d, v2.2d
+	MOVD  $table_c7642b7c3c<>(SB), R14
+	FMOVQ (R14), F30
+	WORD  $0x4efecef2 // fmls v18.2d, v23.2d, v30.2d
+	WORD  $0x4efecf93 // fmls v19.2d, v28.2d, v30.2d
+	WORD  $0x4efecfb4 // fmls v20.2d, v29.2d, v30.2d
+	WORD  $0x4efeced5 // fmls v21.2d, v22.2d, v30.2d
+	MOVD  $table_6aab3597ef<>(SB), R14
+	FMOVQ (R14), F22
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e72cc77 // fmla v23.2d, v3.2d, v18.2d
+	VMOV  V22.B16, V28.B16
+	WORD  $0x4e73cc7c // fmla v28.2d, v3.2d, v19.2d
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e74cc7d // fmla v29.2d, v3.2d, v20.2d
+	WORD  $0x4e75cc76 // fmla v22.2d, v3.2d, v21.2d
+	MOVD  $table_c2035e79d2<>(SB), R14
+	FMOVQ (R14), F30
+	VMOV  V30.B16, V31.B16
+	WORD  $0x4e72ceff // fmla v31.2d, v23.2d, v18.2d
+	VMOV  V30.B16, V23.B16
+	WORD  $0x4e73cf97 // fmla v23.2d, v28.2d, v19.2d
+	VMOV  V30.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD  $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
+	VMOV  V11.B16, V22.B16
+	WORD  $0x4e72cff6 // fmla v22.2d, v31.2d, v18.2d
 	VMOV  V11.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V5.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V4.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V1.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7acfbe // fmla v30.2d, v29.2d, v26.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7acfdd // fmla v29.2d, v30.2d, v26.2d
-	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
-	WORD  $0x6e7adfba // fmul v26.2d, v29.2d, v26.2d
-	FMOVQ F26, 32(R14)
-	WORD  $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
-	WORD  $0x4ef5d79a // fsub v26.2d, v28.2d, v21.2d
-	WORD  $0x4e7af59a // fmax v26.2d, v12.2d, v26.2d
-	VMOV  V17.B16, V27.B16
-	WORD  $0x4e70cf5b // fmla v27.2d, v26.2d, v16.2d
-	WORD  $0x4ef1d77c // fsub v28.2d, v27.2d, v17.2d
-	WORD  $0x4ee2cf9a // fmls v26.2d, v28.2d, v2.2d
-	WORD  $0x4eedcf9a // fmls v26.2d, v28.2d, v13.2d
-	VMOV  V14.B16, V28.B16
-	WORD  $0x4e7acc7c // fmla v28.2d, v3.2d, v26.2d
-	VMOV  V15.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e73cefd // fmla v29.2d, v23.2d, v19.2d
+	VMOV  V11.B16, V23.B16
+	WORD  $0x4e74cf97 // fmla v23.2d, v28.2d, v20.2d
 	VMOV  V11.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e75cfdc // fmla v28.2d, v30.2d, v21.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e72cede // fmla v30.2d, v22.2d, v18.2d
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e73cfb6 // fmla v22.2d, v29.2d, v19.2d
 	VMOV  V8.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e74cefd // fmla v29.2d, v23.2d, v20.2d
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e75cf97 // fmla v23.2d, v28.2d, v21.2d
 	VMOV  V7.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e73cede // fmla v30.2d, v22.2d, v19.2d
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e74cfb6 // fmla v22.2d, v29.2d, v20.2d
+	VMOV  V7.B16, V29.B16
+	WORD  $0x4e75cefd // fmla v29.2d, v23.2d, v21.2d
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e72cf97 // fmla v23.2d, v28.2d, v18.2d
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e73cfdc // fmla v28.2d, v30.2d, v19.2d
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e74cede // fmla v30.2d, v22.2d, v20.2d
+	VMOV  V6.B16, V22.B16
+	WORD  $0x4e75cfb6 // fmla v22.2d, v29.2d, v21.2d
+	VMOV  V5.B16, V29.B16
+	WORD  $0x4e72cefd // fmla v29.2d, v23.2d, v18.2d
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e73cf97 // fmla v23.2d, v28.2d, v19.2d
 	VMOV  V5.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e74cfdc // fmla v28.2d, v30.2d, v20.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e72cfb6 // fmla v22.2d, v29.2d, v18.2d
 	VMOV  V4.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
-	VMOV  V9.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e73cefd // fmla v29.2d, v23.2d, v19.2d
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e74cf97 // fmla v23.2d, v28.2d, v20.2d
+	VMOV  V4.B16, V28.B16
+	WORD  $0x4e75cfdc // fmla v28.2d, v30.2d, v21.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e72cede // fmla v30.2d, v22.2d, v18.2d
+	VMOV  V9.B16, V22.B16
+	WORD  $0x4e73cfb6 // fmla v22.2d, v29.2d, v19.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e74cefd // fmla v29.2d, v23.2d, v20.2d
+	VMOV  V9.B16, V23.B16
+	WORD  $0x4e75cf97 // fmla v23.2d, v28.2d, v21.2d
+	VMOV  V10.B16, V28.B16
+	WORD  $0x4e72cfdc // fmla v28.2d, v30.2d, v18.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e73cede // fmla v30.2d, v22.2d, v19.2d
+	VMOV  V10.B16, V22.B16
+	WORD  $0x4e74cfb6 // fmla v22.2d, v29.2d, v20.2d
 	VMOV  V10.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e75cefd // fmla v29.2d, v23.2d, v21.2d
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e72cf97 // fmla v23.2d, v28.2d, v18.2d
 	VMOV  V1.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
+	WORD  $0x4e73cfdc // fmla v28.2d, v30.2d, v19.2d
+	VMOV  V1.B16, V30.B16
+	WORD  $0x4e74cede // fmla v30.2d, v22.2d, v20.2d
+	VMOV  V1.B16, V22.B16
+	WORD  $0x4e75cfb6 // fmla v22.2d, v29.2d, v21.2d
 	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7acf9d // fmla v29.2d, v28.2d, v26.2d
+	WORD  $0x4e72cefd // fmla v29.2d, v23.2d, v18.2d
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e73cf97 // fmla v23.2d, v28.2d, v19.2d
 	VMOV  V0.B16, V28.B16
-	WORD  $0x4e7acfbc // fmla v28.2d, v29.2d, v26.2d
-	WORD  $0x4f74577a // shl v26.2d, v27.2d, #52
-	WORD  $0x6e7adf9a // fmul v26.2d, v28.2d, v26.2d
-	FMOVQ F26, 48(R14)
-	WORD  $0x4e7ad739 // fadd v25.2d, v25.2d, v26.2d
-	WORD  $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
-	WORD  $0x4e77d6d9 // fadd v25.2d, v22.2d, v23.2d
-	WORD  $0x4ef6d736 // fsub v22.2d, v25.2d, v22.2d
-	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
-	VMOV  V25.B16, V22.B16
+	WORD  $0x4e74cfdc // fmla v28.2d, v30.2d, v20.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e72cfb6 // fmla v22.2d, v29.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cef2 // fmla v18.2d, v23.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74cf93 // fmla v19.2d, v28.2d, v20.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e75cfd4 // fmla v20.2d, v30.2d, v21.2d
+	WORD  $0x4f745715 // shl v21.2d, v24.2d, #52
+	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
+	WORD  $0x4f745758 // shl v24.2d, v26.2d, #52
+	WORD  $0x4f745779 // shl v25.2d, v27.2d, #52
+	WORD  $0x6e75ded5 // fmul v21.2d, v22.2d, v21.2d
+	WORD  $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
+	WORD  $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
+	WORD  $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
+	ADD   R12<<3, R9, R14
+	FMOVQ F21, 0(R14)
+	FMOVQ F18, 16(R14)
+	WORD  $0x4e72d6b2 // fadd v18.2d, v21.2d, v18.2d
+	FMOVQ F19, 32(R14)
+	WORD  $0x4e73d652 // fadd v18.2d, v18.2d, v19.2d
+	FMOVQ F20, 48(R14)
+	WORD  $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	WORD  $0x4ef0d650 // fsub v16.2d, v18.2d, v16.2d
+	WORD  $0x4e70d5f2 // fadd v18.2d, v15.2d, v16.2d
+	WORD  $0x4eefd64f // fsub v15.2d, v18.2d, v15.2d
+	WORD  $0x4ef0d5f0 // fsub v16.2d, v15.2d, v16.2d
+	VMOV  V18.B16, V15.B16
 	ADD   $8, R12, R12
 	CMP   R13, R12
 	BLT   loop61
@@ -7415,91 +7074,107 @@ loop63:
 	ADD   R12<<3, R6, R14
 	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<3, R8, R14
-	FMOVQ 0(R14), F23
-	WORD  $0x4ef5d6f7 // fsub v23.2d, v23.2d, v21.2d
-	WORD  $0x4e77f597 // fmax v23.2d, v12.2d, v23.2d
-	VMOV  V17.B16, V25.B16
-	WORD  $0x4e70cef9 // fmla v25.2d, v23.2d, v16.2d
-	WORD  $0x4ef1d73a // fsub v26.2d, v25.2d, v17.2d
-	WORD  $0x4ee2cf57 // fmls v23.2d, v26.2d, v2.2d
-	WORD  $0x4eedcf57 // fmls v23.2d, v26.2d, v13.2d
-	VMOV  V14.B16, V26.B16
-	WORD  $0x4e77cc7a // fmla v26.2d, v3.2d, v23.2d
-	VMOV  V15.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V11.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V8.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V5.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e77cf5b // fmla v27.2d, v26.2d, v23.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e77cf7a // fmla v26.2d, v27.2d, v23.2d
-	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
-	WORD  $0x6e77df57 // fmul v23.2d, v26.2d, v23.2d
+	FMOVQ 0(R14), F16
+	WORD  $0x4eeed610 // fsub v16.2d, v16.2d, v14.2d
+	WORD  $0x4e70f590 // fmax v16.2d, v12.2d, v16.2d
+	MOVD  $table_82be11deef<>(SB), R14
+	FMOVQ (R14), F18
+	MOVD  $table_32add2f61b<>(SB), R14
+	FMOVQ (R14), F19
+	VMOV  V18.B16, V20.B16
+	WORD  $0x4e73ce14 // fmla v20.2d, v16.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ee2ce50 // fmls v16.2d, v18.2d, v2.2d
+	MOVD  $table_c7642b7c3c<>(SB), R14
+	FMOVQ (R14), F19
+	WORD  $0x4ef3ce50 // fmls v16.2d, v18.2d, v19.2d
+	MOVD  $table_6aab3597ef<>(SB), R14
+	FMOVQ (R14), F18
+	WORD  $0x4e70cc72 // fmla v18.2d, v3.2d, v16.2d
+	MOVD  $table_c2035e79d2<>(SB), R14
+	FMOVQ (R14), F19
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V11.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V5.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e70ce72 // fmla v18.2d, v19.2d, v16.2d
+	WORD  $0x4f745690 // shl v16.2d, v20.2d, #52
+	WORD  $0x6e70de50 // fmul v16.2d, v18.2d, v16.2d
 	ADD   R12<<3, R9, R14
-	FMOVQ F23, 0(R14)
-	WORD  $0x4e77d6d6 // fadd v22.2d, v22.2d, v23.2d
+	FMOVQ F16, 0(R14)
+	WORD  $0x4e70d5ef // fadd v15.2d, v15.2d, v16.2d
 	ADD   $2, R12, R12
 	CMP   R13, R12
 	BLT   loop63
 
 done62:
-	WORD  $0x4ef5d715 // fsub v21.2d, v24.2d, v21.2d
-	WORD  $0x4e75f595 // fmax v21.2d, v12.2d, v21.2d
-	VMOV  V17.B16, V23.B16
-	WORD  $0x4e70ceb7 // fmla v23.2d, v21.2d, v16.2d
-	WORD  $0x4ef1d6f8 // fsub v24.2d, v23.2d, v17.2d
-	WORD  $0x4ee2cf15 // fmls v21.2d, v24.2d, v2.2d
-	WORD  $0x4eedcf15 // fmls v21.2d, v24.2d, v13.2d
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e75cc78 // fmla v24.2d, v3.2d, v21.2d
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V11.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V5.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V9.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V10.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e75cf19 // fmla v25.2d, v24.2d, v21.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e75cf38 // fmla v24.2d, v25.2d, v21.2d
-	WORD  $0x4f7456f5 // shl v21.2d, v23.2d, #52
-	WORD  $0x6e75df15 // fmul v21.2d, v24.2d, v21.2d
+	WORD  $0x4eeed62e // fsub v14.2d, v17.2d, v14.2d
+	WORD  $0x4e6ef58e // fmax v14.2d, v12.2d, v14.2d
+	MOVD  $table_82be11deef<>(SB), R12
+	FMOVQ (R12), F16
+	MOVD  $table_32add2f61b<>(SB), R12
+	FMOVQ (R12), F17
+	VMOV  V16.B16, V18.B16
+	WORD  $0x4e71cdd2 // fmla v18.2d, v14.2d, v17.2d
+	WORD  $0x4ef0d650 // fsub v16.2d, v18.2d, v16.2d
+	WORD  $0x4ee2ce0e // fmls v14.2d, v16.2d, v2.2d
+	MOVD  $table_c7642b7c3c<>(SB), R12
+	FMOVQ (R12), F17
+	WORD  $0x4ef1ce0e // fmls v14.2d, v16.2d, v17.2d
+	MOVD  $table_6aab3597ef<>(SB), R12
+	FMOVQ (R12), F16
+	WORD  $0x4e6ecc70 // fmla v16.2d, v3.2d, v14.2d
+	MOVD  $table_c2035e79d2<>(SB), R12
+	FMOVQ (R12), F17
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V11.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V5.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V9.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V1.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e6ece11 // fmla v17.2d, v16.2d, v14.2d
+	VMOV  V0.B16, V16.B16
+	WORD  $0x4e6ece30 // fmla v16.2d, v17.2d, v14.2d
+	WORD  $0x4f74564e // shl v14.2d, v18.2d, #52
+	WORD  $0x6e6ede0e // fmul v14.2d, v16.2d, v14.2d
 	ADD   R7<<3, R9, R12
-	FMOVQ F21, 0(R12)
-	WORD  $0x4e341eb5 // and v21.16b, v21.16b, v20.16b
-	WORD  $0x4e75d6d6 // fadd v22.2d, v22.2d, v21.2d
+	FMOVQ F14, 0(R12)
+	WORD  $0x4e2d1dce // and v14.16b, v14.16b, v13.16b
+	WORD  $0x4e6ed5ef // fadd v15.2d, v15.2d, v14.2d
 	ADD   R11<<3, R0, R11
-	FMOVQ F22, 0(R11)
+	FMOVQ F15, 0(R11)
 	ADD   R4<<3, R8, R8
 	ADD   R4<<3, R6, R6
 	ADD   R4<<3, R9, R9
@@ -7510,13 +7185,13 @@ done62:
 done58:
 
 done54:
-	FMOVQ 0(R0), F20
-	FMOVQ 16(R0), F21
-	WORD  $0x4ed53a96 // zip1 v22.2d, v20.2d, v21.2d
-	WORD  $0x4ed57a94 // zip2 v20.2d, v20.2d, v21.2d
-	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
-	WORD  $0x6e74fc14 // fdiv v20.2d, v0.2d, v20.2d
-	FMOVQ F20, 48(R0)
+	FMOVQ 0(R0), F13
+	FMOVQ 16(R0), F14
+	WORD  $0x4ece39af // zip1 v15.2d, v13.2d, v14.2d
+	WORD  $0x4ece79ad // zip2 v13.2d, v13.2d, v14.2d
+	WORD  $0x4e6dd5ed // fadd v13.2d, v15.2d, v13.2d
+	WORD  $0x6e6dfc0d // fdiv v13.2d, v0.2d, v13.2d
+	FMOVQ F13, 48(R0)
 	ADD   $1, R4, R6
 	LSR   $1, R6, R6
 	MOVD  $3, R7
@@ -7533,14 +7208,14 @@ done54:
 loop67:
 	ADD   R8<<3, R0, R9
 	ADD   $48, R9, R9
-	VLD1R (R9), [V20.D2]
+	VLD1R (R9), [V13.D2]
 	ADD   R6<<3, R7, R9
-	FMOVQ 0(R9), F21
-	FMOVQ 0(R7), F22
-	WORD  $0x6e74ded6 // fmul v22.2d, v22.2d, v20.2d
-	FMOVQ F22, 0(R7)
-	WORD  $0x6e74deb4 // fmul v20.2d, v21.2d, v20.2d
-	FMOVQ F20, 0(R9)
+	FMOVQ 0(R9), F14
+	FMOVQ 0(R7), F15
+	WORD  $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
+	FMOVQ F15, 0(R7)
+	WORD  $0x6e6dddcd // fmul v13.2d, v14.2d, v13.2d
+	FMOVQ F13, 0(R9)
 	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
@@ -7559,9 +7234,9 @@ done65:
 loop69:
 	ADD   R8<<3, R0, R9
 	ADD   $48, R9, R9
-	VLD1R (R9), [V20.D2]
+	VLD1R (R9), [V13.D2]
 	ADD   R6<<3, R7, R9
-	FMOVQ 0(R9), F21
+	FMOVQ 0(R9), F14
 	MOVD  $0, R9
 	SUB   $8, R4, R10
 	CMP   R10, R9
@@ -7569,18 +7244,18 @@ loop69:
 
 loop71:
 	ADD   R9<<3, R7, R11
-	FMOVQ 0(R11), F22
-	FMOVQ 16(R11), F23
-	FMOVQ 32(R11), F24
-	FMOVQ 48(R11), F25
-	WORD  $0x6e74ded6 // fmul v22.2d, v22.2d, v20.2d
-	FMOVQ F22, 0(R11)
-	WORD  $0x6e74def6 // fmul v22.2d, v23.2d, v20.2d
-	FMOVQ F22, 16(R11)
-	WORD  $0x6e74df16 // fmul v22.2d, v24.2d, v20.2d
-	FMOVQ F22, 32(R11)
-	WORD  $0x6e74df36 // fmul v22.2d, v25.2d, v20.2d
-	FMOVQ F22, 48(R11)
+	FMOVQ 0(R11), F15
+	FMOVQ 16(R11), F16
+	FMOVQ 32(R11), F17
+	FMOVQ 48(R11), F18
+	WORD  $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
+	FMOVQ F15, 0(R11)
+	WORD  $0x6e6dde0f // fmul v15.2d, v16.2d, v13.2d
+	FMOVQ F15, 16(R11)
+	WORD  $0x6e6dde2f // fmul v15.2d, v17.2d, v13.2d
+	FMOVQ F15, 32(R11)
+	WORD  $0x6e6dde4f // fmul v15.2d, v18.2d, v13.2d
+	FMOVQ F15, 48(R11)
 	ADD   $8, R9, R9
 	CMP   R10, R9
 	BLT   loop71
@@ -7592,17 +7267,17 @@ done70:
 
 loop73:
 	ADD   R9<<3, R7, R11
-	FMOVQ 0(R11), F22
-	WORD  $0x6e74ded6 // fmul v22.2d, v22.2d, v20.2d
-	FMOVQ F22, 0(R11)
+	FMOVQ 0(R11), F15
+	WORD  $0x6e6dddef // fmul v15.2d, v15.2d, v13.2d
+	FMOVQ F15, 0(R11)
 	ADD   $2, R9, R9
 	CMP   R10, R9
 	BLT   loop73
 
 done72:
-	WORD  $0x6e74deb4 // fmul v20.2d, v21.2d, v20.2d
+	WORD  $0x6e6dddcd // fmul v13.2d, v14.2d, v13.2d
 	ADD   R6<<3, R7, R9
-	FMOVQ F20, 0(R9)
+	FMOVQ F13, 0(R9)
 	ADD   R4<<3, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
@@ -7639,29 +7314,13 @@ TEXT ·SoftmaxColumnsF32NEON(SB), $4112-73
 	FMOVQ (R6), F0
 	MOVD  $table_f6bb1294da<>(SB), R6
 	FMOVQ (R6), F1
-	MOVD  $table_d7accf65d6<>(SB), R6
-	FMOVQ (R6), F2
-	MOVD  $table_78a45234b8<>(SB), R6
-	FMOVQ (R6), F3
-	MOVD  $table_b1e6985c0c<>(SB), R6
-	FMOVQ (R6), F4
-	MOVD  $table_b49c75a7cc<>(SB), R6
-	FMOVQ (R6), F5
-	MOVD  $table_3aceb31091<>(SB), R6
-	FMOVQ (R6), F6
-	MOVD  $table_40b4846c00<>(SB), R6
-	FMOVQ (R6), F7
-	MOVD  $table_f9067f660a<>(SB), R6
-	FMOVQ (R6), F8
-	VMOVI $0, V9.B16
-	MOVD  $table_61528b82bf<>(SB), R6
-	FMOVQ (R6), F10
 
 loop2:
-	VMOV  V10.B16, V11.B16
-	VMOV  V10.B16, V12.B16
-	VMOV  V10.B16, V13.B16
-	VMOV  V10.B16, V14.B16
+	MOVD  $table_61528b82bf<>(SB), R6
+	FMOVQ (R6), F2
+	VMOV  V2.B16, V3.B16
+	VMOV  V2.B16, V4.B16
+	VMOV  V2.B16, V5.B16
 	MOVD  x_base+24(FP), R6
 	ADD   R4<<2, R6, R6
 	MOVD  $0, R7
@@ -7671,19 +7330,19 @@ loop2:
 loop4:
 	AND   $63, R7, R8
 	LSL   $4, R8, R8
-	FMOVQ 0(R6), F15
+	FMOVQ 0(R6), F6
 	ADD   R8<<2, R0, R8
-	FMOVQ F15, 0(R8)
-	WORD  $0x4e2ff56b // fmax v11.4s, v11.4s, v15.4s
-	FMOVQ 16(R6), F15
-	FMOVQ F15, 16(R8)
-	WORD  $0x4e2ff58c // fmax v12.4s, v12.4s, v15.4s
-	FMOVQ 32(R6), F15
-	FMOVQ F15, 32(R8)
-	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
-	FMOVQ 48(R6), F15
-	FMOVQ F15, 48(R8)
-	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	FMOVQ F6, 0(R8)
+	WORD  $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
+	FMOVQ 16(R6), F6
+	FMOVQ F6, 16(R8)
+	WORD  $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
+	FMOVQ 32(R6), F6
+	FMOVQ F6, 32(R8)
+	WORD  $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
+	FMOVQ 48(R6), F6
+	FMOVQ F6, 48(R8)
+	WORD  $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
 	ADD   R2<<2, R6, R6
 	ADD   $1, R7, R7
 	CMP   R1, R7
@@ -7699,14 +7358,14 @@ done3:
 	MOVD  $16, R7
 
 done5:
-	VMOV  V9.B16, V15.B16
-	VMOV  V9.B16, V16.B16
-	VMOV  V9.B16, V17.B16
-	VMOV  V9.B16, V18.B16
-	VMOV  V9.B16, V19.B16
-	VMOV  V9.B16, V20.B16
-	VMOV  V9.B16, V21.B16
-	VMOV  V9.B16, V22.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
 	MOVD  R6, R8
 	MOVD  dst_base+0(FP), R9
 	ADD   R4<<2, R9, R9
@@ -7718,10 +7377,10 @@ done5:
 	BGE   done6
 
 loop7:
-	VMOV  V9.B16, V23.B16
-	VMOV  V9.B16, V24.B16
-	VMOV  V9.B16, V25.B16
-	VMOV  V9.B16, V26.B16
+	VMOVI $0, V14.B16
+	VMOV  V14.B16, V15.B16
+	VMOV  V14.B16, V16.B16
+	VMOV  V14.B16, V17.B16
 	SUB   R11, R1, R12
 	MOVD  $8, R13
 	CMP   $8, R12
@@ -7730,206 +7389,226 @@ loop7:
 loop8:
 	PRFM  (R9), PLDL1KEEP
 	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R8), F27
-	WORD  $0x4eabd77b // fsub v27.4s, v27.4s, v11.4s
-	WORD  $0x4e3bf47b // fmax v27.4s, v3.4s, v27.4s
-	VMOV  V4.B16, V28.B16
-	WORD  $0x4e20cf7c // fmla v28.4s, v27.4s, v0.4s
-	WORD  $0x4ea4d79d // fsub v29.4s, v28.4s, v4.4s
-	WORD  $0x4ea0cf7d // fmls v29.4s, v27.4s, v0.4s
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e3dccbb // fmla v27.4s, v5.4s, v29.4s
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V8.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	FMOVQ 32(R8), F20
+	FMOVQ 48(R8), F21
+	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
+	WORD  $0x4ea3d673 // fsub v19.4s, v19.4s, v3.4s
+	WORD  $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
+	WORD  $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
+	MOVD  $table_78a45234b8<>(SB), R13
+	FMOVQ (R13), F22
+	WORD  $0x4e32f6d2 // fmax v18.4s, v22.4s, v18.4s
+	WORD  $0x4e33f6d3 // fmax v19.4s, v22.4s, v19.4s
+	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
+	WORD  $0x4e35f6d5 // fmax v21.4s, v22.4s, v21.4s
+	MOVD  $table_b1e6985c0c<>(SB), R13
+	FMOVQ (R13), F22
+	VMOV  V22.B16, V23.B16
+	WORD  $0x4e20ce57 // fmla v23.4s, v18.4s, v0.4s
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e20ce78 // fmla v24.4s, v19.4s, v0.4s
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e20ce99 // fmla v25.4s, v20.4s, v0.4s
+	VMOV  V22.B16, V26.B16
+	WORD  $0x4e20ceba // fmla v26.4s, v21.4s, v0.4s
+	WORD  $0x4eb6d6fb // fsub v27.4s, v23.4s, v22.4s
+	WORD  $0x4eb6d71c // fsub v28.4s, v24.4s, v22.4s
+	WORD  $0x4eb6d73d // fsub v29.4s, v25.4s, v22.4s
+	WORD  $0x4eb6d756 // fsub v22.4s, v26.4s, v22.4s
+	WORD  $0x4ea0ce5b // fmls v27.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7c // fmls v28.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9d // fmls v29.4s, v20.4s, v0.4s
+	WORD  $0x4ea0ceb6 // fmls v22.4s, v21.4s, v0.4s
+	MOVD  $table_b49c75a7cc<>(SB), R13
+	FMOVQ (R13), F18
+	MOVD  $table_40b4846c00<>(SB), R13
+	FMOVQ (R13), F19
+	VMOV  V19.B16, V20.B16
+	WORD  $0x4e3bce54 // fmla v20.4s, v18.4s, v27.4s
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e3cce55 // fmla v21.4s, v18.4s, v28.4s
+	VMOV  V19.B16, V30.B16
+	WORD  $0x4e3dce5e // fmla v30.4s, v18.4s, v29.4s
+	WORD  $0x4e36ce53 // fmla v19.4s, v18.4s, v22.4s
+	MOVD  $table_3aceb31091<>(SB), R13
+	FMOVQ (R13), F18
+	VMOV  V18.B16, V31.B16
+	WORD  $0x4e3bce9f // fmla v31.4s, v20.4s, v27.4s
+	VMOV  V18.B16, V20.B16
+	WORD  $0x4e3cceb4 // fmla v20.4s, v21.4s, v28.4s
+	VMOV  V18.B16, V21.B16
+	WORD  $0x4e3dcfd5 // fmla v21.4s, v30.4s, v29.4s
+	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
+	MOVD  $table_f9067f660a<>(SB), R13
+	FMOVQ (R13), F19
+	VMOV  V19.B16, V30.B16
+	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
+	VMOV  V19.B16, V31.B16
+	WORD  $0x4e3cce9f // fmla v31.4s, v20.4s, v28.4s
+	VMOV  V19.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	WORD  $0x4e36ce53 // fmla v19.4s, v18.4s, v22.4s
+	MOVD  $table_d7accf65d6<>(SB), R13
+	FMOVQ (R13), F18
+	VMOV  V18.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
+	VMOV  V18.B16, V30.B16
+	WORD  $0x4e3ccffe // fmla v30.4s, v31.4s, v28.4s
+	VMOV  V18.B16, V31.B16
+	WORD  $0x4e3dce9f // fmla v31.4s, v20.4s, v29.4s
+	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3bceb3 // fmla v19.4s, v21.4s, v27.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e3dcff5 // fmla v21.4s, v31.4s, v29.4s
 	VMOV  V1.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf77 // fmla v23.4s, v27.4s, v28.4s
-	FMOVQ 16(R8), F27
-	WORD  $0x4eacd77b // fsub v27.4s, v27.4s, v12.4s
-	WORD  $0x4e3bf47b // fmax v27.4s, v3.4s, v27.4s
-	VMOV  V4.B16, V28.B16
-	WORD  $0x4e20cf7c // fmla v28.4s, v27.4s, v0.4s
-	WORD  $0x4ea4d79d // fsub v29.4s, v28.4s, v4.4s
-	WORD  $0x4ea0cf7d // fmls v29.4s, v27.4s, v0.4s
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e3dccbb // fmla v27.4s, v5.4s, v29.4s
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V8.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V1.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf78 // fmla v24.4s, v27.4s, v28.4s
-	FMOVQ 32(R8), F27
-	WORD  $0x4eadd77b // fsub v27.4s, v27.4s, v13.4s
-	WORD  $0x4e3bf47b // fmax v27.4s, v3.4s, v27.4s
-	VMOV  V4.B16, V28.B16
-	WORD  $0x4e20cf7c // fmla v28.4s, v27.4s, v0.4s
-	WORD  $0x4ea4d79d // fsub v29.4s, v28.4s, v4.4s
-	WORD  $0x4ea0cf7d // fmls v29.4s, v27.4s, v0.4s
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e3dccbb // fmla v27.4s, v5.4s, v29.4s
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V8.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V1.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf79 // fmla v25.4s, v27.4s, v28.4s
-	FMOVQ 48(R8), F27
-	WORD  $0x4eaed77b // fsub v27.4s, v27.4s, v14.4s
-	WORD  $0x4e3bf47b // fmax v27.4s, v3.4s, v27.4s
-	VMOV  V4.B16, V28.B16
-	WORD  $0x4e20cf7c // fmla v28.4s, v27.4s, v0.4s
-	WORD  $0x4ea4d79d // fsub v29.4s, v28.4s, v4.4s
-	WORD  $0x4ea0cf7d // fmls v29.4s, v27.4s, v0.4s
-	VMOV  V7.B16, V27.B16
-	WORD  $0x4e3dccbb // fmla v27.4s, v5.4s, v29.4s
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V8.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3dcf7e // fmla v30.4s, v27.4s, v29.4s
-	VMOV  V1.B16, V27.B16
-	WORD  $0x4e3dcfdb // fmla v27.4s, v30.4s, v29.4s
-	WORD  $0x4f37579c // shl v28.4s, v28.4s, #23
-	WORD  $0x4e3ccf7a // fmla v26.4s, v27.4s, v28.4s
+	WORD  $0x4e36ce5b // fmla v27.4s, v18.4s, v22.4s
+	WORD  $0x4f3756f2 // shl v18.4s, v23.4s, #23
+	WORD  $0x4f375716 // shl v22.4s, v24.4s, #23
+	WORD  $0x4f375737 // shl v23.4s, v25.4s, #23
+	WORD  $0x4f375758 // shl v24.4s, v26.4s, #23
+	WORD  $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
+	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
+	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
+	WORD  $0x4e38cf71 // fmla v17.4s, v27.4s, v24.4s
 	ADD   R7<<2, R8, R8
 	ADD   R2<<2, R9, R9
 	ADD   R2<<2, R10, R10
 	SUB   $1, R12, R12
 	CMP   $0, R12
 	BNE   loop8
-	WORD  $0x4eb0d6f0 // fsub v16.4s, v23.4s, v16.4s
-	WORD  $0x4e30d5f7 // fadd v23.4s, v15.4s, v16.4s
-	WORD  $0x4eafd6ef // fsub v15.4s, v23.4s, v15.4s
-	WORD  $0x4eb0d5f0 // fsub v16.4s, v15.4s, v16.4s
-	VMOV  V23.B16, V15.B16
-	WORD  $0x4eb2d712 // fsub v18.4s, v24.4s, v18.4s
-	WORD  $0x4e32d637 // fadd v23.4s, v17.4s, v18.4s
-	WORD  $0x4eb1d6f1 // fsub v17.4s, v23.4s, v17.4s
-	WORD  $0x4eb2d632 // fsub v18.4s, v17.4s, v18.4s
-	VMOV  V23.B16, V17.B16
-	WORD  $0x4eb4d734 // fsub v20.4s, v25.4s, v20.4s
-	WORD  $0x4e34d677 // fadd v23.4s, v19.4s, v20.4s
-	WORD  $0x4eb3d6f3 // fsub v19.4s, v23.4s, v19.4s
-	WORD  $0x4eb4d674 // fsub v20.4s, v19.4s, v20.4s
-	VMOV  V23.B16, V19.B16
-	WORD  $0x4eb6d756 // fsub v22.4s, v26.4s, v22.4s
-	WORD  $0x4e36d6b7 // fadd v23.4s, v21.4s, v22.4s
-	WORD  $0x4eb5d6f5 // fsub v21.4s, v23.4s, v21.4s
-	WORD  $0x4eb6d6b6 // fsub v22.4s, v21.4s, v22.4s
-	VMOV  V23.B16, V21.B16
+	WORD  $0x4ea7d5c7 // fsub v7.4s, v14.4s, v7.4s
+	WORD  $0x4e27d4ce // fadd v14.4s, v6.4s, v7.4s
+	WORD  $0x4ea6d5c6 // fsub v6.4s, v14.4s, v6.4s
+	WORD  $0x4ea7d4c7 // fsub v7.4s, v6.4s, v7.4s
+	VMOV  V14.B16, V6.B16
+	WORD  $0x4ea9d5e9 // fsub v9.4s, v15.4s, v9.4s
+	WORD  $0x4e29d50e // fadd v14.4s, v8.4s, v9.4s
+	WORD  $0x4ea8d5c8 // fsub v8.4s, v14.4s, v8.4s
+	WORD  $0x4ea9d509 // fsub v9.4s, v8.4s, v9.4s
+	VMOV  V14.B16, V8.B16
+	WORD  $0x4eabd60b // fsub v11.4s, v16.4s, v11.4s
+	WORD  $0x4e2bd54e // fadd v14.4s, v10.4s, v11.4s
+	WORD  $0x4eaad5ca // fsub v10.4s, v14.4s, v10.4s
+	WORD  $0x4eabd54b // fsub v11.4s, v10.4s, v11.4s
+	VMOV  V14.B16, V10.B16
+	WORD  $0x4eadd62d // fsub v13.4s, v17.4s, v13.4s
+	WORD  $0x4e2dd58e // fadd v14.4s, v12.4s, v13.4s
+	WORD  $0x4eacd5cc // fsub v12.4s, v14.4s, v12.4s
+	WORD  $0x4eadd58d // fsub v13.4s, v12.4s, v13.4s
+	VMOV  V14.B16, V12.B16
 	ADD   $8, R11, R11
 	CMP   R1, R11
 	BLT   loop7
 
 done6:
-	WORD  $0x6e2ffc2f // fdiv v15.4s, v1.4s, v15.4s
-	WORD  $0x6e31fc30 // fdiv v16.4s, v1.4s, v17.4s
-	WORD  $0x6e33fc31 // fdiv v17.4s, v1.4s, v19.4s
-	WORD  $0x6e35fc32 // fdiv v18.4s, v1.4s, v21.4s
+	WORD  $0x6e26fc26 // fdiv v6.4s, v1.4s, v6.4s
+	WORD  $0x6e28fc27 // fdiv v7.4s, v1.4s, v8.4s
+	WORD  $0x6e2afc28 // fdiv v8.4s, v1.4s, v10.4s
+	WORD  $0x6e2cfc29 // fdiv v9.4s, v1.4s, v12.4s
 	MOVD  dst_base+0(FP), R8
 	ADD   R4<<2, R8, R8
 	MOVD  R1, R9
 
 loop9:
-	FMOVQ 0(R6), F19
-	WORD  $0x4eabd673 // fsub v19.4s, v19.4s, v11.4s
-	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
-	VMOV  V4.B16, V20.B16
-	WORD  $0x4e20ce74 // fmla v20.4s, v19.4s, v0.4s
-	WORD  $0x4ea4d695 // fsub v21.4s, v20.4s, v4.4s
-	WORD  $0x4ea0ce75 // fmls v21.4s, v19.4s, v0.4s
-	VMOV  V7.B16, V19.B16
-	WORD  $0x4e35ccb3 // fmla v19.4s, v5.4s, v21.4s
-	VMOV  V6.B16, V22.B16
-	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
-	VMOV  V8.B16, V19.B16
-	WORD  $0x4e35ced3 // fmla v19.4s, v22.4s, v21.4s
-	VMOV  V2.B16, V22.B16
-	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
+	FMOVQ 0(R6), F10
+	FMOVQ 16(R6), F11
+	FMOVQ 32(R6), F12
+	FMOVQ 48(R6), F13
+	WORD  $0x4ea2d54a // fsub v10.4s, v10.4s, v2.4s
+	WORD  $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
+	WORD  $0x4ea4d58c // fsub v12.4s, v12.4s, v4.4s
+	WORD  $0x4ea5d5ad // fsub v13.4s, v13.4s, v5.4s
+	MOVD  $table_78a45234b8<>(SB), R10
+	FMOVQ (R10), F14
+	WORD  $0x4e2af5ca // fmax v10.4s, v14.4s, v10.4s
+	WORD  $0x4e2bf5cb // fmax v11.4s, v14.4s, v11.4s
+	WORD  $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
+	WORD  $0x4e2df5cd // fmax v13.4s, v14.4s, v13.4s
+	MOVD  $table_b1e6985c0c<>(SB), R10
+	FMOVQ (R10), F14
+	VMOV  V14.B16, V15.B16
+	WORD  $0x4e20cd4f // fmla v15.4s, v10.4s, v0.4s
+	VMOV  V14.B16, V16.B16
+	WORD  $0x4e20cd70 // fmla v16.4s, v11.4s, v0.4s
+	VMOV  V14.B16, V17.B16
+	WORD  $0x4e20cd91 // fmla v17.4s, v12.4s, v0.4s
+	VMOV  V14.B16, V18.B16
+	WORD  $0x4e20cdb2 // fmla v18.4s, v13.4s, v0.4s
+	WORD  $0x4eaed5f3 // fsub v19.4s, v15.4s, v14.4s
+	WORD  $0x4eaed614 // fsub v20.4s, v16.4s, v14.4s
+	WORD  $0x4eaed635 // fsub v21.4s, v17.4s, v14.4s
+	WORD  $0x4eaed64e // fsub v14.4s, v18.4s, v14.4s
+	WORD  $0x4ea0cd53 // fmls v19.4s, v10.4s, v0.4s
+	WORD  $0x4ea0cd74 // fmls v20.4s, v11.4s, v0.4s
+	WORD  $0x4ea0cd95 // fmls v21.4s, v12.4s, v0.4s
+	WORD  $0x4ea0cdae // fmls v14.4s, v13.4s, v0.4s
+	MOVD  $table_b49c75a7cc<>(SB), R10
+	FMOVQ (R10), F10
+	MOVD  $table_40b4846c00<>(SB), R10
+	FMOVQ (R10), F11
+	VMOV  V11.B16, V12.B16
+	WORD  $0x4e33cd4c // fmla v12.4s, v10.4s, v19.4s
+	VMOV  V11.B16, V13.B16
+	WORD  $0x4e34cd4d // fmla v13.4s, v10.4s, v20.4s
+	VMOV  V11.B16, V22.B16
+	WORD  $0x4e35cd56 // fmla v22.4s, v10.4s, v21.4s
+	WORD  $0x4e2ecd4b // fmla v11.4s, v10.4s, v14.4s
+	MOVD  $table_3aceb31091<>(SB), R10
+	FMOVQ (R10), F10
+	VMOV  V10.B16, V23.B16
+	WORD  $0x4e33cd97 // fmla v23.4s, v12.4s, v19.4s
+	VMOV  V10.B16, V12.B16
+	WORD  $0x4e34cdac // fmla v12.4s, v13.4s, v20.4s
+	VMOV  V10.B16, V13.B16
+	WORD  $0x4e35cecd // fmla v13.4s, v22.4s, v21.4s
+	WORD  $0x4e2ecd6a // fmla v10.4s, v11.4s, v14.4s
+	MOVD  $table_f9067f660a<>(SB), R10
+	FMOVQ (R10), F11
+	VMOV  V11.B16, V22.B16
+	WORD  $0x4e33cef6 // fmla v22.4s, v23.4s, v19.4s
+	VMOV  V11.B16, V23.B16
+	WORD  $0x4e34cd97 // fmla v23.4s, v12.4s, v20.4s
+	VMOV  V11.B16, V12.B16
+	WORD  $0x4e35cdac // fmla v12.4s, v13.4s, v21.4s
+	WORD  $0x4e2ecd4b // fmla v11.4s, v10.4s, v14.4s
+	MOVD  $table_d7accf65d6<>(SB), R10
+	FMOVQ (R10), F10
+	VMOV  V10.B16, V13.B16
+	WORD  $0x4e33cecd // fmla v13.4s, v22.4s, v19.4s
+	VMOV  V10.B16, V22.B16
+	WORD  $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
+	VMOV  V10.B16, V23.B16
+	WORD  $0x4e35cd97 // fmla v23.4s, v12.4s, v21.4s
+	WORD  $0x4e2ecd6a // fmla v10.4s, v11.4s, v14.4s
+	VMOV  V1.B16, V11.B16
+	WORD  $0x4e33cdab // fmla v11.4s, v13.4s, v19.4s
+	VMOV  V1.B16, V12.B16
+	WORD  $0x4e34cecc // fmla v12.4s, v22.4s, v20.4s
+	VMOV  V1.B16, V13.B16
+	WORD  $0x4e35ceed // fmla v13.4s, v23.4s, v21.4s
 	VMOV  V1.B16, V19.B16
-	WORD  $0x4e35ced3 // fmla v19.4s, v22.4s, v21.4s
-	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
-	WORD  $0x6e2fde73 // fmul v19.4s, v19.4s, v15.4s
-	FMOVQ F19, 0(R8)
-	FMOVQ 16(R6), F19
-	WORD  $0x4eacd673 // fsub v19.4s, v19.4s, v12.4s
-	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
-	VMOV  V4.B16, V20.B16
-	WORD  $0x4e20ce74 // fmla v20.4s, v19.4s, v0.4s
-	WORD  $0x4ea4d695 // fsub v21.4s, v20.4s, v4.4s
-	WORD  $0x4ea0ce75 // fmls v21.4s, v19.4s, v0.4s
-	VMOV  V7.B16, V19.B16
-	WORD  $0x4e35ccb3 // fmla v19.4s, v5.4s, v21.4s
-	VMOV  V6.B16, V22.B16
-	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
-	VMOV  V8.B16, V19.B16
-	WORD  $0x4e35ced3 // fmla v19.4s, v22.4s, v21.4s
-	VMOV  V2.B16, V22.B16
-	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
-	VMOV  V1.B16, V19.B16
-	WORD  $0x4e35ced3 // fmla v19.4s, v22.4s, v21.4s
-	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
-	WORD  $0x6e30de73 // fmul v19.4s, v19.4s, v16.4s
-	FMOVQ F19, 16(R8)
-	FMOVQ 32(R6), F19
-	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
-	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
-	VMOV  V4.B16, V20.B16
-	WORD  $0x4e20ce74 // fmla v20.4s, v19.4s, v0.4s
-	WORD  $0x4ea4d695 // fsub v21.4s, v20.4s, v4.4s
-	WORD  $0x4ea0ce75 // fmls v21.4s, v19.4s, v0.4s
-	VMOV  V7.B16, V19.B16
-	WORD  $0x4e35ccb3 // fmla v19.4s, v5.4s, v21.4s
-	VMOV  V6.B16, V22.B16
-	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
-	VMOV  V8.B16, V19.B16
-	WORD  $0x4e35ced3 // fmla v19.4s, v22.4s, v21.4s
-	VMOV  V2.B16, V22.B16
-	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
-	VMOV  V1.B16, V19.B16
-	WORD  $0x4e35ced3 // fmla v19.4s, v22.4s, v21.4s
-	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
-	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
-	FMOVQ F19, 32(R8)
-	FMOVQ 48(R6), F19
-	WORD  $0x4eaed673 // fsub v19.4s, v19.4s, v14.4s
-	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
-	VMOV  V4.B16, V20.B16
-	WORD  $0x4e20ce74 // fmla v20.4s, v19.4s, v0.4s
-	WORD  $0x4ea4d695 // fsub v21.4s, v20.4s, v4.4s
-	WORD  $0x4ea0ce75 // fmls v21.4s, v19.4s, v0.4s
-	VMOV  V7.B16, V19.B16
-	WORD  $0x4e35ccb3 // fmla v19.4s, v5.4s, v21.4s
-	VMOV  V6.B16, V22.B16
-	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
-	VMOV  V8.B16, V19.B16
-	WORD  $0x4e35ced3 // fmla v19.4s, v22.4s, v21.4s
-	VMOV  V2.B16, V22.B16
-	WORD  $0x4e35ce76 // fmla v22.4s, v19.4s, v21.4s
-	VMOV  V1.B16, V19.B16
-	WORD  $0x4e35ced3 // fmla v19.4s, v22.4s, v21.4s
-	WORD  $0x4f375694 // shl v20.4s, v20.4s, #23
-	WORD  $0x6e34de73 // fmul v19.4s, v19.4s, v20.4s
-	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
-	FMOVQ F19, 48(R8)
+	WORD  $0x4e2ecd53 // fmla v19.4s, v10.4s, v14.4s
+	WORD  $0x4f3755ea // shl v10.4s, v15.4s, #23
+	WORD  $0x4f37560e // shl v14.4s, v16.4s, #23
+	WORD  $0x4f37562f // shl v15.4s, v17.4s, #23
+	WORD  $0x4f375650 // shl v16.4s, v18.4s, #23
+	WORD  $0x6e2add6a // fmul v10.4s, v11.4s, v10.4s
+	WORD  $0x6e2edd8b // fmul v11.4s, v12.4s, v14.4s
+	WORD  $0x6e2fddac // fmul v12.4s, v13.4s, v15.4s
+	WORD  $0x6e30de6d // fmul v13.4s, v19.4s, v16.4s
+	WORD  $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
+	WORD  $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
+	WORD  $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
+	WORD  $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
+	FMOVQ F10, 0(R8)
+	FMOVQ F11, 16(R8)
+	FMOVQ F12, 32(R8)
+	FMOVQ F13, 48(R8)
 	ADD   R7<<2, R6, R6
 	ADD   R2<<2, R8, R8
 	SUB   $1, R9, R9
@@ -8331,33 +8010,13 @@ TEXT ·SoftmaxColumnsF64NEON(SB), $4112-73
 	FMOVQ (R6), F0
 	MOVD  $table_606e516698<>(SB), R6
 	FMOVQ (R6), F1
-	MOVD  $table_dd5d6a4a57<>(SB), R6
-	FMOVQ (R6), F2
-	MOVD  $table_d53d34b446<>(SB), R6
-	FMOVQ (R6), F3
-	MOVD  $table_93b64f62c9<>(SB), R6
-	FMOVQ (R6), F4
-	MOVD  $table_09b9d7df5b<>(SB), R6
-	FMOVQ (R6), F5
-	MOVD  $table_8a131a88fd<>(SB), R6
-	FMOVQ (R6), F6
-	MOVD  $table_20b49f749c<>(SB), R6
-	FMOVQ (R6), F7
-	MOVD  $table_c77e522403<>(SB), R6
-	FMOVQ (R6), F8
-	MOVD  $table_605b44ff3a<>(SB), R6
-	FMOVQ (R6), F9
-	MOVD  $table_49dd4d9516<>(SB), R6
-	FMOVQ (R6), F10
-	MOVD  $table_bf7a66c780<>(SB), R6
-	FMOVQ (R6), F11
 
 loop2:
 	MOVD  $table_735c9c1d84<>(SB), R6
-	FMOVQ (R6), F12
-	VMOV  V12.B16, V13.B16
-	VMOV  V12.B16, V14.B16
-	VMOV  V12.B16, V15.B16
+	FMOVQ (R6), F2
+	VMOV  V2.B16, V3.B16
+	VMOV  V2.B16, V4.B16
+	VMOV  V2.B16, V5.B16
 	MOVD  x_base+24(FP), R6
 	ADD   R4<<3, R6, R6
 	MOVD  $0, R7
@@ -8367,19 +8026,19 @@ loop2:
 loop4:
 	AND   $63, R7, R8
 	LSL   $3, R8, R8
-	FMOVQ 0(R6), F16
+	FMOVQ 0(R6), F6
 	ADD   R8<<3, R0, R8
-	FMOVQ F16, 0(R8)
-	WORD  $0x4e70f58c // fmax v12.2d, v12.2d, v16.2d
-	FMOVQ 16(R6), F16
-	FMOVQ F16, 16(R8)
-	WORD  $0x4e70f5ad // fmax v13.2d, v13.2d, v16.2d
-	FMOVQ 32(R6), F16
-	FMOVQ F16, 32(R8)
-	WORD  $0x4e70f5ce // fmax v14.2d, v14.2d, v16.2d
-	FMOVQ 48(R6), F16
-	FMOVQ F16, 48(R8)
-	WORD  $0x4e70f5ef // fmax v15.2d, v15.2d, v16.2d
+	FMOVQ F6, 0(R8)
+	WORD  $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
+	FMOVQ 16(R6), F6
+	FMOVQ F6, 16(R8)
+	WORD  $0x4e66f463 // fmax v3.2d, v3.2d, v6.2d
+	FMOVQ 32(R6), F6
+	FMOVQ F6, 32(R8)
+	WORD  $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
+	FMOVQ 48(R6), F6
+	FMOVQ F6, 48(R8)
+	WORD  $0x4e66f4a5 // fmax v5.2d, v5.2d, v6.2d
 	ADD   R2<<3, R6, R6
 	ADD   $1, R7, R7
 	CMP   R1, R7
@@ -8395,14 +8054,14 @@ done3:
 	MOVD  $8, R7
 
 done5:
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	VMOVI $0, V18.B16
-	VMOVI $0, V19.B16
-	VMOVI $0, V20.B16
-	VMOVI $0, V21.B16
-	VMOVI $0, V22.B16
-	VMOVI $0, V23.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
+	VMOVI $0, V12.B16
+	VMOVI $0, V13.B16
 	MOVD  R6, R8
 	MOVD  dst_base+0(FP), R9
 	ADD   R4<<3, R9, R9
@@ -8414,10 +8073,10 @@ done5:
 	BGE   done6
 
 loop7:
-	VMOVI $0, V24.B16
-	VMOV  V24.B16, V25.B16
-	VMOV  V24.B16, V26.B16
-	VMOV  V24.B16, V27.B16
+	VMOVI $0, V14.B16
+	VMOV  V14.B16, V15.B16
+	VMOV  V14.B16, V16.B16
+	VMOV  V14.B16, V17.B16
 	SUB   R11, R1, R12
 	MOVD  $8, R13
 	CMP   $8, R12
@@ -8426,422 +8085,386 @@ loop7:
 loop8:
 	PRFM  (R9), PLDL1KEEP
 	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R8), F28
-	WORD  $0x4eecd79c // fsub v28.2d, v28.2d, v12.2d
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	FMOVQ 32(R8), F20
+	FMOVQ 48(R8), F21
+	WORD  $0x4ee2d652 // fsub v18.2d, v18.2d, v2.2d
+	WORD  $0x4ee3d673 // fsub v19.2d, v19.2d, v3.2d
+	WORD  $0x4ee4d694 // fsub v20.2d, v20.2d, v4.2d
+	WORD  $0x4ee5d6b5 // fsub v21.2d, v21.2d, v5.2d
 	MOVD  $table_38959d8e5f<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
+	FMOVQ (R13), F22
+	WORD  $0x4e72f6d2 // fmax v18.2d, v22.2d, v18.2d
+	WORD  $0x4e73f6d3 // fmax v19.2d, v22.2d, v19.2d
+	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
+	WORD  $0x4e75f6d5 // fmax v21.2d, v22.2d, v21.2d
 	MOVD  $table_82be11deef<>(SB), R13
-	FMOVQ (R13), F29
+	FMOVQ (R13), F22
 	MOVD  $table_32add2f61b<>(SB), R13
+	FMOVQ (R13), F23
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e77ce58 // fmla v24.2d, v18.2d, v23.2d
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e77ce79 // fmla v25.2d, v19.2d, v23.2d
+	VMOV  V22.B16, V26.B16
+	WORD  $0x4e77ce9a // fmla v26.2d, v20.2d, v23.2d
+	VMOV  V22.B16, V27.B16
+	WORD  $0x4e77cebb // fmla v27.2d, v21.2d, v23.2d
+	WORD  $0x4ef6d717 // fsub v23.2d, v24.2d, v22.2d
+	WORD  $0x4ef6d73c // fsub v28.2d, v25.2d, v22.2d
+	WORD  $0x4ef6d75d // fsub v29.2d, v26.2d, v22.2d
+	WORD  $0x4ef6d776 // fsub v22.2d, v27.2d, v22.2d
+	MOVD  $table_dd5d6a4a57<>(SB), R13
 	FMOVQ (R13), F30
-	VMOV  V29.B16, V31.B16
-	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
-	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
-	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
+	WORD  $0x4efecef2 // fmls v18.2d, v23.2d, v30.2d
+	WORD  $0x4efecf93 // fmls v19.2d, v28.2d, v30.2d
+	WORD  $0x4efecfb4 // fmls v20.2d, v29.2d, v30.2d
+	WORD  $0x4efeced5 // fmls v21.2d, v22.2d, v30.2d
 	MOVD  $table_c7642b7c3c<>(SB), R13
 	FMOVQ (R13), F30
-	WORD  $0x4efecfbc // fmls v28.2d, v29.2d, v30.2d
+	WORD  $0x4efecef2 // fmls v18.2d, v23.2d, v30.2d
+	WORD  $0x4efecf93 // fmls v19.2d, v28.2d, v30.2d
+	WORD  $0x4efecfb4 // fmls v20.2d, v29.2d, v30.2d
+	WORD  $0x4efeced5 // fmls v21.2d, v22.2d, v30.2d
+	MOVD  $table_d53d34b446<>(SB), R13
+	FMOVQ (R13), F22
 	MOVD  $table_6aab3597ef<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7ccc7d // fmla v29.2d, v3.2d, v28.2d
+	FMOVQ (R13), F23
+	VMOV  V23.B16, V28.B16
+	WORD  $0x4e72cedc // fmla v28.2d, v22.2d, v18.2d
+	VMOV  V23.B16, V29.B16
+	WORD  $0x4e73cedd // fmla v29.2d, v22.2d, v19.2d
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e74cede // fmla v30.2d, v22.2d, v20.2d
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
 	MOVD  $table_c2035e79d2<>(SB), R13
-	FMOVQ (R13), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V11.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V5.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V4.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	FMOVQ (R13), F22
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	VMOV  V22.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	MOVD  $table_bf7a66c780<>(SB), R13
+	FMOVQ (R13), F23
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	VMOV  V23.B16, V31.B16
+	WORD  $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	VMOV  V23.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	MOVD  $table_c77e522403<>(SB), R13
+	FMOVQ (R13), F22
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V22.B16, V30.B16
+	WORD  $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
+	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	MOVD  $table_20b49f749c<>(SB), R13
+	FMOVQ (R13), F23
+	VMOV  V23.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V23.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	MOVD  $table_8a131a88fd<>(SB), R13
+	FMOVQ (R13), F22
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	VMOV  V22.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	MOVD  $table_09b9d7df5b<>(SB), R13
+	FMOVQ (R13), F23
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
+	VMOV  V23.B16, V31.B16
+	WORD  $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
+	VMOV  V23.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	MOVD  $table_93b64f62c9<>(SB), R13
+	FMOVQ (R13), F22
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V22.B16, V30.B16
+	WORD  $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
+	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	MOVD  $table_605b44ff3a<>(SB), R13
+	FMOVQ (R13), F23
+	VMOV  V23.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V23.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V23.B16, V30.B16
+	WORD  $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
+	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
+	MOVD  $table_49dd4d9516<>(SB), R13
+	FMOVQ (R13), F22
+	VMOV  V22.B16, V31.B16
+	WORD  $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
+	VMOV  V22.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V22.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e72cff7 // fmla v23.2d, v31.2d, v18.2d
+	VMOV  V1.B16, V30.B16
+	WORD  $0x4e73cf9e // fmla v30.2d, v28.2d, v19.2d
+	VMOV  V1.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
 	VMOV  V1.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
+	WORD  $0x4e75cedd // fmla v29.2d, v22.2d, v21.2d
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e73cfd7 // fmla v23.2d, v30.2d, v19.2d
 	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
+	WORD  $0x4e74cf9e // fmla v30.2d, v28.2d, v20.2d
+	VMOV  V0.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
 	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
-	WORD  $0x4e7ccfb8 // fmla v24.2d, v29.2d, v28.2d
-	FMOVQ 16(R8), F28
-	WORD  $0x4eedd79c // fsub v28.2d, v28.2d, v13.2d
-	MOVD  $table_38959d8e5f<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
-	MOVD  $table_82be11deef<>(SB), R13
-	FMOVQ (R13), F29
-	MOVD  $table_32add2f61b<>(SB), R13
-	FMOVQ (R13), F30
-	VMOV  V29.B16, V31.B16
-	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
-	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
-	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	MOVD  $table_c7642b7c3c<>(SB), R13
-	FMOVQ (R13), F30
-	WORD  $0x4efecfbc // fmls v28.2d, v29.2d, v30.2d
-	MOVD  $table_6aab3597ef<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7ccc7d // fmla v29.2d, v3.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R13
-	FMOVQ (R13), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V11.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V5.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V4.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V1.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
-	WORD  $0x4e7ccfb9 // fmla v25.2d, v29.2d, v28.2d
-	FMOVQ 32(R8), F28
-	WORD  $0x4eeed79c // fsub v28.2d, v28.2d, v14.2d
-	MOVD  $table_38959d8e5f<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
-	MOVD  $table_82be11deef<>(SB), R13
-	FMOVQ (R13), F29
-	MOVD  $table_32add2f61b<>(SB), R13
-	FMOVQ (R13), F30
-	VMOV  V29.B16, V31.B16
-	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
-	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
-	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	MOVD  $table_c7642b7c3c<>(SB), R13
-	FMOVQ (R13), F30
-	WORD  $0x4efecfbc // fmls v28.2d, v29.2d, v30.2d
-	MOVD  $table_6aab3597ef<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7ccc7d // fmla v29.2d, v3.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R13
-	FMOVQ (R13), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V11.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V5.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V4.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V1.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
-	WORD  $0x4e7ccfba // fmla v26.2d, v29.2d, v28.2d
-	FMOVQ 48(R8), F28
-	WORD  $0x4eefd79c // fsub v28.2d, v28.2d, v15.2d
-	MOVD  $table_38959d8e5f<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7cf7bc // fmax v28.2d, v29.2d, v28.2d
-	MOVD  $table_82be11deef<>(SB), R13
-	FMOVQ (R13), F29
-	MOVD  $table_32add2f61b<>(SB), R13
-	FMOVQ (R13), F30
-	VMOV  V29.B16, V31.B16
-	WORD  $0x4e7ecf9f // fmla v31.2d, v28.2d, v30.2d
-	WORD  $0x4efdd7fd // fsub v29.2d, v31.2d, v29.2d
-	WORD  $0x4ee2cfbc // fmls v28.2d, v29.2d, v2.2d
-	MOVD  $table_c7642b7c3c<>(SB), R13
-	FMOVQ (R13), F30
-	WORD  $0x4efecfbc // fmls v28.2d, v29.2d, v30.2d
-	MOVD  $table_6aab3597ef<>(SB), R13
-	FMOVQ (R13), F29
-	WORD  $0x4e7ccc7d // fmla v29.2d, v3.2d, v28.2d
-	MOVD  $table_c2035e79d2<>(SB), R13
-	FMOVQ (R13), F30
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V11.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V5.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V4.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V1.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7ccfbe // fmla v30.2d, v29.2d, v28.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7ccfdd // fmla v29.2d, v30.2d, v28.2d
-	WORD  $0x4f7457fc // shl v28.2d, v31.2d, #52
-	WORD  $0x4e7ccfbb // fmla v27.2d, v29.2d, v28.2d
+	WORD  $0x4e72cedd // fmla v29.2d, v22.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cef2 // fmla v18.2d, v23.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74cfd3 // fmla v19.2d, v30.2d, v20.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
+	WORD  $0x4f745715 // shl v21.2d, v24.2d, #52
+	WORD  $0x4f745736 // shl v22.2d, v25.2d, #52
+	WORD  $0x4f745757 // shl v23.2d, v26.2d, #52
+	WORD  $0x4f745778 // shl v24.2d, v27.2d, #52
+	WORD  $0x4e75cfae // fmla v14.2d, v29.2d, v21.2d
+	WORD  $0x4e76ce4f // fmla v15.2d, v18.2d, v22.2d
+	WORD  $0x4e77ce70 // fmla v16.2d, v19.2d, v23.2d
+	WORD  $0x4e78ce91 // fmla v17.2d, v20.2d, v24.2d
 	ADD   R7<<3, R8, R8
 	ADD   R2<<3, R9, R9
 	ADD   R2<<3, R10, R10
 	SUB   $1, R12, R12
 	CMP   $0, R12
 	BNE   loop8
-	WORD  $0x4ef1d711 // fsub v17.2d, v24.2d, v17.2d
-	WORD  $0x4e71d618 // fadd v24.2d, v16.2d, v17.2d
-	WORD  $0x4ef0d710 // fsub v16.2d, v24.2d, v16.2d
-	WORD  $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
-	VMOV  V24.B16, V16.B16
-	WORD  $0x4ef3d733 // fsub v19.2d, v25.2d, v19.2d
-	WORD  $0x4e73d658 // fadd v24.2d, v18.2d, v19.2d
-	WORD  $0x4ef2d712 // fsub v18.2d, v24.2d, v18.2d
-	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
-	VMOV  V24.B16, V18.B16
-	WORD  $0x4ef5d755 // fsub v21.2d, v26.2d, v21.2d
-	WORD  $0x4e75d698 // fadd v24.2d, v20.2d, v21.2d
-	WORD  $0x4ef4d714 // fsub v20.2d, v24.2d, v20.2d
-	WORD  $0x4ef5d695 // fsub v21.2d, v20.2d, v21.2d
-	VMOV  V24.B16, V20.B16
-	WORD  $0x4ef7d777 // fsub v23.2d, v27.2d, v23.2d
-	WORD  $0x4e77d6d8 // fadd v24.2d, v22.2d, v23.2d
-	WORD  $0x4ef6d716 // fsub v22.2d, v24.2d, v22.2d
-	WORD  $0x4ef7d6d7 // fsub v23.2d, v22.2d, v23.2d
-	VMOV  V24.B16, V22.B16
+	WORD  $0x4ee7d5c7 // fsub v7.2d, v14.2d, v7.2d
+	WORD  $0x4e67d4ce // fadd v14.2d, v6.2d, v7.2d
+	WORD  $0x4ee6d5c6 // fsub v6.2d, v14.2d, v6.2d
+	WORD  $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
+	VMOV  V14.B16, V6.B16
+	WORD  $0x4ee9d5e9 // fsub v9.2d, v15.2d, v9.2d
+	WORD  $0x4e69d50e // fadd v14.2d, v8.2d, v9.2d
+	WORD  $0x4ee8d5c8 // fsub v8.2d, v14.2d, v8.2d
+	WORD  $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
+	VMOV  V14.B16, V8.B16
+	WORD  $0x4eebd60b // fsub v11.2d, v16.2d, v11.2d
+	WORD  $0x4e6bd54e // fadd v14.2d, v10.2d, v11.2d
+	WORD  $0x4eead5ca // fsub v10.2d, v14.2d, v10.2d
+	WORD  $0x4eebd54b // fsub v11.2d, v10.2d, v11.2d
+	VMOV  V14.B16, V10.B16
+	WORD  $0x4eedd62d // fsub v13.2d, v17.2d, v13.2d
+	WORD  $0x4e6dd58e // fadd v14.2d, v12.2d, v13.2d
+	WORD  $0x4eecd5cc // fsub v12.2d, v14.2d, v12.2d
+	WORD  $0x4eedd58d // fsub v13.2d, v12.2d, v13.2d
+	VMOV  V14.B16, V12.B16
 	ADD   $8, R11, R11
 	CMP   R1, R11
 	BLT   loop7
 
 done6:
-	WORD  $0x6e70fc10 // fdiv v16.2d, v0.2d, v16.2d
-	WORD  $0x6e72fc11 // fdiv v17.2d, v0.2d, v18.2d
-	WORD  $0x6e74fc12 // fdiv v18.2d, v0.2d, v20.2d
-	WORD  $0x6e76fc13 // fdiv v19.2d, v0.2d, v22.2d
+	WORD  $0x6e66fc06 // fdiv v6.2d, v0.2d, v6.2d
+	WORD  $0x6e68fc07 // fdiv v7.2d, v0.2d, v8.2d
+	WORD  $0x6e6afc08 // fdiv v8.2d, v0.2d, v10.2d
+	WORD  $0x6e6cfc09 // fdiv v9.2d, v0.2d, v12.2d
 	MOVD  dst_base+0(FP), R8
 	ADD   R4<<3, R8, R8
 	MOVD  R1, R9
 
 loop9:
-	FMOVQ 0(R6), F20
-	WORD  $0x4eecd694 // fsub v20.2d, v20.2d, v12.2d
+	FMOVQ 0(R6), F10
+	FMOVQ 16(R6), F11
+	FMOVQ 32(R6), F12
+	FMOVQ 48(R6), F13
+	WORD  $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
+	WORD  $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
+	WORD  $0x4ee4d58c // fsub v12.2d, v12.2d, v4.2d
+	WORD  $0x4ee5d5ad // fsub v13.2d, v13.2d, v5.2d
 	MOVD  $table_38959d8e5f<>(SB), R10
-	FMOVQ (R10), F21
-	WORD  $0x4e74f6b4 // fmax v20.2d, v21.2d, v20.2d
+	FMOVQ (R10), F14
+	WORD  $0x4e6af5ca // fmax v10.2d, v14.2d, v10.2d
+	WORD  $0x4e6bf5cb // fmax v11.2d, v14.2d, v11.2d
+	WORD  $0x4e6cf5cc // fmax v12.2d, v14.2d, v12.2d
+	WORD  $0x4e6df5cd // fmax v13.2d, v14.2d, v13.2d
 	MOVD  $table_82be11deef<>(SB), R10
-	FMOVQ (R10), F21
+	FMOVQ (R10), F14
 	MOVD  $table_32add2f61b<>(SB), R10
+	FMOVQ (R10), F15
+	VMOV  V14.B16, V16.B16
+	WORD  $0x4e6fcd50 // fmla v16.2d, v10.2d, v15.2d
+	VMOV  V14.B16, V17.B16
+	WORD  $0x4e6fcd71 // fmla v17.2d, v11.2d, v15.2d
+	VMOV  V14.B16, V18.B16
+	WORD  $0x4e6fcd92 // fmla v18.2d, v12.2d, v15.2d
+	VMOV  V14.B16, V19.B16
+	WORD  $0x4e6fcdb3 // fmla v19.2d, v13.2d, v15.2d
+	WORD  $0x4eeed60f // fsub v15.2d, v16.2d, v14.2d
+	WORD  $0x4eeed634 // fsub v20.2d, v17.2d, v14.2d
+	WORD  $0x4eeed655 // fsub v21.2d, v18.2d, v14.2d
+	WORD  $0x4eeed66e // fsub v14.2d, v19.2d, v14.2d
+	MOVD  $table_dd5d6a4a57<>(SB), R10
 	FMOVQ (R10), F22
-	VMOV  V21.B16, V23.B16
-	WORD  $0x4e76ce97 // fmla v23.2d, v20.2d, v22.2d
-	WORD  $0x4ef5d6f5 // fsub v21.2d, v23.2d, v21.2d
-	WORD  $0x4ee2ceb4 // fmls v20.2d, v21.2d, v2.2d
+	WORD  $0x4ef6cdea // fmls v10.2d, v15.2d, v22.2d
+	WORD  $0x4ef6ce8b // fmls v11.2d, v20.2d, v22.2d
+	WORD  $0x4ef6ceac // fmls v12.2d, v21.2d, v22.2d
+	WORD  $0x4ef6cdcd // fmls v13.2d, v14.2d, v22.2d
 	MOVD  $table_c7642b7c3c<>(SB), R10
 	FMOVQ (R10), F22
-	WORD  $0x4ef6ceb4 // fmls v20.2d, v21.2d, v22.2d
+	WORD  $0x4ef6cdea // fmls v10.2d, v15.2d, v22.2d
+	WORD  $0x4ef6ce8b // fmls v11.2d, v20.2d, v22.2d
+	WORD  $0x4ef6ceac // fmls v12.2d, v21.2d, v22.2d
+	WORD  $0x4ef6cdcd // fmls v13.2d, v14.2d, v22.2d
+	MOVD  $table_d53d34b446<>(SB), R10
+	FMOVQ (R10), F14
 	MOVD  $table_6aab3597ef<>(SB), R10
-	FMOVQ (R10), F21
-	WORD  $0x4e74cc75 // fmla v21.2d, v3.2d, v20.2d
+	FMOVQ (R10), F15
+	VMOV  V15.B16, V20.B16
+	WORD  $0x4e6acdd4 // fmla v20.2d, v14.2d, v10.2d
+	VMOV  V15.B16, V21.B16
+	WORD  $0x4e6bcdd5 // fmla v21.2d, v14.2d, v11.2d
+	VMOV  V15.B16, V22.B16
+	WORD  $0x4e6ccdd6 // fmla v22.2d, v14.2d, v12.2d
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
 	MOVD  $table_c2035e79d2<>(SB), R10
-	FMOVQ (R10), F22
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V11.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V8.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V6.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V5.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V9.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V10.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
+	FMOVQ (R10), F14
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e6ace97 // fmla v23.2d, v20.2d, v10.2d
+	VMOV  V14.B16, V20.B16
+	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	VMOV  V14.B16, V21.B16
+	WORD  $0x4e6cced5 // fmla v21.2d, v22.2d, v12.2d
+	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	MOVD  $table_bf7a66c780<>(SB), R10
+	FMOVQ (R10), F15
+	VMOV  V15.B16, V22.B16
+	WORD  $0x4e6acef6 // fmla v22.2d, v23.2d, v10.2d
+	VMOV  V15.B16, V23.B16
+	WORD  $0x4e6bce97 // fmla v23.2d, v20.2d, v11.2d
+	VMOV  V15.B16, V20.B16
+	WORD  $0x4e6cceb4 // fmla v20.2d, v21.2d, v12.2d
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	MOVD  $table_c77e522403<>(SB), R10
+	FMOVQ (R10), F14
+	VMOV  V14.B16, V21.B16
+	WORD  $0x4e6aced5 // fmla v21.2d, v22.2d, v10.2d
+	VMOV  V14.B16, V22.B16
+	WORD  $0x4e6bcef6 // fmla v22.2d, v23.2d, v11.2d
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e6cce97 // fmla v23.2d, v20.2d, v12.2d
+	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	MOVD  $table_20b49f749c<>(SB), R10
+	FMOVQ (R10), F15
+	VMOV  V15.B16, V20.B16
+	WORD  $0x4e6aceb4 // fmla v20.2d, v21.2d, v10.2d
+	VMOV  V15.B16, V21.B16
+	WORD  $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
+	VMOV  V15.B16, V22.B16
+	WORD  $0x4e6ccef6 // fmla v22.2d, v23.2d, v12.2d
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	MOVD  $table_8a131a88fd<>(SB), R10
+	FMOVQ (R10), F14
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e6ace97 // fmla v23.2d, v20.2d, v10.2d
+	VMOV  V14.B16, V20.B16
+	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	VMOV  V14.B16, V21.B16
+	WORD  $0x4e6cced5 // fmla v21.2d, v22.2d, v12.2d
+	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	MOVD  $table_09b9d7df5b<>(SB), R10
+	FMOVQ (R10), F15
+	VMOV  V15.B16, V22.B16
+	WORD  $0x4e6acef6 // fmla v22.2d, v23.2d, v10.2d
+	VMOV  V15.B16, V23.B16
+	WORD  $0x4e6bce97 // fmla v23.2d, v20.2d, v11.2d
+	VMOV  V15.B16, V20.B16
+	WORD  $0x4e6cceb4 // fmla v20.2d, v21.2d, v12.2d
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	MOVD  $table_93b64f62c9<>(SB), R10
+	FMOVQ (R10), F14
+	VMOV  V14.B16, V21.B16
+	WORD  $0x4e6aced5 // fmla v21.2d, v22.2d, v10.2d
+	VMOV  V14.B16, V22.B16
+	WORD  $0x4e6bcef6 // fmla v22.2d, v23.2d, v11.2d
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e6cce97 // fmla v23.2d, v20.2d, v12.2d
+	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	MOVD  $table_605b44ff3a<>(SB), R10
+	FMOVQ (R10), F15
+	VMOV  V15.B16, V20.B16
+	WORD  $0x4e6aceb4 // fmla v20.2d, v21.2d, v10.2d
+	VMOV  V15.B16, V21.B16
+	WORD  $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
+	VMOV  V15.B16, V22.B16
+	WORD  $0x4e6ccef6 // fmla v22.2d, v23.2d, v12.2d
+	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
+	MOVD  $table_49dd4d9516<>(SB), R10
+	FMOVQ (R10), F14
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e6ace97 // fmla v23.2d, v20.2d, v10.2d
+	VMOV  V14.B16, V20.B16
+	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
+	VMOV  V14.B16, V21.B16
+	WORD  $0x4e6cced5 // fmla v21.2d, v22.2d, v12.2d
+	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
+	VMOV  V1.B16, V15.B16
+	WORD  $0x4e6aceef // fmla v15.2d, v23.2d, v10.2d
+	VMOV  V1.B16, V22.B16
+	WORD  $0x4e6bce96 // fmla v22.2d, v20.2d, v11.2d
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e6cceb4 // fmla v20.2d, v21.2d, v12.2d
 	VMOV  V1.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
+	WORD  $0x4e6dcdd5 // fmla v21.2d, v14.2d, v13.2d
+	VMOV  V0.B16, V14.B16
+	WORD  $0x4e6acdee // fmla v14.2d, v15.2d, v10.2d
+	VMOV  V0.B16, V15.B16
+	WORD  $0x4e6bcecf // fmla v15.2d, v22.2d, v11.2d
 	VMOV  V0.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
+	WORD  $0x4e6cce96 // fmla v22.2d, v20.2d, v12.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
 	VMOV  V0.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	WORD  $0x4f7456f4 // shl v20.2d, v23.2d, #52
-	WORD  $0x6e74deb4 // fmul v20.2d, v21.2d, v20.2d
-	WORD  $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
-	FMOVQ F20, 0(R8)
-	FMOVQ 16(R6), F20
-	WORD  $0x4eedd694 // fsub v20.2d, v20.2d, v13.2d
-	MOVD  $table_38959d8e5f<>(SB), R10
-	FMOVQ (R10), F21
-	WORD  $0x4e74f6b4 // fmax v20.2d, v21.2d, v20.2d
-	MOVD  $table_82be11deef<>(SB), R10
-	FMOVQ (R10), F21
-	MOVD  $table_32add2f61b<>(SB), R10
-	FMOVQ (R10), F22
-	VMOV  V21.B16, V23.B16
-	WORD  $0x4e76ce97 // fmla v23.2d, v20.2d, v22.2d
-	WORD  $0x4ef5d6f5 // fsub v21.2d, v23.2d, v21.2d
-	WORD  $0x4ee2ceb4 // fmls v20.2d, v21.2d, v2.2d
-	MOVD  $table_c7642b7c3c<>(SB), R10
-	FMOVQ (R10), F22
-	WORD  $0x4ef6ceb4 // fmls v20.2d, v21.2d, v22.2d
-	MOVD  $table_6aab3597ef<>(SB), R10
-	FMOVQ (R10), F21
-	WORD  $0x4e74cc75 // fmla v21.2d, v3.2d, v20.2d
-	MOVD  $table_c2035e79d2<>(SB), R10
-	FMOVQ (R10), F22
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V11.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V8.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V6.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V5.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V9.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V10.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V0.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V0.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	WORD  $0x4f7456f4 // shl v20.2d, v23.2d, #52
-	WORD  $0x6e74deb4 // fmul v20.2d, v21.2d, v20.2d
-	WORD  $0x6e71de94 // fmul v20.2d, v20.2d, v17.2d
-	FMOVQ F20, 16(R8)
-	FMOVQ 32(R6), F20
-	WORD  $0x4eeed694 // fsub v20.2d, v20.2d, v14.2d
-	MOVD  $table_38959d8e5f<>(SB), R10
-	FMOVQ (R10), F21
-	WORD  $0x4e74f6b4 // fmax v20.2d, v21.2d, v20.2d
-	MOVD  $table_82be11deef<>(SB), R10
-	FMOVQ (R10), F21
-	MOVD  $table_32add2f61b<>(SB), R10
-	FMOVQ (R10), F22
-	VMOV  V21.B16, V23.B16
-	WORD  $0x4e76ce97 // fmla v23.2d, v20.2d, v22.2d
-	WORD  $0x4ef5d6f5 // fsub v21.2d, v23.2d, v21.2d
-	WORD  $0x4ee2ceb4 // fmls v20.2d, v21.2d, v2.2d
-	MOVD  $table_c7642b7c3c<>(SB), R10
-	FMOVQ (R10), F22
-	WORD  $0x4ef6ceb4 // fmls v20.2d, v21.2d, v22.2d
-	MOVD  $table_6aab3597ef<>(SB), R10
-	FMOVQ (R10), F21
-	WORD  $0x4e74cc75 // fmla v21.2d, v3.2d, v20.2d
-	MOVD  $table_c2035e79d2<>(SB), R10
-	FMOVQ (R10), F22
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V11.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V8.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V6.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V5.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V9.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V10.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V0.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V0.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	WORD  $0x4f7456f4 // shl v20.2d, v23.2d, #52
-	WORD  $0x6e74deb4 // fmul v20.2d, v21.2d, v20.2d
-	WORD  $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
-	FMOVQ F20, 32(R8)
-	FMOVQ 48(R6), F20
-	WORD  $0x4eefd694 // fsub v20.2d, v20.2d, v15.2d
-	MOVD  $table_38959d8e5f<>(SB), R10
-	FMOVQ (R10), F21
-	WORD  $0x4e74f6b4 // fmax v20.2d, v21.2d, v20.2d
-	MOVD  $table_82be11deef<>(SB), R10
-	FMOVQ (R10), F21
-	MOVD  $table_32add2f61b<>(SB), R10
-	FMOVQ (R10), F22
-	VMOV  V21.B16, V23.B16
-	WORD  $0x4e76ce97 // fmla v23.2d, v20.2d, v22.2d
-	WORD  $0x4ef5d6f5 // fsub v21.2d, v23.2d, v21.2d
-	WORD  $0x4ee2ceb4 // fmls v20.2d, v21.2d, v2.2d
-	MOVD  $table_c7642b7c3c<>(SB), R10
-	FMOVQ (R10), F22
-	WORD  $0x4ef6ceb4 // fmls v20.2d, v21.2d, v22.2d
-	MOVD  $table_6aab3597ef<>(SB), R10
-	FMOVQ (R10), F21
-	WORD  $0x4e74cc75 // fmla v21.2d, v3.2d, v20.2d
-	MOVD  $table_c2035e79d2<>(SB), R10
-	FMOVQ (R10), F22
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V11.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V8.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V7.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V6.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V5.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V4.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V9.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V10.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	VMOV  V0.B16, V22.B16
-	WORD  $0x4e74ceb6 // fmla v22.2d, v21.2d, v20.2d
-	VMOV  V0.B16, V21.B16
-	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
-	WORD  $0x4f7456f4 // shl v20.2d, v23.2d, #52
-	WORD  $0x6e74deb4 // fmul v20.2d, v21.2d, v20.2d
-	WORD  $0x6e73de94 // fmul v20.2d, v20.2d, v19.2d
-	FMOVQ F20, 48(R8)
+	WORD  $0x4e6acdd5 // fmla v21.2d, v14.2d, v10.2d
+	VMOV  V0.B16, V10.B16
+	WORD  $0x4e6bcdea // fmla v10.2d, v15.2d, v11.2d
+	VMOV  V0.B16, V11.B16
+	WORD  $0x4e6ccecb // fmla v11.2d, v22.2d, v12.2d
+	VMOV  V0.B16, V12.B16
+	WORD  $0x4e6dce8c // fmla v12.2d, v20.2d, v13.2d
+	WORD  $0x4f74560d // shl v13.2d, v16.2d, #52
+	WORD  $0x4f74562e // shl v14.2d, v17.2d, #52
+	WORD  $0x4f74564f // shl v15.2d, v18.2d, #52
+	WORD  $0x4f745670 // shl v16.2d, v19.2d, #52
+	WORD  $0x6e6ddead // fmul v13.2d, v21.2d, v13.2d
+	WORD  $0x6e6edd4a // fmul v10.2d, v10.2d, v14.2d
+	WORD  $0x6e6fdd6b // fmul v11.2d, v11.2d, v15.2d
+	WORD  $0x6e70dd8c // fmul v12.2d, v12.2d, v16.2d
+	WORD  $0x6e66ddad // fmul v13.2d, v13.2d, v6.2d
+	WORD  $0x6e67dd4a // fmul v10.2d, v10.2d, v7.2d
+	WORD  $0x6e68dd6b // fmul v11.2d, v11.2d, v8.2d
+	WORD  $0x6e69dd8c // fmul v12.2d, v12.2d, v9.2d
+	FMOVQ F13, 0(R8)
+	FMOVQ F10, 16(R8)
+	FMOVQ F11, 32(R8)
+	FMOVQ F12, 48(R8)
 	ADD   R7<<3, R6, R6
 	ADD   R2<<3, R8, R8
 	SUB   $1, R9, R9
@@ -9327,7 +8950,7 @@ TEXT ·SoftmaxFinishF32NEON(SB), NOSPLIT, $0-56
 	MOVD  x_base+24(FP), R1
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $8, R2, R4
+	SUB   $16, R2, R4
 	CMP   R4, R3
 	BGT   done1
 	MOVD  $table_16e5acc3b6<>(SB), R5
@@ -9352,49 +8975,91 @@ TEXT ·SoftmaxFinishF32NEON(SB), NOSPLIT, $0-56
 loop2:
 	ADD   R3<<2, R1, R5
 	FMOVQ 0(R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	FMOVQ 48(R5), F14
 	WORD  $0x4ea0d56b // fsub v11.4s, v11.4s, v0.4s
+	WORD  $0x4ea0d58c // fsub v12.4s, v12.4s, v0.4s
+	WORD  $0x4ea0d5ad // fsub v13.4s, v13.4s, v0.4s
+	WORD  $0x4ea0d5ce // fsub v14.4s, v14.4s, v0.4s
 	WORD  $0x4e2bf4ab // fmax v11.4s, v5.4s, v11.4s
-	VMOV  V6.B16, V12.B16
-	WORD  $0x4e22cd6c // fmla v12.4s, v11.4s, v2.4s
-	WORD  $0x4ea6d58d // fsub v13.4s, v12.4s, v6.4s
-	WORD  $0x4ea2cd6d // fmls v13.4s, v11.4s, v2.4s
+	WORD  $0x4e2cf4ac // fmax v12.4s, v5.4s, v12.4s
+	WORD  $0x4e2df4ad // fmax v13.4s, v5.4s, v13.4s
+	WORD  $0x4e2ef4ae // fmax v14.4s, v5.4s, v14.4s
+	VMOV  V6.B16, V15.B16
+	WORD  $0x4e22cd6f // fmla v15.4s, v11.4s, v2.4s
+	VMOV  V6.B16, V16.B16
+	WORD  $0x4e22cd90 // fmla v16.4s, v12.4s, v2.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e22cdb1 // fmla v17.4s, v13.4s, v2.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e22cdd2 // fmla v18.4s, v14.4s, v2.4s
+	WORD  $0x4ea6d5f3 // fsub v19.4s, v15.4s, v6.4s
+	WORD  $0x4ea6d614 // fsub v20.4s, v16.4s, v6.4s
+	WORD  $0x4ea6d635 // fsub v21.4s, v17.4s, v6.4s
+	WORD  $0x4ea6d656 // fsub v22.4s, v18.4s, v6.4s
+	WORD  $0x4ea2cd73 // fmls v19.4s, v11.4s, v2.4s
+	WORD  $0x4ea2cd94 // fmls v20.4s, v12.4s, v2.4s
+	WORD  $0x4ea2cdb5 // fmls v21.4s, v13.4s, v2.4s
+	WORD  $0x4ea2cdd6 // fmls v22.4s, v14.4s, v2.4s
 	VMOV  V9.B16, V11.B16
-	WORD  $0x4e2dcceb // fmla v11.4s, v7.4s, v13.4s
-	VMOV  V8.B16, V14.B16
-	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
+	WORD  $0x4e33cceb // fmla v11.4s, v7.4s, v19.4s
+	VMOV  V9.B16, V12.B16
+	WORD  $0x4e34ccec // fmla v12.4s, v7.4s, v20.4s
+	VMOV  V9.B16, V13.B16
+	WORD  $0x4e35cced // fmla v13.4s, v7.4s, v21.4s
+	VMOV  V9.B16, V14.B16
+	WORD  $0x4e36ccee // fmla v14.4s, v7.4s, v22.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e33cd77 // fmla v23.4s, v11.4s, v19.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e34cd8b // fmla v11.4s, v12.4s, v20.4s
+	VMOV  V8.B16, V12.B16
+	WORD  $0x4e35cdac // fmla v12.4s, v13.4s, v21.4s
+	VMOV  V8.B16, V13.B16
+	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
+	VMOV  V10.B16, V14.B16
+	WORD  $0x4e33ceee // fmla v14.4s, v23.4s, v19.4s
+	VMOV  V10.B16, V23.B16
+	WORD  $0x4e34cd77 // fmla v23.4s, v11.4s, v20.4s
 	VMOV  V10.B16, V11.B16
-	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
+	WORD  $0x4e35cd8b // fmla v11.4s, v12.4s, v21.4s
+	VMOV  V10.B16, V12.B16
+	WORD  $0x4e36cdac // fmla v12.4s, v13.4s, v22.4s
+	VMOV  V4.B16, V13.B16
+	WORD  $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
 	VMOV  V4.B16, V14.B16
-	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
-	VMOV  V3.B16, V11.B16
-	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
-	WORD  $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	WORD  $0x4e34ceee // fmla v14.4s, v23.4s, v20.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e35cd77 // fmla v23.4s, v11.4s, v21.4s
+	VMOV  V4.B16, V11.B16
+	WORD  $0x4e36cd8b // fmla v11.4s, v12.4s, v22.4s
+	VMOV  V3.B16, V12.B16
+	WORD  $0x4e33cdac // fmla v12.4s, v13.4s, v19.4s
+	VMOV  V3.B16, V13.B16
+	WORD  $0x4e34cdcd // fmla v13.4s, v14.4s, v20.4s
+	VMOV  V3.B16, V14.B16
+	WORD  $0x4e35ceee // fmla v14.4s, v23.4s, v21.4s
+	VMOV  V3.B16, V19.B16
+	WORD  $0x4e36cd73 // fmla v19.4s, v11.4s, v22.4s
+	WORD  $0x4f3755eb // shl v11.4s, v15.4s, #23
+	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
+	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x6e2bdd8b // fmul v11.4s, v12.4s, v11.4s
+	WORD  $0x6e2fddac // fmul v12.4s, v13.4s, v15.4s
+	WORD  $0x6e30ddcd // fmul v13.4s, v14.4s, v16.4s
+	WORD  $0x6e31de6e // fmul v14.4s, v19.4s, v17.4s
 	WORD  $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
-	ADD   R3<<2, R0, R6
-	FMOVQ F11, 0(R6)
-	FMOVQ 16(R5), F11
-	WORD  $0x4ea0d56b // fsub v11.4s, v11.4s, v0.4s
-	WORD  $0x4e2bf4ab // fmax v11.4s, v5.4s, v11.4s
-	VMOV  V6.B16, V12.B16
-	WORD  $0x4e22cd6c // fmla v12.4s, v11.4s, v2.4s
-	WORD  $0x4ea6d58d // fsub v13.4s, v12.4s, v6.4s
-	WORD  $0x4ea2cd6d // fmls v13.4s, v11.4s, v2.4s
-	VMOV  V9.B16, V11.B16
-	WORD  $0x4e2dcceb // fmla v11.4s, v7.4s, v13.4s
-	VMOV  V8.B16, V14.B16
-	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
-	VMOV  V10.B16, V11.B16
-	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
-	VMOV  V4.B16, V14.B16
-	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
-	VMOV  V3.B16, V11.B16
-	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
-	WORD  $0x4f37558c // shl v12.4s, v12.4s, #23
-	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
-	WORD  $0x6e21dd6b // fmul v11.4s, v11.4s, v1.4s
-	FMOVQ F11, 16(R6)
-	ADD   $8, R3, R3
+	WORD  $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
+	WORD  $0x6e21ddad // fmul v13.4s, v13.4s, v1.4s
+	WORD  $0x6e21ddce // fmul v14.4s, v14.4s, v1.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F11, 0(R5)
+	FMOVQ F12, 16(R5)
+	FMOVQ F13, 32(R5)
+	FMOVQ F14, 48(R5)
+	ADD   $16, R3, R3
 	CMP   R4, R3
 	BLE   loop2
 
@@ -9537,7 +9202,7 @@ TEXT ·SoftmaxFinishF64NEON(SB), NOSPLIT, $0-64
 	MOVD  x_base+24(FP), R1
 	MOVD  dst_len+8(FP), R2
 	MOVD  $0, R3
-	SUB   $4, R2, R4
+	SUB   $8, R2, R4
 	CMP   R4, R3
 	BGT   done1
 	MOVD  $table_5f07eef034<>(SB), R5
@@ -9572,91 +9237,167 @@ TEXT ·SoftmaxFinishF64NEON(SB), NOSPLIT, $0-64
 	FMOVQ (R5), F16
 	MOVD  $table_c2035e79d2<>(SB), R5
 	FMOVQ (R5), F17
-	MOVD  $table_32add2f61b<>(SB), R5
-	FMOVQ (R5), F18
-	MOVD  $table_82be11deef<>(SB), R5
-	FMOVQ (R5), F19
 
 loop2:
 	ADD   R3<<3, R1, R5
-	FMOVQ 0(R5), F20
+	FMOVQ 0(R5), F18
+	FMOVQ 16(R5), F19
+	FMOVQ 32(R5), F20
+	FMOVQ 48(R5), F21
+	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
+	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
 	WORD  $0x4ee0d694 // fsub v20.2d, v20.2d, v0.2d
+	WORD  $0x4ee0d6b5 // fsub v21.2d, v21.2d, v0.2d
+	WORD  $0x4e72f5d2 // fmax v18.2d, v14.2d, v18.2d
+	WORD  $0x4e73f5d3 // fmax v19.2d, v14.2d, v19.2d
 	WORD  $0x4e74f5d4 // fmax v20.2d, v14.2d, v20.2d
-	VMOV  V19.B16, V21.B16
-	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	WORD  $0x4ef3d6b6 // fsub v22.2d, v21.2d, v19.2d
-	WORD  $0x4ee4ced4 // fmls v20.2d, v22.2d, v4.2d
-	WORD  $0x4eefced4 // fmls v20.2d, v22.2d, v15.2d
+	WORD  $0x4e75f5d5 // fmax v21.2d, v14.2d, v21.2d
+	MOVD  $table_82be11deef<>(SB), R5
+	FMOVQ (R5), F22
+	MOVD  $table_32add2f61b<>(SB), R5
+	FMOVQ (R5), F23
+	VMOV  V22.B16, V24.B16
+	WORD  $0x4e77ce58 // fmla v24.2d, v18.2d, v23.2d
+	VMOV  V22.B16, V25.B16
+	WORD  $0x4e77ce79 // fmla v25.2d, v19.2d, v23.2d
+	VMOV  V22.B16, V26.B16
+	WORD  $0x4e77ce9a // fmla v26.2d, v20.2d, v23.2d
+	VMOV  V22.B16, V27.B16
+	WORD  $0x4e77cebb // fmla v27.2d, v21.2d, v23.2d
+	WORD  $0x4ef6d717 // fsub v23.2d, v24.2d, v22.2d
+	WORD  $0x4ef6d73c // fsub v28.2d, v25.2d, v22.2d
+	WORD  $0x4ef6d75d // fsub v29.2d, v26.2d, v22.2d
+	WORD  $0x4ef6d776 // fsub v22.2d, v27.2d, v22.2d
+	WORD  $0x4ee4cef2 // fmls v18.2d, v23.2d, v4.2d
+	WORD  $0x4ee4cf93 // fmls v19.2d, v28.2d, v4.2d
+	WORD  $0x4ee4cfb4 // fmls v20.2d, v29.2d, v4.2d
+	WORD  $0x4ee4ced5 // fmls v21.2d, v22.2d, v4.2d
+	WORD  $0x4eefcef2 // fmls v18.2d, v23.2d, v15.2d
+	WORD  $0x4eefcf93 // fmls v19.2d, v28.2d, v15.2d
+	WORD  $0x4eefcfb4 // fmls v20.2d, v29.2d, v15.2d
+	WORD  $0x4eefced5 // fmls v21.2d, v22.2d, v15.2d
 	VMOV  V16.B16, V22.B16
-	WORD  $0x4e74ccb6 // fmla v22.2d, v5.2d, v20.2d
+	WORD  $0x4e72ccb6 // fmla v22.2d, v5.2d, v18.2d
+	VMOV  V16.B16, V23.B16
+	WORD  $0x4e73ccb7 // fmla v23.2d, v5.2d, v19.2d
+	VMOV  V16.B16, V28.B16
+	WORD  $0x4e74ccbc // fmla v28.2d, v5.2d, v20.2d
+	VMOV  V16.B16, V29.B16
+	WORD  $0x4e75ccbd // fmla v29.2d, v5.2d, v21.2d
+	VMOV  V17.B16, V30.B16
+	WORD  $0x4e72cede // fmla v30.2d, v22.2d, v18.2d
+	VMOV  V17.B16, V22.B16
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
 	VMOV  V17.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
+	WORD  $0x4e74cf97 // fmla v23.2d, v28.2d, v20.2d
+	VMOV  V17.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V13.B16, V30.B16
+	WORD  $0x4e73cede // fmla v30.2d, v22.2d, v19.2d
 	VMOV  V13.B16, V22.B16
 	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
-	VMOV  V10.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
-	VMOV  V9.B16, V22.B16
-	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
+	VMOV  V13.B16, V23.B16
+	WORD  $0x4e75cf97 // fmla v23.2d, v28.2d, v21.2d
+	VMOV  V10.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e74cede // fmla v30.2d, v22.2d, v20.2d
+	VMOV  V10.B16, V22.B16
+	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
+	VMOV  V9.B16, V23.B16
+	WORD  $0x4e72cf97 // fmla v23.2d, v28.2d, v18.2d
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
 	VMOV  V8.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
+	WORD  $0x4e73cf97 // fmla v23.2d, v28.2d, v19.2d
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e72cede // fmla v30.2d, v22.2d, v18.2d
 	VMOV  V7.B16, V22.B16
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e74cf97 // fmla v23.2d, v28.2d, v20.2d
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e73cede // fmla v30.2d, v22.2d, v19.2d
+	VMOV  V6.B16, V22.B16
 	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
 	VMOV  V6.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
+	WORD  $0x4e75cf97 // fmla v23.2d, v28.2d, v21.2d
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e74cede // fmla v30.2d, v22.2d, v20.2d
 	VMOV  V11.B16, V22.B16
-	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
+	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
 	VMOV  V12.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
+	WORD  $0x4e72cf97 // fmla v23.2d, v28.2d, v18.2d
+	VMOV  V12.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V12.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V12.B16, V30.B16
+	WORD  $0x4e75cede // fmla v30.2d, v22.2d, v21.2d
 	VMOV  V3.B16, V22.B16
-	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
-	VMOV  V2.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
+	VMOV  V3.B16, V23.B16
+	WORD  $0x4e73cf97 // fmla v23.2d, v28.2d, v19.2d
+	VMOV  V3.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V3.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V2.B16, V30.B16
+	WORD  $0x4e72cede // fmla v30.2d, v22.2d, v18.2d
 	VMOV  V2.B16, V22.B16
-	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
-	WORD  $0x4f7456b4 // shl v20.2d, v21.2d, #52
-	WORD  $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
-	WORD  $0x6e61de94 // fmul v20.2d, v20.2d, v1.2d
-	ADD   R3<<3, R0, R6
-	FMOVQ F20, 0(R6)
-	FMOVQ 16(R5), F20
-	WORD  $0x4ee0d694 // fsub v20.2d, v20.2d, v0.2d
-	WORD  $0x4e74f5d4 // fmax v20.2d, v14.2d, v20.2d
-	VMOV  V19.B16, V21.B16
-	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
-	WORD  $0x4ef3d6b6 // fsub v22.2d, v21.2d, v19.2d
-	WORD  $0x4ee4ced4 // fmls v20.2d, v22.2d, v4.2d
-	WORD  $0x4eefced4 // fmls v20.2d, v22.2d, v15.2d
-	VMOV  V16.B16, V22.B16
-	WORD  $0x4e74ccb6 // fmla v22.2d, v5.2d, v20.2d
-	VMOV  V17.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
-	VMOV  V13.B16, V22.B16
-	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
-	VMOV  V10.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
-	VMOV  V9.B16, V22.B16
-	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
-	VMOV  V7.B16, V22.B16
-	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
-	VMOV  V6.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
-	VMOV  V11.B16, V22.B16
-	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
-	VMOV  V12.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
-	VMOV  V3.B16, V22.B16
-	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
 	VMOV  V2.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
-	VMOV  V2.B16, V22.B16
-	WORD  $0x4e74cef6 // fmla v22.2d, v23.2d, v20.2d
-	WORD  $0x4f7456b4 // shl v20.2d, v21.2d, #52
-	WORD  $0x6e74ded4 // fmul v20.2d, v22.2d, v20.2d
+	WORD  $0x4e74cf97 // fmla v23.2d, v28.2d, v20.2d
+	VMOV  V2.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V2.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e73ced2 // fmla v18.2d, v22.2d, v19.2d
+	VMOV  V2.B16, V19.B16
+	WORD  $0x4e74cef3 // fmla v19.2d, v23.2d, v20.2d
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
+	WORD  $0x4f745715 // shl v21.2d, v24.2d, #52
+	WORD  $0x4f745736 // shl v22.2d, v25.2d, #52
+	WORD  $0x4f745757 // shl v23.2d, v26.2d, #52
+	WORD  $0x4f745778 // shl v24.2d, v27.2d, #52
+	WORD  $0x6e75dfb5 // fmul v21.2d, v29.2d, v21.2d
+	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
+	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
+	WORD  $0x6e78de94 // fmul v20.2d, v20.2d, v24.2d
+	WORD  $0x6e61deb5 // fmul v21.2d, v21.2d, v1.2d
+	WORD  $0x6e61de52 // fmul v18.2d, v18.2d, v1.2d
+	WORD  $0x6e61de73 // fmul v19.2d, v19.2d, v1.2d
 	WORD  $0x6e61de94 // fmul v20.2d, v20.2d, v1.2d
-	FMOVQ F20, 16(R6)
-	ADD   $4, R3, R3
+	ADD   R3<<3, R0, R5
+	FMOVQ F21, 0(R5)
+	FMOVQ F18, 16(R5)
+	FMOVQ F19, 32(R5)
+	FMOVQ F20, 48(R5)
+	ADD   $8, R3, R3
 	CMP   R4, R3
 	BLE   loop2
 
@@ -9938,81 +9679,81 @@ done5:
 loop9:
 	ADD   R2<<2, R0, R4
 	FMOVQ 0(R4), F12
-	WORD  $0x4ea0d58c // fsub v12.4s, v12.4s, v0.4s
-	WORD  $0x4e2cf4cc // fmax v12.4s, v6.4s, v12.4s
-	VMOV  V7.B16, V13.B16
-	WORD  $0x4e23cd8d // fmla v13.4s, v12.4s, v3.4s
-	WORD  $0x4ea7d5ae // fsub v14.4s, v13.4s, v7.4s
-	WORD  $0x4ea3cd8e // fmls v14.4s, v12.4s, v3.4s
-	VMOV  V10.B16, V12.B16
-	WORD  $0x4e2ecd0c // fmla v12.4s, v8.4s, v14.4s
-	VMOV  V9.B16, V15.B16
-	WORD  $0x4e2ecd8f // fmla v15.4s, v12.4s, v14.4s
-	VMOV  V11.B16, V12.B16
-	WORD  $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
-	VMOV  V5.B16, V15.B16
-	WORD  $0x4e2ecd8f // fmla v15.4s, v12.4s, v14.4s
-	VMOV  V4.B16, V12.B16
-	WORD  $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
-	WORD  $0x4f3755ad // shl v13.4s, v13.4s, #23
-	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
 	FMOVQ 16(R4), F13
+	FMOVQ 32(R4), F14
+	FMOVQ 48(R4), F15
+	WORD  $0x4ea0d58c // fsub v12.4s, v12.4s, v0.4s
 	WORD  $0x4ea0d5ad // fsub v13.4s, v13.4s, v0.4s
+	WORD  $0x4ea0d5ce // fsub v14.4s, v14.4s, v0.4s
+	WORD  $0x4ea0d5ef // fsub v15.4s, v15.4s, v0.4s
+	WORD  $0x4e2cf4cc // fmax v12.4s, v6.4s, v12.4s
 	WORD  $0x4e2df4cd // fmax v13.4s, v6.4s, v13.4s
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e23cdae // fmla v14.4s, v13.4s, v3.4s
-	WORD  $0x4ea7d5cf // fsub v15.4s, v14.4s, v7.4s
-	WORD  $0x4ea3cdaf // fmls v15.4s, v13.4s, v3.4s
+	WORD  $0x4e2ef4ce // fmax v14.4s, v6.4s, v14.4s
+	WORD  $0x4e2ff4cf // fmax v15.4s, v6.4s, v15.4s
+	VMOV  V7.B16, V16.B16
+	WORD  $0x4e23cd90 // fmla v16.4s, v12.4s, v3.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e23cdb1 // fmla v17.4s, v13.4s, v3.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e23cdd2 // fmla v18.4s, v14.4s, v3.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e23cdf3 // fmla v19.4s, v15.4s, v3.4s
+	WORD  $0x4ea7d614 // fsub v20.4s, v16.4s, v7.4s
+	WORD  $0x4ea7d635 // fsub v21.4s, v17.4s, v7.4s
+	WORD  $0x4ea7d656 // fsub v22.4s, v18.4s, v7.4s
+	WORD  $0x4ea7d677 // fsub v23.4s, v19.4s, v7.4s
+	WORD  $0x4ea3cd94 // fmls v20.4s, v12.4s, v3.4s
+	WORD  $0x4ea3cdb5 // fmls v21.4s, v13.4s, v3.4s
+	WORD  $0x4ea3cdd6 // fmls v22.4s, v14.4s, v3.4s
+	WORD  $0x4ea3cdf7 // fmls v23.4s, v15.4s, v3.4s
+	VMOV  V10.B16, V12.B16
+	WORD  $0x4e34cd0c // fmla v12.4s, v8.4s, v20.4s
 	VMOV  V10.B16, V13.B16
-	WORD  $0x4e2fcd0d // fmla v13.4s, v8.4s, v15.4s
-	VMOV  V9.B16, V16.B16
-	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
+	WORD  $0x4e35cd0d // fmla v13.4s, v8.4s, v21.4s
+	VMOV  V10.B16, V14.B16
+	WORD  $0x4e36cd0e // fmla v14.4s, v8.4s, v22.4s
+	VMOV  V10.B16, V15.B16
+	WORD  $0x4e37cd0f // fmla v15.4s, v8.4s, v23.4s
+	VMOV  V9.B16, V24.B16
+	WORD  $0x4e34cd98 // fmla v24.4s, v12.4s, v20.4s
+	VMOV  V9.B16, V12.B16
+	WORD  $0x4e35cdac // fmla v12.4s, v13.4s, v21.4s
+	VMOV  V9.B16, V13.B16
+	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
+	VMOV  V9.B16, V14.B16
+	WORD  $0x4e37cdee // fmla v14.4s, v15.4s, v23.4s
+	VMOV  V11.B16, V15.B16
+	WORD  $0x4e34cf0f // fmla v15.4s, v24.4s, v20.4s
+	VMOV  V11.B16, V24.B16
+	WORD  $0x4e35cd98 // fmla v24.4s, v12.4s, v21.4s
+	VMOV  V11.B16, V12.B16
+	WORD  $0x4e36cdac // fmla v12.4s, v13.4s, v22.4s
 	VMOV  V11.B16, V13.B16
-	WORD  $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
-	VMOV  V5.B16, V16.B16
-	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
+	WORD  $0x4e37cdcd // fmla v13.4s, v14.4s, v23.4s
+	VMOV  V5.B16, V14.B16
+	WORD  $0x4e34cdee // fmla v14.4s, v15.4s, v20.4s
+	VMOV  V5.B16, V15.B16
+	WORD  $0x4e35cf0f // fmla v15.4s, v24.4s, v21.4s
+	VMOV  V5.B16, V24.B16
+	WORD  $0x4e36cd98 // fmla v24.4s, v12.4s, v22.4s
+	VMOV  V5.B16, V12.B16
+	WORD  $0x4e37cdac // fmla v12.4s, v13.4s, v23.4s
 	VMOV  V4.B16, V13.B16
-	WORD  $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
-	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD  $0x4e2ecdac // fmla v12.4s, v13.4s, v14.4s
-	FMOVQ 32(R4), F13
-	WORD  $0x4ea0d5ad // fsub v13.4s, v13.4s, v0.4s
-	WORD  $0x4e2df4cd // fmax v13.4s, v6.4s, v13.4s
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e23cdae // fmla v14.4s, v13.4s, v3.4s
-	WORD  $0x4ea7d5cf // fsub v15.4s, v14.4s, v7.4s
-	WORD  $0x4ea3cdaf // fmls v15.4s, v13.4s, v3.4s
-	VMOV  V10.B16, V13.B16
-	WORD  $0x4e2fcd0d // fmla v13.4s, v8.4s, v15.4s
-	VMOV  V9.B16, V16.B16
-	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
-	VMOV  V11.B16, V13.B16
-	WORD  $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
-	VMOV  V5.B16, V16.B16
-	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
-	VMOV  V4.B16, V13.B16
-	WORD  $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
-	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD  $0x4e2ecdac // fmla v12.4s, v13.4s, v14.4s
-	FMOVQ 48(R4), F13
-	WORD  $0x4ea0d5ad // fsub v13.4s, v13.4s, v0.4s
-	WORD  $0x4e2df4cd // fmax v13.4s, v6.4s, v13.4s
-	VMOV  V7.B16, V14.B16
-	WORD  $0x4e23cdae // fmla v14.4s, v13.4s, v3.4s
-	WORD  $0x4ea7d5cf // fsub v15.4s, v14.4s, v7.4s
-	WORD  $0x4ea3cdaf // fmls v15.4s, v13.4s, v3.4s
-	VMOV  V10.B16, V13.B16
-	WORD  $0x4e2fcd0d // fmla v13.4s, v8.4s, v15.4s
-	VMOV  V9.B16, V16.B16
-	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
-	VMOV  V11.B16, V13.B16
-	WORD  $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
-	VMOV  V5.B16, V16.B16
-	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
-	VMOV  V4.B16, V13.B16
-	WORD  $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
-	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD  $0x4e2ecdac // fmla v12.4s, v13.4s, v14.4s
+	WORD  $0x4e34cdcd // fmla v13.4s, v14.4s, v20.4s
+	VMOV  V4.B16, V14.B16
+	WORD  $0x4e35cdee // fmla v14.4s, v15.4s, v21.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e36cf0f // fmla v15.4s, v24.4s, v22.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e37cd94 // fmla v20.4s, v12.4s, v23.4s
+	WORD  $0x4f37560c // shl v12.4s, v16.4s, #23
+	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x4f375672 // shl v18.4s, v19.4s, #23
+	WORD  $0x6e2cddac // fmul v12.4s, v13.4s, v12.4s
+	WORD  $0x4e30cdcc // fmla v12.4s, v14.4s, v16.4s
+	WORD  $0x4e31cdec // fmla v12.4s, v15.4s, v17.4s
+	WORD  $0x4e32ce8c // fmla v12.4s, v20.4s, v18.4s
 	WORD  $0x4ea2d582 // fsub v2.4s, v12.4s, v2.4s
 	WORD  $0x4e22d42c // fadd v12.4s, v1.4s, v2.4s
 	WORD  $0x4ea1d581 // fsub v1.4s, v12.4s, v1.4s
@@ -10254,166 +9995,164 @@ done5:
 	FMOVQ (R4), F15
 	MOVD  $table_c7642b7c3c<>(SB), R4
 	FMOVQ (R4), F16
-	MOVD  $table_6aab3597ef<>(SB), R4
-	FMOVQ (R4), F17
-	MOVD  $table_c2035e79d2<>(SB), R4
-	FMOVQ (R4), F18
-	MOVD  $table_32add2f61b<>(SB), R4
-	FMOVQ (R4), F19
-	MOVD  $table_82be11deef<>(SB), R4
-	FMOVQ (R4), F20
 
 loop8:
 	ADD   R2<<3, R0, R4
-	FMOVQ 0(R4), F21
-	WORD  $0x4ee0d6b5 // fsub v21.2d, v21.2d, v0.2d
-	WORD  $0x4e75f5f5 // fmax v21.2d, v15.2d, v21.2d
-	VMOV  V20.B16, V22.B16
-	WORD  $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
-	WORD  $0x4ef4d6d7 // fsub v23.2d, v22.2d, v20.2d
-	WORD  $0x4ee5cef5 // fmls v21.2d, v23.2d, v5.2d
-	WORD  $0x4ef0cef5 // fmls v21.2d, v23.2d, v16.2d
-	VMOV  V17.B16, V23.B16
-	WORD  $0x4e75ccd7 // fmla v23.2d, v6.2d, v21.2d
-	VMOV  V18.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V11.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V10.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V9.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V12.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V13.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V3.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
-	WORD  $0x6e75def5 // fmul v21.2d, v23.2d, v21.2d
-	FMOVQ 16(R4), F22
-	WORD  $0x4ee0d6d6 // fsub v22.2d, v22.2d, v0.2d
-	WORD  $0x4e76f5f6 // fmax v22.2d, v15.2d, v22.2d
-	VMOV  V20.B16, V23.B16
-	WORD  $0x4e73ced7 // fmla v23.2d, v22.2d, v19.2d
-	WORD  $0x4ef4d6f8 // fsub v24.2d, v23.2d, v20.2d
-	WORD  $0x4ee5cf16 // fmls v22.2d, v24.2d, v5.2d
-	WORD  $0x4ef0cf16 // fmls v22.2d, v24.2d, v16.2d
-	VMOV  V17.B16, V24.B16
-	WORD  $0x4e76ccd8 // fmla v24.2d, v6.2d, v22.2d
-	VMOV  V18.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V13.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V3.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
-	WORD  $0x4e76cf15 // fmla v21.2d, v24.2d, v22.2d
-	FMOVQ 32(R4), F22
-	WORD  $0x4ee0d6d6 // fsub v22.2d, v22.2d, v0.2d
-	WORD  $0x4e76f5f6 // fmax v22.2d, v15.2d, v22.2d
-	VMOV  V20.B16, V23.B16
-	WORD  $0x4e73ced7 // fmla v23.2d, v22.2d, v19.2d
-	WORD  $0x4ef4d6f8 // fsub v24.2d, v23.2d, v20.2d
-	WORD  $0x4ee5cf16 // fmls v22.2d, v24.2d, v5.2d
-	WORD  $0x4ef0cf16 // fmls v22.2d, v24.2d, v16.2d
-	VMOV  V17.B16, V24.B16
-	WORD  $0x4e76ccd8 // fmla v24.2d, v6.2d, v22.2d
-	VMOV  V18.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V13.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V3.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
-	WORD  $0x4e76cf15 // fmla v21.2d, v24.2d, v22.2d
-	FMOVQ 48(R4), F22
-	WORD  $0x4ee0d6d6 // fsub v22.2d, v22.2d, v0.2d
-	WORD  $0x4e76f5f6 // fmax v22.2d, v15.2d, v22.2d
-	VMOV  V20.B16, V23.B16
-	WORD  $0x4e73ced7 // fmla v23.2d, v22.2d, v19.2d
-	WORD  $0x4ef4d6f8 // fsub v24.2d, v23.2d, v20.2d
-	WORD  $0x4ee5cf16 // fmls v22.2d, v24.2d, v5.2d
-	WORD  $0x4ef0cf16 // fmls v22.2d, v24.2d, v16.2d
-	VMOV  V17.B16, V24.B16
-	WORD  $0x4e76ccd8 // fmla v24.2d, v6.2d, v22.2d
-	VMOV  V18.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V10.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V7.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V12.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V13.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V3.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
-	WORD  $0x4e76cf15 // fmla v21.2d, v24.2d, v22.2d
-	WORD  $0x4ee2d6a2 // fsub v2.2d, v21.2d, v2.2d
-	WORD  $0x4e62d435 // fadd v21.2d, v1.2d, v2.2d
-	WORD  $0x4ee1d6a1 // fsub v1.2d, v21.2d, v1.2d
+	FMOVQ 0(R4), F17
+	FMOVQ 16(R4), F18
+	FMOVQ 32(R4), F19
+	FMOVQ 48(R4), F20
+	WORD  $0x4ee0d631 // fsub v17.2d, v17.2d, v0.2d
+	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
+	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
+	WORD  $0x4ee0d694 // fsub v20.2d, v20.2d, v0.2d
+	WORD  $0x4e71f5f1 // fmax v17.2d, v15.2d, v17.2d
+	WORD  $0x4e72f5f2 // fmax v18.2d, v15.2d, v18.2d
+	WORD  $0x4e73f5f3 // fmax v19.2d, v15.2d, v19.2d
+	WORD  $0x4e74f5f4 // fmax v20.2d, v15.2d, v20.2d
+	MOVD  $table_82be11deef<>(SB), R4
+	FMOVQ (R4), F21
+	MOVD  $table_32add2f61b<>(SB), R4
+	FMOVQ (R4), F22
+	VMOV  V21.B16, V23.B16
+	WORD  $0x4e76ce37 // fmla v23.2d, v17.2d, v22.2d
+	VMOV  V21.B16, V24.B16
+	WORD  $0x4e76ce58 // fmla v24.2d, v18.2d, v22.2d
+	VMOV  V21.B16, V25.B16
+	WORD  $0x4e76ce79 // fmla v25.2d, v19.2d, v22.2d
+	VMOV  V21.B16, V26.B16
+	WORD  $0x4e76ce9a // fmla v26.2d, v20.2d, v22.2d
+	WORD  $0x4ef5d6f6 // fsub v22.2d, v23.2d, v21.2d
+	WORD  $0x4ef5d71b // fsub v27.2d, v24.2d, v21.2d
+	WORD  $0x4ef5d73c // fsub v28.2d, v25.2d, v21.2d
+	WORD  $0x4ef5d755 // fsub v21.2d, v26.2d, v21.2d
+	WORD  $0x4ee5ced1 // fmls v17.2d, v22.2d, v5.2d
+	WORD  $0x4ee5cf72 // fmls v18.2d, v27.2d, v5.2d
+	WORD  $0x4ee5cf93 // fmls v19.2d, v28.2d, v5.2d
+	WORD  $0x4ee5ceb4 // fmls v20.2d, v21.2d, v5.2d
+	WORD  $0x4ef0ced1 // fmls v17.2d, v22.2d, v16.2d
+	WORD  $0x4ef0cf72 // fmls v18.2d, v27.2d, v16.2d
+	WORD  $0x4ef0cf93 // fmls v19.2d, v28.2d, v16.2d
+	WORD  $0x4ef0ceb4 // fmls v20.2d, v21.2d, v16.2d
+	MOVD  $table_6aab3597ef<>(SB), R4
+	FMOVQ (R4), F21
+	VMOV  V21.B16, V22.B16
+	WORD  $0x4e71ccd6 // fmla v22.2d, v6.2d, v17.2d
+	VMOV  V21.B16, V27.B16
+	WORD  $0x4e72ccdb // fmla v27.2d, v6.2d, v18.2d
+	VMOV  V21.B16, V28.B16
+	WORD  $0x4e73ccdc // fmla v28.2d, v6.2d, v19.2d
+	WORD  $0x4e74ccd5 // fmla v21.2d, v6.2d, v20.2d
+	MOVD  $table_c2035e79d2<>(SB), R4
+	FMOVQ (R4), F29
+	VMOV  V29.B16, V30.B16
+	WORD  $0x4e71cede // fmla v30.2d, v22.2d, v17.2d
+	VMOV  V29.B16, V22.B16
+	WORD  $0x4e72cf76 // fmla v22.2d, v27.2d, v18.2d
+	VMOV  V29.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	WORD  $0x4e74cebd // fmla v29.2d, v21.2d, v20.2d
+	VMOV  V14.B16, V21.B16
+	WORD  $0x4e71cfd5 // fmla v21.2d, v30.2d, v17.2d
+	VMOV  V14.B16, V28.B16
+	WORD  $0x4e72cedc // fmla v28.2d, v22.2d, v18.2d
+	VMOV  V14.B16, V22.B16
+	WORD  $0x4e73cf76 // fmla v22.2d, v27.2d, v19.2d
+	VMOV  V14.B16, V27.B16
+	WORD  $0x4e74cfbb // fmla v27.2d, v29.2d, v20.2d
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e71cebd // fmla v29.2d, v21.2d, v17.2d
+	VMOV  V11.B16, V21.B16
+	WORD  $0x4e72cf95 // fmla v21.2d, v28.2d, v18.2d
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e73cedc // fmla v28.2d, v22.2d, v19.2d
+	VMOV  V11.B16, V22.B16
+	WORD  $0x4e74cf76 // fmla v22.2d, v27.2d, v20.2d
+	VMOV  V10.B16, V27.B16
+	WORD  $0x4e71cfbb // fmla v27.2d, v29.2d, v17.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e72cebd // fmla v29.2d, v21.2d, v18.2d
+	VMOV  V10.B16, V21.B16
+	WORD  $0x4e73cf95 // fmla v21.2d, v28.2d, v19.2d
+	VMOV  V10.B16, V28.B16
+	WORD  $0x4e74cedc // fmla v28.2d, v22.2d, v20.2d
+	VMOV  V9.B16, V22.B16
+	WORD  $0x4e71cf76 // fmla v22.2d, v27.2d, v17.2d
+	VMOV  V9.B16, V27.B16
+	WORD  $0x4e72cfbb // fmla v27.2d, v29.2d, v18.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e73cebd // fmla v29.2d, v21.2d, v19.2d
+	VMOV  V9.B16, V21.B16
+	WORD  $0x4e74cf95 // fmla v21.2d, v28.2d, v20.2d
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e71cedc // fmla v28.2d, v22.2d, v17.2d
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e72cf76 // fmla v22.2d, v27.2d, v18.2d
+	VMOV  V8.B16, V27.B16
+	WORD  $0x4e73cfbb // fmla v27.2d, v29.2d, v19.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e74cebd // fmla v29.2d, v21.2d, v20.2d
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e71cf95 // fmla v21.2d, v28.2d, v17.2d
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e72cedc // fmla v28.2d, v22.2d, v18.2d
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e73cf76 // fmla v22.2d, v27.2d, v19.2d
+	VMOV  V7.B16, V27.B16
+	WORD  $0x4e74cfbb // fmla v27.2d, v29.2d, v20.2d
+	VMOV  V12.B16, V29.B16
+	WORD  $0x4e71cebd // fmla v29.2d, v21.2d, v17.2d
+	VMOV  V12.B16, V21.B16
+	WORD  $0x4e72cf95 // fmla v21.2d, v28.2d, v18.2d
+	VMOV  V12.B16, V28.B16
+	WORD  $0x4e73cedc // fmla v28.2d, v22.2d, v19.2d
+	VMOV  V12.B16, V22.B16
+	WORD  $0x4e74cf76 // fmla v22.2d, v27.2d, v20.2d
+	VMOV  V13.B16, V27.B16
+	WORD  $0x4e71cfbb // fmla v27.2d, v29.2d, v17.2d
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e72cebd // fmla v29.2d, v21.2d, v18.2d
+	VMOV  V13.B16, V21.B16
+	WORD  $0x4e73cf95 // fmla v21.2d, v28.2d, v19.2d
+	VMOV  V13.B16, V28.B16
+	WORD  $0x4e74cedc // fmla v28.2d, v22.2d, v20.2d
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e71cf76 // fmla v22.2d, v27.2d, v17.2d
+	VMOV  V4.B16, V27.B16
+	WORD  $0x4e72cfbb // fmla v27.2d, v29.2d, v18.2d
+	VMOV  V4.B16, V29.B16
+	WORD  $0x4e73cebd // fmla v29.2d, v21.2d, v19.2d
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e74cf95 // fmla v21.2d, v28.2d, v20.2d
+	VMOV  V3.B16, V28.B16
+	WORD  $0x4e71cedc // fmla v28.2d, v22.2d, v17.2d
+	VMOV  V3.B16, V22.B16
+	WORD  $0x4e72cf76 // fmla v22.2d, v27.2d, v18.2d
+	VMOV  V3.B16, V27.B16
+	WORD  $0x4e73cfbb // fmla v27.2d, v29.2d, v19.2d
+	VMOV  V3.B16, V29.B16
+	WORD  $0x4e74cebd // fmla v29.2d, v21.2d, v20.2d
+	VMOV  V3.B16, V21.B16
+	WORD  $0x4e71cf95 // fmla v21.2d, v28.2d, v17.2d
+	VMOV  V3.B16, V17.B16
+	WORD  $0x4e72ced1 // fmla v17.2d, v22.2d, v18.2d
+	VMOV  V3.B16, V18.B16
+	WORD  $0x4e73cf72 // fmla v18.2d, v27.2d, v19.2d
+	VMOV  V3.B16, V19.B16
+	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
+	WORD  $0x4f7456f4 // shl v20.2d, v23.2d, #52
+	WORD  $0x4f745716 // shl v22.2d, v24.2d, #52
+	WORD  $0x4f745737 // shl v23.2d, v25.2d, #52
+	WORD  $0x4f745758 // shl v24.2d, v26.2d, #52
+	WORD  $0x6e74deb4 // fmul v20.2d, v21.2d, v20.2d
+	WORD  $0x4e76ce34 // fmla v20.2d, v17.2d, v22.2d
+	WORD  $0x4e77ce54 // fmla v20.2d, v18.2d, v23.2d
+	WORD  $0x4e78ce74 // fmla v20.2d, v19.2d, v24.2d
+	WORD  $0x4ee2d682 // fsub v2.2d, v20.2d, v2.2d
+	WORD  $0x4e62d431 // fadd v17.2d, v1.2d, v2.2d
+	WORD  $0x4ee1d621 // fsub v1.2d, v17.2d, v1.2d
 	WORD  $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	VMOV  V21.B16, V1.B16
+	VMOV  V17.B16, V1.B16
 	ADD   $8, R2, R2
 	CMP   R3, R2
 	BLE   loop8

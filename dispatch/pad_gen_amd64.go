@@ -272,6 +272,42 @@ func copyVector(level Level, dst, x []byte) {
 	}
 }
 
+// CopyPastCaches is [generic.CopyPastCaches] at the given level. It is plumbing: see the package's doc.
+func CopyPastCaches(level Level, dst, x []byte) {
+	switch {
+	case level != Generic:
+		copyPastCachesVector(level, dst, x)
+	default:
+		generic.CopyPastCaches(dst, x)
+	}
+}
+
+//go:noinline
+func copyPastCachesVector(level Level, dst, x []byte) {
+	race.Write(dst)
+	race.Read(x)
+	items := len(dst)
+	if isOneRun(items, 1) {
+		switch level {
+		case AVX512:
+			asm.CopyPastCachesAVX512(dst, x)
+		default:
+			asm.CopyPastCachesAVX2(dst, x)
+		}
+		return
+	}
+	step := itemsPerRun(1)
+	for at, end := 0, 0; at < items; at = end {
+		end = nextRun(at, step, items)
+		switch level {
+		case AVX512:
+			asm.CopyPastCachesAVX512(dst[at:end], x[at:end])
+		default:
+			asm.CopyPastCachesAVX2(dst[at:end], x[at:end])
+		}
+	}
+}
+
 // Fill is [generic.Fill] at the given level. It is plumbing: see the package's doc.
 func Fill[T elem.Element](level Level, dst []T, value T) {
 	switch {

@@ -34,6 +34,11 @@ func Copy(level Level, dst, x []byte) {
 	generic.Copy(dst, x)
 }
 
+// CopyPastCaches is [generic.CopyPastCaches] at the given level. It is plumbing: see the package's doc.
+func CopyPastCaches(level Level, dst, x []byte) {
+	generic.CopyPastCaches(dst, x)
+}
+
 // Fill is [generic.Fill] at the given level. It is plumbing: see the package's doc.
 func Fill[T elem.Element](level Level, dst []T, value T) {
 	generic.Fill(dst, value)

@@ -74,6 +74,9 @@ func sideSource(entry byte, start int) int {
 // Copy copies x to dst, which is x itself or apart from it.
 func Copy(dst, x []byte) { copy(dst, x) }
 
+// CopyPastCaches is Copy for a piece of an output that is too large for the caches.
+func CopyPastCaches(dst, x []byte) { copy(dst, x) }
+
 // Fill sets every element to value.
 func Fill[T elem.Element](dst []T, value T) {
 	for i := range dst {

@@ -101,6 +101,29 @@ func TestPadding(t *testing.T) {
 	})
 }
 
+func TestPaddingPastTheCaches(t *testing.T) {
+	testkit.StreamEverything(t)
+	testkit.EachLevel(t, func(t *testing.T) {
+		testPadding[float32](t)
+		testPadding[uint8](t)
+
+		// Planes of many stages, rows that just fill one, and rows that are too long for one.
+		for _, shape := range [][2]int{{150, 100}, {2, 4091}, {2, 4092}} {
+			const planes = 2
+			axes := []paddedAxis{{shape[0], 1, 1}, {shape[1], 3, 2}}
+			rows, _ := axes[0].sources(kernels.PadReflect)
+			cols, _ := axes[1].sources(kernels.PadReflect)
+			want := tabulate(planes*len(rows)*len(cols), func(j int) int32 {
+				plane, row := j/len(cols)/len(rows), rows[j/len(cols)%len(rows)]
+				return int32((plane*shape[0]+row)*shape[1] + cols[j%len(cols)])
+			})
+			got, x := make([]int32, len(want)), tabulate(planes*shape[0]*shape[1], func(i int) int32 { return int32(i) })
+			testkit.Must(t, padByRank(got, x, axes, kernels.PadReflect, -1))
+			testkit.Equal(t, "padded", got, want)
+		}
+	})
+}
+
 func TestPaddingLongRows(t *testing.T) {
 	if testing.Short() {
 		t.Skip("needs long rows")

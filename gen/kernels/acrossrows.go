@@ -89,14 +89,14 @@ func expSumOfColumns(g rowGroups, columns simd.Ptr, peak simd.Vec, prefetch []si
 	for i, p := range prefetch {
 		prefetch[i] = p.Var()
 	}
-	sums, i, size := accumulators(4, f.Splat(g.t, 0)), f.Const(0).Var(), g.cols.Times(f.Lanes(g.t))
+	sums, i, size := accumulators(chains(f), f.Splat(g.t, 0)), f.Const(0).Var(), g.cols.Times(f.Lanes(g.t))
 	for _, n := range []int{len(sums), 1} {
 		f.While(i.Le(size.Plus(-n*f.Lanes(g.t))), func() {
-			for slot, sum := range sums[:n] {
+			f.Lockstep(n, func(slot int) {
 				s := f.Whole(g.t, i).Plus(slot * f.Lanes(g.t))
 				prefetchLines(s, slot, prefetch)
-				sum.Set(sum.AddProduct(vmath.ExpNonPositive(s.Load(columns).Sub(peak))))
-			}
+				sums[slot].Set(sums[slot].AddProduct(vmath.ExpNonPositive(s.Load(columns).Sub(peak))))
+			})
 			i.Set(i.Plus(n * f.Lanes(g.t)))
 		})
 	}

@@ -62,20 +62,19 @@ type classPlace struct {
 	planes map[string]simd.Ptr // by parameter
 }
 
-// each emits a loop over the classes, with body for every span and then next, if any.
-func (w classWalk) each(planes []string, body func(i int, at classPlace), next func()) {
+// eachClass emits a loop over the classes, and gives body the place of every span.
+func (w classWalk) eachClass(planes []string, body func([]classPlace)) {
 	f, work, starts := w.f, w.f.Slice("work").Var(), map[string]simd.Ptr{}
 	for _, name := range planes {
 		starts[name] = f.Slice(name).Var()
 	}
 	class := f.Const(0).Var()
 	f.Repeat(func() simd.Cond {
+		places := make([]classPlace, len(w.spans))
 		for i, s := range w.spans {
-			body(i, classPlace{s, class, work.Plus(i * s.Lanes()), starts})
+			places[i] = classPlace{s, class, work.Plus(i * s.Lanes()), starts}
 		}
-		if next != nil {
-			next()
-		}
+		body(places)
 		work.Set(work.Plus(len(w.spans) * f.Lanes(w.t)))
 		for _, name := range planes {
 			starts[name].Advance(f.Arg("stride"))
@@ -85,13 +84,21 @@ func (w classWalk) each(planes []string, body func(i int, at classPlace), next f
 	})
 }
 
+// each runs body at every span of every class.
+func (w classWalk) each(planes []string, body func(i int, at classPlace)) {
+	w.eachClass(planes, func(places []classPlace) { w.f.Lockstep(len(places), func(i int) { body(i, places[i]) }) })
+}
+
 // eachLabelled is each for a body that wants the mask of the positions labelled with the class.
 func (w classWalk) eachLabelled(planes []string, body func(i int, at classPlace, labelled simd.Mask)) {
 	labels := several(len(w.spans), func(i int) simd.Vec { return loadLabels(w.f, w.spans[i]) })
 	class := w.f.Splat(w.t.Signed(), 0).Var()
-	w.each(planes,
-		func(i int, at classPlace) { body(i, at, labels[i].Eq(class)) },
-		func() { class.Set(class.Add(class.Const(1))) })
+	w.eachClass(planes, func(places []classPlace) {
+		for i, at := range places {
+			body(i, at, labels[i].Eq(class))
+		}
+		class.Set(class.Add(class.Const(1)))
+	})
 }
 
 func (w classWalk) variables(start simd.Vec) []simd.Vec { return accumulators(len(w.spans), start) }
@@ -106,7 +113,7 @@ func (w classWalk) sums() []compensatedSum {
 
 // prefetch asks for a later walk's part of a plane: there are too many planes for the CPU to follow.
 func (at classPlace) prefetch(plane string) {
-	const lineBytes, aheadBytes = 64, 512
+	const aheadBytes = 512
 	p := at.planes[plane]
 	if size := p.Elem.Size(); !at.IsPartial() && at.Slot*at.Lanes()*size%lineBytes == 0 {
 		at.In(p).Plus(aheadBytes / size).Prefetch()
@@ -180,7 +187,7 @@ func crossEntropyPlanes(f *simd.Func) {
 		w.each([]string{"logits"}, func(i int, at classPlace) {
 			at.prefetch("logits")
 			at.exponentiate(sum[i], at.work.Load().Sub(top[i]))
-		}, nil)
+		})
 
 		grads := make([]labelledGradient, len(w.spans))
 		for i, s := range w.spans {
@@ -218,7 +225,7 @@ func denseEntropyPlanes(f *simd.Func) {
 		w.each([]string{"logits"}, func(i int, at classPlace) {
 			at.prefetch("logits")
 			at.stage(top[i])
-		}, nil)
+		})
 		sum, mass, dot := w.sums(), w.variables(f.Splat(w.t, 0)), w.variables(f.Splat(w.t, 0))
 		w.each([]string{"targets"}, func(i int, at classPlace) {
 			at.prefetch("targets")
@@ -226,7 +233,7 @@ func denseEntropyPlanes(f *simd.Func) {
 			mass[i].Set(mass[i].Add(y))
 			dot[i].Set(dot[i].Add(weighedLogit(y, shifted)))
 			at.exponentiate(sum[i], shifted)
-		}, nil)
+		})
 
 		share, counts := make([]simd.Vec, len(w.spans)), make([]simd.Mask, len(w.spans))
 		for i, s := range w.spans {
@@ -236,7 +243,7 @@ func denseEntropyPlanes(f *simd.Func) {
 			scale := f.SplatArg("scale")
 			w.each([]string{"grad", "targets"}, func(i int, at classPlace) {
 				store(at, counts[i].Keep(at.work.Load().Mul(share[i]).Sub(target(at)).Mul(scale)))
-			}, nil)
+			})
 		})
 	})
 }

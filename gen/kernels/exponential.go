@@ -15,9 +15,9 @@ func init() {
 		return k
 	}
 	register("exponential",
-		kernel("Exp", "withinULPs(2)", unary(vmath.Exp, 2)),
+		kernel("Exp", "withinULPs(2)", longUnary(vmath.Exp)),
 		kernel("Log", "withinULPs(2)", logarithm),
-		kernel("Sigmoid", "withinULPs(4)", unary(sigmoidOf, 2)),
+		kernel("Sigmoid", "withinULPs(4)", longUnary(sigmoidOf)),
 	)
 }
 
@@ -37,11 +37,7 @@ func logarithm(f *simd.Func) {
 	f.EachGroup(f.Len("dst"), t, 2, func(spans []simd.Span) {
 		vs := several(len(spans), func(i int) simd.Vec { return spans[i].Load(x) })
 		apply := func(log func(simd.Vec) simd.Vec) func() {
-			return func() {
-				for i, s := range spans {
-					s.Store(dst, log(vs[i]))
-				}
-			}
+			return func() { f.Lockstep(len(spans), func(i int) { spans[i].Store(dst, log(vs[i])) }) }
 		}
 		if len(spans) == 1 {
 			apply(vmath.Log)()

@@ -61,6 +61,23 @@ func unary(op func(simd.Vec) simd.Vec, unroll int) func(*simd.Func) {
 	}
 }
 
+// longUnary is unary for an op that is a long chain of operations.
+func longUnary(op func(simd.Vec) simd.Vec) func(*simd.Func) {
+	return func(f *simd.Func) {
+		dst, x := f.Slice("dst"), f.Slice("x")
+		f.EachGroup(f.Len("dst"), dst.Elem, f.Registers()/8, func(spans []simd.Span) {
+			f.Lockstep(len(spans), func(i int) { spans[i].Store(dst, op(spans[i].Load(x))) })
+		})
+	}
+}
+
+// inLockstep is several for values that are long chains of operations.
+func inLockstep(f *simd.Func, n int, value func(i int) simd.Vec) []simd.Vec {
+	vs := make([]simd.Vec, n)
+	f.Lockstep(n, func(i int) { vs[i] = value(i) })
+	return vs
+}
+
 // several returns value(0), …, value(n-1).
 func several(n int, value func(i int) simd.Vec) []simd.Vec {
 	vs := make([]simd.Vec, n)

@@ -29,6 +29,7 @@ func init() {
 			Name: "Copy", Signature: "(dst, x []byte)", Split: emit.Elementwise, Stream: true,
 			Tester: "unary", Body: unary(func(x simd.Vec) simd.Vec { return x }, 4),
 		},
+		emit.Kernel{Name: "CopyPastCaches", Signature: "(dst, x []byte)", Split: emit.Elementwise, Tester: "unary", Body: copyPastCaches},
 		emit.Kernel{
 			Name: "Fill", Signature: "[T Element](dst []T, value T)", Types: emit.Over(everySize...),
 			Split: emit.Elementwise, Stream: true, Tester: "fill", Body: fill,
@@ -204,6 +205,16 @@ func padPlanes(f *simd.Func) {
 			xPlane.Advance(f.Arg("xPlane"))
 		})
 	})
+}
+
+func copyPastCaches(f *simd.Func) {
+	dst, x, n := f.Slice("dst"), f.Slice("x"), f.Len("dst")
+	head := f.Const(0).Sub(dst.Bits()).And(f.Const(lineBytes - 1)).Min(n)
+	move := func(dst, x simd.Ptr, n simd.Int, unroll int) {
+		f.Each(n, simd.U8, unroll, func(s simd.Span) { s.Store(dst, s.Load(x)) })
+	}
+	move(dst, x, head, 1)
+	f.StreamIf(func() simd.Cond { return head.Lt(n) }, "dst", func(bool) { move(dst.At(head).Var(), x.At(head).Var(), n.Sub(head), 4) })
 }
 
 func fill(f *simd.Func) {

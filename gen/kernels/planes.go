@@ -4,7 +4,6 @@ import "github.com/lanes/lanes/gen/simd"
 
 // streamable holds if the argument stream is set, and every plane of the slice starts a cache line.
 func streamable(f *simd.Func, slice string) simd.Cond {
-	const lineBytes = 64
 	p := f.Slice(slice)
 	unaligned := p.Bits().Or(f.Arg("stride").Times(p.Elem.Size())).And(f.Const(lineBytes - 1))
 	return unaligned.Lt(f.Arg("stream"))

@@ -16,6 +16,9 @@ func narrowRows(t simd.Type) int {
 	return 3
 }
 
+// chains returns how many exponentials of a row there are registers to overlap.
+func chains(f *simd.Func) int { return min(4, f.Registers()/5) }
+
 // rowGroups walks rows in groups of up to one per lane, so that their
 // reductions can be folded together and finished in one vector. Every row takes
 // the same tree, wherever it stands.
@@ -151,7 +154,7 @@ func (r row) read(p simd.Ptr, body func(pieces []piece, looping bool)) {
 		return
 	}
 	i := f.Const(0).Var()
-	for _, n := range []int{4, 1} {
+	for _, n := range []int{chains(f), 1} {
 		f.While(i.Lt(r.cols.Plus(-n*lanes)), func() {
 			body(load(i, n), n > 1)
 			i.Set(i.Plus(n * lanes))
@@ -160,10 +163,12 @@ func (r row) read(p simd.Ptr, body func(pieces []piece, looping bool)) {
 	body([]piece{last}, false)
 }
 
+// lineBytes is the size of a cache line.
+const lineBytes = 64
+
 // prefetchLines asks for the place of a span in each of slices, unless the span
 // before it, of those numbered from 0, is in the same cache line.
 func prefetchLines(s simd.Span, number int, slices []simd.Ptr) {
-	const lineBytes = 64
 	for _, p := range slices {
 		if number*s.Lanes()*p.Elem.Size()%lineBytes == 0 {
 			s.In(p).Prefetch()

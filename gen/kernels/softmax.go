@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"math"
+	"slices"
 
 	"github.com/lanes/lanes/gen/emit"
 	"github.com/lanes/lanes/gen/simd"
@@ -73,17 +74,18 @@ func (e *expSum) add(term simd.Vec) {
 	e.total, e.started = term, true
 }
 
-// addExp adds the lanes of e^x that only lets through.
-func (e *expSum) addExp(x simd.Vec, only func(simd.Vec) simd.Vec) {
-	fraction, power := vmath.ExpNonPositive(x)
-	if fraction = only(fraction); e.started {
-		e.total = e.total.AddProduct(fraction, power)
-		return
+// addExps adds n terms, each given as the two factors of [vmath.ExpNonPositive].
+func (e *expSum) addExps(f *simd.Func, n int, factors func(i int) (fraction, power simd.Vec)) {
+	fractions, powers := make([]simd.Vec, n), make([]simd.Vec, n)
+	f.Lockstep(n, func(i int) { fractions[i], powers[i] = factors(i) })
+	for i, fraction := range fractions {
+		if e.started {
+			e.total = e.total.AddProduct(fraction, powers[i])
+		} else {
+			e.add(fraction.Mul(powers[i]))
+		}
 	}
-	e.add(fraction.Mul(power))
 }
-
-func everyLane(v simd.Vec) simd.Vec { return v }
 
 func (s softmax) rows(f *simd.Func) {
 	t := f.Slice("x").Elem
@@ -99,13 +101,14 @@ func (s softmax) narrow(f *simd.Func, cols int) {
 		vs := span.LoadColumns(x, cols)
 		peak := simd.Tree(vs, simd.Vec.FastMax)
 		var sum expSum
-		for i := range vs {
-			if vs[i] = vs[i].Sub(peak); s.log {
-				sum.addExp(vs[i], everyLane)
-			} else {
-				vs[i] = expNonPositive(vs[i])
-				sum.add(vs[i])
+		vs = several(cols, func(i int) simd.Vec { return vs[i].Sub(peak) })
+		for some := range slices.Chunk(vs, f.Registers()/8) {
+			if s.log {
+				sum.addExps(f, len(some), func(i int) (fraction, power simd.Vec) { return vmath.ExpNonPositive(some[i]) })
+				continue
 			}
+			f.Lockstep(len(some), func(i int) { some[i] = expNonPositive(some[i]) })
+			sum.add(simd.Tree(some, simd.Vec.Add))
 		}
 		normaliser := s.normaliser(sum.total)
 		span.StoreColumns(dst, several(cols, func(i int) simd.Vec { return s.finish(vs[i], normaliser) }))
@@ -163,14 +166,17 @@ func rowPeaks(g rowGroups, x simd.Ptr) simd.Vec {
 // rowSum returns Σ e^(x − peak), spread over the lanes. Softmax keeps the terms in dst.
 func (s softmax) rowSum(r row, dst, x simd.Ptr, peak simd.Vec) simd.Vec {
 	addTerms := func(sum *expSum, pieces []piece) {
-		for _, p := range pieces {
-			if s.log {
-				sum.addExp(p.Else(p.value, peak).Sub(peak), p.once) // a missing lane's 0 could be above the peak
-				continue
-			}
-			term := expNonPositive(p.value.Sub(peak))
-			p.Store(dst, term)
-			sum.add(p.once(term))
+		if s.log {
+			sum.addExps(r.f, len(pieces), func(i int) (fraction, power simd.Vec) {
+				p := pieces[i]
+				fraction, power = vmath.ExpNonPositive(p.Else(p.value, peak).Sub(peak)) // a missing lane's 0 could be above the peak
+				return p.once(fraction), power
+			})
+			return
+		}
+		for i, term := range inLockstep(r.f, len(pieces), func(i int) simd.Vec { return expNonPositive(pieces[i].value.Sub(peak)) }) {
+			pieces[i].Store(dst, term)
+			sum.add(pieces[i].once(term))
 		}
 	}
 	if r.vectors > 0 {
@@ -240,10 +246,10 @@ func (s softmax) columns(f *simd.Func) {
 		f.For(f.Const(0), rows, plainTerms, func(row simd.Int) {
 			parts := accumulators(len(spans), f.Splat(t, 0))
 			countDown(f, rows.Sub(row).Min(f.Const(plainTerms)).Var(), func() {
-				for i, span := range spans {
-					prefetchLines(span, i, later) // there are too many rows for the CPU to follow
-					parts[i].Set(parts[i].AddProduct(vmath.ExpNonPositive(span.Load(from).Sub(peaks[i]))))
-				}
+				f.Lockstep(len(spans), func(i int) {
+					prefetchLines(spans[i], i, later) // there are too many rows for the CPU to follow
+					parts[i].Set(parts[i].AddProduct(vmath.ExpNonPositive(spans[i].Load(from).Sub(peaks[i]))))
+				})
 				from.Advance(step)
 				later[0].Advance(stride)
 				later[1].Advance(stride)
@@ -256,9 +262,7 @@ func (s softmax) columns(f *simd.Func) {
 		normalisers, dst := several(len(spans), func(i int) simd.Vec { return s.normaliser(sums[i].sum) }), start("dst")
 		storePlanes(f, "dst", func(bool) {
 			countDown(f, rows.Var(), func() {
-				for i, span := range spans {
-					span.Store(dst, s.result(span.Load(again), peaks[i], normalisers[i]))
-				}
+				f.Lockstep(len(spans), func(i int) { spans[i].Store(dst, s.result(spans[i].Load(again), peaks[i], normalisers[i])) })
 				again.Advance(step)
 				dst.Advance(stride)
 			})
@@ -275,7 +279,7 @@ func (s softmax) result(x, peak, normaliser simd.Vec) simd.Vec {
 
 func (s softmax) finishLongRow(f *simd.Func) {
 	peak, normaliser := f.SplatArg("peak"), s.normaliser(f.SplatArg("sum"))
-	unary(func(x simd.Vec) simd.Vec { return s.result(x, peak, normaliser) }, 2)(f)
+	longUnary(func(x simd.Vec) simd.Vec { return s.result(x, peak, normaliser) })(f)
 }
 
 func softmaxTerms(f *simd.Func) {
@@ -287,11 +291,11 @@ func softmaxTerms(f *simd.Func) {
 	peak := simd.Tree(peaks, simd.Vec.FastMax).Reduce(simd.Vec.FastMax)
 
 	total := newCompensatedSum(f, t)
-	f.EachGroup(n, t, 4, func(spans []simd.Span) {
+	f.EachGroup(n, t, chains(f), func(spans []simd.Span) {
 		var sum expSum
-		for _, s := range spans {
-			sum.addExp(s.Else(s.Load(x), vmath.Lowest(f, t)).Sub(peak), everyLane)
-		}
+		sum.addExps(f, len(spans), func(i int) (fraction, power simd.Vec) {
+			return vmath.ExpNonPositive(spans[i].Else(spans[i].Load(x), vmath.Lowest(f, t)).Sub(peak))
+		})
 		total.add(sum.total)
 	})
 	f.Return(peak.Lane(0), total.sum.Reduce(simd.Vec.Add).Lane(0))

@@ -74,7 +74,14 @@ func (f *Func) constant(pattern []byte) Reg {
 	if r, ok := f.hoisted[key]; ok {
 		return r
 	}
-	return f.target.LoadConstant([]byte(key))
+	r, ok := f.shared[key]
+	if !ok {
+		r = f.target.LoadConstant([]byte(key))
+	}
+	if f.shared != nil {
+		f.shared[key] = r
+	}
+	return r
 }
 
 // shortestPeriod returns the shortest prefix, of at least 4 bytes, that repeats to give pattern.

@@ -3,6 +3,7 @@ package simd
 import "fmt"
 
 func (f *Func) newLabel(name string) string {
+	require(f.endTurn == nil, "a branch inside Lockstep")
 	f.labels++
 	return fmt.Sprint(name, f.labels)
 }

@@ -55,6 +55,7 @@ type Func struct {
 	streamed string
 	returned bool
 	hoister
+	lockstep
 }
 
 // Built is a finished function.

@@ -8,7 +8,12 @@ type Vec struct {
 	mutable bool
 }
 
-func (f *Func) vector(t Type, r Reg) Vec { return Vec{Type: t, f: f, reg: r} }
+func (f *Func) vector(t Type, r Reg) Vec {
+	if f.endTurn != nil {
+		f.endTurn()
+	}
+	return Vec{Type: t, f: f, reg: r}
+}
 
 func (v Vec) with(r Reg) Vec { return v.f.vector(v.Type, r) }
 

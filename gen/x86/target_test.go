@@ -42,3 +42,23 @@ func TestAVX2RefusesAVX512Instructions(t *testing.T) {
 		t.Errorf("the error is %v, want one that names AVX-512", err)
 	}
 }
+
+func TestLockstepTakesTurnsAndSharesConstants(t *testing.T) {
+	built, err := simd.Build(AVX2, decl, &simd.Data{}, func(f *simd.Func) {
+		x := f.Slice("x")
+		f.Lockstep(2, func(i int) {
+			v := x.Plus(4 * i).Load()
+			x.Plus(4 * i).Store(v.Add(v.Const(3)).Shl(1))
+		})
+	})
+	var got []string
+	for line := range strings.Lines(built.Text) {
+		if strings.HasPrefix(line, "\tV") {
+			got = append(got, strings.Fields(line)[0])
+		}
+	}
+	const want = "VMOVUPS VMOVUPS VBROADCASTSD VPADDQ VPADDQ VPSLLQ VPSLLQ VMOVUPS VMOVUPS VZEROUPPER"
+	if err != nil || strings.Join(got, " ") != want {
+		t.Errorf("got %v and %v, want %s", got, err, want)
+	}
+}

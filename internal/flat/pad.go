@@ -6,6 +6,7 @@ import (
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/check"
 	"github.com/lanes/lanes/internal/elem"
+	"github.com/lanes/lanes/internal/scratch"
 )
 
 // PadMode has the values of kernels.PadMode.
@@ -113,6 +114,11 @@ func Pad[T elem.Element](level dispatch.Level, dst, x []T, axes []PadAxis, mode 
 	p := padder[T]{level: level, mode: mode, fill: [1]T{fill}}
 	if row := axes[len(axes)-1]; len(dst) > row.Padded() { // one row would not repay the tables
 		p.prepareNarrowSides(row)
+		if p.sides.usable && wantsStage(level, dst, row) {
+			stage, loan := scratch.Get[T](padBlockBytes / elem.Size[T]())
+			defer loan.Release()
+			p.stage = stage
+		}
 	}
 	p.pad(dst, x, axes, dstPlane, xPlane, once, Loop{len(x) / xPlane, dstPlane, xPlane})
 }
@@ -126,6 +132,7 @@ type padder[T elem.Element] struct {
 	mode  PadMode
 	fill  [1]T
 	sides narrowSides
+	stage []T // if set, output is made here, and then written past the caches
 }
 
 // pad pads, for each step of two loops, the array that axes describe: of xSize elements, and then dstSize.

@@ -1,6 +1,8 @@
 package flat
 
 import (
+	"cmp"
+
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
@@ -62,6 +64,11 @@ func (a PadAxis) sources(dst []int32, j int, mode PadMode) {
 	}
 }
 
+// wantsStage reports whether dst is too large for the caches, which would first read every line of it.
+func wantsStage[T elem.Element](level dispatch.Level, dst []T, row PadAxis) bool {
+	return level != dispatch.NEON && len(dst)*elem.Size[T]() >= tuning.StreamBytes && row.Padded()*elem.Size[T]() <= padBlockBytes
+}
+
 // padPlanes pads one or two axes, of which the last has narrow sides.
 func (p *padder[T]) padPlanes(dst, x []T, axes []PadAxis, planes Loop) {
 	size, rows, row := elem.Size[T](), PadAxis{Len: 1}, axes[len(axes)-1]
@@ -69,19 +76,31 @@ func (p *padder[T]) padPlanes(dst, x []T, axes []PadAxis, planes Loop) {
 		rows = axes[0]
 	}
 	var room [128]int32
+	most := cmp.Or(len(p.stage), tuning.RunCost) // elements for one call
 	for j := 0; j < rows.Padded(); {
 		from := room[:min(len(room), rows.Padded()-j)]
-		for len(from) > 1 && len(from)*row.Len > tuning.RunCost {
+		for len(from) > 1 && len(from)*row.Padded() > most {
 			from = from[:len(from)/2]
 		}
 		rows.sources(from, j, p.mode)
-		out, part := dst[j*row.Padded():], len(from)*row.Padded()
-		inSteps(planes, tuning.RunCost/part, func(some Loop, dstAt, xAt int) {
+		part := len(from) * row.Padded()
+		count := most / part
+		if p.stage != nil && planes.DstStride != part {
+			count = 1 // the stage holds one stretch of dst
+		}
+		inSteps(planes, count, func(some Loop, dstAt, xAt int) {
 			last := some.Count - 1
-			dispatch.PadPlanes(p.level,
-				elem.Slice[byte](out[dstAt:][:last*some.DstStride+part]), elem.Slice[byte](x[xAt:][:last*some.XStride+rows.Len*row.Len]),
+			out := dst[j*row.Padded()+dstAt:][:last*some.DstStride+part]
+			made := out
+			if p.stage != nil {
+				made = p.stage[:len(out)]
+			}
+			dispatch.PadPlanes(p.level, elem.Slice[byte](made), elem.Slice[byte](x[xAt:][:last*some.XStride+rows.Len*row.Len]),
 				from, elem.Slice[byte](p.sides.tables[:]), row.Len*size, row.Before*size, row.After*size,
 				p.sides.leftAt, p.sides.rightAt, some.Count, some.DstStride*size, some.XStride*size)
+			if p.stage != nil {
+				dispatch.CopyPastCaches(p.level, elem.Slice[byte](out), elem.Slice[byte](made))
+			}
 		})
 		j += len(from)
 	}
