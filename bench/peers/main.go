@@ -45,7 +45,7 @@ func main() {
 }
 
 func run(o options) error {
-	if err := errors.Join(o.checkDocs(), useLevel(o.isa)); err != nil {
+	if err := errors.Join(useLevel(o.isa), o.checkDocs(dispatch.Active())); err != nil {
 		return err
 	}
 	rows, effort, threadCounts := raceRows(), fullEffort, []int{1}
@@ -85,20 +85,20 @@ func run(o options) error {
 		_, err = fmt.Print(r.text(o))
 	}
 	if o.docs != "" {
-		err = errors.Join(err, r.publish(o.docs))
+		err = errors.Join(err, r.publish(o.docs, dispatch.Active()))
 	}
 	return err
 }
 
 // checkDocs finds before the race what would keep it from being published.
-func (o options) checkDocs() error {
+func (o options) checkDocs(level dispatch.Level) error {
 	if o.docs == "" {
 		return nil
 	}
 	if o.filter != "" || o.quick || o.sweep {
 		return errors.New("-docs publishes a full race, so it cannot take -run, -quick or -sweep")
 	}
-	_, _, err := readPage(o.docs)
+	_, _, err := readPage(o.docs, level)
 	return err
 }
 

@@ -1,50 +1,14 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/lanes/lanes/bench/internal/stopwatch"
 )
-
-const (
-	pageName, chartName    = "performance.md", "performance.svg"
-	beginMarker, endMarker = "<!-- begin race -->\n", "<!-- end race -->"
-)
-
-// readPage returns what stands before and after the results, markers included.
-func readPage(folder string) (before, after string, err error) {
-	path := filepath.Join(folder, pageName)
-	page, err := os.ReadFile(path)
-	if err != nil {
-		return "", "", err
-	}
-	before, rest, _ := strings.Cut(string(page), beginMarker)
-	_, after, found := strings.Cut(rest, endMarker)
-	if !found {
-		return "", "", fmt.Errorf("%s needs the line %q, and later %q", path, strings.TrimSpace(beginMarker), endMarker)
-	}
-	return before + beginMarker, endMarker + after, nil
-}
-
-// publish replaces the results on the page, and draws the chart beside it.
-func (r report) publish(folder string) error {
-	before, after, err := readPage(folder)
-	if err != nil {
-		return err
-	}
-	page := fmt.Sprintf("%s\n![Speed-up over the fastest peer, for each workload](%s)\n\n%s\n%s", before, chartName, r.text(options{}), after)
-	return errors.Join(
-		os.WriteFile(filepath.Join(folder, pageName), []byte(page), 0o644),
-		r.drawChart(filepath.Join(folder, chartName)),
-	)
-}
 
 // text is Markdown that also reads well in a terminal.
 func (r report) text(o options) string {

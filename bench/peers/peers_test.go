@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/lanes/lanes/bench/internal/workload"
+	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/testkit"
 )
 
@@ -106,14 +107,15 @@ func TestPublishReplacesOnlyTheResults(t *testing.T) {
 		t.Errorf("the defeats are %q, want %q", got, want)
 	}
 
+	const beginMarker, endMarker = "<!-- begin neon -->\n", "<!-- end neon -->"
 	r, folder := report{Runs: []results{run}}, t.TempDir()
 	path := filepath.Join(folder, pageName)
 	testkit.Must(t, os.WriteFile(path, []byte("no markers"), 0o644))
-	if r.publish(folder) == nil {
+	if r.publish(folder, dispatch.NEON) == nil {
 		t.Error("a page without markers was accepted")
 	}
 	testkit.Must(t, os.WriteFile(path, []byte("head\n"+beginMarker+"stale\n"+endMarker+"\ntail\n"), 0o644))
-	testkit.Must(t, r.publish(folder))
+	testkit.Must(t, r.publish(folder, dispatch.NEON))
 	content, err := os.ReadFile(path)
 	testkit.Must(t, err)
 	page := string(content)
@@ -126,7 +128,7 @@ func TestPublishReplacesOnlyTheResults(t *testing.T) {
 	var chart struct {
 		Labels []string `xml:"g>text"`
 	}
-	content, err = os.ReadFile(filepath.Join(folder, chartName))
+	content, err = os.ReadFile(filepath.Join(folder, "performance-neon.svg"))
 	testkit.Must(t, err)
 	testkit.Must(t, xml.Unmarshal(content, &chart))
 	if !slices.Contains(chart.Labels, "0.50× NumPy") {
@@ -135,8 +137,10 @@ func TestPublishReplacesOnlyTheResults(t *testing.T) {
 }
 
 func TestThePageHasItsMarkers(t *testing.T) {
-	testkit.Must(t, options{docs: "../../docs"}.checkDocs())
-	if (options{docs: "../../docs", quick: true}).checkDocs() == nil {
+	for _, level := range []dispatch.Level{dispatch.AVX2, dispatch.AVX512} {
+		testkit.Must(t, options{docs: "../../docs"}.checkDocs(level))
+	}
+	if (options{docs: "../../docs", quick: true}).checkDocs(dispatch.AVX2) == nil {
 		t.Error("a quick race may be published")
 	}
 }
