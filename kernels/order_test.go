@@ -63,7 +63,7 @@ func TestOrdering(t *testing.T) {
 }
 
 func TestOrderingOfPatternedRows(t *testing.T) {
-	sizes := []int{700}
+	sizes := []int{50, 700}
 	if !testing.Short() {
 		sizes = append(sizes, 8732, 30_000, 70_001)
 	}
@@ -82,9 +82,12 @@ func TestOrderingOfPatternedRows(t *testing.T) {
 				func(int) float64 { return 7 },
 				func(i int) float64 { return float64(i) },
 				func(i int) float64 { return float64(-i) },
+				func(i int) float64 { return float64(i / 3) },
+				func(i int) float64 { return float64(-i / 3) },
+				func(i int) float64 { return float64(either(i == n/2+1, n, -i/3)) }, // falling but for one
 			} {
 				x := tabulate(n, value)
-				checkOrdering(t, tabulate(n, func(i int) float32 { return float32(x[i]) }), n, 200, kernels.Order(i%2))
+				checkOrdering(t, tabulate(n, func(i int) float32 { return float32(x[i]) }), n, min(200, n/3), kernels.Order(i%2))
 				if n < 10_000 {
 					checkOrdering(t, x, n, n/2, kernels.Order(1-i%2))
 				}

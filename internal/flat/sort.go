@@ -21,19 +21,10 @@ func sortKeys[K key, I elem.Index](level dispatch.Level, dst []I, keys []K) {
 		placeByRank(dst, ranks[:len(keys)])
 		return
 	}
-	least, most, descents := surveyKeys(level, keys)
-	if descents == 0 {
-		for i := range dst {
-			dst[i] = I(i)
-		}
+	if looksMonotone(keys) && placeMonotone(level, dst, keys) {
 		return
 	}
-	if descents == len(keys)-1 {
-		for i := range dst {
-			dst[i] = I(len(dst) - 1 - i)
-		}
-		return
-	}
+	least, most, _ := surveyKeys(level, keys)
 	positionBits := bits.Len(uint(len(keys) - 1))
 	if elem.Size[K]() == 4 && sortNarrow(level, dst, elem.Slice[int32](keys), int32(least), int32(most), positionBits) {
 		return

@@ -39,8 +39,16 @@ func firstByRanks[K key, T elem.Number, I elem.Index](level dispatch.Level, dst 
 		n := min(batch, len(x))
 		keys, ranks := room[:n], elem.Slice[int32](room[batch:])[:n]
 		makeKeys(level, keys, x[:n], descending)
-		dispatch.RankKeys(level, ranks, keys, cols)
-		for ; len(ranks) > 0; ranks, dst = ranks[cols:], dst[k:] {
+		if cols <= longestRanked {
+			dispatch.RankKeys(level, ranks, keys, cols)
+		}
+		for ; len(keys) > 0; keys, ranks, dst = keys[cols:], ranks[cols:], dst[k:] {
+			if cols > longestRanked { // comparing every pair costs enough to look for an order first
+				if looksMonotone(keys[:cols]) && placeMonotone(level, dst[:k], keys[:cols]) {
+					continue
+				}
+				dispatch.RankKeys(level, ranks[:cols], keys[:cols], cols)
+			}
 			placeByRank(dst, ranks[:cols])
 		}
 		x = x[n:]
