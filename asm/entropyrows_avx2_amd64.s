@@ -5817,25 +5817,41 @@ done216:
 	VMOVUPS Y1, 2112(AX)
 	MOVQ    SI, R9
 	IMULQ   BX, R9
-	LEAQ    3072(DI)(R9*4), R9
+	LEAQ    768(R9), R10
+	MOVQ    logits_cap+64(FP), R11
+	MOVQ    logits_base+48(FP), R12
+	LEAQ    (R12)(R11*4), R11
+	SUBQ    DI, R11
+	SHRQ    $0x02, R11
+	SUBQ    R9, R11
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	LEAQ    (DI)(R10*4), R9
+	MOVQ    R8, R10
+	CMPQ    SI, $+8
+	JGE     done218
+	LEAQ    3552(AX), R9
+	LEAQ    3552(AX), R10
+
+done218:
 	VXORPS  X2, X2, X2
 	VMOVAPS Y2, Y3
 	VMOVAPS Y2, Y4
-	MOVQ    $+0, R10
-	MOVQ    BX, R11
-	SHLQ    $0x03, R11
-	LEAQ    -24(R11), R12
-	CMPQ    R10, R12
-	JGT     done218
+	MOVQ    $+0, R11
+	MOVQ    BX, R12
+	SHLQ    $0x03, R12
+	LEAQ    -24(R12), R13
+	CMPQ    R11, R13
+	JGT     done219
 
-loop219:
-	PREFETCHT0   (R9)(R10*4)
-	PREFETCHT0   (R8)(R10*4)
-	VMOVUPS      3552(AX)(R10*4), Y5
-	VMOVUPS      3584(AX)(R10*4), Y6
-	PREFETCHT0   64(R9)(R10*4)
-	PREFETCHT0   64(R8)(R10*4)
-	VMOVUPS      3616(AX)(R10*4), Y7
+loop220:
+	PREFETCHT0   (R9)(R11*4)
+	PREFETCHT0   (R10)(R11*4)
+	VMOVUPS      3552(AX)(R11*4), Y5
+	VMOVUPS      3584(AX)(R11*4), Y6
+	PREFETCHT0   64(R9)(R11*4)
+	PREFETCHT0   64(R10)(R11*4)
+	VMOVUPS      3616(AX)(R11*4), Y7
 	VSUBPS       Y1, Y5, Y5
 	VSUBPS       Y1, Y6, Y6
 	VSUBPS       Y1, Y7, Y7
@@ -5885,19 +5901,19 @@ loop219:
 	VFMADD231PS  Y6, Y7, Y2
 	VFMADD231PS  Y8, Y14, Y3
 	VFMADD231PS  Y9, Y5, Y4
-	LEAQ         24(R10), R10
-	CMPQ         R10, R12
-	JLE          loop219
+	LEAQ         24(R11), R11
+	CMPQ         R11, R13
+	JLE          loop220
 
-done218:
-	LEAQ -8(R11), R11
-	CMPQ R10, R11
-	JGT  done220
+done219:
+	LEAQ -8(R12), R12
+	CMPQ R11, R12
+	JGT  done221
 
-loop221:
-	PREFETCHT0   (R9)(R10*4)
-	PREFETCHT0   (R8)(R10*4)
-	VMOVUPS      3552(AX)(R10*4), Y5
+loop222:
+	PREFETCHT0   (R9)(R11*4)
+	PREFETCHT0   (R10)(R11*4)
+	VMOVUPS      3552(AX)(R11*4), Y5
 	VSUBPS       Y1, Y5, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
 	VMAXPS       Y5, Y6, Y5
@@ -5919,11 +5935,11 @@ loop221:
 	VFMADD213PS  Y8, Y6, Y5
 	VPSLLD       $0x17, Y7, Y6
 	VFMADD231PS  Y6, Y5, Y2
-	LEAQ         8(R10), R10
-	CMPQ         R10, R11
-	JLE          loop221
+	LEAQ         8(R11), R11
+	CMPQ         R11, R12
+	JLE          loop222
 
-done220:
+done221:
 	VADDPS       Y4, Y3, Y1
 	VADDPS       Y1, Y2, Y1
 	LEAQ         7(BX), R9
@@ -5932,20 +5948,20 @@ done220:
 	CMPQ         R9, $+7
 	CMOVQLT      R9, R10
 	CMPQ         R10, $+4
-	JGT          done223
+	JGT          done224
 	CMPQ         R10, $+2
-	JGT          done225
+	JGT          done226
 	CMPQ         R10, $+1
-	JGT          done227
+	JGT          done228
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        BX, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y2, Y3, Y2
 	MOVQ         $+0, R9
 	CMPQ         R9, SI
-	JGE          done228
+	JGE          done229
 
-loop229:
+loop230:
 	VBROADCASTSS 2112(AX)(R9*4), Y3
 	VMASKMOVPS   (DI), Y2, Y4
 	VSUBPS       Y3, Y4, Y3
@@ -5971,45 +5987,45 @@ loop229:
 	VMULPS       Y4, Y3, Y3
 	MOVQ         R8, R10
 	TESTQ        $+8, BX
-	JEQ          done230
+	JEQ          done231
 	VMOVUPS      Y3, (R10)
 
-done230:
+done231:
 	TESTQ        $+4, BX
-	JEQ          done231
+	JEQ          done232
 	VMOVUPS      X3, (R10)
 	VEXTRACTI128 $0x01, Y3, X3
 	LEAQ         16(R10), R10
 
-done231:
+done232:
 	TESTQ   $+2, BX
-	JEQ     done232
+	JEQ     done233
 	VMOVQ   X3, (R10)
 	VPSRLDQ $0x08, X3, X3
 	LEAQ    8(R10), R10
 
-done232:
+done233:
 	TESTQ $+1, BX
-	JEQ   done233
+	JEQ   done234
 	VMOVD X3, (R10)
 
-done233:
+done234:
 	LEAQ (R8)(BX*4), R8
 	LEAQ (DI)(BX*4), DI
 	LEAQ 1(R9), R9
 	CMPQ R9, SI
-	JLT  loop229
+	JLT  loop230
+
+done229:
+	JMP done227
 
 done228:
-	JMP done226
-
-done227:
 	LEAQ -8(BX), R9
 	MOVQ $+0, R10
 	CMPQ R10, SI
-	JGE  done234
+	JGE  done235
 
-loop235:
+loop236:
 	VBROADCASTSS 2112(AX)(R10*4), Y2
 	VMOVUPS      (DI)(R9*4), Y3
 	VMOVUPS      (DI), Y4
@@ -6054,21 +6070,21 @@ loop235:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop235
+	JLT          loop236
 
-done234:
+done235:
+done227:
+	JMP done225
+
 done226:
-	JMP done224
-
-done225:
 	CMPQ R10, $+3
-	JGT  done237
+	JGT  done238
 	LEAQ -8(BX), R9
 	MOVQ $+0, R10
 	CMPQ R10, SI
-	JGE  done238
+	JGE  done239
 
-loop239:
+loop240:
 	VBROADCASTSS 2112(AX)(R10*4), Y2
 	VMOVUPS      (DI)(R9*4), Y3
 	VMOVUPS      (DI), Y4
@@ -6129,18 +6145,18 @@ loop239:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop239
+	JLT          loop240
+
+done239:
+	JMP done237
 
 done238:
-	JMP done236
-
-done237:
 	LEAQ -8(BX), R9
 	MOVQ $+0, R10
 	CMPQ R10, SI
-	JGE  done240
+	JGE  done241
 
-loop241:
+loop242:
 	VBROADCASTSS 2112(AX)(R10*4), Y2
 	VMOVUPS      (DI)(R9*4), Y3
 	VMOVUPS      (DI), Y4
@@ -6224,24 +6240,24 @@ loop241:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop241
+	JLT          loop242
 
-done240:
-done236:
+done241:
+done237:
+done225:
+	JMP done223
+
 done224:
-	JMP done222
-
-done223:
 	CMPQ R10, $+6
-	JGT  done243
+	JGT  done244
 	CMPQ R10, $+5
-	JGT  done245
+	JGT  done246
 	LEAQ -8(BX), R9
 	MOVQ $+0, R10
 	CMPQ R10, SI
-	JGE  done246
+	JGE  done247
 
-loop247:
+loop248:
 	VBROADCASTSS 2112(AX)(R10*4), Y2
 	VMOVUPS      (DI)(R9*4), Y3
 	VMOVUPS      (DI), Y4
@@ -6341,18 +6357,18 @@ loop247:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop247
+	JLT          loop248
+
+done247:
+	JMP done245
 
 done246:
-	JMP done244
-
-done245:
 	LEAQ -8(BX), R9
 	MOVQ $+0, R10
 	CMPQ R10, SI
-	JGE  done248
+	JGE  done249
 
-loop249:
+loop250:
 	VBROADCASTSS 2112(AX)(R10*4), Y2
 	VMOVUPS      (DI)(R9*4), Y3
 	VMOVUPS      (DI), Y4
@@ -6468,27 +6484,27 @@ loop249:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop249
+	JLT          loop250
 
-done248:
+done249:
+done245:
+	JMP done243
+
 done244:
-	JMP done242
-
-done243:
 	LEAQ -8(BX), R9
 	MOVQ $+0, R10
 	CMPQ R10, SI
-	JGE  done250
+	JGE  done251
 
-loop251:
+loop252:
 	VBROADCASTSS 2112(AX)(R10*4), Y2
 	VMOVUPS      (DI)(R9*4), Y3
 	MOVQ         $+0, R11
 	LEAQ         -24(BX), R12
 	CMPQ         R11, R12
-	JGE          done252
+	JGE          done253
 
-loop253:
+loop254:
 	VMOVUPS      (DI)(R11*4), Y4
 	VMOVUPS      32(DI)(R11*4), Y5
 	VMOVUPS      64(DI)(R11*4), Y6
@@ -6546,14 +6562,14 @@ loop253:
 	VMOVUPS      Y4, 64(R8)(R11*4)
 	LEAQ         24(R11), R11
 	CMPQ         R11, R12
-	JLT          loop253
+	JLT          loop254
 
-done252:
+done253:
 	LEAQ -8(BX), R12
 	CMPQ R11, R12
-	JGE  done254
+	JGE  done255
 
-loop255:
+loop256:
 	VMOVUPS      (DI)(R11*4), Y4
 	VSUBPS       Y2, Y4, Y4
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
@@ -6579,9 +6595,9 @@ loop255:
 	VMOVUPS      Y4, (R8)(R11*4)
 	LEAQ         8(R11), R11
 	CMPQ         R11, R12
-	JLT          loop255
+	JLT          loop256
 
-done254:
+done255:
 	VSUBPS       Y2, Y3, Y2
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
 	VMAXPS       Y2, Y3, Y2
@@ -6608,11 +6624,11 @@ done254:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop251
+	JLT          loop252
 
-done250:
-done242:
-done222:
+done251:
+done243:
+done223:
 	JMP done205
 
 done206:
@@ -6622,14 +6638,14 @@ done206:
 	CMPQ    R9, $+7
 	CMOVQLT R9, R10
 	CMPQ    R10, $+6
-	JGT     done257
+	JGT     done258
 	LEAQ    -8(BX), R9
 	MOVQ    DI, R10
 	MOVQ    $+0, R11
 	CMPQ    R11, SI
-	JGE     done258
+	JGE     done259
 
-loop259:
+loop260:
 	MOVQ    R11, R12
 	SHLQ    $0x03, R12
 	VMOVUPS (R10)(R9*4), Y2
@@ -6647,19 +6663,19 @@ loop259:
 	LEAQ    (R10)(BX*4), R10
 	LEAQ    1(R11), R11
 	CMPQ    R11, SI
-	JLT     loop259
+	JLT     loop260
+
+done259:
+	JMP done257
 
 done258:
-	JMP done256
-
-done257:
 	LEAQ -8(BX), R9
 	MOVQ DI, R10
 	MOVQ $+0, R11
 	CMPQ R11, SI
-	JGE  done260
+	JGE  done261
 
-loop261:
+loop262:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
 	VBROADCASTSS const_ff800000<>+0(SB), Y1
@@ -6667,9 +6683,9 @@ loop261:
 	MOVQ         $+0, R13
 	LEAQ         -24(BX), R14
 	CMPQ         R13, R14
-	JGE          done262
+	JGE          done263
 
-loop263:
+loop264:
 	VMOVUPS (R10)(R13*4), Y3
 	VMOVUPS 32(R10)(R13*4), Y4
 	VMOVUPS 64(R10)(R13*4), Y5
@@ -6678,30 +6694,30 @@ loop263:
 	VMAXPS  Y3, Y1, Y1
 	LEAQ    24(R13), R13
 	CMPQ    R13, R14
-	JLT     loop263
+	JLT     loop264
 
-done262:
+done263:
 	LEAQ -8(BX), R14
 	CMPQ R13, R14
-	JGE  done264
+	JGE  done265
 
-loop265:
+loop266:
 	VMOVUPS (R10)(R13*4), Y3
 	VMAXPS  Y3, Y1, Y1
 	LEAQ    8(R13), R13
 	CMPQ    R13, R14
-	JLT     loop265
+	JLT     loop266
 
-done264:
+done265:
 	VMAXPS  Y2, Y1, Y1
 	VMOVUPS Y1, 1792(AX)(R12*4)
 	LEAQ    (R10)(BX*4), R10
 	LEAQ    1(R11), R11
 	CMPQ    R11, SI
-	JLT     loop261
+	JLT     loop262
 
-done260:
-done256:
+done261:
+done257:
 	VMOVUPS      1792(AX), Y1
 	VMOVUPS      1824(AX), Y2
 	VSHUFPS      $0x88, Y2, Y1, Y3
@@ -6734,14 +6750,23 @@ done256:
 	VMOVUPS      Y1, 2112(AX)
 	MOVQ         SI, R9
 	IMULQ        BX, R9
-	LEAQ         7(BX), R10
-	SHRQ         $0x03, R10
+	LEAQ         768(R9), R10
+	MOVQ         logits_cap+64(FP), R11
+	MOVQ         logits_base+48(FP), R12
+	LEAQ         (R12)(R11*4), R11
+	SUBQ         DI, R11
+	SHRQ         $0x02, R11
+	SUBQ         R9, R11
+	CMPQ         R11, R10
+	CMOVQLT      R11, R10
+	LEAQ         7(BX), R9
+	SHRQ         $0x03, R9
 	MOVQ         $+7, R11
-	CMPQ         R10, $+7
-	CMOVQLT      R10, R11
+	CMPQ         R9, $+7
+	CMOVQLT      R9, R11
 	CMPQ         R11, $+6
-	JGT          done267
-	LEAQ         -8(BX), R10
+	JGT          done268
+	LEAQ         -8(BX), R9
 	MOVQ         $+0, R11
 	SUBQ         BX, R11
 	ANDQ         $+7, R11
@@ -6751,24 +6776,24 @@ done256:
 	VPCMPGTD     Y1, Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         3072(DI)(R9*4), R9
+	LEAQ         (DI)(R10*4), R10
 	MOVQ         $+0, R11
 	CMPQ         R11, SI
-	JGE          done268
+	JGE          done269
 
-loop269:
+loop270:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
 	VBROADCASTSS 2112(AX)(R11*4), Y2
-	PREFETCHT0   (R9)(R10*4)
-	VMOVUPS      (DI)(R10*4), Y3
-	PREFETCHT0   (R9)
+	PREFETCHT0   (R10)(R9*4)
+	VMOVUPS      (DI)(R9*4), Y3
+	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Y4
 	VMOVUPS      32(DI), Y5
-	PREFETCHT0   64(R9)
+	PREFETCHT0   64(R10)
 	VMOVUPS      64(DI), Y6
 	VMOVUPS      96(DI), Y7
-	PREFETCHT0   128(R9)
+	PREFETCHT0   128(R10)
 	VMOVUPS      128(DI), Y8
 	VSUBPS       Y2, Y4, Y4
 	VSUBPS       Y2, Y5, Y5
@@ -6877,22 +6902,22 @@ loop269:
 	VADDPS       Y3, Y4, Y3
 	VMOVUPS      Y5, 128(R8)
 	VADDPS       Y5, Y3, Y3
-	VMOVUPS      Y2, (R8)(R10*4)
+	VMOVUPS      Y2, (R8)(R9*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y3, Y2
 	VMOVUPS      Y2, 1792(AX)(R12*4)
 	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R9)(BX*4), R9
+	LEAQ         (R10)(BX*4), R10
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R11), R11
 	CMPQ         R11, SI
-	JLT          loop269
+	JLT          loop270
+
+done269:
+	JMP done267
 
 done268:
-	JMP done266
-
-done267:
-	LEAQ         -8(BX), R10
+	LEAQ         -8(BX), R9
 	MOVQ         $+0, R11
 	SUBQ         BX, R11
 	ANDQ         $+7, R11
@@ -6902,29 +6927,29 @@ done267:
 	VPCMPGTD     Y1, Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         3072(DI)(R9*4), R9
+	LEAQ         (DI)(R10*4), R10
 	MOVQ         $+0, R11
 	CMPQ         R11, SI
-	JGE          done270
+	JGE          done271
 
-loop271:
+loop272:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
 	VBROADCASTSS 2112(AX)(R11*4), Y2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	PREFETCHT0   (R9)(R10*4)
-	VMOVUPS      (DI)(R10*4), Y5
+	PREFETCHT0   (R10)(R9*4)
+	VMOVUPS      (DI)(R9*4), Y5
 	MOVQ         $+0, R13
 	LEAQ         -24(BX), R14
 	CMPQ         R13, R14
-	JGE          done272
+	JGE          done273
 
-loop273:
-	PREFETCHT0   (R9)(R13*4)
+loop274:
+	PREFETCHT0   (R10)(R13*4)
 	VMOVUPS      (DI)(R13*4), Y6
 	VMOVUPS      32(DI)(R13*4), Y7
-	PREFETCHT0   64(R9)(R13*4)
+	PREFETCHT0   64(R10)(R13*4)
 	VMOVUPS      64(DI)(R13*4), Y8
 	VSUBPS       Y2, Y6, Y6
 	VSUBPS       Y2, Y7, Y7
@@ -6987,15 +7012,15 @@ loop273:
 	VMOVAPS      Y6, Y3
 	LEAQ         24(R13), R13
 	CMPQ         R13, R14
-	JLT          loop273
+	JLT          loop274
 
-done272:
+done273:
 	LEAQ -8(BX), R14
 	CMPQ R13, R14
-	JGE  done274
+	JGE  done275
 
-loop275:
-	PREFETCHT0   (R9)(R13*4)
+loop276:
+	PREFETCHT0   (R10)(R13*4)
 	VMOVUPS      (DI)(R13*4), Y4
 	VSUBPS       Y2, Y4, Y4
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
@@ -7022,9 +7047,9 @@ loop275:
 	VADDPS       Y4, Y3, Y3
 	LEAQ         8(R13), R13
 	CMPQ         R13, R14
-	JLT          loop275
+	JLT          loop276
 
-done274:
+done275:
 	VSUBPS       Y2, Y5, Y2
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
 	VMAXPS       Y2, Y4, Y2
@@ -7046,19 +7071,19 @@ done274:
 	VFMADD213PS  Y6, Y4, Y2
 	VPSLLD       $0x17, Y5, Y4
 	VMULPS       Y4, Y2, Y2
-	VMOVUPS      Y2, (R8)(R10*4)
+	VMOVUPS      Y2, (R8)(R9*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y3, Y3
 	VMOVUPS      Y3, 1792(AX)(R12*4)
 	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R9)(BX*4), R9
+	LEAQ         (R10)(BX*4), R10
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R11), R11
 	CMPQ         R11, SI
-	JLT          loop271
+	JLT          loop272
 
-done270:
-done266:
+done271:
+done267:
 	VMOVUPS    1792(AX), Y1
 	VMOVUPS    1824(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
@@ -7102,41 +7127,41 @@ done204:
 	VXORPS  X1, X1, X1
 	VMOVUPS Y1, 4960(AX)
 	CMPQ    BX, $+44
-	JGT     done277
+	JGT     done278
 	MOVQ    DI, R8
 	CMPQ    SI, $+8
-	JGE     done278
+	JGE     done279
 	MOVQ    SI, R8
 	IMULQ   BX, R8
 	MOVQ    $+0, R9
 	CMPQ    R9, BX
-	JGE     done279
+	JGE     done280
 
-loop280:
+loop281:
 	MOVQ    R9, R10
 	SHLQ    $0x03, R10
 	VXORPS  X1, X1, X1
 	VMOVUPS Y1, 4992(AX)(R10*4)
 	LEAQ    1(R9), R9
 	CMPQ    R9, BX
-	JLT     loop280
+	JLT     loop281
 
-done279:
+done280:
 	MOVQ $+0, R9
 	LEAQ -8(R8), R10
 	CMPQ R9, R10
-	JGT  done281
+	JGT  done282
 
-loop282:
+loop283:
 	VMOVUPS (DI)(R9*4), Y1
 	VMOVUPS Y1, 4992(AX)(R9*4)
 	LEAQ    8(R9), R9
 	CMPQ    R9, R10
-	JLE     loop282
+	JLE     loop283
 
-done281:
+done282:
 	CMPQ         R9, R8
-	JGE          done283
+	JGE          done284
 	SUBQ         R9, R8
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
@@ -7145,36 +7170,36 @@ done281:
 	VMASKMOVPS   (DI)(R9*4), Y1, Y1
 	LEAQ         4992(AX)(R9*4), R9
 	TESTQ        $+4, R8
-	JEQ          done284
+	JEQ          done285
 	VMOVUPS      X1, (R9)
 	VEXTRACTI128 $0x01, Y1, X1
 	LEAQ         16(R9), R9
 
-done284:
+done285:
 	TESTQ   $+2, R8
-	JEQ     done285
+	JEQ     done286
 	VMOVQ   X1, (R9)
 	VPSRLDQ $0x08, X1, X1
 	LEAQ    8(R9), R9
 
-done285:
+done286:
 	TESTQ $+1, R8
-	JEQ   done286
+	JEQ   done287
 	VMOVD X1, (R9)
 
-done286:
-done283:
+done287:
+done284:
 	LEAQ 4992(AX), R8
 
-done278:
+done279:
 	VBROADCASTSS const_ff800000<>+0(SB), Y1
 	MOVQ         BX, R9
 	SHLQ         $0x02, R9
 	MOVQ         $+0, R10
 	CMPQ         R10, BX
-	JGE          done287
+	JGE          done288
 
-loop288:
+loop289:
 	LEAQ        -4(BX), R11
 	CMPQ        R10, R11
 	CMOVQLT     R10, R11
@@ -7216,13 +7241,27 @@ loop288:
 	VMAXPS      Y2, Y1, Y1
 	LEAQ        4(R10), R10
 	CMPQ        R10, BX
-	JLT         loop288
+	JLT         loop289
 
-done287:
+done288:
 	VMOVUPS Y1, 4960(AX)
 	MOVQ    SI, R8
 	IMULQ   BX, R8
-	LEAQ    3072(DI)(R8*4), DI
+	LEAQ    768(R8), R9
+	MOVQ    logits_cap+64(FP), R10
+	MOVQ    logits_base+48(FP), R11
+	LEAQ    (R11)(R10*4), R10
+	SUBQ    DI, R10
+	SHRQ    $0x02, R10
+	SUBQ    R8, R10
+	CMPQ    R10, R9
+	CMOVQLT R10, R9
+	LEAQ    (DI)(R9*4), DI
+	CMPQ    SI, $+8
+	JGE     done290
+	LEAQ    6400(AX), DI
+
+done290:
 	VXORPS  X2, X2, X2
 	VMOVAPS Y2, Y3
 	VMOVAPS Y2, Y4
@@ -7231,9 +7270,9 @@ done287:
 	SHLQ    $0x03, R9
 	LEAQ    -24(R9), R10
 	CMPQ    R8, R10
-	JGT     done289
+	JGT     done291
 
-loop290:
+loop292:
 	PREFETCHT0   (DI)(R8*4)
 	VMOVUPS      6400(AX)(R8*4), Y5
 	VMOVUPS      6432(AX)(R8*4), Y6
@@ -7290,14 +7329,14 @@ loop290:
 	VFMADD231PS  Y9, Y5, Y4
 	LEAQ         24(R8), R8
 	CMPQ         R8, R10
-	JLE          loop290
+	JLE          loop292
 
-done289:
+done291:
 	LEAQ -8(R9), R9
 	CMPQ R8, R9
-	JGT  done291
+	JGT  done293
 
-loop292:
+loop294:
 	PREFETCHT0   (DI)(R8*4)
 	VMOVUPS      6400(AX)(R8*4), Y5
 	VSUBPS       Y1, Y5, Y5
@@ -7323,28 +7362,28 @@ loop292:
 	VFMADD231PS  Y6, Y5, Y2
 	LEAQ         8(R8), R8
 	CMPQ         R8, R9
-	JLE          loop292
+	JLE          loop294
 
-done291:
+done293:
 	VADDPS Y4, Y3, Y1
 	VADDPS Y1, Y2, Y1
-	JMP    done276
+	JMP    done277
 
-done277:
+done278:
 	LEAQ    7(BX), R8
 	SHRQ    $0x03, R8
 	MOVQ    $+7, R9
 	CMPQ    R8, $+7
 	CMOVQLT R8, R9
 	CMPQ    R9, $+6
-	JGT     done294
+	JGT     done296
 	LEAQ    -8(BX), R8
 	MOVQ    DI, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, SI
-	JGE     done295
+	JGE     done297
 
-loop296:
+loop298:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
 	VMOVUPS (R9)(R8*4), Y2
@@ -7362,19 +7401,19 @@ loop296:
 	LEAQ    (R9)(BX*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, SI
-	JLT     loop296
+	JLT     loop298
 
-done295:
-	JMP done293
+done297:
+	JMP done295
 
-done294:
+done296:
 	LEAQ -8(BX), R8
 	MOVQ DI, R9
 	MOVQ $+0, R10
 	CMPQ R10, SI
-	JGE  done297
+	JGE  done299
 
-loop298:
+loop300:
 	MOVQ         R10, R11
 	SHLQ         $0x03, R11
 	VBROADCASTSS const_ff800000<>+0(SB), Y1
@@ -7382,9 +7421,9 @@ loop298:
 	MOVQ         $+0, R12
 	LEAQ         -24(BX), R13
 	CMPQ         R12, R13
-	JGE          done299
+	JGE          done301
 
-loop300:
+loop302:
 	VMOVUPS (R9)(R12*4), Y3
 	VMOVUPS 32(R9)(R12*4), Y4
 	VMOVUPS 64(R9)(R12*4), Y5
@@ -7393,30 +7432,30 @@ loop300:
 	VMAXPS  Y3, Y1, Y1
 	LEAQ    24(R12), R12
 	CMPQ    R12, R13
-	JLT     loop300
+	JLT     loop302
 
-done299:
+done301:
 	LEAQ -8(BX), R13
 	CMPQ R12, R13
-	JGE  done301
+	JGE  done303
 
-loop302:
+loop304:
 	VMOVUPS (R9)(R12*4), Y3
 	VMAXPS  Y3, Y1, Y1
 	LEAQ    8(R12), R12
 	CMPQ    R12, R13
-	JLT     loop302
+	JLT     loop304
 
-done301:
+done303:
 	VMAXPS  Y2, Y1, Y1
 	VMOVUPS Y1, 1792(AX)(R11*4)
 	LEAQ    (R9)(BX*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, SI
-	JLT     loop298
+	JLT     loop300
 
-done297:
-done293:
+done299:
+done295:
 	VMOVUPS      1792(AX), Y1
 	VMOVUPS      1824(AX), Y2
 	VSHUFPS      $0x88, Y2, Y1, Y3
@@ -7449,14 +7488,23 @@ done293:
 	VMOVUPS      Y1, 4960(AX)
 	MOVQ         SI, R8
 	IMULQ        BX, R8
-	LEAQ         7(BX), R9
-	SHRQ         $0x03, R9
+	LEAQ         768(R8), R9
+	MOVQ         logits_cap+64(FP), R10
+	MOVQ         logits_base+48(FP), R11
+	LEAQ         (R11)(R10*4), R10
+	SUBQ         DI, R10
+	SHRQ         $0x02, R10
+	SUBQ         R8, R10
+	CMPQ         R10, R9
+	CMOVQLT      R10, R9
+	LEAQ         7(BX), R8
+	SHRQ         $0x03, R8
 	MOVQ         $+7, R10
-	CMPQ         R9, $+7
-	CMOVQLT      R9, R10
+	CMPQ         R8, $+7
+	CMOVQLT      R8, R10
 	CMPQ         R10, $+6
-	JGT          done304
-	LEAQ         -8(BX), R9
+	JGT          done306
+	LEAQ         -8(BX), R8
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
@@ -7466,24 +7514,24 @@ done293:
 	VPCMPGTD     Y1, Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         3072(DI)(R8*4), R8
+	LEAQ         (DI)(R9*4), R9
 	MOVQ         $+0, R10
 	CMPQ         R10, SI
-	JGE          done305
+	JGE          done307
 
-loop306:
+loop308:
 	MOVQ         R10, R11
 	SHLQ         $0x03, R11
 	VBROADCASTSS 4960(AX)(R10*4), Y2
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (DI)(R9*4), Y3
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (DI)(R8*4), Y3
+	PREFETCHT0   (R9)
 	VMOVUPS      (DI), Y4
 	VMOVUPS      32(DI), Y5
-	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R9)
 	VMOVUPS      64(DI), Y6
 	VMOVUPS      96(DI), Y7
-	PREFETCHT0   128(R8)
+	PREFETCHT0   128(R9)
 	VMOVUPS      128(DI), Y8
 	VSUBPS       Y2, Y4, Y4
 	VSUBPS       Y2, Y5, Y5
@@ -7586,16 +7634,16 @@ loop306:
 	VFMADD231PS  Y7, Y2, Y5
 	VMOVUPS      Y5, 1792(AX)(R11*4)
 	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop306
+	JLT          loop308
 
-done305:
-	JMP done303
+done307:
+	JMP done305
 
-done304:
-	LEAQ         -8(BX), R9
+done306:
+	LEAQ         -8(BX), R8
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
@@ -7605,29 +7653,29 @@ done304:
 	VPCMPGTD     Y1, Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         3072(DI)(R8*4), R8
+	LEAQ         (DI)(R9*4), R9
 	MOVQ         $+0, R10
 	CMPQ         R10, SI
-	JGE          done307
+	JGE          done309
 
-loop308:
+loop310:
 	MOVQ         R10, R11
 	SHLQ         $0x03, R11
 	VBROADCASTSS 4960(AX)(R10*4), Y2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (DI)(R9*4), Y5
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (DI)(R8*4), Y5
 	MOVQ         $+0, R12
 	LEAQ         -24(BX), R13
 	CMPQ         R12, R13
-	JGE          done309
+	JGE          done311
 
-loop310:
-	PREFETCHT0   (R8)(R12*4)
+loop312:
+	PREFETCHT0   (R9)(R12*4)
 	VMOVUPS      (DI)(R12*4), Y6
 	VMOVUPS      32(DI)(R12*4), Y7
-	PREFETCHT0   64(R8)(R12*4)
+	PREFETCHT0   64(R9)(R12*4)
 	VMOVUPS      64(DI)(R12*4), Y8
 	VSUBPS       Y2, Y6, Y6
 	VSUBPS       Y2, Y7, Y7
@@ -7685,15 +7733,15 @@ loop310:
 	VMOVAPS      Y6, Y3
 	LEAQ         24(R12), R12
 	CMPQ         R12, R13
-	JLT          loop310
+	JLT          loop312
 
-done309:
+done311:
 	LEAQ -8(BX), R13
 	CMPQ R12, R13
-	JGE  done311
+	JGE  done313
 
-loop312:
-	PREFETCHT0   (R8)(R12*4)
+loop314:
+	PREFETCHT0   (R9)(R12*4)
 	VMOVUPS      (DI)(R12*4), Y4
 	VSUBPS       Y2, Y4, Y4
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
@@ -7718,9 +7766,9 @@ loop312:
 	VFMADD231PS  Y6, Y4, Y3
 	LEAQ         8(R12), R12
 	CMPQ         R12, R13
-	JLT          loop312
+	JLT          loop314
 
-done311:
+done313:
 	VSUBPS       Y2, Y5, Y2
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
 	VMAXPS       Y2, Y4, Y2
@@ -7745,13 +7793,13 @@ done311:
 	VFMADD231PS  Y4, Y2, Y3
 	VMOVUPS      Y3, 1792(AX)(R11*4)
 	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop308
+	JLT          loop310
 
-done307:
-done303:
+done309:
+done305:
 	VMOVUPS    1792(AX), Y1
 	VMOVUPS    1824(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
@@ -7782,7 +7830,7 @@ done303:
 	VPERM2I128 $0x31, Y2, Y1, Y1
 	VADDPS     Y1, Y3, Y1
 
-done276:
+done277:
 	VMOVUPS 4960(AX), Y2
 	VMOVUPS Y2, 2080(AX)
 
@@ -7839,7 +7887,7 @@ done203:
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
 	MOVQ         weights_len+104(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done313
+	JEQ          done315
 	MOVQ         weights_base+96(FP), DI
 	VXORPS       X4, X4, X4
 	VPMAXSD      Y4, Y2, Y4
@@ -7873,7 +7921,7 @@ done203:
 	VPINSRD      $0x03, (DI)(R8*4), X6, X4
 	VINSERTI128  $0x01, X4, Y5, Y4
 
-done313:
+done315:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
 	VPCMPGTD     Y5, Y2, Y2
 	MOVQ         terms_base+0(FP), DI
@@ -7881,29 +7929,29 @@ done313:
 	VANDPS       Y2, Y3, Y3
 	LEAQ         (DI)(CX*4), DI
 	TESTQ        $+8, SI
-	JEQ          done314
+	JEQ          done316
 	VMOVUPS      Y3, (DI)
 
-done314:
+done316:
 	TESTQ        $+4, SI
-	JEQ          done315
+	JEQ          done317
 	VMOVUPS      X3, (DI)
 	VEXTRACTI128 $0x01, Y3, X3
 	LEAQ         16(DI), DI
 
-done315:
+done317:
 	TESTQ   $+2, SI
-	JEQ     done316
+	JEQ     done318
 	VMOVQ   X3, (DI)
 	VPSRLDQ $0x08, X3, X3
 	LEAQ    8(DI), DI
 
-done316:
+done318:
 	TESTQ $+1, SI
-	JEQ   done317
+	JEQ   done319
 	VMOVD X3, (DI)
 
-done317:
+done319:
 	MOVLQZX      scale+128(FP), DI
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
@@ -7911,7 +7959,7 @@ done317:
 	VDIVPS       Y1, Y3, Y1
 	MOVQ         grad_len+32(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done318
+	JEQ          done320
 	VMOVUPS      Y1, 7808(AX)
 	VANDPS       Y2, Y3, Y1
 	VMOVUPS      Y1, 7840(AX)
@@ -7924,11 +7972,11 @@ done317:
 	CMPQ         R9, $+7
 	CMOVQLT      R9, R10
 	CMPQ         R10, $+4
-	JGT          done320
-	CMPQ         R10, $+2
 	JGT          done322
-	CMPQ         R10, $+1
+	CMPQ         R10, $+2
 	JGT          done324
+	CMPQ         R10, $+1
+	JGT          done326
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
@@ -7936,9 +7984,9 @@ done317:
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
-	JGE          done325
+	JGE          done327
 
-loop326:
+loop328:
 	VBROADCASTSS 7808(AX)(R8*4), Y2
 	MOVQ         labels_base+72(FP), R9
 	LEAQ         (CX)(R8*1), R10
@@ -7952,29 +8000,29 @@ loop326:
 	VANDPS       Y3, Y2, Y2
 	MOVQ         DI, R10
 	TESTQ        $+8, BX
-	JEQ          done327
+	JEQ          done329
 	VMOVUPS      Y2, (R10)
 
-done327:
+done329:
 	TESTQ        $+4, BX
-	JEQ          done328
+	JEQ          done330
 	VMOVUPS      X2, (R10)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R10), R10
 
-done328:
+done330:
 	TESTQ   $+2, BX
-	JEQ     done329
+	JEQ     done331
 	VMOVQ   X2, (R10)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(R10), R10
 
-done329:
+done331:
 	TESTQ $+1, BX
-	JEQ   done330
+	JEQ   done332
 	VMOVD X2, (R10)
 
-done330:
+done332:
 	MOVQ         $+0, R10
 	CMPQ         R9, $+0
 	CMOVQGT      R9, R10
@@ -7985,19 +8033,19 @@ done330:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
-	JLT          loop326
+	JLT          loop328
 
-done325:
-	JMP done323
+done327:
+	JMP done325
 
-done324:
+done326:
 	LEAQ -8(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
 	CMPQ R8, SI
-	JGE  done331
+	JGE  done333
 
-loop332:
+loop334:
 	VBROADCASTSS 7808(AX)(R8*4), Y1
 	MOVQ         labels_base+72(FP), R10
 	LEAQ         (CX)(R8*1), R11
@@ -8024,22 +8072,22 @@ loop332:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
-	JLT          loop332
+	JLT          loop334
 
-done331:
-done323:
-	JMP done321
+done333:
+done325:
+	JMP done323
 
-done322:
+done324:
 	CMPQ R10, $+3
-	JGT  done334
+	JGT  done336
 	LEAQ -8(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
 	CMPQ R8, SI
-	JGE  done335
+	JGE  done337
 
-loop336:
+loop338:
 	VBROADCASTSS 7808(AX)(R8*4), Y1
 	MOVQ         labels_base+72(FP), R10
 	LEAQ         (CX)(R8*1), R11
@@ -8070,19 +8118,19 @@ loop336:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
-	JLT          loop336
+	JLT          loop338
 
-done335:
-	JMP done333
+done337:
+	JMP done335
 
-done334:
+done336:
 	LEAQ -8(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
 	CMPQ R8, SI
-	JGE  done337
+	JGE  done339
 
-loop338:
+loop340:
 	VBROADCASTSS 7808(AX)(R8*4), Y1
 	MOVQ         labels_base+72(FP), R10
 	LEAQ         (CX)(R8*1), R11
@@ -8117,25 +8165,25 @@ loop338:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
-	JLT          loop338
+	JLT          loop340
 
-done337:
-done333:
-done321:
-	JMP done319
+done339:
+done335:
+done323:
+	JMP done321
 
-done320:
+done322:
 	CMPQ R10, $+6
-	JGT  done340
-	CMPQ R10, $+5
 	JGT  done342
+	CMPQ R10, $+5
+	JGT  done344
 	LEAQ -8(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
 	CMPQ R8, SI
-	JGE  done343
+	JGE  done345
 
-loop344:
+loop346:
 	VBROADCASTSS 7808(AX)(R8*4), Y1
 	MOVQ         labels_base+72(FP), R10
 	LEAQ         (CX)(R8*1), R11
@@ -8174,19 +8222,19 @@ loop344:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
-	JLT          loop344
+	JLT          loop346
 
-done343:
-	JMP done341
+done345:
+	JMP done343
 
-done342:
+done344:
 	LEAQ -8(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
 	CMPQ R8, SI
-	JGE  done345
+	JGE  done347
 
-loop346:
+loop348:
 	VBROADCASTSS 7808(AX)(R8*4), Y1
 	MOVQ         labels_base+72(FP), R10
 	LEAQ         (CX)(R8*1), R11
@@ -8229,20 +8277,20 @@ loop346:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
-	JLT          loop346
+	JLT          loop348
 
-done345:
-done341:
-	JMP done339
+done347:
+done343:
+	JMP done341
 
-done340:
+done342:
 	LEAQ -8(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
 	CMPQ R8, SI
-	JGE  done347
+	JGE  done349
 
-loop348:
+loop350:
 	VBROADCASTSS 7808(AX)(R8*4), Y1
 	MOVQ         labels_base+72(FP), R10
 	LEAQ         (CX)(R8*1), R11
@@ -8255,9 +8303,9 @@ loop348:
 	MOVQ         $+0, R11
 	LEAQ         -24(BX), R12
 	CMPQ         R11, R12
-	JGE          done349
+	JGE          done351
 
-loop350:
+loop352:
 	VMOVUPS (DI)(R11*4), Y4
 	VMOVUPS 32(DI)(R11*4), Y5
 	VMOVUPS 64(DI)(R11*4), Y6
@@ -8272,23 +8320,23 @@ loop350:
 	VMOVUPS Y4, 64(DI)(R11*4)
 	LEAQ    24(R11), R11
 	CMPQ    R11, R12
-	JLT     loop350
+	JLT     loop352
 
-done349:
+done351:
 	LEAQ -8(BX), R12
 	CMPQ R11, R12
-	JGE  done351
+	JGE  done353
 
-loop352:
+loop354:
 	VMOVUPS (DI)(R11*4), Y4
 	VMULPS  Y1, Y4, Y4
 	VANDPS  Y2, Y4, Y4
 	VMOVUPS Y4, (DI)(R11*4)
 	LEAQ    8(R11), R11
 	CMPQ    R11, R12
-	JLT     loop352
+	JLT     loop354
 
-done351:
+done353:
 	VMULPS       Y1, Y3, Y1
 	VANDPS       Y2, Y1, Y1
 	VMOVUPS      Y1, (DI)(R9*4)
@@ -8302,12 +8350,12 @@ done351:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
-	JLT          loop348
+	JLT          loop350
 
-done347:
-done339:
-done319:
-done318:
+done349:
+done341:
+done321:
+done320:
 	LEAQ  (CX)(SI*1), CX
 	MOVQ  SI, DI
 	IMULQ BX, DI
@@ -10245,11 +10293,20 @@ done78:
 	VMOVUPS      Y1, 576(AX)
 	MOVQ         SI, R9
 	IMULQ        BX, R9
-	LEAQ         3(BX), R10
-	SHRQ         $0x02, R10
+	LEAQ         384(R9), R10
+	MOVQ         logits_cap+64(FP), R11
+	MOVQ         logits_base+48(FP), R12
+	LEAQ         (R12)(R11*8), R11
+	SUBQ         DI, R11
+	SHRQ         $0x03, R11
+	SUBQ         R9, R11
+	CMPQ         R11, R10
+	CMOVQLT      R11, R10
+	LEAQ         3(BX), R9
+	SHRQ         $0x02, R9
 	MOVQ         $+3, R11
-	CMPQ         R10, $+3
-	CMOVQLT      R10, R11
+	CMPQ         R9, $+3
+	CMOVQLT      R9, R11
 	CMPQ         R11, $+2
 	JGT          done93
 	CMPQ         R11, $+1
@@ -10262,7 +10319,7 @@ done78:
 	VMOVQ        BX, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     Y2, Y3, Y2
-	LEAQ         3072(DI)(R9*8), R9
+	LEAQ         (DI)(R10*8), R9
 	MOVQ         $+0, R10
 	CMPQ         R10, SI
 	JGE          done96
@@ -10344,7 +10401,7 @@ done96:
 	JMP done94
 
 done95:
-	LEAQ         -4(BX), R10
+	LEAQ         -4(BX), R9
 	MOVQ         $+0, R11
 	SUBQ         BX, R11
 	ANDQ         $+3, R11
@@ -10354,7 +10411,7 @@ done95:
 	VPCMPGTQ     Y1, Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         3072(DI)(R9*8), R9
+	LEAQ         (DI)(R10*8), R10
 	MOVQ         $+0, R11
 	CMPQ         R11, SI
 	JGE          done101
@@ -10363,9 +10420,9 @@ loop102:
 	MOVQ         R11, R12
 	SHLQ         $0x02, R12
 	VBROADCASTSD 576(AX)(R11*8), Y2
-	PREFETCHT0   (R9)(R10*8)
-	VMOVUPS      (DI)(R10*8), Y3
-	PREFETCHT0   (R9)
+	PREFETCHT0   (R10)(R9*8)
+	VMOVUPS      (DI)(R9*8), Y3
+	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Y4
 	VSUBPD       Y2, Y4, Y4
 	VSUBPD       Y2, Y3, Y2
@@ -10430,12 +10487,12 @@ loop102:
 	VMULPD       Y2, Y8, Y2
 	VMULPD       Y4, Y3, Y3
 	VMOVUPS      Y2, (R8)
-	VMOVUPS      Y3, (R8)(R10*8)
+	VMOVUPS      Y3, (R8)(R9*8)
 	VANDPS       Y1, Y3, Y3
 	VADDPD       Y3, Y2, Y2
 	VMOVUPS      Y2, 384(AX)(R12*8)
 	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R9)(BX*8), R9
+	LEAQ         (R10)(BX*8), R10
 	LEAQ         (R8)(BX*8), R8
 	LEAQ         1(R11), R11
 	CMPQ         R11, SI
@@ -10446,7 +10503,7 @@ done94:
 	JMP done92
 
 done93:
-	LEAQ         -4(BX), R10
+	LEAQ         -4(BX), R9
 	MOVQ         $+0, R11
 	SUBQ         BX, R11
 	ANDQ         $+3, R11
@@ -10456,7 +10513,7 @@ done93:
 	VPCMPGTQ     Y1, Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         3072(DI)(R9*8), R9
+	LEAQ         (DI)(R10*8), R10
 	MOVQ         $+0, R11
 	CMPQ         R11, SI
 	JGE          done103
@@ -10467,18 +10524,18 @@ loop104:
 	VBROADCASTSD 576(AX)(R11*8), Y2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	PREFETCHT0   (R9)(R10*8)
-	VMOVUPS      (DI)(R10*8), Y5
+	PREFETCHT0   (R10)(R9*8)
+	VMOVUPS      (DI)(R9*8), Y5
 	MOVQ         $+0, R13
 	LEAQ         -12(BX), R14
 	CMPQ         R13, R14
 	JGE          done105
 
 loop106:
-	PREFETCHT0   (R9)(R13*8)
+	PREFETCHT0   (R10)(R13*8)
 	VMOVUPS      (DI)(R13*8), Y6
 	VMOVUPS      32(DI)(R13*8), Y7
-	PREFETCHT0   64(R9)(R13*8)
+	PREFETCHT0   64(R10)(R13*8)
 	VMOVUPS      64(DI)(R13*8), Y8
 	VSUBPD       Y2, Y6, Y6
 	VSUBPD       Y2, Y7, Y7
@@ -10585,7 +10642,7 @@ done105:
 	JGE  done107
 
 loop108:
-	PREFETCHT0   (R9)(R13*8)
+	PREFETCHT0   (R10)(R13*8)
 	VMOVUPS      (DI)(R13*8), Y4
 	VSUBPD       Y2, Y4, Y4
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y6
@@ -10672,12 +10729,12 @@ done107:
 	VFMADD213PD  Y0, Y2, Y4
 	VPSLLQ       $0x34, Y6, Y2
 	VMULPD       Y2, Y4, Y2
-	VMOVUPS      Y2, (R8)(R10*8)
+	VMOVUPS      Y2, (R8)(R9*8)
 	VANDPS       Y1, Y2, Y2
 	VADDPD       Y2, Y3, Y3
 	VMOVUPS      Y3, 384(AX)(R12*8)
 	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R9)(BX*8), R9
+	LEAQ         (R10)(BX*8), R10
 	LEAQ         (R8)(BX*8), R8
 	LEAQ         1(R11), R11
 	CMPQ         R11, SI
@@ -10831,11 +10888,20 @@ done109:
 	VMOVUPS      Y1, 608(AX)
 	MOVQ         SI, R8
 	IMULQ        BX, R8
-	LEAQ         3(BX), R9
-	SHRQ         $0x02, R9
+	LEAQ         384(R8), R9
+	MOVQ         logits_cap+64(FP), R10
+	MOVQ         logits_base+48(FP), R11
+	LEAQ         (R11)(R10*8), R10
+	SUBQ         DI, R10
+	SHRQ         $0x03, R10
+	SUBQ         R8, R10
+	CMPQ         R10, R9
+	CMOVQLT      R10, R9
+	LEAQ         3(BX), R8
+	SHRQ         $0x02, R8
 	MOVQ         $+3, R10
-	CMPQ         R9, $+3
-	CMOVQLT      R9, R10
+	CMPQ         R8, $+3
+	CMOVQLT      R8, R10
 	CMPQ         R10, $+2
 	JGT          done124
 	CMPQ         R10, $+1
@@ -10848,7 +10914,7 @@ done109:
 	VMOVQ        BX, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     Y2, Y3, Y2
-	LEAQ         3072(DI)(R8*8), R8
+	LEAQ         (DI)(R9*8), R8
 	MOVQ         $+0, R9
 	CMPQ         R9, SI
 	JGE          done127
@@ -10911,7 +10977,7 @@ done127:
 	JMP done125
 
 done126:
-	LEAQ         -4(BX), R9
+	LEAQ         -4(BX), R8
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+3, R10
@@ -10921,7 +10987,7 @@ done126:
 	VPCMPGTQ     Y1, Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         3072(DI)(R8*8), R8
+	LEAQ         (DI)(R9*8), R9
 	MOVQ         $+0, R10
 	CMPQ         R10, SI
 	JGE          done129
@@ -10930,9 +10996,9 @@ loop130:
 	MOVQ         R10, R11
 	SHLQ         $0x02, R11
 	VBROADCASTSD 608(AX)(R10*8), Y2
-	PREFETCHT0   (R8)(R9*8)
-	VMOVUPS      (DI)(R9*8), Y3
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*8)
+	VMOVUPS      (DI)(R8*8), Y3
+	PREFETCHT0   (R9)
 	VMOVUPS      (DI), Y4
 	VSUBPD       Y2, Y4, Y4
 	VSUBPD       Y2, Y3, Y2
@@ -10999,7 +11065,7 @@ loop130:
 	VFMADD231PD  Y4, Y3, Y2
 	VMOVUPS      Y2, 384(AX)(R11*8)
 	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(BX*8), R8
+	LEAQ         (R9)(BX*8), R9
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
 	JLT          loop130
@@ -11009,7 +11075,7 @@ done125:
 	JMP done123
 
 done124:
-	LEAQ         -4(BX), R9
+	LEAQ         -4(BX), R8
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+3, R10
@@ -11019,7 +11085,7 @@ done124:
 	VPCMPGTQ     Y1, Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
-	LEAQ         3072(DI)(R8*8), R8
+	LEAQ         (DI)(R9*8), R9
 	MOVQ         $+0, R10
 	CMPQ         R10, SI
 	JGE          done131
@@ -11030,18 +11096,18 @@ loop132:
 	VBROADCASTSD 608(AX)(R10*8), Y2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	PREFETCHT0   (R8)(R9*8)
-	VMOVUPS      (DI)(R9*8), Y5
+	PREFETCHT0   (R9)(R8*8)
+	VMOVUPS      (DI)(R8*8), Y5
 	MOVQ         $+0, R12
 	LEAQ         -12(BX), R13
 	CMPQ         R12, R13
 	JGE          done133
 
 loop134:
-	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   (R9)(R12*8)
 	VMOVUPS      (DI)(R12*8), Y6
 	VMOVUPS      32(DI)(R12*8), Y7
-	PREFETCHT0   64(R8)(R12*8)
+	PREFETCHT0   64(R9)(R12*8)
 	VMOVUPS      64(DI)(R12*8), Y8
 	VSUBPD       Y2, Y6, Y6
 	VSUBPD       Y2, Y7, Y7
@@ -11143,7 +11209,7 @@ done133:
 	JGE  done135
 
 loop136:
-	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   (R9)(R12*8)
 	VMOVUPS      (DI)(R12*8), Y4
 	VSUBPD       Y2, Y4, Y4
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y6
@@ -11231,7 +11297,7 @@ done135:
 	VFMADD231PD  Y2, Y4, Y3
 	VMOVUPS      Y3, 384(AX)(R11*8)
 	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(BX*8), R8
+	LEAQ         (R9)(BX*8), R9
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
 	JLT          loop132

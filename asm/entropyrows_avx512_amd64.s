@@ -5766,31 +5766,47 @@ done80:
 	VMOVUPS Z14, 4736(AX)
 	MOVQ    SI, R9
 	IMULQ   BX, R9
-	LEAQ    3072(DI)(R9*4), R9
+	LEAQ    768(R9), R10
+	MOVQ    logits_cap+64(FP), R11
+	MOVQ    logits_base+48(FP), R12
+	LEAQ    (R12)(R11*4), R11
+	SUBQ    DI, R11
+	SHRQ    $0x02, R11
+	SUBQ    R9, R11
+	CMPQ    R11, R10
+	CMOVQLT R11, R10
+	LEAQ    (DI)(R10*4), R9
+	MOVQ    R8, R10
+	CMPQ    SI, $+16
+	JGE     done82
+	LEAQ    7616(AX), R9
+	LEAQ    7616(AX), R10
+
+done82:
 	VMOVAPS Z9, Z15
 	VMOVAPS Z9, Z16
 	VMOVAPS Z9, Z17
 	VMOVAPS Z9, Z18
-	MOVQ    $+0, R10
-	MOVQ    BX, R11
-	SHLQ    $0x04, R11
-	LEAQ    -64(R11), R12
-	CMPQ    R10, R12
-	JGT     done82
+	MOVQ    $+0, R11
+	MOVQ    BX, R12
+	SHLQ    $0x04, R12
+	LEAQ    -64(R12), R13
+	CMPQ    R11, R13
+	JGT     done83
 
-loop83:
-	PREFETCHT0   (R9)(R10*4)
-	PREFETCHT0   (R8)(R10*4)
-	VMOVUPS      7616(AX)(R10*4), Z19
-	PREFETCHT0   64(R9)(R10*4)
-	PREFETCHT0   64(R8)(R10*4)
-	VMOVUPS      7680(AX)(R10*4), Z20
-	PREFETCHT0   128(R9)(R10*4)
-	PREFETCHT0   128(R8)(R10*4)
-	VMOVUPS      7744(AX)(R10*4), Z21
-	PREFETCHT0   192(R9)(R10*4)
-	PREFETCHT0   192(R8)(R10*4)
-	VMOVUPS      7808(AX)(R10*4), Z22
+loop84:
+	PREFETCHT0   (R9)(R11*4)
+	PREFETCHT0   (R10)(R11*4)
+	VMOVUPS      7616(AX)(R11*4), Z19
+	PREFETCHT0   64(R9)(R11*4)
+	PREFETCHT0   64(R10)(R11*4)
+	VMOVUPS      7680(AX)(R11*4), Z20
+	PREFETCHT0   128(R9)(R11*4)
+	PREFETCHT0   128(R10)(R11*4)
+	VMOVUPS      7744(AX)(R11*4), Z21
+	PREFETCHT0   192(R9)(R11*4)
+	PREFETCHT0   192(R10)(R11*4)
+	VMOVUPS      7808(AX)(R11*4), Z22
 	VSUBPS       Z14, Z19, Z19
 	VSUBPS       Z14, Z20, Z20
 	VSUBPS       Z14, Z21, Z21
@@ -5847,19 +5863,19 @@ loop83:
 	VFMADD231PS  Z24, Z20, Z16
 	VFMADD231PS  Z25, Z21, Z17
 	VFMADD231PS  Z26, Z22, Z18
-	LEAQ         64(R10), R10
-	CMPQ         R10, R12
-	JLE          loop83
+	LEAQ         64(R11), R11
+	CMPQ         R11, R13
+	JLE          loop84
 
-done82:
-	LEAQ -16(R11), R11
-	CMPQ R10, R11
-	JGT  done84
+done83:
+	LEAQ -16(R12), R12
+	CMPQ R11, R12
+	JGT  done85
 
-loop85:
-	PREFETCHT0   (R9)(R10*4)
-	PREFETCHT0   (R8)(R10*4)
-	VMOVUPS      7616(AX)(R10*4), Z19
+loop86:
+	PREFETCHT0   (R9)(R11*4)
+	PREFETCHT0   (R10)(R11*4)
+	VMOVUPS      7616(AX)(R11*4), Z19
 	VSUBPS       Z14, Z19, Z19
 	VMAXPS       Z19, Z3, Z19
 	VMOVAPS      Z4, Z20
@@ -5874,11 +5890,11 @@ loop85:
 	VFMADD213PS  Z1, Z21, Z19
 	VPSLLD       $0x17, Z20, Z20
 	VFMADD231PS  Z20, Z19, Z15
-	LEAQ         16(R10), R10
-	CMPQ         R10, R11
-	JLE          loop85
+	LEAQ         16(R11), R11
+	CMPQ         R11, R12
+	JLE          loop86
 
-done84:
+done85:
 	VADDPS  Z16, Z15, Z14
 	VADDPS  Z18, Z17, Z15
 	VADDPS  Z15, Z14, Z14
@@ -5888,19 +5904,19 @@ done84:
 	CMPQ    R9, $+7
 	CMOVQLT R9, R10
 	CMPQ    R10, $+4
-	JGT     done87
+	JGT     done88
 	CMPQ    R10, $+2
-	JGT     done89
+	JGT     done90
 	CMPQ    R10, $+1
-	JGT     done91
+	JGT     done92
 	MOVQ    $-1, R9
 	BZHIQ   BX, R9, R9
 	KMOVQ   R9, K1
 	MOVQ    $+0, R9
 	CMPQ    R9, SI
-	JGE     done92
+	JGE     done93
 
-loop93:
+loop94:
 	VBROADCASTSS 4736(AX)(R9*4), Z15
 	VMOVDQU32.Z  (DI), K1, Z16
 	VSUBPS       Z15, Z16, Z15
@@ -5922,18 +5938,18 @@ loop93:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R9), R9
 	CMPQ         R9, SI
-	JLT          loop93
+	JLT          loop94
+
+done93:
+	JMP done91
 
 done92:
-	JMP done90
-
-done91:
 	LEAQ -16(BX), R9
 	MOVQ $+0, R10
 	CMPQ R10, SI
-	JGE  done94
+	JGE  done95
 
-loop95:
+loop96:
 	VBROADCASTSS 4736(AX)(R10*4), Z15
 	VMOVUPS      (DI)(R9*4), Z16
 	VMOVUPS      (DI), Z17
@@ -5971,21 +5987,21 @@ loop95:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop95
+	JLT          loop96
 
-done94:
+done95:
+done91:
+	JMP done89
+
 done90:
-	JMP done88
-
-done89:
 	CMPQ R10, $+3
-	JGT  done97
+	JGT  done98
 	LEAQ -16(BX), R9
 	MOVQ $+0, R10
 	CMPQ R10, SI
-	JGE  done98
+	JGE  done99
 
-loop99:
+loop100:
 	VBROADCASTSS 4736(AX)(R10*4), Z15
 	VMOVUPS      (DI)(R9*4), Z16
 	VMOVUPS      (DI), Z17
@@ -6039,18 +6055,18 @@ loop99:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop99
+	JLT          loop100
+
+done99:
+	JMP done97
 
 done98:
-	JMP done96
-
-done97:
 	LEAQ -16(BX), R9
 	MOVQ $+0, R10
 	CMPQ R10, SI
-	JGE  done100
+	JGE  done101
 
-loop101:
+loop102:
 	VBROADCASTSS 4736(AX)(R10*4), Z15
 	VMOVUPS      (DI)(R9*4), Z16
 	VMOVUPS      (DI), Z17
@@ -6120,24 +6136,24 @@ loop101:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop101
+	JLT          loop102
 
-done100:
-done96:
+done101:
+done97:
+done89:
+	JMP done87
+
 done88:
-	JMP done86
-
-done87:
 	CMPQ R10, $+6
-	JGT  done103
+	JGT  done104
 	CMPQ R10, $+5
-	JGT  done105
+	JGT  done106
 	LEAQ -16(BX), R9
 	MOVQ $+0, R10
 	CMPQ R10, SI
-	JGE  done106
+	JGE  done107
 
-loop107:
+loop108:
 	VBROADCASTSS 4736(AX)(R10*4), Z15
 	VMOVUPS      (DI)(R9*4), Z16
 	VMOVUPS      (DI), Z17
@@ -6223,18 +6239,18 @@ loop107:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop107
+	JLT          loop108
+
+done107:
+	JMP done105
 
 done106:
-	JMP done104
-
-done105:
 	LEAQ -16(BX), R9
 	MOVQ $+0, R10
 	CMPQ R10, SI
-	JGE  done108
+	JGE  done109
 
-loop109:
+loop110:
 	VBROADCASTSS 4736(AX)(R10*4), Z15
 	VMOVUPS      (DI)(R9*4), Z16
 	VMOVUPS      (DI), Z17
@@ -6336,27 +6352,27 @@ loop109:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop109
+	JLT          loop110
 
-done108:
+done109:
+done105:
+	JMP done103
+
 done104:
-	JMP done102
-
-done103:
 	LEAQ -16(BX), R9
 	MOVQ $+0, R10
 	CMPQ R10, SI
-	JGE  done110
+	JGE  done111
 
-loop111:
+loop112:
 	VBROADCASTSS 4736(AX)(R10*4), Z15
 	VMOVUPS      (DI)(R9*4), Z16
 	MOVQ         $+0, R11
 	LEAQ         -64(BX), R12
 	CMPQ         R11, R12
-	JGE          done112
+	JGE          done113
 
-loop113:
+loop114:
 	VMOVUPS      (DI)(R11*4), Z17
 	VMOVUPS      64(DI)(R11*4), Z18
 	VMOVUPS      128(DI)(R11*4), Z19
@@ -6423,14 +6439,14 @@ loop113:
 	VMOVUPS      Z20, 192(R8)(R11*4)
 	LEAQ         64(R11), R11
 	CMPQ         R11, R12
-	JLT          loop113
+	JLT          loop114
 
-done112:
+done113:
 	LEAQ -16(BX), R12
 	CMPQ R11, R12
-	JGE  done114
+	JGE  done115
 
-loop115:
+loop116:
 	VMOVUPS      (DI)(R11*4), Z17
 	VSUBPS       Z15, Z17, Z17
 	VMAXPS       Z17, Z3, Z17
@@ -6449,9 +6465,9 @@ loop115:
 	VMOVUPS      Z17, (R8)(R11*4)
 	LEAQ         16(R11), R11
 	CMPQ         R11, R12
-	JLT          loop115
+	JLT          loop116
 
-done114:
+done115:
 	VSUBPS       Z15, Z16, Z15
 	VMAXPS       Z15, Z3, Z15
 	VMOVAPS      Z4, Z16
@@ -6471,11 +6487,11 @@ done114:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop111
+	JLT          loop112
 
-done110:
-done102:
-done86:
+done111:
+done103:
+done87:
 	JMP done72
 
 done73:
@@ -6485,18 +6501,18 @@ done73:
 	CMPQ    R9, $+7
 	CMOVQLT R9, R10
 	CMPQ    R10, $+5
-	JGT     done117
+	JGT     done118
 	CMPQ    R10, $+4
-	JGT     done119
+	JGT     done120
 	CMPQ    R10, $+3
-	JGT     done121
+	JGT     done122
 	LEAQ    -16(BX), R9
 	MOVQ    DI, R10
 	MOVQ    $+0, R11
 	CMPQ    R11, SI
-	JGE     done122
+	JGE     done123
 
-loop123:
+loop124:
 	MOVQ    R11, R12
 	SHLQ    $0x04, R12
 	VMOVUPS (R10)(R9*4), Z14
@@ -6508,19 +6524,19 @@ loop123:
 	LEAQ    (R10)(BX*4), R10
 	LEAQ    1(R11), R11
 	CMPQ    R11, SI
-	JLT     loop123
+	JLT     loop124
+
+done123:
+	JMP done121
 
 done122:
-	JMP done120
-
-done121:
 	LEAQ -16(BX), R9
 	MOVQ DI, R10
 	MOVQ $+0, R11
 	CMPQ R11, SI
-	JGE  done124
+	JGE  done125
 
-loop125:
+loop126:
 	MOVQ    R11, R12
 	SHLQ    $0x04, R12
 	VMOVUPS (R10)(R9*4), Z15
@@ -6534,20 +6550,20 @@ loop125:
 	LEAQ    (R10)(BX*4), R10
 	LEAQ    1(R11), R11
 	CMPQ    R11, SI
-	JLT     loop125
+	JLT     loop126
 
-done124:
+done125:
+done121:
+	JMP done119
+
 done120:
-	JMP done118
-
-done119:
 	LEAQ -16(BX), R9
 	MOVQ DI, R10
 	MOVQ $+0, R11
 	CMPQ R11, SI
-	JGE  done126
+	JGE  done127
 
-loop127:
+loop128:
 	MOVQ    R11, R12
 	SHLQ    $0x04, R12
 	VMOVUPS (R10)(R9*4), Z15
@@ -6563,22 +6579,22 @@ loop127:
 	LEAQ    (R10)(BX*4), R10
 	LEAQ    1(R11), R11
 	CMPQ    R11, SI
-	JLT     loop127
+	JLT     loop128
 
-done126:
+done127:
+done119:
+	JMP done117
+
 done118:
-	JMP done116
-
-done117:
 	CMPQ R10, $+6
-	JGT  done129
+	JGT  done130
 	LEAQ -16(BX), R9
 	MOVQ DI, R10
 	MOVQ $+0, R11
 	CMPQ R11, SI
-	JGE  done130
+	JGE  done131
 
-loop131:
+loop132:
 	MOVQ    R11, R12
 	SHLQ    $0x04, R12
 	VMOVUPS (R10)(R9*4), Z15
@@ -6596,19 +6612,19 @@ loop131:
 	LEAQ    (R10)(BX*4), R10
 	LEAQ    1(R11), R11
 	CMPQ    R11, SI
-	JLT     loop131
+	JLT     loop132
+
+done131:
+	JMP done129
 
 done130:
-	JMP done128
-
-done129:
 	LEAQ -16(BX), R9
 	MOVQ DI, R10
 	MOVQ $+0, R11
 	CMPQ R11, SI
-	JGE  done132
+	JGE  done133
 
-loop133:
+loop134:
 	MOVQ    R11, R12
 	SHLQ    $0x04, R12
 	VMOVAPS Z10, Z14
@@ -6616,9 +6632,9 @@ loop133:
 	MOVQ    $+0, R13
 	LEAQ    -64(BX), R14
 	CMPQ    R13, R14
-	JGE     done134
+	JGE     done135
 
-loop135:
+loop136:
 	VMOVUPS (R10)(R13*4), Z16
 	VMOVUPS 64(R10)(R13*4), Z17
 	VMOVUPS 128(R10)(R13*4), Z18
@@ -6629,31 +6645,31 @@ loop135:
 	VMAXPS  Z16, Z14, Z14
 	LEAQ    64(R13), R13
 	CMPQ    R13, R14
-	JLT     loop135
+	JLT     loop136
 
-done134:
+done135:
 	LEAQ -16(BX), R14
 	CMPQ R13, R14
-	JGE  done136
+	JGE  done137
 
-loop137:
+loop138:
 	VMOVUPS (R10)(R13*4), Z16
 	VMAXPS  Z16, Z14, Z14
 	LEAQ    16(R13), R13
 	CMPQ    R13, R14
-	JLT     loop137
+	JLT     loop138
 
-done136:
+done137:
 	VMAXPS  Z15, Z14, Z14
 	VMOVUPS Z14, 3584(AX)(R12*4)
 	LEAQ    (R10)(BX*4), R10
 	LEAQ    1(R11), R11
 	CMPQ    R11, SI
-	JLT     loop133
+	JLT     loop134
 
-done132:
-done128:
-done116:
+done133:
+done129:
+done117:
 	VMOVUPS    3584(AX), Z14
 	VMOVUPS    3648(AX), Z15
 	VSHUFPS    $0x88, Z15, Z14, Z16
@@ -6718,18 +6734,27 @@ done116:
 	VMOVUPS    Z14, 4736(AX)
 	MOVQ       SI, R9
 	IMULQ      BX, R9
-	LEAQ       15(BX), R10
-	SHRQ       $0x04, R10
+	LEAQ       768(R9), R10
+	MOVQ       logits_cap+64(FP), R11
+	MOVQ       logits_base+48(FP), R12
+	LEAQ       (R12)(R11*4), R11
+	SUBQ       DI, R11
+	SHRQ       $0x02, R11
+	SUBQ       R9, R11
+	CMPQ       R11, R10
+	CMOVQLT    R11, R10
+	LEAQ       15(BX), R9
+	SHRQ       $0x04, R9
 	MOVQ       $+7, R11
-	CMPQ       R10, $+7
-	CMOVQLT    R10, R11
+	CMPQ       R9, $+7
+	CMOVQLT    R9, R11
 	CMPQ       R11, $+5
-	JGT        done139
+	JGT        done140
 	CMPQ       R11, $+4
-	JGT        done141
+	JGT        done142
 	CMPQ       R11, $+3
-	JGT        done143
-	LEAQ       -16(BX), R10
+	JGT        done144
+	LEAQ       -16(BX), R9
 	MOVQ       $+0, R11
 	SUBQ       BX, R11
 	ANDQ       $+15, R11
@@ -6737,20 +6762,20 @@ done116:
 	BZHIQ      R11, R12, R11
 	KMOVQ      R11, K1
 	KNOTQ      K1, K1
-	LEAQ       3072(DI)(R9*4), R9
+	LEAQ       (DI)(R10*4), R10
 	MOVQ       $+0, R11
 	CMPQ       R11, SI
-	JGE        done144
+	JGE        done145
 
-loop145:
+loop146:
 	MOVQ         R11, R12
 	SHLQ         $0x04, R12
 	VBROADCASTSS 4736(AX)(R11*4), Z14
-	PREFETCHT0   (R9)(R10*4)
-	VMOVUPS      (DI)(R10*4), Z15
-	PREFETCHT0   (R9)
+	PREFETCHT0   (R10)(R9*4)
+	VMOVUPS      (DI)(R9*4), Z15
+	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z16
-	PREFETCHT0   64(R9)
+	PREFETCHT0   64(R10)
 	VMOVUPS      64(DI), Z17
 	VSUBPS       Z14, Z16, Z16
 	VSUBPS       Z14, Z17, Z17
@@ -6797,22 +6822,22 @@ loop145:
 	VMOVUPS      Z14, (R8)
 	VMOVUPS      Z15, 64(R8)
 	VADDPS       Z15, Z14, Z14
-	VMOVUPS      Z16, (R8)(R10*4)
+	VMOVUPS      Z16, (R8)(R9*4)
 	VPBLENDMD    Z16, Z9, K1, Z15
 	VADDPS       Z15, Z14, Z14
 	VMOVUPS      Z14, 3584(AX)(R12*4)
 	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R9)(BX*4), R9
+	LEAQ         (R10)(BX*4), R10
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R11), R11
 	CMPQ         R11, SI
-	JLT          loop145
+	JLT          loop146
+
+done145:
+	JMP done143
 
 done144:
-	JMP done142
-
-done143:
-	LEAQ  -16(BX), R10
+	LEAQ  -16(BX), R9
 	MOVQ  $+0, R11
 	SUBQ  BX, R11
 	ANDQ  $+15, R11
@@ -6820,22 +6845,22 @@ done143:
 	BZHIQ R11, R12, R11
 	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  3072(DI)(R9*4), R9
+	LEAQ  (DI)(R10*4), R10
 	MOVQ  $+0, R11
 	CMPQ  R11, SI
-	JGE   done146
+	JGE   done147
 
-loop147:
+loop148:
 	MOVQ         R11, R12
 	SHLQ         $0x04, R12
 	VBROADCASTSS 4736(AX)(R11*4), Z14
-	PREFETCHT0   (R9)(R10*4)
-	VMOVUPS      (DI)(R10*4), Z15
-	PREFETCHT0   (R9)
+	PREFETCHT0   (R10)(R9*4)
+	VMOVUPS      (DI)(R9*4), Z15
+	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z16
-	PREFETCHT0   64(R9)
+	PREFETCHT0   64(R10)
 	VMOVUPS      64(DI), Z17
-	PREFETCHT0   128(R9)
+	PREFETCHT0   128(R10)
 	VMOVUPS      128(DI), Z18
 	VSUBPS       Z14, Z16, Z16
 	VSUBPS       Z14, Z17, Z17
@@ -6898,23 +6923,23 @@ loop147:
 	VFMADD213PS  Z1, Z17, Z14
 	VPSLLD       $0x17, Z15, Z15
 	VMULPS       Z15, Z14, Z14
-	VMOVUPS      Z14, (R8)(R10*4)
+	VMOVUPS      Z14, (R8)(R9*4)
 	VPBLENDMD    Z14, Z9, K1, Z14
 	VADDPS       Z14, Z16, Z14
 	VMOVUPS      Z14, 3584(AX)(R12*4)
 	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R9)(BX*4), R9
+	LEAQ         (R10)(BX*4), R10
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R11), R11
 	CMPQ         R11, SI
-	JLT          loop147
+	JLT          loop148
 
-done146:
+done147:
+done143:
+	JMP done141
+
 done142:
-	JMP done140
-
-done141:
-	LEAQ  -16(BX), R10
+	LEAQ  -16(BX), R9
 	MOVQ  $+0, R11
 	SUBQ  BX, R11
 	ANDQ  $+15, R11
@@ -6922,24 +6947,24 @@ done141:
 	BZHIQ R11, R12, R11
 	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  3072(DI)(R9*4), R9
+	LEAQ  (DI)(R10*4), R10
 	MOVQ  $+0, R11
 	CMPQ  R11, SI
-	JGE   done148
+	JGE   done149
 
-loop149:
+loop150:
 	MOVQ         R11, R12
 	SHLQ         $0x04, R12
 	VBROADCASTSS 4736(AX)(R11*4), Z14
-	PREFETCHT0   (R9)(R10*4)
-	VMOVUPS      (DI)(R10*4), Z15
-	PREFETCHT0   (R9)
+	PREFETCHT0   (R10)(R9*4)
+	VMOVUPS      (DI)(R9*4), Z15
+	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z16
-	PREFETCHT0   64(R9)
+	PREFETCHT0   64(R10)
 	VMOVUPS      64(DI), Z17
-	PREFETCHT0   128(R9)
+	PREFETCHT0   128(R10)
 	VMOVUPS      128(DI), Z18
-	PREFETCHT0   192(R9)
+	PREFETCHT0   192(R10)
 	VMOVUPS      192(DI), Z19
 	VSUBPS       Z14, Z16, Z16
 	VSUBPS       Z14, Z17, Z17
@@ -7018,25 +7043,25 @@ loop149:
 	VMULPS       Z18, Z15, Z15
 	VMOVUPS      Z14, 192(R8)
 	VADDPS       Z14, Z16, Z14
-	VMOVUPS      Z15, (R8)(R10*4)
+	VMOVUPS      Z15, (R8)(R9*4)
 	VPBLENDMD    Z15, Z9, K1, Z15
 	VADDPS       Z15, Z14, Z14
 	VMOVUPS      Z14, 3584(AX)(R12*4)
 	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R9)(BX*4), R9
+	LEAQ         (R10)(BX*4), R10
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R11), R11
 	CMPQ         R11, SI
-	JLT          loop149
+	JLT          loop150
 
-done148:
+done149:
+done141:
+	JMP done139
+
 done140:
-	JMP done138
-
-done139:
 	CMPQ  R11, $+6
-	JGT   done151
-	LEAQ  -16(BX), R10
+	JGT   done152
+	LEAQ  -16(BX), R9
 	MOVQ  $+0, R11
 	SUBQ  BX, R11
 	ANDQ  $+15, R11
@@ -7044,26 +7069,26 @@ done139:
 	BZHIQ R11, R12, R11
 	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  3072(DI)(R9*4), R9
+	LEAQ  (DI)(R10*4), R10
 	MOVQ  $+0, R11
 	CMPQ  R11, SI
-	JGE   done152
+	JGE   done153
 
-loop153:
+loop154:
 	MOVQ         R11, R12
 	SHLQ         $0x04, R12
 	VBROADCASTSS 4736(AX)(R11*4), Z14
-	PREFETCHT0   (R9)(R10*4)
-	VMOVUPS      (DI)(R10*4), Z15
-	PREFETCHT0   (R9)
+	PREFETCHT0   (R10)(R9*4)
+	VMOVUPS      (DI)(R9*4), Z15
+	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z16
-	PREFETCHT0   64(R9)
+	PREFETCHT0   64(R10)
 	VMOVUPS      64(DI), Z17
-	PREFETCHT0   128(R9)
+	PREFETCHT0   128(R10)
 	VMOVUPS      128(DI), Z18
-	PREFETCHT0   192(R9)
+	PREFETCHT0   192(R10)
 	VMOVUPS      192(DI), Z19
-	PREFETCHT0   256(R9)
+	PREFETCHT0   256(R10)
 	VMOVUPS      256(DI), Z20
 	VSUBPS       Z14, Z16, Z16
 	VSUBPS       Z14, Z17, Z17
@@ -7158,22 +7183,22 @@ loop153:
 	VADDPS       Z14, Z16, Z14
 	VMOVUPS      Z15, 256(R8)
 	VADDPS       Z15, Z14, Z14
-	VMOVUPS      Z17, (R8)(R10*4)
+	VMOVUPS      Z17, (R8)(R9*4)
 	VPBLENDMD    Z17, Z9, K1, Z15
 	VADDPS       Z15, Z14, Z14
 	VMOVUPS      Z14, 3584(AX)(R12*4)
 	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R9)(BX*4), R9
+	LEAQ         (R10)(BX*4), R10
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R11), R11
 	CMPQ         R11, SI
-	JLT          loop153
+	JLT          loop154
+
+done153:
+	JMP done151
 
 done152:
-	JMP done150
-
-done151:
-	LEAQ  -16(BX), R10
+	LEAQ  -16(BX), R9
 	MOVQ  $+0, R11
 	SUBQ  BX, R11
 	ANDQ  $+15, R11
@@ -7181,32 +7206,32 @@ done151:
 	BZHIQ R11, R12, R11
 	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  3072(DI)(R9*4), R9
+	LEAQ  (DI)(R10*4), R10
 	MOVQ  $+0, R11
 	CMPQ  R11, SI
-	JGE   done154
+	JGE   done155
 
-loop155:
+loop156:
 	MOVQ         R11, R12
 	SHLQ         $0x04, R12
 	VBROADCASTSS 4736(AX)(R11*4), Z14
 	VMOVAPS      Z9, Z15
 	VMOVAPS      Z9, Z16
-	PREFETCHT0   (R9)(R10*4)
-	VMOVUPS      (DI)(R10*4), Z17
+	PREFETCHT0   (R10)(R9*4)
+	VMOVUPS      (DI)(R9*4), Z17
 	MOVQ         $+0, R13
 	LEAQ         -64(BX), R14
 	CMPQ         R13, R14
-	JGE          done156
+	JGE          done157
 
-loop157:
-	PREFETCHT0   (R9)(R13*4)
+loop158:
+	PREFETCHT0   (R10)(R13*4)
 	VMOVUPS      (DI)(R13*4), Z18
-	PREFETCHT0   64(R9)(R13*4)
+	PREFETCHT0   64(R10)(R13*4)
 	VMOVUPS      64(DI)(R13*4), Z19
-	PREFETCHT0   128(R9)(R13*4)
+	PREFETCHT0   128(R10)(R13*4)
 	VMOVUPS      128(DI)(R13*4), Z20
-	PREFETCHT0   192(R9)(R13*4)
+	PREFETCHT0   192(R10)(R13*4)
 	VMOVUPS      192(DI)(R13*4), Z21
 	VSUBPS       Z14, Z18, Z18
 	VSUBPS       Z14, Z19, Z19
@@ -7278,15 +7303,15 @@ loop157:
 	VMOVAPS      Z18, Z15
 	LEAQ         64(R13), R13
 	CMPQ         R13, R14
-	JLT          loop157
+	JLT          loop158
 
-done156:
+done157:
 	LEAQ -16(BX), R14
 	CMPQ R13, R14
-	JGE  done158
+	JGE  done159
 
-loop159:
-	PREFETCHT0   (R9)(R13*4)
+loop160:
+	PREFETCHT0   (R10)(R13*4)
 	VMOVUPS      (DI)(R13*4), Z16
 	VSUBPS       Z14, Z16, Z16
 	VMAXPS       Z16, Z3, Z16
@@ -7306,9 +7331,9 @@ loop159:
 	VADDPS       Z16, Z15, Z15
 	LEAQ         16(R13), R13
 	CMPQ         R13, R14
-	JLT          loop159
+	JLT          loop160
 
-done158:
+done159:
 	VSUBPS       Z14, Z17, Z14
 	VMAXPS       Z14, Z3, Z14
 	VMOVAPS      Z4, Z16
@@ -7323,20 +7348,20 @@ done158:
 	VFMADD213PS  Z1, Z17, Z14
 	VPSLLD       $0x17, Z16, Z16
 	VMULPS       Z16, Z14, Z14
-	VMOVUPS      Z14, (R8)(R10*4)
+	VMOVUPS      Z14, (R8)(R9*4)
 	VPBLENDMD    Z14, Z9, K1, Z14
 	VADDPS       Z14, Z15, Z15
 	VMOVUPS      Z15, 3584(AX)(R12*4)
 	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R9)(BX*4), R9
+	LEAQ         (R10)(BX*4), R10
 	LEAQ         (R8)(BX*4), R8
 	LEAQ         1(R11), R11
 	CMPQ         R11, SI
-	JLT          loop155
+	JLT          loop156
 
-done154:
-done150:
-done138:
+done155:
+done151:
+done139:
 	VMOVUPS    3584(AX), Z14
 	VMOVUPS    3648(AX), Z15
 	VSHUFPS    $0x88, Z15, Z14, Z16
@@ -7411,40 +7436,40 @@ done71:
 	LEAQ    (DI)(R8*4), DI
 	VMOVUPS Z9, 10432(AX)
 	CMPQ    BX, $+44
-	JGT     done161
+	JGT     done162
 	MOVQ    DI, R8
 	CMPQ    SI, $+16
-	JGE     done162
+	JGE     done163
 	MOVQ    SI, R8
 	IMULQ   BX, R8
 	MOVQ    $+0, R9
 	CMPQ    R9, BX
-	JGE     done163
+	JGE     done164
 
-loop164:
+loop165:
 	MOVQ    R9, R10
 	SHLQ    $0x04, R10
 	VMOVUPS Z9, 10496(AX)(R10*4)
 	LEAQ    1(R9), R9
 	CMPQ    R9, BX
-	JLT     loop164
+	JLT     loop165
 
-done163:
+done164:
 	MOVQ $+0, R9
 	LEAQ -16(R8), R10
 	CMPQ R9, R10
-	JGT  done165
+	JGT  done166
 
-loop166:
+loop167:
 	VMOVUPS (DI)(R9*4), Z14
 	VMOVUPS Z14, 10496(AX)(R9*4)
 	LEAQ    16(R9), R9
 	CMPQ    R9, R10
-	JLE     loop166
+	JLE     loop167
 
-done165:
+done166:
 	CMPQ        R9, R8
-	JGE         done167
+	JGE         done168
 	SUBQ        R9, R8
 	MOVQ        $-1, R10
 	BZHIQ       R8, R10, R8
@@ -7452,18 +7477,18 @@ done165:
 	VMOVDQU32.Z (DI)(R9*4), K1, Z14
 	VMOVDQU32   Z14, K1, 10496(AX)(R9*4)
 
-done167:
+done168:
 	LEAQ 10496(AX), R8
 
-done162:
+done163:
 	VMOVAPS Z10, Z14
 	MOVQ    BX, R9
 	SHLQ    $0x02, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, BX
-	JGE     done168
+	JGE     done169
 
-loop169:
+loop170:
 	LEAQ         -4(BX), R11
 	CMPQ         R10, R11
 	CMOVQLT      R10, R11
@@ -7533,13 +7558,27 @@ loop169:
 	VMAXPS       Z15, Z14, Z14
 	LEAQ         4(R10), R10
 	CMPQ         R10, BX
-	JLT          loop169
+	JLT          loop170
 
-done168:
+done169:
 	VMOVUPS Z14, 10432(AX)
 	MOVQ    SI, R8
 	IMULQ   BX, R8
-	LEAQ    3072(DI)(R8*4), DI
+	LEAQ    768(R8), R9
+	MOVQ    logits_cap+64(FP), R10
+	MOVQ    logits_base+48(FP), R11
+	LEAQ    (R11)(R10*4), R10
+	SUBQ    DI, R10
+	SHRQ    $0x02, R10
+	SUBQ    R8, R10
+	CMPQ    R10, R9
+	CMOVQLT R10, R9
+	LEAQ    (DI)(R9*4), DI
+	CMPQ    SI, $+16
+	JGE     done171
+	LEAQ    13312(AX), DI
+
+done171:
 	VMOVAPS Z9, Z15
 	VMOVAPS Z9, Z16
 	VMOVAPS Z9, Z17
@@ -7549,9 +7588,9 @@ done168:
 	SHLQ    $0x04, R9
 	LEAQ    -64(R9), R10
 	CMPQ    R8, R10
-	JGT     done170
+	JGT     done172
 
-loop171:
+loop173:
 	PREFETCHT0   (DI)(R8*4)
 	VMOVUPS      13312(AX)(R8*4), Z19
 	PREFETCHT0   64(DI)(R8*4)
@@ -7618,14 +7657,14 @@ loop171:
 	VFMADD231PS  Z26, Z22, Z18
 	LEAQ         64(R8), R8
 	CMPQ         R8, R10
-	JLE          loop171
+	JLE          loop173
 
-done170:
+done172:
 	LEAQ -16(R9), R9
 	CMPQ R8, R9
-	JGT  done172
+	JGT  done174
 
-loop173:
+loop175:
 	PREFETCHT0   (DI)(R8*4)
 	VMOVUPS      13312(AX)(R8*4), Z19
 	VSUBPS       Z14, Z19, Z19
@@ -7644,33 +7683,33 @@ loop173:
 	VFMADD231PS  Z20, Z19, Z15
 	LEAQ         16(R8), R8
 	CMPQ         R8, R9
-	JLE          loop173
+	JLE          loop175
 
-done172:
+done174:
 	VADDPS Z16, Z15, Z14
 	VADDPS Z18, Z17, Z15
 	VADDPS Z15, Z14, Z14
-	JMP    done160
+	JMP    done161
 
-done161:
+done162:
 	LEAQ    15(BX), R8
 	SHRQ    $0x04, R8
 	MOVQ    $+7, R9
 	CMPQ    R8, $+7
 	CMOVQLT R8, R9
 	CMPQ    R9, $+5
-	JGT     done175
-	CMPQ    R9, $+4
 	JGT     done177
-	CMPQ    R9, $+3
+	CMPQ    R9, $+4
 	JGT     done179
+	CMPQ    R9, $+3
+	JGT     done181
 	LEAQ    -16(BX), R8
 	MOVQ    DI, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, SI
-	JGE     done180
+	JGE     done182
 
-loop181:
+loop183:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVUPS (R9)(R8*4), Z14
@@ -7682,19 +7721,19 @@ loop181:
 	LEAQ    (R9)(BX*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, SI
-	JLT     loop181
+	JLT     loop183
 
-done180:
-	JMP done178
+done182:
+	JMP done180
 
-done179:
+done181:
 	LEAQ -16(BX), R8
 	MOVQ DI, R9
 	MOVQ $+0, R10
 	CMPQ R10, SI
-	JGE  done182
+	JGE  done184
 
-loop183:
+loop185:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVUPS (R9)(R8*4), Z15
@@ -7708,20 +7747,20 @@ loop183:
 	LEAQ    (R9)(BX*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, SI
-	JLT     loop183
+	JLT     loop185
 
-done182:
-done178:
-	JMP done176
+done184:
+done180:
+	JMP done178
 
-done177:
+done179:
 	LEAQ -16(BX), R8
 	MOVQ DI, R9
 	MOVQ $+0, R10
 	CMPQ R10, SI
-	JGE  done184
+	JGE  done186
 
-loop185:
+loop187:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVUPS (R9)(R8*4), Z15
@@ -7737,22 +7776,22 @@ loop185:
 	LEAQ    (R9)(BX*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, SI
-	JLT     loop185
+	JLT     loop187
 
-done184:
-done176:
-	JMP done174
+done186:
+done178:
+	JMP done176
 
-done175:
+done177:
 	CMPQ R9, $+6
-	JGT  done187
+	JGT  done189
 	LEAQ -16(BX), R8
 	MOVQ DI, R9
 	MOVQ $+0, R10
 	CMPQ R10, SI
-	JGE  done188
+	JGE  done190
 
-loop189:
+loop191:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVUPS (R9)(R8*4), Z15
@@ -7770,19 +7809,19 @@ loop189:
 	LEAQ    (R9)(BX*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, SI
-	JLT     loop189
+	JLT     loop191
 
-done188:
-	JMP done186
+done190:
+	JMP done188
 
-done187:
+done189:
 	LEAQ -16(BX), R8
 	MOVQ DI, R9
 	MOVQ $+0, R10
 	CMPQ R10, SI
-	JGE  done190
+	JGE  done192
 
-loop191:
+loop193:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVAPS Z10, Z14
@@ -7790,9 +7829,9 @@ loop191:
 	MOVQ    $+0, R12
 	LEAQ    -64(BX), R13
 	CMPQ    R12, R13
-	JGE     done192
+	JGE     done194
 
-loop193:
+loop195:
 	VMOVUPS (R9)(R12*4), Z16
 	VMOVUPS 64(R9)(R12*4), Z17
 	VMOVUPS 128(R9)(R12*4), Z18
@@ -7803,31 +7842,31 @@ loop193:
 	VMAXPS  Z16, Z14, Z14
 	LEAQ    64(R12), R12
 	CMPQ    R12, R13
-	JLT     loop193
+	JLT     loop195
 
-done192:
+done194:
 	LEAQ -16(BX), R13
 	CMPQ R12, R13
-	JGE  done194
+	JGE  done196
 
-loop195:
+loop197:
 	VMOVUPS (R9)(R12*4), Z16
 	VMAXPS  Z16, Z14, Z14
 	LEAQ    16(R12), R12
 	CMPQ    R12, R13
-	JLT     loop195
+	JLT     loop197
 
-done194:
+done196:
 	VMAXPS  Z15, Z14, Z14
 	VMOVUPS Z14, 3584(AX)(R11*4)
 	LEAQ    (R9)(BX*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, SI
-	JLT     loop191
+	JLT     loop193
 
-done190:
-done186:
-done174:
+done192:
+done188:
+done176:
 	VMOVUPS    3584(AX), Z14
 	VMOVUPS    3648(AX), Z15
 	VSHUFPS    $0x88, Z15, Z14, Z16
@@ -7892,18 +7931,27 @@ done174:
 	VMOVUPS    Z14, 10432(AX)
 	MOVQ       SI, R8
 	IMULQ      BX, R8
-	LEAQ       15(BX), R9
-	SHRQ       $0x04, R9
+	LEAQ       768(R8), R9
+	MOVQ       logits_cap+64(FP), R10
+	MOVQ       logits_base+48(FP), R11
+	LEAQ       (R11)(R10*4), R10
+	SUBQ       DI, R10
+	SHRQ       $0x02, R10
+	SUBQ       R8, R10
+	CMPQ       R10, R9
+	CMOVQLT    R10, R9
+	LEAQ       15(BX), R8
+	SHRQ       $0x04, R8
 	MOVQ       $+7, R10
-	CMPQ       R9, $+7
-	CMOVQLT    R9, R10
+	CMPQ       R8, $+7
+	CMOVQLT    R8, R10
 	CMPQ       R10, $+5
-	JGT        done197
-	CMPQ       R10, $+4
 	JGT        done199
-	CMPQ       R10, $+3
+	CMPQ       R10, $+4
 	JGT        done201
-	LEAQ       -16(BX), R9
+	CMPQ       R10, $+3
+	JGT        done203
+	LEAQ       -16(BX), R8
 	MOVQ       $+0, R10
 	SUBQ       BX, R10
 	ANDQ       $+15, R10
@@ -7911,20 +7959,20 @@ done174:
 	BZHIQ      R10, R11, R10
 	KMOVQ      R10, K1
 	KNOTQ      K1, K1
-	LEAQ       3072(DI)(R8*4), R8
+	LEAQ       (DI)(R9*4), R9
 	MOVQ       $+0, R10
 	CMPQ       R10, SI
-	JGE        done202
+	JGE        done204
 
-loop203:
+loop205:
 	MOVQ         R10, R11
 	SHLQ         $0x04, R11
 	VBROADCASTSS 10432(AX)(R10*4), Z14
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (DI)(R9*4), Z15
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (DI)(R8*4), Z15
+	PREFETCHT0   (R9)
 	VMOVUPS      (DI), Z16
-	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R9)
 	VMOVUPS      64(DI), Z17
 	VSUBPS       Z14, Z16, Z16
 	VSUBPS       Z14, Z17, Z17
@@ -7971,16 +8019,16 @@ loop203:
 	VFMADD231PS  Z19, Z16, Z14
 	VMOVUPS      Z14, 3584(AX)(R11*4)
 	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop203
+	JLT          loop205
 
-done202:
-	JMP done200
+done204:
+	JMP done202
 
-done201:
-	LEAQ  -16(BX), R9
+done203:
+	LEAQ  -16(BX), R8
 	MOVQ  $+0, R10
 	SUBQ  BX, R10
 	ANDQ  $+15, R10
@@ -7988,22 +8036,22 @@ done201:
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  3072(DI)(R8*4), R8
+	LEAQ  (DI)(R9*4), R9
 	MOVQ  $+0, R10
 	CMPQ  R10, SI
-	JGE   done204
+	JGE   done206
 
-loop205:
+loop207:
 	MOVQ         R10, R11
 	SHLQ         $0x04, R11
 	VBROADCASTSS 10432(AX)(R10*4), Z14
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (DI)(R9*4), Z15
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (DI)(R8*4), Z15
+	PREFETCHT0   (R9)
 	VMOVUPS      (DI), Z16
-	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R9)
 	VMOVUPS      64(DI), Z17
-	PREFETCHT0   128(R8)
+	PREFETCHT0   128(R9)
 	VMOVUPS      128(DI), Z18
 	VSUBPS       Z14, Z16, Z16
 	VSUBPS       Z14, Z17, Z17
@@ -8064,17 +8112,17 @@ loop205:
 	VFMADD231PS  Z15, Z14, Z16
 	VMOVUPS      Z16, 3584(AX)(R11*4)
 	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop205
+	JLT          loop207
 
-done204:
-done200:
-	JMP done198
+done206:
+done202:
+	JMP done200
 
-done199:
-	LEAQ  -16(BX), R9
+done201:
+	LEAQ  -16(BX), R8
 	MOVQ  $+0, R10
 	SUBQ  BX, R10
 	ANDQ  $+15, R10
@@ -8082,24 +8130,24 @@ done199:
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  3072(DI)(R8*4), R8
+	LEAQ  (DI)(R9*4), R9
 	MOVQ  $+0, R10
 	CMPQ  R10, SI
-	JGE   done206
+	JGE   done208
 
-loop207:
+loop209:
 	MOVQ         R10, R11
 	SHLQ         $0x04, R11
 	VBROADCASTSS 10432(AX)(R10*4), Z14
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (DI)(R9*4), Z15
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (DI)(R8*4), Z15
+	PREFETCHT0   (R9)
 	VMOVUPS      (DI), Z16
-	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R9)
 	VMOVUPS      64(DI), Z17
-	PREFETCHT0   128(R8)
+	PREFETCHT0   128(R9)
 	VMOVUPS      128(DI), Z18
-	PREFETCHT0   192(R8)
+	PREFETCHT0   192(R9)
 	VMOVUPS      192(DI), Z19
 	VSUBPS       Z14, Z16, Z16
 	VSUBPS       Z14, Z17, Z17
@@ -8174,19 +8222,19 @@ loop207:
 	VFMADD231PS  Z18, Z15, Z16
 	VMOVUPS      Z16, 3584(AX)(R11*4)
 	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop207
+	JLT          loop209
 
-done206:
-done198:
-	JMP done196
+done208:
+done200:
+	JMP done198
 
-done197:
+done199:
 	CMPQ  R10, $+6
-	JGT   done209
-	LEAQ  -16(BX), R9
+	JGT   done211
+	LEAQ  -16(BX), R8
 	MOVQ  $+0, R10
 	SUBQ  BX, R10
 	ANDQ  $+15, R10
@@ -8194,26 +8242,26 @@ done197:
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  3072(DI)(R8*4), R8
+	LEAQ  (DI)(R9*4), R9
 	MOVQ  $+0, R10
 	CMPQ  R10, SI
-	JGE   done210
+	JGE   done212
 
-loop211:
+loop213:
 	MOVQ         R10, R11
 	SHLQ         $0x04, R11
 	VBROADCASTSS 10432(AX)(R10*4), Z14
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (DI)(R9*4), Z15
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (DI)(R8*4), Z15
+	PREFETCHT0   (R9)
 	VMOVUPS      (DI), Z16
-	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R9)
 	VMOVUPS      64(DI), Z17
-	PREFETCHT0   128(R8)
+	PREFETCHT0   128(R9)
 	VMOVUPS      128(DI), Z18
-	PREFETCHT0   192(R8)
+	PREFETCHT0   192(R9)
 	VMOVUPS      192(DI), Z19
-	PREFETCHT0   256(R8)
+	PREFETCHT0   256(R9)
 	VMOVUPS      256(DI), Z20
 	VSUBPS       Z14, Z16, Z16
 	VSUBPS       Z14, Z17, Z17
@@ -8302,16 +8350,16 @@ loop211:
 	VFMADD231PS  Z20, Z17, Z16
 	VMOVUPS      Z16, 3584(AX)(R11*4)
 	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop211
+	JLT          loop213
 
-done210:
-	JMP done208
+done212:
+	JMP done210
 
-done209:
-	LEAQ  -16(BX), R9
+done211:
+	LEAQ  -16(BX), R8
 	MOVQ  $+0, R10
 	SUBQ  BX, R10
 	ANDQ  $+15, R10
@@ -8319,32 +8367,32 @@ done209:
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  3072(DI)(R8*4), R8
+	LEAQ  (DI)(R9*4), R9
 	MOVQ  $+0, R10
 	CMPQ  R10, SI
-	JGE   done212
+	JGE   done214
 
-loop213:
+loop215:
 	MOVQ         R10, R11
 	SHLQ         $0x04, R11
 	VBROADCASTSS 10432(AX)(R10*4), Z14
 	VMOVAPS      Z9, Z15
 	VMOVAPS      Z9, Z16
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (DI)(R9*4), Z17
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (DI)(R8*4), Z17
 	MOVQ         $+0, R12
 	LEAQ         -64(BX), R13
 	CMPQ         R12, R13
-	JGE          done214
+	JGE          done216
 
-loop215:
-	PREFETCHT0   (R8)(R12*4)
+loop217:
+	PREFETCHT0   (R9)(R12*4)
 	VMOVUPS      (DI)(R12*4), Z18
-	PREFETCHT0   64(R8)(R12*4)
+	PREFETCHT0   64(R9)(R12*4)
 	VMOVUPS      64(DI)(R12*4), Z19
-	PREFETCHT0   128(R8)(R12*4)
+	PREFETCHT0   128(R9)(R12*4)
 	VMOVUPS      128(DI)(R12*4), Z20
-	PREFETCHT0   192(R8)(R12*4)
+	PREFETCHT0   192(R9)(R12*4)
 	VMOVUPS      192(DI)(R12*4), Z21
 	VSUBPS       Z14, Z18, Z18
 	VSUBPS       Z14, Z19, Z19
@@ -8409,15 +8457,15 @@ loop215:
 	VMOVAPS      Z18, Z15
 	LEAQ         64(R12), R12
 	CMPQ         R12, R13
-	JLT          loop215
+	JLT          loop217
 
-done214:
+done216:
 	LEAQ -16(BX), R13
 	CMPQ R12, R13
-	JGE  done216
+	JGE  done218
 
-loop217:
-	PREFETCHT0   (R8)(R12*4)
+loop219:
+	PREFETCHT0   (R9)(R12*4)
 	VMOVUPS      (DI)(R12*4), Z16
 	VSUBPS       Z14, Z16, Z16
 	VMAXPS       Z16, Z3, Z16
@@ -8435,9 +8483,9 @@ loop217:
 	VFMADD231PS  Z18, Z16, Z15
 	LEAQ         16(R12), R12
 	CMPQ         R12, R13
-	JLT          loop217
+	JLT          loop219
 
-done216:
+done218:
 	VSUBPS       Z14, Z17, Z14
 	VMAXPS       Z14, Z3, Z14
 	VMOVAPS      Z4, Z16
@@ -8455,14 +8503,14 @@ done216:
 	VFMADD231PS  Z16, Z14, Z15
 	VMOVUPS      Z15, 3584(AX)(R11*4)
 	LEAQ         (DI)(BX*4), DI
-	LEAQ         (R8)(BX*4), R8
+	LEAQ         (R9)(BX*4), R9
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
-	JLT          loop213
+	JLT          loop215
 
-done212:
-done208:
-done196:
+done214:
+done210:
+done198:
 	VMOVUPS    3584(AX), Z14
 	VMOVUPS    3648(AX), Z15
 	VSHUFPS    $0x88, Z15, Z14, Z16
@@ -8525,7 +8573,7 @@ done196:
 	VSHUFI32X4 $0xdd, Z15, Z14, Z14
 	VADDPS     Z14, Z16, Z14
 
-done160:
+done161:
 	VMOVUPS 10432(AX), Z15
 	VMOVUPS Z15, 4672(AX)
 
@@ -8577,7 +8625,7 @@ done70:
 	VMOVAPS       Z1, Z17
 	MOVQ          weights_len+104(FP), DI
 	CMPQ          DI, $+0
-	JEQ           done218
+	JEQ           done220
 	MOVQ          weights_base+96(FP), DI
 	VPMAXSD       Z9, Z16, Z17
 	VMOVD         X17, R8
@@ -8644,7 +8692,7 @@ done70:
 	VPINSRD       $0x03, (DI)(R8*4), X19, X17
 	VINSERTI32X4  $0x03, X17, Z18, Z17
 
-done218:
+done220:
 	VPCMPD       $0x06, Z11, Z16, K2
 	MOVQ         terms_base+0(FP), DI
 	VMULPS       Z17, Z15, Z15
@@ -8656,7 +8704,7 @@ done218:
 	VDIVPS       Z14, Z15, Z14
 	MOVQ         grad_len+32(FP), DI
 	CMPQ         DI, $+0
-	JEQ          done219
+	JEQ          done221
 	VMOVUPS      Z14, 16128(AX)
 	VPBLENDMD    Z15, Z9, K2, Z14
 	VMOVUPS      Z14, 16192(AX)
@@ -8669,20 +8717,20 @@ done218:
 	CMPQ         R9, $+7
 	CMOVQLT      R9, R10
 	CMPQ         R10, $+4
-	JGT          done221
-	CMPQ         R10, $+2
 	JGT          done223
-	CMPQ         R10, $+1
+	CMPQ         R10, $+2
 	JGT          done225
+	CMPQ         R10, $+1
+	JGT          done227
 	MOVQ         $-1, R9
 	BZHIQ        BX, R9, R9
 	KMOVQ        R9, K1
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
-	JGE          done226
+	JGE          done228
 
-loop227:
+loop229:
 	VBROADCASTSS 16128(AX)(R8*4), Z14
 	MOVQ         labels_base+72(FP), R9
 	LEAQ         (CX)(R8*1), R10
@@ -8703,19 +8751,19 @@ loop227:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
-	JLT          loop227
+	JLT          loop229
 
-done226:
-	JMP done224
+done228:
+	JMP done226
 
-done225:
+done227:
 	LEAQ -16(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
 	CMPQ R8, SI
-	JGE  done228
+	JGE  done230
 
-loop229:
+loop231:
 	VBROADCASTSS 16128(AX)(R8*4), Z14
 	MOVQ         labels_base+72(FP), R10
 	LEAQ         (CX)(R8*1), R11
@@ -8740,22 +8788,22 @@ loop229:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
-	JLT          loop229
+	JLT          loop231
 
-done228:
-done224:
-	JMP done222
+done230:
+done226:
+	JMP done224
 
-done223:
+done225:
 	CMPQ R10, $+3
-	JGT  done231
+	JGT  done233
 	LEAQ -16(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
 	CMPQ R8, SI
-	JGE  done232
+	JGE  done234
 
-loop233:
+loop235:
 	VBROADCASTSS 16128(AX)(R8*4), Z14
 	MOVQ         labels_base+72(FP), R10
 	LEAQ         (CX)(R8*1), R11
@@ -8784,19 +8832,19 @@ loop233:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
-	JLT          loop233
+	JLT          loop235
 
-done232:
-	JMP done230
+done234:
+	JMP done232
 
-done231:
+done233:
 	LEAQ -16(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
 	CMPQ R8, SI
-	JGE  done234
+	JGE  done236
 
-loop235:
+loop237:
 	VBROADCASTSS 16128(AX)(R8*4), Z14
 	MOVQ         labels_base+72(FP), R10
 	LEAQ         (CX)(R8*1), R11
@@ -8829,25 +8877,25 @@ loop235:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
-	JLT          loop235
+	JLT          loop237
 
-done234:
-done230:
-done222:
-	JMP done220
+done236:
+done232:
+done224:
+	JMP done222
 
-done221:
+done223:
 	CMPQ R10, $+6
-	JGT  done237
-	CMPQ R10, $+5
 	JGT  done239
+	CMPQ R10, $+5
+	JGT  done241
 	LEAQ -16(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
 	CMPQ R8, SI
-	JGE  done240
+	JGE  done242
 
-loop241:
+loop243:
 	VBROADCASTSS 16128(AX)(R8*4), Z14
 	MOVQ         labels_base+72(FP), R10
 	LEAQ         (CX)(R8*1), R11
@@ -8884,19 +8932,19 @@ loop241:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
-	JLT          loop241
+	JLT          loop243
 
-done240:
-	JMP done238
+done242:
+	JMP done240
 
-done239:
+done241:
 	LEAQ -16(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
 	CMPQ R8, SI
-	JGE  done242
+	JGE  done244
 
-loop243:
+loop245:
 	VBROADCASTSS 16128(AX)(R8*4), Z14
 	MOVQ         labels_base+72(FP), R10
 	LEAQ         (CX)(R8*1), R11
@@ -8937,20 +8985,20 @@ loop243:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
-	JLT          loop243
+	JLT          loop245
 
-done242:
-done238:
-	JMP done236
+done244:
+done240:
+	JMP done238
 
-done237:
+done239:
 	LEAQ -16(BX), R9
 	LEAQ (DI)(R8*4), DI
 	MOVQ $+0, R8
 	CMPQ R8, SI
-	JGE  done244
+	JGE  done246
 
-loop245:
+loop247:
 	VBROADCASTSS 16128(AX)(R8*4), Z14
 	MOVQ         labels_base+72(FP), R10
 	LEAQ         (CX)(R8*1), R11
@@ -8961,9 +9009,9 @@ loop245:
 	MOVQ         $+0, R11
 	LEAQ         -64(BX), R12
 	CMPQ         R11, R12
-	JGE          done246
+	JGE          done248
 
-loop247:
+loop249:
 	VMOVUPS   (DI)(R11*4), Z16
 	VMOVUPS   64(DI)(R11*4), Z17
 	VMOVUPS   128(DI)(R11*4), Z18
@@ -8982,23 +9030,23 @@ loop247:
 	VMOVUPS   Z16, 192(DI)(R11*4)
 	LEAQ      64(R11), R11
 	CMPQ      R11, R12
-	JLT       loop247
+	JLT       loop249
 
-done246:
+done248:
 	LEAQ -16(BX), R12
 	CMPQ R11, R12
-	JGE  done248
+	JGE  done250
 
-loop249:
+loop251:
 	VMOVUPS   (DI)(R11*4), Z16
 	VMULPS    Z14, Z16, Z16
 	VPBLENDMD Z16, Z9, K1, Z16
 	VMOVUPS   Z16, (DI)(R11*4)
 	LEAQ      16(R11), R11
 	CMPQ      R11, R12
-	JLT       loop249
+	JLT       loop251
 
-done248:
+done250:
 	VMULPS       Z14, Z15, Z14
 	VPBLENDMD    Z14, Z9, K1, Z14
 	VMOVUPS      Z14, (DI)(R9*4)
@@ -9012,12 +9060,12 @@ done248:
 	LEAQ         (DI)(BX*4), DI
 	LEAQ         1(R8), R8
 	CMPQ         R8, SI
-	JLT          loop245
+	JLT          loop247
 
-done244:
-done236:
-done220:
-done219:
+done246:
+done238:
+done222:
+done221:
 	LEAQ  (CX)(SI*1), CX
 	MOVQ  SI, DI
 	IMULQ BX, DI
@@ -10792,22 +10840,31 @@ done36:
 	VMOVUPS    Z15, 1408(AX)
 	MOVQ       SI, R9
 	IMULQ      BX, R9
-	LEAQ       7(BX), R10
-	SHRQ       $0x03, R10
+	LEAQ       384(R9), R10
+	MOVQ       logits_cap+64(FP), R11
+	MOVQ       logits_base+48(FP), R12
+	LEAQ       (R12)(R11*8), R11
+	SUBQ       DI, R11
+	SHRQ       $0x03, R11
+	SUBQ       R9, R11
+	CMPQ       R11, R10
+	CMOVQLT    R11, R10
+	LEAQ       7(BX), R9
+	SHRQ       $0x03, R9
 	MOVQ       $+3, R11
-	CMPQ       R10, $+3
-	CMOVQLT    R10, R11
+	CMPQ       R9, $+3
+	CMOVQLT    R9, R11
 	CMPQ       R11, $+2
 	JGT        done51
 	CMPQ       R11, $+1
 	JGT        done53
-	MOVQ       $-1, R10
-	BZHIQ      BX, R10, R10
-	KMOVQ      R10, K1
-	MOVQ       $-1, R10
-	BZHIQ      BX, R10, R10
-	KMOVQ      R10, K2
-	LEAQ       3072(DI)(R9*8), R9
+	MOVQ       $-1, R9
+	BZHIQ      BX, R9, R9
+	KMOVQ      R9, K1
+	MOVQ       $-1, R9
+	BZHIQ      BX, R9, R9
+	KMOVQ      R9, K2
+	LEAQ       (DI)(R10*8), R9
 	MOVQ       $+0, R10
 	CMPQ       R10, SI
 	JGE        done54
@@ -10859,7 +10916,7 @@ done54:
 	JMP done52
 
 done53:
-	LEAQ  -8(BX), R10
+	LEAQ  -8(BX), R9
 	MOVQ  $+0, R11
 	SUBQ  BX, R11
 	ANDQ  $+7, R11
@@ -10867,7 +10924,7 @@ done53:
 	BZHIQ R11, R12, R11
 	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  3072(DI)(R9*8), R9
+	LEAQ  (DI)(R10*8), R10
 	MOVQ  $+0, R11
 	CMPQ  R11, SI
 	JGE   done56
@@ -10876,9 +10933,9 @@ loop57:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
 	VBROADCASTSD 1408(AX)(R11*8), Z15
-	PREFETCHT0   (R9)(R10*8)
-	VMOVUPS      (DI)(R10*8), Z16
-	PREFETCHT0   (R9)
+	PREFETCHT0   (R10)(R9*8)
+	VMOVUPS      (DI)(R9*8), Z16
+	PREFETCHT0   (R10)
 	VMOVUPS      (DI), Z17
 	VSUBPD       Z15, Z17, Z17
 	VSUBPD       Z15, Z16, Z15
@@ -10930,13 +10987,13 @@ loop57:
 	VMULPD       Z15, Z17, Z15
 	VMULPD       Z16, Z18, Z16
 	VMOVUPS      Z15, (R8)
-	VMOVUPS      Z16, (R8)(R10*8)
+	VMOVUPS      Z16, (R8)(R9*8)
 	VXORPS       X17, X17, X17
 	VPBLENDMQ    Z16, Z17, K1, Z16
 	VADDPD       Z16, Z15, Z15
 	VMOVUPS      Z15, 768(AX)(R12*8)
 	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R9)(BX*8), R9
+	LEAQ         (R10)(BX*8), R10
 	LEAQ         (R8)(BX*8), R8
 	LEAQ         1(R11), R11
 	CMPQ         R11, SI
@@ -10947,7 +11004,7 @@ done52:
 	JMP done50
 
 done51:
-	LEAQ  -8(BX), R10
+	LEAQ  -8(BX), R9
 	MOVQ  $+0, R11
 	SUBQ  BX, R11
 	ANDQ  $+7, R11
@@ -10955,7 +11012,7 @@ done51:
 	BZHIQ R11, R12, R11
 	KMOVQ R11, K1
 	KNOTQ K1, K1
-	LEAQ  3072(DI)(R9*8), R9
+	LEAQ  (DI)(R10*8), R10
 	MOVQ  $+0, R11
 	CMPQ  R11, SI
 	JGE   done58
@@ -10966,21 +11023,21 @@ loop59:
 	VBROADCASTSD 1408(AX)(R11*8), Z15
 	VXORPS       X16, X16, X16
 	VXORPS       X17, X17, X17
-	PREFETCHT0   (R9)(R10*8)
-	VMOVUPS      (DI)(R10*8), Z18
+	PREFETCHT0   (R10)(R9*8)
+	VMOVUPS      (DI)(R9*8), Z18
 	MOVQ         $+0, R13
 	LEAQ         -32(BX), R14
 	CMPQ         R13, R14
 	JGE          done60
 
 loop61:
-	PREFETCHT0   (R9)(R13*8)
+	PREFETCHT0   (R10)(R13*8)
 	VMOVUPS      (DI)(R13*8), Z19
-	PREFETCHT0   64(R9)(R13*8)
+	PREFETCHT0   64(R10)(R13*8)
 	VMOVUPS      64(DI)(R13*8), Z20
-	PREFETCHT0   128(R9)(R13*8)
+	PREFETCHT0   128(R10)(R13*8)
 	VMOVUPS      128(DI)(R13*8), Z21
-	PREFETCHT0   192(R9)(R13*8)
+	PREFETCHT0   192(R10)(R13*8)
 	VMOVUPS      192(DI)(R13*8), Z22
 	VSUBPD       Z15, Z19, Z19
 	VSUBPD       Z15, Z20, Z20
@@ -11099,7 +11156,7 @@ done60:
 	JGE  done62
 
 loop63:
-	PREFETCHT0   (R9)(R13*8)
+	PREFETCHT0   (R10)(R13*8)
 	VMOVUPS      (DI)(R13*8), Z17
 	VSUBPD       Z15, Z17, Z17
 	VMAXPD       Z17, Z13, Z17
@@ -11160,13 +11217,13 @@ done62:
 	VFMADD213PD  Z0, Z15, Z17
 	VPSLLQ       $0x34, Z19, Z15
 	VMULPD       Z15, Z17, Z15
-	VMOVUPS      Z15, (R8)(R10*8)
+	VMOVUPS      Z15, (R8)(R9*8)
 	VXORPS       X17, X17, X17
 	VPBLENDMQ    Z15, Z17, K1, Z15
 	VADDPD       Z15, Z16, Z16
 	VMOVUPS      Z16, 768(AX)(R12*8)
 	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R9)(BX*8), R9
+	LEAQ         (R10)(BX*8), R10
 	LEAQ         (R8)(BX*8), R8
 	LEAQ         1(R11), R11
 	CMPQ         R11, SI
@@ -11353,22 +11410,31 @@ done64:
 	VMOVUPS    Z15, 1472(AX)
 	MOVQ       SI, R8
 	IMULQ      BX, R8
-	LEAQ       7(BX), R9
-	SHRQ       $0x03, R9
+	LEAQ       384(R8), R9
+	MOVQ       logits_cap+64(FP), R10
+	MOVQ       logits_base+48(FP), R11
+	LEAQ       (R11)(R10*8), R10
+	SUBQ       DI, R10
+	SHRQ       $0x03, R10
+	SUBQ       R8, R10
+	CMPQ       R10, R9
+	CMOVQLT    R10, R9
+	LEAQ       7(BX), R8
+	SHRQ       $0x03, R8
 	MOVQ       $+3, R10
-	CMPQ       R9, $+3
-	CMOVQLT    R9, R10
+	CMPQ       R8, $+3
+	CMOVQLT    R8, R10
 	CMPQ       R10, $+2
 	JGT        done79
 	CMPQ       R10, $+1
 	JGT        done81
-	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       $-1, R9
-	BZHIQ      BX, R9, R9
-	KMOVQ      R9, K2
-	LEAQ       3072(DI)(R8*8), R8
+	MOVQ       $-1, R8
+	BZHIQ      BX, R8, R8
+	KMOVQ      R8, K1
+	MOVQ       $-1, R8
+	BZHIQ      BX, R8, R8
+	KMOVQ      R8, K2
+	LEAQ       (DI)(R9*8), R8
 	MOVQ       $+0, R9
 	CMPQ       R9, SI
 	JGE        done82
@@ -11419,7 +11485,7 @@ done82:
 	JMP done80
 
 done81:
-	LEAQ  -8(BX), R9
+	LEAQ  -8(BX), R8
 	MOVQ  $+0, R10
 	SUBQ  BX, R10
 	ANDQ  $+7, R10
@@ -11427,7 +11493,7 @@ done81:
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  3072(DI)(R8*8), R8
+	LEAQ  (DI)(R9*8), R9
 	MOVQ  $+0, R10
 	CMPQ  R10, SI
 	JGE   done84
@@ -11436,9 +11502,9 @@ loop85:
 	MOVQ         R10, R11
 	SHLQ         $0x03, R11
 	VBROADCASTSD 1472(AX)(R10*8), Z15
-	PREFETCHT0   (R8)(R9*8)
-	VMOVUPS      (DI)(R9*8), Z16
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*8)
+	VMOVUPS      (DI)(R8*8), Z16
+	PREFETCHT0   (R9)
 	VMOVUPS      (DI), Z17
 	VSUBPD       Z15, Z17, Z17
 	VSUBPD       Z15, Z16, Z15
@@ -11493,7 +11559,7 @@ loop85:
 	VFMADD231PD  Z16, Z18, Z15
 	VMOVUPS      Z15, 768(AX)(R11*8)
 	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(BX*8), R8
+	LEAQ         (R9)(BX*8), R9
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
 	JLT          loop85
@@ -11503,7 +11569,7 @@ done80:
 	JMP done78
 
 done79:
-	LEAQ  -8(BX), R9
+	LEAQ  -8(BX), R8
 	MOVQ  $+0, R10
 	SUBQ  BX, R10
 	ANDQ  $+7, R10
@@ -11511,7 +11577,7 @@ done79:
 	BZHIQ R10, R11, R10
 	KMOVQ R10, K1
 	KNOTQ K1, K1
-	LEAQ  3072(DI)(R8*8), R8
+	LEAQ  (DI)(R9*8), R9
 	MOVQ  $+0, R10
 	CMPQ  R10, SI
 	JGE   done86
@@ -11522,21 +11588,21 @@ loop87:
 	VBROADCASTSD 1472(AX)(R10*8), Z15
 	VXORPS       X16, X16, X16
 	VXORPS       X17, X17, X17
-	PREFETCHT0   (R8)(R9*8)
-	VMOVUPS      (DI)(R9*8), Z18
+	PREFETCHT0   (R9)(R8*8)
+	VMOVUPS      (DI)(R8*8), Z18
 	MOVQ         $+0, R12
 	LEAQ         -32(BX), R13
 	CMPQ         R12, R13
 	JGE          done88
 
 loop89:
-	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   (R9)(R12*8)
 	VMOVUPS      (DI)(R12*8), Z19
-	PREFETCHT0   64(R8)(R12*8)
+	PREFETCHT0   64(R9)(R12*8)
 	VMOVUPS      64(DI)(R12*8), Z20
-	PREFETCHT0   128(R8)(R12*8)
+	PREFETCHT0   128(R9)(R12*8)
 	VMOVUPS      128(DI)(R12*8), Z21
-	PREFETCHT0   192(R8)(R12*8)
+	PREFETCHT0   192(R9)(R12*8)
 	VMOVUPS      192(DI)(R12*8), Z22
 	VSUBPD       Z15, Z19, Z19
 	VSUBPD       Z15, Z20, Z20
@@ -11648,7 +11714,7 @@ done88:
 	JGE  done90
 
 loop91:
-	PREFETCHT0   (R8)(R12*8)
+	PREFETCHT0   (R9)(R12*8)
 	VMOVUPS      (DI)(R12*8), Z17
 	VSUBPD       Z15, Z17, Z17
 	VMAXPD       Z17, Z13, Z17
@@ -11711,7 +11777,7 @@ done90:
 	VFMADD231PD  Z15, Z17, Z16
 	VMOVUPS      Z16, 768(AX)(R11*8)
 	LEAQ         (DI)(BX*8), DI
-	LEAQ         (R8)(BX*8), R8
+	LEAQ         (R9)(BX*8), R9
 	LEAQ         1(R10), R10
 	CMPQ         R10, SI
 	JLT          loop87

@@ -7102,28 +7102,43 @@ loop309:
 done308:
 	FMOVQ F13, 992(R0)
 	MUL   R3, R4, R7
+	ADD   $768, R7, R8
+	MOVD  logits_cap+64(FP), R9
+	MOVD  logits_base+48(FP), R10
+	ADD   R9<<2, R10, R9
+	SUB   R5, R9, R9
+	LSR   $2, R9, R9
+	SUB   R7, R9, R7
+	CMP   R8, R7
+	CSEL  LT, R7, R8, R7
 	ADD   R7<<2, R5, R7
-	ADD   $3072, R7, R7
+	MOVD  R6, R8
+	CMP   $4, R4
+	BGE   done310
+	ADD   $1712, R0, R7
+	ADD   $1712, R0, R8
+
+done310:
 	VMOV  V9.B16, V14.B16
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
 	VMOV  V9.B16, V17.B16
-	MOVD  $0, R8
-	LSL   $2, R3, R9
-	SUB   $16, R9, R10
-	CMP   R10, R8
-	BGT   done310
+	MOVD  $0, R9
+	LSL   $2, R3, R10
+	SUB   $16, R10, R11
+	CMP   R11, R9
+	BGT   done311
 
-loop311:
-	ADD   R8<<2, R7, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R6, R11
-	PRFM  (R11), PLDL1KEEP
-	ADD   R8<<2, R0, R11
-	FMOVQ 1712(R11), F18
-	FMOVQ 1728(R11), F19
-	FMOVQ 1744(R11), F20
-	FMOVQ 1760(R11), F21
+loop312:
+	ADD   R9<<2, R7, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R9<<2, R8, R12
+	PRFM  (R12), PLDL1KEEP
+	ADD   R9<<2, R0, R12
+	FMOVQ 1712(R12), F18
+	FMOVQ 1728(R12), F19
+	FMOVQ 1744(R12), F20
+	FMOVQ 1760(R12), F21
 	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
 	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
 	WORD  $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
@@ -7196,22 +7211,22 @@ loop311:
 	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
 	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
 	WORD  $0x4e38cf51 // fmla v17.4s, v26.4s, v24.4s
-	ADD   $16, R8, R8
-	CMP   R10, R8
-	BLE   loop311
+	ADD   $16, R9, R9
+	CMP   R11, R9
+	BLE   loop312
 
-done310:
-	SUB   $4, R9, R9
-	CMP   R9, R8
-	BGT   done312
+done311:
+	SUB   $4, R10, R10
+	CMP   R10, R9
+	BGT   done313
 
-loop313:
-	ADD   R8<<2, R7, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R8<<2, R6, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R8<<2, R0, R10
-	FMOVQ 1712(R10), F18
+loop314:
+	ADD   R9<<2, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R9<<2, R8, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R9<<2, R0, R11
+	FMOVQ 1712(R11), F18
 	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
 	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
 	VMOV  V4.B16, V19.B16
@@ -7230,11 +7245,11 @@ loop313:
 	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
 	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
 	WORD  $0x4e33ce4e // fmla v14.4s, v18.4s, v19.4s
-	ADD   $4, R8, R8
-	CMP   R9, R8
-	BLE   loop313
+	ADD   $4, R9, R9
+	CMP   R10, R9
+	BLE   loop314
 
-done312:
+done313:
 	WORD  $0x4e2fd5cd // fadd v13.4s, v14.4s, v15.4s
 	WORD  $0x4e31d60e // fadd v14.4s, v16.4s, v17.4s
 	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
@@ -7244,17 +7259,17 @@ done312:
 	CMP   $7, R7
 	CSEL  LT, R7, R8, R7
 	CMP   $4, R7
-	BGT   done315
+	BGT   done316
 	CMP   $3, R7
-	BGT   done317
+	BGT   done318
 	CMP   $2, R7
-	BGT   done319
+	BGT   done320
 	SUB   $4, R3, R7
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done320
+	BGE   done321
 
-loop321:
+loop322:
 	ADD   R8<<2, R0, R9
 	ADD   $992, R9, R9
 	VLD1R (R9), [V14.S4]
@@ -7304,18 +7319,18 @@ loop321:
 	ADD   R3<<2, R5, R5
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop321
+	BLT   loop322
+
+done321:
+	JMP   done319
 
 done320:
-	JMP   done318
-
-done319:
 	SUB   $4, R3, R7
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done322
+	BGE   done323
 
-loop323:
+loop324:
 	ADD   R8<<2, R0, R9
 	ADD   $992, R9, R9
 	VLD1R (R9), [V14.S4]
@@ -7385,20 +7400,20 @@ loop323:
 	ADD   R3<<2, R5, R5
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop323
+	BLT   loop324
 
-done322:
+done323:
+
+done319:
+	JMP   done317
 
 done318:
-	JMP   done316
-
-done317:
 	SUB   $4, R3, R7
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done324
+	BGE   done325
 
-loop325:
+loop326:
 	ADD   R8<<2, R0, R9
 	ADD   $992, R9, R9
 	VLD1R (R9), [V14.S4]
@@ -7488,24 +7503,24 @@ loop325:
 	ADD   R3<<2, R5, R5
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop325
+	BLT   loop326
 
-done324:
+done325:
+
+done317:
+	JMP   done315
 
 done316:
-	JMP   done314
-
-done315:
 	CMP   $6, R7
-	BGT   done327
+	BGT   done328
 	CMP   $5, R7
-	BGT   done329
+	BGT   done330
 	SUB   $4, R3, R7
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done330
+	BGE   done331
 
-loop331:
+loop332:
 	ADD   R8<<2, R0, R9
 	ADD   $992, R9, R9
 	VLD1R (R9), [V14.S4]
@@ -7615,18 +7630,18 @@ loop331:
 	ADD   R3<<2, R5, R5
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop331
+	BLT   loop332
+
+done331:
+	JMP   done329
 
 done330:
-	JMP   done328
-
-done329:
 	SUB   $4, R3, R7
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done332
+	BGE   done333
 
-loop333:
+loop334:
 	ADD   R8<<2, R0, R9
 	ADD   $992, R9, R9
 	VLD1R (R9), [V14.S4]
@@ -7756,20 +7771,20 @@ loop333:
 	ADD   R3<<2, R5, R5
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop333
+	BLT   loop334
 
-done332:
+done333:
+
+done329:
+	JMP   done327
 
 done328:
-	JMP   done326
-
-done327:
 	SUB   $4, R3, R7
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done334
+	BGE   done335
 
-loop335:
+loop336:
 	ADD   R8<<2, R0, R9
 	ADD   $992, R9, R9
 	VLD1R (R9), [V14.S4]
@@ -7778,9 +7793,9 @@ loop335:
 	MOVD  $0, R9
 	SUB   $16, R3, R10
 	CMP   R10, R9
-	BGE   done336
+	BGE   done337
 
-loop337:
+loop338:
 	ADD   R9<<2, R5, R11
 	FMOVQ 0(R11), F16
 	FMOVQ 16(R11), F17
@@ -7865,14 +7880,14 @@ loop337:
 	FMOVQ F19, 48(R11)
 	ADD   $16, R9, R9
 	CMP   R10, R9
-	BLT   loop337
+	BLT   loop338
 
-done336:
+done337:
 	SUB   $4, R3, R10
 	CMP   R10, R9
-	BGE   done338
+	BGE   done339
 
-loop339:
+loop340:
 	ADD   R9<<2, R5, R11
 	FMOVQ 0(R11), F16
 	WORD  $0x4eaed610 // fsub v16.4s, v16.4s, v14.4s
@@ -7897,9 +7912,9 @@ loop339:
 	FMOVQ F16, 0(R11)
 	ADD   $4, R9, R9
 	CMP   R10, R9
-	BLT   loop339
+	BLT   loop340
 
-done338:
+done339:
 	WORD  $0x4eaed5ee // fsub v14.4s, v15.4s, v14.4s
 	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
 	VMOV  V4.B16, V15.B16
@@ -7924,13 +7939,13 @@ done338:
 	ADD   R3<<2, R5, R5
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop335
+	BLT   loop336
 
-done334:
+done335:
 
-done326:
+done327:
 
-done314:
+done315:
 	JMP   done296
 
 done297:
@@ -7941,9 +7956,9 @@ done297:
 	MOVD  R5, R8
 	MOVD  $0, R9
 	CMP   R4, R9
-	BGE   done340
+	BGE   done341
 
-loop341:
+loop342:
 	LSL   $2, R9, R10
 	VMOV  V12.B16, V13.B16
 	ADD   R7<<2, R8, R11
@@ -7951,9 +7966,9 @@ loop341:
 	MOVD  $0, R11
 	SUB   $16, R3, R12
 	CMP   R12, R11
-	BGE   done342
+	BGE   done343
 
-loop343:
+loop344:
 	ADD   R11<<2, R8, R13
 	FMOVQ 0(R13), F15
 	FMOVQ 16(R13), F16
@@ -7965,31 +7980,31 @@ loop343:
 	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $16, R11, R11
 	CMP   R12, R11
-	BLT   loop343
+	BLT   loop344
 
-done342:
+done343:
 	SUB   $4, R3, R12
 	CMP   R12, R11
-	BGE   done344
+	BGE   done345
 
-loop345:
+loop346:
 	ADD   R11<<2, R8, R13
 	FMOVQ 0(R13), F15
 	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $4, R11, R11
 	CMP   R12, R11
-	BLT   loop345
+	BLT   loop346
 
-done344:
+done345:
 	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
 	ADD   R10<<2, R0, R10
 	FMOVQ F13, 896(R10)
 	ADD   R3<<2, R8, R8
 	ADD   $1, R9, R9
 	CMP   R4, R9
-	BLT   loop341
+	BLT   loop342
 
-done340:
+done341:
 	FMOVQ 896(R0), F13
 	FMOVQ 912(R0), F14
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
@@ -8005,6 +8020,15 @@ done340:
 	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
 	FMOVQ F13, 992(R0)
 	MUL   R3, R4, R7
+	ADD   $768, R7, R8
+	MOVD  logits_cap+64(FP), R9
+	MOVD  logits_base+48(FP), R10
+	ADD   R9<<2, R10, R9
+	SUB   R5, R9, R9
+	LSR   $2, R9, R9
+	SUB   R7, R9, R7
+	CMP   R8, R7
+	CSEL  LT, R7, R8, R7
 	ADD   $3, R3, R8
 	LSR   $2, R8, R8
 	CMP   $7, R8
@@ -8016,12 +8040,11 @@ done340:
 	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R7<<2, R5, R7
-	ADD   $3072, R7, R7
 	MOVD  $0, R9
 	CMP   R4, R9
-	BGE   done346
+	BGE   done347
 
-loop347:
+loop348:
 	LSL   $2, R9, R10
 	ADD   R9<<2, R0, R11
 	ADD   $992, R11, R11
@@ -8035,9 +8058,9 @@ loop347:
 	MOVD  $0, R11
 	SUB   $16, R3, R12
 	CMP   R12, R11
-	BGE   done348
+	BGE   done349
 
-loop349:
+loop350:
 	ADD   R11<<2, R7, R13
 	PRFM  (R13), PLDL1KEEP
 	ADD   R11<<2, R5, R13
@@ -8132,14 +8155,14 @@ loop349:
 	VMOV  V18.B16, V15.B16
 	ADD   $16, R11, R11
 	CMP   R12, R11
-	BLT   loop349
+	BLT   loop350
 
-done348:
+done349:
 	SUB   $4, R3, R12
 	CMP   R12, R11
-	BGE   done350
+	BGE   done351
 
-loop351:
+loop352:
 	ADD   R11<<2, R7, R13
 	PRFM  (R13), PLDL1KEEP
 	ADD   R11<<2, R5, R13
@@ -8167,9 +8190,9 @@ loop351:
 	WORD  $0x4e30d5ef // fadd v15.4s, v15.4s, v16.4s
 	ADD   $4, R11, R11
 	CMP   R12, R11
-	BLT   loop351
+	BLT   loop352
 
-done350:
+done351:
 	WORD  $0x4eaed62e // fsub v14.4s, v17.4s, v14.4s
 	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
 	VMOV  V4.B16, V16.B16
@@ -8199,9 +8222,9 @@ done350:
 	ADD   R3<<2, R6, R6
 	ADD   $1, R9, R9
 	CMP   R4, R9
-	BLT   loop347
+	BLT   loop348
 
-done346:
+done347:
 	FMOVQ 896(R0), F13
 	FMOVQ 912(R0), F14
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
@@ -8227,85 +8250,85 @@ done295:
 	ADD   R6<<2, R5, R5
 	FMOVQ F9, 2416(R0)
 	CMP   $44, R3
-	BGT   done353
+	BGT   done354
 	MOVD  R5, R6
 	CMP   $4, R4
-	BGE   done354
+	BGE   done355
 	MUL   R3, R4, R6
 	MOVD  $0, R7
 	CMP   R3, R7
-	BGE   done355
+	BGE   done356
 
-loop356:
+loop357:
 	LSL   $2, R7, R8
 	ADD   R8<<2, R0, R8
 	FMOVQ F9, 2432(R8)
 	ADD   $1, R7, R7
 	CMP   R3, R7
-	BLT   loop356
+	BLT   loop357
 
-done355:
+done356:
 	MOVD  $0, R7
 	SUB   $4, R6, R8
 	CMP   R8, R7
-	BGT   done357
+	BGT   done358
 
-loop358:
+loop359:
 	ADD   R7<<2, R5, R9
 	FMOVQ 0(R9), F13
 	ADD   R7<<2, R0, R9
 	FMOVQ F13, 2432(R9)
 	ADD   $4, R7, R7
 	CMP   R8, R7
-	BLE   loop358
+	BLE   loop359
 
-done357:
+done358:
 	CMP   R6, R7
-	BGE   done359
+	BGE   done360
 	SUB   R7, R6, R6
 	VMOV  V9.B16, V13.B16
 	ADD   R7<<2, R5, R8
 	TST   $1, R6
-	BEQ   done360
+	BEQ   done361
 	AND   $-2, R6, R9
 	ADD   R9<<2, R8, R9
 	FMOVS 0(R9), F13
 
-done360:
+done361:
 	TST   $2, R6
-	BEQ   done361
+	BEQ   done362
 	AND   $-4, R6, R9
 	ADD   R9<<2, R8, R8
 	FMOVD 0(R8), F14
 	WORD  $0x6e0d412d // ext v13.16b, v9.16b, v13.16b, #8
 	WORD  $0x4ead1dcd // orr v13.16b, v14.16b, v13.16b
 
-done361:
+done362:
 	ADD   R7<<2, R0, R7
 	ADD   $2432, R7, R7
 	TST   $2, R6
-	BEQ   done362
+	BEQ   done363
 	FMOVD F13, 0(R7)
 	WORD  $0x6e0941ad // ext v13.16b, v13.16b, v9.16b, #8
 	ADD   $8, R7, R7
 
-done362:
+done363:
 	TST   $1, R6
-	BEQ   done363
+	BEQ   done364
 	FMOVS F13, 0(R7)
 
-done363:
+done364:
 
-done359:
+done360:
 	ADD   $2432, R0, R6
 
-done354:
+done355:
 	VMOV  V12.B16, V13.B16
 	MOVD  $0, R7
 	CMP   R3, R7
-	BGE   done364
+	BGE   done365
 
-loop365:
+loop366:
 	SUB   $4, R3, R8
 	CMP   R8, R7
 	CSEL  LT, R7, R8, R8
@@ -8340,13 +8363,26 @@ loop365:
 	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
 	ADD   $4, R7, R7
 	CMP   R3, R7
-	BLT   loop365
+	BLT   loop366
 
-done364:
+done365:
 	FMOVQ F13, 2416(R0)
 	MUL   R3, R4, R6
+	ADD   $768, R6, R7
+	MOVD  logits_cap+64(FP), R8
+	MOVD  logits_base+48(FP), R9
+	ADD   R8<<2, R9, R8
+	SUB   R5, R8, R8
+	LSR   $2, R8, R8
+	SUB   R6, R8, R6
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R6
 	ADD   R6<<2, R5, R5
-	ADD   $3072, R5, R5
+	CMP   $4, R4
+	BGE   done367
+	ADD   $3136, R0, R5
+
+done367:
 	VMOV  V9.B16, V14.B16
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
@@ -8355,9 +8391,9 @@ done364:
 	LSL   $2, R3, R7
 	SUB   $16, R7, R8
 	CMP   R8, R6
-	BGT   done366
+	BGT   done368
 
-loop367:
+loop369:
 	ADD   R6<<2, R5, R9
 	PRFM  (R9), PLDL1KEEP
 	ADD   R6<<2, R0, R9
@@ -8439,14 +8475,14 @@ loop367:
 	WORD  $0x4e38cf51 // fmla v17.4s, v26.4s, v24.4s
 	ADD   $16, R6, R6
 	CMP   R8, R6
-	BLE   loop367
+	BLE   loop369
 
-done366:
+done368:
 	SUB   $4, R7, R7
 	CMP   R7, R6
-	BGT   done368
+	BGT   done370
 
-loop369:
+loop371:
 	ADD   R6<<2, R5, R8
 	PRFM  (R8), PLDL1KEEP
 	ADD   R6<<2, R0, R8
@@ -8471,15 +8507,15 @@ loop369:
 	WORD  $0x4e33ce4e // fmla v14.4s, v18.4s, v19.4s
 	ADD   $4, R6, R6
 	CMP   R7, R6
-	BLE   loop369
+	BLE   loop371
 
-done368:
+done370:
 	WORD  $0x4e2fd5cd // fadd v13.4s, v14.4s, v15.4s
 	WORD  $0x4e31d60e // fadd v14.4s, v16.4s, v17.4s
 	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
-	JMP   done352
+	JMP   done353
 
-done353:
+done354:
 	ADD   $3, R3, R6
 	LSR   $2, R6, R6
 	CMP   $7, R6
@@ -8487,9 +8523,9 @@ done353:
 	MOVD  R5, R7
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done370
+	BGE   done372
 
-loop371:
+loop373:
 	LSL   $2, R8, R9
 	VMOV  V12.B16, V13.B16
 	ADD   R6<<2, R7, R10
@@ -8497,9 +8533,9 @@ loop371:
 	MOVD  $0, R10
 	SUB   $16, R3, R11
 	CMP   R11, R10
-	BGE   done372
+	BGE   done374
 
-loop373:
+loop375:
 	ADD   R10<<2, R7, R12
 	FMOVQ 0(R12), F15
 	FMOVQ 16(R12), F16
@@ -8511,31 +8547,31 @@ loop373:
 	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop373
+	BLT   loop375
 
-done372:
+done374:
 	SUB   $4, R3, R11
 	CMP   R11, R10
-	BGE   done374
+	BGE   done376
 
-loop375:
+loop377:
 	ADD   R10<<2, R7, R12
 	FMOVQ 0(R12), F15
 	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $4, R10, R10
 	CMP   R11, R10
-	BLT   loop375
+	BLT   loop377
 
-done374:
+done376:
 	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
 	ADD   R9<<2, R0, R9
 	FMOVQ F13, 896(R9)
 	ADD   R3<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop371
+	BLT   loop373
 
-done370:
+done372:
 	FMOVQ 896(R0), F13
 	FMOVQ 912(R0), F14
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
@@ -8551,6 +8587,15 @@ done370:
 	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
 	FMOVQ F13, 2416(R0)
 	MUL   R3, R4, R6
+	ADD   $768, R6, R7
+	MOVD  logits_cap+64(FP), R8
+	MOVD  logits_base+48(FP), R9
+	ADD   R8<<2, R9, R8
+	SUB   R5, R8, R8
+	LSR   $2, R8, R8
+	SUB   R6, R8, R6
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R6
 	ADD   $3, R3, R7
 	LSR   $2, R7, R7
 	CMP   $7, R7
@@ -8562,12 +8607,11 @@ done370:
 	WORD  $0x4eab35ad // cmgt v13.4s, v13.4s, v11.4s
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<2, R5, R6
-	ADD   $3072, R6, R6
 	MOVD  $0, R8
 	CMP   R4, R8
-	BGE   done376
+	BGE   done378
 
-loop377:
+loop379:
 	LSL   $2, R8, R9
 	ADD   R8<<2, R0, R10
 	ADD   $2416, R10, R10
@@ -8581,9 +8625,9 @@ loop377:
 	MOVD  $0, R10
 	SUB   $16, R3, R11
 	CMP   R11, R10
-	BGE   done378
+	BGE   done380
 
-loop379:
+loop381:
 	ADD   R10<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R10<<2, R5, R12
@@ -8670,14 +8714,14 @@ loop379:
 	VMOV  V18.B16, V15.B16
 	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop379
+	BLT   loop381
 
-done378:
+done380:
 	SUB   $4, R3, R11
 	CMP   R11, R10
-	BGE   done380
+	BGE   done382
 
-loop381:
+loop383:
 	ADD   R10<<2, R6, R12
 	PRFM  (R12), PLDL1KEEP
 	ADD   R10<<2, R5, R12
@@ -8702,9 +8746,9 @@ loop381:
 	WORD  $0x4e32ce0f // fmla v15.4s, v16.4s, v18.4s
 	ADD   $4, R10, R10
 	CMP   R11, R10
-	BLT   loop381
+	BLT   loop383
 
-done380:
+done382:
 	WORD  $0x4eaed62e // fsub v14.4s, v17.4s, v14.4s
 	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
 	VMOV  V4.B16, V16.B16
@@ -8730,9 +8774,9 @@ done380:
 	ADD   R3<<2, R6, R6
 	ADD   $1, R8, R8
 	CMP   R4, R8
-	BLT   loop377
+	BLT   loop379
 
-done376:
+done378:
 	FMOVQ 896(R0), F13
 	FMOVQ 912(R0), F14
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
@@ -8747,7 +8791,7 @@ done376:
 	WORD  $0x4e8e59ad // uzp2 v13.4s, v13.4s, v14.4s
 	WORD  $0x4e2dd5ed // fadd v13.4s, v15.4s, v13.4s
 
-done352:
+done353:
 	FMOVQ 2416(R0), F14
 	FMOVQ F14, 976(R0)
 
@@ -8813,30 +8857,30 @@ done294:
 	VMOV  V9.B16, V15.B16
 	ADD   R1<<2, R5, R5
 	TST   $1, R4
-	BEQ   done382
+	BEQ   done384
 	AND   $-2, R4, R6
 	ADD   R6<<2, R5, R6
 	FMOVS 0(R6), F15
 
-done382:
+done384:
 	TST   $2, R4
-	BEQ   done383
+	BEQ   done385
 	AND   $-4, R4, R6
 	ADD   R6<<2, R5, R6
 	FMOVD 0(R6), F16
 	WORD  $0x6e0f412f // ext v15.16b, v9.16b, v15.16b, #8
 	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
-done383:
+done385:
 	TST   $4, R4
-	BEQ   done384
+	BEQ   done386
 	FMOVQ 0(R5), F15
 
-done384:
+done386:
 	VMOV  V1.B16, V16.B16
 	MOVD  weights_len+104(FP), R5
 	CMP   $0, R5
-	BEQ   done385
+	BEQ   done387
 	MOVD  weights_base+96(FP), R5
 	WORD  $0x4ea965f1 // smax v17.4s, v15.4s, v9.4s
 	VMOV  V17.S[0], R6
@@ -8856,36 +8900,36 @@ done384:
 	ADD   R6<<2, R5, R5
 	VLD1  (R5), V16.S[3]
 
-done385:
+done387:
 	WORD  $0x4eaa35ef // cmgt v15.4s, v15.4s, v10.4s
 	MOVD  terms_base+0(FP), R5
 	WORD  $0x6e30ddce // fmul v14.4s, v14.4s, v16.4s
 	WORD  $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
 	ADD   R1<<2, R5, R5
 	TST   $4, R4
-	BEQ   done386
+	BEQ   done388
 	FMOVQ F14, 0(R5)
 
-done386:
+done388:
 	TST   $2, R4
-	BEQ   done387
+	BEQ   done389
 	FMOVD F14, 0(R5)
 	WORD  $0x6e0941ce // ext v14.16b, v14.16b, v9.16b, #8
 	ADD   $8, R5, R5
 
-done387:
+done389:
 	TST   $1, R4
-	BEQ   done388
+	BEQ   done390
 	FMOVS F14, 0(R5)
 
-done388:
+done390:
 	MOVWU scale+128(FP), R5
 	VDUP  R5, V14.S4
 	WORD  $0x6e2ede0e // fmul v14.4s, v16.4s, v14.4s
 	WORD  $0x6e2dfdcd // fdiv v13.4s, v14.4s, v13.4s
 	MOVD  grad_len+32(FP), R5
 	CMP   $0, R5
-	BEQ   done389
+	BEQ   done391
 	FMOVQ F13, 3840(R0)
 	WORD  $0x4e2f1dcd // and v13.16b, v14.16b, v15.16b
 	FMOVQ F13, 3856(R0)
@@ -8897,18 +8941,18 @@ done388:
 	CMP   $7, R7
 	CSEL  LT, R7, R8, R7
 	CMP   $4, R7
-	BGT   done391
-	CMP   $3, R7
 	BGT   done393
-	CMP   $2, R7
+	CMP   $3, R7
 	BGT   done395
+	CMP   $2, R7
+	BGT   done397
 	SUB   $4, R3, R7
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
-	BGE   done396
+	BGE   done398
 
-loop397:
+loop399:
 	ADD   R6<<2, R0, R8
 	ADD   $3840, R8, R9
 	VLD1R (R9), [V13.S4]
@@ -8939,19 +8983,19 @@ loop397:
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
-	BLT   loop397
+	BLT   loop399
 
-done396:
-	JMP   done394
+done398:
+	JMP   done396
 
-done395:
+done397:
 	SUB   $4, R3, R7
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
-	BGE   done398
+	BGE   done400
 
-loop399:
+loop401:
 	ADD   R6<<2, R0, R8
 	ADD   $3840, R8, R9
 	VLD1R (R9), [V13.S4]
@@ -8986,21 +9030,21 @@ loop399:
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
-	BLT   loop399
+	BLT   loop401
 
-done398:
+done400:
 
-done394:
-	JMP   done392
+done396:
+	JMP   done394
 
-done393:
+done395:
 	SUB   $4, R3, R7
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
-	BGE   done400
+	BGE   done402
 
-loop401:
+loop403:
 	ADD   R6<<2, R0, R8
 	ADD   $3840, R8, R9
 	VLD1R (R9), [V13.S4]
@@ -9039,25 +9083,25 @@ loop401:
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
-	BLT   loop401
+	BLT   loop403
 
-done400:
+done402:
 
-done392:
-	JMP   done390
+done394:
+	JMP   done392
 
-done391:
+done393:
 	CMP   $6, R7
-	BGT   done403
-	CMP   $5, R7
 	BGT   done405
+	CMP   $5, R7
+	BGT   done407
 	SUB   $4, R3, R7
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
-	BGE   done406
+	BGE   done408
 
-loop407:
+loop409:
 	ADD   R6<<2, R0, R8
 	ADD   $3840, R8, R9
 	VLD1R (R9), [V13.S4]
@@ -9100,19 +9144,19 @@ loop407:
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
-	BLT   loop407
+	BLT   loop409
 
-done406:
-	JMP   done404
+done408:
+	JMP   done406
 
-done405:
+done407:
 	SUB   $4, R3, R7
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
-	BGE   done408
+	BGE   done410
 
-loop409:
+loop411:
 	ADD   R6<<2, R0, R8
 	ADD   $3840, R8, R9
 	VLD1R (R9), [V13.S4]
@@ -9159,21 +9203,21 @@ loop409:
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
-	BLT   loop409
+	BLT   loop411
 
-done408:
+done410:
 
-done404:
-	JMP   done402
+done406:
+	JMP   done404
 
-done403:
+done405:
 	SUB   $4, R3, R7
 	ADD   R6<<2, R5, R5
 	MOVD  $0, R6
 	CMP   R4, R6
-	BGE   done410
+	BGE   done412
 
-loop411:
+loop413:
 	ADD   R6<<2, R0, R8
 	ADD   $3840, R8, R8
 	VLD1R (R8), [V13.S4]
@@ -9188,9 +9232,9 @@ loop411:
 	MOVD  $0, R9
 	SUB   $16, R3, R10
 	CMP   R10, R9
-	BGE   done412
+	BGE   done414
 
-loop413:
+loop415:
 	ADD   R9<<2, R5, R11
 	FMOVQ 0(R11), F16
 	FMOVQ 16(R11), F17
@@ -9210,14 +9254,14 @@ loop413:
 	FMOVQ F16, 48(R11)
 	ADD   $16, R9, R9
 	CMP   R10, R9
-	BLT   loop413
+	BLT   loop415
 
-done412:
+done414:
 	SUB   $4, R3, R10
 	CMP   R10, R9
-	BGE   done414
+	BGE   done416
 
-loop415:
+loop417:
 	ADD   R9<<2, R5, R11
 	FMOVQ 0(R11), F16
 	WORD  $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
@@ -9225,9 +9269,9 @@ loop415:
 	FMOVQ F16, 0(R11)
 	ADD   $4, R9, R9
 	CMP   R10, R9
-	BLT   loop415
+	BLT   loop417
 
-done414:
+done416:
 	WORD  $0x6e2ddded // fmul v13.4s, v15.4s, v13.4s
 	WORD  $0x4e2e1dad // and v13.16b, v13.16b, v14.16b
 	ADD   R7<<2, R5, R9
@@ -9245,15 +9289,15 @@ done414:
 	ADD   R3<<2, R5, R5
 	ADD   $1, R6, R6
 	CMP   R4, R6
-	BLT   loop411
+	BLT   loop413
 
-done410:
+done412:
 
-done402:
+done404:
 
-done390:
+done392:
 
-done389:
+done391:
 	ADD   R4, R1, R1
 	MUL   R3, R4, R5
 	SUB   R5, R2, R2
@@ -11386,6 +11430,15 @@ done72:
 	WORD  $0x4e6df5ed // fmax v13.2d, v15.2d, v13.2d
 	FMOVQ F13, 256(R0)
 	MUL   R3, R4, R7
+	ADD   $384, R7, R8
+	MOVD  logits_cap+64(FP), R9
+	MOVD  logits_base+48(FP), R10
+	ADD   R9<<3, R10, R9
+	SUB   R5, R9, R9
+	LSR   $3, R9, R9
+	SUB   R7, R9, R7
+	CMP   R8, R7
+	CSEL  LT, R7, R8, R7
 	ADD   $1, R3, R8
 	LSR   $1, R8, R8
 	MOVD  $3, R9
@@ -11403,7 +11456,6 @@ done72:
 	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R7<<3, R5, R7
-	ADD   $3072, R7, R7
 	MOVD  $0, R9
 	CMP   R4, R9
 	BGE   done84
@@ -11525,7 +11577,6 @@ done83:
 	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R7<<3, R5, R7
-	ADD   $3072, R7, R7
 	MOVD  $0, R9
 	CMP   R4, R9
 	BGE   done86
@@ -11947,6 +11998,15 @@ done92:
 	WORD  $0x4e6df5ed // fmax v13.2d, v15.2d, v13.2d
 	FMOVQ F13, 272(R0)
 	MUL   R3, R4, R6
+	ADD   $384, R6, R7
+	MOVD  logits_cap+64(FP), R8
+	MOVD  logits_base+48(FP), R9
+	ADD   R8<<3, R9, R8
+	SUB   R5, R8, R8
+	LSR   $3, R8, R8
+	SUB   R6, R8, R6
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R6
 	ADD   $1, R3, R7
 	LSR   $1, R7, R7
 	MOVD  $3, R8
@@ -11964,7 +12024,6 @@ done92:
 	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<3, R5, R6
-	ADD   $3072, R6, R6
 	MOVD  $0, R8
 	CMP   R4, R8
 	BGE   done104
@@ -12081,7 +12140,6 @@ done103:
 	WORD  $0x4eed35cd // cmgt v13.2d, v14.2d, v13.2d
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	ADD   R6<<3, R5, R6
-	ADD   $3072, R6, R6
 	MOVD  $0, R8
 	CMP   R4, R8
 	BGE   done106

@@ -4069,25 +4069,41 @@ done163:
 	VMOVUPS Y1, 256(AX)
 	MOVQ    DI, R8
 	IMULQ   SI, R8
-	LEAQ    3072(DX)(R8*4), R8
+	LEAQ    768(R8), R9
+	MOVQ    x_cap+40(FP), R10
+	MOVQ    x_base+24(FP), R11
+	LEAQ    (R11)(R10*4), R10
+	SUBQ    DX, R10
+	SHRQ    $0x02, R10
+	SUBQ    R8, R10
+	CMPQ    R10, R9
+	CMOVQLT R10, R9
+	LEAQ    (DX)(R9*4), R8
+	MOVQ    CX, R9
+	CMPQ    DI, $+8
+	JGE     done165
+	LEAQ    1696(AX), R8
+	LEAQ    1696(AX), R9
+
+done165:
 	VXORPS  X2, X2, X2
 	VMOVAPS Y2, Y3
 	VMOVAPS Y2, Y4
-	MOVQ    $+0, R9
-	MOVQ    SI, R10
-	SHLQ    $0x03, R10
-	LEAQ    -24(R10), R11
-	CMPQ    R9, R11
-	JGT     done165
+	MOVQ    $+0, R10
+	MOVQ    SI, R11
+	SHLQ    $0x03, R11
+	LEAQ    -24(R11), R12
+	CMPQ    R10, R12
+	JGT     done166
 
-loop166:
-	PREFETCHT0   (R8)(R9*4)
-	PREFETCHT0   (CX)(R9*4)
-	VMOVUPS      1696(AX)(R9*4), Y5
-	VMOVUPS      1728(AX)(R9*4), Y6
-	PREFETCHT0   64(R8)(R9*4)
-	PREFETCHT0   64(CX)(R9*4)
-	VMOVUPS      1760(AX)(R9*4), Y7
+loop167:
+	PREFETCHT0   (R8)(R10*4)
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      1696(AX)(R10*4), Y5
+	VMOVUPS      1728(AX)(R10*4), Y6
+	PREFETCHT0   64(R8)(R10*4)
+	PREFETCHT0   64(R9)(R10*4)
+	VMOVUPS      1760(AX)(R10*4), Y7
 	VSUBPS       Y1, Y5, Y5
 	VSUBPS       Y1, Y6, Y6
 	VSUBPS       Y1, Y7, Y7
@@ -4137,19 +4153,19 @@ loop166:
 	VFMADD231PS  Y6, Y7, Y2
 	VFMADD231PS  Y8, Y14, Y3
 	VFMADD231PS  Y9, Y5, Y4
-	LEAQ         24(R9), R9
-	CMPQ         R9, R11
-	JLE          loop166
+	LEAQ         24(R10), R10
+	CMPQ         R10, R12
+	JLE          loop167
 
-done165:
-	LEAQ -8(R10), R10
-	CMPQ R9, R10
-	JGT  done167
+done166:
+	LEAQ -8(R11), R11
+	CMPQ R10, R11
+	JGT  done168
 
-loop168:
-	PREFETCHT0   (R8)(R9*4)
-	PREFETCHT0   (CX)(R9*4)
-	VMOVUPS      1696(AX)(R9*4), Y5
+loop169:
+	PREFETCHT0   (R8)(R10*4)
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      1696(AX)(R10*4), Y5
 	VSUBPS       Y1, Y5, Y5
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
 	VMAXPS       Y5, Y6, Y5
@@ -4171,11 +4187,11 @@ loop168:
 	VFMADD213PS  Y8, Y6, Y5
 	VPSLLD       $0x17, Y7, Y6
 	VFMADD231PS  Y6, Y5, Y2
-	LEAQ         8(R9), R9
-	CMPQ         R9, R10
-	JLE          loop168
+	LEAQ         8(R10), R10
+	CMPQ         R10, R11
+	JLE          loop169
 
-done167:
+done168:
 	VADDPS Y4, Y3, Y1
 	VADDPS Y1, Y2, Y1
 	JMP    done152
@@ -4187,14 +4203,14 @@ done153:
 	CMPQ    R8, $+7
 	CMOVQLT R8, R9
 	CMPQ    R9, $+6
-	JGT     done170
+	JGT     done171
 	LEAQ    -8(SI), R8
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, DI
-	JGE     done171
+	JGE     done172
 
-loop172:
+loop173:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
 	VMOVUPS (R9)(R8*4), Y2
@@ -4212,19 +4228,19 @@ loop172:
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, DI
-	JLT     loop172
+	JLT     loop173
+
+done172:
+	JMP done170
 
 done171:
-	JMP done169
-
-done170:
 	LEAQ -8(SI), R8
 	MOVQ DX, R9
 	MOVQ $+0, R10
 	CMPQ R10, DI
-	JGE  done173
+	JGE  done174
 
-loop174:
+loop175:
 	MOVQ         R10, R11
 	SHLQ         $0x03, R11
 	VBROADCASTSS const_ff800000<>+0(SB), Y1
@@ -4232,9 +4248,9 @@ loop174:
 	MOVQ         $+0, R12
 	LEAQ         -24(SI), R13
 	CMPQ         R12, R13
-	JGE          done175
+	JGE          done176
 
-loop176:
+loop177:
 	VMOVUPS (R9)(R12*4), Y3
 	VMOVUPS 32(R9)(R12*4), Y4
 	VMOVUPS 64(R9)(R12*4), Y5
@@ -4243,30 +4259,30 @@ loop176:
 	VMAXPS  Y3, Y1, Y1
 	LEAQ    24(R12), R12
 	CMPQ    R12, R13
-	JLT     loop176
+	JLT     loop177
 
-done175:
+done176:
 	LEAQ -8(SI), R13
 	CMPQ R12, R13
-	JGE  done177
+	JGE  done178
 
-loop178:
+loop179:
 	VMOVUPS (R9)(R12*4), Y3
 	VMAXPS  Y3, Y1, Y1
 	LEAQ    8(R12), R12
 	CMPQ    R12, R13
-	JLT     loop178
+	JLT     loop179
 
-done177:
+done178:
 	VMAXPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, DI
-	JLT     loop174
+	JLT     loop175
 
-done173:
-done169:
+done174:
+done170:
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y2
 	VSHUFPS      $0x88, Y2, Y1, Y3
@@ -4299,14 +4315,23 @@ done169:
 	VMOVUPS      Y1, 256(AX)
 	MOVQ         DI, R8
 	IMULQ        SI, R8
-	LEAQ         7(SI), R9
-	SHRQ         $0x03, R9
+	LEAQ         768(R8), R9
+	MOVQ         x_cap+40(FP), R10
+	MOVQ         x_base+24(FP), R11
+	LEAQ         (R11)(R10*4), R10
+	SUBQ         DX, R10
+	SHRQ         $0x02, R10
+	SUBQ         R8, R10
+	CMPQ         R10, R9
+	CMOVQLT      R10, R9
+	LEAQ         7(SI), R8
+	SHRQ         $0x03, R8
 	MOVQ         $+7, R10
-	CMPQ         R9, $+7
-	CMOVQLT      R9, R10
+	CMPQ         R8, $+7
+	CMOVQLT      R8, R10
 	CMPQ         R10, $+6
-	JGT          done180
-	LEAQ         -8(SI), R9
+	JGT          done181
+	LEAQ         -8(SI), R8
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
@@ -4317,28 +4342,28 @@ done169:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
-	LEAQ         3072(DX)(R8*4), R8
+	LEAQ         (DX)(R9*4), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
-	JGE          done181
+	JGE          done182
 
-loop182:
+loop183:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
 	VBROADCASTSS 256(AX)(R12*4), Y2
-	PREFETCHT0   (R8)(R9*4)
-	PREFETCHT0   (R11)(R9*4)
-	VMOVUPS      (R10)(R9*4), Y3
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	PREFETCHT0   (R11)(R8*4)
+	VMOVUPS      (R10)(R8*4), Y3
+	PREFETCHT0   (R9)
 	PREFETCHT0   (R11)
 	VMOVUPS      (R10), Y4
 	VMOVUPS      32(R10), Y5
-	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R9)
 	PREFETCHT0   64(R11)
 	VMOVUPS      64(R10), Y6
 	VMOVUPS      96(R10), Y7
-	PREFETCHT0   128(R8)
+	PREFETCHT0   128(R9)
 	PREFETCHT0   128(R11)
 	VMOVUPS      128(R10), Y8
 	VSUBPS       Y2, Y4, Y4
@@ -4442,17 +4467,17 @@ loop182:
 	VFMADD231PS  Y7, Y2, Y5
 	VMOVUPS      Y5, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
-	JLT          loop182
+	JLT          loop183
+
+done182:
+	JMP done180
 
 done181:
-	JMP done179
-
-done180:
-	LEAQ         -8(SI), R9
+	LEAQ         -8(SI), R8
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
@@ -4463,32 +4488,32 @@ done180:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
-	LEAQ         3072(DX)(R8*4), R8
+	LEAQ         (DX)(R9*4), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
-	JGE          done183
+	JGE          done184
 
-loop184:
+loop185:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
 	VBROADCASTSS 256(AX)(R12*4), Y2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	PREFETCHT0   (R8)(R9*4)
-	PREFETCHT0   (R11)(R9*4)
-	VMOVUPS      (R10)(R9*4), Y5
+	PREFETCHT0   (R9)(R8*4)
+	PREFETCHT0   (R11)(R8*4)
+	VMOVUPS      (R10)(R8*4), Y5
 	MOVQ         $+0, R14
 	LEAQ         -24(SI), R15
 	CMPQ         R14, R15
-	JGE          done185
+	JGE          done186
 
-loop186:
-	PREFETCHT0   (R8)(R14*4)
+loop187:
+	PREFETCHT0   (R9)(R14*4)
 	PREFETCHT0   (R11)(R14*4)
 	VMOVUPS      (R10)(R14*4), Y6
 	VMOVUPS      32(R10)(R14*4), Y7
-	PREFETCHT0   64(R8)(R14*4)
+	PREFETCHT0   64(R9)(R14*4)
 	PREFETCHT0   64(R11)(R14*4)
 	VMOVUPS      64(R10)(R14*4), Y8
 	VSUBPS       Y2, Y6, Y6
@@ -4547,15 +4572,15 @@ loop186:
 	VMOVAPS      Y6, Y3
 	LEAQ         24(R14), R14
 	CMPQ         R14, R15
-	JLT          loop186
+	JLT          loop187
 
-done185:
+done186:
 	LEAQ -8(SI), R15
 	CMPQ R14, R15
-	JGE  done187
+	JGE  done188
 
-loop188:
-	PREFETCHT0   (R8)(R14*4)
+loop189:
+	PREFETCHT0   (R9)(R14*4)
 	PREFETCHT0   (R11)(R14*4)
 	VMOVUPS      (R10)(R14*4), Y4
 	VSUBPS       Y2, Y4, Y4
@@ -4581,9 +4606,9 @@ loop188:
 	VFMADD231PS  Y6, Y4, Y3
 	LEAQ         8(R14), R14
 	CMPQ         R14, R15
-	JLT          loop188
+	JLT          loop189
 
-done187:
+done188:
 	VSUBPS       Y2, Y5, Y2
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
 	VMAXPS       Y2, Y4, Y2
@@ -4608,14 +4633,14 @@ done187:
 	VFMADD231PS  Y4, Y2, Y3
 	VMOVUPS      Y3, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
-	JLT          loop184
+	JLT          loop185
 
-done183:
-done179:
+done184:
+done180:
 	VMOVUPS    (AX), Y1
 	VMOVUPS    32(AX), Y2
 	VSHUFPS    $0x88, Y2, Y1, Y3
@@ -4693,11 +4718,11 @@ done152:
 	CMPQ         R8, $+7
 	CMOVQLT      R8, R9
 	CMPQ         R9, $+4
-	JGT          done190
+	JGT          done191
 	CMPQ         R9, $+2
-	JGT          done192
+	JGT          done193
 	CMPQ         R9, $+1
-	JGT          done194
+	JGT          done195
 	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Y2
@@ -4706,9 +4731,9 @@ done152:
 	MOVQ         DX, R9
 	MOVQ         $+0, R10
 	CMPQ         R10, DI
-	JGE          done195
+	JGE          done196
 
-loop196:
+loop197:
 	VBROADCASTSS 256(AX)(R10*4), Y2
 	VBROADCASTSS 3104(AX)(R10*4), Y3
 	VMASKMOVPS   (R9), Y1, Y4
@@ -4716,47 +4741,47 @@ loop196:
 	VSUBPS       Y3, Y2, Y2
 	MOVQ         R8, R11
 	TESTQ        $+8, SI
-	JEQ          done197
+	JEQ          done198
 	VMOVUPS      Y2, (R11)
 
-done197:
+done198:
 	TESTQ        $+4, SI
-	JEQ          done198
+	JEQ          done199
 	VMOVUPS      X2, (R11)
 	VEXTRACTI128 $0x01, Y2, X2
 	LEAQ         16(R11), R11
 
-done198:
+done199:
 	TESTQ   $+2, SI
-	JEQ     done199
+	JEQ     done200
 	VMOVQ   X2, (R11)
 	VPSRLDQ $0x08, X2, X2
 	LEAQ    8(R11), R11
 
-done199:
+done200:
 	TESTQ $+1, SI
-	JEQ   done200
+	JEQ   done201
 	VMOVD X2, (R11)
 
-done200:
+done201:
 	LEAQ (R8)(SI*4), R8
 	LEAQ (R9)(SI*4), R9
 	LEAQ 1(R10), R10
 	CMPQ R10, DI
-	JLT  loop196
+	JLT  loop197
+
+done196:
+	JMP done194
 
 done195:
-	JMP done193
-
-done194:
 	LEAQ -8(SI), R8
 	MOVQ CX, R9
 	MOVQ DX, R10
 	MOVQ $+0, R11
 	CMPQ R11, DI
-	JGE  done201
+	JGE  done202
 
-loop202:
+loop203:
 	VBROADCASTSS 256(AX)(R11*4), Y1
 	VBROADCASTSS 3104(AX)(R11*4), Y2
 	VMOVUPS      (R10)(R8*4), Y3
@@ -4771,23 +4796,23 @@ loop202:
 	LEAQ         (R10)(SI*4), R10
 	LEAQ         1(R11), R11
 	CMPQ         R11, DI
-	JLT          loop202
+	JLT          loop203
 
-done201:
+done202:
+done194:
+	JMP done192
+
 done193:
-	JMP done191
-
-done192:
 	CMPQ R9, $+3
-	JGT  done204
+	JGT  done205
 	LEAQ -8(SI), R8
 	MOVQ CX, R9
 	MOVQ DX, R10
 	MOVQ $+0, R11
 	CMPQ R11, DI
-	JGE  done205
+	JGE  done206
 
-loop206:
+loop207:
 	VBROADCASTSS 256(AX)(R11*4), Y1
 	VBROADCASTSS 3104(AX)(R11*4), Y2
 	VMOVUPS      (R10)(R8*4), Y3
@@ -4806,20 +4831,20 @@ loop206:
 	LEAQ         (R10)(SI*4), R10
 	LEAQ         1(R11), R11
 	CMPQ         R11, DI
-	JLT          loop206
+	JLT          loop207
+
+done206:
+	JMP done204
 
 done205:
-	JMP done203
-
-done204:
 	LEAQ -8(SI), R8
 	MOVQ CX, R9
 	MOVQ DX, R10
 	MOVQ $+0, R11
 	CMPQ R11, DI
-	JGE  done207
+	JGE  done208
 
-loop208:
+loop209:
 	VBROADCASTSS 256(AX)(R11*4), Y1
 	VBROADCASTSS 3104(AX)(R11*4), Y2
 	VMOVUPS      (R10)(R8*4), Y3
@@ -4842,26 +4867,26 @@ loop208:
 	LEAQ         (R10)(SI*4), R10
 	LEAQ         1(R11), R11
 	CMPQ         R11, DI
-	JLT          loop208
+	JLT          loop209
 
-done207:
-done203:
+done208:
+done204:
+done192:
+	JMP done190
+
 done191:
-	JMP done189
-
-done190:
 	CMPQ R9, $+6
-	JGT  done210
+	JGT  done211
 	CMPQ R9, $+5
-	JGT  done212
+	JGT  done213
 	LEAQ -8(SI), R8
 	MOVQ CX, R9
 	MOVQ DX, R10
 	MOVQ $+0, R11
 	CMPQ R11, DI
-	JGE  done213
+	JGE  done214
 
-loop214:
+loop215:
 	VBROADCASTSS 256(AX)(R11*4), Y1
 	VBROADCASTSS 3104(AX)(R11*4), Y2
 	VMOVUPS      (R10)(R8*4), Y3
@@ -4888,20 +4913,20 @@ loop214:
 	LEAQ         (R10)(SI*4), R10
 	LEAQ         1(R11), R11
 	CMPQ         R11, DI
-	JLT          loop214
+	JLT          loop215
+
+done214:
+	JMP done212
 
 done213:
-	JMP done211
-
-done212:
 	LEAQ -8(SI), R8
 	MOVQ CX, R9
 	MOVQ DX, R10
 	MOVQ $+0, R11
 	CMPQ R11, DI
-	JGE  done215
+	JGE  done216
 
-loop216:
+loop217:
 	VBROADCASTSS 256(AX)(R11*4), Y1
 	VBROADCASTSS 3104(AX)(R11*4), Y2
 	VMOVUPS      (R10)(R8*4), Y3
@@ -4932,30 +4957,30 @@ loop216:
 	LEAQ         (R10)(SI*4), R10
 	LEAQ         1(R11), R11
 	CMPQ         R11, DI
-	JLT          loop216
+	JLT          loop217
 
-done215:
+done216:
+done212:
+	JMP done210
+
 done211:
-	JMP done209
-
-done210:
 	LEAQ -8(SI), R8
 	MOVQ CX, R9
 	MOVQ DX, R10
 	MOVQ $+0, R11
 	CMPQ R11, DI
-	JGE  done217
+	JGE  done218
 
-loop218:
+loop219:
 	VBROADCASTSS 256(AX)(R11*4), Y1
 	VBROADCASTSS 3104(AX)(R11*4), Y2
 	VMOVUPS      (R10)(R8*4), Y3
 	MOVQ         $+0, R12
 	LEAQ         -24(SI), R13
 	CMPQ         R12, R13
-	JGE          done219
+	JGE          done220
 
-loop220:
+loop221:
 	VMOVUPS (R10)(R12*4), Y4
 	VMOVUPS 32(R10)(R12*4), Y5
 	VMOVUPS 64(R10)(R12*4), Y6
@@ -4970,23 +4995,23 @@ loop220:
 	VMOVUPS Y4, 64(R9)(R12*4)
 	LEAQ    24(R12), R12
 	CMPQ    R12, R13
-	JLT     loop220
+	JLT     loop221
 
-done219:
+done220:
 	LEAQ -8(SI), R13
 	CMPQ R12, R13
-	JGE  done221
+	JGE  done222
 
-loop222:
+loop223:
 	VMOVUPS (R10)(R12*4), Y4
 	VSUBPS  Y1, Y4, Y4
 	VSUBPS  Y2, Y4, Y4
 	VMOVUPS Y4, (R9)(R12*4)
 	LEAQ    8(R12), R12
 	CMPQ    R12, R13
-	JLT     loop222
+	JLT     loop223
 
-done221:
+done222:
 	VSUBPS  Y1, Y3, Y1
 	VSUBPS  Y2, Y1, Y1
 	VMOVUPS Y1, (R9)(R8*4)
@@ -4994,11 +5019,11 @@ done221:
 	LEAQ    (R10)(SI*4), R10
 	LEAQ    1(R11), R11
 	CMPQ    R11, DI
-	JLT     loop218
+	JLT     loop219
 
-done217:
-done209:
-done189:
+done218:
+done210:
+done190:
 	MOVQ  DI, R8
 	IMULQ SI, R8
 	LEAQ  (CX)(R8*4), CX
@@ -6286,11 +6311,20 @@ done38:
 	VMOVUPS      Y1, 128(AX)
 	MOVQ         DI, R8
 	IMULQ        SI, R8
-	LEAQ         3(SI), R9
-	SHRQ         $0x02, R9
+	LEAQ         384(R8), R9
+	MOVQ         x_cap+40(FP), R10
+	MOVQ         x_base+24(FP), R11
+	LEAQ         (R11)(R10*8), R10
+	SUBQ         DX, R10
+	SHRQ         $0x03, R10
+	SUBQ         R8, R10
+	CMPQ         R10, R9
+	CMOVQLT      R10, R9
+	LEAQ         3(SI), R8
+	SHRQ         $0x02, R8
 	MOVQ         $+3, R10
-	CMPQ         R9, $+3
-	CMOVQLT      R9, R10
+	CMPQ         R8, $+3
+	CMOVQLT      R8, R10
 	CMPQ         R10, $+2
 	JGT          done53
 	CMPQ         R10, $+1
@@ -6303,8 +6337,8 @@ done38:
 	VMOVQ        SI, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     Y2, Y3, Y2
-	MOVQ         DX, R9
-	LEAQ         3072(DX)(R8*8), R8
+	MOVQ         DX, R8
+	LEAQ         (DX)(R9*8), R9
 	MOVQ         CX, R10
 	MOVQ         $+0, R11
 	CMPQ         R11, DI
@@ -6314,9 +6348,9 @@ loop57:
 	MOVQ         R11, R12
 	SHLQ         $0x02, R12
 	VBROADCASTSD 128(AX)(R11*8), Y3
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)
 	PREFETCHT0   (R10)
-	VMASKMOVPD   (R9), Y1, Y4
+	VMASKMOVPD   (R8), Y1, Y4
 	VBLENDVPD    Y1, Y4, Y3, Y4
 	VSUBPD       Y3, Y4, Y3
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y4
@@ -6359,8 +6393,8 @@ loop57:
 	VANDPS       Y2, Y4, Y4
 	VMULPD       Y3, Y4, Y3
 	VMOVUPS      Y3, (AX)(R12*8)
-	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R10)(SI*8), R10
 	LEAQ         1(R11), R11
 	CMPQ         R11, DI
@@ -6370,7 +6404,7 @@ done56:
 	JMP done54
 
 done55:
-	LEAQ         -4(SI), R9
+	LEAQ         -4(SI), R8
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+3, R10
@@ -6381,7 +6415,7 @@ done55:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
-	LEAQ         3072(DX)(R8*8), R8
+	LEAQ         (DX)(R9*8), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
@@ -6391,10 +6425,10 @@ loop59:
 	MOVQ         R12, R13
 	SHLQ         $0x02, R13
 	VBROADCASTSD 128(AX)(R12*8), Y2
-	PREFETCHT0   (R8)(R9*8)
-	PREFETCHT0   (R11)(R9*8)
-	VMOVUPS      (R10)(R9*8), Y3
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*8)
+	PREFETCHT0   (R11)(R8*8)
+	VMOVUPS      (R10)(R8*8), Y3
+	PREFETCHT0   (R9)
 	PREFETCHT0   (R11)
 	VMOVUPS      (R10), Y4
 	VSUBPD       Y2, Y4, Y4
@@ -6462,7 +6496,7 @@ loop59:
 	VFMADD231PD  Y4, Y3, Y2
 	VMOVUPS      Y2, (AX)(R13*8)
 	LEAQ         (R10)(SI*8), R10
-	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R11)(SI*8), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -6473,7 +6507,7 @@ done54:
 	JMP done52
 
 done53:
-	LEAQ         -4(SI), R9
+	LEAQ         -4(SI), R8
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+3, R10
@@ -6484,7 +6518,7 @@ done53:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
-	LEAQ         3072(DX)(R8*8), R8
+	LEAQ         (DX)(R9*8), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
@@ -6496,20 +6530,20 @@ loop61:
 	VBROADCASTSD 128(AX)(R12*8), Y2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	PREFETCHT0   (R8)(R9*8)
-	PREFETCHT0   (R11)(R9*8)
-	VMOVUPS      (R10)(R9*8), Y5
+	PREFETCHT0   (R9)(R8*8)
+	PREFETCHT0   (R11)(R8*8)
+	VMOVUPS      (R10)(R8*8), Y5
 	MOVQ         $+0, R14
 	LEAQ         -12(SI), R15
 	CMPQ         R14, R15
 	JGE          done62
 
 loop63:
-	PREFETCHT0   (R8)(R14*8)
+	PREFETCHT0   (R9)(R14*8)
 	PREFETCHT0   (R11)(R14*8)
 	VMOVUPS      (R10)(R14*8), Y6
 	VMOVUPS      32(R10)(R14*8), Y7
-	PREFETCHT0   64(R8)(R14*8)
+	PREFETCHT0   64(R9)(R14*8)
 	PREFETCHT0   64(R11)(R14*8)
 	VMOVUPS      64(R10)(R14*8), Y8
 	VSUBPD       Y2, Y6, Y6
@@ -6612,7 +6646,7 @@ done62:
 	JGE  done64
 
 loop65:
-	PREFETCHT0   (R8)(R14*8)
+	PREFETCHT0   (R9)(R14*8)
 	PREFETCHT0   (R11)(R14*8)
 	VMOVUPS      (R10)(R14*8), Y4
 	VSUBPD       Y2, Y4, Y4
@@ -6701,7 +6735,7 @@ done64:
 	VFMADD231PD  Y2, Y4, Y3
 	VMOVUPS      Y3, (AX)(R13*8)
 	LEAQ         (R10)(SI*8), R10
-	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R11)(SI*8), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI

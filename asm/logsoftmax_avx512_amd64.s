@@ -3639,31 +3639,47 @@ done48:
 	VMOVUPS Z14, 1024(AX)
 	MOVQ    DI, R8
 	IMULQ   SI, R8
-	LEAQ    3072(DX)(R8*4), R8
+	LEAQ    768(R8), R9
+	MOVQ    x_cap+40(FP), R10
+	MOVQ    x_base+24(FP), R11
+	LEAQ    (R11)(R10*4), R10
+	SUBQ    DX, R10
+	SHRQ    $0x02, R10
+	SUBQ    R8, R10
+	CMPQ    R10, R9
+	CMOVQLT R10, R9
+	LEAQ    (DX)(R9*4), R8
+	MOVQ    CX, R9
+	CMPQ    DI, $+16
+	JGE     done50
+	LEAQ    3904(AX), R8
+	LEAQ    3904(AX), R9
+
+done50:
 	VMOVAPS Z9, Z15
 	VMOVAPS Z9, Z16
 	VMOVAPS Z9, Z17
 	VMOVAPS Z9, Z18
-	MOVQ    $+0, R9
-	MOVQ    SI, R10
-	SHLQ    $0x04, R10
-	LEAQ    -64(R10), R11
-	CMPQ    R9, R11
-	JGT     done50
+	MOVQ    $+0, R10
+	MOVQ    SI, R11
+	SHLQ    $0x04, R11
+	LEAQ    -64(R11), R12
+	CMPQ    R10, R12
+	JGT     done51
 
-loop51:
-	PREFETCHT0   (R8)(R9*4)
-	PREFETCHT0   (CX)(R9*4)
-	VMOVUPS      3904(AX)(R9*4), Z19
-	PREFETCHT0   64(R8)(R9*4)
-	PREFETCHT0   64(CX)(R9*4)
-	VMOVUPS      3968(AX)(R9*4), Z20
-	PREFETCHT0   128(R8)(R9*4)
-	PREFETCHT0   128(CX)(R9*4)
-	VMOVUPS      4032(AX)(R9*4), Z21
-	PREFETCHT0   192(R8)(R9*4)
-	PREFETCHT0   192(CX)(R9*4)
-	VMOVUPS      4096(AX)(R9*4), Z22
+loop52:
+	PREFETCHT0   (R8)(R10*4)
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      3904(AX)(R10*4), Z19
+	PREFETCHT0   64(R8)(R10*4)
+	PREFETCHT0   64(R9)(R10*4)
+	VMOVUPS      3968(AX)(R10*4), Z20
+	PREFETCHT0   128(R8)(R10*4)
+	PREFETCHT0   128(R9)(R10*4)
+	VMOVUPS      4032(AX)(R10*4), Z21
+	PREFETCHT0   192(R8)(R10*4)
+	PREFETCHT0   192(R9)(R10*4)
+	VMOVUPS      4096(AX)(R10*4), Z22
 	VSUBPS       Z14, Z19, Z19
 	VSUBPS       Z14, Z20, Z20
 	VSUBPS       Z14, Z21, Z21
@@ -3720,19 +3736,19 @@ loop51:
 	VFMADD231PS  Z24, Z20, Z16
 	VFMADD231PS  Z25, Z21, Z17
 	VFMADD231PS  Z26, Z22, Z18
-	LEAQ         64(R9), R9
-	CMPQ         R9, R11
-	JLE          loop51
+	LEAQ         64(R10), R10
+	CMPQ         R10, R12
+	JLE          loop52
 
-done50:
-	LEAQ -16(R10), R10
-	CMPQ R9, R10
-	JGT  done52
+done51:
+	LEAQ -16(R11), R11
+	CMPQ R10, R11
+	JGT  done53
 
-loop53:
-	PREFETCHT0   (R8)(R9*4)
-	PREFETCHT0   (CX)(R9*4)
-	VMOVUPS      3904(AX)(R9*4), Z19
+loop54:
+	PREFETCHT0   (R8)(R10*4)
+	PREFETCHT0   (R9)(R10*4)
+	VMOVUPS      3904(AX)(R10*4), Z19
 	VSUBPS       Z14, Z19, Z19
 	VMAXPS       Z19, Z3, Z19
 	VMOVAPS      Z4, Z20
@@ -3747,11 +3763,11 @@ loop53:
 	VFMADD213PS  Z1, Z21, Z19
 	VPSLLD       $0x17, Z20, Z20
 	VFMADD231PS  Z20, Z19, Z15
-	LEAQ         16(R9), R9
-	CMPQ         R9, R10
-	JLE          loop53
+	LEAQ         16(R10), R10
+	CMPQ         R10, R11
+	JLE          loop54
 
-done52:
+done53:
 	VADDPS Z16, Z15, Z14
 	VADDPS Z18, Z17, Z15
 	VADDPS Z15, Z14, Z14
@@ -3764,18 +3780,18 @@ done41:
 	CMPQ    R8, $+7
 	CMOVQLT R8, R9
 	CMPQ    R9, $+5
-	JGT     done55
+	JGT     done56
 	CMPQ    R9, $+4
-	JGT     done57
+	JGT     done58
 	CMPQ    R9, $+3
-	JGT     done59
+	JGT     done60
 	LEAQ    -16(SI), R8
 	MOVQ    DX, R9
 	MOVQ    $+0, R10
 	CMPQ    R10, DI
-	JGE     done60
+	JGE     done61
 
-loop61:
+loop62:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVUPS (R9)(R8*4), Z14
@@ -3787,19 +3803,19 @@ loop61:
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, DI
-	JLT     loop61
+	JLT     loop62
+
+done61:
+	JMP done59
 
 done60:
-	JMP done58
-
-done59:
 	LEAQ -16(SI), R8
 	MOVQ DX, R9
 	MOVQ $+0, R10
 	CMPQ R10, DI
-	JGE  done62
+	JGE  done63
 
-loop63:
+loop64:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVUPS (R9)(R8*4), Z15
@@ -3813,20 +3829,20 @@ loop63:
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, DI
-	JLT     loop63
+	JLT     loop64
 
-done62:
+done63:
+done59:
+	JMP done57
+
 done58:
-	JMP done56
-
-done57:
 	LEAQ -16(SI), R8
 	MOVQ DX, R9
 	MOVQ $+0, R10
 	CMPQ R10, DI
-	JGE  done64
+	JGE  done65
 
-loop65:
+loop66:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVUPS (R9)(R8*4), Z15
@@ -3842,22 +3858,22 @@ loop65:
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, DI
-	JLT     loop65
+	JLT     loop66
 
-done64:
+done65:
+done57:
+	JMP done55
+
 done56:
-	JMP done54
-
-done55:
 	CMPQ R9, $+6
-	JGT  done67
+	JGT  done68
 	LEAQ -16(SI), R8
 	MOVQ DX, R9
 	MOVQ $+0, R10
 	CMPQ R10, DI
-	JGE  done68
+	JGE  done69
 
-loop69:
+loop70:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVUPS (R9)(R8*4), Z15
@@ -3875,19 +3891,19 @@ loop69:
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, DI
-	JLT     loop69
+	JLT     loop70
+
+done69:
+	JMP done67
 
 done68:
-	JMP done66
-
-done67:
 	LEAQ -16(SI), R8
 	MOVQ DX, R9
 	MOVQ $+0, R10
 	CMPQ R10, DI
-	JGE  done70
+	JGE  done71
 
-loop71:
+loop72:
 	MOVQ    R10, R11
 	SHLQ    $0x04, R11
 	VMOVAPS Z10, Z14
@@ -3895,9 +3911,9 @@ loop71:
 	MOVQ    $+0, R12
 	LEAQ    -64(SI), R13
 	CMPQ    R12, R13
-	JGE     done72
+	JGE     done73
 
-loop73:
+loop74:
 	VMOVUPS (R9)(R12*4), Z16
 	VMOVUPS 64(R9)(R12*4), Z17
 	VMOVUPS 128(R9)(R12*4), Z18
@@ -3908,31 +3924,31 @@ loop73:
 	VMAXPS  Z16, Z14, Z14
 	LEAQ    64(R12), R12
 	CMPQ    R12, R13
-	JLT     loop73
+	JLT     loop74
 
-done72:
+done73:
 	LEAQ -16(SI), R13
 	CMPQ R12, R13
-	JGE  done74
+	JGE  done75
 
-loop75:
+loop76:
 	VMOVUPS (R9)(R12*4), Z16
 	VMAXPS  Z16, Z14, Z14
 	LEAQ    16(R12), R12
 	CMPQ    R12, R13
-	JLT     loop75
+	JLT     loop76
 
-done74:
+done75:
 	VMAXPS  Z15, Z14, Z14
 	VMOVUPS Z14, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
 	CMPQ    R10, DI
-	JLT     loop71
+	JLT     loop72
 
-done70:
-done66:
-done54:
+done71:
+done67:
+done55:
 	VMOVUPS    (AX), Z14
 	VMOVUPS    64(AX), Z15
 	VSHUFPS    $0x88, Z15, Z14, Z16
@@ -3997,18 +4013,27 @@ done54:
 	VMOVUPS    Z14, 1024(AX)
 	MOVQ       DI, R8
 	IMULQ      SI, R8
-	LEAQ       15(SI), R9
-	SHRQ       $0x04, R9
+	LEAQ       768(R8), R9
+	MOVQ       x_cap+40(FP), R10
+	MOVQ       x_base+24(FP), R11
+	LEAQ       (R11)(R10*4), R10
+	SUBQ       DX, R10
+	SHRQ       $0x02, R10
+	SUBQ       R8, R10
+	CMPQ       R10, R9
+	CMOVQLT    R10, R9
+	LEAQ       15(SI), R8
+	SHRQ       $0x04, R8
 	MOVQ       $+7, R10
-	CMPQ       R9, $+7
-	CMOVQLT    R9, R10
+	CMPQ       R8, $+7
+	CMOVQLT    R8, R10
 	CMPQ       R10, $+5
-	JGT        done77
+	JGT        done78
 	CMPQ       R10, $+4
-	JGT        done79
+	JGT        done80
 	CMPQ       R10, $+3
-	JGT        done81
-	LEAQ       -16(SI), R9
+	JGT        done82
+	LEAQ       -16(SI), R8
 	MOVQ       $+0, R10
 	SUBQ       SI, R10
 	ANDQ       $+15, R10
@@ -4017,23 +4042,23 @@ done54:
 	KMOVQ      R10, K1
 	KNOTQ      K1, K1
 	MOVQ       DX, R10
-	LEAQ       3072(DX)(R8*4), R8
+	LEAQ       (DX)(R9*4), R9
 	MOVQ       CX, R11
 	MOVQ       $+0, R12
 	CMPQ       R12, DI
-	JGE        done82
+	JGE        done83
 
-loop83:
+loop84:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
 	VBROADCASTSS 1024(AX)(R12*4), Z14
-	PREFETCHT0   (R8)(R9*4)
-	PREFETCHT0   (R11)(R9*4)
-	VMOVUPS      (R10)(R9*4), Z15
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	PREFETCHT0   (R11)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z15
+	PREFETCHT0   (R9)
 	PREFETCHT0   (R11)
 	VMOVUPS      (R10), Z16
-	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R9)
 	PREFETCHT0   64(R11)
 	VMOVUPS      64(R10), Z17
 	VSUBPS       Z14, Z16, Z16
@@ -4081,17 +4106,17 @@ loop83:
 	VFMADD231PS  Z19, Z16, Z14
 	VMOVUPS      Z14, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
-	JLT          loop83
+	JLT          loop84
+
+done83:
+	JMP done81
 
 done82:
-	JMP done80
-
-done81:
-	LEAQ  -16(SI), R9
+	LEAQ  -16(SI), R8
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+15, R10
@@ -4100,26 +4125,26 @@ done81:
 	KMOVQ R10, K1
 	KNOTQ K1, K1
 	MOVQ  DX, R10
-	LEAQ  3072(DX)(R8*4), R8
+	LEAQ  (DX)(R9*4), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
-	JGE   done84
+	JGE   done85
 
-loop85:
+loop86:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
 	VBROADCASTSS 1024(AX)(R12*4), Z14
-	PREFETCHT0   (R8)(R9*4)
-	PREFETCHT0   (R11)(R9*4)
-	VMOVUPS      (R10)(R9*4), Z15
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	PREFETCHT0   (R11)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z15
+	PREFETCHT0   (R9)
 	PREFETCHT0   (R11)
 	VMOVUPS      (R10), Z16
-	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R9)
 	PREFETCHT0   64(R11)
 	VMOVUPS      64(R10), Z17
-	PREFETCHT0   128(R8)
+	PREFETCHT0   128(R9)
 	PREFETCHT0   128(R11)
 	VMOVUPS      128(R10), Z18
 	VSUBPS       Z14, Z16, Z16
@@ -4181,18 +4206,18 @@ loop85:
 	VFMADD231PS  Z15, Z14, Z16
 	VMOVUPS      Z16, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
-	JLT          loop85
+	JLT          loop86
 
-done84:
+done85:
+done81:
+	JMP done79
+
 done80:
-	JMP done78
-
-done79:
-	LEAQ  -16(SI), R9
+	LEAQ  -16(SI), R8
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+15, R10
@@ -4201,29 +4226,29 @@ done79:
 	KMOVQ R10, K1
 	KNOTQ K1, K1
 	MOVQ  DX, R10
-	LEAQ  3072(DX)(R8*4), R8
+	LEAQ  (DX)(R9*4), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
-	JGE   done86
+	JGE   done87
 
-loop87:
+loop88:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
 	VBROADCASTSS 1024(AX)(R12*4), Z14
-	PREFETCHT0   (R8)(R9*4)
-	PREFETCHT0   (R11)(R9*4)
-	VMOVUPS      (R10)(R9*4), Z15
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	PREFETCHT0   (R11)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z15
+	PREFETCHT0   (R9)
 	PREFETCHT0   (R11)
 	VMOVUPS      (R10), Z16
-	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R9)
 	PREFETCHT0   64(R11)
 	VMOVUPS      64(R10), Z17
-	PREFETCHT0   128(R8)
+	PREFETCHT0   128(R9)
 	PREFETCHT0   128(R11)
 	VMOVUPS      128(R10), Z18
-	PREFETCHT0   192(R8)
+	PREFETCHT0   192(R9)
 	PREFETCHT0   192(R11)
 	VMOVUPS      192(R10), Z19
 	VSUBPS       Z14, Z16, Z16
@@ -4299,20 +4324,20 @@ loop87:
 	VFMADD231PS  Z18, Z15, Z16
 	VMOVUPS      Z16, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
-	JLT          loop87
+	JLT          loop88
 
-done86:
+done87:
+done79:
+	JMP done77
+
 done78:
-	JMP done76
-
-done77:
 	CMPQ  R10, $+6
-	JGT   done89
-	LEAQ  -16(SI), R9
+	JGT   done90
+	LEAQ  -16(SI), R8
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+15, R10
@@ -4321,32 +4346,32 @@ done77:
 	KMOVQ R10, K1
 	KNOTQ K1, K1
 	MOVQ  DX, R10
-	LEAQ  3072(DX)(R8*4), R8
+	LEAQ  (DX)(R9*4), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
-	JGE   done90
+	JGE   done91
 
-loop91:
+loop92:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
 	VBROADCASTSS 1024(AX)(R12*4), Z14
-	PREFETCHT0   (R8)(R9*4)
-	PREFETCHT0   (R11)(R9*4)
-	VMOVUPS      (R10)(R9*4), Z15
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	PREFETCHT0   (R11)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z15
+	PREFETCHT0   (R9)
 	PREFETCHT0   (R11)
 	VMOVUPS      (R10), Z16
-	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R9)
 	PREFETCHT0   64(R11)
 	VMOVUPS      64(R10), Z17
-	PREFETCHT0   128(R8)
+	PREFETCHT0   128(R9)
 	PREFETCHT0   128(R11)
 	VMOVUPS      128(R10), Z18
-	PREFETCHT0   192(R8)
+	PREFETCHT0   192(R9)
 	PREFETCHT0   192(R11)
 	VMOVUPS      192(R10), Z19
-	PREFETCHT0   256(R8)
+	PREFETCHT0   256(R9)
 	PREFETCHT0   256(R11)
 	VMOVUPS      256(R10), Z20
 	VSUBPS       Z14, Z16, Z16
@@ -4436,17 +4461,17 @@ loop91:
 	VFMADD231PS  Z20, Z17, Z16
 	VMOVUPS      Z16, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
-	JLT          loop91
+	JLT          loop92
+
+done91:
+	JMP done89
 
 done90:
-	JMP done88
-
-done89:
-	LEAQ  -16(SI), R9
+	LEAQ  -16(SI), R8
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+15, R10
@@ -4455,37 +4480,37 @@ done89:
 	KMOVQ R10, K1
 	KNOTQ K1, K1
 	MOVQ  DX, R10
-	LEAQ  3072(DX)(R8*4), R8
+	LEAQ  (DX)(R9*4), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
-	JGE   done92
+	JGE   done93
 
-loop93:
+loop94:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
 	VBROADCASTSS 1024(AX)(R12*4), Z14
 	VMOVAPS      Z9, Z15
 	VMOVAPS      Z9, Z16
-	PREFETCHT0   (R8)(R9*4)
-	PREFETCHT0   (R11)(R9*4)
-	VMOVUPS      (R10)(R9*4), Z17
+	PREFETCHT0   (R9)(R8*4)
+	PREFETCHT0   (R11)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z17
 	MOVQ         $+0, R14
 	LEAQ         -64(SI), R15
 	CMPQ         R14, R15
-	JGE          done94
+	JGE          done95
 
-loop95:
-	PREFETCHT0   (R8)(R14*4)
+loop96:
+	PREFETCHT0   (R9)(R14*4)
 	PREFETCHT0   (R11)(R14*4)
 	VMOVUPS      (R10)(R14*4), Z18
-	PREFETCHT0   64(R8)(R14*4)
+	PREFETCHT0   64(R9)(R14*4)
 	PREFETCHT0   64(R11)(R14*4)
 	VMOVUPS      64(R10)(R14*4), Z19
-	PREFETCHT0   128(R8)(R14*4)
+	PREFETCHT0   128(R9)(R14*4)
 	PREFETCHT0   128(R11)(R14*4)
 	VMOVUPS      128(R10)(R14*4), Z20
-	PREFETCHT0   192(R8)(R14*4)
+	PREFETCHT0   192(R9)(R14*4)
 	PREFETCHT0   192(R11)(R14*4)
 	VMOVUPS      192(R10)(R14*4), Z21
 	VSUBPS       Z14, Z18, Z18
@@ -4551,15 +4576,15 @@ loop95:
 	VMOVAPS      Z18, Z15
 	LEAQ         64(R14), R14
 	CMPQ         R14, R15
-	JLT          loop95
+	JLT          loop96
 
-done94:
+done95:
 	LEAQ -16(SI), R15
 	CMPQ R14, R15
-	JGE  done96
+	JGE  done97
 
-loop97:
-	PREFETCHT0   (R8)(R14*4)
+loop98:
+	PREFETCHT0   (R9)(R14*4)
 	PREFETCHT0   (R11)(R14*4)
 	VMOVUPS      (R10)(R14*4), Z16
 	VSUBPS       Z14, Z16, Z16
@@ -4578,9 +4603,9 @@ loop97:
 	VFMADD231PS  Z18, Z16, Z15
 	LEAQ         16(R14), R14
 	CMPQ         R14, R15
-	JLT          loop97
+	JLT          loop98
 
-done96:
+done97:
 	VSUBPS       Z14, Z17, Z14
 	VMAXPS       Z14, Z3, Z14
 	VMOVAPS      Z4, Z16
@@ -4598,15 +4623,15 @@ done96:
 	VFMADD231PS  Z16, Z14, Z15
 	VMOVUPS      Z15, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
-	JLT          loop93
+	JLT          loop94
 
-done92:
-done88:
-done76:
+done93:
+done89:
+done77:
 	VMOVUPS    (AX), Z14
 	VMOVUPS    64(AX), Z15
 	VSHUFPS    $0x88, Z15, Z14, Z16
@@ -4711,11 +4736,11 @@ done40:
 	CMPQ         R8, $+7
 	CMOVQLT      R8, R9
 	CMPQ         R9, $+4
-	JGT          done99
+	JGT          done100
 	CMPQ         R9, $+2
-	JGT          done101
+	JGT          done102
 	CMPQ         R9, $+1
-	JGT          done103
+	JGT          done104
 	MOVQ         $-1, R8
 	BZHIQ        SI, R8, R8
 	KMOVQ        R8, K1
@@ -4723,9 +4748,9 @@ done40:
 	MOVQ         DX, R9
 	MOVQ         $+0, R10
 	CMPQ         R10, DI
-	JGE          done104
+	JGE          done105
 
-loop105:
+loop106:
 	VBROADCASTSS 1024(AX)(R10*4), Z14
 	VBROADCASTSS 6720(AX)(R10*4), Z15
 	VMOVDQU32.Z  (R9), K1, Z16
@@ -4736,20 +4761,20 @@ loop105:
 	LEAQ         (R9)(SI*4), R9
 	LEAQ         1(R10), R10
 	CMPQ         R10, DI
-	JLT          loop105
+	JLT          loop106
+
+done105:
+	JMP done103
 
 done104:
-	JMP done102
-
-done103:
 	LEAQ -16(SI), R8
 	MOVQ CX, R9
 	MOVQ DX, R10
 	MOVQ $+0, R11
 	CMPQ R11, DI
-	JGE  done106
+	JGE  done107
 
-loop107:
+loop108:
 	VBROADCASTSS 1024(AX)(R11*4), Z14
 	VBROADCASTSS 6720(AX)(R11*4), Z15
 	VMOVUPS      (R10)(R8*4), Z16
@@ -4764,23 +4789,23 @@ loop107:
 	LEAQ         (R10)(SI*4), R10
 	LEAQ         1(R11), R11
 	CMPQ         R11, DI
-	JLT          loop107
+	JLT          loop108
 
-done106:
+done107:
+done103:
+	JMP done101
+
 done102:
-	JMP done100
-
-done101:
 	CMPQ R9, $+3
-	JGT  done109
+	JGT  done110
 	LEAQ -16(SI), R8
 	MOVQ CX, R9
 	MOVQ DX, R10
 	MOVQ $+0, R11
 	CMPQ R11, DI
-	JGE  done110
+	JGE  done111
 
-loop111:
+loop112:
 	VBROADCASTSS 1024(AX)(R11*4), Z14
 	VBROADCASTSS 6720(AX)(R11*4), Z15
 	VMOVUPS      (R10)(R8*4), Z16
@@ -4799,20 +4824,20 @@ loop111:
 	LEAQ         (R10)(SI*4), R10
 	LEAQ         1(R11), R11
 	CMPQ         R11, DI
-	JLT          loop111
+	JLT          loop112
+
+done111:
+	JMP done109
 
 done110:
-	JMP done108
-
-done109:
 	LEAQ -16(SI), R8
 	MOVQ CX, R9
 	MOVQ DX, R10
 	MOVQ $+0, R11
 	CMPQ R11, DI
-	JGE  done112
+	JGE  done113
 
-loop113:
+loop114:
 	VBROADCASTSS 1024(AX)(R11*4), Z14
 	VBROADCASTSS 6720(AX)(R11*4), Z15
 	VMOVUPS      (R10)(R8*4), Z16
@@ -4835,26 +4860,26 @@ loop113:
 	LEAQ         (R10)(SI*4), R10
 	LEAQ         1(R11), R11
 	CMPQ         R11, DI
-	JLT          loop113
+	JLT          loop114
 
-done112:
-done108:
+done113:
+done109:
+done101:
+	JMP done99
+
 done100:
-	JMP done98
-
-done99:
 	CMPQ R9, $+6
-	JGT  done115
+	JGT  done116
 	CMPQ R9, $+5
-	JGT  done117
+	JGT  done118
 	LEAQ -16(SI), R8
 	MOVQ CX, R9
 	MOVQ DX, R10
 	MOVQ $+0, R11
 	CMPQ R11, DI
-	JGE  done118
+	JGE  done119
 
-loop119:
+loop120:
 	VBROADCASTSS 1024(AX)(R11*4), Z14
 	VBROADCASTSS 6720(AX)(R11*4), Z15
 	VMOVUPS      (R10)(R8*4), Z16
@@ -4881,20 +4906,20 @@ loop119:
 	LEAQ         (R10)(SI*4), R10
 	LEAQ         1(R11), R11
 	CMPQ         R11, DI
-	JLT          loop119
+	JLT          loop120
+
+done119:
+	JMP done117
 
 done118:
-	JMP done116
-
-done117:
 	LEAQ -16(SI), R8
 	MOVQ CX, R9
 	MOVQ DX, R10
 	MOVQ $+0, R11
 	CMPQ R11, DI
-	JGE  done120
+	JGE  done121
 
-loop121:
+loop122:
 	VBROADCASTSS 1024(AX)(R11*4), Z14
 	VBROADCASTSS 6720(AX)(R11*4), Z15
 	VMOVUPS      (R10)(R8*4), Z16
@@ -4925,30 +4950,30 @@ loop121:
 	LEAQ         (R10)(SI*4), R10
 	LEAQ         1(R11), R11
 	CMPQ         R11, DI
-	JLT          loop121
+	JLT          loop122
 
-done120:
+done121:
+done117:
+	JMP done115
+
 done116:
-	JMP done114
-
-done115:
 	LEAQ -16(SI), R8
 	MOVQ CX, R9
 	MOVQ DX, R10
 	MOVQ $+0, R11
 	CMPQ R11, DI
-	JGE  done122
+	JGE  done123
 
-loop123:
+loop124:
 	VBROADCASTSS 1024(AX)(R11*4), Z14
 	VBROADCASTSS 6720(AX)(R11*4), Z15
 	VMOVUPS      (R10)(R8*4), Z16
 	MOVQ         $+0, R12
 	LEAQ         -64(SI), R13
 	CMPQ         R12, R13
-	JGE          done124
+	JGE          done125
 
-loop125:
+loop126:
 	VMOVUPS (R10)(R12*4), Z17
 	VMOVUPS 64(R10)(R12*4), Z18
 	VMOVUPS 128(R10)(R12*4), Z19
@@ -4967,23 +4992,23 @@ loop125:
 	VMOVUPS Z17, 192(R9)(R12*4)
 	LEAQ    64(R12), R12
 	CMPQ    R12, R13
-	JLT     loop125
+	JLT     loop126
 
-done124:
+done125:
 	LEAQ -16(SI), R13
 	CMPQ R12, R13
-	JGE  done126
+	JGE  done127
 
-loop127:
+loop128:
 	VMOVUPS (R10)(R12*4), Z17
 	VSUBPS  Z14, Z17, Z17
 	VSUBPS  Z15, Z17, Z17
 	VMOVUPS Z17, (R9)(R12*4)
 	LEAQ    16(R12), R12
 	CMPQ    R12, R13
-	JLT     loop127
+	JLT     loop128
 
-done126:
+done127:
 	VSUBPS  Z14, Z16, Z14
 	VSUBPS  Z15, Z14, Z14
 	VMOVUPS Z14, (R9)(R8*4)
@@ -4991,11 +5016,11 @@ done126:
 	LEAQ    (R10)(SI*4), R10
 	LEAQ    1(R11), R11
 	CMPQ    R11, DI
-	JLT     loop123
+	JLT     loop124
 
-done122:
-done114:
-done98:
+done123:
+done115:
+done99:
 	MOVQ  DI, R8
 	IMULQ SI, R8
 	LEAQ  (CX)(R8*4), CX
@@ -6213,23 +6238,32 @@ done20:
 	VMOVUPS    Z15, 512(AX)
 	MOVQ       DI, R8
 	IMULQ      SI, R8
-	LEAQ       7(SI), R9
-	SHRQ       $0x03, R9
+	LEAQ       384(R8), R9
+	MOVQ       x_cap+40(FP), R10
+	MOVQ       x_base+24(FP), R11
+	LEAQ       (R11)(R10*8), R10
+	SUBQ       DX, R10
+	SHRQ       $0x03, R10
+	SUBQ       R8, R10
+	CMPQ       R10, R9
+	CMOVQLT    R10, R9
+	LEAQ       7(SI), R8
+	SHRQ       $0x03, R8
 	MOVQ       $+3, R10
-	CMPQ       R9, $+3
-	CMOVQLT    R9, R10
+	CMPQ       R8, $+3
+	CMOVQLT    R8, R10
 	CMPQ       R10, $+2
 	JGT        done35
 	CMPQ       R10, $+1
 	JGT        done37
-	MOVQ       $-1, R9
-	BZHIQ      SI, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       $-1, R9
-	BZHIQ      SI, R9, R9
-	KMOVQ      R9, K2
-	MOVQ       DX, R9
-	LEAQ       3072(DX)(R8*8), R8
+	MOVQ       $-1, R8
+	BZHIQ      SI, R8, R8
+	KMOVQ      R8, K1
+	MOVQ       $-1, R8
+	BZHIQ      SI, R8, R8
+	KMOVQ      R8, K2
+	MOVQ       DX, R8
+	LEAQ       (DX)(R9*8), R9
 	MOVQ       CX, R10
 	MOVQ       $+0, R11
 	CMPQ       R11, DI
@@ -6239,9 +6273,9 @@ loop39:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
 	VBROADCASTSD 512(AX)(R11*8), Z15
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)
 	PREFETCHT0   (R10)
-	VMOVDQU64.Z  (R9), K1, Z16
+	VMOVDQU64.Z  (R8), K1, Z16
 	VPBLENDMQ    Z16, Z15, K1, Z16
 	VSUBPD       Z15, Z16, Z15
 	VMAXPD       Z15, Z13, Z15
@@ -6272,8 +6306,8 @@ loop39:
 	VPBLENDMQ    Z16, Z17, K2, Z16
 	VMULPD       Z15, Z16, Z15
 	VMOVUPS      Z15, (AX)(R12*8)
-	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R10)(SI*8), R10
 	LEAQ         1(R11), R11
 	CMPQ         R11, DI
@@ -6283,7 +6317,7 @@ done38:
 	JMP done36
 
 done37:
-	LEAQ  -8(SI), R9
+	LEAQ  -8(SI), R8
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+7, R10
@@ -6292,7 +6326,7 @@ done37:
 	KMOVQ R10, K1
 	KNOTQ K1, K1
 	MOVQ  DX, R10
-	LEAQ  3072(DX)(R8*8), R8
+	LEAQ  (DX)(R9*8), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
@@ -6302,10 +6336,10 @@ loop41:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
 	VBROADCASTSD 512(AX)(R12*8), Z15
-	PREFETCHT0   (R8)(R9*8)
-	PREFETCHT0   (R11)(R9*8)
-	VMOVUPS      (R10)(R9*8), Z16
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*8)
+	PREFETCHT0   (R11)(R8*8)
+	VMOVUPS      (R10)(R8*8), Z16
+	PREFETCHT0   (R9)
 	PREFETCHT0   (R11)
 	VMOVUPS      (R10), Z17
 	VSUBPD       Z15, Z17, Z17
@@ -6361,7 +6395,7 @@ loop41:
 	VFMADD231PD  Z16, Z18, Z15
 	VMOVUPS      Z15, (AX)(R13*8)
 	LEAQ         (R10)(SI*8), R10
-	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R11)(SI*8), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -6372,7 +6406,7 @@ done36:
 	JMP done34
 
 done35:
-	LEAQ  -8(SI), R9
+	LEAQ  -8(SI), R8
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+7, R10
@@ -6381,7 +6415,7 @@ done35:
 	KMOVQ R10, K1
 	KNOTQ K1, K1
 	MOVQ  DX, R10
-	LEAQ  3072(DX)(R8*8), R8
+	LEAQ  (DX)(R9*8), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
@@ -6393,25 +6427,25 @@ loop43:
 	VBROADCASTSD 512(AX)(R12*8), Z15
 	VXORPS       X16, X16, X16
 	VXORPS       X17, X17, X17
-	PREFETCHT0   (R8)(R9*8)
-	PREFETCHT0   (R11)(R9*8)
-	VMOVUPS      (R10)(R9*8), Z18
+	PREFETCHT0   (R9)(R8*8)
+	PREFETCHT0   (R11)(R8*8)
+	VMOVUPS      (R10)(R8*8), Z18
 	MOVQ         $+0, R14
 	LEAQ         -32(SI), R15
 	CMPQ         R14, R15
 	JGE          done44
 
 loop45:
-	PREFETCHT0   (R8)(R14*8)
+	PREFETCHT0   (R9)(R14*8)
 	PREFETCHT0   (R11)(R14*8)
 	VMOVUPS      (R10)(R14*8), Z19
-	PREFETCHT0   64(R8)(R14*8)
+	PREFETCHT0   64(R9)(R14*8)
 	PREFETCHT0   64(R11)(R14*8)
 	VMOVUPS      64(R10)(R14*8), Z20
-	PREFETCHT0   128(R8)(R14*8)
+	PREFETCHT0   128(R9)(R14*8)
 	PREFETCHT0   128(R11)(R14*8)
 	VMOVUPS      128(R10)(R14*8), Z21
-	PREFETCHT0   192(R8)(R14*8)
+	PREFETCHT0   192(R9)(R14*8)
 	PREFETCHT0   192(R11)(R14*8)
 	VMOVUPS      192(R10)(R14*8), Z22
 	VSUBPD       Z15, Z19, Z19
@@ -6524,7 +6558,7 @@ done44:
 	JGE  done46
 
 loop47:
-	PREFETCHT0   (R8)(R14*8)
+	PREFETCHT0   (R9)(R14*8)
 	PREFETCHT0   (R11)(R14*8)
 	VMOVUPS      (R10)(R14*8), Z17
 	VSUBPD       Z15, Z17, Z17
@@ -6588,7 +6622,7 @@ done46:
 	VFMADD231PD  Z15, Z17, Z16
 	VMOVUPS      Z16, (AX)(R13*8)
 	LEAQ         (R10)(SI*8), R10
-	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R11)(SI*8), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI

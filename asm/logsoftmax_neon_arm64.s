@@ -5056,28 +5056,43 @@ loop221:
 done220:
 	FMOVQ F13, 64(R0)
 	MUL   R4, R5, R6
+	ADD   $768, R6, R7
+	MOVD  x_cap+40(FP), R8
+	MOVD  x_base+24(FP), R9
+	ADD   R8<<2, R9, R8
+	SUB   R2, R8, R8
+	LSR   $2, R8, R8
+	SUB   R6, R8, R6
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R6
 	ADD   R6<<2, R2, R6
-	ADD   $3072, R6, R6
+	MOVD  R1, R7
+	CMP   $4, R5
+	BGE   done222
+	ADD   $784, R0, R6
+	ADD   $784, R0, R7
+
+done222:
 	VMOV  V9.B16, V14.B16
 	VMOV  V9.B16, V15.B16
 	VMOV  V9.B16, V16.B16
 	VMOV  V9.B16, V17.B16
-	MOVD  $0, R7
-	LSL   $2, R4, R8
-	SUB   $16, R8, R9
-	CMP   R9, R7
-	BGT   done222
+	MOVD  $0, R8
+	LSL   $2, R4, R9
+	SUB   $16, R9, R10
+	CMP   R10, R8
+	BGT   done223
 
-loop223:
-	ADD   R7<<2, R6, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R7<<2, R1, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R7<<2, R0, R10
-	FMOVQ 784(R10), F18
-	FMOVQ 800(R10), F19
-	FMOVQ 816(R10), F20
-	FMOVQ 832(R10), F21
+loop224:
+	ADD   R8<<2, R6, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R8<<2, R7, R11
+	PRFM  (R11), PLDL1KEEP
+	ADD   R8<<2, R0, R11
+	FMOVQ 784(R11), F18
+	FMOVQ 800(R11), F19
+	FMOVQ 816(R11), F20
+	FMOVQ 832(R11), F21
 	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
 	WORD  $0x4eadd673 // fsub v19.4s, v19.4s, v13.4s
 	WORD  $0x4eadd694 // fsub v20.4s, v20.4s, v13.4s
@@ -5150,22 +5165,22 @@ loop223:
 	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
 	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
 	WORD  $0x4e38cf51 // fmla v17.4s, v26.4s, v24.4s
-	ADD   $16, R7, R7
-	CMP   R9, R7
-	BLE   loop223
+	ADD   $16, R8, R8
+	CMP   R10, R8
+	BLE   loop224
 
-done222:
-	SUB   $4, R8, R8
-	CMP   R8, R7
-	BGT   done224
+done223:
+	SUB   $4, R9, R9
+	CMP   R9, R8
+	BGT   done225
 
-loop225:
-	ADD   R7<<2, R6, R9
-	PRFM  (R9), PLDL1KEEP
-	ADD   R7<<2, R1, R9
-	PRFM  (R9), PLDL1KEEP
-	ADD   R7<<2, R0, R9
-	FMOVQ 784(R9), F18
+loop226:
+	ADD   R8<<2, R6, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R8<<2, R7, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R8<<2, R0, R10
+	FMOVQ 784(R10), F18
 	WORD  $0x4eadd652 // fsub v18.4s, v18.4s, v13.4s
 	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
 	VMOV  V4.B16, V19.B16
@@ -5184,11 +5199,11 @@ loop225:
 	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
 	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
 	WORD  $0x4e33ce4e // fmla v14.4s, v18.4s, v19.4s
-	ADD   $4, R7, R7
-	CMP   R8, R7
-	BLE   loop225
+	ADD   $4, R8, R8
+	CMP   R9, R8
+	BLE   loop226
 
-done224:
+done225:
 	WORD  $0x4e2fd5cd // fadd v13.4s, v14.4s, v15.4s
 	WORD  $0x4e31d60e // fadd v14.4s, v16.4s, v17.4s
 	WORD  $0x4e2ed5ad // fadd v13.4s, v13.4s, v14.4s
@@ -5202,9 +5217,9 @@ done209:
 	MOVD  R2, R7
 	MOVD  $0, R8
 	CMP   R5, R8
-	BGE   done226
+	BGE   done227
 
-loop227:
+loop228:
 	LSL   $2, R8, R9
 	VMOV  V11.B16, V13.B16
 	ADD   R6<<2, R7, R10
@@ -5212,9 +5227,9 @@ loop227:
 	MOVD  $0, R10
 	SUB   $16, R4, R11
 	CMP   R11, R10
-	BGE   done228
+	BGE   done229
 
-loop229:
+loop230:
 	ADD   R10<<2, R7, R12
 	FMOVQ 0(R12), F15
 	FMOVQ 16(R12), F16
@@ -5226,31 +5241,31 @@ loop229:
 	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop229
+	BLT   loop230
 
-done228:
+done229:
 	SUB   $4, R4, R11
 	CMP   R11, R10
-	BGE   done230
+	BGE   done231
 
-loop231:
+loop232:
 	ADD   R10<<2, R7, R12
 	FMOVQ 0(R12), F15
 	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
 	ADD   $4, R10, R10
 	CMP   R11, R10
-	BLT   loop231
+	BLT   loop232
 
-done230:
+done231:
 	WORD  $0x4e2ef5ad // fmax v13.4s, v13.4s, v14.4s
 	ADD   R9<<2, R0, R9
 	FMOVQ F13, 0(R9)
 	ADD   R4<<2, R7, R7
 	ADD   $1, R8, R8
 	CMP   R5, R8
-	BLT   loop227
+	BLT   loop228
 
-done226:
+done227:
 	FMOVQ 0(R0), F13
 	FMOVQ 16(R0), F14
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
@@ -5266,6 +5281,15 @@ done226:
 	WORD  $0x4e2df5ed // fmax v13.4s, v15.4s, v13.4s
 	FMOVQ F13, 64(R0)
 	MUL   R4, R5, R6
+	ADD   $768, R6, R7
+	MOVD  x_cap+40(FP), R8
+	MOVD  x_base+24(FP), R9
+	ADD   R8<<2, R9, R8
+	SUB   R2, R8, R8
+	LSR   $2, R8, R8
+	SUB   R6, R8, R6
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R6
 	ADD   $3, R4, R7
 	LSR   $2, R7, R7
 	CMP   $7, R7
@@ -5278,13 +5302,12 @@ done226:
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
-	ADD   $3072, R6, R6
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
-	BGE   done232
+	BGE   done233
 
-loop233:
+loop234:
 	LSL   $2, R10, R11
 	ADD   R10<<2, R0, R12
 	ADD   $64, R12, R12
@@ -5300,9 +5323,9 @@ loop233:
 	MOVD  $0, R12
 	SUB   $16, R4, R13
 	CMP   R13, R12
-	BGE   done234
+	BGE   done235
 
-loop235:
+loop236:
 	ADD   R12<<2, R6, R14
 	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<2, R9, R14
@@ -5391,14 +5414,14 @@ loop235:
 	VMOV  V18.B16, V15.B16
 	ADD   $16, R12, R12
 	CMP   R13, R12
-	BLT   loop235
+	BLT   loop236
 
-done234:
+done235:
 	SUB   $4, R4, R13
 	CMP   R13, R12
-	BGE   done236
+	BGE   done237
 
-loop237:
+loop238:
 	ADD   R12<<2, R6, R14
 	PRFM  (R14), PLDL1KEEP
 	ADD   R12<<2, R9, R14
@@ -5425,9 +5448,9 @@ loop237:
 	WORD  $0x4e32ce0f // fmla v15.4s, v16.4s, v18.4s
 	ADD   $4, R12, R12
 	CMP   R13, R12
-	BLT   loop237
+	BLT   loop238
 
-done236:
+done237:
 	WORD  $0x4eaed62e // fsub v14.4s, v17.4s, v14.4s
 	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
 	VMOV  V4.B16, V16.B16
@@ -5454,9 +5477,9 @@ done236:
 	ADD   R4<<2, R9, R9
 	ADD   $1, R10, R10
 	CMP   R5, R10
-	BLT   loop233
+	BLT   loop234
 
-done232:
+done233:
 	FMOVQ 0(R0), F13
 	FMOVQ 16(R0), F14
 	WORD  $0x4e8e19af // uzp1 v15.4s, v13.4s, v14.4s
@@ -5530,19 +5553,19 @@ done208:
 	CMP   $7, R6
 	CSEL  LT, R6, R7, R6
 	CMP   $4, R6
-	BGT   done239
+	BGT   done240
 	CMP   $3, R6
-	BGT   done241
+	BGT   done242
 	CMP   $2, R6
-	BGT   done243
+	BGT   done244
 	SUB   $4, R4, R6
 	MOVD  R1, R7
 	MOVD  R2, R8
 	MOVD  $0, R9
 	CMP   R5, R9
-	BGE   done244
+	BGE   done245
 
-loop245:
+loop246:
 	ADD   R9<<2, R0, R10
 	ADD   $64, R10, R11
 	VLD1R (R11), [V13.S4]
@@ -5562,20 +5585,20 @@ loop245:
 	ADD   R4<<2, R8, R8
 	ADD   $1, R9, R9
 	CMP   R5, R9
-	BLT   loop245
+	BLT   loop246
+
+done245:
+	JMP   done243
 
 done244:
-	JMP   done242
-
-done243:
 	SUB   $4, R4, R6
 	MOVD  R1, R7
 	MOVD  R2, R8
 	MOVD  $0, R9
 	CMP   R5, R9
-	BGE   done246
+	BGE   done247
 
-loop247:
+loop248:
 	ADD   R9<<2, R0, R10
 	ADD   $64, R10, R11
 	VLD1R (R11), [V13.S4]
@@ -5599,22 +5622,22 @@ loop247:
 	ADD   R4<<2, R8, R8
 	ADD   $1, R9, R9
 	CMP   R5, R9
-	BLT   loop247
+	BLT   loop248
 
-done246:
+done247:
+
+done243:
+	JMP   done241
 
 done242:
-	JMP   done240
-
-done241:
 	SUB   $4, R4, R6
 	MOVD  R1, R7
 	MOVD  R2, R8
 	MOVD  $0, R9
 	CMP   R5, R9
-	BGE   done248
+	BGE   done249
 
-loop249:
+loop250:
 	ADD   R9<<2, R0, R10
 	ADD   $64, R10, R11
 	VLD1R (R11), [V13.S4]
@@ -5642,26 +5665,26 @@ loop249:
 	ADD   R4<<2, R8, R8
 	ADD   $1, R9, R9
 	CMP   R5, R9
-	BLT   loop249
+	BLT   loop250
 
-done248:
+done249:
+
+done241:
+	JMP   done239
 
 done240:
-	JMP   done238
-
-done239:
 	CMP   $6, R6
-	BGT   done251
+	BGT   done252
 	CMP   $5, R6
-	BGT   done253
+	BGT   done254
 	SUB   $4, R4, R6
 	MOVD  R1, R7
 	MOVD  R2, R8
 	MOVD  $0, R9
 	CMP   R5, R9
-	BGE   done254
+	BGE   done255
 
-loop255:
+loop256:
 	ADD   R9<<2, R0, R10
 	ADD   $64, R10, R11
 	VLD1R (R11), [V13.S4]
@@ -5693,20 +5716,20 @@ loop255:
 	ADD   R4<<2, R8, R8
 	ADD   $1, R9, R9
 	CMP   R5, R9
-	BLT   loop255
+	BLT   loop256
+
+done255:
+	JMP   done253
 
 done254:
-	JMP   done252
-
-done253:
 	SUB   $4, R4, R6
 	MOVD  R1, R7
 	MOVD  R2, R8
 	MOVD  $0, R9
 	CMP   R5, R9
-	BGE   done256
+	BGE   done257
 
-loop257:
+loop258:
 	ADD   R9<<2, R0, R10
 	ADD   $64, R10, R11
 	VLD1R (R11), [V13.S4]
@@ -5742,22 +5765,22 @@ loop257:
 	ADD   R4<<2, R8, R8
 	ADD   $1, R9, R9
 	CMP   R5, R9
-	BLT   loop257
+	BLT   loop258
 
-done256:
+done257:
+
+done253:
+	JMP   done251
 
 done252:
-	JMP   done250
-
-done251:
 	SUB   $4, R4, R6
 	MOVD  R1, R7
 	MOVD  R2, R8
 	MOVD  $0, R9
 	CMP   R5, R9
-	BGE   done258
+	BGE   done259
 
-loop259:
+loop260:
 	ADD   R9<<2, R0, R10
 	ADD   $64, R10, R11
 	VLD1R (R11), [V13.S4]
@@ -5768,9 +5791,9 @@ loop259:
 	MOVD  $0, R10
 	SUB   $16, R4, R11
 	CMP   R11, R10
-	BGE   done260
+	BGE   done261
 
-loop261:
+loop262:
 	ADD   R10<<2, R8, R12
 	FMOVQ 0(R12), F16
 	FMOVQ 16(R12), F17
@@ -5791,14 +5814,14 @@ loop261:
 	FMOVQ F16, 48(R12)
 	ADD   $16, R10, R10
 	CMP   R11, R10
-	BLT   loop261
+	BLT   loop262
 
-done260:
+done261:
 	SUB   $4, R4, R11
 	CMP   R11, R10
-	BGE   done262
+	BGE   done263
 
-loop263:
+loop264:
 	ADD   R10<<2, R8, R12
 	FMOVQ 0(R12), F16
 	WORD  $0x4eadd610 // fsub v16.4s, v16.4s, v13.4s
@@ -5807,9 +5830,9 @@ loop263:
 	FMOVQ F16, 0(R12)
 	ADD   $4, R10, R10
 	CMP   R11, R10
-	BLT   loop263
+	BLT   loop264
 
-done262:
+done263:
 	WORD  $0x4eadd5ed // fsub v13.4s, v15.4s, v13.4s
 	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
 	ADD   R6<<2, R7, R10
@@ -5818,13 +5841,13 @@ done262:
 	ADD   R4<<2, R8, R8
 	ADD   $1, R9, R9
 	CMP   R5, R9
-	BLT   loop259
+	BLT   loop260
 
-done258:
+done259:
 
-done250:
+done251:
 
-done238:
+done239:
 	MUL   R4, R5, R6
 	ADD   R6<<2, R1, R1
 	ADD   R6<<2, R2, R2
@@ -7394,6 +7417,15 @@ done44:
 	WORD  $0x4e6df5ed // fmax v13.2d, v15.2d, v13.2d
 	FMOVQ F13, 32(R0)
 	MUL   R4, R5, R6
+	ADD   $384, R6, R7
+	MOVD  x_cap+40(FP), R8
+	MOVD  x_base+24(FP), R9
+	ADD   R8<<3, R9, R8
+	SUB   R2, R8, R8
+	LSR   $3, R8, R8
+	SUB   R6, R8, R6
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R6
 	ADD   $1, R4, R7
 	LSR   $1, R7, R7
 	MOVD  $3, R8
@@ -7412,7 +7444,6 @@ done44:
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	MOVD  R2, R8
 	ADD   R6<<3, R2, R6
-	ADD   $3072, R6, R6
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
@@ -7535,7 +7566,6 @@ done55:
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	MOVD  R2, R8
 	ADD   R6<<3, R2, R6
-	ADD   $3072, R6, R6
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10

@@ -3709,11 +3709,20 @@ done152:
 	VMOVUPS      Y1, 256(AX)
 	MOVQ         DI, R8
 	IMULQ        SI, R8
-	LEAQ         7(SI), R9
-	SHRQ         $0x03, R9
+	LEAQ         768(R8), R9
+	MOVQ         x_cap+40(FP), R10
+	MOVQ         x_base+24(FP), R11
+	LEAQ         (R11)(R10*4), R10
+	SUBQ         DX, R10
+	SHRQ         $0x02, R10
+	SUBQ         R8, R10
+	CMPQ         R10, R9
+	CMOVQLT      R10, R9
+	LEAQ         7(SI), R8
+	SHRQ         $0x03, R8
 	MOVQ         $+7, R10
-	CMPQ         R9, $+7
-	CMOVQLT      R9, R10
+	CMPQ         R8, $+7
+	CMOVQLT      R8, R10
 	CMPQ         R10, $+4
 	JGT          done183
 	CMPQ         R10, $+2
@@ -3728,8 +3737,8 @@ done152:
 	VMOVQ        SI, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     Y2, Y3, Y2
-	MOVQ         DX, R9
-	LEAQ         3072(DX)(R8*4), R8
+	MOVQ         DX, R8
+	LEAQ         (DX)(R9*4), R9
 	MOVQ         CX, R10
 	MOVQ         $+0, R11
 	CMPQ         R11, DI
@@ -3739,8 +3748,8 @@ loop189:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
 	VBROADCASTSS 256(AX)(R11*4), Y3
-	PREFETCHT0   (R8)
-	VMASKMOVPS   (R9), Y1, Y4
+	PREFETCHT0   (R9)
+	VMASKMOVPS   (R8), Y1, Y4
 	VSUBPS       Y3, Y4, Y3
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
 	VMAXPS       Y3, Y4, Y3
@@ -3790,8 +3799,8 @@ done192:
 done193:
 	VANDPS  Y2, Y3, Y3
 	VMOVUPS Y3, (AX)(R12*4)
-	LEAQ    (R9)(SI*4), R9
 	LEAQ    (R8)(SI*4), R8
+	LEAQ    (R9)(SI*4), R9
 	LEAQ    (R10)(SI*4), R10
 	LEAQ    1(R11), R11
 	CMPQ    R11, DI
@@ -3801,7 +3810,7 @@ done188:
 	JMP done186
 
 done187:
-	LEAQ         -8(SI), R9
+	LEAQ         -8(SI), R8
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
@@ -3812,7 +3821,7 @@ done187:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
-	LEAQ         3072(DX)(R8*4), R8
+	LEAQ         (DX)(R9*4), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
@@ -3822,9 +3831,9 @@ loop195:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
 	VBROADCASTSS 256(AX)(R12*4), Y2
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (R10)(R9*4), Y3
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Y3
+	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Y4
 	VSUBPS       Y2, Y4, Y4
 	VSUBPS       Y2, Y3, Y2
@@ -3862,12 +3871,12 @@ loop195:
 	VMULPS       Y3, Y8, Y3
 	VMULPS       Y4, Y2, Y2
 	VMOVUPS      Y3, (R11)
-	VMOVUPS      Y2, (R11)(R9*4)
+	VMOVUPS      Y2, (R11)(R8*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y3, Y2
 	VMOVUPS      Y2, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -3880,7 +3889,7 @@ done186:
 done185:
 	CMPQ         R10, $+3
 	JGT          done197
-	LEAQ         -8(SI), R9
+	LEAQ         -8(SI), R8
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
@@ -3891,7 +3900,7 @@ done185:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
-	LEAQ         3072(DX)(R8*4), R8
+	LEAQ         (DX)(R9*4), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
@@ -3901,9 +3910,9 @@ loop199:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
 	VBROADCASTSS 256(AX)(R12*4), Y2
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (R10)(R9*4), Y3
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Y3
+	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Y4
 	VMOVUPS      32(R10), Y5
 	VSUBPS       Y2, Y4, Y4
@@ -3958,12 +3967,12 @@ loop199:
 	VMOVUPS      Y3, (R11)
 	VMOVUPS      Y4, 32(R11)
 	VADDPS       Y4, Y3, Y3
-	VMOVUPS      Y2, (R11)(R9*4)
+	VMOVUPS      Y2, (R11)(R8*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y3, Y2
 	VMOVUPS      Y2, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -3973,7 +3982,7 @@ done198:
 	JMP done196
 
 done197:
-	LEAQ         -8(SI), R9
+	LEAQ         -8(SI), R8
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
@@ -3984,7 +3993,7 @@ done197:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
-	LEAQ         3072(DX)(R8*4), R8
+	LEAQ         (DX)(R9*4), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
@@ -3994,12 +4003,12 @@ loop201:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
 	VBROADCASTSS 256(AX)(R12*4), Y2
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (R10)(R9*4), Y3
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Y3
+	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Y4
 	VMOVUPS      32(R10), Y5
-	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R9)
 	VMOVUPS      64(R10), Y6
 	VSUBPS       Y2, Y4, Y4
 	VSUBPS       Y2, Y5, Y5
@@ -4076,12 +4085,12 @@ loop201:
 	VFMADD213PS  Y6, Y3, Y2
 	VPSLLD       $0x17, Y5, Y3
 	VMULPS       Y3, Y2, Y2
-	VMOVUPS      Y2, (R11)(R9*4)
+	VMOVUPS      Y2, (R11)(R8*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y4, Y2
 	VMOVUPS      Y2, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -4097,7 +4106,7 @@ done183:
 	JGT          done203
 	CMPQ         R10, $+5
 	JGT          done205
-	LEAQ         -8(SI), R9
+	LEAQ         -8(SI), R8
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
@@ -4108,7 +4117,7 @@ done183:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
-	LEAQ         3072(DX)(R8*4), R8
+	LEAQ         (DX)(R9*4), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
@@ -4118,12 +4127,12 @@ loop207:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
 	VBROADCASTSS 256(AX)(R12*4), Y2
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (R10)(R9*4), Y3
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Y3
+	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Y4
 	VMOVUPS      32(R10), Y5
-	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R9)
 	VMOVUPS      64(R10), Y6
 	VMOVUPS      96(R10), Y7
 	VSUBPS       Y2, Y4, Y4
@@ -4217,12 +4226,12 @@ loop207:
 	VMULPS       Y5, Y2, Y2
 	VMOVUPS      Y3, 96(R11)
 	VADDPS       Y3, Y4, Y3
-	VMOVUPS      Y2, (R11)(R9*4)
+	VMOVUPS      Y2, (R11)(R8*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y3, Y2
 	VMOVUPS      Y2, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -4232,7 +4241,7 @@ done206:
 	JMP done204
 
 done205:
-	LEAQ         -8(SI), R9
+	LEAQ         -8(SI), R8
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
@@ -4243,7 +4252,7 @@ done205:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
-	LEAQ         3072(DX)(R8*4), R8
+	LEAQ         (DX)(R9*4), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
@@ -4253,15 +4262,15 @@ loop209:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
 	VBROADCASTSS 256(AX)(R12*4), Y2
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (R10)(R9*4), Y3
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Y3
+	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Y4
 	VMOVUPS      32(R10), Y5
-	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R9)
 	VMOVUPS      64(R10), Y6
 	VMOVUPS      96(R10), Y7
-	PREFETCHT0   128(R8)
+	PREFETCHT0   128(R9)
 	VMOVUPS      128(R10), Y8
 	VSUBPS       Y2, Y4, Y4
 	VSUBPS       Y2, Y5, Y5
@@ -4370,12 +4379,12 @@ loop209:
 	VADDPS       Y3, Y4, Y3
 	VMOVUPS      Y5, 128(R11)
 	VADDPS       Y5, Y3, Y3
-	VMOVUPS      Y2, (R11)(R9*4)
+	VMOVUPS      Y2, (R11)(R8*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y3, Y2
 	VMOVUPS      Y2, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -4386,7 +4395,7 @@ done204:
 	JMP done202
 
 done203:
-	LEAQ         -8(SI), R9
+	LEAQ         -8(SI), R8
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
@@ -4397,7 +4406,7 @@ done203:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
-	LEAQ         3072(DX)(R8*4), R8
+	LEAQ         (DX)(R9*4), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
@@ -4409,18 +4418,18 @@ loop211:
 	VBROADCASTSS 256(AX)(R12*4), Y2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (R10)(R9*4), Y5
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Y5
 	MOVQ         $+0, R14
 	LEAQ         -24(SI), R15
 	CMPQ         R14, R15
 	JGE          done212
 
 loop213:
-	PREFETCHT0   (R8)(R14*4)
+	PREFETCHT0   (R9)(R14*4)
 	VMOVUPS      (R10)(R14*4), Y6
 	VMOVUPS      32(R10)(R14*4), Y7
-	PREFETCHT0   64(R8)(R14*4)
+	PREFETCHT0   64(R9)(R14*4)
 	VMOVUPS      64(R10)(R14*4), Y8
 	VSUBPS       Y2, Y6, Y6
 	VSUBPS       Y2, Y7, Y7
@@ -4491,7 +4500,7 @@ done212:
 	JGE  done214
 
 loop215:
-	PREFETCHT0   (R8)(R14*4)
+	PREFETCHT0   (R9)(R14*4)
 	VMOVUPS      (R10)(R14*4), Y4
 	VSUBPS       Y2, Y4, Y4
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
@@ -4542,12 +4551,12 @@ done214:
 	VFMADD213PS  Y6, Y4, Y2
 	VPSLLD       $0x17, Y5, Y4
 	VMULPS       Y4, Y2, Y2
-	VMOVUPS      Y2, (R11)(R9*4)
+	VMOVUPS      Y2, (R11)(R8*4)
 	VANDPS       Y1, Y2, Y2
 	VADDPS       Y2, Y3, Y3
 	VMOVUPS      Y3, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -5884,11 +5893,20 @@ done38:
 	VMOVUPS      Y1, 128(AX)
 	MOVQ         DI, R8
 	IMULQ        SI, R8
-	LEAQ         3(SI), R9
-	SHRQ         $0x02, R9
+	LEAQ         384(R8), R9
+	MOVQ         x_cap+40(FP), R10
+	MOVQ         x_base+24(FP), R11
+	LEAQ         (R11)(R10*8), R10
+	SUBQ         DX, R10
+	SHRQ         $0x03, R10
+	SUBQ         R8, R10
+	CMPQ         R10, R9
+	CMOVQLT      R10, R9
+	LEAQ         3(SI), R8
+	SHRQ         $0x02, R8
 	MOVQ         $+3, R10
-	CMPQ         R9, $+3
-	CMOVQLT      R9, R10
+	CMPQ         R8, $+3
+	CMOVQLT      R8, R10
 	CMPQ         R10, $+2
 	JGT          done53
 	CMPQ         R10, $+1
@@ -5901,8 +5919,8 @@ done38:
 	VMOVQ        SI, X3
 	VPBROADCASTQ X3, Y3
 	VPCMPGTQ     Y2, Y3, Y2
-	MOVQ         DX, R9
-	LEAQ         3072(DX)(R8*8), R8
+	MOVQ         DX, R8
+	LEAQ         (DX)(R9*8), R9
 	MOVQ         CX, R10
 	MOVQ         $+0, R11
 	CMPQ         R11, DI
@@ -5912,8 +5930,8 @@ loop57:
 	MOVQ         R11, R12
 	SHLQ         $0x02, R12
 	VBROADCASTSD 128(AX)(R11*8), Y3
-	PREFETCHT0   (R8)
-	VMASKMOVPD   (R9), Y1, Y4
+	PREFETCHT0   (R9)
+	VMASKMOVPD   (R8), Y1, Y4
 	VSUBPD       Y3, Y4, Y3
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y4
 	VMAXPD       Y3, Y4, Y3
@@ -5974,8 +5992,8 @@ done59:
 done60:
 	VANDPS  Y2, Y3, Y3
 	VMOVUPS Y3, (AX)(R12*8)
-	LEAQ    (R9)(SI*8), R9
 	LEAQ    (R8)(SI*8), R8
+	LEAQ    (R9)(SI*8), R9
 	LEAQ    (R10)(SI*8), R10
 	LEAQ    1(R11), R11
 	CMPQ    R11, DI
@@ -5985,7 +6003,7 @@ done56:
 	JMP done54
 
 done55:
-	LEAQ         -4(SI), R9
+	LEAQ         -4(SI), R8
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+3, R10
@@ -5996,7 +6014,7 @@ done55:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
-	LEAQ         3072(DX)(R8*8), R8
+	LEAQ         (DX)(R9*8), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
@@ -6006,9 +6024,9 @@ loop62:
 	MOVQ         R12, R13
 	SHLQ         $0x02, R13
 	VBROADCASTSD 128(AX)(R12*8), Y2
-	PREFETCHT0   (R8)(R9*8)
-	VMOVUPS      (R10)(R9*8), Y3
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Y3
+	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Y4
 	VSUBPD       Y2, Y4, Y4
 	VSUBPD       Y2, Y3, Y2
@@ -6073,12 +6091,12 @@ loop62:
 	VMULPD       Y2, Y8, Y2
 	VMULPD       Y4, Y3, Y3
 	VMOVUPS      Y2, (R11)
-	VMOVUPS      Y3, (R11)(R9*8)
+	VMOVUPS      Y3, (R11)(R8*8)
 	VANDPS       Y1, Y3, Y3
 	VADDPD       Y3, Y2, Y2
 	VMOVUPS      Y2, (AX)(R13*8)
 	LEAQ         (R10)(SI*8), R10
-	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R11)(SI*8), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -6089,7 +6107,7 @@ done54:
 	JMP done52
 
 done53:
-	LEAQ         -4(SI), R9
+	LEAQ         -4(SI), R8
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+3, R10
@@ -6100,7 +6118,7 @@ done53:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
-	LEAQ         3072(DX)(R8*8), R8
+	LEAQ         (DX)(R9*8), R9
 	MOVQ         CX, R11
 	MOVQ         $+0, R12
 	CMPQ         R12, DI
@@ -6112,18 +6130,18 @@ loop64:
 	VBROADCASTSD 128(AX)(R12*8), Y2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	PREFETCHT0   (R8)(R9*8)
-	VMOVUPS      (R10)(R9*8), Y5
+	PREFETCHT0   (R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Y5
 	MOVQ         $+0, R14
 	LEAQ         -12(SI), R15
 	CMPQ         R14, R15
 	JGE          done65
 
 loop66:
-	PREFETCHT0   (R8)(R14*8)
+	PREFETCHT0   (R9)(R14*8)
 	VMOVUPS      (R10)(R14*8), Y6
 	VMOVUPS      32(R10)(R14*8), Y7
-	PREFETCHT0   64(R8)(R14*8)
+	PREFETCHT0   64(R9)(R14*8)
 	VMOVUPS      64(R10)(R14*8), Y8
 	VSUBPD       Y2, Y6, Y6
 	VSUBPD       Y2, Y7, Y7
@@ -6230,7 +6248,7 @@ done65:
 	JGE  done67
 
 loop68:
-	PREFETCHT0   (R8)(R14*8)
+	PREFETCHT0   (R9)(R14*8)
 	VMOVUPS      (R10)(R14*8), Y4
 	VSUBPD       Y2, Y4, Y4
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y6
@@ -6317,12 +6335,12 @@ done67:
 	VFMADD213PD  Y0, Y2, Y4
 	VPSLLQ       $0x34, Y6, Y2
 	VMULPD       Y2, Y4, Y2
-	VMOVUPS      Y2, (R11)(R9*8)
+	VMOVUPS      Y2, (R11)(R8*8)
 	VANDPS       Y1, Y2, Y2
 	VADDPD       Y2, Y3, Y3
 	VMOVUPS      Y3, (AX)(R13*8)
 	LEAQ         (R10)(SI*8), R10
-	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R11)(SI*8), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI

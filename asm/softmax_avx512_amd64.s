@@ -3313,25 +3313,34 @@ done40:
 	VMOVUPS    Z11, 1024(AX)
 	MOVQ       DI, R8
 	IMULQ      SI, R8
-	LEAQ       15(SI), R9
-	SHRQ       $0x04, R9
+	LEAQ       768(R8), R9
+	MOVQ       x_cap+40(FP), R10
+	MOVQ       x_base+24(FP), R11
+	LEAQ       (R11)(R10*4), R10
+	SUBQ       DX, R10
+	SHRQ       $0x02, R10
+	SUBQ       R8, R10
+	CMPQ       R10, R9
+	CMOVQLT    R10, R9
+	LEAQ       15(SI), R8
+	SHRQ       $0x04, R8
 	MOVQ       $+7, R10
-	CMPQ       R9, $+7
-	CMOVQLT    R9, R10
+	CMPQ       R8, $+7
+	CMOVQLT    R8, R10
 	CMPQ       R10, $+4
 	JGT        done71
 	CMPQ       R10, $+2
 	JGT        done73
 	CMPQ       R10, $+1
 	JGT        done75
-	MOVQ       $-1, R9
-	BZHIQ      SI, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       $-1, R9
-	BZHIQ      SI, R9, R9
-	KMOVQ      R9, K2
-	MOVQ       DX, R9
-	LEAQ       3072(DX)(R8*4), R8
+	MOVQ       $-1, R8
+	BZHIQ      SI, R8, R8
+	KMOVQ      R8, K1
+	MOVQ       $-1, R8
+	BZHIQ      SI, R8, R8
+	KMOVQ      R8, K2
+	MOVQ       DX, R8
+	LEAQ       (DX)(R9*4), R9
 	MOVQ       CX, R10
 	MOVQ       $+0, R11
 	CMPQ       R11, DI
@@ -3341,8 +3350,8 @@ loop77:
 	MOVQ         R11, R12
 	SHLQ         $0x04, R12
 	VBROADCASTSS 1024(AX)(R11*4), Z11
-	PREFETCHT0   (R8)
-	VMOVDQU32.Z  (R9), K1, Z12
+	PREFETCHT0   (R9)
+	VMOVDQU32.Z  (R8), K1, Z12
 	VSUBPS       Z11, Z12, Z11
 	VMAXPS       Z11, Z3, Z11
 	VMOVAPS      Z4, Z12
@@ -3360,8 +3369,8 @@ loop77:
 	VMOVDQU32    Z11, K1, (R10)
 	VPBLENDMD    Z11, Z9, K2, Z11
 	VMOVUPS      Z11, (AX)(R12*4)
-	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R10)(SI*4), R10
 	LEAQ         1(R11), R11
 	CMPQ         R11, DI
@@ -3371,7 +3380,7 @@ done76:
 	JMP done74
 
 done75:
-	LEAQ  -16(SI), R9
+	LEAQ  -16(SI), R8
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+15, R10
@@ -3380,7 +3389,7 @@ done75:
 	KMOVQ R10, K1
 	KNOTQ K1, K1
 	MOVQ  DX, R10
-	LEAQ  3072(DX)(R8*4), R8
+	LEAQ  (DX)(R9*4), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
@@ -3390,9 +3399,9 @@ loop79:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
 	VBROADCASTSS 1024(AX)(R12*4), Z11
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (R10)(R9*4), Z12
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z12
+	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Z13
 	VSUBPS       Z11, Z13, Z13
 	VSUBPS       Z11, Z12, Z11
@@ -3423,12 +3432,12 @@ loop79:
 	VMULPS       Z13, Z11, Z11
 	VMULPS       Z14, Z12, Z12
 	VMOVUPS      Z11, (R11)
-	VMOVUPS      Z12, (R11)(R9*4)
+	VMOVUPS      Z12, (R11)(R8*4)
 	VPBLENDMD    Z12, Z9, K1, Z12
 	VADDPS       Z12, Z11, Z11
 	VMOVUPS      Z11, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -3441,7 +3450,7 @@ done74:
 done73:
 	CMPQ  R10, $+3
 	JGT   done81
-	LEAQ  -16(SI), R9
+	LEAQ  -16(SI), R8
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+15, R10
@@ -3450,7 +3459,7 @@ done73:
 	KMOVQ R10, K1
 	KNOTQ K1, K1
 	MOVQ  DX, R10
-	LEAQ  3072(DX)(R8*4), R8
+	LEAQ  (DX)(R9*4), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
@@ -3460,11 +3469,11 @@ loop83:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
 	VBROADCASTSS 1024(AX)(R12*4), Z11
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (R10)(R9*4), Z12
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z12
+	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Z13
-	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R9)
 	VMOVUPS      64(R10), Z14
 	VSUBPS       Z11, Z13, Z13
 	VSUBPS       Z11, Z14, Z14
@@ -3511,12 +3520,12 @@ loop83:
 	VMOVUPS      Z11, (R11)
 	VMOVUPS      Z12, 64(R11)
 	VADDPS       Z12, Z11, Z11
-	VMOVUPS      Z13, (R11)(R9*4)
+	VMOVUPS      Z13, (R11)(R8*4)
 	VPBLENDMD    Z13, Z9, K1, Z12
 	VADDPS       Z12, Z11, Z11
 	VMOVUPS      Z11, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -3526,7 +3535,7 @@ done82:
 	JMP done80
 
 done81:
-	LEAQ  -16(SI), R9
+	LEAQ  -16(SI), R8
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+15, R10
@@ -3535,7 +3544,7 @@ done81:
 	KMOVQ R10, K1
 	KNOTQ K1, K1
 	MOVQ  DX, R10
-	LEAQ  3072(DX)(R8*4), R8
+	LEAQ  (DX)(R9*4), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
@@ -3545,13 +3554,13 @@ loop85:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
 	VBROADCASTSS 1024(AX)(R12*4), Z11
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (R10)(R9*4), Z12
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z12
+	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Z13
-	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R9)
 	VMOVUPS      64(R10), Z14
-	PREFETCHT0   128(R8)
+	PREFETCHT0   128(R9)
 	VMOVUPS      128(R10), Z15
 	VSUBPS       Z11, Z13, Z13
 	VSUBPS       Z11, Z14, Z14
@@ -3614,12 +3623,12 @@ loop85:
 	VFMADD213PS  Z1, Z14, Z11
 	VPSLLD       $0x17, Z12, Z12
 	VMULPS       Z12, Z11, Z11
-	VMOVUPS      Z11, (R11)(R9*4)
+	VMOVUPS      Z11, (R11)(R8*4)
 	VPBLENDMD    Z11, Z9, K1, Z11
 	VADDPS       Z11, Z13, Z11
 	VMOVUPS      Z11, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -3635,7 +3644,7 @@ done71:
 	JGT   done87
 	CMPQ  R10, $+5
 	JGT   done89
-	LEAQ  -16(SI), R9
+	LEAQ  -16(SI), R8
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+15, R10
@@ -3644,7 +3653,7 @@ done71:
 	KMOVQ R10, K1
 	KNOTQ K1, K1
 	MOVQ  DX, R10
-	LEAQ  3072(DX)(R8*4), R8
+	LEAQ  (DX)(R9*4), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
@@ -3654,15 +3663,15 @@ loop91:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
 	VBROADCASTSS 1024(AX)(R12*4), Z11
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (R10)(R9*4), Z12
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z12
+	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Z13
-	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R9)
 	VMOVUPS      64(R10), Z14
-	PREFETCHT0   128(R8)
+	PREFETCHT0   128(R9)
 	VMOVUPS      128(R10), Z15
-	PREFETCHT0   192(R8)
+	PREFETCHT0   192(R9)
 	VMOVUPS      192(R10), Z16
 	VSUBPS       Z11, Z13, Z13
 	VSUBPS       Z11, Z14, Z14
@@ -3741,12 +3750,12 @@ loop91:
 	VMULPS       Z15, Z12, Z12
 	VMOVUPS      Z11, 192(R11)
 	VADDPS       Z11, Z13, Z11
-	VMOVUPS      Z12, (R11)(R9*4)
+	VMOVUPS      Z12, (R11)(R8*4)
 	VPBLENDMD    Z12, Z9, K1, Z12
 	VADDPS       Z12, Z11, Z11
 	VMOVUPS      Z11, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -3756,7 +3765,7 @@ done90:
 	JMP done88
 
 done89:
-	LEAQ  -16(SI), R9
+	LEAQ  -16(SI), R8
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+15, R10
@@ -3765,7 +3774,7 @@ done89:
 	KMOVQ R10, K1
 	KNOTQ K1, K1
 	MOVQ  DX, R10
-	LEAQ  3072(DX)(R8*4), R8
+	LEAQ  (DX)(R9*4), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
@@ -3775,17 +3784,17 @@ loop93:
 	MOVQ         R12, R13
 	SHLQ         $0x04, R13
 	VBROADCASTSS 1024(AX)(R12*4), Z11
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (R10)(R9*4), Z12
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z12
+	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Z13
-	PREFETCHT0   64(R8)
+	PREFETCHT0   64(R9)
 	VMOVUPS      64(R10), Z14
-	PREFETCHT0   128(R8)
+	PREFETCHT0   128(R9)
 	VMOVUPS      128(R10), Z15
-	PREFETCHT0   192(R8)
+	PREFETCHT0   192(R9)
 	VMOVUPS      192(R10), Z16
-	PREFETCHT0   256(R8)
+	PREFETCHT0   256(R9)
 	VMOVUPS      256(R10), Z17
 	VSUBPS       Z11, Z13, Z13
 	VSUBPS       Z11, Z14, Z14
@@ -3880,12 +3889,12 @@ loop93:
 	VADDPS       Z11, Z13, Z11
 	VMOVUPS      Z12, 256(R11)
 	VADDPS       Z12, Z11, Z11
-	VMOVUPS      Z14, (R11)(R9*4)
+	VMOVUPS      Z14, (R11)(R8*4)
 	VPBLENDMD    Z14, Z9, K1, Z12
 	VADDPS       Z12, Z11, Z11
 	VMOVUPS      Z11, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -3896,7 +3905,7 @@ done88:
 	JMP done86
 
 done87:
-	LEAQ  -16(SI), R9
+	LEAQ  -16(SI), R8
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+15, R10
@@ -3905,7 +3914,7 @@ done87:
 	KMOVQ R10, K1
 	KNOTQ K1, K1
 	MOVQ  DX, R10
-	LEAQ  3072(DX)(R8*4), R8
+	LEAQ  (DX)(R9*4), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
@@ -3917,21 +3926,21 @@ loop95:
 	VBROADCASTSS 1024(AX)(R12*4), Z11
 	VMOVAPS      Z9, Z12
 	VMOVAPS      Z9, Z13
-	PREFETCHT0   (R8)(R9*4)
-	VMOVUPS      (R10)(R9*4), Z14
+	PREFETCHT0   (R9)(R8*4)
+	VMOVUPS      (R10)(R8*4), Z14
 	MOVQ         $+0, R14
 	LEAQ         -64(SI), R15
 	CMPQ         R14, R15
 	JGE          done96
 
 loop97:
-	PREFETCHT0   (R8)(R14*4)
+	PREFETCHT0   (R9)(R14*4)
 	VMOVUPS      (R10)(R14*4), Z15
-	PREFETCHT0   64(R8)(R14*4)
+	PREFETCHT0   64(R9)(R14*4)
 	VMOVUPS      64(R10)(R14*4), Z16
-	PREFETCHT0   128(R8)(R14*4)
+	PREFETCHT0   128(R9)(R14*4)
 	VMOVUPS      128(R10)(R14*4), Z17
-	PREFETCHT0   192(R8)(R14*4)
+	PREFETCHT0   192(R9)(R14*4)
 	VMOVUPS      192(R10)(R14*4), Z18
 	VSUBPS       Z11, Z15, Z15
 	VSUBPS       Z11, Z16, Z16
@@ -4011,7 +4020,7 @@ done96:
 	JGE  done98
 
 loop99:
-	PREFETCHT0   (R8)(R14*4)
+	PREFETCHT0   (R9)(R14*4)
 	VMOVUPS      (R10)(R14*4), Z13
 	VSUBPS       Z11, Z13, Z13
 	VMAXPS       Z13, Z3, Z13
@@ -4048,12 +4057,12 @@ done98:
 	VFMADD213PS  Z1, Z14, Z11
 	VPSLLD       $0x17, Z13, Z13
 	VMULPS       Z13, Z11, Z11
-	VMOVUPS      Z11, (R11)(R9*4)
+	VMOVUPS      Z11, (R11)(R8*4)
 	VPBLENDMD    Z11, Z9, K1, Z11
 	VADDPS       Z11, Z12, Z12
 	VMOVUPS      Z12, (AX)(R13*4)
 	LEAQ         (R10)(SI*4), R10
-	LEAQ         (R8)(SI*4), R8
+	LEAQ         (R9)(SI*4), R9
 	LEAQ         (R11)(SI*4), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -5329,23 +5338,32 @@ done20:
 	VMOVUPS    Z15, 512(AX)
 	MOVQ       DI, R8
 	IMULQ      SI, R8
-	LEAQ       7(SI), R9
-	SHRQ       $0x03, R9
+	LEAQ       384(R8), R9
+	MOVQ       x_cap+40(FP), R10
+	MOVQ       x_base+24(FP), R11
+	LEAQ       (R11)(R10*8), R10
+	SUBQ       DX, R10
+	SHRQ       $0x03, R10
+	SUBQ       R8, R10
+	CMPQ       R10, R9
+	CMOVQLT    R10, R9
+	LEAQ       7(SI), R8
+	SHRQ       $0x03, R8
 	MOVQ       $+3, R10
-	CMPQ       R9, $+3
-	CMOVQLT    R9, R10
+	CMPQ       R8, $+3
+	CMOVQLT    R8, R10
 	CMPQ       R10, $+2
 	JGT        done35
 	CMPQ       R10, $+1
 	JGT        done37
-	MOVQ       $-1, R9
-	BZHIQ      SI, R9, R9
-	KMOVQ      R9, K1
-	MOVQ       $-1, R9
-	BZHIQ      SI, R9, R9
-	KMOVQ      R9, K2
-	MOVQ       DX, R9
-	LEAQ       3072(DX)(R8*8), R8
+	MOVQ       $-1, R8
+	BZHIQ      SI, R8, R8
+	KMOVQ      R8, K1
+	MOVQ       $-1, R8
+	BZHIQ      SI, R8, R8
+	KMOVQ      R8, K2
+	MOVQ       DX, R8
+	LEAQ       (DX)(R9*8), R9
 	MOVQ       CX, R10
 	MOVQ       $+0, R11
 	CMPQ       R11, DI
@@ -5355,8 +5373,8 @@ loop39:
 	MOVQ         R11, R12
 	SHLQ         $0x03, R12
 	VBROADCASTSD 512(AX)(R11*8), Z15
-	PREFETCHT0   (R8)
-	VMOVDQU64.Z  (R9), K1, Z16
+	PREFETCHT0   (R9)
+	VMOVDQU64.Z  (R8), K1, Z16
 	VSUBPD       Z15, Z16, Z15
 	VMAXPD       Z15, Z12, Z15
 	VBROADCASTSD const_43380000000003ff<>+0(SB), Z16
@@ -5387,8 +5405,8 @@ loop39:
 	VXORPS       X16, X16, X16
 	VPBLENDMQ    Z15, Z16, K2, Z15
 	VMOVUPS      Z15, (AX)(R12*8)
-	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R10)(SI*8), R10
 	LEAQ         1(R11), R11
 	CMPQ         R11, DI
@@ -5398,7 +5416,7 @@ done38:
 	JMP done36
 
 done37:
-	LEAQ  -8(SI), R9
+	LEAQ  -8(SI), R8
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+7, R10
@@ -5407,7 +5425,7 @@ done37:
 	KMOVQ R10, K1
 	KNOTQ K1, K1
 	MOVQ  DX, R10
-	LEAQ  3072(DX)(R8*8), R8
+	LEAQ  (DX)(R9*8), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
@@ -5417,9 +5435,9 @@ loop41:
 	MOVQ         R12, R13
 	SHLQ         $0x03, R13
 	VBROADCASTSD 512(AX)(R12*8), Z15
-	PREFETCHT0   (R8)(R9*8)
-	VMOVUPS      (R10)(R9*8), Z16
-	PREFETCHT0   (R8)
+	PREFETCHT0   (R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Z16
+	PREFETCHT0   (R9)
 	VMOVUPS      (R10), Z17
 	VSUBPD       Z15, Z17, Z17
 	VSUBPD       Z15, Z16, Z15
@@ -5471,13 +5489,13 @@ loop41:
 	VMULPD       Z15, Z17, Z15
 	VMULPD       Z16, Z18, Z16
 	VMOVUPS      Z15, (R11)
-	VMOVUPS      Z16, (R11)(R9*8)
+	VMOVUPS      Z16, (R11)(R8*8)
 	VXORPS       X17, X17, X17
 	VPBLENDMQ    Z16, Z17, K1, Z16
 	VADDPD       Z16, Z15, Z15
 	VMOVUPS      Z15, (AX)(R13*8)
 	LEAQ         (R10)(SI*8), R10
-	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R11)(SI*8), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI
@@ -5488,7 +5506,7 @@ done36:
 	JMP done34
 
 done35:
-	LEAQ  -8(SI), R9
+	LEAQ  -8(SI), R8
 	MOVQ  $+0, R10
 	SUBQ  SI, R10
 	ANDQ  $+7, R10
@@ -5497,7 +5515,7 @@ done35:
 	KMOVQ R10, K1
 	KNOTQ K1, K1
 	MOVQ  DX, R10
-	LEAQ  3072(DX)(R8*8), R8
+	LEAQ  (DX)(R9*8), R9
 	MOVQ  CX, R11
 	MOVQ  $+0, R12
 	CMPQ  R12, DI
@@ -5509,21 +5527,21 @@ loop43:
 	VBROADCASTSD 512(AX)(R12*8), Z15
 	VXORPS       X16, X16, X16
 	VXORPS       X17, X17, X17
-	PREFETCHT0   (R8)(R9*8)
-	VMOVUPS      (R10)(R9*8), Z18
+	PREFETCHT0   (R9)(R8*8)
+	VMOVUPS      (R10)(R8*8), Z18
 	MOVQ         $+0, R14
 	LEAQ         -32(SI), R15
 	CMPQ         R14, R15
 	JGE          done44
 
 loop45:
-	PREFETCHT0   (R8)(R14*8)
+	PREFETCHT0   (R9)(R14*8)
 	VMOVUPS      (R10)(R14*8), Z19
-	PREFETCHT0   64(R8)(R14*8)
+	PREFETCHT0   64(R9)(R14*8)
 	VMOVUPS      64(R10)(R14*8), Z20
-	PREFETCHT0   128(R8)(R14*8)
+	PREFETCHT0   128(R9)(R14*8)
 	VMOVUPS      128(R10)(R14*8), Z21
-	PREFETCHT0   192(R8)(R14*8)
+	PREFETCHT0   192(R9)(R14*8)
 	VMOVUPS      192(R10)(R14*8), Z22
 	VSUBPD       Z15, Z19, Z19
 	VSUBPD       Z15, Z20, Z20
@@ -5642,7 +5660,7 @@ done44:
 	JGE  done46
 
 loop47:
-	PREFETCHT0   (R8)(R14*8)
+	PREFETCHT0   (R9)(R14*8)
 	VMOVUPS      (R10)(R14*8), Z17
 	VSUBPD       Z15, Z17, Z17
 	VMAXPD       Z17, Z12, Z17
@@ -5703,13 +5721,13 @@ done46:
 	VFMADD213PD  Z0, Z15, Z17
 	VPSLLQ       $0x34, Z19, Z15
 	VMULPD       Z15, Z17, Z15
-	VMOVUPS      Z15, (R11)(R9*8)
+	VMOVUPS      Z15, (R11)(R8*8)
 	VXORPS       X17, X17, X17
 	VPBLENDMQ    Z15, Z17, K1, Z15
 	VADDPD       Z15, Z16, Z16
 	VMOVUPS      Z16, (AX)(R13*8)
 	LEAQ         (R10)(SI*8), R10
-	LEAQ         (R8)(SI*8), R8
+	LEAQ         (R9)(SI*8), R9
 	LEAQ         (R11)(SI*8), R11
 	LEAQ         1(R12), R12
 	CMPQ         R12, DI

@@ -4427,6 +4427,15 @@ done208:
 	WORD  $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
 	FMOVQ F12, 64(R0)
 	MUL   R4, R5, R6
+	ADD   $768, R6, R7
+	MOVD  x_cap+40(FP), R8
+	MOVD  x_base+24(FP), R9
+	ADD   R8<<2, R9, R8
+	SUB   R2, R8, R8
+	LSR   $2, R8, R8
+	SUB   R6, R8, R6
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R6
 	ADD   $3, R4, R7
 	LSR   $2, R7, R7
 	MOVD  $7, R8
@@ -4447,7 +4456,6 @@ done208:
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
-	ADD   $3072, R6, R6
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
@@ -4527,7 +4535,6 @@ done239:
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
-	ADD   $3072, R6, R6
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
@@ -4630,7 +4637,6 @@ done237:
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
-	ADD   $3072, R6, R6
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
@@ -4758,7 +4764,6 @@ done235:
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
-	ADD   $3072, R6, R6
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
@@ -4901,7 +4906,6 @@ done249:
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
-	ADD   $3072, R6, R6
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
@@ -5069,7 +5073,6 @@ done247:
 	WORD  $0x6e20598c // mvn v12.16b, v12.16b
 	MOVD  R2, R8
 	ADD   R6<<2, R2, R6
-	ADD   $3072, R6, R6
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
@@ -6728,6 +6731,15 @@ done44:
 	WORD  $0x4e6df5ed // fmax v13.2d, v15.2d, v13.2d
 	FMOVQ F13, 32(R0)
 	MUL   R4, R5, R6
+	ADD   $384, R6, R7
+	MOVD  x_cap+40(FP), R8
+	MOVD  x_base+24(FP), R9
+	ADD   R8<<3, R9, R8
+	SUB   R2, R8, R8
+	LSR   $3, R8, R8
+	SUB   R6, R8, R6
+	CMP   R7, R6
+	CSEL  LT, R6, R7, R6
 	ADD   $1, R4, R7
 	LSR   $1, R7, R7
 	MOVD  $3, R8
@@ -6746,7 +6758,6 @@ done44:
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	MOVD  R2, R8
 	ADD   R6<<3, R2, R6
-	ADD   $3072, R6, R6
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10
@@ -6870,7 +6881,6 @@ done55:
 	WORD  $0x6e2059ad // mvn v13.16b, v13.16b
 	MOVD  R2, R8
 	ADD   R6<<3, R2, R6
-	ADD   $3072, R6, R6
 	MOVD  R1, R9
 	MOVD  $0, R10
 	CMP   R5, R10

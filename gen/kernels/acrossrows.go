@@ -87,8 +87,13 @@ func (g rowGroups) turn(x simd.Ptr) (columns simd.Ptr, peak simd.Vec) {
 func expSumOfColumns(g rowGroups, columns simd.Ptr, peak simd.Vec, prefetch []simd.Ptr) simd.Vec {
 	f := g.f
 	for i, p := range prefetch {
-		prefetch[i] = p.Var()
+		prefetch[i] = p.Detached().Var()
 	}
+	f.If(g.rows.Lt(f.Const(f.Lanes(g.t))), func() { // a whole group would reach past the slices
+		for _, p := range prefetch {
+			p.Set(columns)
+		}
+	})
 	sums, i, size := accumulators(chains(f), f.Splat(g.t, 0)), f.Const(0).Var(), g.cols.Times(f.Lanes(g.t))
 	for _, n := range []int{len(sums), 1} {
 		f.While(i.Le(size.Plus(-n*f.Lanes(g.t))), func() {

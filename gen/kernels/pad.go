@@ -90,13 +90,18 @@ func (r run) each(slices []simd.Ptr, move func(start simd.Int, offset int)) {
 		}
 		return
 	}
+	t := slices[0].Elem
+	ahead := f.Const(2048 / t.Size())
+	for _, p := range slices {
+		ahead = p.Lead(ahead, r.length)
+	}
+	ahead = ahead.Var()
 	f.For(f.Const(0), r.length.Plus(-2*r.step), 2*r.step, func(i simd.Int) {
 		for n := range 2 {
-			for _, p := range slices {
-				prefetchLines(f.Whole(p.Elem, i).Plus(n*r.step+2048/p.Elem.Size()), n, []simd.Ptr{p})
-			}
+			prefetchLines(f.Whole(t, ahead).Plus(n*r.step), n, slices)
 			move(i, n*r.step)
 		}
+		ahead.Set(ahead.Plus(2 * r.step))
 	})
 	move(r.length, -2*r.step)
 	move(r.length, -r.step)

@@ -62,7 +62,8 @@ func eachRowGroup(f *simd.Func, t simd.Type, n, cols simd.Int, shortest int, adv
 // ahead returns what to prefetch while working on the group at p: beyond it by
 // enough to cover the latency of memory.
 func (g rowGroups) ahead(p simd.Ptr) simd.Ptr {
-	return p.At(g.rows.Mul(g.cols)).Plus(3072 / p.Elem.Size())
+	size := g.rows.Mul(g.cols)
+	return p.At(p.Lead(size.Plus(3072/p.Elem.Size()), size))
 }
 
 // row is one row of a group.

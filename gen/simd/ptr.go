@@ -1,5 +1,7 @@
 package simd
 
+import "math/bits"
+
 // Ptr is the address of an element. Offsets count elements.
 type Ptr struct {
 	Elem    Type
@@ -27,6 +29,18 @@ func (p Ptr) At(i Int) Ptr {
 	}
 	p.addr.Index, p.addr.Scale, p.mutable = i.register(), p.Elem.Size(), false
 	return p
+}
+
+// Lead returns how far ahead of p to prefetch n elements: by distance, or less near the end
+// of the slice's capacity. Asking for a page that is not there costs a page walk each time.
+func (p Ptr) Lead(distance, n Int) Int {
+	f := p.f
+	capacity := f.scalar(f.target.LoadScalar(I64, Addr{Arg: p.param + "_cap", Offset: f.param(p.param, true).Offset + 16}))
+	room := f.Slice(p.param).At(capacity).Bits().Sub(p.Bits())
+	if size := p.Elem.Size(); size > 1 {
+		room = room.Shr(bits.Len(uint(size)) - 1)
+	}
+	return room.Sub(n).Min(distance)
 }
 
 // As returns the same address with another element type.
