@@ -2052,36 +2052,36 @@ loop127:
 	VMOVQ        R8, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y1, Y6, Y6
-	MOVQ         $+0, R8
-	CMPQ         R8, DX
+	MOVQ         x_cap+40(FP), R8
+	MOVQ         x_base+24(FP), R9
+	LEAQ         (R9)(R8*4), R8
+	SUBQ         CX, R8
+	SHRQ         $0x02, R8
+	SUBQ         DX, R8
+	MOVQ         $+512, R9
+	CMPQ         R8, $+512
+	CMOVQLT      R8, R9
+	LEAQ         (CX)(R9*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, DX
 	JGE          done128
 
 loop129:
-	CMPQ         R8, BX
-	MOVQ         BX, R9
-	CMOVQLT      R8, R9
-	LEAQ         (CX)(R9*4), R10
-	MOVQ         x_cap+40(FP), R11
-	MOVQ         x_base+24(FP), R12
-	LEAQ         (R12)(R11*4), R11
-	SUBQ         R10, R11
-	SHRQ         $0x02, R11
-	SUBQ         $+64, R11
-	MOVQ         $+512, R12
-	CMPQ         R11, $+512
-	CMOVQLT      R11, R12
-	PREFETCHT0   (R10)(R12*4)
-	VMOVUPS      (R10), Y7
-	VMOVUPS      32(R10), Y8
-	PREFETCHT0   64(R10)(R12*4)
-	VMOVUPS      64(R10), Y9
-	VMOVUPS      96(R10), Y10
-	PREFETCHT0   128(R10)(R12*4)
-	VMOVUPS      128(R10), Y11
-	VMOVUPS      160(R10), Y12
-	PREFETCHT0   192(R10)(R12*4)
-	VMOVUPS      192(R10), Y13
-	VMOVUPS      224(R10), Y14
+	CMPQ         R9, BX
+	MOVQ         BX, R10
+	CMOVQLT      R9, R10
+	PREFETCHT0   (R8)(R10*4)
+	VMOVUPS      (CX)(R10*4), Y7
+	VMOVUPS      32(CX)(R10*4), Y8
+	PREFETCHT0   64(R8)(R10*4)
+	VMOVUPS      64(CX)(R10*4), Y9
+	VMOVUPS      96(CX)(R10*4), Y10
+	PREFETCHT0   128(R8)(R10*4)
+	VMOVUPS      128(CX)(R10*4), Y11
+	VMOVUPS      160(CX)(R10*4), Y12
+	PREFETCHT0   192(R8)(R10*4)
+	VMOVUPS      192(CX)(R10*4), Y13
+	VMOVUPS      224(CX)(R10*4), Y14
 	VCMPPS       $0x03, Y8, Y7, Y15
 	VORPS        Y15, Y6, Y6
 	VCMPPS       $0x03, Y10, Y9, Y15
@@ -2098,12 +2098,12 @@ loop129:
 	VMAXPS       Y9, Y8, Y8
 	VMAXPS       Y8, Y7, Y7
 	VCMPPS       $0x1e, Y4, Y7, Y8
-	VMOVQ        R9, X9
+	VMOVQ        R10, X9
 	VPBROADCASTD X9, Y9
 	VBLENDVPS    Y8, Y9, Y5, Y5
 	VMAXPS       Y7, Y4, Y4
-	LEAQ         64(R8), R8
-	CMPQ         R8, DX
+	LEAQ         64(R9), R9
+	CMPQ         R9, DX
 	JLT          loop129
 
 done128:
@@ -4500,36 +4500,36 @@ loop150:
 	VMOVQ        R8, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     Y1, Y6, Y6
-	MOVQ         $+0, R8
-	CMPQ         R8, DX
+	MOVQ         x_cap+40(FP), R8
+	MOVQ         x_base+24(FP), R9
+	LEAQ         (R9)(R8*4), R8
+	SUBQ         CX, R8
+	SHRQ         $0x02, R8
+	SUBQ         DX, R8
+	MOVQ         $+512, R9
+	CMPQ         R8, $+512
+	CMOVQLT      R8, R9
+	LEAQ         (CX)(R9*4), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, DX
 	JGE          done151
 
 loop152:
-	CMPQ         R8, BX
-	MOVQ         BX, R9
-	CMOVQLT      R8, R9
-	LEAQ         (CX)(R9*4), R10
-	MOVQ         x_cap+40(FP), R11
-	MOVQ         x_base+24(FP), R12
-	LEAQ         (R12)(R11*4), R11
-	SUBQ         R10, R11
-	SHRQ         $0x02, R11
-	SUBQ         $+64, R11
-	MOVQ         $+512, R12
-	CMPQ         R11, $+512
-	CMOVQLT      R11, R12
-	PREFETCHT0   (R10)(R12*4)
-	VMOVUPS      (R10), Y7
-	VMOVUPS      32(R10), Y8
-	PREFETCHT0   64(R10)(R12*4)
-	VMOVUPS      64(R10), Y9
-	VMOVUPS      96(R10), Y10
-	PREFETCHT0   128(R10)(R12*4)
-	VMOVUPS      128(R10), Y11
-	VMOVUPS      160(R10), Y12
-	PREFETCHT0   192(R10)(R12*4)
-	VMOVUPS      192(R10), Y13
-	VMOVUPS      224(R10), Y14
+	CMPQ         R9, BX
+	MOVQ         BX, R10
+	CMOVQLT      R9, R10
+	PREFETCHT0   (R8)(R10*4)
+	VMOVUPS      (CX)(R10*4), Y7
+	VMOVUPS      32(CX)(R10*4), Y8
+	PREFETCHT0   64(R8)(R10*4)
+	VMOVUPS      64(CX)(R10*4), Y9
+	VMOVUPS      96(CX)(R10*4), Y10
+	PREFETCHT0   128(R8)(R10*4)
+	VMOVUPS      128(CX)(R10*4), Y11
+	VMOVUPS      160(CX)(R10*4), Y12
+	PREFETCHT0   192(R8)(R10*4)
+	VMOVUPS      192(CX)(R10*4), Y13
+	VMOVUPS      224(CX)(R10*4), Y14
 	VCMPPS       $0x03, Y8, Y7, Y15
 	VORPS        Y15, Y6, Y6
 	VCMPPS       $0x03, Y10, Y9, Y15
@@ -4546,12 +4546,12 @@ loop152:
 	VMAXPS       Y9, Y8, Y8
 	VMAXPS       Y8, Y7, Y7
 	VCMPPS       $0x1e, Y4, Y7, Y8
-	VMOVQ        R9, X9
+	VMOVQ        R10, X9
 	VPBROADCASTD X9, Y9
 	VBLENDVPS    Y8, Y9, Y5, Y5
 	VMAXPS       Y7, Y4, Y4
-	LEAQ         64(R8), R8
-	CMPQ         R8, DX
+	LEAQ         64(R9), R9
+	CMPQ         R9, DX
 	JLT          loop152
 
 done151:
@@ -5314,36 +5314,36 @@ loop59:
 	VMOVQ        R8, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y1, Y6, Y6
-	MOVQ         $+0, R8
-	CMPQ         R8, DX
+	MOVQ         x_cap+40(FP), R8
+	MOVQ         x_base+24(FP), R9
+	LEAQ         (R9)(R8*8), R8
+	SUBQ         CX, R8
+	SHRQ         $0x03, R8
+	SUBQ         DX, R8
+	MOVQ         $+256, R9
+	CMPQ         R8, $+256
+	CMOVQLT      R8, R9
+	LEAQ         (CX)(R9*8), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, DX
 	JGE          done60
 
 loop61:
-	CMPQ         R8, BX
-	MOVQ         BX, R9
-	CMOVQLT      R8, R9
-	LEAQ         (CX)(R9*8), R10
-	MOVQ         x_cap+40(FP), R11
-	MOVQ         x_base+24(FP), R12
-	LEAQ         (R12)(R11*8), R11
-	SUBQ         R10, R11
-	SHRQ         $0x03, R11
-	SUBQ         $+32, R11
-	MOVQ         $+256, R12
-	CMPQ         R11, $+256
-	CMOVQLT      R11, R12
-	PREFETCHT0   (R10)(R12*8)
-	VMOVUPS      (R10), Y7
-	VMOVUPS      32(R10), Y8
-	PREFETCHT0   64(R10)(R12*8)
-	VMOVUPS      64(R10), Y9
-	VMOVUPS      96(R10), Y10
-	PREFETCHT0   128(R10)(R12*8)
-	VMOVUPS      128(R10), Y11
-	VMOVUPS      160(R10), Y12
-	PREFETCHT0   192(R10)(R12*8)
-	VMOVUPS      192(R10), Y13
-	VMOVUPS      224(R10), Y14
+	CMPQ         R9, BX
+	MOVQ         BX, R10
+	CMOVQLT      R9, R10
+	PREFETCHT0   (R8)(R10*8)
+	VMOVUPS      (CX)(R10*8), Y7
+	VMOVUPS      32(CX)(R10*8), Y8
+	PREFETCHT0   64(R8)(R10*8)
+	VMOVUPS      64(CX)(R10*8), Y9
+	VMOVUPS      96(CX)(R10*8), Y10
+	PREFETCHT0   128(R8)(R10*8)
+	VMOVUPS      128(CX)(R10*8), Y11
+	VMOVUPS      160(CX)(R10*8), Y12
+	PREFETCHT0   192(R8)(R10*8)
+	VMOVUPS      192(CX)(R10*8), Y13
+	VMOVUPS      224(CX)(R10*8), Y14
 	VCMPPD       $0x03, Y8, Y7, Y15
 	VORPS        Y15, Y6, Y6
 	VCMPPD       $0x03, Y10, Y9, Y15
@@ -5360,12 +5360,12 @@ loop61:
 	VMAXPD       Y9, Y8, Y8
 	VMAXPD       Y8, Y7, Y7
 	VCMPPD       $0x1e, Y4, Y7, Y8
-	VMOVQ        R9, X9
+	VMOVQ        R10, X9
 	VPBROADCASTQ X9, Y9
 	VBLENDVPD    Y8, Y9, Y5, Y5
 	VMAXPD       Y7, Y4, Y4
-	LEAQ         32(R8), R8
-	CMPQ         R8, DX
+	LEAQ         32(R9), R9
+	CMPQ         R9, DX
 	JLT          loop61
 
 done60:
@@ -6111,36 +6111,36 @@ loop59:
 	VMOVQ        R8, X6
 	VPBROADCASTQ X6, Y6
 	VPCMPGTQ     Y1, Y6, Y6
-	MOVQ         $+0, R8
-	CMPQ         R8, DX
+	MOVQ         x_cap+40(FP), R8
+	MOVQ         x_base+24(FP), R9
+	LEAQ         (R9)(R8*8), R8
+	SUBQ         CX, R8
+	SHRQ         $0x03, R8
+	SUBQ         DX, R8
+	MOVQ         $+256, R9
+	CMPQ         R8, $+256
+	CMOVQLT      R8, R9
+	LEAQ         (CX)(R9*8), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, DX
 	JGE          done60
 
 loop61:
-	CMPQ         R8, BX
-	MOVQ         BX, R9
-	CMOVQLT      R8, R9
-	LEAQ         (CX)(R9*8), R10
-	MOVQ         x_cap+40(FP), R11
-	MOVQ         x_base+24(FP), R12
-	LEAQ         (R12)(R11*8), R11
-	SUBQ         R10, R11
-	SHRQ         $0x03, R11
-	SUBQ         $+32, R11
-	MOVQ         $+256, R12
-	CMPQ         R11, $+256
-	CMOVQLT      R11, R12
-	PREFETCHT0   (R10)(R12*8)
-	VMOVUPS      (R10), Y7
-	VMOVUPS      32(R10), Y8
-	PREFETCHT0   64(R10)(R12*8)
-	VMOVUPS      64(R10), Y9
-	VMOVUPS      96(R10), Y10
-	PREFETCHT0   128(R10)(R12*8)
-	VMOVUPS      128(R10), Y11
-	VMOVUPS      160(R10), Y12
-	PREFETCHT0   192(R10)(R12*8)
-	VMOVUPS      192(R10), Y13
-	VMOVUPS      224(R10), Y14
+	CMPQ         R9, BX
+	MOVQ         BX, R10
+	CMOVQLT      R9, R10
+	PREFETCHT0   (R8)(R10*8)
+	VMOVUPS      (CX)(R10*8), Y7
+	VMOVUPS      32(CX)(R10*8), Y8
+	PREFETCHT0   64(R8)(R10*8)
+	VMOVUPS      64(CX)(R10*8), Y9
+	VMOVUPS      96(CX)(R10*8), Y10
+	PREFETCHT0   128(R8)(R10*8)
+	VMOVUPS      128(CX)(R10*8), Y11
+	VMOVUPS      160(CX)(R10*8), Y12
+	PREFETCHT0   192(R8)(R10*8)
+	VMOVUPS      192(CX)(R10*8), Y13
+	VMOVUPS      224(CX)(R10*8), Y14
 	VCMPPD       $0x03, Y8, Y7, Y15
 	VORPS        Y15, Y6, Y6
 	VCMPPD       $0x03, Y10, Y9, Y15
@@ -6157,12 +6157,12 @@ loop61:
 	VMAXPD       Y9, Y8, Y8
 	VMAXPD       Y8, Y7, Y7
 	VCMPPD       $0x1e, Y4, Y7, Y8
-	VMOVQ        R9, X9
+	VMOVQ        R10, X9
 	VPBROADCASTQ X9, Y9
 	VBLENDVPD    Y8, Y9, Y5, Y5
 	VMAXPD       Y7, Y4, Y4
-	LEAQ         32(R8), R8
-	CMPQ         R8, DX
+	LEAQ         32(R9), R9
+	CMPQ         R9, DX
 	JLT          loop61
 
 done60:
@@ -6917,36 +6917,36 @@ done25:
 loop63:
 	VMOVAPS Y3, Y4
 	VMOVAPS Y2, Y5
-	MOVQ    $+0, R8
-	CMPQ    R8, DX
+	MOVQ    x_cap+40(FP), R8
+	MOVQ    x_base+24(FP), R9
+	LEAQ    (R9)(R8*4), R8
+	SUBQ    CX, R8
+	SHRQ    $0x02, R8
+	SUBQ    DX, R8
+	MOVQ    $+512, R9
+	CMPQ    R8, $+512
+	CMOVQLT R8, R9
+	LEAQ    (CX)(R9*4), R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DX
 	JGE     done64
 
 loop65:
-	CMPQ         R8, BX
-	MOVQ         BX, R9
-	CMOVQLT      R8, R9
-	LEAQ         (CX)(R9*4), R10
-	MOVQ         x_cap+40(FP), R11
-	MOVQ         x_base+24(FP), R12
-	LEAQ         (R12)(R11*4), R11
-	SUBQ         R10, R11
-	SHRQ         $0x02, R11
-	SUBQ         $+64, R11
-	MOVQ         $+512, R12
-	CMPQ         R11, $+512
-	CMOVQLT      R11, R12
-	PREFETCHT0   (R10)(R12*4)
-	VMOVUPS      (R10), Y6
-	VMOVUPS      32(R10), Y7
-	PREFETCHT0   64(R10)(R12*4)
-	VMOVUPS      64(R10), Y8
-	VMOVUPS      96(R10), Y9
-	PREFETCHT0   128(R10)(R12*4)
-	VMOVUPS      128(R10), Y10
-	VMOVUPS      160(R10), Y11
-	PREFETCHT0   192(R10)(R12*4)
-	VMOVUPS      192(R10), Y12
-	VMOVUPS      224(R10), Y13
+	CMPQ         R9, BX
+	MOVQ         BX, R10
+	CMOVQLT      R9, R10
+	PREFETCHT0   (R8)(R10*4)
+	VMOVUPS      (CX)(R10*4), Y6
+	VMOVUPS      32(CX)(R10*4), Y7
+	PREFETCHT0   64(R8)(R10*4)
+	VMOVUPS      64(CX)(R10*4), Y8
+	VMOVUPS      96(CX)(R10*4), Y9
+	PREFETCHT0   128(R8)(R10*4)
+	VMOVUPS      128(CX)(R10*4), Y10
+	VMOVUPS      160(CX)(R10*4), Y11
+	PREFETCHT0   192(R8)(R10*4)
+	VMOVUPS      192(CX)(R10*4), Y12
+	VMOVUPS      224(CX)(R10*4), Y13
 	VPMAXSD      Y7, Y6, Y6
 	VPMAXSD      Y9, Y8, Y7
 	VPMAXSD      Y7, Y6, Y6
@@ -6955,12 +6955,12 @@ loop65:
 	VPMAXSD      Y8, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
 	VPCMPGTD     Y4, Y6, Y7
-	VMOVQ        R9, X8
+	VMOVQ        R10, X8
 	VPBROADCASTD X8, Y8
 	VBLENDVPS    Y7, Y8, Y5, Y5
 	VPMAXSD      Y6, Y4, Y4
-	LEAQ         64(R8), R8
-	CMPQ         R8, DX
+	LEAQ         64(R9), R9
+	CMPQ         R9, DX
 	JLT          loop65
 
 done64:
@@ -7843,36 +7843,36 @@ done34:
 loop74:
 	VMOVAPS Y3, Y4
 	VMOVAPS Y2, Y5
-	MOVQ    $+0, R8
-	CMPQ    R8, DX
+	MOVQ    x_cap+40(FP), R8
+	MOVQ    x_base+24(FP), R9
+	LEAQ    (R9)(R8*4), R8
+	SUBQ    CX, R8
+	SHRQ    $0x02, R8
+	SUBQ    DX, R8
+	MOVQ    $+512, R9
+	CMPQ    R8, $+512
+	CMOVQLT R8, R9
+	LEAQ    (CX)(R9*4), R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DX
 	JGE     done75
 
 loop76:
-	CMPQ         R8, BX
-	MOVQ         BX, R9
-	CMOVQLT      R8, R9
-	LEAQ         (CX)(R9*4), R10
-	MOVQ         x_cap+40(FP), R11
-	MOVQ         x_base+24(FP), R12
-	LEAQ         (R12)(R11*4), R11
-	SUBQ         R10, R11
-	SHRQ         $0x02, R11
-	SUBQ         $+64, R11
-	MOVQ         $+512, R12
-	CMPQ         R11, $+512
-	CMOVQLT      R11, R12
-	PREFETCHT0   (R10)(R12*4)
-	VMOVUPS      (R10), Y6
-	VMOVUPS      32(R10), Y7
-	PREFETCHT0   64(R10)(R12*4)
-	VMOVUPS      64(R10), Y8
-	VMOVUPS      96(R10), Y9
-	PREFETCHT0   128(R10)(R12*4)
-	VMOVUPS      128(R10), Y10
-	VMOVUPS      160(R10), Y11
-	PREFETCHT0   192(R10)(R12*4)
-	VMOVUPS      192(R10), Y12
-	VMOVUPS      224(R10), Y13
+	CMPQ         R9, BX
+	MOVQ         BX, R10
+	CMOVQLT      R9, R10
+	PREFETCHT0   (R8)(R10*4)
+	VMOVUPS      (CX)(R10*4), Y6
+	VMOVUPS      32(CX)(R10*4), Y7
+	PREFETCHT0   64(R8)(R10*4)
+	VMOVUPS      64(CX)(R10*4), Y8
+	VMOVUPS      96(CX)(R10*4), Y9
+	PREFETCHT0   128(R8)(R10*4)
+	VMOVUPS      128(CX)(R10*4), Y10
+	VMOVUPS      160(CX)(R10*4), Y11
+	PREFETCHT0   192(R8)(R10*4)
+	VMOVUPS      192(CX)(R10*4), Y12
+	VMOVUPS      224(CX)(R10*4), Y13
 	VPMAXSD      Y7, Y6, Y6
 	VPMAXSD      Y9, Y8, Y7
 	VPMAXSD      Y7, Y6, Y6
@@ -7881,12 +7881,12 @@ loop76:
 	VPMAXSD      Y8, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
 	VPCMPGTD     Y4, Y6, Y7
-	VMOVQ        R9, X8
+	VMOVQ        R10, X8
 	VPBROADCASTD X8, Y8
 	VBLENDVPS    Y7, Y8, Y5, Y5
 	VPMAXSD      Y6, Y4, Y4
-	LEAQ         64(R8), R8
-	CMPQ         R8, DX
+	LEAQ         64(R9), R9
+	CMPQ         R9, DX
 	JLT          loop76
 
 done75:
@@ -8608,36 +8608,36 @@ done22:
 loop59:
 	VMOVAPS Y3, Y4
 	VMOVAPS Y2, Y5
-	MOVQ    $+0, R8
-	CMPQ    R8, DX
+	MOVQ    x_cap+40(FP), R8
+	MOVQ    x_base+24(FP), R9
+	LEAQ    (R9)(R8*8), R8
+	SUBQ    CX, R8
+	SHRQ    $0x03, R8
+	SUBQ    DX, R8
+	MOVQ    $+256, R9
+	CMPQ    R8, $+256
+	CMOVQLT R8, R9
+	LEAQ    (CX)(R9*8), R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DX
 	JGE     done60
 
 loop61:
-	CMPQ         R8, BX
-	MOVQ         BX, R9
-	CMOVQLT      R8, R9
-	LEAQ         (CX)(R9*8), R10
-	MOVQ         x_cap+40(FP), R11
-	MOVQ         x_base+24(FP), R12
-	LEAQ         (R12)(R11*8), R11
-	SUBQ         R10, R11
-	SHRQ         $0x03, R11
-	SUBQ         $+32, R11
-	MOVQ         $+256, R12
-	CMPQ         R11, $+256
-	CMOVQLT      R11, R12
-	PREFETCHT0   (R10)(R12*8)
-	VMOVUPS      (R10), Y6
-	VMOVUPS      32(R10), Y7
-	PREFETCHT0   64(R10)(R12*8)
-	VMOVUPS      64(R10), Y8
-	VMOVUPS      96(R10), Y9
-	PREFETCHT0   128(R10)(R12*8)
-	VMOVUPS      128(R10), Y10
-	VMOVUPS      160(R10), Y11
-	PREFETCHT0   192(R10)(R12*8)
-	VMOVUPS      192(R10), Y12
-	VMOVUPS      224(R10), Y13
+	CMPQ         R9, BX
+	MOVQ         BX, R10
+	CMOVQLT      R9, R10
+	PREFETCHT0   (R8)(R10*8)
+	VMOVUPS      (CX)(R10*8), Y6
+	VMOVUPS      32(CX)(R10*8), Y7
+	PREFETCHT0   64(R8)(R10*8)
+	VMOVUPS      64(CX)(R10*8), Y8
+	VMOVUPS      96(CX)(R10*8), Y9
+	PREFETCHT0   128(R8)(R10*8)
+	VMOVUPS      128(CX)(R10*8), Y10
+	VMOVUPS      160(CX)(R10*8), Y11
+	PREFETCHT0   192(R8)(R10*8)
+	VMOVUPS      192(CX)(R10*8), Y12
+	VMOVUPS      224(CX)(R10*8), Y13
 	VPCMPGTQ     Y7, Y6, Y14
 	VBLENDVPD    Y14, Y6, Y7, Y6
 	VPCMPGTQ     Y9, Y8, Y7
@@ -8653,13 +8653,13 @@ loop61:
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
 	VPCMPGTQ     Y4, Y6, Y7
-	VMOVQ        R9, X8
+	VMOVQ        R10, X8
 	VPBROADCASTQ X8, Y8
 	VBLENDVPD    Y7, Y8, Y5, Y5
 	VPCMPGTQ     Y6, Y4, Y7
 	VBLENDVPD    Y7, Y4, Y6, Y4
-	LEAQ         32(R8), R8
-	CMPQ         R8, DX
+	LEAQ         32(R9), R9
+	CMPQ         R9, DX
 	JLT          loop61
 
 done60:
@@ -9366,36 +9366,36 @@ done22:
 loop59:
 	VMOVAPS Y3, Y4
 	VMOVAPS Y2, Y5
-	MOVQ    $+0, R8
-	CMPQ    R8, DX
+	MOVQ    x_cap+40(FP), R8
+	MOVQ    x_base+24(FP), R9
+	LEAQ    (R9)(R8*8), R8
+	SUBQ    CX, R8
+	SHRQ    $0x03, R8
+	SUBQ    DX, R8
+	MOVQ    $+256, R9
+	CMPQ    R8, $+256
+	CMOVQLT R8, R9
+	LEAQ    (CX)(R9*8), R8
+	MOVQ    $+0, R9
+	CMPQ    R9, DX
 	JGE     done60
 
 loop61:
-	CMPQ         R8, BX
-	MOVQ         BX, R9
-	CMOVQLT      R8, R9
-	LEAQ         (CX)(R9*8), R10
-	MOVQ         x_cap+40(FP), R11
-	MOVQ         x_base+24(FP), R12
-	LEAQ         (R12)(R11*8), R11
-	SUBQ         R10, R11
-	SHRQ         $0x03, R11
-	SUBQ         $+32, R11
-	MOVQ         $+256, R12
-	CMPQ         R11, $+256
-	CMOVQLT      R11, R12
-	PREFETCHT0   (R10)(R12*8)
-	VMOVUPS      (R10), Y6
-	VMOVUPS      32(R10), Y7
-	PREFETCHT0   64(R10)(R12*8)
-	VMOVUPS      64(R10), Y8
-	VMOVUPS      96(R10), Y9
-	PREFETCHT0   128(R10)(R12*8)
-	VMOVUPS      128(R10), Y10
-	VMOVUPS      160(R10), Y11
-	PREFETCHT0   192(R10)(R12*8)
-	VMOVUPS      192(R10), Y12
-	VMOVUPS      224(R10), Y13
+	CMPQ         R9, BX
+	MOVQ         BX, R10
+	CMOVQLT      R9, R10
+	PREFETCHT0   (R8)(R10*8)
+	VMOVUPS      (CX)(R10*8), Y6
+	VMOVUPS      32(CX)(R10*8), Y7
+	PREFETCHT0   64(R8)(R10*8)
+	VMOVUPS      64(CX)(R10*8), Y8
+	VMOVUPS      96(CX)(R10*8), Y9
+	PREFETCHT0   128(R8)(R10*8)
+	VMOVUPS      128(CX)(R10*8), Y10
+	VMOVUPS      160(CX)(R10*8), Y11
+	PREFETCHT0   192(R8)(R10*8)
+	VMOVUPS      192(CX)(R10*8), Y12
+	VMOVUPS      224(CX)(R10*8), Y13
 	VPCMPGTQ     Y7, Y6, Y14
 	VBLENDVPD    Y14, Y6, Y7, Y6
 	VPCMPGTQ     Y9, Y8, Y7
@@ -9411,13 +9411,13 @@ loop61:
 	VPCMPGTQ     Y7, Y6, Y8
 	VBLENDVPD    Y8, Y6, Y7, Y6
 	VPCMPGTQ     Y4, Y6, Y7
-	VMOVQ        R9, X8
+	VMOVQ        R10, X8
 	VPBROADCASTQ X8, Y8
 	VBLENDVPD    Y7, Y8, Y5, Y5
 	VPCMPGTQ     Y6, Y4, Y7
 	VBLENDVPD    Y7, Y4, Y6, Y4
-	LEAQ         32(R8), R8
-	CMPQ         R8, DX
+	LEAQ         32(R9), R9
+	CMPQ         R9, DX
 	JLT          loop61
 
 done60:

@@ -2776,35 +2776,36 @@ loop195:
 	MOVD  $0, R6
 	VDUP  R6, V6.S4
 	WORD  $0x4ea134c6 // cmgt v6.4s, v6.4s, v1.4s
-	MOVD  $0, R6
-	CMP   R2, R6
+	MOVD  x_cap+40(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R6<<2, R7, R6
+	SUB   R1, R6, R6
+	LSR   $2, R6, R6
+	SUB   R2, R6, R6
+	MOVD  $512, R7
+	CMP   $512, R6
+	CSEL  LT, R6, R7, R6
+	ADD   R6<<2, R1, R6
+	MOVD  $0, R7
+	CMP   R2, R7
 	BGE   done196
 
 loop197:
-	CMP   R3, R6
-	CSEL  LT, R6, R3, R7
-	ADD   R7<<2, R1, R8
-	MOVD  x_cap+40(FP), R9
-	MOVD  x_base+24(FP), R10
-	ADD   R9<<2, R10, R9
-	SUB   R8, R9, R9
-	LSR   $2, R9, R9
-	SUB   $32, R9, R9
-	MOVD  $512, R10
-	CMP   $512, R9
-	CSEL  LT, R9, R10, R9
-	ADD   R9<<2, R8, R9
+	CMP   R3, R7
+	CSEL  LT, R7, R3, R8
+	ADD   R8<<2, R6, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 0(R8), F7
-	FMOVQ 16(R8), F8
-	FMOVQ 32(R8), F9
-	FMOVQ 48(R8), F10
+	ADD   R8<<2, R1, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F9
+	FMOVQ 48(R10), F10
 	ADD   $64, R9, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 64(R8), F11
-	FMOVQ 80(R8), F12
-	FMOVQ 96(R8), F13
-	FMOVQ 112(R8), F14
+	FMOVQ 64(R10), F11
+	FMOVQ 80(R10), F12
+	FMOVQ 96(R10), F13
+	FMOVQ 112(R10), F14
 	WORD  $0x4e28f4ef // fmax v15.4s, v7.4s, v8.4s
 	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
 	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
@@ -2829,12 +2830,12 @@ loop197:
 	WORD  $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
 	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
 	WORD  $0x6ea4e4e8 // fcmgt v8.4s, v7.4s, v4.4s
-	VDUP  R7, V9.S4
+	VDUP  R8, V9.S4
 	WORD  $0x6e651d28 // bsl v8.16b, v9.16b, v5.16b
 	VMOV  V8.B16, V5.B16
 	WORD  $0x4e27f484 // fmax v4.4s, v4.4s, v7.4s
-	ADD   $32, R6, R6
-	CMP   R2, R6
+	ADD   $32, R7, R7
+	CMP   R2, R7
 	BLT   loop197
 
 done196:
@@ -5894,35 +5895,36 @@ loop210:
 	MOVD  $0, R6
 	VDUP  R6, V6.S4
 	WORD  $0x4ea134c6 // cmgt v6.4s, v6.4s, v1.4s
-	MOVD  $0, R6
-	CMP   R2, R6
+	MOVD  x_cap+40(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R6<<2, R7, R6
+	SUB   R1, R6, R6
+	LSR   $2, R6, R6
+	SUB   R2, R6, R6
+	MOVD  $512, R7
+	CMP   $512, R6
+	CSEL  LT, R6, R7, R6
+	ADD   R6<<2, R1, R6
+	MOVD  $0, R7
+	CMP   R2, R7
 	BGE   done211
 
 loop212:
-	CMP   R3, R6
-	CSEL  LT, R6, R3, R7
-	ADD   R7<<2, R1, R8
-	MOVD  x_cap+40(FP), R9
-	MOVD  x_base+24(FP), R10
-	ADD   R9<<2, R10, R9
-	SUB   R8, R9, R9
-	LSR   $2, R9, R9
-	SUB   $32, R9, R9
-	MOVD  $512, R10
-	CMP   $512, R9
-	CSEL  LT, R9, R10, R9
-	ADD   R9<<2, R8, R9
+	CMP   R3, R7
+	CSEL  LT, R7, R3, R8
+	ADD   R8<<2, R6, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 0(R8), F7
-	FMOVQ 16(R8), F8
-	FMOVQ 32(R8), F9
-	FMOVQ 48(R8), F10
+	ADD   R8<<2, R1, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F9
+	FMOVQ 48(R10), F10
 	ADD   $64, R9, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 64(R8), F11
-	FMOVQ 80(R8), F12
-	FMOVQ 96(R8), F13
-	FMOVQ 112(R8), F14
+	FMOVQ 64(R10), F11
+	FMOVQ 80(R10), F12
+	FMOVQ 96(R10), F13
+	FMOVQ 112(R10), F14
 	WORD  $0x4e28f4ef // fmax v15.4s, v7.4s, v8.4s
 	WORD  $0x4e2fe5ef // fcmeq v15.4s, v15.4s, v15.4s
 	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
@@ -5947,12 +5949,12 @@ loop212:
 	WORD  $0x4e29f508 // fmax v8.4s, v8.4s, v9.4s
 	WORD  $0x4e28f4e7 // fmax v7.4s, v7.4s, v8.4s
 	WORD  $0x6ea4e4e8 // fcmgt v8.4s, v7.4s, v4.4s
-	VDUP  R7, V9.S4
+	VDUP  R8, V9.S4
 	WORD  $0x6e651d28 // bsl v8.16b, v9.16b, v5.16b
 	VMOV  V8.B16, V5.B16
 	WORD  $0x4e27f484 // fmax v4.4s, v4.4s, v7.4s
-	ADD   $32, R6, R6
-	CMP   R2, R6
+	ADD   $32, R7, R7
+	CMP   R2, R7
 	BLT   loop212
 
 done211:
@@ -6701,35 +6703,36 @@ loop59:
 	MOVD  $0, R6
 	VDUP  R6, V6.D2
 	WORD  $0x4ee134c6 // cmgt v6.2d, v6.2d, v1.2d
-	MOVD  $0, R6
-	CMP   R2, R6
+	MOVD  x_cap+40(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R6<<3, R7, R6
+	SUB   R1, R6, R6
+	LSR   $3, R6, R6
+	SUB   R2, R6, R6
+	MOVD  $256, R7
+	CMP   $256, R6
+	CSEL  LT, R6, R7, R6
+	ADD   R6<<3, R1, R6
+	MOVD  $0, R7
+	CMP   R2, R7
 	BGE   done60
 
 loop61:
-	CMP   R3, R6
-	CSEL  LT, R6, R3, R7
-	ADD   R7<<3, R1, R8
-	MOVD  x_cap+40(FP), R9
-	MOVD  x_base+24(FP), R10
-	ADD   R9<<3, R10, R9
-	SUB   R8, R9, R9
-	LSR   $3, R9, R9
-	SUB   $16, R9, R9
-	MOVD  $256, R10
-	CMP   $256, R9
-	CSEL  LT, R9, R10, R9
-	ADD   R9<<3, R8, R9
+	CMP   R3, R7
+	CSEL  LT, R7, R3, R8
+	ADD   R8<<3, R6, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 0(R8), F7
-	FMOVQ 16(R8), F8
-	FMOVQ 32(R8), F9
-	FMOVQ 48(R8), F10
+	ADD   R8<<3, R1, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F9
+	FMOVQ 48(R10), F10
 	ADD   $64, R9, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 64(R8), F11
-	FMOVQ 80(R8), F12
-	FMOVQ 96(R8), F13
-	FMOVQ 112(R8), F14
+	FMOVQ 64(R10), F11
+	FMOVQ 80(R10), F12
+	FMOVQ 96(R10), F13
+	FMOVQ 112(R10), F14
 	WORD  $0x4e68f4ef // fmax v15.2d, v7.2d, v8.2d
 	WORD  $0x4e6fe5ef // fcmeq v15.2d, v15.2d, v15.2d
 	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
@@ -6754,12 +6757,12 @@ loop61:
 	WORD  $0x4e69f508 // fmax v8.2d, v8.2d, v9.2d
 	WORD  $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
 	WORD  $0x6ee4e4e8 // fcmgt v8.2d, v7.2d, v4.2d
-	VDUP  R7, V9.D2
+	VDUP  R8, V9.D2
 	WORD  $0x6e651d28 // bsl v8.16b, v9.16b, v5.16b
 	VMOV  V8.B16, V5.B16
 	WORD  $0x4e67f484 // fmax v4.2d, v4.2d, v7.2d
-	ADD   $16, R6, R6
-	CMP   R2, R6
+	ADD   $16, R7, R7
+	CMP   R2, R7
 	BLT   loop61
 
 done60:
@@ -7497,35 +7500,36 @@ loop59:
 	MOVD  $0, R6
 	VDUP  R6, V6.D2
 	WORD  $0x4ee134c6 // cmgt v6.2d, v6.2d, v1.2d
-	MOVD  $0, R6
-	CMP   R2, R6
+	MOVD  x_cap+40(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R6<<3, R7, R6
+	SUB   R1, R6, R6
+	LSR   $3, R6, R6
+	SUB   R2, R6, R6
+	MOVD  $256, R7
+	CMP   $256, R6
+	CSEL  LT, R6, R7, R6
+	ADD   R6<<3, R1, R6
+	MOVD  $0, R7
+	CMP   R2, R7
 	BGE   done60
 
 loop61:
-	CMP   R3, R6
-	CSEL  LT, R6, R3, R7
-	ADD   R7<<3, R1, R8
-	MOVD  x_cap+40(FP), R9
-	MOVD  x_base+24(FP), R10
-	ADD   R9<<3, R10, R9
-	SUB   R8, R9, R9
-	LSR   $3, R9, R9
-	SUB   $16, R9, R9
-	MOVD  $256, R10
-	CMP   $256, R9
-	CSEL  LT, R9, R10, R9
-	ADD   R9<<3, R8, R9
+	CMP   R3, R7
+	CSEL  LT, R7, R3, R8
+	ADD   R8<<3, R6, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 0(R8), F7
-	FMOVQ 16(R8), F8
-	FMOVQ 32(R8), F9
-	FMOVQ 48(R8), F10
+	ADD   R8<<3, R1, R10
+	FMOVQ 0(R10), F7
+	FMOVQ 16(R10), F8
+	FMOVQ 32(R10), F9
+	FMOVQ 48(R10), F10
 	ADD   $64, R9, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 64(R8), F11
-	FMOVQ 80(R8), F12
-	FMOVQ 96(R8), F13
-	FMOVQ 112(R8), F14
+	FMOVQ 64(R10), F11
+	FMOVQ 80(R10), F12
+	FMOVQ 96(R10), F13
+	FMOVQ 112(R10), F14
 	WORD  $0x4e68f4ef // fmax v15.2d, v7.2d, v8.2d
 	WORD  $0x4e6fe5ef // fcmeq v15.2d, v15.2d, v15.2d
 	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
@@ -7550,12 +7554,12 @@ loop61:
 	WORD  $0x4e69f508 // fmax v8.2d, v8.2d, v9.2d
 	WORD  $0x4e68f4e7 // fmax v7.2d, v7.2d, v8.2d
 	WORD  $0x6ee4e4e8 // fcmgt v8.2d, v7.2d, v4.2d
-	VDUP  R7, V9.D2
+	VDUP  R8, V9.D2
 	WORD  $0x6e651d28 // bsl v8.16b, v9.16b, v5.16b
 	VMOV  V8.B16, V5.B16
 	WORD  $0x4e67f484 // fmax v4.2d, v4.2d, v7.2d
-	ADD   $16, R6, R6
-	CMP   R2, R6
+	ADD   $16, R7, R7
+	CMP   R2, R7
 	BLT   loop61
 
 done60:
@@ -8471,35 +8475,36 @@ done40:
 loop83:
 	VMOV  V3.B16, V4.B16
 	VMOV  V2.B16, V5.B16
-	MOVD  $0, R6
-	CMP   R2, R6
+	MOVD  x_cap+40(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R6<<2, R7, R6
+	SUB   R1, R6, R6
+	LSR   $2, R6, R6
+	SUB   R2, R6, R6
+	MOVD  $512, R7
+	CMP   $512, R6
+	CSEL  LT, R6, R7, R6
+	ADD   R6<<2, R1, R6
+	MOVD  $0, R7
+	CMP   R2, R7
 	BGE   done84
 
 loop85:
-	CMP   R3, R6
-	CSEL  LT, R6, R3, R7
-	ADD   R7<<2, R1, R8
-	MOVD  x_cap+40(FP), R9
-	MOVD  x_base+24(FP), R10
-	ADD   R9<<2, R10, R9
-	SUB   R8, R9, R9
-	LSR   $2, R9, R9
-	SUB   $32, R9, R9
-	MOVD  $512, R10
-	CMP   $512, R9
-	CSEL  LT, R9, R10, R9
-	ADD   R9<<2, R8, R9
+	CMP   R3, R7
+	CSEL  LT, R7, R3, R8
+	ADD   R8<<2, R6, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 0(R8), F6
-	FMOVQ 16(R8), F7
-	FMOVQ 32(R8), F8
-	FMOVQ 48(R8), F9
+	ADD   R8<<2, R1, R10
+	FMOVQ 0(R10), F6
+	FMOVQ 16(R10), F7
+	FMOVQ 32(R10), F8
+	FMOVQ 48(R10), F9
 	ADD   $64, R9, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 64(R8), F10
-	FMOVQ 80(R8), F11
-	FMOVQ 96(R8), F12
-	FMOVQ 112(R8), F13
+	FMOVQ 64(R10), F10
+	FMOVQ 80(R10), F11
+	FMOVQ 96(R10), F12
+	FMOVQ 112(R10), F13
 	WORD  $0x4ea764c6 // smax v6.4s, v6.4s, v7.4s
 	WORD  $0x4ea96507 // smax v7.4s, v8.4s, v9.4s
 	WORD  $0x4ea764c6 // smax v6.4s, v6.4s, v7.4s
@@ -8508,12 +8513,12 @@ loop85:
 	WORD  $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
 	WORD  $0x4ea764c6 // smax v6.4s, v6.4s, v7.4s
 	WORD  $0x4ea434c7 // cmgt v7.4s, v6.4s, v4.4s
-	VDUP  R7, V8.S4
+	VDUP  R8, V8.S4
 	WORD  $0x6e651d07 // bsl v7.16b, v8.16b, v5.16b
 	VMOV  V7.B16, V5.B16
 	WORD  $0x4ea66484 // smax v4.4s, v4.4s, v6.4s
-	ADD   $32, R6, R6
-	CMP   R2, R6
+	ADD   $32, R7, R7
+	CMP   R2, R7
 	BLT   loop85
 
 done84:
@@ -9527,35 +9532,36 @@ done46:
 loop90:
 	VMOV  V3.B16, V4.B16
 	VMOV  V2.B16, V5.B16
-	MOVD  $0, R6
-	CMP   R2, R6
+	MOVD  x_cap+40(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R6<<2, R7, R6
+	SUB   R1, R6, R6
+	LSR   $2, R6, R6
+	SUB   R2, R6, R6
+	MOVD  $512, R7
+	CMP   $512, R6
+	CSEL  LT, R6, R7, R6
+	ADD   R6<<2, R1, R6
+	MOVD  $0, R7
+	CMP   R2, R7
 	BGE   done91
 
 loop92:
-	CMP   R3, R6
-	CSEL  LT, R6, R3, R7
-	ADD   R7<<2, R1, R8
-	MOVD  x_cap+40(FP), R9
-	MOVD  x_base+24(FP), R10
-	ADD   R9<<2, R10, R9
-	SUB   R8, R9, R9
-	LSR   $2, R9, R9
-	SUB   $32, R9, R9
-	MOVD  $512, R10
-	CMP   $512, R9
-	CSEL  LT, R9, R10, R9
-	ADD   R9<<2, R8, R9
+	CMP   R3, R7
+	CSEL  LT, R7, R3, R8
+	ADD   R8<<2, R6, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 0(R8), F6
-	FMOVQ 16(R8), F7
-	FMOVQ 32(R8), F8
-	FMOVQ 48(R8), F9
+	ADD   R8<<2, R1, R10
+	FMOVQ 0(R10), F6
+	FMOVQ 16(R10), F7
+	FMOVQ 32(R10), F8
+	FMOVQ 48(R10), F9
 	ADD   $64, R9, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 64(R8), F10
-	FMOVQ 80(R8), F11
-	FMOVQ 96(R8), F12
-	FMOVQ 112(R8), F13
+	FMOVQ 64(R10), F10
+	FMOVQ 80(R10), F11
+	FMOVQ 96(R10), F12
+	FMOVQ 112(R10), F13
 	WORD  $0x4ea764c6 // smax v6.4s, v6.4s, v7.4s
 	WORD  $0x4ea96507 // smax v7.4s, v8.4s, v9.4s
 	WORD  $0x4ea764c6 // smax v6.4s, v6.4s, v7.4s
@@ -9564,12 +9570,12 @@ loop92:
 	WORD  $0x4ea864e7 // smax v7.4s, v7.4s, v8.4s
 	WORD  $0x4ea764c6 // smax v6.4s, v6.4s, v7.4s
 	WORD  $0x4ea434c7 // cmgt v7.4s, v6.4s, v4.4s
-	VDUP  R7, V8.S4
+	VDUP  R8, V8.S4
 	WORD  $0x6e651d07 // bsl v7.16b, v8.16b, v5.16b
 	VMOV  V7.B16, V5.B16
 	WORD  $0x4ea66484 // smax v4.4s, v4.4s, v6.4s
-	ADD   $32, R6, R6
-	CMP   R2, R6
+	ADD   $32, R7, R7
+	CMP   R2, R7
 	BLT   loop92
 
 done91:
@@ -10270,35 +10276,36 @@ done31:
 loop59:
 	VMOV  V3.B16, V4.B16
 	VMOV  V2.B16, V5.B16
-	MOVD  $0, R6
-	CMP   R2, R6
+	MOVD  x_cap+40(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R6<<3, R7, R6
+	SUB   R1, R6, R6
+	LSR   $3, R6, R6
+	SUB   R2, R6, R6
+	MOVD  $256, R7
+	CMP   $256, R6
+	CSEL  LT, R6, R7, R6
+	ADD   R6<<3, R1, R6
+	MOVD  $0, R7
+	CMP   R2, R7
 	BGE   done60
 
 loop61:
-	CMP   R3, R6
-	CSEL  LT, R6, R3, R7
-	ADD   R7<<3, R1, R8
-	MOVD  x_cap+40(FP), R9
-	MOVD  x_base+24(FP), R10
-	ADD   R9<<3, R10, R9
-	SUB   R8, R9, R9
-	LSR   $3, R9, R9
-	SUB   $16, R9, R9
-	MOVD  $256, R10
-	CMP   $256, R9
-	CSEL  LT, R9, R10, R9
-	ADD   R9<<3, R8, R9
+	CMP   R3, R7
+	CSEL  LT, R7, R3, R8
+	ADD   R8<<3, R6, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 0(R8), F6
-	FMOVQ 16(R8), F7
-	FMOVQ 32(R8), F8
-	FMOVQ 48(R8), F9
+	ADD   R8<<3, R1, R10
+	FMOVQ 0(R10), F6
+	FMOVQ 16(R10), F7
+	FMOVQ 32(R10), F8
+	FMOVQ 48(R10), F9
 	ADD   $64, R9, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 64(R8), F10
-	FMOVQ 80(R8), F11
-	FMOVQ 96(R8), F12
-	FMOVQ 112(R8), F13
+	FMOVQ 64(R10), F10
+	FMOVQ 80(R10), F11
+	FMOVQ 96(R10), F12
+	FMOVQ 112(R10), F13
 	WORD  $0x4ee734ce // cmgt v14.2d, v6.2d, v7.2d
 	WORD  $0x6e671cce // bsl v14.16b, v6.16b, v7.16b
 	WORD  $0x4ee93506 // cmgt v6.2d, v8.2d, v9.2d
@@ -10314,14 +10321,14 @@ loop61:
 	WORD  $0x4ee934e6 // cmgt v6.2d, v7.2d, v9.2d
 	WORD  $0x6e691ce6 // bsl v6.16b, v7.16b, v9.16b
 	WORD  $0x4ee434c7 // cmgt v7.2d, v6.2d, v4.2d
-	VDUP  R7, V8.D2
+	VDUP  R8, V8.D2
 	WORD  $0x6e651d07 // bsl v7.16b, v8.16b, v5.16b
 	VMOV  V7.B16, V5.B16
 	WORD  $0x4ee63487 // cmgt v7.2d, v4.2d, v6.2d
 	WORD  $0x6e661c87 // bsl v7.16b, v4.16b, v6.16b
 	VMOV  V7.B16, V4.B16
-	ADD   $16, R6, R6
-	CMP   R2, R6
+	ADD   $16, R7, R7
+	CMP   R2, R7
 	BLT   loop61
 
 done60:
@@ -11012,35 +11019,36 @@ done31:
 loop59:
 	VMOV  V3.B16, V4.B16
 	VMOV  V2.B16, V5.B16
-	MOVD  $0, R6
-	CMP   R2, R6
+	MOVD  x_cap+40(FP), R6
+	MOVD  x_base+24(FP), R7
+	ADD   R6<<3, R7, R6
+	SUB   R1, R6, R6
+	LSR   $3, R6, R6
+	SUB   R2, R6, R6
+	MOVD  $256, R7
+	CMP   $256, R6
+	CSEL  LT, R6, R7, R6
+	ADD   R6<<3, R1, R6
+	MOVD  $0, R7
+	CMP   R2, R7
 	BGE   done60
 
 loop61:
-	CMP   R3, R6
-	CSEL  LT, R6, R3, R7
-	ADD   R7<<3, R1, R8
-	MOVD  x_cap+40(FP), R9
-	MOVD  x_base+24(FP), R10
-	ADD   R9<<3, R10, R9
-	SUB   R8, R9, R9
-	LSR   $3, R9, R9
-	SUB   $16, R9, R9
-	MOVD  $256, R10
-	CMP   $256, R9
-	CSEL  LT, R9, R10, R9
-	ADD   R9<<3, R8, R9
+	CMP   R3, R7
+	CSEL  LT, R7, R3, R8
+	ADD   R8<<3, R6, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 0(R8), F6
-	FMOVQ 16(R8), F7
-	FMOVQ 32(R8), F8
-	FMOVQ 48(R8), F9
+	ADD   R8<<3, R1, R10
+	FMOVQ 0(R10), F6
+	FMOVQ 16(R10), F7
+	FMOVQ 32(R10), F8
+	FMOVQ 48(R10), F9
 	ADD   $64, R9, R9
 	PRFM  (R9), PLDL1KEEP
-	FMOVQ 64(R8), F10
-	FMOVQ 80(R8), F11
-	FMOVQ 96(R8), F12
-	FMOVQ 112(R8), F13
+	FMOVQ 64(R10), F10
+	FMOVQ 80(R10), F11
+	FMOVQ 96(R10), F12
+	FMOVQ 112(R10), F13
 	WORD  $0x4ee734ce // cmgt v14.2d, v6.2d, v7.2d
 	WORD  $0x6e671cce // bsl v14.16b, v6.16b, v7.16b
 	WORD  $0x4ee93506 // cmgt v6.2d, v8.2d, v9.2d
@@ -11056,14 +11064,14 @@ loop61:
 	WORD  $0x4ee934e6 // cmgt v6.2d, v7.2d, v9.2d
 	WORD  $0x6e691ce6 // bsl v6.16b, v7.16b, v9.16b
 	WORD  $0x4ee434c7 // cmgt v7.2d, v6.2d, v4.2d
-	VDUP  R7, V8.D2
+	VDUP  R8, V8.D2
 	WORD  $0x6e651d07 // bsl v7.16b, v8.16b, v5.16b
 	VMOV  V7.B16, V5.B16
 	WORD  $0x4ee63487 // cmgt v7.2d, v4.2d, v6.2d
 	WORD  $0x6e661c87 // bsl v7.16b, v4.16b, v6.16b
 	VMOV  V7.B16, V4.B16
-	ADD   $16, R6, R6
-	CMP   R2, R6
+	ADD   $16, R7, R7
+	CMP   R2, R7
 	BLT   loop61
 
 done60:

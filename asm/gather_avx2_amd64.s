@@ -2193,7 +2193,7 @@ done3:
 	RET
 
 // func GatherRowsI32AVX2(dst []byte, x []byte, size int, idx []int32)
-// Requires: AVX, CMOV, MMX+
+// Requires: AVX, MMX+
 TEXT ·GatherRowsI32AVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2452,36 +2452,20 @@ loop33:
 	MOVLQSX (BX)(DI*4), R8
 	IMULQ   DX, R8
 	LEAQ    (CX)(R8*1), R8
-	MOVQ    dst_cap+16(FP), R9
-	MOVQ    dst_base+0(FP), R10
-	LEAQ    (R10)(R9*1), R9
-	SUBQ    AX, R9
-	SUBQ    DX, R9
-	MOVQ    $+2048, R10
-	CMPQ    R9, $+2048
-	CMOVQLT R9, R10
-	MOVQ    x_cap+40(FP), R9
-	MOVQ    x_base+24(FP), R11
-	LEAQ    (R11)(R9*1), R9
-	SUBQ    R8, R9
-	SUBQ    DX, R9
-	CMPQ    R9, R10
-	CMOVQLT R9, R10
 	LEAQ    -64(DX), R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
 	JGE     done34
 
 loop35:
-	PREFETCHT0 (AX)(R10*1)
-	PREFETCHT0 (R8)(R10*1)
-	VMOVUPS    (R8)(R11*1), Y0
-	VMOVUPS    Y0, (AX)(R11*1)
-	VMOVUPS    32(R8)(R11*1), Y0
-	VMOVUPS    Y0, 32(AX)(R11*1)
+	PREFETCHT0 2048(AX)(R10*1)
+	PREFETCHT0 2048(R8)(R10*1)
+	VMOVUPS    (R8)(R10*1), Y0
+	VMOVUPS    Y0, (AX)(R10*1)
+	VMOVUPS    32(R8)(R10*1), Y0
+	VMOVUPS    Y0, 32(AX)(R10*1)
 	LEAQ       64(R10), R10
-	LEAQ       64(R11), R11
-	CMPQ       R11, R9
+	CMPQ       R10, R9
 	JLT        loop35
 
 done34:
@@ -2500,7 +2484,7 @@ done1:
 	RET
 
 // func GatherRowsI64AVX2(dst []byte, x []byte, size int, idx []int64)
-// Requires: AVX, CMOV, MMX+
+// Requires: AVX, MMX+
 TEXT ·GatherRowsI64AVX2(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2756,39 +2740,23 @@ done29:
 	JGE  done32
 
 loop33:
-	MOVQ    (BX)(DI*8), R8
-	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	MOVQ    dst_cap+16(FP), R9
-	MOVQ    dst_base+0(FP), R10
-	LEAQ    (R10)(R9*1), R9
-	SUBQ    AX, R9
-	SUBQ    DX, R9
-	MOVQ    $+2048, R10
-	CMPQ    R9, $+2048
-	CMOVQLT R9, R10
-	MOVQ    x_cap+40(FP), R9
-	MOVQ    x_base+24(FP), R11
-	LEAQ    (R11)(R9*1), R9
-	SUBQ    R8, R9
-	SUBQ    DX, R9
-	CMPQ    R9, R10
-	CMOVQLT R9, R10
-	LEAQ    -64(DX), R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R9
-	JGE     done34
+	MOVQ  (BX)(DI*8), R8
+	IMULQ DX, R8
+	LEAQ  (CX)(R8*1), R8
+	LEAQ  -64(DX), R9
+	MOVQ  $+0, R10
+	CMPQ  R10, R9
+	JGE   done34
 
 loop35:
-	PREFETCHT0 (AX)(R10*1)
-	PREFETCHT0 (R8)(R10*1)
-	VMOVUPS    (R8)(R11*1), Y0
-	VMOVUPS    Y0, (AX)(R11*1)
-	VMOVUPS    32(R8)(R11*1), Y0
-	VMOVUPS    Y0, 32(AX)(R11*1)
+	PREFETCHT0 2048(AX)(R10*1)
+	PREFETCHT0 2048(R8)(R10*1)
+	VMOVUPS    (R8)(R10*1), Y0
+	VMOVUPS    Y0, (AX)(R10*1)
+	VMOVUPS    32(R8)(R10*1), Y0
+	VMOVUPS    Y0, 32(AX)(R10*1)
 	LEAQ       64(R10), R10
-	LEAQ       64(R11), R11
-	CMPQ       R11, R9
+	CMPQ       R10, R9
 	JLT        loop35
 
 done34:

@@ -2060,7 +2060,7 @@ done3:
 	RET
 
 // func GatherRowsI32AVX512(dst []byte, x []byte, size int, idx []int32)
-// Requires: AVX, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512F, MMX+
 TEXT ·GatherRowsI32AVX512(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2343,38 +2343,22 @@ loop36:
 	MOVLQSX (BX)(DI*4), R8
 	IMULQ   DX, R8
 	LEAQ    (CX)(R8*1), R8
-	MOVQ    dst_cap+16(FP), R9
-	MOVQ    dst_base+0(FP), R10
-	LEAQ    (R10)(R9*1), R9
-	SUBQ    AX, R9
-	SUBQ    DX, R9
-	MOVQ    $+2048, R10
-	CMPQ    R9, $+2048
-	CMOVQLT R9, R10
-	MOVQ    x_cap+40(FP), R9
-	MOVQ    x_base+24(FP), R11
-	LEAQ    (R11)(R9*1), R9
-	SUBQ    R8, R9
-	SUBQ    DX, R9
-	CMPQ    R9, R10
-	CMOVQLT R9, R10
 	LEAQ    -128(DX), R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
 	JGE     done37
 
 loop38:
-	PREFETCHT0 (AX)(R10*1)
-	PREFETCHT0 (R8)(R10*1)
-	VMOVUPS    (R8)(R11*1), Z0
-	VMOVUPS    Z0, (AX)(R11*1)
-	PREFETCHT0 64(AX)(R10*1)
-	PREFETCHT0 64(R8)(R10*1)
-	VMOVUPS    64(R8)(R11*1), Z0
-	VMOVUPS    Z0, 64(AX)(R11*1)
+	PREFETCHT0 2048(AX)(R10*1)
+	PREFETCHT0 2048(R8)(R10*1)
+	VMOVUPS    (R8)(R10*1), Z0
+	VMOVUPS    Z0, (AX)(R10*1)
+	PREFETCHT0 2112(AX)(R10*1)
+	PREFETCHT0 2112(R8)(R10*1)
+	VMOVUPS    64(R8)(R10*1), Z0
+	VMOVUPS    Z0, 64(AX)(R10*1)
 	LEAQ       128(R10), R10
-	LEAQ       128(R11), R11
-	CMPQ       R11, R9
+	CMPQ       R10, R9
 	JLT        loop38
 
 done37:
@@ -2393,7 +2377,7 @@ done1:
 	RET
 
 // func GatherRowsI64AVX512(dst []byte, x []byte, size int, idx []int64)
-// Requires: AVX, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512F, MMX+
 TEXT ·GatherRowsI64AVX512(SB), NOSPLIT, $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2673,41 +2657,25 @@ done32:
 	JGE  done35
 
 loop36:
-	MOVQ    (BX)(DI*8), R8
-	IMULQ   DX, R8
-	LEAQ    (CX)(R8*1), R8
-	MOVQ    dst_cap+16(FP), R9
-	MOVQ    dst_base+0(FP), R10
-	LEAQ    (R10)(R9*1), R9
-	SUBQ    AX, R9
-	SUBQ    DX, R9
-	MOVQ    $+2048, R10
-	CMPQ    R9, $+2048
-	CMOVQLT R9, R10
-	MOVQ    x_cap+40(FP), R9
-	MOVQ    x_base+24(FP), R11
-	LEAQ    (R11)(R9*1), R9
-	SUBQ    R8, R9
-	SUBQ    DX, R9
-	CMPQ    R9, R10
-	CMOVQLT R9, R10
-	LEAQ    -128(DX), R9
-	MOVQ    $+0, R11
-	CMPQ    R11, R9
-	JGE     done37
+	MOVQ  (BX)(DI*8), R8
+	IMULQ DX, R8
+	LEAQ  (CX)(R8*1), R8
+	LEAQ  -128(DX), R9
+	MOVQ  $+0, R10
+	CMPQ  R10, R9
+	JGE   done37
 
 loop38:
-	PREFETCHT0 (AX)(R10*1)
-	PREFETCHT0 (R8)(R10*1)
-	VMOVUPS    (R8)(R11*1), Z0
-	VMOVUPS    Z0, (AX)(R11*1)
-	PREFETCHT0 64(AX)(R10*1)
-	PREFETCHT0 64(R8)(R10*1)
-	VMOVUPS    64(R8)(R11*1), Z0
-	VMOVUPS    Z0, 64(AX)(R11*1)
+	PREFETCHT0 2048(AX)(R10*1)
+	PREFETCHT0 2048(R8)(R10*1)
+	VMOVUPS    (R8)(R10*1), Z0
+	VMOVUPS    Z0, (AX)(R10*1)
+	PREFETCHT0 2112(AX)(R10*1)
+	PREFETCHT0 2112(R8)(R10*1)
+	VMOVUPS    64(R8)(R10*1), Z0
+	VMOVUPS    Z0, 64(AX)(R10*1)
 	LEAQ       128(R10), R10
-	LEAQ       128(R11), R11
-	CMPQ       R11, R9
+	CMPQ       R10, R9
 	JLT        loop38
 
 done37:

@@ -2784,40 +2784,24 @@ loop30:
 	MOVW  0(R6), R6
 	MUL   R2, R6, R6
 	ADD   R6<<0, R1, R6
-	MOVD  dst_cap+16(FP), R7
-	MOVD  dst_base+0(FP), R8
-	ADD   R7<<0, R8, R7
-	SUB   R0, R7, R7
-	SUB   R2, R7, R7
-	MOVD  $2048, R8
-	CMP   $2048, R7
-	CSEL  LT, R7, R8, R7
-	MOVD  x_cap+40(FP), R8
-	MOVD  x_base+24(FP), R9
-	ADD   R8<<0, R9, R8
-	SUB   R6, R8, R8
-	SUB   R2, R8, R8
+	SUB   $32, R2, R7
+	MOVD  $0, R8
 	CMP   R7, R8
-	CSEL  LT, R8, R7, R7
-	SUB   $32, R2, R8
-	MOVD  $0, R9
-	CMP   R8, R9
 	BGE   done31
 
 loop32:
-	ADD   R7<<0, R0, R10
+	ADD   R8<<0, R0, R9
+	ADD   $2048, R9, R10
 	PRFM  (R10), PLDL1KEEP
-	ADD   R7<<0, R6, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R9<<0, R6, R10
+	ADD   R8<<0, R6, R10
+	ADD   $2048, R10, R11
+	PRFM  (R11), PLDL1KEEP
 	FMOVQ 0(R10), F0
-	ADD   R9<<0, R0, R11
-	FMOVQ F0, 0(R11)
+	FMOVQ F0, 0(R9)
 	FMOVQ 16(R10), F0
-	FMOVQ F0, 16(R11)
-	ADD   $32, R7, R7
-	ADD   $32, R9, R9
-	CMP   R8, R9
+	FMOVQ F0, 16(R9)
+	ADD   $32, R8, R8
+	CMP   R7, R8
 	BLT   loop32
 
 done31:
@@ -3088,40 +3072,24 @@ loop30:
 	MOVD  0(R6), R6
 	MUL   R2, R6, R6
 	ADD   R6<<0, R1, R6
-	MOVD  dst_cap+16(FP), R7
-	MOVD  dst_base+0(FP), R8
-	ADD   R7<<0, R8, R7
-	SUB   R0, R7, R7
-	SUB   R2, R7, R7
-	MOVD  $2048, R8
-	CMP   $2048, R7
-	CSEL  LT, R7, R8, R7
-	MOVD  x_cap+40(FP), R8
-	MOVD  x_base+24(FP), R9
-	ADD   R8<<0, R9, R8
-	SUB   R6, R8, R8
-	SUB   R2, R8, R8
+	SUB   $32, R2, R7
+	MOVD  $0, R8
 	CMP   R7, R8
-	CSEL  LT, R8, R7, R7
-	SUB   $32, R2, R8
-	MOVD  $0, R9
-	CMP   R8, R9
 	BGE   done31
 
 loop32:
-	ADD   R7<<0, R0, R10
+	ADD   R8<<0, R0, R9
+	ADD   $2048, R9, R10
 	PRFM  (R10), PLDL1KEEP
-	ADD   R7<<0, R6, R10
-	PRFM  (R10), PLDL1KEEP
-	ADD   R9<<0, R6, R10
+	ADD   R8<<0, R6, R10
+	ADD   $2048, R10, R11
+	PRFM  (R11), PLDL1KEEP
 	FMOVQ 0(R10), F0
-	ADD   R9<<0, R0, R11
-	FMOVQ F0, 0(R11)
+	FMOVQ F0, 0(R9)
 	FMOVQ 16(R10), F0
-	FMOVQ F0, 16(R11)
-	ADD   $32, R7, R7
-	ADD   $32, R9, R9
-	CMP   R8, R9
+	FMOVQ F0, 16(R9)
+	ADD   $32, R8, R8
+	CMP   R7, R8
 	BLT   loop32
 
 done31:

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func CopyRowsU8AVX2(dst []uint8, x []uint8, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, CMOV, MMX+
+// Requires: AVX, MMX+
 TEXT ·CopyRowsU8AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -304,36 +304,20 @@ loop32:
 	MOVQ rows+56(FP), R10
 
 loop33:
-	MOVQ    dst_cap+16(FP), R11
-	MOVQ    dst_base+0(FP), R12
-	LEAQ    (R12)(R11*1), R11
-	SUBQ    R8, R11
-	SUBQ    DI, R11
-	MOVQ    $+2048, R12
-	CMPQ    R11, $+2048
-	CMOVQLT R11, R12
-	MOVQ    x_cap+40(FP), R11
-	MOVQ    x_base+24(FP), R13
-	LEAQ    (R13)(R11*1), R11
-	SUBQ    R9, R11
-	SUBQ    DI, R11
-	CMPQ    R11, R12
-	CMOVQLT R11, R12
-	LEAQ    -64(DI), R11
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
-	JGE     done34
+	LEAQ -64(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done34
 
 loop35:
-	PREFETCHT0 (R8)(R12*1)
-	PREFETCHT0 (R9)(R12*1)
-	VMOVUPS    (R9)(R13*1), Y0
-	VMOVUPS    Y0, (R8)(R13*1)
-	VMOVUPS    32(R9)(R13*1), Y0
-	VMOVUPS    Y0, 32(R8)(R13*1)
+	PREFETCHT0 2048(R8)(R12*1)
+	PREFETCHT0 2048(R9)(R12*1)
+	VMOVUPS    (R9)(R12*1), Y0
+	VMOVUPS    Y0, (R8)(R12*1)
+	VMOVUPS    32(R9)(R12*1), Y0
+	VMOVUPS    Y0, 32(R8)(R12*1)
 	LEAQ       64(R12), R12
-	LEAQ       64(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop35
 
 done34:
@@ -359,7 +343,7 @@ done1:
 	RET
 
 // func CopyRowsU16AVX2(dst []uint16, x []uint16, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, CMOV, MMX+
+// Requires: AVX, MMX+
 TEXT ·CopyRowsU16AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -626,38 +610,20 @@ loop29:
 	MOVQ rows+56(FP), R10
 
 loop30:
-	MOVQ    dst_cap+16(FP), R11
-	MOVQ    dst_base+0(FP), R12
-	LEAQ    (R12)(R11*2), R11
-	SUBQ    R8, R11
-	SHRQ    $0x01, R11
-	SUBQ    DI, R11
-	MOVQ    $+1024, R12
-	CMPQ    R11, $+1024
-	CMOVQLT R11, R12
-	MOVQ    x_cap+40(FP), R11
-	MOVQ    x_base+24(FP), R13
-	LEAQ    (R13)(R11*2), R11
-	SUBQ    R9, R11
-	SHRQ    $0x01, R11
-	SUBQ    DI, R11
-	CMPQ    R11, R12
-	CMOVQLT R11, R12
-	LEAQ    -32(DI), R11
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
-	JGE     done31
+	LEAQ -32(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done31
 
 loop32:
-	PREFETCHT0 (R8)(R12*2)
-	PREFETCHT0 (R9)(R12*2)
-	VMOVUPS    (R9)(R13*2), Y0
-	VMOVUPS    Y0, (R8)(R13*2)
-	VMOVUPS    32(R9)(R13*2), Y0
-	VMOVUPS    Y0, 32(R8)(R13*2)
+	PREFETCHT0 2048(R8)(R12*2)
+	PREFETCHT0 2048(R9)(R12*2)
+	VMOVUPS    (R9)(R12*2), Y0
+	VMOVUPS    Y0, (R8)(R12*2)
+	VMOVUPS    32(R9)(R12*2), Y0
+	VMOVUPS    Y0, 32(R8)(R12*2)
 	LEAQ       32(R12), R12
-	LEAQ       32(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop32
 
 done31:
@@ -683,7 +649,7 @@ done1:
 	RET
 
 // func CopyRowsU32AVX2(dst []uint32, x []uint32, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, CMOV, MMX+
+// Requires: AVX, MMX+
 TEXT ·CopyRowsU32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -921,38 +887,20 @@ loop26:
 	MOVQ rows+56(FP), R10
 
 loop27:
-	MOVQ    dst_cap+16(FP), R11
-	MOVQ    dst_base+0(FP), R12
-	LEAQ    (R12)(R11*4), R11
-	SUBQ    R8, R11
-	SHRQ    $0x02, R11
-	SUBQ    DI, R11
-	MOVQ    $+512, R12
-	CMPQ    R11, $+512
-	CMOVQLT R11, R12
-	MOVQ    x_cap+40(FP), R11
-	MOVQ    x_base+24(FP), R13
-	LEAQ    (R13)(R11*4), R11
-	SUBQ    R9, R11
-	SHRQ    $0x02, R11
-	SUBQ    DI, R11
-	CMPQ    R11, R12
-	CMOVQLT R11, R12
-	LEAQ    -16(DI), R11
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
-	JGE     done28
+	LEAQ -16(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
 
 loop29:
-	PREFETCHT0 (R8)(R12*4)
-	PREFETCHT0 (R9)(R12*4)
-	VMOVUPS    (R9)(R13*4), Y0
-	VMOVUPS    Y0, (R8)(R13*4)
-	VMOVUPS    32(R9)(R13*4), Y0
-	VMOVUPS    Y0, 32(R8)(R13*4)
+	PREFETCHT0 2048(R8)(R12*4)
+	PREFETCHT0 2048(R9)(R12*4)
+	VMOVUPS    (R9)(R12*4), Y0
+	VMOVUPS    Y0, (R8)(R12*4)
+	VMOVUPS    32(R9)(R12*4), Y0
+	VMOVUPS    Y0, 32(R8)(R12*4)
 	LEAQ       16(R12), R12
-	LEAQ       16(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop29
 
 done28:
@@ -978,7 +926,7 @@ done1:
 	RET
 
 // func CopyRowsU64AVX2(dst []uint64, x []uint64, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, CMOV, MMX+
+// Requires: AVX, MMX+
 TEXT ·CopyRowsU64AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1188,38 +1136,20 @@ loop23:
 	MOVQ rows+56(FP), R10
 
 loop24:
-	MOVQ    dst_cap+16(FP), R11
-	MOVQ    dst_base+0(FP), R12
-	LEAQ    (R12)(R11*8), R11
-	SUBQ    R8, R11
-	SHRQ    $0x03, R11
-	SUBQ    DI, R11
-	MOVQ    $+256, R12
-	CMPQ    R11, $+256
-	CMOVQLT R11, R12
-	MOVQ    x_cap+40(FP), R11
-	MOVQ    x_base+24(FP), R13
-	LEAQ    (R13)(R11*8), R11
-	SUBQ    R9, R11
-	SHRQ    $0x03, R11
-	SUBQ    DI, R11
-	CMPQ    R11, R12
-	CMOVQLT R11, R12
-	LEAQ    -8(DI), R11
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
-	JGE     done25
+	LEAQ -8(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done25
 
 loop26:
-	PREFETCHT0 (R8)(R12*8)
-	PREFETCHT0 (R9)(R12*8)
-	VMOVUPS    (R9)(R13*8), Y0
-	VMOVUPS    Y0, (R8)(R13*8)
-	VMOVUPS    32(R9)(R13*8), Y0
-	VMOVUPS    Y0, 32(R8)(R13*8)
+	PREFETCHT0 2048(R8)(R12*8)
+	PREFETCHT0 2048(R9)(R12*8)
+	VMOVUPS    (R9)(R12*8), Y0
+	VMOVUPS    Y0, (R8)(R12*8)
+	VMOVUPS    32(R9)(R12*8), Y0
+	VMOVUPS    Y0, 32(R8)(R12*8)
 	LEAQ       8(R12), R12
-	LEAQ       8(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop26
 
 done25:
@@ -1245,7 +1175,7 @@ done1:
 	RET
 
 // func ReverseRowsU8AVX2(dst []uint8, x []uint8, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX2, CMOV, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·ReverseRowsU8AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1622,36 +1552,27 @@ loop32:
 	MOVQ rows+56(FP), R10
 
 loop33:
-	MOVQ    dst_cap+16(FP), R11
-	MOVQ    dst_base+0(FP), R12
-	LEAQ    (R12)(R11*1), R11
-	SUBQ    R8, R11
-	SUBQ    DI, R11
-	MOVQ    $+2048, R12
-	CMPQ    R11, $+2048
-	CMOVQLT R11, R12
-	LEAQ    -64(DI), R11
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
-	JGE     done34
+	LEAQ -64(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done34
 
 loop35:
-	PREFETCHT0 (R8)(R12*1)
-	MOVQ       DI, R14
-	SUBQ       R13, R14
-	VMOVUPS    -32(R9)(R14*1), Y1
+	PREFETCHT0 2048(R8)(R12*1)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -32(R9)(R13*1), Y1
 	VPSHUFB    Y0, Y1, Y1
 	VPERM2I128 $0x01, Y1, Y1, Y1
-	VMOVUPS    Y1, (R8)(R13*1)
-	MOVQ       DI, R14
-	SUBQ       R13, R14
-	VMOVUPS    -64(R9)(R14*1), Y1
+	VMOVUPS    Y1, (R8)(R12*1)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -64(R9)(R13*1), Y1
 	VPSHUFB    Y0, Y1, Y1
 	VPERM2I128 $0x01, Y1, Y1, Y1
-	VMOVUPS    Y1, 32(R8)(R13*1)
+	VMOVUPS    Y1, 32(R8)(R12*1)
 	LEAQ       64(R12), R12
-	LEAQ       64(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop35
 
 done34:
@@ -1685,7 +1606,7 @@ done1:
 	RET
 
 // func ReverseRowsU16AVX2(dst []uint16, x []uint16, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX2, CMOV, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·ReverseRowsU16AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2024,37 +1945,27 @@ loop29:
 	MOVQ rows+56(FP), R10
 
 loop30:
-	MOVQ    dst_cap+16(FP), R11
-	MOVQ    dst_base+0(FP), R12
-	LEAQ    (R12)(R11*2), R11
-	SUBQ    R8, R11
-	SHRQ    $0x01, R11
-	SUBQ    DI, R11
-	MOVQ    $+1024, R12
-	CMPQ    R11, $+1024
-	CMOVQLT R11, R12
-	LEAQ    -32(DI), R11
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
-	JGE     done31
+	LEAQ -32(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done31
 
 loop32:
-	PREFETCHT0 (R8)(R12*2)
-	MOVQ       DI, R14
-	SUBQ       R13, R14
-	VMOVUPS    -32(R9)(R14*2), Y1
+	PREFETCHT0 2048(R8)(R12*2)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -32(R9)(R13*2), Y1
 	VPSHUFB    Y0, Y1, Y1
 	VPERM2I128 $0x01, Y1, Y1, Y1
-	VMOVUPS    Y1, (R8)(R13*2)
-	MOVQ       DI, R14
-	SUBQ       R13, R14
-	VMOVUPS    -64(R9)(R14*2), Y1
+	VMOVUPS    Y1, (R8)(R12*2)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -64(R9)(R13*2), Y1
 	VPSHUFB    Y0, Y1, Y1
 	VPERM2I128 $0x01, Y1, Y1, Y1
-	VMOVUPS    Y1, 32(R8)(R13*2)
+	VMOVUPS    Y1, 32(R8)(R12*2)
 	LEAQ       32(R12), R12
-	LEAQ       32(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop32
 
 done31:
@@ -2088,7 +1999,7 @@ done1:
 	RET
 
 // func ReverseRowsU32AVX2(dst []uint32, x []uint32, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX2, CMOV, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·ReverseRowsU32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2378,35 +2289,25 @@ loop26:
 	MOVQ rows+56(FP), R10
 
 loop27:
-	MOVQ    dst_cap+16(FP), R11
-	MOVQ    dst_base+0(FP), R12
-	LEAQ    (R12)(R11*4), R11
-	SUBQ    R8, R11
-	SHRQ    $0x02, R11
-	SUBQ    DI, R11
-	MOVQ    $+512, R12
-	CMPQ    R11, $+512
-	CMOVQLT R11, R12
-	LEAQ    -16(DI), R11
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
-	JGE     done28
+	LEAQ -16(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
 
 loop29:
-	PREFETCHT0 (R8)(R12*4)
-	MOVQ       DI, R14
-	SUBQ       R13, R14
-	VMOVUPS    -32(R9)(R14*4), Y1
+	PREFETCHT0 2048(R8)(R12*4)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -32(R9)(R13*4), Y1
 	VPERMD     Y1, Y0, Y1
-	VMOVUPS    Y1, (R8)(R13*4)
-	MOVQ       DI, R14
-	SUBQ       R13, R14
-	VMOVUPS    -64(R9)(R14*4), Y1
+	VMOVUPS    Y1, (R8)(R12*4)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -64(R9)(R13*4), Y1
 	VPERMD     Y1, Y0, Y1
-	VMOVUPS    Y1, 32(R8)(R13*4)
+	VMOVUPS    Y1, 32(R8)(R12*4)
 	LEAQ       16(R12), R12
-	LEAQ       16(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop29
 
 done28:
@@ -2438,7 +2339,7 @@ done1:
 	RET
 
 // func ReverseRowsU64AVX2(dst []uint64, x []uint64, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX2, CMOV, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·ReverseRowsU64AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2695,35 +2596,25 @@ loop23:
 	MOVQ rows+56(FP), R10
 
 loop24:
-	MOVQ    dst_cap+16(FP), R11
-	MOVQ    dst_base+0(FP), R12
-	LEAQ    (R12)(R11*8), R11
-	SUBQ    R8, R11
-	SHRQ    $0x03, R11
-	SUBQ    DI, R11
-	MOVQ    $+256, R12
-	CMPQ    R11, $+256
-	CMOVQLT R11, R12
-	LEAQ    -8(DI), R11
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
-	JGE     done25
+	LEAQ -8(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done25
 
 loop26:
-	PREFETCHT0 (R8)(R12*8)
-	MOVQ       DI, R14
-	SUBQ       R13, R14
-	VMOVUPS    -32(R9)(R14*8), Y1
+	PREFETCHT0 2048(R8)(R12*8)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -32(R9)(R13*8), Y1
 	VPERMD     Y1, Y0, Y1
-	VMOVUPS    Y1, (R8)(R13*8)
-	MOVQ       DI, R14
-	SUBQ       R13, R14
-	VMOVUPS    -64(R9)(R14*8), Y1
+	VMOVUPS    Y1, (R8)(R12*8)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -64(R9)(R13*8), Y1
 	VPERMD     Y1, Y0, Y1
-	VMOVUPS    Y1, 32(R8)(R13*8)
+	VMOVUPS    Y1, 32(R8)(R12*8)
 	LEAQ       8(R12), R12
-	LEAQ       8(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop26
 
 done25:
@@ -2755,7 +2646,7 @@ done1:
 	RET
 
 // func SplatRowsU8AVX2(dst []uint8, x []uint8, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX2, CMOV, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·SplatRowsU8AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -3040,26 +2931,17 @@ loop32:
 
 loop33:
 	VPBROADCASTB (R9), Y0
-	MOVQ         dst_cap+16(FP), R11
-	MOVQ         dst_base+0(FP), R12
-	LEAQ         (R12)(R11*1), R11
-	SUBQ         R8, R11
-	SUBQ         DI, R11
-	MOVQ         $+2048, R12
-	CMPQ         R11, $+2048
-	CMOVQLT      R11, R12
 	LEAQ         -64(DI), R11
-	MOVQ         $+0, R13
-	CMPQ         R13, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, R11
 	JGE          done34
 
 loop35:
-	PREFETCHT0 (R8)(R12*1)
-	VMOVUPS    Y0, (R8)(R13*1)
-	VMOVUPS    Y0, 32(R8)(R13*1)
+	PREFETCHT0 2048(R8)(R12*1)
+	VMOVUPS    Y0, (R8)(R12*1)
+	VMOVUPS    Y0, 32(R8)(R12*1)
 	LEAQ       64(R12), R12
-	LEAQ       64(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop35
 
 done34:
@@ -3083,7 +2965,7 @@ done1:
 	RET
 
 // func SplatRowsU16AVX2(dst []uint16, x []uint16, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX2, CMOV, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·SplatRowsU16AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -3341,27 +3223,17 @@ loop29:
 
 loop30:
 	VPBROADCASTW (R9), Y0
-	MOVQ         dst_cap+16(FP), R11
-	MOVQ         dst_base+0(FP), R12
-	LEAQ         (R12)(R11*2), R11
-	SUBQ         R8, R11
-	SHRQ         $0x01, R11
-	SUBQ         DI, R11
-	MOVQ         $+1024, R12
-	CMPQ         R11, $+1024
-	CMOVQLT      R11, R12
 	LEAQ         -32(DI), R11
-	MOVQ         $+0, R13
-	CMPQ         R13, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, R11
 	JGE          done31
 
 loop32:
-	PREFETCHT0 (R8)(R12*2)
-	VMOVUPS    Y0, (R8)(R13*2)
-	VMOVUPS    Y0, 32(R8)(R13*2)
+	PREFETCHT0 2048(R8)(R12*2)
+	VMOVUPS    Y0, (R8)(R12*2)
+	VMOVUPS    Y0, 32(R8)(R12*2)
 	LEAQ       32(R12), R12
-	LEAQ       32(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop32
 
 done31:
@@ -3385,7 +3257,7 @@ done1:
 	RET
 
 // func SplatRowsU32AVX2(dst []uint32, x []uint32, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, CMOV, MMX+
+// Requires: AVX, MMX+
 TEXT ·SplatRowsU32AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -3616,27 +3488,17 @@ loop26:
 
 loop27:
 	VBROADCASTSS (R9), Y0
-	MOVQ         dst_cap+16(FP), R11
-	MOVQ         dst_base+0(FP), R12
-	LEAQ         (R12)(R11*4), R11
-	SUBQ         R8, R11
-	SHRQ         $0x02, R11
-	SUBQ         DI, R11
-	MOVQ         $+512, R12
-	CMPQ         R11, $+512
-	CMOVQLT      R11, R12
 	LEAQ         -16(DI), R11
-	MOVQ         $+0, R13
-	CMPQ         R13, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, R11
 	JGE          done28
 
 loop29:
-	PREFETCHT0 (R8)(R12*4)
-	VMOVUPS    Y0, (R8)(R13*4)
-	VMOVUPS    Y0, 32(R8)(R13*4)
+	PREFETCHT0 2048(R8)(R12*4)
+	VMOVUPS    Y0, (R8)(R12*4)
+	VMOVUPS    Y0, 32(R8)(R12*4)
 	LEAQ       16(R12), R12
-	LEAQ       16(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop29
 
 done28:
@@ -3660,7 +3522,7 @@ done1:
 	RET
 
 // func SplatRowsU64AVX2(dst []uint64, x []uint64, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, CMOV, MMX+
+// Requires: AVX, MMX+
 TEXT ·SplatRowsU64AVX2(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -3864,27 +3726,17 @@ loop23:
 
 loop24:
 	VBROADCASTSD (R9), Y0
-	MOVQ         dst_cap+16(FP), R11
-	MOVQ         dst_base+0(FP), R12
-	LEAQ         (R12)(R11*8), R11
-	SUBQ         R8, R11
-	SHRQ         $0x03, R11
-	SUBQ         DI, R11
-	MOVQ         $+256, R12
-	CMPQ         R11, $+256
-	CMOVQLT      R11, R12
 	LEAQ         -8(DI), R11
-	MOVQ         $+0, R13
-	CMPQ         R13, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, R11
 	JGE          done25
 
 loop26:
-	PREFETCHT0 (R8)(R12*8)
-	VMOVUPS    Y0, (R8)(R13*8)
-	VMOVUPS    Y0, 32(R8)(R13*8)
+	PREFETCHT0 2048(R8)(R12*8)
+	VMOVUPS    Y0, (R8)(R12*8)
+	VMOVUPS    Y0, 32(R8)(R12*8)
 	LEAQ       8(R12), R12
-	LEAQ       8(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop26
 
 done25:
@@ -3908,7 +3760,7 @@ done1:
 	RET
 
 // func PadPlanesAVX2(dst []byte, x []byte, from []int32, sides []byte, width int, before int, after int, leftAt int, rightAt int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX2, CMOV, MMX+
+// Requires: AVX, AVX2, MMX+
 TEXT ·PadPlanesAVX2(SB), NOSPLIT, $0-160
 	MOVQ         sides_base+72(FP), AX
 	VMOVUPS      (AX), X0
@@ -4170,36 +4022,20 @@ loop23:
 	VPSHUFB Y0, Y5, Y5
 	VORPS   Y3, Y5, Y5
 	VMOVUPS X5, (R8)
-	MOVQ    dst_cap+16(FP), R13
-	MOVQ    dst_base+0(FP), R14
-	LEAQ    (R14)(R13*1), R13
-	SUBQ    R12, R13
-	SUBQ    BX, R13
-	MOVQ    $+2048, R14
-	CMPQ    R13, $+2048
-	CMOVQLT R13, R14
-	MOVQ    x_cap+40(FP), R13
-	MOVQ    x_base+24(FP), R15
-	LEAQ    (R15)(R13*1), R13
-	SUBQ    R11, R13
-	SUBQ    BX, R13
-	CMPQ    R13, R14
-	CMOVQLT R13, R14
 	LEAQ    -64(BX), R13
-	MOVQ    $+0, R15
-	CMPQ    R15, R13
+	MOVQ    $+0, R14
+	CMPQ    R14, R13
 	JGE     done26
 
 loop27:
-	PREFETCHT0 (R12)(R14*1)
-	PREFETCHT0 (R11)(R14*1)
-	VMOVUPS    (R11)(R15*1), Y5
-	VMOVUPS    Y5, (R12)(R15*1)
-	VMOVUPS    32(R11)(R15*1), Y5
-	VMOVUPS    Y5, 32(R12)(R15*1)
+	PREFETCHT0 2048(R12)(R14*1)
+	PREFETCHT0 2048(R11)(R14*1)
+	VMOVUPS    (R11)(R14*1), Y5
+	VMOVUPS    Y5, (R12)(R14*1)
+	VMOVUPS    32(R11)(R14*1), Y5
+	VMOVUPS    Y5, 32(R12)(R14*1)
 	LEAQ       64(R14), R14
-	LEAQ       64(R15), R15
-	CMPQ       R15, R13
+	CMPQ       R14, R13
 	JLT        loop27
 
 done26:
@@ -4220,26 +4056,17 @@ done25:
 	VMOVUPS X2, (R8)
 	VMOVUPS X2, -16(R8)(DI*1)
 	LEAQ    (R8)(SI*1), R11
-	MOVQ    dst_cap+16(FP), R12
-	MOVQ    dst_base+0(FP), R13
-	LEAQ    (R13)(R12*1), R12
-	SUBQ    R11, R12
-	SUBQ    BX, R12
-	MOVQ    $+2048, R13
-	CMPQ    R12, $+2048
-	CMOVQLT R12, R13
 	LEAQ    -64(BX), R12
-	MOVQ    $+0, R14
-	CMPQ    R14, R12
+	MOVQ    $+0, R13
+	CMPQ    R13, R12
 	JGE     done28
 
 loop29:
-	PREFETCHT0 (R11)(R13*1)
-	VMOVUPS    Y2, (R11)(R14*1)
-	VMOVUPS    Y2, 32(R11)(R14*1)
+	PREFETCHT0 2048(R11)(R13*1)
+	VMOVUPS    Y2, (R11)(R13*1)
+	VMOVUPS    Y2, 32(R11)(R13*1)
 	LEAQ       64(R13), R13
-	LEAQ       64(R14), R14
-	CMPQ       R14, R12
+	CMPQ       R13, R12
 	JLT        loop29
 
 done28:

@@ -6,7 +6,7 @@
 #include "textflag.h"
 
 // func CopyRowsU8AVX512(dst []uint8, x []uint8, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512F, MMX+
 TEXT ·CopyRowsU8AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -332,38 +332,22 @@ loop35:
 	MOVQ rows+56(FP), R10
 
 loop36:
-	MOVQ    dst_cap+16(FP), R11
-	MOVQ    dst_base+0(FP), R12
-	LEAQ    (R12)(R11*1), R11
-	SUBQ    R8, R11
-	SUBQ    DI, R11
-	MOVQ    $+2048, R12
-	CMPQ    R11, $+2048
-	CMOVQLT R11, R12
-	MOVQ    x_cap+40(FP), R11
-	MOVQ    x_base+24(FP), R13
-	LEAQ    (R13)(R11*1), R11
-	SUBQ    R9, R11
-	SUBQ    DI, R11
-	CMPQ    R11, R12
-	CMOVQLT R11, R12
-	LEAQ    -128(DI), R11
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
-	JGE     done37
+	LEAQ -128(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done37
 
 loop38:
-	PREFETCHT0 (R8)(R12*1)
-	PREFETCHT0 (R9)(R12*1)
-	VMOVUPS    (R9)(R13*1), Z0
-	VMOVUPS    Z0, (R8)(R13*1)
-	PREFETCHT0 64(R8)(R12*1)
-	PREFETCHT0 64(R9)(R12*1)
-	VMOVUPS    64(R9)(R13*1), Z0
-	VMOVUPS    Z0, 64(R8)(R13*1)
+	PREFETCHT0 2048(R8)(R12*1)
+	PREFETCHT0 2048(R9)(R12*1)
+	VMOVUPS    (R9)(R12*1), Z0
+	VMOVUPS    Z0, (R8)(R12*1)
+	PREFETCHT0 2112(R8)(R12*1)
+	PREFETCHT0 2112(R9)(R12*1)
+	VMOVUPS    64(R9)(R12*1), Z0
+	VMOVUPS    Z0, 64(R8)(R12*1)
 	LEAQ       128(R12), R12
-	LEAQ       128(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop38
 
 done37:
@@ -389,7 +373,7 @@ done1:
 	RET
 
 // func CopyRowsU16AVX512(dst []uint16, x []uint16, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512F, MMX+
 TEXT ·CopyRowsU16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -684,40 +668,22 @@ loop32:
 	MOVQ rows+56(FP), R10
 
 loop33:
-	MOVQ    dst_cap+16(FP), R11
-	MOVQ    dst_base+0(FP), R12
-	LEAQ    (R12)(R11*2), R11
-	SUBQ    R8, R11
-	SHRQ    $0x01, R11
-	SUBQ    DI, R11
-	MOVQ    $+1024, R12
-	CMPQ    R11, $+1024
-	CMOVQLT R11, R12
-	MOVQ    x_cap+40(FP), R11
-	MOVQ    x_base+24(FP), R13
-	LEAQ    (R13)(R11*2), R11
-	SUBQ    R9, R11
-	SHRQ    $0x01, R11
-	SUBQ    DI, R11
-	CMPQ    R11, R12
-	CMOVQLT R11, R12
-	LEAQ    -64(DI), R11
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
-	JGE     done34
+	LEAQ -64(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done34
 
 loop35:
-	PREFETCHT0 (R8)(R12*2)
-	PREFETCHT0 (R9)(R12*2)
-	VMOVUPS    (R9)(R13*2), Z0
-	VMOVUPS    Z0, (R8)(R13*2)
-	PREFETCHT0 64(R8)(R12*2)
-	PREFETCHT0 64(R9)(R12*2)
-	VMOVUPS    64(R9)(R13*2), Z0
-	VMOVUPS    Z0, 64(R8)(R13*2)
+	PREFETCHT0 2048(R8)(R12*2)
+	PREFETCHT0 2048(R9)(R12*2)
+	VMOVUPS    (R9)(R12*2), Z0
+	VMOVUPS    Z0, (R8)(R12*2)
+	PREFETCHT0 2112(R8)(R12*2)
+	PREFETCHT0 2112(R9)(R12*2)
+	VMOVUPS    64(R9)(R12*2), Z0
+	VMOVUPS    Z0, 64(R8)(R12*2)
 	LEAQ       64(R12), R12
-	LEAQ       64(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop35
 
 done34:
@@ -743,7 +709,7 @@ done1:
 	RET
 
 // func CopyRowsU32AVX512(dst []uint32, x []uint32, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512F, MMX+
 TEXT ·CopyRowsU32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1009,40 +975,22 @@ loop29:
 	MOVQ rows+56(FP), R10
 
 loop30:
-	MOVQ    dst_cap+16(FP), R11
-	MOVQ    dst_base+0(FP), R12
-	LEAQ    (R12)(R11*4), R11
-	SUBQ    R8, R11
-	SHRQ    $0x02, R11
-	SUBQ    DI, R11
-	MOVQ    $+512, R12
-	CMPQ    R11, $+512
-	CMOVQLT R11, R12
-	MOVQ    x_cap+40(FP), R11
-	MOVQ    x_base+24(FP), R13
-	LEAQ    (R13)(R11*4), R11
-	SUBQ    R9, R11
-	SHRQ    $0x02, R11
-	SUBQ    DI, R11
-	CMPQ    R11, R12
-	CMOVQLT R11, R12
-	LEAQ    -32(DI), R11
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
-	JGE     done31
+	LEAQ -32(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done31
 
 loop32:
-	PREFETCHT0 (R8)(R12*4)
-	PREFETCHT0 (R9)(R12*4)
-	VMOVUPS    (R9)(R13*4), Z0
-	VMOVUPS    Z0, (R8)(R13*4)
-	PREFETCHT0 64(R8)(R12*4)
-	PREFETCHT0 64(R9)(R12*4)
-	VMOVUPS    64(R9)(R13*4), Z0
-	VMOVUPS    Z0, 64(R8)(R13*4)
+	PREFETCHT0 2048(R8)(R12*4)
+	PREFETCHT0 2048(R9)(R12*4)
+	VMOVUPS    (R9)(R12*4), Z0
+	VMOVUPS    Z0, (R8)(R12*4)
+	PREFETCHT0 2112(R8)(R12*4)
+	PREFETCHT0 2112(R9)(R12*4)
+	VMOVUPS    64(R9)(R12*4), Z0
+	VMOVUPS    Z0, 64(R8)(R12*4)
 	LEAQ       32(R12), R12
-	LEAQ       32(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop32
 
 done31:
@@ -1068,7 +1016,7 @@ done1:
 	RET
 
 // func CopyRowsU64AVX512(dst []uint64, x []uint64, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512F, MMX+
 TEXT ·CopyRowsU64AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1306,40 +1254,22 @@ loop26:
 	MOVQ rows+56(FP), R10
 
 loop27:
-	MOVQ    dst_cap+16(FP), R11
-	MOVQ    dst_base+0(FP), R12
-	LEAQ    (R12)(R11*8), R11
-	SUBQ    R8, R11
-	SHRQ    $0x03, R11
-	SUBQ    DI, R11
-	MOVQ    $+256, R12
-	CMPQ    R11, $+256
-	CMOVQLT R11, R12
-	MOVQ    x_cap+40(FP), R11
-	MOVQ    x_base+24(FP), R13
-	LEAQ    (R13)(R11*8), R11
-	SUBQ    R9, R11
-	SHRQ    $0x03, R11
-	SUBQ    DI, R11
-	CMPQ    R11, R12
-	CMOVQLT R11, R12
-	LEAQ    -16(DI), R11
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
-	JGE     done28
+	LEAQ -16(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
 
 loop29:
-	PREFETCHT0 (R8)(R12*8)
-	PREFETCHT0 (R9)(R12*8)
-	VMOVUPS    (R9)(R13*8), Z0
-	VMOVUPS    Z0, (R8)(R13*8)
-	PREFETCHT0 64(R8)(R12*8)
-	PREFETCHT0 64(R9)(R12*8)
-	VMOVUPS    64(R9)(R13*8), Z0
-	VMOVUPS    Z0, 64(R8)(R13*8)
+	PREFETCHT0 2048(R8)(R12*8)
+	PREFETCHT0 2048(R9)(R12*8)
+	VMOVUPS    (R9)(R12*8), Z0
+	VMOVUPS    Z0, (R8)(R12*8)
+	PREFETCHT0 2112(R8)(R12*8)
+	PREFETCHT0 2112(R9)(R12*8)
+	VMOVUPS    64(R9)(R12*8), Z0
+	VMOVUPS    Z0, 64(R8)(R12*8)
 	LEAQ       16(R12), R12
-	LEAQ       16(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop29
 
 done28:
@@ -1365,7 +1295,7 @@ done1:
 	RET
 
 // func ReverseRowsU8AVX512(dst []uint8, x []uint8, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·ReverseRowsU8AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -1784,37 +1714,28 @@ loop35:
 	MOVQ rows+56(FP), R10
 
 loop36:
-	MOVQ    dst_cap+16(FP), R11
-	MOVQ    dst_base+0(FP), R12
-	LEAQ    (R12)(R11*1), R11
-	SUBQ    R8, R11
-	SUBQ    DI, R11
-	MOVQ    $+2048, R12
-	CMPQ    R11, $+2048
-	CMOVQLT R11, R12
-	LEAQ    -128(DI), R11
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
-	JGE     done37
+	LEAQ -128(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done37
 
 loop38:
-	PREFETCHT0 (R8)(R12*1)
-	MOVQ       DI, R14
-	SUBQ       R13, R14
-	VMOVUPS    -64(R9)(R14*1), Z2
+	PREFETCHT0 2048(R8)(R12*1)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -64(R9)(R13*1), Z2
 	VPSHUFB    Z1, Z2, Z2
 	VPERMD     Z2, Z0, Z2
-	VMOVUPS    Z2, (R8)(R13*1)
-	PREFETCHT0 64(R8)(R12*1)
-	MOVQ       DI, R14
-	SUBQ       R13, R14
-	VMOVUPS    -128(R9)(R14*1), Z2
+	VMOVUPS    Z2, (R8)(R12*1)
+	PREFETCHT0 2112(R8)(R12*1)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -128(R9)(R13*1), Z2
 	VPSHUFB    Z1, Z2, Z2
 	VPERMD     Z2, Z0, Z2
-	VMOVUPS    Z2, 64(R8)(R13*1)
+	VMOVUPS    Z2, 64(R8)(R12*1)
 	LEAQ       128(R12), R12
-	LEAQ       128(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop38
 
 done37:
@@ -1848,7 +1769,7 @@ done1:
 	RET
 
 // func ReverseRowsU16AVX512(dst []uint16, x []uint16, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·ReverseRowsU16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2229,38 +2150,28 @@ loop32:
 	MOVQ rows+56(FP), R10
 
 loop33:
-	MOVQ    dst_cap+16(FP), R11
-	MOVQ    dst_base+0(FP), R12
-	LEAQ    (R12)(R11*2), R11
-	SUBQ    R8, R11
-	SHRQ    $0x01, R11
-	SUBQ    DI, R11
-	MOVQ    $+1024, R12
-	CMPQ    R11, $+1024
-	CMOVQLT R11, R12
-	LEAQ    -64(DI), R11
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
-	JGE     done34
+	LEAQ -64(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done34
 
 loop35:
-	PREFETCHT0 (R8)(R12*2)
-	MOVQ       DI, R14
-	SUBQ       R13, R14
-	VMOVUPS    -64(R9)(R14*2), Z2
+	PREFETCHT0 2048(R8)(R12*2)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -64(R9)(R13*2), Z2
 	VPSHUFB    Z1, Z2, Z2
 	VPERMD     Z2, Z0, Z2
-	VMOVUPS    Z2, (R8)(R13*2)
-	PREFETCHT0 64(R8)(R12*2)
-	MOVQ       DI, R14
-	SUBQ       R13, R14
-	VMOVUPS    -128(R9)(R14*2), Z2
+	VMOVUPS    Z2, (R8)(R12*2)
+	PREFETCHT0 2112(R8)(R12*2)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -128(R9)(R13*2), Z2
 	VPSHUFB    Z1, Z2, Z2
 	VPERMD     Z2, Z0, Z2
-	VMOVUPS    Z2, 64(R8)(R13*2)
+	VMOVUPS    Z2, 64(R8)(R12*2)
 	LEAQ       64(R12), R12
-	LEAQ       64(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop35
 
 done34:
@@ -2294,7 +2205,7 @@ done1:
 	RET
 
 // func ReverseRowsU32AVX512(dst []uint32, x []uint32, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512F, MMX+
 TEXT ·ReverseRowsU32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2619,36 +2530,26 @@ loop29:
 	MOVQ rows+56(FP), R10
 
 loop30:
-	MOVQ    dst_cap+16(FP), R11
-	MOVQ    dst_base+0(FP), R12
-	LEAQ    (R12)(R11*4), R11
-	SUBQ    R8, R11
-	SHRQ    $0x02, R11
-	SUBQ    DI, R11
-	MOVQ    $+512, R12
-	CMPQ    R11, $+512
-	CMOVQLT R11, R12
-	LEAQ    -32(DI), R11
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
-	JGE     done31
+	LEAQ -32(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done31
 
 loop32:
-	PREFETCHT0 (R8)(R12*4)
-	MOVQ       DI, R14
-	SUBQ       R13, R14
-	VMOVUPS    -64(R9)(R14*4), Z1
+	PREFETCHT0 2048(R8)(R12*4)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -64(R9)(R13*4), Z1
 	VPERMD     Z1, Z0, Z1
-	VMOVUPS    Z1, (R8)(R13*4)
-	PREFETCHT0 64(R8)(R12*4)
-	MOVQ       DI, R14
-	SUBQ       R13, R14
-	VMOVUPS    -128(R9)(R14*4), Z1
+	VMOVUPS    Z1, (R8)(R12*4)
+	PREFETCHT0 2112(R8)(R12*4)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -128(R9)(R13*4), Z1
 	VPERMD     Z1, Z0, Z1
-	VMOVUPS    Z1, 64(R8)(R13*4)
+	VMOVUPS    Z1, 64(R8)(R12*4)
 	LEAQ       32(R12), R12
-	LEAQ       32(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop32
 
 done31:
@@ -2680,7 +2581,7 @@ done1:
 	RET
 
 // func ReverseRowsU64AVX512(dst []uint64, x []uint64, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512F, MMX+
 TEXT ·ReverseRowsU64AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -2972,36 +2873,26 @@ loop26:
 	MOVQ rows+56(FP), R10
 
 loop27:
-	MOVQ    dst_cap+16(FP), R11
-	MOVQ    dst_base+0(FP), R12
-	LEAQ    (R12)(R11*8), R11
-	SUBQ    R8, R11
-	SHRQ    $0x03, R11
-	SUBQ    DI, R11
-	MOVQ    $+256, R12
-	CMPQ    R11, $+256
-	CMOVQLT R11, R12
-	LEAQ    -16(DI), R11
-	MOVQ    $+0, R13
-	CMPQ    R13, R11
-	JGE     done28
+	LEAQ -16(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done28
 
 loop29:
-	PREFETCHT0 (R8)(R12*8)
-	MOVQ       DI, R14
-	SUBQ       R13, R14
-	VMOVUPS    -64(R9)(R14*8), Z1
+	PREFETCHT0 2048(R8)(R12*8)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -64(R9)(R13*8), Z1
 	VPERMD     Z1, Z0, Z1
-	VMOVUPS    Z1, (R8)(R13*8)
-	PREFETCHT0 64(R8)(R12*8)
-	MOVQ       DI, R14
-	SUBQ       R13, R14
-	VMOVUPS    -128(R9)(R14*8), Z1
+	VMOVUPS    Z1, (R8)(R12*8)
+	PREFETCHT0 2112(R8)(R12*8)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -128(R9)(R13*8), Z1
 	VPERMD     Z1, Z0, Z1
-	VMOVUPS    Z1, 64(R8)(R13*8)
+	VMOVUPS    Z1, 64(R8)(R12*8)
 	LEAQ       16(R12), R12
-	LEAQ       16(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop29
 
 done28:
@@ -3033,7 +2924,7 @@ done1:
 	RET
 
 // func SplatRowsU8AVX512(dst []uint8, x []uint8, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·SplatRowsU8AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -3345,27 +3236,18 @@ loop35:
 
 loop36:
 	VPBROADCASTB (R9), Z0
-	MOVQ         dst_cap+16(FP), R11
-	MOVQ         dst_base+0(FP), R12
-	LEAQ         (R12)(R11*1), R11
-	SUBQ         R8, R11
-	SUBQ         DI, R11
-	MOVQ         $+2048, R12
-	CMPQ         R11, $+2048
-	CMOVQLT      R11, R12
 	LEAQ         -128(DI), R11
-	MOVQ         $+0, R13
-	CMPQ         R13, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, R11
 	JGE          done37
 
 loop38:
-	PREFETCHT0 (R8)(R12*1)
-	VMOVUPS    Z0, (R8)(R13*1)
-	PREFETCHT0 64(R8)(R12*1)
-	VMOVUPS    Z0, 64(R8)(R13*1)
+	PREFETCHT0 2048(R8)(R12*1)
+	VMOVUPS    Z0, (R8)(R12*1)
+	PREFETCHT0 2112(R8)(R12*1)
+	VMOVUPS    Z0, 64(R8)(R12*1)
 	LEAQ       128(R12), R12
-	LEAQ       128(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop38
 
 done37:
@@ -3389,7 +3271,7 @@ done1:
 	RET
 
 // func SplatRowsU16AVX512(dst []uint16, x []uint16, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512BW, AVX512F, MMX+
 TEXT ·SplatRowsU16AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -3674,28 +3556,18 @@ loop32:
 
 loop33:
 	VPBROADCASTW (R9), Z0
-	MOVQ         dst_cap+16(FP), R11
-	MOVQ         dst_base+0(FP), R12
-	LEAQ         (R12)(R11*2), R11
-	SUBQ         R8, R11
-	SHRQ         $0x01, R11
-	SUBQ         DI, R11
-	MOVQ         $+1024, R12
-	CMPQ         R11, $+1024
-	CMOVQLT      R11, R12
 	LEAQ         -64(DI), R11
-	MOVQ         $+0, R13
-	CMPQ         R13, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, R11
 	JGE          done34
 
 loop35:
-	PREFETCHT0 (R8)(R12*2)
-	VMOVUPS    Z0, (R8)(R13*2)
-	PREFETCHT0 64(R8)(R12*2)
-	VMOVUPS    Z0, 64(R8)(R13*2)
+	PREFETCHT0 2048(R8)(R12*2)
+	VMOVUPS    Z0, (R8)(R12*2)
+	PREFETCHT0 2112(R8)(R12*2)
+	VMOVUPS    Z0, 64(R8)(R12*2)
 	LEAQ       64(R12), R12
-	LEAQ       64(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop35
 
 done34:
@@ -3719,7 +3591,7 @@ done1:
 	RET
 
 // func SplatRowsU32AVX512(dst []uint32, x []uint32, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512F, MMX+
 TEXT ·SplatRowsU32AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -3977,28 +3849,18 @@ loop29:
 
 loop30:
 	VBROADCASTSS (R9), Z0
-	MOVQ         dst_cap+16(FP), R11
-	MOVQ         dst_base+0(FP), R12
-	LEAQ         (R12)(R11*4), R11
-	SUBQ         R8, R11
-	SHRQ         $0x02, R11
-	SUBQ         DI, R11
-	MOVQ         $+512, R12
-	CMPQ         R11, $+512
-	CMOVQLT      R11, R12
 	LEAQ         -32(DI), R11
-	MOVQ         $+0, R13
-	CMPQ         R13, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, R11
 	JGE          done31
 
 loop32:
-	PREFETCHT0 (R8)(R12*4)
-	VMOVUPS    Z0, (R8)(R13*4)
-	PREFETCHT0 64(R8)(R12*4)
-	VMOVUPS    Z0, 64(R8)(R13*4)
+	PREFETCHT0 2048(R8)(R12*4)
+	VMOVUPS    Z0, (R8)(R12*4)
+	PREFETCHT0 2112(R8)(R12*4)
+	VMOVUPS    Z0, 64(R8)(R12*4)
 	LEAQ       32(R12), R12
-	LEAQ       32(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop32
 
 done31:
@@ -4022,7 +3884,7 @@ done1:
 	RET
 
 // func SplatRowsU64AVX512(dst []uint64, x []uint64, width int, rows int, dstStride int, xStride int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512F, MMX+
 TEXT ·SplatRowsU64AVX512(SB), NOSPLIT, $0-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ x_base+24(FP), CX
@@ -4253,28 +4115,18 @@ loop26:
 
 loop27:
 	VBROADCASTSD (R9), Z0
-	MOVQ         dst_cap+16(FP), R11
-	MOVQ         dst_base+0(FP), R12
-	LEAQ         (R12)(R11*8), R11
-	SUBQ         R8, R11
-	SHRQ         $0x03, R11
-	SUBQ         DI, R11
-	MOVQ         $+256, R12
-	CMPQ         R11, $+256
-	CMOVQLT      R11, R12
 	LEAQ         -16(DI), R11
-	MOVQ         $+0, R13
-	CMPQ         R13, R11
+	MOVQ         $+0, R12
+	CMPQ         R12, R11
 	JGE          done28
 
 loop29:
-	PREFETCHT0 (R8)(R12*8)
-	VMOVUPS    Z0, (R8)(R13*8)
-	PREFETCHT0 64(R8)(R12*8)
-	VMOVUPS    Z0, 64(R8)(R13*8)
+	PREFETCHT0 2048(R8)(R12*8)
+	VMOVUPS    Z0, (R8)(R12*8)
+	PREFETCHT0 2112(R8)(R12*8)
+	VMOVUPS    Z0, 64(R8)(R12*8)
 	LEAQ       16(R12), R12
-	LEAQ       16(R13), R13
-	CMPQ       R13, R11
+	CMPQ       R12, R11
 	JLT        loop29
 
 done28:
@@ -4298,7 +4150,7 @@ done1:
 	RET
 
 // func PadPlanesAVX512(dst []byte, x []byte, from []int32, sides []byte, width int, before int, after int, leftAt int, rightAt int, planes int, dstPlane int, xPlane int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
 TEXT ·PadPlanesAVX512(SB), NOSPLIT, $0-160
 	MOVQ         sides_base+72(FP), AX
 	VMOVUPS      (AX), X0
@@ -4616,38 +4468,22 @@ loop28:
 	VPSHUFB Z0, Z5, Z5
 	VORPS   Z3, Z5, Z5
 	VMOVUPS X5, (R8)
-	MOVQ    dst_cap+16(FP), R13
-	MOVQ    dst_base+0(FP), R14
-	LEAQ    (R14)(R13*1), R13
-	SUBQ    R12, R13
-	SUBQ    BX, R13
-	MOVQ    $+2048, R14
-	CMPQ    R13, $+2048
-	CMOVQLT R13, R14
-	MOVQ    x_cap+40(FP), R13
-	MOVQ    x_base+24(FP), R15
-	LEAQ    (R15)(R13*1), R13
-	SUBQ    R11, R13
-	SUBQ    BX, R13
-	CMPQ    R13, R14
-	CMOVQLT R13, R14
 	LEAQ    -128(BX), R13
-	MOVQ    $+0, R15
-	CMPQ    R15, R13
+	MOVQ    $+0, R14
+	CMPQ    R14, R13
 	JGE     done31
 
 loop32:
-	PREFETCHT0 (R12)(R14*1)
-	PREFETCHT0 (R11)(R14*1)
-	VMOVUPS    (R11)(R15*1), Z5
-	VMOVUPS    Z5, (R12)(R15*1)
-	PREFETCHT0 64(R12)(R14*1)
-	PREFETCHT0 64(R11)(R14*1)
-	VMOVUPS    64(R11)(R15*1), Z5
-	VMOVUPS    Z5, 64(R12)(R15*1)
+	PREFETCHT0 2048(R12)(R14*1)
+	PREFETCHT0 2048(R11)(R14*1)
+	VMOVUPS    (R11)(R14*1), Z5
+	VMOVUPS    Z5, (R12)(R14*1)
+	PREFETCHT0 2112(R12)(R14*1)
+	PREFETCHT0 2112(R11)(R14*1)
+	VMOVUPS    64(R11)(R14*1), Z5
+	VMOVUPS    Z5, 64(R12)(R14*1)
 	LEAQ       128(R14), R14
-	LEAQ       128(R15), R15
-	CMPQ       R15, R13
+	CMPQ       R14, R13
 	JLT        loop32
 
 done31:
@@ -4668,27 +4504,18 @@ done30:
 	VMOVUPS X2, (R8)
 	VMOVUPS X2, -16(R8)(DI*1)
 	LEAQ    (R8)(SI*1), R11
-	MOVQ    dst_cap+16(FP), R12
-	MOVQ    dst_base+0(FP), R13
-	LEAQ    (R13)(R12*1), R12
-	SUBQ    R11, R12
-	SUBQ    BX, R12
-	MOVQ    $+2048, R13
-	CMPQ    R12, $+2048
-	CMOVQLT R12, R13
 	LEAQ    -128(BX), R12
-	MOVQ    $+0, R14
-	CMPQ    R14, R12
+	MOVQ    $+0, R13
+	CMPQ    R13, R12
 	JGE     done33
 
 loop34:
-	PREFETCHT0 (R11)(R13*1)
-	VMOVUPS    Z2, (R11)(R14*1)
-	PREFETCHT0 64(R11)(R13*1)
-	VMOVUPS    Z2, 64(R11)(R14*1)
+	PREFETCHT0 2048(R11)(R13*1)
+	VMOVUPS    Z2, (R11)(R13*1)
+	PREFETCHT0 2112(R11)(R13*1)
+	VMOVUPS    Z2, 64(R11)(R13*1)
 	LEAQ       128(R13), R13
-	LEAQ       128(R14), R14
-	CMPQ       R14, R12
+	CMPQ       R13, R12
 	JLT        loop34
 
 done33:

@@ -289,40 +289,24 @@ loop29:
 	MOVD  rows+56(FP), R8
 
 loop30:
-	MOVD  dst_cap+16(FP), R9
-	MOVD  dst_base+0(FP), R10
-	ADD   R9<<0, R10, R9
-	SUB   R6, R9, R9
-	SUB   R5, R9, R9
-	MOVD  $2048, R10
-	CMP   $2048, R9
-	CSEL  LT, R9, R10, R9
-	MOVD  x_cap+40(FP), R10
-	MOVD  x_base+24(FP), R11
-	ADD   R10<<0, R11, R10
-	SUB   R7, R10, R10
-	SUB   R5, R10, R10
+	SUB   $32, R5, R9
+	MOVD  $0, R10
 	CMP   R9, R10
-	CSEL  LT, R10, R9, R9
-	SUB   $32, R5, R10
-	MOVD  $0, R11
-	CMP   R10, R11
 	BGE   done31
 
 loop32:
-	ADD   R9<<0, R6, R12
+	ADD   R10<<0, R6, R11
+	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R9<<0, R7, R12
-	PRFM  (R12), PLDL1KEEP
-	ADD   R11<<0, R7, R12
+	ADD   R10<<0, R7, R12
+	ADD   $2048, R12, R13
+	PRFM  (R13), PLDL1KEEP
 	FMOVQ 0(R12), F0
-	ADD   R11<<0, R6, R13
-	FMOVQ F0, 0(R13)
+	FMOVQ F0, 0(R11)
 	FMOVQ 16(R12), F0
-	FMOVQ F0, 16(R13)
-	ADD   $32, R9, R9
-	ADD   $32, R11, R11
-	CMP   R10, R11
+	FMOVQ F0, 16(R11)
+	ADD   $32, R10, R10
+	CMP   R9, R10
 	BLT   loop32
 
 done31:
@@ -598,42 +582,24 @@ loop26:
 	MOVD  rows+56(FP), R8
 
 loop27:
-	MOVD  dst_cap+16(FP), R9
-	MOVD  dst_base+0(FP), R10
-	ADD   R9<<1, R10, R9
-	SUB   R6, R9, R9
-	LSR   $1, R9, R9
-	SUB   R5, R9, R9
-	MOVD  $1024, R10
-	CMP   $1024, R9
-	CSEL  LT, R9, R10, R9
-	MOVD  x_cap+40(FP), R10
-	MOVD  x_base+24(FP), R11
-	ADD   R10<<1, R11, R10
-	SUB   R7, R10, R10
-	LSR   $1, R10, R10
-	SUB   R5, R10, R10
+	SUB   $16, R5, R9
+	MOVD  $0, R10
 	CMP   R9, R10
-	CSEL  LT, R10, R9, R9
-	SUB   $16, R5, R10
-	MOVD  $0, R11
-	CMP   R10, R11
 	BGE   done28
 
 loop29:
-	ADD   R9<<1, R6, R12
+	ADD   R10<<1, R6, R11
+	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R9<<1, R7, R12
-	PRFM  (R12), PLDL1KEEP
-	ADD   R11<<1, R7, R12
+	ADD   R10<<1, R7, R12
+	ADD   $2048, R12, R13
+	PRFM  (R13), PLDL1KEEP
 	FMOVQ 0(R12), F0
-	ADD   R11<<1, R6, R13
-	FMOVQ F0, 0(R13)
+	FMOVQ F0, 0(R11)
 	FMOVQ 16(R12), F0
-	FMOVQ F0, 16(R13)
-	ADD   $16, R9, R9
-	ADD   $16, R11, R11
-	CMP   R10, R11
+	FMOVQ F0, 16(R11)
+	ADD   $16, R10, R10
+	CMP   R9, R10
 	BLT   loop29
 
 done28:
@@ -878,42 +844,24 @@ loop23:
 	MOVD  rows+56(FP), R8
 
 loop24:
-	MOVD  dst_cap+16(FP), R9
-	MOVD  dst_base+0(FP), R10
-	ADD   R9<<2, R10, R9
-	SUB   R6, R9, R9
-	LSR   $2, R9, R9
-	SUB   R5, R9, R9
-	MOVD  $512, R10
-	CMP   $512, R9
-	CSEL  LT, R9, R10, R9
-	MOVD  x_cap+40(FP), R10
-	MOVD  x_base+24(FP), R11
-	ADD   R10<<2, R11, R10
-	SUB   R7, R10, R10
-	LSR   $2, R10, R10
-	SUB   R5, R10, R10
+	SUB   $8, R5, R9
+	MOVD  $0, R10
 	CMP   R9, R10
-	CSEL  LT, R10, R9, R9
-	SUB   $8, R5, R10
-	MOVD  $0, R11
-	CMP   R10, R11
 	BGE   done25
 
 loop26:
-	ADD   R9<<2, R6, R12
+	ADD   R10<<2, R6, R11
+	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R9<<2, R7, R12
-	PRFM  (R12), PLDL1KEEP
-	ADD   R11<<2, R7, R12
+	ADD   R10<<2, R7, R12
+	ADD   $2048, R12, R13
+	PRFM  (R13), PLDL1KEEP
 	FMOVQ 0(R12), F0
-	ADD   R11<<2, R6, R13
-	FMOVQ F0, 0(R13)
+	FMOVQ F0, 0(R11)
 	FMOVQ 16(R12), F0
-	FMOVQ F0, 16(R13)
-	ADD   $8, R9, R9
-	ADD   $8, R11, R11
-	CMP   R10, R11
+	FMOVQ F0, 16(R11)
+	ADD   $8, R10, R10
+	CMP   R9, R10
 	BLT   loop26
 
 done25:
@@ -1102,42 +1050,24 @@ loop17:
 	MOVD  rows+56(FP), R8
 
 loop18:
-	MOVD  dst_cap+16(FP), R9
-	MOVD  dst_base+0(FP), R10
-	ADD   R9<<3, R10, R9
-	SUB   R6, R9, R9
-	LSR   $3, R9, R9
-	SUB   R5, R9, R9
-	MOVD  $256, R10
-	CMP   $256, R9
-	CSEL  LT, R9, R10, R9
-	MOVD  x_cap+40(FP), R10
-	MOVD  x_base+24(FP), R11
-	ADD   R10<<3, R11, R10
-	SUB   R7, R10, R10
-	LSR   $3, R10, R10
-	SUB   R5, R10, R10
+	SUB   $4, R5, R9
+	MOVD  $0, R10
 	CMP   R9, R10
-	CSEL  LT, R10, R9, R9
-	SUB   $4, R5, R10
-	MOVD  $0, R11
-	CMP   R10, R11
 	BGE   done19
 
 loop20:
-	ADD   R9<<3, R6, R12
+	ADD   R10<<3, R6, R11
+	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R9<<3, R7, R12
-	PRFM  (R12), PLDL1KEEP
-	ADD   R11<<3, R7, R12
+	ADD   R10<<3, R7, R12
+	ADD   $2048, R12, R13
+	PRFM  (R13), PLDL1KEEP
 	FMOVQ 0(R12), F0
-	ADD   R11<<3, R6, R13
-	FMOVQ F0, 0(R13)
+	FMOVQ F0, 0(R11)
 	FMOVQ 16(R12), F0
-	FMOVQ F0, 16(R13)
-	ADD   $4, R9, R9
-	ADD   $4, R11, R11
-	CMP   R10, R11
+	FMOVQ F0, 16(R11)
+	ADD   $4, R10, R10
+	CMP   R9, R10
 	BLT   loop20
 
 done19:
@@ -1512,36 +1442,27 @@ loop29:
 	MOVD  rows+56(FP), R8
 
 loop30:
-	MOVD  dst_cap+16(FP), R9
-	MOVD  dst_base+0(FP), R10
-	ADD   R9<<0, R10, R9
-	SUB   R6, R9, R9
-	SUB   R5, R9, R9
-	MOVD  $2048, R10
-	CMP   $2048, R9
-	CSEL  LT, R9, R10, R9
-	SUB   $32, R5, R10
-	MOVD  $0, R11
-	CMP   R10, R11
+	SUB   $32, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
 	BGE   done31
 
 loop32:
-	ADD   R9<<0, R6, R12
+	ADD   R10<<0, R6, R11
+	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
-	SUB   R11, R5, R12
+	SUB   R10, R5, R12
 	ADD   R12<<0, R7, R12
 	FMOVQ -16(R12), F1
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	ADD   R11<<0, R6, R12
-	FMOVQ F1, 0(R12)
-	SUB   R11, R5, R13
-	ADD   R13<<0, R7, R13
-	FMOVQ -32(R13), F1
+	FMOVQ F1, 0(R11)
+	SUB   R10, R5, R12
+	ADD   R12<<0, R7, R12
+	FMOVQ -32(R12), F1
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	FMOVQ F1, 16(R12)
-	ADD   $32, R9, R9
-	ADD   $32, R11, R11
-	CMP   R10, R11
+	FMOVQ F1, 16(R11)
+	ADD   $32, R10, R10
+	CMP   R9, R10
 	BLT   loop32
 
 done31:
@@ -1880,37 +1801,27 @@ loop26:
 	MOVD  rows+56(FP), R8
 
 loop27:
-	MOVD  dst_cap+16(FP), R9
-	MOVD  dst_base+0(FP), R10
-	ADD   R9<<1, R10, R9
-	SUB   R6, R9, R9
-	LSR   $1, R9, R9
-	SUB   R5, R9, R9
-	MOVD  $1024, R10
-	CMP   $1024, R9
-	CSEL  LT, R9, R10, R9
-	SUB   $16, R5, R10
-	MOVD  $0, R11
-	CMP   R10, R11
+	SUB   $16, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
 	BGE   done28
 
 loop29:
-	ADD   R9<<1, R6, R12
+	ADD   R10<<1, R6, R11
+	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
-	SUB   R11, R5, R12
+	SUB   R10, R5, R12
 	ADD   R12<<1, R7, R12
 	FMOVQ -16(R12), F1
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	ADD   R11<<1, R6, R12
-	FMOVQ F1, 0(R12)
-	SUB   R11, R5, R13
-	ADD   R13<<1, R7, R13
-	FMOVQ -32(R13), F1
+	FMOVQ F1, 0(R11)
+	SUB   R10, R5, R12
+	ADD   R12<<1, R7, R12
+	FMOVQ -32(R12), F1
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	FMOVQ F1, 16(R12)
-	ADD   $16, R9, R9
-	ADD   $16, R11, R11
-	CMP   R10, R11
+	FMOVQ F1, 16(R11)
+	ADD   $16, R10, R10
+	CMP   R9, R10
 	BLT   loop29
 
 done28:
@@ -2207,37 +2118,27 @@ loop23:
 	MOVD  rows+56(FP), R8
 
 loop24:
-	MOVD  dst_cap+16(FP), R9
-	MOVD  dst_base+0(FP), R10
-	ADD   R9<<2, R10, R9
-	SUB   R6, R9, R9
-	LSR   $2, R9, R9
-	SUB   R5, R9, R9
-	MOVD  $512, R10
-	CMP   $512, R9
-	CSEL  LT, R9, R10, R9
-	SUB   $8, R5, R10
-	MOVD  $0, R11
-	CMP   R10, R11
+	SUB   $8, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
 	BGE   done25
 
 loop26:
-	ADD   R9<<2, R6, R12
+	ADD   R10<<2, R6, R11
+	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
-	SUB   R11, R5, R12
+	SUB   R10, R5, R12
 	ADD   R12<<2, R7, R12
 	FMOVQ -16(R12), F1
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	ADD   R11<<2, R6, R12
-	FMOVQ F1, 0(R12)
-	SUB   R11, R5, R13
-	ADD   R13<<2, R7, R13
-	FMOVQ -32(R13), F1
+	FMOVQ F1, 0(R11)
+	SUB   R10, R5, R12
+	ADD   R12<<2, R7, R12
+	FMOVQ -32(R12), F1
 	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
-	FMOVQ F1, 16(R12)
-	ADD   $8, R9, R9
-	ADD   $8, R11, R11
-	CMP   R10, R11
+	FMOVQ F1, 16(R11)
+	ADD   $8, R10, R10
+	CMP   R9, R10
 	BLT   loop26
 
 done25:
@@ -2460,37 +2361,27 @@ loop17:
 	MOVD  rows+56(FP), R8
 
 loop18:
-	MOVD  dst_cap+16(FP), R9
-	MOVD  dst_base+0(FP), R10
-	ADD   R9<<3, R10, R9
-	SUB   R6, R9, R9
-	LSR   $3, R9, R9
-	SUB   R5, R9, R9
-	MOVD  $256, R10
-	CMP   $256, R9
-	CSEL  LT, R9, R10, R9
-	SUB   $4, R5, R10
-	MOVD  $0, R11
-	CMP   R10, R11
+	SUB   $4, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
 	BGE   done19
 
 loop20:
-	ADD   R9<<3, R6, R12
+	ADD   R10<<3, R6, R11
+	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
-	SUB   R11, R5, R12
+	SUB   R10, R5, R12
 	ADD   R12<<3, R7, R12
 	FMOVQ -16(R12), F0
 	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	ADD   R11<<3, R6, R12
-	FMOVQ F0, 0(R12)
-	SUB   R11, R5, R13
-	ADD   R13<<3, R7, R13
-	FMOVQ -32(R13), F0
+	FMOVQ F0, 0(R11)
+	SUB   R10, R5, R12
+	ADD   R12<<3, R7, R12
+	FMOVQ -32(R12), F0
 	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
-	FMOVQ F0, 16(R12)
-	ADD   $4, R9, R9
-	ADD   $4, R11, R11
-	CMP   R10, R11
+	FMOVQ F0, 16(R11)
+	ADD   $4, R10, R10
+	CMP   R9, R10
 	BLT   loop20
 
 done19:
@@ -2787,28 +2678,19 @@ loop29:
 
 loop30:
 	VLD1R (R7), [V0.B16]
-	MOVD  dst_cap+16(FP), R9
-	MOVD  dst_base+0(FP), R10
-	ADD   R9<<0, R10, R9
-	SUB   R6, R9, R9
-	SUB   R5, R9, R9
-	MOVD  $2048, R10
-	CMP   $2048, R9
-	CSEL  LT, R9, R10, R9
-	SUB   $32, R5, R10
-	MOVD  $0, R11
-	CMP   R10, R11
+	SUB   $32, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
 	BGE   done31
 
 loop32:
-	ADD   R9<<0, R6, R12
+	ADD   R10<<0, R6, R11
+	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R11<<0, R6, R12
-	FMOVQ F0, 0(R12)
-	FMOVQ F0, 16(R12)
-	ADD   $32, R9, R9
-	ADD   $32, R11, R11
-	CMP   R10, R11
+	FMOVQ F0, 0(R11)
+	FMOVQ F0, 16(R11)
+	ADD   $32, R10, R10
+	CMP   R9, R10
 	BLT   loop32
 
 done31:
@@ -3068,29 +2950,19 @@ loop26:
 
 loop27:
 	VLD1R (R7), [V0.H8]
-	MOVD  dst_cap+16(FP), R9
-	MOVD  dst_base+0(FP), R10
-	ADD   R9<<1, R10, R9
-	SUB   R6, R9, R9
-	LSR   $1, R9, R9
-	SUB   R5, R9, R9
-	MOVD  $1024, R10
-	CMP   $1024, R9
-	CSEL  LT, R9, R10, R9
-	SUB   $16, R5, R10
-	MOVD  $0, R11
-	CMP   R10, R11
+	SUB   $16, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
 	BGE   done28
 
 loop29:
-	ADD   R9<<1, R6, R12
+	ADD   R10<<1, R6, R11
+	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R11<<1, R6, R12
-	FMOVQ F0, 0(R12)
-	FMOVQ F0, 16(R12)
-	ADD   $16, R9, R9
-	ADD   $16, R11, R11
-	CMP   R10, R11
+	FMOVQ F0, 0(R11)
+	FMOVQ F0, 16(R11)
+	ADD   $16, R10, R10
+	CMP   R9, R10
 	BLT   loop29
 
 done28:
@@ -3322,29 +3194,19 @@ loop23:
 
 loop24:
 	VLD1R (R7), [V0.S4]
-	MOVD  dst_cap+16(FP), R9
-	MOVD  dst_base+0(FP), R10
-	ADD   R9<<2, R10, R9
-	SUB   R6, R9, R9
-	LSR   $2, R9, R9
-	SUB   R5, R9, R9
-	MOVD  $512, R10
-	CMP   $512, R9
-	CSEL  LT, R9, R10, R9
-	SUB   $8, R5, R10
-	MOVD  $0, R11
-	CMP   R10, R11
+	SUB   $8, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
 	BGE   done25
 
 loop26:
-	ADD   R9<<2, R6, R12
+	ADD   R10<<2, R6, R11
+	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R11<<2, R6, R12
-	FMOVQ F0, 0(R12)
-	FMOVQ F0, 16(R12)
-	ADD   $8, R9, R9
-	ADD   $8, R11, R11
-	CMP   R10, R11
+	FMOVQ F0, 0(R11)
+	FMOVQ F0, 16(R11)
+	ADD   $8, R10, R10
+	CMP   R9, R10
 	BLT   loop26
 
 done25:
@@ -3522,29 +3384,19 @@ loop17:
 
 loop18:
 	VLD1R (R7), [V0.D2]
-	MOVD  dst_cap+16(FP), R9
-	MOVD  dst_base+0(FP), R10
-	ADD   R9<<3, R10, R9
-	SUB   R6, R9, R9
-	LSR   $3, R9, R9
-	SUB   R5, R9, R9
-	MOVD  $256, R10
-	CMP   $256, R9
-	CSEL  LT, R9, R10, R9
-	SUB   $4, R5, R10
-	MOVD  $0, R11
-	CMP   R10, R11
+	SUB   $4, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
 	BGE   done19
 
 loop20:
-	ADD   R9<<3, R6, R12
+	ADD   R10<<3, R6, R11
+	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
-	ADD   R11<<3, R6, R12
-	FMOVQ F0, 0(R12)
-	FMOVQ F0, 16(R12)
-	ADD   $4, R9, R9
-	ADD   $4, R11, R11
-	CMP   R10, R11
+	FMOVQ F0, 0(R11)
+	FMOVQ F0, 16(R11)
+	ADD   $4, R10, R10
+	CMP   R9, R10
 	BLT   loop20
 
 done19:
@@ -3799,40 +3651,24 @@ loop18:
 	WORD  $0x4e0000a5 // tbl v5.16b, {v5.16b}, v0.16b
 	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
 	FMOVQ F5, 0(R6)
-	MOVD  dst_cap+16(FP), R11
-	MOVD  dst_base+0(FP), R12
-	ADD   R11<<0, R12, R11
-	SUB   R10, R11, R11
-	SUB   R3, R11, R11
-	MOVD  $2048, R12
-	CMP   $2048, R11
-	CSEL  LT, R11, R12, R11
-	MOVD  x_cap+40(FP), R12
-	MOVD  x_base+24(FP), R13
-	ADD   R12<<0, R13, R12
-	SUB   R9, R12, R12
-	SUB   R3, R12, R12
+	SUB   $32, R3, R11
+	MOVD  $0, R12
 	CMP   R11, R12
-	CSEL  LT, R12, R11, R11
-	SUB   $32, R3, R12
-	MOVD  $0, R13
-	CMP   R12, R13
 	BGE   done21
 
 loop22:
-	ADD   R11<<0, R10, R14
+	ADD   R12<<0, R10, R13
+	ADD   $2048, R13, R14
 	PRFM  (R14), PLDL1KEEP
-	ADD   R11<<0, R9, R14
-	PRFM  (R14), PLDL1KEEP
-	ADD   R13<<0, R9, R14
+	ADD   R12<<0, R9, R14
+	ADD   $2048, R14, R15
+	PRFM  (R15), PLDL1KEEP
 	FMOVQ 0(R14), F5
-	ADD   R13<<0, R10, R15
-	FMOVQ F5, 0(R15)
+	FMOVQ F5, 0(R13)
 	FMOVQ 16(R14), F5
-	FMOVQ F5, 16(R15)
-	ADD   $32, R11, R11
-	ADD   $32, R13, R13
-	CMP   R12, R13
+	FMOVQ F5, 16(R13)
+	ADD   $32, R12, R12
+	CMP   R11, R12
 	BLT   loop22
 
 done21:
@@ -3858,28 +3694,19 @@ done20:
 	ADD   R5<<0, R6, R9
 	FMOVQ F2, -16(R9)
 	ADD   R4<<0, R6, R9
-	MOVD  dst_cap+16(FP), R10
-	MOVD  dst_base+0(FP), R11
-	ADD   R10<<0, R11, R10
-	SUB   R9, R10, R10
-	SUB   R3, R10, R10
-	MOVD  $2048, R11
-	CMP   $2048, R10
-	CSEL  LT, R10, R11, R10
-	SUB   $32, R3, R11
-	MOVD  $0, R12
-	CMP   R11, R12
+	SUB   $32, R3, R10
+	MOVD  $0, R11
+	CMP   R10, R11
 	BGE   done23
 
 loop24:
-	ADD   R10<<0, R9, R13
+	ADD   R11<<0, R9, R12
+	ADD   $2048, R12, R13
 	PRFM  (R13), PLDL1KEEP
-	ADD   R12<<0, R9, R13
-	FMOVQ F2, 0(R13)
-	FMOVQ F2, 16(R13)
-	ADD   $32, R10, R10
-	ADD   $32, R12, R12
-	CMP   R11, R12
+	FMOVQ F2, 0(R12)
+	FMOVQ F2, 16(R12)
+	ADD   $32, R11, R11
+	CMP   R10, R11
 	BLT   loop24
 
 done23:

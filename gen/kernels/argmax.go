@@ -126,15 +126,13 @@ func argMaxLong(f *simd.Func) {
 	lastStretch := cols.Plus(-vectors * lanes)
 	f.Range(f.Len("dst"), func(row simd.Int) {
 		best, sawNaN := newLeader(vmath.Lowest(f, x.Elem)), f.FirstLanes(t, f.Const(0)).Var()
+		ahead := x.At(x.Lead(f.Const(aheadBytes/t.Size()), cols)).Var() // memory would stand idle during each search
 		f.For(f.Const(0), cols, vectors*lanes, func(start simd.Int) {
 			start = start.Min(lastStretch)
-			// Memory would otherwise stand idle during each search.
-			stretch := x.At(start).Var()
-			ahead := []simd.Ptr{stretch.At(stretch.Lead(f.Const(aheadBytes/t.Size()), f.Const(vectors*lanes)))}
 			vs := several(vectors, func(i int) simd.Vec {
-				s := f.Whole(x.Elem, f.Const(i*lanes))
-				prefetchLines(s, i, ahead)
-				return s.Load(stretch)
+				s := f.Whole(x.Elem, start).Plus(i * lanes)
+				prefetchLines(s, i, []simd.Ptr{ahead})
+				return s.Load(x)
 			})
 			for i := 0; i < vectors && x.Elem.IsFloat(); i += 2 {
 				sawNaN.Set(sawNaN.Or(vs[i].Compare(simd.Unordered, vs[i+1])))

@@ -76,7 +76,8 @@ func byRunLength(f *simd.Func, t simd.Type, shortest int, length simd.Int, body 
 	})
 }
 
-// each gives the start of every move as start + offset. A long run asks for what lies ahead in slices.
+// each gives the start of every move as start + offset. A long run asks for what lies
+// ahead in slices, even past their end: [simd.Ptr.Lead] for each row would cost more than it saves.
 func (r run) each(slices []simd.Ptr, move func(start simd.Int, offset int)) {
 	f := r.f
 	if r.moves > 0 {
@@ -90,18 +91,13 @@ func (r run) each(slices []simd.Ptr, move func(start simd.Int, offset int)) {
 		}
 		return
 	}
-	t := slices[0].Elem
-	ahead := f.Const(2048 / t.Size())
-	for _, p := range slices {
-		ahead = p.Lead(ahead, r.length)
-	}
-	ahead = ahead.Var()
 	f.For(f.Const(0), r.length.Plus(-2*r.step), 2*r.step, func(i simd.Int) {
 		for n := range 2 {
-			prefetchLines(f.Whole(t, ahead).Plus(n*r.step), n, slices)
+			for _, p := range slices {
+				prefetchLines(f.Whole(p.Elem, i).Plus(n*r.step+2048/p.Elem.Size()), n, []simd.Ptr{p})
+			}
 			move(i, n*r.step)
 		}
-		ahead.Set(ahead.Plus(2 * r.step))
 	})
 	move(r.length, -2*r.step)
 	move(r.length, -r.step)
