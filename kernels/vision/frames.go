@@ -26,9 +26,9 @@ func (p *Packed) ColorModel() color.Model { return color.RGBAModel }
 // Bounds returns the rectangle from (0, 0) to (Width, Height).
 func (p *Packed) Bounds() image.Rectangle { return image.Rectangle{Max: image.Pt(p.Width, p.Height)} }
 
-// At returns the colour of a pixel.
+// At returns the colour of a pixel: transparent outside the frame, or if Pix is too short for it.
 func (p *Packed) At(x, y int) color.Color {
-	if !image.Pt(x, y).In(p.Bounds()) {
+	if !image.Pt(x, y).In(p.Bounds()) || p.Width > len(p.Pix) || !p.pixels().isWhole() {
 		return color.RGBA{}
 	}
 	pixel, at := p.pixels().from(3*x, y), p.Order.places()
@@ -83,9 +83,9 @@ func (p *NV12) ColorModel() color.Model { return color.RGBAModel }
 // Bounds returns the rectangle from (0, 0) to (Width, Height).
 func (p *NV12) Bounds() image.Rectangle { return image.Rectangle{Max: image.Pt(p.Width, p.Height)} }
 
-// At returns the colour of a pixel.
+// At returns the colour of a pixel: transparent outside the frame, or if [Letterbox] would refuse it.
 func (p *NV12) At(x, y int) color.Color {
-	if !image.Pt(x, y).In(p.Bounds()) {
+	if !image.Pt(x, y).In(p.Bounds()) || !p.luma().isWhole() || !p.chroma().isWhole() || p.ColorSpace < BT601 || p.ColorSpace > BT709Full {
 		return color.RGBA{}
 	}
 	var rgb [4]uint8

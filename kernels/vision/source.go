@@ -18,6 +18,11 @@ func (p plane) from(x, y int) []uint8 { return p.pix[y*p.stride+x:] }
 
 func (p plane) row(y int) []uint8 { return p.from(0, y)[:p.width] }
 
+// isWhole reports whether a plane that is not empty lies within its slice.
+func (p plane) isWhole() bool {
+	return 0 < p.width && p.width <= min(p.stride, len(p.pix)) && p.height-1 <= (len(p.pix)-p.width)/p.stride
+}
+
 // check checks that the plane lies within its slice, and apart from dst.
 func (p plane) check(dst []uint8) error {
 	switch {
