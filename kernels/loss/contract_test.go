@@ -210,6 +210,8 @@ func TestErrorsSayWhatIsWrong(t *testing.T) {
 	testkit.Refused(t, sparse(loss.Result[float32]{Grad: dst.Grad, Means: dst.Grad.Data()[:1]}, 0, 0, 0, 0), kernels.ErrOverlap, "dst.Means")
 	testkit.Refused(t, failed(loss.CrossEntropy(loss.Result[float32]{}, zeros(2, 0), tensor.Of([]int{-1, -1}, 2), nil, opt)), kernels.ErrShape, "0 classes")
 	testkit.Refused(t, failed(loss.DenseCrossEntropy(dst, logits, dst.Grad, nil, opt)), kernels.ErrOverlap, "dst.Grad", "targets")
+	infinite := []float32{1, float32(math.Inf(1))}
+	testkit.Refused(t, failed(loss.DenseCrossEntropy(dst, logits, logits, infinite, opt)), kernels.ErrArgument, "weights[1]", "finite")
 	testkit.Refused(t, failed(loss.SmoothL1(loss.Result[float32]{}, logits, tensor.View[float32]{}, absent, loss.DefaultSmoothL1())), kernels.ErrArgument, "targets", "absent")
 	testkit.Refused(t, failed(loss.SmoothL1(loss.Result[float32]{}, logits, zeros(3), absent, loss.DefaultSmoothL1())), kernels.ErrShape, "targets", "[3]")
 

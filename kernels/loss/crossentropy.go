@@ -68,14 +68,16 @@ func CrossEntropy[T kernels.Float, I kernels.Index](dst Result[T], logits tensor
 //
 // The targets have the shape of the logits, and need not add up to 1. A position
 // is ignored if any of its targets equals Ignore, which must not be 0 or 1. As in
-// PyTorch, the weights play no part in the divisor of the mean.
+// PyTorch, the weights play no part in the divisor of the mean. They must
+// be finite, since each meets every position.
 func DenseCrossEntropy[T kernels.Float](dst Result[T], logits, targets tensor.View[T], weights []T, opt CrossEntropyOptions) (Total, error) {
 	const fn = "loss.DenseCrossEntropy"
 	if opt.Ignore == 0 || opt.Ignore == 1 {
 		return Total{}, check.Errorf(check.ErrArgument, fn, "Ignore is %d, want a number that is not a probability", opt.Ignore)
 	}
 	s, err := checkClasses(fn, &dst, logits, weights, opt)
-	err = check.First(err, operand.Input(fn, "targets", targets, logits.Shape()...), checkApart(fn, &dst, "targets", targets))
+	err = check.First(err, operand.Input(fn, "targets", targets, logits.Shape()...), checkApart(fn, &dst, "targets", targets),
+		checkFiniteWeights(fn, weights))
 	if err != nil {
 		return Total{}, err
 	}
@@ -101,6 +103,15 @@ func DenseCrossEntropy[T kernels.Float](dst Result[T], logits, targets tensor.Vi
 	total := s.total(sumTerms(level, out.terms), float64(count), count)
 	out.commit(level, s.reducer)
 	return total, nil
+}
+
+func checkFiniteWeights[T kernels.Float](fn string, weights []T) error {
+	for class, weight := range weights {
+		if weight-weight != 0 {
+			return check.Errorf(check.ErrArgument, fn, "weights[%d] is %v, want a finite number", class, float64(weight))
+		}
+	}
+	return nil
 }
 
 // classShape is the shape of checked logits.
