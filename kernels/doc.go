@@ -1,5 +1,5 @@
 // Package kernels is the operators on flat slices, and on rows that lie one
-// after another in a slice. Package tensor has them for N-d views.
+// after another in a slice. Package tensor has most of them for N-d views.
 //
 // These rules hold for every function:
 //

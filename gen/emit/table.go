@@ -16,6 +16,7 @@ Each row is one kernel. The three instruction sets list the types for which it r
 code; the last column lists those that run as plain Go (` + "`generic`" + `) on every CPU, with the same
 results. ` + "`int` and `uint`" + ` count as 64-bit types. Kernels that only move data go by element size, so
 "4 B" covers float32, int32 and uint32. A kernel with two type parameters has a list for each.
+A public function may take fewer types than its kernel does: its signature says which.
 `
 
 // Table returns the page of the docs that lists every kernel's vector types.
