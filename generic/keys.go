@@ -61,7 +61,12 @@ func NegativeKeys[I elem.Index](dst []int32, loss []float32, labels []I) (positi
 const SampleSize = 64
 
 // SortSample sorts SampleSize keys.
-func SortSample(keys []int32) { slices.Sort(keys) }
+func SortSample(keys []int32) { sortInt32s(keys) }
+
+// sortInt32s stays a call: inlined into another package, slices.Sort makes its argument escape.
+//
+//go:noinline
+func sortInt32s(x []int32) { slices.Sort(x) }
 
 // RankKeys gives each key its place in the stable order of its row. It is for
 // short rows: the time grows with the square of their length.

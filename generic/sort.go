@@ -59,7 +59,7 @@ func PackNarrowItems(dst, keys []int32, gap, center int32, scale float32, positi
 // slices are as long as n may be: 256 for AVX-512, and 64 otherwise.
 func SortNarrowItems(dst, items []int32, n int) {
 	copy(dst, items[:n])
-	slices.Sort(dst[:n])
+	sortInt32s(dst[:n])
 }
 
 // UnpackNarrowItems sets dst to the positions of the items, of which there is one more. It lists in
