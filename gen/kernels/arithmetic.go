@@ -26,7 +26,7 @@ func (o operandTypes) elementwise(name, params, tester string, body func(*simd.F
 }
 
 func (o operandTypes) ofSlice(name string, op func(simd.Vec) simd.Vec) emit.Kernel {
-	return o.elementwise(name, "dst, x []T", "unary", unary(op, 4))
+	return o.elementwise(name, "dst, x []T", "unary", unary(op))
 }
 
 func (o operandTypes) ofSlices(name string, op func(a, b simd.Vec) simd.Vec) emit.Kernel {
@@ -68,7 +68,7 @@ func init() {
 // scaleShift rounds twice, as a CPU without fused multiply-add must.
 func scaleShift(f *simd.Func) {
 	scale, shift := f.SplatArg("scale"), f.SplatArg("shift")
-	unary(func(x simd.Vec) simd.Vec { return x.Mul(scale).Add(shift) }, 4)(f)
+	unary(func(x simd.Vec) simd.Vec { return x.Mul(scale).Add(shift) })(f)
 }
 
 func timesItself(x simd.Vec) simd.Vec { return x.Mul(x) }

@@ -54,10 +54,10 @@ func binary(op func(a, b simd.Vec) simd.Vec, aKind, bKind operandKind) func(*sim
 }
 
 // unary returns the body of dst = op(x).
-func unary(op func(simd.Vec) simd.Vec, unroll int) func(*simd.Func) {
+func unary(op func(simd.Vec) simd.Vec) func(*simd.Func) {
 	return func(f *simd.Func) {
 		dst, x := f.Slice("dst"), f.Slice("x")
-		f.Each(f.Len("dst"), dst.Elem, unroll, func(s simd.Span) { s.Store(dst, op(s.Load(x))) })
+		f.Each(f.Len("dst"), dst.Elem, 4, func(s simd.Span) { s.Store(dst, op(s.Load(x))) })
 	}
 }
 

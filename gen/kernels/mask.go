@@ -34,7 +34,7 @@ func init() {
 		logical("Or", simd.Vec.Or),
 		emit.Kernel{
 			Name: "Not", Signature: "(dst, x []bool)", Split: emit.Elementwise, Tester: "unary",
-			Body: unary(func(x simd.Vec) simd.Vec { return x.Xor(x.Const(1)) }, 4),
+			Body: unary(func(x simd.Vec) simd.Vec { return x.Xor(x.Const(1)) }),
 		},
 		emit.Kernel{Name: "Count", Signature: "(mask []bool) (count int)", Split: emit.Elementwise, Tester: "count", Body: count},
 		emit.Kernel{

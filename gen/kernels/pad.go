@@ -27,7 +27,7 @@ func init() {
 		},
 		emit.Kernel{
 			Name: "Copy", Signature: "(dst, x []byte)", Split: emit.Elementwise, Stream: true,
-			Tester: "unary", Body: unary(func(x simd.Vec) simd.Vec { return x }, 4),
+			Tester: "unary", Body: unary(func(x simd.Vec) simd.Vec { return x }),
 		},
 		emit.Kernel{Name: "CopyPastCaches", Signature: "(dst, x []byte)", Split: emit.Elementwise, Tester: "unary", Body: copyPastCaches},
 		emit.Kernel{
