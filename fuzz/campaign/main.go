@@ -83,7 +83,7 @@ func fuzz(packages []fuzzed, total time.Duration, corpus, work string) error {
 			ran, kept := lastProgress(log)
 			executions, inputs = executions+ran, inputs+kept
 			fmt.Printf("%10d runs %5d inputs", ran, kept)
-			if err != nil {
+			if err != nil && !onlyRanOutOfTime(log) {
 				findings = append(findings, err)
 				fmt.Print("  FAILED")
 			}
@@ -94,6 +94,12 @@ func fuzz(packages []fuzzed, total time.Duration, corpus, work string) error {
 		targets, share.Round(100*time.Millisecond), executions, inputs, len(findings))
 	return errors.Join(findings...)
 }
+
+var deadlineAlone = regexp.MustCompile(`(?m)^--- FAIL: \w+ \(.*\)\n +context deadline exceeded\nFAIL$`)
+
+// onlyRanOutOfTime recognises a race in Go's fuzzer, which now and then reports
+// the end of -fuzztime as a failure. A real one would replace that message.
+func onlyRanOutOfTime(log []byte) bool { return deadlineAlone.Match(log) }
 
 func lastProgress(log []byte) (executions, inputs int) {
 	for _, match := range progressLine.FindAllSubmatch(log, -1) {

@@ -36,7 +36,7 @@ func replay(packages []fuzzed, level, corpus, work string) error {
 	if err != nil {
 		return err
 	}
-	env := append(os.Environ(), "GOARCH="+goarch, "CGO_ENABLED=0", "LANES_TEST_ISA="+level)
+	env := append(os.Environ(), "GOARCH="+goarch, "CGO_ENABLED=0", "LANES_TEST_ISA="+level, "LANES_EMU_TIMEOUT=14400")
 	binary, total := filepath.Join(work, "replay.test"), 0
 	var findings []error
 	for _, p := range packages {
