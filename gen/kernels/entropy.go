@@ -114,9 +114,8 @@ func (w classWalk) sums() []compensatedSum {
 // prefetch asks for a later walk's part of a plane: there are too many planes for the CPU to follow.
 func (at classPlace) prefetch(plane string) {
 	const aheadBytes = 512
-	p := at.planes[plane]
-	if size := p.Elem.Size(); !at.IsPartial() && at.Slot*at.Lanes()*size%lineBytes == 0 {
-		at.In(p).Plus(aheadBytes / size).Prefetch()
+	if p := at.planes[plane]; !at.IsPartial() {
+		prefetchLines(at.Span, at.Slot, []simd.Ptr{p.Plus(aheadBytes / p.Elem.Size())})
 	}
 }
 

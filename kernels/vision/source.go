@@ -31,7 +31,7 @@ func (p plane) check(dst []uint8) error {
 	case p.stride < p.width:
 		return check.Errorf(check.ErrShape, letterboxName,
 			"the stride of src.%s is %d, want at least %d (the bytes of a row)", p.name, p.stride, p.width)
-	case len(p.pix) < p.width || (len(p.pix)-p.width)/p.stride < p.height-1:
+	case !p.isWhole():
 		return check.Errorf(check.ErrShape, letterboxName,
 			"len(src.%s) is %d, want %d rows of %d bytes at a stride of %d", p.name, len(p.pix), p.height, p.width, p.stride)
 	}
