@@ -2443,21 +2443,26 @@ done30:
 	JMP done1
 
 done29:
+	MOVQ dst_len+8(FP), SI
+	MOVQ x_len+32(FP), DI
+	LEAQ (SI)(DI*1), SI
+	CMPQ SI, $+262144
+	JLT  done33
 	MOVQ idx_len+64(FP), SI
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done32
+	JGE  done34
 
-loop33:
+loop35:
 	MOVLQSX (BX)(DI*4), R8
 	IMULQ   DX, R8
 	LEAQ    (CX)(R8*1), R8
 	LEAQ    -64(DX), R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R9
-	JGE     done34
+	JGE     done36
 
-loop35:
+loop37:
 	PREFETCHT0 2048(AX)(R10*1)
 	PREFETCHT0 2048(R8)(R10*1)
 	VMOVUPS    (R8)(R10*1), Y0
@@ -2466,9 +2471,9 @@ loop35:
 	VMOVUPS    Y0, 32(AX)(R10*1)
 	LEAQ       64(R10), R10
 	CMPQ       R10, R9
-	JLT        loop35
+	JLT        loop37
 
-done34:
+done36:
 	VMOVUPS -64(R8)(DX*1), Y0
 	VMOVUPS Y0, -64(AX)(DX*1)
 	VMOVUPS -32(R8)(DX*1), Y0
@@ -2476,8 +2481,46 @@ done34:
 	LEAQ    (AX)(DX*1), AX
 	LEAQ    1(DI), DI
 	CMPQ    DI, SI
-	JLT     loop33
+	JLT     loop35
 
+done34:
+	JMP done32
+
+done33:
+	MOVQ idx_len+64(FP), SI
+	MOVQ $+0, DI
+	CMPQ DI, SI
+	JGE  done38
+
+loop39:
+	MOVLQSX (BX)(DI*4), R8
+	IMULQ   DX, R8
+	LEAQ    (CX)(R8*1), R8
+	LEAQ    -64(DX), R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
+	JGE     done40
+
+loop41:
+	VMOVUPS (R8)(R10*1), Y0
+	VMOVUPS Y0, (AX)(R10*1)
+	VMOVUPS 32(R8)(R10*1), Y0
+	VMOVUPS Y0, 32(AX)(R10*1)
+	LEAQ    64(R10), R10
+	CMPQ    R10, R9
+	JLT     loop41
+
+done40:
+	VMOVUPS -64(R8)(DX*1), Y0
+	VMOVUPS Y0, -64(AX)(DX*1)
+	VMOVUPS -32(R8)(DX*1), Y0
+	VMOVUPS Y0, -32(AX)(DX*1)
+	LEAQ    (AX)(DX*1), AX
+	LEAQ    1(DI), DI
+	CMPQ    DI, SI
+	JLT     loop39
+
+done38:
 done32:
 done1:
 	VZEROUPPER
@@ -2734,21 +2777,26 @@ done30:
 	JMP done1
 
 done29:
+	MOVQ dst_len+8(FP), SI
+	MOVQ x_len+32(FP), DI
+	LEAQ (SI)(DI*1), SI
+	CMPQ SI, $+262144
+	JLT  done33
 	MOVQ idx_len+64(FP), SI
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done32
+	JGE  done34
 
-loop33:
+loop35:
 	MOVQ  (BX)(DI*8), R8
 	IMULQ DX, R8
 	LEAQ  (CX)(R8*1), R8
 	LEAQ  -64(DX), R9
 	MOVQ  $+0, R10
 	CMPQ  R10, R9
-	JGE   done34
+	JGE   done36
 
-loop35:
+loop37:
 	PREFETCHT0 2048(AX)(R10*1)
 	PREFETCHT0 2048(R8)(R10*1)
 	VMOVUPS    (R8)(R10*1), Y0
@@ -2757,9 +2805,9 @@ loop35:
 	VMOVUPS    Y0, 32(AX)(R10*1)
 	LEAQ       64(R10), R10
 	CMPQ       R10, R9
-	JLT        loop35
+	JLT        loop37
 
-done34:
+done36:
 	VMOVUPS -64(R8)(DX*1), Y0
 	VMOVUPS Y0, -64(AX)(DX*1)
 	VMOVUPS -32(R8)(DX*1), Y0
@@ -2767,8 +2815,46 @@ done34:
 	LEAQ    (AX)(DX*1), AX
 	LEAQ    1(DI), DI
 	CMPQ    DI, SI
-	JLT     loop33
+	JLT     loop35
 
+done34:
+	JMP done32
+
+done33:
+	MOVQ idx_len+64(FP), SI
+	MOVQ $+0, DI
+	CMPQ DI, SI
+	JGE  done38
+
+loop39:
+	MOVQ  (BX)(DI*8), R8
+	IMULQ DX, R8
+	LEAQ  (CX)(R8*1), R8
+	LEAQ  -64(DX), R9
+	MOVQ  $+0, R10
+	CMPQ  R10, R9
+	JGE   done40
+
+loop41:
+	VMOVUPS (R8)(R10*1), Y0
+	VMOVUPS Y0, (AX)(R10*1)
+	VMOVUPS 32(R8)(R10*1), Y0
+	VMOVUPS Y0, 32(AX)(R10*1)
+	LEAQ    64(R10), R10
+	CMPQ    R10, R9
+	JLT     loop41
+
+done40:
+	VMOVUPS -64(R8)(DX*1), Y0
+	VMOVUPS Y0, -64(AX)(DX*1)
+	VMOVUPS -32(R8)(DX*1), Y0
+	VMOVUPS Y0, -32(AX)(DX*1)
+	LEAQ    (AX)(DX*1), AX
+	LEAQ    1(DI), DI
+	CMPQ    DI, SI
+	JLT     loop39
+
+done38:
 done32:
 done1:
 	VZEROUPPER

@@ -2334,21 +2334,26 @@ done33:
 	JMP done1
 
 done32:
+	MOVQ dst_len+8(FP), SI
+	MOVQ x_len+32(FP), DI
+	LEAQ (SI)(DI*1), SI
+	CMPQ SI, $+262144
+	JLT  done36
 	MOVQ idx_len+64(FP), SI
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done35
+	JGE  done37
 
-loop36:
+loop38:
 	MOVLQSX (BX)(DI*4), R8
 	IMULQ   DX, R8
 	LEAQ    (CX)(R8*1), R8
 	LEAQ    -128(DX), R9
 	MOVQ    $+0, R10
 	CMPQ    R10, R9
-	JGE     done37
+	JGE     done39
 
-loop38:
+loop40:
 	PREFETCHT0 2048(AX)(R10*1)
 	PREFETCHT0 2048(R8)(R10*1)
 	VMOVUPS    (R8)(R10*1), Z0
@@ -2359,9 +2364,9 @@ loop38:
 	VMOVUPS    Z0, 64(AX)(R10*1)
 	LEAQ       128(R10), R10
 	CMPQ       R10, R9
-	JLT        loop38
+	JLT        loop40
 
-done37:
+done39:
 	VMOVUPS -128(R8)(DX*1), Z0
 	VMOVUPS Z0, -128(AX)(DX*1)
 	VMOVUPS -64(R8)(DX*1), Z0
@@ -2369,8 +2374,46 @@ done37:
 	LEAQ    (AX)(DX*1), AX
 	LEAQ    1(DI), DI
 	CMPQ    DI, SI
-	JLT     loop36
+	JLT     loop38
 
+done37:
+	JMP done35
+
+done36:
+	MOVQ idx_len+64(FP), SI
+	MOVQ $+0, DI
+	CMPQ DI, SI
+	JGE  done41
+
+loop42:
+	MOVLQSX (BX)(DI*4), R8
+	IMULQ   DX, R8
+	LEAQ    (CX)(R8*1), R8
+	LEAQ    -128(DX), R9
+	MOVQ    $+0, R10
+	CMPQ    R10, R9
+	JGE     done43
+
+loop44:
+	VMOVUPS (R8)(R10*1), Z0
+	VMOVUPS Z0, (AX)(R10*1)
+	VMOVUPS 64(R8)(R10*1), Z0
+	VMOVUPS Z0, 64(AX)(R10*1)
+	LEAQ    128(R10), R10
+	CMPQ    R10, R9
+	JLT     loop44
+
+done43:
+	VMOVUPS -128(R8)(DX*1), Z0
+	VMOVUPS Z0, -128(AX)(DX*1)
+	VMOVUPS -64(R8)(DX*1), Z0
+	VMOVUPS Z0, -64(AX)(DX*1)
+	LEAQ    (AX)(DX*1), AX
+	LEAQ    1(DI), DI
+	CMPQ    DI, SI
+	JLT     loop42
+
+done41:
 done35:
 done1:
 	VZEROUPPER
@@ -2651,21 +2694,26 @@ done33:
 	JMP done1
 
 done32:
+	MOVQ dst_len+8(FP), SI
+	MOVQ x_len+32(FP), DI
+	LEAQ (SI)(DI*1), SI
+	CMPQ SI, $+262144
+	JLT  done36
 	MOVQ idx_len+64(FP), SI
 	MOVQ $+0, DI
 	CMPQ DI, SI
-	JGE  done35
+	JGE  done37
 
-loop36:
+loop38:
 	MOVQ  (BX)(DI*8), R8
 	IMULQ DX, R8
 	LEAQ  (CX)(R8*1), R8
 	LEAQ  -128(DX), R9
 	MOVQ  $+0, R10
 	CMPQ  R10, R9
-	JGE   done37
+	JGE   done39
 
-loop38:
+loop40:
 	PREFETCHT0 2048(AX)(R10*1)
 	PREFETCHT0 2048(R8)(R10*1)
 	VMOVUPS    (R8)(R10*1), Z0
@@ -2676,9 +2724,9 @@ loop38:
 	VMOVUPS    Z0, 64(AX)(R10*1)
 	LEAQ       128(R10), R10
 	CMPQ       R10, R9
-	JLT        loop38
+	JLT        loop40
 
-done37:
+done39:
 	VMOVUPS -128(R8)(DX*1), Z0
 	VMOVUPS Z0, -128(AX)(DX*1)
 	VMOVUPS -64(R8)(DX*1), Z0
@@ -2686,8 +2734,46 @@ done37:
 	LEAQ    (AX)(DX*1), AX
 	LEAQ    1(DI), DI
 	CMPQ    DI, SI
-	JLT     loop36
+	JLT     loop38
 
+done37:
+	JMP done35
+
+done36:
+	MOVQ idx_len+64(FP), SI
+	MOVQ $+0, DI
+	CMPQ DI, SI
+	JGE  done41
+
+loop42:
+	MOVQ  (BX)(DI*8), R8
+	IMULQ DX, R8
+	LEAQ  (CX)(R8*1), R8
+	LEAQ  -128(DX), R9
+	MOVQ  $+0, R10
+	CMPQ  R10, R9
+	JGE   done43
+
+loop44:
+	VMOVUPS (R8)(R10*1), Z0
+	VMOVUPS Z0, (AX)(R10*1)
+	VMOVUPS 64(R8)(R10*1), Z0
+	VMOVUPS Z0, 64(AX)(R10*1)
+	LEAQ    128(R10), R10
+	CMPQ    R10, R9
+	JLT     loop44
+
+done43:
+	VMOVUPS -128(R8)(DX*1), Z0
+	VMOVUPS Z0, -128(AX)(DX*1)
+	VMOVUPS -64(R8)(DX*1), Z0
+	VMOVUPS Z0, -64(AX)(DX*1)
+	LEAQ    (AX)(DX*1), AX
+	LEAQ    1(DI), DI
+	CMPQ    DI, SI
+	JLT     loop42
+
+done41:
 done35:
 done1:
 	VZEROUPPER

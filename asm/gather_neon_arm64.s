@@ -2774,12 +2774,17 @@ done27:
 	JMP   done1
 
 done26:
+	MOVD  dst_len+8(FP), R4
+	MOVD  x_len+32(FP), R5
+	ADD   R5, R4, R4
+	CMP   $262144, R4
+	BLT   done30
 	MOVD  idx_len+64(FP), R4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done29
+	BGE   done31
 
-loop30:
+loop32:
 	ADD   R5<<2, R3, R6
 	MOVW  0(R6), R6
 	MUL   R2, R6, R6
@@ -2787,9 +2792,9 @@ loop30:
 	SUB   $32, R2, R7
 	MOVD  $0, R8
 	CMP   R7, R8
-	BGE   done31
+	BGE   done33
 
-loop32:
+loop34:
 	ADD   R8<<0, R0, R9
 	ADD   $2048, R9, R10
 	PRFM  (R10), PLDL1KEEP
@@ -2802,9 +2807,9 @@ loop32:
 	FMOVQ F0, 16(R9)
 	ADD   $32, R8, R8
 	CMP   R7, R8
-	BLT   loop32
+	BLT   loop34
 
-done31:
+done33:
 	ADD   R2<<0, R6, R6
 	FMOVQ -32(R6), F0
 	ADD   R2<<0, R0, R0
@@ -2813,7 +2818,50 @@ done31:
 	FMOVQ F0, -16(R0)
 	ADD   $1, R5, R5
 	CMP   R4, R5
-	BLT   loop30
+	BLT   loop32
+
+done31:
+	JMP   done29
+
+done30:
+	MOVD  idx_len+64(FP), R4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done35
+
+loop36:
+	ADD   R5<<2, R3, R6
+	MOVW  0(R6), R6
+	MUL   R2, R6, R6
+	ADD   R6<<0, R1, R6
+	SUB   $32, R2, R7
+	MOVD  $0, R8
+	CMP   R7, R8
+	BGE   done37
+
+loop38:
+	ADD   R8<<0, R6, R9
+	FMOVQ 0(R9), F0
+	ADD   R8<<0, R0, R10
+	FMOVQ F0, 0(R10)
+	FMOVQ 16(R9), F0
+	FMOVQ F0, 16(R10)
+	ADD   $32, R8, R8
+	CMP   R7, R8
+	BLT   loop38
+
+done37:
+	ADD   R2<<0, R6, R6
+	FMOVQ -32(R6), F0
+	ADD   R2<<0, R0, R0
+	FMOVQ F0, -32(R0)
+	FMOVQ -16(R6), F0
+	FMOVQ F0, -16(R0)
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop36
+
+done35:
 
 done29:
 
@@ -3062,12 +3110,17 @@ done27:
 	JMP   done1
 
 done26:
+	MOVD  dst_len+8(FP), R4
+	MOVD  x_len+32(FP), R5
+	ADD   R5, R4, R4
+	CMP   $262144, R4
+	BLT   done30
 	MOVD  idx_len+64(FP), R4
 	MOVD  $0, R5
 	CMP   R4, R5
-	BGE   done29
+	BGE   done31
 
-loop30:
+loop32:
 	ADD   R5<<3, R3, R6
 	MOVD  0(R6), R6
 	MUL   R2, R6, R6
@@ -3075,9 +3128,9 @@ loop30:
 	SUB   $32, R2, R7
 	MOVD  $0, R8
 	CMP   R7, R8
-	BGE   done31
+	BGE   done33
 
-loop32:
+loop34:
 	ADD   R8<<0, R0, R9
 	ADD   $2048, R9, R10
 	PRFM  (R10), PLDL1KEEP
@@ -3090,9 +3143,9 @@ loop32:
 	FMOVQ F0, 16(R9)
 	ADD   $32, R8, R8
 	CMP   R7, R8
-	BLT   loop32
+	BLT   loop34
 
-done31:
+done33:
 	ADD   R2<<0, R6, R6
 	FMOVQ -32(R6), F0
 	ADD   R2<<0, R0, R0
@@ -3101,7 +3154,50 @@ done31:
 	FMOVQ F0, -16(R0)
 	ADD   $1, R5, R5
 	CMP   R4, R5
-	BLT   loop30
+	BLT   loop32
+
+done31:
+	JMP   done29
+
+done30:
+	MOVD  idx_len+64(FP), R4
+	MOVD  $0, R5
+	CMP   R4, R5
+	BGE   done35
+
+loop36:
+	ADD   R5<<3, R3, R6
+	MOVD  0(R6), R6
+	MUL   R2, R6, R6
+	ADD   R6<<0, R1, R6
+	SUB   $32, R2, R7
+	MOVD  $0, R8
+	CMP   R7, R8
+	BGE   done37
+
+loop38:
+	ADD   R8<<0, R6, R9
+	FMOVQ 0(R9), F0
+	ADD   R8<<0, R0, R10
+	FMOVQ F0, 0(R10)
+	FMOVQ 16(R9), F0
+	FMOVQ F0, 16(R10)
+	ADD   $32, R8, R8
+	CMP   R7, R8
+	BLT   loop38
+
+done37:
+	ADD   R2<<0, R6, R6
+	FMOVQ -32(R6), F0
+	ADD   R2<<0, R0, R0
+	FMOVQ F0, -32(R0)
+	FMOVQ -16(R6), F0
+	FMOVQ F0, -16(R0)
+	ADD   $1, R5, R5
+	CMP   R4, R5
+	BLT   loop36
+
+done35:
 
 done29:
 

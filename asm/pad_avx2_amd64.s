@@ -298,18 +298,24 @@ loop31:
 	JMP     done1
 
 done29:
-loop32:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+262144
+	JLT  done33
+
+loop34:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop33:
+loop35:
 	LEAQ -64(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done34
+	JGE  done36
 
-loop35:
+loop37:
 	PREFETCHT0 2048(R8)(R12*1)
 	PREFETCHT0 2048(R9)(R12*1)
 	VMOVUPS    (R9)(R12*1), Y0
@@ -318,9 +324,9 @@ loop35:
 	VMOVUPS    Y0, 32(R8)(R12*1)
 	LEAQ       64(R12), R12
 	CMPQ       R12, R11
-	JLT        loop35
+	JLT        loop37
 
-done34:
+done36:
 	VMOVUPS -64(R9)(DI*1), Y0
 	VMOVUPS Y0, -64(R8)(DI*1)
 	VMOVUPS -32(R9)(DI*1), Y0
@@ -329,15 +335,56 @@ done34:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop33
+	JNE     loop35
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop32
+	JNE     loop34
+	JMP     done32
 
+done33:
+loop38:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop39:
+	LEAQ -64(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done40
+
+loop41:
+	VMOVUPS (R9)(R12*1), Y0
+	VMOVUPS Y0, (R8)(R12*1)
+	VMOVUPS 32(R9)(R12*1), Y0
+	VMOVUPS Y0, 32(R8)(R12*1)
+	LEAQ    64(R12), R12
+	CMPQ    R12, R11
+	JLT     loop41
+
+done40:
+	VMOVUPS -64(R9)(DI*1), Y0
+	VMOVUPS Y0, -64(R8)(DI*1)
+	VMOVUPS -32(R9)(DI*1), Y0
+	VMOVUPS Y0, -32(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop39
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*1), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*1), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop38
+
+done32:
 done1:
 	VZEROUPPER
 	RET
@@ -604,18 +651,24 @@ loop28:
 	JMP     done1
 
 done26:
-loop29:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+131072
+	JLT  done30
+
+loop31:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop30:
+loop32:
 	LEAQ -32(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done31
+	JGE  done33
 
-loop32:
+loop34:
 	PREFETCHT0 2048(R8)(R12*2)
 	PREFETCHT0 2048(R9)(R12*2)
 	VMOVUPS    (R9)(R12*2), Y0
@@ -624,9 +677,9 @@ loop32:
 	VMOVUPS    Y0, 32(R8)(R12*2)
 	LEAQ       32(R12), R12
 	CMPQ       R12, R11
-	JLT        loop32
+	JLT        loop34
 
-done31:
+done33:
 	VMOVUPS -64(R9)(DI*2), Y0
 	VMOVUPS Y0, -64(R8)(DI*2)
 	VMOVUPS -32(R9)(DI*2), Y0
@@ -635,15 +688,56 @@ done31:
 	LEAQ    (R9)(SI*2), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop30
+	JNE     loop32
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop29
+	JNE     loop31
+	JMP     done29
 
+done30:
+loop35:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop36:
+	LEAQ -32(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done37
+
+loop38:
+	VMOVUPS (R9)(R12*2), Y0
+	VMOVUPS Y0, (R8)(R12*2)
+	VMOVUPS 32(R9)(R12*2), Y0
+	VMOVUPS Y0, 32(R8)(R12*2)
+	LEAQ    32(R12), R12
+	CMPQ    R12, R11
+	JLT     loop38
+
+done37:
+	VMOVUPS -64(R9)(DI*2), Y0
+	VMOVUPS Y0, -64(R8)(DI*2)
+	VMOVUPS -32(R9)(DI*2), Y0
+	VMOVUPS Y0, -32(R8)(DI*2)
+	LEAQ    (R8)(BX*2), R8
+	LEAQ    (R9)(SI*2), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop36
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*2), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*2), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop35
+
+done29:
 done1:
 	VZEROUPPER
 	RET
@@ -881,18 +975,24 @@ loop25:
 	JMP     done1
 
 done23:
-loop26:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+65536
+	JLT  done27
+
+loop28:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop27:
+loop29:
 	LEAQ -16(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done28
+	JGE  done30
 
-loop29:
+loop31:
 	PREFETCHT0 2048(R8)(R12*4)
 	PREFETCHT0 2048(R9)(R12*4)
 	VMOVUPS    (R9)(R12*4), Y0
@@ -901,9 +1001,9 @@ loop29:
 	VMOVUPS    Y0, 32(R8)(R12*4)
 	LEAQ       16(R12), R12
 	CMPQ       R12, R11
-	JLT        loop29
+	JLT        loop31
 
-done28:
+done30:
 	VMOVUPS -64(R9)(DI*4), Y0
 	VMOVUPS Y0, -64(R8)(DI*4)
 	VMOVUPS -32(R9)(DI*4), Y0
@@ -912,15 +1012,56 @@ done28:
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop27
+	JNE     loop29
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop26
+	JNE     loop28
+	JMP     done26
 
+done27:
+loop32:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop33:
+	LEAQ -16(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done34
+
+loop35:
+	VMOVUPS (R9)(R12*4), Y0
+	VMOVUPS Y0, (R8)(R12*4)
+	VMOVUPS 32(R9)(R12*4), Y0
+	VMOVUPS Y0, 32(R8)(R12*4)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R11
+	JLT     loop35
+
+done34:
+	VMOVUPS -64(R9)(DI*4), Y0
+	VMOVUPS Y0, -64(R8)(DI*4)
+	VMOVUPS -32(R9)(DI*4), Y0
+	VMOVUPS Y0, -32(R8)(DI*4)
+	LEAQ    (R8)(BX*4), R8
+	LEAQ    (R9)(SI*4), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop33
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*4), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop32
+
+done26:
 done1:
 	VZEROUPPER
 	RET
@@ -1130,18 +1271,24 @@ loop22:
 	JMP     done1
 
 done20:
-loop23:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+32768
+	JLT  done24
+
+loop25:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop24:
+loop26:
 	LEAQ -8(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done25
+	JGE  done27
 
-loop26:
+loop28:
 	PREFETCHT0 2048(R8)(R12*8)
 	PREFETCHT0 2048(R9)(R12*8)
 	VMOVUPS    (R9)(R12*8), Y0
@@ -1150,9 +1297,9 @@ loop26:
 	VMOVUPS    Y0, 32(R8)(R12*8)
 	LEAQ       8(R12), R12
 	CMPQ       R12, R11
-	JLT        loop26
+	JLT        loop28
 
-done25:
+done27:
 	VMOVUPS -64(R9)(DI*8), Y0
 	VMOVUPS Y0, -64(R8)(DI*8)
 	VMOVUPS -32(R9)(DI*8), Y0
@@ -1161,15 +1308,56 @@ done25:
 	LEAQ    (R9)(SI*8), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop24
+	JNE     loop26
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop23
+	JNE     loop25
+	JMP     done23
 
+done24:
+loop29:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop30:
+	LEAQ -8(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done31
+
+loop32:
+	VMOVUPS (R9)(R12*8), Y0
+	VMOVUPS Y0, (R8)(R12*8)
+	VMOVUPS 32(R9)(R12*8), Y0
+	VMOVUPS Y0, 32(R8)(R12*8)
+	LEAQ    8(R12), R12
+	CMPQ    R12, R11
+	JLT     loop32
+
+done31:
+	VMOVUPS -64(R9)(DI*8), Y0
+	VMOVUPS Y0, -64(R8)(DI*8)
+	VMOVUPS -32(R9)(DI*8), Y0
+	VMOVUPS Y0, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*8), R8
+	LEAQ    (R9)(SI*8), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop30
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*8), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*8), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop29
+
+done23:
 done1:
 	VZEROUPPER
 	RET
@@ -1544,20 +1732,25 @@ loop31:
 	JMP        done1
 
 done29:
+	MOVQ    dst_len+8(FP), R8
+	MOVQ    x_len+32(FP), R9
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    R8, $+262144
+	JLT     done33
 	VMOVUPS table_66034213c1<>+0(SB), Y0
 
-loop32:
+loop34:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop33:
+loop35:
 	LEAQ -64(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done34
+	JGE  done36
 
-loop35:
+loop37:
 	PREFETCHT0 2048(R8)(R12*1)
 	MOVQ       DI, R13
 	SUBQ       R12, R13
@@ -1573,9 +1766,9 @@ loop35:
 	VMOVUPS    Y1, 32(R8)(R12*1)
 	LEAQ       64(R12), R12
 	CMPQ       R12, R11
-	JLT        loop35
+	JLT        loop37
 
-done34:
+done36:
 	MOVQ       DI, R11
 	SUBQ       DI, R11
 	VMOVUPS    32(R9)(R11*1), Y1
@@ -1592,15 +1785,74 @@ done34:
 	LEAQ       (R9)(SI*1), R9
 	LEAQ       -1(R10), R10
 	CMPQ       R10, $+0
-	JNE        loop33
+	JNE        loop35
 	MOVQ       dstPlane+88(FP), R8
 	LEAQ       (AX)(R8*1), AX
 	MOVQ       xPlane+96(FP), R8
 	LEAQ       (CX)(R8*1), CX
 	LEAQ       -1(DX), DX
 	CMPQ       DX, $+0
-	JNE        loop32
+	JNE        loop34
+	JMP        done32
 
+done33:
+	VMOVUPS table_66034213c1<>+0(SB), Y0
+
+loop38:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop39:
+	LEAQ -64(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done40
+
+loop41:
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -32(R9)(R13*1), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VPERM2I128 $0x01, Y1, Y1, Y1
+	VMOVUPS    Y1, (R8)(R12*1)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -64(R9)(R13*1), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VPERM2I128 $0x01, Y1, Y1, Y1
+	VMOVUPS    Y1, 32(R8)(R12*1)
+	LEAQ       64(R12), R12
+	CMPQ       R12, R11
+	JLT        loop41
+
+done40:
+	MOVQ       DI, R11
+	SUBQ       DI, R11
+	VMOVUPS    32(R9)(R11*1), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VPERM2I128 $0x01, Y1, Y1, Y1
+	VMOVUPS    Y1, -64(R8)(DI*1)
+	MOVQ       DI, R11
+	SUBQ       DI, R11
+	VMOVUPS    (R9)(R11*1), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VPERM2I128 $0x01, Y1, Y1, Y1
+	VMOVUPS    Y1, -32(R8)(DI*1)
+	LEAQ       (R8)(BX*1), R8
+	LEAQ       (R9)(SI*1), R9
+	LEAQ       -1(R10), R10
+	CMPQ       R10, $+0
+	JNE        loop39
+	MOVQ       dstPlane+88(FP), R8
+	LEAQ       (AX)(R8*1), AX
+	MOVQ       xPlane+96(FP), R8
+	LEAQ       (CX)(R8*1), CX
+	LEAQ       -1(DX), DX
+	CMPQ       DX, $+0
+	JNE        loop38
+
+done32:
 done1:
 	VZEROUPPER
 	RET
@@ -1937,20 +2189,25 @@ loop28:
 	JMP        done1
 
 done26:
+	MOVQ    dst_len+8(FP), R8
+	MOVQ    x_len+32(FP), R9
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    R8, $+131072
+	JLT     done30
 	VMOVUPS table_3ac8463017<>+0(SB), Y0
 
-loop29:
+loop31:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop30:
+loop32:
 	LEAQ -32(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done31
+	JGE  done33
 
-loop32:
+loop34:
 	PREFETCHT0 2048(R8)(R12*2)
 	MOVQ       DI, R13
 	SUBQ       R12, R13
@@ -1966,9 +2223,9 @@ loop32:
 	VMOVUPS    Y1, 32(R8)(R12*2)
 	LEAQ       32(R12), R12
 	CMPQ       R12, R11
-	JLT        loop32
+	JLT        loop34
 
-done31:
+done33:
 	MOVQ       DI, R11
 	SUBQ       DI, R11
 	VMOVUPS    32(R9)(R11*2), Y1
@@ -1985,15 +2242,74 @@ done31:
 	LEAQ       (R9)(SI*2), R9
 	LEAQ       -1(R10), R10
 	CMPQ       R10, $+0
-	JNE        loop30
+	JNE        loop32
 	MOVQ       dstPlane+88(FP), R8
 	LEAQ       (AX)(R8*2), AX
 	MOVQ       xPlane+96(FP), R8
 	LEAQ       (CX)(R8*2), CX
 	LEAQ       -1(DX), DX
 	CMPQ       DX, $+0
-	JNE        loop29
+	JNE        loop31
+	JMP        done29
 
+done30:
+	VMOVUPS table_3ac8463017<>+0(SB), Y0
+
+loop35:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop36:
+	LEAQ -32(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done37
+
+loop38:
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -32(R9)(R13*2), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VPERM2I128 $0x01, Y1, Y1, Y1
+	VMOVUPS    Y1, (R8)(R12*2)
+	MOVQ       DI, R13
+	SUBQ       R12, R13
+	VMOVUPS    -64(R9)(R13*2), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VPERM2I128 $0x01, Y1, Y1, Y1
+	VMOVUPS    Y1, 32(R8)(R12*2)
+	LEAQ       32(R12), R12
+	CMPQ       R12, R11
+	JLT        loop38
+
+done37:
+	MOVQ       DI, R11
+	SUBQ       DI, R11
+	VMOVUPS    32(R9)(R11*2), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VPERM2I128 $0x01, Y1, Y1, Y1
+	VMOVUPS    Y1, -64(R8)(DI*2)
+	MOVQ       DI, R11
+	SUBQ       DI, R11
+	VMOVUPS    (R9)(R11*2), Y1
+	VPSHUFB    Y0, Y1, Y1
+	VPERM2I128 $0x01, Y1, Y1, Y1
+	VMOVUPS    Y1, -32(R8)(DI*2)
+	LEAQ       (R8)(BX*2), R8
+	LEAQ       (R9)(SI*2), R9
+	LEAQ       -1(R10), R10
+	CMPQ       R10, $+0
+	JNE        loop36
+	MOVQ       dstPlane+88(FP), R8
+	LEAQ       (AX)(R8*2), AX
+	MOVQ       xPlane+96(FP), R8
+	LEAQ       (CX)(R8*2), CX
+	LEAQ       -1(DX), DX
+	CMPQ       DX, $+0
+	JNE        loop35
+
+done29:
 done1:
 	VZEROUPPER
 	RET
@@ -2281,20 +2597,25 @@ loop25:
 	JMP     done1
 
 done23:
+	MOVQ    dst_len+8(FP), R8
+	MOVQ    x_len+32(FP), R9
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    R8, $+65536
+	JLT     done27
 	VMOVUPS table_df905b7279<>+0(SB), Y0
 
-loop26:
+loop28:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop27:
+loop29:
 	LEAQ -16(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done28
+	JGE  done30
 
-loop29:
+loop31:
 	PREFETCHT0 2048(R8)(R12*4)
 	MOVQ       DI, R13
 	SUBQ       R12, R13
@@ -2308,9 +2629,9 @@ loop29:
 	VMOVUPS    Y1, 32(R8)(R12*4)
 	LEAQ       16(R12), R12
 	CMPQ       R12, R11
-	JLT        loop29
+	JLT        loop31
 
-done28:
+done30:
 	MOVQ    DI, R11
 	SUBQ    DI, R11
 	VMOVUPS 32(R9)(R11*4), Y1
@@ -2325,15 +2646,70 @@ done28:
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop27
+	JNE     loop29
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop26
+	JNE     loop28
+	JMP     done26
 
+done27:
+	VMOVUPS table_df905b7279<>+0(SB), Y0
+
+loop32:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop33:
+	LEAQ -16(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done34
+
+loop35:
+	MOVQ    DI, R13
+	SUBQ    R12, R13
+	VMOVUPS -32(R9)(R13*4), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, (R8)(R12*4)
+	MOVQ    DI, R13
+	SUBQ    R12, R13
+	VMOVUPS -64(R9)(R13*4), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, 32(R8)(R12*4)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R11
+	JLT     loop35
+
+done34:
+	MOVQ    DI, R11
+	SUBQ    DI, R11
+	VMOVUPS 32(R9)(R11*4), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, -64(R8)(DI*4)
+	MOVQ    DI, R11
+	SUBQ    DI, R11
+	VMOVUPS (R9)(R11*4), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, -32(R8)(DI*4)
+	LEAQ    (R8)(BX*4), R8
+	LEAQ    (R9)(SI*4), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop33
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*4), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop32
+
+done26:
 done1:
 	VZEROUPPER
 	RET
@@ -2588,20 +2964,25 @@ loop22:
 	JMP     done1
 
 done20:
+	MOVQ    dst_len+8(FP), R8
+	MOVQ    x_len+32(FP), R9
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    R8, $+32768
+	JLT     done24
 	VMOVUPS table_0dfa285f55<>+0(SB), Y0
 
-loop23:
+loop25:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop24:
+loop26:
 	LEAQ -8(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done25
+	JGE  done27
 
-loop26:
+loop28:
 	PREFETCHT0 2048(R8)(R12*8)
 	MOVQ       DI, R13
 	SUBQ       R12, R13
@@ -2615,9 +2996,9 @@ loop26:
 	VMOVUPS    Y1, 32(R8)(R12*8)
 	LEAQ       8(R12), R12
 	CMPQ       R12, R11
-	JLT        loop26
+	JLT        loop28
 
-done25:
+done27:
 	MOVQ    DI, R11
 	SUBQ    DI, R11
 	VMOVUPS 32(R9)(R11*8), Y1
@@ -2632,15 +3013,70 @@ done25:
 	LEAQ    (R9)(SI*8), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop24
+	JNE     loop26
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop23
+	JNE     loop25
+	JMP     done23
 
+done24:
+	VMOVUPS table_0dfa285f55<>+0(SB), Y0
+
+loop29:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop30:
+	LEAQ -8(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done31
+
+loop32:
+	MOVQ    DI, R13
+	SUBQ    R12, R13
+	VMOVUPS -32(R9)(R13*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, (R8)(R12*8)
+	MOVQ    DI, R13
+	SUBQ    R12, R13
+	VMOVUPS -64(R9)(R13*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, 32(R8)(R12*8)
+	LEAQ    8(R12), R12
+	CMPQ    R12, R11
+	JLT     loop32
+
+done31:
+	MOVQ    DI, R11
+	SUBQ    DI, R11
+	VMOVUPS 32(R9)(R11*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, -64(R8)(DI*8)
+	MOVQ    DI, R11
+	SUBQ    DI, R11
+	VMOVUPS (R9)(R11*8), Y1
+	VPERMD  Y1, Y0, Y1
+	VMOVUPS Y1, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*8), R8
+	LEAQ    (R9)(SI*8), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop30
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*8), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*8), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop29
+
+done23:
 done1:
 	VZEROUPPER
 	RET
@@ -2924,42 +3360,86 @@ loop31:
 	JMP          done1
 
 done29:
-loop32:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+262144
+	JLT  done33
+
+loop34:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop33:
+loop35:
 	VPBROADCASTB (R9), Y0
 	LEAQ         -64(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done34
+	JGE          done36
 
-loop35:
+loop37:
 	PREFETCHT0 2048(R8)(R12*1)
 	VMOVUPS    Y0, (R8)(R12*1)
 	VMOVUPS    Y0, 32(R8)(R12*1)
 	LEAQ       64(R12), R12
 	CMPQ       R12, R11
-	JLT        loop35
+	JLT        loop37
 
-done34:
+done36:
 	VMOVUPS Y0, -64(R8)(DI*1)
 	VMOVUPS Y0, -32(R8)(DI*1)
 	LEAQ    (R8)(BX*1), R8
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop33
+	JNE     loop35
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop32
+	JNE     loop34
+	JMP     done32
 
+done33:
+loop38:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop39:
+	VPBROADCASTB (R9), Y0
+	LEAQ         -64(DI), R11
+	MOVQ         $+0, R12
+	CMPQ         R12, R11
+	JGE          done40
+
+loop41:
+	VMOVUPS Y0, (R8)(R12*1)
+	VMOVUPS Y0, 32(R8)(R12*1)
+	LEAQ    64(R12), R12
+	CMPQ    R12, R11
+	JLT     loop41
+
+done40:
+	VMOVUPS Y0, -64(R8)(DI*1)
+	VMOVUPS Y0, -32(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop39
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*1), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*1), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop38
+
+done32:
 done1:
 	VZEROUPPER
 	RET
@@ -3216,42 +3696,86 @@ loop28:
 	JMP          done1
 
 done26:
-loop29:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+131072
+	JLT  done30
+
+loop31:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop30:
+loop32:
 	VPBROADCASTW (R9), Y0
 	LEAQ         -32(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done31
+	JGE          done33
 
-loop32:
+loop34:
 	PREFETCHT0 2048(R8)(R12*2)
 	VMOVUPS    Y0, (R8)(R12*2)
 	VMOVUPS    Y0, 32(R8)(R12*2)
 	LEAQ       32(R12), R12
 	CMPQ       R12, R11
-	JLT        loop32
+	JLT        loop34
 
-done31:
+done33:
 	VMOVUPS Y0, -64(R8)(DI*2)
 	VMOVUPS Y0, -32(R8)(DI*2)
 	LEAQ    (R8)(BX*2), R8
 	LEAQ    (R9)(SI*2), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop30
+	JNE     loop32
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop29
+	JNE     loop31
+	JMP     done29
 
+done30:
+loop35:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop36:
+	VPBROADCASTW (R9), Y0
+	LEAQ         -32(DI), R11
+	MOVQ         $+0, R12
+	CMPQ         R12, R11
+	JGE          done37
+
+loop38:
+	VMOVUPS Y0, (R8)(R12*2)
+	VMOVUPS Y0, 32(R8)(R12*2)
+	LEAQ    32(R12), R12
+	CMPQ    R12, R11
+	JLT     loop38
+
+done37:
+	VMOVUPS Y0, -64(R8)(DI*2)
+	VMOVUPS Y0, -32(R8)(DI*2)
+	LEAQ    (R8)(BX*2), R8
+	LEAQ    (R9)(SI*2), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop36
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*2), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*2), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop35
+
+done29:
 done1:
 	VZEROUPPER
 	RET
@@ -3481,42 +4005,86 @@ loop25:
 	JMP          done1
 
 done23:
-loop26:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+65536
+	JLT  done27
+
+loop28:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop27:
+loop29:
 	VBROADCASTSS (R9), Y0
 	LEAQ         -16(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done28
+	JGE          done30
 
-loop29:
+loop31:
 	PREFETCHT0 2048(R8)(R12*4)
 	VMOVUPS    Y0, (R8)(R12*4)
 	VMOVUPS    Y0, 32(R8)(R12*4)
 	LEAQ       16(R12), R12
 	CMPQ       R12, R11
-	JLT        loop29
+	JLT        loop31
 
-done28:
+done30:
 	VMOVUPS Y0, -64(R8)(DI*4)
 	VMOVUPS Y0, -32(R8)(DI*4)
 	LEAQ    (R8)(BX*4), R8
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop27
+	JNE     loop29
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop26
+	JNE     loop28
+	JMP     done26
 
+done27:
+loop32:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop33:
+	VBROADCASTSS (R9), Y0
+	LEAQ         -16(DI), R11
+	MOVQ         $+0, R12
+	CMPQ         R12, R11
+	JGE          done34
+
+loop35:
+	VMOVUPS Y0, (R8)(R12*4)
+	VMOVUPS Y0, 32(R8)(R12*4)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R11
+	JLT     loop35
+
+done34:
+	VMOVUPS Y0, -64(R8)(DI*4)
+	VMOVUPS Y0, -32(R8)(DI*4)
+	LEAQ    (R8)(BX*4), R8
+	LEAQ    (R9)(SI*4), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop33
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*4), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop32
+
+done26:
 done1:
 	VZEROUPPER
 	RET
@@ -3719,42 +4287,86 @@ loop22:
 	JMP          done1
 
 done20:
-loop23:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+32768
+	JLT  done24
+
+loop25:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop24:
+loop26:
 	VBROADCASTSD (R9), Y0
 	LEAQ         -8(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done25
+	JGE          done27
 
-loop26:
+loop28:
 	PREFETCHT0 2048(R8)(R12*8)
 	VMOVUPS    Y0, (R8)(R12*8)
 	VMOVUPS    Y0, 32(R8)(R12*8)
 	LEAQ       8(R12), R12
 	CMPQ       R12, R11
-	JLT        loop26
+	JLT        loop28
 
-done25:
+done27:
 	VMOVUPS Y0, -64(R8)(DI*8)
 	VMOVUPS Y0, -32(R8)(DI*8)
 	LEAQ    (R8)(BX*8), R8
 	LEAQ    (R9)(SI*8), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop24
+	JNE     loop26
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop23
+	JNE     loop25
+	JMP     done23
 
+done24:
+loop29:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop30:
+	VBROADCASTSD (R9), Y0
+	LEAQ         -8(DI), R11
+	MOVQ         $+0, R12
+	CMPQ         R12, R11
+	JGE          done31
+
+loop32:
+	VMOVUPS Y0, (R8)(R12*8)
+	VMOVUPS Y0, 32(R8)(R12*8)
+	LEAQ    8(R12), R12
+	CMPQ    R12, R11
+	JLT     loop32
+
+done31:
+	VMOVUPS Y0, -64(R8)(DI*8)
+	VMOVUPS Y0, -32(R8)(DI*8)
+	LEAQ    (R8)(BX*8), R8
+	LEAQ    (R9)(SI*8), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop30
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*8), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*8), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop29
+
+done23:
 done1:
 	VZEROUPPER
 	RET
@@ -4005,15 +4617,21 @@ done20:
 	JMP  done1
 
 done17:
-loop22:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+262144
+	JLT  done23
+
+loop24:
 	MOVQ AX, R8
 	MOVQ from_base+48(FP), R9
 	MOVQ from_len+56(FP), R10
 
-loop23:
+loop25:
 	MOVLQSX (R9), R11
 	CMPQ    R11, $+0
-	JLT     done25
+	JLT     done27
 	IMULQ   BX, R11
 	LEAQ    (CX)(R11*1), R11
 	LEAQ    (R8)(SI*1), R12
@@ -4025,9 +4643,9 @@ loop23:
 	LEAQ    -64(BX), R13
 	MOVQ    $+0, R14
 	CMPQ    R14, R13
-	JGE     done26
+	JGE     done28
 
-loop27:
+loop29:
 	PREFETCHT0 2048(R12)(R14*1)
 	PREFETCHT0 2048(R11)(R14*1)
 	VMOVUPS    (R11)(R14*1), Y5
@@ -4036,9 +4654,9 @@ loop27:
 	VMOVUPS    Y5, 32(R12)(R14*1)
 	LEAQ       64(R14), R14
 	CMPQ       R14, R13
-	JLT        loop27
+	JLT        loop29
 
-done26:
+done28:
 	VMOVUPS -64(R11)(BX*1), Y5
 	VMOVUPS Y5, -64(R12)(BX*1)
 	VMOVUPS -32(R11)(BX*1), Y5
@@ -4050,43 +4668,125 @@ done26:
 	VMOVUPS X5, -16(R8)(DI*1)
 	VMOVUPS -16(R11)(BX*1), X5
 	VMOVUPS X5, -16(R12)(BX*1)
-	JMP     done24
+	JMP     done26
 
-done25:
+done27:
 	VMOVUPS X2, (R8)
 	VMOVUPS X2, -16(R8)(DI*1)
 	LEAQ    (R8)(SI*1), R11
 	LEAQ    -64(BX), R12
 	MOVQ    $+0, R13
 	CMPQ    R13, R12
-	JGE     done28
+	JGE     done30
 
-loop29:
+loop31:
 	PREFETCHT0 2048(R11)(R13*1)
 	VMOVUPS    Y2, (R11)(R13*1)
 	VMOVUPS    Y2, 32(R11)(R13*1)
 	LEAQ       64(R13), R13
 	CMPQ       R13, R12
-	JLT        loop29
+	JLT        loop31
 
-done28:
+done30:
 	VMOVUPS Y2, -64(R11)(BX*1)
 	VMOVUPS Y2, -32(R11)(BX*1)
 
-done24:
+done26:
 	LEAQ (R8)(DI*1), R8
 	LEAQ 4(R9), R9
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop23
+	JNE  loop25
 	MOVQ dstPlane+144(FP), R8
 	LEAQ (AX)(R8*1), AX
 	MOVQ xPlane+152(FP), R8
 	LEAQ (CX)(R8*1), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+0
-	JNE  loop22
+	JNE  loop24
+	JMP  done22
 
+done23:
+loop32:
+	MOVQ AX, R8
+	MOVQ from_base+48(FP), R9
+	MOVQ from_len+56(FP), R10
+
+loop33:
+	MOVLQSX (R9), R11
+	CMPQ    R11, $+0
+	JLT     done35
+	IMULQ   BX, R11
+	LEAQ    (CX)(R11*1), R11
+	LEAQ    (R8)(SI*1), R12
+	MOVQ    leftAt+120(FP), R13
+	VMOVUPS (R11)(R13*1), X5
+	VPSHUFB Y0, Y5, Y5
+	VORPS   Y3, Y5, Y5
+	VMOVUPS X5, (R8)
+	LEAQ    -64(BX), R13
+	MOVQ    $+0, R14
+	CMPQ    R14, R13
+	JGE     done36
+
+loop37:
+	VMOVUPS (R11)(R14*1), Y5
+	VMOVUPS Y5, (R12)(R14*1)
+	VMOVUPS 32(R11)(R14*1), Y5
+	VMOVUPS Y5, 32(R12)(R14*1)
+	LEAQ    64(R14), R14
+	CMPQ    R14, R13
+	JLT     loop37
+
+done36:
+	VMOVUPS -64(R11)(BX*1), Y5
+	VMOVUPS Y5, -64(R12)(BX*1)
+	VMOVUPS -32(R11)(BX*1), Y5
+	VMOVUPS Y5, -32(R12)(BX*1)
+	MOVQ    rightAt+128(FP), R13
+	VMOVUPS (R11)(R13*1), X5
+	VPSHUFB Y1, Y5, Y5
+	VORPS   Y4, Y5, Y5
+	VMOVUPS X5, -16(R8)(DI*1)
+	VMOVUPS -16(R11)(BX*1), X5
+	VMOVUPS X5, -16(R12)(BX*1)
+	JMP     done34
+
+done35:
+	VMOVUPS X2, (R8)
+	VMOVUPS X2, -16(R8)(DI*1)
+	LEAQ    (R8)(SI*1), R11
+	LEAQ    -64(BX), R12
+	MOVQ    $+0, R13
+	CMPQ    R13, R12
+	JGE     done38
+
+loop39:
+	VMOVUPS Y2, (R11)(R13*1)
+	VMOVUPS Y2, 32(R11)(R13*1)
+	LEAQ    64(R13), R13
+	CMPQ    R13, R12
+	JLT     loop39
+
+done38:
+	VMOVUPS Y2, -64(R11)(BX*1)
+	VMOVUPS Y2, -32(R11)(BX*1)
+
+done34:
+	LEAQ (R8)(DI*1), R8
+	LEAQ 4(R9), R9
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop33
+	MOVQ dstPlane+144(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+152(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop32
+
+done22:
 done1:
 	VZEROUPPER
 	RET

@@ -326,18 +326,24 @@ loop34:
 	JMP     done1
 
 done32:
-loop35:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+262144
+	JLT  done36
+
+loop37:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop36:
+loop38:
 	LEAQ -128(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done37
+	JGE  done39
 
-loop38:
+loop40:
 	PREFETCHT0 2048(R8)(R12*1)
 	PREFETCHT0 2048(R9)(R12*1)
 	VMOVUPS    (R9)(R12*1), Z0
@@ -348,9 +354,9 @@ loop38:
 	VMOVUPS    Z0, 64(R8)(R12*1)
 	LEAQ       128(R12), R12
 	CMPQ       R12, R11
-	JLT        loop38
+	JLT        loop40
 
-done37:
+done39:
 	VMOVUPS -128(R9)(DI*1), Z0
 	VMOVUPS Z0, -128(R8)(DI*1)
 	VMOVUPS -64(R9)(DI*1), Z0
@@ -359,15 +365,56 @@ done37:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop36
+	JNE     loop38
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop35
+	JNE     loop37
+	JMP     done35
 
+done36:
+loop41:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop42:
+	LEAQ -128(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done43
+
+loop44:
+	VMOVUPS (R9)(R12*1), Z0
+	VMOVUPS Z0, (R8)(R12*1)
+	VMOVUPS 64(R9)(R12*1), Z0
+	VMOVUPS Z0, 64(R8)(R12*1)
+	LEAQ    128(R12), R12
+	CMPQ    R12, R11
+	JLT     loop44
+
+done43:
+	VMOVUPS -128(R9)(DI*1), Z0
+	VMOVUPS Z0, -128(R8)(DI*1)
+	VMOVUPS -64(R9)(DI*1), Z0
+	VMOVUPS Z0, -64(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop42
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*1), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*1), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop41
+
+done35:
 done1:
 	VZEROUPPER
 	RET
@@ -662,18 +709,24 @@ loop31:
 	JMP     done1
 
 done29:
-loop32:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+131072
+	JLT  done33
+
+loop34:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop33:
+loop35:
 	LEAQ -64(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done34
+	JGE  done36
 
-loop35:
+loop37:
 	PREFETCHT0 2048(R8)(R12*2)
 	PREFETCHT0 2048(R9)(R12*2)
 	VMOVUPS    (R9)(R12*2), Z0
@@ -684,9 +737,9 @@ loop35:
 	VMOVUPS    Z0, 64(R8)(R12*2)
 	LEAQ       64(R12), R12
 	CMPQ       R12, R11
-	JLT        loop35
+	JLT        loop37
 
-done34:
+done36:
 	VMOVUPS -128(R9)(DI*2), Z0
 	VMOVUPS Z0, -128(R8)(DI*2)
 	VMOVUPS -64(R9)(DI*2), Z0
@@ -695,15 +748,56 @@ done34:
 	LEAQ    (R9)(SI*2), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop33
+	JNE     loop35
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop32
+	JNE     loop34
+	JMP     done32
 
+done33:
+loop38:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop39:
+	LEAQ -64(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done40
+
+loop41:
+	VMOVUPS (R9)(R12*2), Z0
+	VMOVUPS Z0, (R8)(R12*2)
+	VMOVUPS 64(R9)(R12*2), Z0
+	VMOVUPS Z0, 64(R8)(R12*2)
+	LEAQ    64(R12), R12
+	CMPQ    R12, R11
+	JLT     loop41
+
+done40:
+	VMOVUPS -128(R9)(DI*2), Z0
+	VMOVUPS Z0, -128(R8)(DI*2)
+	VMOVUPS -64(R9)(DI*2), Z0
+	VMOVUPS Z0, -64(R8)(DI*2)
+	LEAQ    (R8)(BX*2), R8
+	LEAQ    (R9)(SI*2), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop39
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*2), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*2), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop38
+
+done32:
 done1:
 	VZEROUPPER
 	RET
@@ -969,18 +1063,24 @@ loop28:
 	JMP     done1
 
 done26:
-loop29:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+65536
+	JLT  done30
+
+loop31:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop30:
+loop32:
 	LEAQ -32(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done31
+	JGE  done33
 
-loop32:
+loop34:
 	PREFETCHT0 2048(R8)(R12*4)
 	PREFETCHT0 2048(R9)(R12*4)
 	VMOVUPS    (R9)(R12*4), Z0
@@ -991,9 +1091,9 @@ loop32:
 	VMOVUPS    Z0, 64(R8)(R12*4)
 	LEAQ       32(R12), R12
 	CMPQ       R12, R11
-	JLT        loop32
+	JLT        loop34
 
-done31:
+done33:
 	VMOVUPS -128(R9)(DI*4), Z0
 	VMOVUPS Z0, -128(R8)(DI*4)
 	VMOVUPS -64(R9)(DI*4), Z0
@@ -1002,15 +1102,56 @@ done31:
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop30
+	JNE     loop32
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop29
+	JNE     loop31
+	JMP     done29
 
+done30:
+loop35:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop36:
+	LEAQ -32(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done37
+
+loop38:
+	VMOVUPS (R9)(R12*4), Z0
+	VMOVUPS Z0, (R8)(R12*4)
+	VMOVUPS 64(R9)(R12*4), Z0
+	VMOVUPS Z0, 64(R8)(R12*4)
+	LEAQ    32(R12), R12
+	CMPQ    R12, R11
+	JLT     loop38
+
+done37:
+	VMOVUPS -128(R9)(DI*4), Z0
+	VMOVUPS Z0, -128(R8)(DI*4)
+	VMOVUPS -64(R9)(DI*4), Z0
+	VMOVUPS Z0, -64(R8)(DI*4)
+	LEAQ    (R8)(BX*4), R8
+	LEAQ    (R9)(SI*4), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop36
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*4), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop35
+
+done29:
 done1:
 	VZEROUPPER
 	RET
@@ -1248,18 +1389,24 @@ loop25:
 	JMP     done1
 
 done23:
-loop26:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+32768
+	JLT  done27
+
+loop28:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop27:
+loop29:
 	LEAQ -16(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done28
+	JGE  done30
 
-loop29:
+loop31:
 	PREFETCHT0 2048(R8)(R12*8)
 	PREFETCHT0 2048(R9)(R12*8)
 	VMOVUPS    (R9)(R12*8), Z0
@@ -1270,9 +1417,9 @@ loop29:
 	VMOVUPS    Z0, 64(R8)(R12*8)
 	LEAQ       16(R12), R12
 	CMPQ       R12, R11
-	JLT        loop29
+	JLT        loop31
 
-done28:
+done30:
 	VMOVUPS -128(R9)(DI*8), Z0
 	VMOVUPS Z0, -128(R8)(DI*8)
 	VMOVUPS -64(R9)(DI*8), Z0
@@ -1281,15 +1428,56 @@ done28:
 	LEAQ    (R9)(SI*8), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop27
+	JNE     loop29
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop26
+	JNE     loop28
+	JMP     done26
 
+done27:
+loop32:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop33:
+	LEAQ -16(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done34
+
+loop35:
+	VMOVUPS (R9)(R12*8), Z0
+	VMOVUPS Z0, (R8)(R12*8)
+	VMOVUPS 64(R9)(R12*8), Z0
+	VMOVUPS Z0, 64(R8)(R12*8)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R11
+	JLT     loop35
+
+done34:
+	VMOVUPS -128(R9)(DI*8), Z0
+	VMOVUPS Z0, -128(R8)(DI*8)
+	VMOVUPS -64(R9)(DI*8), Z0
+	VMOVUPS Z0, -64(R8)(DI*8)
+	LEAQ    (R8)(BX*8), R8
+	LEAQ    (R9)(SI*8), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop33
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*8), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*8), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop32
+
+done26:
 done1:
 	VZEROUPPER
 	RET
@@ -1705,21 +1893,26 @@ loop34:
 	JMP     done1
 
 done32:
+	MOVQ    dst_len+8(FP), R8
+	MOVQ    x_len+32(FP), R9
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    R8, $+262144
+	JLT     done36
 	VMOVUPS table_b68a6c5076<>+0(SB), Z0
 	VMOVUPS table_029785a5a0<>+0(SB), Z1
 
-loop35:
+loop37:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop36:
+loop38:
 	LEAQ -128(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done37
+	JGE  done39
 
-loop38:
+loop40:
 	PREFETCHT0 2048(R8)(R12*1)
 	MOVQ       DI, R13
 	SUBQ       R12, R13
@@ -1736,9 +1929,9 @@ loop38:
 	VMOVUPS    Z2, 64(R8)(R12*1)
 	LEAQ       128(R12), R12
 	CMPQ       R12, R11
-	JLT        loop38
+	JLT        loop40
 
-done37:
+done39:
 	MOVQ    DI, R11
 	SUBQ    DI, R11
 	VMOVUPS 64(R9)(R11*1), Z2
@@ -1755,15 +1948,75 @@ done37:
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop36
+	JNE     loop38
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop35
+	JNE     loop37
+	JMP     done35
 
+done36:
+	VMOVUPS table_b68a6c5076<>+0(SB), Z0
+	VMOVUPS table_029785a5a0<>+0(SB), Z1
+
+loop41:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop42:
+	LEAQ -128(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done43
+
+loop44:
+	MOVQ    DI, R13
+	SUBQ    R12, R13
+	VMOVUPS -64(R9)(R13*1), Z2
+	VPSHUFB Z1, Z2, Z2
+	VPERMD  Z2, Z0, Z2
+	VMOVUPS Z2, (R8)(R12*1)
+	MOVQ    DI, R13
+	SUBQ    R12, R13
+	VMOVUPS -128(R9)(R13*1), Z2
+	VPSHUFB Z1, Z2, Z2
+	VPERMD  Z2, Z0, Z2
+	VMOVUPS Z2, 64(R8)(R12*1)
+	LEAQ    128(R12), R12
+	CMPQ    R12, R11
+	JLT     loop44
+
+done43:
+	MOVQ    DI, R11
+	SUBQ    DI, R11
+	VMOVUPS 64(R9)(R11*1), Z2
+	VPSHUFB Z1, Z2, Z2
+	VPERMD  Z2, Z0, Z2
+	VMOVUPS Z2, -128(R8)(DI*1)
+	MOVQ    DI, R11
+	SUBQ    DI, R11
+	VMOVUPS (R9)(R11*1), Z2
+	VPSHUFB Z1, Z2, Z2
+	VPERMD  Z2, Z0, Z2
+	VMOVUPS Z2, -64(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop42
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*1), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*1), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop41
+
+done35:
 done1:
 	VZEROUPPER
 	RET
@@ -2141,21 +2394,26 @@ loop31:
 	JMP     done1
 
 done29:
+	MOVQ    dst_len+8(FP), R8
+	MOVQ    x_len+32(FP), R9
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    R8, $+131072
+	JLT     done33
 	VMOVUPS table_b68a6c5076<>+0(SB), Z0
 	VMOVUPS table_401b1eaf57<>+0(SB), Z1
 
-loop32:
+loop34:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop33:
+loop35:
 	LEAQ -64(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done34
+	JGE  done36
 
-loop35:
+loop37:
 	PREFETCHT0 2048(R8)(R12*2)
 	MOVQ       DI, R13
 	SUBQ       R12, R13
@@ -2172,9 +2430,9 @@ loop35:
 	VMOVUPS    Z2, 64(R8)(R12*2)
 	LEAQ       64(R12), R12
 	CMPQ       R12, R11
-	JLT        loop35
+	JLT        loop37
 
-done34:
+done36:
 	MOVQ    DI, R11
 	SUBQ    DI, R11
 	VMOVUPS 64(R9)(R11*2), Z2
@@ -2191,15 +2449,75 @@ done34:
 	LEAQ    (R9)(SI*2), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop33
+	JNE     loop35
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop32
+	JNE     loop34
+	JMP     done32
 
+done33:
+	VMOVUPS table_b68a6c5076<>+0(SB), Z0
+	VMOVUPS table_401b1eaf57<>+0(SB), Z1
+
+loop38:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop39:
+	LEAQ -64(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done40
+
+loop41:
+	MOVQ    DI, R13
+	SUBQ    R12, R13
+	VMOVUPS -64(R9)(R13*2), Z2
+	VPSHUFB Z1, Z2, Z2
+	VPERMD  Z2, Z0, Z2
+	VMOVUPS Z2, (R8)(R12*2)
+	MOVQ    DI, R13
+	SUBQ    R12, R13
+	VMOVUPS -128(R9)(R13*2), Z2
+	VPSHUFB Z1, Z2, Z2
+	VPERMD  Z2, Z0, Z2
+	VMOVUPS Z2, 64(R8)(R12*2)
+	LEAQ    64(R12), R12
+	CMPQ    R12, R11
+	JLT     loop41
+
+done40:
+	MOVQ    DI, R11
+	SUBQ    DI, R11
+	VMOVUPS 64(R9)(R11*2), Z2
+	VPSHUFB Z1, Z2, Z2
+	VPERMD  Z2, Z0, Z2
+	VMOVUPS Z2, -128(R8)(DI*2)
+	MOVQ    DI, R11
+	SUBQ    DI, R11
+	VMOVUPS (R9)(R11*2), Z2
+	VPSHUFB Z1, Z2, Z2
+	VPERMD  Z2, Z0, Z2
+	VMOVUPS Z2, -64(R8)(DI*2)
+	LEAQ    (R8)(BX*2), R8
+	LEAQ    (R9)(SI*2), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop39
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*2), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*2), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop38
+
+done32:
 done1:
 	VZEROUPPER
 	RET
@@ -2522,20 +2840,25 @@ loop28:
 	JMP     done1
 
 done26:
+	MOVQ    dst_len+8(FP), R8
+	MOVQ    x_len+32(FP), R9
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    R8, $+65536
+	JLT     done30
 	VMOVUPS table_3ac9d4367d<>+0(SB), Z0
 
-loop29:
+loop31:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop30:
+loop32:
 	LEAQ -32(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done31
+	JGE  done33
 
-loop32:
+loop34:
 	PREFETCHT0 2048(R8)(R12*4)
 	MOVQ       DI, R13
 	SUBQ       R12, R13
@@ -2550,9 +2873,9 @@ loop32:
 	VMOVUPS    Z1, 64(R8)(R12*4)
 	LEAQ       32(R12), R12
 	CMPQ       R12, R11
-	JLT        loop32
+	JLT        loop34
 
-done31:
+done33:
 	MOVQ    DI, R11
 	SUBQ    DI, R11
 	VMOVUPS 64(R9)(R11*4), Z1
@@ -2567,15 +2890,70 @@ done31:
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop30
+	JNE     loop32
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop29
+	JNE     loop31
+	JMP     done29
 
+done30:
+	VMOVUPS table_3ac9d4367d<>+0(SB), Z0
+
+loop35:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop36:
+	LEAQ -32(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done37
+
+loop38:
+	MOVQ    DI, R13
+	SUBQ    R12, R13
+	VMOVUPS -64(R9)(R13*4), Z1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Z1, (R8)(R12*4)
+	MOVQ    DI, R13
+	SUBQ    R12, R13
+	VMOVUPS -128(R9)(R13*4), Z1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Z1, 64(R8)(R12*4)
+	LEAQ    32(R12), R12
+	CMPQ    R12, R11
+	JLT     loop38
+
+done37:
+	MOVQ    DI, R11
+	SUBQ    DI, R11
+	VMOVUPS 64(R9)(R11*4), Z1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Z1, -128(R8)(DI*4)
+	MOVQ    DI, R11
+	SUBQ    DI, R11
+	VMOVUPS (R9)(R11*4), Z1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Z1, -64(R8)(DI*4)
+	LEAQ    (R8)(BX*4), R8
+	LEAQ    (R9)(SI*4), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop36
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*4), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop35
+
+done29:
 done1:
 	VZEROUPPER
 	RET
@@ -2865,20 +3243,25 @@ loop25:
 	JMP     done1
 
 done23:
+	MOVQ    dst_len+8(FP), R8
+	MOVQ    x_len+32(FP), R9
+	LEAQ    (R8)(R9*1), R8
+	CMPQ    R8, $+32768
+	JLT     done27
 	VMOVUPS table_ac4de2c7d9<>+0(SB), Z0
 
-loop26:
+loop28:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop27:
+loop29:
 	LEAQ -16(DI), R11
 	MOVQ $+0, R12
 	CMPQ R12, R11
-	JGE  done28
+	JGE  done30
 
-loop29:
+loop31:
 	PREFETCHT0 2048(R8)(R12*8)
 	MOVQ       DI, R13
 	SUBQ       R12, R13
@@ -2893,9 +3276,9 @@ loop29:
 	VMOVUPS    Z1, 64(R8)(R12*8)
 	LEAQ       16(R12), R12
 	CMPQ       R12, R11
-	JLT        loop29
+	JLT        loop31
 
-done28:
+done30:
 	MOVQ    DI, R11
 	SUBQ    DI, R11
 	VMOVUPS 64(R9)(R11*8), Z1
@@ -2910,15 +3293,70 @@ done28:
 	LEAQ    (R9)(SI*8), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop27
+	JNE     loop29
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop26
+	JNE     loop28
+	JMP     done26
 
+done27:
+	VMOVUPS table_ac4de2c7d9<>+0(SB), Z0
+
+loop32:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop33:
+	LEAQ -16(DI), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done34
+
+loop35:
+	MOVQ    DI, R13
+	SUBQ    R12, R13
+	VMOVUPS -64(R9)(R13*8), Z1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Z1, (R8)(R12*8)
+	MOVQ    DI, R13
+	SUBQ    R12, R13
+	VMOVUPS -128(R9)(R13*8), Z1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Z1, 64(R8)(R12*8)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R11
+	JLT     loop35
+
+done34:
+	MOVQ    DI, R11
+	SUBQ    DI, R11
+	VMOVUPS 64(R9)(R11*8), Z1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Z1, -128(R8)(DI*8)
+	MOVQ    DI, R11
+	SUBQ    DI, R11
+	VMOVUPS (R9)(R11*8), Z1
+	VPERMD  Z1, Z0, Z1
+	VMOVUPS Z1, -64(R8)(DI*8)
+	LEAQ    (R8)(BX*8), R8
+	LEAQ    (R9)(SI*8), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop33
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*8), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*8), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop32
+
+done26:
 done1:
 	VZEROUPPER
 	RET
@@ -3229,43 +3667,87 @@ loop34:
 	JMP          done1
 
 done32:
-loop35:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+262144
+	JLT  done36
+
+loop37:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop36:
+loop38:
 	VPBROADCASTB (R9), Z0
 	LEAQ         -128(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done37
+	JGE          done39
 
-loop38:
+loop40:
 	PREFETCHT0 2048(R8)(R12*1)
 	VMOVUPS    Z0, (R8)(R12*1)
 	PREFETCHT0 2112(R8)(R12*1)
 	VMOVUPS    Z0, 64(R8)(R12*1)
 	LEAQ       128(R12), R12
 	CMPQ       R12, R11
-	JLT        loop38
+	JLT        loop40
 
-done37:
+done39:
 	VMOVUPS Z0, -128(R8)(DI*1)
 	VMOVUPS Z0, -64(R8)(DI*1)
 	LEAQ    (R8)(BX*1), R8
 	LEAQ    (R9)(SI*1), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop36
+	JNE     loop38
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*1), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*1), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop35
+	JNE     loop37
+	JMP     done35
 
+done36:
+loop41:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop42:
+	VPBROADCASTB (R9), Z0
+	LEAQ         -128(DI), R11
+	MOVQ         $+0, R12
+	CMPQ         R12, R11
+	JGE          done43
+
+loop44:
+	VMOVUPS Z0, (R8)(R12*1)
+	VMOVUPS Z0, 64(R8)(R12*1)
+	LEAQ    128(R12), R12
+	CMPQ    R12, R11
+	JLT     loop44
+
+done43:
+	VMOVUPS Z0, -128(R8)(DI*1)
+	VMOVUPS Z0, -64(R8)(DI*1)
+	LEAQ    (R8)(BX*1), R8
+	LEAQ    (R9)(SI*1), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop42
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*1), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*1), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop41
+
+done35:
 done1:
 	VZEROUPPER
 	RET
@@ -3549,43 +4031,87 @@ loop31:
 	JMP          done1
 
 done29:
-loop32:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+131072
+	JLT  done33
+
+loop34:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop33:
+loop35:
 	VPBROADCASTW (R9), Z0
 	LEAQ         -64(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done34
+	JGE          done36
 
-loop35:
+loop37:
 	PREFETCHT0 2048(R8)(R12*2)
 	VMOVUPS    Z0, (R8)(R12*2)
 	PREFETCHT0 2112(R8)(R12*2)
 	VMOVUPS    Z0, 64(R8)(R12*2)
 	LEAQ       64(R12), R12
 	CMPQ       R12, R11
-	JLT        loop35
+	JLT        loop37
 
-done34:
+done36:
 	VMOVUPS Z0, -128(R8)(DI*2)
 	VMOVUPS Z0, -64(R8)(DI*2)
 	LEAQ    (R8)(BX*2), R8
 	LEAQ    (R9)(SI*2), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop33
+	JNE     loop35
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*2), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*2), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop32
+	JNE     loop34
+	JMP     done32
 
+done33:
+loop38:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop39:
+	VPBROADCASTW (R9), Z0
+	LEAQ         -64(DI), R11
+	MOVQ         $+0, R12
+	CMPQ         R12, R11
+	JGE          done40
+
+loop41:
+	VMOVUPS Z0, (R8)(R12*2)
+	VMOVUPS Z0, 64(R8)(R12*2)
+	LEAQ    64(R12), R12
+	CMPQ    R12, R11
+	JLT     loop41
+
+done40:
+	VMOVUPS Z0, -128(R8)(DI*2)
+	VMOVUPS Z0, -64(R8)(DI*2)
+	LEAQ    (R8)(BX*2), R8
+	LEAQ    (R9)(SI*2), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop39
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*2), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*2), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop38
+
+done32:
 done1:
 	VZEROUPPER
 	RET
@@ -3842,43 +4368,87 @@ loop28:
 	JMP          done1
 
 done26:
-loop29:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+65536
+	JLT  done30
+
+loop31:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop30:
+loop32:
 	VBROADCASTSS (R9), Z0
 	LEAQ         -32(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done31
+	JGE          done33
 
-loop32:
+loop34:
 	PREFETCHT0 2048(R8)(R12*4)
 	VMOVUPS    Z0, (R8)(R12*4)
 	PREFETCHT0 2112(R8)(R12*4)
 	VMOVUPS    Z0, 64(R8)(R12*4)
 	LEAQ       32(R12), R12
 	CMPQ       R12, R11
-	JLT        loop32
+	JLT        loop34
 
-done31:
+done33:
 	VMOVUPS Z0, -128(R8)(DI*4)
 	VMOVUPS Z0, -64(R8)(DI*4)
 	LEAQ    (R8)(BX*4), R8
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop30
+	JNE     loop32
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*4), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*4), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop29
+	JNE     loop31
+	JMP     done29
 
+done30:
+loop35:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop36:
+	VBROADCASTSS (R9), Z0
+	LEAQ         -32(DI), R11
+	MOVQ         $+0, R12
+	CMPQ         R12, R11
+	JGE          done37
+
+loop38:
+	VMOVUPS Z0, (R8)(R12*4)
+	VMOVUPS Z0, 64(R8)(R12*4)
+	LEAQ    32(R12), R12
+	CMPQ    R12, R11
+	JLT     loop38
+
+done37:
+	VMOVUPS Z0, -128(R8)(DI*4)
+	VMOVUPS Z0, -64(R8)(DI*4)
+	LEAQ    (R8)(BX*4), R8
+	LEAQ    (R9)(SI*4), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop36
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*4), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*4), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop35
+
+done29:
 done1:
 	VZEROUPPER
 	RET
@@ -4108,43 +4678,87 @@ loop25:
 	JMP          done1
 
 done23:
-loop26:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+32768
+	JLT  done27
+
+loop28:
 	MOVQ AX, R8
 	MOVQ CX, R9
 	MOVQ rows+56(FP), R10
 
-loop27:
+loop29:
 	VBROADCASTSD (R9), Z0
 	LEAQ         -16(DI), R11
 	MOVQ         $+0, R12
 	CMPQ         R12, R11
-	JGE          done28
+	JGE          done30
 
-loop29:
+loop31:
 	PREFETCHT0 2048(R8)(R12*8)
 	VMOVUPS    Z0, (R8)(R12*8)
 	PREFETCHT0 2112(R8)(R12*8)
 	VMOVUPS    Z0, 64(R8)(R12*8)
 	LEAQ       16(R12), R12
 	CMPQ       R12, R11
-	JLT        loop29
+	JLT        loop31
 
-done28:
+done30:
 	VMOVUPS Z0, -128(R8)(DI*8)
 	VMOVUPS Z0, -64(R8)(DI*8)
 	LEAQ    (R8)(BX*8), R8
 	LEAQ    (R9)(SI*8), R9
 	LEAQ    -1(R10), R10
 	CMPQ    R10, $+0
-	JNE     loop27
+	JNE     loop29
 	MOVQ    dstPlane+88(FP), R8
 	LEAQ    (AX)(R8*8), AX
 	MOVQ    xPlane+96(FP), R8
 	LEAQ    (CX)(R8*8), CX
 	LEAQ    -1(DX), DX
 	CMPQ    DX, $+0
-	JNE     loop26
+	JNE     loop28
+	JMP     done26
 
+done27:
+loop32:
+	MOVQ AX, R8
+	MOVQ CX, R9
+	MOVQ rows+56(FP), R10
+
+loop33:
+	VBROADCASTSD (R9), Z0
+	LEAQ         -16(DI), R11
+	MOVQ         $+0, R12
+	CMPQ         R12, R11
+	JGE          done34
+
+loop35:
+	VMOVUPS Z0, (R8)(R12*8)
+	VMOVUPS Z0, 64(R8)(R12*8)
+	LEAQ    16(R12), R12
+	CMPQ    R12, R11
+	JLT     loop35
+
+done34:
+	VMOVUPS Z0, -128(R8)(DI*8)
+	VMOVUPS Z0, -64(R8)(DI*8)
+	LEAQ    (R8)(BX*8), R8
+	LEAQ    (R9)(SI*8), R9
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop33
+	MOVQ    dstPlane+88(FP), R8
+	LEAQ    (AX)(R8*8), AX
+	MOVQ    xPlane+96(FP), R8
+	LEAQ    (CX)(R8*8), CX
+	LEAQ    -1(DX), DX
+	CMPQ    DX, $+0
+	JNE     loop32
+
+done26:
 done1:
 	VZEROUPPER
 	RET
@@ -4451,15 +5065,21 @@ done25:
 	JMP  done1
 
 done22:
-loop27:
+	MOVQ dst_len+8(FP), R8
+	MOVQ x_len+32(FP), R9
+	LEAQ (R8)(R9*1), R8
+	CMPQ R8, $+262144
+	JLT  done28
+
+loop29:
 	MOVQ AX, R8
 	MOVQ from_base+48(FP), R9
 	MOVQ from_len+56(FP), R10
 
-loop28:
+loop30:
 	MOVLQSX (R9), R11
 	CMPQ    R11, $+0
-	JLT     done30
+	JLT     done32
 	IMULQ   BX, R11
 	LEAQ    (CX)(R11*1), R11
 	LEAQ    (R8)(SI*1), R12
@@ -4471,9 +5091,9 @@ loop28:
 	LEAQ    -128(BX), R13
 	MOVQ    $+0, R14
 	CMPQ    R14, R13
-	JGE     done31
+	JGE     done33
 
-loop32:
+loop34:
 	PREFETCHT0 2048(R12)(R14*1)
 	PREFETCHT0 2048(R11)(R14*1)
 	VMOVUPS    (R11)(R14*1), Z5
@@ -4484,9 +5104,9 @@ loop32:
 	VMOVUPS    Z5, 64(R12)(R14*1)
 	LEAQ       128(R14), R14
 	CMPQ       R14, R13
-	JLT        loop32
+	JLT        loop34
 
-done31:
+done33:
 	VMOVUPS -128(R11)(BX*1), Z5
 	VMOVUPS Z5, -128(R12)(BX*1)
 	VMOVUPS -64(R11)(BX*1), Z5
@@ -4498,44 +5118,126 @@ done31:
 	VMOVUPS X5, -16(R8)(DI*1)
 	VMOVUPS -16(R11)(BX*1), X5
 	VMOVUPS X5, -16(R12)(BX*1)
-	JMP     done29
+	JMP     done31
 
-done30:
+done32:
 	VMOVUPS X2, (R8)
 	VMOVUPS X2, -16(R8)(DI*1)
 	LEAQ    (R8)(SI*1), R11
 	LEAQ    -128(BX), R12
 	MOVQ    $+0, R13
 	CMPQ    R13, R12
-	JGE     done33
+	JGE     done35
 
-loop34:
+loop36:
 	PREFETCHT0 2048(R11)(R13*1)
 	VMOVUPS    Z2, (R11)(R13*1)
 	PREFETCHT0 2112(R11)(R13*1)
 	VMOVUPS    Z2, 64(R11)(R13*1)
 	LEAQ       128(R13), R13
 	CMPQ       R13, R12
-	JLT        loop34
+	JLT        loop36
 
-done33:
+done35:
 	VMOVUPS Z2, -128(R11)(BX*1)
 	VMOVUPS Z2, -64(R11)(BX*1)
 
-done29:
+done31:
 	LEAQ (R8)(DI*1), R8
 	LEAQ 4(R9), R9
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop28
+	JNE  loop30
 	MOVQ dstPlane+144(FP), R8
 	LEAQ (AX)(R8*1), AX
 	MOVQ xPlane+152(FP), R8
 	LEAQ (CX)(R8*1), CX
 	LEAQ -1(DX), DX
 	CMPQ DX, $+0
-	JNE  loop27
+	JNE  loop29
+	JMP  done27
 
+done28:
+loop37:
+	MOVQ AX, R8
+	MOVQ from_base+48(FP), R9
+	MOVQ from_len+56(FP), R10
+
+loop38:
+	MOVLQSX (R9), R11
+	CMPQ    R11, $+0
+	JLT     done40
+	IMULQ   BX, R11
+	LEAQ    (CX)(R11*1), R11
+	LEAQ    (R8)(SI*1), R12
+	MOVQ    leftAt+120(FP), R13
+	VMOVUPS (R11)(R13*1), X5
+	VPSHUFB Z0, Z5, Z5
+	VORPS   Z3, Z5, Z5
+	VMOVUPS X5, (R8)
+	LEAQ    -128(BX), R13
+	MOVQ    $+0, R14
+	CMPQ    R14, R13
+	JGE     done41
+
+loop42:
+	VMOVUPS (R11)(R14*1), Z5
+	VMOVUPS Z5, (R12)(R14*1)
+	VMOVUPS 64(R11)(R14*1), Z5
+	VMOVUPS Z5, 64(R12)(R14*1)
+	LEAQ    128(R14), R14
+	CMPQ    R14, R13
+	JLT     loop42
+
+done41:
+	VMOVUPS -128(R11)(BX*1), Z5
+	VMOVUPS Z5, -128(R12)(BX*1)
+	VMOVUPS -64(R11)(BX*1), Z5
+	VMOVUPS Z5, -64(R12)(BX*1)
+	MOVQ    rightAt+128(FP), R13
+	VMOVUPS (R11)(R13*1), X5
+	VPSHUFB Z1, Z5, Z5
+	VORPS   Z4, Z5, Z5
+	VMOVUPS X5, -16(R8)(DI*1)
+	VMOVUPS -16(R11)(BX*1), X5
+	VMOVUPS X5, -16(R12)(BX*1)
+	JMP     done39
+
+done40:
+	VMOVUPS X2, (R8)
+	VMOVUPS X2, -16(R8)(DI*1)
+	LEAQ    (R8)(SI*1), R11
+	LEAQ    -128(BX), R12
+	MOVQ    $+0, R13
+	CMPQ    R13, R12
+	JGE     done43
+
+loop44:
+	VMOVUPS Z2, (R11)(R13*1)
+	VMOVUPS Z2, 64(R11)(R13*1)
+	LEAQ    128(R13), R13
+	CMPQ    R13, R12
+	JLT     loop44
+
+done43:
+	VMOVUPS Z2, -128(R11)(BX*1)
+	VMOVUPS Z2, -64(R11)(BX*1)
+
+done39:
+	LEAQ (R8)(DI*1), R8
+	LEAQ 4(R9), R9
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop38
+	MOVQ dstPlane+144(FP), R8
+	LEAQ (AX)(R8*1), AX
+	MOVQ xPlane+152(FP), R8
+	LEAQ (CX)(R8*1), CX
+	LEAQ -1(DX), DX
+	CMPQ DX, $+0
+	JNE  loop37
+
+done27:
 done1:
 	VZEROUPPER
 	RET

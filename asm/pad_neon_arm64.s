@@ -282,19 +282,24 @@ loop28:
 	JMP   done1
 
 done26:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $262144, R6
+	BLT   done30
 
-loop29:
+loop31:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop30:
+loop32:
 	SUB   $32, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done31
+	BGE   done33
 
-loop32:
+loop34:
 	ADD   R10<<0, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
@@ -307,9 +312,9 @@ loop32:
 	FMOVQ F0, 16(R11)
 	ADD   $32, R10, R10
 	CMP   R9, R10
-	BLT   loop32
+	BLT   loop34
 
-done31:
+done33:
 	ADD   R5<<0, R7, R9
 	FMOVQ -32(R9), F0
 	ADD   R5<<0, R6, R10
@@ -320,14 +325,61 @@ done31:
 	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop30
+	BNE   loop32
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop29
+	BNE   loop31
+	JMP   done29
+
+done30:
+
+loop35:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop36:
+	SUB   $32, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done37
+
+loop38:
+	ADD   R10<<0, R7, R11
+	FMOVQ 0(R11), F0
+	ADD   R10<<0, R6, R12
+	FMOVQ F0, 0(R12)
+	FMOVQ 16(R11), F0
+	FMOVQ F0, 16(R12)
+	ADD   $32, R10, R10
+	CMP   R9, R10
+	BLT   loop38
+
+done37:
+	ADD   R5<<0, R7, R9
+	FMOVQ -32(R9), F0
+	ADD   R5<<0, R6, R10
+	FMOVQ F0, -32(R10)
+	FMOVQ -16(R9), F0
+	FMOVQ F0, -16(R10)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop36
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<0, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<0, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop35
+
+done29:
 
 done1:
 	RET
@@ -575,19 +627,24 @@ loop25:
 	JMP   done1
 
 done23:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $131072, R6
+	BLT   done27
 
-loop26:
+loop28:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop27:
+loop29:
 	SUB   $16, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done28
+	BGE   done30
 
-loop29:
+loop31:
 	ADD   R10<<1, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
@@ -600,9 +657,9 @@ loop29:
 	FMOVQ F0, 16(R11)
 	ADD   $16, R10, R10
 	CMP   R9, R10
-	BLT   loop29
+	BLT   loop31
 
-done28:
+done30:
 	ADD   R5<<1, R7, R9
 	FMOVQ -32(R9), F0
 	ADD   R5<<1, R6, R10
@@ -613,14 +670,61 @@ done28:
 	ADD   R4<<1, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop27
+	BNE   loop29
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<1, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<1, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop26
+	BNE   loop28
+	JMP   done26
+
+done27:
+
+loop32:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop33:
+	SUB   $16, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done34
+
+loop35:
+	ADD   R10<<1, R7, R11
+	FMOVQ 0(R11), F0
+	ADD   R10<<1, R6, R12
+	FMOVQ F0, 0(R12)
+	FMOVQ 16(R11), F0
+	FMOVQ F0, 16(R12)
+	ADD   $16, R10, R10
+	CMP   R9, R10
+	BLT   loop35
+
+done34:
+	ADD   R5<<1, R7, R9
+	FMOVQ -32(R9), F0
+	ADD   R5<<1, R6, R10
+	FMOVQ F0, -32(R10)
+	FMOVQ -16(R9), F0
+	FMOVQ F0, -16(R10)
+	ADD   R3<<1, R6, R6
+	ADD   R4<<1, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop33
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<1, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<1, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop32
+
+done26:
 
 done1:
 	RET
@@ -837,19 +941,24 @@ loop22:
 	JMP   done1
 
 done20:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $65536, R6
+	BLT   done24
 
-loop23:
+loop25:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop24:
+loop26:
 	SUB   $8, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done25
+	BGE   done27
 
-loop26:
+loop28:
 	ADD   R10<<2, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
@@ -862,9 +971,9 @@ loop26:
 	FMOVQ F0, 16(R11)
 	ADD   $8, R10, R10
 	CMP   R9, R10
-	BLT   loop26
+	BLT   loop28
 
-done25:
+done27:
 	ADD   R5<<2, R7, R9
 	FMOVQ -32(R9), F0
 	ADD   R5<<2, R6, R10
@@ -875,14 +984,61 @@ done25:
 	ADD   R4<<2, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop24
+	BNE   loop26
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<2, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<2, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop23
+	BNE   loop25
+	JMP   done23
+
+done24:
+
+loop29:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop30:
+	SUB   $8, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done31
+
+loop32:
+	ADD   R10<<2, R7, R11
+	FMOVQ 0(R11), F0
+	ADD   R10<<2, R6, R12
+	FMOVQ F0, 0(R12)
+	FMOVQ 16(R11), F0
+	FMOVQ F0, 16(R12)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop32
+
+done31:
+	ADD   R5<<2, R7, R9
+	FMOVQ -32(R9), F0
+	ADD   R5<<2, R6, R10
+	FMOVQ F0, -32(R10)
+	FMOVQ -16(R9), F0
+	FMOVQ F0, -16(R10)
+	ADD   R3<<2, R6, R6
+	ADD   R4<<2, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop30
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<2, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop29
+
+done23:
 
 done1:
 	RET
@@ -1043,19 +1199,24 @@ loop16:
 	JMP   done1
 
 done14:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $32768, R6
+	BLT   done18
 
-loop17:
+loop19:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop18:
+loop20:
 	SUB   $4, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done19
+	BGE   done21
 
-loop20:
+loop22:
 	ADD   R10<<3, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
@@ -1068,9 +1229,9 @@ loop20:
 	FMOVQ F0, 16(R11)
 	ADD   $4, R10, R10
 	CMP   R9, R10
-	BLT   loop20
+	BLT   loop22
 
-done19:
+done21:
 	ADD   R5<<3, R7, R9
 	FMOVQ -32(R9), F0
 	ADD   R5<<3, R6, R10
@@ -1081,14 +1242,61 @@ done19:
 	ADD   R4<<3, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop18
+	BNE   loop20
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<3, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<3, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop17
+	BNE   loop19
+	JMP   done17
+
+done18:
+
+loop23:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop24:
+	SUB   $4, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done25
+
+loop26:
+	ADD   R10<<3, R7, R11
+	FMOVQ 0(R11), F0
+	ADD   R10<<3, R6, R12
+	FMOVQ F0, 0(R12)
+	FMOVQ 16(R11), F0
+	FMOVQ F0, 16(R12)
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop26
+
+done25:
+	ADD   R5<<3, R7, R9
+	FMOVQ -32(R9), F0
+	ADD   R5<<3, R6, R10
+	FMOVQ F0, -32(R10)
+	FMOVQ -16(R9), F0
+	FMOVQ F0, -16(R10)
+	ADD   R3<<3, R6, R6
+	ADD   R4<<3, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop24
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<3, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<3, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop23
+
+done17:
 
 done1:
 	RET
@@ -1433,21 +1641,26 @@ loop28:
 	JMP   done1
 
 done26:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $262144, R6
+	BLT   done30
 	MOVD  $table_1f919296ba<>(SB), R6
 	FMOVQ (R6), F0
 
-loop29:
+loop31:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop30:
+loop32:
 	SUB   $32, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done31
+	BGE   done33
 
-loop32:
+loop34:
 	ADD   R10<<0, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
@@ -1463,9 +1676,9 @@ loop32:
 	FMOVQ F1, 16(R11)
 	ADD   $32, R10, R10
 	CMP   R9, R10
-	BLT   loop32
+	BLT   loop34
 
-done31:
+done33:
 	SUB   R5, R5, R9
 	ADD   R9<<0, R7, R9
 	FMOVQ 16(R9), F1
@@ -1481,14 +1694,73 @@ done31:
 	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop30
+	BNE   loop32
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop29
+	BNE   loop31
+	JMP   done29
+
+done30:
+	MOVD  $table_1f919296ba<>(SB), R6
+	FMOVQ (R6), F0
+
+loop35:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop36:
+	SUB   $32, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done37
+
+loop38:
+	SUB   R10, R5, R11
+	ADD   R11<<0, R7, R11
+	FMOVQ -16(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R10<<0, R6, R11
+	FMOVQ F1, 0(R11)
+	SUB   R10, R5, R12
+	ADD   R12<<0, R7, R12
+	FMOVQ -32(R12), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVQ F1, 16(R11)
+	ADD   $32, R10, R10
+	CMP   R9, R10
+	BLT   loop38
+
+done37:
+	SUB   R5, R5, R9
+	ADD   R9<<0, R7, R9
+	FMOVQ 16(R9), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<0, R6, R9
+	FMOVQ F1, -32(R9)
+	SUB   R5, R5, R10
+	ADD   R10<<0, R7, R10
+	FMOVQ 0(R10), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVQ F1, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop36
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<0, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<0, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop35
+
+done29:
 
 done1:
 	RET
@@ -1792,21 +2064,26 @@ loop25:
 	JMP   done1
 
 done23:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $131072, R6
+	BLT   done27
 	MOVD  $table_9b38b5c367<>(SB), R6
 	FMOVQ (R6), F0
 
-loop26:
+loop28:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop27:
+loop29:
 	SUB   $16, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done28
+	BGE   done30
 
-loop29:
+loop31:
 	ADD   R10<<1, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
@@ -1822,9 +2099,9 @@ loop29:
 	FMOVQ F1, 16(R11)
 	ADD   $16, R10, R10
 	CMP   R9, R10
-	BLT   loop29
+	BLT   loop31
 
-done28:
+done30:
 	SUB   R5, R5, R9
 	ADD   R9<<1, R7, R9
 	FMOVQ 16(R9), F1
@@ -1840,14 +2117,73 @@ done28:
 	ADD   R4<<1, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop27
+	BNE   loop29
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<1, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<1, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop26
+	BNE   loop28
+	JMP   done26
+
+done27:
+	MOVD  $table_9b38b5c367<>(SB), R6
+	FMOVQ (R6), F0
+
+loop32:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop33:
+	SUB   $16, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done34
+
+loop35:
+	SUB   R10, R5, R11
+	ADD   R11<<1, R7, R11
+	FMOVQ -16(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R10<<1, R6, R11
+	FMOVQ F1, 0(R11)
+	SUB   R10, R5, R12
+	ADD   R12<<1, R7, R12
+	FMOVQ -32(R12), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVQ F1, 16(R11)
+	ADD   $16, R10, R10
+	CMP   R9, R10
+	BLT   loop35
+
+done34:
+	SUB   R5, R5, R9
+	ADD   R9<<1, R7, R9
+	FMOVQ 16(R9), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<1, R6, R9
+	FMOVQ F1, -32(R9)
+	SUB   R5, R5, R10
+	ADD   R10<<1, R7, R10
+	FMOVQ 0(R10), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVQ F1, -16(R9)
+	ADD   R3<<1, R6, R6
+	ADD   R4<<1, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop33
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<1, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<1, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop32
+
+done26:
 
 done1:
 	RET
@@ -2109,21 +2445,26 @@ loop22:
 	JMP   done1
 
 done20:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $65536, R6
+	BLT   done24
 	MOVD  $table_10f74dafc8<>(SB), R6
 	FMOVQ (R6), F0
 
-loop23:
+loop25:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop24:
+loop26:
 	SUB   $8, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done25
+	BGE   done27
 
-loop26:
+loop28:
 	ADD   R10<<2, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
@@ -2139,9 +2480,9 @@ loop26:
 	FMOVQ F1, 16(R11)
 	ADD   $8, R10, R10
 	CMP   R9, R10
-	BLT   loop26
+	BLT   loop28
 
-done25:
+done27:
 	SUB   R5, R5, R9
 	ADD   R9<<2, R7, R9
 	FMOVQ 16(R9), F1
@@ -2157,14 +2498,73 @@ done25:
 	ADD   R4<<2, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop24
+	BNE   loop26
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<2, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<2, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop23
+	BNE   loop25
+	JMP   done23
+
+done24:
+	MOVD  $table_10f74dafc8<>(SB), R6
+	FMOVQ (R6), F0
+
+loop29:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop30:
+	SUB   $8, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done31
+
+loop32:
+	SUB   R10, R5, R11
+	ADD   R11<<2, R7, R11
+	FMOVQ -16(R11), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R10<<2, R6, R11
+	FMOVQ F1, 0(R11)
+	SUB   R10, R5, R12
+	ADD   R12<<2, R7, R12
+	FMOVQ -32(R12), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVQ F1, 16(R11)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop32
+
+done31:
+	SUB   R5, R5, R9
+	ADD   R9<<2, R7, R9
+	FMOVQ 16(R9), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	ADD   R5<<2, R6, R9
+	FMOVQ F1, -32(R9)
+	SUB   R5, R5, R10
+	ADD   R10<<2, R7, R10
+	FMOVQ 0(R10), F1
+	WORD  $0x4e000021 // tbl v1.16b, {v1.16b}, v0.16b
+	FMOVQ F1, -16(R9)
+	ADD   R3<<2, R6, R6
+	ADD   R4<<2, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop30
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<2, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop29
+
+done23:
 
 done1:
 	RET
@@ -2354,19 +2754,24 @@ loop16:
 	JMP   done1
 
 done14:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $32768, R6
+	BLT   done18
 
-loop17:
+loop19:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop18:
+loop20:
 	SUB   $4, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done19
+	BGE   done21
 
-loop20:
+loop22:
 	ADD   R10<<3, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
@@ -2382,9 +2787,9 @@ loop20:
 	FMOVQ F0, 16(R11)
 	ADD   $4, R10, R10
 	CMP   R9, R10
-	BLT   loop20
+	BLT   loop22
 
-done19:
+done21:
 	SUB   R5, R5, R9
 	ADD   R9<<3, R7, R9
 	FMOVQ 16(R9), F0
@@ -2400,14 +2805,71 @@ done19:
 	ADD   R4<<3, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop18
+	BNE   loop20
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<3, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<3, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop17
+	BNE   loop19
+	JMP   done17
+
+done18:
+
+loop23:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop24:
+	SUB   $4, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done25
+
+loop26:
+	SUB   R10, R5, R11
+	ADD   R11<<3, R7, R11
+	FMOVQ -16(R11), F0
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD   R10<<3, R6, R11
+	FMOVQ F0, 0(R11)
+	SUB   R10, R5, R12
+	ADD   R12<<3, R7, R12
+	FMOVQ -32(R12), F0
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	FMOVQ F0, 16(R11)
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop26
+
+done25:
+	SUB   R5, R5, R9
+	ADD   R9<<3, R7, R9
+	FMOVQ 16(R9), F0
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	ADD   R5<<3, R6, R9
+	FMOVQ F0, -32(R9)
+	SUB   R5, R5, R10
+	ADD   R10<<3, R7, R10
+	FMOVQ 0(R10), F0
+	WORD  $0x6e004000 // ext v0.16b, v0.16b, v0.16b, #8
+	FMOVQ F0, -16(R9)
+	ADD   R3<<3, R6, R6
+	ADD   R4<<3, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop24
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<3, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<3, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop23
+
+done17:
 
 done1:
 	RET
@@ -2670,20 +3132,25 @@ loop28:
 	JMP   done1
 
 done26:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $262144, R6
+	BLT   done30
 
-loop29:
+loop31:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop30:
+loop32:
 	VLD1R (R7), [V0.B16]
 	SUB   $32, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done31
+	BGE   done33
 
-loop32:
+loop34:
 	ADD   R10<<0, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
@@ -2691,9 +3158,9 @@ loop32:
 	FMOVQ F0, 16(R11)
 	ADD   $32, R10, R10
 	CMP   R9, R10
-	BLT   loop32
+	BLT   loop34
 
-done31:
+done33:
 	ADD   R5<<0, R6, R9
 	FMOVQ F0, -32(R9)
 	FMOVQ F0, -16(R9)
@@ -2701,14 +3168,56 @@ done31:
 	ADD   R4<<0, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop30
+	BNE   loop32
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop29
+	BNE   loop31
+	JMP   done29
+
+done30:
+
+loop35:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop36:
+	VLD1R (R7), [V0.B16]
+	SUB   $32, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done37
+
+loop38:
+	ADD   R10<<0, R6, R11
+	FMOVQ F0, 0(R11)
+	FMOVQ F0, 16(R11)
+	ADD   $32, R10, R10
+	CMP   R9, R10
+	BLT   loop38
+
+done37:
+	ADD   R5<<0, R6, R9
+	FMOVQ F0, -32(R9)
+	FMOVQ F0, -16(R9)
+	ADD   R3<<0, R6, R6
+	ADD   R4<<0, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop36
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<0, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<0, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop35
+
+done29:
 
 done1:
 	RET
@@ -2942,20 +3451,25 @@ loop25:
 	JMP   done1
 
 done23:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $131072, R6
+	BLT   done27
 
-loop26:
+loop28:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop27:
+loop29:
 	VLD1R (R7), [V0.H8]
 	SUB   $16, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done28
+	BGE   done30
 
-loop29:
+loop31:
 	ADD   R10<<1, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
@@ -2963,9 +3477,9 @@ loop29:
 	FMOVQ F0, 16(R11)
 	ADD   $16, R10, R10
 	CMP   R9, R10
-	BLT   loop29
+	BLT   loop31
 
-done28:
+done30:
 	ADD   R5<<1, R6, R9
 	FMOVQ F0, -32(R9)
 	FMOVQ F0, -16(R9)
@@ -2973,14 +3487,56 @@ done28:
 	ADD   R4<<1, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop27
+	BNE   loop29
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<1, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<1, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop26
+	BNE   loop28
+	JMP   done26
+
+done27:
+
+loop32:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop33:
+	VLD1R (R7), [V0.H8]
+	SUB   $16, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done34
+
+loop35:
+	ADD   R10<<1, R6, R11
+	FMOVQ F0, 0(R11)
+	FMOVQ F0, 16(R11)
+	ADD   $16, R10, R10
+	CMP   R9, R10
+	BLT   loop35
+
+done34:
+	ADD   R5<<1, R6, R9
+	FMOVQ F0, -32(R9)
+	FMOVQ F0, -16(R9)
+	ADD   R3<<1, R6, R6
+	ADD   R4<<1, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop33
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<1, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<1, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop32
+
+done26:
 
 done1:
 	RET
@@ -3186,20 +3742,25 @@ loop22:
 	JMP   done1
 
 done20:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $65536, R6
+	BLT   done24
 
-loop23:
+loop25:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop24:
+loop26:
 	VLD1R (R7), [V0.S4]
 	SUB   $8, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done25
+	BGE   done27
 
-loop26:
+loop28:
 	ADD   R10<<2, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
@@ -3207,9 +3768,9 @@ loop26:
 	FMOVQ F0, 16(R11)
 	ADD   $8, R10, R10
 	CMP   R9, R10
-	BLT   loop26
+	BLT   loop28
 
-done25:
+done27:
 	ADD   R5<<2, R6, R9
 	FMOVQ F0, -32(R9)
 	FMOVQ F0, -16(R9)
@@ -3217,14 +3778,56 @@ done25:
 	ADD   R4<<2, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop24
+	BNE   loop26
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<2, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<2, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop23
+	BNE   loop25
+	JMP   done23
+
+done24:
+
+loop29:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop30:
+	VLD1R (R7), [V0.S4]
+	SUB   $8, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done31
+
+loop32:
+	ADD   R10<<2, R6, R11
+	FMOVQ F0, 0(R11)
+	FMOVQ F0, 16(R11)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop32
+
+done31:
+	ADD   R5<<2, R6, R9
+	FMOVQ F0, -32(R9)
+	FMOVQ F0, -16(R9)
+	ADD   R3<<2, R6, R6
+	ADD   R4<<2, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop30
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<2, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<2, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop29
+
+done23:
 
 done1:
 	RET
@@ -3376,20 +3979,25 @@ loop16:
 	JMP   done1
 
 done14:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $32768, R6
+	BLT   done18
 
-loop17:
+loop19:
 	MOVD  R0, R6
 	MOVD  R1, R7
 	MOVD  rows+56(FP), R8
 
-loop18:
+loop20:
 	VLD1R (R7), [V0.D2]
 	SUB   $4, R5, R9
 	MOVD  $0, R10
 	CMP   R9, R10
-	BGE   done19
+	BGE   done21
 
-loop20:
+loop22:
 	ADD   R10<<3, R6, R11
 	ADD   $2048, R11, R12
 	PRFM  (R12), PLDL1KEEP
@@ -3397,9 +4005,9 @@ loop20:
 	FMOVQ F0, 16(R11)
 	ADD   $4, R10, R10
 	CMP   R9, R10
-	BLT   loop20
+	BLT   loop22
 
-done19:
+done21:
 	ADD   R5<<3, R6, R9
 	FMOVQ F0, -32(R9)
 	FMOVQ F0, -16(R9)
@@ -3407,14 +4015,56 @@ done19:
 	ADD   R4<<3, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop18
+	BNE   loop20
 	MOVD  dstPlane+88(FP), R6
 	ADD   R6<<3, R0, R0
 	MOVD  xPlane+96(FP), R6
 	ADD   R6<<3, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop17
+	BNE   loop19
+	JMP   done17
+
+done18:
+
+loop23:
+	MOVD  R0, R6
+	MOVD  R1, R7
+	MOVD  rows+56(FP), R8
+
+loop24:
+	VLD1R (R7), [V0.D2]
+	SUB   $4, R5, R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done25
+
+loop26:
+	ADD   R10<<3, R6, R11
+	FMOVQ F0, 0(R11)
+	FMOVQ F0, 16(R11)
+	ADD   $4, R10, R10
+	CMP   R9, R10
+	BLT   loop26
+
+done25:
+	ADD   R5<<3, R6, R9
+	FMOVQ F0, -32(R9)
+	FMOVQ F0, -16(R9)
+	ADD   R3<<3, R6, R6
+	ADD   R4<<3, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop24
+	MOVD  dstPlane+88(FP), R6
+	ADD   R6<<3, R0, R0
+	MOVD  xPlane+96(FP), R6
+	ADD   R6<<3, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop23
+
+done17:
 
 done1:
 	RET
@@ -3632,16 +4282,21 @@ done15:
 	JMP   done1
 
 done12:
+	MOVD  dst_len+8(FP), R6
+	MOVD  x_len+32(FP), R7
+	ADD   R7, R6, R6
+	CMP   $262144, R6
+	BLT   done18
 
-loop17:
+loop19:
 	MOVD  R0, R6
 	MOVD  from_base+48(FP), R7
 	MOVD  from_len+56(FP), R8
 
-loop18:
+loop20:
 	MOVW  0(R7), R9
 	CMP   $0, R9
-	BLT   done20
+	BLT   done22
 	MUL   R3, R9, R9
 	ADD   R9<<0, R1, R9
 	ADD   R4<<0, R6, R10
@@ -3654,9 +4309,9 @@ loop18:
 	SUB   $32, R3, R11
 	MOVD  $0, R12
 	CMP   R11, R12
-	BGE   done21
+	BGE   done23
 
-loop22:
+loop24:
 	ADD   R12<<0, R10, R13
 	ADD   $2048, R13, R14
 	PRFM  (R14), PLDL1KEEP
@@ -3669,9 +4324,9 @@ loop22:
 	FMOVQ F5, 16(R13)
 	ADD   $32, R12, R12
 	CMP   R11, R12
-	BLT   loop22
+	BLT   loop24
 
-done21:
+done23:
 	ADD   R3<<0, R9, R11
 	FMOVQ -32(R11), F5
 	ADD   R3<<0, R10, R10
@@ -3687,9 +4342,9 @@ done21:
 	FMOVQ F5, -16(R9)
 	FMOVQ -16(R11), F5
 	FMOVQ F5, -16(R10)
-	JMP   done19
+	JMP   done21
 
-done20:
+done22:
 	FMOVQ F2, 0(R6)
 	ADD   R5<<0, R6, R9
 	FMOVQ F2, -16(R9)
@@ -3697,9 +4352,9 @@ done20:
 	SUB   $32, R3, R10
 	MOVD  $0, R11
 	CMP   R10, R11
-	BGE   done23
+	BGE   done25
 
-loop24:
+loop26:
 	ADD   R11<<0, R9, R12
 	ADD   $2048, R12, R13
 	PRFM  (R13), PLDL1KEEP
@@ -3707,26 +4362,120 @@ loop24:
 	FMOVQ F2, 16(R12)
 	ADD   $32, R11, R11
 	CMP   R10, R11
-	BLT   loop24
+	BLT   loop26
 
-done23:
+done25:
 	ADD   R3<<0, R9, R9
 	FMOVQ F2, -32(R9)
 	FMOVQ F2, -16(R9)
 
-done19:
+done21:
 	ADD   R5<<0, R6, R6
 	ADD   $4, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
-	BNE   loop18
+	BNE   loop20
 	MOVD  dstPlane+144(FP), R6
 	ADD   R6<<0, R0, R0
 	MOVD  xPlane+152(FP), R6
 	ADD   R6<<0, R1, R1
 	SUB   $1, R2, R2
 	CMP   $0, R2
-	BNE   loop17
+	BNE   loop19
+	JMP   done17
+
+done18:
+
+loop27:
+	MOVD  R0, R6
+	MOVD  from_base+48(FP), R7
+	MOVD  from_len+56(FP), R8
+
+loop28:
+	MOVW  0(R7), R9
+	CMP   $0, R9
+	BLT   done30
+	MUL   R3, R9, R9
+	ADD   R9<<0, R1, R9
+	ADD   R4<<0, R6, R10
+	MOVD  leftAt+120(FP), R11
+	ADD   R11<<0, R9, R11
+	FMOVQ 0(R11), F5
+	WORD  $0x4e0000a5 // tbl v5.16b, {v5.16b}, v0.16b
+	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
+	FMOVQ F5, 0(R6)
+	SUB   $32, R3, R11
+	MOVD  $0, R12
+	CMP   R11, R12
+	BGE   done31
+
+loop32:
+	ADD   R12<<0, R9, R13
+	FMOVQ 0(R13), F5
+	ADD   R12<<0, R10, R14
+	FMOVQ F5, 0(R14)
+	FMOVQ 16(R13), F5
+	FMOVQ F5, 16(R14)
+	ADD   $32, R12, R12
+	CMP   R11, R12
+	BLT   loop32
+
+done31:
+	ADD   R3<<0, R9, R11
+	FMOVQ -32(R11), F5
+	ADD   R3<<0, R10, R10
+	FMOVQ F5, -32(R10)
+	FMOVQ -16(R11), F5
+	FMOVQ F5, -16(R10)
+	MOVD  rightAt+128(FP), R12
+	ADD   R12<<0, R9, R9
+	FMOVQ 0(R9), F5
+	WORD  $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
+	WORD  $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
+	ADD   R5<<0, R6, R9
+	FMOVQ F5, -16(R9)
+	FMOVQ -16(R11), F5
+	FMOVQ F5, -16(R10)
+	JMP   done29
+
+done30:
+	FMOVQ F2, 0(R6)
+	ADD   R5<<0, R6, R9
+	FMOVQ F2, -16(R9)
+	ADD   R4<<0, R6, R9
+	SUB   $32, R3, R10
+	MOVD  $0, R11
+	CMP   R10, R11
+	BGE   done33
+
+loop34:
+	ADD   R11<<0, R9, R12
+	FMOVQ F2, 0(R12)
+	FMOVQ F2, 16(R12)
+	ADD   $32, R11, R11
+	CMP   R10, R11
+	BLT   loop34
+
+done33:
+	ADD   R3<<0, R9, R9
+	FMOVQ F2, -32(R9)
+	FMOVQ F2, -16(R9)
+
+done29:
+	ADD   R5<<0, R6, R6
+	ADD   $4, R7, R7
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop28
+	MOVD  dstPlane+144(FP), R6
+	ADD   R6<<0, R0, R0
+	MOVD  xPlane+152(FP), R6
+	ADD   R6<<0, R1, R1
+	SUB   $1, R2, R2
+	CMP   $0, R2
+	BNE   loop27
+
+done17:
 
 done1:
 	RET

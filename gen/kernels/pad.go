@@ -46,8 +46,9 @@ func init() {
 type run struct {
 	f      *simd.Func
 	length simd.Int
-	step   int // elements in a move
-	moves  int // how many it takes, or 0 if they are counted at run time
+	step   int  // elements in a move
+	moves  int  // how many it takes, or 0 if they are counted at run time
+	ahead  bool // counted moves prefetch
 }
 
 // byRunLength emits body for each way to cover a run, and runs the one that
@@ -58,7 +59,7 @@ func byRunLength(f *simd.Func, t simd.Type, shortest int, length simd.Int, body 
 	f.Block(func(done simd.Exit) {
 		upTo := func(limit, step, moves int) {
 			f.If(length.Le(f.Const(limit)), func() {
-				body(run{f, length, step, moves})
+				body(run{f: f, length: length, step: step, moves: moves})
 				done.Now()
 			})
 		}
@@ -72,11 +73,16 @@ func byRunLength(f *simd.Func, t simd.Type, shortest int, length simd.Int, body 
 		}
 		upTo(3*lanes, lanes, 3)
 		upTo(4*lanes, lanes, 4)
-		body(run{f, length, lanes, 0})
+		// Prefetching past the slices' end can cost microseconds, which only a large call repays.
+		const largeBytes = 256 << 10
+		long := func(ahead bool) func() {
+			return func() { body(run{f: f, length: length, step: lanes, ahead: ahead}) }
+		}
+		f.IfElse(f.Len("dst").Add(f.Len("x")).Ge(f.Const(largeBytes/t.Size())), long(true), long(false))
 	})
 }
 
-// each gives the start of every move as start + offset. A long run asks for what lies
+// each gives the start of every move as start + offset. A long run may ask for what lies
 // ahead in slices, even past their end: [simd.Ptr.Lead] for each row would cost more than it saves.
 func (r run) each(slices []simd.Ptr, move func(start simd.Int, offset int)) {
 	f := r.f
@@ -90,6 +96,9 @@ func (r run) each(slices []simd.Ptr, move func(start simd.Int, offset int)) {
 			move(r.length, -r.step)
 		}
 		return
+	}
+	if !r.ahead {
+		slices = nil
 	}
 	f.For(f.Const(0), r.length.Plus(-2*r.step), 2*r.step, func(i simd.Int) {
 		for n := range 2 {

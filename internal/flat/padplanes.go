@@ -95,7 +95,9 @@ func (p *padder[T]) padPlanes(dst, x []T, axes []PadAxis, planes Loop) {
 			if p.stage != nil {
 				made = p.stage[:len(out)]
 			}
-			dispatch.PadPlanes(p.level, elem.Slice[byte](made), elem.Slice[byte](x[xAt:][:last*some.XStride+rows.Len*row.Len]),
+			rest := x[xAt:] // all of it, so that the kernel sees how much is left to prefetch
+			_ = rest[last*some.XStride+rows.Len*row.Len-1]
+			dispatch.PadPlanes(p.level, elem.Slice[byte](made), elem.Slice[byte](rest),
 				from, elem.Slice[byte](p.sides.tables[:]), row.Len*size, row.Before*size, row.After*size,
 				p.sides.leftAt, p.sides.rightAt, some.Count, some.DstStride*size, some.XStride*size)
 			if p.stage != nil {
