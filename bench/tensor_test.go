@@ -1,9 +1,12 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"testing"
+	"time"
 
+	"github.com/lanes/lanes/bench/internal/stopwatch"
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/testkit"
 	"github.com/lanes/lanes/kernels"
@@ -43,6 +46,22 @@ func timeTensor(b *testing.B, name string, workers, n int, call func() error) {
 	}
 }
 
+// timeExtra reports the medians of two calls that take turns, and by how much the second is slower.
+func timeExtra(b *testing.B, flat, view func() error) {
+	const turn = 200 * time.Microsecond
+	flatTurns, err := stopwatch.Start(stopwatch.Loop(flat), turn)
+	testkit.Must(b, err)
+	viewTurns, err := stopwatch.Start(stopwatch.Loop(view), turn)
+	testkit.Must(b, err)
+	for b.Loop() {
+		testkit.Must(b, errors.Join(flatTurns.Turn(), viewTurns.Turn()))
+	}
+	b.ReportMetric(viewTurns.Median(), "ns/op")
+	b.ReportMetric(flatTurns.Median(), "flat-ns/op")
+	b.ReportMetric(viewTurns.Median()-flatTurns.Median(), "extra-ns/op")
+	b.ReportMetric(testing.AllocsPerRun(100, func() { _ = view() }), "allocs/op")
+}
+
 // BenchmarkTensorOverhead pairs contiguous tensor calls with flat ones, on so little data that the difference shows.
 func BenchmarkTensorOverhead(b *testing.B) {
 	dst, x, y := normalTensor(2, 4, 8), normalTensor(2, 4, 8), normalTensor(2, 4, 8)
@@ -52,8 +71,7 @@ func BenchmarkTensorOverhead(b *testing.B) {
 	positions, padded, widths, taken := best.Data(), normalTensor(2, 6, 10), []int{0, 1, 1}, normalTensor(2, 4, 2, 4)
 	table, paddedOut := x.Reshape(8, 2, 4), padded.Data()
 	pair := func(name string, flat, view func() error) {
-		timeTensor(b, name+"/flat", 1, len(in), flat)
-		timeTensor(b, name+"/tensor", 1, len(in), view)
+		b.Run(name, func(b *testing.B) { timeExtra(b, flat, view) })
 	}
 	pair("Add", func() error { return kernels.Add(out, in, other) }, func() error { return tensor.Add(dst, x, y) })
 	pair("Where", func() error { return kernels.Where(out, mask, in, other) }, func() error { return tensor.Where(dst, cond, x, y) })
@@ -64,6 +82,10 @@ func BenchmarkTensorOverhead(b *testing.B) {
 	values, top := one.Unsqueeze(-1), best.Unsqueeze(-1)
 	pair("TopK", func() error { return kernels.TopK(picked, positions, in, 8, 1, kernels.Descending) },
 		func() error { return tensor.TopK(values, top, x, -1, 1, kernels.Descending) })
+	sorted := indexTensor(8, 2, 4, 8)
+	order := sorted.Data()
+	pair("ArgSort", func() error { return kernels.ArgSort(order, in, 8, kernels.Ascending) },
+		func() error { return tensor.ArgSort(sorted, x, -1, kernels.Ascending) })
 	pair("Pick", func() error { return kernels.Pick(picked, in, 8, idx, kernels.Strict) },
 		func() error { return tensor.Pick(one, x, labels, -1, kernels.Strict) })
 	pair("Take", func() error { return kernels.GatherRows(out, in, 8, idx, kernels.Strict) },

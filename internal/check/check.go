@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"unsafe"
 
 	"github.com/lanes/lanes/internal/elem"
 )
@@ -105,9 +106,9 @@ func IndexFits[I elem.Index](fn, name string, n int) error {
 
 // Overlaps reports whether two slices share memory.
 func Overlaps[A, B elem.Element](a []A, b []B) bool {
-	aStart, bStart := elem.Address(a), elem.Address(b)
-	return len(a) > 0 && len(b) > 0 &&
-		aStart < bStart+uintptr(len(b)*elem.Size[B]()) && bStart < aStart+uintptr(len(a)*elem.Size[A]())
+	// Without calls to package elem, it stays within the inliner's budget.
+	aStart, bStart := uintptr(unsafe.Pointer(unsafe.SliceData(a))), uintptr(unsafe.Pointer(unsafe.SliceData(b)))
+	return aStart < bStart+uintptr(len(b))*unsafe.Sizeof(b[0]) && bStart < aStart+uintptr(len(a))*unsafe.Sizeof(a[0]) && len(a) > 0 && len(b) > 0
 }
 
 // Apart checks that an output shares no memory with another argument.

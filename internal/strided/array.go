@@ -5,7 +5,6 @@ package strided
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/lanes/lanes/internal/check"
 	"github.com/lanes/lanes/internal/elem"
@@ -61,7 +60,17 @@ func (s *Shape) Product(from, to int) int {
 }
 
 // Equal reports whether two shapes are the same.
-func (s *Shape) Equal(other *Shape) bool { return slices.Equal(s.List(), other.List()) }
+func (s *Shape) Equal(other *Shape) bool { return s.Rank == other.Rank && s.StartsAs(other, s.Rank) }
+
+// StartsAs reports whether the first n sizes of two shapes are the same.
+func (s *Shape) StartsAs(other *Shape, n int) bool {
+	for axis, size := range s.Sizes[:n] {
+		if size != other.Sizes[axis] {
+			return false
+		}
+	}
+	return true
+}
 
 // Axis returns the position of an axis, which counts from the end if negative.
 func Axis(fn string, axis, rank int) (int, error) {

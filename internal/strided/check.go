@@ -78,9 +78,12 @@ func ShapeError(fn, name string, got, want []int) error {
 	return check.Errorf(check.ErrShape, fn, "%s has the shape %s, want %s", name, Format(got), Format(want))
 }
 
+// Near reports whether the spans of two arrays overlap. If not, the arrays are apart.
+func (a *Array) Near(b *Array) bool { return check.Overlaps(a.Data, b.Data) }
+
 // Apart checks that the output a shares no memory with another argument.
 func (a *Array) Apart(fn, outName, name string, other *Array) error {
-	if !check.Overlaps(a.Data, other.Data) || !a.meets(other) {
+	if !a.Near(other) || !a.meets(other) {
 		return nil
 	}
 	return check.Errorf(check.ErrOverlap, fn, "%s and %s share memory, want them apart", outName, name)
@@ -88,7 +91,7 @@ func (a *Array) Apart(fn, outName, name string, other *Array) error {
 
 // SameOrApart is Apart, except that the input may be exactly the output a.
 func (a *Array) SameOrApart(fn, outName, name string, input *Array) error {
-	if !check.Overlaps(a.Data, input.Data) || a.Same(input) || !a.meets(input) {
+	if !a.Near(input) || a.Same(input) || !a.meets(input) {
 		return nil
 	}
 	return check.Errorf(check.ErrOverlap, fn, "%s and %s overlap in part, want the same view or none of it", outName, name)

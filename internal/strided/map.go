@@ -25,6 +25,11 @@ const (
 // Of returns the nanoseconds that n elements take.
 func (c Cost) Of(n int) int { return int(min(int64(n)*int64(c)/1000, math.MaxInt32)) }
 
+// Shared reports whether n elements may be worth a second worker.
+func (c Cost) Shared(n int) bool {
+	return int64(min(n, math.MaxInt32))*int64(c) > 1000*int64(tuning.WorkerCost)
+}
+
 // Set is a set of operands, by their numbers.
 type Set uint8
 
@@ -92,6 +97,32 @@ func Map(level dispatch.Level, kernel Kernel, cost Cost, arrays ...*Array) {
 	parallel.For(job, job.count, (cost + Cheap).Of(out.Len))
 }
 
+// MapDirectly is Map for arrays that nobody has checked, if they are plainly right: small,
+// contiguous and of one shape, or scalars. It reports whether they are.
+func MapDirectly(kernel Kernel, cost Cost, arrays []*Array) bool {
+	out := arrays[0]
+	if !out.Dense || out.Len == 0 || cost.Shared(out.Len) {
+		return false
+	}
+	var run Run
+	run.Level, run.data[0] = dispatch.Active(), out.Data
+	for k := 1; k < len(arrays); k++ {
+		switch a := arrays[k]; {
+		case a.Inline && a.Rank == 0:
+			run.Scalars, run.values[k] = run.Scalars|1<<k, a.Value
+		case a.Dense && a.Equal(&out.Shape) && (!a.Near(out) || &a.Data[0] == &out.Data[0] && a.Width == out.Width):
+			run.data[k] = a.Data
+		default:
+			return false
+		}
+	}
+	if run.Scalars != 0 && kernel.Scalars(run.Scalars) != run.Scalars {
+		return false
+	}
+	kernel.Apply(run)
+	return true
+}
+
 // mapWhole is Map for arrays that make a single run. It reports whether they do.
 func mapWhole(level dispatch.Level, kernel Kernel, cost Cost, arrays []*Array) bool {
 	n, run := arrays[0].Len, Run{Level: level}
@@ -109,8 +140,8 @@ func mapWhole(level dispatch.Level, kernel Kernel, cost Cost, arrays []*Array) b
 	if run.Scalars != 0 && kernel.Scalars(run.Scalars) != run.Scalars {
 		return false
 	}
-	if nanoseconds := cost.Of(n); nanoseconds > tuning.WorkerCost {
-		parallel.For(wholeJob{run, kernel, n}, (n-1)/granule+1, nanoseconds)
+	if cost.Shared(n) {
+		parallel.For(wholeJob{run, kernel, n}, (n-1)/granule+1, cost.Of(n))
 	} else {
 		kernel.Apply(run)
 	}

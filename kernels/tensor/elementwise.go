@@ -11,6 +11,9 @@ import (
 // elementwise checks dst, which is the first array, and the named inputs after it. Then it runs the kernel.
 func elementwise(fn string, kernel strided.Kernel, cost strided.Cost, names []string, arrays ...*strided.Array) error {
 	dst := arrays[0]
+	if strided.MapDirectly(kernel, cost, arrays) {
+		return nil
+	}
 	if err := dst.Writable(fn, "dst"); err != nil {
 		return err
 	}
@@ -156,7 +159,9 @@ func (l logic) Apply(r strided.Run) {
 
 // Clip raises x to lo and then lowers it to hi, as [kernels.Clip] does. Either bound may be absent.
 func Clip[T Number](dst, x, lo, hi View[T]) error {
-	openBounds(&lo, &hi)
+	if lo.array.Absent() || hi.array.Absent() {
+		openBounds(&lo, &hi)
+	}
 	return elementwise("tensor.Clip", clip[T]{}, strided.Cheap, namesClip, &dst.array, &x.array, &lo.array, &hi.array)
 }
 

@@ -14,6 +14,10 @@ import (
 func ArgMax[T Number, I Index](dst View[I], x View[T], axis int) error {
 	const fn = "tensor.ArgMax"
 	a := &x.array
+	if directRows(a, axis, strided.Cheap) && hasOnePerRowOf(&dst.array, a) &&
+		kernels.ArgMax(elements[I](&dst.array), elements[T](a), lastSize(a)) == nil {
+		return nil
+	}
 	axis, err := checkAlong(fn, "x", a, axis)
 	if err != nil {
 		return err
@@ -56,6 +60,12 @@ func Rank[T Number, I Index](dst View[I], x View[T], axis int, order Order) erro
 }
 
 func sortAll[T Number, I Index](fn string, job sortJob[T, I], dst, x *strided.Array, axis int, order Order) error {
+	if directRows(x, axis, strided.Sorted) && hasRowsOf(dst, x, lastSize(x)) {
+		out, in := elements[I](dst), elements[T](x)
+		if job.inverse && kernels.Rank(out, in, lastSize(x), order) == nil || !job.inverse && kernels.ArgSort(out, in, lastSize(x), order) == nil {
+			return nil
+		}
+	}
 	axis, err := checkAlong(fn, "x", x, axis)
 	if err = check.First(err, checkResult(fn, "dst", dst, &x.Shape, x), checkOrder[I](fn, "dst", x.Sizes[axis], order)); err != nil {
 		return err
@@ -73,6 +83,10 @@ func checkOrder[I Index](fn, name string, size int, order Order) error {
 func TopK[T Number, I Index](values View[T], indices View[I], x View[T], axis, k int, order Order) error {
 	const fn = "tensor.TopK"
 	a := &x.array
+	if directRows(a, axis, strided.Indexed) && hasRowsOf(&values.array, a, k) && hasRowsOf(&indices.array, a, k) &&
+		kernels.TopK(elements[T](&values.array), elements[I](&indices.array), elements[T](a), lastSize(a), k, order) == nil {
+		return nil
+	}
 	axis, err := checkAlong(fn, "x", a, axis)
 	if err != nil {
 		return err

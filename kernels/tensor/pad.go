@@ -44,6 +44,9 @@ func isPadded(a flat.PadAxis) bool { return a.Before != 0 || a.After != 0 }
 // negative width crops. Only PadConstant uses fill. [kernels.PadMode] has the details.
 func Pad[T Element](dst, x View[T], before, after []int, mode PadMode, fill T) error {
 	const fn = "tensor.Pad"
+	if padDirectly(&dst.array, &x.array, before, after, mode, fill) {
+		return nil
+	}
 	job := padJob[T]{level: dispatch.Active(), fill: fill}
 	if err := x.array.Readable(fn, "x"); err != nil {
 		return err

@@ -48,6 +48,10 @@ func LogSumExp[T Float](dst, x View[T], axes ...int) error {
 }
 
 func reduce[T Number](fn string, level dispatch.Level, r flat.Reduction, dst, x *strided.Array, axes []int) error {
+	if len(axes) == 1 && directRows(x, axes[0], costOf(r)) && hasOnePerRowOf(dst, x) && !dst.Near(x) {
+		flat.ReduceRows(level, r, elements[T](dst), elements[T](x), lastSize(x))
+		return nil
+	}
 	set, err := reducedAxes(fn, x.Rank, axes)
 	if err = check.First(x.Readable(fn, "x"), err); err != nil {
 		return err
@@ -112,12 +116,15 @@ func (k reduceKernel[T]) over(sizes []int, axes axisSet, width int) {
 	loan.Release()
 }
 
-func (k reduceKernel[T]) along(l lines) {
-	cost := strided.Cheap
-	if k.r == flat.LogSumExp {
-		cost = strided.Exponential
+func costOf(r flat.Reduction) strided.Cost {
+	if r == flat.LogSumExp {
+		return strided.Exponential
 	}
-	piece := flat.ReduceColumnsPiece
+	return strided.Cheap
+}
+
+func (k reduceKernel[T]) along(l lines) {
+	cost, piece := costOf(k.r), flat.ReduceColumnsPiece
 	if l.width == 1 {
 		piece = flat.ReducePiece
 	}

@@ -5,6 +5,7 @@ import (
 	"github.com/lanes/lanes/internal/check"
 	"github.com/lanes/lanes/internal/flat"
 	"github.com/lanes/lanes/internal/strided"
+	"github.com/lanes/lanes/kernels"
 )
 
 // Softmax sets dst to e^x / Σ e^x along an axis, with the rules and the error bound of [kernels.Softmax].
@@ -26,6 +27,12 @@ func checkInPlace(fn string, dst *strided.Array, name string, x *strided.Array) 
 }
 
 func softmax[T Float](fn string, dst, x *strided.Array, axis int, log bool) error {
+	if directRows(x, axis, strided.Exponential) && hasRowsOf(dst, x, lastSize(x)) {
+		out, in := elements[T](dst), elements[T](x)
+		if log && kernels.LogSoftmax(out, in, lastSize(x)) == nil || !log && kernels.Softmax(out, in, lastSize(x)) == nil {
+			return nil
+		}
+	}
 	axis, err := checkAlong(fn, "x", x, axis)
 	if err = check.First(err, checkInPlace(fn, dst, "x", x)); err != nil || x.Len == 0 {
 		return err

@@ -5,10 +5,14 @@ import (
 	"github.com/lanes/lanes/internal/flat"
 	"github.com/lanes/lanes/internal/parallel"
 	"github.com/lanes/lanes/internal/strided"
+	"github.com/lanes/lanes/kernels"
 )
 
 // Take replaces an axis of x with the shape of idx, copying whole slices, as numpy.take does.
 func Take[T Element, I Index](dst, x View[T], idx View[I], axis int, mode IndexMode) error {
+	if takeDirectly[T, I](&dst.array, &x.array, &idx.array, axis, mode) {
+		return nil
+	}
 	return gather[T, I]("tensor.Take", takeSlices, &dst.array, &x.array, &idx.array, axis, mode)
 }
 
@@ -22,7 +26,12 @@ func TakeAlong[T Element, I Index](dst, x View[T], idx View[I], axis int, mode I
 // Pick takes one element along an axis for each position of the others, such as
 // each sample's score for its label. dst and idx each have the axis as 1, or not at all.
 func Pick[T Element, I Index](dst, x View[T], idx View[I], axis int, mode IndexMode) error {
-	return gather[T, I]("tensor.Pick", takeOne, &dst.array, &x.array, &idx.array, axis, mode)
+	out, table, i := &dst.array, &x.array, &idx.array
+	if directRows(table, axis, strided.Cheap) && hasOnePerRowOf(out, table) && hasOnePerRowOf(i, table) &&
+		kernels.Pick(elements[T](out), elements[T](table), lastSize(table), elements[I](i), mode) == nil {
+		return nil
+	}
+	return gather[T, I]("tensor.Pick", takeOne, out, table, i, axis, mode)
 }
 
 // TakeGrad sets dst to the gradient for the x of [Take], from the gradient grad
