@@ -112,10 +112,9 @@ done14:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -124,10 +123,9 @@ done14:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
@@ -222,10 +220,9 @@ done22:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -234,10 +231,9 @@ done22:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), DI
 	MOVQ         $+0, R8
@@ -246,10 +242,9 @@ done22:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	VPBLENDD     $0x92, Y1, Y0, Y3
 	VPBLENDD     $0x24, Y2, Y3, Y3
@@ -369,10 +364,9 @@ done28:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -381,10 +375,9 @@ done28:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -393,10 +386,9 @@ done28:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), DI
 	MOVQ         $+0, R8
@@ -405,10 +397,9 @@ done28:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(CX)(SI*4), Y3, Y3
 	VSHUFPS      $0x88, Y1, Y0, Y4
 	VPERMQ       $0xd8, Y4, Y4
@@ -562,10 +553,9 @@ done38:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -574,10 +564,9 @@ done38:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -586,10 +575,9 @@ done38:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), R8
 	MOVQ         $+0, R9
@@ -598,10 +586,9 @@ done38:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(CX)(SI*4), Y3, Y3
 	LEAQ         -32(DI), DI
 	MOVQ         $+0, R8
@@ -610,10 +597,9 @@ done38:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   128(CX)(SI*4), Y4, Y4
 	VPBLENDD     $0x84, Y1, Y0, Y5
 	VPBLENDD     $0x10, Y2, Y5, Y5
@@ -791,10 +777,9 @@ done44:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -803,10 +788,9 @@ done44:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -815,10 +799,9 @@ done44:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), R8
 	MOVQ         $+0, R9
@@ -827,10 +810,9 @@ done44:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(CX)(SI*4), Y3, Y3
 	LEAQ         -32(DI), R8
 	MOVQ         $+0, R9
@@ -839,10 +821,9 @@ done44:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R8, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   128(CX)(SI*4), Y4, Y4
 	LEAQ         -40(DI), DI
 	MOVQ         $+0, R8
@@ -851,10 +832,9 @@ done44:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        DI, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
 	VMASKMOVPS   160(CX)(SI*4), Y5, Y5
 	VSHUFPS      $0x88, Y1, Y0, Y6
 	VPERMQ       $0xd8, Y6, Y6
@@ -1074,10 +1054,9 @@ done50:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -1086,10 +1065,9 @@ done50:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -1098,10 +1076,9 @@ done50:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), R8
 	MOVQ         $+0, R9
@@ -1110,10 +1087,9 @@ done50:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(CX)(SI*4), Y3, Y3
 	LEAQ         -32(DI), R8
 	MOVQ         $+0, R9
@@ -1122,10 +1098,9 @@ done50:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R8, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   128(CX)(SI*4), Y4, Y4
 	LEAQ         -40(DI), R8
 	MOVQ         $+0, R9
@@ -1134,10 +1109,9 @@ done50:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        R8, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
 	VMASKMOVPS   160(CX)(SI*4), Y5, Y5
 	LEAQ         -48(DI), DI
 	MOVQ         $+0, R8
@@ -1146,10 +1120,9 @@ done50:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y6
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
-	VPCMPGTD     Y6, Y7, Y6
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y7, Y6
 	VMASKMOVPS   192(CX)(SI*4), Y6, Y6
 	VPBLENDD     $0x40, Y1, Y0, Y7
 	VPBLENDD     $0x20, Y2, Y7, Y7
@@ -1361,9 +1334,8 @@ done67:
 loop71:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y6
 	VMOVUPS (R9), Y7
-	VMAXPS  Y6, Y7, Y6
+	VMAXPS  (R9)(R8*4), Y7, Y6
 	VMOVUPS Y6, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
@@ -1386,10 +1358,9 @@ done65:
 loop75:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y6
 	VMOVUPS (R9), Y7
 	VMOVUPS 32(R9), Y8
-	VMAXPS  Y6, Y8, Y6
+	VMAXPS  (R9)(R8*4), Y8, Y6
 	VMAXPS  Y6, Y7, Y6
 	VMOVUPS Y6, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
@@ -1410,13 +1381,11 @@ done73:
 loop77:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y7
 	VMOVUPS (R9), Y6
 	VMOVUPS 32(R9), Y8
-	VMOVUPS 64(R9), Y9
-	VMAXPS  Y9, Y8, Y8
+	VMAXPS  64(R9), Y8, Y8
 	VMAXPS  Y8, Y6, Y6
-	VMAXPS  Y7, Y6, Y6
+	VMAXPS  (R9)(R8*4), Y6, Y6
 	VMOVUPS Y6, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
@@ -1442,14 +1411,12 @@ done63:
 loop83:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y7
 	VMOVUPS (R9), Y6
 	VMOVUPS 32(R9), Y8
-	VMOVUPS 64(R9), Y9
 	VMOVUPS 96(R9), Y10
-	VMAXPS  Y9, Y8, Y8
+	VMAXPS  64(R9), Y8, Y8
 	VMAXPS  Y8, Y6, Y6
-	VMAXPS  Y7, Y10, Y7
+	VMAXPS  (R9)(R8*4), Y10, Y7
 	VMAXPS  Y7, Y6, Y6
 	VMOVUPS Y6, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
@@ -1470,15 +1437,13 @@ done81:
 loop85:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y7
 	VMOVUPS (R9), Y6
 	VMOVUPS 32(R9), Y8
-	VMOVUPS 64(R9), Y9
 	VMOVUPS 96(R9), Y10
 	VMOVUPS 128(R9), Y11
-	VMAXPS  Y9, Y8, Y8
+	VMAXPS  64(R9), Y8, Y8
 	VMAXPS  Y8, Y6, Y6
-	VMAXPS  Y7, Y11, Y7
+	VMAXPS  (R9)(R8*4), Y11, Y7
 	VMAXPS  Y7, Y10, Y7
 	VMAXPS  Y7, Y6, Y6
 	VMOVUPS Y6, (AX)(R11*4)
@@ -1511,8 +1476,7 @@ loop87:
 loop89:
 	VMOVUPS (R9)(R12*4), Y8
 	VMOVUPS 32(R9)(R12*4), Y9
-	VMOVUPS 64(R9)(R12*4), Y10
-	VMAXPS  Y10, Y9, Y9
+	VMAXPS  64(R9)(R12*4), Y9, Y9
 	VMAXPS  Y9, Y8, Y8
 	VMAXPS  Y8, Y6, Y6
 	LEAQ    24(R12), R12
@@ -1525,11 +1489,10 @@ done88:
 	JGE  done90
 
 loop91:
-	VMOVUPS (R9)(R12*4), Y8
-	VMAXPS  Y8, Y6, Y6
-	LEAQ    8(R12), R12
-	CMPQ    R12, R13
-	JLT     loop91
+	VMAXPS (R9)(R12*4), Y6, Y6
+	LEAQ   8(R12), R12
+	CMPQ   R12, R13
+	JLT    loop91
 
 done90:
 	VMAXPS  Y7, Y6, Y6
@@ -2321,10 +2284,9 @@ done17:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -2333,10 +2295,9 @@ done17:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
@@ -2467,10 +2428,9 @@ done28:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -2479,10 +2439,9 @@ done28:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), DI
 	MOVQ         $+0, R8
@@ -2491,10 +2450,9 @@ done28:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	VPBLENDD     $0x92, Y1, Y0, Y3
 	VPBLENDD     $0x24, Y2, Y3, Y3
@@ -2650,10 +2608,9 @@ done37:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -2662,10 +2619,9 @@ done37:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -2674,10 +2630,9 @@ done37:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), DI
 	MOVQ         $+0, R8
@@ -2686,10 +2641,9 @@ done37:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(CX)(SI*4), Y3, Y3
 	VSHUFPS      $0x88, Y1, Y0, Y4
 	VPERMQ       $0xd8, Y4, Y4
@@ -2879,10 +2833,9 @@ done50:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -2891,10 +2844,9 @@ done50:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -2903,10 +2855,9 @@ done50:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), R8
 	MOVQ         $+0, R9
@@ -2915,10 +2866,9 @@ done50:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(CX)(SI*4), Y3, Y3
 	LEAQ         -32(DI), DI
 	MOVQ         $+0, R8
@@ -2927,10 +2877,9 @@ done50:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   128(CX)(SI*4), Y4, Y4
 	VPBLENDD     $0x84, Y1, Y0, Y5
 	VPBLENDD     $0x10, Y2, Y5, Y5
@@ -3144,10 +3093,9 @@ done59:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -3156,10 +3104,9 @@ done59:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -3168,10 +3115,9 @@ done59:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), R8
 	MOVQ         $+0, R9
@@ -3180,10 +3126,9 @@ done59:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(CX)(SI*4), Y3, Y3
 	LEAQ         -32(DI), R8
 	MOVQ         $+0, R9
@@ -3192,10 +3137,9 @@ done59:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R8, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   128(CX)(SI*4), Y4, Y4
 	LEAQ         -40(DI), DI
 	MOVQ         $+0, R8
@@ -3204,10 +3148,9 @@ done59:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        DI, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
 	VMASKMOVPS   160(CX)(SI*4), Y5, Y5
 	VSHUFPS      $0x88, Y1, Y0, Y6
 	VPERMQ       $0xd8, Y6, Y6
@@ -3463,10 +3406,9 @@ done68:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -3475,10 +3417,9 @@ done68:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -3487,10 +3428,9 @@ done68:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), R8
 	MOVQ         $+0, R9
@@ -3499,10 +3439,9 @@ done68:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(CX)(SI*4), Y3, Y3
 	LEAQ         -32(DI), R8
 	MOVQ         $+0, R9
@@ -3511,10 +3450,9 @@ done68:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R8, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   128(CX)(SI*4), Y4, Y4
 	LEAQ         -40(DI), R8
 	MOVQ         $+0, R9
@@ -3523,10 +3461,9 @@ done68:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        R8, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
 	VMASKMOVPS   160(CX)(SI*4), Y5, Y5
 	LEAQ         -48(DI), DI
 	MOVQ         $+0, R8
@@ -3535,10 +3472,9 @@ done68:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y6
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
-	VPCMPGTD     Y6, Y7, Y6
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y7, Y6
 	VMASKMOVPS   192(CX)(SI*4), Y6, Y6
 	VPBLENDD     $0x40, Y1, Y0, Y7
 	VPBLENDD     $0x20, Y2, Y7, Y7
@@ -3782,9 +3718,8 @@ done88:
 loop92:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y6
 	VMOVUPS (R9), Y7
-	VMAXPS  Y6, Y7, Y6
+	VMAXPS  (R9)(R8*4), Y7, Y6
 	VMOVUPS Y6, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
@@ -3807,10 +3742,9 @@ done86:
 loop96:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y6
 	VMOVUPS (R9), Y7
 	VMOVUPS 32(R9), Y8
-	VMAXPS  Y6, Y8, Y6
+	VMAXPS  (R9)(R8*4), Y8, Y6
 	VMAXPS  Y6, Y7, Y6
 	VMOVUPS Y6, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
@@ -3831,13 +3765,11 @@ done94:
 loop98:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y7
 	VMOVUPS (R9), Y6
 	VMOVUPS 32(R9), Y8
-	VMOVUPS 64(R9), Y9
-	VMAXPS  Y9, Y8, Y8
+	VMAXPS  64(R9), Y8, Y8
 	VMAXPS  Y8, Y6, Y6
-	VMAXPS  Y7, Y6, Y6
+	VMAXPS  (R9)(R8*4), Y6, Y6
 	VMOVUPS Y6, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
@@ -3863,14 +3795,12 @@ done84:
 loop104:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y7
 	VMOVUPS (R9), Y6
 	VMOVUPS 32(R9), Y8
-	VMOVUPS 64(R9), Y9
 	VMOVUPS 96(R9), Y10
-	VMAXPS  Y9, Y8, Y8
+	VMAXPS  64(R9), Y8, Y8
 	VMAXPS  Y8, Y6, Y6
-	VMAXPS  Y7, Y10, Y7
+	VMAXPS  (R9)(R8*4), Y10, Y7
 	VMAXPS  Y7, Y6, Y6
 	VMOVUPS Y6, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
@@ -3891,15 +3821,13 @@ done102:
 loop106:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y7
 	VMOVUPS (R9), Y6
 	VMOVUPS 32(R9), Y8
-	VMOVUPS 64(R9), Y9
 	VMOVUPS 96(R9), Y10
 	VMOVUPS 128(R9), Y11
-	VMAXPS  Y9, Y8, Y8
+	VMAXPS  64(R9), Y8, Y8
 	VMAXPS  Y8, Y6, Y6
-	VMAXPS  Y7, Y11, Y7
+	VMAXPS  (R9)(R8*4), Y11, Y7
 	VMAXPS  Y7, Y10, Y7
 	VMAXPS  Y7, Y6, Y6
 	VMOVUPS Y6, (AX)(R11*4)
@@ -3932,8 +3860,7 @@ loop108:
 loop110:
 	VMOVUPS (R9)(R12*4), Y8
 	VMOVUPS 32(R9)(R12*4), Y9
-	VMOVUPS 64(R9)(R12*4), Y10
-	VMAXPS  Y10, Y9, Y9
+	VMAXPS  64(R9)(R12*4), Y9, Y9
 	VMAXPS  Y9, Y8, Y8
 	VMAXPS  Y8, Y6, Y6
 	LEAQ    24(R12), R12
@@ -3946,11 +3873,10 @@ done109:
 	JGE  done111
 
 loop112:
-	VMOVUPS (R9)(R12*4), Y8
-	VMAXPS  Y8, Y6, Y6
-	LEAQ    8(R12), R12
-	CMPQ    R12, R13
-	JLT     loop112
+	VMAXPS (R9)(R12*4), Y6, Y6
+	LEAQ   8(R12), R12
+	CMPQ   R12, R13
+	JLT    loop112
 
 done111:
 	VMAXPS  Y7, Y6, Y6
@@ -4732,10 +4658,9 @@ done11:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), DI
 	MOVQ         $+0, R8
@@ -4744,10 +4669,9 @@ done11:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(CX)(SI*8), Y1, Y1
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
 	VPERMD       Y0, Y2, Y2
@@ -4842,10 +4766,9 @@ done16:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -4854,10 +4777,9 @@ done16:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(CX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -4866,10 +4788,9 @@ done16:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(CX)(SI*8), Y2, Y2
 	VPBLENDD     $0x30, Y1, Y0, Y3
 	VPBLENDD     $0x0c, Y2, Y3, Y3
@@ -4997,9 +4918,8 @@ done30:
 loop34:
 	MOVQ    R10, R11
 	SHLQ    $0x02, R11
-	VMOVUPS (R9)(R8*8), Y6
 	VMOVUPS (R9), Y7
-	VMAXPD  Y6, Y7, Y6
+	VMAXPD  (R9)(R8*8), Y7, Y6
 	VMOVUPS Y6, (AX)(R11*8)
 	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
@@ -5030,8 +4950,7 @@ loop36:
 loop38:
 	VMOVUPS (R9)(R12*8), Y8
 	VMOVUPS 32(R9)(R12*8), Y9
-	VMOVUPS 64(R9)(R12*8), Y10
-	VMAXPD  Y10, Y9, Y9
+	VMAXPD  64(R9)(R12*8), Y9, Y9
 	VMAXPD  Y9, Y8, Y8
 	VMAXPD  Y8, Y6, Y6
 	LEAQ    12(R12), R12
@@ -5044,11 +4963,10 @@ done37:
 	JGE  done39
 
 loop40:
-	VMOVUPS (R9)(R12*8), Y8
-	VMAXPD  Y8, Y6, Y6
-	LEAQ    4(R12), R12
-	CMPQ    R12, R13
-	JLT     loop40
+	VMAXPD (R9)(R12*8), Y6, Y6
+	LEAQ   4(R12), R12
+	CMPQ   R12, R13
+	JLT    loop40
 
 done39:
 	VMAXPD  Y7, Y6, Y6
@@ -5537,10 +5455,9 @@ done11:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), DI
 	MOVQ         $+0, R8
@@ -5549,10 +5466,9 @@ done11:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(CX)(SI*8), Y1, Y1
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
 	VPERMD       Y0, Y2, Y2
@@ -5643,10 +5559,9 @@ done16:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -5655,10 +5570,9 @@ done16:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(CX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -5667,10 +5581,9 @@ done16:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(CX)(SI*8), Y2, Y2
 	VPBLENDD     $0x30, Y1, Y0, Y3
 	VPBLENDD     $0x0c, Y2, Y3, Y3
@@ -5796,9 +5709,8 @@ done30:
 loop34:
 	MOVQ    R10, R11
 	SHLQ    $0x02, R11
-	VMOVUPS (R9)(R8*8), Y6
 	VMOVUPS (R9), Y7
-	VMAXPD  Y6, Y7, Y6
+	VMAXPD  (R9)(R8*8), Y7, Y6
 	VMOVUPS Y6, (AX)(R11*8)
 	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
@@ -5829,8 +5741,7 @@ loop36:
 loop38:
 	VMOVUPS (R9)(R12*8), Y8
 	VMOVUPS 32(R9)(R12*8), Y9
-	VMOVUPS 64(R9)(R12*8), Y10
-	VMAXPD  Y10, Y9, Y9
+	VMAXPD  64(R9)(R12*8), Y9, Y9
 	VMAXPD  Y9, Y8, Y8
 	VMAXPD  Y8, Y6, Y6
 	LEAQ    12(R12), R12
@@ -5843,11 +5754,10 @@ done37:
 	JGE  done39
 
 loop40:
-	VMOVUPS (R9)(R12*8), Y8
-	VMAXPD  Y8, Y6, Y6
-	LEAQ    4(R12), R12
-	CMPQ    R12, R13
-	JLT     loop40
+	VMAXPD (R9)(R12*8), Y6, Y6
+	LEAQ   4(R12), R12
+	CMPQ   R12, R13
+	JLT    loop40
 
 done39:
 	VMAXPD  Y7, Y6, Y6
@@ -6333,10 +6243,9 @@ done12:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -6345,10 +6254,9 @@ done12:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
@@ -6435,10 +6343,9 @@ done18:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -6447,10 +6354,9 @@ done18:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), DI
 	MOVQ         $+0, R8
@@ -6459,10 +6365,9 @@ done18:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	VPBLENDD     $0x92, Y1, Y0, Y3
 	VPBLENDD     $0x24, Y2, Y3, Y3
@@ -6600,9 +6505,8 @@ done33:
 loop37:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y6
 	VMOVUPS (R9), Y7
-	VPMAXSD Y6, Y7, Y6
+	VPMAXSD (R9)(R8*4), Y7, Y6
 	VMOVUPS Y6, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
@@ -6631,11 +6535,9 @@ loop39:
 	JGE     done40
 
 loop41:
-	VMOVUPS (R9)(R12*4), Y8
-	VMOVUPS 32(R9)(R12*4), Y9
 	VMOVUPS 64(R9)(R12*4), Y10
-	VPMAXSD Y10, Y9, Y9
-	VPMAXSD Y9, Y8, Y8
+	VPMAXSD 32(R9)(R12*4), Y10, Y9
+	VPMAXSD (R9)(R12*4), Y9, Y8
 	VPMAXSD Y8, Y6, Y6
 	LEAQ    24(R12), R12
 	CMPQ    R12, R13
@@ -6647,8 +6549,7 @@ done40:
 	JGE  done42
 
 loop43:
-	VMOVUPS (R9)(R12*4), Y8
-	VPMAXSD Y8, Y6, Y6
+	VPMAXSD (R9)(R12*4), Y6, Y6
 	LEAQ    8(R12), R12
 	CMPQ    R12, R13
 	JLT     loop43
@@ -6738,14 +6639,12 @@ loop51:
 	MOVQ         R10, R11
 	SHLQ         $0x03, R11
 	VBROADCASTSS 256(AX)(R10*4), Y6
-	VMOVUPS      (R9)(R8*4), Y7
-	VMOVUPS      (R9), Y8
-	VPCMPEQD     Y6, Y8, Y8
+	VPCMPEQD     (R9), Y6, Y8
 	VBLENDVPS    Y8, Y1, Y0, Y8
 	VMOVQ        R8, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
-	VPCMPEQD     Y6, Y7, Y6
+	VPCMPEQD     (R9)(R8*4), Y6, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VPMINSD      Y6, Y8, Y6
 	VMOVUPS      Y6, (AX)(R11*4)
@@ -6777,23 +6676,20 @@ loop53:
 	JGE          done54
 
 loop55:
-	VMOVUPS      (R9)(R12*4), Y9
-	VMOVUPS      32(R9)(R12*4), Y10
-	VMOVUPS      64(R9)(R12*4), Y11
 	VMOVQ        R12, X12
 	VPBROADCASTD X12, Y12
 	VPADDD       Y1, Y12, Y12
-	VPCMPEQD     Y6, Y9, Y9
+	VPCMPEQD     (R9)(R12*4), Y6, Y9
 	VBLENDVPS    Y9, Y12, Y0, Y9
 	VMOVQ        R12, X12
 	VPBROADCASTD X12, Y12
 	VPADDD       Y2, Y12, Y12
-	VPCMPEQD     Y6, Y10, Y10
+	VPCMPEQD     32(R9)(R12*4), Y6, Y10
 	VBLENDVPS    Y10, Y12, Y0, Y10
 	VMOVQ        R12, X12
 	VPBROADCASTD X12, Y12
 	VPADDD       Y3, Y12, Y12
-	VPCMPEQD     Y6, Y11, Y11
+	VPCMPEQD     64(R9)(R12*4), Y6, Y11
 	VBLENDVPS    Y11, Y12, Y0, Y11
 	VPMINSD      Y11, Y10, Y10
 	VPMINSD      Y10, Y9, Y9
@@ -6808,11 +6704,10 @@ done54:
 	JGE  done56
 
 loop57:
-	VMOVUPS      (R9)(R12*4), Y9
 	VMOVQ        R12, X10
 	VPBROADCASTD X10, Y10
 	VPADDD       Y1, Y10, Y10
-	VPCMPEQD     Y6, Y9, Y9
+	VPCMPEQD     (R9)(R12*4), Y6, Y9
 	VBLENDVPS    Y9, Y10, Y0, Y9
 	VPMINSD      Y9, Y7, Y7
 	LEAQ         8(R12), R12
@@ -6936,22 +6831,18 @@ loop65:
 	MOVQ         BX, R10
 	CMOVQLT      R9, R10
 	PREFETCHT0   (R8)(R10*4)
-	VMOVUPS      (CX)(R10*4), Y6
 	VMOVUPS      32(CX)(R10*4), Y7
 	PREFETCHT0   64(R8)(R10*4)
-	VMOVUPS      64(CX)(R10*4), Y8
 	VMOVUPS      96(CX)(R10*4), Y9
 	PREFETCHT0   128(R8)(R10*4)
-	VMOVUPS      128(CX)(R10*4), Y10
 	VMOVUPS      160(CX)(R10*4), Y11
 	PREFETCHT0   192(R8)(R10*4)
-	VMOVUPS      192(CX)(R10*4), Y12
 	VMOVUPS      224(CX)(R10*4), Y13
+	VPMAXSD      (CX)(R10*4), Y7, Y6
+	VPMAXSD      64(CX)(R10*4), Y9, Y7
 	VPMAXSD      Y7, Y6, Y6
-	VPMAXSD      Y9, Y8, Y7
-	VPMAXSD      Y7, Y6, Y6
-	VPMAXSD      Y11, Y10, Y7
-	VPMAXSD      Y13, Y12, Y8
+	VPMAXSD      128(CX)(R10*4), Y11, Y7
+	VPMAXSD      192(CX)(R10*4), Y13, Y8
 	VPMAXSD      Y8, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
 	VPCMPGTD     Y4, Y6, Y7
@@ -6989,11 +6880,10 @@ loop67:
 	LEAQ         -8(DX), R10
 	CMPQ         R8, R10
 	CMOVQLT      R8, R10
-	VMOVUPS      (CX)(R10*4), Y5
 	VMOVQ        R10, X7
 	VPBROADCASTD X7, Y7
 	VPADDD       Y1, Y7, Y7
-	VPCMPEQD     Y6, Y5, Y5
+	VPCMPEQD     (CX)(R10*4), Y6, Y5
 	VBLENDVPS    Y5, Y7, Y0, Y5
 	VPMINSD      Y5, Y4, Y4
 	LEAQ         8(R8), R8
@@ -7164,10 +7054,9 @@ done15:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -7176,10 +7065,9 @@ done15:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
@@ -7302,10 +7190,9 @@ done24:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -7314,10 +7201,9 @@ done24:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), DI
 	MOVQ         $+0, R8
@@ -7326,10 +7212,9 @@ done24:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	VPBLENDD     $0x92, Y1, Y0, Y3
 	VPBLENDD     $0x24, Y2, Y3, Y3
@@ -7499,9 +7384,8 @@ done42:
 loop46:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y6
 	VMOVUPS (R9), Y7
-	VPMAXSD Y6, Y7, Y6
+	VPMAXSD (R9)(R8*4), Y7, Y6
 	VMOVUPS Y6, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
@@ -7530,11 +7414,9 @@ loop48:
 	JGE     done49
 
 loop50:
-	VMOVUPS (R9)(R12*4), Y8
-	VMOVUPS 32(R9)(R12*4), Y9
 	VMOVUPS 64(R9)(R12*4), Y10
-	VPMAXSD Y10, Y9, Y9
-	VPMAXSD Y9, Y8, Y8
+	VPMAXSD 32(R9)(R12*4), Y10, Y9
+	VPMAXSD (R9)(R12*4), Y9, Y8
 	VPMAXSD Y8, Y6, Y6
 	LEAQ    24(R12), R12
 	CMPQ    R12, R13
@@ -7546,8 +7428,7 @@ done49:
 	JGE  done51
 
 loop52:
-	VMOVUPS (R9)(R12*4), Y8
-	VPMAXSD Y8, Y6, Y6
+	VPMAXSD (R9)(R12*4), Y6, Y6
 	LEAQ    8(R12), R12
 	CMPQ    R12, R13
 	JLT     loop52
@@ -7637,14 +7518,12 @@ loop60:
 	MOVQ         R10, R11
 	SHLQ         $0x03, R11
 	VBROADCASTSS 256(AX)(R10*4), Y6
-	VMOVUPS      (R9)(R8*4), Y7
-	VMOVUPS      (R9), Y8
-	VPCMPEQD     Y6, Y8, Y8
+	VPCMPEQD     (R9), Y6, Y8
 	VBLENDVPS    Y8, Y1, Y0, Y8
 	VMOVQ        R8, X9
 	VPBROADCASTD X9, Y9
 	VPADDD       Y1, Y9, Y9
-	VPCMPEQD     Y6, Y7, Y6
+	VPCMPEQD     (R9)(R8*4), Y6, Y6
 	VBLENDVPS    Y6, Y9, Y0, Y6
 	VPMINSD      Y6, Y8, Y6
 	VMOVUPS      Y6, (AX)(R11*4)
@@ -7676,23 +7555,20 @@ loop62:
 	JGE          done63
 
 loop64:
-	VMOVUPS      (R9)(R12*4), Y9
-	VMOVUPS      32(R9)(R12*4), Y10
-	VMOVUPS      64(R9)(R12*4), Y11
 	VMOVQ        R12, X12
 	VPBROADCASTD X12, Y12
 	VPADDD       Y1, Y12, Y12
-	VPCMPEQD     Y6, Y9, Y9
+	VPCMPEQD     (R9)(R12*4), Y6, Y9
 	VBLENDVPS    Y9, Y12, Y0, Y9
 	VMOVQ        R12, X12
 	VPBROADCASTD X12, Y12
 	VPADDD       Y2, Y12, Y12
-	VPCMPEQD     Y6, Y10, Y10
+	VPCMPEQD     32(R9)(R12*4), Y6, Y10
 	VBLENDVPS    Y10, Y12, Y0, Y10
 	VMOVQ        R12, X12
 	VPBROADCASTD X12, Y12
 	VPADDD       Y3, Y12, Y12
-	VPCMPEQD     Y6, Y11, Y11
+	VPCMPEQD     64(R9)(R12*4), Y6, Y11
 	VBLENDVPS    Y11, Y12, Y0, Y11
 	VPMINSD      Y11, Y10, Y10
 	VPMINSD      Y10, Y9, Y9
@@ -7707,11 +7583,10 @@ done63:
 	JGE  done65
 
 loop66:
-	VMOVUPS      (R9)(R12*4), Y9
 	VMOVQ        R12, X10
 	VPBROADCASTD X10, Y10
 	VPADDD       Y1, Y10, Y10
-	VPCMPEQD     Y6, Y9, Y9
+	VPCMPEQD     (R9)(R12*4), Y6, Y9
 	VBLENDVPS    Y9, Y10, Y0, Y9
 	VPMINSD      Y9, Y7, Y7
 	LEAQ         8(R12), R12
@@ -7862,22 +7737,18 @@ loop76:
 	MOVQ         BX, R10
 	CMOVQLT      R9, R10
 	PREFETCHT0   (R8)(R10*4)
-	VMOVUPS      (CX)(R10*4), Y6
 	VMOVUPS      32(CX)(R10*4), Y7
 	PREFETCHT0   64(R8)(R10*4)
-	VMOVUPS      64(CX)(R10*4), Y8
 	VMOVUPS      96(CX)(R10*4), Y9
 	PREFETCHT0   128(R8)(R10*4)
-	VMOVUPS      128(CX)(R10*4), Y10
 	VMOVUPS      160(CX)(R10*4), Y11
 	PREFETCHT0   192(R8)(R10*4)
-	VMOVUPS      192(CX)(R10*4), Y12
 	VMOVUPS      224(CX)(R10*4), Y13
+	VPMAXSD      (CX)(R10*4), Y7, Y6
+	VPMAXSD      64(CX)(R10*4), Y9, Y7
 	VPMAXSD      Y7, Y6, Y6
-	VPMAXSD      Y9, Y8, Y7
-	VPMAXSD      Y7, Y6, Y6
-	VPMAXSD      Y11, Y10, Y7
-	VPMAXSD      Y13, Y12, Y8
+	VPMAXSD      128(CX)(R10*4), Y11, Y7
+	VPMAXSD      192(CX)(R10*4), Y13, Y8
 	VPMAXSD      Y8, Y7, Y7
 	VPMAXSD      Y7, Y6, Y6
 	VPCMPGTD     Y4, Y6, Y7
@@ -7915,11 +7786,10 @@ loop78:
 	LEAQ         -8(DX), R10
 	CMPQ         R8, R10
 	CMOVQLT      R8, R10
-	VMOVUPS      (CX)(R10*4), Y5
 	VMOVQ        R10, X7
 	VPBROADCASTD X7, Y7
 	VPADDD       Y1, Y7, Y7
-	VPCMPEQD     Y6, Y5, Y5
+	VPCMPEQD     (CX)(R10*4), Y6, Y5
 	VBLENDVPS    Y5, Y7, Y0, Y5
 	VPMINSD      Y5, Y4, Y4
 	LEAQ         8(R8), R8
@@ -8055,10 +7925,9 @@ done11:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), DI
 	MOVQ         $+0, R8
@@ -8067,10 +7936,9 @@ done11:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(CX)(SI*8), Y1, Y1
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
 	VPERMD       Y0, Y2, Y2
@@ -8159,10 +8027,9 @@ done16:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -8171,10 +8038,9 @@ done16:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(CX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -8183,10 +8049,9 @@ done16:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(CX)(SI*8), Y2, Y2
 	VPBLENDD     $0x30, Y1, Y0, Y3
 	VPBLENDD     $0x0c, Y2, Y3, Y3
@@ -8441,14 +8306,12 @@ loop48:
 	MOVQ         R10, R11
 	SHLQ         $0x02, R11
 	VBROADCASTSD 128(AX)(R10*8), Y6
-	VMOVUPS      (R9)(R8*8), Y7
-	VMOVUPS      (R9), Y8
-	VPCMPEQQ     Y6, Y8, Y8
+	VPCMPEQQ     (R9), Y6, Y8
 	VBLENDVPD    Y8, Y1, Y0, Y8
 	VMOVQ        R8, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y1, Y9, Y9
-	VPCMPEQQ     Y6, Y7, Y6
+	VPCMPEQQ     (R9)(R8*8), Y6, Y6
 	VBLENDVPD    Y6, Y9, Y0, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
@@ -8481,23 +8344,20 @@ loop50:
 	JGE          done51
 
 loop52:
-	VMOVUPS      (R9)(R12*8), Y9
-	VMOVUPS      32(R9)(R12*8), Y10
-	VMOVUPS      64(R9)(R12*8), Y11
 	VMOVQ        R12, X12
 	VPBROADCASTQ X12, Y12
 	VPADDQ       Y1, Y12, Y12
-	VPCMPEQQ     Y6, Y9, Y9
+	VPCMPEQQ     (R9)(R12*8), Y6, Y9
 	VBLENDVPD    Y9, Y12, Y0, Y9
 	VMOVQ        R12, X12
 	VPBROADCASTQ X12, Y12
 	VPADDQ       Y2, Y12, Y12
-	VPCMPEQQ     Y6, Y10, Y10
+	VPCMPEQQ     32(R9)(R12*8), Y6, Y10
 	VBLENDVPD    Y10, Y12, Y0, Y10
 	VMOVQ        R12, X12
 	VPBROADCASTQ X12, Y12
 	VPADDQ       Y3, Y12, Y12
-	VPCMPEQQ     Y6, Y11, Y11
+	VPCMPEQQ     64(R9)(R12*8), Y6, Y11
 	VBLENDVPD    Y11, Y12, Y0, Y11
 	VPCMPGTQ     Y10, Y11, Y12
 	VBLENDVPD    Y12, Y10, Y11, Y10
@@ -8515,11 +8375,10 @@ done51:
 	JGE  done53
 
 loop54:
-	VMOVUPS      (R9)(R12*8), Y9
 	VMOVQ        R12, X10
 	VPBROADCASTQ X10, Y10
 	VPADDQ       Y1, Y10, Y10
-	VPCMPEQQ     Y6, Y9, Y9
+	VPCMPEQQ     (R9)(R12*8), Y6, Y9
 	VBLENDVPD    Y9, Y10, Y0, Y9
 	VPCMPGTQ     Y7, Y9, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y7
@@ -8687,11 +8546,10 @@ loop63:
 	LEAQ         -4(DX), R10
 	CMPQ         R8, R10
 	CMOVQLT      R8, R10
-	VMOVUPS      (CX)(R10*8), Y5
 	VMOVQ        R10, X7
 	VPBROADCASTQ X7, Y7
 	VPADDQ       Y1, Y7, Y7
-	VPCMPEQQ     Y6, Y5, Y5
+	VPCMPEQQ     (CX)(R10*8), Y6, Y5
 	VBLENDVPD    Y5, Y7, Y0, Y5
 	VPCMPGTQ     Y4, Y5, Y7
 	VBLENDVPD    Y7, Y4, Y5, Y4
@@ -8821,10 +8679,9 @@ done11:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), DI
 	MOVQ         $+0, R8
@@ -8833,10 +8690,9 @@ done11:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(CX)(SI*8), Y1, Y1
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
 	VPERMD       Y0, Y2, Y2
@@ -8921,10 +8777,9 @@ done16:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -8933,10 +8788,9 @@ done16:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(CX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -8945,10 +8799,9 @@ done16:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(CX)(SI*8), Y2, Y2
 	VPBLENDD     $0x30, Y1, Y0, Y3
 	VPBLENDD     $0x0c, Y2, Y3, Y3
@@ -9201,14 +9054,12 @@ loop48:
 	MOVQ         R10, R11
 	SHLQ         $0x02, R11
 	VBROADCASTSD 128(AX)(R10*8), Y6
-	VMOVUPS      (R9)(R8*8), Y7
-	VMOVUPS      (R9), Y8
-	VPCMPEQQ     Y6, Y8, Y8
+	VPCMPEQQ     (R9), Y6, Y8
 	VBLENDVPD    Y8, Y1, Y0, Y8
 	VMOVQ        R8, X9
 	VPBROADCASTQ X9, Y9
 	VPADDQ       Y1, Y9, Y9
-	VPCMPEQQ     Y6, Y7, Y6
+	VPCMPEQQ     (R9)(R8*8), Y6, Y6
 	VBLENDVPD    Y6, Y9, Y0, Y6
 	VPCMPGTQ     Y8, Y6, Y7
 	VBLENDVPD    Y7, Y8, Y6, Y6
@@ -9241,23 +9092,20 @@ loop50:
 	JGE          done51
 
 loop52:
-	VMOVUPS      (R9)(R12*8), Y9
-	VMOVUPS      32(R9)(R12*8), Y10
-	VMOVUPS      64(R9)(R12*8), Y11
 	VMOVQ        R12, X12
 	VPBROADCASTQ X12, Y12
 	VPADDQ       Y1, Y12, Y12
-	VPCMPEQQ     Y6, Y9, Y9
+	VPCMPEQQ     (R9)(R12*8), Y6, Y9
 	VBLENDVPD    Y9, Y12, Y0, Y9
 	VMOVQ        R12, X12
 	VPBROADCASTQ X12, Y12
 	VPADDQ       Y2, Y12, Y12
-	VPCMPEQQ     Y6, Y10, Y10
+	VPCMPEQQ     32(R9)(R12*8), Y6, Y10
 	VBLENDVPD    Y10, Y12, Y0, Y10
 	VMOVQ        R12, X12
 	VPBROADCASTQ X12, Y12
 	VPADDQ       Y3, Y12, Y12
-	VPCMPEQQ     Y6, Y11, Y11
+	VPCMPEQQ     64(R9)(R12*8), Y6, Y11
 	VBLENDVPD    Y11, Y12, Y0, Y11
 	VPCMPGTQ     Y10, Y11, Y12
 	VBLENDVPD    Y12, Y10, Y11, Y10
@@ -9275,11 +9123,10 @@ done51:
 	JGE  done53
 
 loop54:
-	VMOVUPS      (R9)(R12*8), Y9
 	VMOVQ        R12, X10
 	VPBROADCASTQ X10, Y10
 	VPADDQ       Y1, Y10, Y10
-	VPCMPEQQ     Y6, Y9, Y9
+	VPCMPEQQ     (R9)(R12*8), Y6, Y9
 	VBLENDVPD    Y9, Y10, Y0, Y9
 	VPCMPGTQ     Y7, Y9, Y10
 	VBLENDVPD    Y10, Y7, Y9, Y7
@@ -9445,11 +9292,10 @@ loop63:
 	LEAQ         -4(DX), R10
 	CMPQ         R8, R10
 	CMOVQLT      R8, R10
-	VMOVUPS      (CX)(R10*8), Y5
 	VMOVQ        R10, X7
 	VPBROADCASTQ X7, Y7
 	VPADDQ       Y1, Y7, Y7
-	VPCMPEQQ     Y6, Y5, Y5
+	VPCMPEQQ     (CX)(R10*8), Y6, Y5
 	VBLENDVPD    Y5, Y7, Y0, Y5
 	VPCMPGTQ     Y4, Y5, Y7
 	VBLENDVPD    Y7, Y4, Y5, Y4
@@ -9586,10 +9432,9 @@ done5:
 	CMPQ         DI, SI
 	JGE          done9
 	SUBQ         DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(DI*4), Y0, Y1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -9765,10 +9610,9 @@ done5:
 	CMPQ         DI, SI
 	JGE          done9
 	SUBQ         DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(DI*4), Y0, Y1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -9966,10 +9810,9 @@ done5:
 	CMPQ         DI, SI
 	JGE          done9
 	SUBQ         DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(DI*8), Y0, Y1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -10120,10 +9963,9 @@ done5:
 	CMPQ         DI, SI
 	JGE          done9
 	SUBQ         DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(DI*8), Y0, Y1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -10262,10 +10104,9 @@ done5:
 	CMPQ         DI, SI
 	JGE          done9
 	SUBQ         DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(DI*4), Y0, Y1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -10429,10 +10270,9 @@ done5:
 	CMPQ         DI, SI
 	JGE          done9
 	SUBQ         DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(DI*4), Y0, Y1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -10618,10 +10458,9 @@ done5:
 	CMPQ         DI, SI
 	JGE          done9
 	SUBQ         DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(DI*8), Y0, Y1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
@@ -10760,10 +10599,9 @@ done5:
 	CMPQ         DI, SI
 	JGE          done9
 	SUBQ         DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(DI*8), Y0, Y1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3

@@ -19,20 +19,16 @@ TEXT ·AddF32AVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS (CX)(SI*4), Y0
-	VMOVUPS (DX)(SI*4), Y1
-	VADDPS  Y1, Y0, Y0
+	VADDPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	VMOVUPS 32(CX)(SI*4), Y0
-	VMOVUPS 32(DX)(SI*4), Y1
-	VADDPS  Y1, Y0, Y0
+	VADDPS  32(DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, 32(AX)(SI*4)
 	VMOVUPS 64(CX)(SI*4), Y0
-	VMOVUPS 64(DX)(SI*4), Y1
-	VADDPS  Y1, Y0, Y0
+	VADDPS  64(DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, 64(AX)(SI*4)
 	VMOVUPS 96(CX)(SI*4), Y0
-	VMOVUPS 96(DX)(SI*4), Y1
-	VADDPS  Y1, Y0, Y0
+	VADDPS  96(DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, 96(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
@@ -45,8 +41,7 @@ done1:
 
 loop4:
 	VMOVUPS (CX)(SI*4), Y0
-	VMOVUPS (DX)(SI*4), Y1
-	VADDPS  Y1, Y0, Y0
+	VADDPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
@@ -56,10 +51,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VADDPS       Y0, Y1, Y0
@@ -101,20 +95,16 @@ TEXT ·AddF32StreamAVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS  (CX)(SI*4), Y0
-	VMOVUPS  (DX)(SI*4), Y1
-	VADDPS   Y1, Y0, Y0
+	VADDPS   (DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*4)
 	VMOVUPS  32(CX)(SI*4), Y0
-	VMOVUPS  32(DX)(SI*4), Y1
-	VADDPS   Y1, Y0, Y0
+	VADDPS   32(DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, 32(AX)(SI*4)
 	VMOVUPS  64(CX)(SI*4), Y0
-	VMOVUPS  64(DX)(SI*4), Y1
-	VADDPS   Y1, Y0, Y0
+	VADDPS   64(DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, 64(AX)(SI*4)
 	VMOVUPS  96(CX)(SI*4), Y0
-	VMOVUPS  96(DX)(SI*4), Y1
-	VADDPS   Y1, Y0, Y0
+	VADDPS   96(DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, 96(AX)(SI*4)
 	LEAQ     32(SI), SI
 	CMPQ     SI, DI
@@ -127,8 +117,7 @@ done1:
 
 loop4:
 	VMOVUPS  (CX)(SI*4), Y0
-	VMOVUPS  (DX)(SI*4), Y1
-	VADDPS   Y1, Y0, Y0
+	VADDPS   (DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*4)
 	LEAQ     8(SI), SI
 	CMPQ     SI, DI
@@ -138,10 +127,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VADDPS       Y0, Y1, Y0
@@ -184,20 +172,16 @@ TEXT ·AddF64AVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS (CX)(SI*8), Y0
-	VMOVUPS (DX)(SI*8), Y1
-	VADDPD  Y1, Y0, Y0
+	VADDPD  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	VMOVUPS 32(CX)(SI*8), Y0
-	VMOVUPS 32(DX)(SI*8), Y1
-	VADDPD  Y1, Y0, Y0
+	VADDPD  32(DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, 32(AX)(SI*8)
 	VMOVUPS 64(CX)(SI*8), Y0
-	VMOVUPS 64(DX)(SI*8), Y1
-	VADDPD  Y1, Y0, Y0
+	VADDPD  64(DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, 64(AX)(SI*8)
 	VMOVUPS 96(CX)(SI*8), Y0
-	VMOVUPS 96(DX)(SI*8), Y1
-	VADDPD  Y1, Y0, Y0
+	VADDPD  96(DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, 96(AX)(SI*8)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
@@ -210,8 +194,7 @@ done1:
 
 loop4:
 	VMOVUPS (CX)(SI*8), Y0
-	VMOVUPS (DX)(SI*8), Y1
-	VADDPD  Y1, Y0, Y0
+	VADDPD  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	LEAQ    4(SI), SI
 	CMPQ    SI, DI
@@ -221,10 +204,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VADDPD       Y0, Y1, Y0
@@ -259,20 +241,16 @@ TEXT ·AddF64StreamAVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS  (CX)(SI*8), Y0
-	VMOVUPS  (DX)(SI*8), Y1
-	VADDPD   Y1, Y0, Y0
+	VADDPD   (DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*8)
 	VMOVUPS  32(CX)(SI*8), Y0
-	VMOVUPS  32(DX)(SI*8), Y1
-	VADDPD   Y1, Y0, Y0
+	VADDPD   32(DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, 32(AX)(SI*8)
 	VMOVUPS  64(CX)(SI*8), Y0
-	VMOVUPS  64(DX)(SI*8), Y1
-	VADDPD   Y1, Y0, Y0
+	VADDPD   64(DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, 64(AX)(SI*8)
 	VMOVUPS  96(CX)(SI*8), Y0
-	VMOVUPS  96(DX)(SI*8), Y1
-	VADDPD   Y1, Y0, Y0
+	VADDPD   96(DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, 96(AX)(SI*8)
 	LEAQ     16(SI), SI
 	CMPQ     SI, DI
@@ -285,8 +263,7 @@ done1:
 
 loop4:
 	VMOVUPS  (CX)(SI*8), Y0
-	VMOVUPS  (DX)(SI*8), Y1
-	VADDPD   Y1, Y0, Y0
+	VADDPD   (DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*8)
 	LEAQ     4(SI), SI
 	CMPQ     SI, DI
@@ -296,10 +273,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VADDPD       Y0, Y1, Y0
@@ -334,21 +310,17 @@ TEXT ·AddI32AVX2(SB), NOSPLIT, $0-72
 	JGT  done1
 
 loop2:
-	VMOVUPS (CX)(SI*4), Y0
 	VMOVUPS (DX)(SI*4), Y1
-	VPADDD  Y1, Y0, Y0
+	VPADDD  (CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*4)
-	VMOVUPS 32(CX)(SI*4), Y0
 	VMOVUPS 32(DX)(SI*4), Y1
-	VPADDD  Y1, Y0, Y0
+	VPADDD  32(CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, 32(AX)(SI*4)
-	VMOVUPS 64(CX)(SI*4), Y0
 	VMOVUPS 64(DX)(SI*4), Y1
-	VPADDD  Y1, Y0, Y0
+	VPADDD  64(CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, 64(AX)(SI*4)
-	VMOVUPS 96(CX)(SI*4), Y0
 	VMOVUPS 96(DX)(SI*4), Y1
-	VPADDD  Y1, Y0, Y0
+	VPADDD  96(CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, 96(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
@@ -360,9 +332,8 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(SI*4), Y0
 	VMOVUPS (DX)(SI*4), Y1
-	VPADDD  Y1, Y0, Y0
+	VPADDD  (CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
@@ -372,10 +343,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VPADDD       Y0, Y1, Y0
@@ -416,21 +386,17 @@ TEXT ·AddI32StreamAVX2(SB), NOSPLIT, $0-72
 	JGT  done1
 
 loop2:
-	VMOVUPS  (CX)(SI*4), Y0
 	VMOVUPS  (DX)(SI*4), Y1
-	VPADDD   Y1, Y0, Y0
+	VPADDD   (CX)(SI*4), Y1, Y0
 	VMOVNTPS Y0, (AX)(SI*4)
-	VMOVUPS  32(CX)(SI*4), Y0
 	VMOVUPS  32(DX)(SI*4), Y1
-	VPADDD   Y1, Y0, Y0
+	VPADDD   32(CX)(SI*4), Y1, Y0
 	VMOVNTPS Y0, 32(AX)(SI*4)
-	VMOVUPS  64(CX)(SI*4), Y0
 	VMOVUPS  64(DX)(SI*4), Y1
-	VPADDD   Y1, Y0, Y0
+	VPADDD   64(CX)(SI*4), Y1, Y0
 	VMOVNTPS Y0, 64(AX)(SI*4)
-	VMOVUPS  96(CX)(SI*4), Y0
 	VMOVUPS  96(DX)(SI*4), Y1
-	VPADDD   Y1, Y0, Y0
+	VPADDD   96(CX)(SI*4), Y1, Y0
 	VMOVNTPS Y0, 96(AX)(SI*4)
 	LEAQ     32(SI), SI
 	CMPQ     SI, DI
@@ -442,9 +408,8 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (CX)(SI*4), Y0
 	VMOVUPS  (DX)(SI*4), Y1
-	VPADDD   Y1, Y0, Y0
+	VPADDD   (CX)(SI*4), Y1, Y0
 	VMOVNTPS Y0, (AX)(SI*4)
 	LEAQ     8(SI), SI
 	CMPQ     SI, DI
@@ -454,10 +419,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VPADDD       Y0, Y1, Y0
@@ -499,21 +463,17 @@ TEXT ·AddI64AVX2(SB), NOSPLIT, $0-72
 	JGT  done1
 
 loop2:
-	VMOVUPS (CX)(SI*8), Y0
 	VMOVUPS (DX)(SI*8), Y1
-	VPADDQ  Y1, Y0, Y0
+	VPADDQ  (CX)(SI*8), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*8)
-	VMOVUPS 32(CX)(SI*8), Y0
 	VMOVUPS 32(DX)(SI*8), Y1
-	VPADDQ  Y1, Y0, Y0
+	VPADDQ  32(CX)(SI*8), Y1, Y0
 	VMOVUPS Y0, 32(AX)(SI*8)
-	VMOVUPS 64(CX)(SI*8), Y0
 	VMOVUPS 64(DX)(SI*8), Y1
-	VPADDQ  Y1, Y0, Y0
+	VPADDQ  64(CX)(SI*8), Y1, Y0
 	VMOVUPS Y0, 64(AX)(SI*8)
-	VMOVUPS 96(CX)(SI*8), Y0
 	VMOVUPS 96(DX)(SI*8), Y1
-	VPADDQ  Y1, Y0, Y0
+	VPADDQ  96(CX)(SI*8), Y1, Y0
 	VMOVUPS Y0, 96(AX)(SI*8)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
@@ -525,9 +485,8 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(SI*8), Y0
 	VMOVUPS (DX)(SI*8), Y1
-	VPADDQ  Y1, Y0, Y0
+	VPADDQ  (CX)(SI*8), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	LEAQ    4(SI), SI
 	CMPQ    SI, DI
@@ -537,10 +496,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VPADDQ       Y0, Y1, Y0
@@ -574,21 +532,17 @@ TEXT ·AddI64StreamAVX2(SB), NOSPLIT, $0-72
 	JGT  done1
 
 loop2:
-	VMOVUPS  (CX)(SI*8), Y0
 	VMOVUPS  (DX)(SI*8), Y1
-	VPADDQ   Y1, Y0, Y0
+	VPADDQ   (CX)(SI*8), Y1, Y0
 	VMOVNTPS Y0, (AX)(SI*8)
-	VMOVUPS  32(CX)(SI*8), Y0
 	VMOVUPS  32(DX)(SI*8), Y1
-	VPADDQ   Y1, Y0, Y0
+	VPADDQ   32(CX)(SI*8), Y1, Y0
 	VMOVNTPS Y0, 32(AX)(SI*8)
-	VMOVUPS  64(CX)(SI*8), Y0
 	VMOVUPS  64(DX)(SI*8), Y1
-	VPADDQ   Y1, Y0, Y0
+	VPADDQ   64(CX)(SI*8), Y1, Y0
 	VMOVNTPS Y0, 64(AX)(SI*8)
-	VMOVUPS  96(CX)(SI*8), Y0
 	VMOVUPS  96(DX)(SI*8), Y1
-	VPADDQ   Y1, Y0, Y0
+	VPADDQ   96(CX)(SI*8), Y1, Y0
 	VMOVNTPS Y0, 96(AX)(SI*8)
 	LEAQ     16(SI), SI
 	CMPQ     SI, DI
@@ -600,9 +554,8 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (CX)(SI*8), Y0
 	VMOVUPS  (DX)(SI*8), Y1
-	VPADDQ   Y1, Y0, Y0
+	VPADDQ   (CX)(SI*8), Y1, Y0
 	VMOVNTPS Y0, (AX)(SI*8)
 	LEAQ     4(SI), SI
 	CMPQ     SI, DI
@@ -612,10 +565,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VPADDQ       Y0, Y1, Y0
@@ -651,20 +603,16 @@ TEXT ·SubtractF32AVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS (CX)(SI*4), Y0
-	VMOVUPS (DX)(SI*4), Y1
-	VSUBPS  Y1, Y0, Y0
+	VSUBPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	VMOVUPS 32(CX)(SI*4), Y0
-	VMOVUPS 32(DX)(SI*4), Y1
-	VSUBPS  Y1, Y0, Y0
+	VSUBPS  32(DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, 32(AX)(SI*4)
 	VMOVUPS 64(CX)(SI*4), Y0
-	VMOVUPS 64(DX)(SI*4), Y1
-	VSUBPS  Y1, Y0, Y0
+	VSUBPS  64(DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, 64(AX)(SI*4)
 	VMOVUPS 96(CX)(SI*4), Y0
-	VMOVUPS 96(DX)(SI*4), Y1
-	VSUBPS  Y1, Y0, Y0
+	VSUBPS  96(DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, 96(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
@@ -677,8 +625,7 @@ done1:
 
 loop4:
 	VMOVUPS (CX)(SI*4), Y0
-	VMOVUPS (DX)(SI*4), Y1
-	VSUBPS  Y1, Y0, Y0
+	VSUBPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
@@ -688,10 +635,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VSUBPS       Y0, Y1, Y0
@@ -733,20 +679,16 @@ TEXT ·SubtractF32StreamAVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS  (CX)(SI*4), Y0
-	VMOVUPS  (DX)(SI*4), Y1
-	VSUBPS   Y1, Y0, Y0
+	VSUBPS   (DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*4)
 	VMOVUPS  32(CX)(SI*4), Y0
-	VMOVUPS  32(DX)(SI*4), Y1
-	VSUBPS   Y1, Y0, Y0
+	VSUBPS   32(DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, 32(AX)(SI*4)
 	VMOVUPS  64(CX)(SI*4), Y0
-	VMOVUPS  64(DX)(SI*4), Y1
-	VSUBPS   Y1, Y0, Y0
+	VSUBPS   64(DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, 64(AX)(SI*4)
 	VMOVUPS  96(CX)(SI*4), Y0
-	VMOVUPS  96(DX)(SI*4), Y1
-	VSUBPS   Y1, Y0, Y0
+	VSUBPS   96(DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, 96(AX)(SI*4)
 	LEAQ     32(SI), SI
 	CMPQ     SI, DI
@@ -759,8 +701,7 @@ done1:
 
 loop4:
 	VMOVUPS  (CX)(SI*4), Y0
-	VMOVUPS  (DX)(SI*4), Y1
-	VSUBPS   Y1, Y0, Y0
+	VSUBPS   (DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*4)
 	LEAQ     8(SI), SI
 	CMPQ     SI, DI
@@ -770,10 +711,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VSUBPS       Y0, Y1, Y0
@@ -816,20 +756,16 @@ TEXT ·SubtractF64AVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS (CX)(SI*8), Y0
-	VMOVUPS (DX)(SI*8), Y1
-	VSUBPD  Y1, Y0, Y0
+	VSUBPD  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	VMOVUPS 32(CX)(SI*8), Y0
-	VMOVUPS 32(DX)(SI*8), Y1
-	VSUBPD  Y1, Y0, Y0
+	VSUBPD  32(DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, 32(AX)(SI*8)
 	VMOVUPS 64(CX)(SI*8), Y0
-	VMOVUPS 64(DX)(SI*8), Y1
-	VSUBPD  Y1, Y0, Y0
+	VSUBPD  64(DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, 64(AX)(SI*8)
 	VMOVUPS 96(CX)(SI*8), Y0
-	VMOVUPS 96(DX)(SI*8), Y1
-	VSUBPD  Y1, Y0, Y0
+	VSUBPD  96(DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, 96(AX)(SI*8)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
@@ -842,8 +778,7 @@ done1:
 
 loop4:
 	VMOVUPS (CX)(SI*8), Y0
-	VMOVUPS (DX)(SI*8), Y1
-	VSUBPD  Y1, Y0, Y0
+	VSUBPD  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	LEAQ    4(SI), SI
 	CMPQ    SI, DI
@@ -853,10 +788,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VSUBPD       Y0, Y1, Y0
@@ -891,20 +825,16 @@ TEXT ·SubtractF64StreamAVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS  (CX)(SI*8), Y0
-	VMOVUPS  (DX)(SI*8), Y1
-	VSUBPD   Y1, Y0, Y0
+	VSUBPD   (DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*8)
 	VMOVUPS  32(CX)(SI*8), Y0
-	VMOVUPS  32(DX)(SI*8), Y1
-	VSUBPD   Y1, Y0, Y0
+	VSUBPD   32(DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, 32(AX)(SI*8)
 	VMOVUPS  64(CX)(SI*8), Y0
-	VMOVUPS  64(DX)(SI*8), Y1
-	VSUBPD   Y1, Y0, Y0
+	VSUBPD   64(DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, 64(AX)(SI*8)
 	VMOVUPS  96(CX)(SI*8), Y0
-	VMOVUPS  96(DX)(SI*8), Y1
-	VSUBPD   Y1, Y0, Y0
+	VSUBPD   96(DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, 96(AX)(SI*8)
 	LEAQ     16(SI), SI
 	CMPQ     SI, DI
@@ -917,8 +847,7 @@ done1:
 
 loop4:
 	VMOVUPS  (CX)(SI*8), Y0
-	VMOVUPS  (DX)(SI*8), Y1
-	VSUBPD   Y1, Y0, Y0
+	VSUBPD   (DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*8)
 	LEAQ     4(SI), SI
 	CMPQ     SI, DI
@@ -928,10 +857,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VSUBPD       Y0, Y1, Y0
@@ -967,20 +895,16 @@ TEXT ·SubtractI32AVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS (CX)(SI*4), Y0
-	VMOVUPS (DX)(SI*4), Y1
-	VPSUBD  Y1, Y0, Y0
+	VPSUBD  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	VMOVUPS 32(CX)(SI*4), Y0
-	VMOVUPS 32(DX)(SI*4), Y1
-	VPSUBD  Y1, Y0, Y0
+	VPSUBD  32(DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, 32(AX)(SI*4)
 	VMOVUPS 64(CX)(SI*4), Y0
-	VMOVUPS 64(DX)(SI*4), Y1
-	VPSUBD  Y1, Y0, Y0
+	VPSUBD  64(DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, 64(AX)(SI*4)
 	VMOVUPS 96(CX)(SI*4), Y0
-	VMOVUPS 96(DX)(SI*4), Y1
-	VPSUBD  Y1, Y0, Y0
+	VPSUBD  96(DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, 96(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
@@ -993,8 +917,7 @@ done1:
 
 loop4:
 	VMOVUPS (CX)(SI*4), Y0
-	VMOVUPS (DX)(SI*4), Y1
-	VPSUBD  Y1, Y0, Y0
+	VPSUBD  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
@@ -1004,10 +927,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VPSUBD       Y0, Y1, Y0
@@ -1049,20 +971,16 @@ TEXT ·SubtractI32StreamAVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS  (CX)(SI*4), Y0
-	VMOVUPS  (DX)(SI*4), Y1
-	VPSUBD   Y1, Y0, Y0
+	VPSUBD   (DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*4)
 	VMOVUPS  32(CX)(SI*4), Y0
-	VMOVUPS  32(DX)(SI*4), Y1
-	VPSUBD   Y1, Y0, Y0
+	VPSUBD   32(DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, 32(AX)(SI*4)
 	VMOVUPS  64(CX)(SI*4), Y0
-	VMOVUPS  64(DX)(SI*4), Y1
-	VPSUBD   Y1, Y0, Y0
+	VPSUBD   64(DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, 64(AX)(SI*4)
 	VMOVUPS  96(CX)(SI*4), Y0
-	VMOVUPS  96(DX)(SI*4), Y1
-	VPSUBD   Y1, Y0, Y0
+	VPSUBD   96(DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, 96(AX)(SI*4)
 	LEAQ     32(SI), SI
 	CMPQ     SI, DI
@@ -1075,8 +993,7 @@ done1:
 
 loop4:
 	VMOVUPS  (CX)(SI*4), Y0
-	VMOVUPS  (DX)(SI*4), Y1
-	VPSUBD   Y1, Y0, Y0
+	VPSUBD   (DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*4)
 	LEAQ     8(SI), SI
 	CMPQ     SI, DI
@@ -1086,10 +1003,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VPSUBD       Y0, Y1, Y0
@@ -1132,20 +1048,16 @@ TEXT ·SubtractI64AVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS (CX)(SI*8), Y0
-	VMOVUPS (DX)(SI*8), Y1
-	VPSUBQ  Y1, Y0, Y0
+	VPSUBQ  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	VMOVUPS 32(CX)(SI*8), Y0
-	VMOVUPS 32(DX)(SI*8), Y1
-	VPSUBQ  Y1, Y0, Y0
+	VPSUBQ  32(DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, 32(AX)(SI*8)
 	VMOVUPS 64(CX)(SI*8), Y0
-	VMOVUPS 64(DX)(SI*8), Y1
-	VPSUBQ  Y1, Y0, Y0
+	VPSUBQ  64(DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, 64(AX)(SI*8)
 	VMOVUPS 96(CX)(SI*8), Y0
-	VMOVUPS 96(DX)(SI*8), Y1
-	VPSUBQ  Y1, Y0, Y0
+	VPSUBQ  96(DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, 96(AX)(SI*8)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
@@ -1158,8 +1070,7 @@ done1:
 
 loop4:
 	VMOVUPS (CX)(SI*8), Y0
-	VMOVUPS (DX)(SI*8), Y1
-	VPSUBQ  Y1, Y0, Y0
+	VPSUBQ  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	LEAQ    4(SI), SI
 	CMPQ    SI, DI
@@ -1169,10 +1080,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VPSUBQ       Y0, Y1, Y0
@@ -1207,20 +1117,16 @@ TEXT ·SubtractI64StreamAVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS  (CX)(SI*8), Y0
-	VMOVUPS  (DX)(SI*8), Y1
-	VPSUBQ   Y1, Y0, Y0
+	VPSUBQ   (DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*8)
 	VMOVUPS  32(CX)(SI*8), Y0
-	VMOVUPS  32(DX)(SI*8), Y1
-	VPSUBQ   Y1, Y0, Y0
+	VPSUBQ   32(DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, 32(AX)(SI*8)
 	VMOVUPS  64(CX)(SI*8), Y0
-	VMOVUPS  64(DX)(SI*8), Y1
-	VPSUBQ   Y1, Y0, Y0
+	VPSUBQ   64(DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, 64(AX)(SI*8)
 	VMOVUPS  96(CX)(SI*8), Y0
-	VMOVUPS  96(DX)(SI*8), Y1
-	VPSUBQ   Y1, Y0, Y0
+	VPSUBQ   96(DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, 96(AX)(SI*8)
 	LEAQ     16(SI), SI
 	CMPQ     SI, DI
@@ -1233,8 +1139,7 @@ done1:
 
 loop4:
 	VMOVUPS  (CX)(SI*8), Y0
-	VMOVUPS  (DX)(SI*8), Y1
-	VPSUBQ   Y1, Y0, Y0
+	VPSUBQ   (DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*8)
 	LEAQ     4(SI), SI
 	CMPQ     SI, DI
@@ -1244,10 +1149,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VPSUBQ       Y0, Y1, Y0
@@ -1283,20 +1187,16 @@ TEXT ·MultiplyF32AVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS (CX)(SI*4), Y0
-	VMOVUPS (DX)(SI*4), Y1
-	VMULPS  Y1, Y0, Y0
+	VMULPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	VMOVUPS 32(CX)(SI*4), Y0
-	VMOVUPS 32(DX)(SI*4), Y1
-	VMULPS  Y1, Y0, Y0
+	VMULPS  32(DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, 32(AX)(SI*4)
 	VMOVUPS 64(CX)(SI*4), Y0
-	VMOVUPS 64(DX)(SI*4), Y1
-	VMULPS  Y1, Y0, Y0
+	VMULPS  64(DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, 64(AX)(SI*4)
 	VMOVUPS 96(CX)(SI*4), Y0
-	VMOVUPS 96(DX)(SI*4), Y1
-	VMULPS  Y1, Y0, Y0
+	VMULPS  96(DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, 96(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
@@ -1309,8 +1209,7 @@ done1:
 
 loop4:
 	VMOVUPS (CX)(SI*4), Y0
-	VMOVUPS (DX)(SI*4), Y1
-	VMULPS  Y1, Y0, Y0
+	VMULPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
@@ -1320,10 +1219,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VMULPS       Y0, Y1, Y0
@@ -1365,20 +1263,16 @@ TEXT ·MultiplyF32StreamAVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS  (CX)(SI*4), Y0
-	VMOVUPS  (DX)(SI*4), Y1
-	VMULPS   Y1, Y0, Y0
+	VMULPS   (DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*4)
 	VMOVUPS  32(CX)(SI*4), Y0
-	VMOVUPS  32(DX)(SI*4), Y1
-	VMULPS   Y1, Y0, Y0
+	VMULPS   32(DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, 32(AX)(SI*4)
 	VMOVUPS  64(CX)(SI*4), Y0
-	VMOVUPS  64(DX)(SI*4), Y1
-	VMULPS   Y1, Y0, Y0
+	VMULPS   64(DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, 64(AX)(SI*4)
 	VMOVUPS  96(CX)(SI*4), Y0
-	VMOVUPS  96(DX)(SI*4), Y1
-	VMULPS   Y1, Y0, Y0
+	VMULPS   96(DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, 96(AX)(SI*4)
 	LEAQ     32(SI), SI
 	CMPQ     SI, DI
@@ -1391,8 +1285,7 @@ done1:
 
 loop4:
 	VMOVUPS  (CX)(SI*4), Y0
-	VMOVUPS  (DX)(SI*4), Y1
-	VMULPS   Y1, Y0, Y0
+	VMULPS   (DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*4)
 	LEAQ     8(SI), SI
 	CMPQ     SI, DI
@@ -1402,10 +1295,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VMULPS       Y0, Y1, Y0
@@ -1448,20 +1340,16 @@ TEXT ·MultiplyF64AVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS (CX)(SI*8), Y0
-	VMOVUPS (DX)(SI*8), Y1
-	VMULPD  Y1, Y0, Y0
+	VMULPD  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	VMOVUPS 32(CX)(SI*8), Y0
-	VMOVUPS 32(DX)(SI*8), Y1
-	VMULPD  Y1, Y0, Y0
+	VMULPD  32(DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, 32(AX)(SI*8)
 	VMOVUPS 64(CX)(SI*8), Y0
-	VMOVUPS 64(DX)(SI*8), Y1
-	VMULPD  Y1, Y0, Y0
+	VMULPD  64(DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, 64(AX)(SI*8)
 	VMOVUPS 96(CX)(SI*8), Y0
-	VMOVUPS 96(DX)(SI*8), Y1
-	VMULPD  Y1, Y0, Y0
+	VMULPD  96(DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, 96(AX)(SI*8)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
@@ -1474,8 +1362,7 @@ done1:
 
 loop4:
 	VMOVUPS (CX)(SI*8), Y0
-	VMOVUPS (DX)(SI*8), Y1
-	VMULPD  Y1, Y0, Y0
+	VMULPD  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	LEAQ    4(SI), SI
 	CMPQ    SI, DI
@@ -1485,10 +1372,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VMULPD       Y0, Y1, Y0
@@ -1523,20 +1409,16 @@ TEXT ·MultiplyF64StreamAVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS  (CX)(SI*8), Y0
-	VMOVUPS  (DX)(SI*8), Y1
-	VMULPD   Y1, Y0, Y0
+	VMULPD   (DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*8)
 	VMOVUPS  32(CX)(SI*8), Y0
-	VMOVUPS  32(DX)(SI*8), Y1
-	VMULPD   Y1, Y0, Y0
+	VMULPD   32(DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, 32(AX)(SI*8)
 	VMOVUPS  64(CX)(SI*8), Y0
-	VMOVUPS  64(DX)(SI*8), Y1
-	VMULPD   Y1, Y0, Y0
+	VMULPD   64(DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, 64(AX)(SI*8)
 	VMOVUPS  96(CX)(SI*8), Y0
-	VMOVUPS  96(DX)(SI*8), Y1
-	VMULPD   Y1, Y0, Y0
+	VMULPD   96(DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, 96(AX)(SI*8)
 	LEAQ     16(SI), SI
 	CMPQ     SI, DI
@@ -1549,8 +1431,7 @@ done1:
 
 loop4:
 	VMOVUPS  (CX)(SI*8), Y0
-	VMOVUPS  (DX)(SI*8), Y1
-	VMULPD   Y1, Y0, Y0
+	VMULPD   (DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*8)
 	LEAQ     4(SI), SI
 	CMPQ     SI, DI
@@ -1560,10 +1441,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VMULPD       Y0, Y1, Y0
@@ -1599,20 +1479,16 @@ TEXT ·MultiplyI32AVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS (CX)(SI*4), Y0
-	VMOVUPS (DX)(SI*4), Y1
-	VPMULLD Y1, Y0, Y0
+	VPMULLD (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	VMOVUPS 32(CX)(SI*4), Y0
-	VMOVUPS 32(DX)(SI*4), Y1
-	VPMULLD Y1, Y0, Y0
+	VPMULLD 32(DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, 32(AX)(SI*4)
 	VMOVUPS 64(CX)(SI*4), Y0
-	VMOVUPS 64(DX)(SI*4), Y1
-	VPMULLD Y1, Y0, Y0
+	VPMULLD 64(DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, 64(AX)(SI*4)
 	VMOVUPS 96(CX)(SI*4), Y0
-	VMOVUPS 96(DX)(SI*4), Y1
-	VPMULLD Y1, Y0, Y0
+	VPMULLD 96(DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, 96(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
@@ -1625,8 +1501,7 @@ done1:
 
 loop4:
 	VMOVUPS (CX)(SI*4), Y0
-	VMOVUPS (DX)(SI*4), Y1
-	VPMULLD Y1, Y0, Y0
+	VPMULLD (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
@@ -1636,10 +1511,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VPMULLD      Y0, Y1, Y0
@@ -1681,20 +1555,16 @@ TEXT ·MultiplyI32StreamAVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS  (CX)(SI*4), Y0
-	VMOVUPS  (DX)(SI*4), Y1
-	VPMULLD  Y1, Y0, Y0
+	VPMULLD  (DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*4)
 	VMOVUPS  32(CX)(SI*4), Y0
-	VMOVUPS  32(DX)(SI*4), Y1
-	VPMULLD  Y1, Y0, Y0
+	VPMULLD  32(DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, 32(AX)(SI*4)
 	VMOVUPS  64(CX)(SI*4), Y0
-	VMOVUPS  64(DX)(SI*4), Y1
-	VPMULLD  Y1, Y0, Y0
+	VPMULLD  64(DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, 64(AX)(SI*4)
 	VMOVUPS  96(CX)(SI*4), Y0
-	VMOVUPS  96(DX)(SI*4), Y1
-	VPMULLD  Y1, Y0, Y0
+	VPMULLD  96(DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, 96(AX)(SI*4)
 	LEAQ     32(SI), SI
 	CMPQ     SI, DI
@@ -1707,8 +1577,7 @@ done1:
 
 loop4:
 	VMOVUPS  (CX)(SI*4), Y0
-	VMOVUPS  (DX)(SI*4), Y1
-	VPMULLD  Y1, Y0, Y0
+	VPMULLD  (DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*4)
 	LEAQ     8(SI), SI
 	CMPQ     SI, DI
@@ -1718,10 +1587,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VPMULLD      Y0, Y1, Y0
@@ -1764,20 +1632,16 @@ TEXT ·DivideF32AVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS (CX)(SI*4), Y0
-	VMOVUPS (DX)(SI*4), Y1
-	VDIVPS  Y1, Y0, Y0
+	VDIVPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	VMOVUPS 32(CX)(SI*4), Y0
-	VMOVUPS 32(DX)(SI*4), Y1
-	VDIVPS  Y1, Y0, Y0
+	VDIVPS  32(DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, 32(AX)(SI*4)
 	VMOVUPS 64(CX)(SI*4), Y0
-	VMOVUPS 64(DX)(SI*4), Y1
-	VDIVPS  Y1, Y0, Y0
+	VDIVPS  64(DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, 64(AX)(SI*4)
 	VMOVUPS 96(CX)(SI*4), Y0
-	VMOVUPS 96(DX)(SI*4), Y1
-	VDIVPS  Y1, Y0, Y0
+	VDIVPS  96(DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, 96(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
@@ -1790,8 +1654,7 @@ done1:
 
 loop4:
 	VMOVUPS (CX)(SI*4), Y0
-	VMOVUPS (DX)(SI*4), Y1
-	VDIVPS  Y1, Y0, Y0
+	VDIVPS  (DX)(SI*4), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
@@ -1801,10 +1664,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VDIVPS       Y0, Y1, Y0
@@ -1846,20 +1708,16 @@ TEXT ·DivideF32StreamAVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS  (CX)(SI*4), Y0
-	VMOVUPS  (DX)(SI*4), Y1
-	VDIVPS   Y1, Y0, Y0
+	VDIVPS   (DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*4)
 	VMOVUPS  32(CX)(SI*4), Y0
-	VMOVUPS  32(DX)(SI*4), Y1
-	VDIVPS   Y1, Y0, Y0
+	VDIVPS   32(DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, 32(AX)(SI*4)
 	VMOVUPS  64(CX)(SI*4), Y0
-	VMOVUPS  64(DX)(SI*4), Y1
-	VDIVPS   Y1, Y0, Y0
+	VDIVPS   64(DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, 64(AX)(SI*4)
 	VMOVUPS  96(CX)(SI*4), Y0
-	VMOVUPS  96(DX)(SI*4), Y1
-	VDIVPS   Y1, Y0, Y0
+	VDIVPS   96(DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, 96(AX)(SI*4)
 	LEAQ     32(SI), SI
 	CMPQ     SI, DI
@@ -1872,8 +1730,7 @@ done1:
 
 loop4:
 	VMOVUPS  (CX)(SI*4), Y0
-	VMOVUPS  (DX)(SI*4), Y1
-	VDIVPS   Y1, Y0, Y0
+	VDIVPS   (DX)(SI*4), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*4)
 	LEAQ     8(SI), SI
 	CMPQ     SI, DI
@@ -1883,10 +1740,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VDIVPS       Y0, Y1, Y0
@@ -1929,20 +1785,16 @@ TEXT ·DivideF64AVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS (CX)(SI*8), Y0
-	VMOVUPS (DX)(SI*8), Y1
-	VDIVPD  Y1, Y0, Y0
+	VDIVPD  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	VMOVUPS 32(CX)(SI*8), Y0
-	VMOVUPS 32(DX)(SI*8), Y1
-	VDIVPD  Y1, Y0, Y0
+	VDIVPD  32(DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, 32(AX)(SI*8)
 	VMOVUPS 64(CX)(SI*8), Y0
-	VMOVUPS 64(DX)(SI*8), Y1
-	VDIVPD  Y1, Y0, Y0
+	VDIVPD  64(DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, 64(AX)(SI*8)
 	VMOVUPS 96(CX)(SI*8), Y0
-	VMOVUPS 96(DX)(SI*8), Y1
-	VDIVPD  Y1, Y0, Y0
+	VDIVPD  96(DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, 96(AX)(SI*8)
 	LEAQ    16(SI), SI
 	CMPQ    SI, DI
@@ -1955,8 +1807,7 @@ done1:
 
 loop4:
 	VMOVUPS (CX)(SI*8), Y0
-	VMOVUPS (DX)(SI*8), Y1
-	VDIVPD  Y1, Y0, Y0
+	VDIVPD  (DX)(SI*8), Y0, Y0
 	VMOVUPS Y0, (AX)(SI*8)
 	LEAQ    4(SI), SI
 	CMPQ    SI, DI
@@ -1966,10 +1817,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VDIVPD       Y0, Y1, Y0
@@ -2004,20 +1854,16 @@ TEXT ·DivideF64StreamAVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS  (CX)(SI*8), Y0
-	VMOVUPS  (DX)(SI*8), Y1
-	VDIVPD   Y1, Y0, Y0
+	VDIVPD   (DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*8)
 	VMOVUPS  32(CX)(SI*8), Y0
-	VMOVUPS  32(DX)(SI*8), Y1
-	VDIVPD   Y1, Y0, Y0
+	VDIVPD   32(DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, 32(AX)(SI*8)
 	VMOVUPS  64(CX)(SI*8), Y0
-	VMOVUPS  64(DX)(SI*8), Y1
-	VDIVPD   Y1, Y0, Y0
+	VDIVPD   64(DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, 64(AX)(SI*8)
 	VMOVUPS  96(CX)(SI*8), Y0
-	VMOVUPS  96(DX)(SI*8), Y1
-	VDIVPD   Y1, Y0, Y0
+	VDIVPD   96(DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, 96(AX)(SI*8)
 	LEAQ     16(SI), SI
 	CMPQ     SI, DI
@@ -2030,8 +1876,7 @@ done1:
 
 loop4:
 	VMOVUPS  (CX)(SI*8), Y0
-	VMOVUPS  (DX)(SI*8), Y1
-	VDIVPD   Y1, Y0, Y0
+	VDIVPD   (DX)(SI*8), Y0, Y0
 	VMOVNTPS Y0, (AX)(SI*8)
 	LEAQ     4(SI), SI
 	CMPQ     SI, DI
@@ -2041,10 +1886,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VDIVPD       Y0, Y1, Y0
@@ -2114,10 +1958,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VADDPS       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -2192,10 +2035,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VADDPS       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -2271,10 +2113,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VADDPD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -2342,10 +2183,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VADDPD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -2381,17 +2221,13 @@ TEXT ·AddScalarI32AVX2(SB), NOSPLIT, $0-52
 	JGT          done1
 
 loop2:
-	VMOVUPS (CX)(BX*4), Y1
-	VPADDD  Y0, Y1, Y1
+	VPADDD  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
-	VMOVUPS 32(CX)(BX*4), Y1
-	VPADDD  Y0, Y1, Y1
+	VPADDD  32(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 32(AX)(BX*4)
-	VMOVUPS 64(CX)(BX*4), Y1
-	VPADDD  Y0, Y1, Y1
+	VPADDD  64(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 64(AX)(BX*4)
-	VMOVUPS 96(CX)(BX*4), Y1
-	VPADDD  Y0, Y1, Y1
+	VPADDD  96(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
@@ -2403,8 +2239,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(BX*4), Y1
-	VPADDD  Y0, Y1, Y1
+	VPADDD  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
@@ -2414,10 +2249,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPADDD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -2459,17 +2293,13 @@ TEXT ·AddScalarI32StreamAVX2(SB), NOSPLIT, $0-52
 	JGT          done1
 
 loop2:
-	VMOVUPS  (CX)(BX*4), Y1
-	VPADDD   Y0, Y1, Y1
+	VPADDD   (CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*4)
-	VMOVUPS  32(CX)(BX*4), Y1
-	VPADDD   Y0, Y1, Y1
+	VPADDD   32(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 32(AX)(BX*4)
-	VMOVUPS  64(CX)(BX*4), Y1
-	VPADDD   Y0, Y1, Y1
+	VPADDD   64(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 64(AX)(BX*4)
-	VMOVUPS  96(CX)(BX*4), Y1
-	VPADDD   Y0, Y1, Y1
+	VPADDD   96(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 96(AX)(BX*4)
 	LEAQ     32(BX), BX
 	CMPQ     BX, SI
@@ -2481,8 +2311,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (CX)(BX*4), Y1
-	VPADDD   Y0, Y1, Y1
+	VPADDD   (CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*4)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
@@ -2492,10 +2321,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPADDD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -2538,17 +2366,13 @@ TEXT ·AddScalarI64AVX2(SB), NOSPLIT, $0-56
 	JGT          done1
 
 loop2:
-	VMOVUPS (CX)(BX*8), Y1
-	VPADDQ  Y0, Y1, Y1
+	VPADDQ  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
-	VMOVUPS 32(CX)(BX*8), Y1
-	VPADDQ  Y0, Y1, Y1
+	VPADDQ  32(CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, 32(AX)(BX*8)
-	VMOVUPS 64(CX)(BX*8), Y1
-	VPADDQ  Y0, Y1, Y1
+	VPADDQ  64(CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, 64(AX)(BX*8)
-	VMOVUPS 96(CX)(BX*8), Y1
-	VPADDQ  Y0, Y1, Y1
+	VPADDQ  96(CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, 96(AX)(BX*8)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
@@ -2560,8 +2384,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(BX*8), Y1
-	VPADDQ  Y0, Y1, Y1
+	VPADDQ  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
@@ -2571,10 +2394,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPADDQ       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -2609,17 +2431,13 @@ TEXT ·AddScalarI64StreamAVX2(SB), NOSPLIT, $0-56
 	JGT          done1
 
 loop2:
-	VMOVUPS  (CX)(BX*8), Y1
-	VPADDQ   Y0, Y1, Y1
+	VPADDQ   (CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*8)
-	VMOVUPS  32(CX)(BX*8), Y1
-	VPADDQ   Y0, Y1, Y1
+	VPADDQ   32(CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, 32(AX)(BX*8)
-	VMOVUPS  64(CX)(BX*8), Y1
-	VPADDQ   Y0, Y1, Y1
+	VPADDQ   64(CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, 64(AX)(BX*8)
-	VMOVUPS  96(CX)(BX*8), Y1
-	VPADDQ   Y0, Y1, Y1
+	VPADDQ   96(CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, 96(AX)(BX*8)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
@@ -2631,8 +2449,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (CX)(BX*8), Y1
-	VPADDQ   Y0, Y1, Y1
+	VPADDQ   (CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*8)
 	LEAQ     4(BX), BX
 	CMPQ     BX, SI
@@ -2642,10 +2459,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPADDQ       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -2714,10 +2530,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VSUBPS       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -2792,10 +2607,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VSUBPS       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -2871,10 +2685,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VSUBPD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -2942,10 +2755,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VSUBPD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -3014,10 +2826,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPSUBD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -3092,10 +2903,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPSUBD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -3171,10 +2981,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPSUBQ       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -3242,10 +3051,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPSUBQ       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -3314,10 +3122,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VMULPS       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -3392,10 +3199,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VMULPS       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -3471,10 +3277,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VMULPD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -3542,10 +3347,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VMULPD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -3614,10 +3418,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPMULLD      Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -3692,10 +3495,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPMULLD      Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -3771,10 +3573,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VDIVPS       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -3849,10 +3650,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VDIVPS       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -3928,10 +3728,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VDIVPD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -3999,10 +3798,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VDIVPD       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -4038,17 +3836,13 @@ TEXT ·ScalarSubtractF32AVX2(SB), NOSPLIT, $0-56
 	JGT          done1
 
 loop2:
-	VMOVUPS (CX)(BX*4), Y1
-	VSUBPS  Y1, Y0, Y1
+	VSUBPS  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
-	VMOVUPS 32(CX)(BX*4), Y1
-	VSUBPS  Y1, Y0, Y1
+	VSUBPS  32(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 32(AX)(BX*4)
-	VMOVUPS 64(CX)(BX*4), Y1
-	VSUBPS  Y1, Y0, Y1
+	VSUBPS  64(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 64(AX)(BX*4)
-	VMOVUPS 96(CX)(BX*4), Y1
-	VSUBPS  Y1, Y0, Y1
+	VSUBPS  96(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
@@ -4060,8 +3854,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(BX*4), Y1
-	VSUBPS  Y1, Y0, Y1
+	VSUBPS  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
@@ -4071,10 +3864,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VSUBPS       Y1, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -4116,17 +3908,13 @@ TEXT ·ScalarSubtractF32StreamAVX2(SB), NOSPLIT, $0-56
 	JGT          done1
 
 loop2:
-	VMOVUPS  (CX)(BX*4), Y1
-	VSUBPS   Y1, Y0, Y1
+	VSUBPS   (CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*4)
-	VMOVUPS  32(CX)(BX*4), Y1
-	VSUBPS   Y1, Y0, Y1
+	VSUBPS   32(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 32(AX)(BX*4)
-	VMOVUPS  64(CX)(BX*4), Y1
-	VSUBPS   Y1, Y0, Y1
+	VSUBPS   64(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 64(AX)(BX*4)
-	VMOVUPS  96(CX)(BX*4), Y1
-	VSUBPS   Y1, Y0, Y1
+	VSUBPS   96(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 96(AX)(BX*4)
 	LEAQ     32(BX), BX
 	CMPQ     BX, SI
@@ -4138,8 +3926,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (CX)(BX*4), Y1
-	VSUBPS   Y1, Y0, Y1
+	VSUBPS   (CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*4)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
@@ -4149,10 +3936,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VSUBPS       Y1, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -4195,17 +3981,13 @@ TEXT ·ScalarSubtractF64AVX2(SB), NOSPLIT, $0-56
 	JGT          done1
 
 loop2:
-	VMOVUPS (CX)(BX*8), Y1
-	VSUBPD  Y1, Y0, Y1
+	VSUBPD  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
-	VMOVUPS 32(CX)(BX*8), Y1
-	VSUBPD  Y1, Y0, Y1
+	VSUBPD  32(CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, 32(AX)(BX*8)
-	VMOVUPS 64(CX)(BX*8), Y1
-	VSUBPD  Y1, Y0, Y1
+	VSUBPD  64(CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, 64(AX)(BX*8)
-	VMOVUPS 96(CX)(BX*8), Y1
-	VSUBPD  Y1, Y0, Y1
+	VSUBPD  96(CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, 96(AX)(BX*8)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
@@ -4217,8 +3999,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(BX*8), Y1
-	VSUBPD  Y1, Y0, Y1
+	VSUBPD  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
@@ -4228,10 +4009,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VSUBPD       Y1, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -4266,17 +4046,13 @@ TEXT ·ScalarSubtractF64StreamAVX2(SB), NOSPLIT, $0-56
 	JGT          done1
 
 loop2:
-	VMOVUPS  (CX)(BX*8), Y1
-	VSUBPD   Y1, Y0, Y1
+	VSUBPD   (CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*8)
-	VMOVUPS  32(CX)(BX*8), Y1
-	VSUBPD   Y1, Y0, Y1
+	VSUBPD   32(CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, 32(AX)(BX*8)
-	VMOVUPS  64(CX)(BX*8), Y1
-	VSUBPD   Y1, Y0, Y1
+	VSUBPD   64(CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, 64(AX)(BX*8)
-	VMOVUPS  96(CX)(BX*8), Y1
-	VSUBPD   Y1, Y0, Y1
+	VSUBPD   96(CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, 96(AX)(BX*8)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
@@ -4288,8 +4064,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (CX)(BX*8), Y1
-	VSUBPD   Y1, Y0, Y1
+	VSUBPD   (CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*8)
 	LEAQ     4(BX), BX
 	CMPQ     BX, SI
@@ -4299,10 +4074,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VSUBPD       Y1, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -4338,17 +4112,13 @@ TEXT ·ScalarSubtractI32AVX2(SB), NOSPLIT, $0-56
 	JGT          done1
 
 loop2:
-	VMOVUPS (CX)(BX*4), Y1
-	VPSUBD  Y1, Y0, Y1
+	VPSUBD  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
-	VMOVUPS 32(CX)(BX*4), Y1
-	VPSUBD  Y1, Y0, Y1
+	VPSUBD  32(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 32(AX)(BX*4)
-	VMOVUPS 64(CX)(BX*4), Y1
-	VPSUBD  Y1, Y0, Y1
+	VPSUBD  64(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 64(AX)(BX*4)
-	VMOVUPS 96(CX)(BX*4), Y1
-	VPSUBD  Y1, Y0, Y1
+	VPSUBD  96(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
@@ -4360,8 +4130,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(BX*4), Y1
-	VPSUBD  Y1, Y0, Y1
+	VPSUBD  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
@@ -4371,10 +4140,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPSUBD       Y1, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -4416,17 +4184,13 @@ TEXT ·ScalarSubtractI32StreamAVX2(SB), NOSPLIT, $0-56
 	JGT          done1
 
 loop2:
-	VMOVUPS  (CX)(BX*4), Y1
-	VPSUBD   Y1, Y0, Y1
+	VPSUBD   (CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*4)
-	VMOVUPS  32(CX)(BX*4), Y1
-	VPSUBD   Y1, Y0, Y1
+	VPSUBD   32(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 32(AX)(BX*4)
-	VMOVUPS  64(CX)(BX*4), Y1
-	VPSUBD   Y1, Y0, Y1
+	VPSUBD   64(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 64(AX)(BX*4)
-	VMOVUPS  96(CX)(BX*4), Y1
-	VPSUBD   Y1, Y0, Y1
+	VPSUBD   96(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 96(AX)(BX*4)
 	LEAQ     32(BX), BX
 	CMPQ     BX, SI
@@ -4438,8 +4202,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (CX)(BX*4), Y1
-	VPSUBD   Y1, Y0, Y1
+	VPSUBD   (CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*4)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
@@ -4449,10 +4212,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPSUBD       Y1, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -4495,17 +4257,13 @@ TEXT ·ScalarSubtractI64AVX2(SB), NOSPLIT, $0-56
 	JGT          done1
 
 loop2:
-	VMOVUPS (CX)(BX*8), Y1
-	VPSUBQ  Y1, Y0, Y1
+	VPSUBQ  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
-	VMOVUPS 32(CX)(BX*8), Y1
-	VPSUBQ  Y1, Y0, Y1
+	VPSUBQ  32(CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, 32(AX)(BX*8)
-	VMOVUPS 64(CX)(BX*8), Y1
-	VPSUBQ  Y1, Y0, Y1
+	VPSUBQ  64(CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, 64(AX)(BX*8)
-	VMOVUPS 96(CX)(BX*8), Y1
-	VPSUBQ  Y1, Y0, Y1
+	VPSUBQ  96(CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, 96(AX)(BX*8)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
@@ -4517,8 +4275,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(BX*8), Y1
-	VPSUBQ  Y1, Y0, Y1
+	VPSUBQ  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
@@ -4528,10 +4285,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPSUBQ       Y1, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -4566,17 +4322,13 @@ TEXT ·ScalarSubtractI64StreamAVX2(SB), NOSPLIT, $0-56
 	JGT          done1
 
 loop2:
-	VMOVUPS  (CX)(BX*8), Y1
-	VPSUBQ   Y1, Y0, Y1
+	VPSUBQ   (CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*8)
-	VMOVUPS  32(CX)(BX*8), Y1
-	VPSUBQ   Y1, Y0, Y1
+	VPSUBQ   32(CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, 32(AX)(BX*8)
-	VMOVUPS  64(CX)(BX*8), Y1
-	VPSUBQ   Y1, Y0, Y1
+	VPSUBQ   64(CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, 64(AX)(BX*8)
-	VMOVUPS  96(CX)(BX*8), Y1
-	VPSUBQ   Y1, Y0, Y1
+	VPSUBQ   96(CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, 96(AX)(BX*8)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
@@ -4588,8 +4340,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (CX)(BX*8), Y1
-	VPSUBQ   Y1, Y0, Y1
+	VPSUBQ   (CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*8)
 	LEAQ     4(BX), BX
 	CMPQ     BX, SI
@@ -4599,10 +4350,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPSUBQ       Y1, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -4638,17 +4388,13 @@ TEXT ·ScalarDivideF32AVX2(SB), NOSPLIT, $0-56
 	JGT          done1
 
 loop2:
-	VMOVUPS (CX)(BX*4), Y1
-	VDIVPS  Y1, Y0, Y1
+	VDIVPS  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
-	VMOVUPS 32(CX)(BX*4), Y1
-	VDIVPS  Y1, Y0, Y1
+	VDIVPS  32(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 32(AX)(BX*4)
-	VMOVUPS 64(CX)(BX*4), Y1
-	VDIVPS  Y1, Y0, Y1
+	VDIVPS  64(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 64(AX)(BX*4)
-	VMOVUPS 96(CX)(BX*4), Y1
-	VDIVPS  Y1, Y0, Y1
+	VDIVPS  96(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
@@ -4660,8 +4406,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(BX*4), Y1
-	VDIVPS  Y1, Y0, Y1
+	VDIVPS  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
@@ -4671,10 +4416,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VDIVPS       Y1, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -4716,17 +4460,13 @@ TEXT ·ScalarDivideF32StreamAVX2(SB), NOSPLIT, $0-56
 	JGT          done1
 
 loop2:
-	VMOVUPS  (CX)(BX*4), Y1
-	VDIVPS   Y1, Y0, Y1
+	VDIVPS   (CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*4)
-	VMOVUPS  32(CX)(BX*4), Y1
-	VDIVPS   Y1, Y0, Y1
+	VDIVPS   32(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 32(AX)(BX*4)
-	VMOVUPS  64(CX)(BX*4), Y1
-	VDIVPS   Y1, Y0, Y1
+	VDIVPS   64(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 64(AX)(BX*4)
-	VMOVUPS  96(CX)(BX*4), Y1
-	VDIVPS   Y1, Y0, Y1
+	VDIVPS   96(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 96(AX)(BX*4)
 	LEAQ     32(BX), BX
 	CMPQ     BX, SI
@@ -4738,8 +4478,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (CX)(BX*4), Y1
-	VDIVPS   Y1, Y0, Y1
+	VDIVPS   (CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*4)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
@@ -4749,10 +4488,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VDIVPS       Y1, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -4795,17 +4533,13 @@ TEXT ·ScalarDivideF64AVX2(SB), NOSPLIT, $0-56
 	JGT          done1
 
 loop2:
-	VMOVUPS (CX)(BX*8), Y1
-	VDIVPD  Y1, Y0, Y1
+	VDIVPD  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
-	VMOVUPS 32(CX)(BX*8), Y1
-	VDIVPD  Y1, Y0, Y1
+	VDIVPD  32(CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, 32(AX)(BX*8)
-	VMOVUPS 64(CX)(BX*8), Y1
-	VDIVPD  Y1, Y0, Y1
+	VDIVPD  64(CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, 64(AX)(BX*8)
-	VMOVUPS 96(CX)(BX*8), Y1
-	VDIVPD  Y1, Y0, Y1
+	VDIVPD  96(CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, 96(AX)(BX*8)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
@@ -4817,8 +4551,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(BX*8), Y1
-	VDIVPD  Y1, Y0, Y1
+	VDIVPD  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
@@ -4828,10 +4561,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VDIVPD       Y1, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -4866,17 +4598,13 @@ TEXT ·ScalarDivideF64StreamAVX2(SB), NOSPLIT, $0-56
 	JGT          done1
 
 loop2:
-	VMOVUPS  (CX)(BX*8), Y1
-	VDIVPD   Y1, Y0, Y1
+	VDIVPD   (CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*8)
-	VMOVUPS  32(CX)(BX*8), Y1
-	VDIVPD   Y1, Y0, Y1
+	VDIVPD   32(CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, 32(AX)(BX*8)
-	VMOVUPS  64(CX)(BX*8), Y1
-	VDIVPD   Y1, Y0, Y1
+	VDIVPD   64(CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, 64(AX)(BX*8)
-	VMOVUPS  96(CX)(BX*8), Y1
-	VDIVPD   Y1, Y0, Y1
+	VDIVPD   96(CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, 96(AX)(BX*8)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
@@ -4888,8 +4616,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (CX)(BX*8), Y1
-	VDIVPD   Y1, Y0, Y1
+	VDIVPD   (CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*8)
 	LEAQ     4(BX), BX
 	CMPQ     BX, SI
@@ -4899,10 +4626,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VDIVPD       Y1, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -4979,10 +4705,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   (CX)(BX*4), Y2, Y2
 	VMULPS       Y0, Y2, Y0
 	VADDPS       Y1, Y0, Y0
@@ -5066,10 +4791,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   (CX)(BX*4), Y2, Y2
 	VMULPS       Y0, Y2, Y0
 	VADDPS       Y1, Y0, Y0
@@ -5154,10 +4878,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   (CX)(BX*8), Y2, Y2
 	VMULPD       Y0, Y2, Y0
 	VADDPD       Y1, Y0, Y0
@@ -5234,10 +4957,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   (CX)(BX*8), Y2, Y2
 	VMULPD       Y0, Y2, Y0
 	VADDPD       Y1, Y0, Y0
@@ -5315,10 +5037,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   (CX)(BX*4), Y2, Y2
 	VPMULLD      Y0, Y2, Y0
 	VPADDD       Y1, Y0, Y0
@@ -5402,10 +5123,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   (CX)(BX*4), Y2, Y2
 	VPMULLD      Y0, Y2, Y0
 	VPADDD       Y1, Y0, Y0

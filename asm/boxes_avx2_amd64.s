@@ -100,10 +100,9 @@ done1:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -112,10 +111,9 @@ done1:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -124,10 +122,9 @@ done1:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), DI
 	MOVQ         $+0, R8
@@ -136,10 +133,9 @@ done1:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(CX)(SI*4), Y3, Y3
 	VSHUFPS      $0x88, Y1, Y0, Y4
 	VPERMQ       $0xd8, Y4, Y4
@@ -434,10 +430,9 @@ done1:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -446,10 +441,9 @@ done1:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -458,10 +452,9 @@ done1:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), DI
 	MOVQ         $+0, R8
@@ -470,10 +463,9 @@ done1:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(CX)(SI*4), Y3, Y3
 	VSHUFPS      $0x88, Y1, Y0, Y4
 	VPERMQ       $0xd8, Y4, Y4
@@ -735,10 +727,9 @@ done1:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(SI*4), Y1, Y1
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -747,10 +738,9 @@ done1:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   32(CX)(SI*4), Y2, Y2
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -759,10 +749,9 @@ done1:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   64(CX)(SI*4), Y3, Y3
 	LEAQ         -24(DI), DI
 	MOVQ         $+0, R8
@@ -771,10 +760,9 @@ done1:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   96(CX)(SI*4), Y4, Y4
 	VSHUFPS      $0x88, Y2, Y1, Y5
 	VPERMQ       $0xd8, Y5, Y5
@@ -1075,10 +1063,9 @@ done1:
 	MOVQ         $+8, R10
 	CMPQ         R11, $+8
 	CMOVQLT      R11, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(R8*4), Y0, Y0
 	LEAQ         -8(R9), R10
 	MOVQ         $+0, R11
@@ -1087,10 +1074,9 @@ done1:
 	MOVQ         $+8, R10
 	CMPQ         R11, $+8
 	CMOVQLT      R11, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(R8*4), Y1, Y1
 	LEAQ         -16(R9), R10
 	MOVQ         $+0, R11
@@ -1099,10 +1085,9 @@ done1:
 	MOVQ         $+8, R10
 	CMPQ         R11, $+8
 	CMOVQLT      R11, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(R8*4), Y2, Y2
 	LEAQ         -24(R9), R9
 	MOVQ         $+0, R10
@@ -1111,10 +1096,9 @@ done1:
 	MOVQ         $+8, R9
 	CMPQ         R10, $+8
 	CMOVQLT      R10, R9
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(CX)(R8*4), Y3, Y3
 	VSHUFPS      $0x88, Y1, Y0, Y4
 	VPERMQ       $0xd8, Y4, Y4
@@ -1143,10 +1127,9 @@ done1:
 	MOVQ         $+8, R9
 	CMPQ         R10, $+8
 	CMOVQLT      R10, R9
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y1, Y3, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y1
 	VMASKMOVPS   (DX)(CX*4), Y1, Y1
 	LEAQ         -8(R8), R9
 	MOVQ         $+0, R10
@@ -1155,10 +1138,9 @@ done1:
 	MOVQ         $+8, R9
 	CMPQ         R10, $+8
 	CMOVQLT      R10, R9
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R9, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y3, Y5, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y3
 	VMASKMOVPS   32(DX)(CX*4), Y3, Y3
 	LEAQ         -16(R8), R9
 	MOVQ         $+0, R10
@@ -1167,10 +1149,9 @@ done1:
 	MOVQ         $+8, R9
 	CMPQ         R10, $+8
 	CMOVQLT      R10, R9
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        R9, X7
 	VPBROADCASTD X7, Y7
-	VPCMPGTD     Y5, Y7, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y7, Y5
 	VMASKMOVPS   64(DX)(CX*4), Y5, Y5
 	LEAQ         -24(R8), R8
 	MOVQ         $+0, R9
@@ -1179,10 +1160,9 @@ done1:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y7
 	VMOVQ        R8, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD     Y7, Y8, Y7
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y8, Y7
 	VMASKMOVPS   96(DX)(CX*4), Y7, Y7
 	VSHUFPS      $0x88, Y3, Y1, Y8
 	VPERMQ       $0xd8, Y8, Y8
@@ -1723,10 +1703,9 @@ done1:
 	MOVQ         $+8, R10
 	CMPQ         R11, $+8
 	CMOVQLT      R11, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(R8*4), Y0, Y0
 	LEAQ         -8(R9), R10
 	MOVQ         $+0, R11
@@ -1735,10 +1714,9 @@ done1:
 	MOVQ         $+8, R10
 	CMPQ         R11, $+8
 	CMOVQLT      R11, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(R8*4), Y1, Y1
 	LEAQ         -16(R9), R10
 	MOVQ         $+0, R11
@@ -1747,10 +1725,9 @@ done1:
 	MOVQ         $+8, R10
 	CMPQ         R11, $+8
 	CMOVQLT      R11, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(R8*4), Y2, Y2
 	LEAQ         -24(R9), R9
 	MOVQ         $+0, R10
@@ -1759,10 +1736,9 @@ done1:
 	MOVQ         $+8, R9
 	CMPQ         R10, $+8
 	CMOVQLT      R10, R9
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R9, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(CX)(R8*4), Y3, Y3
 	VSHUFPS      $0x88, Y1, Y0, Y4
 	VPERMQ       $0xd8, Y4, Y4
@@ -1791,10 +1767,9 @@ done1:
 	MOVQ         $+8, R9
 	CMPQ         R10, $+8
 	CMOVQLT      R10, R9
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y1, Y3, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y1
 	VMASKMOVPS   (DX)(CX*4), Y1, Y1
 	LEAQ         -8(R8), R9
 	MOVQ         $+0, R10
@@ -1803,10 +1778,9 @@ done1:
 	MOVQ         $+8, R9
 	CMPQ         R10, $+8
 	CMOVQLT      R10, R9
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R9, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y3, Y5, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y3
 	VMASKMOVPS   32(DX)(CX*4), Y3, Y3
 	LEAQ         -16(R8), R9
 	MOVQ         $+0, R10
@@ -1815,10 +1789,9 @@ done1:
 	MOVQ         $+8, R9
 	CMPQ         R10, $+8
 	CMOVQLT      R10, R9
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        R9, X7
 	VPBROADCASTD X7, Y7
-	VPCMPGTD     Y5, Y7, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y7, Y5
 	VMASKMOVPS   64(DX)(CX*4), Y5, Y5
 	LEAQ         -24(R8), R8
 	MOVQ         $+0, R9
@@ -1827,10 +1800,9 @@ done1:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y7
 	VMOVQ        R8, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD     Y7, Y8, Y7
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y8, Y7
 	VMASKMOVPS   96(DX)(CX*4), Y7, Y7
 	VSHUFPS      $0x88, Y3, Y1, Y8
 	VPERMQ       $0xd8, Y8, Y8
@@ -2362,10 +2334,9 @@ done3:
 	MOVQ         $+8, R11
 	CMPQ         R12, $+8
 	CMOVQLT      R12, R11
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R11, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (BX)(R9*4), Y0, Y0
 	LEAQ         -8(R10), R11
 	MOVQ         $+0, R12
@@ -2374,10 +2345,9 @@ done3:
 	MOVQ         $+8, R11
 	CMPQ         R12, $+8
 	CMOVQLT      R12, R11
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R11, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(BX)(R9*4), Y1, Y1
 	LEAQ         -16(R10), R11
 	MOVQ         $+0, R12
@@ -2386,10 +2356,9 @@ done3:
 	MOVQ         $+8, R11
 	CMPQ         R12, $+8
 	CMOVQLT      R12, R11
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R11, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(BX)(R9*4), Y2, Y2
 	LEAQ         -24(R10), R10
 	MOVQ         $+0, R11
@@ -2398,10 +2367,9 @@ done3:
 	MOVQ         $+8, R10
 	CMPQ         R11, $+8
 	CMOVQLT      R11, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R10, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(BX)(R9*4), Y3, Y3
 	VSHUFPS      $0x88, Y1, Y0, Y4
 	VPERMQ       $0xd8, Y4, Y4
@@ -2430,10 +2398,9 @@ done3:
 	MOVQ         $+8, R10
 	CMPQ         R11, $+8
 	CMOVQLT      R11, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y1, Y3, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y1
 	VMASKMOVPS   (SI)(BX*4), Y1, Y1
 	LEAQ         -8(R9), R10
 	MOVQ         $+0, R11
@@ -2442,10 +2409,9 @@ done3:
 	MOVQ         $+8, R10
 	CMPQ         R11, $+8
 	CMOVQLT      R11, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R10, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y3, Y5, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y3
 	VMASKMOVPS   32(SI)(BX*4), Y3, Y3
 	LEAQ         -16(R9), R10
 	MOVQ         $+0, R11
@@ -2454,10 +2420,9 @@ done3:
 	MOVQ         $+8, R10
 	CMPQ         R11, $+8
 	CMOVQLT      R11, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        R10, X7
 	VPBROADCASTD X7, Y7
-	VPCMPGTD     Y5, Y7, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y7, Y5
 	VMASKMOVPS   64(SI)(BX*4), Y5, Y5
 	LEAQ         -24(R9), R9
 	MOVQ         $+0, R10
@@ -2466,10 +2431,9 @@ done3:
 	MOVQ         $+8, R9
 	CMPQ         R10, $+8
 	CMOVQLT      R10, R9
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y7
 	VMOVQ        R9, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD     Y7, Y8, Y7
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y8, Y7
 	VMASKMOVPS   96(SI)(BX*4), Y7, Y7
 	VSHUFPS      $0x88, Y3, Y1, Y8
 	VPERMQ       $0xd8, Y8, Y8
@@ -2995,10 +2959,9 @@ done24:
 	MOVQ         $+8, R12
 	CMPQ         R13, $+8
 	CMOVQLT      R13, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R12, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   (R9)(R10*4), Y4, Y4
 	LEAQ         -8(R11), R12
 	MOVQ         $+0, R13
@@ -3007,10 +2970,9 @@ done24:
 	MOVQ         $+8, R12
 	CMPQ         R13, $+8
 	CMOVQLT      R13, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        R12, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
 	VMASKMOVPS   32(R9)(R10*4), Y5, Y5
 	LEAQ         -16(R11), R12
 	MOVQ         $+0, R13
@@ -3019,10 +2981,9 @@ done24:
 	MOVQ         $+8, R12
 	CMPQ         R13, $+8
 	CMOVQLT      R13, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y6
 	VMOVQ        R12, X7
 	VPBROADCASTD X7, Y7
-	VPCMPGTD     Y6, Y7, Y6
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y7, Y6
 	VMASKMOVPS   64(R9)(R10*4), Y6, Y6
 	LEAQ         -24(R11), R11
 	MOVQ         $+0, R12
@@ -3031,10 +2992,9 @@ done24:
 	MOVQ         $+8, R11
 	CMPQ         R12, $+8
 	CMOVQLT      R12, R11
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y7
 	VMOVQ        R11, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD     Y7, Y8, Y7
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y8, Y7
 	VMASKMOVPS   96(R9)(R10*4), Y7, Y7
 	VSHUFPS      $0x88, Y5, Y4, Y8
 	VPERMQ       $0xd8, Y8, Y8

@@ -19,26 +19,22 @@ TEXT ·MinimumF32AVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS   (CX)(SI*4), Y0
-	VMOVUPS   (DX)(SI*4), Y1
-	VMINPS    Y1, Y0, Y1
+	VMINPS    (DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, (AX)(SI*4)
 	VMOVUPS   32(CX)(SI*4), Y0
-	VMOVUPS   32(DX)(SI*4), Y1
-	VMINPS    Y1, Y0, Y1
+	VMINPS    32(DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, 32(AX)(SI*4)
 	VMOVUPS   64(CX)(SI*4), Y0
-	VMOVUPS   64(DX)(SI*4), Y1
-	VMINPS    Y1, Y0, Y1
+	VMINPS    64(DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, 64(AX)(SI*4)
 	VMOVUPS   96(CX)(SI*4), Y0
-	VMOVUPS   96(DX)(SI*4), Y1
-	VMINPS    Y1, Y0, Y1
+	VMINPS    96(DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, 96(AX)(SI*4)
@@ -53,8 +49,7 @@ done1:
 
 loop4:
 	VMOVUPS   (CX)(SI*4), Y0
-	VMOVUPS   (DX)(SI*4), Y1
-	VMINPS    Y1, Y0, Y1
+	VMINPS    (DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, (AX)(SI*4)
@@ -66,10 +61,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VMINPS       Y0, Y1, Y0
@@ -113,26 +107,22 @@ TEXT ·MinimumF32StreamAVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS   (CX)(SI*4), Y0
-	VMOVUPS   (DX)(SI*4), Y1
-	VMINPS    Y1, Y0, Y1
+	VMINPS    (DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, (AX)(SI*4)
 	VMOVUPS   32(CX)(SI*4), Y0
-	VMOVUPS   32(DX)(SI*4), Y1
-	VMINPS    Y1, Y0, Y1
+	VMINPS    32(DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, 32(AX)(SI*4)
 	VMOVUPS   64(CX)(SI*4), Y0
-	VMOVUPS   64(DX)(SI*4), Y1
-	VMINPS    Y1, Y0, Y1
+	VMINPS    64(DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, 64(AX)(SI*4)
 	VMOVUPS   96(CX)(SI*4), Y0
-	VMOVUPS   96(DX)(SI*4), Y1
-	VMINPS    Y1, Y0, Y1
+	VMINPS    96(DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, 96(AX)(SI*4)
@@ -147,8 +137,7 @@ done1:
 
 loop4:
 	VMOVUPS   (CX)(SI*4), Y0
-	VMOVUPS   (DX)(SI*4), Y1
-	VMINPS    Y1, Y0, Y1
+	VMINPS    (DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, (AX)(SI*4)
@@ -160,10 +149,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VMINPS       Y0, Y1, Y0
@@ -208,26 +196,22 @@ TEXT ·MinimumF64AVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS   (CX)(SI*8), Y0
-	VMOVUPS   (DX)(SI*8), Y1
-	VMINPD    Y1, Y0, Y1
+	VMINPD    (DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, (AX)(SI*8)
 	VMOVUPS   32(CX)(SI*8), Y0
-	VMOVUPS   32(DX)(SI*8), Y1
-	VMINPD    Y1, Y0, Y1
+	VMINPD    32(DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, 32(AX)(SI*8)
 	VMOVUPS   64(CX)(SI*8), Y0
-	VMOVUPS   64(DX)(SI*8), Y1
-	VMINPD    Y1, Y0, Y1
+	VMINPD    64(DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, 64(AX)(SI*8)
 	VMOVUPS   96(CX)(SI*8), Y0
-	VMOVUPS   96(DX)(SI*8), Y1
-	VMINPD    Y1, Y0, Y1
+	VMINPD    96(DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, 96(AX)(SI*8)
@@ -242,8 +226,7 @@ done1:
 
 loop4:
 	VMOVUPS   (CX)(SI*8), Y0
-	VMOVUPS   (DX)(SI*8), Y1
-	VMINPD    Y1, Y0, Y1
+	VMINPD    (DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, (AX)(SI*8)
@@ -255,10 +238,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VMINPD       Y0, Y1, Y0
@@ -295,26 +277,22 @@ TEXT ·MinimumF64StreamAVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS   (CX)(SI*8), Y0
-	VMOVUPS   (DX)(SI*8), Y1
-	VMINPD    Y1, Y0, Y1
+	VMINPD    (DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, (AX)(SI*8)
 	VMOVUPS   32(CX)(SI*8), Y0
-	VMOVUPS   32(DX)(SI*8), Y1
-	VMINPD    Y1, Y0, Y1
+	VMINPD    32(DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, 32(AX)(SI*8)
 	VMOVUPS   64(CX)(SI*8), Y0
-	VMOVUPS   64(DX)(SI*8), Y1
-	VMINPD    Y1, Y0, Y1
+	VMINPD    64(DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, 64(AX)(SI*8)
 	VMOVUPS   96(CX)(SI*8), Y0
-	VMOVUPS   96(DX)(SI*8), Y1
-	VMINPD    Y1, Y0, Y1
+	VMINPD    96(DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, 96(AX)(SI*8)
@@ -329,8 +307,7 @@ done1:
 
 loop4:
 	VMOVUPS   (CX)(SI*8), Y0
-	VMOVUPS   (DX)(SI*8), Y1
-	VMINPD    Y1, Y0, Y1
+	VMINPD    (DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, (AX)(SI*8)
@@ -342,10 +319,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VMINPD       Y0, Y1, Y0
@@ -382,21 +358,17 @@ TEXT ·MinimumI32AVX2(SB), NOSPLIT, $0-72
 	JGT  done1
 
 loop2:
-	VMOVUPS (CX)(SI*4), Y0
 	VMOVUPS (DX)(SI*4), Y1
-	VPMINSD Y1, Y0, Y0
+	VPMINSD (CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*4)
-	VMOVUPS 32(CX)(SI*4), Y0
 	VMOVUPS 32(DX)(SI*4), Y1
-	VPMINSD Y1, Y0, Y0
+	VPMINSD 32(CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, 32(AX)(SI*4)
-	VMOVUPS 64(CX)(SI*4), Y0
 	VMOVUPS 64(DX)(SI*4), Y1
-	VPMINSD Y1, Y0, Y0
+	VPMINSD 64(CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, 64(AX)(SI*4)
-	VMOVUPS 96(CX)(SI*4), Y0
 	VMOVUPS 96(DX)(SI*4), Y1
-	VPMINSD Y1, Y0, Y0
+	VPMINSD 96(CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, 96(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
@@ -408,9 +380,8 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(SI*4), Y0
 	VMOVUPS (DX)(SI*4), Y1
-	VPMINSD Y1, Y0, Y0
+	VPMINSD (CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
@@ -420,10 +391,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VPMINSD      Y0, Y1, Y0
@@ -464,21 +434,17 @@ TEXT ·MinimumI32StreamAVX2(SB), NOSPLIT, $0-72
 	JGT  done1
 
 loop2:
-	VMOVUPS  (CX)(SI*4), Y0
 	VMOVUPS  (DX)(SI*4), Y1
-	VPMINSD  Y1, Y0, Y0
+	VPMINSD  (CX)(SI*4), Y1, Y0
 	VMOVNTPS Y0, (AX)(SI*4)
-	VMOVUPS  32(CX)(SI*4), Y0
 	VMOVUPS  32(DX)(SI*4), Y1
-	VPMINSD  Y1, Y0, Y0
+	VPMINSD  32(CX)(SI*4), Y1, Y0
 	VMOVNTPS Y0, 32(AX)(SI*4)
-	VMOVUPS  64(CX)(SI*4), Y0
 	VMOVUPS  64(DX)(SI*4), Y1
-	VPMINSD  Y1, Y0, Y0
+	VPMINSD  64(CX)(SI*4), Y1, Y0
 	VMOVNTPS Y0, 64(AX)(SI*4)
-	VMOVUPS  96(CX)(SI*4), Y0
 	VMOVUPS  96(DX)(SI*4), Y1
-	VPMINSD  Y1, Y0, Y0
+	VPMINSD  96(CX)(SI*4), Y1, Y0
 	VMOVNTPS Y0, 96(AX)(SI*4)
 	LEAQ     32(SI), SI
 	CMPQ     SI, DI
@@ -490,9 +456,8 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (CX)(SI*4), Y0
 	VMOVUPS  (DX)(SI*4), Y1
-	VPMINSD  Y1, Y0, Y0
+	VPMINSD  (CX)(SI*4), Y1, Y0
 	VMOVNTPS Y0, (AX)(SI*4)
 	LEAQ     8(SI), SI
 	CMPQ     SI, DI
@@ -502,10 +467,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VPMINSD      Y0, Y1, Y0
@@ -590,10 +554,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VPCMPGTQ     Y1, Y0, Y2
@@ -671,10 +634,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VPCMPGTQ     Y1, Y0, Y2
@@ -711,26 +673,22 @@ TEXT ·MaximumF32AVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS   (CX)(SI*4), Y0
-	VMOVUPS   (DX)(SI*4), Y1
-	VMAXPS    Y1, Y0, Y1
+	VMAXPS    (DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, (AX)(SI*4)
 	VMOVUPS   32(CX)(SI*4), Y0
-	VMOVUPS   32(DX)(SI*4), Y1
-	VMAXPS    Y1, Y0, Y1
+	VMAXPS    32(DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, 32(AX)(SI*4)
 	VMOVUPS   64(CX)(SI*4), Y0
-	VMOVUPS   64(DX)(SI*4), Y1
-	VMAXPS    Y1, Y0, Y1
+	VMAXPS    64(DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, 64(AX)(SI*4)
 	VMOVUPS   96(CX)(SI*4), Y0
-	VMOVUPS   96(DX)(SI*4), Y1
-	VMAXPS    Y1, Y0, Y1
+	VMAXPS    96(DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, 96(AX)(SI*4)
@@ -745,8 +703,7 @@ done1:
 
 loop4:
 	VMOVUPS   (CX)(SI*4), Y0
-	VMOVUPS   (DX)(SI*4), Y1
-	VMAXPS    Y1, Y0, Y1
+	VMAXPS    (DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, (AX)(SI*4)
@@ -758,10 +715,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VMAXPS       Y0, Y1, Y0
@@ -805,26 +761,22 @@ TEXT ·MaximumF32StreamAVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS   (CX)(SI*4), Y0
-	VMOVUPS   (DX)(SI*4), Y1
-	VMAXPS    Y1, Y0, Y1
+	VMAXPS    (DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, (AX)(SI*4)
 	VMOVUPS   32(CX)(SI*4), Y0
-	VMOVUPS   32(DX)(SI*4), Y1
-	VMAXPS    Y1, Y0, Y1
+	VMAXPS    32(DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, 32(AX)(SI*4)
 	VMOVUPS   64(CX)(SI*4), Y0
-	VMOVUPS   64(DX)(SI*4), Y1
-	VMAXPS    Y1, Y0, Y1
+	VMAXPS    64(DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, 64(AX)(SI*4)
 	VMOVUPS   96(CX)(SI*4), Y0
-	VMOVUPS   96(DX)(SI*4), Y1
-	VMAXPS    Y1, Y0, Y1
+	VMAXPS    96(DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, 96(AX)(SI*4)
@@ -839,8 +791,7 @@ done1:
 
 loop4:
 	VMOVUPS   (CX)(SI*4), Y0
-	VMOVUPS   (DX)(SI*4), Y1
-	VMAXPS    Y1, Y0, Y1
+	VMAXPS    (DX)(SI*4), Y0, Y1
 	VCMPPS    $0x04, Y0, Y0, Y2
 	VBLENDVPS Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, (AX)(SI*4)
@@ -852,10 +803,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VMAXPS       Y0, Y1, Y0
@@ -900,26 +850,22 @@ TEXT ·MaximumF64AVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS   (CX)(SI*8), Y0
-	VMOVUPS   (DX)(SI*8), Y1
-	VMAXPD    Y1, Y0, Y1
+	VMAXPD    (DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, (AX)(SI*8)
 	VMOVUPS   32(CX)(SI*8), Y0
-	VMOVUPS   32(DX)(SI*8), Y1
-	VMAXPD    Y1, Y0, Y1
+	VMAXPD    32(DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, 32(AX)(SI*8)
 	VMOVUPS   64(CX)(SI*8), Y0
-	VMOVUPS   64(DX)(SI*8), Y1
-	VMAXPD    Y1, Y0, Y1
+	VMAXPD    64(DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, 64(AX)(SI*8)
 	VMOVUPS   96(CX)(SI*8), Y0
-	VMOVUPS   96(DX)(SI*8), Y1
-	VMAXPD    Y1, Y0, Y1
+	VMAXPD    96(DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, 96(AX)(SI*8)
@@ -934,8 +880,7 @@ done1:
 
 loop4:
 	VMOVUPS   (CX)(SI*8), Y0
-	VMOVUPS   (DX)(SI*8), Y1
-	VMAXPD    Y1, Y0, Y1
+	VMAXPD    (DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVUPS   Y0, (AX)(SI*8)
@@ -947,10 +892,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VMAXPD       Y0, Y1, Y0
@@ -987,26 +931,22 @@ TEXT ·MaximumF64StreamAVX2(SB), NOSPLIT, $0-72
 
 loop2:
 	VMOVUPS   (CX)(SI*8), Y0
-	VMOVUPS   (DX)(SI*8), Y1
-	VMAXPD    Y1, Y0, Y1
+	VMAXPD    (DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, (AX)(SI*8)
 	VMOVUPS   32(CX)(SI*8), Y0
-	VMOVUPS   32(DX)(SI*8), Y1
-	VMAXPD    Y1, Y0, Y1
+	VMAXPD    32(DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, 32(AX)(SI*8)
 	VMOVUPS   64(CX)(SI*8), Y0
-	VMOVUPS   64(DX)(SI*8), Y1
-	VMAXPD    Y1, Y0, Y1
+	VMAXPD    64(DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, 64(AX)(SI*8)
 	VMOVUPS   96(CX)(SI*8), Y0
-	VMOVUPS   96(DX)(SI*8), Y1
-	VMAXPD    Y1, Y0, Y1
+	VMAXPD    96(DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, 96(AX)(SI*8)
@@ -1021,8 +961,7 @@ done1:
 
 loop4:
 	VMOVUPS   (CX)(SI*8), Y0
-	VMOVUPS   (DX)(SI*8), Y1
-	VMAXPD    Y1, Y0, Y1
+	VMAXPD    (DX)(SI*8), Y0, Y1
 	VCMPPD    $0x04, Y0, Y0, Y2
 	VBLENDVPD Y2, Y0, Y1, Y0
 	VMOVNTPS  Y0, (AX)(SI*8)
@@ -1034,10 +973,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VMAXPD       Y0, Y1, Y0
@@ -1074,21 +1012,17 @@ TEXT ·MaximumI32AVX2(SB), NOSPLIT, $0-72
 	JGT  done1
 
 loop2:
-	VMOVUPS (CX)(SI*4), Y0
 	VMOVUPS (DX)(SI*4), Y1
-	VPMAXSD Y1, Y0, Y0
+	VPMAXSD (CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*4)
-	VMOVUPS 32(CX)(SI*4), Y0
 	VMOVUPS 32(DX)(SI*4), Y1
-	VPMAXSD Y1, Y0, Y0
+	VPMAXSD 32(CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, 32(AX)(SI*4)
-	VMOVUPS 64(CX)(SI*4), Y0
 	VMOVUPS 64(DX)(SI*4), Y1
-	VPMAXSD Y1, Y0, Y0
+	VPMAXSD 64(CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, 64(AX)(SI*4)
-	VMOVUPS 96(CX)(SI*4), Y0
 	VMOVUPS 96(DX)(SI*4), Y1
-	VPMAXSD Y1, Y0, Y0
+	VPMAXSD 96(CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, 96(AX)(SI*4)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
@@ -1100,9 +1034,8 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(SI*4), Y0
 	VMOVUPS (DX)(SI*4), Y1
-	VPMAXSD Y1, Y0, Y0
+	VPMAXSD (CX)(SI*4), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*4)
 	LEAQ    8(SI), SI
 	CMPQ    SI, DI
@@ -1112,10 +1045,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VPMAXSD      Y0, Y1, Y0
@@ -1156,21 +1088,17 @@ TEXT ·MaximumI32StreamAVX2(SB), NOSPLIT, $0-72
 	JGT  done1
 
 loop2:
-	VMOVUPS  (CX)(SI*4), Y0
 	VMOVUPS  (DX)(SI*4), Y1
-	VPMAXSD  Y1, Y0, Y0
+	VPMAXSD  (CX)(SI*4), Y1, Y0
 	VMOVNTPS Y0, (AX)(SI*4)
-	VMOVUPS  32(CX)(SI*4), Y0
 	VMOVUPS  32(DX)(SI*4), Y1
-	VPMAXSD  Y1, Y0, Y0
+	VPMAXSD  32(CX)(SI*4), Y1, Y0
 	VMOVNTPS Y0, 32(AX)(SI*4)
-	VMOVUPS  64(CX)(SI*4), Y0
 	VMOVUPS  64(DX)(SI*4), Y1
-	VPMAXSD  Y1, Y0, Y0
+	VPMAXSD  64(CX)(SI*4), Y1, Y0
 	VMOVNTPS Y0, 64(AX)(SI*4)
-	VMOVUPS  96(CX)(SI*4), Y0
 	VMOVUPS  96(DX)(SI*4), Y1
-	VPMAXSD  Y1, Y0, Y0
+	VPMAXSD  96(CX)(SI*4), Y1, Y0
 	VMOVNTPS Y0, 96(AX)(SI*4)
 	LEAQ     32(SI), SI
 	CMPQ     SI, DI
@@ -1182,9 +1110,8 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (CX)(SI*4), Y0
 	VMOVUPS  (DX)(SI*4), Y1
-	VPMAXSD  Y1, Y0, Y0
+	VPMAXSD  (CX)(SI*4), Y1, Y0
 	VMOVNTPS Y0, (AX)(SI*4)
 	LEAQ     8(SI), SI
 	CMPQ     SI, DI
@@ -1194,10 +1121,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VPMAXSD      Y0, Y1, Y0
@@ -1282,10 +1208,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VPCMPGTQ     Y0, Y1, Y2
@@ -1363,10 +1288,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VPCMPGTQ     Y0, Y1, Y2
@@ -1447,10 +1371,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VMINPS       Y0, Y1, Y0
 	VCMPPS       $0x04, Y1, Y1, Y2
@@ -1537,10 +1460,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VMINPS       Y0, Y1, Y0
 	VCMPPS       $0x04, Y1, Y1, Y2
@@ -1628,10 +1550,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VMINPD       Y0, Y1, Y0
 	VCMPPD       $0x04, Y1, Y1, Y2
@@ -1711,10 +1632,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VMINPD       Y0, Y1, Y0
 	VCMPPD       $0x04, Y1, Y1, Y2
@@ -1752,17 +1672,13 @@ TEXT ·MinimumScalarI32AVX2(SB), NOSPLIT, $0-52
 	JGT          done1
 
 loop2:
-	VMOVUPS (CX)(BX*4), Y1
-	VPMINSD Y0, Y1, Y1
+	VPMINSD (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
-	VMOVUPS 32(CX)(BX*4), Y1
-	VPMINSD Y0, Y1, Y1
+	VPMINSD 32(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 32(AX)(BX*4)
-	VMOVUPS 64(CX)(BX*4), Y1
-	VPMINSD Y0, Y1, Y1
+	VPMINSD 64(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 64(AX)(BX*4)
-	VMOVUPS 96(CX)(BX*4), Y1
-	VPMINSD Y0, Y1, Y1
+	VPMINSD 96(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
@@ -1774,8 +1690,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(BX*4), Y1
-	VPMINSD Y0, Y1, Y1
+	VPMINSD (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
@@ -1785,10 +1700,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPMINSD      Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -1830,17 +1744,13 @@ TEXT ·MinimumScalarI32StreamAVX2(SB), NOSPLIT, $0-52
 	JGT          done1
 
 loop2:
-	VMOVUPS  (CX)(BX*4), Y1
-	VPMINSD  Y0, Y1, Y1
+	VPMINSD  (CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*4)
-	VMOVUPS  32(CX)(BX*4), Y1
-	VPMINSD  Y0, Y1, Y1
+	VPMINSD  32(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 32(AX)(BX*4)
-	VMOVUPS  64(CX)(BX*4), Y1
-	VPMINSD  Y0, Y1, Y1
+	VPMINSD  64(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 64(AX)(BX*4)
-	VMOVUPS  96(CX)(BX*4), Y1
-	VPMINSD  Y0, Y1, Y1
+	VPMINSD  96(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 96(AX)(BX*4)
 	LEAQ     32(BX), BX
 	CMPQ     BX, SI
@@ -1852,8 +1762,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (CX)(BX*4), Y1
-	VPMINSD  Y0, Y1, Y1
+	VPMINSD  (CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*4)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
@@ -1863,10 +1772,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPMINSD      Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -1947,10 +1855,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPCMPGTQ     Y1, Y0, Y2
 	VBLENDVPD    Y2, Y1, Y0, Y0
@@ -2024,10 +1931,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPCMPGTQ     Y1, Y0, Y2
 	VBLENDVPD    Y2, Y1, Y0, Y0
@@ -2107,10 +2013,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VMAXPS       Y0, Y1, Y0
 	VCMPPS       $0x04, Y1, Y1, Y2
@@ -2197,10 +2102,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VMAXPS       Y0, Y1, Y0
 	VCMPPS       $0x04, Y1, Y1, Y2
@@ -2288,10 +2192,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VMAXPD       Y0, Y1, Y0
 	VCMPPD       $0x04, Y1, Y1, Y2
@@ -2371,10 +2274,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VMAXPD       Y0, Y1, Y0
 	VCMPPD       $0x04, Y1, Y1, Y2
@@ -2412,17 +2314,13 @@ TEXT ·MaximumScalarI32AVX2(SB), NOSPLIT, $0-52
 	JGT          done1
 
 loop2:
-	VMOVUPS (CX)(BX*4), Y1
-	VPMAXSD Y0, Y1, Y1
+	VPMAXSD (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
-	VMOVUPS 32(CX)(BX*4), Y1
-	VPMAXSD Y0, Y1, Y1
+	VPMAXSD 32(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 32(AX)(BX*4)
-	VMOVUPS 64(CX)(BX*4), Y1
-	VPMAXSD Y0, Y1, Y1
+	VPMAXSD 64(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 64(AX)(BX*4)
-	VMOVUPS 96(CX)(BX*4), Y1
-	VPMAXSD Y0, Y1, Y1
+	VPMAXSD 96(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
@@ -2434,8 +2332,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(BX*4), Y1
-	VPMAXSD Y0, Y1, Y1
+	VPMAXSD (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
@@ -2445,10 +2342,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPMAXSD      Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -2490,17 +2386,13 @@ TEXT ·MaximumScalarI32StreamAVX2(SB), NOSPLIT, $0-52
 	JGT          done1
 
 loop2:
-	VMOVUPS  (CX)(BX*4), Y1
-	VPMAXSD  Y0, Y1, Y1
+	VPMAXSD  (CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*4)
-	VMOVUPS  32(CX)(BX*4), Y1
-	VPMAXSD  Y0, Y1, Y1
+	VPMAXSD  32(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 32(AX)(BX*4)
-	VMOVUPS  64(CX)(BX*4), Y1
-	VPMAXSD  Y0, Y1, Y1
+	VPMAXSD  64(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 64(AX)(BX*4)
-	VMOVUPS  96(CX)(BX*4), Y1
-	VPMAXSD  Y0, Y1, Y1
+	VPMAXSD  96(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 96(AX)(BX*4)
 	LEAQ     32(BX), BX
 	CMPQ     BX, SI
@@ -2512,8 +2404,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (CX)(BX*4), Y1
-	VPMAXSD  Y0, Y1, Y1
+	VPMAXSD  (CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*4)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
@@ -2523,10 +2414,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPMAXSD      Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -2607,10 +2497,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPCMPGTQ     Y0, Y1, Y2
 	VBLENDVPD    Y2, Y1, Y0, Y0
@@ -2684,10 +2573,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPCMPGTQ     Y0, Y1, Y2
 	VBLENDVPD    Y2, Y1, Y0, Y0
@@ -2774,20 +2662,16 @@ done1:
 	JGT  done8
 
 loop9:
-	VMOVUPS (CX)(BX*4), Y2
-	VMAXPS  Y2, Y0, Y2
+	VMAXPS  (CX)(BX*4), Y0, Y2
 	VMINPS  Y2, Y1, Y2
 	VMOVUPS Y2, (AX)(BX*4)
-	VMOVUPS 32(CX)(BX*4), Y2
-	VMAXPS  Y2, Y0, Y2
+	VMAXPS  32(CX)(BX*4), Y0, Y2
 	VMINPS  Y2, Y1, Y2
 	VMOVUPS Y2, 32(AX)(BX*4)
-	VMOVUPS 64(CX)(BX*4), Y2
-	VMAXPS  Y2, Y0, Y2
+	VMAXPS  64(CX)(BX*4), Y0, Y2
 	VMINPS  Y2, Y1, Y2
 	VMOVUPS Y2, 64(AX)(BX*4)
-	VMOVUPS 96(CX)(BX*4), Y2
-	VMAXPS  Y2, Y0, Y2
+	VMAXPS  96(CX)(BX*4), Y0, Y2
 	VMINPS  Y2, Y1, Y2
 	VMOVUPS Y2, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
@@ -2800,8 +2684,7 @@ done8:
 	JGT  done10
 
 loop11:
-	VMOVUPS (CX)(BX*4), Y2
-	VMAXPS  Y2, Y0, Y2
+	VMAXPS  (CX)(BX*4), Y0, Y2
 	VMINPS  Y2, Y1, Y2
 	VMOVUPS Y2, (AX)(BX*4)
 	LEAQ    8(BX), BX
@@ -2812,10 +2695,9 @@ done10:
 	CMPQ         BX, DX
 	JGE          done12
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   (CX)(BX*4), Y2, Y2
 	VMAXPS       Y2, Y0, Y0
 	VMINPS       Y0, Y1, Y0
@@ -2909,20 +2791,16 @@ done1:
 	JGT  done8
 
 loop9:
-	VMOVUPS  (CX)(BX*4), Y2
-	VMAXPS   Y2, Y0, Y2
+	VMAXPS   (CX)(BX*4), Y0, Y2
 	VMINPS   Y2, Y1, Y2
 	VMOVNTPS Y2, (AX)(BX*4)
-	VMOVUPS  32(CX)(BX*4), Y2
-	VMAXPS   Y2, Y0, Y2
+	VMAXPS   32(CX)(BX*4), Y0, Y2
 	VMINPS   Y2, Y1, Y2
 	VMOVNTPS Y2, 32(AX)(BX*4)
-	VMOVUPS  64(CX)(BX*4), Y2
-	VMAXPS   Y2, Y0, Y2
+	VMAXPS   64(CX)(BX*4), Y0, Y2
 	VMINPS   Y2, Y1, Y2
 	VMOVNTPS Y2, 64(AX)(BX*4)
-	VMOVUPS  96(CX)(BX*4), Y2
-	VMAXPS   Y2, Y0, Y2
+	VMAXPS   96(CX)(BX*4), Y0, Y2
 	VMINPS   Y2, Y1, Y2
 	VMOVNTPS Y2, 96(AX)(BX*4)
 	LEAQ     32(BX), BX
@@ -2935,8 +2813,7 @@ done8:
 	JGT  done10
 
 loop11:
-	VMOVUPS  (CX)(BX*4), Y2
-	VMAXPS   Y2, Y0, Y2
+	VMAXPS   (CX)(BX*4), Y0, Y2
 	VMINPS   Y2, Y1, Y2
 	VMOVNTPS Y2, (AX)(BX*4)
 	LEAQ     8(BX), BX
@@ -2947,10 +2824,9 @@ done10:
 	CMPQ         BX, DX
 	JGE          done12
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   (CX)(BX*4), Y2, Y2
 	VMAXPS       Y2, Y0, Y0
 	VMINPS       Y0, Y1, Y0
@@ -3037,20 +2913,16 @@ done1:
 	JGT  done7
 
 loop8:
-	VMOVUPS (CX)(BX*8), Y2
-	VMAXPD  Y2, Y0, Y2
+	VMAXPD  (CX)(BX*8), Y0, Y2
 	VMINPD  Y2, Y1, Y2
 	VMOVUPS Y2, (AX)(BX*8)
-	VMOVUPS 32(CX)(BX*8), Y2
-	VMAXPD  Y2, Y0, Y2
+	VMAXPD  32(CX)(BX*8), Y0, Y2
 	VMINPD  Y2, Y1, Y2
 	VMOVUPS Y2, 32(AX)(BX*8)
-	VMOVUPS 64(CX)(BX*8), Y2
-	VMAXPD  Y2, Y0, Y2
+	VMAXPD  64(CX)(BX*8), Y0, Y2
 	VMINPD  Y2, Y1, Y2
 	VMOVUPS Y2, 64(AX)(BX*8)
-	VMOVUPS 96(CX)(BX*8), Y2
-	VMAXPD  Y2, Y0, Y2
+	VMAXPD  96(CX)(BX*8), Y0, Y2
 	VMINPD  Y2, Y1, Y2
 	VMOVUPS Y2, 96(AX)(BX*8)
 	LEAQ    16(BX), BX
@@ -3063,8 +2935,7 @@ done7:
 	JGT  done9
 
 loop10:
-	VMOVUPS (CX)(BX*8), Y2
-	VMAXPD  Y2, Y0, Y2
+	VMAXPD  (CX)(BX*8), Y0, Y2
 	VMINPD  Y2, Y1, Y2
 	VMOVUPS Y2, (AX)(BX*8)
 	LEAQ    4(BX), BX
@@ -3075,10 +2946,9 @@ done9:
 	CMPQ         BX, DX
 	JGE          done11
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   (CX)(BX*8), Y2, Y2
 	VMAXPD       Y2, Y0, Y0
 	VMINPD       Y0, Y1, Y0
@@ -3158,20 +3028,16 @@ done1:
 	JGT  done7
 
 loop8:
-	VMOVUPS  (CX)(BX*8), Y2
-	VMAXPD   Y2, Y0, Y2
+	VMAXPD   (CX)(BX*8), Y0, Y2
 	VMINPD   Y2, Y1, Y2
 	VMOVNTPS Y2, (AX)(BX*8)
-	VMOVUPS  32(CX)(BX*8), Y2
-	VMAXPD   Y2, Y0, Y2
+	VMAXPD   32(CX)(BX*8), Y0, Y2
 	VMINPD   Y2, Y1, Y2
 	VMOVNTPS Y2, 32(AX)(BX*8)
-	VMOVUPS  64(CX)(BX*8), Y2
-	VMAXPD   Y2, Y0, Y2
+	VMAXPD   64(CX)(BX*8), Y0, Y2
 	VMINPD   Y2, Y1, Y2
 	VMOVNTPS Y2, 64(AX)(BX*8)
-	VMOVUPS  96(CX)(BX*8), Y2
-	VMAXPD   Y2, Y0, Y2
+	VMAXPD   96(CX)(BX*8), Y0, Y2
 	VMINPD   Y2, Y1, Y2
 	VMOVNTPS Y2, 96(AX)(BX*8)
 	LEAQ     16(BX), BX
@@ -3184,8 +3050,7 @@ done7:
 	JGT  done9
 
 loop10:
-	VMOVUPS  (CX)(BX*8), Y2
-	VMAXPD   Y2, Y0, Y2
+	VMAXPD   (CX)(BX*8), Y0, Y2
 	VMINPD   Y2, Y1, Y2
 	VMOVNTPS Y2, (AX)(BX*8)
 	LEAQ     4(BX), BX
@@ -3196,10 +3061,9 @@ done9:
 	CMPQ         BX, DX
 	JGE          done11
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   (CX)(BX*8), Y2, Y2
 	VMAXPD       Y2, Y0, Y0
 	VMINPD       Y0, Y1, Y0
@@ -3239,20 +3103,16 @@ TEXT ·ClipI32AVX2(SB), NOSPLIT, $0-56
 	JGT          done1
 
 loop2:
-	VMOVUPS (CX)(BX*4), Y2
-	VPMAXSD Y2, Y0, Y2
+	VPMAXSD (CX)(BX*4), Y0, Y2
 	VPMINSD Y2, Y1, Y2
 	VMOVUPS Y2, (AX)(BX*4)
-	VMOVUPS 32(CX)(BX*4), Y2
-	VPMAXSD Y2, Y0, Y2
+	VPMAXSD 32(CX)(BX*4), Y0, Y2
 	VPMINSD Y2, Y1, Y2
 	VMOVUPS Y2, 32(AX)(BX*4)
-	VMOVUPS 64(CX)(BX*4), Y2
-	VPMAXSD Y2, Y0, Y2
+	VPMAXSD 64(CX)(BX*4), Y0, Y2
 	VPMINSD Y2, Y1, Y2
 	VMOVUPS Y2, 64(AX)(BX*4)
-	VMOVUPS 96(CX)(BX*4), Y2
-	VPMAXSD Y2, Y0, Y2
+	VPMAXSD 96(CX)(BX*4), Y0, Y2
 	VPMINSD Y2, Y1, Y2
 	VMOVUPS Y2, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
@@ -3265,8 +3125,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(BX*4), Y2
-	VPMAXSD Y2, Y0, Y2
+	VPMAXSD (CX)(BX*4), Y0, Y2
 	VPMINSD Y2, Y1, Y2
 	VMOVUPS Y2, (AX)(BX*4)
 	LEAQ    8(BX), BX
@@ -3277,10 +3136,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   (CX)(BX*4), Y2, Y2
 	VPMAXSD      Y2, Y0, Y0
 	VPMINSD      Y0, Y1, Y0
@@ -3326,20 +3184,16 @@ TEXT ·ClipI32StreamAVX2(SB), NOSPLIT, $0-56
 	JGT          done1
 
 loop2:
-	VMOVUPS  (CX)(BX*4), Y2
-	VPMAXSD  Y2, Y0, Y2
+	VPMAXSD  (CX)(BX*4), Y0, Y2
 	VPMINSD  Y2, Y1, Y2
 	VMOVNTPS Y2, (AX)(BX*4)
-	VMOVUPS  32(CX)(BX*4), Y2
-	VPMAXSD  Y2, Y0, Y2
+	VPMAXSD  32(CX)(BX*4), Y0, Y2
 	VPMINSD  Y2, Y1, Y2
 	VMOVNTPS Y2, 32(AX)(BX*4)
-	VMOVUPS  64(CX)(BX*4), Y2
-	VPMAXSD  Y2, Y0, Y2
+	VPMAXSD  64(CX)(BX*4), Y0, Y2
 	VPMINSD  Y2, Y1, Y2
 	VMOVNTPS Y2, 64(AX)(BX*4)
-	VMOVUPS  96(CX)(BX*4), Y2
-	VPMAXSD  Y2, Y0, Y2
+	VPMAXSD  96(CX)(BX*4), Y0, Y2
 	VPMINSD  Y2, Y1, Y2
 	VMOVNTPS Y2, 96(AX)(BX*4)
 	LEAQ     32(BX), BX
@@ -3352,8 +3206,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (CX)(BX*4), Y2
-	VPMAXSD  Y2, Y0, Y2
+	VPMAXSD  (CX)(BX*4), Y0, Y2
 	VPMINSD  Y2, Y1, Y2
 	VMOVNTPS Y2, (AX)(BX*4)
 	LEAQ     8(BX), BX
@@ -3364,10 +3217,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   (CX)(BX*4), Y2, Y2
 	VPMAXSD      Y2, Y0, Y0
 	VPMINSD      Y0, Y1, Y0
@@ -3462,10 +3314,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   (CX)(BX*8), Y2, Y2
 	VPCMPGTQ     Y2, Y0, Y3
 	VBLENDVPD    Y3, Y0, Y2, Y0
@@ -3554,10 +3405,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   (CX)(BX*8), Y2, Y2
 	VPCMPGTQ     Y2, Y0, Y3
 	VBLENDVPD    Y3, Y0, Y2, Y0
@@ -3598,32 +3448,28 @@ TEXT ·ClipEachF32AVX2(SB), NOSPLIT, $0-96
 loop2:
 	VMOVUPS   (BX)(DI*4), Y1
 	VMOVUPS   (SI)(DI*4), Y2
-	VMOVUPS   (DX)(DI*4), Y3
-	VMAXPS    Y3, Y1, Y3
+	VMAXPS    (DX)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
 	VMOVUPS   Y1, (CX)(DI*4)
 	VMOVUPS   32(BX)(DI*4), Y1
 	VMOVUPS   32(SI)(DI*4), Y2
-	VMOVUPS   32(DX)(DI*4), Y3
-	VMAXPS    Y3, Y1, Y3
+	VMAXPS    32(DX)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
 	VMOVUPS   Y1, 32(CX)(DI*4)
 	VMOVUPS   64(BX)(DI*4), Y1
 	VMOVUPS   64(SI)(DI*4), Y2
-	VMOVUPS   64(DX)(DI*4), Y3
-	VMAXPS    Y3, Y1, Y3
+	VMAXPS    64(DX)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
 	VMOVUPS   Y1, 64(CX)(DI*4)
 	VMOVUPS   96(BX)(DI*4), Y1
 	VMOVUPS   96(SI)(DI*4), Y2
-	VMOVUPS   96(DX)(DI*4), Y3
-	VMAXPS    Y3, Y1, Y3
+	VMAXPS    96(DX)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
@@ -3641,8 +3487,7 @@ done1:
 loop4:
 	VMOVUPS   (BX)(DI*4), Y1
 	VMOVUPS   (SI)(DI*4), Y2
-	VMOVUPS   (DX)(DI*4), Y3
-	VMAXPS    Y3, Y1, Y3
+	VMAXPS    (DX)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
@@ -3655,10 +3500,9 @@ done3:
 	CMPQ         DI, AX
 	JGE          done5
 	SUBQ         DI, AX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        AX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (BX)(DI*4), Y0, Y1
 	VMASKMOVPS   (SI)(DI*4), Y0, Y2
 	VMASKMOVPS   (DX)(DI*4), Y0, Y0
@@ -3708,32 +3552,28 @@ TEXT ·ClipEachF32StreamAVX2(SB), NOSPLIT, $0-96
 loop2:
 	VMOVUPS   (BX)(DI*4), Y1
 	VMOVUPS   (SI)(DI*4), Y2
-	VMOVUPS   (DX)(DI*4), Y3
-	VMAXPS    Y3, Y1, Y3
+	VMAXPS    (DX)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
 	VMOVNTPS  Y1, (CX)(DI*4)
 	VMOVUPS   32(BX)(DI*4), Y1
 	VMOVUPS   32(SI)(DI*4), Y2
-	VMOVUPS   32(DX)(DI*4), Y3
-	VMAXPS    Y3, Y1, Y3
+	VMAXPS    32(DX)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
 	VMOVNTPS  Y1, 32(CX)(DI*4)
 	VMOVUPS   64(BX)(DI*4), Y1
 	VMOVUPS   64(SI)(DI*4), Y2
-	VMOVUPS   64(DX)(DI*4), Y3
-	VMAXPS    Y3, Y1, Y3
+	VMAXPS    64(DX)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
 	VMOVNTPS  Y1, 64(CX)(DI*4)
 	VMOVUPS   96(BX)(DI*4), Y1
 	VMOVUPS   96(SI)(DI*4), Y2
-	VMOVUPS   96(DX)(DI*4), Y3
-	VMAXPS    Y3, Y1, Y3
+	VMAXPS    96(DX)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
@@ -3751,8 +3591,7 @@ done1:
 loop4:
 	VMOVUPS   (BX)(DI*4), Y1
 	VMOVUPS   (SI)(DI*4), Y2
-	VMOVUPS   (DX)(DI*4), Y3
-	VMAXPS    Y3, Y1, Y3
+	VMAXPS    (DX)(DI*4), Y1, Y3
 	VMINPS    Y3, Y2, Y3
 	VCMPPS    $0x03, Y2, Y1, Y1
 	VBLENDVPS Y1, Y0, Y3, Y1
@@ -3765,10 +3604,9 @@ done3:
 	CMPQ         DI, AX
 	JGE          done5
 	SUBQ         DI, AX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        AX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (BX)(DI*4), Y0, Y1
 	VMASKMOVPS   (SI)(DI*4), Y0, Y2
 	VMASKMOVPS   (DX)(DI*4), Y0, Y0
@@ -3819,32 +3657,28 @@ TEXT ·ClipEachF64AVX2(SB), NOSPLIT, $0-96
 loop2:
 	VMOVUPS   (BX)(DI*8), Y1
 	VMOVUPS   (SI)(DI*8), Y2
-	VMOVUPS   (DX)(DI*8), Y3
-	VMAXPD    Y3, Y1, Y3
+	VMAXPD    (DX)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
 	VMOVUPS   Y1, (CX)(DI*8)
 	VMOVUPS   32(BX)(DI*8), Y1
 	VMOVUPS   32(SI)(DI*8), Y2
-	VMOVUPS   32(DX)(DI*8), Y3
-	VMAXPD    Y3, Y1, Y3
+	VMAXPD    32(DX)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
 	VMOVUPS   Y1, 32(CX)(DI*8)
 	VMOVUPS   64(BX)(DI*8), Y1
 	VMOVUPS   64(SI)(DI*8), Y2
-	VMOVUPS   64(DX)(DI*8), Y3
-	VMAXPD    Y3, Y1, Y3
+	VMAXPD    64(DX)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
 	VMOVUPS   Y1, 64(CX)(DI*8)
 	VMOVUPS   96(BX)(DI*8), Y1
 	VMOVUPS   96(SI)(DI*8), Y2
-	VMOVUPS   96(DX)(DI*8), Y3
-	VMAXPD    Y3, Y1, Y3
+	VMAXPD    96(DX)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
@@ -3862,8 +3696,7 @@ done1:
 loop4:
 	VMOVUPS   (BX)(DI*8), Y1
 	VMOVUPS   (SI)(DI*8), Y2
-	VMOVUPS   (DX)(DI*8), Y3
-	VMAXPD    Y3, Y1, Y3
+	VMAXPD    (DX)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
@@ -3876,10 +3709,9 @@ done3:
 	CMPQ         DI, AX
 	JGE          done5
 	SUBQ         DI, AX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (BX)(DI*8), Y0, Y1
 	VMASKMOVPD   (SI)(DI*8), Y0, Y2
 	VMASKMOVPD   (DX)(DI*8), Y0, Y0
@@ -3922,32 +3754,28 @@ TEXT ·ClipEachF64StreamAVX2(SB), NOSPLIT, $0-96
 loop2:
 	VMOVUPS   (BX)(DI*8), Y1
 	VMOVUPS   (SI)(DI*8), Y2
-	VMOVUPS   (DX)(DI*8), Y3
-	VMAXPD    Y3, Y1, Y3
+	VMAXPD    (DX)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
 	VMOVNTPS  Y1, (CX)(DI*8)
 	VMOVUPS   32(BX)(DI*8), Y1
 	VMOVUPS   32(SI)(DI*8), Y2
-	VMOVUPS   32(DX)(DI*8), Y3
-	VMAXPD    Y3, Y1, Y3
+	VMAXPD    32(DX)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
 	VMOVNTPS  Y1, 32(CX)(DI*8)
 	VMOVUPS   64(BX)(DI*8), Y1
 	VMOVUPS   64(SI)(DI*8), Y2
-	VMOVUPS   64(DX)(DI*8), Y3
-	VMAXPD    Y3, Y1, Y3
+	VMAXPD    64(DX)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
 	VMOVNTPS  Y1, 64(CX)(DI*8)
 	VMOVUPS   96(BX)(DI*8), Y1
 	VMOVUPS   96(SI)(DI*8), Y2
-	VMOVUPS   96(DX)(DI*8), Y3
-	VMAXPD    Y3, Y1, Y3
+	VMAXPD    96(DX)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
@@ -3965,8 +3793,7 @@ done1:
 loop4:
 	VMOVUPS   (BX)(DI*8), Y1
 	VMOVUPS   (SI)(DI*8), Y2
-	VMOVUPS   (DX)(DI*8), Y3
-	VMAXPD    Y3, Y1, Y3
+	VMAXPD    (DX)(DI*8), Y1, Y3
 	VMINPD    Y3, Y2, Y3
 	VCMPPD    $0x03, Y2, Y1, Y1
 	VBLENDVPD Y1, Y0, Y3, Y1
@@ -3979,10 +3806,9 @@ done3:
 	CMPQ         DI, AX
 	JGE          done5
 	SUBQ         DI, AX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (BX)(DI*8), Y0, Y1
 	VMASKMOVPD   (SI)(DI*8), Y0, Y2
 	VMASKMOVPD   (DX)(DI*8), Y0, Y0
@@ -4023,29 +3849,21 @@ TEXT ·ClipEachI32AVX2(SB), NOSPLIT, $0-96
 	JGT  done1
 
 loop2:
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS (SI)(DI*4), Y1
 	VMOVUPS (DX)(DI*4), Y2
-	VPMAXSD Y2, Y0, Y0
-	VPMINSD Y0, Y1, Y0
+	VPMAXSD (BX)(DI*4), Y2, Y0
+	VPMINSD (SI)(DI*4), Y0, Y0
 	VMOVUPS Y0, (CX)(DI*4)
-	VMOVUPS 32(BX)(DI*4), Y0
-	VMOVUPS 32(SI)(DI*4), Y1
 	VMOVUPS 32(DX)(DI*4), Y2
-	VPMAXSD Y2, Y0, Y0
-	VPMINSD Y0, Y1, Y0
+	VPMAXSD 32(BX)(DI*4), Y2, Y0
+	VPMINSD 32(SI)(DI*4), Y0, Y0
 	VMOVUPS Y0, 32(CX)(DI*4)
-	VMOVUPS 64(BX)(DI*4), Y0
-	VMOVUPS 64(SI)(DI*4), Y1
 	VMOVUPS 64(DX)(DI*4), Y2
-	VPMAXSD Y2, Y0, Y0
-	VPMINSD Y0, Y1, Y0
+	VPMAXSD 64(BX)(DI*4), Y2, Y0
+	VPMINSD 64(SI)(DI*4), Y0, Y0
 	VMOVUPS Y0, 64(CX)(DI*4)
-	VMOVUPS 96(BX)(DI*4), Y0
-	VMOVUPS 96(SI)(DI*4), Y1
 	VMOVUPS 96(DX)(DI*4), Y2
-	VPMAXSD Y2, Y0, Y0
-	VPMINSD Y0, Y1, Y0
+	VPMAXSD 96(BX)(DI*4), Y2, Y0
+	VPMINSD 96(SI)(DI*4), Y0, Y0
 	VMOVUPS Y0, 96(CX)(DI*4)
 	LEAQ    32(DI), DI
 	CMPQ    DI, R8
@@ -4057,11 +3875,9 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (BX)(DI*4), Y0
-	VMOVUPS (SI)(DI*4), Y1
 	VMOVUPS (DX)(DI*4), Y2
-	VPMAXSD Y2, Y0, Y0
-	VPMINSD Y0, Y1, Y0
+	VPMAXSD (BX)(DI*4), Y2, Y0
+	VPMINSD (SI)(DI*4), Y0, Y0
 	VMOVUPS Y0, (CX)(DI*4)
 	LEAQ    8(DI), DI
 	CMPQ    DI, R8
@@ -4071,10 +3887,9 @@ done3:
 	CMPQ         DI, AX
 	JGE          done5
 	SUBQ         DI, AX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        AX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (BX)(DI*4), Y0, Y1
 	VMASKMOVPS   (SI)(DI*4), Y0, Y2
 	VMASKMOVPS   (DX)(DI*4), Y0, Y0
@@ -4118,29 +3933,21 @@ TEXT ·ClipEachI32StreamAVX2(SB), NOSPLIT, $0-96
 	JGT  done1
 
 loop2:
-	VMOVUPS  (BX)(DI*4), Y0
-	VMOVUPS  (SI)(DI*4), Y1
 	VMOVUPS  (DX)(DI*4), Y2
-	VPMAXSD  Y2, Y0, Y0
-	VPMINSD  Y0, Y1, Y0
+	VPMAXSD  (BX)(DI*4), Y2, Y0
+	VPMINSD  (SI)(DI*4), Y0, Y0
 	VMOVNTPS Y0, (CX)(DI*4)
-	VMOVUPS  32(BX)(DI*4), Y0
-	VMOVUPS  32(SI)(DI*4), Y1
 	VMOVUPS  32(DX)(DI*4), Y2
-	VPMAXSD  Y2, Y0, Y0
-	VPMINSD  Y0, Y1, Y0
+	VPMAXSD  32(BX)(DI*4), Y2, Y0
+	VPMINSD  32(SI)(DI*4), Y0, Y0
 	VMOVNTPS Y0, 32(CX)(DI*4)
-	VMOVUPS  64(BX)(DI*4), Y0
-	VMOVUPS  64(SI)(DI*4), Y1
 	VMOVUPS  64(DX)(DI*4), Y2
-	VPMAXSD  Y2, Y0, Y0
-	VPMINSD  Y0, Y1, Y0
+	VPMAXSD  64(BX)(DI*4), Y2, Y0
+	VPMINSD  64(SI)(DI*4), Y0, Y0
 	VMOVNTPS Y0, 64(CX)(DI*4)
-	VMOVUPS  96(BX)(DI*4), Y0
-	VMOVUPS  96(SI)(DI*4), Y1
 	VMOVUPS  96(DX)(DI*4), Y2
-	VPMAXSD  Y2, Y0, Y0
-	VPMINSD  Y0, Y1, Y0
+	VPMAXSD  96(BX)(DI*4), Y2, Y0
+	VPMINSD  96(SI)(DI*4), Y0, Y0
 	VMOVNTPS Y0, 96(CX)(DI*4)
 	LEAQ     32(DI), DI
 	CMPQ     DI, R8
@@ -4152,11 +3959,9 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (BX)(DI*4), Y0
-	VMOVUPS  (SI)(DI*4), Y1
 	VMOVUPS  (DX)(DI*4), Y2
-	VPMAXSD  Y2, Y0, Y0
-	VPMINSD  Y0, Y1, Y0
+	VPMAXSD  (BX)(DI*4), Y2, Y0
+	VPMINSD  (SI)(DI*4), Y0, Y0
 	VMOVNTPS Y0, (CX)(DI*4)
 	LEAQ     8(DI), DI
 	CMPQ     DI, R8
@@ -4166,10 +3971,9 @@ done3:
 	CMPQ         DI, AX
 	JGE          done5
 	SUBQ         DI, AX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        AX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (BX)(DI*4), Y0, Y1
 	VMASKMOVPS   (SI)(DI*4), Y0, Y2
 	VMASKMOVPS   (DX)(DI*4), Y0, Y0
@@ -4272,10 +4076,9 @@ done3:
 	CMPQ         DI, AX
 	JGE          done5
 	SUBQ         DI, AX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (BX)(DI*8), Y0, Y1
 	VMASKMOVPD   (SI)(DI*8), Y0, Y2
 	VMASKMOVPD   (DX)(DI*8), Y0, Y0
@@ -4372,10 +4175,9 @@ done3:
 	CMPQ         DI, AX
 	JGE          done5
 	SUBQ         DI, AX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        AX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (BX)(DI*8), Y0, Y1
 	VMASKMOVPD   (SI)(DI*8), Y0, Y2
 	VMASKMOVPD   (DX)(DI*8), Y0, Y0
@@ -4432,20 +4234,16 @@ TEXT ·ClipColumnsF32AVX2(SB), NOSPLIT, $0-96
 	JLT       done3
 
 loop4:
-	VMOVUPS (CX), Y4
-	VMAXPS  Y4, Y0, Y4
+	VMAXPS  (CX), Y0, Y4
 	VMINPS  Y4, Y2, Y4
 	VMOVUPS Y4, (AX)
-	VMOVUPS 32(CX), Y4
-	VMAXPS  Y4, Y1, Y4
+	VMAXPS  32(CX), Y1, Y4
 	VMINPS  Y4, Y3, Y4
 	VMOVUPS Y4, 32(AX)
-	VMOVUPS 64(CX), Y4
-	VMAXPS  Y4, Y0, Y4
+	VMAXPS  64(CX), Y0, Y4
 	VMINPS  Y4, Y2, Y4
 	VMOVUPS Y4, 64(AX)
-	VMOVUPS 96(CX), Y4
-	VMAXPS  Y4, Y1, Y4
+	VMAXPS  96(CX), Y1, Y4
 	VMINPS  Y4, Y3, Y4
 	VMOVUPS Y4, 96(AX)
 	LEAQ    128(AX), AX
@@ -4474,32 +4272,28 @@ loop6:
 loop8:
 	VMOVUPS   (SI)(R9*4), Y2
 	VMOVUPS   (DI)(R9*4), Y3
-	VMOVUPS   (CX)(R9*4), Y4
-	VMAXPS    Y4, Y2, Y4
+	VMAXPS    (CX)(R9*4), Y2, Y4
 	VMINPS    Y4, Y3, Y4
 	VCMPPS    $0x03, Y3, Y2, Y2
 	VBLENDVPS Y2, Y0, Y4, Y2
 	VMOVUPS   Y2, (AX)(R9*4)
 	VMOVUPS   32(SI)(R9*4), Y2
 	VMOVUPS   32(DI)(R9*4), Y3
-	VMOVUPS   32(CX)(R9*4), Y4
-	VMAXPS    Y4, Y2, Y4
+	VMAXPS    32(CX)(R9*4), Y2, Y4
 	VMINPS    Y4, Y3, Y4
 	VCMPPS    $0x03, Y3, Y2, Y2
 	VBLENDVPS Y2, Y0, Y4, Y2
 	VMOVUPS   Y2, 32(AX)(R9*4)
 	VMOVUPS   64(SI)(R9*4), Y2
 	VMOVUPS   64(DI)(R9*4), Y3
-	VMOVUPS   64(CX)(R9*4), Y4
-	VMAXPS    Y4, Y2, Y4
+	VMAXPS    64(CX)(R9*4), Y2, Y4
 	VMINPS    Y4, Y3, Y4
 	VCMPPS    $0x03, Y3, Y2, Y2
 	VBLENDVPS Y2, Y0, Y4, Y2
 	VMOVUPS   Y2, 64(AX)(R9*4)
 	VMOVUPS   96(SI)(R9*4), Y2
 	VMOVUPS   96(DI)(R9*4), Y3
-	VMOVUPS   96(CX)(R9*4), Y4
-	VMAXPS    Y4, Y2, Y4
+	VMAXPS    96(CX)(R9*4), Y2, Y4
 	VMINPS    Y4, Y3, Y4
 	VCMPPS    $0x03, Y3, Y2, Y2
 	VBLENDVPS Y2, Y0, Y4, Y2
@@ -4516,8 +4310,7 @@ done7:
 loop10:
 	VMOVUPS   (SI)(R9*4), Y2
 	VMOVUPS   (DI)(R9*4), Y3
-	VMOVUPS   (CX)(R9*4), Y4
-	VMAXPS    Y4, Y2, Y4
+	VMAXPS    (CX)(R9*4), Y2, Y4
 	VMINPS    Y4, Y3, Y4
 	VCMPPS    $0x03, Y3, Y2, Y2
 	VBLENDVPS Y2, Y0, Y4, Y2
@@ -4618,20 +4411,16 @@ TEXT ·ClipColumnsF64AVX2(SB), NOSPLIT, $0-96
 	JLT       done3
 
 loop4:
-	VMOVUPS (CX), Y8
-	VMAXPD  Y8, Y0, Y8
+	VMAXPD  (CX), Y0, Y8
 	VMINPD  Y8, Y4, Y8
 	VMOVUPS Y8, (AX)
-	VMOVUPS 32(CX), Y8
-	VMAXPD  Y8, Y1, Y8
+	VMAXPD  32(CX), Y1, Y8
 	VMINPD  Y8, Y5, Y8
 	VMOVUPS Y8, 32(AX)
-	VMOVUPS 64(CX), Y8
-	VMAXPD  Y8, Y2, Y8
+	VMAXPD  64(CX), Y2, Y8
 	VMINPD  Y8, Y6, Y8
 	VMOVUPS Y8, 64(AX)
-	VMOVUPS 96(CX), Y8
-	VMAXPD  Y8, Y3, Y8
+	VMAXPD  96(CX), Y3, Y8
 	VMINPD  Y8, Y7, Y8
 	VMOVUPS Y8, 96(AX)
 	LEAQ    128(AX), AX
@@ -4660,32 +4449,28 @@ loop6:
 loop8:
 	VMOVUPS   (SI)(R9*8), Y2
 	VMOVUPS   (DI)(R9*8), Y3
-	VMOVUPS   (CX)(R9*8), Y4
-	VMAXPD    Y4, Y2, Y4
+	VMAXPD    (CX)(R9*8), Y2, Y4
 	VMINPD    Y4, Y3, Y4
 	VCMPPD    $0x03, Y3, Y2, Y2
 	VBLENDVPD Y2, Y0, Y4, Y2
 	VMOVUPS   Y2, (AX)(R9*8)
 	VMOVUPS   32(SI)(R9*8), Y2
 	VMOVUPS   32(DI)(R9*8), Y3
-	VMOVUPS   32(CX)(R9*8), Y4
-	VMAXPD    Y4, Y2, Y4
+	VMAXPD    32(CX)(R9*8), Y2, Y4
 	VMINPD    Y4, Y3, Y4
 	VCMPPD    $0x03, Y3, Y2, Y2
 	VBLENDVPD Y2, Y0, Y4, Y2
 	VMOVUPS   Y2, 32(AX)(R9*8)
 	VMOVUPS   64(SI)(R9*8), Y2
 	VMOVUPS   64(DI)(R9*8), Y3
-	VMOVUPS   64(CX)(R9*8), Y4
-	VMAXPD    Y4, Y2, Y4
+	VMAXPD    64(CX)(R9*8), Y2, Y4
 	VMINPD    Y4, Y3, Y4
 	VCMPPD    $0x03, Y3, Y2, Y2
 	VBLENDVPD Y2, Y0, Y4, Y2
 	VMOVUPS   Y2, 64(AX)(R9*8)
 	VMOVUPS   96(SI)(R9*8), Y2
 	VMOVUPS   96(DI)(R9*8), Y3
-	VMOVUPS   96(CX)(R9*8), Y4
-	VMAXPD    Y4, Y2, Y4
+	VMAXPD    96(CX)(R9*8), Y2, Y4
 	VMINPD    Y4, Y3, Y4
 	VCMPPD    $0x03, Y3, Y2, Y2
 	VBLENDVPD Y2, Y0, Y4, Y2
@@ -4702,8 +4487,7 @@ done7:
 loop10:
 	VMOVUPS   (SI)(R9*8), Y2
 	VMOVUPS   (DI)(R9*8), Y3
-	VMOVUPS   (CX)(R9*8), Y4
-	VMAXPD    Y4, Y2, Y4
+	VMAXPD    (CX)(R9*8), Y2, Y4
 	VMINPD    Y4, Y3, Y4
 	VCMPPD    $0x03, Y3, Y2, Y2
 	VBLENDVPD Y2, Y0, Y4, Y2
@@ -4773,20 +4557,16 @@ TEXT ·ClipColumnsI32AVX2(SB), NOSPLIT, $0-96
 	JLT     done3
 
 loop4:
-	VMOVUPS (CX), Y4
-	VPMAXSD Y4, Y0, Y4
+	VPMAXSD (CX), Y0, Y4
 	VPMINSD Y4, Y2, Y4
 	VMOVUPS Y4, (AX)
-	VMOVUPS 32(CX), Y4
-	VPMAXSD Y4, Y1, Y4
+	VPMAXSD 32(CX), Y1, Y4
 	VPMINSD Y4, Y3, Y4
 	VMOVUPS Y4, 32(AX)
-	VMOVUPS 64(CX), Y4
-	VPMAXSD Y4, Y0, Y4
+	VPMAXSD 64(CX), Y0, Y4
 	VPMINSD Y4, Y2, Y4
 	VMOVUPS Y4, 64(AX)
-	VMOVUPS 96(CX), Y4
-	VPMAXSD Y4, Y1, Y4
+	VPMAXSD 96(CX), Y1, Y4
 	VPMINSD Y4, Y3, Y4
 	VMOVUPS Y4, 96(AX)
 	LEAQ    128(AX), AX
@@ -4812,29 +4592,21 @@ loop6:
 	JGT     done7
 
 loop8:
-	VMOVUPS (SI)(R9*4), Y1
-	VMOVUPS (DI)(R9*4), Y2
 	VMOVUPS (CX)(R9*4), Y3
-	VPMAXSD Y3, Y1, Y1
-	VPMINSD Y1, Y2, Y1
+	VPMAXSD (SI)(R9*4), Y3, Y1
+	VPMINSD (DI)(R9*4), Y1, Y1
 	VMOVUPS Y1, (AX)(R9*4)
-	VMOVUPS 32(SI)(R9*4), Y1
-	VMOVUPS 32(DI)(R9*4), Y2
 	VMOVUPS 32(CX)(R9*4), Y3
-	VPMAXSD Y3, Y1, Y1
-	VPMINSD Y1, Y2, Y1
+	VPMAXSD 32(SI)(R9*4), Y3, Y1
+	VPMINSD 32(DI)(R9*4), Y1, Y1
 	VMOVUPS Y1, 32(AX)(R9*4)
-	VMOVUPS 64(SI)(R9*4), Y1
-	VMOVUPS 64(DI)(R9*4), Y2
 	VMOVUPS 64(CX)(R9*4), Y3
-	VPMAXSD Y3, Y1, Y1
-	VPMINSD Y1, Y2, Y1
+	VPMAXSD 64(SI)(R9*4), Y3, Y1
+	VPMINSD 64(DI)(R9*4), Y1, Y1
 	VMOVUPS Y1, 64(AX)(R9*4)
-	VMOVUPS 96(SI)(R9*4), Y1
-	VMOVUPS 96(DI)(R9*4), Y2
 	VMOVUPS 96(CX)(R9*4), Y3
-	VPMAXSD Y3, Y1, Y1
-	VPMINSD Y1, Y2, Y1
+	VPMAXSD 96(SI)(R9*4), Y3, Y1
+	VPMINSD 96(DI)(R9*4), Y1, Y1
 	VMOVUPS Y1, 96(AX)(R9*4)
 	LEAQ    32(R9), R9
 	CMPQ    R9, R10
@@ -4846,11 +4618,9 @@ done7:
 	JGT  done9
 
 loop10:
-	VMOVUPS (SI)(R9*4), Y1
-	VMOVUPS (DI)(R9*4), Y2
 	VMOVUPS (CX)(R9*4), Y3
-	VPMAXSD Y3, Y1, Y1
-	VPMINSD Y1, Y2, Y1
+	VPMAXSD (SI)(R9*4), Y3, Y1
+	VPMINSD (DI)(R9*4), Y1, Y1
 	VMOVUPS Y1, (AX)(R9*4)
 	LEAQ    8(R9), R9
 	CMPQ    R9, R10

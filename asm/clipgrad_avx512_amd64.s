@@ -27,8 +27,7 @@ TEXT ·ExtremumGradF32AVX512(SB), NOSPLIT, $0-98
 
 loop6:
 	VMOVUPS   (DX)(DI*4), Z1
-	VMOVUPS   (BX)(DI*4), Z2
-	VCMPPS    $0x1d, Z2, Z1, K1
+	VCMPPS    $0x1d, (BX)(DI*4), Z1, K1
 	VCMPPS    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
@@ -36,8 +35,7 @@ loop6:
 	VPBLENDMD Z1, Z0, K1, Z1
 	VMOVUPS   Z1, (AX)(DI*4)
 	VMOVUPS   64(DX)(DI*4), Z1
-	VMOVUPS   64(BX)(DI*4), Z2
-	VCMPPS    $0x1d, Z2, Z1, K1
+	VCMPPS    $0x1d, 64(BX)(DI*4), Z1, K1
 	VCMPPS    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
@@ -56,8 +54,7 @@ done5:
 
 loop8:
 	VMOVUPS   (DX)(DI*4), Z1
-	VMOVUPS   (BX)(DI*4), Z2
-	VCMPPS    $0x1d, Z2, Z1, K1
+	VCMPPS    $0x1d, (BX)(DI*4), Z1, K1
 	VCMPPS    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
@@ -99,16 +96,14 @@ done4:
 
 loop11:
 	VMOVUPS   (DX)(DI*4), Z1
-	VMOVUPS   (BX)(DI*4), Z2
-	VCMPPS    $0x1d, Z2, Z1, K1
+	VCMPPS    $0x1d, (BX)(DI*4), Z1, K1
 	VCMPPS    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	VMOVUPS   (CX)(DI*4), Z1
 	VPBLENDMD Z1, Z0, K1, Z1
 	VMOVUPS   Z1, (AX)(DI*4)
 	VMOVUPS   64(DX)(DI*4), Z1
-	VMOVUPS   64(BX)(DI*4), Z2
-	VCMPPS    $0x1d, Z2, Z1, K1
+	VCMPPS    $0x1d, 64(BX)(DI*4), Z1, K1
 	VCMPPS    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	VMOVUPS   64(CX)(DI*4), Z1
@@ -126,8 +121,7 @@ done10:
 
 loop13:
 	VMOVUPS   (DX)(DI*4), Z1
-	VMOVUPS   (BX)(DI*4), Z2
-	VCMPPS    $0x1d, Z2, Z1, K1
+	VCMPPS    $0x1d, (BX)(DI*4), Z1, K1
 	VCMPPS    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	VMOVUPS   (CX)(DI*4), Z1
@@ -171,8 +165,7 @@ done2:
 
 loop18:
 	VMOVUPS   (DX)(DI*4), Z1
-	VMOVUPS   (BX)(DI*4), Z2
-	VCMPPS    $0x12, Z2, Z1, K1
+	VCMPPS    $0x12, (BX)(DI*4), Z1, K1
 	VCMPPS    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
@@ -180,8 +173,7 @@ loop18:
 	VPBLENDMD Z1, Z0, K1, Z1
 	VMOVUPS   Z1, (AX)(DI*4)
 	VMOVUPS   64(DX)(DI*4), Z1
-	VMOVUPS   64(BX)(DI*4), Z2
-	VCMPPS    $0x12, Z2, Z1, K1
+	VCMPPS    $0x12, 64(BX)(DI*4), Z1, K1
 	VCMPPS    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
@@ -200,8 +192,7 @@ done17:
 
 loop20:
 	VMOVUPS   (DX)(DI*4), Z1
-	VMOVUPS   (BX)(DI*4), Z2
-	VCMPPS    $0x12, Z2, Z1, K1
+	VCMPPS    $0x12, (BX)(DI*4), Z1, K1
 	VCMPPS    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
@@ -243,16 +234,14 @@ done16:
 
 loop23:
 	VMOVUPS   (DX)(DI*4), Z1
-	VMOVUPS   (BX)(DI*4), Z2
-	VCMPPS    $0x12, Z2, Z1, K1
+	VCMPPS    $0x12, (BX)(DI*4), Z1, K1
 	VCMPPS    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	VMOVUPS   (CX)(DI*4), Z1
 	VPBLENDMD Z1, Z0, K1, Z1
 	VMOVUPS   Z1, (AX)(DI*4)
 	VMOVUPS   64(DX)(DI*4), Z1
-	VMOVUPS   64(BX)(DI*4), Z2
-	VCMPPS    $0x12, Z2, Z1, K1
+	VCMPPS    $0x12, 64(BX)(DI*4), Z1, K1
 	VCMPPS    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	VMOVUPS   64(CX)(DI*4), Z1
@@ -270,8 +259,7 @@ done22:
 
 loop25:
 	VMOVUPS   (DX)(DI*4), Z1
-	VMOVUPS   (BX)(DI*4), Z2
-	VCMPPS    $0x12, Z2, Z1, K1
+	VCMPPS    $0x12, (BX)(DI*4), Z1, K1
 	VCMPPS    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	VMOVUPS   (CX)(DI*4), Z1
@@ -326,8 +314,7 @@ TEXT ·ExtremumGradF64AVX512(SB), NOSPLIT, $0-98
 
 loop6:
 	VMOVUPS   (DX)(DI*8), Z1
-	VMOVUPS   (BX)(DI*8), Z2
-	VCMPPD    $0x1d, Z2, Z1, K1
+	VCMPPD    $0x1d, (BX)(DI*8), Z1, K1
 	VCMPPD    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
@@ -335,8 +322,7 @@ loop6:
 	VPBLENDMQ Z1, Z0, K1, Z1
 	VMOVUPS   Z1, (AX)(DI*8)
 	VMOVUPS   64(DX)(DI*8), Z1
-	VMOVUPS   64(BX)(DI*8), Z2
-	VCMPPD    $0x1d, Z2, Z1, K1
+	VCMPPD    $0x1d, 64(BX)(DI*8), Z1, K1
 	VCMPPD    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
@@ -355,8 +341,7 @@ done5:
 
 loop8:
 	VMOVUPS   (DX)(DI*8), Z1
-	VMOVUPS   (BX)(DI*8), Z2
-	VCMPPD    $0x1d, Z2, Z1, K1
+	VCMPPD    $0x1d, (BX)(DI*8), Z1, K1
 	VCMPPD    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
@@ -398,16 +383,14 @@ done4:
 
 loop11:
 	VMOVUPS   (DX)(DI*8), Z1
-	VMOVUPS   (BX)(DI*8), Z2
-	VCMPPD    $0x1d, Z2, Z1, K1
+	VCMPPD    $0x1d, (BX)(DI*8), Z1, K1
 	VCMPPD    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	VMOVUPS   (CX)(DI*8), Z1
 	VPBLENDMQ Z1, Z0, K1, Z1
 	VMOVUPS   Z1, (AX)(DI*8)
 	VMOVUPS   64(DX)(DI*8), Z1
-	VMOVUPS   64(BX)(DI*8), Z2
-	VCMPPD    $0x1d, Z2, Z1, K1
+	VCMPPD    $0x1d, 64(BX)(DI*8), Z1, K1
 	VCMPPD    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	VMOVUPS   64(CX)(DI*8), Z1
@@ -425,8 +408,7 @@ done10:
 
 loop13:
 	VMOVUPS   (DX)(DI*8), Z1
-	VMOVUPS   (BX)(DI*8), Z2
-	VCMPPD    $0x1d, Z2, Z1, K1
+	VCMPPD    $0x1d, (BX)(DI*8), Z1, K1
 	VCMPPD    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	VMOVUPS   (CX)(DI*8), Z1
@@ -470,8 +452,7 @@ done2:
 
 loop18:
 	VMOVUPS   (DX)(DI*8), Z1
-	VMOVUPS   (BX)(DI*8), Z2
-	VCMPPD    $0x12, Z2, Z1, K1
+	VCMPPD    $0x12, (BX)(DI*8), Z1, K1
 	VCMPPD    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
@@ -479,8 +460,7 @@ loop18:
 	VPBLENDMQ Z1, Z0, K1, Z1
 	VMOVUPS   Z1, (AX)(DI*8)
 	VMOVUPS   64(DX)(DI*8), Z1
-	VMOVUPS   64(BX)(DI*8), Z2
-	VCMPPD    $0x12, Z2, Z1, K1
+	VCMPPD    $0x12, 64(BX)(DI*8), Z1, K1
 	VCMPPD    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
@@ -499,8 +479,7 @@ done17:
 
 loop20:
 	VMOVUPS   (DX)(DI*8), Z1
-	VMOVUPS   (BX)(DI*8), Z2
-	VCMPPD    $0x12, Z2, Z1, K1
+	VCMPPD    $0x12, (BX)(DI*8), Z1, K1
 	VCMPPD    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
@@ -542,16 +521,14 @@ done16:
 
 loop23:
 	VMOVUPS   (DX)(DI*8), Z1
-	VMOVUPS   (BX)(DI*8), Z2
-	VCMPPD    $0x12, Z2, Z1, K1
+	VCMPPD    $0x12, (BX)(DI*8), Z1, K1
 	VCMPPD    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	VMOVUPS   (CX)(DI*8), Z1
 	VPBLENDMQ Z1, Z0, K1, Z1
 	VMOVUPS   Z1, (AX)(DI*8)
 	VMOVUPS   64(DX)(DI*8), Z1
-	VMOVUPS   64(BX)(DI*8), Z2
-	VCMPPD    $0x12, Z2, Z1, K1
+	VCMPPD    $0x12, 64(BX)(DI*8), Z1, K1
 	VCMPPD    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	VMOVUPS   64(CX)(DI*8), Z1
@@ -569,8 +546,7 @@ done22:
 
 loop25:
 	VMOVUPS   (DX)(DI*8), Z1
-	VMOVUPS   (BX)(DI*8), Z2
-	VCMPPD    $0x12, Z2, Z1, K1
+	VCMPPD    $0x12, (BX)(DI*8), Z1, K1
 	VCMPPD    $0x04, Z1, Z1, K2
 	KORQ      K1, K2, K1
 	VMOVUPS   (CX)(DI*8), Z1
@@ -808,40 +784,32 @@ TEXT ·ClipEachGradF32AVX512(SB), NOSPLIT, $0-120
 
 loop2:
 	VMOVUPS   (DX)(R8*4), Z1
-	VMOVUPS   (BX)(R8*4), Z2
-	VCMPPS    $0x11, Z2, Z1, K1
-	VMOVUPS   (SI)(R8*4), Z2
-	VCMPPS    $0x1e, Z2, Z1, K2
+	VCMPPS    $0x11, (BX)(R8*4), Z1, K1
+	VCMPPS    $0x1e, (SI)(R8*4), Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
 	VMOVUPS   (CX)(R8*4), Z1
 	VPBLENDMD Z1, Z0, K1, Z1
 	VMOVUPS   Z1, (AX)(R8*4)
 	VMOVUPS   64(DX)(R8*4), Z1
-	VMOVUPS   64(BX)(R8*4), Z2
-	VCMPPS    $0x11, Z2, Z1, K1
-	VMOVUPS   64(SI)(R8*4), Z2
-	VCMPPS    $0x1e, Z2, Z1, K2
+	VCMPPS    $0x11, 64(BX)(R8*4), Z1, K1
+	VCMPPS    $0x1e, 64(SI)(R8*4), Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
 	VMOVUPS   64(CX)(R8*4), Z1
 	VPBLENDMD Z1, Z0, K1, Z1
 	VMOVUPS   Z1, 64(AX)(R8*4)
 	VMOVUPS   128(DX)(R8*4), Z1
-	VMOVUPS   128(BX)(R8*4), Z2
-	VCMPPS    $0x11, Z2, Z1, K1
-	VMOVUPS   128(SI)(R8*4), Z2
-	VCMPPS    $0x1e, Z2, Z1, K2
+	VCMPPS    $0x11, 128(BX)(R8*4), Z1, K1
+	VCMPPS    $0x1e, 128(SI)(R8*4), Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
 	VMOVUPS   128(CX)(R8*4), Z1
 	VPBLENDMD Z1, Z0, K1, Z1
 	VMOVUPS   Z1, 128(AX)(R8*4)
 	VMOVUPS   192(DX)(R8*4), Z1
-	VMOVUPS   192(BX)(R8*4), Z2
-	VCMPPS    $0x11, Z2, Z1, K1
-	VMOVUPS   192(SI)(R8*4), Z2
-	VCMPPS    $0x1e, Z2, Z1, K2
+	VCMPPS    $0x11, 192(BX)(R8*4), Z1, K1
+	VCMPPS    $0x1e, 192(SI)(R8*4), Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
 	VMOVUPS   192(CX)(R8*4), Z1
@@ -859,10 +827,8 @@ done1:
 
 loop4:
 	VMOVUPS   (DX)(R8*4), Z1
-	VMOVUPS   (BX)(R8*4), Z2
-	VCMPPS    $0x11, Z2, Z1, K1
-	VMOVUPS   (SI)(R8*4), Z2
-	VCMPPS    $0x1e, Z2, Z1, K2
+	VCMPPS    $0x11, (BX)(R8*4), Z1, K1
+	VCMPPS    $0x1e, (SI)(R8*4), Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
 	VMOVUPS   (CX)(R8*4), Z1
@@ -912,40 +878,32 @@ TEXT ·ClipEachGradF64AVX512(SB), NOSPLIT, $0-120
 
 loop2:
 	VMOVUPS   (DX)(R8*8), Z1
-	VMOVUPS   (BX)(R8*8), Z2
-	VCMPPD    $0x11, Z2, Z1, K1
-	VMOVUPS   (SI)(R8*8), Z2
-	VCMPPD    $0x1e, Z2, Z1, K2
+	VCMPPD    $0x11, (BX)(R8*8), Z1, K1
+	VCMPPD    $0x1e, (SI)(R8*8), Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
 	VMOVUPS   (CX)(R8*8), Z1
 	VPBLENDMQ Z1, Z0, K1, Z1
 	VMOVUPS   Z1, (AX)(R8*8)
 	VMOVUPS   64(DX)(R8*8), Z1
-	VMOVUPS   64(BX)(R8*8), Z2
-	VCMPPD    $0x11, Z2, Z1, K1
-	VMOVUPS   64(SI)(R8*8), Z2
-	VCMPPD    $0x1e, Z2, Z1, K2
+	VCMPPD    $0x11, 64(BX)(R8*8), Z1, K1
+	VCMPPD    $0x1e, 64(SI)(R8*8), Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
 	VMOVUPS   64(CX)(R8*8), Z1
 	VPBLENDMQ Z1, Z0, K1, Z1
 	VMOVUPS   Z1, 64(AX)(R8*8)
 	VMOVUPS   128(DX)(R8*8), Z1
-	VMOVUPS   128(BX)(R8*8), Z2
-	VCMPPD    $0x11, Z2, Z1, K1
-	VMOVUPS   128(SI)(R8*8), Z2
-	VCMPPD    $0x1e, Z2, Z1, K2
+	VCMPPD    $0x11, 128(BX)(R8*8), Z1, K1
+	VCMPPD    $0x1e, 128(SI)(R8*8), Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
 	VMOVUPS   128(CX)(R8*8), Z1
 	VPBLENDMQ Z1, Z0, K1, Z1
 	VMOVUPS   Z1, 128(AX)(R8*8)
 	VMOVUPS   192(DX)(R8*8), Z1
-	VMOVUPS   192(BX)(R8*8), Z2
-	VCMPPD    $0x11, Z2, Z1, K1
-	VMOVUPS   192(SI)(R8*8), Z2
-	VCMPPD    $0x1e, Z2, Z1, K2
+	VCMPPD    $0x11, 192(BX)(R8*8), Z1, K1
+	VCMPPD    $0x1e, 192(SI)(R8*8), Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
 	VMOVUPS   192(CX)(R8*8), Z1
@@ -963,10 +921,8 @@ done1:
 
 loop4:
 	VMOVUPS   (DX)(R8*8), Z1
-	VMOVUPS   (BX)(R8*8), Z2
-	VCMPPD    $0x11, Z2, Z1, K1
-	VMOVUPS   (SI)(R8*8), Z2
-	VCMPPD    $0x1e, Z2, Z1, K2
+	VCMPPD    $0x11, (BX)(R8*8), Z1, K1
+	VCMPPD    $0x1e, (SI)(R8*8), Z1, K2
 	KORQ      K1, K2, K1
 	KNOTQ     K1, K1
 	VMOVUPS   (CX)(R8*8), Z1

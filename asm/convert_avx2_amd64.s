@@ -170,10 +170,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VCMPPS       $0x00, Y0, Y0, Y1
 	VANDPS       Y1, Y0, Y0
@@ -288,10 +287,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VCMPPS       $0x00, Y0, Y0, Y1
 	VANDPS       Y1, Y0, Y0
@@ -402,10 +400,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VCMPPS       $0x00, Y0, Y0, Y1
 	VANDPS       Y1, Y0, Y0
@@ -713,10 +710,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VCMPPS       $0x00, Y0, Y0, Y1
 	VANDPS       Y1, Y0, Y0
@@ -831,10 +827,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VCMPPS       $0x00, Y0, Y0, Y1
 	VANDPS       Y1, Y0, Y0
@@ -1250,10 +1245,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VCVTPD2PSY   Y0, X0
 	LEAQ         (AX)(BX*4), AX
@@ -1318,10 +1312,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VCVTPD2PSY   Y0, X0
 	LEAQ         (AX)(BX*4), AX
@@ -1787,10 +1780,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VCVTDQ2PS    Y0, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -1862,10 +1854,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VCVTDQ2PS    Y0, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -1913,8 +1904,7 @@ TEXT ·ToFloat32I64AVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y7
 
 loop2:
-	VMOVUPS     (CX)(BX*8), Y8
-	VXORPS      Y1, Y8, Y8
+	VXORPS      (CX)(BX*8), Y1, Y8
 	VPSRLQ      $0x20, Y8, Y9
 	VORPS       Y0, Y9, Y9
 	VSUBPD      Y4, Y9, Y9
@@ -1931,8 +1921,7 @@ loop2:
 	VFMADD231PD Y3, Y9, Y8
 	VCVTPD2PSY  Y8, X8
 	VMOVUPS     X8, (AX)(BX*4)
-	VMOVUPS     32(CX)(BX*8), Y8
-	VXORPS      Y1, Y8, Y8
+	VXORPS      32(CX)(BX*8), Y1, Y8
 	VPSRLQ      $0x20, Y8, Y9
 	VORPS       Y0, Y9, Y9
 	VSUBPD      Y4, Y9, Y9
@@ -1949,8 +1938,7 @@ loop2:
 	VFMADD231PD Y3, Y9, Y8
 	VCVTPD2PSY  Y8, X8
 	VMOVUPS     X8, 16(AX)(BX*4)
-	VMOVUPS     64(CX)(BX*8), Y8
-	VXORPS      Y1, Y8, Y8
+	VXORPS      64(CX)(BX*8), Y1, Y8
 	VPSRLQ      $0x20, Y8, Y9
 	VORPS       Y0, Y9, Y9
 	VSUBPD      Y4, Y9, Y9
@@ -1967,8 +1955,7 @@ loop2:
 	VFMADD231PD Y3, Y9, Y8
 	VCVTPD2PSY  Y8, X8
 	VMOVUPS     X8, 32(AX)(BX*4)
-	VMOVUPS     96(CX)(BX*8), Y8
-	VXORPS      Y1, Y8, Y8
+	VXORPS      96(CX)(BX*8), Y1, Y8
 	VPSRLQ      $0x20, Y8, Y9
 	VORPS       Y0, Y9, Y9
 	VSUBPD      Y4, Y9, Y9
@@ -2003,8 +1990,7 @@ done1:
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y7
 
 loop4:
-	VMOVUPS     (CX)(BX*8), Y8
-	VXORPS      Y1, Y8, Y8
+	VXORPS      (CX)(BX*8), Y1, Y8
 	VPSRLQ      $0x20, Y8, Y9
 	VORPS       Y0, Y9, Y9
 	VSUBPD      Y4, Y9, Y9
@@ -2029,10 +2015,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
@@ -2097,8 +2082,7 @@ TEXT ·ToFloat32I64StreamAVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y7
 
 loop2:
-	VMOVUPS     (CX)(BX*8), Y8
-	VXORPS      Y1, Y8, Y8
+	VXORPS      (CX)(BX*8), Y1, Y8
 	VPSRLQ      $0x20, Y8, Y9
 	VORPS       Y0, Y9, Y9
 	VSUBPD      Y4, Y9, Y9
@@ -2115,8 +2099,7 @@ loop2:
 	VFMADD231PD Y3, Y9, Y8
 	VCVTPD2PSY  Y8, X8
 	VMOVUPS     X8, (AX)(BX*4)
-	VMOVUPS     32(CX)(BX*8), Y8
-	VXORPS      Y1, Y8, Y8
+	VXORPS      32(CX)(BX*8), Y1, Y8
 	VPSRLQ      $0x20, Y8, Y9
 	VORPS       Y0, Y9, Y9
 	VSUBPD      Y4, Y9, Y9
@@ -2133,8 +2116,7 @@ loop2:
 	VFMADD231PD Y3, Y9, Y8
 	VCVTPD2PSY  Y8, X8
 	VMOVUPS     X8, 16(AX)(BX*4)
-	VMOVUPS     64(CX)(BX*8), Y8
-	VXORPS      Y1, Y8, Y8
+	VXORPS      64(CX)(BX*8), Y1, Y8
 	VPSRLQ      $0x20, Y8, Y9
 	VORPS       Y0, Y9, Y9
 	VSUBPD      Y4, Y9, Y9
@@ -2151,8 +2133,7 @@ loop2:
 	VFMADD231PD Y3, Y9, Y8
 	VCVTPD2PSY  Y8, X8
 	VMOVUPS     X8, 32(AX)(BX*4)
-	VMOVUPS     96(CX)(BX*8), Y8
-	VXORPS      Y1, Y8, Y8
+	VXORPS      96(CX)(BX*8), Y1, Y8
 	VPSRLQ      $0x20, Y8, Y9
 	VORPS       Y0, Y9, Y9
 	VSUBPD      Y4, Y9, Y9
@@ -2187,8 +2168,7 @@ done1:
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y7
 
 loop4:
-	VMOVUPS     (CX)(BX*8), Y8
-	VXORPS      Y1, Y8, Y8
+	VXORPS      (CX)(BX*8), Y1, Y8
 	VPSRLQ      $0x20, Y8, Y9
 	VORPS       Y0, Y9, Y9
 	VSUBPD      Y4, Y9, Y9
@@ -2213,10 +2193,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
@@ -2986,10 +2965,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VPSRLQ       $0x20, Y0, Y1
 	VBROADCASTSD const_4330000000000000<>+0(SB), Y2
@@ -3159,10 +3137,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VPSRLQ       $0x20, Y0, Y1
 	VBROADCASTSD const_4330000000000000<>+0(SB), Y2
@@ -3251,10 +3228,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VCVTPS2PH    $0x00, Y0, X0
 	LEAQ         (AX)(BX*2), AX
@@ -3377,10 +3353,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VBROADCASTSS const_00007fff<>+0(SB), Y1
 	VPADDD       Y1, Y0, Y1

@@ -1460,8 +1460,7 @@ TEXT ·ToFloat32I64AVX512(SB), NOSPLIT, $0-48
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z7
 
 loop2:
-	VMOVUPS     (CX)(BX*8), Z8
-	VXORPS      Z1, Z8, Z8
+	VXORPS      (CX)(BX*8), Z1, Z8
 	VPSRLQ      $0x20, Z8, Z9
 	VORPS       Z0, Z9, Z9
 	VSUBPD      Z4, Z9, Z9
@@ -1478,8 +1477,7 @@ loop2:
 	VFMADD231PD Z3, Z9, Z8
 	VCVTPD2PS   Z8, Y8
 	VMOVUPS     Y8, (AX)(BX*4)
-	VMOVUPS     64(CX)(BX*8), Z8
-	VXORPS      Z1, Z8, Z8
+	VXORPS      64(CX)(BX*8), Z1, Z8
 	VPSRLQ      $0x20, Z8, Z9
 	VORPS       Z0, Z9, Z9
 	VSUBPD      Z4, Z9, Z9
@@ -1496,8 +1494,7 @@ loop2:
 	VFMADD231PD Z3, Z9, Z8
 	VCVTPD2PS   Z8, Y8
 	VMOVUPS     Y8, 32(AX)(BX*4)
-	VMOVUPS     128(CX)(BX*8), Z8
-	VXORPS      Z1, Z8, Z8
+	VXORPS      128(CX)(BX*8), Z1, Z8
 	VPSRLQ      $0x20, Z8, Z9
 	VORPS       Z0, Z9, Z9
 	VSUBPD      Z4, Z9, Z9
@@ -1514,8 +1511,7 @@ loop2:
 	VFMADD231PD Z3, Z9, Z8
 	VCVTPD2PS   Z8, Y8
 	VMOVUPS     Y8, 64(AX)(BX*4)
-	VMOVUPS     192(CX)(BX*8), Z8
-	VXORPS      Z1, Z8, Z8
+	VXORPS      192(CX)(BX*8), Z1, Z8
 	VPSRLQ      $0x20, Z8, Z9
 	VORPS       Z0, Z9, Z9
 	VSUBPD      Z4, Z9, Z9
@@ -1550,8 +1546,7 @@ done1:
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z7
 
 loop4:
-	VMOVUPS     (CX)(BX*8), Z8
-	VXORPS      Z1, Z8, Z8
+	VXORPS      (CX)(BX*8), Z1, Z8
 	VPSRLQ      $0x20, Z8, Z9
 	VORPS       Z0, Z9, Z9
 	VSUBPD      Z4, Z9, Z9
@@ -1632,8 +1627,7 @@ TEXT ·ToFloat32I64StreamAVX512(SB), NOSPLIT, $0-48
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z7
 
 loop2:
-	VMOVUPS     (CX)(BX*8), Z8
-	VXORPS      Z1, Z8, Z8
+	VXORPS      (CX)(BX*8), Z1, Z8
 	VPSRLQ      $0x20, Z8, Z9
 	VORPS       Z0, Z9, Z9
 	VSUBPD      Z4, Z9, Z9
@@ -1650,8 +1644,7 @@ loop2:
 	VFMADD231PD Z3, Z9, Z8
 	VCVTPD2PS   Z8, Y8
 	VMOVUPS     Y8, (AX)(BX*4)
-	VMOVUPS     64(CX)(BX*8), Z8
-	VXORPS      Z1, Z8, Z8
+	VXORPS      64(CX)(BX*8), Z1, Z8
 	VPSRLQ      $0x20, Z8, Z9
 	VORPS       Z0, Z9, Z9
 	VSUBPD      Z4, Z9, Z9
@@ -1668,8 +1661,7 @@ loop2:
 	VFMADD231PD Z3, Z9, Z8
 	VCVTPD2PS   Z8, Y8
 	VMOVUPS     Y8, 32(AX)(BX*4)
-	VMOVUPS     128(CX)(BX*8), Z8
-	VXORPS      Z1, Z8, Z8
+	VXORPS      128(CX)(BX*8), Z1, Z8
 	VPSRLQ      $0x20, Z8, Z9
 	VORPS       Z0, Z9, Z9
 	VSUBPD      Z4, Z9, Z9
@@ -1686,8 +1678,7 @@ loop2:
 	VFMADD231PD Z3, Z9, Z8
 	VCVTPD2PS   Z8, Y8
 	VMOVUPS     Y8, 64(AX)(BX*4)
-	VMOVUPS     192(CX)(BX*8), Z8
-	VXORPS      Z1, Z8, Z8
+	VXORPS      192(CX)(BX*8), Z1, Z8
 	VPSRLQ      $0x20, Z8, Z9
 	VORPS       Z0, Z9, Z9
 	VSUBPD      Z4, Z9, Z9
@@ -1722,8 +1713,7 @@ done1:
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Z7
 
 loop4:
-	VMOVUPS     (CX)(BX*8), Z8
-	VXORPS      Z1, Z8, Z8
+	VXORPS      (CX)(BX*8), Z1, Z8
 	VPSRLQ      $0x20, Z8, Z9
 	VORPS       Z0, Z9, Z9
 	VSUBPD      Z4, Z9, Z9

@@ -65,10 +65,9 @@ done3:
 	JGT          done8
 	CMPQ         R10, $+1
 	JGT          done10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -99,9 +98,8 @@ done10:
 loop14:
 	MOVQ    R8, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y0
 	VMOVUPS (DI), Y1
-	VMAXPS  Y0, Y1, Y0
+	VMAXPS  (DI)(R9*4), Y1, Y0
 	VMOVUPS Y0, (AX)(R10*4)
 	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
@@ -124,10 +122,9 @@ done8:
 loop18:
 	MOVQ    R8, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y0
 	VMOVUPS (DI), Y1
 	VMOVUPS 32(DI), Y2
-	VMAXPS  Y0, Y2, Y0
+	VMAXPS  (DI)(R9*4), Y2, Y0
 	VMAXPS  Y0, Y1, Y0
 	VMOVUPS Y0, (AX)(R10*4)
 	LEAQ    (DI)(BX*4), DI
@@ -148,13 +145,11 @@ done16:
 loop20:
 	MOVQ    R8, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y1
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y2
-	VMOVUPS 64(DI), Y3
-	VMAXPS  Y3, Y2, Y2
+	VMAXPS  64(DI), Y2, Y2
 	VMAXPS  Y2, Y0, Y0
-	VMAXPS  Y1, Y0, Y0
+	VMAXPS  (DI)(R9*4), Y0, Y0
 	VMOVUPS Y0, (AX)(R10*4)
 	LEAQ    (DI)(BX*4), DI
 	LEAQ    1(R8), R8
@@ -180,14 +175,12 @@ done6:
 loop26:
 	MOVQ    R8, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y1
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y2
-	VMOVUPS 64(DI), Y3
 	VMOVUPS 96(DI), Y4
-	VMAXPS  Y3, Y2, Y2
+	VMAXPS  64(DI), Y2, Y2
 	VMAXPS  Y2, Y0, Y0
-	VMAXPS  Y1, Y4, Y1
+	VMAXPS  (DI)(R9*4), Y4, Y1
 	VMAXPS  Y1, Y0, Y0
 	VMOVUPS Y0, (AX)(R10*4)
 	LEAQ    (DI)(BX*4), DI
@@ -208,15 +201,13 @@ done24:
 loop28:
 	MOVQ    R8, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (DI)(R9*4), Y1
 	VMOVUPS (DI), Y0
 	VMOVUPS 32(DI), Y2
-	VMOVUPS 64(DI), Y3
 	VMOVUPS 96(DI), Y4
 	VMOVUPS 128(DI), Y5
-	VMAXPS  Y3, Y2, Y2
+	VMAXPS  64(DI), Y2, Y2
 	VMAXPS  Y2, Y0, Y0
-	VMAXPS  Y1, Y5, Y1
+	VMAXPS  (DI)(R9*4), Y5, Y1
 	VMAXPS  Y1, Y4, Y1
 	VMAXPS  Y1, Y0, Y0
 	VMOVUPS Y0, (AX)(R10*4)
@@ -249,8 +240,7 @@ loop30:
 loop32:
 	VMOVUPS (DI)(R11*4), Y2
 	VMOVUPS 32(DI)(R11*4), Y3
-	VMOVUPS 64(DI)(R11*4), Y4
-	VMAXPS  Y4, Y3, Y3
+	VMAXPS  64(DI)(R11*4), Y3, Y3
 	VMAXPS  Y3, Y2, Y2
 	VMAXPS  Y2, Y0, Y0
 	LEAQ    24(R11), R11
@@ -263,11 +253,10 @@ done31:
 	JGE  done33
 
 loop34:
-	VMOVUPS (DI)(R11*4), Y2
-	VMAXPS  Y2, Y0, Y0
-	LEAQ    8(R11), R11
-	CMPQ    R11, R12
-	JLT     loop34
+	VMAXPS (DI)(R11*4), Y0, Y0
+	LEAQ   8(R11), R11
+	CMPQ   R11, R12
+	JLT    loop34
 
 done33:
 	VMAXPS  Y1, Y0, Y0
@@ -327,14 +316,12 @@ done5:
 	JGT          done38
 	CMPQ         R12, $+1
 	JGT          done40
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R10*4), R8
 	MOVQ         $+0, R9
@@ -373,10 +360,9 @@ done40:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R12, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
 	LEAQ         (DI)(R8*4), DI
@@ -393,8 +379,7 @@ loop44:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      (R8), Y4
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12), Y5
-	VMULPS       Y5, Y4, Y4
+	VMULPS       (R12), Y4, Y4
 	VSUBPS       Y1, Y3, Y3
 	VXORPS       X5, X5, X5
 	VCMPPS       $0x04, Y5, Y4, Y5
@@ -402,8 +387,7 @@ loop44:
 	VANDPS       Y5, Y3, Y3
 	VMOVUPS      (R8)(R11*4), Y4
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12)(R11*4), Y5
-	VMULPS       Y5, Y4, Y4
+	VMULPS       (R12)(R11*4), Y4, Y4
 	VSUBPS       Y1, Y2, Y1
 	VXORPS       X2, X2, X2
 	VCMPPS       $0x04, Y2, Y4, Y2
@@ -429,10 +413,9 @@ done38:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R12, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
 	LEAQ         (DI)(R8*4), DI
@@ -450,8 +433,7 @@ loop48:
 	VMOVUPS      32(DI), Y4
 	VMOVUPS      (R8), Y5
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12), Y6
-	VMULPS       Y6, Y5, Y5
+	VMULPS       (R12), Y5, Y5
 	VSUBPS       Y1, Y3, Y3
 	VXORPS       X6, X6, X6
 	VCMPPS       $0x04, Y6, Y5, Y6
@@ -459,8 +441,7 @@ loop48:
 	VANDPS       Y6, Y3, Y3
 	VMOVUPS      32(R8), Y5
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      32(R12), Y6
-	VMULPS       Y6, Y5, Y5
+	VMULPS       32(R12), Y5, Y5
 	VSUBPS       Y1, Y4, Y4
 	VXORPS       X6, X6, X6
 	VCMPPS       $0x04, Y6, Y5, Y6
@@ -468,8 +449,7 @@ loop48:
 	VANDPS       Y6, Y4, Y4
 	VMOVUPS      (R8)(R11*4), Y5
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
+	VMULPS       (R12)(R11*4), Y5, Y5
 	VSUBPS       Y1, Y2, Y1
 	VXORPS       X2, X2, X2
 	VCMPPS       $0x04, Y2, Y5, Y2
@@ -493,10 +473,9 @@ done46:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R12, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
 	LEAQ         (DI)(R8*4), DI
@@ -515,8 +494,7 @@ loop50:
 	VMOVUPS      64(DI), Y5
 	VMOVUPS      (R8), Y6
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12), Y7
-	VMULPS       Y7, Y6, Y6
+	VMULPS       (R12), Y6, Y6
 	VSUBPS       Y1, Y2, Y2
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x04, Y7, Y6, Y7
@@ -524,8 +502,7 @@ loop50:
 	VANDPS       Y7, Y2, Y2
 	VMOVUPS      32(R8), Y6
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      32(R12), Y7
-	VMULPS       Y7, Y6, Y6
+	VMULPS       32(R12), Y6, Y6
 	VSUBPS       Y1, Y4, Y4
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x04, Y7, Y6, Y7
@@ -533,8 +510,7 @@ loop50:
 	VANDPS       Y7, Y4, Y4
 	VMOVUPS      64(R8), Y6
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      64(R12), Y7
-	VMULPS       Y7, Y6, Y6
+	VMULPS       64(R12), Y6, Y6
 	VSUBPS       Y1, Y5, Y5
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x04, Y7, Y6, Y7
@@ -544,8 +520,7 @@ loop50:
 	VADDPS       Y4, Y2, Y2
 	VMOVUPS      (R8)(R11*4), Y4
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12)(R11*4), Y5
-	VMULPS       Y5, Y4, Y4
+	VMULPS       (R12)(R11*4), Y4, Y4
 	VSUBPS       Y1, Y3, Y1
 	VXORPS       X3, X3, X3
 	VCMPPS       $0x04, Y3, Y4, Y3
@@ -574,10 +549,9 @@ done36:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R12, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
 	LEAQ         (DI)(R8*4), DI
@@ -597,8 +571,7 @@ loop56:
 	VMOVUPS      96(DI), Y6
 	VMOVUPS      (R8), Y7
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12), Y8
-	VMULPS       Y8, Y7, Y7
+	VMULPS       (R12), Y7, Y7
 	VSUBPS       Y1, Y2, Y2
 	VXORPS       X8, X8, X8
 	VCMPPS       $0x04, Y8, Y7, Y8
@@ -606,8 +579,7 @@ loop56:
 	VANDPS       Y8, Y2, Y2
 	VMOVUPS      32(R8), Y7
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      32(R12), Y8
-	VMULPS       Y8, Y7, Y7
+	VMULPS       32(R12), Y7, Y7
 	VSUBPS       Y1, Y4, Y4
 	VXORPS       X8, X8, X8
 	VCMPPS       $0x04, Y8, Y7, Y8
@@ -615,8 +587,7 @@ loop56:
 	VANDPS       Y8, Y4, Y4
 	VMOVUPS      64(R8), Y7
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      64(R12), Y8
-	VMULPS       Y8, Y7, Y7
+	VMULPS       64(R12), Y7, Y7
 	VSUBPS       Y1, Y5, Y5
 	VXORPS       X8, X8, X8
 	VCMPPS       $0x04, Y8, Y7, Y8
@@ -626,8 +597,7 @@ loop56:
 	VADDPS       Y4, Y2, Y2
 	VMOVUPS      96(R8), Y4
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      96(R12), Y5
-	VMULPS       Y5, Y4, Y4
+	VMULPS       96(R12), Y4, Y4
 	VSUBPS       Y1, Y6, Y5
 	VXORPS       X6, X6, X6
 	VCMPPS       $0x04, Y6, Y4, Y6
@@ -635,8 +605,7 @@ loop56:
 	VANDPS       Y6, Y4, Y4
 	VMOVUPS      (R8)(R11*4), Y5
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12)(R11*4), Y6
-	VMULPS       Y6, Y5, Y5
+	VMULPS       (R12)(R11*4), Y5, Y5
 	VSUBPS       Y1, Y3, Y1
 	VXORPS       X3, X3, X3
 	VCMPPS       $0x04, Y3, Y5, Y3
@@ -660,10 +629,9 @@ done54:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R12, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
 	LEAQ         (DI)(R8*4), DI
@@ -684,8 +652,7 @@ loop58:
 	VMOVUPS      128(DI), Y7
 	VMOVUPS      (R8), Y8
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12), Y9
-	VMULPS       Y9, Y8, Y8
+	VMULPS       (R12), Y8, Y8
 	VSUBPS       Y1, Y2, Y2
 	VXORPS       X9, X9, X9
 	VCMPPS       $0x04, Y9, Y8, Y9
@@ -693,8 +660,7 @@ loop58:
 	VANDPS       Y9, Y2, Y2
 	VMOVUPS      32(R8), Y8
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      32(R12), Y9
-	VMULPS       Y9, Y8, Y8
+	VMULPS       32(R12), Y8, Y8
 	VSUBPS       Y1, Y4, Y4
 	VXORPS       X9, X9, X9
 	VCMPPS       $0x04, Y9, Y8, Y9
@@ -702,8 +668,7 @@ loop58:
 	VANDPS       Y9, Y4, Y4
 	VMOVUPS      64(R8), Y8
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      64(R12), Y9
-	VMULPS       Y9, Y8, Y8
+	VMULPS       64(R12), Y8, Y8
 	VSUBPS       Y1, Y5, Y5
 	VXORPS       X9, X9, X9
 	VCMPPS       $0x04, Y9, Y8, Y9
@@ -713,8 +678,7 @@ loop58:
 	VADDPS       Y4, Y2, Y2
 	VMOVUPS      96(R8), Y4
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      96(R12), Y5
-	VMULPS       Y5, Y4, Y4
+	VMULPS       96(R12), Y4, Y4
 	VSUBPS       Y1, Y6, Y5
 	VXORPS       X6, X6, X6
 	VCMPPS       $0x04, Y6, Y4, Y6
@@ -722,8 +686,7 @@ loop58:
 	VANDPS       Y6, Y4, Y4
 	VMOVUPS      128(R8), Y5
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      128(R12), Y6
-	VMULPS       Y6, Y5, Y5
+	VMULPS       128(R12), Y5, Y5
 	VSUBPS       Y1, Y7, Y6
 	VXORPS       X7, X7, X7
 	VCMPPS       $0x04, Y7, Y5, Y7
@@ -731,8 +694,7 @@ loop58:
 	VANDPS       Y7, Y5, Y5
 	VMOVUPS      (R8)(R11*4), Y6
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12)(R11*4), Y7
-	VMULPS       Y7, Y6, Y6
+	VMULPS       (R12)(R11*4), Y6, Y6
 	VSUBPS       Y1, Y3, Y1
 	VXORPS       X3, X3, X3
 	VCMPPS       $0x04, Y3, Y6, Y3
@@ -758,10 +720,9 @@ done52:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R12, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
 	LEAQ         (DI)(R8*4), DI
@@ -787,8 +748,7 @@ loop62:
 	VMOVUPS 64(DI)(R12*4), Y6
 	VMOVUPS (R8)(R12*4), Y7
 	MOVQ    weights_base+120(FP), R14
-	VMOVUPS (R14)(R12*4), Y8
-	VMULPS  Y8, Y7, Y7
+	VMULPS  (R14)(R12*4), Y7, Y7
 	VSUBPS  Y1, Y4, Y4
 	VXORPS  X8, X8, X8
 	VCMPPS  $0x04, Y8, Y7, Y8
@@ -796,8 +756,7 @@ loop62:
 	VANDPS  Y8, Y4, Y4
 	VMOVUPS 32(R8)(R12*4), Y7
 	MOVQ    weights_base+120(FP), R14
-	VMOVUPS 32(R14)(R12*4), Y8
-	VMULPS  Y8, Y7, Y7
+	VMULPS  32(R14)(R12*4), Y7, Y7
 	VSUBPS  Y1, Y5, Y5
 	VXORPS  X8, X8, X8
 	VCMPPS  $0x04, Y8, Y7, Y8
@@ -805,8 +764,7 @@ loop62:
 	VANDPS  Y8, Y5, Y5
 	VMOVUPS 64(R8)(R12*4), Y7
 	MOVQ    weights_base+120(FP), R14
-	VMOVUPS 64(R14)(R12*4), Y8
-	VMULPS  Y8, Y7, Y7
+	VMULPS  64(R14)(R12*4), Y7, Y7
 	VSUBPS  Y1, Y6, Y6
 	VXORPS  X8, X8, X8
 	VCMPPS  $0x04, Y8, Y7, Y8
@@ -828,8 +786,7 @@ loop64:
 	VMOVUPS (DI)(R12*4), Y4
 	VMOVUPS (R8)(R12*4), Y5
 	MOVQ    weights_base+120(FP), R14
-	VMOVUPS (R14)(R12*4), Y6
-	VMULPS  Y6, Y5, Y5
+	VMULPS  (R14)(R12*4), Y5, Y5
 	VSUBPS  Y1, Y4, Y4
 	VXORPS  X6, X6, X6
 	VCMPPS  $0x04, Y6, Y5, Y6
@@ -843,8 +800,7 @@ loop64:
 done63:
 	VMOVUPS (R8)(R11*4), Y4
 	MOVQ    weights_base+120(FP), R12
-	VMOVUPS (R12)(R11*4), Y5
-	VMULPS  Y5, Y4, Y4
+	VMULPS  (R12)(R11*4), Y4, Y4
 	VSUBPS  Y1, Y3, Y1
 	VXORPS  X3, X3, X3
 	VCMPPS  $0x04, Y3, Y4, Y3
@@ -911,14 +867,12 @@ done35:
 	JGT          done70
 	CMPQ         R12, $+1
 	JGT          done72
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMOVQ        BX, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R10*4), R8
 	MOVQ         $+0, R9
@@ -995,10 +949,9 @@ done72:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R12, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
@@ -1072,10 +1025,9 @@ done70:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R12, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
@@ -1163,10 +1115,9 @@ done82:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R12, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
@@ -1286,10 +1237,9 @@ done68:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R12, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
@@ -1420,10 +1370,9 @@ done90:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R12, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
@@ -1572,10 +1521,9 @@ done88:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+7, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R12, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
@@ -1784,14 +1732,12 @@ done66:
 	JGT          done104
 	CMPQ         R10, $+1
 	JGT          done106
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMOVQ        BX, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -1841,10 +1787,9 @@ done106:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
@@ -1913,10 +1858,9 @@ done104:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
@@ -1997,10 +1941,9 @@ done112:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
@@ -2111,10 +2054,9 @@ done102:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
@@ -2234,10 +2176,9 @@ done120:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
@@ -2373,10 +2314,9 @@ done118:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*4), DI
@@ -2573,14 +2513,12 @@ done65:
 	JGT          done134
 	CMPQ         R10, $+1
 	JGT          done136
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        BX, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMOVQ        BX, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -2610,10 +2548,9 @@ done136:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 	VXORPS       Y3, Y2, Y2
 	LEAQ         (DI)(R8*4), DI
@@ -2627,11 +2564,9 @@ loop140:
 	VMOVUPS (DI)(R9*4), Y3
 	VMOVUPS (DI), Y4
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11), Y5
-	VMULPS  Y5, Y4, Y4
+	VMULPS  (R11), Y4, Y4
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11)(R9*4), Y5
-	VMULPS  Y5, Y3, Y3
+	VMULPS  (R11)(R9*4), Y3, Y3
 	VANDPS  Y2, Y3, Y3
 	VADDPS  Y3, Y4, Y3
 	VMOVUPS Y3, (AX)(R10*4)
@@ -2651,10 +2586,9 @@ done134:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 	VXORPS       Y3, Y2, Y2
 	LEAQ         (DI)(R8*4), DI
@@ -2669,14 +2603,11 @@ loop144:
 	VMOVUPS (DI), Y4
 	VMOVUPS 32(DI), Y5
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11), Y6
-	VMULPS  Y6, Y4, Y4
+	VMULPS  (R11), Y4, Y4
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 32(R11), Y6
-	VMULPS  Y6, Y5, Y5
+	VMULPS  32(R11), Y5, Y5
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11)(R9*4), Y6
-	VMULPS  Y6, Y3, Y3
+	VMULPS  (R11)(R9*4), Y3, Y3
 	VANDPS  Y2, Y3, Y3
 	VADDPS  Y3, Y5, Y3
 	VADDPS  Y3, Y4, Y3
@@ -2694,10 +2625,9 @@ done142:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 	VXORPS       Y3, Y2, Y2
 	LEAQ         (DI)(R8*4), DI
@@ -2713,19 +2643,15 @@ loop146:
 	VMOVUPS 32(DI), Y5
 	VMOVUPS 64(DI), Y6
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11), Y7
-	VMULPS  Y7, Y3, Y3
+	VMULPS  (R11), Y3, Y3
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 32(R11), Y7
-	VMULPS  Y7, Y5, Y5
+	VMULPS  32(R11), Y5, Y5
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 64(R11), Y7
-	VMULPS  Y7, Y6, Y6
+	VMULPS  64(R11), Y6, Y6
 	VADDPS  Y6, Y5, Y5
 	VADDPS  Y5, Y3, Y3
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11)(R9*4), Y5
-	VMULPS  Y5, Y4, Y4
+	VMULPS  (R11)(R9*4), Y4, Y4
 	VANDPS  Y2, Y4, Y4
 	VADDPS  Y4, Y3, Y3
 	VMOVUPS Y3, (AX)(R10*4)
@@ -2748,10 +2674,9 @@ done132:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 	VXORPS       Y3, Y2, Y2
 	LEAQ         (DI)(R8*4), DI
@@ -2768,22 +2693,17 @@ loop152:
 	VMOVUPS 64(DI), Y6
 	VMOVUPS 96(DI), Y7
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11), Y8
-	VMULPS  Y8, Y3, Y3
+	VMULPS  (R11), Y3, Y3
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 32(R11), Y8
-	VMULPS  Y8, Y5, Y5
+	VMULPS  32(R11), Y5, Y5
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 64(R11), Y8
-	VMULPS  Y8, Y6, Y6
+	VMULPS  64(R11), Y6, Y6
 	VADDPS  Y6, Y5, Y5
 	VADDPS  Y5, Y3, Y3
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 96(R11), Y5
-	VMULPS  Y5, Y7, Y5
+	VMULPS  96(R11), Y7, Y5
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11)(R9*4), Y6
-	VMULPS  Y6, Y4, Y4
+	VMULPS  (R11)(R9*4), Y4, Y4
 	VANDPS  Y2, Y4, Y4
 	VADDPS  Y4, Y5, Y4
 	VADDPS  Y4, Y3, Y3
@@ -2801,10 +2721,9 @@ done150:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 	VXORPS       Y3, Y2, Y2
 	LEAQ         (DI)(R8*4), DI
@@ -2822,25 +2741,19 @@ loop154:
 	VMOVUPS 96(DI), Y7
 	VMOVUPS 128(DI), Y8
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11), Y9
-	VMULPS  Y9, Y3, Y3
+	VMULPS  (R11), Y3, Y3
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 32(R11), Y9
-	VMULPS  Y9, Y5, Y5
+	VMULPS  32(R11), Y5, Y5
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 64(R11), Y9
-	VMULPS  Y9, Y6, Y6
+	VMULPS  64(R11), Y6, Y6
 	VADDPS  Y6, Y5, Y5
 	VADDPS  Y5, Y3, Y3
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 96(R11), Y5
-	VMULPS  Y5, Y7, Y5
+	VMULPS  96(R11), Y7, Y5
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS 128(R11), Y6
-	VMULPS  Y6, Y8, Y6
+	VMULPS  128(R11), Y8, Y6
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11)(R9*4), Y7
-	VMULPS  Y7, Y4, Y4
+	VMULPS  (R11)(R9*4), Y4, Y4
 	VANDPS  Y2, Y4, Y4
 	VADDPS  Y4, Y6, Y4
 	VADDPS  Y4, Y5, Y4
@@ -2860,10 +2773,9 @@ done148:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R10, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 	VXORPS       Y3, Y2, Y2
 	LEAQ         (DI)(R8*4), DI
@@ -2886,14 +2798,11 @@ loop158:
 	VMOVUPS 32(DI)(R11*4), Y6
 	VMOVUPS 64(DI)(R11*4), Y7
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS (R13)(R11*4), Y8
-	VMULPS  Y8, Y5, Y5
+	VMULPS  (R13)(R11*4), Y5, Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 32(R13)(R11*4), Y8
-	VMULPS  Y8, Y6, Y6
+	VMULPS  32(R13)(R11*4), Y6, Y6
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 64(R13)(R11*4), Y8
-	VMULPS  Y8, Y7, Y7
+	VMULPS  64(R13)(R11*4), Y7, Y7
 	VADDPS  Y7, Y6, Y6
 	VADDPS  Y6, Y5, Y5
 	VADDPS  Y5, Y3, Y3
@@ -2909,8 +2818,7 @@ done157:
 loop160:
 	VMOVUPS (DI)(R11*4), Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS (R13)(R11*4), Y6
-	VMULPS  Y6, Y5, Y5
+	VMULPS  (R13)(R11*4), Y5, Y5
 	VADDPS  Y5, Y3, Y3
 	LEAQ    8(R11), R11
 	CMPQ    R11, R12
@@ -2918,8 +2826,7 @@ loop160:
 
 done159:
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11)(R9*4), Y5
-	VMULPS  Y5, Y4, Y4
+	VMULPS  (R11)(R9*4), Y4, Y4
 	VANDPS  Y2, Y4, Y4
 	VADDPS  Y4, Y3, Y3
 	VMOVUPS Y3, (AX)(R10*4)
@@ -3004,39 +2911,40 @@ done131:
 	VMULPS       Y3, Y2, Y3
 	VANDPS       Y4, Y3, Y3
 	VSUBPS       Y0, Y3, Y0
-	MOVQ         ignored_base+96(FP), DI
+	MOVQ         terms_base+0(FP), DI
+	MOVQ         ignored_base+96(FP), R8
 	VXORPS       X3, X3, X3
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (R8)(CX*1), R8
 	TESTQ        $+1, SI
 	JEQ          done161
-	MOVQ         SI, R8
-	ANDQ         $-2, R8
-	MOVBQZX      (DI)(R8*1), R8
-	VMOVD        R8, X3
+	MOVQ         SI, R9
+	ANDQ         $-2, R9
+	MOVBQZX      (R8)(R9*1), R9
+	VMOVD        R9, X3
 
 done161:
 	TESTQ   $+2, SI
 	JEQ     done162
-	MOVQ    SI, R8
-	ANDQ    $-4, R8
-	MOVWQZX (DI)(R8*1), R8
-	VMOVD   R8, X4
+	MOVQ    SI, R9
+	ANDQ    $-4, R9
+	MOVWQZX (R8)(R9*1), R9
+	VMOVD   R9, X4
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y4, Y3
 
 done162:
 	TESTQ   $+4, SI
 	JEQ     done163
-	MOVQ    SI, R8
-	ANDQ    $-8, R8
-	VMOVD   (DI)(R8*1), X4
+	MOVQ    SI, R9
+	ANDQ    $-8, R9
+	VMOVD   (R8)(R9*1), X4
 	VPSLLDQ $0x04, X3, X3
 	VORPS   Y3, Y4, Y3
 
 done163:
 	TESTQ $+8, SI
 	JEQ   done164
-	VMOVQ (DI), X3
+	VMOVQ (R8), X3
 
 done164:
 	VPMOVZXBD    X3, Y3
@@ -3044,7 +2952,6 @@ done164:
 	VPCMPGTD     Y4, Y3, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	MOVQ         terms_base+0(FP), DI
 	VANDPS       Y3, Y0, Y0
 	LEAQ         (DI)(CX*4), DI
 	TESTQ        $+8, SI
@@ -3096,10 +3003,9 @@ done168:
 	JGT          done173
 	CMPQ         R12, $+1
 	JGT          done175
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	LEAQ         (DI)(R8*4), DI
 	LEAQ         (R9)(R10*4), R8
 	MOVQ         $+0, R9
@@ -3180,8 +3086,7 @@ loop183:
 	VMULPS       Y1, Y4, Y4
 	VMOVUPS      (R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10), Y6
-	VMULPS       Y6, Y5, Y5
+	VMULPS       (R10), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
@@ -3189,8 +3094,7 @@ loop183:
 	VMULPS       Y1, Y3, Y1
 	VMOVUPS      (R8)(R11*4), Y3
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10)(R11*4), Y4
-	VMULPS       Y4, Y3, Y3
+	VMULPS       (R10)(R11*4), Y3, Y3
 	VSUBPS       Y3, Y1, Y1
 	VMULPS       Y0, Y1, Y1
 	VANDPS       Y2, Y1, Y1
@@ -3230,8 +3134,7 @@ loop187:
 	VMULPS       Y1, Y4, Y4
 	VMOVUPS      (R8), Y6
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10), Y7
-	VMULPS       Y7, Y6, Y6
+	VMULPS       (R10), Y6, Y6
 	VSUBPS       Y6, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
@@ -3239,8 +3142,7 @@ loop187:
 	VMULPS       Y1, Y5, Y4
 	VMOVUPS      32(R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      32(R10), Y6
-	VMULPS       Y6, Y5, Y5
+	VMULPS       32(R10), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
@@ -3248,8 +3150,7 @@ loop187:
 	VMULPS       Y1, Y3, Y1
 	VMOVUPS      (R8)(R11*4), Y3
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10)(R11*4), Y4
-	VMULPS       Y4, Y3, Y3
+	VMULPS       (R10)(R11*4), Y3, Y3
 	VSUBPS       Y3, Y1, Y1
 	VMULPS       Y0, Y1, Y1
 	VANDPS       Y2, Y1, Y1
@@ -3287,8 +3188,7 @@ loop189:
 	VMULPS       Y1, Y4, Y4
 	VMOVUPS      (R8), Y7
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10), Y8
-	VMULPS       Y8, Y7, Y7
+	VMULPS       (R10), Y7, Y7
 	VSUBPS       Y7, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
@@ -3296,8 +3196,7 @@ loop189:
 	VMULPS       Y1, Y5, Y4
 	VMOVUPS      32(R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      32(R10), Y7
-	VMULPS       Y7, Y5, Y5
+	VMULPS       32(R10), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
@@ -3305,8 +3204,7 @@ loop189:
 	VMULPS       Y1, Y6, Y4
 	VMOVUPS      64(R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      64(R10), Y6
-	VMULPS       Y6, Y5, Y5
+	VMULPS       64(R10), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
@@ -3314,8 +3212,7 @@ loop189:
 	VMULPS       Y1, Y3, Y1
 	VMOVUPS      (R8)(R11*4), Y3
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10)(R11*4), Y4
-	VMULPS       Y4, Y3, Y3
+	VMULPS       (R10)(R11*4), Y3, Y3
 	VSUBPS       Y3, Y1, Y1
 	VMULPS       Y0, Y1, Y1
 	VANDPS       Y2, Y1, Y1
@@ -3360,8 +3257,7 @@ loop195:
 	VMULPS       Y1, Y4, Y4
 	VMOVUPS      (R8), Y8
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10), Y9
-	VMULPS       Y9, Y8, Y8
+	VMULPS       (R10), Y8, Y8
 	VSUBPS       Y8, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
@@ -3369,8 +3265,7 @@ loop195:
 	VMULPS       Y1, Y5, Y4
 	VMOVUPS      32(R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      32(R10), Y8
-	VMULPS       Y8, Y5, Y5
+	VMULPS       32(R10), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
@@ -3378,8 +3273,7 @@ loop195:
 	VMULPS       Y1, Y6, Y4
 	VMOVUPS      64(R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      64(R10), Y6
-	VMULPS       Y6, Y5, Y5
+	VMULPS       64(R10), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
@@ -3387,8 +3281,7 @@ loop195:
 	VMULPS       Y1, Y7, Y4
 	VMOVUPS      96(R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      96(R10), Y6
-	VMULPS       Y6, Y5, Y5
+	VMULPS       96(R10), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
@@ -3396,8 +3289,7 @@ loop195:
 	VMULPS       Y1, Y3, Y1
 	VMOVUPS      (R8)(R11*4), Y3
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10)(R11*4), Y4
-	VMULPS       Y4, Y3, Y3
+	VMULPS       (R10)(R11*4), Y3, Y3
 	VSUBPS       Y3, Y1, Y1
 	VMULPS       Y0, Y1, Y1
 	VANDPS       Y2, Y1, Y1
@@ -3437,8 +3329,7 @@ loop197:
 	VMULPS       Y1, Y4, Y4
 	VMOVUPS      (R8), Y9
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10), Y10
-	VMULPS       Y10, Y9, Y9
+	VMULPS       (R10), Y9, Y9
 	VSUBPS       Y9, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
@@ -3446,8 +3337,7 @@ loop197:
 	VMULPS       Y1, Y5, Y4
 	VMOVUPS      32(R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      32(R10), Y9
-	VMULPS       Y9, Y5, Y5
+	VMULPS       32(R10), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
@@ -3455,8 +3345,7 @@ loop197:
 	VMULPS       Y1, Y6, Y4
 	VMOVUPS      64(R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      64(R10), Y6
-	VMULPS       Y6, Y5, Y5
+	VMULPS       64(R10), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
@@ -3464,8 +3353,7 @@ loop197:
 	VMULPS       Y1, Y7, Y4
 	VMOVUPS      96(R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      96(R10), Y6
-	VMULPS       Y6, Y5, Y5
+	VMULPS       96(R10), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
@@ -3473,8 +3361,7 @@ loop197:
 	VMULPS       Y1, Y8, Y4
 	VMOVUPS      128(R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      128(R10), Y6
-	VMULPS       Y6, Y5, Y5
+	VMULPS       128(R10), Y5, Y5
 	VSUBPS       Y5, Y4, Y4
 	VMULPS       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
@@ -3482,8 +3369,7 @@ loop197:
 	VMULPS       Y1, Y3, Y1
 	VMOVUPS      (R8)(R11*4), Y3
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10)(R11*4), Y4
-	VMULPS       Y4, Y3, Y3
+	VMULPS       (R10)(R11*4), Y3, Y3
 	VSUBPS       Y3, Y1, Y1
 	VMULPS       Y0, Y1, Y1
 	VANDPS       Y2, Y1, Y1
@@ -3528,8 +3414,7 @@ loop201:
 	VMULPS  Y1, Y4, Y4
 	VMOVUPS (R8)(R10*4), Y7
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS (R13)(R10*4), Y8
-	VMULPS  Y8, Y7, Y7
+	VMULPS  (R13)(R10*4), Y7, Y7
 	VSUBPS  Y7, Y4, Y4
 	VMULPS  Y0, Y4, Y4
 	VANDPS  Y2, Y4, Y4
@@ -3537,8 +3422,7 @@ loop201:
 	VMULPS  Y1, Y5, Y4
 	VMOVUPS 32(R8)(R10*4), Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 32(R13)(R10*4), Y7
-	VMULPS  Y7, Y5, Y5
+	VMULPS  32(R13)(R10*4), Y5, Y5
 	VSUBPS  Y5, Y4, Y4
 	VMULPS  Y0, Y4, Y4
 	VANDPS  Y2, Y4, Y4
@@ -3546,8 +3430,7 @@ loop201:
 	VMULPS  Y1, Y6, Y4
 	VMOVUPS 64(R8)(R10*4), Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 64(R13)(R10*4), Y6
-	VMULPS  Y6, Y5, Y5
+	VMULPS  64(R13)(R10*4), Y5, Y5
 	VSUBPS  Y5, Y4, Y4
 	VMULPS  Y0, Y4, Y4
 	VANDPS  Y2, Y4, Y4
@@ -3566,8 +3449,7 @@ loop203:
 	VMULPS  Y1, Y4, Y4
 	VMOVUPS (R8)(R10*4), Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS (R13)(R10*4), Y6
-	VMULPS  Y6, Y5, Y5
+	VMULPS  (R13)(R10*4), Y5, Y5
 	VSUBPS  Y5, Y4, Y4
 	VMULPS  Y0, Y4, Y4
 	VANDPS  Y2, Y4, Y4
@@ -3580,8 +3462,7 @@ done202:
 	VMULPS  Y1, Y3, Y1
 	VMOVUPS (R8)(R11*4), Y3
 	MOVQ    weights_base+120(FP), R10
-	VMOVUPS (R10)(R11*4), Y4
-	VMULPS  Y4, Y3, Y3
+	VMULPS  (R10)(R11*4), Y3, Y3
 	VSUBPS  Y3, Y1, Y1
 	VMULPS  Y0, Y1, Y1
 	VANDPS  Y2, Y1, Y1
@@ -3657,10 +3538,9 @@ done3:
 	JGT          done6
 	CMPQ         R10, $+1
 	JGT          done8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	LEAQ         (DI)(R8*8), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -3691,9 +3571,8 @@ done8:
 loop12:
 	MOVQ    R8, R10
 	SHLQ    $0x02, R10
-	VMOVUPS (DI)(R9*8), Y0
 	VMOVUPS (DI), Y1
-	VMAXPD  Y0, Y1, Y0
+	VMAXPD  (DI)(R9*8), Y1, Y0
 	VMOVUPS Y0, (AX)(R10*8)
 	LEAQ    (DI)(BX*8), DI
 	LEAQ    1(R8), R8
@@ -3724,8 +3603,7 @@ loop14:
 loop16:
 	VMOVUPS (DI)(R11*8), Y2
 	VMOVUPS 32(DI)(R11*8), Y3
-	VMOVUPS 64(DI)(R11*8), Y4
-	VMAXPD  Y4, Y3, Y3
+	VMAXPD  64(DI)(R11*8), Y3, Y3
 	VMAXPD  Y3, Y2, Y2
 	VMAXPD  Y2, Y0, Y0
 	LEAQ    12(R11), R11
@@ -3738,11 +3616,10 @@ done15:
 	JGE  done17
 
 loop18:
-	VMOVUPS (DI)(R11*8), Y2
-	VMAXPD  Y2, Y0, Y0
-	LEAQ    4(R11), R11
-	CMPQ    R11, R12
-	JLT     loop18
+	VMAXPD (DI)(R11*8), Y0, Y0
+	LEAQ   4(R11), R11
+	CMPQ   R11, R12
+	JLT    loop18
 
 done17:
 	VMAXPD  Y1, Y0, Y0
@@ -3783,14 +3660,12 @@ done5:
 	JGT          done20
 	CMPQ         R12, $+1
 	JGT          done22
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMOVQ        BX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	LEAQ         (DI)(R8*8), DI
 	LEAQ         (R9)(R10*8), R8
 	MOVQ         $+0, R9
@@ -3829,10 +3704,9 @@ done22:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+3, R12
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R12, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
 	LEAQ         (DI)(R8*8), DI
@@ -3849,8 +3723,7 @@ loop26:
 	VMOVUPS      (DI), Y3
 	VMOVUPS      (R8), Y4
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12), Y5
-	VMULPD       Y5, Y4, Y4
+	VMULPD       (R12), Y4, Y4
 	VSUBPD       Y1, Y3, Y3
 	VXORPS       X5, X5, X5
 	VCMPPD       $0x04, Y5, Y4, Y5
@@ -3858,8 +3731,7 @@ loop26:
 	VANDPS       Y5, Y3, Y3
 	VMOVUPS      (R8)(R11*8), Y4
 	MOVQ         weights_base+120(FP), R12
-	VMOVUPS      (R12)(R11*8), Y5
-	VMULPD       Y5, Y4, Y4
+	VMULPD       (R12)(R11*8), Y4, Y4
 	VSUBPD       Y1, Y2, Y1
 	VXORPS       X2, X2, X2
 	VCMPPD       $0x04, Y2, Y4, Y2
@@ -3883,10 +3755,9 @@ done20:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+3, R12
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R12, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
 	LEAQ         (DI)(R8*8), DI
@@ -3912,8 +3783,7 @@ loop30:
 	VMOVUPS 64(DI)(R12*8), Y6
 	VMOVUPS (R8)(R12*8), Y7
 	MOVQ    weights_base+120(FP), R14
-	VMOVUPS (R14)(R12*8), Y8
-	VMULPD  Y8, Y7, Y7
+	VMULPD  (R14)(R12*8), Y7, Y7
 	VSUBPD  Y1, Y4, Y4
 	VXORPS  X8, X8, X8
 	VCMPPD  $0x04, Y8, Y7, Y8
@@ -3921,8 +3791,7 @@ loop30:
 	VANDPS  Y8, Y4, Y4
 	VMOVUPS 32(R8)(R12*8), Y7
 	MOVQ    weights_base+120(FP), R14
-	VMOVUPS 32(R14)(R12*8), Y8
-	VMULPD  Y8, Y7, Y7
+	VMULPD  32(R14)(R12*8), Y7, Y7
 	VSUBPD  Y1, Y5, Y5
 	VXORPS  X8, X8, X8
 	VCMPPD  $0x04, Y8, Y7, Y8
@@ -3930,8 +3799,7 @@ loop30:
 	VANDPS  Y8, Y5, Y5
 	VMOVUPS 64(R8)(R12*8), Y7
 	MOVQ    weights_base+120(FP), R14
-	VMOVUPS 64(R14)(R12*8), Y8
-	VMULPD  Y8, Y7, Y7
+	VMULPD  64(R14)(R12*8), Y7, Y7
 	VSUBPD  Y1, Y6, Y6
 	VXORPS  X8, X8, X8
 	VCMPPD  $0x04, Y8, Y7, Y8
@@ -3953,8 +3821,7 @@ loop32:
 	VMOVUPS (DI)(R12*8), Y4
 	VMOVUPS (R8)(R12*8), Y5
 	MOVQ    weights_base+120(FP), R14
-	VMOVUPS (R14)(R12*8), Y6
-	VMULPD  Y6, Y5, Y5
+	VMULPD  (R14)(R12*8), Y5, Y5
 	VSUBPD  Y1, Y4, Y4
 	VXORPS  X6, X6, X6
 	VCMPPD  $0x04, Y6, Y5, Y6
@@ -3968,8 +3835,7 @@ loop32:
 done31:
 	VMOVUPS (R8)(R11*8), Y4
 	MOVQ    weights_base+120(FP), R12
-	VMOVUPS (R12)(R11*8), Y5
-	VMULPD  Y5, Y4, Y4
+	VMULPD  (R12)(R11*8), Y4, Y4
 	VSUBPD  Y1, Y3, Y1
 	VXORPS  X3, X3, X3
 	VCMPPD  $0x04, Y3, Y4, Y3
@@ -4017,14 +3883,12 @@ done19:
 	JGT          done36
 	CMPQ         R12, $+1
 	JGT          done38
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMOVQ        BX, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	LEAQ         (DI)(R8*8), DI
 	LEAQ         (R9)(R10*8), R8
 	MOVQ         $+0, R9
@@ -4112,10 +3976,9 @@ done38:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+3, R12
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R12, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*8), DI
@@ -4214,10 +4077,9 @@ done36:
 	MOVQ         $+0, R12
 	SUBQ         BX, R12
 	ANDQ         $+3, R12
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R12, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*8), DI
@@ -4479,14 +4341,12 @@ done34:
 	JGT          done53
 	CMPQ         R10, $+1
 	JGT          done55
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMOVQ        BX, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	LEAQ         (DI)(R8*8), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -4554,10 +4414,9 @@ done55:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+3, R10
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*8), DI
@@ -4651,10 +4510,9 @@ done53:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+3, R10
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R8*8), DI
@@ -4904,14 +4762,12 @@ done33:
 	JGT          done67
 	CMPQ         R10, $+1
 	JGT          done69
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        BX, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMOVQ        BX, X4
 	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
 	LEAQ         (DI)(R8*8), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -4941,10 +4797,9 @@ done69:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+3, R10
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        R10, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 	VXORPS       Y3, Y2, Y2
 	LEAQ         (DI)(R8*8), DI
@@ -4958,11 +4813,9 @@ loop73:
 	VMOVUPS (DI)(R9*8), Y3
 	VMOVUPS (DI), Y4
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11), Y5
-	VMULPD  Y5, Y4, Y4
+	VMULPD  (R11), Y4, Y4
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11)(R9*8), Y5
-	VMULPD  Y5, Y3, Y3
+	VMULPD  (R11)(R9*8), Y3, Y3
 	VANDPS  Y2, Y3, Y3
 	VADDPD  Y3, Y4, Y3
 	VMOVUPS Y3, (AX)(R10*8)
@@ -4980,10 +4833,9 @@ done67:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+3, R10
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        R10, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VBROADCASTSS const_ffffffff<>+0(SB), Y3
 	VXORPS       Y3, Y2, Y2
 	LEAQ         (DI)(R8*8), DI
@@ -5006,14 +4858,11 @@ loop77:
 	VMOVUPS 32(DI)(R11*8), Y6
 	VMOVUPS 64(DI)(R11*8), Y7
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS (R13)(R11*8), Y8
-	VMULPD  Y8, Y5, Y5
+	VMULPD  (R13)(R11*8), Y5, Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 32(R13)(R11*8), Y8
-	VMULPD  Y8, Y6, Y6
+	VMULPD  32(R13)(R11*8), Y6, Y6
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 64(R13)(R11*8), Y8
-	VMULPD  Y8, Y7, Y7
+	VMULPD  64(R13)(R11*8), Y7, Y7
 	VADDPD  Y7, Y6, Y6
 	VADDPD  Y6, Y5, Y5
 	VADDPD  Y5, Y3, Y3
@@ -5029,8 +4878,7 @@ done76:
 loop79:
 	VMOVUPS (DI)(R11*8), Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS (R13)(R11*8), Y6
-	VMULPD  Y6, Y5, Y5
+	VMULPD  (R13)(R11*8), Y5, Y5
 	VADDPD  Y5, Y3, Y3
 	LEAQ    4(R11), R11
 	CMPQ    R11, R12
@@ -5038,8 +4886,7 @@ loop79:
 
 done78:
 	MOVQ    weights_base+120(FP), R11
-	VMOVUPS (R11)(R9*8), Y5
-	VMULPD  Y5, Y4, Y4
+	VMULPD  (R11)(R9*8), Y4, Y4
 	VANDPS  Y2, Y4, Y4
 	VADDPD  Y4, Y3, Y3
 	VMOVUPS Y3, (AX)(R10*8)
@@ -5114,30 +4961,31 @@ done66:
 	VMULPD       Y3, Y2, Y3
 	VANDPS       Y4, Y3, Y3
 	VSUBPD       Y0, Y3, Y0
-	MOVQ         ignored_base+96(FP), DI
+	MOVQ         terms_base+0(FP), DI
+	MOVQ         ignored_base+96(FP), R8
 	VXORPS       X3, X3, X3
-	LEAQ         (DI)(CX*1), DI
+	LEAQ         (R8)(CX*1), R8
 	TESTQ        $+1, SI
 	JEQ          done80
-	MOVQ         SI, R8
-	ANDQ         $-2, R8
-	MOVBQZX      (DI)(R8*1), R8
-	VMOVD        R8, X3
+	MOVQ         SI, R9
+	ANDQ         $-2, R9
+	MOVBQZX      (R8)(R9*1), R9
+	VMOVD        R9, X3
 
 done80:
 	TESTQ   $+2, SI
 	JEQ     done81
-	MOVQ    SI, R8
-	ANDQ    $-4, R8
-	MOVWQZX (DI)(R8*1), R8
-	VMOVD   R8, X4
+	MOVQ    SI, R9
+	ANDQ    $-4, R9
+	MOVWQZX (R8)(R9*1), R9
+	VMOVD   R9, X4
 	VPSLLDQ $0x02, X3, X3
 	VORPS   Y3, Y4, Y3
 
 done81:
 	TESTQ $+4, SI
 	JEQ   done82
-	VMOVD (DI), X3
+	VMOVD (R8), X3
 
 done82:
 	VPMOVZXBQ    X3, Y3
@@ -5145,7 +4993,6 @@ done82:
 	VPCMPGTQ     Y4, Y3, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
-	MOVQ         terms_base+0(FP), DI
 	VANDPS       Y3, Y0, Y0
 	LEAQ         (DI)(CX*8), DI
 	TESTQ        $+4, SI
@@ -5188,10 +5035,9 @@ done85:
 	JGT          done88
 	CMPQ         R12, $+1
 	JGT          done90
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	LEAQ         (DI)(R8*8), DI
 	LEAQ         (R9)(R10*8), R8
 	MOVQ         $+0, R9
@@ -5265,8 +5111,7 @@ loop97:
 	VMULPD       Y1, Y4, Y4
 	VMOVUPS      (R8), Y5
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10), Y6
-	VMULPD       Y6, Y5, Y5
+	VMULPD       (R10), Y5, Y5
 	VSUBPD       Y5, Y4, Y4
 	VMULPD       Y0, Y4, Y4
 	VANDPS       Y2, Y4, Y4
@@ -5274,8 +5119,7 @@ loop97:
 	VMULPD       Y1, Y3, Y1
 	VMOVUPS      (R8)(R11*8), Y3
 	MOVQ         weights_base+120(FP), R10
-	VMOVUPS      (R10)(R11*8), Y4
-	VMULPD       Y4, Y3, Y3
+	VMULPD       (R10)(R11*8), Y3, Y3
 	VSUBPD       Y3, Y1, Y1
 	VMULPD       Y0, Y1, Y1
 	VANDPS       Y2, Y1, Y1
@@ -5320,8 +5164,7 @@ loop101:
 	VMULPD  Y1, Y4, Y4
 	VMOVUPS (R8)(R10*8), Y7
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS (R13)(R10*8), Y8
-	VMULPD  Y8, Y7, Y7
+	VMULPD  (R13)(R10*8), Y7, Y7
 	VSUBPD  Y7, Y4, Y4
 	VMULPD  Y0, Y4, Y4
 	VANDPS  Y2, Y4, Y4
@@ -5329,8 +5172,7 @@ loop101:
 	VMULPD  Y1, Y5, Y4
 	VMOVUPS 32(R8)(R10*8), Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 32(R13)(R10*8), Y7
-	VMULPD  Y7, Y5, Y5
+	VMULPD  32(R13)(R10*8), Y5, Y5
 	VSUBPD  Y5, Y4, Y4
 	VMULPD  Y0, Y4, Y4
 	VANDPS  Y2, Y4, Y4
@@ -5338,8 +5180,7 @@ loop101:
 	VMULPD  Y1, Y6, Y4
 	VMOVUPS 64(R8)(R10*8), Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS 64(R13)(R10*8), Y6
-	VMULPD  Y6, Y5, Y5
+	VMULPD  64(R13)(R10*8), Y5, Y5
 	VSUBPD  Y5, Y4, Y4
 	VMULPD  Y0, Y4, Y4
 	VANDPS  Y2, Y4, Y4
@@ -5358,8 +5199,7 @@ loop103:
 	VMULPD  Y1, Y4, Y4
 	VMOVUPS (R8)(R10*8), Y5
 	MOVQ    weights_base+120(FP), R13
-	VMOVUPS (R13)(R10*8), Y6
-	VMULPD  Y6, Y5, Y5
+	VMULPD  (R13)(R10*8), Y5, Y5
 	VSUBPD  Y5, Y4, Y4
 	VMULPD  Y0, Y4, Y4
 	VANDPS  Y2, Y4, Y4
@@ -5372,8 +5212,7 @@ done102:
 	VMULPD  Y1, Y3, Y1
 	VMOVUPS (R8)(R11*8), Y3
 	MOVQ    weights_base+120(FP), R10
-	VMOVUPS (R10)(R11*8), Y4
-	VMULPD  Y4, Y3, Y3
+	VMULPD  (R10)(R11*8), Y3, Y3
 	VSUBPD  Y3, Y1, Y1
 	VMULPD  Y0, Y1, Y1
 	VANDPS  Y2, Y1, Y1

@@ -3218,37 +3218,37 @@ done148:
 	WORD  $0x6e2fddcf // fmul v15.4s, v14.4s, v15.4s
 	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
 	WORD  $0x4eacd5ec // fsub v12.4s, v15.4s, v12.4s
-	MOVD  ignored_base+96(FP), R5
+	MOVD  terms_base+0(FP), R5
+	MOVD  ignored_base+96(FP), R6
 	VMOV  V9.B16, V15.B16
-	ADD   R1<<0, R5, R5
+	ADD   R1<<0, R6, R6
 	TST   $1, R4
 	BEQ   done184
-	AND   $-2, R4, R6
-	ADD   R6<<0, R5, R6
-	MOVBU 0(R6), R6
-	FMOVS R6, F15
+	AND   $-2, R4, R7
+	ADD   R7<<0, R6, R7
+	MOVBU 0(R7), R7
+	FMOVS R7, F15
 
 done184:
 	TST   $2, R4
 	BEQ   done185
-	AND   $-4, R4, R6
-	ADD   R6<<0, R5, R6
-	MOVHU 0(R6), R6
-	FMOVS R6, F16
+	AND   $-4, R4, R7
+	ADD   R7<<0, R6, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F16
 	WORD  $0x6e0f712f // ext v15.16b, v9.16b, v15.16b, #14
 	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
 
 done185:
 	TST   $4, R4
 	BEQ   done186
-	FMOVS 0(R5), F15
+	FMOVS 0(R6), F15
 
 done186:
 	WORD  $0x2f08a5ef // uxtl v15.8h, v15.8b
 	WORD  $0x2f10a5ef // uxtl v15.4s, v15.4h
 	WORD  $0x4ea935ef // cmgt v15.4s, v15.4s, v9.4s
 	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	MOVD  terms_base+0(FP), R5
 	WORD  $0x4e2f1d8c // and v12.16b, v12.16b, v15.16b
 	ADD   R1<<2, R5, R5
 	TST   $4, R4
@@ -5751,21 +5751,22 @@ done77:
 	WORD  $0x6e6fddcf // fmul v15.2d, v14.2d, v15.2d
 	WORD  $0x4e301def // and v15.16b, v15.16b, v16.16b
 	WORD  $0x4eecd5ec // fsub v12.2d, v15.2d, v12.2d
-	MOVD  ignored_base+96(FP), R5
+	MOVD  terms_base+0(FP), R5
+	MOVD  ignored_base+96(FP), R6
 	VMOVI $0, V15.B16
-	ADD   R1<<0, R5, R5
+	ADD   R1<<0, R6, R6
 	TST   $1, R4
 	BEQ   done95
-	AND   $-2, R4, R6
-	ADD   R6<<0, R5, R6
-	MOVBU 0(R6), R6
-	FMOVS R6, F15
+	AND   $-2, R4, R7
+	ADD   R7<<0, R6, R7
+	MOVBU 0(R7), R7
+	FMOVS R7, F15
 
 done95:
 	TST   $2, R4
 	BEQ   done96
-	MOVHU 0(R5), R5
-	FMOVS R5, F15
+	MOVHU 0(R6), R6
+	FMOVS R6, F15
 
 done96:
 	WORD  $0x2f08a5ef // uxtl v15.8h, v15.8b
@@ -5774,7 +5775,6 @@ done96:
 	VMOVI $0, V16.B16
 	WORD  $0x4ef035ef // cmgt v15.2d, v15.2d, v16.2d
 	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	MOVD  terms_base+0(FP), R5
 	WORD  $0x4e2f1d8c // and v12.16b, v12.16b, v15.16b
 	ADD   R1<<3, R5, R5
 	TST   $2, R4

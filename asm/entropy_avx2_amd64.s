@@ -6,211 +6,276 @@
 #include "textflag.h"
 
 // func CrossEntropyPlanesF32AVX2(terms []float32, grad []float32, logits []float32, labels []int32, weights []float32, work []float32, classes int, stride int, scale float32, stream bool)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·CrossEntropyPlanesF32AVX2(SB), NOSPLIT, $0-165
-	MOVQ         terms_len+8(FP), AX
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·CrossEntropyPlanesF32AVX2(SB), $2080-165
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
 	MOVQ         $+0, CX
-	LEAQ         -16(AX), DX
-	CMPQ         CX, DX
-	JGT          done1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
+	MOVQ         terms_len+8(FP), DX
+	CMPQ         DX, $+0
+	JEQ          done1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y0
 
 loop2:
+	MOVQ    terms_len+8(FP), DX
+	SUBQ    CX, DX
+	MOVQ    $+128, BX
+	CMPQ    DX, $+128
+	CMOVQLT DX, BX
+	MOVQ    $+0, DX
+	LEAQ    -32(BX), SI
+	CMPQ    DX, SI
+	JGT     done3
+
+loop4:
 	VBROADCASTSS const_ff800000<>+0(SB), Y1
 	VMOVAPS      Y1, Y2
-	VXORPS       X3, X3, X3
-	VMOVAPS      Y3, Y4
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Y5
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      32(BX)(CX*4), Y6
-	VXORPS       X7, X7, X7
-	MOVQ         work_base+120(FP), BX
-	MOVQ         logits_base+48(FP), SI
-	MOVQ         $+0, DI
+	VMOVAPS      Y1, Y3
+	VMOVAPS      Y1, Y4
+	VXORPS       X5, X5, X5
+	VMOVAPS      Y5, Y6
+	VMOVAPS      Y5, Y7
+	VMOVAPS      Y5, Y8
+	LEAQ         (CX)(DX*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Y9
+	LEAQ         8(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Y10
+	LEAQ         16(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Y11
+	LEAQ         24(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Y12
+	VXORPS       X13, X13, X13
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+120(FP), R9
 
-loop3:
-	VPCMPEQD     Y7, Y5, Y8
-	VMOVUPS      (SI)(CX*4), Y9
-	VMOVUPS      Y9, (BX)
-	VMAXPS       Y9, Y1, Y1
-	VBLENDVPS    Y8, Y9, Y3, Y3
-	VPCMPEQD     Y7, Y6, Y8
-	VMOVUPS      32(SI)(CX*4), Y9
-	VMOVUPS      Y9, 32(BX)
-	VMAXPS       Y9, Y2, Y2
-	VBLENDVPS    Y8, Y9, Y4, Y4
-	VBROADCASTSS const_00000001<>+0(SB), Y8
-	VPADDD       Y8, Y7, Y7
-	LEAQ         64(BX), BX
-	MOVQ         stride+152(FP), R8
-	LEAQ         (SI)(R8*4), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R8
-	CMPQ         DI, R8
-	JLT          loop3
+loop5:
+	VPCMPEQD     Y13, Y9, Y14
+	VMOVUPS      (DI)(DX*4), Y15
+	VMOVUPS      Y15, (R9)(DX*4)
+	VMAXPS       Y15, Y1, Y1
+	VBLENDVPS    Y14, Y15, Y5, Y5
+	VPCMPEQD     Y13, Y10, Y14
+	VMOVUPS      32(DI)(DX*4), Y15
+	VMOVUPS      Y15, 32(R9)(DX*4)
+	VMAXPS       Y15, Y2, Y2
+	VBLENDVPS    Y14, Y15, Y6, Y6
+	VPCMPEQD     Y13, Y11, Y14
+	VMOVUPS      64(DI)(DX*4), Y15
+	VMOVUPS      Y15, 64(R9)(DX*4)
+	VMAXPS       Y15, Y3, Y3
+	VBLENDVPS    Y14, Y15, Y7, Y7
+	VPCMPEQD     Y13, Y12, Y14
+	VMOVUPS      96(DI)(DX*4), Y15
+	VMOVUPS      Y15, 96(R9)(DX*4)
+	VMAXPS       Y15, Y4, Y4
+	VBLENDVPS    Y14, Y15, Y8, Y8
+	VBROADCASTSS const_00000001<>+0(SB), Y14
+	VPADDD       Y14, Y13, Y13
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop5
+	VMOVUPS      Y1, (AX)(DX*4)
+	VSUBPS       Y5, Y1, Y1
+	VMOVUPS      Y1, 512(AX)(DX*4)
+	VMOVUPS      Y2, 32(AX)(DX*4)
+	VSUBPS       Y6, Y2, Y1
+	VMOVUPS      Y1, 544(AX)(DX*4)
+	VMOVUPS      Y3, 64(AX)(DX*4)
+	VSUBPS       Y7, Y3, Y1
+	VMOVUPS      Y1, 576(AX)(DX*4)
+	VMOVUPS      Y4, 96(AX)(DX*4)
+	VSUBPS       Y8, Y4, Y1
+	VMOVUPS      Y1, 608(AX)(DX*4)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         grad_base+24(FP), R8
+	LEAQ         (R8)(CX*4), R8
+	MOVQ         grad_len+32(FP), R9
+	CMPQ         R9, $+0
+	JNE          done6
+	MOVQ         logits_base+48(FP), R8
+	LEAQ         (R8)(CX*4), R8
+
+done6:
+	MOVQ    grad_base+24(FP), R9
+	MOVQ    stride+152(FP), R10
+	SHLQ    $0x02, R10
+	ORQ     R10, R9
+	ANDQ    $+63, R9
+	MOVBQZX stream+164(FP), R10
+	CMPQ    R9, R10
+	JGE     done7
+	MOVQ    logits_base+48(FP), R8
+	LEAQ    (R8)(CX*4), R8
+
+done7:
+	MOVQ $+0, R9
+	MOVQ work_base+120(FP), R10
+
+loop8:
+	PREFETCHT0   512(DI)(DX*4)
+	PREFETCHT0   (R8)(DX*4)
+	VMOVUPS      (R10)(DX*4), Y1
+	VMOVUPS      32(R10)(DX*4), Y2
+	PREFETCHT0   576(DI)(DX*4)
+	PREFETCHT0   64(R8)(DX*4)
+	VMOVUPS      64(R10)(DX*4), Y3
+	VMOVUPS      96(R10)(DX*4), Y4
+	VSUBPS       (AX)(DX*4), Y1, Y1
+	VSUBPS       32(AX)(DX*4), Y2, Y2
+	VSUBPS       64(AX)(DX*4), Y3, Y3
+	VSUBPS       96(AX)(DX*4), Y4, Y4
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS const_4b40007f<>+0(SB), Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y6, Y2, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y6, Y3, Y9
+	VMOVAPS      Y5, Y10
+	VFMADD231PS  Y6, Y4, Y10
+	VSUBPS       Y5, Y7, Y6
+	VSUBPS       Y5, Y8, Y11
+	VSUBPS       Y5, Y9, Y12
+	VSUBPS       Y5, Y10, Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y13
+	VFNMADD231PS Y13, Y1, Y6
+	VFNMADD231PS Y13, Y2, Y11
+	VFNMADD231PS Y13, Y3, Y12
+	VFNMADD231PS Y13, Y4, Y5
+	VBROADCASTSS const_baaddc95<>+0(SB), Y1
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y2
+	VMOVAPS      Y1, Y3
+	VFMADD213PS  Y2, Y6, Y3
+	VMOVAPS      Y1, Y4
+	VFMADD213PS  Y2, Y11, Y4
+	VMOVAPS      Y1, Y13
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_bd635bad<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_bf317215<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_3f800000<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VPSLLD       $0x17, Y7, Y2
+	VPSLLD       $0x17, Y8, Y5
+	VPSLLD       $0x17, Y9, Y6
+	VPSLLD       $0x17, Y10, Y7
+	VMULPS       Y2, Y3, Y2
+	VMULPS       Y5, Y4, Y3
+	VMULPS       Y6, Y13, Y4
+	VMULPS       Y7, Y1, Y1
+	VMOVUPS      Y2, (R10)(DX*4)
+	VMOVUPS      Y3, 32(R10)(DX*4)
+	VMOVUPS      Y4, 64(R10)(DX*4)
+	VMOVUPS      Y1, 96(R10)(DX*4)
+	LEAQ         512(R10), R10
+	MOVQ         stride+152(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	MOVQ         stride+152(FP), R11
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+144(FP), R11
+	CMPQ         R9, R11
+	JLT          loop8
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
 	VXORPS       X8, X8, X8
-	MOVQ         work_base+120(FP), BX
-	MOVQ         logits_base+48(FP), SI
-	MOVQ         $+0, DI
-
-loop4:
-	PREFETCHT0   512(SI)(CX*4)
-	VMOVUPS      (BX), Y9
-	VMOVUPS      32(BX), Y10
-	VSUBPS       Y1, Y9, Y9
-	VSUBPS       Y2, Y10, Y10
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
-	VMAXPS       Y9, Y11, Y9
-	VMAXPS       Y10, Y11, Y10
-	VBROADCASTSS const_4b40007f<>+0(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y0, Y9, Y12
-	VMOVAPS      Y11, Y13
-	VFMADD231PS  Y0, Y10, Y13
-	VSUBPS       Y11, Y12, Y14
-	VSUBPS       Y11, Y13, Y11
-	VFNMADD231PS Y0, Y9, Y14
-	VFNMADD231PS Y0, Y10, Y11
-	VBROADCASTSS const_baaddc95<>+0(SB), Y9
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y10
-	VMOVAPS      Y9, Y15
-	VFMADD213PS  Y10, Y14, Y15
-	VFMADD213PS  Y10, Y11, Y9
-	VBROADCASTSS const_bd635bad<>+0(SB), Y10
-	VFMADD213PS  Y10, Y14, Y15
-	VFMADD213PS  Y10, Y11, Y9
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y10
-	VFMADD213PS  Y10, Y14, Y15
-	VFMADD213PS  Y10, Y11, Y9
-	VBROADCASTSS const_bf317215<>+0(SB), Y10
-	VFMADD213PS  Y10, Y14, Y15
-	VFMADD213PS  Y10, Y11, Y9
-	VBROADCASTSS const_3f800000<>+0(SB), Y10
-	VFMADD213PS  Y10, Y14, Y15
-	VFMADD213PS  Y10, Y11, Y9
-	VPSLLD       $0x17, Y12, Y10
-	VPSLLD       $0x17, Y13, Y11
-	VMULPS       Y10, Y15, Y10
-	VMULPS       Y11, Y9, Y9
-	VMOVUPS      Y10, (BX)
-	VSUBPS       Y6, Y10, Y6
-	VMOVUPS      Y9, 32(BX)
-	VSUBPS       Y8, Y9, Y8
-	VADDPS       Y6, Y5, Y9
-	VADDPS       Y8, Y7, Y10
-	VSUBPS       Y5, Y9, Y5
-	VSUBPS       Y7, Y10, Y7
-	VSUBPS       Y6, Y5, Y6
-	VSUBPS       Y8, Y7, Y8
-	VMOVAPS      Y9, Y5
-	VMOVAPS      Y10, Y7
-	LEAQ         64(BX), BX
-	MOVQ         stride+152(FP), R8
-	LEAQ         (SI)(R8*4), SI
-	LEAQ         1(DI), DI
+	MOVQ         work_base+120(FP), DI
 	MOVQ         classes+144(FP), R8
-	CMPQ         DI, R8
-	JLT          loop4
-	VSUBPS       Y3, Y1, Y1
-	VBROADCASTSS const_3f3504f3<>+0(SB), Y3
-	VBROADCASTSS const_004afb0d<>+0(SB), Y6
-	VPADDD       Y6, Y5, Y6
-	VBROADCASTSS const_007fffff<>+0(SB), Y8
-	VANDPS       Y8, Y6, Y8
-	VPADDD       Y3, Y8, Y3
-	VPSRLD       $0x17, Y6, Y6
-	VBROADCASTSS const_4b000000<>+0(SB), Y8
-	VORPS        Y8, Y6, Y6
-	VBROADCASTSS const_4b00007f<>+0(SB), Y8
-	VSUBPS       Y8, Y6, Y6
-	VBROADCASTSS const_3f800000<>+0(SB), Y8
-	VSUBPS       Y8, Y3, Y3
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Y8
-	VMULPS       Y8, Y6, Y8
-	VMULPS       Y3, Y3, Y9
-	VBROADCASTSS const_bd9c187a<>+0(SB), Y10
-	VBROADCASTSS const_3e04245b<>+0(SB), Y11
-	VFMADD213PS  Y11, Y3, Y10
-	VBROADCASTSS const_be079bb1<>+0(SB), Y11
-	VFMADD213PS  Y11, Y3, Y10
-	VBROADCASTSS const_3e1138c6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y3, Y10
-	VBROADCASTSS const_be2a13b6<>+0(SB), Y11
-	VFMADD213PS  Y11, Y3, Y10
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y11
-	VFMADD213PS  Y11, Y3, Y10
-	VBROADCASTSS const_be800213<>+0(SB), Y11
-	VFMADD213PS  Y11, Y3, Y10
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y11
-	VFMADD213PS  Y11, Y3, Y10
-	VBROADCASTSS const_befffffc<>+0(SB), Y11
-	VFMADD213PS  Y11, Y3, Y10
-	VFMADD231PS  Y10, Y9, Y8
-	VADDPS       Y3, Y8, Y3
-	VBROADCASTSS const_3f317200<>+0(SB), Y8
-	VFMADD231PS  Y8, Y6, Y3
-	VXORPS       X6, X6, X6
-	VFMADD231PS  Y6, Y5, Y3
-	VADDPS       Y1, Y3, Y1
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Y3
-	VBROADCASTSS const_3f800000<>+0(SB), Y6
-	MOVQ         weights_len+104(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done5
-	MOVQ         weights_base+96(FP), BX
-	VXORPS       X6, X6, X6
-	VPMAXSD      Y6, Y3, Y6
-	VMOVD        X6, SI
-	MOVLQSX      SI, SI
-	VMOVD        (BX)(SI*4), X8
-	VPEXTRD      $0x01, X6, SI
-	MOVLQSX      SI, SI
-	VPINSRD      $0x01, (BX)(SI*4), X8, X8
-	VPEXTRD      $0x02, X6, SI
-	MOVLQSX      SI, SI
-	VPINSRD      $0x02, (BX)(SI*4), X8, X8
-	VPEXTRD      $0x03, X6, SI
-	MOVLQSX      SI, SI
-	VPINSRD      $0x03, (BX)(SI*4), X8, X8
-	VEXTRACTI128 $0x01, Y6, X9
-	VMOVD        X9, SI
-	MOVLQSX      SI, SI
-	VMOVD        (BX)(SI*4), X9
-	VEXTRACTI128 $0x01, Y6, X10
-	VPEXTRD      $0x01, X10, SI
-	MOVLQSX      SI, SI
-	VPINSRD      $0x01, (BX)(SI*4), X9, X9
-	VEXTRACTI128 $0x01, Y6, X10
-	VPEXTRD      $0x02, X10, SI
-	MOVLQSX      SI, SI
-	VPINSRD      $0x02, (BX)(SI*4), X9, X9
-	VEXTRACTI128 $0x01, Y6, X6
-	VPEXTRD      $0x03, X6, SI
-	MOVLQSX      SI, SI
-	VPINSRD      $0x03, (BX)(SI*4), X9, X6
-	VINSERTI128  $0x01, X6, Y8, Y6
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done9
 
-done5:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y8
-	VPCMPGTD     Y8, Y3, Y3
-	MOVQ         terms_base+0(FP), BX
-	VMULPS       Y6, Y1, Y1
-	VANDPS       Y3, Y1, Y1
-	VMOVUPS      Y1, (BX)(CX*4)
-	MOVLQZX      scale+160(FP), BX
-	VMOVQ        BX, X1
-	VPBROADCASTD X1, Y1
-	VMULPS       Y1, Y6, Y1
-	VDIVPS       Y5, Y1, Y5
-	VSUBPS       Y4, Y2, Y2
+loop10:
+	VXORPS  X9, X9, X9
+	VMOVAPS Y9, Y10
+	VMOVAPS Y9, Y11
+	VMOVAPS Y9, Y12
+	MOVQ    classes+144(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop11:
+	VADDPS  (DI)(DX*4), Y9, Y9
+	VADDPS  32(DI)(DX*4), Y10, Y10
+	VADDPS  64(DI)(DX*4), Y11, Y11
+	VADDPS  96(DI)(DX*4), Y12, Y12
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop11
+	VSUBPS  Y2, Y9, Y2
+	VADDPS  Y2, Y1, Y9
+	VSUBPS  Y1, Y9, Y1
+	VSUBPS  Y2, Y1, Y2
+	VMOVAPS Y9, Y1
+	VSUBPS  Y4, Y10, Y4
+	VADDPS  Y4, Y3, Y9
+	VSUBPS  Y3, Y9, Y3
+	VSUBPS  Y4, Y3, Y4
+	VMOVAPS Y9, Y3
+	VSUBPS  Y6, Y11, Y6
+	VADDPS  Y6, Y5, Y9
+	VSUBPS  Y5, Y9, Y5
+	VSUBPS  Y6, Y5, Y6
+	VMOVAPS Y9, Y5
+	VSUBPS  Y8, Y12, Y8
+	VADDPS  Y8, Y7, Y9
+	VSUBPS  Y7, Y9, Y7
+	VSUBPS  Y8, Y7, Y8
+	VMOVAPS Y9, Y7
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop10
+
+done9:
+	LEAQ         (CX)(DX*1), DI
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
 	VBROADCASTSS const_004afb0d<>+0(SB), Y6
-	VPADDD       Y6, Y7, Y6
+	VPADDD       Y6, Y1, Y6
 	VBROADCASTSS const_007fffff<>+0(SB), Y8
 	VANDPS       Y8, Y6, Y8
 	VPADDD       Y4, Y8, Y4
@@ -246,454 +311,610 @@ done5:
 	VBROADCASTSS const_3f317200<>+0(SB), Y8
 	VFMADD231PS  Y8, Y6, Y4
 	VXORPS       X6, X6, X6
-	VFMADD231PS  Y6, Y7, Y4
-	VADDPS       Y2, Y4, Y2
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      32(BX)(CX*4), Y4
+	VFMADD231PS  Y6, Y1, Y4
+	VADDPS       512(AX)(DX*4), Y4, Y2
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Y4
 	VBROADCASTSS const_3f800000<>+0(SB), Y6
-	MOVQ         weights_len+104(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done6
-	MOVQ         weights_base+96(FP), BX
+	MOVQ         weights_len+104(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done12
+	MOVQ         weights_base+96(FP), R8
 	VXORPS       X6, X6, X6
 	VPMAXSD      Y6, Y4, Y6
-	VMOVD        X6, SI
-	MOVLQSX      SI, SI
-	VMOVD        (BX)(SI*4), X8
-	VPEXTRD      $0x01, X6, SI
-	MOVLQSX      SI, SI
-	VPINSRD      $0x01, (BX)(SI*4), X8, X8
-	VPEXTRD      $0x02, X6, SI
-	MOVLQSX      SI, SI
-	VPINSRD      $0x02, (BX)(SI*4), X8, X8
-	VPEXTRD      $0x03, X6, SI
-	MOVLQSX      SI, SI
-	VPINSRD      $0x03, (BX)(SI*4), X8, X8
+	VMOVD        X6, R9
+	MOVLQSX      R9, R9
+	VMOVD        (R8)(R9*4), X8
+	VPEXTRD      $0x01, X6, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x01, (R8)(R9*4), X8, X8
+	VPEXTRD      $0x02, X6, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X8, X8
+	VPEXTRD      $0x03, X6, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x03, (R8)(R9*4), X8, X8
 	VEXTRACTI128 $0x01, Y6, X9
-	VMOVD        X9, SI
-	MOVLQSX      SI, SI
-	VMOVD        (BX)(SI*4), X9
+	VMOVD        X9, R9
+	MOVLQSX      R9, R9
+	VMOVD        (R8)(R9*4), X9
 	VEXTRACTI128 $0x01, Y6, X10
-	VPEXTRD      $0x01, X10, SI
-	MOVLQSX      SI, SI
-	VPINSRD      $0x01, (BX)(SI*4), X9, X9
+	VPEXTRD      $0x01, X10, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x01, (R8)(R9*4), X9, X9
 	VEXTRACTI128 $0x01, Y6, X10
-	VPEXTRD      $0x02, X10, SI
-	MOVLQSX      SI, SI
-	VPINSRD      $0x02, (BX)(SI*4), X9, X9
+	VPEXTRD      $0x02, X10, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X9, X9
 	VEXTRACTI128 $0x01, Y6, X6
-	VPEXTRD      $0x03, X6, SI
-	MOVLQSX      SI, SI
-	VPINSRD      $0x03, (BX)(SI*4), X9, X6
+	VPEXTRD      $0x03, X6, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x03, (R8)(R9*4), X9, X6
 	VINSERTI128  $0x01, X6, Y8, Y6
 
-done6:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y8
-	VPCMPGTD     Y8, Y4, Y4
-	MOVQ         terms_base+0(FP), BX
+done12:
+	VPCMPGTD     Y0, Y4, Y4
+	MOVQ         terms_base+0(FP), R8
 	VMULPS       Y6, Y2, Y2
 	VANDPS       Y4, Y2, Y2
-	VMOVUPS      Y2, 32(BX)(CX*4)
-	MOVLQZX      scale+160(FP), BX
-	VMOVQ        BX, X2
+	VMOVUPS      Y2, (R8)(DI*4)
+	MOVLQZX      scale+160(FP), DI
+	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
 	VMULPS       Y2, Y6, Y2
-	VDIVPS       Y7, Y2, Y6
-	MOVQ         grad_len+32(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done7
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         stride+152(FP), SI
-	SHLQ         $0x02, SI
-	ORQ          SI, BX
-	ANDQ         $+63, BX
-	MOVBQZX      stream+164(FP), SI
-	CMPQ         BX, SI
-	JGE          done9
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Y7
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      32(BX)(CX*4), Y8
-	VXORPS       X9, X9, X9
-	MOVQ         work_base+120(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         $+0, DI
+	VDIVPS       Y1, Y2, Y1
+	VMOVUPS      Y1, 1024(AX)(DX*4)
+	VMOVUPS      Y2, 1536(AX)(DX*4)
+	LEAQ         8(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y2
+	VBROADCASTSS const_004afb0d<>+0(SB), Y4
+	VPADDD       Y4, Y3, Y4
+	VBROADCASTSS const_007fffff<>+0(SB), Y6
+	VANDPS       Y6, Y4, Y6
+	VPADDD       Y2, Y6, Y2
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS const_4b000000<>+0(SB), Y6
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSS const_4b00007f<>+0(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y6
+	VSUBPS       Y6, Y2, Y2
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y6
+	VMULPS       Y6, Y4, Y6
+	VMULPS       Y2, Y2, Y8
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y9
+	VBROADCASTSS const_3e04245b<>+0(SB), Y10
+	VFMADD213PS  Y10, Y2, Y9
+	VBROADCASTSS const_be079bb1<>+0(SB), Y10
+	VFMADD213PS  Y10, Y2, Y9
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y10
+	VFMADD213PS  Y10, Y2, Y9
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y10
+	VFMADD213PS  Y10, Y2, Y9
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y10
+	VFMADD213PS  Y10, Y2, Y9
+	VBROADCASTSS const_be800213<>+0(SB), Y10
+	VFMADD213PS  Y10, Y2, Y9
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y10
+	VFMADD213PS  Y10, Y2, Y9
+	VBROADCASTSS const_befffffc<>+0(SB), Y10
+	VFMADD213PS  Y10, Y2, Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VADDPS       Y2, Y6, Y2
+	VBROADCASTSS const_3f317200<>+0(SB), Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VXORPS       X4, X4, X4
+	VFMADD231PS  Y4, Y3, Y2
+	VADDPS       544(AX)(DX*4), Y2, Y1
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	MOVQ         weights_len+104(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done13
+	MOVQ         weights_base+96(FP), R8
+	VXORPS       X4, X4, X4
+	VPMAXSD      Y4, Y2, Y4
+	VMOVD        X4, R9
+	MOVLQSX      R9, R9
+	VMOVD        (R8)(R9*4), X6
+	VPEXTRD      $0x01, X4, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x01, (R8)(R9*4), X6, X6
+	VPEXTRD      $0x02, X4, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X6, X6
+	VPEXTRD      $0x03, X4, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x03, (R8)(R9*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X8
+	VMOVD        X8, R9
+	MOVLQSX      R9, R9
+	VMOVD        (R8)(R9*4), X8
+	VEXTRACTI128 $0x01, Y4, X9
+	VPEXTRD      $0x01, X9, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x01, (R8)(R9*4), X8, X8
+	VEXTRACTI128 $0x01, Y4, X9
+	VPEXTRD      $0x02, X9, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X8, X8
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRD      $0x03, X4, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x03, (R8)(R9*4), X8, X4
+	VINSERTI128  $0x01, X4, Y6, Y4
 
-loop10:
-	VPCMPEQD     Y9, Y7, Y10
-	VMOVUPS      (BX), Y11
-	VMULPS       Y5, Y11, Y11
-	VANDPS       Y10, Y1, Y10
-	VSUBPS       Y10, Y11, Y10
-	VANDPS       Y3, Y10, Y10
-	VMOVNTPS     Y10, (SI)(CX*4)
-	VPCMPEQD     Y9, Y8, Y10
-	VMOVUPS      32(BX), Y11
-	VMULPS       Y6, Y11, Y11
-	VANDPS       Y10, Y2, Y10
-	VSUBPS       Y10, Y11, Y10
-	VANDPS       Y4, Y10, Y10
-	VMOVNTPS     Y10, 32(SI)(CX*4)
-	VBROADCASTSS const_00000001<>+0(SB), Y10
-	VPADDD       Y10, Y9, Y9
-	LEAQ         64(BX), BX
-	MOVQ         stride+152(FP), R8
-	LEAQ         (SI)(R8*4), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R8
-	CMPQ         DI, R8
-	JLT          loop10
-	JMP          done8
-
-done9:
-	MOVQ    labels_base+72(FP), BX
-	VMOVUPS (BX)(CX*4), Y7
-	MOVQ    labels_base+72(FP), BX
-	VMOVUPS 32(BX)(CX*4), Y8
-	VXORPS  X9, X9, X9
-	MOVQ    work_base+120(FP), BX
-	MOVQ    grad_base+24(FP), SI
-	MOVQ    $+0, DI
-
-loop11:
-	VPCMPEQD     Y9, Y7, Y10
-	VMOVUPS      (BX), Y11
-	VMULPS       Y5, Y11, Y11
-	VANDPS       Y10, Y1, Y10
-	VSUBPS       Y10, Y11, Y10
-	VANDPS       Y3, Y10, Y10
-	PREFETCHT0   512(SI)(CX*4)
-	VMOVUPS      Y10, (SI)(CX*4)
-	VPCMPEQD     Y9, Y8, Y10
-	VMOVUPS      32(BX), Y11
-	VMULPS       Y6, Y11, Y11
-	VANDPS       Y10, Y2, Y10
-	VSUBPS       Y10, Y11, Y10
-	VANDPS       Y4, Y10, Y10
-	VMOVUPS      Y10, 32(SI)(CX*4)
-	VBROADCASTSS const_00000001<>+0(SB), Y10
-	VPADDD       Y10, Y9, Y9
-	LEAQ         64(BX), BX
-	MOVQ         stride+152(FP), R8
-	LEAQ         (SI)(R8*4), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R8
-	CMPQ         DI, R8
-	JLT          loop11
-
-done8:
-done7:
-	LEAQ 16(CX), CX
-	CMPQ CX, DX
-	JLE  loop2
-
-done1:
-	LEAQ         -8(AX), DX
-	CMPQ         CX, DX
-	JGT          done12
-	VBROADCASTSS const_00000001<>+0(SB), Y0
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y1
-	VBROADCASTSS const_3f800000<>+0(SB), Y2
+done13:
+	VPCMPGTD     Y0, Y2, Y2
+	MOVQ         terms_base+0(FP), R8
+	VMULPS       Y4, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (R8)(DI*4)
+	MOVLQZX      scale+160(FP), DI
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMULPS       Y1, Y4, Y1
+	VDIVPS       Y3, Y1, Y2
+	VMOVUPS      Y2, 1056(AX)(DX*4)
+	VMOVUPS      Y1, 1568(AX)(DX*4)
+	LEAQ         16(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y2
+	VBROADCASTSS const_004afb0d<>+0(SB), Y3
+	VPADDD       Y3, Y5, Y3
+	VBROADCASTSS const_007fffff<>+0(SB), Y4
+	VANDPS       Y4, Y3, Y4
+	VPADDD       Y2, Y4, Y2
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS const_4b000000<>+0(SB), Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS const_4b00007f<>+0(SB), Y4
+	VSUBPS       Y4, Y3, Y3
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VSUBPS       Y4, Y2, Y2
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y4
+	VMULPS       Y4, Y3, Y4
+	VMULPS       Y2, Y2, Y6
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y8
+	VBROADCASTSS const_3e04245b<>+0(SB), Y9
+	VFMADD213PS  Y9, Y2, Y8
+	VBROADCASTSS const_be079bb1<>+0(SB), Y9
+	VFMADD213PS  Y9, Y2, Y8
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y9
+	VFMADD213PS  Y9, Y2, Y8
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y9
+	VFMADD213PS  Y9, Y2, Y8
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y9
+	VFMADD213PS  Y9, Y2, Y8
+	VBROADCASTSS const_be800213<>+0(SB), Y9
+	VFMADD213PS  Y9, Y2, Y8
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y9
+	VFMADD213PS  Y9, Y2, Y8
+	VBROADCASTSS const_befffffc<>+0(SB), Y9
+	VFMADD213PS  Y9, Y2, Y8
+	VFMADD231PS  Y8, Y6, Y4
+	VADDPS       Y2, Y4, Y2
+	VBROADCASTSS const_3f317200<>+0(SB), Y4
+	VFMADD231PS  Y4, Y3, Y2
 	VXORPS       X3, X3, X3
-	VBROADCASTSS const_bf317215<>+0(SB), Y4
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
-	VBROADCASTSS const_4b40007f<>+0(SB), Y6
-	VBROADCASTSS const_baaddc95<>+0(SB), Y7
+	VFMADD231PS  Y3, Y5, Y2
+	VADDPS       576(AX)(DX*4), Y2, Y1
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y3
+	MOVQ         weights_len+104(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done14
+	MOVQ         weights_base+96(FP), R8
+	VXORPS       X3, X3, X3
+	VPMAXSD      Y3, Y2, Y3
+	VMOVD        X3, R9
+	MOVLQSX      R9, R9
+	VMOVD        (R8)(R9*4), X4
+	VPEXTRD      $0x01, X3, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x01, (R8)(R9*4), X4, X4
+	VPEXTRD      $0x02, X3, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X4, X4
+	VPEXTRD      $0x03, X3, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x03, (R8)(R9*4), X4, X4
+	VEXTRACTI128 $0x01, Y3, X6
+	VMOVD        X6, R9
+	MOVLQSX      R9, R9
+	VMOVD        (R8)(R9*4), X6
+	VEXTRACTI128 $0x01, Y3, X8
+	VPEXTRD      $0x01, X8, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x01, (R8)(R9*4), X6, X6
+	VEXTRACTI128 $0x01, Y3, X8
+	VPEXTRD      $0x02, X8, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X6, X6
+	VEXTRACTI128 $0x01, Y3, X3
+	VPEXTRD      $0x03, X3, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x03, (R8)(R9*4), X6, X3
+	VINSERTI128  $0x01, X3, Y4, Y3
 
-loop13:
-	VBROADCASTSS const_ff800000<>+0(SB), Y8
-	VMOVAPS      Y3, Y9
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Y10
-	VMOVAPS      Y3, Y11
-	MOVQ         work_base+120(FP), BX
-	MOVQ         logits_base+48(FP), SI
-	MOVQ         $+0, DI
+done14:
+	VPCMPGTD     Y0, Y2, Y2
+	MOVQ         terms_base+0(FP), R8
+	VMULPS       Y3, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (R8)(DI*4)
+	MOVLQZX      scale+160(FP), DI
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMULPS       Y1, Y3, Y1
+	VDIVPS       Y5, Y1, Y2
+	VMOVUPS      Y2, 1088(AX)(DX*4)
+	VMOVUPS      Y1, 1600(AX)(DX*4)
+	LEAQ         24(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y2
+	VBROADCASTSS const_004afb0d<>+0(SB), Y3
+	VPADDD       Y3, Y7, Y3
+	VBROADCASTSS const_007fffff<>+0(SB), Y4
+	VANDPS       Y4, Y3, Y4
+	VPADDD       Y2, Y4, Y2
+	VPSRLD       $0x17, Y3, Y3
+	VBROADCASTSS const_4b000000<>+0(SB), Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSS const_4b00007f<>+0(SB), Y4
+	VSUBPS       Y4, Y3, Y3
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VSUBPS       Y4, Y2, Y2
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y4
+	VMULPS       Y4, Y3, Y4
+	VMULPS       Y2, Y2, Y5
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y6
+	VBROADCASTSS const_3e04245b<>+0(SB), Y8
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS const_be079bb1<>+0(SB), Y8
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y8
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y8
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y8
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS const_be800213<>+0(SB), Y8
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y8
+	VFMADD213PS  Y8, Y2, Y6
+	VBROADCASTSS const_befffffc<>+0(SB), Y8
+	VFMADD213PS  Y8, Y2, Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VADDPS       Y2, Y4, Y2
+	VBROADCASTSS const_3f317200<>+0(SB), Y4
+	VFMADD231PS  Y4, Y3, Y2
+	VXORPS       X3, X3, X3
+	VFMADD231PS  Y3, Y7, Y2
+	VADDPS       608(AX)(DX*4), Y2, Y1
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y3
+	MOVQ         weights_len+104(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done15
+	MOVQ         weights_base+96(FP), R8
+	VXORPS       X3, X3, X3
+	VPMAXSD      Y3, Y2, Y3
+	VMOVD        X3, R9
+	MOVLQSX      R9, R9
+	VMOVD        (R8)(R9*4), X4
+	VPEXTRD      $0x01, X3, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x01, (R8)(R9*4), X4, X4
+	VPEXTRD      $0x02, X3, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X4, X4
+	VPEXTRD      $0x03, X3, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x03, (R8)(R9*4), X4, X4
+	VEXTRACTI128 $0x01, Y3, X5
+	VMOVD        X5, R9
+	MOVLQSX      R9, R9
+	VMOVD        (R8)(R9*4), X5
+	VEXTRACTI128 $0x01, Y3, X6
+	VPEXTRD      $0x01, X6, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x01, (R8)(R9*4), X5, X5
+	VEXTRACTI128 $0x01, Y3, X6
+	VPEXTRD      $0x02, X6, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X5, X5
+	VEXTRACTI128 $0x01, Y3, X3
+	VPEXTRD      $0x03, X3, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x03, (R8)(R9*4), X5, X3
+	VINSERTI128  $0x01, X3, Y4, Y3
 
-loop14:
-	VPCMPEQD  Y11, Y10, Y12
-	VMOVUPS   (SI)(CX*4), Y13
-	VMOVUPS   Y13, (BX)
-	VMAXPS    Y13, Y8, Y8
-	VBLENDVPS Y12, Y13, Y9, Y9
-	VPADDD    Y0, Y11, Y11
-	LEAQ      32(BX), BX
-	MOVQ      stride+152(FP), R8
-	LEAQ      (SI)(R8*4), SI
-	LEAQ      1(DI), DI
-	MOVQ      classes+144(FP), R8
-	CMPQ      DI, R8
-	JLT       loop14
-	VMOVAPS   Y3, Y10
-	VMOVAPS   Y3, Y11
-	MOVQ      work_base+120(FP), BX
-	MOVQ      logits_base+48(FP), SI
-	MOVQ      $+0, DI
+done15:
+	VPCMPGTD     Y0, Y2, Y2
+	MOVQ         terms_base+0(FP), R8
+	VMULPS       Y3, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (R8)(DI*4)
+	MOVLQZX      scale+160(FP), DI
+	VMOVQ        DI, X1
+	VPBROADCASTD X1, Y1
+	VMULPS       Y1, Y3, Y1
+	VDIVPS       Y7, Y1, Y2
+	VMOVUPS      Y2, 1120(AX)(DX*4)
+	VMOVUPS      Y1, 1632(AX)(DX*4)
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop4
 
-loop15:
-	PREFETCHT0   512(SI)(CX*4)
-	VMOVUPS      (BX), Y12
-	VSUBPS       Y8, Y12, Y12
-	VMAXPS       Y12, Y5, Y12
-	VMOVAPS      Y6, Y13
-	VFMADD231PS  Y1, Y12, Y13
-	VSUBPS       Y6, Y13, Y14
-	VFNMADD231PS Y1, Y12, Y14
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VMOVAPS      Y7, Y15
-	VFMADD213PS  Y12, Y14, Y15
-	VBROADCASTSS const_bd635bad<>+0(SB), Y12
-	VFMADD213PS  Y12, Y14, Y15
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
-	VFMADD213PS  Y12, Y14, Y15
-	VFMADD213PS  Y4, Y14, Y15
-	VFMADD213PS  Y2, Y14, Y15
-	VPSLLD       $0x17, Y13, Y12
-	VMULPS       Y12, Y15, Y12
-	VMOVUPS      Y12, (BX)
-	VSUBPS       Y11, Y12, Y11
-	VADDPS       Y11, Y10, Y12
-	VSUBPS       Y10, Y12, Y10
-	VSUBPS       Y11, Y10, Y11
-	VMOVAPS      Y12, Y10
-	LEAQ         32(BX), BX
-	MOVQ         stride+152(FP), R8
-	LEAQ         (SI)(R8*4), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R8
-	CMPQ         DI, R8
-	JLT          loop15
-	VSUBPS       Y9, Y8, Y8
-	VBROADCASTSS const_3f3504f3<>+0(SB), Y9
-	VBROADCASTSS const_004afb0d<>+0(SB), Y11
-	VPADDD       Y11, Y10, Y11
-	VBROADCASTSS const_007fffff<>+0(SB), Y12
-	VANDPS       Y12, Y11, Y12
-	VPADDD       Y9, Y12, Y9
-	VPSRLD       $0x17, Y11, Y11
-	VBROADCASTSS const_4b000000<>+0(SB), Y12
-	VORPS        Y12, Y11, Y11
-	VBROADCASTSS const_4b00007f<>+0(SB), Y12
-	VSUBPS       Y12, Y11, Y11
-	VSUBPS       Y2, Y9, Y9
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Y12
-	VMULPS       Y12, Y11, Y12
-	VMULPS       Y9, Y9, Y13
-	VBROADCASTSS const_bd9c187a<>+0(SB), Y14
-	VBROADCASTSS const_3e04245b<>+0(SB), Y15
-	VFMADD213PS  Y15, Y9, Y14
-	VBROADCASTSS const_be079bb1<>+0(SB), Y15
-	VFMADD213PS  Y15, Y9, Y14
-	VBROADCASTSS const_3e1138c6<>+0(SB), Y15
-	VFMADD213PS  Y15, Y9, Y14
-	VBROADCASTSS const_be2a13b6<>+0(SB), Y15
-	VFMADD213PS  Y15, Y9, Y14
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y15
-	VFMADD213PS  Y15, Y9, Y14
-	VBROADCASTSS const_be800213<>+0(SB), Y15
-	VFMADD213PS  Y15, Y9, Y14
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y15
-	VFMADD213PS  Y15, Y9, Y14
-	VBROADCASTSS const_befffffc<>+0(SB), Y15
-	VFMADD213PS  Y15, Y9, Y14
-	VFMADD231PS  Y14, Y13, Y12
-	VADDPS       Y9, Y12, Y9
-	VBROADCASTSS const_3f317200<>+0(SB), Y12
-	VFMADD231PS  Y12, Y11, Y9
-	VFMADD231PS  Y3, Y10, Y9
-	VADDPS       Y8, Y9, Y8
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Y9
-	VMOVAPS      Y2, Y11
-	MOVQ         weights_len+104(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done16
-	MOVQ         weights_base+96(FP), BX
-	VPMAXSD      Y3, Y9, Y11
-	VMOVD        X11, SI
-	MOVLQSX      SI, SI
-	VMOVD        (BX)(SI*4), X12
-	VPEXTRD      $0x01, X11, SI
-	MOVLQSX      SI, SI
-	VPINSRD      $0x01, (BX)(SI*4), X12, X12
-	VPEXTRD      $0x02, X11, SI
-	MOVLQSX      SI, SI
-	VPINSRD      $0x02, (BX)(SI*4), X12, X12
-	VPEXTRD      $0x03, X11, SI
-	MOVLQSX      SI, SI
-	VPINSRD      $0x03, (BX)(SI*4), X12, X12
-	VEXTRACTI128 $0x01, Y11, X13
-	VMOVD        X13, SI
-	MOVLQSX      SI, SI
-	VMOVD        (BX)(SI*4), X13
-	VEXTRACTI128 $0x01, Y11, X14
-	VPEXTRD      $0x01, X14, SI
-	MOVLQSX      SI, SI
-	VPINSRD      $0x01, (BX)(SI*4), X13, X13
-	VEXTRACTI128 $0x01, Y11, X14
-	VPEXTRD      $0x02, X14, SI
-	MOVLQSX      SI, SI
-	VPINSRD      $0x02, (BX)(SI*4), X13, X13
-	VEXTRACTI128 $0x01, Y11, X11
-	VPEXTRD      $0x03, X11, SI
-	MOVLQSX      SI, SI
-	VPINSRD      $0x03, (BX)(SI*4), X13, X11
-	VINSERTI128  $0x01, X11, Y12, Y11
+done3:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done16
 
-done16:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y12
-	VPCMPGTD     Y12, Y9, Y9
-	MOVQ         terms_base+0(FP), BX
-	VMULPS       Y11, Y8, Y8
-	VANDPS       Y9, Y8, Y8
-	VMOVUPS      Y8, (BX)(CX*4)
-	MOVLQZX      scale+160(FP), BX
-	VMOVQ        BX, X8
-	VPBROADCASTD X8, Y8
-	VMULPS       Y8, Y11, Y8
-	VDIVPS       Y10, Y8, Y10
-	MOVQ         grad_len+32(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done17
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         stride+152(FP), SI
-	SHLQ         $0x02, SI
-	ORQ          SI, BX
-	ANDQ         $+63, BX
-	MOVBQZX      stream+164(FP), SI
-	CMPQ         BX, SI
-	JGE          done19
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Y11
-	VMOVAPS      Y3, Y12
-	MOVQ         work_base+120(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         $+0, DI
+loop17:
+	VBROADCASTSS const_ff800000<>+0(SB), Y1
+	VMOVAPS      Y1, Y2
+	VXORPS       X3, X3, X3
+	VMOVAPS      Y3, Y4
+	LEAQ         (CX)(DX*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Y5
+	LEAQ         8(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Y6
+	VXORPS       X7, X7, X7
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+120(FP), R9
 
-loop20:
-	VPCMPEQD Y12, Y11, Y13
-	VMOVUPS  (BX), Y14
-	VMULPS   Y10, Y14, Y14
-	VANDPS   Y13, Y8, Y13
-	VSUBPS   Y13, Y14, Y13
-	VANDPS   Y9, Y13, Y13
-	VMOVNTPS Y13, (SI)(CX*4)
-	VPADDD   Y0, Y12, Y12
-	LEAQ     32(BX), BX
-	MOVQ     stride+152(FP), R8
-	LEAQ     (SI)(R8*4), SI
-	LEAQ     1(DI), DI
-	MOVQ     classes+144(FP), R8
-	CMPQ     DI, R8
-	JLT      loop20
-	JMP      done18
+loop18:
+	VPCMPEQD     Y7, Y5, Y8
+	VMOVUPS      (DI)(DX*4), Y9
+	VMOVUPS      Y9, (R9)(DX*4)
+	VMAXPS       Y9, Y1, Y1
+	VBLENDVPS    Y8, Y9, Y3, Y3
+	VPCMPEQD     Y7, Y6, Y8
+	VMOVUPS      32(DI)(DX*4), Y9
+	VMOVUPS      Y9, 32(R9)(DX*4)
+	VMAXPS       Y9, Y2, Y2
+	VBLENDVPS    Y8, Y9, Y4, Y4
+	VBROADCASTSS const_00000001<>+0(SB), Y8
+	VPADDD       Y8, Y7, Y7
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop18
+	VMOVUPS      Y1, (AX)(DX*4)
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      Y1, 512(AX)(DX*4)
+	VMOVUPS      Y2, 32(AX)(DX*4)
+	VSUBPS       Y4, Y2, Y1
+	VMOVUPS      Y1, 544(AX)(DX*4)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         grad_base+24(FP), R8
+	LEAQ         (R8)(CX*4), R8
+	MOVQ         grad_len+32(FP), R9
+	CMPQ         R9, $+0
+	JNE          done19
+	MOVQ         logits_base+48(FP), R8
+	LEAQ         (R8)(CX*4), R8
 
 done19:
-	MOVQ    labels_base+72(FP), BX
-	VMOVUPS (BX)(CX*4), Y11
-	VMOVAPS Y3, Y12
-	MOVQ    work_base+120(FP), BX
-	MOVQ    grad_base+24(FP), SI
-	MOVQ    $+0, DI
+	MOVQ    grad_base+24(FP), R9
+	MOVQ    stride+152(FP), R10
+	SHLQ    $0x02, R10
+	ORQ     R10, R9
+	ANDQ    $+63, R9
+	MOVBQZX stream+164(FP), R10
+	CMPQ    R9, R10
+	JGE     done20
+	MOVQ    logits_base+48(FP), R8
+	LEAQ    (R8)(CX*4), R8
+
+done20:
+	MOVQ $+0, R9
+	MOVQ work_base+120(FP), R10
 
 loop21:
-	VPCMPEQD   Y12, Y11, Y13
-	VMOVUPS    (BX), Y14
-	VMULPS     Y10, Y14, Y14
-	VANDPS     Y13, Y8, Y13
-	VSUBPS     Y13, Y14, Y13
-	VANDPS     Y9, Y13, Y13
-	PREFETCHT0 512(SI)(CX*4)
-	VMOVUPS    Y13, (SI)(CX*4)
-	VPADDD     Y0, Y12, Y12
-	LEAQ       32(BX), BX
-	MOVQ       stride+152(FP), R8
-	LEAQ       (SI)(R8*4), SI
-	LEAQ       1(DI), DI
-	MOVQ       classes+144(FP), R8
-	CMPQ       DI, R8
-	JLT        loop21
-
-done18:
-done17:
-	LEAQ 8(CX), CX
-	CMPQ CX, DX
-	JLE  loop13
-
-done12:
-	CMPQ         CX, AX
-	JGE          done22
-	SUBQ         CX, AX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        AX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
-	VBROADCASTSS const_ff800000<>+0(SB), Y1
+	PREFETCHT0   512(DI)(DX*4)
+	PREFETCHT0   (R8)(DX*4)
+	VMOVUPS      (R10)(DX*4), Y1
+	VMOVUPS      32(R10)(DX*4), Y2
+	VSUBPS       (AX)(DX*4), Y1, Y1
+	VSUBPS       32(AX)(DX*4), Y2, Y2
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y4, Y1, Y5
+	VMOVAPS      Y3, Y6
+	VFMADD231PS  Y4, Y2, Y6
+	VSUBPS       Y3, Y5, Y4
+	VSUBPS       Y3, Y6, Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y7
+	VFNMADD231PS Y7, Y1, Y4
+	VFNMADD231PS Y7, Y2, Y3
+	VBROADCASTSS const_baaddc95<>+0(SB), Y1
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y2
+	VMOVAPS      Y1, Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS const_bd635bad<>+0(SB), Y2
+	VFMADD213PS  Y2, Y4, Y7
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y2
+	VFMADD213PS  Y2, Y4, Y7
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS const_bf317215<>+0(SB), Y2
+	VFMADD213PS  Y2, Y4, Y7
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS const_3f800000<>+0(SB), Y2
+	VFMADD213PS  Y2, Y4, Y7
+	VFMADD213PS  Y2, Y3, Y1
+	VPSLLD       $0x17, Y5, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VMULPS       Y2, Y7, Y2
+	VMULPS       Y3, Y1, Y1
+	VMOVUPS      Y2, (R10)(DX*4)
+	VMOVUPS      Y1, 32(R10)(DX*4)
+	LEAQ         512(R10), R10
+	MOVQ         stride+152(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	MOVQ         stride+152(FP), R11
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+144(FP), R11
+	CMPQ         R9, R11
+	JLT          loop21
+	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
-	MOVQ         labels_base+72(FP), DX
-	VMASKMOVPS   (DX)(CX*4), Y0, Y3
-	VXORPS       X4, X4, X4
-	MOVQ         work_base+120(FP), DX
-	MOVQ         logits_base+48(FP), BX
-	MOVQ         $+0, SI
-	VBROADCASTSS const_00000001<>+0(SB), Y5
-
-loop23:
-	VPCMPEQD     Y4, Y3, Y6
-	VMASKMOVPS   (BX)(CX*4), Y0, Y7
-	VMOVUPS      Y7, (DX)
-	VMAXPS       Y7, Y1, Y1
-	VBLENDVPS    Y6, Y7, Y2, Y2
-	VPADDD       Y5, Y4, Y4
-	LEAQ         32(DX), DX
-	MOVQ         stride+152(FP), DI
-	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(SI), SI
-	MOVQ         classes+144(FP), DI
-	CMPQ         SI, DI
-	JLT          loop23
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	MOVQ         work_base+120(FP), DX
-	MOVQ         $+0, BX
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y5
-	VBROADCASTSS const_3f800000<>+0(SB), Y6
-	VBROADCASTSS const_bf317215<>+0(SB), Y7
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y8
-	VBROADCASTSS const_4b40007f<>+0(SB), Y9
-	VBROADCASTSS const_baaddc95<>+0(SB), Y10
-	VBROADCASTSS const_bd635bad<>+0(SB), Y11
+	MOVQ         work_base+120(FP), DI
+	MOVQ         classes+144(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done22
+
+loop23:
+	VXORPS  X5, X5, X5
+	VMOVAPS Y5, Y6
+	MOVQ    classes+144(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
 
 loop24:
-	VMOVUPS      (DX), Y12
-	VSUBPS       Y1, Y12, Y12
-	VMAXPS       Y12, Y8, Y12
-	VMOVAPS      Y9, Y13
-	VFMADD231PS  Y5, Y12, Y13
-	VSUBPS       Y9, Y13, Y14
-	VFNMADD231PS Y5, Y12, Y14
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VMOVAPS      Y10, Y15
-	VFMADD213PS  Y12, Y14, Y15
-	VFMADD213PS  Y11, Y14, Y15
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
-	VFMADD213PS  Y12, Y14, Y15
-	VFMADD213PS  Y7, Y14, Y15
-	VFMADD213PS  Y6, Y14, Y15
-	VPSLLD       $0x17, Y13, Y12
-	VMULPS       Y12, Y15, Y12
-	VMOVUPS      Y12, (DX)
-	VSUBPS       Y4, Y12, Y4
-	VADDPS       Y4, Y3, Y12
-	VSUBPS       Y3, Y12, Y3
-	VSUBPS       Y4, Y3, Y4
-	VMOVAPS      Y12, Y3
-	LEAQ         32(DX), DX
-	LEAQ         1(BX), BX
-	MOVQ         classes+144(FP), SI
-	CMPQ         BX, SI
-	JLT          loop24
-	VSUBPS       Y2, Y1, Y1
+	VADDPS  (DI)(DX*4), Y5, Y5
+	VADDPS  32(DI)(DX*4), Y6, Y6
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop24
+	VSUBPS  Y2, Y5, Y2
+	VADDPS  Y2, Y1, Y5
+	VSUBPS  Y1, Y5, Y1
+	VSUBPS  Y2, Y1, Y2
+	VMOVAPS Y5, Y1
+	VSUBPS  Y4, Y6, Y4
+	VADDPS  Y4, Y3, Y5
+	VSUBPS  Y3, Y5, Y3
+	VSUBPS  Y4, Y3, Y4
+	VMOVAPS Y5, Y3
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop23
+
+done22:
+	LEAQ         (CX)(DX*1), DI
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
+	VBROADCASTSS const_004afb0d<>+0(SB), Y5
+	VPADDD       Y5, Y1, Y5
+	VBROADCASTSS const_007fffff<>+0(SB), Y6
+	VANDPS       Y6, Y5, Y6
+	VPADDD       Y4, Y6, Y4
+	VPSRLD       $0x17, Y5, Y5
+	VBROADCASTSS const_4b000000<>+0(SB), Y6
+	VORPS        Y6, Y5, Y5
+	VBROADCASTSS const_4b00007f<>+0(SB), Y6
+	VSUBPS       Y6, Y5, Y5
+	VBROADCASTSS const_3f800000<>+0(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y6
+	VMULPS       Y6, Y5, Y6
+	VMULPS       Y4, Y4, Y7
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y8
+	VBROADCASTSS const_3e04245b<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_be079bb1<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_be800213<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_befffffc<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VADDPS       Y4, Y6, Y4
+	VBROADCASTSS const_3f317200<>+0(SB), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VXORPS       X5, X5, X5
+	VFMADD231PS  Y5, Y1, Y4
+	VADDPS       512(AX)(DX*4), Y4, Y2
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	MOVQ         weights_len+104(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done25
+	MOVQ         weights_base+96(FP), R8
+	VXORPS       X5, X5, X5
+	VPMAXSD      Y5, Y4, Y5
+	VMOVD        X5, R9
+	MOVLQSX      R9, R9
+	VMOVD        (R8)(R9*4), X6
+	VPEXTRD      $0x01, X5, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x01, (R8)(R9*4), X6, X6
+	VPEXTRD      $0x02, X5, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X6, X6
+	VPEXTRD      $0x03, X5, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x03, (R8)(R9*4), X6, X6
+	VEXTRACTI128 $0x01, Y5, X7
+	VMOVD        X7, R9
+	MOVLQSX      R9, R9
+	VMOVD        (R8)(R9*4), X7
+	VEXTRACTI128 $0x01, Y5, X8
+	VPEXTRD      $0x01, X8, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x01, (R8)(R9*4), X7, X7
+	VEXTRACTI128 $0x01, Y5, X8
+	VPEXTRD      $0x02, X8, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X7, X7
+	VEXTRACTI128 $0x01, Y5, X5
+	VPEXTRD      $0x03, X5, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x03, (R8)(R9*4), X7, X5
+	VINSERTI128  $0x01, X5, Y6, Y5
+
+done25:
+	VPCMPGTD     Y0, Y4, Y4
+	MOVQ         terms_base+0(FP), R8
+	VMULPS       Y5, Y2, Y2
+	VANDPS       Y4, Y2, Y2
+	VMOVUPS      Y2, (R8)(DI*4)
+	MOVLQZX      scale+160(FP), DI
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VMULPS       Y2, Y5, Y2
+	VDIVPS       Y1, Y2, Y1
+	VMOVUPS      Y1, 1024(AX)(DX*4)
+	VMOVUPS      Y2, 1536(AX)(DX*4)
+	LEAQ         8(DX), DI
+	LEAQ         (CX)(DI*1), DI
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y2
 	VBROADCASTSS const_004afb0d<>+0(SB), Y4
 	VPADDD       Y4, Y3, Y4
@@ -733,407 +954,1407 @@ loop24:
 	VFMADD231PS  Y5, Y4, Y2
 	VXORPS       X4, X4, X4
 	VFMADD231PS  Y4, Y3, Y2
-	VADDPS       Y1, Y2, Y1
-	MOVQ         labels_base+72(FP), DX
-	VMASKMOVPS   (DX)(CX*4), Y0, Y2
+	VADDPS       544(AX)(DX*4), Y2, Y1
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Y2
 	VBROADCASTSS const_3f800000<>+0(SB), Y4
-	MOVQ         weights_len+104(FP), DX
-	CMPQ         DX, $+0
-	JEQ          done25
-	MOVQ         weights_base+96(FP), DX
+	MOVQ         weights_len+104(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done26
+	MOVQ         weights_base+96(FP), R8
 	VXORPS       X4, X4, X4
 	VPMAXSD      Y4, Y2, Y4
-	VMOVD        X4, BX
-	MOVLQSX      BX, BX
-	VMOVD        (DX)(BX*4), X5
-	VPEXTRD      $0x01, X4, BX
-	MOVLQSX      BX, BX
-	VPINSRD      $0x01, (DX)(BX*4), X5, X5
-	VPEXTRD      $0x02, X4, BX
-	MOVLQSX      BX, BX
-	VPINSRD      $0x02, (DX)(BX*4), X5, X5
-	VPEXTRD      $0x03, X4, BX
-	MOVLQSX      BX, BX
-	VPINSRD      $0x03, (DX)(BX*4), X5, X5
+	VMOVD        X4, R9
+	MOVLQSX      R9, R9
+	VMOVD        (R8)(R9*4), X5
+	VPEXTRD      $0x01, X4, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x01, (R8)(R9*4), X5, X5
+	VPEXTRD      $0x02, X4, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X5, X5
+	VPEXTRD      $0x03, X4, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x03, (R8)(R9*4), X5, X5
 	VEXTRACTI128 $0x01, Y4, X6
-	VMOVD        X6, BX
-	MOVLQSX      BX, BX
-	VMOVD        (DX)(BX*4), X6
+	VMOVD        X6, R9
+	MOVLQSX      R9, R9
+	VMOVD        (R8)(R9*4), X6
 	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x01, X7, BX
-	MOVLQSX      BX, BX
-	VPINSRD      $0x01, (DX)(BX*4), X6, X6
+	VPEXTRD      $0x01, X7, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x01, (R8)(R9*4), X6, X6
 	VEXTRACTI128 $0x01, Y4, X7
-	VPEXTRD      $0x02, X7, BX
-	MOVLQSX      BX, BX
-	VPINSRD      $0x02, (DX)(BX*4), X6, X6
+	VPEXTRD      $0x02, X7, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X6, X6
 	VEXTRACTI128 $0x01, Y4, X4
-	VPEXTRD      $0x03, X4, BX
-	MOVLQSX      BX, BX
-	VPINSRD      $0x03, (DX)(BX*4), X6, X4
+	VPEXTRD      $0x03, X4, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x03, (R8)(R9*4), X6, X4
 	VINSERTI128  $0x01, X4, Y5, Y4
 
-done25:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VPCMPGTD     Y5, Y2, Y2
-	MOVQ         terms_base+0(FP), DX
+done26:
+	VPCMPGTD     Y0, Y2, Y2
+	MOVQ         terms_base+0(FP), R8
 	VMULPS       Y4, Y1, Y1
 	VANDPS       Y2, Y1, Y1
-	LEAQ         (DX)(CX*4), DX
-	TESTQ        $+4, AX
-	JEQ          done26
-	VMOVUPS      X1, (DX)
-	VEXTRACTI128 $0x01, Y1, X1
-	LEAQ         16(DX), DX
-
-done26:
-	TESTQ   $+2, AX
-	JEQ     done27
-	VMOVQ   X1, (DX)
-	VPSRLDQ $0x08, X1, X1
-	LEAQ    8(DX), DX
-
-done27:
-	TESTQ $+1, AX
-	JEQ   done28
-	VMOVD X1, (DX)
-
-done28:
-	MOVLQZX      scale+160(FP), DX
-	VMOVQ        DX, X1
+	VMOVUPS      Y1, (R8)(DI*4)
+	MOVLQZX      scale+160(FP), DI
+	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
 	VMULPS       Y1, Y4, Y1
-	VDIVPS       Y3, Y1, Y3
-	MOVQ         grad_len+32(FP), DX
-	CMPQ         DX, $+0
-	JEQ          done29
-	MOVQ         grad_base+24(FP), DX
-	MOVQ         stride+152(FP), BX
-	SHLQ         $0x02, BX
-	ORQ          BX, DX
-	ANDQ         $+63, DX
-	MOVBQZX      stream+164(FP), BX
-	CMPQ         DX, BX
-	JGE          done31
-	MOVQ         labels_base+72(FP), DX
-	VMASKMOVPS   (DX)(CX*4), Y0, Y0
+	VDIVPS       Y3, Y1, Y2
+	VMOVUPS      Y2, 1056(AX)(DX*4)
+	VMOVUPS      Y1, 1568(AX)(DX*4)
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop17
+
+done16:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done27
+
+loop28:
+	VBROADCASTSS const_ff800000<>+0(SB), Y1
+	VXORPS       X2, X2, X2
+	LEAQ         (CX)(DX*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Y3
 	VXORPS       X4, X4, X4
-	MOVQ         work_base+120(FP), DX
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         $+0, SI
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+120(FP), R9
+
+loop29:
+	VPCMPEQD     Y4, Y3, Y5
+	VMOVUPS      (DI)(DX*4), Y6
+	VMOVUPS      Y6, (R9)(DX*4)
+	VMAXPS       Y6, Y1, Y1
+	VBLENDVPS    Y5, Y6, Y2, Y2
 	VBROADCASTSS const_00000001<>+0(SB), Y5
-
-loop32:
-	VPCMPEQD     Y4, Y0, Y6
-	VMOVUPS      (DX), Y7
-	VMULPS       Y3, Y7, Y7
-	VANDPS       Y6, Y1, Y6
-	VSUBPS       Y6, Y7, Y6
-	VANDPS       Y2, Y6, Y6
-	LEAQ         (BX)(CX*4), DI
-	TESTQ        $+4, AX
-	JEQ          done33
-	VMOVUPS      X6, (DI)
-	VEXTRACTI128 $0x01, Y6, X6
-	LEAQ         16(DI), DI
-
-done33:
-	TESTQ   $+2, AX
-	JEQ     done34
-	VMOVQ   X6, (DI)
-	VPSRLDQ $0x08, X6, X6
-	LEAQ    8(DI), DI
-
-done34:
-	TESTQ $+1, AX
-	JEQ   done35
-	VMOVD X6, (DI)
-
-done35:
-	VPADDD Y5, Y4, Y4
-	LEAQ   32(DX), DX
-	MOVQ   stride+152(FP), DI
-	LEAQ   (BX)(DI*4), BX
-	LEAQ   1(SI), SI
-	MOVQ   classes+144(FP), DI
-	CMPQ   SI, DI
-	JLT    loop32
-	JMP    done30
-
-done31:
-	MOVQ         labels_base+72(FP), DX
-	VMASKMOVPS   (DX)(CX*4), Y0, Y0
-	VXORPS       X4, X4, X4
-	MOVQ         work_base+120(FP), DX
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         $+0, SI
-	VBROADCASTSS const_00000001<>+0(SB), Y5
-
-loop36:
-	VPCMPEQD     Y4, Y0, Y6
-	VMOVUPS      (DX), Y7
-	VMULPS       Y3, Y7, Y7
-	VANDPS       Y6, Y1, Y6
-	VSUBPS       Y6, Y7, Y6
-	VANDPS       Y2, Y6, Y6
-	LEAQ         (BX)(CX*4), DI
-	TESTQ        $+4, AX
-	JEQ          done37
-	VMOVUPS      X6, (DI)
-	VEXTRACTI128 $0x01, Y6, X6
-	LEAQ         16(DI), DI
-
-done37:
-	TESTQ   $+2, AX
-	JEQ     done38
-	VMOVQ   X6, (DI)
-	VPSRLDQ $0x08, X6, X6
-	LEAQ    8(DI), DI
-
-done38:
-	TESTQ $+1, AX
-	JEQ   done39
-	VMOVD X6, (DI)
-
-done39:
-	VPADDD Y5, Y4, Y4
-	LEAQ   32(DX), DX
-	MOVQ   stride+152(FP), DI
-	LEAQ   (BX)(DI*4), BX
-	LEAQ   1(SI), SI
-	MOVQ   classes+144(FP), DI
-	CMPQ   SI, DI
-	JLT    loop36
+	VPADDD       Y5, Y4, Y4
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop29
+	VMOVUPS      Y1, (AX)(DX*4)
+	VSUBPS       Y2, Y1, Y1
+	VMOVUPS      Y1, 512(AX)(DX*4)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         grad_base+24(FP), R8
+	LEAQ         (R8)(CX*4), R8
+	MOVQ         grad_len+32(FP), R9
+	CMPQ         R9, $+0
+	JNE          done30
+	MOVQ         logits_base+48(FP), R8
+	LEAQ         (R8)(CX*4), R8
 
 done30:
-done29:
-done22:
+	MOVQ    grad_base+24(FP), R9
+	MOVQ    stride+152(FP), R10
+	SHLQ    $0x02, R10
+	ORQ     R10, R9
+	ANDQ    $+63, R9
+	MOVBQZX stream+164(FP), R10
+	CMPQ    R9, R10
+	JGE     done31
+	MOVQ    logits_base+48(FP), R8
+	LEAQ    (R8)(CX*4), R8
+
+done31:
+	MOVQ $+0, R9
+	MOVQ work_base+120(FP), R10
+
+loop32:
+	PREFETCHT0   512(DI)(DX*4)
+	PREFETCHT0   (R8)(DX*4)
+	VMOVUPS      (R10)(DX*4), Y1
+	VSUBPS       (AX)(DX*4), Y1, Y1
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS const_4b40007f<>+0(SB), Y2
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y3
+	VMOVAPS      Y2, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VSUBPS       Y2, Y4, Y2
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y3
+	VFNMADD231PS Y3, Y1, Y2
+	VBROADCASTSS const_baaddc95<>+0(SB), Y1
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VBROADCASTSS const_bd635bad<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VBROADCASTSS const_bf317215<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VBROADCASTSS const_3f800000<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VPSLLD       $0x17, Y4, Y2
+	VMULPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (R10)(DX*4)
+	LEAQ         512(R10), R10
+	MOVQ         stride+152(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	MOVQ         stride+152(FP), R11
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+144(FP), R11
+	CMPQ         R9, R11
+	JLT          loop32
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	MOVQ         work_base+120(FP), DI
+	MOVQ         classes+144(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done33
+
+loop34:
+	VXORPS  X3, X3, X3
+	MOVQ    classes+144(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop35:
+	VADDPS  (DI)(DX*4), Y3, Y3
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop35
+	VSUBPS  Y2, Y3, Y2
+	VADDPS  Y2, Y1, Y3
+	VSUBPS  Y1, Y3, Y1
+	VSUBPS  Y2, Y1, Y2
+	VMOVAPS Y3, Y1
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop34
+
+done33:
+	LEAQ         (CX)(DX*1), DI
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y3
+	VBROADCASTSS const_004afb0d<>+0(SB), Y4
+	VPADDD       Y4, Y1, Y4
+	VBROADCASTSS const_007fffff<>+0(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VPADDD       Y3, Y5, Y3
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS const_4b000000<>+0(SB), Y5
+	VORPS        Y5, Y4, Y4
+	VBROADCASTSS const_4b00007f<>+0(SB), Y5
+	VSUBPS       Y5, Y4, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VSUBPS       Y5, Y3, Y3
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y5
+	VMULPS       Y5, Y4, Y5
+	VMULPS       Y3, Y3, Y6
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y7
+	VBROADCASTSS const_3e04245b<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_be079bb1<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_be800213<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y7
+	VBROADCASTSS const_befffffc<>+0(SB), Y8
+	VFMADD213PS  Y8, Y3, Y7
+	VFMADD231PS  Y7, Y6, Y5
+	VADDPS       Y3, Y5, Y3
+	VBROADCASTSS const_3f317200<>+0(SB), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	VXORPS       X4, X4, X4
+	VFMADD231PS  Y4, Y1, Y3
+	VADDPS       512(AX)(DX*4), Y3, Y2
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Y3
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	MOVQ         weights_len+104(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done36
+	MOVQ         weights_base+96(FP), R8
+	VXORPS       X4, X4, X4
+	VPMAXSD      Y4, Y3, Y4
+	VMOVD        X4, R9
+	MOVLQSX      R9, R9
+	VMOVD        (R8)(R9*4), X5
+	VPEXTRD      $0x01, X4, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x01, (R8)(R9*4), X5, X5
+	VPEXTRD      $0x02, X4, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X5, X5
+	VPEXTRD      $0x03, X4, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x03, (R8)(R9*4), X5, X5
+	VEXTRACTI128 $0x01, Y4, X6
+	VMOVD        X6, R9
+	MOVLQSX      R9, R9
+	VMOVD        (R8)(R9*4), X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x01, X7, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x01, (R8)(R9*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x02, X7, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRD      $0x03, X4, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x03, (R8)(R9*4), X6, X4
+	VINSERTI128  $0x01, X4, Y5, Y4
+
+done36:
+	VPCMPGTD     Y0, Y3, Y3
+	MOVQ         terms_base+0(FP), R8
+	VMULPS       Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VMOVUPS      Y2, (R8)(DI*4)
+	MOVLQZX      scale+160(FP), DI
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	VMULPS       Y2, Y4, Y2
+	VDIVPS       Y1, Y2, Y1
+	VMOVUPS      Y1, 1024(AX)(DX*4)
+	VMOVUPS      Y2, 1536(AX)(DX*4)
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop28
+
+done27:
+	CMPQ         DX, BX
+	JGE          done37
+	MOVQ         BX, SI
+	SUBQ         DX, SI
+	VMOVQ        SI, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VBROADCASTSS const_ff800000<>+0(SB), Y2
+	VXORPS       X3, X3, X3
+	LEAQ         (CX)(DX*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VMASKMOVPS   (R8)(DI*4), Y1, Y4
+	VXORPS       X5, X5, X5
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+120(FP), R9
+
+loop38:
+	VPCMPEQD     Y5, Y4, Y6
+	VMASKMOVPS   (DI)(DX*4), Y1, Y7
+	VMOVUPS      Y7, (R9)(DX*4)
+	VMAXPS       Y7, Y2, Y2
+	VBLENDVPS    Y6, Y7, Y3, Y3
+	VBROADCASTSS const_00000001<>+0(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop38
+	VMOVUPS      Y2, (AX)(DX*4)
+	VSUBPS       Y3, Y2, Y2
+	VMOVUPS      Y2, 512(AX)(DX*4)
+	MOVQ         grad_base+24(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         grad_len+32(FP), R8
+	CMPQ         R8, $+0
+	JNE          done39
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+
+done39:
+	MOVQ    grad_base+24(FP), R8
+	MOVQ    stride+152(FP), R9
+	SHLQ    $0x02, R9
+	ORQ     R9, R8
+	ANDQ    $+63, R8
+	MOVBQZX stream+164(FP), R9
+	CMPQ    R8, R9
+	JGE     done40
+	MOVQ    logits_base+48(FP), DI
+	LEAQ    (DI)(CX*4), DI
+
+done40:
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop41:
+	PREFETCHT0   (DI)(DX*4)
+	VMOVUPS      (R9)(DX*4), Y2
+	VSUBPS       (AX)(DX*4), Y2, Y2
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y4, Y2, Y5
+	VSUBPS       Y3, Y5, Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y4
+	VFNMADD231PS Y4, Y2, Y3
+	VBROADCASTSS const_baaddc95<>+0(SB), Y2
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_bf317215<>+0(SB), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	VFMADD213PS  Y4, Y3, Y2
+	VPSLLD       $0x17, Y5, Y3
+	VMULPS       Y3, Y2, Y2
+	VMOVUPS      Y2, (R9)(DX*4)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop41
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	MOVQ         work_base+120(FP), DI
+	MOVQ         classes+144(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done42
+
+loop43:
+	VXORPS  X4, X4, X4
+	MOVQ    classes+144(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop44:
+	VADDPS  (DI)(DX*4), Y4, Y4
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop44
+	VSUBPS  Y3, Y4, Y3
+	VADDPS  Y3, Y2, Y4
+	VSUBPS  Y2, Y4, Y2
+	VSUBPS  Y3, Y2, Y3
+	VMOVAPS Y4, Y2
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop43
+
+done42:
+	LEAQ         (CX)(DX*1), DI
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
+	VBROADCASTSS const_004afb0d<>+0(SB), Y5
+	VPADDD       Y5, Y2, Y5
+	VBROADCASTSS const_007fffff<>+0(SB), Y6
+	VANDPS       Y6, Y5, Y6
+	VPADDD       Y4, Y6, Y4
+	VPSRLD       $0x17, Y5, Y5
+	VBROADCASTSS const_4b000000<>+0(SB), Y6
+	VORPS        Y6, Y5, Y5
+	VBROADCASTSS const_4b00007f<>+0(SB), Y6
+	VSUBPS       Y6, Y5, Y5
+	VBROADCASTSS const_3f800000<>+0(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y6
+	VMULPS       Y6, Y5, Y6
+	VMULPS       Y4, Y4, Y7
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y8
+	VBROADCASTSS const_3e04245b<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_be079bb1<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_be800213<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_befffffc<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VADDPS       Y4, Y6, Y4
+	VBROADCASTSS const_3f317200<>+0(SB), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VXORPS       X5, X5, X5
+	VFMADD231PS  Y5, Y2, Y4
+	VADDPS       512(AX)(DX*4), Y4, Y3
+	MOVQ         labels_base+72(FP), R8
+	VMASKMOVPS   (R8)(DI*4), Y1, Y1
+	VBROADCASTSS const_3f800000<>+0(SB), Y4
+	MOVQ         weights_len+104(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done45
+	MOVQ         weights_base+96(FP), R8
+	VXORPS       X4, X4, X4
+	VPMAXSD      Y4, Y1, Y4
+	VMOVD        X4, R9
+	MOVLQSX      R9, R9
+	VMOVD        (R8)(R9*4), X5
+	VPEXTRD      $0x01, X4, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x01, (R8)(R9*4), X5, X5
+	VPEXTRD      $0x02, X4, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X5, X5
+	VPEXTRD      $0x03, X4, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x03, (R8)(R9*4), X5, X5
+	VEXTRACTI128 $0x01, Y4, X6
+	VMOVD        X6, R9
+	MOVLQSX      R9, R9
+	VMOVD        (R8)(R9*4), X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x01, X7, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x01, (R8)(R9*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X7
+	VPEXTRD      $0x02, X7, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x02, (R8)(R9*4), X6, X6
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRD      $0x03, X4, R9
+	MOVLQSX      R9, R9
+	VPINSRD      $0x03, (R8)(R9*4), X6, X4
+	VINSERTI128  $0x01, X4, Y5, Y4
+
+done45:
+	VPCMPGTD     Y0, Y1, Y1
+	MOVQ         terms_base+0(FP), R8
+	VMULPS       Y4, Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	LEAQ         (R8)(DI*4), DI
+	TESTQ        $+4, SI
+	JEQ          done46
+	VMOVUPS      X1, (DI)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(DI), DI
+
+done46:
+	TESTQ   $+2, SI
+	JEQ     done47
+	VMOVQ   X1, (DI)
+	VPSRLDQ $0x08, X1, X1
+	LEAQ    8(DI), DI
+
+done47:
+	TESTQ $+1, SI
+	JEQ   done48
+	VMOVD X1, (DI)
+
+done48:
+	MOVLQZX      scale+160(FP), SI
+	VMOVQ        SI, X1
+	VPBROADCASTD X1, Y1
+	VMULPS       Y1, Y4, Y1
+	VDIVPS       Y2, Y1, Y2
+	VMOVUPS      Y2, 1024(AX)(DX*4)
+	VMOVUPS      Y1, 1536(AX)(DX*4)
+
+done37:
+	MOVQ    grad_len+32(FP), DX
+	CMPQ    DX, $+0
+	JEQ     done49
+	MOVQ    grad_base+24(FP), DX
+	MOVQ    stride+152(FP), SI
+	SHLQ    $0x02, SI
+	ORQ     SI, DX
+	ANDQ    $+63, DX
+	MOVBQZX stream+164(FP), SI
+	CMPQ    DX, SI
+	JGE     done51
+	CMPQ    BX, $+128
+	JNE     done53
+	MOVQ    grad_base+24(FP), DX
+	LEAQ    (DX)(CX*4), DX
+	MOVQ    $+0, BX
+	MOVQ    work_base+120(FP), SI
+
+loop54:
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         labels_base+72(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, $+128
+	JGE          done55
+
+loop56:
+	VMOVUPS  (DI)(R8*4), Y2
+	VPCMPGTD Y0, Y2, Y5
+	VMOVUPS  (SI)(R8*4), Y6
+	VPCMPEQD Y1, Y2, Y2
+	VMULPS   1024(AX)(R8*4), Y6, Y3
+	VANDPS   1536(AX)(R8*4), Y2, Y2
+	VSUBPS   Y2, Y3, Y2
+	VANDPS   Y5, Y2, Y2
+	VMOVNTPS Y2, (DX)(R8*4)
+	VMOVUPS  32(DI)(R8*4), Y2
+	VPCMPGTD Y0, Y2, Y5
+	VMOVUPS  32(SI)(R8*4), Y6
+	VPCMPEQD Y1, Y2, Y2
+	VMULPS   1056(AX)(R8*4), Y6, Y3
+	VANDPS   1568(AX)(R8*4), Y2, Y2
+	VSUBPS   Y2, Y3, Y2
+	VANDPS   Y5, Y2, Y2
+	VMOVNTPS Y2, 32(DX)(R8*4)
+	VMOVUPS  64(DI)(R8*4), Y2
+	VPCMPGTD Y0, Y2, Y5
+	VMOVUPS  64(SI)(R8*4), Y6
+	VPCMPEQD Y1, Y2, Y2
+	VMULPS   1088(AX)(R8*4), Y6, Y3
+	VANDPS   1600(AX)(R8*4), Y2, Y2
+	VSUBPS   Y2, Y3, Y2
+	VANDPS   Y5, Y2, Y2
+	VMOVNTPS Y2, 64(DX)(R8*4)
+	VMOVUPS  96(DI)(R8*4), Y2
+	VPCMPGTD Y0, Y2, Y5
+	VMOVUPS  96(SI)(R8*4), Y6
+	VPCMPEQD Y1, Y2, Y2
+	VMULPS   1120(AX)(R8*4), Y6, Y3
+	VANDPS   1632(AX)(R8*4), Y2, Y2
+	VSUBPS   Y2, Y3, Y2
+	VANDPS   Y5, Y2, Y2
+	VMOVNTPS Y2, 96(DX)(R8*4)
+	LEAQ     32(R8), R8
+	CMPQ     R8, $+128
+	JLT      loop56
+
+done55:
+	LEAQ 512(SI), SI
+	MOVQ stride+152(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 1(BX), BX
+	MOVQ classes+144(FP), DI
+	CMPQ BX, DI
+	JLT  loop54
+	JMP  done52
+
+done53:
+	MOVQ $+0, DX
+	LEAQ -32(BX), SI
+	CMPQ DX, SI
+	JGT  done57
+
+loop58:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop59:
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VMOVUPS      (R10)(DX*4), Y2
+	VPCMPGTD     Y0, Y2, Y5
+	VMOVUPS      (R9)(DX*4), Y6
+	VPCMPEQD     Y1, Y2, Y2
+	VMULPS       1024(AX)(DX*4), Y6, Y3
+	VANDPS       1536(AX)(DX*4), Y2, Y2
+	VSUBPS       Y2, Y3, Y2
+	VANDPS       Y5, Y2, Y2
+	VMOVNTPS     Y2, (DI)(DX*4)
+	VMOVUPS      32(R10)(DX*4), Y2
+	VPCMPGTD     Y0, Y2, Y5
+	VMOVUPS      32(R9)(DX*4), Y6
+	VPCMPEQD     Y1, Y2, Y2
+	VMULPS       1056(AX)(DX*4), Y6, Y3
+	VANDPS       1568(AX)(DX*4), Y2, Y2
+	VSUBPS       Y2, Y3, Y2
+	VANDPS       Y5, Y2, Y2
+	VMOVNTPS     Y2, 32(DI)(DX*4)
+	VMOVUPS      64(R10)(DX*4), Y2
+	VPCMPGTD     Y0, Y2, Y5
+	VMOVUPS      64(R9)(DX*4), Y6
+	VPCMPEQD     Y1, Y2, Y2
+	VMULPS       1088(AX)(DX*4), Y6, Y3
+	VANDPS       1600(AX)(DX*4), Y2, Y2
+	VSUBPS       Y2, Y3, Y2
+	VANDPS       Y5, Y2, Y2
+	VMOVNTPS     Y2, 64(DI)(DX*4)
+	VMOVUPS      96(R10)(DX*4), Y2
+	VPCMPGTD     Y0, Y2, Y5
+	VMOVUPS      96(R9)(DX*4), Y6
+	VPCMPEQD     Y1, Y2, Y1
+	VMULPS       1120(AX)(DX*4), Y6, Y2
+	VANDPS       1632(AX)(DX*4), Y1, Y1
+	VSUBPS       Y1, Y2, Y1
+	VANDPS       Y5, Y1, Y1
+	VMOVNTPS     Y1, 96(DI)(DX*4)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop59
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop58
+
+done57:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done60
+
+loop61:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop62:
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VMOVUPS      (R10)(DX*4), Y2
+	VPCMPGTD     Y0, Y2, Y5
+	VMOVUPS      (R9)(DX*4), Y6
+	VPCMPEQD     Y1, Y2, Y2
+	VMULPS       1024(AX)(DX*4), Y6, Y3
+	VANDPS       1536(AX)(DX*4), Y2, Y2
+	VSUBPS       Y2, Y3, Y2
+	VANDPS       Y5, Y2, Y2
+	VMOVNTPS     Y2, (DI)(DX*4)
+	VMOVUPS      32(R10)(DX*4), Y2
+	VPCMPGTD     Y0, Y2, Y5
+	VMOVUPS      32(R9)(DX*4), Y6
+	VPCMPEQD     Y1, Y2, Y1
+	VMULPS       1056(AX)(DX*4), Y6, Y2
+	VANDPS       1568(AX)(DX*4), Y1, Y1
+	VSUBPS       Y1, Y2, Y1
+	VANDPS       Y5, Y1, Y1
+	VMOVNTPS     Y1, 32(DI)(DX*4)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop62
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop61
+
+done60:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done63
+
+loop64:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop65:
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VMOVUPS      (R10)(DX*4), Y2
+	VPCMPGTD     Y0, Y2, Y5
+	VMOVUPS      (R9)(DX*4), Y6
+	VPCMPEQD     Y1, Y2, Y1
+	VMULPS       1024(AX)(DX*4), Y6, Y2
+	VANDPS       1536(AX)(DX*4), Y1, Y1
+	VSUBPS       Y1, Y2, Y1
+	VANDPS       Y5, Y1, Y1
+	VMOVNTPS     Y1, (DI)(DX*4)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop65
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop64
+
+done63:
+	CMPQ         DX, BX
+	JGE          done66
+	SUBQ         DX, BX
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	MOVQ         grad_base+24(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         $+0, DI
+	MOVQ         work_base+120(FP), R8
+
+loop67:
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         labels_base+72(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	VMASKMOVPS   (R9)(DX*4), Y1, Y3
+	VPCMPGTD     Y0, Y3, Y6
+	VMOVUPS      (R8)(DX*4), Y7
+	VPCMPEQD     Y2, Y3, Y2
+	VMULPS       1024(AX)(DX*4), Y7, Y3
+	VANDPS       1536(AX)(DX*4), Y2, Y2
+	VSUBPS       Y2, Y3, Y2
+	VANDPS       Y6, Y2, Y2
+	LEAQ         (SI)(DX*4), R9
+	TESTQ        $+4, BX
+	JEQ          done68
+	VMOVUPS      X2, (R9)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(R9), R9
+
+done68:
+	TESTQ   $+2, BX
+	JEQ     done69
+	VMOVQ   X2, (R9)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(R9), R9
+
+done69:
+	TESTQ $+1, BX
+	JEQ   done70
+	VMOVD X2, (R9)
+
+done70:
+	LEAQ 512(R8), R8
+	MOVQ stride+152(FP), R9
+	LEAQ (SI)(R9*4), SI
+	LEAQ 1(DI), DI
+	MOVQ classes+144(FP), R9
+	CMPQ DI, R9
+	JLT  loop67
+
+done66:
+done52:
+	JMP done50
+
+done51:
+	CMPQ BX, $+128
+	JNE  done72
+	MOVQ grad_base+24(FP), DX
+	LEAQ (DX)(CX*4), DX
+	MOVQ $+0, BX
+	MOVQ work_base+120(FP), SI
+
+loop73:
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         labels_base+72(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, $+128
+	JGE          done74
+
+loop75:
+	VMOVUPS  (DI)(R8*4), Y2
+	VPCMPGTD Y0, Y2, Y5
+	VMOVUPS  (SI)(R8*4), Y6
+	VPCMPEQD Y1, Y2, Y2
+	VMULPS   1024(AX)(R8*4), Y6, Y3
+	VANDPS   1536(AX)(R8*4), Y2, Y2
+	VSUBPS   Y2, Y3, Y2
+	VANDPS   Y5, Y2, Y2
+	VMOVUPS  Y2, (DX)(R8*4)
+	VMOVUPS  32(DI)(R8*4), Y2
+	VPCMPGTD Y0, Y2, Y5
+	VMOVUPS  32(SI)(R8*4), Y6
+	VPCMPEQD Y1, Y2, Y2
+	VMULPS   1056(AX)(R8*4), Y6, Y3
+	VANDPS   1568(AX)(R8*4), Y2, Y2
+	VSUBPS   Y2, Y3, Y2
+	VANDPS   Y5, Y2, Y2
+	VMOVUPS  Y2, 32(DX)(R8*4)
+	VMOVUPS  64(DI)(R8*4), Y2
+	VPCMPGTD Y0, Y2, Y5
+	VMOVUPS  64(SI)(R8*4), Y6
+	VPCMPEQD Y1, Y2, Y2
+	VMULPS   1088(AX)(R8*4), Y6, Y3
+	VANDPS   1600(AX)(R8*4), Y2, Y2
+	VSUBPS   Y2, Y3, Y2
+	VANDPS   Y5, Y2, Y2
+	VMOVUPS  Y2, 64(DX)(R8*4)
+	VMOVUPS  96(DI)(R8*4), Y2
+	VPCMPGTD Y0, Y2, Y5
+	VMOVUPS  96(SI)(R8*4), Y6
+	VPCMPEQD Y1, Y2, Y2
+	VMULPS   1120(AX)(R8*4), Y6, Y3
+	VANDPS   1632(AX)(R8*4), Y2, Y2
+	VSUBPS   Y2, Y3, Y2
+	VANDPS   Y5, Y2, Y2
+	VMOVUPS  Y2, 96(DX)(R8*4)
+	LEAQ     32(R8), R8
+	CMPQ     R8, $+128
+	JLT      loop75
+
+done74:
+	LEAQ 512(SI), SI
+	MOVQ stride+152(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 1(BX), BX
+	MOVQ classes+144(FP), DI
+	CMPQ BX, DI
+	JLT  loop73
+	JMP  done71
+
+done72:
+	MOVQ $+0, DX
+	LEAQ -32(BX), SI
+	CMPQ DX, SI
+	JGT  done76
+
+loop77:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop78:
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VMOVUPS      (R10)(DX*4), Y2
+	VPCMPGTD     Y0, Y2, Y5
+	VMOVUPS      (R9)(DX*4), Y6
+	VPCMPEQD     Y1, Y2, Y2
+	VMULPS       1024(AX)(DX*4), Y6, Y3
+	VANDPS       1536(AX)(DX*4), Y2, Y2
+	VSUBPS       Y2, Y3, Y2
+	VANDPS       Y5, Y2, Y2
+	VMOVUPS      Y2, (DI)(DX*4)
+	VMOVUPS      32(R10)(DX*4), Y2
+	VPCMPGTD     Y0, Y2, Y5
+	VMOVUPS      32(R9)(DX*4), Y6
+	VPCMPEQD     Y1, Y2, Y2
+	VMULPS       1056(AX)(DX*4), Y6, Y3
+	VANDPS       1568(AX)(DX*4), Y2, Y2
+	VSUBPS       Y2, Y3, Y2
+	VANDPS       Y5, Y2, Y2
+	VMOVUPS      Y2, 32(DI)(DX*4)
+	VMOVUPS      64(R10)(DX*4), Y2
+	VPCMPGTD     Y0, Y2, Y5
+	VMOVUPS      64(R9)(DX*4), Y6
+	VPCMPEQD     Y1, Y2, Y2
+	VMULPS       1088(AX)(DX*4), Y6, Y3
+	VANDPS       1600(AX)(DX*4), Y2, Y2
+	VSUBPS       Y2, Y3, Y2
+	VANDPS       Y5, Y2, Y2
+	VMOVUPS      Y2, 64(DI)(DX*4)
+	VMOVUPS      96(R10)(DX*4), Y2
+	VPCMPGTD     Y0, Y2, Y5
+	VMOVUPS      96(R9)(DX*4), Y6
+	VPCMPEQD     Y1, Y2, Y1
+	VMULPS       1120(AX)(DX*4), Y6, Y2
+	VANDPS       1632(AX)(DX*4), Y1, Y1
+	VSUBPS       Y1, Y2, Y1
+	VANDPS       Y5, Y1, Y1
+	VMOVUPS      Y1, 96(DI)(DX*4)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop78
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop77
+
+done76:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done79
+
+loop80:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop81:
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VMOVUPS      (R10)(DX*4), Y2
+	VPCMPGTD     Y0, Y2, Y5
+	VMOVUPS      (R9)(DX*4), Y6
+	VPCMPEQD     Y1, Y2, Y2
+	VMULPS       1024(AX)(DX*4), Y6, Y3
+	VANDPS       1536(AX)(DX*4), Y2, Y2
+	VSUBPS       Y2, Y3, Y2
+	VANDPS       Y5, Y2, Y2
+	VMOVUPS      Y2, (DI)(DX*4)
+	VMOVUPS      32(R10)(DX*4), Y2
+	VPCMPGTD     Y0, Y2, Y5
+	VMOVUPS      32(R9)(DX*4), Y6
+	VPCMPEQD     Y1, Y2, Y1
+	VMULPS       1056(AX)(DX*4), Y6, Y2
+	VANDPS       1568(AX)(DX*4), Y1, Y1
+	VSUBPS       Y1, Y2, Y1
+	VANDPS       Y5, Y1, Y1
+	VMOVUPS      Y1, 32(DI)(DX*4)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop81
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop80
+
+done79:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done82
+
+loop83:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop84:
+	VMOVQ        R8, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VMOVUPS      (R10)(DX*4), Y2
+	VPCMPGTD     Y0, Y2, Y5
+	VMOVUPS      (R9)(DX*4), Y6
+	VPCMPEQD     Y1, Y2, Y1
+	VMULPS       1024(AX)(DX*4), Y6, Y2
+	VANDPS       1536(AX)(DX*4), Y1, Y1
+	VSUBPS       Y1, Y2, Y1
+	VANDPS       Y5, Y1, Y1
+	VMOVUPS      Y1, (DI)(DX*4)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop84
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop83
+
+done82:
+	CMPQ         DX, BX
+	JGE          done85
+	SUBQ         DX, BX
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	MOVQ         grad_base+24(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         $+0, DI
+	MOVQ         work_base+120(FP), R8
+
+loop86:
+	VMOVQ        DI, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         labels_base+72(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	VMASKMOVPS   (R9)(DX*4), Y1, Y3
+	VPCMPGTD     Y0, Y3, Y6
+	VMOVUPS      (R8)(DX*4), Y7
+	VPCMPEQD     Y2, Y3, Y2
+	VMULPS       1024(AX)(DX*4), Y7, Y3
+	VANDPS       1536(AX)(DX*4), Y2, Y2
+	VSUBPS       Y2, Y3, Y2
+	VANDPS       Y6, Y2, Y2
+	LEAQ         (SI)(DX*4), R9
+	TESTQ        $+4, BX
+	JEQ          done87
+	VMOVUPS      X2, (R9)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(R9), R9
+
+done87:
+	TESTQ   $+2, BX
+	JEQ     done88
+	VMOVQ   X2, (R9)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(R9), R9
+
+done88:
+	TESTQ $+1, BX
+	JEQ   done89
+	VMOVD X2, (R9)
+
+done89:
+	LEAQ 512(R8), R8
+	MOVQ stride+152(FP), R9
+	LEAQ (SI)(R9*4), SI
+	LEAQ 1(DI), DI
+	MOVQ classes+144(FP), R9
+	CMPQ DI, R9
+	JLT  loop86
+
+done85:
+done71:
+done50:
+done49:
+	LEAQ 128(CX), CX
+	MOVQ terms_len+8(FP), DX
+	CMPQ CX, DX
+	JLT  loop2
+
+done1:
 	SFENCE
 	VZEROUPPER
 	RET
 
 // func CrossEntropyPlanesF64AVX2(terms []float64, grad []float64, logits []float64, labels []int32, weights []float64, work []float64, classes int, stride int, scale float64, stream bool)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·CrossEntropyPlanesF64AVX2(SB), NOSPLIT, $0-169
-	MOVQ         terms_len+8(FP), AX
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·CrossEntropyPlanesF64AVX2(SB), $2080-169
+	NO_LOCAL_POINTERS
+	LEAQ         31(SP), AX
+	ANDQ         $-32, AX
 	MOVQ         $+0, CX
-	LEAQ         -8(AX), DX
-	CMPQ         CX, DX
-	JGT          done1
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
+	MOVQ         terms_len+8(FP), DX
+	CMPQ         DX, $+0
+	JEQ          done1
+	VBROADCASTSS const_ffffffff<>+0(SB), Y0
 
 loop2:
+	MOVQ    terms_len+8(FP), DX
+	SUBQ    CX, DX
+	MOVQ    $+64, BX
+	CMPQ    DX, $+64
+	CMOVQLT DX, BX
+	MOVQ    $+0, DX
+	LEAQ    -16(BX), SI
+	CMPQ    DX, SI
+	JGT     done3
+
+loop4:
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y1
 	VMOVAPS      Y1, Y2
-	VXORPS       X3, X3, X3
-	VMOVAPS      Y3, Y4
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    (BX)(CX*4), Y5
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    16(BX)(CX*4), Y6
-	VXORPS       X7, X7, X7
-	MOVQ         work_base+120(FP), BX
-	MOVQ         logits_base+48(FP), SI
-	MOVQ         $+0, DI
+	VMOVAPS      Y1, Y3
+	VMOVAPS      Y1, Y4
+	VXORPS       X5, X5, X5
+	VMOVAPS      Y5, Y6
+	VMOVAPS      Y5, Y7
+	VMOVAPS      Y5, Y8
+	LEAQ         (CX)(DX*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Y9
+	LEAQ         4(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Y10
+	LEAQ         8(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Y11
+	LEAQ         12(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Y12
+	VXORPS       X13, X13, X13
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+120(FP), R9
 
-loop3:
-	VPCMPEQQ     Y7, Y5, Y8
-	VMOVUPS      (SI)(CX*8), Y9
-	VMOVUPS      Y9, (BX)
-	VMAXPD       Y9, Y1, Y1
-	VBLENDVPD    Y8, Y9, Y3, Y3
-	VPCMPEQQ     Y7, Y6, Y8
-	VMOVUPS      32(SI)(CX*8), Y9
-	VMOVUPS      Y9, 32(BX)
-	VMAXPD       Y9, Y2, Y2
-	VBLENDVPD    Y8, Y9, Y4, Y4
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y8
-	VPADDQ       Y8, Y7, Y7
-	LEAQ         64(BX), BX
-	MOVQ         stride+152(FP), R8
-	LEAQ         (SI)(R8*8), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R8
-	CMPQ         DI, R8
-	JLT          loop3
+loop5:
+	VPCMPEQQ     Y13, Y9, Y14
+	VMOVUPS      (DI)(DX*8), Y15
+	VMOVUPS      Y15, (R9)(DX*8)
+	VMAXPD       Y15, Y1, Y1
+	VBLENDVPD    Y14, Y15, Y5, Y5
+	VPCMPEQQ     Y13, Y10, Y14
+	VMOVUPS      32(DI)(DX*8), Y15
+	VMOVUPS      Y15, 32(R9)(DX*8)
+	VMAXPD       Y15, Y2, Y2
+	VBLENDVPD    Y14, Y15, Y6, Y6
+	VPCMPEQQ     Y13, Y11, Y14
+	VMOVUPS      64(DI)(DX*8), Y15
+	VMOVUPS      Y15, 64(R9)(DX*8)
+	VMAXPD       Y15, Y3, Y3
+	VBLENDVPD    Y14, Y15, Y7, Y7
+	VPCMPEQQ     Y13, Y12, Y14
+	VMOVUPS      96(DI)(DX*8), Y15
+	VMOVUPS      Y15, 96(R9)(DX*8)
+	VMAXPD       Y15, Y4, Y4
+	VBLENDVPD    Y14, Y15, Y8, Y8
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y14
+	VPADDQ       Y14, Y13, Y13
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop5
+	VMOVUPS      Y1, (AX)(DX*8)
+	VSUBPD       Y5, Y1, Y1
+	VMOVUPS      Y1, 512(AX)(DX*8)
+	VMOVUPS      Y2, 32(AX)(DX*8)
+	VSUBPD       Y6, Y2, Y1
+	VMOVUPS      Y1, 544(AX)(DX*8)
+	VMOVUPS      Y3, 64(AX)(DX*8)
+	VSUBPD       Y7, Y3, Y1
+	VMOVUPS      Y1, 576(AX)(DX*8)
+	VMOVUPS      Y4, 96(AX)(DX*8)
+	VSUBPD       Y8, Y4, Y1
+	VMOVUPS      Y1, 608(AX)(DX*8)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         grad_base+24(FP), R8
+	LEAQ         (R8)(CX*8), R8
+	MOVQ         grad_len+32(FP), R9
+	CMPQ         R9, $+0
+	JNE          done6
+	MOVQ         logits_base+48(FP), R8
+	LEAQ         (R8)(CX*8), R8
+
+done6:
+	MOVQ    grad_base+24(FP), R9
+	MOVQ    stride+152(FP), R10
+	SHLQ    $0x03, R10
+	ORQ     R10, R9
+	ANDQ    $+63, R9
+	MOVBQZX stream+168(FP), R10
+	CMPQ    R9, R10
+	JGE     done7
+	MOVQ    logits_base+48(FP), R8
+	LEAQ    (R8)(CX*8), R8
+
+done7:
+	MOVQ $+0, R9
+	MOVQ work_base+120(FP), R10
+
+loop8:
+	PREFETCHT0   512(DI)(DX*8)
+	PREFETCHT0   (R8)(DX*8)
+	VMOVUPS      (R10)(DX*8), Y1
+	VMOVUPS      32(R10)(DX*8), Y2
+	PREFETCHT0   576(DI)(DX*8)
+	PREFETCHT0   64(R8)(DX*8)
+	VMOVUPS      64(R10)(DX*8), Y3
+	VMOVUPS      96(R10)(DX*8), Y4
+	VSUBPD       (AX)(DX*8), Y1, Y1
+	VSUBPD       32(AX)(DX*8), Y2, Y2
+	VSUBPD       64(AX)(DX*8), Y3, Y3
+	VSUBPD       96(AX)(DX*8), Y4, Y4
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y5
+	VMAXPD       Y1, Y5, Y1
+	VMAXPD       Y2, Y5, Y2
+	VMAXPD       Y3, Y5, Y3
+	VMAXPD       Y4, Y5, Y4
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y5
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PD  Y6, Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PD  Y6, Y2, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PD  Y6, Y3, Y9
+	VMOVAPS      Y5, Y10
+	VFMADD231PD  Y6, Y4, Y10
+	VSUBPD       Y5, Y7, Y6
+	VSUBPD       Y5, Y8, Y11
+	VSUBPD       Y5, Y9, Y12
+	VSUBPD       Y5, Y10, Y5
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y13
+	VFNMADD231PD Y13, Y6, Y1
+	VFNMADD231PD Y13, Y11, Y2
+	VFNMADD231PD Y13, Y12, Y3
+	VFNMADD231PD Y13, Y5, Y4
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y13
+	VFNMADD231PD Y13, Y6, Y1
+	VFNMADD231PD Y13, Y11, Y2
+	VFNMADD231PD Y13, Y12, Y3
+	VFNMADD231PD Y13, Y5, Y4
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y5
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y6
+	VMOVAPS      Y5, Y11
+	VFMADD213PD  Y6, Y1, Y11
+	VMOVAPS      Y5, Y12
+	VFMADD213PD  Y6, Y2, Y12
+	VMOVAPS      Y5, Y13
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VPSLLQ       $0x34, Y7, Y1
+	VPSLLQ       $0x34, Y8, Y2
+	VPSLLQ       $0x34, Y9, Y3
+	VPSLLQ       $0x34, Y10, Y4
+	VMULPD       Y1, Y11, Y1
+	VMULPD       Y2, Y12, Y2
+	VMULPD       Y3, Y13, Y3
+	VMULPD       Y4, Y5, Y4
+	VMOVUPS      Y1, (R10)(DX*8)
+	VMOVUPS      Y2, 32(R10)(DX*8)
+	VMOVUPS      Y3, 64(R10)(DX*8)
+	VMOVUPS      Y4, 96(R10)(DX*8)
+	LEAQ         512(R10), R10
+	MOVQ         stride+152(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	MOVQ         stride+152(FP), R11
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+144(FP), R11
+	CMPQ         R9, R11
+	JLT          loop8
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	VXORPS       X3, X3, X3
+	VXORPS       X4, X4, X4
 	VXORPS       X5, X5, X5
 	VXORPS       X6, X6, X6
 	VXORPS       X7, X7, X7
 	VXORPS       X8, X8, X8
-	MOVQ         work_base+120(FP), BX
-	MOVQ         logits_base+48(FP), SI
-	MOVQ         $+0, DI
-
-loop4:
-	PREFETCHT0   512(SI)(CX*8)
-	VMOVUPS      (BX), Y9
-	VMOVUPS      32(BX), Y10
-	VSUBPD       Y1, Y9, Y9
-	VSUBPD       Y2, Y10, Y10
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
-	VMAXPD       Y9, Y11, Y9
-	VMAXPD       Y10, Y11, Y10
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y11
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y12
-	VMOVAPS      Y11, Y13
-	VFMADD231PD  Y12, Y9, Y13
-	VMOVAPS      Y11, Y14
-	VFMADD231PD  Y12, Y10, Y14
-	VSUBPD       Y11, Y13, Y12
-	VSUBPD       Y11, Y14, Y11
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y15
-	VFNMADD231PD Y15, Y12, Y9
-	VFNMADD231PD Y15, Y11, Y10
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y15
-	VFNMADD231PD Y15, Y12, Y9
-	VFNMADD231PD Y15, Y11, Y10
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y11
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y12
-	VMOVAPS      Y11, Y15
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VFMADD213PD  Y0, Y9, Y15
-	VFMADD213PD  Y0, Y10, Y11
-	VFMADD213PD  Y0, Y9, Y15
-	VFMADD213PD  Y0, Y10, Y11
-	VPSLLQ       $0x34, Y13, Y9
-	VPSLLQ       $0x34, Y14, Y10
-	VMULPD       Y9, Y15, Y9
-	VMULPD       Y10, Y11, Y10
-	VMOVUPS      Y9, (BX)
-	VSUBPD       Y6, Y9, Y6
-	VMOVUPS      Y10, 32(BX)
-	VSUBPD       Y8, Y10, Y8
-	VADDPD       Y6, Y5, Y9
-	VADDPD       Y8, Y7, Y10
-	VSUBPD       Y5, Y9, Y5
-	VSUBPD       Y7, Y10, Y7
-	VSUBPD       Y6, Y5, Y6
-	VSUBPD       Y8, Y7, Y8
-	VMOVAPS      Y9, Y5
-	VMOVAPS      Y10, Y7
-	LEAQ         64(BX), BX
-	MOVQ         stride+152(FP), R8
-	LEAQ         (SI)(R8*8), SI
-	LEAQ         1(DI), DI
+	MOVQ         work_base+120(FP), DI
 	MOVQ         classes+144(FP), R8
-	CMPQ         DI, R8
-	JLT          loop4
-	VSUBPD       Y3, Y1, Y1
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y3
-	VBROADCASTSD const_00095f619980c433<>+0(SB), Y6
-	VPADDQ       Y6, Y5, Y6
-	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y8
-	VANDPS       Y8, Y6, Y8
-	VPADDQ       Y3, Y8, Y3
-	VPSRLQ       $0x34, Y6, Y6
-	VBROADCASTSD const_4330000000000000<>+0(SB), Y8
-	VORPS        Y8, Y6, Y6
-	VBROADCASTSD const_43300000000003ff<>+0(SB), Y8
-	VSUBPD       Y8, Y6, Y6
-	VSUBPD       Y0, Y3, Y3
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y8
-	VMULPD       Y8, Y6, Y8
-	VBROADCASTSD const_4000000000000000<>+0(SB), Y9
-	VADDPD       Y9, Y3, Y9
-	VDIVPD       Y9, Y3, Y9
-	VMULPD       Y9, Y9, Y10
-	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y11
-	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y12
-	VFMADD213PD  Y12, Y10, Y11
-	VMOVAPS      Y3, Y12
-	VFNMADD231PD Y11, Y10, Y12
-	VFNMADD231PD Y12, Y9, Y8
-	VADDPD       Y3, Y8, Y3
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y8
-	VFMADD231PD  Y8, Y6, Y3
-	VXORPS       X6, X6, X6
-	VFMADD231PD  Y6, Y5, Y3
-	VADDPD       Y1, Y3, Y1
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    (BX)(CX*4), Y3
-	VMOVAPS      Y0, Y6
-	MOVQ         weights_len+104(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done5
-	MOVQ         weights_base+96(FP), BX
-	VXORPS       X6, X6, X6
-	VPCMPGTQ     Y6, Y3, Y8
-	VBLENDVPD    Y8, Y3, Y6, Y6
-	VMOVQ        X6, SI
-	VMOVQ        (BX)(SI*8), X8
-	VPEXTRQ      $0x01, X6, SI
-	VPINSRQ      $0x01, (BX)(SI*8), X8, X8
-	VEXTRACTI128 $0x01, Y6, X9
-	VMOVQ        X9, SI
-	VMOVQ        (BX)(SI*8), X9
-	VEXTRACTI128 $0x01, Y6, X6
-	VPEXTRQ      $0x01, X6, SI
-	VPINSRQ      $0x01, (BX)(SI*8), X9, X6
-	VINSERTI128  $0x01, X6, Y8, Y6
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done9
 
-done5:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y8
-	VPCMPGTQ     Y8, Y3, Y3
-	MOVQ         terms_base+0(FP), BX
-	VMULPD       Y6, Y1, Y1
-	VANDPS       Y3, Y1, Y1
-	VMOVUPS      Y1, (BX)(CX*8)
-	MOVQ         scale+160(FP), BX
-	VMOVQ        BX, X1
-	VPBROADCASTQ X1, Y1
-	VMULPD       Y1, Y6, Y1
-	VDIVPD       Y5, Y1, Y5
-	VSUBPD       Y4, Y2, Y2
+loop10:
+	VXORPS  X9, X9, X9
+	VMOVAPS Y9, Y10
+	VMOVAPS Y9, Y11
+	VMOVAPS Y9, Y12
+	MOVQ    classes+144(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop11:
+	VADDPD  (DI)(DX*8), Y9, Y9
+	VADDPD  32(DI)(DX*8), Y10, Y10
+	VADDPD  64(DI)(DX*8), Y11, Y11
+	VADDPD  96(DI)(DX*8), Y12, Y12
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop11
+	VSUBPD  Y2, Y9, Y2
+	VADDPD  Y2, Y1, Y9
+	VSUBPD  Y1, Y9, Y1
+	VSUBPD  Y2, Y1, Y2
+	VMOVAPS Y9, Y1
+	VSUBPD  Y4, Y10, Y4
+	VADDPD  Y4, Y3, Y9
+	VSUBPD  Y3, Y9, Y3
+	VSUBPD  Y4, Y3, Y4
+	VMOVAPS Y9, Y3
+	VSUBPD  Y6, Y11, Y6
+	VADDPD  Y6, Y5, Y9
+	VSUBPD  Y5, Y9, Y5
+	VSUBPD  Y6, Y5, Y6
+	VMOVAPS Y9, Y5
+	VSUBPD  Y8, Y12, Y8
+	VADDPD  Y8, Y7, Y9
+	VSUBPD  Y7, Y9, Y7
+	VSUBPD  Y8, Y7, Y8
+	VMOVAPS Y9, Y7
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop10
+
+done9:
+	LEAQ         (CX)(DX*1), DI
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y4
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y6
-	VPADDQ       Y6, Y7, Y6
+	VPADDQ       Y6, Y1, Y6
 	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y8
 	VANDPS       Y8, Y6, Y8
 	VPADDQ       Y4, Y8, Y4
@@ -1142,7 +2363,8 @@ done5:
 	VORPS        Y8, Y6, Y6
 	VBROADCASTSD const_43300000000003ff<>+0(SB), Y8
 	VSUBPD       Y8, Y6, Y6
-	VSUBPD       Y0, Y4, Y4
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y8
+	VSUBPD       Y8, Y4, Y4
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y8
 	VMULPD       Y8, Y6, Y8
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y9
@@ -1175,482 +2397,216 @@ done5:
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y8
 	VFMADD231PD  Y8, Y6, Y4
 	VXORPS       X6, X6, X6
-	VFMADD231PD  Y6, Y7, Y4
-	VADDPD       Y2, Y4, Y2
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    16(BX)(CX*4), Y4
-	VMOVAPS      Y0, Y6
-	MOVQ         weights_len+104(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done6
-	MOVQ         weights_base+96(FP), BX
+	VFMADD231PD  Y6, Y1, Y4
+	VADDPD       512(AX)(DX*8), Y4, Y2
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Y4
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
+	MOVQ         weights_len+104(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done12
+	MOVQ         weights_base+96(FP), R8
 	VXORPS       X6, X6, X6
 	VPCMPGTQ     Y6, Y4, Y8
 	VBLENDVPD    Y8, Y4, Y6, Y6
-	VMOVQ        X6, SI
-	VMOVQ        (BX)(SI*8), X8
-	VPEXTRQ      $0x01, X6, SI
-	VPINSRQ      $0x01, (BX)(SI*8), X8, X8
+	VMOVQ        X6, R9
+	VMOVQ        (R8)(R9*8), X8
+	VPEXTRQ      $0x01, X6, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X8, X8
 	VEXTRACTI128 $0x01, Y6, X9
-	VMOVQ        X9, SI
-	VMOVQ        (BX)(SI*8), X9
+	VMOVQ        X9, R9
+	VMOVQ        (R8)(R9*8), X9
 	VEXTRACTI128 $0x01, Y6, X6
-	VPEXTRQ      $0x01, X6, SI
-	VPINSRQ      $0x01, (BX)(SI*8), X9, X6
+	VPEXTRQ      $0x01, X6, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X9, X6
 	VINSERTI128  $0x01, X6, Y8, Y6
 
-done6:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y8
-	VPCMPGTQ     Y8, Y4, Y4
-	MOVQ         terms_base+0(FP), BX
+done12:
+	VPCMPGTQ     Y0, Y4, Y4
+	MOVQ         terms_base+0(FP), R8
 	VMULPD       Y6, Y2, Y2
 	VANDPS       Y4, Y2, Y2
-	VMOVUPS      Y2, 32(BX)(CX*8)
-	MOVQ         scale+160(FP), BX
-	VMOVQ        BX, X2
+	VMOVUPS      Y2, (R8)(DI*8)
+	MOVQ         scale+160(FP), DI
+	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
 	VMULPD       Y2, Y6, Y2
-	VDIVPD       Y7, Y2, Y6
-	MOVQ         grad_len+32(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done7
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         stride+152(FP), SI
-	SHLQ         $0x03, SI
-	ORQ          SI, BX
-	ANDQ         $+63, BX
-	MOVBQZX      stream+168(FP), SI
-	CMPQ         BX, SI
-	JGE          done9
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    (BX)(CX*4), Y7
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    16(BX)(CX*4), Y8
-	VXORPS       X9, X9, X9
-	MOVQ         work_base+120(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         $+0, DI
-
-loop10:
-	VPCMPEQQ     Y9, Y7, Y10
-	VMOVUPS      (BX), Y11
-	VMULPD       Y5, Y11, Y11
-	VANDPS       Y10, Y1, Y10
-	VSUBPD       Y10, Y11, Y10
-	VANDPS       Y3, Y10, Y10
-	VMOVNTPS     Y10, (SI)(CX*8)
-	VPCMPEQQ     Y9, Y8, Y10
-	VMOVUPS      32(BX), Y11
-	VMULPD       Y6, Y11, Y11
-	VANDPS       Y10, Y2, Y10
-	VSUBPD       Y10, Y11, Y10
-	VANDPS       Y4, Y10, Y10
-	VMOVNTPS     Y10, 32(SI)(CX*8)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y10
-	VPADDQ       Y10, Y9, Y9
-	LEAQ         64(BX), BX
-	MOVQ         stride+152(FP), R8
-	LEAQ         (SI)(R8*8), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R8
-	CMPQ         DI, R8
-	JLT          loop10
-	JMP          done8
-
-done9:
-	MOVQ      labels_base+72(FP), BX
-	VPMOVSXDQ (BX)(CX*4), Y7
-	MOVQ      labels_base+72(FP), BX
-	VPMOVSXDQ 16(BX)(CX*4), Y8
-	VXORPS    X9, X9, X9
-	MOVQ      work_base+120(FP), BX
-	MOVQ      grad_base+24(FP), SI
-	MOVQ      $+0, DI
-
-loop11:
-	VPCMPEQQ     Y9, Y7, Y10
-	VMOVUPS      (BX), Y11
-	VMULPD       Y5, Y11, Y11
-	VANDPS       Y10, Y1, Y10
-	VSUBPD       Y10, Y11, Y10
-	VANDPS       Y3, Y10, Y10
-	PREFETCHT0   512(SI)(CX*8)
-	VMOVUPS      Y10, (SI)(CX*8)
-	VPCMPEQQ     Y9, Y8, Y10
-	VMOVUPS      32(BX), Y11
-	VMULPD       Y6, Y11, Y11
-	VANDPS       Y10, Y2, Y10
-	VSUBPD       Y10, Y11, Y10
-	VANDPS       Y4, Y10, Y10
-	VMOVUPS      Y10, 32(SI)(CX*8)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y10
-	VPADDQ       Y10, Y9, Y9
-	LEAQ         64(BX), BX
-	MOVQ         stride+152(FP), R8
-	LEAQ         (SI)(R8*8), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R8
-	CMPQ         DI, R8
-	JLT          loop11
-
-done8:
-done7:
-	LEAQ 8(CX), CX
-	CMPQ CX, DX
-	JLE  loop2
-
-done1:
-	LEAQ         -4(AX), DX
-	CMPQ         CX, DX
-	JGT          done12
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y1
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y2
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y3
-	VXORPS       X4, X4, X4
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y6
-
-loop13:
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Y7
-	VMOVAPS      Y4, Y8
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    (BX)(CX*4), Y9
-	VMOVAPS      Y4, Y10
-	MOVQ         work_base+120(FP), BX
-	MOVQ         logits_base+48(FP), SI
-	MOVQ         $+0, DI
-
-loop14:
-	VPCMPEQQ  Y10, Y9, Y11
-	VMOVUPS   (SI)(CX*8), Y12
-	VMOVUPS   Y12, (BX)
-	VMAXPD    Y12, Y7, Y7
-	VBLENDVPD Y11, Y12, Y8, Y8
-	VPADDQ    Y0, Y10, Y10
-	LEAQ      32(BX), BX
-	MOVQ      stride+152(FP), R8
-	LEAQ      (SI)(R8*8), SI
-	LEAQ      1(DI), DI
-	MOVQ      classes+144(FP), R8
-	CMPQ      DI, R8
-	JLT       loop14
-	VMOVAPS   Y4, Y9
-	VMOVAPS   Y4, Y10
-	MOVQ      work_base+120(FP), BX
-	MOVQ      logits_base+48(FP), SI
-	MOVQ      $+0, DI
-
-loop15:
-	PREFETCHT0   512(SI)(CX*8)
-	VMOVUPS      (BX), Y11
-	VSUBPD       Y7, Y11, Y11
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y12
-	VMAXPD       Y11, Y12, Y11
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y12
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y13
-	VMOVAPS      Y12, Y14
-	VFMADD231PD  Y13, Y11, Y14
-	VSUBPD       Y12, Y14, Y12
-	VFNMADD231PD Y2, Y12, Y11
-	VFNMADD231PD Y3, Y12, Y11
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y12
-	VMOVAPS      Y6, Y13
-	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y12
-	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y12
-	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y12
-	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y12
-	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y12
-	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y12
-	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y12
-	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y12
-	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y12
-	VFMADD213PD  Y12, Y11, Y13
-	VFMADD213PD  Y5, Y11, Y13
-	VFMADD213PD  Y1, Y11, Y13
-	VFMADD213PD  Y1, Y11, Y13
-	VPSLLQ       $0x34, Y14, Y11
-	VMULPD       Y11, Y13, Y11
-	VMOVUPS      Y11, (BX)
-	VSUBPD       Y10, Y11, Y10
-	VADDPD       Y10, Y9, Y11
-	VSUBPD       Y9, Y11, Y9
-	VSUBPD       Y10, Y9, Y10
-	VMOVAPS      Y11, Y9
-	LEAQ         32(BX), BX
-	MOVQ         stride+152(FP), R8
-	LEAQ         (SI)(R8*8), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R8
-	CMPQ         DI, R8
-	JLT          loop15
-	VSUBPD       Y8, Y7, Y7
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y8
-	VBROADCASTSD const_00095f619980c433<>+0(SB), Y10
-	VPADDQ       Y10, Y9, Y10
-	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y11
-	VANDPS       Y11, Y10, Y11
-	VPADDQ       Y8, Y11, Y8
-	VPSRLQ       $0x34, Y10, Y10
-	VBROADCASTSD const_4330000000000000<>+0(SB), Y11
-	VORPS        Y11, Y10, Y10
-	VBROADCASTSD const_43300000000003ff<>+0(SB), Y11
-	VSUBPD       Y11, Y10, Y10
-	VSUBPD       Y1, Y8, Y8
-	VMULPD       Y3, Y10, Y11
-	VBROADCASTSD const_4000000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y8, Y12
-	VDIVPD       Y12, Y8, Y12
-	VMULPD       Y12, Y12, Y13
-	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y14
-	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y15
-	VFMADD213PD  Y15, Y13, Y14
-	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y15
-	VFMADD213PD  Y15, Y13, Y14
-	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y15
-	VFMADD213PD  Y15, Y13, Y14
-	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y15
-	VFMADD213PD  Y15, Y13, Y14
-	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y15
-	VFMADD213PD  Y15, Y13, Y14
-	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y15
-	VFMADD213PD  Y15, Y13, Y14
-	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y15
-	VFMADD213PD  Y15, Y13, Y14
-	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y15
-	VFMADD213PD  Y15, Y13, Y14
-	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y15
-	VFMADD213PD  Y15, Y13, Y14
-	VMOVAPS      Y8, Y15
-	VFNMADD231PD Y14, Y13, Y15
-	VFNMADD231PD Y15, Y12, Y11
-	VADDPD       Y8, Y11, Y8
-	VFMADD231PD  Y2, Y10, Y8
-	VFMADD231PD  Y4, Y9, Y8
-	VADDPD       Y7, Y8, Y7
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    (BX)(CX*4), Y8
-	VMOVAPS      Y1, Y10
-	MOVQ         weights_len+104(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done16
-	MOVQ         weights_base+96(FP), BX
-	VPCMPGTQ     Y4, Y8, Y10
-	VBLENDVPD    Y10, Y8, Y4, Y10
-	VMOVQ        X10, SI
-	VMOVQ        (BX)(SI*8), X11
-	VPEXTRQ      $0x01, X10, SI
-	VPINSRQ      $0x01, (BX)(SI*8), X11, X11
-	VEXTRACTI128 $0x01, Y10, X12
-	VMOVQ        X12, SI
-	VMOVQ        (BX)(SI*8), X12
-	VEXTRACTI128 $0x01, Y10, X10
-	VPEXTRQ      $0x01, X10, SI
-	VPINSRQ      $0x01, (BX)(SI*8), X12, X10
-	VINSERTI128  $0x01, X10, Y11, Y10
-
-done16:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y11
-	VPCMPGTQ     Y11, Y8, Y8
-	MOVQ         terms_base+0(FP), BX
-	VMULPD       Y10, Y7, Y7
-	VANDPS       Y8, Y7, Y7
-	VMOVUPS      Y7, (BX)(CX*8)
-	MOVQ         scale+160(FP), BX
-	VMOVQ        BX, X7
-	VPBROADCASTQ X7, Y7
-	VMULPD       Y7, Y10, Y7
-	VDIVPD       Y9, Y7, Y9
-	MOVQ         grad_len+32(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done17
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         stride+152(FP), SI
-	SHLQ         $0x03, SI
-	ORQ          SI, BX
-	ANDQ         $+63, BX
-	MOVBQZX      stream+168(FP), SI
-	CMPQ         BX, SI
-	JGE          done19
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    (BX)(CX*4), Y10
-	VMOVAPS      Y4, Y11
-	MOVQ         work_base+120(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         $+0, DI
-
-loop20:
-	VPCMPEQQ Y11, Y10, Y12
-	VMOVUPS  (BX), Y13
-	VMULPD   Y9, Y13, Y13
-	VANDPS   Y12, Y7, Y12
-	VSUBPD   Y12, Y13, Y12
-	VANDPS   Y8, Y12, Y12
-	VMOVNTPS Y12, (SI)(CX*8)
-	VPADDQ   Y0, Y11, Y11
-	LEAQ     32(BX), BX
-	MOVQ     stride+152(FP), R8
-	LEAQ     (SI)(R8*8), SI
-	LEAQ     1(DI), DI
-	MOVQ     classes+144(FP), R8
-	CMPQ     DI, R8
-	JLT      loop20
-	JMP      done18
-
-done19:
-	MOVQ      labels_base+72(FP), BX
-	VPMOVSXDQ (BX)(CX*4), Y10
-	VMOVAPS   Y4, Y11
-	MOVQ      work_base+120(FP), BX
-	MOVQ      grad_base+24(FP), SI
-	MOVQ      $+0, DI
-
-loop21:
-	VPCMPEQQ   Y11, Y10, Y12
-	VMOVUPS    (BX), Y13
-	VMULPD     Y9, Y13, Y13
-	VANDPS     Y12, Y7, Y12
-	VSUBPD     Y12, Y13, Y12
-	VANDPS     Y8, Y12, Y12
-	PREFETCHT0 512(SI)(CX*8)
-	VMOVUPS    Y12, (SI)(CX*8)
-	VPADDQ     Y0, Y11, Y11
-	LEAQ       32(BX), BX
-	MOVQ       stride+152(FP), R8
-	LEAQ       (SI)(R8*8), SI
-	LEAQ       1(DI), DI
-	MOVQ       classes+144(FP), R8
-	CMPQ       DI, R8
-	JLT        loop21
-
-done18:
-done17:
-	LEAQ 4(CX), CX
-	CMPQ CX, DX
-	JLE  loop13
-
-done12:
-	CMPQ         CX, AX
-	JGE          done22
-	SUBQ         CX, AX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
-	VMOVQ        AX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Y1
-	VXORPS       X2, X2, X2
-	MOVQ         labels_base+72(FP), DX
-	VXORPS       X3, X3, X3
-	LEAQ         (DX)(CX*4), DX
-	TESTQ        $+1, AX
-	JEQ          done23
-	MOVQ         AX, BX
-	ANDQ         $-2, BX
-	VMOVD        (DX)(BX*4), X3
-
-done23:
-	TESTQ   $+2, AX
-	JEQ     done24
-	MOVQ    AX, BX
-	ANDQ    $-4, BX
-	VMOVQ   (DX)(BX*4), X4
-	VPSLLDQ $0x08, X3, X3
-	VORPS   Y3, Y4, Y3
-
-done24:
-	VPMOVSXDQ    X3, Y3
-	VXORPS       X4, X4, X4
-	MOVQ         work_base+120(FP), DX
-	MOVQ         logits_base+48(FP), BX
-	MOVQ         $+0, SI
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y5
-
-loop25:
-	VPCMPEQQ     Y4, Y3, Y6
-	VMASKMOVPD   (BX)(CX*8), Y0, Y7
-	VMOVUPS      Y7, (DX)
-	VMAXPD       Y7, Y1, Y1
-	VBLENDVPD    Y6, Y7, Y2, Y2
-	VPADDQ       Y5, Y4, Y4
-	LEAQ         32(DX), DX
-	MOVQ         stride+152(FP), DI
-	LEAQ         (BX)(DI*8), BX
-	LEAQ         1(SI), SI
-	MOVQ         classes+144(FP), DI
-	CMPQ         SI, DI
-	JLT          loop25
-	VXORPS       X0, X0, X0
-	VXORPS       X3, X3, X3
-	MOVQ         work_base+120(FP), DX
-	MOVQ         $+0, BX
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
+	VDIVPD       Y1, Y2, Y1
+	VMOVUPS      Y1, 1024(AX)(DX*8)
+	VMOVUPS      Y2, 1536(AX)(DX*8)
+	LEAQ         4(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y2
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Y4
+	VPADDQ       Y4, Y3, Y4
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y6
+	VANDPS       Y6, Y4, Y6
+	VPADDQ       Y2, Y6, Y2
+	VPSRLQ       $0x34, Y4, Y4
+	VBROADCASTSD const_4330000000000000<>+0(SB), Y6
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Y6
+	VSUBPD       Y6, Y4, Y4
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
+	VSUBPD       Y6, Y2, Y2
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y6
+	VMULPD       Y6, Y4, Y6
+	VBROADCASTSD const_4000000000000000<>+0(SB), Y8
+	VADDPD       Y8, Y2, Y8
+	VDIVPD       Y8, Y2, Y8
+	VMULPD       Y8, Y8, Y9
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y10
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VMOVAPS      Y2, Y11
+	VFNMADD231PD Y10, Y9, Y11
+	VFNMADD231PD Y11, Y8, Y6
+	VADDPD       Y2, Y6, Y2
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y6
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y7
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y8
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y9
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y10
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y11
+	VFMADD231PD  Y6, Y4, Y2
+	VXORPS       X4, X4, X4
+	VFMADD231PD  Y4, Y3, Y2
+	VADDPD       544(AX)(DX*8), Y2, Y1
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Y2
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
+	MOVQ         weights_len+104(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done13
+	MOVQ         weights_base+96(FP), R8
+	VXORPS       X4, X4, X4
+	VPCMPGTQ     Y4, Y2, Y6
+	VBLENDVPD    Y6, Y2, Y4, Y4
+	VMOVQ        X4, R9
+	VMOVQ        (R8)(R9*8), X6
+	VPEXTRQ      $0x01, X4, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X6, X6
+	VEXTRACTI128 $0x01, Y4, X8
+	VMOVQ        X8, R9
+	VMOVQ        (R8)(R9*8), X8
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRQ      $0x01, X4, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X8, X4
+	VINSERTI128  $0x01, X4, Y6, Y4
 
-loop26:
-	VMOVUPS      (DX), Y12
-	VSUBPD       Y1, Y12, Y12
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
-	VMAXPD       Y12, Y13, Y12
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y13
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y14
-	VMOVAPS      Y13, Y15
-	VFMADD231PD  Y14, Y12, Y15
-	VSUBPD       Y13, Y15, Y13
-	VFNMADD231PD Y6, Y13, Y12
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y14
-	VFNMADD231PD Y14, Y13, Y12
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y13
-	VMOVAPS      Y7, Y14
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VFMADD213PD  Y11, Y12, Y14
-	VFMADD213PD  Y10, Y12, Y14
-	VFMADD213PD  Y9, Y12, Y14
-	VFMADD213PD  Y8, Y12, Y14
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VFMADD213PD  Y5, Y12, Y14
-	VFMADD213PD  Y4, Y12, Y14
-	VFMADD213PD  Y4, Y12, Y14
-	VPSLLQ       $0x34, Y15, Y12
-	VMULPD       Y12, Y14, Y12
-	VMOVUPS      Y12, (DX)
-	VSUBPD       Y3, Y12, Y3
-	VADDPD       Y3, Y0, Y12
-	VSUBPD       Y0, Y12, Y0
-	VSUBPD       Y3, Y0, Y3
-	VMOVAPS      Y12, Y0
-	LEAQ         32(DX), DX
-	LEAQ         1(BX), BX
-	MOVQ         classes+144(FP), SI
-	CMPQ         BX, SI
-	JLT          loop26
-	VSUBPD       Y2, Y1, Y1
+done13:
+	VPCMPGTQ     Y0, Y2, Y2
+	MOVQ         terms_base+0(FP), R8
+	VMULPD       Y4, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (R8)(DI*8)
+	MOVQ         scale+160(FP), DI
+	VMOVQ        DI, X1
+	VPBROADCASTQ X1, Y1
+	VMULPD       Y1, Y4, Y1
+	VDIVPD       Y3, Y1, Y2
+	VMOVUPS      Y2, 1056(AX)(DX*8)
+	VMOVUPS      Y1, 1568(AX)(DX*8)
+	LEAQ         8(DX), DI
+	LEAQ         (CX)(DI*1), DI
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y2
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y3
-	VPADDQ       Y3, Y0, Y3
+	VPADDQ       Y3, Y5, Y3
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y4
+	VANDPS       Y4, Y3, Y4
+	VPADDQ       Y2, Y4, Y2
+	VPSRLQ       $0x34, Y3, Y3
+	VBROADCASTSD const_4330000000000000<>+0(SB), Y4
+	VORPS        Y4, Y3, Y3
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Y4
+	VSUBPD       Y4, Y3, Y3
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
+	VSUBPD       Y4, Y2, Y2
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y4
+	VMULPD       Y4, Y3, Y4
+	VBROADCASTSD const_4000000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y2, Y6
+	VDIVPD       Y6, Y2, Y6
+	VMULPD       Y6, Y6, Y8
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y9
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VMOVAPS      Y2, Y10
+	VFNMADD231PD Y9, Y8, Y10
+	VFNMADD231PD Y10, Y6, Y4
+	VADDPD       Y2, Y4, Y2
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y4
+	VFMADD231PD  Y4, Y3, Y2
+	VXORPS       X3, X3, X3
+	VFMADD231PD  Y3, Y5, Y2
+	VADDPD       576(AX)(DX*8), Y2, Y1
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Y2
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
+	MOVQ         weights_len+104(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done14
+	MOVQ         weights_base+96(FP), R8
+	VXORPS       X3, X3, X3
+	VPCMPGTQ     Y3, Y2, Y4
+	VBLENDVPD    Y4, Y2, Y3, Y3
+	VMOVQ        X3, R9
+	VMOVQ        (R8)(R9*8), X4
+	VPEXTRQ      $0x01, X3, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X4, X4
+	VEXTRACTI128 $0x01, Y3, X6
+	VMOVQ        X6, R9
+	VMOVQ        (R8)(R9*8), X6
+	VEXTRACTI128 $0x01, Y3, X3
+	VPEXTRQ      $0x01, X3, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X6, X3
+	VINSERTI128  $0x01, X3, Y4, Y3
+
+done14:
+	VPCMPGTQ     Y0, Y2, Y2
+	MOVQ         terms_base+0(FP), R8
+	VMULPD       Y3, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (R8)(DI*8)
+	MOVQ         scale+160(FP), DI
+	VMOVQ        DI, X1
+	VPBROADCASTQ X1, Y1
+	VMULPD       Y1, Y3, Y1
+	VDIVPD       Y5, Y1, Y2
+	VMOVUPS      Y2, 1088(AX)(DX*8)
+	VMOVUPS      Y1, 1600(AX)(DX*8)
+	LEAQ         12(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y2
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Y3
+	VPADDQ       Y3, Y7, Y3
 	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y4
 	VANDPS       Y4, Y3, Y4
 	VPADDQ       Y2, Y4, Y2
@@ -1667,1088 +2623,288 @@ loop26:
 	VADDPD       Y5, Y2, Y5
 	VDIVPD       Y5, Y2, Y5
 	VMULPD       Y5, Y5, Y6
-	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y7
-	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y8
-	VFMADD213PD  Y8, Y6, Y7
-	VMOVAPS      Y2, Y8
-	VFNMADD231PD Y7, Y6, Y8
-	VFNMADD231PD Y8, Y5, Y4
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y8
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y9
+	VFMADD213PD  Y9, Y6, Y8
+	VMOVAPS      Y2, Y9
+	VFNMADD231PD Y8, Y6, Y9
+	VFNMADD231PD Y9, Y5, Y4
 	VADDPD       Y2, Y4, Y2
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y4
 	VFMADD231PD  Y4, Y3, Y2
 	VXORPS       X3, X3, X3
-	VFMADD231PD  Y3, Y0, Y2
-	VADDPD       Y1, Y2, Y1
-	MOVQ         labels_base+72(FP), DX
-	VXORPS       X2, X2, X2
-	LEAQ         (DX)(CX*4), DX
-	TESTQ        $+1, AX
-	JEQ          done27
-	MOVQ         AX, BX
-	ANDQ         $-2, BX
-	VMOVD        (DX)(BX*4), X2
-
-done27:
-	TESTQ   $+2, AX
-	JEQ     done28
-	MOVQ    AX, BX
-	ANDQ    $-4, BX
-	VMOVQ   (DX)(BX*4), X3
-	VPSLLDQ $0x08, X2, X2
-	VORPS   Y2, Y3, Y2
-
-done28:
-	VPMOVSXDQ    X2, Y2
+	VFMADD231PD  Y3, Y7, Y2
+	VADDPD       608(AX)(DX*8), Y2, Y1
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Y2
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
-	MOVQ         weights_len+104(FP), DX
-	CMPQ         DX, $+0
-	JEQ          done29
-	MOVQ         weights_base+96(FP), DX
+	MOVQ         weights_len+104(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done15
+	MOVQ         weights_base+96(FP), R8
 	VXORPS       X3, X3, X3
 	VPCMPGTQ     Y3, Y2, Y4
 	VBLENDVPD    Y4, Y2, Y3, Y3
-	VMOVQ        X3, BX
-	VMOVQ        (DX)(BX*8), X4
-	VPEXTRQ      $0x01, X3, BX
-	VPINSRQ      $0x01, (DX)(BX*8), X4, X4
+	VMOVQ        X3, R9
+	VMOVQ        (R8)(R9*8), X4
+	VPEXTRQ      $0x01, X3, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X4, X4
 	VEXTRACTI128 $0x01, Y3, X5
-	VMOVQ        X5, BX
-	VMOVQ        (DX)(BX*8), X5
+	VMOVQ        X5, R9
+	VMOVQ        (R8)(R9*8), X5
 	VEXTRACTI128 $0x01, Y3, X3
-	VPEXTRQ      $0x01, X3, BX
-	VPINSRQ      $0x01, (DX)(BX*8), X5, X3
+	VPEXTRQ      $0x01, X3, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X5, X3
 	VINSERTI128  $0x01, X3, Y4, Y3
 
-done29:
-	VBROADCASTSS const_ffffffff<>+0(SB), Y4
-	VPCMPGTQ     Y4, Y2, Y2
-	MOVQ         terms_base+0(FP), DX
+done15:
+	VPCMPGTQ     Y0, Y2, Y2
+	MOVQ         terms_base+0(FP), R8
 	VMULPD       Y3, Y1, Y1
 	VANDPS       Y2, Y1, Y1
-	LEAQ         (DX)(CX*8), DX
-	TESTQ        $+2, AX
-	JEQ          done30
-	VMOVUPS      X1, (DX)
-	VEXTRACTI128 $0x01, Y1, X1
-	LEAQ         16(DX), DX
-
-done30:
-	TESTQ $+1, AX
-	JEQ   done31
-	VMOVQ X1, (DX)
-
-done31:
-	MOVQ         scale+160(FP), DX
-	VMOVQ        DX, X1
+	VMOVUPS      Y1, (R8)(DI*8)
+	MOVQ         scale+160(FP), DI
+	VMOVQ        DI, X1
 	VPBROADCASTQ X1, Y1
 	VMULPD       Y1, Y3, Y1
-	VDIVPD       Y0, Y1, Y0
-	MOVQ         grad_len+32(FP), DX
-	CMPQ         DX, $+0
-	JEQ          done32
-	MOVQ         grad_base+24(FP), DX
-	MOVQ         stride+152(FP), BX
-	SHLQ         $0x03, BX
-	ORQ          BX, DX
-	ANDQ         $+63, DX
-	MOVBQZX      stream+168(FP), BX
-	CMPQ         DX, BX
-	JGE          done34
-	MOVQ         labels_base+72(FP), DX
-	VXORPS       X3, X3, X3
-	LEAQ         (DX)(CX*4), DX
-	TESTQ        $+1, AX
-	JEQ          done35
-	MOVQ         AX, BX
-	ANDQ         $-2, BX
-	VMOVD        (DX)(BX*4), X3
-
-done35:
-	TESTQ   $+2, AX
-	JEQ     done36
-	MOVQ    AX, BX
-	ANDQ    $-4, BX
-	VMOVQ   (DX)(BX*4), X4
-	VPSLLDQ $0x08, X3, X3
-	VORPS   Y3, Y4, Y3
-
-done36:
-	VPMOVSXDQ    X3, Y3
-	VXORPS       X4, X4, X4
-	MOVQ         work_base+120(FP), DX
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         $+0, SI
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y5
-
-loop37:
-	VPCMPEQQ     Y4, Y3, Y6
-	VMOVUPS      (DX), Y7
-	VMULPD       Y0, Y7, Y7
-	VANDPS       Y6, Y1, Y6
-	VSUBPD       Y6, Y7, Y6
-	VANDPS       Y2, Y6, Y6
-	LEAQ         (BX)(CX*8), DI
-	TESTQ        $+2, AX
-	JEQ          done38
-	VMOVUPS      X6, (DI)
-	VEXTRACTI128 $0x01, Y6, X6
-	LEAQ         16(DI), DI
-
-done38:
-	TESTQ $+1, AX
-	JEQ   done39
-	VMOVQ X6, (DI)
-
-done39:
-	VPADDQ Y5, Y4, Y4
-	LEAQ   32(DX), DX
-	MOVQ   stride+152(FP), DI
-	LEAQ   (BX)(DI*8), BX
-	LEAQ   1(SI), SI
-	MOVQ   classes+144(FP), DI
-	CMPQ   SI, DI
-	JLT    loop37
-	JMP    done33
-
-done34:
-	MOVQ   labels_base+72(FP), DX
-	VXORPS X3, X3, X3
-	LEAQ   (DX)(CX*4), DX
-	TESTQ  $+1, AX
-	JEQ    done40
-	MOVQ   AX, BX
-	ANDQ   $-2, BX
-	VMOVD  (DX)(BX*4), X3
-
-done40:
-	TESTQ   $+2, AX
-	JEQ     done41
-	MOVQ    AX, BX
-	ANDQ    $-4, BX
-	VMOVQ   (DX)(BX*4), X4
-	VPSLLDQ $0x08, X3, X3
-	VORPS   Y3, Y4, Y3
-
-done41:
-	VPMOVSXDQ    X3, Y3
-	VXORPS       X4, X4, X4
-	MOVQ         work_base+120(FP), DX
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         $+0, SI
-	VBROADCASTSD const_0000000000000001<>+0(SB), Y5
-
-loop42:
-	VPCMPEQQ     Y4, Y3, Y6
-	VMOVUPS      (DX), Y7
-	VMULPD       Y0, Y7, Y7
-	VANDPS       Y6, Y1, Y6
-	VSUBPD       Y6, Y7, Y6
-	VANDPS       Y2, Y6, Y6
-	LEAQ         (BX)(CX*8), DI
-	TESTQ        $+2, AX
-	JEQ          done43
-	VMOVUPS      X6, (DI)
-	VEXTRACTI128 $0x01, Y6, X6
-	LEAQ         16(DI), DI
-
-done43:
-	TESTQ $+1, AX
-	JEQ   done44
-	VMOVQ X6, (DI)
-
-done44:
-	VPADDQ Y5, Y4, Y4
-	LEAQ   32(DX), DX
-	MOVQ   stride+152(FP), DI
-	LEAQ   (BX)(DI*8), BX
-	LEAQ   1(SI), SI
-	MOVQ   classes+144(FP), DI
-	CMPQ   SI, DI
-	JLT    loop42
-
-done33:
-done32:
-done22:
-	SFENCE
-	VZEROUPPER
-	RET
-
-// func DenseEntropyPlanesF32AVX2(terms []float32, grad []float32, logits []float32, targets []float32, ignored []bool, weights []float32, work []float32, classes int, stride int, scale float32, stream bool)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·DenseEntropyPlanesF32AVX2(SB), NOSPLIT, $0-189
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -8(AX), DX
-	CMPQ         CX, DX
-	JGT          done1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
-	VXORPS       X1, X1, X1
-	VBROADCASTSS const_3f800000<>+0(SB), Y2
-	VBROADCASTSS const_bf317215<>+0(SB), Y3
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
-	VBROADCASTSS const_4b40007f<>+0(SB), Y5
-	VBROADCASTSS const_baaddc95<>+0(SB), Y6
-
-loop2:
-	VBROADCASTSS const_ff800000<>+0(SB), Y7
-	MOVQ         work_base+144(FP), BX
-	MOVQ         logits_base+48(FP), SI
-	MOVQ         $+0, DI
-
-loop3:
-	PREFETCHT0 512(SI)(CX*4)
-	VMOVUPS    (SI)(CX*4), Y8
-	VMOVUPS    Y8, (BX)
-	VMAXPS     Y8, Y7, Y7
-	LEAQ       32(BX), BX
-	MOVQ       stride+176(FP), R8
-	LEAQ       (SI)(R8*4), SI
-	LEAQ       1(DI), DI
-	MOVQ       classes+168(FP), R8
-	CMPQ       DI, R8
-	JLT        loop3
-	VMOVAPS    Y1, Y8
-	VMOVAPS    Y1, Y9
-	VMOVAPS    Y1, Y10
-	VMOVAPS    Y1, Y11
-	MOVQ       work_base+144(FP), BX
-	MOVQ       targets_base+72(FP), SI
-	MOVQ       $+0, DI
-
-loop4:
-	PREFETCHT0   512(SI)(CX*4)
-	VMOVUPS      (SI)(CX*4), Y12
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSS (R8)(DI*4), Y13
-	VMULPS       Y13, Y12, Y12
-	VMOVUPS      (BX), Y13
-	VSUBPS       Y7, Y13, Y13
-	VADDPS       Y12, Y10, Y10
-	VCMPPS       $0x04, Y1, Y12, Y14
-	VMULPS       Y13, Y12, Y12
-	VANDPS       Y14, Y12, Y12
-	VADDPS       Y12, Y11, Y11
-	VMAXPS       Y13, Y4, Y12
-	VMOVAPS      Y5, Y13
-	VFMADD231PS  Y0, Y12, Y13
-	VSUBPS       Y5, Y13, Y14
-	VFNMADD231PS Y0, Y12, Y14
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VMOVAPS      Y6, Y15
-	VFMADD213PS  Y12, Y14, Y15
-	VBROADCASTSS const_bd635bad<>+0(SB), Y12
-	VFMADD213PS  Y12, Y14, Y15
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
-	VFMADD213PS  Y12, Y14, Y15
-	VFMADD213PS  Y3, Y14, Y15
-	VFMADD213PS  Y2, Y14, Y15
-	VPSLLD       $0x17, Y13, Y12
-	VMULPS       Y12, Y15, Y12
-	VMOVUPS      Y12, (BX)
-	VSUBPS       Y9, Y12, Y9
-	VADDPS       Y9, Y8, Y12
-	VSUBPS       Y8, Y12, Y8
-	VSUBPS       Y9, Y8, Y9
-	VMOVAPS      Y12, Y8
-	LEAQ         32(BX), BX
-	MOVQ         stride+176(FP), R8
-	LEAQ         (SI)(R8*4), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+168(FP), R8
-	CMPQ         DI, R8
-	JLT          loop4
-	VBROADCASTSS const_3f3504f3<>+0(SB), Y7
-	VBROADCASTSS const_004afb0d<>+0(SB), Y9
-	VPADDD       Y9, Y8, Y9
-	VBROADCASTSS const_007fffff<>+0(SB), Y12
-	VANDPS       Y12, Y9, Y12
-	VPADDD       Y7, Y12, Y7
-	VPSRLD       $0x17, Y9, Y9
-	VBROADCASTSS const_4b000000<>+0(SB), Y12
-	VORPS        Y12, Y9, Y9
-	VBROADCASTSS const_4b00007f<>+0(SB), Y12
-	VSUBPS       Y12, Y9, Y9
-	VSUBPS       Y2, Y7, Y7
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Y12
-	VMULPS       Y12, Y9, Y12
-	VMULPS       Y7, Y7, Y13
-	VBROADCASTSS const_bd9c187a<>+0(SB), Y14
-	VBROADCASTSS const_3e04245b<>+0(SB), Y15
-	VFMADD213PS  Y15, Y7, Y14
-	VBROADCASTSS const_be079bb1<>+0(SB), Y15
-	VFMADD213PS  Y15, Y7, Y14
-	VBROADCASTSS const_3e1138c6<>+0(SB), Y15
-	VFMADD213PS  Y15, Y7, Y14
-	VBROADCASTSS const_be2a13b6<>+0(SB), Y15
-	VFMADD213PS  Y15, Y7, Y14
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y15
-	VFMADD213PS  Y15, Y7, Y14
-	VBROADCASTSS const_be800213<>+0(SB), Y15
-	VFMADD213PS  Y15, Y7, Y14
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y15
-	VFMADD213PS  Y15, Y7, Y14
-	VBROADCASTSS const_befffffc<>+0(SB), Y15
-	VFMADD213PS  Y15, Y7, Y14
-	VFMADD231PS  Y14, Y13, Y12
-	VADDPS       Y7, Y12, Y7
-	VBROADCASTSS const_3f317200<>+0(SB), Y12
-	VFMADD231PS  Y12, Y9, Y7
-	VFMADD231PS  Y1, Y8, Y7
-	VCMPPS       $0x04, Y1, Y10, Y9
-	VMULPS       Y7, Y10, Y7
-	VANDPS       Y9, Y7, Y7
-	VSUBPS       Y11, Y7, Y7
-	MOVQ         ignored_base+96(FP), BX
-	VPMOVZXBD    (BX)(CX*1), Y9
-	VPCMPGTD     Y1, Y9, Y9
-	VBROADCASTSS const_ffffffff<>+0(SB), Y11
-	VXORPS       Y11, Y9, Y9
-	MOVQ         terms_base+0(FP), BX
-	VANDPS       Y9, Y7, Y7
-	VMOVUPS      Y7, (BX)(CX*4)
-	VDIVPS       Y8, Y10, Y7
-	MOVQ         grad_len+32(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done5
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         stride+176(FP), SI
-	SHLQ         $0x02, SI
-	ORQ          SI, BX
-	ANDQ         $+63, BX
-	MOVBQZX      stream+188(FP), SI
-	CMPQ         BX, SI
-	JGE          done7
-	MOVLQZX      scale+184(FP), BX
-	VMOVQ        BX, X8
-	VPBROADCASTD X8, Y8
-	MOVQ         work_base+144(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         targets_base+72(FP), DI
-	MOVQ         $+0, R8
-
-loop8:
-	VMOVUPS      (BX), Y10
-	VMULPS       Y7, Y10, Y10
-	VMOVUPS      (DI)(CX*4), Y11
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSS (R9)(R8*4), Y12
-	VMULPS       Y12, Y11, Y11
-	VSUBPS       Y11, Y10, Y10
-	VMULPS       Y8, Y10, Y10
-	VANDPS       Y9, Y10, Y10
-	VMOVNTPS     Y10, (SI)(CX*4)
-	LEAQ         32(BX), BX
-	MOVQ         stride+176(FP), R9
-	LEAQ         (SI)(R9*4), SI
-	MOVQ         stride+176(FP), R9
-	LEAQ         (DI)(R9*4), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R9
-	CMPQ         R8, R9
-	JLT          loop8
-	JMP          done6
-
-done7:
-	MOVLQZX      scale+184(FP), BX
-	VMOVQ        BX, X8
-	VPBROADCASTD X8, Y8
-	MOVQ         work_base+144(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         targets_base+72(FP), DI
-	MOVQ         $+0, R8
-
-loop9:
-	VMOVUPS      (BX), Y10
-	VMULPS       Y7, Y10, Y10
-	VMOVUPS      (DI)(CX*4), Y11
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSS (R9)(R8*4), Y12
-	VMULPS       Y12, Y11, Y11
-	VSUBPS       Y11, Y10, Y10
-	VMULPS       Y8, Y10, Y10
-	VANDPS       Y9, Y10, Y10
-	PREFETCHT0   512(SI)(CX*4)
-	VMOVUPS      Y10, (SI)(CX*4)
-	LEAQ         32(BX), BX
-	MOVQ         stride+176(FP), R9
-	LEAQ         (SI)(R9*4), SI
-	MOVQ         stride+176(FP), R9
-	LEAQ         (DI)(R9*4), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R9
-	CMPQ         R8, R9
-	JLT          loop9
-
-done6:
-done5:
-	LEAQ 8(CX), CX
-	CMPQ CX, DX
-	JLE  loop2
-
-done1:
-	CMPQ         CX, AX
-	JGE          done10
-	SUBQ         CX, AX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        AX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
-	VBROADCASTSS const_ff800000<>+0(SB), Y1
-	MOVQ         work_base+144(FP), DX
-	MOVQ         logits_base+48(FP), BX
-	MOVQ         $+0, SI
-
-loop11:
-	VMASKMOVPS   (BX)(CX*4), Y0, Y2
-	VMOVUPS      Y2, (DX)
-	VMAXPS       Y2, Y1, Y1
-	LEAQ         32(DX), DX
-	MOVQ         stride+176(FP), DI
-	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(SI), SI
-	MOVQ         classes+168(FP), DI
-	CMPQ         SI, DI
-	JLT          loop11
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	MOVQ         work_base+144(FP), DX
-	MOVQ         targets_base+72(FP), BX
-	MOVQ         $+0, SI
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
-	VXORPS       X7, X7, X7
-	VBROADCASTSS const_3f800000<>+0(SB), Y8
-	VBROADCASTSS const_bf317215<>+0(SB), Y9
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y10
-	VBROADCASTSS const_4b40007f<>+0(SB), Y11
-
-loop12:
-	VMASKMOVPS   (BX)(CX*4), Y0, Y12
-	MOVQ         weights_base+120(FP), DI
-	VBROADCASTSS (DI)(SI*4), Y13
-	VMULPS       Y13, Y12, Y12
-	VMOVUPS      (DX), Y13
-	VSUBPS       Y1, Y13, Y13
-	VADDPS       Y12, Y4, Y4
-	VCMPPS       $0x04, Y7, Y12, Y14
-	VMULPS       Y13, Y12, Y12
-	VANDPS       Y14, Y12, Y12
-	VADDPS       Y12, Y5, Y5
-	VMAXPS       Y13, Y10, Y12
-	VMOVAPS      Y11, Y13
-	VFMADD231PS  Y6, Y12, Y13
-	VSUBPS       Y11, Y13, Y14
-	VFNMADD231PS Y6, Y12, Y14
-	VBROADCASTSS const_baaddc95<>+0(SB), Y12
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y15
-	VFMADD213PS  Y15, Y14, Y12
-	VBROADCASTSS const_bd635bad<>+0(SB), Y15
-	VFMADD213PS  Y15, Y14, Y12
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y15
-	VFMADD213PS  Y15, Y14, Y12
-	VFMADD213PS  Y9, Y14, Y12
-	VFMADD213PS  Y8, Y14, Y12
-	VPSLLD       $0x17, Y13, Y13
-	VMULPS       Y13, Y12, Y12
-	VMOVUPS      Y12, (DX)
-	VSUBPS       Y3, Y12, Y3
-	VADDPS       Y3, Y2, Y12
-	VSUBPS       Y2, Y12, Y2
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y12, Y2
-	LEAQ         32(DX), DX
-	MOVQ         stride+176(FP), DI
-	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(SI), SI
-	MOVQ         classes+168(FP), DI
-	CMPQ         SI, DI
-	JLT          loop12
-	VBROADCASTSS const_3f3504f3<>+0(SB), Y1
-	VBROADCASTSS const_004afb0d<>+0(SB), Y3
-	VPADDD       Y3, Y2, Y3
-	VBROADCASTSS const_007fffff<>+0(SB), Y6
-	VANDPS       Y6, Y3, Y6
-	VPADDD       Y1, Y6, Y1
-	VPSRLD       $0x17, Y3, Y3
-	VBROADCASTSS const_4b000000<>+0(SB), Y6
-	VORPS        Y6, Y3, Y3
-	VBROADCASTSS const_4b00007f<>+0(SB), Y6
-	VSUBPS       Y6, Y3, Y3
-	VBROADCASTSS const_3f800000<>+0(SB), Y6
-	VSUBPS       Y6, Y1, Y1
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Y6
-	VMULPS       Y6, Y3, Y6
-	VMULPS       Y1, Y1, Y7
-	VBROADCASTSS const_bd9c187a<>+0(SB), Y8
-	VBROADCASTSS const_3e04245b<>+0(SB), Y9
-	VFMADD213PS  Y9, Y1, Y8
-	VBROADCASTSS const_be079bb1<>+0(SB), Y9
-	VFMADD213PS  Y9, Y1, Y8
-	VBROADCASTSS const_3e1138c6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y1, Y8
-	VBROADCASTSS const_be2a13b6<>+0(SB), Y9
-	VFMADD213PS  Y9, Y1, Y8
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y9
-	VFMADD213PS  Y9, Y1, Y8
-	VBROADCASTSS const_be800213<>+0(SB), Y9
-	VFMADD213PS  Y9, Y1, Y8
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y9
-	VFMADD213PS  Y9, Y1, Y8
-	VBROADCASTSS const_befffffc<>+0(SB), Y9
-	VFMADD213PS  Y9, Y1, Y8
-	VFMADD231PS  Y8, Y7, Y6
-	VADDPS       Y1, Y6, Y1
-	VBROADCASTSS const_3f317200<>+0(SB), Y6
-	VFMADD231PS  Y6, Y3, Y1
-	VXORPS       X3, X3, X3
-	VFMADD231PS  Y3, Y2, Y1
-	VXORPS       X3, X3, X3
-	VCMPPS       $0x04, Y3, Y4, Y3
-	VMULPS       Y1, Y4, Y1
-	VANDPS       Y3, Y1, Y1
-	VSUBPS       Y5, Y1, Y1
-	MOVQ         ignored_base+96(FP), DX
-	VXORPS       X3, X3, X3
-	LEAQ         (DX)(CX*1), DX
-	TESTQ        $+1, AX
-	JEQ          done13
-	MOVQ         AX, BX
-	ANDQ         $-2, BX
-	MOVBQZX      (DX)(BX*1), BX
-	VMOVD        BX, X3
-
-done13:
-	TESTQ   $+2, AX
-	JEQ     done14
-	MOVQ    AX, BX
-	ANDQ    $-4, BX
-	MOVWQZX (DX)(BX*1), BX
-	VMOVD   BX, X5
-	VPSLLDQ $0x02, X3, X3
-	VORPS   Y3, Y5, Y3
-
-done14:
-	TESTQ   $+4, AX
-	JEQ     done15
-	MOVQ    AX, BX
-	ANDQ    $-8, BX
-	VMOVD   (DX)(BX*1), X5
-	VPSLLDQ $0x04, X3, X3
-	VORPS   Y3, Y5, Y3
-
-done15:
-	VPMOVZXBD    X3, Y3
-	VXORPS       X5, X5, X5
-	VPCMPGTD     Y5, Y3, Y3
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y3, Y3
-	MOVQ         terms_base+0(FP), DX
-	VANDPS       Y3, Y1, Y1
-	LEAQ         (DX)(CX*4), DX
-	TESTQ        $+4, AX
-	JEQ          done16
-	VMOVUPS      X1, (DX)
-	VEXTRACTI128 $0x01, Y1, X1
+	VDIVPD       Y7, Y1, Y2
+	VMOVUPS      Y2, 1120(AX)(DX*8)
+	VMOVUPS      Y1, 1632(AX)(DX*8)
 	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop4
 
-done16:
-	TESTQ   $+2, AX
-	JEQ     done17
-	VMOVQ   X1, (DX)
-	VPSRLDQ $0x08, X1, X1
-	LEAQ    8(DX), DX
+done3:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done16
 
-done17:
-	TESTQ $+1, AX
-	JEQ   done18
-	VMOVD X1, (DX)
+loop17:
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Y1
+	VMOVAPS      Y1, Y2
+	VXORPS       X3, X3, X3
+	VMOVAPS      Y3, Y4
+	LEAQ         (CX)(DX*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Y5
+	LEAQ         4(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Y6
+	VXORPS       X7, X7, X7
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+120(FP), R9
 
-done18:
-	VDIVPS       Y2, Y4, Y1
-	MOVQ         grad_len+32(FP), DX
-	CMPQ         DX, $+0
-	JEQ          done19
-	MOVQ         grad_base+24(FP), DX
-	MOVQ         stride+176(FP), BX
-	SHLQ         $0x02, BX
-	ORQ          BX, DX
-	ANDQ         $+63, DX
-	MOVBQZX      stream+188(FP), BX
-	CMPQ         DX, BX
-	JGE          done21
-	MOVLQZX      scale+184(FP), DX
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	MOVQ         work_base+144(FP), DX
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         targets_base+72(FP), SI
-	MOVQ         $+0, DI
+loop18:
+	VPCMPEQQ     Y7, Y5, Y8
+	VMOVUPS      (DI)(DX*8), Y9
+	VMOVUPS      Y9, (R9)(DX*8)
+	VMAXPD       Y9, Y1, Y1
+	VBLENDVPD    Y8, Y9, Y3, Y3
+	VPCMPEQQ     Y7, Y6, Y8
+	VMOVUPS      32(DI)(DX*8), Y9
+	VMOVUPS      Y9, 32(R9)(DX*8)
+	VMAXPD       Y9, Y2, Y2
+	VBLENDVPD    Y8, Y9, Y4, Y4
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y8
+	VPADDQ       Y8, Y7, Y7
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop18
+	VMOVUPS      Y1, (AX)(DX*8)
+	VSUBPD       Y3, Y1, Y1
+	VMOVUPS      Y1, 512(AX)(DX*8)
+	VMOVUPS      Y2, 32(AX)(DX*8)
+	VSUBPD       Y4, Y2, Y1
+	VMOVUPS      Y1, 544(AX)(DX*8)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         grad_base+24(FP), R8
+	LEAQ         (R8)(CX*8), R8
+	MOVQ         grad_len+32(FP), R9
+	CMPQ         R9, $+0
+	JNE          done19
+	MOVQ         logits_base+48(FP), R8
+	LEAQ         (R8)(CX*8), R8
 
-loop22:
-	VMOVUPS      (DX), Y4
-	VMULPS       Y1, Y4, Y4
-	VMASKMOVPS   (SI)(CX*4), Y0, Y5
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSS (R8)(DI*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VSUBPS       Y5, Y4, Y4
-	VMULPS       Y2, Y4, Y4
-	VANDPS       Y3, Y4, Y4
-	LEAQ         (BX)(CX*4), R8
-	TESTQ        $+4, AX
-	JEQ          done23
-	VMOVUPS      X4, (R8)
-	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R8), R8
-
-done23:
-	TESTQ   $+2, AX
-	JEQ     done24
-	VMOVQ   X4, (R8)
-	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(R8), R8
-
-done24:
-	TESTQ $+1, AX
-	JEQ   done25
-	VMOVD X4, (R8)
-
-done25:
-	LEAQ 32(DX), DX
-	MOVQ stride+176(FP), R8
-	LEAQ (BX)(R8*4), BX
-	MOVQ stride+176(FP), R8
-	LEAQ (SI)(R8*4), SI
-	LEAQ 1(DI), DI
-	MOVQ classes+168(FP), R8
-	CMPQ DI, R8
-	JLT  loop22
-	JMP  done20
-
-done21:
-	MOVLQZX      scale+184(FP), DX
-	VMOVQ        DX, X2
-	VPBROADCASTD X2, Y2
-	MOVQ         work_base+144(FP), DX
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         targets_base+72(FP), SI
-	MOVQ         $+0, DI
-
-loop26:
-	VMOVUPS      (DX), Y4
-	VMULPS       Y1, Y4, Y4
-	VMASKMOVPS   (SI)(CX*4), Y0, Y5
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSS (R8)(DI*4), Y6
-	VMULPS       Y6, Y5, Y5
-	VSUBPS       Y5, Y4, Y4
-	VMULPS       Y2, Y4, Y4
-	VANDPS       Y3, Y4, Y4
-	LEAQ         (BX)(CX*4), R8
-	TESTQ        $+4, AX
-	JEQ          done27
-	VMOVUPS      X4, (R8)
-	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R8), R8
-
-done27:
-	TESTQ   $+2, AX
-	JEQ     done28
-	VMOVQ   X4, (R8)
-	VPSRLDQ $0x08, X4, X4
-	LEAQ    8(R8), R8
-
-done28:
-	TESTQ $+1, AX
-	JEQ   done29
-	VMOVD X4, (R8)
-
-done29:
-	LEAQ 32(DX), DX
-	MOVQ stride+176(FP), R8
-	LEAQ (BX)(R8*4), BX
-	MOVQ stride+176(FP), R8
-	LEAQ (SI)(R8*4), SI
-	LEAQ 1(DI), DI
-	MOVQ classes+168(FP), R8
-	CMPQ DI, R8
-	JLT  loop26
+done19:
+	MOVQ    grad_base+24(FP), R9
+	MOVQ    stride+152(FP), R10
+	SHLQ    $0x03, R10
+	ORQ     R10, R9
+	ANDQ    $+63, R9
+	MOVBQZX stream+168(FP), R10
+	CMPQ    R9, R10
+	JGE     done20
+	MOVQ    logits_base+48(FP), R8
+	LEAQ    (R8)(CX*8), R8
 
 done20:
-done19:
-done10:
-	SFENCE
-	VZEROUPPER
-	RET
+	MOVQ $+0, R9
+	MOVQ work_base+120(FP), R10
 
-// func DenseEntropyPlanesF64AVX2(terms []float64, grad []float64, logits []float64, targets []float64, ignored []bool, weights []float64, work []float64, classes int, stride int, scale float64, stream bool)
-// Requires: AVX, AVX2, FMA3, MMX+
-TEXT ·DenseEntropyPlanesF64AVX2(SB), NOSPLIT, $0-193
-	MOVQ         terms_len+8(FP), AX
-	MOVQ         $+0, CX
-	LEAQ         -4(AX), DX
-	CMPQ         CX, DX
-	JGT          done1
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-	VXORPS       X1, X1, X1
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y2
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y3
+loop21:
+	PREFETCHT0   512(DI)(DX*8)
+	PREFETCHT0   (R8)(DX*8)
+	VMOVUPS      (R10)(DX*8), Y1
+	VMOVUPS      32(R10)(DX*8), Y2
+	VSUBPD       (AX)(DX*8), Y1, Y1
+	VSUBPD       32(AX)(DX*8), Y2, Y2
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y3
+	VMAXPD       Y1, Y3, Y1
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y3
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD231PD  Y4, Y1, Y5
+	VMOVAPS      Y3, Y6
+	VFMADD231PD  Y4, Y2, Y6
+	VSUBPD       Y3, Y5, Y4
+	VSUBPD       Y3, Y6, Y3
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y7
+	VFNMADD231PD Y7, Y4, Y1
+	VFNMADD231PD Y7, Y3, Y2
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y7
+	VFNMADD231PD Y7, Y4, Y1
+	VFNMADD231PD Y7, Y3, Y2
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y3
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y4
+	VMOVAPS      Y3, Y7
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y4
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y5
-
-loop2:
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Y6
-	MOVQ         work_base+144(FP), BX
-	MOVQ         logits_base+48(FP), SI
-	MOVQ         $+0, DI
-
-loop3:
-	PREFETCHT0 512(SI)(CX*8)
-	VMOVUPS    (SI)(CX*8), Y7
-	VMOVUPS    Y7, (BX)
-	VMAXPD     Y7, Y6, Y6
-	LEAQ       32(BX), BX
-	MOVQ       stride+176(FP), R8
-	LEAQ       (SI)(R8*8), SI
-	LEAQ       1(DI), DI
-	MOVQ       classes+168(FP), R8
-	CMPQ       DI, R8
-	JLT        loop3
-	VMOVAPS    Y1, Y7
-	VMOVAPS    Y1, Y8
-	VMOVAPS    Y1, Y9
-	VMOVAPS    Y1, Y10
-	MOVQ       work_base+144(FP), BX
-	MOVQ       targets_base+72(FP), SI
-	MOVQ       $+0, DI
-
-loop4:
-	PREFETCHT0   512(SI)(CX*8)
-	VMOVUPS      (SI)(CX*8), Y11
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSD (R8)(DI*8), Y12
-	VMULPD       Y12, Y11, Y11
-	VMOVUPS      (BX), Y12
-	VSUBPD       Y6, Y12, Y12
-	VADDPD       Y11, Y9, Y9
-	VCMPPD       $0x04, Y1, Y11, Y13
-	VMULPD       Y12, Y11, Y11
-	VANDPS       Y13, Y11, Y11
-	VADDPD       Y11, Y10, Y10
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
-	VMAXPD       Y12, Y11, Y11
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y12
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y13
-	VMOVAPS      Y12, Y14
-	VFMADD231PD  Y13, Y11, Y14
-	VSUBPD       Y12, Y14, Y12
-	VFNMADD231PD Y2, Y12, Y11
-	VFNMADD231PD Y3, Y12, Y11
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y12
-	VMOVAPS      Y5, Y13
-	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y12
-	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y12
-	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y12
-	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y12
-	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y12
-	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y12
-	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y12
-	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y12
-	VFMADD213PD  Y12, Y11, Y13
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y12
-	VFMADD213PD  Y12, Y11, Y13
-	VFMADD213PD  Y4, Y11, Y13
-	VFMADD213PD  Y0, Y11, Y13
-	VFMADD213PD  Y0, Y11, Y13
-	VPSLLQ       $0x34, Y14, Y11
-	VMULPD       Y11, Y13, Y11
-	VMOVUPS      Y11, (BX)
-	VSUBPD       Y8, Y11, Y8
-	VADDPD       Y8, Y7, Y11
-	VSUBPD       Y7, Y11, Y7
-	VSUBPD       Y8, Y7, Y8
-	VMOVAPS      Y11, Y7
-	LEAQ         32(BX), BX
-	MOVQ         stride+176(FP), R8
-	LEAQ         (SI)(R8*8), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+168(FP), R8
-	CMPQ         DI, R8
-	JLT          loop4
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y6
-	VBROADCASTSD const_00095f619980c433<>+0(SB), Y8
-	VPADDQ       Y8, Y7, Y8
-	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y11
-	VANDPS       Y11, Y8, Y11
-	VPADDQ       Y6, Y11, Y6
-	VPSRLQ       $0x34, Y8, Y8
-	VBROADCASTSD const_4330000000000000<>+0(SB), Y11
-	VORPS        Y11, Y8, Y8
-	VBROADCASTSD const_43300000000003ff<>+0(SB), Y11
-	VSUBPD       Y11, Y8, Y8
-	VSUBPD       Y0, Y6, Y6
-	VMULPD       Y3, Y8, Y11
-	VBROADCASTSD const_4000000000000000<>+0(SB), Y12
-	VADDPD       Y12, Y6, Y12
-	VDIVPD       Y12, Y6, Y12
-	VMULPD       Y12, Y12, Y13
-	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y14
-	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y15
-	VFMADD213PD  Y15, Y13, Y14
-	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y15
-	VFMADD213PD  Y15, Y13, Y14
-	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y15
-	VFMADD213PD  Y15, Y13, Y14
-	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y15
-	VFMADD213PD  Y15, Y13, Y14
-	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y15
-	VFMADD213PD  Y15, Y13, Y14
-	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y15
-	VFMADD213PD  Y15, Y13, Y14
-	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y15
-	VFMADD213PD  Y15, Y13, Y14
-	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y15
-	VFMADD213PD  Y15, Y13, Y14
-	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y15
-	VFMADD213PD  Y15, Y13, Y14
-	VMOVAPS      Y6, Y15
-	VFNMADD231PD Y14, Y13, Y15
-	VFNMADD231PD Y15, Y12, Y11
-	VADDPD       Y6, Y11, Y6
-	VFMADD231PD  Y2, Y8, Y6
-	VFMADD231PD  Y1, Y7, Y6
-	VCMPPD       $0x04, Y1, Y9, Y8
-	VMULPD       Y6, Y9, Y6
-	VANDPS       Y8, Y6, Y6
-	VSUBPD       Y10, Y6, Y6
-	MOVQ         ignored_base+96(FP), BX
-	VPMOVZXBQ    (BX)(CX*1), Y8
-	VPCMPGTQ     Y1, Y8, Y8
-	VBROADCASTSS const_ffffffff<>+0(SB), Y10
-	VXORPS       Y10, Y8, Y8
-	MOVQ         terms_base+0(FP), BX
-	VANDPS       Y8, Y6, Y6
-	VMOVUPS      Y6, (BX)(CX*8)
-	VDIVPD       Y7, Y9, Y6
-	MOVQ         grad_len+32(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done5
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         stride+176(FP), SI
-	SHLQ         $0x03, SI
-	ORQ          SI, BX
-	ANDQ         $+63, BX
-	MOVBQZX      stream+192(FP), SI
-	CMPQ         BX, SI
-	JGE          done7
-	MOVQ         scale+184(FP), BX
-	VMOVQ        BX, X7
-	VPBROADCASTQ X7, Y7
-	MOVQ         work_base+144(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         targets_base+72(FP), DI
-	MOVQ         $+0, R8
-
-loop8:
-	VMOVUPS      (BX), Y9
-	VMULPD       Y6, Y9, Y9
-	VMOVUPS      (DI)(CX*8), Y10
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSD (R9)(R8*8), Y11
-	VMULPD       Y11, Y10, Y10
-	VSUBPD       Y10, Y9, Y9
-	VMULPD       Y7, Y9, Y9
-	VANDPS       Y8, Y9, Y9
-	VMOVNTPS     Y9, (SI)(CX*8)
-	LEAQ         32(BX), BX
-	MOVQ         stride+176(FP), R9
-	LEAQ         (SI)(R9*8), SI
-	MOVQ         stride+176(FP), R9
-	LEAQ         (DI)(R9*8), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R9
-	CMPQ         R8, R9
-	JLT          loop8
-	JMP          done6
-
-done7:
-	MOVQ         scale+184(FP), BX
-	VMOVQ        BX, X7
-	VPBROADCASTQ X7, Y7
-	MOVQ         work_base+144(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         targets_base+72(FP), DI
-	MOVQ         $+0, R8
-
-loop9:
-	VMOVUPS      (BX), Y9
-	VMULPD       Y6, Y9, Y9
-	VMOVUPS      (DI)(CX*8), Y10
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSD (R9)(R8*8), Y11
-	VMULPD       Y11, Y10, Y10
-	VSUBPD       Y10, Y9, Y9
-	VMULPD       Y7, Y9, Y9
-	VANDPS       Y8, Y9, Y9
-	PREFETCHT0   512(SI)(CX*8)
-	VMOVUPS      Y9, (SI)(CX*8)
-	LEAQ         32(BX), BX
-	MOVQ         stride+176(FP), R9
-	LEAQ         (SI)(R9*8), SI
-	MOVQ         stride+176(FP), R9
-	LEAQ         (DI)(R9*8), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R9
-	CMPQ         R8, R9
-	JLT          loop9
-
-done6:
-done5:
-	LEAQ 4(CX), CX
-	CMPQ CX, DX
-	JLE  loop2
-
-done1:
-	CMPQ         CX, AX
-	JGE          done10
-	SUBQ         CX, AX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
-	VMOVQ        AX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Y1
-	MOVQ         work_base+144(FP), DX
-	MOVQ         logits_base+48(FP), BX
-	MOVQ         $+0, SI
-
-loop11:
-	VMASKMOVPD   (BX)(CX*8), Y0, Y2
-	VMOVUPS      Y2, (DX)
-	VMAXPD       Y2, Y1, Y1
-	LEAQ         32(DX), DX
-	MOVQ         stride+176(FP), DI
-	LEAQ         (BX)(DI*8), BX
-	LEAQ         1(SI), SI
-	MOVQ         classes+168(FP), DI
-	CMPQ         SI, DI
-	JLT          loop11
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VPSLLQ       $0x34, Y5, Y1
+	VPSLLQ       $0x34, Y6, Y2
+	VMULPD       Y1, Y7, Y1
+	VMULPD       Y2, Y3, Y2
+	VMOVUPS      Y1, (R10)(DX*8)
+	VMOVUPS      Y2, 32(R10)(DX*8)
+	LEAQ         512(R10), R10
+	MOVQ         stride+152(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	MOVQ         stride+152(FP), R11
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+144(FP), R11
+	CMPQ         R9, R11
+	JLT          loop21
+	VXORPS       X1, X1, X1
 	VXORPS       X2, X2, X2
 	VXORPS       X3, X3, X3
 	VXORPS       X4, X4, X4
-	VXORPS       X5, X5, X5
-	MOVQ         work_base+144(FP), DX
-	MOVQ         targets_base+72(FP), BX
-	MOVQ         $+0, SI
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
-	VXORPS       X7, X7, X7
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y8
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y9
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y10
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y11
+	MOVQ         work_base+120(FP), DI
+	MOVQ         classes+144(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done22
 
-loop12:
-	VMASKMOVPD   (BX)(CX*8), Y0, Y12
-	MOVQ         weights_base+120(FP), DI
-	VBROADCASTSD (DI)(SI*8), Y13
-	VMULPD       Y13, Y12, Y12
-	VMOVUPS      (DX), Y13
-	VSUBPD       Y1, Y13, Y13
-	VADDPD       Y12, Y4, Y4
-	VCMPPD       $0x04, Y7, Y12, Y14
-	VMULPD       Y13, Y12, Y12
-	VANDPS       Y14, Y12, Y12
-	VADDPD       Y12, Y5, Y5
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y12
-	VMAXPD       Y13, Y12, Y12
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y13
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y14
-	VMOVAPS      Y13, Y15
-	VFMADD231PD  Y14, Y12, Y15
-	VSUBPD       Y13, Y15, Y13
-	VFNMADD231PD Y9, Y13, Y12
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y14
-	VFNMADD231PD Y14, Y13, Y12
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y13
-	VMOVAPS      Y10, Y14
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VFMADD213PD  Y11, Y12, Y14
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VFMADD213PD  Y8, Y12, Y14
-	VFMADD213PD  Y6, Y12, Y14
-	VFMADD213PD  Y6, Y12, Y14
-	VPSLLQ       $0x34, Y15, Y12
-	VMULPD       Y12, Y14, Y12
-	VMOVUPS      Y12, (DX)
-	VSUBPD       Y3, Y12, Y3
-	VADDPD       Y3, Y2, Y12
-	VSUBPD       Y2, Y12, Y2
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y12, Y2
-	LEAQ         32(DX), DX
-	MOVQ         stride+176(FP), DI
-	LEAQ         (BX)(DI*8), BX
-	LEAQ         1(SI), SI
-	MOVQ         classes+168(FP), DI
-	CMPQ         SI, DI
-	JLT          loop12
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y1
-	VBROADCASTSD const_00095f619980c433<>+0(SB), Y3
-	VPADDQ       Y3, Y2, Y3
+loop23:
+	VXORPS  X5, X5, X5
+	VMOVAPS Y5, Y6
+	MOVQ    classes+144(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop24:
+	VADDPD  (DI)(DX*8), Y5, Y5
+	VADDPD  32(DI)(DX*8), Y6, Y6
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop24
+	VSUBPD  Y2, Y5, Y2
+	VADDPD  Y2, Y1, Y5
+	VSUBPD  Y1, Y5, Y1
+	VSUBPD  Y2, Y1, Y2
+	VMOVAPS Y5, Y1
+	VSUBPD  Y4, Y6, Y4
+	VADDPD  Y4, Y3, Y5
+	VSUBPD  Y3, Y5, Y3
+	VSUBPD  Y4, Y3, Y4
+	VMOVAPS Y5, Y3
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop23
+
+done22:
+	LEAQ         (CX)(DX*1), DI
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y4
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Y5
+	VPADDQ       Y5, Y1, Y5
 	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y6
-	VANDPS       Y6, Y3, Y6
-	VPADDQ       Y1, Y6, Y1
-	VPSRLQ       $0x34, Y3, Y3
+	VANDPS       Y6, Y5, Y6
+	VPADDQ       Y4, Y6, Y4
+	VPSRLQ       $0x34, Y5, Y5
 	VBROADCASTSD const_4330000000000000<>+0(SB), Y6
-	VORPS        Y6, Y3, Y3
+	VORPS        Y6, Y5, Y5
 	VBROADCASTSD const_43300000000003ff<>+0(SB), Y6
-	VSUBPD       Y6, Y3, Y3
+	VSUBPD       Y6, Y5, Y5
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
-	VSUBPD       Y6, Y1, Y1
+	VSUBPD       Y6, Y4, Y4
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y6
-	VMULPD       Y6, Y3, Y6
+	VMULPD       Y6, Y5, Y6
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y7
-	VADDPD       Y7, Y1, Y7
-	VDIVPD       Y7, Y1, Y7
+	VADDPD       Y7, Y4, Y7
+	VDIVPD       Y7, Y4, Y7
 	VMULPD       Y7, Y7, Y8
 	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y9
 	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y10
@@ -2769,159 +2925,5457 @@ loop12:
 	VFMADD213PD  Y10, Y8, Y9
 	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y10
 	VFMADD213PD  Y10, Y8, Y9
-	VMOVAPS      Y1, Y10
+	VMOVAPS      Y4, Y10
 	VFNMADD231PD Y9, Y8, Y10
 	VFNMADD231PD Y10, Y7, Y6
-	VADDPD       Y1, Y6, Y1
+	VADDPD       Y4, Y6, Y4
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y6
-	VFMADD231PD  Y6, Y3, Y1
-	VXORPS       X3, X3, X3
-	VFMADD231PD  Y3, Y2, Y1
-	VXORPS       X3, X3, X3
-	VCMPPD       $0x04, Y3, Y4, Y3
-	VMULPD       Y1, Y4, Y1
-	VANDPS       Y3, Y1, Y1
-	VSUBPD       Y5, Y1, Y1
-	MOVQ         ignored_base+96(FP), DX
-	VXORPS       X3, X3, X3
-	LEAQ         (DX)(CX*1), DX
-	TESTQ        $+1, AX
-	JEQ          done13
-	MOVQ         AX, BX
-	ANDQ         $-2, BX
-	MOVBQZX      (DX)(BX*1), BX
-	VMOVD        BX, X3
-
-done13:
-	TESTQ   $+2, AX
-	JEQ     done14
-	MOVQ    AX, BX
-	ANDQ    $-4, BX
-	MOVWQZX (DX)(BX*1), DX
-	VMOVD   DX, X5
-	VPSLLDQ $0x02, X3, X3
-	VORPS   Y3, Y5, Y3
-
-done14:
-	VPMOVZXBQ    X3, Y3
+	VFMADD231PD  Y6, Y5, Y4
 	VXORPS       X5, X5, X5
-	VPCMPGTQ     Y5, Y3, Y3
-	VBROADCASTSS const_ffffffff<>+0(SB), Y5
-	VXORPS       Y5, Y3, Y3
-	MOVQ         terms_base+0(FP), DX
-	VANDPS       Y3, Y1, Y1
-	LEAQ         (DX)(CX*8), DX
-	TESTQ        $+2, AX
-	JEQ          done15
-	VMOVUPS      X1, (DX)
-	VEXTRACTI128 $0x01, Y1, X1
-	LEAQ         16(DX), DX
-
-done15:
-	TESTQ $+1, AX
-	JEQ   done16
-	VMOVQ X1, (DX)
-
-done16:
-	VDIVPD       Y2, Y4, Y1
-	MOVQ         grad_len+32(FP), DX
-	CMPQ         DX, $+0
-	JEQ          done17
-	MOVQ         grad_base+24(FP), DX
-	MOVQ         stride+176(FP), BX
-	SHLQ         $0x03, BX
-	ORQ          BX, DX
-	ANDQ         $+63, DX
-	MOVBQZX      stream+192(FP), BX
-	CMPQ         DX, BX
-	JGE          done19
-	MOVQ         scale+184(FP), DX
-	VMOVQ        DX, X2
-	VPBROADCASTQ X2, Y2
-	MOVQ         work_base+144(FP), DX
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         targets_base+72(FP), SI
-	MOVQ         $+0, DI
-
-loop20:
-	VMOVUPS      (DX), Y4
-	VMULPD       Y1, Y4, Y4
-	VMASKMOVPD   (SI)(CX*8), Y0, Y5
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSD (R8)(DI*8), Y6
-	VMULPD       Y6, Y5, Y5
-	VSUBPD       Y5, Y4, Y4
-	VMULPD       Y2, Y4, Y4
-	VANDPS       Y3, Y4, Y4
-	LEAQ         (BX)(CX*8), R8
-	TESTQ        $+2, AX
-	JEQ          done21
-	VMOVUPS      X4, (R8)
-	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R8), R8
-
-done21:
-	TESTQ $+1, AX
-	JEQ   done22
-	VMOVQ X4, (R8)
-
-done22:
-	LEAQ 32(DX), DX
-	MOVQ stride+176(FP), R8
-	LEAQ (BX)(R8*8), BX
-	MOVQ stride+176(FP), R8
-	LEAQ (SI)(R8*8), SI
-	LEAQ 1(DI), DI
-	MOVQ classes+168(FP), R8
-	CMPQ DI, R8
-	JLT  loop20
-	JMP  done18
-
-done19:
-	MOVQ         scale+184(FP), DX
-	VMOVQ        DX, X2
-	VPBROADCASTQ X2, Y2
-	MOVQ         work_base+144(FP), DX
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         targets_base+72(FP), SI
-	MOVQ         $+0, DI
-
-loop23:
-	VMOVUPS      (DX), Y4
-	VMULPD       Y1, Y4, Y4
-	VMASKMOVPD   (SI)(CX*8), Y0, Y5
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSD (R8)(DI*8), Y6
-	VMULPD       Y6, Y5, Y5
-	VSUBPD       Y5, Y4, Y4
-	VMULPD       Y2, Y4, Y4
-	VANDPS       Y3, Y4, Y4
-	LEAQ         (BX)(CX*8), R8
-	TESTQ        $+2, AX
-	JEQ          done24
-	VMOVUPS      X4, (R8)
-	VEXTRACTI128 $0x01, Y4, X4
-	LEAQ         16(R8), R8
-
-done24:
-	TESTQ $+1, AX
-	JEQ   done25
-	VMOVQ X4, (R8)
+	VFMADD231PD  Y5, Y1, Y4
+	VADDPD       512(AX)(DX*8), Y4, Y2
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Y4
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	MOVQ         weights_len+104(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done25
+	MOVQ         weights_base+96(FP), R8
+	VXORPS       X5, X5, X5
+	VPCMPGTQ     Y5, Y4, Y6
+	VBLENDVPD    Y6, Y4, Y5, Y5
+	VMOVQ        X5, R9
+	VMOVQ        (R8)(R9*8), X6
+	VPEXTRQ      $0x01, X5, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X6, X6
+	VEXTRACTI128 $0x01, Y5, X7
+	VMOVQ        X7, R9
+	VMOVQ        (R8)(R9*8), X7
+	VEXTRACTI128 $0x01, Y5, X5
+	VPEXTRQ      $0x01, X5, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X7, X5
+	VINSERTI128  $0x01, X5, Y6, Y5
 
 done25:
-	LEAQ 32(DX), DX
+	VPCMPGTQ     Y0, Y4, Y4
+	MOVQ         terms_base+0(FP), R8
+	VMULPD       Y5, Y2, Y2
+	VANDPS       Y4, Y2, Y2
+	VMOVUPS      Y2, (R8)(DI*8)
+	MOVQ         scale+160(FP), DI
+	VMOVQ        DI, X2
+	VPBROADCASTQ X2, Y2
+	VMULPD       Y2, Y5, Y2
+	VDIVPD       Y1, Y2, Y1
+	VMOVUPS      Y1, 1024(AX)(DX*8)
+	VMOVUPS      Y2, 1536(AX)(DX*8)
+	LEAQ         4(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y2
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Y4
+	VPADDQ       Y4, Y3, Y4
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VPADDQ       Y2, Y5, Y2
+	VPSRLQ       $0x34, Y4, Y4
+	VBROADCASTSD const_4330000000000000<>+0(SB), Y5
+	VORPS        Y5, Y4, Y4
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y2, Y2
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y5
+	VMULPD       Y5, Y4, Y5
+	VBROADCASTSD const_4000000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y2, Y6
+	VDIVPD       Y6, Y2, Y6
+	VMULPD       Y6, Y6, Y7
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y8
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VMOVAPS      Y2, Y9
+	VFNMADD231PD Y8, Y7, Y9
+	VFNMADD231PD Y9, Y6, Y5
+	VADDPD       Y2, Y5, Y2
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y5
+	VFMADD231PD  Y5, Y4, Y2
+	VXORPS       X4, X4, X4
+	VFMADD231PD  Y4, Y3, Y2
+	VADDPD       544(AX)(DX*8), Y2, Y1
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Y2
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
+	MOVQ         weights_len+104(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done26
+	MOVQ         weights_base+96(FP), R8
+	VXORPS       X4, X4, X4
+	VPCMPGTQ     Y4, Y2, Y5
+	VBLENDVPD    Y5, Y2, Y4, Y4
+	VMOVQ        X4, R9
+	VMOVQ        (R8)(R9*8), X5
+	VPEXTRQ      $0x01, X4, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X5, X5
+	VEXTRACTI128 $0x01, Y4, X6
+	VMOVQ        X6, R9
+	VMOVQ        (R8)(R9*8), X6
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRQ      $0x01, X4, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X6, X4
+	VINSERTI128  $0x01, X4, Y5, Y4
+
+done26:
+	VPCMPGTQ     Y0, Y2, Y2
+	MOVQ         terms_base+0(FP), R8
+	VMULPD       Y4, Y1, Y1
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (R8)(DI*8)
+	MOVQ         scale+160(FP), DI
+	VMOVQ        DI, X1
+	VPBROADCASTQ X1, Y1
+	VMULPD       Y1, Y4, Y1
+	VDIVPD       Y3, Y1, Y2
+	VMOVUPS      Y2, 1056(AX)(DX*8)
+	VMOVUPS      Y1, 1568(AX)(DX*8)
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop17
+
+done16:
+	LEAQ -4(BX), SI
+	CMPQ DX, SI
+	JGT  done27
+
+loop28:
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Y1
+	VXORPS       X2, X2, X2
+	LEAQ         (CX)(DX*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Y3
+	VXORPS       X4, X4, X4
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+120(FP), R9
+
+loop29:
+	VPCMPEQQ     Y4, Y3, Y5
+	VMOVUPS      (DI)(DX*8), Y6
+	VMOVUPS      Y6, (R9)(DX*8)
+	VMAXPD       Y6, Y1, Y1
+	VBLENDVPD    Y5, Y6, Y2, Y2
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y5
+	VPADDQ       Y5, Y4, Y4
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop29
+	VMOVUPS      Y1, (AX)(DX*8)
+	VSUBPD       Y2, Y1, Y1
+	VMOVUPS      Y1, 512(AX)(DX*8)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         grad_base+24(FP), R8
+	LEAQ         (R8)(CX*8), R8
+	MOVQ         grad_len+32(FP), R9
+	CMPQ         R9, $+0
+	JNE          done30
+	MOVQ         logits_base+48(FP), R8
+	LEAQ         (R8)(CX*8), R8
+
+done30:
+	MOVQ    grad_base+24(FP), R9
+	MOVQ    stride+152(FP), R10
+	SHLQ    $0x03, R10
+	ORQ     R10, R9
+	ANDQ    $+63, R9
+	MOVBQZX stream+168(FP), R10
+	CMPQ    R9, R10
+	JGE     done31
+	MOVQ    logits_base+48(FP), R8
+	LEAQ    (R8)(CX*8), R8
+
+done31:
+	MOVQ $+0, R9
+	MOVQ work_base+120(FP), R10
+
+loop32:
+	PREFETCHT0   512(DI)(DX*8)
+	PREFETCHT0   (R8)(DX*8)
+	VMOVUPS      (R10)(DX*8), Y1
+	VSUBPD       (AX)(DX*8), Y1, Y1
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y2
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y3
+	VMOVAPS      Y2, Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y3
+	VFNMADD231PD Y3, Y2, Y1
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y3
+	VFNMADD231PD Y3, Y2, Y1
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y2
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VPSLLQ       $0x34, Y4, Y1
+	VMULPD       Y1, Y2, Y1
+	VMOVUPS      Y1, (R10)(DX*8)
+	LEAQ         512(R10), R10
+	MOVQ         stride+152(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	MOVQ         stride+152(FP), R11
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+144(FP), R11
+	CMPQ         R9, R11
+	JLT          loop32
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	MOVQ         work_base+120(FP), DI
+	MOVQ         classes+144(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done33
+
+loop34:
+	VXORPS  X3, X3, X3
+	MOVQ    classes+144(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop35:
+	VADDPD  (DI)(DX*8), Y3, Y3
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop35
+	VSUBPD  Y2, Y3, Y2
+	VADDPD  Y2, Y1, Y3
+	VSUBPD  Y1, Y3, Y1
+	VSUBPD  Y2, Y1, Y2
+	VMOVAPS Y3, Y1
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop34
+
+done33:
+	LEAQ         (CX)(DX*1), DI
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y3
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Y4
+	VPADDQ       Y4, Y1, Y4
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VPADDQ       Y3, Y5, Y3
+	VPSRLQ       $0x34, Y4, Y4
+	VBROADCASTSD const_4330000000000000<>+0(SB), Y5
+	VORPS        Y5, Y4, Y4
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y3, Y3
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y5
+	VMULPD       Y5, Y4, Y5
+	VBROADCASTSD const_4000000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y3, Y6
+	VDIVPD       Y6, Y3, Y6
+	VMULPD       Y6, Y6, Y7
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y8
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VMOVAPS      Y3, Y9
+	VFNMADD231PD Y8, Y7, Y9
+	VFNMADD231PD Y9, Y6, Y5
+	VADDPD       Y3, Y5, Y3
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	VXORPS       X4, X4, X4
+	VFMADD231PD  Y4, Y1, Y3
+	VADDPD       512(AX)(DX*8), Y3, Y2
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Y3
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
+	MOVQ         weights_len+104(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done36
+	MOVQ         weights_base+96(FP), R8
+	VXORPS       X4, X4, X4
+	VPCMPGTQ     Y4, Y3, Y5
+	VBLENDVPD    Y5, Y3, Y4, Y4
+	VMOVQ        X4, R9
+	VMOVQ        (R8)(R9*8), X5
+	VPEXTRQ      $0x01, X4, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X5, X5
+	VEXTRACTI128 $0x01, Y4, X6
+	VMOVQ        X6, R9
+	VMOVQ        (R8)(R9*8), X6
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRQ      $0x01, X4, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X6, X4
+	VINSERTI128  $0x01, X4, Y5, Y4
+
+done36:
+	VPCMPGTQ     Y0, Y3, Y3
+	MOVQ         terms_base+0(FP), R8
+	VMULPD       Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	VMOVUPS      Y2, (R8)(DI*8)
+	MOVQ         scale+160(FP), DI
+	VMOVQ        DI, X2
+	VPBROADCASTQ X2, Y2
+	VMULPD       Y2, Y4, Y2
+	VDIVPD       Y1, Y2, Y1
+	VMOVUPS      Y1, 1024(AX)(DX*8)
+	VMOVUPS      Y2, 1536(AX)(DX*8)
+	LEAQ         4(DX), DX
+	CMPQ         DX, SI
+	JLE          loop28
+
+done27:
+	CMPQ         DX, BX
+	JGE          done37
+	MOVQ         BX, SI
+	SUBQ         DX, SI
+	VMOVQ        SI, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Y2
+	VXORPS       X3, X3, X3
+	LEAQ         (CX)(DX*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VXORPS       X4, X4, X4
+	LEAQ         (R8)(DI*4), DI
+	TESTQ        $+1, SI
+	JEQ          done38
+	MOVQ         SI, R8
+	ANDQ         $-2, R8
+	VMOVD        (DI)(R8*4), X4
+
+done38:
+	TESTQ   $+2, SI
+	JEQ     done39
+	MOVQ    SI, R8
+	ANDQ    $-4, R8
+	VMOVQ   (DI)(R8*4), X5
+	VPSLLDQ $0x08, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done39:
+	VPMOVSXDQ X4, Y4
+	VXORPS    X5, X5, X5
+	MOVQ      logits_base+48(FP), DI
+	LEAQ      (DI)(CX*8), DI
+	MOVQ      $+0, R8
+	MOVQ      work_base+120(FP), R9
+
+loop40:
+	VPCMPEQQ     Y5, Y4, Y6
+	VMASKMOVPD   (DI)(DX*8), Y1, Y7
+	VMOVUPS      Y7, (R9)(DX*8)
+	VMAXPD       Y7, Y2, Y2
+	VBLENDVPD    Y6, Y7, Y3, Y3
+	VBROADCASTSD const_0000000000000001<>+0(SB), Y6
+	VPADDQ       Y6, Y5, Y5
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop40
+	VMOVUPS      Y2, (AX)(DX*8)
+	VSUBPD       Y3, Y2, Y1
+	VMOVUPS      Y1, 512(AX)(DX*8)
+	MOVQ         grad_base+24(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         grad_len+32(FP), R8
+	CMPQ         R8, $+0
+	JNE          done41
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+
+done41:
+	MOVQ    grad_base+24(FP), R8
+	MOVQ    stride+152(FP), R9
+	SHLQ    $0x03, R9
+	ORQ     R9, R8
+	ANDQ    $+63, R8
+	MOVBQZX stream+168(FP), R9
+	CMPQ    R8, R9
+	JGE     done42
+	MOVQ    logits_base+48(FP), DI
+	LEAQ    (DI)(CX*8), DI
+
+done42:
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop43:
+	PREFETCHT0   (DI)(DX*8)
+	VMOVUPS      (R9)(DX*8), Y1
+	VSUBPD       (AX)(DX*8), Y1, Y1
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y2
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y3
+	VMOVAPS      Y2, Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y3
+	VFNMADD231PD Y3, Y2, Y1
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y3
+	VFNMADD231PD Y3, Y2, Y1
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y2
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VPSLLQ       $0x34, Y4, Y1
+	VMULPD       Y1, Y2, Y1
+	VMOVUPS      Y1, (R9)(DX*8)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop43
+	VXORPS       X1, X1, X1
+	VXORPS       X2, X2, X2
+	MOVQ         work_base+120(FP), DI
+	MOVQ         classes+144(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done44
+
+loop45:
+	VXORPS  X3, X3, X3
+	MOVQ    classes+144(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop46:
+	VADDPD  (DI)(DX*8), Y3, Y3
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop46
+	VSUBPD  Y2, Y3, Y2
+	VADDPD  Y2, Y1, Y3
+	VSUBPD  Y1, Y3, Y1
+	VSUBPD  Y2, Y1, Y2
+	VMOVAPS Y3, Y1
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop45
+
+done44:
+	LEAQ         (CX)(DX*1), DI
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y3
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Y4
+	VPADDQ       Y4, Y1, Y4
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VPADDQ       Y3, Y5, Y3
+	VPSRLQ       $0x34, Y4, Y4
+	VBROADCASTSD const_4330000000000000<>+0(SB), Y5
+	VORPS        Y5, Y4, Y4
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y3, Y3
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y5
+	VMULPD       Y5, Y4, Y5
+	VBROADCASTSD const_4000000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y3, Y6
+	VDIVPD       Y6, Y3, Y6
+	VMULPD       Y6, Y6, Y7
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y8
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y9
+	VFMADD213PD  Y9, Y7, Y8
+	VMOVAPS      Y3, Y9
+	VFNMADD231PD Y8, Y7, Y9
+	VFNMADD231PD Y9, Y6, Y5
+	VADDPD       Y3, Y5, Y3
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	VXORPS       X4, X4, X4
+	VFMADD231PD  Y4, Y1, Y3
+	VADDPD       512(AX)(DX*8), Y3, Y2
+	MOVQ         labels_base+72(FP), R8
+	VXORPS       X3, X3, X3
+	LEAQ         (R8)(DI*4), R8
+	TESTQ        $+1, SI
+	JEQ          done47
+	MOVQ         SI, R9
+	ANDQ         $-2, R9
+	VMOVD        (R8)(R9*4), X3
+
+done47:
+	TESTQ   $+2, SI
+	JEQ     done48
+	MOVQ    SI, R9
+	ANDQ    $-4, R9
+	VMOVQ   (R8)(R9*4), X4
+	VPSLLDQ $0x08, X3, X3
+	VORPS   Y3, Y4, Y3
+
+done48:
+	VPMOVSXDQ    X3, Y3
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
+	MOVQ         weights_len+104(FP), R8
+	CMPQ         R8, $+0
+	JEQ          done49
+	MOVQ         weights_base+96(FP), R8
+	VXORPS       X4, X4, X4
+	VPCMPGTQ     Y4, Y3, Y5
+	VBLENDVPD    Y5, Y3, Y4, Y4
+	VMOVQ        X4, R9
+	VMOVQ        (R8)(R9*8), X5
+	VPEXTRQ      $0x01, X4, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X5, X5
+	VEXTRACTI128 $0x01, Y4, X6
+	VMOVQ        X6, R9
+	VMOVQ        (R8)(R9*8), X6
+	VEXTRACTI128 $0x01, Y4, X4
+	VPEXTRQ      $0x01, X4, R9
+	VPINSRQ      $0x01, (R8)(R9*8), X6, X4
+	VINSERTI128  $0x01, X4, Y5, Y4
+
+done49:
+	VPCMPGTQ     Y0, Y3, Y3
+	MOVQ         terms_base+0(FP), R8
+	VMULPD       Y4, Y2, Y2
+	VANDPS       Y3, Y2, Y2
+	LEAQ         (R8)(DI*8), DI
+	TESTQ        $+2, SI
+	JEQ          done50
+	VMOVUPS      X2, (DI)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(DI), DI
+
+done50:
+	TESTQ $+1, SI
+	JEQ   done51
+	VMOVQ X2, (DI)
+
+done51:
+	MOVQ         scale+160(FP), SI
+	VMOVQ        SI, X2
+	VPBROADCASTQ X2, Y2
+	VMULPD       Y2, Y4, Y2
+	VDIVPD       Y1, Y2, Y1
+	VMOVUPS      Y1, 1024(AX)(DX*8)
+	VMOVUPS      Y2, 1536(AX)(DX*8)
+
+done37:
+	MOVQ    grad_len+32(FP), DX
+	CMPQ    DX, $+0
+	JEQ     done52
+	MOVQ    grad_base+24(FP), DX
+	MOVQ    stride+152(FP), SI
+	SHLQ    $0x03, SI
+	ORQ     SI, DX
+	ANDQ    $+63, DX
+	MOVBQZX stream+168(FP), SI
+	CMPQ    DX, SI
+	JGE     done54
+	CMPQ    BX, $+64
+	JNE     done56
+	MOVQ    grad_base+24(FP), DX
+	LEAQ    (DX)(CX*8), DX
+	MOVQ    $+0, BX
+	MOVQ    work_base+120(FP), SI
+
+loop57:
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         labels_base+72(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, $+64
+	JGE          done58
+
+loop59:
+	VPMOVSXDQ (DI)(R8*4), Y2
+	VPCMPGTQ  Y0, Y2, Y5
+	VMOVUPS   (SI)(R8*8), Y6
+	VPCMPEQQ  Y1, Y2, Y2
+	VMULPD    1024(AX)(R8*8), Y6, Y3
+	VANDPS    1536(AX)(R8*8), Y2, Y2
+	VSUBPD    Y2, Y3, Y2
+	VANDPS    Y5, Y2, Y2
+	VMOVNTPS  Y2, (DX)(R8*8)
+	VPMOVSXDQ 16(DI)(R8*4), Y2
+	VPCMPGTQ  Y0, Y2, Y5
+	VMOVUPS   32(SI)(R8*8), Y6
+	VPCMPEQQ  Y1, Y2, Y2
+	VMULPD    1056(AX)(R8*8), Y6, Y3
+	VANDPS    1568(AX)(R8*8), Y2, Y2
+	VSUBPD    Y2, Y3, Y2
+	VANDPS    Y5, Y2, Y2
+	VMOVNTPS  Y2, 32(DX)(R8*8)
+	VPMOVSXDQ 32(DI)(R8*4), Y2
+	VPCMPGTQ  Y0, Y2, Y5
+	VMOVUPS   64(SI)(R8*8), Y6
+	VPCMPEQQ  Y1, Y2, Y2
+	VMULPD    1088(AX)(R8*8), Y6, Y3
+	VANDPS    1600(AX)(R8*8), Y2, Y2
+	VSUBPD    Y2, Y3, Y2
+	VANDPS    Y5, Y2, Y2
+	VMOVNTPS  Y2, 64(DX)(R8*8)
+	VPMOVSXDQ 48(DI)(R8*4), Y2
+	VPCMPGTQ  Y0, Y2, Y5
+	VMOVUPS   96(SI)(R8*8), Y6
+	VPCMPEQQ  Y1, Y2, Y2
+	VMULPD    1120(AX)(R8*8), Y6, Y3
+	VANDPS    1632(AX)(R8*8), Y2, Y2
+	VSUBPD    Y2, Y3, Y2
+	VANDPS    Y5, Y2, Y2
+	VMOVNTPS  Y2, 96(DX)(R8*8)
+	LEAQ      16(R8), R8
+	CMPQ      R8, $+64
+	JLT       loop59
+
+done58:
+	LEAQ 512(SI), SI
+	MOVQ stride+152(FP), DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 1(BX), BX
+	MOVQ classes+144(FP), DI
+	CMPQ BX, DI
+	JLT  loop57
+	JMP  done55
+
+done56:
+	MOVQ $+0, DX
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done60
+
+loop61:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop62:
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VPMOVSXDQ    (R10)(DX*4), Y2
+	VPCMPGTQ     Y0, Y2, Y5
+	VMOVUPS      (R9)(DX*8), Y6
+	VPCMPEQQ     Y1, Y2, Y2
+	VMULPD       1024(AX)(DX*8), Y6, Y3
+	VANDPS       1536(AX)(DX*8), Y2, Y2
+	VSUBPD       Y2, Y3, Y2
+	VANDPS       Y5, Y2, Y2
+	VMOVNTPS     Y2, (DI)(DX*8)
+	VPMOVSXDQ    16(R10)(DX*4), Y2
+	VPCMPGTQ     Y0, Y2, Y5
+	VMOVUPS      32(R9)(DX*8), Y6
+	VPCMPEQQ     Y1, Y2, Y2
+	VMULPD       1056(AX)(DX*8), Y6, Y3
+	VANDPS       1568(AX)(DX*8), Y2, Y2
+	VSUBPD       Y2, Y3, Y2
+	VANDPS       Y5, Y2, Y2
+	VMOVNTPS     Y2, 32(DI)(DX*8)
+	VPMOVSXDQ    32(R10)(DX*4), Y2
+	VPCMPGTQ     Y0, Y2, Y5
+	VMOVUPS      64(R9)(DX*8), Y6
+	VPCMPEQQ     Y1, Y2, Y2
+	VMULPD       1088(AX)(DX*8), Y6, Y3
+	VANDPS       1600(AX)(DX*8), Y2, Y2
+	VSUBPD       Y2, Y3, Y2
+	VANDPS       Y5, Y2, Y2
+	VMOVNTPS     Y2, 64(DI)(DX*8)
+	VPMOVSXDQ    48(R10)(DX*4), Y2
+	VPCMPGTQ     Y0, Y2, Y5
+	VMOVUPS      96(R9)(DX*8), Y6
+	VPCMPEQQ     Y1, Y2, Y1
+	VMULPD       1120(AX)(DX*8), Y6, Y2
+	VANDPS       1632(AX)(DX*8), Y1, Y1
+	VSUBPD       Y1, Y2, Y1
+	VANDPS       Y5, Y1, Y1
+	VMOVNTPS     Y1, 96(DI)(DX*8)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop62
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop61
+
+done60:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done63
+
+loop64:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop65:
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VPMOVSXDQ    (R10)(DX*4), Y2
+	VPCMPGTQ     Y0, Y2, Y5
+	VMOVUPS      (R9)(DX*8), Y6
+	VPCMPEQQ     Y1, Y2, Y2
+	VMULPD       1024(AX)(DX*8), Y6, Y3
+	VANDPS       1536(AX)(DX*8), Y2, Y2
+	VSUBPD       Y2, Y3, Y2
+	VANDPS       Y5, Y2, Y2
+	VMOVNTPS     Y2, (DI)(DX*8)
+	VPMOVSXDQ    16(R10)(DX*4), Y2
+	VPCMPGTQ     Y0, Y2, Y5
+	VMOVUPS      32(R9)(DX*8), Y6
+	VPCMPEQQ     Y1, Y2, Y1
+	VMULPD       1056(AX)(DX*8), Y6, Y2
+	VANDPS       1568(AX)(DX*8), Y1, Y1
+	VSUBPD       Y1, Y2, Y1
+	VANDPS       Y5, Y1, Y1
+	VMOVNTPS     Y1, 32(DI)(DX*8)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop65
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop64
+
+done63:
+	LEAQ -4(BX), SI
+	CMPQ DX, SI
+	JGT  done66
+
+loop67:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop68:
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VPMOVSXDQ    (R10)(DX*4), Y2
+	VPCMPGTQ     Y0, Y2, Y5
+	VMOVUPS      (R9)(DX*8), Y6
+	VPCMPEQQ     Y1, Y2, Y1
+	VMULPD       1024(AX)(DX*8), Y6, Y2
+	VANDPS       1536(AX)(DX*8), Y1, Y1
+	VSUBPD       Y1, Y2, Y1
+	VANDPS       Y5, Y1, Y1
+	VMOVNTPS     Y1, (DI)(DX*8)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop68
+	LEAQ         4(DX), DX
+	CMPQ         DX, SI
+	JLE          loop67
+
+done66:
+	CMPQ DX, BX
+	JGE  done69
+	SUBQ DX, BX
+	MOVQ grad_base+24(FP), SI
+	LEAQ (SI)(CX*8), SI
+	MOVQ $+0, DI
+	MOVQ work_base+120(FP), R8
+
+loop70:
+	VMOVQ        DI, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         labels_base+72(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	VXORPS       X2, X2, X2
+	LEAQ         (R9)(DX*4), R9
+	TESTQ        $+1, BX
+	JEQ          done71
+	MOVQ         BX, R10
+	ANDQ         $-2, R10
+	VMOVD        (R9)(R10*4), X2
+
+done71:
+	TESTQ   $+2, BX
+	JEQ     done72
+	MOVQ    BX, R10
+	ANDQ    $-4, R10
+	VMOVQ   (R9)(R10*4), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done72:
+	VPMOVSXDQ    X2, Y2
+	VPCMPGTQ     Y0, Y2, Y5
+	VMOVUPS      (R8)(DX*8), Y6
+	VPCMPEQQ     Y1, Y2, Y1
+	VMULPD       1024(AX)(DX*8), Y6, Y2
+	VANDPS       1536(AX)(DX*8), Y1, Y1
+	VSUBPD       Y1, Y2, Y1
+	VANDPS       Y5, Y1, Y1
+	LEAQ         (SI)(DX*8), R9
+	TESTQ        $+2, BX
+	JEQ          done73
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R9), R9
+
+done73:
+	TESTQ $+1, BX
+	JEQ   done74
+	VMOVQ X1, (R9)
+
+done74:
+	LEAQ 512(R8), R8
+	MOVQ stride+152(FP), R9
+	LEAQ (SI)(R9*8), SI
+	LEAQ 1(DI), DI
+	MOVQ classes+144(FP), R9
+	CMPQ DI, R9
+	JLT  loop70
+
+done69:
+done55:
+	JMP done53
+
+done54:
+	CMPQ BX, $+64
+	JNE  done76
+	MOVQ grad_base+24(FP), DX
+	LEAQ (DX)(CX*8), DX
+	MOVQ $+0, BX
+	MOVQ work_base+120(FP), SI
+
+loop77:
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         labels_base+72(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, $+64
+	JGE          done78
+
+loop79:
+	VPMOVSXDQ (DI)(R8*4), Y2
+	VPCMPGTQ  Y0, Y2, Y5
+	VMOVUPS   (SI)(R8*8), Y6
+	VPCMPEQQ  Y1, Y2, Y2
+	VMULPD    1024(AX)(R8*8), Y6, Y3
+	VANDPS    1536(AX)(R8*8), Y2, Y2
+	VSUBPD    Y2, Y3, Y2
+	VANDPS    Y5, Y2, Y2
+	VMOVUPS   Y2, (DX)(R8*8)
+	VPMOVSXDQ 16(DI)(R8*4), Y2
+	VPCMPGTQ  Y0, Y2, Y5
+	VMOVUPS   32(SI)(R8*8), Y6
+	VPCMPEQQ  Y1, Y2, Y2
+	VMULPD    1056(AX)(R8*8), Y6, Y3
+	VANDPS    1568(AX)(R8*8), Y2, Y2
+	VSUBPD    Y2, Y3, Y2
+	VANDPS    Y5, Y2, Y2
+	VMOVUPS   Y2, 32(DX)(R8*8)
+	VPMOVSXDQ 32(DI)(R8*4), Y2
+	VPCMPGTQ  Y0, Y2, Y5
+	VMOVUPS   64(SI)(R8*8), Y6
+	VPCMPEQQ  Y1, Y2, Y2
+	VMULPD    1088(AX)(R8*8), Y6, Y3
+	VANDPS    1600(AX)(R8*8), Y2, Y2
+	VSUBPD    Y2, Y3, Y2
+	VANDPS    Y5, Y2, Y2
+	VMOVUPS   Y2, 64(DX)(R8*8)
+	VPMOVSXDQ 48(DI)(R8*4), Y2
+	VPCMPGTQ  Y0, Y2, Y5
+	VMOVUPS   96(SI)(R8*8), Y6
+	VPCMPEQQ  Y1, Y2, Y2
+	VMULPD    1120(AX)(R8*8), Y6, Y3
+	VANDPS    1632(AX)(R8*8), Y2, Y2
+	VSUBPD    Y2, Y3, Y2
+	VANDPS    Y5, Y2, Y2
+	VMOVUPS   Y2, 96(DX)(R8*8)
+	LEAQ      16(R8), R8
+	CMPQ      R8, $+64
+	JLT       loop79
+
+done78:
+	LEAQ 512(SI), SI
+	MOVQ stride+152(FP), DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 1(BX), BX
+	MOVQ classes+144(FP), DI
+	CMPQ BX, DI
+	JLT  loop77
+	JMP  done75
+
+done76:
+	MOVQ $+0, DX
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done80
+
+loop81:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop82:
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VPMOVSXDQ    (R10)(DX*4), Y2
+	VPCMPGTQ     Y0, Y2, Y5
+	VMOVUPS      (R9)(DX*8), Y6
+	VPCMPEQQ     Y1, Y2, Y2
+	VMULPD       1024(AX)(DX*8), Y6, Y3
+	VANDPS       1536(AX)(DX*8), Y2, Y2
+	VSUBPD       Y2, Y3, Y2
+	VANDPS       Y5, Y2, Y2
+	VMOVUPS      Y2, (DI)(DX*8)
+	VPMOVSXDQ    16(R10)(DX*4), Y2
+	VPCMPGTQ     Y0, Y2, Y5
+	VMOVUPS      32(R9)(DX*8), Y6
+	VPCMPEQQ     Y1, Y2, Y2
+	VMULPD       1056(AX)(DX*8), Y6, Y3
+	VANDPS       1568(AX)(DX*8), Y2, Y2
+	VSUBPD       Y2, Y3, Y2
+	VANDPS       Y5, Y2, Y2
+	VMOVUPS      Y2, 32(DI)(DX*8)
+	VPMOVSXDQ    32(R10)(DX*4), Y2
+	VPCMPGTQ     Y0, Y2, Y5
+	VMOVUPS      64(R9)(DX*8), Y6
+	VPCMPEQQ     Y1, Y2, Y2
+	VMULPD       1088(AX)(DX*8), Y6, Y3
+	VANDPS       1600(AX)(DX*8), Y2, Y2
+	VSUBPD       Y2, Y3, Y2
+	VANDPS       Y5, Y2, Y2
+	VMOVUPS      Y2, 64(DI)(DX*8)
+	VPMOVSXDQ    48(R10)(DX*4), Y2
+	VPCMPGTQ     Y0, Y2, Y5
+	VMOVUPS      96(R9)(DX*8), Y6
+	VPCMPEQQ     Y1, Y2, Y1
+	VMULPD       1120(AX)(DX*8), Y6, Y2
+	VANDPS       1632(AX)(DX*8), Y1, Y1
+	VSUBPD       Y1, Y2, Y1
+	VANDPS       Y5, Y1, Y1
+	VMOVUPS      Y1, 96(DI)(DX*8)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop82
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop81
+
+done80:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done83
+
+loop84:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop85:
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VPMOVSXDQ    (R10)(DX*4), Y2
+	VPCMPGTQ     Y0, Y2, Y5
+	VMOVUPS      (R9)(DX*8), Y6
+	VPCMPEQQ     Y1, Y2, Y2
+	VMULPD       1024(AX)(DX*8), Y6, Y3
+	VANDPS       1536(AX)(DX*8), Y2, Y2
+	VSUBPD       Y2, Y3, Y2
+	VANDPS       Y5, Y2, Y2
+	VMOVUPS      Y2, (DI)(DX*8)
+	VPMOVSXDQ    16(R10)(DX*4), Y2
+	VPCMPGTQ     Y0, Y2, Y5
+	VMOVUPS      32(R9)(DX*8), Y6
+	VPCMPEQQ     Y1, Y2, Y1
+	VMULPD       1056(AX)(DX*8), Y6, Y2
+	VANDPS       1568(AX)(DX*8), Y1, Y1
+	VSUBPD       Y1, Y2, Y1
+	VANDPS       Y5, Y1, Y1
+	VMOVUPS      Y1, 32(DI)(DX*8)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop85
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop84
+
+done83:
+	LEAQ -4(BX), SI
+	CMPQ DX, SI
+	JGT  done86
+
+loop87:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop88:
+	VMOVQ        R8, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VPMOVSXDQ    (R10)(DX*4), Y2
+	VPCMPGTQ     Y0, Y2, Y5
+	VMOVUPS      (R9)(DX*8), Y6
+	VPCMPEQQ     Y1, Y2, Y1
+	VMULPD       1024(AX)(DX*8), Y6, Y2
+	VANDPS       1536(AX)(DX*8), Y1, Y1
+	VSUBPD       Y1, Y2, Y1
+	VANDPS       Y5, Y1, Y1
+	VMOVUPS      Y1, (DI)(DX*8)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop88
+	LEAQ         4(DX), DX
+	CMPQ         DX, SI
+	JLE          loop87
+
+done86:
+	CMPQ DX, BX
+	JGE  done89
+	SUBQ DX, BX
+	MOVQ grad_base+24(FP), SI
+	LEAQ (SI)(CX*8), SI
+	MOVQ $+0, DI
+	MOVQ work_base+120(FP), R8
+
+loop90:
+	VMOVQ        DI, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         labels_base+72(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	VXORPS       X2, X2, X2
+	LEAQ         (R9)(DX*4), R9
+	TESTQ        $+1, BX
+	JEQ          done91
+	MOVQ         BX, R10
+	ANDQ         $-2, R10
+	VMOVD        (R9)(R10*4), X2
+
+done91:
+	TESTQ   $+2, BX
+	JEQ     done92
+	MOVQ    BX, R10
+	ANDQ    $-4, R10
+	VMOVQ   (R9)(R10*4), X3
+	VPSLLDQ $0x08, X2, X2
+	VORPS   Y2, Y3, Y2
+
+done92:
+	VPMOVSXDQ    X2, Y2
+	VPCMPGTQ     Y0, Y2, Y5
+	VMOVUPS      (R8)(DX*8), Y6
+	VPCMPEQQ     Y1, Y2, Y1
+	VMULPD       1024(AX)(DX*8), Y6, Y2
+	VANDPS       1536(AX)(DX*8), Y1, Y1
+	VSUBPD       Y1, Y2, Y1
+	VANDPS       Y5, Y1, Y1
+	LEAQ         (SI)(DX*8), R9
+	TESTQ        $+2, BX
+	JEQ          done93
+	VMOVUPS      X1, (R9)
+	VEXTRACTI128 $0x01, Y1, X1
+	LEAQ         16(R9), R9
+
+done93:
+	TESTQ $+1, BX
+	JEQ   done94
+	VMOVQ X1, (R9)
+
+done94:
+	LEAQ 512(R8), R8
+	MOVQ stride+152(FP), R9
+	LEAQ (SI)(R9*8), SI
+	LEAQ 1(DI), DI
+	MOVQ classes+144(FP), R9
+	CMPQ DI, R9
+	JLT  loop90
+
+done89:
+done75:
+done53:
+done52:
+	LEAQ 64(CX), CX
+	MOVQ terms_len+8(FP), DX
+	CMPQ CX, DX
+	JLT  loop2
+
+done1:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func DenseEntropyPlanesF32AVX2(terms []float32, grad []float32, logits []float32, targets []float32, ignored []bool, weights []float32, work []float32, classes int, stride int, scale float32, stream bool)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·DenseEntropyPlanesF32AVX2(SB), $2080-189
+	NO_LOCAL_POINTERS
+	LEAQ   31(SP), AX
+	ANDQ   $-32, AX
+	MOVQ   $+0, CX
+	MOVQ   terms_len+8(FP), DX
+	CMPQ   DX, $+0
+	JEQ    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	MOVQ    terms_len+8(FP), DX
+	SUBQ    CX, DX
+	MOVQ    $+128, BX
+	CMPQ    DX, $+128
+	CMOVQLT DX, BX
+	MOVQ    $+0, DX
+	LEAQ    -32(BX), SI
+	CMPQ    DX, SI
+	JGT     done3
+
+loop4:
+	VBROADCASTSS const_ff800000<>+0(SB), Y1
+	VMOVAPS      Y1, Y2
+	VMOVAPS      Y1, Y3
+	VMOVAPS      Y1, Y4
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+144(FP), R9
+
+loop5:
+	VMOVUPS (DI)(DX*4), Y5
+	VMOVUPS Y5, (R9)(DX*4)
+	VMAXPS  Y5, Y1, Y1
+	VMOVUPS 32(DI)(DX*4), Y5
+	VMOVUPS Y5, 32(R9)(DX*4)
+	VMAXPS  Y5, Y2, Y2
+	VMOVUPS 64(DI)(DX*4), Y5
+	VMOVUPS Y5, 64(R9)(DX*4)
+	VMAXPS  Y5, Y3, Y3
+	VMOVUPS 96(DI)(DX*4), Y5
+	VMOVUPS Y5, 96(R9)(DX*4)
+	VMAXPS  Y5, Y4, Y4
+	LEAQ    512(R9), R9
+	MOVQ    stride+176(FP), R10
+	LEAQ    (DI)(R10*4), DI
+	LEAQ    1(R8), R8
+	MOVQ    classes+168(FP), R10
+	CMPQ    R8, R10
+	JLT     loop5
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y0, Y9
+	VMOVAPS Y0, Y10
+	VMOVAPS Y0, Y11
+	VMOVAPS Y0, Y12
+	MOVQ    targets_base+72(FP), DI
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    $+0, R8
+	MOVQ    work_base+144(FP), R9
+
+loop6:
+	VMOVUPS      (DI)(DX*4), Y13
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(R8*4), Y14
+	VMULPS       Y14, Y13, Y13
+	VADDPS       Y13, Y5, Y5
+	VMOVUPS      (R9)(DX*4), Y14
+	VSUBPS       Y1, Y14, Y14
+	VCMPPS       $0x04, Y0, Y13, Y15
+	VMULPS       Y14, Y13, Y13
+	VANDPS       Y15, Y13, Y13
+	VADDPS       Y13, Y9, Y9
+	VMOVUPS      32(DI)(DX*4), Y13
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(R8*4), Y14
+	VMULPS       Y14, Y13, Y13
+	VADDPS       Y13, Y6, Y6
+	VMOVUPS      32(R9)(DX*4), Y14
+	VSUBPS       Y2, Y14, Y14
+	VCMPPS       $0x04, Y0, Y13, Y15
+	VMULPS       Y14, Y13, Y13
+	VANDPS       Y15, Y13, Y13
+	VADDPS       Y13, Y10, Y10
+	VMOVUPS      64(DI)(DX*4), Y13
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(R8*4), Y14
+	VMULPS       Y14, Y13, Y13
+	VADDPS       Y13, Y7, Y7
+	VMOVUPS      64(R9)(DX*4), Y14
+	VSUBPS       Y3, Y14, Y14
+	VCMPPS       $0x04, Y0, Y13, Y15
+	VMULPS       Y14, Y13, Y13
+	VANDPS       Y15, Y13, Y13
+	VADDPS       Y13, Y11, Y11
+	VMOVUPS      96(DI)(DX*4), Y13
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(R8*4), Y14
+	VMULPS       Y14, Y13, Y13
+	VADDPS       Y13, Y8, Y8
+	VMOVUPS      96(R9)(DX*4), Y14
+	VSUBPS       Y4, Y14, Y14
+	VCMPPS       $0x04, Y0, Y13, Y15
+	VMULPS       Y14, Y13, Y13
+	VANDPS       Y15, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	LEAQ         512(R9), R9
+	MOVQ         stride+176(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R10
+	CMPQ         R8, R10
+	JLT          loop6
+	VMOVUPS      Y1, (AX)(DX*4)
+	VMOVUPS      Y5, 512(AX)(DX*4)
+	VMOVUPS      Y9, 1024(AX)(DX*4)
+	VMOVUPS      Y2, 32(AX)(DX*4)
+	VMOVUPS      Y6, 544(AX)(DX*4)
+	VMOVUPS      Y10, 1056(AX)(DX*4)
+	VMOVUPS      Y3, 64(AX)(DX*4)
+	VMOVUPS      Y7, 576(AX)(DX*4)
+	VMOVUPS      Y11, 1088(AX)(DX*4)
+	VMOVUPS      Y4, 96(AX)(DX*4)
+	VMOVUPS      Y8, 608(AX)(DX*4)
+	VMOVUPS      Y12, 1120(AX)(DX*4)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         targets_base+72(FP), R8
+	LEAQ         (R8)(CX*4), R8
+	MOVQ         grad_base+24(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	MOVQ         grad_len+32(FP), R10
+	CMPQ         R10, $+0
+	JNE          done7
+	MOVQ         logits_base+48(FP), R9
+	LEAQ         (R9)(CX*4), R9
+
+done7:
+	MOVQ    grad_base+24(FP), R10
+	MOVQ    stride+176(FP), R11
+	SHLQ    $0x02, R11
+	ORQ     R11, R10
+	ANDQ    $+63, R10
+	MOVBQZX stream+188(FP), R11
+	CMPQ    R10, R11
+	JGE     done8
+	MOVQ    logits_base+48(FP), R9
+	LEAQ    (R9)(CX*4), R9
+
+done8:
+	MOVQ $+0, R10
+	MOVQ work_base+144(FP), R11
+
+loop9:
+	PREFETCHT0   512(DI)(DX*4)
+	PREFETCHT0   512(R8)(DX*4)
+	PREFETCHT0   (R9)(DX*4)
+	VMOVUPS      (R11)(DX*4), Y1
+	VMOVUPS      32(R11)(DX*4), Y2
+	PREFETCHT0   576(DI)(DX*4)
+	PREFETCHT0   576(R8)(DX*4)
+	PREFETCHT0   64(R9)(DX*4)
+	VMOVUPS      64(R11)(DX*4), Y3
+	VMOVUPS      96(R11)(DX*4), Y4
+	VSUBPS       (AX)(DX*4), Y1, Y1
+	VSUBPS       32(AX)(DX*4), Y2, Y2
+	VSUBPS       64(AX)(DX*4), Y3, Y3
+	VSUBPS       96(AX)(DX*4), Y4, Y4
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS const_4b40007f<>+0(SB), Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y6, Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PS  Y6, Y2, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PS  Y6, Y3, Y9
+	VMOVAPS      Y5, Y10
+	VFMADD231PS  Y6, Y4, Y10
+	VSUBPS       Y5, Y7, Y6
+	VSUBPS       Y5, Y8, Y11
+	VSUBPS       Y5, Y9, Y12
+	VSUBPS       Y5, Y10, Y5
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y13
+	VFNMADD231PS Y13, Y1, Y6
+	VFNMADD231PS Y13, Y2, Y11
+	VFNMADD231PS Y13, Y3, Y12
+	VFNMADD231PS Y13, Y4, Y5
+	VBROADCASTSS const_baaddc95<>+0(SB), Y1
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y2
+	VMOVAPS      Y1, Y3
+	VFMADD213PS  Y2, Y6, Y3
+	VMOVAPS      Y1, Y4
+	VFMADD213PS  Y2, Y11, Y4
+	VMOVAPS      Y1, Y13
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_bd635bad<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_bf317215<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VBROADCASTSS const_3f800000<>+0(SB), Y2
+	VFMADD213PS  Y2, Y6, Y3
+	VFMADD213PS  Y2, Y11, Y4
+	VFMADD213PS  Y2, Y12, Y13
+	VFMADD213PS  Y2, Y5, Y1
+	VPSLLD       $0x17, Y7, Y2
+	VPSLLD       $0x17, Y8, Y5
+	VPSLLD       $0x17, Y9, Y6
+	VPSLLD       $0x17, Y10, Y7
+	VMULPS       Y2, Y3, Y2
+	VMULPS       Y5, Y4, Y3
+	VMULPS       Y6, Y13, Y4
+	VMULPS       Y7, Y1, Y1
+	VMOVUPS      Y2, (R11)(DX*4)
+	VMOVUPS      Y3, 32(R11)(DX*4)
+	VMOVUPS      Y4, 64(R11)(DX*4)
+	VMOVUPS      Y1, 96(R11)(DX*4)
+	LEAQ         512(R11), R11
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R9)(R12*4), R9
+	MOVQ         stride+176(FP), R12
+	LEAQ         (DI)(R12*4), DI
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R8)(R12*4), R8
+	LEAQ         1(R10), R10
+	MOVQ         classes+168(FP), R12
+	CMPQ         R10, R12
+	JLT          loop9
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
+	VMOVAPS      Y0, Y7
+	VMOVAPS      Y0, Y8
+	MOVQ         work_base+144(FP), DI
+	MOVQ         classes+168(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done10
+
+loop11:
+	VMOVAPS Y0, Y9
+	VMOVAPS Y0, Y10
+	VMOVAPS Y0, Y11
+	VMOVAPS Y0, Y12
+	MOVQ    classes+168(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop12:
+	VADDPS  (DI)(DX*4), Y9, Y9
+	VADDPS  32(DI)(DX*4), Y10, Y10
+	VADDPS  64(DI)(DX*4), Y11, Y11
+	VADDPS  96(DI)(DX*4), Y12, Y12
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop12
+	VSUBPS  Y2, Y9, Y2
+	VADDPS  Y2, Y1, Y9
+	VSUBPS  Y1, Y9, Y1
+	VSUBPS  Y2, Y1, Y2
+	VMOVAPS Y9, Y1
+	VSUBPS  Y4, Y10, Y4
+	VADDPS  Y4, Y3, Y9
+	VSUBPS  Y3, Y9, Y3
+	VSUBPS  Y4, Y3, Y4
+	VMOVAPS Y9, Y3
+	VSUBPS  Y6, Y11, Y6
+	VADDPS  Y6, Y5, Y9
+	VSUBPS  Y5, Y9, Y5
+	VSUBPS  Y6, Y5, Y6
+	VMOVAPS Y9, Y5
+	VSUBPS  Y8, Y12, Y8
+	VADDPS  Y8, Y7, Y9
+	VSUBPS  Y7, Y9, Y7
+	VSUBPS  Y8, Y7, Y8
+	VMOVAPS Y9, Y7
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop11
+
+done10:
+	LEAQ         (CX)(DX*1), DI
+	VMOVUPS      512(AX)(DX*4), Y2
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y6
+	VBROADCASTSS const_004afb0d<>+0(SB), Y8
+	VPADDD       Y8, Y1, Y8
+	VBROADCASTSS const_007fffff<>+0(SB), Y9
+	VANDPS       Y9, Y8, Y9
+	VPADDD       Y6, Y9, Y6
+	VPSRLD       $0x17, Y8, Y8
+	VBROADCASTSS const_4b000000<>+0(SB), Y9
+	VORPS        Y9, Y8, Y8
+	VBROADCASTSS const_4b00007f<>+0(SB), Y9
+	VSUBPS       Y9, Y8, Y8
+	VBROADCASTSS const_3f800000<>+0(SB), Y9
+	VSUBPS       Y9, Y6, Y6
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y9
+	VMULPS       Y9, Y8, Y9
+	VMULPS       Y6, Y6, Y10
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y11
+	VBROADCASTSS const_3e04245b<>+0(SB), Y12
+	VFMADD213PS  Y12, Y6, Y11
+	VBROADCASTSS const_be079bb1<>+0(SB), Y12
+	VFMADD213PS  Y12, Y6, Y11
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y12
+	VFMADD213PS  Y12, Y6, Y11
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y12
+	VFMADD213PS  Y12, Y6, Y11
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y12
+	VFMADD213PS  Y12, Y6, Y11
+	VBROADCASTSS const_be800213<>+0(SB), Y12
+	VFMADD213PS  Y12, Y6, Y11
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y12
+	VFMADD213PS  Y12, Y6, Y11
+	VBROADCASTSS const_befffffc<>+0(SB), Y12
+	VFMADD213PS  Y12, Y6, Y11
+	VFMADD231PS  Y11, Y10, Y9
+	VADDPS       Y6, Y9, Y6
+	VBROADCASTSS const_3f317200<>+0(SB), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y0, Y1, Y6
+	VCMPPS       $0x04, Y0, Y2, Y8
+	VMULPS       Y6, Y2, Y6
+	VANDPS       Y8, Y6, Y6
+	VSUBPS       1024(AX)(DX*4), Y6, Y4
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBD    (R9)(DI*1), Y6
+	VPCMPGTD     Y0, Y6, Y6
+	VBROADCASTSS const_ffffffff<>+0(SB), Y8
+	VXORPS       Y8, Y6, Y6
+	VANDPS       Y6, Y4, Y4
+	VMOVUPS      Y4, (R8)(DI*4)
+	VDIVPS       Y1, Y2, Y1
+	VMOVUPS      Y1, 1536(AX)(DX*4)
+	LEAQ         8(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VMOVUPS      544(AX)(DX*4), Y1
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
+	VBROADCASTSS const_004afb0d<>+0(SB), Y6
+	VPADDD       Y6, Y3, Y6
+	VBROADCASTSS const_007fffff<>+0(SB), Y8
+	VANDPS       Y8, Y6, Y8
+	VPADDD       Y4, Y8, Y4
+	VPSRLD       $0x17, Y6, Y6
+	VBROADCASTSS const_4b000000<>+0(SB), Y8
+	VORPS        Y8, Y6, Y6
+	VBROADCASTSS const_4b00007f<>+0(SB), Y8
+	VSUBPS       Y8, Y6, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y8
+	VSUBPS       Y8, Y4, Y4
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y8
+	VMULPS       Y8, Y6, Y8
+	VMULPS       Y4, Y4, Y9
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y10
+	VBROADCASTSS const_3e04245b<>+0(SB), Y11
+	VFMADD213PS  Y11, Y4, Y10
+	VBROADCASTSS const_be079bb1<>+0(SB), Y11
+	VFMADD213PS  Y11, Y4, Y10
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y11
+	VFMADD213PS  Y11, Y4, Y10
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y11
+	VFMADD213PS  Y11, Y4, Y10
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y11
+	VFMADD213PS  Y11, Y4, Y10
+	VBROADCASTSS const_be800213<>+0(SB), Y11
+	VFMADD213PS  Y11, Y4, Y10
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y11
+	VFMADD213PS  Y11, Y4, Y10
+	VBROADCASTSS const_befffffc<>+0(SB), Y11
+	VFMADD213PS  Y11, Y4, Y10
+	VFMADD231PS  Y10, Y9, Y8
+	VADDPS       Y4, Y8, Y4
+	VBROADCASTSS const_3f317200<>+0(SB), Y8
+	VFMADD231PS  Y8, Y6, Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VCMPPS       $0x04, Y0, Y1, Y6
+	VMULPS       Y4, Y1, Y4
+	VANDPS       Y6, Y4, Y4
+	VSUBPS       1056(AX)(DX*4), Y4, Y2
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBD    (R9)(DI*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y6
+	VXORPS       Y6, Y4, Y4
+	VANDPS       Y4, Y2, Y2
+	VMOVUPS      Y2, (R8)(DI*4)
+	VDIVPS       Y3, Y1, Y1
+	VMOVUPS      Y1, 1568(AX)(DX*4)
+	LEAQ         16(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VMOVUPS      576(AX)(DX*4), Y1
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y3
+	VBROADCASTSS const_004afb0d<>+0(SB), Y4
+	VPADDD       Y4, Y5, Y4
+	VBROADCASTSS const_007fffff<>+0(SB), Y6
+	VANDPS       Y6, Y4, Y6
+	VPADDD       Y3, Y6, Y3
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS const_4b000000<>+0(SB), Y6
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSS const_4b00007f<>+0(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y6
+	VSUBPS       Y6, Y3, Y3
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y6
+	VMULPS       Y6, Y4, Y6
+	VMULPS       Y3, Y3, Y8
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y9
+	VBROADCASTSS const_3e04245b<>+0(SB), Y10
+	VFMADD213PS  Y10, Y3, Y9
+	VBROADCASTSS const_be079bb1<>+0(SB), Y10
+	VFMADD213PS  Y10, Y3, Y9
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y10
+	VFMADD213PS  Y10, Y3, Y9
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y10
+	VFMADD213PS  Y10, Y3, Y9
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y10
+	VFMADD213PS  Y10, Y3, Y9
+	VBROADCASTSS const_be800213<>+0(SB), Y10
+	VFMADD213PS  Y10, Y3, Y9
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y10
+	VFMADD213PS  Y10, Y3, Y9
+	VBROADCASTSS const_befffffc<>+0(SB), Y10
+	VFMADD213PS  Y10, Y3, Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VADDPS       Y3, Y6, Y3
+	VBROADCASTSS const_3f317200<>+0(SB), Y6
+	VFMADD231PS  Y6, Y4, Y3
+	VFMADD231PS  Y0, Y5, Y3
+	VCMPPS       $0x04, Y0, Y1, Y4
+	VMULPS       Y3, Y1, Y3
+	VANDPS       Y4, Y3, Y3
+	VSUBPS       1088(AX)(DX*4), Y3, Y2
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBD    (R9)(DI*1), Y3
+	VPCMPGTD     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VANDPS       Y3, Y2, Y2
+	VMOVUPS      Y2, (R8)(DI*4)
+	VDIVPS       Y5, Y1, Y1
+	VMOVUPS      Y1, 1600(AX)(DX*4)
+	LEAQ         24(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VMOVUPS      608(AX)(DX*4), Y1
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y3
+	VBROADCASTSS const_004afb0d<>+0(SB), Y4
+	VPADDD       Y4, Y7, Y4
+	VBROADCASTSS const_007fffff<>+0(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VPADDD       Y3, Y5, Y3
+	VPSRLD       $0x17, Y4, Y4
+	VBROADCASTSS const_4b000000<>+0(SB), Y5
+	VORPS        Y5, Y4, Y4
+	VBROADCASTSS const_4b00007f<>+0(SB), Y5
+	VSUBPS       Y5, Y4, Y4
+	VBROADCASTSS const_3f800000<>+0(SB), Y5
+	VSUBPS       Y5, Y3, Y3
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y5
+	VMULPS       Y5, Y4, Y5
+	VMULPS       Y3, Y3, Y6
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y8
+	VBROADCASTSS const_3e04245b<>+0(SB), Y9
+	VFMADD213PS  Y9, Y3, Y8
+	VBROADCASTSS const_be079bb1<>+0(SB), Y9
+	VFMADD213PS  Y9, Y3, Y8
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y9
+	VFMADD213PS  Y9, Y3, Y8
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y9
+	VFMADD213PS  Y9, Y3, Y8
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y9
+	VFMADD213PS  Y9, Y3, Y8
+	VBROADCASTSS const_be800213<>+0(SB), Y9
+	VFMADD213PS  Y9, Y3, Y8
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y9
+	VFMADD213PS  Y9, Y3, Y8
+	VBROADCASTSS const_befffffc<>+0(SB), Y9
+	VFMADD213PS  Y9, Y3, Y8
+	VFMADD231PS  Y8, Y6, Y5
+	VADDPS       Y3, Y5, Y3
+	VBROADCASTSS const_3f317200<>+0(SB), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	VFMADD231PS  Y0, Y7, Y3
+	VCMPPS       $0x04, Y0, Y1, Y4
+	VMULPS       Y3, Y1, Y3
+	VANDPS       Y4, Y3, Y3
+	VSUBPS       1120(AX)(DX*4), Y3, Y2
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBD    (R9)(DI*1), Y3
+	VPCMPGTD     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VANDPS       Y3, Y2, Y2
+	VMOVUPS      Y2, (R8)(DI*4)
+	VDIVPS       Y7, Y1, Y1
+	VMOVUPS      Y1, 1632(AX)(DX*4)
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop4
+
+done3:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done13
+
+loop14:
+	VBROADCASTSS const_ff800000<>+0(SB), Y1
+	VMOVAPS      Y1, Y2
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+144(FP), R9
+
+loop15:
+	VMOVUPS (DI)(DX*4), Y3
+	VMOVUPS Y3, (R9)(DX*4)
+	VMAXPS  Y3, Y1, Y1
+	VMOVUPS 32(DI)(DX*4), Y3
+	VMOVUPS Y3, 32(R9)(DX*4)
+	VMAXPS  Y3, Y2, Y2
+	LEAQ    512(R9), R9
+	MOVQ    stride+176(FP), R10
+	LEAQ    (DI)(R10*4), DI
+	LEAQ    1(R8), R8
+	MOVQ    classes+168(FP), R10
+	CMPQ    R8, R10
+	JLT     loop15
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    targets_base+72(FP), DI
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    $+0, R8
+	MOVQ    work_base+144(FP), R9
+
+loop16:
+	VMOVUPS      (DI)(DX*4), Y7
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(R8*4), Y8
+	VMULPS       Y8, Y7, Y7
+	VADDPS       Y7, Y3, Y3
+	VMOVUPS      (R9)(DX*4), Y8
+	VSUBPS       Y1, Y8, Y8
+	VCMPPS       $0x04, Y0, Y7, Y9
+	VMULPS       Y8, Y7, Y7
+	VANDPS       Y9, Y7, Y7
+	VADDPS       Y7, Y5, Y5
+	VMOVUPS      32(DI)(DX*4), Y7
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(R8*4), Y8
+	VMULPS       Y8, Y7, Y7
+	VADDPS       Y7, Y4, Y4
+	VMOVUPS      32(R9)(DX*4), Y8
+	VSUBPS       Y2, Y8, Y8
+	VCMPPS       $0x04, Y0, Y7, Y9
+	VMULPS       Y8, Y7, Y7
+	VANDPS       Y9, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	LEAQ         512(R9), R9
+	MOVQ         stride+176(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R10
+	CMPQ         R8, R10
+	JLT          loop16
+	VMOVUPS      Y1, (AX)(DX*4)
+	VMOVUPS      Y3, 512(AX)(DX*4)
+	VMOVUPS      Y5, 1024(AX)(DX*4)
+	VMOVUPS      Y2, 32(AX)(DX*4)
+	VMOVUPS      Y4, 544(AX)(DX*4)
+	VMOVUPS      Y6, 1056(AX)(DX*4)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         targets_base+72(FP), R8
+	LEAQ         (R8)(CX*4), R8
+	MOVQ         grad_base+24(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	MOVQ         grad_len+32(FP), R10
+	CMPQ         R10, $+0
+	JNE          done17
+	MOVQ         logits_base+48(FP), R9
+	LEAQ         (R9)(CX*4), R9
+
+done17:
+	MOVQ    grad_base+24(FP), R10
+	MOVQ    stride+176(FP), R11
+	SHLQ    $0x02, R11
+	ORQ     R11, R10
+	ANDQ    $+63, R10
+	MOVBQZX stream+188(FP), R11
+	CMPQ    R10, R11
+	JGE     done18
+	MOVQ    logits_base+48(FP), R9
+	LEAQ    (R9)(CX*4), R9
+
+done18:
+	MOVQ $+0, R10
+	MOVQ work_base+144(FP), R11
+
+loop19:
+	PREFETCHT0   512(DI)(DX*4)
+	PREFETCHT0   512(R8)(DX*4)
+	PREFETCHT0   (R9)(DX*4)
+	VMOVUPS      (R11)(DX*4), Y1
+	VMOVUPS      32(R11)(DX*4), Y2
+	VSUBPS       (AX)(DX*4), Y1, Y1
+	VSUBPS       32(AX)(DX*4), Y2, Y2
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+	VBROADCASTSS const_4b40007f<>+0(SB), Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD231PS  Y4, Y1, Y5
+	VMOVAPS      Y3, Y6
+	VFMADD231PS  Y4, Y2, Y6
+	VSUBPS       Y3, Y5, Y4
+	VSUBPS       Y3, Y6, Y3
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y7
+	VFNMADD231PS Y7, Y1, Y4
+	VFNMADD231PS Y7, Y2, Y3
+	VBROADCASTSS const_baaddc95<>+0(SB), Y1
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y2
+	VMOVAPS      Y1, Y7
+	VFMADD213PS  Y2, Y4, Y7
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS const_bd635bad<>+0(SB), Y2
+	VFMADD213PS  Y2, Y4, Y7
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y2
+	VFMADD213PS  Y2, Y4, Y7
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS const_bf317215<>+0(SB), Y2
+	VFMADD213PS  Y2, Y4, Y7
+	VFMADD213PS  Y2, Y3, Y1
+	VBROADCASTSS const_3f800000<>+0(SB), Y2
+	VFMADD213PS  Y2, Y4, Y7
+	VFMADD213PS  Y2, Y3, Y1
+	VPSLLD       $0x17, Y5, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VMULPS       Y2, Y7, Y2
+	VMULPS       Y3, Y1, Y1
+	VMOVUPS      Y2, (R11)(DX*4)
+	VMOVUPS      Y1, 32(R11)(DX*4)
+	LEAQ         512(R11), R11
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R9)(R12*4), R9
+	MOVQ         stride+176(FP), R12
+	LEAQ         (DI)(R12*4), DI
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R8)(R12*4), R8
+	LEAQ         1(R10), R10
+	MOVQ         classes+168(FP), R12
+	CMPQ         R10, R12
+	JLT          loop19
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	MOVQ         work_base+144(FP), DI
+	MOVQ         classes+168(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done20
+
+loop21:
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    classes+168(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop22:
+	VADDPS  (DI)(DX*4), Y5, Y5
+	VADDPS  32(DI)(DX*4), Y6, Y6
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop22
+	VSUBPS  Y2, Y5, Y2
+	VADDPS  Y2, Y1, Y5
+	VSUBPS  Y1, Y5, Y1
+	VSUBPS  Y2, Y1, Y2
+	VMOVAPS Y5, Y1
+	VSUBPS  Y4, Y6, Y4
+	VADDPS  Y4, Y3, Y5
+	VSUBPS  Y3, Y5, Y3
+	VSUBPS  Y4, Y3, Y4
+	VMOVAPS Y5, Y3
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop21
+
+done20:
+	LEAQ         (CX)(DX*1), DI
+	VMOVUPS      512(AX)(DX*4), Y2
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y5
+	VBROADCASTSS const_004afb0d<>+0(SB), Y6
+	VPADDD       Y6, Y1, Y6
+	VBROADCASTSS const_007fffff<>+0(SB), Y7
+	VANDPS       Y7, Y6, Y7
+	VPADDD       Y5, Y7, Y5
+	VPSRLD       $0x17, Y6, Y6
+	VBROADCASTSS const_4b000000<>+0(SB), Y7
+	VORPS        Y7, Y6, Y6
+	VBROADCASTSS const_4b00007f<>+0(SB), Y7
+	VSUBPS       Y7, Y6, Y6
+	VBROADCASTSS const_3f800000<>+0(SB), Y7
+	VSUBPS       Y7, Y5, Y5
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y7
+	VMULPS       Y7, Y6, Y7
+	VMULPS       Y5, Y5, Y8
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y9
+	VBROADCASTSS const_3e04245b<>+0(SB), Y10
+	VFMADD213PS  Y10, Y5, Y9
+	VBROADCASTSS const_be079bb1<>+0(SB), Y10
+	VFMADD213PS  Y10, Y5, Y9
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y10
+	VFMADD213PS  Y10, Y5, Y9
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y10
+	VFMADD213PS  Y10, Y5, Y9
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y10
+	VFMADD213PS  Y10, Y5, Y9
+	VBROADCASTSS const_be800213<>+0(SB), Y10
+	VFMADD213PS  Y10, Y5, Y9
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y10
+	VFMADD213PS  Y10, Y5, Y9
+	VBROADCASTSS const_befffffc<>+0(SB), Y10
+	VFMADD213PS  Y10, Y5, Y9
+	VFMADD231PS  Y9, Y8, Y7
+	VADDPS       Y5, Y7, Y5
+	VBROADCASTSS const_3f317200<>+0(SB), Y7
+	VFMADD231PS  Y7, Y6, Y5
+	VFMADD231PS  Y0, Y1, Y5
+	VCMPPS       $0x04, Y0, Y2, Y6
+	VMULPS       Y5, Y2, Y5
+	VANDPS       Y6, Y5, Y5
+	VSUBPS       1024(AX)(DX*4), Y5, Y4
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBD    (R9)(DI*1), Y5
+	VPCMPGTD     Y0, Y5, Y5
+	VBROADCASTSS const_ffffffff<>+0(SB), Y6
+	VXORPS       Y6, Y5, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, (R8)(DI*4)
+	VDIVPS       Y1, Y2, Y1
+	VMOVUPS      Y1, 1536(AX)(DX*4)
+	LEAQ         8(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VMOVUPS      544(AX)(DX*4), Y1
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
+	VBROADCASTSS const_004afb0d<>+0(SB), Y5
+	VPADDD       Y5, Y3, Y5
+	VBROADCASTSS const_007fffff<>+0(SB), Y6
+	VANDPS       Y6, Y5, Y6
+	VPADDD       Y4, Y6, Y4
+	VPSRLD       $0x17, Y5, Y5
+	VBROADCASTSS const_4b000000<>+0(SB), Y6
+	VORPS        Y6, Y5, Y5
+	VBROADCASTSS const_4b00007f<>+0(SB), Y6
+	VSUBPS       Y6, Y5, Y5
+	VBROADCASTSS const_3f800000<>+0(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y6
+	VMULPS       Y6, Y5, Y6
+	VMULPS       Y4, Y4, Y7
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y8
+	VBROADCASTSS const_3e04245b<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_be079bb1<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_be800213<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_befffffc<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VADDPS       Y4, Y6, Y4
+	VBROADCASTSS const_3f317200<>+0(SB), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VFMADD231PS  Y0, Y3, Y4
+	VCMPPS       $0x04, Y0, Y1, Y5
+	VMULPS       Y4, Y1, Y4
+	VANDPS       Y5, Y4, Y4
+	VSUBPS       1056(AX)(DX*4), Y4, Y2
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBD    (R9)(DI*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VANDPS       Y4, Y2, Y2
+	VMOVUPS      Y2, (R8)(DI*4)
+	VDIVPS       Y3, Y1, Y1
+	VMOVUPS      Y1, 1568(AX)(DX*4)
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop14
+
+done13:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done23
+
+loop24:
+	VBROADCASTSS const_ff800000<>+0(SB), Y1
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+144(FP), R9
+
+loop25:
+	VMOVUPS (DI)(DX*4), Y2
+	VMOVUPS Y2, (R9)(DX*4)
+	VMAXPS  Y2, Y1, Y1
+	LEAQ    512(R9), R9
+	MOVQ    stride+176(FP), R10
+	LEAQ    (DI)(R10*4), DI
+	LEAQ    1(R8), R8
+	MOVQ    classes+168(FP), R10
+	CMPQ    R8, R10
+	JLT     loop25
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	MOVQ    targets_base+72(FP), DI
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    $+0, R8
+	MOVQ    work_base+144(FP), R9
+
+loop26:
+	VMOVUPS      (DI)(DX*4), Y4
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(R8*4), Y5
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y2, Y2
+	VMOVUPS      (R9)(DX*4), Y5
+	VSUBPS       Y1, Y5, Y5
+	VCMPPS       $0x04, Y0, Y4, Y6
+	VMULPS       Y5, Y4, Y4
+	VANDPS       Y6, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	LEAQ         512(R9), R9
+	MOVQ         stride+176(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R10
+	CMPQ         R8, R10
+	JLT          loop26
+	VMOVUPS      Y1, (AX)(DX*4)
+	VMOVUPS      Y2, 512(AX)(DX*4)
+	VMOVUPS      Y3, 1024(AX)(DX*4)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         targets_base+72(FP), R8
+	LEAQ         (R8)(CX*4), R8
+	MOVQ         grad_base+24(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	MOVQ         grad_len+32(FP), R10
+	CMPQ         R10, $+0
+	JNE          done27
+	MOVQ         logits_base+48(FP), R9
+	LEAQ         (R9)(CX*4), R9
+
+done27:
+	MOVQ    grad_base+24(FP), R10
+	MOVQ    stride+176(FP), R11
+	SHLQ    $0x02, R11
+	ORQ     R11, R10
+	ANDQ    $+63, R10
+	MOVBQZX stream+188(FP), R11
+	CMPQ    R10, R11
+	JGE     done28
+	MOVQ    logits_base+48(FP), R9
+	LEAQ    (R9)(CX*4), R9
+
+done28:
+	MOVQ $+0, R10
+	MOVQ work_base+144(FP), R11
+
+loop29:
+	PREFETCHT0   512(DI)(DX*4)
+	PREFETCHT0   512(R8)(DX*4)
+	PREFETCHT0   (R9)(DX*4)
+	VMOVUPS      (R11)(DX*4), Y1
+	VSUBPS       (AX)(DX*4), Y1, Y1
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS const_4b40007f<>+0(SB), Y2
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y3
+	VMOVAPS      Y2, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VSUBPS       Y2, Y4, Y2
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y3
+	VFNMADD231PS Y3, Y1, Y2
+	VBROADCASTSS const_baaddc95<>+0(SB), Y1
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VBROADCASTSS const_bd635bad<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VBROADCASTSS const_bf317215<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VBROADCASTSS const_3f800000<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VPSLLD       $0x17, Y4, Y2
+	VMULPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (R11)(DX*4)
+	LEAQ         512(R11), R11
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R9)(R12*4), R9
+	MOVQ         stride+176(FP), R12
+	LEAQ         (DI)(R12*4), DI
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R8)(R12*4), R8
+	LEAQ         1(R10), R10
+	MOVQ         classes+168(FP), R12
+	CMPQ         R10, R12
+	JLT          loop29
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	MOVQ         work_base+144(FP), DI
+	MOVQ         classes+168(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done30
+
+loop31:
+	VMOVAPS Y0, Y3
+	MOVQ    classes+168(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop32:
+	VADDPS  (DI)(DX*4), Y3, Y3
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop32
+	VSUBPS  Y2, Y3, Y2
+	VADDPS  Y2, Y1, Y3
+	VSUBPS  Y1, Y3, Y1
+	VSUBPS  Y2, Y1, Y2
+	VMOVAPS Y3, Y1
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop31
+
+done30:
+	LEAQ         (CX)(DX*1), DI
+	VMOVUPS      512(AX)(DX*4), Y2
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
+	VBROADCASTSS const_004afb0d<>+0(SB), Y5
+	VPADDD       Y5, Y1, Y5
+	VBROADCASTSS const_007fffff<>+0(SB), Y6
+	VANDPS       Y6, Y5, Y6
+	VPADDD       Y4, Y6, Y4
+	VPSRLD       $0x17, Y5, Y5
+	VBROADCASTSS const_4b000000<>+0(SB), Y6
+	VORPS        Y6, Y5, Y5
+	VBROADCASTSS const_4b00007f<>+0(SB), Y6
+	VSUBPS       Y6, Y5, Y5
+	VBROADCASTSS const_3f800000<>+0(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y6
+	VMULPS       Y6, Y5, Y6
+	VMULPS       Y4, Y4, Y7
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y8
+	VBROADCASTSS const_3e04245b<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_be079bb1<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_be800213<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_befffffc<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VADDPS       Y4, Y6, Y4
+	VBROADCASTSS const_3f317200<>+0(SB), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VFMADD231PS  Y0, Y1, Y4
+	VCMPPS       $0x04, Y0, Y2, Y5
+	VMULPS       Y4, Y2, Y4
+	VANDPS       Y5, Y4, Y4
+	VSUBPS       1024(AX)(DX*4), Y4, Y3
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBD    (R9)(DI*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, (R8)(DI*4)
+	VDIVPS       Y1, Y2, Y1
+	VMOVUPS      Y1, 1536(AX)(DX*4)
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop24
+
+done23:
+	CMPQ         DX, BX
+	JGE          done33
+	MOVQ         BX, SI
+	SUBQ         DX, SI
+	VMOVQ        SI, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	VBROADCASTSS const_ff800000<>+0(SB), Y2
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+144(FP), R9
+
+loop34:
+	VMASKMOVPS (DI)(DX*4), Y1, Y3
+	VMOVUPS    Y3, (R9)(DX*4)
+	VMAXPS     Y3, Y2, Y2
+	LEAQ       512(R9), R9
+	MOVQ       stride+176(FP), R10
+	LEAQ       (DI)(R10*4), DI
+	LEAQ       1(R8), R8
+	MOVQ       classes+168(FP), R10
+	CMPQ       R8, R10
+	JLT        loop34
+	VMOVAPS    Y0, Y3
+	VMOVAPS    Y0, Y4
+	MOVQ       targets_base+72(FP), DI
+	LEAQ       (DI)(CX*4), DI
+	MOVQ       $+0, R8
+	MOVQ       work_base+144(FP), R9
+
+loop35:
+	VMASKMOVPS   (DI)(DX*4), Y1, Y5
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(R8*4), Y6
+	VMULPS       Y6, Y5, Y5
+	VADDPS       Y5, Y3, Y3
+	VMOVUPS      (R9)(DX*4), Y6
+	VSUBPS       Y2, Y6, Y6
+	VCMPPS       $0x04, Y0, Y5, Y7
+	VMULPS       Y6, Y5, Y5
+	VANDPS       Y7, Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	LEAQ         512(R9), R9
+	MOVQ         stride+176(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R10
+	CMPQ         R8, R10
+	JLT          loop35
+	VMOVUPS      Y2, (AX)(DX*4)
+	VMOVUPS      Y3, 512(AX)(DX*4)
+	VMOVUPS      Y4, 1024(AX)(DX*4)
+	MOVQ         grad_base+24(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         grad_len+32(FP), R8
+	CMPQ         R8, $+0
+	JNE          done36
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+
+done36:
+	MOVQ    grad_base+24(FP), R8
+	MOVQ    stride+176(FP), R9
+	SHLQ    $0x02, R9
+	ORQ     R9, R8
+	ANDQ    $+63, R8
+	MOVBQZX stream+188(FP), R9
+	CMPQ    R8, R9
+	JGE     done37
+	MOVQ    logits_base+48(FP), DI
+	LEAQ    (DI)(CX*4), DI
+
+done37:
+	MOVQ $+0, R8
+	MOVQ work_base+144(FP), R9
+
+loop38:
+	PREFETCHT0   (DI)(DX*4)
+	VMOVUPS      (R9)(DX*4), Y1
+	VSUBPS       (AX)(DX*4), Y1, Y1
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y2
+	VMAXPS       Y1, Y2, Y1
+	VBROADCASTSS const_4b40007f<>+0(SB), Y2
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y3
+	VMOVAPS      Y2, Y4
+	VFMADD231PS  Y3, Y1, Y4
+	VSUBPS       Y2, Y4, Y2
+	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y3
+	VFNMADD231PS Y3, Y1, Y2
+	VBROADCASTSS const_baaddc95<>+0(SB), Y1
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VBROADCASTSS const_bd635bad<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VBROADCASTSS const_bf317215<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VBROADCASTSS const_3f800000<>+0(SB), Y3
+	VFMADD213PS  Y3, Y2, Y1
+	VPSLLD       $0x17, Y4, Y2
+	VMULPS       Y2, Y1, Y1
+	VMOVUPS      Y1, (R9)(DX*4)
+	LEAQ         512(R9), R9
+	MOVQ         stride+176(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R10
+	CMPQ         R8, R10
+	JLT          loop38
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	MOVQ         work_base+144(FP), DI
+	MOVQ         classes+168(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done39
+
+loop40:
+	VMOVAPS Y0, Y3
+	MOVQ    classes+168(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop41:
+	VADDPS  (DI)(DX*4), Y3, Y3
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop41
+	VSUBPS  Y2, Y3, Y2
+	VADDPS  Y2, Y1, Y3
+	VSUBPS  Y1, Y3, Y1
+	VSUBPS  Y2, Y1, Y2
+	VMOVAPS Y3, Y1
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop40
+
+done39:
+	LEAQ         (CX)(DX*1), DI
+	VMOVUPS      512(AX)(DX*4), Y2
+	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
+	VBROADCASTSS const_004afb0d<>+0(SB), Y5
+	VPADDD       Y5, Y1, Y5
+	VBROADCASTSS const_007fffff<>+0(SB), Y6
+	VANDPS       Y6, Y5, Y6
+	VPADDD       Y4, Y6, Y4
+	VPSRLD       $0x17, Y5, Y5
+	VBROADCASTSS const_4b000000<>+0(SB), Y6
+	VORPS        Y6, Y5, Y5
+	VBROADCASTSS const_4b00007f<>+0(SB), Y6
+	VSUBPS       Y6, Y5, Y5
+	VBROADCASTSS const_3f800000<>+0(SB), Y6
+	VSUBPS       Y6, Y4, Y4
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Y6
+	VMULPS       Y6, Y5, Y6
+	VMULPS       Y4, Y4, Y7
+	VBROADCASTSS const_bd9c187a<>+0(SB), Y8
+	VBROADCASTSS const_3e04245b<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_be079bb1<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_3e1138c6<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_be2a13b6<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_be800213<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VBROADCASTSS const_befffffc<>+0(SB), Y9
+	VFMADD213PS  Y9, Y4, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VADDPS       Y4, Y6, Y4
+	VBROADCASTSS const_3f317200<>+0(SB), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	VFMADD231PS  Y0, Y1, Y4
+	VCMPPS       $0x04, Y0, Y2, Y5
+	VMULPS       Y4, Y2, Y4
+	VANDPS       Y5, Y4, Y4
+	VSUBPS       1024(AX)(DX*4), Y4, Y3
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VMOVAPS      Y0, Y4
+	LEAQ         (R9)(DI*1), R9
+	TESTQ        $+1, SI
+	JEQ          done42
+	MOVQ         SI, R10
+	ANDQ         $-2, R10
+	MOVBQZX      (R9)(R10*1), R10
+	VMOVD        R10, X4
+
+done42:
+	TESTQ   $+2, SI
+	JEQ     done43
+	MOVQ    SI, R10
+	ANDQ    $-4, R10
+	MOVWQZX (R9)(R10*1), R10
+	VMOVD   R10, X5
+	VPSLLDQ $0x02, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done43:
+	TESTQ   $+4, SI
+	JEQ     done44
+	MOVQ    SI, R10
+	ANDQ    $-8, R10
+	VMOVD   (R9)(R10*1), X5
+	VPSLLDQ $0x04, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done44:
+	VPMOVZXBD    X4, Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VANDPS       Y4, Y3, Y3
+	LEAQ         (R8)(DI*4), DI
+	TESTQ        $+4, SI
+	JEQ          done45
+	VMOVUPS      X3, (DI)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(DI), DI
+
+done45:
+	TESTQ   $+2, SI
+	JEQ     done46
+	VMOVQ   X3, (DI)
+	VPSRLDQ $0x08, X3, X3
+	LEAQ    8(DI), DI
+
+done46:
+	TESTQ $+1, SI
+	JEQ   done47
+	VMOVD X3, (DI)
+
+done47:
+	VDIVPS  Y1, Y2, Y1
+	VMOVUPS Y1, 1536(AX)(DX*4)
+
+done33:
+	MOVQ    grad_len+32(FP), DX
+	CMPQ    DX, $+0
+	JEQ     done48
+	MOVQ    grad_base+24(FP), DX
+	MOVQ    stride+176(FP), SI
+	SHLQ    $0x02, SI
+	ORQ     SI, DX
+	ANDQ    $+63, DX
+	MOVBQZX stream+188(FP), SI
+	CMPQ    DX, SI
+	JGE     done50
+	CMPQ    BX, $+128
+	JNE     done52
+	MOVQ    targets_base+72(FP), DX
+	LEAQ    (DX)(CX*4), DX
+	MOVQ    grad_base+24(FP), BX
+	LEAQ    (BX)(CX*4), BX
+	MOVQ    $+0, SI
+	MOVQ    work_base+144(FP), DI
+
+loop53:
+	MOVQ         weights_base+120(FP), R8
+	VBROADCASTSS (R8)(SI*4), Y1
+	MOVLQZX      scale+184(FP), R8
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         ignored_base+96(FP), R8
+	LEAQ         (R8)(CX*1), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, $+128
+	JGE          done54
+
+loop55:
+	VMOVUPS      (DX)(R9*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    (R8)(R9*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      (DI)(R9*4), Y5
+	VMULPS       1536(AX)(R9*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, (BX)(R9*4)
+	VMOVUPS      32(DX)(R9*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    8(R8)(R9*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      32(DI)(R9*4), Y5
+	VMULPS       1568(AX)(R9*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, 32(BX)(R9*4)
+	VMOVUPS      64(DX)(R9*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    16(R8)(R9*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      64(DI)(R9*4), Y5
+	VMULPS       1600(AX)(R9*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, 64(BX)(R9*4)
+	VMOVUPS      96(DX)(R9*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    24(R8)(R9*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      96(DI)(R9*4), Y5
+	VMULPS       1632(AX)(R9*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, 96(BX)(R9*4)
+	LEAQ         32(R9), R9
+	CMPQ         R9, $+128
+	JLT          loop55
+
+done54:
+	LEAQ 512(DI), DI
+	MOVQ stride+176(FP), R8
+	LEAQ (BX)(R8*4), BX
+	MOVQ stride+176(FP), R8
+	LEAQ (DX)(R8*4), DX
+	LEAQ 1(SI), SI
+	MOVQ classes+168(FP), R8
+	CMPQ SI, R8
+	JLT  loop53
+	JMP  done51
+
+done52:
+	MOVQ $+0, DX
+	LEAQ -32(BX), SI
+	CMPQ DX, SI
+	JGT  done56
+
+loop57:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*4), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop58:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSS (R11)(R9*4), Y1
+	MOVLQZX      scale+184(FP), R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    (R11)(DX*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      (R10)(DX*4), Y5
+	VMULPS       1536(AX)(DX*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, (R8)(DX*4)
+	VMOVUPS      32(DI)(DX*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    8(R11)(DX*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      32(R10)(DX*4), Y5
+	VMULPS       1568(AX)(DX*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, 32(R8)(DX*4)
+	VMOVUPS      64(DI)(DX*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    16(R11)(DX*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      64(R10)(DX*4), Y5
+	VMULPS       1600(AX)(DX*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, 64(R8)(DX*4)
+	VMOVUPS      96(DI)(DX*4), Y3
+	VMULPS       Y1, Y3, Y1
+	VPMOVZXBD    24(R11)(DX*1), Y3
+	VPCMPGTD     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VMOVUPS      96(R10)(DX*4), Y4
+	VMULPS       1632(AX)(DX*4), Y4, Y4
+	VSUBPS       Y1, Y4, Y1
+	VMULPS       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VMOVNTPS     Y1, 96(R8)(DX*4)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop58
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop57
+
+done56:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done59
+
+loop60:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*4), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop61:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSS (R11)(R9*4), Y1
+	MOVLQZX      scale+184(FP), R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    (R11)(DX*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      (R10)(DX*4), Y5
+	VMULPS       1536(AX)(DX*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, (R8)(DX*4)
+	VMOVUPS      32(DI)(DX*4), Y3
+	VMULPS       Y1, Y3, Y1
+	VPMOVZXBD    8(R11)(DX*1), Y3
+	VPCMPGTD     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VMOVUPS      32(R10)(DX*4), Y4
+	VMULPS       1568(AX)(DX*4), Y4, Y4
+	VSUBPS       Y1, Y4, Y1
+	VMULPS       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VMOVNTPS     Y1, 32(R8)(DX*4)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop61
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop60
+
+done59:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done62
+
+loop63:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*4), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop64:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSS (R11)(R9*4), Y1
+	MOVLQZX      scale+184(FP), R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*4), Y3
+	VMULPS       Y1, Y3, Y1
+	VPMOVZXBD    (R11)(DX*1), Y3
+	VPCMPGTD     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VMOVUPS      (R10)(DX*4), Y4
+	VMULPS       1536(AX)(DX*4), Y4, Y4
+	VSUBPS       Y1, Y4, Y1
+	VMULPS       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VMOVNTPS     Y1, (R8)(DX*4)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop64
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop63
+
+done62:
+	CMPQ         DX, BX
+	JGE          done65
+	SUBQ         DX, BX
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	MOVQ         targets_base+72(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         grad_base+24(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+144(FP), R9
+
+loop66:
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(R8*4), Y2
+	MOVLQZX      scale+184(FP), R10
+	VMOVQ        R10, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (R10)(CX*1), R10
+	VMASKMOVPS   (SI)(DX*4), Y1, Y4
+	VMULPS       Y2, Y4, Y2
+	VMOVAPS      Y0, Y4
+	LEAQ         (R10)(DX*1), R10
+	TESTQ        $+1, BX
+	JEQ          done67
+	MOVQ         BX, R11
+	ANDQ         $-2, R11
+	MOVBQZX      (R10)(R11*1), R11
+	VMOVD        R11, X4
+
+done67:
+	TESTQ   $+2, BX
+	JEQ     done68
+	MOVQ    BX, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R10)(R11*1), R11
+	VMOVD   R11, X5
+	VPSLLDQ $0x02, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done68:
+	TESTQ   $+4, BX
+	JEQ     done69
+	MOVQ    BX, R11
+	ANDQ    $-8, R11
+	VMOVD   (R10)(R11*1), X5
+	VPSLLDQ $0x04, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done69:
+	VPMOVZXBD    X4, Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(DX*4), Y5
+	VMULPS       1536(AX)(DX*4), Y5, Y5
+	VSUBPS       Y2, Y5, Y2
+	VMULPS       Y3, Y2, Y2
+	VANDPS       Y4, Y2, Y2
+	LEAQ         (DI)(DX*4), R10
+	TESTQ        $+4, BX
+	JEQ          done70
+	VMOVUPS      X2, (R10)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(R10), R10
+
+done70:
+	TESTQ   $+2, BX
+	JEQ     done71
+	VMOVQ   X2, (R10)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(R10), R10
+
+done71:
+	TESTQ $+1, BX
+	JEQ   done72
+	VMOVD X2, (R10)
+
+done72:
+	LEAQ 512(R9), R9
+	MOVQ stride+176(FP), R10
+	LEAQ (DI)(R10*4), DI
+	MOVQ stride+176(FP), R10
+	LEAQ (SI)(R10*4), SI
+	LEAQ 1(R8), R8
+	MOVQ classes+168(FP), R10
+	CMPQ R8, R10
+	JLT  loop66
+
+done65:
+done51:
+	JMP done49
+
+done50:
+	CMPQ BX, $+128
+	JNE  done74
+	MOVQ targets_base+72(FP), DX
+	LEAQ (DX)(CX*4), DX
+	MOVQ grad_base+24(FP), BX
+	LEAQ (BX)(CX*4), BX
+	MOVQ $+0, SI
+	MOVQ work_base+144(FP), DI
+
+loop75:
+	MOVQ         weights_base+120(FP), R8
+	VBROADCASTSS (R8)(SI*4), Y1
+	MOVLQZX      scale+184(FP), R8
+	VMOVQ        R8, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         ignored_base+96(FP), R8
+	LEAQ         (R8)(CX*1), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, $+128
+	JGE          done76
+
+loop77:
+	VMOVUPS      (DX)(R9*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    (R8)(R9*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      (DI)(R9*4), Y5
+	VMULPS       1536(AX)(R9*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, (BX)(R9*4)
+	VMOVUPS      32(DX)(R9*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    8(R8)(R9*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      32(DI)(R9*4), Y5
+	VMULPS       1568(AX)(R9*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 32(BX)(R9*4)
+	VMOVUPS      64(DX)(R9*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    16(R8)(R9*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      64(DI)(R9*4), Y5
+	VMULPS       1600(AX)(R9*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 64(BX)(R9*4)
+	VMOVUPS      96(DX)(R9*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    24(R8)(R9*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      96(DI)(R9*4), Y5
+	VMULPS       1632(AX)(R9*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 96(BX)(R9*4)
+	LEAQ         32(R9), R9
+	CMPQ         R9, $+128
+	JLT          loop77
+
+done76:
+	LEAQ 512(DI), DI
+	MOVQ stride+176(FP), R8
+	LEAQ (BX)(R8*4), BX
+	MOVQ stride+176(FP), R8
+	LEAQ (DX)(R8*4), DX
+	LEAQ 1(SI), SI
+	MOVQ classes+168(FP), R8
+	CMPQ SI, R8
+	JLT  loop75
+	JMP  done73
+
+done74:
+	MOVQ $+0, DX
+	LEAQ -32(BX), SI
+	CMPQ DX, SI
+	JGT  done78
+
+loop79:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*4), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop80:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSS (R11)(R9*4), Y1
+	MOVLQZX      scale+184(FP), R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    (R11)(DX*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      (R10)(DX*4), Y5
+	VMULPS       1536(AX)(DX*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, (R8)(DX*4)
+	VMOVUPS      32(DI)(DX*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    8(R11)(DX*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      32(R10)(DX*4), Y5
+	VMULPS       1568(AX)(DX*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 32(R8)(DX*4)
+	VMOVUPS      64(DI)(DX*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    16(R11)(DX*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      64(R10)(DX*4), Y5
+	VMULPS       1600(AX)(DX*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 64(R8)(DX*4)
+	VMOVUPS      96(DI)(DX*4), Y3
+	VMULPS       Y1, Y3, Y1
+	VPMOVZXBD    24(R11)(DX*1), Y3
+	VPCMPGTD     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VMOVUPS      96(R10)(DX*4), Y4
+	VMULPS       1632(AX)(DX*4), Y4, Y4
+	VSUBPS       Y1, Y4, Y1
+	VMULPS       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VMOVUPS      Y1, 96(R8)(DX*4)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop80
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop79
+
+done78:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done81
+
+loop82:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*4), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop83:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSS (R11)(R9*4), Y1
+	MOVLQZX      scale+184(FP), R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*4), Y3
+	VMULPS       Y1, Y3, Y3
+	VPMOVZXBD    (R11)(DX*1), Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      (R10)(DX*4), Y5
+	VMULPS       1536(AX)(DX*4), Y5, Y5
+	VSUBPS       Y3, Y5, Y3
+	VMULPS       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, (R8)(DX*4)
+	VMOVUPS      32(DI)(DX*4), Y3
+	VMULPS       Y1, Y3, Y1
+	VPMOVZXBD    8(R11)(DX*1), Y3
+	VPCMPGTD     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VMOVUPS      32(R10)(DX*4), Y4
+	VMULPS       1568(AX)(DX*4), Y4, Y4
+	VSUBPS       Y1, Y4, Y1
+	VMULPS       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VMOVUPS      Y1, 32(R8)(DX*4)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop83
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop82
+
+done81:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done84
+
+loop85:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*4), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop86:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSS (R11)(R9*4), Y1
+	MOVLQZX      scale+184(FP), R11
+	VMOVQ        R11, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*4), Y3
+	VMULPS       Y1, Y3, Y1
+	VPMOVZXBD    (R11)(DX*1), Y3
+	VPCMPGTD     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VMOVUPS      (R10)(DX*4), Y4
+	VMULPS       1536(AX)(DX*4), Y4, Y4
+	VSUBPS       Y1, Y4, Y1
+	VMULPS       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VMOVUPS      Y1, (R8)(DX*4)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop86
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop85
+
+done84:
+	CMPQ         DX, BX
+	JGE          done87
+	SUBQ         DX, BX
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
+	MOVQ         targets_base+72(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         grad_base+24(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+144(FP), R9
+
+loop88:
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(R8*4), Y2
+	MOVLQZX      scale+184(FP), R10
+	VMOVQ        R10, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (R10)(CX*1), R10
+	VMASKMOVPS   (SI)(DX*4), Y1, Y4
+	VMULPS       Y2, Y4, Y2
+	VMOVAPS      Y0, Y4
+	LEAQ         (R10)(DX*1), R10
+	TESTQ        $+1, BX
+	JEQ          done89
+	MOVQ         BX, R11
+	ANDQ         $-2, R11
+	MOVBQZX      (R10)(R11*1), R11
+	VMOVD        R11, X4
+
+done89:
+	TESTQ   $+2, BX
+	JEQ     done90
+	MOVQ    BX, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R10)(R11*1), R11
+	VMOVD   R11, X5
+	VPSLLDQ $0x02, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done90:
+	TESTQ   $+4, BX
+	JEQ     done91
+	MOVQ    BX, R11
+	ANDQ    $-8, R11
+	VMOVD   (R10)(R11*1), X5
+	VPSLLDQ $0x04, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done91:
+	VPMOVZXBD    X4, Y4
+	VPCMPGTD     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(DX*4), Y5
+	VMULPS       1536(AX)(DX*4), Y5, Y5
+	VSUBPS       Y2, Y5, Y2
+	VMULPS       Y3, Y2, Y2
+	VANDPS       Y4, Y2, Y2
+	LEAQ         (DI)(DX*4), R10
+	TESTQ        $+4, BX
+	JEQ          done92
+	VMOVUPS      X2, (R10)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(R10), R10
+
+done92:
+	TESTQ   $+2, BX
+	JEQ     done93
+	VMOVQ   X2, (R10)
+	VPSRLDQ $0x08, X2, X2
+	LEAQ    8(R10), R10
+
+done93:
+	TESTQ $+1, BX
+	JEQ   done94
+	VMOVD X2, (R10)
+
+done94:
+	LEAQ 512(R9), R9
+	MOVQ stride+176(FP), R10
+	LEAQ (DI)(R10*4), DI
+	MOVQ stride+176(FP), R10
+	LEAQ (SI)(R10*4), SI
+	LEAQ 1(R8), R8
+	MOVQ classes+168(FP), R10
+	CMPQ R8, R10
+	JLT  loop88
+
+done87:
+done73:
+done49:
+done48:
+	LEAQ 128(CX), CX
+	MOVQ terms_len+8(FP), DX
+	CMPQ CX, DX
+	JLT  loop2
+
+done1:
+	SFENCE
+	VZEROUPPER
+	RET
+
+// func DenseEntropyPlanesF64AVX2(terms []float64, grad []float64, logits []float64, targets []float64, ignored []bool, weights []float64, work []float64, classes int, stride int, scale float64, stream bool)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·DenseEntropyPlanesF64AVX2(SB), $2080-193
+	NO_LOCAL_POINTERS
+	LEAQ   31(SP), AX
+	ANDQ   $-32, AX
+	MOVQ   $+0, CX
+	MOVQ   terms_len+8(FP), DX
+	CMPQ   DX, $+0
+	JEQ    done1
+	VXORPS X0, X0, X0
+
+loop2:
+	MOVQ    terms_len+8(FP), DX
+	SUBQ    CX, DX
+	MOVQ    $+64, BX
+	CMPQ    DX, $+64
+	CMOVQLT DX, BX
+	MOVQ    $+0, DX
+	LEAQ    -16(BX), SI
+	CMPQ    DX, SI
+	JGT     done3
+
+loop4:
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Y1
+	VMOVAPS      Y1, Y2
+	VMOVAPS      Y1, Y3
+	VMOVAPS      Y1, Y4
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+144(FP), R9
+
+loop5:
+	VMOVUPS (DI)(DX*8), Y5
+	VMOVUPS Y5, (R9)(DX*8)
+	VMAXPD  Y5, Y1, Y1
+	VMOVUPS 32(DI)(DX*8), Y5
+	VMOVUPS Y5, 32(R9)(DX*8)
+	VMAXPD  Y5, Y2, Y2
+	VMOVUPS 64(DI)(DX*8), Y5
+	VMOVUPS Y5, 64(R9)(DX*8)
+	VMAXPD  Y5, Y3, Y3
+	VMOVUPS 96(DI)(DX*8), Y5
+	VMOVUPS Y5, 96(R9)(DX*8)
+	VMAXPD  Y5, Y4, Y4
+	LEAQ    512(R9), R9
+	MOVQ    stride+176(FP), R10
+	LEAQ    (DI)(R10*8), DI
+	LEAQ    1(R8), R8
+	MOVQ    classes+168(FP), R10
+	CMPQ    R8, R10
+	JLT     loop5
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	VMOVAPS Y0, Y7
+	VMOVAPS Y0, Y8
+	VMOVAPS Y0, Y9
+	VMOVAPS Y0, Y10
+	VMOVAPS Y0, Y11
+	VMOVAPS Y0, Y12
+	MOVQ    targets_base+72(FP), DI
+	LEAQ    (DI)(CX*8), DI
+	MOVQ    $+0, R8
+	MOVQ    work_base+144(FP), R9
+
+loop6:
+	VMOVUPS      (DI)(DX*8), Y13
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(R8*8), Y14
+	VMULPD       Y14, Y13, Y13
+	VADDPD       Y13, Y5, Y5
+	VMOVUPS      (R9)(DX*8), Y14
+	VSUBPD       Y1, Y14, Y14
+	VCMPPD       $0x04, Y0, Y13, Y15
+	VMULPD       Y14, Y13, Y13
+	VANDPS       Y15, Y13, Y13
+	VADDPD       Y13, Y9, Y9
+	VMOVUPS      32(DI)(DX*8), Y13
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(R8*8), Y14
+	VMULPD       Y14, Y13, Y13
+	VADDPD       Y13, Y6, Y6
+	VMOVUPS      32(R9)(DX*8), Y14
+	VSUBPD       Y2, Y14, Y14
+	VCMPPD       $0x04, Y0, Y13, Y15
+	VMULPD       Y14, Y13, Y13
+	VANDPS       Y15, Y13, Y13
+	VADDPD       Y13, Y10, Y10
+	VMOVUPS      64(DI)(DX*8), Y13
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(R8*8), Y14
+	VMULPD       Y14, Y13, Y13
+	VADDPD       Y13, Y7, Y7
+	VMOVUPS      64(R9)(DX*8), Y14
+	VSUBPD       Y3, Y14, Y14
+	VCMPPD       $0x04, Y0, Y13, Y15
+	VMULPD       Y14, Y13, Y13
+	VANDPS       Y15, Y13, Y13
+	VADDPD       Y13, Y11, Y11
+	VMOVUPS      96(DI)(DX*8), Y13
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(R8*8), Y14
+	VMULPD       Y14, Y13, Y13
+	VADDPD       Y13, Y8, Y8
+	VMOVUPS      96(R9)(DX*8), Y14
+	VSUBPD       Y4, Y14, Y14
+	VCMPPD       $0x04, Y0, Y13, Y15
+	VMULPD       Y14, Y13, Y13
+	VANDPS       Y15, Y13, Y13
+	VADDPD       Y13, Y12, Y12
+	LEAQ         512(R9), R9
+	MOVQ         stride+176(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R10
+	CMPQ         R8, R10
+	JLT          loop6
+	VMOVUPS      Y1, (AX)(DX*8)
+	VMOVUPS      Y5, 512(AX)(DX*8)
+	VMOVUPS      Y9, 1024(AX)(DX*8)
+	VMOVUPS      Y2, 32(AX)(DX*8)
+	VMOVUPS      Y6, 544(AX)(DX*8)
+	VMOVUPS      Y10, 1056(AX)(DX*8)
+	VMOVUPS      Y3, 64(AX)(DX*8)
+	VMOVUPS      Y7, 576(AX)(DX*8)
+	VMOVUPS      Y11, 1088(AX)(DX*8)
+	VMOVUPS      Y4, 96(AX)(DX*8)
+	VMOVUPS      Y8, 608(AX)(DX*8)
+	VMOVUPS      Y12, 1120(AX)(DX*8)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         targets_base+72(FP), R8
+	LEAQ         (R8)(CX*8), R8
+	MOVQ         grad_base+24(FP), R9
+	LEAQ         (R9)(CX*8), R9
+	MOVQ         grad_len+32(FP), R10
+	CMPQ         R10, $+0
+	JNE          done7
+	MOVQ         logits_base+48(FP), R9
+	LEAQ         (R9)(CX*8), R9
+
+done7:
+	MOVQ    grad_base+24(FP), R10
+	MOVQ    stride+176(FP), R11
+	SHLQ    $0x03, R11
+	ORQ     R11, R10
+	ANDQ    $+63, R10
+	MOVBQZX stream+192(FP), R11
+	CMPQ    R10, R11
+	JGE     done8
+	MOVQ    logits_base+48(FP), R9
+	LEAQ    (R9)(CX*8), R9
+
+done8:
+	MOVQ $+0, R10
+	MOVQ work_base+144(FP), R11
+
+loop9:
+	PREFETCHT0   512(DI)(DX*8)
+	PREFETCHT0   512(R8)(DX*8)
+	PREFETCHT0   (R9)(DX*8)
+	VMOVUPS      (R11)(DX*8), Y1
+	VMOVUPS      32(R11)(DX*8), Y2
+	PREFETCHT0   576(DI)(DX*8)
+	PREFETCHT0   576(R8)(DX*8)
+	PREFETCHT0   64(R9)(DX*8)
+	VMOVUPS      64(R11)(DX*8), Y3
+	VMOVUPS      96(R11)(DX*8), Y4
+	VSUBPD       (AX)(DX*8), Y1, Y1
+	VSUBPD       32(AX)(DX*8), Y2, Y2
+	VSUBPD       64(AX)(DX*8), Y3, Y3
+	VSUBPD       96(AX)(DX*8), Y4, Y4
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y5
+	VMAXPD       Y1, Y5, Y1
+	VMAXPD       Y2, Y5, Y2
+	VMAXPD       Y3, Y5, Y3
+	VMAXPD       Y4, Y5, Y4
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y5
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PD  Y6, Y1, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PD  Y6, Y2, Y8
+	VMOVAPS      Y5, Y9
+	VFMADD231PD  Y6, Y3, Y9
+	VMOVAPS      Y5, Y10
+	VFMADD231PD  Y6, Y4, Y10
+	VSUBPD       Y5, Y7, Y6
+	VSUBPD       Y5, Y8, Y11
+	VSUBPD       Y5, Y9, Y12
+	VSUBPD       Y5, Y10, Y5
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y13
+	VFNMADD231PD Y13, Y6, Y1
+	VFNMADD231PD Y13, Y11, Y2
+	VFNMADD231PD Y13, Y12, Y3
+	VFNMADD231PD Y13, Y5, Y4
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y13
+	VFNMADD231PD Y13, Y6, Y1
+	VFNMADD231PD Y13, Y11, Y2
+	VFNMADD231PD Y13, Y12, Y3
+	VFNMADD231PD Y13, Y5, Y4
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y5
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y6
+	VMOVAPS      Y5, Y11
+	VFMADD213PD  Y6, Y1, Y11
+	VMOVAPS      Y5, Y12
+	VFMADD213PD  Y6, Y2, Y12
+	VMOVAPS      Y5, Y13
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
+	VFMADD213PD  Y6, Y1, Y11
+	VFMADD213PD  Y6, Y2, Y12
+	VFMADD213PD  Y6, Y3, Y13
+	VFMADD213PD  Y6, Y4, Y5
+	VPSLLQ       $0x34, Y7, Y1
+	VPSLLQ       $0x34, Y8, Y2
+	VPSLLQ       $0x34, Y9, Y3
+	VPSLLQ       $0x34, Y10, Y4
+	VMULPD       Y1, Y11, Y1
+	VMULPD       Y2, Y12, Y2
+	VMULPD       Y3, Y13, Y3
+	VMULPD       Y4, Y5, Y4
+	VMOVUPS      Y1, (R11)(DX*8)
+	VMOVUPS      Y2, 32(R11)(DX*8)
+	VMOVUPS      Y3, 64(R11)(DX*8)
+	VMOVUPS      Y4, 96(R11)(DX*8)
+	LEAQ         512(R11), R11
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R9)(R12*8), R9
+	MOVQ         stride+176(FP), R12
+	LEAQ         (DI)(R12*8), DI
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R8)(R12*8), R8
+	LEAQ         1(R10), R10
+	MOVQ         classes+168(FP), R12
+	CMPQ         R10, R12
+	JLT          loop9
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	VMOVAPS      Y0, Y5
+	VMOVAPS      Y0, Y6
+	VMOVAPS      Y0, Y7
+	VMOVAPS      Y0, Y8
+	MOVQ         work_base+144(FP), DI
+	MOVQ         classes+168(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done10
+
+loop11:
+	VMOVAPS Y0, Y9
+	VMOVAPS Y0, Y10
+	VMOVAPS Y0, Y11
+	VMOVAPS Y0, Y12
+	MOVQ    classes+168(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop12:
+	VADDPD  (DI)(DX*8), Y9, Y9
+	VADDPD  32(DI)(DX*8), Y10, Y10
+	VADDPD  64(DI)(DX*8), Y11, Y11
+	VADDPD  96(DI)(DX*8), Y12, Y12
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop12
+	VSUBPD  Y2, Y9, Y2
+	VADDPD  Y2, Y1, Y9
+	VSUBPD  Y1, Y9, Y1
+	VSUBPD  Y2, Y1, Y2
+	VMOVAPS Y9, Y1
+	VSUBPD  Y4, Y10, Y4
+	VADDPD  Y4, Y3, Y9
+	VSUBPD  Y3, Y9, Y3
+	VSUBPD  Y4, Y3, Y4
+	VMOVAPS Y9, Y3
+	VSUBPD  Y6, Y11, Y6
+	VADDPD  Y6, Y5, Y9
+	VSUBPD  Y5, Y9, Y5
+	VSUBPD  Y6, Y5, Y6
+	VMOVAPS Y9, Y5
+	VSUBPD  Y8, Y12, Y8
+	VADDPD  Y8, Y7, Y9
+	VSUBPD  Y7, Y9, Y7
+	VSUBPD  Y8, Y7, Y8
+	VMOVAPS Y9, Y7
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop11
+
+done10:
+	LEAQ         (CX)(DX*1), DI
+	VMOVUPS      512(AX)(DX*8), Y2
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y6
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Y8
+	VPADDQ       Y8, Y1, Y8
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y9
+	VANDPS       Y9, Y8, Y9
+	VPADDQ       Y6, Y9, Y6
+	VPSRLQ       $0x34, Y8, Y8
+	VBROADCASTSD const_4330000000000000<>+0(SB), Y9
+	VORPS        Y9, Y8, Y8
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Y9
+	VSUBPD       Y9, Y8, Y8
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y9
+	VSUBPD       Y9, Y6, Y6
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y9
+	VMULPD       Y9, Y8, Y9
+	VBROADCASTSD const_4000000000000000<>+0(SB), Y10
+	VADDPD       Y10, Y6, Y10
+	VDIVPD       Y10, Y6, Y10
+	VMULPD       Y10, Y10, Y11
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y12
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y13
+	VFMADD213PD  Y13, Y11, Y12
+	VMOVAPS      Y6, Y13
+	VFNMADD231PD Y12, Y11, Y13
+	VFNMADD231PD Y13, Y10, Y9
+	VADDPD       Y6, Y9, Y6
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y9
+	VFMADD231PD  Y9, Y8, Y6
+	VFMADD231PD  Y0, Y1, Y6
+	VCMPPD       $0x04, Y0, Y2, Y8
+	VMULPD       Y6, Y2, Y6
+	VANDPS       Y8, Y6, Y6
+	VSUBPD       1024(AX)(DX*8), Y6, Y4
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBQ    (R9)(DI*1), Y6
+	VPCMPGTQ     Y0, Y6, Y6
+	VBROADCASTSS const_ffffffff<>+0(SB), Y8
+	VXORPS       Y8, Y6, Y6
+	VANDPS       Y6, Y4, Y4
+	VMOVUPS      Y4, (R8)(DI*8)
+	VDIVPD       Y1, Y2, Y1
+	VMOVUPS      Y1, 1536(AX)(DX*8)
+	LEAQ         4(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VMOVUPS      544(AX)(DX*8), Y1
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y4
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Y6
+	VPADDQ       Y6, Y3, Y6
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y8
+	VANDPS       Y8, Y6, Y8
+	VPADDQ       Y4, Y8, Y4
+	VPSRLQ       $0x34, Y6, Y6
+	VBROADCASTSD const_4330000000000000<>+0(SB), Y8
+	VORPS        Y8, Y6, Y6
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Y8
+	VSUBPD       Y8, Y6, Y6
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y8
+	VSUBPD       Y8, Y4, Y4
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y8
+	VMULPD       Y8, Y6, Y8
+	VBROADCASTSD const_4000000000000000<>+0(SB), Y9
+	VADDPD       Y9, Y4, Y9
+	VDIVPD       Y9, Y4, Y9
+	VMULPD       Y9, Y9, Y10
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y11
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y12
+	VFMADD213PD  Y12, Y10, Y11
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y12
+	VFMADD213PD  Y12, Y10, Y11
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y12
+	VFMADD213PD  Y12, Y10, Y11
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y12
+	VFMADD213PD  Y12, Y10, Y11
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y12
+	VFMADD213PD  Y12, Y10, Y11
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y12
+	VFMADD213PD  Y12, Y10, Y11
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y12
+	VFMADD213PD  Y12, Y10, Y11
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y12
+	VFMADD213PD  Y12, Y10, Y11
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y12
+	VFMADD213PD  Y12, Y10, Y11
+	VMOVAPS      Y4, Y12
+	VFNMADD231PD Y11, Y10, Y12
+	VFNMADD231PD Y12, Y9, Y8
+	VADDPD       Y4, Y8, Y4
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y8
+	VFMADD231PD  Y8, Y6, Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VCMPPD       $0x04, Y0, Y1, Y6
+	VMULPD       Y4, Y1, Y4
+	VANDPS       Y6, Y4, Y4
+	VSUBPD       1056(AX)(DX*8), Y4, Y2
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBQ    (R9)(DI*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y6
+	VXORPS       Y6, Y4, Y4
+	VANDPS       Y4, Y2, Y2
+	VMOVUPS      Y2, (R8)(DI*8)
+	VDIVPD       Y3, Y1, Y1
+	VMOVUPS      Y1, 1568(AX)(DX*8)
+	LEAQ         8(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VMOVUPS      576(AX)(DX*8), Y1
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y3
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Y4
+	VPADDQ       Y4, Y5, Y4
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y6
+	VANDPS       Y6, Y4, Y6
+	VPADDQ       Y3, Y6, Y3
+	VPSRLQ       $0x34, Y4, Y4
+	VBROADCASTSD const_4330000000000000<>+0(SB), Y6
+	VORPS        Y6, Y4, Y4
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Y6
+	VSUBPD       Y6, Y4, Y4
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
+	VSUBPD       Y6, Y3, Y3
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y6
+	VMULPD       Y6, Y4, Y6
+	VBROADCASTSD const_4000000000000000<>+0(SB), Y8
+	VADDPD       Y8, Y3, Y8
+	VDIVPD       Y8, Y3, Y8
+	VMULPD       Y8, Y8, Y9
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y10
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VMOVAPS      Y3, Y11
+	VFNMADD231PD Y10, Y9, Y11
+	VFNMADD231PD Y11, Y8, Y6
+	VADDPD       Y3, Y6, Y3
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y6
+	VFMADD231PD  Y6, Y4, Y3
+	VFMADD231PD  Y0, Y5, Y3
+	VCMPPD       $0x04, Y0, Y1, Y4
+	VMULPD       Y3, Y1, Y3
+	VANDPS       Y4, Y3, Y3
+	VSUBPD       1088(AX)(DX*8), Y3, Y2
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBQ    (R9)(DI*1), Y3
+	VPCMPGTQ     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VANDPS       Y3, Y2, Y2
+	VMOVUPS      Y2, (R8)(DI*8)
+	VDIVPD       Y5, Y1, Y1
+	VMOVUPS      Y1, 1600(AX)(DX*8)
+	LEAQ         12(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VMOVUPS      608(AX)(DX*8), Y1
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y3
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Y4
+	VPADDQ       Y4, Y7, Y4
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y5
+	VANDPS       Y5, Y4, Y5
+	VPADDQ       Y3, Y5, Y3
+	VPSRLQ       $0x34, Y4, Y4
+	VBROADCASTSD const_4330000000000000<>+0(SB), Y5
+	VORPS        Y5, Y4, Y4
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Y5
+	VSUBPD       Y5, Y4, Y4
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y5
+	VSUBPD       Y5, Y3, Y3
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y5
+	VMULPD       Y5, Y4, Y5
+	VBROADCASTSD const_4000000000000000<>+0(SB), Y6
+	VADDPD       Y6, Y3, Y6
+	VDIVPD       Y6, Y3, Y6
+	VMULPD       Y6, Y6, Y8
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y9
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VMOVAPS      Y3, Y10
+	VFNMADD231PD Y9, Y8, Y10
+	VFNMADD231PD Y10, Y6, Y5
+	VADDPD       Y3, Y5, Y3
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y5
+	VFMADD231PD  Y5, Y4, Y3
+	VFMADD231PD  Y0, Y7, Y3
+	VCMPPD       $0x04, Y0, Y1, Y4
+	VMULPD       Y3, Y1, Y3
+	VANDPS       Y4, Y3, Y3
+	VSUBPD       1120(AX)(DX*8), Y3, Y2
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBQ    (R9)(DI*1), Y3
+	VPCMPGTQ     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VANDPS       Y3, Y2, Y2
+	VMOVUPS      Y2, (R8)(DI*8)
+	VDIVPD       Y7, Y1, Y1
+	VMOVUPS      Y1, 1632(AX)(DX*8)
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop4
+
+done3:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done13
+
+loop14:
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Y1
+	VMOVAPS      Y1, Y2
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+144(FP), R9
+
+loop15:
+	VMOVUPS (DI)(DX*8), Y3
+	VMOVUPS Y3, (R9)(DX*8)
+	VMAXPD  Y3, Y1, Y1
+	VMOVUPS 32(DI)(DX*8), Y3
+	VMOVUPS Y3, 32(R9)(DX*8)
+	VMAXPD  Y3, Y2, Y2
+	LEAQ    512(R9), R9
+	MOVQ    stride+176(FP), R10
+	LEAQ    (DI)(R10*8), DI
+	LEAQ    1(R8), R8
+	MOVQ    classes+168(FP), R10
+	CMPQ    R8, R10
+	JLT     loop15
+	VMOVAPS Y0, Y3
+	VMOVAPS Y0, Y4
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    targets_base+72(FP), DI
+	LEAQ    (DI)(CX*8), DI
+	MOVQ    $+0, R8
+	MOVQ    work_base+144(FP), R9
+
+loop16:
+	VMOVUPS      (DI)(DX*8), Y7
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(R8*8), Y8
+	VMULPD       Y8, Y7, Y7
+	VADDPD       Y7, Y3, Y3
+	VMOVUPS      (R9)(DX*8), Y8
+	VSUBPD       Y1, Y8, Y8
+	VCMPPD       $0x04, Y0, Y7, Y9
+	VMULPD       Y8, Y7, Y7
+	VANDPS       Y9, Y7, Y7
+	VADDPD       Y7, Y5, Y5
+	VMOVUPS      32(DI)(DX*8), Y7
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(R8*8), Y8
+	VMULPD       Y8, Y7, Y7
+	VADDPD       Y7, Y4, Y4
+	VMOVUPS      32(R9)(DX*8), Y8
+	VSUBPD       Y2, Y8, Y8
+	VCMPPD       $0x04, Y0, Y7, Y9
+	VMULPD       Y8, Y7, Y7
+	VANDPS       Y9, Y7, Y7
+	VADDPD       Y7, Y6, Y6
+	LEAQ         512(R9), R9
+	MOVQ         stride+176(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R10
+	CMPQ         R8, R10
+	JLT          loop16
+	VMOVUPS      Y1, (AX)(DX*8)
+	VMOVUPS      Y3, 512(AX)(DX*8)
+	VMOVUPS      Y5, 1024(AX)(DX*8)
+	VMOVUPS      Y2, 32(AX)(DX*8)
+	VMOVUPS      Y4, 544(AX)(DX*8)
+	VMOVUPS      Y6, 1056(AX)(DX*8)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         targets_base+72(FP), R8
+	LEAQ         (R8)(CX*8), R8
+	MOVQ         grad_base+24(FP), R9
+	LEAQ         (R9)(CX*8), R9
+	MOVQ         grad_len+32(FP), R10
+	CMPQ         R10, $+0
+	JNE          done17
+	MOVQ         logits_base+48(FP), R9
+	LEAQ         (R9)(CX*8), R9
+
+done17:
+	MOVQ    grad_base+24(FP), R10
+	MOVQ    stride+176(FP), R11
+	SHLQ    $0x03, R11
+	ORQ     R11, R10
+	ANDQ    $+63, R10
+	MOVBQZX stream+192(FP), R11
+	CMPQ    R10, R11
+	JGE     done18
+	MOVQ    logits_base+48(FP), R9
+	LEAQ    (R9)(CX*8), R9
+
+done18:
+	MOVQ $+0, R10
+	MOVQ work_base+144(FP), R11
+
+loop19:
+	PREFETCHT0   512(DI)(DX*8)
+	PREFETCHT0   512(R8)(DX*8)
+	PREFETCHT0   (R9)(DX*8)
+	VMOVUPS      (R11)(DX*8), Y1
+	VMOVUPS      32(R11)(DX*8), Y2
+	VSUBPD       (AX)(DX*8), Y1, Y1
+	VSUBPD       32(AX)(DX*8), Y2, Y2
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y3
+	VMAXPD       Y1, Y3, Y1
+	VMAXPD       Y2, Y3, Y2
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y3
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD231PD  Y4, Y1, Y5
+	VMOVAPS      Y3, Y6
+	VFMADD231PD  Y4, Y2, Y6
+	VSUBPD       Y3, Y5, Y4
+	VSUBPD       Y3, Y6, Y3
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y7
+	VFNMADD231PD Y7, Y4, Y1
+	VFNMADD231PD Y7, Y3, Y2
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y7
+	VFNMADD231PD Y7, Y4, Y1
+	VFNMADD231PD Y7, Y3, Y2
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y3
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y4
+	VMOVAPS      Y3, Y7
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
+	VFMADD213PD  Y4, Y1, Y7
+	VFMADD213PD  Y4, Y2, Y3
+	VPSLLQ       $0x34, Y5, Y1
+	VPSLLQ       $0x34, Y6, Y2
+	VMULPD       Y1, Y7, Y1
+	VMULPD       Y2, Y3, Y2
+	VMOVUPS      Y1, (R11)(DX*8)
+	VMOVUPS      Y2, 32(R11)(DX*8)
+	LEAQ         512(R11), R11
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R9)(R12*8), R9
+	MOVQ         stride+176(FP), R12
+	LEAQ         (DI)(R12*8), DI
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R8)(R12*8), R8
+	LEAQ         1(R10), R10
+	MOVQ         classes+168(FP), R12
+	CMPQ         R10, R12
+	JLT          loop19
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	VMOVAPS      Y0, Y3
+	VMOVAPS      Y0, Y4
+	MOVQ         work_base+144(FP), DI
+	MOVQ         classes+168(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done20
+
+loop21:
+	VMOVAPS Y0, Y5
+	VMOVAPS Y0, Y6
+	MOVQ    classes+168(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop22:
+	VADDPD  (DI)(DX*8), Y5, Y5
+	VADDPD  32(DI)(DX*8), Y6, Y6
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop22
+	VSUBPD  Y2, Y5, Y2
+	VADDPD  Y2, Y1, Y5
+	VSUBPD  Y1, Y5, Y1
+	VSUBPD  Y2, Y1, Y2
+	VMOVAPS Y5, Y1
+	VSUBPD  Y4, Y6, Y4
+	VADDPD  Y4, Y3, Y5
+	VSUBPD  Y3, Y5, Y3
+	VSUBPD  Y4, Y3, Y4
+	VMOVAPS Y5, Y3
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop21
+
+done20:
+	LEAQ         (CX)(DX*1), DI
+	VMOVUPS      512(AX)(DX*8), Y2
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y5
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Y6
+	VPADDQ       Y6, Y1, Y6
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y7
+	VANDPS       Y7, Y6, Y7
+	VPADDQ       Y5, Y7, Y5
+	VPSRLQ       $0x34, Y6, Y6
+	VBROADCASTSD const_4330000000000000<>+0(SB), Y7
+	VORPS        Y7, Y6, Y6
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Y7
+	VSUBPD       Y7, Y6, Y6
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y7
+	VSUBPD       Y7, Y5, Y5
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y7
+	VMULPD       Y7, Y6, Y7
+	VBROADCASTSD const_4000000000000000<>+0(SB), Y8
+	VADDPD       Y8, Y5, Y8
+	VDIVPD       Y8, Y5, Y8
+	VMULPD       Y8, Y8, Y9
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y10
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y11
+	VFMADD213PD  Y11, Y9, Y10
+	VMOVAPS      Y5, Y11
+	VFNMADD231PD Y10, Y9, Y11
+	VFNMADD231PD Y11, Y8, Y7
+	VADDPD       Y5, Y7, Y5
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y7
+	VFMADD231PD  Y7, Y6, Y5
+	VFMADD231PD  Y0, Y1, Y5
+	VCMPPD       $0x04, Y0, Y2, Y6
+	VMULPD       Y5, Y2, Y5
+	VANDPS       Y6, Y5, Y5
+	VSUBPD       1024(AX)(DX*8), Y5, Y4
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBQ    (R9)(DI*1), Y5
+	VPCMPGTQ     Y0, Y5, Y5
+	VBROADCASTSS const_ffffffff<>+0(SB), Y6
+	VXORPS       Y6, Y5, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, (R8)(DI*8)
+	VDIVPD       Y1, Y2, Y1
+	VMOVUPS      Y1, 1536(AX)(DX*8)
+	LEAQ         4(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VMOVUPS      544(AX)(DX*8), Y1
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y4
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Y5
+	VPADDQ       Y5, Y3, Y5
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y6
+	VANDPS       Y6, Y5, Y6
+	VPADDQ       Y4, Y6, Y4
+	VPSRLQ       $0x34, Y5, Y5
+	VBROADCASTSD const_4330000000000000<>+0(SB), Y6
+	VORPS        Y6, Y5, Y5
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
+	VSUBPD       Y6, Y4, Y4
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y6
+	VMULPD       Y6, Y5, Y6
+	VBROADCASTSD const_4000000000000000<>+0(SB), Y7
+	VADDPD       Y7, Y4, Y7
+	VDIVPD       Y7, Y4, Y7
+	VMULPD       Y7, Y7, Y8
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y9
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VMOVAPS      Y4, Y10
+	VFNMADD231PD Y9, Y8, Y10
+	VFNMADD231PD Y10, Y7, Y6
+	VADDPD       Y4, Y6, Y4
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y6
+	VFMADD231PD  Y6, Y5, Y4
+	VFMADD231PD  Y0, Y3, Y4
+	VCMPPD       $0x04, Y0, Y1, Y5
+	VMULPD       Y4, Y1, Y4
+	VANDPS       Y5, Y4, Y4
+	VSUBPD       1056(AX)(DX*8), Y4, Y2
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBQ    (R9)(DI*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VANDPS       Y4, Y2, Y2
+	VMOVUPS      Y2, (R8)(DI*8)
+	VDIVPD       Y3, Y1, Y1
+	VMOVUPS      Y1, 1568(AX)(DX*8)
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop14
+
+done13:
+	LEAQ -4(BX), SI
+	CMPQ DX, SI
+	JGT  done23
+
+loop24:
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Y1
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+144(FP), R9
+
+loop25:
+	VMOVUPS (DI)(DX*8), Y2
+	VMOVUPS Y2, (R9)(DX*8)
+	VMAXPD  Y2, Y1, Y1
+	LEAQ    512(R9), R9
+	MOVQ    stride+176(FP), R10
+	LEAQ    (DI)(R10*8), DI
+	LEAQ    1(R8), R8
+	MOVQ    classes+168(FP), R10
+	CMPQ    R8, R10
+	JLT     loop25
+	VMOVAPS Y0, Y2
+	VMOVAPS Y0, Y3
+	MOVQ    targets_base+72(FP), DI
+	LEAQ    (DI)(CX*8), DI
+	MOVQ    $+0, R8
+	MOVQ    work_base+144(FP), R9
+
+loop26:
+	VMOVUPS      (DI)(DX*8), Y4
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(R8*8), Y5
+	VMULPD       Y5, Y4, Y4
+	VADDPD       Y4, Y2, Y2
+	VMOVUPS      (R9)(DX*8), Y5
+	VSUBPD       Y1, Y5, Y5
+	VCMPPD       $0x04, Y0, Y4, Y6
+	VMULPD       Y5, Y4, Y4
+	VANDPS       Y6, Y4, Y4
+	VADDPD       Y4, Y3, Y3
+	LEAQ         512(R9), R9
+	MOVQ         stride+176(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R10
+	CMPQ         R8, R10
+	JLT          loop26
+	VMOVUPS      Y1, (AX)(DX*8)
+	VMOVUPS      Y2, 512(AX)(DX*8)
+	VMOVUPS      Y3, 1024(AX)(DX*8)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         targets_base+72(FP), R8
+	LEAQ         (R8)(CX*8), R8
+	MOVQ         grad_base+24(FP), R9
+	LEAQ         (R9)(CX*8), R9
+	MOVQ         grad_len+32(FP), R10
+	CMPQ         R10, $+0
+	JNE          done27
+	MOVQ         logits_base+48(FP), R9
+	LEAQ         (R9)(CX*8), R9
+
+done27:
+	MOVQ    grad_base+24(FP), R10
+	MOVQ    stride+176(FP), R11
+	SHLQ    $0x03, R11
+	ORQ     R11, R10
+	ANDQ    $+63, R10
+	MOVBQZX stream+192(FP), R11
+	CMPQ    R10, R11
+	JGE     done28
+	MOVQ    logits_base+48(FP), R9
+	LEAQ    (R9)(CX*8), R9
+
+done28:
+	MOVQ $+0, R10
+	MOVQ work_base+144(FP), R11
+
+loop29:
+	PREFETCHT0   512(DI)(DX*8)
+	PREFETCHT0   512(R8)(DX*8)
+	PREFETCHT0   (R9)(DX*8)
+	VMOVUPS      (R11)(DX*8), Y1
+	VSUBPD       (AX)(DX*8), Y1, Y1
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y2
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y3
+	VMOVAPS      Y2, Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y3
+	VFNMADD231PD Y3, Y2, Y1
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y3
+	VFNMADD231PD Y3, Y2, Y1
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y2
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VPSLLQ       $0x34, Y4, Y1
+	VMULPD       Y1, Y2, Y1
+	VMOVUPS      Y1, (R11)(DX*8)
+	LEAQ         512(R11), R11
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R9)(R12*8), R9
+	MOVQ         stride+176(FP), R12
+	LEAQ         (DI)(R12*8), DI
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R8)(R12*8), R8
+	LEAQ         1(R10), R10
+	MOVQ         classes+168(FP), R12
+	CMPQ         R10, R12
+	JLT          loop29
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	MOVQ         work_base+144(FP), DI
+	MOVQ         classes+168(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done30
+
+loop31:
+	VMOVAPS Y0, Y3
+	MOVQ    classes+168(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop32:
+	VADDPD  (DI)(DX*8), Y3, Y3
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop32
+	VSUBPD  Y2, Y3, Y2
+	VADDPD  Y2, Y1, Y3
+	VSUBPD  Y1, Y3, Y1
+	VSUBPD  Y2, Y1, Y2
+	VMOVAPS Y3, Y1
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop31
+
+done30:
+	LEAQ         (CX)(DX*1), DI
+	VMOVUPS      512(AX)(DX*8), Y2
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y4
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Y5
+	VPADDQ       Y5, Y1, Y5
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y6
+	VANDPS       Y6, Y5, Y6
+	VPADDQ       Y4, Y6, Y4
+	VPSRLQ       $0x34, Y5, Y5
+	VBROADCASTSD const_4330000000000000<>+0(SB), Y6
+	VORPS        Y6, Y5, Y5
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
+	VSUBPD       Y6, Y4, Y4
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y6
+	VMULPD       Y6, Y5, Y6
+	VBROADCASTSD const_4000000000000000<>+0(SB), Y7
+	VADDPD       Y7, Y4, Y7
+	VDIVPD       Y7, Y4, Y7
+	VMULPD       Y7, Y7, Y8
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y9
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VMOVAPS      Y4, Y10
+	VFNMADD231PD Y9, Y8, Y10
+	VFNMADD231PD Y10, Y7, Y6
+	VADDPD       Y4, Y6, Y4
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y6
+	VFMADD231PD  Y6, Y5, Y4
+	VFMADD231PD  Y0, Y1, Y4
+	VCMPPD       $0x04, Y0, Y2, Y5
+	VMULPD       Y4, Y2, Y4
+	VANDPS       Y5, Y4, Y4
+	VSUBPD       1024(AX)(DX*8), Y4, Y3
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBQ    (R9)(DI*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, (R8)(DI*8)
+	VDIVPD       Y1, Y2, Y1
+	VMOVUPS      Y1, 1536(AX)(DX*8)
+	LEAQ         4(DX), DX
+	CMPQ         DX, SI
+	JLE          loop24
+
+done23:
+	CMPQ         DX, BX
+	JGE          done33
+	MOVQ         BX, SI
+	SUBQ         DX, SI
+	VMOVQ        SI, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Y2
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+144(FP), R9
+
+loop34:
+	VMASKMOVPD (DI)(DX*8), Y1, Y3
+	VMOVUPS    Y3, (R9)(DX*8)
+	VMAXPD     Y3, Y2, Y2
+	LEAQ       512(R9), R9
+	MOVQ       stride+176(FP), R10
+	LEAQ       (DI)(R10*8), DI
+	LEAQ       1(R8), R8
+	MOVQ       classes+168(FP), R10
+	CMPQ       R8, R10
+	JLT        loop34
+	VMOVAPS    Y0, Y3
+	VMOVAPS    Y0, Y4
+	MOVQ       targets_base+72(FP), DI
+	LEAQ       (DI)(CX*8), DI
+	MOVQ       $+0, R8
+	MOVQ       work_base+144(FP), R9
+
+loop35:
+	VMASKMOVPD   (DI)(DX*8), Y1, Y5
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(R8*8), Y6
+	VMULPD       Y6, Y5, Y5
+	VADDPD       Y5, Y3, Y3
+	VMOVUPS      (R9)(DX*8), Y6
+	VSUBPD       Y2, Y6, Y6
+	VCMPPD       $0x04, Y0, Y5, Y7
+	VMULPD       Y6, Y5, Y5
+	VANDPS       Y7, Y5, Y5
+	VADDPD       Y5, Y4, Y4
+	LEAQ         512(R9), R9
+	MOVQ         stride+176(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R10
+	CMPQ         R8, R10
+	JLT          loop35
+	VMOVUPS      Y2, (AX)(DX*8)
+	VMOVUPS      Y3, 512(AX)(DX*8)
+	VMOVUPS      Y4, 1024(AX)(DX*8)
+	MOVQ         grad_base+24(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         grad_len+32(FP), R8
+	CMPQ         R8, $+0
+	JNE          done36
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+
+done36:
+	MOVQ    grad_base+24(FP), R8
+	MOVQ    stride+176(FP), R9
+	SHLQ    $0x03, R9
+	ORQ     R9, R8
+	ANDQ    $+63, R8
+	MOVBQZX stream+192(FP), R9
+	CMPQ    R8, R9
+	JGE     done37
+	MOVQ    logits_base+48(FP), DI
+	LEAQ    (DI)(CX*8), DI
+
+done37:
+	MOVQ $+0, R8
+	MOVQ work_base+144(FP), R9
+
+loop38:
+	PREFETCHT0   (DI)(DX*8)
+	VMOVUPS      (R9)(DX*8), Y1
+	VSUBPD       (AX)(DX*8), Y1, Y1
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y2
+	VMAXPD       Y1, Y2, Y1
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y2
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y3
+	VMOVAPS      Y2, Y4
+	VFMADD231PD  Y3, Y1, Y4
+	VSUBPD       Y2, Y4, Y2
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y3
+	VFNMADD231PD Y3, Y2, Y1
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y3
+	VFNMADD231PD Y3, Y2, Y1
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y2
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
+	VFMADD213PD  Y3, Y1, Y2
+	VPSLLQ       $0x34, Y4, Y1
+	VMULPD       Y1, Y2, Y1
+	VMOVUPS      Y1, (R9)(DX*8)
+	LEAQ         512(R9), R9
+	MOVQ         stride+176(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R10
+	CMPQ         R8, R10
+	JLT          loop38
+	VMOVAPS      Y0, Y1
+	VMOVAPS      Y0, Y2
+	MOVQ         work_base+144(FP), DI
+	MOVQ         classes+168(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done39
+
+loop40:
+	VMOVAPS Y0, Y3
+	MOVQ    classes+168(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop41:
+	VADDPD  (DI)(DX*8), Y3, Y3
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop41
+	VSUBPD  Y2, Y3, Y2
+	VADDPD  Y2, Y1, Y3
+	VSUBPD  Y1, Y3, Y1
+	VSUBPD  Y2, Y1, Y2
+	VMOVAPS Y3, Y1
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop40
+
+done39:
+	LEAQ         (CX)(DX*1), DI
+	VMOVUPS      512(AX)(DX*8), Y2
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y4
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Y5
+	VPADDQ       Y5, Y1, Y5
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Y6
+	VANDPS       Y6, Y5, Y6
+	VPADDQ       Y4, Y6, Y4
+	VPSRLQ       $0x34, Y5, Y5
+	VBROADCASTSD const_4330000000000000<>+0(SB), Y6
+	VORPS        Y6, Y5, Y5
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Y6
+	VSUBPD       Y6, Y5, Y5
+	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y6
+	VSUBPD       Y6, Y4, Y4
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y6
+	VMULPD       Y6, Y5, Y6
+	VBROADCASTSD const_4000000000000000<>+0(SB), Y7
+	VADDPD       Y7, Y4, Y7
+	VDIVPD       Y7, Y4, Y7
+	VMULPD       Y7, Y7, Y8
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Y9
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Y10
+	VFMADD213PD  Y10, Y8, Y9
+	VMOVAPS      Y4, Y10
+	VFNMADD231PD Y9, Y8, Y10
+	VFNMADD231PD Y10, Y7, Y6
+	VADDPD       Y4, Y6, Y4
+	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y6
+	VFMADD231PD  Y6, Y5, Y4
+	VFMADD231PD  Y0, Y1, Y4
+	VCMPPD       $0x04, Y0, Y2, Y5
+	VMULPD       Y4, Y2, Y4
+	VANDPS       Y5, Y4, Y4
+	VSUBPD       1024(AX)(DX*8), Y4, Y3
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VMOVAPS      Y0, Y4
+	LEAQ         (R9)(DI*1), R9
+	TESTQ        $+1, SI
+	JEQ          done42
+	MOVQ         SI, R10
+	ANDQ         $-2, R10
+	MOVBQZX      (R9)(R10*1), R10
+	VMOVD        R10, X4
+
+done42:
+	TESTQ   $+2, SI
+	JEQ     done43
+	MOVQ    SI, R10
+	ANDQ    $-4, R10
+	MOVWQZX (R9)(R10*1), R9
+	VMOVD   R9, X5
+	VPSLLDQ $0x02, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done43:
+	VPMOVZXBQ    X4, Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VANDPS       Y4, Y3, Y3
+	LEAQ         (R8)(DI*8), DI
+	TESTQ        $+2, SI
+	JEQ          done44
+	VMOVUPS      X3, (DI)
+	VEXTRACTI128 $0x01, Y3, X3
+	LEAQ         16(DI), DI
+
+done44:
+	TESTQ $+1, SI
+	JEQ   done45
+	VMOVQ X3, (DI)
+
+done45:
+	VDIVPD  Y1, Y2, Y1
+	VMOVUPS Y1, 1536(AX)(DX*8)
+
+done33:
+	MOVQ    grad_len+32(FP), DX
+	CMPQ    DX, $+0
+	JEQ     done46
+	MOVQ    grad_base+24(FP), DX
+	MOVQ    stride+176(FP), SI
+	SHLQ    $0x03, SI
+	ORQ     SI, DX
+	ANDQ    $+63, DX
+	MOVBQZX stream+192(FP), SI
+	CMPQ    DX, SI
+	JGE     done48
+	CMPQ    BX, $+64
+	JNE     done50
+	MOVQ    targets_base+72(FP), DX
+	LEAQ    (DX)(CX*8), DX
+	MOVQ    grad_base+24(FP), BX
+	LEAQ    (BX)(CX*8), BX
+	MOVQ    $+0, SI
+	MOVQ    work_base+144(FP), DI
+
+loop51:
+	MOVQ         weights_base+120(FP), R8
+	VBROADCASTSD (R8)(SI*8), Y1
+	MOVQ         scale+184(FP), R8
+	VMOVQ        R8, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         ignored_base+96(FP), R8
+	LEAQ         (R8)(CX*1), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, $+64
+	JGE          done52
+
+loop53:
+	VMOVUPS      (DX)(R9*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    (R8)(R9*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      (DI)(R9*8), Y5
+	VMULPD       1536(AX)(R9*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, (BX)(R9*8)
+	VMOVUPS      32(DX)(R9*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    4(R8)(R9*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      32(DI)(R9*8), Y5
+	VMULPD       1568(AX)(R9*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, 32(BX)(R9*8)
+	VMOVUPS      64(DX)(R9*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    8(R8)(R9*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      64(DI)(R9*8), Y5
+	VMULPD       1600(AX)(R9*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, 64(BX)(R9*8)
+	VMOVUPS      96(DX)(R9*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    12(R8)(R9*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      96(DI)(R9*8), Y5
+	VMULPD       1632(AX)(R9*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, 96(BX)(R9*8)
+	LEAQ         16(R9), R9
+	CMPQ         R9, $+64
+	JLT          loop53
+
+done52:
+	LEAQ 512(DI), DI
 	MOVQ stride+176(FP), R8
 	LEAQ (BX)(R8*8), BX
 	MOVQ stride+176(FP), R8
-	LEAQ (SI)(R8*8), SI
-	LEAQ 1(DI), DI
+	LEAQ (DX)(R8*8), DX
+	LEAQ 1(SI), SI
 	MOVQ classes+168(FP), R8
-	CMPQ DI, R8
-	JLT  loop23
+	CMPQ SI, R8
+	JLT  loop51
+	JMP  done49
 
-done18:
-done17:
-done10:
+done50:
+	MOVQ $+0, DX
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done54
+
+loop55:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*8), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop56:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSD (R11)(R9*8), Y1
+	MOVQ         scale+184(FP), R11
+	VMOVQ        R11, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    (R11)(DX*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      (R10)(DX*8), Y5
+	VMULPD       1536(AX)(DX*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, (R8)(DX*8)
+	VMOVUPS      32(DI)(DX*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    4(R11)(DX*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      32(R10)(DX*8), Y5
+	VMULPD       1568(AX)(DX*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, 32(R8)(DX*8)
+	VMOVUPS      64(DI)(DX*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    8(R11)(DX*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      64(R10)(DX*8), Y5
+	VMULPD       1600(AX)(DX*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, 64(R8)(DX*8)
+	VMOVUPS      96(DI)(DX*8), Y3
+	VMULPD       Y1, Y3, Y1
+	VPMOVZXBQ    12(R11)(DX*1), Y3
+	VPCMPGTQ     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VMOVUPS      96(R10)(DX*8), Y4
+	VMULPD       1632(AX)(DX*8), Y4, Y4
+	VSUBPD       Y1, Y4, Y1
+	VMULPD       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VMOVNTPS     Y1, 96(R8)(DX*8)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop56
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop55
+
+done54:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done57
+
+loop58:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*8), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop59:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSD (R11)(R9*8), Y1
+	MOVQ         scale+184(FP), R11
+	VMOVQ        R11, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    (R11)(DX*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      (R10)(DX*8), Y5
+	VMULPD       1536(AX)(DX*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVNTPS     Y3, (R8)(DX*8)
+	VMOVUPS      32(DI)(DX*8), Y3
+	VMULPD       Y1, Y3, Y1
+	VPMOVZXBQ    4(R11)(DX*1), Y3
+	VPCMPGTQ     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VMOVUPS      32(R10)(DX*8), Y4
+	VMULPD       1568(AX)(DX*8), Y4, Y4
+	VSUBPD       Y1, Y4, Y1
+	VMULPD       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VMOVNTPS     Y1, 32(R8)(DX*8)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop59
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop58
+
+done57:
+	LEAQ -4(BX), SI
+	CMPQ DX, SI
+	JGT  done60
+
+loop61:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*8), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop62:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSD (R11)(R9*8), Y1
+	MOVQ         scale+184(FP), R11
+	VMOVQ        R11, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*8), Y3
+	VMULPD       Y1, Y3, Y1
+	VPMOVZXBQ    (R11)(DX*1), Y3
+	VPCMPGTQ     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VMOVUPS      (R10)(DX*8), Y4
+	VMULPD       1536(AX)(DX*8), Y4, Y4
+	VSUBPD       Y1, Y4, Y1
+	VMULPD       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VMOVNTPS     Y1, (R8)(DX*8)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop62
+	LEAQ         4(DX), DX
+	CMPQ         DX, SI
+	JLE          loop61
+
+done60:
+	CMPQ         DX, BX
+	JGE          done63
+	SUBQ         DX, BX
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	MOVQ         targets_base+72(FP), SI
+	LEAQ         (SI)(CX*8), SI
+	MOVQ         grad_base+24(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+144(FP), R9
+
+loop64:
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(R8*8), Y2
+	MOVQ         scale+184(FP), R10
+	VMOVQ        R10, X3
+	VPBROADCASTQ X3, Y3
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (R10)(CX*1), R10
+	VMASKMOVPD   (SI)(DX*8), Y1, Y4
+	VMULPD       Y2, Y4, Y2
+	VMOVAPS      Y0, Y4
+	LEAQ         (R10)(DX*1), R10
+	TESTQ        $+1, BX
+	JEQ          done65
+	MOVQ         BX, R11
+	ANDQ         $-2, R11
+	MOVBQZX      (R10)(R11*1), R11
+	VMOVD        R11, X4
+
+done65:
+	TESTQ   $+2, BX
+	JEQ     done66
+	MOVQ    BX, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R10)(R11*1), R10
+	VMOVD   R10, X5
+	VPSLLDQ $0x02, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done66:
+	VPMOVZXBQ    X4, Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(DX*8), Y5
+	VMULPD       1536(AX)(DX*8), Y5, Y5
+	VSUBPD       Y2, Y5, Y2
+	VMULPD       Y3, Y2, Y2
+	VANDPS       Y4, Y2, Y2
+	LEAQ         (DI)(DX*8), R10
+	TESTQ        $+2, BX
+	JEQ          done67
+	VMOVUPS      X2, (R10)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(R10), R10
+
+done67:
+	TESTQ $+1, BX
+	JEQ   done68
+	VMOVQ X2, (R10)
+
+done68:
+	LEAQ 512(R9), R9
+	MOVQ stride+176(FP), R10
+	LEAQ (DI)(R10*8), DI
+	MOVQ stride+176(FP), R10
+	LEAQ (SI)(R10*8), SI
+	LEAQ 1(R8), R8
+	MOVQ classes+168(FP), R10
+	CMPQ R8, R10
+	JLT  loop64
+
+done63:
+done49:
+	JMP done47
+
+done48:
+	CMPQ BX, $+64
+	JNE  done70
+	MOVQ targets_base+72(FP), DX
+	LEAQ (DX)(CX*8), DX
+	MOVQ grad_base+24(FP), BX
+	LEAQ (BX)(CX*8), BX
+	MOVQ $+0, SI
+	MOVQ work_base+144(FP), DI
+
+loop71:
+	MOVQ         weights_base+120(FP), R8
+	VBROADCASTSD (R8)(SI*8), Y1
+	MOVQ         scale+184(FP), R8
+	VMOVQ        R8, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         ignored_base+96(FP), R8
+	LEAQ         (R8)(CX*1), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, $+64
+	JGE          done72
+
+loop73:
+	VMOVUPS      (DX)(R9*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    (R8)(R9*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      (DI)(R9*8), Y5
+	VMULPD       1536(AX)(R9*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, (BX)(R9*8)
+	VMOVUPS      32(DX)(R9*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    4(R8)(R9*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      32(DI)(R9*8), Y5
+	VMULPD       1568(AX)(R9*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 32(BX)(R9*8)
+	VMOVUPS      64(DX)(R9*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    8(R8)(R9*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      64(DI)(R9*8), Y5
+	VMULPD       1600(AX)(R9*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 64(BX)(R9*8)
+	VMOVUPS      96(DX)(R9*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    12(R8)(R9*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      96(DI)(R9*8), Y5
+	VMULPD       1632(AX)(R9*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 96(BX)(R9*8)
+	LEAQ         16(R9), R9
+	CMPQ         R9, $+64
+	JLT          loop73
+
+done72:
+	LEAQ 512(DI), DI
+	MOVQ stride+176(FP), R8
+	LEAQ (BX)(R8*8), BX
+	MOVQ stride+176(FP), R8
+	LEAQ (DX)(R8*8), DX
+	LEAQ 1(SI), SI
+	MOVQ classes+168(FP), R8
+	CMPQ SI, R8
+	JLT  loop71
+	JMP  done69
+
+done70:
+	MOVQ $+0, DX
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done74
+
+loop75:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*8), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop76:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSD (R11)(R9*8), Y1
+	MOVQ         scale+184(FP), R11
+	VMOVQ        R11, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    (R11)(DX*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      (R10)(DX*8), Y5
+	VMULPD       1536(AX)(DX*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, (R8)(DX*8)
+	VMOVUPS      32(DI)(DX*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    4(R11)(DX*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      32(R10)(DX*8), Y5
+	VMULPD       1568(AX)(DX*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 32(R8)(DX*8)
+	VMOVUPS      64(DI)(DX*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    8(R11)(DX*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      64(R10)(DX*8), Y5
+	VMULPD       1600(AX)(DX*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, 64(R8)(DX*8)
+	VMOVUPS      96(DI)(DX*8), Y3
+	VMULPD       Y1, Y3, Y1
+	VPMOVZXBQ    12(R11)(DX*1), Y3
+	VPCMPGTQ     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VMOVUPS      96(R10)(DX*8), Y4
+	VMULPD       1632(AX)(DX*8), Y4, Y4
+	VSUBPD       Y1, Y4, Y1
+	VMULPD       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VMOVUPS      Y1, 96(R8)(DX*8)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop76
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop75
+
+done74:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done77
+
+loop78:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*8), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop79:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSD (R11)(R9*8), Y1
+	MOVQ         scale+184(FP), R11
+	VMOVQ        R11, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*8), Y3
+	VMULPD       Y1, Y3, Y3
+	VPMOVZXBQ    (R11)(DX*1), Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      (R10)(DX*8), Y5
+	VMULPD       1536(AX)(DX*8), Y5, Y5
+	VSUBPD       Y3, Y5, Y3
+	VMULPD       Y2, Y3, Y3
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, (R8)(DX*8)
+	VMOVUPS      32(DI)(DX*8), Y3
+	VMULPD       Y1, Y3, Y1
+	VPMOVZXBQ    4(R11)(DX*1), Y3
+	VPCMPGTQ     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VMOVUPS      32(R10)(DX*8), Y4
+	VMULPD       1568(AX)(DX*8), Y4, Y4
+	VSUBPD       Y1, Y4, Y1
+	VMULPD       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VMOVUPS      Y1, 32(R8)(DX*8)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop79
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop78
+
+done77:
+	LEAQ -4(BX), SI
+	CMPQ DX, SI
+	JGT  done80
+
+loop81:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*8), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop82:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSD (R11)(R9*8), Y1
+	MOVQ         scale+184(FP), R11
+	VMOVQ        R11, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*8), Y3
+	VMULPD       Y1, Y3, Y1
+	VPMOVZXBQ    (R11)(DX*1), Y3
+	VPCMPGTQ     Y0, Y3, Y3
+	VBROADCASTSS const_ffffffff<>+0(SB), Y4
+	VXORPS       Y4, Y3, Y3
+	VMOVUPS      (R10)(DX*8), Y4
+	VMULPD       1536(AX)(DX*8), Y4, Y4
+	VSUBPD       Y1, Y4, Y1
+	VMULPD       Y2, Y1, Y1
+	VANDPS       Y3, Y1, Y1
+	VMOVUPS      Y1, (R8)(DX*8)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop82
+	LEAQ         4(DX), DX
+	CMPQ         DX, SI
+	JLE          loop81
+
+done80:
+	CMPQ         DX, BX
+	JGE          done83
+	SUBQ         DX, BX
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
+	MOVQ         targets_base+72(FP), SI
+	LEAQ         (SI)(CX*8), SI
+	MOVQ         grad_base+24(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+144(FP), R9
+
+loop84:
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(R8*8), Y2
+	MOVQ         scale+184(FP), R10
+	VMOVQ        R10, X3
+	VPBROADCASTQ X3, Y3
+	MOVQ         ignored_base+96(FP), R10
+	LEAQ         (R10)(CX*1), R10
+	VMASKMOVPD   (SI)(DX*8), Y1, Y4
+	VMULPD       Y2, Y4, Y2
+	VMOVAPS      Y0, Y4
+	LEAQ         (R10)(DX*1), R10
+	TESTQ        $+1, BX
+	JEQ          done85
+	MOVQ         BX, R11
+	ANDQ         $-2, R11
+	MOVBQZX      (R10)(R11*1), R11
+	VMOVD        R11, X4
+
+done85:
+	TESTQ   $+2, BX
+	JEQ     done86
+	MOVQ    BX, R11
+	ANDQ    $-4, R11
+	MOVWQZX (R10)(R11*1), R10
+	VMOVD   R10, X5
+	VPSLLDQ $0x02, X4, X4
+	VORPS   Y4, Y5, Y4
+
+done86:
+	VPMOVZXBQ    X4, Y4
+	VPCMPGTQ     Y0, Y4, Y4
+	VBROADCASTSS const_ffffffff<>+0(SB), Y5
+	VXORPS       Y5, Y4, Y4
+	VMOVUPS      (R9)(DX*8), Y5
+	VMULPD       1536(AX)(DX*8), Y5, Y5
+	VSUBPD       Y2, Y5, Y2
+	VMULPD       Y3, Y2, Y2
+	VANDPS       Y4, Y2, Y2
+	LEAQ         (DI)(DX*8), R10
+	TESTQ        $+2, BX
+	JEQ          done87
+	VMOVUPS      X2, (R10)
+	VEXTRACTI128 $0x01, Y2, X2
+	LEAQ         16(R10), R10
+
+done87:
+	TESTQ $+1, BX
+	JEQ   done88
+	VMOVQ X2, (R10)
+
+done88:
+	LEAQ 512(R9), R9
+	MOVQ stride+176(FP), R10
+	LEAQ (DI)(R10*8), DI
+	MOVQ stride+176(FP), R10
+	LEAQ (SI)(R10*8), SI
+	LEAQ 1(R8), R8
+	MOVQ classes+168(FP), R10
+	CMPQ R8, R10
+	JLT  loop84
+
+done83:
+done69:
+done47:
+done46:
+	LEAQ 64(CX), CX
+	MOVQ terms_len+8(FP), DX
+	CMPQ CX, DX
+	JLT  loop2
+
+done1:
 	SFENCE
 	VZEROUPPER
 	RET
@@ -3106,8 +8560,7 @@ TEXT ·DenseEntropySumsF64AVX2(SB), NOSPLIT, $0-96
 
 loop2:
 	VMOVUPS (CX)(SI*8), Y6
-	VMOVUPS (DX)(SI*8), Y7
-	VMULPD  Y7, Y6, Y6
+	VMULPD  (DX)(SI*8), Y6, Y6
 	VADDPD  Y6, Y1, Y1
 	VMOVUPS (AX)(SI*8), Y7
 	VSUBPD  Y0, Y7, Y7
@@ -3116,8 +8569,7 @@ loop2:
 	VANDPS  Y8, Y6, Y6
 	VADDPD  Y6, Y3, Y3
 	VMOVUPS 32(CX)(SI*8), Y6
-	VMOVUPS 32(DX)(SI*8), Y7
-	VMULPD  Y7, Y6, Y6
+	VMULPD  32(DX)(SI*8), Y6, Y6
 	VADDPD  Y6, Y2, Y2
 	VMOVUPS 32(AX)(SI*8), Y7
 	VSUBPD  Y0, Y7, Y7
@@ -3137,8 +8589,7 @@ done1:
 
 loop4:
 	VMOVUPS (CX)(SI*8), Y6
-	VMOVUPS (DX)(SI*8), Y7
-	VMULPD  Y7, Y6, Y6
+	VMULPD  (DX)(SI*8), Y6, Y6
 	VADDPD  Y6, Y1, Y1
 	VMOVUPS (AX)(SI*8), Y7
 	VSUBPD  Y0, Y7, Y7
@@ -3154,10 +8605,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
 	VMOVQ        BX, X6
 	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y5, Y6, Y5
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y6, Y5
 	VMASKMOVPD   (CX)(SI*8), Y5, Y6
 	VMASKMOVPD   (DX)(SI*8), Y5, Y7
 	VMULPD       Y7, Y6, Y6
@@ -3237,8 +8687,7 @@ loop2:
 	VMULPS       Y13, Y12, Y12
 	VMULPS       Y1, Y12, Y12
 	VMOVUPS      (DX)(DI*4), Y13
-	VMOVUPS      (BX)(DI*4), Y14
-	VFNMADD231PS Y14, Y13, Y12
+	VFNMADD231PS (BX)(DI*4), Y13, Y12
 	VMULPS       Y2, Y12, Y12
 	VMOVUPS      Y12, (AX)(DI*4)
 	VMOVUPS      32(CX)(DI*4), Y12
@@ -3258,8 +8707,7 @@ loop2:
 	VMULPS       Y13, Y12, Y12
 	VMULPS       Y1, Y12, Y12
 	VMOVUPS      32(DX)(DI*4), Y13
-	VMOVUPS      32(BX)(DI*4), Y14
-	VFNMADD231PS Y14, Y13, Y12
+	VFNMADD231PS 32(BX)(DI*4), Y13, Y12
 	VMULPS       Y2, Y12, Y12
 	VMOVUPS      Y12, 32(AX)(DI*4)
 	LEAQ         16(DI), DI
@@ -3298,8 +8746,7 @@ loop4:
 	VMULPS       Y13, Y12, Y12
 	VMULPS       Y1, Y12, Y12
 	VMOVUPS      (DX)(DI*4), Y13
-	VMOVUPS      (BX)(DI*4), Y14
-	VFNMADD231PS Y14, Y13, Y12
+	VFNMADD231PS (BX)(DI*4), Y13, Y12
 	VMULPS       Y2, Y12, Y12
 	VMOVUPS      Y12, (AX)(DI*4)
 	LEAQ         8(DI), DI
@@ -3310,10 +8757,9 @@ done3:
 	CMPQ         DI, SI
 	JGE          done5
 	SUBQ         DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        SI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   (CX)(DI*4), Y3, Y4
 	VSUBPS       Y0, Y4, Y0
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
@@ -3434,8 +8880,7 @@ loop2:
 	VMULPD       Y12, Y14, Y12
 	VMULPD       Y1, Y12, Y12
 	VMOVUPS      (DX)(DI*8), Y13
-	VMOVUPS      (BX)(DI*8), Y14
-	VFNMADD231PD Y14, Y13, Y12
+	VFNMADD231PD (BX)(DI*8), Y13, Y12
 	VMULPD       Y2, Y12, Y12
 	VMOVUPS      Y12, (AX)(DI*8)
 	VMOVUPS      32(CX)(DI*8), Y12
@@ -3473,8 +8918,7 @@ loop2:
 	VMULPD       Y12, Y14, Y12
 	VMULPD       Y1, Y12, Y12
 	VMOVUPS      32(DX)(DI*8), Y13
-	VMOVUPS      32(BX)(DI*8), Y14
-	VFNMADD231PD Y14, Y13, Y12
+	VFNMADD231PD 32(BX)(DI*8), Y13, Y12
 	VMULPD       Y2, Y12, Y12
 	VMOVUPS      Y12, 32(AX)(DI*8)
 	LEAQ         8(DI), DI
@@ -3531,8 +8975,7 @@ loop4:
 	VMULPD       Y12, Y14, Y12
 	VMULPD       Y1, Y12, Y12
 	VMOVUPS      (DX)(DI*8), Y13
-	VMOVUPS      (BX)(DI*8), Y14
-	VFNMADD231PD Y14, Y13, Y12
+	VFNMADD231PD (BX)(DI*8), Y13, Y12
 	VMULPD       Y2, Y12, Y12
 	VMOVUPS      Y12, (AX)(DI*8)
 	LEAQ         4(DI), DI
@@ -3543,10 +8986,9 @@ done3:
 	CMPQ         DI, SI
 	JGE          done5
 	SUBQ         DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
 	VMOVQ        SI, X4
 	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
 	VMASKMOVPD   (CX)(DI*8), Y3, Y4
 	VSUBPD       Y0, Y4, Y0
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y4
@@ -3664,10 +9106,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPCMPEQD     Y0, Y1, Y0
 	VORPS        Y0, Y1, Y0
@@ -3758,10 +9199,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPCMPEQQ     Y0, Y1, Y0
 	VORPS        Y0, Y1, Y0

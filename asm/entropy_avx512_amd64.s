@@ -6,804 +6,17 @@
 #include "textflag.h"
 
 // func CrossEntropyPlanesF32AVX512(terms []float32, grad []float32, logits []float32, labels []int32, weights []float32, work []float32, classes int, stride int, scale float32, stream bool)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·CrossEntropyPlanesF32AVX512(SB), NOSPLIT, $0-165
-	MOVQ         terms_len+8(FP), AX
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·CrossEntropyPlanesF32AVX512(SB), $2112-165
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
 	MOVQ         $+0, CX
-	LEAQ         -64(AX), DX
-	CMPQ         CX, DX
-	JGT          done1
+	MOVQ         terms_len+8(FP), DX
+	CMPQ         DX, $+0
+	JEQ          done1
 	VXORPS       X0, X0, X0
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z1
-	VBROADCASTSS const_3f800000<>+0(SB), Z2
-
-loop2:
-	VBROADCASTSS const_ff800000<>+0(SB), Z3
-	VMOVAPS      Z3, Z4
-	VMOVAPS      Z3, Z5
-	VMOVAPS      Z3, Z6
-	VMOVAPS      Z0, Z7
-	VMOVAPS      Z0, Z8
-	VMOVAPS      Z0, Z9
-	VMOVAPS      Z0, Z10
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Z11
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      64(BX)(CX*4), Z12
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      128(BX)(CX*4), Z13
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      192(BX)(CX*4), Z14
-	VMOVAPS      Z0, Z15
-	MOVQ         work_base+120(FP), BX
-	MOVQ         logits_base+48(FP), SI
-	MOVQ         $+0, DI
-
-loop3:
-	VPCMPD       $0x00, Z15, Z11, K1
-	VMOVUPS      (SI)(CX*4), Z16
-	VMOVUPS      Z16, (BX)
-	VMAXPS       Z16, Z3, Z3
-	VPBLENDMD    Z16, Z7, K1, Z7
-	VPCMPD       $0x00, Z15, Z12, K1
-	VMOVUPS      64(SI)(CX*4), Z16
-	VMOVUPS      Z16, 64(BX)
-	VMAXPS       Z16, Z4, Z4
-	VPBLENDMD    Z16, Z8, K1, Z8
-	VPCMPD       $0x00, Z15, Z13, K1
-	VMOVUPS      128(SI)(CX*4), Z16
-	VMOVUPS      Z16, 128(BX)
-	VMAXPS       Z16, Z5, Z5
-	VPBLENDMD    Z16, Z9, K1, Z9
-	VPCMPD       $0x00, Z15, Z14, K1
-	VMOVUPS      192(SI)(CX*4), Z16
-	VMOVUPS      Z16, 192(BX)
-	VMAXPS       Z16, Z6, Z6
-	VPBLENDMD    Z16, Z10, K1, Z10
-	VBROADCASTSS const_00000001<>+0(SB), Z16
-	VPADDD       Z16, Z15, Z15
-	LEAQ         256(BX), BX
-	MOVQ         stride+152(FP), R8
-	LEAQ         (SI)(R8*4), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R8
-	CMPQ         DI, R8
-	JLT          loop3
-	VMOVAPS      Z0, Z11
-	VMOVAPS      Z0, Z12
-	VMOVAPS      Z0, Z13
-	VMOVAPS      Z0, Z14
-	VMOVAPS      Z0, Z15
-	VMOVAPS      Z0, Z16
-	VMOVAPS      Z0, Z17
-	VMOVAPS      Z0, Z18
-	MOVQ         work_base+120(FP), BX
-	MOVQ         logits_base+48(FP), SI
-	MOVQ         $+0, DI
-
-loop4:
-	PREFETCHT0    512(SI)(CX*4)
-	VMOVUPS       (BX), Z19
-	PREFETCHT0    576(SI)(CX*4)
-	VMOVUPS       64(BX), Z20
-	PREFETCHT0    640(SI)(CX*4)
-	VMOVUPS       128(BX), Z21
-	PREFETCHT0    704(SI)(CX*4)
-	VMOVUPS       192(BX), Z22
-	VSUBPS        Z3, Z19, Z19
-	VSUBPS        Z4, Z20, Z20
-	VSUBPS        Z5, Z21, Z21
-	VSUBPS        Z6, Z22, Z22
-	VBROADCASTSS  const_c2b00f34<>+0(SB), Z23
-	VMAXPS        Z19, Z23, Z19
-	VMAXPS        Z20, Z23, Z20
-	VMAXPS        Z21, Z23, Z21
-	VMAXPS        Z22, Z23, Z22
-	VBROADCASTSS  const_4b40007f<>+0(SB), Z23
-	VMOVAPS       Z23, Z24
-	VFMADD231PS   Z1, Z19, Z24
-	VMOVAPS       Z23, Z25
-	VFMADD231PS   Z1, Z20, Z25
-	VMOVAPS       Z23, Z26
-	VFMADD231PS   Z1, Z21, Z26
-	VMOVAPS       Z23, Z27
-	VFMADD231PS   Z1, Z22, Z27
-	VSUBPS        Z23, Z24, Z28
-	VSUBPS        Z23, Z25, Z29
-	VSUBPS        Z23, Z26, Z30
-	VSUBPS        Z23, Z27, Z23
-	VFNMADD231PS  Z1, Z19, Z28
-	VFNMADD231PS  Z1, Z20, Z29
-	VFNMADD231PS  Z1, Z21, Z30
-	VFNMADD231PS  Z1, Z22, Z23
-	VBROADCASTSS  const_baaddc95<>+0(SB), Z19
-	VBROADCASTSS  const_3c1e75b6<>+0(SB), Z20
-	VMOVAPS       Z19, Z21
-	VFMADD213PS   Z20, Z28, Z21
-	VMOVAPS       Z19, Z22
-	VFMADD213PS   Z20, Z29, Z22
-	VMOVAPS       Z19, Z31
-	VFMADD213PS   Z20, Z30, Z31
-	VFMADD213PS   Z20, Z23, Z19
-	VBROADCASTSS  const_bd635bad<>+0(SB), Z20
-	VFMADD213PS   Z20, Z28, Z21
-	VFMADD213PS   Z20, Z29, Z22
-	VFMADD213PS   Z20, Z30, Z31
-	VFMADD213PS   Z20, Z23, Z19
-	VBROADCASTSS  const_3e75fcdd<>+0(SB), Z20
-	VFMADD213PS   Z20, Z28, Z21
-	VFMADD213PS   Z20, Z29, Z22
-	VFMADD213PS   Z20, Z30, Z31
-	VFMADD213PS   Z20, Z23, Z19
-	VBROADCASTSS  const_bf317215<>+0(SB), Z20
-	VFMADD213PS   Z20, Z28, Z21
-	VFMADD213PS   Z20, Z29, Z22
-	VFMADD213PS   Z20, Z30, Z31
-	VFMADD213PS   Z20, Z23, Z19
-	VFMADD213PS   Z2, Z28, Z21
-	VFMADD213PS   Z2, Z29, Z22
-	VFMADD213PS   Z2, Z30, Z31
-	VFMADD213PS   Z2, Z23, Z19
-	VPSLLD        $0x17, Z24, Z20
-	VPSLLD        $0x17, Z25, Z23
-	VPSLLD        $0x17, Z26, Z24
-	VPSLLD        $0x17, Z27, Z25
-	VMULPS        Z20, Z21, Z20
-	VMULPS        Z23, Z22, Z21
-	VMULPS        Z24, Z31, Z22
-	VMULPS        Z25, Z19, Z19
-	VMOVUPS       Z20, (BX)
-	VSUBPS        Z12, Z20, Z12
-	VMOVUPS       Z21, 64(BX)
-	VSUBPS        Z14, Z21, Z14
-	VMOVUPS       Z22, 128(BX)
-	VSUBPS        Z16, Z22, Z16
-	VMOVUPS       Z19, 192(BX)
-	VSUBPS        Z18, Z19, Z18
-	VADDPS        Z12, Z11, Z19
-	VADDPS        Z14, Z13, Z20
-	VADDPS        Z16, Z15, Z21
-	VADDPS        Z18, Z17, Z22
-	VSUBPS        Z11, Z19, Z11
-	VSUBPS        Z13, Z20, Z13
-	VSUBPS        Z15, Z21, Z15
-	VSUBPS        Z17, Z22, Z17
-	VSUBPS        Z12, Z11, Z12
-	VSUBPS        Z14, Z13, Z14
-	VSUBPS        Z16, Z15, Z16
-	VSUBPS        Z18, Z17, Z18
-	VMOVAPS       Z19, Z11
-	VMOVAPS       Z20, Z13
-	VMOVAPS       Z21, Z15
-	VMOVAPS       Z22, Z17
-	LEAQ          256(BX), BX
-	MOVQ          stride+152(FP), R8
-	LEAQ          (SI)(R8*4), SI
-	LEAQ          1(DI), DI
-	MOVQ          classes+144(FP), R8
-	CMPQ          DI, R8
-	JLT           loop4
-	VSUBPS        Z7, Z3, Z3
-	VBROADCASTSS  const_3f3504f3<>+0(SB), Z7
-	VBROADCASTSS  const_004afb0d<>+0(SB), Z12
-	VPADDD        Z12, Z11, Z12
-	VBROADCASTSS  const_007fffff<>+0(SB), Z14
-	VANDPS        Z14, Z12, Z14
-	VPADDD        Z7, Z14, Z7
-	VPSRLD        $0x17, Z12, Z12
-	VBROADCASTSS  const_4b000000<>+0(SB), Z14
-	VORPS         Z14, Z12, Z12
-	VBROADCASTSS  const_4b00007f<>+0(SB), Z14
-	VSUBPS        Z14, Z12, Z12
-	VSUBPS        Z2, Z7, Z7
-	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z14
-	VMULPS        Z14, Z12, Z14
-	VMULPS        Z7, Z7, Z16
-	VBROADCASTSS  const_bd9c187a<>+0(SB), Z18
-	VBROADCASTSS  const_3e04245b<>+0(SB), Z19
-	VFMADD213PS   Z19, Z7, Z18
-	VBROADCASTSS  const_be079bb1<>+0(SB), Z19
-	VFMADD213PS   Z19, Z7, Z18
-	VBROADCASTSS  const_3e1138c6<>+0(SB), Z19
-	VFMADD213PS   Z19, Z7, Z18
-	VBROADCASTSS  const_be2a13b6<>+0(SB), Z19
-	VFMADD213PS   Z19, Z7, Z18
-	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z19
-	VFMADD213PS   Z19, Z7, Z18
-	VBROADCASTSS  const_be800213<>+0(SB), Z19
-	VFMADD213PS   Z19, Z7, Z18
-	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z19
-	VFMADD213PS   Z19, Z7, Z18
-	VBROADCASTSS  const_befffffc<>+0(SB), Z19
-	VFMADD213PS   Z19, Z7, Z18
-	VFMADD231PS   Z18, Z16, Z14
-	VADDPS        Z7, Z14, Z7
-	VBROADCASTSS  const_3f317200<>+0(SB), Z14
-	VFMADD231PS   Z14, Z12, Z7
-	VFMADD231PS   Z0, Z11, Z7
-	VADDPS        Z3, Z7, Z3
-	MOVQ          labels_base+72(FP), BX
-	VMOVUPS       (BX)(CX*4), Z7
-	VMOVAPS       Z2, Z12
-	MOVQ          weights_len+104(FP), BX
-	CMPQ          BX, $+0
-	JEQ           done5
-	MOVQ          weights_base+96(FP), BX
-	VPMAXSD       Z0, Z7, Z12
-	VMOVD         X12, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X14
-	VPEXTRD       $0x01, X12, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X14, X14
-	VPEXTRD       $0x02, X12, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X14, X14
-	VPEXTRD       $0x03, X12, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X14, X14
-	VEXTRACTI32X4 $0x01, Z12, X16
-	VMOVD         X16, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X16
-	VEXTRACTI32X4 $0x01, Z12, X18
-	VPEXTRD       $0x01, X18, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X16, X16
-	VEXTRACTI32X4 $0x01, Z12, X18
-	VPEXTRD       $0x02, X18, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X16, X16
-	VEXTRACTI32X4 $0x01, Z12, X18
-	VPEXTRD       $0x03, X18, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X16, X16
-	VINSERTI32X4  $0x01, X16, Z14, Z14
-	VEXTRACTI32X4 $0x02, Z12, X16
-	VMOVD         X16, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X16
-	VEXTRACTI32X4 $0x02, Z12, X18
-	VPEXTRD       $0x01, X18, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X16, X16
-	VEXTRACTI32X4 $0x02, Z12, X18
-	VPEXTRD       $0x02, X18, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X16, X16
-	VEXTRACTI32X4 $0x02, Z12, X18
-	VPEXTRD       $0x03, X18, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X16, X16
-	VINSERTI32X4  $0x02, X16, Z14, Z14
-	VEXTRACTI32X4 $0x03, Z12, X16
-	VMOVD         X16, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X16
-	VEXTRACTI32X4 $0x03, Z12, X18
-	VPEXTRD       $0x01, X18, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X16, X16
-	VEXTRACTI32X4 $0x03, Z12, X18
-	VPEXTRD       $0x02, X18, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X16, X16
-	VEXTRACTI32X4 $0x03, Z12, X12
-	VPEXTRD       $0x03, X12, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X16, X12
-	VINSERTI32X4  $0x03, X12, Z14, Z12
-
-done5:
-	VBROADCASTSS  const_ffffffff<>+0(SB), Z14
-	VPCMPD        $0x06, Z14, Z7, K1
-	MOVQ          terms_base+0(FP), BX
-	VMULPS        Z12, Z3, Z3
-	VPBLENDMD     Z3, Z0, K1, Z3
-	VMOVUPS       Z3, (BX)(CX*4)
-	MOVLQZX       scale+160(FP), BX
-	VPBROADCASTD  BX, Z3
-	VMULPS        Z3, Z12, Z3
-	VDIVPS        Z11, Z3, Z7
-	VSUBPS        Z8, Z4, Z4
-	VBROADCASTSS  const_3f3504f3<>+0(SB), Z8
-	VBROADCASTSS  const_004afb0d<>+0(SB), Z11
-	VPADDD        Z11, Z13, Z11
-	VBROADCASTSS  const_007fffff<>+0(SB), Z12
-	VANDPS        Z12, Z11, Z12
-	VPADDD        Z8, Z12, Z8
-	VPSRLD        $0x17, Z11, Z11
-	VBROADCASTSS  const_4b000000<>+0(SB), Z12
-	VORPS         Z12, Z11, Z11
-	VBROADCASTSS  const_4b00007f<>+0(SB), Z12
-	VSUBPS        Z12, Z11, Z11
-	VSUBPS        Z2, Z8, Z8
-	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z12
-	VMULPS        Z12, Z11, Z12
-	VMULPS        Z8, Z8, Z14
-	VBROADCASTSS  const_bd9c187a<>+0(SB), Z16
-	VBROADCASTSS  const_3e04245b<>+0(SB), Z18
-	VFMADD213PS   Z18, Z8, Z16
-	VBROADCASTSS  const_be079bb1<>+0(SB), Z18
-	VFMADD213PS   Z18, Z8, Z16
-	VBROADCASTSS  const_3e1138c6<>+0(SB), Z18
-	VFMADD213PS   Z18, Z8, Z16
-	VBROADCASTSS  const_be2a13b6<>+0(SB), Z18
-	VFMADD213PS   Z18, Z8, Z16
-	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z18
-	VFMADD213PS   Z18, Z8, Z16
-	VBROADCASTSS  const_be800213<>+0(SB), Z18
-	VFMADD213PS   Z18, Z8, Z16
-	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z18
-	VFMADD213PS   Z18, Z8, Z16
-	VBROADCASTSS  const_befffffc<>+0(SB), Z18
-	VFMADD213PS   Z18, Z8, Z16
-	VFMADD231PS   Z16, Z14, Z12
-	VADDPS        Z8, Z12, Z8
-	VBROADCASTSS  const_3f317200<>+0(SB), Z12
-	VFMADD231PS   Z12, Z11, Z8
-	VFMADD231PS   Z0, Z13, Z8
-	VADDPS        Z4, Z8, Z4
-	MOVQ          labels_base+72(FP), BX
-	VMOVUPS       64(BX)(CX*4), Z8
-	VMOVAPS       Z2, Z11
-	MOVQ          weights_len+104(FP), BX
-	CMPQ          BX, $+0
-	JEQ           done6
-	MOVQ          weights_base+96(FP), BX
-	VPMAXSD       Z0, Z8, Z11
-	VMOVD         X11, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X12
-	VPEXTRD       $0x01, X11, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X12, X12
-	VPEXTRD       $0x02, X11, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X12, X12
-	VPEXTRD       $0x03, X11, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X12, X12
-	VEXTRACTI32X4 $0x01, Z11, X14
-	VMOVD         X14, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X14
-	VEXTRACTI32X4 $0x01, Z11, X16
-	VPEXTRD       $0x01, X16, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X14, X14
-	VEXTRACTI32X4 $0x01, Z11, X16
-	VPEXTRD       $0x02, X16, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X14, X14
-	VEXTRACTI32X4 $0x01, Z11, X16
-	VPEXTRD       $0x03, X16, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X14, X14
-	VINSERTI32X4  $0x01, X14, Z12, Z12
-	VEXTRACTI32X4 $0x02, Z11, X14
-	VMOVD         X14, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X14
-	VEXTRACTI32X4 $0x02, Z11, X16
-	VPEXTRD       $0x01, X16, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X14, X14
-	VEXTRACTI32X4 $0x02, Z11, X16
-	VPEXTRD       $0x02, X16, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X14, X14
-	VEXTRACTI32X4 $0x02, Z11, X16
-	VPEXTRD       $0x03, X16, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X14, X14
-	VINSERTI32X4  $0x02, X14, Z12, Z12
-	VEXTRACTI32X4 $0x03, Z11, X14
-	VMOVD         X14, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X14
-	VEXTRACTI32X4 $0x03, Z11, X16
-	VPEXTRD       $0x01, X16, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X14, X14
-	VEXTRACTI32X4 $0x03, Z11, X16
-	VPEXTRD       $0x02, X16, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X14, X14
-	VEXTRACTI32X4 $0x03, Z11, X11
-	VPEXTRD       $0x03, X11, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X14, X11
-	VINSERTI32X4  $0x03, X11, Z12, Z11
-
-done6:
-	VBROADCASTSS  const_ffffffff<>+0(SB), Z12
-	VPCMPD        $0x06, Z12, Z8, K2
-	MOVQ          terms_base+0(FP), BX
-	VMULPS        Z11, Z4, Z4
-	VPBLENDMD     Z4, Z0, K2, Z4
-	VMOVUPS       Z4, 64(BX)(CX*4)
-	MOVLQZX       scale+160(FP), BX
-	VPBROADCASTD  BX, Z4
-	VMULPS        Z4, Z11, Z4
-	VDIVPS        Z13, Z4, Z8
-	VSUBPS        Z9, Z5, Z5
-	VBROADCASTSS  const_3f3504f3<>+0(SB), Z9
-	VBROADCASTSS  const_004afb0d<>+0(SB), Z11
-	VPADDD        Z11, Z15, Z11
-	VBROADCASTSS  const_007fffff<>+0(SB), Z12
-	VANDPS        Z12, Z11, Z12
-	VPADDD        Z9, Z12, Z9
-	VPSRLD        $0x17, Z11, Z11
-	VBROADCASTSS  const_4b000000<>+0(SB), Z12
-	VORPS         Z12, Z11, Z11
-	VBROADCASTSS  const_4b00007f<>+0(SB), Z12
-	VSUBPS        Z12, Z11, Z11
-	VSUBPS        Z2, Z9, Z9
-	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z12
-	VMULPS        Z12, Z11, Z12
-	VMULPS        Z9, Z9, Z13
-	VBROADCASTSS  const_bd9c187a<>+0(SB), Z14
-	VBROADCASTSS  const_3e04245b<>+0(SB), Z16
-	VFMADD213PS   Z16, Z9, Z14
-	VBROADCASTSS  const_be079bb1<>+0(SB), Z16
-	VFMADD213PS   Z16, Z9, Z14
-	VBROADCASTSS  const_3e1138c6<>+0(SB), Z16
-	VFMADD213PS   Z16, Z9, Z14
-	VBROADCASTSS  const_be2a13b6<>+0(SB), Z16
-	VFMADD213PS   Z16, Z9, Z14
-	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z16
-	VFMADD213PS   Z16, Z9, Z14
-	VBROADCASTSS  const_be800213<>+0(SB), Z16
-	VFMADD213PS   Z16, Z9, Z14
-	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z16
-	VFMADD213PS   Z16, Z9, Z14
-	VBROADCASTSS  const_befffffc<>+0(SB), Z16
-	VFMADD213PS   Z16, Z9, Z14
-	VFMADD231PS   Z14, Z13, Z12
-	VADDPS        Z9, Z12, Z9
-	VBROADCASTSS  const_3f317200<>+0(SB), Z12
-	VFMADD231PS   Z12, Z11, Z9
-	VFMADD231PS   Z0, Z15, Z9
-	VADDPS        Z5, Z9, Z5
-	MOVQ          labels_base+72(FP), BX
-	VMOVUPS       128(BX)(CX*4), Z9
-	VMOVAPS       Z2, Z11
-	MOVQ          weights_len+104(FP), BX
-	CMPQ          BX, $+0
-	JEQ           done7
-	MOVQ          weights_base+96(FP), BX
-	VPMAXSD       Z0, Z9, Z11
-	VMOVD         X11, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X12
-	VPEXTRD       $0x01, X11, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X12, X12
-	VPEXTRD       $0x02, X11, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X12, X12
-	VPEXTRD       $0x03, X11, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X12, X12
-	VEXTRACTI32X4 $0x01, Z11, X13
-	VMOVD         X13, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X13
-	VEXTRACTI32X4 $0x01, Z11, X14
-	VPEXTRD       $0x01, X14, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X13, X13
-	VEXTRACTI32X4 $0x01, Z11, X14
-	VPEXTRD       $0x02, X14, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X13, X13
-	VEXTRACTI32X4 $0x01, Z11, X14
-	VPEXTRD       $0x03, X14, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X13, X13
-	VINSERTI32X4  $0x01, X13, Z12, Z12
-	VEXTRACTI32X4 $0x02, Z11, X13
-	VMOVD         X13, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X13
-	VEXTRACTI32X4 $0x02, Z11, X14
-	VPEXTRD       $0x01, X14, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X13, X13
-	VEXTRACTI32X4 $0x02, Z11, X14
-	VPEXTRD       $0x02, X14, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X13, X13
-	VEXTRACTI32X4 $0x02, Z11, X14
-	VPEXTRD       $0x03, X14, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X13, X13
-	VINSERTI32X4  $0x02, X13, Z12, Z12
-	VEXTRACTI32X4 $0x03, Z11, X13
-	VMOVD         X13, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X13
-	VEXTRACTI32X4 $0x03, Z11, X14
-	VPEXTRD       $0x01, X14, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X13, X13
-	VEXTRACTI32X4 $0x03, Z11, X14
-	VPEXTRD       $0x02, X14, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X13, X13
-	VEXTRACTI32X4 $0x03, Z11, X11
-	VPEXTRD       $0x03, X11, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X13, X11
-	VINSERTI32X4  $0x03, X11, Z12, Z11
-
-done7:
-	VBROADCASTSS  const_ffffffff<>+0(SB), Z12
-	VPCMPD        $0x06, Z12, Z9, K3
-	MOVQ          terms_base+0(FP), BX
-	VMULPS        Z11, Z5, Z5
-	VPBLENDMD     Z5, Z0, K3, Z5
-	VMOVUPS       Z5, 128(BX)(CX*4)
-	MOVLQZX       scale+160(FP), BX
-	VPBROADCASTD  BX, Z5
-	VMULPS        Z5, Z11, Z5
-	VDIVPS        Z15, Z5, Z9
-	VSUBPS        Z10, Z6, Z6
-	VBROADCASTSS  const_3f3504f3<>+0(SB), Z10
-	VBROADCASTSS  const_004afb0d<>+0(SB), Z11
-	VPADDD        Z11, Z17, Z11
-	VBROADCASTSS  const_007fffff<>+0(SB), Z12
-	VANDPS        Z12, Z11, Z12
-	VPADDD        Z10, Z12, Z10
-	VPSRLD        $0x17, Z11, Z11
-	VBROADCASTSS  const_4b000000<>+0(SB), Z12
-	VORPS         Z12, Z11, Z11
-	VBROADCASTSS  const_4b00007f<>+0(SB), Z12
-	VSUBPS        Z12, Z11, Z11
-	VSUBPS        Z2, Z10, Z10
-	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z12
-	VMULPS        Z12, Z11, Z12
-	VMULPS        Z10, Z10, Z13
-	VBROADCASTSS  const_bd9c187a<>+0(SB), Z14
-	VBROADCASTSS  const_3e04245b<>+0(SB), Z15
-	VFMADD213PS   Z15, Z10, Z14
-	VBROADCASTSS  const_be079bb1<>+0(SB), Z15
-	VFMADD213PS   Z15, Z10, Z14
-	VBROADCASTSS  const_3e1138c6<>+0(SB), Z15
-	VFMADD213PS   Z15, Z10, Z14
-	VBROADCASTSS  const_be2a13b6<>+0(SB), Z15
-	VFMADD213PS   Z15, Z10, Z14
-	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z15
-	VFMADD213PS   Z15, Z10, Z14
-	VBROADCASTSS  const_be800213<>+0(SB), Z15
-	VFMADD213PS   Z15, Z10, Z14
-	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z15
-	VFMADD213PS   Z15, Z10, Z14
-	VBROADCASTSS  const_befffffc<>+0(SB), Z15
-	VFMADD213PS   Z15, Z10, Z14
-	VFMADD231PS   Z14, Z13, Z12
-	VADDPS        Z10, Z12, Z10
-	VBROADCASTSS  const_3f317200<>+0(SB), Z12
-	VFMADD231PS   Z12, Z11, Z10
-	VFMADD231PS   Z0, Z17, Z10
-	VADDPS        Z6, Z10, Z6
-	MOVQ          labels_base+72(FP), BX
-	VMOVUPS       192(BX)(CX*4), Z10
-	VMOVAPS       Z2, Z11
-	MOVQ          weights_len+104(FP), BX
-	CMPQ          BX, $+0
-	JEQ           done8
-	MOVQ          weights_base+96(FP), BX
-	VPMAXSD       Z0, Z10, Z11
-	VMOVD         X11, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X12
-	VPEXTRD       $0x01, X11, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X12, X12
-	VPEXTRD       $0x02, X11, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X12, X12
-	VPEXTRD       $0x03, X11, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X12, X12
-	VEXTRACTI32X4 $0x01, Z11, X13
-	VMOVD         X13, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X13
-	VEXTRACTI32X4 $0x01, Z11, X14
-	VPEXTRD       $0x01, X14, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X13, X13
-	VEXTRACTI32X4 $0x01, Z11, X14
-	VPEXTRD       $0x02, X14, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X13, X13
-	VEXTRACTI32X4 $0x01, Z11, X14
-	VPEXTRD       $0x03, X14, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X13, X13
-	VINSERTI32X4  $0x01, X13, Z12, Z12
-	VEXTRACTI32X4 $0x02, Z11, X13
-	VMOVD         X13, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X13
-	VEXTRACTI32X4 $0x02, Z11, X14
-	VPEXTRD       $0x01, X14, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X13, X13
-	VEXTRACTI32X4 $0x02, Z11, X14
-	VPEXTRD       $0x02, X14, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X13, X13
-	VEXTRACTI32X4 $0x02, Z11, X14
-	VPEXTRD       $0x03, X14, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X13, X13
-	VINSERTI32X4  $0x02, X13, Z12, Z12
-	VEXTRACTI32X4 $0x03, Z11, X13
-	VMOVD         X13, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X13
-	VEXTRACTI32X4 $0x03, Z11, X14
-	VPEXTRD       $0x01, X14, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X13, X13
-	VEXTRACTI32X4 $0x03, Z11, X14
-	VPEXTRD       $0x02, X14, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X13, X13
-	VEXTRACTI32X4 $0x03, Z11, X11
-	VPEXTRD       $0x03, X11, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X13, X11
-	VINSERTI32X4  $0x03, X11, Z12, Z11
-
-done8:
-	VBROADCASTSS const_ffffffff<>+0(SB), Z12
-	VPCMPD       $0x06, Z12, Z10, K4
-	MOVQ         terms_base+0(FP), BX
-	VMULPS       Z11, Z6, Z6
-	VPBLENDMD    Z6, Z0, K4, Z6
-	VMOVUPS      Z6, 192(BX)(CX*4)
-	MOVLQZX      scale+160(FP), BX
-	VPBROADCASTD BX, Z6
-	VMULPS       Z6, Z11, Z6
-	VDIVPS       Z17, Z6, Z10
-	MOVQ         grad_len+32(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done9
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         stride+152(FP), SI
-	SHLQ         $0x02, SI
-	ORQ          SI, BX
-	ANDQ         $+63, BX
-	MOVBQZX      stream+164(FP), SI
-	CMPQ         BX, SI
-	JGE          done11
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Z11
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      64(BX)(CX*4), Z12
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      128(BX)(CX*4), Z13
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      192(BX)(CX*4), Z14
-	VMOVAPS      Z0, Z15
-	MOVQ         work_base+120(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         $+0, DI
-
-loop12:
-	VPCMPD       $0x00, Z15, Z11, K5
-	VMOVUPS      (BX), Z16
-	VMULPS       Z7, Z16, Z16
-	VPBLENDMD    Z3, Z0, K5, Z17
-	VSUBPS       Z17, Z16, Z16
-	VPBLENDMD    Z16, Z0, K1, Z16
-	VMOVNTPS     Z16, (SI)(CX*4)
-	VPCMPD       $0x00, Z15, Z12, K5
-	VMOVUPS      64(BX), Z16
-	VMULPS       Z8, Z16, Z16
-	VPBLENDMD    Z4, Z0, K5, Z17
-	VSUBPS       Z17, Z16, Z16
-	VPBLENDMD    Z16, Z0, K2, Z16
-	VMOVNTPS     Z16, 64(SI)(CX*4)
-	VPCMPD       $0x00, Z15, Z13, K5
-	VMOVUPS      128(BX), Z16
-	VMULPS       Z9, Z16, Z16
-	VPBLENDMD    Z5, Z0, K5, Z17
-	VSUBPS       Z17, Z16, Z16
-	VPBLENDMD    Z16, Z0, K3, Z16
-	VMOVNTPS     Z16, 128(SI)(CX*4)
-	VPCMPD       $0x00, Z15, Z14, K5
-	VMOVUPS      192(BX), Z16
-	VMULPS       Z10, Z16, Z16
-	VPBLENDMD    Z6, Z0, K5, Z17
-	VSUBPS       Z17, Z16, Z16
-	VPBLENDMD    Z16, Z0, K4, Z16
-	VMOVNTPS     Z16, 192(SI)(CX*4)
-	VBROADCASTSS const_00000001<>+0(SB), Z16
-	VPADDD       Z16, Z15, Z15
-	LEAQ         256(BX), BX
-	MOVQ         stride+152(FP), R8
-	LEAQ         (SI)(R8*4), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R8
-	CMPQ         DI, R8
-	JLT          loop12
-	JMP          done10
-
-done11:
-	MOVQ    labels_base+72(FP), BX
-	VMOVUPS (BX)(CX*4), Z11
-	MOVQ    labels_base+72(FP), BX
-	VMOVUPS 64(BX)(CX*4), Z12
-	MOVQ    labels_base+72(FP), BX
-	VMOVUPS 128(BX)(CX*4), Z13
-	MOVQ    labels_base+72(FP), BX
-	VMOVUPS 192(BX)(CX*4), Z14
-	VMOVAPS Z0, Z15
-	MOVQ    work_base+120(FP), BX
-	MOVQ    grad_base+24(FP), SI
-	MOVQ    $+0, DI
-
-loop13:
-	VPCMPD       $0x00, Z15, Z11, K5
-	VMOVUPS      (BX), Z16
-	VMULPS       Z7, Z16, Z16
-	VPBLENDMD    Z3, Z0, K5, Z17
-	VSUBPS       Z17, Z16, Z16
-	VPBLENDMD    Z16, Z0, K1, Z16
-	PREFETCHT0   512(SI)(CX*4)
-	VMOVUPS      Z16, (SI)(CX*4)
-	VPCMPD       $0x00, Z15, Z12, K5
-	VMOVUPS      64(BX), Z16
-	VMULPS       Z8, Z16, Z16
-	VPBLENDMD    Z4, Z0, K5, Z17
-	VSUBPS       Z17, Z16, Z16
-	VPBLENDMD    Z16, Z0, K2, Z16
-	PREFETCHT0   576(SI)(CX*4)
-	VMOVUPS      Z16, 64(SI)(CX*4)
-	VPCMPD       $0x00, Z15, Z13, K5
-	VMOVUPS      128(BX), Z16
-	VMULPS       Z9, Z16, Z16
-	VPBLENDMD    Z5, Z0, K5, Z17
-	VSUBPS       Z17, Z16, Z16
-	VPBLENDMD    Z16, Z0, K3, Z16
-	PREFETCHT0   640(SI)(CX*4)
-	VMOVUPS      Z16, 128(SI)(CX*4)
-	VPCMPD       $0x00, Z15, Z14, K5
-	VMOVUPS      192(BX), Z16
-	VMULPS       Z10, Z16, Z16
-	VPBLENDMD    Z6, Z0, K5, Z17
-	VSUBPS       Z17, Z16, Z16
-	VPBLENDMD    Z16, Z0, K4, Z16
-	PREFETCHT0   704(SI)(CX*4)
-	VMOVUPS      Z16, 192(SI)(CX*4)
-	VBROADCASTSS const_00000001<>+0(SB), Z16
-	VPADDD       Z16, Z15, Z15
-	LEAQ         256(BX), BX
-	MOVQ         stride+152(FP), R8
-	LEAQ         (SI)(R8*4), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R8
-	CMPQ         DI, R8
-	JLT          loop13
-
-done10:
-done9:
-	LEAQ 64(CX), CX
-	CMPQ CX, DX
-	JLE  loop2
-
-done1:
-	LEAQ         -16(AX), DX
-	CMPQ         CX, DX
-	JGT          done14
-	VXORPS       X0, X0, X0
-	VBROADCASTSS const_00000001<>+0(SB), Z1
+	VBROADCASTSS const_ffffffff<>+0(SB), Z1
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z2
 	VBROADCASTSS const_3f800000<>+0(SB), Z3
 	VBROADCASTSS const_bf317215<>+0(SB), Z4
@@ -813,1245 +26,2171 @@ done1:
 	VBROADCASTSS const_bd635bad<>+0(SB), Z8
 	VBROADCASTSS const_3c1e75b6<>+0(SB), Z9
 	VBROADCASTSS const_3e75fcdd<>+0(SB), Z10
-	VBROADCASTSS const_4b000000<>+0(SB), Z11
-	VBROADCASTSS const_ff800000<>+0(SB), Z12
+	VBROADCASTSS const_00000001<>+0(SB), Z11
+	VBROADCASTSS const_4b000000<>+0(SB), Z12
 	VBROADCASTSS const_3f317200<>+0(SB), Z13
 	VBROADCASTSS const_004afb0d<>+0(SB), Z14
 	VBROADCASTSS const_be800213<>+0(SB), Z15
 	VBROADCASTSS const_3e04245b<>+0(SB), Z16
 	VBROADCASTSS const_bd9c187a<>+0(SB), Z17
-	VBROADCASTSS const_4b00007f<>+0(SB), Z18
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z19
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z20
-	VBROADCASTSS const_be079bb1<>+0(SB), Z21
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z22
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z23
 
-loop15:
-	VMOVAPS Z12, Z24
-	VMOVAPS Z0, Z25
-	MOVQ    labels_base+72(FP), BX
-	VMOVUPS (BX)(CX*4), Z26
+loop2:
+	MOVQ    terms_len+8(FP), DX
+	SUBQ    CX, DX
+	MOVQ    $+128, BX
+	CMPQ    DX, $+128
+	CMOVQLT DX, BX
+	MOVQ    $+0, DX
+	LEAQ    -64(BX), SI
+	CMPQ    DX, SI
+	JGT     done3
+
+loop4:
+	VBROADCASTSS const_ff800000<>+0(SB), Z18
+	VMOVAPS      Z18, Z19
+	VMOVAPS      Z18, Z20
+	VMOVAPS      Z18, Z21
+	VMOVAPS      Z0, Z22
+	VMOVAPS      Z0, Z23
+	VMOVAPS      Z0, Z24
+	VMOVAPS      Z0, Z25
+	LEAQ         (CX)(DX*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Z26
+	LEAQ         16(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Z27
+	LEAQ         32(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Z28
+	LEAQ         48(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Z29
+	VMOVAPS      Z0, Z30
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+120(FP), R9
+
+loop5:
+	VPCMPD    $0x00, Z30, Z26, K1
+	VMOVUPS   (DI)(DX*4), Z31
+	VMOVUPS   Z31, (R9)(DX*4)
+	VMAXPS    Z31, Z18, Z18
+	VPBLENDMD Z31, Z22, K1, Z22
+	VPCMPD    $0x00, Z30, Z27, K1
+	VMOVUPS   64(DI)(DX*4), Z31
+	VMOVUPS   Z31, 64(R9)(DX*4)
+	VMAXPS    Z31, Z19, Z19
+	VPBLENDMD Z31, Z23, K1, Z23
+	VPCMPD    $0x00, Z30, Z28, K1
+	VMOVUPS   128(DI)(DX*4), Z31
+	VMOVUPS   Z31, 128(R9)(DX*4)
+	VMAXPS    Z31, Z20, Z20
+	VPBLENDMD Z31, Z24, K1, Z24
+	VPCMPD    $0x00, Z30, Z29, K1
+	VMOVUPS   192(DI)(DX*4), Z31
+	VMOVUPS   Z31, 192(R9)(DX*4)
+	VMAXPS    Z31, Z21, Z21
+	VPBLENDMD Z31, Z25, K1, Z25
+	VPADDD    Z11, Z30, Z30
+	LEAQ      512(R9), R9
+	MOVQ      stride+152(FP), R10
+	LEAQ      (DI)(R10*4), DI
+	LEAQ      1(R8), R8
+	MOVQ      classes+144(FP), R10
+	CMPQ      R8, R10
+	JLT       loop5
+	VMOVUPS   Z18, (AX)(DX*4)
+	VSUBPS    Z22, Z18, Z18
+	VMOVUPS   Z18, 512(AX)(DX*4)
+	VMOVUPS   Z19, 64(AX)(DX*4)
+	VSUBPS    Z23, Z19, Z18
+	VMOVUPS   Z18, 576(AX)(DX*4)
+	VMOVUPS   Z20, 128(AX)(DX*4)
+	VSUBPS    Z24, Z20, Z18
+	VMOVUPS   Z18, 640(AX)(DX*4)
+	VMOVUPS   Z21, 192(AX)(DX*4)
+	VSUBPS    Z25, Z21, Z18
+	VMOVUPS   Z18, 704(AX)(DX*4)
+	MOVQ      logits_base+48(FP), DI
+	LEAQ      (DI)(CX*4), DI
+	MOVQ      grad_base+24(FP), R8
+	LEAQ      (R8)(CX*4), R8
+	MOVQ      grad_len+32(FP), R9
+	CMPQ      R9, $+0
+	JNE       done6
+	MOVQ      logits_base+48(FP), R8
+	LEAQ      (R8)(CX*4), R8
+
+done6:
+	MOVQ    grad_base+24(FP), R9
+	MOVQ    stride+152(FP), R10
+	SHLQ    $0x02, R10
+	ORQ     R10, R9
+	ANDQ    $+63, R9
+	MOVBQZX stream+164(FP), R10
+	CMPQ    R9, R10
+	JGE     done7
+	MOVQ    logits_base+48(FP), R8
+	LEAQ    (R8)(CX*4), R8
+
+done7:
+	MOVQ $+0, R9
+	MOVQ work_base+120(FP), R10
+
+loop8:
+	PREFETCHT0   512(DI)(DX*4)
+	PREFETCHT0   (R8)(DX*4)
+	VMOVUPS      (R10)(DX*4), Z18
+	PREFETCHT0   576(DI)(DX*4)
+	PREFETCHT0   64(R8)(DX*4)
+	VMOVUPS      64(R10)(DX*4), Z19
+	PREFETCHT0   640(DI)(DX*4)
+	PREFETCHT0   128(R8)(DX*4)
+	VMOVUPS      128(R10)(DX*4), Z20
+	PREFETCHT0   704(DI)(DX*4)
+	PREFETCHT0   192(R8)(DX*4)
+	VMOVUPS      192(R10)(DX*4), Z21
+	VSUBPS       (AX)(DX*4), Z18, Z18
+	VSUBPS       64(AX)(DX*4), Z19, Z19
+	VSUBPS       128(AX)(DX*4), Z20, Z20
+	VSUBPS       192(AX)(DX*4), Z21, Z21
+	VMAXPS       Z18, Z5, Z18
+	VMAXPS       Z19, Z5, Z19
+	VMAXPS       Z20, Z5, Z20
+	VMAXPS       Z21, Z5, Z21
+	VMOVAPS      Z6, Z22
+	VFMADD231PS  Z2, Z18, Z22
+	VMOVAPS      Z6, Z23
+	VFMADD231PS  Z2, Z19, Z23
+	VMOVAPS      Z6, Z24
+	VFMADD231PS  Z2, Z20, Z24
+	VMOVAPS      Z6, Z25
+	VFMADD231PS  Z2, Z21, Z25
+	VSUBPS       Z6, Z22, Z26
+	VSUBPS       Z6, Z23, Z27
+	VSUBPS       Z6, Z24, Z28
+	VSUBPS       Z6, Z25, Z29
+	VFNMADD231PS Z2, Z18, Z26
+	VFNMADD231PS Z2, Z19, Z27
+	VFNMADD231PS Z2, Z20, Z28
+	VFNMADD231PS Z2, Z21, Z29
+	VMOVAPS      Z7, Z18
+	VFMADD213PS  Z9, Z26, Z18
+	VMOVAPS      Z7, Z19
+	VFMADD213PS  Z9, Z27, Z19
+	VMOVAPS      Z7, Z20
+	VFMADD213PS  Z9, Z28, Z20
+	VMOVAPS      Z7, Z21
+	VFMADD213PS  Z9, Z29, Z21
+	VFMADD213PS  Z8, Z26, Z18
+	VFMADD213PS  Z8, Z27, Z19
+	VFMADD213PS  Z8, Z28, Z20
+	VFMADD213PS  Z8, Z29, Z21
+	VFMADD213PS  Z10, Z26, Z18
+	VFMADD213PS  Z10, Z27, Z19
+	VFMADD213PS  Z10, Z28, Z20
+	VFMADD213PS  Z10, Z29, Z21
+	VFMADD213PS  Z4, Z26, Z18
+	VFMADD213PS  Z4, Z27, Z19
+	VFMADD213PS  Z4, Z28, Z20
+	VFMADD213PS  Z4, Z29, Z21
+	VFMADD213PS  Z3, Z26, Z18
+	VFMADD213PS  Z3, Z27, Z19
+	VFMADD213PS  Z3, Z28, Z20
+	VFMADD213PS  Z3, Z29, Z21
+	VPSLLD       $0x17, Z22, Z22
+	VPSLLD       $0x17, Z23, Z23
+	VPSLLD       $0x17, Z24, Z24
+	VPSLLD       $0x17, Z25, Z25
+	VMULPS       Z22, Z18, Z18
+	VMULPS       Z23, Z19, Z19
+	VMULPS       Z24, Z20, Z20
+	VMULPS       Z25, Z21, Z21
+	VMOVUPS      Z18, (R10)(DX*4)
+	VMOVUPS      Z19, 64(R10)(DX*4)
+	VMOVUPS      Z20, 128(R10)(DX*4)
+	VMOVUPS      Z21, 192(R10)(DX*4)
+	LEAQ         512(R10), R10
+	MOVQ         stride+152(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	MOVQ         stride+152(FP), R11
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+144(FP), R11
+	CMPQ         R9, R11
+	JLT          loop8
+	VMOVAPS      Z0, Z18
+	VMOVAPS      Z0, Z19
+	VMOVAPS      Z0, Z20
+	VMOVAPS      Z0, Z21
+	VMOVAPS      Z0, Z22
+	VMOVAPS      Z0, Z23
+	VMOVAPS      Z0, Z24
+	VMOVAPS      Z0, Z25
+	MOVQ         work_base+120(FP), DI
+	MOVQ         classes+144(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done9
+
+loop10:
+	VMOVAPS Z0, Z26
 	VMOVAPS Z0, Z27
-	MOVQ    work_base+120(FP), BX
-	MOVQ    logits_base+48(FP), SI
-	MOVQ    $+0, DI
+	VMOVAPS Z0, Z28
+	VMOVAPS Z0, Z29
+	MOVQ    classes+144(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
 
-loop16:
-	VPCMPD    $0x00, Z27, Z26, K1
-	VMOVUPS   (SI)(CX*4), Z28
-	VMOVUPS   Z28, (BX)
-	VMAXPS    Z28, Z24, Z24
-	VPBLENDMD Z28, Z25, K1, Z25
-	VPADDD    Z1, Z27, Z27
-	LEAQ      64(BX), BX
-	MOVQ      stride+152(FP), R8
-	LEAQ      (SI)(R8*4), SI
-	LEAQ      1(DI), DI
-	MOVQ      classes+144(FP), R8
-	CMPQ      DI, R8
-	JLT       loop16
-	VMOVAPS   Z0, Z26
-	VMOVAPS   Z0, Z27
-	MOVQ      work_base+120(FP), BX
-	MOVQ      logits_base+48(FP), SI
-	MOVQ      $+0, DI
+loop11:
+	VADDPS  (DI)(DX*4), Z26, Z26
+	VADDPS  64(DI)(DX*4), Z27, Z27
+	VADDPS  128(DI)(DX*4), Z28, Z28
+	VADDPS  192(DI)(DX*4), Z29, Z29
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop11
+	VSUBPS  Z19, Z26, Z19
+	VADDPS  Z19, Z18, Z26
+	VSUBPS  Z18, Z26, Z18
+	VSUBPS  Z19, Z18, Z19
+	VMOVAPS Z26, Z18
+	VSUBPS  Z21, Z27, Z21
+	VADDPS  Z21, Z20, Z26
+	VSUBPS  Z20, Z26, Z20
+	VSUBPS  Z21, Z20, Z21
+	VMOVAPS Z26, Z20
+	VSUBPS  Z23, Z28, Z23
+	VADDPS  Z23, Z22, Z26
+	VSUBPS  Z22, Z26, Z22
+	VSUBPS  Z23, Z22, Z23
+	VMOVAPS Z26, Z22
+	VSUBPS  Z25, Z29, Z25
+	VADDPS  Z25, Z24, Z26
+	VSUBPS  Z24, Z26, Z24
+	VSUBPS  Z25, Z24, Z25
+	VMOVAPS Z26, Z24
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop10
 
-loop17:
-	PREFETCHT0    512(SI)(CX*4)
-	VMOVUPS       (BX), Z28
-	VSUBPS        Z24, Z28, Z28
-	VMAXPS        Z28, Z5, Z28
-	VMOVAPS       Z6, Z29
-	VFMADD231PS   Z2, Z28, Z29
-	VSUBPS        Z6, Z29, Z30
-	VFNMADD231PS  Z2, Z28, Z30
-	VMOVAPS       Z7, Z28
-	VFMADD213PS   Z9, Z30, Z28
-	VFMADD213PS   Z8, Z30, Z28
-	VFMADD213PS   Z10, Z30, Z28
-	VFMADD213PS   Z4, Z30, Z28
-	VFMADD213PS   Z3, Z30, Z28
-	VPSLLD        $0x17, Z29, Z29
-	VMULPS        Z29, Z28, Z28
-	VMOVUPS       Z28, (BX)
-	VSUBPS        Z27, Z28, Z27
-	VADDPS        Z27, Z26, Z28
-	VSUBPS        Z26, Z28, Z26
-	VSUBPS        Z27, Z26, Z27
-	VMOVAPS       Z28, Z26
-	LEAQ          64(BX), BX
-	MOVQ          stride+152(FP), R8
-	LEAQ          (SI)(R8*4), SI
-	LEAQ          1(DI), DI
-	MOVQ          classes+144(FP), R8
-	CMPQ          DI, R8
-	JLT           loop17
-	VSUBPS        Z25, Z24, Z24
-	VBROADCASTSS  const_3f3504f3<>+0(SB), Z25
-	VPADDD        Z14, Z26, Z27
-	VBROADCASTSS  const_007fffff<>+0(SB), Z28
-	VANDPS        Z28, Z27, Z28
-	VPADDD        Z25, Z28, Z25
-	VPSRLD        $0x17, Z27, Z27
-	VORPS         Z11, Z27, Z27
-	VSUBPS        Z18, Z27, Z27
-	VSUBPS        Z3, Z25, Z25
-	VMULPS        Z19, Z27, Z28
-	VMULPS        Z25, Z25, Z29
-	VMOVAPS       Z17, Z30
-	VFMADD213PS   Z16, Z25, Z30
-	VFMADD213PS   Z21, Z25, Z30
-	VFMADD213PS   Z23, Z25, Z30
-	VFMADD213PS   Z22, Z25, Z30
-	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z31
-	VFMADD213PS   Z31, Z25, Z30
-	VFMADD213PS   Z15, Z25, Z30
-	VFMADD213PS   Z20, Z25, Z30
-	VBROADCASTSS  const_befffffc<>+0(SB), Z31
-	VFMADD213PS   Z31, Z25, Z30
-	VFMADD231PS   Z30, Z29, Z28
-	VADDPS        Z25, Z28, Z25
-	VFMADD231PS   Z13, Z27, Z25
-	VFMADD231PS   Z0, Z26, Z25
-	VADDPS        Z24, Z25, Z24
-	MOVQ          labels_base+72(FP), BX
-	VMOVUPS       (BX)(CX*4), Z25
-	VMOVAPS       Z3, Z27
-	MOVQ          weights_len+104(FP), BX
-	CMPQ          BX, $+0
-	JEQ           done18
-	MOVQ          weights_base+96(FP), BX
-	VPMAXSD       Z0, Z25, Z27
-	VMOVD         X27, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X28
-	VPEXTRD       $0x01, X27, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X28, X28
-	VPEXTRD       $0x02, X27, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X28, X28
-	VPEXTRD       $0x03, X27, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X28, X28
-	VEXTRACTI32X4 $0x01, Z27, X29
-	VMOVD         X29, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X29
-	VEXTRACTI32X4 $0x01, Z27, X30
-	VPEXTRD       $0x01, X30, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X29, X29
-	VEXTRACTI32X4 $0x01, Z27, X30
-	VPEXTRD       $0x02, X30, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X29, X29
-	VEXTRACTI32X4 $0x01, Z27, X30
-	VPEXTRD       $0x03, X30, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X29, X29
-	VINSERTI32X4  $0x01, X29, Z28, Z28
-	VEXTRACTI32X4 $0x02, Z27, X29
-	VMOVD         X29, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X29
-	VEXTRACTI32X4 $0x02, Z27, X30
-	VPEXTRD       $0x01, X30, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X29, X29
-	VEXTRACTI32X4 $0x02, Z27, X30
-	VPEXTRD       $0x02, X30, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X29, X29
-	VEXTRACTI32X4 $0x02, Z27, X30
-	VPEXTRD       $0x03, X30, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X29, X29
-	VINSERTI32X4  $0x02, X29, Z28, Z28
-	VEXTRACTI32X4 $0x03, Z27, X29
-	VMOVD         X29, SI
-	MOVLQSX       SI, SI
-	VMOVD         (BX)(SI*4), X29
-	VEXTRACTI32X4 $0x03, Z27, X30
-	VPEXTRD       $0x01, X30, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x01, (BX)(SI*4), X29, X29
-	VEXTRACTI32X4 $0x03, Z27, X30
-	VPEXTRD       $0x02, X30, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x02, (BX)(SI*4), X29, X29
-	VEXTRACTI32X4 $0x03, Z27, X27
-	VPEXTRD       $0x03, X27, SI
-	MOVLQSX       SI, SI
-	VPINSRD       $0x03, (BX)(SI*4), X29, X27
-	VINSERTI32X4  $0x03, X27, Z28, Z27
+done9:
+	LEAQ          (CX)(DX*1), DI
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z21
+	VPADDD        Z14, Z18, Z23
+	VBROADCASTSS  const_007fffff<>+0(SB), Z25
+	VANDPS        Z25, Z23, Z25
+	VPADDD        Z21, Z25, Z21
+	VPSRLD        $0x17, Z23, Z23
+	VORPS         Z12, Z23, Z23
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z25
+	VSUBPS        Z25, Z23, Z23
+	VSUBPS        Z3, Z21, Z21
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z25
+	VMULPS        Z25, Z23, Z25
+	VMULPS        Z21, Z21, Z26
+	VMOVAPS       Z17, Z27
+	VFMADD213PS   Z16, Z21, Z27
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z28
+	VFMADD213PS   Z28, Z21, Z27
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z28
+	VFMADD213PS   Z28, Z21, Z27
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z28
+	VFMADD213PS   Z28, Z21, Z27
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z28
+	VFMADD213PS   Z28, Z21, Z27
+	VFMADD213PS   Z15, Z21, Z27
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z28
+	VFMADD213PS   Z28, Z21, Z27
+	VBROADCASTSS  const_befffffc<>+0(SB), Z28
+	VFMADD213PS   Z28, Z21, Z27
+	VFMADD231PS   Z27, Z26, Z25
+	VADDPS        Z21, Z25, Z21
+	VFMADD231PS   Z13, Z23, Z21
+	VFMADD231PS   Z0, Z18, Z21
+	VADDPS        512(AX)(DX*4), Z21, Z19
+	MOVQ          labels_base+72(FP), R8
+	VMOVUPS       (R8)(DI*4), Z21
+	VMOVAPS       Z3, Z23
+	MOVQ          weights_len+104(FP), R8
+	CMPQ          R8, $+0
+	JEQ           done12
+	MOVQ          weights_base+96(FP), R8
+	VPMAXSD       Z0, Z21, Z23
+	VMOVD         X23, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X25
+	VPEXTRD       $0x01, X23, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X25, X25
+	VPEXTRD       $0x02, X23, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X25, X25
+	VPEXTRD       $0x03, X23, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X25, X25
+	VEXTRACTI32X4 $0x01, Z23, X26
+	VMOVD         X26, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X26
+	VEXTRACTI32X4 $0x01, Z23, X27
+	VPEXTRD       $0x01, X27, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X26, X26
+	VEXTRACTI32X4 $0x01, Z23, X27
+	VPEXTRD       $0x02, X27, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X26, X26
+	VEXTRACTI32X4 $0x01, Z23, X27
+	VPEXTRD       $0x03, X27, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X26, X26
+	VINSERTI32X4  $0x01, X26, Z25, Z25
+	VEXTRACTI32X4 $0x02, Z23, X26
+	VMOVD         X26, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X26
+	VEXTRACTI32X4 $0x02, Z23, X27
+	VPEXTRD       $0x01, X27, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X26, X26
+	VEXTRACTI32X4 $0x02, Z23, X27
+	VPEXTRD       $0x02, X27, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X26, X26
+	VEXTRACTI32X4 $0x02, Z23, X27
+	VPEXTRD       $0x03, X27, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X26, X26
+	VINSERTI32X4  $0x02, X26, Z25, Z25
+	VEXTRACTI32X4 $0x03, Z23, X26
+	VMOVD         X26, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X26
+	VEXTRACTI32X4 $0x03, Z23, X27
+	VPEXTRD       $0x01, X27, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X26, X26
+	VEXTRACTI32X4 $0x03, Z23, X27
+	VPEXTRD       $0x02, X27, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X26, X26
+	VEXTRACTI32X4 $0x03, Z23, X23
+	VPEXTRD       $0x03, X23, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X26, X23
+	VINSERTI32X4  $0x03, X23, Z25, Z23
 
-done18:
-	VBROADCASTSS const_ffffffff<>+0(SB), Z28
-	VPCMPD       $0x06, Z28, Z25, K1
-	MOVQ         terms_base+0(FP), BX
-	VMULPS       Z27, Z24, Z24
-	VPBLENDMD    Z24, Z0, K1, Z24
-	VMOVUPS      Z24, (BX)(CX*4)
-	MOVLQZX      scale+160(FP), BX
-	VPBROADCASTD BX, Z24
-	VMULPS       Z24, Z27, Z24
-	VDIVPS       Z26, Z24, Z25
-	MOVQ         grad_len+32(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done19
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         stride+152(FP), SI
-	SHLQ         $0x02, SI
-	ORQ          SI, BX
-	ANDQ         $+63, BX
-	MOVBQZX      stream+164(FP), SI
-	CMPQ         BX, SI
-	JGE          done21
-	MOVQ         labels_base+72(FP), BX
-	VMOVUPS      (BX)(CX*4), Z26
-	VMOVAPS      Z0, Z27
-	MOVQ         work_base+120(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         $+0, DI
+done12:
+	VPCMPD        $0x06, Z1, Z21, K1
+	MOVQ          terms_base+0(FP), R8
+	VMULPS        Z23, Z19, Z19
+	VPBLENDMD     Z19, Z0, K1, Z19
+	VMOVUPS       Z19, (R8)(DI*4)
+	MOVLQZX       scale+160(FP), DI
+	VPBROADCASTD  DI, Z19
+	VMULPS        Z19, Z23, Z19
+	VDIVPS        Z18, Z19, Z18
+	VMOVUPS       Z18, 1024(AX)(DX*4)
+	VMOVUPS       Z19, 1536(AX)(DX*4)
+	LEAQ          16(DX), DI
+	LEAQ          (CX)(DI*1), DI
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z19
+	VPADDD        Z14, Z20, Z21
+	VBROADCASTSS  const_007fffff<>+0(SB), Z23
+	VANDPS        Z23, Z21, Z23
+	VPADDD        Z19, Z23, Z19
+	VPSRLD        $0x17, Z21, Z21
+	VORPS         Z12, Z21, Z21
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z23
+	VSUBPS        Z23, Z21, Z21
+	VSUBPS        Z3, Z19, Z19
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z23
+	VMULPS        Z23, Z21, Z23
+	VMULPS        Z19, Z19, Z25
+	VMOVAPS       Z17, Z26
+	VFMADD213PS   Z16, Z19, Z26
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z27
+	VFMADD213PS   Z27, Z19, Z26
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z27
+	VFMADD213PS   Z27, Z19, Z26
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z27
+	VFMADD213PS   Z27, Z19, Z26
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z27
+	VFMADD213PS   Z27, Z19, Z26
+	VFMADD213PS   Z15, Z19, Z26
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z27
+	VFMADD213PS   Z27, Z19, Z26
+	VBROADCASTSS  const_befffffc<>+0(SB), Z27
+	VFMADD213PS   Z27, Z19, Z26
+	VFMADD231PS   Z26, Z25, Z23
+	VADDPS        Z19, Z23, Z19
+	VFMADD231PS   Z13, Z21, Z19
+	VFMADD231PS   Z0, Z20, Z19
+	VADDPS        576(AX)(DX*4), Z19, Z18
+	MOVQ          labels_base+72(FP), R8
+	VMOVUPS       (R8)(DI*4), Z19
+	VMOVAPS       Z3, Z21
+	MOVQ          weights_len+104(FP), R8
+	CMPQ          R8, $+0
+	JEQ           done13
+	MOVQ          weights_base+96(FP), R8
+	VPMAXSD       Z0, Z19, Z21
+	VMOVD         X21, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X23
+	VPEXTRD       $0x01, X21, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X23, X23
+	VPEXTRD       $0x02, X21, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X23, X23
+	VPEXTRD       $0x03, X21, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x01, Z21, X25
+	VMOVD         X25, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X25
+	VEXTRACTI32X4 $0x01, Z21, X26
+	VPEXTRD       $0x01, X26, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X25, X25
+	VEXTRACTI32X4 $0x01, Z21, X26
+	VPEXTRD       $0x02, X26, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X25, X25
+	VEXTRACTI32X4 $0x01, Z21, X26
+	VPEXTRD       $0x03, X26, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X25, X25
+	VINSERTI32X4  $0x01, X25, Z23, Z23
+	VEXTRACTI32X4 $0x02, Z21, X25
+	VMOVD         X25, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X25
+	VEXTRACTI32X4 $0x02, Z21, X26
+	VPEXTRD       $0x01, X26, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X25, X25
+	VEXTRACTI32X4 $0x02, Z21, X26
+	VPEXTRD       $0x02, X26, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X25, X25
+	VEXTRACTI32X4 $0x02, Z21, X26
+	VPEXTRD       $0x03, X26, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X25, X25
+	VINSERTI32X4  $0x02, X25, Z23, Z23
+	VEXTRACTI32X4 $0x03, Z21, X25
+	VMOVD         X25, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X25
+	VEXTRACTI32X4 $0x03, Z21, X26
+	VPEXTRD       $0x01, X26, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X25, X25
+	VEXTRACTI32X4 $0x03, Z21, X26
+	VPEXTRD       $0x02, X26, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X25, X25
+	VEXTRACTI32X4 $0x03, Z21, X21
+	VPEXTRD       $0x03, X21, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X25, X21
+	VINSERTI32X4  $0x03, X21, Z23, Z21
 
-loop22:
-	VPCMPD    $0x00, Z27, Z26, K2
-	VMOVUPS   (BX), Z28
-	VMULPS    Z25, Z28, Z28
-	VPBLENDMD Z24, Z0, K2, Z29
-	VSUBPS    Z29, Z28, Z28
-	VPBLENDMD Z28, Z0, K1, Z28
-	VMOVNTPS  Z28, (SI)(CX*4)
-	VPADDD    Z1, Z27, Z27
-	LEAQ      64(BX), BX
-	MOVQ      stride+152(FP), R8
-	LEAQ      (SI)(R8*4), SI
-	LEAQ      1(DI), DI
-	MOVQ      classes+144(FP), R8
-	CMPQ      DI, R8
-	JLT       loop22
-	JMP       done20
-
-done21:
-	MOVQ    labels_base+72(FP), BX
-	VMOVUPS (BX)(CX*4), Z26
-	VMOVAPS Z0, Z27
-	MOVQ    work_base+120(FP), BX
-	MOVQ    grad_base+24(FP), SI
-	MOVQ    $+0, DI
-
-loop23:
-	VPCMPD     $0x00, Z27, Z26, K2
-	VMOVUPS    (BX), Z28
-	VMULPS     Z25, Z28, Z28
-	VPBLENDMD  Z24, Z0, K2, Z29
-	VSUBPS     Z29, Z28, Z28
-	VPBLENDMD  Z28, Z0, K1, Z28
-	PREFETCHT0 512(SI)(CX*4)
-	VMOVUPS    Z28, (SI)(CX*4)
-	VPADDD     Z1, Z27, Z27
-	LEAQ       64(BX), BX
-	MOVQ       stride+152(FP), R8
-	LEAQ       (SI)(R8*4), SI
-	LEAQ       1(DI), DI
-	MOVQ       classes+144(FP), R8
-	CMPQ       DI, R8
-	JLT        loop23
-
-done20:
-done19:
-	LEAQ 16(CX), CX
-	CMPQ CX, DX
-	JLE  loop15
+done13:
+	VPCMPD        $0x06, Z1, Z19, K1
+	MOVQ          terms_base+0(FP), R8
+	VMULPS        Z21, Z18, Z18
+	VPBLENDMD     Z18, Z0, K1, Z18
+	VMOVUPS       Z18, (R8)(DI*4)
+	MOVLQZX       scale+160(FP), DI
+	VPBROADCASTD  DI, Z18
+	VMULPS        Z18, Z21, Z18
+	VDIVPS        Z20, Z18, Z19
+	VMOVUPS       Z19, 1088(AX)(DX*4)
+	VMOVUPS       Z18, 1600(AX)(DX*4)
+	LEAQ          32(DX), DI
+	LEAQ          (CX)(DI*1), DI
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z19
+	VPADDD        Z14, Z22, Z20
+	VBROADCASTSS  const_007fffff<>+0(SB), Z21
+	VANDPS        Z21, Z20, Z21
+	VPADDD        Z19, Z21, Z19
+	VPSRLD        $0x17, Z20, Z20
+	VORPS         Z12, Z20, Z20
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z21
+	VSUBPS        Z21, Z20, Z20
+	VSUBPS        Z3, Z19, Z19
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z21
+	VMULPS        Z21, Z20, Z21
+	VMULPS        Z19, Z19, Z23
+	VMOVAPS       Z17, Z25
+	VFMADD213PS   Z16, Z19, Z25
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z26
+	VFMADD213PS   Z26, Z19, Z25
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z26
+	VFMADD213PS   Z26, Z19, Z25
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z26
+	VFMADD213PS   Z26, Z19, Z25
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z26
+	VFMADD213PS   Z26, Z19, Z25
+	VFMADD213PS   Z15, Z19, Z25
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z26
+	VFMADD213PS   Z26, Z19, Z25
+	VBROADCASTSS  const_befffffc<>+0(SB), Z26
+	VFMADD213PS   Z26, Z19, Z25
+	VFMADD231PS   Z25, Z23, Z21
+	VADDPS        Z19, Z21, Z19
+	VFMADD231PS   Z13, Z20, Z19
+	VFMADD231PS   Z0, Z22, Z19
+	VADDPS        640(AX)(DX*4), Z19, Z18
+	MOVQ          labels_base+72(FP), R8
+	VMOVUPS       (R8)(DI*4), Z19
+	VMOVAPS       Z3, Z20
+	MOVQ          weights_len+104(FP), R8
+	CMPQ          R8, $+0
+	JEQ           done14
+	MOVQ          weights_base+96(FP), R8
+	VPMAXSD       Z0, Z19, Z20
+	VMOVD         X20, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X21
+	VPEXTRD       $0x01, X20, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X21, X21
+	VPEXTRD       $0x02, X20, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X21, X21
+	VPEXTRD       $0x03, X20, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X21, X21
+	VEXTRACTI32X4 $0x01, Z20, X23
+	VMOVD         X23, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X23
+	VEXTRACTI32X4 $0x01, Z20, X25
+	VPEXTRD       $0x01, X25, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x01, Z20, X25
+	VPEXTRD       $0x02, X25, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x01, Z20, X25
+	VPEXTRD       $0x03, X25, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X23, X23
+	VINSERTI32X4  $0x01, X23, Z21, Z21
+	VEXTRACTI32X4 $0x02, Z20, X23
+	VMOVD         X23, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X23
+	VEXTRACTI32X4 $0x02, Z20, X25
+	VPEXTRD       $0x01, X25, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x02, Z20, X25
+	VPEXTRD       $0x02, X25, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x02, Z20, X25
+	VPEXTRD       $0x03, X25, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X23, X23
+	VINSERTI32X4  $0x02, X23, Z21, Z21
+	VEXTRACTI32X4 $0x03, Z20, X23
+	VMOVD         X23, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X23
+	VEXTRACTI32X4 $0x03, Z20, X25
+	VPEXTRD       $0x01, X25, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x03, Z20, X25
+	VPEXTRD       $0x02, X25, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x03, Z20, X20
+	VPEXTRD       $0x03, X20, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X23, X20
+	VINSERTI32X4  $0x03, X20, Z21, Z20
 
 done14:
-	CMPQ         CX, AX
-	JGE          done24
-	SUBQ         CX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
-	KMOVQ        AX, K1
-	VBROADCASTSS const_ff800000<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	MOVQ         labels_base+72(FP), AX
-	VMOVDQU32.Z  (AX)(CX*4), K1, Z2
-	VXORPS       X3, X3, X3
-	MOVQ         work_base+120(FP), AX
-	MOVQ         logits_base+48(FP), DX
-	MOVQ         $+0, BX
-	VBROADCASTSS const_00000001<>+0(SB), Z4
+	VPCMPD        $0x06, Z1, Z19, K1
+	MOVQ          terms_base+0(FP), R8
+	VMULPS        Z20, Z18, Z18
+	VPBLENDMD     Z18, Z0, K1, Z18
+	VMOVUPS       Z18, (R8)(DI*4)
+	MOVLQZX       scale+160(FP), DI
+	VPBROADCASTD  DI, Z18
+	VMULPS        Z18, Z20, Z18
+	VDIVPS        Z22, Z18, Z19
+	VMOVUPS       Z19, 1152(AX)(DX*4)
+	VMOVUPS       Z18, 1664(AX)(DX*4)
+	LEAQ          48(DX), DI
+	LEAQ          (CX)(DI*1), DI
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z19
+	VPADDD        Z14, Z24, Z20
+	VBROADCASTSS  const_007fffff<>+0(SB), Z21
+	VANDPS        Z21, Z20, Z21
+	VPADDD        Z19, Z21, Z19
+	VPSRLD        $0x17, Z20, Z20
+	VORPS         Z12, Z20, Z20
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z21
+	VSUBPS        Z21, Z20, Z20
+	VSUBPS        Z3, Z19, Z19
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z21
+	VMULPS        Z21, Z20, Z21
+	VMULPS        Z19, Z19, Z22
+	VMOVAPS       Z17, Z23
+	VFMADD213PS   Z16, Z19, Z23
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z23
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z23
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z23
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z23
+	VFMADD213PS   Z15, Z19, Z23
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z23
+	VBROADCASTSS  const_befffffc<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z23
+	VFMADD231PS   Z23, Z22, Z21
+	VADDPS        Z19, Z21, Z19
+	VFMADD231PS   Z13, Z20, Z19
+	VFMADD231PS   Z0, Z24, Z19
+	VADDPS        704(AX)(DX*4), Z19, Z18
+	MOVQ          labels_base+72(FP), R8
+	VMOVUPS       (R8)(DI*4), Z19
+	VMOVAPS       Z3, Z20
+	MOVQ          weights_len+104(FP), R8
+	CMPQ          R8, $+0
+	JEQ           done15
+	MOVQ          weights_base+96(FP), R8
+	VPMAXSD       Z0, Z19, Z20
+	VMOVD         X20, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X21
+	VPEXTRD       $0x01, X20, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X21, X21
+	VPEXTRD       $0x02, X20, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X21, X21
+	VPEXTRD       $0x03, X20, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X21, X21
+	VEXTRACTI32X4 $0x01, Z20, X22
+	VMOVD         X22, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X22
+	VEXTRACTI32X4 $0x01, Z20, X23
+	VPEXTRD       $0x01, X23, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X22, X22
+	VEXTRACTI32X4 $0x01, Z20, X23
+	VPEXTRD       $0x02, X23, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X22, X22
+	VEXTRACTI32X4 $0x01, Z20, X23
+	VPEXTRD       $0x03, X23, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X22, X22
+	VINSERTI32X4  $0x01, X22, Z21, Z21
+	VEXTRACTI32X4 $0x02, Z20, X22
+	VMOVD         X22, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X22
+	VEXTRACTI32X4 $0x02, Z20, X23
+	VPEXTRD       $0x01, X23, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X22, X22
+	VEXTRACTI32X4 $0x02, Z20, X23
+	VPEXTRD       $0x02, X23, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X22, X22
+	VEXTRACTI32X4 $0x02, Z20, X23
+	VPEXTRD       $0x03, X23, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X22, X22
+	VINSERTI32X4  $0x02, X22, Z21, Z21
+	VEXTRACTI32X4 $0x03, Z20, X22
+	VMOVD         X22, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X22
+	VEXTRACTI32X4 $0x03, Z20, X23
+	VPEXTRD       $0x01, X23, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X22, X22
+	VEXTRACTI32X4 $0x03, Z20, X23
+	VPEXTRD       $0x02, X23, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X22, X22
+	VEXTRACTI32X4 $0x03, Z20, X20
+	VPEXTRD       $0x03, X20, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X22, X20
+	VINSERTI32X4  $0x03, X20, Z21, Z20
 
-loop25:
-	VPCMPD       $0x00, Z3, Z2, K2
-	VMOVDQU32.Z  (DX)(CX*4), K1, Z5
-	VMOVUPS      Z5, (AX)
-	VMAXPS       Z5, Z0, Z0
-	VPBLENDMD    Z5, Z1, K2, Z1
-	VPADDD       Z4, Z3, Z3
-	LEAQ         64(AX), AX
-	MOVQ         stride+152(FP), SI
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(BX), BX
-	MOVQ         classes+144(FP), SI
-	CMPQ         BX, SI
-	JLT          loop25
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         work_base+120(FP), AX
-	MOVQ         $+0, DX
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z4
-	VBROADCASTSS const_3f800000<>+0(SB), Z5
-	VBROADCASTSS const_bf317215<>+0(SB), Z6
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z7
-	VBROADCASTSS const_4b40007f<>+0(SB), Z8
-	VBROADCASTSS const_baaddc95<>+0(SB), Z9
-	VBROADCASTSS const_bd635bad<>+0(SB), Z10
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z11
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z12
+done15:
+	VPCMPD       $0x06, Z1, Z19, K1
+	MOVQ         terms_base+0(FP), R8
+	VMULPS       Z20, Z18, Z18
+	VPBLENDMD    Z18, Z0, K1, Z18
+	VMOVUPS      Z18, (R8)(DI*4)
+	MOVLQZX      scale+160(FP), DI
+	VPBROADCASTD DI, Z18
+	VMULPS       Z18, Z20, Z18
+	VDIVPS       Z24, Z18, Z19
+	VMOVUPS      Z19, 1216(AX)(DX*4)
+	VMOVUPS      Z18, 1728(AX)(DX*4)
+	LEAQ         64(DX), DX
+	CMPQ         DX, SI
+	JLE          loop4
 
-loop26:
-	VMOVUPS       (AX), Z13
-	VSUBPS        Z0, Z13, Z13
-	VMAXPS        Z13, Z7, Z13
-	VMOVAPS       Z8, Z14
-	VFMADD231PS   Z4, Z13, Z14
-	VSUBPS        Z8, Z14, Z15
-	VFNMADD231PS  Z4, Z13, Z15
-	VMOVAPS       Z9, Z13
-	VFMADD213PS   Z11, Z15, Z13
-	VFMADD213PS   Z10, Z15, Z13
-	VFMADD213PS   Z12, Z15, Z13
-	VFMADD213PS   Z6, Z15, Z13
-	VFMADD213PS   Z5, Z15, Z13
-	VPSLLD        $0x17, Z14, Z14
-	VMULPS        Z14, Z13, Z13
-	VMOVUPS       Z13, (AX)
-	VSUBPS        Z3, Z13, Z3
-	VADDPS        Z3, Z2, Z13
-	VSUBPS        Z2, Z13, Z2
-	VSUBPS        Z3, Z2, Z3
-	VMOVAPS       Z13, Z2
-	LEAQ          64(AX), AX
-	LEAQ          1(DX), DX
-	MOVQ          classes+144(FP), BX
-	CMPQ          DX, BX
-	JLT           loop26
-	VSUBPS        Z1, Z0, Z0
-	VBROADCASTSS  const_3f3504f3<>+0(SB), Z1
-	VBROADCASTSS  const_004afb0d<>+0(SB), Z3
-	VPADDD        Z3, Z2, Z3
-	VBROADCASTSS  const_007fffff<>+0(SB), Z4
-	VANDPS        Z4, Z3, Z4
-	VPADDD        Z1, Z4, Z1
-	VPSRLD        $0x17, Z3, Z3
-	VBROADCASTSS  const_4b000000<>+0(SB), Z4
-	VORPS         Z4, Z3, Z3
-	VBROADCASTSS  const_4b00007f<>+0(SB), Z4
-	VSUBPS        Z4, Z3, Z3
-	VBROADCASTSS  const_3f800000<>+0(SB), Z4
-	VSUBPS        Z4, Z1, Z1
-	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z4
-	VMULPS        Z4, Z3, Z4
-	VMULPS        Z1, Z1, Z5
-	VBROADCASTSS  const_bd9c187a<>+0(SB), Z6
-	VBROADCASTSS  const_3e04245b<>+0(SB), Z7
-	VFMADD213PS   Z7, Z1, Z6
-	VBROADCASTSS  const_be079bb1<>+0(SB), Z7
-	VFMADD213PS   Z7, Z1, Z6
-	VBROADCASTSS  const_3e1138c6<>+0(SB), Z7
-	VFMADD213PS   Z7, Z1, Z6
-	VBROADCASTSS  const_be2a13b6<>+0(SB), Z7
-	VFMADD213PS   Z7, Z1, Z6
-	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z7
-	VFMADD213PS   Z7, Z1, Z6
-	VBROADCASTSS  const_be800213<>+0(SB), Z7
-	VFMADD213PS   Z7, Z1, Z6
-	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z7
-	VFMADD213PS   Z7, Z1, Z6
-	VBROADCASTSS  const_befffffc<>+0(SB), Z7
-	VFMADD213PS   Z7, Z1, Z6
-	VFMADD231PS   Z6, Z5, Z4
-	VADDPS        Z1, Z4, Z1
-	VBROADCASTSS  const_3f317200<>+0(SB), Z4
-	VFMADD231PS   Z4, Z3, Z1
-	VXORPS        X3, X3, X3
-	VFMADD231PS   Z3, Z2, Z1
-	VADDPS        Z0, Z1, Z0
-	MOVQ          labels_base+72(FP), AX
-	VMOVDQU32.Z   (AX)(CX*4), K1, Z1
-	VBROADCASTSS  const_3f800000<>+0(SB), Z3
-	MOVQ          weights_len+104(FP), AX
-	CMPQ          AX, $+0
-	JEQ           done27
-	MOVQ          weights_base+96(FP), AX
-	VXORPS        X3, X3, X3
-	VPMAXSD       Z3, Z1, Z3
-	VMOVD         X3, DX
-	MOVLQSX       DX, DX
-	VMOVD         (AX)(DX*4), X4
-	VPEXTRD       $0x01, X3, DX
-	MOVLQSX       DX, DX
-	VPINSRD       $0x01, (AX)(DX*4), X4, X4
-	VPEXTRD       $0x02, X3, DX
-	MOVLQSX       DX, DX
-	VPINSRD       $0x02, (AX)(DX*4), X4, X4
-	VPEXTRD       $0x03, X3, DX
-	MOVLQSX       DX, DX
-	VPINSRD       $0x03, (AX)(DX*4), X4, X4
-	VEXTRACTI32X4 $0x01, Z3, X5
-	VMOVD         X5, DX
-	MOVLQSX       DX, DX
-	VMOVD         (AX)(DX*4), X5
-	VEXTRACTI32X4 $0x01, Z3, X6
-	VPEXTRD       $0x01, X6, DX
-	MOVLQSX       DX, DX
-	VPINSRD       $0x01, (AX)(DX*4), X5, X5
-	VEXTRACTI32X4 $0x01, Z3, X6
-	VPEXTRD       $0x02, X6, DX
-	MOVLQSX       DX, DX
-	VPINSRD       $0x02, (AX)(DX*4), X5, X5
-	VEXTRACTI32X4 $0x01, Z3, X6
-	VPEXTRD       $0x03, X6, DX
-	MOVLQSX       DX, DX
-	VPINSRD       $0x03, (AX)(DX*4), X5, X5
-	VINSERTI32X4  $0x01, X5, Z4, Z4
-	VEXTRACTI32X4 $0x02, Z3, X5
-	VMOVD         X5, DX
-	MOVLQSX       DX, DX
-	VMOVD         (AX)(DX*4), X5
-	VEXTRACTI32X4 $0x02, Z3, X6
-	VPEXTRD       $0x01, X6, DX
-	MOVLQSX       DX, DX
-	VPINSRD       $0x01, (AX)(DX*4), X5, X5
-	VEXTRACTI32X4 $0x02, Z3, X6
-	VPEXTRD       $0x02, X6, DX
-	MOVLQSX       DX, DX
-	VPINSRD       $0x02, (AX)(DX*4), X5, X5
-	VEXTRACTI32X4 $0x02, Z3, X6
-	VPEXTRD       $0x03, X6, DX
-	MOVLQSX       DX, DX
-	VPINSRD       $0x03, (AX)(DX*4), X5, X5
-	VINSERTI32X4  $0x02, X5, Z4, Z4
-	VEXTRACTI32X4 $0x03, Z3, X5
-	VMOVD         X5, DX
-	MOVLQSX       DX, DX
-	VMOVD         (AX)(DX*4), X5
-	VEXTRACTI32X4 $0x03, Z3, X6
-	VPEXTRD       $0x01, X6, DX
-	MOVLQSX       DX, DX
-	VPINSRD       $0x01, (AX)(DX*4), X5, X5
-	VEXTRACTI32X4 $0x03, Z3, X6
-	VPEXTRD       $0x02, X6, DX
-	MOVLQSX       DX, DX
-	VPINSRD       $0x02, (AX)(DX*4), X5, X5
-	VEXTRACTI32X4 $0x03, Z3, X3
-	VPEXTRD       $0x03, X3, DX
-	MOVLQSX       DX, DX
-	VPINSRD       $0x03, (AX)(DX*4), X5, X3
-	VINSERTI32X4  $0x03, X3, Z4, Z3
+done3:
+	LEAQ -32(BX), SI
+	CMPQ DX, SI
+	JGT  done16
 
-done27:
-	VBROADCASTSS const_ffffffff<>+0(SB), Z4
-	VPCMPD       $0x06, Z4, Z1, K2
-	MOVQ         terms_base+0(FP), AX
-	VMULPS       Z3, Z0, Z0
-	VXORPS       X1, X1, X1
-	VPBLENDMD    Z0, Z1, K2, Z0
-	VMOVDQU32    Z0, K1, (AX)(CX*4)
-	MOVLQZX      scale+160(FP), AX
-	VPBROADCASTD AX, Z0
-	VMULPS       Z0, Z3, Z0
-	VDIVPS       Z2, Z0, Z1
-	MOVQ         grad_len+32(FP), AX
-	CMPQ         AX, $+0
-	JEQ          done28
-	MOVQ         grad_base+24(FP), AX
-	MOVQ         stride+152(FP), DX
-	SHLQ         $0x02, DX
-	ORQ          DX, AX
-	ANDQ         $+63, AX
-	MOVBQZX      stream+164(FP), DX
-	CMPQ         AX, DX
-	JGE          done30
-	MOVQ         labels_base+72(FP), AX
-	VMOVDQU32.Z  (AX)(CX*4), K1, Z2
-	VXORPS       X3, X3, X3
-	MOVQ         work_base+120(FP), AX
-	MOVQ         grad_base+24(FP), DX
-	MOVQ         $+0, BX
-	VXORPS       X4, X4, X4
-	VBROADCASTSS const_00000001<>+0(SB), Z5
+loop17:
+	VBROADCASTSS const_ff800000<>+0(SB), Z18
+	VMOVAPS      Z18, Z19
+	VMOVAPS      Z0, Z20
+	VMOVAPS      Z0, Z21
+	LEAQ         (CX)(DX*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Z22
+	LEAQ         16(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Z23
+	VMOVAPS      Z0, Z24
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+120(FP), R9
 
-loop31:
-	VPCMPD    $0x00, Z3, Z2, K3
-	VMOVUPS   (AX), Z6
-	VMULPS    Z1, Z6, Z6
-	VPBLENDMD Z0, Z4, K3, Z7
-	VSUBPS    Z7, Z6, Z6
-	VPBLENDMD Z6, Z4, K2, Z6
-	VMOVDQU32 Z6, K1, (DX)(CX*4)
-	VPADDD    Z5, Z3, Z3
-	LEAQ      64(AX), AX
-	MOVQ      stride+152(FP), SI
-	LEAQ      (DX)(SI*4), DX
-	LEAQ      1(BX), BX
-	MOVQ      classes+144(FP), SI
-	CMPQ      BX, SI
-	JLT       loop31
-	JMP       done29
+loop18:
+	VPCMPD    $0x00, Z24, Z22, K1
+	VMOVUPS   (DI)(DX*4), Z25
+	VMOVUPS   Z25, (R9)(DX*4)
+	VMAXPS    Z25, Z18, Z18
+	VPBLENDMD Z25, Z20, K1, Z20
+	VPCMPD    $0x00, Z24, Z23, K1
+	VMOVUPS   64(DI)(DX*4), Z25
+	VMOVUPS   Z25, 64(R9)(DX*4)
+	VMAXPS    Z25, Z19, Z19
+	VPBLENDMD Z25, Z21, K1, Z21
+	VPADDD    Z11, Z24, Z24
+	LEAQ      512(R9), R9
+	MOVQ      stride+152(FP), R10
+	LEAQ      (DI)(R10*4), DI
+	LEAQ      1(R8), R8
+	MOVQ      classes+144(FP), R10
+	CMPQ      R8, R10
+	JLT       loop18
+	VMOVUPS   Z18, (AX)(DX*4)
+	VSUBPS    Z20, Z18, Z18
+	VMOVUPS   Z18, 512(AX)(DX*4)
+	VMOVUPS   Z19, 64(AX)(DX*4)
+	VSUBPS    Z21, Z19, Z18
+	VMOVUPS   Z18, 576(AX)(DX*4)
+	MOVQ      logits_base+48(FP), DI
+	LEAQ      (DI)(CX*4), DI
+	MOVQ      grad_base+24(FP), R8
+	LEAQ      (R8)(CX*4), R8
+	MOVQ      grad_len+32(FP), R9
+	CMPQ      R9, $+0
+	JNE       done19
+	MOVQ      logits_base+48(FP), R8
+	LEAQ      (R8)(CX*4), R8
+
+done19:
+	MOVQ    grad_base+24(FP), R9
+	MOVQ    stride+152(FP), R10
+	SHLQ    $0x02, R10
+	ORQ     R10, R9
+	ANDQ    $+63, R9
+	MOVBQZX stream+164(FP), R10
+	CMPQ    R9, R10
+	JGE     done20
+	MOVQ    logits_base+48(FP), R8
+	LEAQ    (R8)(CX*4), R8
+
+done20:
+	MOVQ $+0, R9
+	MOVQ work_base+120(FP), R10
+
+loop21:
+	PREFETCHT0   512(DI)(DX*4)
+	PREFETCHT0   (R8)(DX*4)
+	VMOVUPS      (R10)(DX*4), Z18
+	PREFETCHT0   576(DI)(DX*4)
+	PREFETCHT0   64(R8)(DX*4)
+	VMOVUPS      64(R10)(DX*4), Z19
+	VSUBPS       (AX)(DX*4), Z18, Z18
+	VSUBPS       64(AX)(DX*4), Z19, Z19
+	VMAXPS       Z18, Z5, Z18
+	VMAXPS       Z19, Z5, Z19
+	VMOVAPS      Z6, Z20
+	VFMADD231PS  Z2, Z18, Z20
+	VMOVAPS      Z6, Z21
+	VFMADD231PS  Z2, Z19, Z21
+	VSUBPS       Z6, Z20, Z22
+	VSUBPS       Z6, Z21, Z23
+	VFNMADD231PS Z2, Z18, Z22
+	VFNMADD231PS Z2, Z19, Z23
+	VMOVAPS      Z7, Z18
+	VFMADD213PS  Z9, Z22, Z18
+	VMOVAPS      Z7, Z19
+	VFMADD213PS  Z9, Z23, Z19
+	VFMADD213PS  Z8, Z22, Z18
+	VFMADD213PS  Z8, Z23, Z19
+	VFMADD213PS  Z10, Z22, Z18
+	VFMADD213PS  Z10, Z23, Z19
+	VFMADD213PS  Z4, Z22, Z18
+	VFMADD213PS  Z4, Z23, Z19
+	VFMADD213PS  Z3, Z22, Z18
+	VFMADD213PS  Z3, Z23, Z19
+	VPSLLD       $0x17, Z20, Z20
+	VPSLLD       $0x17, Z21, Z21
+	VMULPS       Z20, Z18, Z18
+	VMULPS       Z21, Z19, Z19
+	VMOVUPS      Z18, (R10)(DX*4)
+	VMOVUPS      Z19, 64(R10)(DX*4)
+	LEAQ         512(R10), R10
+	MOVQ         stride+152(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	MOVQ         stride+152(FP), R11
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+144(FP), R11
+	CMPQ         R9, R11
+	JLT          loop21
+	VMOVAPS      Z0, Z18
+	VMOVAPS      Z0, Z19
+	VMOVAPS      Z0, Z20
+	VMOVAPS      Z0, Z21
+	MOVQ         work_base+120(FP), DI
+	MOVQ         classes+144(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done22
+
+loop23:
+	VMOVAPS Z0, Z22
+	VMOVAPS Z0, Z23
+	MOVQ    classes+144(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop24:
+	VADDPS  (DI)(DX*4), Z22, Z22
+	VADDPS  64(DI)(DX*4), Z23, Z23
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop24
+	VSUBPS  Z19, Z22, Z19
+	VADDPS  Z19, Z18, Z22
+	VSUBPS  Z18, Z22, Z18
+	VSUBPS  Z19, Z18, Z19
+	VMOVAPS Z22, Z18
+	VSUBPS  Z21, Z23, Z21
+	VADDPS  Z21, Z20, Z22
+	VSUBPS  Z20, Z22, Z20
+	VSUBPS  Z21, Z20, Z21
+	VMOVAPS Z22, Z20
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop23
+
+done22:
+	LEAQ          (CX)(DX*1), DI
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z21
+	VPADDD        Z14, Z18, Z22
+	VBROADCASTSS  const_007fffff<>+0(SB), Z23
+	VANDPS        Z23, Z22, Z23
+	VPADDD        Z21, Z23, Z21
+	VPSRLD        $0x17, Z22, Z22
+	VORPS         Z12, Z22, Z22
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z23
+	VSUBPS        Z23, Z22, Z22
+	VSUBPS        Z3, Z21, Z21
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z23
+	VMULPS        Z23, Z22, Z23
+	VMULPS        Z21, Z21, Z24
+	VMOVAPS       Z17, Z25
+	VFMADD213PS   Z16, Z21, Z25
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z26
+	VFMADD213PS   Z26, Z21, Z25
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z26
+	VFMADD213PS   Z26, Z21, Z25
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z26
+	VFMADD213PS   Z26, Z21, Z25
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z26
+	VFMADD213PS   Z26, Z21, Z25
+	VFMADD213PS   Z15, Z21, Z25
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z26
+	VFMADD213PS   Z26, Z21, Z25
+	VBROADCASTSS  const_befffffc<>+0(SB), Z26
+	VFMADD213PS   Z26, Z21, Z25
+	VFMADD231PS   Z25, Z24, Z23
+	VADDPS        Z21, Z23, Z21
+	VFMADD231PS   Z13, Z22, Z21
+	VFMADD231PS   Z0, Z18, Z21
+	VADDPS        512(AX)(DX*4), Z21, Z19
+	MOVQ          labels_base+72(FP), R8
+	VMOVUPS       (R8)(DI*4), Z21
+	VMOVAPS       Z3, Z22
+	MOVQ          weights_len+104(FP), R8
+	CMPQ          R8, $+0
+	JEQ           done25
+	MOVQ          weights_base+96(FP), R8
+	VPMAXSD       Z0, Z21, Z22
+	VMOVD         X22, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X23
+	VPEXTRD       $0x01, X22, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X23, X23
+	VPEXTRD       $0x02, X22, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X23, X23
+	VPEXTRD       $0x03, X22, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x01, Z22, X24
+	VMOVD         X24, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X24
+	VEXTRACTI32X4 $0x01, Z22, X25
+	VPEXTRD       $0x01, X25, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X24, X24
+	VEXTRACTI32X4 $0x01, Z22, X25
+	VPEXTRD       $0x02, X25, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X24, X24
+	VEXTRACTI32X4 $0x01, Z22, X25
+	VPEXTRD       $0x03, X25, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X24, X24
+	VINSERTI32X4  $0x01, X24, Z23, Z23
+	VEXTRACTI32X4 $0x02, Z22, X24
+	VMOVD         X24, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X24
+	VEXTRACTI32X4 $0x02, Z22, X25
+	VPEXTRD       $0x01, X25, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X24, X24
+	VEXTRACTI32X4 $0x02, Z22, X25
+	VPEXTRD       $0x02, X25, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X24, X24
+	VEXTRACTI32X4 $0x02, Z22, X25
+	VPEXTRD       $0x03, X25, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X24, X24
+	VINSERTI32X4  $0x02, X24, Z23, Z23
+	VEXTRACTI32X4 $0x03, Z22, X24
+	VMOVD         X24, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X24
+	VEXTRACTI32X4 $0x03, Z22, X25
+	VPEXTRD       $0x01, X25, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X24, X24
+	VEXTRACTI32X4 $0x03, Z22, X25
+	VPEXTRD       $0x02, X25, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X24, X24
+	VEXTRACTI32X4 $0x03, Z22, X22
+	VPEXTRD       $0x03, X22, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X24, X22
+	VINSERTI32X4  $0x03, X22, Z23, Z22
+
+done25:
+	VPCMPD        $0x06, Z1, Z21, K1
+	MOVQ          terms_base+0(FP), R8
+	VMULPS        Z22, Z19, Z19
+	VPBLENDMD     Z19, Z0, K1, Z19
+	VMOVUPS       Z19, (R8)(DI*4)
+	MOVLQZX       scale+160(FP), DI
+	VPBROADCASTD  DI, Z19
+	VMULPS        Z19, Z22, Z19
+	VDIVPS        Z18, Z19, Z18
+	VMOVUPS       Z18, 1024(AX)(DX*4)
+	VMOVUPS       Z19, 1536(AX)(DX*4)
+	LEAQ          16(DX), DI
+	LEAQ          (CX)(DI*1), DI
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z19
+	VPADDD        Z14, Z20, Z21
+	VBROADCASTSS  const_007fffff<>+0(SB), Z22
+	VANDPS        Z22, Z21, Z22
+	VPADDD        Z19, Z22, Z19
+	VPSRLD        $0x17, Z21, Z21
+	VORPS         Z12, Z21, Z21
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z22
+	VSUBPS        Z22, Z21, Z21
+	VSUBPS        Z3, Z19, Z19
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z22
+	VMULPS        Z22, Z21, Z22
+	VMULPS        Z19, Z19, Z23
+	VMOVAPS       Z17, Z24
+	VFMADD213PS   Z16, Z19, Z24
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z24
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z24
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z24
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z24
+	VFMADD213PS   Z15, Z19, Z24
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z24
+	VBROADCASTSS  const_befffffc<>+0(SB), Z25
+	VFMADD213PS   Z25, Z19, Z24
+	VFMADD231PS   Z24, Z23, Z22
+	VADDPS        Z19, Z22, Z19
+	VFMADD231PS   Z13, Z21, Z19
+	VFMADD231PS   Z0, Z20, Z19
+	VADDPS        576(AX)(DX*4), Z19, Z18
+	MOVQ          labels_base+72(FP), R8
+	VMOVUPS       (R8)(DI*4), Z19
+	VMOVAPS       Z3, Z21
+	MOVQ          weights_len+104(FP), R8
+	CMPQ          R8, $+0
+	JEQ           done26
+	MOVQ          weights_base+96(FP), R8
+	VPMAXSD       Z0, Z19, Z21
+	VMOVD         X21, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X22
+	VPEXTRD       $0x01, X21, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X22, X22
+	VPEXTRD       $0x02, X21, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X22, X22
+	VPEXTRD       $0x03, X21, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X22, X22
+	VEXTRACTI32X4 $0x01, Z21, X23
+	VMOVD         X23, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X23
+	VEXTRACTI32X4 $0x01, Z21, X24
+	VPEXTRD       $0x01, X24, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x01, Z21, X24
+	VPEXTRD       $0x02, X24, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x01, Z21, X24
+	VPEXTRD       $0x03, X24, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X23, X23
+	VINSERTI32X4  $0x01, X23, Z22, Z22
+	VEXTRACTI32X4 $0x02, Z21, X23
+	VMOVD         X23, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X23
+	VEXTRACTI32X4 $0x02, Z21, X24
+	VPEXTRD       $0x01, X24, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x02, Z21, X24
+	VPEXTRD       $0x02, X24, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x02, Z21, X24
+	VPEXTRD       $0x03, X24, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X23, X23
+	VINSERTI32X4  $0x02, X23, Z22, Z22
+	VEXTRACTI32X4 $0x03, Z21, X23
+	VMOVD         X23, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X23
+	VEXTRACTI32X4 $0x03, Z21, X24
+	VPEXTRD       $0x01, X24, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x03, Z21, X24
+	VPEXTRD       $0x02, X24, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x03, Z21, X21
+	VPEXTRD       $0x03, X21, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X23, X21
+	VINSERTI32X4  $0x03, X21, Z22, Z21
+
+done26:
+	VPCMPD       $0x06, Z1, Z19, K1
+	MOVQ         terms_base+0(FP), R8
+	VMULPS       Z21, Z18, Z18
+	VPBLENDMD    Z18, Z0, K1, Z18
+	VMOVUPS      Z18, (R8)(DI*4)
+	MOVLQZX      scale+160(FP), DI
+	VPBROADCASTD DI, Z18
+	VMULPS       Z18, Z21, Z18
+	VDIVPS       Z20, Z18, Z19
+	VMOVUPS      Z19, 1088(AX)(DX*4)
+	VMOVUPS      Z18, 1600(AX)(DX*4)
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop17
+
+done16:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done27
+
+loop28:
+	VBROADCASTSS const_ff800000<>+0(SB), Z18
+	VMOVAPS      Z0, Z19
+	LEAQ         (CX)(DX*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VMOVUPS      (R8)(DI*4), Z20
+	VMOVAPS      Z0, Z21
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+120(FP), R9
+
+loop29:
+	VPCMPD    $0x00, Z21, Z20, K1
+	VMOVUPS   (DI)(DX*4), Z22
+	VMOVUPS   Z22, (R9)(DX*4)
+	VMAXPS    Z22, Z18, Z18
+	VPBLENDMD Z22, Z19, K1, Z19
+	VPADDD    Z11, Z21, Z21
+	LEAQ      512(R9), R9
+	MOVQ      stride+152(FP), R10
+	LEAQ      (DI)(R10*4), DI
+	LEAQ      1(R8), R8
+	MOVQ      classes+144(FP), R10
+	CMPQ      R8, R10
+	JLT       loop29
+	VMOVUPS   Z18, (AX)(DX*4)
+	VSUBPS    Z19, Z18, Z18
+	VMOVUPS   Z18, 512(AX)(DX*4)
+	MOVQ      logits_base+48(FP), DI
+	LEAQ      (DI)(CX*4), DI
+	MOVQ      grad_base+24(FP), R8
+	LEAQ      (R8)(CX*4), R8
+	MOVQ      grad_len+32(FP), R9
+	CMPQ      R9, $+0
+	JNE       done30
+	MOVQ      logits_base+48(FP), R8
+	LEAQ      (R8)(CX*4), R8
 
 done30:
-	MOVQ         labels_base+72(FP), AX
-	VMOVDQU32.Z  (AX)(CX*4), K1, Z2
-	VXORPS       X3, X3, X3
-	MOVQ         work_base+120(FP), AX
-	MOVQ         grad_base+24(FP), DX
-	MOVQ         $+0, BX
-	VXORPS       X4, X4, X4
-	VBROADCASTSS const_00000001<>+0(SB), Z5
+	MOVQ    grad_base+24(FP), R9
+	MOVQ    stride+152(FP), R10
+	SHLQ    $0x02, R10
+	ORQ     R10, R9
+	ANDQ    $+63, R9
+	MOVBQZX stream+164(FP), R10
+	CMPQ    R9, R10
+	JGE     done31
+	MOVQ    logits_base+48(FP), R8
+	LEAQ    (R8)(CX*4), R8
+
+done31:
+	MOVQ $+0, R9
+	MOVQ work_base+120(FP), R10
 
 loop32:
-	VPCMPD    $0x00, Z3, Z2, K3
-	VMOVUPS   (AX), Z6
-	VMULPS    Z1, Z6, Z6
-	VPBLENDMD Z0, Z4, K3, Z7
-	VSUBPS    Z7, Z6, Z6
-	VPBLENDMD Z6, Z4, K2, Z6
-	VMOVDQU32 Z6, K1, (DX)(CX*4)
-	VPADDD    Z5, Z3, Z3
-	LEAQ      64(AX), AX
-	MOVQ      stride+152(FP), SI
-	LEAQ      (DX)(SI*4), DX
-	LEAQ      1(BX), BX
-	MOVQ      classes+144(FP), SI
-	CMPQ      BX, SI
-	JLT       loop32
+	PREFETCHT0   512(DI)(DX*4)
+	PREFETCHT0   (R8)(DX*4)
+	VMOVUPS      (R10)(DX*4), Z18
+	VSUBPS       (AX)(DX*4), Z18, Z18
+	VMAXPS       Z18, Z5, Z18
+	VMOVAPS      Z6, Z19
+	VFMADD231PS  Z2, Z18, Z19
+	VSUBPS       Z6, Z19, Z20
+	VFNMADD231PS Z2, Z18, Z20
+	VMOVAPS      Z7, Z18
+	VFMADD213PS  Z9, Z20, Z18
+	VFMADD213PS  Z8, Z20, Z18
+	VFMADD213PS  Z10, Z20, Z18
+	VFMADD213PS  Z4, Z20, Z18
+	VFMADD213PS  Z3, Z20, Z18
+	VPSLLD       $0x17, Z19, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, (R10)(DX*4)
+	LEAQ         512(R10), R10
+	MOVQ         stride+152(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	MOVQ         stride+152(FP), R11
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+144(FP), R11
+	CMPQ         R9, R11
+	JLT          loop32
+	VMOVAPS      Z0, Z18
+	VMOVAPS      Z0, Z19
+	MOVQ         work_base+120(FP), DI
+	MOVQ         classes+144(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done33
 
-done29:
-done28:
-done24:
+loop34:
+	VMOVAPS Z0, Z20
+	MOVQ    classes+144(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop35:
+	VADDPS  (DI)(DX*4), Z20, Z20
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop35
+	VSUBPS  Z19, Z20, Z19
+	VADDPS  Z19, Z18, Z20
+	VSUBPS  Z18, Z20, Z18
+	VSUBPS  Z19, Z18, Z19
+	VMOVAPS Z20, Z18
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop34
+
+done33:
+	LEAQ          (CX)(DX*1), DI
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z20
+	VPADDD        Z14, Z18, Z21
+	VBROADCASTSS  const_007fffff<>+0(SB), Z22
+	VANDPS        Z22, Z21, Z22
+	VPADDD        Z20, Z22, Z20
+	VPSRLD        $0x17, Z21, Z21
+	VORPS         Z12, Z21, Z21
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z22
+	VSUBPS        Z22, Z21, Z21
+	VSUBPS        Z3, Z20, Z20
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z22
+	VMULPS        Z22, Z21, Z22
+	VMULPS        Z20, Z20, Z23
+	VMOVAPS       Z17, Z24
+	VFMADD213PS   Z16, Z20, Z24
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z25
+	VFMADD213PS   Z25, Z20, Z24
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z25
+	VFMADD213PS   Z25, Z20, Z24
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z25
+	VFMADD213PS   Z25, Z20, Z24
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z25
+	VFMADD213PS   Z25, Z20, Z24
+	VFMADD213PS   Z15, Z20, Z24
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z25
+	VFMADD213PS   Z25, Z20, Z24
+	VBROADCASTSS  const_befffffc<>+0(SB), Z25
+	VFMADD213PS   Z25, Z20, Z24
+	VFMADD231PS   Z24, Z23, Z22
+	VADDPS        Z20, Z22, Z20
+	VFMADD231PS   Z13, Z21, Z20
+	VFMADD231PS   Z0, Z18, Z20
+	VADDPS        512(AX)(DX*4), Z20, Z19
+	MOVQ          labels_base+72(FP), R8
+	VMOVUPS       (R8)(DI*4), Z20
+	VMOVAPS       Z3, Z21
+	MOVQ          weights_len+104(FP), R8
+	CMPQ          R8, $+0
+	JEQ           done36
+	MOVQ          weights_base+96(FP), R8
+	VPMAXSD       Z0, Z20, Z21
+	VMOVD         X21, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X22
+	VPEXTRD       $0x01, X21, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X22, X22
+	VPEXTRD       $0x02, X21, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X22, X22
+	VPEXTRD       $0x03, X21, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X22, X22
+	VEXTRACTI32X4 $0x01, Z21, X23
+	VMOVD         X23, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X23
+	VEXTRACTI32X4 $0x01, Z21, X24
+	VPEXTRD       $0x01, X24, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x01, Z21, X24
+	VPEXTRD       $0x02, X24, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x01, Z21, X24
+	VPEXTRD       $0x03, X24, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X23, X23
+	VINSERTI32X4  $0x01, X23, Z22, Z22
+	VEXTRACTI32X4 $0x02, Z21, X23
+	VMOVD         X23, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X23
+	VEXTRACTI32X4 $0x02, Z21, X24
+	VPEXTRD       $0x01, X24, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x02, Z21, X24
+	VPEXTRD       $0x02, X24, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x02, Z21, X24
+	VPEXTRD       $0x03, X24, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X23, X23
+	VINSERTI32X4  $0x02, X23, Z22, Z22
+	VEXTRACTI32X4 $0x03, Z21, X23
+	VMOVD         X23, R9
+	MOVLQSX       R9, R9
+	VMOVD         (R8)(R9*4), X23
+	VEXTRACTI32X4 $0x03, Z21, X24
+	VPEXTRD       $0x01, X24, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x01, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x03, Z21, X24
+	VPEXTRD       $0x02, X24, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x02, (R8)(R9*4), X23, X23
+	VEXTRACTI32X4 $0x03, Z21, X21
+	VPEXTRD       $0x03, X21, R9
+	MOVLQSX       R9, R9
+	VPINSRD       $0x03, (R8)(R9*4), X23, X21
+	VINSERTI32X4  $0x03, X21, Z22, Z21
+
+done36:
+	VPCMPD       $0x06, Z1, Z20, K1
+	MOVQ         terms_base+0(FP), R8
+	VMULPS       Z21, Z19, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, (R8)(DI*4)
+	MOVLQZX      scale+160(FP), DI
+	VPBROADCASTD DI, Z19
+	VMULPS       Z19, Z21, Z19
+	VDIVPS       Z18, Z19, Z18
+	VMOVUPS      Z18, 1024(AX)(DX*4)
+	VMOVUPS      Z19, 1536(AX)(DX*4)
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop28
+
+done27:
+	CMPQ         DX, BX
+	JGE          done37
+	MOVQ         BX, SI
+	SUBQ         DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	VBROADCASTSS const_ff800000<>+0(SB), Z18
+	VMOVAPS      Z0, Z19
+	LEAQ         (CX)(DX*1), SI
+	MOVQ         labels_base+72(FP), DI
+	VMOVDQU32.Z  (DI)(SI*4), K1, Z20
+	VMOVAPS      Z0, Z21
+	MOVQ         logits_base+48(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         $+0, DI
+	MOVQ         work_base+120(FP), R8
+
+loop38:
+	VPCMPD      $0x00, Z21, Z20, K2
+	VMOVDQU32.Z (SI)(DX*4), K1, Z22
+	VMOVUPS     Z22, (R8)(DX*4)
+	VMAXPS      Z22, Z18, Z18
+	VPBLENDMD   Z22, Z19, K2, Z19
+	VPADDD      Z11, Z21, Z21
+	LEAQ        512(R8), R8
+	MOVQ        stride+152(FP), R9
+	LEAQ        (SI)(R9*4), SI
+	LEAQ        1(DI), DI
+	MOVQ        classes+144(FP), R9
+	CMPQ        DI, R9
+	JLT         loop38
+	VMOVUPS     Z18, (AX)(DX*4)
+	VSUBPS      Z19, Z18, Z18
+	VMOVUPS     Z18, 512(AX)(DX*4)
+	MOVQ        grad_base+24(FP), SI
+	LEAQ        (SI)(CX*4), SI
+	MOVQ        grad_len+32(FP), DI
+	CMPQ        DI, $+0
+	JNE         done39
+	MOVQ        logits_base+48(FP), SI
+	LEAQ        (SI)(CX*4), SI
+
+done39:
+	MOVQ    grad_base+24(FP), DI
+	MOVQ    stride+152(FP), R8
+	SHLQ    $0x02, R8
+	ORQ     R8, DI
+	ANDQ    $+63, DI
+	MOVBQZX stream+164(FP), R8
+	CMPQ    DI, R8
+	JGE     done40
+	MOVQ    logits_base+48(FP), SI
+	LEAQ    (SI)(CX*4), SI
+
+done40:
+	MOVQ $+0, DI
+	MOVQ work_base+120(FP), R8
+
+loop41:
+	PREFETCHT0   (SI)(DX*4)
+	VMOVUPS      (R8)(DX*4), Z18
+	VSUBPS       (AX)(DX*4), Z18, Z18
+	VMAXPS       Z18, Z5, Z18
+	VMOVAPS      Z6, Z19
+	VFMADD231PS  Z2, Z18, Z19
+	VSUBPS       Z6, Z19, Z20
+	VFNMADD231PS Z2, Z18, Z20
+	VMOVAPS      Z7, Z18
+	VFMADD213PS  Z9, Z20, Z18
+	VFMADD213PS  Z8, Z20, Z18
+	VFMADD213PS  Z10, Z20, Z18
+	VFMADD213PS  Z4, Z20, Z18
+	VFMADD213PS  Z3, Z20, Z18
+	VPSLLD       $0x17, Z19, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, (R8)(DX*4)
+	LEAQ         512(R8), R8
+	MOVQ         stride+152(FP), R9
+	LEAQ         (SI)(R9*4), SI
+	LEAQ         1(DI), DI
+	MOVQ         classes+144(FP), R9
+	CMPQ         DI, R9
+	JLT          loop41
+	VMOVAPS      Z0, Z18
+	VMOVAPS      Z0, Z19
+	MOVQ         work_base+120(FP), SI
+	MOVQ         classes+144(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done42
+
+loop43:
+	VMOVAPS Z0, Z20
+	MOVQ    classes+144(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+
+loop44:
+	VADDPS  (SI)(DX*4), Z20, Z20
+	LEAQ    512(SI), SI
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop44
+	VSUBPS  Z19, Z20, Z19
+	VADDPS  Z19, Z18, Z20
+	VSUBPS  Z18, Z20, Z18
+	VSUBPS  Z19, Z18, Z19
+	VMOVAPS Z20, Z18
+	LEAQ    8(R8), R8
+	CMPQ    R8, DI
+	JLT     loop43
+
+done42:
+	LEAQ          (CX)(DX*1), SI
+	VBROADCASTSS  const_3f3504f3<>+0(SB), Z20
+	VPADDD        Z14, Z18, Z21
+	VBROADCASTSS  const_007fffff<>+0(SB), Z22
+	VANDPS        Z22, Z21, Z22
+	VPADDD        Z20, Z22, Z20
+	VPSRLD        $0x17, Z21, Z21
+	VORPS         Z12, Z21, Z21
+	VBROADCASTSS  const_4b00007f<>+0(SB), Z22
+	VSUBPS        Z22, Z21, Z21
+	VSUBPS        Z3, Z20, Z20
+	VBROADCASTSS  const_35bfbe8e<>+0(SB), Z22
+	VMULPS        Z22, Z21, Z22
+	VMULPS        Z20, Z20, Z23
+	VMOVAPS       Z17, Z24
+	VFMADD213PS   Z16, Z20, Z24
+	VBROADCASTSS  const_be079bb1<>+0(SB), Z25
+	VFMADD213PS   Z25, Z20, Z24
+	VBROADCASTSS  const_3e1138c6<>+0(SB), Z25
+	VFMADD213PS   Z25, Z20, Z24
+	VBROADCASTSS  const_be2a13b6<>+0(SB), Z25
+	VFMADD213PS   Z25, Z20, Z24
+	VBROADCASTSS  const_3e4cd1fa<>+0(SB), Z25
+	VFMADD213PS   Z25, Z20, Z24
+	VFMADD213PS   Z15, Z20, Z24
+	VBROADCASTSS  const_3eaaaaa8<>+0(SB), Z25
+	VFMADD213PS   Z25, Z20, Z24
+	VBROADCASTSS  const_befffffc<>+0(SB), Z25
+	VFMADD213PS   Z25, Z20, Z24
+	VFMADD231PS   Z24, Z23, Z22
+	VADDPS        Z20, Z22, Z20
+	VFMADD231PS   Z13, Z21, Z20
+	VFMADD231PS   Z0, Z18, Z20
+	VADDPS        512(AX)(DX*4), Z20, Z19
+	MOVQ          labels_base+72(FP), DI
+	VMOVDQU32.Z   (DI)(SI*4), K1, Z20
+	VMOVAPS       Z3, Z21
+	MOVQ          weights_len+104(FP), DI
+	CMPQ          DI, $+0
+	JEQ           done45
+	MOVQ          weights_base+96(FP), DI
+	VPMAXSD       Z0, Z20, Z21
+	VMOVD         X21, R8
+	MOVLQSX       R8, R8
+	VMOVD         (DI)(R8*4), X22
+	VPEXTRD       $0x01, X21, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x01, (DI)(R8*4), X22, X22
+	VPEXTRD       $0x02, X21, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x02, (DI)(R8*4), X22, X22
+	VPEXTRD       $0x03, X21, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x03, (DI)(R8*4), X22, X22
+	VEXTRACTI32X4 $0x01, Z21, X23
+	VMOVD         X23, R8
+	MOVLQSX       R8, R8
+	VMOVD         (DI)(R8*4), X23
+	VEXTRACTI32X4 $0x01, Z21, X24
+	VPEXTRD       $0x01, X24, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x01, (DI)(R8*4), X23, X23
+	VEXTRACTI32X4 $0x01, Z21, X24
+	VPEXTRD       $0x02, X24, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x02, (DI)(R8*4), X23, X23
+	VEXTRACTI32X4 $0x01, Z21, X24
+	VPEXTRD       $0x03, X24, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x03, (DI)(R8*4), X23, X23
+	VINSERTI32X4  $0x01, X23, Z22, Z22
+	VEXTRACTI32X4 $0x02, Z21, X23
+	VMOVD         X23, R8
+	MOVLQSX       R8, R8
+	VMOVD         (DI)(R8*4), X23
+	VEXTRACTI32X4 $0x02, Z21, X24
+	VPEXTRD       $0x01, X24, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x01, (DI)(R8*4), X23, X23
+	VEXTRACTI32X4 $0x02, Z21, X24
+	VPEXTRD       $0x02, X24, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x02, (DI)(R8*4), X23, X23
+	VEXTRACTI32X4 $0x02, Z21, X24
+	VPEXTRD       $0x03, X24, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x03, (DI)(R8*4), X23, X23
+	VINSERTI32X4  $0x02, X23, Z22, Z22
+	VEXTRACTI32X4 $0x03, Z21, X23
+	VMOVD         X23, R8
+	MOVLQSX       R8, R8
+	VMOVD         (DI)(R8*4), X23
+	VEXTRACTI32X4 $0x03, Z21, X24
+	VPEXTRD       $0x01, X24, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x01, (DI)(R8*4), X23, X23
+	VEXTRACTI32X4 $0x03, Z21, X24
+	VPEXTRD       $0x02, X24, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x02, (DI)(R8*4), X23, X23
+	VEXTRACTI32X4 $0x03, Z21, X21
+	VPEXTRD       $0x03, X21, R8
+	MOVLQSX       R8, R8
+	VPINSRD       $0x03, (DI)(R8*4), X23, X21
+	VINSERTI32X4  $0x03, X21, Z22, Z21
+
+done45:
+	VPCMPD       $0x06, Z1, Z20, K2
+	MOVQ         terms_base+0(FP), DI
+	VMULPS       Z21, Z19, Z19
+	VPBLENDMD    Z19, Z0, K2, Z19
+	VMOVDQU32    Z19, K1, (DI)(SI*4)
+	MOVLQZX      scale+160(FP), SI
+	VPBROADCASTD SI, Z19
+	VMULPS       Z19, Z21, Z19
+	VDIVPS       Z18, Z19, Z18
+	VMOVUPS      Z18, 1024(AX)(DX*4)
+	VMOVUPS      Z19, 1536(AX)(DX*4)
+
+done37:
+	MOVQ    grad_len+32(FP), DX
+	CMPQ    DX, $+0
+	JEQ     done46
+	MOVQ    grad_base+24(FP), DX
+	MOVQ    stride+152(FP), SI
+	SHLQ    $0x02, SI
+	ORQ     SI, DX
+	ANDQ    $+63, DX
+	MOVBQZX stream+164(FP), SI
+	CMPQ    DX, SI
+	JGE     done48
+	CMPQ    BX, $+128
+	JNE     done50
+	MOVQ    grad_base+24(FP), DX
+	LEAQ    (DX)(CX*4), DX
+	MOVQ    $+0, BX
+	MOVQ    work_base+120(FP), SI
+
+loop51:
+	VPBROADCASTD BX, Z18
+	MOVQ         labels_base+72(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, $+128
+	JGE          done52
+
+loop53:
+	VMOVUPS   (DI)(R8*4), Z19
+	VMOVUPS   1536(AX)(R8*4), Z21
+	VPCMPD    $0x06, Z1, Z19, K1
+	VMOVUPS   (SI)(R8*4), Z22
+	VPCMPD    $0x00, Z18, Z19, K2
+	VMULPS    1024(AX)(R8*4), Z22, Z19
+	VPBLENDMD Z21, Z0, K2, Z20
+	VSUBPS    Z20, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, (DX)(R8*4)
+	VMOVUPS   64(DI)(R8*4), Z19
+	VMOVUPS   1600(AX)(R8*4), Z21
+	VPCMPD    $0x06, Z1, Z19, K1
+	VMOVUPS   64(SI)(R8*4), Z22
+	VPCMPD    $0x00, Z18, Z19, K2
+	VMULPS    1088(AX)(R8*4), Z22, Z19
+	VPBLENDMD Z21, Z0, K2, Z20
+	VSUBPS    Z20, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 64(DX)(R8*4)
+	VMOVUPS   128(DI)(R8*4), Z19
+	VMOVUPS   1664(AX)(R8*4), Z21
+	VPCMPD    $0x06, Z1, Z19, K1
+	VMOVUPS   128(SI)(R8*4), Z22
+	VPCMPD    $0x00, Z18, Z19, K2
+	VMULPS    1152(AX)(R8*4), Z22, Z19
+	VPBLENDMD Z21, Z0, K2, Z20
+	VSUBPS    Z20, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 128(DX)(R8*4)
+	VMOVUPS   192(DI)(R8*4), Z19
+	VMOVUPS   1728(AX)(R8*4), Z21
+	VPCMPD    $0x06, Z1, Z19, K1
+	VMOVUPS   192(SI)(R8*4), Z22
+	VPCMPD    $0x00, Z18, Z19, K2
+	VMULPS    1216(AX)(R8*4), Z22, Z19
+	VPBLENDMD Z21, Z0, K2, Z20
+	VSUBPS    Z20, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 192(DX)(R8*4)
+	LEAQ      64(R8), R8
+	CMPQ      R8, $+128
+	JLT       loop53
+
+done52:
+	LEAQ 512(SI), SI
+	MOVQ stride+152(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 1(BX), BX
+	MOVQ classes+144(FP), DI
+	CMPQ BX, DI
+	JLT  loop51
+	JMP  done49
+
+done50:
+	MOVQ $+0, DX
+	LEAQ -64(BX), SI
+	CMPQ DX, SI
+	JGT  done54
+
+loop55:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop56:
+	VPBROADCASTD R8, Z18
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VMOVUPS      (R10)(DX*4), Z19
+	VMOVUPS      1536(AX)(DX*4), Z21
+	VPCMPD       $0x06, Z1, Z19, K1
+	VMOVUPS      (R9)(DX*4), Z22
+	VPCMPD       $0x00, Z18, Z19, K2
+	VMULPS       1024(AX)(DX*4), Z22, Z19
+	VPBLENDMD    Z21, Z0, K2, Z20
+	VSUBPS       Z20, Z19, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVNTPS     Z19, (DI)(DX*4)
+	VMOVUPS      64(R10)(DX*4), Z19
+	VMOVUPS      1600(AX)(DX*4), Z21
+	VPCMPD       $0x06, Z1, Z19, K1
+	VMOVUPS      64(R9)(DX*4), Z22
+	VPCMPD       $0x00, Z18, Z19, K2
+	VMULPS       1088(AX)(DX*4), Z22, Z19
+	VPBLENDMD    Z21, Z0, K2, Z20
+	VSUBPS       Z20, Z19, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVNTPS     Z19, 64(DI)(DX*4)
+	VMOVUPS      128(R10)(DX*4), Z19
+	VMOVUPS      1664(AX)(DX*4), Z21
+	VPCMPD       $0x06, Z1, Z19, K1
+	VMOVUPS      128(R9)(DX*4), Z22
+	VPCMPD       $0x00, Z18, Z19, K2
+	VMULPS       1152(AX)(DX*4), Z22, Z19
+	VPBLENDMD    Z21, Z0, K2, Z20
+	VSUBPS       Z20, Z19, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVNTPS     Z19, 128(DI)(DX*4)
+	VMOVUPS      192(R10)(DX*4), Z19
+	VMOVUPS      1728(AX)(DX*4), Z21
+	VPCMPD       $0x06, Z1, Z19, K1
+	VMOVUPS      192(R9)(DX*4), Z22
+	VPCMPD       $0x00, Z18, Z19, K2
+	VMULPS       1216(AX)(DX*4), Z22, Z18
+	VPBLENDMD    Z21, Z0, K2, Z19
+	VSUBPS       Z19, Z18, Z18
+	VPBLENDMD    Z18, Z0, K1, Z18
+	VMOVNTPS     Z18, 192(DI)(DX*4)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop56
+	LEAQ         64(DX), DX
+	CMPQ         DX, SI
+	JLE          loop55
+
+done54:
+	LEAQ -32(BX), SI
+	CMPQ DX, SI
+	JGT  done57
+
+loop58:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop59:
+	VPBROADCASTD R8, Z18
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VMOVUPS      (R10)(DX*4), Z19
+	VMOVUPS      1536(AX)(DX*4), Z21
+	VPCMPD       $0x06, Z1, Z19, K1
+	VMOVUPS      (R9)(DX*4), Z22
+	VPCMPD       $0x00, Z18, Z19, K2
+	VMULPS       1024(AX)(DX*4), Z22, Z19
+	VPBLENDMD    Z21, Z0, K2, Z20
+	VSUBPS       Z20, Z19, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVNTPS     Z19, (DI)(DX*4)
+	VMOVUPS      64(R10)(DX*4), Z19
+	VMOVUPS      1600(AX)(DX*4), Z21
+	VPCMPD       $0x06, Z1, Z19, K1
+	VMOVUPS      64(R9)(DX*4), Z22
+	VPCMPD       $0x00, Z18, Z19, K2
+	VMULPS       1088(AX)(DX*4), Z22, Z18
+	VPBLENDMD    Z21, Z0, K2, Z19
+	VSUBPS       Z19, Z18, Z18
+	VPBLENDMD    Z18, Z0, K1, Z18
+	VMOVNTPS     Z18, 64(DI)(DX*4)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop59
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop58
+
+done57:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done60
+
+loop61:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop62:
+	VPBROADCASTD R8, Z18
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VMOVUPS      (R10)(DX*4), Z19
+	VMOVUPS      1536(AX)(DX*4), Z21
+	VPCMPD       $0x06, Z1, Z19, K1
+	VMOVUPS      (R9)(DX*4), Z22
+	VPCMPD       $0x00, Z18, Z19, K2
+	VMULPS       1024(AX)(DX*4), Z22, Z18
+	VPBLENDMD    Z21, Z0, K2, Z19
+	VSUBPS       Z19, Z18, Z18
+	VPBLENDMD    Z18, Z0, K1, Z18
+	VMOVNTPS     Z18, (DI)(DX*4)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop62
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop61
+
+done60:
+	CMPQ  DX, BX
+	JGE   done63
+	SUBQ  DX, BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, BX
+	KMOVQ BX, K1
+	MOVQ  grad_base+24(FP), BX
+	LEAQ  (BX)(CX*4), BX
+	MOVQ  $+0, SI
+	MOVQ  work_base+120(FP), DI
+
+loop64:
+	VPBROADCASTD SI, Z18
+	MOVQ         labels_base+72(FP), R8
+	LEAQ         (R8)(CX*4), R8
+	VMOVDQU32.Z  (R8)(DX*4), K1, Z19
+	VMOVUPS      1536(AX)(DX*4), Z21
+	VPCMPD       $0x06, Z1, Z19, K2
+	VMOVUPS      (DI)(DX*4), Z22
+	VPCMPD       $0x00, Z18, Z19, K3
+	VMULPS       1024(AX)(DX*4), Z22, Z18
+	VPBLENDMD    Z21, Z0, K3, Z19
+	VSUBPS       Z19, Z18, Z18
+	VPBLENDMD    Z18, Z0, K2, Z18
+	VMOVDQU32    Z18, K1, (BX)(DX*4)
+	LEAQ         512(DI), DI
+	MOVQ         stride+152(FP), R8
+	LEAQ         (BX)(R8*4), BX
+	LEAQ         1(SI), SI
+	MOVQ         classes+144(FP), R8
+	CMPQ         SI, R8
+	JLT          loop64
+
+done63:
+done49:
+	JMP done47
+
+done48:
+	CMPQ BX, $+128
+	JNE  done66
+	MOVQ grad_base+24(FP), DX
+	LEAQ (DX)(CX*4), DX
+	MOVQ $+0, BX
+	MOVQ work_base+120(FP), SI
+
+loop67:
+	VPBROADCASTD BX, Z18
+	MOVQ         labels_base+72(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, $+128
+	JGE          done68
+
+loop69:
+	VMOVUPS   (DI)(R8*4), Z19
+	VMOVUPS   1536(AX)(R8*4), Z21
+	VPCMPD    $0x06, Z1, Z19, K1
+	VMOVUPS   (SI)(R8*4), Z22
+	VPCMPD    $0x00, Z18, Z19, K2
+	VMULPS    1024(AX)(R8*4), Z22, Z19
+	VPBLENDMD Z21, Z0, K2, Z20
+	VSUBPS    Z20, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVUPS   Z19, (DX)(R8*4)
+	VMOVUPS   64(DI)(R8*4), Z19
+	VMOVUPS   1600(AX)(R8*4), Z21
+	VPCMPD    $0x06, Z1, Z19, K1
+	VMOVUPS   64(SI)(R8*4), Z22
+	VPCMPD    $0x00, Z18, Z19, K2
+	VMULPS    1088(AX)(R8*4), Z22, Z19
+	VPBLENDMD Z21, Z0, K2, Z20
+	VSUBPS    Z20, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 64(DX)(R8*4)
+	VMOVUPS   128(DI)(R8*4), Z19
+	VMOVUPS   1664(AX)(R8*4), Z21
+	VPCMPD    $0x06, Z1, Z19, K1
+	VMOVUPS   128(SI)(R8*4), Z22
+	VPCMPD    $0x00, Z18, Z19, K2
+	VMULPS    1152(AX)(R8*4), Z22, Z19
+	VPBLENDMD Z21, Z0, K2, Z20
+	VSUBPS    Z20, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 128(DX)(R8*4)
+	VMOVUPS   192(DI)(R8*4), Z19
+	VMOVUPS   1728(AX)(R8*4), Z21
+	VPCMPD    $0x06, Z1, Z19, K1
+	VMOVUPS   192(SI)(R8*4), Z22
+	VPCMPD    $0x00, Z18, Z19, K2
+	VMULPS    1216(AX)(R8*4), Z22, Z19
+	VPBLENDMD Z21, Z0, K2, Z20
+	VSUBPS    Z20, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 192(DX)(R8*4)
+	LEAQ      64(R8), R8
+	CMPQ      R8, $+128
+	JLT       loop69
+
+done68:
+	LEAQ 512(SI), SI
+	MOVQ stride+152(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ 1(BX), BX
+	MOVQ classes+144(FP), DI
+	CMPQ BX, DI
+	JLT  loop67
+	JMP  done65
+
+done66:
+	MOVQ $+0, DX
+	LEAQ -64(BX), SI
+	CMPQ DX, SI
+	JGT  done70
+
+loop71:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop72:
+	VPBROADCASTD R8, Z18
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VMOVUPS      (R10)(DX*4), Z19
+	VMOVUPS      1536(AX)(DX*4), Z21
+	VPCMPD       $0x06, Z1, Z19, K1
+	VMOVUPS      (R9)(DX*4), Z22
+	VPCMPD       $0x00, Z18, Z19, K2
+	VMULPS       1024(AX)(DX*4), Z22, Z19
+	VPBLENDMD    Z21, Z0, K2, Z20
+	VSUBPS       Z20, Z19, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, (DI)(DX*4)
+	VMOVUPS      64(R10)(DX*4), Z19
+	VMOVUPS      1600(AX)(DX*4), Z21
+	VPCMPD       $0x06, Z1, Z19, K1
+	VMOVUPS      64(R9)(DX*4), Z22
+	VPCMPD       $0x00, Z18, Z19, K2
+	VMULPS       1088(AX)(DX*4), Z22, Z19
+	VPBLENDMD    Z21, Z0, K2, Z20
+	VSUBPS       Z20, Z19, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, 64(DI)(DX*4)
+	VMOVUPS      128(R10)(DX*4), Z19
+	VMOVUPS      1664(AX)(DX*4), Z21
+	VPCMPD       $0x06, Z1, Z19, K1
+	VMOVUPS      128(R9)(DX*4), Z22
+	VPCMPD       $0x00, Z18, Z19, K2
+	VMULPS       1152(AX)(DX*4), Z22, Z19
+	VPBLENDMD    Z21, Z0, K2, Z20
+	VSUBPS       Z20, Z19, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, 128(DI)(DX*4)
+	VMOVUPS      192(R10)(DX*4), Z19
+	VMOVUPS      1728(AX)(DX*4), Z21
+	VPCMPD       $0x06, Z1, Z19, K1
+	VMOVUPS      192(R9)(DX*4), Z22
+	VPCMPD       $0x00, Z18, Z19, K2
+	VMULPS       1216(AX)(DX*4), Z22, Z18
+	VPBLENDMD    Z21, Z0, K2, Z19
+	VSUBPS       Z19, Z18, Z18
+	VPBLENDMD    Z18, Z0, K1, Z18
+	VMOVUPS      Z18, 192(DI)(DX*4)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop72
+	LEAQ         64(DX), DX
+	CMPQ         DX, SI
+	JLE          loop71
+
+done70:
+	LEAQ -32(BX), SI
+	CMPQ DX, SI
+	JGT  done73
+
+loop74:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop75:
+	VPBROADCASTD R8, Z18
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VMOVUPS      (R10)(DX*4), Z19
+	VMOVUPS      1536(AX)(DX*4), Z21
+	VPCMPD       $0x06, Z1, Z19, K1
+	VMOVUPS      (R9)(DX*4), Z22
+	VPCMPD       $0x00, Z18, Z19, K2
+	VMULPS       1024(AX)(DX*4), Z22, Z19
+	VPBLENDMD    Z21, Z0, K2, Z20
+	VSUBPS       Z20, Z19, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, (DI)(DX*4)
+	VMOVUPS      64(R10)(DX*4), Z19
+	VMOVUPS      1600(AX)(DX*4), Z21
+	VPCMPD       $0x06, Z1, Z19, K1
+	VMOVUPS      64(R9)(DX*4), Z22
+	VPCMPD       $0x00, Z18, Z19, K2
+	VMULPS       1088(AX)(DX*4), Z22, Z18
+	VPBLENDMD    Z21, Z0, K2, Z19
+	VSUBPS       Z19, Z18, Z18
+	VPBLENDMD    Z18, Z0, K1, Z18
+	VMOVUPS      Z18, 64(DI)(DX*4)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop75
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop74
+
+done73:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done76
+
+loop77:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop78:
+	VPBROADCASTD R8, Z18
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VMOVUPS      (R10)(DX*4), Z19
+	VMOVUPS      1536(AX)(DX*4), Z21
+	VPCMPD       $0x06, Z1, Z19, K1
+	VMOVUPS      (R9)(DX*4), Z22
+	VPCMPD       $0x00, Z18, Z19, K2
+	VMULPS       1024(AX)(DX*4), Z22, Z18
+	VPBLENDMD    Z21, Z0, K2, Z19
+	VSUBPS       Z19, Z18, Z18
+	VPBLENDMD    Z18, Z0, K1, Z18
+	VMOVUPS      Z18, (DI)(DX*4)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop78
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop77
+
+done76:
+	CMPQ  DX, BX
+	JGE   done79
+	SUBQ  DX, BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, BX
+	KMOVQ BX, K1
+	MOVQ  grad_base+24(FP), BX
+	LEAQ  (BX)(CX*4), BX
+	MOVQ  $+0, SI
+	MOVQ  work_base+120(FP), DI
+
+loop80:
+	VPBROADCASTD SI, Z18
+	MOVQ         labels_base+72(FP), R8
+	LEAQ         (R8)(CX*4), R8
+	VMOVDQU32.Z  (R8)(DX*4), K1, Z19
+	VMOVUPS      1536(AX)(DX*4), Z21
+	VPCMPD       $0x06, Z1, Z19, K2
+	VMOVUPS      (DI)(DX*4), Z22
+	VPCMPD       $0x00, Z18, Z19, K3
+	VMULPS       1024(AX)(DX*4), Z22, Z18
+	VPBLENDMD    Z21, Z0, K3, Z19
+	VSUBPS       Z19, Z18, Z18
+	VPBLENDMD    Z18, Z0, K2, Z18
+	VMOVDQU32    Z18, K1, (BX)(DX*4)
+	LEAQ         512(DI), DI
+	MOVQ         stride+152(FP), R8
+	LEAQ         (BX)(R8*4), BX
+	LEAQ         1(SI), SI
+	MOVQ         classes+144(FP), R8
+	CMPQ         SI, R8
+	JLT          loop80
+
+done79:
+done65:
+done47:
+done46:
+	LEAQ 128(CX), CX
+	MOVQ terms_len+8(FP), DX
+	CMPQ CX, DX
+	JLT  loop2
+
+done1:
 	SFENCE
 	VZEROUPPER
 	RET
 
 // func CrossEntropyPlanesF64AVX512(terms []float64, grad []float64, logits []float64, labels []int32, weights []float64, work []float64, classes int, stride int, scale float64, stream bool)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·CrossEntropyPlanesF64AVX512(SB), NOSPLIT, $0-169
-	MOVQ         terms_len+8(FP), AX
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·CrossEntropyPlanesF64AVX512(SB), $2112-169
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
 	MOVQ         $+0, CX
-	LEAQ         -32(AX), DX
-	CMPQ         CX, DX
-	JGT          done1
+	MOVQ         terms_len+8(FP), DX
+	CMPQ         DX, $+0
+	JEQ          done1
 	VXORPS       X0, X0, X0
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z1
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z2
-
-loop2:
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Z3
-	VMOVAPS      Z3, Z4
-	VMOVAPS      Z3, Z5
-	VMOVAPS      Z3, Z6
-	VMOVAPS      Z0, Z7
-	VMOVAPS      Z0, Z8
-	VMOVAPS      Z0, Z9
-	VMOVAPS      Z0, Z10
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    (BX)(CX*4), Z11
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    32(BX)(CX*4), Z12
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    64(BX)(CX*4), Z13
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    96(BX)(CX*4), Z14
-	VMOVAPS      Z0, Z15
-	MOVQ         work_base+120(FP), BX
-	MOVQ         logits_base+48(FP), SI
-	MOVQ         $+0, DI
-
-loop3:
-	VPCMPQ       $0x00, Z15, Z11, K1
-	VMOVUPS      (SI)(CX*8), Z16
-	VMOVUPS      Z16, (BX)
-	VMAXPD       Z16, Z3, Z3
-	VPBLENDMQ    Z16, Z7, K1, Z7
-	VPCMPQ       $0x00, Z15, Z12, K1
-	VMOVUPS      64(SI)(CX*8), Z16
-	VMOVUPS      Z16, 64(BX)
-	VMAXPD       Z16, Z4, Z4
-	VPBLENDMQ    Z16, Z8, K1, Z8
-	VPCMPQ       $0x00, Z15, Z13, K1
-	VMOVUPS      128(SI)(CX*8), Z16
-	VMOVUPS      Z16, 128(BX)
-	VMAXPD       Z16, Z5, Z5
-	VPBLENDMQ    Z16, Z9, K1, Z9
-	VPCMPQ       $0x00, Z15, Z14, K1
-	VMOVUPS      192(SI)(CX*8), Z16
-	VMOVUPS      Z16, 192(BX)
-	VMAXPD       Z16, Z6, Z6
-	VPBLENDMQ    Z16, Z10, K1, Z10
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z16
-	VPADDQ       Z16, Z15, Z15
-	LEAQ         256(BX), BX
-	MOVQ         stride+152(FP), R8
-	LEAQ         (SI)(R8*8), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R8
-	CMPQ         DI, R8
-	JLT          loop3
-	VMOVAPS      Z0, Z11
-	VMOVAPS      Z0, Z12
-	VMOVAPS      Z0, Z13
-	VMOVAPS      Z0, Z14
-	VMOVAPS      Z0, Z15
-	VMOVAPS      Z0, Z16
-	VMOVAPS      Z0, Z17
-	VMOVAPS      Z0, Z18
-	MOVQ         work_base+120(FP), BX
-	MOVQ         logits_base+48(FP), SI
-	MOVQ         $+0, DI
-
-loop4:
-	PREFETCHT0    512(SI)(CX*8)
-	VMOVUPS       (BX), Z19
-	PREFETCHT0    576(SI)(CX*8)
-	VMOVUPS       64(BX), Z20
-	PREFETCHT0    640(SI)(CX*8)
-	VMOVUPS       128(BX), Z21
-	PREFETCHT0    704(SI)(CX*8)
-	VMOVUPS       192(BX), Z22
-	VSUBPD        Z3, Z19, Z19
-	VSUBPD        Z4, Z20, Z20
-	VSUBPD        Z5, Z21, Z21
-	VSUBPD        Z6, Z22, Z22
-	VBROADCASTSD  const_c08628b76e3a7b61<>+0(SB), Z23
-	VMAXPD        Z19, Z23, Z19
-	VMAXPD        Z20, Z23, Z20
-	VMAXPD        Z21, Z23, Z21
-	VMAXPD        Z22, Z23, Z22
-	VBROADCASTSD  const_43380000000003ff<>+0(SB), Z23
-	VBROADCASTSD  const_3ff71547652b82fe<>+0(SB), Z24
-	VMOVAPS       Z23, Z25
-	VFMADD231PD   Z24, Z19, Z25
-	VMOVAPS       Z23, Z26
-	VFMADD231PD   Z24, Z20, Z26
-	VMOVAPS       Z23, Z27
-	VFMADD231PD   Z24, Z21, Z27
-	VMOVAPS       Z23, Z28
-	VFMADD231PD   Z24, Z22, Z28
-	VSUBPD        Z23, Z25, Z24
-	VSUBPD        Z23, Z26, Z29
-	VSUBPD        Z23, Z27, Z30
-	VSUBPD        Z23, Z28, Z23
-	VFNMADD231PD  Z2, Z24, Z19
-	VFNMADD231PD  Z2, Z29, Z20
-	VFNMADD231PD  Z2, Z30, Z21
-	VFNMADD231PD  Z2, Z23, Z22
-	VBROADCASTSD  const_3dea39ef35793c76<>+0(SB), Z31
-	VFNMADD231PD  Z31, Z24, Z19
-	VFNMADD231PD  Z31, Z29, Z20
-	VFNMADD231PD  Z31, Z30, Z21
-	VFNMADD231PD  Z31, Z23, Z22
-	VBROADCASTSD  const_3de6124613a86d09<>+0(SB), Z23
-	VBROADCASTSD  const_3e21eed8eff8d898<>+0(SB), Z24
-	VMOVAPS       Z23, Z29
-	VFMADD213PD   Z24, Z19, Z29
-	VMOVAPS       Z23, Z30
-	VFMADD213PD   Z24, Z20, Z30
-	VMOVAPS       Z23, Z31
-	VFMADD213PD   Z24, Z21, Z31
-	VFMADD213PD   Z24, Z22, Z23
-	VBROADCASTSD  const_3e5ae64567f544e4<>+0(SB), Z24
-	VFMADD213PD   Z24, Z19, Z29
-	VFMADD213PD   Z24, Z20, Z30
-	VFMADD213PD   Z24, Z21, Z31
-	VFMADD213PD   Z24, Z22, Z23
-	VBROADCASTSD  const_3e927e4fb7789f5c<>+0(SB), Z24
-	VFMADD213PD   Z24, Z19, Z29
-	VFMADD213PD   Z24, Z20, Z30
-	VFMADD213PD   Z24, Z21, Z31
-	VFMADD213PD   Z24, Z22, Z23
-	VBROADCASTSD  const_3ec71de3a556c734<>+0(SB), Z24
-	VFMADD213PD   Z24, Z19, Z29
-	VFMADD213PD   Z24, Z20, Z30
-	VFMADD213PD   Z24, Z21, Z31
-	VFMADD213PD   Z24, Z22, Z23
-	VBROADCASTSD  const_3efa01a01a01a01a<>+0(SB), Z24
-	VFMADD213PD   Z24, Z19, Z29
-	VFMADD213PD   Z24, Z20, Z30
-	VFMADD213PD   Z24, Z21, Z31
-	VFMADD213PD   Z24, Z22, Z23
-	VBROADCASTSD  const_3f2a01a01a01a01a<>+0(SB), Z24
-	VFMADD213PD   Z24, Z19, Z29
-	VFMADD213PD   Z24, Z20, Z30
-	VFMADD213PD   Z24, Z21, Z31
-	VFMADD213PD   Z24, Z22, Z23
-	VBROADCASTSD  const_3f56c16c16c16c17<>+0(SB), Z24
-	VFMADD213PD   Z24, Z19, Z29
-	VFMADD213PD   Z24, Z20, Z30
-	VFMADD213PD   Z24, Z21, Z31
-	VFMADD213PD   Z24, Z22, Z23
-	VBROADCASTSD  const_3f81111111111111<>+0(SB), Z24
-	VFMADD213PD   Z24, Z19, Z29
-	VFMADD213PD   Z24, Z20, Z30
-	VFMADD213PD   Z24, Z21, Z31
-	VFMADD213PD   Z24, Z22, Z23
-	VBROADCASTSD  const_3fa5555555555555<>+0(SB), Z24
-	VFMADD213PD   Z24, Z19, Z29
-	VFMADD213PD   Z24, Z20, Z30
-	VFMADD213PD   Z24, Z21, Z31
-	VFMADD213PD   Z24, Z22, Z23
-	VBROADCASTSD  const_3fc5555555555555<>+0(SB), Z24
-	VFMADD213PD   Z24, Z19, Z29
-	VFMADD213PD   Z24, Z20, Z30
-	VFMADD213PD   Z24, Z21, Z31
-	VFMADD213PD   Z24, Z22, Z23
-	VBROADCASTSD  const_3fe0000000000000<>+0(SB), Z24
-	VFMADD213PD   Z24, Z19, Z29
-	VFMADD213PD   Z24, Z20, Z30
-	VFMADD213PD   Z24, Z21, Z31
-	VFMADD213PD   Z24, Z22, Z23
-	VFMADD213PD   Z1, Z19, Z29
-	VFMADD213PD   Z1, Z20, Z30
-	VFMADD213PD   Z1, Z21, Z31
-	VFMADD213PD   Z1, Z22, Z23
-	VFMADD213PD   Z1, Z19, Z29
-	VFMADD213PD   Z1, Z20, Z30
-	VFMADD213PD   Z1, Z21, Z31
-	VFMADD213PD   Z1, Z22, Z23
-	VPSLLQ        $0x34, Z25, Z19
-	VPSLLQ        $0x34, Z26, Z20
-	VPSLLQ        $0x34, Z27, Z21
-	VPSLLQ        $0x34, Z28, Z22
-	VMULPD        Z19, Z29, Z19
-	VMULPD        Z20, Z30, Z20
-	VMULPD        Z21, Z31, Z21
-	VMULPD        Z22, Z23, Z22
-	VMOVUPS       Z19, (BX)
-	VSUBPD        Z12, Z19, Z12
-	VMOVUPS       Z20, 64(BX)
-	VSUBPD        Z14, Z20, Z14
-	VMOVUPS       Z21, 128(BX)
-	VSUBPD        Z16, Z21, Z16
-	VMOVUPS       Z22, 192(BX)
-	VSUBPD        Z18, Z22, Z18
-	VADDPD        Z12, Z11, Z19
-	VADDPD        Z14, Z13, Z20
-	VADDPD        Z16, Z15, Z21
-	VADDPD        Z18, Z17, Z22
-	VSUBPD        Z11, Z19, Z11
-	VSUBPD        Z13, Z20, Z13
-	VSUBPD        Z15, Z21, Z15
-	VSUBPD        Z17, Z22, Z17
-	VSUBPD        Z12, Z11, Z12
-	VSUBPD        Z14, Z13, Z14
-	VSUBPD        Z16, Z15, Z16
-	VSUBPD        Z18, Z17, Z18
-	VMOVAPS       Z19, Z11
-	VMOVAPS       Z20, Z13
-	VMOVAPS       Z21, Z15
-	VMOVAPS       Z22, Z17
-	LEAQ          256(BX), BX
-	MOVQ          stride+152(FP), R8
-	LEAQ          (SI)(R8*8), SI
-	LEAQ          1(DI), DI
-	MOVQ          classes+144(FP), R8
-	CMPQ          DI, R8
-	JLT           loop4
-	VSUBPD        Z7, Z3, Z3
-	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z7
-	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z12
-	VPADDQ        Z12, Z11, Z12
-	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z14
-	VANDPS        Z14, Z12, Z14
-	VPADDQ        Z7, Z14, Z7
-	VPSRLQ        $0x34, Z12, Z12
-	VBROADCASTSD  const_4330000000000000<>+0(SB), Z14
-	VORPS         Z14, Z12, Z12
-	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z14
-	VSUBPD        Z14, Z12, Z12
-	VSUBPD        Z1, Z7, Z7
-	VBROADCASTSD  const_3dea39ef35793c76<>+0(SB), Z14
-	VMULPD        Z14, Z12, Z14
-	VBROADCASTSD  const_4000000000000000<>+0(SB), Z16
-	VADDPD        Z16, Z7, Z16
-	VDIVPD        Z16, Z7, Z16
-	VMULPD        Z16, Z16, Z18
-	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z19
-	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z20
-	VFMADD213PD   Z20, Z18, Z19
-	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z20
-	VFMADD213PD   Z20, Z18, Z19
-	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z20
-	VFMADD213PD   Z20, Z18, Z19
-	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z20
-	VFMADD213PD   Z20, Z18, Z19
-	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z20
-	VFMADD213PD   Z20, Z18, Z19
-	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z20
-	VFMADD213PD   Z20, Z18, Z19
-	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z20
-	VFMADD213PD   Z20, Z18, Z19
-	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z20
-	VFMADD213PD   Z20, Z18, Z19
-	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z20
-	VFMADD213PD   Z20, Z18, Z19
-	VMOVAPS       Z7, Z20
-	VFNMADD231PD  Z19, Z18, Z20
-	VFNMADD231PD  Z20, Z16, Z14
-	VADDPD        Z7, Z14, Z7
-	VFMADD231PD   Z2, Z12, Z7
-	VFMADD231PD   Z0, Z11, Z7
-	VADDPD        Z3, Z7, Z3
-	MOVQ          labels_base+72(FP), BX
-	VPMOVSXDQ     (BX)(CX*4), Z7
-	VMOVAPS       Z1, Z12
-	MOVQ          weights_len+104(FP), BX
-	CMPQ          BX, $+0
-	JEQ           done5
-	MOVQ          weights_base+96(FP), BX
-	VPMAXSQ       Z0, Z7, Z12
-	VMOVQ         X12, SI
-	VMOVQ         (BX)(SI*8), X14
-	VPEXTRQ       $0x01, X12, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X14, X14
-	VEXTRACTI32X4 $0x01, Z12, X16
-	VMOVQ         X16, SI
-	VMOVQ         (BX)(SI*8), X16
-	VEXTRACTI32X4 $0x01, Z12, X18
-	VPEXTRQ       $0x01, X18, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X16, X16
-	VINSERTI32X4  $0x01, X16, Z14, Z14
-	VEXTRACTI32X4 $0x02, Z12, X16
-	VMOVQ         X16, SI
-	VMOVQ         (BX)(SI*8), X16
-	VEXTRACTI32X4 $0x02, Z12, X18
-	VPEXTRQ       $0x01, X18, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X16, X16
-	VINSERTI32X4  $0x02, X16, Z14, Z14
-	VEXTRACTI32X4 $0x03, Z12, X16
-	VMOVQ         X16, SI
-	VMOVQ         (BX)(SI*8), X16
-	VEXTRACTI32X4 $0x03, Z12, X12
-	VPEXTRQ       $0x01, X12, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X16, X12
-	VINSERTI32X4  $0x03, X12, Z14, Z12
-
-done5:
-	VBROADCASTSS  const_ffffffff<>+0(SB), Z14
-	VPCMPQ        $0x06, Z14, Z7, K1
-	MOVQ          terms_base+0(FP), BX
-	VMULPD        Z12, Z3, Z3
-	VPBLENDMQ     Z3, Z0, K1, Z3
-	VMOVUPS       Z3, (BX)(CX*8)
-	MOVQ          scale+160(FP), BX
-	VPBROADCASTQ  BX, Z3
-	VMULPD        Z3, Z12, Z3
-	VDIVPD        Z11, Z3, Z7
-	VSUBPD        Z8, Z4, Z4
-	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z8
-	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z11
-	VPADDQ        Z11, Z13, Z11
-	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z12
-	VANDPS        Z12, Z11, Z12
-	VPADDQ        Z8, Z12, Z8
-	VPSRLQ        $0x34, Z11, Z11
-	VBROADCASTSD  const_4330000000000000<>+0(SB), Z12
-	VORPS         Z12, Z11, Z11
-	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z12
-	VSUBPD        Z12, Z11, Z11
-	VSUBPD        Z1, Z8, Z8
-	VBROADCASTSD  const_3dea39ef35793c76<>+0(SB), Z12
-	VMULPD        Z12, Z11, Z12
-	VBROADCASTSD  const_4000000000000000<>+0(SB), Z14
-	VADDPD        Z14, Z8, Z14
-	VDIVPD        Z14, Z8, Z14
-	VMULPD        Z14, Z14, Z16
-	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z18
-	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z19
-	VFMADD213PD   Z19, Z16, Z18
-	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z19
-	VFMADD213PD   Z19, Z16, Z18
-	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z19
-	VFMADD213PD   Z19, Z16, Z18
-	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z19
-	VFMADD213PD   Z19, Z16, Z18
-	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z19
-	VFMADD213PD   Z19, Z16, Z18
-	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z19
-	VFMADD213PD   Z19, Z16, Z18
-	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z19
-	VFMADD213PD   Z19, Z16, Z18
-	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z19
-	VFMADD213PD   Z19, Z16, Z18
-	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z19
-	VFMADD213PD   Z19, Z16, Z18
-	VMOVAPS       Z8, Z19
-	VFNMADD231PD  Z18, Z16, Z19
-	VFNMADD231PD  Z19, Z14, Z12
-	VADDPD        Z8, Z12, Z8
-	VFMADD231PD   Z2, Z11, Z8
-	VFMADD231PD   Z0, Z13, Z8
-	VADDPD        Z4, Z8, Z4
-	MOVQ          labels_base+72(FP), BX
-	VPMOVSXDQ     32(BX)(CX*4), Z8
-	VMOVAPS       Z1, Z11
-	MOVQ          weights_len+104(FP), BX
-	CMPQ          BX, $+0
-	JEQ           done6
-	MOVQ          weights_base+96(FP), BX
-	VPMAXSQ       Z0, Z8, Z11
-	VMOVQ         X11, SI
-	VMOVQ         (BX)(SI*8), X12
-	VPEXTRQ       $0x01, X11, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X12, X12
-	VEXTRACTI32X4 $0x01, Z11, X14
-	VMOVQ         X14, SI
-	VMOVQ         (BX)(SI*8), X14
-	VEXTRACTI32X4 $0x01, Z11, X16
-	VPEXTRQ       $0x01, X16, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X14, X14
-	VINSERTI32X4  $0x01, X14, Z12, Z12
-	VEXTRACTI32X4 $0x02, Z11, X14
-	VMOVQ         X14, SI
-	VMOVQ         (BX)(SI*8), X14
-	VEXTRACTI32X4 $0x02, Z11, X16
-	VPEXTRQ       $0x01, X16, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X14, X14
-	VINSERTI32X4  $0x02, X14, Z12, Z12
-	VEXTRACTI32X4 $0x03, Z11, X14
-	VMOVQ         X14, SI
-	VMOVQ         (BX)(SI*8), X14
-	VEXTRACTI32X4 $0x03, Z11, X11
-	VPEXTRQ       $0x01, X11, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X14, X11
-	VINSERTI32X4  $0x03, X11, Z12, Z11
-
-done6:
-	VBROADCASTSS  const_ffffffff<>+0(SB), Z12
-	VPCMPQ        $0x06, Z12, Z8, K2
-	MOVQ          terms_base+0(FP), BX
-	VMULPD        Z11, Z4, Z4
-	VPBLENDMQ     Z4, Z0, K2, Z4
-	VMOVUPS       Z4, 64(BX)(CX*8)
-	MOVQ          scale+160(FP), BX
-	VPBROADCASTQ  BX, Z4
-	VMULPD        Z4, Z11, Z4
-	VDIVPD        Z13, Z4, Z8
-	VSUBPD        Z9, Z5, Z5
-	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z9
-	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z11
-	VPADDQ        Z11, Z15, Z11
-	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z12
-	VANDPS        Z12, Z11, Z12
-	VPADDQ        Z9, Z12, Z9
-	VPSRLQ        $0x34, Z11, Z11
-	VBROADCASTSD  const_4330000000000000<>+0(SB), Z12
-	VORPS         Z12, Z11, Z11
-	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z12
-	VSUBPD        Z12, Z11, Z11
-	VSUBPD        Z1, Z9, Z9
-	VBROADCASTSD  const_3dea39ef35793c76<>+0(SB), Z12
-	VMULPD        Z12, Z11, Z12
-	VBROADCASTSD  const_4000000000000000<>+0(SB), Z13
-	VADDPD        Z13, Z9, Z13
-	VDIVPD        Z13, Z9, Z13
-	VMULPD        Z13, Z13, Z14
-	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z16
-	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z18
-	VFMADD213PD   Z18, Z14, Z16
-	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z18
-	VFMADD213PD   Z18, Z14, Z16
-	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z18
-	VFMADD213PD   Z18, Z14, Z16
-	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z18
-	VFMADD213PD   Z18, Z14, Z16
-	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z18
-	VFMADD213PD   Z18, Z14, Z16
-	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z18
-	VFMADD213PD   Z18, Z14, Z16
-	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z18
-	VFMADD213PD   Z18, Z14, Z16
-	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z18
-	VFMADD213PD   Z18, Z14, Z16
-	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z18
-	VFMADD213PD   Z18, Z14, Z16
-	VMOVAPS       Z9, Z18
-	VFNMADD231PD  Z16, Z14, Z18
-	VFNMADD231PD  Z18, Z13, Z12
-	VADDPD        Z9, Z12, Z9
-	VFMADD231PD   Z2, Z11, Z9
-	VFMADD231PD   Z0, Z15, Z9
-	VADDPD        Z5, Z9, Z5
-	MOVQ          labels_base+72(FP), BX
-	VPMOVSXDQ     64(BX)(CX*4), Z9
-	VMOVAPS       Z1, Z11
-	MOVQ          weights_len+104(FP), BX
-	CMPQ          BX, $+0
-	JEQ           done7
-	MOVQ          weights_base+96(FP), BX
-	VPMAXSQ       Z0, Z9, Z11
-	VMOVQ         X11, SI
-	VMOVQ         (BX)(SI*8), X12
-	VPEXTRQ       $0x01, X11, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X12, X12
-	VEXTRACTI32X4 $0x01, Z11, X13
-	VMOVQ         X13, SI
-	VMOVQ         (BX)(SI*8), X13
-	VEXTRACTI32X4 $0x01, Z11, X14
-	VPEXTRQ       $0x01, X14, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X13, X13
-	VINSERTI32X4  $0x01, X13, Z12, Z12
-	VEXTRACTI32X4 $0x02, Z11, X13
-	VMOVQ         X13, SI
-	VMOVQ         (BX)(SI*8), X13
-	VEXTRACTI32X4 $0x02, Z11, X14
-	VPEXTRQ       $0x01, X14, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X13, X13
-	VINSERTI32X4  $0x02, X13, Z12, Z12
-	VEXTRACTI32X4 $0x03, Z11, X13
-	VMOVQ         X13, SI
-	VMOVQ         (BX)(SI*8), X13
-	VEXTRACTI32X4 $0x03, Z11, X11
-	VPEXTRQ       $0x01, X11, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X13, X11
-	VINSERTI32X4  $0x03, X11, Z12, Z11
-
-done7:
-	VBROADCASTSS  const_ffffffff<>+0(SB), Z12
-	VPCMPQ        $0x06, Z12, Z9, K3
-	MOVQ          terms_base+0(FP), BX
-	VMULPD        Z11, Z5, Z5
-	VPBLENDMQ     Z5, Z0, K3, Z5
-	VMOVUPS       Z5, 128(BX)(CX*8)
-	MOVQ          scale+160(FP), BX
-	VPBROADCASTQ  BX, Z5
-	VMULPD        Z5, Z11, Z5
-	VDIVPD        Z15, Z5, Z9
-	VSUBPD        Z10, Z6, Z6
-	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z10
-	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z11
-	VPADDQ        Z11, Z17, Z11
-	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z12
-	VANDPS        Z12, Z11, Z12
-	VPADDQ        Z10, Z12, Z10
-	VPSRLQ        $0x34, Z11, Z11
-	VBROADCASTSD  const_4330000000000000<>+0(SB), Z12
-	VORPS         Z12, Z11, Z11
-	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z12
-	VSUBPD        Z12, Z11, Z11
-	VSUBPD        Z1, Z10, Z10
-	VBROADCASTSD  const_3dea39ef35793c76<>+0(SB), Z12
-	VMULPD        Z12, Z11, Z12
-	VBROADCASTSD  const_4000000000000000<>+0(SB), Z13
-	VADDPD        Z13, Z10, Z13
-	VDIVPD        Z13, Z10, Z13
-	VMULPD        Z13, Z13, Z14
-	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z15
-	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z16
-	VFMADD213PD   Z16, Z14, Z15
-	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z16
-	VFMADD213PD   Z16, Z14, Z15
-	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z16
-	VFMADD213PD   Z16, Z14, Z15
-	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z16
-	VFMADD213PD   Z16, Z14, Z15
-	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z16
-	VFMADD213PD   Z16, Z14, Z15
-	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z16
-	VFMADD213PD   Z16, Z14, Z15
-	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z16
-	VFMADD213PD   Z16, Z14, Z15
-	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z16
-	VFMADD213PD   Z16, Z14, Z15
-	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z16
-	VFMADD213PD   Z16, Z14, Z15
-	VMOVAPS       Z10, Z16
-	VFNMADD231PD  Z15, Z14, Z16
-	VFNMADD231PD  Z16, Z13, Z12
-	VADDPD        Z10, Z12, Z10
-	VFMADD231PD   Z2, Z11, Z10
-	VFMADD231PD   Z0, Z17, Z10
-	VADDPD        Z6, Z10, Z6
-	MOVQ          labels_base+72(FP), BX
-	VPMOVSXDQ     96(BX)(CX*4), Z10
-	VMOVAPS       Z1, Z11
-	MOVQ          weights_len+104(FP), BX
-	CMPQ          BX, $+0
-	JEQ           done8
-	MOVQ          weights_base+96(FP), BX
-	VPMAXSQ       Z0, Z10, Z11
-	VMOVQ         X11, SI
-	VMOVQ         (BX)(SI*8), X12
-	VPEXTRQ       $0x01, X11, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X12, X12
-	VEXTRACTI32X4 $0x01, Z11, X13
-	VMOVQ         X13, SI
-	VMOVQ         (BX)(SI*8), X13
-	VEXTRACTI32X4 $0x01, Z11, X14
-	VPEXTRQ       $0x01, X14, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X13, X13
-	VINSERTI32X4  $0x01, X13, Z12, Z12
-	VEXTRACTI32X4 $0x02, Z11, X13
-	VMOVQ         X13, SI
-	VMOVQ         (BX)(SI*8), X13
-	VEXTRACTI32X4 $0x02, Z11, X14
-	VPEXTRQ       $0x01, X14, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X13, X13
-	VINSERTI32X4  $0x02, X13, Z12, Z12
-	VEXTRACTI32X4 $0x03, Z11, X13
-	VMOVQ         X13, SI
-	VMOVQ         (BX)(SI*8), X13
-	VEXTRACTI32X4 $0x03, Z11, X11
-	VPEXTRQ       $0x01, X11, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X13, X11
-	VINSERTI32X4  $0x03, X11, Z12, Z11
-
-done8:
-	VBROADCASTSS const_ffffffff<>+0(SB), Z12
-	VPCMPQ       $0x06, Z12, Z10, K4
-	MOVQ         terms_base+0(FP), BX
-	VMULPD       Z11, Z6, Z6
-	VPBLENDMQ    Z6, Z0, K4, Z6
-	VMOVUPS      Z6, 192(BX)(CX*8)
-	MOVQ         scale+160(FP), BX
-	VPBROADCASTQ BX, Z6
-	VMULPD       Z6, Z11, Z6
-	VDIVPD       Z17, Z6, Z10
-	MOVQ         grad_len+32(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done9
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         stride+152(FP), SI
-	SHLQ         $0x03, SI
-	ORQ          SI, BX
-	ANDQ         $+63, BX
-	MOVBQZX      stream+168(FP), SI
-	CMPQ         BX, SI
-	JGE          done11
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    (BX)(CX*4), Z11
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    32(BX)(CX*4), Z12
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    64(BX)(CX*4), Z13
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    96(BX)(CX*4), Z14
-	VMOVAPS      Z0, Z15
-	MOVQ         work_base+120(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         $+0, DI
-
-loop12:
-	VPCMPQ       $0x00, Z15, Z11, K5
-	VMOVUPS      (BX), Z16
-	VMULPD       Z7, Z16, Z16
-	VPBLENDMQ    Z3, Z0, K5, Z17
-	VSUBPD       Z17, Z16, Z16
-	VPBLENDMQ    Z16, Z0, K1, Z16
-	VMOVNTPS     Z16, (SI)(CX*8)
-	VPCMPQ       $0x00, Z15, Z12, K5
-	VMOVUPS      64(BX), Z16
-	VMULPD       Z8, Z16, Z16
-	VPBLENDMQ    Z4, Z0, K5, Z17
-	VSUBPD       Z17, Z16, Z16
-	VPBLENDMQ    Z16, Z0, K2, Z16
-	VMOVNTPS     Z16, 64(SI)(CX*8)
-	VPCMPQ       $0x00, Z15, Z13, K5
-	VMOVUPS      128(BX), Z16
-	VMULPD       Z9, Z16, Z16
-	VPBLENDMQ    Z5, Z0, K5, Z17
-	VSUBPD       Z17, Z16, Z16
-	VPBLENDMQ    Z16, Z0, K3, Z16
-	VMOVNTPS     Z16, 128(SI)(CX*8)
-	VPCMPQ       $0x00, Z15, Z14, K5
-	VMOVUPS      192(BX), Z16
-	VMULPD       Z10, Z16, Z16
-	VPBLENDMQ    Z6, Z0, K5, Z17
-	VSUBPD       Z17, Z16, Z16
-	VPBLENDMQ    Z16, Z0, K4, Z16
-	VMOVNTPS     Z16, 192(SI)(CX*8)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z16
-	VPADDQ       Z16, Z15, Z15
-	LEAQ         256(BX), BX
-	MOVQ         stride+152(FP), R8
-	LEAQ         (SI)(R8*8), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R8
-	CMPQ         DI, R8
-	JLT          loop12
-	JMP          done10
-
-done11:
-	MOVQ      labels_base+72(FP), BX
-	VPMOVSXDQ (BX)(CX*4), Z11
-	MOVQ      labels_base+72(FP), BX
-	VPMOVSXDQ 32(BX)(CX*4), Z12
-	MOVQ      labels_base+72(FP), BX
-	VPMOVSXDQ 64(BX)(CX*4), Z13
-	MOVQ      labels_base+72(FP), BX
-	VPMOVSXDQ 96(BX)(CX*4), Z14
-	VMOVAPS   Z0, Z15
-	MOVQ      work_base+120(FP), BX
-	MOVQ      grad_base+24(FP), SI
-	MOVQ      $+0, DI
-
-loop13:
-	VPCMPQ       $0x00, Z15, Z11, K5
-	VMOVUPS      (BX), Z16
-	VMULPD       Z7, Z16, Z16
-	VPBLENDMQ    Z3, Z0, K5, Z17
-	VSUBPD       Z17, Z16, Z16
-	VPBLENDMQ    Z16, Z0, K1, Z16
-	PREFETCHT0   512(SI)(CX*8)
-	VMOVUPS      Z16, (SI)(CX*8)
-	VPCMPQ       $0x00, Z15, Z12, K5
-	VMOVUPS      64(BX), Z16
-	VMULPD       Z8, Z16, Z16
-	VPBLENDMQ    Z4, Z0, K5, Z17
-	VSUBPD       Z17, Z16, Z16
-	VPBLENDMQ    Z16, Z0, K2, Z16
-	PREFETCHT0   576(SI)(CX*8)
-	VMOVUPS      Z16, 64(SI)(CX*8)
-	VPCMPQ       $0x00, Z15, Z13, K5
-	VMOVUPS      128(BX), Z16
-	VMULPD       Z9, Z16, Z16
-	VPBLENDMQ    Z5, Z0, K5, Z17
-	VSUBPD       Z17, Z16, Z16
-	VPBLENDMQ    Z16, Z0, K3, Z16
-	PREFETCHT0   640(SI)(CX*8)
-	VMOVUPS      Z16, 128(SI)(CX*8)
-	VPCMPQ       $0x00, Z15, Z14, K5
-	VMOVUPS      192(BX), Z16
-	VMULPD       Z10, Z16, Z16
-	VPBLENDMQ    Z6, Z0, K5, Z17
-	VSUBPD       Z17, Z16, Z16
-	VPBLENDMQ    Z16, Z0, K4, Z16
-	PREFETCHT0   704(SI)(CX*8)
-	VMOVUPS      Z16, 192(SI)(CX*8)
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z16
-	VPADDQ       Z16, Z15, Z15
-	LEAQ         256(BX), BX
-	MOVQ         stride+152(FP), R8
-	LEAQ         (SI)(R8*8), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+144(FP), R8
-	CMPQ         DI, R8
-	JLT          loop13
-
-done10:
-done9:
-	LEAQ 32(CX), CX
-	CMPQ CX, DX
-	JLE  loop2
-
-done1:
-	LEAQ         -8(AX), DX
-	CMPQ         CX, DX
-	JGT          done14
-	VXORPS       X0, X0, X0
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z1
+	VBROADCASTSS const_ffffffff<>+0(SB), Z1
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z2
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z3
 	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z4
@@ -2068,505 +2207,2026 @@ done1:
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z15
 	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z16
 	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z17
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z18
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Z19
-	VBROADCASTSD const_4000000000000000<>+0(SB), Z20
-	VBROADCASTSD const_4330000000000000<>+0(SB), Z21
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Z22
 
-loop15:
-	VMOVAPS   Z22, Z23
-	VMOVAPS   Z0, Z24
-	MOVQ      labels_base+72(FP), BX
-	VPMOVSXDQ (BX)(CX*4), Z25
-	VMOVAPS   Z0, Z26
-	MOVQ      work_base+120(FP), BX
-	MOVQ      logits_base+48(FP), SI
-	MOVQ      $+0, DI
+loop2:
+	MOVQ    terms_len+8(FP), DX
+	SUBQ    CX, DX
+	MOVQ    $+64, BX
+	CMPQ    DX, $+64
+	CMOVQLT DX, BX
+	MOVQ    $+0, DX
+	LEAQ    -32(BX), SI
+	CMPQ    DX, SI
+	JGT     done3
 
-loop16:
-	VPCMPQ    $0x00, Z26, Z25, K1
-	VMOVUPS   (SI)(CX*8), Z27
-	VMOVUPS   Z27, (BX)
-	VMAXPD    Z27, Z23, Z23
-	VPBLENDMQ Z27, Z24, K1, Z24
-	VPADDQ    Z1, Z26, Z26
-	LEAQ      64(BX), BX
-	MOVQ      stride+152(FP), R8
-	LEAQ      (SI)(R8*8), SI
-	LEAQ      1(DI), DI
-	MOVQ      classes+144(FP), R8
-	CMPQ      DI, R8
-	JLT       loop16
-	VMOVAPS   Z0, Z25
-	VMOVAPS   Z0, Z26
-	MOVQ      work_base+120(FP), BX
-	MOVQ      logits_base+48(FP), SI
-	MOVQ      $+0, DI
+loop4:
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Z18
+	VMOVAPS      Z18, Z19
+	VMOVAPS      Z18, Z20
+	VMOVAPS      Z18, Z21
+	VMOVAPS      Z0, Z22
+	VMOVAPS      Z0, Z23
+	VMOVAPS      Z0, Z24
+	VMOVAPS      Z0, Z25
+	LEAQ         (CX)(DX*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Z26
+	LEAQ         8(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Z27
+	LEAQ         16(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Z28
+	LEAQ         24(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Z29
+	VMOVAPS      Z0, Z30
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+120(FP), R9
 
-loop17:
-	PREFETCHT0    512(SI)(CX*8)
-	VMOVUPS       (BX), Z27
-	VSUBPD        Z23, Z27, Z27
-	VMAXPD        Z27, Z15, Z27
+loop5:
+	VPCMPQ       $0x00, Z30, Z26, K1
+	VMOVUPS      (DI)(DX*8), Z31
+	VMOVUPS      Z31, (R9)(DX*8)
+	VMAXPD       Z31, Z18, Z18
+	VPBLENDMQ    Z31, Z22, K1, Z22
+	VPCMPQ       $0x00, Z30, Z27, K1
+	VMOVUPS      64(DI)(DX*8), Z31
+	VMOVUPS      Z31, 64(R9)(DX*8)
+	VMAXPD       Z31, Z19, Z19
+	VPBLENDMQ    Z31, Z23, K1, Z23
+	VPCMPQ       $0x00, Z30, Z28, K1
+	VMOVUPS      128(DI)(DX*8), Z31
+	VMOVUPS      Z31, 128(R9)(DX*8)
+	VMAXPD       Z31, Z20, Z20
+	VPBLENDMQ    Z31, Z24, K1, Z24
+	VPCMPQ       $0x00, Z30, Z29, K1
+	VMOVUPS      192(DI)(DX*8), Z31
+	VMOVUPS      Z31, 192(R9)(DX*8)
+	VMAXPD       Z31, Z21, Z21
+	VPBLENDMQ    Z31, Z25, K1, Z25
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z31
+	VPADDQ       Z31, Z30, Z30
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop5
+	VMOVUPS      Z18, (AX)(DX*8)
+	VSUBPD       Z22, Z18, Z18
+	VMOVUPS      Z18, 512(AX)(DX*8)
+	VMOVUPS      Z19, 64(AX)(DX*8)
+	VSUBPD       Z23, Z19, Z18
+	VMOVUPS      Z18, 576(AX)(DX*8)
+	VMOVUPS      Z20, 128(AX)(DX*8)
+	VSUBPD       Z24, Z20, Z18
+	VMOVUPS      Z18, 640(AX)(DX*8)
+	VMOVUPS      Z21, 192(AX)(DX*8)
+	VSUBPD       Z25, Z21, Z18
+	VMOVUPS      Z18, 704(AX)(DX*8)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         grad_base+24(FP), R8
+	LEAQ         (R8)(CX*8), R8
+	MOVQ         grad_len+32(FP), R9
+	CMPQ         R9, $+0
+	JNE          done6
+	MOVQ         logits_base+48(FP), R8
+	LEAQ         (R8)(CX*8), R8
+
+done6:
+	MOVQ    grad_base+24(FP), R9
+	MOVQ    stride+152(FP), R10
+	SHLQ    $0x03, R10
+	ORQ     R10, R9
+	ANDQ    $+63, R9
+	MOVBQZX stream+168(FP), R10
+	CMPQ    R9, R10
+	JGE     done7
+	MOVQ    logits_base+48(FP), R8
+	LEAQ    (R8)(CX*8), R8
+
+done7:
+	MOVQ $+0, R9
+	MOVQ work_base+120(FP), R10
+
+loop8:
+	PREFETCHT0   512(DI)(DX*8)
+	PREFETCHT0   (R8)(DX*8)
+	VMOVUPS      (R10)(DX*8), Z18
+	PREFETCHT0   576(DI)(DX*8)
+	PREFETCHT0   64(R8)(DX*8)
+	VMOVUPS      64(R10)(DX*8), Z19
+	PREFETCHT0   640(DI)(DX*8)
+	PREFETCHT0   128(R8)(DX*8)
+	VMOVUPS      128(R10)(DX*8), Z20
+	PREFETCHT0   704(DI)(DX*8)
+	PREFETCHT0   192(R8)(DX*8)
+	VMOVUPS      192(R10)(DX*8), Z21
+	VSUBPD       (AX)(DX*8), Z18, Z18
+	VSUBPD       64(AX)(DX*8), Z19, Z19
+	VSUBPD       128(AX)(DX*8), Z20, Z20
+	VSUBPD       192(AX)(DX*8), Z21, Z21
+	VMAXPD       Z18, Z15, Z18
+	VMAXPD       Z19, Z15, Z19
+	VMAXPD       Z20, Z15, Z20
+	VMAXPD       Z21, Z15, Z21
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Z22
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z23
+	VMOVAPS      Z22, Z24
+	VFMADD231PD  Z23, Z18, Z24
+	VMOVAPS      Z22, Z25
+	VFMADD231PD  Z23, Z19, Z25
+	VMOVAPS      Z22, Z26
+	VFMADD231PD  Z23, Z20, Z26
+	VMOVAPS      Z22, Z27
+	VFMADD231PD  Z23, Z21, Z27
+	VSUBPD       Z22, Z24, Z23
+	VSUBPD       Z22, Z25, Z28
+	VSUBPD       Z22, Z26, Z29
+	VSUBPD       Z22, Z27, Z22
+	VFNMADD231PD Z3, Z23, Z18
+	VFNMADD231PD Z3, Z28, Z19
+	VFNMADD231PD Z3, Z29, Z20
+	VFNMADD231PD Z3, Z22, Z21
+	VFNMADD231PD Z4, Z23, Z18
+	VFNMADD231PD Z4, Z28, Z19
+	VFNMADD231PD Z4, Z29, Z20
+	VFNMADD231PD Z4, Z22, Z21
+	VMOVAPS      Z6, Z22
+	VFMADD213PD  Z16, Z18, Z22
+	VMOVAPS      Z6, Z23
+	VFMADD213PD  Z16, Z19, Z23
+	VMOVAPS      Z6, Z28
+	VFMADD213PD  Z16, Z20, Z28
+	VMOVAPS      Z6, Z29
+	VFMADD213PD  Z16, Z21, Z29
+	VFMADD213PD  Z17, Z18, Z22
+	VFMADD213PD  Z17, Z19, Z23
+	VFMADD213PD  Z17, Z20, Z28
+	VFMADD213PD  Z17, Z21, Z29
+	VFMADD213PD  Z14, Z18, Z22
+	VFMADD213PD  Z14, Z19, Z23
+	VFMADD213PD  Z14, Z20, Z28
+	VFMADD213PD  Z14, Z21, Z29
+	VFMADD213PD  Z11, Z18, Z22
+	VFMADD213PD  Z11, Z19, Z23
+	VFMADD213PD  Z11, Z20, Z28
+	VFMADD213PD  Z11, Z21, Z29
+	VFMADD213PD  Z10, Z18, Z22
+	VFMADD213PD  Z10, Z19, Z23
+	VFMADD213PD  Z10, Z20, Z28
+	VFMADD213PD  Z10, Z21, Z29
+	VFMADD213PD  Z9, Z18, Z22
+	VFMADD213PD  Z9, Z19, Z23
+	VFMADD213PD  Z9, Z20, Z28
+	VFMADD213PD  Z9, Z21, Z29
+	VFMADD213PD  Z8, Z18, Z22
+	VFMADD213PD  Z8, Z19, Z23
+	VFMADD213PD  Z8, Z20, Z28
+	VFMADD213PD  Z8, Z21, Z29
+	VFMADD213PD  Z7, Z18, Z22
+	VFMADD213PD  Z7, Z19, Z23
+	VFMADD213PD  Z7, Z20, Z28
+	VFMADD213PD  Z7, Z21, Z29
+	VFMADD213PD  Z12, Z18, Z22
+	VFMADD213PD  Z12, Z19, Z23
+	VFMADD213PD  Z12, Z20, Z28
+	VFMADD213PD  Z12, Z21, Z29
+	VFMADD213PD  Z13, Z18, Z22
+	VFMADD213PD  Z13, Z19, Z23
+	VFMADD213PD  Z13, Z20, Z28
+	VFMADD213PD  Z13, Z21, Z29
+	VFMADD213PD  Z5, Z18, Z22
+	VFMADD213PD  Z5, Z19, Z23
+	VFMADD213PD  Z5, Z20, Z28
+	VFMADD213PD  Z5, Z21, Z29
+	VFMADD213PD  Z2, Z18, Z22
+	VFMADD213PD  Z2, Z19, Z23
+	VFMADD213PD  Z2, Z20, Z28
+	VFMADD213PD  Z2, Z21, Z29
+	VFMADD213PD  Z2, Z18, Z22
+	VFMADD213PD  Z2, Z19, Z23
+	VFMADD213PD  Z2, Z20, Z28
+	VFMADD213PD  Z2, Z21, Z29
+	VPSLLQ       $0x34, Z24, Z18
+	VPSLLQ       $0x34, Z25, Z19
+	VPSLLQ       $0x34, Z26, Z20
+	VPSLLQ       $0x34, Z27, Z21
+	VMULPD       Z18, Z22, Z18
+	VMULPD       Z19, Z23, Z19
+	VMULPD       Z20, Z28, Z20
+	VMULPD       Z21, Z29, Z21
+	VMOVUPS      Z18, (R10)(DX*8)
+	VMOVUPS      Z19, 64(R10)(DX*8)
+	VMOVUPS      Z20, 128(R10)(DX*8)
+	VMOVUPS      Z21, 192(R10)(DX*8)
+	LEAQ         512(R10), R10
+	MOVQ         stride+152(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	MOVQ         stride+152(FP), R11
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+144(FP), R11
+	CMPQ         R9, R11
+	JLT          loop8
+	VMOVAPS      Z0, Z18
+	VMOVAPS      Z0, Z19
+	VMOVAPS      Z0, Z20
+	VMOVAPS      Z0, Z21
+	VMOVAPS      Z0, Z22
+	VMOVAPS      Z0, Z23
+	VMOVAPS      Z0, Z24
+	VMOVAPS      Z0, Z25
+	MOVQ         work_base+120(FP), DI
+	MOVQ         classes+144(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done9
+
+loop10:
+	VMOVAPS Z0, Z26
+	VMOVAPS Z0, Z27
+	VMOVAPS Z0, Z28
+	VMOVAPS Z0, Z29
+	MOVQ    classes+144(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop11:
+	VADDPD  (DI)(DX*8), Z26, Z26
+	VADDPD  64(DI)(DX*8), Z27, Z27
+	VADDPD  128(DI)(DX*8), Z28, Z28
+	VADDPD  192(DI)(DX*8), Z29, Z29
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop11
+	VSUBPD  Z19, Z26, Z19
+	VADDPD  Z19, Z18, Z26
+	VSUBPD  Z18, Z26, Z18
+	VSUBPD  Z19, Z18, Z19
+	VMOVAPS Z26, Z18
+	VSUBPD  Z21, Z27, Z21
+	VADDPD  Z21, Z20, Z26
+	VSUBPD  Z20, Z26, Z20
+	VSUBPD  Z21, Z20, Z21
+	VMOVAPS Z26, Z20
+	VSUBPD  Z23, Z28, Z23
+	VADDPD  Z23, Z22, Z26
+	VSUBPD  Z22, Z26, Z22
+	VSUBPD  Z23, Z22, Z23
+	VMOVAPS Z26, Z22
+	VSUBPD  Z25, Z29, Z25
+	VADDPD  Z25, Z24, Z26
+	VSUBPD  Z24, Z26, Z24
+	VSUBPD  Z25, Z24, Z25
+	VMOVAPS Z26, Z24
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop10
+
+done9:
+	LEAQ          (CX)(DX*1), DI
+	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z21
+	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z23
+	VPADDQ        Z23, Z18, Z23
+	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z25
+	VANDPS        Z25, Z23, Z25
+	VPADDQ        Z21, Z25, Z21
+	VPSRLQ        $0x34, Z23, Z23
+	VBROADCASTSD  const_4330000000000000<>+0(SB), Z25
+	VORPS         Z25, Z23, Z23
+	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z25
+	VSUBPD        Z25, Z23, Z23
+	VSUBPD        Z2, Z21, Z21
+	VMULPD        Z4, Z23, Z25
+	VBROADCASTSD  const_4000000000000000<>+0(SB), Z26
+	VADDPD        Z26, Z21, Z26
+	VDIVPD        Z26, Z21, Z26
+	VMULPD        Z26, Z26, Z27
+	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z28
+	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z29
+	VFMADD213PD   Z29, Z27, Z28
+	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z29
+	VFMADD213PD   Z29, Z27, Z28
+	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z29
+	VFMADD213PD   Z29, Z27, Z28
+	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z29
+	VFMADD213PD   Z29, Z27, Z28
+	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z29
+	VFMADD213PD   Z29, Z27, Z28
+	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z29
+	VFMADD213PD   Z29, Z27, Z28
+	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z29
+	VFMADD213PD   Z29, Z27, Z28
+	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z29
+	VFMADD213PD   Z29, Z27, Z28
+	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z29
+	VFMADD213PD   Z29, Z27, Z28
+	VMOVAPS       Z21, Z29
+	VFNMADD231PD  Z28, Z27, Z29
+	VFNMADD231PD  Z29, Z26, Z25
+	VADDPD        Z21, Z25, Z21
+	VFMADD231PD   Z3, Z23, Z21
+	VFMADD231PD   Z0, Z18, Z21
+	VADDPD        512(AX)(DX*8), Z21, Z19
+	MOVQ          labels_base+72(FP), R8
+	VPMOVSXDQ     (R8)(DI*4), Z21
+	VMOVAPS       Z2, Z23
+	MOVQ          weights_len+104(FP), R8
+	CMPQ          R8, $+0
+	JEQ           done12
+	MOVQ          weights_base+96(FP), R8
+	VPMAXSQ       Z0, Z21, Z23
+	VMOVQ         X23, R9
+	VMOVQ         (R8)(R9*8), X25
+	VPEXTRQ       $0x01, X23, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X25, X25
+	VEXTRACTI32X4 $0x01, Z23, X26
+	VMOVQ         X26, R9
+	VMOVQ         (R8)(R9*8), X26
+	VEXTRACTI32X4 $0x01, Z23, X27
+	VPEXTRQ       $0x01, X27, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X26, X26
+	VINSERTI32X4  $0x01, X26, Z25, Z25
+	VEXTRACTI32X4 $0x02, Z23, X26
+	VMOVQ         X26, R9
+	VMOVQ         (R8)(R9*8), X26
+	VEXTRACTI32X4 $0x02, Z23, X27
+	VPEXTRQ       $0x01, X27, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X26, X26
+	VINSERTI32X4  $0x02, X26, Z25, Z25
+	VEXTRACTI32X4 $0x03, Z23, X26
+	VMOVQ         X26, R9
+	VMOVQ         (R8)(R9*8), X26
+	VEXTRACTI32X4 $0x03, Z23, X23
+	VPEXTRQ       $0x01, X23, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X26, X23
+	VINSERTI32X4  $0x03, X23, Z25, Z23
+
+done12:
+	VPCMPQ        $0x06, Z1, Z21, K1
+	MOVQ          terms_base+0(FP), R8
+	VMULPD        Z23, Z19, Z19
+	VPBLENDMQ     Z19, Z0, K1, Z19
+	VMOVUPS       Z19, (R8)(DI*8)
+	MOVQ          scale+160(FP), DI
+	VPBROADCASTQ  DI, Z19
+	VMULPD        Z19, Z23, Z19
+	VDIVPD        Z18, Z19, Z18
+	VMOVUPS       Z18, 1024(AX)(DX*8)
+	VMOVUPS       Z19, 1536(AX)(DX*8)
+	LEAQ          8(DX), DI
+	LEAQ          (CX)(DI*1), DI
+	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z19
+	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z21
+	VPADDQ        Z21, Z20, Z21
+	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z23
+	VANDPS        Z23, Z21, Z23
+	VPADDQ        Z19, Z23, Z19
+	VPSRLQ        $0x34, Z21, Z21
+	VBROADCASTSD  const_4330000000000000<>+0(SB), Z23
+	VORPS         Z23, Z21, Z21
+	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z23
+	VSUBPD        Z23, Z21, Z21
+	VSUBPD        Z2, Z19, Z19
+	VMULPD        Z4, Z21, Z23
+	VBROADCASTSD  const_4000000000000000<>+0(SB), Z25
+	VADDPD        Z25, Z19, Z25
+	VDIVPD        Z25, Z19, Z25
+	VMULPD        Z25, Z25, Z26
+	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z27
+	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z28
+	VFMADD213PD   Z28, Z26, Z27
+	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z28
+	VFMADD213PD   Z28, Z26, Z27
+	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z28
+	VFMADD213PD   Z28, Z26, Z27
+	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z28
+	VFMADD213PD   Z28, Z26, Z27
+	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z28
+	VFMADD213PD   Z28, Z26, Z27
+	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z28
+	VFMADD213PD   Z28, Z26, Z27
+	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z28
+	VFMADD213PD   Z28, Z26, Z27
+	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z28
+	VFMADD213PD   Z28, Z26, Z27
+	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z28
+	VFMADD213PD   Z28, Z26, Z27
 	VMOVAPS       Z19, Z28
-	VFMADD231PD   Z18, Z27, Z28
-	VSUBPD        Z19, Z28, Z29
-	VFNMADD231PD  Z3, Z29, Z27
-	VFNMADD231PD  Z4, Z29, Z27
-	VMOVAPS       Z6, Z29
-	VFMADD213PD   Z16, Z27, Z29
-	VFMADD213PD   Z17, Z27, Z29
-	VFMADD213PD   Z14, Z27, Z29
-	VFMADD213PD   Z11, Z27, Z29
-	VFMADD213PD   Z10, Z27, Z29
-	VFMADD213PD   Z9, Z27, Z29
-	VFMADD213PD   Z8, Z27, Z29
-	VFMADD213PD   Z7, Z27, Z29
-	VFMADD213PD   Z12, Z27, Z29
-	VFMADD213PD   Z13, Z27, Z29
-	VFMADD213PD   Z5, Z27, Z29
-	VFMADD213PD   Z2, Z27, Z29
-	VFMADD213PD   Z2, Z27, Z29
-	VPSLLQ        $0x34, Z28, Z27
-	VMULPD        Z27, Z29, Z27
-	VMOVUPS       Z27, (BX)
-	VSUBPD        Z26, Z27, Z26
-	VADDPD        Z26, Z25, Z27
-	VSUBPD        Z25, Z27, Z25
-	VSUBPD        Z26, Z25, Z26
-	VMOVAPS       Z27, Z25
-	LEAQ          64(BX), BX
-	MOVQ          stride+152(FP), R8
-	LEAQ          (SI)(R8*8), SI
-	LEAQ          1(DI), DI
-	MOVQ          classes+144(FP), R8
-	CMPQ          DI, R8
-	JLT           loop17
-	VSUBPD        Z24, Z23, Z23
-	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z24
-	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z26
-	VPADDQ        Z26, Z25, Z26
-	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z27
-	VANDPS        Z27, Z26, Z27
-	VPADDQ        Z24, Z27, Z24
-	VPSRLQ        $0x34, Z26, Z26
-	VORPS         Z21, Z26, Z26
-	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z27
-	VSUBPD        Z27, Z26, Z26
-	VSUBPD        Z2, Z24, Z24
-	VMULPD        Z4, Z26, Z27
-	VADDPD        Z20, Z24, Z28
-	VDIVPD        Z28, Z24, Z28
-	VMULPD        Z28, Z28, Z29
-	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z30
-	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z31
-	VFMADD213PD   Z31, Z29, Z30
-	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z31
-	VFMADD213PD   Z31, Z29, Z30
-	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z31
-	VFMADD213PD   Z31, Z29, Z30
-	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z31
-	VFMADD213PD   Z31, Z29, Z30
-	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z31
-	VFMADD213PD   Z31, Z29, Z30
-	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z31
-	VFMADD213PD   Z31, Z29, Z30
-	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z31
-	VFMADD213PD   Z31, Z29, Z30
-	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z31
-	VFMADD213PD   Z31, Z29, Z30
-	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z31
-	VFMADD213PD   Z31, Z29, Z30
-	VMOVAPS       Z24, Z31
-	VFNMADD231PD  Z30, Z29, Z31
-	VFNMADD231PD  Z31, Z28, Z27
-	VADDPD        Z24, Z27, Z24
-	VFMADD231PD   Z3, Z26, Z24
-	VFMADD231PD   Z0, Z25, Z24
-	VADDPD        Z23, Z24, Z23
-	MOVQ          labels_base+72(FP), BX
-	VPMOVSXDQ     (BX)(CX*4), Z24
-	VMOVAPS       Z2, Z26
-	MOVQ          weights_len+104(FP), BX
-	CMPQ          BX, $+0
-	JEQ           done18
-	MOVQ          weights_base+96(FP), BX
-	VPMAXSQ       Z0, Z24, Z26
-	VMOVQ         X26, SI
-	VMOVQ         (BX)(SI*8), X27
-	VPEXTRQ       $0x01, X26, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X27, X27
-	VEXTRACTI32X4 $0x01, Z26, X28
-	VMOVQ         X28, SI
-	VMOVQ         (BX)(SI*8), X28
-	VEXTRACTI32X4 $0x01, Z26, X29
-	VPEXTRQ       $0x01, X29, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X28, X28
-	VINSERTI32X4  $0x01, X28, Z27, Z27
-	VEXTRACTI32X4 $0x02, Z26, X28
-	VMOVQ         X28, SI
-	VMOVQ         (BX)(SI*8), X28
-	VEXTRACTI32X4 $0x02, Z26, X29
-	VPEXTRQ       $0x01, X29, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X28, X28
-	VINSERTI32X4  $0x02, X28, Z27, Z27
-	VEXTRACTI32X4 $0x03, Z26, X28
-	VMOVQ         X28, SI
-	VMOVQ         (BX)(SI*8), X28
-	VEXTRACTI32X4 $0x03, Z26, X26
-	VPEXTRQ       $0x01, X26, SI
-	VPINSRQ       $0x01, (BX)(SI*8), X28, X26
-	VINSERTI32X4  $0x03, X26, Z27, Z26
+	VFNMADD231PD  Z27, Z26, Z28
+	VFNMADD231PD  Z28, Z25, Z23
+	VADDPD        Z19, Z23, Z19
+	VFMADD231PD   Z3, Z21, Z19
+	VFMADD231PD   Z0, Z20, Z19
+	VADDPD        576(AX)(DX*8), Z19, Z18
+	MOVQ          labels_base+72(FP), R8
+	VPMOVSXDQ     (R8)(DI*4), Z19
+	VMOVAPS       Z2, Z21
+	MOVQ          weights_len+104(FP), R8
+	CMPQ          R8, $+0
+	JEQ           done13
+	MOVQ          weights_base+96(FP), R8
+	VPMAXSQ       Z0, Z19, Z21
+	VMOVQ         X21, R9
+	VMOVQ         (R8)(R9*8), X23
+	VPEXTRQ       $0x01, X21, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X23, X23
+	VEXTRACTI32X4 $0x01, Z21, X25
+	VMOVQ         X25, R9
+	VMOVQ         (R8)(R9*8), X25
+	VEXTRACTI32X4 $0x01, Z21, X26
+	VPEXTRQ       $0x01, X26, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X25, X25
+	VINSERTI32X4  $0x01, X25, Z23, Z23
+	VEXTRACTI32X4 $0x02, Z21, X25
+	VMOVQ         X25, R9
+	VMOVQ         (R8)(R9*8), X25
+	VEXTRACTI32X4 $0x02, Z21, X26
+	VPEXTRQ       $0x01, X26, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X25, X25
+	VINSERTI32X4  $0x02, X25, Z23, Z23
+	VEXTRACTI32X4 $0x03, Z21, X25
+	VMOVQ         X25, R9
+	VMOVQ         (R8)(R9*8), X25
+	VEXTRACTI32X4 $0x03, Z21, X21
+	VPEXTRQ       $0x01, X21, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X25, X21
+	VINSERTI32X4  $0x03, X21, Z23, Z21
 
-done18:
-	VBROADCASTSS const_ffffffff<>+0(SB), Z27
-	VPCMPQ       $0x06, Z27, Z24, K1
-	MOVQ         terms_base+0(FP), BX
-	VMULPD       Z26, Z23, Z23
-	VPBLENDMQ    Z23, Z0, K1, Z23
-	VMOVUPS      Z23, (BX)(CX*8)
-	MOVQ         scale+160(FP), BX
-	VPBROADCASTQ BX, Z23
-	VMULPD       Z23, Z26, Z23
-	VDIVPD       Z25, Z23, Z24
-	MOVQ         grad_len+32(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done19
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         stride+152(FP), SI
-	SHLQ         $0x03, SI
-	ORQ          SI, BX
-	ANDQ         $+63, BX
-	MOVBQZX      stream+168(FP), SI
-	CMPQ         BX, SI
-	JGE          done21
-	MOVQ         labels_base+72(FP), BX
-	VPMOVSXDQ    (BX)(CX*4), Z25
-	VMOVAPS      Z0, Z26
-	MOVQ         work_base+120(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         $+0, DI
-
-loop22:
-	VPCMPQ    $0x00, Z26, Z25, K2
-	VMOVUPS   (BX), Z27
-	VMULPD    Z24, Z27, Z27
-	VPBLENDMQ Z23, Z0, K2, Z28
-	VSUBPD    Z28, Z27, Z27
-	VPBLENDMQ Z27, Z0, K1, Z27
-	VMOVNTPS  Z27, (SI)(CX*8)
-	VPADDQ    Z1, Z26, Z26
-	LEAQ      64(BX), BX
-	MOVQ      stride+152(FP), R8
-	LEAQ      (SI)(R8*8), SI
-	LEAQ      1(DI), DI
-	MOVQ      classes+144(FP), R8
-	CMPQ      DI, R8
-	JLT       loop22
-	JMP       done20
-
-done21:
-	MOVQ      labels_base+72(FP), BX
-	VPMOVSXDQ (BX)(CX*4), Z25
-	VMOVAPS   Z0, Z26
-	MOVQ      work_base+120(FP), BX
-	MOVQ      grad_base+24(FP), SI
-	MOVQ      $+0, DI
-
-loop23:
-	VPCMPQ     $0x00, Z26, Z25, K2
-	VMOVUPS    (BX), Z27
-	VMULPD     Z24, Z27, Z27
-	VPBLENDMQ  Z23, Z0, K2, Z28
-	VSUBPD     Z28, Z27, Z27
-	VPBLENDMQ  Z27, Z0, K1, Z27
-	PREFETCHT0 512(SI)(CX*8)
-	VMOVUPS    Z27, (SI)(CX*8)
-	VPADDQ     Z1, Z26, Z26
-	LEAQ       64(BX), BX
-	MOVQ       stride+152(FP), R8
-	LEAQ       (SI)(R8*8), SI
-	LEAQ       1(DI), DI
-	MOVQ       classes+144(FP), R8
-	CMPQ       DI, R8
-	JLT        loop23
-
-done20:
-done19:
-	LEAQ 8(CX), CX
-	CMPQ CX, DX
-	JLE  loop15
+done13:
+	VPCMPQ        $0x06, Z1, Z19, K1
+	MOVQ          terms_base+0(FP), R8
+	VMULPD        Z21, Z18, Z18
+	VPBLENDMQ     Z18, Z0, K1, Z18
+	VMOVUPS       Z18, (R8)(DI*8)
+	MOVQ          scale+160(FP), DI
+	VPBROADCASTQ  DI, Z18
+	VMULPD        Z18, Z21, Z18
+	VDIVPD        Z20, Z18, Z19
+	VMOVUPS       Z19, 1088(AX)(DX*8)
+	VMOVUPS       Z18, 1600(AX)(DX*8)
+	LEAQ          16(DX), DI
+	LEAQ          (CX)(DI*1), DI
+	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z19
+	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z20
+	VPADDQ        Z20, Z22, Z20
+	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z21
+	VANDPS        Z21, Z20, Z21
+	VPADDQ        Z19, Z21, Z19
+	VPSRLQ        $0x34, Z20, Z20
+	VBROADCASTSD  const_4330000000000000<>+0(SB), Z21
+	VORPS         Z21, Z20, Z20
+	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z21
+	VSUBPD        Z21, Z20, Z20
+	VSUBPD        Z2, Z19, Z19
+	VMULPD        Z4, Z20, Z21
+	VBROADCASTSD  const_4000000000000000<>+0(SB), Z23
+	VADDPD        Z23, Z19, Z23
+	VDIVPD        Z23, Z19, Z23
+	VMULPD        Z23, Z23, Z25
+	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z26
+	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z27
+	VFMADD213PD   Z27, Z25, Z26
+	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z27
+	VFMADD213PD   Z27, Z25, Z26
+	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z27
+	VFMADD213PD   Z27, Z25, Z26
+	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z27
+	VFMADD213PD   Z27, Z25, Z26
+	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z27
+	VFMADD213PD   Z27, Z25, Z26
+	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z27
+	VFMADD213PD   Z27, Z25, Z26
+	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z27
+	VFMADD213PD   Z27, Z25, Z26
+	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z27
+	VFMADD213PD   Z27, Z25, Z26
+	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z27
+	VFMADD213PD   Z27, Z25, Z26
+	VMOVAPS       Z19, Z27
+	VFNMADD231PD  Z26, Z25, Z27
+	VFNMADD231PD  Z27, Z23, Z21
+	VADDPD        Z19, Z21, Z19
+	VFMADD231PD   Z3, Z20, Z19
+	VFMADD231PD   Z0, Z22, Z19
+	VADDPD        640(AX)(DX*8), Z19, Z18
+	MOVQ          labels_base+72(FP), R8
+	VPMOVSXDQ     (R8)(DI*4), Z19
+	VMOVAPS       Z2, Z20
+	MOVQ          weights_len+104(FP), R8
+	CMPQ          R8, $+0
+	JEQ           done14
+	MOVQ          weights_base+96(FP), R8
+	VPMAXSQ       Z0, Z19, Z20
+	VMOVQ         X20, R9
+	VMOVQ         (R8)(R9*8), X21
+	VPEXTRQ       $0x01, X20, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X21, X21
+	VEXTRACTI32X4 $0x01, Z20, X23
+	VMOVQ         X23, R9
+	VMOVQ         (R8)(R9*8), X23
+	VEXTRACTI32X4 $0x01, Z20, X25
+	VPEXTRQ       $0x01, X25, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X23, X23
+	VINSERTI32X4  $0x01, X23, Z21, Z21
+	VEXTRACTI32X4 $0x02, Z20, X23
+	VMOVQ         X23, R9
+	VMOVQ         (R8)(R9*8), X23
+	VEXTRACTI32X4 $0x02, Z20, X25
+	VPEXTRQ       $0x01, X25, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X23, X23
+	VINSERTI32X4  $0x02, X23, Z21, Z21
+	VEXTRACTI32X4 $0x03, Z20, X23
+	VMOVQ         X23, R9
+	VMOVQ         (R8)(R9*8), X23
+	VEXTRACTI32X4 $0x03, Z20, X20
+	VPEXTRQ       $0x01, X20, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X23, X20
+	VINSERTI32X4  $0x03, X20, Z21, Z20
 
 done14:
-	CMPQ         CX, AX
-	JGE          done24
-	SUBQ         CX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
-	KMOVQ        AX, K1
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Z0
-	VXORPS       X1, X1, X1
-	MOVQ         labels_base+72(FP), AX
-	VMOVDQU32.Z  (AX)(CX*4), K1, Z2
-	VPMOVSXDQ    Y2, Z2
-	VXORPS       X3, X3, X3
-	MOVQ         work_base+120(FP), AX
-	MOVQ         logits_base+48(FP), DX
-	MOVQ         $+0, BX
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z4
+	VPCMPQ        $0x06, Z1, Z19, K1
+	MOVQ          terms_base+0(FP), R8
+	VMULPD        Z20, Z18, Z18
+	VPBLENDMQ     Z18, Z0, K1, Z18
+	VMOVUPS       Z18, (R8)(DI*8)
+	MOVQ          scale+160(FP), DI
+	VPBROADCASTQ  DI, Z18
+	VMULPD        Z18, Z20, Z18
+	VDIVPD        Z22, Z18, Z19
+	VMOVUPS       Z19, 1152(AX)(DX*8)
+	VMOVUPS       Z18, 1664(AX)(DX*8)
+	LEAQ          24(DX), DI
+	LEAQ          (CX)(DI*1), DI
+	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z19
+	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z20
+	VPADDQ        Z20, Z24, Z20
+	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z21
+	VANDPS        Z21, Z20, Z21
+	VPADDQ        Z19, Z21, Z19
+	VPSRLQ        $0x34, Z20, Z20
+	VBROADCASTSD  const_4330000000000000<>+0(SB), Z21
+	VORPS         Z21, Z20, Z20
+	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z21
+	VSUBPD        Z21, Z20, Z20
+	VSUBPD        Z2, Z19, Z19
+	VMULPD        Z4, Z20, Z21
+	VBROADCASTSD  const_4000000000000000<>+0(SB), Z22
+	VADDPD        Z22, Z19, Z22
+	VDIVPD        Z22, Z19, Z22
+	VMULPD        Z22, Z22, Z23
+	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z25
+	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z26
+	VFMADD213PD   Z26, Z23, Z25
+	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z26
+	VFMADD213PD   Z26, Z23, Z25
+	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z26
+	VFMADD213PD   Z26, Z23, Z25
+	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z26
+	VFMADD213PD   Z26, Z23, Z25
+	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z26
+	VFMADD213PD   Z26, Z23, Z25
+	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z26
+	VFMADD213PD   Z26, Z23, Z25
+	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z26
+	VFMADD213PD   Z26, Z23, Z25
+	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z26
+	VFMADD213PD   Z26, Z23, Z25
+	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z26
+	VFMADD213PD   Z26, Z23, Z25
+	VMOVAPS       Z19, Z26
+	VFNMADD231PD  Z25, Z23, Z26
+	VFNMADD231PD  Z26, Z22, Z21
+	VADDPD        Z19, Z21, Z19
+	VFMADD231PD   Z3, Z20, Z19
+	VFMADD231PD   Z0, Z24, Z19
+	VADDPD        704(AX)(DX*8), Z19, Z18
+	MOVQ          labels_base+72(FP), R8
+	VPMOVSXDQ     (R8)(DI*4), Z19
+	VMOVAPS       Z2, Z20
+	MOVQ          weights_len+104(FP), R8
+	CMPQ          R8, $+0
+	JEQ           done15
+	MOVQ          weights_base+96(FP), R8
+	VPMAXSQ       Z0, Z19, Z20
+	VMOVQ         X20, R9
+	VMOVQ         (R8)(R9*8), X21
+	VPEXTRQ       $0x01, X20, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X21, X21
+	VEXTRACTI32X4 $0x01, Z20, X22
+	VMOVQ         X22, R9
+	VMOVQ         (R8)(R9*8), X22
+	VEXTRACTI32X4 $0x01, Z20, X23
+	VPEXTRQ       $0x01, X23, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X22, X22
+	VINSERTI32X4  $0x01, X22, Z21, Z21
+	VEXTRACTI32X4 $0x02, Z20, X22
+	VMOVQ         X22, R9
+	VMOVQ         (R8)(R9*8), X22
+	VEXTRACTI32X4 $0x02, Z20, X23
+	VPEXTRQ       $0x01, X23, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X22, X22
+	VINSERTI32X4  $0x02, X22, Z21, Z21
+	VEXTRACTI32X4 $0x03, Z20, X22
+	VMOVQ         X22, R9
+	VMOVQ         (R8)(R9*8), X22
+	VEXTRACTI32X4 $0x03, Z20, X20
+	VPEXTRQ       $0x01, X20, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X22, X20
+	VINSERTI32X4  $0x03, X20, Z21, Z20
 
-loop25:
-	VPCMPQ       $0x00, Z3, Z2, K2
-	VMOVDQU64.Z  (DX)(CX*8), K1, Z5
-	VMOVUPS      Z5, (AX)
-	VMAXPD       Z5, Z0, Z0
-	VPBLENDMQ    Z5, Z1, K2, Z1
-	VPADDQ       Z4, Z3, Z3
-	LEAQ         64(AX), AX
-	MOVQ         stride+152(FP), SI
-	LEAQ         (DX)(SI*8), DX
-	LEAQ         1(BX), BX
-	MOVQ         classes+144(FP), SI
-	CMPQ         BX, SI
-	JLT          loop25
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	MOVQ         work_base+120(FP), AX
-	MOVQ         $+0, DX
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z4
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z5
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z6
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Z7
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Z8
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Z9
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Z10
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Z11
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Z12
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Z13
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z14
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z15
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z16
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z17
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z18
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z19
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z20
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Z21
+done15:
+	VPCMPQ       $0x06, Z1, Z19, K1
+	MOVQ         terms_base+0(FP), R8
+	VMULPD       Z20, Z18, Z18
+	VPBLENDMQ    Z18, Z0, K1, Z18
+	VMOVUPS      Z18, (R8)(DI*8)
+	MOVQ         scale+160(FP), DI
+	VPBROADCASTQ DI, Z18
+	VMULPD       Z18, Z20, Z18
+	VDIVPD       Z24, Z18, Z19
+	VMOVUPS      Z19, 1216(AX)(DX*8)
+	VMOVUPS      Z18, 1728(AX)(DX*8)
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop4
 
-loop26:
-	VMOVUPS       (AX), Z22
-	VSUBPD        Z0, Z22, Z22
-	VMAXPD        Z22, Z16, Z22
-	VMOVAPS       Z21, Z23
-	VFMADD231PD   Z20, Z22, Z23
-	VSUBPD        Z21, Z23, Z24
-	VFNMADD231PD  Z6, Z24, Z22
-	VFNMADD231PD  Z17, Z24, Z22
-	VMOVAPS       Z7, Z24
-	VFMADD213PD   Z18, Z22, Z24
-	VFMADD213PD   Z19, Z22, Z24
-	VFMADD213PD   Z15, Z22, Z24
-	VFMADD213PD   Z12, Z22, Z24
-	VFMADD213PD   Z11, Z22, Z24
-	VFMADD213PD   Z10, Z22, Z24
-	VFMADD213PD   Z9, Z22, Z24
-	VFMADD213PD   Z8, Z22, Z24
-	VFMADD213PD   Z13, Z22, Z24
-	VFMADD213PD   Z14, Z22, Z24
-	VFMADD213PD   Z5, Z22, Z24
-	VFMADD213PD   Z4, Z22, Z24
-	VFMADD213PD   Z4, Z22, Z24
-	VPSLLQ        $0x34, Z23, Z22
-	VMULPD        Z22, Z24, Z22
-	VMOVUPS       Z22, (AX)
-	VSUBPD        Z3, Z22, Z3
-	VADDPD        Z3, Z2, Z22
-	VSUBPD        Z2, Z22, Z2
-	VSUBPD        Z3, Z2, Z3
-	VMOVAPS       Z22, Z2
-	LEAQ          64(AX), AX
-	LEAQ          1(DX), DX
-	MOVQ          classes+144(FP), BX
-	CMPQ          DX, BX
-	JLT           loop26
-	VSUBPD        Z1, Z0, Z0
-	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z1
-	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z3
-	VPADDQ        Z3, Z2, Z3
-	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z4
-	VANDPS        Z4, Z3, Z4
-	VPADDQ        Z1, Z4, Z1
-	VPSRLQ        $0x34, Z3, Z3
-	VBROADCASTSD  const_4330000000000000<>+0(SB), Z4
-	VORPS         Z4, Z3, Z3
-	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z4
-	VSUBPD        Z4, Z3, Z3
-	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z4
-	VSUBPD        Z4, Z1, Z1
-	VBROADCASTSD  const_3dea39ef35793c76<>+0(SB), Z4
-	VMULPD        Z4, Z3, Z4
-	VBROADCASTSD  const_4000000000000000<>+0(SB), Z5
-	VADDPD        Z5, Z1, Z5
-	VDIVPD        Z5, Z1, Z5
-	VMULPD        Z5, Z5, Z6
-	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z7
-	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z8
-	VFMADD213PD   Z8, Z6, Z7
-	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z8
-	VFMADD213PD   Z8, Z6, Z7
-	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z8
-	VFMADD213PD   Z8, Z6, Z7
-	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z8
-	VFMADD213PD   Z8, Z6, Z7
-	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z8
-	VFMADD213PD   Z8, Z6, Z7
-	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z8
-	VFMADD213PD   Z8, Z6, Z7
-	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z8
-	VFMADD213PD   Z8, Z6, Z7
-	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z8
-	VFMADD213PD   Z8, Z6, Z7
-	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z8
-	VFMADD213PD   Z8, Z6, Z7
-	VMOVAPS       Z1, Z8
-	VFNMADD231PD  Z7, Z6, Z8
-	VFNMADD231PD  Z8, Z5, Z4
-	VADDPD        Z1, Z4, Z1
-	VBROADCASTSD  const_3fe62e42fee00000<>+0(SB), Z4
-	VFMADD231PD   Z4, Z3, Z1
-	VXORPS        X3, X3, X3
-	VFMADD231PD   Z3, Z2, Z1
-	VADDPD        Z0, Z1, Z0
-	MOVQ          labels_base+72(FP), AX
-	VMOVDQU32.Z   (AX)(CX*4), K1, Z1
-	VPMOVSXDQ     Y1, Z1
-	VBROADCASTSD  const_3ff0000000000000<>+0(SB), Z3
-	MOVQ          weights_len+104(FP), AX
-	CMPQ          AX, $+0
-	JEQ           done27
-	MOVQ          weights_base+96(FP), AX
-	VXORPS        X3, X3, X3
-	VPMAXSQ       Z3, Z1, Z3
-	VMOVQ         X3, DX
-	VMOVQ         (AX)(DX*8), X4
-	VPEXTRQ       $0x01, X3, DX
-	VPINSRQ       $0x01, (AX)(DX*8), X4, X4
-	VEXTRACTI32X4 $0x01, Z3, X5
-	VMOVQ         X5, DX
-	VMOVQ         (AX)(DX*8), X5
-	VEXTRACTI32X4 $0x01, Z3, X6
-	VPEXTRQ       $0x01, X6, DX
-	VPINSRQ       $0x01, (AX)(DX*8), X5, X5
-	VINSERTI32X4  $0x01, X5, Z4, Z4
-	VEXTRACTI32X4 $0x02, Z3, X5
-	VMOVQ         X5, DX
-	VMOVQ         (AX)(DX*8), X5
-	VEXTRACTI32X4 $0x02, Z3, X6
-	VPEXTRQ       $0x01, X6, DX
-	VPINSRQ       $0x01, (AX)(DX*8), X5, X5
-	VINSERTI32X4  $0x02, X5, Z4, Z4
-	VEXTRACTI32X4 $0x03, Z3, X5
-	VMOVQ         X5, DX
-	VMOVQ         (AX)(DX*8), X5
-	VEXTRACTI32X4 $0x03, Z3, X3
-	VPEXTRQ       $0x01, X3, DX
-	VPINSRQ       $0x01, (AX)(DX*8), X5, X3
-	VINSERTI32X4  $0x03, X3, Z4, Z3
+done3:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done16
 
-done27:
-	VBROADCASTSS const_ffffffff<>+0(SB), Z4
-	VPCMPQ       $0x06, Z4, Z1, K2
-	MOVQ         terms_base+0(FP), AX
-	VMULPD       Z3, Z0, Z0
-	VXORPS       X1, X1, X1
-	VPBLENDMQ    Z0, Z1, K2, Z0
-	VMOVDQU64    Z0, K1, (AX)(CX*8)
-	MOVQ         scale+160(FP), AX
-	VPBROADCASTQ AX, Z0
-	VMULPD       Z0, Z3, Z0
-	VDIVPD       Z2, Z0, Z1
-	MOVQ         grad_len+32(FP), AX
-	CMPQ         AX, $+0
-	JEQ          done28
-	MOVQ         grad_base+24(FP), AX
-	MOVQ         stride+152(FP), DX
-	SHLQ         $0x03, DX
-	ORQ          DX, AX
-	ANDQ         $+63, AX
-	MOVBQZX      stream+168(FP), DX
-	CMPQ         AX, DX
-	JGE          done30
-	MOVQ         labels_base+72(FP), AX
-	VMOVDQU32.Z  (AX)(CX*4), K1, Z2
-	VPMOVSXDQ    Y2, Z2
-	VXORPS       X3, X3, X3
-	MOVQ         work_base+120(FP), AX
-	MOVQ         grad_base+24(FP), DX
-	MOVQ         $+0, BX
-	VXORPS       X4, X4, X4
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z5
+loop17:
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Z18
+	VMOVAPS      Z18, Z19
+	VMOVAPS      Z0, Z20
+	VMOVAPS      Z0, Z21
+	LEAQ         (CX)(DX*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Z22
+	LEAQ         8(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Z23
+	VMOVAPS      Z0, Z24
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+120(FP), R9
 
-loop31:
-	VPCMPQ    $0x00, Z3, Z2, K3
-	VMOVUPS   (AX), Z6
-	VMULPD    Z1, Z6, Z6
-	VPBLENDMQ Z0, Z4, K3, Z7
-	VSUBPD    Z7, Z6, Z6
-	VPBLENDMQ Z6, Z4, K2, Z6
-	VMOVDQU64 Z6, K1, (DX)(CX*8)
-	VPADDQ    Z5, Z3, Z3
-	LEAQ      64(AX), AX
-	MOVQ      stride+152(FP), SI
-	LEAQ      (DX)(SI*8), DX
-	LEAQ      1(BX), BX
-	MOVQ      classes+144(FP), SI
-	CMPQ      BX, SI
-	JLT       loop31
-	JMP       done29
+loop18:
+	VPCMPQ       $0x00, Z24, Z22, K1
+	VMOVUPS      (DI)(DX*8), Z25
+	VMOVUPS      Z25, (R9)(DX*8)
+	VMAXPD       Z25, Z18, Z18
+	VPBLENDMQ    Z25, Z20, K1, Z20
+	VPCMPQ       $0x00, Z24, Z23, K1
+	VMOVUPS      64(DI)(DX*8), Z25
+	VMOVUPS      Z25, 64(R9)(DX*8)
+	VMAXPD       Z25, Z19, Z19
+	VPBLENDMQ    Z25, Z21, K1, Z21
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z25
+	VPADDQ       Z25, Z24, Z24
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop18
+	VMOVUPS      Z18, (AX)(DX*8)
+	VSUBPD       Z20, Z18, Z18
+	VMOVUPS      Z18, 512(AX)(DX*8)
+	VMOVUPS      Z19, 64(AX)(DX*8)
+	VSUBPD       Z21, Z19, Z18
+	VMOVUPS      Z18, 576(AX)(DX*8)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         grad_base+24(FP), R8
+	LEAQ         (R8)(CX*8), R8
+	MOVQ         grad_len+32(FP), R9
+	CMPQ         R9, $+0
+	JNE          done19
+	MOVQ         logits_base+48(FP), R8
+	LEAQ         (R8)(CX*8), R8
+
+done19:
+	MOVQ    grad_base+24(FP), R9
+	MOVQ    stride+152(FP), R10
+	SHLQ    $0x03, R10
+	ORQ     R10, R9
+	ANDQ    $+63, R9
+	MOVBQZX stream+168(FP), R10
+	CMPQ    R9, R10
+	JGE     done20
+	MOVQ    logits_base+48(FP), R8
+	LEAQ    (R8)(CX*8), R8
+
+done20:
+	MOVQ $+0, R9
+	MOVQ work_base+120(FP), R10
+
+loop21:
+	PREFETCHT0   512(DI)(DX*8)
+	PREFETCHT0   (R8)(DX*8)
+	VMOVUPS      (R10)(DX*8), Z18
+	PREFETCHT0   576(DI)(DX*8)
+	PREFETCHT0   64(R8)(DX*8)
+	VMOVUPS      64(R10)(DX*8), Z19
+	VSUBPD       (AX)(DX*8), Z18, Z18
+	VSUBPD       64(AX)(DX*8), Z19, Z19
+	VMAXPD       Z18, Z15, Z18
+	VMAXPD       Z19, Z15, Z19
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Z20
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z21
+	VMOVAPS      Z20, Z22
+	VFMADD231PD  Z21, Z18, Z22
+	VMOVAPS      Z20, Z23
+	VFMADD231PD  Z21, Z19, Z23
+	VSUBPD       Z20, Z22, Z21
+	VSUBPD       Z20, Z23, Z20
+	VFNMADD231PD Z3, Z21, Z18
+	VFNMADD231PD Z3, Z20, Z19
+	VFNMADD231PD Z4, Z21, Z18
+	VFNMADD231PD Z4, Z20, Z19
+	VMOVAPS      Z6, Z20
+	VFMADD213PD  Z16, Z18, Z20
+	VMOVAPS      Z6, Z21
+	VFMADD213PD  Z16, Z19, Z21
+	VFMADD213PD  Z17, Z18, Z20
+	VFMADD213PD  Z17, Z19, Z21
+	VFMADD213PD  Z14, Z18, Z20
+	VFMADD213PD  Z14, Z19, Z21
+	VFMADD213PD  Z11, Z18, Z20
+	VFMADD213PD  Z11, Z19, Z21
+	VFMADD213PD  Z10, Z18, Z20
+	VFMADD213PD  Z10, Z19, Z21
+	VFMADD213PD  Z9, Z18, Z20
+	VFMADD213PD  Z9, Z19, Z21
+	VFMADD213PD  Z8, Z18, Z20
+	VFMADD213PD  Z8, Z19, Z21
+	VFMADD213PD  Z7, Z18, Z20
+	VFMADD213PD  Z7, Z19, Z21
+	VFMADD213PD  Z12, Z18, Z20
+	VFMADD213PD  Z12, Z19, Z21
+	VFMADD213PD  Z13, Z18, Z20
+	VFMADD213PD  Z13, Z19, Z21
+	VFMADD213PD  Z5, Z18, Z20
+	VFMADD213PD  Z5, Z19, Z21
+	VFMADD213PD  Z2, Z18, Z20
+	VFMADD213PD  Z2, Z19, Z21
+	VFMADD213PD  Z2, Z18, Z20
+	VFMADD213PD  Z2, Z19, Z21
+	VPSLLQ       $0x34, Z22, Z18
+	VPSLLQ       $0x34, Z23, Z19
+	VMULPD       Z18, Z20, Z18
+	VMULPD       Z19, Z21, Z19
+	VMOVUPS      Z18, (R10)(DX*8)
+	VMOVUPS      Z19, 64(R10)(DX*8)
+	LEAQ         512(R10), R10
+	MOVQ         stride+152(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	MOVQ         stride+152(FP), R11
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+144(FP), R11
+	CMPQ         R9, R11
+	JLT          loop21
+	VMOVAPS      Z0, Z18
+	VMOVAPS      Z0, Z19
+	VMOVAPS      Z0, Z20
+	VMOVAPS      Z0, Z21
+	MOVQ         work_base+120(FP), DI
+	MOVQ         classes+144(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done22
+
+loop23:
+	VMOVAPS Z0, Z22
+	VMOVAPS Z0, Z23
+	MOVQ    classes+144(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop24:
+	VADDPD  (DI)(DX*8), Z22, Z22
+	VADDPD  64(DI)(DX*8), Z23, Z23
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop24
+	VSUBPD  Z19, Z22, Z19
+	VADDPD  Z19, Z18, Z22
+	VSUBPD  Z18, Z22, Z18
+	VSUBPD  Z19, Z18, Z19
+	VMOVAPS Z22, Z18
+	VSUBPD  Z21, Z23, Z21
+	VADDPD  Z21, Z20, Z22
+	VSUBPD  Z20, Z22, Z20
+	VSUBPD  Z21, Z20, Z21
+	VMOVAPS Z22, Z20
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop23
+
+done22:
+	LEAQ          (CX)(DX*1), DI
+	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z21
+	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z22
+	VPADDQ        Z22, Z18, Z22
+	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z23
+	VANDPS        Z23, Z22, Z23
+	VPADDQ        Z21, Z23, Z21
+	VPSRLQ        $0x34, Z22, Z22
+	VBROADCASTSD  const_4330000000000000<>+0(SB), Z23
+	VORPS         Z23, Z22, Z22
+	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z23
+	VSUBPD        Z23, Z22, Z22
+	VSUBPD        Z2, Z21, Z21
+	VMULPD        Z4, Z22, Z23
+	VBROADCASTSD  const_4000000000000000<>+0(SB), Z24
+	VADDPD        Z24, Z21, Z24
+	VDIVPD        Z24, Z21, Z24
+	VMULPD        Z24, Z24, Z25
+	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z26
+	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z27
+	VFMADD213PD   Z27, Z25, Z26
+	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z27
+	VFMADD213PD   Z27, Z25, Z26
+	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z27
+	VFMADD213PD   Z27, Z25, Z26
+	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z27
+	VFMADD213PD   Z27, Z25, Z26
+	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z27
+	VFMADD213PD   Z27, Z25, Z26
+	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z27
+	VFMADD213PD   Z27, Z25, Z26
+	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z27
+	VFMADD213PD   Z27, Z25, Z26
+	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z27
+	VFMADD213PD   Z27, Z25, Z26
+	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z27
+	VFMADD213PD   Z27, Z25, Z26
+	VMOVAPS       Z21, Z27
+	VFNMADD231PD  Z26, Z25, Z27
+	VFNMADD231PD  Z27, Z24, Z23
+	VADDPD        Z21, Z23, Z21
+	VFMADD231PD   Z3, Z22, Z21
+	VFMADD231PD   Z0, Z18, Z21
+	VADDPD        512(AX)(DX*8), Z21, Z19
+	MOVQ          labels_base+72(FP), R8
+	VPMOVSXDQ     (R8)(DI*4), Z21
+	VMOVAPS       Z2, Z22
+	MOVQ          weights_len+104(FP), R8
+	CMPQ          R8, $+0
+	JEQ           done25
+	MOVQ          weights_base+96(FP), R8
+	VPMAXSQ       Z0, Z21, Z22
+	VMOVQ         X22, R9
+	VMOVQ         (R8)(R9*8), X23
+	VPEXTRQ       $0x01, X22, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X23, X23
+	VEXTRACTI32X4 $0x01, Z22, X24
+	VMOVQ         X24, R9
+	VMOVQ         (R8)(R9*8), X24
+	VEXTRACTI32X4 $0x01, Z22, X25
+	VPEXTRQ       $0x01, X25, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X24, X24
+	VINSERTI32X4  $0x01, X24, Z23, Z23
+	VEXTRACTI32X4 $0x02, Z22, X24
+	VMOVQ         X24, R9
+	VMOVQ         (R8)(R9*8), X24
+	VEXTRACTI32X4 $0x02, Z22, X25
+	VPEXTRQ       $0x01, X25, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X24, X24
+	VINSERTI32X4  $0x02, X24, Z23, Z23
+	VEXTRACTI32X4 $0x03, Z22, X24
+	VMOVQ         X24, R9
+	VMOVQ         (R8)(R9*8), X24
+	VEXTRACTI32X4 $0x03, Z22, X22
+	VPEXTRQ       $0x01, X22, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X24, X22
+	VINSERTI32X4  $0x03, X22, Z23, Z22
+
+done25:
+	VPCMPQ        $0x06, Z1, Z21, K1
+	MOVQ          terms_base+0(FP), R8
+	VMULPD        Z22, Z19, Z19
+	VPBLENDMQ     Z19, Z0, K1, Z19
+	VMOVUPS       Z19, (R8)(DI*8)
+	MOVQ          scale+160(FP), DI
+	VPBROADCASTQ  DI, Z19
+	VMULPD        Z19, Z22, Z19
+	VDIVPD        Z18, Z19, Z18
+	VMOVUPS       Z18, 1024(AX)(DX*8)
+	VMOVUPS       Z19, 1536(AX)(DX*8)
+	LEAQ          8(DX), DI
+	LEAQ          (CX)(DI*1), DI
+	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z19
+	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z21
+	VPADDQ        Z21, Z20, Z21
+	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z22
+	VANDPS        Z22, Z21, Z22
+	VPADDQ        Z19, Z22, Z19
+	VPSRLQ        $0x34, Z21, Z21
+	VBROADCASTSD  const_4330000000000000<>+0(SB), Z22
+	VORPS         Z22, Z21, Z21
+	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z22
+	VSUBPD        Z22, Z21, Z21
+	VSUBPD        Z2, Z19, Z19
+	VMULPD        Z4, Z21, Z22
+	VBROADCASTSD  const_4000000000000000<>+0(SB), Z23
+	VADDPD        Z23, Z19, Z23
+	VDIVPD        Z23, Z19, Z23
+	VMULPD        Z23, Z23, Z24
+	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z25
+	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VMOVAPS       Z19, Z26
+	VFNMADD231PD  Z25, Z24, Z26
+	VFNMADD231PD  Z26, Z23, Z22
+	VADDPD        Z19, Z22, Z19
+	VFMADD231PD   Z3, Z21, Z19
+	VFMADD231PD   Z0, Z20, Z19
+	VADDPD        576(AX)(DX*8), Z19, Z18
+	MOVQ          labels_base+72(FP), R8
+	VPMOVSXDQ     (R8)(DI*4), Z19
+	VMOVAPS       Z2, Z21
+	MOVQ          weights_len+104(FP), R8
+	CMPQ          R8, $+0
+	JEQ           done26
+	MOVQ          weights_base+96(FP), R8
+	VPMAXSQ       Z0, Z19, Z21
+	VMOVQ         X21, R9
+	VMOVQ         (R8)(R9*8), X22
+	VPEXTRQ       $0x01, X21, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X22, X22
+	VEXTRACTI32X4 $0x01, Z21, X23
+	VMOVQ         X23, R9
+	VMOVQ         (R8)(R9*8), X23
+	VEXTRACTI32X4 $0x01, Z21, X24
+	VPEXTRQ       $0x01, X24, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X23, X23
+	VINSERTI32X4  $0x01, X23, Z22, Z22
+	VEXTRACTI32X4 $0x02, Z21, X23
+	VMOVQ         X23, R9
+	VMOVQ         (R8)(R9*8), X23
+	VEXTRACTI32X4 $0x02, Z21, X24
+	VPEXTRQ       $0x01, X24, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X23, X23
+	VINSERTI32X4  $0x02, X23, Z22, Z22
+	VEXTRACTI32X4 $0x03, Z21, X23
+	VMOVQ         X23, R9
+	VMOVQ         (R8)(R9*8), X23
+	VEXTRACTI32X4 $0x03, Z21, X21
+	VPEXTRQ       $0x01, X21, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X23, X21
+	VINSERTI32X4  $0x03, X21, Z22, Z21
+
+done26:
+	VPCMPQ       $0x06, Z1, Z19, K1
+	MOVQ         terms_base+0(FP), R8
+	VMULPD       Z21, Z18, Z18
+	VPBLENDMQ    Z18, Z0, K1, Z18
+	VMOVUPS      Z18, (R8)(DI*8)
+	MOVQ         scale+160(FP), DI
+	VPBROADCASTQ DI, Z18
+	VMULPD       Z18, Z21, Z18
+	VDIVPD       Z20, Z18, Z19
+	VMOVUPS      Z19, 1088(AX)(DX*8)
+	VMOVUPS      Z18, 1600(AX)(DX*8)
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop17
+
+done16:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done27
+
+loop28:
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Z18
+	VMOVAPS      Z0, Z19
+	LEAQ         (CX)(DX*1), DI
+	MOVQ         labels_base+72(FP), R8
+	VPMOVSXDQ    (R8)(DI*4), Z20
+	VMOVAPS      Z0, Z21
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+120(FP), R9
+
+loop29:
+	VPCMPQ       $0x00, Z21, Z20, K1
+	VMOVUPS      (DI)(DX*8), Z22
+	VMOVUPS      Z22, (R9)(DX*8)
+	VMAXPD       Z22, Z18, Z18
+	VPBLENDMQ    Z22, Z19, K1, Z19
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z22
+	VPADDQ       Z22, Z21, Z21
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop29
+	VMOVUPS      Z18, (AX)(DX*8)
+	VSUBPD       Z19, Z18, Z18
+	VMOVUPS      Z18, 512(AX)(DX*8)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         grad_base+24(FP), R8
+	LEAQ         (R8)(CX*8), R8
+	MOVQ         grad_len+32(FP), R9
+	CMPQ         R9, $+0
+	JNE          done30
+	MOVQ         logits_base+48(FP), R8
+	LEAQ         (R8)(CX*8), R8
 
 done30:
-	MOVQ         labels_base+72(FP), AX
-	VMOVDQU32.Z  (AX)(CX*4), K1, Z2
-	VPMOVSXDQ    Y2, Z2
-	VXORPS       X3, X3, X3
-	MOVQ         work_base+120(FP), AX
-	MOVQ         grad_base+24(FP), DX
-	MOVQ         $+0, BX
-	VXORPS       X4, X4, X4
-	VBROADCASTSD const_0000000000000001<>+0(SB), Z5
+	MOVQ    grad_base+24(FP), R9
+	MOVQ    stride+152(FP), R10
+	SHLQ    $0x03, R10
+	ORQ     R10, R9
+	ANDQ    $+63, R9
+	MOVBQZX stream+168(FP), R10
+	CMPQ    R9, R10
+	JGE     done31
+	MOVQ    logits_base+48(FP), R8
+	LEAQ    (R8)(CX*8), R8
+
+done31:
+	MOVQ $+0, R9
+	MOVQ work_base+120(FP), R10
 
 loop32:
-	VPCMPQ    $0x00, Z3, Z2, K3
-	VMOVUPS   (AX), Z6
-	VMULPD    Z1, Z6, Z6
-	VPBLENDMQ Z0, Z4, K3, Z7
-	VSUBPD    Z7, Z6, Z6
-	VPBLENDMQ Z6, Z4, K2, Z6
-	VMOVDQU64 Z6, K1, (DX)(CX*8)
-	VPADDQ    Z5, Z3, Z3
-	LEAQ      64(AX), AX
-	MOVQ      stride+152(FP), SI
-	LEAQ      (DX)(SI*8), DX
-	LEAQ      1(BX), BX
-	MOVQ      classes+144(FP), SI
-	CMPQ      BX, SI
-	JLT       loop32
+	PREFETCHT0   512(DI)(DX*8)
+	PREFETCHT0   (R8)(DX*8)
+	VMOVUPS      (R10)(DX*8), Z18
+	VSUBPD       (AX)(DX*8), Z18, Z18
+	VMAXPD       Z18, Z15, Z18
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Z19
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z20
+	VMOVAPS      Z19, Z21
+	VFMADD231PD  Z20, Z18, Z21
+	VSUBPD       Z19, Z21, Z19
+	VFNMADD231PD Z3, Z19, Z18
+	VFNMADD231PD Z4, Z19, Z18
+	VMOVAPS      Z6, Z19
+	VFMADD213PD  Z16, Z18, Z19
+	VFMADD213PD  Z17, Z18, Z19
+	VFMADD213PD  Z14, Z18, Z19
+	VFMADD213PD  Z11, Z18, Z19
+	VFMADD213PD  Z10, Z18, Z19
+	VFMADD213PD  Z9, Z18, Z19
+	VFMADD213PD  Z8, Z18, Z19
+	VFMADD213PD  Z7, Z18, Z19
+	VFMADD213PD  Z12, Z18, Z19
+	VFMADD213PD  Z13, Z18, Z19
+	VFMADD213PD  Z5, Z18, Z19
+	VFMADD213PD  Z2, Z18, Z19
+	VFMADD213PD  Z2, Z18, Z19
+	VPSLLQ       $0x34, Z21, Z18
+	VMULPD       Z18, Z19, Z18
+	VMOVUPS      Z18, (R10)(DX*8)
+	LEAQ         512(R10), R10
+	MOVQ         stride+152(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	MOVQ         stride+152(FP), R11
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+144(FP), R11
+	CMPQ         R9, R11
+	JLT          loop32
+	VMOVAPS      Z0, Z18
+	VMOVAPS      Z0, Z19
+	MOVQ         work_base+120(FP), DI
+	MOVQ         classes+144(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done33
 
-done29:
-done28:
-done24:
+loop34:
+	VMOVAPS Z0, Z20
+	MOVQ    classes+144(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop35:
+	VADDPD  (DI)(DX*8), Z20, Z20
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop35
+	VSUBPD  Z19, Z20, Z19
+	VADDPD  Z19, Z18, Z20
+	VSUBPD  Z18, Z20, Z18
+	VSUBPD  Z19, Z18, Z19
+	VMOVAPS Z20, Z18
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop34
+
+done33:
+	LEAQ          (CX)(DX*1), DI
+	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z20
+	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z21
+	VPADDQ        Z21, Z18, Z21
+	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z22
+	VANDPS        Z22, Z21, Z22
+	VPADDQ        Z20, Z22, Z20
+	VPSRLQ        $0x34, Z21, Z21
+	VBROADCASTSD  const_4330000000000000<>+0(SB), Z22
+	VORPS         Z22, Z21, Z21
+	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z22
+	VSUBPD        Z22, Z21, Z21
+	VSUBPD        Z2, Z20, Z20
+	VMULPD        Z4, Z21, Z22
+	VBROADCASTSD  const_4000000000000000<>+0(SB), Z23
+	VADDPD        Z23, Z20, Z23
+	VDIVPD        Z23, Z20, Z23
+	VMULPD        Z23, Z23, Z24
+	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z25
+	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VMOVAPS       Z20, Z26
+	VFNMADD231PD  Z25, Z24, Z26
+	VFNMADD231PD  Z26, Z23, Z22
+	VADDPD        Z20, Z22, Z20
+	VFMADD231PD   Z3, Z21, Z20
+	VFMADD231PD   Z0, Z18, Z20
+	VADDPD        512(AX)(DX*8), Z20, Z19
+	MOVQ          labels_base+72(FP), R8
+	VPMOVSXDQ     (R8)(DI*4), Z20
+	VMOVAPS       Z2, Z21
+	MOVQ          weights_len+104(FP), R8
+	CMPQ          R8, $+0
+	JEQ           done36
+	MOVQ          weights_base+96(FP), R8
+	VPMAXSQ       Z0, Z20, Z21
+	VMOVQ         X21, R9
+	VMOVQ         (R8)(R9*8), X22
+	VPEXTRQ       $0x01, X21, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X22, X22
+	VEXTRACTI32X4 $0x01, Z21, X23
+	VMOVQ         X23, R9
+	VMOVQ         (R8)(R9*8), X23
+	VEXTRACTI32X4 $0x01, Z21, X24
+	VPEXTRQ       $0x01, X24, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X23, X23
+	VINSERTI32X4  $0x01, X23, Z22, Z22
+	VEXTRACTI32X4 $0x02, Z21, X23
+	VMOVQ         X23, R9
+	VMOVQ         (R8)(R9*8), X23
+	VEXTRACTI32X4 $0x02, Z21, X24
+	VPEXTRQ       $0x01, X24, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X23, X23
+	VINSERTI32X4  $0x02, X23, Z22, Z22
+	VEXTRACTI32X4 $0x03, Z21, X23
+	VMOVQ         X23, R9
+	VMOVQ         (R8)(R9*8), X23
+	VEXTRACTI32X4 $0x03, Z21, X21
+	VPEXTRQ       $0x01, X21, R9
+	VPINSRQ       $0x01, (R8)(R9*8), X23, X21
+	VINSERTI32X4  $0x03, X21, Z22, Z21
+
+done36:
+	VPCMPQ       $0x06, Z1, Z20, K1
+	MOVQ         terms_base+0(FP), R8
+	VMULPD       Z21, Z19, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, (R8)(DI*8)
+	MOVQ         scale+160(FP), DI
+	VPBROADCASTQ DI, Z19
+	VMULPD       Z19, Z21, Z19
+	VDIVPD       Z18, Z19, Z18
+	VMOVUPS      Z18, 1024(AX)(DX*8)
+	VMOVUPS      Z19, 1536(AX)(DX*8)
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop28
+
+done27:
+	CMPQ         DX, BX
+	JGE          done37
+	MOVQ         BX, SI
+	SUBQ         DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Z18
+	VMOVAPS      Z0, Z19
+	LEAQ         (CX)(DX*1), SI
+	MOVQ         labels_base+72(FP), DI
+	VMOVDQU32.Z  (DI)(SI*4), K1, Z20
+	VPMOVSXDQ    Y20, Z20
+	VMOVAPS      Z0, Z21
+	MOVQ         logits_base+48(FP), SI
+	LEAQ         (SI)(CX*8), SI
+	MOVQ         $+0, DI
+	MOVQ         work_base+120(FP), R8
+
+loop38:
+	VPCMPQ       $0x00, Z21, Z20, K2
+	VMOVDQU64.Z  (SI)(DX*8), K1, Z22
+	VMOVUPS      Z22, (R8)(DX*8)
+	VMAXPD       Z22, Z18, Z18
+	VPBLENDMQ    Z22, Z19, K2, Z19
+	VBROADCASTSD const_0000000000000001<>+0(SB), Z22
+	VPADDQ       Z22, Z21, Z21
+	LEAQ         512(R8), R8
+	MOVQ         stride+152(FP), R9
+	LEAQ         (SI)(R9*8), SI
+	LEAQ         1(DI), DI
+	MOVQ         classes+144(FP), R9
+	CMPQ         DI, R9
+	JLT          loop38
+	VMOVUPS      Z18, (AX)(DX*8)
+	VSUBPD       Z19, Z18, Z18
+	VMOVUPS      Z18, 512(AX)(DX*8)
+	MOVQ         grad_base+24(FP), SI
+	LEAQ         (SI)(CX*8), SI
+	MOVQ         grad_len+32(FP), DI
+	CMPQ         DI, $+0
+	JNE          done39
+	MOVQ         logits_base+48(FP), SI
+	LEAQ         (SI)(CX*8), SI
+
+done39:
+	MOVQ    grad_base+24(FP), DI
+	MOVQ    stride+152(FP), R8
+	SHLQ    $0x03, R8
+	ORQ     R8, DI
+	ANDQ    $+63, DI
+	MOVBQZX stream+168(FP), R8
+	CMPQ    DI, R8
+	JGE     done40
+	MOVQ    logits_base+48(FP), SI
+	LEAQ    (SI)(CX*8), SI
+
+done40:
+	MOVQ $+0, DI
+	MOVQ work_base+120(FP), R8
+
+loop41:
+	PREFETCHT0   (SI)(DX*8)
+	VMOVUPS      (R8)(DX*8), Z18
+	VSUBPD       (AX)(DX*8), Z18, Z18
+	VMAXPD       Z18, Z15, Z18
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Z19
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z20
+	VMOVAPS      Z19, Z21
+	VFMADD231PD  Z20, Z18, Z21
+	VSUBPD       Z19, Z21, Z19
+	VFNMADD231PD Z3, Z19, Z18
+	VFNMADD231PD Z4, Z19, Z18
+	VMOVAPS      Z6, Z19
+	VFMADD213PD  Z16, Z18, Z19
+	VFMADD213PD  Z17, Z18, Z19
+	VFMADD213PD  Z14, Z18, Z19
+	VFMADD213PD  Z11, Z18, Z19
+	VFMADD213PD  Z10, Z18, Z19
+	VFMADD213PD  Z9, Z18, Z19
+	VFMADD213PD  Z8, Z18, Z19
+	VFMADD213PD  Z7, Z18, Z19
+	VFMADD213PD  Z12, Z18, Z19
+	VFMADD213PD  Z13, Z18, Z19
+	VFMADD213PD  Z5, Z18, Z19
+	VFMADD213PD  Z2, Z18, Z19
+	VFMADD213PD  Z2, Z18, Z19
+	VPSLLQ       $0x34, Z21, Z18
+	VMULPD       Z18, Z19, Z18
+	VMOVUPS      Z18, (R8)(DX*8)
+	LEAQ         512(R8), R8
+	MOVQ         stride+152(FP), R9
+	LEAQ         (SI)(R9*8), SI
+	LEAQ         1(DI), DI
+	MOVQ         classes+144(FP), R9
+	CMPQ         DI, R9
+	JLT          loop41
+	VMOVAPS      Z0, Z18
+	VMOVAPS      Z0, Z19
+	MOVQ         work_base+120(FP), SI
+	MOVQ         classes+144(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done42
+
+loop43:
+	VMOVAPS Z0, Z20
+	MOVQ    classes+144(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+
+loop44:
+	VADDPD  (SI)(DX*8), Z20, Z20
+	LEAQ    512(SI), SI
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop44
+	VSUBPD  Z19, Z20, Z19
+	VADDPD  Z19, Z18, Z20
+	VSUBPD  Z18, Z20, Z18
+	VSUBPD  Z19, Z18, Z19
+	VMOVAPS Z20, Z18
+	LEAQ    8(R8), R8
+	CMPQ    R8, DI
+	JLT     loop43
+
+done42:
+	LEAQ          (CX)(DX*1), SI
+	VBROADCASTSD  const_3fe6a09e667f3bcd<>+0(SB), Z20
+	VBROADCASTSD  const_00095f619980c433<>+0(SB), Z21
+	VPADDQ        Z21, Z18, Z21
+	VBROADCASTSD  const_000fffffffffffff<>+0(SB), Z22
+	VANDPS        Z22, Z21, Z22
+	VPADDQ        Z20, Z22, Z20
+	VPSRLQ        $0x34, Z21, Z21
+	VBROADCASTSD  const_4330000000000000<>+0(SB), Z22
+	VORPS         Z22, Z21, Z21
+	VBROADCASTSD  const_43300000000003ff<>+0(SB), Z22
+	VSUBPD        Z22, Z21, Z21
+	VSUBPD        Z2, Z20, Z20
+	VMULPD        Z4, Z21, Z22
+	VBROADCASTSD  const_4000000000000000<>+0(SB), Z23
+	VADDPD        Z23, Z20, Z23
+	VDIVPD        Z23, Z20, Z23
+	VMULPD        Z23, Z23, Z24
+	VBROADCASTSD  const_3fb8618618618618<>+0(SB), Z25
+	VBROADCASTSD  const_3fbaf286bca1af28<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fbe1e1e1e1e1e1e<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fc1111111111111<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fc3b13b13b13b14<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fc745d1745d1746<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fcc71c71c71c71c<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fd2492492492492<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fd999999999999a<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VBROADCASTSD  const_3fe5555555555555<>+0(SB), Z26
+	VFMADD213PD   Z26, Z24, Z25
+	VMOVAPS       Z20, Z26
+	VFNMADD231PD  Z25, Z24, Z26
+	VFNMADD231PD  Z26, Z23, Z22
+	VADDPD        Z20, Z22, Z20
+	VFMADD231PD   Z3, Z21, Z20
+	VFMADD231PD   Z0, Z18, Z20
+	VADDPD        512(AX)(DX*8), Z20, Z19
+	MOVQ          labels_base+72(FP), DI
+	VMOVDQU32.Z   (DI)(SI*4), K1, Z20
+	VPMOVSXDQ     Y20, Z20
+	VMOVAPS       Z2, Z21
+	MOVQ          weights_len+104(FP), DI
+	CMPQ          DI, $+0
+	JEQ           done45
+	MOVQ          weights_base+96(FP), DI
+	VPMAXSQ       Z0, Z20, Z21
+	VMOVQ         X21, R8
+	VMOVQ         (DI)(R8*8), X22
+	VPEXTRQ       $0x01, X21, R8
+	VPINSRQ       $0x01, (DI)(R8*8), X22, X22
+	VEXTRACTI32X4 $0x01, Z21, X23
+	VMOVQ         X23, R8
+	VMOVQ         (DI)(R8*8), X23
+	VEXTRACTI32X4 $0x01, Z21, X24
+	VPEXTRQ       $0x01, X24, R8
+	VPINSRQ       $0x01, (DI)(R8*8), X23, X23
+	VINSERTI32X4  $0x01, X23, Z22, Z22
+	VEXTRACTI32X4 $0x02, Z21, X23
+	VMOVQ         X23, R8
+	VMOVQ         (DI)(R8*8), X23
+	VEXTRACTI32X4 $0x02, Z21, X24
+	VPEXTRQ       $0x01, X24, R8
+	VPINSRQ       $0x01, (DI)(R8*8), X23, X23
+	VINSERTI32X4  $0x02, X23, Z22, Z22
+	VEXTRACTI32X4 $0x03, Z21, X23
+	VMOVQ         X23, R8
+	VMOVQ         (DI)(R8*8), X23
+	VEXTRACTI32X4 $0x03, Z21, X21
+	VPEXTRQ       $0x01, X21, R8
+	VPINSRQ       $0x01, (DI)(R8*8), X23, X21
+	VINSERTI32X4  $0x03, X21, Z22, Z21
+
+done45:
+	VPCMPQ       $0x06, Z1, Z20, K2
+	MOVQ         terms_base+0(FP), DI
+	VMULPD       Z21, Z19, Z19
+	VPBLENDMQ    Z19, Z0, K2, Z19
+	VMOVDQU64    Z19, K1, (DI)(SI*8)
+	MOVQ         scale+160(FP), SI
+	VPBROADCASTQ SI, Z19
+	VMULPD       Z19, Z21, Z19
+	VDIVPD       Z18, Z19, Z18
+	VMOVUPS      Z18, 1024(AX)(DX*8)
+	VMOVUPS      Z19, 1536(AX)(DX*8)
+
+done37:
+	MOVQ    grad_len+32(FP), DX
+	CMPQ    DX, $+0
+	JEQ     done46
+	MOVQ    grad_base+24(FP), DX
+	MOVQ    stride+152(FP), SI
+	SHLQ    $0x03, SI
+	ORQ     SI, DX
+	ANDQ    $+63, DX
+	MOVBQZX stream+168(FP), SI
+	CMPQ    DX, SI
+	JGE     done48
+	CMPQ    BX, $+64
+	JNE     done50
+	MOVQ    grad_base+24(FP), DX
+	LEAQ    (DX)(CX*8), DX
+	MOVQ    $+0, BX
+	MOVQ    work_base+120(FP), SI
+
+loop51:
+	VPBROADCASTQ BX, Z18
+	MOVQ         labels_base+72(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, $+64
+	JGE          done52
+
+loop53:
+	VPMOVSXDQ (DI)(R8*4), Z19
+	VMOVUPS   1536(AX)(R8*8), Z21
+	VPCMPQ    $0x06, Z1, Z19, K1
+	VMOVUPS   (SI)(R8*8), Z22
+	VPCMPQ    $0x00, Z18, Z19, K2
+	VMULPD    1024(AX)(R8*8), Z22, Z19
+	VPBLENDMQ Z21, Z0, K2, Z20
+	VSUBPD    Z20, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, (DX)(R8*8)
+	VPMOVSXDQ 32(DI)(R8*4), Z19
+	VMOVUPS   1600(AX)(R8*8), Z21
+	VPCMPQ    $0x06, Z1, Z19, K1
+	VMOVUPS   64(SI)(R8*8), Z22
+	VPCMPQ    $0x00, Z18, Z19, K2
+	VMULPD    1088(AX)(R8*8), Z22, Z19
+	VPBLENDMQ Z21, Z0, K2, Z20
+	VSUBPD    Z20, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 64(DX)(R8*8)
+	VPMOVSXDQ 64(DI)(R8*4), Z19
+	VMOVUPS   1664(AX)(R8*8), Z21
+	VPCMPQ    $0x06, Z1, Z19, K1
+	VMOVUPS   128(SI)(R8*8), Z22
+	VPCMPQ    $0x00, Z18, Z19, K2
+	VMULPD    1152(AX)(R8*8), Z22, Z19
+	VPBLENDMQ Z21, Z0, K2, Z20
+	VSUBPD    Z20, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 128(DX)(R8*8)
+	VPMOVSXDQ 96(DI)(R8*4), Z19
+	VMOVUPS   1728(AX)(R8*8), Z21
+	VPCMPQ    $0x06, Z1, Z19, K1
+	VMOVUPS   192(SI)(R8*8), Z22
+	VPCMPQ    $0x00, Z18, Z19, K2
+	VMULPD    1216(AX)(R8*8), Z22, Z19
+	VPBLENDMQ Z21, Z0, K2, Z20
+	VSUBPD    Z20, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 192(DX)(R8*8)
+	LEAQ      32(R8), R8
+	CMPQ      R8, $+64
+	JLT       loop53
+
+done52:
+	LEAQ 512(SI), SI
+	MOVQ stride+152(FP), DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 1(BX), BX
+	MOVQ classes+144(FP), DI
+	CMPQ BX, DI
+	JLT  loop51
+	JMP  done49
+
+done50:
+	MOVQ $+0, DX
+	LEAQ -32(BX), SI
+	CMPQ DX, SI
+	JGT  done54
+
+loop55:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop56:
+	VPBROADCASTQ R8, Z18
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VPMOVSXDQ    (R10)(DX*4), Z19
+	VMOVUPS      1536(AX)(DX*8), Z21
+	VPCMPQ       $0x06, Z1, Z19, K1
+	VMOVUPS      (R9)(DX*8), Z22
+	VPCMPQ       $0x00, Z18, Z19, K2
+	VMULPD       1024(AX)(DX*8), Z22, Z19
+	VPBLENDMQ    Z21, Z0, K2, Z20
+	VSUBPD       Z20, Z19, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVNTPS     Z19, (DI)(DX*8)
+	VPMOVSXDQ    32(R10)(DX*4), Z19
+	VMOVUPS      1600(AX)(DX*8), Z21
+	VPCMPQ       $0x06, Z1, Z19, K1
+	VMOVUPS      64(R9)(DX*8), Z22
+	VPCMPQ       $0x00, Z18, Z19, K2
+	VMULPD       1088(AX)(DX*8), Z22, Z19
+	VPBLENDMQ    Z21, Z0, K2, Z20
+	VSUBPD       Z20, Z19, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVNTPS     Z19, 64(DI)(DX*8)
+	VPMOVSXDQ    64(R10)(DX*4), Z19
+	VMOVUPS      1664(AX)(DX*8), Z21
+	VPCMPQ       $0x06, Z1, Z19, K1
+	VMOVUPS      128(R9)(DX*8), Z22
+	VPCMPQ       $0x00, Z18, Z19, K2
+	VMULPD       1152(AX)(DX*8), Z22, Z19
+	VPBLENDMQ    Z21, Z0, K2, Z20
+	VSUBPD       Z20, Z19, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVNTPS     Z19, 128(DI)(DX*8)
+	VPMOVSXDQ    96(R10)(DX*4), Z19
+	VMOVUPS      1728(AX)(DX*8), Z21
+	VPCMPQ       $0x06, Z1, Z19, K1
+	VMOVUPS      192(R9)(DX*8), Z22
+	VPCMPQ       $0x00, Z18, Z19, K2
+	VMULPD       1216(AX)(DX*8), Z22, Z18
+	VPBLENDMQ    Z21, Z0, K2, Z19
+	VSUBPD       Z19, Z18, Z18
+	VPBLENDMQ    Z18, Z0, K1, Z18
+	VMOVNTPS     Z18, 192(DI)(DX*8)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop56
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop55
+
+done54:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done57
+
+loop58:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop59:
+	VPBROADCASTQ R8, Z18
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VPMOVSXDQ    (R10)(DX*4), Z19
+	VMOVUPS      1536(AX)(DX*8), Z21
+	VPCMPQ       $0x06, Z1, Z19, K1
+	VMOVUPS      (R9)(DX*8), Z22
+	VPCMPQ       $0x00, Z18, Z19, K2
+	VMULPD       1024(AX)(DX*8), Z22, Z19
+	VPBLENDMQ    Z21, Z0, K2, Z20
+	VSUBPD       Z20, Z19, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVNTPS     Z19, (DI)(DX*8)
+	VPMOVSXDQ    32(R10)(DX*4), Z19
+	VMOVUPS      1600(AX)(DX*8), Z21
+	VPCMPQ       $0x06, Z1, Z19, K1
+	VMOVUPS      64(R9)(DX*8), Z22
+	VPCMPQ       $0x00, Z18, Z19, K2
+	VMULPD       1088(AX)(DX*8), Z22, Z18
+	VPBLENDMQ    Z21, Z0, K2, Z19
+	VSUBPD       Z19, Z18, Z18
+	VPBLENDMQ    Z18, Z0, K1, Z18
+	VMOVNTPS     Z18, 64(DI)(DX*8)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop59
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop58
+
+done57:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done60
+
+loop61:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop62:
+	VPBROADCASTQ R8, Z18
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VPMOVSXDQ    (R10)(DX*4), Z19
+	VMOVUPS      1536(AX)(DX*8), Z21
+	VPCMPQ       $0x06, Z1, Z19, K1
+	VMOVUPS      (R9)(DX*8), Z22
+	VPCMPQ       $0x00, Z18, Z19, K2
+	VMULPD       1024(AX)(DX*8), Z22, Z18
+	VPBLENDMQ    Z21, Z0, K2, Z19
+	VSUBPD       Z19, Z18, Z18
+	VPBLENDMQ    Z18, Z0, K1, Z18
+	VMOVNTPS     Z18, (DI)(DX*8)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop62
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop61
+
+done60:
+	CMPQ  DX, BX
+	JGE   done63
+	SUBQ  DX, BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, BX
+	KMOVQ BX, K1
+	MOVQ  grad_base+24(FP), BX
+	LEAQ  (BX)(CX*8), BX
+	MOVQ  $+0, SI
+	MOVQ  work_base+120(FP), DI
+
+loop64:
+	VPBROADCASTQ SI, Z18
+	MOVQ         labels_base+72(FP), R8
+	LEAQ         (R8)(CX*4), R8
+	VMOVDQU32.Z  (R8)(DX*4), K1, Z19
+	VPMOVSXDQ    Y19, Z19
+	VMOVUPS      1536(AX)(DX*8), Z21
+	VPCMPQ       $0x06, Z1, Z19, K2
+	VMOVUPS      (DI)(DX*8), Z22
+	VPCMPQ       $0x00, Z18, Z19, K3
+	VMULPD       1024(AX)(DX*8), Z22, Z18
+	VPBLENDMQ    Z21, Z0, K3, Z19
+	VSUBPD       Z19, Z18, Z18
+	VPBLENDMQ    Z18, Z0, K2, Z18
+	VMOVDQU64    Z18, K1, (BX)(DX*8)
+	LEAQ         512(DI), DI
+	MOVQ         stride+152(FP), R8
+	LEAQ         (BX)(R8*8), BX
+	LEAQ         1(SI), SI
+	MOVQ         classes+144(FP), R8
+	CMPQ         SI, R8
+	JLT          loop64
+
+done63:
+done49:
+	JMP done47
+
+done48:
+	CMPQ BX, $+64
+	JNE  done66
+	MOVQ grad_base+24(FP), DX
+	LEAQ (DX)(CX*8), DX
+	MOVQ $+0, BX
+	MOVQ work_base+120(FP), SI
+
+loop67:
+	VPBROADCASTQ BX, Z18
+	MOVQ         labels_base+72(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, $+64
+	JGE          done68
+
+loop69:
+	VPMOVSXDQ (DI)(R8*4), Z19
+	VMOVUPS   1536(AX)(R8*8), Z21
+	VPCMPQ    $0x06, Z1, Z19, K1
+	VMOVUPS   (SI)(R8*8), Z22
+	VPCMPQ    $0x00, Z18, Z19, K2
+	VMULPD    1024(AX)(R8*8), Z22, Z19
+	VPBLENDMQ Z21, Z0, K2, Z20
+	VSUBPD    Z20, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVUPS   Z19, (DX)(R8*8)
+	VPMOVSXDQ 32(DI)(R8*4), Z19
+	VMOVUPS   1600(AX)(R8*8), Z21
+	VPCMPQ    $0x06, Z1, Z19, K1
+	VMOVUPS   64(SI)(R8*8), Z22
+	VPCMPQ    $0x00, Z18, Z19, K2
+	VMULPD    1088(AX)(R8*8), Z22, Z19
+	VPBLENDMQ Z21, Z0, K2, Z20
+	VSUBPD    Z20, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 64(DX)(R8*8)
+	VPMOVSXDQ 64(DI)(R8*4), Z19
+	VMOVUPS   1664(AX)(R8*8), Z21
+	VPCMPQ    $0x06, Z1, Z19, K1
+	VMOVUPS   128(SI)(R8*8), Z22
+	VPCMPQ    $0x00, Z18, Z19, K2
+	VMULPD    1152(AX)(R8*8), Z22, Z19
+	VPBLENDMQ Z21, Z0, K2, Z20
+	VSUBPD    Z20, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 128(DX)(R8*8)
+	VPMOVSXDQ 96(DI)(R8*4), Z19
+	VMOVUPS   1728(AX)(R8*8), Z21
+	VPCMPQ    $0x06, Z1, Z19, K1
+	VMOVUPS   192(SI)(R8*8), Z22
+	VPCMPQ    $0x00, Z18, Z19, K2
+	VMULPD    1216(AX)(R8*8), Z22, Z19
+	VPBLENDMQ Z21, Z0, K2, Z20
+	VSUBPD    Z20, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 192(DX)(R8*8)
+	LEAQ      32(R8), R8
+	CMPQ      R8, $+64
+	JLT       loop69
+
+done68:
+	LEAQ 512(SI), SI
+	MOVQ stride+152(FP), DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ 1(BX), BX
+	MOVQ classes+144(FP), DI
+	CMPQ BX, DI
+	JLT  loop67
+	JMP  done65
+
+done66:
+	MOVQ $+0, DX
+	LEAQ -32(BX), SI
+	CMPQ DX, SI
+	JGT  done70
+
+loop71:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop72:
+	VPBROADCASTQ R8, Z18
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VPMOVSXDQ    (R10)(DX*4), Z19
+	VMOVUPS      1536(AX)(DX*8), Z21
+	VPCMPQ       $0x06, Z1, Z19, K1
+	VMOVUPS      (R9)(DX*8), Z22
+	VPCMPQ       $0x00, Z18, Z19, K2
+	VMULPD       1024(AX)(DX*8), Z22, Z19
+	VPBLENDMQ    Z21, Z0, K2, Z20
+	VSUBPD       Z20, Z19, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, (DI)(DX*8)
+	VPMOVSXDQ    32(R10)(DX*4), Z19
+	VMOVUPS      1600(AX)(DX*8), Z21
+	VPCMPQ       $0x06, Z1, Z19, K1
+	VMOVUPS      64(R9)(DX*8), Z22
+	VPCMPQ       $0x00, Z18, Z19, K2
+	VMULPD       1088(AX)(DX*8), Z22, Z19
+	VPBLENDMQ    Z21, Z0, K2, Z20
+	VSUBPD       Z20, Z19, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, 64(DI)(DX*8)
+	VPMOVSXDQ    64(R10)(DX*4), Z19
+	VMOVUPS      1664(AX)(DX*8), Z21
+	VPCMPQ       $0x06, Z1, Z19, K1
+	VMOVUPS      128(R9)(DX*8), Z22
+	VPCMPQ       $0x00, Z18, Z19, K2
+	VMULPD       1152(AX)(DX*8), Z22, Z19
+	VPBLENDMQ    Z21, Z0, K2, Z20
+	VSUBPD       Z20, Z19, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, 128(DI)(DX*8)
+	VPMOVSXDQ    96(R10)(DX*4), Z19
+	VMOVUPS      1728(AX)(DX*8), Z21
+	VPCMPQ       $0x06, Z1, Z19, K1
+	VMOVUPS      192(R9)(DX*8), Z22
+	VPCMPQ       $0x00, Z18, Z19, K2
+	VMULPD       1216(AX)(DX*8), Z22, Z18
+	VPBLENDMQ    Z21, Z0, K2, Z19
+	VSUBPD       Z19, Z18, Z18
+	VPBLENDMQ    Z18, Z0, K1, Z18
+	VMOVUPS      Z18, 192(DI)(DX*8)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop72
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop71
+
+done70:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done73
+
+loop74:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop75:
+	VPBROADCASTQ R8, Z18
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VPMOVSXDQ    (R10)(DX*4), Z19
+	VMOVUPS      1536(AX)(DX*8), Z21
+	VPCMPQ       $0x06, Z1, Z19, K1
+	VMOVUPS      (R9)(DX*8), Z22
+	VPCMPQ       $0x00, Z18, Z19, K2
+	VMULPD       1024(AX)(DX*8), Z22, Z19
+	VPBLENDMQ    Z21, Z0, K2, Z20
+	VSUBPD       Z20, Z19, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, (DI)(DX*8)
+	VPMOVSXDQ    32(R10)(DX*4), Z19
+	VMOVUPS      1600(AX)(DX*8), Z21
+	VPCMPQ       $0x06, Z1, Z19, K1
+	VMOVUPS      64(R9)(DX*8), Z22
+	VPCMPQ       $0x00, Z18, Z19, K2
+	VMULPD       1088(AX)(DX*8), Z22, Z18
+	VPBLENDMQ    Z21, Z0, K2, Z19
+	VSUBPD       Z19, Z18, Z18
+	VPBLENDMQ    Z18, Z0, K1, Z18
+	VMOVUPS      Z18, 64(DI)(DX*8)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop75
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop74
+
+done73:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done76
+
+loop77:
+	MOVQ grad_base+24(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ $+0, R8
+	MOVQ work_base+120(FP), R9
+
+loop78:
+	VPBROADCASTQ R8, Z18
+	MOVQ         labels_base+72(FP), R10
+	LEAQ         (R10)(CX*4), R10
+	VPMOVSXDQ    (R10)(DX*4), Z19
+	VMOVUPS      1536(AX)(DX*8), Z21
+	VPCMPQ       $0x06, Z1, Z19, K1
+	VMOVUPS      (R9)(DX*8), Z22
+	VPCMPQ       $0x00, Z18, Z19, K2
+	VMULPD       1024(AX)(DX*8), Z22, Z18
+	VPBLENDMQ    Z21, Z0, K2, Z19
+	VSUBPD       Z19, Z18, Z18
+	VPBLENDMQ    Z18, Z0, K1, Z18
+	VMOVUPS      Z18, (DI)(DX*8)
+	LEAQ         512(R9), R9
+	MOVQ         stride+152(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+144(FP), R10
+	CMPQ         R8, R10
+	JLT          loop78
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop77
+
+done76:
+	CMPQ  DX, BX
+	JGE   done79
+	SUBQ  DX, BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, BX
+	KMOVQ BX, K1
+	MOVQ  grad_base+24(FP), BX
+	LEAQ  (BX)(CX*8), BX
+	MOVQ  $+0, SI
+	MOVQ  work_base+120(FP), DI
+
+loop80:
+	VPBROADCASTQ SI, Z18
+	MOVQ         labels_base+72(FP), R8
+	LEAQ         (R8)(CX*4), R8
+	VMOVDQU32.Z  (R8)(DX*4), K1, Z19
+	VPMOVSXDQ    Y19, Z19
+	VMOVUPS      1536(AX)(DX*8), Z21
+	VPCMPQ       $0x06, Z1, Z19, K2
+	VMOVUPS      (DI)(DX*8), Z22
+	VPCMPQ       $0x00, Z18, Z19, K3
+	VMULPD       1024(AX)(DX*8), Z22, Z18
+	VPBLENDMQ    Z21, Z0, K3, Z19
+	VSUBPD       Z19, Z18, Z18
+	VPBLENDMQ    Z18, Z0, K2, Z18
+	VMOVDQU64    Z18, K1, (BX)(DX*8)
+	LEAQ         512(DI), DI
+	MOVQ         stride+152(FP), R8
+	LEAQ         (BX)(R8*8), BX
+	LEAQ         1(SI), SI
+	MOVQ         classes+144(FP), R8
+	CMPQ         SI, R8
+	JLT          loop80
+
+done79:
+done65:
+done47:
+done46:
+	LEAQ 64(CX), CX
+	MOVQ terms_len+8(FP), DX
+	CMPQ CX, DX
+	JLT  loop2
+
+done1:
 	SFENCE
 	VZEROUPPER
 	RET
 
 // func DenseEntropyPlanesF32AVX512(terms []float32, grad []float32, logits []float32, targets []float32, ignored []bool, weights []float32, work []float32, classes int, stride int, scale float32, stream bool)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·DenseEntropyPlanesF32AVX512(SB), NOSPLIT, $0-189
-	MOVQ         terms_len+8(FP), AX
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·DenseEntropyPlanesF32AVX512(SB), $2112-189
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
 	MOVQ         $+0, CX
-	LEAQ         -32(AX), DX
-	CMPQ         CX, DX
-	JGT          done1
+	MOVQ         terms_len+8(FP), DX
+	CMPQ         DX, $+0
+	JEQ          done1
 	VXORPS       X0, X0, X0
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z1
 	VBROADCASTSS const_3f800000<>+0(SB), Z2
@@ -2582,725 +4242,1800 @@ TEXT ·DenseEntropyPlanesF32AVX512(SB), NOSPLIT, $0-189
 	VBROADCASTSS const_004afb0d<>+0(SB), Z12
 	VBROADCASTSS const_be800213<>+0(SB), Z13
 	VBROADCASTSS const_3e04245b<>+0(SB), Z14
+	VBROADCASTSS const_bd9c187a<>+0(SB), Z15
+	VBROADCASTSS const_4b00007f<>+0(SB), Z16
 
 loop2:
-	VBROADCASTSS const_ff800000<>+0(SB), Z15
-	VMOVAPS      Z15, Z16
-	MOVQ         work_base+144(FP), BX
-	MOVQ         logits_base+48(FP), SI
-	MOVQ         $+0, DI
-
-loop3:
-	PREFETCHT0 512(SI)(CX*4)
-	VMOVUPS    (SI)(CX*4), Z17
-	PREFETCHT0 576(SI)(CX*4)
-	VMOVUPS    64(SI)(CX*4), Z18
-	VMOVUPS    Z17, (BX)
-	VMAXPS     Z17, Z15, Z15
-	VMOVUPS    Z18, 64(BX)
-	VMAXPS     Z18, Z16, Z16
-	LEAQ       128(BX), BX
-	MOVQ       stride+176(FP), R8
-	LEAQ       (SI)(R8*4), SI
-	LEAQ       1(DI), DI
-	MOVQ       classes+168(FP), R8
-	CMPQ       DI, R8
-	JLT        loop3
-	VMOVAPS    Z0, Z17
-	VMOVAPS    Z0, Z18
-	VMOVAPS    Z0, Z19
-	VMOVAPS    Z0, Z20
-	VMOVAPS    Z0, Z21
-	VMOVAPS    Z0, Z22
-	VMOVAPS    Z0, Z23
-	VMOVAPS    Z0, Z24
-	MOVQ       work_base+144(FP), BX
-	MOVQ       targets_base+72(FP), SI
-	MOVQ       $+0, DI
+	MOVQ    terms_len+8(FP), DX
+	SUBQ    CX, DX
+	MOVQ    $+128, BX
+	CMPQ    DX, $+128
+	CMOVQLT DX, BX
+	MOVQ    $+0, DX
+	LEAQ    -64(BX), SI
+	CMPQ    DX, SI
+	JGT     done3
 
 loop4:
-	PREFETCHT0   512(SI)(CX*4)
-	VMOVUPS      (SI)(CX*4), Z25
-	PREFETCHT0   576(SI)(CX*4)
-	VMOVUPS      64(SI)(CX*4), Z26
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSS (R8)(DI*4), Z27
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSS (R8)(DI*4), Z28
-	VMULPS       Z27, Z25, Z25
-	VMULPS       Z28, Z26, Z26
-	VMOVUPS      (BX), Z27
-	VMOVUPS      64(BX), Z28
-	VSUBPS       Z15, Z27, Z27
-	VSUBPS       Z16, Z28, Z28
-	VADDPS       Z25, Z21, Z21
-	VADDPS       Z26, Z22, Z22
-	VCMPPS       $0x04, Z0, Z25, K1
-	VMULPS       Z27, Z25, Z25
-	VCMPPS       $0x04, Z0, Z26, K2
-	VMULPS       Z28, Z26, Z26
-	VPBLENDMD    Z25, Z0, K1, Z25
-	VPBLENDMD    Z26, Z0, K2, Z26
-	VADDPS       Z25, Z23, Z23
-	VADDPS       Z26, Z24, Z24
-	VMAXPS       Z27, Z4, Z25
-	VMAXPS       Z28, Z4, Z26
-	VMOVAPS      Z5, Z27
-	VFMADD231PS  Z1, Z25, Z27
-	VMOVAPS      Z5, Z28
-	VFMADD231PS  Z1, Z26, Z28
-	VSUBPS       Z5, Z27, Z29
-	VSUBPS       Z5, Z28, Z30
-	VFNMADD231PS Z1, Z25, Z29
-	VFNMADD231PS Z1, Z26, Z30
-	VMOVAPS      Z6, Z25
-	VFMADD213PS  Z8, Z29, Z25
-	VMOVAPS      Z6, Z26
-	VFMADD213PS  Z8, Z30, Z26
-	VFMADD213PS  Z7, Z29, Z25
-	VFMADD213PS  Z7, Z30, Z26
-	VFMADD213PS  Z9, Z29, Z25
-	VFMADD213PS  Z9, Z30, Z26
-	VFMADD213PS  Z3, Z29, Z25
-	VFMADD213PS  Z3, Z30, Z26
-	VFMADD213PS  Z2, Z29, Z25
-	VFMADD213PS  Z2, Z30, Z26
-	VPSLLD       $0x17, Z27, Z27
-	VPSLLD       $0x17, Z28, Z28
-	VMULPS       Z27, Z25, Z25
-	VMULPS       Z28, Z26, Z26
-	VMOVUPS      Z25, (BX)
-	VSUBPS       Z18, Z25, Z18
-	VMOVUPS      Z26, 64(BX)
-	VSUBPS       Z20, Z26, Z20
-	VADDPS       Z18, Z17, Z25
-	VADDPS       Z20, Z19, Z26
-	VSUBPS       Z17, Z25, Z17
-	VSUBPS       Z19, Z26, Z19
-	VSUBPS       Z18, Z17, Z18
-	VSUBPS       Z20, Z19, Z20
-	VMOVAPS      Z25, Z17
-	VMOVAPS      Z26, Z19
-	LEAQ         128(BX), BX
-	MOVQ         stride+176(FP), R8
-	LEAQ         (SI)(R8*4), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+168(FP), R8
-	CMPQ         DI, R8
-	JLT          loop4
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z15
-	VPADDD       Z12, Z17, Z16
-	VBROADCASTSS const_007fffff<>+0(SB), Z18
-	VANDPS       Z18, Z16, Z18
-	VPADDD       Z15, Z18, Z15
-	VPSRLD       $0x17, Z16, Z16
-	VORPS        Z10, Z16, Z16
-	VBROADCASTSS const_4b00007f<>+0(SB), Z18
-	VSUBPS       Z18, Z16, Z16
-	VSUBPS       Z2, Z15, Z15
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z18
-	VMULPS       Z18, Z16, Z18
-	VMULPS       Z15, Z15, Z20
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z25
-	VFMADD213PS  Z14, Z15, Z25
-	VBROADCASTSS const_be079bb1<>+0(SB), Z26
-	VFMADD213PS  Z26, Z15, Z25
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z26
-	VFMADD213PS  Z26, Z15, Z25
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z26
-	VFMADD213PS  Z26, Z15, Z25
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z26
-	VFMADD213PS  Z26, Z15, Z25
-	VFMADD213PS  Z13, Z15, Z25
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z26
-	VFMADD213PS  Z26, Z15, Z25
-	VBROADCASTSS const_befffffc<>+0(SB), Z26
-	VFMADD213PS  Z26, Z15, Z25
-	VFMADD231PS  Z25, Z20, Z18
-	VADDPS       Z15, Z18, Z15
-	VFMADD231PS  Z11, Z16, Z15
-	VFMADD231PS  Z0, Z17, Z15
-	VCMPPS       $0x04, Z0, Z21, K1
-	VMULPS       Z15, Z21, Z15
-	VPBLENDMD    Z15, Z0, K1, Z15
-	VSUBPS       Z23, Z15, Z15
-	MOVQ         ignored_base+96(FP), BX
-	VPMOVZXBD    (BX)(CX*1), Z16
-	VPCMPD       $0x06, Z0, Z16, K1
-	KNOTQ        K1, K1
-	MOVQ         terms_base+0(FP), BX
-	VPBLENDMD    Z15, Z0, K1, Z15
-	VMOVUPS      Z15, (BX)(CX*4)
-	VDIVPS       Z17, Z21, Z15
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z16
-	VPADDD       Z12, Z19, Z17
-	VBROADCASTSS const_007fffff<>+0(SB), Z18
-	VANDPS       Z18, Z17, Z18
-	VPADDD       Z16, Z18, Z16
-	VPSRLD       $0x17, Z17, Z17
-	VORPS        Z10, Z17, Z17
-	VBROADCASTSS const_4b00007f<>+0(SB), Z18
-	VSUBPS       Z18, Z17, Z17
-	VSUBPS       Z2, Z16, Z16
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z18
-	VMULPS       Z18, Z17, Z18
-	VMULPS       Z16, Z16, Z20
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z21
-	VFMADD213PS  Z14, Z16, Z21
-	VBROADCASTSS const_be079bb1<>+0(SB), Z23
-	VFMADD213PS  Z23, Z16, Z21
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z23
-	VFMADD213PS  Z23, Z16, Z21
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z23
-	VFMADD213PS  Z23, Z16, Z21
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z23
-	VFMADD213PS  Z23, Z16, Z21
-	VFMADD213PS  Z13, Z16, Z21
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z23
-	VFMADD213PS  Z23, Z16, Z21
-	VBROADCASTSS const_befffffc<>+0(SB), Z23
-	VFMADD213PS  Z23, Z16, Z21
-	VFMADD231PS  Z21, Z20, Z18
-	VADDPS       Z16, Z18, Z16
-	VFMADD231PS  Z11, Z17, Z16
-	VFMADD231PS  Z0, Z19, Z16
-	VCMPPS       $0x04, Z0, Z22, K2
-	VMULPS       Z16, Z22, Z16
-	VPBLENDMD    Z16, Z0, K2, Z16
-	VSUBPS       Z24, Z16, Z16
-	MOVQ         ignored_base+96(FP), BX
-	VPMOVZXBD    16(BX)(CX*1), Z17
-	VPCMPD       $0x06, Z0, Z17, K2
-	KNOTQ        K2, K2
-	MOVQ         terms_base+0(FP), BX
-	VPBLENDMD    Z16, Z0, K2, Z16
-	VMOVUPS      Z16, 64(BX)(CX*4)
-	VDIVPS       Z19, Z22, Z16
-	MOVQ         grad_len+32(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done5
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         stride+176(FP), SI
-	SHLQ         $0x02, SI
-	ORQ          SI, BX
-	ANDQ         $+63, BX
-	MOVBQZX      stream+188(FP), SI
-	CMPQ         BX, SI
-	JGE          done7
-	MOVLQZX      scale+184(FP), BX
-	VPBROADCASTD BX, Z17
-	MOVQ         work_base+144(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         targets_base+72(FP), DI
+	VBROADCASTSS const_ff800000<>+0(SB), Z17
+	VMOVAPS      Z17, Z18
+	VMOVAPS      Z17, Z19
+	VMOVAPS      Z17, Z20
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
 	MOVQ         $+0, R8
+	MOVQ         work_base+144(FP), R9
 
-loop8:
-	VMOVUPS      (BX), Z18
-	VMOVUPS      64(BX), Z19
-	VMULPS       Z15, Z18, Z18
-	VMULPS       Z16, Z19, Z19
-	VMOVUPS      (DI)(CX*4), Z20
-	VMOVUPS      64(DI)(CX*4), Z21
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSS (R9)(R8*4), Z22
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSS (R9)(R8*4), Z23
-	VMULPS       Z22, Z20, Z20
-	VMULPS       Z23, Z21, Z21
-	VSUBPS       Z20, Z18, Z18
-	VSUBPS       Z21, Z19, Z19
-	VMULPS       Z17, Z18, Z18
-	VMULPS       Z17, Z19, Z19
-	VPBLENDMD    Z18, Z0, K1, Z18
-	VPBLENDMD    Z19, Z0, K2, Z19
-	VMOVNTPS     Z18, (SI)(CX*4)
-	VMOVNTPS     Z19, 64(SI)(CX*4)
-	LEAQ         128(BX), BX
-	MOVQ         stride+176(FP), R9
-	LEAQ         (SI)(R9*4), SI
-	MOVQ         stride+176(FP), R9
-	LEAQ         (DI)(R9*4), DI
+loop5:
+	VMOVUPS (DI)(DX*4), Z21
+	VMOVUPS Z21, (R9)(DX*4)
+	VMAXPS  Z21, Z17, Z17
+	VMOVUPS 64(DI)(DX*4), Z21
+	VMOVUPS Z21, 64(R9)(DX*4)
+	VMAXPS  Z21, Z18, Z18
+	VMOVUPS 128(DI)(DX*4), Z21
+	VMOVUPS Z21, 128(R9)(DX*4)
+	VMAXPS  Z21, Z19, Z19
+	VMOVUPS 192(DI)(DX*4), Z21
+	VMOVUPS Z21, 192(R9)(DX*4)
+	VMAXPS  Z21, Z20, Z20
+	LEAQ    512(R9), R9
+	MOVQ    stride+176(FP), R10
+	LEAQ    (DI)(R10*4), DI
+	LEAQ    1(R8), R8
+	MOVQ    classes+168(FP), R10
+	CMPQ    R8, R10
+	JLT     loop5
+	VMOVAPS Z0, Z21
+	VMOVAPS Z0, Z22
+	VMOVAPS Z0, Z23
+	VMOVAPS Z0, Z24
+	VMOVAPS Z0, Z25
+	VMOVAPS Z0, Z26
+	VMOVAPS Z0, Z27
+	VMOVAPS Z0, Z28
+	MOVQ    targets_base+72(FP), DI
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    $+0, R8
+	MOVQ    work_base+144(FP), R9
+
+loop6:
+	VMOVUPS      (DI)(DX*4), Z29
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(R8*4), Z30
+	VMULPS       Z30, Z29, Z29
+	VADDPS       Z29, Z21, Z21
+	VMOVUPS      (R9)(DX*4), Z30
+	VSUBPS       Z17, Z30, Z30
+	VCMPPS       $0x04, Z0, Z29, K1
+	VMULPS       Z30, Z29, Z29
+	VPBLENDMD    Z29, Z0, K1, Z29
+	VADDPS       Z29, Z25, Z25
+	VMOVUPS      64(DI)(DX*4), Z29
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(R8*4), Z30
+	VMULPS       Z30, Z29, Z29
+	VADDPS       Z29, Z22, Z22
+	VMOVUPS      64(R9)(DX*4), Z30
+	VSUBPS       Z18, Z30, Z30
+	VCMPPS       $0x04, Z0, Z29, K1
+	VMULPS       Z30, Z29, Z29
+	VPBLENDMD    Z29, Z0, K1, Z29
+	VADDPS       Z29, Z26, Z26
+	VMOVUPS      128(DI)(DX*4), Z29
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(R8*4), Z30
+	VMULPS       Z30, Z29, Z29
+	VADDPS       Z29, Z23, Z23
+	VMOVUPS      128(R9)(DX*4), Z30
+	VSUBPS       Z19, Z30, Z30
+	VCMPPS       $0x04, Z0, Z29, K1
+	VMULPS       Z30, Z29, Z29
+	VPBLENDMD    Z29, Z0, K1, Z29
+	VADDPS       Z29, Z27, Z27
+	VMOVUPS      192(DI)(DX*4), Z29
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(R8*4), Z30
+	VMULPS       Z30, Z29, Z29
+	VADDPS       Z29, Z24, Z24
+	VMOVUPS      192(R9)(DX*4), Z30
+	VSUBPS       Z20, Z30, Z30
+	VCMPPS       $0x04, Z0, Z29, K1
+	VMULPS       Z30, Z29, Z29
+	VPBLENDMD    Z29, Z0, K1, Z29
+	VADDPS       Z29, Z28, Z28
+	LEAQ         512(R9), R9
+	MOVQ         stride+176(FP), R10
+	LEAQ         (DI)(R10*4), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R9
-	CMPQ         R8, R9
-	JLT          loop8
-	JMP          done6
+	MOVQ         classes+168(FP), R10
+	CMPQ         R8, R10
+	JLT          loop6
+	VMOVUPS      Z17, (AX)(DX*4)
+	VMOVUPS      Z21, 512(AX)(DX*4)
+	VMOVUPS      Z25, 1024(AX)(DX*4)
+	VMOVUPS      Z18, 64(AX)(DX*4)
+	VMOVUPS      Z22, 576(AX)(DX*4)
+	VMOVUPS      Z26, 1088(AX)(DX*4)
+	VMOVUPS      Z19, 128(AX)(DX*4)
+	VMOVUPS      Z23, 640(AX)(DX*4)
+	VMOVUPS      Z27, 1152(AX)(DX*4)
+	VMOVUPS      Z20, 192(AX)(DX*4)
+	VMOVUPS      Z24, 704(AX)(DX*4)
+	VMOVUPS      Z28, 1216(AX)(DX*4)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         targets_base+72(FP), R8
+	LEAQ         (R8)(CX*4), R8
+	MOVQ         grad_base+24(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	MOVQ         grad_len+32(FP), R10
+	CMPQ         R10, $+0
+	JNE          done7
+	MOVQ         logits_base+48(FP), R9
+	LEAQ         (R9)(CX*4), R9
 
 done7:
-	MOVLQZX      scale+184(FP), BX
-	VPBROADCASTD BX, Z17
-	MOVQ         work_base+144(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         targets_base+72(FP), DI
-	MOVQ         $+0, R8
+	MOVQ    grad_base+24(FP), R10
+	MOVQ    stride+176(FP), R11
+	SHLQ    $0x02, R11
+	ORQ     R11, R10
+	ANDQ    $+63, R10
+	MOVBQZX stream+188(FP), R11
+	CMPQ    R10, R11
+	JGE     done8
+	MOVQ    logits_base+48(FP), R9
+	LEAQ    (R9)(CX*4), R9
+
+done8:
+	MOVQ $+0, R10
+	MOVQ work_base+144(FP), R11
 
 loop9:
-	VMOVUPS      (BX), Z18
-	VMOVUPS      64(BX), Z19
-	VMULPS       Z15, Z18, Z18
-	VMULPS       Z16, Z19, Z19
-	VMOVUPS      (DI)(CX*4), Z20
-	VMOVUPS      64(DI)(CX*4), Z21
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSS (R9)(R8*4), Z22
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSS (R9)(R8*4), Z23
-	VMULPS       Z22, Z20, Z20
-	VMULPS       Z23, Z21, Z21
-	VSUBPS       Z20, Z18, Z18
-	VSUBPS       Z21, Z19, Z19
-	VMULPS       Z17, Z18, Z18
-	VMULPS       Z17, Z19, Z19
-	VPBLENDMD    Z18, Z0, K1, Z18
-	VPBLENDMD    Z19, Z0, K2, Z19
-	PREFETCHT0   512(SI)(CX*4)
-	PREFETCHT0   576(SI)(CX*4)
-	VMOVUPS      Z18, (SI)(CX*4)
-	VMOVUPS      Z19, 64(SI)(CX*4)
-	LEAQ         128(BX), BX
-	MOVQ         stride+176(FP), R9
-	LEAQ         (SI)(R9*4), SI
-	MOVQ         stride+176(FP), R9
-	LEAQ         (DI)(R9*4), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R9
-	CMPQ         R8, R9
+	PREFETCHT0   512(DI)(DX*4)
+	PREFETCHT0   512(R8)(DX*4)
+	PREFETCHT0   (R9)(DX*4)
+	VMOVUPS      (R11)(DX*4), Z17
+	PREFETCHT0   576(DI)(DX*4)
+	PREFETCHT0   576(R8)(DX*4)
+	PREFETCHT0   64(R9)(DX*4)
+	VMOVUPS      64(R11)(DX*4), Z18
+	PREFETCHT0   640(DI)(DX*4)
+	PREFETCHT0   640(R8)(DX*4)
+	PREFETCHT0   128(R9)(DX*4)
+	VMOVUPS      128(R11)(DX*4), Z19
+	PREFETCHT0   704(DI)(DX*4)
+	PREFETCHT0   704(R8)(DX*4)
+	PREFETCHT0   192(R9)(DX*4)
+	VMOVUPS      192(R11)(DX*4), Z20
+	VSUBPS       (AX)(DX*4), Z17, Z17
+	VSUBPS       64(AX)(DX*4), Z18, Z18
+	VSUBPS       128(AX)(DX*4), Z19, Z19
+	VSUBPS       192(AX)(DX*4), Z20, Z20
+	VMAXPS       Z17, Z4, Z17
+	VMAXPS       Z18, Z4, Z18
+	VMAXPS       Z19, Z4, Z19
+	VMAXPS       Z20, Z4, Z20
+	VMOVAPS      Z5, Z21
+	VFMADD231PS  Z1, Z17, Z21
+	VMOVAPS      Z5, Z22
+	VFMADD231PS  Z1, Z18, Z22
+	VMOVAPS      Z5, Z23
+	VFMADD231PS  Z1, Z19, Z23
+	VMOVAPS      Z5, Z24
+	VFMADD231PS  Z1, Z20, Z24
+	VSUBPS       Z5, Z21, Z25
+	VSUBPS       Z5, Z22, Z26
+	VSUBPS       Z5, Z23, Z27
+	VSUBPS       Z5, Z24, Z28
+	VFNMADD231PS Z1, Z17, Z25
+	VFNMADD231PS Z1, Z18, Z26
+	VFNMADD231PS Z1, Z19, Z27
+	VFNMADD231PS Z1, Z20, Z28
+	VMOVAPS      Z6, Z17
+	VFMADD213PS  Z8, Z25, Z17
+	VMOVAPS      Z6, Z18
+	VFMADD213PS  Z8, Z26, Z18
+	VMOVAPS      Z6, Z19
+	VFMADD213PS  Z8, Z27, Z19
+	VMOVAPS      Z6, Z20
+	VFMADD213PS  Z8, Z28, Z20
+	VFMADD213PS  Z7, Z25, Z17
+	VFMADD213PS  Z7, Z26, Z18
+	VFMADD213PS  Z7, Z27, Z19
+	VFMADD213PS  Z7, Z28, Z20
+	VFMADD213PS  Z9, Z25, Z17
+	VFMADD213PS  Z9, Z26, Z18
+	VFMADD213PS  Z9, Z27, Z19
+	VFMADD213PS  Z9, Z28, Z20
+	VFMADD213PS  Z3, Z25, Z17
+	VFMADD213PS  Z3, Z26, Z18
+	VFMADD213PS  Z3, Z27, Z19
+	VFMADD213PS  Z3, Z28, Z20
+	VFMADD213PS  Z2, Z25, Z17
+	VFMADD213PS  Z2, Z26, Z18
+	VFMADD213PS  Z2, Z27, Z19
+	VFMADD213PS  Z2, Z28, Z20
+	VPSLLD       $0x17, Z21, Z21
+	VPSLLD       $0x17, Z22, Z22
+	VPSLLD       $0x17, Z23, Z23
+	VPSLLD       $0x17, Z24, Z24
+	VMULPS       Z21, Z17, Z17
+	VMULPS       Z22, Z18, Z18
+	VMULPS       Z23, Z19, Z19
+	VMULPS       Z24, Z20, Z20
+	VMOVUPS      Z17, (R11)(DX*4)
+	VMOVUPS      Z18, 64(R11)(DX*4)
+	VMOVUPS      Z19, 128(R11)(DX*4)
+	VMOVUPS      Z20, 192(R11)(DX*4)
+	LEAQ         512(R11), R11
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R9)(R12*4), R9
+	MOVQ         stride+176(FP), R12
+	LEAQ         (DI)(R12*4), DI
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R8)(R12*4), R8
+	LEAQ         1(R10), R10
+	MOVQ         classes+168(FP), R12
+	CMPQ         R10, R12
 	JLT          loop9
-
-done6:
-done5:
-	LEAQ 32(CX), CX
-	CMPQ CX, DX
-	JLE  loop2
-
-done1:
-	LEAQ         -16(AX), DX
-	CMPQ         CX, DX
-	JGT          done10
-	VXORPS       X0, X0, X0
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z1
-	VBROADCASTSS const_3f800000<>+0(SB), Z2
-	VBROADCASTSS const_bf317215<>+0(SB), Z3
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z4
-	VBROADCASTSS const_4b40007f<>+0(SB), Z5
-	VBROADCASTSS const_baaddc95<>+0(SB), Z6
-	VBROADCASTSS const_bd635bad<>+0(SB), Z7
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z8
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z9
-	VBROADCASTSS const_4b000000<>+0(SB), Z10
-	VBROADCASTSS const_ff800000<>+0(SB), Z11
-	VBROADCASTSS const_3f317200<>+0(SB), Z12
-	VBROADCASTSS const_004afb0d<>+0(SB), Z13
-	VBROADCASTSS const_be800213<>+0(SB), Z14
-	VBROADCASTSS const_3e04245b<>+0(SB), Z15
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z16
-	VBROADCASTSS const_4b00007f<>+0(SB), Z17
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z18
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z19
-	VBROADCASTSS const_be079bb1<>+0(SB), Z20
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z21
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z22
+	VMOVAPS      Z0, Z17
+	VMOVAPS      Z0, Z18
+	VMOVAPS      Z0, Z19
+	VMOVAPS      Z0, Z20
+	VMOVAPS      Z0, Z21
+	VMOVAPS      Z0, Z22
+	VMOVAPS      Z0, Z23
+	VMOVAPS      Z0, Z24
+	MOVQ         work_base+144(FP), DI
+	MOVQ         classes+168(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done10
 
 loop11:
-	VMOVAPS Z11, Z23
-	MOVQ    work_base+144(FP), BX
-	MOVQ    logits_base+48(FP), SI
-	MOVQ    $+0, DI
+	VMOVAPS Z0, Z25
+	VMOVAPS Z0, Z26
+	VMOVAPS Z0, Z27
+	VMOVAPS Z0, Z28
+	MOVQ    classes+168(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
 
 loop12:
-	PREFETCHT0 512(SI)(CX*4)
-	VMOVUPS    (SI)(CX*4), Z24
-	VMOVUPS    Z24, (BX)
-	VMAXPS     Z24, Z23, Z23
-	LEAQ       64(BX), BX
-	MOVQ       stride+176(FP), R8
-	LEAQ       (SI)(R8*4), SI
-	LEAQ       1(DI), DI
-	MOVQ       classes+168(FP), R8
-	CMPQ       DI, R8
-	JLT        loop12
-	VMOVAPS    Z0, Z24
-	VMOVAPS    Z0, Z25
-	VMOVAPS    Z0, Z26
-	VMOVAPS    Z0, Z27
-	MOVQ       work_base+144(FP), BX
-	MOVQ       targets_base+72(FP), SI
-	MOVQ       $+0, DI
-
-loop13:
-	PREFETCHT0   512(SI)(CX*4)
-	VMOVUPS      (SI)(CX*4), Z28
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSS (R8)(DI*4), Z29
-	VMULPS       Z29, Z28, Z28
-	VMOVUPS      (BX), Z29
-	VSUBPS       Z23, Z29, Z29
-	VADDPS       Z28, Z26, Z26
-	VCMPPS       $0x04, Z0, Z28, K1
-	VMULPS       Z29, Z28, Z28
-	VPBLENDMD    Z28, Z0, K1, Z28
-	VADDPS       Z28, Z27, Z27
-	VMAXPS       Z29, Z4, Z28
-	VMOVAPS      Z5, Z29
-	VFMADD231PS  Z1, Z28, Z29
-	VSUBPS       Z5, Z29, Z30
-	VFNMADD231PS Z1, Z28, Z30
-	VMOVAPS      Z6, Z28
-	VFMADD213PS  Z8, Z30, Z28
-	VFMADD213PS  Z7, Z30, Z28
-	VFMADD213PS  Z9, Z30, Z28
-	VFMADD213PS  Z3, Z30, Z28
-	VFMADD213PS  Z2, Z30, Z28
-	VPSLLD       $0x17, Z29, Z29
-	VMULPS       Z29, Z28, Z28
-	VMOVUPS      Z28, (BX)
-	VSUBPS       Z25, Z28, Z25
-	VADDPS       Z25, Z24, Z28
-	VSUBPS       Z24, Z28, Z24
-	VSUBPS       Z25, Z24, Z25
-	VMOVAPS      Z28, Z24
-	LEAQ         64(BX), BX
-	MOVQ         stride+176(FP), R8
-	LEAQ         (SI)(R8*4), SI
-	LEAQ         1(DI), DI
-	MOVQ         classes+168(FP), R8
-	CMPQ         DI, R8
-	JLT          loop13
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z23
-	VPADDD       Z13, Z24, Z25
-	VBROADCASTSS const_007fffff<>+0(SB), Z28
-	VANDPS       Z28, Z25, Z28
-	VPADDD       Z23, Z28, Z23
-	VPSRLD       $0x17, Z25, Z25
-	VORPS        Z10, Z25, Z25
-	VSUBPS       Z17, Z25, Z25
-	VSUBPS       Z2, Z23, Z23
-	VMULPS       Z18, Z25, Z28
-	VMULPS       Z23, Z23, Z29
-	VMOVAPS      Z16, Z30
-	VFMADD213PS  Z15, Z23, Z30
-	VFMADD213PS  Z20, Z23, Z30
-	VFMADD213PS  Z22, Z23, Z30
-	VFMADD213PS  Z21, Z23, Z30
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z31
-	VFMADD213PS  Z31, Z23, Z30
-	VFMADD213PS  Z14, Z23, Z30
-	VFMADD213PS  Z19, Z23, Z30
-	VBROADCASTSS const_befffffc<>+0(SB), Z31
-	VFMADD213PS  Z31, Z23, Z30
-	VFMADD231PS  Z30, Z29, Z28
-	VADDPS       Z23, Z28, Z23
-	VFMADD231PS  Z12, Z25, Z23
-	VFMADD231PS  Z0, Z24, Z23
-	VCMPPS       $0x04, Z0, Z26, K1
-	VMULPS       Z23, Z26, Z23
-	VPBLENDMD    Z23, Z0, K1, Z23
-	VSUBPS       Z27, Z23, Z23
-	MOVQ         ignored_base+96(FP), BX
-	VPMOVZXBD    (BX)(CX*1), Z25
-	VPCMPD       $0x06, Z0, Z25, K1
-	KNOTQ        K1, K1
-	MOVQ         terms_base+0(FP), BX
-	VPBLENDMD    Z23, Z0, K1, Z23
-	VMOVUPS      Z23, (BX)(CX*4)
-	VDIVPS       Z24, Z26, Z23
-	MOVQ         grad_len+32(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done14
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         stride+176(FP), SI
-	SHLQ         $0x02, SI
-	ORQ          SI, BX
-	ANDQ         $+63, BX
-	MOVBQZX      stream+188(FP), SI
-	CMPQ         BX, SI
-	JGE          done16
-	MOVLQZX      scale+184(FP), BX
-	VPBROADCASTD BX, Z24
-	MOVQ         work_base+144(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         targets_base+72(FP), DI
-	MOVQ         $+0, R8
-
-loop17:
-	VMOVUPS      (BX), Z25
-	VMULPS       Z23, Z25, Z25
-	VMOVUPS      (DI)(CX*4), Z26
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSS (R9)(R8*4), Z27
-	VMULPS       Z27, Z26, Z26
-	VSUBPS       Z26, Z25, Z25
-	VMULPS       Z24, Z25, Z25
-	VPBLENDMD    Z25, Z0, K1, Z25
-	VMOVNTPS     Z25, (SI)(CX*4)
-	LEAQ         64(BX), BX
-	MOVQ         stride+176(FP), R9
-	LEAQ         (SI)(R9*4), SI
-	MOVQ         stride+176(FP), R9
-	LEAQ         (DI)(R9*4), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R9
-	CMPQ         R8, R9
-	JLT          loop17
-	JMP          done15
-
-done16:
-	MOVLQZX      scale+184(FP), BX
-	VPBROADCASTD BX, Z24
-	MOVQ         work_base+144(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         targets_base+72(FP), DI
-	MOVQ         $+0, R8
-
-loop18:
-	VMOVUPS      (BX), Z25
-	VMULPS       Z23, Z25, Z25
-	VMOVUPS      (DI)(CX*4), Z26
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSS (R9)(R8*4), Z27
-	VMULPS       Z27, Z26, Z26
-	VSUBPS       Z26, Z25, Z25
-	VMULPS       Z24, Z25, Z25
-	VPBLENDMD    Z25, Z0, K1, Z25
-	PREFETCHT0   512(SI)(CX*4)
-	VMOVUPS      Z25, (SI)(CX*4)
-	LEAQ         64(BX), BX
-	MOVQ         stride+176(FP), R9
-	LEAQ         (SI)(R9*4), SI
-	MOVQ         stride+176(FP), R9
-	LEAQ         (DI)(R9*4), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R9
-	CMPQ         R8, R9
-	JLT          loop18
-
-done15:
-done14:
-	LEAQ 16(CX), CX
-	CMPQ CX, DX
-	JLE  loop11
+	VADDPS  (DI)(DX*4), Z25, Z25
+	VADDPS  64(DI)(DX*4), Z26, Z26
+	VADDPS  128(DI)(DX*4), Z27, Z27
+	VADDPS  192(DI)(DX*4), Z28, Z28
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop12
+	VSUBPS  Z18, Z25, Z18
+	VADDPS  Z18, Z17, Z25
+	VSUBPS  Z17, Z25, Z17
+	VSUBPS  Z18, Z17, Z18
+	VMOVAPS Z25, Z17
+	VSUBPS  Z20, Z26, Z20
+	VADDPS  Z20, Z19, Z25
+	VSUBPS  Z19, Z25, Z19
+	VSUBPS  Z20, Z19, Z20
+	VMOVAPS Z25, Z19
+	VSUBPS  Z22, Z27, Z22
+	VADDPS  Z22, Z21, Z25
+	VSUBPS  Z21, Z25, Z21
+	VSUBPS  Z22, Z21, Z22
+	VMOVAPS Z25, Z21
+	VSUBPS  Z24, Z28, Z24
+	VADDPS  Z24, Z23, Z25
+	VSUBPS  Z23, Z25, Z23
+	VSUBPS  Z24, Z23, Z24
+	VMOVAPS Z25, Z23
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop11
 
 done10:
-	CMPQ         CX, AX
-	JGE          done19
-	SUBQ         CX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
-	KMOVQ        AX, K1
-	VBROADCASTSS const_ff800000<>+0(SB), Z0
-	MOVQ         work_base+144(FP), AX
-	MOVQ         logits_base+48(FP), DX
-	MOVQ         $+0, BX
+	LEAQ         (CX)(DX*1), DI
+	VMOVUPS      512(AX)(DX*4), Z18
+	VBROADCASTSS const_3f3504f3<>+0(SB), Z22
+	VPADDD       Z12, Z17, Z24
+	VBROADCASTSS const_007fffff<>+0(SB), Z25
+	VANDPS       Z25, Z24, Z25
+	VPADDD       Z22, Z25, Z22
+	VPSRLD       $0x17, Z24, Z24
+	VORPS        Z10, Z24, Z24
+	VSUBPS       Z16, Z24, Z24
+	VSUBPS       Z2, Z22, Z22
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Z25
+	VMULPS       Z25, Z24, Z25
+	VMULPS       Z22, Z22, Z26
+	VMOVAPS      Z15, Z27
+	VFMADD213PS  Z14, Z22, Z27
+	VBROADCASTSS const_be079bb1<>+0(SB), Z28
+	VFMADD213PS  Z28, Z22, Z27
+	VBROADCASTSS const_3e1138c6<>+0(SB), Z28
+	VFMADD213PS  Z28, Z22, Z27
+	VBROADCASTSS const_be2a13b6<>+0(SB), Z28
+	VFMADD213PS  Z28, Z22, Z27
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z28
+	VFMADD213PS  Z28, Z22, Z27
+	VFMADD213PS  Z13, Z22, Z27
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z28
+	VFMADD213PS  Z28, Z22, Z27
+	VBROADCASTSS const_befffffc<>+0(SB), Z28
+	VFMADD213PS  Z28, Z22, Z27
+	VFMADD231PS  Z27, Z26, Z25
+	VADDPS       Z22, Z25, Z22
+	VFMADD231PS  Z11, Z24, Z22
+	VFMADD231PS  Z0, Z17, Z22
+	VCMPPS       $0x04, Z0, Z18, K1
+	VMULPS       Z22, Z18, Z22
+	VPBLENDMD    Z22, Z0, K1, Z22
+	VSUBPS       1024(AX)(DX*4), Z22, Z20
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBD    (R9)(DI*1), Z22
+	VPCMPD       $0x06, Z0, Z22, K1
+	KNOTQ        K1, K1
+	VPBLENDMD    Z20, Z0, K1, Z20
+	VMOVUPS      Z20, (R8)(DI*4)
+	VDIVPS       Z17, Z18, Z17
+	VMOVUPS      Z17, 1536(AX)(DX*4)
+	LEAQ         16(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VMOVUPS      576(AX)(DX*4), Z17
+	VBROADCASTSS const_3f3504f3<>+0(SB), Z20
+	VPADDD       Z12, Z19, Z22
+	VBROADCASTSS const_007fffff<>+0(SB), Z24
+	VANDPS       Z24, Z22, Z24
+	VPADDD       Z20, Z24, Z20
+	VPSRLD       $0x17, Z22, Z22
+	VORPS        Z10, Z22, Z22
+	VSUBPS       Z16, Z22, Z22
+	VSUBPS       Z2, Z20, Z20
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Z24
+	VMULPS       Z24, Z22, Z24
+	VMULPS       Z20, Z20, Z25
+	VMOVAPS      Z15, Z26
+	VFMADD213PS  Z14, Z20, Z26
+	VBROADCASTSS const_be079bb1<>+0(SB), Z27
+	VFMADD213PS  Z27, Z20, Z26
+	VBROADCASTSS const_3e1138c6<>+0(SB), Z27
+	VFMADD213PS  Z27, Z20, Z26
+	VBROADCASTSS const_be2a13b6<>+0(SB), Z27
+	VFMADD213PS  Z27, Z20, Z26
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z27
+	VFMADD213PS  Z27, Z20, Z26
+	VFMADD213PS  Z13, Z20, Z26
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z27
+	VFMADD213PS  Z27, Z20, Z26
+	VBROADCASTSS const_befffffc<>+0(SB), Z27
+	VFMADD213PS  Z27, Z20, Z26
+	VFMADD231PS  Z26, Z25, Z24
+	VADDPS       Z20, Z24, Z20
+	VFMADD231PS  Z11, Z22, Z20
+	VFMADD231PS  Z0, Z19, Z20
+	VCMPPS       $0x04, Z0, Z17, K1
+	VMULPS       Z20, Z17, Z20
+	VPBLENDMD    Z20, Z0, K1, Z20
+	VSUBPS       1088(AX)(DX*4), Z20, Z18
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBD    (R9)(DI*1), Z20
+	VPCMPD       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VPBLENDMD    Z18, Z0, K1, Z18
+	VMOVUPS      Z18, (R8)(DI*4)
+	VDIVPS       Z19, Z17, Z17
+	VMOVUPS      Z17, 1600(AX)(DX*4)
+	LEAQ         32(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VMOVUPS      640(AX)(DX*4), Z17
+	VBROADCASTSS const_3f3504f3<>+0(SB), Z19
+	VPADDD       Z12, Z21, Z20
+	VBROADCASTSS const_007fffff<>+0(SB), Z22
+	VANDPS       Z22, Z20, Z22
+	VPADDD       Z19, Z22, Z19
+	VPSRLD       $0x17, Z20, Z20
+	VORPS        Z10, Z20, Z20
+	VSUBPS       Z16, Z20, Z20
+	VSUBPS       Z2, Z19, Z19
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Z22
+	VMULPS       Z22, Z20, Z22
+	VMULPS       Z19, Z19, Z24
+	VMOVAPS      Z15, Z25
+	VFMADD213PS  Z14, Z19, Z25
+	VBROADCASTSS const_be079bb1<>+0(SB), Z26
+	VFMADD213PS  Z26, Z19, Z25
+	VBROADCASTSS const_3e1138c6<>+0(SB), Z26
+	VFMADD213PS  Z26, Z19, Z25
+	VBROADCASTSS const_be2a13b6<>+0(SB), Z26
+	VFMADD213PS  Z26, Z19, Z25
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z26
+	VFMADD213PS  Z26, Z19, Z25
+	VFMADD213PS  Z13, Z19, Z25
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z26
+	VFMADD213PS  Z26, Z19, Z25
+	VBROADCASTSS const_befffffc<>+0(SB), Z26
+	VFMADD213PS  Z26, Z19, Z25
+	VFMADD231PS  Z25, Z24, Z22
+	VADDPS       Z19, Z22, Z19
+	VFMADD231PS  Z11, Z20, Z19
+	VFMADD231PS  Z0, Z21, Z19
+	VCMPPS       $0x04, Z0, Z17, K1
+	VMULPS       Z19, Z17, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VSUBPS       1152(AX)(DX*4), Z19, Z18
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBD    (R9)(DI*1), Z19
+	VPCMPD       $0x06, Z0, Z19, K1
+	KNOTQ        K1, K1
+	VPBLENDMD    Z18, Z0, K1, Z18
+	VMOVUPS      Z18, (R8)(DI*4)
+	VDIVPS       Z21, Z17, Z17
+	VMOVUPS      Z17, 1664(AX)(DX*4)
+	LEAQ         48(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VMOVUPS      704(AX)(DX*4), Z17
+	VBROADCASTSS const_3f3504f3<>+0(SB), Z19
+	VPADDD       Z12, Z23, Z20
+	VBROADCASTSS const_007fffff<>+0(SB), Z21
+	VANDPS       Z21, Z20, Z21
+	VPADDD       Z19, Z21, Z19
+	VPSRLD       $0x17, Z20, Z20
+	VORPS        Z10, Z20, Z20
+	VSUBPS       Z16, Z20, Z20
+	VSUBPS       Z2, Z19, Z19
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Z21
+	VMULPS       Z21, Z20, Z21
+	VMULPS       Z19, Z19, Z22
+	VMOVAPS      Z15, Z24
+	VFMADD213PS  Z14, Z19, Z24
+	VBROADCASTSS const_be079bb1<>+0(SB), Z25
+	VFMADD213PS  Z25, Z19, Z24
+	VBROADCASTSS const_3e1138c6<>+0(SB), Z25
+	VFMADD213PS  Z25, Z19, Z24
+	VBROADCASTSS const_be2a13b6<>+0(SB), Z25
+	VFMADD213PS  Z25, Z19, Z24
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z25
+	VFMADD213PS  Z25, Z19, Z24
+	VFMADD213PS  Z13, Z19, Z24
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z25
+	VFMADD213PS  Z25, Z19, Z24
+	VBROADCASTSS const_befffffc<>+0(SB), Z25
+	VFMADD213PS  Z25, Z19, Z24
+	VFMADD231PS  Z24, Z22, Z21
+	VADDPS       Z19, Z21, Z19
+	VFMADD231PS  Z11, Z20, Z19
+	VFMADD231PS  Z0, Z23, Z19
+	VCMPPS       $0x04, Z0, Z17, K1
+	VMULPS       Z19, Z17, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VSUBPS       1216(AX)(DX*4), Z19, Z18
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBD    (R9)(DI*1), Z19
+	VPCMPD       $0x06, Z0, Z19, K1
+	KNOTQ        K1, K1
+	VPBLENDMD    Z18, Z0, K1, Z18
+	VMOVUPS      Z18, (R8)(DI*4)
+	VDIVPS       Z23, Z17, Z17
+	VMOVUPS      Z17, 1728(AX)(DX*4)
+	LEAQ         64(DX), DX
+	CMPQ         DX, SI
+	JLE          loop4
 
-loop20:
-	VMOVDQU32.Z  (DX)(CX*4), K1, Z1
-	VMOVUPS      Z1, (AX)
-	VMAXPS       Z1, Z0, Z0
-	LEAQ         64(AX), AX
-	MOVQ         stride+176(FP), SI
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(BX), BX
-	MOVQ         classes+168(FP), SI
-	CMPQ         BX, SI
-	JLT          loop20
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	MOVQ         work_base+144(FP), AX
-	MOVQ         targets_base+72(FP), DX
-	MOVQ         $+0, BX
-	VXORPS       X5, X5, X5
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Z6
-	VBROADCASTSS const_3f800000<>+0(SB), Z7
-	VBROADCASTSS const_bf317215<>+0(SB), Z8
-	VBROADCASTSS const_c2b00f34<>+0(SB), Z9
-	VBROADCASTSS const_4b40007f<>+0(SB), Z10
-	VBROADCASTSS const_baaddc95<>+0(SB), Z11
-	VBROADCASTSS const_bd635bad<>+0(SB), Z12
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Z13
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Z14
+done3:
+	LEAQ -32(BX), SI
+	CMPQ DX, SI
+	JGT  done13
+
+loop14:
+	VBROADCASTSS const_ff800000<>+0(SB), Z17
+	VMOVAPS      Z17, Z18
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+144(FP), R9
+
+loop15:
+	VMOVUPS (DI)(DX*4), Z19
+	VMOVUPS Z19, (R9)(DX*4)
+	VMAXPS  Z19, Z17, Z17
+	VMOVUPS 64(DI)(DX*4), Z19
+	VMOVUPS Z19, 64(R9)(DX*4)
+	VMAXPS  Z19, Z18, Z18
+	LEAQ    512(R9), R9
+	MOVQ    stride+176(FP), R10
+	LEAQ    (DI)(R10*4), DI
+	LEAQ    1(R8), R8
+	MOVQ    classes+168(FP), R10
+	CMPQ    R8, R10
+	JLT     loop15
+	VMOVAPS Z0, Z19
+	VMOVAPS Z0, Z20
+	VMOVAPS Z0, Z21
+	VMOVAPS Z0, Z22
+	MOVQ    targets_base+72(FP), DI
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    $+0, R8
+	MOVQ    work_base+144(FP), R9
+
+loop16:
+	VMOVUPS      (DI)(DX*4), Z23
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(R8*4), Z24
+	VMULPS       Z24, Z23, Z23
+	VADDPS       Z23, Z19, Z19
+	VMOVUPS      (R9)(DX*4), Z24
+	VSUBPS       Z17, Z24, Z24
+	VCMPPS       $0x04, Z0, Z23, K1
+	VMULPS       Z24, Z23, Z23
+	VPBLENDMD    Z23, Z0, K1, Z23
+	VADDPS       Z23, Z21, Z21
+	VMOVUPS      64(DI)(DX*4), Z23
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(R8*4), Z24
+	VMULPS       Z24, Z23, Z23
+	VADDPS       Z23, Z20, Z20
+	VMOVUPS      64(R9)(DX*4), Z24
+	VSUBPS       Z18, Z24, Z24
+	VCMPPS       $0x04, Z0, Z23, K1
+	VMULPS       Z24, Z23, Z23
+	VPBLENDMD    Z23, Z0, K1, Z23
+	VADDPS       Z23, Z22, Z22
+	LEAQ         512(R9), R9
+	MOVQ         stride+176(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R10
+	CMPQ         R8, R10
+	JLT          loop16
+	VMOVUPS      Z17, (AX)(DX*4)
+	VMOVUPS      Z19, 512(AX)(DX*4)
+	VMOVUPS      Z21, 1024(AX)(DX*4)
+	VMOVUPS      Z18, 64(AX)(DX*4)
+	VMOVUPS      Z20, 576(AX)(DX*4)
+	VMOVUPS      Z22, 1088(AX)(DX*4)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         targets_base+72(FP), R8
+	LEAQ         (R8)(CX*4), R8
+	MOVQ         grad_base+24(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	MOVQ         grad_len+32(FP), R10
+	CMPQ         R10, $+0
+	JNE          done17
+	MOVQ         logits_base+48(FP), R9
+	LEAQ         (R9)(CX*4), R9
+
+done17:
+	MOVQ    grad_base+24(FP), R10
+	MOVQ    stride+176(FP), R11
+	SHLQ    $0x02, R11
+	ORQ     R11, R10
+	ANDQ    $+63, R10
+	MOVBQZX stream+188(FP), R11
+	CMPQ    R10, R11
+	JGE     done18
+	MOVQ    logits_base+48(FP), R9
+	LEAQ    (R9)(CX*4), R9
+
+done18:
+	MOVQ $+0, R10
+	MOVQ work_base+144(FP), R11
+
+loop19:
+	PREFETCHT0   512(DI)(DX*4)
+	PREFETCHT0   512(R8)(DX*4)
+	PREFETCHT0   (R9)(DX*4)
+	VMOVUPS      (R11)(DX*4), Z17
+	PREFETCHT0   576(DI)(DX*4)
+	PREFETCHT0   576(R8)(DX*4)
+	PREFETCHT0   64(R9)(DX*4)
+	VMOVUPS      64(R11)(DX*4), Z18
+	VSUBPS       (AX)(DX*4), Z17, Z17
+	VSUBPS       64(AX)(DX*4), Z18, Z18
+	VMAXPS       Z17, Z4, Z17
+	VMAXPS       Z18, Z4, Z18
+	VMOVAPS      Z5, Z19
+	VFMADD231PS  Z1, Z17, Z19
+	VMOVAPS      Z5, Z20
+	VFMADD231PS  Z1, Z18, Z20
+	VSUBPS       Z5, Z19, Z21
+	VSUBPS       Z5, Z20, Z22
+	VFNMADD231PS Z1, Z17, Z21
+	VFNMADD231PS Z1, Z18, Z22
+	VMOVAPS      Z6, Z17
+	VFMADD213PS  Z8, Z21, Z17
+	VMOVAPS      Z6, Z18
+	VFMADD213PS  Z8, Z22, Z18
+	VFMADD213PS  Z7, Z21, Z17
+	VFMADD213PS  Z7, Z22, Z18
+	VFMADD213PS  Z9, Z21, Z17
+	VFMADD213PS  Z9, Z22, Z18
+	VFMADD213PS  Z3, Z21, Z17
+	VFMADD213PS  Z3, Z22, Z18
+	VFMADD213PS  Z2, Z21, Z17
+	VFMADD213PS  Z2, Z22, Z18
+	VPSLLD       $0x17, Z19, Z19
+	VPSLLD       $0x17, Z20, Z20
+	VMULPS       Z19, Z17, Z17
+	VMULPS       Z20, Z18, Z18
+	VMOVUPS      Z17, (R11)(DX*4)
+	VMOVUPS      Z18, 64(R11)(DX*4)
+	LEAQ         512(R11), R11
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R9)(R12*4), R9
+	MOVQ         stride+176(FP), R12
+	LEAQ         (DI)(R12*4), DI
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R8)(R12*4), R8
+	LEAQ         1(R10), R10
+	MOVQ         classes+168(FP), R12
+	CMPQ         R10, R12
+	JLT          loop19
+	VMOVAPS      Z0, Z17
+	VMOVAPS      Z0, Z18
+	VMOVAPS      Z0, Z19
+	VMOVAPS      Z0, Z20
+	MOVQ         work_base+144(FP), DI
+	MOVQ         classes+168(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done20
 
 loop21:
-	VMOVDQU32.Z  (DX)(CX*4), K1, Z15
-	MOVQ         weights_base+120(FP), SI
-	VBROADCASTSS (SI)(BX*4), Z16
-	VMULPS       Z16, Z15, Z15
-	VMOVUPS      (AX), Z16
-	VSUBPS       Z0, Z16, Z16
-	VADDPS       Z15, Z3, Z3
-	VCMPPS       $0x04, Z5, Z15, K2
-	VMULPS       Z16, Z15, Z15
-	VPBLENDMD    Z15, Z5, K2, Z15
-	VADDPS       Z15, Z4, Z4
-	VMAXPS       Z16, Z9, Z15
-	VMOVAPS      Z10, Z16
-	VFMADD231PS  Z6, Z15, Z16
-	VSUBPS       Z10, Z16, Z17
-	VFNMADD231PS Z6, Z15, Z17
-	VMOVAPS      Z11, Z15
-	VFMADD213PS  Z13, Z17, Z15
-	VFMADD213PS  Z12, Z17, Z15
-	VFMADD213PS  Z14, Z17, Z15
-	VFMADD213PS  Z8, Z17, Z15
-	VFMADD213PS  Z7, Z17, Z15
-	VPSLLD       $0x17, Z16, Z16
-	VMULPS       Z16, Z15, Z15
-	VMOVUPS      Z15, (AX)
-	VSUBPS       Z2, Z15, Z2
-	VADDPS       Z2, Z1, Z15
-	VSUBPS       Z1, Z15, Z1
-	VSUBPS       Z2, Z1, Z2
-	VMOVAPS      Z15, Z1
-	LEAQ         64(AX), AX
-	MOVQ         stride+176(FP), SI
-	LEAQ         (DX)(SI*4), DX
-	LEAQ         1(BX), BX
-	MOVQ         classes+168(FP), SI
-	CMPQ         BX, SI
-	JLT          loop21
-	VBROADCASTSS const_3f3504f3<>+0(SB), Z0
-	VBROADCASTSS const_004afb0d<>+0(SB), Z2
-	VPADDD       Z2, Z1, Z2
-	VBROADCASTSS const_007fffff<>+0(SB), Z5
-	VANDPS       Z5, Z2, Z5
-	VPADDD       Z0, Z5, Z0
-	VPSRLD       $0x17, Z2, Z2
-	VBROADCASTSS const_4b000000<>+0(SB), Z5
-	VORPS        Z5, Z2, Z2
-	VBROADCASTSS const_4b00007f<>+0(SB), Z5
-	VSUBPS       Z5, Z2, Z2
-	VBROADCASTSS const_3f800000<>+0(SB), Z5
-	VSUBPS       Z5, Z0, Z0
-	VBROADCASTSS const_35bfbe8e<>+0(SB), Z5
-	VMULPS       Z5, Z2, Z5
-	VMULPS       Z0, Z0, Z6
-	VBROADCASTSS const_bd9c187a<>+0(SB), Z7
-	VBROADCASTSS const_3e04245b<>+0(SB), Z8
-	VFMADD213PS  Z8, Z0, Z7
-	VBROADCASTSS const_be079bb1<>+0(SB), Z8
-	VFMADD213PS  Z8, Z0, Z7
-	VBROADCASTSS const_3e1138c6<>+0(SB), Z8
-	VFMADD213PS  Z8, Z0, Z7
-	VBROADCASTSS const_be2a13b6<>+0(SB), Z8
-	VFMADD213PS  Z8, Z0, Z7
-	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z8
-	VFMADD213PS  Z8, Z0, Z7
-	VBROADCASTSS const_be800213<>+0(SB), Z8
-	VFMADD213PS  Z8, Z0, Z7
-	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z8
-	VFMADD213PS  Z8, Z0, Z7
-	VBROADCASTSS const_befffffc<>+0(SB), Z8
-	VFMADD213PS  Z8, Z0, Z7
-	VFMADD231PS  Z7, Z6, Z5
-	VADDPS       Z0, Z5, Z0
-	VBROADCASTSS const_3f317200<>+0(SB), Z5
-	VFMADD231PS  Z5, Z2, Z0
-	VXORPS       X2, X2, X2
-	VFMADD231PS  Z2, Z1, Z0
-	VXORPS       X2, X2, X2
-	VCMPPS       $0x04, Z2, Z3, K2
-	VMULPS       Z0, Z3, Z0
-	VXORPS       X2, X2, X2
-	VPBLENDMD    Z0, Z2, K2, Z0
-	VSUBPS       Z4, Z0, Z0
-	MOVQ         ignored_base+96(FP), AX
-	VMOVDQU8.Z   (AX)(CX*1), K1, Z2
-	VPMOVZXBD    X2, Z2
-	VXORPS       X4, X4, X4
-	VPCMPD       $0x06, Z4, Z2, K2
-	KNOTQ        K2, K2
-	MOVQ         terms_base+0(FP), AX
-	VXORPS       X2, X2, X2
-	VPBLENDMD    Z0, Z2, K2, Z0
-	VMOVDQU32    Z0, K1, (AX)(CX*4)
-	VDIVPS       Z1, Z3, Z0
-	MOVQ         grad_len+32(FP), AX
-	CMPQ         AX, $+0
-	JEQ          done22
-	MOVQ         grad_base+24(FP), AX
-	MOVQ         stride+176(FP), DX
-	SHLQ         $0x02, DX
-	ORQ          DX, AX
-	ANDQ         $+63, AX
-	MOVBQZX      stream+188(FP), DX
-	CMPQ         AX, DX
-	JGE          done24
-	MOVLQZX      scale+184(FP), AX
-	VPBROADCASTD AX, Z1
-	MOVQ         work_base+144(FP), AX
-	MOVQ         grad_base+24(FP), DX
-	MOVQ         targets_base+72(FP), BX
-	MOVQ         $+0, SI
-	VXORPS       X2, X2, X2
+	VMOVAPS Z0, Z21
+	VMOVAPS Z0, Z22
+	MOVQ    classes+168(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop22:
+	VADDPS  (DI)(DX*4), Z21, Z21
+	VADDPS  64(DI)(DX*4), Z22, Z22
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop22
+	VSUBPS  Z18, Z21, Z18
+	VADDPS  Z18, Z17, Z21
+	VSUBPS  Z17, Z21, Z17
+	VSUBPS  Z18, Z17, Z18
+	VMOVAPS Z21, Z17
+	VSUBPS  Z20, Z22, Z20
+	VADDPS  Z20, Z19, Z21
+	VSUBPS  Z19, Z21, Z19
+	VSUBPS  Z20, Z19, Z20
+	VMOVAPS Z21, Z19
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop21
+
+done20:
+	LEAQ         (CX)(DX*1), DI
+	VMOVUPS      512(AX)(DX*4), Z18
+	VBROADCASTSS const_3f3504f3<>+0(SB), Z21
+	VPADDD       Z12, Z17, Z22
+	VBROADCASTSS const_007fffff<>+0(SB), Z23
+	VANDPS       Z23, Z22, Z23
+	VPADDD       Z21, Z23, Z21
+	VPSRLD       $0x17, Z22, Z22
+	VORPS        Z10, Z22, Z22
+	VSUBPS       Z16, Z22, Z22
+	VSUBPS       Z2, Z21, Z21
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Z23
+	VMULPS       Z23, Z22, Z23
+	VMULPS       Z21, Z21, Z24
+	VMOVAPS      Z15, Z25
+	VFMADD213PS  Z14, Z21, Z25
+	VBROADCASTSS const_be079bb1<>+0(SB), Z26
+	VFMADD213PS  Z26, Z21, Z25
+	VBROADCASTSS const_3e1138c6<>+0(SB), Z26
+	VFMADD213PS  Z26, Z21, Z25
+	VBROADCASTSS const_be2a13b6<>+0(SB), Z26
+	VFMADD213PS  Z26, Z21, Z25
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z26
+	VFMADD213PS  Z26, Z21, Z25
+	VFMADD213PS  Z13, Z21, Z25
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z26
+	VFMADD213PS  Z26, Z21, Z25
+	VBROADCASTSS const_befffffc<>+0(SB), Z26
+	VFMADD213PS  Z26, Z21, Z25
+	VFMADD231PS  Z25, Z24, Z23
+	VADDPS       Z21, Z23, Z21
+	VFMADD231PS  Z11, Z22, Z21
+	VFMADD231PS  Z0, Z17, Z21
+	VCMPPS       $0x04, Z0, Z18, K1
+	VMULPS       Z21, Z18, Z21
+	VPBLENDMD    Z21, Z0, K1, Z21
+	VSUBPS       1024(AX)(DX*4), Z21, Z20
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBD    (R9)(DI*1), Z21
+	VPCMPD       $0x06, Z0, Z21, K1
+	KNOTQ        K1, K1
+	VPBLENDMD    Z20, Z0, K1, Z20
+	VMOVUPS      Z20, (R8)(DI*4)
+	VDIVPS       Z17, Z18, Z17
+	VMOVUPS      Z17, 1536(AX)(DX*4)
+	LEAQ         16(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VMOVUPS      576(AX)(DX*4), Z17
+	VBROADCASTSS const_3f3504f3<>+0(SB), Z20
+	VPADDD       Z12, Z19, Z21
+	VBROADCASTSS const_007fffff<>+0(SB), Z22
+	VANDPS       Z22, Z21, Z22
+	VPADDD       Z20, Z22, Z20
+	VPSRLD       $0x17, Z21, Z21
+	VORPS        Z10, Z21, Z21
+	VSUBPS       Z16, Z21, Z21
+	VSUBPS       Z2, Z20, Z20
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Z22
+	VMULPS       Z22, Z21, Z22
+	VMULPS       Z20, Z20, Z23
+	VMOVAPS      Z15, Z24
+	VFMADD213PS  Z14, Z20, Z24
+	VBROADCASTSS const_be079bb1<>+0(SB), Z25
+	VFMADD213PS  Z25, Z20, Z24
+	VBROADCASTSS const_3e1138c6<>+0(SB), Z25
+	VFMADD213PS  Z25, Z20, Z24
+	VBROADCASTSS const_be2a13b6<>+0(SB), Z25
+	VFMADD213PS  Z25, Z20, Z24
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z25
+	VFMADD213PS  Z25, Z20, Z24
+	VFMADD213PS  Z13, Z20, Z24
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z25
+	VFMADD213PS  Z25, Z20, Z24
+	VBROADCASTSS const_befffffc<>+0(SB), Z25
+	VFMADD213PS  Z25, Z20, Z24
+	VFMADD231PS  Z24, Z23, Z22
+	VADDPS       Z20, Z22, Z20
+	VFMADD231PS  Z11, Z21, Z20
+	VFMADD231PS  Z0, Z19, Z20
+	VCMPPS       $0x04, Z0, Z17, K1
+	VMULPS       Z20, Z17, Z20
+	VPBLENDMD    Z20, Z0, K1, Z20
+	VSUBPS       1088(AX)(DX*4), Z20, Z18
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBD    (R9)(DI*1), Z20
+	VPCMPD       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VPBLENDMD    Z18, Z0, K1, Z18
+	VMOVUPS      Z18, (R8)(DI*4)
+	VDIVPS       Z19, Z17, Z17
+	VMOVUPS      Z17, 1600(AX)(DX*4)
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop14
+
+done13:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done23
+
+loop24:
+	VBROADCASTSS const_ff800000<>+0(SB), Z17
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+144(FP), R9
 
 loop25:
-	VMOVUPS      (AX), Z3
-	VMULPS       Z0, Z3, Z3
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z4
-	MOVQ         weights_base+120(FP), DI
-	VBROADCASTSS (DI)(SI*4), Z5
-	VMULPS       Z5, Z4, Z4
-	VSUBPS       Z4, Z3, Z3
-	VMULPS       Z1, Z3, Z3
-	VPBLENDMD    Z3, Z2, K2, Z3
-	VMOVDQU32    Z3, K1, (DX)(CX*4)
-	LEAQ         64(AX), AX
-	MOVQ         stride+176(FP), DI
-	LEAQ         (DX)(DI*4), DX
-	MOVQ         stride+176(FP), DI
-	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(SI), SI
-	MOVQ         classes+168(FP), DI
-	CMPQ         SI, DI
-	JLT          loop25
-	JMP          done23
-
-done24:
-	MOVLQZX      scale+184(FP), AX
-	VPBROADCASTD AX, Z1
-	MOVQ         work_base+144(FP), AX
-	MOVQ         grad_base+24(FP), DX
-	MOVQ         targets_base+72(FP), BX
-	MOVQ         $+0, SI
-	VXORPS       X2, X2, X2
+	VMOVUPS (DI)(DX*4), Z18
+	VMOVUPS Z18, (R9)(DX*4)
+	VMAXPS  Z18, Z17, Z17
+	LEAQ    512(R9), R9
+	MOVQ    stride+176(FP), R10
+	LEAQ    (DI)(R10*4), DI
+	LEAQ    1(R8), R8
+	MOVQ    classes+168(FP), R10
+	CMPQ    R8, R10
+	JLT     loop25
+	VMOVAPS Z0, Z18
+	VMOVAPS Z0, Z19
+	MOVQ    targets_base+72(FP), DI
+	LEAQ    (DI)(CX*4), DI
+	MOVQ    $+0, R8
+	MOVQ    work_base+144(FP), R9
 
 loop26:
-	VMOVUPS      (AX), Z3
-	VMULPS       Z0, Z3, Z3
-	VMOVDQU32.Z  (BX)(CX*4), K1, Z4
-	MOVQ         weights_base+120(FP), DI
-	VBROADCASTSS (DI)(SI*4), Z5
-	VMULPS       Z5, Z4, Z4
-	VSUBPS       Z4, Z3, Z3
-	VMULPS       Z1, Z3, Z3
-	VPBLENDMD    Z3, Z2, K2, Z3
-	VMOVDQU32    Z3, K1, (DX)(CX*4)
-	LEAQ         64(AX), AX
-	MOVQ         stride+176(FP), DI
-	LEAQ         (DX)(DI*4), DX
-	MOVQ         stride+176(FP), DI
-	LEAQ         (BX)(DI*4), BX
-	LEAQ         1(SI), SI
-	MOVQ         classes+168(FP), DI
-	CMPQ         SI, DI
+	VMOVUPS      (DI)(DX*4), Z20
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSS (R10)(R8*4), Z21
+	VMULPS       Z21, Z20, Z20
+	VADDPS       Z20, Z18, Z18
+	VMOVUPS      (R9)(DX*4), Z21
+	VSUBPS       Z17, Z21, Z21
+	VCMPPS       $0x04, Z0, Z20, K1
+	VMULPS       Z21, Z20, Z20
+	VPBLENDMD    Z20, Z0, K1, Z20
+	VADDPS       Z20, Z19, Z19
+	LEAQ         512(R9), R9
+	MOVQ         stride+176(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R10
+	CMPQ         R8, R10
 	JLT          loop26
+	VMOVUPS      Z17, (AX)(DX*4)
+	VMOVUPS      Z18, 512(AX)(DX*4)
+	VMOVUPS      Z19, 1024(AX)(DX*4)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         targets_base+72(FP), R8
+	LEAQ         (R8)(CX*4), R8
+	MOVQ         grad_base+24(FP), R9
+	LEAQ         (R9)(CX*4), R9
+	MOVQ         grad_len+32(FP), R10
+	CMPQ         R10, $+0
+	JNE          done27
+	MOVQ         logits_base+48(FP), R9
+	LEAQ         (R9)(CX*4), R9
+
+done27:
+	MOVQ    grad_base+24(FP), R10
+	MOVQ    stride+176(FP), R11
+	SHLQ    $0x02, R11
+	ORQ     R11, R10
+	ANDQ    $+63, R10
+	MOVBQZX stream+188(FP), R11
+	CMPQ    R10, R11
+	JGE     done28
+	MOVQ    logits_base+48(FP), R9
+	LEAQ    (R9)(CX*4), R9
+
+done28:
+	MOVQ $+0, R10
+	MOVQ work_base+144(FP), R11
+
+loop29:
+	PREFETCHT0   512(DI)(DX*4)
+	PREFETCHT0   512(R8)(DX*4)
+	PREFETCHT0   (R9)(DX*4)
+	VMOVUPS      (R11)(DX*4), Z17
+	VSUBPS       (AX)(DX*4), Z17, Z17
+	VMAXPS       Z17, Z4, Z17
+	VMOVAPS      Z5, Z18
+	VFMADD231PS  Z1, Z17, Z18
+	VSUBPS       Z5, Z18, Z19
+	VFNMADD231PS Z1, Z17, Z19
+	VMOVAPS      Z6, Z17
+	VFMADD213PS  Z8, Z19, Z17
+	VFMADD213PS  Z7, Z19, Z17
+	VFMADD213PS  Z9, Z19, Z17
+	VFMADD213PS  Z3, Z19, Z17
+	VFMADD213PS  Z2, Z19, Z17
+	VPSLLD       $0x17, Z18, Z18
+	VMULPS       Z18, Z17, Z17
+	VMOVUPS      Z17, (R11)(DX*4)
+	LEAQ         512(R11), R11
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R9)(R12*4), R9
+	MOVQ         stride+176(FP), R12
+	LEAQ         (DI)(R12*4), DI
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R8)(R12*4), R8
+	LEAQ         1(R10), R10
+	MOVQ         classes+168(FP), R12
+	CMPQ         R10, R12
+	JLT          loop29
+	VMOVAPS      Z0, Z17
+	VMOVAPS      Z0, Z18
+	MOVQ         work_base+144(FP), DI
+	MOVQ         classes+168(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done30
+
+loop31:
+	VMOVAPS Z0, Z19
+	MOVQ    classes+168(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop32:
+	VADDPS  (DI)(DX*4), Z19, Z19
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop32
+	VSUBPS  Z18, Z19, Z18
+	VADDPS  Z18, Z17, Z19
+	VSUBPS  Z17, Z19, Z17
+	VSUBPS  Z18, Z17, Z18
+	VMOVAPS Z19, Z17
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop31
+
+done30:
+	LEAQ         (CX)(DX*1), DI
+	VMOVUPS      512(AX)(DX*4), Z18
+	VBROADCASTSS const_3f3504f3<>+0(SB), Z20
+	VPADDD       Z12, Z17, Z21
+	VBROADCASTSS const_007fffff<>+0(SB), Z22
+	VANDPS       Z22, Z21, Z22
+	VPADDD       Z20, Z22, Z20
+	VPSRLD       $0x17, Z21, Z21
+	VORPS        Z10, Z21, Z21
+	VSUBPS       Z16, Z21, Z21
+	VSUBPS       Z2, Z20, Z20
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Z22
+	VMULPS       Z22, Z21, Z22
+	VMULPS       Z20, Z20, Z23
+	VMOVAPS      Z15, Z24
+	VFMADD213PS  Z14, Z20, Z24
+	VBROADCASTSS const_be079bb1<>+0(SB), Z25
+	VFMADD213PS  Z25, Z20, Z24
+	VBROADCASTSS const_3e1138c6<>+0(SB), Z25
+	VFMADD213PS  Z25, Z20, Z24
+	VBROADCASTSS const_be2a13b6<>+0(SB), Z25
+	VFMADD213PS  Z25, Z20, Z24
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z25
+	VFMADD213PS  Z25, Z20, Z24
+	VFMADD213PS  Z13, Z20, Z24
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z25
+	VFMADD213PS  Z25, Z20, Z24
+	VBROADCASTSS const_befffffc<>+0(SB), Z25
+	VFMADD213PS  Z25, Z20, Z24
+	VFMADD231PS  Z24, Z23, Z22
+	VADDPS       Z20, Z22, Z20
+	VFMADD231PS  Z11, Z21, Z20
+	VFMADD231PS  Z0, Z17, Z20
+	VCMPPS       $0x04, Z0, Z18, K1
+	VMULPS       Z20, Z18, Z20
+	VPBLENDMD    Z20, Z0, K1, Z20
+	VSUBPS       1024(AX)(DX*4), Z20, Z19
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBD    (R9)(DI*1), Z20
+	VPCMPD       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, (R8)(DI*4)
+	VDIVPS       Z17, Z18, Z17
+	VMOVUPS      Z17, 1536(AX)(DX*4)
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop24
 
 done23:
-done22:
-done19:
+	CMPQ         DX, BX
+	JGE          done33
+	MOVQ         BX, SI
+	SUBQ         DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	VBROADCASTSS const_ff800000<>+0(SB), Z17
+	MOVQ         logits_base+48(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         $+0, DI
+	MOVQ         work_base+144(FP), R8
+
+loop34:
+	VMOVDQU32.Z (SI)(DX*4), K1, Z18
+	VMOVUPS     Z18, (R8)(DX*4)
+	VMAXPS      Z18, Z17, Z17
+	LEAQ        512(R8), R8
+	MOVQ        stride+176(FP), R9
+	LEAQ        (SI)(R9*4), SI
+	LEAQ        1(DI), DI
+	MOVQ        classes+168(FP), R9
+	CMPQ        DI, R9
+	JLT         loop34
+	VMOVAPS     Z0, Z18
+	VMOVAPS     Z0, Z19
+	MOVQ        targets_base+72(FP), SI
+	LEAQ        (SI)(CX*4), SI
+	MOVQ        $+0, DI
+	MOVQ        work_base+144(FP), R8
+
+loop35:
+	VMOVDQU32.Z  (SI)(DX*4), K1, Z20
+	MOVQ         weights_base+120(FP), R9
+	VBROADCASTSS (R9)(DI*4), Z21
+	VMULPS       Z21, Z20, Z20
+	VADDPS       Z20, Z18, Z18
+	VMOVUPS      (R8)(DX*4), Z21
+	VSUBPS       Z17, Z21, Z21
+	VCMPPS       $0x04, Z0, Z20, K2
+	VMULPS       Z21, Z20, Z20
+	VPBLENDMD    Z20, Z0, K2, Z20
+	VADDPS       Z20, Z19, Z19
+	LEAQ         512(R8), R8
+	MOVQ         stride+176(FP), R9
+	LEAQ         (SI)(R9*4), SI
+	LEAQ         1(DI), DI
+	MOVQ         classes+168(FP), R9
+	CMPQ         DI, R9
+	JLT          loop35
+	VMOVUPS      Z17, (AX)(DX*4)
+	VMOVUPS      Z18, 512(AX)(DX*4)
+	VMOVUPS      Z19, 1024(AX)(DX*4)
+	MOVQ         grad_base+24(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         grad_len+32(FP), DI
+	CMPQ         DI, $+0
+	JNE          done36
+	MOVQ         logits_base+48(FP), SI
+	LEAQ         (SI)(CX*4), SI
+
+done36:
+	MOVQ    grad_base+24(FP), DI
+	MOVQ    stride+176(FP), R8
+	SHLQ    $0x02, R8
+	ORQ     R8, DI
+	ANDQ    $+63, DI
+	MOVBQZX stream+188(FP), R8
+	CMPQ    DI, R8
+	JGE     done37
+	MOVQ    logits_base+48(FP), SI
+	LEAQ    (SI)(CX*4), SI
+
+done37:
+	MOVQ $+0, DI
+	MOVQ work_base+144(FP), R8
+
+loop38:
+	PREFETCHT0   (SI)(DX*4)
+	VMOVUPS      (R8)(DX*4), Z17
+	VSUBPS       (AX)(DX*4), Z17, Z17
+	VMAXPS       Z17, Z4, Z17
+	VMOVAPS      Z5, Z18
+	VFMADD231PS  Z1, Z17, Z18
+	VSUBPS       Z5, Z18, Z19
+	VFNMADD231PS Z1, Z17, Z19
+	VMOVAPS      Z6, Z17
+	VFMADD213PS  Z8, Z19, Z17
+	VFMADD213PS  Z7, Z19, Z17
+	VFMADD213PS  Z9, Z19, Z17
+	VFMADD213PS  Z3, Z19, Z17
+	VFMADD213PS  Z2, Z19, Z17
+	VPSLLD       $0x17, Z18, Z18
+	VMULPS       Z18, Z17, Z17
+	VMOVUPS      Z17, (R8)(DX*4)
+	LEAQ         512(R8), R8
+	MOVQ         stride+176(FP), R9
+	LEAQ         (SI)(R9*4), SI
+	LEAQ         1(DI), DI
+	MOVQ         classes+168(FP), R9
+	CMPQ         DI, R9
+	JLT          loop38
+	VMOVAPS      Z0, Z17
+	VMOVAPS      Z0, Z18
+	MOVQ         work_base+144(FP), SI
+	MOVQ         classes+168(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done39
+
+loop40:
+	VMOVAPS Z0, Z19
+	MOVQ    classes+168(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+
+loop41:
+	VADDPS  (SI)(DX*4), Z19, Z19
+	LEAQ    512(SI), SI
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop41
+	VSUBPS  Z18, Z19, Z18
+	VADDPS  Z18, Z17, Z19
+	VSUBPS  Z17, Z19, Z17
+	VSUBPS  Z18, Z17, Z18
+	VMOVAPS Z19, Z17
+	LEAQ    8(R8), R8
+	CMPQ    R8, DI
+	JLT     loop40
+
+done39:
+	LEAQ         (CX)(DX*1), SI
+	VMOVUPS      512(AX)(DX*4), Z18
+	VBROADCASTSS const_3f3504f3<>+0(SB), Z20
+	VPADDD       Z12, Z17, Z21
+	VBROADCASTSS const_007fffff<>+0(SB), Z22
+	VANDPS       Z22, Z21, Z22
+	VPADDD       Z20, Z22, Z20
+	VPSRLD       $0x17, Z21, Z21
+	VORPS        Z10, Z21, Z21
+	VSUBPS       Z16, Z21, Z21
+	VSUBPS       Z2, Z20, Z20
+	VBROADCASTSS const_35bfbe8e<>+0(SB), Z22
+	VMULPS       Z22, Z21, Z22
+	VMULPS       Z20, Z20, Z23
+	VMOVAPS      Z15, Z24
+	VFMADD213PS  Z14, Z20, Z24
+	VBROADCASTSS const_be079bb1<>+0(SB), Z25
+	VFMADD213PS  Z25, Z20, Z24
+	VBROADCASTSS const_3e1138c6<>+0(SB), Z25
+	VFMADD213PS  Z25, Z20, Z24
+	VBROADCASTSS const_be2a13b6<>+0(SB), Z25
+	VFMADD213PS  Z25, Z20, Z24
+	VBROADCASTSS const_3e4cd1fa<>+0(SB), Z25
+	VFMADD213PS  Z25, Z20, Z24
+	VFMADD213PS  Z13, Z20, Z24
+	VBROADCASTSS const_3eaaaaa8<>+0(SB), Z25
+	VFMADD213PS  Z25, Z20, Z24
+	VBROADCASTSS const_befffffc<>+0(SB), Z25
+	VFMADD213PS  Z25, Z20, Z24
+	VFMADD231PS  Z24, Z23, Z22
+	VADDPS       Z20, Z22, Z20
+	VFMADD231PS  Z11, Z21, Z20
+	VFMADD231PS  Z0, Z17, Z20
+	VCMPPS       $0x04, Z0, Z18, K2
+	VMULPS       Z20, Z18, Z20
+	VPBLENDMD    Z20, Z0, K2, Z20
+	VSUBPS       1024(AX)(DX*4), Z20, Z19
+	MOVQ         terms_base+0(FP), DI
+	MOVQ         ignored_base+96(FP), R8
+	VMOVDQU8.Z   (R8)(SI*1), K1, Z20
+	VPMOVZXBD    X20, Z20
+	VPCMPD       $0x06, Z0, Z20, K2
+	KNOTQ        K2, K2
+	VPBLENDMD    Z19, Z0, K2, Z19
+	VMOVDQU32    Z19, K1, (DI)(SI*4)
+	VDIVPS       Z17, Z18, Z17
+	VMOVUPS      Z17, 1536(AX)(DX*4)
+
+done33:
+	MOVQ    grad_len+32(FP), DX
+	CMPQ    DX, $+0
+	JEQ     done42
+	MOVQ    grad_base+24(FP), DX
+	MOVQ    stride+176(FP), SI
+	SHLQ    $0x02, SI
+	ORQ     SI, DX
+	ANDQ    $+63, DX
+	MOVBQZX stream+188(FP), SI
+	CMPQ    DX, SI
+	JGE     done44
+	CMPQ    BX, $+128
+	JNE     done46
+	MOVQ    targets_base+72(FP), DX
+	LEAQ    (DX)(CX*4), DX
+	MOVQ    grad_base+24(FP), BX
+	LEAQ    (BX)(CX*4), BX
+	MOVQ    $+0, SI
+	MOVQ    work_base+144(FP), DI
+
+loop47:
+	MOVQ         weights_base+120(FP), R8
+	VBROADCASTSS (R8)(SI*4), Z17
+	MOVLQZX      scale+184(FP), R8
+	VPBROADCASTD R8, Z18
+	MOVQ         ignored_base+96(FP), R8
+	LEAQ         (R8)(CX*1), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, $+128
+	JGE          done48
+
+loop49:
+	VMOVUPS   (DX)(R9*4), Z19
+	VMULPS    Z17, Z19, Z19
+	VPMOVZXBD (R8)(R9*1), Z20
+	VPCMPD    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   (DI)(R9*4), Z20
+	VMULPS    1536(AX)(R9*4), Z20, Z20
+	VSUBPS    Z19, Z20, Z19
+	VMULPS    Z18, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, (BX)(R9*4)
+	VMOVUPS   64(DX)(R9*4), Z19
+	VMULPS    Z17, Z19, Z19
+	VPMOVZXBD 16(R8)(R9*1), Z20
+	VPCMPD    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   64(DI)(R9*4), Z20
+	VMULPS    1600(AX)(R9*4), Z20, Z20
+	VSUBPS    Z19, Z20, Z19
+	VMULPS    Z18, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 64(BX)(R9*4)
+	VMOVUPS   128(DX)(R9*4), Z19
+	VMULPS    Z17, Z19, Z19
+	VPMOVZXBD 32(R8)(R9*1), Z20
+	VPCMPD    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   128(DI)(R9*4), Z20
+	VMULPS    1664(AX)(R9*4), Z20, Z20
+	VSUBPS    Z19, Z20, Z19
+	VMULPS    Z18, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 128(BX)(R9*4)
+	VMOVUPS   192(DX)(R9*4), Z19
+	VMULPS    Z17, Z19, Z19
+	VPMOVZXBD 48(R8)(R9*1), Z20
+	VPCMPD    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   192(DI)(R9*4), Z20
+	VMULPS    1728(AX)(R9*4), Z20, Z20
+	VSUBPS    Z19, Z20, Z19
+	VMULPS    Z18, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 192(BX)(R9*4)
+	LEAQ      64(R9), R9
+	CMPQ      R9, $+128
+	JLT       loop49
+
+done48:
+	LEAQ 512(DI), DI
+	MOVQ stride+176(FP), R8
+	LEAQ (BX)(R8*4), BX
+	MOVQ stride+176(FP), R8
+	LEAQ (DX)(R8*4), DX
+	LEAQ 1(SI), SI
+	MOVQ classes+168(FP), R8
+	CMPQ SI, R8
+	JLT  loop47
+	JMP  done45
+
+done46:
+	MOVQ $+0, DX
+	LEAQ -64(BX), SI
+	CMPQ DX, SI
+	JGT  done50
+
+loop51:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*4), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop52:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSS (R11)(R9*4), Z17
+	MOVLQZX      scale+184(FP), R11
+	VPBROADCASTD R11, Z18
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*4), Z19
+	VMULPS       Z17, Z19, Z19
+	VPMOVZXBD    (R11)(DX*1), Z20
+	VPCMPD       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VMOVUPS      (R10)(DX*4), Z20
+	VMULPS       1536(AX)(DX*4), Z20, Z20
+	VSUBPS       Z19, Z20, Z19
+	VMULPS       Z18, Z19, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVNTPS     Z19, (R8)(DX*4)
+	VMOVUPS      64(DI)(DX*4), Z19
+	VMULPS       Z17, Z19, Z19
+	VPMOVZXBD    16(R11)(DX*1), Z20
+	VPCMPD       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VMOVUPS      64(R10)(DX*4), Z20
+	VMULPS       1600(AX)(DX*4), Z20, Z20
+	VSUBPS       Z19, Z20, Z19
+	VMULPS       Z18, Z19, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVNTPS     Z19, 64(R8)(DX*4)
+	VMOVUPS      128(DI)(DX*4), Z19
+	VMULPS       Z17, Z19, Z19
+	VPMOVZXBD    32(R11)(DX*1), Z20
+	VPCMPD       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VMOVUPS      128(R10)(DX*4), Z20
+	VMULPS       1664(AX)(DX*4), Z20, Z20
+	VSUBPS       Z19, Z20, Z19
+	VMULPS       Z18, Z19, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVNTPS     Z19, 128(R8)(DX*4)
+	VMOVUPS      192(DI)(DX*4), Z19
+	VMULPS       Z17, Z19, Z17
+	VPMOVZXBD    48(R11)(DX*1), Z19
+	VPCMPD       $0x06, Z0, Z19, K1
+	KNOTQ        K1, K1
+	VMOVUPS      192(R10)(DX*4), Z19
+	VMULPS       1728(AX)(DX*4), Z19, Z19
+	VSUBPS       Z17, Z19, Z17
+	VMULPS       Z18, Z17, Z17
+	VPBLENDMD    Z17, Z0, K1, Z17
+	VMOVNTPS     Z17, 192(R8)(DX*4)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop52
+	LEAQ         64(DX), DX
+	CMPQ         DX, SI
+	JLE          loop51
+
+done50:
+	LEAQ -32(BX), SI
+	CMPQ DX, SI
+	JGT  done53
+
+loop54:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*4), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop55:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSS (R11)(R9*4), Z17
+	MOVLQZX      scale+184(FP), R11
+	VPBROADCASTD R11, Z18
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*4), Z19
+	VMULPS       Z17, Z19, Z19
+	VPMOVZXBD    (R11)(DX*1), Z20
+	VPCMPD       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VMOVUPS      (R10)(DX*4), Z20
+	VMULPS       1536(AX)(DX*4), Z20, Z20
+	VSUBPS       Z19, Z20, Z19
+	VMULPS       Z18, Z19, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVNTPS     Z19, (R8)(DX*4)
+	VMOVUPS      64(DI)(DX*4), Z19
+	VMULPS       Z17, Z19, Z17
+	VPMOVZXBD    16(R11)(DX*1), Z19
+	VPCMPD       $0x06, Z0, Z19, K1
+	KNOTQ        K1, K1
+	VMOVUPS      64(R10)(DX*4), Z19
+	VMULPS       1600(AX)(DX*4), Z19, Z19
+	VSUBPS       Z17, Z19, Z17
+	VMULPS       Z18, Z17, Z17
+	VPBLENDMD    Z17, Z0, K1, Z17
+	VMOVNTPS     Z17, 64(R8)(DX*4)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop55
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop54
+
+done53:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done56
+
+loop57:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*4), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop58:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSS (R11)(R9*4), Z17
+	MOVLQZX      scale+184(FP), R11
+	VPBROADCASTD R11, Z18
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*4), Z19
+	VMULPS       Z17, Z19, Z17
+	VPMOVZXBD    (R11)(DX*1), Z19
+	VPCMPD       $0x06, Z0, Z19, K1
+	KNOTQ        K1, K1
+	VMOVUPS      (R10)(DX*4), Z19
+	VMULPS       1536(AX)(DX*4), Z19, Z19
+	VSUBPS       Z17, Z19, Z17
+	VMULPS       Z18, Z17, Z17
+	VPBLENDMD    Z17, Z0, K1, Z17
+	VMOVNTPS     Z17, (R8)(DX*4)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop58
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop57
+
+done56:
+	CMPQ  DX, BX
+	JGE   done59
+	SUBQ  DX, BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, BX
+	KMOVQ BX, K1
+	MOVQ  targets_base+72(FP), BX
+	LEAQ  (BX)(CX*4), BX
+	MOVQ  grad_base+24(FP), SI
+	LEAQ  (SI)(CX*4), SI
+	MOVQ  $+0, DI
+	MOVQ  work_base+144(FP), R8
+
+loop60:
+	MOVQ         weights_base+120(FP), R9
+	VBROADCASTSS (R9)(DI*4), Z17
+	MOVLQZX      scale+184(FP), R9
+	VPBROADCASTD R9, Z18
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (R9)(CX*1), R9
+	VMOVDQU32.Z  (BX)(DX*4), K1, Z19
+	VMULPS       Z17, Z19, Z17
+	VMOVDQU8.Z   (R9)(DX*1), K1, Z19
+	VPMOVZXBD    X19, Z19
+	VPCMPD       $0x06, Z0, Z19, K2
+	KNOTQ        K2, K2
+	VMOVUPS      (R8)(DX*4), Z19
+	VMULPS       1536(AX)(DX*4), Z19, Z19
+	VSUBPS       Z17, Z19, Z17
+	VMULPS       Z18, Z17, Z17
+	VPBLENDMD    Z17, Z0, K2, Z17
+	VMOVDQU32    Z17, K1, (SI)(DX*4)
+	LEAQ         512(R8), R8
+	MOVQ         stride+176(FP), R9
+	LEAQ         (SI)(R9*4), SI
+	MOVQ         stride+176(FP), R9
+	LEAQ         (BX)(R9*4), BX
+	LEAQ         1(DI), DI
+	MOVQ         classes+168(FP), R9
+	CMPQ         DI, R9
+	JLT          loop60
+
+done59:
+done45:
+	JMP done43
+
+done44:
+	CMPQ BX, $+128
+	JNE  done62
+	MOVQ targets_base+72(FP), DX
+	LEAQ (DX)(CX*4), DX
+	MOVQ grad_base+24(FP), BX
+	LEAQ (BX)(CX*4), BX
+	MOVQ $+0, SI
+	MOVQ work_base+144(FP), DI
+
+loop63:
+	MOVQ         weights_base+120(FP), R8
+	VBROADCASTSS (R8)(SI*4), Z17
+	MOVLQZX      scale+184(FP), R8
+	VPBROADCASTD R8, Z18
+	MOVQ         ignored_base+96(FP), R8
+	LEAQ         (R8)(CX*1), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, $+128
+	JGE          done64
+
+loop65:
+	VMOVUPS   (DX)(R9*4), Z19
+	VMULPS    Z17, Z19, Z19
+	VPMOVZXBD (R8)(R9*1), Z20
+	VPCMPD    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   (DI)(R9*4), Z20
+	VMULPS    1536(AX)(R9*4), Z20, Z20
+	VSUBPS    Z19, Z20, Z19
+	VMULPS    Z18, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVUPS   Z19, (BX)(R9*4)
+	VMOVUPS   64(DX)(R9*4), Z19
+	VMULPS    Z17, Z19, Z19
+	VPMOVZXBD 16(R8)(R9*1), Z20
+	VPCMPD    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   64(DI)(R9*4), Z20
+	VMULPS    1600(AX)(R9*4), Z20, Z20
+	VSUBPS    Z19, Z20, Z19
+	VMULPS    Z18, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 64(BX)(R9*4)
+	VMOVUPS   128(DX)(R9*4), Z19
+	VMULPS    Z17, Z19, Z19
+	VPMOVZXBD 32(R8)(R9*1), Z20
+	VPCMPD    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   128(DI)(R9*4), Z20
+	VMULPS    1664(AX)(R9*4), Z20, Z20
+	VSUBPS    Z19, Z20, Z19
+	VMULPS    Z18, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 128(BX)(R9*4)
+	VMOVUPS   192(DX)(R9*4), Z19
+	VMULPS    Z17, Z19, Z19
+	VPMOVZXBD 48(R8)(R9*1), Z20
+	VPCMPD    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   192(DI)(R9*4), Z20
+	VMULPS    1728(AX)(R9*4), Z20, Z20
+	VSUBPS    Z19, Z20, Z19
+	VMULPS    Z18, Z19, Z19
+	VPBLENDMD Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 192(BX)(R9*4)
+	LEAQ      64(R9), R9
+	CMPQ      R9, $+128
+	JLT       loop65
+
+done64:
+	LEAQ 512(DI), DI
+	MOVQ stride+176(FP), R8
+	LEAQ (BX)(R8*4), BX
+	MOVQ stride+176(FP), R8
+	LEAQ (DX)(R8*4), DX
+	LEAQ 1(SI), SI
+	MOVQ classes+168(FP), R8
+	CMPQ SI, R8
+	JLT  loop63
+	JMP  done61
+
+done62:
+	MOVQ $+0, DX
+	LEAQ -64(BX), SI
+	CMPQ DX, SI
+	JGT  done66
+
+loop67:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*4), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop68:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSS (R11)(R9*4), Z17
+	MOVLQZX      scale+184(FP), R11
+	VPBROADCASTD R11, Z18
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*4), Z19
+	VMULPS       Z17, Z19, Z19
+	VPMOVZXBD    (R11)(DX*1), Z20
+	VPCMPD       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VMOVUPS      (R10)(DX*4), Z20
+	VMULPS       1536(AX)(DX*4), Z20, Z20
+	VSUBPS       Z19, Z20, Z19
+	VMULPS       Z18, Z19, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, (R8)(DX*4)
+	VMOVUPS      64(DI)(DX*4), Z19
+	VMULPS       Z17, Z19, Z19
+	VPMOVZXBD    16(R11)(DX*1), Z20
+	VPCMPD       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VMOVUPS      64(R10)(DX*4), Z20
+	VMULPS       1600(AX)(DX*4), Z20, Z20
+	VSUBPS       Z19, Z20, Z19
+	VMULPS       Z18, Z19, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, 64(R8)(DX*4)
+	VMOVUPS      128(DI)(DX*4), Z19
+	VMULPS       Z17, Z19, Z19
+	VPMOVZXBD    32(R11)(DX*1), Z20
+	VPCMPD       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VMOVUPS      128(R10)(DX*4), Z20
+	VMULPS       1664(AX)(DX*4), Z20, Z20
+	VSUBPS       Z19, Z20, Z19
+	VMULPS       Z18, Z19, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, 128(R8)(DX*4)
+	VMOVUPS      192(DI)(DX*4), Z19
+	VMULPS       Z17, Z19, Z17
+	VPMOVZXBD    48(R11)(DX*1), Z19
+	VPCMPD       $0x06, Z0, Z19, K1
+	KNOTQ        K1, K1
+	VMOVUPS      192(R10)(DX*4), Z19
+	VMULPS       1728(AX)(DX*4), Z19, Z19
+	VSUBPS       Z17, Z19, Z17
+	VMULPS       Z18, Z17, Z17
+	VPBLENDMD    Z17, Z0, K1, Z17
+	VMOVUPS      Z17, 192(R8)(DX*4)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop68
+	LEAQ         64(DX), DX
+	CMPQ         DX, SI
+	JLE          loop67
+
+done66:
+	LEAQ -32(BX), SI
+	CMPQ DX, SI
+	JGT  done69
+
+loop70:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*4), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop71:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSS (R11)(R9*4), Z17
+	MOVLQZX      scale+184(FP), R11
+	VPBROADCASTD R11, Z18
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*4), Z19
+	VMULPS       Z17, Z19, Z19
+	VPMOVZXBD    (R11)(DX*1), Z20
+	VPCMPD       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VMOVUPS      (R10)(DX*4), Z20
+	VMULPS       1536(AX)(DX*4), Z20, Z20
+	VSUBPS       Z19, Z20, Z19
+	VMULPS       Z18, Z19, Z19
+	VPBLENDMD    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, (R8)(DX*4)
+	VMOVUPS      64(DI)(DX*4), Z19
+	VMULPS       Z17, Z19, Z17
+	VPMOVZXBD    16(R11)(DX*1), Z19
+	VPCMPD       $0x06, Z0, Z19, K1
+	KNOTQ        K1, K1
+	VMOVUPS      64(R10)(DX*4), Z19
+	VMULPS       1600(AX)(DX*4), Z19, Z19
+	VSUBPS       Z17, Z19, Z17
+	VMULPS       Z18, Z17, Z17
+	VPBLENDMD    Z17, Z0, K1, Z17
+	VMOVUPS      Z17, 64(R8)(DX*4)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop71
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop70
+
+done69:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done72
+
+loop73:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*4), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop74:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSS (R11)(R9*4), Z17
+	MOVLQZX      scale+184(FP), R11
+	VPBROADCASTD R11, Z18
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*4), Z19
+	VMULPS       Z17, Z19, Z17
+	VPMOVZXBD    (R11)(DX*1), Z19
+	VPCMPD       $0x06, Z0, Z19, K1
+	KNOTQ        K1, K1
+	VMOVUPS      (R10)(DX*4), Z19
+	VMULPS       1536(AX)(DX*4), Z19, Z19
+	VSUBPS       Z17, Z19, Z17
+	VMULPS       Z18, Z17, Z17
+	VPBLENDMD    Z17, Z0, K1, Z17
+	VMOVUPS      Z17, (R8)(DX*4)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*4), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop74
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop73
+
+done72:
+	CMPQ  DX, BX
+	JGE   done75
+	SUBQ  DX, BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, BX
+	KMOVQ BX, K1
+	MOVQ  targets_base+72(FP), BX
+	LEAQ  (BX)(CX*4), BX
+	MOVQ  grad_base+24(FP), SI
+	LEAQ  (SI)(CX*4), SI
+	MOVQ  $+0, DI
+	MOVQ  work_base+144(FP), R8
+
+loop76:
+	MOVQ         weights_base+120(FP), R9
+	VBROADCASTSS (R9)(DI*4), Z17
+	MOVLQZX      scale+184(FP), R9
+	VPBROADCASTD R9, Z18
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (R9)(CX*1), R9
+	VMOVDQU32.Z  (BX)(DX*4), K1, Z19
+	VMULPS       Z17, Z19, Z17
+	VMOVDQU8.Z   (R9)(DX*1), K1, Z19
+	VPMOVZXBD    X19, Z19
+	VPCMPD       $0x06, Z0, Z19, K2
+	KNOTQ        K2, K2
+	VMOVUPS      (R8)(DX*4), Z19
+	VMULPS       1536(AX)(DX*4), Z19, Z19
+	VSUBPS       Z17, Z19, Z17
+	VMULPS       Z18, Z17, Z17
+	VPBLENDMD    Z17, Z0, K2, Z17
+	VMOVDQU32    Z17, K1, (SI)(DX*4)
+	LEAQ         512(R8), R8
+	MOVQ         stride+176(FP), R9
+	LEAQ         (SI)(R9*4), SI
+	MOVQ         stride+176(FP), R9
+	LEAQ         (BX)(R9*4), BX
+	LEAQ         1(DI), DI
+	MOVQ         classes+168(FP), R9
+	CMPQ         DI, R9
+	JLT          loop76
+
+done75:
+done61:
+done43:
+done42:
+	LEAQ 128(CX), CX
+	MOVQ terms_len+8(FP), DX
+	CMPQ CX, DX
+	JLT  loop2
+
+done1:
 	SFENCE
 	VZEROUPPER
 	RET
 
 // func DenseEntropyPlanesF64AVX512(terms []float64, grad []float64, logits []float64, targets []float64, ignored []bool, weights []float64, work []float64, classes int, stride int, scale float64, stream bool)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, MMX+
-TEXT ·DenseEntropyPlanesF64AVX512(SB), NOSPLIT, $0-193
-	MOVQ         terms_len+8(FP), AX
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI2, CMOV, MMX+
+TEXT ·DenseEntropyPlanesF64AVX512(SB), $2112-193
+	NO_LOCAL_POINTERS
+	LEAQ         63(SP), AX
+	ANDQ         $-64, AX
 	MOVQ         $+0, CX
-	LEAQ         -16(AX), DX
-	CMPQ         CX, DX
-	JGT          done1
+	MOVQ         terms_len+8(FP), DX
+	CMPQ         DX, $+0
+	JEQ          done1
 	VXORPS       X0, X0, X0
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z1
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z2
@@ -3316,151 +6051,475 @@ TEXT ·DenseEntropyPlanesF64AVX512(SB), NOSPLIT, $0-193
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z12
 	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z13
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z14
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z15
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z16
 
 loop2:
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Z15
-	VMOVAPS      Z15, Z16
-	MOVQ         work_base+144(FP), BX
-	MOVQ         logits_base+48(FP), SI
-	MOVQ         $+0, DI
-
-loop3:
-	PREFETCHT0 512(SI)(CX*8)
-	VMOVUPS    (SI)(CX*8), Z17
-	PREFETCHT0 576(SI)(CX*8)
-	VMOVUPS    64(SI)(CX*8), Z18
-	VMOVUPS    Z17, (BX)
-	VMAXPD     Z17, Z15, Z15
-	VMOVUPS    Z18, 64(BX)
-	VMAXPD     Z18, Z16, Z16
-	LEAQ       128(BX), BX
-	MOVQ       stride+176(FP), R8
-	LEAQ       (SI)(R8*8), SI
-	LEAQ       1(DI), DI
-	MOVQ       classes+168(FP), R8
-	CMPQ       DI, R8
-	JLT        loop3
-	VMOVAPS    Z0, Z17
-	VMOVAPS    Z0, Z18
-	VMOVAPS    Z0, Z19
-	VMOVAPS    Z0, Z20
-	VMOVAPS    Z0, Z21
-	VMOVAPS    Z0, Z22
-	VMOVAPS    Z0, Z23
-	VMOVAPS    Z0, Z24
-	MOVQ       work_base+144(FP), BX
-	MOVQ       targets_base+72(FP), SI
-	MOVQ       $+0, DI
+	MOVQ    terms_len+8(FP), DX
+	SUBQ    CX, DX
+	MOVQ    $+64, BX
+	CMPQ    DX, $+64
+	CMOVQLT DX, BX
+	MOVQ    $+0, DX
+	LEAQ    -32(BX), SI
+	CMPQ    DX, SI
+	JGT     done3
 
 loop4:
-	PREFETCHT0   512(SI)(CX*8)
-	VMOVUPS      (SI)(CX*8), Z25
-	PREFETCHT0   576(SI)(CX*8)
-	VMOVUPS      64(SI)(CX*8), Z26
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSD (R8)(DI*8), Z27
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSD (R8)(DI*8), Z28
-	VMULPD       Z27, Z25, Z25
-	VMULPD       Z28, Z26, Z26
-	VMOVUPS      (BX), Z27
-	VMOVUPS      64(BX), Z28
-	VSUBPD       Z15, Z27, Z27
-	VSUBPD       Z16, Z28, Z28
-	VADDPD       Z25, Z21, Z21
-	VADDPD       Z26, Z22, Z22
-	VCMPPD       $0x04, Z0, Z25, K1
-	VMULPD       Z27, Z25, Z25
-	VCMPPD       $0x04, Z0, Z26, K2
-	VMULPD       Z28, Z26, Z26
-	VPBLENDMQ    Z25, Z0, K1, Z25
-	VPBLENDMQ    Z26, Z0, K2, Z26
-	VADDPD       Z25, Z23, Z23
-	VADDPD       Z26, Z24, Z24
-	VMAXPD       Z27, Z14, Z25
-	VMAXPD       Z28, Z14, Z26
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Z27
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z28
-	VMOVAPS      Z27, Z29
-	VFMADD231PD  Z28, Z25, Z29
-	VMOVAPS      Z27, Z30
-	VFMADD231PD  Z28, Z26, Z30
-	VSUBPD       Z27, Z29, Z28
-	VSUBPD       Z27, Z30, Z27
-	VFNMADD231PD Z2, Z28, Z25
-	VFNMADD231PD Z2, Z27, Z26
-	VFNMADD231PD Z3, Z28, Z25
-	VFNMADD231PD Z3, Z27, Z26
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z27
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Z17
+	VMOVAPS      Z17, Z18
+	VMOVAPS      Z17, Z19
+	VMOVAPS      Z17, Z20
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+144(FP), R9
+
+loop5:
+	VMOVUPS (DI)(DX*8), Z21
+	VMOVUPS Z21, (R9)(DX*8)
+	VMAXPD  Z21, Z17, Z17
+	VMOVUPS 64(DI)(DX*8), Z21
+	VMOVUPS Z21, 64(R9)(DX*8)
+	VMAXPD  Z21, Z18, Z18
+	VMOVUPS 128(DI)(DX*8), Z21
+	VMOVUPS Z21, 128(R9)(DX*8)
+	VMAXPD  Z21, Z19, Z19
+	VMOVUPS 192(DI)(DX*8), Z21
+	VMOVUPS Z21, 192(R9)(DX*8)
+	VMAXPD  Z21, Z20, Z20
+	LEAQ    512(R9), R9
+	MOVQ    stride+176(FP), R10
+	LEAQ    (DI)(R10*8), DI
+	LEAQ    1(R8), R8
+	MOVQ    classes+168(FP), R10
+	CMPQ    R8, R10
+	JLT     loop5
+	VMOVAPS Z0, Z21
+	VMOVAPS Z0, Z22
+	VMOVAPS Z0, Z23
+	VMOVAPS Z0, Z24
+	VMOVAPS Z0, Z25
+	VMOVAPS Z0, Z26
+	VMOVAPS Z0, Z27
+	VMOVAPS Z0, Z28
+	MOVQ    targets_base+72(FP), DI
+	LEAQ    (DI)(CX*8), DI
+	MOVQ    $+0, R8
+	MOVQ    work_base+144(FP), R9
+
+loop6:
+	VMOVUPS      (DI)(DX*8), Z29
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(R8*8), Z30
+	VMULPD       Z30, Z29, Z29
+	VADDPD       Z29, Z21, Z21
+	VMOVUPS      (R9)(DX*8), Z30
+	VSUBPD       Z17, Z30, Z30
+	VCMPPD       $0x04, Z0, Z29, K1
+	VMULPD       Z30, Z29, Z29
+	VPBLENDMQ    Z29, Z0, K1, Z29
+	VADDPD       Z29, Z25, Z25
+	VMOVUPS      64(DI)(DX*8), Z29
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(R8*8), Z30
+	VMULPD       Z30, Z29, Z29
+	VADDPD       Z29, Z22, Z22
+	VMOVUPS      64(R9)(DX*8), Z30
+	VSUBPD       Z18, Z30, Z30
+	VCMPPD       $0x04, Z0, Z29, K1
+	VMULPD       Z30, Z29, Z29
+	VPBLENDMQ    Z29, Z0, K1, Z29
+	VADDPD       Z29, Z26, Z26
+	VMOVUPS      128(DI)(DX*8), Z29
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(R8*8), Z30
+	VMULPD       Z30, Z29, Z29
+	VADDPD       Z29, Z23, Z23
+	VMOVUPS      128(R9)(DX*8), Z30
+	VSUBPD       Z19, Z30, Z30
+	VCMPPD       $0x04, Z0, Z29, K1
+	VMULPD       Z30, Z29, Z29
+	VPBLENDMQ    Z29, Z0, K1, Z29
+	VADDPD       Z29, Z27, Z27
+	VMOVUPS      192(DI)(DX*8), Z29
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(R8*8), Z30
+	VMULPD       Z30, Z29, Z29
+	VADDPD       Z29, Z24, Z24
+	VMOVUPS      192(R9)(DX*8), Z30
+	VSUBPD       Z20, Z30, Z30
+	VCMPPD       $0x04, Z0, Z29, K1
+	VMULPD       Z30, Z29, Z29
+	VPBLENDMQ    Z29, Z0, K1, Z29
+	VADDPD       Z29, Z28, Z28
+	LEAQ         512(R9), R9
+	MOVQ         stride+176(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R10
+	CMPQ         R8, R10
+	JLT          loop6
+	VMOVUPS      Z17, (AX)(DX*8)
+	VMOVUPS      Z21, 512(AX)(DX*8)
+	VMOVUPS      Z25, 1024(AX)(DX*8)
+	VMOVUPS      Z18, 64(AX)(DX*8)
+	VMOVUPS      Z22, 576(AX)(DX*8)
+	VMOVUPS      Z26, 1088(AX)(DX*8)
+	VMOVUPS      Z19, 128(AX)(DX*8)
+	VMOVUPS      Z23, 640(AX)(DX*8)
+	VMOVUPS      Z27, 1152(AX)(DX*8)
+	VMOVUPS      Z20, 192(AX)(DX*8)
+	VMOVUPS      Z24, 704(AX)(DX*8)
+	VMOVUPS      Z28, 1216(AX)(DX*8)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         targets_base+72(FP), R8
+	LEAQ         (R8)(CX*8), R8
+	MOVQ         grad_base+24(FP), R9
+	LEAQ         (R9)(CX*8), R9
+	MOVQ         grad_len+32(FP), R10
+	CMPQ         R10, $+0
+	JNE          done7
+	MOVQ         logits_base+48(FP), R9
+	LEAQ         (R9)(CX*8), R9
+
+done7:
+	MOVQ    grad_base+24(FP), R10
+	MOVQ    stride+176(FP), R11
+	SHLQ    $0x03, R11
+	ORQ     R11, R10
+	ANDQ    $+63, R10
+	MOVBQZX stream+192(FP), R11
+	CMPQ    R10, R11
+	JGE     done8
+	MOVQ    logits_base+48(FP), R9
+	LEAQ    (R9)(CX*8), R9
+
+done8:
+	MOVQ $+0, R10
+	MOVQ work_base+144(FP), R11
+
+loop9:
+	PREFETCHT0   512(DI)(DX*8)
+	PREFETCHT0   512(R8)(DX*8)
+	PREFETCHT0   (R9)(DX*8)
+	VMOVUPS      (R11)(DX*8), Z17
+	PREFETCHT0   576(DI)(DX*8)
+	PREFETCHT0   576(R8)(DX*8)
+	PREFETCHT0   64(R9)(DX*8)
+	VMOVUPS      64(R11)(DX*8), Z18
+	PREFETCHT0   640(DI)(DX*8)
+	PREFETCHT0   640(R8)(DX*8)
+	PREFETCHT0   128(R9)(DX*8)
+	VMOVUPS      128(R11)(DX*8), Z19
+	PREFETCHT0   704(DI)(DX*8)
+	PREFETCHT0   704(R8)(DX*8)
+	PREFETCHT0   192(R9)(DX*8)
+	VMOVUPS      192(R11)(DX*8), Z20
+	VSUBPD       (AX)(DX*8), Z17, Z17
+	VSUBPD       64(AX)(DX*8), Z18, Z18
+	VSUBPD       128(AX)(DX*8), Z19, Z19
+	VSUBPD       192(AX)(DX*8), Z20, Z20
+	VMAXPD       Z17, Z14, Z17
+	VMAXPD       Z18, Z14, Z18
+	VMAXPD       Z19, Z14, Z19
+	VMAXPD       Z20, Z14, Z20
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Z21
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z22
+	VMOVAPS      Z21, Z23
+	VFMADD231PD  Z22, Z17, Z23
+	VMOVAPS      Z21, Z24
+	VFMADD231PD  Z22, Z18, Z24
+	VMOVAPS      Z21, Z25
+	VFMADD231PD  Z22, Z19, Z25
+	VMOVAPS      Z21, Z26
+	VFMADD231PD  Z22, Z20, Z26
+	VSUBPD       Z21, Z23, Z22
+	VSUBPD       Z21, Z24, Z27
+	VSUBPD       Z21, Z25, Z28
+	VSUBPD       Z21, Z26, Z21
+	VFNMADD231PD Z2, Z22, Z17
+	VFNMADD231PD Z2, Z27, Z18
+	VFNMADD231PD Z2, Z28, Z19
+	VFNMADD231PD Z2, Z21, Z20
+	VFNMADD231PD Z3, Z22, Z17
+	VFNMADD231PD Z3, Z27, Z18
+	VFNMADD231PD Z3, Z28, Z19
+	VFNMADD231PD Z3, Z21, Z20
+	VMOVAPS      Z5, Z21
+	VFMADD213PD  Z15, Z17, Z21
+	VMOVAPS      Z5, Z22
+	VFMADD213PD  Z15, Z18, Z22
+	VMOVAPS      Z5, Z27
+	VFMADD213PD  Z15, Z19, Z27
 	VMOVAPS      Z5, Z28
-	VFMADD213PD  Z27, Z25, Z28
-	VMOVAPS      Z5, Z31
-	VFMADD213PD  Z27, Z26, Z31
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z27
-	VFMADD213PD  Z27, Z25, Z28
-	VFMADD213PD  Z27, Z26, Z31
-	VFMADD213PD  Z13, Z25, Z28
-	VFMADD213PD  Z13, Z26, Z31
-	VFMADD213PD  Z10, Z25, Z28
-	VFMADD213PD  Z10, Z26, Z31
-	VFMADD213PD  Z9, Z25, Z28
-	VFMADD213PD  Z9, Z26, Z31
-	VFMADD213PD  Z8, Z25, Z28
-	VFMADD213PD  Z8, Z26, Z31
-	VFMADD213PD  Z7, Z25, Z28
-	VFMADD213PD  Z7, Z26, Z31
-	VFMADD213PD  Z6, Z25, Z28
-	VFMADD213PD  Z6, Z26, Z31
-	VFMADD213PD  Z11, Z25, Z28
-	VFMADD213PD  Z11, Z26, Z31
-	VFMADD213PD  Z12, Z25, Z28
-	VFMADD213PD  Z12, Z26, Z31
-	VFMADD213PD  Z4, Z25, Z28
-	VFMADD213PD  Z4, Z26, Z31
-	VFMADD213PD  Z1, Z25, Z28
-	VFMADD213PD  Z1, Z26, Z31
-	VFMADD213PD  Z1, Z25, Z28
-	VFMADD213PD  Z1, Z26, Z31
-	VPSLLQ       $0x34, Z29, Z25
-	VPSLLQ       $0x34, Z30, Z26
-	VMULPD       Z25, Z28, Z25
-	VMULPD       Z26, Z31, Z26
-	VMOVUPS      Z25, (BX)
-	VSUBPD       Z18, Z25, Z18
-	VMOVUPS      Z26, 64(BX)
-	VSUBPD       Z20, Z26, Z20
-	VADDPD       Z18, Z17, Z25
-	VADDPD       Z20, Z19, Z26
-	VSUBPD       Z17, Z25, Z17
-	VSUBPD       Z19, Z26, Z19
-	VSUBPD       Z18, Z17, Z18
-	VSUBPD       Z20, Z19, Z20
-	VMOVAPS      Z25, Z17
-	VMOVAPS      Z26, Z19
-	LEAQ         128(BX), BX
-	MOVQ         stride+176(FP), R8
-	LEAQ         (SI)(R8*8), SI
-	LEAQ         1(DI), DI
+	VFMADD213PD  Z15, Z20, Z28
+	VFMADD213PD  Z16, Z17, Z21
+	VFMADD213PD  Z16, Z18, Z22
+	VFMADD213PD  Z16, Z19, Z27
+	VFMADD213PD  Z16, Z20, Z28
+	VFMADD213PD  Z13, Z17, Z21
+	VFMADD213PD  Z13, Z18, Z22
+	VFMADD213PD  Z13, Z19, Z27
+	VFMADD213PD  Z13, Z20, Z28
+	VFMADD213PD  Z10, Z17, Z21
+	VFMADD213PD  Z10, Z18, Z22
+	VFMADD213PD  Z10, Z19, Z27
+	VFMADD213PD  Z10, Z20, Z28
+	VFMADD213PD  Z9, Z17, Z21
+	VFMADD213PD  Z9, Z18, Z22
+	VFMADD213PD  Z9, Z19, Z27
+	VFMADD213PD  Z9, Z20, Z28
+	VFMADD213PD  Z8, Z17, Z21
+	VFMADD213PD  Z8, Z18, Z22
+	VFMADD213PD  Z8, Z19, Z27
+	VFMADD213PD  Z8, Z20, Z28
+	VFMADD213PD  Z7, Z17, Z21
+	VFMADD213PD  Z7, Z18, Z22
+	VFMADD213PD  Z7, Z19, Z27
+	VFMADD213PD  Z7, Z20, Z28
+	VFMADD213PD  Z6, Z17, Z21
+	VFMADD213PD  Z6, Z18, Z22
+	VFMADD213PD  Z6, Z19, Z27
+	VFMADD213PD  Z6, Z20, Z28
+	VFMADD213PD  Z11, Z17, Z21
+	VFMADD213PD  Z11, Z18, Z22
+	VFMADD213PD  Z11, Z19, Z27
+	VFMADD213PD  Z11, Z20, Z28
+	VFMADD213PD  Z12, Z17, Z21
+	VFMADD213PD  Z12, Z18, Z22
+	VFMADD213PD  Z12, Z19, Z27
+	VFMADD213PD  Z12, Z20, Z28
+	VFMADD213PD  Z4, Z17, Z21
+	VFMADD213PD  Z4, Z18, Z22
+	VFMADD213PD  Z4, Z19, Z27
+	VFMADD213PD  Z4, Z20, Z28
+	VFMADD213PD  Z1, Z17, Z21
+	VFMADD213PD  Z1, Z18, Z22
+	VFMADD213PD  Z1, Z19, Z27
+	VFMADD213PD  Z1, Z20, Z28
+	VFMADD213PD  Z1, Z17, Z21
+	VFMADD213PD  Z1, Z18, Z22
+	VFMADD213PD  Z1, Z19, Z27
+	VFMADD213PD  Z1, Z20, Z28
+	VPSLLQ       $0x34, Z23, Z17
+	VPSLLQ       $0x34, Z24, Z18
+	VPSLLQ       $0x34, Z25, Z19
+	VPSLLQ       $0x34, Z26, Z20
+	VMULPD       Z17, Z21, Z17
+	VMULPD       Z18, Z22, Z18
+	VMULPD       Z19, Z27, Z19
+	VMULPD       Z20, Z28, Z20
+	VMOVUPS      Z17, (R11)(DX*8)
+	VMOVUPS      Z18, 64(R11)(DX*8)
+	VMOVUPS      Z19, 128(R11)(DX*8)
+	VMOVUPS      Z20, 192(R11)(DX*8)
+	LEAQ         512(R11), R11
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R9)(R12*8), R9
+	MOVQ         stride+176(FP), R12
+	LEAQ         (DI)(R12*8), DI
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R8)(R12*8), R8
+	LEAQ         1(R10), R10
+	MOVQ         classes+168(FP), R12
+	CMPQ         R10, R12
+	JLT          loop9
+	VMOVAPS      Z0, Z17
+	VMOVAPS      Z0, Z18
+	VMOVAPS      Z0, Z19
+	VMOVAPS      Z0, Z20
+	VMOVAPS      Z0, Z21
+	VMOVAPS      Z0, Z22
+	VMOVAPS      Z0, Z23
+	VMOVAPS      Z0, Z24
+	MOVQ         work_base+144(FP), DI
 	MOVQ         classes+168(FP), R8
-	CMPQ         DI, R8
-	JLT          loop4
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z15
-	VBROADCASTSD const_00095f619980c433<>+0(SB), Z16
-	VPADDQ       Z16, Z17, Z16
-	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z18
-	VANDPS       Z18, Z16, Z18
-	VPADDQ       Z15, Z18, Z15
-	VPSRLQ       $0x34, Z16, Z16
-	VBROADCASTSD const_4330000000000000<>+0(SB), Z18
-	VORPS        Z18, Z16, Z16
-	VBROADCASTSD const_43300000000003ff<>+0(SB), Z18
-	VSUBPD       Z18, Z16, Z16
-	VSUBPD       Z1, Z15, Z15
-	VMULPD       Z3, Z16, Z18
-	VBROADCASTSD const_4000000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z15, Z20
-	VDIVPD       Z20, Z15, Z20
-	VMULPD       Z20, Z20, Z25
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done10
+
+loop11:
+	VMOVAPS Z0, Z25
+	VMOVAPS Z0, Z26
+	VMOVAPS Z0, Z27
+	VMOVAPS Z0, Z28
+	MOVQ    classes+168(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop12:
+	VADDPD  (DI)(DX*8), Z25, Z25
+	VADDPD  64(DI)(DX*8), Z26, Z26
+	VADDPD  128(DI)(DX*8), Z27, Z27
+	VADDPD  192(DI)(DX*8), Z28, Z28
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop12
+	VSUBPD  Z18, Z25, Z18
+	VADDPD  Z18, Z17, Z25
+	VSUBPD  Z17, Z25, Z17
+	VSUBPD  Z18, Z17, Z18
+	VMOVAPS Z25, Z17
+	VSUBPD  Z20, Z26, Z20
+	VADDPD  Z20, Z19, Z25
+	VSUBPD  Z19, Z25, Z19
+	VSUBPD  Z20, Z19, Z20
+	VMOVAPS Z25, Z19
+	VSUBPD  Z22, Z27, Z22
+	VADDPD  Z22, Z21, Z25
+	VSUBPD  Z21, Z25, Z21
+	VSUBPD  Z22, Z21, Z22
+	VMOVAPS Z25, Z21
+	VSUBPD  Z24, Z28, Z24
+	VADDPD  Z24, Z23, Z25
+	VSUBPD  Z23, Z25, Z23
+	VSUBPD  Z24, Z23, Z24
+	VMOVAPS Z25, Z23
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop11
+
+done10:
+	LEAQ         (CX)(DX*1), DI
+	VMOVUPS      512(AX)(DX*8), Z18
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z22
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Z24
+	VPADDQ       Z24, Z17, Z24
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z25
+	VANDPS       Z25, Z24, Z25
+	VPADDQ       Z22, Z25, Z22
+	VPSRLQ       $0x34, Z24, Z24
+	VBROADCASTSD const_4330000000000000<>+0(SB), Z25
+	VORPS        Z25, Z24, Z24
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Z25
+	VSUBPD       Z25, Z24, Z24
+	VSUBPD       Z1, Z22, Z22
+	VMULPD       Z3, Z24, Z25
+	VBROADCASTSD const_4000000000000000<>+0(SB), Z26
+	VADDPD       Z26, Z22, Z26
+	VDIVPD       Z26, Z22, Z26
+	VMULPD       Z26, Z26, Z27
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Z28
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Z29
+	VFMADD213PD  Z29, Z27, Z28
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Z29
+	VFMADD213PD  Z29, Z27, Z28
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z29
+	VFMADD213PD  Z29, Z27, Z28
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Z29
+	VFMADD213PD  Z29, Z27, Z28
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Z29
+	VFMADD213PD  Z29, Z27, Z28
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Z29
+	VFMADD213PD  Z29, Z27, Z28
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Z29
+	VFMADD213PD  Z29, Z27, Z28
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Z29
+	VFMADD213PD  Z29, Z27, Z28
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z29
+	VFMADD213PD  Z29, Z27, Z28
+	VMOVAPS      Z22, Z29
+	VFNMADD231PD Z28, Z27, Z29
+	VFNMADD231PD Z29, Z26, Z25
+	VADDPD       Z22, Z25, Z22
+	VFMADD231PD  Z2, Z24, Z22
+	VFMADD231PD  Z0, Z17, Z22
+	VCMPPD       $0x04, Z0, Z18, K1
+	VMULPD       Z22, Z18, Z22
+	VPBLENDMQ    Z22, Z0, K1, Z22
+	VSUBPD       1024(AX)(DX*8), Z22, Z20
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBQ    (R9)(DI*1), Z22
+	VPCMPQ       $0x06, Z0, Z22, K1
+	KNOTQ        K1, K1
+	VPBLENDMQ    Z20, Z0, K1, Z20
+	VMOVUPS      Z20, (R8)(DI*8)
+	VDIVPD       Z17, Z18, Z17
+	VMOVUPS      Z17, 1536(AX)(DX*8)
+	LEAQ         8(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VMOVUPS      576(AX)(DX*8), Z17
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z20
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Z22
+	VPADDQ       Z22, Z19, Z22
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z24
+	VANDPS       Z24, Z22, Z24
+	VPADDQ       Z20, Z24, Z20
+	VPSRLQ       $0x34, Z22, Z22
+	VBROADCASTSD const_4330000000000000<>+0(SB), Z24
+	VORPS        Z24, Z22, Z22
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Z24
+	VSUBPD       Z24, Z22, Z22
+	VSUBPD       Z1, Z20, Z20
+	VMULPD       Z3, Z22, Z24
+	VBROADCASTSD const_4000000000000000<>+0(SB), Z25
+	VADDPD       Z25, Z20, Z25
+	VDIVPD       Z25, Z20, Z25
+	VMULPD       Z25, Z25, Z26
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Z27
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Z28
+	VFMADD213PD  Z28, Z26, Z27
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Z28
+	VFMADD213PD  Z28, Z26, Z27
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z28
+	VFMADD213PD  Z28, Z26, Z27
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Z28
+	VFMADD213PD  Z28, Z26, Z27
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Z28
+	VFMADD213PD  Z28, Z26, Z27
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Z28
+	VFMADD213PD  Z28, Z26, Z27
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Z28
+	VFMADD213PD  Z28, Z26, Z27
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Z28
+	VFMADD213PD  Z28, Z26, Z27
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z28
+	VFMADD213PD  Z28, Z26, Z27
+	VMOVAPS      Z20, Z28
+	VFNMADD231PD Z27, Z26, Z28
+	VFNMADD231PD Z28, Z25, Z24
+	VADDPD       Z20, Z24, Z20
+	VFMADD231PD  Z2, Z22, Z20
+	VFMADD231PD  Z0, Z19, Z20
+	VCMPPD       $0x04, Z0, Z17, K1
+	VMULPD       Z20, Z17, Z20
+	VPBLENDMQ    Z20, Z0, K1, Z20
+	VSUBPD       1088(AX)(DX*8), Z20, Z18
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBQ    (R9)(DI*1), Z20
+	VPCMPQ       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VPBLENDMQ    Z18, Z0, K1, Z18
+	VMOVUPS      Z18, (R8)(DI*8)
+	VDIVPD       Z19, Z17, Z17
+	VMOVUPS      Z17, 1600(AX)(DX*8)
+	LEAQ         16(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VMOVUPS      640(AX)(DX*8), Z17
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z19
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Z20
+	VPADDQ       Z20, Z21, Z20
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z22
+	VANDPS       Z22, Z20, Z22
+	VPADDQ       Z19, Z22, Z19
+	VPSRLQ       $0x34, Z20, Z20
+	VBROADCASTSD const_4330000000000000<>+0(SB), Z22
+	VORPS        Z22, Z20, Z20
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Z22
+	VSUBPD       Z22, Z20, Z20
+	VSUBPD       Z1, Z19, Z19
+	VMULPD       Z3, Z20, Z22
+	VBROADCASTSD const_4000000000000000<>+0(SB), Z24
+	VADDPD       Z24, Z19, Z24
+	VDIVPD       Z24, Z19, Z24
+	VMULPD       Z24, Z24, Z25
 	VBROADCASTSD const_3fb8618618618618<>+0(SB), Z26
 	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Z27
 	VFMADD213PD  Z27, Z25, Z26
@@ -3480,638 +6539,1466 @@ loop4:
 	VFMADD213PD  Z27, Z25, Z26
 	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z27
 	VFMADD213PD  Z27, Z25, Z26
-	VMOVAPS      Z15, Z27
+	VMOVAPS      Z19, Z27
 	VFNMADD231PD Z26, Z25, Z27
-	VFNMADD231PD Z27, Z20, Z18
-	VADDPD       Z15, Z18, Z15
-	VFMADD231PD  Z2, Z16, Z15
-	VFMADD231PD  Z0, Z17, Z15
-	VCMPPD       $0x04, Z0, Z21, K1
-	VMULPD       Z15, Z21, Z15
-	VPBLENDMQ    Z15, Z0, K1, Z15
-	VSUBPD       Z23, Z15, Z15
-	MOVQ         ignored_base+96(FP), BX
-	VPMOVZXBQ    (BX)(CX*1), Z16
-	VPCMPQ       $0x06, Z0, Z16, K1
+	VFNMADD231PD Z27, Z24, Z22
+	VADDPD       Z19, Z22, Z19
+	VFMADD231PD  Z2, Z20, Z19
+	VFMADD231PD  Z0, Z21, Z19
+	VCMPPD       $0x04, Z0, Z17, K1
+	VMULPD       Z19, Z17, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VSUBPD       1152(AX)(DX*8), Z19, Z18
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBQ    (R9)(DI*1), Z19
+	VPCMPQ       $0x06, Z0, Z19, K1
 	KNOTQ        K1, K1
-	MOVQ         terms_base+0(FP), BX
-	VPBLENDMQ    Z15, Z0, K1, Z15
-	VMOVUPS      Z15, (BX)(CX*8)
-	VDIVPD       Z17, Z21, Z15
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z16
-	VBROADCASTSD const_00095f619980c433<>+0(SB), Z17
-	VPADDQ       Z17, Z19, Z17
-	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z18
-	VANDPS       Z18, Z17, Z18
-	VPADDQ       Z16, Z18, Z16
-	VPSRLQ       $0x34, Z17, Z17
-	VBROADCASTSD const_4330000000000000<>+0(SB), Z18
-	VORPS        Z18, Z17, Z17
-	VBROADCASTSD const_43300000000003ff<>+0(SB), Z18
-	VSUBPD       Z18, Z17, Z17
-	VSUBPD       Z1, Z16, Z16
-	VMULPD       Z3, Z17, Z18
-	VBROADCASTSD const_4000000000000000<>+0(SB), Z20
-	VADDPD       Z20, Z16, Z20
-	VDIVPD       Z20, Z16, Z20
-	VMULPD       Z20, Z20, Z21
-	VBROADCASTSD const_3fb8618618618618<>+0(SB), Z23
-	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Z25
-	VFMADD213PD  Z25, Z21, Z23
-	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Z25
-	VFMADD213PD  Z25, Z21, Z23
-	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z25
-	VFMADD213PD  Z25, Z21, Z23
-	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Z25
-	VFMADD213PD  Z25, Z21, Z23
-	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Z25
-	VFMADD213PD  Z25, Z21, Z23
-	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Z25
-	VFMADD213PD  Z25, Z21, Z23
-	VBROADCASTSD const_3fd2492492492492<>+0(SB), Z25
-	VFMADD213PD  Z25, Z21, Z23
-	VBROADCASTSD const_3fd999999999999a<>+0(SB), Z25
-	VFMADD213PD  Z25, Z21, Z23
-	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z25
-	VFMADD213PD  Z25, Z21, Z23
-	VMOVAPS      Z16, Z25
-	VFNMADD231PD Z23, Z21, Z25
-	VFNMADD231PD Z25, Z20, Z18
-	VADDPD       Z16, Z18, Z16
-	VFMADD231PD  Z2, Z17, Z16
-	VFMADD231PD  Z0, Z19, Z16
-	VCMPPD       $0x04, Z0, Z22, K2
-	VMULPD       Z16, Z22, Z16
-	VPBLENDMQ    Z16, Z0, K2, Z16
-	VSUBPD       Z24, Z16, Z16
-	MOVQ         ignored_base+96(FP), BX
-	VPMOVZXBQ    8(BX)(CX*1), Z17
-	VPCMPQ       $0x06, Z0, Z17, K2
-	KNOTQ        K2, K2
-	MOVQ         terms_base+0(FP), BX
-	VPBLENDMQ    Z16, Z0, K2, Z16
-	VMOVUPS      Z16, 64(BX)(CX*8)
-	VDIVPD       Z19, Z22, Z16
-	MOVQ         grad_len+32(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done5
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         stride+176(FP), SI
-	SHLQ         $0x03, SI
-	ORQ          SI, BX
-	ANDQ         $+63, BX
-	MOVBQZX      stream+192(FP), SI
-	CMPQ         BX, SI
-	JGE          done7
-	MOVQ         scale+184(FP), BX
-	VPBROADCASTQ BX, Z17
-	MOVQ         work_base+144(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         targets_base+72(FP), DI
-	MOVQ         $+0, R8
-
-loop8:
-	VMOVUPS      (BX), Z18
-	VMOVUPS      64(BX), Z19
-	VMULPD       Z15, Z18, Z18
-	VMULPD       Z16, Z19, Z19
-	VMOVUPS      (DI)(CX*8), Z20
-	VMOVUPS      64(DI)(CX*8), Z21
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSD (R9)(R8*8), Z22
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSD (R9)(R8*8), Z23
-	VMULPD       Z22, Z20, Z20
-	VMULPD       Z23, Z21, Z21
-	VSUBPD       Z20, Z18, Z18
-	VSUBPD       Z21, Z19, Z19
-	VMULPD       Z17, Z18, Z18
-	VMULPD       Z17, Z19, Z19
 	VPBLENDMQ    Z18, Z0, K1, Z18
-	VPBLENDMQ    Z19, Z0, K2, Z19
-	VMOVNTPS     Z18, (SI)(CX*8)
-	VMOVNTPS     Z19, 64(SI)(CX*8)
-	LEAQ         128(BX), BX
-	MOVQ         stride+176(FP), R9
-	LEAQ         (SI)(R9*8), SI
-	MOVQ         stride+176(FP), R9
-	LEAQ         (DI)(R9*8), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R9
-	CMPQ         R8, R9
-	JLT          loop8
-	JMP          done6
-
-done7:
-	MOVQ         scale+184(FP), BX
-	VPBROADCASTQ BX, Z17
-	MOVQ         work_base+144(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         targets_base+72(FP), DI
-	MOVQ         $+0, R8
-
-loop9:
-	VMOVUPS      (BX), Z18
-	VMOVUPS      64(BX), Z19
-	VMULPD       Z15, Z18, Z18
-	VMULPD       Z16, Z19, Z19
-	VMOVUPS      (DI)(CX*8), Z20
-	VMOVUPS      64(DI)(CX*8), Z21
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSD (R9)(R8*8), Z22
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSD (R9)(R8*8), Z23
-	VMULPD       Z22, Z20, Z20
-	VMULPD       Z23, Z21, Z21
-	VSUBPD       Z20, Z18, Z18
-	VSUBPD       Z21, Z19, Z19
-	VMULPD       Z17, Z18, Z18
-	VMULPD       Z17, Z19, Z19
+	VMOVUPS      Z18, (R8)(DI*8)
+	VDIVPD       Z21, Z17, Z17
+	VMOVUPS      Z17, 1664(AX)(DX*8)
+	LEAQ         24(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VMOVUPS      704(AX)(DX*8), Z17
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z19
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Z20
+	VPADDQ       Z20, Z23, Z20
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z21
+	VANDPS       Z21, Z20, Z21
+	VPADDQ       Z19, Z21, Z19
+	VPSRLQ       $0x34, Z20, Z20
+	VBROADCASTSD const_4330000000000000<>+0(SB), Z21
+	VORPS        Z21, Z20, Z20
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Z21
+	VSUBPD       Z21, Z20, Z20
+	VSUBPD       Z1, Z19, Z19
+	VMULPD       Z3, Z20, Z21
+	VBROADCASTSD const_4000000000000000<>+0(SB), Z22
+	VADDPD       Z22, Z19, Z22
+	VDIVPD       Z22, Z19, Z22
+	VMULPD       Z22, Z22, Z24
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Z25
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VMOVAPS      Z19, Z26
+	VFNMADD231PD Z25, Z24, Z26
+	VFNMADD231PD Z26, Z22, Z21
+	VADDPD       Z19, Z21, Z19
+	VFMADD231PD  Z2, Z20, Z19
+	VFMADD231PD  Z0, Z23, Z19
+	VCMPPD       $0x04, Z0, Z17, K1
+	VMULPD       Z19, Z17, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VSUBPD       1216(AX)(DX*8), Z19, Z18
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBQ    (R9)(DI*1), Z19
+	VPCMPQ       $0x06, Z0, Z19, K1
+	KNOTQ        K1, K1
 	VPBLENDMQ    Z18, Z0, K1, Z18
-	VPBLENDMQ    Z19, Z0, K2, Z19
-	PREFETCHT0   512(SI)(CX*8)
-	PREFETCHT0   576(SI)(CX*8)
-	VMOVUPS      Z18, (SI)(CX*8)
-	VMOVUPS      Z19, 64(SI)(CX*8)
-	LEAQ         128(BX), BX
-	MOVQ         stride+176(FP), R9
-	LEAQ         (SI)(R9*8), SI
-	MOVQ         stride+176(FP), R9
-	LEAQ         (DI)(R9*8), DI
+	VMOVUPS      Z18, (R8)(DI*8)
+	VDIVPD       Z23, Z17, Z17
+	VMOVUPS      Z17, 1728(AX)(DX*8)
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop4
+
+done3:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done13
+
+loop14:
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Z17
+	VMOVAPS      Z17, Z18
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+144(FP), R9
+
+loop15:
+	VMOVUPS (DI)(DX*8), Z19
+	VMOVUPS Z19, (R9)(DX*8)
+	VMAXPD  Z19, Z17, Z17
+	VMOVUPS 64(DI)(DX*8), Z19
+	VMOVUPS Z19, 64(R9)(DX*8)
+	VMAXPD  Z19, Z18, Z18
+	LEAQ    512(R9), R9
+	MOVQ    stride+176(FP), R10
+	LEAQ    (DI)(R10*8), DI
+	LEAQ    1(R8), R8
+	MOVQ    classes+168(FP), R10
+	CMPQ    R8, R10
+	JLT     loop15
+	VMOVAPS Z0, Z19
+	VMOVAPS Z0, Z20
+	VMOVAPS Z0, Z21
+	VMOVAPS Z0, Z22
+	MOVQ    targets_base+72(FP), DI
+	LEAQ    (DI)(CX*8), DI
+	MOVQ    $+0, R8
+	MOVQ    work_base+144(FP), R9
+
+loop16:
+	VMOVUPS      (DI)(DX*8), Z23
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(R8*8), Z24
+	VMULPD       Z24, Z23, Z23
+	VADDPD       Z23, Z19, Z19
+	VMOVUPS      (R9)(DX*8), Z24
+	VSUBPD       Z17, Z24, Z24
+	VCMPPD       $0x04, Z0, Z23, K1
+	VMULPD       Z24, Z23, Z23
+	VPBLENDMQ    Z23, Z0, K1, Z23
+	VADDPD       Z23, Z21, Z21
+	VMOVUPS      64(DI)(DX*8), Z23
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(R8*8), Z24
+	VMULPD       Z24, Z23, Z23
+	VADDPD       Z23, Z20, Z20
+	VMOVUPS      64(R9)(DX*8), Z24
+	VSUBPD       Z18, Z24, Z24
+	VCMPPD       $0x04, Z0, Z23, K1
+	VMULPD       Z24, Z23, Z23
+	VPBLENDMQ    Z23, Z0, K1, Z23
+	VADDPD       Z23, Z22, Z22
+	LEAQ         512(R9), R9
+	MOVQ         stride+176(FP), R10
+	LEAQ         (DI)(R10*8), DI
 	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R9
-	CMPQ         R8, R9
-	JLT          loop9
+	MOVQ         classes+168(FP), R10
+	CMPQ         R8, R10
+	JLT          loop16
+	VMOVUPS      Z17, (AX)(DX*8)
+	VMOVUPS      Z19, 512(AX)(DX*8)
+	VMOVUPS      Z21, 1024(AX)(DX*8)
+	VMOVUPS      Z18, 64(AX)(DX*8)
+	VMOVUPS      Z20, 576(AX)(DX*8)
+	VMOVUPS      Z22, 1088(AX)(DX*8)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         targets_base+72(FP), R8
+	LEAQ         (R8)(CX*8), R8
+	MOVQ         grad_base+24(FP), R9
+	LEAQ         (R9)(CX*8), R9
+	MOVQ         grad_len+32(FP), R10
+	CMPQ         R10, $+0
+	JNE          done17
+	MOVQ         logits_base+48(FP), R9
+	LEAQ         (R9)(CX*8), R9
 
-done6:
-done5:
-	LEAQ 16(CX), CX
-	CMPQ CX, DX
-	JLE  loop2
+done17:
+	MOVQ    grad_base+24(FP), R10
+	MOVQ    stride+176(FP), R11
+	SHLQ    $0x03, R11
+	ORQ     R11, R10
+	ANDQ    $+63, R10
+	MOVBQZX stream+192(FP), R11
+	CMPQ    R10, R11
+	JGE     done18
+	MOVQ    logits_base+48(FP), R9
+	LEAQ    (R9)(CX*8), R9
 
-done1:
-	LEAQ         -8(AX), DX
-	CMPQ         CX, DX
-	JGT          done10
-	VXORPS       X0, X0, X0
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z1
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z2
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z3
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z4
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Z5
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Z6
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Z7
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Z8
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Z9
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Z10
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Z11
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z12
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z13
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z14
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z15
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z16
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z17
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Z18
-	VBROADCASTSD const_4000000000000000<>+0(SB), Z19
-	VBROADCASTSD const_4330000000000000<>+0(SB), Z20
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Z21
+done18:
+	MOVQ $+0, R10
+	MOVQ work_base+144(FP), R11
 
-loop11:
-	VMOVAPS Z21, Z22
-	MOVQ    work_base+144(FP), BX
-	MOVQ    logits_base+48(FP), SI
-	MOVQ    $+0, DI
-
-loop12:
-	PREFETCHT0 512(SI)(CX*8)
-	VMOVUPS    (SI)(CX*8), Z23
-	VMOVUPS    Z23, (BX)
-	VMAXPD     Z23, Z22, Z22
-	LEAQ       64(BX), BX
-	MOVQ       stride+176(FP), R8
-	LEAQ       (SI)(R8*8), SI
-	LEAQ       1(DI), DI
-	MOVQ       classes+168(FP), R8
-	CMPQ       DI, R8
-	JLT        loop12
-	VMOVAPS    Z0, Z23
-	VMOVAPS    Z0, Z24
-	VMOVAPS    Z0, Z25
-	VMOVAPS    Z0, Z26
-	MOVQ       work_base+144(FP), BX
-	MOVQ       targets_base+72(FP), SI
-	MOVQ       $+0, DI
-
-loop13:
-	PREFETCHT0   512(SI)(CX*8)
-	VMOVUPS      (SI)(CX*8), Z27
-	MOVQ         weights_base+120(FP), R8
-	VBROADCASTSD (R8)(DI*8), Z28
-	VMULPD       Z28, Z27, Z27
-	VMOVUPS      (BX), Z28
-	VSUBPD       Z22, Z28, Z28
-	VADDPD       Z27, Z25, Z25
-	VCMPPD       $0x04, Z0, Z27, K1
-	VMULPD       Z28, Z27, Z27
-	VPBLENDMQ    Z27, Z0, K1, Z27
-	VADDPD       Z27, Z26, Z26
-	VMAXPD       Z28, Z14, Z27
-	VMOVAPS      Z18, Z28
-	VFMADD231PD  Z17, Z27, Z28
-	VSUBPD       Z18, Z28, Z29
-	VFNMADD231PD Z2, Z29, Z27
-	VFNMADD231PD Z3, Z29, Z27
-	VMOVAPS      Z5, Z29
-	VFMADD213PD  Z15, Z27, Z29
-	VFMADD213PD  Z16, Z27, Z29
-	VFMADD213PD  Z13, Z27, Z29
-	VFMADD213PD  Z10, Z27, Z29
-	VFMADD213PD  Z9, Z27, Z29
-	VFMADD213PD  Z8, Z27, Z29
-	VFMADD213PD  Z7, Z27, Z29
-	VFMADD213PD  Z6, Z27, Z29
-	VFMADD213PD  Z11, Z27, Z29
-	VFMADD213PD  Z12, Z27, Z29
-	VFMADD213PD  Z4, Z27, Z29
-	VFMADD213PD  Z1, Z27, Z29
-	VFMADD213PD  Z1, Z27, Z29
-	VPSLLQ       $0x34, Z28, Z27
-	VMULPD       Z27, Z29, Z27
-	VMOVUPS      Z27, (BX)
-	VSUBPD       Z24, Z27, Z24
-	VADDPD       Z24, Z23, Z27
-	VSUBPD       Z23, Z27, Z23
-	VSUBPD       Z24, Z23, Z24
-	VMOVAPS      Z27, Z23
-	LEAQ         64(BX), BX
-	MOVQ         stride+176(FP), R8
-	LEAQ         (SI)(R8*8), SI
-	LEAQ         1(DI), DI
+loop19:
+	PREFETCHT0   512(DI)(DX*8)
+	PREFETCHT0   512(R8)(DX*8)
+	PREFETCHT0   (R9)(DX*8)
+	VMOVUPS      (R11)(DX*8), Z17
+	PREFETCHT0   576(DI)(DX*8)
+	PREFETCHT0   576(R8)(DX*8)
+	PREFETCHT0   64(R9)(DX*8)
+	VMOVUPS      64(R11)(DX*8), Z18
+	VSUBPD       (AX)(DX*8), Z17, Z17
+	VSUBPD       64(AX)(DX*8), Z18, Z18
+	VMAXPD       Z17, Z14, Z17
+	VMAXPD       Z18, Z14, Z18
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Z19
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z20
+	VMOVAPS      Z19, Z21
+	VFMADD231PD  Z20, Z17, Z21
+	VMOVAPS      Z19, Z22
+	VFMADD231PD  Z20, Z18, Z22
+	VSUBPD       Z19, Z21, Z20
+	VSUBPD       Z19, Z22, Z19
+	VFNMADD231PD Z2, Z20, Z17
+	VFNMADD231PD Z2, Z19, Z18
+	VFNMADD231PD Z3, Z20, Z17
+	VFNMADD231PD Z3, Z19, Z18
+	VMOVAPS      Z5, Z19
+	VFMADD213PD  Z15, Z17, Z19
+	VMOVAPS      Z5, Z20
+	VFMADD213PD  Z15, Z18, Z20
+	VFMADD213PD  Z16, Z17, Z19
+	VFMADD213PD  Z16, Z18, Z20
+	VFMADD213PD  Z13, Z17, Z19
+	VFMADD213PD  Z13, Z18, Z20
+	VFMADD213PD  Z10, Z17, Z19
+	VFMADD213PD  Z10, Z18, Z20
+	VFMADD213PD  Z9, Z17, Z19
+	VFMADD213PD  Z9, Z18, Z20
+	VFMADD213PD  Z8, Z17, Z19
+	VFMADD213PD  Z8, Z18, Z20
+	VFMADD213PD  Z7, Z17, Z19
+	VFMADD213PD  Z7, Z18, Z20
+	VFMADD213PD  Z6, Z17, Z19
+	VFMADD213PD  Z6, Z18, Z20
+	VFMADD213PD  Z11, Z17, Z19
+	VFMADD213PD  Z11, Z18, Z20
+	VFMADD213PD  Z12, Z17, Z19
+	VFMADD213PD  Z12, Z18, Z20
+	VFMADD213PD  Z4, Z17, Z19
+	VFMADD213PD  Z4, Z18, Z20
+	VFMADD213PD  Z1, Z17, Z19
+	VFMADD213PD  Z1, Z18, Z20
+	VFMADD213PD  Z1, Z17, Z19
+	VFMADD213PD  Z1, Z18, Z20
+	VPSLLQ       $0x34, Z21, Z17
+	VPSLLQ       $0x34, Z22, Z18
+	VMULPD       Z17, Z19, Z17
+	VMULPD       Z18, Z20, Z18
+	VMOVUPS      Z17, (R11)(DX*8)
+	VMOVUPS      Z18, 64(R11)(DX*8)
+	LEAQ         512(R11), R11
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R9)(R12*8), R9
+	MOVQ         stride+176(FP), R12
+	LEAQ         (DI)(R12*8), DI
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R8)(R12*8), R8
+	LEAQ         1(R10), R10
+	MOVQ         classes+168(FP), R12
+	CMPQ         R10, R12
+	JLT          loop19
+	VMOVAPS      Z0, Z17
+	VMOVAPS      Z0, Z18
+	VMOVAPS      Z0, Z19
+	VMOVAPS      Z0, Z20
+	MOVQ         work_base+144(FP), DI
 	MOVQ         classes+168(FP), R8
-	CMPQ         DI, R8
-	JLT          loop13
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z22
-	VBROADCASTSD const_00095f619980c433<>+0(SB), Z24
-	VPADDQ       Z24, Z23, Z24
-	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z27
-	VANDPS       Z27, Z24, Z27
-	VPADDQ       Z22, Z27, Z22
-	VPSRLQ       $0x34, Z24, Z24
-	VORPS        Z20, Z24, Z24
-	VBROADCASTSD const_43300000000003ff<>+0(SB), Z27
-	VSUBPD       Z27, Z24, Z24
-	VSUBPD       Z1, Z22, Z22
-	VMULPD       Z3, Z24, Z27
-	VADDPD       Z19, Z22, Z28
-	VDIVPD       Z28, Z22, Z28
-	VMULPD       Z28, Z28, Z29
-	VBROADCASTSD const_3fb8618618618618<>+0(SB), Z30
-	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fd2492492492492<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fd999999999999a<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z31
-	VFMADD213PD  Z31, Z29, Z30
-	VMOVAPS      Z22, Z31
-	VFNMADD231PD Z30, Z29, Z31
-	VFNMADD231PD Z31, Z28, Z27
-	VADDPD       Z22, Z27, Z22
-	VFMADD231PD  Z2, Z24, Z22
-	VFMADD231PD  Z0, Z23, Z22
-	VCMPPD       $0x04, Z0, Z25, K1
-	VMULPD       Z22, Z25, Z22
-	VPBLENDMQ    Z22, Z0, K1, Z22
-	VSUBPD       Z26, Z22, Z22
-	MOVQ         ignored_base+96(FP), BX
-	VPMOVZXBQ    (BX)(CX*1), Z24
-	VPCMPQ       $0x06, Z0, Z24, K1
-	KNOTQ        K1, K1
-	MOVQ         terms_base+0(FP), BX
-	VPBLENDMQ    Z22, Z0, K1, Z22
-	VMOVUPS      Z22, (BX)(CX*8)
-	VDIVPD       Z23, Z25, Z22
-	MOVQ         grad_len+32(FP), BX
-	CMPQ         BX, $+0
-	JEQ          done14
-	MOVQ         grad_base+24(FP), BX
-	MOVQ         stride+176(FP), SI
-	SHLQ         $0x03, SI
-	ORQ          SI, BX
-	ANDQ         $+63, BX
-	MOVBQZX      stream+192(FP), SI
-	CMPQ         BX, SI
-	JGE          done16
-	MOVQ         scale+184(FP), BX
-	VPBROADCASTQ BX, Z23
-	MOVQ         work_base+144(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         targets_base+72(FP), DI
-	MOVQ         $+0, R8
-
-loop17:
-	VMOVUPS      (BX), Z24
-	VMULPD       Z22, Z24, Z24
-	VMOVUPS      (DI)(CX*8), Z25
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSD (R9)(R8*8), Z26
-	VMULPD       Z26, Z25, Z25
-	VSUBPD       Z25, Z24, Z24
-	VMULPD       Z23, Z24, Z24
-	VPBLENDMQ    Z24, Z0, K1, Z24
-	VMOVNTPS     Z24, (SI)(CX*8)
-	LEAQ         64(BX), BX
-	MOVQ         stride+176(FP), R9
-	LEAQ         (SI)(R9*8), SI
-	MOVQ         stride+176(FP), R9
-	LEAQ         (DI)(R9*8), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R9
-	CMPQ         R8, R9
-	JLT          loop17
-	JMP          done15
-
-done16:
-	MOVQ         scale+184(FP), BX
-	VPBROADCASTQ BX, Z23
-	MOVQ         work_base+144(FP), BX
-	MOVQ         grad_base+24(FP), SI
-	MOVQ         targets_base+72(FP), DI
-	MOVQ         $+0, R8
-
-loop18:
-	VMOVUPS      (BX), Z24
-	VMULPD       Z22, Z24, Z24
-	VMOVUPS      (DI)(CX*8), Z25
-	MOVQ         weights_base+120(FP), R9
-	VBROADCASTSD (R9)(R8*8), Z26
-	VMULPD       Z26, Z25, Z25
-	VSUBPD       Z25, Z24, Z24
-	VMULPD       Z23, Z24, Z24
-	VPBLENDMQ    Z24, Z0, K1, Z24
-	PREFETCHT0   512(SI)(CX*8)
-	VMOVUPS      Z24, (SI)(CX*8)
-	LEAQ         64(BX), BX
-	MOVQ         stride+176(FP), R9
-	LEAQ         (SI)(R9*8), SI
-	MOVQ         stride+176(FP), R9
-	LEAQ         (DI)(R9*8), DI
-	LEAQ         1(R8), R8
-	MOVQ         classes+168(FP), R9
-	CMPQ         R8, R9
-	JLT          loop18
-
-done15:
-done14:
-	LEAQ 8(CX), CX
-	CMPQ CX, DX
-	JLE  loop11
-
-done10:
-	CMPQ         CX, AX
-	JGE          done19
-	SUBQ         CX, AX
-	MOVQ         $-1, DX
-	BZHIQ        AX, DX, AX
-	KMOVQ        AX, K1
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Z0
-	MOVQ         work_base+144(FP), AX
-	MOVQ         logits_base+48(FP), DX
-	MOVQ         $+0, BX
-
-loop20:
-	VMOVDQU64.Z  (DX)(CX*8), K1, Z1
-	VMOVUPS      Z1, (AX)
-	VMAXPD       Z1, Z0, Z0
-	LEAQ         64(AX), AX
-	MOVQ         stride+176(FP), SI
-	LEAQ         (DX)(SI*8), DX
-	LEAQ         1(BX), BX
-	MOVQ         classes+168(FP), SI
-	CMPQ         BX, SI
-	JLT          loop20
-	VXORPS       X1, X1, X1
-	VXORPS       X2, X2, X2
-	VXORPS       X3, X3, X3
-	VXORPS       X4, X4, X4
-	MOVQ         work_base+144(FP), AX
-	MOVQ         targets_base+72(FP), DX
-	MOVQ         $+0, BX
-	VXORPS       X5, X5, X5
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z6
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Z7
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z8
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Z9
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Z10
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Z11
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Z12
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Z13
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Z14
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Z15
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Z16
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Z17
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Z18
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z19
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Z20
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Z21
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z22
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Z23
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done20
 
 loop21:
-	VMOVDQU64.Z  (DX)(CX*8), K1, Z24
-	MOVQ         weights_base+120(FP), SI
-	VBROADCASTSD (SI)(BX*8), Z25
-	VMULPD       Z25, Z24, Z24
-	VMOVUPS      (AX), Z25
-	VSUBPD       Z0, Z25, Z25
-	VADDPD       Z24, Z3, Z3
-	VCMPPD       $0x04, Z5, Z24, K2
-	VMULPD       Z25, Z24, Z24
-	VPBLENDMQ    Z24, Z5, K2, Z24
-	VADDPD       Z24, Z4, Z4
-	VMAXPD       Z25, Z18, Z24
-	VMOVAPS      Z23, Z25
-	VFMADD231PD  Z22, Z24, Z25
-	VSUBPD       Z23, Z25, Z26
-	VFNMADD231PD Z8, Z26, Z24
-	VFNMADD231PD Z19, Z26, Z24
-	VMOVAPS      Z9, Z26
-	VFMADD213PD  Z20, Z24, Z26
-	VFMADD213PD  Z21, Z24, Z26
-	VFMADD213PD  Z17, Z24, Z26
-	VFMADD213PD  Z14, Z24, Z26
-	VFMADD213PD  Z13, Z24, Z26
-	VFMADD213PD  Z12, Z24, Z26
-	VFMADD213PD  Z11, Z24, Z26
-	VFMADD213PD  Z10, Z24, Z26
-	VFMADD213PD  Z15, Z24, Z26
-	VFMADD213PD  Z16, Z24, Z26
-	VFMADD213PD  Z7, Z24, Z26
-	VFMADD213PD  Z6, Z24, Z26
-	VFMADD213PD  Z6, Z24, Z26
-	VPSLLQ       $0x34, Z25, Z24
-	VMULPD       Z24, Z26, Z24
-	VMOVUPS      Z24, (AX)
-	VSUBPD       Z2, Z24, Z2
-	VADDPD       Z2, Z1, Z24
-	VSUBPD       Z1, Z24, Z1
-	VSUBPD       Z2, Z1, Z2
-	VMOVAPS      Z24, Z1
-	LEAQ         64(AX), AX
-	MOVQ         stride+176(FP), SI
-	LEAQ         (DX)(SI*8), DX
-	LEAQ         1(BX), BX
-	MOVQ         classes+168(FP), SI
-	CMPQ         BX, SI
-	JLT          loop21
-	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z0
-	VBROADCASTSD const_00095f619980c433<>+0(SB), Z2
-	VPADDQ       Z2, Z1, Z2
-	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z5
-	VANDPS       Z5, Z2, Z5
-	VPADDQ       Z0, Z5, Z0
-	VPSRLQ       $0x34, Z2, Z2
-	VBROADCASTSD const_4330000000000000<>+0(SB), Z5
-	VORPS        Z5, Z2, Z2
-	VBROADCASTSD const_43300000000003ff<>+0(SB), Z5
-	VSUBPD       Z5, Z2, Z2
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Z5
-	VSUBPD       Z5, Z0, Z0
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Z5
-	VMULPD       Z5, Z2, Z5
-	VBROADCASTSD const_4000000000000000<>+0(SB), Z6
-	VADDPD       Z6, Z0, Z6
-	VDIVPD       Z6, Z0, Z6
-	VMULPD       Z6, Z6, Z7
-	VBROADCASTSD const_3fb8618618618618<>+0(SB), Z8
-	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3fd2492492492492<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3fd999999999999a<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z9
-	VFMADD213PD  Z9, Z7, Z8
-	VMOVAPS      Z0, Z9
-	VFNMADD231PD Z8, Z7, Z9
-	VFNMADD231PD Z9, Z6, Z5
-	VADDPD       Z0, Z5, Z0
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Z5
-	VFMADD231PD  Z5, Z2, Z0
-	VXORPS       X2, X2, X2
-	VFMADD231PD  Z2, Z1, Z0
-	VXORPS       X2, X2, X2
-	VCMPPD       $0x04, Z2, Z3, K2
-	VMULPD       Z0, Z3, Z0
-	VXORPS       X2, X2, X2
-	VPBLENDMQ    Z0, Z2, K2, Z0
-	VSUBPD       Z4, Z0, Z0
-	MOVQ         ignored_base+96(FP), AX
-	VMOVDQU8.Z   (AX)(CX*1), K1, Z2
-	VPMOVZXBQ    X2, Z2
-	VXORPS       X4, X4, X4
-	VPCMPQ       $0x06, Z4, Z2, K2
-	KNOTQ        K2, K2
-	MOVQ         terms_base+0(FP), AX
-	VXORPS       X2, X2, X2
-	VPBLENDMQ    Z0, Z2, K2, Z0
-	VMOVDQU64    Z0, K1, (AX)(CX*8)
-	VDIVPD       Z1, Z3, Z0
-	MOVQ         grad_len+32(FP), AX
-	CMPQ         AX, $+0
-	JEQ          done22
-	MOVQ         grad_base+24(FP), AX
-	MOVQ         stride+176(FP), DX
-	SHLQ         $0x03, DX
-	ORQ          DX, AX
-	ANDQ         $+63, AX
-	MOVBQZX      stream+192(FP), DX
-	CMPQ         AX, DX
-	JGE          done24
-	MOVQ         scale+184(FP), AX
-	VPBROADCASTQ AX, Z1
-	MOVQ         work_base+144(FP), AX
-	MOVQ         grad_base+24(FP), DX
-	MOVQ         targets_base+72(FP), BX
-	MOVQ         $+0, SI
-	VXORPS       X2, X2, X2
+	VMOVAPS Z0, Z21
+	VMOVAPS Z0, Z22
+	MOVQ    classes+168(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop22:
+	VADDPD  (DI)(DX*8), Z21, Z21
+	VADDPD  64(DI)(DX*8), Z22, Z22
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop22
+	VSUBPD  Z18, Z21, Z18
+	VADDPD  Z18, Z17, Z21
+	VSUBPD  Z17, Z21, Z17
+	VSUBPD  Z18, Z17, Z18
+	VMOVAPS Z21, Z17
+	VSUBPD  Z20, Z22, Z20
+	VADDPD  Z20, Z19, Z21
+	VSUBPD  Z19, Z21, Z19
+	VSUBPD  Z20, Z19, Z20
+	VMOVAPS Z21, Z19
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop21
+
+done20:
+	LEAQ         (CX)(DX*1), DI
+	VMOVUPS      512(AX)(DX*8), Z18
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z21
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Z22
+	VPADDQ       Z22, Z17, Z22
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z23
+	VANDPS       Z23, Z22, Z23
+	VPADDQ       Z21, Z23, Z21
+	VPSRLQ       $0x34, Z22, Z22
+	VBROADCASTSD const_4330000000000000<>+0(SB), Z23
+	VORPS        Z23, Z22, Z22
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Z23
+	VSUBPD       Z23, Z22, Z22
+	VSUBPD       Z1, Z21, Z21
+	VMULPD       Z3, Z22, Z23
+	VBROADCASTSD const_4000000000000000<>+0(SB), Z24
+	VADDPD       Z24, Z21, Z24
+	VDIVPD       Z24, Z21, Z24
+	VMULPD       Z24, Z24, Z25
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Z26
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Z27
+	VFMADD213PD  Z27, Z25, Z26
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Z27
+	VFMADD213PD  Z27, Z25, Z26
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z27
+	VFMADD213PD  Z27, Z25, Z26
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Z27
+	VFMADD213PD  Z27, Z25, Z26
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Z27
+	VFMADD213PD  Z27, Z25, Z26
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Z27
+	VFMADD213PD  Z27, Z25, Z26
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Z27
+	VFMADD213PD  Z27, Z25, Z26
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Z27
+	VFMADD213PD  Z27, Z25, Z26
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z27
+	VFMADD213PD  Z27, Z25, Z26
+	VMOVAPS      Z21, Z27
+	VFNMADD231PD Z26, Z25, Z27
+	VFNMADD231PD Z27, Z24, Z23
+	VADDPD       Z21, Z23, Z21
+	VFMADD231PD  Z2, Z22, Z21
+	VFMADD231PD  Z0, Z17, Z21
+	VCMPPD       $0x04, Z0, Z18, K1
+	VMULPD       Z21, Z18, Z21
+	VPBLENDMQ    Z21, Z0, K1, Z21
+	VSUBPD       1024(AX)(DX*8), Z21, Z20
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBQ    (R9)(DI*1), Z21
+	VPCMPQ       $0x06, Z0, Z21, K1
+	KNOTQ        K1, K1
+	VPBLENDMQ    Z20, Z0, K1, Z20
+	VMOVUPS      Z20, (R8)(DI*8)
+	VDIVPD       Z17, Z18, Z17
+	VMOVUPS      Z17, 1536(AX)(DX*8)
+	LEAQ         8(DX), DI
+	LEAQ         (CX)(DI*1), DI
+	VMOVUPS      576(AX)(DX*8), Z17
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z20
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Z21
+	VPADDQ       Z21, Z19, Z21
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z22
+	VANDPS       Z22, Z21, Z22
+	VPADDQ       Z20, Z22, Z20
+	VPSRLQ       $0x34, Z21, Z21
+	VBROADCASTSD const_4330000000000000<>+0(SB), Z22
+	VORPS        Z22, Z21, Z21
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Z22
+	VSUBPD       Z22, Z21, Z21
+	VSUBPD       Z1, Z20, Z20
+	VMULPD       Z3, Z21, Z22
+	VBROADCASTSD const_4000000000000000<>+0(SB), Z23
+	VADDPD       Z23, Z20, Z23
+	VDIVPD       Z23, Z20, Z23
+	VMULPD       Z23, Z23, Z24
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Z25
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VMOVAPS      Z20, Z26
+	VFNMADD231PD Z25, Z24, Z26
+	VFNMADD231PD Z26, Z23, Z22
+	VADDPD       Z20, Z22, Z20
+	VFMADD231PD  Z2, Z21, Z20
+	VFMADD231PD  Z0, Z19, Z20
+	VCMPPD       $0x04, Z0, Z17, K1
+	VMULPD       Z20, Z17, Z20
+	VPBLENDMQ    Z20, Z0, K1, Z20
+	VSUBPD       1088(AX)(DX*8), Z20, Z18
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBQ    (R9)(DI*1), Z20
+	VPCMPQ       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VPBLENDMQ    Z18, Z0, K1, Z18
+	VMOVUPS      Z18, (R8)(DI*8)
+	VDIVPD       Z19, Z17, Z17
+	VMOVUPS      Z17, 1600(AX)(DX*8)
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop14
+
+done13:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done23
+
+loop24:
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Z17
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         $+0, R8
+	MOVQ         work_base+144(FP), R9
 
 loop25:
-	VMOVUPS      (AX), Z3
-	VMULPD       Z0, Z3, Z3
-	VMOVDQU64.Z  (BX)(CX*8), K1, Z4
-	MOVQ         weights_base+120(FP), DI
-	VBROADCASTSD (DI)(SI*8), Z5
-	VMULPD       Z5, Z4, Z4
-	VSUBPD       Z4, Z3, Z3
-	VMULPD       Z1, Z3, Z3
-	VPBLENDMQ    Z3, Z2, K2, Z3
-	VMOVDQU64    Z3, K1, (DX)(CX*8)
-	LEAQ         64(AX), AX
-	MOVQ         stride+176(FP), DI
-	LEAQ         (DX)(DI*8), DX
-	MOVQ         stride+176(FP), DI
-	LEAQ         (BX)(DI*8), BX
-	LEAQ         1(SI), SI
-	MOVQ         classes+168(FP), DI
-	CMPQ         SI, DI
-	JLT          loop25
-	JMP          done23
-
-done24:
-	MOVQ         scale+184(FP), AX
-	VPBROADCASTQ AX, Z1
-	MOVQ         work_base+144(FP), AX
-	MOVQ         grad_base+24(FP), DX
-	MOVQ         targets_base+72(FP), BX
-	MOVQ         $+0, SI
-	VXORPS       X2, X2, X2
+	VMOVUPS (DI)(DX*8), Z18
+	VMOVUPS Z18, (R9)(DX*8)
+	VMAXPD  Z18, Z17, Z17
+	LEAQ    512(R9), R9
+	MOVQ    stride+176(FP), R10
+	LEAQ    (DI)(R10*8), DI
+	LEAQ    1(R8), R8
+	MOVQ    classes+168(FP), R10
+	CMPQ    R8, R10
+	JLT     loop25
+	VMOVAPS Z0, Z18
+	VMOVAPS Z0, Z19
+	MOVQ    targets_base+72(FP), DI
+	LEAQ    (DI)(CX*8), DI
+	MOVQ    $+0, R8
+	MOVQ    work_base+144(FP), R9
 
 loop26:
-	VMOVUPS      (AX), Z3
-	VMULPD       Z0, Z3, Z3
-	VMOVDQU64.Z  (BX)(CX*8), K1, Z4
-	MOVQ         weights_base+120(FP), DI
-	VBROADCASTSD (DI)(SI*8), Z5
-	VMULPD       Z5, Z4, Z4
-	VSUBPD       Z4, Z3, Z3
-	VMULPD       Z1, Z3, Z3
-	VPBLENDMQ    Z3, Z2, K2, Z3
-	VMOVDQU64    Z3, K1, (DX)(CX*8)
-	LEAQ         64(AX), AX
-	MOVQ         stride+176(FP), DI
-	LEAQ         (DX)(DI*8), DX
-	MOVQ         stride+176(FP), DI
-	LEAQ         (BX)(DI*8), BX
-	LEAQ         1(SI), SI
-	MOVQ         classes+168(FP), DI
-	CMPQ         SI, DI
+	VMOVUPS      (DI)(DX*8), Z20
+	MOVQ         weights_base+120(FP), R10
+	VBROADCASTSD (R10)(R8*8), Z21
+	VMULPD       Z21, Z20, Z20
+	VADDPD       Z20, Z18, Z18
+	VMOVUPS      (R9)(DX*8), Z21
+	VSUBPD       Z17, Z21, Z21
+	VCMPPD       $0x04, Z0, Z20, K1
+	VMULPD       Z21, Z20, Z20
+	VPBLENDMQ    Z20, Z0, K1, Z20
+	VADDPD       Z20, Z19, Z19
+	LEAQ         512(R9), R9
+	MOVQ         stride+176(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         1(R8), R8
+	MOVQ         classes+168(FP), R10
+	CMPQ         R8, R10
 	JLT          loop26
+	VMOVUPS      Z17, (AX)(DX*8)
+	VMOVUPS      Z18, 512(AX)(DX*8)
+	VMOVUPS      Z19, 1024(AX)(DX*8)
+	MOVQ         logits_base+48(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         targets_base+72(FP), R8
+	LEAQ         (R8)(CX*8), R8
+	MOVQ         grad_base+24(FP), R9
+	LEAQ         (R9)(CX*8), R9
+	MOVQ         grad_len+32(FP), R10
+	CMPQ         R10, $+0
+	JNE          done27
+	MOVQ         logits_base+48(FP), R9
+	LEAQ         (R9)(CX*8), R9
+
+done27:
+	MOVQ    grad_base+24(FP), R10
+	MOVQ    stride+176(FP), R11
+	SHLQ    $0x03, R11
+	ORQ     R11, R10
+	ANDQ    $+63, R10
+	MOVBQZX stream+192(FP), R11
+	CMPQ    R10, R11
+	JGE     done28
+	MOVQ    logits_base+48(FP), R9
+	LEAQ    (R9)(CX*8), R9
+
+done28:
+	MOVQ $+0, R10
+	MOVQ work_base+144(FP), R11
+
+loop29:
+	PREFETCHT0   512(DI)(DX*8)
+	PREFETCHT0   512(R8)(DX*8)
+	PREFETCHT0   (R9)(DX*8)
+	VMOVUPS      (R11)(DX*8), Z17
+	VSUBPD       (AX)(DX*8), Z17, Z17
+	VMAXPD       Z17, Z14, Z17
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Z18
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z19
+	VMOVAPS      Z18, Z20
+	VFMADD231PD  Z19, Z17, Z20
+	VSUBPD       Z18, Z20, Z18
+	VFNMADD231PD Z2, Z18, Z17
+	VFNMADD231PD Z3, Z18, Z17
+	VMOVAPS      Z5, Z18
+	VFMADD213PD  Z15, Z17, Z18
+	VFMADD213PD  Z16, Z17, Z18
+	VFMADD213PD  Z13, Z17, Z18
+	VFMADD213PD  Z10, Z17, Z18
+	VFMADD213PD  Z9, Z17, Z18
+	VFMADD213PD  Z8, Z17, Z18
+	VFMADD213PD  Z7, Z17, Z18
+	VFMADD213PD  Z6, Z17, Z18
+	VFMADD213PD  Z11, Z17, Z18
+	VFMADD213PD  Z12, Z17, Z18
+	VFMADD213PD  Z4, Z17, Z18
+	VFMADD213PD  Z1, Z17, Z18
+	VFMADD213PD  Z1, Z17, Z18
+	VPSLLQ       $0x34, Z20, Z17
+	VMULPD       Z17, Z18, Z17
+	VMOVUPS      Z17, (R11)(DX*8)
+	LEAQ         512(R11), R11
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R9)(R12*8), R9
+	MOVQ         stride+176(FP), R12
+	LEAQ         (DI)(R12*8), DI
+	MOVQ         stride+176(FP), R12
+	LEAQ         (R8)(R12*8), R8
+	LEAQ         1(R10), R10
+	MOVQ         classes+168(FP), R12
+	CMPQ         R10, R12
+	JLT          loop29
+	VMOVAPS      Z0, Z17
+	VMOVAPS      Z0, Z18
+	MOVQ         work_base+144(FP), DI
+	MOVQ         classes+168(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done30
+
+loop31:
+	VMOVAPS Z0, Z19
+	MOVQ    classes+168(FP), R10
+	SUBQ    R9, R10
+	MOVQ    $+8, R11
+	CMPQ    R10, $+8
+	CMOVQLT R10, R11
+
+loop32:
+	VADDPD  (DI)(DX*8), Z19, Z19
+	LEAQ    512(DI), DI
+	LEAQ    -1(R11), R11
+	CMPQ    R11, $+0
+	JNE     loop32
+	VSUBPD  Z18, Z19, Z18
+	VADDPD  Z18, Z17, Z19
+	VSUBPD  Z17, Z19, Z17
+	VSUBPD  Z18, Z17, Z18
+	VMOVAPS Z19, Z17
+	LEAQ    8(R9), R9
+	CMPQ    R9, R8
+	JLT     loop31
+
+done30:
+	LEAQ         (CX)(DX*1), DI
+	VMOVUPS      512(AX)(DX*8), Z18
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z20
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Z21
+	VPADDQ       Z21, Z17, Z21
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z22
+	VANDPS       Z22, Z21, Z22
+	VPADDQ       Z20, Z22, Z20
+	VPSRLQ       $0x34, Z21, Z21
+	VBROADCASTSD const_4330000000000000<>+0(SB), Z22
+	VORPS        Z22, Z21, Z21
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Z22
+	VSUBPD       Z22, Z21, Z21
+	VSUBPD       Z1, Z20, Z20
+	VMULPD       Z3, Z21, Z22
+	VBROADCASTSD const_4000000000000000<>+0(SB), Z23
+	VADDPD       Z23, Z20, Z23
+	VDIVPD       Z23, Z20, Z23
+	VMULPD       Z23, Z23, Z24
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Z25
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VMOVAPS      Z20, Z26
+	VFNMADD231PD Z25, Z24, Z26
+	VFNMADD231PD Z26, Z23, Z22
+	VADDPD       Z20, Z22, Z20
+	VFMADD231PD  Z2, Z21, Z20
+	VFMADD231PD  Z0, Z17, Z20
+	VCMPPD       $0x04, Z0, Z18, K1
+	VMULPD       Z20, Z18, Z20
+	VPBLENDMQ    Z20, Z0, K1, Z20
+	VSUBPD       1024(AX)(DX*8), Z20, Z19
+	MOVQ         terms_base+0(FP), R8
+	MOVQ         ignored_base+96(FP), R9
+	VPMOVZXBQ    (R9)(DI*1), Z20
+	VPCMPQ       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, (R8)(DI*8)
+	VDIVPD       Z17, Z18, Z17
+	VMOVUPS      Z17, 1536(AX)(DX*8)
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop24
 
 done23:
-done22:
-done19:
+	CMPQ         DX, BX
+	JGE          done33
+	MOVQ         BX, SI
+	SUBQ         DX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, SI
+	KMOVQ        SI, K1
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Z17
+	MOVQ         logits_base+48(FP), SI
+	LEAQ         (SI)(CX*8), SI
+	MOVQ         $+0, DI
+	MOVQ         work_base+144(FP), R8
+
+loop34:
+	VMOVDQU64.Z (SI)(DX*8), K1, Z18
+	VMOVUPS     Z18, (R8)(DX*8)
+	VMAXPD      Z18, Z17, Z17
+	LEAQ        512(R8), R8
+	MOVQ        stride+176(FP), R9
+	LEAQ        (SI)(R9*8), SI
+	LEAQ        1(DI), DI
+	MOVQ        classes+168(FP), R9
+	CMPQ        DI, R9
+	JLT         loop34
+	VMOVAPS     Z0, Z18
+	VMOVAPS     Z0, Z19
+	MOVQ        targets_base+72(FP), SI
+	LEAQ        (SI)(CX*8), SI
+	MOVQ        $+0, DI
+	MOVQ        work_base+144(FP), R8
+
+loop35:
+	VMOVDQU64.Z  (SI)(DX*8), K1, Z20
+	MOVQ         weights_base+120(FP), R9
+	VBROADCASTSD (R9)(DI*8), Z21
+	VMULPD       Z21, Z20, Z20
+	VADDPD       Z20, Z18, Z18
+	VMOVUPS      (R8)(DX*8), Z21
+	VSUBPD       Z17, Z21, Z21
+	VCMPPD       $0x04, Z0, Z20, K2
+	VMULPD       Z21, Z20, Z20
+	VPBLENDMQ    Z20, Z0, K2, Z20
+	VADDPD       Z20, Z19, Z19
+	LEAQ         512(R8), R8
+	MOVQ         stride+176(FP), R9
+	LEAQ         (SI)(R9*8), SI
+	LEAQ         1(DI), DI
+	MOVQ         classes+168(FP), R9
+	CMPQ         DI, R9
+	JLT          loop35
+	VMOVUPS      Z17, (AX)(DX*8)
+	VMOVUPS      Z18, 512(AX)(DX*8)
+	VMOVUPS      Z19, 1024(AX)(DX*8)
+	MOVQ         grad_base+24(FP), SI
+	LEAQ         (SI)(CX*8), SI
+	MOVQ         grad_len+32(FP), DI
+	CMPQ         DI, $+0
+	JNE          done36
+	MOVQ         logits_base+48(FP), SI
+	LEAQ         (SI)(CX*8), SI
+
+done36:
+	MOVQ    grad_base+24(FP), DI
+	MOVQ    stride+176(FP), R8
+	SHLQ    $0x03, R8
+	ORQ     R8, DI
+	ANDQ    $+63, DI
+	MOVBQZX stream+192(FP), R8
+	CMPQ    DI, R8
+	JGE     done37
+	MOVQ    logits_base+48(FP), SI
+	LEAQ    (SI)(CX*8), SI
+
+done37:
+	MOVQ $+0, DI
+	MOVQ work_base+144(FP), R8
+
+loop38:
+	PREFETCHT0   (SI)(DX*8)
+	VMOVUPS      (R8)(DX*8), Z17
+	VSUBPD       (AX)(DX*8), Z17, Z17
+	VMAXPD       Z17, Z14, Z17
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Z18
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Z19
+	VMOVAPS      Z18, Z20
+	VFMADD231PD  Z19, Z17, Z20
+	VSUBPD       Z18, Z20, Z18
+	VFNMADD231PD Z2, Z18, Z17
+	VFNMADD231PD Z3, Z18, Z17
+	VMOVAPS      Z5, Z18
+	VFMADD213PD  Z15, Z17, Z18
+	VFMADD213PD  Z16, Z17, Z18
+	VFMADD213PD  Z13, Z17, Z18
+	VFMADD213PD  Z10, Z17, Z18
+	VFMADD213PD  Z9, Z17, Z18
+	VFMADD213PD  Z8, Z17, Z18
+	VFMADD213PD  Z7, Z17, Z18
+	VFMADD213PD  Z6, Z17, Z18
+	VFMADD213PD  Z11, Z17, Z18
+	VFMADD213PD  Z12, Z17, Z18
+	VFMADD213PD  Z4, Z17, Z18
+	VFMADD213PD  Z1, Z17, Z18
+	VFMADD213PD  Z1, Z17, Z18
+	VPSLLQ       $0x34, Z20, Z17
+	VMULPD       Z17, Z18, Z17
+	VMOVUPS      Z17, (R8)(DX*8)
+	LEAQ         512(R8), R8
+	MOVQ         stride+176(FP), R9
+	LEAQ         (SI)(R9*8), SI
+	LEAQ         1(DI), DI
+	MOVQ         classes+168(FP), R9
+	CMPQ         DI, R9
+	JLT          loop38
+	VMOVAPS      Z0, Z17
+	VMOVAPS      Z0, Z18
+	MOVQ         work_base+144(FP), SI
+	MOVQ         classes+168(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done39
+
+loop40:
+	VMOVAPS Z0, Z19
+	MOVQ    classes+168(FP), R9
+	SUBQ    R8, R9
+	MOVQ    $+8, R10
+	CMPQ    R9, $+8
+	CMOVQLT R9, R10
+
+loop41:
+	VADDPD  (SI)(DX*8), Z19, Z19
+	LEAQ    512(SI), SI
+	LEAQ    -1(R10), R10
+	CMPQ    R10, $+0
+	JNE     loop41
+	VSUBPD  Z18, Z19, Z18
+	VADDPD  Z18, Z17, Z19
+	VSUBPD  Z17, Z19, Z17
+	VSUBPD  Z18, Z17, Z18
+	VMOVAPS Z19, Z17
+	LEAQ    8(R8), R8
+	CMPQ    R8, DI
+	JLT     loop40
+
+done39:
+	LEAQ         (CX)(DX*1), SI
+	VMOVUPS      512(AX)(DX*8), Z18
+	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Z20
+	VBROADCASTSD const_00095f619980c433<>+0(SB), Z21
+	VPADDQ       Z21, Z17, Z21
+	VBROADCASTSD const_000fffffffffffff<>+0(SB), Z22
+	VANDPS       Z22, Z21, Z22
+	VPADDQ       Z20, Z22, Z20
+	VPSRLQ       $0x34, Z21, Z21
+	VBROADCASTSD const_4330000000000000<>+0(SB), Z22
+	VORPS        Z22, Z21, Z21
+	VBROADCASTSD const_43300000000003ff<>+0(SB), Z22
+	VSUBPD       Z22, Z21, Z21
+	VSUBPD       Z1, Z20, Z20
+	VMULPD       Z3, Z21, Z22
+	VBROADCASTSD const_4000000000000000<>+0(SB), Z23
+	VADDPD       Z23, Z20, Z23
+	VDIVPD       Z23, Z20, Z23
+	VMULPD       Z23, Z23, Z24
+	VBROADCASTSD const_3fb8618618618618<>+0(SB), Z25
+	VBROADCASTSD const_3fbaf286bca1af28<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fbe1e1e1e1e1e1e<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fc1111111111111<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fc3b13b13b13b14<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fc745d1745d1746<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fcc71c71c71c71c<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fd2492492492492<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fd999999999999a<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VBROADCASTSD const_3fe5555555555555<>+0(SB), Z26
+	VFMADD213PD  Z26, Z24, Z25
+	VMOVAPS      Z20, Z26
+	VFNMADD231PD Z25, Z24, Z26
+	VFNMADD231PD Z26, Z23, Z22
+	VADDPD       Z20, Z22, Z20
+	VFMADD231PD  Z2, Z21, Z20
+	VFMADD231PD  Z0, Z17, Z20
+	VCMPPD       $0x04, Z0, Z18, K2
+	VMULPD       Z20, Z18, Z20
+	VPBLENDMQ    Z20, Z0, K2, Z20
+	VSUBPD       1024(AX)(DX*8), Z20, Z19
+	MOVQ         terms_base+0(FP), DI
+	MOVQ         ignored_base+96(FP), R8
+	VMOVDQU8.Z   (R8)(SI*1), K1, Z20
+	VPMOVZXBQ    X20, Z20
+	VPCMPQ       $0x06, Z0, Z20, K2
+	KNOTQ        K2, K2
+	VPBLENDMQ    Z19, Z0, K2, Z19
+	VMOVDQU64    Z19, K1, (DI)(SI*8)
+	VDIVPD       Z17, Z18, Z17
+	VMOVUPS      Z17, 1536(AX)(DX*8)
+
+done33:
+	MOVQ    grad_len+32(FP), DX
+	CMPQ    DX, $+0
+	JEQ     done42
+	MOVQ    grad_base+24(FP), DX
+	MOVQ    stride+176(FP), SI
+	SHLQ    $0x03, SI
+	ORQ     SI, DX
+	ANDQ    $+63, DX
+	MOVBQZX stream+192(FP), SI
+	CMPQ    DX, SI
+	JGE     done44
+	CMPQ    BX, $+64
+	JNE     done46
+	MOVQ    targets_base+72(FP), DX
+	LEAQ    (DX)(CX*8), DX
+	MOVQ    grad_base+24(FP), BX
+	LEAQ    (BX)(CX*8), BX
+	MOVQ    $+0, SI
+	MOVQ    work_base+144(FP), DI
+
+loop47:
+	MOVQ         weights_base+120(FP), R8
+	VBROADCASTSD (R8)(SI*8), Z17
+	MOVQ         scale+184(FP), R8
+	VPBROADCASTQ R8, Z18
+	MOVQ         ignored_base+96(FP), R8
+	LEAQ         (R8)(CX*1), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, $+64
+	JGE          done48
+
+loop49:
+	VMOVUPS   (DX)(R9*8), Z19
+	VMULPD    Z17, Z19, Z19
+	VPMOVZXBQ (R8)(R9*1), Z20
+	VPCMPQ    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   (DI)(R9*8), Z20
+	VMULPD    1536(AX)(R9*8), Z20, Z20
+	VSUBPD    Z19, Z20, Z19
+	VMULPD    Z18, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, (BX)(R9*8)
+	VMOVUPS   64(DX)(R9*8), Z19
+	VMULPD    Z17, Z19, Z19
+	VPMOVZXBQ 8(R8)(R9*1), Z20
+	VPCMPQ    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   64(DI)(R9*8), Z20
+	VMULPD    1600(AX)(R9*8), Z20, Z20
+	VSUBPD    Z19, Z20, Z19
+	VMULPD    Z18, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 64(BX)(R9*8)
+	VMOVUPS   128(DX)(R9*8), Z19
+	VMULPD    Z17, Z19, Z19
+	VPMOVZXBQ 16(R8)(R9*1), Z20
+	VPCMPQ    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   128(DI)(R9*8), Z20
+	VMULPD    1664(AX)(R9*8), Z20, Z20
+	VSUBPD    Z19, Z20, Z19
+	VMULPD    Z18, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 128(BX)(R9*8)
+	VMOVUPS   192(DX)(R9*8), Z19
+	VMULPD    Z17, Z19, Z19
+	VPMOVZXBQ 24(R8)(R9*1), Z20
+	VPCMPQ    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   192(DI)(R9*8), Z20
+	VMULPD    1728(AX)(R9*8), Z20, Z20
+	VSUBPD    Z19, Z20, Z19
+	VMULPD    Z18, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVNTPS  Z19, 192(BX)(R9*8)
+	LEAQ      32(R9), R9
+	CMPQ      R9, $+64
+	JLT       loop49
+
+done48:
+	LEAQ 512(DI), DI
+	MOVQ stride+176(FP), R8
+	LEAQ (BX)(R8*8), BX
+	MOVQ stride+176(FP), R8
+	LEAQ (DX)(R8*8), DX
+	LEAQ 1(SI), SI
+	MOVQ classes+168(FP), R8
+	CMPQ SI, R8
+	JLT  loop47
+	JMP  done45
+
+done46:
+	MOVQ $+0, DX
+	LEAQ -32(BX), SI
+	CMPQ DX, SI
+	JGT  done50
+
+loop51:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*8), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop52:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSD (R11)(R9*8), Z17
+	MOVQ         scale+184(FP), R11
+	VPBROADCASTQ R11, Z18
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*8), Z19
+	VMULPD       Z17, Z19, Z19
+	VPMOVZXBQ    (R11)(DX*1), Z20
+	VPCMPQ       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VMOVUPS      (R10)(DX*8), Z20
+	VMULPD       1536(AX)(DX*8), Z20, Z20
+	VSUBPD       Z19, Z20, Z19
+	VMULPD       Z18, Z19, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVNTPS     Z19, (R8)(DX*8)
+	VMOVUPS      64(DI)(DX*8), Z19
+	VMULPD       Z17, Z19, Z19
+	VPMOVZXBQ    8(R11)(DX*1), Z20
+	VPCMPQ       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VMOVUPS      64(R10)(DX*8), Z20
+	VMULPD       1600(AX)(DX*8), Z20, Z20
+	VSUBPD       Z19, Z20, Z19
+	VMULPD       Z18, Z19, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVNTPS     Z19, 64(R8)(DX*8)
+	VMOVUPS      128(DI)(DX*8), Z19
+	VMULPD       Z17, Z19, Z19
+	VPMOVZXBQ    16(R11)(DX*1), Z20
+	VPCMPQ       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VMOVUPS      128(R10)(DX*8), Z20
+	VMULPD       1664(AX)(DX*8), Z20, Z20
+	VSUBPD       Z19, Z20, Z19
+	VMULPD       Z18, Z19, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVNTPS     Z19, 128(R8)(DX*8)
+	VMOVUPS      192(DI)(DX*8), Z19
+	VMULPD       Z17, Z19, Z17
+	VPMOVZXBQ    24(R11)(DX*1), Z19
+	VPCMPQ       $0x06, Z0, Z19, K1
+	KNOTQ        K1, K1
+	VMOVUPS      192(R10)(DX*8), Z19
+	VMULPD       1728(AX)(DX*8), Z19, Z19
+	VSUBPD       Z17, Z19, Z17
+	VMULPD       Z18, Z17, Z17
+	VPBLENDMQ    Z17, Z0, K1, Z17
+	VMOVNTPS     Z17, 192(R8)(DX*8)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop52
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop51
+
+done50:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done53
+
+loop54:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*8), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop55:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSD (R11)(R9*8), Z17
+	MOVQ         scale+184(FP), R11
+	VPBROADCASTQ R11, Z18
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*8), Z19
+	VMULPD       Z17, Z19, Z19
+	VPMOVZXBQ    (R11)(DX*1), Z20
+	VPCMPQ       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VMOVUPS      (R10)(DX*8), Z20
+	VMULPD       1536(AX)(DX*8), Z20, Z20
+	VSUBPD       Z19, Z20, Z19
+	VMULPD       Z18, Z19, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVNTPS     Z19, (R8)(DX*8)
+	VMOVUPS      64(DI)(DX*8), Z19
+	VMULPD       Z17, Z19, Z17
+	VPMOVZXBQ    8(R11)(DX*1), Z19
+	VPCMPQ       $0x06, Z0, Z19, K1
+	KNOTQ        K1, K1
+	VMOVUPS      64(R10)(DX*8), Z19
+	VMULPD       1600(AX)(DX*8), Z19, Z19
+	VSUBPD       Z17, Z19, Z17
+	VMULPD       Z18, Z17, Z17
+	VPBLENDMQ    Z17, Z0, K1, Z17
+	VMOVNTPS     Z17, 64(R8)(DX*8)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop55
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop54
+
+done53:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done56
+
+loop57:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*8), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop58:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSD (R11)(R9*8), Z17
+	MOVQ         scale+184(FP), R11
+	VPBROADCASTQ R11, Z18
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*8), Z19
+	VMULPD       Z17, Z19, Z17
+	VPMOVZXBQ    (R11)(DX*1), Z19
+	VPCMPQ       $0x06, Z0, Z19, K1
+	KNOTQ        K1, K1
+	VMOVUPS      (R10)(DX*8), Z19
+	VMULPD       1536(AX)(DX*8), Z19, Z19
+	VSUBPD       Z17, Z19, Z17
+	VMULPD       Z18, Z17, Z17
+	VPBLENDMQ    Z17, Z0, K1, Z17
+	VMOVNTPS     Z17, (R8)(DX*8)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop58
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop57
+
+done56:
+	CMPQ  DX, BX
+	JGE   done59
+	SUBQ  DX, BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, BX
+	KMOVQ BX, K1
+	MOVQ  targets_base+72(FP), BX
+	LEAQ  (BX)(CX*8), BX
+	MOVQ  grad_base+24(FP), SI
+	LEAQ  (SI)(CX*8), SI
+	MOVQ  $+0, DI
+	MOVQ  work_base+144(FP), R8
+
+loop60:
+	MOVQ         weights_base+120(FP), R9
+	VBROADCASTSD (R9)(DI*8), Z17
+	MOVQ         scale+184(FP), R9
+	VPBROADCASTQ R9, Z18
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (R9)(CX*1), R9
+	VMOVDQU64.Z  (BX)(DX*8), K1, Z19
+	VMULPD       Z17, Z19, Z17
+	VMOVDQU8.Z   (R9)(DX*1), K1, Z19
+	VPMOVZXBQ    X19, Z19
+	VPCMPQ       $0x06, Z0, Z19, K2
+	KNOTQ        K2, K2
+	VMOVUPS      (R8)(DX*8), Z19
+	VMULPD       1536(AX)(DX*8), Z19, Z19
+	VSUBPD       Z17, Z19, Z17
+	VMULPD       Z18, Z17, Z17
+	VPBLENDMQ    Z17, Z0, K2, Z17
+	VMOVDQU64    Z17, K1, (SI)(DX*8)
+	LEAQ         512(R8), R8
+	MOVQ         stride+176(FP), R9
+	LEAQ         (SI)(R9*8), SI
+	MOVQ         stride+176(FP), R9
+	LEAQ         (BX)(R9*8), BX
+	LEAQ         1(DI), DI
+	MOVQ         classes+168(FP), R9
+	CMPQ         DI, R9
+	JLT          loop60
+
+done59:
+done45:
+	JMP done43
+
+done44:
+	CMPQ BX, $+64
+	JNE  done62
+	MOVQ targets_base+72(FP), DX
+	LEAQ (DX)(CX*8), DX
+	MOVQ grad_base+24(FP), BX
+	LEAQ (BX)(CX*8), BX
+	MOVQ $+0, SI
+	MOVQ work_base+144(FP), DI
+
+loop63:
+	MOVQ         weights_base+120(FP), R8
+	VBROADCASTSD (R8)(SI*8), Z17
+	MOVQ         scale+184(FP), R8
+	VPBROADCASTQ R8, Z18
+	MOVQ         ignored_base+96(FP), R8
+	LEAQ         (R8)(CX*1), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, $+64
+	JGE          done64
+
+loop65:
+	VMOVUPS   (DX)(R9*8), Z19
+	VMULPD    Z17, Z19, Z19
+	VPMOVZXBQ (R8)(R9*1), Z20
+	VPCMPQ    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   (DI)(R9*8), Z20
+	VMULPD    1536(AX)(R9*8), Z20, Z20
+	VSUBPD    Z19, Z20, Z19
+	VMULPD    Z18, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVUPS   Z19, (BX)(R9*8)
+	VMOVUPS   64(DX)(R9*8), Z19
+	VMULPD    Z17, Z19, Z19
+	VPMOVZXBQ 8(R8)(R9*1), Z20
+	VPCMPQ    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   64(DI)(R9*8), Z20
+	VMULPD    1600(AX)(R9*8), Z20, Z20
+	VSUBPD    Z19, Z20, Z19
+	VMULPD    Z18, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 64(BX)(R9*8)
+	VMOVUPS   128(DX)(R9*8), Z19
+	VMULPD    Z17, Z19, Z19
+	VPMOVZXBQ 16(R8)(R9*1), Z20
+	VPCMPQ    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   128(DI)(R9*8), Z20
+	VMULPD    1664(AX)(R9*8), Z20, Z20
+	VSUBPD    Z19, Z20, Z19
+	VMULPD    Z18, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 128(BX)(R9*8)
+	VMOVUPS   192(DX)(R9*8), Z19
+	VMULPD    Z17, Z19, Z19
+	VPMOVZXBQ 24(R8)(R9*1), Z20
+	VPCMPQ    $0x06, Z0, Z20, K1
+	KNOTQ     K1, K1
+	VMOVUPS   192(DI)(R9*8), Z20
+	VMULPD    1728(AX)(R9*8), Z20, Z20
+	VSUBPD    Z19, Z20, Z19
+	VMULPD    Z18, Z19, Z19
+	VPBLENDMQ Z19, Z0, K1, Z19
+	VMOVUPS   Z19, 192(BX)(R9*8)
+	LEAQ      32(R9), R9
+	CMPQ      R9, $+64
+	JLT       loop65
+
+done64:
+	LEAQ 512(DI), DI
+	MOVQ stride+176(FP), R8
+	LEAQ (BX)(R8*8), BX
+	MOVQ stride+176(FP), R8
+	LEAQ (DX)(R8*8), DX
+	LEAQ 1(SI), SI
+	MOVQ classes+168(FP), R8
+	CMPQ SI, R8
+	JLT  loop63
+	JMP  done61
+
+done62:
+	MOVQ $+0, DX
+	LEAQ -32(BX), SI
+	CMPQ DX, SI
+	JGT  done66
+
+loop67:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*8), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop68:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSD (R11)(R9*8), Z17
+	MOVQ         scale+184(FP), R11
+	VPBROADCASTQ R11, Z18
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*8), Z19
+	VMULPD       Z17, Z19, Z19
+	VPMOVZXBQ    (R11)(DX*1), Z20
+	VPCMPQ       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VMOVUPS      (R10)(DX*8), Z20
+	VMULPD       1536(AX)(DX*8), Z20, Z20
+	VSUBPD       Z19, Z20, Z19
+	VMULPD       Z18, Z19, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, (R8)(DX*8)
+	VMOVUPS      64(DI)(DX*8), Z19
+	VMULPD       Z17, Z19, Z19
+	VPMOVZXBQ    8(R11)(DX*1), Z20
+	VPCMPQ       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VMOVUPS      64(R10)(DX*8), Z20
+	VMULPD       1600(AX)(DX*8), Z20, Z20
+	VSUBPD       Z19, Z20, Z19
+	VMULPD       Z18, Z19, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, 64(R8)(DX*8)
+	VMOVUPS      128(DI)(DX*8), Z19
+	VMULPD       Z17, Z19, Z19
+	VPMOVZXBQ    16(R11)(DX*1), Z20
+	VPCMPQ       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VMOVUPS      128(R10)(DX*8), Z20
+	VMULPD       1664(AX)(DX*8), Z20, Z20
+	VSUBPD       Z19, Z20, Z19
+	VMULPD       Z18, Z19, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, 128(R8)(DX*8)
+	VMOVUPS      192(DI)(DX*8), Z19
+	VMULPD       Z17, Z19, Z17
+	VPMOVZXBQ    24(R11)(DX*1), Z19
+	VPCMPQ       $0x06, Z0, Z19, K1
+	KNOTQ        K1, K1
+	VMOVUPS      192(R10)(DX*8), Z19
+	VMULPD       1728(AX)(DX*8), Z19, Z19
+	VSUBPD       Z17, Z19, Z17
+	VMULPD       Z18, Z17, Z17
+	VPBLENDMQ    Z17, Z0, K1, Z17
+	VMOVUPS      Z17, 192(R8)(DX*8)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop68
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop67
+
+done66:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done69
+
+loop70:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*8), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop71:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSD (R11)(R9*8), Z17
+	MOVQ         scale+184(FP), R11
+	VPBROADCASTQ R11, Z18
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*8), Z19
+	VMULPD       Z17, Z19, Z19
+	VPMOVZXBQ    (R11)(DX*1), Z20
+	VPCMPQ       $0x06, Z0, Z20, K1
+	KNOTQ        K1, K1
+	VMOVUPS      (R10)(DX*8), Z20
+	VMULPD       1536(AX)(DX*8), Z20, Z20
+	VSUBPD       Z19, Z20, Z19
+	VMULPD       Z18, Z19, Z19
+	VPBLENDMQ    Z19, Z0, K1, Z19
+	VMOVUPS      Z19, (R8)(DX*8)
+	VMOVUPS      64(DI)(DX*8), Z19
+	VMULPD       Z17, Z19, Z17
+	VPMOVZXBQ    8(R11)(DX*1), Z19
+	VPCMPQ       $0x06, Z0, Z19, K1
+	KNOTQ        K1, K1
+	VMOVUPS      64(R10)(DX*8), Z19
+	VMULPD       1600(AX)(DX*8), Z19, Z19
+	VSUBPD       Z17, Z19, Z17
+	VMULPD       Z18, Z17, Z17
+	VPBLENDMQ    Z17, Z0, K1, Z17
+	VMOVUPS      Z17, 64(R8)(DX*8)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop71
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop70
+
+done69:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done72
+
+loop73:
+	MOVQ targets_base+72(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ grad_base+24(FP), R8
+	LEAQ (R8)(CX*8), R8
+	MOVQ $+0, R9
+	MOVQ work_base+144(FP), R10
+
+loop74:
+	MOVQ         weights_base+120(FP), R11
+	VBROADCASTSD (R11)(R9*8), Z17
+	MOVQ         scale+184(FP), R11
+	VPBROADCASTQ R11, Z18
+	MOVQ         ignored_base+96(FP), R11
+	LEAQ         (R11)(CX*1), R11
+	VMOVUPS      (DI)(DX*8), Z19
+	VMULPD       Z17, Z19, Z17
+	VPMOVZXBQ    (R11)(DX*1), Z19
+	VPCMPQ       $0x06, Z0, Z19, K1
+	KNOTQ        K1, K1
+	VMOVUPS      (R10)(DX*8), Z19
+	VMULPD       1536(AX)(DX*8), Z19, Z19
+	VSUBPD       Z17, Z19, Z17
+	VMULPD       Z18, Z17, Z17
+	VPBLENDMQ    Z17, Z0, K1, Z17
+	VMOVUPS      Z17, (R8)(DX*8)
+	LEAQ         512(R10), R10
+	MOVQ         stride+176(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	MOVQ         stride+176(FP), R11
+	LEAQ         (DI)(R11*8), DI
+	LEAQ         1(R9), R9
+	MOVQ         classes+168(FP), R11
+	CMPQ         R9, R11
+	JLT          loop74
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop73
+
+done72:
+	CMPQ  DX, BX
+	JGE   done75
+	SUBQ  DX, BX
+	MOVQ  $-1, SI
+	BZHIQ BX, SI, BX
+	KMOVQ BX, K1
+	MOVQ  targets_base+72(FP), BX
+	LEAQ  (BX)(CX*8), BX
+	MOVQ  grad_base+24(FP), SI
+	LEAQ  (SI)(CX*8), SI
+	MOVQ  $+0, DI
+	MOVQ  work_base+144(FP), R8
+
+loop76:
+	MOVQ         weights_base+120(FP), R9
+	VBROADCASTSD (R9)(DI*8), Z17
+	MOVQ         scale+184(FP), R9
+	VPBROADCASTQ R9, Z18
+	MOVQ         ignored_base+96(FP), R9
+	LEAQ         (R9)(CX*1), R9
+	VMOVDQU64.Z  (BX)(DX*8), K1, Z19
+	VMULPD       Z17, Z19, Z17
+	VMOVDQU8.Z   (R9)(DX*1), K1, Z19
+	VPMOVZXBQ    X19, Z19
+	VPCMPQ       $0x06, Z0, Z19, K2
+	KNOTQ        K2, K2
+	VMOVUPS      (R8)(DX*8), Z19
+	VMULPD       1536(AX)(DX*8), Z19, Z19
+	VSUBPD       Z17, Z19, Z17
+	VMULPD       Z18, Z17, Z17
+	VPBLENDMQ    Z17, Z0, K2, Z17
+	VMOVDQU64    Z17, K1, (SI)(DX*8)
+	LEAQ         512(R8), R8
+	MOVQ         stride+176(FP), R9
+	LEAQ         (SI)(R9*8), SI
+	MOVQ         stride+176(FP), R9
+	LEAQ         (BX)(R9*8), BX
+	LEAQ         1(DI), DI
+	MOVQ         classes+168(FP), R9
+	CMPQ         DI, R9
+	JLT          loop76
+
+done75:
+done61:
+done43:
+done42:
+	LEAQ 64(CX), CX
+	MOVQ terms_len+8(FP), DX
+	CMPQ CX, DX
+	JLT  loop2
+
+done1:
 	SFENCE
 	VZEROUPPER
 	RET
@@ -4256,8 +8143,7 @@ TEXT ·DenseEntropySumsF64AVX512(SB), NOSPLIT, $0-96
 
 loop2:
 	VMOVUPS   (CX)(SI*8), Z6
-	VMOVUPS   (DX)(SI*8), Z7
-	VMULPD    Z7, Z6, Z6
+	VMULPD    (DX)(SI*8), Z6, Z6
 	VADDPD    Z6, Z1, Z1
 	VMOVUPS   (AX)(SI*8), Z7
 	VSUBPD    Z0, Z7, Z7
@@ -4266,8 +8152,7 @@ loop2:
 	VPBLENDMQ Z6, Z5, K1, Z6
 	VADDPD    Z6, Z3, Z3
 	VMOVUPS   64(CX)(SI*8), Z6
-	VMOVUPS   64(DX)(SI*8), Z7
-	VMULPD    Z7, Z6, Z6
+	VMULPD    64(DX)(SI*8), Z6, Z6
 	VADDPD    Z6, Z2, Z2
 	VMOVUPS   64(AX)(SI*8), Z7
 	VSUBPD    Z0, Z7, Z7
@@ -4287,8 +8172,7 @@ done1:
 
 loop4:
 	VMOVUPS   (CX)(SI*8), Z6
-	VMOVUPS   (DX)(SI*8), Z7
-	VMULPD    Z7, Z6, Z6
+	VMULPD    (DX)(SI*8), Z6, Z6
 	VADDPD    Z6, Z1, Z1
 	VMOVUPS   (AX)(SI*8), Z7
 	VSUBPD    Z0, Z7, Z7
@@ -4392,8 +8276,7 @@ loop2:
 	VMULPS       Z13, Z12, Z12
 	VMULPS       Z1, Z12, Z12
 	VMOVUPS      (DX)(DI*4), Z13
-	VMOVUPS      (BX)(DI*4), Z14
-	VFNMADD231PS Z14, Z13, Z12
+	VFNMADD231PS (BX)(DI*4), Z13, Z12
 	VMULPS       Z2, Z12, Z12
 	VMOVUPS      Z12, (AX)(DI*4)
 	VMOVUPS      64(CX)(DI*4), Z12
@@ -4413,8 +8296,7 @@ loop2:
 	VMULPS       Z13, Z12, Z12
 	VMULPS       Z1, Z12, Z12
 	VMOVUPS      64(DX)(DI*4), Z13
-	VMOVUPS      64(BX)(DI*4), Z14
-	VFNMADD231PS Z14, Z13, Z12
+	VFNMADD231PS 64(BX)(DI*4), Z13, Z12
 	VMULPS       Z2, Z12, Z12
 	VMOVUPS      Z12, 64(AX)(DI*4)
 	LEAQ         32(DI), DI
@@ -4453,8 +8335,7 @@ loop4:
 	VMULPS       Z13, Z12, Z12
 	VMULPS       Z1, Z12, Z12
 	VMOVUPS      (DX)(DI*4), Z13
-	VMOVUPS      (BX)(DI*4), Z14
-	VFNMADD231PS Z14, Z13, Z12
+	VFNMADD231PS (BX)(DI*4), Z13, Z12
 	VMULPS       Z2, Z12, Z12
 	VMOVUPS      Z12, (AX)(DI*4)
 	LEAQ         16(DI), DI
@@ -4567,8 +8448,7 @@ loop2:
 	VMULPD       Z21, Z23, Z21
 	VMULPD       Z1, Z21, Z21
 	VMOVUPS      (DX)(DI*8), Z22
-	VMOVUPS      (BX)(DI*8), Z23
-	VFNMADD231PD Z23, Z22, Z21
+	VFNMADD231PD (BX)(DI*8), Z22, Z21
 	VMULPD       Z2, Z21, Z21
 	VMOVUPS      Z21, (AX)(DI*8)
 	VMOVUPS      64(CX)(DI*8), Z21
@@ -4597,8 +8477,7 @@ loop2:
 	VMULPD       Z21, Z23, Z21
 	VMULPD       Z1, Z21, Z21
 	VMOVUPS      64(DX)(DI*8), Z22
-	VMOVUPS      64(BX)(DI*8), Z23
-	VFNMADD231PD Z23, Z22, Z21
+	VFNMADD231PD 64(BX)(DI*8), Z22, Z21
 	VMULPD       Z2, Z21, Z21
 	VMOVUPS      Z21, 64(AX)(DI*8)
 	LEAQ         16(DI), DI
@@ -4655,8 +8534,7 @@ loop4:
 	VMULPD       Z21, Z23, Z21
 	VMULPD       Z1, Z21, Z21
 	VMOVUPS      (DX)(DI*8), Z22
-	VMOVUPS      (BX)(DI*8), Z23
-	VFNMADD231PD Z23, Z22, Z21
+	VFNMADD231PD (BX)(DI*8), Z22, Z21
 	VMULPD       Z2, Z21, Z21
 	VMOVUPS      Z21, (AX)(DI*8)
 	LEAQ         8(DI), DI

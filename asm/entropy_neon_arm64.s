@@ -6,4299 +6,7846 @@
 #include "textflag.h"
 
 // func CrossEntropyPlanesF32NEON(terms, grad, logits []float32, labels []int32, weights, work []float32, classes, stride int, scale float32, stream bool)
-TEXT ·CrossEntropyPlanesF32NEON(SB), NOSPLIT, $0-165
-	MOVD  terms_len+8(FP), R0
+TEXT ·CrossEntropyPlanesF32NEON(SB), $2064-165
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
 	MOVD  $0, R1
-	SUB   $16, R0, R2
-	CMP   R2, R1
-	BGT   done1
-	MOVD  $table_16e5acc3b6<>(SB), R3
-	FMOVQ (R3), F0
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F1
+	MOVD  terms_len+8(FP), R2
+	CMP   $0, R2
+	BEQ   done1
+	MOVD  $table_16e5acc3b6<>(SB), R2
+	FMOVQ (R2), F0
+	VMOVI $255, V1.B16
+	MOVD  $table_f6bb1294da<>(SB), R2
+	FMOVQ (R2), F2
+	VMOVI $0, V3.B16
+	MOVD  $table_d7accf65d6<>(SB), R2
+	FMOVQ (R2), F4
+	MOVD  $table_78a45234b8<>(SB), R2
+	FMOVQ (R2), F5
+	MOVD  $table_b1e6985c0c<>(SB), R2
+	FMOVQ (R2), F6
+	MOVD  $table_b49c75a7cc<>(SB), R2
+	FMOVQ (R2), F7
+	MOVD  $table_3aceb31091<>(SB), R2
+	FMOVQ (R2), F8
+	MOVD  $table_40b4846c00<>(SB), R2
+	FMOVQ (R2), F9
+	MOVD  $table_f9067f660a<>(SB), R2
+	FMOVQ (R2), F10
+	MOVD  $table_1b897dddd4<>(SB), R2
+	FMOVQ (R2), F11
+	MOVD  $table_c5a7c77c2b<>(SB), R2
+	FMOVQ (R2), F12
+	MOVD  $table_5b058a4582<>(SB), R2
+	FMOVQ (R2), F13
+	MOVD  $table_e4982c16bb<>(SB), R2
+	FMOVQ (R2), F14
+	MOVD  $table_88fb017f70<>(SB), R2
+	FMOVQ (R2), F15
+	MOVD  $table_280c1b80bb<>(SB), R2
+	FMOVQ (R2), F16
 
 loop2:
-	MOVD  $table_61528b82bf<>(SB), R3
-	FMOVQ (R3), F2
-	VMOV  V2.B16, V3.B16
-	VMOV  V2.B16, V4.B16
-	VMOV  V2.B16, V5.B16
-	VMOVI $0, V6.B16
-	VMOV  V6.B16, V7.B16
-	VMOV  V6.B16, V8.B16
-	VMOV  V6.B16, V9.B16
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F10
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 16(R3), F11
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 32(R3), F12
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 48(R3), F13
-	VMOVI $0, V14.B16
-	MOVD  work_base+120(FP), R3
-	MOVD  logits_base+48(FP), R4
-	MOVD  $0, R5
-
-loop3:
-	WORD  $0x6eae8d4f // cmeq v15.4s, v10.4s, v14.4s
-	ADD   R1<<2, R4, R6
-	FMOVQ 0(R6), F16
-	FMOVQ F16, 0(R3)
-	WORD  $0x4e30f442 // fmax v2.4s, v2.4s, v16.4s
-	WORD  $0x6e661e0f // bsl v15.16b, v16.16b, v6.16b
-	VMOV  V15.B16, V6.B16
-	WORD  $0x6eae8d6f // cmeq v15.4s, v11.4s, v14.4s
-	FMOVQ 16(R6), F16
-	FMOVQ F16, 16(R3)
-	WORD  $0x4e30f463 // fmax v3.4s, v3.4s, v16.4s
-	WORD  $0x6e671e0f // bsl v15.16b, v16.16b, v7.16b
-	VMOV  V15.B16, V7.B16
-	WORD  $0x6eae8d8f // cmeq v15.4s, v12.4s, v14.4s
-	FMOVQ 32(R6), F16
-	FMOVQ F16, 32(R3)
-	WORD  $0x4e30f484 // fmax v4.4s, v4.4s, v16.4s
-	WORD  $0x6e681e0f // bsl v15.16b, v16.16b, v8.16b
-	VMOV  V15.B16, V8.B16
-	WORD  $0x6eae8daf // cmeq v15.4s, v13.4s, v14.4s
-	FMOVQ 48(R6), F16
-	FMOVQ F16, 48(R3)
-	WORD  $0x4e30f4a5 // fmax v5.4s, v5.4s, v16.4s
-	WORD  $0x6e691e0f // bsl v15.16b, v16.16b, v9.16b
-	VMOV  V15.B16, V9.B16
-	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F15
-	WORD  $0x4eaf85ce // add v14.4s, v14.4s, v15.4s
-	ADD   $64, R3, R3
-	MOVD  stride+152(FP), R6
-	ADD   R6<<2, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+144(FP), R6
-	CMP   R6, R5
-	BLT   loop3
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	MOVD  work_base+120(FP), R3
-	MOVD  logits_base+48(FP), R4
-	MOVD  $0, R5
+	MOVD  terms_len+8(FP), R2
+	SUB   R1, R2, R2
+	MOVD  $128, R3
+	CMP   $128, R2
+	CSEL  LT, R2, R3, R2
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
 
 loop4:
-	ADD   R1<<2, R4, R6
-	ADD   $512, R6, R6
-	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R3), F18
-	FMOVQ 16(R3), F19
-	FMOVQ 32(R3), F20
-	FMOVQ 48(R3), F21
-	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
-	WORD  $0x4ea3d673 // fsub v19.4s, v19.4s, v3.4s
-	WORD  $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
-	WORD  $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
-	MOVD  $table_78a45234b8<>(SB), R6
-	FMOVQ (R6), F22
-	WORD  $0x4e32f6d2 // fmax v18.4s, v22.4s, v18.4s
-	WORD  $0x4e33f6d3 // fmax v19.4s, v22.4s, v19.4s
-	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	WORD  $0x4e35f6d5 // fmax v21.4s, v22.4s, v21.4s
-	MOVD  $table_b1e6985c0c<>(SB), R6
-	FMOVQ (R6), F22
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e20ce57 // fmla v23.4s, v18.4s, v0.4s
-	VMOV  V22.B16, V24.B16
-	WORD  $0x4e20ce78 // fmla v24.4s, v19.4s, v0.4s
-	VMOV  V22.B16, V25.B16
-	WORD  $0x4e20ce99 // fmla v25.4s, v20.4s, v0.4s
-	VMOV  V22.B16, V26.B16
-	WORD  $0x4e20ceba // fmla v26.4s, v21.4s, v0.4s
-	WORD  $0x4eb6d6fb // fsub v27.4s, v23.4s, v22.4s
-	WORD  $0x4eb6d71c // fsub v28.4s, v24.4s, v22.4s
-	WORD  $0x4eb6d73d // fsub v29.4s, v25.4s, v22.4s
-	WORD  $0x4eb6d756 // fsub v22.4s, v26.4s, v22.4s
-	WORD  $0x4ea0ce5b // fmls v27.4s, v18.4s, v0.4s
-	WORD  $0x4ea0ce7c // fmls v28.4s, v19.4s, v0.4s
-	WORD  $0x4ea0ce9d // fmls v29.4s, v20.4s, v0.4s
-	WORD  $0x4ea0ceb6 // fmls v22.4s, v21.4s, v0.4s
-	MOVD  $table_b49c75a7cc<>(SB), R6
-	FMOVQ (R6), F18
-	MOVD  $table_40b4846c00<>(SB), R6
-	FMOVQ (R6), F19
-	VMOV  V19.B16, V20.B16
-	WORD  $0x4e3bce54 // fmla v20.4s, v18.4s, v27.4s
-	VMOV  V19.B16, V21.B16
-	WORD  $0x4e3cce55 // fmla v21.4s, v18.4s, v28.4s
-	VMOV  V19.B16, V30.B16
-	WORD  $0x4e3dce5e // fmla v30.4s, v18.4s, v29.4s
-	WORD  $0x4e36ce53 // fmla v19.4s, v18.4s, v22.4s
-	MOVD  $table_3aceb31091<>(SB), R6
-	FMOVQ (R6), F18
-	VMOV  V18.B16, V31.B16
-	WORD  $0x4e3bce9f // fmla v31.4s, v20.4s, v27.4s
-	VMOV  V18.B16, V20.B16
-	WORD  $0x4e3cceb4 // fmla v20.4s, v21.4s, v28.4s
-	VMOV  V18.B16, V21.B16
-	WORD  $0x4e3dcfd5 // fmla v21.4s, v30.4s, v29.4s
-	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
-	MOVD  $table_f9067f660a<>(SB), R6
-	FMOVQ (R6), F19
-	VMOV  V19.B16, V30.B16
-	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
-	VMOV  V19.B16, V31.B16
-	WORD  $0x4e3cce9f // fmla v31.4s, v20.4s, v28.4s
-	VMOV  V19.B16, V20.B16
-	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
-	WORD  $0x4e36ce53 // fmla v19.4s, v18.4s, v22.4s
-	MOVD  $table_d7accf65d6<>(SB), R6
-	FMOVQ (R6), F18
-	VMOV  V18.B16, V21.B16
-	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
-	VMOV  V18.B16, V30.B16
-	WORD  $0x4e3ccffe // fmla v30.4s, v31.4s, v28.4s
-	VMOV  V18.B16, V31.B16
-	WORD  $0x4e3dce9f // fmla v31.4s, v20.4s, v29.4s
-	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
-	VMOV  V1.B16, V19.B16
-	WORD  $0x4e3bceb3 // fmla v19.4s, v21.4s, v27.4s
-	VMOV  V1.B16, V20.B16
-	WORD  $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e3dcff5 // fmla v21.4s, v31.4s, v29.4s
-	VMOV  V1.B16, V27.B16
-	WORD  $0x4e36ce5b // fmla v27.4s, v18.4s, v22.4s
-	WORD  $0x4f3756f2 // shl v18.4s, v23.4s, #23
-	WORD  $0x4f375716 // shl v22.4s, v24.4s, #23
-	WORD  $0x4f375737 // shl v23.4s, v25.4s, #23
-	WORD  $0x4f375758 // shl v24.4s, v26.4s, #23
-	WORD  $0x6e32de72 // fmul v18.4s, v19.4s, v18.4s
-	WORD  $0x6e36de93 // fmul v19.4s, v20.4s, v22.4s
-	WORD  $0x6e37deb4 // fmul v20.4s, v21.4s, v23.4s
-	WORD  $0x6e38df75 // fmul v21.4s, v27.4s, v24.4s
-	FMOVQ F18, 0(R3)
-	WORD  $0x4eabd64b // fsub v11.4s, v18.4s, v11.4s
-	FMOVQ F19, 16(R3)
-	WORD  $0x4eadd66d // fsub v13.4s, v19.4s, v13.4s
-	FMOVQ F20, 32(R3)
-	WORD  $0x4eafd68f // fsub v15.4s, v20.4s, v15.4s
-	FMOVQ F21, 48(R3)
-	WORD  $0x4eb1d6b1 // fsub v17.4s, v21.4s, v17.4s
-	WORD  $0x4e2bd552 // fadd v18.4s, v10.4s, v11.4s
-	WORD  $0x4e2dd593 // fadd v19.4s, v12.4s, v13.4s
-	WORD  $0x4e2fd5d4 // fadd v20.4s, v14.4s, v15.4s
-	WORD  $0x4e31d615 // fadd v21.4s, v16.4s, v17.4s
-	WORD  $0x4eaad64a // fsub v10.4s, v18.4s, v10.4s
-	WORD  $0x4eacd66c // fsub v12.4s, v19.4s, v12.4s
-	WORD  $0x4eaed68e // fsub v14.4s, v20.4s, v14.4s
-	WORD  $0x4eb0d6b0 // fsub v16.4s, v21.4s, v16.4s
-	WORD  $0x4eabd54b // fsub v11.4s, v10.4s, v11.4s
-	WORD  $0x4eadd58d // fsub v13.4s, v12.4s, v13.4s
-	WORD  $0x4eafd5cf // fsub v15.4s, v14.4s, v15.4s
-	WORD  $0x4eb1d611 // fsub v17.4s, v16.4s, v17.4s
-	VMOV  V18.B16, V10.B16
-	VMOV  V19.B16, V12.B16
-	VMOV  V20.B16, V14.B16
-	VMOV  V21.B16, V16.B16
-	ADD   $64, R3, R3
-	MOVD  stride+152(FP), R6
-	ADD   R6<<2, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+144(FP), R6
-	CMP   R6, R5
-	BLT   loop4
-	WORD  $0x4ea6d442 // fsub v2.4s, v2.4s, v6.4s
-	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F11
-	WORD  $0x4eab854b // add v11.4s, v10.4s, v11.4s
-	MOVD  $table_1a198ab2b4<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4e2d1d6d // and v13.16b, v11.16b, v13.16b
-	WORD  $0x4ea685a6 // add v6.4s, v13.4s, v6.4s
-	WORD  $0x6f29056b // ushr v11.4s, v11.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4ead1d6b // orr v11.16b, v11.16b, v13.16b
-	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4eadd56b // fsub v11.4s, v11.4s, v13.4s
-	WORD  $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x6e2ddd6d // fmul v13.4s, v11.4s, v13.4s
-	WORD  $0x6e26dccf // fmul v15.4s, v6.4s, v6.4s
-	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F17
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e26ce32 // fmla v18.4s, v17.4s, v6.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4e26ce51 // fmla v17.4s, v18.4s, v6.4s
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e26ce32 // fmla v18.4s, v17.4s, v6.4s
-	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4e26ce51 // fmla v17.4s, v18.4s, v6.4s
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e26ce32 // fmla v18.4s, v17.4s, v6.4s
-	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4e26ce51 // fmla v17.4s, v18.4s, v6.4s
-	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e26ce32 // fmla v18.4s, v17.4s, v6.4s
-	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4e26ce51 // fmla v17.4s, v18.4s, v6.4s
-	WORD  $0x4e31cded // fmla v13.4s, v15.4s, v17.4s
-	WORD  $0x4e26d5a6 // fadd v6.4s, v13.4s, v6.4s
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4e2dcd66 // fmla v6.4s, v11.4s, v13.4s
-	VMOVI $0, V11.B16
-	WORD  $0x4e2bcd46 // fmla v6.4s, v10.4s, v11.4s
-	WORD  $0x4e22d4c2 // fadd v2.4s, v6.4s, v2.4s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F6
-	VMOV  V1.B16, V11.B16
-	MOVD  weights_len+104(FP), R3
-	CMP   $0, R3
-	BEQ   done5
-	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V11.B16
-	WORD  $0x4eab64cd // smax v13.4s, v6.4s, v11.4s
-	VMOV  V13.S[0], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F11
-	VMOV  V13.S[1], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R4
-	VLD1  (R4), V11.S[1]
-	VMOV  V13.S[2], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R4
-	VLD1  (R4), V11.S[2]
-	VMOV  V13.S[3], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R3
-	VLD1  (R3), V11.S[3]
+	MOVD  $table_61528b82bf<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V17.B16, V18.B16
+	VMOV  V17.B16, V19.B16
+	VMOV  V17.B16, V20.B16
+	VMOV  V3.B16, V21.B16
+	VMOV  V3.B16, V22.B16
+	VMOV  V3.B16, V23.B16
+	VMOV  V3.B16, V24.B16
+	ADD   R3, R1, R5
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R5
+	FMOVQ 0(R5), F25
+	ADD   $4, R3, R5
+	ADD   R5, R1, R5
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R5
+	FMOVQ 0(R5), F26
+	ADD   $8, R3, R5
+	ADD   R5, R1, R5
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R5
+	FMOVQ 0(R5), F27
+	ADD   $12, R3, R5
+	ADD   R5, R1, R5
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R5
+	FMOVQ 0(R5), F28
+	VMOV  V3.B16, V29.B16
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+120(FP), R7
 
-done5:
-	VMOVI $255, V13.B16
-	WORD  $0x4ead34c6 // cmgt v6.4s, v6.4s, v13.4s
-	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e2bdc42 // fmul v2.4s, v2.4s, v11.4s
-	WORD  $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	ADD   R1<<2, R3, R3
-	FMOVQ F2, 0(R3)
-	MOVWU scale+160(FP), R3
-	VDUP  R3, V2.S4
-	WORD  $0x6e22dd62 // fmul v2.4s, v11.4s, v2.4s
-	WORD  $0x6e2afc4a // fdiv v10.4s, v2.4s, v10.4s
-	WORD  $0x4ea7d463 // fsub v3.4s, v3.4s, v7.4s
-	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F11
-	WORD  $0x4eab858b // add v11.4s, v12.4s, v11.4s
-	MOVD  $table_1a198ab2b4<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4e2d1d6d // and v13.16b, v11.16b, v13.16b
-	WORD  $0x4ea785a7 // add v7.4s, v13.4s, v7.4s
-	WORD  $0x6f29056b // ushr v11.4s, v11.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4ead1d6b // orr v11.16b, v11.16b, v13.16b
-	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4eadd56b // fsub v11.4s, v11.4s, v13.4s
-	WORD  $0x4ea1d4e7 // fsub v7.4s, v7.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x6e2ddd6d // fmul v13.4s, v11.4s, v13.4s
-	WORD  $0x6e27dcef // fmul v15.4s, v7.4s, v7.4s
-	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F17
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e27ce32 // fmla v18.4s, v17.4s, v7.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4e27ce51 // fmla v17.4s, v18.4s, v7.4s
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e27ce32 // fmla v18.4s, v17.4s, v7.4s
-	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4e27ce51 // fmla v17.4s, v18.4s, v7.4s
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e27ce32 // fmla v18.4s, v17.4s, v7.4s
-	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4e27ce51 // fmla v17.4s, v18.4s, v7.4s
-	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e27ce32 // fmla v18.4s, v17.4s, v7.4s
-	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4e27ce51 // fmla v17.4s, v18.4s, v7.4s
-	WORD  $0x4e31cded // fmla v13.4s, v15.4s, v17.4s
-	WORD  $0x4e27d5a7 // fadd v7.4s, v13.4s, v7.4s
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4e2dcd67 // fmla v7.4s, v11.4s, v13.4s
-	VMOVI $0, V11.B16
-	WORD  $0x4e2bcd87 // fmla v7.4s, v12.4s, v11.4s
-	WORD  $0x4e23d4e3 // fadd v3.4s, v7.4s, v3.4s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 16(R3), F7
-	VMOV  V1.B16, V11.B16
-	MOVD  weights_len+104(FP), R3
-	CMP   $0, R3
-	BEQ   done6
-	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V11.B16
-	WORD  $0x4eab64ed // smax v13.4s, v7.4s, v11.4s
-	VMOV  V13.S[0], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F11
-	VMOV  V13.S[1], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R4
-	VLD1  (R4), V11.S[1]
-	VMOV  V13.S[2], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R4
-	VLD1  (R4), V11.S[2]
-	VMOV  V13.S[3], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R3
-	VLD1  (R3), V11.S[3]
+loop5:
+	WORD  $0x6ebd8f3e // cmeq v30.4s, v25.4s, v29.4s
+	ADD   R3<<2, R5, R8
+	FMOVQ 0(R8), F31
+	ADD   R3<<2, R7, R9
+	FMOVQ F31, 0(R9)
+	WORD  $0x4e3ff631 // fmax v17.4s, v17.4s, v31.4s
+	WORD  $0x6e751ffe // bsl v30.16b, v31.16b, v21.16b
+	VMOV  V30.B16, V21.B16
+	WORD  $0x6ebd8f5e // cmeq v30.4s, v26.4s, v29.4s
+	FMOVQ 16(R8), F31
+	FMOVQ F31, 16(R9)
+	WORD  $0x4e3ff652 // fmax v18.4s, v18.4s, v31.4s
+	WORD  $0x6e761ffe // bsl v30.16b, v31.16b, v22.16b
+	VMOV  V30.B16, V22.B16
+	WORD  $0x6ebd8f7e // cmeq v30.4s, v27.4s, v29.4s
+	FMOVQ 32(R8), F31
+	FMOVQ F31, 32(R9)
+	WORD  $0x4e3ff673 // fmax v19.4s, v19.4s, v31.4s
+	WORD  $0x6e771ffe // bsl v30.16b, v31.16b, v23.16b
+	VMOV  V30.B16, V23.B16
+	WORD  $0x6ebd8f9e // cmeq v30.4s, v28.4s, v29.4s
+	FMOVQ 48(R8), F31
+	FMOVQ F31, 48(R9)
+	WORD  $0x4e3ff694 // fmax v20.4s, v20.4s, v31.4s
+	WORD  $0x6e781ffe // bsl v30.16b, v31.16b, v24.16b
+	VMOV  V30.B16, V24.B16
+	WORD  $0x4eab87bd // add v29.4s, v29.4s, v11.4s
+	ADD   $512, R7, R7
+	MOVD  stride+152(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+144(FP), R8
+	CMP   R8, R6
+	BLT   loop5
+	ADD   R3<<2, R0, R5
+	FMOVQ F17, 0(R5)
+	WORD  $0x4eb5d631 // fsub v17.4s, v17.4s, v21.4s
+	FMOVQ F17, 512(R5)
+	FMOVQ F18, 16(R5)
+	WORD  $0x4eb6d651 // fsub v17.4s, v18.4s, v22.4s
+	FMOVQ F17, 528(R5)
+	FMOVQ F19, 32(R5)
+	WORD  $0x4eb7d671 // fsub v17.4s, v19.4s, v23.4s
+	FMOVQ F17, 544(R5)
+	FMOVQ F20, 48(R5)
+	WORD  $0x4eb8d691 // fsub v17.4s, v20.4s, v24.4s
+	FMOVQ F17, 560(R5)
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  grad_base+24(FP), R6
+	ADD   R1<<2, R6, R6
+	MOVD  grad_len+32(FP), R7
+	CMP   $0, R7
+	BNE   done6
+	MOVD  logits_base+48(FP), R6
+	ADD   R1<<2, R6, R6
 
 done6:
-	VMOVI $255, V13.B16
-	WORD  $0x4ead34e7 // cmgt v7.4s, v7.4s, v13.4s
-	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e2bdc63 // fmul v3.4s, v3.4s, v11.4s
-	WORD  $0x4e271c63 // and v3.16b, v3.16b, v7.16b
-	ADD   R1<<2, R3, R3
-	FMOVQ F3, 16(R3)
-	MOVWU scale+160(FP), R3
-	VDUP  R3, V3.S4
-	WORD  $0x6e23dd63 // fmul v3.4s, v11.4s, v3.4s
-	WORD  $0x6e2cfc6b // fdiv v11.4s, v3.4s, v12.4s
-	WORD  $0x4ea8d484 // fsub v4.4s, v4.4s, v8.4s
-	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F12
-	WORD  $0x4eac85cc // add v12.4s, v14.4s, v12.4s
-	MOVD  $table_1a198ab2b4<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4e2d1d8d // and v13.16b, v12.16b, v13.16b
-	WORD  $0x4ea885a8 // add v8.4s, v13.4s, v8.4s
-	WORD  $0x6f29058c // ushr v12.4s, v12.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
-	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4eadd58c // fsub v12.4s, v12.4s, v13.4s
-	WORD  $0x4ea1d508 // fsub v8.4s, v8.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x6e2ddd8d // fmul v13.4s, v12.4s, v13.4s
-	WORD  $0x6e28dd0f // fmul v15.4s, v8.4s, v8.4s
-	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F17
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e28ce32 // fmla v18.4s, v17.4s, v8.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4e28ce51 // fmla v17.4s, v18.4s, v8.4s
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e28ce32 // fmla v18.4s, v17.4s, v8.4s
-	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4e28ce51 // fmla v17.4s, v18.4s, v8.4s
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e28ce32 // fmla v18.4s, v17.4s, v8.4s
-	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4e28ce51 // fmla v17.4s, v18.4s, v8.4s
-	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e28ce32 // fmla v18.4s, v17.4s, v8.4s
-	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4e28ce51 // fmla v17.4s, v18.4s, v8.4s
-	WORD  $0x4e31cded // fmla v13.4s, v15.4s, v17.4s
-	WORD  $0x4e28d5a8 // fadd v8.4s, v13.4s, v8.4s
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4e2dcd88 // fmla v8.4s, v12.4s, v13.4s
-	VMOVI $0, V12.B16
-	WORD  $0x4e2ccdc8 // fmla v8.4s, v14.4s, v12.4s
-	WORD  $0x4e24d504 // fadd v4.4s, v8.4s, v4.4s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 32(R3), F8
-	VMOV  V1.B16, V12.B16
-	MOVD  weights_len+104(FP), R3
-	CMP   $0, R3
-	BEQ   done7
-	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V12.B16
-	WORD  $0x4eac650d // smax v13.4s, v8.4s, v12.4s
-	VMOV  V13.S[0], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F12
-	VMOV  V13.S[1], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R4
-	VLD1  (R4), V12.S[1]
-	VMOV  V13.S[2], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R4
-	VLD1  (R4), V12.S[2]
-	VMOV  V13.S[3], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R3
-	VLD1  (R3), V12.S[3]
+	MOVD  $0, R7
+	MOVD  work_base+120(FP), R8
 
-done7:
-	VMOVI $255, V13.B16
-	WORD  $0x4ead3508 // cmgt v8.4s, v8.4s, v13.4s
-	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e2cdc84 // fmul v4.4s, v4.4s, v12.4s
-	WORD  $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	ADD   R1<<2, R3, R3
-	FMOVQ F4, 32(R3)
-	MOVWU scale+160(FP), R3
-	VDUP  R3, V4.S4
-	WORD  $0x6e24dd84 // fmul v4.4s, v12.4s, v4.4s
-	WORD  $0x6e2efc8c // fdiv v12.4s, v4.4s, v14.4s
-	WORD  $0x4ea9d4a5 // fsub v5.4s, v5.4s, v9.4s
-	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4ead860d // add v13.4s, v16.4s, v13.4s
-	MOVD  $table_1a198ab2b4<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4e2e1dae // and v14.16b, v13.16b, v14.16b
-	WORD  $0x4ea985c9 // add v9.4s, v14.4s, v9.4s
-	WORD  $0x6f2905ad // ushr v13.4s, v13.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4eae1dad // orr v13.16b, v13.16b, v14.16b
-	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4eaed5ad // fsub v13.4s, v13.4s, v14.4s
-	WORD  $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x6e2eddae // fmul v14.4s, v13.4s, v14.4s
-	WORD  $0x6e29dd2f // fmul v15.4s, v9.4s, v9.4s
-	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F17
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e29ce32 // fmla v18.4s, v17.4s, v9.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4e29ce51 // fmla v17.4s, v18.4s, v9.4s
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e29ce32 // fmla v18.4s, v17.4s, v9.4s
-	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4e29ce51 // fmla v17.4s, v18.4s, v9.4s
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e29ce32 // fmla v18.4s, v17.4s, v9.4s
-	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4e29ce51 // fmla v17.4s, v18.4s, v9.4s
-	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e29ce32 // fmla v18.4s, v17.4s, v9.4s
-	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4e29ce51 // fmla v17.4s, v18.4s, v9.4s
-	WORD  $0x4e31cdee // fmla v14.4s, v15.4s, v17.4s
-	WORD  $0x4e29d5c9 // fadd v9.4s, v14.4s, v9.4s
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4e2ecda9 // fmla v9.4s, v13.4s, v14.4s
-	VMOVI $0, V13.B16
-	WORD  $0x4e2dce09 // fmla v9.4s, v16.4s, v13.4s
-	WORD  $0x4e25d525 // fadd v5.4s, v9.4s, v5.4s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 48(R3), F9
-	VMOV  V1.B16, V13.B16
-	MOVD  weights_len+104(FP), R3
-	CMP   $0, R3
-	BEQ   done8
-	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V13.B16
-	WORD  $0x4ead652e // smax v14.4s, v9.4s, v13.4s
-	VMOV  V14.S[0], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F13
-	VMOV  V14.S[1], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R4
-	VLD1  (R4), V13.S[1]
-	VMOV  V14.S[2], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R4
-	VLD1  (R4), V13.S[2]
-	VMOV  V14.S[3], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R3
-	VLD1  (R3), V13.S[3]
+loop7:
+	ADD   R3<<2, R5, R9
+	ADD   $512, R9, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R3<<2, R6, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R3<<2, R8, R9
+	FMOVQ 0(R9), F17
+	FMOVQ 16(R9), F18
+	FMOVQ 32(R9), F19
+	FMOVQ 48(R9), F20
+	ADD   R3<<2, R0, R10
+	FMOVQ 0(R10), F21
+	FMOVQ 16(R10), F22
+	FMOVQ 32(R10), F23
+	FMOVQ 48(R10), F24
+	WORD  $0x4eb5d631 // fsub v17.4s, v17.4s, v21.4s
+	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
+	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
+	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
+	WORD  $0x4e31f4b1 // fmax v17.4s, v5.4s, v17.4s
+	WORD  $0x4e32f4b2 // fmax v18.4s, v5.4s, v18.4s
+	WORD  $0x4e33f4b3 // fmax v19.4s, v5.4s, v19.4s
+	WORD  $0x4e34f4b4 // fmax v20.4s, v5.4s, v20.4s
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e20ce35 // fmla v21.4s, v17.4s, v0.4s
+	VMOV  V6.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	WORD  $0x4ea6d6b9 // fsub v25.4s, v21.4s, v6.4s
+	WORD  $0x4ea6d6da // fsub v26.4s, v22.4s, v6.4s
+	WORD  $0x4ea6d6fb // fsub v27.4s, v23.4s, v6.4s
+	WORD  $0x4ea6d71c // fsub v28.4s, v24.4s, v6.4s
+	WORD  $0x4ea0ce39 // fmls v25.4s, v17.4s, v0.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e39ccf1 // fmla v17.4s, v7.4s, v25.4s
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4e3accf2 // fmla v18.4s, v7.4s, v26.4s
+	VMOV  V9.B16, V19.B16
+	WORD  $0x4e3bccf3 // fmla v19.4s, v7.4s, v27.4s
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e3cccf4 // fmla v20.4s, v7.4s, v28.4s
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e39ce3d // fmla v29.4s, v17.4s, v25.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V10.B16, V20.B16
+	WORD  $0x4e39cfb4 // fmla v20.4s, v29.4s, v25.4s
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e3ace3d // fmla v29.4s, v17.4s, v26.4s
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e3bce51 // fmla v17.4s, v18.4s, v27.4s
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e39ce93 // fmla v19.4s, v20.4s, v25.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e3acfb4 // fmla v20.4s, v29.4s, v26.4s
+	VMOV  V4.B16, V29.B16
+	WORD  $0x4e3bce3d // fmla v29.4s, v17.4s, v27.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e3cce51 // fmla v17.4s, v18.4s, v28.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e39ce72 // fmla v18.4s, v19.4s, v25.4s
+	VMOV  V2.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3bcfb4 // fmla v20.4s, v29.4s, v27.4s
+	VMOV  V2.B16, V25.B16
+	WORD  $0x4e3cce39 // fmla v25.4s, v17.4s, v28.4s
+	WORD  $0x4f3756b1 // shl v17.4s, v21.4s, #23
+	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
+	WORD  $0x6e35de72 // fmul v18.4s, v19.4s, v21.4s
+	WORD  $0x6e36de93 // fmul v19.4s, v20.4s, v22.4s
+	WORD  $0x6e37df34 // fmul v20.4s, v25.4s, v23.4s
+	FMOVQ F17, 0(R9)
+	FMOVQ F18, 16(R9)
+	FMOVQ F19, 32(R9)
+	FMOVQ F20, 48(R9)
+	ADD   $512, R8, R8
+	MOVD  stride+152(FP), R9
+	ADD   R9<<2, R6, R6
+	MOVD  stride+152(FP), R9
+	ADD   R9<<2, R5, R5
+	ADD   $1, R7, R7
+	MOVD  classes+144(FP), R9
+	CMP   R9, R7
+	BLT   loop7
+	VMOV  V3.B16, V17.B16
+	VMOV  V3.B16, V18.B16
+	VMOV  V3.B16, V19.B16
+	VMOV  V3.B16, V20.B16
+	VMOV  V3.B16, V21.B16
+	VMOV  V3.B16, V22.B16
+	VMOV  V3.B16, V23.B16
+	VMOV  V3.B16, V24.B16
+	MOVD  work_base+120(FP), R5
+	MOVD  classes+144(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done8
 
-done8:
-	VMOVI $255, V14.B16
-	WORD  $0x4eae3529 // cmgt v9.4s, v9.4s, v14.4s
-	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e2ddca5 // fmul v5.4s, v5.4s, v13.4s
-	WORD  $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
-	ADD   R1<<2, R3, R3
-	FMOVQ F5, 48(R3)
-	MOVWU scale+160(FP), R3
-	VDUP  R3, V5.S4
-	WORD  $0x6e25dda5 // fmul v5.4s, v13.4s, v5.4s
-	WORD  $0x6e30fcad // fdiv v13.4s, v5.4s, v16.4s
-	MOVD  grad_len+32(FP), R3
-	CMP   $0, R3
-	BEQ   done9
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F14
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 16(R3), F15
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 32(R3), F16
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 48(R3), F17
-	VMOVI $0, V18.B16
-	MOVD  work_base+120(FP), R3
-	MOVD  grad_base+24(FP), R4
-	MOVD  $0, R5
+loop9:
+	VMOV  V3.B16, V25.B16
+	VMOV  V3.B16, V26.B16
+	VMOV  V3.B16, V27.B16
+	VMOV  V3.B16, V28.B16
+	MOVD  classes+144(FP), R8
+	SUB   R7, R8, R8
+	MOVD  $8, R9
+	CMP   $8, R8
+	CSEL  LT, R8, R9, R8
 
 loop10:
-	WORD  $0x6eb28dd3 // cmeq v19.4s, v14.4s, v18.4s
-	FMOVQ 0(R3), F20
-	WORD  $0x6e2ade94 // fmul v20.4s, v20.4s, v10.4s
-	WORD  $0x4e331c53 // and v19.16b, v2.16b, v19.16b
-	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
-	WORD  $0x4e261e73 // and v19.16b, v19.16b, v6.16b
-	ADD   R1<<2, R4, R6
-	ADD   $512, R6, R7
-	PRFM  (R7), PLDL1KEEP
-	FMOVQ F19, 0(R6)
-	WORD  $0x6eb28df3 // cmeq v19.4s, v15.4s, v18.4s
-	FMOVQ 16(R3), F20
-	WORD  $0x6e2bde94 // fmul v20.4s, v20.4s, v11.4s
-	WORD  $0x4e331c73 // and v19.16b, v3.16b, v19.16b
-	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
-	WORD  $0x4e271e73 // and v19.16b, v19.16b, v7.16b
-	FMOVQ F19, 16(R6)
-	WORD  $0x6eb28e13 // cmeq v19.4s, v16.4s, v18.4s
-	FMOVQ 32(R3), F20
-	WORD  $0x6e2cde94 // fmul v20.4s, v20.4s, v12.4s
-	WORD  $0x4e331c93 // and v19.16b, v4.16b, v19.16b
-	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
-	WORD  $0x4e281e73 // and v19.16b, v19.16b, v8.16b
-	FMOVQ F19, 32(R6)
-	WORD  $0x6eb28e33 // cmeq v19.4s, v17.4s, v18.4s
-	FMOVQ 48(R3), F20
-	WORD  $0x6e2dde94 // fmul v20.4s, v20.4s, v13.4s
-	WORD  $0x4e331cb3 // and v19.16b, v5.16b, v19.16b
-	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
-	WORD  $0x4e291e73 // and v19.16b, v19.16b, v9.16b
-	FMOVQ F19, 48(R6)
-	MOVD  $table_1b897dddd4<>(SB), R6
-	FMOVQ (R6), F19
-	WORD  $0x4eb38652 // add v18.4s, v18.4s, v19.4s
-	ADD   $64, R3, R3
-	MOVD  stride+152(FP), R6
-	ADD   R6<<2, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+144(FP), R6
-	CMP   R6, R5
-	BLT   loop10
+	ADD   R3<<2, R5, R9
+	FMOVQ 0(R9), F29
+	WORD  $0x4e3dd739 // fadd v25.4s, v25.4s, v29.4s
+	FMOVQ 16(R9), F29
+	WORD  $0x4e3dd75a // fadd v26.4s, v26.4s, v29.4s
+	FMOVQ 32(R9), F29
+	WORD  $0x4e3dd77b // fadd v27.4s, v27.4s, v29.4s
+	FMOVQ 48(R9), F29
+	WORD  $0x4e3dd79c // fadd v28.4s, v28.4s, v29.4s
+	ADD   $512, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop10
+	WORD  $0x4eb2d732 // fsub v18.4s, v25.4s, v18.4s
+	WORD  $0x4e32d639 // fadd v25.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d731 // fsub v17.4s, v25.4s, v17.4s
+	WORD  $0x4eb2d632 // fsub v18.4s, v17.4s, v18.4s
+	VMOV  V25.B16, V17.B16
+	WORD  $0x4eb4d754 // fsub v20.4s, v26.4s, v20.4s
+	WORD  $0x4e34d679 // fadd v25.4s, v19.4s, v20.4s
+	WORD  $0x4eb3d733 // fsub v19.4s, v25.4s, v19.4s
+	WORD  $0x4eb4d674 // fsub v20.4s, v19.4s, v20.4s
+	VMOV  V25.B16, V19.B16
+	WORD  $0x4eb6d776 // fsub v22.4s, v27.4s, v22.4s
+	WORD  $0x4e36d6b9 // fadd v25.4s, v21.4s, v22.4s
+	WORD  $0x4eb5d735 // fsub v21.4s, v25.4s, v21.4s
+	WORD  $0x4eb6d6b6 // fsub v22.4s, v21.4s, v22.4s
+	VMOV  V25.B16, V21.B16
+	WORD  $0x4eb8d798 // fsub v24.4s, v28.4s, v24.4s
+	WORD  $0x4e38d6f9 // fadd v25.4s, v23.4s, v24.4s
+	WORD  $0x4eb7d737 // fsub v23.4s, v25.4s, v23.4s
+	WORD  $0x4eb8d6f8 // fsub v24.4s, v23.4s, v24.4s
+	VMOV  V25.B16, V23.B16
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop9
 
-done9:
-	ADD   $16, R1, R1
-	CMP   R2, R1
-	BLE   loop2
-
-done1:
-	SUB   $4, R0, R2
-	CMP   R2, R1
-	BGT   done11
-	MOVD  $table_1b897dddd4<>(SB), R3
-	FMOVQ (R3), F0
-	MOVD  $table_16e5acc3b6<>(SB), R3
-	FMOVQ (R3), F1
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F2
-	MOVD  $table_d7accf65d6<>(SB), R3
-	FMOVQ (R3), F3
-	MOVD  $table_78a45234b8<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_b1e6985c0c<>(SB), R3
-	FMOVQ (R3), F5
-	MOVD  $table_b49c75a7cc<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_3aceb31091<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_40b4846c00<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_f9067f660a<>(SB), R3
-	FMOVQ (R3), F9
-	VMOVI $0, V10.B16
-	MOVD  $table_c5a7c77c2b<>(SB), R3
-	FMOVQ (R3), F11
-	MOVD  $table_61528b82bf<>(SB), R3
-	FMOVQ (R3), F12
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F14
-	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F16
-	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F17
-	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F18
-	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F20
-	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F22
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F23
-
-loop12:
-	VMOV  V12.B16, V24.B16
-	VMOV  V10.B16, V25.B16
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F26
-	VMOV  V10.B16, V27.B16
-	MOVD  work_base+120(FP), R3
-	MOVD  logits_base+48(FP), R4
-	MOVD  $0, R5
-
-loop13:
-	WORD  $0x6ebb8f5c // cmeq v28.4s, v26.4s, v27.4s
-	ADD   R1<<2, R4, R6
-	FMOVQ 0(R6), F29
-	FMOVQ F29, 0(R3)
-	WORD  $0x4e3df718 // fmax v24.4s, v24.4s, v29.4s
-	WORD  $0x6e791fbc // bsl v28.16b, v29.16b, v25.16b
-	VMOV  V28.B16, V25.B16
-	WORD  $0x4ea0877b // add v27.4s, v27.4s, v0.4s
-	ADD   $16, R3, R3
-	MOVD  stride+152(FP), R6
-	ADD   R6<<2, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+144(FP), R6
-	CMP   R6, R5
-	BLT   loop13
-	VMOV  V10.B16, V26.B16
-	VMOV  V10.B16, V27.B16
-	MOVD  work_base+120(FP), R3
-	MOVD  logits_base+48(FP), R4
-	MOVD  $0, R5
-
-loop14:
-	ADD   R1<<2, R4, R6
-	ADD   $512, R6, R6
-	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R3), F28
-	WORD  $0x4eb8d79c // fsub v28.4s, v28.4s, v24.4s
-	WORD  $0x4e3cf49c // fmax v28.4s, v4.4s, v28.4s
-	VMOV  V5.B16, V29.B16
-	WORD  $0x4e21cf9d // fmla v29.4s, v28.4s, v1.4s
-	WORD  $0x4ea5d7be // fsub v30.4s, v29.4s, v5.4s
-	WORD  $0x4ea1cf9e // fmls v30.4s, v28.4s, v1.4s
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e3eccdc // fmla v28.4s, v6.4s, v30.4s
-	VMOV  V7.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V9.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	VMOV  V3.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ F28, 0(R3)
-	WORD  $0x4ebbd79b // fsub v27.4s, v28.4s, v27.4s
-	WORD  $0x4e3bd75c // fadd v28.4s, v26.4s, v27.4s
-	WORD  $0x4ebad79a // fsub v26.4s, v28.4s, v26.4s
-	WORD  $0x4ebbd75b // fsub v27.4s, v26.4s, v27.4s
-	VMOV  V28.B16, V26.B16
-	ADD   $16, R3, R3
-	MOVD  stride+152(FP), R6
-	ADD   R6<<2, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+144(FP), R6
-	CMP   R6, R5
-	BLT   loop14
-	WORD  $0x4eb9d718 // fsub v24.4s, v24.4s, v25.4s
-	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4eae875b // add v27.4s, v26.4s, v14.4s
-	MOVD  $table_1a198ab2b4<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3c1f7c // and v28.16b, v27.16b, v28.16b
-	WORD  $0x4eb98799 // add v25.4s, v28.4s, v25.4s
-	WORD  $0x6f29077b // ushr v27.4s, v27.4s, #23
-	WORD  $0x4eab1f7b // orr v27.16b, v27.16b, v11.16b
-	WORD  $0x4eb2d77b // fsub v27.4s, v27.4s, v18.4s
-	WORD  $0x4ea2d739 // fsub v25.4s, v25.4s, v2.4s
-	WORD  $0x6e33df7c // fmul v28.4s, v27.4s, v19.4s
-	WORD  $0x6e39df3d // fmul v29.4s, v25.4s, v25.4s
-	VMOV  V16.B16, V30.B16
-	WORD  $0x4e39ce3e // fmla v30.4s, v17.4s, v25.4s
-	VMOV  V21.B16, V31.B16
-	WORD  $0x4e39cfdf // fmla v31.4s, v30.4s, v25.4s
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4e39cffe // fmla v30.4s, v31.4s, v25.4s
-	VMOV  V22.B16, V31.B16
-	WORD  $0x4e39cfdf // fmla v31.4s, v30.4s, v25.4s
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e39cffe // fmla v30.4s, v31.4s, v25.4s
-	VMOV  V15.B16, V31.B16
-	WORD  $0x4e39cfdf // fmla v31.4s, v30.4s, v25.4s
-	VMOV  V20.B16, V30.B16
-	WORD  $0x4e39cffe // fmla v30.4s, v31.4s, v25.4s
-	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F31
-	WORD  $0x4e39cfdf // fmla v31.4s, v30.4s, v25.4s
-	WORD  $0x4e3fcfbc // fmla v28.4s, v29.4s, v31.4s
-	WORD  $0x4e39d799 // fadd v25.4s, v28.4s, v25.4s
-	WORD  $0x4e2dcf79 // fmla v25.4s, v27.4s, v13.4s
-	WORD  $0x4e2acf59 // fmla v25.4s, v26.4s, v10.4s
-	WORD  $0x4e38d738 // fadd v24.4s, v25.4s, v24.4s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F25
-	VMOV  V2.B16, V27.B16
-	MOVD  weights_len+104(FP), R3
-	CMP   $0, R3
-	BEQ   done15
-	MOVD  weights_base+96(FP), R3
-	WORD  $0x4eaa673c // smax v28.4s, v25.4s, v10.4s
-	VMOV  V28.S[0], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R4
-	FMOVS 0(R4), F27
-	VMOV  V28.S[1], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R4
-	VLD1  (R4), V27.S[1]
-	VMOV  V28.S[2], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R4
-	VLD1  (R4), V27.S[2]
-	VMOV  V28.S[3], R4
-	MOVW  R4, R4
-	ADD   R4<<2, R3, R3
-	VLD1  (R3), V27.S[3]
-
-done15:
-	VMOVI $255, V28.B16
-	WORD  $0x4ebc3739 // cmgt v25.4s, v25.4s, v28.4s
-	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e3bdf18 // fmul v24.4s, v24.4s, v27.4s
-	WORD  $0x4e391f18 // and v24.16b, v24.16b, v25.16b
-	ADD   R1<<2, R3, R3
-	FMOVQ F24, 0(R3)
-	MOVWU scale+160(FP), R3
-	VDUP  R3, V24.S4
-	WORD  $0x6e38df78 // fmul v24.4s, v27.4s, v24.4s
-	WORD  $0x6e3aff1a // fdiv v26.4s, v24.4s, v26.4s
-	MOVD  grad_len+32(FP), R3
-	CMP   $0, R3
-	BEQ   done16
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVQ 0(R3), F27
-	VMOV  V10.B16, V28.B16
-	MOVD  work_base+120(FP), R3
-	MOVD  grad_base+24(FP), R4
-	MOVD  $0, R5
-
-loop17:
-	WORD  $0x6ebc8f7d // cmeq v29.4s, v27.4s, v28.4s
-	FMOVQ 0(R3), F30
-	WORD  $0x6e3adfde // fmul v30.4s, v30.4s, v26.4s
-	WORD  $0x4e3d1f1d // and v29.16b, v24.16b, v29.16b
-	WORD  $0x4ebdd7dd // fsub v29.4s, v30.4s, v29.4s
-	WORD  $0x4e391fbd // and v29.16b, v29.16b, v25.16b
-	ADD   R1<<2, R4, R6
-	ADD   $512, R6, R7
-	PRFM  (R7), PLDL1KEEP
-	FMOVQ F29, 0(R6)
-	WORD  $0x4ea0879c // add v28.4s, v28.4s, v0.4s
-	ADD   $16, R3, R3
-	MOVD  stride+152(FP), R6
-	ADD   R6<<2, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+144(FP), R6
-	CMP   R6, R5
-	BLT   loop17
-
-done16:
-	ADD   $4, R1, R1
-	CMP   R2, R1
-	BLE   loop12
+done8:
+	ADD   R3, R1, R5
+	ADD   R3<<2, R0, R6
+	FMOVQ 512(R6), F18
+	MOVD  $table_332bcbbe6c<>(SB), R6
+	FMOVQ (R6), F20
+	WORD  $0x4eae8636 // add v22.4s, v17.4s, v14.4s
+	MOVD  $table_1a198ab2b4<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e381ed8 // and v24.16b, v22.16b, v24.16b
+	WORD  $0x4eb48714 // add v20.4s, v24.4s, v20.4s
+	WORD  $0x6f2906d6 // ushr v22.4s, v22.4s, #23
+	WORD  $0x4eac1ed6 // orr v22.16b, v22.16b, v12.16b
+	MOVD  $table_f392e1881c<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4eb8d6d6 // fsub v22.4s, v22.4s, v24.4s
+	WORD  $0x4ea2d694 // fsub v20.4s, v20.4s, v2.4s
+	MOVD  $table_332f37df13<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x6e38ded8 // fmul v24.4s, v22.4s, v24.4s
+	WORD  $0x6e34de99 // fmul v25.4s, v20.4s, v20.4s
+	MOVD  $table_a6c446a552<>(SB), R6
+	FMOVQ (R6), F26
+	VMOV  V16.B16, V27.B16
+	WORD  $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R6
+	FMOVQ (R6), F26
+	WORD  $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F27
+	WORD  $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
+	MOVD  $table_af80ebd0e0<>(SB), R6
+	FMOVQ (R6), F26
+	WORD  $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	MOVD  $table_a02de0527e<>(SB), R6
+	FMOVQ (R6), F27
+	WORD  $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
+	VMOV  V15.B16, V26.B16
+	WORD  $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	MOVD  $table_dcd77d70ef<>(SB), R6
+	FMOVQ (R6), F27
+	WORD  $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F26
+	WORD  $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	WORD  $0x4e3acf38 // fmla v24.4s, v25.4s, v26.4s
+	WORD  $0x4e34d714 // fadd v20.4s, v24.4s, v20.4s
+	WORD  $0x4e2dced4 // fmla v20.4s, v22.4s, v13.4s
+	WORD  $0x4e23ce34 // fmla v20.4s, v17.4s, v3.4s
+	WORD  $0x4e32d692 // fadd v18.4s, v20.4s, v18.4s
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R6
+	FMOVQ 0(R6), F20
+	VMOV  V2.B16, V22.B16
+	MOVD  weights_len+104(FP), R6
+	CMP   $0, R6
+	BEQ   done11
+	MOVD  weights_base+96(FP), R6
+	WORD  $0x4ea36698 // smax v24.4s, v20.4s, v3.4s
+	VMOV  V24.S[0], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R6, R7
+	FMOVS 0(R7), F22
+	VMOV  V24.S[1], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R6, R7
+	VLD1  (R7), V22.S[1]
+	VMOV  V24.S[2], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R6, R7
+	VLD1  (R7), V22.S[2]
+	VMOV  V24.S[3], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R6, R6
+	VLD1  (R6), V22.S[3]
 
 done11:
-	CMP   R0, R1
-	BGE   done18
-	SUB   R1, R0, R0
-	MOVD  $table_61528b82bf<>(SB), R2
-	FMOVQ (R2), F0
-	VMOVI $0, V1.B16
-	MOVD  labels_base+72(FP), R2
-	VMOVI $0, V2.B16
-	ADD   R1<<2, R2, R2
-	TST   $1, R0
-	BEQ   done19
-	AND   $-2, R0, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F2
-
-done19:
-	TST   $2, R0
-	BEQ   done20
-	AND   $-4, R0, R3
-	ADD   R3<<2, R2, R2
-	FMOVD 0(R2), F3
-	VMOVI $0, V4.B16
-	WORD  $0x6e024082 // ext v2.16b, v4.16b, v2.16b, #8
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
-
-done20:
-	VMOVI $0, V3.B16
-	MOVD  work_base+120(FP), R2
-	MOVD  logits_base+48(FP), R3
-	MOVD  $0, R4
-	VMOVI $0, V4.B16
-	MOVD  $table_1b897dddd4<>(SB), R5
-	FMOVQ (R5), F5
-
-loop21:
-	WORD  $0x6ea38c46 // cmeq v6.4s, v2.4s, v3.4s
-	VMOV  V4.B16, V7.B16
-	ADD   R1<<2, R3, R5
-	TST   $1, R0
-	BEQ   done22
-	AND   $-2, R0, R6
-	ADD   R6<<2, R5, R6
-	FMOVS 0(R6), F7
-
-done22:
-	TST   $2, R0
-	BEQ   done23
-	AND   $-4, R0, R6
+	WORD  $0x4ea13694 // cmgt v20.4s, v20.4s, v1.4s
+	MOVD  terms_base+0(FP), R6
+	WORD  $0x6e36de52 // fmul v18.4s, v18.4s, v22.4s
+	WORD  $0x4e341e52 // and v18.16b, v18.16b, v20.16b
+	ADD   R5<<2, R6, R5
+	FMOVQ F18, 0(R5)
+	MOVWU scale+160(FP), R5
+	VDUP  R5, V18.S4
+	WORD  $0x6e32ded2 // fmul v18.4s, v22.4s, v18.4s
+	WORD  $0x6e31fe51 // fdiv v17.4s, v18.4s, v17.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F17, 1024(R5)
+	FMOVQ F18, 1536(R5)
+	ADD   $4, R3, R6
+	ADD   R6, R1, R6
+	FMOVQ 528(R5), F17
+	MOVD  $table_332bcbbe6c<>(SB), R5
+	FMOVQ (R5), F18
+	WORD  $0x4eae8674 // add v20.4s, v19.4s, v14.4s
+	MOVD  $table_1a198ab2b4<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x4e361e96 // and v22.16b, v20.16b, v22.16b
+	WORD  $0x4eb286d2 // add v18.4s, v22.4s, v18.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD  $0x4eac1e94 // orr v20.16b, v20.16b, v12.16b
+	MOVD  $table_f392e1881c<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
+	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
+	MOVD  $table_332f37df13<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x6e36de96 // fmul v22.4s, v20.4s, v22.4s
+	WORD  $0x6e32de58 // fmul v24.4s, v18.4s, v18.4s
+	MOVD  $table_a6c446a552<>(SB), R5
+	FMOVQ (R5), F25
+	VMOV  V16.B16, V26.B16
+	WORD  $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	MOVD  $table_695922142f<>(SB), R5
+	FMOVQ (R5), F26
+	WORD  $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
+	MOVD  $table_af80ebd0e0<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	MOVD  $table_a02de0527e<>(SB), R5
+	FMOVQ (R5), F26
+	WORD  $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
+	VMOV  V15.B16, V25.B16
+	WORD  $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	MOVD  $table_dcd77d70ef<>(SB), R5
+	FMOVQ (R5), F26
+	WORD  $0x4e32cf3a // fmla v26.4s, v25.4s, v18.4s
+	MOVD  $table_253e1accb8<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e32cf59 // fmla v25.4s, v26.4s, v18.4s
+	WORD  $0x4e39cf16 // fmla v22.4s, v24.4s, v25.4s
+	WORD  $0x4e32d6d2 // fadd v18.4s, v22.4s, v18.4s
+	WORD  $0x4e2dce92 // fmla v18.4s, v20.4s, v13.4s
+	WORD  $0x4e23ce72 // fmla v18.4s, v19.4s, v3.4s
+	WORD  $0x4e31d651 // fadd v17.4s, v18.4s, v17.4s
+	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
-	FMOVD 0(R5), F8
-	WORD  $0x6e074087 // ext v7.16b, v4.16b, v7.16b, #8
-	WORD  $0x4ea71d07 // orr v7.16b, v8.16b, v7.16b
+	FMOVQ 0(R5), F18
+	VMOV  V2.B16, V20.B16
+	MOVD  weights_len+104(FP), R5
+	CMP   $0, R5
+	BEQ   done12
+	MOVD  weights_base+96(FP), R5
+	WORD  $0x4ea36656 // smax v22.4s, v18.4s, v3.4s
+	VMOV  V22.S[0], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R5, R7
+	FMOVS 0(R7), F20
+	VMOV  V22.S[1], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R5, R7
+	VLD1  (R7), V20.S[1]
+	VMOV  V22.S[2], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R5, R7
+	VLD1  (R7), V20.S[2]
+	VMOV  V22.S[3], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R5, R5
+	VLD1  (R5), V20.S[3]
 
-done23:
-	FMOVQ F7, 0(R2)
-	WORD  $0x4e27f400 // fmax v0.4s, v0.4s, v7.4s
-	WORD  $0x6e611ce6 // bsl v6.16b, v7.16b, v1.16b
-	VMOV  V6.B16, V1.B16
-	WORD  $0x4ea58463 // add v3.4s, v3.4s, v5.4s
-	ADD   $16, R2, R2
-	MOVD  stride+152(FP), R5
-	ADD   R5<<2, R3, R3
-	ADD   $1, R4, R4
-	MOVD  classes+144(FP), R5
-	CMP   R5, R4
-	BLT   loop21
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD  work_base+120(FP), R2
-	MOVD  $0, R3
-	MOVD  $table_16e5acc3b6<>(SB), R4
-	FMOVQ (R4), F4
-	MOVD  $table_f6bb1294da<>(SB), R4
-	FMOVQ (R4), F5
-	MOVD  $table_d7accf65d6<>(SB), R4
-	FMOVQ (R4), F6
-	MOVD  $table_78a45234b8<>(SB), R4
-	FMOVQ (R4), F7
-	MOVD  $table_b1e6985c0c<>(SB), R4
-	FMOVQ (R4), F8
-	MOVD  $table_b49c75a7cc<>(SB), R4
-	FMOVQ (R4), F9
-	MOVD  $table_3aceb31091<>(SB), R4
-	FMOVQ (R4), F10
-	MOVD  $table_40b4846c00<>(SB), R4
-	FMOVQ (R4), F11
-	MOVD  $table_f9067f660a<>(SB), R4
-	FMOVQ (R4), F12
+done12:
+	WORD  $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
+	MOVD  terms_base+0(FP), R5
+	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	ADD   R6<<2, R5, R5
+	FMOVQ F17, 0(R5)
+	MOVWU scale+160(FP), R5
+	VDUP  R5, V17.S4
+	WORD  $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
+	WORD  $0x6e33fe32 // fdiv v18.4s, v17.4s, v19.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F18, 1040(R5)
+	FMOVQ F17, 1552(R5)
+	ADD   $8, R3, R6
+	ADD   R6, R1, R6
+	FMOVQ 544(R5), F17
+	MOVD  $table_332bcbbe6c<>(SB), R5
+	FMOVQ (R5), F18
+	WORD  $0x4eae86b3 // add v19.4s, v21.4s, v14.4s
+	MOVD  $table_1a198ab2b4<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x4e341e74 // and v20.16b, v19.16b, v20.16b
+	WORD  $0x4eb28692 // add v18.4s, v20.4s, v18.4s
+	WORD  $0x6f290673 // ushr v19.4s, v19.4s, #23
+	WORD  $0x4eac1e73 // orr v19.16b, v19.16b, v12.16b
+	MOVD  $table_f392e1881c<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
+	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
+	MOVD  $table_332f37df13<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x6e34de74 // fmul v20.4s, v19.4s, v20.4s
+	WORD  $0x6e32de56 // fmul v22.4s, v18.4s, v18.4s
+	MOVD  $table_a6c446a552<>(SB), R5
+	FMOVQ (R5), F24
+	VMOV  V16.B16, V25.B16
+	WORD  $0x4e32cf19 // fmla v25.4s, v24.4s, v18.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	MOVD  $table_695922142f<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e32cf19 // fmla v25.4s, v24.4s, v18.4s
+	MOVD  $table_af80ebd0e0<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	MOVD  $table_a02de0527e<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e32cf19 // fmla v25.4s, v24.4s, v18.4s
+	VMOV  V15.B16, V24.B16
+	WORD  $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	MOVD  $table_dcd77d70ef<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e32cf19 // fmla v25.4s, v24.4s, v18.4s
+	MOVD  $table_253e1accb8<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e32cf38 // fmla v24.4s, v25.4s, v18.4s
+	WORD  $0x4e38ced4 // fmla v20.4s, v22.4s, v24.4s
+	WORD  $0x4e32d692 // fadd v18.4s, v20.4s, v18.4s
+	WORD  $0x4e2dce72 // fmla v18.4s, v19.4s, v13.4s
+	WORD  $0x4e23ceb2 // fmla v18.4s, v21.4s, v3.4s
+	WORD  $0x4e31d651 // fadd v17.4s, v18.4s, v17.4s
+	MOVD  labels_base+72(FP), R5
+	ADD   R6<<2, R5, R5
+	FMOVQ 0(R5), F18
+	VMOV  V2.B16, V19.B16
+	MOVD  weights_len+104(FP), R5
+	CMP   $0, R5
+	BEQ   done13
+	MOVD  weights_base+96(FP), R5
+	WORD  $0x4ea36654 // smax v20.4s, v18.4s, v3.4s
+	VMOV  V20.S[0], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R5, R7
+	FMOVS 0(R7), F19
+	VMOV  V20.S[1], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R5, R7
+	VLD1  (R7), V19.S[1]
+	VMOV  V20.S[2], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R5, R7
+	VLD1  (R7), V19.S[2]
+	VMOV  V20.S[3], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R5, R5
+	VLD1  (R5), V19.S[3]
 
-loop24:
-	FMOVQ 0(R2), F13
-	WORD  $0x4ea0d5ad // fsub v13.4s, v13.4s, v0.4s
-	WORD  $0x4e2df4ed // fmax v13.4s, v7.4s, v13.4s
-	VMOV  V8.B16, V14.B16
-	WORD  $0x4e24cdae // fmla v14.4s, v13.4s, v4.4s
-	WORD  $0x4ea8d5cf // fsub v15.4s, v14.4s, v8.4s
-	WORD  $0x4ea4cdaf // fmls v15.4s, v13.4s, v4.4s
-	VMOV  V11.B16, V13.B16
-	WORD  $0x4e2fcd2d // fmla v13.4s, v9.4s, v15.4s
-	VMOV  V10.B16, V16.B16
-	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
-	VMOV  V12.B16, V13.B16
-	WORD  $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
-	VMOV  V6.B16, V16.B16
-	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
-	VMOV  V5.B16, V13.B16
-	WORD  $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
-	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
-	FMOVQ F13, 0(R2)
-	WORD  $0x4ea3d5a3 // fsub v3.4s, v13.4s, v3.4s
-	WORD  $0x4e23d44d // fadd v13.4s, v2.4s, v3.4s
-	WORD  $0x4ea2d5a2 // fsub v2.4s, v13.4s, v2.4s
-	WORD  $0x4ea3d443 // fsub v3.4s, v2.4s, v3.4s
-	VMOV  V13.B16, V2.B16
-	ADD   $16, R2, R2
-	ADD   $1, R3, R3
-	MOVD  classes+144(FP), R4
+done13:
+	WORD  $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
+	MOVD  terms_base+0(FP), R5
+	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
+	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	ADD   R6<<2, R5, R5
+	FMOVQ F17, 0(R5)
+	MOVWU scale+160(FP), R5
+	VDUP  R5, V17.S4
+	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
+	WORD  $0x6e35fe32 // fdiv v18.4s, v17.4s, v21.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F18, 1056(R5)
+	FMOVQ F17, 1568(R5)
+	ADD   $12, R3, R6
+	ADD   R6, R1, R6
+	FMOVQ 560(R5), F17
+	MOVD  $table_332bcbbe6c<>(SB), R5
+	FMOVQ (R5), F18
+	WORD  $0x4eae86f3 // add v19.4s, v23.4s, v14.4s
+	MOVD  $table_1a198ab2b4<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x4e341e74 // and v20.16b, v19.16b, v20.16b
+	WORD  $0x4eb28692 // add v18.4s, v20.4s, v18.4s
+	WORD  $0x6f290673 // ushr v19.4s, v19.4s, #23
+	WORD  $0x4eac1e73 // orr v19.16b, v19.16b, v12.16b
+	MOVD  $table_f392e1881c<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x4eb4d673 // fsub v19.4s, v19.4s, v20.4s
+	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
+	MOVD  $table_332f37df13<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x6e34de74 // fmul v20.4s, v19.4s, v20.4s
+	WORD  $0x6e32de55 // fmul v21.4s, v18.4s, v18.4s
+	MOVD  $table_a6c446a552<>(SB), R5
+	FMOVQ (R5), F22
+	VMOV  V16.B16, V24.B16
+	WORD  $0x4e32ced8 // fmla v24.4s, v22.4s, v18.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x4e32cf16 // fmla v22.4s, v24.4s, v18.4s
+	MOVD  $table_695922142f<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e32ced8 // fmla v24.4s, v22.4s, v18.4s
+	MOVD  $table_af80ebd0e0<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x4e32cf16 // fmla v22.4s, v24.4s, v18.4s
+	MOVD  $table_a02de0527e<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e32ced8 // fmla v24.4s, v22.4s, v18.4s
+	VMOV  V15.B16, V22.B16
+	WORD  $0x4e32cf16 // fmla v22.4s, v24.4s, v18.4s
+	MOVD  $table_dcd77d70ef<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e32ced8 // fmla v24.4s, v22.4s, v18.4s
+	MOVD  $table_253e1accb8<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x4e32cf16 // fmla v22.4s, v24.4s, v18.4s
+	WORD  $0x4e36ceb4 // fmla v20.4s, v21.4s, v22.4s
+	WORD  $0x4e32d692 // fadd v18.4s, v20.4s, v18.4s
+	WORD  $0x4e2dce72 // fmla v18.4s, v19.4s, v13.4s
+	WORD  $0x4e23cef2 // fmla v18.4s, v23.4s, v3.4s
+	WORD  $0x4e31d651 // fadd v17.4s, v18.4s, v17.4s
+	MOVD  labels_base+72(FP), R5
+	ADD   R6<<2, R5, R5
+	FMOVQ 0(R5), F18
+	VMOV  V2.B16, V19.B16
+	MOVD  weights_len+104(FP), R5
+	CMP   $0, R5
+	BEQ   done14
+	MOVD  weights_base+96(FP), R5
+	WORD  $0x4ea36654 // smax v20.4s, v18.4s, v3.4s
+	VMOV  V20.S[0], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R5, R7
+	FMOVS 0(R7), F19
+	VMOV  V20.S[1], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R5, R7
+	VLD1  (R7), V19.S[1]
+	VMOV  V20.S[2], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R5, R7
+	VLD1  (R7), V19.S[2]
+	VMOV  V20.S[3], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R5, R5
+	VLD1  (R5), V19.S[3]
+
+done14:
+	WORD  $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
+	MOVD  terms_base+0(FP), R5
+	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
+	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	ADD   R6<<2, R5, R5
+	FMOVQ F17, 0(R5)
+	MOVWU scale+160(FP), R5
+	VDUP  R5, V17.S4
+	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
+	WORD  $0x6e37fe32 // fdiv v18.4s, v17.4s, v23.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F18, 1072(R5)
+	FMOVQ F17, 1584(R5)
+	ADD   $16, R3, R3
 	CMP   R4, R3
-	BLT   loop24
-	WORD  $0x4ea1d400 // fsub v0.4s, v0.4s, v1.4s
-	MOVD  $table_332bcbbe6c<>(SB), R2
-	FMOVQ (R2), F1
-	MOVD  $table_e4982c16bb<>(SB), R2
-	FMOVQ (R2), F3
-	WORD  $0x4ea38443 // add v3.4s, v2.4s, v3.4s
-	MOVD  $table_1a198ab2b4<>(SB), R2
-	FMOVQ (R2), F4
-	WORD  $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	WORD  $0x4ea18481 // add v1.4s, v4.4s, v1.4s
-	WORD  $0x6f290463 // ushr v3.4s, v3.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R2
-	FMOVQ (R2), F4
-	WORD  $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	MOVD  $table_f392e1881c<>(SB), R2
-	FMOVQ (R2), F4
-	WORD  $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
-	MOVD  $table_f6bb1294da<>(SB), R2
-	FMOVQ (R2), F4
-	WORD  $0x4ea4d421 // fsub v1.4s, v1.4s, v4.4s
-	MOVD  $table_332f37df13<>(SB), R2
-	FMOVQ (R2), F4
-	WORD  $0x6e24dc64 // fmul v4.4s, v3.4s, v4.4s
-	WORD  $0x6e21dc25 // fmul v5.4s, v1.4s, v1.4s
-	MOVD  $table_a6c446a552<>(SB), R2
-	FMOVQ (R2), F6
-	MOVD  $table_280c1b80bb<>(SB), R2
-	FMOVQ (R2), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R2
-	FMOVQ (R2), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	MOVD  $table_695922142f<>(SB), R2
-	FMOVQ (R2), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
-	MOVD  $table_af80ebd0e0<>(SB), R2
-	FMOVQ (R2), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	MOVD  $table_a02de0527e<>(SB), R2
-	FMOVQ (R2), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
-	MOVD  $table_88fb017f70<>(SB), R2
-	FMOVQ (R2), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	MOVD  $table_dcd77d70ef<>(SB), R2
-	FMOVQ (R2), F7
-	WORD  $0x4e21ccc7 // fmla v7.4s, v6.4s, v1.4s
-	MOVD  $table_253e1accb8<>(SB), R2
-	FMOVQ (R2), F6
-	WORD  $0x4e21cce6 // fmla v6.4s, v7.4s, v1.4s
-	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
-	WORD  $0x4e21d481 // fadd v1.4s, v4.4s, v1.4s
-	MOVD  $table_5b058a4582<>(SB), R2
-	FMOVQ (R2), F4
-	WORD  $0x4e24cc61 // fmla v1.4s, v3.4s, v4.4s
-	VMOVI $0, V3.B16
-	WORD  $0x4e23cc41 // fmla v1.4s, v2.4s, v3.4s
-	WORD  $0x4e20d420 // fadd v0.4s, v1.4s, v0.4s
-	MOVD  labels_base+72(FP), R2
-	VMOVI $0, V1.B16
-	ADD   R1<<2, R2, R2
-	TST   $1, R0
-	BEQ   done25
-	AND   $-2, R0, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F1
+	BLE   loop4
 
-done25:
-	TST   $2, R0
-	BEQ   done26
-	AND   $-4, R0, R3
-	ADD   R3<<2, R2, R2
-	FMOVD 0(R2), F3
-	VMOVI $0, V4.B16
-	WORD  $0x6e014081 // ext v1.16b, v4.16b, v1.16b, #8
-	WORD  $0x4ea11c61 // orr v1.16b, v3.16b, v1.16b
+done3:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done15
 
-done26:
-	MOVD  $table_f6bb1294da<>(SB), R2
-	FMOVQ (R2), F3
-	MOVD  weights_len+104(FP), R2
-	CMP   $0, R2
-	BEQ   done27
-	MOVD  weights_base+96(FP), R2
-	VMOVI $0, V3.B16
-	WORD  $0x4ea36424 // smax v4.4s, v1.4s, v3.4s
-	VMOV  V4.S[0], R3
-	MOVW  R3, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F3
-	VMOV  V4.S[1], R3
-	MOVW  R3, R3
-	ADD   R3<<2, R2, R3
-	VLD1  (R3), V3.S[1]
-	VMOV  V4.S[2], R3
-	MOVW  R3, R3
-	ADD   R3<<2, R2, R3
-	VLD1  (R3), V3.S[2]
-	VMOV  V4.S[3], R3
-	MOVW  R3, R3
-	ADD   R3<<2, R2, R2
-	VLD1  (R2), V3.S[3]
+loop16:
+	MOVD  $table_61528b82bf<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V17.B16, V18.B16
+	VMOV  V3.B16, V19.B16
+	VMOV  V3.B16, V20.B16
+	ADD   R3, R1, R5
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R5
+	FMOVQ 0(R5), F21
+	ADD   $4, R3, R5
+	ADD   R5, R1, R5
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R5
+	FMOVQ 0(R5), F22
+	VMOV  V3.B16, V23.B16
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+120(FP), R7
 
-done27:
-	VMOVI $255, V4.B16
-	WORD  $0x4ea43421 // cmgt v1.4s, v1.4s, v4.4s
-	MOVD  terms_base+0(FP), R2
-	WORD  $0x6e23dc00 // fmul v0.4s, v0.4s, v3.4s
-	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	ADD   R1<<2, R2, R2
-	TST   $2, R0
-	BEQ   done28
-	FMOVD F0, 0(R2)
-	VMOVI $0, V4.B16
-	WORD  $0x6e044000 // ext v0.16b, v0.16b, v4.16b, #8
-	ADD   $8, R2, R2
-
-done28:
-	TST   $1, R0
-	BEQ   done29
-	FMOVS F0, 0(R2)
-
-done29:
-	MOVWU scale+160(FP), R2
-	VDUP  R2, V0.S4
-	WORD  $0x6e20dc60 // fmul v0.4s, v3.4s, v0.4s
-	WORD  $0x6e22fc02 // fdiv v2.4s, v0.4s, v2.4s
-	MOVD  grad_len+32(FP), R2
-	CMP   $0, R2
-	BEQ   done30
-	MOVD  labels_base+72(FP), R2
-	VMOVI $0, V3.B16
-	ADD   R1<<2, R2, R2
-	TST   $1, R0
-	BEQ   done31
-	AND   $-2, R0, R3
-	ADD   R3<<2, R2, R3
-	FMOVS 0(R3), F3
-
-done31:
-	TST   $2, R0
-	BEQ   done32
-	AND   $-4, R0, R3
-	ADD   R3<<2, R2, R2
-	FMOVD 0(R2), F4
-	VMOVI $0, V5.B16
-	WORD  $0x6e0340a3 // ext v3.16b, v5.16b, v3.16b, #8
-	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
-
-done32:
-	VMOVI $0, V4.B16
-	MOVD  work_base+120(FP), R2
-	MOVD  grad_base+24(FP), R3
-	MOVD  $0, R4
-	VMOVI $0, V5.B16
-	MOVD  $table_1b897dddd4<>(SB), R5
-	FMOVQ (R5), F6
-
-loop33:
-	WORD  $0x6ea48c67 // cmeq v7.4s, v3.4s, v4.4s
-	FMOVQ 0(R2), F8
-	WORD  $0x6e22dd08 // fmul v8.4s, v8.4s, v2.4s
-	WORD  $0x4e271c07 // and v7.16b, v0.16b, v7.16b
-	WORD  $0x4ea7d507 // fsub v7.4s, v8.4s, v7.4s
-	WORD  $0x4e211ce7 // and v7.16b, v7.16b, v1.16b
-	ADD   R1<<2, R3, R5
-	TST   $2, R0
-	BEQ   done34
-	FMOVD F7, 0(R5)
-	WORD  $0x6e0540e7 // ext v7.16b, v7.16b, v5.16b, #8
-	ADD   $8, R5, R5
-
-done34:
-	TST   $1, R0
-	BEQ   done35
-	FMOVS F7, 0(R5)
-
-done35:
-	WORD  $0x4ea68484 // add v4.4s, v4.4s, v6.4s
-	ADD   $16, R2, R2
-	MOVD  stride+152(FP), R5
-	ADD   R5<<2, R3, R3
-	ADD   $1, R4, R4
-	MOVD  classes+144(FP), R5
-	CMP   R5, R4
-	BLT   loop33
-
-done30:
+loop17:
+	WORD  $0x6eb78eb8 // cmeq v24.4s, v21.4s, v23.4s
+	ADD   R3<<2, R5, R8
+	FMOVQ 0(R8), F25
+	ADD   R3<<2, R7, R9
+	FMOVQ F25, 0(R9)
+	WORD  $0x4e39f631 // fmax v17.4s, v17.4s, v25.4s
+	WORD  $0x6e731f38 // bsl v24.16b, v25.16b, v19.16b
+	VMOV  V24.B16, V19.B16
+	WORD  $0x6eb78ed8 // cmeq v24.4s, v22.4s, v23.4s
+	FMOVQ 16(R8), F25
+	FMOVQ F25, 16(R9)
+	WORD  $0x4e39f652 // fmax v18.4s, v18.4s, v25.4s
+	WORD  $0x6e741f38 // bsl v24.16b, v25.16b, v20.16b
+	VMOV  V24.B16, V20.B16
+	WORD  $0x4eab86f7 // add v23.4s, v23.4s, v11.4s
+	ADD   $512, R7, R7
+	MOVD  stride+152(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+144(FP), R8
+	CMP   R8, R6
+	BLT   loop17
+	ADD   R3<<2, R0, R5
+	FMOVQ F17, 0(R5)
+	WORD  $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
+	FMOVQ F17, 512(R5)
+	FMOVQ F18, 16(R5)
+	WORD  $0x4eb4d651 // fsub v17.4s, v18.4s, v20.4s
+	FMOVQ F17, 528(R5)
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  grad_base+24(FP), R6
+	ADD   R1<<2, R6, R6
+	MOVD  grad_len+32(FP), R7
+	CMP   $0, R7
+	BNE   done18
+	MOVD  logits_base+48(FP), R6
+	ADD   R1<<2, R6, R6
 
 done18:
+	MOVD  $0, R7
+	MOVD  work_base+120(FP), R8
+
+loop19:
+	ADD   R3<<2, R5, R9
+	ADD   $512, R9, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R3<<2, R6, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R3<<2, R8, R9
+	FMOVQ 0(R9), F17
+	FMOVQ 16(R9), F18
+	ADD   R3<<2, R0, R10
+	FMOVQ 0(R10), F19
+	FMOVQ 16(R10), F20
+	WORD  $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
+	WORD  $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
+	WORD  $0x4e31f4b1 // fmax v17.4s, v5.4s, v17.4s
+	WORD  $0x4e32f4b2 // fmax v18.4s, v5.4s, v18.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e20ce33 // fmla v19.4s, v17.4s, v0.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e20ce54 // fmla v20.4s, v18.4s, v0.4s
+	WORD  $0x4ea6d675 // fsub v21.4s, v19.4s, v6.4s
+	WORD  $0x4ea6d696 // fsub v22.4s, v20.4s, v6.4s
+	WORD  $0x4ea0ce35 // fmls v21.4s, v17.4s, v0.4s
+	WORD  $0x4ea0ce56 // fmls v22.4s, v18.4s, v0.4s
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e35ccf1 // fmla v17.4s, v7.4s, v21.4s
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4e36ccf2 // fmla v18.4s, v7.4s, v22.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e35ce37 // fmla v23.4s, v17.4s, v21.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e36ce51 // fmla v17.4s, v18.4s, v22.4s
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e35cef2 // fmla v18.4s, v23.4s, v21.4s
+	VMOV  V10.B16, V23.B16
+	WORD  $0x4e36ce37 // fmla v23.4s, v17.4s, v22.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e35ce51 // fmla v17.4s, v18.4s, v21.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e36cef2 // fmla v18.4s, v23.4s, v22.4s
+	VMOV  V2.B16, V23.B16
+	WORD  $0x4e35ce37 // fmla v23.4s, v17.4s, v21.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e36ce51 // fmla v17.4s, v18.4s, v22.4s
+	WORD  $0x4f375672 // shl v18.4s, v19.4s, #23
+	WORD  $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD  $0x6e32def2 // fmul v18.4s, v23.4s, v18.4s
+	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
+	FMOVQ F18, 0(R9)
+	FMOVQ F17, 16(R9)
+	ADD   $512, R8, R8
+	MOVD  stride+152(FP), R9
+	ADD   R9<<2, R6, R6
+	MOVD  stride+152(FP), R9
+	ADD   R9<<2, R5, R5
+	ADD   $1, R7, R7
+	MOVD  classes+144(FP), R9
+	CMP   R9, R7
+	BLT   loop19
+	VMOV  V3.B16, V17.B16
+	VMOV  V3.B16, V18.B16
+	VMOV  V3.B16, V19.B16
+	VMOV  V3.B16, V20.B16
+	MOVD  work_base+120(FP), R5
+	MOVD  classes+144(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done20
+
+loop21:
+	VMOV  V3.B16, V21.B16
+	VMOV  V3.B16, V22.B16
+	MOVD  classes+144(FP), R8
+	SUB   R7, R8, R8
+	MOVD  $8, R9
+	CMP   $8, R8
+	CSEL  LT, R8, R9, R8
+
+loop22:
+	ADD   R3<<2, R5, R9
+	FMOVQ 0(R9), F23
+	WORD  $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
+	FMOVQ 16(R9), F23
+	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	ADD   $512, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop22
+	WORD  $0x4eb2d6b2 // fsub v18.4s, v21.4s, v18.4s
+	WORD  $0x4e32d635 // fadd v21.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d6b1 // fsub v17.4s, v21.4s, v17.4s
+	WORD  $0x4eb2d632 // fsub v18.4s, v17.4s, v18.4s
+	VMOV  V21.B16, V17.B16
+	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
+	WORD  $0x4e34d675 // fadd v21.4s, v19.4s, v20.4s
+	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
+	WORD  $0x4eb4d674 // fsub v20.4s, v19.4s, v20.4s
+	VMOV  V21.B16, V19.B16
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop21
+
+done20:
+	ADD   R3, R1, R5
+	ADD   R3<<2, R0, R6
+	FMOVQ 512(R6), F18
+	MOVD  $table_332bcbbe6c<>(SB), R6
+	FMOVQ (R6), F20
+	WORD  $0x4eae8635 // add v21.4s, v17.4s, v14.4s
+	MOVD  $table_1a198ab2b4<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e361eb6 // and v22.16b, v21.16b, v22.16b
+	WORD  $0x4eb486d4 // add v20.4s, v22.4s, v20.4s
+	WORD  $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD  $0x4eac1eb5 // orr v21.16b, v21.16b, v12.16b
+	MOVD  $table_f392e1881c<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4eb6d6b5 // fsub v21.4s, v21.4s, v22.4s
+	WORD  $0x4ea2d694 // fsub v20.4s, v20.4s, v2.4s
+	MOVD  $table_332f37df13<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x6e36deb6 // fmul v22.4s, v21.4s, v22.4s
+	WORD  $0x6e34de97 // fmul v23.4s, v20.4s, v20.4s
+	MOVD  $table_a6c446a552<>(SB), R6
+	FMOVQ (R6), F24
+	VMOV  V16.B16, V25.B16
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	MOVD  $table_af80ebd0e0<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	MOVD  $table_a02de0527e<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	VMOV  V15.B16, V24.B16
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	MOVD  $table_dcd77d70ef<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	WORD  $0x4e38cef6 // fmla v22.4s, v23.4s, v24.4s
+	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+	WORD  $0x4e2dceb4 // fmla v20.4s, v21.4s, v13.4s
+	WORD  $0x4e23ce34 // fmla v20.4s, v17.4s, v3.4s
+	WORD  $0x4e32d692 // fadd v18.4s, v20.4s, v18.4s
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R6
+	FMOVQ 0(R6), F20
+	VMOV  V2.B16, V21.B16
+	MOVD  weights_len+104(FP), R6
+	CMP   $0, R6
+	BEQ   done23
+	MOVD  weights_base+96(FP), R6
+	WORD  $0x4ea36696 // smax v22.4s, v20.4s, v3.4s
+	VMOV  V22.S[0], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R6, R7
+	FMOVS 0(R7), F21
+	VMOV  V22.S[1], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R6, R7
+	VLD1  (R7), V21.S[1]
+	VMOV  V22.S[2], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R6, R7
+	VLD1  (R7), V21.S[2]
+	VMOV  V22.S[3], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R6, R6
+	VLD1  (R6), V21.S[3]
+
+done23:
+	WORD  $0x4ea13694 // cmgt v20.4s, v20.4s, v1.4s
+	MOVD  terms_base+0(FP), R6
+	WORD  $0x6e35de52 // fmul v18.4s, v18.4s, v21.4s
+	WORD  $0x4e341e52 // and v18.16b, v18.16b, v20.16b
+	ADD   R5<<2, R6, R5
+	FMOVQ F18, 0(R5)
+	MOVWU scale+160(FP), R5
+	VDUP  R5, V18.S4
+	WORD  $0x6e32deb2 // fmul v18.4s, v21.4s, v18.4s
+	WORD  $0x6e31fe51 // fdiv v17.4s, v18.4s, v17.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F17, 1024(R5)
+	FMOVQ F18, 1536(R5)
+	ADD   $4, R3, R6
+	ADD   R6, R1, R6
+	FMOVQ 528(R5), F17
+	MOVD  $table_332bcbbe6c<>(SB), R5
+	FMOVQ (R5), F18
+	WORD  $0x4eae8674 // add v20.4s, v19.4s, v14.4s
+	MOVD  $table_1a198ab2b4<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4eb286b2 // add v18.4s, v21.4s, v18.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD  $0x4eac1e94 // orr v20.16b, v20.16b, v12.16b
+	MOVD  $table_f392e1881c<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
+	MOVD  $table_332f37df13<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
+	WORD  $0x6e32de56 // fmul v22.4s, v18.4s, v18.4s
+	MOVD  $table_a6c446a552<>(SB), R5
+	FMOVQ (R5), F23
+	VMOV  V16.B16, V24.B16
+	WORD  $0x4e32cef8 // fmla v24.4s, v23.4s, v18.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
+	MOVD  $table_695922142f<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e32cef8 // fmla v24.4s, v23.4s, v18.4s
+	MOVD  $table_af80ebd0e0<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
+	MOVD  $table_a02de0527e<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e32cef8 // fmla v24.4s, v23.4s, v18.4s
+	VMOV  V15.B16, V23.B16
+	WORD  $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
+	MOVD  $table_dcd77d70ef<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e32cef8 // fmla v24.4s, v23.4s, v18.4s
+	MOVD  $table_253e1accb8<>(SB), R5
+	FMOVQ (R5), F23
+	WORD  $0x4e32cf17 // fmla v23.4s, v24.4s, v18.4s
+	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
+	WORD  $0x4e32d6b2 // fadd v18.4s, v21.4s, v18.4s
+	WORD  $0x4e2dce92 // fmla v18.4s, v20.4s, v13.4s
+	WORD  $0x4e23ce72 // fmla v18.4s, v19.4s, v3.4s
+	WORD  $0x4e31d651 // fadd v17.4s, v18.4s, v17.4s
+	MOVD  labels_base+72(FP), R5
+	ADD   R6<<2, R5, R5
+	FMOVQ 0(R5), F18
+	VMOV  V2.B16, V20.B16
+	MOVD  weights_len+104(FP), R5
+	CMP   $0, R5
+	BEQ   done24
+	MOVD  weights_base+96(FP), R5
+	WORD  $0x4ea36655 // smax v21.4s, v18.4s, v3.4s
+	VMOV  V21.S[0], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R5, R7
+	FMOVS 0(R7), F20
+	VMOV  V21.S[1], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R5, R7
+	VLD1  (R7), V20.S[1]
+	VMOV  V21.S[2], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R5, R7
+	VLD1  (R7), V20.S[2]
+	VMOV  V21.S[3], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R5, R5
+	VLD1  (R5), V20.S[3]
+
+done24:
+	WORD  $0x4ea13652 // cmgt v18.4s, v18.4s, v1.4s
+	MOVD  terms_base+0(FP), R5
+	WORD  $0x6e34de31 // fmul v17.4s, v17.4s, v20.4s
+	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	ADD   R6<<2, R5, R5
+	FMOVQ F17, 0(R5)
+	MOVWU scale+160(FP), R5
+	VDUP  R5, V17.S4
+	WORD  $0x6e31de91 // fmul v17.4s, v20.4s, v17.4s
+	WORD  $0x6e33fe32 // fdiv v18.4s, v17.4s, v19.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F18, 1040(R5)
+	FMOVQ F17, 1552(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop16
+
+done15:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done25
+
+loop26:
+	MOVD  $table_61528b82bf<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V3.B16, V18.B16
+	ADD   R3, R1, R5
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R5
+	FMOVQ 0(R5), F19
+	VMOV  V3.B16, V20.B16
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+120(FP), R7
+
+loop27:
+	WORD  $0x6eb48e75 // cmeq v21.4s, v19.4s, v20.4s
+	ADD   R3<<2, R5, R8
+	FMOVQ 0(R8), F22
+	ADD   R3<<2, R7, R8
+	FMOVQ F22, 0(R8)
+	WORD  $0x4e36f631 // fmax v17.4s, v17.4s, v22.4s
+	WORD  $0x6e721ed5 // bsl v21.16b, v22.16b, v18.16b
+	VMOV  V21.B16, V18.B16
+	WORD  $0x4eab8694 // add v20.4s, v20.4s, v11.4s
+	ADD   $512, R7, R7
+	MOVD  stride+152(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+144(FP), R8
+	CMP   R8, R6
+	BLT   loop27
+	ADD   R3<<2, R0, R5
+	FMOVQ F17, 0(R5)
+	WORD  $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
+	FMOVQ F17, 512(R5)
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  grad_base+24(FP), R6
+	ADD   R1<<2, R6, R6
+	MOVD  grad_len+32(FP), R7
+	CMP   $0, R7
+	BNE   done28
+	MOVD  logits_base+48(FP), R6
+	ADD   R1<<2, R6, R6
+
+done28:
+	MOVD  $0, R7
+	MOVD  work_base+120(FP), R8
+
+loop29:
+	ADD   R3<<2, R5, R9
+	ADD   $512, R9, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R3<<2, R6, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R3<<2, R8, R9
+	FMOVQ 0(R9), F17
+	ADD   R3<<2, R0, R10
+	FMOVQ 0(R10), F18
+	WORD  $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
+	WORD  $0x4e31f4b1 // fmax v17.4s, v5.4s, v17.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e20ce32 // fmla v18.4s, v17.4s, v0.4s
+	WORD  $0x4ea6d653 // fsub v19.4s, v18.4s, v6.4s
+	WORD  $0x4ea0ce33 // fmls v19.4s, v17.4s, v0.4s
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e33ccf1 // fmla v17.4s, v7.4s, v19.4s
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	FMOVQ F17, 0(R9)
+	ADD   $512, R8, R8
+	MOVD  stride+152(FP), R9
+	ADD   R9<<2, R6, R6
+	MOVD  stride+152(FP), R9
+	ADD   R9<<2, R5, R5
+	ADD   $1, R7, R7
+	MOVD  classes+144(FP), R9
+	CMP   R9, R7
+	BLT   loop29
+	VMOV  V3.B16, V17.B16
+	VMOV  V3.B16, V18.B16
+	MOVD  work_base+120(FP), R5
+	MOVD  classes+144(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done30
+
+loop31:
+	VMOV  V3.B16, V19.B16
+	MOVD  classes+144(FP), R8
+	SUB   R7, R8, R8
+	MOVD  $8, R9
+	CMP   $8, R8
+	CSEL  LT, R8, R9, R8
+
+loop32:
+	ADD   R3<<2, R5, R9
+	FMOVQ 0(R9), F20
+	WORD  $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	ADD   $512, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop32
+	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	WORD  $0x4e32d633 // fadd v19.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d671 // fsub v17.4s, v19.4s, v17.4s
+	WORD  $0x4eb2d632 // fsub v18.4s, v17.4s, v18.4s
+	VMOV  V19.B16, V17.B16
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop31
+
+done30:
+	ADD   R3, R1, R5
+	ADD   R3<<2, R0, R6
+	FMOVQ 512(R6), F18
+	MOVD  $table_332bcbbe6c<>(SB), R6
+	FMOVQ (R6), F19
+	WORD  $0x4eae8634 // add v20.4s, v17.4s, v14.4s
+	MOVD  $table_1a198ab2b4<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD  $0x4eac1e94 // orr v20.16b, v20.16b, v12.16b
+	MOVD  $table_f392e1881c<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	WORD  $0x4ea2d673 // fsub v19.4s, v19.4s, v2.4s
+	MOVD  $table_332f37df13<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
+	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	MOVD  $table_a6c446a552<>(SB), R6
+	FMOVQ (R6), F23
+	VMOV  V16.B16, V24.B16
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_af80ebd0e0<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_a02de0527e<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	VMOV  V15.B16, V23.B16
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_dcd77d70ef<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
+	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
+	WORD  $0x4e2dce93 // fmla v19.4s, v20.4s, v13.4s
+	WORD  $0x4e23ce33 // fmla v19.4s, v17.4s, v3.4s
+	WORD  $0x4e32d672 // fadd v18.4s, v19.4s, v18.4s
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R6
+	FMOVQ 0(R6), F19
+	VMOV  V2.B16, V20.B16
+	MOVD  weights_len+104(FP), R6
+	CMP   $0, R6
+	BEQ   done33
+	MOVD  weights_base+96(FP), R6
+	WORD  $0x4ea36675 // smax v21.4s, v19.4s, v3.4s
+	VMOV  V21.S[0], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R6, R7
+	FMOVS 0(R7), F20
+	VMOV  V21.S[1], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R6, R7
+	VLD1  (R7), V20.S[1]
+	VMOV  V21.S[2], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R6, R7
+	VLD1  (R7), V20.S[2]
+	VMOV  V21.S[3], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R6, R6
+	VLD1  (R6), V20.S[3]
+
+done33:
+	WORD  $0x4ea13673 // cmgt v19.4s, v19.4s, v1.4s
+	MOVD  terms_base+0(FP), R6
+	WORD  $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	ADD   R5<<2, R6, R5
+	FMOVQ F18, 0(R5)
+	MOVWU scale+160(FP), R5
+	VDUP  R5, V18.S4
+	WORD  $0x6e32de92 // fmul v18.4s, v20.4s, v18.4s
+	WORD  $0x6e31fe51 // fdiv v17.4s, v18.4s, v17.4s
+	ADD   R3<<2, R0, R5
+	FMOVQ F17, 1024(R5)
+	FMOVQ F18, 1536(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop26
+
+done25:
+	CMP   R2, R3
+	BGE   done34
+	SUB   R3, R2, R4
+	MOVD  $table_61528b82bf<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V3.B16, V18.B16
+	ADD   R3, R1, R5
+	MOVD  labels_base+72(FP), R6
+	VMOV  V3.B16, V19.B16
+	ADD   R5<<2, R6, R5
+	TST   $1, R4
+	BEQ   done35
+	AND   $-2, R4, R6
+	ADD   R6<<2, R5, R6
+	FMOVS 0(R6), F19
+
+done35:
+	TST   $2, R4
+	BEQ   done36
+	AND   $-4, R4, R6
+	ADD   R6<<2, R5, R5
+	FMOVD 0(R5), F20
+	WORD  $0x6e134073 // ext v19.16b, v3.16b, v19.16b, #8
+	WORD  $0x4eb31e93 // orr v19.16b, v20.16b, v19.16b
+
+done36:
+	VMOV  V3.B16, V20.B16
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+120(FP), R7
+
+loop37:
+	WORD  $0x6eb48e75 // cmeq v21.4s, v19.4s, v20.4s
+	VMOV  V3.B16, V22.B16
+	ADD   R3<<2, R5, R8
+	TST   $1, R4
+	BEQ   done38
+	AND   $-2, R4, R9
+	ADD   R9<<2, R8, R9
+	FMOVS 0(R9), F22
+
+done38:
+	TST   $2, R4
+	BEQ   done39
+	AND   $-4, R4, R9
+	ADD   R9<<2, R8, R8
+	FMOVD 0(R8), F23
+	WORD  $0x6e164076 // ext v22.16b, v3.16b, v22.16b, #8
+	WORD  $0x4eb61ef6 // orr v22.16b, v23.16b, v22.16b
+
+done39:
+	ADD   R3<<2, R7, R8
+	FMOVQ F22, 0(R8)
+	WORD  $0x4e36f631 // fmax v17.4s, v17.4s, v22.4s
+	WORD  $0x6e721ed5 // bsl v21.16b, v22.16b, v18.16b
+	VMOV  V21.B16, V18.B16
+	WORD  $0x4eab8694 // add v20.4s, v20.4s, v11.4s
+	ADD   $512, R7, R7
+	MOVD  stride+152(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+144(FP), R8
+	CMP   R8, R6
+	BLT   loop37
+	ADD   R3<<2, R0, R5
+	FMOVQ F17, 0(R5)
+	WORD  $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
+	FMOVQ F17, 512(R5)
+	MOVD  grad_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  grad_len+32(FP), R6
+	CMP   $0, R6
+	BNE   done40
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<2, R5, R5
+
+done40:
+	MOVD  $0, R6
+	MOVD  work_base+120(FP), R7
+
+loop41:
+	ADD   R3<<2, R5, R8
+	PRFM  (R8), PLDL1KEEP
+	ADD   R3<<2, R7, R8
+	FMOVQ 0(R8), F17
+	ADD   R3<<2, R0, R9
+	FMOVQ 0(R9), F18
+	WORD  $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
+	WORD  $0x4e31f4b1 // fmax v17.4s, v5.4s, v17.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e20ce32 // fmla v18.4s, v17.4s, v0.4s
+	WORD  $0x4ea6d653 // fsub v19.4s, v18.4s, v6.4s
+	WORD  $0x4ea0ce33 // fmls v19.4s, v17.4s, v0.4s
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e33ccf1 // fmla v17.4s, v7.4s, v19.4s
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
+	VMOV  V10.B16, V17.B16
+	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	FMOVQ F17, 0(R8)
+	ADD   $512, R7, R7
+	MOVD  stride+152(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+144(FP), R8
+	CMP   R8, R6
+	BLT   loop41
+	VMOV  V3.B16, V17.B16
+	VMOV  V3.B16, V18.B16
+	MOVD  work_base+120(FP), R5
+	MOVD  classes+144(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done42
+
+loop43:
+	VMOV  V3.B16, V19.B16
+	MOVD  classes+144(FP), R8
+	SUB   R7, R8, R8
+	MOVD  $8, R9
+	CMP   $8, R8
+	CSEL  LT, R8, R9, R8
+
+loop44:
+	ADD   R3<<2, R5, R9
+	FMOVQ 0(R9), F20
+	WORD  $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	ADD   $512, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop44
+	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	WORD  $0x4e32d633 // fadd v19.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d671 // fsub v17.4s, v19.4s, v17.4s
+	WORD  $0x4eb2d632 // fsub v18.4s, v17.4s, v18.4s
+	VMOV  V19.B16, V17.B16
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop43
+
+done42:
+	ADD   R3, R1, R5
+	ADD   R3<<2, R0, R6
+	FMOVQ 512(R6), F18
+	MOVD  $table_332bcbbe6c<>(SB), R6
+	FMOVQ (R6), F19
+	WORD  $0x4eae8634 // add v20.4s, v17.4s, v14.4s
+	MOVD  $table_1a198ab2b4<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD  $0x4eac1e94 // orr v20.16b, v20.16b, v12.16b
+	MOVD  $table_f392e1881c<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4eb5d694 // fsub v20.4s, v20.4s, v21.4s
+	WORD  $0x4ea2d673 // fsub v19.4s, v19.4s, v2.4s
+	MOVD  $table_332f37df13<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
+	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	MOVD  $table_a6c446a552<>(SB), R6
+	FMOVQ (R6), F23
+	VMOV  V16.B16, V24.B16
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_af80ebd0e0<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_a02de0527e<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	VMOV  V15.B16, V23.B16
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_dcd77d70ef<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	WORD  $0x4e37ced5 // fmla v21.4s, v22.4s, v23.4s
+	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
+	WORD  $0x4e2dce93 // fmla v19.4s, v20.4s, v13.4s
+	WORD  $0x4e23ce33 // fmla v19.4s, v17.4s, v3.4s
+	WORD  $0x4e32d672 // fadd v18.4s, v19.4s, v18.4s
+	MOVD  labels_base+72(FP), R6
+	VMOV  V3.B16, V19.B16
+	ADD   R5<<2, R6, R6
+	TST   $1, R4
+	BEQ   done45
+	AND   $-2, R4, R7
+	ADD   R7<<2, R6, R7
+	FMOVS 0(R7), F19
+
+done45:
+	TST   $2, R4
+	BEQ   done46
+	AND   $-4, R4, R7
+	ADD   R7<<2, R6, R6
+	FMOVD 0(R6), F20
+	WORD  $0x6e134073 // ext v19.16b, v3.16b, v19.16b, #8
+	WORD  $0x4eb31e93 // orr v19.16b, v20.16b, v19.16b
+
+done46:
+	VMOV  V2.B16, V20.B16
+	MOVD  weights_len+104(FP), R6
+	CMP   $0, R6
+	BEQ   done47
+	MOVD  weights_base+96(FP), R6
+	WORD  $0x4ea36675 // smax v21.4s, v19.4s, v3.4s
+	VMOV  V21.S[0], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R6, R7
+	FMOVS 0(R7), F20
+	VMOV  V21.S[1], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R6, R7
+	VLD1  (R7), V20.S[1]
+	VMOV  V21.S[2], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R6, R7
+	VLD1  (R7), V20.S[2]
+	VMOV  V21.S[3], R7
+	MOVW  R7, R7
+	ADD   R7<<2, R6, R6
+	VLD1  (R6), V20.S[3]
+
+done47:
+	WORD  $0x4ea13673 // cmgt v19.4s, v19.4s, v1.4s
+	MOVD  terms_base+0(FP), R6
+	WORD  $0x6e34de52 // fmul v18.4s, v18.4s, v20.4s
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	ADD   R5<<2, R6, R5
+	TST   $2, R4
+	BEQ   done48
+	FMOVD F18, 0(R5)
+	WORD  $0x6e034252 // ext v18.16b, v18.16b, v3.16b, #8
+	ADD   $8, R5, R5
+
+done48:
+	TST   $1, R4
+	BEQ   done49
+	FMOVS F18, 0(R5)
+
+done49:
+	MOVWU scale+160(FP), R4
+	VDUP  R4, V18.S4
+	WORD  $0x6e32de92 // fmul v18.4s, v20.4s, v18.4s
+	WORD  $0x6e31fe51 // fdiv v17.4s, v18.4s, v17.4s
+	ADD   R3<<2, R0, R3
+	FMOVQ F17, 1024(R3)
+	FMOVQ F18, 1536(R3)
+
+done34:
+	MOVD  grad_len+32(FP), R3
+	CMP   $0, R3
+	BEQ   done50
+	CMP   $128, R2
+	BNE   done52
+	MOVD  grad_base+24(FP), R2
+	ADD   R1<<2, R2, R2
+	MOVD  $0, R3
+	MOVD  work_base+120(FP), R4
+
+loop53:
+	VDUP  R3, V17.S4
+	MOVD  labels_base+72(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  $0, R6
+	CMP   $128, R6
+	BGE   done54
+
+loop55:
+	ADD   R6<<2, R5, R7
+	FMOVQ 0(R7), F18
+	ADD   R6<<2, R0, R8
+	FMOVQ 1024(R8), F19
+	FMOVQ 1536(R8), F20
+	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
+	ADD   R6<<2, R4, R9
+	FMOVQ 0(R9), F22
+	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
+	WORD  $0x6e33ded3 // fmul v19.4s, v22.4s, v19.4s
+	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
+	ADD   R6<<2, R2, R10
+	FMOVQ F18, 0(R10)
+	FMOVQ 16(R7), F18
+	FMOVQ 1040(R8), F19
+	FMOVQ 1552(R8), F20
+	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
+	FMOVQ 16(R9), F22
+	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
+	WORD  $0x6e33ded3 // fmul v19.4s, v22.4s, v19.4s
+	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
+	FMOVQ F18, 16(R10)
+	FMOVQ 32(R7), F18
+	FMOVQ 1056(R8), F19
+	FMOVQ 1568(R8), F20
+	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
+	FMOVQ 32(R9), F22
+	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
+	WORD  $0x6e33ded3 // fmul v19.4s, v22.4s, v19.4s
+	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
+	FMOVQ F18, 32(R10)
+	FMOVQ 48(R7), F18
+	FMOVQ 1072(R8), F19
+	FMOVQ 1584(R8), F20
+	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
+	FMOVQ 48(R9), F22
+	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
+	WORD  $0x6e33ded3 // fmul v19.4s, v22.4s, v19.4s
+	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
+	FMOVQ F18, 48(R10)
+	ADD   $16, R6, R6
+	CMP   $128, R6
+	BLT   loop55
+
+done54:
+	ADD   $512, R4, R4
+	MOVD  stride+152(FP), R5
+	ADD   R5<<2, R2, R2
+	ADD   $1, R3, R3
+	MOVD  classes+144(FP), R5
+	CMP   R5, R3
+	BLT   loop53
+	JMP   done51
+
+done52:
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done56
+
+loop57:
+	MOVD  grad_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+120(FP), R7
+
+loop58:
+	VDUP  R6, V17.S4
+	MOVD  labels_base+72(FP), R8
+	ADD   R1<<2, R8, R8
+	ADD   R3<<2, R8, R8
+	FMOVQ 0(R8), F18
+	ADD   R3<<2, R0, R9
+	FMOVQ 1024(R9), F19
+	FMOVQ 1536(R9), F20
+	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
+	ADD   R3<<2, R7, R10
+	FMOVQ 0(R10), F22
+	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
+	WORD  $0x6e33ded3 // fmul v19.4s, v22.4s, v19.4s
+	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
+	ADD   R3<<2, R5, R11
+	FMOVQ F18, 0(R11)
+	FMOVQ 16(R8), F18
+	FMOVQ 1040(R9), F19
+	FMOVQ 1552(R9), F20
+	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
+	FMOVQ 16(R10), F22
+	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
+	WORD  $0x6e33ded3 // fmul v19.4s, v22.4s, v19.4s
+	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
+	FMOVQ F18, 16(R11)
+	FMOVQ 32(R8), F18
+	FMOVQ 1056(R9), F19
+	FMOVQ 1568(R9), F20
+	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
+	FMOVQ 32(R10), F22
+	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
+	WORD  $0x6e33ded3 // fmul v19.4s, v22.4s, v19.4s
+	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
+	FMOVQ F18, 32(R11)
+	FMOVQ 48(R8), F18
+	FMOVQ 1072(R9), F19
+	FMOVQ 1584(R9), F20
+	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
+	FMOVQ 48(R10), F22
+	WORD  $0x6eb18e51 // cmeq v17.4s, v18.4s, v17.4s
+	WORD  $0x6e33ded2 // fmul v18.4s, v22.4s, v19.4s
+	WORD  $0x4e311e91 // and v17.16b, v20.16b, v17.16b
+	WORD  $0x4eb1d651 // fsub v17.4s, v18.4s, v17.4s
+	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
+	FMOVQ F17, 48(R11)
+	ADD   $512, R7, R7
+	MOVD  stride+152(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+144(FP), R8
+	CMP   R8, R6
+	BLT   loop58
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop57
+
+done56:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done59
+
+loop60:
+	MOVD  grad_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+120(FP), R7
+
+loop61:
+	VDUP  R6, V17.S4
+	MOVD  labels_base+72(FP), R8
+	ADD   R1<<2, R8, R8
+	ADD   R3<<2, R8, R8
+	FMOVQ 0(R8), F18
+	ADD   R3<<2, R0, R9
+	FMOVQ 1024(R9), F19
+	FMOVQ 1536(R9), F20
+	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
+	ADD   R3<<2, R7, R10
+	FMOVQ 0(R10), F22
+	WORD  $0x6eb18e52 // cmeq v18.4s, v18.4s, v17.4s
+	WORD  $0x6e33ded3 // fmul v19.4s, v22.4s, v19.4s
+	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
+	ADD   R3<<2, R5, R11
+	FMOVQ F18, 0(R11)
+	FMOVQ 16(R8), F18
+	FMOVQ 1040(R9), F19
+	FMOVQ 1552(R9), F20
+	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
+	FMOVQ 16(R10), F22
+	WORD  $0x6eb18e51 // cmeq v17.4s, v18.4s, v17.4s
+	WORD  $0x6e33ded2 // fmul v18.4s, v22.4s, v19.4s
+	WORD  $0x4e311e91 // and v17.16b, v20.16b, v17.16b
+	WORD  $0x4eb1d651 // fsub v17.4s, v18.4s, v17.4s
+	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
+	FMOVQ F17, 16(R11)
+	ADD   $512, R7, R7
+	MOVD  stride+152(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+144(FP), R8
+	CMP   R8, R6
+	BLT   loop61
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop60
+
+done59:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done62
+
+loop63:
+	MOVD  grad_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+120(FP), R7
+
+loop64:
+	VDUP  R6, V17.S4
+	MOVD  labels_base+72(FP), R8
+	ADD   R1<<2, R8, R8
+	ADD   R3<<2, R8, R8
+	FMOVQ 0(R8), F18
+	ADD   R3<<2, R0, R8
+	FMOVQ 1024(R8), F19
+	FMOVQ 1536(R8), F20
+	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
+	ADD   R3<<2, R7, R8
+	FMOVQ 0(R8), F22
+	WORD  $0x6eb18e51 // cmeq v17.4s, v18.4s, v17.4s
+	WORD  $0x6e33ded2 // fmul v18.4s, v22.4s, v19.4s
+	WORD  $0x4e311e91 // and v17.16b, v20.16b, v17.16b
+	WORD  $0x4eb1d651 // fsub v17.4s, v18.4s, v17.4s
+	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
+	ADD   R3<<2, R5, R8
+	FMOVQ F17, 0(R8)
+	ADD   $512, R7, R7
+	MOVD  stride+152(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+144(FP), R8
+	CMP   R8, R6
+	BLT   loop64
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop63
+
+done62:
+	CMP   R2, R3
+	BGE   done65
+	SUB   R3, R2, R2
+	MOVD  grad_base+24(FP), R4
+	ADD   R1<<2, R4, R4
+	MOVD  $0, R5
+	MOVD  work_base+120(FP), R6
+
+loop66:
+	VDUP  R5, V17.S4
+	MOVD  labels_base+72(FP), R7
+	ADD   R1<<2, R7, R7
+	VMOV  V3.B16, V18.B16
+	ADD   R3<<2, R7, R7
+	TST   $1, R2
+	BEQ   done67
+	AND   $-2, R2, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F18
+
+done67:
+	TST   $2, R2
+	BEQ   done68
+	AND   $-4, R2, R8
+	ADD   R8<<2, R7, R7
+	FMOVD 0(R7), F19
+	WORD  $0x6e124072 // ext v18.16b, v3.16b, v18.16b, #8
+	WORD  $0x4eb21e72 // orr v18.16b, v19.16b, v18.16b
+
+done68:
+	ADD   R3<<2, R0, R7
+	FMOVQ 1024(R7), F19
+	FMOVQ 1536(R7), F20
+	WORD  $0x4ea13655 // cmgt v21.4s, v18.4s, v1.4s
+	ADD   R3<<2, R6, R7
+	FMOVQ 0(R7), F22
+	WORD  $0x6eb18e51 // cmeq v17.4s, v18.4s, v17.4s
+	WORD  $0x6e33ded2 // fmul v18.4s, v22.4s, v19.4s
+	WORD  $0x4e311e91 // and v17.16b, v20.16b, v17.16b
+	WORD  $0x4eb1d651 // fsub v17.4s, v18.4s, v17.4s
+	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
+	ADD   R3<<2, R4, R7
+	TST   $2, R2
+	BEQ   done69
+	FMOVD F17, 0(R7)
+	WORD  $0x6e034231 // ext v17.16b, v17.16b, v3.16b, #8
+	ADD   $8, R7, R7
+
+done69:
+	TST   $1, R2
+	BEQ   done70
+	FMOVS F17, 0(R7)
+
+done70:
+	ADD   $512, R6, R6
+	MOVD  stride+152(FP), R7
+	ADD   R7<<2, R4, R4
+	ADD   $1, R5, R5
+	MOVD  classes+144(FP), R7
+	CMP   R7, R5
+	BLT   loop66
+
+done65:
+
+done51:
+
+done50:
+	ADD   $128, R1, R1
+	MOVD  terms_len+8(FP), R2
+	CMP   R2, R1
+	BLT   loop2
+
+done1:
 	RET
 
 // func CrossEntropyPlanesF64NEON(terms, grad, logits []float64, labels []int32, weights, work []float64, classes, stride int, scale float64, stream bool)
-TEXT ·CrossEntropyPlanesF64NEON(SB), NOSPLIT, $0-169
-	MOVD  terms_len+8(FP), R0
+TEXT ·CrossEntropyPlanesF64NEON(SB), $2064-169
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
 	MOVD  $0, R1
-	SUB   $8, R0, R2
-	CMP   R2, R1
-	BGT   done1
-	MOVD  $table_5f07eef034<>(SB), R3
-	FMOVQ (R3), F0
-	MOVD  $table_dd5d6a4a57<>(SB), R3
-	FMOVQ (R3), F1
+	MOVD  terms_len+8(FP), R2
+	CMP   $0, R2
+	BEQ   done1
+	MOVD  $table_5f07eef034<>(SB), R2
+	FMOVQ (R2), F0
+	VMOVI $255, V1.B16
+	MOVD  $table_dd5d6a4a57<>(SB), R2
+	FMOVQ (R2), F2
+	MOVD  $table_c7642b7c3c<>(SB), R2
+	FMOVQ (R2), F3
+	VMOVI $0, V4.B16
+	MOVD  $table_606e516698<>(SB), R2
+	FMOVQ (R2), F5
+	MOVD  $table_d53d34b446<>(SB), R2
+	FMOVQ (R2), F6
+	MOVD  $table_93b64f62c9<>(SB), R2
+	FMOVQ (R2), F7
+	MOVD  $table_09b9d7df5b<>(SB), R2
+	FMOVQ (R2), F8
+	MOVD  $table_8a131a88fd<>(SB), R2
+	FMOVQ (R2), F9
+	MOVD  $table_20b49f749c<>(SB), R2
+	FMOVQ (R2), F10
+	MOVD  $table_c77e522403<>(SB), R2
+	FMOVQ (R2), F11
+	MOVD  $table_605b44ff3a<>(SB), R2
+	FMOVQ (R2), F12
+	MOVD  $table_49dd4d9516<>(SB), R2
+	FMOVQ (R2), F13
+	MOVD  $table_bf7a66c780<>(SB), R2
+	FMOVQ (R2), F14
+	MOVD  $table_38959d8e5f<>(SB), R2
+	FMOVQ (R2), F15
+	MOVD  $table_6aab3597ef<>(SB), R2
+	FMOVQ (R2), F16
 
 loop2:
-	MOVD  $table_735c9c1d84<>(SB), R3
-	FMOVQ (R3), F2
-	VMOV  V2.B16, V3.B16
-	VMOV  V2.B16, V4.B16
-	VMOV  V2.B16, V5.B16
-	VMOVI $0, V6.B16
-	VMOV  V6.B16, V7.B16
-	VMOV  V6.B16, V8.B16
-	VMOV  V6.B16, V9.B16
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F10
-	WORD  $0x0f20a54a // sxtl v10.2d, v10.2s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 8(R3), F11
-	WORD  $0x0f20a56b // sxtl v11.2d, v11.2s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 16(R3), F12
-	WORD  $0x0f20a58c // sxtl v12.2d, v12.2s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 24(R3), F13
-	WORD  $0x0f20a5ad // sxtl v13.2d, v13.2s
-	VMOVI $0, V14.B16
-	MOVD  work_base+120(FP), R3
-	MOVD  logits_base+48(FP), R4
-	MOVD  $0, R5
-
-loop3:
-	WORD  $0x6eee8d4f // cmeq v15.2d, v10.2d, v14.2d
-	ADD   R1<<3, R4, R6
-	FMOVQ 0(R6), F16
-	FMOVQ F16, 0(R3)
-	WORD  $0x4e70f442 // fmax v2.2d, v2.2d, v16.2d
-	WORD  $0x6e661e0f // bsl v15.16b, v16.16b, v6.16b
-	VMOV  V15.B16, V6.B16
-	WORD  $0x6eee8d6f // cmeq v15.2d, v11.2d, v14.2d
-	FMOVQ 16(R6), F16
-	FMOVQ F16, 16(R3)
-	WORD  $0x4e70f463 // fmax v3.2d, v3.2d, v16.2d
-	WORD  $0x6e671e0f // bsl v15.16b, v16.16b, v7.16b
-	VMOV  V15.B16, V7.B16
-	WORD  $0x6eee8d8f // cmeq v15.2d, v12.2d, v14.2d
-	FMOVQ 32(R6), F16
-	FMOVQ F16, 32(R3)
-	WORD  $0x4e70f484 // fmax v4.2d, v4.2d, v16.2d
-	WORD  $0x6e681e0f // bsl v15.16b, v16.16b, v8.16b
-	VMOV  V15.B16, V8.B16
-	WORD  $0x6eee8daf // cmeq v15.2d, v13.2d, v14.2d
-	FMOVQ 48(R6), F16
-	FMOVQ F16, 48(R3)
-	WORD  $0x4e70f4a5 // fmax v5.2d, v5.2d, v16.2d
-	WORD  $0x6e691e0f // bsl v15.16b, v16.16b, v9.16b
-	VMOV  V15.B16, V9.B16
-	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F15
-	WORD  $0x4eef85ce // add v14.2d, v14.2d, v15.2d
-	ADD   $64, R3, R3
-	MOVD  stride+152(FP), R6
-	ADD   R6<<3, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+144(FP), R6
-	CMP   R6, R5
-	BLT   loop3
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	VMOVI $0, V14.B16
-	VMOVI $0, V15.B16
-	VMOVI $0, V16.B16
-	VMOVI $0, V17.B16
-	MOVD  work_base+120(FP), R3
-	MOVD  logits_base+48(FP), R4
-	MOVD  $0, R5
+	MOVD  terms_len+8(FP), R2
+	SUB   R1, R2, R2
+	MOVD  $64, R3
+	CMP   $64, R2
+	CSEL  LT, R2, R3, R2
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
 
 loop4:
-	ADD   R1<<3, R4, R6
-	ADD   $512, R6, R6
-	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R3), F18
-	FMOVQ 16(R3), F19
-	FMOVQ 32(R3), F20
-	FMOVQ 48(R3), F21
-	WORD  $0x4ee2d652 // fsub v18.2d, v18.2d, v2.2d
-	WORD  $0x4ee3d673 // fsub v19.2d, v19.2d, v3.2d
-	WORD  $0x4ee4d694 // fsub v20.2d, v20.2d, v4.2d
-	WORD  $0x4ee5d6b5 // fsub v21.2d, v21.2d, v5.2d
-	MOVD  $table_38959d8e5f<>(SB), R6
-	FMOVQ (R6), F22
-	WORD  $0x4e72f6d2 // fmax v18.2d, v22.2d, v18.2d
-	WORD  $0x4e73f6d3 // fmax v19.2d, v22.2d, v19.2d
-	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
-	WORD  $0x4e75f6d5 // fmax v21.2d, v22.2d, v21.2d
-	MOVD  $table_82be11deef<>(SB), R6
-	FMOVQ (R6), F22
-	MOVD  $table_32add2f61b<>(SB), R6
-	FMOVQ (R6), F23
-	VMOV  V22.B16, V24.B16
-	WORD  $0x4e77ce58 // fmla v24.2d, v18.2d, v23.2d
-	VMOV  V22.B16, V25.B16
-	WORD  $0x4e77ce79 // fmla v25.2d, v19.2d, v23.2d
-	VMOV  V22.B16, V26.B16
-	WORD  $0x4e77ce9a // fmla v26.2d, v20.2d, v23.2d
-	VMOV  V22.B16, V27.B16
-	WORD  $0x4e77cebb // fmla v27.2d, v21.2d, v23.2d
-	WORD  $0x4ef6d717 // fsub v23.2d, v24.2d, v22.2d
-	WORD  $0x4ef6d73c // fsub v28.2d, v25.2d, v22.2d
-	WORD  $0x4ef6d75d // fsub v29.2d, v26.2d, v22.2d
-	WORD  $0x4ef6d776 // fsub v22.2d, v27.2d, v22.2d
-	WORD  $0x4ee1cef2 // fmls v18.2d, v23.2d, v1.2d
-	WORD  $0x4ee1cf93 // fmls v19.2d, v28.2d, v1.2d
-	WORD  $0x4ee1cfb4 // fmls v20.2d, v29.2d, v1.2d
-	WORD  $0x4ee1ced5 // fmls v21.2d, v22.2d, v1.2d
-	MOVD  $table_c7642b7c3c<>(SB), R6
-	FMOVQ (R6), F30
-	WORD  $0x4efecef2 // fmls v18.2d, v23.2d, v30.2d
-	WORD  $0x4efecf93 // fmls v19.2d, v28.2d, v30.2d
-	WORD  $0x4efecfb4 // fmls v20.2d, v29.2d, v30.2d
-	WORD  $0x4efeced5 // fmls v21.2d, v22.2d, v30.2d
-	MOVD  $table_d53d34b446<>(SB), R6
-	FMOVQ (R6), F22
-	MOVD  $table_6aab3597ef<>(SB), R6
-	FMOVQ (R6), F23
-	VMOV  V23.B16, V28.B16
-	WORD  $0x4e72cedc // fmla v28.2d, v22.2d, v18.2d
-	VMOV  V23.B16, V29.B16
-	WORD  $0x4e73cedd // fmla v29.2d, v22.2d, v19.2d
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4e74cede // fmla v30.2d, v22.2d, v20.2d
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	MOVD  $table_c2035e79d2<>(SB), R6
-	FMOVQ (R6), F22
-	VMOV  V22.B16, V31.B16
-	WORD  $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV  V22.B16, V28.B16
-	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV  V22.B16, V29.B16
-	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	MOVD  $table_bf7a66c780<>(SB), R6
-	FMOVQ (R6), F23
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	VMOV  V23.B16, V31.B16
-	WORD  $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
-	VMOV  V23.B16, V28.B16
-	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	MOVD  $table_c77e522403<>(SB), R6
-	FMOVQ (R6), F22
-	VMOV  V22.B16, V29.B16
-	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV  V22.B16, V30.B16
-	WORD  $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
-	VMOV  V22.B16, V31.B16
-	WORD  $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	MOVD  $table_20b49f749c<>(SB), R6
-	FMOVQ (R6), F23
-	VMOV  V23.B16, V28.B16
-	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV  V23.B16, V29.B16
-	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	MOVD  $table_8a131a88fd<>(SB), R6
-	FMOVQ (R6), F22
-	VMOV  V22.B16, V31.B16
-	WORD  $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV  V22.B16, V28.B16
-	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV  V22.B16, V29.B16
-	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	MOVD  $table_09b9d7df5b<>(SB), R6
-	FMOVQ (R6), F23
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	VMOV  V23.B16, V31.B16
-	WORD  $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
-	VMOV  V23.B16, V28.B16
-	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	MOVD  $table_93b64f62c9<>(SB), R6
-	FMOVQ (R6), F22
-	VMOV  V22.B16, V29.B16
-	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV  V22.B16, V30.B16
-	WORD  $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
-	VMOV  V22.B16, V31.B16
-	WORD  $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	MOVD  $table_605b44ff3a<>(SB), R6
-	FMOVQ (R6), F23
-	VMOV  V23.B16, V28.B16
-	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV  V23.B16, V29.B16
-	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	MOVD  $table_49dd4d9516<>(SB), R6
-	FMOVQ (R6), F22
-	VMOV  V22.B16, V31.B16
-	WORD  $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV  V22.B16, V28.B16
-	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV  V22.B16, V29.B16
-	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	MOVD  $table_606e516698<>(SB), R6
-	FMOVQ (R6), F23
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	VMOV  V23.B16, V31.B16
-	WORD  $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
-	VMOV  V23.B16, V28.B16
-	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	VMOV  V0.B16, V22.B16
-	WORD  $0x4e72cfd6 // fmla v22.2d, v30.2d, v18.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e73cffd // fmla v29.2d, v31.2d, v19.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e74cf9e // fmla v30.2d, v28.2d, v20.2d
-	VMOV  V0.B16, V28.B16
-	WORD  $0x4e75cefc // fmla v28.2d, v23.2d, v21.2d
-	VMOV  V0.B16, V23.B16
-	WORD  $0x4e72ced7 // fmla v23.2d, v22.2d, v18.2d
-	VMOV  V0.B16, V18.B16
-	WORD  $0x4e73cfb2 // fmla v18.2d, v29.2d, v19.2d
-	VMOV  V0.B16, V19.B16
-	WORD  $0x4e74cfd3 // fmla v19.2d, v30.2d, v20.2d
-	VMOV  V0.B16, V20.B16
-	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
-	WORD  $0x4f745715 // shl v21.2d, v24.2d, #52
-	WORD  $0x4f745736 // shl v22.2d, v25.2d, #52
-	WORD  $0x4f745758 // shl v24.2d, v26.2d, #52
-	WORD  $0x4f745779 // shl v25.2d, v27.2d, #52
-	WORD  $0x6e75def5 // fmul v21.2d, v23.2d, v21.2d
-	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
-	WORD  $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
-	WORD  $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
-	FMOVQ F21, 0(R3)
-	WORD  $0x4eebd6ab // fsub v11.2d, v21.2d, v11.2d
-	FMOVQ F18, 16(R3)
-	WORD  $0x4eedd64d // fsub v13.2d, v18.2d, v13.2d
-	FMOVQ F19, 32(R3)
-	WORD  $0x4eefd66f // fsub v15.2d, v19.2d, v15.2d
-	FMOVQ F20, 48(R3)
-	WORD  $0x4ef1d691 // fsub v17.2d, v20.2d, v17.2d
-	WORD  $0x4e6bd552 // fadd v18.2d, v10.2d, v11.2d
-	WORD  $0x4e6dd593 // fadd v19.2d, v12.2d, v13.2d
-	WORD  $0x4e6fd5d4 // fadd v20.2d, v14.2d, v15.2d
-	WORD  $0x4e71d615 // fadd v21.2d, v16.2d, v17.2d
-	WORD  $0x4eead64a // fsub v10.2d, v18.2d, v10.2d
-	WORD  $0x4eecd66c // fsub v12.2d, v19.2d, v12.2d
-	WORD  $0x4eeed68e // fsub v14.2d, v20.2d, v14.2d
-	WORD  $0x4ef0d6b0 // fsub v16.2d, v21.2d, v16.2d
-	WORD  $0x4eebd54b // fsub v11.2d, v10.2d, v11.2d
-	WORD  $0x4eedd58d // fsub v13.2d, v12.2d, v13.2d
-	WORD  $0x4eefd5cf // fsub v15.2d, v14.2d, v15.2d
-	WORD  $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
-	VMOV  V18.B16, V10.B16
-	VMOV  V19.B16, V12.B16
-	VMOV  V20.B16, V14.B16
-	VMOV  V21.B16, V16.B16
-	ADD   $64, R3, R3
-	MOVD  stride+152(FP), R6
-	ADD   R6<<3, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+144(FP), R6
-	CMP   R6, R5
-	BLT   loop4
-	WORD  $0x4ee6d442 // fsub v2.2d, v2.2d, v6.2d
-	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F11
-	WORD  $0x4eeb854b // add v11.2d, v10.2d, v11.2d
-	MOVD  $table_d5ca1a1727<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4e2d1d6d // and v13.16b, v11.16b, v13.16b
-	WORD  $0x4ee685a6 // add v6.2d, v13.2d, v6.2d
-	WORD  $0x6f4c056b // ushr v11.2d, v11.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4ead1d6b // orr v11.16b, v11.16b, v13.16b
-	MOVD  $table_92b727a9ad<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4eedd56b // fsub v11.2d, v11.2d, v13.2d
-	WORD  $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
-	MOVD  $table_c7642b7c3c<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x6e6ddd6d // fmul v13.2d, v11.2d, v13.2d
-	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F15
-	WORD  $0x4e6fd4cf // fadd v15.2d, v6.2d, v15.2d
-	WORD  $0x6e6ffccf // fdiv v15.2d, v6.2d, v15.2d
-	WORD  $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
-	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F18
-	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	MOVD  $table_0b02991d2f<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	MOVD  $table_15cfd94c62<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	VMOV  V6.B16, V18.B16
-	WORD  $0x4ef3ce32 // fmls v18.2d, v17.2d, v19.2d
-	WORD  $0x4ef2cded // fmls v13.2d, v15.2d, v18.2d
-	WORD  $0x4e66d5a6 // fadd v6.2d, v13.2d, v6.2d
-	WORD  $0x4e61cd66 // fmla v6.2d, v11.2d, v1.2d
-	VMOVI $0, V11.B16
-	WORD  $0x4e6bcd46 // fmla v6.2d, v10.2d, v11.2d
-	WORD  $0x4e62d4c2 // fadd v2.2d, v6.2d, v2.2d
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F6
-	WORD  $0x0f20a4c6 // sxtl v6.2d, v6.2s
-	VMOV  V0.B16, V11.B16
-	MOVD  weights_len+104(FP), R3
-	CMP   $0, R3
-	BEQ   done5
-	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V11.B16
-	WORD  $0x4eeb34cd // cmgt v13.2d, v6.2d, v11.2d
-	WORD  $0x6e6b1ccd // bsl v13.16b, v6.16b, v11.16b
-	VMOV  V13.D[0], R4
-	ADD   R4<<3, R3, R4
-	FMOVD 0(R4), F11
-	VMOV  V13.D[1], R4
-	ADD   R4<<3, R3, R3
-	VLD1  (R3), V11.D[1]
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V17.B16, V18.B16
+	VMOV  V17.B16, V19.B16
+	VMOV  V17.B16, V20.B16
+	VMOV  V4.B16, V21.B16
+	VMOV  V4.B16, V22.B16
+	VMOV  V4.B16, V23.B16
+	VMOV  V4.B16, V24.B16
+	ADD   R3, R1, R5
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R5
+	FMOVD 0(R5), F25
+	WORD  $0x0f20a739 // sxtl v25.2d, v25.2s
+	ADD   $2, R3, R5
+	ADD   R5, R1, R5
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R5
+	FMOVD 0(R5), F26
+	WORD  $0x0f20a75a // sxtl v26.2d, v26.2s
+	ADD   $4, R3, R5
+	ADD   R5, R1, R5
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R5
+	FMOVD 0(R5), F27
+	WORD  $0x0f20a77b // sxtl v27.2d, v27.2s
+	ADD   $6, R3, R5
+	ADD   R5, R1, R5
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R5
+	FMOVD 0(R5), F28
+	WORD  $0x0f20a79c // sxtl v28.2d, v28.2s
+	VMOV  V4.B16, V29.B16
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+120(FP), R7
 
-done5:
-	VMOVI $255, V13.B16
-	WORD  $0x4eed34c6 // cmgt v6.2d, v6.2d, v13.2d
-	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e6bdc42 // fmul v2.2d, v2.2d, v11.2d
-	WORD  $0x4e261c42 // and v2.16b, v2.16b, v6.16b
-	ADD   R1<<3, R3, R3
-	FMOVQ F2, 0(R3)
-	MOVD  scale+160(FP), R3
-	VDUP  R3, V2.D2
-	WORD  $0x6e62dd62 // fmul v2.2d, v11.2d, v2.2d
-	WORD  $0x6e6afc4a // fdiv v10.2d, v2.2d, v10.2d
-	WORD  $0x4ee7d463 // fsub v3.2d, v3.2d, v7.2d
-	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F11
-	WORD  $0x4eeb858b // add v11.2d, v12.2d, v11.2d
-	MOVD  $table_d5ca1a1727<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4e2d1d6d // and v13.16b, v11.16b, v13.16b
-	WORD  $0x4ee785a7 // add v7.2d, v13.2d, v7.2d
-	WORD  $0x6f4c056b // ushr v11.2d, v11.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4ead1d6b // orr v11.16b, v11.16b, v13.16b
-	MOVD  $table_92b727a9ad<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4eedd56b // fsub v11.2d, v11.2d, v13.2d
-	WORD  $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
-	MOVD  $table_c7642b7c3c<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x6e6ddd6d // fmul v13.2d, v11.2d, v13.2d
-	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F15
-	WORD  $0x4e6fd4ef // fadd v15.2d, v7.2d, v15.2d
-	WORD  $0x6e6ffcef // fdiv v15.2d, v7.2d, v15.2d
-	WORD  $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
-	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F18
-	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	MOVD  $table_0b02991d2f<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	MOVD  $table_15cfd94c62<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	VMOV  V7.B16, V18.B16
-	WORD  $0x4ef3ce32 // fmls v18.2d, v17.2d, v19.2d
-	WORD  $0x4ef2cded // fmls v13.2d, v15.2d, v18.2d
-	WORD  $0x4e67d5a7 // fadd v7.2d, v13.2d, v7.2d
-	WORD  $0x4e61cd67 // fmla v7.2d, v11.2d, v1.2d
-	VMOVI $0, V11.B16
-	WORD  $0x4e6bcd87 // fmla v7.2d, v12.2d, v11.2d
-	WORD  $0x4e63d4e3 // fadd v3.2d, v7.2d, v3.2d
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 8(R3), F7
-	WORD  $0x0f20a4e7 // sxtl v7.2d, v7.2s
-	VMOV  V0.B16, V11.B16
-	MOVD  weights_len+104(FP), R3
-	CMP   $0, R3
-	BEQ   done6
-	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V11.B16
-	WORD  $0x4eeb34ed // cmgt v13.2d, v7.2d, v11.2d
-	WORD  $0x6e6b1ced // bsl v13.16b, v7.16b, v11.16b
-	VMOV  V13.D[0], R4
-	ADD   R4<<3, R3, R4
-	FMOVD 0(R4), F11
-	VMOV  V13.D[1], R4
-	ADD   R4<<3, R3, R3
-	VLD1  (R3), V11.D[1]
+loop5:
+	WORD  $0x6efd8f3e // cmeq v30.2d, v25.2d, v29.2d
+	ADD   R3<<3, R5, R8
+	FMOVQ 0(R8), F31
+	ADD   R3<<3, R7, R9
+	FMOVQ F31, 0(R9)
+	WORD  $0x4e7ff631 // fmax v17.2d, v17.2d, v31.2d
+	WORD  $0x6e751ffe // bsl v30.16b, v31.16b, v21.16b
+	VMOV  V30.B16, V21.B16
+	WORD  $0x6efd8f5e // cmeq v30.2d, v26.2d, v29.2d
+	FMOVQ 16(R8), F31
+	FMOVQ F31, 16(R9)
+	WORD  $0x4e7ff652 // fmax v18.2d, v18.2d, v31.2d
+	WORD  $0x6e761ffe // bsl v30.16b, v31.16b, v22.16b
+	VMOV  V30.B16, V22.B16
+	WORD  $0x6efd8f7e // cmeq v30.2d, v27.2d, v29.2d
+	FMOVQ 32(R8), F31
+	FMOVQ F31, 32(R9)
+	WORD  $0x4e7ff673 // fmax v19.2d, v19.2d, v31.2d
+	WORD  $0x6e771ffe // bsl v30.16b, v31.16b, v23.16b
+	VMOV  V30.B16, V23.B16
+	WORD  $0x6efd8f9e // cmeq v30.2d, v28.2d, v29.2d
+	FMOVQ 48(R8), F31
+	FMOVQ F31, 48(R9)
+	WORD  $0x4e7ff694 // fmax v20.2d, v20.2d, v31.2d
+	WORD  $0x6e781ffe // bsl v30.16b, v31.16b, v24.16b
+	VMOV  V30.B16, V24.B16
+	MOVD  $table_814dd7b978<>(SB), R8
+	FMOVQ (R8), F30
+	WORD  $0x4efe87bd // add v29.2d, v29.2d, v30.2d
+	ADD   $512, R7, R7
+	MOVD  stride+152(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+144(FP), R8
+	CMP   R8, R6
+	BLT   loop5
+	ADD   R3<<3, R0, R5
+	FMOVQ F17, 0(R5)
+	WORD  $0x4ef5d631 // fsub v17.2d, v17.2d, v21.2d
+	FMOVQ F17, 512(R5)
+	FMOVQ F18, 16(R5)
+	WORD  $0x4ef6d651 // fsub v17.2d, v18.2d, v22.2d
+	FMOVQ F17, 528(R5)
+	FMOVQ F19, 32(R5)
+	WORD  $0x4ef7d671 // fsub v17.2d, v19.2d, v23.2d
+	FMOVQ F17, 544(R5)
+	FMOVQ F20, 48(R5)
+	WORD  $0x4ef8d691 // fsub v17.2d, v20.2d, v24.2d
+	FMOVQ F17, 560(R5)
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  grad_base+24(FP), R6
+	ADD   R1<<3, R6, R6
+	MOVD  grad_len+32(FP), R7
+	CMP   $0, R7
+	BNE   done6
+	MOVD  logits_base+48(FP), R6
+	ADD   R1<<3, R6, R6
 
 done6:
-	VMOVI $255, V13.B16
-	WORD  $0x4eed34e7 // cmgt v7.2d, v7.2d, v13.2d
-	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e6bdc63 // fmul v3.2d, v3.2d, v11.2d
-	WORD  $0x4e271c63 // and v3.16b, v3.16b, v7.16b
-	ADD   R1<<3, R3, R3
-	FMOVQ F3, 16(R3)
-	MOVD  scale+160(FP), R3
-	VDUP  R3, V3.D2
-	WORD  $0x6e63dd63 // fmul v3.2d, v11.2d, v3.2d
-	WORD  $0x6e6cfc6b // fdiv v11.2d, v3.2d, v12.2d
-	WORD  $0x4ee8d484 // fsub v4.2d, v4.2d, v8.2d
-	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F12
-	WORD  $0x4eec85cc // add v12.2d, v14.2d, v12.2d
-	MOVD  $table_d5ca1a1727<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4e2d1d8d // and v13.16b, v12.16b, v13.16b
-	WORD  $0x4ee885a8 // add v8.2d, v13.2d, v8.2d
-	WORD  $0x6f4c058c // ushr v12.2d, v12.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4ead1d8c // orr v12.16b, v12.16b, v13.16b
-	MOVD  $table_92b727a9ad<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4eedd58c // fsub v12.2d, v12.2d, v13.2d
-	WORD  $0x4ee0d508 // fsub v8.2d, v8.2d, v0.2d
-	MOVD  $table_c7642b7c3c<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x6e6ddd8d // fmul v13.2d, v12.2d, v13.2d
-	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F15
-	WORD  $0x4e6fd50f // fadd v15.2d, v8.2d, v15.2d
-	WORD  $0x6e6ffd0f // fdiv v15.2d, v8.2d, v15.2d
-	WORD  $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
-	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F18
-	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	MOVD  $table_0b02991d2f<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	MOVD  $table_15cfd94c62<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	VMOV  V8.B16, V18.B16
-	WORD  $0x4ef3ce32 // fmls v18.2d, v17.2d, v19.2d
-	WORD  $0x4ef2cded // fmls v13.2d, v15.2d, v18.2d
-	WORD  $0x4e68d5a8 // fadd v8.2d, v13.2d, v8.2d
-	WORD  $0x4e61cd88 // fmla v8.2d, v12.2d, v1.2d
-	VMOVI $0, V12.B16
-	WORD  $0x4e6ccdc8 // fmla v8.2d, v14.2d, v12.2d
-	WORD  $0x4e64d504 // fadd v4.2d, v8.2d, v4.2d
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 16(R3), F8
-	WORD  $0x0f20a508 // sxtl v8.2d, v8.2s
-	VMOV  V0.B16, V12.B16
-	MOVD  weights_len+104(FP), R3
-	CMP   $0, R3
-	BEQ   done7
-	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V12.B16
-	WORD  $0x4eec350d // cmgt v13.2d, v8.2d, v12.2d
-	WORD  $0x6e6c1d0d // bsl v13.16b, v8.16b, v12.16b
-	VMOV  V13.D[0], R4
-	ADD   R4<<3, R3, R4
-	FMOVD 0(R4), F12
-	VMOV  V13.D[1], R4
-	ADD   R4<<3, R3, R3
-	VLD1  (R3), V12.D[1]
+	MOVD  $0, R7
+	MOVD  work_base+120(FP), R8
 
-done7:
-	VMOVI $255, V13.B16
-	WORD  $0x4eed3508 // cmgt v8.2d, v8.2d, v13.2d
-	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e6cdc84 // fmul v4.2d, v4.2d, v12.2d
-	WORD  $0x4e281c84 // and v4.16b, v4.16b, v8.16b
-	ADD   R1<<3, R3, R3
-	FMOVQ F4, 32(R3)
-	MOVD  scale+160(FP), R3
-	VDUP  R3, V4.D2
-	WORD  $0x6e64dd84 // fmul v4.2d, v12.2d, v4.2d
-	WORD  $0x6e6efc8c // fdiv v12.2d, v4.2d, v14.2d
-	WORD  $0x4ee9d4a5 // fsub v5.2d, v5.2d, v9.2d
-	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F13
-	WORD  $0x4eed860d // add v13.2d, v16.2d, v13.2d
-	MOVD  $table_d5ca1a1727<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4e2e1dae // and v14.16b, v13.16b, v14.16b
-	WORD  $0x4ee985c9 // add v9.2d, v14.2d, v9.2d
-	WORD  $0x6f4c05ad // ushr v13.2d, v13.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4eae1dad // orr v13.16b, v13.16b, v14.16b
-	MOVD  $table_92b727a9ad<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4eeed5ad // fsub v13.2d, v13.2d, v14.2d
-	WORD  $0x4ee0d529 // fsub v9.2d, v9.2d, v0.2d
-	MOVD  $table_c7642b7c3c<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x6e6eddae // fmul v14.2d, v13.2d, v14.2d
-	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F15
-	WORD  $0x4e6fd52f // fadd v15.2d, v9.2d, v15.2d
-	WORD  $0x6e6ffd2f // fdiv v15.2d, v9.2d, v15.2d
-	WORD  $0x6e6fddf1 // fmul v17.2d, v15.2d, v15.2d
-	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F18
-	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	MOVD  $table_0b02991d2f<>(SB), R3
-	FMOVQ (R3), F18
-	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
-	MOVD  $table_15cfd94c62<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
-	VMOV  V9.B16, V18.B16
-	WORD  $0x4ef3ce32 // fmls v18.2d, v17.2d, v19.2d
-	WORD  $0x4ef2cdee // fmls v14.2d, v15.2d, v18.2d
-	WORD  $0x4e69d5c9 // fadd v9.2d, v14.2d, v9.2d
-	WORD  $0x4e61cda9 // fmla v9.2d, v13.2d, v1.2d
-	VMOVI $0, V13.B16
-	WORD  $0x4e6dce09 // fmla v9.2d, v16.2d, v13.2d
-	WORD  $0x4e65d525 // fadd v5.2d, v9.2d, v5.2d
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 24(R3), F9
-	WORD  $0x0f20a529 // sxtl v9.2d, v9.2s
-	VMOV  V0.B16, V13.B16
-	MOVD  weights_len+104(FP), R3
-	CMP   $0, R3
-	BEQ   done8
-	MOVD  weights_base+96(FP), R3
-	VMOVI $0, V13.B16
-	WORD  $0x4eed352e // cmgt v14.2d, v9.2d, v13.2d
-	WORD  $0x6e6d1d2e // bsl v14.16b, v9.16b, v13.16b
-	VMOV  V14.D[0], R4
-	ADD   R4<<3, R3, R4
-	FMOVD 0(R4), F13
-	VMOV  V14.D[1], R4
-	ADD   R4<<3, R3, R3
-	VLD1  (R3), V13.D[1]
+loop7:
+	ADD   R3<<3, R5, R9
+	ADD   $512, R9, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R3<<3, R6, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R3<<3, R8, R9
+	FMOVQ 0(R9), F17
+	FMOVQ 16(R9), F18
+	FMOVQ 32(R9), F19
+	FMOVQ 48(R9), F20
+	ADD   R3<<3, R0, R10
+	FMOVQ 0(R10), F21
+	FMOVQ 16(R10), F22
+	FMOVQ 32(R10), F23
+	FMOVQ 48(R10), F24
+	WORD  $0x4ef5d631 // fsub v17.2d, v17.2d, v21.2d
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4e71f5f1 // fmax v17.2d, v15.2d, v17.2d
+	WORD  $0x4e72f5f2 // fmax v18.2d, v15.2d, v18.2d
+	WORD  $0x4e73f5f3 // fmax v19.2d, v15.2d, v19.2d
+	WORD  $0x4e74f5f4 // fmax v20.2d, v15.2d, v20.2d
+	MOVD  $table_82be11deef<>(SB), R10
+	FMOVQ (R10), F21
+	MOVD  $table_32add2f61b<>(SB), R10
+	FMOVQ (R10), F22
+	VMOV  V21.B16, V23.B16
+	WORD  $0x4e76ce37 // fmla v23.2d, v17.2d, v22.2d
+	VMOV  V21.B16, V24.B16
+	WORD  $0x4e76ce58 // fmla v24.2d, v18.2d, v22.2d
+	VMOV  V21.B16, V25.B16
+	WORD  $0x4e76ce79 // fmla v25.2d, v19.2d, v22.2d
+	VMOV  V21.B16, V26.B16
+	WORD  $0x4e76ce9a // fmla v26.2d, v20.2d, v22.2d
+	WORD  $0x4ef5d6f6 // fsub v22.2d, v23.2d, v21.2d
+	WORD  $0x4ef5d71b // fsub v27.2d, v24.2d, v21.2d
+	WORD  $0x4ef5d73c // fsub v28.2d, v25.2d, v21.2d
+	WORD  $0x4ef5d755 // fsub v21.2d, v26.2d, v21.2d
+	WORD  $0x4ee2ced1 // fmls v17.2d, v22.2d, v2.2d
+	WORD  $0x4ee2cf72 // fmls v18.2d, v27.2d, v2.2d
+	WORD  $0x4ee2cf93 // fmls v19.2d, v28.2d, v2.2d
+	WORD  $0x4ee2ceb4 // fmls v20.2d, v21.2d, v2.2d
+	WORD  $0x4ee3ced1 // fmls v17.2d, v22.2d, v3.2d
+	WORD  $0x4ee3cf72 // fmls v18.2d, v27.2d, v3.2d
+	WORD  $0x4ee3cf93 // fmls v19.2d, v28.2d, v3.2d
+	WORD  $0x4ee3ceb4 // fmls v20.2d, v21.2d, v3.2d
+	VMOV  V16.B16, V21.B16
+	WORD  $0x4e71ccd5 // fmla v21.2d, v6.2d, v17.2d
+	VMOV  V16.B16, V22.B16
+	WORD  $0x4e72ccd6 // fmla v22.2d, v6.2d, v18.2d
+	VMOV  V16.B16, V27.B16
+	WORD  $0x4e73ccdb // fmla v27.2d, v6.2d, v19.2d
+	VMOV  V16.B16, V28.B16
+	WORD  $0x4e74ccdc // fmla v28.2d, v6.2d, v20.2d
+	MOVD  $table_c2035e79d2<>(SB), R10
+	FMOVQ (R10), F29
+	VMOV  V29.B16, V30.B16
+	WORD  $0x4e71cebe // fmla v30.2d, v21.2d, v17.2d
+	VMOV  V29.B16, V21.B16
+	WORD  $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
+	VMOV  V29.B16, V22.B16
+	WORD  $0x4e73cf76 // fmla v22.2d, v27.2d, v19.2d
+	WORD  $0x4e74cf9d // fmla v29.2d, v28.2d, v20.2d
+	VMOV  V14.B16, V27.B16
+	WORD  $0x4e71cfdb // fmla v27.2d, v30.2d, v17.2d
+	VMOV  V14.B16, V28.B16
+	WORD  $0x4e72cebc // fmla v28.2d, v21.2d, v18.2d
+	VMOV  V14.B16, V21.B16
+	WORD  $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
+	VMOV  V14.B16, V22.B16
+	WORD  $0x4e74cfb6 // fmla v22.2d, v29.2d, v20.2d
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e71cf7d // fmla v29.2d, v27.2d, v17.2d
+	VMOV  V11.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
+	VMOV  V11.B16, V21.B16
+	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
+	VMOV  V10.B16, V22.B16
+	WORD  $0x4e71cfb6 // fmla v22.2d, v29.2d, v17.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e72cf7d // fmla v29.2d, v27.2d, v18.2d
+	VMOV  V10.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V10.B16, V28.B16
+	WORD  $0x4e74cebc // fmla v28.2d, v21.2d, v20.2d
+	VMOV  V9.B16, V21.B16
+	WORD  $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	VMOV  V9.B16, V22.B16
+	WORD  $0x4e72cfb6 // fmla v22.2d, v29.2d, v18.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e73cf7d // fmla v29.2d, v27.2d, v19.2d
+	VMOV  V9.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e71cebc // fmla v28.2d, v21.2d, v17.2d
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e73cfb6 // fmla v22.2d, v29.2d, v19.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e74cf7d // fmla v29.2d, v27.2d, v20.2d
+	VMOV  V7.B16, V27.B16
+	WORD  $0x4e71cf9b // fmla v27.2d, v28.2d, v17.2d
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e72cebc // fmla v28.2d, v21.2d, v18.2d
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e74cfb6 // fmla v22.2d, v29.2d, v20.2d
+	VMOV  V12.B16, V29.B16
+	WORD  $0x4e71cf7d // fmla v29.2d, v27.2d, v17.2d
+	VMOV  V12.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V12.B16, V28.B16
+	WORD  $0x4e73cebc // fmla v28.2d, v21.2d, v19.2d
+	VMOV  V12.B16, V21.B16
+	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
+	VMOV  V13.B16, V22.B16
+	WORD  $0x4e71cfb6 // fmla v22.2d, v29.2d, v17.2d
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e72cf7d // fmla v29.2d, v27.2d, v18.2d
+	VMOV  V13.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V13.B16, V28.B16
+	WORD  $0x4e74cebc // fmla v28.2d, v21.2d, v20.2d
+	VMOV  V5.B16, V21.B16
+	WORD  $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	VMOV  V5.B16, V22.B16
+	WORD  $0x4e72cfb6 // fmla v22.2d, v29.2d, v18.2d
+	VMOV  V5.B16, V29.B16
+	WORD  $0x4e73cf7d // fmla v29.2d, v27.2d, v19.2d
+	VMOV  V5.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V0.B16, V28.B16
+	WORD  $0x4e71cebc // fmla v28.2d, v21.2d, v17.2d
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e73cfb6 // fmla v22.2d, v29.2d, v19.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e74cf7d // fmla v29.2d, v27.2d, v20.2d
+	VMOV  V0.B16, V27.B16
+	WORD  $0x4e71cf9b // fmla v27.2d, v28.2d, v17.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e72ceb1 // fmla v17.2d, v21.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73ced2 // fmla v18.2d, v22.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74cfb3 // fmla v19.2d, v29.2d, v20.2d
+	WORD  $0x4f7456f4 // shl v20.2d, v23.2d, #52
+	WORD  $0x4f745715 // shl v21.2d, v24.2d, #52
+	WORD  $0x4f745736 // shl v22.2d, v25.2d, #52
+	WORD  $0x4f745757 // shl v23.2d, v26.2d, #52
+	WORD  $0x6e74df74 // fmul v20.2d, v27.2d, v20.2d
+	WORD  $0x6e75de31 // fmul v17.2d, v17.2d, v21.2d
+	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
+	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
+	FMOVQ F20, 0(R9)
+	FMOVQ F17, 16(R9)
+	FMOVQ F18, 32(R9)
+	FMOVQ F19, 48(R9)
+	ADD   $512, R8, R8
+	MOVD  stride+152(FP), R9
+	ADD   R9<<3, R6, R6
+	MOVD  stride+152(FP), R9
+	ADD   R9<<3, R5, R5
+	ADD   $1, R7, R7
+	MOVD  classes+144(FP), R9
+	CMP   R9, R7
+	BLT   loop7
+	VMOV  V4.B16, V17.B16
+	VMOV  V4.B16, V18.B16
+	VMOV  V4.B16, V19.B16
+	VMOV  V4.B16, V20.B16
+	VMOV  V4.B16, V21.B16
+	VMOV  V4.B16, V22.B16
+	VMOV  V4.B16, V23.B16
+	VMOV  V4.B16, V24.B16
+	MOVD  work_base+120(FP), R5
+	MOVD  classes+144(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done8
+
+loop9:
+	VMOV  V4.B16, V25.B16
+	VMOV  V4.B16, V26.B16
+	VMOV  V4.B16, V27.B16
+	VMOV  V4.B16, V28.B16
+	MOVD  classes+144(FP), R8
+	SUB   R7, R8, R8
+	MOVD  $8, R9
+	CMP   $8, R8
+	CSEL  LT, R8, R9, R8
+
+loop10:
+	ADD   R3<<3, R5, R9
+	FMOVQ 0(R9), F29
+	WORD  $0x4e7dd739 // fadd v25.2d, v25.2d, v29.2d
+	FMOVQ 16(R9), F29
+	WORD  $0x4e7dd75a // fadd v26.2d, v26.2d, v29.2d
+	FMOVQ 32(R9), F29
+	WORD  $0x4e7dd77b // fadd v27.2d, v27.2d, v29.2d
+	FMOVQ 48(R9), F29
+	WORD  $0x4e7dd79c // fadd v28.2d, v28.2d, v29.2d
+	ADD   $512, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop10
+	WORD  $0x4ef2d732 // fsub v18.2d, v25.2d, v18.2d
+	WORD  $0x4e72d639 // fadd v25.2d, v17.2d, v18.2d
+	WORD  $0x4ef1d731 // fsub v17.2d, v25.2d, v17.2d
+	WORD  $0x4ef2d632 // fsub v18.2d, v17.2d, v18.2d
+	VMOV  V25.B16, V17.B16
+	WORD  $0x4ef4d754 // fsub v20.2d, v26.2d, v20.2d
+	WORD  $0x4e74d679 // fadd v25.2d, v19.2d, v20.2d
+	WORD  $0x4ef3d733 // fsub v19.2d, v25.2d, v19.2d
+	WORD  $0x4ef4d674 // fsub v20.2d, v19.2d, v20.2d
+	VMOV  V25.B16, V19.B16
+	WORD  $0x4ef6d776 // fsub v22.2d, v27.2d, v22.2d
+	WORD  $0x4e76d6b9 // fadd v25.2d, v21.2d, v22.2d
+	WORD  $0x4ef5d735 // fsub v21.2d, v25.2d, v21.2d
+	WORD  $0x4ef6d6b6 // fsub v22.2d, v21.2d, v22.2d
+	VMOV  V25.B16, V21.B16
+	WORD  $0x4ef8d798 // fsub v24.2d, v28.2d, v24.2d
+	WORD  $0x4e78d6f9 // fadd v25.2d, v23.2d, v24.2d
+	WORD  $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
+	WORD  $0x4ef8d6f8 // fsub v24.2d, v23.2d, v24.2d
+	VMOV  V25.B16, V23.B16
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop9
 
 done8:
-	VMOVI $255, V14.B16
-	WORD  $0x4eee3529 // cmgt v9.2d, v9.2d, v14.2d
-	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e6ddca5 // fmul v5.2d, v5.2d, v13.2d
-	WORD  $0x4e291ca5 // and v5.16b, v5.16b, v9.16b
-	ADD   R1<<3, R3, R3
-	FMOVQ F5, 48(R3)
-	MOVD  scale+160(FP), R3
-	VDUP  R3, V5.D2
-	WORD  $0x6e65dda5 // fmul v5.2d, v13.2d, v5.2d
-	WORD  $0x6e70fcad // fdiv v13.2d, v5.2d, v16.2d
-	MOVD  grad_len+32(FP), R3
-	CMP   $0, R3
-	BEQ   done9
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F14
-	WORD  $0x0f20a5ce // sxtl v14.2d, v14.2s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 8(R3), F15
-	WORD  $0x0f20a5ef // sxtl v15.2d, v15.2s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 16(R3), F16
-	WORD  $0x0f20a610 // sxtl v16.2d, v16.2s
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 24(R3), F17
-	WORD  $0x0f20a631 // sxtl v17.2d, v17.2s
-	VMOVI $0, V18.B16
-	MOVD  work_base+120(FP), R3
-	MOVD  grad_base+24(FP), R4
-	MOVD  $0, R5
-
-loop10:
-	WORD  $0x6ef28dd3 // cmeq v19.2d, v14.2d, v18.2d
-	FMOVQ 0(R3), F20
-	WORD  $0x6e6ade94 // fmul v20.2d, v20.2d, v10.2d
-	WORD  $0x4e331c53 // and v19.16b, v2.16b, v19.16b
-	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
-	WORD  $0x4e261e73 // and v19.16b, v19.16b, v6.16b
-	ADD   R1<<3, R4, R6
-	ADD   $512, R6, R7
-	PRFM  (R7), PLDL1KEEP
-	FMOVQ F19, 0(R6)
-	WORD  $0x6ef28df3 // cmeq v19.2d, v15.2d, v18.2d
-	FMOVQ 16(R3), F20
-	WORD  $0x6e6bde94 // fmul v20.2d, v20.2d, v11.2d
-	WORD  $0x4e331c73 // and v19.16b, v3.16b, v19.16b
-	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
-	WORD  $0x4e271e73 // and v19.16b, v19.16b, v7.16b
-	FMOVQ F19, 16(R6)
-	WORD  $0x6ef28e13 // cmeq v19.2d, v16.2d, v18.2d
-	FMOVQ 32(R3), F20
-	WORD  $0x6e6cde94 // fmul v20.2d, v20.2d, v12.2d
-	WORD  $0x4e331c93 // and v19.16b, v4.16b, v19.16b
-	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
-	WORD  $0x4e281e73 // and v19.16b, v19.16b, v8.16b
-	FMOVQ F19, 32(R6)
-	WORD  $0x6ef28e33 // cmeq v19.2d, v17.2d, v18.2d
-	FMOVQ 48(R3), F20
-	WORD  $0x6e6dde94 // fmul v20.2d, v20.2d, v13.2d
-	WORD  $0x4e331cb3 // and v19.16b, v5.16b, v19.16b
-	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
-	WORD  $0x4e291e73 // and v19.16b, v19.16b, v9.16b
-	FMOVQ F19, 48(R6)
-	MOVD  $table_814dd7b978<>(SB), R6
-	FMOVQ (R6), F19
-	WORD  $0x4ef38652 // add v18.2d, v18.2d, v19.2d
-	ADD   $64, R3, R3
-	MOVD  stride+152(FP), R6
-	ADD   R6<<3, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+144(FP), R6
-	CMP   R6, R5
-	BLT   loop10
-
-done9:
-	ADD   $8, R1, R1
-	CMP   R2, R1
-	BLE   loop2
-
-done1:
-	SUB   $2, R0, R2
-	CMP   R2, R1
-	BGT   done11
-	MOVD  $table_5f07eef034<>(SB), R3
-	FMOVQ (R3), F0
-	MOVD  $table_814dd7b978<>(SB), R3
-	FMOVQ (R3), F1
-	MOVD  $table_dd5d6a4a57<>(SB), R3
-	FMOVQ (R3), F2
-	MOVD  $table_c7642b7c3c<>(SB), R3
-	FMOVQ (R3), F3
-	MOVD  $table_606e516698<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_d53d34b446<>(SB), R3
-	FMOVQ (R3), F5
-	MOVD  $table_93b64f62c9<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_09b9d7df5b<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_8a131a88fd<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_20b49f749c<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_c77e522403<>(SB), R3
-	FMOVQ (R3), F10
-	MOVD  $table_605b44ff3a<>(SB), R3
-	FMOVQ (R3), F11
-	MOVD  $table_49dd4d9516<>(SB), R3
-	FMOVQ (R3), F12
-	MOVD  $table_bf7a66c780<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_38959d8e5f<>(SB), R3
-	FMOVQ (R3), F14
-	MOVD  $table_6aab3597ef<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_c2035e79d2<>(SB), R3
-	FMOVQ (R3), F16
-	MOVD  $table_32add2f61b<>(SB), R3
-	FMOVQ (R3), F17
-	MOVD  $table_82be11deef<>(SB), R3
-	FMOVQ (R3), F18
-	VMOVI $0, V19.B16
-	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F20
-	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_735c9c1d84<>(SB), R3
-	FMOVQ (R3), F22
-
-loop12:
-	VMOV  V22.B16, V23.B16
-	VMOV  V19.B16, V24.B16
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F25
-	WORD  $0x0f20a739 // sxtl v25.2d, v25.2s
-	VMOV  V19.B16, V26.B16
-	MOVD  work_base+120(FP), R3
-	MOVD  logits_base+48(FP), R4
-	MOVD  $0, R5
-
-loop13:
-	WORD  $0x6efa8f3b // cmeq v27.2d, v25.2d, v26.2d
-	ADD   R1<<3, R4, R6
-	FMOVQ 0(R6), F28
-	FMOVQ F28, 0(R3)
-	WORD  $0x4e7cf6f7 // fmax v23.2d, v23.2d, v28.2d
-	WORD  $0x6e781f9b // bsl v27.16b, v28.16b, v24.16b
-	VMOV  V27.B16, V24.B16
-	WORD  $0x4ee1875a // add v26.2d, v26.2d, v1.2d
-	ADD   $16, R3, R3
-	MOVD  stride+152(FP), R6
-	ADD   R6<<3, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+144(FP), R6
-	CMP   R6, R5
-	BLT   loop13
-	VMOV  V19.B16, V25.B16
-	VMOV  V19.B16, V26.B16
-	MOVD  work_base+120(FP), R3
-	MOVD  logits_base+48(FP), R4
-	MOVD  $0, R5
-
-loop14:
-	ADD   R1<<3, R4, R6
-	ADD   $512, R6, R6
-	PRFM  (R6), PLDL1KEEP
-	FMOVQ 0(R3), F27
-	WORD  $0x4ef7d77b // fsub v27.2d, v27.2d, v23.2d
-	WORD  $0x4e7bf5db // fmax v27.2d, v14.2d, v27.2d
-	VMOV  V18.B16, V28.B16
-	WORD  $0x4e71cf7c // fmla v28.2d, v27.2d, v17.2d
-	WORD  $0x4ef2d79d // fsub v29.2d, v28.2d, v18.2d
-	WORD  $0x4ee2cfbb // fmls v27.2d, v29.2d, v2.2d
-	WORD  $0x4ee3cfbb // fmls v27.2d, v29.2d, v3.2d
-	VMOV  V15.B16, V29.B16
-	WORD  $0x4e7bccbd // fmla v29.2d, v5.2d, v27.2d
-	VMOV  V16.B16, V30.B16
-	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	VMOV  V13.B16, V29.B16
-	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	VMOV  V11.B16, V29.B16
-	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	VMOV  V12.B16, V30.B16
-	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	WORD  $0x4f74579b // shl v27.2d, v28.2d, #52
-	WORD  $0x6e7bdfbb // fmul v27.2d, v29.2d, v27.2d
-	FMOVQ F27, 0(R3)
-	WORD  $0x4efad77a // fsub v26.2d, v27.2d, v26.2d
-	WORD  $0x4e7ad73b // fadd v27.2d, v25.2d, v26.2d
-	WORD  $0x4ef9d779 // fsub v25.2d, v27.2d, v25.2d
-	WORD  $0x4efad73a // fsub v26.2d, v25.2d, v26.2d
-	VMOV  V27.B16, V25.B16
-	ADD   $16, R3, R3
-	MOVD  stride+152(FP), R6
-	ADD   R6<<3, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+144(FP), R6
-	CMP   R6, R5
-	BLT   loop14
-	WORD  $0x4ef8d6f7 // fsub v23.2d, v23.2d, v24.2d
-	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F24
-	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4efa873a // add v26.2d, v25.2d, v26.2d
-	MOVD  $table_d5ca1a1727<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e3b1f5b // and v27.16b, v26.16b, v27.16b
-	WORD  $0x4ef88778 // add v24.2d, v27.2d, v24.2d
-	WORD  $0x6f4c075a // ushr v26.2d, v26.2d, #52
-	WORD  $0x4eb51f5a // orr v26.16b, v26.16b, v21.16b
-	MOVD  $table_92b727a9ad<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
-	WORD  $0x4ee0d718 // fsub v24.2d, v24.2d, v0.2d
-	WORD  $0x6e63df5b // fmul v27.2d, v26.2d, v3.2d
-	WORD  $0x4e74d71c // fadd v28.2d, v24.2d, v20.2d
-	WORD  $0x6e7cff1c // fdiv v28.2d, v24.2d, v28.2d
-	WORD  $0x6e7cdf9d // fmul v29.2d, v28.2d, v28.2d
-	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F30
-	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_0b02991d2f<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_15cfd94c62<>(SB), R3
-	FMOVQ (R3), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V24.B16, V30.B16
-	WORD  $0x4effcfbe // fmls v30.2d, v29.2d, v31.2d
-	WORD  $0x4efecf9b // fmls v27.2d, v28.2d, v30.2d
-	WORD  $0x4e78d778 // fadd v24.2d, v27.2d, v24.2d
-	WORD  $0x4e62cf58 // fmla v24.2d, v26.2d, v2.2d
-	WORD  $0x4e73cf38 // fmla v24.2d, v25.2d, v19.2d
-	WORD  $0x4e77d717 // fadd v23.2d, v24.2d, v23.2d
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F24
-	WORD  $0x0f20a718 // sxtl v24.2d, v24.2s
-	VMOV  V0.B16, V26.B16
-	MOVD  weights_len+104(FP), R3
-	CMP   $0, R3
-	BEQ   done15
-	MOVD  weights_base+96(FP), R3
-	WORD  $0x4ef3371b // cmgt v27.2d, v24.2d, v19.2d
-	WORD  $0x6e731f1b // bsl v27.16b, v24.16b, v19.16b
-	VMOV  V27.D[0], R4
-	ADD   R4<<3, R3, R4
-	FMOVD 0(R4), F26
-	VMOV  V27.D[1], R4
-	ADD   R4<<3, R3, R3
-	VLD1  (R3), V26.D[1]
-
-done15:
-	VMOVI $255, V27.B16
-	WORD  $0x4efb3718 // cmgt v24.2d, v24.2d, v27.2d
-	MOVD  terms_base+0(FP), R3
-	WORD  $0x6e7adef7 // fmul v23.2d, v23.2d, v26.2d
-	WORD  $0x4e381ef7 // and v23.16b, v23.16b, v24.16b
-	ADD   R1<<3, R3, R3
-	FMOVQ F23, 0(R3)
-	MOVD  scale+160(FP), R3
-	VDUP  R3, V23.D2
-	WORD  $0x6e77df57 // fmul v23.2d, v26.2d, v23.2d
-	WORD  $0x6e79fef9 // fdiv v25.2d, v23.2d, v25.2d
-	MOVD  grad_len+32(FP), R3
-	CMP   $0, R3
-	BEQ   done16
-	MOVD  labels_base+72(FP), R3
-	ADD   R1<<2, R3, R3
-	FMOVD 0(R3), F26
-	WORD  $0x0f20a75a // sxtl v26.2d, v26.2s
-	VMOV  V19.B16, V27.B16
-	MOVD  work_base+120(FP), R3
-	MOVD  grad_base+24(FP), R4
-	MOVD  $0, R5
-
-loop17:
-	WORD  $0x6efb8f5c // cmeq v28.2d, v26.2d, v27.2d
-	FMOVQ 0(R3), F29
-	WORD  $0x6e79dfbd // fmul v29.2d, v29.2d, v25.2d
-	WORD  $0x4e3c1efc // and v28.16b, v23.16b, v28.16b
-	WORD  $0x4efcd7bc // fsub v28.2d, v29.2d, v28.2d
-	WORD  $0x4e381f9c // and v28.16b, v28.16b, v24.16b
-	ADD   R1<<3, R4, R6
-	ADD   $512, R6, R7
-	PRFM  (R7), PLDL1KEEP
-	FMOVQ F28, 0(R6)
-	WORD  $0x4ee1877b // add v27.2d, v27.2d, v1.2d
-	ADD   $16, R3, R3
-	MOVD  stride+152(FP), R6
-	ADD   R6<<3, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+144(FP), R6
-	CMP   R6, R5
-	BLT   loop17
-
-done16:
-	ADD   $2, R1, R1
-	CMP   R2, R1
-	BLE   loop12
-
-done11:
-	CMP   R0, R1
-	BGE   done18
-	SUB   R1, R0, R0
-	MOVD  $table_735c9c1d84<>(SB), R2
-	FMOVQ (R2), F0
-	VMOVI $0, V1.B16
-	MOVD  labels_base+72(FP), R2
-	VMOVI $0, V2.B16
-	ADD   R1<<2, R2, R2
-	TST   $1, R0
-	BEQ   done19
-	AND   $-2, R0, R3
-	ADD   R3<<2, R2, R2
-	FMOVS 0(R2), F2
-
-done19:
-	WORD  $0x0f20a442 // sxtl v2.2d, v2.2s
-	VMOVI $0, V3.B16
-	MOVD  work_base+120(FP), R2
-	MOVD  logits_base+48(FP), R3
-	MOVD  $0, R4
-	VMOVI $0, V4.B16
-	MOVD  $table_814dd7b978<>(SB), R5
-	FMOVQ (R5), F5
-
-loop20:
-	WORD  $0x6ee38c46 // cmeq v6.2d, v2.2d, v3.2d
-	VMOV  V4.B16, V7.B16
-	ADD   R1<<3, R3, R5
-	TST   $1, R0
-	BEQ   done21
-	AND   $-2, R0, R6
-	ADD   R6<<3, R5, R5
-	FMOVD 0(R5), F7
-
-done21:
-	FMOVQ F7, 0(R2)
-	WORD  $0x4e67f400 // fmax v0.2d, v0.2d, v7.2d
-	WORD  $0x6e611ce6 // bsl v6.16b, v7.16b, v1.16b
-	VMOV  V6.B16, V1.B16
-	WORD  $0x4ee58463 // add v3.2d, v3.2d, v5.2d
-	ADD   $16, R2, R2
-	MOVD  stride+152(FP), R5
-	ADD   R5<<3, R3, R3
-	ADD   $1, R4, R4
-	MOVD  classes+144(FP), R5
-	CMP   R5, R4
-	BLT   loop20
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	MOVD  work_base+120(FP), R2
-	MOVD  $0, R3
-	MOVD  $table_5f07eef034<>(SB), R4
-	FMOVQ (R4), F4
-	MOVD  $table_606e516698<>(SB), R4
-	FMOVQ (R4), F5
-	MOVD  $table_dd5d6a4a57<>(SB), R4
-	FMOVQ (R4), F6
-	MOVD  $table_d53d34b446<>(SB), R4
-	FMOVQ (R4), F7
-	MOVD  $table_93b64f62c9<>(SB), R4
-	FMOVQ (R4), F8
-	MOVD  $table_09b9d7df5b<>(SB), R4
-	FMOVQ (R4), F9
-	MOVD  $table_8a131a88fd<>(SB), R4
-	FMOVQ (R4), F10
-	MOVD  $table_20b49f749c<>(SB), R4
-	FMOVQ (R4), F11
-	MOVD  $table_c77e522403<>(SB), R4
-	FMOVQ (R4), F12
-	MOVD  $table_605b44ff3a<>(SB), R4
-	FMOVQ (R4), F13
-	MOVD  $table_49dd4d9516<>(SB), R4
-	FMOVQ (R4), F14
-	MOVD  $table_bf7a66c780<>(SB), R4
-	FMOVQ (R4), F15
-	MOVD  $table_38959d8e5f<>(SB), R4
-	FMOVQ (R4), F16
-	MOVD  $table_c7642b7c3c<>(SB), R4
-	FMOVQ (R4), F17
-	MOVD  $table_6aab3597ef<>(SB), R4
-	FMOVQ (R4), F18
-	MOVD  $table_c2035e79d2<>(SB), R4
-	FMOVQ (R4), F19
-	MOVD  $table_32add2f61b<>(SB), R4
-	FMOVQ (R4), F20
-	MOVD  $table_82be11deef<>(SB), R4
-	FMOVQ (R4), F21
-
-loop22:
-	FMOVQ 0(R2), F22
-	WORD  $0x4ee0d6d6 // fsub v22.2d, v22.2d, v0.2d
-	WORD  $0x4e76f616 // fmax v22.2d, v16.2d, v22.2d
-	VMOV  V21.B16, V23.B16
-	WORD  $0x4e74ced7 // fmla v23.2d, v22.2d, v20.2d
-	WORD  $0x4ef5d6f8 // fsub v24.2d, v23.2d, v21.2d
-	WORD  $0x4ee6cf16 // fmls v22.2d, v24.2d, v6.2d
-	WORD  $0x4ef1cf16 // fmls v22.2d, v24.2d, v17.2d
-	VMOV  V18.B16, V24.B16
-	WORD  $0x4e76ccf8 // fmla v24.2d, v7.2d, v22.2d
-	VMOV  V19.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V15.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V12.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V11.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V10.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V9.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V13.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V14.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V5.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V4.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
-	WORD  $0x6e76df16 // fmul v22.2d, v24.2d, v22.2d
-	FMOVQ F22, 0(R2)
-	WORD  $0x4ee3d6c3 // fsub v3.2d, v22.2d, v3.2d
-	WORD  $0x4e63d456 // fadd v22.2d, v2.2d, v3.2d
-	WORD  $0x4ee2d6c2 // fsub v2.2d, v22.2d, v2.2d
-	WORD  $0x4ee3d443 // fsub v3.2d, v2.2d, v3.2d
-	VMOV  V22.B16, V2.B16
-	ADD   $16, R2, R2
-	ADD   $1, R3, R3
-	MOVD  classes+144(FP), R4
-	CMP   R4, R3
-	BLT   loop22
-	WORD  $0x4ee1d400 // fsub v0.2d, v0.2d, v1.2d
-	MOVD  $table_a79009788d<>(SB), R2
-	FMOVQ (R2), F1
-	MOVD  $table_89bd8db1b7<>(SB), R2
-	FMOVQ (R2), F3
-	WORD  $0x4ee38443 // add v3.2d, v2.2d, v3.2d
-	MOVD  $table_d5ca1a1727<>(SB), R2
-	FMOVQ (R2), F4
-	WORD  $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	WORD  $0x4ee18481 // add v1.2d, v4.2d, v1.2d
-	WORD  $0x6f4c0463 // ushr v3.2d, v3.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R2
-	FMOVQ (R2), F4
-	WORD  $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	MOVD  $table_92b727a9ad<>(SB), R2
-	FMOVQ (R2), F4
-	WORD  $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	MOVD  $table_5f07eef034<>(SB), R2
-	FMOVQ (R2), F4
-	WORD  $0x4ee4d421 // fsub v1.2d, v1.2d, v4.2d
-	MOVD  $table_c7642b7c3c<>(SB), R2
-	FMOVQ (R2), F4
-	WORD  $0x6e64dc64 // fmul v4.2d, v3.2d, v4.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4e65d425 // fadd v5.2d, v1.2d, v5.2d
-	WORD  $0x6e65fc25 // fdiv v5.2d, v1.2d, v5.2d
-	WORD  $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
-	MOVD  $table_0ec7a06584<>(SB), R2
-	FMOVQ (R2), F7
-	MOVD  $table_9aed76e083<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_f135ec0563<>(SB), R2
-	FMOVQ (R2), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_3c01c84f86<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_cf7ecccb00<>(SB), R2
-	FMOVQ (R2), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_2c44f04107<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_eb3e7730a3<>(SB), R2
-	FMOVQ (R2), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_2aaf2535c3<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_0b02991d2f<>(SB), R2
-	FMOVQ (R2), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_15cfd94c62<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	VMOV  V1.B16, V7.B16
-	WORD  $0x4ee8ccc7 // fmls v7.2d, v6.2d, v8.2d
-	WORD  $0x4ee7cca4 // fmls v4.2d, v5.2d, v7.2d
-	WORD  $0x4e61d481 // fadd v1.2d, v4.2d, v1.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R2
-	FMOVQ (R2), F4
-	WORD  $0x4e64cc61 // fmla v1.2d, v3.2d, v4.2d
-	VMOVI $0, V3.B16
-	WORD  $0x4e63cc41 // fmla v1.2d, v2.2d, v3.2d
-	WORD  $0x4e60d420 // fadd v0.2d, v1.2d, v0.2d
-	MOVD  labels_base+72(FP), R2
-	VMOVI $0, V1.B16
-	ADD   R1<<2, R2, R2
-	TST   $1, R0
-	BEQ   done23
-	AND   $-2, R0, R3
-	ADD   R3<<2, R2, R2
-	FMOVS 0(R2), F1
-
-done23:
-	WORD  $0x0f20a421 // sxtl v1.2d, v1.2s
-	MOVD  $table_5f07eef034<>(SB), R2
-	FMOVQ (R2), F3
-	MOVD  weights_len+104(FP), R2
-	CMP   $0, R2
-	BEQ   done24
-	MOVD  weights_base+96(FP), R2
-	VMOVI $0, V3.B16
-	WORD  $0x4ee33424 // cmgt v4.2d, v1.2d, v3.2d
-	WORD  $0x6e631c24 // bsl v4.16b, v1.16b, v3.16b
-	VMOV  V4.D[0], R3
-	ADD   R3<<3, R2, R3
-	FMOVD 0(R3), F3
-	VMOV  V4.D[1], R3
-	ADD   R3<<3, R2, R2
-	VLD1  (R2), V3.D[1]
-
-done24:
-	VMOVI $255, V4.B16
-	WORD  $0x4ee43421 // cmgt v1.2d, v1.2d, v4.2d
-	MOVD  terms_base+0(FP), R2
-	WORD  $0x6e63dc00 // fmul v0.2d, v0.2d, v3.2d
-	WORD  $0x4e211c00 // and v0.16b, v0.16b, v1.16b
-	ADD   R1<<3, R2, R2
-	TST   $1, R0
-	BEQ   done25
-	FMOVD F0, 0(R2)
-
-done25:
-	MOVD  scale+160(FP), R2
-	VDUP  R2, V0.D2
-	WORD  $0x6e60dc60 // fmul v0.2d, v3.2d, v0.2d
-	WORD  $0x6e62fc02 // fdiv v2.2d, v0.2d, v2.2d
-	MOVD  grad_len+32(FP), R2
-	CMP   $0, R2
-	BEQ   done26
-	MOVD  labels_base+72(FP), R2
-	VMOVI $0, V3.B16
-	ADD   R1<<2, R2, R2
-	TST   $1, R0
-	BEQ   done27
-	AND   $-2, R0, R3
-	ADD   R3<<2, R2, R2
-	FMOVS 0(R2), F3
-
-done27:
-	WORD  $0x0f20a463 // sxtl v3.2d, v3.2s
-	VMOVI $0, V4.B16
-	MOVD  work_base+120(FP), R2
-	MOVD  grad_base+24(FP), R3
-	MOVD  $0, R4
-	MOVD  $table_814dd7b978<>(SB), R5
-	FMOVQ (R5), F5
-
-loop28:
-	WORD  $0x6ee48c66 // cmeq v6.2d, v3.2d, v4.2d
-	FMOVQ 0(R2), F7
-	WORD  $0x6e62dce7 // fmul v7.2d, v7.2d, v2.2d
-	WORD  $0x4e261c06 // and v6.16b, v0.16b, v6.16b
-	WORD  $0x4ee6d4e6 // fsub v6.2d, v7.2d, v6.2d
-	WORD  $0x4e211cc6 // and v6.16b, v6.16b, v1.16b
-	ADD   R1<<3, R3, R5
-	TST   $1, R0
-	BEQ   done29
-	FMOVD F6, 0(R5)
-
-done29:
-	WORD  $0x4ee58484 // add v4.2d, v4.2d, v5.2d
-	ADD   $16, R2, R2
-	MOVD  stride+152(FP), R5
-	ADD   R5<<3, R3, R3
-	ADD   $1, R4, R4
-	MOVD  classes+144(FP), R5
-	CMP   R5, R4
-	BLT   loop28
-
-done26:
-
-done18:
-	RET
-
-// func DenseEntropyPlanesF32NEON(terms, grad, logits, targets []float32, ignored []bool, weights, work []float32, classes, stride int, scale float32, stream bool)
-TEXT ·DenseEntropyPlanesF32NEON(SB), NOSPLIT, $0-189
-	MOVD  terms_len+8(FP), R0
-	MOVD  $0, R1
-	SUB   $8, R0, R2
-	CMP   R2, R1
-	BGT   done1
-	MOVD  $table_16e5acc3b6<>(SB), R3
-	FMOVQ (R3), F0
-	VMOVI $0, V1.B16
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F2
-	MOVD  $table_d7accf65d6<>(SB), R3
-	FMOVQ (R3), F3
-	MOVD  $table_78a45234b8<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_b1e6985c0c<>(SB), R3
-	FMOVQ (R3), F5
-	MOVD  $table_b49c75a7cc<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_3aceb31091<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_40b4846c00<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_f9067f660a<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_c5a7c77c2b<>(SB), R3
-	FMOVQ (R3), F10
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F11
-	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F12
-	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F13
-
-loop2:
-	MOVD  $table_61528b82bf<>(SB), R3
-	FMOVQ (R3), F14
-	VMOV  V14.B16, V15.B16
-	MOVD  work_base+144(FP), R3
-	MOVD  logits_base+48(FP), R4
-	MOVD  $0, R5
-
-loop3:
-	ADD   R1<<2, R4, R6
-	ADD   $512, R6, R7
-	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F16
-	FMOVQ 16(R6), F17
-	FMOVQ F16, 0(R3)
-	WORD  $0x4e30f5ce // fmax v14.4s, v14.4s, v16.4s
-	FMOVQ F17, 16(R3)
-	WORD  $0x4e31f5ef // fmax v15.4s, v15.4s, v17.4s
-	ADD   $32, R3, R3
-	MOVD  stride+176(FP), R6
-	ADD   R6<<2, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+168(FP), R6
-	CMP   R6, R5
-	BLT   loop3
-	VMOV  V1.B16, V16.B16
-	VMOV  V1.B16, V17.B16
-	VMOV  V1.B16, V18.B16
-	VMOV  V1.B16, V19.B16
-	VMOV  V1.B16, V20.B16
-	VMOV  V1.B16, V21.B16
-	VMOV  V1.B16, V22.B16
-	VMOV  V1.B16, V23.B16
-	MOVD  work_base+144(FP), R3
-	MOVD  targets_base+72(FP), R4
-	MOVD  $0, R5
-
-loop4:
-	ADD   R1<<2, R4, R6
-	ADD   $512, R6, R7
-	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F24
-	FMOVQ 16(R6), F25
-	MOVD  weights_base+120(FP), R6
+	ADD   R3, R1, R5
+	ADD   R3<<3, R0, R6
+	FMOVQ 512(R6), F18
+	MOVD  $table_a79009788d<>(SB), R6
+	FMOVQ (R6), F20
+	MOVD  $table_89bd8db1b7<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4ef68636 // add v22.2d, v17.2d, v22.2d
+	MOVD  $table_d5ca1a1727<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e381ed8 // and v24.16b, v22.16b, v24.16b
+	WORD  $0x4ef48714 // add v20.2d, v24.2d, v20.2d
+	WORD  $0x6f4c06d6 // ushr v22.2d, v22.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4eb81ed6 // orr v22.16b, v22.16b, v24.16b
+	MOVD  $table_92b727a9ad<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	WORD  $0x4ee0d694 // fsub v20.2d, v20.2d, v0.2d
+	WORD  $0x6e63ded8 // fmul v24.2d, v22.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e79d699 // fadd v25.2d, v20.2d, v25.2d
+	WORD  $0x6e79fe99 // fdiv v25.2d, v20.2d, v25.2d
+	WORD  $0x6e79df3a // fmul v26.2d, v25.2d, v25.2d
+	MOVD  $table_0ec7a06584<>(SB), R6
+	FMOVQ (R6), F27
+	MOVD  $table_9aed76e083<>(SB), R6
+	FMOVQ (R6), F28
+	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	MOVD  $table_f135ec0563<>(SB), R6
+	FMOVQ (R6), F27
+	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	MOVD  $table_3c01c84f86<>(SB), R6
+	FMOVQ (R6), F28
+	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	MOVD  $table_cf7ecccb00<>(SB), R6
+	FMOVQ (R6), F27
+	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	MOVD  $table_2c44f04107<>(SB), R6
+	FMOVQ (R6), F28
+	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	MOVD  $table_eb3e7730a3<>(SB), R6
+	FMOVQ (R6), F27
+	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	MOVD  $table_2aaf2535c3<>(SB), R6
+	FMOVQ (R6), F28
+	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	MOVD  $table_0b02991d2f<>(SB), R6
+	FMOVQ (R6), F27
+	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	MOVD  $table_15cfd94c62<>(SB), R6
+	FMOVQ (R6), F28
+	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	VMOV  V20.B16, V27.B16
+	WORD  $0x4efccf5b // fmls v27.2d, v26.2d, v28.2d
+	WORD  $0x4efbcf38 // fmls v24.2d, v25.2d, v27.2d
+	WORD  $0x4e74d714 // fadd v20.2d, v24.2d, v20.2d
+	WORD  $0x4e62ced4 // fmla v20.2d, v22.2d, v2.2d
+	WORD  $0x4e64ce34 // fmla v20.2d, v17.2d, v4.2d
+	WORD  $0x4e72d692 // fadd v18.2d, v20.2d, v18.2d
+	MOVD  labels_base+72(FP), R6
 	ADD   R5<<2, R6, R6
-	VLD1R (R6), [V26.S4]
-	MOVD  weights_base+120(FP), R6
-	ADD   R5<<2, R6, R6
-	VLD1R (R6), [V27.S4]
-	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
-	WORD  $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
-	FMOVQ 0(R3), F26
-	FMOVQ 16(R3), F27
-	WORD  $0x4eaed75a // fsub v26.4s, v26.4s, v14.4s
-	WORD  $0x4eafd77b // fsub v27.4s, v27.4s, v15.4s
-	WORD  $0x4e38d694 // fadd v20.4s, v20.4s, v24.4s
-	WORD  $0x4e39d6b5 // fadd v21.4s, v21.4s, v25.4s
-	WORD  $0x4e21e71c // fcmeq v28.4s, v24.4s, v1.4s
-	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
-	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
-	WORD  $0x4e21e73d // fcmeq v29.4s, v25.4s, v1.4s
-	WORD  $0x6e205bbd // mvn v29.16b, v29.16b
-	WORD  $0x6e3bdf39 // fmul v25.4s, v25.4s, v27.4s
-	WORD  $0x4e3c1f18 // and v24.16b, v24.16b, v28.16b
-	WORD  $0x4e3d1f39 // and v25.16b, v25.16b, v29.16b
-	WORD  $0x4e38d6d6 // fadd v22.4s, v22.4s, v24.4s
-	WORD  $0x4e39d6f7 // fadd v23.4s, v23.4s, v25.4s
-	WORD  $0x4e3af498 // fmax v24.4s, v4.4s, v26.4s
-	WORD  $0x4e3bf499 // fmax v25.4s, v4.4s, v27.4s
-	VMOV  V5.B16, V26.B16
-	WORD  $0x4e20cf1a // fmla v26.4s, v24.4s, v0.4s
-	VMOV  V5.B16, V27.B16
-	WORD  $0x4e20cf3b // fmla v27.4s, v25.4s, v0.4s
-	WORD  $0x4ea5d75c // fsub v28.4s, v26.4s, v5.4s
-	WORD  $0x4ea5d77d // fsub v29.4s, v27.4s, v5.4s
-	WORD  $0x4ea0cf1c // fmls v28.4s, v24.4s, v0.4s
-	WORD  $0x4ea0cf3d // fmls v29.4s, v25.4s, v0.4s
-	VMOV  V8.B16, V24.B16
-	WORD  $0x4e3cccd8 // fmla v24.4s, v6.4s, v28.4s
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e3dccd9 // fmla v25.4s, v6.4s, v29.4s
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e3ccf1e // fmla v30.4s, v24.4s, v28.4s
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e3dcf38 // fmla v24.4s, v25.4s, v29.4s
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e3ccfd9 // fmla v25.4s, v30.4s, v28.4s
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e3dcf1e // fmla v30.4s, v24.4s, v29.4s
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e3ccf38 // fmla v24.4s, v25.4s, v28.4s
-	VMOV  V3.B16, V25.B16
-	WORD  $0x4e3dcfd9 // fmla v25.4s, v30.4s, v29.4s
-	VMOV  V2.B16, V30.B16
-	WORD  $0x4e3ccf1e // fmla v30.4s, v24.4s, v28.4s
-	VMOV  V2.B16, V24.B16
-	WORD  $0x4e3dcf38 // fmla v24.4s, v25.4s, v29.4s
-	WORD  $0x4f375759 // shl v25.4s, v26.4s, #23
-	WORD  $0x4f37577a // shl v26.4s, v27.4s, #23
-	WORD  $0x6e39dfd9 // fmul v25.4s, v30.4s, v25.4s
-	WORD  $0x6e3adf18 // fmul v24.4s, v24.4s, v26.4s
-	FMOVQ F25, 0(R3)
-	WORD  $0x4eb1d731 // fsub v17.4s, v25.4s, v17.4s
-	FMOVQ F24, 16(R3)
-	WORD  $0x4eb3d713 // fsub v19.4s, v24.4s, v19.4s
-	WORD  $0x4e31d618 // fadd v24.4s, v16.4s, v17.4s
-	WORD  $0x4e33d659 // fadd v25.4s, v18.4s, v19.4s
-	WORD  $0x4eb0d710 // fsub v16.4s, v24.4s, v16.4s
-	WORD  $0x4eb2d732 // fsub v18.4s, v25.4s, v18.4s
-	WORD  $0x4eb1d611 // fsub v17.4s, v16.4s, v17.4s
-	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
-	VMOV  V24.B16, V16.B16
-	VMOV  V25.B16, V18.B16
-	ADD   $32, R3, R3
-	MOVD  stride+176(FP), R6
-	ADD   R6<<2, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+168(FP), R6
-	CMP   R6, R5
-	BLT   loop4
-	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F14
-	WORD  $0x4eac860f // add v15.4s, v16.4s, v12.4s
-	MOVD  $table_1a198ab2b4<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4e311df1 // and v17.16b, v15.16b, v17.16b
-	WORD  $0x4eae862e // add v14.4s, v17.4s, v14.4s
-	WORD  $0x6f2905ef // ushr v15.4s, v15.4s, #23
-	WORD  $0x4eaa1def // orr v15.16b, v15.16b, v10.16b
-	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4eb1d5ef // fsub v15.4s, v15.4s, v17.4s
-	WORD  $0x4ea2d5ce // fsub v14.4s, v14.4s, v2.4s
-	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x6e31ddf1 // fmul v17.4s, v15.4s, v17.4s
-	WORD  $0x6e2eddd3 // fmul v19.4s, v14.4s, v14.4s
-	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F24
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e2ecf19 // fmla v25.4s, v24.4s, v14.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4e2ecf38 // fmla v24.4s, v25.4s, v14.4s
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e2ecf19 // fmla v25.4s, v24.4s, v14.4s
-	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4e2ecf38 // fmla v24.4s, v25.4s, v14.4s
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e2ecf19 // fmla v25.4s, v24.4s, v14.4s
-	VMOV  V13.B16, V24.B16
-	WORD  $0x4e2ecf38 // fmla v24.4s, v25.4s, v14.4s
-	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e2ecf19 // fmla v25.4s, v24.4s, v14.4s
-	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4e2ecf38 // fmla v24.4s, v25.4s, v14.4s
-	WORD  $0x4e38ce71 // fmla v17.4s, v19.4s, v24.4s
-	WORD  $0x4e2ed62e // fadd v14.4s, v17.4s, v14.4s
-	WORD  $0x4e2bcdee // fmla v14.4s, v15.4s, v11.4s
-	WORD  $0x4e21ce0e // fmla v14.4s, v16.4s, v1.4s
-	WORD  $0x4e21e68f // fcmeq v15.4s, v20.4s, v1.4s
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x6e2ede8e // fmul v14.4s, v20.4s, v14.4s
-	WORD  $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
-	WORD  $0x4eb6d5ce // fsub v14.4s, v14.4s, v22.4s
-	MOVD  ignored_base+96(FP), R3
-	ADD   R1<<0, R3, R3
-	FMOVS 0(R3), F15
-	WORD  $0x2f08a5ef // uxtl v15.8h, v15.8b
-	WORD  $0x2f10a5ef // uxtl v15.4s, v15.4h
-	WORD  $0x4ea135ef // cmgt v15.4s, v15.4s, v1.4s
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	MOVD  terms_base+0(FP), R3
-	WORD  $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
-	ADD   R1<<2, R3, R3
-	FMOVQ F14, 0(R3)
-	WORD  $0x6e30fe8e // fdiv v14.4s, v20.4s, v16.4s
-	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F16
-	WORD  $0x4eac8651 // add v17.4s, v18.4s, v12.4s
-	MOVD  $table_1a198ab2b4<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e331e33 // and v19.16b, v17.16b, v19.16b
-	WORD  $0x4eb08670 // add v16.4s, v19.4s, v16.4s
-	WORD  $0x6f290631 // ushr v17.4s, v17.4s, #23
-	WORD  $0x4eaa1e31 // orr v17.16b, v17.16b, v10.16b
-	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
-	WORD  $0x4ea2d610 // fsub v16.4s, v16.4s, v2.4s
-	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x6e33de33 // fmul v19.4s, v17.4s, v19.4s
-	WORD  $0x6e30de14 // fmul v20.4s, v16.4s, v16.4s
-	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F22
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4e30ced8 // fmla v24.4s, v22.4s, v16.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e30cf16 // fmla v22.4s, v24.4s, v16.4s
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4e30ced8 // fmla v24.4s, v22.4s, v16.4s
-	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e30cf16 // fmla v22.4s, v24.4s, v16.4s
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4e30ced8 // fmla v24.4s, v22.4s, v16.4s
-	VMOV  V13.B16, V22.B16
-	WORD  $0x4e30cf16 // fmla v22.4s, v24.4s, v16.4s
-	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4e30ced8 // fmla v24.4s, v22.4s, v16.4s
-	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F22
-	WORD  $0x4e30cf16 // fmla v22.4s, v24.4s, v16.4s
-	WORD  $0x4e36ce93 // fmla v19.4s, v20.4s, v22.4s
-	WORD  $0x4e30d670 // fadd v16.4s, v19.4s, v16.4s
-	WORD  $0x4e2bce30 // fmla v16.4s, v17.4s, v11.4s
-	WORD  $0x4e21ce50 // fmla v16.4s, v18.4s, v1.4s
-	WORD  $0x4e21e6b1 // fcmeq v17.4s, v21.4s, v1.4s
-	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
-	WORD  $0x6e30deb0 // fmul v16.4s, v21.4s, v16.4s
-	WORD  $0x4e311e10 // and v16.16b, v16.16b, v17.16b
-	WORD  $0x4eb7d610 // fsub v16.4s, v16.4s, v23.4s
-	MOVD  ignored_base+96(FP), R3
-	ADD   R1<<0, R3, R3
-	FMOVS 4(R3), F17
-	WORD  $0x2f08a631 // uxtl v17.8h, v17.8b
-	WORD  $0x2f10a631 // uxtl v17.4s, v17.4h
-	WORD  $0x4ea13631 // cmgt v17.4s, v17.4s, v1.4s
-	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
-	MOVD  terms_base+0(FP), R3
-	WORD  $0x4e311e10 // and v16.16b, v16.16b, v17.16b
-	ADD   R1<<2, R3, R3
-	FMOVQ F16, 16(R3)
-	WORD  $0x6e32feb0 // fdiv v16.4s, v21.4s, v18.4s
-	MOVD  grad_len+32(FP), R3
-	CMP   $0, R3
-	BEQ   done5
-	MOVWU scale+184(FP), R3
-	VDUP  R3, V18.S4
-	MOVD  work_base+144(FP), R3
-	MOVD  grad_base+24(FP), R4
-	MOVD  targets_base+72(FP), R5
-	MOVD  $0, R6
-
-loop6:
-	FMOVQ 0(R3), F19
-	FMOVQ 16(R3), F20
-	WORD  $0x6e2ede73 // fmul v19.4s, v19.4s, v14.4s
-	WORD  $0x6e30de94 // fmul v20.4s, v20.4s, v16.4s
-	ADD   R1<<2, R5, R7
-	FMOVQ 0(R7), F21
-	FMOVQ 16(R7), F22
-	MOVD  weights_base+120(FP), R7
-	ADD   R6<<2, R7, R7
-	VLD1R (R7), [V23.S4]
-	MOVD  weights_base+120(FP), R7
-	ADD   R6<<2, R7, R7
-	VLD1R (R7), [V24.S4]
-	WORD  $0x6e37deb5 // fmul v21.4s, v21.4s, v23.4s
-	WORD  $0x6e38ded6 // fmul v22.4s, v22.4s, v24.4s
-	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
-	WORD  $0x4eb6d694 // fsub v20.4s, v20.4s, v22.4s
-	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
-	WORD  $0x6e32de94 // fmul v20.4s, v20.4s, v18.4s
-	WORD  $0x4e2f1e73 // and v19.16b, v19.16b, v15.16b
-	WORD  $0x4e311e94 // and v20.16b, v20.16b, v17.16b
-	ADD   R1<<2, R4, R7
-	ADD   $512, R7, R8
-	PRFM  (R8), PLDL1KEEP
-	FMOVQ F19, 0(R7)
-	FMOVQ F20, 16(R7)
-	ADD   $32, R3, R3
-	MOVD  stride+176(FP), R7
-	ADD   R7<<2, R4, R4
-	MOVD  stride+176(FP), R7
-	ADD   R7<<2, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R7
-	CMP   R7, R6
-	BLT   loop6
-
-done5:
-	ADD   $8, R1, R1
-	CMP   R2, R1
-	BLE   loop2
-
-done1:
-	SUB   $4, R0, R2
-	CMP   R2, R1
-	BGT   done7
-	MOVD  $table_16e5acc3b6<>(SB), R3
-	FMOVQ (R3), F0
-	VMOVI $0, V1.B16
-	MOVD  $table_f6bb1294da<>(SB), R3
-	FMOVQ (R3), F2
-	MOVD  $table_d7accf65d6<>(SB), R3
-	FMOVQ (R3), F3
-	MOVD  $table_78a45234b8<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_b1e6985c0c<>(SB), R3
-	FMOVQ (R3), F5
-	MOVD  $table_b49c75a7cc<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_3aceb31091<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_40b4846c00<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_f9067f660a<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_c5a7c77c2b<>(SB), R3
-	FMOVQ (R3), F10
-	MOVD  $table_61528b82bf<>(SB), R3
-	FMOVQ (R3), F11
-	MOVD  $table_5b058a4582<>(SB), R3
-	FMOVQ (R3), F12
-	MOVD  $table_e4982c16bb<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_88fb017f70<>(SB), R3
-	FMOVQ (R3), F14
-	MOVD  $table_280c1b80bb<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_a6c446a552<>(SB), R3
-	FMOVQ (R3), F16
-	MOVD  $table_f392e1881c<>(SB), R3
-	FMOVQ (R3), F17
-	MOVD  $table_332f37df13<>(SB), R3
-	FMOVQ (R3), F18
-	MOVD  $table_dcd77d70ef<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_4aaf26ac2f<>(SB), R3
-	FMOVQ (R3), F20
-	MOVD  $table_af80ebd0e0<>(SB), R3
-	FMOVQ (R3), F21
-	MOVD  $table_695922142f<>(SB), R3
-	FMOVQ (R3), F22
-
-loop8:
-	VMOV  V11.B16, V23.B16
-	MOVD  work_base+144(FP), R3
-	MOVD  logits_base+48(FP), R4
-	MOVD  $0, R5
-
-loop9:
-	ADD   R1<<2, R4, R6
-	ADD   $512, R6, R7
-	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F24
-	FMOVQ F24, 0(R3)
-	WORD  $0x4e38f6f7 // fmax v23.4s, v23.4s, v24.4s
-	ADD   $16, R3, R3
-	MOVD  stride+176(FP), R6
-	ADD   R6<<2, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+168(FP), R6
-	CMP   R6, R5
-	BLT   loop9
-	VMOV  V1.B16, V24.B16
-	VMOV  V1.B16, V25.B16
-	VMOV  V1.B16, V26.B16
-	VMOV  V1.B16, V27.B16
-	MOVD  work_base+144(FP), R3
-	MOVD  targets_base+72(FP), R4
-	MOVD  $0, R5
-
-loop10:
-	ADD   R1<<2, R4, R6
-	ADD   $512, R6, R7
-	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F28
-	MOVD  weights_base+120(FP), R6
-	ADD   R5<<2, R6, R6
-	VLD1R (R6), [V29.S4]
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ 0(R3), F29
-	WORD  $0x4eb7d7bd // fsub v29.4s, v29.4s, v23.4s
-	WORD  $0x4e3cd75a // fadd v26.4s, v26.4s, v28.4s
-	WORD  $0x4e21e79e // fcmeq v30.4s, v28.4s, v1.4s
-	WORD  $0x6e205bde // mvn v30.16b, v30.16b
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	WORD  $0x4e3e1f9c // and v28.16b, v28.16b, v30.16b
-	WORD  $0x4e3cd77b // fadd v27.4s, v27.4s, v28.4s
-	WORD  $0x4e3df49c // fmax v28.4s, v4.4s, v29.4s
-	VMOV  V5.B16, V29.B16
-	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
-	WORD  $0x4ea5d7be // fsub v30.4s, v29.4s, v5.4s
-	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e3eccdc // fmla v28.4s, v6.4s, v30.4s
-	VMOV  V7.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V9.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	VMOV  V3.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V2.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x6e3ddf9c // fmul v28.4s, v28.4s, v29.4s
-	FMOVQ F28, 0(R3)
-	WORD  $0x4eb9d799 // fsub v25.4s, v28.4s, v25.4s
-	WORD  $0x4e39d71c // fadd v28.4s, v24.4s, v25.4s
-	WORD  $0x4eb8d798 // fsub v24.4s, v28.4s, v24.4s
-	WORD  $0x4eb9d719 // fsub v25.4s, v24.4s, v25.4s
-	VMOV  V28.B16, V24.B16
-	ADD   $16, R3, R3
-	MOVD  stride+176(FP), R6
-	ADD   R6<<2, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+168(FP), R6
-	CMP   R6, R5
-	BLT   loop10
-	MOVD  $table_332bcbbe6c<>(SB), R3
-	FMOVQ (R3), F23
-	WORD  $0x4ead8719 // add v25.4s, v24.4s, v13.4s
-	MOVD  $table_1a198ab2b4<>(SB), R3
-	FMOVQ (R3), F28
-	WORD  $0x4e3c1f3c // and v28.16b, v25.16b, v28.16b
-	WORD  $0x4eb78797 // add v23.4s, v28.4s, v23.4s
-	WORD  $0x6f290739 // ushr v25.4s, v25.4s, #23
-	WORD  $0x4eaa1f39 // orr v25.16b, v25.16b, v10.16b
-	WORD  $0x4eb1d739 // fsub v25.4s, v25.4s, v17.4s
-	WORD  $0x4ea2d6f7 // fsub v23.4s, v23.4s, v2.4s
-	WORD  $0x6e32df3c // fmul v28.4s, v25.4s, v18.4s
-	WORD  $0x6e37defd // fmul v29.4s, v23.4s, v23.4s
-	VMOV  V15.B16, V30.B16
-	WORD  $0x4e37ce1e // fmla v30.4s, v16.4s, v23.4s
-	VMOV  V20.B16, V31.B16
-	WORD  $0x4e37cfdf // fmla v31.4s, v30.4s, v23.4s
-	VMOV  V22.B16, V30.B16
-	WORD  $0x4e37cffe // fmla v30.4s, v31.4s, v23.4s
-	VMOV  V21.B16, V31.B16
-	WORD  $0x4e37cfdf // fmla v31.4s, v30.4s, v23.4s
-	MOVD  $table_a02de0527e<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e37cffe // fmla v30.4s, v31.4s, v23.4s
-	VMOV  V14.B16, V31.B16
-	WORD  $0x4e37cfdf // fmla v31.4s, v30.4s, v23.4s
-	VMOV  V19.B16, V30.B16
-	WORD  $0x4e37cffe // fmla v30.4s, v31.4s, v23.4s
-	MOVD  $table_253e1accb8<>(SB), R3
-	FMOVQ (R3), F31
-	WORD  $0x4e37cfdf // fmla v31.4s, v30.4s, v23.4s
-	WORD  $0x4e3fcfbc // fmla v28.4s, v29.4s, v31.4s
-	WORD  $0x4e37d797 // fadd v23.4s, v28.4s, v23.4s
-	WORD  $0x4e2ccf37 // fmla v23.4s, v25.4s, v12.4s
-	WORD  $0x4e21cf17 // fmla v23.4s, v24.4s, v1.4s
-	WORD  $0x4e21e759 // fcmeq v25.4s, v26.4s, v1.4s
-	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
-	WORD  $0x6e37df57 // fmul v23.4s, v26.4s, v23.4s
-	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
-	WORD  $0x4ebbd6f7 // fsub v23.4s, v23.4s, v27.4s
-	MOVD  ignored_base+96(FP), R3
-	ADD   R1<<0, R3, R3
-	FMOVS 0(R3), F25
-	WORD  $0x2f08a739 // uxtl v25.8h, v25.8b
-	WORD  $0x2f10a739 // uxtl v25.4s, v25.4h
-	WORD  $0x4ea13739 // cmgt v25.4s, v25.4s, v1.4s
-	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
-	MOVD  terms_base+0(FP), R3
-	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
-	ADD   R1<<2, R3, R3
-	FMOVQ F23, 0(R3)
-	WORD  $0x6e38ff57 // fdiv v23.4s, v26.4s, v24.4s
-	MOVD  grad_len+32(FP), R3
-	CMP   $0, R3
+	FMOVD 0(R6), F20
+	WORD  $0x0f20a694 // sxtl v20.2d, v20.2s
+	VMOV  V0.B16, V22.B16
+	MOVD  weights_len+104(FP), R6
+	CMP   $0, R6
 	BEQ   done11
-	MOVWU scale+184(FP), R3
-	VDUP  R3, V24.S4
-	MOVD  work_base+144(FP), R3
-	MOVD  grad_base+24(FP), R4
-	MOVD  targets_base+72(FP), R5
-	MOVD  $0, R6
-
-loop12:
-	FMOVQ 0(R3), F26
-	WORD  $0x6e37df5a // fmul v26.4s, v26.4s, v23.4s
-	ADD   R1<<2, R5, R7
-	FMOVQ 0(R7), F27
-	MOVD  weights_base+120(FP), R7
-	ADD   R6<<2, R7, R7
-	VLD1R (R7), [V28.S4]
-	WORD  $0x6e3cdf7b // fmul v27.4s, v27.4s, v28.4s
-	WORD  $0x4ebbd75a // fsub v26.4s, v26.4s, v27.4s
-	WORD  $0x6e38df5a // fmul v26.4s, v26.4s, v24.4s
-	WORD  $0x4e391f5a // and v26.16b, v26.16b, v25.16b
-	ADD   R1<<2, R4, R7
-	ADD   $512, R7, R8
-	PRFM  (R8), PLDL1KEEP
-	FMOVQ F26, 0(R7)
-	ADD   $16, R3, R3
-	MOVD  stride+176(FP), R7
-	ADD   R7<<2, R4, R4
-	MOVD  stride+176(FP), R7
-	ADD   R7<<2, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R7
-	CMP   R7, R6
-	BLT   loop12
+	MOVD  weights_base+96(FP), R6
+	WORD  $0x4ee43698 // cmgt v24.2d, v20.2d, v4.2d
+	WORD  $0x6e641e98 // bsl v24.16b, v20.16b, v4.16b
+	VMOV  V24.D[0], R7
+	ADD   R7<<3, R6, R7
+	FMOVD 0(R7), F22
+	VMOV  V24.D[1], R7
+	ADD   R7<<3, R6, R6
+	VLD1  (R6), V22.D[1]
 
 done11:
-	ADD   $4, R1, R1
-	CMP   R2, R1
-	BLE   loop8
-
-done7:
-	CMP   R0, R1
-	BGE   done13
-	SUB   R1, R0, R0
-	MOVD  $table_61528b82bf<>(SB), R2
-	FMOVQ (R2), F0
-	MOVD  work_base+144(FP), R2
-	MOVD  logits_base+48(FP), R3
-	MOVD  $0, R4
-	VMOVI $0, V1.B16
-
-loop14:
-	VMOV  V1.B16, V2.B16
-	ADD   R1<<2, R3, R5
-	TST   $1, R0
-	BEQ   done15
-	AND   $-2, R0, R6
-	ADD   R6<<2, R5, R6
-	FMOVS 0(R6), F2
-
-done15:
-	TST   $2, R0
-	BEQ   done16
-	AND   $-4, R0, R6
+	WORD  $0x4ee13694 // cmgt v20.2d, v20.2d, v1.2d
+	MOVD  terms_base+0(FP), R6
+	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
+	WORD  $0x4e341e52 // and v18.16b, v18.16b, v20.16b
+	ADD   R5<<3, R6, R5
+	FMOVQ F18, 0(R5)
+	MOVD  scale+160(FP), R5
+	VDUP  R5, V18.D2
+	WORD  $0x6e72ded2 // fmul v18.2d, v22.2d, v18.2d
+	WORD  $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F17, 1024(R5)
+	FMOVQ F18, 1536(R5)
+	ADD   $2, R3, R6
+	ADD   R6, R1, R6
+	FMOVQ 528(R5), F17
+	MOVD  $table_a79009788d<>(SB), R5
+	FMOVQ (R5), F18
+	MOVD  $table_89bd8db1b7<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x4ef48674 // add v20.2d, v19.2d, v20.2d
+	MOVD  $table_d5ca1a1727<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x4e361e96 // and v22.16b, v20.16b, v22.16b
+	WORD  $0x4ef286d2 // add v18.2d, v22.2d, v18.2d
+	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x4eb61e94 // orr v20.16b, v20.16b, v22.16b
+	MOVD  $table_92b727a9ad<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
+	WORD  $0x6e63de96 // fmul v22.2d, v20.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e78d658 // fadd v24.2d, v18.2d, v24.2d
+	WORD  $0x6e78fe58 // fdiv v24.2d, v18.2d, v24.2d
+	WORD  $0x6e78df19 // fmul v25.2d, v24.2d, v24.2d
+	MOVD  $table_0ec7a06584<>(SB), R5
+	FMOVQ (R5), F26
+	MOVD  $table_9aed76e083<>(SB), R5
+	FMOVQ (R5), F27
+	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	MOVD  $table_f135ec0563<>(SB), R5
+	FMOVQ (R5), F26
+	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	MOVD  $table_3c01c84f86<>(SB), R5
+	FMOVQ (R5), F27
+	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	MOVD  $table_cf7ecccb00<>(SB), R5
+	FMOVQ (R5), F26
+	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	MOVD  $table_2c44f04107<>(SB), R5
+	FMOVQ (R5), F27
+	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	MOVD  $table_eb3e7730a3<>(SB), R5
+	FMOVQ (R5), F26
+	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	MOVD  $table_2aaf2535c3<>(SB), R5
+	FMOVQ (R5), F27
+	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	MOVD  $table_0b02991d2f<>(SB), R5
+	FMOVQ (R5), F26
+	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	MOVD  $table_15cfd94c62<>(SB), R5
+	FMOVQ (R5), F27
+	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	VMOV  V18.B16, V26.B16
+	WORD  $0x4efbcf3a // fmls v26.2d, v25.2d, v27.2d
+	WORD  $0x4efacf16 // fmls v22.2d, v24.2d, v26.2d
+	WORD  $0x4e72d6d2 // fadd v18.2d, v22.2d, v18.2d
+	WORD  $0x4e62ce92 // fmla v18.2d, v20.2d, v2.2d
+	WORD  $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
+	WORD  $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
+	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
-	FMOVD 0(R5), F3
-	WORD  $0x6e024022 // ext v2.16b, v1.16b, v2.16b, #8
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
+	FMOVD 0(R5), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	VMOV  V0.B16, V20.B16
+	MOVD  weights_len+104(FP), R5
+	CMP   $0, R5
+	BEQ   done12
+	MOVD  weights_base+96(FP), R5
+	WORD  $0x4ee43656 // cmgt v22.2d, v18.2d, v4.2d
+	WORD  $0x6e641e56 // bsl v22.16b, v18.16b, v4.16b
+	VMOV  V22.D[0], R7
+	ADD   R7<<3, R5, R7
+	FMOVD 0(R7), F20
+	VMOV  V22.D[1], R7
+	ADD   R7<<3, R5, R5
+	VLD1  (R5), V20.D[1]
 
-done16:
-	FMOVQ F2, 0(R2)
-	WORD  $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
-	ADD   $16, R2, R2
-	MOVD  stride+176(FP), R5
-	ADD   R5<<2, R3, R3
-	ADD   $1, R4, R4
-	MOVD  classes+168(FP), R5
-	CMP   R5, R4
-	BLT   loop14
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	MOVD  work_base+144(FP), R2
-	MOVD  targets_base+72(FP), R3
-	MOVD  $0, R4
-	VMOVI $0, V5.B16
-	MOVD  $table_16e5acc3b6<>(SB), R5
-	FMOVQ (R5), F6
-	MOVD  $table_f6bb1294da<>(SB), R5
-	FMOVQ (R5), F7
-	MOVD  $table_d7accf65d6<>(SB), R5
-	FMOVQ (R5), F8
-	MOVD  $table_78a45234b8<>(SB), R5
-	FMOVQ (R5), F9
-	MOVD  $table_b1e6985c0c<>(SB), R5
-	FMOVQ (R5), F10
-	MOVD  $table_b49c75a7cc<>(SB), R5
-	FMOVQ (R5), F11
-	MOVD  $table_3aceb31091<>(SB), R5
-	FMOVQ (R5), F12
-	MOVD  $table_40b4846c00<>(SB), R5
-	FMOVQ (R5), F13
-	MOVD  $table_f9067f660a<>(SB), R5
-	FMOVQ (R5), F14
-
-loop17:
-	VMOV  V5.B16, V15.B16
-	ADD   R1<<2, R3, R5
-	TST   $1, R0
-	BEQ   done18
-	AND   $-2, R0, R6
-	ADD   R6<<2, R5, R6
-	FMOVS 0(R6), F15
-
-done18:
-	TST   $2, R0
-	BEQ   done19
-	AND   $-4, R0, R6
+done12:
+	WORD  $0x4ee13652 // cmgt v18.2d, v18.2d, v1.2d
+	MOVD  terms_base+0(FP), R5
+	WORD  $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
+	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	ADD   R6<<3, R5, R5
+	FMOVQ F17, 0(R5)
+	MOVD  scale+160(FP), R5
+	VDUP  R5, V17.D2
+	WORD  $0x6e71de91 // fmul v17.2d, v20.2d, v17.2d
+	WORD  $0x6e73fe32 // fdiv v18.2d, v17.2d, v19.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F18, 1040(R5)
+	FMOVQ F17, 1552(R5)
+	ADD   $4, R3, R6
+	ADD   R6, R1, R6
+	FMOVQ 544(R5), F17
+	MOVD  $table_a79009788d<>(SB), R5
+	FMOVQ (R5), F18
+	MOVD  $table_89bd8db1b7<>(SB), R5
+	FMOVQ (R5), F19
+	WORD  $0x4ef386b3 // add v19.2d, v21.2d, v19.2d
+	MOVD  $table_d5ca1a1727<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x4e341e74 // and v20.16b, v19.16b, v20.16b
+	WORD  $0x4ef28692 // add v18.2d, v20.2d, v18.2d
+	WORD  $0x6f4c0673 // ushr v19.2d, v19.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	MOVD  $table_92b727a9ad<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
+	WORD  $0x6e63de74 // fmul v20.2d, v19.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x4e76d656 // fadd v22.2d, v18.2d, v22.2d
+	WORD  $0x6e76fe56 // fdiv v22.2d, v18.2d, v22.2d
+	WORD  $0x6e76ded8 // fmul v24.2d, v22.2d, v22.2d
+	MOVD  $table_0ec7a06584<>(SB), R5
+	FMOVQ (R5), F25
+	MOVD  $table_9aed76e083<>(SB), R5
+	FMOVQ (R5), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_f135ec0563<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_3c01c84f86<>(SB), R5
+	FMOVQ (R5), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_cf7ecccb00<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_2c44f04107<>(SB), R5
+	FMOVQ (R5), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_eb3e7730a3<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_2aaf2535c3<>(SB), R5
+	FMOVQ (R5), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_0b02991d2f<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_15cfd94c62<>(SB), R5
+	FMOVQ (R5), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	VMOV  V18.B16, V25.B16
+	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
+	WORD  $0x4ef9ced4 // fmls v20.2d, v22.2d, v25.2d
+	WORD  $0x4e72d692 // fadd v18.2d, v20.2d, v18.2d
+	WORD  $0x4e62ce72 // fmla v18.2d, v19.2d, v2.2d
+	WORD  $0x4e64ceb2 // fmla v18.2d, v21.2d, v4.2d
+	WORD  $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
+	MOVD  labels_base+72(FP), R5
 	ADD   R6<<2, R5, R5
-	FMOVD 0(R5), F16
-	WORD  $0x6e0f40af // ext v15.16b, v5.16b, v15.16b, #8
-	WORD  $0x4eaf1e0f // orr v15.16b, v16.16b, v15.16b
-
-done19:
-	MOVD  weights_base+120(FP), R5
-	ADD   R4<<2, R5, R5
-	VLD1R (R5), [V16.S4]
-	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
-	FMOVQ 0(R2), F16
-	WORD  $0x4ea0d610 // fsub v16.4s, v16.4s, v0.4s
-	WORD  $0x4e2fd463 // fadd v3.4s, v3.4s, v15.4s
-	WORD  $0x4e25e5f1 // fcmeq v17.4s, v15.4s, v5.4s
-	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
-	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
-	WORD  $0x4e311def // and v15.16b, v15.16b, v17.16b
-	WORD  $0x4e2fd484 // fadd v4.4s, v4.4s, v15.4s
-	WORD  $0x4e30f52f // fmax v15.4s, v9.4s, v16.4s
-	VMOV  V10.B16, V16.B16
-	WORD  $0x4e26cdf0 // fmla v16.4s, v15.4s, v6.4s
-	WORD  $0x4eaad611 // fsub v17.4s, v16.4s, v10.4s
-	WORD  $0x4ea6cdf1 // fmls v17.4s, v15.4s, v6.4s
-	VMOV  V13.B16, V15.B16
-	WORD  $0x4e31cd6f // fmla v15.4s, v11.4s, v17.4s
-	VMOV  V12.B16, V18.B16
-	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
-	VMOV  V8.B16, V18.B16
-	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
-	VMOV  V7.B16, V15.B16
-	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
-	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD  $0x6e30ddef // fmul v15.4s, v15.4s, v16.4s
-	FMOVQ F15, 0(R2)
-	WORD  $0x4ea2d5e2 // fsub v2.4s, v15.4s, v2.4s
-	WORD  $0x4e22d42f // fadd v15.4s, v1.4s, v2.4s
-	WORD  $0x4ea1d5e1 // fsub v1.4s, v15.4s, v1.4s
-	WORD  $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
-	VMOV  V15.B16, V1.B16
-	ADD   $16, R2, R2
-	MOVD  stride+176(FP), R5
-	ADD   R5<<2, R3, R3
-	ADD   $1, R4, R4
-	MOVD  classes+168(FP), R5
-	CMP   R5, R4
-	BLT   loop17
-	MOVD  $table_332bcbbe6c<>(SB), R2
-	FMOVQ (R2), F0
-	MOVD  $table_e4982c16bb<>(SB), R2
-	FMOVQ (R2), F2
-	WORD  $0x4ea28422 // add v2.4s, v1.4s, v2.4s
-	MOVD  $table_1a198ab2b4<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4e251c45 // and v5.16b, v2.16b, v5.16b
-	WORD  $0x4ea084a0 // add v0.4s, v5.4s, v0.4s
-	WORD  $0x6f290442 // ushr v2.4s, v2.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
-	MOVD  $table_f392e1881c<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4ea5d442 // fsub v2.4s, v2.4s, v5.4s
-	MOVD  $table_f6bb1294da<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4ea5d400 // fsub v0.4s, v0.4s, v5.4s
-	MOVD  $table_332f37df13<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x6e25dc45 // fmul v5.4s, v2.4s, v5.4s
-	WORD  $0x6e20dc06 // fmul v6.4s, v0.4s, v0.4s
-	MOVD  $table_a6c446a552<>(SB), R2
-	FMOVQ (R2), F7
-	MOVD  $table_280c1b80bb<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R2
-	FMOVQ (R2), F7
-	WORD  $0x4e20cd07 // fmla v7.4s, v8.4s, v0.4s
-	MOVD  $table_695922142f<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
-	MOVD  $table_af80ebd0e0<>(SB), R2
-	FMOVQ (R2), F7
-	WORD  $0x4e20cd07 // fmla v7.4s, v8.4s, v0.4s
-	MOVD  $table_a02de0527e<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
-	MOVD  $table_88fb017f70<>(SB), R2
-	FMOVQ (R2), F7
-	WORD  $0x4e20cd07 // fmla v7.4s, v8.4s, v0.4s
-	MOVD  $table_dcd77d70ef<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e20cce8 // fmla v8.4s, v7.4s, v0.4s
-	MOVD  $table_253e1accb8<>(SB), R2
-	FMOVQ (R2), F7
-	WORD  $0x4e20cd07 // fmla v7.4s, v8.4s, v0.4s
-	WORD  $0x4e27ccc5 // fmla v5.4s, v6.4s, v7.4s
-	WORD  $0x4e20d4a0 // fadd v0.4s, v5.4s, v0.4s
-	MOVD  $table_5b058a4582<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4e25cc40 // fmla v0.4s, v2.4s, v5.4s
-	VMOVI $0, V2.B16
-	WORD  $0x4e22cc20 // fmla v0.4s, v1.4s, v2.4s
-	VMOVI $0, V2.B16
-	WORD  $0x4e22e462 // fcmeq v2.4s, v3.4s, v2.4s
-	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	WORD  $0x6e20dc60 // fmul v0.4s, v3.4s, v0.4s
-	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD  $0x4ea4d400 // fsub v0.4s, v0.4s, v4.4s
-	MOVD  ignored_base+96(FP), R2
-	VMOVI $0, V2.B16
-	ADD   R1<<0, R2, R2
-	TST   $1, R0
-	BEQ   done20
-	AND   $-2, R0, R3
-	ADD   R3<<0, R2, R3
-	MOVBU 0(R3), R3
-	FMOVS R3, F2
-
-done20:
-	TST   $2, R0
-	BEQ   done21
-	AND   $-4, R0, R3
-	ADD   R3<<0, R2, R2
-	MOVHU 0(R2), R2
-	FMOVS R2, F4
-	VMOVI $0, V5.B16
-	WORD  $0x6e0270a2 // ext v2.16b, v5.16b, v2.16b, #14
-	WORD  $0x4ea21c82 // orr v2.16b, v4.16b, v2.16b
-
-done21:
-	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
-	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
-	VMOVI $0, V4.B16
-	WORD  $0x4ea43442 // cmgt v2.4s, v2.4s, v4.4s
-	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	MOVD  terms_base+0(FP), R2
-	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	ADD   R1<<2, R2, R2
-	TST   $2, R0
-	BEQ   done22
-	FMOVD F0, 0(R2)
-	VMOVI $0, V4.B16
-	WORD  $0x6e044000 // ext v0.16b, v0.16b, v4.16b, #8
-	ADD   $8, R2, R2
-
-done22:
-	TST   $1, R0
-	BEQ   done23
-	FMOVS F0, 0(R2)
-
-done23:
-	WORD  $0x6e21fc60 // fdiv v0.4s, v3.4s, v1.4s
-	MOVD  grad_len+32(FP), R2
-	CMP   $0, R2
-	BEQ   done24
-	MOVWU scale+184(FP), R2
-	VDUP  R2, V1.S4
-	MOVD  work_base+144(FP), R2
-	MOVD  grad_base+24(FP), R3
-	MOVD  targets_base+72(FP), R4
-	MOVD  $0, R5
-	VMOVI $0, V3.B16
-
-loop25:
-	FMOVQ 0(R2), F4
-	WORD  $0x6e20dc84 // fmul v4.4s, v4.4s, v0.4s
-	VMOV  V3.B16, V5.B16
-	ADD   R1<<2, R4, R6
-	TST   $1, R0
-	BEQ   done26
-	AND   $-2, R0, R7
-	ADD   R7<<2, R6, R7
-	FMOVS 0(R7), F5
-
-done26:
-	TST   $2, R0
-	BEQ   done27
-	AND   $-4, R0, R7
-	ADD   R7<<2, R6, R6
-	FMOVD 0(R6), F6
-	WORD  $0x6e054065 // ext v5.16b, v3.16b, v5.16b, #8
-	WORD  $0x4ea51cc5 // orr v5.16b, v6.16b, v5.16b
-
-done27:
-	MOVD  weights_base+120(FP), R6
-	ADD   R5<<2, R6, R6
-	VLD1R (R6), [V6.S4]
-	WORD  $0x6e26dca5 // fmul v5.4s, v5.4s, v6.4s
-	WORD  $0x4ea5d484 // fsub v4.4s, v4.4s, v5.4s
-	WORD  $0x6e21dc84 // fmul v4.4s, v4.4s, v1.4s
-	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	ADD   R1<<2, R3, R6
-	TST   $2, R0
-	BEQ   done28
-	FMOVD F4, 0(R6)
-	WORD  $0x6e034084 // ext v4.16b, v4.16b, v3.16b, #8
-	ADD   $8, R6, R6
-
-done28:
-	TST   $1, R0
-	BEQ   done29
-	FMOVS F4, 0(R6)
-
-done29:
-	ADD   $16, R2, R2
-	MOVD  stride+176(FP), R6
-	ADD   R6<<2, R3, R3
-	MOVD  stride+176(FP), R6
-	ADD   R6<<2, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+168(FP), R6
-	CMP   R6, R5
-	BLT   loop25
-
-done24:
+	FMOVD 0(R5), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	VMOV  V0.B16, V19.B16
+	MOVD  weights_len+104(FP), R5
+	CMP   $0, R5
+	BEQ   done13
+	MOVD  weights_base+96(FP), R5
+	WORD  $0x4ee43654 // cmgt v20.2d, v18.2d, v4.2d
+	WORD  $0x6e641e54 // bsl v20.16b, v18.16b, v4.16b
+	VMOV  V20.D[0], R7
+	ADD   R7<<3, R5, R7
+	FMOVD 0(R7), F19
+	VMOV  V20.D[1], R7
+	ADD   R7<<3, R5, R5
+	VLD1  (R5), V19.D[1]
 
 done13:
-	RET
-
-// func DenseEntropyPlanesF64NEON(terms, grad, logits, targets []float64, ignored []bool, weights, work []float64, classes, stride int, scale float64, stream bool)
-TEXT ·DenseEntropyPlanesF64NEON(SB), NOSPLIT, $0-193
-	MOVD  terms_len+8(FP), R0
-	MOVD  $0, R1
-	SUB   $4, R0, R2
-	CMP   R2, R1
-	BGT   done1
-	MOVD  $table_5f07eef034<>(SB), R3
-	FMOVQ (R3), F0
-	VMOVI $0, V1.B16
-	MOVD  $table_dd5d6a4a57<>(SB), R3
-	FMOVQ (R3), F2
-	MOVD  $table_c7642b7c3c<>(SB), R3
-	FMOVQ (R3), F3
-	MOVD  $table_606e516698<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_d53d34b446<>(SB), R3
-	FMOVQ (R3), F5
-	MOVD  $table_93b64f62c9<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_09b9d7df5b<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_8a131a88fd<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_20b49f749c<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_c77e522403<>(SB), R3
-	FMOVQ (R3), F10
-	MOVD  $table_605b44ff3a<>(SB), R3
-	FMOVQ (R3), F11
-	MOVD  $table_49dd4d9516<>(SB), R3
-	FMOVQ (R3), F12
-	MOVD  $table_bf7a66c780<>(SB), R3
-	FMOVQ (R3), F13
-
-loop2:
-	MOVD  $table_735c9c1d84<>(SB), R3
-	FMOVQ (R3), F14
-	VMOV  V14.B16, V15.B16
-	MOVD  work_base+144(FP), R3
-	MOVD  logits_base+48(FP), R4
-	MOVD  $0, R5
-
-loop3:
-	ADD   R1<<3, R4, R6
-	ADD   $512, R6, R7
-	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F16
-	FMOVQ 16(R6), F17
-	FMOVQ F16, 0(R3)
-	WORD  $0x4e70f5ce // fmax v14.2d, v14.2d, v16.2d
-	FMOVQ F17, 16(R3)
-	WORD  $0x4e71f5ef // fmax v15.2d, v15.2d, v17.2d
-	ADD   $32, R3, R3
-	MOVD  stride+176(FP), R6
-	ADD   R6<<3, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+168(FP), R6
-	CMP   R6, R5
-	BLT   loop3
-	VMOV  V1.B16, V16.B16
-	VMOV  V1.B16, V17.B16
-	VMOV  V1.B16, V18.B16
-	VMOV  V1.B16, V19.B16
-	VMOV  V1.B16, V20.B16
-	VMOV  V1.B16, V21.B16
-	VMOV  V1.B16, V22.B16
-	VMOV  V1.B16, V23.B16
-	MOVD  work_base+144(FP), R3
-	MOVD  targets_base+72(FP), R4
-	MOVD  $0, R5
-
-loop4:
-	ADD   R1<<3, R4, R6
-	ADD   $512, R6, R7
-	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F24
-	FMOVQ 16(R6), F25
-	MOVD  weights_base+120(FP), R6
-	ADD   R5<<3, R6, R6
-	VLD1R (R6), [V26.D2]
-	MOVD  weights_base+120(FP), R6
-	ADD   R5<<3, R6, R6
-	VLD1R (R6), [V27.D2]
-	WORD  $0x6e7adf18 // fmul v24.2d, v24.2d, v26.2d
-	WORD  $0x6e7bdf39 // fmul v25.2d, v25.2d, v27.2d
-	FMOVQ 0(R3), F26
-	FMOVQ 16(R3), F27
-	WORD  $0x4eeed75a // fsub v26.2d, v26.2d, v14.2d
-	WORD  $0x4eefd77b // fsub v27.2d, v27.2d, v15.2d
-	WORD  $0x4e78d694 // fadd v20.2d, v20.2d, v24.2d
-	WORD  $0x4e79d6b5 // fadd v21.2d, v21.2d, v25.2d
-	WORD  $0x4e61e71c // fcmeq v28.2d, v24.2d, v1.2d
-	WORD  $0x6e205b9c // mvn v28.16b, v28.16b
-	WORD  $0x6e7adf18 // fmul v24.2d, v24.2d, v26.2d
-	WORD  $0x4e61e73d // fcmeq v29.2d, v25.2d, v1.2d
-	WORD  $0x6e205bbd // mvn v29.16b, v29.16b
-	WORD  $0x6e7bdf39 // fmul v25.2d, v25.2d, v27.2d
-	WORD  $0x4e3c1f18 // and v24.16b, v24.16b, v28.16b
-	WORD  $0x4e3d1f39 // and v25.16b, v25.16b, v29.16b
-	WORD  $0x4e78d6d6 // fadd v22.2d, v22.2d, v24.2d
-	WORD  $0x4e79d6f7 // fadd v23.2d, v23.2d, v25.2d
-	MOVD  $table_38959d8e5f<>(SB), R6
-	FMOVQ (R6), F24
-	WORD  $0x4e7af719 // fmax v25.2d, v24.2d, v26.2d
-	WORD  $0x4e7bf718 // fmax v24.2d, v24.2d, v27.2d
-	MOVD  $table_82be11deef<>(SB), R6
-	FMOVQ (R6), F26
-	MOVD  $table_32add2f61b<>(SB), R6
-	FMOVQ (R6), F27
-	VMOV  V26.B16, V28.B16
-	WORD  $0x4e7bcf3c // fmla v28.2d, v25.2d, v27.2d
-	VMOV  V26.B16, V29.B16
-	WORD  $0x4e7bcf1d // fmla v29.2d, v24.2d, v27.2d
-	WORD  $0x4efad79b // fsub v27.2d, v28.2d, v26.2d
-	WORD  $0x4efad7ba // fsub v26.2d, v29.2d, v26.2d
-	WORD  $0x4ee2cf79 // fmls v25.2d, v27.2d, v2.2d
-	WORD  $0x4ee2cf58 // fmls v24.2d, v26.2d, v2.2d
-	WORD  $0x4ee3cf79 // fmls v25.2d, v27.2d, v3.2d
-	WORD  $0x4ee3cf58 // fmls v24.2d, v26.2d, v3.2d
-	MOVD  $table_6aab3597ef<>(SB), R6
-	FMOVQ (R6), F26
-	VMOV  V26.B16, V27.B16
-	WORD  $0x4e79ccbb // fmla v27.2d, v5.2d, v25.2d
-	WORD  $0x4e78ccba // fmla v26.2d, v5.2d, v24.2d
-	MOVD  $table_c2035e79d2<>(SB), R6
-	FMOVQ (R6), F30
-	VMOV  V30.B16, V31.B16
-	WORD  $0x4e79cf7f // fmla v31.2d, v27.2d, v25.2d
-	WORD  $0x4e78cf5e // fmla v30.2d, v26.2d, v24.2d
-	VMOV  V13.B16, V26.B16
-	WORD  $0x4e79cffa // fmla v26.2d, v31.2d, v25.2d
-	VMOV  V13.B16, V27.B16
-	WORD  $0x4e78cfdb // fmla v27.2d, v30.2d, v24.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e79cf5e // fmla v30.2d, v26.2d, v25.2d
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
-	VMOV  V9.B16, V27.B16
-	WORD  $0x4e79cfdb // fmla v27.2d, v30.2d, v25.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e78cf5e // fmla v30.2d, v26.2d, v24.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V8.B16, V27.B16
-	WORD  $0x4e78cfdb // fmla v27.2d, v30.2d, v24.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e79cf5e // fmla v30.2d, v26.2d, v25.2d
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e79cfdb // fmla v27.2d, v30.2d, v25.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e78cf5e // fmla v30.2d, v26.2d, v24.2d
-	VMOV  V11.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V11.B16, V27.B16
-	WORD  $0x4e78cfdb // fmla v27.2d, v30.2d, v24.2d
-	VMOV  V12.B16, V30.B16
-	WORD  $0x4e79cf5e // fmla v30.2d, v26.2d, v25.2d
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e79cfdb // fmla v27.2d, v30.2d, v25.2d
-	VMOV  V4.B16, V30.B16
-	WORD  $0x4e78cf5e // fmla v30.2d, v26.2d, v24.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e78cfdb // fmla v27.2d, v30.2d, v24.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e79cf5e // fmla v30.2d, v26.2d, v25.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e78cf79 // fmla v25.2d, v27.2d, v24.2d
-	WORD  $0x4f745798 // shl v24.2d, v28.2d, #52
-	WORD  $0x4f7457ba // shl v26.2d, v29.2d, #52
-	WORD  $0x6e78dfd8 // fmul v24.2d, v30.2d, v24.2d
-	WORD  $0x6e7adf39 // fmul v25.2d, v25.2d, v26.2d
-	FMOVQ F24, 0(R3)
-	WORD  $0x4ef1d711 // fsub v17.2d, v24.2d, v17.2d
-	FMOVQ F25, 16(R3)
-	WORD  $0x4ef3d733 // fsub v19.2d, v25.2d, v19.2d
-	WORD  $0x4e71d618 // fadd v24.2d, v16.2d, v17.2d
-	WORD  $0x4e73d659 // fadd v25.2d, v18.2d, v19.2d
-	WORD  $0x4ef0d710 // fsub v16.2d, v24.2d, v16.2d
-	WORD  $0x4ef2d732 // fsub v18.2d, v25.2d, v18.2d
-	WORD  $0x4ef1d611 // fsub v17.2d, v16.2d, v17.2d
-	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
-	VMOV  V24.B16, V16.B16
-	VMOV  V25.B16, V18.B16
-	ADD   $32, R3, R3
-	MOVD  stride+176(FP), R6
-	ADD   R6<<3, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+168(FP), R6
-	CMP   R6, R5
-	BLT   loop4
-	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F14
-	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F15
-	WORD  $0x4eef860f // add v15.2d, v16.2d, v15.2d
-	MOVD  $table_d5ca1a1727<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4e311df1 // and v17.16b, v15.16b, v17.16b
-	WORD  $0x4eee862e // add v14.2d, v17.2d, v14.2d
-	WORD  $0x6f4c05ef // ushr v15.2d, v15.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4eb11def // orr v15.16b, v15.16b, v17.16b
-	MOVD  $table_92b727a9ad<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4ef1d5ef // fsub v15.2d, v15.2d, v17.2d
-	WORD  $0x4ee0d5ce // fsub v14.2d, v14.2d, v0.2d
-	WORD  $0x6e63ddf1 // fmul v17.2d, v15.2d, v3.2d
-	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e73d5d3 // fadd v19.2d, v14.2d, v19.2d
-	WORD  $0x6e73fdd3 // fdiv v19.2d, v14.2d, v19.2d
-	WORD  $0x6e73de78 // fmul v24.2d, v19.2d, v19.2d
-	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F25
-	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	MOVD  $table_0b02991d2f<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
-	MOVD  $table_15cfd94c62<>(SB), R3
-	FMOVQ (R3), F26
-	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
-	VMOV  V14.B16, V25.B16
-	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
-	WORD  $0x4ef9ce71 // fmls v17.2d, v19.2d, v25.2d
-	WORD  $0x4e6ed62e // fadd v14.2d, v17.2d, v14.2d
-	WORD  $0x4e62cdee // fmla v14.2d, v15.2d, v2.2d
-	WORD  $0x4e61ce0e // fmla v14.2d, v16.2d, v1.2d
-	WORD  $0x4e61e68f // fcmeq v15.2d, v20.2d, v1.2d
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	WORD  $0x6e6ede8e // fmul v14.2d, v20.2d, v14.2d
-	WORD  $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
-	WORD  $0x4ef6d5ce // fsub v14.2d, v14.2d, v22.2d
-	MOVD  ignored_base+96(FP), R3
-	ADD   R1<<0, R3, R3
-	MOVHU 0(R3), R3
-	FMOVS R3, F15
-	WORD  $0x2f08a5ef // uxtl v15.8h, v15.8b
-	WORD  $0x2f10a5ef // uxtl v15.4s, v15.4h
-	WORD  $0x2f20a5ef // uxtl v15.2d, v15.2s
-	WORD  $0x4ee135ef // cmgt v15.2d, v15.2d, v1.2d
-	WORD  $0x6e2059ef // mvn v15.16b, v15.16b
-	MOVD  terms_base+0(FP), R3
-	WORD  $0x4e2f1dce // and v14.16b, v14.16b, v15.16b
-	ADD   R1<<3, R3, R3
-	FMOVQ F14, 0(R3)
-	WORD  $0x6e70fe8e // fdiv v14.2d, v20.2d, v16.2d
-	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F16
-	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F17
-	WORD  $0x4ef18651 // add v17.2d, v18.2d, v17.2d
-	MOVD  $table_d5ca1a1727<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4e331e33 // and v19.16b, v17.16b, v19.16b
-	WORD  $0x4ef08670 // add v16.2d, v19.2d, v16.2d
-	WORD  $0x6f4c0631 // ushr v17.2d, v17.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4eb31e31 // orr v17.16b, v17.16b, v19.16b
-	MOVD  $table_92b727a9ad<>(SB), R3
-	FMOVQ (R3), F19
-	WORD  $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
-	WORD  $0x4ee0d610 // fsub v16.2d, v16.2d, v0.2d
-	WORD  $0x6e63de33 // fmul v19.2d, v17.2d, v3.2d
-	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F20
-	WORD  $0x4e74d614 // fadd v20.2d, v16.2d, v20.2d
-	WORD  $0x6e74fe14 // fdiv v20.2d, v16.2d, v20.2d
-	WORD  $0x6e74de96 // fmul v22.2d, v20.2d, v20.2d
-	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F24
-	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	MOVD  $table_0b02991d2f<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	MOVD  $table_15cfd94c62<>(SB), R3
-	FMOVQ (R3), F25
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V16.B16, V24.B16
-	WORD  $0x4ef9ced8 // fmls v24.2d, v22.2d, v25.2d
-	WORD  $0x4ef8ce93 // fmls v19.2d, v20.2d, v24.2d
-	WORD  $0x4e70d670 // fadd v16.2d, v19.2d, v16.2d
-	WORD  $0x4e62ce30 // fmla v16.2d, v17.2d, v2.2d
-	WORD  $0x4e61ce50 // fmla v16.2d, v18.2d, v1.2d
-	WORD  $0x4e61e6b1 // fcmeq v17.2d, v21.2d, v1.2d
-	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
-	WORD  $0x6e70deb0 // fmul v16.2d, v21.2d, v16.2d
-	WORD  $0x4e311e10 // and v16.16b, v16.16b, v17.16b
-	WORD  $0x4ef7d610 // fsub v16.2d, v16.2d, v23.2d
-	MOVD  ignored_base+96(FP), R3
-	ADD   R1<<0, R3, R3
-	MOVHU 2(R3), R3
-	FMOVS R3, F17
-	WORD  $0x2f08a631 // uxtl v17.8h, v17.8b
-	WORD  $0x2f10a631 // uxtl v17.4s, v17.4h
-	WORD  $0x2f20a631 // uxtl v17.2d, v17.2s
-	WORD  $0x4ee13631 // cmgt v17.2d, v17.2d, v1.2d
-	WORD  $0x6e205a31 // mvn v17.16b, v17.16b
-	MOVD  terms_base+0(FP), R3
-	WORD  $0x4e311e10 // and v16.16b, v16.16b, v17.16b
-	ADD   R1<<3, R3, R3
-	FMOVQ F16, 16(R3)
-	WORD  $0x6e72feb0 // fdiv v16.2d, v21.2d, v18.2d
-	MOVD  grad_len+32(FP), R3
-	CMP   $0, R3
-	BEQ   done5
-	MOVD  scale+184(FP), R3
-	VDUP  R3, V18.D2
-	MOVD  work_base+144(FP), R3
-	MOVD  grad_base+24(FP), R4
-	MOVD  targets_base+72(FP), R5
-	MOVD  $0, R6
-
-loop6:
-	FMOVQ 0(R3), F19
-	FMOVQ 16(R3), F20
-	WORD  $0x6e6ede73 // fmul v19.2d, v19.2d, v14.2d
-	WORD  $0x6e70de94 // fmul v20.2d, v20.2d, v16.2d
-	ADD   R1<<3, R5, R7
-	FMOVQ 0(R7), F21
-	FMOVQ 16(R7), F22
-	MOVD  weights_base+120(FP), R7
-	ADD   R6<<3, R7, R7
-	VLD1R (R7), [V23.D2]
-	MOVD  weights_base+120(FP), R7
-	ADD   R6<<3, R7, R7
-	VLD1R (R7), [V24.D2]
-	WORD  $0x6e77deb5 // fmul v21.2d, v21.2d, v23.2d
-	WORD  $0x6e78ded6 // fmul v22.2d, v22.2d, v24.2d
-	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
-	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
-	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
-	WORD  $0x6e72de94 // fmul v20.2d, v20.2d, v18.2d
-	WORD  $0x4e2f1e73 // and v19.16b, v19.16b, v15.16b
-	WORD  $0x4e311e94 // and v20.16b, v20.16b, v17.16b
-	ADD   R1<<3, R4, R7
-	ADD   $512, R7, R8
-	PRFM  (R8), PLDL1KEEP
-	FMOVQ F19, 0(R7)
-	FMOVQ F20, 16(R7)
-	ADD   $32, R3, R3
-	MOVD  stride+176(FP), R7
-	ADD   R7<<3, R4, R4
-	MOVD  stride+176(FP), R7
-	ADD   R7<<3, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R7
-	CMP   R7, R6
-	BLT   loop6
-
-done5:
-	ADD   $4, R1, R1
-	CMP   R2, R1
-	BLE   loop2
-
-done1:
-	SUB   $2, R0, R2
-	CMP   R2, R1
-	BGT   done7
-	MOVD  $table_5f07eef034<>(SB), R3
-	FMOVQ (R3), F0
-	VMOVI $0, V1.B16
-	MOVD  $table_dd5d6a4a57<>(SB), R3
-	FMOVQ (R3), F2
-	MOVD  $table_c7642b7c3c<>(SB), R3
-	FMOVQ (R3), F3
-	MOVD  $table_606e516698<>(SB), R3
-	FMOVQ (R3), F4
-	MOVD  $table_d53d34b446<>(SB), R3
-	FMOVQ (R3), F5
-	MOVD  $table_93b64f62c9<>(SB), R3
-	FMOVQ (R3), F6
-	MOVD  $table_09b9d7df5b<>(SB), R3
-	FMOVQ (R3), F7
-	MOVD  $table_8a131a88fd<>(SB), R3
-	FMOVQ (R3), F8
-	MOVD  $table_20b49f749c<>(SB), R3
-	FMOVQ (R3), F9
-	MOVD  $table_c77e522403<>(SB), R3
-	FMOVQ (R3), F10
-	MOVD  $table_605b44ff3a<>(SB), R3
-	FMOVQ (R3), F11
-	MOVD  $table_49dd4d9516<>(SB), R3
-	FMOVQ (R3), F12
-	MOVD  $table_bf7a66c780<>(SB), R3
-	FMOVQ (R3), F13
-	MOVD  $table_38959d8e5f<>(SB), R3
-	FMOVQ (R3), F14
-	MOVD  $table_6aab3597ef<>(SB), R3
-	FMOVQ (R3), F15
-	MOVD  $table_c2035e79d2<>(SB), R3
-	FMOVQ (R3), F16
-	MOVD  $table_32add2f61b<>(SB), R3
-	FMOVQ (R3), F17
-	MOVD  $table_82be11deef<>(SB), R3
-	FMOVQ (R3), F18
-	MOVD  $table_f266388db0<>(SB), R3
-	FMOVQ (R3), F19
-	MOVD  $table_1f6b3a41c4<>(SB), R3
-	FMOVQ (R3), F20
-	MOVD  $table_735c9c1d84<>(SB), R3
-	FMOVQ (R3), F21
-
-loop8:
-	VMOV  V21.B16, V22.B16
-	MOVD  work_base+144(FP), R3
-	MOVD  logits_base+48(FP), R4
-	MOVD  $0, R5
-
-loop9:
-	ADD   R1<<3, R4, R6
-	ADD   $512, R6, R7
-	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F23
-	FMOVQ F23, 0(R3)
-	WORD  $0x4e77f6d6 // fmax v22.2d, v22.2d, v23.2d
-	ADD   $16, R3, R3
-	MOVD  stride+176(FP), R6
-	ADD   R6<<3, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+168(FP), R6
-	CMP   R6, R5
-	BLT   loop9
-	VMOV  V1.B16, V23.B16
-	VMOV  V1.B16, V24.B16
-	VMOV  V1.B16, V25.B16
-	VMOV  V1.B16, V26.B16
-	MOVD  work_base+144(FP), R3
-	MOVD  targets_base+72(FP), R4
-	MOVD  $0, R5
-
-loop10:
-	ADD   R1<<3, R4, R6
-	ADD   $512, R6, R7
-	PRFM  (R7), PLDL1KEEP
-	FMOVQ 0(R6), F27
-	MOVD  weights_base+120(FP), R6
-	ADD   R5<<3, R6, R6
-	VLD1R (R6), [V28.D2]
-	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
-	FMOVQ 0(R3), F28
-	WORD  $0x4ef6d79c // fsub v28.2d, v28.2d, v22.2d
-	WORD  $0x4e7bd739 // fadd v25.2d, v25.2d, v27.2d
-	WORD  $0x4e61e77d // fcmeq v29.2d, v27.2d, v1.2d
-	WORD  $0x6e205bbd // mvn v29.16b, v29.16b
-	WORD  $0x6e7cdf7b // fmul v27.2d, v27.2d, v28.2d
-	WORD  $0x4e3d1f7b // and v27.16b, v27.16b, v29.16b
-	WORD  $0x4e7bd75a // fadd v26.2d, v26.2d, v27.2d
-	WORD  $0x4e7cf5db // fmax v27.2d, v14.2d, v28.2d
-	VMOV  V18.B16, V28.B16
-	WORD  $0x4e71cf7c // fmla v28.2d, v27.2d, v17.2d
-	WORD  $0x4ef2d79d // fsub v29.2d, v28.2d, v18.2d
-	WORD  $0x4ee2cfbb // fmls v27.2d, v29.2d, v2.2d
-	WORD  $0x4ee3cfbb // fmls v27.2d, v29.2d, v3.2d
-	VMOV  V15.B16, V29.B16
-	WORD  $0x4e7bccbd // fmla v29.2d, v5.2d, v27.2d
-	VMOV  V16.B16, V30.B16
-	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	VMOV  V13.B16, V29.B16
-	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	VMOV  V10.B16, V30.B16
-	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	VMOV  V9.B16, V29.B16
-	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	VMOV  V8.B16, V30.B16
-	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	VMOV  V7.B16, V29.B16
-	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	VMOV  V6.B16, V30.B16
-	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	VMOV  V11.B16, V29.B16
-	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	VMOV  V12.B16, V30.B16
-	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	WORD  $0x4f74579b // shl v27.2d, v28.2d, #52
-	WORD  $0x6e7bdfbb // fmul v27.2d, v29.2d, v27.2d
-	FMOVQ F27, 0(R3)
-	WORD  $0x4ef8d778 // fsub v24.2d, v27.2d, v24.2d
-	WORD  $0x4e78d6fb // fadd v27.2d, v23.2d, v24.2d
-	WORD  $0x4ef7d777 // fsub v23.2d, v27.2d, v23.2d
-	WORD  $0x4ef8d6f8 // fsub v24.2d, v23.2d, v24.2d
-	VMOV  V27.B16, V23.B16
-	ADD   $16, R3, R3
-	MOVD  stride+176(FP), R6
-	ADD   R6<<3, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+168(FP), R6
-	CMP   R6, R5
-	BLT   loop10
-	MOVD  $table_a79009788d<>(SB), R3
-	FMOVQ (R3), F22
-	MOVD  $table_89bd8db1b7<>(SB), R3
-	FMOVQ (R3), F24
-	WORD  $0x4ef886f8 // add v24.2d, v23.2d, v24.2d
-	MOVD  $table_d5ca1a1727<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4e3b1f1b // and v27.16b, v24.16b, v27.16b
-	WORD  $0x4ef68776 // add v22.2d, v27.2d, v22.2d
-	WORD  $0x6f4c0718 // ushr v24.2d, v24.2d, #52
-	WORD  $0x4eb41f18 // orr v24.16b, v24.16b, v20.16b
-	MOVD  $table_92b727a9ad<>(SB), R3
-	FMOVQ (R3), F27
-	WORD  $0x4efbd718 // fsub v24.2d, v24.2d, v27.2d
-	WORD  $0x4ee0d6d6 // fsub v22.2d, v22.2d, v0.2d
-	WORD  $0x6e63df1b // fmul v27.2d, v24.2d, v3.2d
-	WORD  $0x4e73d6dc // fadd v28.2d, v22.2d, v19.2d
-	WORD  $0x6e7cfedc // fdiv v28.2d, v22.2d, v28.2d
-	WORD  $0x6e7cdf9d // fmul v29.2d, v28.2d, v28.2d
-	MOVD  $table_0ec7a06584<>(SB), R3
-	FMOVQ (R3), F30
-	MOVD  $table_9aed76e083<>(SB), R3
-	FMOVQ (R3), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_f135ec0563<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_3c01c84f86<>(SB), R3
-	FMOVQ (R3), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_cf7ecccb00<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_2c44f04107<>(SB), R3
-	FMOVQ (R3), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_eb3e7730a3<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_2aaf2535c3<>(SB), R3
-	FMOVQ (R3), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_0b02991d2f<>(SB), R3
-	FMOVQ (R3), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_15cfd94c62<>(SB), R3
-	FMOVQ (R3), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V22.B16, V30.B16
-	WORD  $0x4effcfbe // fmls v30.2d, v29.2d, v31.2d
-	WORD  $0x4efecf9b // fmls v27.2d, v28.2d, v30.2d
-	WORD  $0x4e76d776 // fadd v22.2d, v27.2d, v22.2d
-	WORD  $0x4e62cf16 // fmla v22.2d, v24.2d, v2.2d
-	WORD  $0x4e61cef6 // fmla v22.2d, v23.2d, v1.2d
-	WORD  $0x4e61e738 // fcmeq v24.2d, v25.2d, v1.2d
-	WORD  $0x6e205b18 // mvn v24.16b, v24.16b
-	WORD  $0x6e76df36 // fmul v22.2d, v25.2d, v22.2d
-	WORD  $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
-	WORD  $0x4efad6d6 // fsub v22.2d, v22.2d, v26.2d
-	MOVD  ignored_base+96(FP), R3
-	ADD   R1<<0, R3, R3
-	MOVHU 0(R3), R3
-	FMOVS R3, F24
-	WORD  $0x2f08a718 // uxtl v24.8h, v24.8b
-	WORD  $0x2f10a718 // uxtl v24.4s, v24.4h
-	WORD  $0x2f20a718 // uxtl v24.2d, v24.2s
-	WORD  $0x4ee13718 // cmgt v24.2d, v24.2d, v1.2d
-	WORD  $0x6e205b18 // mvn v24.16b, v24.16b
-	MOVD  terms_base+0(FP), R3
-	WORD  $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
-	ADD   R1<<3, R3, R3
-	FMOVQ F22, 0(R3)
-	WORD  $0x6e77ff36 // fdiv v22.2d, v25.2d, v23.2d
-	MOVD  grad_len+32(FP), R3
-	CMP   $0, R3
-	BEQ   done11
-	MOVD  scale+184(FP), R3
-	VDUP  R3, V23.D2
-	MOVD  work_base+144(FP), R3
-	MOVD  grad_base+24(FP), R4
-	MOVD  targets_base+72(FP), R5
-	MOVD  $0, R6
-
-loop12:
-	FMOVQ 0(R3), F25
-	WORD  $0x6e76df39 // fmul v25.2d, v25.2d, v22.2d
-	ADD   R1<<3, R5, R7
-	FMOVQ 0(R7), F26
-	MOVD  weights_base+120(FP), R7
-	ADD   R6<<3, R7, R7
-	VLD1R (R7), [V27.D2]
-	WORD  $0x6e7bdf5a // fmul v26.2d, v26.2d, v27.2d
-	WORD  $0x4efad739 // fsub v25.2d, v25.2d, v26.2d
-	WORD  $0x6e77df39 // fmul v25.2d, v25.2d, v23.2d
-	WORD  $0x4e381f39 // and v25.16b, v25.16b, v24.16b
-	ADD   R1<<3, R4, R7
-	ADD   $512, R7, R8
-	PRFM  (R8), PLDL1KEEP
-	FMOVQ F25, 0(R7)
-	ADD   $16, R3, R3
-	MOVD  stride+176(FP), R7
-	ADD   R7<<3, R4, R4
-	MOVD  stride+176(FP), R7
-	ADD   R7<<3, R5, R5
-	ADD   $1, R6, R6
-	MOVD  classes+168(FP), R7
-	CMP   R7, R6
-	BLT   loop12
-
-done11:
-	ADD   $2, R1, R1
-	CMP   R2, R1
-	BLE   loop8
-
-done7:
-	CMP   R0, R1
-	BGE   done13
-	SUB   R1, R0, R0
-	MOVD  $table_735c9c1d84<>(SB), R2
-	FMOVQ (R2), F0
-	MOVD  work_base+144(FP), R2
-	MOVD  logits_base+48(FP), R3
-	MOVD  $0, R4
-	VMOVI $0, V1.B16
-
-loop14:
-	VMOV  V1.B16, V2.B16
-	ADD   R1<<3, R3, R5
-	TST   $1, R0
-	BEQ   done15
-	AND   $-2, R0, R6
+	WORD  $0x4ee13652 // cmgt v18.2d, v18.2d, v1.2d
+	MOVD  terms_base+0(FP), R5
+	WORD  $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
+	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
 	ADD   R6<<3, R5, R5
-	FMOVD 0(R5), F2
-
-done15:
-	FMOVQ F2, 0(R2)
-	WORD  $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
-	ADD   $16, R2, R2
-	MOVD  stride+176(FP), R5
-	ADD   R5<<3, R3, R3
-	ADD   $1, R4, R4
-	MOVD  classes+168(FP), R5
-	CMP   R5, R4
-	BLT   loop14
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	VMOVI $0, V3.B16
-	VMOVI $0, V4.B16
-	MOVD  work_base+144(FP), R2
-	MOVD  targets_base+72(FP), R3
-	MOVD  $0, R4
-	VMOVI $0, V5.B16
-	MOVD  $table_5f07eef034<>(SB), R5
-	FMOVQ (R5), F6
-	MOVD  $table_606e516698<>(SB), R5
-	FMOVQ (R5), F7
-	MOVD  $table_dd5d6a4a57<>(SB), R5
-	FMOVQ (R5), F8
-	MOVD  $table_d53d34b446<>(SB), R5
-	FMOVQ (R5), F9
-	MOVD  $table_93b64f62c9<>(SB), R5
-	FMOVQ (R5), F10
-	MOVD  $table_09b9d7df5b<>(SB), R5
-	FMOVQ (R5), F11
-	MOVD  $table_8a131a88fd<>(SB), R5
-	FMOVQ (R5), F12
-	MOVD  $table_20b49f749c<>(SB), R5
-	FMOVQ (R5), F13
-	MOVD  $table_c77e522403<>(SB), R5
-	FMOVQ (R5), F14
-	MOVD  $table_605b44ff3a<>(SB), R5
-	FMOVQ (R5), F15
-	MOVD  $table_49dd4d9516<>(SB), R5
-	FMOVQ (R5), F16
-	MOVD  $table_bf7a66c780<>(SB), R5
-	FMOVQ (R5), F17
-	MOVD  $table_38959d8e5f<>(SB), R5
+	FMOVQ F17, 0(R5)
+	MOVD  scale+160(FP), R5
+	VDUP  R5, V17.D2
+	WORD  $0x6e71de71 // fmul v17.2d, v19.2d, v17.2d
+	WORD  $0x6e75fe32 // fdiv v18.2d, v17.2d, v21.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F18, 1056(R5)
+	FMOVQ F17, 1568(R5)
+	ADD   $6, R3, R6
+	ADD   R6, R1, R6
+	FMOVQ 560(R5), F17
+	MOVD  $table_a79009788d<>(SB), R5
 	FMOVQ (R5), F18
-	MOVD  $table_c7642b7c3c<>(SB), R5
+	MOVD  $table_89bd8db1b7<>(SB), R5
 	FMOVQ (R5), F19
-	MOVD  $table_6aab3597ef<>(SB), R5
+	WORD  $0x4ef386f3 // add v19.2d, v23.2d, v19.2d
+	MOVD  $table_d5ca1a1727<>(SB), R5
 	FMOVQ (R5), F20
-	MOVD  $table_c2035e79d2<>(SB), R5
+	WORD  $0x4e341e74 // and v20.16b, v19.16b, v20.16b
+	WORD  $0x4ef28692 // add v18.2d, v20.2d, v18.2d
+	WORD  $0x6f4c0673 // ushr v19.2d, v19.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x4eb41e73 // orr v19.16b, v19.16b, v20.16b
+	MOVD  $table_92b727a9ad<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x4ef4d673 // fsub v19.2d, v19.2d, v20.2d
+	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
+	WORD  $0x6e63de74 // fmul v20.2d, v19.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R5
 	FMOVQ (R5), F21
-	MOVD  $table_32add2f61b<>(SB), R5
-	FMOVQ (R5), F22
-	MOVD  $table_82be11deef<>(SB), R5
-	FMOVQ (R5), F23
+	WORD  $0x4e75d655 // fadd v21.2d, v18.2d, v21.2d
+	WORD  $0x6e75fe55 // fdiv v21.2d, v18.2d, v21.2d
+	WORD  $0x6e75deb6 // fmul v22.2d, v21.2d, v21.2d
+	MOVD  $table_0ec7a06584<>(SB), R5
+	FMOVQ (R5), F24
+	MOVD  $table_9aed76e083<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
+	MOVD  $table_f135ec0563<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
+	MOVD  $table_3c01c84f86<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
+	MOVD  $table_cf7ecccb00<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
+	MOVD  $table_2c44f04107<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
+	MOVD  $table_eb3e7730a3<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
+	MOVD  $table_2aaf2535c3<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
+	MOVD  $table_0b02991d2f<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
+	MOVD  $table_15cfd94c62<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
+	VMOV  V18.B16, V24.B16
+	WORD  $0x4ef9ced8 // fmls v24.2d, v22.2d, v25.2d
+	WORD  $0x4ef8ceb4 // fmls v20.2d, v21.2d, v24.2d
+	WORD  $0x4e72d692 // fadd v18.2d, v20.2d, v18.2d
+	WORD  $0x4e62ce72 // fmla v18.2d, v19.2d, v2.2d
+	WORD  $0x4e64cef2 // fmla v18.2d, v23.2d, v4.2d
+	WORD  $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
+	MOVD  labels_base+72(FP), R5
+	ADD   R6<<2, R5, R5
+	FMOVD 0(R5), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	VMOV  V0.B16, V19.B16
+	MOVD  weights_len+104(FP), R5
+	CMP   $0, R5
+	BEQ   done14
+	MOVD  weights_base+96(FP), R5
+	WORD  $0x4ee43654 // cmgt v20.2d, v18.2d, v4.2d
+	WORD  $0x6e641e54 // bsl v20.16b, v18.16b, v4.16b
+	VMOV  V20.D[0], R7
+	ADD   R7<<3, R5, R7
+	FMOVD 0(R7), F19
+	VMOV  V20.D[1], R7
+	ADD   R7<<3, R5, R5
+	VLD1  (R5), V19.D[1]
+
+done14:
+	WORD  $0x4ee13652 // cmgt v18.2d, v18.2d, v1.2d
+	MOVD  terms_base+0(FP), R5
+	WORD  $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
+	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	ADD   R6<<3, R5, R5
+	FMOVQ F17, 0(R5)
+	MOVD  scale+160(FP), R5
+	VDUP  R5, V17.D2
+	WORD  $0x6e71de71 // fmul v17.2d, v19.2d, v17.2d
+	WORD  $0x6e77fe32 // fdiv v18.2d, v17.2d, v23.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F18, 1072(R5)
+	FMOVQ F17, 1584(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done15
 
 loop16:
-	VMOV  V5.B16, V24.B16
-	ADD   R1<<3, R3, R5
-	TST   $1, R0
-	BEQ   done17
-	AND   $-2, R0, R6
-	ADD   R6<<3, R5, R5
-	FMOVD 0(R5), F24
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V17.B16, V18.B16
+	VMOV  V4.B16, V19.B16
+	VMOV  V4.B16, V20.B16
+	ADD   R3, R1, R5
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R5
+	FMOVD 0(R5), F21
+	WORD  $0x0f20a6b5 // sxtl v21.2d, v21.2s
+	ADD   $2, R3, R5
+	ADD   R5, R1, R5
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R5
+	FMOVD 0(R5), F22
+	WORD  $0x0f20a6d6 // sxtl v22.2d, v22.2s
+	VMOV  V4.B16, V23.B16
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+120(FP), R7
 
-done17:
-	MOVD  weights_base+120(FP), R5
-	ADD   R4<<3, R5, R5
-	VLD1R (R5), [V25.D2]
-	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
-	FMOVQ 0(R2), F25
-	WORD  $0x4ee0d739 // fsub v25.2d, v25.2d, v0.2d
-	WORD  $0x4e78d463 // fadd v3.2d, v3.2d, v24.2d
-	WORD  $0x4e65e71a // fcmeq v26.2d, v24.2d, v5.2d
-	WORD  $0x6e205b5a // mvn v26.16b, v26.16b
-	WORD  $0x6e79df18 // fmul v24.2d, v24.2d, v25.2d
-	WORD  $0x4e3a1f18 // and v24.16b, v24.16b, v26.16b
-	WORD  $0x4e78d484 // fadd v4.2d, v4.2d, v24.2d
-	WORD  $0x4e79f658 // fmax v24.2d, v18.2d, v25.2d
-	VMOV  V23.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	WORD  $0x4ef7d73a // fsub v26.2d, v25.2d, v23.2d
-	WORD  $0x4ee8cf58 // fmls v24.2d, v26.2d, v8.2d
-	WORD  $0x4ef3cf58 // fmls v24.2d, v26.2d, v19.2d
-	VMOV  V20.B16, V26.B16
-	WORD  $0x4e78cd3a // fmla v26.2d, v9.2d, v24.2d
-	VMOV  V21.B16, V27.B16
-	WORD  $0x4e78cf5b // fmla v27.2d, v26.2d, v24.2d
-	VMOV  V17.B16, V26.B16
-	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
-	VMOV  V14.B16, V27.B16
-	WORD  $0x4e78cf5b // fmla v27.2d, v26.2d, v24.2d
-	VMOV  V13.B16, V26.B16
-	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
-	VMOV  V12.B16, V27.B16
-	WORD  $0x4e78cf5b // fmla v27.2d, v26.2d, v24.2d
-	VMOV  V11.B16, V26.B16
-	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e78cf5b // fmla v27.2d, v26.2d, v24.2d
-	VMOV  V15.B16, V26.B16
-	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
-	VMOV  V16.B16, V27.B16
-	WORD  $0x4e78cf5b // fmla v27.2d, v26.2d, v24.2d
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e78cf5b // fmla v27.2d, v26.2d, v24.2d
-	VMOV  V6.B16, V26.B16
-	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
-	WORD  $0x4f745738 // shl v24.2d, v25.2d, #52
-	WORD  $0x6e78df58 // fmul v24.2d, v26.2d, v24.2d
-	FMOVQ F24, 0(R2)
-	WORD  $0x4ee2d702 // fsub v2.2d, v24.2d, v2.2d
-	WORD  $0x4e62d438 // fadd v24.2d, v1.2d, v2.2d
-	WORD  $0x4ee1d701 // fsub v1.2d, v24.2d, v1.2d
-	WORD  $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	VMOV  V24.B16, V1.B16
-	ADD   $16, R2, R2
-	MOVD  stride+176(FP), R5
-	ADD   R5<<3, R3, R3
-	ADD   $1, R4, R4
-	MOVD  classes+168(FP), R5
-	CMP   R5, R4
-	BLT   loop16
-	MOVD  $table_a79009788d<>(SB), R2
-	FMOVQ (R2), F0
-	MOVD  $table_89bd8db1b7<>(SB), R2
-	FMOVQ (R2), F2
-	WORD  $0x4ee28422 // add v2.2d, v1.2d, v2.2d
-	MOVD  $table_d5ca1a1727<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4e251c45 // and v5.16b, v2.16b, v5.16b
-	WORD  $0x4ee084a0 // add v0.2d, v5.2d, v0.2d
-	WORD  $0x6f4c0442 // ushr v2.2d, v2.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4ea51c42 // orr v2.16b, v2.16b, v5.16b
-	MOVD  $table_92b727a9ad<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4ee5d442 // fsub v2.2d, v2.2d, v5.2d
-	MOVD  $table_5f07eef034<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4ee5d400 // fsub v0.2d, v0.2d, v5.2d
-	MOVD  $table_c7642b7c3c<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x6e65dc45 // fmul v5.2d, v2.2d, v5.2d
-	MOVD  $table_f266388db0<>(SB), R2
-	FMOVQ (R2), F6
-	WORD  $0x4e66d406 // fadd v6.2d, v0.2d, v6.2d
-	WORD  $0x6e66fc06 // fdiv v6.2d, v0.2d, v6.2d
-	WORD  $0x6e66dcc7 // fmul v7.2d, v6.2d, v6.2d
-	MOVD  $table_0ec7a06584<>(SB), R2
-	FMOVQ (R2), F8
-	MOVD  $table_9aed76e083<>(SB), R2
-	FMOVQ (R2), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_f135ec0563<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_3c01c84f86<>(SB), R2
-	FMOVQ (R2), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_cf7ecccb00<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_2c44f04107<>(SB), R2
-	FMOVQ (R2), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_eb3e7730a3<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_2aaf2535c3<>(SB), R2
-	FMOVQ (R2), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	MOVD  $table_0b02991d2f<>(SB), R2
-	FMOVQ (R2), F8
-	WORD  $0x4e67cd28 // fmla v8.2d, v9.2d, v7.2d
-	MOVD  $table_15cfd94c62<>(SB), R2
-	FMOVQ (R2), F9
-	WORD  $0x4e67cd09 // fmla v9.2d, v8.2d, v7.2d
-	VMOV  V0.B16, V8.B16
-	WORD  $0x4ee9cce8 // fmls v8.2d, v7.2d, v9.2d
-	WORD  $0x4ee8ccc5 // fmls v5.2d, v6.2d, v8.2d
-	WORD  $0x4e60d4a0 // fadd v0.2d, v5.2d, v0.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R2
-	FMOVQ (R2), F5
-	WORD  $0x4e65cc40 // fmla v0.2d, v2.2d, v5.2d
-	VMOVI $0, V2.B16
-	WORD  $0x4e62cc20 // fmla v0.2d, v1.2d, v2.2d
-	VMOVI $0, V2.B16
-	WORD  $0x4e62e462 // fcmeq v2.2d, v3.2d, v2.2d
-	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	WORD  $0x6e60dc60 // fmul v0.2d, v3.2d, v0.2d
-	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	WORD  $0x4ee4d400 // fsub v0.2d, v0.2d, v4.2d
-	MOVD  ignored_base+96(FP), R2
-	VMOVI $0, V2.B16
-	ADD   R1<<0, R2, R2
-	TST   $1, R0
-	BEQ   done18
-	AND   $-2, R0, R3
-	ADD   R3<<0, R2, R2
-	MOVBU 0(R2), R2
-	FMOVS R2, F2
+loop17:
+	WORD  $0x6ef78eb8 // cmeq v24.2d, v21.2d, v23.2d
+	ADD   R3<<3, R5, R8
+	FMOVQ 0(R8), F25
+	ADD   R3<<3, R7, R9
+	FMOVQ F25, 0(R9)
+	WORD  $0x4e79f631 // fmax v17.2d, v17.2d, v25.2d
+	WORD  $0x6e731f38 // bsl v24.16b, v25.16b, v19.16b
+	VMOV  V24.B16, V19.B16
+	WORD  $0x6ef78ed8 // cmeq v24.2d, v22.2d, v23.2d
+	FMOVQ 16(R8), F25
+	FMOVQ F25, 16(R9)
+	WORD  $0x4e79f652 // fmax v18.2d, v18.2d, v25.2d
+	WORD  $0x6e741f38 // bsl v24.16b, v25.16b, v20.16b
+	VMOV  V24.B16, V20.B16
+	MOVD  $table_814dd7b978<>(SB), R8
+	FMOVQ (R8), F24
+	WORD  $0x4ef886f7 // add v23.2d, v23.2d, v24.2d
+	ADD   $512, R7, R7
+	MOVD  stride+152(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+144(FP), R8
+	CMP   R8, R6
+	BLT   loop17
+	ADD   R3<<3, R0, R5
+	FMOVQ F17, 0(R5)
+	WORD  $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
+	FMOVQ F17, 512(R5)
+	FMOVQ F18, 16(R5)
+	WORD  $0x4ef4d651 // fsub v17.2d, v18.2d, v20.2d
+	FMOVQ F17, 528(R5)
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  grad_base+24(FP), R6
+	ADD   R1<<3, R6, R6
+	MOVD  grad_len+32(FP), R7
+	CMP   $0, R7
+	BNE   done18
+	MOVD  logits_base+48(FP), R6
+	ADD   R1<<3, R6, R6
 
 done18:
-	WORD  $0x2f08a442 // uxtl v2.8h, v2.8b
-	WORD  $0x2f10a442 // uxtl v2.4s, v2.4h
-	WORD  $0x2f20a442 // uxtl v2.2d, v2.2s
-	VMOVI $0, V4.B16
-	WORD  $0x4ee43442 // cmgt v2.2d, v2.2d, v4.2d
-	WORD  $0x6e205842 // mvn v2.16b, v2.16b
-	MOVD  terms_base+0(FP), R2
-	WORD  $0x4e221c00 // and v0.16b, v0.16b, v2.16b
-	ADD   R1<<3, R2, R2
-	TST   $1, R0
-	BEQ   done19
-	FMOVD F0, 0(R2)
+	MOVD  $0, R7
+	MOVD  work_base+120(FP), R8
 
-done19:
-	WORD  $0x6e61fc60 // fdiv v0.2d, v3.2d, v1.2d
-	MOVD  grad_len+32(FP), R2
-	CMP   $0, R2
-	BEQ   done20
-	MOVD  scale+184(FP), R2
-	VDUP  R2, V1.D2
-	MOVD  work_base+144(FP), R2
-	MOVD  grad_base+24(FP), R3
-	MOVD  targets_base+72(FP), R4
-	MOVD  $0, R5
-	VMOVI $0, V3.B16
+loop19:
+	ADD   R3<<3, R5, R9
+	ADD   $512, R9, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R3<<3, R6, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R3<<3, R8, R9
+	FMOVQ 0(R9), F17
+	FMOVQ 16(R9), F18
+	ADD   R3<<3, R0, R10
+	FMOVQ 0(R10), F19
+	FMOVQ 16(R10), F20
+	WORD  $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
+	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD  $0x4e71f5f1 // fmax v17.2d, v15.2d, v17.2d
+	WORD  $0x4e72f5f2 // fmax v18.2d, v15.2d, v18.2d
+	MOVD  $table_82be11deef<>(SB), R10
+	FMOVQ (R10), F19
+	MOVD  $table_32add2f61b<>(SB), R10
+	FMOVQ (R10), F20
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e74ce35 // fmla v21.2d, v17.2d, v20.2d
+	VMOV  V19.B16, V22.B16
+	WORD  $0x4e74ce56 // fmla v22.2d, v18.2d, v20.2d
+	WORD  $0x4ef3d6b4 // fsub v20.2d, v21.2d, v19.2d
+	WORD  $0x4ef3d6d3 // fsub v19.2d, v22.2d, v19.2d
+	WORD  $0x4ee2ce91 // fmls v17.2d, v20.2d, v2.2d
+	WORD  $0x4ee2ce72 // fmls v18.2d, v19.2d, v2.2d
+	WORD  $0x4ee3ce91 // fmls v17.2d, v20.2d, v3.2d
+	WORD  $0x4ee3ce72 // fmls v18.2d, v19.2d, v3.2d
+	VMOV  V16.B16, V19.B16
+	WORD  $0x4e71ccd3 // fmla v19.2d, v6.2d, v17.2d
+	VMOV  V16.B16, V20.B16
+	WORD  $0x4e72ccd4 // fmla v20.2d, v6.2d, v18.2d
+	MOVD  $table_c2035e79d2<>(SB), R10
+	FMOVQ (R10), F23
+	VMOV  V23.B16, V24.B16
+	WORD  $0x4e71ce78 // fmla v24.2d, v19.2d, v17.2d
+	WORD  $0x4e72ce97 // fmla v23.2d, v20.2d, v18.2d
+	VMOV  V14.B16, V19.B16
+	WORD  $0x4e71cf13 // fmla v19.2d, v24.2d, v17.2d
+	VMOV  V14.B16, V20.B16
+	WORD  $0x4e72cef4 // fmla v20.2d, v23.2d, v18.2d
+	VMOV  V11.B16, V23.B16
+	WORD  $0x4e71ce77 // fmla v23.2d, v19.2d, v17.2d
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	VMOV  V10.B16, V20.B16
+	WORD  $0x4e71cef4 // fmla v20.2d, v23.2d, v17.2d
+	VMOV  V10.B16, V23.B16
+	WORD  $0x4e72ce77 // fmla v23.2d, v19.2d, v18.2d
+	VMOV  V9.B16, V19.B16
+	WORD  $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e72cef4 // fmla v20.2d, v23.2d, v18.2d
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e71ce77 // fmla v23.2d, v19.2d, v17.2d
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e71cef4 // fmla v20.2d, v23.2d, v17.2d
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e72ce77 // fmla v23.2d, v19.2d, v18.2d
+	VMOV  V12.B16, V19.B16
+	WORD  $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
+	VMOV  V12.B16, V20.B16
+	WORD  $0x4e72cef4 // fmla v20.2d, v23.2d, v18.2d
+	VMOV  V13.B16, V23.B16
+	WORD  $0x4e71ce77 // fmla v23.2d, v19.2d, v17.2d
+	VMOV  V13.B16, V19.B16
+	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e71cef4 // fmla v20.2d, v23.2d, v17.2d
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e72ce77 // fmla v23.2d, v19.2d, v18.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e72cef4 // fmla v20.2d, v23.2d, v18.2d
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e71ce77 // fmla v23.2d, v19.2d, v17.2d
+	VMOV  V0.B16, V17.B16
+	WORD  $0x4e72ce91 // fmla v17.2d, v20.2d, v18.2d
+	WORD  $0x4f7456b2 // shl v18.2d, v21.2d, #52
+	WORD  $0x4f7456d3 // shl v19.2d, v22.2d, #52
+	WORD  $0x6e72def2 // fmul v18.2d, v23.2d, v18.2d
+	WORD  $0x6e73de31 // fmul v17.2d, v17.2d, v19.2d
+	FMOVQ F18, 0(R9)
+	FMOVQ F17, 16(R9)
+	ADD   $512, R8, R8
+	MOVD  stride+152(FP), R9
+	ADD   R9<<3, R6, R6
+	MOVD  stride+152(FP), R9
+	ADD   R9<<3, R5, R5
+	ADD   $1, R7, R7
+	MOVD  classes+144(FP), R9
+	CMP   R9, R7
+	BLT   loop19
+	VMOV  V4.B16, V17.B16
+	VMOV  V4.B16, V18.B16
+	VMOV  V4.B16, V19.B16
+	VMOV  V4.B16, V20.B16
+	MOVD  work_base+120(FP), R5
+	MOVD  classes+144(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done20
 
 loop21:
-	FMOVQ 0(R2), F4
-	WORD  $0x6e60dc84 // fmul v4.2d, v4.2d, v0.2d
-	VMOV  V3.B16, V5.B16
-	ADD   R1<<3, R4, R6
-	TST   $1, R0
-	BEQ   done22
-	AND   $-2, R0, R7
-	ADD   R7<<3, R6, R6
-	FMOVD 0(R6), F5
+	VMOV  V4.B16, V21.B16
+	VMOV  V4.B16, V22.B16
+	MOVD  classes+144(FP), R8
+	SUB   R7, R8, R8
+	MOVD  $8, R9
+	CMP   $8, R8
+	CSEL  LT, R8, R9, R8
 
-done22:
-	MOVD  weights_base+120(FP), R6
-	ADD   R5<<3, R6, R6
-	VLD1R (R6), [V6.D2]
-	WORD  $0x6e66dca5 // fmul v5.2d, v5.2d, v6.2d
-	WORD  $0x4ee5d484 // fsub v4.2d, v4.2d, v5.2d
-	WORD  $0x6e61dc84 // fmul v4.2d, v4.2d, v1.2d
-	WORD  $0x4e221c84 // and v4.16b, v4.16b, v2.16b
-	ADD   R1<<3, R3, R6
-	TST   $1, R0
-	BEQ   done23
-	FMOVD F4, 0(R6)
-
-done23:
-	ADD   $16, R2, R2
-	MOVD  stride+176(FP), R6
-	ADD   R6<<3, R3, R3
-	MOVD  stride+176(FP), R6
-	ADD   R6<<3, R4, R4
-	ADD   $1, R5, R5
-	MOVD  classes+168(FP), R6
-	CMP   R6, R5
+loop22:
+	ADD   R3<<3, R5, R9
+	FMOVQ 0(R9), F23
+	WORD  $0x4e77d6b5 // fadd v21.2d, v21.2d, v23.2d
+	FMOVQ 16(R9), F23
+	WORD  $0x4e77d6d6 // fadd v22.2d, v22.2d, v23.2d
+	ADD   $512, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop22
+	WORD  $0x4ef2d6b2 // fsub v18.2d, v21.2d, v18.2d
+	WORD  $0x4e72d635 // fadd v21.2d, v17.2d, v18.2d
+	WORD  $0x4ef1d6b1 // fsub v17.2d, v21.2d, v17.2d
+	WORD  $0x4ef2d632 // fsub v18.2d, v17.2d, v18.2d
+	VMOV  V21.B16, V17.B16
+	WORD  $0x4ef4d6d4 // fsub v20.2d, v22.2d, v20.2d
+	WORD  $0x4e74d675 // fadd v21.2d, v19.2d, v20.2d
+	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
+	WORD  $0x4ef4d674 // fsub v20.2d, v19.2d, v20.2d
+	VMOV  V21.B16, V19.B16
+	ADD   $8, R7, R7
+	CMP   R6, R7
 	BLT   loop21
 
 done20:
+	ADD   R3, R1, R5
+	ADD   R3<<3, R0, R6
+	FMOVQ 512(R6), F18
+	MOVD  $table_a79009788d<>(SB), R6
+	FMOVQ (R6), F20
+	MOVD  $table_89bd8db1b7<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4ef58635 // add v21.2d, v17.2d, v21.2d
+	MOVD  $table_d5ca1a1727<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e361eb6 // and v22.16b, v21.16b, v22.16b
+	WORD  $0x4ef486d4 // add v20.2d, v22.2d, v20.2d
+	WORD  $0x6f4c06b5 // ushr v21.2d, v21.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4eb61eb5 // orr v21.16b, v21.16b, v22.16b
+	MOVD  $table_92b727a9ad<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4ef6d6b5 // fsub v21.2d, v21.2d, v22.2d
+	WORD  $0x4ee0d694 // fsub v20.2d, v20.2d, v0.2d
+	WORD  $0x6e63deb6 // fmul v22.2d, v21.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e77d697 // fadd v23.2d, v20.2d, v23.2d
+	WORD  $0x6e77fe97 // fdiv v23.2d, v20.2d, v23.2d
+	WORD  $0x6e77def8 // fmul v24.2d, v23.2d, v23.2d
+	MOVD  $table_0ec7a06584<>(SB), R6
+	FMOVQ (R6), F25
+	MOVD  $table_9aed76e083<>(SB), R6
+	FMOVQ (R6), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_f135ec0563<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_3c01c84f86<>(SB), R6
+	FMOVQ (R6), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_cf7ecccb00<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_2c44f04107<>(SB), R6
+	FMOVQ (R6), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_eb3e7730a3<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_2aaf2535c3<>(SB), R6
+	FMOVQ (R6), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_0b02991d2f<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_15cfd94c62<>(SB), R6
+	FMOVQ (R6), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	VMOV  V20.B16, V25.B16
+	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
+	WORD  $0x4ef9cef6 // fmls v22.2d, v23.2d, v25.2d
+	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
+	WORD  $0x4e62ceb4 // fmla v20.2d, v21.2d, v2.2d
+	WORD  $0x4e64ce34 // fmla v20.2d, v17.2d, v4.2d
+	WORD  $0x4e72d692 // fadd v18.2d, v20.2d, v18.2d
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R6
+	FMOVD 0(R6), F20
+	WORD  $0x0f20a694 // sxtl v20.2d, v20.2s
+	VMOV  V0.B16, V21.B16
+	MOVD  weights_len+104(FP), R6
+	CMP   $0, R6
+	BEQ   done23
+	MOVD  weights_base+96(FP), R6
+	WORD  $0x4ee43696 // cmgt v22.2d, v20.2d, v4.2d
+	WORD  $0x6e641e96 // bsl v22.16b, v20.16b, v4.16b
+	VMOV  V22.D[0], R7
+	ADD   R7<<3, R6, R7
+	FMOVD 0(R7), F21
+	VMOV  V22.D[1], R7
+	ADD   R7<<3, R6, R6
+	VLD1  (R6), V21.D[1]
 
-done13:
+done23:
+	WORD  $0x4ee13694 // cmgt v20.2d, v20.2d, v1.2d
+	MOVD  terms_base+0(FP), R6
+	WORD  $0x6e75de52 // fmul v18.2d, v18.2d, v21.2d
+	WORD  $0x4e341e52 // and v18.16b, v18.16b, v20.16b
+	ADD   R5<<3, R6, R5
+	FMOVQ F18, 0(R5)
+	MOVD  scale+160(FP), R5
+	VDUP  R5, V18.D2
+	WORD  $0x6e72deb2 // fmul v18.2d, v21.2d, v18.2d
+	WORD  $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F17, 1024(R5)
+	FMOVQ F18, 1536(R5)
+	ADD   $2, R3, R6
+	ADD   R6, R1, R6
+	FMOVQ 528(R5), F17
+	MOVD  $table_a79009788d<>(SB), R5
+	FMOVQ (R5), F18
+	MOVD  $table_89bd8db1b7<>(SB), R5
+	FMOVQ (R5), F20
+	WORD  $0x4ef48674 // add v20.2d, v19.2d, v20.2d
+	MOVD  $table_d5ca1a1727<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4ef286b2 // add v18.2d, v21.2d, v18.2d
+	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	MOVD  $table_92b727a9ad<>(SB), R5
+	FMOVQ (R5), F21
+	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	WORD  $0x4ee0d652 // fsub v18.2d, v18.2d, v0.2d
+	WORD  $0x6e63de95 // fmul v21.2d, v20.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R5
+	FMOVQ (R5), F22
+	WORD  $0x4e76d656 // fadd v22.2d, v18.2d, v22.2d
+	WORD  $0x6e76fe56 // fdiv v22.2d, v18.2d, v22.2d
+	WORD  $0x6e76ded7 // fmul v23.2d, v22.2d, v22.2d
+	MOVD  $table_0ec7a06584<>(SB), R5
+	FMOVQ (R5), F24
+	MOVD  $table_9aed76e083<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_f135ec0563<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_3c01c84f86<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_cf7ecccb00<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2c44f04107<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_eb3e7730a3<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2aaf2535c3<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_0b02991d2f<>(SB), R5
+	FMOVQ (R5), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_15cfd94c62<>(SB), R5
+	FMOVQ (R5), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	VMOV  V18.B16, V24.B16
+	WORD  $0x4ef9cef8 // fmls v24.2d, v23.2d, v25.2d
+	WORD  $0x4ef8ced5 // fmls v21.2d, v22.2d, v24.2d
+	WORD  $0x4e72d6b2 // fadd v18.2d, v21.2d, v18.2d
+	WORD  $0x4e62ce92 // fmla v18.2d, v20.2d, v2.2d
+	WORD  $0x4e64ce72 // fmla v18.2d, v19.2d, v4.2d
+	WORD  $0x4e71d651 // fadd v17.2d, v18.2d, v17.2d
+	MOVD  labels_base+72(FP), R5
+	ADD   R6<<2, R5, R5
+	FMOVD 0(R5), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	VMOV  V0.B16, V20.B16
+	MOVD  weights_len+104(FP), R5
+	CMP   $0, R5
+	BEQ   done24
+	MOVD  weights_base+96(FP), R5
+	WORD  $0x4ee43655 // cmgt v21.2d, v18.2d, v4.2d
+	WORD  $0x6e641e55 // bsl v21.16b, v18.16b, v4.16b
+	VMOV  V21.D[0], R7
+	ADD   R7<<3, R5, R7
+	FMOVD 0(R7), F20
+	VMOV  V21.D[1], R7
+	ADD   R7<<3, R5, R5
+	VLD1  (R5), V20.D[1]
+
+done24:
+	WORD  $0x4ee13652 // cmgt v18.2d, v18.2d, v1.2d
+	MOVD  terms_base+0(FP), R5
+	WORD  $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
+	WORD  $0x4e321e31 // and v17.16b, v17.16b, v18.16b
+	ADD   R6<<3, R5, R5
+	FMOVQ F17, 0(R5)
+	MOVD  scale+160(FP), R5
+	VDUP  R5, V17.D2
+	WORD  $0x6e71de91 // fmul v17.2d, v20.2d, v17.2d
+	WORD  $0x6e73fe32 // fdiv v18.2d, v17.2d, v19.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F18, 1040(R5)
+	FMOVQ F17, 1552(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop16
+
+done15:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done25
+
+loop26:
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V4.B16, V18.B16
+	ADD   R3, R1, R5
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R5
+	FMOVD 0(R5), F19
+	WORD  $0x0f20a673 // sxtl v19.2d, v19.2s
+	VMOV  V4.B16, V20.B16
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+120(FP), R7
+
+loop27:
+	WORD  $0x6ef48e75 // cmeq v21.2d, v19.2d, v20.2d
+	ADD   R3<<3, R5, R8
+	FMOVQ 0(R8), F22
+	ADD   R3<<3, R7, R8
+	FMOVQ F22, 0(R8)
+	WORD  $0x4e76f631 // fmax v17.2d, v17.2d, v22.2d
+	WORD  $0x6e721ed5 // bsl v21.16b, v22.16b, v18.16b
+	VMOV  V21.B16, V18.B16
+	MOVD  $table_814dd7b978<>(SB), R8
+	FMOVQ (R8), F21
+	WORD  $0x4ef58694 // add v20.2d, v20.2d, v21.2d
+	ADD   $512, R7, R7
+	MOVD  stride+152(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+144(FP), R8
+	CMP   R8, R6
+	BLT   loop27
+	ADD   R3<<3, R0, R5
+	FMOVQ F17, 0(R5)
+	WORD  $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
+	FMOVQ F17, 512(R5)
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  grad_base+24(FP), R6
+	ADD   R1<<3, R6, R6
+	MOVD  grad_len+32(FP), R7
+	CMP   $0, R7
+	BNE   done28
+	MOVD  logits_base+48(FP), R6
+	ADD   R1<<3, R6, R6
+
+done28:
+	MOVD  $0, R7
+	MOVD  work_base+120(FP), R8
+
+loop29:
+	ADD   R3<<3, R5, R9
+	ADD   $512, R9, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R3<<3, R6, R9
+	PRFM  (R9), PLDL1KEEP
+	ADD   R3<<3, R8, R9
+	FMOVQ 0(R9), F17
+	ADD   R3<<3, R0, R10
+	FMOVQ 0(R10), F18
+	WORD  $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
+	WORD  $0x4e71f5f1 // fmax v17.2d, v15.2d, v17.2d
+	MOVD  $table_82be11deef<>(SB), R10
+	FMOVQ (R10), F18
+	MOVD  $table_32add2f61b<>(SB), R10
+	FMOVQ (R10), F19
+	VMOV  V18.B16, V20.B16
+	WORD  $0x4e73ce34 // fmla v20.2d, v17.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ee2ce51 // fmls v17.2d, v18.2d, v2.2d
+	WORD  $0x4ee3ce51 // fmls v17.2d, v18.2d, v3.2d
+	VMOV  V16.B16, V18.B16
+	WORD  $0x4e71ccd2 // fmla v18.2d, v6.2d, v17.2d
+	MOVD  $table_c2035e79d2<>(SB), R10
+	FMOVQ (R10), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V14.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V9.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V12.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V13.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V5.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	WORD  $0x4f745691 // shl v17.2d, v20.2d, #52
+	WORD  $0x6e71de51 // fmul v17.2d, v18.2d, v17.2d
+	FMOVQ F17, 0(R9)
+	ADD   $512, R8, R8
+	MOVD  stride+152(FP), R9
+	ADD   R9<<3, R6, R6
+	MOVD  stride+152(FP), R9
+	ADD   R9<<3, R5, R5
+	ADD   $1, R7, R7
+	MOVD  classes+144(FP), R9
+	CMP   R9, R7
+	BLT   loop29
+	VMOV  V4.B16, V17.B16
+	VMOV  V4.B16, V18.B16
+	MOVD  work_base+120(FP), R5
+	MOVD  classes+144(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done30
+
+loop31:
+	VMOV  V4.B16, V19.B16
+	MOVD  classes+144(FP), R8
+	SUB   R7, R8, R8
+	MOVD  $8, R9
+	CMP   $8, R8
+	CSEL  LT, R8, R9, R8
+
+loop32:
+	ADD   R3<<3, R5, R9
+	FMOVQ 0(R9), F20
+	WORD  $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	ADD   $512, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop32
+	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
+	WORD  $0x4e72d633 // fadd v19.2d, v17.2d, v18.2d
+	WORD  $0x4ef1d671 // fsub v17.2d, v19.2d, v17.2d
+	WORD  $0x4ef2d632 // fsub v18.2d, v17.2d, v18.2d
+	VMOV  V19.B16, V17.B16
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop31
+
+done30:
+	ADD   R3, R1, R5
+	ADD   R3<<3, R0, R6
+	FMOVQ 512(R6), F18
+	MOVD  $table_a79009788d<>(SB), R6
+	FMOVQ (R6), F19
+	MOVD  $table_89bd8db1b7<>(SB), R6
+	FMOVQ (R6), F20
+	WORD  $0x4ef48634 // add v20.2d, v17.2d, v20.2d
+	MOVD  $table_d5ca1a1727<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4ef386b3 // add v19.2d, v21.2d, v19.2d
+	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	MOVD  $table_92b727a9ad<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
+	WORD  $0x6e63de95 // fmul v21.2d, v20.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76fe76 // fdiv v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76ded7 // fmul v23.2d, v22.2d, v22.2d
+	MOVD  $table_0ec7a06584<>(SB), R6
+	FMOVQ (R6), F24
+	MOVD  $table_9aed76e083<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_f135ec0563<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_3c01c84f86<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_cf7ecccb00<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2c44f04107<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_eb3e7730a3<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2aaf2535c3<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_0b02991d2f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_15cfd94c62<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	VMOV  V19.B16, V24.B16
+	WORD  $0x4ef9cef8 // fmls v24.2d, v23.2d, v25.2d
+	WORD  $0x4ef8ced5 // fmls v21.2d, v22.2d, v24.2d
+	WORD  $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
+	WORD  $0x4e62ce93 // fmla v19.2d, v20.2d, v2.2d
+	WORD  $0x4e64ce33 // fmla v19.2d, v17.2d, v4.2d
+	WORD  $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	MOVD  labels_base+72(FP), R6
+	ADD   R5<<2, R6, R6
+	FMOVD 0(R6), F19
+	WORD  $0x0f20a673 // sxtl v19.2d, v19.2s
+	VMOV  V0.B16, V20.B16
+	MOVD  weights_len+104(FP), R6
+	CMP   $0, R6
+	BEQ   done33
+	MOVD  weights_base+96(FP), R6
+	WORD  $0x4ee43675 // cmgt v21.2d, v19.2d, v4.2d
+	WORD  $0x6e641e75 // bsl v21.16b, v19.16b, v4.16b
+	VMOV  V21.D[0], R7
+	ADD   R7<<3, R6, R7
+	FMOVD 0(R7), F20
+	VMOV  V21.D[1], R7
+	ADD   R7<<3, R6, R6
+	VLD1  (R6), V20.D[1]
+
+done33:
+	WORD  $0x4ee13673 // cmgt v19.2d, v19.2d, v1.2d
+	MOVD  terms_base+0(FP), R6
+	WORD  $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	ADD   R5<<3, R6, R5
+	FMOVQ F18, 0(R5)
+	MOVD  scale+160(FP), R5
+	VDUP  R5, V18.D2
+	WORD  $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
+	WORD  $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
+	ADD   R3<<3, R0, R5
+	FMOVQ F17, 1024(R5)
+	FMOVQ F18, 1536(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop26
+
+done25:
+	CMP   R2, R3
+	BGE   done34
+	SUB   R3, R2, R4
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V4.B16, V18.B16
+	ADD   R3, R1, R5
+	MOVD  labels_base+72(FP), R6
+	VMOV  V4.B16, V19.B16
+	ADD   R5<<2, R6, R5
+	TST   $1, R4
+	BEQ   done35
+	AND   $-2, R4, R6
+	ADD   R6<<2, R5, R5
+	FMOVS 0(R5), F19
+
+done35:
+	WORD  $0x0f20a673 // sxtl v19.2d, v19.2s
+	VMOV  V4.B16, V20.B16
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+120(FP), R7
+
+loop36:
+	WORD  $0x6ef48e75 // cmeq v21.2d, v19.2d, v20.2d
+	VMOV  V4.B16, V22.B16
+	ADD   R3<<3, R5, R8
+	TST   $1, R4
+	BEQ   done37
+	AND   $-2, R4, R9
+	ADD   R9<<3, R8, R8
+	FMOVD 0(R8), F22
+
+done37:
+	ADD   R3<<3, R7, R8
+	FMOVQ F22, 0(R8)
+	WORD  $0x4e76f631 // fmax v17.2d, v17.2d, v22.2d
+	WORD  $0x6e721ed5 // bsl v21.16b, v22.16b, v18.16b
+	VMOV  V21.B16, V18.B16
+	MOVD  $table_814dd7b978<>(SB), R8
+	FMOVQ (R8), F21
+	WORD  $0x4ef58694 // add v20.2d, v20.2d, v21.2d
+	ADD   $512, R7, R7
+	MOVD  stride+152(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+144(FP), R8
+	CMP   R8, R6
+	BLT   loop36
+	ADD   R3<<3, R0, R5
+	FMOVQ F17, 0(R5)
+	WORD  $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
+	FMOVQ F17, 512(R5)
+	MOVD  grad_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  grad_len+32(FP), R6
+	CMP   $0, R6
+	BNE   done38
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<3, R5, R5
+
+done38:
+	MOVD  $0, R6
+	MOVD  work_base+120(FP), R7
+
+loop39:
+	ADD   R3<<3, R5, R8
+	PRFM  (R8), PLDL1KEEP
+	ADD   R3<<3, R7, R8
+	FMOVQ 0(R8), F17
+	ADD   R3<<3, R0, R9
+	FMOVQ 0(R9), F18
+	WORD  $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
+	WORD  $0x4e71f5f1 // fmax v17.2d, v15.2d, v17.2d
+	MOVD  $table_82be11deef<>(SB), R9
+	FMOVQ (R9), F18
+	MOVD  $table_32add2f61b<>(SB), R9
+	FMOVQ (R9), F19
+	VMOV  V18.B16, V20.B16
+	WORD  $0x4e73ce34 // fmla v20.2d, v17.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ee2ce51 // fmls v17.2d, v18.2d, v2.2d
+	WORD  $0x4ee3ce51 // fmls v17.2d, v18.2d, v3.2d
+	VMOV  V16.B16, V18.B16
+	WORD  $0x4e71ccd2 // fmla v18.2d, v6.2d, v17.2d
+	MOVD  $table_c2035e79d2<>(SB), R9
+	FMOVQ (R9), F19
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V14.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V11.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V10.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V9.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V12.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V13.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V5.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	WORD  $0x4f745691 // shl v17.2d, v20.2d, #52
+	WORD  $0x6e71de51 // fmul v17.2d, v18.2d, v17.2d
+	FMOVQ F17, 0(R8)
+	ADD   $512, R7, R7
+	MOVD  stride+152(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+144(FP), R8
+	CMP   R8, R6
+	BLT   loop39
+	VMOV  V4.B16, V17.B16
+	VMOV  V4.B16, V18.B16
+	MOVD  work_base+120(FP), R5
+	MOVD  classes+144(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done40
+
+loop41:
+	VMOV  V4.B16, V19.B16
+	MOVD  classes+144(FP), R8
+	SUB   R7, R8, R8
+	MOVD  $8, R9
+	CMP   $8, R8
+	CSEL  LT, R8, R9, R8
+
+loop42:
+	ADD   R3<<3, R5, R9
+	FMOVQ 0(R9), F20
+	WORD  $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	ADD   $512, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop42
+	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
+	WORD  $0x4e72d633 // fadd v19.2d, v17.2d, v18.2d
+	WORD  $0x4ef1d671 // fsub v17.2d, v19.2d, v17.2d
+	WORD  $0x4ef2d632 // fsub v18.2d, v17.2d, v18.2d
+	VMOV  V19.B16, V17.B16
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop41
+
+done40:
+	ADD   R3, R1, R5
+	ADD   R3<<3, R0, R6
+	FMOVQ 512(R6), F18
+	MOVD  $table_a79009788d<>(SB), R6
+	FMOVQ (R6), F19
+	MOVD  $table_89bd8db1b7<>(SB), R6
+	FMOVQ (R6), F20
+	WORD  $0x4ef48634 // add v20.2d, v17.2d, v20.2d
+	MOVD  $table_d5ca1a1727<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4ef386b3 // add v19.2d, v21.2d, v19.2d
+	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	MOVD  $table_92b727a9ad<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
+	WORD  $0x6e63de95 // fmul v21.2d, v20.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76fe76 // fdiv v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76ded7 // fmul v23.2d, v22.2d, v22.2d
+	MOVD  $table_0ec7a06584<>(SB), R6
+	FMOVQ (R6), F24
+	MOVD  $table_9aed76e083<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_f135ec0563<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_3c01c84f86<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_cf7ecccb00<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2c44f04107<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_eb3e7730a3<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2aaf2535c3<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_0b02991d2f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_15cfd94c62<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	VMOV  V19.B16, V24.B16
+	WORD  $0x4ef9cef8 // fmls v24.2d, v23.2d, v25.2d
+	WORD  $0x4ef8ced5 // fmls v21.2d, v22.2d, v24.2d
+	WORD  $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
+	WORD  $0x4e62ce93 // fmla v19.2d, v20.2d, v2.2d
+	WORD  $0x4e64ce33 // fmla v19.2d, v17.2d, v4.2d
+	WORD  $0x4e72d672 // fadd v18.2d, v19.2d, v18.2d
+	MOVD  labels_base+72(FP), R6
+	VMOV  V4.B16, V19.B16
+	ADD   R5<<2, R6, R6
+	TST   $1, R4
+	BEQ   done43
+	AND   $-2, R4, R7
+	ADD   R7<<2, R6, R6
+	FMOVS 0(R6), F19
+
+done43:
+	WORD  $0x0f20a673 // sxtl v19.2d, v19.2s
+	VMOV  V0.B16, V20.B16
+	MOVD  weights_len+104(FP), R6
+	CMP   $0, R6
+	BEQ   done44
+	MOVD  weights_base+96(FP), R6
+	WORD  $0x4ee43675 // cmgt v21.2d, v19.2d, v4.2d
+	WORD  $0x6e641e75 // bsl v21.16b, v19.16b, v4.16b
+	VMOV  V21.D[0], R7
+	ADD   R7<<3, R6, R7
+	FMOVD 0(R7), F20
+	VMOV  V21.D[1], R7
+	ADD   R7<<3, R6, R6
+	VLD1  (R6), V20.D[1]
+
+done44:
+	WORD  $0x4ee13673 // cmgt v19.2d, v19.2d, v1.2d
+	MOVD  terms_base+0(FP), R6
+	WORD  $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	ADD   R5<<3, R6, R5
+	TST   $1, R4
+	BEQ   done45
+	FMOVD F18, 0(R5)
+
+done45:
+	MOVD  scale+160(FP), R4
+	VDUP  R4, V18.D2
+	WORD  $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
+	WORD  $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
+	ADD   R3<<3, R0, R3
+	FMOVQ F17, 1024(R3)
+	FMOVQ F18, 1536(R3)
+
+done34:
+	MOVD  grad_len+32(FP), R3
+	CMP   $0, R3
+	BEQ   done46
+	CMP   $64, R2
+	BNE   done48
+	MOVD  grad_base+24(FP), R2
+	ADD   R1<<3, R2, R2
+	MOVD  $0, R3
+	MOVD  work_base+120(FP), R4
+
+loop49:
+	VDUP  R3, V17.D2
+	MOVD  labels_base+72(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  $0, R6
+	CMP   $64, R6
+	BGE   done50
+
+loop51:
+	ADD   R6<<2, R5, R7
+	FMOVD 0(R7), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	ADD   R6<<3, R0, R8
+	FMOVQ 1024(R8), F19
+	FMOVQ 1536(R8), F20
+	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
+	ADD   R6<<3, R4, R9
+	FMOVQ 0(R9), F22
+	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
+	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
+	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
+	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
+	ADD   R6<<3, R2, R10
+	FMOVQ F18, 0(R10)
+	FMOVD 8(R7), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	FMOVQ 1040(R8), F19
+	FMOVQ 1552(R8), F20
+	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
+	FMOVQ 16(R9), F22
+	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
+	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
+	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
+	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
+	FMOVQ F18, 16(R10)
+	FMOVD 16(R7), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	FMOVQ 1056(R8), F19
+	FMOVQ 1568(R8), F20
+	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
+	FMOVQ 32(R9), F22
+	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
+	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
+	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
+	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
+	FMOVQ F18, 32(R10)
+	FMOVD 24(R7), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	FMOVQ 1072(R8), F19
+	FMOVQ 1584(R8), F20
+	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
+	FMOVQ 48(R9), F22
+	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
+	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
+	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
+	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
+	FMOVQ F18, 48(R10)
+	ADD   $8, R6, R6
+	CMP   $64, R6
+	BLT   loop51
+
+done50:
+	ADD   $512, R4, R4
+	MOVD  stride+152(FP), R5
+	ADD   R5<<3, R2, R2
+	ADD   $1, R3, R3
+	MOVD  classes+144(FP), R5
+	CMP   R5, R3
+	BLT   loop49
+	JMP   done47
+
+done48:
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done52
+
+loop53:
+	MOVD  grad_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+120(FP), R7
+
+loop54:
+	VDUP  R6, V17.D2
+	MOVD  labels_base+72(FP), R8
+	ADD   R1<<2, R8, R8
+	ADD   R3<<2, R8, R8
+	FMOVD 0(R8), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	ADD   R3<<3, R0, R9
+	FMOVQ 1024(R9), F19
+	FMOVQ 1536(R9), F20
+	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
+	ADD   R3<<3, R7, R10
+	FMOVQ 0(R10), F22
+	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
+	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
+	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
+	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
+	ADD   R3<<3, R5, R11
+	FMOVQ F18, 0(R11)
+	FMOVD 8(R8), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	FMOVQ 1040(R9), F19
+	FMOVQ 1552(R9), F20
+	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
+	FMOVQ 16(R10), F22
+	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
+	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
+	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
+	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
+	FMOVQ F18, 16(R11)
+	FMOVD 16(R8), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	FMOVQ 1056(R9), F19
+	FMOVQ 1568(R9), F20
+	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
+	FMOVQ 32(R10), F22
+	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
+	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
+	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
+	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
+	FMOVQ F18, 32(R11)
+	FMOVD 24(R8), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	FMOVQ 1072(R9), F19
+	FMOVQ 1584(R9), F20
+	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
+	FMOVQ 48(R10), F22
+	WORD  $0x6ef18e51 // cmeq v17.2d, v18.2d, v17.2d
+	WORD  $0x6e73ded2 // fmul v18.2d, v22.2d, v19.2d
+	WORD  $0x4e311e91 // and v17.16b, v20.16b, v17.16b
+	WORD  $0x4ef1d651 // fsub v17.2d, v18.2d, v17.2d
+	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
+	FMOVQ F17, 48(R11)
+	ADD   $512, R7, R7
+	MOVD  stride+152(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+144(FP), R8
+	CMP   R8, R6
+	BLT   loop54
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop53
+
+done52:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done55
+
+loop56:
+	MOVD  grad_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+120(FP), R7
+
+loop57:
+	VDUP  R6, V17.D2
+	MOVD  labels_base+72(FP), R8
+	ADD   R1<<2, R8, R8
+	ADD   R3<<2, R8, R8
+	FMOVD 0(R8), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	ADD   R3<<3, R0, R9
+	FMOVQ 1024(R9), F19
+	FMOVQ 1536(R9), F20
+	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
+	ADD   R3<<3, R7, R10
+	FMOVQ 0(R10), F22
+	WORD  $0x6ef18e52 // cmeq v18.2d, v18.2d, v17.2d
+	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
+	WORD  $0x4e321e92 // and v18.16b, v20.16b, v18.16b
+	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
+	WORD  $0x4e351e52 // and v18.16b, v18.16b, v21.16b
+	ADD   R3<<3, R5, R11
+	FMOVQ F18, 0(R11)
+	FMOVD 8(R8), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	FMOVQ 1040(R9), F19
+	FMOVQ 1552(R9), F20
+	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
+	FMOVQ 16(R10), F22
+	WORD  $0x6ef18e51 // cmeq v17.2d, v18.2d, v17.2d
+	WORD  $0x6e73ded2 // fmul v18.2d, v22.2d, v19.2d
+	WORD  $0x4e311e91 // and v17.16b, v20.16b, v17.16b
+	WORD  $0x4ef1d651 // fsub v17.2d, v18.2d, v17.2d
+	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
+	FMOVQ F17, 16(R11)
+	ADD   $512, R7, R7
+	MOVD  stride+152(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+144(FP), R8
+	CMP   R8, R6
+	BLT   loop57
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop56
+
+done55:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done58
+
+loop59:
+	MOVD  grad_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+120(FP), R7
+
+loop60:
+	VDUP  R6, V17.D2
+	MOVD  labels_base+72(FP), R8
+	ADD   R1<<2, R8, R8
+	ADD   R3<<2, R8, R8
+	FMOVD 0(R8), F18
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	ADD   R3<<3, R0, R8
+	FMOVQ 1024(R8), F19
+	FMOVQ 1536(R8), F20
+	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
+	ADD   R3<<3, R7, R8
+	FMOVQ 0(R8), F22
+	WORD  $0x6ef18e51 // cmeq v17.2d, v18.2d, v17.2d
+	WORD  $0x6e73ded2 // fmul v18.2d, v22.2d, v19.2d
+	WORD  $0x4e311e91 // and v17.16b, v20.16b, v17.16b
+	WORD  $0x4ef1d651 // fsub v17.2d, v18.2d, v17.2d
+	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
+	ADD   R3<<3, R5, R8
+	FMOVQ F17, 0(R8)
+	ADD   $512, R7, R7
+	MOVD  stride+152(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+144(FP), R8
+	CMP   R8, R6
+	BLT   loop60
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop59
+
+done58:
+	CMP   R2, R3
+	BGE   done61
+	SUB   R3, R2, R2
+	MOVD  grad_base+24(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  $0, R5
+	MOVD  work_base+120(FP), R6
+
+loop62:
+	VDUP  R5, V17.D2
+	MOVD  labels_base+72(FP), R7
+	ADD   R1<<2, R7, R7
+	VMOV  V4.B16, V18.B16
+	ADD   R3<<2, R7, R7
+	TST   $1, R2
+	BEQ   done63
+	AND   $-2, R2, R8
+	ADD   R8<<2, R7, R7
+	FMOVS 0(R7), F18
+
+done63:
+	WORD  $0x0f20a652 // sxtl v18.2d, v18.2s
+	ADD   R3<<3, R0, R7
+	FMOVQ 1024(R7), F19
+	FMOVQ 1536(R7), F20
+	WORD  $0x4ee13655 // cmgt v21.2d, v18.2d, v1.2d
+	ADD   R3<<3, R6, R7
+	FMOVQ 0(R7), F22
+	WORD  $0x6ef18e51 // cmeq v17.2d, v18.2d, v17.2d
+	WORD  $0x6e73ded2 // fmul v18.2d, v22.2d, v19.2d
+	WORD  $0x4e311e91 // and v17.16b, v20.16b, v17.16b
+	WORD  $0x4ef1d651 // fsub v17.2d, v18.2d, v17.2d
+	WORD  $0x4e351e31 // and v17.16b, v17.16b, v21.16b
+	ADD   R3<<3, R4, R7
+	TST   $1, R2
+	BEQ   done64
+	FMOVD F17, 0(R7)
+
+done64:
+	ADD   $512, R6, R6
+	MOVD  stride+152(FP), R7
+	ADD   R7<<3, R4, R4
+	ADD   $1, R5, R5
+	MOVD  classes+144(FP), R7
+	CMP   R7, R5
+	BLT   loop62
+
+done61:
+
+done47:
+
+done46:
+	ADD   $64, R1, R1
+	MOVD  terms_len+8(FP), R2
+	CMP   R2, R1
+	BLT   loop2
+
+done1:
+	RET
+
+// func DenseEntropyPlanesF32NEON(terms, grad, logits, targets []float32, ignored []bool, weights, work []float32, classes, stride int, scale float32, stream bool)
+TEXT ·DenseEntropyPlanesF32NEON(SB), $2064-189
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  $0, R1
+	MOVD  terms_len+8(FP), R2
+	CMP   $0, R2
+	BEQ   done1
+	VMOVI $0, V0.B16
+	MOVD  $table_16e5acc3b6<>(SB), R2
+	FMOVQ (R2), F1
+	MOVD  $table_f6bb1294da<>(SB), R2
+	FMOVQ (R2), F2
+	MOVD  $table_d7accf65d6<>(SB), R2
+	FMOVQ (R2), F3
+	MOVD  $table_78a45234b8<>(SB), R2
+	FMOVQ (R2), F4
+	MOVD  $table_b1e6985c0c<>(SB), R2
+	FMOVQ (R2), F5
+	MOVD  $table_b49c75a7cc<>(SB), R2
+	FMOVQ (R2), F6
+	MOVD  $table_3aceb31091<>(SB), R2
+	FMOVQ (R2), F7
+	MOVD  $table_40b4846c00<>(SB), R2
+	FMOVQ (R2), F8
+	MOVD  $table_f9067f660a<>(SB), R2
+	FMOVQ (R2), F9
+	MOVD  $table_c5a7c77c2b<>(SB), R2
+	FMOVQ (R2), F10
+	MOVD  $table_5b058a4582<>(SB), R2
+	FMOVQ (R2), F11
+	MOVD  $table_e4982c16bb<>(SB), R2
+	FMOVQ (R2), F12
+	MOVD  $table_88fb017f70<>(SB), R2
+	FMOVQ (R2), F13
+	MOVD  $table_280c1b80bb<>(SB), R2
+	FMOVQ (R2), F14
+	MOVD  $table_a6c446a552<>(SB), R2
+	FMOVQ (R2), F15
+	MOVD  $table_f392e1881c<>(SB), R2
+	FMOVQ (R2), F16
+
+loop2:
+	MOVD  terms_len+8(FP), R2
+	SUB   R1, R2, R2
+	MOVD  $128, R3
+	CMP   $128, R2
+	CSEL  LT, R2, R3, R2
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	MOVD  $table_61528b82bf<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V17.B16, V18.B16
+	VMOV  V17.B16, V19.B16
+	VMOV  V17.B16, V20.B16
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop5:
+	ADD   R3<<2, R5, R8
+	FMOVQ 0(R8), F21
+	ADD   R3<<2, R7, R9
+	FMOVQ F21, 0(R9)
+	WORD  $0x4e35f631 // fmax v17.4s, v17.4s, v21.4s
+	FMOVQ 16(R8), F21
+	FMOVQ F21, 16(R9)
+	WORD  $0x4e35f652 // fmax v18.4s, v18.4s, v21.4s
+	FMOVQ 32(R8), F21
+	FMOVQ F21, 32(R9)
+	WORD  $0x4e35f673 // fmax v19.4s, v19.4s, v21.4s
+	FMOVQ 48(R8), F21
+	FMOVQ F21, 48(R9)
+	WORD  $0x4e35f694 // fmax v20.4s, v20.4s, v21.4s
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop5
+	VMOV  V0.B16, V21.B16
+	VMOV  V0.B16, V22.B16
+	VMOV  V0.B16, V23.B16
+	VMOV  V0.B16, V24.B16
+	VMOV  V0.B16, V25.B16
+	VMOV  V0.B16, V26.B16
+	VMOV  V0.B16, V27.B16
+	VMOV  V0.B16, V28.B16
+	MOVD  targets_base+72(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop6:
+	ADD   R3<<2, R5, R8
+	FMOVQ 0(R8), F29
+	MOVD  weights_base+120(FP), R9
+	ADD   R6<<2, R9, R9
+	VLD1R (R9), [V30.S4]
+	WORD  $0x6e3edfbd // fmul v29.4s, v29.4s, v30.4s
+	WORD  $0x4e3dd6b5 // fadd v21.4s, v21.4s, v29.4s
+	ADD   R3<<2, R7, R9
+	FMOVQ 0(R9), F30
+	WORD  $0x4eb1d7de // fsub v30.4s, v30.4s, v17.4s
+	WORD  $0x4e20e7bf // fcmeq v31.4s, v29.4s, v0.4s
+	WORD  $0x6e205bff // mvn v31.16b, v31.16b
+	WORD  $0x6e3edfbd // fmul v29.4s, v29.4s, v30.4s
+	WORD  $0x4e3f1fbd // and v29.16b, v29.16b, v31.16b
+	WORD  $0x4e3dd739 // fadd v25.4s, v25.4s, v29.4s
+	FMOVQ 16(R8), F29
+	MOVD  weights_base+120(FP), R10
+	ADD   R6<<2, R10, R10
+	VLD1R (R10), [V30.S4]
+	WORD  $0x6e3edfbd // fmul v29.4s, v29.4s, v30.4s
+	WORD  $0x4e3dd6d6 // fadd v22.4s, v22.4s, v29.4s
+	FMOVQ 16(R9), F30
+	WORD  $0x4eb2d7de // fsub v30.4s, v30.4s, v18.4s
+	WORD  $0x4e20e7bf // fcmeq v31.4s, v29.4s, v0.4s
+	WORD  $0x6e205bff // mvn v31.16b, v31.16b
+	WORD  $0x6e3edfbd // fmul v29.4s, v29.4s, v30.4s
+	WORD  $0x4e3f1fbd // and v29.16b, v29.16b, v31.16b
+	WORD  $0x4e3dd75a // fadd v26.4s, v26.4s, v29.4s
+	FMOVQ 32(R8), F29
+	MOVD  weights_base+120(FP), R10
+	ADD   R6<<2, R10, R10
+	VLD1R (R10), [V30.S4]
+	WORD  $0x6e3edfbd // fmul v29.4s, v29.4s, v30.4s
+	WORD  $0x4e3dd6f7 // fadd v23.4s, v23.4s, v29.4s
+	FMOVQ 32(R9), F30
+	WORD  $0x4eb3d7de // fsub v30.4s, v30.4s, v19.4s
+	WORD  $0x4e20e7bf // fcmeq v31.4s, v29.4s, v0.4s
+	WORD  $0x6e205bff // mvn v31.16b, v31.16b
+	WORD  $0x6e3edfbd // fmul v29.4s, v29.4s, v30.4s
+	WORD  $0x4e3f1fbd // and v29.16b, v29.16b, v31.16b
+	WORD  $0x4e3dd77b // fadd v27.4s, v27.4s, v29.4s
+	FMOVQ 48(R8), F29
+	MOVD  weights_base+120(FP), R8
+	ADD   R6<<2, R8, R8
+	VLD1R (R8), [V30.S4]
+	WORD  $0x6e3edfbd // fmul v29.4s, v29.4s, v30.4s
+	WORD  $0x4e3dd718 // fadd v24.4s, v24.4s, v29.4s
+	FMOVQ 48(R9), F30
+	WORD  $0x4eb4d7de // fsub v30.4s, v30.4s, v20.4s
+	WORD  $0x4e20e7bf // fcmeq v31.4s, v29.4s, v0.4s
+	WORD  $0x6e205bff // mvn v31.16b, v31.16b
+	WORD  $0x6e3edfbd // fmul v29.4s, v29.4s, v30.4s
+	WORD  $0x4e3f1fbd // and v29.16b, v29.16b, v31.16b
+	WORD  $0x4e3dd79c // fadd v28.4s, v28.4s, v29.4s
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop6
+	ADD   R3<<2, R0, R5
+	FMOVQ F17, 0(R5)
+	FMOVQ F21, 512(R5)
+	FMOVQ F25, 1024(R5)
+	FMOVQ F18, 16(R5)
+	FMOVQ F22, 528(R5)
+	FMOVQ F26, 1040(R5)
+	FMOVQ F19, 32(R5)
+	FMOVQ F23, 544(R5)
+	FMOVQ F27, 1056(R5)
+	FMOVQ F20, 48(R5)
+	FMOVQ F24, 560(R5)
+	FMOVQ F28, 1072(R5)
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  targets_base+72(FP), R6
+	ADD   R1<<2, R6, R6
+	MOVD  grad_base+24(FP), R7
+	ADD   R1<<2, R7, R7
+	MOVD  grad_len+32(FP), R8
+	CMP   $0, R8
+	BNE   done7
+	MOVD  logits_base+48(FP), R7
+	ADD   R1<<2, R7, R7
+
+done7:
+	MOVD  $0, R8
+	MOVD  work_base+144(FP), R9
+
+loop8:
+	ADD   R3<<2, R5, R10
+	ADD   $512, R10, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<2, R6, R10
+	ADD   $512, R10, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<2, R7, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<2, R9, R10
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	ADD   R3<<2, R0, R11
+	FMOVQ 0(R11), F21
+	FMOVQ 16(R11), F22
+	FMOVQ 32(R11), F23
+	FMOVQ 48(R11), F24
+	WORD  $0x4eb5d631 // fsub v17.4s, v17.4s, v21.4s
+	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
+	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
+	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
+	WORD  $0x4e31f491 // fmax v17.4s, v4.4s, v17.4s
+	WORD  $0x4e32f492 // fmax v18.4s, v4.4s, v18.4s
+	WORD  $0x4e33f493 // fmax v19.4s, v4.4s, v19.4s
+	WORD  $0x4e34f494 // fmax v20.4s, v4.4s, v20.4s
+	VMOV  V5.B16, V21.B16
+	WORD  $0x4e21ce35 // fmla v21.4s, v17.4s, v1.4s
+	VMOV  V5.B16, V22.B16
+	WORD  $0x4e21ce56 // fmla v22.4s, v18.4s, v1.4s
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e21ce77 // fmla v23.4s, v19.4s, v1.4s
+	VMOV  V5.B16, V24.B16
+	WORD  $0x4e21ce98 // fmla v24.4s, v20.4s, v1.4s
+	WORD  $0x4ea5d6b9 // fsub v25.4s, v21.4s, v5.4s
+	WORD  $0x4ea5d6da // fsub v26.4s, v22.4s, v5.4s
+	WORD  $0x4ea5d6fb // fsub v27.4s, v23.4s, v5.4s
+	WORD  $0x4ea5d71c // fsub v28.4s, v24.4s, v5.4s
+	WORD  $0x4ea1ce39 // fmls v25.4s, v17.4s, v1.4s
+	WORD  $0x4ea1ce5a // fmls v26.4s, v18.4s, v1.4s
+	WORD  $0x4ea1ce7b // fmls v27.4s, v19.4s, v1.4s
+	WORD  $0x4ea1ce9c // fmls v28.4s, v20.4s, v1.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e39ccd1 // fmla v17.4s, v6.4s, v25.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e3accd2 // fmla v18.4s, v6.4s, v26.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3bccd3 // fmla v19.4s, v6.4s, v27.4s
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e3cccd4 // fmla v20.4s, v6.4s, v28.4s
+	VMOV  V7.B16, V29.B16
+	WORD  $0x4e39ce3d // fmla v29.4s, v17.4s, v25.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e3ace51 // fmla v17.4s, v18.4s, v26.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e39cfb4 // fmla v20.4s, v29.4s, v25.4s
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e3ace3d // fmla v29.4s, v17.4s, v26.4s
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e3bce51 // fmla v17.4s, v18.4s, v27.4s
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
+	VMOV  V3.B16, V19.B16
+	WORD  $0x4e39ce93 // fmla v19.4s, v20.4s, v25.4s
+	VMOV  V3.B16, V20.B16
+	WORD  $0x4e3acfb4 // fmla v20.4s, v29.4s, v26.4s
+	VMOV  V3.B16, V29.B16
+	WORD  $0x4e3bce3d // fmla v29.4s, v17.4s, v27.4s
+	VMOV  V3.B16, V17.B16
+	WORD  $0x4e3cce51 // fmla v17.4s, v18.4s, v28.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e39ce72 // fmla v18.4s, v19.4s, v25.4s
+	VMOV  V2.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3bcfb4 // fmla v20.4s, v29.4s, v27.4s
+	VMOV  V2.B16, V25.B16
+	WORD  $0x4e3cce39 // fmla v25.4s, v17.4s, v28.4s
+	WORD  $0x4f3756b1 // shl v17.4s, v21.4s, #23
+	WORD  $0x4f3756d5 // shl v21.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x6e31de51 // fmul v17.4s, v18.4s, v17.4s
+	WORD  $0x6e35de72 // fmul v18.4s, v19.4s, v21.4s
+	WORD  $0x6e36de93 // fmul v19.4s, v20.4s, v22.4s
+	WORD  $0x6e37df34 // fmul v20.4s, v25.4s, v23.4s
+	FMOVQ F17, 0(R10)
+	FMOVQ F18, 16(R10)
+	FMOVQ F19, 32(R10)
+	FMOVQ F20, 48(R10)
+	ADD   $512, R9, R9
+	MOVD  stride+176(FP), R10
+	ADD   R10<<2, R7, R7
+	MOVD  stride+176(FP), R10
+	ADD   R10<<2, R5, R5
+	MOVD  stride+176(FP), R10
+	ADD   R10<<2, R6, R6
+	ADD   $1, R8, R8
+	MOVD  classes+168(FP), R10
+	CMP   R10, R8
+	BLT   loop8
+	VMOV  V0.B16, V17.B16
+	VMOV  V0.B16, V18.B16
+	VMOV  V0.B16, V19.B16
+	VMOV  V0.B16, V20.B16
+	VMOV  V0.B16, V21.B16
+	VMOV  V0.B16, V22.B16
+	VMOV  V0.B16, V23.B16
+	VMOV  V0.B16, V24.B16
+	MOVD  work_base+144(FP), R5
+	MOVD  classes+168(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done9
+
+loop10:
+	VMOV  V0.B16, V25.B16
+	VMOV  V0.B16, V26.B16
+	VMOV  V0.B16, V27.B16
+	VMOV  V0.B16, V28.B16
+	MOVD  classes+168(FP), R8
+	SUB   R7, R8, R8
+	MOVD  $8, R9
+	CMP   $8, R8
+	CSEL  LT, R8, R9, R8
+
+loop11:
+	ADD   R3<<2, R5, R9
+	FMOVQ 0(R9), F29
+	WORD  $0x4e3dd739 // fadd v25.4s, v25.4s, v29.4s
+	FMOVQ 16(R9), F29
+	WORD  $0x4e3dd75a // fadd v26.4s, v26.4s, v29.4s
+	FMOVQ 32(R9), F29
+	WORD  $0x4e3dd77b // fadd v27.4s, v27.4s, v29.4s
+	FMOVQ 48(R9), F29
+	WORD  $0x4e3dd79c // fadd v28.4s, v28.4s, v29.4s
+	ADD   $512, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop11
+	WORD  $0x4eb2d732 // fsub v18.4s, v25.4s, v18.4s
+	WORD  $0x4e32d639 // fadd v25.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d731 // fsub v17.4s, v25.4s, v17.4s
+	WORD  $0x4eb2d632 // fsub v18.4s, v17.4s, v18.4s
+	VMOV  V25.B16, V17.B16
+	WORD  $0x4eb4d754 // fsub v20.4s, v26.4s, v20.4s
+	WORD  $0x4e34d679 // fadd v25.4s, v19.4s, v20.4s
+	WORD  $0x4eb3d733 // fsub v19.4s, v25.4s, v19.4s
+	WORD  $0x4eb4d674 // fsub v20.4s, v19.4s, v20.4s
+	VMOV  V25.B16, V19.B16
+	WORD  $0x4eb6d776 // fsub v22.4s, v27.4s, v22.4s
+	WORD  $0x4e36d6b9 // fadd v25.4s, v21.4s, v22.4s
+	WORD  $0x4eb5d735 // fsub v21.4s, v25.4s, v21.4s
+	WORD  $0x4eb6d6b6 // fsub v22.4s, v21.4s, v22.4s
+	VMOV  V25.B16, V21.B16
+	WORD  $0x4eb8d798 // fsub v24.4s, v28.4s, v24.4s
+	WORD  $0x4e38d6f9 // fadd v25.4s, v23.4s, v24.4s
+	WORD  $0x4eb7d737 // fsub v23.4s, v25.4s, v23.4s
+	WORD  $0x4eb8d6f8 // fsub v24.4s, v23.4s, v24.4s
+	VMOV  V25.B16, V23.B16
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop10
+
+done9:
+	ADD   R3, R1, R5
+	ADD   R3<<2, R0, R6
+	FMOVQ 512(R6), F18
+	FMOVQ 1024(R6), F20
+	MOVD  $table_332bcbbe6c<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4eac8638 // add v24.4s, v17.4s, v12.4s
+	MOVD  $table_1a198ab2b4<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e391f19 // and v25.16b, v24.16b, v25.16b
+	WORD  $0x4eb68736 // add v22.4s, v25.4s, v22.4s
+	WORD  $0x6f290718 // ushr v24.4s, v24.4s, #23
+	WORD  $0x4eaa1f18 // orr v24.16b, v24.16b, v10.16b
+	WORD  $0x4eb0d718 // fsub v24.4s, v24.4s, v16.4s
+	WORD  $0x4ea2d6d6 // fsub v22.4s, v22.4s, v2.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x6e39df19 // fmul v25.4s, v24.4s, v25.4s
+	WORD  $0x6e36deda // fmul v26.4s, v22.4s, v22.4s
+	VMOV  V14.B16, V27.B16
+	WORD  $0x4e36cdfb // fmla v27.4s, v15.4s, v22.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R7
+	FMOVQ (R7), F28
+	WORD  $0x4e36cf7c // fmla v28.4s, v27.4s, v22.4s
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
+	MOVD  $table_af80ebd0e0<>(SB), R7
+	FMOVQ (R7), F28
+	WORD  $0x4e36cf7c // fmla v28.4s, v27.4s, v22.4s
+	MOVD  $table_a02de0527e<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
+	VMOV  V13.B16, V28.B16
+	WORD  $0x4e36cf7c // fmla v28.4s, v27.4s, v22.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e36cf9b // fmla v27.4s, v28.4s, v22.4s
+	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F28
+	WORD  $0x4e36cf7c // fmla v28.4s, v27.4s, v22.4s
+	WORD  $0x4e3ccf59 // fmla v25.4s, v26.4s, v28.4s
+	WORD  $0x4e36d736 // fadd v22.4s, v25.4s, v22.4s
+	WORD  $0x4e2bcf16 // fmla v22.4s, v24.4s, v11.4s
+	WORD  $0x4e20ce36 // fmla v22.4s, v17.4s, v0.4s
+	WORD  $0x4e20e658 // fcmeq v24.4s, v18.4s, v0.4s
+	WORD  $0x6e205b18 // mvn v24.16b, v24.16b
+	WORD  $0x6e36de56 // fmul v22.4s, v18.4s, v22.4s
+	WORD  $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
+	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
+	MOVD  terms_base+0(FP), R7
+	MOVD  ignored_base+96(FP), R8
+	ADD   R5<<0, R8, R8
+	FMOVS 0(R8), F22
+	WORD  $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD  $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	WORD  $0x4ea036d6 // cmgt v22.4s, v22.4s, v0.4s
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
+	ADD   R5<<2, R7, R5
+	FMOVQ F20, 0(R5)
+	WORD  $0x6e31fe51 // fdiv v17.4s, v18.4s, v17.4s
+	FMOVQ F17, 1536(R6)
+	ADD   $4, R3, R5
+	ADD   R5, R1, R5
+	FMOVQ 528(R6), F17
+	FMOVQ 1040(R6), F18
+	MOVD  $table_332bcbbe6c<>(SB), R7
+	FMOVQ (R7), F20
+	WORD  $0x4eac8676 // add v22.4s, v19.4s, v12.4s
+	MOVD  $table_1a198ab2b4<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e381ed8 // and v24.16b, v22.16b, v24.16b
+	WORD  $0x4eb48714 // add v20.4s, v24.4s, v20.4s
+	WORD  $0x6f2906d6 // ushr v22.4s, v22.4s, #23
+	WORD  $0x4eaa1ed6 // orr v22.16b, v22.16b, v10.16b
+	WORD  $0x4eb0d6d6 // fsub v22.4s, v22.4s, v16.4s
+	WORD  $0x4ea2d694 // fsub v20.4s, v20.4s, v2.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x6e38ded8 // fmul v24.4s, v22.4s, v24.4s
+	WORD  $0x6e34de99 // fmul v25.4s, v20.4s, v20.4s
+	VMOV  V14.B16, V26.B16
+	WORD  $0x4e34cdfa // fmla v26.4s, v15.4s, v20.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	MOVD  $table_af80ebd0e0<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
+	MOVD  $table_a02de0527e<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	VMOV  V13.B16, V27.B16
+	WORD  $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e34cf7a // fmla v26.4s, v27.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e34cf5b // fmla v27.4s, v26.4s, v20.4s
+	WORD  $0x4e3bcf38 // fmla v24.4s, v25.4s, v27.4s
+	WORD  $0x4e34d714 // fadd v20.4s, v24.4s, v20.4s
+	WORD  $0x4e2bced4 // fmla v20.4s, v22.4s, v11.4s
+	WORD  $0x4e20ce74 // fmla v20.4s, v19.4s, v0.4s
+	WORD  $0x4e20e636 // fcmeq v22.4s, v17.4s, v0.4s
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e34de34 // fmul v20.4s, v17.4s, v20.4s
+	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
+	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
+	MOVD  terms_base+0(FP), R7
+	MOVD  ignored_base+96(FP), R8
+	ADD   R5<<0, R8, R8
+	FMOVS 0(R8), F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x4e341e52 // and v18.16b, v18.16b, v20.16b
+	ADD   R5<<2, R7, R5
+	FMOVQ F18, 0(R5)
+	WORD  $0x6e33fe31 // fdiv v17.4s, v17.4s, v19.4s
+	FMOVQ F17, 1552(R6)
+	ADD   $8, R3, R5
+	ADD   R5, R1, R5
+	FMOVQ 544(R6), F17
+	FMOVQ 1056(R6), F18
+	MOVD  $table_332bcbbe6c<>(SB), R7
+	FMOVQ (R7), F19
+	WORD  $0x4eac86b4 // add v20.4s, v21.4s, v12.4s
+	MOVD  $table_1a198ab2b4<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4e361e96 // and v22.16b, v20.16b, v22.16b
+	WORD  $0x4eb386d3 // add v19.4s, v22.4s, v19.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
+	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
+	WORD  $0x4ea2d673 // fsub v19.4s, v19.4s, v2.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x6e36de96 // fmul v22.4s, v20.4s, v22.4s
+	WORD  $0x6e33de78 // fmul v24.4s, v19.4s, v19.4s
+	VMOV  V14.B16, V25.B16
+	WORD  $0x4e33cdf9 // fmla v25.4s, v15.4s, v19.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e33cf3a // fmla v26.4s, v25.4s, v19.4s
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
+	MOVD  $table_af80ebd0e0<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e33cf3a // fmla v26.4s, v25.4s, v19.4s
+	MOVD  $table_a02de0527e<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
+	VMOV  V13.B16, V26.B16
+	WORD  $0x4e33cf3a // fmla v26.4s, v25.4s, v19.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e33cf59 // fmla v25.4s, v26.4s, v19.4s
+	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e33cf3a // fmla v26.4s, v25.4s, v19.4s
+	WORD  $0x4e3acf16 // fmla v22.4s, v24.4s, v26.4s
+	WORD  $0x4e33d6d3 // fadd v19.4s, v22.4s, v19.4s
+	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
+	WORD  $0x4e20ceb3 // fmla v19.4s, v21.4s, v0.4s
+	WORD  $0x4e20e634 // fcmeq v20.4s, v17.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x6e33de33 // fmul v19.4s, v17.4s, v19.4s
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	MOVD  terms_base+0(FP), R7
+	MOVD  ignored_base+96(FP), R8
+	ADD   R5<<0, R8, R8
+	FMOVS 0(R8), F19
+	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD  $0x4ea03673 // cmgt v19.4s, v19.4s, v0.4s
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	ADD   R5<<2, R7, R5
+	FMOVQ F18, 0(R5)
+	WORD  $0x6e35fe31 // fdiv v17.4s, v17.4s, v21.4s
+	FMOVQ F17, 1568(R6)
+	ADD   $12, R3, R5
+	ADD   R5, R1, R5
+	FMOVQ 560(R6), F17
+	FMOVQ 1072(R6), F18
+	MOVD  $table_332bcbbe6c<>(SB), R7
+	FMOVQ (R7), F19
+	WORD  $0x4eac86f4 // add v20.4s, v23.4s, v12.4s
+	MOVD  $table_1a198ab2b4<>(SB), R7
+	FMOVQ (R7), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
+	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
+	WORD  $0x4ea2d673 // fsub v19.4s, v19.4s, v2.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F21
+	WORD  $0x6e35de95 // fmul v21.4s, v20.4s, v21.4s
+	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	VMOV  V14.B16, V24.B16
+	WORD  $0x4e33cdf8 // fmla v24.4s, v15.4s, v19.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	MOVD  $table_af80ebd0e0<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
+	MOVD  $table_a02de0527e<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	VMOV  V13.B16, V25.B16
+	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e33cf38 // fmla v24.4s, v25.4s, v19.4s
+	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e33cf19 // fmla v25.4s, v24.4s, v19.4s
+	WORD  $0x4e39ced5 // fmla v21.4s, v22.4s, v25.4s
+	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
+	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
+	WORD  $0x4e20cef3 // fmla v19.4s, v23.4s, v0.4s
+	WORD  $0x4e20e634 // fcmeq v20.4s, v17.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x6e33de33 // fmul v19.4s, v17.4s, v19.4s
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	MOVD  terms_base+0(FP), R7
+	MOVD  ignored_base+96(FP), R8
+	ADD   R5<<0, R8, R8
+	FMOVS 0(R8), F19
+	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD  $0x4ea03673 // cmgt v19.4s, v19.4s, v0.4s
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	ADD   R5<<2, R7, R5
+	FMOVQ F18, 0(R5)
+	WORD  $0x6e37fe31 // fdiv v17.4s, v17.4s, v23.4s
+	FMOVQ F17, 1584(R6)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done12
+
+loop13:
+	MOVD  $table_61528b82bf<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V17.B16, V18.B16
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop14:
+	ADD   R3<<2, R5, R8
+	FMOVQ 0(R8), F19
+	ADD   R3<<2, R7, R9
+	FMOVQ F19, 0(R9)
+	WORD  $0x4e33f631 // fmax v17.4s, v17.4s, v19.4s
+	FMOVQ 16(R8), F19
+	FMOVQ F19, 16(R9)
+	WORD  $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop14
+	VMOV  V0.B16, V19.B16
+	VMOV  V0.B16, V20.B16
+	VMOV  V0.B16, V21.B16
+	VMOV  V0.B16, V22.B16
+	MOVD  targets_base+72(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop15:
+	ADD   R3<<2, R5, R8
+	FMOVQ 0(R8), F23
+	MOVD  weights_base+120(FP), R9
+	ADD   R6<<2, R9, R9
+	VLD1R (R9), [V24.S4]
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	WORD  $0x4e37d673 // fadd v19.4s, v19.4s, v23.4s
+	ADD   R3<<2, R7, R9
+	FMOVQ 0(R9), F24
+	WORD  $0x4eb1d718 // fsub v24.4s, v24.4s, v17.4s
+	WORD  $0x4e20e6f9 // fcmeq v25.4s, v23.4s, v0.4s
+	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
+	WORD  $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
+	FMOVQ 16(R8), F23
+	MOVD  weights_base+120(FP), R8
+	ADD   R6<<2, R8, R8
+	VLD1R (R8), [V24.S4]
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	WORD  $0x4e37d694 // fadd v20.4s, v20.4s, v23.4s
+	FMOVQ 16(R9), F24
+	WORD  $0x4eb2d718 // fsub v24.4s, v24.4s, v18.4s
+	WORD  $0x4e20e6f9 // fcmeq v25.4s, v23.4s, v0.4s
+	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
+	WORD  $0x6e38def7 // fmul v23.4s, v23.4s, v24.4s
+	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
+	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop15
+	ADD   R3<<2, R0, R5
+	FMOVQ F17, 0(R5)
+	FMOVQ F19, 512(R5)
+	FMOVQ F21, 1024(R5)
+	FMOVQ F18, 16(R5)
+	FMOVQ F20, 528(R5)
+	FMOVQ F22, 1040(R5)
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  targets_base+72(FP), R6
+	ADD   R1<<2, R6, R6
+	MOVD  grad_base+24(FP), R7
+	ADD   R1<<2, R7, R7
+	MOVD  grad_len+32(FP), R8
+	CMP   $0, R8
+	BNE   done16
+	MOVD  logits_base+48(FP), R7
+	ADD   R1<<2, R7, R7
+
+done16:
+	MOVD  $0, R8
+	MOVD  work_base+144(FP), R9
+
+loop17:
+	ADD   R3<<2, R5, R10
+	ADD   $512, R10, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<2, R6, R10
+	ADD   $512, R10, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<2, R7, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<2, R9, R10
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	ADD   R3<<2, R0, R11
+	FMOVQ 0(R11), F19
+	FMOVQ 16(R11), F20
+	WORD  $0x4eb3d631 // fsub v17.4s, v17.4s, v19.4s
+	WORD  $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
+	WORD  $0x4e31f491 // fmax v17.4s, v4.4s, v17.4s
+	WORD  $0x4e32f492 // fmax v18.4s, v4.4s, v18.4s
+	VMOV  V5.B16, V19.B16
+	WORD  $0x4e21ce33 // fmla v19.4s, v17.4s, v1.4s
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e21ce54 // fmla v20.4s, v18.4s, v1.4s
+	WORD  $0x4ea5d675 // fsub v21.4s, v19.4s, v5.4s
+	WORD  $0x4ea5d696 // fsub v22.4s, v20.4s, v5.4s
+	WORD  $0x4ea1ce35 // fmls v21.4s, v17.4s, v1.4s
+	WORD  $0x4ea1ce56 // fmls v22.4s, v18.4s, v1.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e35ccd1 // fmla v17.4s, v6.4s, v21.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e36ccd2 // fmla v18.4s, v6.4s, v22.4s
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e35ce37 // fmla v23.4s, v17.4s, v21.4s
+	VMOV  V7.B16, V17.B16
+	WORD  $0x4e36ce51 // fmla v17.4s, v18.4s, v22.4s
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4e35cef2 // fmla v18.4s, v23.4s, v21.4s
+	VMOV  V9.B16, V23.B16
+	WORD  $0x4e36ce37 // fmla v23.4s, v17.4s, v22.4s
+	VMOV  V3.B16, V17.B16
+	WORD  $0x4e35ce51 // fmla v17.4s, v18.4s, v21.4s
+	VMOV  V3.B16, V18.B16
+	WORD  $0x4e36cef2 // fmla v18.4s, v23.4s, v22.4s
+	VMOV  V2.B16, V23.B16
+	WORD  $0x4e35ce37 // fmla v23.4s, v17.4s, v21.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e36ce51 // fmla v17.4s, v18.4s, v22.4s
+	WORD  $0x4f375672 // shl v18.4s, v19.4s, #23
+	WORD  $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD  $0x6e32def2 // fmul v18.4s, v23.4s, v18.4s
+	WORD  $0x6e33de31 // fmul v17.4s, v17.4s, v19.4s
+	FMOVQ F18, 0(R10)
+	FMOVQ F17, 16(R10)
+	ADD   $512, R9, R9
+	MOVD  stride+176(FP), R10
+	ADD   R10<<2, R7, R7
+	MOVD  stride+176(FP), R10
+	ADD   R10<<2, R5, R5
+	MOVD  stride+176(FP), R10
+	ADD   R10<<2, R6, R6
+	ADD   $1, R8, R8
+	MOVD  classes+168(FP), R10
+	CMP   R10, R8
+	BLT   loop17
+	VMOV  V0.B16, V17.B16
+	VMOV  V0.B16, V18.B16
+	VMOV  V0.B16, V19.B16
+	VMOV  V0.B16, V20.B16
+	MOVD  work_base+144(FP), R5
+	MOVD  classes+168(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done18
+
+loop19:
+	VMOV  V0.B16, V21.B16
+	VMOV  V0.B16, V22.B16
+	MOVD  classes+168(FP), R8
+	SUB   R7, R8, R8
+	MOVD  $8, R9
+	CMP   $8, R8
+	CSEL  LT, R8, R9, R8
+
+loop20:
+	ADD   R3<<2, R5, R9
+	FMOVQ 0(R9), F23
+	WORD  $0x4e37d6b5 // fadd v21.4s, v21.4s, v23.4s
+	FMOVQ 16(R9), F23
+	WORD  $0x4e37d6d6 // fadd v22.4s, v22.4s, v23.4s
+	ADD   $512, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop20
+	WORD  $0x4eb2d6b2 // fsub v18.4s, v21.4s, v18.4s
+	WORD  $0x4e32d635 // fadd v21.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d6b1 // fsub v17.4s, v21.4s, v17.4s
+	WORD  $0x4eb2d632 // fsub v18.4s, v17.4s, v18.4s
+	VMOV  V21.B16, V17.B16
+	WORD  $0x4eb4d6d4 // fsub v20.4s, v22.4s, v20.4s
+	WORD  $0x4e34d675 // fadd v21.4s, v19.4s, v20.4s
+	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
+	WORD  $0x4eb4d674 // fsub v20.4s, v19.4s, v20.4s
+	VMOV  V21.B16, V19.B16
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop19
+
+done18:
+	ADD   R3, R1, R5
+	ADD   R3<<2, R0, R6
+	FMOVQ 512(R6), F18
+	FMOVQ 1024(R6), F20
+	MOVD  $table_332bcbbe6c<>(SB), R7
+	FMOVQ (R7), F21
+	WORD  $0x4eac8636 // add v22.4s, v17.4s, v12.4s
+	MOVD  $table_1a198ab2b4<>(SB), R7
+	FMOVQ (R7), F23
+	WORD  $0x4e371ed7 // and v23.16b, v22.16b, v23.16b
+	WORD  $0x4eb586f5 // add v21.4s, v23.4s, v21.4s
+	WORD  $0x6f2906d6 // ushr v22.4s, v22.4s, #23
+	WORD  $0x4eaa1ed6 // orr v22.16b, v22.16b, v10.16b
+	WORD  $0x4eb0d6d6 // fsub v22.4s, v22.4s, v16.4s
+	WORD  $0x4ea2d6b5 // fsub v21.4s, v21.4s, v2.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F23
+	WORD  $0x6e37ded7 // fmul v23.4s, v22.4s, v23.4s
+	WORD  $0x6e35deb8 // fmul v24.4s, v21.4s, v21.4s
+	VMOV  V14.B16, V25.B16
+	WORD  $0x4e35cdf9 // fmla v25.4s, v15.4s, v21.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	MOVD  $table_af80ebd0e0<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	MOVD  $table_a02de0527e<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	VMOV  V13.B16, V26.B16
+	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e35cf59 // fmla v25.4s, v26.4s, v21.4s
+	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e35cf3a // fmla v26.4s, v25.4s, v21.4s
+	WORD  $0x4e3acf17 // fmla v23.4s, v24.4s, v26.4s
+	WORD  $0x4e35d6f5 // fadd v21.4s, v23.4s, v21.4s
+	WORD  $0x4e2bced5 // fmla v21.4s, v22.4s, v11.4s
+	WORD  $0x4e20ce35 // fmla v21.4s, v17.4s, v0.4s
+	WORD  $0x4e20e656 // fcmeq v22.4s, v18.4s, v0.4s
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e35de55 // fmul v21.4s, v18.4s, v21.4s
+	WORD  $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
+	WORD  $0x4eb4d6b4 // fsub v20.4s, v21.4s, v20.4s
+	MOVD  terms_base+0(FP), R7
+	MOVD  ignored_base+96(FP), R8
+	ADD   R5<<0, R8, R8
+	FMOVS 0(R8), F21
+	WORD  $0x2f08a6b5 // uxtl v21.8h, v21.8b
+	WORD  $0x2f10a6b5 // uxtl v21.4s, v21.4h
+	WORD  $0x4ea036b5 // cmgt v21.4s, v21.4s, v0.4s
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	ADD   R5<<2, R7, R5
+	FMOVQ F20, 0(R5)
+	WORD  $0x6e31fe51 // fdiv v17.4s, v18.4s, v17.4s
+	FMOVQ F17, 1536(R6)
+	ADD   $4, R3, R5
+	ADD   R5, R1, R5
+	FMOVQ 528(R6), F17
+	FMOVQ 1040(R6), F18
+	MOVD  $table_332bcbbe6c<>(SB), R7
+	FMOVQ (R7), F20
+	WORD  $0x4eac8675 // add v21.4s, v19.4s, v12.4s
+	MOVD  $table_1a198ab2b4<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4e361eb6 // and v22.16b, v21.16b, v22.16b
+	WORD  $0x4eb486d4 // add v20.4s, v22.4s, v20.4s
+	WORD  $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD  $0x4eaa1eb5 // orr v21.16b, v21.16b, v10.16b
+	WORD  $0x4eb0d6b5 // fsub v21.4s, v21.4s, v16.4s
+	WORD  $0x4ea2d694 // fsub v20.4s, v20.4s, v2.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x6e36deb6 // fmul v22.4s, v21.4s, v22.4s
+	WORD  $0x6e34de97 // fmul v23.4s, v20.4s, v20.4s
+	VMOV  V14.B16, V24.B16
+	WORD  $0x4e34cdf8 // fmla v24.4s, v15.4s, v20.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	MOVD  $table_af80ebd0e0<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	MOVD  $table_a02de0527e<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	VMOV  V13.B16, V25.B16
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	WORD  $0x4e39cef6 // fmla v22.4s, v23.4s, v25.4s
+	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+	WORD  $0x4e2bceb4 // fmla v20.4s, v21.4s, v11.4s
+	WORD  $0x4e20ce74 // fmla v20.4s, v19.4s, v0.4s
+	WORD  $0x4e20e635 // fcmeq v21.4s, v17.4s, v0.4s
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e34de34 // fmul v20.4s, v17.4s, v20.4s
+	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
+	MOVD  terms_base+0(FP), R7
+	MOVD  ignored_base+96(FP), R8
+	ADD   R5<<0, R8, R8
+	FMOVS 0(R8), F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x4e341e52 // and v18.16b, v18.16b, v20.16b
+	ADD   R5<<2, R7, R5
+	FMOVQ F18, 0(R5)
+	WORD  $0x6e33fe31 // fdiv v17.4s, v17.4s, v19.4s
+	FMOVQ F17, 1552(R6)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop13
+
+done12:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done21
+
+loop22:
+	MOVD  $table_61528b82bf<>(SB), R5
+	FMOVQ (R5), F17
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop23:
+	ADD   R3<<2, R5, R8
+	FMOVQ 0(R8), F18
+	ADD   R3<<2, R7, R8
+	FMOVQ F18, 0(R8)
+	WORD  $0x4e32f631 // fmax v17.4s, v17.4s, v18.4s
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop23
+	VMOV  V0.B16, V18.B16
+	VMOV  V0.B16, V19.B16
+	MOVD  targets_base+72(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop24:
+	ADD   R3<<2, R5, R8
+	FMOVQ 0(R8), F20
+	MOVD  weights_base+120(FP), R8
+	ADD   R6<<2, R8, R8
+	VLD1R (R8), [V21.S4]
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	ADD   R3<<2, R7, R8
+	FMOVQ 0(R8), F21
+	WORD  $0x4eb1d6b5 // fsub v21.4s, v21.4s, v17.4s
+	WORD  $0x4e20e696 // fcmeq v22.4s, v20.4s, v0.4s
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
+	WORD  $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop24
+	ADD   R3<<2, R0, R5
+	FMOVQ F17, 0(R5)
+	FMOVQ F18, 512(R5)
+	FMOVQ F19, 1024(R5)
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  targets_base+72(FP), R6
+	ADD   R1<<2, R6, R6
+	MOVD  grad_base+24(FP), R7
+	ADD   R1<<2, R7, R7
+	MOVD  grad_len+32(FP), R8
+	CMP   $0, R8
+	BNE   done25
+	MOVD  logits_base+48(FP), R7
+	ADD   R1<<2, R7, R7
+
+done25:
+	MOVD  $0, R8
+	MOVD  work_base+144(FP), R9
+
+loop26:
+	ADD   R3<<2, R5, R10
+	ADD   $512, R10, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<2, R6, R10
+	ADD   $512, R10, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<2, R7, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<2, R9, R10
+	FMOVQ 0(R10), F17
+	ADD   R3<<2, R0, R11
+	FMOVQ 0(R11), F18
+	WORD  $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
+	WORD  $0x4e31f491 // fmax v17.4s, v4.4s, v17.4s
+	VMOV  V5.B16, V18.B16
+	WORD  $0x4e21ce32 // fmla v18.4s, v17.4s, v1.4s
+	WORD  $0x4ea5d653 // fsub v19.4s, v18.4s, v5.4s
+	WORD  $0x4ea1ce33 // fmls v19.4s, v17.4s, v1.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e33ccd1 // fmla v17.4s, v6.4s, v19.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
+	VMOV  V3.B16, V20.B16
+	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	FMOVQ F17, 0(R10)
+	ADD   $512, R9, R9
+	MOVD  stride+176(FP), R10
+	ADD   R10<<2, R7, R7
+	MOVD  stride+176(FP), R10
+	ADD   R10<<2, R5, R5
+	MOVD  stride+176(FP), R10
+	ADD   R10<<2, R6, R6
+	ADD   $1, R8, R8
+	MOVD  classes+168(FP), R10
+	CMP   R10, R8
+	BLT   loop26
+	VMOV  V0.B16, V17.B16
+	VMOV  V0.B16, V18.B16
+	MOVD  work_base+144(FP), R5
+	MOVD  classes+168(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done27
+
+loop28:
+	VMOV  V0.B16, V19.B16
+	MOVD  classes+168(FP), R8
+	SUB   R7, R8, R8
+	MOVD  $8, R9
+	CMP   $8, R8
+	CSEL  LT, R8, R9, R8
+
+loop29:
+	ADD   R3<<2, R5, R9
+	FMOVQ 0(R9), F20
+	WORD  $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	ADD   $512, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop29
+	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	WORD  $0x4e32d633 // fadd v19.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d671 // fsub v17.4s, v19.4s, v17.4s
+	WORD  $0x4eb2d632 // fsub v18.4s, v17.4s, v18.4s
+	VMOV  V19.B16, V17.B16
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop28
+
+done27:
+	ADD   R3, R1, R5
+	ADD   R3<<2, R0, R6
+	FMOVQ 512(R6), F18
+	FMOVQ 1024(R6), F19
+	MOVD  $table_332bcbbe6c<>(SB), R7
+	FMOVQ (R7), F20
+	WORD  $0x4eac8635 // add v21.4s, v17.4s, v12.4s
+	MOVD  $table_1a198ab2b4<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4e361eb6 // and v22.16b, v21.16b, v22.16b
+	WORD  $0x4eb486d4 // add v20.4s, v22.4s, v20.4s
+	WORD  $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD  $0x4eaa1eb5 // orr v21.16b, v21.16b, v10.16b
+	WORD  $0x4eb0d6b5 // fsub v21.4s, v21.4s, v16.4s
+	WORD  $0x4ea2d694 // fsub v20.4s, v20.4s, v2.4s
+	MOVD  $table_332f37df13<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x6e36deb6 // fmul v22.4s, v21.4s, v22.4s
+	WORD  $0x6e34de97 // fmul v23.4s, v20.4s, v20.4s
+	VMOV  V14.B16, V24.B16
+	WORD  $0x4e34cdf8 // fmla v24.4s, v15.4s, v20.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	MOVD  $table_af80ebd0e0<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	MOVD  $table_a02de0527e<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	VMOV  V13.B16, V25.B16
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	MOVD  $table_dcd77d70ef<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	WORD  $0x4e39cef6 // fmla v22.4s, v23.4s, v25.4s
+	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+	WORD  $0x4e2bceb4 // fmla v20.4s, v21.4s, v11.4s
+	WORD  $0x4e20ce34 // fmla v20.4s, v17.4s, v0.4s
+	WORD  $0x4e20e655 // fcmeq v21.4s, v18.4s, v0.4s
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e34de54 // fmul v20.4s, v18.4s, v20.4s
+	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
+	MOVD  terms_base+0(FP), R7
+	MOVD  ignored_base+96(FP), R8
+	ADD   R5<<0, R8, R8
+	FMOVS 0(R8), F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	ADD   R5<<2, R7, R5
+	FMOVQ F19, 0(R5)
+	WORD  $0x6e31fe51 // fdiv v17.4s, v18.4s, v17.4s
+	FMOVQ F17, 1536(R6)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop22
+
+done21:
+	CMP   R2, R3
+	BGE   done30
+	SUB   R3, R2, R4
+	MOVD  $table_61528b82bf<>(SB), R5
+	FMOVQ (R5), F17
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop31:
+	VMOV  V0.B16, V18.B16
+	ADD   R3<<2, R5, R8
+	TST   $1, R4
+	BEQ   done32
+	AND   $-2, R4, R9
+	ADD   R9<<2, R8, R9
+	FMOVS 0(R9), F18
+
+done32:
+	TST   $2, R4
+	BEQ   done33
+	AND   $-4, R4, R9
+	ADD   R9<<2, R8, R8
+	FMOVD 0(R8), F19
+	WORD  $0x6e124012 // ext v18.16b, v0.16b, v18.16b, #8
+	WORD  $0x4eb21e72 // orr v18.16b, v19.16b, v18.16b
+
+done33:
+	ADD   R3<<2, R7, R8
+	FMOVQ F18, 0(R8)
+	WORD  $0x4e32f631 // fmax v17.4s, v17.4s, v18.4s
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop31
+	VMOV  V0.B16, V18.B16
+	VMOV  V0.B16, V19.B16
+	MOVD  targets_base+72(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop34:
+	VMOV  V0.B16, V20.B16
+	ADD   R3<<2, R5, R8
+	TST   $1, R4
+	BEQ   done35
+	AND   $-2, R4, R9
+	ADD   R9<<2, R8, R9
+	FMOVS 0(R9), F20
+
+done35:
+	TST   $2, R4
+	BEQ   done36
+	AND   $-4, R4, R9
+	ADD   R9<<2, R8, R8
+	FMOVD 0(R8), F21
+	WORD  $0x6e144014 // ext v20.16b, v0.16b, v20.16b, #8
+	WORD  $0x4eb41eb4 // orr v20.16b, v21.16b, v20.16b
+
+done36:
+	MOVD  weights_base+120(FP), R8
+	ADD   R6<<2, R8, R8
+	VLD1R (R8), [V21.S4]
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x4e34d652 // fadd v18.4s, v18.4s, v20.4s
+	ADD   R3<<2, R7, R8
+	FMOVQ 0(R8), F21
+	WORD  $0x4eb1d6b5 // fsub v21.4s, v21.4s, v17.4s
+	WORD  $0x4e20e696 // fcmeq v22.4s, v20.4s, v0.4s
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
+	WORD  $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop34
+	ADD   R3<<2, R0, R5
+	FMOVQ F17, 0(R5)
+	FMOVQ F18, 512(R5)
+	FMOVQ F19, 1024(R5)
+	MOVD  grad_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  grad_len+32(FP), R6
+	CMP   $0, R6
+	BNE   done37
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<2, R5, R5
+
+done37:
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop38:
+	ADD   R3<<2, R5, R8
+	PRFM  (R8), PLDL1KEEP
+	ADD   R3<<2, R7, R8
+	FMOVQ 0(R8), F17
+	ADD   R3<<2, R0, R9
+	FMOVQ 0(R9), F18
+	WORD  $0x4eb2d631 // fsub v17.4s, v17.4s, v18.4s
+	WORD  $0x4e31f491 // fmax v17.4s, v4.4s, v17.4s
+	VMOV  V5.B16, V18.B16
+	WORD  $0x4e21ce32 // fmla v18.4s, v17.4s, v1.4s
+	WORD  $0x4ea5d653 // fsub v19.4s, v18.4s, v5.4s
+	WORD  $0x4ea1ce33 // fmls v19.4s, v17.4s, v1.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e33ccd1 // fmla v17.4s, v6.4s, v19.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
+	VMOV  V9.B16, V17.B16
+	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
+	VMOV  V3.B16, V20.B16
+	WORD  $0x4e33ce34 // fmla v20.4s, v17.4s, v19.4s
+	VMOV  V2.B16, V17.B16
+	WORD  $0x4e33ce91 // fmla v17.4s, v20.4s, v19.4s
+	WORD  $0x4f375652 // shl v18.4s, v18.4s, #23
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	FMOVQ F17, 0(R8)
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop38
+	VMOV  V0.B16, V17.B16
+	VMOV  V0.B16, V18.B16
+	MOVD  work_base+144(FP), R5
+	MOVD  classes+168(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done39
+
+loop40:
+	VMOV  V0.B16, V19.B16
+	MOVD  classes+168(FP), R8
+	SUB   R7, R8, R8
+	MOVD  $8, R9
+	CMP   $8, R8
+	CSEL  LT, R8, R9, R8
+
+loop41:
+	ADD   R3<<2, R5, R9
+	FMOVQ 0(R9), F20
+	WORD  $0x4e34d673 // fadd v19.4s, v19.4s, v20.4s
+	ADD   $512, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop41
+	WORD  $0x4eb2d672 // fsub v18.4s, v19.4s, v18.4s
+	WORD  $0x4e32d633 // fadd v19.4s, v17.4s, v18.4s
+	WORD  $0x4eb1d671 // fsub v17.4s, v19.4s, v17.4s
+	WORD  $0x4eb2d632 // fsub v18.4s, v17.4s, v18.4s
+	VMOV  V19.B16, V17.B16
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop40
+
+done39:
+	ADD   R3, R1, R5
+	ADD   R3<<2, R0, R6
+	FMOVQ 512(R6), F18
+	FMOVQ 1024(R6), F19
+	MOVD  $table_332bcbbe6c<>(SB), R6
+	FMOVQ (R6), F20
+	WORD  $0x4eac8635 // add v21.4s, v17.4s, v12.4s
+	MOVD  $table_1a198ab2b4<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e361eb6 // and v22.16b, v21.16b, v22.16b
+	WORD  $0x4eb486d4 // add v20.4s, v22.4s, v20.4s
+	WORD  $0x6f2906b5 // ushr v21.4s, v21.4s, #23
+	WORD  $0x4eaa1eb5 // orr v21.16b, v21.16b, v10.16b
+	WORD  $0x4eb0d6b5 // fsub v21.4s, v21.4s, v16.4s
+	WORD  $0x4ea2d694 // fsub v20.4s, v20.4s, v2.4s
+	MOVD  $table_332f37df13<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x6e36deb6 // fmul v22.4s, v21.4s, v22.4s
+	WORD  $0x6e34de97 // fmul v23.4s, v20.4s, v20.4s
+	VMOV  V14.B16, V24.B16
+	WORD  $0x4e34cdf8 // fmla v24.4s, v15.4s, v20.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	MOVD  $table_af80ebd0e0<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	MOVD  $table_a02de0527e<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	VMOV  V13.B16, V25.B16
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	MOVD  $table_dcd77d70ef<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e34cf38 // fmla v24.4s, v25.4s, v20.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e34cf19 // fmla v25.4s, v24.4s, v20.4s
+	WORD  $0x4e39cef6 // fmla v22.4s, v23.4s, v25.4s
+	WORD  $0x4e34d6d4 // fadd v20.4s, v22.4s, v20.4s
+	WORD  $0x4e2bceb4 // fmla v20.4s, v21.4s, v11.4s
+	WORD  $0x4e20ce34 // fmla v20.4s, v17.4s, v0.4s
+	WORD  $0x4e20e655 // fcmeq v21.4s, v18.4s, v0.4s
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e34de54 // fmul v20.4s, v18.4s, v20.4s
+	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
+	MOVD  terms_base+0(FP), R6
+	MOVD  ignored_base+96(FP), R7
+	VMOV  V0.B16, V20.B16
+	ADD   R5<<0, R7, R7
+	TST   $1, R4
+	BEQ   done42
+	AND   $-2, R4, R8
+	ADD   R8<<0, R7, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F20
+
+done42:
+	TST   $2, R4
+	BEQ   done43
+	AND   $-4, R4, R8
+	ADD   R8<<0, R7, R7
+	MOVHU 0(R7), R7
+	FMOVS R7, F21
+	WORD  $0x6e147014 // ext v20.16b, v0.16b, v20.16b, #14
+	WORD  $0x4eb41eb4 // orr v20.16b, v21.16b, v20.16b
+
+done43:
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	ADD   R5<<2, R6, R5
+	TST   $2, R4
+	BEQ   done44
+	FMOVD F19, 0(R5)
+	WORD  $0x6e004273 // ext v19.16b, v19.16b, v0.16b, #8
+	ADD   $8, R5, R5
+
+done44:
+	TST   $1, R4
+	BEQ   done45
+	FMOVS F19, 0(R5)
+
+done45:
+	WORD  $0x6e31fe51 // fdiv v17.4s, v18.4s, v17.4s
+	ADD   R3<<2, R0, R3
+	FMOVQ F17, 1536(R3)
+
+done30:
+	MOVD  grad_len+32(FP), R3
+	CMP   $0, R3
+	BEQ   done46
+	CMP   $128, R2
+	BNE   done48
+	MOVD  targets_base+72(FP), R2
+	ADD   R1<<2, R2, R2
+	MOVD  grad_base+24(FP), R3
+	ADD   R1<<2, R3, R3
+	MOVD  $0, R4
+	MOVD  work_base+144(FP), R5
+
+loop49:
+	MOVD  weights_base+120(FP), R6
+	ADD   R4<<2, R6, R6
+	VLD1R (R6), [V17.S4]
+	MOVWU scale+184(FP), R6
+	VDUP  R6, V18.S4
+	MOVD  ignored_base+96(FP), R6
+	ADD   R1<<0, R6, R6
+	MOVD  $0, R7
+	CMP   $128, R7
+	BGE   done50
+
+loop51:
+	ADD   R7<<2, R2, R8
+	FMOVQ 0(R8), F19
+	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
+	ADD   R7<<0, R6, R9
+	FMOVS 0(R9), F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R7<<2, R5, R10
+	FMOVQ 0(R10), F21
+	ADD   R7<<2, R0, R11
+	FMOVQ 1536(R11), F22
+	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
+	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	ADD   R7<<2, R3, R12
+	FMOVQ F19, 0(R12)
+	FMOVQ 16(R8), F19
+	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
+	FMOVS 4(R9), F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 16(R10), F21
+	FMOVQ 1552(R11), F22
+	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
+	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 16(R12)
+	FMOVQ 32(R8), F19
+	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
+	FMOVS 8(R9), F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 32(R10), F21
+	FMOVQ 1568(R11), F22
+	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
+	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 32(R12)
+	FMOVQ 48(R8), F19
+	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
+	FMOVS 12(R9), F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 48(R10), F21
+	FMOVQ 1584(R11), F22
+	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
+	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 48(R12)
+	ADD   $16, R7, R7
+	CMP   $128, R7
+	BLT   loop51
+
+done50:
+	ADD   $512, R5, R5
+	MOVD  stride+176(FP), R6
+	ADD   R6<<2, R3, R3
+	MOVD  stride+176(FP), R6
+	ADD   R6<<2, R2, R2
+	ADD   $1, R4, R4
+	MOVD  classes+168(FP), R6
+	CMP   R6, R4
+	BLT   loop49
+	JMP   done47
+
+done48:
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done52
+
+loop53:
+	MOVD  targets_base+72(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  grad_base+24(FP), R6
+	ADD   R1<<2, R6, R6
+	MOVD  $0, R7
+	MOVD  work_base+144(FP), R8
+
+loop54:
+	MOVD  weights_base+120(FP), R9
+	ADD   R7<<2, R9, R9
+	VLD1R (R9), [V17.S4]
+	MOVWU scale+184(FP), R9
+	VDUP  R9, V18.S4
+	MOVD  ignored_base+96(FP), R9
+	ADD   R1<<0, R9, R9
+	ADD   R3<<2, R5, R10
+	FMOVQ 0(R10), F19
+	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
+	ADD   R3<<0, R9, R9
+	FMOVS 0(R9), F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R3<<2, R8, R11
+	FMOVQ 0(R11), F21
+	ADD   R3<<2, R0, R12
+	FMOVQ 1536(R12), F22
+	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
+	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	ADD   R3<<2, R6, R13
+	FMOVQ F19, 0(R13)
+	FMOVQ 16(R10), F19
+	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
+	FMOVS 4(R9), F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 16(R11), F21
+	FMOVQ 1552(R12), F22
+	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
+	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 16(R13)
+	FMOVQ 32(R10), F19
+	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
+	FMOVS 8(R9), F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 32(R11), F21
+	FMOVQ 1568(R12), F22
+	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
+	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 32(R13)
+	FMOVQ 48(R10), F19
+	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
+	FMOVS 12(R9), F19
+	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD  $0x4ea03673 // cmgt v19.4s, v19.4s, v0.4s
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	FMOVQ 48(R11), F20
+	FMOVQ 1584(R12), F21
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x4eb1d691 // fsub v17.4s, v20.4s, v17.4s
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
+	FMOVQ F17, 48(R13)
+	ADD   $512, R8, R8
+	MOVD  stride+176(FP), R9
+	ADD   R9<<2, R6, R6
+	MOVD  stride+176(FP), R9
+	ADD   R9<<2, R5, R5
+	ADD   $1, R7, R7
+	MOVD  classes+168(FP), R9
+	CMP   R9, R7
+	BLT   loop54
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop53
+
+done52:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done55
+
+loop56:
+	MOVD  targets_base+72(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  grad_base+24(FP), R6
+	ADD   R1<<2, R6, R6
+	MOVD  $0, R7
+	MOVD  work_base+144(FP), R8
+
+loop57:
+	MOVD  weights_base+120(FP), R9
+	ADD   R7<<2, R9, R9
+	VLD1R (R9), [V17.S4]
+	MOVWU scale+184(FP), R9
+	VDUP  R9, V18.S4
+	MOVD  ignored_base+96(FP), R9
+	ADD   R1<<0, R9, R9
+	ADD   R3<<2, R5, R10
+	FMOVQ 0(R10), F19
+	WORD  $0x6e31de73 // fmul v19.4s, v19.4s, v17.4s
+	ADD   R3<<0, R9, R9
+	FMOVS 0(R9), F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x4ea03694 // cmgt v20.4s, v20.4s, v0.4s
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R3<<2, R8, R11
+	FMOVQ 0(R11), F21
+	ADD   R3<<2, R0, R12
+	FMOVQ 1536(R12), F22
+	WORD  $0x6e36deb5 // fmul v21.4s, v21.4s, v22.4s
+	WORD  $0x4eb3d6b3 // fsub v19.4s, v21.4s, v19.4s
+	WORD  $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	ADD   R3<<2, R6, R13
+	FMOVQ F19, 0(R13)
+	FMOVQ 16(R10), F19
+	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
+	FMOVS 4(R9), F19
+	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD  $0x4ea03673 // cmgt v19.4s, v19.4s, v0.4s
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	FMOVQ 16(R11), F20
+	FMOVQ 1552(R12), F21
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x4eb1d691 // fsub v17.4s, v20.4s, v17.4s
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
+	FMOVQ F17, 16(R13)
+	ADD   $512, R8, R8
+	MOVD  stride+176(FP), R9
+	ADD   R9<<2, R6, R6
+	MOVD  stride+176(FP), R9
+	ADD   R9<<2, R5, R5
+	ADD   $1, R7, R7
+	MOVD  classes+168(FP), R9
+	CMP   R9, R7
+	BLT   loop57
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop56
+
+done55:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done58
+
+loop59:
+	MOVD  targets_base+72(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  grad_base+24(FP), R6
+	ADD   R1<<2, R6, R6
+	MOVD  $0, R7
+	MOVD  work_base+144(FP), R8
+
+loop60:
+	MOVD  weights_base+120(FP), R9
+	ADD   R7<<2, R9, R9
+	VLD1R (R9), [V17.S4]
+	MOVWU scale+184(FP), R9
+	VDUP  R9, V18.S4
+	MOVD  ignored_base+96(FP), R9
+	ADD   R1<<0, R9, R9
+	ADD   R3<<2, R5, R10
+	FMOVQ 0(R10), F19
+	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
+	ADD   R3<<0, R9, R9
+	FMOVS 0(R9), F19
+	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD  $0x4ea03673 // cmgt v19.4s, v19.4s, v0.4s
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	ADD   R3<<2, R8, R9
+	FMOVQ 0(R9), F20
+	ADD   R3<<2, R0, R9
+	FMOVQ 1536(R9), F21
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x4eb1d691 // fsub v17.4s, v20.4s, v17.4s
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
+	ADD   R3<<2, R6, R9
+	FMOVQ F17, 0(R9)
+	ADD   $512, R8, R8
+	MOVD  stride+176(FP), R9
+	ADD   R9<<2, R6, R6
+	MOVD  stride+176(FP), R9
+	ADD   R9<<2, R5, R5
+	ADD   $1, R7, R7
+	MOVD  classes+168(FP), R9
+	CMP   R9, R7
+	BLT   loop60
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop59
+
+done58:
+	CMP   R2, R3
+	BGE   done61
+	SUB   R3, R2, R2
+	MOVD  targets_base+72(FP), R4
+	ADD   R1<<2, R4, R4
+	MOVD  grad_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop62:
+	MOVD  weights_base+120(FP), R8
+	ADD   R6<<2, R8, R8
+	VLD1R (R8), [V17.S4]
+	MOVWU scale+184(FP), R8
+	VDUP  R8, V18.S4
+	MOVD  ignored_base+96(FP), R8
+	ADD   R1<<0, R8, R8
+	VMOV  V0.B16, V19.B16
+	ADD   R3<<2, R4, R9
+	TST   $1, R2
+	BEQ   done63
+	AND   $-2, R2, R10
+	ADD   R10<<2, R9, R10
+	FMOVS 0(R10), F19
+
+done63:
+	TST   $2, R2
+	BEQ   done64
+	AND   $-4, R2, R10
+	ADD   R10<<2, R9, R9
+	FMOVD 0(R9), F20
+	WORD  $0x6e134013 // ext v19.16b, v0.16b, v19.16b, #8
+	WORD  $0x4eb31e93 // orr v19.16b, v20.16b, v19.16b
+
+done64:
+	WORD  $0x6e31de71 // fmul v17.4s, v19.4s, v17.4s
+	VMOV  V0.B16, V19.B16
+	ADD   R3<<0, R8, R8
+	TST   $1, R2
+	BEQ   done65
+	AND   $-2, R2, R9
+	ADD   R9<<0, R8, R9
+	MOVBU 0(R9), R9
+	FMOVS R9, F19
+
+done65:
+	TST   $2, R2
+	BEQ   done66
+	AND   $-4, R2, R9
+	ADD   R9<<0, R8, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F20
+	WORD  $0x6e137013 // ext v19.16b, v0.16b, v19.16b, #14
+	WORD  $0x4eb31e93 // orr v19.16b, v20.16b, v19.16b
+
+done66:
+	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD  $0x4ea03673 // cmgt v19.4s, v19.4s, v0.4s
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	ADD   R3<<2, R7, R8
+	FMOVQ 0(R8), F20
+	ADD   R3<<2, R0, R8
+	FMOVQ 1536(R8), F21
+	WORD  $0x6e35de94 // fmul v20.4s, v20.4s, v21.4s
+	WORD  $0x4eb1d691 // fsub v17.4s, v20.4s, v17.4s
+	WORD  $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
+	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
+	ADD   R3<<2, R5, R8
+	TST   $2, R2
+	BEQ   done67
+	FMOVD F17, 0(R8)
+	WORD  $0x6e004231 // ext v17.16b, v17.16b, v0.16b, #8
+	ADD   $8, R8, R8
+
+done67:
+	TST   $1, R2
+	BEQ   done68
+	FMOVS F17, 0(R8)
+
+done68:
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<2, R5, R5
+	MOVD  stride+176(FP), R8
+	ADD   R8<<2, R4, R4
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop62
+
+done61:
+
+done47:
+
+done46:
+	ADD   $128, R1, R1
+	MOVD  terms_len+8(FP), R2
+	CMP   R2, R1
+	BLT   loop2
+
+done1:
+	RET
+
+// func DenseEntropyPlanesF64NEON(terms, grad, logits, targets []float64, ignored []bool, weights, work []float64, classes, stride int, scale float64, stream bool)
+TEXT ·DenseEntropyPlanesF64NEON(SB), $2064-193
+	NO_LOCAL_POINTERS
+	ADD   $23, RSP, R0
+	AND   $-16, R0, R0
+	MOVD  $0, R1
+	MOVD  terms_len+8(FP), R2
+	CMP   $0, R2
+	BEQ   done1
+	VMOVI $0, V0.B16
+	MOVD  $table_5f07eef034<>(SB), R2
+	FMOVQ (R2), F1
+	MOVD  $table_dd5d6a4a57<>(SB), R2
+	FMOVQ (R2), F2
+	MOVD  $table_c7642b7c3c<>(SB), R2
+	FMOVQ (R2), F3
+	MOVD  $table_606e516698<>(SB), R2
+	FMOVQ (R2), F4
+	MOVD  $table_d53d34b446<>(SB), R2
+	FMOVQ (R2), F5
+	MOVD  $table_93b64f62c9<>(SB), R2
+	FMOVQ (R2), F6
+	MOVD  $table_09b9d7df5b<>(SB), R2
+	FMOVQ (R2), F7
+	MOVD  $table_8a131a88fd<>(SB), R2
+	FMOVQ (R2), F8
+	MOVD  $table_20b49f749c<>(SB), R2
+	FMOVQ (R2), F9
+	MOVD  $table_c77e522403<>(SB), R2
+	FMOVQ (R2), F10
+	MOVD  $table_605b44ff3a<>(SB), R2
+	FMOVQ (R2), F11
+	MOVD  $table_49dd4d9516<>(SB), R2
+	FMOVQ (R2), F12
+	MOVD  $table_bf7a66c780<>(SB), R2
+	FMOVQ (R2), F13
+	MOVD  $table_38959d8e5f<>(SB), R2
+	FMOVQ (R2), F14
+	MOVD  $table_6aab3597ef<>(SB), R2
+	FMOVQ (R2), F15
+	MOVD  $table_c2035e79d2<>(SB), R2
+	FMOVQ (R2), F16
+
+loop2:
+	MOVD  terms_len+8(FP), R2
+	SUB   R1, R2, R2
+	MOVD  $64, R3
+	CMP   $64, R2
+	CSEL  LT, R2, R3, R2
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
+
+loop4:
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V17.B16, V18.B16
+	VMOV  V17.B16, V19.B16
+	VMOV  V17.B16, V20.B16
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop5:
+	ADD   R3<<3, R5, R8
+	FMOVQ 0(R8), F21
+	ADD   R3<<3, R7, R9
+	FMOVQ F21, 0(R9)
+	WORD  $0x4e75f631 // fmax v17.2d, v17.2d, v21.2d
+	FMOVQ 16(R8), F21
+	FMOVQ F21, 16(R9)
+	WORD  $0x4e75f652 // fmax v18.2d, v18.2d, v21.2d
+	FMOVQ 32(R8), F21
+	FMOVQ F21, 32(R9)
+	WORD  $0x4e75f673 // fmax v19.2d, v19.2d, v21.2d
+	FMOVQ 48(R8), F21
+	FMOVQ F21, 48(R9)
+	WORD  $0x4e75f694 // fmax v20.2d, v20.2d, v21.2d
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop5
+	VMOV  V0.B16, V21.B16
+	VMOV  V0.B16, V22.B16
+	VMOV  V0.B16, V23.B16
+	VMOV  V0.B16, V24.B16
+	VMOV  V0.B16, V25.B16
+	VMOV  V0.B16, V26.B16
+	VMOV  V0.B16, V27.B16
+	VMOV  V0.B16, V28.B16
+	MOVD  targets_base+72(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop6:
+	ADD   R3<<3, R5, R8
+	FMOVQ 0(R8), F29
+	MOVD  weights_base+120(FP), R9
+	ADD   R6<<3, R9, R9
+	VLD1R (R9), [V30.D2]
+	WORD  $0x6e7edfbd // fmul v29.2d, v29.2d, v30.2d
+	WORD  $0x4e7dd6b5 // fadd v21.2d, v21.2d, v29.2d
+	ADD   R3<<3, R7, R9
+	FMOVQ 0(R9), F30
+	WORD  $0x4ef1d7de // fsub v30.2d, v30.2d, v17.2d
+	WORD  $0x4e60e7bf // fcmeq v31.2d, v29.2d, v0.2d
+	WORD  $0x6e205bff // mvn v31.16b, v31.16b
+	WORD  $0x6e7edfbd // fmul v29.2d, v29.2d, v30.2d
+	WORD  $0x4e3f1fbd // and v29.16b, v29.16b, v31.16b
+	WORD  $0x4e7dd739 // fadd v25.2d, v25.2d, v29.2d
+	FMOVQ 16(R8), F29
+	MOVD  weights_base+120(FP), R10
+	ADD   R6<<3, R10, R10
+	VLD1R (R10), [V30.D2]
+	WORD  $0x6e7edfbd // fmul v29.2d, v29.2d, v30.2d
+	WORD  $0x4e7dd6d6 // fadd v22.2d, v22.2d, v29.2d
+	FMOVQ 16(R9), F30
+	WORD  $0x4ef2d7de // fsub v30.2d, v30.2d, v18.2d
+	WORD  $0x4e60e7bf // fcmeq v31.2d, v29.2d, v0.2d
+	WORD  $0x6e205bff // mvn v31.16b, v31.16b
+	WORD  $0x6e7edfbd // fmul v29.2d, v29.2d, v30.2d
+	WORD  $0x4e3f1fbd // and v29.16b, v29.16b, v31.16b
+	WORD  $0x4e7dd75a // fadd v26.2d, v26.2d, v29.2d
+	FMOVQ 32(R8), F29
+	MOVD  weights_base+120(FP), R10
+	ADD   R6<<3, R10, R10
+	VLD1R (R10), [V30.D2]
+	WORD  $0x6e7edfbd // fmul v29.2d, v29.2d, v30.2d
+	WORD  $0x4e7dd6f7 // fadd v23.2d, v23.2d, v29.2d
+	FMOVQ 32(R9), F30
+	WORD  $0x4ef3d7de // fsub v30.2d, v30.2d, v19.2d
+	WORD  $0x4e60e7bf // fcmeq v31.2d, v29.2d, v0.2d
+	WORD  $0x6e205bff // mvn v31.16b, v31.16b
+	WORD  $0x6e7edfbd // fmul v29.2d, v29.2d, v30.2d
+	WORD  $0x4e3f1fbd // and v29.16b, v29.16b, v31.16b
+	WORD  $0x4e7dd77b // fadd v27.2d, v27.2d, v29.2d
+	FMOVQ 48(R8), F29
+	MOVD  weights_base+120(FP), R8
+	ADD   R6<<3, R8, R8
+	VLD1R (R8), [V30.D2]
+	WORD  $0x6e7edfbd // fmul v29.2d, v29.2d, v30.2d
+	WORD  $0x4e7dd718 // fadd v24.2d, v24.2d, v29.2d
+	FMOVQ 48(R9), F30
+	WORD  $0x4ef4d7de // fsub v30.2d, v30.2d, v20.2d
+	WORD  $0x4e60e7bf // fcmeq v31.2d, v29.2d, v0.2d
+	WORD  $0x6e205bff // mvn v31.16b, v31.16b
+	WORD  $0x6e7edfbd // fmul v29.2d, v29.2d, v30.2d
+	WORD  $0x4e3f1fbd // and v29.16b, v29.16b, v31.16b
+	WORD  $0x4e7dd79c // fadd v28.2d, v28.2d, v29.2d
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop6
+	ADD   R3<<3, R0, R5
+	FMOVQ F17, 0(R5)
+	FMOVQ F21, 512(R5)
+	FMOVQ F25, 1024(R5)
+	FMOVQ F18, 16(R5)
+	FMOVQ F22, 528(R5)
+	FMOVQ F26, 1040(R5)
+	FMOVQ F19, 32(R5)
+	FMOVQ F23, 544(R5)
+	FMOVQ F27, 1056(R5)
+	FMOVQ F20, 48(R5)
+	FMOVQ F24, 560(R5)
+	FMOVQ F28, 1072(R5)
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  targets_base+72(FP), R6
+	ADD   R1<<3, R6, R6
+	MOVD  grad_base+24(FP), R7
+	ADD   R1<<3, R7, R7
+	MOVD  grad_len+32(FP), R8
+	CMP   $0, R8
+	BNE   done7
+	MOVD  logits_base+48(FP), R7
+	ADD   R1<<3, R7, R7
+
+done7:
+	MOVD  $0, R8
+	MOVD  work_base+144(FP), R9
+
+loop8:
+	ADD   R3<<3, R5, R10
+	ADD   $512, R10, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<3, R6, R10
+	ADD   $512, R10, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<3, R7, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<3, R9, R10
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	FMOVQ 32(R10), F19
+	FMOVQ 48(R10), F20
+	ADD   R3<<3, R0, R11
+	FMOVQ 0(R11), F21
+	FMOVQ 16(R11), F22
+	FMOVQ 32(R11), F23
+	FMOVQ 48(R11), F24
+	WORD  $0x4ef5d631 // fsub v17.2d, v17.2d, v21.2d
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4e71f5d1 // fmax v17.2d, v14.2d, v17.2d
+	WORD  $0x4e72f5d2 // fmax v18.2d, v14.2d, v18.2d
+	WORD  $0x4e73f5d3 // fmax v19.2d, v14.2d, v19.2d
+	WORD  $0x4e74f5d4 // fmax v20.2d, v14.2d, v20.2d
+	MOVD  $table_82be11deef<>(SB), R11
+	FMOVQ (R11), F21
+	MOVD  $table_32add2f61b<>(SB), R11
+	FMOVQ (R11), F22
+	VMOV  V21.B16, V23.B16
+	WORD  $0x4e76ce37 // fmla v23.2d, v17.2d, v22.2d
+	VMOV  V21.B16, V24.B16
+	WORD  $0x4e76ce58 // fmla v24.2d, v18.2d, v22.2d
+	VMOV  V21.B16, V25.B16
+	WORD  $0x4e76ce79 // fmla v25.2d, v19.2d, v22.2d
+	VMOV  V21.B16, V26.B16
+	WORD  $0x4e76ce9a // fmla v26.2d, v20.2d, v22.2d
+	WORD  $0x4ef5d6f6 // fsub v22.2d, v23.2d, v21.2d
+	WORD  $0x4ef5d71b // fsub v27.2d, v24.2d, v21.2d
+	WORD  $0x4ef5d73c // fsub v28.2d, v25.2d, v21.2d
+	WORD  $0x4ef5d755 // fsub v21.2d, v26.2d, v21.2d
+	WORD  $0x4ee2ced1 // fmls v17.2d, v22.2d, v2.2d
+	WORD  $0x4ee2cf72 // fmls v18.2d, v27.2d, v2.2d
+	WORD  $0x4ee2cf93 // fmls v19.2d, v28.2d, v2.2d
+	WORD  $0x4ee2ceb4 // fmls v20.2d, v21.2d, v2.2d
+	WORD  $0x4ee3ced1 // fmls v17.2d, v22.2d, v3.2d
+	WORD  $0x4ee3cf72 // fmls v18.2d, v27.2d, v3.2d
+	WORD  $0x4ee3cf93 // fmls v19.2d, v28.2d, v3.2d
+	WORD  $0x4ee3ceb4 // fmls v20.2d, v21.2d, v3.2d
+	VMOV  V15.B16, V21.B16
+	WORD  $0x4e71ccb5 // fmla v21.2d, v5.2d, v17.2d
+	VMOV  V15.B16, V22.B16
+	WORD  $0x4e72ccb6 // fmla v22.2d, v5.2d, v18.2d
+	VMOV  V15.B16, V27.B16
+	WORD  $0x4e73ccbb // fmla v27.2d, v5.2d, v19.2d
+	VMOV  V15.B16, V28.B16
+	WORD  $0x4e74ccbc // fmla v28.2d, v5.2d, v20.2d
+	VMOV  V16.B16, V29.B16
+	WORD  $0x4e71cebd // fmla v29.2d, v21.2d, v17.2d
+	VMOV  V16.B16, V21.B16
+	WORD  $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
+	VMOV  V16.B16, V22.B16
+	WORD  $0x4e73cf76 // fmla v22.2d, v27.2d, v19.2d
+	VMOV  V16.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V13.B16, V28.B16
+	WORD  $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
+	VMOV  V13.B16, V29.B16
+	WORD  $0x4e72cebd // fmla v29.2d, v21.2d, v18.2d
+	VMOV  V13.B16, V21.B16
+	WORD  $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
+	VMOV  V13.B16, V22.B16
+	WORD  $0x4e74cf76 // fmla v22.2d, v27.2d, v20.2d
+	VMOV  V10.B16, V27.B16
+	WORD  $0x4e71cf9b // fmla v27.2d, v28.2d, v17.2d
+	VMOV  V10.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e73cebd // fmla v29.2d, v21.2d, v19.2d
+	VMOV  V10.B16, V21.B16
+	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
+	VMOV  V9.B16, V22.B16
+	WORD  $0x4e71cf76 // fmla v22.2d, v27.2d, v17.2d
+	VMOV  V9.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e74cebd // fmla v29.2d, v21.2d, v20.2d
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e72cf76 // fmla v22.2d, v27.2d, v18.2d
+	VMOV  V8.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V7.B16, V29.B16
+	WORD  $0x4e71cebd // fmla v29.2d, v21.2d, v17.2d
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e73cf76 // fmla v22.2d, v27.2d, v19.2d
+	VMOV  V7.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e72cebd // fmla v29.2d, v21.2d, v18.2d
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
+	VMOV  V6.B16, V22.B16
+	WORD  $0x4e74cf76 // fmla v22.2d, v27.2d, v20.2d
+	VMOV  V11.B16, V27.B16
+	WORD  $0x4e71cf9b // fmla v27.2d, v28.2d, v17.2d
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e73cebd // fmla v29.2d, v21.2d, v19.2d
+	VMOV  V11.B16, V21.B16
+	WORD  $0x4e74ced5 // fmla v21.2d, v22.2d, v20.2d
+	VMOV  V12.B16, V22.B16
+	WORD  $0x4e71cf76 // fmla v22.2d, v27.2d, v17.2d
+	VMOV  V12.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V12.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V12.B16, V29.B16
+	WORD  $0x4e74cebd // fmla v29.2d, v21.2d, v20.2d
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e71ced5 // fmla v21.2d, v22.2d, v17.2d
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e72cf76 // fmla v22.2d, v27.2d, v18.2d
+	VMOV  V4.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V4.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V1.B16, V29.B16
+	WORD  $0x4e71cebd // fmla v29.2d, v21.2d, v17.2d
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e72ced5 // fmla v21.2d, v22.2d, v18.2d
+	VMOV  V1.B16, V22.B16
+	WORD  $0x4e73cf76 // fmla v22.2d, v27.2d, v19.2d
+	VMOV  V1.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V1.B16, V28.B16
+	WORD  $0x4e71cfbc // fmla v28.2d, v29.2d, v17.2d
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e72ceb1 // fmla v17.2d, v21.2d, v18.2d
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e73ced2 // fmla v18.2d, v22.2d, v19.2d
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e74cf73 // fmla v19.2d, v27.2d, v20.2d
+	WORD  $0x4f7456f4 // shl v20.2d, v23.2d, #52
+	WORD  $0x4f745715 // shl v21.2d, v24.2d, #52
+	WORD  $0x4f745736 // shl v22.2d, v25.2d, #52
+	WORD  $0x4f745757 // shl v23.2d, v26.2d, #52
+	WORD  $0x6e74df94 // fmul v20.2d, v28.2d, v20.2d
+	WORD  $0x6e75de31 // fmul v17.2d, v17.2d, v21.2d
+	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
+	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
+	FMOVQ F20, 0(R10)
+	FMOVQ F17, 16(R10)
+	FMOVQ F18, 32(R10)
+	FMOVQ F19, 48(R10)
+	ADD   $512, R9, R9
+	MOVD  stride+176(FP), R10
+	ADD   R10<<3, R7, R7
+	MOVD  stride+176(FP), R10
+	ADD   R10<<3, R5, R5
+	MOVD  stride+176(FP), R10
+	ADD   R10<<3, R6, R6
+	ADD   $1, R8, R8
+	MOVD  classes+168(FP), R10
+	CMP   R10, R8
+	BLT   loop8
+	VMOV  V0.B16, V17.B16
+	VMOV  V0.B16, V18.B16
+	VMOV  V0.B16, V19.B16
+	VMOV  V0.B16, V20.B16
+	VMOV  V0.B16, V21.B16
+	VMOV  V0.B16, V22.B16
+	VMOV  V0.B16, V23.B16
+	VMOV  V0.B16, V24.B16
+	MOVD  work_base+144(FP), R5
+	MOVD  classes+168(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done9
+
+loop10:
+	VMOV  V0.B16, V25.B16
+	VMOV  V0.B16, V26.B16
+	VMOV  V0.B16, V27.B16
+	VMOV  V0.B16, V28.B16
+	MOVD  classes+168(FP), R8
+	SUB   R7, R8, R8
+	MOVD  $8, R9
+	CMP   $8, R8
+	CSEL  LT, R8, R9, R8
+
+loop11:
+	ADD   R3<<3, R5, R9
+	FMOVQ 0(R9), F29
+	WORD  $0x4e7dd739 // fadd v25.2d, v25.2d, v29.2d
+	FMOVQ 16(R9), F29
+	WORD  $0x4e7dd75a // fadd v26.2d, v26.2d, v29.2d
+	FMOVQ 32(R9), F29
+	WORD  $0x4e7dd77b // fadd v27.2d, v27.2d, v29.2d
+	FMOVQ 48(R9), F29
+	WORD  $0x4e7dd79c // fadd v28.2d, v28.2d, v29.2d
+	ADD   $512, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop11
+	WORD  $0x4ef2d732 // fsub v18.2d, v25.2d, v18.2d
+	WORD  $0x4e72d639 // fadd v25.2d, v17.2d, v18.2d
+	WORD  $0x4ef1d731 // fsub v17.2d, v25.2d, v17.2d
+	WORD  $0x4ef2d632 // fsub v18.2d, v17.2d, v18.2d
+	VMOV  V25.B16, V17.B16
+	WORD  $0x4ef4d754 // fsub v20.2d, v26.2d, v20.2d
+	WORD  $0x4e74d679 // fadd v25.2d, v19.2d, v20.2d
+	WORD  $0x4ef3d733 // fsub v19.2d, v25.2d, v19.2d
+	WORD  $0x4ef4d674 // fsub v20.2d, v19.2d, v20.2d
+	VMOV  V25.B16, V19.B16
+	WORD  $0x4ef6d776 // fsub v22.2d, v27.2d, v22.2d
+	WORD  $0x4e76d6b9 // fadd v25.2d, v21.2d, v22.2d
+	WORD  $0x4ef5d735 // fsub v21.2d, v25.2d, v21.2d
+	WORD  $0x4ef6d6b6 // fsub v22.2d, v21.2d, v22.2d
+	VMOV  V25.B16, V21.B16
+	WORD  $0x4ef8d798 // fsub v24.2d, v28.2d, v24.2d
+	WORD  $0x4e78d6f9 // fadd v25.2d, v23.2d, v24.2d
+	WORD  $0x4ef7d737 // fsub v23.2d, v25.2d, v23.2d
+	WORD  $0x4ef8d6f8 // fsub v24.2d, v23.2d, v24.2d
+	VMOV  V25.B16, V23.B16
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop10
+
+done9:
+	ADD   R3, R1, R5
+	ADD   R3<<3, R0, R6
+	FMOVQ 512(R6), F18
+	FMOVQ 1024(R6), F20
+	MOVD  $table_a79009788d<>(SB), R7
+	FMOVQ (R7), F22
+	MOVD  $table_89bd8db1b7<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4ef88638 // add v24.2d, v17.2d, v24.2d
+	MOVD  $table_d5ca1a1727<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e391f19 // and v25.16b, v24.16b, v25.16b
+	WORD  $0x4ef68736 // add v22.2d, v25.2d, v22.2d
+	WORD  $0x6f4c0718 // ushr v24.2d, v24.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4eb91f18 // orr v24.16b, v24.16b, v25.16b
+	MOVD  $table_92b727a9ad<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
+	WORD  $0x4ee1d6d6 // fsub v22.2d, v22.2d, v1.2d
+	WORD  $0x6e63df19 // fmul v25.2d, v24.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e7ad6da // fadd v26.2d, v22.2d, v26.2d
+	WORD  $0x6e7afeda // fdiv v26.2d, v22.2d, v26.2d
+	WORD  $0x6e7adf5b // fmul v27.2d, v26.2d, v26.2d
+	MOVD  $table_0ec7a06584<>(SB), R7
+	FMOVQ (R7), F28
+	MOVD  $table_9aed76e083<>(SB), R7
+	FMOVQ (R7), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	MOVD  $table_f135ec0563<>(SB), R7
+	FMOVQ (R7), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	MOVD  $table_3c01c84f86<>(SB), R7
+	FMOVQ (R7), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	MOVD  $table_cf7ecccb00<>(SB), R7
+	FMOVQ (R7), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	MOVD  $table_2c44f04107<>(SB), R7
+	FMOVQ (R7), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	MOVD  $table_eb3e7730a3<>(SB), R7
+	FMOVQ (R7), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	MOVD  $table_2aaf2535c3<>(SB), R7
+	FMOVQ (R7), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	MOVD  $table_0b02991d2f<>(SB), R7
+	FMOVQ (R7), F28
+	WORD  $0x4e7bcfbc // fmla v28.2d, v29.2d, v27.2d
+	MOVD  $table_15cfd94c62<>(SB), R7
+	FMOVQ (R7), F29
+	WORD  $0x4e7bcf9d // fmla v29.2d, v28.2d, v27.2d
+	VMOV  V22.B16, V28.B16
+	WORD  $0x4efdcf7c // fmls v28.2d, v27.2d, v29.2d
+	WORD  $0x4efccf59 // fmls v25.2d, v26.2d, v28.2d
+	WORD  $0x4e76d736 // fadd v22.2d, v25.2d, v22.2d
+	WORD  $0x4e62cf16 // fmla v22.2d, v24.2d, v2.2d
+	WORD  $0x4e60ce36 // fmla v22.2d, v17.2d, v0.2d
+	WORD  $0x4e60e658 // fcmeq v24.2d, v18.2d, v0.2d
+	WORD  $0x6e205b18 // mvn v24.16b, v24.16b
+	WORD  $0x6e76de56 // fmul v22.2d, v18.2d, v22.2d
+	WORD  $0x4e381ed6 // and v22.16b, v22.16b, v24.16b
+	WORD  $0x4ef4d6d4 // fsub v20.2d, v22.2d, v20.2d
+	MOVD  terms_base+0(FP), R7
+	MOVD  ignored_base+96(FP), R8
+	ADD   R5<<0, R8, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F22
+	WORD  $0x2f08a6d6 // uxtl v22.8h, v22.8b
+	WORD  $0x2f10a6d6 // uxtl v22.4s, v22.4h
+	WORD  $0x2f20a6d6 // uxtl v22.2d, v22.2s
+	WORD  $0x4ee036d6 // cmgt v22.2d, v22.2d, v0.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
+	ADD   R5<<3, R7, R5
+	FMOVQ F20, 0(R5)
+	WORD  $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
+	FMOVQ F17, 1536(R6)
+	ADD   $2, R3, R5
+	ADD   R5, R1, R5
+	FMOVQ 528(R6), F17
+	FMOVQ 1040(R6), F18
+	MOVD  $table_a79009788d<>(SB), R7
+	FMOVQ (R7), F20
+	MOVD  $table_89bd8db1b7<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4ef68676 // add v22.2d, v19.2d, v22.2d
+	MOVD  $table_d5ca1a1727<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e381ed8 // and v24.16b, v22.16b, v24.16b
+	WORD  $0x4ef48714 // add v20.2d, v24.2d, v20.2d
+	WORD  $0x6f4c06d6 // ushr v22.2d, v22.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4eb81ed6 // orr v22.16b, v22.16b, v24.16b
+	MOVD  $table_92b727a9ad<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4ef8d6d6 // fsub v22.2d, v22.2d, v24.2d
+	WORD  $0x4ee1d694 // fsub v20.2d, v20.2d, v1.2d
+	WORD  $0x6e63ded8 // fmul v24.2d, v22.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e79d699 // fadd v25.2d, v20.2d, v25.2d
+	WORD  $0x6e79fe99 // fdiv v25.2d, v20.2d, v25.2d
+	WORD  $0x6e79df3a // fmul v26.2d, v25.2d, v25.2d
+	MOVD  $table_0ec7a06584<>(SB), R7
+	FMOVQ (R7), F27
+	MOVD  $table_9aed76e083<>(SB), R7
+	FMOVQ (R7), F28
+	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	MOVD  $table_f135ec0563<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	MOVD  $table_3c01c84f86<>(SB), R7
+	FMOVQ (R7), F28
+	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	MOVD  $table_cf7ecccb00<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	MOVD  $table_2c44f04107<>(SB), R7
+	FMOVQ (R7), F28
+	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	MOVD  $table_eb3e7730a3<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	MOVD  $table_2aaf2535c3<>(SB), R7
+	FMOVQ (R7), F28
+	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	MOVD  $table_0b02991d2f<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e7acf9b // fmla v27.2d, v28.2d, v26.2d
+	MOVD  $table_15cfd94c62<>(SB), R7
+	FMOVQ (R7), F28
+	WORD  $0x4e7acf7c // fmla v28.2d, v27.2d, v26.2d
+	VMOV  V20.B16, V27.B16
+	WORD  $0x4efccf5b // fmls v27.2d, v26.2d, v28.2d
+	WORD  $0x4efbcf38 // fmls v24.2d, v25.2d, v27.2d
+	WORD  $0x4e74d714 // fadd v20.2d, v24.2d, v20.2d
+	WORD  $0x4e62ced4 // fmla v20.2d, v22.2d, v2.2d
+	WORD  $0x4e60ce74 // fmla v20.2d, v19.2d, v0.2d
+	WORD  $0x4e60e636 // fcmeq v22.2d, v17.2d, v0.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e74de34 // fmul v20.2d, v17.2d, v20.2d
+	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	MOVD  terms_base+0(FP), R7
+	MOVD  ignored_base+96(FP), R8
+	ADD   R5<<0, R8, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x4e341e52 // and v18.16b, v18.16b, v20.16b
+	ADD   R5<<3, R7, R5
+	FMOVQ F18, 0(R5)
+	WORD  $0x6e73fe31 // fdiv v17.2d, v17.2d, v19.2d
+	FMOVQ F17, 1552(R6)
+	ADD   $4, R3, R5
+	ADD   R5, R1, R5
+	FMOVQ 544(R6), F17
+	FMOVQ 1056(R6), F18
+	MOVD  $table_a79009788d<>(SB), R7
+	FMOVQ (R7), F19
+	MOVD  $table_89bd8db1b7<>(SB), R7
+	FMOVQ (R7), F20
+	WORD  $0x4ef486b4 // add v20.2d, v21.2d, v20.2d
+	MOVD  $table_d5ca1a1727<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4e361e96 // and v22.16b, v20.16b, v22.16b
+	WORD  $0x4ef386d3 // add v19.2d, v22.2d, v19.2d
+	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4eb61e94 // orr v20.16b, v20.16b, v22.16b
+	MOVD  $table_92b727a9ad<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4ef6d694 // fsub v20.2d, v20.2d, v22.2d
+	WORD  $0x4ee1d673 // fsub v19.2d, v19.2d, v1.2d
+	WORD  $0x6e63de96 // fmul v22.2d, v20.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e78d678 // fadd v24.2d, v19.2d, v24.2d
+	WORD  $0x6e78fe78 // fdiv v24.2d, v19.2d, v24.2d
+	WORD  $0x6e78df19 // fmul v25.2d, v24.2d, v24.2d
+	MOVD  $table_0ec7a06584<>(SB), R7
+	FMOVQ (R7), F26
+	MOVD  $table_9aed76e083<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	MOVD  $table_f135ec0563<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	MOVD  $table_3c01c84f86<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	MOVD  $table_cf7ecccb00<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	MOVD  $table_2c44f04107<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	MOVD  $table_eb3e7730a3<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	MOVD  $table_2aaf2535c3<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	MOVD  $table_0b02991d2f<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	MOVD  $table_15cfd94c62<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	VMOV  V19.B16, V26.B16
+	WORD  $0x4efbcf3a // fmls v26.2d, v25.2d, v27.2d
+	WORD  $0x4efacf16 // fmls v22.2d, v24.2d, v26.2d
+	WORD  $0x4e73d6d3 // fadd v19.2d, v22.2d, v19.2d
+	WORD  $0x4e62ce93 // fmla v19.2d, v20.2d, v2.2d
+	WORD  $0x4e60ceb3 // fmla v19.2d, v21.2d, v0.2d
+	WORD  $0x4e60e634 // fcmeq v20.2d, v17.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
+	MOVD  terms_base+0(FP), R7
+	MOVD  ignored_base+96(FP), R8
+	ADD   R5<<0, R8, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F19
+	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD  $0x2f20a673 // uxtl v19.2d, v19.2s
+	WORD  $0x4ee03673 // cmgt v19.2d, v19.2d, v0.2d
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	ADD   R5<<3, R7, R5
+	FMOVQ F18, 0(R5)
+	WORD  $0x6e75fe31 // fdiv v17.2d, v17.2d, v21.2d
+	FMOVQ F17, 1568(R6)
+	ADD   $6, R3, R5
+	ADD   R5, R1, R5
+	FMOVQ 560(R6), F17
+	FMOVQ 1072(R6), F18
+	MOVD  $table_a79009788d<>(SB), R7
+	FMOVQ (R7), F19
+	MOVD  $table_89bd8db1b7<>(SB), R7
+	FMOVQ (R7), F20
+	WORD  $0x4ef486f4 // add v20.2d, v23.2d, v20.2d
+	MOVD  $table_d5ca1a1727<>(SB), R7
+	FMOVQ (R7), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4ef386b3 // add v19.2d, v21.2d, v19.2d
+	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R7
+	FMOVQ (R7), F21
+	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	MOVD  $table_92b727a9ad<>(SB), R7
+	FMOVQ (R7), F21
+	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	WORD  $0x4ee1d673 // fsub v19.2d, v19.2d, v1.2d
+	WORD  $0x6e63de95 // fmul v21.2d, v20.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76fe76 // fdiv v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76ded8 // fmul v24.2d, v22.2d, v22.2d
+	MOVD  $table_0ec7a06584<>(SB), R7
+	FMOVQ (R7), F25
+	MOVD  $table_9aed76e083<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_f135ec0563<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_3c01c84f86<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_cf7ecccb00<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_2c44f04107<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_eb3e7730a3<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_2aaf2535c3<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_0b02991d2f<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_15cfd94c62<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	VMOV  V19.B16, V25.B16
+	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
+	WORD  $0x4ef9ced5 // fmls v21.2d, v22.2d, v25.2d
+	WORD  $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
+	WORD  $0x4e62ce93 // fmla v19.2d, v20.2d, v2.2d
+	WORD  $0x4e60cef3 // fmla v19.2d, v23.2d, v0.2d
+	WORD  $0x4e60e634 // fcmeq v20.2d, v17.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x6e73de33 // fmul v19.2d, v17.2d, v19.2d
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
+	MOVD  terms_base+0(FP), R7
+	MOVD  ignored_base+96(FP), R8
+	ADD   R5<<0, R8, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F19
+	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD  $0x2f20a673 // uxtl v19.2d, v19.2s
+	WORD  $0x4ee03673 // cmgt v19.2d, v19.2d, v0.2d
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	WORD  $0x4e331e52 // and v18.16b, v18.16b, v19.16b
+	ADD   R5<<3, R7, R5
+	FMOVQ F18, 0(R5)
+	WORD  $0x6e77fe31 // fdiv v17.2d, v17.2d, v23.2d
+	FMOVQ F17, 1584(R6)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done12
+
+loop13:
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F17
+	VMOV  V17.B16, V18.B16
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop14:
+	ADD   R3<<3, R5, R8
+	FMOVQ 0(R8), F19
+	ADD   R3<<3, R7, R9
+	FMOVQ F19, 0(R9)
+	WORD  $0x4e73f631 // fmax v17.2d, v17.2d, v19.2d
+	FMOVQ 16(R8), F19
+	FMOVQ F19, 16(R9)
+	WORD  $0x4e73f652 // fmax v18.2d, v18.2d, v19.2d
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop14
+	VMOV  V0.B16, V19.B16
+	VMOV  V0.B16, V20.B16
+	VMOV  V0.B16, V21.B16
+	VMOV  V0.B16, V22.B16
+	MOVD  targets_base+72(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop15:
+	ADD   R3<<3, R5, R8
+	FMOVQ 0(R8), F23
+	MOVD  weights_base+120(FP), R9
+	ADD   R6<<3, R9, R9
+	VLD1R (R9), [V24.D2]
+	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
+	WORD  $0x4e77d673 // fadd v19.2d, v19.2d, v23.2d
+	ADD   R3<<3, R7, R9
+	FMOVQ 0(R9), F24
+	WORD  $0x4ef1d718 // fsub v24.2d, v24.2d, v17.2d
+	WORD  $0x4e60e6f9 // fcmeq v25.2d, v23.2d, v0.2d
+	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
+	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
+	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
+	WORD  $0x4e77d6b5 // fadd v21.2d, v21.2d, v23.2d
+	FMOVQ 16(R8), F23
+	MOVD  weights_base+120(FP), R8
+	ADD   R6<<3, R8, R8
+	VLD1R (R8), [V24.D2]
+	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
+	WORD  $0x4e77d694 // fadd v20.2d, v20.2d, v23.2d
+	FMOVQ 16(R9), F24
+	WORD  $0x4ef2d718 // fsub v24.2d, v24.2d, v18.2d
+	WORD  $0x4e60e6f9 // fcmeq v25.2d, v23.2d, v0.2d
+	WORD  $0x6e205b39 // mvn v25.16b, v25.16b
+	WORD  $0x6e78def7 // fmul v23.2d, v23.2d, v24.2d
+	WORD  $0x4e391ef7 // and v23.16b, v23.16b, v25.16b
+	WORD  $0x4e77d6d6 // fadd v22.2d, v22.2d, v23.2d
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop15
+	ADD   R3<<3, R0, R5
+	FMOVQ F17, 0(R5)
+	FMOVQ F19, 512(R5)
+	FMOVQ F21, 1024(R5)
+	FMOVQ F18, 16(R5)
+	FMOVQ F20, 528(R5)
+	FMOVQ F22, 1040(R5)
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  targets_base+72(FP), R6
+	ADD   R1<<3, R6, R6
+	MOVD  grad_base+24(FP), R7
+	ADD   R1<<3, R7, R7
+	MOVD  grad_len+32(FP), R8
+	CMP   $0, R8
+	BNE   done16
+	MOVD  logits_base+48(FP), R7
+	ADD   R1<<3, R7, R7
+
+done16:
+	MOVD  $0, R8
+	MOVD  work_base+144(FP), R9
+
+loop17:
+	ADD   R3<<3, R5, R10
+	ADD   $512, R10, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<3, R6, R10
+	ADD   $512, R10, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<3, R7, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<3, R9, R10
+	FMOVQ 0(R10), F17
+	FMOVQ 16(R10), F18
+	ADD   R3<<3, R0, R11
+	FMOVQ 0(R11), F19
+	FMOVQ 16(R11), F20
+	WORD  $0x4ef3d631 // fsub v17.2d, v17.2d, v19.2d
+	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD  $0x4e71f5d1 // fmax v17.2d, v14.2d, v17.2d
+	WORD  $0x4e72f5d2 // fmax v18.2d, v14.2d, v18.2d
+	MOVD  $table_82be11deef<>(SB), R11
+	FMOVQ (R11), F19
+	MOVD  $table_32add2f61b<>(SB), R11
+	FMOVQ (R11), F20
+	VMOV  V19.B16, V21.B16
+	WORD  $0x4e74ce35 // fmla v21.2d, v17.2d, v20.2d
+	VMOV  V19.B16, V22.B16
+	WORD  $0x4e74ce56 // fmla v22.2d, v18.2d, v20.2d
+	WORD  $0x4ef3d6b4 // fsub v20.2d, v21.2d, v19.2d
+	WORD  $0x4ef3d6d3 // fsub v19.2d, v22.2d, v19.2d
+	WORD  $0x4ee2ce91 // fmls v17.2d, v20.2d, v2.2d
+	WORD  $0x4ee2ce72 // fmls v18.2d, v19.2d, v2.2d
+	WORD  $0x4ee3ce91 // fmls v17.2d, v20.2d, v3.2d
+	WORD  $0x4ee3ce72 // fmls v18.2d, v19.2d, v3.2d
+	VMOV  V15.B16, V19.B16
+	WORD  $0x4e71ccb3 // fmla v19.2d, v5.2d, v17.2d
+	VMOV  V15.B16, V20.B16
+	WORD  $0x4e72ccb4 // fmla v20.2d, v5.2d, v18.2d
+	VMOV  V16.B16, V23.B16
+	WORD  $0x4e71ce77 // fmla v23.2d, v19.2d, v17.2d
+	VMOV  V16.B16, V19.B16
+	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	VMOV  V13.B16, V20.B16
+	WORD  $0x4e71cef4 // fmla v20.2d, v23.2d, v17.2d
+	VMOV  V13.B16, V23.B16
+	WORD  $0x4e72ce77 // fmla v23.2d, v19.2d, v18.2d
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
+	VMOV  V10.B16, V20.B16
+	WORD  $0x4e72cef4 // fmla v20.2d, v23.2d, v18.2d
+	VMOV  V9.B16, V23.B16
+	WORD  $0x4e71ce77 // fmla v23.2d, v19.2d, v17.2d
+	VMOV  V9.B16, V19.B16
+	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e71cef4 // fmla v20.2d, v23.2d, v17.2d
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e72ce77 // fmla v23.2d, v19.2d, v18.2d
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e72cef4 // fmla v20.2d, v23.2d, v18.2d
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e71ce77 // fmla v23.2d, v19.2d, v17.2d
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	VMOV  V11.B16, V20.B16
+	WORD  $0x4e71cef4 // fmla v20.2d, v23.2d, v17.2d
+	VMOV  V11.B16, V23.B16
+	WORD  $0x4e72ce77 // fmla v23.2d, v19.2d, v18.2d
+	VMOV  V12.B16, V19.B16
+	WORD  $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
+	VMOV  V12.B16, V20.B16
+	WORD  $0x4e72cef4 // fmla v20.2d, v23.2d, v18.2d
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e71ce77 // fmla v23.2d, v19.2d, v17.2d
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e71cef4 // fmla v20.2d, v23.2d, v17.2d
+	VMOV  V1.B16, V23.B16
+	WORD  $0x4e72ce77 // fmla v23.2d, v19.2d, v18.2d
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e71ce93 // fmla v19.2d, v20.2d, v17.2d
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e72cef1 // fmla v17.2d, v23.2d, v18.2d
+	WORD  $0x4f7456b2 // shl v18.2d, v21.2d, #52
+	WORD  $0x4f7456d4 // shl v20.2d, v22.2d, #52
+	WORD  $0x6e72de72 // fmul v18.2d, v19.2d, v18.2d
+	WORD  $0x6e74de31 // fmul v17.2d, v17.2d, v20.2d
+	FMOVQ F18, 0(R10)
+	FMOVQ F17, 16(R10)
+	ADD   $512, R9, R9
+	MOVD  stride+176(FP), R10
+	ADD   R10<<3, R7, R7
+	MOVD  stride+176(FP), R10
+	ADD   R10<<3, R5, R5
+	MOVD  stride+176(FP), R10
+	ADD   R10<<3, R6, R6
+	ADD   $1, R8, R8
+	MOVD  classes+168(FP), R10
+	CMP   R10, R8
+	BLT   loop17
+	VMOV  V0.B16, V17.B16
+	VMOV  V0.B16, V18.B16
+	VMOV  V0.B16, V19.B16
+	VMOV  V0.B16, V20.B16
+	MOVD  work_base+144(FP), R5
+	MOVD  classes+168(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done18
+
+loop19:
+	VMOV  V0.B16, V21.B16
+	VMOV  V0.B16, V22.B16
+	MOVD  classes+168(FP), R8
+	SUB   R7, R8, R8
+	MOVD  $8, R9
+	CMP   $8, R8
+	CSEL  LT, R8, R9, R8
+
+loop20:
+	ADD   R3<<3, R5, R9
+	FMOVQ 0(R9), F23
+	WORD  $0x4e77d6b5 // fadd v21.2d, v21.2d, v23.2d
+	FMOVQ 16(R9), F23
+	WORD  $0x4e77d6d6 // fadd v22.2d, v22.2d, v23.2d
+	ADD   $512, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop20
+	WORD  $0x4ef2d6b2 // fsub v18.2d, v21.2d, v18.2d
+	WORD  $0x4e72d635 // fadd v21.2d, v17.2d, v18.2d
+	WORD  $0x4ef1d6b1 // fsub v17.2d, v21.2d, v17.2d
+	WORD  $0x4ef2d632 // fsub v18.2d, v17.2d, v18.2d
+	VMOV  V21.B16, V17.B16
+	WORD  $0x4ef4d6d4 // fsub v20.2d, v22.2d, v20.2d
+	WORD  $0x4e74d675 // fadd v21.2d, v19.2d, v20.2d
+	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
+	WORD  $0x4ef4d674 // fsub v20.2d, v19.2d, v20.2d
+	VMOV  V21.B16, V19.B16
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop19
+
+done18:
+	ADD   R3, R1, R5
+	ADD   R3<<3, R0, R6
+	FMOVQ 512(R6), F18
+	FMOVQ 1024(R6), F20
+	MOVD  $table_a79009788d<>(SB), R7
+	FMOVQ (R7), F21
+	MOVD  $table_89bd8db1b7<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4ef68636 // add v22.2d, v17.2d, v22.2d
+	MOVD  $table_d5ca1a1727<>(SB), R7
+	FMOVQ (R7), F23
+	WORD  $0x4e371ed7 // and v23.16b, v22.16b, v23.16b
+	WORD  $0x4ef586f5 // add v21.2d, v23.2d, v21.2d
+	WORD  $0x6f4c06d6 // ushr v22.2d, v22.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R7
+	FMOVQ (R7), F23
+	WORD  $0x4eb71ed6 // orr v22.16b, v22.16b, v23.16b
+	MOVD  $table_92b727a9ad<>(SB), R7
+	FMOVQ (R7), F23
+	WORD  $0x4ef7d6d6 // fsub v22.2d, v22.2d, v23.2d
+	WORD  $0x4ee1d6b5 // fsub v21.2d, v21.2d, v1.2d
+	WORD  $0x6e63ded7 // fmul v23.2d, v22.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R7
+	FMOVQ (R7), F24
+	WORD  $0x4e78d6b8 // fadd v24.2d, v21.2d, v24.2d
+	WORD  $0x6e78feb8 // fdiv v24.2d, v21.2d, v24.2d
+	WORD  $0x6e78df19 // fmul v25.2d, v24.2d, v24.2d
+	MOVD  $table_0ec7a06584<>(SB), R7
+	FMOVQ (R7), F26
+	MOVD  $table_9aed76e083<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	MOVD  $table_f135ec0563<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	MOVD  $table_3c01c84f86<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	MOVD  $table_cf7ecccb00<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	MOVD  $table_2c44f04107<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	MOVD  $table_eb3e7730a3<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	MOVD  $table_2aaf2535c3<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	MOVD  $table_0b02991d2f<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e79cf7a // fmla v26.2d, v27.2d, v25.2d
+	MOVD  $table_15cfd94c62<>(SB), R7
+	FMOVQ (R7), F27
+	WORD  $0x4e79cf5b // fmla v27.2d, v26.2d, v25.2d
+	VMOV  V21.B16, V26.B16
+	WORD  $0x4efbcf3a // fmls v26.2d, v25.2d, v27.2d
+	WORD  $0x4efacf17 // fmls v23.2d, v24.2d, v26.2d
+	WORD  $0x4e75d6f5 // fadd v21.2d, v23.2d, v21.2d
+	WORD  $0x4e62ced5 // fmla v21.2d, v22.2d, v2.2d
+	WORD  $0x4e60ce35 // fmla v21.2d, v17.2d, v0.2d
+	WORD  $0x4e60e656 // fcmeq v22.2d, v18.2d, v0.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e75de55 // fmul v21.2d, v18.2d, v21.2d
+	WORD  $0x4e361eb5 // and v21.16b, v21.16b, v22.16b
+	WORD  $0x4ef4d6b4 // fsub v20.2d, v21.2d, v20.2d
+	MOVD  terms_base+0(FP), R7
+	MOVD  ignored_base+96(FP), R8
+	ADD   R5<<0, R8, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F21
+	WORD  $0x2f08a6b5 // uxtl v21.8h, v21.8b
+	WORD  $0x2f10a6b5 // uxtl v21.4s, v21.4h
+	WORD  $0x2f20a6b5 // uxtl v21.2d, v21.2s
+	WORD  $0x4ee036b5 // cmgt v21.2d, v21.2d, v0.2d
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	ADD   R5<<3, R7, R5
+	FMOVQ F20, 0(R5)
+	WORD  $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
+	FMOVQ F17, 1536(R6)
+	ADD   $2, R3, R5
+	ADD   R5, R1, R5
+	FMOVQ 528(R6), F17
+	FMOVQ 1040(R6), F18
+	MOVD  $table_a79009788d<>(SB), R7
+	FMOVQ (R7), F20
+	MOVD  $table_89bd8db1b7<>(SB), R7
+	FMOVQ (R7), F21
+	WORD  $0x4ef58675 // add v21.2d, v19.2d, v21.2d
+	MOVD  $table_d5ca1a1727<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4e361eb6 // and v22.16b, v21.16b, v22.16b
+	WORD  $0x4ef486d4 // add v20.2d, v22.2d, v20.2d
+	WORD  $0x6f4c06b5 // ushr v21.2d, v21.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4eb61eb5 // orr v21.16b, v21.16b, v22.16b
+	MOVD  $table_92b727a9ad<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4ef6d6b5 // fsub v21.2d, v21.2d, v22.2d
+	WORD  $0x4ee1d694 // fsub v20.2d, v20.2d, v1.2d
+	WORD  $0x6e63deb6 // fmul v22.2d, v21.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R7
+	FMOVQ (R7), F23
+	WORD  $0x4e77d697 // fadd v23.2d, v20.2d, v23.2d
+	WORD  $0x6e77fe97 // fdiv v23.2d, v20.2d, v23.2d
+	WORD  $0x6e77def8 // fmul v24.2d, v23.2d, v23.2d
+	MOVD  $table_0ec7a06584<>(SB), R7
+	FMOVQ (R7), F25
+	MOVD  $table_9aed76e083<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_f135ec0563<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_3c01c84f86<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_cf7ecccb00<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_2c44f04107<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_eb3e7730a3<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_2aaf2535c3<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_0b02991d2f<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_15cfd94c62<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	VMOV  V20.B16, V25.B16
+	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
+	WORD  $0x4ef9cef6 // fmls v22.2d, v23.2d, v25.2d
+	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
+	WORD  $0x4e62ceb4 // fmla v20.2d, v21.2d, v2.2d
+	WORD  $0x4e60ce74 // fmla v20.2d, v19.2d, v0.2d
+	WORD  $0x4e60e635 // fcmeq v21.2d, v17.2d, v0.2d
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e74de34 // fmul v20.2d, v17.2d, v20.2d
+	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	MOVD  terms_base+0(FP), R7
+	MOVD  ignored_base+96(FP), R8
+	ADD   R5<<0, R8, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x4e341e52 // and v18.16b, v18.16b, v20.16b
+	ADD   R5<<3, R7, R5
+	FMOVQ F18, 0(R5)
+	WORD  $0x6e73fe31 // fdiv v17.2d, v17.2d, v19.2d
+	FMOVQ F17, 1552(R6)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop13
+
+done12:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done21
+
+loop22:
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F17
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop23:
+	ADD   R3<<3, R5, R8
+	FMOVQ 0(R8), F18
+	ADD   R3<<3, R7, R8
+	FMOVQ F18, 0(R8)
+	WORD  $0x4e72f631 // fmax v17.2d, v17.2d, v18.2d
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop23
+	VMOV  V0.B16, V18.B16
+	VMOV  V0.B16, V19.B16
+	MOVD  targets_base+72(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop24:
+	ADD   R3<<3, R5, R8
+	FMOVQ 0(R8), F20
+	MOVD  weights_base+120(FP), R8
+	ADD   R6<<3, R8, R8
+	VLD1R (R8), [V21.D2]
+	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	WORD  $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	ADD   R3<<3, R7, R8
+	FMOVQ 0(R8), F21
+	WORD  $0x4ef1d6b5 // fsub v21.2d, v21.2d, v17.2d
+	WORD  $0x4e60e696 // fcmeq v22.2d, v20.2d, v0.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
+	WORD  $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop24
+	ADD   R3<<3, R0, R5
+	FMOVQ F17, 0(R5)
+	FMOVQ F18, 512(R5)
+	FMOVQ F19, 1024(R5)
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  targets_base+72(FP), R6
+	ADD   R1<<3, R6, R6
+	MOVD  grad_base+24(FP), R7
+	ADD   R1<<3, R7, R7
+	MOVD  grad_len+32(FP), R8
+	CMP   $0, R8
+	BNE   done25
+	MOVD  logits_base+48(FP), R7
+	ADD   R1<<3, R7, R7
+
+done25:
+	MOVD  $0, R8
+	MOVD  work_base+144(FP), R9
+
+loop26:
+	ADD   R3<<3, R5, R10
+	ADD   $512, R10, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<3, R6, R10
+	ADD   $512, R10, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<3, R7, R10
+	PRFM  (R10), PLDL1KEEP
+	ADD   R3<<3, R9, R10
+	FMOVQ 0(R10), F17
+	ADD   R3<<3, R0, R11
+	FMOVQ 0(R11), F18
+	WORD  $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
+	WORD  $0x4e71f5d1 // fmax v17.2d, v14.2d, v17.2d
+	MOVD  $table_82be11deef<>(SB), R11
+	FMOVQ (R11), F18
+	MOVD  $table_32add2f61b<>(SB), R11
+	FMOVQ (R11), F19
+	VMOV  V18.B16, V20.B16
+	WORD  $0x4e73ce34 // fmla v20.2d, v17.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ee2ce51 // fmls v17.2d, v18.2d, v2.2d
+	WORD  $0x4ee3ce51 // fmls v17.2d, v18.2d, v3.2d
+	VMOV  V15.B16, V18.B16
+	WORD  $0x4e71ccb2 // fmla v18.2d, v5.2d, v17.2d
+	VMOV  V16.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V13.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V11.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V12.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	WORD  $0x4f745691 // shl v17.2d, v20.2d, #52
+	WORD  $0x6e71de51 // fmul v17.2d, v18.2d, v17.2d
+	FMOVQ F17, 0(R10)
+	ADD   $512, R9, R9
+	MOVD  stride+176(FP), R10
+	ADD   R10<<3, R7, R7
+	MOVD  stride+176(FP), R10
+	ADD   R10<<3, R5, R5
+	MOVD  stride+176(FP), R10
+	ADD   R10<<3, R6, R6
+	ADD   $1, R8, R8
+	MOVD  classes+168(FP), R10
+	CMP   R10, R8
+	BLT   loop26
+	VMOV  V0.B16, V17.B16
+	VMOV  V0.B16, V18.B16
+	MOVD  work_base+144(FP), R5
+	MOVD  classes+168(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done27
+
+loop28:
+	VMOV  V0.B16, V19.B16
+	MOVD  classes+168(FP), R8
+	SUB   R7, R8, R8
+	MOVD  $8, R9
+	CMP   $8, R8
+	CSEL  LT, R8, R9, R8
+
+loop29:
+	ADD   R3<<3, R5, R9
+	FMOVQ 0(R9), F20
+	WORD  $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	ADD   $512, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop29
+	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
+	WORD  $0x4e72d633 // fadd v19.2d, v17.2d, v18.2d
+	WORD  $0x4ef1d671 // fsub v17.2d, v19.2d, v17.2d
+	WORD  $0x4ef2d632 // fsub v18.2d, v17.2d, v18.2d
+	VMOV  V19.B16, V17.B16
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop28
+
+done27:
+	ADD   R3, R1, R5
+	ADD   R3<<3, R0, R6
+	FMOVQ 512(R6), F18
+	FMOVQ 1024(R6), F19
+	MOVD  $table_a79009788d<>(SB), R7
+	FMOVQ (R7), F20
+	MOVD  $table_89bd8db1b7<>(SB), R7
+	FMOVQ (R7), F21
+	WORD  $0x4ef58635 // add v21.2d, v17.2d, v21.2d
+	MOVD  $table_d5ca1a1727<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4e361eb6 // and v22.16b, v21.16b, v22.16b
+	WORD  $0x4ef486d4 // add v20.2d, v22.2d, v20.2d
+	WORD  $0x6f4c06b5 // ushr v21.2d, v21.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4eb61eb5 // orr v21.16b, v21.16b, v22.16b
+	MOVD  $table_92b727a9ad<>(SB), R7
+	FMOVQ (R7), F22
+	WORD  $0x4ef6d6b5 // fsub v21.2d, v21.2d, v22.2d
+	WORD  $0x4ee1d694 // fsub v20.2d, v20.2d, v1.2d
+	WORD  $0x6e63deb6 // fmul v22.2d, v21.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R7
+	FMOVQ (R7), F23
+	WORD  $0x4e77d697 // fadd v23.2d, v20.2d, v23.2d
+	WORD  $0x6e77fe97 // fdiv v23.2d, v20.2d, v23.2d
+	WORD  $0x6e77def8 // fmul v24.2d, v23.2d, v23.2d
+	MOVD  $table_0ec7a06584<>(SB), R7
+	FMOVQ (R7), F25
+	MOVD  $table_9aed76e083<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_f135ec0563<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_3c01c84f86<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_cf7ecccb00<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_2c44f04107<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_eb3e7730a3<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_2aaf2535c3<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_0b02991d2f<>(SB), R7
+	FMOVQ (R7), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_15cfd94c62<>(SB), R7
+	FMOVQ (R7), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	VMOV  V20.B16, V25.B16
+	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
+	WORD  $0x4ef9cef6 // fmls v22.2d, v23.2d, v25.2d
+	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
+	WORD  $0x4e62ceb4 // fmla v20.2d, v21.2d, v2.2d
+	WORD  $0x4e60ce34 // fmla v20.2d, v17.2d, v0.2d
+	WORD  $0x4e60e655 // fcmeq v21.2d, v18.2d, v0.2d
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	MOVD  terms_base+0(FP), R7
+	MOVD  ignored_base+96(FP), R8
+	ADD   R5<<0, R8, R8
+	MOVHU 0(R8), R8
+	FMOVS R8, F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	ADD   R5<<3, R7, R5
+	FMOVQ F19, 0(R5)
+	WORD  $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
+	FMOVQ F17, 1536(R6)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop22
+
+done21:
+	CMP   R2, R3
+	BGE   done30
+	SUB   R3, R2, R4
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F17
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop31:
+	VMOV  V0.B16, V18.B16
+	ADD   R3<<3, R5, R8
+	TST   $1, R4
+	BEQ   done32
+	AND   $-2, R4, R9
+	ADD   R9<<3, R8, R8
+	FMOVD 0(R8), F18
+
+done32:
+	ADD   R3<<3, R7, R8
+	FMOVQ F18, 0(R8)
+	WORD  $0x4e72f631 // fmax v17.2d, v17.2d, v18.2d
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop31
+	VMOV  V0.B16, V18.B16
+	VMOV  V0.B16, V19.B16
+	MOVD  targets_base+72(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop33:
+	VMOV  V0.B16, V20.B16
+	ADD   R3<<3, R5, R8
+	TST   $1, R4
+	BEQ   done34
+	AND   $-2, R4, R9
+	ADD   R9<<3, R8, R8
+	FMOVD 0(R8), F20
+
+done34:
+	MOVD  weights_base+120(FP), R8
+	ADD   R6<<3, R8, R8
+	VLD1R (R8), [V21.D2]
+	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	WORD  $0x4e74d652 // fadd v18.2d, v18.2d, v20.2d
+	ADD   R3<<3, R7, R8
+	FMOVQ 0(R8), F21
+	WORD  $0x4ef1d6b5 // fsub v21.2d, v21.2d, v17.2d
+	WORD  $0x4e60e696 // fcmeq v22.2d, v20.2d, v0.2d
+	WORD  $0x6e205ad6 // mvn v22.16b, v22.16b
+	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	WORD  $0x4e361e94 // and v20.16b, v20.16b, v22.16b
+	WORD  $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop33
+	ADD   R3<<3, R0, R5
+	FMOVQ F17, 0(R5)
+	FMOVQ F18, 512(R5)
+	FMOVQ F19, 1024(R5)
+	MOVD  grad_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  grad_len+32(FP), R6
+	CMP   $0, R6
+	BNE   done35
+	MOVD  logits_base+48(FP), R5
+	ADD   R1<<3, R5, R5
+
+done35:
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop36:
+	ADD   R3<<3, R5, R8
+	PRFM  (R8), PLDL1KEEP
+	ADD   R3<<3, R7, R8
+	FMOVQ 0(R8), F17
+	ADD   R3<<3, R0, R9
+	FMOVQ 0(R9), F18
+	WORD  $0x4ef2d631 // fsub v17.2d, v17.2d, v18.2d
+	WORD  $0x4e71f5d1 // fmax v17.2d, v14.2d, v17.2d
+	MOVD  $table_82be11deef<>(SB), R9
+	FMOVQ (R9), F18
+	MOVD  $table_32add2f61b<>(SB), R9
+	FMOVQ (R9), F19
+	VMOV  V18.B16, V20.B16
+	WORD  $0x4e73ce34 // fmla v20.2d, v17.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ee2ce51 // fmls v17.2d, v18.2d, v2.2d
+	WORD  $0x4ee3ce51 // fmls v17.2d, v18.2d, v3.2d
+	VMOV  V15.B16, V18.B16
+	WORD  $0x4e71ccb2 // fmla v18.2d, v5.2d, v17.2d
+	VMOV  V16.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V13.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V10.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V9.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V11.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V12.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e71ce53 // fmla v19.2d, v18.2d, v17.2d
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e71ce72 // fmla v18.2d, v19.2d, v17.2d
+	WORD  $0x4f745691 // shl v17.2d, v20.2d, #52
+	WORD  $0x6e71de51 // fmul v17.2d, v18.2d, v17.2d
+	FMOVQ F17, 0(R8)
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop36
+	VMOV  V0.B16, V17.B16
+	VMOV  V0.B16, V18.B16
+	MOVD  work_base+144(FP), R5
+	MOVD  classes+168(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done37
+
+loop38:
+	VMOV  V0.B16, V19.B16
+	MOVD  classes+168(FP), R8
+	SUB   R7, R8, R8
+	MOVD  $8, R9
+	CMP   $8, R8
+	CSEL  LT, R8, R9, R8
+
+loop39:
+	ADD   R3<<3, R5, R9
+	FMOVQ 0(R9), F20
+	WORD  $0x4e74d673 // fadd v19.2d, v19.2d, v20.2d
+	ADD   $512, R5, R5
+	SUB   $1, R8, R8
+	CMP   $0, R8
+	BNE   loop39
+	WORD  $0x4ef2d672 // fsub v18.2d, v19.2d, v18.2d
+	WORD  $0x4e72d633 // fadd v19.2d, v17.2d, v18.2d
+	WORD  $0x4ef1d671 // fsub v17.2d, v19.2d, v17.2d
+	WORD  $0x4ef2d632 // fsub v18.2d, v17.2d, v18.2d
+	VMOV  V19.B16, V17.B16
+	ADD   $8, R7, R7
+	CMP   R6, R7
+	BLT   loop38
+
+done37:
+	ADD   R3, R1, R5
+	ADD   R3<<3, R0, R6
+	FMOVQ 512(R6), F18
+	FMOVQ 1024(R6), F19
+	MOVD  $table_a79009788d<>(SB), R6
+	FMOVQ (R6), F20
+	MOVD  $table_89bd8db1b7<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4ef58635 // add v21.2d, v17.2d, v21.2d
+	MOVD  $table_d5ca1a1727<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e361eb6 // and v22.16b, v21.16b, v22.16b
+	WORD  $0x4ef486d4 // add v20.2d, v22.2d, v20.2d
+	WORD  $0x6f4c06b5 // ushr v21.2d, v21.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4eb61eb5 // orr v21.16b, v21.16b, v22.16b
+	MOVD  $table_92b727a9ad<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4ef6d6b5 // fsub v21.2d, v21.2d, v22.2d
+	WORD  $0x4ee1d694 // fsub v20.2d, v20.2d, v1.2d
+	WORD  $0x6e63deb6 // fmul v22.2d, v21.2d, v3.2d
+	MOVD  $table_f266388db0<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e77d697 // fadd v23.2d, v20.2d, v23.2d
+	WORD  $0x6e77fe97 // fdiv v23.2d, v20.2d, v23.2d
+	WORD  $0x6e77def8 // fmul v24.2d, v23.2d, v23.2d
+	MOVD  $table_0ec7a06584<>(SB), R6
+	FMOVQ (R6), F25
+	MOVD  $table_9aed76e083<>(SB), R6
+	FMOVQ (R6), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_f135ec0563<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_3c01c84f86<>(SB), R6
+	FMOVQ (R6), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_cf7ecccb00<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_2c44f04107<>(SB), R6
+	FMOVQ (R6), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_eb3e7730a3<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_2aaf2535c3<>(SB), R6
+	FMOVQ (R6), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	MOVD  $table_0b02991d2f<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e78cf59 // fmla v25.2d, v26.2d, v24.2d
+	MOVD  $table_15cfd94c62<>(SB), R6
+	FMOVQ (R6), F26
+	WORD  $0x4e78cf3a // fmla v26.2d, v25.2d, v24.2d
+	VMOV  V20.B16, V25.B16
+	WORD  $0x4efacf19 // fmls v25.2d, v24.2d, v26.2d
+	WORD  $0x4ef9cef6 // fmls v22.2d, v23.2d, v25.2d
+	WORD  $0x4e74d6d4 // fadd v20.2d, v22.2d, v20.2d
+	WORD  $0x4e62ceb4 // fmla v20.2d, v21.2d, v2.2d
+	WORD  $0x4e60ce34 // fmla v20.2d, v17.2d, v0.2d
+	WORD  $0x4e60e655 // fcmeq v21.2d, v18.2d, v0.2d
+	WORD  $0x6e205ab5 // mvn v21.16b, v21.16b
+	WORD  $0x6e74de54 // fmul v20.2d, v18.2d, v20.2d
+	WORD  $0x4e351e94 // and v20.16b, v20.16b, v21.16b
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	MOVD  terms_base+0(FP), R6
+	MOVD  ignored_base+96(FP), R7
+	VMOV  V0.B16, V20.B16
+	ADD   R5<<0, R7, R7
+	TST   $1, R4
+	BEQ   done40
+	AND   $-2, R4, R8
+	ADD   R8<<0, R7, R7
+	MOVBU 0(R7), R7
+	FMOVS R7, F20
+
+done40:
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	ADD   R5<<3, R6, R5
+	TST   $1, R4
+	BEQ   done41
+	FMOVD F19, 0(R5)
+
+done41:
+	WORD  $0x6e71fe51 // fdiv v17.2d, v18.2d, v17.2d
+	ADD   R3<<3, R0, R3
+	FMOVQ F17, 1536(R3)
+
+done30:
+	MOVD  grad_len+32(FP), R3
+	CMP   $0, R3
+	BEQ   done42
+	CMP   $64, R2
+	BNE   done44
+	MOVD  targets_base+72(FP), R2
+	ADD   R1<<3, R2, R2
+	MOVD  grad_base+24(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  $0, R4
+	MOVD  work_base+144(FP), R5
+
+loop45:
+	MOVD  weights_base+120(FP), R6
+	ADD   R4<<3, R6, R6
+	VLD1R (R6), [V17.D2]
+	MOVD  scale+184(FP), R6
+	VDUP  R6, V18.D2
+	MOVD  ignored_base+96(FP), R6
+	ADD   R1<<0, R6, R6
+	MOVD  $0, R7
+	CMP   $64, R7
+	BGE   done46
+
+loop47:
+	ADD   R7<<3, R2, R8
+	FMOVQ 0(R8), F19
+	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	ADD   R7<<0, R6, R9
+	MOVHU 0(R9), R10
+	FMOVS R10, F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R7<<3, R5, R10
+	FMOVQ 0(R10), F21
+	ADD   R7<<3, R0, R11
+	FMOVQ 1536(R11), F22
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
+	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	ADD   R7<<3, R3, R12
+	FMOVQ F19, 0(R12)
+	FMOVQ 16(R8), F19
+	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	MOVHU 2(R9), R13
+	FMOVS R13, F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 16(R10), F21
+	FMOVQ 1552(R11), F22
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
+	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 16(R12)
+	FMOVQ 32(R8), F19
+	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	MOVHU 4(R9), R13
+	FMOVS R13, F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 32(R10), F21
+	FMOVQ 1568(R11), F22
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
+	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 32(R12)
+	FMOVQ 48(R8), F19
+	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	MOVHU 6(R9), R8
+	FMOVS R8, F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 48(R10), F21
+	FMOVQ 1584(R11), F22
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
+	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 48(R12)
+	ADD   $8, R7, R7
+	CMP   $64, R7
+	BLT   loop47
+
+done46:
+	ADD   $512, R5, R5
+	MOVD  stride+176(FP), R6
+	ADD   R6<<3, R3, R3
+	MOVD  stride+176(FP), R6
+	ADD   R6<<3, R2, R2
+	ADD   $1, R4, R4
+	MOVD  classes+168(FP), R6
+	CMP   R6, R4
+	BLT   loop45
+	JMP   done43
+
+done44:
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done48
+
+loop49:
+	MOVD  targets_base+72(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  grad_base+24(FP), R6
+	ADD   R1<<3, R6, R6
+	MOVD  $0, R7
+	MOVD  work_base+144(FP), R8
+
+loop50:
+	MOVD  weights_base+120(FP), R9
+	ADD   R7<<3, R9, R9
+	VLD1R (R9), [V17.D2]
+	MOVD  scale+184(FP), R9
+	VDUP  R9, V18.D2
+	MOVD  ignored_base+96(FP), R9
+	ADD   R1<<0, R9, R9
+	ADD   R3<<3, R5, R10
+	FMOVQ 0(R10), F19
+	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	ADD   R3<<0, R9, R9
+	MOVHU 0(R9), R11
+	FMOVS R11, F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R3<<3, R8, R11
+	FMOVQ 0(R11), F21
+	ADD   R3<<3, R0, R12
+	FMOVQ 1536(R12), F22
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
+	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	ADD   R3<<3, R6, R13
+	FMOVQ F19, 0(R13)
+	FMOVQ 16(R10), F19
+	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	MOVHU 2(R9), R14
+	FMOVS R14, F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 16(R11), F21
+	FMOVQ 1552(R12), F22
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
+	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 16(R13)
+	FMOVQ 32(R10), F19
+	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	MOVHU 4(R9), R14
+	FMOVS R14, F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	FMOVQ 32(R11), F21
+	FMOVQ 1568(R12), F22
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
+	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	FMOVQ F19, 32(R13)
+	FMOVQ 48(R10), F19
+	WORD  $0x6e71de71 // fmul v17.2d, v19.2d, v17.2d
+	MOVHU 6(R9), R9
+	FMOVS R9, F19
+	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD  $0x2f20a673 // uxtl v19.2d, v19.2s
+	WORD  $0x4ee03673 // cmgt v19.2d, v19.2d, v0.2d
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	FMOVQ 48(R11), F20
+	FMOVQ 1584(R12), F21
+	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	WORD  $0x4ef1d691 // fsub v17.2d, v20.2d, v17.2d
+	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
+	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
+	FMOVQ F17, 48(R13)
+	ADD   $512, R8, R8
+	MOVD  stride+176(FP), R9
+	ADD   R9<<3, R6, R6
+	MOVD  stride+176(FP), R9
+	ADD   R9<<3, R5, R5
+	ADD   $1, R7, R7
+	MOVD  classes+168(FP), R9
+	CMP   R9, R7
+	BLT   loop50
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop49
+
+done48:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done51
+
+loop52:
+	MOVD  targets_base+72(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  grad_base+24(FP), R6
+	ADD   R1<<3, R6, R6
+	MOVD  $0, R7
+	MOVD  work_base+144(FP), R8
+
+loop53:
+	MOVD  weights_base+120(FP), R9
+	ADD   R7<<3, R9, R9
+	VLD1R (R9), [V17.D2]
+	MOVD  scale+184(FP), R9
+	VDUP  R9, V18.D2
+	MOVD  ignored_base+96(FP), R9
+	ADD   R1<<0, R9, R9
+	ADD   R3<<3, R5, R10
+	FMOVQ 0(R10), F19
+	WORD  $0x6e71de73 // fmul v19.2d, v19.2d, v17.2d
+	ADD   R3<<0, R9, R9
+	MOVHU 0(R9), R11
+	FMOVS R11, F20
+	WORD  $0x2f08a694 // uxtl v20.8h, v20.8b
+	WORD  $0x2f10a694 // uxtl v20.4s, v20.4h
+	WORD  $0x2f20a694 // uxtl v20.2d, v20.2s
+	WORD  $0x4ee03694 // cmgt v20.2d, v20.2d, v0.2d
+	WORD  $0x6e205a94 // mvn v20.16b, v20.16b
+	ADD   R3<<3, R8, R11
+	FMOVQ 0(R11), F21
+	ADD   R3<<3, R0, R12
+	FMOVQ 1536(R12), F22
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x4ef3d6b3 // fsub v19.2d, v21.2d, v19.2d
+	WORD  $0x6e72de73 // fmul v19.2d, v19.2d, v18.2d
+	WORD  $0x4e341e73 // and v19.16b, v19.16b, v20.16b
+	ADD   R3<<3, R6, R13
+	FMOVQ F19, 0(R13)
+	FMOVQ 16(R10), F19
+	WORD  $0x6e71de71 // fmul v17.2d, v19.2d, v17.2d
+	MOVHU 2(R9), R9
+	FMOVS R9, F19
+	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD  $0x2f20a673 // uxtl v19.2d, v19.2s
+	WORD  $0x4ee03673 // cmgt v19.2d, v19.2d, v0.2d
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	FMOVQ 16(R11), F20
+	FMOVQ 1552(R12), F21
+	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	WORD  $0x4ef1d691 // fsub v17.2d, v20.2d, v17.2d
+	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
+	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
+	FMOVQ F17, 16(R13)
+	ADD   $512, R8, R8
+	MOVD  stride+176(FP), R9
+	ADD   R9<<3, R6, R6
+	MOVD  stride+176(FP), R9
+	ADD   R9<<3, R5, R5
+	ADD   $1, R7, R7
+	MOVD  classes+168(FP), R9
+	CMP   R9, R7
+	BLT   loop53
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop52
+
+done51:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done54
+
+loop55:
+	MOVD  targets_base+72(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  grad_base+24(FP), R6
+	ADD   R1<<3, R6, R6
+	MOVD  $0, R7
+	MOVD  work_base+144(FP), R8
+
+loop56:
+	MOVD  weights_base+120(FP), R9
+	ADD   R7<<3, R9, R9
+	VLD1R (R9), [V17.D2]
+	MOVD  scale+184(FP), R9
+	VDUP  R9, V18.D2
+	MOVD  ignored_base+96(FP), R9
+	ADD   R1<<0, R9, R9
+	ADD   R3<<3, R5, R10
+	FMOVQ 0(R10), F19
+	WORD  $0x6e71de71 // fmul v17.2d, v19.2d, v17.2d
+	ADD   R3<<0, R9, R9
+	MOVHU 0(R9), R9
+	FMOVS R9, F19
+	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD  $0x2f20a673 // uxtl v19.2d, v19.2s
+	WORD  $0x4ee03673 // cmgt v19.2d, v19.2d, v0.2d
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	ADD   R3<<3, R8, R9
+	FMOVQ 0(R9), F20
+	ADD   R3<<3, R0, R9
+	FMOVQ 1536(R9), F21
+	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	WORD  $0x4ef1d691 // fsub v17.2d, v20.2d, v17.2d
+	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
+	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
+	ADD   R3<<3, R6, R9
+	FMOVQ F17, 0(R9)
+	ADD   $512, R8, R8
+	MOVD  stride+176(FP), R9
+	ADD   R9<<3, R6, R6
+	MOVD  stride+176(FP), R9
+	ADD   R9<<3, R5, R5
+	ADD   $1, R7, R7
+	MOVD  classes+168(FP), R9
+	CMP   R9, R7
+	BLT   loop56
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop55
+
+done54:
+	CMP   R2, R3
+	BGE   done57
+	SUB   R3, R2, R2
+	MOVD  targets_base+72(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  grad_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  $0, R6
+	MOVD  work_base+144(FP), R7
+
+loop58:
+	MOVD  weights_base+120(FP), R8
+	ADD   R6<<3, R8, R8
+	VLD1R (R8), [V17.D2]
+	MOVD  scale+184(FP), R8
+	VDUP  R8, V18.D2
+	MOVD  ignored_base+96(FP), R8
+	ADD   R1<<0, R8, R8
+	VMOV  V0.B16, V19.B16
+	ADD   R3<<3, R4, R9
+	TST   $1, R2
+	BEQ   done59
+	AND   $-2, R2, R10
+	ADD   R10<<3, R9, R9
+	FMOVD 0(R9), F19
+
+done59:
+	WORD  $0x6e71de71 // fmul v17.2d, v19.2d, v17.2d
+	VMOV  V0.B16, V19.B16
+	ADD   R3<<0, R8, R8
+	TST   $1, R2
+	BEQ   done60
+	AND   $-2, R2, R9
+	ADD   R9<<0, R8, R8
+	MOVBU 0(R8), R8
+	FMOVS R8, F19
+
+done60:
+	WORD  $0x2f08a673 // uxtl v19.8h, v19.8b
+	WORD  $0x2f10a673 // uxtl v19.4s, v19.4h
+	WORD  $0x2f20a673 // uxtl v19.2d, v19.2s
+	WORD  $0x4ee03673 // cmgt v19.2d, v19.2d, v0.2d
+	WORD  $0x6e205a73 // mvn v19.16b, v19.16b
+	ADD   R3<<3, R7, R8
+	FMOVQ 0(R8), F20
+	ADD   R3<<3, R0, R8
+	FMOVQ 1536(R8), F21
+	WORD  $0x6e75de94 // fmul v20.2d, v20.2d, v21.2d
+	WORD  $0x4ef1d691 // fsub v17.2d, v20.2d, v17.2d
+	WORD  $0x6e72de31 // fmul v17.2d, v17.2d, v18.2d
+	WORD  $0x4e331e31 // and v17.16b, v17.16b, v19.16b
+	ADD   R3<<3, R5, R8
+	TST   $1, R2
+	BEQ   done61
+	FMOVD F17, 0(R8)
+
+done61:
+	ADD   $512, R7, R7
+	MOVD  stride+176(FP), R8
+	ADD   R8<<3, R5, R5
+	MOVD  stride+176(FP), R8
+	ADD   R8<<3, R4, R4
+	ADD   $1, R6, R6
+	MOVD  classes+168(FP), R8
+	CMP   R8, R6
+	BLT   loop58
+
+done57:
+
+done43:
+
+done42:
+	ADD   $64, R1, R1
+	MOVD  terms_len+8(FP), R2
+	CMP   R2, R1
+	BLT   loop2
+
+done1:
 	RET
 
 // func DenseEntropySumsF32NEON(logits, targets, weights []float32, top float32) (mass, dot float64)

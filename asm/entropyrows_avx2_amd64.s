@@ -166,10 +166,9 @@ done9:
 	CMPQ         DX, CX
 	JGE          done13
 	SUBQ         DX, CX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	MOVQ         logits_base+48(FP), BX
 	MOVQ         CX, SI
 	MOVQ         $+0, DI
@@ -178,10 +177,9 @@ done9:
 	MOVQ         $+8, SI
 	CMPQ         DI, $+8
 	CMOVQLT      DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (BX)(DX*4), Y1, Y1
 	VSUBPS       Y1, Y1, Y2
 	VSUBPS       Y1, Y1, Y1
@@ -393,8 +391,7 @@ loop24:
 	VPERMQ       $0xd8, Y8, Y8
 	VMAXPS       Y8, Y10, Y9
 	MOVQ         labels_base+72(FP), SI
-	VMOVUPS      (SI)(DX*4), Y11
-	VPCMPEQD     Y3, Y11, Y11
+	VPCMPEQD     (SI)(DX*4), Y3, Y11
 	VBLENDVPS    Y11, Y8, Y10, Y11
 	VSUBPS       Y11, Y9, Y11
 	VSUBPS       Y9, Y10, Y10
@@ -564,10 +561,9 @@ done23:
 	CMPQ         DX, CX
 	JGE          done27
 	SUBQ         DX, CX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	MOVQ         logits_base+48(FP), BX
 	MOVQ         DX, SI
 	SHLQ         $0x01, SI
@@ -580,10 +576,9 @@ done23:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (BX)(SI*4), Y1, Y1
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -592,10 +587,9 @@ done23:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   32(BX)(SI*4), Y2, Y2
 	VSHUFPS      $0x88, Y2, Y1, Y3
 	VPERMQ       $0xd8, Y3, Y3
@@ -1107,10 +1101,9 @@ done43:
 	CMPQ         DX, CX
 	JGE          done47
 	SUBQ         DX, CX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	MOVQ         logits_base+48(FP), BX
 	IMUL3Q       $+3, DX, SI
 	IMUL3Q       $+3, CX, DI
@@ -1121,10 +1114,9 @@ done43:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (BX)(SI*4), Y1, Y1
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -1133,10 +1125,9 @@ done43:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   32(BX)(SI*4), Y2, Y2
 	LEAQ         -16(DI), DI
 	MOVQ         $+0, R8
@@ -1145,10 +1136,9 @@ done43:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   64(BX)(SI*4), Y3, Y3
 	VPBLENDD     $0x92, Y2, Y1, Y4
 	VPBLENDD     $0x24, Y3, Y4, Y4
@@ -1798,10 +1788,9 @@ done65:
 	CMPQ         DX, CX
 	JGE          done69
 	SUBQ         DX, CX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	MOVQ         logits_base+48(FP), BX
 	MOVQ         DX, SI
 	SHLQ         $0x02, SI
@@ -1814,10 +1803,9 @@ done65:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (BX)(SI*4), Y1, Y1
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -1826,10 +1814,9 @@ done65:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   32(BX)(SI*4), Y2, Y2
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -1838,10 +1825,9 @@ done65:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   64(BX)(SI*4), Y3, Y3
 	LEAQ         -24(DI), DI
 	MOVQ         $+0, R8
@@ -1850,10 +1836,9 @@ done65:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   96(BX)(SI*4), Y4, Y4
 	VSHUFPS      $0x88, Y2, Y1, Y5
 	VPERMQ       $0xd8, Y5, Y5
@@ -2650,10 +2635,9 @@ done95:
 	CMPQ         DX, CX
 	JGE          done99
 	SUBQ         DX, CX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	MOVQ         logits_base+48(FP), BX
 	IMUL3Q       $+5, DX, SI
 	IMUL3Q       $+5, CX, DI
@@ -2664,10 +2648,9 @@ done95:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (BX)(SI*4), Y1, Y1
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -2676,10 +2659,9 @@ done95:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   32(BX)(SI*4), Y2, Y2
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -2688,10 +2670,9 @@ done95:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   64(BX)(SI*4), Y3, Y3
 	LEAQ         -24(DI), R8
 	MOVQ         $+0, R9
@@ -2700,10 +2681,9 @@ done95:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R8, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   96(BX)(SI*4), Y4, Y4
 	LEAQ         -32(DI), DI
 	MOVQ         $+0, R8
@@ -2712,10 +2692,9 @@ done95:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        DI, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
 	VMASKMOVPS   128(BX)(SI*4), Y5, Y5
 	VPBLENDD     $0x84, Y2, Y1, Y6
 	VPBLENDD     $0x10, Y3, Y6, Y6
@@ -3644,10 +3623,9 @@ done125:
 	CMPQ         DX, CX
 	JGE          done129
 	SUBQ         DX, CX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	MOVQ         logits_base+48(FP), BX
 	IMUL3Q       $+6, DX, SI
 	IMUL3Q       $+6, CX, DI
@@ -3658,10 +3636,9 @@ done125:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (BX)(SI*4), Y1, Y1
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -3670,10 +3647,9 @@ done125:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   32(BX)(SI*4), Y2, Y2
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -3682,10 +3658,9 @@ done125:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   64(BX)(SI*4), Y3, Y3
 	LEAQ         -24(DI), R8
 	MOVQ         $+0, R9
@@ -3694,10 +3669,9 @@ done125:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R8, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   96(BX)(SI*4), Y4, Y4
 	LEAQ         -32(DI), R8
 	MOVQ         $+0, R9
@@ -3706,10 +3680,9 @@ done125:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        R8, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
 	VMASKMOVPS   128(BX)(SI*4), Y5, Y5
 	LEAQ         -40(DI), DI
 	MOVQ         $+0, R8
@@ -3718,10 +3691,9 @@ done125:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y6
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
-	VPCMPGTD     Y6, Y7, Y6
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y7, Y6
 	VMASKMOVPS   160(BX)(SI*4), Y6, Y6
 	VSHUFPS      $0x88, Y2, Y1, Y7
 	VPERMQ       $0xd8, Y7, Y7
@@ -4814,10 +4786,9 @@ done159:
 	CMPQ         DX, CX
 	JGE          done163
 	SUBQ         DX, CX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	MOVQ         logits_base+48(FP), BX
 	IMUL3Q       $+7, DX, SI
 	IMUL3Q       $+7, CX, DI
@@ -4828,10 +4799,9 @@ done159:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (BX)(SI*4), Y1, Y1
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -4840,10 +4810,9 @@ done159:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   32(BX)(SI*4), Y2, Y2
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -4852,10 +4821,9 @@ done159:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   64(BX)(SI*4), Y3, Y3
 	LEAQ         -24(DI), R8
 	MOVQ         $+0, R9
@@ -4864,10 +4832,9 @@ done159:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R8, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   96(BX)(SI*4), Y4, Y4
 	LEAQ         -32(DI), R8
 	MOVQ         $+0, R9
@@ -4876,10 +4843,9 @@ done159:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        R8, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
 	VMASKMOVPS   128(BX)(SI*4), Y5, Y5
 	LEAQ         -40(DI), R8
 	MOVQ         $+0, R9
@@ -4888,10 +4854,9 @@ done159:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y6
 	VMOVQ        R8, X7
 	VPBROADCASTD X7, Y7
-	VPCMPGTD     Y6, Y7, Y6
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y7, Y6
 	VMASKMOVPS   160(BX)(SI*4), Y6, Y6
 	LEAQ         -48(DI), DI
 	MOVQ         $+0, R8
@@ -4900,10 +4865,9 @@ done159:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y7
 	VMOVQ        DI, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD     Y7, Y8, Y7
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y8, Y7
 	VMASKMOVPS   192(BX)(SI*4), Y7, Y7
 	VPBLENDD     $0x40, Y2, Y1, Y8
 	VPBLENDD     $0x20, Y3, Y8, Y8
@@ -5733,10 +5697,9 @@ done210:
 	CMPQ         R10, R9
 	JGE          done212
 	SUBQ         R10, R9
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (DI)(R10*4), Y1, Y1
 	LEAQ         2144(AX)(R10*4), R10
 	TESTQ        $+4, R9
@@ -5953,10 +5916,9 @@ done221:
 	JGT          done226
 	CMPQ         R10, $+1
 	JGT          done228
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        BX, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	MOVQ         $+0, R9
 	CMPQ         R9, SI
 	JGE          done229
@@ -6648,15 +6610,13 @@ done206:
 loop260:
 	MOVQ    R11, R12
 	SHLQ    $0x03, R12
-	VMOVUPS (R10)(R9*4), Y2
 	VMOVUPS (R10), Y1
 	VMOVUPS 32(R10), Y3
-	VMOVUPS 64(R10), Y4
 	VMOVUPS 96(R10), Y5
 	VMOVUPS 128(R10), Y6
-	VMAXPS  Y4, Y3, Y3
+	VMAXPS  64(R10), Y3, Y3
 	VMAXPS  Y3, Y1, Y1
-	VMAXPS  Y2, Y6, Y2
+	VMAXPS  (R10)(R9*4), Y6, Y2
 	VMAXPS  Y2, Y5, Y2
 	VMAXPS  Y2, Y1, Y1
 	VMOVUPS Y1, 1792(AX)(R12*4)
@@ -6688,8 +6648,7 @@ loop262:
 loop264:
 	VMOVUPS (R10)(R13*4), Y3
 	VMOVUPS 32(R10)(R13*4), Y4
-	VMOVUPS 64(R10)(R13*4), Y5
-	VMAXPS  Y5, Y4, Y4
+	VMAXPS  64(R10)(R13*4), Y4, Y4
 	VMAXPS  Y4, Y3, Y3
 	VMAXPS  Y3, Y1, Y1
 	LEAQ    24(R13), R13
@@ -6702,11 +6661,10 @@ done263:
 	JGE  done265
 
 loop266:
-	VMOVUPS (R10)(R13*4), Y3
-	VMAXPS  Y3, Y1, Y1
-	LEAQ    8(R13), R13
-	CMPQ    R13, R14
-	JLT     loop266
+	VMAXPS (R10)(R13*4), Y1, Y1
+	LEAQ   8(R13), R13
+	CMPQ   R13, R14
+	JLT    loop266
 
 done265:
 	VMAXPS  Y2, Y1, Y1
@@ -6770,10 +6728,9 @@ done257:
 	MOVQ         $+0, R11
 	SUBQ         BX, R11
 	ANDQ         $+7, R11
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R11, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R10*4), R10
@@ -6921,10 +6878,9 @@ done268:
 	MOVQ         $+0, R11
 	SUBQ         BX, R11
 	ANDQ         $+7, R11
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R11, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R10*4), R10
@@ -7163,10 +7119,9 @@ done282:
 	CMPQ         R9, R8
 	JGE          done284
 	SUBQ         R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (DI)(R9*4), Y1, Y1
 	LEAQ         4992(AX)(R9*4), R9
 	TESTQ        $+4, R8
@@ -7386,15 +7341,13 @@ done278:
 loop298:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y2
 	VMOVUPS (R9), Y1
 	VMOVUPS 32(R9), Y3
-	VMOVUPS 64(R9), Y4
 	VMOVUPS 96(R9), Y5
 	VMOVUPS 128(R9), Y6
-	VMAXPS  Y4, Y3, Y3
+	VMAXPS  64(R9), Y3, Y3
 	VMAXPS  Y3, Y1, Y1
-	VMAXPS  Y2, Y6, Y2
+	VMAXPS  (R9)(R8*4), Y6, Y2
 	VMAXPS  Y2, Y5, Y2
 	VMAXPS  Y2, Y1, Y1
 	VMOVUPS Y1, 1792(AX)(R11*4)
@@ -7426,8 +7379,7 @@ loop300:
 loop302:
 	VMOVUPS (R9)(R12*4), Y3
 	VMOVUPS 32(R9)(R12*4), Y4
-	VMOVUPS 64(R9)(R12*4), Y5
-	VMAXPS  Y5, Y4, Y4
+	VMAXPS  64(R9)(R12*4), Y4, Y4
 	VMAXPS  Y4, Y3, Y3
 	VMAXPS  Y3, Y1, Y1
 	LEAQ    24(R12), R12
@@ -7440,11 +7392,10 @@ done301:
 	JGE  done303
 
 loop304:
-	VMOVUPS (R9)(R12*4), Y3
-	VMAXPS  Y3, Y1, Y1
-	LEAQ    8(R12), R12
-	CMPQ    R12, R13
-	JLT     loop304
+	VMAXPS (R9)(R12*4), Y1, Y1
+	LEAQ   8(R12), R12
+	CMPQ   R12, R13
+	JLT    loop304
 
 done303:
 	VMAXPS  Y2, Y1, Y1
@@ -7508,10 +7459,9 @@ done295:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R9*4), R9
@@ -7647,10 +7597,9 @@ done306:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R9*4), R9
@@ -7835,13 +7784,11 @@ done277:
 	VMOVUPS Y2, 2080(AX)
 
 done203:
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        SI, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMOVUPS      2080(AX), Y3
-	VMOVUPS      2048(AX), Y4
-	VSUBPS       Y4, Y3, Y3
+	VSUBPS       2048(AX), Y3, Y3
 	VBROADCASTSS const_3f3504f3<>+0(SB), Y4
 	VBROADCASTSS const_004afb0d<>+0(SB), Y5
 	VPADDD       Y5, Y1, Y5
@@ -7977,10 +7924,9 @@ done319:
 	JGT          done324
 	CMPQ         R10, $+1
 	JGT          done326
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	LEAQ         (DI)(R8*4), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI
@@ -8541,10 +8487,9 @@ done7:
 	MOVQ         $+4, SI
 	CMPQ         DI, $+4
 	CMOVQLT      DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (BX)(DX*8), Y0, Y0
 	TESTQ        $+1, CX
 	JEQ          done12
@@ -9008,10 +8953,9 @@ done25:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (BX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), DI
 	MOVQ         $+0, R8
@@ -9020,10 +8964,9 @@ done25:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(BX)(SI*8), Y1, Y1
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
 	VPERMD       Y0, Y2, Y2
@@ -9650,10 +9593,9 @@ done46:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (BX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -9662,10 +9604,9 @@ done46:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(BX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -9674,10 +9615,9 @@ done46:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(BX)(SI*8), Y2, Y2
 	VPBLENDD     $0x30, Y1, Y0, Y3
 	VPBLENDD     $0x0c, Y2, Y3, Y3
@@ -10180,10 +10120,9 @@ done74:
 	JGT          done79
 	CMPQ         R10, $+1
 	JGT          done81
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	MOVQ         DI, R9
 	MOVQ         $+0, R10
 	CMPQ         R10, SI
@@ -10214,9 +10153,8 @@ done81:
 loop85:
 	MOVQ    R11, R12
 	SHLQ    $0x02, R12
-	VMOVUPS (R10)(R9*8), Y1
 	VMOVUPS (R10), Y2
-	VMAXPD  Y1, Y2, Y1
+	VMAXPD  (R10)(R9*8), Y2, Y1
 	VMOVUPS Y1, 384(AX)(R12*8)
 	LEAQ    (R10)(BX*8), R10
 	LEAQ    1(R11), R11
@@ -10247,8 +10185,7 @@ loop87:
 loop89:
 	VMOVUPS (R10)(R13*8), Y3
 	VMOVUPS 32(R10)(R13*8), Y4
-	VMOVUPS 64(R10)(R13*8), Y5
-	VMAXPD  Y5, Y4, Y4
+	VMAXPD  64(R10)(R13*8), Y4, Y4
 	VMAXPD  Y4, Y3, Y3
 	VMAXPD  Y3, Y1, Y1
 	LEAQ    12(R13), R13
@@ -10261,11 +10198,10 @@ done88:
 	JGE  done90
 
 loop91:
-	VMOVUPS (R10)(R13*8), Y3
-	VMAXPD  Y3, Y1, Y1
-	LEAQ    4(R13), R13
-	CMPQ    R13, R14
-	JLT     loop91
+	VMAXPD (R10)(R13*8), Y1, Y1
+	LEAQ   4(R13), R13
+	CMPQ   R13, R14
+	JLT    loop91
 
 done90:
 	VMAXPD  Y2, Y1, Y1
@@ -10311,14 +10247,12 @@ done78:
 	JGT          done93
 	CMPQ         R11, $+1
 	JGT          done95
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMOVQ        BX, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	LEAQ         (DI)(R10*8), R9
 	MOVQ         $+0, R10
 	CMPQ         R10, SI
@@ -10405,10 +10339,9 @@ done95:
 	MOVQ         $+0, R11
 	SUBQ         BX, R11
 	ANDQ         $+3, R11
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R11, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R10*8), R10
@@ -10507,10 +10440,9 @@ done93:
 	MOVQ         $+0, R11
 	SUBQ         BX, R11
 	ANDQ         $+3, R11
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R11, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R10*8), R10
@@ -10775,10 +10707,9 @@ done77:
 	JGT          done110
 	CMPQ         R9, $+1
 	JGT          done112
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	MOVQ         DI, R8
 	MOVQ         $+0, R9
 	CMPQ         R9, SI
@@ -10809,9 +10740,8 @@ done112:
 loop116:
 	MOVQ    R10, R11
 	SHLQ    $0x02, R11
-	VMOVUPS (R9)(R8*8), Y1
 	VMOVUPS (R9), Y2
-	VMAXPD  Y1, Y2, Y1
+	VMAXPD  (R9)(R8*8), Y2, Y1
 	VMOVUPS Y1, 384(AX)(R11*8)
 	LEAQ    (R9)(BX*8), R9
 	LEAQ    1(R10), R10
@@ -10842,8 +10772,7 @@ loop118:
 loop120:
 	VMOVUPS (R9)(R12*8), Y3
 	VMOVUPS 32(R9)(R12*8), Y4
-	VMOVUPS 64(R9)(R12*8), Y5
-	VMAXPD  Y5, Y4, Y4
+	VMAXPD  64(R9)(R12*8), Y4, Y4
 	VMAXPD  Y4, Y3, Y3
 	VMAXPD  Y3, Y1, Y1
 	LEAQ    12(R12), R12
@@ -10856,11 +10785,10 @@ done119:
 	JGE  done121
 
 loop122:
-	VMOVUPS (R9)(R12*8), Y3
-	VMAXPD  Y3, Y1, Y1
-	LEAQ    4(R12), R12
-	CMPQ    R12, R13
-	JLT     loop122
+	VMAXPD (R9)(R12*8), Y1, Y1
+	LEAQ   4(R12), R12
+	CMPQ   R12, R13
+	JLT    loop122
 
 done121:
 	VMAXPD  Y2, Y1, Y1
@@ -10906,14 +10834,12 @@ done109:
 	JGT          done124
 	CMPQ         R10, $+1
 	JGT          done126
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMOVQ        BX, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	LEAQ         (DI)(R9*8), R8
 	MOVQ         $+0, R9
 	CMPQ         R9, SI
@@ -10981,10 +10907,9 @@ done126:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+3, R10
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R9*8), R9
@@ -11079,10 +11004,9 @@ done124:
 	MOVQ         $+0, R10
 	SUBQ         BX, R10
 	ANDQ         $+3, R10
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	LEAQ         (DI)(R9*8), R9
@@ -11322,8 +11246,7 @@ done123:
 
 done76:
 	VMOVUPS      544(AX), Y2
-	VMOVUPS      512(AX), Y3
-	VSUBPD       Y3, Y2, Y2
+	VSUBPD       512(AX), Y2, Y2
 	VBROADCASTSD const_3fe6a09e667f3bcd<>+0(SB), Y3
 	VBROADCASTSD const_00095f619980c433<>+0(SB), Y4
 	VPADDQ       Y4, Y1, Y4
@@ -11462,10 +11385,9 @@ done143:
 	JGT          done146
 	CMPQ         R10, $+1
 	JGT          done148
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	LEAQ         (DI)(R8*8), DI
 	MOVQ         $+0, R8
 	CMPQ         R8, SI

@@ -24,10 +24,8 @@ TEXT ·ExpF32AVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y6
 
 loop2:
-	VMOVUPS      (CX)(BX*4), Y7
-	VMOVUPS      32(CX)(BX*4), Y8
-	VMAXPS       Y7, Y6, Y7
-	VMAXPS       Y8, Y6, Y8
+	VMAXPS       (CX)(BX*4), Y6, Y7
+	VMAXPS       32(CX)(BX*4), Y6, Y8
 	VMINPS       Y7, Y5, Y7
 	VMINPS       Y8, Y5, Y8
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y9
@@ -93,8 +91,7 @@ done1:
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y10
 
 loop4:
-	VMOVUPS      (CX)(BX*4), Y11
-	VMAXPS       Y11, Y6, Y11
+	VMAXPS       (CX)(BX*4), Y6, Y11
 	VMINPS       Y11, Y5, Y11
 	VMOVAPS      Y10, Y12
 	VFMADD231PS  Y3, Y11, Y12
@@ -124,10 +121,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VBROADCASTSS const_42d41a61<>+0(SB), Y1
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y2
@@ -204,10 +200,8 @@ TEXT ·ExpF32StreamAVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y6
 
 loop2:
-	VMOVUPS      (CX)(BX*4), Y7
-	VMOVUPS      32(CX)(BX*4), Y8
-	VMAXPS       Y7, Y6, Y7
-	VMAXPS       Y8, Y6, Y8
+	VMAXPS       (CX)(BX*4), Y6, Y7
+	VMAXPS       32(CX)(BX*4), Y6, Y8
 	VMINPS       Y7, Y5, Y7
 	VMINPS       Y8, Y5, Y8
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y9
@@ -273,8 +267,7 @@ done1:
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y10
 
 loop4:
-	VMOVUPS      (CX)(BX*4), Y11
-	VMAXPS       Y11, Y6, Y11
+	VMAXPS       (CX)(BX*4), Y6, Y11
 	VMINPS       Y11, Y5, Y11
 	VMOVAPS      Y10, Y12
 	VFMADD231PS  Y3, Y11, Y12
@@ -304,10 +297,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VBROADCASTSS const_42d41a61<>+0(SB), Y1
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y2
@@ -385,12 +377,10 @@ TEXT ·ExpF64AVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y6
 
 loop2:
-	VMOVUPS      (CX)(BX*8), Y7
-	VMOVUPS      32(CX)(BX*8), Y8
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y9
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y10
-	VMAXPD       Y7, Y10, Y7
-	VMAXPD       Y8, Y10, Y8
+	VMAXPD       (CX)(BX*8), Y10, Y7
+	VMAXPD       32(CX)(BX*8), Y10, Y8
 	VMINPD       Y7, Y9, Y7
 	VMINPD       Y8, Y9, Y8
 	VBROADCASTSD const_43380000000007fe<>+0(SB), Y9
@@ -476,10 +466,9 @@ done1:
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y10
 
 loop4:
-	VMOVUPS      (CX)(BX*8), Y11
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y12
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y13
-	VMAXPD       Y11, Y13, Y11
+	VMAXPD       (CX)(BX*8), Y13, Y11
 	VMINPD       Y11, Y12, Y11
 	VBROADCASTSD const_43380000000007fe<>+0(SB), Y12
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y13
@@ -521,10 +510,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y1
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y2
@@ -608,12 +596,10 @@ TEXT ·ExpF64StreamAVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y6
 
 loop2:
-	VMOVUPS      (CX)(BX*8), Y7
-	VMOVUPS      32(CX)(BX*8), Y8
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y9
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y10
-	VMAXPD       Y7, Y10, Y7
-	VMAXPD       Y8, Y10, Y8
+	VMAXPD       (CX)(BX*8), Y10, Y7
+	VMAXPD       32(CX)(BX*8), Y10, Y8
 	VMINPD       Y7, Y9, Y7
 	VMINPD       Y8, Y9, Y8
 	VBROADCASTSD const_43380000000007fe<>+0(SB), Y9
@@ -699,10 +685,9 @@ done1:
 	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y10
 
 loop4:
-	VMOVUPS      (CX)(BX*8), Y11
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y12
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y13
-	VMAXPD       Y11, Y13, Y11
+	VMAXPD       (CX)(BX*8), Y13, Y11
 	VMINPD       Y11, Y12, Y11
 	VBROADCASTSD const_43380000000007fe<>+0(SB), Y12
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y13
@@ -744,10 +729,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y1
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y2
@@ -1066,10 +1050,9 @@ done5:
 	CMPQ         BX, DX
 	JGE          done7
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VBROADCASTSS const_00800000<>+0(SB), Y1
 	VCMPPS       $0x11, Y1, Y0, Y1
@@ -1404,10 +1387,9 @@ done5:
 	CMPQ         BX, DX
 	JGE          done7
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VBROADCASTSS const_00800000<>+0(SB), Y1
 	VCMPPS       $0x11, Y1, Y0, Y1
@@ -1777,10 +1759,9 @@ done5:
 	CMPQ         BX, DX
 	JGE          done7
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VBROADCASTSD const_0010000000000000<>+0(SB), Y1
 	VCMPPD       $0x11, Y1, Y0, Y1
@@ -2149,10 +2130,9 @@ done5:
 	CMPQ         BX, DX
 	JGE          done7
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VBROADCASTSD const_0010000000000000<>+0(SB), Y1
 	VCMPPD       $0x11, Y1, Y0, Y1
@@ -2372,10 +2352,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
 	VBROADCASTSS const_80000000<>+0(SB), Y2
@@ -2578,10 +2557,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
 	VBROADCASTSS const_80000000<>+0(SB), Y2
@@ -2821,10 +2799,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y1
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y2
@@ -3070,10 +3047,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y1
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y2

@@ -29,20 +29,16 @@ TEXT ·CountOutsideI32AVX2(SB), NOSPLIT, $0-40
 	JGT          done1
 
 loop2:
-	VMOVUPS  (AX)(DX*4), Y6
-	VPADDD   Y0, Y6, Y6
+	VPADDD   (AX)(DX*4), Y0, Y6
 	VPCMPGTD Y1, Y6, Y6
 	VPSUBD   Y6, Y2, Y2
-	VMOVUPS  32(AX)(DX*4), Y6
-	VPADDD   Y0, Y6, Y6
+	VPADDD   32(AX)(DX*4), Y0, Y6
 	VPCMPGTD Y1, Y6, Y6
 	VPSUBD   Y6, Y3, Y3
-	VMOVUPS  64(AX)(DX*4), Y6
-	VPADDD   Y0, Y6, Y6
+	VPADDD   64(AX)(DX*4), Y0, Y6
 	VPCMPGTD Y1, Y6, Y6
 	VPSUBD   Y6, Y4, Y4
-	VMOVUPS  96(AX)(DX*4), Y6
-	VPADDD   Y0, Y6, Y6
+	VPADDD   96(AX)(DX*4), Y0, Y6
 	VPCMPGTD Y1, Y6, Y6
 	VPSUBD   Y6, Y5, Y5
 	LEAQ     32(DX), DX
@@ -55,8 +51,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (AX)(DX*4), Y6
-	VPADDD   Y0, Y6, Y6
+	VPADDD   (AX)(DX*4), Y0, Y6
 	VPCMPGTD Y1, Y6, Y6
 	VPSUBD   Y6, Y2, Y2
 	LEAQ     8(DX), DX
@@ -67,10 +62,9 @@ done3:
 	CMPQ         DX, CX
 	JGE          done5
 	SUBQ         DX, CX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y6
 	VMOVQ        CX, X7
 	VPBROADCASTD X7, Y7
-	VPCMPGTD     Y6, Y7, Y6
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y7, Y6
 	VMASKMOVPS   (AX)(DX*4), Y6, Y7
 	VPADDD       Y0, Y7, Y0
 	VPCMPGTD     Y1, Y0, Y0
@@ -117,20 +111,16 @@ TEXT ·CountOutsideI64AVX2(SB), NOSPLIT, $0-48
 	JGT          done1
 
 loop2:
-	VMOVUPS  (AX)(DX*8), Y6
-	VPADDQ   Y0, Y6, Y6
+	VPADDQ   (AX)(DX*8), Y0, Y6
 	VPCMPGTQ Y1, Y6, Y6
 	VPSUBQ   Y6, Y2, Y2
-	VMOVUPS  32(AX)(DX*8), Y6
-	VPADDQ   Y0, Y6, Y6
+	VPADDQ   32(AX)(DX*8), Y0, Y6
 	VPCMPGTQ Y1, Y6, Y6
 	VPSUBQ   Y6, Y3, Y3
-	VMOVUPS  64(AX)(DX*8), Y6
-	VPADDQ   Y0, Y6, Y6
+	VPADDQ   64(AX)(DX*8), Y0, Y6
 	VPCMPGTQ Y1, Y6, Y6
 	VPSUBQ   Y6, Y4, Y4
-	VMOVUPS  96(AX)(DX*8), Y6
-	VPADDQ   Y0, Y6, Y6
+	VPADDQ   96(AX)(DX*8), Y0, Y6
 	VPCMPGTQ Y1, Y6, Y6
 	VPSUBQ   Y6, Y5, Y5
 	LEAQ     16(DX), DX
@@ -143,8 +133,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS  (AX)(DX*8), Y6
-	VPADDQ   Y0, Y6, Y6
+	VPADDQ   (AX)(DX*8), Y0, Y6
 	VPCMPGTQ Y1, Y6, Y6
 	VPSUBQ   Y6, Y2, Y2
 	LEAQ     4(DX), DX
@@ -155,10 +144,9 @@ done3:
 	CMPQ         DX, CX
 	JGE          done5
 	SUBQ         DX, CX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y6
 	VMOVQ        CX, X7
 	VPBROADCASTQ X7, Y7
-	VPCMPGTQ     Y6, Y7, Y6
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y7, Y6
 	VMASKMOVPD   (AX)(DX*8), Y6, Y7
 	VPADDQ       Y0, Y7, Y0
 	VPCMPGTQ     Y1, Y0, Y0
@@ -193,22 +181,14 @@ TEXT ·AnyOutsideI32AVX2(SB), NOSPLIT, $0-40
 	JGT     done1
 
 loop2:
-	VMOVUPS (AX)(DX*4), Y4
-	VPMAXUD Y4, Y0, Y0
-	VMOVUPS 32(AX)(DX*4), Y4
-	VPMAXUD Y4, Y1, Y1
-	VMOVUPS 64(AX)(DX*4), Y4
-	VPMAXUD Y4, Y2, Y2
-	VMOVUPS 96(AX)(DX*4), Y4
-	VPMAXUD Y4, Y3, Y3
-	VMOVUPS 128(AX)(DX*4), Y4
-	VPMAXUD Y4, Y0, Y0
-	VMOVUPS 160(AX)(DX*4), Y4
-	VPMAXUD Y4, Y1, Y1
-	VMOVUPS 192(AX)(DX*4), Y4
-	VPMAXUD Y4, Y2, Y2
-	VMOVUPS 224(AX)(DX*4), Y4
-	VPMAXUD Y4, Y3, Y3
+	VPMAXUD (AX)(DX*4), Y0, Y0
+	VPMAXUD 32(AX)(DX*4), Y1, Y1
+	VPMAXUD 64(AX)(DX*4), Y2, Y2
+	VPMAXUD 96(AX)(DX*4), Y3, Y3
+	VPMAXUD 128(AX)(DX*4), Y0, Y0
+	VPMAXUD 160(AX)(DX*4), Y1, Y1
+	VPMAXUD 192(AX)(DX*4), Y2, Y2
+	VPMAXUD 224(AX)(DX*4), Y3, Y3
 	LEAQ    64(DX), DX
 	CMPQ    DX, BX
 	JLE     loop2
@@ -219,8 +199,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (AX)(DX*4), Y4
-	VPMAXUD Y4, Y0, Y0
+	VPMAXUD (AX)(DX*4), Y0, Y0
 	LEAQ    8(DX), DX
 	CMPQ    DX, BX
 	JLE     loop4
@@ -229,10 +208,9 @@ done3:
 	CMPQ         DX, CX
 	JGE          done5
 	SUBQ         DX, CX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        CX, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   (AX)(DX*4), Y4, Y4
 	VPMAXUD      Y4, Y0, Y0
 
@@ -268,22 +246,14 @@ TEXT ·AnyOutsideI64AVX2(SB), NOSPLIT, $0-40
 	JGT     done1
 
 loop2:
-	VMOVUPS (AX)(DX*8), Y4
-	VPMAXUD Y4, Y0, Y0
-	VMOVUPS 32(AX)(DX*8), Y4
-	VPMAXUD Y4, Y1, Y1
-	VMOVUPS 64(AX)(DX*8), Y4
-	VPMAXUD Y4, Y2, Y2
-	VMOVUPS 96(AX)(DX*8), Y4
-	VPMAXUD Y4, Y3, Y3
-	VMOVUPS 128(AX)(DX*8), Y4
-	VPMAXUD Y4, Y0, Y0
-	VMOVUPS 160(AX)(DX*8), Y4
-	VPMAXUD Y4, Y1, Y1
-	VMOVUPS 192(AX)(DX*8), Y4
-	VPMAXUD Y4, Y2, Y2
-	VMOVUPS 224(AX)(DX*8), Y4
-	VPMAXUD Y4, Y3, Y3
+	VPMAXUD (AX)(DX*8), Y0, Y0
+	VPMAXUD 32(AX)(DX*8), Y1, Y1
+	VPMAXUD 64(AX)(DX*8), Y2, Y2
+	VPMAXUD 96(AX)(DX*8), Y3, Y3
+	VPMAXUD 128(AX)(DX*8), Y0, Y0
+	VPMAXUD 160(AX)(DX*8), Y1, Y1
+	VPMAXUD 192(AX)(DX*8), Y2, Y2
+	VPMAXUD 224(AX)(DX*8), Y3, Y3
 	LEAQ    32(DX), DX
 	CMPQ    DX, BX
 	JLE     loop2
@@ -294,8 +264,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (AX)(DX*8), Y4
-	VPMAXUD Y4, Y0, Y0
+	VPMAXUD (AX)(DX*8), Y0, Y0
 	LEAQ    4(DX), DX
 	CMPQ    DX, BX
 	JLE     loop4
@@ -304,10 +273,9 @@ done3:
 	CMPQ         DX, CX
 	JGE          done5
 	SUBQ         DX, CX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
 	VMOVQ        CX, X5
 	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y4, Y5, Y4
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y5, Y4
 	VMASKMOVPD   (AX)(DX*8), Y4, Y4
 	VPMAXUD      Y4, Y0, Y0
 
@@ -468,10 +436,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VXORPS       X2, X2, X2
 	VPCMPGTQ     Y1, Y2, Y2
@@ -653,10 +620,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VXORPS       X2, X2, X2
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y3
@@ -812,8 +778,7 @@ TEXT ·WrapIndicesI64AVX2(SB), NOSPLIT, $0-56
 	VBROADCASTSD const_4338000000000000<>+0(SB), Y1
 
 loop2:
-	VMOVUPS      (CX)(BX*8), Y2
-	VPADDQ       Y1, Y2, Y2
+	VPADDQ       (CX)(BX*8), Y1, Y2
 	VSUBPD       Y1, Y2, Y2
 	VPADDQ       Y1, Y0, Y3
 	VSUBPD       Y1, Y3, Y3
@@ -823,8 +788,7 @@ loop2:
 	VADDPD       Y1, Y2, Y2
 	VPSUBQ       Y1, Y2, Y2
 	VMOVUPS      Y2, (AX)(BX*8)
-	VMOVUPS      32(CX)(BX*8), Y2
-	VPADDQ       Y1, Y2, Y2
+	VPADDQ       32(CX)(BX*8), Y1, Y2
 	VSUBPD       Y1, Y2, Y2
 	VPADDQ       Y1, Y0, Y3
 	VSUBPD       Y1, Y3, Y3
@@ -845,8 +809,7 @@ done1:
 	VBROADCASTSD const_4338000000000000<>+0(SB), Y1
 
 loop4:
-	VMOVUPS      (CX)(BX*8), Y2
-	VPADDQ       Y1, Y2, Y2
+	VPADDQ       (CX)(BX*8), Y1, Y2
 	VSUBPD       Y1, Y2, Y2
 	VPADDQ       Y1, Y0, Y3
 	VSUBPD       Y1, Y3, Y3
@@ -864,10 +827,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VBROADCASTSD const_4338000000000000<>+0(SB), Y2
 	VPADDQ       Y2, Y1, Y1

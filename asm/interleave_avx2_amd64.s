@@ -414,10 +414,9 @@ done1:
 	CMPQ         SI, BX
 	JGE          done3
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
@@ -537,10 +536,9 @@ done1:
 	CMPQ         SI, BX
 	JGE          done3
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VMOVUPS      table_28f624a4dd<>+0(SB), Y2
@@ -1167,10 +1165,9 @@ done1:
 	CMPQ         DI, SI
 	JGE          done3
 	SUBQ         DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(DI*4), Y0, Y1
 	VMASKMOVPS   (DX)(DI*4), Y0, Y2
 	VMASKMOVPS   (BX)(DI*4), Y0, Y0
@@ -1328,10 +1325,9 @@ done1:
 	CMPQ         DI, SI
 	JGE          done3
 	SUBQ         DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(DI*8), Y0, Y1
 	VMASKMOVPD   (DX)(DI*8), Y0, Y2
 	VMASKMOVPD   (BX)(DI*8), Y0, Y0
@@ -2234,10 +2230,9 @@ done1:
 	CMPQ         R8, DI
 	JGE          done3
 	SUBQ         R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(R8*4), Y0, Y1
 	VMASKMOVPS   (DX)(R8*4), Y0, Y2
 	VMASKMOVPS   (BX)(R8*4), Y0, Y3
@@ -2477,10 +2472,9 @@ done1:
 	CMPQ         R8, DI
 	JGE          done3
 	SUBQ         R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(R8*8), Y0, Y1
 	VMASKMOVPD   (DX)(R8*8), Y0, Y2
 	VMASKMOVPD   (BX)(R8*8), Y0, Y3
@@ -3022,10 +3016,9 @@ done1:
 	MOVQ         $+8, R10
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	LEAQ         -8(R8), R8
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
@@ -3033,10 +3026,9 @@ done1:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (AX)(DI*4), Y0, Y0
 	VMASKMOVPS   32(AX)(DI*4), Y1, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
@@ -3134,10 +3126,9 @@ done1:
 	MOVQ         $+4, R10
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R10
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R10, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	LEAQ         -4(R8), R8
 	MOVQ         $+0, R9
 	CMPQ         R8, $+0
@@ -3145,10 +3136,9 @@ done1:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (AX)(DI*8), Y0, Y0
 	VMASKMOVPD   32(AX)(DI*8), Y1, Y1
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
@@ -3755,10 +3745,9 @@ done1:
 	MOVQ         $+8, R11
 	CMPQ         R10, $+8
 	CMOVQLT      R10, R11
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R11, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	LEAQ         -8(R9), R10
 	MOVQ         $+0, R11
 	CMPQ         R10, $+0
@@ -3766,10 +3755,9 @@ done1:
 	MOVQ         $+8, R10
 	CMPQ         R11, $+8
 	CMOVQLT      R11, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	LEAQ         -16(R9), R9
 	MOVQ         $+0, R10
 	CMPQ         R9, $+0
@@ -3777,10 +3765,9 @@ done1:
 	MOVQ         $+8, R9
 	CMPQ         R10, $+8
 	CMOVQLT      R10, R9
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R9, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   (AX)(R8*4), Y0, Y0
 	VMASKMOVPS   32(AX)(R8*4), Y1, Y1
 	VMASKMOVPS   64(AX)(R8*4), Y2, Y2
@@ -3908,10 +3895,9 @@ done1:
 	MOVQ         $+4, R11
 	CMPQ         R10, $+4
 	CMOVQLT      R10, R11
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R11, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	LEAQ         -4(R9), R10
 	MOVQ         $+0, R11
 	CMPQ         R10, $+0
@@ -3919,10 +3905,9 @@ done1:
 	MOVQ         $+4, R10
 	CMPQ         R11, $+4
 	CMOVQLT      R11, R10
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	LEAQ         -8(R9), R9
 	MOVQ         $+0, R10
 	CMPQ         R9, $+0
@@ -3930,10 +3915,9 @@ done1:
 	MOVQ         $+4, R9
 	CMPQ         R10, $+4
 	CMOVQLT      R10, R9
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        R9, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   (AX)(R8*8), Y0, Y0
 	VMASKMOVPD   32(AX)(R8*8), Y1, Y1
 	VMASKMOVPD   64(AX)(R8*8), Y2, Y2
@@ -4726,10 +4710,9 @@ done1:
 	MOVQ         $+8, R12
 	CMPQ         R11, $+8
 	CMOVQLT      R11, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R12, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	LEAQ         -8(R10), R11
 	MOVQ         $+0, R12
 	CMPQ         R11, $+0
@@ -4737,10 +4720,9 @@ done1:
 	MOVQ         $+8, R11
 	CMPQ         R12, $+8
 	CMOVQLT      R12, R11
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R11, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	LEAQ         -16(R10), R11
 	MOVQ         $+0, R12
 	CMPQ         R11, $+0
@@ -4748,10 +4730,9 @@ done1:
 	MOVQ         $+8, R11
 	CMPQ         R12, $+8
 	CMOVQLT      R12, R11
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R11, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	LEAQ         -24(R10), R10
 	MOVQ         $+0, R11
 	CMPQ         R10, $+0
@@ -4759,10 +4740,9 @@ done1:
 	MOVQ         $+8, R10
 	CMPQ         R11, $+8
 	CMOVQLT      R11, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R10, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   (AX)(R9*4), Y0, Y0
 	VMASKMOVPS   32(AX)(R9*4), Y1, Y1
 	VMASKMOVPS   64(AX)(R9*4), Y2, Y2
@@ -4938,10 +4918,9 @@ done1:
 	MOVQ         $+4, R12
 	CMPQ         R11, $+4
 	CMOVQLT      R11, R12
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R12, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	LEAQ         -4(R10), R11
 	MOVQ         $+0, R12
 	CMPQ         R11, $+0
@@ -4949,10 +4928,9 @@ done1:
 	MOVQ         $+4, R11
 	CMPQ         R12, $+4
 	CMOVQLT      R12, R11
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R11, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	LEAQ         -8(R10), R11
 	MOVQ         $+0, R12
 	CMPQ         R11, $+0
@@ -4960,10 +4938,9 @@ done1:
 	MOVQ         $+4, R11
 	CMPQ         R12, $+4
 	CMOVQLT      R12, R11
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        R11, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	LEAQ         -12(R10), R10
 	MOVQ         $+0, R11
 	CMPQ         R10, $+0
@@ -4971,10 +4948,9 @@ done1:
 	MOVQ         $+4, R10
 	CMPQ         R11, $+4
 	CMOVQLT      R11, R10
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
 	VMOVQ        R10, X4
 	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
 	VMASKMOVPD   (AX)(R9*8), Y0, Y0
 	VMASKMOVPD   32(AX)(R9*8), Y1, Y1
 	VMASKMOVPD   64(AX)(R9*8), Y2, Y2

@@ -8063,1932 +8063,2948 @@ done1:
 	RET
 
 // func LogSoftmaxColumnsF32NEON(dst, x []float32, rows, width, stride int, stream bool)
-TEXT ·LogSoftmaxColumnsF32NEON(SB), $4112-73
+TEXT ·LogSoftmaxColumnsF32NEON(SB), $5392-73
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
-	MOVD  rows+48(FP), R1
-	MOVD  stride+64(FP), R2
-	MOVD  width+56(FP), R3
-	MOVD  $0, R4
-	SUB   $16, R3, R5
-	CMP   R5, R4
-	BGT   done1
-	MOVD  $table_16e5acc3b6<>(SB), R6
-	FMOVQ (R6), F0
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F1
+	MOVD  $0, R1
+	MOVD  width+56(FP), R2
+	CMP   $0, R2
+	BEQ   done1
+	MOVD  $table_16e5acc3b6<>(SB), R2
+	FMOVQ (R2), F0
+	MOVD  $table_f6bb1294da<>(SB), R2
+	FMOVQ (R2), F1
+	MOVD  $table_d7accf65d6<>(SB), R2
+	FMOVQ (R2), F2
+	MOVD  $table_78a45234b8<>(SB), R2
+	FMOVQ (R2), F3
+	MOVD  $table_b1e6985c0c<>(SB), R2
+	FMOVQ (R2), F4
+	MOVD  $table_b49c75a7cc<>(SB), R2
+	FMOVQ (R2), F5
+	MOVD  $table_3aceb31091<>(SB), R2
+	FMOVQ (R2), F6
+	MOVD  $table_40b4846c00<>(SB), R2
+	FMOVQ (R2), F7
+	MOVD  $table_f9067f660a<>(SB), R2
+	FMOVQ (R2), F8
+	VMOVI $0, V9.B16
+	MOVD  $table_c5a7c77c2b<>(SB), R2
+	FMOVQ (R2), F10
+	MOVD  $table_5b058a4582<>(SB), R2
+	FMOVQ (R2), F11
+	MOVD  $table_e4982c16bb<>(SB), R2
+	FMOVQ (R2), F12
+	MOVD  $table_88fb017f70<>(SB), R2
+	FMOVQ (R2), F13
+	MOVD  $table_280c1b80bb<>(SB), R2
+	FMOVQ (R2), F14
+	MOVD  $table_a6c446a552<>(SB), R2
+	FMOVQ (R2), F15
+	MOVD  $table_f392e1881c<>(SB), R2
+	FMOVQ (R2), F16
+	MOVD  $table_332f37df13<>(SB), R2
+	FMOVQ (R2), F17
 
 loop2:
-	MOVD  $table_61528b82bf<>(SB), R6
-	FMOVQ (R6), F2
-	VMOV  V2.B16, V3.B16
-	VMOV  V2.B16, V4.B16
-	VMOV  V2.B16, V5.B16
-	MOVD  x_base+24(FP), R6
-	ADD   R4<<2, R6, R6
-	MOVD  $0, R7
-	CMP   R1, R7
-	BGE   done3
+	MOVD  width+56(FP), R2
+	SUB   R1, R2, R2
+	MOVD  $128, R3
+	CMP   $128, R2
+	CSEL  LT, R2, R3, R2
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
 
 loop4:
+	MOVD  $table_61528b82bf<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V18.B16, V19.B16
+	VMOV  V18.B16, V20.B16
+	VMOV  V18.B16, V21.B16
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	ADD   R3<<2, R5, R5
+	MOVD  rows+48(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done5
+
+loop6:
 	AND   $63, R7, R8
 	LSL   $4, R8, R8
-	FMOVQ 0(R6), F6
+	FMOVQ 0(R5), F22
 	ADD   R8<<2, R0, R8
-	FMOVQ F6, 0(R8)
-	WORD  $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	FMOVQ 16(R6), F6
-	FMOVQ F6, 16(R8)
-	WORD  $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
-	FMOVQ 32(R6), F6
-	FMOVQ F6, 32(R8)
-	WORD  $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
-	FMOVQ 48(R6), F6
-	FMOVQ F6, 48(R8)
-	WORD  $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
-	ADD   R2<<2, R6, R6
+	FMOVQ F22, 1024(R8)
+	WORD  $0x4e36f652 // fmax v18.4s, v18.4s, v22.4s
+	FMOVQ 16(R5), F22
+	FMOVQ F22, 1040(R8)
+	WORD  $0x4e36f673 // fmax v19.4s, v19.4s, v22.4s
+	FMOVQ 32(R5), F22
+	FMOVQ F22, 1056(R8)
+	WORD  $0x4e36f694 // fmax v20.4s, v20.4s, v22.4s
+	FMOVQ 48(R5), F22
+	FMOVQ F22, 1072(R8)
+	WORD  $0x4e36f6b5 // fmax v21.4s, v21.4s, v22.4s
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R5, R5
 	ADD   $1, R7, R7
-	CMP   R1, R7
-	BLT   loop4
-
-done3:
-	MOVD  x_base+24(FP), R6
-	ADD   R4<<2, R6, R6
-	MOVD  R2, R7
-	CMP   $64, R1
-	BGT   done5
-	MOVD  R0, R6
-	MOVD  $16, R7
+	CMP   R6, R7
+	BLT   loop6
 
 done5:
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	MOVD  R6, R8
-	MOVD  dst_base+0(FP), R9
-	ADD   R4<<2, R9, R9
-	MOVD  x_base+24(FP), R10
-	ADD   R4<<2, R10, R10
-	ADD   $64, R10, R10
-	MOVD  $0, R11
-	CMP   R1, R11
-	BGE   done6
-
-loop7:
-	VMOVI $0, V14.B16
-	VMOV  V14.B16, V15.B16
-	VMOV  V14.B16, V16.B16
-	VMOV  V14.B16, V17.B16
-	SUB   R11, R1, R12
-	MOVD  $8, R13
-	CMP   $8, R12
-	CSEL  LT, R12, R13, R12
-
-loop8:
-	PRFM  (R9), PLDL1KEEP
-	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R8), F18
-	FMOVQ 16(R8), F19
-	FMOVQ 32(R8), F20
-	FMOVQ 48(R8), F21
-	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
-	WORD  $0x4ea3d673 // fsub v19.4s, v19.4s, v3.4s
-	WORD  $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
-	WORD  $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
-	MOVD  $table_78a45234b8<>(SB), R13
-	FMOVQ (R13), F22
-	WORD  $0x4e32f6d2 // fmax v18.4s, v22.4s, v18.4s
-	WORD  $0x4e33f6d3 // fmax v19.4s, v22.4s, v19.4s
-	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	WORD  $0x4e35f6d5 // fmax v21.4s, v22.4s, v21.4s
-	MOVD  $table_b1e6985c0c<>(SB), R13
-	FMOVQ (R13), F22
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e20ce57 // fmla v23.4s, v18.4s, v0.4s
-	VMOV  V22.B16, V24.B16
-	WORD  $0x4e20ce78 // fmla v24.4s, v19.4s, v0.4s
-	VMOV  V22.B16, V25.B16
-	WORD  $0x4e20ce99 // fmla v25.4s, v20.4s, v0.4s
-	VMOV  V22.B16, V26.B16
-	WORD  $0x4e20ceba // fmla v26.4s, v21.4s, v0.4s
-	WORD  $0x4eb6d6fb // fsub v27.4s, v23.4s, v22.4s
-	WORD  $0x4eb6d71c // fsub v28.4s, v24.4s, v22.4s
-	WORD  $0x4eb6d73d // fsub v29.4s, v25.4s, v22.4s
-	WORD  $0x4eb6d756 // fsub v22.4s, v26.4s, v22.4s
-	WORD  $0x4ea0ce5b // fmls v27.4s, v18.4s, v0.4s
-	WORD  $0x4ea0ce7c // fmls v28.4s, v19.4s, v0.4s
-	WORD  $0x4ea0ce9d // fmls v29.4s, v20.4s, v0.4s
-	WORD  $0x4ea0ceb6 // fmls v22.4s, v21.4s, v0.4s
-	MOVD  $table_b49c75a7cc<>(SB), R13
-	FMOVQ (R13), F18
-	MOVD  $table_40b4846c00<>(SB), R13
-	FMOVQ (R13), F19
-	VMOV  V19.B16, V20.B16
-	WORD  $0x4e3bce54 // fmla v20.4s, v18.4s, v27.4s
-	VMOV  V19.B16, V21.B16
-	WORD  $0x4e3cce55 // fmla v21.4s, v18.4s, v28.4s
-	VMOV  V19.B16, V30.B16
-	WORD  $0x4e3dce5e // fmla v30.4s, v18.4s, v29.4s
-	WORD  $0x4e36ce53 // fmla v19.4s, v18.4s, v22.4s
-	MOVD  $table_3aceb31091<>(SB), R13
-	FMOVQ (R13), F18
-	VMOV  V18.B16, V31.B16
-	WORD  $0x4e3bce9f // fmla v31.4s, v20.4s, v27.4s
-	VMOV  V18.B16, V20.B16
-	WORD  $0x4e3cceb4 // fmla v20.4s, v21.4s, v28.4s
-	VMOV  V18.B16, V21.B16
-	WORD  $0x4e3dcfd5 // fmla v21.4s, v30.4s, v29.4s
-	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
-	MOVD  $table_f9067f660a<>(SB), R13
-	FMOVQ (R13), F19
-	VMOV  V19.B16, V30.B16
-	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
-	VMOV  V19.B16, V31.B16
-	WORD  $0x4e3cce9f // fmla v31.4s, v20.4s, v28.4s
-	VMOV  V19.B16, V20.B16
-	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
-	WORD  $0x4e36ce53 // fmla v19.4s, v18.4s, v22.4s
-	MOVD  $table_d7accf65d6<>(SB), R13
-	FMOVQ (R13), F18
-	VMOV  V18.B16, V21.B16
-	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
-	VMOV  V18.B16, V30.B16
-	WORD  $0x4e3ccffe // fmla v30.4s, v31.4s, v28.4s
-	VMOV  V18.B16, V31.B16
-	WORD  $0x4e3dce9f // fmla v31.4s, v20.4s, v29.4s
-	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
-	VMOV  V1.B16, V19.B16
-	WORD  $0x4e3bceb3 // fmla v19.4s, v21.4s, v27.4s
-	VMOV  V1.B16, V20.B16
-	WORD  $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e3dcff5 // fmla v21.4s, v31.4s, v29.4s
-	VMOV  V1.B16, V27.B16
-	WORD  $0x4e36ce5b // fmla v27.4s, v18.4s, v22.4s
-	WORD  $0x4f3756f2 // shl v18.4s, v23.4s, #23
-	WORD  $0x4f375716 // shl v22.4s, v24.4s, #23
-	WORD  $0x4f375737 // shl v23.4s, v25.4s, #23
-	WORD  $0x4f375758 // shl v24.4s, v26.4s, #23
-	WORD  $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
-	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
-	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
-	WORD  $0x4e38cf71 // fmla v17.4s, v27.4s, v24.4s
-	ADD   R7<<2, R8, R8
-	ADD   R2<<2, R9, R9
-	ADD   R2<<2, R10, R10
-	SUB   $1, R12, R12
-	CMP   $0, R12
-	BNE   loop8
-	WORD  $0x4ea7d5c7 // fsub v7.4s, v14.4s, v7.4s
-	WORD  $0x4e27d4ce // fadd v14.4s, v6.4s, v7.4s
-	WORD  $0x4ea6d5c6 // fsub v6.4s, v14.4s, v6.4s
-	WORD  $0x4ea7d4c7 // fsub v7.4s, v6.4s, v7.4s
-	VMOV  V14.B16, V6.B16
-	WORD  $0x4ea9d5e9 // fsub v9.4s, v15.4s, v9.4s
-	WORD  $0x4e29d50e // fadd v14.4s, v8.4s, v9.4s
-	WORD  $0x4ea8d5c8 // fsub v8.4s, v14.4s, v8.4s
-	WORD  $0x4ea9d509 // fsub v9.4s, v8.4s, v9.4s
-	VMOV  V14.B16, V8.B16
-	WORD  $0x4eabd60b // fsub v11.4s, v16.4s, v11.4s
-	WORD  $0x4e2bd54e // fadd v14.4s, v10.4s, v11.4s
-	WORD  $0x4eaad5ca // fsub v10.4s, v14.4s, v10.4s
-	WORD  $0x4eabd54b // fsub v11.4s, v10.4s, v11.4s
-	VMOV  V14.B16, V10.B16
-	WORD  $0x4eadd62d // fsub v13.4s, v17.4s, v13.4s
-	WORD  $0x4e2dd58e // fadd v14.4s, v12.4s, v13.4s
-	WORD  $0x4eacd5cc // fsub v12.4s, v14.4s, v12.4s
-	WORD  $0x4eadd58d // fsub v13.4s, v12.4s, v13.4s
-	VMOV  V14.B16, V12.B16
-	ADD   $8, R11, R11
-	CMP   R1, R11
-	BLT   loop7
-
-done6:
-	MOVD  $table_332bcbbe6c<>(SB), R8
-	FMOVQ (R8), F7
-	MOVD  $table_e4982c16bb<>(SB), R8
-	FMOVQ (R8), F9
-	WORD  $0x4ea984c9 // add v9.4s, v6.4s, v9.4s
-	MOVD  $table_1a198ab2b4<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4e2b1d2b // and v11.16b, v9.16b, v11.16b
-	WORD  $0x4ea78567 // add v7.4s, v11.4s, v7.4s
-	WORD  $0x6f290529 // ushr v9.4s, v9.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	MOVD  $table_f392e1881c<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD  $0x4ea1d4e7 // fsub v7.4s, v7.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x6e2bdd2b // fmul v11.4s, v9.4s, v11.4s
-	WORD  $0x6e27dced // fmul v13.4s, v7.4s, v7.4s
-	MOVD  $table_a6c446a552<>(SB), R8
-	FMOVQ (R8), F14
-	MOVD  $table_280c1b80bb<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e27cdcf // fmla v15.4s, v14.4s, v7.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R8
-	FMOVQ (R8), F14
-	WORD  $0x4e27cdee // fmla v14.4s, v15.4s, v7.4s
-	MOVD  $table_695922142f<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e27cdcf // fmla v15.4s, v14.4s, v7.4s
-	MOVD  $table_af80ebd0e0<>(SB), R8
-	FMOVQ (R8), F14
-	WORD  $0x4e27cdee // fmla v14.4s, v15.4s, v7.4s
-	MOVD  $table_a02de0527e<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e27cdcf // fmla v15.4s, v14.4s, v7.4s
-	MOVD  $table_88fb017f70<>(SB), R8
-	FMOVQ (R8), F14
-	WORD  $0x4e27cdee // fmla v14.4s, v15.4s, v7.4s
-	MOVD  $table_dcd77d70ef<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e27cdcf // fmla v15.4s, v14.4s, v7.4s
-	MOVD  $table_253e1accb8<>(SB), R8
-	FMOVQ (R8), F14
-	WORD  $0x4e27cdee // fmla v14.4s, v15.4s, v7.4s
-	WORD  $0x4e2ecdab // fmla v11.4s, v13.4s, v14.4s
-	WORD  $0x4e27d567 // fadd v7.4s, v11.4s, v7.4s
-	MOVD  $table_5b058a4582<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4e2bcd27 // fmla v7.4s, v9.4s, v11.4s
-	VMOVI $0, V9.B16
-	WORD  $0x4e29ccc7 // fmla v7.4s, v6.4s, v9.4s
-	MOVD  $table_332bcbbe6c<>(SB), R8
-	FMOVQ (R8), F6
-	MOVD  $table_e4982c16bb<>(SB), R8
-	FMOVQ (R8), F9
-	WORD  $0x4ea98509 // add v9.4s, v8.4s, v9.4s
-	MOVD  $table_1a198ab2b4<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4e2b1d2b // and v11.16b, v9.16b, v11.16b
-	WORD  $0x4ea68566 // add v6.4s, v11.4s, v6.4s
-	WORD  $0x6f290529 // ushr v9.4s, v9.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	MOVD  $table_f392e1881c<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD  $0x4ea1d4c6 // fsub v6.4s, v6.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x6e2bdd2b // fmul v11.4s, v9.4s, v11.4s
-	WORD  $0x6e26dccd // fmul v13.4s, v6.4s, v6.4s
-	MOVD  $table_a6c446a552<>(SB), R8
-	FMOVQ (R8), F14
-	MOVD  $table_280c1b80bb<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e26cdcf // fmla v15.4s, v14.4s, v6.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R8
-	FMOVQ (R8), F14
-	WORD  $0x4e26cdee // fmla v14.4s, v15.4s, v6.4s
-	MOVD  $table_695922142f<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e26cdcf // fmla v15.4s, v14.4s, v6.4s
-	MOVD  $table_af80ebd0e0<>(SB), R8
-	FMOVQ (R8), F14
-	WORD  $0x4e26cdee // fmla v14.4s, v15.4s, v6.4s
-	MOVD  $table_a02de0527e<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e26cdcf // fmla v15.4s, v14.4s, v6.4s
-	MOVD  $table_88fb017f70<>(SB), R8
-	FMOVQ (R8), F14
-	WORD  $0x4e26cdee // fmla v14.4s, v15.4s, v6.4s
-	MOVD  $table_dcd77d70ef<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e26cdcf // fmla v15.4s, v14.4s, v6.4s
-	MOVD  $table_253e1accb8<>(SB), R8
-	FMOVQ (R8), F14
-	WORD  $0x4e26cdee // fmla v14.4s, v15.4s, v6.4s
-	WORD  $0x4e2ecdab // fmla v11.4s, v13.4s, v14.4s
-	WORD  $0x4e26d566 // fadd v6.4s, v11.4s, v6.4s
-	MOVD  $table_5b058a4582<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4e2bcd26 // fmla v6.4s, v9.4s, v11.4s
-	VMOVI $0, V9.B16
-	WORD  $0x4e29cd06 // fmla v6.4s, v8.4s, v9.4s
-	MOVD  $table_332bcbbe6c<>(SB), R8
-	FMOVQ (R8), F8
-	MOVD  $table_e4982c16bb<>(SB), R8
-	FMOVQ (R8), F9
-	WORD  $0x4ea98549 // add v9.4s, v10.4s, v9.4s
-	MOVD  $table_1a198ab2b4<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4e2b1d2b // and v11.16b, v9.16b, v11.16b
-	WORD  $0x4ea88568 // add v8.4s, v11.4s, v8.4s
-	WORD  $0x6f290529 // ushr v9.4s, v9.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	MOVD  $table_f392e1881c<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4eabd529 // fsub v9.4s, v9.4s, v11.4s
-	WORD  $0x4ea1d508 // fsub v8.4s, v8.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x6e2bdd2b // fmul v11.4s, v9.4s, v11.4s
-	WORD  $0x6e28dd0d // fmul v13.4s, v8.4s, v8.4s
-	MOVD  $table_a6c446a552<>(SB), R8
-	FMOVQ (R8), F14
-	MOVD  $table_280c1b80bb<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R8
-	FMOVQ (R8), F14
-	WORD  $0x4e28cdee // fmla v14.4s, v15.4s, v8.4s
-	MOVD  $table_695922142f<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
-	MOVD  $table_af80ebd0e0<>(SB), R8
-	FMOVQ (R8), F14
-	WORD  $0x4e28cdee // fmla v14.4s, v15.4s, v8.4s
-	MOVD  $table_a02de0527e<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
-	MOVD  $table_88fb017f70<>(SB), R8
-	FMOVQ (R8), F14
-	WORD  $0x4e28cdee // fmla v14.4s, v15.4s, v8.4s
-	MOVD  $table_dcd77d70ef<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e28cdcf // fmla v15.4s, v14.4s, v8.4s
-	MOVD  $table_253e1accb8<>(SB), R8
-	FMOVQ (R8), F14
-	WORD  $0x4e28cdee // fmla v14.4s, v15.4s, v8.4s
-	WORD  $0x4e2ecdab // fmla v11.4s, v13.4s, v14.4s
-	WORD  $0x4e28d568 // fadd v8.4s, v11.4s, v8.4s
-	MOVD  $table_5b058a4582<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4e2bcd28 // fmla v8.4s, v9.4s, v11.4s
-	VMOVI $0, V9.B16
-	WORD  $0x4e29cd48 // fmla v8.4s, v10.4s, v9.4s
-	MOVD  $table_332bcbbe6c<>(SB), R8
-	FMOVQ (R8), F9
-	MOVD  $table_e4982c16bb<>(SB), R8
-	FMOVQ (R8), F10
-	WORD  $0x4eaa858a // add v10.4s, v12.4s, v10.4s
-	MOVD  $table_1a198ab2b4<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4e2b1d4b // and v11.16b, v10.16b, v11.16b
-	WORD  $0x4ea98569 // add v9.4s, v11.4s, v9.4s
-	WORD  $0x6f29054a // ushr v10.4s, v10.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
-	MOVD  $table_f392e1881c<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4eabd54a // fsub v10.4s, v10.4s, v11.4s
-	WORD  $0x4ea1d529 // fsub v9.4s, v9.4s, v1.4s
-	MOVD  $table_332f37df13<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x6e2bdd4b // fmul v11.4s, v10.4s, v11.4s
-	WORD  $0x6e29dd2d // fmul v13.4s, v9.4s, v9.4s
-	MOVD  $table_a6c446a552<>(SB), R8
-	FMOVQ (R8), F14
-	MOVD  $table_280c1b80bb<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e29cdcf // fmla v15.4s, v14.4s, v9.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R8
-	FMOVQ (R8), F14
-	WORD  $0x4e29cdee // fmla v14.4s, v15.4s, v9.4s
-	MOVD  $table_695922142f<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e29cdcf // fmla v15.4s, v14.4s, v9.4s
-	MOVD  $table_af80ebd0e0<>(SB), R8
-	FMOVQ (R8), F14
-	WORD  $0x4e29cdee // fmla v14.4s, v15.4s, v9.4s
-	MOVD  $table_a02de0527e<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e29cdcf // fmla v15.4s, v14.4s, v9.4s
-	MOVD  $table_88fb017f70<>(SB), R8
-	FMOVQ (R8), F14
-	WORD  $0x4e29cdee // fmla v14.4s, v15.4s, v9.4s
-	MOVD  $table_dcd77d70ef<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e29cdcf // fmla v15.4s, v14.4s, v9.4s
-	MOVD  $table_253e1accb8<>(SB), R8
-	FMOVQ (R8), F14
-	WORD  $0x4e29cdee // fmla v14.4s, v15.4s, v9.4s
-	WORD  $0x4e2ecdab // fmla v11.4s, v13.4s, v14.4s
-	WORD  $0x4e29d569 // fadd v9.4s, v11.4s, v9.4s
-	MOVD  $table_5b058a4582<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4e2bcd49 // fmla v9.4s, v10.4s, v11.4s
-	VMOVI $0, V10.B16
-	WORD  $0x4e2acd89 // fmla v9.4s, v12.4s, v10.4s
-	MOVD  dst_base+0(FP), R8
-	ADD   R4<<2, R8, R8
-	MOVD  R1, R9
-
-loop9:
-	FMOVQ 0(R6), F10
-	FMOVQ 16(R6), F11
-	FMOVQ 32(R6), F12
-	FMOVQ 48(R6), F13
-	WORD  $0x4ea2d54a // fsub v10.4s, v10.4s, v2.4s
-	WORD  $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
-	WORD  $0x4ea4d58c // fsub v12.4s, v12.4s, v4.4s
-	WORD  $0x4ea5d5ad // fsub v13.4s, v13.4s, v5.4s
-	WORD  $0x4ea7d54a // fsub v10.4s, v10.4s, v7.4s
-	WORD  $0x4ea6d56b // fsub v11.4s, v11.4s, v6.4s
-	WORD  $0x4ea8d58c // fsub v12.4s, v12.4s, v8.4s
-	WORD  $0x4ea9d5ad // fsub v13.4s, v13.4s, v9.4s
-	FMOVQ F10, 0(R8)
-	FMOVQ F11, 16(R8)
-	FMOVQ F12, 32(R8)
-	FMOVQ F13, 48(R8)
-	ADD   R7<<2, R6, R6
-	ADD   R2<<2, R8, R8
-	SUB   $1, R9, R9
-	CMP   $0, R9
-	BNE   loop9
-	ADD   $16, R4, R4
-	CMP   R5, R4
-	BLE   loop2
-
-done1:
-	SUB   $4, R3, R5
-	CMP   R5, R4
-	BGT   done10
-	MOVD  $table_16e5acc3b6<>(SB), R6
-	FMOVQ (R6), F0
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F1
-	MOVD  $table_d7accf65d6<>(SB), R6
-	FMOVQ (R6), F2
-	MOVD  $table_78a45234b8<>(SB), R6
-	FMOVQ (R6), F3
-	MOVD  $table_b1e6985c0c<>(SB), R6
-	FMOVQ (R6), F4
-	MOVD  $table_b49c75a7cc<>(SB), R6
-	FMOVQ (R6), F5
-	MOVD  $table_3aceb31091<>(SB), R6
-	FMOVQ (R6), F6
-	MOVD  $table_40b4846c00<>(SB), R6
-	FMOVQ (R6), F7
-	MOVD  $table_f9067f660a<>(SB), R6
-	FMOVQ (R6), F8
-	VMOVI $0, V9.B16
-	MOVD  $table_c5a7c77c2b<>(SB), R6
-	FMOVQ (R6), F10
-	MOVD  $table_61528b82bf<>(SB), R6
-	FMOVQ (R6), F11
-	MOVD  $table_5b058a4582<>(SB), R6
-	FMOVQ (R6), F12
-	MOVD  $table_e4982c16bb<>(SB), R6
-	FMOVQ (R6), F13
-	MOVD  $table_88fb017f70<>(SB), R6
-	FMOVQ (R6), F14
-	MOVD  $table_280c1b80bb<>(SB), R6
-	FMOVQ (R6), F15
-	MOVD  $table_a6c446a552<>(SB), R6
-	FMOVQ (R6), F16
-	MOVD  $table_f392e1881c<>(SB), R6
-	FMOVQ (R6), F17
-	MOVD  $table_332f37df13<>(SB), R6
-	FMOVQ (R6), F18
-	MOVD  $table_dcd77d70ef<>(SB), R6
-	FMOVQ (R6), F19
-	MOVD  $table_4aaf26ac2f<>(SB), R6
-	FMOVQ (R6), F20
-	MOVD  $table_af80ebd0e0<>(SB), R6
-	FMOVQ (R6), F21
-	MOVD  $table_695922142f<>(SB), R6
-	FMOVQ (R6), F22
-	MOVD  $table_332bcbbe6c<>(SB), R6
-	FMOVQ (R6), F23
-
-loop11:
-	VMOV  V11.B16, V24.B16
-	MOVD  x_base+24(FP), R6
-	ADD   R4<<2, R6, R6
-	MOVD  $0, R7
-	CMP   R1, R7
-	BGE   done12
-
-loop13:
-	AND   $63, R7, R8
-	LSL   $4, R8, R8
-	FMOVQ 0(R6), F25
-	ADD   R8<<2, R0, R8
-	FMOVQ F25, 0(R8)
-	WORD  $0x4e39f718 // fmax v24.4s, v24.4s, v25.4s
-	ADD   R2<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R1, R7
-	BLT   loop13
-
-done12:
-	MOVD  x_base+24(FP), R6
-	ADD   R4<<2, R6, R6
-	MOVD  R2, R7
-	CMP   $64, R1
-	BGT   done14
-	MOVD  R0, R6
-	MOVD  $16, R7
-
-done14:
-	VMOV  V9.B16, V25.B16
-	VMOV  V9.B16, V26.B16
-	MOVD  R6, R8
-	MOVD  dst_base+0(FP), R9
-	ADD   R4<<2, R9, R9
-	MOVD  x_base+24(FP), R10
-	ADD   R4<<2, R10, R10
-	ADD   $64, R10, R10
-	MOVD  $0, R11
-	CMP   R1, R11
-	BGE   done15
-
-loop16:
-	VMOV  V9.B16, V27.B16
-	SUB   R11, R1, R12
-	MOVD  $8, R13
-	CMP   $8, R12
-	CSEL  LT, R12, R13, R12
-
-loop17:
-	PRFM  (R9), PLDL1KEEP
-	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R8), F28
-	WORD  $0x4eb8d79c // fsub v28.4s, v28.4s, v24.4s
-	WORD  $0x4e3cf47c // fmax v28.4s, v3.4s, v28.4s
-	VMOV  V4.B16, V29.B16
-	WORD  $0x4e20cf9d // fmla v29.4s, v28.4s, v0.4s
-	WORD  $0x4ea4d7be // fsub v30.4s, v29.4s, v4.4s
-	WORD  $0x4ea0cf9e // fmls v30.4s, v28.4s, v0.4s
-	VMOV  V7.B16, V28.B16
-	WORD  $0x4e3eccbc // fmla v28.4s, v5.4s, v30.4s
-	VMOV  V6.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V8.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	VMOV  V2.B16, V31.B16
-	WORD  $0x4e3ecf9f // fmla v31.4s, v28.4s, v30.4s
-	VMOV  V1.B16, V28.B16
-	WORD  $0x4e3ecffc // fmla v28.4s, v31.4s, v30.4s
-	WORD  $0x4f3757bd // shl v29.4s, v29.4s, #23
-	WORD  $0x4e3dcf9b // fmla v27.4s, v28.4s, v29.4s
-	ADD   R7<<2, R8, R8
-	ADD   R2<<2, R9, R9
-	ADD   R2<<2, R10, R10
-	SUB   $1, R12, R12
-	CMP   $0, R12
-	BNE   loop17
-	WORD  $0x4ebad77a // fsub v26.4s, v27.4s, v26.4s
-	WORD  $0x4e3ad73b // fadd v27.4s, v25.4s, v26.4s
-	WORD  $0x4eb9d779 // fsub v25.4s, v27.4s, v25.4s
-	WORD  $0x4ebad73a // fsub v26.4s, v25.4s, v26.4s
-	VMOV  V27.B16, V25.B16
-	ADD   $8, R11, R11
-	CMP   R1, R11
-	BLT   loop16
-
-done15:
-	WORD  $0x4ead873a // add v26.4s, v25.4s, v13.4s
-	MOVD  $table_1a198ab2b4<>(SB), R8
-	FMOVQ (R8), F27
-	WORD  $0x4e3b1f5b // and v27.16b, v26.16b, v27.16b
-	WORD  $0x4eb7877b // add v27.4s, v27.4s, v23.4s
-	WORD  $0x6f29075a // ushr v26.4s, v26.4s, #23
-	WORD  $0x4eaa1f5a // orr v26.16b, v26.16b, v10.16b
-	WORD  $0x4eb1d75a // fsub v26.4s, v26.4s, v17.4s
-	WORD  $0x4ea1d77b // fsub v27.4s, v27.4s, v1.4s
-	WORD  $0x6e32df5c // fmul v28.4s, v26.4s, v18.4s
-	WORD  $0x6e3bdf7d // fmul v29.4s, v27.4s, v27.4s
-	VMOV  V15.B16, V30.B16
-	WORD  $0x4e3bce1e // fmla v30.4s, v16.4s, v27.4s
-	VMOV  V20.B16, V31.B16
-	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
-	VMOV  V22.B16, V30.B16
-	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
-	VMOV  V21.B16, V31.B16
-	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
-	MOVD  $table_a02de0527e<>(SB), R8
-	FMOVQ (R8), F30
-	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
-	VMOV  V14.B16, V31.B16
-	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
-	VMOV  V19.B16, V30.B16
-	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
-	MOVD  $table_253e1accb8<>(SB), R8
-	FMOVQ (R8), F31
-	WORD  $0x4e3bcfdf // fmla v31.4s, v30.4s, v27.4s
-	WORD  $0x4e3fcfbc // fmla v28.4s, v29.4s, v31.4s
-	WORD  $0x4e3bd79b // fadd v27.4s, v28.4s, v27.4s
-	WORD  $0x4e2ccf5b // fmla v27.4s, v26.4s, v12.4s
-	WORD  $0x4e29cf3b // fmla v27.4s, v25.4s, v9.4s
-	MOVD  dst_base+0(FP), R8
-	ADD   R4<<2, R8, R8
-	MOVD  R1, R9
-
-loop18:
-	FMOVQ 0(R6), F25
-	WORD  $0x4eb8d739 // fsub v25.4s, v25.4s, v24.4s
-	WORD  $0x4ebbd739 // fsub v25.4s, v25.4s, v27.4s
-	FMOVQ F25, 0(R8)
-	ADD   R7<<2, R6, R6
-	ADD   R2<<2, R8, R8
-	SUB   $1, R9, R9
-	CMP   $0, R9
-	BNE   loop18
-	ADD   $4, R4, R4
-	CMP   R5, R4
-	BLE   loop11
-
-done10:
-	CMP   R3, R4
-	BGE   done19
-	SUB   R4, R3, R3
-	MOVD  $table_61528b82bf<>(SB), R5
-	FMOVQ (R5), F0
+	FMOVQ F18, 5120(R0)
+	FMOVQ F19, 5136(R0)
+	FMOVQ F20, 5152(R0)
+	FMOVQ F21, 5168(R0)
 	MOVD  x_base+24(FP), R5
-	ADD   R4<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R1, R6
-	BGE   done20
-	VMOVI $0, V1.B16
-
-loop21:
-	AND   $63, R6, R7
-	LSL   $4, R7, R7
-	VMOV  V1.B16, V2.B16
-	TST   $1, R3
-	BEQ   done22
-	AND   $-2, R3, R8
-	ADD   R8<<2, R5, R8
-	FMOVS 0(R8), F2
-
-done22:
-	TST   $2, R3
-	BEQ   done23
-	AND   $-4, R3, R8
-	ADD   R8<<2, R5, R8
-	FMOVD 0(R8), F3
-	WORD  $0x6e024022 // ext v2.16b, v1.16b, v2.16b, #8
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
-
-done23:
-	ADD   R7<<2, R0, R7
-	FMOVQ F2, 0(R7)
-	WORD  $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
-	ADD   R2<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R1, R6
-	BLT   loop21
-
-done20:
-	MOVD  x_base+24(FP), R5
-	ADD   R4<<2, R5, R5
-	MOVD  R2, R6
-	CMP   $64, R1
-	BGT   done24
-	MOVD  R0, R5
+	ADD   R1<<2, R5, R5
+	ADD   R3<<2, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  rows+48(FP), R7
+	CMP   $64, R7
+	BGT   done7
+	ADD   $1024, R0, R5
 	MOVD  $16, R6
 
-done24:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD  R5, R0
-	MOVD  dst_base+0(FP), R7
-	ADD   R4<<2, R7, R7
+done7:
+	FMOVQ F9, 5184(R0)
+	FMOVQ F9, 5248(R0)
+	FMOVQ F9, 5312(R0)
+	FMOVQ F9, 5200(R0)
+	FMOVQ F9, 5264(R0)
+	FMOVQ F9, 5328(R0)
+	FMOVQ F9, 5216(R0)
+	FMOVQ F9, 5280(R0)
+	FMOVQ F9, 5344(R0)
+	FMOVQ F9, 5232(R0)
+	FMOVQ F9, 5296(R0)
+	FMOVQ F9, 5360(R0)
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<2, R7, R7
+	ADD   R3<<2, R7, R7
+	MOVD  dst_base+0(FP), R8
+	ADD   R1<<2, R8, R8
+	MOVD  dst_len+8(FP), R9
+	CMP   $0, R9
+	BNE   done8
 	MOVD  x_base+24(FP), R8
-	ADD   R4<<2, R8, R8
-	ADD   $64, R8, R8
-	MOVD  $0, R9
-	CMP   R1, R9
-	BGE   done25
-	VMOVI $0, V3.B16
-	MOVD  $table_16e5acc3b6<>(SB), R10
-	FMOVQ (R10), F4
-	MOVD  $table_f6bb1294da<>(SB), R10
-	FMOVQ (R10), F5
-	MOVD  $table_d7accf65d6<>(SB), R10
-	FMOVQ (R10), F6
-	MOVD  $table_78a45234b8<>(SB), R10
-	FMOVQ (R10), F7
-	MOVD  $table_b1e6985c0c<>(SB), R10
-	FMOVQ (R10), F8
-	MOVD  $table_b49c75a7cc<>(SB), R10
-	FMOVQ (R10), F9
-	MOVD  $table_3aceb31091<>(SB), R10
-	FMOVQ (R10), F10
-	MOVD  $table_40b4846c00<>(SB), R10
-	FMOVQ (R10), F11
-	MOVD  $table_f9067f660a<>(SB), R10
-	FMOVQ (R10), F12
+	ADD   R1<<2, R8, R8
 
-loop26:
-	VMOV  V3.B16, V13.B16
-	SUB   R9, R1, R10
+done8:
+	ADD   R3<<2, R8, R8
+	MOVD  rows+48(FP), R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done9
+
+loop10:
+	MOVD  rows+48(FP), R11
+	SUB   R10, R11, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+
+loop11:
+	ADD   $512, R7, R12
+	PRFM  (R12), PLDL1KEEP
+	PRFM  (R8), PLDL1KEEP
+	FMOVQ 0(R5), F18
+	FMOVQ 16(R5), F19
+	FMOVQ 32(R5), F20
+	FMOVQ 48(R5), F21
+	FMOVQ 5120(R0), F22
+	FMOVQ 5136(R0), F23
+	FMOVQ 5152(R0), F24
+	FMOVQ 5168(R0), F25
+	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
+	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
+	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
+	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	WORD  $0x4e34f474 // fmax v20.4s, v3.4s, v20.4s
+	WORD  $0x4e35f475 // fmax v21.4s, v3.4s, v21.4s
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e20ce56 // fmla v22.4s, v18.4s, v0.4s
+	VMOV  V4.B16, V23.B16
+	WORD  $0x4e20ce77 // fmla v23.4s, v19.4s, v0.4s
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e20ce98 // fmla v24.4s, v20.4s, v0.4s
+	VMOV  V4.B16, V25.B16
+	WORD  $0x4e20ceb9 // fmla v25.4s, v21.4s, v0.4s
+	WORD  $0x4ea4d6da // fsub v26.4s, v22.4s, v4.4s
+	WORD  $0x4ea4d6fb // fsub v27.4s, v23.4s, v4.4s
+	WORD  $0x4ea4d71c // fsub v28.4s, v24.4s, v4.4s
+	WORD  $0x4ea4d73d // fsub v29.4s, v25.4s, v4.4s
+	WORD  $0x4ea0ce5a // fmls v26.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce7b // fmls v27.4s, v19.4s, v0.4s
+	WORD  $0x4ea0ce9c // fmls v28.4s, v20.4s, v0.4s
+	WORD  $0x4ea0cebd // fmls v29.4s, v21.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e3accb2 // fmla v18.4s, v5.4s, v26.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e3bccb3 // fmla v19.4s, v5.4s, v27.4s
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e3cccb4 // fmla v20.4s, v5.4s, v28.4s
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e3dccb5 // fmla v21.4s, v5.4s, v29.4s
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e3ace5e // fmla v30.4s, v18.4s, v26.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e3bce72 // fmla v18.4s, v19.4s, v27.4s
+	VMOV  V6.B16, V19.B16
+	WORD  $0x4e3cce93 // fmla v19.4s, v20.4s, v28.4s
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e3acfd5 // fmla v21.4s, v30.4s, v26.4s
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e3bce5e // fmla v30.4s, v18.4s, v27.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e3cce72 // fmla v18.4s, v19.4s, v28.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e3dce93 // fmla v19.4s, v20.4s, v29.4s
+	VMOV  V2.B16, V20.B16
+	WORD  $0x4e3aceb4 // fmla v20.4s, v21.4s, v26.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
+	VMOV  V2.B16, V30.B16
+	WORD  $0x4e3cce5e // fmla v30.4s, v18.4s, v28.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e3dce72 // fmla v18.4s, v19.4s, v29.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e3ace93 // fmla v19.4s, v20.4s, v26.4s
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e3bceb4 // fmla v20.4s, v21.4s, v27.4s
+	VMOV  V1.B16, V21.B16
+	WORD  $0x4e3ccfd5 // fmla v21.4s, v30.4s, v28.4s
+	VMOV  V1.B16, V26.B16
+	WORD  $0x4e3dce5a // fmla v26.4s, v18.4s, v29.4s
+	WORD  $0x4f3756d2 // shl v18.4s, v22.4s, #23
+	WORD  $0x4f3756f6 // shl v22.4s, v23.4s, #23
+	WORD  $0x4f375717 // shl v23.4s, v24.4s, #23
+	WORD  $0x4f375738 // shl v24.4s, v25.4s, #23
+	FMOVQ 5184(R0), F25
+	WORD  $0x4e32ce79 // fmla v25.4s, v19.4s, v18.4s
+	FMOVQ F25, 5184(R0)
+	FMOVQ 5200(R0), F18
+	WORD  $0x4e36ce92 // fmla v18.4s, v20.4s, v22.4s
+	FMOVQ F18, 5200(R0)
+	FMOVQ 5216(R0), F18
+	WORD  $0x4e37ceb2 // fmla v18.4s, v21.4s, v23.4s
+	FMOVQ F18, 5216(R0)
+	FMOVQ 5232(R0), F18
+	WORD  $0x4e38cf52 // fmla v18.4s, v26.4s, v24.4s
+	FMOVQ F18, 5232(R0)
+	ADD   R6<<2, R5, R5
+	MOVD  stride+64(FP), R12
+	ADD   R12<<2, R7, R7
+	MOVD  stride+64(FP), R12
+	ADD   R12<<2, R8, R8
+	SUB   $1, R11, R11
+	CMP   $0, R11
+	BNE   loop11
+	FMOVQ 5248(R0), F18
+	FMOVQ 5312(R0), F19
+	FMOVQ 5184(R0), F20
+	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
+	WORD  $0x4e33d654 // fadd v20.4s, v18.4s, v19.4s
+	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
+	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5248(R0)
+	FMOVQ F19, 5312(R0)
+	FMOVQ F9, 5184(R0)
+	FMOVQ 5264(R0), F18
+	FMOVQ 5328(R0), F19
+	FMOVQ 5200(R0), F20
+	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
+	WORD  $0x4e33d654 // fadd v20.4s, v18.4s, v19.4s
+	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
+	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5264(R0)
+	FMOVQ F19, 5328(R0)
+	FMOVQ F9, 5200(R0)
+	FMOVQ 5280(R0), F18
+	FMOVQ 5344(R0), F19
+	FMOVQ 5216(R0), F20
+	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
+	WORD  $0x4e33d654 // fadd v20.4s, v18.4s, v19.4s
+	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
+	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5280(R0)
+	FMOVQ F19, 5344(R0)
+	FMOVQ F9, 5216(R0)
+	FMOVQ 5296(R0), F18
+	FMOVQ 5360(R0), F19
+	FMOVQ 5232(R0), F20
+	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
+	WORD  $0x4e33d654 // fadd v20.4s, v18.4s, v19.4s
+	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
+	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5296(R0)
+	FMOVQ F19, 5360(R0)
+	FMOVQ F9, 5232(R0)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop10
+
+done9:
+	FMOVQ 5120(R0), F18
+	ADD   R3<<2, R0, R5
+	FMOVQ F18, 0(R5)
+	FMOVQ 5248(R0), F18
+	MOVD  $table_332bcbbe6c<>(SB), R6
+	FMOVQ (R6), F19
+	WORD  $0x4eac8654 // add v20.4s, v18.4s, v12.4s
+	MOVD  $table_1a198ab2b4<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
+	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
+	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
+	WORD  $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
+	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e33cdf7 // fmla v23.4s, v15.4s, v19.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_af80ebd0e0<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_a02de0527e<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	VMOV  V13.B16, V24.B16
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_dcd77d70ef<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
+	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
+	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
+	WORD  $0x4e29ce53 // fmla v19.4s, v18.4s, v9.4s
+	FMOVQ F19, 512(R5)
+	FMOVQ 5136(R0), F18
+	FMOVQ F18, 16(R5)
+	FMOVQ 5264(R0), F18
+	MOVD  $table_332bcbbe6c<>(SB), R6
+	FMOVQ (R6), F19
+	WORD  $0x4eac8654 // add v20.4s, v18.4s, v12.4s
+	MOVD  $table_1a198ab2b4<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
+	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
+	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
+	WORD  $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
+	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e33cdf7 // fmla v23.4s, v15.4s, v19.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_af80ebd0e0<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_a02de0527e<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	VMOV  V13.B16, V24.B16
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_dcd77d70ef<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
+	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
+	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
+	WORD  $0x4e29ce53 // fmla v19.4s, v18.4s, v9.4s
+	FMOVQ F19, 528(R5)
+	FMOVQ 5152(R0), F18
+	FMOVQ F18, 32(R5)
+	FMOVQ 5280(R0), F18
+	MOVD  $table_332bcbbe6c<>(SB), R6
+	FMOVQ (R6), F19
+	WORD  $0x4eac8654 // add v20.4s, v18.4s, v12.4s
+	MOVD  $table_1a198ab2b4<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
+	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
+	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
+	WORD  $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
+	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e33cdf7 // fmla v23.4s, v15.4s, v19.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_af80ebd0e0<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_a02de0527e<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	VMOV  V13.B16, V24.B16
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_dcd77d70ef<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
+	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
+	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
+	WORD  $0x4e29ce53 // fmla v19.4s, v18.4s, v9.4s
+	FMOVQ F19, 544(R5)
+	FMOVQ 5168(R0), F18
+	FMOVQ F18, 48(R5)
+	FMOVQ 5296(R0), F18
+	MOVD  $table_332bcbbe6c<>(SB), R6
+	FMOVQ (R6), F19
+	WORD  $0x4eac8654 // add v20.4s, v18.4s, v12.4s
+	MOVD  $table_1a198ab2b4<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
+	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
+	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
+	WORD  $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
+	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e33cdf7 // fmla v23.4s, v15.4s, v19.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_af80ebd0e0<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_a02de0527e<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	VMOV  V13.B16, V24.B16
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_dcd77d70ef<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
+	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
+	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
+	WORD  $0x4e29ce53 // fmla v19.4s, v18.4s, v9.4s
+	FMOVQ F19, 560(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done12
+
+loop13:
+	MOVD  $table_61528b82bf<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V18.B16, V19.B16
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	ADD   R3<<2, R5, R5
+	MOVD  rows+48(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done14
+
+loop15:
+	AND   $63, R7, R8
+	LSL   $3, R8, R8
+	FMOVQ 0(R5), F20
+	ADD   R8<<2, R0, R8
+	FMOVQ F20, 1024(R8)
+	WORD  $0x4e34f652 // fmax v18.4s, v18.4s, v20.4s
+	FMOVQ 16(R5), F20
+	FMOVQ F20, 1040(R8)
+	WORD  $0x4e34f673 // fmax v19.4s, v19.4s, v20.4s
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R7, R7
+	CMP   R6, R7
+	BLT   loop15
+
+done14:
+	FMOVQ F18, 5120(R0)
+	FMOVQ F19, 5136(R0)
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	ADD   R3<<2, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  rows+48(FP), R7
+	CMP   $64, R7
+	BGT   done16
+	ADD   $1024, R0, R5
+	MOVD  $8, R6
+
+done16:
+	FMOVQ F9, 5184(R0)
+	FMOVQ F9, 5248(R0)
+	FMOVQ F9, 5312(R0)
+	FMOVQ F9, 5200(R0)
+	FMOVQ F9, 5264(R0)
+	FMOVQ F9, 5328(R0)
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<2, R7, R7
+	ADD   R3<<2, R7, R7
+	MOVD  dst_base+0(FP), R8
+	ADD   R1<<2, R8, R8
+	MOVD  dst_len+8(FP), R9
+	CMP   $0, R9
+	BNE   done17
+	MOVD  x_base+24(FP), R8
+	ADD   R1<<2, R8, R8
+
+done17:
+	ADD   R3<<2, R8, R8
+	MOVD  rows+48(FP), R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done18
+
+loop19:
+	MOVD  rows+48(FP), R11
+	SUB   R10, R11, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+
+loop20:
+	ADD   $512, R7, R12
+	PRFM  (R12), PLDL1KEEP
+	PRFM  (R8), PLDL1KEEP
+	FMOVQ 0(R5), F18
+	FMOVQ 16(R5), F19
+	FMOVQ 5120(R0), F20
+	FMOVQ 5136(R0), F21
+	WORD  $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
+	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	WORD  $0x4e33f473 // fmax v19.4s, v3.4s, v19.4s
+	VMOV  V4.B16, V20.B16
+	WORD  $0x4e20ce54 // fmla v20.4s, v18.4s, v0.4s
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e20ce75 // fmla v21.4s, v19.4s, v0.4s
+	WORD  $0x4ea4d696 // fsub v22.4s, v20.4s, v4.4s
+	WORD  $0x4ea4d6b7 // fsub v23.4s, v21.4s, v4.4s
+	WORD  $0x4ea0ce56 // fmls v22.4s, v18.4s, v0.4s
+	WORD  $0x4ea0ce77 // fmls v23.4s, v19.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e36ccb2 // fmla v18.4s, v5.4s, v22.4s
+	VMOV  V7.B16, V19.B16
+	WORD  $0x4e37ccb3 // fmla v19.4s, v5.4s, v23.4s
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
+	VMOV  V6.B16, V18.B16
+	WORD  $0x4e37ce72 // fmla v18.4s, v19.4s, v23.4s
+	VMOV  V8.B16, V19.B16
+	WORD  $0x4e36cf13 // fmla v19.4s, v24.4s, v22.4s
+	VMOV  V8.B16, V24.B16
+	WORD  $0x4e37ce58 // fmla v24.4s, v18.4s, v23.4s
+	VMOV  V2.B16, V18.B16
+	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
+	VMOV  V2.B16, V19.B16
+	WORD  $0x4e37cf13 // fmla v19.4s, v24.4s, v23.4s
+	VMOV  V1.B16, V24.B16
+	WORD  $0x4e36ce58 // fmla v24.4s, v18.4s, v22.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e37ce72 // fmla v18.4s, v19.4s, v23.4s
+	WORD  $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD  $0x4f3756b4 // shl v20.4s, v21.4s, #23
+	FMOVQ 5184(R0), F21
+	WORD  $0x4e33cf15 // fmla v21.4s, v24.4s, v19.4s
+	FMOVQ F21, 5184(R0)
+	FMOVQ 5200(R0), F19
+	WORD  $0x4e34ce53 // fmla v19.4s, v18.4s, v20.4s
+	FMOVQ F19, 5200(R0)
+	ADD   R6<<2, R5, R5
+	MOVD  stride+64(FP), R12
+	ADD   R12<<2, R7, R7
+	MOVD  stride+64(FP), R12
+	ADD   R12<<2, R8, R8
+	SUB   $1, R11, R11
+	CMP   $0, R11
+	BNE   loop20
+	FMOVQ 5248(R0), F18
+	FMOVQ 5312(R0), F19
+	FMOVQ 5184(R0), F20
+	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
+	WORD  $0x4e33d654 // fadd v20.4s, v18.4s, v19.4s
+	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
+	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5248(R0)
+	FMOVQ F19, 5312(R0)
+	FMOVQ F9, 5184(R0)
+	FMOVQ 5264(R0), F18
+	FMOVQ 5328(R0), F19
+	FMOVQ 5200(R0), F20
+	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
+	WORD  $0x4e33d654 // fadd v20.4s, v18.4s, v19.4s
+	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
+	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5264(R0)
+	FMOVQ F19, 5328(R0)
+	FMOVQ F9, 5200(R0)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop19
+
+done18:
+	FMOVQ 5120(R0), F18
+	ADD   R3<<2, R0, R5
+	FMOVQ F18, 0(R5)
+	FMOVQ 5248(R0), F18
+	MOVD  $table_332bcbbe6c<>(SB), R6
+	FMOVQ (R6), F19
+	WORD  $0x4eac8654 // add v20.4s, v18.4s, v12.4s
+	MOVD  $table_1a198ab2b4<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
+	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
+	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
+	WORD  $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
+	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e33cdf7 // fmla v23.4s, v15.4s, v19.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_af80ebd0e0<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_a02de0527e<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	VMOV  V13.B16, V24.B16
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_dcd77d70ef<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
+	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
+	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
+	WORD  $0x4e29ce53 // fmla v19.4s, v18.4s, v9.4s
+	FMOVQ F19, 512(R5)
+	FMOVQ 5136(R0), F18
+	FMOVQ F18, 16(R5)
+	FMOVQ 5264(R0), F18
+	MOVD  $table_332bcbbe6c<>(SB), R6
+	FMOVQ (R6), F19
+	WORD  $0x4eac8654 // add v20.4s, v18.4s, v12.4s
+	MOVD  $table_1a198ab2b4<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
+	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
+	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
+	WORD  $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
+	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e33cdf7 // fmla v23.4s, v15.4s, v19.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_af80ebd0e0<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_a02de0527e<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	VMOV  V13.B16, V24.B16
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_dcd77d70ef<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
+	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
+	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
+	WORD  $0x4e29ce53 // fmla v19.4s, v18.4s, v9.4s
+	FMOVQ F19, 528(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop13
+
+done12:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done21
+
+loop22:
+	MOVD  $table_61528b82bf<>(SB), R5
+	FMOVQ (R5), F18
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	ADD   R3<<2, R5, R5
+	MOVD  rows+48(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done23
+
+loop24:
+	AND   $63, R7, R8
+	LSL   $2, R8, R8
+	FMOVQ 0(R5), F19
+	ADD   R8<<2, R0, R8
+	FMOVQ F19, 1024(R8)
+	WORD  $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R7, R7
+	CMP   R6, R7
+	BLT   loop24
+
+done23:
+	FMOVQ F18, 5120(R0)
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	ADD   R3<<2, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  rows+48(FP), R7
+	CMP   $64, R7
+	BGT   done25
+	ADD   $1024, R0, R5
+	MOVD  $4, R6
+
+done25:
+	FMOVQ F9, 5184(R0)
+	FMOVQ F9, 5248(R0)
+	FMOVQ F9, 5312(R0)
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<2, R7, R7
+	ADD   R3<<2, R7, R7
+	MOVD  dst_base+0(FP), R8
+	ADD   R1<<2, R8, R8
+	MOVD  dst_len+8(FP), R9
+	CMP   $0, R9
+	BNE   done26
+	MOVD  x_base+24(FP), R8
+	ADD   R1<<2, R8, R8
+
+done26:
+	ADD   R3<<2, R8, R8
+	MOVD  rows+48(FP), R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done27
+
+loop28:
+	MOVD  rows+48(FP), R11
+	SUB   R10, R11, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+
+loop29:
+	ADD   $512, R7, R12
+	PRFM  (R12), PLDL1KEEP
+	PRFM  (R8), PLDL1KEEP
+	FMOVQ 0(R5), F18
+	FMOVQ 5120(R0), F19
+	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e20ce53 // fmla v19.4s, v18.4s, v0.4s
+	WORD  $0x4ea4d674 // fsub v20.4s, v19.4s, v4.4s
+	WORD  $0x4ea0ce54 // fmls v20.4s, v18.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e34ccb2 // fmla v18.4s, v5.4s, v20.4s
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	FMOVQ 5184(R0), F20
+	WORD  $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
+	FMOVQ F20, 5184(R0)
+	ADD   R6<<2, R5, R5
+	MOVD  stride+64(FP), R12
+	ADD   R12<<2, R7, R7
+	MOVD  stride+64(FP), R12
+	ADD   R12<<2, R8, R8
+	SUB   $1, R11, R11
+	CMP   $0, R11
+	BNE   loop29
+	FMOVQ 5248(R0), F18
+	FMOVQ 5312(R0), F19
+	FMOVQ 5184(R0), F20
+	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
+	WORD  $0x4e33d654 // fadd v20.4s, v18.4s, v19.4s
+	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
+	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5248(R0)
+	FMOVQ F19, 5312(R0)
+	FMOVQ F9, 5184(R0)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop28
+
+done27:
+	FMOVQ 5120(R0), F18
+	ADD   R3<<2, R0, R5
+	FMOVQ F18, 0(R5)
+	FMOVQ 5248(R0), F18
+	MOVD  $table_332bcbbe6c<>(SB), R6
+	FMOVQ (R6), F19
+	WORD  $0x4eac8654 // add v20.4s, v18.4s, v12.4s
+	MOVD  $table_1a198ab2b4<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
+	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
+	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
+	WORD  $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
+	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e33cdf7 // fmla v23.4s, v15.4s, v19.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_695922142f<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_af80ebd0e0<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_a02de0527e<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	VMOV  V13.B16, V24.B16
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_dcd77d70ef<>(SB), R6
+	FMOVQ (R6), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_253e1accb8<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
+	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
+	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
+	WORD  $0x4e29ce53 // fmla v19.4s, v18.4s, v9.4s
+	FMOVQ F19, 512(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop22
+
+done21:
+	CMP   R2, R3
+	BGE   done30
+	SUB   R3, R2, R4
+	MOVD  $table_61528b82bf<>(SB), R5
+	FMOVQ (R5), F18
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	ADD   R3<<2, R5, R5
+	MOVD  rows+48(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done31
+
+loop32:
+	AND   $63, R7, R8
+	LSL   $2, R8, R8
+	VMOV  V9.B16, V19.B16
+	TST   $1, R4
+	BEQ   done33
+	AND   $-2, R4, R9
+	ADD   R9<<2, R5, R9
+	FMOVS 0(R9), F19
+
+done33:
+	TST   $2, R4
+	BEQ   done34
+	AND   $-4, R4, R9
+	ADD   R9<<2, R5, R9
+	FMOVD 0(R9), F20
+	WORD  $0x6e134133 // ext v19.16b, v9.16b, v19.16b, #8
+	WORD  $0x4eb31e93 // orr v19.16b, v20.16b, v19.16b
+
+done34:
+	ADD   R8<<2, R0, R8
+	FMOVQ F19, 1024(R8)
+	WORD  $0x4e33f652 // fmax v18.4s, v18.4s, v19.4s
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R7, R7
+	CMP   R6, R7
+	BLT   loop32
+
+done31:
+	FMOVQ F18, 5120(R0)
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	ADD   R3<<2, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  rows+48(FP), R7
+	CMP   $64, R7
+	BGT   done35
+	ADD   $1024, R0, R5
+	MOVD  $4, R6
+
+done35:
+	FMOVQ F9, 5184(R0)
+	FMOVQ F9, 5248(R0)
+	FMOVQ F9, 5312(R0)
+	MOVD  dst_base+0(FP), R7
+	ADD   R1<<2, R7, R7
+	MOVD  dst_len+8(FP), R8
+	CMP   $0, R8
+	BNE   done36
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<2, R7, R7
+
+done36:
+	ADD   R3<<2, R7, R7
+	MOVD  rows+48(FP), R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done37
+
+loop38:
+	MOVD  rows+48(FP), R10
+	SUB   R9, R10, R10
 	MOVD  $8, R11
 	CMP   $8, R10
 	CSEL  LT, R10, R11, R10
 
-loop27:
+loop39:
 	PRFM  (R7), PLDL1KEEP
-	PRFM  (R8), PLDL1KEEP
-	VMOV  V3.B16, V14.B16
-	TST   $1, R3
-	BEQ   done28
-	AND   $-2, R3, R11
-	ADD   R11<<2, R0, R11
-	FMOVS 0(R11), F14
+	VMOV  V9.B16, V18.B16
+	TST   $1, R4
+	BEQ   done40
+	AND   $-2, R4, R11
+	ADD   R11<<2, R5, R11
+	FMOVS 0(R11), F18
 
-done28:
-	TST   $2, R3
-	BEQ   done29
-	AND   $-4, R3, R11
-	ADD   R11<<2, R0, R11
-	FMOVD 0(R11), F15
-	WORD  $0x6e0e406e // ext v14.16b, v3.16b, v14.16b, #8
-	WORD  $0x4eae1dee // orr v14.16b, v15.16b, v14.16b
+done40:
+	TST   $2, R4
+	BEQ   done41
+	AND   $-4, R4, R11
+	ADD   R11<<2, R5, R11
+	FMOVD 0(R11), F19
+	WORD  $0x6e124132 // ext v18.16b, v9.16b, v18.16b, #8
+	WORD  $0x4eb21e72 // orr v18.16b, v19.16b, v18.16b
 
-done29:
-	WORD  $0x4ea0d5ce // fsub v14.4s, v14.4s, v0.4s
-	WORD  $0x4e2ef4ee // fmax v14.4s, v7.4s, v14.4s
-	VMOV  V8.B16, V15.B16
-	WORD  $0x4e24cdcf // fmla v15.4s, v14.4s, v4.4s
-	WORD  $0x4ea8d5f0 // fsub v16.4s, v15.4s, v8.4s
-	WORD  $0x4ea4cdd0 // fmls v16.4s, v14.4s, v4.4s
-	VMOV  V11.B16, V14.B16
-	WORD  $0x4e30cd2e // fmla v14.4s, v9.4s, v16.4s
-	VMOV  V10.B16, V17.B16
-	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
-	VMOV  V12.B16, V14.B16
-	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
-	VMOV  V5.B16, V14.B16
-	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
-	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD  $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
-	ADD   R6<<2, R0, R0
-	ADD   R2<<2, R7, R7
-	ADD   R2<<2, R8, R8
+done41:
+	FMOVQ 5120(R0), F19
+	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
+	WORD  $0x4e32f472 // fmax v18.4s, v3.4s, v18.4s
+	VMOV  V4.B16, V19.B16
+	WORD  $0x4e20ce53 // fmla v19.4s, v18.4s, v0.4s
+	WORD  $0x4ea4d674 // fsub v20.4s, v19.4s, v4.4s
+	WORD  $0x4ea0ce54 // fmls v20.4s, v18.4s, v0.4s
+	VMOV  V7.B16, V18.B16
+	WORD  $0x4e34ccb2 // fmla v18.4s, v5.4s, v20.4s
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
+	VMOV  V8.B16, V18.B16
+	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
+	VMOV  V2.B16, V21.B16
+	WORD  $0x4e34ce55 // fmla v21.4s, v18.4s, v20.4s
+	VMOV  V1.B16, V18.B16
+	WORD  $0x4e34ceb2 // fmla v18.4s, v21.4s, v20.4s
+	WORD  $0x4f375673 // shl v19.4s, v19.4s, #23
+	FMOVQ 5184(R0), F20
+	WORD  $0x4e33ce54 // fmla v20.4s, v18.4s, v19.4s
+	FMOVQ F20, 5184(R0)
+	ADD   R6<<2, R5, R5
+	MOVD  stride+64(FP), R11
+	ADD   R11<<2, R7, R7
 	SUB   $1, R10, R10
 	CMP   $0, R10
-	BNE   loop27
-	WORD  $0x4ea2d5a2 // fsub v2.4s, v13.4s, v2.4s
-	WORD  $0x4e22d42d // fadd v13.4s, v1.4s, v2.4s
-	WORD  $0x4ea1d5a1 // fsub v1.4s, v13.4s, v1.4s
-	WORD  $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
-	VMOV  V13.B16, V1.B16
+	BNE   loop39
+	FMOVQ 5248(R0), F18
+	FMOVQ 5312(R0), F19
+	FMOVQ 5184(R0), F20
+	WORD  $0x4eb3d693 // fsub v19.4s, v20.4s, v19.4s
+	WORD  $0x4e33d654 // fadd v20.4s, v18.4s, v19.4s
+	WORD  $0x4eb2d692 // fsub v18.4s, v20.4s, v18.4s
+	WORD  $0x4eb3d653 // fsub v19.4s, v18.4s, v19.4s
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5248(R0)
+	FMOVQ F19, 5312(R0)
+	FMOVQ F9, 5184(R0)
 	ADD   $8, R9, R9
-	CMP   R1, R9
-	BLT   loop26
+	CMP   R8, R9
+	BLT   loop38
 
-done25:
-	MOVD  $table_332bcbbe6c<>(SB), R0
-	FMOVQ (R0), F2
-	MOVD  $table_e4982c16bb<>(SB), R0
-	FMOVQ (R0), F3
-	WORD  $0x4ea38423 // add v3.4s, v1.4s, v3.4s
-	MOVD  $table_1a198ab2b4<>(SB), R0
-	FMOVQ (R0), F4
-	WORD  $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	WORD  $0x4ea28482 // add v2.4s, v4.4s, v2.4s
-	WORD  $0x6f290463 // ushr v3.4s, v3.4s, #23
-	MOVD  $table_c5a7c77c2b<>(SB), R0
-	FMOVQ (R0), F4
-	WORD  $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	MOVD  $table_f392e1881c<>(SB), R0
-	FMOVQ (R0), F4
-	WORD  $0x4ea4d463 // fsub v3.4s, v3.4s, v4.4s
-	MOVD  $table_f6bb1294da<>(SB), R0
-	FMOVQ (R0), F4
-	WORD  $0x4ea4d442 // fsub v2.4s, v2.4s, v4.4s
-	MOVD  $table_332f37df13<>(SB), R0
-	FMOVQ (R0), F4
-	WORD  $0x6e24dc64 // fmul v4.4s, v3.4s, v4.4s
-	WORD  $0x6e22dc45 // fmul v5.4s, v2.4s, v2.4s
-	MOVD  $table_a6c446a552<>(SB), R0
-	FMOVQ (R0), F6
-	MOVD  $table_280c1b80bb<>(SB), R0
-	FMOVQ (R0), F7
-	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
-	MOVD  $table_4aaf26ac2f<>(SB), R0
-	FMOVQ (R0), F6
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	MOVD  $table_695922142f<>(SB), R0
-	FMOVQ (R0), F7
-	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
-	MOVD  $table_af80ebd0e0<>(SB), R0
-	FMOVQ (R0), F6
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	MOVD  $table_a02de0527e<>(SB), R0
-	FMOVQ (R0), F7
-	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
-	MOVD  $table_88fb017f70<>(SB), R0
-	FMOVQ (R0), F6
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	MOVD  $table_dcd77d70ef<>(SB), R0
-	FMOVQ (R0), F7
-	WORD  $0x4e22ccc7 // fmla v7.4s, v6.4s, v2.4s
-	MOVD  $table_253e1accb8<>(SB), R0
-	FMOVQ (R0), F6
-	WORD  $0x4e22cce6 // fmla v6.4s, v7.4s, v2.4s
-	WORD  $0x4e26cca4 // fmla v4.4s, v5.4s, v6.4s
-	WORD  $0x4e22d482 // fadd v2.4s, v4.4s, v2.4s
-	MOVD  $table_5b058a4582<>(SB), R0
-	FMOVQ (R0), F4
-	WORD  $0x4e24cc62 // fmla v2.4s, v3.4s, v4.4s
-	VMOVI $0, V3.B16
-	WORD  $0x4e23cc22 // fmla v2.4s, v1.4s, v3.4s
-	MOVD  dst_base+0(FP), R0
-	ADD   R4<<2, R0, R0
-	VMOVI $0, V1.B16
+done37:
+	FMOVQ 5120(R0), F18
+	ADD   R3<<2, R0, R3
+	FMOVQ F18, 0(R3)
+	FMOVQ 5248(R0), F18
+	MOVD  $table_332bcbbe6c<>(SB), R4
+	FMOVQ (R4), F19
+	WORD  $0x4eac8654 // add v20.4s, v18.4s, v12.4s
+	MOVD  $table_1a198ab2b4<>(SB), R4
+	FMOVQ (R4), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4eb386b3 // add v19.4s, v21.4s, v19.4s
+	WORD  $0x6f290694 // ushr v20.4s, v20.4s, #23
+	WORD  $0x4eaa1e94 // orr v20.16b, v20.16b, v10.16b
+	WORD  $0x4eb0d694 // fsub v20.4s, v20.4s, v16.4s
+	WORD  $0x4ea1d673 // fsub v19.4s, v19.4s, v1.4s
+	WORD  $0x6e31de95 // fmul v21.4s, v20.4s, v17.4s
+	WORD  $0x6e33de76 // fmul v22.4s, v19.4s, v19.4s
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e33cdf7 // fmla v23.4s, v15.4s, v19.4s
+	MOVD  $table_4aaf26ac2f<>(SB), R4
+	FMOVQ (R4), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_695922142f<>(SB), R4
+	FMOVQ (R4), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_af80ebd0e0<>(SB), R4
+	FMOVQ (R4), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_a02de0527e<>(SB), R4
+	FMOVQ (R4), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	VMOV  V13.B16, V24.B16
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	MOVD  $table_dcd77d70ef<>(SB), R4
+	FMOVQ (R4), F23
+	WORD  $0x4e33cf17 // fmla v23.4s, v24.4s, v19.4s
+	MOVD  $table_253e1accb8<>(SB), R4
+	FMOVQ (R4), F24
+	WORD  $0x4e33cef8 // fmla v24.4s, v23.4s, v19.4s
+	WORD  $0x4e38ced5 // fmla v21.4s, v22.4s, v24.4s
+	WORD  $0x4e33d6b3 // fadd v19.4s, v21.4s, v19.4s
+	WORD  $0x4e2bce93 // fmla v19.4s, v20.4s, v11.4s
+	WORD  $0x4e29ce53 // fmla v19.4s, v18.4s, v9.4s
+	FMOVQ F19, 512(R3)
 
-loop30:
-	VMOV  V1.B16, V3.B16
-	TST   $1, R3
-	BEQ   done31
-	AND   $-2, R3, R4
-	ADD   R4<<2, R5, R4
-	FMOVS 0(R4), F3
+done30:
+	CMP   $128, R2
+	BNE   done43
+	MOVD  dst_base+0(FP), R2
+	ADD   R1<<2, R2, R2
+	MOVD  x_base+24(FP), R3
+	ADD   R1<<2, R3, R3
+	MOVD  rows+48(FP), R4
 
-done31:
-	TST   $2, R3
-	BEQ   done32
-	AND   $-4, R3, R4
-	ADD   R4<<2, R5, R4
-	FMOVD 0(R4), F4
-	WORD  $0x6e034023 // ext v3.16b, v1.16b, v3.16b, #8
-	WORD  $0x4ea31c83 // orr v3.16b, v4.16b, v3.16b
+loop44:
+	MOVD  $0, R5
+	CMP   $128, R5
+	BGE   done45
 
-done32:
-	WORD  $0x4ea0d463 // fsub v3.4s, v3.4s, v0.4s
-	WORD  $0x4ea2d463 // fsub v3.4s, v3.4s, v2.4s
-	MOVD  R0, R4
-	TST   $2, R3
-	BEQ   done33
-	FMOVD F3, 0(R4)
-	WORD  $0x6e014063 // ext v3.16b, v3.16b, v1.16b, #8
-	ADD   $8, R4, R4
+loop46:
+	ADD   R5<<2, R3, R6
+	FMOVQ 0(R6), F18
+	FMOVQ 16(R6), F19
+	FMOVQ 32(R6), F20
+	FMOVQ 48(R6), F21
+	ADD   R5<<2, R0, R6
+	FMOVQ 0(R6), F22
+	FMOVQ 16(R6), F23
+	FMOVQ 32(R6), F24
+	FMOVQ 48(R6), F25
+	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
+	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
+	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
+	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
+	FMOVQ 512(R6), F22
+	FMOVQ 528(R6), F23
+	FMOVQ 544(R6), F24
+	FMOVQ 560(R6), F25
+	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
+	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
+	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
+	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
+	ADD   R5<<2, R2, R6
+	FMOVQ F18, 0(R6)
+	FMOVQ F19, 16(R6)
+	FMOVQ F20, 32(R6)
+	FMOVQ F21, 48(R6)
+	ADD   $16, R5, R5
+	CMP   $128, R5
+	BLT   loop46
 
-done33:
-	TST   $1, R3
-	BEQ   done34
-	FMOVS F3, 0(R4)
+done45:
+	MOVD  stride+64(FP), R5
+	ADD   R5<<2, R3, R3
+	MOVD  stride+64(FP), R5
+	ADD   R5<<2, R2, R2
+	SUB   $1, R4, R4
+	CMP   $0, R4
+	BNE   loop44
+	JMP   done42
 
-done34:
-	ADD   R6<<2, R5, R5
-	ADD   R2<<2, R0, R0
-	SUB   $1, R1, R1
-	CMP   $0, R1
-	BNE   loop30
+done43:
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done47
 
-done19:
+loop48:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  x_base+24(FP), R6
+	ADD   R1<<2, R6, R6
+	MOVD  rows+48(FP), R7
+
+loop49:
+	ADD   R3<<2, R6, R8
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	FMOVQ 32(R8), F20
+	FMOVQ 48(R8), F21
+	ADD   R3<<2, R0, R8
+	FMOVQ 0(R8), F22
+	FMOVQ 16(R8), F23
+	FMOVQ 32(R8), F24
+	FMOVQ 48(R8), F25
+	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
+	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
+	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
+	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
+	FMOVQ 512(R8), F22
+	FMOVQ 528(R8), F23
+	FMOVQ 544(R8), F24
+	FMOVQ 560(R8), F25
+	WORD  $0x4eb6d652 // fsub v18.4s, v18.4s, v22.4s
+	WORD  $0x4eb7d673 // fsub v19.4s, v19.4s, v23.4s
+	WORD  $0x4eb8d694 // fsub v20.4s, v20.4s, v24.4s
+	WORD  $0x4eb9d6b5 // fsub v21.4s, v21.4s, v25.4s
+	ADD   R3<<2, R5, R8
+	FMOVQ F18, 0(R8)
+	FMOVQ F19, 16(R8)
+	FMOVQ F20, 32(R8)
+	FMOVQ F21, 48(R8)
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R6, R6
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R5, R5
+	SUB   $1, R7, R7
+	CMP   $0, R7
+	BNE   loop49
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop48
+
+done47:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done50
+
+loop51:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  x_base+24(FP), R6
+	ADD   R1<<2, R6, R6
+	MOVD  rows+48(FP), R7
+
+loop52:
+	ADD   R3<<2, R6, R8
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	ADD   R3<<2, R0, R8
+	FMOVQ 0(R8), F20
+	FMOVQ 16(R8), F21
+	WORD  $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
+	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
+	FMOVQ 512(R8), F20
+	FMOVQ 528(R8), F21
+	WORD  $0x4eb4d652 // fsub v18.4s, v18.4s, v20.4s
+	WORD  $0x4eb5d673 // fsub v19.4s, v19.4s, v21.4s
+	ADD   R3<<2, R5, R8
+	FMOVQ F18, 0(R8)
+	FMOVQ F19, 16(R8)
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R6, R6
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R5, R5
+	SUB   $1, R7, R7
+	CMP   $0, R7
+	BNE   loop52
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop51
+
+done50:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done53
+
+loop54:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  x_base+24(FP), R6
+	ADD   R1<<2, R6, R6
+	MOVD  rows+48(FP), R7
+
+loop55:
+	ADD   R3<<2, R6, R8
+	FMOVQ 0(R8), F18
+	ADD   R3<<2, R0, R8
+	FMOVQ 0(R8), F19
+	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
+	FMOVQ 512(R8), F19
+	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
+	ADD   R3<<2, R5, R8
+	FMOVQ F18, 0(R8)
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R6, R6
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R5, R5
+	SUB   $1, R7, R7
+	CMP   $0, R7
+	BNE   loop55
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop54
+
+done53:
+	CMP   R2, R3
+	BGE   done56
+	SUB   R3, R2, R2
+	MOVD  dst_base+0(FP), R4
+	ADD   R1<<2, R4, R4
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  rows+48(FP), R6
+
+loop57:
+	VMOV  V9.B16, V18.B16
+	ADD   R3<<2, R5, R7
+	TST   $1, R2
+	BEQ   done58
+	AND   $-2, R2, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F18
+
+done58:
+	TST   $2, R2
+	BEQ   done59
+	AND   $-4, R2, R8
+	ADD   R8<<2, R7, R7
+	FMOVD 0(R7), F19
+	WORD  $0x6e124132 // ext v18.16b, v9.16b, v18.16b, #8
+	WORD  $0x4eb21e72 // orr v18.16b, v19.16b, v18.16b
+
+done59:
+	ADD   R3<<2, R0, R7
+	FMOVQ 0(R7), F19
+	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
+	FMOVQ 512(R7), F19
+	WORD  $0x4eb3d652 // fsub v18.4s, v18.4s, v19.4s
+	ADD   R3<<2, R4, R7
+	TST   $2, R2
+	BEQ   done60
+	FMOVD F18, 0(R7)
+	WORD  $0x6e094252 // ext v18.16b, v18.16b, v9.16b, #8
+	ADD   $8, R7, R7
+
+done60:
+	TST   $1, R2
+	BEQ   done61
+	FMOVS F18, 0(R7)
+
+done61:
+	MOVD  stride+64(FP), R7
+	ADD   R7<<2, R5, R5
+	MOVD  stride+64(FP), R7
+	ADD   R7<<2, R4, R4
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop57
+
+done56:
+
+done42:
+	ADD   $128, R1, R1
+	MOVD  width+56(FP), R2
+	CMP   R2, R1
+	BLT   loop2
+
+done1:
 	RET
 
 // func LogSoftmaxColumnsF64NEON(dst, x []float64, rows, width, stride int, stream bool)
-TEXT ·LogSoftmaxColumnsF64NEON(SB), $4112-73
+TEXT ·LogSoftmaxColumnsF64NEON(SB), $5392-73
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
-	MOVD  rows+48(FP), R1
-	MOVD  stride+64(FP), R2
-	MOVD  width+56(FP), R3
-	MOVD  $0, R4
-	SUB   $8, R3, R5
-	CMP   R5, R4
-	BGT   done1
-	MOVD  $table_5f07eef034<>(SB), R6
-	FMOVQ (R6), F0
-	MOVD  $table_dd5d6a4a57<>(SB), R6
-	FMOVQ (R6), F1
+	MOVD  $0, R1
+	MOVD  width+56(FP), R2
+	CMP   $0, R2
+	BEQ   done1
+	MOVD  $table_5f07eef034<>(SB), R2
+	FMOVQ (R2), F0
+	MOVD  $table_dd5d6a4a57<>(SB), R2
+	FMOVQ (R2), F1
+	MOVD  $table_c7642b7c3c<>(SB), R2
+	FMOVQ (R2), F2
+	MOVD  $table_606e516698<>(SB), R2
+	FMOVQ (R2), F3
+	MOVD  $table_d53d34b446<>(SB), R2
+	FMOVQ (R2), F4
+	MOVD  $table_93b64f62c9<>(SB), R2
+	FMOVQ (R2), F5
+	MOVD  $table_09b9d7df5b<>(SB), R2
+	FMOVQ (R2), F6
+	MOVD  $table_8a131a88fd<>(SB), R2
+	FMOVQ (R2), F7
+	MOVD  $table_20b49f749c<>(SB), R2
+	FMOVQ (R2), F8
+	MOVD  $table_c77e522403<>(SB), R2
+	FMOVQ (R2), F9
+	MOVD  $table_605b44ff3a<>(SB), R2
+	FMOVQ (R2), F10
+	MOVD  $table_49dd4d9516<>(SB), R2
+	FMOVQ (R2), F11
+	MOVD  $table_bf7a66c780<>(SB), R2
+	FMOVQ (R2), F12
+	MOVD  $table_38959d8e5f<>(SB), R2
+	FMOVQ (R2), F13
+	MOVD  $table_6aab3597ef<>(SB), R2
+	FMOVQ (R2), F14
+	MOVD  $table_c2035e79d2<>(SB), R2
+	FMOVQ (R2), F15
+	MOVD  $table_32add2f61b<>(SB), R2
+	FMOVQ (R2), F16
+	MOVD  $table_82be11deef<>(SB), R2
+	FMOVQ (R2), F17
 
 loop2:
-	MOVD  $table_735c9c1d84<>(SB), R6
-	FMOVQ (R6), F2
-	VMOV  V2.B16, V3.B16
-	VMOV  V2.B16, V4.B16
-	VMOV  V2.B16, V5.B16
-	MOVD  x_base+24(FP), R6
-	ADD   R4<<3, R6, R6
-	MOVD  $0, R7
-	CMP   R1, R7
-	BGE   done3
+	MOVD  width+56(FP), R2
+	SUB   R1, R2, R2
+	MOVD  $64, R3
+	CMP   $64, R2
+	CSEL  LT, R2, R3, R2
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
 
 loop4:
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V18.B16, V19.B16
+	VMOV  V18.B16, V20.B16
+	VMOV  V18.B16, V21.B16
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	ADD   R3<<3, R5, R5
+	MOVD  rows+48(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done5
+
+loop6:
 	AND   $63, R7, R8
 	LSL   $3, R8, R8
-	FMOVQ 0(R6), F6
+	FMOVQ 0(R5), F22
 	ADD   R8<<3, R0, R8
-	FMOVQ F6, 0(R8)
-	WORD  $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	FMOVQ 16(R6), F6
-	FMOVQ F6, 16(R8)
-	WORD  $0x4e66f463 // fmax v3.2d, v3.2d, v6.2d
-	FMOVQ 32(R6), F6
-	FMOVQ F6, 32(R8)
-	WORD  $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	FMOVQ 48(R6), F6
-	FMOVQ F6, 48(R8)
-	WORD  $0x4e66f4a5 // fmax v5.2d, v5.2d, v6.2d
-	ADD   R2<<3, R6, R6
+	FMOVQ F22, 1024(R8)
+	WORD  $0x4e76f652 // fmax v18.2d, v18.2d, v22.2d
+	FMOVQ 16(R5), F22
+	FMOVQ F22, 1040(R8)
+	WORD  $0x4e76f673 // fmax v19.2d, v19.2d, v22.2d
+	FMOVQ 32(R5), F22
+	FMOVQ F22, 1056(R8)
+	WORD  $0x4e76f694 // fmax v20.2d, v20.2d, v22.2d
+	FMOVQ 48(R5), F22
+	FMOVQ F22, 1072(R8)
+	WORD  $0x4e76f6b5 // fmax v21.2d, v21.2d, v22.2d
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R5, R5
 	ADD   $1, R7, R7
-	CMP   R1, R7
-	BLT   loop4
-
-done3:
-	MOVD  x_base+24(FP), R6
-	ADD   R4<<3, R6, R6
-	MOVD  R2, R7
-	CMP   $64, R1
-	BGT   done5
-	MOVD  R0, R6
-	MOVD  $8, R7
+	CMP   R6, R7
+	BLT   loop6
 
 done5:
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	MOVD  R6, R8
-	MOVD  dst_base+0(FP), R9
-	ADD   R4<<3, R9, R9
-	MOVD  x_base+24(FP), R10
-	ADD   R4<<3, R10, R10
-	ADD   $64, R10, R10
-	MOVD  $0, R11
-	CMP   R1, R11
-	BGE   done6
-
-loop7:
-	VMOVI $0, V14.B16
-	VMOV  V14.B16, V15.B16
-	VMOV  V14.B16, V16.B16
-	VMOV  V14.B16, V17.B16
-	SUB   R11, R1, R12
-	MOVD  $8, R13
-	CMP   $8, R12
-	CSEL  LT, R12, R13, R12
-
-loop8:
-	PRFM  (R9), PLDL1KEEP
-	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R8), F18
-	FMOVQ 16(R8), F19
-	FMOVQ 32(R8), F20
-	FMOVQ 48(R8), F21
-	WORD  $0x4ee2d652 // fsub v18.2d, v18.2d, v2.2d
-	WORD  $0x4ee3d673 // fsub v19.2d, v19.2d, v3.2d
-	WORD  $0x4ee4d694 // fsub v20.2d, v20.2d, v4.2d
-	WORD  $0x4ee5d6b5 // fsub v21.2d, v21.2d, v5.2d
-	MOVD  $table_38959d8e5f<>(SB), R13
-	FMOVQ (R13), F22
-	WORD  $0x4e72f6d2 // fmax v18.2d, v22.2d, v18.2d
-	WORD  $0x4e73f6d3 // fmax v19.2d, v22.2d, v19.2d
-	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
-	WORD  $0x4e75f6d5 // fmax v21.2d, v22.2d, v21.2d
-	MOVD  $table_82be11deef<>(SB), R13
-	FMOVQ (R13), F22
-	MOVD  $table_32add2f61b<>(SB), R13
-	FMOVQ (R13), F23
-	VMOV  V22.B16, V24.B16
-	WORD  $0x4e77ce58 // fmla v24.2d, v18.2d, v23.2d
-	VMOV  V22.B16, V25.B16
-	WORD  $0x4e77ce79 // fmla v25.2d, v19.2d, v23.2d
-	VMOV  V22.B16, V26.B16
-	WORD  $0x4e77ce9a // fmla v26.2d, v20.2d, v23.2d
-	VMOV  V22.B16, V27.B16
-	WORD  $0x4e77cebb // fmla v27.2d, v21.2d, v23.2d
-	WORD  $0x4ef6d717 // fsub v23.2d, v24.2d, v22.2d
-	WORD  $0x4ef6d73c // fsub v28.2d, v25.2d, v22.2d
-	WORD  $0x4ef6d75d // fsub v29.2d, v26.2d, v22.2d
-	WORD  $0x4ef6d776 // fsub v22.2d, v27.2d, v22.2d
-	WORD  $0x4ee1cef2 // fmls v18.2d, v23.2d, v1.2d
-	WORD  $0x4ee1cf93 // fmls v19.2d, v28.2d, v1.2d
-	WORD  $0x4ee1cfb4 // fmls v20.2d, v29.2d, v1.2d
-	WORD  $0x4ee1ced5 // fmls v21.2d, v22.2d, v1.2d
-	MOVD  $table_c7642b7c3c<>(SB), R13
-	FMOVQ (R13), F30
-	WORD  $0x4efecef2 // fmls v18.2d, v23.2d, v30.2d
-	WORD  $0x4efecf93 // fmls v19.2d, v28.2d, v30.2d
-	WORD  $0x4efecfb4 // fmls v20.2d, v29.2d, v30.2d
-	WORD  $0x4efeced5 // fmls v21.2d, v22.2d, v30.2d
-	MOVD  $table_d53d34b446<>(SB), R13
-	FMOVQ (R13), F22
-	MOVD  $table_6aab3597ef<>(SB), R13
-	FMOVQ (R13), F23
-	VMOV  V23.B16, V28.B16
-	WORD  $0x4e72cedc // fmla v28.2d, v22.2d, v18.2d
-	VMOV  V23.B16, V29.B16
-	WORD  $0x4e73cedd // fmla v29.2d, v22.2d, v19.2d
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4e74cede // fmla v30.2d, v22.2d, v20.2d
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	MOVD  $table_c2035e79d2<>(SB), R13
-	FMOVQ (R13), F22
-	VMOV  V22.B16, V31.B16
-	WORD  $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV  V22.B16, V28.B16
-	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV  V22.B16, V29.B16
-	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	MOVD  $table_bf7a66c780<>(SB), R13
-	FMOVQ (R13), F23
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	VMOV  V23.B16, V31.B16
-	WORD  $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
-	VMOV  V23.B16, V28.B16
-	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	MOVD  $table_c77e522403<>(SB), R13
-	FMOVQ (R13), F22
-	VMOV  V22.B16, V29.B16
-	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV  V22.B16, V30.B16
-	WORD  $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
-	VMOV  V22.B16, V31.B16
-	WORD  $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	MOVD  $table_20b49f749c<>(SB), R13
-	FMOVQ (R13), F23
-	VMOV  V23.B16, V28.B16
-	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV  V23.B16, V29.B16
-	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	MOVD  $table_8a131a88fd<>(SB), R13
-	FMOVQ (R13), F22
-	VMOV  V22.B16, V31.B16
-	WORD  $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV  V22.B16, V28.B16
-	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV  V22.B16, V29.B16
-	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	MOVD  $table_09b9d7df5b<>(SB), R13
-	FMOVQ (R13), F23
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	VMOV  V23.B16, V31.B16
-	WORD  $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
-	VMOV  V23.B16, V28.B16
-	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	MOVD  $table_93b64f62c9<>(SB), R13
-	FMOVQ (R13), F22
-	VMOV  V22.B16, V29.B16
-	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV  V22.B16, V30.B16
-	WORD  $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
-	VMOV  V22.B16, V31.B16
-	WORD  $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	MOVD  $table_605b44ff3a<>(SB), R13
-	FMOVQ (R13), F23
-	VMOV  V23.B16, V28.B16
-	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV  V23.B16, V29.B16
-	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	MOVD  $table_49dd4d9516<>(SB), R13
-	FMOVQ (R13), F22
-	VMOV  V22.B16, V31.B16
-	WORD  $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV  V22.B16, V28.B16
-	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV  V22.B16, V29.B16
-	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	MOVD  $table_606e516698<>(SB), R13
-	FMOVQ (R13), F23
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	VMOV  V23.B16, V31.B16
-	WORD  $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
-	VMOV  V23.B16, V28.B16
-	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	VMOV  V0.B16, V22.B16
-	WORD  $0x4e72cfd6 // fmla v22.2d, v30.2d, v18.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e73cffd // fmla v29.2d, v31.2d, v19.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e74cf9e // fmla v30.2d, v28.2d, v20.2d
-	VMOV  V0.B16, V28.B16
-	WORD  $0x4e75cefc // fmla v28.2d, v23.2d, v21.2d
-	VMOV  V0.B16, V23.B16
-	WORD  $0x4e72ced7 // fmla v23.2d, v22.2d, v18.2d
-	VMOV  V0.B16, V18.B16
-	WORD  $0x4e73cfb2 // fmla v18.2d, v29.2d, v19.2d
-	VMOV  V0.B16, V19.B16
-	WORD  $0x4e74cfd3 // fmla v19.2d, v30.2d, v20.2d
-	VMOV  V0.B16, V20.B16
-	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
-	WORD  $0x4f745715 // shl v21.2d, v24.2d, #52
-	WORD  $0x4f745736 // shl v22.2d, v25.2d, #52
-	WORD  $0x4f745758 // shl v24.2d, v26.2d, #52
-	WORD  $0x4f745779 // shl v25.2d, v27.2d, #52
-	WORD  $0x4e75ceee // fmla v14.2d, v23.2d, v21.2d
-	WORD  $0x4e76ce4f // fmla v15.2d, v18.2d, v22.2d
-	WORD  $0x4e78ce70 // fmla v16.2d, v19.2d, v24.2d
-	WORD  $0x4e79ce91 // fmla v17.2d, v20.2d, v25.2d
-	ADD   R7<<3, R8, R8
-	ADD   R2<<3, R9, R9
-	ADD   R2<<3, R10, R10
-	SUB   $1, R12, R12
-	CMP   $0, R12
-	BNE   loop8
-	WORD  $0x4ee7d5c7 // fsub v7.2d, v14.2d, v7.2d
-	WORD  $0x4e67d4ce // fadd v14.2d, v6.2d, v7.2d
-	WORD  $0x4ee6d5c6 // fsub v6.2d, v14.2d, v6.2d
-	WORD  $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
-	VMOV  V14.B16, V6.B16
-	WORD  $0x4ee9d5e9 // fsub v9.2d, v15.2d, v9.2d
-	WORD  $0x4e69d50e // fadd v14.2d, v8.2d, v9.2d
-	WORD  $0x4ee8d5c8 // fsub v8.2d, v14.2d, v8.2d
-	WORD  $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
-	VMOV  V14.B16, V8.B16
-	WORD  $0x4eebd60b // fsub v11.2d, v16.2d, v11.2d
-	WORD  $0x4e6bd54e // fadd v14.2d, v10.2d, v11.2d
-	WORD  $0x4eead5ca // fsub v10.2d, v14.2d, v10.2d
-	WORD  $0x4eebd54b // fsub v11.2d, v10.2d, v11.2d
-	VMOV  V14.B16, V10.B16
-	WORD  $0x4eedd62d // fsub v13.2d, v17.2d, v13.2d
-	WORD  $0x4e6dd58e // fadd v14.2d, v12.2d, v13.2d
-	WORD  $0x4eecd5cc // fsub v12.2d, v14.2d, v12.2d
-	WORD  $0x4eedd58d // fsub v13.2d, v12.2d, v13.2d
-	VMOV  V14.B16, V12.B16
-	ADD   $8, R11, R11
-	CMP   R1, R11
-	BLT   loop7
-
-done6:
-	MOVD  $table_a79009788d<>(SB), R8
-	FMOVQ (R8), F7
-	MOVD  $table_89bd8db1b7<>(SB), R8
-	FMOVQ (R8), F9
-	WORD  $0x4ee984c9 // add v9.2d, v6.2d, v9.2d
-	MOVD  $table_d5ca1a1727<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4e2b1d2b // and v11.16b, v9.16b, v11.16b
-	WORD  $0x4ee78567 // add v7.2d, v11.2d, v7.2d
-	WORD  $0x6f4c0529 // ushr v9.2d, v9.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	MOVD  $table_92b727a9ad<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4eebd529 // fsub v9.2d, v9.2d, v11.2d
-	WORD  $0x4ee0d4e7 // fsub v7.2d, v7.2d, v0.2d
-	MOVD  $table_c7642b7c3c<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x6e6bdd2b // fmul v11.2d, v9.2d, v11.2d
-	MOVD  $table_f266388db0<>(SB), R8
-	FMOVQ (R8), F13
-	WORD  $0x4e6dd4ed // fadd v13.2d, v7.2d, v13.2d
-	WORD  $0x6e6dfced // fdiv v13.2d, v7.2d, v13.2d
-	WORD  $0x6e6dddae // fmul v14.2d, v13.2d, v13.2d
-	MOVD  $table_0ec7a06584<>(SB), R8
-	FMOVQ (R8), F15
-	MOVD  $table_9aed76e083<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	MOVD  $table_f135ec0563<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
-	MOVD  $table_3c01c84f86<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	MOVD  $table_cf7ecccb00<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
-	MOVD  $table_2c44f04107<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	MOVD  $table_eb3e7730a3<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
-	MOVD  $table_2aaf2535c3<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	MOVD  $table_0b02991d2f<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
-	MOVD  $table_15cfd94c62<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	VMOV  V7.B16, V15.B16
-	WORD  $0x4ef0cdcf // fmls v15.2d, v14.2d, v16.2d
-	WORD  $0x4eefcdab // fmls v11.2d, v13.2d, v15.2d
-	WORD  $0x4e67d567 // fadd v7.2d, v11.2d, v7.2d
-	WORD  $0x4e61cd27 // fmla v7.2d, v9.2d, v1.2d
-	VMOVI $0, V9.B16
-	WORD  $0x4e69ccc7 // fmla v7.2d, v6.2d, v9.2d
-	MOVD  $table_a79009788d<>(SB), R8
-	FMOVQ (R8), F6
-	MOVD  $table_89bd8db1b7<>(SB), R8
-	FMOVQ (R8), F9
-	WORD  $0x4ee98509 // add v9.2d, v8.2d, v9.2d
-	MOVD  $table_d5ca1a1727<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4e2b1d2b // and v11.16b, v9.16b, v11.16b
-	WORD  $0x4ee68566 // add v6.2d, v11.2d, v6.2d
-	WORD  $0x6f4c0529 // ushr v9.2d, v9.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	MOVD  $table_92b727a9ad<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4eebd529 // fsub v9.2d, v9.2d, v11.2d
-	WORD  $0x4ee0d4c6 // fsub v6.2d, v6.2d, v0.2d
-	MOVD  $table_c7642b7c3c<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x6e6bdd2b // fmul v11.2d, v9.2d, v11.2d
-	MOVD  $table_f266388db0<>(SB), R8
-	FMOVQ (R8), F13
-	WORD  $0x4e6dd4cd // fadd v13.2d, v6.2d, v13.2d
-	WORD  $0x6e6dfccd // fdiv v13.2d, v6.2d, v13.2d
-	WORD  $0x6e6dddae // fmul v14.2d, v13.2d, v13.2d
-	MOVD  $table_0ec7a06584<>(SB), R8
-	FMOVQ (R8), F15
-	MOVD  $table_9aed76e083<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	MOVD  $table_f135ec0563<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
-	MOVD  $table_3c01c84f86<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	MOVD  $table_cf7ecccb00<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
-	MOVD  $table_2c44f04107<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	MOVD  $table_eb3e7730a3<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
-	MOVD  $table_2aaf2535c3<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	MOVD  $table_0b02991d2f<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
-	MOVD  $table_15cfd94c62<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	VMOV  V6.B16, V15.B16
-	WORD  $0x4ef0cdcf // fmls v15.2d, v14.2d, v16.2d
-	WORD  $0x4eefcdab // fmls v11.2d, v13.2d, v15.2d
-	WORD  $0x4e66d566 // fadd v6.2d, v11.2d, v6.2d
-	WORD  $0x4e61cd26 // fmla v6.2d, v9.2d, v1.2d
-	VMOVI $0, V9.B16
-	WORD  $0x4e69cd06 // fmla v6.2d, v8.2d, v9.2d
-	MOVD  $table_a79009788d<>(SB), R8
-	FMOVQ (R8), F8
-	MOVD  $table_89bd8db1b7<>(SB), R8
-	FMOVQ (R8), F9
-	WORD  $0x4ee98549 // add v9.2d, v10.2d, v9.2d
-	MOVD  $table_d5ca1a1727<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4e2b1d2b // and v11.16b, v9.16b, v11.16b
-	WORD  $0x4ee88568 // add v8.2d, v11.2d, v8.2d
-	WORD  $0x6f4c0529 // ushr v9.2d, v9.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4eab1d29 // orr v9.16b, v9.16b, v11.16b
-	MOVD  $table_92b727a9ad<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4eebd529 // fsub v9.2d, v9.2d, v11.2d
-	WORD  $0x4ee0d508 // fsub v8.2d, v8.2d, v0.2d
-	MOVD  $table_c7642b7c3c<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x6e6bdd2b // fmul v11.2d, v9.2d, v11.2d
-	MOVD  $table_f266388db0<>(SB), R8
-	FMOVQ (R8), F13
-	WORD  $0x4e6dd50d // fadd v13.2d, v8.2d, v13.2d
-	WORD  $0x6e6dfd0d // fdiv v13.2d, v8.2d, v13.2d
-	WORD  $0x6e6dddae // fmul v14.2d, v13.2d, v13.2d
-	MOVD  $table_0ec7a06584<>(SB), R8
-	FMOVQ (R8), F15
-	MOVD  $table_9aed76e083<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	MOVD  $table_f135ec0563<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
-	MOVD  $table_3c01c84f86<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	MOVD  $table_cf7ecccb00<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
-	MOVD  $table_2c44f04107<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	MOVD  $table_eb3e7730a3<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
-	MOVD  $table_2aaf2535c3<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	MOVD  $table_0b02991d2f<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
-	MOVD  $table_15cfd94c62<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	VMOV  V8.B16, V15.B16
-	WORD  $0x4ef0cdcf // fmls v15.2d, v14.2d, v16.2d
-	WORD  $0x4eefcdab // fmls v11.2d, v13.2d, v15.2d
-	WORD  $0x4e68d568 // fadd v8.2d, v11.2d, v8.2d
-	WORD  $0x4e61cd28 // fmla v8.2d, v9.2d, v1.2d
-	VMOVI $0, V9.B16
-	WORD  $0x4e69cd48 // fmla v8.2d, v10.2d, v9.2d
-	MOVD  $table_a79009788d<>(SB), R8
-	FMOVQ (R8), F9
-	MOVD  $table_89bd8db1b7<>(SB), R8
-	FMOVQ (R8), F10
-	WORD  $0x4eea858a // add v10.2d, v12.2d, v10.2d
-	MOVD  $table_d5ca1a1727<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4e2b1d4b // and v11.16b, v10.16b, v11.16b
-	WORD  $0x4ee98569 // add v9.2d, v11.2d, v9.2d
-	WORD  $0x6f4c054a // ushr v10.2d, v10.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4eab1d4a // orr v10.16b, v10.16b, v11.16b
-	MOVD  $table_92b727a9ad<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x4eebd54a // fsub v10.2d, v10.2d, v11.2d
-	WORD  $0x4ee0d529 // fsub v9.2d, v9.2d, v0.2d
-	MOVD  $table_c7642b7c3c<>(SB), R8
-	FMOVQ (R8), F11
-	WORD  $0x6e6bdd4b // fmul v11.2d, v10.2d, v11.2d
-	MOVD  $table_f266388db0<>(SB), R8
-	FMOVQ (R8), F13
-	WORD  $0x4e6dd52d // fadd v13.2d, v9.2d, v13.2d
-	WORD  $0x6e6dfd2d // fdiv v13.2d, v9.2d, v13.2d
-	WORD  $0x6e6dddae // fmul v14.2d, v13.2d, v13.2d
-	MOVD  $table_0ec7a06584<>(SB), R8
-	FMOVQ (R8), F15
-	MOVD  $table_9aed76e083<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	MOVD  $table_f135ec0563<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
-	MOVD  $table_3c01c84f86<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	MOVD  $table_cf7ecccb00<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
-	MOVD  $table_2c44f04107<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	MOVD  $table_eb3e7730a3<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
-	MOVD  $table_2aaf2535c3<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	MOVD  $table_0b02991d2f<>(SB), R8
-	FMOVQ (R8), F15
-	WORD  $0x4e6ece0f // fmla v15.2d, v16.2d, v14.2d
-	MOVD  $table_15cfd94c62<>(SB), R8
-	FMOVQ (R8), F16
-	WORD  $0x4e6ecdf0 // fmla v16.2d, v15.2d, v14.2d
-	VMOV  V9.B16, V15.B16
-	WORD  $0x4ef0cdcf // fmls v15.2d, v14.2d, v16.2d
-	WORD  $0x4eefcdab // fmls v11.2d, v13.2d, v15.2d
-	WORD  $0x4e69d569 // fadd v9.2d, v11.2d, v9.2d
-	WORD  $0x4e61cd49 // fmla v9.2d, v10.2d, v1.2d
-	VMOVI $0, V10.B16
-	WORD  $0x4e6acd89 // fmla v9.2d, v12.2d, v10.2d
-	MOVD  dst_base+0(FP), R8
-	ADD   R4<<3, R8, R8
-	MOVD  R1, R9
-
-loop9:
-	FMOVQ 0(R6), F10
-	FMOVQ 16(R6), F11
-	FMOVQ 32(R6), F12
-	FMOVQ 48(R6), F13
-	WORD  $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
-	WORD  $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
-	WORD  $0x4ee4d58c // fsub v12.2d, v12.2d, v4.2d
-	WORD  $0x4ee5d5ad // fsub v13.2d, v13.2d, v5.2d
-	WORD  $0x4ee7d54a // fsub v10.2d, v10.2d, v7.2d
-	WORD  $0x4ee6d56b // fsub v11.2d, v11.2d, v6.2d
-	WORD  $0x4ee8d58c // fsub v12.2d, v12.2d, v8.2d
-	WORD  $0x4ee9d5ad // fsub v13.2d, v13.2d, v9.2d
-	FMOVQ F10, 0(R8)
-	FMOVQ F11, 16(R8)
-	FMOVQ F12, 32(R8)
-	FMOVQ F13, 48(R8)
-	ADD   R7<<3, R6, R6
-	ADD   R2<<3, R8, R8
-	SUB   $1, R9, R9
-	CMP   $0, R9
-	BNE   loop9
-	ADD   $8, R4, R4
-	CMP   R5, R4
-	BLE   loop2
-
-done1:
-	SUB   $2, R3, R5
-	CMP   R5, R4
-	BGT   done10
-	MOVD  $table_5f07eef034<>(SB), R6
-	FMOVQ (R6), F0
-	MOVD  $table_dd5d6a4a57<>(SB), R6
-	FMOVQ (R6), F1
-	MOVD  $table_c7642b7c3c<>(SB), R6
-	FMOVQ (R6), F2
-	MOVD  $table_606e516698<>(SB), R6
-	FMOVQ (R6), F3
-	MOVD  $table_d53d34b446<>(SB), R6
-	FMOVQ (R6), F4
-	MOVD  $table_93b64f62c9<>(SB), R6
-	FMOVQ (R6), F5
-	MOVD  $table_09b9d7df5b<>(SB), R6
-	FMOVQ (R6), F6
-	MOVD  $table_8a131a88fd<>(SB), R6
-	FMOVQ (R6), F7
-	MOVD  $table_20b49f749c<>(SB), R6
-	FMOVQ (R6), F8
-	MOVD  $table_c77e522403<>(SB), R6
-	FMOVQ (R6), F9
-	MOVD  $table_605b44ff3a<>(SB), R6
-	FMOVQ (R6), F10
-	MOVD  $table_49dd4d9516<>(SB), R6
-	FMOVQ (R6), F11
-	MOVD  $table_bf7a66c780<>(SB), R6
-	FMOVQ (R6), F12
-	MOVD  $table_38959d8e5f<>(SB), R6
-	FMOVQ (R6), F13
-	MOVD  $table_6aab3597ef<>(SB), R6
-	FMOVQ (R6), F14
-	MOVD  $table_c2035e79d2<>(SB), R6
-	FMOVQ (R6), F15
-	MOVD  $table_32add2f61b<>(SB), R6
-	FMOVQ (R6), F16
-	MOVD  $table_82be11deef<>(SB), R6
-	FMOVQ (R6), F17
-	VMOVI $0, V18.B16
-	MOVD  $table_f266388db0<>(SB), R6
-	FMOVQ (R6), F19
-	MOVD  $table_1f6b3a41c4<>(SB), R6
-	FMOVQ (R6), F20
-	MOVD  $table_735c9c1d84<>(SB), R6
-	FMOVQ (R6), F21
-	MOVD  $table_3c01c84f86<>(SB), R6
-	FMOVQ (R6), F22
-
-loop11:
-	VMOV  V21.B16, V23.B16
-	MOVD  x_base+24(FP), R6
-	ADD   R4<<3, R6, R6
-	MOVD  $0, R7
-	CMP   R1, R7
-	BGE   done12
-
-loop13:
-	AND   $63, R7, R8
-	LSL   $3, R8, R8
-	FMOVQ 0(R6), F24
-	ADD   R8<<3, R0, R8
-	FMOVQ F24, 0(R8)
-	WORD  $0x4e78f6f7 // fmax v23.2d, v23.2d, v24.2d
-	ADD   R2<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R1, R7
-	BLT   loop13
-
-done12:
-	MOVD  x_base+24(FP), R6
-	ADD   R4<<3, R6, R6
-	MOVD  R2, R7
-	CMP   $64, R1
-	BGT   done14
-	MOVD  R0, R6
-	MOVD  $8, R7
-
-done14:
-	VMOV  V18.B16, V24.B16
-	VMOV  V18.B16, V25.B16
-	MOVD  R6, R8
-	MOVD  dst_base+0(FP), R9
-	ADD   R4<<3, R9, R9
-	MOVD  x_base+24(FP), R10
-	ADD   R4<<3, R10, R10
-	ADD   $64, R10, R10
-	MOVD  $0, R11
-	CMP   R1, R11
-	BGE   done15
-
-loop16:
-	VMOV  V18.B16, V26.B16
-	SUB   R11, R1, R12
-	MOVD  $8, R13
-	CMP   $8, R12
-	CSEL  LT, R12, R13, R12
-
-loop17:
-	PRFM  (R9), PLDL1KEEP
-	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R8), F27
-	WORD  $0x4ef7d77b // fsub v27.2d, v27.2d, v23.2d
-	WORD  $0x4e7bf5bb // fmax v27.2d, v13.2d, v27.2d
-	VMOV  V17.B16, V28.B16
-	WORD  $0x4e70cf7c // fmla v28.2d, v27.2d, v16.2d
-	WORD  $0x4ef1d79d // fsub v29.2d, v28.2d, v17.2d
-	WORD  $0x4ee1cfbb // fmls v27.2d, v29.2d, v1.2d
-	WORD  $0x4ee2cfbb // fmls v27.2d, v29.2d, v2.2d
-	VMOV  V14.B16, V29.B16
-	WORD  $0x4e7bcc9d // fmla v29.2d, v4.2d, v27.2d
-	VMOV  V15.B16, V30.B16
-	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	VMOV  V12.B16, V29.B16
-	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	VMOV  V9.B16, V30.B16
-	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	VMOV  V8.B16, V29.B16
-	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	VMOV  V7.B16, V30.B16
-	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	VMOV  V6.B16, V29.B16
-	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	VMOV  V5.B16, V30.B16
-	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	VMOV  V10.B16, V29.B16
-	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	VMOV  V11.B16, V30.B16
-	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	VMOV  V3.B16, V29.B16
-	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	VMOV  V0.B16, V30.B16
-	WORD  $0x4e7bcfbe // fmla v30.2d, v29.2d, v27.2d
-	VMOV  V0.B16, V29.B16
-	WORD  $0x4e7bcfdd // fmla v29.2d, v30.2d, v27.2d
-	WORD  $0x4f74579b // shl v27.2d, v28.2d, #52
-	WORD  $0x4e7bcfba // fmla v26.2d, v29.2d, v27.2d
-	ADD   R7<<3, R8, R8
-	ADD   R2<<3, R9, R9
-	ADD   R2<<3, R10, R10
-	SUB   $1, R12, R12
-	CMP   $0, R12
-	BNE   loop17
-	WORD  $0x4ef9d759 // fsub v25.2d, v26.2d, v25.2d
-	WORD  $0x4e79d71a // fadd v26.2d, v24.2d, v25.2d
-	WORD  $0x4ef8d758 // fsub v24.2d, v26.2d, v24.2d
-	WORD  $0x4ef9d719 // fsub v25.2d, v24.2d, v25.2d
-	VMOV  V26.B16, V24.B16
-	ADD   $8, R11, R11
-	CMP   R1, R11
-	BLT   loop16
-
-done15:
-	MOVD  $table_a79009788d<>(SB), R8
-	FMOVQ (R8), F25
-	MOVD  $table_89bd8db1b7<>(SB), R8
-	FMOVQ (R8), F26
-	WORD  $0x4efa871a // add v26.2d, v24.2d, v26.2d
-	MOVD  $table_d5ca1a1727<>(SB), R8
-	FMOVQ (R8), F27
-	WORD  $0x4e3b1f5b // and v27.16b, v26.16b, v27.16b
-	WORD  $0x4ef98779 // add v25.2d, v27.2d, v25.2d
-	WORD  $0x6f4c075a // ushr v26.2d, v26.2d, #52
-	WORD  $0x4eb41f5a // orr v26.16b, v26.16b, v20.16b
-	MOVD  $table_92b727a9ad<>(SB), R8
-	FMOVQ (R8), F27
-	WORD  $0x4efbd75a // fsub v26.2d, v26.2d, v27.2d
-	WORD  $0x4ee0d739 // fsub v25.2d, v25.2d, v0.2d
-	WORD  $0x6e62df5b // fmul v27.2d, v26.2d, v2.2d
-	WORD  $0x4e73d73c // fadd v28.2d, v25.2d, v19.2d
-	WORD  $0x6e7cff3c // fdiv v28.2d, v25.2d, v28.2d
-	WORD  $0x6e7cdf9d // fmul v29.2d, v28.2d, v28.2d
-	MOVD  $table_0ec7a06584<>(SB), R8
-	FMOVQ (R8), F30
-	MOVD  $table_9aed76e083<>(SB), R8
-	FMOVQ (R8), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_f135ec0563<>(SB), R8
-	FMOVQ (R8), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	VMOV  V22.B16, V31.B16
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_cf7ecccb00<>(SB), R8
-	FMOVQ (R8), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_2c44f04107<>(SB), R8
-	FMOVQ (R8), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_eb3e7730a3<>(SB), R8
-	FMOVQ (R8), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_2aaf2535c3<>(SB), R8
-	FMOVQ (R8), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	MOVD  $table_0b02991d2f<>(SB), R8
-	FMOVQ (R8), F30
-	WORD  $0x4e7dcffe // fmla v30.2d, v31.2d, v29.2d
-	MOVD  $table_15cfd94c62<>(SB), R8
-	FMOVQ (R8), F31
-	WORD  $0x4e7dcfdf // fmla v31.2d, v30.2d, v29.2d
-	VMOV  V25.B16, V30.B16
-	WORD  $0x4effcfbe // fmls v30.2d, v29.2d, v31.2d
-	WORD  $0x4efecf9b // fmls v27.2d, v28.2d, v30.2d
-	WORD  $0x4e79d779 // fadd v25.2d, v27.2d, v25.2d
-	WORD  $0x4e61cf59 // fmla v25.2d, v26.2d, v1.2d
-	WORD  $0x4e72cf19 // fmla v25.2d, v24.2d, v18.2d
-	MOVD  dst_base+0(FP), R8
-	ADD   R4<<3, R8, R8
-	MOVD  R1, R9
-
-loop18:
-	FMOVQ 0(R6), F24
-	WORD  $0x4ef7d718 // fsub v24.2d, v24.2d, v23.2d
-	WORD  $0x4ef9d718 // fsub v24.2d, v24.2d, v25.2d
-	FMOVQ F24, 0(R8)
-	ADD   R7<<3, R6, R6
-	ADD   R2<<3, R8, R8
-	SUB   $1, R9, R9
-	CMP   $0, R9
-	BNE   loop18
-	ADD   $2, R4, R4
-	CMP   R5, R4
-	BLE   loop11
-
-done10:
-	CMP   R3, R4
-	BGE   done19
-	SUB   R4, R3, R3
-	MOVD  $table_735c9c1d84<>(SB), R5
-	FMOVQ (R5), F0
+	FMOVQ F18, 5120(R0)
+	FMOVQ F19, 5136(R0)
+	FMOVQ F20, 5152(R0)
+	FMOVQ F21, 5168(R0)
 	MOVD  x_base+24(FP), R5
-	ADD   R4<<3, R5, R5
-	MOVD  $0, R6
-	CMP   R1, R6
-	BGE   done20
-	VMOVI $0, V1.B16
-
-loop21:
-	AND   $63, R6, R7
-	LSL   $3, R7, R7
-	VMOV  V1.B16, V2.B16
-	TST   $1, R3
-	BEQ   done22
-	AND   $-2, R3, R8
-	ADD   R8<<3, R5, R8
-	FMOVD 0(R8), F2
-
-done22:
-	ADD   R7<<3, R0, R7
-	FMOVQ F2, 0(R7)
-	WORD  $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
-	ADD   R2<<3, R5, R5
-	ADD   $1, R6, R6
-	CMP   R1, R6
-	BLT   loop21
-
-done20:
-	MOVD  x_base+24(FP), R5
-	ADD   R4<<3, R5, R5
-	MOVD  R2, R6
-	CMP   $64, R1
-	BGT   done23
-	MOVD  R0, R5
+	ADD   R1<<3, R5, R5
+	ADD   R3<<3, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  rows+48(FP), R7
+	CMP   $64, R7
+	BGT   done7
+	ADD   $1024, R0, R5
 	MOVD  $8, R6
 
-done23:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD  R5, R0
-	MOVD  dst_base+0(FP), R7
-	ADD   R4<<3, R7, R7
+done7:
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5184(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5248(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5312(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5200(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5264(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5328(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5216(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5280(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5344(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5232(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5296(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5360(R0)
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<3, R7, R7
+	ADD   R3<<3, R7, R7
+	MOVD  dst_base+0(FP), R8
+	ADD   R1<<3, R8, R8
+	MOVD  dst_len+8(FP), R9
+	CMP   $0, R9
+	BNE   done8
 	MOVD  x_base+24(FP), R8
-	ADD   R4<<3, R8, R8
-	ADD   $64, R8, R8
-	MOVD  $0, R9
-	CMP   R1, R9
-	BGE   done24
-	MOVD  $table_5f07eef034<>(SB), R10
-	FMOVQ (R10), F3
-	VMOVI $0, V4.B16
-	MOVD  $table_606e516698<>(SB), R10
-	FMOVQ (R10), F5
-	MOVD  $table_dd5d6a4a57<>(SB), R10
-	FMOVQ (R10), F6
-	MOVD  $table_d53d34b446<>(SB), R10
-	FMOVQ (R10), F7
-	MOVD  $table_93b64f62c9<>(SB), R10
-	FMOVQ (R10), F8
-	MOVD  $table_09b9d7df5b<>(SB), R10
-	FMOVQ (R10), F9
-	MOVD  $table_8a131a88fd<>(SB), R10
-	FMOVQ (R10), F10
-	MOVD  $table_20b49f749c<>(SB), R10
-	FMOVQ (R10), F11
-	MOVD  $table_c77e522403<>(SB), R10
-	FMOVQ (R10), F12
-	MOVD  $table_605b44ff3a<>(SB), R10
-	FMOVQ (R10), F13
-	MOVD  $table_49dd4d9516<>(SB), R10
-	FMOVQ (R10), F14
-	MOVD  $table_bf7a66c780<>(SB), R10
-	FMOVQ (R10), F15
-	MOVD  $table_38959d8e5f<>(SB), R10
-	FMOVQ (R10), F16
-	MOVD  $table_c7642b7c3c<>(SB), R10
-	FMOVQ (R10), F17
-	MOVD  $table_6aab3597ef<>(SB), R10
-	FMOVQ (R10), F18
-	MOVD  $table_c2035e79d2<>(SB), R10
-	FMOVQ (R10), F19
-	MOVD  $table_32add2f61b<>(SB), R10
-	FMOVQ (R10), F20
-	MOVD  $table_82be11deef<>(SB), R10
-	FMOVQ (R10), F21
+	ADD   R1<<3, R8, R8
 
-loop25:
-	VMOV  V4.B16, V22.B16
-	SUB   R9, R1, R10
+done8:
+	ADD   R3<<3, R8, R8
+	MOVD  rows+48(FP), R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done9
+
+loop10:
+	MOVD  rows+48(FP), R11
+	SUB   R10, R11, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+
+loop11:
+	ADD   $512, R7, R12
+	PRFM  (R12), PLDL1KEEP
+	PRFM  (R8), PLDL1KEEP
+	FMOVQ 0(R5), F18
+	FMOVQ 16(R5), F19
+	FMOVQ 32(R5), F20
+	FMOVQ 48(R5), F21
+	FMOVQ 5120(R0), F22
+	FMOVQ 5136(R0), F23
+	FMOVQ 5152(R0), F24
+	FMOVQ 5168(R0), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	WORD  $0x4e72f5b2 // fmax v18.2d, v13.2d, v18.2d
+	WORD  $0x4e73f5b3 // fmax v19.2d, v13.2d, v19.2d
+	WORD  $0x4e74f5b4 // fmax v20.2d, v13.2d, v20.2d
+	WORD  $0x4e75f5b5 // fmax v21.2d, v13.2d, v21.2d
+	VMOV  V17.B16, V22.B16
+	WORD  $0x4e70ce56 // fmla v22.2d, v18.2d, v16.2d
+	VMOV  V17.B16, V23.B16
+	WORD  $0x4e70ce77 // fmla v23.2d, v19.2d, v16.2d
+	VMOV  V17.B16, V24.B16
+	WORD  $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	VMOV  V17.B16, V25.B16
+	WORD  $0x4e70ceb9 // fmla v25.2d, v21.2d, v16.2d
+	WORD  $0x4ef1d6da // fsub v26.2d, v22.2d, v17.2d
+	WORD  $0x4ef1d6fb // fsub v27.2d, v23.2d, v17.2d
+	WORD  $0x4ef1d71c // fsub v28.2d, v24.2d, v17.2d
+	WORD  $0x4ef1d73d // fsub v29.2d, v25.2d, v17.2d
+	WORD  $0x4ee1cf52 // fmls v18.2d, v26.2d, v1.2d
+	WORD  $0x4ee1cf73 // fmls v19.2d, v27.2d, v1.2d
+	WORD  $0x4ee1cf94 // fmls v20.2d, v28.2d, v1.2d
+	WORD  $0x4ee1cfb5 // fmls v21.2d, v29.2d, v1.2d
+	WORD  $0x4ee2cf52 // fmls v18.2d, v26.2d, v2.2d
+	WORD  $0x4ee2cf73 // fmls v19.2d, v27.2d, v2.2d
+	WORD  $0x4ee2cf94 // fmls v20.2d, v28.2d, v2.2d
+	WORD  $0x4ee2cfb5 // fmls v21.2d, v29.2d, v2.2d
+	VMOV  V14.B16, V26.B16
+	WORD  $0x4e72cc9a // fmla v26.2d, v4.2d, v18.2d
+	VMOV  V14.B16, V27.B16
+	WORD  $0x4e73cc9b // fmla v27.2d, v4.2d, v19.2d
+	VMOV  V14.B16, V28.B16
+	WORD  $0x4e74cc9c // fmla v28.2d, v4.2d, v20.2d
+	VMOV  V14.B16, V29.B16
+	WORD  $0x4e75cc9d // fmla v29.2d, v4.2d, v21.2d
+	VMOV  V15.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V15.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V15.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V15.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V12.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V12.B16, V30.B16
+	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV  V12.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V12.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	VMOV  V9.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V8.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	VMOV  V7.B16, V26.B16
+	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV  V7.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V7.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V6.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V6.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V5.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV  V5.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V5.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V10.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	VMOV  V10.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V11.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V11.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	VMOV  V3.B16, V26.B16
+	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV  V3.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V3.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V3.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V0.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V0.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V0.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cf52 // fmla v18.2d, v26.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74cf73 // fmla v19.2d, v27.2d, v20.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
+	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
+	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
+	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
+	WORD  $0x4f745738 // shl v24.2d, v25.2d, #52
+	FMOVQ 5184(R0), F25
+	WORD  $0x4e75cfb9 // fmla v25.2d, v29.2d, v21.2d
+	FMOVQ F25, 5184(R0)
+	FMOVQ 5200(R0), F21
+	WORD  $0x4e76ce55 // fmla v21.2d, v18.2d, v22.2d
+	FMOVQ F21, 5200(R0)
+	FMOVQ 5216(R0), F18
+	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	FMOVQ F18, 5216(R0)
+	FMOVQ 5232(R0), F18
+	WORD  $0x4e78ce92 // fmla v18.2d, v20.2d, v24.2d
+	FMOVQ F18, 5232(R0)
+	ADD   R6<<3, R5, R5
+	MOVD  stride+64(FP), R12
+	ADD   R12<<3, R7, R7
+	MOVD  stride+64(FP), R12
+	ADD   R12<<3, R8, R8
+	SUB   $1, R11, R11
+	CMP   $0, R11
+	BNE   loop11
+	FMOVQ 5248(R0), F18
+	FMOVQ 5312(R0), F19
+	FMOVQ 5184(R0), F20
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5248(R0)
+	FMOVQ F19, 5312(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5184(R0)
+	FMOVQ 5264(R0), F18
+	FMOVQ 5328(R0), F19
+	FMOVQ 5200(R0), F20
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5264(R0)
+	FMOVQ F19, 5328(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5200(R0)
+	FMOVQ 5280(R0), F18
+	FMOVQ 5344(R0), F19
+	FMOVQ 5216(R0), F20
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5280(R0)
+	FMOVQ F19, 5344(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5216(R0)
+	FMOVQ 5296(R0), F18
+	FMOVQ 5360(R0), F19
+	FMOVQ 5232(R0), F20
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5296(R0)
+	FMOVQ F19, 5360(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5232(R0)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop10
+
+done9:
+	FMOVQ 5120(R0), F18
+	ADD   R3<<3, R0, R5
+	FMOVQ F18, 0(R5)
+	FMOVQ 5248(R0), F18
+	MOVD  $table_a79009788d<>(SB), R6
+	FMOVQ (R6), F19
+	MOVD  $table_89bd8db1b7<>(SB), R6
+	FMOVQ (R6), F20
+	WORD  $0x4ef48654 // add v20.2d, v18.2d, v20.2d
+	MOVD  $table_d5ca1a1727<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4ef386b3 // add v19.2d, v21.2d, v19.2d
+	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	MOVD  $table_92b727a9ad<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
+	WORD  $0x6e62de95 // fmul v21.2d, v20.2d, v2.2d
+	MOVD  $table_f266388db0<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76fe76 // fdiv v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76ded7 // fmul v23.2d, v22.2d, v22.2d
+	MOVD  $table_0ec7a06584<>(SB), R6
+	FMOVQ (R6), F24
+	MOVD  $table_9aed76e083<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_f135ec0563<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_3c01c84f86<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_cf7ecccb00<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2c44f04107<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_eb3e7730a3<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2aaf2535c3<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_0b02991d2f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_15cfd94c62<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	VMOV  V19.B16, V24.B16
+	WORD  $0x4ef9cef8 // fmls v24.2d, v23.2d, v25.2d
+	WORD  $0x4ef8ced5 // fmls v21.2d, v22.2d, v24.2d
+	WORD  $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
+	WORD  $0x4e61ce93 // fmla v19.2d, v20.2d, v1.2d
+	VMOVI $0, V20.B16
+	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
+	FMOVQ F19, 512(R5)
+	FMOVQ 5136(R0), F18
+	FMOVQ F18, 16(R5)
+	FMOVQ 5264(R0), F18
+	MOVD  $table_a79009788d<>(SB), R6
+	FMOVQ (R6), F19
+	MOVD  $table_89bd8db1b7<>(SB), R6
+	FMOVQ (R6), F20
+	WORD  $0x4ef48654 // add v20.2d, v18.2d, v20.2d
+	MOVD  $table_d5ca1a1727<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4ef386b3 // add v19.2d, v21.2d, v19.2d
+	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	MOVD  $table_92b727a9ad<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
+	WORD  $0x6e62de95 // fmul v21.2d, v20.2d, v2.2d
+	MOVD  $table_f266388db0<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76fe76 // fdiv v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76ded7 // fmul v23.2d, v22.2d, v22.2d
+	MOVD  $table_0ec7a06584<>(SB), R6
+	FMOVQ (R6), F24
+	MOVD  $table_9aed76e083<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_f135ec0563<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_3c01c84f86<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_cf7ecccb00<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2c44f04107<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_eb3e7730a3<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2aaf2535c3<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_0b02991d2f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_15cfd94c62<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	VMOV  V19.B16, V24.B16
+	WORD  $0x4ef9cef8 // fmls v24.2d, v23.2d, v25.2d
+	WORD  $0x4ef8ced5 // fmls v21.2d, v22.2d, v24.2d
+	WORD  $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
+	WORD  $0x4e61ce93 // fmla v19.2d, v20.2d, v1.2d
+	VMOVI $0, V20.B16
+	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
+	FMOVQ F19, 528(R5)
+	FMOVQ 5152(R0), F18
+	FMOVQ F18, 32(R5)
+	FMOVQ 5280(R0), F18
+	MOVD  $table_a79009788d<>(SB), R6
+	FMOVQ (R6), F19
+	MOVD  $table_89bd8db1b7<>(SB), R6
+	FMOVQ (R6), F20
+	WORD  $0x4ef48654 // add v20.2d, v18.2d, v20.2d
+	MOVD  $table_d5ca1a1727<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4ef386b3 // add v19.2d, v21.2d, v19.2d
+	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	MOVD  $table_92b727a9ad<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
+	WORD  $0x6e62de95 // fmul v21.2d, v20.2d, v2.2d
+	MOVD  $table_f266388db0<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76fe76 // fdiv v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76ded7 // fmul v23.2d, v22.2d, v22.2d
+	MOVD  $table_0ec7a06584<>(SB), R6
+	FMOVQ (R6), F24
+	MOVD  $table_9aed76e083<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_f135ec0563<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_3c01c84f86<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_cf7ecccb00<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2c44f04107<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_eb3e7730a3<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2aaf2535c3<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_0b02991d2f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_15cfd94c62<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	VMOV  V19.B16, V24.B16
+	WORD  $0x4ef9cef8 // fmls v24.2d, v23.2d, v25.2d
+	WORD  $0x4ef8ced5 // fmls v21.2d, v22.2d, v24.2d
+	WORD  $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
+	WORD  $0x4e61ce93 // fmla v19.2d, v20.2d, v1.2d
+	VMOVI $0, V20.B16
+	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
+	FMOVQ F19, 544(R5)
+	FMOVQ 5168(R0), F18
+	FMOVQ F18, 48(R5)
+	FMOVQ 5296(R0), F18
+	MOVD  $table_a79009788d<>(SB), R6
+	FMOVQ (R6), F19
+	MOVD  $table_89bd8db1b7<>(SB), R6
+	FMOVQ (R6), F20
+	WORD  $0x4ef48654 // add v20.2d, v18.2d, v20.2d
+	MOVD  $table_d5ca1a1727<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4ef386b3 // add v19.2d, v21.2d, v19.2d
+	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	MOVD  $table_92b727a9ad<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
+	WORD  $0x6e62de95 // fmul v21.2d, v20.2d, v2.2d
+	MOVD  $table_f266388db0<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76fe76 // fdiv v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76ded7 // fmul v23.2d, v22.2d, v22.2d
+	MOVD  $table_0ec7a06584<>(SB), R6
+	FMOVQ (R6), F24
+	MOVD  $table_9aed76e083<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_f135ec0563<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_3c01c84f86<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_cf7ecccb00<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2c44f04107<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_eb3e7730a3<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2aaf2535c3<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_0b02991d2f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_15cfd94c62<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	VMOV  V19.B16, V24.B16
+	WORD  $0x4ef9cef8 // fmls v24.2d, v23.2d, v25.2d
+	WORD  $0x4ef8ced5 // fmls v21.2d, v22.2d, v24.2d
+	WORD  $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
+	WORD  $0x4e61ce93 // fmla v19.2d, v20.2d, v1.2d
+	VMOVI $0, V20.B16
+	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
+	FMOVQ F19, 560(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done12
+
+loop13:
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V18.B16, V19.B16
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	ADD   R3<<3, R5, R5
+	MOVD  rows+48(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done14
+
+loop15:
+	AND   $63, R7, R8
+	LSL   $2, R8, R8
+	FMOVQ 0(R5), F20
+	ADD   R8<<3, R0, R8
+	FMOVQ F20, 1024(R8)
+	WORD  $0x4e74f652 // fmax v18.2d, v18.2d, v20.2d
+	FMOVQ 16(R5), F20
+	FMOVQ F20, 1040(R8)
+	WORD  $0x4e74f673 // fmax v19.2d, v19.2d, v20.2d
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R7, R7
+	CMP   R6, R7
+	BLT   loop15
+
+done14:
+	FMOVQ F18, 5120(R0)
+	FMOVQ F19, 5136(R0)
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	ADD   R3<<3, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  rows+48(FP), R7
+	CMP   $64, R7
+	BGT   done16
+	ADD   $1024, R0, R5
+	MOVD  $4, R6
+
+done16:
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5184(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5248(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5312(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5200(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5264(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5328(R0)
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<3, R7, R7
+	ADD   R3<<3, R7, R7
+	MOVD  dst_base+0(FP), R8
+	ADD   R1<<3, R8, R8
+	MOVD  dst_len+8(FP), R9
+	CMP   $0, R9
+	BNE   done17
+	MOVD  x_base+24(FP), R8
+	ADD   R1<<3, R8, R8
+
+done17:
+	ADD   R3<<3, R8, R8
+	MOVD  rows+48(FP), R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done18
+
+loop19:
+	MOVD  rows+48(FP), R11
+	SUB   R10, R11, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+
+loop20:
+	ADD   $512, R7, R12
+	PRFM  (R12), PLDL1KEEP
+	PRFM  (R8), PLDL1KEEP
+	FMOVQ 0(R5), F18
+	FMOVQ 16(R5), F19
+	FMOVQ 5120(R0), F20
+	FMOVQ 5136(R0), F21
+	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	WORD  $0x4e72f5b2 // fmax v18.2d, v13.2d, v18.2d
+	WORD  $0x4e73f5b3 // fmax v19.2d, v13.2d, v19.2d
+	VMOV  V17.B16, V20.B16
+	WORD  $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
+	VMOV  V17.B16, V21.B16
+	WORD  $0x4e70ce75 // fmla v21.2d, v19.2d, v16.2d
+	WORD  $0x4ef1d696 // fsub v22.2d, v20.2d, v17.2d
+	WORD  $0x4ef1d6b7 // fsub v23.2d, v21.2d, v17.2d
+	WORD  $0x4ee1ced2 // fmls v18.2d, v22.2d, v1.2d
+	WORD  $0x4ee1cef3 // fmls v19.2d, v23.2d, v1.2d
+	WORD  $0x4ee2ced2 // fmls v18.2d, v22.2d, v2.2d
+	WORD  $0x4ee2cef3 // fmls v19.2d, v23.2d, v2.2d
+	VMOV  V14.B16, V22.B16
+	WORD  $0x4e72cc96 // fmla v22.2d, v4.2d, v18.2d
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e73cc97 // fmla v23.2d, v4.2d, v19.2d
+	VMOV  V15.B16, V24.B16
+	WORD  $0x4e72ced8 // fmla v24.2d, v22.2d, v18.2d
+	VMOV  V15.B16, V22.B16
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
+	VMOV  V12.B16, V23.B16
+	WORD  $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOV  V12.B16, V24.B16
+	WORD  $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
+	VMOV  V9.B16, V22.B16
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
+	VMOV  V9.B16, V23.B16
+	WORD  $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	VMOV  V8.B16, V24.B16
+	WORD  $0x4e72ced8 // fmla v24.2d, v22.2d, v18.2d
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
+	VMOV  V7.B16, V23.B16
+	WORD  $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOV  V7.B16, V24.B16
+	WORD  $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
+	VMOV  V6.B16, V22.B16
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	VMOV  V5.B16, V24.B16
+	WORD  $0x4e72ced8 // fmla v24.2d, v22.2d, v18.2d
+	VMOV  V5.B16, V22.B16
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
+	VMOV  V10.B16, V23.B16
+	WORD  $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOV  V10.B16, V24.B16
+	WORD  $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
+	VMOV  V11.B16, V22.B16
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
+	VMOV  V11.B16, V23.B16
+	WORD  $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	VMOV  V3.B16, V24.B16
+	WORD  $0x4e72ced8 // fmla v24.2d, v22.2d, v18.2d
+	VMOV  V3.B16, V22.B16
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOV  V0.B16, V24.B16
+	WORD  $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cf12 // fmla v18.2d, v24.2d, v19.2d
+	WORD  $0x4f745693 // shl v19.2d, v20.2d, #52
+	WORD  $0x4f7456b4 // shl v20.2d, v21.2d, #52
+	FMOVQ 5184(R0), F21
+	WORD  $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
+	FMOVQ F21, 5184(R0)
+	FMOVQ 5200(R0), F19
+	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
+	FMOVQ F19, 5200(R0)
+	ADD   R6<<3, R5, R5
+	MOVD  stride+64(FP), R12
+	ADD   R12<<3, R7, R7
+	MOVD  stride+64(FP), R12
+	ADD   R12<<3, R8, R8
+	SUB   $1, R11, R11
+	CMP   $0, R11
+	BNE   loop20
+	FMOVQ 5248(R0), F18
+	FMOVQ 5312(R0), F19
+	FMOVQ 5184(R0), F20
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5248(R0)
+	FMOVQ F19, 5312(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5184(R0)
+	FMOVQ 5264(R0), F18
+	FMOVQ 5328(R0), F19
+	FMOVQ 5200(R0), F20
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5264(R0)
+	FMOVQ F19, 5328(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5200(R0)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop19
+
+done18:
+	FMOVQ 5120(R0), F18
+	ADD   R3<<3, R0, R5
+	FMOVQ F18, 0(R5)
+	FMOVQ 5248(R0), F18
+	MOVD  $table_a79009788d<>(SB), R6
+	FMOVQ (R6), F19
+	MOVD  $table_89bd8db1b7<>(SB), R6
+	FMOVQ (R6), F20
+	WORD  $0x4ef48654 // add v20.2d, v18.2d, v20.2d
+	MOVD  $table_d5ca1a1727<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4ef386b3 // add v19.2d, v21.2d, v19.2d
+	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	MOVD  $table_92b727a9ad<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
+	WORD  $0x6e62de95 // fmul v21.2d, v20.2d, v2.2d
+	MOVD  $table_f266388db0<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76fe76 // fdiv v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76ded7 // fmul v23.2d, v22.2d, v22.2d
+	MOVD  $table_0ec7a06584<>(SB), R6
+	FMOVQ (R6), F24
+	MOVD  $table_9aed76e083<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_f135ec0563<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_3c01c84f86<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_cf7ecccb00<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2c44f04107<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_eb3e7730a3<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2aaf2535c3<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_0b02991d2f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_15cfd94c62<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	VMOV  V19.B16, V24.B16
+	WORD  $0x4ef9cef8 // fmls v24.2d, v23.2d, v25.2d
+	WORD  $0x4ef8ced5 // fmls v21.2d, v22.2d, v24.2d
+	WORD  $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
+	WORD  $0x4e61ce93 // fmla v19.2d, v20.2d, v1.2d
+	VMOVI $0, V20.B16
+	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
+	FMOVQ F19, 512(R5)
+	FMOVQ 5136(R0), F18
+	FMOVQ F18, 16(R5)
+	FMOVQ 5264(R0), F18
+	MOVD  $table_a79009788d<>(SB), R6
+	FMOVQ (R6), F19
+	MOVD  $table_89bd8db1b7<>(SB), R6
+	FMOVQ (R6), F20
+	WORD  $0x4ef48654 // add v20.2d, v18.2d, v20.2d
+	MOVD  $table_d5ca1a1727<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4ef386b3 // add v19.2d, v21.2d, v19.2d
+	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	MOVD  $table_92b727a9ad<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
+	WORD  $0x6e62de95 // fmul v21.2d, v20.2d, v2.2d
+	MOVD  $table_f266388db0<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76fe76 // fdiv v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76ded7 // fmul v23.2d, v22.2d, v22.2d
+	MOVD  $table_0ec7a06584<>(SB), R6
+	FMOVQ (R6), F24
+	MOVD  $table_9aed76e083<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_f135ec0563<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_3c01c84f86<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_cf7ecccb00<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2c44f04107<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_eb3e7730a3<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2aaf2535c3<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_0b02991d2f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_15cfd94c62<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	VMOV  V19.B16, V24.B16
+	WORD  $0x4ef9cef8 // fmls v24.2d, v23.2d, v25.2d
+	WORD  $0x4ef8ced5 // fmls v21.2d, v22.2d, v24.2d
+	WORD  $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
+	WORD  $0x4e61ce93 // fmla v19.2d, v20.2d, v1.2d
+	VMOVI $0, V20.B16
+	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
+	FMOVQ F19, 528(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop13
+
+done12:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done21
+
+loop22:
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F18
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	ADD   R3<<3, R5, R5
+	MOVD  rows+48(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done23
+
+loop24:
+	AND   $63, R7, R8
+	LSL   $1, R8, R8
+	FMOVQ 0(R5), F19
+	ADD   R8<<3, R0, R8
+	FMOVQ F19, 1024(R8)
+	WORD  $0x4e73f652 // fmax v18.2d, v18.2d, v19.2d
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R7, R7
+	CMP   R6, R7
+	BLT   loop24
+
+done23:
+	FMOVQ F18, 5120(R0)
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	ADD   R3<<3, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  rows+48(FP), R7
+	CMP   $64, R7
+	BGT   done25
+	ADD   $1024, R0, R5
+	MOVD  $2, R6
+
+done25:
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5184(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5248(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5312(R0)
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<3, R7, R7
+	ADD   R3<<3, R7, R7
+	MOVD  dst_base+0(FP), R8
+	ADD   R1<<3, R8, R8
+	MOVD  dst_len+8(FP), R9
+	CMP   $0, R9
+	BNE   done26
+	MOVD  x_base+24(FP), R8
+	ADD   R1<<3, R8, R8
+
+done26:
+	ADD   R3<<3, R8, R8
+	MOVD  rows+48(FP), R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done27
+
+loop28:
+	MOVD  rows+48(FP), R11
+	SUB   R10, R11, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+
+loop29:
+	ADD   $512, R7, R12
+	PRFM  (R12), PLDL1KEEP
+	PRFM  (R8), PLDL1KEEP
+	FMOVQ 0(R5), F18
+	FMOVQ 5120(R0), F19
+	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD  $0x4e72f5b2 // fmax v18.2d, v13.2d, v18.2d
+	VMOV  V17.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	WORD  $0x4ef1d674 // fsub v20.2d, v19.2d, v17.2d
+	WORD  $0x4ee1ce92 // fmls v18.2d, v20.2d, v1.2d
+	WORD  $0x4ee2ce92 // fmls v18.2d, v20.2d, v2.2d
+	VMOV  V14.B16, V20.B16
+	WORD  $0x4e72cc94 // fmla v20.2d, v4.2d, v18.2d
+	VMOV  V15.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V12.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V9.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V5.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V10.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V11.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V3.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD  $0x4f745672 // shl v18.2d, v19.2d, #52
+	FMOVQ 5184(R0), F19
+	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	FMOVQ F19, 5184(R0)
+	ADD   R6<<3, R5, R5
+	MOVD  stride+64(FP), R12
+	ADD   R12<<3, R7, R7
+	MOVD  stride+64(FP), R12
+	ADD   R12<<3, R8, R8
+	SUB   $1, R11, R11
+	CMP   $0, R11
+	BNE   loop29
+	FMOVQ 5248(R0), F18
+	FMOVQ 5312(R0), F19
+	FMOVQ 5184(R0), F20
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5248(R0)
+	FMOVQ F19, 5312(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5184(R0)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop28
+
+done27:
+	FMOVQ 5120(R0), F18
+	ADD   R3<<3, R0, R5
+	FMOVQ F18, 0(R5)
+	FMOVQ 5248(R0), F18
+	MOVD  $table_a79009788d<>(SB), R6
+	FMOVQ (R6), F19
+	MOVD  $table_89bd8db1b7<>(SB), R6
+	FMOVQ (R6), F20
+	WORD  $0x4ef48654 // add v20.2d, v18.2d, v20.2d
+	MOVD  $table_d5ca1a1727<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4ef386b3 // add v19.2d, v21.2d, v19.2d
+	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	MOVD  $table_92b727a9ad<>(SB), R6
+	FMOVQ (R6), F21
+	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
+	WORD  $0x6e62de95 // fmul v21.2d, v20.2d, v2.2d
+	MOVD  $table_f266388db0<>(SB), R6
+	FMOVQ (R6), F22
+	WORD  $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76fe76 // fdiv v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76ded7 // fmul v23.2d, v22.2d, v22.2d
+	MOVD  $table_0ec7a06584<>(SB), R6
+	FMOVQ (R6), F24
+	MOVD  $table_9aed76e083<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_f135ec0563<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_3c01c84f86<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_cf7ecccb00<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2c44f04107<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_eb3e7730a3<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2aaf2535c3<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_0b02991d2f<>(SB), R6
+	FMOVQ (R6), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_15cfd94c62<>(SB), R6
+	FMOVQ (R6), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	VMOV  V19.B16, V24.B16
+	WORD  $0x4ef9cef8 // fmls v24.2d, v23.2d, v25.2d
+	WORD  $0x4ef8ced5 // fmls v21.2d, v22.2d, v24.2d
+	WORD  $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
+	WORD  $0x4e61ce93 // fmla v19.2d, v20.2d, v1.2d
+	VMOVI $0, V20.B16
+	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
+	FMOVQ F19, 512(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop22
+
+done21:
+	CMP   R2, R3
+	BGE   done30
+	SUB   R3, R2, R4
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F18
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	ADD   R3<<3, R5, R5
+	MOVD  rows+48(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done31
+
+loop32:
+	AND   $63, R7, R8
+	LSL   $1, R8, R8
+	VMOVI $0, V19.B16
+	TST   $1, R4
+	BEQ   done33
+	AND   $-2, R4, R9
+	ADD   R9<<3, R5, R9
+	FMOVD 0(R9), F19
+
+done33:
+	ADD   R8<<3, R0, R8
+	FMOVQ F19, 1024(R8)
+	WORD  $0x4e73f652 // fmax v18.2d, v18.2d, v19.2d
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R7, R7
+	CMP   R6, R7
+	BLT   loop32
+
+done31:
+	FMOVQ F18, 5120(R0)
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	ADD   R3<<3, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  rows+48(FP), R7
+	CMP   $64, R7
+	BGT   done34
+	ADD   $1024, R0, R5
+	MOVD  $2, R6
+
+done34:
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5184(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5248(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5312(R0)
+	MOVD  dst_base+0(FP), R7
+	ADD   R1<<3, R7, R7
+	MOVD  dst_len+8(FP), R8
+	CMP   $0, R8
+	BNE   done35
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<3, R7, R7
+
+done35:
+	ADD   R3<<3, R7, R7
+	MOVD  rows+48(FP), R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done36
+
+loop37:
+	MOVD  rows+48(FP), R10
+	SUB   R9, R10, R10
 	MOVD  $8, R11
 	CMP   $8, R10
 	CSEL  LT, R10, R11, R10
 
-loop26:
+loop38:
 	PRFM  (R7), PLDL1KEEP
-	PRFM  (R8), PLDL1KEEP
-	VMOV  V4.B16, V23.B16
-	TST   $1, R3
-	BEQ   done27
-	AND   $-2, R3, R11
-	ADD   R11<<3, R0, R11
-	FMOVD 0(R11), F23
+	VMOVI $0, V18.B16
+	TST   $1, R4
+	BEQ   done39
+	AND   $-2, R4, R11
+	ADD   R11<<3, R5, R11
+	FMOVD 0(R11), F18
 
-done27:
-	WORD  $0x4ee0d6f7 // fsub v23.2d, v23.2d, v0.2d
-	WORD  $0x4e77f617 // fmax v23.2d, v16.2d, v23.2d
-	VMOV  V21.B16, V24.B16
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	WORD  $0x4ef5d719 // fsub v25.2d, v24.2d, v21.2d
-	WORD  $0x4ee6cf37 // fmls v23.2d, v25.2d, v6.2d
-	WORD  $0x4ef1cf37 // fmls v23.2d, v25.2d, v17.2d
-	VMOV  V18.B16, V25.B16
-	WORD  $0x4e77ccf9 // fmla v25.2d, v7.2d, v23.2d
-	VMOV  V19.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V13.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V14.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V3.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V3.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
-	WORD  $0x4e77cf36 // fmla v22.2d, v25.2d, v23.2d
-	ADD   R6<<3, R0, R0
-	ADD   R2<<3, R7, R7
-	ADD   R2<<3, R8, R8
+done39:
+	FMOVQ 5120(R0), F19
+	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD  $0x4e72f5b2 // fmax v18.2d, v13.2d, v18.2d
+	VMOV  V17.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	WORD  $0x4ef1d674 // fsub v20.2d, v19.2d, v17.2d
+	WORD  $0x4ee1ce92 // fmls v18.2d, v20.2d, v1.2d
+	WORD  $0x4ee2ce92 // fmls v18.2d, v20.2d, v2.2d
+	VMOV  V14.B16, V20.B16
+	WORD  $0x4e72cc94 // fmla v20.2d, v4.2d, v18.2d
+	VMOV  V15.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V12.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V9.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V8.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V7.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V6.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V5.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V10.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V11.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V3.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD  $0x4f745672 // shl v18.2d, v19.2d, #52
+	FMOVQ 5184(R0), F19
+	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	FMOVQ F19, 5184(R0)
+	ADD   R6<<3, R5, R5
+	MOVD  stride+64(FP), R11
+	ADD   R11<<3, R7, R7
 	SUB   $1, R10, R10
 	CMP   $0, R10
-	BNE   loop26
-	WORD  $0x4ee2d6c2 // fsub v2.2d, v22.2d, v2.2d
-	WORD  $0x4e62d436 // fadd v22.2d, v1.2d, v2.2d
-	WORD  $0x4ee1d6c1 // fsub v1.2d, v22.2d, v1.2d
-	WORD  $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	VMOV  V22.B16, V1.B16
+	BNE   loop38
+	FMOVQ 5248(R0), F18
+	FMOVQ 5312(R0), F19
+	FMOVQ 5184(R0), F20
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5248(R0)
+	FMOVQ F19, 5312(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5184(R0)
 	ADD   $8, R9, R9
-	CMP   R1, R9
-	BLT   loop25
+	CMP   R8, R9
+	BLT   loop37
 
-done24:
-	MOVD  $table_a79009788d<>(SB), R0
-	FMOVQ (R0), F2
-	MOVD  $table_89bd8db1b7<>(SB), R0
-	FMOVQ (R0), F3
-	WORD  $0x4ee38423 // add v3.2d, v1.2d, v3.2d
-	MOVD  $table_d5ca1a1727<>(SB), R0
-	FMOVQ (R0), F4
-	WORD  $0x4e241c64 // and v4.16b, v3.16b, v4.16b
-	WORD  $0x4ee28482 // add v2.2d, v4.2d, v2.2d
-	WORD  $0x6f4c0463 // ushr v3.2d, v3.2d, #52
-	MOVD  $table_1f6b3a41c4<>(SB), R0
-	FMOVQ (R0), F4
-	WORD  $0x4ea41c63 // orr v3.16b, v3.16b, v4.16b
-	MOVD  $table_92b727a9ad<>(SB), R0
-	FMOVQ (R0), F4
-	WORD  $0x4ee4d463 // fsub v3.2d, v3.2d, v4.2d
-	MOVD  $table_5f07eef034<>(SB), R0
-	FMOVQ (R0), F4
-	WORD  $0x4ee4d442 // fsub v2.2d, v2.2d, v4.2d
-	MOVD  $table_c7642b7c3c<>(SB), R0
-	FMOVQ (R0), F4
-	WORD  $0x6e64dc64 // fmul v4.2d, v3.2d, v4.2d
-	MOVD  $table_f266388db0<>(SB), R0
-	FMOVQ (R0), F5
-	WORD  $0x4e65d445 // fadd v5.2d, v2.2d, v5.2d
-	WORD  $0x6e65fc45 // fdiv v5.2d, v2.2d, v5.2d
-	WORD  $0x6e65dca6 // fmul v6.2d, v5.2d, v5.2d
-	MOVD  $table_0ec7a06584<>(SB), R0
-	FMOVQ (R0), F7
-	MOVD  $table_9aed76e083<>(SB), R0
-	FMOVQ (R0), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_f135ec0563<>(SB), R0
-	FMOVQ (R0), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_3c01c84f86<>(SB), R0
-	FMOVQ (R0), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_cf7ecccb00<>(SB), R0
-	FMOVQ (R0), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_2c44f04107<>(SB), R0
-	FMOVQ (R0), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_eb3e7730a3<>(SB), R0
-	FMOVQ (R0), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_2aaf2535c3<>(SB), R0
-	FMOVQ (R0), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	MOVD  $table_0b02991d2f<>(SB), R0
-	FMOVQ (R0), F7
-	WORD  $0x4e66cd07 // fmla v7.2d, v8.2d, v6.2d
-	MOVD  $table_15cfd94c62<>(SB), R0
-	FMOVQ (R0), F8
-	WORD  $0x4e66cce8 // fmla v8.2d, v7.2d, v6.2d
-	VMOV  V2.B16, V7.B16
-	WORD  $0x4ee8ccc7 // fmls v7.2d, v6.2d, v8.2d
-	WORD  $0x4ee7cca4 // fmls v4.2d, v5.2d, v7.2d
-	WORD  $0x4e62d482 // fadd v2.2d, v4.2d, v2.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R0
-	FMOVQ (R0), F4
-	WORD  $0x4e64cc62 // fmla v2.2d, v3.2d, v4.2d
-	VMOVI $0, V3.B16
-	WORD  $0x4e63cc22 // fmla v2.2d, v1.2d, v3.2d
-	MOVD  dst_base+0(FP), R0
-	ADD   R4<<3, R0, R0
-	VMOVI $0, V1.B16
-
-loop28:
-	VMOV  V1.B16, V3.B16
-	TST   $1, R3
-	BEQ   done29
-	AND   $-2, R3, R4
-	ADD   R4<<3, R5, R4
-	FMOVD 0(R4), F3
-
-done29:
-	WORD  $0x4ee0d463 // fsub v3.2d, v3.2d, v0.2d
-	WORD  $0x4ee2d463 // fsub v3.2d, v3.2d, v2.2d
-	TST   $1, R3
-	BEQ   done30
-	FMOVD F3, 0(R0)
+done36:
+	FMOVQ 5120(R0), F18
+	ADD   R3<<3, R0, R3
+	FMOVQ F18, 0(R3)
+	FMOVQ 5248(R0), F18
+	MOVD  $table_a79009788d<>(SB), R4
+	FMOVQ (R4), F19
+	MOVD  $table_89bd8db1b7<>(SB), R4
+	FMOVQ (R4), F20
+	WORD  $0x4ef48654 // add v20.2d, v18.2d, v20.2d
+	MOVD  $table_d5ca1a1727<>(SB), R4
+	FMOVQ (R4), F21
+	WORD  $0x4e351e95 // and v21.16b, v20.16b, v21.16b
+	WORD  $0x4ef386b3 // add v19.2d, v21.2d, v19.2d
+	WORD  $0x6f4c0694 // ushr v20.2d, v20.2d, #52
+	MOVD  $table_1f6b3a41c4<>(SB), R4
+	FMOVQ (R4), F21
+	WORD  $0x4eb51e94 // orr v20.16b, v20.16b, v21.16b
+	MOVD  $table_92b727a9ad<>(SB), R4
+	FMOVQ (R4), F21
+	WORD  $0x4ef5d694 // fsub v20.2d, v20.2d, v21.2d
+	WORD  $0x4ee0d673 // fsub v19.2d, v19.2d, v0.2d
+	WORD  $0x6e62de95 // fmul v21.2d, v20.2d, v2.2d
+	MOVD  $table_f266388db0<>(SB), R4
+	FMOVQ (R4), F22
+	WORD  $0x4e76d676 // fadd v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76fe76 // fdiv v22.2d, v19.2d, v22.2d
+	WORD  $0x6e76ded7 // fmul v23.2d, v22.2d, v22.2d
+	MOVD  $table_0ec7a06584<>(SB), R4
+	FMOVQ (R4), F24
+	MOVD  $table_9aed76e083<>(SB), R4
+	FMOVQ (R4), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_f135ec0563<>(SB), R4
+	FMOVQ (R4), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_3c01c84f86<>(SB), R4
+	FMOVQ (R4), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_cf7ecccb00<>(SB), R4
+	FMOVQ (R4), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2c44f04107<>(SB), R4
+	FMOVQ (R4), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_eb3e7730a3<>(SB), R4
+	FMOVQ (R4), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_2aaf2535c3<>(SB), R4
+	FMOVQ (R4), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	MOVD  $table_0b02991d2f<>(SB), R4
+	FMOVQ (R4), F24
+	WORD  $0x4e77cf38 // fmla v24.2d, v25.2d, v23.2d
+	MOVD  $table_15cfd94c62<>(SB), R4
+	FMOVQ (R4), F25
+	WORD  $0x4e77cf19 // fmla v25.2d, v24.2d, v23.2d
+	VMOV  V19.B16, V24.B16
+	WORD  $0x4ef9cef8 // fmls v24.2d, v23.2d, v25.2d
+	WORD  $0x4ef8ced5 // fmls v21.2d, v22.2d, v24.2d
+	WORD  $0x4e73d6b3 // fadd v19.2d, v21.2d, v19.2d
+	WORD  $0x4e61ce93 // fmla v19.2d, v20.2d, v1.2d
+	VMOVI $0, V20.B16
+	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
+	FMOVQ F19, 512(R3)
 
 done30:
-	ADD   R6<<3, R5, R5
-	ADD   R2<<3, R0, R0
-	SUB   $1, R1, R1
-	CMP   $0, R1
-	BNE   loop28
+	CMP   $64, R2
+	BNE   done41
+	MOVD  dst_base+0(FP), R2
+	ADD   R1<<3, R2, R2
+	MOVD  x_base+24(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  rows+48(FP), R4
 
-done19:
+loop42:
+	MOVD  $0, R5
+	CMP   $64, R5
+	BGE   done43
+
+loop44:
+	ADD   R5<<3, R3, R6
+	FMOVQ 0(R6), F18
+	FMOVQ 16(R6), F19
+	FMOVQ 32(R6), F20
+	FMOVQ 48(R6), F21
+	ADD   R5<<3, R0, R6
+	FMOVQ 0(R6), F22
+	FMOVQ 16(R6), F23
+	FMOVQ 32(R6), F24
+	FMOVQ 48(R6), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	FMOVQ 512(R6), F22
+	FMOVQ 528(R6), F23
+	FMOVQ 544(R6), F24
+	FMOVQ 560(R6), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	ADD   R5<<3, R2, R6
+	FMOVQ F18, 0(R6)
+	FMOVQ F19, 16(R6)
+	FMOVQ F20, 32(R6)
+	FMOVQ F21, 48(R6)
+	ADD   $8, R5, R5
+	CMP   $64, R5
+	BLT   loop44
+
+done43:
+	MOVD  stride+64(FP), R5
+	ADD   R5<<3, R3, R3
+	MOVD  stride+64(FP), R5
+	ADD   R5<<3, R2, R2
+	SUB   $1, R4, R4
+	CMP   $0, R4
+	BNE   loop42
+	JMP   done40
+
+done41:
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done45
+
+loop46:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  x_base+24(FP), R6
+	ADD   R1<<3, R6, R6
+	MOVD  rows+48(FP), R7
+
+loop47:
+	ADD   R3<<3, R6, R8
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	FMOVQ 32(R8), F20
+	FMOVQ 48(R8), F21
+	ADD   R3<<3, R0, R8
+	FMOVQ 0(R8), F22
+	FMOVQ 16(R8), F23
+	FMOVQ 32(R8), F24
+	FMOVQ 48(R8), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	FMOVQ 512(R8), F22
+	FMOVQ 528(R8), F23
+	FMOVQ 544(R8), F24
+	FMOVQ 560(R8), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	ADD   R3<<3, R5, R8
+	FMOVQ F18, 0(R8)
+	FMOVQ F19, 16(R8)
+	FMOVQ F20, 32(R8)
+	FMOVQ F21, 48(R8)
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R6, R6
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R5, R5
+	SUB   $1, R7, R7
+	CMP   $0, R7
+	BNE   loop47
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop46
+
+done45:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done48
+
+loop49:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  x_base+24(FP), R6
+	ADD   R1<<3, R6, R6
+	MOVD  rows+48(FP), R7
+
+loop50:
+	ADD   R3<<3, R6, R8
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	ADD   R3<<3, R0, R8
+	FMOVQ 0(R8), F20
+	FMOVQ 16(R8), F21
+	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	FMOVQ 512(R8), F20
+	FMOVQ 528(R8), F21
+	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	ADD   R3<<3, R5, R8
+	FMOVQ F18, 0(R8)
+	FMOVQ F19, 16(R8)
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R6, R6
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R5, R5
+	SUB   $1, R7, R7
+	CMP   $0, R7
+	BNE   loop50
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop49
+
+done48:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done51
+
+loop52:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  x_base+24(FP), R6
+	ADD   R1<<3, R6, R6
+	MOVD  rows+48(FP), R7
+
+loop53:
+	ADD   R3<<3, R6, R8
+	FMOVQ 0(R8), F18
+	ADD   R3<<3, R0, R8
+	FMOVQ 0(R8), F19
+	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	FMOVQ 512(R8), F19
+	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	ADD   R3<<3, R5, R8
+	FMOVQ F18, 0(R8)
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R6, R6
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R5, R5
+	SUB   $1, R7, R7
+	CMP   $0, R7
+	BNE   loop53
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop52
+
+done51:
+	CMP   R2, R3
+	BGE   done54
+	SUB   R3, R2, R2
+	MOVD  dst_base+0(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  rows+48(FP), R6
+
+loop55:
+	VMOVI $0, V18.B16
+	ADD   R3<<3, R5, R7
+	TST   $1, R2
+	BEQ   done56
+	AND   $-2, R2, R8
+	ADD   R8<<3, R7, R7
+	FMOVD 0(R7), F18
+
+done56:
+	ADD   R3<<3, R0, R7
+	FMOVQ 0(R7), F19
+	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	FMOVQ 512(R7), F19
+	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	ADD   R3<<3, R4, R7
+	TST   $1, R2
+	BEQ   done57
+	FMOVD F18, 0(R7)
+
+done57:
+	MOVD  stride+64(FP), R7
+	ADD   R7<<3, R5, R5
+	MOVD  stride+64(FP), R7
+	ADD   R7<<3, R4, R4
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop55
+
+done54:
+
+done40:
+	ADD   $64, R1, R1
+	MOVD  width+56(FP), R2
+	CMP   R2, R1
+	BLT   loop2
+
+done1:
 	RET
 
 // func LogSoftmaxFinishF32NEON(dst, x []float32, peak, sum float32)

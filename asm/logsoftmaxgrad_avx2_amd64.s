@@ -82,10 +82,9 @@ done7:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	MOVQ         BX, CX
 	MOVQ         $+0, DI
@@ -94,10 +93,9 @@ done7:
 	MOVQ         $+8, CX
 	CMPQ         DI, $+8
 	CMOVQLT      DI, CX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        CX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (DX)(SI*4), Y1, Y1
 	VBROADCASTSS const_42d41a61<>+0(SB), Y2
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y3
@@ -288,10 +286,9 @@ done14:
 	MOVQ         $+8, R9
 	CMPQ         R10, $+8
 	CMOVQLT      R10, R9
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(DI*4), Y0, Y0
 	LEAQ         -8(R8), R8
 	MOVQ         $+0, R9
@@ -300,10 +297,9 @@ done14:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(DI*4), Y1, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
@@ -320,10 +316,9 @@ done14:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y1, Y3, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y1
 	VMASKMOVPS   (DX)(CX*4), Y1, Y1
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -332,10 +327,9 @@ done14:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   32(DX)(CX*4), Y3, Y3
 	VSHUFPS      $0x88, Y3, Y1, Y4
 	VPERMQ       $0xd8, Y4, Y4
@@ -660,10 +654,9 @@ done25:
 	MOVQ         $+8, R9
 	CMPQ         R10, $+8
 	CMOVQLT      R10, R9
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(DI*4), Y0, Y0
 	LEAQ         -8(R8), R9
 	MOVQ         $+0, R10
@@ -672,10 +665,9 @@ done25:
 	MOVQ         $+8, R9
 	CMPQ         R10, $+8
 	CMOVQLT      R10, R9
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(DI*4), Y1, Y1
 	LEAQ         -16(R8), R8
 	MOVQ         $+0, R9
@@ -684,10 +676,9 @@ done25:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(DI*4), Y2, Y2
 	VPBLENDD     $0x92, Y1, Y0, Y3
 	VPBLENDD     $0x24, Y2, Y3, Y3
@@ -710,10 +701,9 @@ done25:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (DX)(CX*4), Y1, Y1
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -722,10 +712,9 @@ done25:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y2, Y5, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y2
 	VMASKMOVPS   32(DX)(CX*4), Y2, Y2
 	LEAQ         -16(DI), DI
 	MOVQ         $+0, R8
@@ -734,10 +723,9 @@ done25:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        DI, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
 	VMASKMOVPS   64(DX)(CX*4), Y5, Y5
 	VPBLENDD     $0x92, Y2, Y1, Y6
 	VPBLENDD     $0x24, Y5, Y6, Y6
@@ -1026,14 +1014,12 @@ done42:
 	JGT          done47
 	CMPQ         R10, $+1
 	JGT          done49
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	MOVQ         DX, R9
 	MOVQ         $+0, R10
 	CMPQ         R10, R8
@@ -1060,10 +1046,9 @@ done49:
 	MOVQ         $+0, R10
 	SUBQ         DI, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R10, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
 	MOVQ         DX, R10
@@ -1075,9 +1060,8 @@ loop53:
 	MOVQ    R11, R12
 	SHLQ    $0x03, R12
 	VXORPS  X4, X4, X4
-	VMOVUPS (R10)(R9*4), Y5
 	VMOVUPS (R10), Y6
-	VANDPS  Y3, Y5, Y5
+	VANDPS  (R10)(R9*4), Y3, Y5
 	VADDPS  Y5, Y6, Y5
 	VADDPS  Y5, Y4, Y4
 	VMOVUPS Y4, (AX)(R12*4)
@@ -1097,10 +1081,9 @@ done47:
 	MOVQ         $+0, R10
 	SUBQ         DI, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R10, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
 	MOVQ         DX, R10
@@ -1112,10 +1095,9 @@ loop57:
 	MOVQ    R11, R12
 	SHLQ    $0x03, R12
 	VXORPS  X4, X4, X4
-	VMOVUPS (R10)(R9*4), Y5
 	VMOVUPS (R10), Y6
 	VMOVUPS 32(R10), Y7
-	VANDPS  Y3, Y5, Y5
+	VANDPS  (R10)(R9*4), Y3, Y5
 	VADDPS  Y5, Y7, Y5
 	VADDPS  Y5, Y6, Y5
 	VADDPS  Y5, Y4, Y4
@@ -1133,10 +1115,9 @@ done55:
 	MOVQ         $+0, R10
 	SUBQ         DI, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R10, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
 	MOVQ         DX, R10
@@ -1148,14 +1129,12 @@ loop59:
 	MOVQ    R11, R12
 	SHLQ    $0x03, R12
 	VXORPS  X4, X4, X4
-	VMOVUPS (R10)(R9*4), Y5
 	VMOVUPS (R10), Y6
 	VMOVUPS 32(R10), Y7
-	VMOVUPS 64(R10), Y8
-	VADDPS  Y8, Y7, Y7
+	VADDPS  64(R10), Y7, Y7
 	VADDPS  Y7, Y6, Y6
 	VADDPS  Y6, Y4, Y4
-	VANDPS  Y3, Y5, Y5
+	VANDPS  (R10)(R9*4), Y3, Y5
 	VADDPS  Y5, Y4, Y4
 	VMOVUPS Y4, (AX)(R12*4)
 	LEAQ    (R10)(DI*4), R10
@@ -1177,10 +1156,9 @@ done45:
 	MOVQ         $+0, R10
 	SUBQ         DI, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R10, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
 	MOVQ         DX, R10
@@ -1192,15 +1170,13 @@ loop65:
 	MOVQ    R11, R12
 	SHLQ    $0x03, R12
 	VXORPS  X4, X4, X4
-	VMOVUPS (R10)(R9*4), Y5
 	VMOVUPS (R10), Y6
 	VMOVUPS 32(R10), Y7
-	VMOVUPS 64(R10), Y8
 	VMOVUPS 96(R10), Y9
-	VADDPS  Y8, Y7, Y7
+	VADDPS  64(R10), Y7, Y7
 	VADDPS  Y7, Y6, Y6
 	VADDPS  Y6, Y4, Y4
-	VANDPS  Y3, Y5, Y5
+	VANDPS  (R10)(R9*4), Y3, Y5
 	VADDPS  Y5, Y9, Y5
 	VADDPS  Y5, Y4, Y4
 	VMOVUPS Y4, (AX)(R12*4)
@@ -1217,10 +1193,9 @@ done63:
 	MOVQ         $+0, R10
 	SUBQ         DI, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R10, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
 	MOVQ         DX, R10
@@ -1232,16 +1207,14 @@ loop67:
 	MOVQ    R11, R12
 	SHLQ    $0x03, R12
 	VXORPS  X4, X4, X4
-	VMOVUPS (R10)(R9*4), Y5
 	VMOVUPS (R10), Y6
 	VMOVUPS 32(R10), Y7
-	VMOVUPS 64(R10), Y8
 	VMOVUPS 96(R10), Y9
 	VMOVUPS 128(R10), Y10
-	VADDPS  Y8, Y7, Y7
+	VADDPS  64(R10), Y7, Y7
 	VADDPS  Y7, Y6, Y6
 	VADDPS  Y6, Y4, Y4
-	VANDPS  Y3, Y5, Y5
+	VANDPS  (R10)(R9*4), Y3, Y5
 	VADDPS  Y5, Y10, Y5
 	VADDPS  Y5, Y9, Y5
 	VADDPS  Y5, Y4, Y4
@@ -1260,10 +1233,9 @@ done61:
 	MOVQ         $+0, R10
 	SUBQ         DI, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R10, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
 	VXORPS       Y4, Y3, Y3
 	MOVQ         DX, R10
@@ -1284,8 +1256,7 @@ loop69:
 loop71:
 	VMOVUPS (R10)(R13*4), Y6
 	VMOVUPS 32(R10)(R13*4), Y7
-	VMOVUPS 64(R10)(R13*4), Y8
-	VADDPS  Y8, Y7, Y7
+	VADDPS  64(R10)(R13*4), Y7, Y7
 	VADDPS  Y7, Y6, Y6
 	VADDPS  Y6, Y4, Y4
 	LEAQ    24(R13), R13
@@ -1298,11 +1269,10 @@ done70:
 	JGE  done72
 
 loop73:
-	VMOVUPS (R10)(R13*4), Y6
-	VADDPS  Y6, Y4, Y4
-	LEAQ    8(R13), R13
-	CMPQ    R13, R14
-	JLT     loop73
+	VADDPS (R10)(R13*4), Y4, Y4
+	LEAQ   8(R13), R13
+	CMPQ   R13, R14
+	JLT    loop73
 
 done72:
 	VANDPS  Y3, Y5, Y5
@@ -1357,10 +1327,9 @@ done44:
 	JGT          done77
 	CMPQ         R10, $+1
 	JGT          done79
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	MOVQ         $+0, R9
 	CMPQ         R9, R8
 	JGE          done80
@@ -1445,10 +1414,9 @@ loop87:
 	VMOVUPS      (BX)(R9*4), Y4
 	VMOVUPS      (DX)(R9*4), Y5
 	VMOVUPS      (DX), Y6
-	VMOVUPS      (BX), Y7
 	VBROADCASTSS const_42d41a61<>+0(SB), Y8
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y9
-	VMAXPS       Y7, Y9, Y7
+	VMAXPS       (BX), Y9, Y7
 	VMINPS       Y7, Y8, Y7
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y8
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
@@ -1533,10 +1501,9 @@ loop91:
 	VMOVUPS      (DX)(R9*4), Y5
 	VMOVUPS      (DX), Y6
 	VMOVUPS      32(DX), Y7
-	VMOVUPS      (BX), Y8
 	VBROADCASTSS const_42d41a61<>+0(SB), Y9
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y10
-	VMAXPS       Y8, Y10, Y8
+	VMAXPS       (BX), Y10, Y8
 	VMINPS       Y8, Y9, Y8
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y9
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y10
@@ -1565,10 +1532,9 @@ loop91:
 	VMULPS       Y3, Y8, Y8
 	VSUBPS       Y8, Y6, Y6
 	VMOVUPS      Y6, (CX)
-	VMOVUPS      32(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y8
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y9
-	VMAXPS       Y6, Y9, Y6
+	VMAXPS       32(BX), Y9, Y6
 	VMINPS       Y6, Y8, Y6
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y8
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
@@ -1651,10 +1617,9 @@ loop93:
 	VMOVUPS      (DX), Y6
 	VMOVUPS      32(DX), Y7
 	VMOVUPS      64(DX), Y8
-	VMOVUPS      (BX), Y9
 	VBROADCASTSS const_42d41a61<>+0(SB), Y10
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y11
-	VMAXPS       Y9, Y11, Y9
+	VMAXPS       (BX), Y11, Y9
 	VMINPS       Y9, Y10, Y9
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y10
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y11
@@ -1683,10 +1648,9 @@ loop93:
 	VMULPS       Y3, Y9, Y9
 	VSUBPS       Y9, Y6, Y6
 	VMOVUPS      Y6, (CX)
-	VMOVUPS      32(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y9
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y10
-	VMAXPS       Y6, Y10, Y6
+	VMAXPS       32(BX), Y10, Y6
 	VMINPS       Y6, Y9, Y6
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y9
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y10
@@ -1715,10 +1679,9 @@ loop93:
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y7, Y6
 	VMOVUPS      Y6, 32(CX)
-	VMOVUPS      64(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y7
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y9
-	VMAXPS       Y6, Y9, Y6
+	VMAXPS       64(BX), Y9, Y6
 	VMINPS       Y6, Y7, Y6
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y7
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
@@ -1808,10 +1771,9 @@ loop99:
 	VMOVUPS      32(DX), Y7
 	VMOVUPS      64(DX), Y8
 	VMOVUPS      96(DX), Y9
-	VMOVUPS      (BX), Y10
 	VBROADCASTSS const_42d41a61<>+0(SB), Y11
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y12
-	VMAXPS       Y10, Y12, Y10
+	VMAXPS       (BX), Y12, Y10
 	VMINPS       Y10, Y11, Y10
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y11
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y12
@@ -1840,10 +1802,9 @@ loop99:
 	VMULPS       Y3, Y10, Y10
 	VSUBPS       Y10, Y6, Y6
 	VMOVUPS      Y6, (CX)
-	VMOVUPS      32(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y10
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y11
-	VMAXPS       Y6, Y11, Y6
+	VMAXPS       32(BX), Y11, Y6
 	VMINPS       Y6, Y10, Y6
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y10
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y11
@@ -1872,10 +1833,9 @@ loop99:
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y7, Y6
 	VMOVUPS      Y6, 32(CX)
-	VMOVUPS      64(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y7
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y10
-	VMAXPS       Y6, Y10, Y6
+	VMAXPS       64(BX), Y10, Y6
 	VMINPS       Y6, Y7, Y6
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y7
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y10
@@ -1904,10 +1864,9 @@ loop99:
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y8, Y6
 	VMOVUPS      Y6, 64(CX)
-	VMOVUPS      96(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y7
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y8
-	VMAXPS       Y6, Y8, Y6
+	VMAXPS       96(BX), Y8, Y6
 	VMINPS       Y6, Y7, Y6
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y7
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y8
@@ -1992,10 +1951,9 @@ loop101:
 	VMOVUPS      64(DX), Y8
 	VMOVUPS      96(DX), Y9
 	VMOVUPS      128(DX), Y10
-	VMOVUPS      (BX), Y11
 	VBROADCASTSS const_42d41a61<>+0(SB), Y12
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y13
-	VMAXPS       Y11, Y13, Y11
+	VMAXPS       (BX), Y13, Y11
 	VMINPS       Y11, Y12, Y11
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y12
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y13
@@ -2024,10 +1982,9 @@ loop101:
 	VMULPS       Y3, Y11, Y11
 	VSUBPS       Y11, Y6, Y6
 	VMOVUPS      Y6, (CX)
-	VMOVUPS      32(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y11
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y12
-	VMAXPS       Y6, Y12, Y6
+	VMAXPS       32(BX), Y12, Y6
 	VMINPS       Y6, Y11, Y6
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y11
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y12
@@ -2056,10 +2013,9 @@ loop101:
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y7, Y6
 	VMOVUPS      Y6, 32(CX)
-	VMOVUPS      64(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y7
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y11
-	VMAXPS       Y6, Y11, Y6
+	VMAXPS       64(BX), Y11, Y6
 	VMINPS       Y6, Y7, Y6
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y7
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y11
@@ -2088,10 +2044,9 @@ loop101:
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y8, Y6
 	VMOVUPS      Y6, 64(CX)
-	VMOVUPS      96(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y7
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y8
-	VMAXPS       Y6, Y8, Y6
+	VMAXPS       96(BX), Y8, Y6
 	VMINPS       Y6, Y7, Y6
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y7
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y8
@@ -2120,10 +2075,9 @@ loop101:
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y9, Y6
 	VMOVUPS      Y6, 96(CX)
-	VMOVUPS      128(BX), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y7
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y8
-	VMAXPS       Y6, Y8, Y6
+	VMAXPS       128(BX), Y8, Y6
 	VMINPS       Y6, Y7, Y6
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y7
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y8
@@ -2213,10 +2167,9 @@ loop105:
 	VMOVUPS      (DX)(R11*4), Y6
 	VMOVUPS      32(DX)(R11*4), Y7
 	VMOVUPS      64(DX)(R11*4), Y8
-	VMOVUPS      (BX)(R11*4), Y9
 	VBROADCASTSS const_42d41a61<>+0(SB), Y10
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y11
-	VMAXPS       Y9, Y11, Y9
+	VMAXPS       (BX)(R11*4), Y11, Y9
 	VMINPS       Y9, Y10, Y9
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y10
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y11
@@ -2245,10 +2198,9 @@ loop105:
 	VMULPS       Y3, Y9, Y9
 	VSUBPS       Y9, Y6, Y6
 	VMOVUPS      Y6, (CX)(R11*4)
-	VMOVUPS      32(BX)(R11*4), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y9
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y10
-	VMAXPS       Y6, Y10, Y6
+	VMAXPS       32(BX)(R11*4), Y10, Y6
 	VMINPS       Y6, Y9, Y6
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y9
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y10
@@ -2277,10 +2229,9 @@ loop105:
 	VMULPS       Y3, Y6, Y6
 	VSUBPS       Y6, Y7, Y6
 	VMOVUPS      Y6, 32(CX)(R11*4)
-	VMOVUPS      64(BX)(R11*4), Y6
 	VBROADCASTSS const_42d41a61<>+0(SB), Y7
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y9
-	VMAXPS       Y6, Y9, Y6
+	VMAXPS       64(BX)(R11*4), Y9, Y6
 	VMINPS       Y6, Y7, Y6
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y7
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
@@ -2320,10 +2271,9 @@ done104:
 
 loop107:
 	VMOVUPS      (DX)(R11*4), Y6
-	VMOVUPS      (BX)(R11*4), Y7
 	VBROADCASTSS const_42d41a61<>+0(SB), Y8
 	VBROADCASTSS const_c2d41a61<>+0(SB), Y9
-	VMAXPS       Y7, Y9, Y7
+	VMAXPS       (BX)(R11*4), Y9, Y7
 	VMINPS       Y7, Y8, Y7
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y8
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y9
@@ -2500,10 +2450,9 @@ done7:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y0
 	MOVQ         BX, CX
 	MOVQ         $+0, DI
@@ -2512,10 +2461,9 @@ done7:
 	MOVQ         $+4, CX
 	CMPQ         DI, $+4
 	CMOVQLT      DI, CX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        CX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (DX)(SI*8), Y1, Y1
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y2
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y3
@@ -2753,10 +2701,9 @@ done13:
 	MOVQ         $+4, R9
 	CMPQ         R10, $+4
 	CMOVQLT      R10, R9
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(DI*8), Y0, Y0
 	LEAQ         -4(R8), R8
 	MOVQ         $+0, R9
@@ -2765,10 +2712,9 @@ done13:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(CX)(DI*8), Y1, Y1
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
 	VPERMD       Y0, Y2, Y2
@@ -2791,10 +2737,9 @@ done13:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y1, Y3, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y1
 	VMASKMOVPD   (DX)(CX*8), Y1, Y1
 	LEAQ         -4(DI), DI
 	MOVQ         $+0, R8
@@ -2803,10 +2748,9 @@ done13:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
 	VMASKMOVPD   32(DX)(CX*8), Y3, Y3
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y4
 	VPERMD       Y1, Y4, Y4
@@ -3190,10 +3134,9 @@ done22:
 	MOVQ         $+4, R9
 	CMPQ         R10, $+4
 	CMOVQLT      R10, R9
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(DI*8), Y0, Y0
 	LEAQ         -4(R8), R9
 	MOVQ         $+0, R10
@@ -3202,10 +3145,9 @@ done22:
 	MOVQ         $+4, R9
 	CMPQ         R10, $+4
 	CMOVQLT      R10, R9
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R9, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(CX)(DI*8), Y1, Y1
 	LEAQ         -8(R8), R8
 	MOVQ         $+0, R9
@@ -3214,10 +3156,9 @@ done22:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(CX)(DI*8), Y2, Y2
 	VPBLENDD     $0x30, Y1, Y0, Y3
 	VPBLENDD     $0x0c, Y2, Y3, Y3
@@ -3239,10 +3180,9 @@ done22:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (DX)(CX*8), Y1, Y1
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -3251,10 +3191,9 @@ done22:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        R8, X5
 	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y2, Y5, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y5, Y2
 	VMASKMOVPD   32(DX)(CX*8), Y2, Y2
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -3263,10 +3202,9 @@ done22:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
 	VMOVQ        DI, X6
 	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y5, Y6, Y5
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y6, Y5
 	VMASKMOVPD   64(DX)(CX*8), Y5, Y5
 	VPBLENDD     $0x30, Y2, Y1, Y6
 	VPBLENDD     $0x0c, Y5, Y6, Y6
@@ -3566,14 +3504,12 @@ done36:
 	JGT          done39
 	CMPQ         R10, $+1
 	JGT          done41
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
 	VMOVQ        DI, X6
 	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y5, Y6, Y5
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y6
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y6, Y5
 	VMOVQ        DI, X7
 	VPBROADCASTQ X7, Y7
-	VPCMPGTQ     Y6, Y7, Y6
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y7, Y6
 	MOVQ         DX, R9
 	MOVQ         $+0, R10
 	CMPQ         R10, R8
@@ -3600,10 +3536,9 @@ done41:
 	MOVQ         $+0, R10
 	SUBQ         DI, R10
 	ANDQ         $+3, R10
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
 	VMOVQ        R10, X6
 	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y5, Y6, Y5
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y6, Y5
 	VBROADCASTSS const_ffffffff<>+0(SB), Y6
 	VXORPS       Y6, Y5, Y5
 	MOVQ         DX, R10
@@ -3615,9 +3550,8 @@ loop45:
 	MOVQ    R11, R12
 	SHLQ    $0x02, R12
 	VXORPS  X6, X6, X6
-	VMOVUPS (R10)(R9*8), Y7
 	VMOVUPS (R10), Y8
-	VANDPS  Y5, Y7, Y7
+	VANDPS  (R10)(R9*8), Y5, Y7
 	VADDPD  Y7, Y8, Y7
 	VADDPD  Y7, Y6, Y6
 	VMOVUPS Y6, (AX)(R12*8)
@@ -3635,10 +3569,9 @@ done39:
 	MOVQ         $+0, R10
 	SUBQ         DI, R10
 	ANDQ         $+3, R10
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
 	VMOVQ        R10, X6
 	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y5, Y6, Y5
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y6, Y5
 	VBROADCASTSS const_ffffffff<>+0(SB), Y6
 	VXORPS       Y6, Y5, Y5
 	MOVQ         DX, R10
@@ -3659,8 +3592,7 @@ loop47:
 loop49:
 	VMOVUPS (R10)(R13*8), Y8
 	VMOVUPS 32(R10)(R13*8), Y9
-	VMOVUPS 64(R10)(R13*8), Y10
-	VADDPD  Y10, Y9, Y9
+	VADDPD  64(R10)(R13*8), Y9, Y9
 	VADDPD  Y9, Y8, Y8
 	VADDPD  Y8, Y6, Y6
 	LEAQ    12(R13), R13
@@ -3673,11 +3605,10 @@ done48:
 	JGE  done50
 
 loop51:
-	VMOVUPS (R10)(R13*8), Y8
-	VADDPD  Y8, Y6, Y6
-	LEAQ    4(R13), R13
-	CMPQ    R13, R14
-	JLT     loop51
+	VADDPD (R10)(R13*8), Y6, Y6
+	LEAQ   4(R13), R13
+	CMPQ   R13, R14
+	JLT    loop51
 
 done50:
 	VANDPS  Y5, Y7, Y7
@@ -3713,10 +3644,9 @@ done38:
 	JGT          done53
 	CMPQ         R10, $+1
 	JGT          done55
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
 	VMOVQ        DI, X6
 	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y5, Y6, Y5
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y6, Y5
 	MOVQ         $+0, R9
 	CMPQ         R9, R8
 	JGE          done56
@@ -3807,10 +3737,9 @@ loop62:
 	VMOVUPS      (BX)(R9*8), Y6
 	VMOVUPS      (DX)(R9*8), Y7
 	VMOVUPS      (DX), Y8
-	VMOVUPS      (BX), Y9
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y10
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y11
-	VMAXPD       Y9, Y11, Y9
+	VMAXPD       (BX), Y11, Y9
 	VMINPD       Y9, Y10, Y9
 	VBROADCASTSD const_43380000000007fe<>+0(SB), Y10
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y11
@@ -3926,10 +3855,9 @@ loop66:
 	VMOVUPS      (DX)(R11*8), Y8
 	VMOVUPS      32(DX)(R11*8), Y9
 	VMOVUPS      64(DX)(R11*8), Y10
-	VMOVUPS      (BX)(R11*8), Y11
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y12
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y13
-	VMAXPD       Y11, Y13, Y11
+	VMAXPD       (BX)(R11*8), Y13, Y11
 	VMINPD       Y11, Y12, Y11
 	VBROADCASTSD const_43380000000007fe<>+0(SB), Y12
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y13
@@ -3971,10 +3899,9 @@ loop66:
 	VMULPD       Y5, Y11, Y11
 	VSUBPD       Y11, Y8, Y8
 	VMOVUPS      Y8, (CX)(R11*8)
-	VMOVUPS      32(BX)(R11*8), Y8
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y11
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y12
-	VMAXPD       Y8, Y12, Y8
+	VMAXPD       32(BX)(R11*8), Y12, Y8
 	VMINPD       Y8, Y11, Y8
 	VBROADCASTSD const_43380000000007fe<>+0(SB), Y11
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y12
@@ -4016,10 +3943,9 @@ loop66:
 	VMULPD       Y5, Y8, Y8
 	VSUBPD       Y8, Y9, Y8
 	VMOVUPS      Y8, 32(CX)(R11*8)
-	VMOVUPS      64(BX)(R11*8), Y8
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y9
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y11
-	VMAXPD       Y8, Y11, Y8
+	VMAXPD       64(BX)(R11*8), Y11, Y8
 	VMINPD       Y8, Y9, Y8
 	VBROADCASTSD const_43380000000007fe<>+0(SB), Y9
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y11
@@ -4072,10 +3998,9 @@ done65:
 
 loop68:
 	VMOVUPS      (DX)(R11*8), Y8
-	VMOVUPS      (BX)(R11*8), Y9
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y10
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y11
-	VMAXPD       Y9, Y11, Y9
+	VMAXPD       (BX)(R11*8), Y11, Y9
 	VMINPD       Y9, Y10, Y9
 	VBROADCASTSD const_43380000000007fe<>+0(SB), Y10
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y11
@@ -4215,23 +4140,20 @@ loop2:
 	MOVQ    $+0, R10
 
 loop3:
-	LEAQ    (CX)(R10*4), R11
-	VMOVUPS (R11)(R8*4), Y10
-	VADDPS  Y10, Y8, Y8
-	LEAQ    (CX)(R10*4), R11
-	VMOVUPS 32(R11)(R8*4), Y10
-	VADDPS  Y10, Y9, Y9
-	LEAQ    (R10)(BX*1), R10
-	CMPQ    R10, SI
-	JLT     loop3
-	MOVQ    $+0, R10
+	LEAQ   (CX)(R10*4), R11
+	VADDPS (R11)(R8*4), Y8, Y8
+	LEAQ   (CX)(R10*4), R11
+	VADDPS 32(R11)(R8*4), Y9, Y9
+	LEAQ   (R10)(BX*1), R10
+	CMPQ   R10, SI
+	JLT    loop3
+	MOVQ   $+0, R10
 
 loop4:
 	LEAQ         (CX)(R10*4), R11
 	VMOVUPS      (R11)(R8*4), Y10
 	LEAQ         (DX)(R10*4), R11
-	VMOVUPS      (R11)(R8*4), Y11
-	VMAXPS       Y11, Y6, Y11
+	VMAXPS       (R11)(R8*4), Y6, Y11
 	VMINPS       Y11, Y5, Y11
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y12
 	VMOVAPS      Y12, Y13
@@ -4261,8 +4183,7 @@ loop4:
 	LEAQ         (CX)(R10*4), R11
 	VMOVUPS      32(R11)(R8*4), Y10
 	LEAQ         (DX)(R10*4), R11
-	VMOVUPS      32(R11)(R8*4), Y11
-	VMAXPS       Y11, Y6, Y11
+	VMAXPS       32(R11)(R8*4), Y6, Y11
 	VMINPS       Y11, Y5, Y11
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y12
 	VMOVAPS      Y12, Y13
@@ -4315,20 +4236,18 @@ loop6:
 	MOVQ   $+0, R10
 
 loop7:
-	LEAQ    (CX)(R10*4), R11
-	VMOVUPS (R11)(R8*4), Y10
-	VADDPS  Y10, Y9, Y9
-	LEAQ    (R10)(BX*1), R10
-	CMPQ    R10, SI
-	JLT     loop7
-	MOVQ    $+0, R10
+	LEAQ   (CX)(R10*4), R11
+	VADDPS (R11)(R8*4), Y9, Y9
+	LEAQ   (R10)(BX*1), R10
+	CMPQ   R10, SI
+	JLT    loop7
+	MOVQ   $+0, R10
 
 loop8:
 	LEAQ         (CX)(R10*4), R11
 	VMOVUPS      (R11)(R8*4), Y10
 	LEAQ         (DX)(R10*4), R11
-	VMOVUPS      (R11)(R8*4), Y11
-	VMAXPS       Y11, Y6, Y11
+	VMAXPS       (R11)(R8*4), Y6, Y11
 	VMINPS       Y11, Y5, Y11
 	VBROADCASTSS const_4b4000fe<>+0(SB), Y12
 	VMOVAPS      Y12, Y13
@@ -4365,10 +4284,9 @@ done5:
 	CMPQ         R8, DI
 	JGE          done9
 	SUBQ         R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VXORPS       X1, X1, X1
 	MOVQ         $+0, R9
 
@@ -4477,25 +4395,22 @@ loop2:
 	MOVQ    $+0, R10
 
 loop3:
-	LEAQ    (CX)(R10*8), R11
-	VMOVUPS (R11)(R8*8), Y10
-	VADDPD  Y10, Y8, Y8
-	LEAQ    (CX)(R10*8), R11
-	VMOVUPS 32(R11)(R8*8), Y10
-	VADDPD  Y10, Y9, Y9
-	LEAQ    (R10)(BX*1), R10
-	CMPQ    R10, SI
-	JLT     loop3
-	MOVQ    $+0, R10
+	LEAQ   (CX)(R10*8), R11
+	VADDPD (R11)(R8*8), Y8, Y8
+	LEAQ   (CX)(R10*8), R11
+	VADDPD 32(R11)(R8*8), Y9, Y9
+	LEAQ   (R10)(BX*1), R10
+	CMPQ   R10, SI
+	JLT    loop3
+	MOVQ   $+0, R10
 
 loop4:
 	LEAQ         (CX)(R10*8), R11
 	VMOVUPS      (R11)(R8*8), Y10
 	LEAQ         (DX)(R10*8), R11
-	VMOVUPS      (R11)(R8*8), Y11
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y12
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y13
-	VMAXPD       Y11, Y13, Y11
+	VMAXPD       (R11)(R8*8), Y13, Y11
 	VMINPD       Y11, Y12, Y11
 	VBROADCASTSD const_43380000000007fe<>+0(SB), Y12
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y13
@@ -4538,10 +4453,9 @@ loop4:
 	LEAQ         (CX)(R10*8), R11
 	VMOVUPS      32(R11)(R8*8), Y10
 	LEAQ         (DX)(R10*8), R11
-	VMOVUPS      32(R11)(R8*8), Y11
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y12
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y13
-	VMAXPD       Y11, Y13, Y11
+	VMAXPD       32(R11)(R8*8), Y13, Y11
 	VMINPD       Y11, Y12, Y11
 	VBROADCASTSD const_43380000000007fe<>+0(SB), Y12
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y13
@@ -4607,22 +4521,20 @@ loop6:
 	MOVQ   $+0, R10
 
 loop7:
-	LEAQ    (CX)(R10*8), R11
-	VMOVUPS (R11)(R8*8), Y10
-	VADDPD  Y10, Y9, Y9
-	LEAQ    (R10)(BX*1), R10
-	CMPQ    R10, SI
-	JLT     loop7
-	MOVQ    $+0, R10
+	LEAQ   (CX)(R10*8), R11
+	VADDPD (R11)(R8*8), Y9, Y9
+	LEAQ   (R10)(BX*1), R10
+	CMPQ   R10, SI
+	JLT    loop7
+	MOVQ   $+0, R10
 
 loop8:
 	LEAQ         (CX)(R10*8), R11
 	VMOVUPS      (R11)(R8*8), Y10
 	LEAQ         (DX)(R10*8), R11
-	VMOVUPS      (R11)(R8*8), Y11
 	VBROADCASTSD const_408759b3876c6bfd<>+0(SB), Y12
 	VBROADCASTSD const_c08759b3876c6bfd<>+0(SB), Y13
-	VMAXPD       Y11, Y13, Y11
+	VMAXPD       (R11)(R8*8), Y13, Y11
 	VMINPD       Y11, Y12, Y11
 	VBROADCASTSD const_43380000000007fe<>+0(SB), Y12
 	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y13
@@ -4672,10 +4584,9 @@ done5:
 	CMPQ         R8, DI
 	JGE          done9
 	SUBQ         R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VXORPS       X1, X1, X1
 	MOVQ         $+0, R9
 

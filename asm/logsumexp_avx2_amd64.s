@@ -113,10 +113,9 @@ done6:
 	MOVQ         $+8, SI
 	CMPQ         DI, $+8
 	CMOVQLT      DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(BX*4), Y0, Y0
 	VBROADCASTSS const_80000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y1
@@ -341,10 +340,9 @@ done12:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -353,10 +351,9 @@ done12:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
@@ -645,10 +642,9 @@ done20:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -657,10 +653,9 @@ done20:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), DI
 	MOVQ         $+0, R8
@@ -669,10 +664,9 @@ done20:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
 	VPBLENDD     $0x92, Y1, Y0, Y3
 	VPBLENDD     $0x24, Y2, Y3, Y3
@@ -1025,10 +1019,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -1037,10 +1030,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -1049,10 +1041,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), DI
 	MOVQ         $+0, R8
@@ -1061,10 +1052,9 @@ done26:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(DX)(SI*4), Y3, Y3
 	VSHUFPS      $0x88, Y1, Y0, Y4
 	VPERMQ       $0xd8, Y4, Y4
@@ -1270,10 +1260,9 @@ done2:
 done1:
 	CMPQ         CX, $+8
 	JGE          done32
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	MOVQ         x_base+24(FP), CX
 	MOVQ         dst_len+8(FP), DX
 	MOVQ         $+0, BX
@@ -1713,10 +1702,9 @@ done32:
 	ANDQ         $-32, BX
 	LEAQ         8(DX), SI
 	SUBQ         CX, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	MOVQ         x_base+24(FP), SI
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
@@ -1741,36 +1729,31 @@ loop42:
 	JGE     done43
 
 loop44:
-	VMOVUPS -32(R11)(CX*4), Y6
-	VXORPS  Y2, Y6, Y6
-	MOVQ    $+0, R13
-	CMPQ    R13, BX
-	JGE     done45
+	VXORPS -32(R11)(CX*4), Y2, Y6
+	MOVQ   $+0, R13
+	CMPQ   R13, BX
+	JGE    done45
 
 loop46:
-	VMOVUPS (R11)(R13*4), Y7
-	VXORPS  Y2, Y7, Y7
-	VMOVUPS 32(R11)(R13*4), Y8
-	VXORPS  Y2, Y8, Y8
-	VMOVUPS 64(R11)(R13*4), Y9
-	VXORPS  Y2, Y9, Y9
-	VMOVUPS 96(R11)(R13*4), Y10
-	VXORPS  Y2, Y10, Y10
-	VMINPS  Y8, Y7, Y11
-	VMINPS  Y7, Y8, Y7
-	VORPS   Y7, Y11, Y7
-	VMINPS  Y10, Y9, Y8
-	VMINPS  Y9, Y10, Y9
-	VORPS   Y9, Y8, Y8
-	VMINPS  Y8, Y7, Y9
-	VMINPS  Y7, Y8, Y7
-	VORPS   Y7, Y9, Y7
-	VMINPS  Y7, Y6, Y8
-	VMINPS  Y6, Y7, Y6
-	VORPS   Y6, Y8, Y6
-	LEAQ    32(R13), R13
-	CMPQ    R13, BX
-	JLT     loop46
+	VXORPS (R11)(R13*4), Y2, Y7
+	VXORPS 32(R11)(R13*4), Y2, Y8
+	VXORPS 64(R11)(R13*4), Y2, Y9
+	VXORPS 96(R11)(R13*4), Y2, Y10
+	VMINPS Y8, Y7, Y11
+	VMINPS Y7, Y8, Y7
+	VORPS  Y7, Y11, Y7
+	VMINPS Y10, Y9, Y8
+	VMINPS Y9, Y10, Y9
+	VORPS  Y9, Y8, Y8
+	VMINPS Y8, Y7, Y9
+	VMINPS Y7, Y8, Y7
+	VORPS  Y7, Y9, Y7
+	VMINPS Y7, Y6, Y8
+	VMINPS Y6, Y7, Y6
+	VORPS  Y6, Y8, Y6
+	LEAQ   32(R13), R13
+	CMPQ   R13, BX
+	JLT    loop46
 
 done45:
 	MOVQ BX, R13
@@ -1778,14 +1761,13 @@ done45:
 	JGE  done47
 
 loop48:
-	VMOVUPS (R11)(R13*4), Y7
-	VXORPS  Y2, Y7, Y7
-	VMINPS  Y7, Y6, Y8
-	VMINPS  Y6, Y7, Y6
-	VORPS   Y6, Y8, Y6
-	LEAQ    8(R13), R13
-	CMPQ    R13, DX
-	JLT     loop48
+	VXORPS (R11)(R13*4), Y2, Y7
+	VMINPS Y7, Y6, Y8
+	VMINPS Y6, Y7, Y6
+	VORPS  Y6, Y8, Y6
+	LEAQ   8(R13), R13
+	CMPQ   R13, DX
+	JLT    loop48
 
 done47:
 	MOVQ    R12, R13
@@ -2248,10 +2230,9 @@ done6:
 	MOVQ         $+4, SI
 	CMPQ         DI, $+4
 	CMOVQLT      DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(BX*8), Y0, Y0
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y1
@@ -2542,10 +2523,9 @@ done11:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), DI
 	MOVQ         $+0, R8
@@ -2554,10 +2534,9 @@ done11:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
 	VPERMD       Y0, Y2, Y2
@@ -2948,10 +2927,9 @@ done18:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -2960,10 +2938,9 @@ done18:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -2972,10 +2949,9 @@ done18:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
 	VPBLENDD     $0x30, Y1, Y0, Y3
 	VPBLENDD     $0x0c, Y2, Y3, Y3
@@ -3481,10 +3457,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -3493,10 +3468,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -3505,10 +3479,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
 	LEAQ         -12(DI), DI
 	MOVQ         $+0, R8
@@ -3517,10 +3490,9 @@ done23:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
 	VMASKMOVPD   96(DX)(SI*8), Y3, Y3
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y4
 	VPERMD       Y0, Y4, Y4
@@ -3826,10 +3798,9 @@ done1:
 	ANDQ         $-16, BX
 	LEAQ         4(DX), SI
 	SUBQ         CX, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	MOVQ         x_base+24(FP), SI
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
@@ -3854,36 +3825,31 @@ loop29:
 	JGE     done30
 
 loop31:
-	VMOVUPS -32(R11)(CX*8), Y6
-	VXORPS  Y2, Y6, Y6
-	MOVQ    $+0, R13
-	CMPQ    R13, BX
-	JGE     done32
+	VXORPS -32(R11)(CX*8), Y2, Y6
+	MOVQ   $+0, R13
+	CMPQ   R13, BX
+	JGE    done32
 
 loop33:
-	VMOVUPS (R11)(R13*8), Y7
-	VXORPS  Y2, Y7, Y7
-	VMOVUPS 32(R11)(R13*8), Y8
-	VXORPS  Y2, Y8, Y8
-	VMOVUPS 64(R11)(R13*8), Y9
-	VXORPS  Y2, Y9, Y9
-	VMOVUPS 96(R11)(R13*8), Y10
-	VXORPS  Y2, Y10, Y10
-	VMINPD  Y8, Y7, Y11
-	VMINPD  Y7, Y8, Y7
-	VORPS   Y7, Y11, Y7
-	VMINPD  Y10, Y9, Y8
-	VMINPD  Y9, Y10, Y9
-	VORPS   Y9, Y8, Y8
-	VMINPD  Y8, Y7, Y9
-	VMINPD  Y7, Y8, Y7
-	VORPS   Y7, Y9, Y7
-	VMINPD  Y7, Y6, Y8
-	VMINPD  Y6, Y7, Y6
-	VORPS   Y6, Y8, Y6
-	LEAQ    16(R13), R13
-	CMPQ    R13, BX
-	JLT     loop33
+	VXORPS (R11)(R13*8), Y2, Y7
+	VXORPS 32(R11)(R13*8), Y2, Y8
+	VXORPS 64(R11)(R13*8), Y2, Y9
+	VXORPS 96(R11)(R13*8), Y2, Y10
+	VMINPD Y8, Y7, Y11
+	VMINPD Y7, Y8, Y7
+	VORPS  Y7, Y11, Y7
+	VMINPD Y10, Y9, Y8
+	VMINPD Y9, Y10, Y9
+	VORPS  Y9, Y8, Y8
+	VMINPD Y8, Y7, Y9
+	VMINPD Y7, Y8, Y7
+	VORPS  Y7, Y9, Y7
+	VMINPD Y7, Y6, Y8
+	VMINPD Y6, Y7, Y6
+	VORPS  Y6, Y8, Y6
+	LEAQ   16(R13), R13
+	CMPQ   R13, BX
+	JLT    loop33
 
 done32:
 	MOVQ BX, R13
@@ -3891,14 +3857,13 @@ done32:
 	JGE  done34
 
 loop35:
-	VMOVUPS (R11)(R13*8), Y7
-	VXORPS  Y2, Y7, Y7
-	VMINPD  Y7, Y6, Y8
-	VMINPD  Y6, Y7, Y6
-	VORPS   Y6, Y8, Y6
-	LEAQ    4(R13), R13
-	CMPQ    R13, DX
-	JLT     loop35
+	VXORPS (R11)(R13*8), Y2, Y7
+	VMINPD Y7, Y6, Y8
+	VMINPD Y6, Y7, Y6
+	VORPS  Y6, Y8, Y6
+	LEAQ   4(R13), R13
+	CMPQ   R13, DX
+	JLT    loop35
 
 done34:
 	MOVQ    R12, R13

@@ -938,27 +938,23 @@ TEXT ·WhereU32AVX2(SB), NOSPLIT, $0-96
 loop2:
 	VPMOVZXBD (CX)(DI*1), Y1
 	VPCMPGTD  Y0, Y1, Y1
-	VMOVUPS   (DX)(DI*4), Y2
 	VMOVUPS   (BX)(DI*4), Y3
-	VBLENDVPS Y1, Y2, Y3, Y1
+	VBLENDVPS Y1, (DX)(DI*4), Y3, Y1
 	VMOVUPS   Y1, (AX)(DI*4)
 	VPMOVZXBD 8(CX)(DI*1), Y1
 	VPCMPGTD  Y0, Y1, Y1
-	VMOVUPS   32(DX)(DI*4), Y2
 	VMOVUPS   32(BX)(DI*4), Y3
-	VBLENDVPS Y1, Y2, Y3, Y1
+	VBLENDVPS Y1, 32(DX)(DI*4), Y3, Y1
 	VMOVUPS   Y1, 32(AX)(DI*4)
 	VPMOVZXBD 16(CX)(DI*1), Y1
 	VPCMPGTD  Y0, Y1, Y1
-	VMOVUPS   64(DX)(DI*4), Y2
 	VMOVUPS   64(BX)(DI*4), Y3
-	VBLENDVPS Y1, Y2, Y3, Y1
+	VBLENDVPS Y1, 64(DX)(DI*4), Y3, Y1
 	VMOVUPS   Y1, 64(AX)(DI*4)
 	VPMOVZXBD 24(CX)(DI*1), Y1
 	VPCMPGTD  Y0, Y1, Y1
-	VMOVUPS   96(DX)(DI*4), Y2
 	VMOVUPS   96(BX)(DI*4), Y3
-	VBLENDVPS Y1, Y2, Y3, Y1
+	VBLENDVPS Y1, 96(DX)(DI*4), Y3, Y1
 	VMOVUPS   Y1, 96(AX)(DI*4)
 	LEAQ      32(DI), DI
 	CMPQ      DI, R8
@@ -973,9 +969,8 @@ done1:
 loop4:
 	VPMOVZXBD (CX)(DI*1), Y1
 	VPCMPGTD  Y0, Y1, Y1
-	VMOVUPS   (DX)(DI*4), Y2
 	VMOVUPS   (BX)(DI*4), Y3
-	VBLENDVPS Y1, Y2, Y3, Y1
+	VBLENDVPS Y1, (DX)(DI*4), Y3, Y1
 	VMOVUPS   Y1, (AX)(DI*4)
 	LEAQ      8(DI), DI
 	CMPQ      DI, R8
@@ -985,10 +980,9 @@ done3:
 	CMPQ         DI, SI
 	JGE          done5
 	SUBQ         DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VXORPS       X1, X1, X1
 	LEAQ         (CX)(DI*1), CX
 	TESTQ        $+1, SI
@@ -1065,27 +1059,23 @@ TEXT ·WhereU32StreamAVX2(SB), NOSPLIT, $0-96
 loop2:
 	VPMOVZXBD (CX)(DI*1), Y1
 	VPCMPGTD  Y0, Y1, Y1
-	VMOVUPS   (DX)(DI*4), Y2
 	VMOVUPS   (BX)(DI*4), Y3
-	VBLENDVPS Y1, Y2, Y3, Y1
+	VBLENDVPS Y1, (DX)(DI*4), Y3, Y1
 	VMOVNTPS  Y1, (AX)(DI*4)
 	VPMOVZXBD 8(CX)(DI*1), Y1
 	VPCMPGTD  Y0, Y1, Y1
-	VMOVUPS   32(DX)(DI*4), Y2
 	VMOVUPS   32(BX)(DI*4), Y3
-	VBLENDVPS Y1, Y2, Y3, Y1
+	VBLENDVPS Y1, 32(DX)(DI*4), Y3, Y1
 	VMOVNTPS  Y1, 32(AX)(DI*4)
 	VPMOVZXBD 16(CX)(DI*1), Y1
 	VPCMPGTD  Y0, Y1, Y1
-	VMOVUPS   64(DX)(DI*4), Y2
 	VMOVUPS   64(BX)(DI*4), Y3
-	VBLENDVPS Y1, Y2, Y3, Y1
+	VBLENDVPS Y1, 64(DX)(DI*4), Y3, Y1
 	VMOVNTPS  Y1, 64(AX)(DI*4)
 	VPMOVZXBD 24(CX)(DI*1), Y1
 	VPCMPGTD  Y0, Y1, Y1
-	VMOVUPS   96(DX)(DI*4), Y2
 	VMOVUPS   96(BX)(DI*4), Y3
-	VBLENDVPS Y1, Y2, Y3, Y1
+	VBLENDVPS Y1, 96(DX)(DI*4), Y3, Y1
 	VMOVNTPS  Y1, 96(AX)(DI*4)
 	LEAQ      32(DI), DI
 	CMPQ      DI, R8
@@ -1100,9 +1090,8 @@ done1:
 loop4:
 	VPMOVZXBD (CX)(DI*1), Y1
 	VPCMPGTD  Y0, Y1, Y1
-	VMOVUPS   (DX)(DI*4), Y2
 	VMOVUPS   (BX)(DI*4), Y3
-	VBLENDVPS Y1, Y2, Y3, Y1
+	VBLENDVPS Y1, (DX)(DI*4), Y3, Y1
 	VMOVNTPS  Y1, (AX)(DI*4)
 	LEAQ      8(DI), DI
 	CMPQ      DI, R8
@@ -1112,10 +1101,9 @@ done3:
 	CMPQ         DI, SI
 	JGE          done5
 	SUBQ         DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VXORPS       X1, X1, X1
 	LEAQ         (CX)(DI*1), CX
 	TESTQ        $+1, SI
@@ -1193,27 +1181,23 @@ TEXT ·WhereU64AVX2(SB), NOSPLIT, $0-96
 loop2:
 	VPMOVZXBQ (CX)(DI*1), Y1
 	VPCMPGTQ  Y0, Y1, Y1
-	VMOVUPS   (DX)(DI*8), Y2
 	VMOVUPS   (BX)(DI*8), Y3
-	VBLENDVPD Y1, Y2, Y3, Y1
+	VBLENDVPD Y1, (DX)(DI*8), Y3, Y1
 	VMOVUPS   Y1, (AX)(DI*8)
 	VPMOVZXBQ 4(CX)(DI*1), Y1
 	VPCMPGTQ  Y0, Y1, Y1
-	VMOVUPS   32(DX)(DI*8), Y2
 	VMOVUPS   32(BX)(DI*8), Y3
-	VBLENDVPD Y1, Y2, Y3, Y1
+	VBLENDVPD Y1, 32(DX)(DI*8), Y3, Y1
 	VMOVUPS   Y1, 32(AX)(DI*8)
 	VPMOVZXBQ 8(CX)(DI*1), Y1
 	VPCMPGTQ  Y0, Y1, Y1
-	VMOVUPS   64(DX)(DI*8), Y2
 	VMOVUPS   64(BX)(DI*8), Y3
-	VBLENDVPD Y1, Y2, Y3, Y1
+	VBLENDVPD Y1, 64(DX)(DI*8), Y3, Y1
 	VMOVUPS   Y1, 64(AX)(DI*8)
 	VPMOVZXBQ 12(CX)(DI*1), Y1
 	VPCMPGTQ  Y0, Y1, Y1
-	VMOVUPS   96(DX)(DI*8), Y2
 	VMOVUPS   96(BX)(DI*8), Y3
-	VBLENDVPD Y1, Y2, Y3, Y1
+	VBLENDVPD Y1, 96(DX)(DI*8), Y3, Y1
 	VMOVUPS   Y1, 96(AX)(DI*8)
 	LEAQ      16(DI), DI
 	CMPQ      DI, R8
@@ -1228,9 +1212,8 @@ done1:
 loop4:
 	VPMOVZXBQ (CX)(DI*1), Y1
 	VPCMPGTQ  Y0, Y1, Y1
-	VMOVUPS   (DX)(DI*8), Y2
 	VMOVUPS   (BX)(DI*8), Y3
-	VBLENDVPD Y1, Y2, Y3, Y1
+	VBLENDVPD Y1, (DX)(DI*8), Y3, Y1
 	VMOVUPS   Y1, (AX)(DI*8)
 	LEAQ      4(DI), DI
 	CMPQ      DI, R8
@@ -1240,10 +1223,9 @@ done3:
 	CMPQ         DI, SI
 	JGE          done5
 	SUBQ         DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VXORPS       X1, X1, X1
 	LEAQ         (CX)(DI*1), CX
 	TESTQ        $+1, SI
@@ -1304,27 +1286,23 @@ TEXT ·WhereU64StreamAVX2(SB), NOSPLIT, $0-96
 loop2:
 	VPMOVZXBQ (CX)(DI*1), Y1
 	VPCMPGTQ  Y0, Y1, Y1
-	VMOVUPS   (DX)(DI*8), Y2
 	VMOVUPS   (BX)(DI*8), Y3
-	VBLENDVPD Y1, Y2, Y3, Y1
+	VBLENDVPD Y1, (DX)(DI*8), Y3, Y1
 	VMOVNTPS  Y1, (AX)(DI*8)
 	VPMOVZXBQ 4(CX)(DI*1), Y1
 	VPCMPGTQ  Y0, Y1, Y1
-	VMOVUPS   32(DX)(DI*8), Y2
 	VMOVUPS   32(BX)(DI*8), Y3
-	VBLENDVPD Y1, Y2, Y3, Y1
+	VBLENDVPD Y1, 32(DX)(DI*8), Y3, Y1
 	VMOVNTPS  Y1, 32(AX)(DI*8)
 	VPMOVZXBQ 8(CX)(DI*1), Y1
 	VPCMPGTQ  Y0, Y1, Y1
-	VMOVUPS   64(DX)(DI*8), Y2
 	VMOVUPS   64(BX)(DI*8), Y3
-	VBLENDVPD Y1, Y2, Y3, Y1
+	VBLENDVPD Y1, 64(DX)(DI*8), Y3, Y1
 	VMOVNTPS  Y1, 64(AX)(DI*8)
 	VPMOVZXBQ 12(CX)(DI*1), Y1
 	VPCMPGTQ  Y0, Y1, Y1
-	VMOVUPS   96(DX)(DI*8), Y2
 	VMOVUPS   96(BX)(DI*8), Y3
-	VBLENDVPD Y1, Y2, Y3, Y1
+	VBLENDVPD Y1, 96(DX)(DI*8), Y3, Y1
 	VMOVNTPS  Y1, 96(AX)(DI*8)
 	LEAQ      16(DI), DI
 	CMPQ      DI, R8
@@ -1339,9 +1317,8 @@ done1:
 loop4:
 	VPMOVZXBQ (CX)(DI*1), Y1
 	VPCMPGTQ  Y0, Y1, Y1
-	VMOVUPS   (DX)(DI*8), Y2
 	VMOVUPS   (BX)(DI*8), Y3
-	VBLENDVPD Y1, Y2, Y3, Y1
+	VBLENDVPD Y1, (DX)(DI*8), Y3, Y1
 	VMOVNTPS  Y1, (AX)(DI*8)
 	LEAQ      4(DI), DI
 	CMPQ      DI, R8
@@ -1351,10 +1328,9 @@ done3:
 	CMPQ         DI, SI
 	JGE          done5
 	SUBQ         DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VXORPS       X1, X1, X1
 	LEAQ         (CX)(DI*1), CX
 	TESTQ        $+1, SI
@@ -2196,10 +2172,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VXORPS       X2, X2, X2
 	LEAQ         (CX)(SI*1), CX
 	TESTQ        $+1, BX
@@ -2319,10 +2294,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VXORPS       X2, X2, X2
 	LEAQ         (CX)(SI*1), CX
 	TESTQ        $+1, BX
@@ -2443,10 +2417,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VXORPS       X2, X2, X2
 	LEAQ         (CX)(SI*1), CX
 	TESTQ        $+1, BX
@@ -2550,10 +2523,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VXORPS       X2, X2, X2
 	LEAQ         (CX)(SI*1), CX
 	TESTQ        $+1, BX
@@ -3352,23 +3324,19 @@ TEXT ·WhereElseScalarU32AVX2(SB), NOSPLIT, $0-76
 loop2:
 	VPMOVZXBD (CX)(SI*1), Y2
 	VPCMPGTD  Y1, Y2, Y2
-	VMOVUPS   (DX)(SI*4), Y3
-	VBLENDVPS Y2, Y3, Y0, Y2
+	VBLENDVPS Y2, (DX)(SI*4), Y0, Y2
 	VMOVUPS   Y2, (AX)(SI*4)
 	VPMOVZXBD 8(CX)(SI*1), Y2
 	VPCMPGTD  Y1, Y2, Y2
-	VMOVUPS   32(DX)(SI*4), Y3
-	VBLENDVPS Y2, Y3, Y0, Y2
+	VBLENDVPS Y2, 32(DX)(SI*4), Y0, Y2
 	VMOVUPS   Y2, 32(AX)(SI*4)
 	VPMOVZXBD 16(CX)(SI*1), Y2
 	VPCMPGTD  Y1, Y2, Y2
-	VMOVUPS   64(DX)(SI*4), Y3
-	VBLENDVPS Y2, Y3, Y0, Y2
+	VBLENDVPS Y2, 64(DX)(SI*4), Y0, Y2
 	VMOVUPS   Y2, 64(AX)(SI*4)
 	VPMOVZXBD 24(CX)(SI*1), Y2
 	VPCMPGTD  Y1, Y2, Y2
-	VMOVUPS   96(DX)(SI*4), Y3
-	VBLENDVPS Y2, Y3, Y0, Y2
+	VBLENDVPS Y2, 96(DX)(SI*4), Y0, Y2
 	VMOVUPS   Y2, 96(AX)(SI*4)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
@@ -3383,8 +3351,7 @@ done1:
 loop4:
 	VPMOVZXBD (CX)(SI*1), Y2
 	VPCMPGTD  Y1, Y2, Y2
-	VMOVUPS   (DX)(SI*4), Y3
-	VBLENDVPS Y2, Y3, Y0, Y2
+	VBLENDVPS Y2, (DX)(SI*4), Y0, Y2
 	VMOVUPS   Y2, (AX)(SI*4)
 	LEAQ      8(SI), SI
 	CMPQ      SI, DI
@@ -3394,10 +3361,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VXORPS       X2, X2, X2
 	LEAQ         (CX)(SI*1), CX
 	TESTQ        $+1, BX
@@ -3475,23 +3441,19 @@ TEXT ·WhereElseScalarU32StreamAVX2(SB), NOSPLIT, $0-76
 loop2:
 	VPMOVZXBD (CX)(SI*1), Y2
 	VPCMPGTD  Y1, Y2, Y2
-	VMOVUPS   (DX)(SI*4), Y3
-	VBLENDVPS Y2, Y3, Y0, Y2
+	VBLENDVPS Y2, (DX)(SI*4), Y0, Y2
 	VMOVNTPS  Y2, (AX)(SI*4)
 	VPMOVZXBD 8(CX)(SI*1), Y2
 	VPCMPGTD  Y1, Y2, Y2
-	VMOVUPS   32(DX)(SI*4), Y3
-	VBLENDVPS Y2, Y3, Y0, Y2
+	VBLENDVPS Y2, 32(DX)(SI*4), Y0, Y2
 	VMOVNTPS  Y2, 32(AX)(SI*4)
 	VPMOVZXBD 16(CX)(SI*1), Y2
 	VPCMPGTD  Y1, Y2, Y2
-	VMOVUPS   64(DX)(SI*4), Y3
-	VBLENDVPS Y2, Y3, Y0, Y2
+	VBLENDVPS Y2, 64(DX)(SI*4), Y0, Y2
 	VMOVNTPS  Y2, 64(AX)(SI*4)
 	VPMOVZXBD 24(CX)(SI*1), Y2
 	VPCMPGTD  Y1, Y2, Y2
-	VMOVUPS   96(DX)(SI*4), Y3
-	VBLENDVPS Y2, Y3, Y0, Y2
+	VBLENDVPS Y2, 96(DX)(SI*4), Y0, Y2
 	VMOVNTPS  Y2, 96(AX)(SI*4)
 	LEAQ      32(SI), SI
 	CMPQ      SI, DI
@@ -3506,8 +3468,7 @@ done1:
 loop4:
 	VPMOVZXBD (CX)(SI*1), Y2
 	VPCMPGTD  Y1, Y2, Y2
-	VMOVUPS   (DX)(SI*4), Y3
-	VBLENDVPS Y2, Y3, Y0, Y2
+	VBLENDVPS Y2, (DX)(SI*4), Y0, Y2
 	VMOVNTPS  Y2, (AX)(SI*4)
 	LEAQ      8(SI), SI
 	CMPQ      SI, DI
@@ -3517,10 +3478,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VXORPS       X2, X2, X2
 	LEAQ         (CX)(SI*1), CX
 	TESTQ        $+1, BX
@@ -3599,23 +3559,19 @@ TEXT ·WhereElseScalarU64AVX2(SB), NOSPLIT, $0-80
 loop2:
 	VPMOVZXBQ (CX)(SI*1), Y2
 	VPCMPGTQ  Y1, Y2, Y2
-	VMOVUPS   (DX)(SI*8), Y3
-	VBLENDVPD Y2, Y3, Y0, Y2
+	VBLENDVPD Y2, (DX)(SI*8), Y0, Y2
 	VMOVUPS   Y2, (AX)(SI*8)
 	VPMOVZXBQ 4(CX)(SI*1), Y2
 	VPCMPGTQ  Y1, Y2, Y2
-	VMOVUPS   32(DX)(SI*8), Y3
-	VBLENDVPD Y2, Y3, Y0, Y2
+	VBLENDVPD Y2, 32(DX)(SI*8), Y0, Y2
 	VMOVUPS   Y2, 32(AX)(SI*8)
 	VPMOVZXBQ 8(CX)(SI*1), Y2
 	VPCMPGTQ  Y1, Y2, Y2
-	VMOVUPS   64(DX)(SI*8), Y3
-	VBLENDVPD Y2, Y3, Y0, Y2
+	VBLENDVPD Y2, 64(DX)(SI*8), Y0, Y2
 	VMOVUPS   Y2, 64(AX)(SI*8)
 	VPMOVZXBQ 12(CX)(SI*1), Y2
 	VPCMPGTQ  Y1, Y2, Y2
-	VMOVUPS   96(DX)(SI*8), Y3
-	VBLENDVPD Y2, Y3, Y0, Y2
+	VBLENDVPD Y2, 96(DX)(SI*8), Y0, Y2
 	VMOVUPS   Y2, 96(AX)(SI*8)
 	LEAQ      16(SI), SI
 	CMPQ      SI, DI
@@ -3630,8 +3586,7 @@ done1:
 loop4:
 	VPMOVZXBQ (CX)(SI*1), Y2
 	VPCMPGTQ  Y1, Y2, Y2
-	VMOVUPS   (DX)(SI*8), Y3
-	VBLENDVPD Y2, Y3, Y0, Y2
+	VBLENDVPD Y2, (DX)(SI*8), Y0, Y2
 	VMOVUPS   Y2, (AX)(SI*8)
 	LEAQ      4(SI), SI
 	CMPQ      SI, DI
@@ -3641,10 +3596,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VXORPS       X2, X2, X2
 	LEAQ         (CX)(SI*1), CX
 	TESTQ        $+1, BX
@@ -3706,23 +3660,19 @@ TEXT ·WhereElseScalarU64StreamAVX2(SB), NOSPLIT, $0-80
 loop2:
 	VPMOVZXBQ (CX)(SI*1), Y2
 	VPCMPGTQ  Y1, Y2, Y2
-	VMOVUPS   (DX)(SI*8), Y3
-	VBLENDVPD Y2, Y3, Y0, Y2
+	VBLENDVPD Y2, (DX)(SI*8), Y0, Y2
 	VMOVNTPS  Y2, (AX)(SI*8)
 	VPMOVZXBQ 4(CX)(SI*1), Y2
 	VPCMPGTQ  Y1, Y2, Y2
-	VMOVUPS   32(DX)(SI*8), Y3
-	VBLENDVPD Y2, Y3, Y0, Y2
+	VBLENDVPD Y2, 32(DX)(SI*8), Y0, Y2
 	VMOVNTPS  Y2, 32(AX)(SI*8)
 	VPMOVZXBQ 8(CX)(SI*1), Y2
 	VPCMPGTQ  Y1, Y2, Y2
-	VMOVUPS   64(DX)(SI*8), Y3
-	VBLENDVPD Y2, Y3, Y0, Y2
+	VBLENDVPD Y2, 64(DX)(SI*8), Y0, Y2
 	VMOVNTPS  Y2, 64(AX)(SI*8)
 	VPMOVZXBQ 12(CX)(SI*1), Y2
 	VPCMPGTQ  Y1, Y2, Y2
-	VMOVUPS   96(DX)(SI*8), Y3
-	VBLENDVPD Y2, Y3, Y0, Y2
+	VBLENDVPD Y2, 96(DX)(SI*8), Y0, Y2
 	VMOVNTPS  Y2, 96(AX)(SI*8)
 	LEAQ      16(SI), SI
 	CMPQ      SI, DI
@@ -3737,8 +3687,7 @@ done1:
 loop4:
 	VPMOVZXBQ (CX)(SI*1), Y2
 	VPCMPGTQ  Y1, Y2, Y2
-	VMOVUPS   (DX)(SI*8), Y3
-	VBLENDVPD Y2, Y3, Y0, Y2
+	VBLENDVPD Y2, (DX)(SI*8), Y0, Y2
 	VMOVNTPS  Y2, (AX)(SI*8)
 	LEAQ      4(SI), SI
 	CMPQ      SI, DI
@@ -3748,10 +3697,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        BX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VXORPS       X2, X2, X2
 	LEAQ         (CX)(SI*1), CX
 	TESTQ        $+1, BX
@@ -3817,16 +3765,14 @@ TEXT ·CompareF32AVX2(SB), NOSPLIT, $0-80
 
 loop8:
 	VMOVUPS      (CX)(SI*4), Y1
-	VMOVUPS      (DX)(SI*4), Y2
-	VCMPPS       $0x00, Y2, Y1, Y1
+	VCMPPS       $0x00, (DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVQ        X1, (AX)(SI*1)
 	VMOVUPS      32(CX)(SI*4), Y1
-	VMOVUPS      32(DX)(SI*4), Y2
-	VCMPPS       $0x00, Y2, Y1, Y1
+	VCMPPS       $0x00, 32(DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
@@ -3844,8 +3790,7 @@ done7:
 
 loop10:
 	VMOVUPS      (CX)(SI*4), Y1
-	VMOVUPS      (DX)(SI*4), Y2
-	VCMPPS       $0x00, Y2, Y1, Y1
+	VCMPPS       $0x00, (DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
@@ -3859,10 +3804,9 @@ done9:
 	CMPQ         SI, BX
 	JGE          done11
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VCMPPS       $0x00, Y0, Y1, Y0
@@ -3904,16 +3848,14 @@ done6:
 
 loop16:
 	VMOVUPS      (CX)(SI*4), Y1
-	VMOVUPS      (DX)(SI*4), Y2
-	VCMPPS       $0x04, Y2, Y1, Y1
+	VCMPPS       $0x04, (DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVQ        X1, (AX)(SI*1)
 	VMOVUPS      32(CX)(SI*4), Y1
-	VMOVUPS      32(DX)(SI*4), Y2
-	VCMPPS       $0x04, Y2, Y1, Y1
+	VCMPPS       $0x04, 32(DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
@@ -3931,8 +3873,7 @@ done15:
 
 loop18:
 	VMOVUPS      (CX)(SI*4), Y1
-	VMOVUPS      (DX)(SI*4), Y2
-	VCMPPS       $0x04, Y2, Y1, Y1
+	VCMPPS       $0x04, (DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
@@ -3946,10 +3887,9 @@ done17:
 	CMPQ         SI, BX
 	JGE          done19
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VCMPPS       $0x04, Y0, Y1, Y0
@@ -3992,16 +3932,14 @@ done4:
 
 loop24:
 	VMOVUPS      (CX)(SI*4), Y1
-	VMOVUPS      (DX)(SI*4), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
+	VCMPPS       $0x11, (DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVQ        X1, (AX)(SI*1)
 	VMOVUPS      32(CX)(SI*4), Y1
-	VMOVUPS      32(DX)(SI*4), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
+	VCMPPS       $0x11, 32(DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
@@ -4019,8 +3957,7 @@ done23:
 
 loop26:
 	VMOVUPS      (CX)(SI*4), Y1
-	VMOVUPS      (DX)(SI*4), Y2
-	VCMPPS       $0x11, Y2, Y1, Y1
+	VCMPPS       $0x11, (DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
@@ -4034,10 +3971,9 @@ done25:
 	CMPQ         SI, BX
 	JGE          done27
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VCMPPS       $0x11, Y0, Y1, Y0
@@ -4084,16 +4020,14 @@ done2:
 
 loop36:
 	VMOVUPS      (CX)(SI*4), Y1
-	VMOVUPS      (DX)(SI*4), Y2
-	VCMPPS       $0x12, Y2, Y1, Y1
+	VCMPPS       $0x12, (DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVQ        X1, (AX)(SI*1)
 	VMOVUPS      32(CX)(SI*4), Y1
-	VMOVUPS      32(DX)(SI*4), Y2
-	VCMPPS       $0x12, Y2, Y1, Y1
+	VCMPPS       $0x12, 32(DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
@@ -4111,8 +4045,7 @@ done35:
 
 loop38:
 	VMOVUPS      (CX)(SI*4), Y1
-	VMOVUPS      (DX)(SI*4), Y2
-	VCMPPS       $0x12, Y2, Y1, Y1
+	VCMPPS       $0x12, (DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
@@ -4126,10 +4059,9 @@ done37:
 	CMPQ         SI, BX
 	JGE          done39
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VCMPPS       $0x12, Y0, Y1, Y0
@@ -4171,16 +4103,14 @@ done34:
 
 loop44:
 	VMOVUPS      (CX)(SI*4), Y1
-	VMOVUPS      (DX)(SI*4), Y2
-	VCMPPS       $0x1e, Y2, Y1, Y1
+	VCMPPS       $0x1e, (DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVQ        X1, (AX)(SI*1)
 	VMOVUPS      32(CX)(SI*4), Y1
-	VMOVUPS      32(DX)(SI*4), Y2
-	VCMPPS       $0x1e, Y2, Y1, Y1
+	VCMPPS       $0x1e, 32(DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
@@ -4198,8 +4128,7 @@ done43:
 
 loop46:
 	VMOVUPS      (CX)(SI*4), Y1
-	VMOVUPS      (DX)(SI*4), Y2
-	VCMPPS       $0x1e, Y2, Y1, Y1
+	VCMPPS       $0x1e, (DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
@@ -4213,10 +4142,9 @@ done45:
 	CMPQ         SI, BX
 	JGE          done47
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VCMPPS       $0x1e, Y0, Y1, Y0
@@ -4259,16 +4187,14 @@ done32:
 
 loop52:
 	VMOVUPS      (CX)(SI*4), Y1
-	VMOVUPS      (DX)(SI*4), Y2
-	VCMPPS       $0x1d, Y2, Y1, Y1
+	VCMPPS       $0x1d, (DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVQ        X1, (AX)(SI*1)
 	VMOVUPS      32(CX)(SI*4), Y1
-	VMOVUPS      32(DX)(SI*4), Y2
-	VCMPPS       $0x1d, Y2, Y1, Y1
+	VCMPPS       $0x1d, 32(DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
@@ -4286,8 +4212,7 @@ done51:
 
 loop54:
 	VMOVUPS      (CX)(SI*4), Y1
-	VMOVUPS      (DX)(SI*4), Y2
-	VCMPPS       $0x1d, Y2, Y1, Y1
+	VCMPPS       $0x1d, (DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
@@ -4301,10 +4226,9 @@ done53:
 	CMPQ         SI, BX
 	JGE          done55
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VCMPPS       $0x1d, Y0, Y1, Y0
@@ -4361,8 +4285,7 @@ TEXT ·CompareF64AVX2(SB), NOSPLIT, $0-80
 
 loop8:
 	VMOVUPS      (CX)(SI*8), Y1
-	VMOVUPS      (DX)(SI*8), Y2
-	VCMPPD       $0x00, Y2, Y1, Y1
+	VCMPPD       $0x00, (DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -4370,8 +4293,7 @@ loop8:
 	VPACKUSWB    X1, X1, X1
 	VMOVD        X1, (AX)(SI*1)
 	VMOVUPS      32(CX)(SI*8), Y1
-	VMOVUPS      32(DX)(SI*8), Y2
-	VCMPPD       $0x00, Y2, Y1, Y1
+	VCMPPD       $0x00, 32(DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -4390,8 +4312,7 @@ done7:
 
 loop10:
 	VMOVUPS      (CX)(SI*8), Y1
-	VMOVUPS      (DX)(SI*8), Y2
-	VCMPPD       $0x00, Y2, Y1, Y1
+	VCMPPD       $0x00, (DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -4406,10 +4327,9 @@ done9:
 	CMPQ         SI, BX
 	JGE          done11
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VCMPPD       $0x00, Y0, Y1, Y0
@@ -4445,8 +4365,7 @@ done6:
 
 loop15:
 	VMOVUPS      (CX)(SI*8), Y1
-	VMOVUPS      (DX)(SI*8), Y2
-	VCMPPD       $0x04, Y2, Y1, Y1
+	VCMPPD       $0x04, (DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -4454,8 +4373,7 @@ loop15:
 	VPACKUSWB    X1, X1, X1
 	VMOVD        X1, (AX)(SI*1)
 	VMOVUPS      32(CX)(SI*8), Y1
-	VMOVUPS      32(DX)(SI*8), Y2
-	VCMPPD       $0x04, Y2, Y1, Y1
+	VCMPPD       $0x04, 32(DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -4474,8 +4392,7 @@ done14:
 
 loop17:
 	VMOVUPS      (CX)(SI*8), Y1
-	VMOVUPS      (DX)(SI*8), Y2
-	VCMPPD       $0x04, Y2, Y1, Y1
+	VCMPPD       $0x04, (DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -4490,10 +4407,9 @@ done16:
 	CMPQ         SI, BX
 	JGE          done18
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VCMPPD       $0x04, Y0, Y1, Y0
@@ -4530,8 +4446,7 @@ done4:
 
 loop22:
 	VMOVUPS      (CX)(SI*8), Y1
-	VMOVUPS      (DX)(SI*8), Y2
-	VCMPPD       $0x11, Y2, Y1, Y1
+	VCMPPD       $0x11, (DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -4539,8 +4454,7 @@ loop22:
 	VPACKUSWB    X1, X1, X1
 	VMOVD        X1, (AX)(SI*1)
 	VMOVUPS      32(CX)(SI*8), Y1
-	VMOVUPS      32(DX)(SI*8), Y2
-	VCMPPD       $0x11, Y2, Y1, Y1
+	VCMPPD       $0x11, 32(DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -4559,8 +4473,7 @@ done21:
 
 loop24:
 	VMOVUPS      (CX)(SI*8), Y1
-	VMOVUPS      (DX)(SI*8), Y2
-	VCMPPD       $0x11, Y2, Y1, Y1
+	VCMPPD       $0x11, (DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -4575,10 +4488,9 @@ done23:
 	CMPQ         SI, BX
 	JGE          done25
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VCMPPD       $0x11, Y0, Y1, Y0
@@ -4619,8 +4531,7 @@ done2:
 
 loop33:
 	VMOVUPS      (CX)(SI*8), Y1
-	VMOVUPS      (DX)(SI*8), Y2
-	VCMPPD       $0x12, Y2, Y1, Y1
+	VCMPPD       $0x12, (DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -4628,8 +4539,7 @@ loop33:
 	VPACKUSWB    X1, X1, X1
 	VMOVD        X1, (AX)(SI*1)
 	VMOVUPS      32(CX)(SI*8), Y1
-	VMOVUPS      32(DX)(SI*8), Y2
-	VCMPPD       $0x12, Y2, Y1, Y1
+	VCMPPD       $0x12, 32(DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -4648,8 +4558,7 @@ done32:
 
 loop35:
 	VMOVUPS      (CX)(SI*8), Y1
-	VMOVUPS      (DX)(SI*8), Y2
-	VCMPPD       $0x12, Y2, Y1, Y1
+	VCMPPD       $0x12, (DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -4664,10 +4573,9 @@ done34:
 	CMPQ         SI, BX
 	JGE          done36
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VCMPPD       $0x12, Y0, Y1, Y0
@@ -4703,8 +4611,7 @@ done31:
 
 loop40:
 	VMOVUPS      (CX)(SI*8), Y1
-	VMOVUPS      (DX)(SI*8), Y2
-	VCMPPD       $0x1e, Y2, Y1, Y1
+	VCMPPD       $0x1e, (DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -4712,8 +4619,7 @@ loop40:
 	VPACKUSWB    X1, X1, X1
 	VMOVD        X1, (AX)(SI*1)
 	VMOVUPS      32(CX)(SI*8), Y1
-	VMOVUPS      32(DX)(SI*8), Y2
-	VCMPPD       $0x1e, Y2, Y1, Y1
+	VCMPPD       $0x1e, 32(DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -4732,8 +4638,7 @@ done39:
 
 loop42:
 	VMOVUPS      (CX)(SI*8), Y1
-	VMOVUPS      (DX)(SI*8), Y2
-	VCMPPD       $0x1e, Y2, Y1, Y1
+	VCMPPD       $0x1e, (DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -4748,10 +4653,9 @@ done41:
 	CMPQ         SI, BX
 	JGE          done43
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VCMPPD       $0x1e, Y0, Y1, Y0
@@ -4788,8 +4692,7 @@ done29:
 
 loop47:
 	VMOVUPS      (CX)(SI*8), Y1
-	VMOVUPS      (DX)(SI*8), Y2
-	VCMPPD       $0x1d, Y2, Y1, Y1
+	VCMPPD       $0x1d, (DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -4797,8 +4700,7 @@ loop47:
 	VPACKUSWB    X1, X1, X1
 	VMOVD        X1, (AX)(SI*1)
 	VMOVUPS      32(CX)(SI*8), Y1
-	VMOVUPS      32(DX)(SI*8), Y2
-	VCMPPD       $0x1d, Y2, Y1, Y1
+	VCMPPD       $0x1d, 32(DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -4817,8 +4719,7 @@ done46:
 
 loop49:
 	VMOVUPS      (CX)(SI*8), Y1
-	VMOVUPS      (DX)(SI*8), Y2
-	VCMPPD       $0x1d, Y2, Y1, Y1
+	VCMPPD       $0x1d, (DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -4833,10 +4734,9 @@ done48:
 	CMPQ         SI, BX
 	JGE          done50
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VCMPPD       $0x1d, Y0, Y1, Y0
@@ -4886,17 +4786,15 @@ TEXT ·CompareI32AVX2(SB), NOSPLIT, $0-80
 	VBROADCASTSS const_00000001<>+0(SB), Y0
 
 loop8:
-	VMOVUPS      (CX)(SI*4), Y1
 	VMOVUPS      (DX)(SI*4), Y2
-	VPCMPEQD     Y2, Y1, Y1
+	VPCMPEQD     (CX)(SI*4), Y2, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVQ        X1, (AX)(SI*1)
-	VMOVUPS      32(CX)(SI*4), Y1
 	VMOVUPS      32(DX)(SI*4), Y2
-	VPCMPEQD     Y2, Y1, Y1
+	VPCMPEQD     32(CX)(SI*4), Y2, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
@@ -4913,9 +4811,8 @@ done7:
 	VBROADCASTSS const_00000001<>+0(SB), Y0
 
 loop10:
-	VMOVUPS      (CX)(SI*4), Y1
 	VMOVUPS      (DX)(SI*4), Y2
-	VPCMPEQD     Y2, Y1, Y1
+	VPCMPEQD     (CX)(SI*4), Y2, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
@@ -4929,10 +4826,9 @@ done9:
 	CMPQ         SI, BX
 	JGE          done11
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VPCMPEQD     Y0, Y1, Y0
@@ -4974,18 +4870,16 @@ done6:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 
 loop16:
-	VMOVUPS      (CX)(SI*4), Y2
 	VMOVUPS      (DX)(SI*4), Y3
-	VPCMPEQD     Y3, Y2, Y2
+	VPCMPEQD     (CX)(SI*4), Y3, Y2
 	VXORPS       Y1, Y2, Y2
 	VANDPS       Y2, Y0, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VPACKSSDW    X3, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVQ        X2, (AX)(SI*1)
-	VMOVUPS      32(CX)(SI*4), Y2
 	VMOVUPS      32(DX)(SI*4), Y3
-	VPCMPEQD     Y3, Y2, Y2
+	VPCMPEQD     32(CX)(SI*4), Y3, Y2
 	VXORPS       Y1, Y2, Y2
 	VANDPS       Y2, Y0, Y2
 	VEXTRACTI128 $0x01, Y2, X3
@@ -5004,9 +4898,8 @@ done15:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 
 loop18:
-	VMOVUPS      (CX)(SI*4), Y2
 	VMOVUPS      (DX)(SI*4), Y3
-	VPCMPEQD     Y3, Y2, Y2
+	VPCMPEQD     (CX)(SI*4), Y3, Y2
 	VXORPS       Y1, Y2, Y2
 	VANDPS       Y2, Y0, Y2
 	VEXTRACTI128 $0x01, Y2, X3
@@ -5021,10 +4914,9 @@ done17:
 	CMPQ         SI, BX
 	JGE          done19
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VPCMPEQD     Y0, Y1, Y0
@@ -5068,17 +4960,15 @@ done4:
 	VBROADCASTSS const_00000001<>+0(SB), Y0
 
 loop24:
-	VMOVUPS      (CX)(SI*4), Y1
 	VMOVUPS      (DX)(SI*4), Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     (CX)(SI*4), Y2, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVQ        X1, (AX)(SI*1)
-	VMOVUPS      32(CX)(SI*4), Y1
 	VMOVUPS      32(DX)(SI*4), Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     32(CX)(SI*4), Y2, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
@@ -5095,9 +4985,8 @@ done23:
 	VBROADCASTSS const_00000001<>+0(SB), Y0
 
 loop26:
-	VMOVUPS      (CX)(SI*4), Y1
 	VMOVUPS      (DX)(SI*4), Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     (CX)(SI*4), Y2, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
@@ -5111,10 +5000,9 @@ done25:
 	CMPQ         SI, BX
 	JGE          done27
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VPCMPGTD     Y1, Y0, Y0
@@ -5162,8 +5050,7 @@ done2:
 
 loop36:
 	VMOVUPS      (CX)(SI*4), Y2
-	VMOVUPS      (DX)(SI*4), Y3
-	VPCMPGTD     Y3, Y2, Y2
+	VPCMPGTD     (DX)(SI*4), Y2, Y2
 	VXORPS       Y1, Y2, Y2
 	VANDPS       Y2, Y0, Y2
 	VEXTRACTI128 $0x01, Y2, X3
@@ -5171,8 +5058,7 @@ loop36:
 	VPACKUSWB    X2, X2, X2
 	VMOVQ        X2, (AX)(SI*1)
 	VMOVUPS      32(CX)(SI*4), Y2
-	VMOVUPS      32(DX)(SI*4), Y3
-	VPCMPGTD     Y3, Y2, Y2
+	VPCMPGTD     32(DX)(SI*4), Y2, Y2
 	VXORPS       Y1, Y2, Y2
 	VANDPS       Y2, Y0, Y2
 	VEXTRACTI128 $0x01, Y2, X3
@@ -5192,8 +5078,7 @@ done35:
 
 loop38:
 	VMOVUPS      (CX)(SI*4), Y2
-	VMOVUPS      (DX)(SI*4), Y3
-	VPCMPGTD     Y3, Y2, Y2
+	VPCMPGTD     (DX)(SI*4), Y2, Y2
 	VXORPS       Y1, Y2, Y2
 	VANDPS       Y2, Y0, Y2
 	VEXTRACTI128 $0x01, Y2, X3
@@ -5208,10 +5093,9 @@ done37:
 	CMPQ         SI, BX
 	JGE          done39
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VPCMPGTD     Y0, Y1, Y0
@@ -5255,16 +5139,14 @@ done34:
 
 loop44:
 	VMOVUPS      (CX)(SI*4), Y1
-	VMOVUPS      (DX)(SI*4), Y2
-	VPCMPGTD     Y2, Y1, Y1
+	VPCMPGTD     (DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVQ        X1, (AX)(SI*1)
 	VMOVUPS      32(CX)(SI*4), Y1
-	VMOVUPS      32(DX)(SI*4), Y2
-	VPCMPGTD     Y2, Y1, Y1
+	VPCMPGTD     32(DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
@@ -5282,8 +5164,7 @@ done43:
 
 loop46:
 	VMOVUPS      (CX)(SI*4), Y1
-	VMOVUPS      (DX)(SI*4), Y2
-	VPCMPGTD     Y2, Y1, Y1
+	VPCMPGTD     (DX)(SI*4), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VPACKSSDW    X2, X1, X1
@@ -5297,10 +5178,9 @@ done45:
 	CMPQ         SI, BX
 	JGE          done47
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VPCMPGTD     Y0, Y1, Y0
@@ -5343,18 +5223,16 @@ done32:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 
 loop52:
-	VMOVUPS      (CX)(SI*4), Y2
 	VMOVUPS      (DX)(SI*4), Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     (CX)(SI*4), Y3, Y2
 	VXORPS       Y1, Y2, Y2
 	VANDPS       Y2, Y0, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VPACKSSDW    X3, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVQ        X2, (AX)(SI*1)
-	VMOVUPS      32(CX)(SI*4), Y2
 	VMOVUPS      32(DX)(SI*4), Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     32(CX)(SI*4), Y3, Y2
 	VXORPS       Y1, Y2, Y2
 	VANDPS       Y2, Y0, Y2
 	VEXTRACTI128 $0x01, Y2, X3
@@ -5373,9 +5251,8 @@ done51:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 
 loop54:
-	VMOVUPS      (CX)(SI*4), Y2
 	VMOVUPS      (DX)(SI*4), Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     (CX)(SI*4), Y3, Y2
 	VXORPS       Y1, Y2, Y2
 	VANDPS       Y2, Y0, Y2
 	VEXTRACTI128 $0x01, Y2, X3
@@ -5390,10 +5267,9 @@ done53:
 	CMPQ         SI, BX
 	JGE          done55
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y1
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VPCMPGTD     Y1, Y0, Y0
@@ -5451,18 +5327,16 @@ TEXT ·CompareI64AVX2(SB), NOSPLIT, $0-80
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
 
 loop8:
-	VMOVUPS      (CX)(SI*8), Y1
 	VMOVUPS      (DX)(SI*8), Y2
-	VPCMPEQQ     Y2, Y1, Y1
+	VPCMPEQQ     (CX)(SI*8), Y2, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
 	VPACKSSDW    X1, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVD        X1, (AX)(SI*1)
-	VMOVUPS      32(CX)(SI*8), Y1
 	VMOVUPS      32(DX)(SI*8), Y2
-	VPCMPEQQ     Y2, Y1, Y1
+	VPCMPEQQ     32(CX)(SI*8), Y2, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -5480,9 +5354,8 @@ done7:
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
 
 loop10:
-	VMOVUPS      (CX)(SI*8), Y1
 	VMOVUPS      (DX)(SI*8), Y2
-	VPCMPEQQ     Y2, Y1, Y1
+	VPCMPEQQ     (CX)(SI*8), Y2, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -5497,10 +5370,9 @@ done9:
 	CMPQ         SI, BX
 	JGE          done11
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VPCMPEQQ     Y0, Y1, Y0
@@ -5536,9 +5408,8 @@ done6:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 
 loop15:
-	VMOVUPS      (CX)(SI*8), Y2
 	VMOVUPS      (DX)(SI*8), Y3
-	VPCMPEQQ     Y3, Y2, Y2
+	VPCMPEQQ     (CX)(SI*8), Y3, Y2
 	VXORPS       Y1, Y2, Y2
 	VANDPS       Y2, Y0, Y2
 	VEXTRACTI128 $0x01, Y2, X3
@@ -5546,9 +5417,8 @@ loop15:
 	VPACKSSDW    X2, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVD        X2, (AX)(SI*1)
-	VMOVUPS      32(CX)(SI*8), Y2
 	VMOVUPS      32(DX)(SI*8), Y3
-	VPCMPEQQ     Y3, Y2, Y2
+	VPCMPEQQ     32(CX)(SI*8), Y3, Y2
 	VXORPS       Y1, Y2, Y2
 	VANDPS       Y2, Y0, Y2
 	VEXTRACTI128 $0x01, Y2, X3
@@ -5568,9 +5438,8 @@ done14:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 
 loop17:
-	VMOVUPS      (CX)(SI*8), Y2
 	VMOVUPS      (DX)(SI*8), Y3
-	VPCMPEQQ     Y3, Y2, Y2
+	VPCMPEQQ     (CX)(SI*8), Y3, Y2
 	VXORPS       Y1, Y2, Y2
 	VANDPS       Y2, Y0, Y2
 	VEXTRACTI128 $0x01, Y2, X3
@@ -5586,10 +5455,9 @@ done16:
 	CMPQ         SI, BX
 	JGE          done18
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VPCMPEQQ     Y0, Y1, Y0
@@ -5627,18 +5495,16 @@ done4:
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
 
 loop22:
-	VMOVUPS      (CX)(SI*8), Y1
 	VMOVUPS      (DX)(SI*8), Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     (CX)(SI*8), Y2, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
 	VPACKSSDW    X1, X1, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVD        X1, (AX)(SI*1)
-	VMOVUPS      32(CX)(SI*8), Y1
 	VMOVUPS      32(DX)(SI*8), Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     32(CX)(SI*8), Y2, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -5656,9 +5522,8 @@ done21:
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y0
 
 loop24:
-	VMOVUPS      (CX)(SI*8), Y1
 	VMOVUPS      (DX)(SI*8), Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     (CX)(SI*8), Y2, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -5673,10 +5538,9 @@ done23:
 	CMPQ         SI, BX
 	JGE          done25
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VPCMPGTQ     Y1, Y0, Y0
@@ -5718,8 +5582,7 @@ done2:
 
 loop33:
 	VMOVUPS      (CX)(SI*8), Y2
-	VMOVUPS      (DX)(SI*8), Y3
-	VPCMPGTQ     Y3, Y2, Y2
+	VPCMPGTQ     (DX)(SI*8), Y2, Y2
 	VXORPS       Y1, Y2, Y2
 	VANDPS       Y2, Y0, Y2
 	VEXTRACTI128 $0x01, Y2, X3
@@ -5728,8 +5591,7 @@ loop33:
 	VPACKUSWB    X2, X2, X2
 	VMOVD        X2, (AX)(SI*1)
 	VMOVUPS      32(CX)(SI*8), Y2
-	VMOVUPS      32(DX)(SI*8), Y3
-	VPCMPGTQ     Y3, Y2, Y2
+	VPCMPGTQ     32(DX)(SI*8), Y2, Y2
 	VXORPS       Y1, Y2, Y2
 	VANDPS       Y2, Y0, Y2
 	VEXTRACTI128 $0x01, Y2, X3
@@ -5750,8 +5612,7 @@ done32:
 
 loop35:
 	VMOVUPS      (CX)(SI*8), Y2
-	VMOVUPS      (DX)(SI*8), Y3
-	VPCMPGTQ     Y3, Y2, Y2
+	VPCMPGTQ     (DX)(SI*8), Y2, Y2
 	VXORPS       Y1, Y2, Y2
 	VANDPS       Y2, Y0, Y2
 	VEXTRACTI128 $0x01, Y2, X3
@@ -5767,10 +5628,9 @@ done34:
 	CMPQ         SI, BX
 	JGE          done36
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VPCMPGTQ     Y0, Y1, Y0
@@ -5808,8 +5668,7 @@ done31:
 
 loop40:
 	VMOVUPS      (CX)(SI*8), Y1
-	VMOVUPS      (DX)(SI*8), Y2
-	VPCMPGTQ     Y2, Y1, Y1
+	VPCMPGTQ     (DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -5817,8 +5676,7 @@ loop40:
 	VPACKUSWB    X1, X1, X1
 	VMOVD        X1, (AX)(SI*1)
 	VMOVUPS      32(CX)(SI*8), Y1
-	VMOVUPS      32(DX)(SI*8), Y2
-	VPCMPGTQ     Y2, Y1, Y1
+	VPCMPGTQ     32(DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -5837,8 +5695,7 @@ done39:
 
 loop42:
 	VMOVUPS      (CX)(SI*8), Y1
-	VMOVUPS      (DX)(SI*8), Y2
-	VPCMPGTQ     Y2, Y1, Y1
+	VPCMPGTQ     (DX)(SI*8), Y1, Y1
 	VANDPS       Y1, Y0, Y1
 	VEXTRACTI128 $0x01, Y1, X2
 	VSHUFPS      $0x88, X2, X1, X1
@@ -5853,10 +5710,9 @@ done41:
 	CMPQ         SI, BX
 	JGE          done43
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VPCMPGTQ     Y0, Y1, Y0
@@ -5893,9 +5749,8 @@ done29:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 
 loop47:
-	VMOVUPS      (CX)(SI*8), Y2
 	VMOVUPS      (DX)(SI*8), Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     (CX)(SI*8), Y3, Y2
 	VXORPS       Y1, Y2, Y2
 	VANDPS       Y2, Y0, Y2
 	VEXTRACTI128 $0x01, Y2, X3
@@ -5903,9 +5758,8 @@ loop47:
 	VPACKSSDW    X2, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVD        X2, (AX)(SI*1)
-	VMOVUPS      32(CX)(SI*8), Y2
 	VMOVUPS      32(DX)(SI*8), Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     32(CX)(SI*8), Y3, Y2
 	VXORPS       Y1, Y2, Y2
 	VANDPS       Y2, Y0, Y2
 	VEXTRACTI128 $0x01, Y2, X3
@@ -5925,9 +5779,8 @@ done46:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 
 loop49:
-	VMOVUPS      (CX)(SI*8), Y2
 	VMOVUPS      (DX)(SI*8), Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     (CX)(SI*8), Y3, Y2
 	VXORPS       Y1, Y2, Y2
 	VANDPS       Y2, Y0, Y2
 	VEXTRACTI128 $0x01, Y2, X3
@@ -5943,10 +5796,9 @@ done48:
 	CMPQ         SI, BX
 	JGE          done50
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y1
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	VPCMPGTQ     Y1, Y0, Y0
@@ -6040,10 +5892,9 @@ done9:
 	CMPQ         BX, DX
 	JGE          done11
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VCMPPS       $0x00, Y0, Y1, Y0
 	VBROADCASTSS const_00000001<>+0(SB), Y1
@@ -6123,10 +5974,9 @@ done17:
 	CMPQ         BX, DX
 	JGE          done19
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VCMPPS       $0x04, Y0, Y1, Y0
 	VBROADCASTSS const_00000001<>+0(SB), Y1
@@ -6207,10 +6057,9 @@ done25:
 	CMPQ         BX, DX
 	JGE          done27
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VCMPPS       $0x11, Y0, Y1, Y0
 	VBROADCASTSS const_00000001<>+0(SB), Y1
@@ -6295,10 +6144,9 @@ done37:
 	CMPQ         BX, DX
 	JGE          done39
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VCMPPS       $0x12, Y0, Y1, Y0
 	VBROADCASTSS const_00000001<>+0(SB), Y1
@@ -6378,10 +6226,9 @@ done45:
 	CMPQ         BX, DX
 	JGE          done47
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VCMPPS       $0x1e, Y0, Y1, Y0
 	VBROADCASTSS const_00000001<>+0(SB), Y1
@@ -6462,10 +6309,9 @@ done53:
 	CMPQ         BX, DX
 	JGE          done55
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VCMPPS       $0x1d, Y0, Y1, Y0
 	VBROADCASTSS const_00000001<>+0(SB), Y1
@@ -6565,10 +6411,9 @@ done9:
 	CMPQ         BX, DX
 	JGE          done11
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VCMPPD       $0x00, Y0, Y1, Y0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -6645,10 +6490,9 @@ done16:
 	CMPQ         BX, DX
 	JGE          done18
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VCMPPD       $0x04, Y0, Y1, Y0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -6726,10 +6570,9 @@ done23:
 	CMPQ         BX, DX
 	JGE          done25
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VCMPPD       $0x11, Y0, Y1, Y0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -6811,10 +6654,9 @@ done34:
 	CMPQ         BX, DX
 	JGE          done36
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VCMPPD       $0x12, Y0, Y1, Y0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -6891,10 +6733,9 @@ done41:
 	CMPQ         BX, DX
 	JGE          done43
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VCMPPD       $0x1e, Y0, Y1, Y0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -6972,10 +6813,9 @@ done48:
 	CMPQ         BX, DX
 	JGE          done50
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VCMPPD       $0x1d, Y0, Y1, Y0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -7026,15 +6866,13 @@ TEXT ·CompareScalarI32AVX2(SB), NOSPLIT, $0-64
 	VBROADCASTSS const_00000001<>+0(SB), Y1
 
 loop8:
-	VMOVUPS      (CX)(BX*4), Y2
-	VPCMPEQD     Y0, Y2, Y2
+	VPCMPEQD     (CX)(BX*4), Y0, Y2
 	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VPACKSSDW    X3, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVQ        X2, (AX)(BX*1)
-	VMOVUPS      32(CX)(BX*4), Y2
-	VPCMPEQD     Y0, Y2, Y2
+	VPCMPEQD     32(CX)(BX*4), Y0, Y2
 	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VPACKSSDW    X3, X2, X2
@@ -7051,8 +6889,7 @@ done7:
 	VBROADCASTSS const_00000001<>+0(SB), Y1
 
 loop10:
-	VMOVUPS      (CX)(BX*4), Y2
-	VPCMPEQD     Y0, Y2, Y2
+	VPCMPEQD     (CX)(BX*4), Y0, Y2
 	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VPACKSSDW    X3, X2, X2
@@ -7066,10 +6903,9 @@ done9:
 	CMPQ         BX, DX
 	JGE          done11
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPCMPEQD     Y0, Y1, Y0
 	VBROADCASTSS const_00000001<>+0(SB), Y1
@@ -7110,16 +6946,14 @@ done6:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 
 loop16:
-	VMOVUPS      (CX)(BX*4), Y3
-	VPCMPEQD     Y0, Y3, Y3
+	VPCMPEQD     (CX)(BX*4), Y0, Y3
 	VXORPS       Y2, Y3, Y3
 	VANDPS       Y3, Y1, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VPACKSSDW    X4, X3, X3
 	VPACKUSWB    X3, X3, X3
 	VMOVQ        X3, (AX)(BX*1)
-	VMOVUPS      32(CX)(BX*4), Y3
-	VPCMPEQD     Y0, Y3, Y3
+	VPCMPEQD     32(CX)(BX*4), Y0, Y3
 	VXORPS       Y2, Y3, Y3
 	VANDPS       Y3, Y1, Y3
 	VEXTRACTI128 $0x01, Y3, X4
@@ -7138,8 +6972,7 @@ done15:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 
 loop18:
-	VMOVUPS      (CX)(BX*4), Y3
-	VPCMPEQD     Y0, Y3, Y3
+	VPCMPEQD     (CX)(BX*4), Y0, Y3
 	VXORPS       Y2, Y3, Y3
 	VANDPS       Y3, Y1, Y3
 	VEXTRACTI128 $0x01, Y3, X4
@@ -7154,10 +6987,9 @@ done17:
 	CMPQ         BX, DX
 	JGE          done19
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPCMPEQD     Y0, Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
@@ -7200,15 +7032,13 @@ done4:
 	VBROADCASTSS const_00000001<>+0(SB), Y1
 
 loop24:
-	VMOVUPS      (CX)(BX*4), Y2
-	VPCMPGTD     Y2, Y0, Y2
+	VPCMPGTD     (CX)(BX*4), Y0, Y2
 	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VPACKSSDW    X3, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVQ        X2, (AX)(BX*1)
-	VMOVUPS      32(CX)(BX*4), Y2
-	VPCMPGTD     Y2, Y0, Y2
+	VPCMPGTD     32(CX)(BX*4), Y0, Y2
 	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VPACKSSDW    X3, X2, X2
@@ -7225,8 +7055,7 @@ done23:
 	VBROADCASTSS const_00000001<>+0(SB), Y1
 
 loop26:
-	VMOVUPS      (CX)(BX*4), Y2
-	VPCMPGTD     Y2, Y0, Y2
+	VPCMPGTD     (CX)(BX*4), Y0, Y2
 	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VPACKSSDW    X3, X2, X2
@@ -7240,10 +7069,9 @@ done25:
 	CMPQ         BX, DX
 	JGE          done27
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPCMPGTD     Y1, Y0, Y0
 	VBROADCASTSS const_00000001<>+0(SB), Y1
@@ -7333,10 +7161,9 @@ done37:
 	CMPQ         BX, DX
 	JGE          done39
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
@@ -7418,10 +7245,9 @@ done45:
 	CMPQ         BX, DX
 	JGE          done47
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPCMPGTD     Y0, Y1, Y0
 	VBROADCASTSS const_00000001<>+0(SB), Y1
@@ -7463,16 +7289,14 @@ done32:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 
 loop52:
-	VMOVUPS      (CX)(BX*4), Y3
-	VPCMPGTD     Y3, Y0, Y3
+	VPCMPGTD     (CX)(BX*4), Y0, Y3
 	VXORPS       Y2, Y3, Y3
 	VANDPS       Y3, Y1, Y3
 	VEXTRACTI128 $0x01, Y3, X4
 	VPACKSSDW    X4, X3, X3
 	VPACKUSWB    X3, X3, X3
 	VMOVQ        X3, (AX)(BX*1)
-	VMOVUPS      32(CX)(BX*4), Y3
-	VPCMPGTD     Y3, Y0, Y3
+	VPCMPGTD     32(CX)(BX*4), Y0, Y3
 	VXORPS       Y2, Y3, Y3
 	VANDPS       Y3, Y1, Y3
 	VEXTRACTI128 $0x01, Y3, X4
@@ -7491,8 +7315,7 @@ done51:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 
 loop54:
-	VMOVUPS      (CX)(BX*4), Y3
-	VPCMPGTD     Y3, Y0, Y3
+	VPCMPGTD     (CX)(BX*4), Y0, Y3
 	VXORPS       Y2, Y3, Y3
 	VANDPS       Y3, Y1, Y3
 	VEXTRACTI128 $0x01, Y3, X4
@@ -7507,10 +7330,9 @@ done53:
 	CMPQ         BX, DX
 	JGE          done55
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VPCMPGTD     Y1, Y0, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
@@ -7569,16 +7391,14 @@ TEXT ·CompareScalarI64AVX2(SB), NOSPLIT, $0-64
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
 
 loop8:
-	VMOVUPS      (CX)(BX*8), Y2
-	VPCMPEQQ     Y0, Y2, Y2
+	VPCMPEQQ     (CX)(BX*8), Y0, Y2
 	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VSHUFPS      $0x88, X3, X2, X2
 	VPACKSSDW    X2, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVD        X2, (AX)(BX*1)
-	VMOVUPS      32(CX)(BX*8), Y2
-	VPCMPEQQ     Y0, Y2, Y2
+	VPCMPEQQ     32(CX)(BX*8), Y0, Y2
 	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VSHUFPS      $0x88, X3, X2, X2
@@ -7596,8 +7416,7 @@ done7:
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
 
 loop10:
-	VMOVUPS      (CX)(BX*8), Y2
-	VPCMPEQQ     Y0, Y2, Y2
+	VPCMPEQQ     (CX)(BX*8), Y0, Y2
 	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VSHUFPS      $0x88, X3, X2, X2
@@ -7612,10 +7431,9 @@ done9:
 	CMPQ         BX, DX
 	JGE          done11
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPCMPEQQ     Y0, Y1, Y0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -7650,8 +7468,7 @@ done6:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 
 loop15:
-	VMOVUPS      (CX)(BX*8), Y3
-	VPCMPEQQ     Y0, Y3, Y3
+	VPCMPEQQ     (CX)(BX*8), Y0, Y3
 	VXORPS       Y2, Y3, Y3
 	VANDPS       Y3, Y1, Y3
 	VEXTRACTI128 $0x01, Y3, X4
@@ -7659,8 +7476,7 @@ loop15:
 	VPACKSSDW    X3, X3, X3
 	VPACKUSWB    X3, X3, X3
 	VMOVD        X3, (AX)(BX*1)
-	VMOVUPS      32(CX)(BX*8), Y3
-	VPCMPEQQ     Y0, Y3, Y3
+	VPCMPEQQ     32(CX)(BX*8), Y0, Y3
 	VXORPS       Y2, Y3, Y3
 	VANDPS       Y3, Y1, Y3
 	VEXTRACTI128 $0x01, Y3, X4
@@ -7680,8 +7496,7 @@ done14:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 
 loop17:
-	VMOVUPS      (CX)(BX*8), Y3
-	VPCMPEQQ     Y0, Y3, Y3
+	VPCMPEQQ     (CX)(BX*8), Y0, Y3
 	VXORPS       Y2, Y3, Y3
 	VANDPS       Y3, Y1, Y3
 	VEXTRACTI128 $0x01, Y3, X4
@@ -7697,10 +7512,9 @@ done16:
 	CMPQ         BX, DX
 	JGE          done18
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPCMPEQQ     Y0, Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
@@ -7737,16 +7551,14 @@ done4:
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
 
 loop22:
-	VMOVUPS      (CX)(BX*8), Y2
-	VPCMPGTQ     Y2, Y0, Y2
+	VPCMPGTQ     (CX)(BX*8), Y0, Y2
 	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VSHUFPS      $0x88, X3, X2, X2
 	VPACKSSDW    X2, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVD        X2, (AX)(BX*1)
-	VMOVUPS      32(CX)(BX*8), Y2
-	VPCMPGTQ     Y2, Y0, Y2
+	VPCMPGTQ     32(CX)(BX*8), Y0, Y2
 	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VSHUFPS      $0x88, X3, X2, X2
@@ -7764,8 +7576,7 @@ done21:
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
 
 loop24:
-	VMOVUPS      (CX)(BX*8), Y2
-	VPCMPGTQ     Y2, Y0, Y2
+	VPCMPGTQ     (CX)(BX*8), Y0, Y2
 	VANDPS       Y2, Y1, Y2
 	VEXTRACTI128 $0x01, Y2, X3
 	VSHUFPS      $0x88, X3, X2, X2
@@ -7780,10 +7591,9 @@ done23:
 	CMPQ         BX, DX
 	JGE          done25
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPCMPGTQ     Y1, Y0, Y0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -7870,10 +7680,9 @@ done34:
 	CMPQ         BX, DX
 	JGE          done36
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPCMPGTQ     Y0, Y1, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
@@ -7952,10 +7761,9 @@ done41:
 	CMPQ         BX, DX
 	JGE          done43
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPCMPGTQ     Y0, Y1, Y0
 	VBROADCASTSD const_0000000000000001<>+0(SB), Y1
@@ -7991,8 +7799,7 @@ done29:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 
 loop47:
-	VMOVUPS      (CX)(BX*8), Y3
-	VPCMPGTQ     Y3, Y0, Y3
+	VPCMPGTQ     (CX)(BX*8), Y0, Y3
 	VXORPS       Y2, Y3, Y3
 	VANDPS       Y3, Y1, Y3
 	VEXTRACTI128 $0x01, Y3, X4
@@ -8000,8 +7807,7 @@ loop47:
 	VPACKSSDW    X3, X3, X3
 	VPACKUSWB    X3, X3, X3
 	VMOVD        X3, (AX)(BX*1)
-	VMOVUPS      32(CX)(BX*8), Y3
-	VPCMPGTQ     Y3, Y0, Y3
+	VPCMPGTQ     32(CX)(BX*8), Y0, Y3
 	VXORPS       Y2, Y3, Y3
 	VANDPS       Y3, Y1, Y3
 	VEXTRACTI128 $0x01, Y3, X4
@@ -8021,8 +7827,7 @@ done46:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 
 loop49:
-	VMOVUPS      (CX)(BX*8), Y3
-	VPCMPGTQ     Y3, Y0, Y3
+	VPCMPGTQ     (CX)(BX*8), Y0, Y3
 	VXORPS       Y2, Y3, Y3
 	VANDPS       Y3, Y1, Y3
 	VEXTRACTI128 $0x01, Y3, X4
@@ -8038,10 +7843,9 @@ done48:
 	CMPQ         BX, DX
 	JGE          done50
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VPCMPGTQ     Y1, Y0, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
@@ -8084,21 +7888,17 @@ TEXT ·AndAVX2(SB), NOSPLIT, $0-72
 	JGT  done1
 
 loop2:
-	VMOVUPS (CX)(SI*1), Y0
 	VMOVUPS (DX)(SI*1), Y1
-	VANDPS  Y1, Y0, Y0
+	VANDPS  (CX)(SI*1), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
 	VMOVUPS 32(DX)(SI*1), Y1
-	VANDPS  Y1, Y0, Y0
+	VANDPS  32(CX)(SI*1), Y1, Y0
 	VMOVUPS Y0, 32(AX)(SI*1)
-	VMOVUPS 64(CX)(SI*1), Y0
 	VMOVUPS 64(DX)(SI*1), Y1
-	VANDPS  Y1, Y0, Y0
+	VANDPS  64(CX)(SI*1), Y1, Y0
 	VMOVUPS Y0, 64(AX)(SI*1)
-	VMOVUPS 96(CX)(SI*1), Y0
 	VMOVUPS 96(DX)(SI*1), Y1
-	VANDPS  Y1, Y0, Y0
+	VANDPS  96(CX)(SI*1), Y1, Y0
 	VMOVUPS Y0, 96(AX)(SI*1)
 	LEAQ    128(SI), SI
 	CMPQ    SI, DI
@@ -8110,9 +7910,8 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(SI*1), Y0
 	VMOVUPS (DX)(SI*1), Y1
-	VANDPS  Y1, Y0, Y0
+	VANDPS  (CX)(SI*1), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*1)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
@@ -8268,21 +8067,17 @@ TEXT ·OrAVX2(SB), NOSPLIT, $0-72
 	JGT  done1
 
 loop2:
-	VMOVUPS (CX)(SI*1), Y0
 	VMOVUPS (DX)(SI*1), Y1
-	VORPS   Y1, Y0, Y0
+	VORPS   (CX)(SI*1), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*1)
-	VMOVUPS 32(CX)(SI*1), Y0
 	VMOVUPS 32(DX)(SI*1), Y1
-	VORPS   Y1, Y0, Y0
+	VORPS   32(CX)(SI*1), Y1, Y0
 	VMOVUPS Y0, 32(AX)(SI*1)
-	VMOVUPS 64(CX)(SI*1), Y0
 	VMOVUPS 64(DX)(SI*1), Y1
-	VORPS   Y1, Y0, Y0
+	VORPS   64(CX)(SI*1), Y1, Y0
 	VMOVUPS Y0, 64(AX)(SI*1)
-	VMOVUPS 96(CX)(SI*1), Y0
 	VMOVUPS 96(DX)(SI*1), Y1
-	VORPS   Y1, Y0, Y0
+	VORPS   96(CX)(SI*1), Y1, Y0
 	VMOVUPS Y0, 96(AX)(SI*1)
 	LEAQ    128(SI), SI
 	CMPQ    SI, DI
@@ -8294,9 +8089,8 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(SI*1), Y0
 	VMOVUPS (DX)(SI*1), Y1
-	VORPS   Y1, Y0, Y0
+	VORPS   (CX)(SI*1), Y1, Y0
 	VMOVUPS Y0, (AX)(SI*1)
 	LEAQ    32(SI), SI
 	CMPQ    SI, DI
@@ -8452,17 +8246,13 @@ TEXT ·NotAVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSS const_01010101<>+0(SB), Y0
 
 loop2:
-	VMOVUPS (CX)(BX*1), Y1
-	VXORPS  Y0, Y1, Y1
+	VXORPS  (CX)(BX*1), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*1)
-	VMOVUPS 32(CX)(BX*1), Y1
-	VXORPS  Y0, Y1, Y1
+	VXORPS  32(CX)(BX*1), Y0, Y1
 	VMOVUPS Y1, 32(AX)(BX*1)
-	VMOVUPS 64(CX)(BX*1), Y1
-	VXORPS  Y0, Y1, Y1
+	VXORPS  64(CX)(BX*1), Y0, Y1
 	VMOVUPS Y1, 64(AX)(BX*1)
-	VMOVUPS 96(CX)(BX*1), Y1
-	VXORPS  Y0, Y1, Y1
+	VXORPS  96(CX)(BX*1), Y0, Y1
 	VMOVUPS Y1, 96(AX)(BX*1)
 	LEAQ    128(BX), BX
 	CMPQ    BX, SI
@@ -8475,8 +8265,7 @@ done1:
 	VBROADCASTSS const_01010101<>+0(SB), Y0
 
 loop4:
-	VMOVUPS (CX)(BX*1), Y1
-	VXORPS  Y0, Y1, Y1
+	VXORPS  (CX)(BX*1), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*1)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
@@ -8586,12 +8375,10 @@ TEXT ·CountAVX2(SB), NOSPLIT, $0-32
 	VXORPS X1, X1, X1
 
 loop2:
-	VMOVUPS (AX)(DX*1), Y2
 	VMOVUPS 32(AX)(DX*1), Y3
-	VMOVUPS 64(AX)(DX*1), Y4
 	VMOVUPS 96(AX)(DX*1), Y5
-	VPADDB  Y3, Y2, Y2
-	VPADDB  Y5, Y4, Y3
+	VPADDB  (AX)(DX*1), Y3, Y2
+	VPADDB  64(AX)(DX*1), Y5, Y3
 	VPADDB  Y3, Y2, Y2
 	VPSADBW Y1, Y2, Y2
 	VPADDQ  Y2, Y0, Y0
@@ -9111,10 +8898,9 @@ done1:
 	CMPQ         R8, DI
 	JGE          done9
 	SUBQ         R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (BX)(R8*4), Y0, Y0
 	VXORPS       X1, X1, X1
 	LEAQ         (SI)(R8*1), BX
@@ -9253,10 +9039,9 @@ done1:
 	CMPQ         R8, DI
 	JGE          done8
 	SUBQ         R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (BX)(R8*8), Y0, Y0
 	VXORPS       X1, X1, X1
 	LEAQ         (SI)(R8*1), BX
@@ -9329,8 +9114,7 @@ TEXT ·CompactIndicesI32AVX2(SB), NOSPLIT, $0-64
 	MOVQ         first+48(FP), SI
 	VMOVQ        SI, X0
 	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
-	VPADDD       Y1, Y0, Y0
+	VPADDD       table_ff1f6ee5d6<>+0(SB), Y0, Y0
 	MOVQ         mask_len+32(FP), SI
 	MOVQ         $+0, DI
 	LEAQ         -8(SI), R8
@@ -9478,8 +9262,7 @@ TEXT ·CompactIndicesI64AVX2(SB), NOSPLIT, $0-64
 	MOVQ         first+48(FP), SI
 	VMOVQ        SI, X0
 	VPBROADCASTQ X0, Y0
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
-	VPADDQ       Y1, Y0, Y0
+	VPADDQ       table_a1e03200f1<>+0(SB), Y0, Y0
 	MOVQ         mask_len+32(FP), SI
 	MOVQ         $+0, DI
 	LEAQ         -4(SI), R8

@@ -844,10 +844,9 @@ done11:
 	JGE          done13
 	MOVQ         DI, R13
 	SUBQ         R12, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (R10)(R12*4), Y0, Y0
 	LEAQ         (R9)(R12*4), R12
 	TESTQ        $+4, R13
@@ -973,10 +972,9 @@ done25:
 	JGE          done27
 	MOVQ         DI, R13
 	SUBQ         R12, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (R10)(R12*4), Y0, Y0
 	LEAQ         (R9)(R12*4), R12
 	TESTQ        $+4, R13
@@ -1088,10 +1086,9 @@ done39:
 	JGE          done41
 	MOVQ         DI, R13
 	SUBQ         R12, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (R10)(R12*4), Y0, Y0
 	LEAQ         (R9)(R12*4), R12
 	TESTQ        $+4, R13
@@ -1243,77 +1240,53 @@ done5:
 	VMOVQ        R12, X12
 	VPBROADCASTD X12, Y12
 	VCVTDQ2PS    Y0, Y0
-	VMOVUPS      (R10)(DX*4), Y13
-	VMULPS       Y13, Y0, Y0
+	VMULPS       (R10)(DX*4), Y0, Y0
 	VDIVPS       Y12, Y0, Y0
-	VMOVUPS      (R11)(DX*4), Y13
-	VADDPS       Y13, Y0, Y0
+	VADDPS       (R11)(DX*4), Y0, Y0
 	VCVTDQ2PS    Y1, Y1
-	VMOVUPS      32(R10)(DX*4), Y13
-	VMULPS       Y13, Y1, Y1
+	VMULPS       32(R10)(DX*4), Y1, Y1
 	VDIVPS       Y12, Y1, Y1
-	VMOVUPS      32(R11)(DX*4), Y13
-	VADDPS       Y13, Y1, Y1
+	VADDPS       32(R11)(DX*4), Y1, Y1
 	VCVTDQ2PS    Y2, Y2
-	VMOVUPS      (R10)(DX*4), Y13
-	VMULPS       Y13, Y2, Y2
+	VMULPS       (R10)(DX*4), Y2, Y2
 	VDIVPS       Y12, Y2, Y2
-	VMOVUPS      (R11)(DX*4), Y13
-	VADDPS       Y13, Y2, Y2
+	VADDPS       (R11)(DX*4), Y2, Y2
 	VCVTDQ2PS    Y3, Y3
-	VMOVUPS      32(R10)(DX*4), Y13
-	VMULPS       Y13, Y3, Y3
+	VMULPS       32(R10)(DX*4), Y3, Y3
 	VDIVPS       Y12, Y3, Y3
-	VMOVUPS      32(R11)(DX*4), Y13
-	VADDPS       Y13, Y3, Y3
+	VADDPS       32(R11)(DX*4), Y3, Y3
 	VCVTDQ2PS    Y4, Y4
-	VMOVUPS      (R10)(DX*4), Y13
-	VMULPS       Y13, Y4, Y4
+	VMULPS       (R10)(DX*4), Y4, Y4
 	VDIVPS       Y12, Y4, Y4
-	VMOVUPS      (R11)(DX*4), Y13
-	VADDPS       Y13, Y4, Y4
+	VADDPS       (R11)(DX*4), Y4, Y4
 	VCVTDQ2PS    Y5, Y5
-	VMOVUPS      32(R10)(DX*4), Y13
-	VMULPS       Y13, Y5, Y5
+	VMULPS       32(R10)(DX*4), Y5, Y5
 	VDIVPS       Y12, Y5, Y5
-	VMOVUPS      32(R11)(DX*4), Y13
-	VADDPS       Y13, Y5, Y5
+	VADDPS       32(R11)(DX*4), Y5, Y5
 	VCVTDQ2PS    Y6, Y6
-	VMOVUPS      (R10)(DX*4), Y13
-	VMULPS       Y13, Y6, Y6
+	VMULPS       (R10)(DX*4), Y6, Y6
 	VDIVPS       Y12, Y6, Y6
-	VMOVUPS      (R11)(DX*4), Y13
-	VADDPS       Y13, Y6, Y6
+	VADDPS       (R11)(DX*4), Y6, Y6
 	VCVTDQ2PS    Y7, Y7
-	VMOVUPS      32(R10)(DX*4), Y13
-	VMULPS       Y13, Y7, Y7
+	VMULPS       32(R10)(DX*4), Y7, Y7
 	VDIVPS       Y12, Y7, Y7
-	VMOVUPS      32(R11)(DX*4), Y13
-	VADDPS       Y13, Y7, Y7
+	VADDPS       32(R11)(DX*4), Y7, Y7
 	VCVTDQ2PS    Y8, Y8
-	VMOVUPS      (R10)(DX*4), Y13
-	VMULPS       Y13, Y8, Y8
+	VMULPS       (R10)(DX*4), Y8, Y8
 	VDIVPS       Y12, Y8, Y8
-	VMOVUPS      (R11)(DX*4), Y13
-	VADDPS       Y13, Y8, Y8
+	VADDPS       (R11)(DX*4), Y8, Y8
 	VCVTDQ2PS    Y9, Y9
-	VMOVUPS      32(R10)(DX*4), Y13
-	VMULPS       Y13, Y9, Y9
+	VMULPS       32(R10)(DX*4), Y9, Y9
 	VDIVPS       Y12, Y9, Y9
-	VMOVUPS      32(R11)(DX*4), Y13
-	VADDPS       Y13, Y9, Y9
+	VADDPS       32(R11)(DX*4), Y9, Y9
 	VCVTDQ2PS    Y10, Y10
-	VMOVUPS      (R10)(DX*4), Y13
-	VMULPS       Y13, Y10, Y10
+	VMULPS       (R10)(DX*4), Y10, Y10
 	VDIVPS       Y12, Y10, Y10
-	VMOVUPS      (R11)(DX*4), Y13
-	VADDPS       Y13, Y10, Y10
+	VADDPS       (R11)(DX*4), Y10, Y10
 	VCVTDQ2PS    Y11, Y11
-	VMOVUPS      32(R10)(DX*4), Y13
-	VMULPS       Y13, Y11, Y11
+	VMULPS       32(R10)(DX*4), Y11, Y11
 	VDIVPS       Y12, Y11, Y11
-	VMOVUPS      32(R11)(DX*4), Y12
-	VADDPS       Y12, Y11, Y11
+	VADDPS       32(R11)(DX*4), Y11, Y11
 	CMPQ         DI, $+16
 	JLT          done8
 	VMOVUPS      Y0, (R9)
@@ -1371,10 +1344,9 @@ done11:
 	JGE          done13
 	MOVQ         DI, R13
 	SUBQ         R12, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (R10)(R12*4), Y0, Y0
 	LEAQ         (R9)(R12*4), R12
 	TESTQ        $+4, R13
@@ -1469,29 +1441,21 @@ done19:
 	VMOVQ        R12, X4
 	VPBROADCASTD X4, Y4
 	VCVTDQ2PS    Y0, Y0
-	VMOVUPS      (R10)(DX*4), Y5
-	VMULPS       Y5, Y0, Y0
+	VMULPS       (R10)(DX*4), Y0, Y0
 	VDIVPS       Y4, Y0, Y0
-	VMOVUPS      (R11)(DX*4), Y5
-	VADDPS       Y5, Y0, Y0
+	VADDPS       (R11)(DX*4), Y0, Y0
 	VCVTDQ2PS    Y1, Y1
-	VMOVUPS      32(R10)(DX*4), Y5
-	VMULPS       Y5, Y1, Y1
+	VMULPS       32(R10)(DX*4), Y1, Y1
 	VDIVPS       Y4, Y1, Y1
-	VMOVUPS      32(R11)(DX*4), Y5
-	VADDPS       Y5, Y1, Y1
+	VADDPS       32(R11)(DX*4), Y1, Y1
 	VCVTDQ2PS    Y2, Y2
-	VMOVUPS      (R10)(DX*4), Y5
-	VMULPS       Y5, Y2, Y2
+	VMULPS       (R10)(DX*4), Y2, Y2
 	VDIVPS       Y4, Y2, Y2
-	VMOVUPS      (R11)(DX*4), Y5
-	VADDPS       Y5, Y2, Y2
+	VADDPS       (R11)(DX*4), Y2, Y2
 	VCVTDQ2PS    Y3, Y3
-	VMOVUPS      32(R10)(DX*4), Y5
-	VMULPS       Y5, Y3, Y3
+	VMULPS       32(R10)(DX*4), Y3, Y3
 	VDIVPS       Y4, Y3, Y3
-	VMOVUPS      32(R11)(DX*4), Y4
-	VADDPS       Y4, Y3, Y3
+	VADDPS       32(R11)(DX*4), Y3, Y3
 	CMPQ         DI, $+16
 	JLT          done22
 	VMOVUPS      Y0, (R9)
@@ -1529,10 +1493,9 @@ done25:
 	JGE          done27
 	MOVQ         DI, R13
 	SUBQ         R12, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (R10)(R12*4), Y0, Y0
 	LEAQ         (R9)(R12*4), R12
 	TESTQ        $+4, R13
@@ -1618,17 +1581,13 @@ done33:
 	VMOVQ        R12, X2
 	VPBROADCASTD X2, Y2
 	VCVTDQ2PS    Y0, Y0
-	VMOVUPS      (R10)(DX*4), Y3
-	VMULPS       Y3, Y0, Y0
+	VMULPS       (R10)(DX*4), Y0, Y0
 	VDIVPS       Y2, Y0, Y0
-	VMOVUPS      (R11)(DX*4), Y3
-	VADDPS       Y3, Y0, Y0
+	VADDPS       (R11)(DX*4), Y0, Y0
 	VCVTDQ2PS    Y1, Y1
-	VMOVUPS      32(R10)(DX*4), Y3
-	VMULPS       Y3, Y1, Y1
+	VMULPS       32(R10)(DX*4), Y1, Y1
 	VDIVPS       Y2, Y1, Y1
-	VMOVUPS      32(R11)(DX*4), Y2
-	VADDPS       Y2, Y1, Y1
+	VADDPS       32(R11)(DX*4), Y1, Y1
 	CMPQ         DI, $+16
 	JLT          done36
 	VMOVUPS      Y0, (R9)
@@ -1661,10 +1620,9 @@ done39:
 	JGE          done41
 	MOVQ         DI, R13
 	SUBQ         R12, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (R10)(R12*4), Y0, Y0
 	LEAQ         (R9)(R12*4), R12
 	TESTQ        $+4, R13
@@ -1858,10 +1816,9 @@ done11:
 	JGE          done13
 	MOVQ         DI, R13
 	SUBQ         R12, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (R10)(R12*4), Y0, Y0
 	LEAQ         (R9)(R12*4), R12
 	TESTQ        $+4, R13
@@ -1986,10 +1943,9 @@ done25:
 	JGE          done27
 	MOVQ         DI, R13
 	SUBQ         R12, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (R10)(R12*4), Y0, Y0
 	LEAQ         (R9)(R12*4), R12
 	TESTQ        $+4, R13
@@ -2102,10 +2058,9 @@ done39:
 	JGE          done41
 	MOVQ         DI, R13
 	SUBQ         R12, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (R10)(R12*4), Y0, Y0
 	LEAQ         (R9)(R12*4), R12
 	TESTQ        $+4, R13
@@ -2376,10 +2331,9 @@ done11:
 	JGE          done13
 	MOVQ         DI, R13
 	SUBQ         R12, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (R10)(R12*4), Y0, Y0
 	LEAQ         (R9)(R12*4), R12
 	TESTQ        $+4, R13
@@ -2533,10 +2487,9 @@ done25:
 	JGE          done27
 	MOVQ         DI, R13
 	SUBQ         R12, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (R10)(R12*4), Y0, Y0
 	LEAQ         (R9)(R12*4), R12
 	TESTQ        $+4, R13
@@ -2666,10 +2619,9 @@ done39:
 	JGE          done41
 	MOVQ         DI, R13
 	SUBQ         R12, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R13, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (R10)(R12*4), Y0, Y0
 	LEAQ         (R9)(R12*4), R12
 	TESTQ        $+4, R13

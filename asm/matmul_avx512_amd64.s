@@ -835,77 +835,53 @@ done5:
 	MOVLQZX      maxRange+120(FP), R12
 	VPBROADCASTD R12, Z13
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R10)(DX*4), Z14
-	VMULPS       Z14, Z1, Z1
+	VMULPS       (R10)(DX*4), Z1, Z1
 	VDIVPS       Z13, Z1, Z1
-	VMOVUPS      (R11)(DX*4), Z14
-	VADDPS       Z14, Z1, Z1
+	VADDPS       (R11)(DX*4), Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      64(R10)(DX*4), Z14
-	VMULPS       Z14, Z2, Z2
+	VMULPS       64(R10)(DX*4), Z2, Z2
 	VDIVPS       Z13, Z2, Z2
-	VMOVUPS      64(R11)(DX*4), Z14
-	VADDPS       Z14, Z2, Z2
+	VADDPS       64(R11)(DX*4), Z2, Z2
 	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R10)(DX*4), Z14
-	VMULPS       Z14, Z3, Z3
+	VMULPS       (R10)(DX*4), Z3, Z3
 	VDIVPS       Z13, Z3, Z3
-	VMOVUPS      (R11)(DX*4), Z14
-	VADDPS       Z14, Z3, Z3
+	VADDPS       (R11)(DX*4), Z3, Z3
 	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      64(R10)(DX*4), Z14
-	VMULPS       Z14, Z4, Z4
+	VMULPS       64(R10)(DX*4), Z4, Z4
 	VDIVPS       Z13, Z4, Z4
-	VMOVUPS      64(R11)(DX*4), Z14
-	VADDPS       Z14, Z4, Z4
+	VADDPS       64(R11)(DX*4), Z4, Z4
 	VCVTDQ2PS    Z5, Z5
-	VMOVUPS      (R10)(DX*4), Z14
-	VMULPS       Z14, Z5, Z5
+	VMULPS       (R10)(DX*4), Z5, Z5
 	VDIVPS       Z13, Z5, Z5
-	VMOVUPS      (R11)(DX*4), Z14
-	VADDPS       Z14, Z5, Z5
+	VADDPS       (R11)(DX*4), Z5, Z5
 	VCVTDQ2PS    Z6, Z6
-	VMOVUPS      64(R10)(DX*4), Z14
-	VMULPS       Z14, Z6, Z6
+	VMULPS       64(R10)(DX*4), Z6, Z6
 	VDIVPS       Z13, Z6, Z6
-	VMOVUPS      64(R11)(DX*4), Z14
-	VADDPS       Z14, Z6, Z6
+	VADDPS       64(R11)(DX*4), Z6, Z6
 	VCVTDQ2PS    Z7, Z7
-	VMOVUPS      (R10)(DX*4), Z14
-	VMULPS       Z14, Z7, Z7
+	VMULPS       (R10)(DX*4), Z7, Z7
 	VDIVPS       Z13, Z7, Z7
-	VMOVUPS      (R11)(DX*4), Z14
-	VADDPS       Z14, Z7, Z7
+	VADDPS       (R11)(DX*4), Z7, Z7
 	VCVTDQ2PS    Z8, Z8
-	VMOVUPS      64(R10)(DX*4), Z14
-	VMULPS       Z14, Z8, Z8
+	VMULPS       64(R10)(DX*4), Z8, Z8
 	VDIVPS       Z13, Z8, Z8
-	VMOVUPS      64(R11)(DX*4), Z14
-	VADDPS       Z14, Z8, Z8
+	VADDPS       64(R11)(DX*4), Z8, Z8
 	VCVTDQ2PS    Z9, Z9
-	VMOVUPS      (R10)(DX*4), Z14
-	VMULPS       Z14, Z9, Z9
+	VMULPS       (R10)(DX*4), Z9, Z9
 	VDIVPS       Z13, Z9, Z9
-	VMOVUPS      (R11)(DX*4), Z14
-	VADDPS       Z14, Z9, Z9
+	VADDPS       (R11)(DX*4), Z9, Z9
 	VCVTDQ2PS    Z10, Z10
-	VMOVUPS      64(R10)(DX*4), Z14
-	VMULPS       Z14, Z10, Z10
+	VMULPS       64(R10)(DX*4), Z10, Z10
 	VDIVPS       Z13, Z10, Z10
-	VMOVUPS      64(R11)(DX*4), Z14
-	VADDPS       Z14, Z10, Z10
+	VADDPS       64(R11)(DX*4), Z10, Z10
 	VCVTDQ2PS    Z11, Z11
-	VMOVUPS      (R10)(DX*4), Z14
-	VMULPS       Z14, Z11, Z11
+	VMULPS       (R10)(DX*4), Z11, Z11
 	VDIVPS       Z13, Z11, Z11
-	VMOVUPS      (R11)(DX*4), Z14
-	VADDPS       Z14, Z11, Z11
+	VADDPS       (R11)(DX*4), Z11, Z11
 	VCVTDQ2PS    Z12, Z12
-	VMOVUPS      64(R10)(DX*4), Z14
-	VMULPS       Z14, Z12, Z12
+	VMULPS       64(R10)(DX*4), Z12, Z12
 	VDIVPS       Z13, Z12, Z12
-	VMOVUPS      64(R11)(DX*4), Z13
-	VADDPS       Z13, Z12, Z12
+	VADDPS       64(R11)(DX*4), Z12, Z12
 	CMPQ         DI, $+32
 	JLT          done8
 	VMOVUPS      Z1, (R9)
@@ -1041,29 +1017,21 @@ done16:
 	MOVLQZX      maxRange+120(FP), R12
 	VPBROADCASTD R12, Z5
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R10)(DX*4), Z6
-	VMULPS       Z6, Z1, Z1
+	VMULPS       (R10)(DX*4), Z1, Z1
 	VDIVPS       Z5, Z1, Z1
-	VMOVUPS      (R11)(DX*4), Z6
-	VADDPS       Z6, Z1, Z1
+	VADDPS       (R11)(DX*4), Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      64(R10)(DX*4), Z6
-	VMULPS       Z6, Z2, Z2
+	VMULPS       64(R10)(DX*4), Z2, Z2
 	VDIVPS       Z5, Z2, Z2
-	VMOVUPS      64(R11)(DX*4), Z6
-	VADDPS       Z6, Z2, Z2
+	VADDPS       64(R11)(DX*4), Z2, Z2
 	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      (R10)(DX*4), Z6
-	VMULPS       Z6, Z3, Z3
+	VMULPS       (R10)(DX*4), Z3, Z3
 	VDIVPS       Z5, Z3, Z3
-	VMOVUPS      (R11)(DX*4), Z6
-	VADDPS       Z6, Z3, Z3
+	VADDPS       (R11)(DX*4), Z3, Z3
 	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      64(R10)(DX*4), Z6
-	VMULPS       Z6, Z4, Z4
+	VMULPS       64(R10)(DX*4), Z4, Z4
 	VDIVPS       Z5, Z4, Z4
-	VMOVUPS      64(R11)(DX*4), Z5
-	VADDPS       Z5, Z4, Z4
+	VADDPS       64(R11)(DX*4), Z4, Z4
 	CMPQ         DI, $+32
 	JLT          done19
 	VMOVUPS      Z1, (R9)
@@ -1170,17 +1138,13 @@ done27:
 	MOVLQZX      maxRange+120(FP), R12
 	VPBROADCASTD R12, Z3
 	VCVTDQ2PS    Z1, Z1
-	VMOVUPS      (R10)(DX*4), Z4
-	VMULPS       Z4, Z1, Z1
+	VMULPS       (R10)(DX*4), Z1, Z1
 	VDIVPS       Z3, Z1, Z1
-	VMOVUPS      (R11)(DX*4), Z4
-	VADDPS       Z4, Z1, Z1
+	VADDPS       (R11)(DX*4), Z1, Z1
 	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      64(R10)(DX*4), Z4
-	VMULPS       Z4, Z2, Z2
+	VMULPS       64(R10)(DX*4), Z2, Z2
 	VDIVPS       Z3, Z2, Z2
-	VMOVUPS      64(R11)(DX*4), Z3
-	VADDPS       Z3, Z2, Z2
+	VADDPS       64(R11)(DX*4), Z2, Z2
 	CMPQ         DI, $+32
 	JLT          done30
 	VMOVUPS      Z1, (R9)

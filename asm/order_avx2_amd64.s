@@ -89,10 +89,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VBROADCASTSS const_7fffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y2
@@ -146,17 +145,13 @@ TEXT ·OrderKeys32I32AVX2(SB), NOSPLIT, $0-49
 	JGT          done1
 
 loop2:
-	VMOVUPS (CX)(BX*4), Y1
-	VXORPS  Y0, Y1, Y1
+	VXORPS  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
-	VMOVUPS 32(CX)(BX*4), Y1
-	VXORPS  Y0, Y1, Y1
+	VXORPS  32(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 32(AX)(BX*4)
-	VMOVUPS 64(CX)(BX*4), Y1
-	VXORPS  Y0, Y1, Y1
+	VXORPS  64(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 64(AX)(BX*4)
-	VMOVUPS 96(CX)(BX*4), Y1
-	VXORPS  Y0, Y1, Y1
+	VXORPS  96(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
@@ -168,8 +163,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(BX*4), Y1
-	VXORPS  Y0, Y1, Y1
+	VXORPS  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
@@ -179,10 +173,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX)(BX*4), Y1, Y1
 	VXORPS       Y0, Y1, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -293,10 +286,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y2
 	VANDPS       Y2, Y1, Y2
@@ -343,17 +335,13 @@ TEXT ·OrderKeys64I64AVX2(SB), NOSPLIT, $0-49
 	JGT          done1
 
 loop2:
-	VMOVUPS (CX)(BX*8), Y1
-	VXORPS  Y0, Y1, Y1
+	VXORPS  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
-	VMOVUPS 32(CX)(BX*8), Y1
-	VXORPS  Y0, Y1, Y1
+	VXORPS  32(CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, 32(AX)(BX*8)
-	VMOVUPS 64(CX)(BX*8), Y1
-	VXORPS  Y0, Y1, Y1
+	VXORPS  64(CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, 64(AX)(BX*8)
-	VMOVUPS 96(CX)(BX*8), Y1
-	VXORPS  Y0, Y1, Y1
+	VXORPS  96(CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, 96(AX)(BX*8)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
@@ -365,8 +353,7 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (CX)(BX*8), Y1
-	VXORPS  Y0, Y1, Y1
+	VXORPS  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
@@ -376,10 +363,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX)(BX*8), Y1, Y1
 	VXORPS       Y0, Y1, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -483,10 +469,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        BX, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   (DX)(SI*4), Y2, Y3
 	VXORPS       X4, X4, X4
 	VPCMPGTD     Y4, Y3, Y4
@@ -657,20 +642,18 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        BX, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	MOVQ         $+0, DI
 	CMPQ         BX, $+0
 	CMOVQGT      BX, DI
 	MOVQ         $+4, R8
 	CMPQ         DI, $+4
 	CMOVQLT      DI, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
 	VMOVQ        R8, X4
 	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
 	LEAQ         -4(BX), DI
 	MOVQ         $+0, R8
 	CMPQ         DI, $+0
@@ -678,10 +661,9 @@ done3:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
 	VMOVQ        DI, X5
 	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y4, Y5, Y4
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y5, Y4
 	VMASKMOVPD   (DX)(SI*8), Y3, Y3
 	VMASKMOVPD   32(DX)(SI*8), Y4, Y4
 	VSHUFPS      $0x88, Y4, Y3, Y5
@@ -1136,16 +1118,13 @@ loop4:
 	VPADDD       Y2, Y7, Y7
 	VMOVQ        SI, X8
 	VPBROADCASTD X8, Y8
-	VMOVUPS      table_5f2249a743<>+0(SB), Y9
-	VPADDD       Y9, Y8, Y8
+	VPADDD       table_5f2249a743<>+0(SB), Y8, Y8
 	VMOVQ        SI, X9
 	VPBROADCASTD X9, Y9
-	VMOVUPS      table_657fecc860<>+0(SB), Y10
-	VPADDD       Y10, Y9, Y9
+	VPADDD       table_657fecc860<>+0(SB), Y9, Y9
 	VMOVQ        SI, X10
 	VPBROADCASTD X10, Y10
-	VMOVUPS      table_0442c7c4bc<>+0(SB), Y11
-	VPADDD       Y11, Y10, Y10
+	VPADDD       table_0442c7c4bc<>+0(SB), Y10, Y10
 	CMPQ         R8, SI
 	JGE          done5
 
@@ -1469,16 +1448,13 @@ loop4:
 	VPADDQ       Y2, Y7, Y7
 	VMOVQ        SI, X8
 	VPBROADCASTQ X8, Y8
-	VMOVUPS      table_97da16b117<>+0(SB), Y9
-	VPADDQ       Y9, Y8, Y8
+	VPADDQ       table_97da16b117<>+0(SB), Y8, Y8
 	VMOVQ        SI, X9
 	VPBROADCASTQ X9, Y9
-	VMOVUPS      table_f1efd35118<>+0(SB), Y10
-	VPADDQ       Y10, Y9, Y9
+	VPADDQ       table_f1efd35118<>+0(SB), Y9, Y9
 	VMOVQ        SI, X10
 	VPBROADCASTQ X10, Y10
-	VMOVUPS      table_0fa8ed3fec<>+0(SB), Y11
-	VPADDQ       Y11, Y10, Y10
+	VPADDQ       table_0fa8ed3fec<>+0(SB), Y10, Y10
 	CMPQ         R8, SI
 	JGE          done5
 
@@ -1831,10 +1807,9 @@ done3:
 	CMPQ         DX, CX
 	JGE          done5
 	SUBQ         DX, CX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y7
 	VMOVQ        CX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD     Y7, Y8, Y7
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y8, Y7
 	VMASKMOVPS   4(AX)(DX*4), Y7, Y8
 	VBLENDVPS    Y7, Y8, Y0, Y0
 	VPMINSD      Y0, Y1, Y1
@@ -1939,10 +1914,9 @@ done3:
 	CMPQ         DX, CX
 	JGE          done5
 	SUBQ         DX, CX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y7
 	VMOVQ        CX, X8
 	VPBROADCASTQ X8, Y8
-	VPCMPGTQ     Y7, Y8, Y7
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y8, Y7
 	VMASKMOVPD   8(AX)(DX*8), Y7, Y8
 	VBLENDVPD    Y7, Y8, Y0, Y0
 	VPCMPGTQ     Y1, Y0, Y8
@@ -2147,10 +2121,9 @@ done4:
 	CMPQ         DI, SI
 	JGE          done7
 	SUBQ         DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        SI, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   (DX)(DI*4), Y2, Y3
 	VPCMPGTD     Y0, Y3, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
@@ -2188,8 +2161,7 @@ done10:
 done11:
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
-	VPADDD       Y3, Y2, Y2
+	VPADDD       table_ff1f6ee5d6<>+0(SB), Y2, Y2
 	VPADDD       Y1, Y2, Y1
 	VMOVMSKPS    Y0, AX
 	LEAQ         table_bbd2917485<>+0(SB), DX
@@ -2390,10 +2362,9 @@ done4:
 	CMPQ         DI, SI
 	JGE          done7
 	SUBQ         DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        SI, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   (DX)(DI*8), Y2, Y3
 	VPCMPGTQ     Y0, Y3, Y4
 	VBROADCASTSS const_ffffffff<>+0(SB), Y5
@@ -2424,8 +2395,7 @@ done9:
 done10:
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
-	VPADDQ       Y3, Y2, Y2
+	VPADDQ       table_a1e03200f1<>+0(SB), Y2, Y2
 	VPADDQ       Y1, Y2, Y1
 	VMOVMSKPD    Y0, AX
 	LEAQ         table_2bb85830a5<>+0(SB), DX
@@ -2564,10 +2534,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        BX, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   (CX)(SI*4), Y3, Y4
 	VPCMPGTD     Y4, Y0, Y0
 	VANDPS       Y3, Y0, Y0
@@ -2729,10 +2698,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
 	VMOVQ        BX, X4
 	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
 	VMASKMOVPD   (CX)(SI*8), Y3, Y4
 	VPCMPGTQ     Y4, Y0, Y0
 	VANDPS       Y3, Y0, Y0

@@ -77,10 +77,9 @@ done1:
 	MOVQ         $+8, R12
 	CMPQ         R13, $+8
 	CMOVQLT      R13, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R12, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (R8)(R10*4), Y1, Y1
 	LEAQ         -8(R11), R12
 	MOVQ         $+0, R13
@@ -89,10 +88,9 @@ done1:
 	MOVQ         $+8, R12
 	CMPQ         R13, $+8
 	CMOVQLT      R13, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R12, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   32(R8)(R10*4), Y2, Y2
 	LEAQ         -16(R11), R12
 	MOVQ         $+0, R13
@@ -101,10 +99,9 @@ done1:
 	MOVQ         $+8, R12
 	CMPQ         R13, $+8
 	CMOVQLT      R13, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R12, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   64(R8)(R10*4), Y3, Y3
 	LEAQ         -24(R11), R11
 	MOVQ         $+0, R12
@@ -113,10 +110,9 @@ done1:
 	MOVQ         $+8, R11
 	CMPQ         R12, $+8
 	CMOVQLT      R12, R11
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R11, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   96(R8)(R10*4), Y4, Y4
 	VSHUFPS      $0x88, Y2, Y1, Y5
 	VPERMQ       $0xd8, Y5, Y5
@@ -283,23 +279,18 @@ loop2:
 	JGT          done3
 
 loop4:
-	VMOVUPS (BX)(R11*4), Y9
-	VMINPS  Y9, Y6, Y9
-	VMOVUPS (CX)(R11*4), Y10
-	VMAXPS  Y10, Y4, Y10
+	VMINPS  (BX)(R11*4), Y6, Y9
+	VMAXPS  (CX)(R11*4), Y4, Y10
 	VSUBPS  Y10, Y9, Y9
 	VADDPS  Y9, Y0, Y9
 	VMAXPS  Y1, Y9, Y9
-	VMOVUPS (SI)(R11*4), Y10
-	VMINPS  Y10, Y7, Y10
-	VMOVUPS (DX)(R11*4), Y11
-	VMAXPS  Y11, Y5, Y11
+	VMINPS  (SI)(R11*4), Y7, Y10
+	VMAXPS  (DX)(R11*4), Y5, Y11
 	VSUBPS  Y11, Y10, Y10
 	VADDPS  Y10, Y0, Y10
 	VMAXPS  Y1, Y10, Y10
 	VMULPS  Y10, Y9, Y9
-	VMOVUPS (DI)(R11*4), Y10
-	VADDPS  Y10, Y8, Y10
+	VADDPS  (DI)(R11*4), Y8, Y10
 	VSUBPS  Y9, Y10, Y10
 	VADDPS  Y2, Y10, Y10
 	VDIVPS  Y10, Y9, Y9
@@ -463,10 +454,9 @@ done1:
 	CMPQ         R9, R8
 	JGE          done5
 	SUBQ         R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	MOVQ         boxes_base+24(FP), R10
 	MOVQ         R9, R11
 	SHLQ         $0x02, R11
@@ -479,10 +469,9 @@ done1:
 	MOVQ         $+8, R13
 	CMPQ         R14, $+8
 	CMOVQLT      R14, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R13, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   (R10)(R11*4), Y2, Y2
 	LEAQ         -8(R12), R13
 	MOVQ         $+0, R14
@@ -491,10 +480,9 @@ done1:
 	MOVQ         $+8, R13
 	CMPQ         R14, $+8
 	CMOVQLT      R14, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R13, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   32(R10)(R11*4), Y3, Y3
 	LEAQ         -16(R12), R13
 	MOVQ         $+0, R14
@@ -503,10 +491,9 @@ done1:
 	MOVQ         $+8, R13
 	CMPQ         R14, $+8
 	CMOVQLT      R14, R13
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R13, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   64(R10)(R11*4), Y4, Y4
 	LEAQ         -24(R12), R12
 	MOVQ         $+0, R13
@@ -515,10 +502,9 @@ done1:
 	MOVQ         $+8, R12
 	CMPQ         R13, $+8
 	CMOVQLT      R13, R12
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        R12, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
 	VMASKMOVPS   96(R10)(R11*4), Y5, Y5
 	VSHUFPS      $0x88, Y3, Y2, Y6
 	VPERMQ       $0xd8, Y6, Y6
@@ -658,47 +644,35 @@ loop4:
 	JCC          done6
 
 loop7:
-	VMOVUPS   128(R8), Y8
-	VMINPS    Y8, Y2, Y8
-	VMOVUPS   (R8), Y9
-	VMAXPS    Y9, Y6, Y9
+	VMINPS    128(R8), Y2, Y8
+	VMAXPS    (R8), Y6, Y9
 	VSUBPS    Y9, Y8, Y8
 	VMAXPS    Y1, Y8, Y8
-	VMOVUPS   192(R8), Y9
-	VMINPS    Y9, Y3, Y9
-	VMOVUPS   64(R8), Y10
-	VMAXPS    Y10, Y4, Y10
+	VMINPS    192(R8), Y3, Y9
+	VMAXPS    64(R8), Y4, Y10
 	VSUBPS    Y10, Y9, Y9
 	VMAXPS    Y1, Y9, Y9
 	VMULPS    Y9, Y8, Y8
-	VMOVUPS   256(R8), Y9
-	VADDPS    Y9, Y5, Y9
+	VADDPS    256(R8), Y5, Y9
 	VSUBPS    Y8, Y9, Y9
 	VDIVPS    Y9, Y8, Y8
 	VCMPPS    $0x1e, Y0, Y8, Y8
-	VMOVUPS   320(R8), Y9
-	VPCMPEQD  Y7, Y9, Y9
+	VPCMPEQD  320(R8), Y7, Y9
 	VANDPS    Y9, Y8, Y8
-	VMOVUPS   160(R8), Y9
-	VMINPS    Y9, Y2, Y9
-	VMOVUPS   32(R8), Y10
-	VMAXPS    Y10, Y6, Y10
+	VMINPS    160(R8), Y2, Y9
+	VMAXPS    32(R8), Y6, Y10
 	VSUBPS    Y10, Y9, Y9
 	VMAXPS    Y1, Y9, Y9
-	VMOVUPS   224(R8), Y10
-	VMINPS    Y10, Y3, Y10
-	VMOVUPS   96(R8), Y11
-	VMAXPS    Y11, Y4, Y11
+	VMINPS    224(R8), Y3, Y10
+	VMAXPS    96(R8), Y4, Y11
 	VSUBPS    Y11, Y10, Y10
 	VMAXPS    Y1, Y10, Y10
 	VMULPS    Y10, Y9, Y9
-	VMOVUPS   288(R8), Y10
-	VADDPS    Y10, Y5, Y10
+	VADDPS    288(R8), Y5, Y10
 	VSUBPS    Y9, Y10, Y10
 	VDIVPS    Y10, Y9, Y9
 	VCMPPS    $0x1e, Y0, Y9, Y9
-	VMOVUPS   352(R8), Y10
-	VPCMPEQD  Y7, Y10, Y10
+	VPCMPEQD  352(R8), Y7, Y10
 	VANDPS    Y10, Y9, Y9
 	VORPS     Y8, Y9, Y8
 	VMOVMSKPS Y8, R9
@@ -804,39 +778,29 @@ loop11:
 	JCC          done13
 
 loop14:
-	VMOVUPS   128(R8), Y7
-	VMINPS    Y7, Y2, Y7
-	VMOVUPS   (R8), Y8
-	VMAXPS    Y8, Y6, Y8
+	VMINPS    128(R8), Y2, Y7
+	VMAXPS    (R8), Y6, Y8
 	VSUBPS    Y8, Y7, Y7
 	VMAXPS    Y1, Y7, Y7
-	VMOVUPS   192(R8), Y8
-	VMINPS    Y8, Y3, Y8
-	VMOVUPS   64(R8), Y9
-	VMAXPS    Y9, Y4, Y9
+	VMINPS    192(R8), Y3, Y8
+	VMAXPS    64(R8), Y4, Y9
 	VSUBPS    Y9, Y8, Y8
 	VMAXPS    Y1, Y8, Y8
 	VMULPS    Y8, Y7, Y7
-	VMOVUPS   256(R8), Y8
-	VADDPS    Y8, Y5, Y8
+	VADDPS    256(R8), Y5, Y8
 	VSUBPS    Y7, Y8, Y8
 	VDIVPS    Y8, Y7, Y7
 	VCMPPS    $0x1e, Y0, Y7, Y7
-	VMOVUPS   160(R8), Y8
-	VMINPS    Y8, Y2, Y8
-	VMOVUPS   32(R8), Y9
-	VMAXPS    Y9, Y6, Y9
+	VMINPS    160(R8), Y2, Y8
+	VMAXPS    32(R8), Y6, Y9
 	VSUBPS    Y9, Y8, Y8
 	VMAXPS    Y1, Y8, Y8
-	VMOVUPS   224(R8), Y9
-	VMINPS    Y9, Y3, Y9
-	VMOVUPS   96(R8), Y10
-	VMAXPS    Y10, Y4, Y10
+	VMINPS    224(R8), Y3, Y9
+	VMAXPS    96(R8), Y4, Y10
 	VSUBPS    Y10, Y9, Y9
 	VMAXPS    Y1, Y9, Y9
 	VMULPS    Y9, Y8, Y8
-	VMOVUPS   288(R8), Y9
-	VADDPS    Y9, Y5, Y9
+	VADDPS    288(R8), Y5, Y9
 	VSUBPS    Y8, Y9, Y9
 	VDIVPS    Y9, Y8, Y8
 	VCMPPS    $0x1e, Y0, Y8, Y8
@@ -943,26 +907,20 @@ TEXT ·DecayScoresAVX2(SB), NOSPLIT, $0-108
 	VXORPS       X8, X8, X8
 
 loop4:
-	VMOVUPS      (BX)(R10*4), Y9
-	VMINPS       Y9, Y3, Y9
-	VMOVUPS      (CX)(R10*4), Y10
-	VMAXPS       Y10, Y1, Y10
+	VMINPS       (BX)(R10*4), Y3, Y9
+	VMAXPS       (CX)(R10*4), Y1, Y10
 	VSUBPS       Y10, Y9, Y9
 	VMAXPS       Y8, Y9, Y9
-	VMOVUPS      (SI)(R10*4), Y10
-	VMINPS       Y10, Y4, Y10
-	VMOVUPS      (DX)(R10*4), Y11
-	VMAXPS       Y11, Y2, Y11
+	VMINPS       (SI)(R10*4), Y4, Y10
+	VMAXPS       (DX)(R10*4), Y2, Y11
 	VSUBPS       Y11, Y10, Y10
 	VMAXPS       Y8, Y10, Y10
 	VMULPS       Y10, Y9, Y9
-	VMOVUPS      (DI)(R10*4), Y10
-	VADDPS       Y10, Y5, Y10
+	VADDPS       (DI)(R10*4), Y5, Y10
 	VSUBPS       Y9, Y10, Y10
 	VDIVPS       Y10, Y9, Y9
 	VCMPPS       $0x1e, Y7, Y9, Y10
-	VMOVUPS      (R9)(R10*4), Y11
-	VPCMPEQD     Y0, Y11, Y11
+	VPCMPEQD     (R9)(R10*4), Y0, Y11
 	VANDPS       Y11, Y10, Y10
 	VMOVMSKPS    Y10, R12
 	CMPQ         R12, $+0
@@ -1017,10 +975,9 @@ done3:
 	CMPQ         R10, AX
 	JGE          done6
 	SUBQ         R10, AX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y8
 	VMOVQ        AX, X9
 	VPBROADCASTD X9, Y9
-	VPCMPGTD     Y8, Y9, Y8
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y9, Y8
 	VMASKMOVPS   (BX)(R10*4), Y8, Y9
 	VMINPS       Y9, Y3, Y3
 	VMASKMOVPS   (CX)(R10*4), Y8, Y9
@@ -1122,26 +1079,20 @@ done2:
 	VBROADCASTSS const_3f800000<>+0(SB), Y8
 
 loop12:
-	VMOVUPS   (BX)(R10*4), Y9
-	VMINPS    Y9, Y3, Y9
-	VMOVUPS   (CX)(R10*4), Y10
-	VMAXPS    Y10, Y1, Y10
+	VMINPS    (BX)(R10*4), Y3, Y9
+	VMAXPS    (CX)(R10*4), Y1, Y10
 	VSUBPS    Y10, Y9, Y9
 	VMAXPS    Y7, Y9, Y9
-	VMOVUPS   (SI)(R10*4), Y10
-	VMINPS    Y10, Y4, Y10
-	VMOVUPS   (DX)(R10*4), Y11
-	VMAXPS    Y11, Y2, Y11
+	VMINPS    (SI)(R10*4), Y4, Y10
+	VMAXPS    (DX)(R10*4), Y2, Y11
 	VSUBPS    Y11, Y10, Y10
 	VMAXPS    Y7, Y10, Y10
 	VMULPS    Y10, Y9, Y9
-	VMOVUPS   (DI)(R10*4), Y10
-	VADDPS    Y10, Y5, Y10
+	VADDPS    (DI)(R10*4), Y5, Y10
 	VSUBPS    Y9, Y10, Y10
 	VDIVPS    Y10, Y9, Y9
 	VCMPPS    $0x1e, Y6, Y9, Y10
-	VMOVUPS   (R9)(R10*4), Y11
-	VPCMPEQD  Y0, Y11, Y11
+	VPCMPEQD  (R9)(R10*4), Y0, Y11
 	VANDPS    Y11, Y10, Y10
 	VMOVMSKPS Y10, R12
 	CMPQ      R12, $+0
@@ -1161,10 +1112,9 @@ done11:
 	CMPQ         R10, AX
 	JGE          done14
 	SUBQ         R10, AX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y7
 	VMOVQ        AX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD     Y7, Y8, Y7
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y8, Y7
 	VMASKMOVPS   (BX)(R10*4), Y7, Y8
 	VMINPS       Y8, Y3, Y3
 	VMASKMOVPS   (CX)(R10*4), Y7, Y8

@@ -67,7 +67,7 @@ func SplatRowsU64AVX2(dst, x []uint64, width, rows, dstStride, xStride, planes, 
 // PadPlanesAVX2 is generic.PadPlanes in assembly.
 //
 //go:noescape
-func PadPlanesAVX2(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int)
+func PadPlanesAVX2(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, stream bool)
 
 // CopyAVX2 is generic.Copy in assembly.
 //
@@ -78,11 +78,6 @@ func CopyAVX2(dst, x []byte)
 //
 //go:noescape
 func CopyStreamAVX2(dst, x []byte)
-
-// CopyPastCachesAVX2 is generic.CopyPastCaches in assembly.
-//
-//go:noescape
-func CopyPastCachesAVX2(dst, x []byte)
 
 // FillU8AVX2 is generic.Fill in assembly.
 //
@@ -197,7 +192,7 @@ func SplatRowsU64AVX512(dst, x []uint64, width, rows, dstStride, xStride, planes
 // PadPlanesAVX512 is generic.PadPlanes in assembly.
 //
 //go:noescape
-func PadPlanesAVX512(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int)
+func PadPlanesAVX512(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, stream bool)
 
 // CopyAVX512 is generic.Copy in assembly.
 //
@@ -208,11 +203,6 @@ func CopyAVX512(dst, x []byte)
 //
 //go:noescape
 func CopyStreamAVX512(dst, x []byte)
-
-// CopyPastCachesAVX512 is generic.CopyPastCaches in assembly.
-//
-//go:noescape
-func CopyPastCachesAVX512(dst, x []byte)
 
 // FillU8AVX512 is generic.Fill in assembly.
 //

@@ -67,17 +67,12 @@ func SplatRowsU64NEON(dst, x []uint64, width, rows, dstStride, xStride, planes, 
 // PadPlanesNEON is generic.PadPlanes in assembly.
 //
 //go:noescape
-func PadPlanesNEON(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int)
+func PadPlanesNEON(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, stream bool)
 
 // CopyNEON is generic.Copy in assembly.
 //
 //go:noescape
 func CopyNEON(dst, x []byte)
-
-// CopyPastCachesNEON is generic.CopyPastCaches in assembly.
-//
-//go:noescape
-func CopyPastCachesNEON(dst, x []byte)
 
 // FillU8NEON is generic.Fill in assembly.
 //

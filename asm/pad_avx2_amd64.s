@@ -4371,42 +4371,47 @@ done1:
 	VZEROUPPER
 	RET
 
-// func PadPlanesAVX2(dst []byte, x []byte, from []int32, sides []byte, width int, before int, after int, leftAt int, rightAt int, planes int, dstPlane int, xPlane int)
+// func PadPlanesAVX2(dst []byte, x []byte, from []int32, sides []byte, width int, before int, after int, leftAt int, rightAt int, planes int, dstPlane int, xPlane int, stream bool)
 // Requires: AVX, AVX2, MMX+
-TEXT ·PadPlanesAVX2(SB), NOSPLIT, $0-160
-	MOVQ         sides_base+72(FP), AX
-	VMOVUPS      (AX), X0
-	VMOVUPS      16(AX), X1
-	VBROADCASTSD 32(AX), Y2
+TEXT ·PadPlanesAVX2(SB), NOSPLIT, $0-161
+	MOVQ         width+96(FP), AX
+	MOVBQZX      stream+160(FP), CX
+	MOVQ         AX, DX
+	IMULQ        CX, DX
+	CMPQ         DX, $+512
+	JGE          done2
+	CMPQ         AX, $+31
+	JGT          done4
+	MOVQ         sides_base+72(FP), CX
+	VMOVUPS      (CX), X0
+	VMOVUPS      16(CX), X1
+	VBROADCASTSD 32(CX), Y2
 	VXORPS       X3, X3, X3
 	VPCMPGTB     Y0, Y3, Y3
 	VANDPS       Y3, Y2, Y3
 	VXORPS       X4, X4, X4
 	VPCMPGTB     Y1, Y4, Y4
 	VANDPS       Y4, Y2, Y4
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         planes+136(FP), DX
-	MOVQ         width+96(FP), BX
-	MOVQ         before+104(FP), SI
-	LEAQ         (SI)(BX*1), DI
-	MOVQ         after+112(FP), R8
-	LEAQ         (DI)(R8*1), DI
-	CMPQ         BX, $+31
-	JGT          done2
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         before+104(FP), BX
+	LEAQ         (BX)(AX*1), SI
+	MOVQ         after+112(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         planes+136(FP), DI
 
-loop3:
-	MOVQ AX, R8
+loop5:
+	MOVQ CX, R8
 	MOVQ from_base+48(FP), R9
 	MOVQ from_len+56(FP), R10
 
-loop4:
+loop6:
 	MOVLQSX (R9), R11
 	CMPQ    R11, $+0
-	JLT     done6
-	IMULQ   BX, R11
-	LEAQ    (CX)(R11*1), R11
-	LEAQ    (R8)(SI*1), R12
+	JLT     done8
+	IMULQ   AX, R11
+	LEAQ    (DX)(R11*1), R11
+	LEAQ    (R8)(BX*1), R12
 	MOVQ    leftAt+120(FP), R13
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y0, Y5, Y5
@@ -4416,105 +4421,68 @@ loop4:
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y1, Y5, Y5
 	VORPS   Y4, Y5, Y5
-	VMOVUPS X5, -16(R8)(DI*1)
+	VMOVUPS X5, -16(R8)(SI*1)
 	VMOVUPS (R11), X5
 	VMOVUPS X5, (R12)
-	VMOVUPS -16(R11)(BX*1), X5
-	VMOVUPS X5, -16(R12)(BX*1)
-	JMP     done5
+	VMOVUPS -16(R11)(AX*1), X5
+	VMOVUPS X5, -16(R12)(AX*1)
+	JMP     done7
 
-done6:
+done8:
 	VMOVUPS X2, (R8)
-	VMOVUPS X2, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R11
+	VMOVUPS X2, -16(R8)(SI*1)
+	LEAQ    (R8)(BX*1), R11
 	VMOVUPS X2, (R11)
-	VMOVUPS X2, -16(R11)(BX*1)
-
-done5:
-	LEAQ (R8)(DI*1), R8
-	LEAQ 4(R9), R9
-	LEAQ -1(R10), R10
-	CMPQ R10, $+0
-	JNE  loop4
-	MOVQ dstPlane+144(FP), R8
-	LEAQ (AX)(R8*1), AX
-	MOVQ xPlane+152(FP), R8
-	LEAQ (CX)(R8*1), CX
-	LEAQ -1(DX), DX
-	CMPQ DX, $+0
-	JNE  loop3
-	JMP  done1
-
-done2:
-	CMPQ BX, $+63
-	JGT  done7
-
-loop8:
-	MOVQ AX, R8
-	MOVQ from_base+48(FP), R9
-	MOVQ from_len+56(FP), R10
-
-loop9:
-	MOVLQSX (R9), R11
-	CMPQ    R11, $+0
-	JLT     done11
-	IMULQ   BX, R11
-	LEAQ    (CX)(R11*1), R11
-	LEAQ    (R8)(SI*1), R12
-	MOVQ    leftAt+120(FP), R13
-	VMOVUPS (R11)(R13*1), X5
-	VPSHUFB Y0, Y5, Y5
-	VORPS   Y3, Y5, Y5
-	VMOVUPS X5, (R8)
-	MOVQ    rightAt+128(FP), R13
-	VMOVUPS (R11)(R13*1), X5
-	VPSHUFB Y1, Y5, Y5
-	VORPS   Y4, Y5, Y5
-	VMOVUPS X5, -16(R8)(DI*1)
-	VMOVUPS (R11), Y5
-	VMOVUPS Y5, (R12)
-	VMOVUPS -32(R11)(BX*1), Y5
-	VMOVUPS Y5, -32(R12)(BX*1)
-	JMP     done10
-
-done11:
-	VMOVUPS X2, (R8)
-	VMOVUPS X2, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R11
-	VMOVUPS Y2, (R11)
-	VMOVUPS Y2, -32(R11)(BX*1)
-
-done10:
-	LEAQ (R8)(DI*1), R8
-	LEAQ 4(R9), R9
-	LEAQ -1(R10), R10
-	CMPQ R10, $+0
-	JNE  loop9
-	MOVQ dstPlane+144(FP), R8
-	LEAQ (AX)(R8*1), AX
-	MOVQ xPlane+152(FP), R8
-	LEAQ (CX)(R8*1), CX
-	LEAQ -1(DX), DX
-	CMPQ DX, $+0
-	JNE  loop8
-	JMP  done1
+	VMOVUPS X2, -16(R11)(AX*1)
 
 done7:
-	CMPQ BX, $+96
-	JGT  done12
+	LEAQ (R8)(SI*1), R8
+	LEAQ 4(R9), R9
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop6
+	MOVQ dstPlane+144(FP), R8
+	LEAQ (CX)(R8*1), CX
+	MOVQ xPlane+152(FP), R8
+	LEAQ (DX)(R8*1), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop5
+	JMP  done3
 
-loop13:
-	MOVQ AX, R8
+done4:
+	CMPQ         AX, $+63
+	JGT          done9
+	MOVQ         sides_base+72(FP), CX
+	VMOVUPS      (CX), X0
+	VMOVUPS      16(CX), X1
+	VBROADCASTSD 32(CX), Y2
+	VXORPS       X3, X3, X3
+	VPCMPGTB     Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VXORPS       X4, X4, X4
+	VPCMPGTB     Y1, Y4, Y4
+	VANDPS       Y4, Y2, Y4
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         before+104(FP), BX
+	LEAQ         (BX)(AX*1), SI
+	MOVQ         after+112(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         planes+136(FP), DI
+
+loop10:
+	MOVQ CX, R8
 	MOVQ from_base+48(FP), R9
 	MOVQ from_len+56(FP), R10
 
-loop14:
+loop11:
 	MOVLQSX (R9), R11
 	CMPQ    R11, $+0
-	JLT     done16
-	IMULQ   BX, R11
-	LEAQ    (CX)(R11*1), R11
-	LEAQ    (R8)(SI*1), R12
+	JLT     done13
+	IMULQ   AX, R11
+	LEAQ    (DX)(R11*1), R11
+	LEAQ    (R8)(BX*1), R12
 	MOVQ    leftAt+120(FP), R13
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y0, Y5, Y5
@@ -4524,54 +4492,142 @@ loop14:
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y1, Y5, Y5
 	VORPS   Y4, Y5, Y5
-	VMOVUPS X5, -16(R8)(DI*1)
+	VMOVUPS X5, -16(R8)(SI*1)
+	VMOVUPS (R11), Y5
+	VMOVUPS Y5, (R12)
+	VMOVUPS -32(R11)(AX*1), Y5
+	VMOVUPS Y5, -32(R12)(AX*1)
+	JMP     done12
+
+done13:
+	VMOVUPS X2, (R8)
+	VMOVUPS X2, -16(R8)(SI*1)
+	LEAQ    (R8)(BX*1), R11
+	VMOVUPS Y2, (R11)
+	VMOVUPS Y2, -32(R11)(AX*1)
+
+done12:
+	LEAQ (R8)(SI*1), R8
+	LEAQ 4(R9), R9
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop11
+	MOVQ dstPlane+144(FP), R8
+	LEAQ (CX)(R8*1), CX
+	MOVQ xPlane+152(FP), R8
+	LEAQ (DX)(R8*1), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop10
+	JMP  done3
+
+done9:
+	CMPQ         AX, $+96
+	JGT          done14
+	MOVQ         sides_base+72(FP), CX
+	VMOVUPS      (CX), X0
+	VMOVUPS      16(CX), X1
+	VBROADCASTSD 32(CX), Y2
+	VXORPS       X3, X3, X3
+	VPCMPGTB     Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VXORPS       X4, X4, X4
+	VPCMPGTB     Y1, Y4, Y4
+	VANDPS       Y4, Y2, Y4
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         before+104(FP), BX
+	LEAQ         (BX)(AX*1), SI
+	MOVQ         after+112(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         planes+136(FP), DI
+
+loop15:
+	MOVQ CX, R8
+	MOVQ from_base+48(FP), R9
+	MOVQ from_len+56(FP), R10
+
+loop16:
+	MOVLQSX (R9), R11
+	CMPQ    R11, $+0
+	JLT     done18
+	IMULQ   AX, R11
+	LEAQ    (DX)(R11*1), R11
+	LEAQ    (R8)(BX*1), R12
+	MOVQ    leftAt+120(FP), R13
+	VMOVUPS (R11)(R13*1), X5
+	VPSHUFB Y0, Y5, Y5
+	VORPS   Y3, Y5, Y5
+	VMOVUPS X5, (R8)
+	MOVQ    rightAt+128(FP), R13
+	VMOVUPS (R11)(R13*1), X5
+	VPSHUFB Y1, Y5, Y5
+	VORPS   Y4, Y5, Y5
+	VMOVUPS X5, -16(R8)(SI*1)
 	VMOVUPS (R11), Y5
 	VMOVUPS Y5, (R12)
 	VMOVUPS 32(R11), Y5
 	VMOVUPS Y5, 32(R12)
-	VMOVUPS -32(R11)(BX*1), Y5
-	VMOVUPS Y5, -32(R12)(BX*1)
-	JMP     done15
+	VMOVUPS -32(R11)(AX*1), Y5
+	VMOVUPS Y5, -32(R12)(AX*1)
+	JMP     done17
 
-done16:
+done18:
 	VMOVUPS X2, (R8)
-	VMOVUPS X2, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R11
+	VMOVUPS X2, -16(R8)(SI*1)
+	LEAQ    (R8)(BX*1), R11
 	VMOVUPS Y2, (R11)
 	VMOVUPS Y2, 32(R11)
-	VMOVUPS Y2, -32(R11)(BX*1)
+	VMOVUPS Y2, -32(R11)(AX*1)
 
-done15:
-	LEAQ (R8)(DI*1), R8
+done17:
+	LEAQ (R8)(SI*1), R8
 	LEAQ 4(R9), R9
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop14
+	JNE  loop16
 	MOVQ dstPlane+144(FP), R8
-	LEAQ (AX)(R8*1), AX
-	MOVQ xPlane+152(FP), R8
 	LEAQ (CX)(R8*1), CX
-	LEAQ -1(DX), DX
-	CMPQ DX, $+0
-	JNE  loop13
-	JMP  done1
+	MOVQ xPlane+152(FP), R8
+	LEAQ (DX)(R8*1), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop15
+	JMP  done3
 
-done12:
-	CMPQ BX, $+128
-	JGT  done17
+done14:
+	CMPQ         AX, $+128
+	JGT          done19
+	MOVQ         sides_base+72(FP), CX
+	VMOVUPS      (CX), X0
+	VMOVUPS      16(CX), X1
+	VBROADCASTSD 32(CX), Y2
+	VXORPS       X3, X3, X3
+	VPCMPGTB     Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VXORPS       X4, X4, X4
+	VPCMPGTB     Y1, Y4, Y4
+	VANDPS       Y4, Y2, Y4
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         before+104(FP), BX
+	LEAQ         (BX)(AX*1), SI
+	MOVQ         after+112(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         planes+136(FP), DI
 
-loop18:
-	MOVQ AX, R8
+loop20:
+	MOVQ CX, R8
 	MOVQ from_base+48(FP), R9
 	MOVQ from_len+56(FP), R10
 
-loop19:
+loop21:
 	MOVLQSX (R9), R11
 	CMPQ    R11, $+0
-	JLT     done21
-	IMULQ   BX, R11
-	LEAQ    (CX)(R11*1), R11
-	LEAQ    (R8)(SI*1), R12
+	JLT     done23
+	IMULQ   AX, R11
+	LEAQ    (DX)(R11*1), R11
+	LEAQ    (R8)(BX*1), R12
 	MOVQ    leftAt+120(FP), R13
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y0, Y5, Y5
@@ -4581,71 +4637,88 @@ loop19:
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y1, Y5, Y5
 	VORPS   Y4, Y5, Y5
-	VMOVUPS X5, -16(R8)(DI*1)
+	VMOVUPS X5, -16(R8)(SI*1)
 	VMOVUPS (R11), Y5
 	VMOVUPS Y5, (R12)
 	VMOVUPS 32(R11), Y5
 	VMOVUPS Y5, 32(R12)
 	VMOVUPS 64(R11), Y5
 	VMOVUPS Y5, 64(R12)
-	VMOVUPS -32(R11)(BX*1), Y5
-	VMOVUPS Y5, -32(R12)(BX*1)
-	JMP     done20
+	VMOVUPS -32(R11)(AX*1), Y5
+	VMOVUPS Y5, -32(R12)(AX*1)
+	JMP     done22
 
-done21:
+done23:
 	VMOVUPS X2, (R8)
-	VMOVUPS X2, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R11
+	VMOVUPS X2, -16(R8)(SI*1)
+	LEAQ    (R8)(BX*1), R11
 	VMOVUPS Y2, (R11)
 	VMOVUPS Y2, 32(R11)
 	VMOVUPS Y2, 64(R11)
-	VMOVUPS Y2, -32(R11)(BX*1)
+	VMOVUPS Y2, -32(R11)(AX*1)
 
-done20:
-	LEAQ (R8)(DI*1), R8
+done22:
+	LEAQ (R8)(SI*1), R8
 	LEAQ 4(R9), R9
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop19
+	JNE  loop21
 	MOVQ dstPlane+144(FP), R8
-	LEAQ (AX)(R8*1), AX
-	MOVQ xPlane+152(FP), R8
 	LEAQ (CX)(R8*1), CX
-	LEAQ -1(DX), DX
-	CMPQ DX, $+0
-	JNE  loop18
-	JMP  done1
+	MOVQ xPlane+152(FP), R8
+	LEAQ (DX)(R8*1), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop20
+	JMP  done3
 
-done17:
-	MOVQ dst_len+8(FP), R8
-	MOVQ x_len+32(FP), R9
-	LEAQ (R8)(R9*1), R8
-	CMPQ R8, $+262144
-	JLT  done23
+done19:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_len+32(FP), DX
+	LEAQ         (CX)(DX*1), CX
+	CMPQ         CX, $+262144
+	JLT          done25
+	MOVQ         sides_base+72(FP), CX
+	VMOVUPS      (CX), X0
+	VMOVUPS      16(CX), X1
+	VBROADCASTSD 32(CX), Y2
+	VXORPS       X3, X3, X3
+	VPCMPGTB     Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VXORPS       X4, X4, X4
+	VPCMPGTB     Y1, Y4, Y4
+	VANDPS       Y4, Y2, Y4
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         before+104(FP), BX
+	LEAQ         (BX)(AX*1), SI
+	MOVQ         after+112(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         planes+136(FP), DI
 
-loop24:
-	MOVQ AX, R8
+loop26:
+	MOVQ CX, R8
 	MOVQ from_base+48(FP), R9
 	MOVQ from_len+56(FP), R10
 
-loop25:
+loop27:
 	MOVLQSX (R9), R11
 	CMPQ    R11, $+0
-	JLT     done27
-	IMULQ   BX, R11
-	LEAQ    (CX)(R11*1), R11
-	LEAQ    (R8)(SI*1), R12
+	JLT     done29
+	IMULQ   AX, R11
+	LEAQ    (DX)(R11*1), R11
+	LEAQ    (R8)(BX*1), R12
 	MOVQ    leftAt+120(FP), R13
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y0, Y5, Y5
 	VORPS   Y3, Y5, Y5
 	VMOVUPS X5, (R8)
-	LEAQ    -64(BX), R13
+	LEAQ    -64(AX), R13
 	MOVQ    $+0, R14
 	CMPQ    R14, R13
-	JGE     done28
+	JGE     done30
 
-loop29:
+loop31:
 	PREFETCHT0 2048(R12)(R14*1)
 	PREFETCHT0 2048(R11)(R14*1)
 	VMOVUPS    (R11)(R14*1), Y5
@@ -4654,140 +4727,274 @@ loop29:
 	VMOVUPS    Y5, 32(R12)(R14*1)
 	LEAQ       64(R14), R14
 	CMPQ       R14, R13
-	JLT        loop29
+	JLT        loop31
 
-done28:
-	VMOVUPS -64(R11)(BX*1), Y5
-	VMOVUPS Y5, -64(R12)(BX*1)
-	VMOVUPS -32(R11)(BX*1), Y5
-	VMOVUPS Y5, -32(R12)(BX*1)
+done30:
+	VMOVUPS -64(R11)(AX*1), Y5
+	VMOVUPS Y5, -64(R12)(AX*1)
+	VMOVUPS -32(R11)(AX*1), Y5
+	VMOVUPS Y5, -32(R12)(AX*1)
 	MOVQ    rightAt+128(FP), R13
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y1, Y5, Y5
 	VORPS   Y4, Y5, Y5
-	VMOVUPS X5, -16(R8)(DI*1)
-	VMOVUPS -16(R11)(BX*1), X5
-	VMOVUPS X5, -16(R12)(BX*1)
-	JMP     done26
+	VMOVUPS X5, -16(R8)(SI*1)
+	VMOVUPS -16(R11)(AX*1), X5
+	VMOVUPS X5, -16(R12)(AX*1)
+	JMP     done28
 
-done27:
+done29:
 	VMOVUPS X2, (R8)
-	VMOVUPS X2, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R11
-	LEAQ    -64(BX), R12
+	VMOVUPS X2, -16(R8)(SI*1)
+	LEAQ    (R8)(BX*1), R11
+	LEAQ    -64(AX), R12
 	MOVQ    $+0, R13
 	CMPQ    R13, R12
-	JGE     done30
+	JGE     done32
 
-loop31:
+loop33:
 	PREFETCHT0 2048(R11)(R13*1)
 	VMOVUPS    Y2, (R11)(R13*1)
 	VMOVUPS    Y2, 32(R11)(R13*1)
 	LEAQ       64(R13), R13
 	CMPQ       R13, R12
-	JLT        loop31
+	JLT        loop33
 
-done30:
-	VMOVUPS Y2, -64(R11)(BX*1)
-	VMOVUPS Y2, -32(R11)(BX*1)
+done32:
+	VMOVUPS Y2, -64(R11)(AX*1)
+	VMOVUPS Y2, -32(R11)(AX*1)
 
-done26:
-	LEAQ (R8)(DI*1), R8
+done28:
+	LEAQ (R8)(SI*1), R8
 	LEAQ 4(R9), R9
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop25
+	JNE  loop27
 	MOVQ dstPlane+144(FP), R8
-	LEAQ (AX)(R8*1), AX
-	MOVQ xPlane+152(FP), R8
 	LEAQ (CX)(R8*1), CX
-	LEAQ -1(DX), DX
-	CMPQ DX, $+0
-	JNE  loop24
-	JMP  done22
+	MOVQ xPlane+152(FP), R8
+	LEAQ (DX)(R8*1), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop26
+	JMP  done24
 
-done23:
-loop32:
-	MOVQ AX, R8
+done25:
+	MOVQ         sides_base+72(FP), CX
+	VMOVUPS      (CX), X0
+	VMOVUPS      16(CX), X1
+	VBROADCASTSD 32(CX), Y2
+	VXORPS       X3, X3, X3
+	VPCMPGTB     Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VXORPS       X4, X4, X4
+	VPCMPGTB     Y1, Y4, Y4
+	VANDPS       Y4, Y2, Y4
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         before+104(FP), BX
+	LEAQ         (BX)(AX*1), SI
+	MOVQ         after+112(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         planes+136(FP), DI
+
+loop34:
+	MOVQ CX, R8
 	MOVQ from_base+48(FP), R9
 	MOVQ from_len+56(FP), R10
 
-loop33:
+loop35:
 	MOVLQSX (R9), R11
 	CMPQ    R11, $+0
-	JLT     done35
-	IMULQ   BX, R11
-	LEAQ    (CX)(R11*1), R11
-	LEAQ    (R8)(SI*1), R12
+	JLT     done37
+	IMULQ   AX, R11
+	LEAQ    (DX)(R11*1), R11
+	LEAQ    (R8)(BX*1), R12
 	MOVQ    leftAt+120(FP), R13
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y0, Y5, Y5
 	VORPS   Y3, Y5, Y5
 	VMOVUPS X5, (R8)
-	LEAQ    -64(BX), R13
+	LEAQ    -64(AX), R13
 	MOVQ    $+0, R14
 	CMPQ    R14, R13
-	JGE     done36
+	JGE     done38
 
-loop37:
+loop39:
 	VMOVUPS (R11)(R14*1), Y5
 	VMOVUPS Y5, (R12)(R14*1)
 	VMOVUPS 32(R11)(R14*1), Y5
 	VMOVUPS Y5, 32(R12)(R14*1)
 	LEAQ    64(R14), R14
 	CMPQ    R14, R13
-	JLT     loop37
+	JLT     loop39
 
-done36:
-	VMOVUPS -64(R11)(BX*1), Y5
-	VMOVUPS Y5, -64(R12)(BX*1)
-	VMOVUPS -32(R11)(BX*1), Y5
-	VMOVUPS Y5, -32(R12)(BX*1)
+done38:
+	VMOVUPS -64(R11)(AX*1), Y5
+	VMOVUPS Y5, -64(R12)(AX*1)
+	VMOVUPS -32(R11)(AX*1), Y5
+	VMOVUPS Y5, -32(R12)(AX*1)
 	MOVQ    rightAt+128(FP), R13
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Y1, Y5, Y5
 	VORPS   Y4, Y5, Y5
-	VMOVUPS X5, -16(R8)(DI*1)
-	VMOVUPS -16(R11)(BX*1), X5
-	VMOVUPS X5, -16(R12)(BX*1)
-	JMP     done34
+	VMOVUPS X5, -16(R8)(SI*1)
+	VMOVUPS -16(R11)(AX*1), X5
+	VMOVUPS X5, -16(R12)(AX*1)
+	JMP     done36
 
-done35:
+done37:
 	VMOVUPS X2, (R8)
-	VMOVUPS X2, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R11
-	LEAQ    -64(BX), R12
+	VMOVUPS X2, -16(R8)(SI*1)
+	LEAQ    (R8)(BX*1), R11
+	LEAQ    -64(AX), R12
 	MOVQ    $+0, R13
 	CMPQ    R13, R12
-	JGE     done38
+	JGE     done40
 
-loop39:
+loop41:
 	VMOVUPS Y2, (R11)(R13*1)
 	VMOVUPS Y2, 32(R11)(R13*1)
 	LEAQ    64(R13), R13
 	CMPQ    R13, R12
-	JLT     loop39
+	JLT     loop41
 
-done38:
-	VMOVUPS Y2, -64(R11)(BX*1)
-	VMOVUPS Y2, -32(R11)(BX*1)
+done40:
+	VMOVUPS Y2, -64(R11)(AX*1)
+	VMOVUPS Y2, -32(R11)(AX*1)
 
-done34:
-	LEAQ (R8)(DI*1), R8
+done36:
+	LEAQ (R8)(SI*1), R8
 	LEAQ 4(R9), R9
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop33
+	JNE  loop35
 	MOVQ dstPlane+144(FP), R8
-	LEAQ (AX)(R8*1), AX
-	MOVQ xPlane+152(FP), R8
 	LEAQ (CX)(R8*1), CX
-	LEAQ -1(DX), DX
-	CMPQ DX, $+0
-	JNE  loop32
+	MOVQ xPlane+152(FP), R8
+	LEAQ (DX)(R8*1), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop34
 
-done22:
+done24:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         sides_base+72(FP), CX
+	VMOVUPS      (CX), X0
+	VMOVUPS      16(CX), X1
+	VBROADCASTSD 32(CX), Y2
+	VXORPS       X3, X3, X3
+	VPCMPGTB     Y0, Y3, Y3
+	VANDPS       Y3, Y2, Y3
+	VXORPS       X4, X4, X4
+	VPCMPGTB     Y1, Y4, Y4
+	VANDPS       Y4, Y2, Y4
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         before+104(FP), BX
+	LEAQ         (BX)(AX*1), SI
+	MOVQ         after+112(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         planes+136(FP), DI
+
+loop42:
+	MOVQ CX, R8
+	MOVQ from_base+48(FP), R9
+	MOVQ from_len+56(FP), R10
+
+loop43:
+	MOVLQSX    (R9), R11
+	CMPQ       R11, $+0
+	JLT        done45
+	IMULQ      AX, R11
+	LEAQ       (DX)(R11*1), R11
+	LEAQ       (R8)(BX*1), R12
+	MOVQ       leftAt+120(FP), R13
+	VMOVUPS    (R11)(R13*1), X5
+	VPSHUFB    Y0, Y5, Y5
+	VORPS      Y3, Y5, Y5
+	VMOVUPS    X5, (R8)
+	PREFETCHT0 -64(R12)(AX*1)
+	PREFETCHT0 (R12)(AX*1)
+	MOVQ       $+0, R13
+	SUBQ       R12, R13
+	ANDQ       $+63, R13
+	LEAQ       64(R13), R13
+	VMOVUPS    (R11), Y5
+	VMOVUPS    Y5, (R12)
+	VMOVUPS    32(R11), Y5
+	VMOVUPS    Y5, 32(R12)
+	VMOVUPS    -64(R11)(R13*1), Y5
+	VMOVUPS    Y5, -64(R12)(R13*1)
+	VMOVUPS    -32(R11)(R13*1), Y5
+	VMOVUPS    Y5, -32(R12)(R13*1)
+
+loop46:
+	PREFETCHT0 1024(R11)(R13*1)
+	VMOVUPS    (R11)(R13*1), Y5
+	VMOVNTPS   Y5, (R12)(R13*1)
+	VMOVUPS    32(R11)(R13*1), Y5
+	VMOVNTPS   Y5, 32(R12)(R13*1)
+	LEAQ       64(R13), R13
+	LEAQ       128(R13), R14
+	CMPQ       R14, AX
+	JLE        loop46
+	VMOVUPS    (R11)(R13*1), Y5
+	VMOVUPS    Y5, (R12)(R13*1)
+	VMOVUPS    32(R11)(R13*1), Y5
+	VMOVUPS    Y5, 32(R12)(R13*1)
+	VMOVUPS    -64(R11)(AX*1), Y5
+	VMOVUPS    Y5, -64(R12)(AX*1)
+	VMOVUPS    -32(R11)(AX*1), Y5
+	VMOVUPS    Y5, -32(R12)(AX*1)
+	MOVQ       rightAt+128(FP), R13
+	VMOVUPS    (R11)(R13*1), X5
+	VPSHUFB    Y1, Y5, Y5
+	VORPS      Y4, Y5, Y5
+	VMOVUPS    X5, -16(R8)(SI*1)
+	VMOVUPS    -16(R11)(AX*1), X5
+	VMOVUPS    X5, -16(R12)(AX*1)
+	JMP        done44
+
+done45:
+	VMOVUPS X2, (R8)
+	VMOVUPS X2, -16(R8)(SI*1)
+	LEAQ    (R8)(BX*1), R11
+	LEAQ    -64(AX), R12
+	MOVQ    $+0, R13
+	CMPQ    R13, R12
+	JGE     done47
+
+loop48:
+	VMOVUPS Y2, (R11)(R13*1)
+	VMOVUPS Y2, 32(R11)(R13*1)
+	LEAQ    64(R13), R13
+	CMPQ    R13, R12
+	JLT     loop48
+
+done47:
+	VMOVUPS Y2, -64(R11)(AX*1)
+	VMOVUPS Y2, -32(R11)(AX*1)
+
+done44:
+	LEAQ (R8)(SI*1), R8
+	LEAQ 4(R9), R9
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop43
+	MOVQ dstPlane+144(FP), R8
+	LEAQ (CX)(R8*1), CX
+	MOVQ xPlane+152(FP), R8
+	LEAQ (DX)(R8*1), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop42
+
 done1:
+	SFENCE
 	VZEROUPPER
 	RET
 
@@ -5038,365 +5245,6 @@ done14:
 
 done15:
 done5:
-	SFENCE
-	VZEROUPPER
-	RET
-
-// func CopyPastCachesAVX2(dst []byte, x []byte)
-// Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·CopyPastCachesAVX2(SB), NOSPLIT, $0-48
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    x_base+24(FP), CX
-	MOVQ    dst_len+8(FP), DX
-	MOVQ    $+0, BX
-	SUBQ    AX, BX
-	ANDQ    $+63, BX
-	CMPQ    BX, DX
-	MOVQ    DX, SI
-	CMOVQLT BX, SI
-	MOVQ    $+0, BX
-	LEAQ    -32(SI), DI
-	CMPQ    BX, DI
-	JGT     done1
-
-loop2:
-	VMOVUPS (CX)(BX*1), Y0
-	VMOVUPS Y0, (AX)(BX*1)
-	LEAQ    32(BX), BX
-	CMPQ    BX, DI
-	JLE     loop2
-
-done1:
-	CMPQ    BX, SI
-	JGE     done3
-	MOVQ    SI, DI
-	SUBQ    BX, DI
-	VXORPS  X0, X0, X0
-	LEAQ    (CX)(BX*1), R8
-	TESTQ   $+1, DI
-	JEQ     done4
-	MOVQ    DI, R9
-	ANDQ    $-2, R9
-	MOVBQZX (R8)(R9*1), R9
-	VMOVD   R9, X0
-
-done4:
-	TESTQ   $+2, DI
-	JEQ     done5
-	MOVQ    DI, R9
-	ANDQ    $-4, R9
-	MOVWQZX (R8)(R9*1), R9
-	VMOVD   R9, X1
-	VPSLLDQ $0x02, X0, X0
-	VORPS   Y0, Y1, Y0
-
-done5:
-	TESTQ   $+4, DI
-	JEQ     done6
-	MOVQ    DI, R9
-	ANDQ    $-8, R9
-	VMOVD   (R8)(R9*1), X1
-	VPSLLDQ $0x04, X0, X0
-	VORPS   Y0, Y1, Y0
-
-done6:
-	TESTQ   $+8, DI
-	JEQ     done7
-	MOVQ    DI, R9
-	ANDQ    $-16, R9
-	VMOVQ   (R8)(R9*1), X1
-	VPSLLDQ $0x08, X0, X0
-	VORPS   Y0, Y1, Y0
-
-done7:
-	TESTQ      $+16, DI
-	JEQ        done8
-	MOVQ       DI, R9
-	ANDQ       $-32, R9
-	VMOVUPS    (R8)(R9*1), X1
-	VPERM2I128 $0x08, Y0, Y0, Y0
-	VORPS      Y0, Y1, Y0
-
-done8:
-	LEAQ         (AX)(BX*1), BX
-	TESTQ        $+16, DI
-	JEQ          done9
-	VMOVUPS      X0, (BX)
-	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(BX), BX
-
-done9:
-	TESTQ   $+8, DI
-	JEQ     done10
-	VMOVQ   X0, (BX)
-	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(BX), BX
-
-done10:
-	TESTQ   $+4, DI
-	JEQ     done11
-	VMOVD   X0, (BX)
-	VPSRLDQ $0x04, X0, X0
-	LEAQ    4(BX), BX
-
-done11:
-	TESTQ   $+2, DI
-	JEQ     done12
-	VPEXTRW $0x00, X0, (BX)
-	VPSRLDQ $0x02, X0, X0
-	LEAQ    2(BX), BX
-
-done12:
-	TESTQ   $+1, DI
-	JEQ     done13
-	VPEXTRB $0x00, X0, (BX)
-
-done13:
-done3:
-	CMPQ SI, DX
-	JGE  done15
-	LEAQ (AX)(SI*1), AX
-	LEAQ (CX)(SI*1), CX
-	SUBQ SI, DX
-	MOVQ $+0, BX
-	LEAQ -128(DX), SI
-	CMPQ BX, SI
-	JGT  done16
-
-loop17:
-	VMOVUPS  (CX)(BX*1), Y0
-	VMOVNTPS Y0, (AX)(BX*1)
-	VMOVUPS  32(CX)(BX*1), Y0
-	VMOVNTPS Y0, 32(AX)(BX*1)
-	VMOVUPS  64(CX)(BX*1), Y0
-	VMOVNTPS Y0, 64(AX)(BX*1)
-	VMOVUPS  96(CX)(BX*1), Y0
-	VMOVNTPS Y0, 96(AX)(BX*1)
-	LEAQ     128(BX), BX
-	CMPQ     BX, SI
-	JLE      loop17
-
-done16:
-	LEAQ -32(DX), SI
-	CMPQ BX, SI
-	JGT  done18
-
-loop19:
-	VMOVUPS  (CX)(BX*1), Y0
-	VMOVNTPS Y0, (AX)(BX*1)
-	LEAQ     32(BX), BX
-	CMPQ     BX, SI
-	JLE      loop19
-
-done18:
-	CMPQ    BX, DX
-	JGE     done20
-	SUBQ    BX, DX
-	VXORPS  X0, X0, X0
-	LEAQ    (CX)(BX*1), CX
-	TESTQ   $+1, DX
-	JEQ     done21
-	MOVQ    DX, SI
-	ANDQ    $-2, SI
-	MOVBQZX (CX)(SI*1), SI
-	VMOVD   SI, X0
-
-done21:
-	TESTQ   $+2, DX
-	JEQ     done22
-	MOVQ    DX, SI
-	ANDQ    $-4, SI
-	MOVWQZX (CX)(SI*1), SI
-	VMOVD   SI, X1
-	VPSLLDQ $0x02, X0, X0
-	VORPS   Y0, Y1, Y0
-
-done22:
-	TESTQ   $+4, DX
-	JEQ     done23
-	MOVQ    DX, SI
-	ANDQ    $-8, SI
-	VMOVD   (CX)(SI*1), X1
-	VPSLLDQ $0x04, X0, X0
-	VORPS   Y0, Y1, Y0
-
-done23:
-	TESTQ   $+8, DX
-	JEQ     done24
-	MOVQ    DX, SI
-	ANDQ    $-16, SI
-	VMOVQ   (CX)(SI*1), X1
-	VPSLLDQ $0x08, X0, X0
-	VORPS   Y0, Y1, Y0
-
-done24:
-	TESTQ      $+16, DX
-	JEQ        done25
-	MOVQ       DX, SI
-	ANDQ       $-32, SI
-	VMOVUPS    (CX)(SI*1), X1
-	VPERM2I128 $0x08, Y0, Y0, Y0
-	VORPS      Y0, Y1, Y0
-
-done25:
-	LEAQ         (AX)(BX*1), AX
-	TESTQ        $+16, DX
-	JEQ          done26
-	VMOVUPS      X0, (AX)
-	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(AX), AX
-
-done26:
-	TESTQ   $+8, DX
-	JEQ     done27
-	VMOVQ   X0, (AX)
-	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(AX), AX
-
-done27:
-	TESTQ   $+4, DX
-	JEQ     done28
-	VMOVD   X0, (AX)
-	VPSRLDQ $0x04, X0, X0
-	LEAQ    4(AX), AX
-
-done28:
-	TESTQ   $+2, DX
-	JEQ     done29
-	VPEXTRW $0x00, X0, (AX)
-	VPSRLDQ $0x02, X0, X0
-	LEAQ    2(AX), AX
-
-done29:
-	TESTQ   $+1, DX
-	JEQ     done30
-	VPEXTRB $0x00, X0, (AX)
-
-done30:
-done20:
-	JMP done14
-
-done15:
-	LEAQ (AX)(SI*1), AX
-	LEAQ (CX)(SI*1), CX
-	SUBQ SI, DX
-	MOVQ $+0, BX
-	LEAQ -128(DX), SI
-	CMPQ BX, SI
-	JGT  done31
-
-loop32:
-	VMOVUPS (CX)(BX*1), Y0
-	VMOVUPS Y0, (AX)(BX*1)
-	VMOVUPS 32(CX)(BX*1), Y0
-	VMOVUPS Y0, 32(AX)(BX*1)
-	VMOVUPS 64(CX)(BX*1), Y0
-	VMOVUPS Y0, 64(AX)(BX*1)
-	VMOVUPS 96(CX)(BX*1), Y0
-	VMOVUPS Y0, 96(AX)(BX*1)
-	LEAQ    128(BX), BX
-	CMPQ    BX, SI
-	JLE     loop32
-
-done31:
-	LEAQ -32(DX), SI
-	CMPQ BX, SI
-	JGT  done33
-
-loop34:
-	VMOVUPS (CX)(BX*1), Y0
-	VMOVUPS Y0, (AX)(BX*1)
-	LEAQ    32(BX), BX
-	CMPQ    BX, SI
-	JLE     loop34
-
-done33:
-	CMPQ    BX, DX
-	JGE     done35
-	SUBQ    BX, DX
-	VXORPS  X0, X0, X0
-	LEAQ    (CX)(BX*1), CX
-	TESTQ   $+1, DX
-	JEQ     done36
-	MOVQ    DX, SI
-	ANDQ    $-2, SI
-	MOVBQZX (CX)(SI*1), SI
-	VMOVD   SI, X0
-
-done36:
-	TESTQ   $+2, DX
-	JEQ     done37
-	MOVQ    DX, SI
-	ANDQ    $-4, SI
-	MOVWQZX (CX)(SI*1), SI
-	VMOVD   SI, X1
-	VPSLLDQ $0x02, X0, X0
-	VORPS   Y0, Y1, Y0
-
-done37:
-	TESTQ   $+4, DX
-	JEQ     done38
-	MOVQ    DX, SI
-	ANDQ    $-8, SI
-	VMOVD   (CX)(SI*1), X1
-	VPSLLDQ $0x04, X0, X0
-	VORPS   Y0, Y1, Y0
-
-done38:
-	TESTQ   $+8, DX
-	JEQ     done39
-	MOVQ    DX, SI
-	ANDQ    $-16, SI
-	VMOVQ   (CX)(SI*1), X1
-	VPSLLDQ $0x08, X0, X0
-	VORPS   Y0, Y1, Y0
-
-done39:
-	TESTQ      $+16, DX
-	JEQ        done40
-	MOVQ       DX, SI
-	ANDQ       $-32, SI
-	VMOVUPS    (CX)(SI*1), X1
-	VPERM2I128 $0x08, Y0, Y0, Y0
-	VORPS      Y0, Y1, Y0
-
-done40:
-	LEAQ         (AX)(BX*1), AX
-	TESTQ        $+16, DX
-	JEQ          done41
-	VMOVUPS      X0, (AX)
-	VEXTRACTI128 $0x01, Y0, X0
-	LEAQ         16(AX), AX
-
-done41:
-	TESTQ   $+8, DX
-	JEQ     done42
-	VMOVQ   X0, (AX)
-	VPSRLDQ $0x08, X0, X0
-	LEAQ    8(AX), AX
-
-done42:
-	TESTQ   $+4, DX
-	JEQ     done43
-	VMOVD   X0, (AX)
-	VPSRLDQ $0x04, X0, X0
-	LEAQ    4(AX), AX
-
-done43:
-	TESTQ   $+2, DX
-	JEQ     done44
-	VPEXTRW $0x00, X0, (AX)
-	VPSRLDQ $0x02, X0, X0
-	LEAQ    2(AX), AX
-
-done44:
-	TESTQ   $+1, DX
-	JEQ     done45
-	VPEXTRB $0x00, X0, (AX)
-
-done45:
-done35:
-done14:
 	SFENCE
 	VZEROUPPER
 	RET
@@ -5955,10 +5803,9 @@ done5:
 	CMPQ         BX, DX
 	JGE          done7
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	SHLQ         $0x01, BX
 	SHLQ         $0x01, DX
@@ -6059,10 +5906,9 @@ done16:
 	CMPQ         BX, DX
 	JGE          done18
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	IMUL3Q       $+3, BX, CX
 	IMUL3Q       $+3, DX, DX
@@ -6202,10 +6048,9 @@ done31:
 	CMPQ         BX, DX
 	JGE          done33
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	SHLQ         $0x02, BX
 	SHLQ         $0x02, DX
@@ -6383,10 +6228,9 @@ done5:
 	CMPQ         BX, DX
 	JGE          done7
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	SHLQ         $0x01, BX
 	SHLQ         $0x01, DX
@@ -6473,10 +6317,9 @@ done14:
 	CMPQ         BX, DX
 	JGE          done16
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	IMUL3Q       $+3, BX, CX
 	IMUL3Q       $+3, DX, DX
@@ -6595,10 +6438,9 @@ done26:
 	CMPQ         BX, DX
 	JGE          done28
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	SHLQ         $0x02, BX
 	SHLQ         $0x02, DX

@@ -4763,13 +4763,21 @@ done1:
 	VZEROUPPER
 	RET
 
-// func PadPlanesAVX512(dst []byte, x []byte, from []int32, sides []byte, width int, before int, after int, leftAt int, rightAt int, planes int, dstPlane int, xPlane int)
+// func PadPlanesAVX512(dst []byte, x []byte, from []int32, sides []byte, width int, before int, after int, leftAt int, rightAt int, planes int, dstPlane int, xPlane int, stream bool)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
-TEXT ·PadPlanesAVX512(SB), NOSPLIT, $0-160
-	MOVQ         sides_base+72(FP), AX
-	VMOVUPS      (AX), X0
-	VMOVUPS      16(AX), X1
-	VBROADCASTSD 32(AX), Z2
+TEXT ·PadPlanesAVX512(SB), NOSPLIT, $0-161
+	MOVQ         width+96(FP), AX
+	MOVBQZX      stream+160(FP), CX
+	MOVQ         AX, DX
+	IMULQ        CX, DX
+	CMPQ         DX, $+512
+	JGE          done2
+	CMPQ         AX, $+31
+	JGT          done4
+	MOVQ         sides_base+72(FP), CX
+	VMOVUPS      (CX), X0
+	VMOVUPS      16(CX), X1
+	VBROADCASTSD 32(CX), Z2
 	VXORPS       X3, X3, X3
 	VPCMPB       $0x01, Z3, Z0, K1
 	VXORPS       X3, X3, X3
@@ -4778,29 +4786,26 @@ TEXT ·PadPlanesAVX512(SB), NOSPLIT, $0-160
 	VPCMPB       $0x01, Z4, Z1, K1
 	VXORPS       X4, X4, X4
 	VPBLENDMB    Z2, Z4, K1, Z4
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         planes+136(FP), DX
-	MOVQ         width+96(FP), BX
-	MOVQ         before+104(FP), SI
-	LEAQ         (SI)(BX*1), DI
-	MOVQ         after+112(FP), R8
-	LEAQ         (DI)(R8*1), DI
-	CMPQ         BX, $+31
-	JGT          done2
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         before+104(FP), BX
+	LEAQ         (BX)(AX*1), SI
+	MOVQ         after+112(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         planes+136(FP), DI
 
-loop3:
-	MOVQ AX, R8
+loop5:
+	MOVQ CX, R8
 	MOVQ from_base+48(FP), R9
 	MOVQ from_len+56(FP), R10
 
-loop4:
+loop6:
 	MOVLQSX (R9), R11
 	CMPQ    R11, $+0
-	JLT     done6
-	IMULQ   BX, R11
-	LEAQ    (CX)(R11*1), R11
-	LEAQ    (R8)(SI*1), R12
+	JLT     done8
+	IMULQ   AX, R11
+	LEAQ    (DX)(R11*1), R11
+	LEAQ    (R8)(BX*1), R12
 	MOVQ    leftAt+120(FP), R13
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z0, Z5, Z5
@@ -4810,159 +4815,70 @@ loop4:
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z1, Z5, Z5
 	VORPS   Z4, Z5, Z5
-	VMOVUPS X5, -16(R8)(DI*1)
+	VMOVUPS X5, -16(R8)(SI*1)
 	VMOVUPS (R11), X5
 	VMOVUPS X5, (R12)
-	VMOVUPS -16(R11)(BX*1), X5
-	VMOVUPS X5, -16(R12)(BX*1)
-	JMP     done5
+	VMOVUPS -16(R11)(AX*1), X5
+	VMOVUPS X5, -16(R12)(AX*1)
+	JMP     done7
 
-done6:
+done8:
 	VMOVUPS X2, (R8)
-	VMOVUPS X2, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R11
+	VMOVUPS X2, -16(R8)(SI*1)
+	LEAQ    (R8)(BX*1), R11
 	VMOVUPS X2, (R11)
-	VMOVUPS X2, -16(R11)(BX*1)
-
-done5:
-	LEAQ (R8)(DI*1), R8
-	LEAQ 4(R9), R9
-	LEAQ -1(R10), R10
-	CMPQ R10, $+0
-	JNE  loop4
-	MOVQ dstPlane+144(FP), R8
-	LEAQ (AX)(R8*1), AX
-	MOVQ xPlane+152(FP), R8
-	LEAQ (CX)(R8*1), CX
-	LEAQ -1(DX), DX
-	CMPQ DX, $+0
-	JNE  loop3
-	JMP  done1
-
-done2:
-	CMPQ BX, $+63
-	JGT  done7
-
-loop8:
-	MOVQ AX, R8
-	MOVQ from_base+48(FP), R9
-	MOVQ from_len+56(FP), R10
-
-loop9:
-	MOVLQSX (R9), R11
-	CMPQ    R11, $+0
-	JLT     done11
-	IMULQ   BX, R11
-	LEAQ    (CX)(R11*1), R11
-	LEAQ    (R8)(SI*1), R12
-	MOVQ    leftAt+120(FP), R13
-	VMOVUPS (R11)(R13*1), X5
-	VPSHUFB Z0, Z5, Z5
-	VORPS   Z3, Z5, Z5
-	VMOVUPS X5, (R8)
-	MOVQ    rightAt+128(FP), R13
-	VMOVUPS (R11)(R13*1), X5
-	VPSHUFB Z1, Z5, Z5
-	VORPS   Z4, Z5, Z5
-	VMOVUPS X5, -16(R8)(DI*1)
-	VMOVUPS (R11), Y5
-	VMOVUPS Y5, (R12)
-	VMOVUPS -32(R11)(BX*1), Y5
-	VMOVUPS Y5, -32(R12)(BX*1)
-	JMP     done10
-
-done11:
-	VMOVUPS X2, (R8)
-	VMOVUPS X2, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R11
-	VMOVUPS Y2, (R11)
-	VMOVUPS Y2, -32(R11)(BX*1)
-
-done10:
-	LEAQ (R8)(DI*1), R8
-	LEAQ 4(R9), R9
-	LEAQ -1(R10), R10
-	CMPQ R10, $+0
-	JNE  loop9
-	MOVQ dstPlane+144(FP), R8
-	LEAQ (AX)(R8*1), AX
-	MOVQ xPlane+152(FP), R8
-	LEAQ (CX)(R8*1), CX
-	LEAQ -1(DX), DX
-	CMPQ DX, $+0
-	JNE  loop8
-	JMP  done1
+	VMOVUPS X2, -16(R11)(AX*1)
 
 done7:
-	CMPQ BX, $+127
-	JGT  done12
-
-loop13:
-	MOVQ AX, R8
-	MOVQ from_base+48(FP), R9
-	MOVQ from_len+56(FP), R10
-
-loop14:
-	MOVLQSX (R9), R11
-	CMPQ    R11, $+0
-	JLT     done16
-	IMULQ   BX, R11
-	LEAQ    (CX)(R11*1), R11
-	LEAQ    (R8)(SI*1), R12
-	MOVQ    leftAt+120(FP), R13
-	VMOVUPS (R11)(R13*1), X5
-	VPSHUFB Z0, Z5, Z5
-	VORPS   Z3, Z5, Z5
-	VMOVUPS X5, (R8)
-	MOVQ    rightAt+128(FP), R13
-	VMOVUPS (R11)(R13*1), X5
-	VPSHUFB Z1, Z5, Z5
-	VORPS   Z4, Z5, Z5
-	VMOVUPS X5, -16(R8)(DI*1)
-	VMOVUPS (R11), Z5
-	VMOVUPS Z5, (R12)
-	VMOVUPS -64(R11)(BX*1), Z5
-	VMOVUPS Z5, -64(R12)(BX*1)
-	JMP     done15
-
-done16:
-	VMOVUPS X2, (R8)
-	VMOVUPS X2, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R11
-	VMOVUPS Z2, (R11)
-	VMOVUPS Z2, -64(R11)(BX*1)
-
-done15:
-	LEAQ (R8)(DI*1), R8
+	LEAQ (R8)(SI*1), R8
 	LEAQ 4(R9), R9
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop14
+	JNE  loop6
 	MOVQ dstPlane+144(FP), R8
-	LEAQ (AX)(R8*1), AX
-	MOVQ xPlane+152(FP), R8
 	LEAQ (CX)(R8*1), CX
-	LEAQ -1(DX), DX
-	CMPQ DX, $+0
-	JNE  loop13
-	JMP  done1
+	MOVQ xPlane+152(FP), R8
+	LEAQ (DX)(R8*1), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop5
+	JMP  done3
 
-done12:
-	CMPQ BX, $+192
-	JGT  done17
+done4:
+	CMPQ         AX, $+63
+	JGT          done9
+	MOVQ         sides_base+72(FP), CX
+	VMOVUPS      (CX), X0
+	VMOVUPS      16(CX), X1
+	VBROADCASTSD 32(CX), Z2
+	VXORPS       X3, X3, X3
+	VPCMPB       $0x01, Z3, Z0, K1
+	VXORPS       X3, X3, X3
+	VPBLENDMB    Z2, Z3, K1, Z3
+	VXORPS       X4, X4, X4
+	VPCMPB       $0x01, Z4, Z1, K1
+	VXORPS       X4, X4, X4
+	VPBLENDMB    Z2, Z4, K1, Z4
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         before+104(FP), BX
+	LEAQ         (BX)(AX*1), SI
+	MOVQ         after+112(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         planes+136(FP), DI
 
-loop18:
-	MOVQ AX, R8
+loop10:
+	MOVQ CX, R8
 	MOVQ from_base+48(FP), R9
 	MOVQ from_len+56(FP), R10
 
-loop19:
+loop11:
 	MOVLQSX (R9), R11
 	CMPQ    R11, $+0
-	JLT     done21
-	IMULQ   BX, R11
-	LEAQ    (CX)(R11*1), R11
-	LEAQ    (R8)(SI*1), R12
+	JLT     done13
+	IMULQ   AX, R11
+	LEAQ    (DX)(R11*1), R11
+	LEAQ    (R8)(BX*1), R12
 	MOVQ    leftAt+120(FP), R13
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z0, Z5, Z5
@@ -4972,54 +4888,219 @@ loop19:
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z1, Z5, Z5
 	VORPS   Z4, Z5, Z5
-	VMOVUPS X5, -16(R8)(DI*1)
+	VMOVUPS X5, -16(R8)(SI*1)
+	VMOVUPS (R11), Y5
+	VMOVUPS Y5, (R12)
+	VMOVUPS -32(R11)(AX*1), Y5
+	VMOVUPS Y5, -32(R12)(AX*1)
+	JMP     done12
+
+done13:
+	VMOVUPS X2, (R8)
+	VMOVUPS X2, -16(R8)(SI*1)
+	LEAQ    (R8)(BX*1), R11
+	VMOVUPS Y2, (R11)
+	VMOVUPS Y2, -32(R11)(AX*1)
+
+done12:
+	LEAQ (R8)(SI*1), R8
+	LEAQ 4(R9), R9
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop11
+	MOVQ dstPlane+144(FP), R8
+	LEAQ (CX)(R8*1), CX
+	MOVQ xPlane+152(FP), R8
+	LEAQ (DX)(R8*1), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop10
+	JMP  done3
+
+done9:
+	CMPQ         AX, $+127
+	JGT          done14
+	MOVQ         sides_base+72(FP), CX
+	VMOVUPS      (CX), X0
+	VMOVUPS      16(CX), X1
+	VBROADCASTSD 32(CX), Z2
+	VXORPS       X3, X3, X3
+	VPCMPB       $0x01, Z3, Z0, K1
+	VXORPS       X3, X3, X3
+	VPBLENDMB    Z2, Z3, K1, Z3
+	VXORPS       X4, X4, X4
+	VPCMPB       $0x01, Z4, Z1, K1
+	VXORPS       X4, X4, X4
+	VPBLENDMB    Z2, Z4, K1, Z4
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         before+104(FP), BX
+	LEAQ         (BX)(AX*1), SI
+	MOVQ         after+112(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         planes+136(FP), DI
+
+loop15:
+	MOVQ CX, R8
+	MOVQ from_base+48(FP), R9
+	MOVQ from_len+56(FP), R10
+
+loop16:
+	MOVLQSX (R9), R11
+	CMPQ    R11, $+0
+	JLT     done18
+	IMULQ   AX, R11
+	LEAQ    (DX)(R11*1), R11
+	LEAQ    (R8)(BX*1), R12
+	MOVQ    leftAt+120(FP), R13
+	VMOVUPS (R11)(R13*1), X5
+	VPSHUFB Z0, Z5, Z5
+	VORPS   Z3, Z5, Z5
+	VMOVUPS X5, (R8)
+	MOVQ    rightAt+128(FP), R13
+	VMOVUPS (R11)(R13*1), X5
+	VPSHUFB Z1, Z5, Z5
+	VORPS   Z4, Z5, Z5
+	VMOVUPS X5, -16(R8)(SI*1)
+	VMOVUPS (R11), Z5
+	VMOVUPS Z5, (R12)
+	VMOVUPS -64(R11)(AX*1), Z5
+	VMOVUPS Z5, -64(R12)(AX*1)
+	JMP     done17
+
+done18:
+	VMOVUPS X2, (R8)
+	VMOVUPS X2, -16(R8)(SI*1)
+	LEAQ    (R8)(BX*1), R11
+	VMOVUPS Z2, (R11)
+	VMOVUPS Z2, -64(R11)(AX*1)
+
+done17:
+	LEAQ (R8)(SI*1), R8
+	LEAQ 4(R9), R9
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop16
+	MOVQ dstPlane+144(FP), R8
+	LEAQ (CX)(R8*1), CX
+	MOVQ xPlane+152(FP), R8
+	LEAQ (DX)(R8*1), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop15
+	JMP  done3
+
+done14:
+	CMPQ         AX, $+192
+	JGT          done19
+	MOVQ         sides_base+72(FP), CX
+	VMOVUPS      (CX), X0
+	VMOVUPS      16(CX), X1
+	VBROADCASTSD 32(CX), Z2
+	VXORPS       X3, X3, X3
+	VPCMPB       $0x01, Z3, Z0, K1
+	VXORPS       X3, X3, X3
+	VPBLENDMB    Z2, Z3, K1, Z3
+	VXORPS       X4, X4, X4
+	VPCMPB       $0x01, Z4, Z1, K1
+	VXORPS       X4, X4, X4
+	VPBLENDMB    Z2, Z4, K1, Z4
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         before+104(FP), BX
+	LEAQ         (BX)(AX*1), SI
+	MOVQ         after+112(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         planes+136(FP), DI
+
+loop20:
+	MOVQ CX, R8
+	MOVQ from_base+48(FP), R9
+	MOVQ from_len+56(FP), R10
+
+loop21:
+	MOVLQSX (R9), R11
+	CMPQ    R11, $+0
+	JLT     done23
+	IMULQ   AX, R11
+	LEAQ    (DX)(R11*1), R11
+	LEAQ    (R8)(BX*1), R12
+	MOVQ    leftAt+120(FP), R13
+	VMOVUPS (R11)(R13*1), X5
+	VPSHUFB Z0, Z5, Z5
+	VORPS   Z3, Z5, Z5
+	VMOVUPS X5, (R8)
+	MOVQ    rightAt+128(FP), R13
+	VMOVUPS (R11)(R13*1), X5
+	VPSHUFB Z1, Z5, Z5
+	VORPS   Z4, Z5, Z5
+	VMOVUPS X5, -16(R8)(SI*1)
 	VMOVUPS (R11), Z5
 	VMOVUPS Z5, (R12)
 	VMOVUPS 64(R11), Z5
 	VMOVUPS Z5, 64(R12)
-	VMOVUPS -64(R11)(BX*1), Z5
-	VMOVUPS Z5, -64(R12)(BX*1)
-	JMP     done20
+	VMOVUPS -64(R11)(AX*1), Z5
+	VMOVUPS Z5, -64(R12)(AX*1)
+	JMP     done22
 
-done21:
+done23:
 	VMOVUPS X2, (R8)
-	VMOVUPS X2, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R11
+	VMOVUPS X2, -16(R8)(SI*1)
+	LEAQ    (R8)(BX*1), R11
 	VMOVUPS Z2, (R11)
 	VMOVUPS Z2, 64(R11)
-	VMOVUPS Z2, -64(R11)(BX*1)
+	VMOVUPS Z2, -64(R11)(AX*1)
 
-done20:
-	LEAQ (R8)(DI*1), R8
+done22:
+	LEAQ (R8)(SI*1), R8
 	LEAQ 4(R9), R9
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop19
+	JNE  loop21
 	MOVQ dstPlane+144(FP), R8
-	LEAQ (AX)(R8*1), AX
-	MOVQ xPlane+152(FP), R8
 	LEAQ (CX)(R8*1), CX
-	LEAQ -1(DX), DX
-	CMPQ DX, $+0
-	JNE  loop18
-	JMP  done1
+	MOVQ xPlane+152(FP), R8
+	LEAQ (DX)(R8*1), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop20
+	JMP  done3
 
-done17:
-	CMPQ BX, $+256
-	JGT  done22
+done19:
+	CMPQ         AX, $+256
+	JGT          done24
+	MOVQ         sides_base+72(FP), CX
+	VMOVUPS      (CX), X0
+	VMOVUPS      16(CX), X1
+	VBROADCASTSD 32(CX), Z2
+	VXORPS       X3, X3, X3
+	VPCMPB       $0x01, Z3, Z0, K1
+	VXORPS       X3, X3, X3
+	VPBLENDMB    Z2, Z3, K1, Z3
+	VXORPS       X4, X4, X4
+	VPCMPB       $0x01, Z4, Z1, K1
+	VXORPS       X4, X4, X4
+	VPBLENDMB    Z2, Z4, K1, Z4
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         before+104(FP), BX
+	LEAQ         (BX)(AX*1), SI
+	MOVQ         after+112(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         planes+136(FP), DI
 
-loop23:
-	MOVQ AX, R8
+loop25:
+	MOVQ CX, R8
 	MOVQ from_base+48(FP), R9
 	MOVQ from_len+56(FP), R10
 
-loop24:
+loop26:
 	MOVLQSX (R9), R11
 	CMPQ    R11, $+0
-	JLT     done26
-	IMULQ   BX, R11
-	LEAQ    (CX)(R11*1), R11
-	LEAQ    (R8)(SI*1), R12
+	JLT     done28
+	IMULQ   AX, R11
+	LEAQ    (DX)(R11*1), R11
+	LEAQ    (R8)(BX*1), R12
 	MOVQ    leftAt+120(FP), R13
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z0, Z5, Z5
@@ -5029,71 +5110,90 @@ loop24:
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z1, Z5, Z5
 	VORPS   Z4, Z5, Z5
-	VMOVUPS X5, -16(R8)(DI*1)
+	VMOVUPS X5, -16(R8)(SI*1)
 	VMOVUPS (R11), Z5
 	VMOVUPS Z5, (R12)
 	VMOVUPS 64(R11), Z5
 	VMOVUPS Z5, 64(R12)
 	VMOVUPS 128(R11), Z5
 	VMOVUPS Z5, 128(R12)
-	VMOVUPS -64(R11)(BX*1), Z5
-	VMOVUPS Z5, -64(R12)(BX*1)
-	JMP     done25
+	VMOVUPS -64(R11)(AX*1), Z5
+	VMOVUPS Z5, -64(R12)(AX*1)
+	JMP     done27
 
-done26:
+done28:
 	VMOVUPS X2, (R8)
-	VMOVUPS X2, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R11
+	VMOVUPS X2, -16(R8)(SI*1)
+	LEAQ    (R8)(BX*1), R11
 	VMOVUPS Z2, (R11)
 	VMOVUPS Z2, 64(R11)
 	VMOVUPS Z2, 128(R11)
-	VMOVUPS Z2, -64(R11)(BX*1)
+	VMOVUPS Z2, -64(R11)(AX*1)
 
-done25:
-	LEAQ (R8)(DI*1), R8
+done27:
+	LEAQ (R8)(SI*1), R8
 	LEAQ 4(R9), R9
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop24
+	JNE  loop26
 	MOVQ dstPlane+144(FP), R8
-	LEAQ (AX)(R8*1), AX
-	MOVQ xPlane+152(FP), R8
 	LEAQ (CX)(R8*1), CX
-	LEAQ -1(DX), DX
-	CMPQ DX, $+0
-	JNE  loop23
-	JMP  done1
+	MOVQ xPlane+152(FP), R8
+	LEAQ (DX)(R8*1), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop25
+	JMP  done3
 
-done22:
-	MOVQ dst_len+8(FP), R8
-	MOVQ x_len+32(FP), R9
-	LEAQ (R8)(R9*1), R8
-	CMPQ R8, $+262144
-	JLT  done28
+done24:
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         x_len+32(FP), DX
+	LEAQ         (CX)(DX*1), CX
+	CMPQ         CX, $+262144
+	JLT          done30
+	MOVQ         sides_base+72(FP), CX
+	VMOVUPS      (CX), X0
+	VMOVUPS      16(CX), X1
+	VBROADCASTSD 32(CX), Z2
+	VXORPS       X3, X3, X3
+	VPCMPB       $0x01, Z3, Z0, K1
+	VXORPS       X3, X3, X3
+	VPBLENDMB    Z2, Z3, K1, Z3
+	VXORPS       X4, X4, X4
+	VPCMPB       $0x01, Z4, Z1, K1
+	VXORPS       X4, X4, X4
+	VPBLENDMB    Z2, Z4, K1, Z4
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         before+104(FP), BX
+	LEAQ         (BX)(AX*1), SI
+	MOVQ         after+112(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         planes+136(FP), DI
 
-loop29:
-	MOVQ AX, R8
+loop31:
+	MOVQ CX, R8
 	MOVQ from_base+48(FP), R9
 	MOVQ from_len+56(FP), R10
 
-loop30:
+loop32:
 	MOVLQSX (R9), R11
 	CMPQ    R11, $+0
-	JLT     done32
-	IMULQ   BX, R11
-	LEAQ    (CX)(R11*1), R11
-	LEAQ    (R8)(SI*1), R12
+	JLT     done34
+	IMULQ   AX, R11
+	LEAQ    (DX)(R11*1), R11
+	LEAQ    (R8)(BX*1), R12
 	MOVQ    leftAt+120(FP), R13
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z0, Z5, Z5
 	VORPS   Z3, Z5, Z5
 	VMOVUPS X5, (R8)
-	LEAQ    -128(BX), R13
+	LEAQ    -128(AX), R13
 	MOVQ    $+0, R14
 	CMPQ    R14, R13
-	JGE     done33
+	JGE     done35
 
-loop34:
+loop36:
 	PREFETCHT0 2048(R12)(R14*1)
 	PREFETCHT0 2048(R11)(R14*1)
 	VMOVUPS    (R11)(R14*1), Z5
@@ -5104,141 +5204,269 @@ loop34:
 	VMOVUPS    Z5, 64(R12)(R14*1)
 	LEAQ       128(R14), R14
 	CMPQ       R14, R13
-	JLT        loop34
+	JLT        loop36
 
-done33:
-	VMOVUPS -128(R11)(BX*1), Z5
-	VMOVUPS Z5, -128(R12)(BX*1)
-	VMOVUPS -64(R11)(BX*1), Z5
-	VMOVUPS Z5, -64(R12)(BX*1)
+done35:
+	VMOVUPS -128(R11)(AX*1), Z5
+	VMOVUPS Z5, -128(R12)(AX*1)
+	VMOVUPS -64(R11)(AX*1), Z5
+	VMOVUPS Z5, -64(R12)(AX*1)
 	MOVQ    rightAt+128(FP), R13
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z1, Z5, Z5
 	VORPS   Z4, Z5, Z5
-	VMOVUPS X5, -16(R8)(DI*1)
-	VMOVUPS -16(R11)(BX*1), X5
-	VMOVUPS X5, -16(R12)(BX*1)
-	JMP     done31
+	VMOVUPS X5, -16(R8)(SI*1)
+	VMOVUPS -16(R11)(AX*1), X5
+	VMOVUPS X5, -16(R12)(AX*1)
+	JMP     done33
 
-done32:
+done34:
 	VMOVUPS X2, (R8)
-	VMOVUPS X2, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R11
-	LEAQ    -128(BX), R12
+	VMOVUPS X2, -16(R8)(SI*1)
+	LEAQ    (R8)(BX*1), R11
+	LEAQ    -128(AX), R12
 	MOVQ    $+0, R13
 	CMPQ    R13, R12
-	JGE     done35
+	JGE     done37
 
-loop36:
+loop38:
 	PREFETCHT0 2048(R11)(R13*1)
 	VMOVUPS    Z2, (R11)(R13*1)
 	PREFETCHT0 2112(R11)(R13*1)
 	VMOVUPS    Z2, 64(R11)(R13*1)
 	LEAQ       128(R13), R13
 	CMPQ       R13, R12
-	JLT        loop36
+	JLT        loop38
 
-done35:
-	VMOVUPS Z2, -128(R11)(BX*1)
-	VMOVUPS Z2, -64(R11)(BX*1)
+done37:
+	VMOVUPS Z2, -128(R11)(AX*1)
+	VMOVUPS Z2, -64(R11)(AX*1)
 
-done31:
-	LEAQ (R8)(DI*1), R8
+done33:
+	LEAQ (R8)(SI*1), R8
 	LEAQ 4(R9), R9
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop30
+	JNE  loop32
 	MOVQ dstPlane+144(FP), R8
-	LEAQ (AX)(R8*1), AX
-	MOVQ xPlane+152(FP), R8
 	LEAQ (CX)(R8*1), CX
-	LEAQ -1(DX), DX
-	CMPQ DX, $+0
-	JNE  loop29
-	JMP  done27
+	MOVQ xPlane+152(FP), R8
+	LEAQ (DX)(R8*1), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop31
+	JMP  done29
 
-done28:
-loop37:
-	MOVQ AX, R8
+done30:
+	MOVQ         sides_base+72(FP), CX
+	VMOVUPS      (CX), X0
+	VMOVUPS      16(CX), X1
+	VBROADCASTSD 32(CX), Z2
+	VXORPS       X3, X3, X3
+	VPCMPB       $0x01, Z3, Z0, K1
+	VXORPS       X3, X3, X3
+	VPBLENDMB    Z2, Z3, K1, Z3
+	VXORPS       X4, X4, X4
+	VPCMPB       $0x01, Z4, Z1, K1
+	VXORPS       X4, X4, X4
+	VPBLENDMB    Z2, Z4, K1, Z4
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         before+104(FP), BX
+	LEAQ         (BX)(AX*1), SI
+	MOVQ         after+112(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         planes+136(FP), DI
+
+loop39:
+	MOVQ CX, R8
 	MOVQ from_base+48(FP), R9
 	MOVQ from_len+56(FP), R10
 
-loop38:
+loop40:
 	MOVLQSX (R9), R11
 	CMPQ    R11, $+0
-	JLT     done40
-	IMULQ   BX, R11
-	LEAQ    (CX)(R11*1), R11
-	LEAQ    (R8)(SI*1), R12
+	JLT     done42
+	IMULQ   AX, R11
+	LEAQ    (DX)(R11*1), R11
+	LEAQ    (R8)(BX*1), R12
 	MOVQ    leftAt+120(FP), R13
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z0, Z5, Z5
 	VORPS   Z3, Z5, Z5
 	VMOVUPS X5, (R8)
-	LEAQ    -128(BX), R13
+	LEAQ    -128(AX), R13
 	MOVQ    $+0, R14
 	CMPQ    R14, R13
-	JGE     done41
+	JGE     done43
 
-loop42:
+loop44:
 	VMOVUPS (R11)(R14*1), Z5
 	VMOVUPS Z5, (R12)(R14*1)
 	VMOVUPS 64(R11)(R14*1), Z5
 	VMOVUPS Z5, 64(R12)(R14*1)
 	LEAQ    128(R14), R14
 	CMPQ    R14, R13
-	JLT     loop42
+	JLT     loop44
 
-done41:
-	VMOVUPS -128(R11)(BX*1), Z5
-	VMOVUPS Z5, -128(R12)(BX*1)
-	VMOVUPS -64(R11)(BX*1), Z5
-	VMOVUPS Z5, -64(R12)(BX*1)
+done43:
+	VMOVUPS -128(R11)(AX*1), Z5
+	VMOVUPS Z5, -128(R12)(AX*1)
+	VMOVUPS -64(R11)(AX*1), Z5
+	VMOVUPS Z5, -64(R12)(AX*1)
 	MOVQ    rightAt+128(FP), R13
 	VMOVUPS (R11)(R13*1), X5
 	VPSHUFB Z1, Z5, Z5
 	VORPS   Z4, Z5, Z5
-	VMOVUPS X5, -16(R8)(DI*1)
-	VMOVUPS -16(R11)(BX*1), X5
-	VMOVUPS X5, -16(R12)(BX*1)
-	JMP     done39
+	VMOVUPS X5, -16(R8)(SI*1)
+	VMOVUPS -16(R11)(AX*1), X5
+	VMOVUPS X5, -16(R12)(AX*1)
+	JMP     done41
 
-done40:
+done42:
 	VMOVUPS X2, (R8)
-	VMOVUPS X2, -16(R8)(DI*1)
-	LEAQ    (R8)(SI*1), R11
-	LEAQ    -128(BX), R12
+	VMOVUPS X2, -16(R8)(SI*1)
+	LEAQ    (R8)(BX*1), R11
+	LEAQ    -128(AX), R12
 	MOVQ    $+0, R13
 	CMPQ    R13, R12
-	JGE     done43
+	JGE     done45
 
-loop44:
+loop46:
 	VMOVUPS Z2, (R11)(R13*1)
 	VMOVUPS Z2, 64(R11)(R13*1)
 	LEAQ    128(R13), R13
 	CMPQ    R13, R12
-	JLT     loop44
+	JLT     loop46
 
-done43:
-	VMOVUPS Z2, -128(R11)(BX*1)
-	VMOVUPS Z2, -64(R11)(BX*1)
+done45:
+	VMOVUPS Z2, -128(R11)(AX*1)
+	VMOVUPS Z2, -64(R11)(AX*1)
 
-done39:
-	LEAQ (R8)(DI*1), R8
+done41:
+	LEAQ (R8)(SI*1), R8
 	LEAQ 4(R9), R9
 	LEAQ -1(R10), R10
 	CMPQ R10, $+0
-	JNE  loop38
+	JNE  loop40
 	MOVQ dstPlane+144(FP), R8
-	LEAQ (AX)(R8*1), AX
-	MOVQ xPlane+152(FP), R8
 	LEAQ (CX)(R8*1), CX
-	LEAQ -1(DX), DX
-	CMPQ DX, $+0
-	JNE  loop37
+	MOVQ xPlane+152(FP), R8
+	LEAQ (DX)(R8*1), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop39
 
-done27:
+done29:
+done3:
+	JMP done1
+
+done2:
+	MOVQ         sides_base+72(FP), CX
+	VMOVUPS      (CX), X0
+	VMOVUPS      16(CX), X1
+	VBROADCASTSD 32(CX), Z2
+	VXORPS       X3, X3, X3
+	VPCMPB       $0x01, Z3, Z0, K1
+	VXORPS       X3, X3, X3
+	VPBLENDMB    Z2, Z3, K1, Z3
+	VXORPS       X4, X4, X4
+	VPCMPB       $0x01, Z4, Z1, K1
+	VXORPS       X4, X4, X4
+	VPBLENDMB    Z2, Z4, K1, Z4
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         x_base+24(FP), DX
+	MOVQ         before+104(FP), BX
+	LEAQ         (BX)(AX*1), SI
+	MOVQ         after+112(FP), DI
+	LEAQ         (SI)(DI*1), SI
+	MOVQ         planes+136(FP), DI
+
+loop47:
+	MOVQ CX, R8
+	MOVQ from_base+48(FP), R9
+	MOVQ from_len+56(FP), R10
+
+loop48:
+	MOVLQSX    (R9), R11
+	CMPQ       R11, $+0
+	JLT        done50
+	IMULQ      AX, R11
+	LEAQ       (DX)(R11*1), R11
+	LEAQ       (R8)(BX*1), R12
+	MOVQ       leftAt+120(FP), R13
+	VMOVUPS    (R11)(R13*1), X5
+	VPSHUFB    Z0, Z5, Z5
+	VORPS      Z3, Z5, Z5
+	VMOVUPS    X5, (R8)
+	PREFETCHT0 -64(R12)(AX*1)
+	PREFETCHT0 (R12)(AX*1)
+	MOVQ       $+0, R13
+	SUBQ       R12, R13
+	ANDQ       $+63, R13
+	LEAQ       64(R13), R13
+	VMOVUPS    (R11), Z5
+	VMOVUPS    Z5, (R12)
+	VMOVUPS    -64(R11)(R13*1), Z5
+	VMOVUPS    Z5, -64(R12)(R13*1)
+
+loop51:
+	PREFETCHT0 1024(R11)(R13*1)
+	VMOVUPS    (R11)(R13*1), Z5
+	VMOVNTPS   Z5, (R12)(R13*1)
+	LEAQ       64(R13), R13
+	LEAQ       128(R13), R14
+	CMPQ       R14, AX
+	JLE        loop51
+	VMOVUPS    (R11)(R13*1), Z5
+	VMOVUPS    Z5, (R12)(R13*1)
+	VMOVUPS    -64(R11)(AX*1), Z5
+	VMOVUPS    Z5, -64(R12)(AX*1)
+	MOVQ       rightAt+128(FP), R13
+	VMOVUPS    (R11)(R13*1), X5
+	VPSHUFB    Z1, Z5, Z5
+	VORPS      Z4, Z5, Z5
+	VMOVUPS    X5, -16(R8)(SI*1)
+	VMOVUPS    -16(R11)(AX*1), X5
+	VMOVUPS    X5, -16(R12)(AX*1)
+	JMP        done49
+
+done50:
+	VMOVUPS X2, (R8)
+	VMOVUPS X2, -16(R8)(SI*1)
+	LEAQ    (R8)(BX*1), R11
+	LEAQ    -128(AX), R12
+	MOVQ    $+0, R13
+	CMPQ    R13, R12
+	JGE     done52
+
+loop53:
+	VMOVUPS Z2, (R11)(R13*1)
+	VMOVUPS Z2, 64(R11)(R13*1)
+	LEAQ    128(R13), R13
+	CMPQ    R13, R12
+	JLT     loop53
+
+done52:
+	VMOVUPS Z2, -128(R11)(AX*1)
+	VMOVUPS Z2, -64(R11)(AX*1)
+
+done49:
+	LEAQ (R8)(SI*1), R8
+	LEAQ 4(R9), R9
+	LEAQ -1(R10), R10
+	CMPQ R10, $+0
+	JNE  loop48
+	MOVQ dstPlane+144(FP), R8
+	LEAQ (CX)(R8*1), CX
+	MOVQ xPlane+152(FP), R8
+	LEAQ (DX)(R8*1), DX
+	LEAQ -1(DI), DI
+	CMPQ DI, $+0
+	JNE  loop47
+
 done1:
+	SFENCE
 	VZEROUPPER
 	RET
 
@@ -5339,140 +5567,6 @@ done3:
 	VMOVDQU8   Z0, K1, (AX)(BX*1)
 
 done5:
-	SFENCE
-	VZEROUPPER
-	RET
-
-// func CopyPastCachesAVX512(dst []byte, x []byte)
-// Requires: AVX, AVX512BW, AVX512F, BMI2, CMOV, MMX+
-TEXT ·CopyPastCachesAVX512(SB), NOSPLIT, $0-48
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    x_base+24(FP), CX
-	MOVQ    dst_len+8(FP), DX
-	MOVQ    $+0, BX
-	SUBQ    AX, BX
-	ANDQ    $+63, BX
-	CMPQ    BX, DX
-	MOVQ    DX, SI
-	CMOVQLT BX, SI
-	MOVQ    $+0, BX
-	LEAQ    -64(SI), DI
-	CMPQ    BX, DI
-	JGT     done1
-
-loop2:
-	VMOVUPS (CX)(BX*1), Z0
-	VMOVUPS Z0, (AX)(BX*1)
-	LEAQ    64(BX), BX
-	CMPQ    BX, DI
-	JLE     loop2
-
-done1:
-	CMPQ       BX, SI
-	JGE        done3
-	MOVQ       SI, DI
-	SUBQ       BX, DI
-	MOVQ       $-1, R8
-	BZHIQ      DI, R8, DI
-	KMOVQ      DI, K1
-	VMOVDQU8.Z (CX)(BX*1), K1, Z0
-	VMOVDQU8   Z0, K1, (AX)(BX*1)
-
-done3:
-	CMPQ SI, DX
-	JGE  done5
-	LEAQ (AX)(SI*1), AX
-	LEAQ (CX)(SI*1), CX
-	SUBQ SI, DX
-	MOVQ $+0, BX
-	LEAQ -256(DX), SI
-	CMPQ BX, SI
-	JGT  done6
-
-loop7:
-	VMOVUPS  (CX)(BX*1), Z0
-	VMOVNTPS Z0, (AX)(BX*1)
-	VMOVUPS  64(CX)(BX*1), Z0
-	VMOVNTPS Z0, 64(AX)(BX*1)
-	VMOVUPS  128(CX)(BX*1), Z0
-	VMOVNTPS Z0, 128(AX)(BX*1)
-	VMOVUPS  192(CX)(BX*1), Z0
-	VMOVNTPS Z0, 192(AX)(BX*1)
-	LEAQ     256(BX), BX
-	CMPQ     BX, SI
-	JLE      loop7
-
-done6:
-	LEAQ -64(DX), SI
-	CMPQ BX, SI
-	JGT  done8
-
-loop9:
-	VMOVUPS  (CX)(BX*1), Z0
-	VMOVNTPS Z0, (AX)(BX*1)
-	LEAQ     64(BX), BX
-	CMPQ     BX, SI
-	JLE      loop9
-
-done8:
-	CMPQ       BX, DX
-	JGE        done10
-	SUBQ       BX, DX
-	MOVQ       $-1, SI
-	BZHIQ      DX, SI, DX
-	KMOVQ      DX, K1
-	VMOVDQU8.Z (CX)(BX*1), K1, Z0
-	VMOVDQU8   Z0, K1, (AX)(BX*1)
-
-done10:
-	JMP done4
-
-done5:
-	LEAQ (AX)(SI*1), AX
-	LEAQ (CX)(SI*1), CX
-	SUBQ SI, DX
-	MOVQ $+0, BX
-	LEAQ -256(DX), SI
-	CMPQ BX, SI
-	JGT  done11
-
-loop12:
-	VMOVUPS (CX)(BX*1), Z0
-	VMOVUPS Z0, (AX)(BX*1)
-	VMOVUPS 64(CX)(BX*1), Z0
-	VMOVUPS Z0, 64(AX)(BX*1)
-	VMOVUPS 128(CX)(BX*1), Z0
-	VMOVUPS Z0, 128(AX)(BX*1)
-	VMOVUPS 192(CX)(BX*1), Z0
-	VMOVUPS Z0, 192(AX)(BX*1)
-	LEAQ    256(BX), BX
-	CMPQ    BX, SI
-	JLE     loop12
-
-done11:
-	LEAQ -64(DX), SI
-	CMPQ BX, SI
-	JGT  done13
-
-loop14:
-	VMOVUPS (CX)(BX*1), Z0
-	VMOVUPS Z0, (AX)(BX*1)
-	LEAQ    64(BX), BX
-	CMPQ    BX, SI
-	JLE     loop14
-
-done13:
-	CMPQ       BX, DX
-	JGE        done15
-	SUBQ       BX, DX
-	MOVQ       $-1, SI
-	BZHIQ      DX, SI, DX
-	KMOVQ      DX, K1
-	VMOVDQU8.Z (CX)(BX*1), K1, Z0
-	VMOVDQU8   Z0, K1, (AX)(BX*1)
-
-done15:
-done4:
 	SFENCE
 	VZEROUPPER
 	RET

@@ -4069,32 +4069,32 @@ done17:
 done1:
 	RET
 
-// func PadPlanesNEON(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int)
-TEXT ·PadPlanesNEON(SB), NOSPLIT, $0-160
-	MOVD  sides_base+72(FP), R0
-	FMOVQ 0(R0), F0
-	FMOVQ 16(R0), F1
-	ADD   $32, R0, R0
-	VLD1R (R0), [V2.D2]
+// func PadPlanesNEON(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, stream bool)
+TEXT ·PadPlanesNEON(SB), NOSPLIT, $0-161
+	MOVD  width+96(FP), R0
+	CMP   $31, R0
+	BGT   done2
+	MOVD  sides_base+72(FP), R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	ADD   $32, R1, R1
+	VLD1R (R1), [V2.D2]
 	VMOVI $0, V3.B16
 	WORD  $0x4e203463 // cmgt v3.16b, v3.16b, v0.16b
 	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
 	VMOVI $0, V4.B16
 	WORD  $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
 	WORD  $0x4e241c44 // and v4.16b, v2.16b, v4.16b
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
-	MOVD  planes+136(FP), R2
-	MOVD  width+96(FP), R3
-	MOVD  before+104(FP), R4
-	ADD   R3, R4, R5
-	MOVD  after+112(FP), R6
-	ADD   R6, R5, R5
-	CMP   $31, R3
-	BGT   done2
+	MOVD  dst_base+0(FP), R1
+	MOVD  x_base+24(FP), R2
+	MOVD  before+104(FP), R3
+	ADD   R0, R3, R4
+	MOVD  after+112(FP), R5
+	ADD   R5, R4, R4
+	MOVD  planes+136(FP), R5
 
 loop3:
-	MOVD  R0, R6
+	MOVD  R1, R6
 	MOVD  from_base+48(FP), R7
 	MOVD  from_len+56(FP), R8
 
@@ -4102,9 +4102,9 @@ loop4:
 	MOVW  0(R7), R9
 	CMP   $0, R9
 	BLT   done6
-	MUL   R3, R9, R9
-	ADD   R9<<0, R1, R9
-	ADD   R4<<0, R6, R10
+	MUL   R0, R9, R9
+	ADD   R9<<0, R2, R9
+	ADD   R3<<0, R6, R10
 	MOVD  leftAt+120(FP), R11
 	ADD   R11<<0, R9, R11
 	FMOVQ 0(R11), F5
@@ -4116,46 +4116,64 @@ loop4:
 	FMOVQ 0(R11), F5
 	WORD  $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
 	WORD  $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
-	ADD   R5<<0, R6, R11
+	ADD   R4<<0, R6, R11
 	FMOVQ F5, -16(R11)
 	FMOVQ 0(R9), F5
 	FMOVQ F5, 0(R10)
-	ADD   R3<<0, R9, R9
+	ADD   R0<<0, R9, R9
 	FMOVQ -16(R9), F5
-	ADD   R3<<0, R10, R9
+	ADD   R0<<0, R10, R9
 	FMOVQ F5, -16(R9)
 	JMP   done5
 
 done6:
 	FMOVQ F2, 0(R6)
-	ADD   R5<<0, R6, R9
-	FMOVQ F2, -16(R9)
 	ADD   R4<<0, R6, R9
+	FMOVQ F2, -16(R9)
+	ADD   R3<<0, R6, R9
 	FMOVQ F2, 0(R9)
-	ADD   R3<<0, R9, R9
+	ADD   R0<<0, R9, R9
 	FMOVQ F2, -16(R9)
 
 done5:
-	ADD   R5<<0, R6, R6
+	ADD   R4<<0, R6, R6
 	ADD   $4, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
 	BNE   loop4
 	MOVD  dstPlane+144(FP), R6
-	ADD   R6<<0, R0, R0
-	MOVD  xPlane+152(FP), R6
 	ADD   R6<<0, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
+	MOVD  xPlane+152(FP), R6
+	ADD   R6<<0, R2, R2
+	SUB   $1, R5, R5
+	CMP   $0, R5
 	BNE   loop3
 	JMP   done1
 
 done2:
-	CMP   $48, R3
+	CMP   $48, R0
 	BGT   done7
+	MOVD  sides_base+72(FP), R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	ADD   $32, R1, R1
+	VLD1R (R1), [V2.D2]
+	VMOVI $0, V3.B16
+	WORD  $0x4e203463 // cmgt v3.16b, v3.16b, v0.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	VMOVI $0, V4.B16
+	WORD  $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
+	WORD  $0x4e241c44 // and v4.16b, v2.16b, v4.16b
+	MOVD  dst_base+0(FP), R1
+	MOVD  x_base+24(FP), R2
+	MOVD  before+104(FP), R3
+	ADD   R0, R3, R4
+	MOVD  after+112(FP), R5
+	ADD   R5, R4, R4
+	MOVD  planes+136(FP), R5
 
 loop8:
-	MOVD  R0, R6
+	MOVD  R1, R6
 	MOVD  from_base+48(FP), R7
 	MOVD  from_len+56(FP), R8
 
@@ -4163,9 +4181,9 @@ loop9:
 	MOVW  0(R7), R9
 	CMP   $0, R9
 	BLT   done11
-	MUL   R3, R9, R9
-	ADD   R9<<0, R1, R9
-	ADD   R4<<0, R6, R10
+	MUL   R0, R9, R9
+	ADD   R9<<0, R2, R9
+	ADD   R3<<0, R6, R10
 	MOVD  leftAt+120(FP), R11
 	ADD   R11<<0, R9, R11
 	FMOVQ 0(R11), F5
@@ -4177,49 +4195,67 @@ loop9:
 	FMOVQ 0(R11), F5
 	WORD  $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
 	WORD  $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
-	ADD   R5<<0, R6, R11
+	ADD   R4<<0, R6, R11
 	FMOVQ F5, -16(R11)
 	FMOVQ 0(R9), F5
 	FMOVQ F5, 0(R10)
 	FMOVQ 16(R9), F5
 	FMOVQ F5, 16(R10)
-	ADD   R3<<0, R9, R9
+	ADD   R0<<0, R9, R9
 	FMOVQ -16(R9), F5
-	ADD   R3<<0, R10, R9
+	ADD   R0<<0, R10, R9
 	FMOVQ F5, -16(R9)
 	JMP   done10
 
 done11:
 	FMOVQ F2, 0(R6)
-	ADD   R5<<0, R6, R9
-	FMOVQ F2, -16(R9)
 	ADD   R4<<0, R6, R9
+	FMOVQ F2, -16(R9)
+	ADD   R3<<0, R6, R9
 	FMOVQ F2, 0(R9)
 	FMOVQ F2, 16(R9)
-	ADD   R3<<0, R9, R9
+	ADD   R0<<0, R9, R9
 	FMOVQ F2, -16(R9)
 
 done10:
-	ADD   R5<<0, R6, R6
+	ADD   R4<<0, R6, R6
 	ADD   $4, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
 	BNE   loop9
 	MOVD  dstPlane+144(FP), R6
-	ADD   R6<<0, R0, R0
-	MOVD  xPlane+152(FP), R6
 	ADD   R6<<0, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
+	MOVD  xPlane+152(FP), R6
+	ADD   R6<<0, R2, R2
+	SUB   $1, R5, R5
+	CMP   $0, R5
 	BNE   loop8
 	JMP   done1
 
 done7:
-	CMP   $64, R3
+	CMP   $64, R0
 	BGT   done12
+	MOVD  sides_base+72(FP), R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	ADD   $32, R1, R1
+	VLD1R (R1), [V2.D2]
+	VMOVI $0, V3.B16
+	WORD  $0x4e203463 // cmgt v3.16b, v3.16b, v0.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	VMOVI $0, V4.B16
+	WORD  $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
+	WORD  $0x4e241c44 // and v4.16b, v2.16b, v4.16b
+	MOVD  dst_base+0(FP), R1
+	MOVD  x_base+24(FP), R2
+	MOVD  before+104(FP), R3
+	ADD   R0, R3, R4
+	MOVD  after+112(FP), R5
+	ADD   R5, R4, R4
+	MOVD  planes+136(FP), R5
 
 loop13:
-	MOVD  R0, R6
+	MOVD  R1, R6
 	MOVD  from_base+48(FP), R7
 	MOVD  from_len+56(FP), R8
 
@@ -4227,9 +4263,9 @@ loop14:
 	MOVW  0(R7), R9
 	CMP   $0, R9
 	BLT   done16
-	MUL   R3, R9, R9
-	ADD   R9<<0, R1, R9
-	ADD   R4<<0, R6, R10
+	MUL   R0, R9, R9
+	ADD   R9<<0, R2, R9
+	ADD   R3<<0, R6, R10
 	MOVD  leftAt+120(FP), R11
 	ADD   R11<<0, R9, R11
 	FMOVQ 0(R11), F5
@@ -4241,7 +4277,7 @@ loop14:
 	FMOVQ 0(R11), F5
 	WORD  $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
 	WORD  $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
-	ADD   R5<<0, R6, R11
+	ADD   R4<<0, R6, R11
 	FMOVQ F5, -16(R11)
 	FMOVQ 0(R9), F5
 	FMOVQ F5, 0(R10)
@@ -4249,47 +4285,65 @@ loop14:
 	FMOVQ F5, 16(R10)
 	FMOVQ 32(R9), F5
 	FMOVQ F5, 32(R10)
-	ADD   R3<<0, R9, R9
+	ADD   R0<<0, R9, R9
 	FMOVQ -16(R9), F5
-	ADD   R3<<0, R10, R9
+	ADD   R0<<0, R10, R9
 	FMOVQ F5, -16(R9)
 	JMP   done15
 
 done16:
 	FMOVQ F2, 0(R6)
-	ADD   R5<<0, R6, R9
-	FMOVQ F2, -16(R9)
 	ADD   R4<<0, R6, R9
+	FMOVQ F2, -16(R9)
+	ADD   R3<<0, R6, R9
 	FMOVQ F2, 0(R9)
 	FMOVQ F2, 16(R9)
 	FMOVQ F2, 32(R9)
-	ADD   R3<<0, R9, R9
+	ADD   R0<<0, R9, R9
 	FMOVQ F2, -16(R9)
 
 done15:
-	ADD   R5<<0, R6, R6
+	ADD   R4<<0, R6, R6
 	ADD   $4, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
 	BNE   loop14
 	MOVD  dstPlane+144(FP), R6
-	ADD   R6<<0, R0, R0
-	MOVD  xPlane+152(FP), R6
 	ADD   R6<<0, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
+	MOVD  xPlane+152(FP), R6
+	ADD   R6<<0, R2, R2
+	SUB   $1, R5, R5
+	CMP   $0, R5
 	BNE   loop13
 	JMP   done1
 
 done12:
-	MOVD  dst_len+8(FP), R6
-	MOVD  x_len+32(FP), R7
-	ADD   R7, R6, R6
-	CMP   $262144, R6
+	MOVD  dst_len+8(FP), R1
+	MOVD  x_len+32(FP), R2
+	ADD   R2, R1, R1
+	CMP   $262144, R1
 	BLT   done18
+	MOVD  sides_base+72(FP), R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	ADD   $32, R1, R1
+	VLD1R (R1), [V2.D2]
+	VMOVI $0, V3.B16
+	WORD  $0x4e203463 // cmgt v3.16b, v3.16b, v0.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	VMOVI $0, V4.B16
+	WORD  $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
+	WORD  $0x4e241c44 // and v4.16b, v2.16b, v4.16b
+	MOVD  dst_base+0(FP), R1
+	MOVD  x_base+24(FP), R2
+	MOVD  before+104(FP), R3
+	ADD   R0, R3, R4
+	MOVD  after+112(FP), R5
+	ADD   R5, R4, R4
+	MOVD  planes+136(FP), R5
 
 loop19:
-	MOVD  R0, R6
+	MOVD  R1, R6
 	MOVD  from_base+48(FP), R7
 	MOVD  from_len+56(FP), R8
 
@@ -4297,16 +4351,16 @@ loop20:
 	MOVW  0(R7), R9
 	CMP   $0, R9
 	BLT   done22
-	MUL   R3, R9, R9
-	ADD   R9<<0, R1, R9
-	ADD   R4<<0, R6, R10
+	MUL   R0, R9, R9
+	ADD   R9<<0, R2, R9
+	ADD   R3<<0, R6, R10
 	MOVD  leftAt+120(FP), R11
 	ADD   R11<<0, R9, R11
 	FMOVQ 0(R11), F5
 	WORD  $0x4e0000a5 // tbl v5.16b, {v5.16b}, v0.16b
 	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
 	FMOVQ F5, 0(R6)
-	SUB   $32, R3, R11
+	SUB   $32, R0, R11
 	MOVD  $0, R12
 	CMP   R11, R12
 	BGE   done23
@@ -4327,9 +4381,9 @@ loop24:
 	BLT   loop24
 
 done23:
-	ADD   R3<<0, R9, R11
+	ADD   R0<<0, R9, R11
 	FMOVQ -32(R11), F5
-	ADD   R3<<0, R10, R10
+	ADD   R0<<0, R10, R10
 	FMOVQ F5, -32(R10)
 	FMOVQ -16(R11), F5
 	FMOVQ F5, -16(R10)
@@ -4338,7 +4392,7 @@ done23:
 	FMOVQ 0(R9), F5
 	WORD  $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
 	WORD  $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
-	ADD   R5<<0, R6, R9
+	ADD   R4<<0, R6, R9
 	FMOVQ F5, -16(R9)
 	FMOVQ -16(R11), F5
 	FMOVQ F5, -16(R10)
@@ -4346,10 +4400,10 @@ done23:
 
 done22:
 	FMOVQ F2, 0(R6)
-	ADD   R5<<0, R6, R9
-	FMOVQ F2, -16(R9)
 	ADD   R4<<0, R6, R9
-	SUB   $32, R3, R10
+	FMOVQ F2, -16(R9)
+	ADD   R3<<0, R6, R9
+	SUB   $32, R0, R10
 	MOVD  $0, R11
 	CMP   R10, R11
 	BGE   done25
@@ -4365,29 +4419,47 @@ loop26:
 	BLT   loop26
 
 done25:
-	ADD   R3<<0, R9, R9
+	ADD   R0<<0, R9, R9
 	FMOVQ F2, -32(R9)
 	FMOVQ F2, -16(R9)
 
 done21:
-	ADD   R5<<0, R6, R6
+	ADD   R4<<0, R6, R6
 	ADD   $4, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
 	BNE   loop20
 	MOVD  dstPlane+144(FP), R6
-	ADD   R6<<0, R0, R0
-	MOVD  xPlane+152(FP), R6
 	ADD   R6<<0, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
+	MOVD  xPlane+152(FP), R6
+	ADD   R6<<0, R2, R2
+	SUB   $1, R5, R5
+	CMP   $0, R5
 	BNE   loop19
 	JMP   done17
 
 done18:
+	MOVD  sides_base+72(FP), R1
+	FMOVQ 0(R1), F0
+	FMOVQ 16(R1), F1
+	ADD   $32, R1, R1
+	VLD1R (R1), [V2.D2]
+	VMOVI $0, V3.B16
+	WORD  $0x4e203463 // cmgt v3.16b, v3.16b, v0.16b
+	WORD  $0x4e231c43 // and v3.16b, v2.16b, v3.16b
+	VMOVI $0, V4.B16
+	WORD  $0x4e213484 // cmgt v4.16b, v4.16b, v1.16b
+	WORD  $0x4e241c44 // and v4.16b, v2.16b, v4.16b
+	MOVD  dst_base+0(FP), R1
+	MOVD  x_base+24(FP), R2
+	MOVD  before+104(FP), R3
+	ADD   R0, R3, R4
+	MOVD  after+112(FP), R5
+	ADD   R5, R4, R4
+	MOVD  planes+136(FP), R5
 
 loop27:
-	MOVD  R0, R6
+	MOVD  R1, R6
 	MOVD  from_base+48(FP), R7
 	MOVD  from_len+56(FP), R8
 
@@ -4395,16 +4467,16 @@ loop28:
 	MOVW  0(R7), R9
 	CMP   $0, R9
 	BLT   done30
-	MUL   R3, R9, R9
-	ADD   R9<<0, R1, R9
-	ADD   R4<<0, R6, R10
+	MUL   R0, R9, R9
+	ADD   R9<<0, R2, R9
+	ADD   R3<<0, R6, R10
 	MOVD  leftAt+120(FP), R11
 	ADD   R11<<0, R9, R11
 	FMOVQ 0(R11), F5
 	WORD  $0x4e0000a5 // tbl v5.16b, {v5.16b}, v0.16b
 	WORD  $0x4ea31ca5 // orr v5.16b, v5.16b, v3.16b
 	FMOVQ F5, 0(R6)
-	SUB   $32, R3, R11
+	SUB   $32, R0, R11
 	MOVD  $0, R12
 	CMP   R11, R12
 	BGE   done31
@@ -4421,9 +4493,9 @@ loop32:
 	BLT   loop32
 
 done31:
-	ADD   R3<<0, R9, R11
+	ADD   R0<<0, R9, R11
 	FMOVQ -32(R11), F5
-	ADD   R3<<0, R10, R10
+	ADD   R0<<0, R10, R10
 	FMOVQ F5, -32(R10)
 	FMOVQ -16(R11), F5
 	FMOVQ F5, -16(R10)
@@ -4432,7 +4504,7 @@ done31:
 	FMOVQ 0(R9), F5
 	WORD  $0x4e0100a5 // tbl v5.16b, {v5.16b}, v1.16b
 	WORD  $0x4ea41ca5 // orr v5.16b, v5.16b, v4.16b
-	ADD   R5<<0, R6, R9
+	ADD   R4<<0, R6, R9
 	FMOVQ F5, -16(R9)
 	FMOVQ -16(R11), F5
 	FMOVQ F5, -16(R10)
@@ -4440,10 +4512,10 @@ done31:
 
 done30:
 	FMOVQ F2, 0(R6)
-	ADD   R5<<0, R6, R9
-	FMOVQ F2, -16(R9)
 	ADD   R4<<0, R6, R9
-	SUB   $32, R3, R10
+	FMOVQ F2, -16(R9)
+	ADD   R3<<0, R6, R9
+	SUB   $32, R0, R10
 	MOVD  $0, R11
 	CMP   R10, R11
 	BGE   done33
@@ -4457,22 +4529,22 @@ loop34:
 	BLT   loop34
 
 done33:
-	ADD   R3<<0, R9, R9
+	ADD   R0<<0, R9, R9
 	FMOVQ F2, -32(R9)
 	FMOVQ F2, -16(R9)
 
 done29:
-	ADD   R5<<0, R6, R6
+	ADD   R4<<0, R6, R6
 	ADD   $4, R7, R7
 	SUB   $1, R8, R8
 	CMP   $0, R8
 	BNE   loop28
 	MOVD  dstPlane+144(FP), R6
-	ADD   R6<<0, R0, R0
-	MOVD  xPlane+152(FP), R6
 	ADD   R6<<0, R1, R1
-	SUB   $1, R2, R2
-	CMP   $0, R2
+	MOVD  xPlane+152(FP), R6
+	ADD   R6<<0, R2, R2
+	SUB   $1, R5, R5
+	CMP   $0, R5
 	BNE   loop27
 
 done17:
@@ -4596,223 +4668,6 @@ done12:
 done13:
 
 done5:
-	RET
-
-// func CopyPastCachesNEON(dst, x []byte)
-TEXT ·CopyPastCachesNEON(SB), NOSPLIT, $0-48
-	MOVD  dst_base+0(FP), R0
-	MOVD  x_base+24(FP), R1
-	MOVD  dst_len+8(FP), R2
-	MOVD  $0, R3
-	SUB   R0, R3, R3
-	AND   $63, R3, R3
-	CMP   R2, R3
-	CSEL  LT, R3, R2, R3
-	MOVD  $0, R4
-	SUB   $16, R3, R5
-	CMP   R5, R4
-	BGT   done1
-
-loop2:
-	ADD   R4<<0, R1, R6
-	FMOVQ 0(R6), F0
-	ADD   R4<<0, R0, R6
-	FMOVQ F0, 0(R6)
-	ADD   $16, R4, R4
-	CMP   R5, R4
-	BLE   loop2
-
-done1:
-	CMP   R3, R4
-	BGE   done3
-	SUB   R4, R3, R5
-	VMOVI $0, V0.B16
-	ADD   R4<<0, R1, R6
-	TST   $1, R5
-	BEQ   done4
-	AND   $-2, R5, R7
-	ADD   R7<<0, R6, R7
-	MOVBU 0(R7), R7
-	FMOVS R7, F0
-
-done4:
-	TST   $2, R5
-	BEQ   done5
-	AND   $-4, R5, R7
-	ADD   R7<<0, R6, R7
-	MOVHU 0(R7), R7
-	FMOVS R7, F1
-	VMOVI $0, V2.B16
-	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
-	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
-
-done5:
-	TST   $4, R5
-	BEQ   done6
-	AND   $-8, R5, R7
-	ADD   R7<<0, R6, R7
-	FMOVS 0(R7), F1
-	VMOVI $0, V2.B16
-	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
-	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
-
-done6:
-	TST   $8, R5
-	BEQ   done7
-	AND   $-16, R5, R7
-	ADD   R7<<0, R6, R6
-	FMOVD 0(R6), F1
-	VMOVI $0, V2.B16
-	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
-	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
-
-done7:
-	ADD   R4<<0, R0, R4
-	TST   $8, R5
-	BEQ   done8
-	FMOVD F0, 0(R4)
-	VMOVI $0, V1.B16
-	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R4, R4
-
-done8:
-	TST   $4, R5
-	BEQ   done9
-	FMOVS F0, 0(R4)
-	VMOVI $0, V1.B16
-	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
-	ADD   $4, R4, R4
-
-done9:
-	TST   $2, R5
-	BEQ   done10
-	VST1  V0.H[0], (R4)
-	VMOVI $0, V1.B16
-	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
-	ADD   $2, R4, R4
-
-done10:
-	TST   $1, R5
-	BEQ   done11
-	VST1  V0.B[0], (R4)
-
-done11:
-
-done3:
-	ADD   R3<<0, R0, R0
-	ADD   R3<<0, R1, R1
-	SUB   R3, R2, R2
-	MOVD  $0, R3
-	SUB   $64, R2, R4
-	CMP   R4, R3
-	BGT   done12
-
-loop13:
-	ADD   R3<<0, R1, R5
-	FMOVQ 0(R5), F0
-	ADD   R3<<0, R0, R6
-	FMOVQ F0, 0(R6)
-	FMOVQ 16(R5), F0
-	FMOVQ F0, 16(R6)
-	FMOVQ 32(R5), F0
-	FMOVQ F0, 32(R6)
-	FMOVQ 48(R5), F0
-	FMOVQ F0, 48(R6)
-	ADD   $64, R3, R3
-	CMP   R4, R3
-	BLE   loop13
-
-done12:
-	SUB   $16, R2, R4
-	CMP   R4, R3
-	BGT   done14
-
-loop15:
-	ADD   R3<<0, R1, R5
-	FMOVQ 0(R5), F0
-	ADD   R3<<0, R0, R5
-	FMOVQ F0, 0(R5)
-	ADD   $16, R3, R3
-	CMP   R4, R3
-	BLE   loop15
-
-done14:
-	CMP   R2, R3
-	BGE   done16
-	SUB   R3, R2, R2
-	VMOVI $0, V0.B16
-	ADD   R3<<0, R1, R1
-	TST   $1, R2
-	BEQ   done17
-	AND   $-2, R2, R4
-	ADD   R4<<0, R1, R4
-	MOVBU 0(R4), R4
-	FMOVS R4, F0
-
-done17:
-	TST   $2, R2
-	BEQ   done18
-	AND   $-4, R2, R4
-	ADD   R4<<0, R1, R4
-	MOVHU 0(R4), R4
-	FMOVS R4, F1
-	VMOVI $0, V2.B16
-	WORD  $0x6e007040 // ext v0.16b, v2.16b, v0.16b, #14
-	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
-
-done18:
-	TST   $4, R2
-	BEQ   done19
-	AND   $-8, R2, R4
-	ADD   R4<<0, R1, R4
-	FMOVS 0(R4), F1
-	VMOVI $0, V2.B16
-	WORD  $0x6e006040 // ext v0.16b, v2.16b, v0.16b, #12
-	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
-
-done19:
-	TST   $8, R2
-	BEQ   done20
-	AND   $-16, R2, R4
-	ADD   R4<<0, R1, R1
-	FMOVD 0(R1), F1
-	VMOVI $0, V2.B16
-	WORD  $0x6e004040 // ext v0.16b, v2.16b, v0.16b, #8
-	WORD  $0x4ea01c20 // orr v0.16b, v1.16b, v0.16b
-
-done20:
-	ADD   R3<<0, R0, R0
-	TST   $8, R2
-	BEQ   done21
-	FMOVD F0, 0(R0)
-	VMOVI $0, V1.B16
-	WORD  $0x6e014000 // ext v0.16b, v0.16b, v1.16b, #8
-	ADD   $8, R0, R0
-
-done21:
-	TST   $4, R2
-	BEQ   done22
-	FMOVS F0, 0(R0)
-	VMOVI $0, V1.B16
-	WORD  $0x6e012000 // ext v0.16b, v0.16b, v1.16b, #4
-	ADD   $4, R0, R0
-
-done22:
-	TST   $2, R2
-	BEQ   done23
-	VST1  V0.H[0], (R0)
-	VMOVI $0, V1.B16
-	WORD  $0x6e011000 // ext v0.16b, v0.16b, v1.16b, #2
-	ADD   $2, R0, R0
-
-done23:
-	TST   $1, R2
-	BEQ   done24
-	VST1  V0.B[0], (R0)
-
-done24:
-
-done16:
 	RET
 
 // func FillU8NEON(dst []uint8, value uint8)

@@ -38,8 +38,7 @@ TEXT ·SmoothL1F32AVX2(SB), NOSPLIT, $0-128
 
 loop2:
 	VMOVUPS   (DX)(R8*4), Y9
-	VMOVUPS   (BX)(R8*4), Y10
-	VSUBPS    Y10, Y9, Y9
+	VSUBPS    (BX)(R8*4), Y9, Y9
 	VANDPS    Y8, Y9, Y10
 	VDIVPS    Y2, Y9, Y11
 	VCMPPS    $0x1e, Y0, Y10, Y12
@@ -65,10 +64,9 @@ done1:
 	CMPQ         R8, DI
 	JGE          done3
 	SUBQ         R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   (DX)(R8*4), Y4, Y5
 	VMASKMOVPS   (BX)(R8*4), Y4, Y4
 	VSUBPS       Y4, Y5, Y4
@@ -198,8 +196,7 @@ TEXT ·SmoothL1F64AVX2(SB), NOSPLIT, $0-136
 
 loop2:
 	VMOVUPS   (DX)(R8*8), Y9
-	VMOVUPS   (BX)(R8*8), Y10
-	VSUBPD    Y10, Y9, Y9
+	VSUBPD    (BX)(R8*8), Y9, Y9
 	VANDPS    Y8, Y9, Y10
 	VDIVPD    Y2, Y9, Y11
 	VCMPPD    $0x1e, Y0, Y10, Y12
@@ -225,10 +222,9 @@ done1:
 	CMPQ         R8, DI
 	JGE          done3
 	SUBQ         R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
 	VMOVQ        DI, X5
 	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y4, Y5, Y4
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y5, Y4
 	VMASKMOVPD   (DX)(R8*8), Y4, Y5
 	VMASKMOVPD   (BX)(R8*8), Y4, Y4
 	VSUBPD       Y4, Y5, Y4
@@ -416,10 +412,9 @@ done1:
 	CMPQ         R8, DI
 	JGE          done3
 	SUBQ         R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (DX)(R8*4), Y1, Y2
 	VMASKMOVPS   (BX)(R8*4), Y1, Y1
 	VBROADCASTSS const_3f800000<>+0(SB), Y3
@@ -723,10 +718,9 @@ done1:
 	CMPQ         R8, DI
 	JGE          done3
 	SUBQ         R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (DX)(R8*8), Y1, Y2
 	VMASKMOVPD   (BX)(R8*8), Y1, Y1
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
@@ -1039,10 +1033,9 @@ done3:
 	CMPQ         R8, DI
 	JGE          done5
 	SUBQ         R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (DX)(R8*4), Y1, Y2
 	VMASKMOVPS   (BX)(R8*4), Y1, Y1
 	MOVLQZX      positive+120(FP), DX
@@ -1445,10 +1438,9 @@ done15:
 	CMPQ         R8, DI
 	JGE          done17
 	SUBQ         R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   (DX)(R8*4), Y2, Y3
 	VMASKMOVPS   (BX)(R8*4), Y2, Y2
 	MOVLQZX      positive+120(FP), DX
@@ -1890,10 +1882,9 @@ done3:
 	CMPQ         R8, DI
 	JGE          done5
 	SUBQ         R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (DX)(R8*8), Y1, Y2
 	VMASKMOVPD   (BX)(R8*8), Y1, Y1
 	MOVQ         positive+120(FP), DX
@@ -2351,10 +2342,9 @@ done12:
 	CMPQ         R8, DI
 	JGE          done14
 	SUBQ         R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   (DX)(R8*8), Y2, Y3
 	VMASKMOVPD   (BX)(R8*8), Y2, Y2
 	MOVQ         positive+120(FP), DX
@@ -2743,17 +2733,13 @@ TEXT ·SumTermsF64AVX2(SB), NOSPLIT, $0-32
 	JGT     done1
 
 loop2:
-	VMOVUPS (AX)(DX*8), Y4
-	VADDPD  Y4, Y0, Y0
-	VMOVUPS 32(AX)(DX*8), Y4
-	VADDPD  Y4, Y1, Y1
-	VMOVUPS 64(AX)(DX*8), Y4
-	VADDPD  Y4, Y2, Y2
-	VMOVUPS 96(AX)(DX*8), Y4
-	VADDPD  Y4, Y3, Y3
-	LEAQ    16(DX), DX
-	CMPQ    DX, BX
-	JLE     loop2
+	VADDPD (AX)(DX*8), Y0, Y0
+	VADDPD 32(AX)(DX*8), Y1, Y1
+	VADDPD 64(AX)(DX*8), Y2, Y2
+	VADDPD 96(AX)(DX*8), Y3, Y3
+	LEAQ   16(DX), DX
+	CMPQ   DX, BX
+	JLE    loop2
 
 done1:
 	LEAQ -4(CX), BX
@@ -2761,20 +2747,18 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (AX)(DX*8), Y4
-	VADDPD  Y4, Y0, Y0
-	LEAQ    4(DX), DX
-	CMPQ    DX, BX
-	JLE     loop4
+	VADDPD (AX)(DX*8), Y0, Y0
+	LEAQ   4(DX), DX
+	CMPQ   DX, BX
+	JLE    loop4
 
 done3:
 	CMPQ         DX, CX
 	JGE          done5
 	SUBQ         DX, CX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
 	VMOVQ        CX, X5
 	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y4, Y5, Y4
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y5, Y4
 	VMASKMOVPD   (AX)(DX*8), Y4, Y4
 	VADDPD       Y4, Y0, Y0
 

@@ -36,8 +36,7 @@ TEXT ·SmoothL1F32AVX512(SB), NOSPLIT, $0-128
 
 loop2:
 	VMOVUPS   (DX)(R8*4), Z9
-	VMOVUPS   (BX)(R8*4), Z10
-	VSUBPS    Z10, Z9, Z9
+	VSUBPS    (BX)(R8*4), Z9, Z9
 	VANDPS    Z8, Z9, Z10
 	VDIVPS    Z2, Z9, Z11
 	VCMPPS    $0x1e, Z0, Z10, K1
@@ -130,8 +129,7 @@ TEXT ·SmoothL1F64AVX512(SB), NOSPLIT, $0-136
 
 loop2:
 	VMOVUPS   (DX)(R8*8), Z9
-	VMOVUPS   (BX)(R8*8), Z10
-	VSUBPD    Z10, Z9, Z9
+	VSUBPD    (BX)(R8*8), Z9, Z9
 	VANDPS    Z8, Z9, Z10
 	VDIVPD    Z2, Z9, Z11
 	VCMPPD    $0x1e, Z0, Z10, K1
@@ -2231,17 +2229,13 @@ TEXT ·SumTermsF64AVX512(SB), NOSPLIT, $0-32
 	JGT     done1
 
 loop2:
-	VMOVUPS (AX)(DX*8), Z4
-	VADDPD  Z4, Z0, Z0
-	VMOVUPS 64(AX)(DX*8), Z4
-	VADDPD  Z4, Z1, Z1
-	VMOVUPS 128(AX)(DX*8), Z4
-	VADDPD  Z4, Z2, Z2
-	VMOVUPS 192(AX)(DX*8), Z4
-	VADDPD  Z4, Z3, Z3
-	LEAQ    32(DX), DX
-	CMPQ    DX, BX
-	JLE     loop2
+	VADDPD (AX)(DX*8), Z0, Z0
+	VADDPD 64(AX)(DX*8), Z1, Z1
+	VADDPD 128(AX)(DX*8), Z2, Z2
+	VADDPD 192(AX)(DX*8), Z3, Z3
+	LEAQ   32(DX), DX
+	CMPQ   DX, BX
+	JLE    loop2
 
 done1:
 	LEAQ -8(CX), BX
@@ -2249,11 +2243,10 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (AX)(DX*8), Z4
-	VADDPD  Z4, Z0, Z0
-	LEAQ    8(DX), DX
-	CMPQ    DX, BX
-	JLE     loop4
+	VADDPD (AX)(DX*8), Z0, Z0
+	LEAQ   8(DX), DX
+	CMPQ   DX, BX
+	JLE    loop4
 
 done3:
 	CMPQ        DX, CX

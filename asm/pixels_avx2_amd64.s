@@ -1680,10 +1680,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	VMOVUPS      table_d965c4c9cd<>+0(SB), Y1
 	VPSHUFB      Y1, Y0, Y1

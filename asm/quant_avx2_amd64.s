@@ -27,8 +27,7 @@ TEXT ·QuantizeI8AVX2(SB), NOSPLIT, $0-56
 	VBROADCASTSS const_3effffff<>+0(SB), Y4
 
 loop2:
-	VMOVUPS      (CX)(BX*4), Y5
-	VMAXPS       Y5, Y2, Y5
+	VMAXPS       (CX)(BX*4), Y2, Y5
 	VMINPS       Y5, Y0, Y5
 	VMULPS       Y1, Y5, Y5
 	VANDPS       Y3, Y5, Y6
@@ -41,8 +40,7 @@ loop2:
 	VPACKSSDW    X6, X5, X5
 	VPACKSSWB    X5, X5, X5
 	VMOVQ        X5, (AX)(BX*1)
-	VMOVUPS      32(CX)(BX*4), Y5
-	VMAXPS       Y5, Y2, Y5
+	VMAXPS       32(CX)(BX*4), Y2, Y5
 	VMINPS       Y5, Y0, Y5
 	VMULPS       Y1, Y5, Y5
 	VANDPS       Y3, Y5, Y6
@@ -55,8 +53,7 @@ loop2:
 	VPACKSSDW    X6, X5, X5
 	VPACKSSWB    X5, X5, X5
 	VMOVQ        X5, 8(AX)(BX*1)
-	VMOVUPS      64(CX)(BX*4), Y5
-	VMAXPS       Y5, Y2, Y5
+	VMAXPS       64(CX)(BX*4), Y2, Y5
 	VMINPS       Y5, Y0, Y5
 	VMULPS       Y1, Y5, Y5
 	VANDPS       Y3, Y5, Y6
@@ -69,8 +66,7 @@ loop2:
 	VPACKSSDW    X6, X5, X5
 	VPACKSSWB    X5, X5, X5
 	VMOVQ        X5, 16(AX)(BX*1)
-	VMOVUPS      96(CX)(BX*4), Y5
-	VMAXPS       Y5, Y2, Y5
+	VMAXPS       96(CX)(BX*4), Y2, Y5
 	VMINPS       Y5, Y0, Y5
 	VMULPS       Y1, Y5, Y5
 	VANDPS       Y3, Y5, Y6
@@ -95,8 +91,7 @@ done1:
 	VBROADCASTSS const_3effffff<>+0(SB), Y4
 
 loop4:
-	VMOVUPS      (CX)(BX*4), Y5
-	VMAXPS       Y5, Y2, Y5
+	VMAXPS       (CX)(BX*4), Y2, Y5
 	VMINPS       Y5, Y0, Y5
 	VMULPS       Y1, Y5, Y5
 	VANDPS       Y3, Y5, Y6
@@ -117,10 +112,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   (CX)(BX*4), Y3, Y3
 	VMAXPS       Y3, Y2, Y2
 	VMINPS       Y2, Y0, Y0
@@ -182,8 +176,7 @@ TEXT ·QuantizeI16AVX2(SB), NOSPLIT, $0-56
 	VBROADCASTSS const_3effffff<>+0(SB), Y4
 
 loop2:
-	VMOVUPS      (CX)(BX*4), Y5
-	VMAXPS       Y5, Y2, Y5
+	VMAXPS       (CX)(BX*4), Y2, Y5
 	VMINPS       Y5, Y0, Y5
 	VMULPS       Y1, Y5, Y5
 	VANDPS       Y3, Y5, Y6
@@ -195,8 +188,7 @@ loop2:
 	VEXTRACTI128 $0x01, Y5, X6
 	VPACKSSDW    X6, X5, X5
 	VMOVUPS      X5, (AX)(BX*2)
-	VMOVUPS      32(CX)(BX*4), Y5
-	VMAXPS       Y5, Y2, Y5
+	VMAXPS       32(CX)(BX*4), Y2, Y5
 	VMINPS       Y5, Y0, Y5
 	VMULPS       Y1, Y5, Y5
 	VANDPS       Y3, Y5, Y6
@@ -208,8 +200,7 @@ loop2:
 	VEXTRACTI128 $0x01, Y5, X6
 	VPACKSSDW    X6, X5, X5
 	VMOVUPS      X5, 16(AX)(BX*2)
-	VMOVUPS      64(CX)(BX*4), Y5
-	VMAXPS       Y5, Y2, Y5
+	VMAXPS       64(CX)(BX*4), Y2, Y5
 	VMINPS       Y5, Y0, Y5
 	VMULPS       Y1, Y5, Y5
 	VANDPS       Y3, Y5, Y6
@@ -221,8 +212,7 @@ loop2:
 	VEXTRACTI128 $0x01, Y5, X6
 	VPACKSSDW    X6, X5, X5
 	VMOVUPS      X5, 32(AX)(BX*2)
-	VMOVUPS      96(CX)(BX*4), Y5
-	VMAXPS       Y5, Y2, Y5
+	VMAXPS       96(CX)(BX*4), Y2, Y5
 	VMINPS       Y5, Y0, Y5
 	VMULPS       Y1, Y5, Y5
 	VANDPS       Y3, Y5, Y6
@@ -246,8 +236,7 @@ done1:
 	VBROADCASTSS const_3effffff<>+0(SB), Y4
 
 loop4:
-	VMOVUPS      (CX)(BX*4), Y5
-	VMAXPS       Y5, Y2, Y5
+	VMAXPS       (CX)(BX*4), Y2, Y5
 	VMINPS       Y5, Y0, Y5
 	VMULPS       Y1, Y5, Y5
 	VANDPS       Y3, Y5, Y6
@@ -267,10 +256,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   (CX)(BX*4), Y3, Y3
 	VMAXPS       Y3, Y2, Y2
 	VMINPS       Y2, Y0, Y0
@@ -331,8 +319,7 @@ TEXT ·QuantizeF32AVX2(SB), NOSPLIT, $0-56
 	VBROADCASTSS const_3effffff<>+0(SB), Y4
 
 loop2:
-	VMOVUPS  (CX)(BX*4), Y5
-	VMAXPS   Y5, Y2, Y5
+	VMAXPS   (CX)(BX*4), Y2, Y5
 	VMINPS   Y5, Y0, Y5
 	VMULPS   Y1, Y5, Y5
 	VANDPS   Y3, Y5, Y6
@@ -340,8 +327,7 @@ loop2:
 	VADDPS   Y6, Y5, Y5
 	VROUNDPS $0x0b, Y5, Y5
 	VMOVUPS  Y5, (AX)(BX*4)
-	VMOVUPS  32(CX)(BX*4), Y5
-	VMAXPS   Y5, Y2, Y5
+	VMAXPS   32(CX)(BX*4), Y2, Y5
 	VMINPS   Y5, Y0, Y5
 	VMULPS   Y1, Y5, Y5
 	VANDPS   Y3, Y5, Y6
@@ -349,8 +335,7 @@ loop2:
 	VADDPS   Y6, Y5, Y5
 	VROUNDPS $0x0b, Y5, Y5
 	VMOVUPS  Y5, 32(AX)(BX*4)
-	VMOVUPS  64(CX)(BX*4), Y5
-	VMAXPS   Y5, Y2, Y5
+	VMAXPS   64(CX)(BX*4), Y2, Y5
 	VMINPS   Y5, Y0, Y5
 	VMULPS   Y1, Y5, Y5
 	VANDPS   Y3, Y5, Y6
@@ -358,8 +343,7 @@ loop2:
 	VADDPS   Y6, Y5, Y5
 	VROUNDPS $0x0b, Y5, Y5
 	VMOVUPS  Y5, 64(AX)(BX*4)
-	VMOVUPS  96(CX)(BX*4), Y5
-	VMAXPS   Y5, Y2, Y5
+	VMAXPS   96(CX)(BX*4), Y2, Y5
 	VMINPS   Y5, Y0, Y5
 	VMULPS   Y1, Y5, Y5
 	VANDPS   Y3, Y5, Y6
@@ -379,8 +363,7 @@ done1:
 	VBROADCASTSS const_3effffff<>+0(SB), Y4
 
 loop4:
-	VMOVUPS  (CX)(BX*4), Y5
-	VMAXPS   Y5, Y2, Y5
+	VMAXPS   (CX)(BX*4), Y2, Y5
 	VMINPS   Y5, Y0, Y5
 	VMULPS   Y1, Y5, Y5
 	VANDPS   Y3, Y5, Y6
@@ -396,10 +379,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   (CX)(BX*4), Y3, Y3
 	VMAXPS       Y3, Y2, Y2
 	VMINPS       Y2, Y0, Y0
@@ -730,10 +712,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   (CX)(BX*4), Y2, Y2
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y0, Y2, Y0
@@ -818,10 +799,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   (CX)(BX*4), Y2, Y2
 	VMULPS       Y0, Y2, Y0
 	VDIVPS       Y1, Y0, Y0
@@ -877,8 +857,7 @@ TEXT ·QuantizeDequantizeAVX2(SB), NOSPLIT, $0-60
 	VBROADCASTSS const_3effffff<>+0(SB), Y6
 
 loop2:
-	VMOVUPS  (CX)(BX*4), Y7
-	VMAXPS   Y7, Y2, Y7
+	VMAXPS   (CX)(BX*4), Y2, Y7
 	VMINPS   Y7, Y0, Y7
 	VMULPS   Y1, Y7, Y7
 	VANDPS   Y5, Y7, Y8
@@ -888,8 +867,7 @@ loop2:
 	VMULPS   Y3, Y7, Y7
 	VDIVPS   Y4, Y7, Y7
 	VMOVUPS  Y7, (AX)(BX*4)
-	VMOVUPS  32(CX)(BX*4), Y7
-	VMAXPS   Y7, Y2, Y7
+	VMAXPS   32(CX)(BX*4), Y2, Y7
 	VMINPS   Y7, Y0, Y7
 	VMULPS   Y1, Y7, Y7
 	VANDPS   Y5, Y7, Y8
@@ -899,8 +877,7 @@ loop2:
 	VMULPS   Y3, Y7, Y7
 	VDIVPS   Y4, Y7, Y7
 	VMOVUPS  Y7, 32(AX)(BX*4)
-	VMOVUPS  64(CX)(BX*4), Y7
-	VMAXPS   Y7, Y2, Y7
+	VMAXPS   64(CX)(BX*4), Y2, Y7
 	VMINPS   Y7, Y0, Y7
 	VMULPS   Y1, Y7, Y7
 	VANDPS   Y5, Y7, Y8
@@ -910,8 +887,7 @@ loop2:
 	VMULPS   Y3, Y7, Y7
 	VDIVPS   Y4, Y7, Y7
 	VMOVUPS  Y7, 64(AX)(BX*4)
-	VMOVUPS  96(CX)(BX*4), Y7
-	VMAXPS   Y7, Y2, Y7
+	VMAXPS   96(CX)(BX*4), Y2, Y7
 	VMINPS   Y7, Y0, Y7
 	VMULPS   Y1, Y7, Y7
 	VANDPS   Y5, Y7, Y8
@@ -933,8 +909,7 @@ done1:
 	VBROADCASTSS const_3effffff<>+0(SB), Y6
 
 loop4:
-	VMOVUPS  (CX)(BX*4), Y7
-	VMAXPS   Y7, Y2, Y7
+	VMAXPS   (CX)(BX*4), Y2, Y7
 	VMINPS   Y7, Y0, Y7
 	VMULPS   Y1, Y7, Y7
 	VANDPS   Y5, Y7, Y8
@@ -952,10 +927,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        DX, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
 	VMASKMOVPS   (CX)(BX*4), Y5, Y5
 	VMAXPS       Y5, Y2, Y2
 	VMINPS       Y2, Y0, Y0
@@ -1063,10 +1037,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DX, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   (CX)(BX*4), Y3, Y3
 	VDIVPS       Y0, Y3, Y0
 	VMULPS       Y1, Y0, Y0
@@ -1117,13 +1090,12 @@ TEXT ·AffineQuantizeEachI8AVX2(SB), NOSPLIT, $0-96
 	VBROADCASTSS const_ffffff80<>+0(SB), Y1
 
 loop2:
-	VMOVUPS      (DX)(DI*4), Y2
 	VPMOVSXBD    (BX)(DI*1), Y3
 	VPSUBD       Y3, Y1, Y4
 	VCVTDQ2PS    Y4, Y4
 	VADDPS       Y0, Y4, Y5
 	VMOVUPS      (CX)(DI*4), Y6
-	VDIVPS       Y2, Y6, Y2
+	VDIVPS       (DX)(DI*4), Y6, Y2
 	VCMPPS       $0x00, Y2, Y2, Y6
 	VANDPS       Y6, Y2, Y2
 	VMAXPS       Y2, Y4, Y2
@@ -1134,13 +1106,12 @@ loop2:
 	VPACKSSDW    X3, X2, X2
 	VPACKSSWB    X2, X2, X2
 	VMOVQ        X2, (AX)(DI*1)
-	VMOVUPS      32(DX)(DI*4), Y2
 	VPMOVSXBD    8(BX)(DI*1), Y3
 	VPSUBD       Y3, Y1, Y4
 	VCVTDQ2PS    Y4, Y4
 	VADDPS       Y0, Y4, Y5
 	VMOVUPS      32(CX)(DI*4), Y6
-	VDIVPS       Y2, Y6, Y2
+	VDIVPS       32(DX)(DI*4), Y6, Y2
 	VCMPPS       $0x00, Y2, Y2, Y6
 	VANDPS       Y6, Y2, Y2
 	VMAXPS       Y2, Y4, Y2
@@ -1163,13 +1134,12 @@ done1:
 	VBROADCASTSS const_ffffff80<>+0(SB), Y1
 
 loop4:
-	VMOVUPS      (DX)(DI*4), Y2
 	VPMOVSXBD    (BX)(DI*1), Y3
 	VPSUBD       Y3, Y1, Y4
 	VCVTDQ2PS    Y4, Y4
 	VADDPS       Y0, Y4, Y5
 	VMOVUPS      (CX)(DI*4), Y6
-	VDIVPS       Y2, Y6, Y2
+	VDIVPS       (DX)(DI*4), Y6, Y2
 	VCMPPS       $0x00, Y2, Y2, Y6
 	VANDPS       Y6, Y2, Y2
 	VMAXPS       Y2, Y4, Y2
@@ -1188,10 +1158,9 @@ done3:
 	CMPQ         DI, SI
 	JGE          done5
 	SUBQ         DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(DI*4), Y0, Y1
 	VXORPS       X2, X2, X2
 	LEAQ         (BX)(DI*1), DX
@@ -1279,13 +1248,12 @@ TEXT ·AffineQuantizeEachU8AVX2(SB), NOSPLIT, $0-96
 	VBROADCASTSS const_437f0000<>+0(SB), Y1
 
 loop2:
-	VMOVUPS      (DX)(DI*4), Y2
 	VPMOVZXBD    (BX)(DI*1), Y3
 	VPSUBD       Y3, Y0, Y4
 	VCVTDQ2PS    Y4, Y4
 	VADDPS       Y1, Y4, Y5
 	VMOVUPS      (CX)(DI*4), Y6
-	VDIVPS       Y2, Y6, Y2
+	VDIVPS       (DX)(DI*4), Y6, Y2
 	VCMPPS       $0x00, Y2, Y2, Y6
 	VANDPS       Y6, Y2, Y2
 	VMAXPS       Y2, Y4, Y2
@@ -1296,13 +1264,12 @@ loop2:
 	VPACKSSDW    X3, X2, X2
 	VPACKUSWB    X2, X2, X2
 	VMOVQ        X2, (AX)(DI*1)
-	VMOVUPS      32(DX)(DI*4), Y2
 	VPMOVZXBD    8(BX)(DI*1), Y3
 	VPSUBD       Y3, Y0, Y4
 	VCVTDQ2PS    Y4, Y4
 	VADDPS       Y1, Y4, Y5
 	VMOVUPS      32(CX)(DI*4), Y6
-	VDIVPS       Y2, Y6, Y2
+	VDIVPS       32(DX)(DI*4), Y6, Y2
 	VCMPPS       $0x00, Y2, Y2, Y6
 	VANDPS       Y6, Y2, Y2
 	VMAXPS       Y2, Y4, Y2
@@ -1325,13 +1292,12 @@ done1:
 	VBROADCASTSS const_437f0000<>+0(SB), Y1
 
 loop4:
-	VMOVUPS      (DX)(DI*4), Y2
 	VPMOVZXBD    (BX)(DI*1), Y3
 	VPSUBD       Y3, Y0, Y4
 	VCVTDQ2PS    Y4, Y4
 	VADDPS       Y1, Y4, Y5
 	VMOVUPS      (CX)(DI*4), Y6
-	VDIVPS       Y2, Y6, Y2
+	VDIVPS       (DX)(DI*4), Y6, Y2
 	VCMPPS       $0x00, Y2, Y2, Y6
 	VANDPS       Y6, Y2, Y2
 	VMAXPS       Y2, Y4, Y2
@@ -1350,10 +1316,9 @@ done3:
 	CMPQ         DI, SI
 	JGE          done5
 	SUBQ         DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(DI*4), Y0, Y1
 	VXORPS       X2, X2, X2
 	LEAQ         (BX)(DI*1), DX
@@ -1747,19 +1712,17 @@ TEXT ·AffineDequantizeEachI8AVX2(SB), NOSPLIT, $0-96
 	JGT  done1
 
 loop2:
-	VMOVUPS   (DX)(DI*4), Y0
 	VPMOVSXBD (BX)(DI*1), Y1
 	VPMOVSXBD (CX)(DI*1), Y2
 	VPSUBD    Y1, Y2, Y1
 	VCVTDQ2PS Y1, Y1
-	VMULPS    Y0, Y1, Y0
+	VMULPS    (DX)(DI*4), Y1, Y0
 	VMOVUPS   Y0, (AX)(DI*4)
-	VMOVUPS   32(DX)(DI*4), Y0
 	VPMOVSXBD 8(BX)(DI*1), Y1
 	VPMOVSXBD 8(CX)(DI*1), Y2
 	VPSUBD    Y1, Y2, Y1
 	VCVTDQ2PS Y1, Y1
-	VMULPS    Y0, Y1, Y0
+	VMULPS    32(DX)(DI*4), Y1, Y0
 	VMOVUPS   Y0, 32(AX)(DI*4)
 	LEAQ      16(DI), DI
 	CMPQ      DI, R8
@@ -1771,12 +1734,11 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS   (DX)(DI*4), Y0
 	VPMOVSXBD (BX)(DI*1), Y1
 	VPMOVSXBD (CX)(DI*1), Y2
 	VPSUBD    Y1, Y2, Y1
 	VCVTDQ2PS Y1, Y1
-	VMULPS    Y0, Y1, Y0
+	VMULPS    (DX)(DI*4), Y1, Y0
 	VMOVUPS   Y0, (AX)(DI*4)
 	LEAQ      8(DI), DI
 	CMPQ      DI, R8
@@ -1786,10 +1748,9 @@ done3:
 	CMPQ         DI, SI
 	JGE          done5
 	SUBQ         DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(DI*4), Y0, Y0
 	VXORPS       X1, X1, X1
 	LEAQ         (BX)(DI*1), DX
@@ -1892,19 +1853,17 @@ TEXT ·AffineDequantizeEachU8AVX2(SB), NOSPLIT, $0-96
 	JGT  done1
 
 loop2:
-	VMOVUPS   (DX)(DI*4), Y0
 	VPMOVZXBD (BX)(DI*1), Y1
 	VPMOVZXBD (CX)(DI*1), Y2
 	VPSUBD    Y1, Y2, Y1
 	VCVTDQ2PS Y1, Y1
-	VMULPS    Y0, Y1, Y0
+	VMULPS    (DX)(DI*4), Y1, Y0
 	VMOVUPS   Y0, (AX)(DI*4)
-	VMOVUPS   32(DX)(DI*4), Y0
 	VPMOVZXBD 8(BX)(DI*1), Y1
 	VPMOVZXBD 8(CX)(DI*1), Y2
 	VPSUBD    Y1, Y2, Y1
 	VCVTDQ2PS Y1, Y1
-	VMULPS    Y0, Y1, Y0
+	VMULPS    32(DX)(DI*4), Y1, Y0
 	VMOVUPS   Y0, 32(AX)(DI*4)
 	LEAQ      16(DI), DI
 	CMPQ      DI, R8
@@ -1916,12 +1875,11 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS   (DX)(DI*4), Y0
 	VPMOVZXBD (BX)(DI*1), Y1
 	VPMOVZXBD (CX)(DI*1), Y2
 	VPSUBD    Y1, Y2, Y1
 	VCVTDQ2PS Y1, Y1
-	VMULPS    Y0, Y1, Y0
+	VMULPS    (DX)(DI*4), Y1, Y0
 	VMOVUPS   Y0, (AX)(DI*4)
 	LEAQ      8(DI), DI
 	CMPQ      DI, R8
@@ -1931,10 +1889,9 @@ done3:
 	CMPQ         DI, SI
 	JGE          done5
 	SUBQ         DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(DI*4), Y0, Y0
 	VXORPS       X1, X1, X1
 	LEAQ         (BX)(DI*1), DX

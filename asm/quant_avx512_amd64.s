@@ -26,8 +26,7 @@ TEXT ·QuantizeI8AVX512(SB), NOSPLIT, $0-56
 	VBROADCASTSS const_3effffff<>+0(SB), Z5
 
 loop2:
-	VMOVUPS    (CX)(BX*4), Z6
-	VMAXPS     Z6, Z2, Z6
+	VMAXPS     (CX)(BX*4), Z2, Z6
 	VMINPS     Z6, Z0, Z6
 	VMULPS     Z1, Z6, Z6
 	VANDPS     Z4, Z6, Z7
@@ -38,8 +37,7 @@ loop2:
 	VCVTTPS2DQ Z6, Z6
 	VPMOVDB    Z6, X6
 	VMOVUPS    X6, (AX)(BX*1)
-	VMOVUPS    64(CX)(BX*4), Z6
-	VMAXPS     Z6, Z2, Z6
+	VMAXPS     64(CX)(BX*4), Z2, Z6
 	VMINPS     Z6, Z0, Z6
 	VMULPS     Z1, Z6, Z6
 	VANDPS     Z4, Z6, Z7
@@ -50,8 +48,7 @@ loop2:
 	VCVTTPS2DQ Z6, Z6
 	VPMOVDB    Z6, X6
 	VMOVUPS    X6, 16(AX)(BX*1)
-	VMOVUPS    128(CX)(BX*4), Z6
-	VMAXPS     Z6, Z2, Z6
+	VMAXPS     128(CX)(BX*4), Z2, Z6
 	VMINPS     Z6, Z0, Z6
 	VMULPS     Z1, Z6, Z6
 	VANDPS     Z4, Z6, Z7
@@ -62,8 +59,7 @@ loop2:
 	VCVTTPS2DQ Z6, Z6
 	VPMOVDB    Z6, X6
 	VMOVUPS    X6, 32(AX)(BX*1)
-	VMOVUPS    192(CX)(BX*4), Z6
-	VMAXPS     Z6, Z2, Z6
+	VMAXPS     192(CX)(BX*4), Z2, Z6
 	VMINPS     Z6, Z0, Z6
 	VMULPS     Z1, Z6, Z6
 	VANDPS     Z4, Z6, Z7
@@ -87,8 +83,7 @@ done1:
 	VBROADCASTSS const_3effffff<>+0(SB), Z5
 
 loop4:
-	VMOVUPS    (CX)(BX*4), Z6
-	VMAXPS     Z6, Z2, Z6
+	VMAXPS     (CX)(BX*4), Z2, Z6
 	VMINPS     Z6, Z0, Z6
 	VMULPS     Z1, Z6, Z6
 	VANDPS     Z4, Z6, Z7
@@ -151,8 +146,7 @@ TEXT ·QuantizeI16AVX512(SB), NOSPLIT, $0-56
 	VBROADCASTSS const_3effffff<>+0(SB), Z5
 
 loop2:
-	VMOVUPS    (CX)(BX*4), Z6
-	VMAXPS     Z6, Z2, Z6
+	VMAXPS     (CX)(BX*4), Z2, Z6
 	VMINPS     Z6, Z0, Z6
 	VMULPS     Z1, Z6, Z6
 	VANDPS     Z4, Z6, Z7
@@ -163,8 +157,7 @@ loop2:
 	VCVTTPS2DQ Z6, Z6
 	VPMOVDW    Z6, Y6
 	VMOVUPS    Y6, (AX)(BX*2)
-	VMOVUPS    64(CX)(BX*4), Z6
-	VMAXPS     Z6, Z2, Z6
+	VMAXPS     64(CX)(BX*4), Z2, Z6
 	VMINPS     Z6, Z0, Z6
 	VMULPS     Z1, Z6, Z6
 	VANDPS     Z4, Z6, Z7
@@ -175,8 +168,7 @@ loop2:
 	VCVTTPS2DQ Z6, Z6
 	VPMOVDW    Z6, Y6
 	VMOVUPS    Y6, 32(AX)(BX*2)
-	VMOVUPS    128(CX)(BX*4), Z6
-	VMAXPS     Z6, Z2, Z6
+	VMAXPS     128(CX)(BX*4), Z2, Z6
 	VMINPS     Z6, Z0, Z6
 	VMULPS     Z1, Z6, Z6
 	VANDPS     Z4, Z6, Z7
@@ -187,8 +179,7 @@ loop2:
 	VCVTTPS2DQ Z6, Z6
 	VPMOVDW    Z6, Y6
 	VMOVUPS    Y6, 64(AX)(BX*2)
-	VMOVUPS    192(CX)(BX*4), Z6
-	VMAXPS     Z6, Z2, Z6
+	VMAXPS     192(CX)(BX*4), Z2, Z6
 	VMINPS     Z6, Z0, Z6
 	VMULPS     Z1, Z6, Z6
 	VANDPS     Z4, Z6, Z7
@@ -212,8 +203,7 @@ done1:
 	VBROADCASTSS const_3effffff<>+0(SB), Z5
 
 loop4:
-	VMOVUPS    (CX)(BX*4), Z6
-	VMAXPS     Z6, Z2, Z6
+	VMAXPS     (CX)(BX*4), Z2, Z6
 	VMINPS     Z6, Z0, Z6
 	VMULPS     Z1, Z6, Z6
 	VANDPS     Z4, Z6, Z7
@@ -275,8 +265,7 @@ TEXT ·QuantizeF32AVX512(SB), NOSPLIT, $0-56
 	VBROADCASTSS const_3effffff<>+0(SB), Z4
 
 loop2:
-	VMOVUPS     (CX)(BX*4), Z5
-	VMAXPS      Z5, Z2, Z5
+	VMAXPS      (CX)(BX*4), Z2, Z5
 	VMINPS      Z5, Z0, Z5
 	VMULPS      Z1, Z5, Z5
 	VANDPS      Z3, Z5, Z6
@@ -284,8 +273,7 @@ loop2:
 	VADDPS      Z6, Z5, Z5
 	VRNDSCALEPS $0x0b, Z5, Z5
 	VMOVUPS     Z5, (AX)(BX*4)
-	VMOVUPS     64(CX)(BX*4), Z5
-	VMAXPS      Z5, Z2, Z5
+	VMAXPS      64(CX)(BX*4), Z2, Z5
 	VMINPS      Z5, Z0, Z5
 	VMULPS      Z1, Z5, Z5
 	VANDPS      Z3, Z5, Z6
@@ -293,8 +281,7 @@ loop2:
 	VADDPS      Z6, Z5, Z5
 	VRNDSCALEPS $0x0b, Z5, Z5
 	VMOVUPS     Z5, 64(AX)(BX*4)
-	VMOVUPS     128(CX)(BX*4), Z5
-	VMAXPS      Z5, Z2, Z5
+	VMAXPS      128(CX)(BX*4), Z2, Z5
 	VMINPS      Z5, Z0, Z5
 	VMULPS      Z1, Z5, Z5
 	VANDPS      Z3, Z5, Z6
@@ -302,8 +289,7 @@ loop2:
 	VADDPS      Z6, Z5, Z5
 	VRNDSCALEPS $0x0b, Z5, Z5
 	VMOVUPS     Z5, 128(AX)(BX*4)
-	VMOVUPS     192(CX)(BX*4), Z5
-	VMAXPS      Z5, Z2, Z5
+	VMAXPS      192(CX)(BX*4), Z2, Z5
 	VMINPS      Z5, Z0, Z5
 	VMULPS      Z1, Z5, Z5
 	VANDPS      Z3, Z5, Z6
@@ -323,8 +309,7 @@ done1:
 	VBROADCASTSS const_3effffff<>+0(SB), Z4
 
 loop4:
-	VMOVUPS     (CX)(BX*4), Z5
-	VMAXPS      Z5, Z2, Z5
+	VMAXPS      (CX)(BX*4), Z2, Z5
 	VMINPS      Z5, Z0, Z5
 	VMULPS      Z1, Z5, Z5
 	VANDPS      Z3, Z5, Z6
@@ -667,8 +652,7 @@ TEXT ·QuantizeDequantizeAVX512(SB), NOSPLIT, $0-60
 	VBROADCASTSS const_3effffff<>+0(SB), Z6
 
 loop2:
-	VMOVUPS     (CX)(BX*4), Z7
-	VMAXPS      Z7, Z2, Z7
+	VMAXPS      (CX)(BX*4), Z2, Z7
 	VMINPS      Z7, Z0, Z7
 	VMULPS      Z1, Z7, Z7
 	VANDPS      Z5, Z7, Z8
@@ -678,8 +662,7 @@ loop2:
 	VMULPS      Z3, Z7, Z7
 	VDIVPS      Z4, Z7, Z7
 	VMOVUPS     Z7, (AX)(BX*4)
-	VMOVUPS     64(CX)(BX*4), Z7
-	VMAXPS      Z7, Z2, Z7
+	VMAXPS      64(CX)(BX*4), Z2, Z7
 	VMINPS      Z7, Z0, Z7
 	VMULPS      Z1, Z7, Z7
 	VANDPS      Z5, Z7, Z8
@@ -689,8 +672,7 @@ loop2:
 	VMULPS      Z3, Z7, Z7
 	VDIVPS      Z4, Z7, Z7
 	VMOVUPS     Z7, 64(AX)(BX*4)
-	VMOVUPS     128(CX)(BX*4), Z7
-	VMAXPS      Z7, Z2, Z7
+	VMAXPS      128(CX)(BX*4), Z2, Z7
 	VMINPS      Z7, Z0, Z7
 	VMULPS      Z1, Z7, Z7
 	VANDPS      Z5, Z7, Z8
@@ -700,8 +682,7 @@ loop2:
 	VMULPS      Z3, Z7, Z7
 	VDIVPS      Z4, Z7, Z7
 	VMOVUPS     Z7, 128(AX)(BX*4)
-	VMOVUPS     192(CX)(BX*4), Z7
-	VMAXPS      Z7, Z2, Z7
+	VMAXPS      192(CX)(BX*4), Z2, Z7
 	VMINPS      Z7, Z0, Z7
 	VMULPS      Z1, Z7, Z7
 	VANDPS      Z5, Z7, Z8
@@ -723,8 +704,7 @@ done1:
 	VBROADCASTSS const_3effffff<>+0(SB), Z6
 
 loop4:
-	VMOVUPS     (CX)(BX*4), Z7
-	VMAXPS      Z7, Z2, Z7
+	VMAXPS      (CX)(BX*4), Z2, Z7
 	VMINPS      Z7, Z0, Z7
 	VMULPS      Z1, Z7, Z7
 	VANDPS      Z5, Z7, Z8
@@ -867,13 +847,12 @@ TEXT ·AffineQuantizeEachI8AVX512(SB), NOSPLIT, $0-96
 	VBROADCASTSS const_ffffff80<>+0(SB), Z2
 
 loop2:
-	VMOVUPS   (DX)(DI*4), Z3
 	VPMOVSXBD (BX)(DI*1), Z4
 	VPSUBD    Z4, Z2, Z5
 	VCVTDQ2PS Z5, Z5
 	VADDPS    Z1, Z5, Z6
 	VMOVUPS   (CX)(DI*4), Z7
-	VDIVPS    Z3, Z7, Z3
+	VDIVPS    (DX)(DI*4), Z7, Z3
 	VCMPPS    $0x00, Z3, Z3, K1
 	VPBLENDMD Z3, Z0, K1, Z3
 	VMAXPS    Z3, Z5, Z3
@@ -882,13 +861,12 @@ loop2:
 	VPADDD    Z4, Z3, Z3
 	VPMOVDB   Z3, X3
 	VMOVUPS   X3, (AX)(DI*1)
-	VMOVUPS   64(DX)(DI*4), Z3
 	VPMOVSXBD 16(BX)(DI*1), Z4
 	VPSUBD    Z4, Z2, Z5
 	VCVTDQ2PS Z5, Z5
 	VADDPS    Z1, Z5, Z6
 	VMOVUPS   64(CX)(DI*4), Z7
-	VDIVPS    Z3, Z7, Z3
+	VDIVPS    64(DX)(DI*4), Z7, Z3
 	VCMPPS    $0x00, Z3, Z3, K1
 	VPBLENDMD Z3, Z0, K1, Z3
 	VMAXPS    Z3, Z5, Z3
@@ -910,13 +888,12 @@ done1:
 	VBROADCASTSS const_ffffff80<>+0(SB), Z2
 
 loop4:
-	VMOVUPS   (DX)(DI*4), Z3
 	VPMOVSXBD (BX)(DI*1), Z4
 	VPSUBD    Z4, Z2, Z5
 	VCVTDQ2PS Z5, Z5
 	VADDPS    Z1, Z5, Z6
 	VMOVUPS   (CX)(DI*4), Z7
-	VDIVPS    Z3, Z7, Z3
+	VDIVPS    (DX)(DI*4), Z7, Z3
 	VCMPPS    $0x00, Z3, Z3, K1
 	VPBLENDMD Z3, Z0, K1, Z3
 	VMAXPS    Z3, Z5, Z3
@@ -976,13 +953,12 @@ TEXT ·AffineQuantizeEachU8AVX512(SB), NOSPLIT, $0-96
 	VBROADCASTSS const_437f0000<>+0(SB), Z1
 
 loop2:
-	VMOVUPS   (DX)(DI*4), Z2
 	VPMOVZXBD (BX)(DI*1), Z3
 	VPSUBD    Z3, Z0, Z4
 	VCVTDQ2PS Z4, Z4
 	VADDPS    Z1, Z4, Z5
 	VMOVUPS   (CX)(DI*4), Z6
-	VDIVPS    Z2, Z6, Z2
+	VDIVPS    (DX)(DI*4), Z6, Z2
 	VCMPPS    $0x00, Z2, Z2, K1
 	VPBLENDMD Z2, Z0, K1, Z2
 	VMAXPS    Z2, Z4, Z2
@@ -991,13 +967,12 @@ loop2:
 	VPADDD    Z3, Z2, Z2
 	VPMOVDB   Z2, X2
 	VMOVUPS   X2, (AX)(DI*1)
-	VMOVUPS   64(DX)(DI*4), Z2
 	VPMOVZXBD 16(BX)(DI*1), Z3
 	VPSUBD    Z3, Z0, Z4
 	VCVTDQ2PS Z4, Z4
 	VADDPS    Z1, Z4, Z5
 	VMOVUPS   64(CX)(DI*4), Z6
-	VDIVPS    Z2, Z6, Z2
+	VDIVPS    64(DX)(DI*4), Z6, Z2
 	VCMPPS    $0x00, Z2, Z2, K1
 	VPBLENDMD Z2, Z0, K1, Z2
 	VMAXPS    Z2, Z4, Z2
@@ -1018,13 +993,12 @@ done1:
 	VBROADCASTSS const_437f0000<>+0(SB), Z1
 
 loop4:
-	VMOVUPS   (DX)(DI*4), Z2
 	VPMOVZXBD (BX)(DI*1), Z3
 	VPSUBD    Z3, Z0, Z4
 	VCVTDQ2PS Z4, Z4
 	VADDPS    Z1, Z4, Z5
 	VMOVUPS   (CX)(DI*4), Z6
-	VDIVPS    Z2, Z6, Z2
+	VDIVPS    (DX)(DI*4), Z6, Z2
 	VCMPPS    $0x00, Z2, Z2, K1
 	VPBLENDMD Z2, Z0, K1, Z2
 	VMAXPS    Z2, Z4, Z2
@@ -1327,19 +1301,17 @@ TEXT ·AffineDequantizeEachI8AVX512(SB), NOSPLIT, $0-96
 	JGT  done1
 
 loop2:
-	VMOVUPS   (DX)(DI*4), Z0
 	VPMOVSXBD (BX)(DI*1), Z1
 	VPMOVSXBD (CX)(DI*1), Z2
 	VPSUBD    Z1, Z2, Z1
 	VCVTDQ2PS Z1, Z1
-	VMULPS    Z0, Z1, Z0
+	VMULPS    (DX)(DI*4), Z1, Z0
 	VMOVUPS   Z0, (AX)(DI*4)
-	VMOVUPS   64(DX)(DI*4), Z0
 	VPMOVSXBD 16(BX)(DI*1), Z1
 	VPMOVSXBD 16(CX)(DI*1), Z2
 	VPSUBD    Z1, Z2, Z1
 	VCVTDQ2PS Z1, Z1
-	VMULPS    Z0, Z1, Z0
+	VMULPS    64(DX)(DI*4), Z1, Z0
 	VMOVUPS   Z0, 64(AX)(DI*4)
 	LEAQ      32(DI), DI
 	CMPQ      DI, R8
@@ -1351,12 +1323,11 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS   (DX)(DI*4), Z0
 	VPMOVSXBD (BX)(DI*1), Z1
 	VPMOVSXBD (CX)(DI*1), Z2
 	VPSUBD    Z1, Z2, Z1
 	VCVTDQ2PS Z1, Z1
-	VMULPS    Z0, Z1, Z0
+	VMULPS    (DX)(DI*4), Z1, Z0
 	VMOVUPS   Z0, (AX)(DI*4)
 	LEAQ      16(DI), DI
 	CMPQ      DI, R8
@@ -1397,19 +1368,17 @@ TEXT ·AffineDequantizeEachU8AVX512(SB), NOSPLIT, $0-96
 	JGT  done1
 
 loop2:
-	VMOVUPS   (DX)(DI*4), Z0
 	VPMOVZXBD (BX)(DI*1), Z1
 	VPMOVZXBD (CX)(DI*1), Z2
 	VPSUBD    Z1, Z2, Z1
 	VCVTDQ2PS Z1, Z1
-	VMULPS    Z0, Z1, Z0
+	VMULPS    (DX)(DI*4), Z1, Z0
 	VMOVUPS   Z0, (AX)(DI*4)
-	VMOVUPS   64(DX)(DI*4), Z0
 	VPMOVZXBD 16(BX)(DI*1), Z1
 	VPMOVZXBD 16(CX)(DI*1), Z2
 	VPSUBD    Z1, Z2, Z1
 	VCVTDQ2PS Z1, Z1
-	VMULPS    Z0, Z1, Z0
+	VMULPS    64(DX)(DI*4), Z1, Z0
 	VMOVUPS   Z0, 64(AX)(DI*4)
 	LEAQ      32(DI), DI
 	CMPQ      DI, R8
@@ -1421,12 +1390,11 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS   (DX)(DI*4), Z0
 	VPMOVZXBD (BX)(DI*1), Z1
 	VPMOVZXBD (CX)(DI*1), Z2
 	VPSUBD    Z1, Z2, Z1
 	VCVTDQ2PS Z1, Z1
-	VMULPS    Z0, Z1, Z0
+	VMULPS    (DX)(DI*4), Z1, Z0
 	VMOVUPS   Z0, (AX)(DI*4)
 	LEAQ      16(DI), DI
 	CMPQ      DI, R8

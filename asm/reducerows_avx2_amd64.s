@@ -46,10 +46,9 @@ done6:
 	MOVQ         $+8, SI
 	CMPQ         DI, $+8
 	CMOVQLT      DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(BX*4), Y0, Y0
 	VXORPS       X1, X1, X1
 	VADDPS       Y1, Y0, Y0
@@ -115,10 +114,9 @@ done12:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -127,10 +125,9 @@ done12:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
@@ -211,10 +208,9 @@ done20:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -223,10 +219,9 @@ done20:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), DI
 	MOVQ         $+0, R8
@@ -235,10 +230,9 @@ done20:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
 	VPBLENDD     $0x92, Y1, Y0, Y3
 	VPBLENDD     $0x24, Y2, Y3, Y3
@@ -334,10 +328,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -346,10 +339,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -358,10 +350,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), DI
 	MOVQ         $+0, R8
@@ -370,10 +361,9 @@ done26:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(DX)(SI*4), Y3, Y3
 	VSHUFPS      $0x88, Y1, Y0, Y4
 	VPERMQ       $0xd8, Y4, Y4
@@ -425,10 +415,9 @@ done2:
 done1:
 	CMPQ         CX, $+8
 	JGE          done32
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
@@ -566,10 +555,9 @@ done32:
 	ANDQ         $-32, BX
 	LEAQ         8(DX), SI
 	SUBQ         CX, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	MOVQ         x_base+24(FP), SI
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
@@ -598,11 +586,9 @@ loop44:
 
 loop46:
 	VMOVUPS (R11)(R13*4), Y3
-	VMOVUPS 32(R11)(R13*4), Y4
 	VMOVUPS 64(R11)(R13*4), Y5
-	VMOVUPS 96(R11)(R13*4), Y6
-	VADDPS  Y4, Y3, Y3
-	VADDPS  Y6, Y5, Y4
+	VADDPS  32(R11)(R13*4), Y3, Y3
+	VADDPS  96(R11)(R13*4), Y5, Y4
 	VADDPS  Y4, Y3, Y3
 	VADDPS  Y3, Y2, Y2
 	LEAQ    32(R13), R13
@@ -615,11 +601,10 @@ done45:
 	JGE  done47
 
 loop48:
-	VMOVUPS (R11)(R13*4), Y3
-	VADDPS  Y3, Y2, Y2
-	LEAQ    8(R13), R13
-	CMPQ    R13, DX
-	JLT     loop48
+	VADDPS (R11)(R13*4), Y2, Y2
+	LEAQ   8(R13), R13
+	CMPQ   R13, DX
+	JLT    loop48
 
 done47:
 	MOVQ    R12, R13
@@ -746,10 +731,9 @@ done6:
 	MOVQ         $+4, SI
 	CMPQ         DI, $+4
 	CMOVQLT      DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(BX*8), Y0, Y0
 	VXORPS       X1, X1, X1
 	VADDPD       Y1, Y0, Y0
@@ -814,10 +798,9 @@ done11:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), DI
 	MOVQ         $+0, R8
@@ -826,10 +809,9 @@ done11:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
 	VPERMD       Y0, Y2, Y2
@@ -908,10 +890,9 @@ done18:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -920,10 +901,9 @@ done18:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -932,10 +912,9 @@ done18:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
 	VPBLENDD     $0x30, Y1, Y0, Y3
 	VPBLENDD     $0x0c, Y2, Y3, Y3
@@ -1035,10 +1014,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -1047,10 +1025,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -1059,10 +1036,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
 	LEAQ         -12(DI), DI
 	MOVQ         $+0, R8
@@ -1071,10 +1047,9 @@ done23:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
 	VMASKMOVPD   96(DX)(SI*8), Y3, Y3
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y4
 	VPERMD       Y0, Y4, Y4
@@ -1147,10 +1122,9 @@ done1:
 	ANDQ         $-16, BX
 	LEAQ         4(DX), SI
 	SUBQ         CX, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	MOVQ         x_base+24(FP), SI
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
@@ -1179,11 +1153,9 @@ loop31:
 
 loop33:
 	VMOVUPS (R11)(R13*8), Y3
-	VMOVUPS 32(R11)(R13*8), Y4
 	VMOVUPS 64(R11)(R13*8), Y5
-	VMOVUPS 96(R11)(R13*8), Y6
-	VADDPD  Y4, Y3, Y3
-	VADDPD  Y6, Y5, Y4
+	VADDPD  32(R11)(R13*8), Y3, Y3
+	VADDPD  96(R11)(R13*8), Y5, Y4
 	VADDPD  Y4, Y3, Y3
 	VADDPD  Y3, Y2, Y2
 	LEAQ    16(R13), R13
@@ -1196,11 +1168,10 @@ done32:
 	JGE  done34
 
 loop35:
-	VMOVUPS (R11)(R13*8), Y3
-	VADDPD  Y3, Y2, Y2
-	LEAQ    4(R13), R13
-	CMPQ    R13, DX
-	JLT     loop35
+	VADDPD (R11)(R13*8), Y2, Y2
+	LEAQ   4(R13), R13
+	CMPQ   R13, DX
+	JLT    loop35
 
 done34:
 	MOVQ    R12, R13
@@ -1304,10 +1275,9 @@ done6:
 	MOVQ         $+8, SI
 	CMPQ         DI, $+8
 	CMOVQLT      DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(BX*4), Y0, Y0
 	VXORPS       X1, X1, X1
 	VPADDD       Y1, Y0, Y0
@@ -1373,10 +1343,9 @@ done12:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -1385,10 +1354,9 @@ done12:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
@@ -1469,10 +1437,9 @@ done20:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -1481,10 +1448,9 @@ done20:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), DI
 	MOVQ         $+0, R8
@@ -1493,10 +1459,9 @@ done20:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
 	VPBLENDD     $0x92, Y1, Y0, Y3
 	VPBLENDD     $0x24, Y2, Y3, Y3
@@ -1592,10 +1557,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -1604,10 +1568,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -1616,10 +1579,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), DI
 	MOVQ         $+0, R8
@@ -1628,10 +1590,9 @@ done26:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(DX)(SI*4), Y3, Y3
 	VSHUFPS      $0x88, Y1, Y0, Y4
 	VPERMQ       $0xd8, Y4, Y4
@@ -1683,10 +1644,9 @@ done2:
 done1:
 	CMPQ         CX, $+8
 	JGE          done32
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
@@ -1824,10 +1784,9 @@ done32:
 	ANDQ         $-32, BX
 	LEAQ         8(DX), SI
 	SUBQ         CX, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	MOVQ         x_base+24(FP), SI
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
@@ -1855,12 +1814,10 @@ loop44:
 	JGE       done45
 
 loop46:
-	VMOVUPS (R11)(R13*4), Y3
 	VMOVUPS 32(R11)(R13*4), Y4
-	VMOVUPS 64(R11)(R13*4), Y5
 	VMOVUPS 96(R11)(R13*4), Y6
-	VPADDD  Y4, Y3, Y3
-	VPADDD  Y6, Y5, Y4
+	VPADDD  (R11)(R13*4), Y4, Y3
+	VPADDD  64(R11)(R13*4), Y6, Y4
 	VPADDD  Y4, Y3, Y3
 	VPADDD  Y3, Y2, Y2
 	LEAQ    32(R13), R13
@@ -1873,11 +1830,10 @@ done45:
 	JGE  done47
 
 loop48:
-	VMOVUPS (R11)(R13*4), Y3
-	VPADDD  Y3, Y2, Y2
-	LEAQ    8(R13), R13
-	CMPQ    R13, DX
-	JLT     loop48
+	VPADDD (R11)(R13*4), Y2, Y2
+	LEAQ   8(R13), R13
+	CMPQ   R13, DX
+	JLT    loop48
 
 done47:
 	MOVQ    R12, R13
@@ -2004,10 +1960,9 @@ done6:
 	MOVQ         $+4, SI
 	CMPQ         DI, $+4
 	CMOVQLT      DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(BX*8), Y0, Y0
 	VXORPS       X1, X1, X1
 	VPADDQ       Y1, Y0, Y0
@@ -2072,10 +2027,9 @@ done11:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), DI
 	MOVQ         $+0, R8
@@ -2084,10 +2038,9 @@ done11:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
 	VPERMD       Y0, Y2, Y2
@@ -2166,10 +2119,9 @@ done18:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -2178,10 +2130,9 @@ done18:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -2190,10 +2141,9 @@ done18:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
 	VPBLENDD     $0x30, Y1, Y0, Y3
 	VPBLENDD     $0x0c, Y2, Y3, Y3
@@ -2293,10 +2243,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -2305,10 +2254,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -2317,10 +2265,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
 	LEAQ         -12(DI), DI
 	MOVQ         $+0, R8
@@ -2329,10 +2276,9 @@ done23:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
 	VMASKMOVPD   96(DX)(SI*8), Y3, Y3
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y4
 	VPERMD       Y0, Y4, Y4
@@ -2405,10 +2351,9 @@ done1:
 	ANDQ         $-16, BX
 	LEAQ         4(DX), SI
 	SUBQ         CX, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	MOVQ         x_base+24(FP), SI
 	MOVQ         dst_len+8(FP), DI
 	MOVQ         $+0, R8
@@ -2436,12 +2381,10 @@ loop31:
 	JGE       done32
 
 loop33:
-	VMOVUPS (R11)(R13*8), Y3
 	VMOVUPS 32(R11)(R13*8), Y4
-	VMOVUPS 64(R11)(R13*8), Y5
 	VMOVUPS 96(R11)(R13*8), Y6
-	VPADDQ  Y4, Y3, Y3
-	VPADDQ  Y6, Y5, Y4
+	VPADDQ  (R11)(R13*8), Y4, Y3
+	VPADDQ  64(R11)(R13*8), Y6, Y4
 	VPADDQ  Y4, Y3, Y3
 	VPADDQ  Y3, Y2, Y2
 	LEAQ    16(R13), R13
@@ -2454,11 +2397,10 @@ done32:
 	JGE  done34
 
 loop35:
-	VMOVUPS (R11)(R13*8), Y3
-	VPADDQ  Y3, Y2, Y2
-	LEAQ    4(R13), R13
-	CMPQ    R13, DX
-	JLT     loop35
+	VPADDQ (R11)(R13*8), Y2, Y2
+	LEAQ   4(R13), R13
+	CMPQ   R13, DX
+	JLT    loop35
 
 done34:
 	MOVQ    R12, R13
@@ -2560,10 +2502,9 @@ done6:
 	MOVQ         $+8, SI
 	CMPQ         DI, $+8
 	CMOVQLT      DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(BX*4), Y0, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, CX
@@ -2627,10 +2568,9 @@ done12:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -2639,10 +2579,9 @@ done12:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
@@ -2725,10 +2664,9 @@ done20:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -2737,10 +2675,9 @@ done20:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), DI
 	MOVQ         $+0, R8
@@ -2749,10 +2686,9 @@ done20:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
 	VPBLENDD     $0x92, Y1, Y0, Y3
 	VPBLENDD     $0x24, Y2, Y3, Y3
@@ -2854,10 +2790,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -2866,10 +2801,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -2878,10 +2812,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), DI
 	MOVQ         $+0, R8
@@ -2890,10 +2823,9 @@ done26:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(DX)(SI*4), Y3, Y3
 	VSHUFPS      $0x88, Y1, Y0, Y4
 	VPERMQ       $0xd8, Y4, Y4
@@ -2949,10 +2881,9 @@ done2:
 done1:
 	CMPQ         CX, $+8
 	JGE          done32
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
@@ -3296,10 +3227,9 @@ done6:
 	MOVQ         $+4, SI
 	CMPQ         DI, $+4
 	CMOVQLT      DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(BX*8), Y0, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, CX
@@ -3362,10 +3292,9 @@ done11:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), DI
 	MOVQ         $+0, R8
@@ -3374,10 +3303,9 @@ done11:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
 	VPERMD       Y0, Y2, Y2
@@ -3458,10 +3386,9 @@ done18:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -3470,10 +3397,9 @@ done18:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -3482,10 +3408,9 @@ done18:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
 	VPBLENDD     $0x30, Y1, Y0, Y3
 	VPBLENDD     $0x0c, Y2, Y3, Y3
@@ -3591,10 +3516,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -3603,10 +3527,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -3615,10 +3538,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
 	LEAQ         -12(DI), DI
 	MOVQ         $+0, R8
@@ -3627,10 +3549,9 @@ done23:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
 	VMASKMOVPD   96(DX)(SI*8), Y3, Y3
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y4
 	VPERMD       Y0, Y4, Y4
@@ -3869,10 +3790,9 @@ done6:
 	MOVQ         $+8, SI
 	CMPQ         DI, $+8
 	CMOVQLT      DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(BX*4), Y0, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, CX
@@ -3934,10 +3854,9 @@ done12:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -3946,10 +3865,9 @@ done12:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
@@ -4026,10 +3944,9 @@ done20:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -4038,10 +3955,9 @@ done20:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), DI
 	MOVQ         $+0, R8
@@ -4050,10 +3966,9 @@ done20:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
 	VPBLENDD     $0x92, Y1, Y0, Y3
 	VPBLENDD     $0x24, Y2, Y3, Y3
@@ -4145,10 +4060,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -4157,10 +4071,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -4169,10 +4082,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), DI
 	MOVQ         $+0, R8
@@ -4181,10 +4093,9 @@ done26:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(DX)(SI*4), Y3, Y3
 	VSHUFPS      $0x88, Y1, Y0, Y4
 	VPERMQ       $0xd8, Y4, Y4
@@ -4234,10 +4145,9 @@ done2:
 done1:
 	CMPQ         CX, $+8
 	JGE          done32
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
@@ -4397,12 +4307,10 @@ loop44:
 	JGE     done45
 
 loop46:
-	VMOVUPS (R11)(R13*4), Y1
 	VMOVUPS 32(R11)(R13*4), Y2
-	VMOVUPS 64(R11)(R13*4), Y3
 	VMOVUPS 96(R11)(R13*4), Y4
-	VPMINSD Y2, Y1, Y1
-	VPMINSD Y4, Y3, Y2
+	VPMINSD (R11)(R13*4), Y2, Y1
+	VPMINSD 64(R11)(R13*4), Y4, Y2
 	VPMINSD Y2, Y1, Y1
 	VPMINSD Y1, Y0, Y0
 	LEAQ    32(R13), R13
@@ -4415,8 +4323,7 @@ done45:
 	JGE  done47
 
 loop48:
-	VMOVUPS (R11)(R13*4), Y1
-	VPMINSD Y1, Y0, Y0
+	VPMINSD (R11)(R13*4), Y0, Y0
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
 	JLT     loop48
@@ -4543,10 +4450,9 @@ done6:
 	MOVQ         $+4, SI
 	CMPQ         DI, $+4
 	CMOVQLT      DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(BX*8), Y0, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, CX
@@ -4608,10 +4514,9 @@ done11:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), DI
 	MOVQ         $+0, R8
@@ -4620,10 +4525,9 @@ done11:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
 	VPERMD       Y0, Y2, Y2
@@ -4701,10 +4605,9 @@ done18:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -4713,10 +4616,9 @@ done18:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -4725,10 +4627,9 @@ done18:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
 	VPBLENDD     $0x30, Y1, Y0, Y3
 	VPBLENDD     $0x0c, Y2, Y3, Y3
@@ -4829,10 +4730,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -4841,10 +4741,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -4853,10 +4752,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
 	LEAQ         -12(DI), DI
 	MOVQ         $+0, R8
@@ -4865,10 +4763,9 @@ done23:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
 	VMASKMOVPD   96(DX)(SI*8), Y3, Y3
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y4
 	VPERMD       Y0, Y4, Y4
@@ -5099,10 +4996,9 @@ done6:
 	MOVQ         $+8, SI
 	CMPQ         DI, $+8
 	CMOVQLT      DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(BX*4), Y0, Y0
 	VBROADCASTSS const_80000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
@@ -5174,10 +5070,9 @@ done12:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -5186,10 +5081,9 @@ done12:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
@@ -5283,10 +5177,9 @@ done20:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -5295,10 +5188,9 @@ done20:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), DI
 	MOVQ         $+0, R8
@@ -5307,10 +5199,9 @@ done20:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
 	VPBLENDD     $0x92, Y1, Y0, Y3
 	VPBLENDD     $0x24, Y2, Y3, Y3
@@ -5426,10 +5317,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -5438,10 +5328,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -5450,10 +5339,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), DI
 	MOVQ         $+0, R8
@@ -5462,10 +5350,9 @@ done26:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(DX)(SI*4), Y3, Y3
 	VSHUFPS      $0x88, Y1, Y0, Y4
 	VPERMQ       $0xd8, Y4, Y4
@@ -5531,10 +5418,9 @@ done2:
 done1:
 	CMPQ         CX, $+8
 	JGE          done32
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
@@ -5713,36 +5599,31 @@ loop42:
 	JGE     done43
 
 loop44:
-	VMOVUPS -32(R11)(CX*4), Y1
-	VXORPS  Y0, Y1, Y1
-	MOVQ    $+0, R13
-	CMPQ    R13, BX
-	JGE     done45
+	VXORPS -32(R11)(CX*4), Y0, Y1
+	MOVQ   $+0, R13
+	CMPQ   R13, BX
+	JGE    done45
 
 loop46:
-	VMOVUPS (R11)(R13*4), Y2
-	VXORPS  Y0, Y2, Y2
-	VMOVUPS 32(R11)(R13*4), Y3
-	VXORPS  Y0, Y3, Y3
-	VMOVUPS 64(R11)(R13*4), Y4
-	VXORPS  Y0, Y4, Y4
-	VMOVUPS 96(R11)(R13*4), Y5
-	VXORPS  Y0, Y5, Y5
-	VMINPS  Y3, Y2, Y6
-	VMINPS  Y2, Y3, Y2
-	VORPS   Y2, Y6, Y2
-	VMINPS  Y5, Y4, Y3
-	VMINPS  Y4, Y5, Y4
-	VORPS   Y4, Y3, Y3
-	VMINPS  Y3, Y2, Y4
-	VMINPS  Y2, Y3, Y2
-	VORPS   Y2, Y4, Y2
-	VMINPS  Y2, Y1, Y3
-	VMINPS  Y1, Y2, Y1
-	VORPS   Y1, Y3, Y1
-	LEAQ    32(R13), R13
-	CMPQ    R13, BX
-	JLT     loop46
+	VXORPS (R11)(R13*4), Y0, Y2
+	VXORPS 32(R11)(R13*4), Y0, Y3
+	VXORPS 64(R11)(R13*4), Y0, Y4
+	VXORPS 96(R11)(R13*4), Y0, Y5
+	VMINPS Y3, Y2, Y6
+	VMINPS Y2, Y3, Y2
+	VORPS  Y2, Y6, Y2
+	VMINPS Y5, Y4, Y3
+	VMINPS Y4, Y5, Y4
+	VORPS  Y4, Y3, Y3
+	VMINPS Y3, Y2, Y4
+	VMINPS Y2, Y3, Y2
+	VORPS  Y2, Y4, Y2
+	VMINPS Y2, Y1, Y3
+	VMINPS Y1, Y2, Y1
+	VORPS  Y1, Y3, Y1
+	LEAQ   32(R13), R13
+	CMPQ   R13, BX
+	JLT    loop46
 
 done45:
 	MOVQ BX, R13
@@ -5750,14 +5631,13 @@ done45:
 	JGE  done47
 
 loop48:
-	VMOVUPS (R11)(R13*4), Y2
-	VXORPS  Y0, Y2, Y2
-	VMINPS  Y2, Y1, Y3
-	VMINPS  Y1, Y2, Y1
-	VORPS   Y1, Y3, Y1
-	LEAQ    8(R13), R13
-	CMPQ    R13, DX
-	JLT     loop48
+	VXORPS (R11)(R13*4), Y0, Y2
+	VMINPS Y2, Y1, Y3
+	VMINPS Y1, Y2, Y1
+	VORPS  Y1, Y3, Y1
+	LEAQ   8(R13), R13
+	CMPQ   R13, DX
+	JLT    loop48
 
 done47:
 	MOVQ    R12, R13
@@ -5899,10 +5779,9 @@ done6:
 	MOVQ         $+4, SI
 	CMPQ         DI, $+4
 	CMOVQLT      DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(BX*8), Y0, Y0
 	VBROADCASTSD const_8000000000000000<>+0(SB), Y1
 	VXORPS       Y1, Y0, Y0
@@ -5973,10 +5852,9 @@ done11:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), DI
 	MOVQ         $+0, R8
@@ -5985,10 +5863,9 @@ done11:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
 	VPERMD       Y0, Y2, Y2
@@ -6080,10 +5957,9 @@ done18:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -6092,10 +5968,9 @@ done18:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -6104,10 +5979,9 @@ done18:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
 	VPBLENDD     $0x30, Y1, Y0, Y3
 	VPBLENDD     $0x0c, Y2, Y3, Y3
@@ -6227,10 +6101,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -6239,10 +6112,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -6251,10 +6123,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
 	LEAQ         -12(DI), DI
 	MOVQ         $+0, R8
@@ -6263,10 +6134,9 @@ done23:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
 	VMASKMOVPD   96(DX)(SI*8), Y3, Y3
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y4
 	VPERMD       Y0, Y4, Y4
@@ -6371,36 +6241,31 @@ loop29:
 	JGE     done30
 
 loop31:
-	VMOVUPS -32(R11)(CX*8), Y1
-	VXORPS  Y0, Y1, Y1
-	MOVQ    $+0, R13
-	CMPQ    R13, BX
-	JGE     done32
+	VXORPS -32(R11)(CX*8), Y0, Y1
+	MOVQ   $+0, R13
+	CMPQ   R13, BX
+	JGE    done32
 
 loop33:
-	VMOVUPS (R11)(R13*8), Y2
-	VXORPS  Y0, Y2, Y2
-	VMOVUPS 32(R11)(R13*8), Y3
-	VXORPS  Y0, Y3, Y3
-	VMOVUPS 64(R11)(R13*8), Y4
-	VXORPS  Y0, Y4, Y4
-	VMOVUPS 96(R11)(R13*8), Y5
-	VXORPS  Y0, Y5, Y5
-	VMINPD  Y3, Y2, Y6
-	VMINPD  Y2, Y3, Y2
-	VORPS   Y2, Y6, Y2
-	VMINPD  Y5, Y4, Y3
-	VMINPD  Y4, Y5, Y4
-	VORPS   Y4, Y3, Y3
-	VMINPD  Y3, Y2, Y4
-	VMINPD  Y2, Y3, Y2
-	VORPS   Y2, Y4, Y2
-	VMINPD  Y2, Y1, Y3
-	VMINPD  Y1, Y2, Y1
-	VORPS   Y1, Y3, Y1
-	LEAQ    16(R13), R13
-	CMPQ    R13, BX
-	JLT     loop33
+	VXORPS (R11)(R13*8), Y0, Y2
+	VXORPS 32(R11)(R13*8), Y0, Y3
+	VXORPS 64(R11)(R13*8), Y0, Y4
+	VXORPS 96(R11)(R13*8), Y0, Y5
+	VMINPD Y3, Y2, Y6
+	VMINPD Y2, Y3, Y2
+	VORPS  Y2, Y6, Y2
+	VMINPD Y5, Y4, Y3
+	VMINPD Y4, Y5, Y4
+	VORPS  Y4, Y3, Y3
+	VMINPD Y3, Y2, Y4
+	VMINPD Y2, Y3, Y2
+	VORPS  Y2, Y4, Y2
+	VMINPD Y2, Y1, Y3
+	VMINPD Y1, Y2, Y1
+	VORPS  Y1, Y3, Y1
+	LEAQ   16(R13), R13
+	CMPQ   R13, BX
+	JLT    loop33
 
 done32:
 	MOVQ BX, R13
@@ -6408,14 +6273,13 @@ done32:
 	JGE  done34
 
 loop35:
-	VMOVUPS (R11)(R13*8), Y2
-	VXORPS  Y0, Y2, Y2
-	VMINPD  Y2, Y1, Y3
-	VMINPD  Y1, Y2, Y1
-	VORPS   Y1, Y3, Y1
-	LEAQ    4(R13), R13
-	CMPQ    R13, DX
-	JLT     loop35
+	VXORPS (R11)(R13*8), Y0, Y2
+	VMINPD Y2, Y1, Y3
+	VMINPD Y1, Y2, Y1
+	VORPS  Y1, Y3, Y1
+	LEAQ   4(R13), R13
+	CMPQ   R13, DX
+	JLT    loop35
 
 done34:
 	MOVQ    R12, R13
@@ -6523,10 +6387,9 @@ done6:
 	MOVQ         $+8, SI
 	CMPQ         DI, $+8
 	CMOVQLT      DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(BX*4), Y0, Y0
 	LEAQ         (AX)(BX*4), AX
 	TESTQ        $+4, CX
@@ -6588,10 +6451,9 @@ done12:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -6600,10 +6462,9 @@ done12:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
@@ -6680,10 +6541,9 @@ done20:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -6692,10 +6552,9 @@ done20:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), DI
 	MOVQ         $+0, R8
@@ -6704,10 +6563,9 @@ done20:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
 	VPBLENDD     $0x92, Y1, Y0, Y3
 	VPBLENDD     $0x24, Y2, Y3, Y3
@@ -6799,10 +6657,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -6811,10 +6668,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -6823,10 +6679,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), DI
 	MOVQ         $+0, R8
@@ -6835,10 +6690,9 @@ done26:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(DX)(SI*4), Y3, Y3
 	VSHUFPS      $0x88, Y1, Y0, Y4
 	VPERMQ       $0xd8, Y4, Y4
@@ -6888,10 +6742,9 @@ done2:
 done1:
 	CMPQ         CX, $+8
 	JGE          done32
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
@@ -7051,12 +6904,10 @@ loop44:
 	JGE     done45
 
 loop46:
-	VMOVUPS (R11)(R13*4), Y1
 	VMOVUPS 32(R11)(R13*4), Y2
-	VMOVUPS 64(R11)(R13*4), Y3
 	VMOVUPS 96(R11)(R13*4), Y4
-	VPMAXSD Y2, Y1, Y1
-	VPMAXSD Y4, Y3, Y2
+	VPMAXSD (R11)(R13*4), Y2, Y1
+	VPMAXSD 64(R11)(R13*4), Y4, Y2
 	VPMAXSD Y2, Y1, Y1
 	VPMAXSD Y1, Y0, Y0
 	LEAQ    32(R13), R13
@@ -7069,8 +6920,7 @@ done45:
 	JGE  done47
 
 loop48:
-	VMOVUPS (R11)(R13*4), Y1
-	VPMAXSD Y1, Y0, Y0
+	VPMAXSD (R11)(R13*4), Y0, Y0
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
 	JLT     loop48
@@ -7197,10 +7047,9 @@ done6:
 	MOVQ         $+4, SI
 	CMPQ         DI, $+4
 	CMOVQLT      DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(BX*8), Y0, Y0
 	LEAQ         (AX)(BX*8), AX
 	TESTQ        $+2, CX
@@ -7262,10 +7111,9 @@ done11:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), DI
 	MOVQ         $+0, R8
@@ -7274,10 +7122,9 @@ done11:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
 	VPERMD       Y0, Y2, Y2
@@ -7355,10 +7202,9 @@ done18:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -7367,10 +7213,9 @@ done18:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -7379,10 +7224,9 @@ done18:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
 	VPBLENDD     $0x30, Y1, Y0, Y3
 	VPBLENDD     $0x0c, Y2, Y3, Y3
@@ -7483,10 +7327,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -7495,10 +7338,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -7507,10 +7349,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
 	LEAQ         -12(DI), DI
 	MOVQ         $+0, R8
@@ -7519,10 +7360,9 @@ done23:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
 	VMASKMOVPD   96(DX)(SI*8), Y3, Y3
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y4
 	VPERMD       Y0, Y4, Y4
@@ -7752,10 +7592,9 @@ done6:
 	MOVQ         $+8, SI
 	CMPQ         DI, $+8
 	CMOVQLT      DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(BX*4), Y0, Y0
 	VBROADCASTSS const_7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y0
@@ -7822,10 +7661,9 @@ done12:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -7834,10 +7672,9 @@ done12:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
@@ -7922,10 +7759,9 @@ done20:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -7934,10 +7770,9 @@ done20:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), DI
 	MOVQ         $+0, R8
@@ -7946,10 +7781,9 @@ done20:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
 	VPBLENDD     $0x92, Y1, Y0, Y3
 	VPBLENDD     $0x24, Y2, Y3, Y3
@@ -8052,10 +7886,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -8064,10 +7897,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(DX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -8076,10 +7908,9 @@ done26:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(DX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), DI
 	MOVQ         $+0, R8
@@ -8088,10 +7919,9 @@ done26:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(DX)(SI*4), Y3, Y3
 	VSHUFPS      $0x88, Y1, Y0, Y4
 	VPERMQ       $0xd8, Y4, Y4
@@ -8149,10 +7979,9 @@ done2:
 done1:
 	CMPQ         CX, $+8
 	JGE          done32
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        CX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	MOVQ         x_base+24(FP), AX
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
@@ -8316,21 +8145,16 @@ loop42:
 	JGE     done43
 
 loop44:
-	VMOVUPS -32(R11)(CX*4), Y1
-	VANDPS  Y0, Y1, Y1
-	MOVQ    $+0, R13
-	CMPQ    R13, BX
-	JGE     done45
+	VANDPS -32(R11)(CX*4), Y0, Y1
+	MOVQ   $+0, R13
+	CMPQ   R13, BX
+	JGE    done45
 
 loop46:
-	VMOVUPS (R11)(R13*4), Y2
-	VANDPS  Y0, Y2, Y2
-	VMOVUPS 32(R11)(R13*4), Y3
-	VANDPS  Y0, Y3, Y3
-	VMOVUPS 64(R11)(R13*4), Y4
-	VANDPS  Y0, Y4, Y4
-	VMOVUPS 96(R11)(R13*4), Y5
-	VANDPS  Y0, Y5, Y5
+	VANDPS  (R11)(R13*4), Y0, Y2
+	VANDPS  32(R11)(R13*4), Y0, Y3
+	VANDPS  64(R11)(R13*4), Y0, Y4
+	VANDPS  96(R11)(R13*4), Y0, Y5
 	VPMAXSD Y3, Y2, Y2
 	VPMAXSD Y5, Y4, Y3
 	VPMAXSD Y3, Y2, Y2
@@ -8345,8 +8169,7 @@ done45:
 	JGE  done47
 
 loop48:
-	VMOVUPS (R11)(R13*4), Y2
-	VANDPS  Y0, Y2, Y2
+	VANDPS  (R11)(R13*4), Y0, Y2
 	VPMAXSD Y2, Y1, Y1
 	LEAQ    8(R13), R13
 	CMPQ    R13, DX
@@ -8476,10 +8299,9 @@ done6:
 	MOVQ         $+4, SI
 	CMPQ         DI, $+4
 	CMOVQLT      DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(BX*8), Y0, Y0
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y0
@@ -8546,10 +8368,9 @@ done11:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), DI
 	MOVQ         $+0, R8
@@ -8558,10 +8379,9 @@ done11:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
 	VPERMD       Y0, Y2, Y2
@@ -8647,10 +8467,9 @@ done18:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -8659,10 +8478,9 @@ done18:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -8671,10 +8489,9 @@ done18:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
 	VPBLENDD     $0x30, Y1, Y0, Y3
 	VPBLENDD     $0x0c, Y2, Y3, Y3
@@ -8786,10 +8603,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (DX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -8798,10 +8614,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(DX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -8810,10 +8625,9 @@ done23:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(DX)(SI*8), Y2, Y2
 	LEAQ         -12(DI), DI
 	MOVQ         $+0, R8
@@ -8822,10 +8636,9 @@ done23:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
 	VMASKMOVPD   96(DX)(SI*8), Y3, Y3
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y4
 	VPERMD       Y0, Y4, Y4
@@ -8925,21 +8738,16 @@ loop29:
 	JGE     done30
 
 loop31:
-	VMOVUPS -32(R11)(CX*8), Y1
-	VANDPS  Y0, Y1, Y1
-	MOVQ    $+0, R13
-	CMPQ    R13, BX
-	JGE     done32
+	VANDPS -32(R11)(CX*8), Y0, Y1
+	MOVQ   $+0, R13
+	CMPQ   R13, BX
+	JGE    done32
 
 loop33:
-	VMOVUPS   (R11)(R13*8), Y2
-	VANDPS    Y0, Y2, Y2
-	VMOVUPS   32(R11)(R13*8), Y3
-	VANDPS    Y0, Y3, Y3
-	VMOVUPS   64(R11)(R13*8), Y4
-	VANDPS    Y0, Y4, Y4
-	VMOVUPS   96(R11)(R13*8), Y5
-	VANDPS    Y0, Y5, Y5
+	VANDPS    (R11)(R13*8), Y0, Y2
+	VANDPS    32(R11)(R13*8), Y0, Y3
+	VANDPS    64(R11)(R13*8), Y0, Y4
+	VANDPS    96(R11)(R13*8), Y0, Y5
 	VPCMPGTQ  Y3, Y2, Y6
 	VBLENDVPD Y6, Y2, Y3, Y2
 	VPCMPGTQ  Y5, Y4, Y3
@@ -8958,8 +8766,7 @@ done32:
 	JGE  done34
 
 loop35:
-	VMOVUPS   (R11)(R13*8), Y2
-	VANDPS    Y0, Y2, Y2
+	VANDPS    (R11)(R13*8), Y0, Y2
 	VPCMPGTQ  Y2, Y1, Y3
 	VBLENDVPD Y3, Y1, Y2, Y1
 	LEAQ      4(R13), R13

@@ -194,7 +194,6 @@ done2:
 	VMOVUPS      table_8356a57ad3<>+0(SB), Y3
 
 loop16:
-	VMOVUPS     (BX)(R11*8), Y4
 	MOVLQSX     (CX)(R11*4), R13
 	PREFETCHT0  (DX)(R13*1)
 	VMOVQ       (AX)(R13*1), X5
@@ -206,9 +205,8 @@ loop16:
 	MOVLQSX     12(CX)(R11*4), R13
 	VPINSRQ     $0x01, (AX)(R13*1), X6, X6
 	VINSERTI128 $0x01, X6, Y5, Y5
-	VORPS       Y1, Y4, Y4
+	VORPS       (BX)(R11*8), Y1, Y4
 	VPSHUFB     Y4, Y5, Y4
-	VMOVUPS     32(BX)(R11*8), Y5
 	MOVLQSX     16(CX)(R11*4), R13
 	PREFETCHT0  (DX)(R13*1)
 	VMOVQ       (AX)(R13*1), X6
@@ -220,7 +218,7 @@ loop16:
 	MOVLQSX     28(CX)(R11*4), R13
 	VPINSRQ     $0x01, (AX)(R13*1), X7, X7
 	VINSERTI128 $0x01, X7, Y6, Y6
-	VORPS       Y1, Y5, Y5
+	VORPS       32(BX)(R11*8), Y1, Y5
 	VPSHUFB     Y5, Y6, Y5
 	VSHUFPS     $0x88, Y5, Y4, Y6
 	VPERMQ      $0xd8, Y6, Y6
@@ -250,7 +248,6 @@ done15:
 	CMPQ         R11, R10
 	JGE          done17
 	SUBQ         R11, R10
-	VMOVUPS      (BX)(R11*8), Y0
 	MOVLQSX      (CX)(R11*4), R12
 	PREFETCHT0   (DX)(R12*1)
 	VMOVQ        (AX)(R12*1), X1
@@ -263,7 +260,7 @@ done15:
 	VPINSRQ      $0x01, (AX)(R12*1), X2, X2
 	VINSERTI128  $0x01, X2, Y1, Y1
 	VMOVUPS      table_fbcf502e4a<>+0(SB), Y2
-	VORPS        Y2, Y0, Y0
+	VORPS        (BX)(R11*8), Y2, Y0
 	VPSHUFB      Y0, Y1, Y0
 	VMOVUPS      32(BX)(R11*8), Y1
 	MOVLQSX      16(CX)(R11*4), BX
@@ -277,8 +274,7 @@ done15:
 	MOVLQSX      28(CX)(R11*4), CX
 	VPINSRQ      $0x01, (AX)(CX*1), X3, X3
 	VINSERTI128  $0x01, X3, Y2, Y2
-	VMOVUPS      table_fbcf502e4a<>+0(SB), Y3
-	VORPS        Y3, Y1, Y1
+	VORPS        table_fbcf502e4a<>+0(SB), Y1, Y1
 	VPSHUFB      Y1, Y2, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
@@ -448,10 +444,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        BX, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   (CX)(SI*4), Y3, Y4
 	VMASKMOVPS   (DX)(SI*4), Y3, Y3
 	VSUBPS       Y4, Y3, Y3
@@ -597,10 +592,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        BX, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   (CX)(SI*4), Y3, Y4
 	VMASKMOVPS   (DX)(SI*4), Y3, Y3
 	VSUBPS       Y4, Y3, Y3
@@ -735,10 +729,9 @@ done1:
 	CMPQ         DX, CX
 	JGE          done3
 	SUBQ         DX, CX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y7
 	VMOVQ        CX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD     Y7, Y8, Y7
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y8, Y7
 	MOVQ         upper_base+24(FP), BX
 	MOVQ         plane+72(FP), SI
 	IMUL3Q       $+0, SI, SI
@@ -1011,10 +1004,9 @@ done1:
 	CMPQ         DX, CX
 	JGE          done3
 	SUBQ         DX, CX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y7
 	VMOVQ        CX, X8
 	VPBROADCASTD X8, Y8
-	VPCMPGTD     Y7, Y8, Y7
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y8, Y7
 	MOVQ         upper_base+24(FP), BX
 	MOVQ         plane+72(FP), SI
 	IMUL3Q       $+0, SI, SI

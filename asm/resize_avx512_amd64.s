@@ -173,7 +173,6 @@ done2:
 	VMOVUPS      table_41e87997bd<>+0(SB), Z5
 
 loop7:
-	VMOVUPS      (BX)(R11*8), Z6
 	MOVLQSX      (CX)(R11*4), R13
 	PREFETCHT0   (DX)(R13*1)
 	VMOVQ        (AX)(R13*1), X7
@@ -197,9 +196,8 @@ loop7:
 	MOVLQSX      28(CX)(R11*4), R13
 	VPINSRQ      $0x01, (AX)(R13*1), X8, X8
 	VINSERTI32X4 $0x03, X8, Z7, Z7
-	VORPS        Z1, Z6, Z6
+	VORPS        (BX)(R11*8), Z1, Z6
 	VPSHUFB      Z6, Z7, Z6
-	VMOVUPS      64(BX)(R11*8), Z7
 	MOVLQSX      32(CX)(R11*4), R13
 	PREFETCHT0   (DX)(R13*1)
 	VMOVQ        (AX)(R13*1), X8
@@ -223,7 +221,7 @@ loop7:
 	MOVLQSX      60(CX)(R11*4), R13
 	VPINSRQ      $0x01, (AX)(R13*1), X9, X9
 	VINSERTI32X4 $0x03, X9, Z8, Z8
-	VORPS        Z1, Z7, Z7
+	VORPS        64(BX)(R11*8), Z1, Z7
 	VPSHUFB      Z7, Z8, Z7
 	VMOVAPS      Z6, Z8
 	VPERMT2D     Z7, Z3, Z8
@@ -255,7 +253,6 @@ done6:
 	MOVQ         $-1, R12
 	BZHIQ        R10, R12, R10
 	KMOVQ        R10, K1
-	VMOVUPS      (BX)(R11*8), Z0
 	MOVLQSX      (CX)(R11*4), R10
 	PREFETCHT0   (DX)(R10*1)
 	VMOVQ        (AX)(R10*1), X1
@@ -280,7 +277,7 @@ done6:
 	VPINSRQ      $0x01, (AX)(R10*1), X2, X2
 	VINSERTI32X4 $0x03, X2, Z1, Z1
 	VMOVUPS      table_d32d809c1f<>+0(SB), Z2
-	VORPS        Z2, Z0, Z0
+	VORPS        (BX)(R11*8), Z2, Z0
 	VPSHUFB      Z0, Z1, Z0
 	VMOVUPS      64(BX)(R11*8), Z1
 	MOVLQSX      32(CX)(R11*4), BX
@@ -306,8 +303,7 @@ done6:
 	MOVLQSX      60(CX)(R11*4), CX
 	VPINSRQ      $0x01, (AX)(CX*1), X3, X3
 	VINSERTI32X4 $0x03, X3, Z2, Z2
-	VMOVUPS      table_d32d809c1f<>+0(SB), Z3
-	VORPS        Z3, Z1, Z1
+	VORPS        table_d32d809c1f<>+0(SB), Z1, Z1
 	VPSHUFB      Z1, Z2, Z1
 	VMOVUPS      table_8f60ea53f5<>+0(SB), Z2
 	VMOVAPS      Z0, Z3

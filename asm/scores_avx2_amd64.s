@@ -918,10 +918,9 @@ done3:
 	CMPQ         SI, BX
 	JGE          done5
 	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (DX)(SI*4), Y0, Y0
 	VBROADCASTSS const_7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y1

@@ -73,10 +73,9 @@ done9:
 	MOVQ         $+8, SI
 	CMPQ         DI, $+8
 	CMOVQLT      DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VSUBPS       Y0, Y0, Y0
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y1
@@ -232,10 +231,9 @@ done16:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -244,10 +242,9 @@ done16:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
@@ -500,10 +497,9 @@ done29:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -512,10 +508,9 @@ done29:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), DI
 	MOVQ         $+0, R8
@@ -524,10 +519,9 @@ done29:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	VPBLENDD     $0x92, Y1, Y0, Y3
 	VPBLENDD     $0x24, Y2, Y3, Y3
@@ -890,10 +884,9 @@ done44:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -902,10 +895,9 @@ done44:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -914,10 +906,9 @@ done44:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), DI
 	MOVQ         $+0, R8
@@ -926,10 +917,9 @@ done44:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(CX)(SI*4), Y3, Y3
 	VSHUFPS      $0x88, Y1, Y0, Y4
 	VPERMQ       $0xd8, Y4, Y4
@@ -1412,10 +1402,9 @@ done67:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -1424,10 +1413,9 @@ done67:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -1436,10 +1424,9 @@ done67:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), R8
 	MOVQ         $+0, R9
@@ -1448,10 +1435,9 @@ done67:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(CX)(SI*4), Y3, Y3
 	LEAQ         -32(DI), DI
 	MOVQ         $+0, R8
@@ -1460,10 +1446,9 @@ done67:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        DI, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   128(CX)(SI*4), Y4, Y4
 	VPBLENDD     $0x84, Y1, Y0, Y5
 	VPBLENDD     $0x10, Y2, Y5, Y5
@@ -2053,10 +2038,9 @@ done90:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -2065,10 +2049,9 @@ done90:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -2077,10 +2060,9 @@ done90:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), R8
 	MOVQ         $+0, R9
@@ -2089,10 +2071,9 @@ done90:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(CX)(SI*4), Y3, Y3
 	LEAQ         -32(DI), R8
 	MOVQ         $+0, R9
@@ -2101,10 +2082,9 @@ done90:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R8, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   128(CX)(SI*4), Y4, Y4
 	LEAQ         -40(DI), DI
 	MOVQ         $+0, R8
@@ -2113,10 +2093,9 @@ done90:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        DI, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
 	VMASKMOVPS   160(CX)(SI*4), Y5, Y5
 	VSHUFPS      $0x88, Y1, Y0, Y6
 	VPERMQ       $0xd8, Y6, Y6
@@ -2835,10 +2814,9 @@ done117:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -2847,10 +2825,9 @@ done117:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(SI*4), Y1, Y1
 	LEAQ         -16(DI), R8
 	MOVQ         $+0, R9
@@ -2859,10 +2836,9 @@ done117:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(SI*4), Y2, Y2
 	LEAQ         -24(DI), R8
 	MOVQ         $+0, R9
@@ -2871,10 +2847,9 @@ done117:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        R8, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   96(CX)(SI*4), Y3, Y3
 	LEAQ         -32(DI), R8
 	MOVQ         $+0, R9
@@ -2883,10 +2858,9 @@ done117:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y4
 	VMOVQ        R8, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y4, Y5, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y4
 	VMASKMOVPS   128(CX)(SI*4), Y4, Y4
 	LEAQ         -40(DI), R8
 	MOVQ         $+0, R9
@@ -2895,10 +2869,9 @@ done117:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        R8, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
 	VMASKMOVPS   160(CX)(SI*4), Y5, Y5
 	LEAQ         -48(DI), DI
 	MOVQ         $+0, R8
@@ -2907,10 +2880,9 @@ done117:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y6
 	VMOVQ        DI, X7
 	VPBROADCASTD X7, Y7
-	VPCMPGTD     Y6, Y7, Y6
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y7, Y6
 	VMASKMOVPS   192(CX)(SI*4), Y6, Y6
 	VPBLENDD     $0x40, Y1, Y0, Y7
 	VPBLENDD     $0x20, Y2, Y7, Y7
@@ -3462,10 +3434,9 @@ done150:
 	JGT          done155
 	CMPQ         R9, $+1
 	JGT          done157
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	MOVQ         DX, R8
 	MOVQ         $+0, R9
 	CMPQ         R9, DI
@@ -3496,9 +3467,8 @@ done157:
 loop161:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y1
 	VMOVUPS (R9), Y2
-	VMAXPS  Y1, Y2, Y1
+	VMAXPS  (R9)(R8*4), Y2, Y1
 	VMOVUPS Y1, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
@@ -3521,10 +3491,9 @@ done155:
 loop165:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y1
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
-	VMAXPS  Y1, Y3, Y1
+	VMAXPS  (R9)(R8*4), Y3, Y1
 	VMAXPS  Y1, Y2, Y1
 	VMOVUPS Y1, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
@@ -3545,13 +3514,11 @@ done163:
 loop167:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y2
 	VMOVUPS (R9), Y1
 	VMOVUPS 32(R9), Y3
-	VMOVUPS 64(R9), Y4
-	VMAXPS  Y4, Y3, Y3
+	VMAXPS  64(R9), Y3, Y3
 	VMAXPS  Y3, Y1, Y1
-	VMAXPS  Y2, Y1, Y1
+	VMAXPS  (R9)(R8*4), Y1, Y1
 	VMOVUPS Y1, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
 	LEAQ    1(R10), R10
@@ -3577,14 +3544,12 @@ done153:
 loop173:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y2
 	VMOVUPS (R9), Y1
 	VMOVUPS 32(R9), Y3
-	VMOVUPS 64(R9), Y4
 	VMOVUPS 96(R9), Y5
-	VMAXPS  Y4, Y3, Y3
+	VMAXPS  64(R9), Y3, Y3
 	VMAXPS  Y3, Y1, Y1
-	VMAXPS  Y2, Y5, Y2
+	VMAXPS  (R9)(R8*4), Y5, Y2
 	VMAXPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*4)
 	LEAQ    (R9)(SI*4), R9
@@ -3605,15 +3570,13 @@ done171:
 loop175:
 	MOVQ    R10, R11
 	SHLQ    $0x03, R11
-	VMOVUPS (R9)(R8*4), Y2
 	VMOVUPS (R9), Y1
 	VMOVUPS 32(R9), Y3
-	VMOVUPS 64(R9), Y4
 	VMOVUPS 96(R9), Y5
 	VMOVUPS 128(R9), Y6
-	VMAXPS  Y4, Y3, Y3
+	VMAXPS  64(R9), Y3, Y3
 	VMAXPS  Y3, Y1, Y1
-	VMAXPS  Y2, Y6, Y2
+	VMAXPS  (R9)(R8*4), Y6, Y2
 	VMAXPS  Y2, Y5, Y2
 	VMAXPS  Y2, Y1, Y1
 	VMOVUPS Y1, (AX)(R11*4)
@@ -3646,8 +3609,7 @@ loop177:
 loop179:
 	VMOVUPS (R9)(R12*4), Y3
 	VMOVUPS 32(R9)(R12*4), Y4
-	VMOVUPS 64(R9)(R12*4), Y5
-	VMAXPS  Y5, Y4, Y4
+	VMAXPS  64(R9)(R12*4), Y4, Y4
 	VMAXPS  Y4, Y3, Y3
 	VMAXPS  Y3, Y1, Y1
 	LEAQ    24(R12), R12
@@ -3660,11 +3622,10 @@ done178:
 	JGE  done180
 
 loop181:
-	VMOVUPS (R9)(R12*4), Y3
-	VMAXPS  Y3, Y1, Y1
-	LEAQ    8(R12), R12
-	CMPQ    R12, R13
-	JLT     loop181
+	VMAXPS (R9)(R12*4), Y1, Y1
+	LEAQ   8(R12), R12
+	CMPQ   R12, R13
+	JLT    loop181
 
 done180:
 	VMAXPS  Y2, Y1, Y1
@@ -3729,14 +3690,12 @@ done152:
 	JGT          done185
 	CMPQ         R10, $+1
 	JGT          done187
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMOVQ        SI, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	MOVQ         DX, R8
 	LEAQ         (DX)(R9*4), R9
 	MOVQ         CX, R10
@@ -3814,10 +3773,9 @@ done187:
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
@@ -3893,10 +3851,9 @@ done185:
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
@@ -3986,10 +3943,9 @@ done197:
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
@@ -4110,10 +4066,9 @@ done183:
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
@@ -4245,10 +4200,9 @@ done205:
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
@@ -4399,10 +4353,9 @@ done203:
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+7, R10
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
@@ -4608,10 +4561,9 @@ done182:
 	JGT          done219
 	CMPQ         R9, $+1
 	JGT          done221
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	MOVQ         CX, R8
 	MOVQ         $+0, R9
 	CMPQ         R9, DI
@@ -4959,10 +4911,9 @@ done7:
 	MOVQ         $+4, SI
 	CMPQ         DI, $+4
 	CMOVQLT      DI, SI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        SI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VSUBPD       Y0, Y0, Y0
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y1
@@ -5162,10 +5113,9 @@ done13:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), DI
 	MOVQ         $+0, R8
@@ -5174,10 +5124,9 @@ done13:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(CX)(SI*8), Y1, Y1
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
 	VPERMD       Y0, Y2, Y2
@@ -5490,10 +5439,9 @@ done22:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R8, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y0
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -5502,10 +5450,9 @@ done22:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(CX)(SI*8), Y1, Y1
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -5514,10 +5461,9 @@ done22:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DI, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(CX)(SI*8), Y2, Y2
 	VPBLENDD     $0x30, Y1, Y0, Y3
 	VPBLENDD     $0x0c, Y2, Y3, Y3
@@ -5780,10 +5726,9 @@ done36:
 	JGT          done39
 	CMPQ         R9, $+1
 	JGT          done41
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        SI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	MOVQ         DX, R8
 	MOVQ         $+0, R9
 	CMPQ         R9, DI
@@ -5814,9 +5759,8 @@ done41:
 loop45:
 	MOVQ    R10, R11
 	SHLQ    $0x02, R11
-	VMOVUPS (R9)(R8*8), Y1
 	VMOVUPS (R9), Y2
-	VMAXPD  Y1, Y2, Y1
+	VMAXPD  (R9)(R8*8), Y2, Y1
 	VMOVUPS Y1, (AX)(R11*8)
 	LEAQ    (R9)(SI*8), R9
 	LEAQ    1(R10), R10
@@ -5847,8 +5791,7 @@ loop47:
 loop49:
 	VMOVUPS (R9)(R12*8), Y3
 	VMOVUPS 32(R9)(R12*8), Y4
-	VMOVUPS 64(R9)(R12*8), Y5
-	VMAXPD  Y5, Y4, Y4
+	VMAXPD  64(R9)(R12*8), Y4, Y4
 	VMAXPD  Y4, Y3, Y3
 	VMAXPD  Y3, Y1, Y1
 	LEAQ    12(R12), R12
@@ -5861,11 +5804,10 @@ done48:
 	JGE  done50
 
 loop51:
-	VMOVUPS (R9)(R12*8), Y3
-	VMAXPD  Y3, Y1, Y1
-	LEAQ    4(R12), R12
-	CMPQ    R12, R13
-	JLT     loop51
+	VMAXPD (R9)(R12*8), Y1, Y1
+	LEAQ   4(R12), R12
+	CMPQ   R12, R13
+	JLT    loop51
 
 done50:
 	VMAXPD  Y2, Y1, Y1
@@ -5911,14 +5853,12 @@ done38:
 	JGT          done53
 	CMPQ         R10, $+1
 	JGT          done55
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        SI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMOVQ        SI, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	MOVQ         DX, R8
 	LEAQ         (DX)(R9*8), R9
 	MOVQ         CX, R10
@@ -6007,10 +5947,9 @@ done55:
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+3, R10
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
@@ -6111,10 +6050,9 @@ done53:
 	MOVQ         $+0, R10
 	SUBQ         SI, R10
 	ANDQ         $+3, R10
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R10, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VBROADCASTSS const_ffffffff<>+0(SB), Y2
 	VXORPS       Y2, Y1, Y1
 	MOVQ         DX, R10
@@ -6372,10 +6310,9 @@ done52:
 	JGT          done70
 	CMPQ         R9, $+1
 	JGT          done72
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        SI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	MOVQ         CX, R8
 	MOVQ         $+0, R9
 	CMPQ         R9, DI
@@ -6502,495 +6439,545 @@ done1:
 
 // func SoftmaxColumnsF32AVX2(dst []float32, x []float32, rows int, width int, stride int, stream bool)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·SoftmaxColumnsF32AVX2(SB), $4128-73
+TEXT ·SoftmaxColumnsF32AVX2(SB), $9760-73
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
-	MOVQ         rows+48(FP), CX
-	MOVQ         stride+64(FP), DX
-	MOVQ         width+56(FP), BX
-	MOVQ         $+0, SI
-	LEAQ         -16(BX), DI
-	CMPQ         SI, DI
-	JGT          done1
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
-
-loop2:
-	VBROADCASTSS const_ff800000<>+0(SB), Y1
-	VMOVAPS      Y1, Y2
-	MOVQ         x_base+24(FP), R8
-	LEAQ         (R8)(SI*4), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, CX
-	JGE          done3
-
-loop4:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x04, R10
-	VMOVUPS (R8), Y3
-	VMOVUPS Y3, (AX)(R10*4)
-	VMAXPS  Y3, Y1, Y1
-	VMOVUPS 32(R8), Y3
-	VMOVUPS Y3, 32(AX)(R10*4)
-	VMAXPS  Y3, Y2, Y2
-	LEAQ    (R8)(DX*4), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, CX
-	JLT     loop4
-
-done3:
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(SI*4), R8
-	MOVQ DX, R9
-	CMPQ CX, $+64
-	JGT  done5
-	MOVQ AX, R8
-	MOVQ $+16, R9
-
-done5:
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	MOVQ    R8, R10
-	MOVQ    dst_base+0(FP), R11
-	LEAQ    (R11)(SI*4), R11
-	MOVQ    x_base+24(FP), R12
-	LEAQ    (R12)(SI*4), R12
-	LEAQ    64(R12), R12
-	MOVQ    dst_base+0(FP), R13
-	MOVQ    stride+64(FP), R14
-	SHLQ    $0x02, R14
-	ORQ     R14, R13
-	ANDQ    $+63, R13
-	MOVBQZX stream+72(FP), R14
-	CMPQ    R13, R14
-	JGE     done6
-	MOVQ    R12, R11
-
-done6:
-	MOVQ $+0, R13
-	CMPQ R13, CX
-	JGE  done7
-
-loop8:
-	VXORPS  X7, X7, X7
-	VMOVAPS Y7, Y8
-	MOVQ    CX, R14
-	SUBQ    R13, R14
-	MOVQ    $+8, R15
-	CMPQ    R14, $+8
-	CMOVQLT R14, R15
-
-loop9:
-	PREFETCHT0   (R11)
-	PREFETCHT0   (R12)
-	VMOVUPS      (R10), Y9
-	VMOVUPS      32(R10), Y10
-	VSUBPS       Y1, Y9, Y9
-	VSUBPS       Y2, Y10, Y10
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y11
-	VMAXPS       Y9, Y11, Y9
-	VMAXPS       Y10, Y11, Y10
-	VBROADCASTSS const_4b40007f<>+0(SB), Y11
-	VMOVAPS      Y11, Y12
-	VFMADD231PS  Y0, Y9, Y12
-	VMOVAPS      Y11, Y13
-	VFMADD231PS  Y0, Y10, Y13
-	VSUBPS       Y11, Y12, Y14
-	VSUBPS       Y11, Y13, Y11
-	VFNMADD231PS Y0, Y9, Y14
-	VFNMADD231PS Y0, Y10, Y11
-	VBROADCASTSS const_baaddc95<>+0(SB), Y9
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y10
-	VMOVAPS      Y9, Y15
-	VFMADD213PS  Y10, Y14, Y15
-	VFMADD213PS  Y10, Y11, Y9
-	VBROADCASTSS const_bd635bad<>+0(SB), Y10
-	VFMADD213PS  Y10, Y14, Y15
-	VFMADD213PS  Y10, Y11, Y9
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y10
-	VFMADD213PS  Y10, Y14, Y15
-	VFMADD213PS  Y10, Y11, Y9
-	VBROADCASTSS const_bf317215<>+0(SB), Y10
-	VFMADD213PS  Y10, Y14, Y15
-	VFMADD213PS  Y10, Y11, Y9
-	VBROADCASTSS const_3f800000<>+0(SB), Y10
-	VFMADD213PS  Y10, Y14, Y15
-	VFMADD213PS  Y10, Y11, Y9
-	VPSLLD       $0x17, Y12, Y10
-	VPSLLD       $0x17, Y13, Y11
-	VFMADD231PS  Y10, Y15, Y7
-	VFMADD231PS  Y11, Y9, Y8
-	LEAQ         (R10)(R9*4), R10
-	LEAQ         (R11)(DX*4), R11
-	LEAQ         (R12)(DX*4), R12
-	LEAQ         -1(R15), R15
-	CMPQ         R15, $+0
-	JNE          loop9
-	VSUBPS       Y4, Y7, Y4
-	VADDPS       Y4, Y3, Y7
-	VSUBPS       Y3, Y7, Y3
-	VSUBPS       Y4, Y3, Y4
-	VMOVAPS      Y7, Y3
-	VSUBPS       Y6, Y8, Y6
-	VADDPS       Y6, Y5, Y7
-	VSUBPS       Y5, Y7, Y5
-	VSUBPS       Y6, Y5, Y6
-	VMOVAPS      Y7, Y5
-	LEAQ         8(R13), R13
-	CMPQ         R13, CX
-	JLT          loop8
-
-done7:
-	VBROADCASTSS const_3f800000<>+0(SB), Y4
-	VDIVPS       Y3, Y4, Y3
-	VBROADCASTSS const_3f800000<>+0(SB), Y4
-	VDIVPS       Y5, Y4, Y4
-	MOVQ         dst_base+0(FP), R10
-	LEAQ         (R10)(SI*4), R10
-	MOVQ         dst_base+0(FP), R11
-	MOVQ         stride+64(FP), R12
-	SHLQ         $0x02, R12
-	ORQ          R12, R11
-	ANDQ         $+63, R11
-	MOVBQZX      stream+72(FP), R12
-	CMPQ         R11, R12
-	JGE          done11
-	MOVQ         CX, R11
-
-loop12:
-	VMOVUPS      (R8), Y5
-	VMOVUPS      32(R8), Y6
-	VSUBPS       Y1, Y5, Y5
-	VSUBPS       Y2, Y6, Y6
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
-	VMAXPS       Y5, Y7, Y5
-	VMAXPS       Y6, Y7, Y6
-	VBROADCASTSS const_4b40007f<>+0(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y6, Y9
-	VSUBPS       Y7, Y8, Y10
-	VSUBPS       Y7, Y9, Y7
-	VFNMADD231PS Y0, Y5, Y10
-	VFNMADD231PS Y0, Y6, Y7
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y6
-	VMOVAPS      Y5, Y11
-	VFMADD213PS  Y6, Y10, Y11
-	VFMADD213PS  Y6, Y7, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y6
-	VFMADD213PS  Y6, Y10, Y11
-	VFMADD213PS  Y6, Y7, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y6
-	VFMADD213PS  Y6, Y10, Y11
-	VFMADD213PS  Y6, Y7, Y5
-	VBROADCASTSS const_bf317215<>+0(SB), Y6
-	VFMADD213PS  Y6, Y10, Y11
-	VFMADD213PS  Y6, Y7, Y5
-	VBROADCASTSS const_3f800000<>+0(SB), Y6
-	VFMADD213PS  Y6, Y10, Y11
-	VFMADD213PS  Y6, Y7, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VPSLLD       $0x17, Y9, Y7
-	VMULPS       Y6, Y11, Y6
-	VMULPS       Y7, Y5, Y5
-	VMULPS       Y3, Y6, Y6
-	VMULPS       Y4, Y5, Y5
-	VMOVNTPS     Y6, (R10)
-	VMOVNTPS     Y5, 32(R10)
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(DX*4), R10
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop12
-	JMP          done10
-
-done11:
-	MOVQ CX, R11
-
-loop13:
-	VMOVUPS      (R8), Y5
-	VMOVUPS      32(R8), Y6
-	VSUBPS       Y1, Y5, Y5
-	VSUBPS       Y2, Y6, Y6
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
-	VMAXPS       Y5, Y7, Y5
-	VMAXPS       Y6, Y7, Y6
-	VBROADCASTSS const_4b40007f<>+0(SB), Y7
-	VMOVAPS      Y7, Y8
-	VFMADD231PS  Y0, Y5, Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PS  Y0, Y6, Y9
-	VSUBPS       Y7, Y8, Y10
-	VSUBPS       Y7, Y9, Y7
-	VFNMADD231PS Y0, Y5, Y10
-	VFNMADD231PS Y0, Y6, Y7
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y6
-	VMOVAPS      Y5, Y11
-	VFMADD213PS  Y6, Y10, Y11
-	VFMADD213PS  Y6, Y7, Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y6
-	VFMADD213PS  Y6, Y10, Y11
-	VFMADD213PS  Y6, Y7, Y5
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y6
-	VFMADD213PS  Y6, Y10, Y11
-	VFMADD213PS  Y6, Y7, Y5
-	VBROADCASTSS const_bf317215<>+0(SB), Y6
-	VFMADD213PS  Y6, Y10, Y11
-	VFMADD213PS  Y6, Y7, Y5
-	VBROADCASTSS const_3f800000<>+0(SB), Y6
-	VFMADD213PS  Y6, Y10, Y11
-	VFMADD213PS  Y6, Y7, Y5
-	VPSLLD       $0x17, Y8, Y6
-	VPSLLD       $0x17, Y9, Y7
-	VMULPS       Y6, Y11, Y6
-	VMULPS       Y7, Y5, Y5
-	VMULPS       Y3, Y6, Y6
-	VMULPS       Y4, Y5, Y5
-	VMOVUPS      Y6, (R10)
-	VMOVUPS      Y5, 32(R10)
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(DX*4), R10
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop13
-
-done10:
-	LEAQ 16(SI), SI
-	CMPQ SI, DI
-	JLE  loop2
-
-done1:
-	LEAQ         -8(BX), DI
-	CMPQ         SI, DI
-	JGT          done14
+	MOVQ         $+0, CX
+	MOVQ         width+56(FP), DX
+	CMPQ         DX, $+0
+	JEQ          done1
 	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y0
 	VBROADCASTSS const_3f800000<>+0(SB), Y1
 	VBROADCASTSS const_bf317215<>+0(SB), Y2
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y3
-	VBROADCASTSS const_4b40007f<>+0(SB), Y4
-	VBROADCASTSS const_baaddc95<>+0(SB), Y5
-	VBROADCASTSS const_bd635bad<>+0(SB), Y6
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y7
 
-loop15:
-	VBROADCASTSS const_ff800000<>+0(SB), Y8
-	MOVQ         x_base+24(FP), R8
-	LEAQ         (R8)(SI*4), R8
+loop2:
+	MOVQ    width+56(FP), DX
+	SUBQ    CX, DX
+	MOVQ    $+128, BX
+	CMPQ    DX, $+128
+	CMOVQLT DX, BX
+	MOVQ    $+0, DX
+	LEAQ    -32(BX), SI
+	CMPQ    DX, SI
+	JGT     done3
+
+loop4:
+	VBROADCASTSS const_ff800000<>+0(SB), Y3
+	VMOVAPS      Y3, Y4
+	VMOVAPS      Y3, Y5
+	VMOVAPS      Y3, Y6
+	MOVQ         x_base+24(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	LEAQ         (DI)(DX*4), DI
+	MOVQ         rows+48(FP), R8
 	MOVQ         $+0, R9
-	CMPQ         R9, CX
-	JGE          done16
+	CMPQ         R9, R8
+	JGE          done5
 
-loop17:
+loop6:
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x05, R10
+	VMOVUPS (DI), Y7
+	VMOVUPS Y7, 1024(AX)(R10*4)
+	VMAXPS  Y7, Y3, Y3
+	VMOVUPS 32(DI), Y7
+	VMOVUPS Y7, 1056(AX)(R10*4)
+	VMAXPS  Y7, Y4, Y4
+	VMOVUPS 64(DI), Y7
+	VMOVUPS Y7, 1088(AX)(R10*4)
+	VMAXPS  Y7, Y5, Y5
+	VMOVUPS 96(DI), Y7
+	VMOVUPS Y7, 1120(AX)(R10*4)
+	VMAXPS  Y7, Y6, Y6
+	MOVQ    stride+64(FP), R10
+	LEAQ    (DI)(R10*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
+	JLT     loop6
+
+done5:
+	VMOVUPS Y3, 9216(AX)
+	VMOVUPS Y4, 9248(AX)
+	VMOVUPS Y5, 9280(AX)
+	VMOVUPS Y6, 9312(AX)
+	MOVQ    x_base+24(FP), DI
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    stride+64(FP), R8
+	MOVQ    rows+48(FP), R9
+	CMPQ    R9, $+64
+	JGT     done7
+	LEAQ    1024(AX), DI
+	MOVQ    $+32, R8
+
+done7:
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9344(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9472(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9600(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9376(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9504(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9632(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9408(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9536(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9664(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9440(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9568(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9696(AX)
+	MOVQ    x_base+24(FP), R9
+	LEAQ    (R9)(CX*4), R9
+	LEAQ    (R9)(DX*4), R9
+	MOVQ    dst_base+0(FP), R10
+	LEAQ    (R10)(CX*4), R10
+	MOVQ    dst_len+8(FP), R11
+	CMPQ    R11, $+0
+	JNE     done8
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(CX*4), R10
+
+done8:
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    stride+64(FP), R12
+	SHLQ    $0x02, R12
+	ORQ     R12, R11
+	ANDQ    $+63, R11
+	MOVBQZX stream+72(FP), R12
+	CMPQ    R11, R12
+	JGE     done9
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(CX*4), R10
+
+done9:
+	LEAQ (R10)(DX*4), R10
+	MOVQ rows+48(FP), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done10
+
+loop11:
+	MOVQ    rows+48(FP), R13
+	SUBQ    R12, R13
+	MOVQ    $+8, R14
+	CMPQ    R13, $+8
+	CMOVQLT R13, R14
+
+loop12:
+	PREFETCHT0   512(R9)
+	PREFETCHT0   (R10)
+	VMOVUPS      (DI), Y3
+	VMOVUPS      32(DI), Y4
+	PREFETCHT0   576(R9)
+	PREFETCHT0   64(R10)
+	VMOVUPS      64(DI), Y5
+	VMOVUPS      96(DI), Y6
+	VSUBPS       9216(AX), Y3, Y3
+	VSUBPS       9248(AX), Y4, Y4
+	VSUBPS       9280(AX), Y5, Y5
+	VSUBPS       9312(AX), Y6, Y6
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
+	VMAXPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMAXPS       Y6, Y7, Y6
+	VBROADCASTSS const_4b40007f<>+0(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y0, Y3, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y0, Y4, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PS  Y0, Y5, Y10
+	VMOVAPS      Y7, Y11
+	VFMADD231PS  Y0, Y6, Y11
+	VSUBPS       Y7, Y8, Y12
+	VSUBPS       Y7, Y9, Y13
+	VSUBPS       Y7, Y10, Y14
+	VSUBPS       Y7, Y11, Y7
+	VFNMADD231PS Y0, Y3, Y12
+	VFNMADD231PS Y0, Y4, Y13
+	VFNMADD231PS Y0, Y5, Y14
+	VFNMADD231PS Y0, Y6, Y7
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD213PS  Y4, Y12, Y5
+	VMOVAPS      Y3, Y6
+	VFMADD213PS  Y4, Y13, Y6
+	VMOVAPS      Y3, Y15
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y12, Y5
+	VFMADD213PS  Y4, Y13, Y6
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y12, Y5
+	VFMADD213PS  Y4, Y13, Y6
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VFMADD213PS  Y2, Y12, Y5
+	VFMADD213PS  Y2, Y13, Y6
+	VFMADD213PS  Y2, Y14, Y15
+	VFMADD213PS  Y2, Y7, Y3
+	VFMADD213PS  Y1, Y12, Y5
+	VFMADD213PS  Y1, Y13, Y6
+	VFMADD213PS  Y1, Y14, Y15
+	VFMADD213PS  Y1, Y7, Y3
+	VPSLLD       $0x17, Y8, Y4
+	VPSLLD       $0x17, Y9, Y7
+	VPSLLD       $0x17, Y10, Y8
+	VPSLLD       $0x17, Y11, Y9
+	VMOVUPS      9344(AX), Y10
+	VFMADD231PS  Y4, Y5, Y10
+	VMOVUPS      Y10, 9344(AX)
+	VMOVUPS      9376(AX), Y4
+	VFMADD231PS  Y7, Y6, Y4
+	VMOVUPS      Y4, 9376(AX)
+	VMOVUPS      9408(AX), Y4
+	VFMADD231PS  Y8, Y15, Y4
+	VMOVUPS      Y4, 9408(AX)
+	VMOVUPS      9440(AX), Y4
+	VFMADD231PS  Y9, Y3, Y4
+	VMOVUPS      Y4, 9440(AX)
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         stride+64(FP), R13
+	LEAQ         (R9)(R13*4), R9
+	MOVQ         stride+64(FP), R13
+	LEAQ         (R10)(R13*4), R10
+	LEAQ         -1(R14), R14
+	CMPQ         R14, $+0
+	JNE          loop12
+	VMOVUPS      9472(AX), Y3
+	VMOVUPS      9600(AX), Y4
+	VMOVUPS      9344(AX), Y5
+	VSUBPS       Y4, Y5, Y4
+	VADDPS       Y4, Y3, Y5
+	VSUBPS       Y3, Y5, Y3
+	VSUBPS       Y4, Y3, Y4
+	VMOVAPS      Y5, Y3
+	VMOVUPS      Y3, 9472(AX)
+	VMOVUPS      Y4, 9600(AX)
+	VXORPS       X3, X3, X3
+	VMOVUPS      Y3, 9344(AX)
+	VMOVUPS      9504(AX), Y3
+	VMOVUPS      9632(AX), Y4
+	VMOVUPS      9376(AX), Y5
+	VSUBPS       Y4, Y5, Y4
+	VADDPS       Y4, Y3, Y5
+	VSUBPS       Y3, Y5, Y3
+	VSUBPS       Y4, Y3, Y4
+	VMOVAPS      Y5, Y3
+	VMOVUPS      Y3, 9504(AX)
+	VMOVUPS      Y4, 9632(AX)
+	VXORPS       X3, X3, X3
+	VMOVUPS      Y3, 9376(AX)
+	VMOVUPS      9536(AX), Y3
+	VMOVUPS      9664(AX), Y4
+	VMOVUPS      9408(AX), Y5
+	VSUBPS       Y4, Y5, Y4
+	VADDPS       Y4, Y3, Y5
+	VSUBPS       Y3, Y5, Y3
+	VSUBPS       Y4, Y3, Y4
+	VMOVAPS      Y5, Y3
+	VMOVUPS      Y3, 9536(AX)
+	VMOVUPS      Y4, 9664(AX)
+	VXORPS       X3, X3, X3
+	VMOVUPS      Y3, 9408(AX)
+	VMOVUPS      9568(AX), Y3
+	VMOVUPS      9696(AX), Y4
+	VMOVUPS      9440(AX), Y5
+	VSUBPS       Y4, Y5, Y4
+	VADDPS       Y4, Y3, Y5
+	VSUBPS       Y3, Y5, Y3
+	VSUBPS       Y4, Y3, Y4
+	VMOVAPS      Y5, Y3
+	VMOVUPS      Y3, 9568(AX)
+	VMOVUPS      Y4, 9696(AX)
+	VXORPS       X3, X3, X3
+	VMOVUPS      Y3, 9440(AX)
+	LEAQ         8(R12), R12
+	CMPQ         R12, R11
+	JLT          loop11
+
+done10:
+	VMOVUPS 9216(AX), Y3
+	VMOVUPS Y3, (AX)(DX*4)
+	VDIVPS  9472(AX), Y1, Y3
+	VMOVUPS Y3, 512(AX)(DX*4)
+	VMOVUPS 9248(AX), Y3
+	VMOVUPS Y3, 32(AX)(DX*4)
+	VDIVPS  9504(AX), Y1, Y3
+	VMOVUPS Y3, 544(AX)(DX*4)
+	VMOVUPS 9280(AX), Y3
+	VMOVUPS Y3, 64(AX)(DX*4)
+	VDIVPS  9536(AX), Y1, Y3
+	VMOVUPS Y3, 576(AX)(DX*4)
+	VMOVUPS 9312(AX), Y3
+	VMOVUPS Y3, 96(AX)(DX*4)
+	VDIVPS  9568(AX), Y1, Y3
+	VMOVUPS Y3, 608(AX)(DX*4)
+	LEAQ    32(DX), DX
+	CMPQ    DX, SI
+	JLE     loop4
+
+done3:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done13
+
+loop14:
+	VBROADCASTSS const_ff800000<>+0(SB), Y3
+	VMOVAPS      Y3, Y4
+	MOVQ         x_base+24(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	LEAQ         (DI)(DX*4), DI
+	MOVQ         rows+48(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done15
+
+loop16:
 	MOVQ    R9, R10
 	ANDQ    $+63, R10
 	SHLQ    $0x04, R10
-	VMOVUPS (R8), Y9
-	VMOVUPS Y9, (AX)(R10*4)
-	VMAXPS  Y9, Y8, Y8
-	LEAQ    (R8)(DX*4), R8
+	VMOVUPS (DI), Y5
+	VMOVUPS Y5, 1024(AX)(R10*4)
+	VMAXPS  Y5, Y3, Y3
+	VMOVUPS 32(DI), Y5
+	VMOVUPS Y5, 1056(AX)(R10*4)
+	VMAXPS  Y5, Y4, Y4
+	MOVQ    stride+64(FP), R10
+	LEAQ    (DI)(R10*4), DI
 	LEAQ    1(R9), R9
-	CMPQ    R9, CX
-	JLT     loop17
+	CMPQ    R9, R8
+	JLT     loop16
 
-done16:
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(SI*4), R8
-	MOVQ DX, R9
-	CMPQ CX, $+64
-	JGT  done18
-	MOVQ AX, R8
-	MOVQ $+16, R9
+done15:
+	VMOVUPS Y3, 9216(AX)
+	VMOVUPS Y4, 9248(AX)
+	MOVQ    x_base+24(FP), DI
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    stride+64(FP), R8
+	MOVQ    rows+48(FP), R9
+	CMPQ    R9, $+64
+	JGT     done17
+	LEAQ    1024(AX), DI
+	MOVQ    $+16, R8
+
+done17:
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9344(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9472(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9600(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9376(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9504(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9632(AX)
+	MOVQ    x_base+24(FP), R9
+	LEAQ    (R9)(CX*4), R9
+	LEAQ    (R9)(DX*4), R9
+	MOVQ    dst_base+0(FP), R10
+	LEAQ    (R10)(CX*4), R10
+	MOVQ    dst_len+8(FP), R11
+	CMPQ    R11, $+0
+	JNE     done18
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(CX*4), R10
 
 done18:
-	VXORPS  X9, X9, X9
-	VXORPS  X10, X10, X10
-	MOVQ    R8, R10
 	MOVQ    dst_base+0(FP), R11
-	LEAQ    (R11)(SI*4), R11
-	MOVQ    x_base+24(FP), R12
-	LEAQ    (R12)(SI*4), R12
-	LEAQ    64(R12), R12
-	MOVQ    dst_base+0(FP), R13
-	MOVQ    stride+64(FP), R14
-	SHLQ    $0x02, R14
-	ORQ     R14, R13
-	ANDQ    $+63, R13
-	MOVBQZX stream+72(FP), R14
-	CMPQ    R13, R14
+	MOVQ    stride+64(FP), R12
+	SHLQ    $0x02, R12
+	ORQ     R12, R11
+	ANDQ    $+63, R11
+	MOVBQZX stream+72(FP), R12
+	CMPQ    R11, R12
 	JGE     done19
-	MOVQ    R12, R11
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(CX*4), R10
 
 done19:
-	MOVQ $+0, R13
-	CMPQ R13, CX
+	LEAQ (R10)(DX*4), R10
+	MOVQ rows+48(FP), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
 	JGE  done20
 
 loop21:
-	VXORPS  X11, X11, X11
-	MOVQ    CX, R14
-	SUBQ    R13, R14
-	MOVQ    $+8, R15
-	CMPQ    R14, $+8
-	CMOVQLT R14, R15
+	MOVQ    rows+48(FP), R13
+	SUBQ    R12, R13
+	MOVQ    $+8, R14
+	CMPQ    R13, $+8
+	CMOVQLT R13, R14
 
 loop22:
-	PREFETCHT0   (R11)
-	PREFETCHT0   (R12)
-	VMOVUPS      (R10), Y12
-	VSUBPS       Y8, Y12, Y12
-	VMAXPS       Y12, Y3, Y12
-	VMOVAPS      Y4, Y13
-	VFMADD231PS  Y0, Y12, Y13
-	VSUBPS       Y4, Y13, Y14
-	VFNMADD231PS Y0, Y12, Y14
-	VMOVAPS      Y5, Y12
-	VFMADD213PS  Y7, Y14, Y12
-	VFMADD213PS  Y6, Y14, Y12
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y15
-	VFMADD213PS  Y15, Y14, Y12
-	VFMADD213PS  Y2, Y14, Y12
-	VFMADD213PS  Y1, Y14, Y12
-	VPSLLD       $0x17, Y13, Y13
-	VFMADD231PS  Y13, Y12, Y11
-	LEAQ         (R10)(R9*4), R10
-	LEAQ         (R11)(DX*4), R11
-	LEAQ         (R12)(DX*4), R12
-	LEAQ         -1(R15), R15
-	CMPQ         R15, $+0
+	PREFETCHT0   512(R9)
+	PREFETCHT0   (R10)
+	VMOVUPS      (DI), Y3
+	VMOVUPS      32(DI), Y4
+	VSUBPS       9216(AX), Y3, Y3
+	VSUBPS       9248(AX), Y4, Y4
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS const_4b40007f<>+0(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y0, Y3, Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y0, Y4, Y7
+	VSUBPS       Y5, Y6, Y8
+	VSUBPS       Y5, Y7, Y5
+	VFNMADD231PS Y0, Y3, Y8
+	VFNMADD231PS Y0, Y4, Y5
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VMOVAPS      Y3, Y9
+	VFMADD213PS  Y4, Y8, Y9
+	VFMADD213PS  Y4, Y5, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y8, Y9
+	VFMADD213PS  Y4, Y5, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y8, Y9
+	VFMADD213PS  Y4, Y5, Y3
+	VFMADD213PS  Y2, Y8, Y9
+	VFMADD213PS  Y2, Y5, Y3
+	VFMADD213PS  Y1, Y8, Y9
+	VFMADD213PS  Y1, Y5, Y3
+	VPSLLD       $0x17, Y6, Y4
+	VPSLLD       $0x17, Y7, Y5
+	VMOVUPS      9344(AX), Y6
+	VFMADD231PS  Y4, Y9, Y6
+	VMOVUPS      Y6, 9344(AX)
+	VMOVUPS      9376(AX), Y4
+	VFMADD231PS  Y5, Y3, Y4
+	VMOVUPS      Y4, 9376(AX)
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         stride+64(FP), R13
+	LEAQ         (R9)(R13*4), R9
+	MOVQ         stride+64(FP), R13
+	LEAQ         (R10)(R13*4), R10
+	LEAQ         -1(R14), R14
+	CMPQ         R14, $+0
 	JNE          loop22
-	VSUBPS       Y10, Y11, Y10
-	VADDPS       Y10, Y9, Y11
-	VSUBPS       Y9, Y11, Y9
-	VSUBPS       Y10, Y9, Y10
-	VMOVAPS      Y11, Y9
-	LEAQ         8(R13), R13
-	CMPQ         R13, CX
+	VMOVUPS      9472(AX), Y3
+	VMOVUPS      9600(AX), Y4
+	VMOVUPS      9344(AX), Y5
+	VSUBPS       Y4, Y5, Y4
+	VADDPS       Y4, Y3, Y5
+	VSUBPS       Y3, Y5, Y3
+	VSUBPS       Y4, Y3, Y4
+	VMOVAPS      Y5, Y3
+	VMOVUPS      Y3, 9472(AX)
+	VMOVUPS      Y4, 9600(AX)
+	VXORPS       X3, X3, X3
+	VMOVUPS      Y3, 9344(AX)
+	VMOVUPS      9504(AX), Y3
+	VMOVUPS      9632(AX), Y4
+	VMOVUPS      9376(AX), Y5
+	VSUBPS       Y4, Y5, Y4
+	VADDPS       Y4, Y3, Y5
+	VSUBPS       Y3, Y5, Y3
+	VSUBPS       Y4, Y3, Y4
+	VMOVAPS      Y5, Y3
+	VMOVUPS      Y3, 9504(AX)
+	VMOVUPS      Y4, 9632(AX)
+	VXORPS       X3, X3, X3
+	VMOVUPS      Y3, 9376(AX)
+	LEAQ         8(R12), R12
+	CMPQ         R12, R11
 	JLT          loop21
 
 done20:
-	VDIVPS  Y9, Y1, Y9
-	MOVQ    dst_base+0(FP), R10
-	LEAQ    (R10)(SI*4), R10
-	MOVQ    dst_base+0(FP), R11
-	MOVQ    stride+64(FP), R12
-	SHLQ    $0x02, R12
-	ORQ     R12, R11
-	ANDQ    $+63, R11
-	MOVBQZX stream+72(FP), R12
-	CMPQ    R11, R12
-	JGE     done24
-	MOVQ    CX, R11
+	VMOVUPS 9216(AX), Y3
+	VMOVUPS Y3, (AX)(DX*4)
+	VDIVPS  9472(AX), Y1, Y3
+	VMOVUPS Y3, 512(AX)(DX*4)
+	VMOVUPS 9248(AX), Y3
+	VMOVUPS Y3, 32(AX)(DX*4)
+	VDIVPS  9504(AX), Y1, Y3
+	VMOVUPS Y3, 544(AX)(DX*4)
+	LEAQ    16(DX), DX
+	CMPQ    DX, SI
+	JLE     loop14
 
-loop25:
-	VMOVUPS      (R8), Y10
-	VSUBPS       Y8, Y10, Y10
-	VMAXPS       Y10, Y3, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PS  Y0, Y10, Y11
-	VSUBPS       Y4, Y11, Y12
-	VFNMADD231PS Y0, Y10, Y12
-	VMOVAPS      Y5, Y10
-	VFMADD213PS  Y7, Y12, Y10
-	VFMADD213PS  Y6, Y12, Y10
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y13
-	VFMADD213PS  Y13, Y12, Y10
-	VFMADD213PS  Y2, Y12, Y10
-	VFMADD213PS  Y1, Y12, Y10
-	VPSLLD       $0x17, Y11, Y11
-	VMULPS       Y11, Y10, Y10
-	VMULPS       Y9, Y10, Y10
-	VMOVNTPS     Y10, (R10)
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(DX*4), R10
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop25
-	JMP          done23
+done13:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done23
 
-done24:
-	MOVQ CX, R11
+loop24:
+	VBROADCASTSS const_ff800000<>+0(SB), Y3
+	MOVQ         x_base+24(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	LEAQ         (DI)(DX*4), DI
+	MOVQ         rows+48(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done25
 
 loop26:
-	VMOVUPS      (R8), Y10
-	VSUBPS       Y8, Y10, Y10
-	VMAXPS       Y10, Y3, Y10
-	VMOVAPS      Y4, Y11
-	VFMADD231PS  Y0, Y10, Y11
-	VSUBPS       Y4, Y11, Y12
-	VFNMADD231PS Y0, Y10, Y12
-	VMOVAPS      Y5, Y10
-	VFMADD213PS  Y7, Y12, Y10
-	VFMADD213PS  Y6, Y12, Y10
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y13
-	VFMADD213PS  Y13, Y12, Y10
-	VFMADD213PS  Y2, Y12, Y10
-	VFMADD213PS  Y1, Y12, Y10
-	VPSLLD       $0x17, Y11, Y11
-	VMULPS       Y11, Y10, Y10
-	VMULPS       Y9, Y10, Y10
-	VMOVUPS      Y10, (R10)
-	LEAQ         (R8)(R9*4), R8
-	LEAQ         (R10)(DX*4), R10
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop26
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x03, R10
+	VMOVUPS (DI), Y4
+	VMOVUPS Y4, 1024(AX)(R10*4)
+	VMAXPS  Y4, Y3, Y3
+	MOVQ    stride+64(FP), R10
+	LEAQ    (DI)(R10*4), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
+	JLT     loop26
 
-done23:
-	LEAQ 8(SI), SI
-	CMPQ SI, DI
-	JLE  loop15
+done25:
+	VMOVUPS Y3, 9216(AX)
+	MOVQ    x_base+24(FP), DI
+	LEAQ    (DI)(CX*4), DI
+	LEAQ    (DI)(DX*4), DI
+	MOVQ    stride+64(FP), R8
+	MOVQ    rows+48(FP), R9
+	CMPQ    R9, $+64
+	JGT     done27
+	LEAQ    1024(AX), DI
+	MOVQ    $+8, R8
 
-done14:
-	CMPQ         SI, BX
-	JGE          done27
-	SUBQ         SI, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
-	VMOVQ        BX, X1
-	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
-	VBROADCASTSS const_ff800000<>+0(SB), Y1
-	MOVQ         x_base+24(FP), DI
-	LEAQ         (DI)(SI*4), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, CX
-	JGE          done28
-
-loop29:
-	MOVQ       R8, R9
-	ANDQ       $+63, R9
-	SHLQ       $0x04, R9
-	VMASKMOVPS (DI), Y0, Y2
-	VMOVUPS    Y2, (AX)(R9*4)
-	VMAXPS     Y2, Y1, Y1
-	LEAQ       (DI)(DX*4), DI
-	LEAQ       1(R8), R8
-	CMPQ       R8, CX
-	JLT        loop29
+done27:
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9344(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9472(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9600(AX)
+	MOVQ    x_base+24(FP), R9
+	LEAQ    (R9)(CX*4), R9
+	LEAQ    (R9)(DX*4), R9
+	MOVQ    dst_base+0(FP), R10
+	LEAQ    (R10)(CX*4), R10
+	MOVQ    dst_len+8(FP), R11
+	CMPQ    R11, $+0
+	JNE     done28
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(CX*4), R10
 
 done28:
-	MOVQ x_base+24(FP), DI
-	LEAQ (DI)(SI*4), DI
-	MOVQ DX, R8
-	CMPQ CX, $+64
-	JGT  done30
-	MOVQ AX, DI
-	MOVQ $+16, R8
-
-done30:
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	MOVQ    DI, AX
-	MOVQ    dst_base+0(FP), R9
-	LEAQ    (R9)(SI*4), R9
-	MOVQ    x_base+24(FP), R10
-	LEAQ    (R10)(SI*4), R10
-	LEAQ    64(R10), R10
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x02, R12
@@ -6998,815 +6985,1599 @@ done30:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done31
-	MOVQ    R10, R9
+	JGE     done29
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(CX*4), R10
 
-done31:
-	MOVQ         $+0, R11
-	CMPQ         R11, CX
-	JGE          done32
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y4
-	VBROADCASTSS const_3f800000<>+0(SB), Y5
-	VBROADCASTSS const_bf317215<>+0(SB), Y6
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
-	VBROADCASTSS const_4b40007f<>+0(SB), Y8
-	VBROADCASTSS const_baaddc95<>+0(SB), Y9
-	VBROADCASTSS const_bd635bad<>+0(SB), Y10
+done29:
+	LEAQ (R10)(DX*4), R10
+	MOVQ rows+48(FP), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done30
 
-loop33:
-	VXORPS  X11, X11, X11
-	MOVQ    CX, R12
-	SUBQ    R11, R12
-	MOVQ    $+8, R13
-	CMPQ    R12, $+8
-	CMOVQLT R12, R13
+loop31:
+	MOVQ    rows+48(FP), R13
+	SUBQ    R12, R13
+	MOVQ    $+8, R14
+	CMPQ    R13, $+8
+	CMOVQLT R13, R14
 
-loop34:
-	PREFETCHT0   (R9)
+loop32:
+	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
-	VMASKMOVPS   (AX), Y0, Y12
-	VSUBPS       Y1, Y12, Y12
-	VMAXPS       Y12, Y7, Y12
-	VMOVAPS      Y8, Y13
-	VFMADD231PS  Y4, Y12, Y13
-	VSUBPS       Y8, Y13, Y14
-	VFNMADD231PS Y4, Y12, Y14
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y12
-	VMOVAPS      Y9, Y15
-	VFMADD213PS  Y12, Y14, Y15
-	VFMADD213PS  Y10, Y14, Y15
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y12
-	VFMADD213PS  Y12, Y14, Y15
-	VFMADD213PS  Y6, Y14, Y15
-	VFMADD213PS  Y5, Y14, Y15
-	VPSLLD       $0x17, Y13, Y12
-	VFMADD231PS  Y12, Y15, Y11
-	LEAQ         (AX)(R8*4), AX
-	LEAQ         (R9)(DX*4), R9
-	LEAQ         (R10)(DX*4), R10
-	LEAQ         -1(R13), R13
-	CMPQ         R13, $+0
-	JNE          loop34
-	VSUBPS       Y3, Y11, Y3
-	VADDPS       Y3, Y2, Y11
-	VSUBPS       Y2, Y11, Y2
-	VSUBPS       Y3, Y2, Y3
-	VMOVAPS      Y11, Y2
-	LEAQ         8(R11), R11
-	CMPQ         R11, CX
-	JLT          loop33
+	VMOVUPS      (DI), Y3
+	VSUBPS       9216(AX), Y3, Y3
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS const_4b40007f<>+0(SB), Y4
+	VMOVAPS      Y4, Y5
+	VFMADD231PS  Y0, Y3, Y5
+	VSUBPS       Y4, Y5, Y4
+	VFNMADD231PS Y0, Y3, Y4
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VFMADD213PS  Y2, Y4, Y3
+	VFMADD213PS  Y1, Y4, Y3
+	VPSLLD       $0x17, Y5, Y4
+	VMOVUPS      9344(AX), Y5
+	VFMADD231PS  Y4, Y3, Y5
+	VMOVUPS      Y5, 9344(AX)
+	LEAQ         (DI)(R8*4), DI
+	MOVQ         stride+64(FP), R13
+	LEAQ         (R9)(R13*4), R9
+	MOVQ         stride+64(FP), R13
+	LEAQ         (R10)(R13*4), R10
+	LEAQ         -1(R14), R14
+	CMPQ         R14, $+0
+	JNE          loop32
+	VMOVUPS      9472(AX), Y3
+	VMOVUPS      9600(AX), Y4
+	VMOVUPS      9344(AX), Y5
+	VSUBPS       Y4, Y5, Y4
+	VADDPS       Y4, Y3, Y5
+	VSUBPS       Y3, Y5, Y3
+	VSUBPS       Y4, Y3, Y4
+	VMOVAPS      Y5, Y3
+	VMOVUPS      Y3, 9472(AX)
+	VMOVUPS      Y4, 9600(AX)
+	VXORPS       X3, X3, X3
+	VMOVUPS      Y3, 9344(AX)
+	LEAQ         8(R12), R12
+	CMPQ         R12, R11
+	JLT          loop31
 
-done32:
-	VBROADCASTSS const_3f800000<>+0(SB), Y3
-	VDIVPS       Y2, Y3, Y2
-	MOVQ         dst_base+0(FP), AX
-	LEAQ         (AX)(SI*4), AX
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         stride+64(FP), R9
-	SHLQ         $0x02, R9
-	ORQ          R9, SI
-	ANDQ         $+63, SI
-	MOVBQZX      stream+72(FP), R9
-	CMPQ         SI, R9
-	JGE          done36
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y3
-	VBROADCASTSS const_3f800000<>+0(SB), Y4
-	VBROADCASTSS const_bf317215<>+0(SB), Y5
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
-	VBROADCASTSS const_4b40007f<>+0(SB), Y7
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y10
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
+done30:
+	VMOVUPS 9216(AX), Y3
+	VMOVUPS Y3, (AX)(DX*4)
+	VDIVPS  9472(AX), Y1, Y3
+	VMOVUPS Y3, 512(AX)(DX*4)
+	LEAQ    8(DX), DX
+	CMPQ    DX, SI
+	JLE     loop24
 
-loop37:
-	VMASKMOVPS   (DI), Y0, Y12
-	VSUBPS       Y1, Y12, Y12
-	VMAXPS       Y12, Y6, Y12
-	VMOVAPS      Y7, Y13
-	VFMADD231PS  Y3, Y12, Y13
-	VSUBPS       Y7, Y13, Y14
-	VFNMADD231PS Y3, Y12, Y14
-	VMOVAPS      Y8, Y12
-	VFMADD213PS  Y10, Y14, Y12
-	VFMADD213PS  Y9, Y14, Y12
-	VFMADD213PS  Y11, Y14, Y12
-	VFMADD213PS  Y5, Y14, Y12
-	VFMADD213PS  Y4, Y14, Y12
-	VPSLLD       $0x17, Y13, Y13
-	VMULPS       Y13, Y12, Y12
-	VMULPS       Y2, Y12, Y12
-	MOVQ         AX, SI
-	TESTQ        $+4, BX
-	JEQ          done38
-	VMOVUPS      X12, (SI)
-	VEXTRACTI128 $0x01, Y12, X12
-	LEAQ         16(SI), SI
+done23:
+	CMPQ         DX, BX
+	JGE          done33
+	MOVQ         BX, SI
+	SUBQ         DX, SI
+	VMOVQ        SI, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
+	VBROADCASTSS const_ff800000<>+0(SB), Y4
+	MOVQ         x_base+24(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	LEAQ         (SI)(DX*4), SI
+	MOVQ         rows+48(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done34
 
-done38:
-	TESTQ   $+2, BX
-	JEQ     done39
-	VMOVQ   X12, (SI)
-	VPSRLDQ $0x08, X12, X12
-	LEAQ    8(SI), SI
+loop35:
+	MOVQ       R8, R9
+	ANDQ       $+63, R9
+	SHLQ       $0x03, R9
+	VMASKMOVPS (SI), Y3, Y5
+	VMOVUPS    Y5, 1024(AX)(R9*4)
+	VMAXPS     Y5, Y4, Y4
+	MOVQ       stride+64(FP), R9
+	LEAQ       (SI)(R9*4), SI
+	LEAQ       1(R8), R8
+	CMPQ       R8, DI
+	JLT        loop35
 
-done39:
-	TESTQ $+1, BX
-	JEQ   done40
-	VMOVD X12, (SI)
-
-done40:
-	LEAQ (DI)(R8*4), DI
-	LEAQ (AX)(DX*4), AX
-	LEAQ -1(CX), CX
-	CMPQ CX, $+0
-	JNE  loop37
-	JMP  done35
+done34:
+	VMOVUPS Y4, 9216(AX)
+	MOVQ    x_base+24(FP), SI
+	LEAQ    (SI)(CX*4), SI
+	LEAQ    (SI)(DX*4), SI
+	MOVQ    stride+64(FP), DI
+	MOVQ    rows+48(FP), R8
+	CMPQ    R8, $+64
+	JGT     done36
+	LEAQ    1024(AX), SI
+	MOVQ    $+8, DI
 
 done36:
-	VBROADCASTSS const_3fb8aa3b<>+0(SB), Y3
-	VBROADCASTSS const_3f800000<>+0(SB), Y4
-	VBROADCASTSS const_bf317215<>+0(SB), Y5
-	VBROADCASTSS const_c2b00f34<>+0(SB), Y6
-	VBROADCASTSS const_4b40007f<>+0(SB), Y7
-	VBROADCASTSS const_baaddc95<>+0(SB), Y8
-	VBROADCASTSS const_bd635bad<>+0(SB), Y9
-	VBROADCASTSS const_3c1e75b6<>+0(SB), Y10
-	VBROADCASTSS const_3e75fcdd<>+0(SB), Y11
+	VXORPS  X4, X4, X4
+	VMOVUPS Y4, 9344(AX)
+	VXORPS  X4, X4, X4
+	VMOVUPS Y4, 9472(AX)
+	VXORPS  X4, X4, X4
+	VMOVUPS Y4, 9600(AX)
+	MOVQ    dst_base+0(FP), R8
+	LEAQ    (R8)(CX*4), R8
+	MOVQ    dst_len+8(FP), R9
+	CMPQ    R9, $+0
+	JNE     done37
+	MOVQ    x_base+24(FP), R8
+	LEAQ    (R8)(CX*4), R8
+
+done37:
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    stride+64(FP), R10
+	SHLQ    $0x02, R10
+	ORQ     R10, R9
+	ANDQ    $+63, R9
+	MOVBQZX stream+72(FP), R10
+	CMPQ    R9, R10
+	JGE     done38
+	MOVQ    x_base+24(FP), R8
+	LEAQ    (R8)(CX*4), R8
+
+done38:
+	LEAQ (R8)(DX*4), R8
+	MOVQ rows+48(FP), R9
+	MOVQ $+0, R10
+	CMPQ R10, R9
+	JGE  done39
+
+loop40:
+	MOVQ    rows+48(FP), R11
+	SUBQ    R10, R11
+	MOVQ    $+8, R12
+	CMPQ    R11, $+8
+	CMOVQLT R11, R12
 
 loop41:
-	VMASKMOVPS   (DI), Y0, Y12
-	VSUBPS       Y1, Y12, Y12
-	VMAXPS       Y12, Y6, Y12
-	VMOVAPS      Y7, Y13
-	VFMADD231PS  Y3, Y12, Y13
-	VSUBPS       Y7, Y13, Y14
-	VFNMADD231PS Y3, Y12, Y14
-	VMOVAPS      Y8, Y12
-	VFMADD213PS  Y10, Y14, Y12
-	VFMADD213PS  Y9, Y14, Y12
-	VFMADD213PS  Y11, Y14, Y12
-	VFMADD213PS  Y5, Y14, Y12
-	VFMADD213PS  Y4, Y14, Y12
-	VPSLLD       $0x17, Y13, Y13
-	VMULPS       Y13, Y12, Y12
-	VMULPS       Y2, Y12, Y12
-	MOVQ         AX, SI
-	TESTQ        $+4, BX
-	JEQ          done42
-	VMOVUPS      X12, (SI)
-	VEXTRACTI128 $0x01, Y12, X12
-	LEAQ         16(SI), SI
+	PREFETCHT0   (R8)
+	VMASKMOVPS   (SI), Y3, Y4
+	VSUBPS       9216(AX), Y4, Y4
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS const_4b40007f<>+0(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y0, Y4, Y6
+	VSUBPS       Y5, Y6, Y5
+	VFNMADD231PS Y0, Y4, Y5
+	VBROADCASTSS const_baaddc95<>+0(SB), Y4
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VBROADCASTSS const_bd635bad<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VFMADD213PS  Y2, Y5, Y4
+	VFMADD213PS  Y1, Y5, Y4
+	VPSLLD       $0x17, Y6, Y5
+	VMOVUPS      9344(AX), Y6
+	VFMADD231PS  Y5, Y4, Y6
+	VMOVUPS      Y6, 9344(AX)
+	LEAQ         (SI)(DI*4), SI
+	MOVQ         stride+64(FP), R11
+	LEAQ         (R8)(R11*4), R8
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+0
+	JNE          loop41
+	VMOVUPS      9472(AX), Y4
+	VMOVUPS      9600(AX), Y5
+	VMOVUPS      9344(AX), Y6
+	VSUBPS       Y5, Y6, Y5
+	VADDPS       Y5, Y4, Y6
+	VSUBPS       Y4, Y6, Y4
+	VSUBPS       Y5, Y4, Y5
+	VMOVAPS      Y6, Y4
+	VMOVUPS      Y4, 9472(AX)
+	VMOVUPS      Y5, 9600(AX)
+	VXORPS       X4, X4, X4
+	VMOVUPS      Y4, 9344(AX)
+	LEAQ         8(R10), R10
+	CMPQ         R10, R9
+	JLT          loop40
 
-done42:
+done39:
+	VMOVUPS 9216(AX), Y3
+	VMOVUPS Y3, (AX)(DX*4)
+	VDIVPS  9472(AX), Y1, Y3
+	VMOVUPS Y3, 512(AX)(DX*4)
+
+done33:
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    stride+64(FP), SI
+	SHLQ    $0x02, SI
+	ORQ     SI, DX
+	ANDQ    $+63, DX
+	MOVBQZX stream+72(FP), SI
+	CMPQ    DX, SI
+	JGE     done43
+	CMPQ    BX, $+128
+	JNE     done45
+	MOVQ    dst_base+0(FP), DX
+	LEAQ    (DX)(CX*4), DX
+	MOVQ    x_base+24(FP), BX
+	LEAQ    (BX)(CX*4), BX
+	MOVQ    rows+48(FP), SI
+
+loop46:
+	MOVQ $+0, DI
+	CMPQ DI, $+128
+	JGE  done47
+
+loop48:
+	VMOVUPS      (BX)(DI*4), Y3
+	VMOVUPS      32(BX)(DI*4), Y4
+	VMOVUPS      64(BX)(DI*4), Y5
+	VMOVUPS      96(BX)(DI*4), Y6
+	VSUBPS       (AX)(DI*4), Y3, Y3
+	VSUBPS       32(AX)(DI*4), Y4, Y4
+	VSUBPS       64(AX)(DI*4), Y5, Y5
+	VSUBPS       96(AX)(DI*4), Y6, Y6
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
+	VMAXPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMAXPS       Y6, Y7, Y6
+	VBROADCASTSS const_4b40007f<>+0(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y0, Y3, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y0, Y4, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PS  Y0, Y5, Y10
+	VMOVAPS      Y7, Y11
+	VFMADD231PS  Y0, Y6, Y11
+	VSUBPS       Y7, Y8, Y12
+	VSUBPS       Y7, Y9, Y13
+	VSUBPS       Y7, Y10, Y14
+	VSUBPS       Y7, Y11, Y7
+	VFNMADD231PS Y0, Y3, Y12
+	VFNMADD231PS Y0, Y4, Y13
+	VFNMADD231PS Y0, Y5, Y14
+	VFNMADD231PS Y0, Y6, Y7
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD213PS  Y4, Y12, Y5
+	VMOVAPS      Y3, Y6
+	VFMADD213PS  Y4, Y13, Y6
+	VMOVAPS      Y3, Y15
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y12, Y5
+	VFMADD213PS  Y4, Y13, Y6
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y12, Y5
+	VFMADD213PS  Y4, Y13, Y6
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VFMADD213PS  Y2, Y12, Y5
+	VFMADD213PS  Y2, Y13, Y6
+	VFMADD213PS  Y2, Y14, Y15
+	VFMADD213PS  Y2, Y7, Y3
+	VFMADD213PS  Y1, Y12, Y5
+	VFMADD213PS  Y1, Y13, Y6
+	VFMADD213PS  Y1, Y14, Y15
+	VFMADD213PS  Y1, Y7, Y3
+	VPSLLD       $0x17, Y8, Y4
+	VPSLLD       $0x17, Y9, Y7
+	VPSLLD       $0x17, Y10, Y8
+	VPSLLD       $0x17, Y11, Y9
+	VMULPS       Y4, Y5, Y4
+	VMULPS       Y7, Y6, Y5
+	VMULPS       Y8, Y15, Y6
+	VMULPS       Y9, Y3, Y3
+	VMULPS       512(AX)(DI*4), Y4, Y4
+	VMULPS       544(AX)(DI*4), Y5, Y5
+	VMULPS       576(AX)(DI*4), Y6, Y6
+	VMULPS       608(AX)(DI*4), Y3, Y3
+	VMOVNTPS     Y4, (DX)(DI*4)
+	VMOVNTPS     Y5, 32(DX)(DI*4)
+	VMOVNTPS     Y6, 64(DX)(DI*4)
+	VMOVNTPS     Y3, 96(DX)(DI*4)
+	LEAQ         32(DI), DI
+	CMPQ         DI, $+128
+	JLT          loop48
+
+done47:
+	MOVQ stride+64(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ stride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+0
+	JNE  loop46
+	JMP  done44
+
+done45:
+	MOVQ $+0, DX
+	LEAQ -32(BX), SI
+	CMPQ DX, SI
+	JGT  done49
+
+loop50:
+	MOVQ dst_base+0(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(CX*4), R8
+	MOVQ rows+48(FP), R9
+
+loop51:
+	VMOVUPS      (R8)(DX*4), Y3
+	VMOVUPS      32(R8)(DX*4), Y4
+	VMOVUPS      64(R8)(DX*4), Y5
+	VMOVUPS      96(R8)(DX*4), Y6
+	VSUBPS       (AX)(DX*4), Y3, Y3
+	VSUBPS       32(AX)(DX*4), Y4, Y4
+	VSUBPS       64(AX)(DX*4), Y5, Y5
+	VSUBPS       96(AX)(DX*4), Y6, Y6
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
+	VMAXPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMAXPS       Y6, Y7, Y6
+	VBROADCASTSS const_4b40007f<>+0(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y0, Y3, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y0, Y4, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PS  Y0, Y5, Y10
+	VMOVAPS      Y7, Y11
+	VFMADD231PS  Y0, Y6, Y11
+	VSUBPS       Y7, Y8, Y12
+	VSUBPS       Y7, Y9, Y13
+	VSUBPS       Y7, Y10, Y14
+	VSUBPS       Y7, Y11, Y7
+	VFNMADD231PS Y0, Y3, Y12
+	VFNMADD231PS Y0, Y4, Y13
+	VFNMADD231PS Y0, Y5, Y14
+	VFNMADD231PS Y0, Y6, Y7
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD213PS  Y4, Y12, Y5
+	VMOVAPS      Y3, Y6
+	VFMADD213PS  Y4, Y13, Y6
+	VMOVAPS      Y3, Y15
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y12, Y5
+	VFMADD213PS  Y4, Y13, Y6
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y12, Y5
+	VFMADD213PS  Y4, Y13, Y6
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VFMADD213PS  Y2, Y12, Y5
+	VFMADD213PS  Y2, Y13, Y6
+	VFMADD213PS  Y2, Y14, Y15
+	VFMADD213PS  Y2, Y7, Y3
+	VFMADD213PS  Y1, Y12, Y5
+	VFMADD213PS  Y1, Y13, Y6
+	VFMADD213PS  Y1, Y14, Y15
+	VFMADD213PS  Y1, Y7, Y3
+	VPSLLD       $0x17, Y8, Y4
+	VPSLLD       $0x17, Y9, Y7
+	VPSLLD       $0x17, Y10, Y8
+	VPSLLD       $0x17, Y11, Y9
+	VMULPS       Y4, Y5, Y4
+	VMULPS       Y7, Y6, Y5
+	VMULPS       Y8, Y15, Y6
+	VMULPS       Y9, Y3, Y3
+	VMULPS       512(AX)(DX*4), Y4, Y4
+	VMULPS       544(AX)(DX*4), Y5, Y5
+	VMULPS       576(AX)(DX*4), Y6, Y6
+	VMULPS       608(AX)(DX*4), Y3, Y3
+	VMOVNTPS     Y4, (DI)(DX*4)
+	VMOVNTPS     Y5, 32(DI)(DX*4)
+	VMOVNTPS     Y6, 64(DI)(DX*4)
+	VMOVNTPS     Y3, 96(DI)(DX*4)
+	MOVQ         stride+64(FP), R10
+	LEAQ         (R8)(R10*4), R8
+	MOVQ         stride+64(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop51
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop50
+
+done49:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done52
+
+loop53:
+	MOVQ dst_base+0(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(CX*4), R8
+	MOVQ rows+48(FP), R9
+
+loop54:
+	VMOVUPS      (R8)(DX*4), Y3
+	VMOVUPS      32(R8)(DX*4), Y4
+	VSUBPS       (AX)(DX*4), Y3, Y3
+	VSUBPS       32(AX)(DX*4), Y4, Y4
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS const_4b40007f<>+0(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y0, Y3, Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y0, Y4, Y7
+	VSUBPS       Y5, Y6, Y8
+	VSUBPS       Y5, Y7, Y5
+	VFNMADD231PS Y0, Y3, Y8
+	VFNMADD231PS Y0, Y4, Y5
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VMOVAPS      Y3, Y9
+	VFMADD213PS  Y4, Y8, Y9
+	VFMADD213PS  Y4, Y5, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y8, Y9
+	VFMADD213PS  Y4, Y5, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y8, Y9
+	VFMADD213PS  Y4, Y5, Y3
+	VFMADD213PS  Y2, Y8, Y9
+	VFMADD213PS  Y2, Y5, Y3
+	VFMADD213PS  Y1, Y8, Y9
+	VFMADD213PS  Y1, Y5, Y3
+	VPSLLD       $0x17, Y6, Y4
+	VPSLLD       $0x17, Y7, Y5
+	VMULPS       Y4, Y9, Y4
+	VMULPS       Y5, Y3, Y3
+	VMULPS       512(AX)(DX*4), Y4, Y4
+	VMULPS       544(AX)(DX*4), Y3, Y3
+	VMOVNTPS     Y4, (DI)(DX*4)
+	VMOVNTPS     Y3, 32(DI)(DX*4)
+	MOVQ         stride+64(FP), R10
+	LEAQ         (R8)(R10*4), R8
+	MOVQ         stride+64(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop54
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop53
+
+done52:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done55
+
+loop56:
+	MOVQ dst_base+0(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(CX*4), R8
+	MOVQ rows+48(FP), R9
+
+loop57:
+	VMOVUPS      (R8)(DX*4), Y3
+	VSUBPS       (AX)(DX*4), Y3, Y3
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS const_4b40007f<>+0(SB), Y4
+	VMOVAPS      Y4, Y5
+	VFMADD231PS  Y0, Y3, Y5
+	VSUBPS       Y4, Y5, Y4
+	VFNMADD231PS Y0, Y3, Y4
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VFMADD213PS  Y2, Y4, Y3
+	VFMADD213PS  Y1, Y4, Y3
+	VPSLLD       $0x17, Y5, Y4
+	VMULPS       Y4, Y3, Y3
+	VMULPS       512(AX)(DX*4), Y3, Y3
+	VMOVNTPS     Y3, (DI)(DX*4)
+	MOVQ         stride+64(FP), R10
+	LEAQ         (R8)(R10*4), R8
+	MOVQ         stride+64(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop57
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop56
+
+done55:
+	CMPQ         DX, BX
+	JGE          done58
+	SUBQ         DX, BX
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
+	MOVQ         dst_base+0(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         x_base+24(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         rows+48(FP), R8
+
+loop59:
+	VMASKMOVPS   (DI)(DX*4), Y3, Y4
+	VSUBPS       (AX)(DX*4), Y4, Y4
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS const_4b40007f<>+0(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y0, Y4, Y6
+	VSUBPS       Y5, Y6, Y5
+	VFNMADD231PS Y0, Y4, Y5
+	VBROADCASTSS const_baaddc95<>+0(SB), Y4
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VBROADCASTSS const_bd635bad<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VFMADD213PS  Y2, Y5, Y4
+	VFMADD213PS  Y1, Y5, Y4
+	VPSLLD       $0x17, Y6, Y5
+	VMULPS       Y5, Y4, Y4
+	VMULPS       512(AX)(DX*4), Y4, Y4
+	LEAQ         (SI)(DX*4), R9
+	TESTQ        $+4, BX
+	JEQ          done60
+	VMOVUPS      X4, (R9)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(R9), R9
+
+done60:
 	TESTQ   $+2, BX
-	JEQ     done43
-	VMOVQ   X12, (SI)
-	VPSRLDQ $0x08, X12, X12
-	LEAQ    8(SI), SI
+	JEQ     done61
+	VMOVQ   X4, (R9)
+	VPSRLDQ $0x08, X4, X4
+	LEAQ    8(R9), R9
+
+done61:
+	TESTQ $+1, BX
+	JEQ   done62
+	VMOVD X4, (R9)
+
+done62:
+	MOVQ stride+64(FP), R9
+	LEAQ (DI)(R9*4), DI
+	MOVQ stride+64(FP), R9
+	LEAQ (SI)(R9*4), SI
+	LEAQ -1(R8), R8
+	CMPQ R8, $+0
+	JNE  loop59
+
+done58:
+done44:
+	JMP done42
 
 done43:
+	CMPQ BX, $+128
+	JNE  done64
+	MOVQ dst_base+0(FP), DX
+	LEAQ (DX)(CX*4), DX
+	MOVQ x_base+24(FP), BX
+	LEAQ (BX)(CX*4), BX
+	MOVQ rows+48(FP), SI
+
+loop65:
+	MOVQ $+0, DI
+	CMPQ DI, $+128
+	JGE  done66
+
+loop67:
+	VMOVUPS      (BX)(DI*4), Y3
+	VMOVUPS      32(BX)(DI*4), Y4
+	VMOVUPS      64(BX)(DI*4), Y5
+	VMOVUPS      96(BX)(DI*4), Y6
+	VSUBPS       (AX)(DI*4), Y3, Y3
+	VSUBPS       32(AX)(DI*4), Y4, Y4
+	VSUBPS       64(AX)(DI*4), Y5, Y5
+	VSUBPS       96(AX)(DI*4), Y6, Y6
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
+	VMAXPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMAXPS       Y6, Y7, Y6
+	VBROADCASTSS const_4b40007f<>+0(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y0, Y3, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y0, Y4, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PS  Y0, Y5, Y10
+	VMOVAPS      Y7, Y11
+	VFMADD231PS  Y0, Y6, Y11
+	VSUBPS       Y7, Y8, Y12
+	VSUBPS       Y7, Y9, Y13
+	VSUBPS       Y7, Y10, Y14
+	VSUBPS       Y7, Y11, Y7
+	VFNMADD231PS Y0, Y3, Y12
+	VFNMADD231PS Y0, Y4, Y13
+	VFNMADD231PS Y0, Y5, Y14
+	VFNMADD231PS Y0, Y6, Y7
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD213PS  Y4, Y12, Y5
+	VMOVAPS      Y3, Y6
+	VFMADD213PS  Y4, Y13, Y6
+	VMOVAPS      Y3, Y15
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y12, Y5
+	VFMADD213PS  Y4, Y13, Y6
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y12, Y5
+	VFMADD213PS  Y4, Y13, Y6
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VFMADD213PS  Y2, Y12, Y5
+	VFMADD213PS  Y2, Y13, Y6
+	VFMADD213PS  Y2, Y14, Y15
+	VFMADD213PS  Y2, Y7, Y3
+	VFMADD213PS  Y1, Y12, Y5
+	VFMADD213PS  Y1, Y13, Y6
+	VFMADD213PS  Y1, Y14, Y15
+	VFMADD213PS  Y1, Y7, Y3
+	VPSLLD       $0x17, Y8, Y4
+	VPSLLD       $0x17, Y9, Y7
+	VPSLLD       $0x17, Y10, Y8
+	VPSLLD       $0x17, Y11, Y9
+	VMULPS       Y4, Y5, Y4
+	VMULPS       Y7, Y6, Y5
+	VMULPS       Y8, Y15, Y6
+	VMULPS       Y9, Y3, Y3
+	VMULPS       512(AX)(DI*4), Y4, Y4
+	VMULPS       544(AX)(DI*4), Y5, Y5
+	VMULPS       576(AX)(DI*4), Y6, Y6
+	VMULPS       608(AX)(DI*4), Y3, Y3
+	VMOVUPS      Y4, (DX)(DI*4)
+	VMOVUPS      Y5, 32(DX)(DI*4)
+	VMOVUPS      Y6, 64(DX)(DI*4)
+	VMOVUPS      Y3, 96(DX)(DI*4)
+	LEAQ         32(DI), DI
+	CMPQ         DI, $+128
+	JLT          loop67
+
+done66:
+	MOVQ stride+64(FP), DI
+	LEAQ (BX)(DI*4), BX
+	MOVQ stride+64(FP), DI
+	LEAQ (DX)(DI*4), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+0
+	JNE  loop65
+	JMP  done63
+
+done64:
+	MOVQ $+0, DX
+	LEAQ -32(BX), SI
+	CMPQ DX, SI
+	JGT  done68
+
+loop69:
+	MOVQ dst_base+0(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(CX*4), R8
+	MOVQ rows+48(FP), R9
+
+loop70:
+	VMOVUPS      (R8)(DX*4), Y3
+	VMOVUPS      32(R8)(DX*4), Y4
+	VMOVUPS      64(R8)(DX*4), Y5
+	VMOVUPS      96(R8)(DX*4), Y6
+	VSUBPS       (AX)(DX*4), Y3, Y3
+	VSUBPS       32(AX)(DX*4), Y4, Y4
+	VSUBPS       64(AX)(DX*4), Y5, Y5
+	VSUBPS       96(AX)(DX*4), Y6, Y6
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y7
+	VMAXPS       Y3, Y7, Y3
+	VMAXPS       Y4, Y7, Y4
+	VMAXPS       Y5, Y7, Y5
+	VMAXPS       Y6, Y7, Y6
+	VBROADCASTSS const_4b40007f<>+0(SB), Y7
+	VMOVAPS      Y7, Y8
+	VFMADD231PS  Y0, Y3, Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PS  Y0, Y4, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PS  Y0, Y5, Y10
+	VMOVAPS      Y7, Y11
+	VFMADD231PS  Y0, Y6, Y11
+	VSUBPS       Y7, Y8, Y12
+	VSUBPS       Y7, Y9, Y13
+	VSUBPS       Y7, Y10, Y14
+	VSUBPS       Y7, Y11, Y7
+	VFNMADD231PS Y0, Y3, Y12
+	VFNMADD231PS Y0, Y4, Y13
+	VFNMADD231PS Y0, Y5, Y14
+	VFNMADD231PS Y0, Y6, Y7
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VMOVAPS      Y3, Y5
+	VFMADD213PS  Y4, Y12, Y5
+	VMOVAPS      Y3, Y6
+	VFMADD213PS  Y4, Y13, Y6
+	VMOVAPS      Y3, Y15
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y12, Y5
+	VFMADD213PS  Y4, Y13, Y6
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y12, Y5
+	VFMADD213PS  Y4, Y13, Y6
+	VFMADD213PS  Y4, Y14, Y15
+	VFMADD213PS  Y4, Y7, Y3
+	VFMADD213PS  Y2, Y12, Y5
+	VFMADD213PS  Y2, Y13, Y6
+	VFMADD213PS  Y2, Y14, Y15
+	VFMADD213PS  Y2, Y7, Y3
+	VFMADD213PS  Y1, Y12, Y5
+	VFMADD213PS  Y1, Y13, Y6
+	VFMADD213PS  Y1, Y14, Y15
+	VFMADD213PS  Y1, Y7, Y3
+	VPSLLD       $0x17, Y8, Y4
+	VPSLLD       $0x17, Y9, Y7
+	VPSLLD       $0x17, Y10, Y8
+	VPSLLD       $0x17, Y11, Y9
+	VMULPS       Y4, Y5, Y4
+	VMULPS       Y7, Y6, Y5
+	VMULPS       Y8, Y15, Y6
+	VMULPS       Y9, Y3, Y3
+	VMULPS       512(AX)(DX*4), Y4, Y4
+	VMULPS       544(AX)(DX*4), Y5, Y5
+	VMULPS       576(AX)(DX*4), Y6, Y6
+	VMULPS       608(AX)(DX*4), Y3, Y3
+	VMOVUPS      Y4, (DI)(DX*4)
+	VMOVUPS      Y5, 32(DI)(DX*4)
+	VMOVUPS      Y6, 64(DI)(DX*4)
+	VMOVUPS      Y3, 96(DI)(DX*4)
+	MOVQ         stride+64(FP), R10
+	LEAQ         (R8)(R10*4), R8
+	MOVQ         stride+64(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop70
+	LEAQ         32(DX), DX
+	CMPQ         DX, SI
+	JLE          loop69
+
+done68:
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done71
+
+loop72:
+	MOVQ dst_base+0(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(CX*4), R8
+	MOVQ rows+48(FP), R9
+
+loop73:
+	VMOVUPS      (R8)(DX*4), Y3
+	VMOVUPS      32(R8)(DX*4), Y4
+	VSUBPS       (AX)(DX*4), Y3, Y3
+	VSUBPS       32(AX)(DX*4), Y4, Y4
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS const_4b40007f<>+0(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y0, Y3, Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PS  Y0, Y4, Y7
+	VSUBPS       Y5, Y6, Y8
+	VSUBPS       Y5, Y7, Y5
+	VFNMADD231PS Y0, Y3, Y8
+	VFNMADD231PS Y0, Y4, Y5
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y4
+	VMOVAPS      Y3, Y9
+	VFMADD213PS  Y4, Y8, Y9
+	VFMADD213PS  Y4, Y5, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y4
+	VFMADD213PS  Y4, Y8, Y9
+	VFMADD213PS  Y4, Y5, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y4
+	VFMADD213PS  Y4, Y8, Y9
+	VFMADD213PS  Y4, Y5, Y3
+	VFMADD213PS  Y2, Y8, Y9
+	VFMADD213PS  Y2, Y5, Y3
+	VFMADD213PS  Y1, Y8, Y9
+	VFMADD213PS  Y1, Y5, Y3
+	VPSLLD       $0x17, Y6, Y4
+	VPSLLD       $0x17, Y7, Y5
+	VMULPS       Y4, Y9, Y4
+	VMULPS       Y5, Y3, Y3
+	VMULPS       512(AX)(DX*4), Y4, Y4
+	VMULPS       544(AX)(DX*4), Y3, Y3
+	VMOVUPS      Y4, (DI)(DX*4)
+	VMOVUPS      Y3, 32(DI)(DX*4)
+	MOVQ         stride+64(FP), R10
+	LEAQ         (R8)(R10*4), R8
+	MOVQ         stride+64(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop73
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop72
+
+done71:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done74
+
+loop75:
+	MOVQ dst_base+0(FP), DI
+	LEAQ (DI)(CX*4), DI
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(CX*4), R8
+	MOVQ rows+48(FP), R9
+
+loop76:
+	VMOVUPS      (R8)(DX*4), Y3
+	VSUBPS       (AX)(DX*4), Y3, Y3
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y4
+	VMAXPS       Y3, Y4, Y3
+	VBROADCASTSS const_4b40007f<>+0(SB), Y4
+	VMOVAPS      Y4, Y5
+	VFMADD231PS  Y0, Y3, Y5
+	VSUBPS       Y4, Y5, Y4
+	VFNMADD231PS Y0, Y3, Y4
+	VBROADCASTSS const_baaddc95<>+0(SB), Y3
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS const_bd635bad<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y6
+	VFMADD213PS  Y6, Y4, Y3
+	VFMADD213PS  Y2, Y4, Y3
+	VFMADD213PS  Y1, Y4, Y3
+	VPSLLD       $0x17, Y5, Y4
+	VMULPS       Y4, Y3, Y3
+	VMULPS       512(AX)(DX*4), Y3, Y3
+	VMOVUPS      Y3, (DI)(DX*4)
+	MOVQ         stride+64(FP), R10
+	LEAQ         (R8)(R10*4), R8
+	MOVQ         stride+64(FP), R10
+	LEAQ         (DI)(R10*4), DI
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop76
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop75
+
+done74:
+	CMPQ         DX, BX
+	JGE          done77
+	SUBQ         DX, BX
+	VMOVQ        BX, X4
+	VPBROADCASTD X4, Y4
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
+	MOVQ         dst_base+0(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         x_base+24(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         rows+48(FP), R8
+
+loop78:
+	VMASKMOVPS   (DI)(DX*4), Y3, Y4
+	VSUBPS       (AX)(DX*4), Y4, Y4
+	VBROADCASTSS const_c2b00f34<>+0(SB), Y5
+	VMAXPS       Y4, Y5, Y4
+	VBROADCASTSS const_4b40007f<>+0(SB), Y5
+	VMOVAPS      Y5, Y6
+	VFMADD231PS  Y0, Y4, Y6
+	VSUBPS       Y5, Y6, Y5
+	VFNMADD231PS Y0, Y4, Y5
+	VBROADCASTSS const_baaddc95<>+0(SB), Y4
+	VBROADCASTSS const_3c1e75b6<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VBROADCASTSS const_bd635bad<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VBROADCASTSS const_3e75fcdd<>+0(SB), Y7
+	VFMADD213PS  Y7, Y5, Y4
+	VFMADD213PS  Y2, Y5, Y4
+	VFMADD213PS  Y1, Y5, Y4
+	VPSLLD       $0x17, Y6, Y5
+	VMULPS       Y5, Y4, Y4
+	VMULPS       512(AX)(DX*4), Y4, Y4
+	LEAQ         (SI)(DX*4), R9
+	TESTQ        $+4, BX
+	JEQ          done79
+	VMOVUPS      X4, (R9)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(R9), R9
+
+done79:
+	TESTQ   $+2, BX
+	JEQ     done80
+	VMOVQ   X4, (R9)
+	VPSRLDQ $0x08, X4, X4
+	LEAQ    8(R9), R9
+
+done80:
 	TESTQ $+1, BX
-	JEQ   done44
-	VMOVD X12, (SI)
+	JEQ   done81
+	VMOVD X4, (R9)
 
-done44:
-	LEAQ (DI)(R8*4), DI
-	LEAQ (AX)(DX*4), AX
-	LEAQ -1(CX), CX
-	CMPQ CX, $+0
-	JNE  loop41
+done81:
+	MOVQ stride+64(FP), R9
+	LEAQ (DI)(R9*4), DI
+	MOVQ stride+64(FP), R9
+	LEAQ (SI)(R9*4), SI
+	LEAQ -1(R8), R8
+	CMPQ R8, $+0
+	JNE  loop78
 
-done35:
-done27:
+done77:
+done63:
+done42:
+	LEAQ 128(CX), CX
+	MOVQ width+56(FP), DX
+	CMPQ CX, DX
+	JLT  loop2
+
+done1:
 	SFENCE
 	VZEROUPPER
 	RET
 
 // func SoftmaxColumnsF64AVX2(dst []float64, x []float64, rows int, width int, stride int, stream bool)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·SoftmaxColumnsF64AVX2(SB), $4128-73
+TEXT ·SoftmaxColumnsF64AVX2(SB), $9760-73
 	NO_LOCAL_POINTERS
 	LEAQ         31(SP), AX
 	ANDQ         $-32, AX
-	MOVQ         rows+48(FP), CX
-	MOVQ         stride+64(FP), DX
-	MOVQ         width+56(FP), BX
-	MOVQ         $+0, SI
-	LEAQ         -8(BX), DI
-	CMPQ         SI, DI
-	JGT          done1
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
-
-loop2:
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Y1
-	VMOVAPS      Y1, Y2
-	MOVQ         x_base+24(FP), R8
-	LEAQ         (R8)(SI*8), R8
-	MOVQ         $+0, R9
-	CMPQ         R9, CX
-	JGE          done3
-
-loop4:
-	MOVQ    R9, R10
-	ANDQ    $+63, R10
-	SHLQ    $0x03, R10
-	VMOVUPS (R8), Y3
-	VMOVUPS Y3, (AX)(R10*8)
-	VMAXPD  Y3, Y1, Y1
-	VMOVUPS 32(R8), Y3
-	VMOVUPS Y3, 32(AX)(R10*8)
-	VMAXPD  Y3, Y2, Y2
-	LEAQ    (R8)(DX*8), R8
-	LEAQ    1(R9), R9
-	CMPQ    R9, CX
-	JLT     loop4
-
-done3:
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(SI*8), R8
-	MOVQ DX, R9
-	CMPQ CX, $+64
-	JGT  done5
-	MOVQ AX, R8
-	MOVQ $+8, R9
-
-done5:
-	VXORPS  X3, X3, X3
-	VXORPS  X4, X4, X4
-	VXORPS  X5, X5, X5
-	VXORPS  X6, X6, X6
-	MOVQ    R8, R10
-	MOVQ    dst_base+0(FP), R11
-	LEAQ    (R11)(SI*8), R11
-	MOVQ    x_base+24(FP), R12
-	LEAQ    (R12)(SI*8), R12
-	LEAQ    64(R12), R12
-	MOVQ    dst_base+0(FP), R13
-	MOVQ    stride+64(FP), R14
-	SHLQ    $0x03, R14
-	ORQ     R14, R13
-	ANDQ    $+63, R13
-	MOVBQZX stream+72(FP), R14
-	CMPQ    R13, R14
-	JGE     done6
-	MOVQ    R12, R11
-
-done6:
-	MOVQ $+0, R13
-	CMPQ R13, CX
-	JGE  done7
-
-loop8:
-	VXORPS  X7, X7, X7
-	VMOVAPS Y7, Y8
-	MOVQ    CX, R14
-	SUBQ    R13, R14
-	MOVQ    $+8, R15
-	CMPQ    R14, $+8
-	CMOVQLT R14, R15
-
-loop9:
-	PREFETCHT0   (R11)
-	PREFETCHT0   (R12)
-	VMOVUPS      (R10), Y9
-	VMOVUPS      32(R10), Y10
-	VSUBPD       Y1, Y9, Y9
-	VSUBPD       Y2, Y10, Y10
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
-	VMAXPD       Y9, Y11, Y9
-	VMAXPD       Y10, Y11, Y10
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y11
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y12
-	VMOVAPS      Y11, Y13
-	VFMADD231PD  Y12, Y9, Y13
-	VMOVAPS      Y11, Y14
-	VFMADD231PD  Y12, Y10, Y14
-	VSUBPD       Y11, Y13, Y12
-	VSUBPD       Y11, Y14, Y11
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y15
-	VFNMADD231PD Y15, Y12, Y9
-	VFNMADD231PD Y15, Y11, Y10
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y15
-	VFNMADD231PD Y15, Y12, Y9
-	VFNMADD231PD Y15, Y11, Y10
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y11
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y12
-	VMOVAPS      Y11, Y15
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y12
-	VFMADD213PD  Y12, Y9, Y15
-	VFMADD213PD  Y12, Y10, Y11
-	VFMADD213PD  Y0, Y9, Y15
-	VFMADD213PD  Y0, Y10, Y11
-	VFMADD213PD  Y0, Y9, Y15
-	VFMADD213PD  Y0, Y10, Y11
-	VPSLLQ       $0x34, Y13, Y9
-	VPSLLQ       $0x34, Y14, Y10
-	VFMADD231PD  Y9, Y15, Y7
-	VFMADD231PD  Y10, Y11, Y8
-	LEAQ         (R10)(R9*8), R10
-	LEAQ         (R11)(DX*8), R11
-	LEAQ         (R12)(DX*8), R12
-	LEAQ         -1(R15), R15
-	CMPQ         R15, $+0
-	JNE          loop9
-	VSUBPD       Y4, Y7, Y4
-	VADDPD       Y4, Y3, Y7
-	VSUBPD       Y3, Y7, Y3
-	VSUBPD       Y4, Y3, Y4
-	VMOVAPS      Y7, Y3
-	VSUBPD       Y6, Y8, Y6
-	VADDPD       Y6, Y5, Y7
-	VSUBPD       Y5, Y7, Y5
-	VSUBPD       Y6, Y5, Y6
-	VMOVAPS      Y7, Y5
-	LEAQ         8(R13), R13
-	CMPQ         R13, CX
-	JLT          loop8
-
-done7:
-	VDIVPD  Y3, Y0, Y3
-	VDIVPD  Y5, Y0, Y4
-	MOVQ    dst_base+0(FP), R10
-	LEAQ    (R10)(SI*8), R10
-	MOVQ    dst_base+0(FP), R11
-	MOVQ    stride+64(FP), R12
-	SHLQ    $0x03, R12
-	ORQ     R12, R11
-	ANDQ    $+63, R11
-	MOVBQZX stream+72(FP), R12
-	CMPQ    R11, R12
-	JGE     done11
-	MOVQ    CX, R11
-
-loop12:
-	VMOVUPS      (R8), Y5
-	VMOVUPS      32(R8), Y6
-	VSUBPD       Y1, Y5, Y5
-	VSUBPD       Y2, Y6, Y6
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
-	VMAXPD       Y5, Y7, Y5
-	VMAXPD       Y6, Y7, Y6
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y7
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PD  Y8, Y5, Y9
-	VMOVAPS      Y7, Y10
-	VFMADD231PD  Y8, Y6, Y10
-	VSUBPD       Y7, Y9, Y8
-	VSUBPD       Y7, Y10, Y7
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y11
-	VFNMADD231PD Y11, Y8, Y5
-	VFNMADD231PD Y11, Y7, Y6
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y11
-	VFNMADD231PD Y11, Y8, Y5
-	VFNMADD231PD Y11, Y7, Y6
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y7
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y8
-	VMOVAPS      Y7, Y11
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VFMADD213PD  Y0, Y5, Y11
-	VFMADD213PD  Y0, Y6, Y7
-	VFMADD213PD  Y0, Y5, Y11
-	VFMADD213PD  Y0, Y6, Y7
-	VPSLLQ       $0x34, Y9, Y5
-	VPSLLQ       $0x34, Y10, Y6
-	VMULPD       Y5, Y11, Y5
-	VMULPD       Y6, Y7, Y6
-	VMULPD       Y3, Y5, Y5
-	VMULPD       Y4, Y6, Y6
-	VMOVNTPS     Y5, (R10)
-	VMOVNTPS     Y6, 32(R10)
-	LEAQ         (R8)(R9*8), R8
-	LEAQ         (R10)(DX*8), R10
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop12
-	JMP          done10
-
-done11:
-	MOVQ CX, R11
-
-loop13:
-	VMOVUPS      (R8), Y5
-	VMOVUPS      32(R8), Y6
-	VSUBPD       Y1, Y5, Y5
-	VSUBPD       Y2, Y6, Y6
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
-	VMAXPD       Y5, Y7, Y5
-	VMAXPD       Y6, Y7, Y6
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y7
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y8
-	VMOVAPS      Y7, Y9
-	VFMADD231PD  Y8, Y5, Y9
-	VMOVAPS      Y7, Y10
-	VFMADD231PD  Y8, Y6, Y10
-	VSUBPD       Y7, Y9, Y8
-	VSUBPD       Y7, Y10, Y7
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y11
-	VFNMADD231PD Y11, Y8, Y5
-	VFNMADD231PD Y11, Y7, Y6
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y11
-	VFNMADD231PD Y11, Y8, Y5
-	VFNMADD231PD Y11, Y7, Y6
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y7
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y8
-	VMOVAPS      Y7, Y11
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y8
-	VFMADD213PD  Y8, Y5, Y11
-	VFMADD213PD  Y8, Y6, Y7
-	VFMADD213PD  Y0, Y5, Y11
-	VFMADD213PD  Y0, Y6, Y7
-	VFMADD213PD  Y0, Y5, Y11
-	VFMADD213PD  Y0, Y6, Y7
-	VPSLLQ       $0x34, Y9, Y5
-	VPSLLQ       $0x34, Y10, Y6
-	VMULPD       Y5, Y11, Y5
-	VMULPD       Y6, Y7, Y6
-	VMULPD       Y3, Y5, Y5
-	VMULPD       Y4, Y6, Y6
-	VMOVUPS      Y5, (R10)
-	VMOVUPS      Y6, 32(R10)
-	LEAQ         (R8)(R9*8), R8
-	LEAQ         (R10)(DX*8), R10
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop13
-
-done10:
-	LEAQ 8(SI), SI
-	CMPQ SI, DI
-	JLE  loop2
-
-done1:
-	LEAQ         -4(BX), DI
-	CMPQ         SI, DI
-	JGT          done14
+	MOVQ         $+0, CX
+	MOVQ         width+56(FP), DX
+	CMPQ         DX, $+0
+	JEQ          done1
 	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y0
 	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y1
 	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y2
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y3
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y4
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y5
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y6
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y7
 
-loop15:
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Y8
-	MOVQ         x_base+24(FP), R8
-	LEAQ         (R8)(SI*8), R8
+loop2:
+	MOVQ    width+56(FP), DX
+	SUBQ    CX, DX
+	MOVQ    $+64, BX
+	CMPQ    DX, $+64
+	CMOVQLT DX, BX
+	MOVQ    $+0, DX
+	LEAQ    -16(BX), SI
+	CMPQ    DX, SI
+	JGT     done3
+
+loop4:
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Y3
+	VMOVAPS      Y3, Y4
+	VMOVAPS      Y3, Y5
+	VMOVAPS      Y3, Y6
+	MOVQ         x_base+24(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	LEAQ         (DI)(DX*8), DI
+	MOVQ         rows+48(FP), R8
 	MOVQ         $+0, R9
-	CMPQ         R9, CX
-	JGE          done16
+	CMPQ         R9, R8
+	JGE          done5
 
-loop17:
+loop6:
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x04, R10
+	VMOVUPS (DI), Y7
+	VMOVUPS Y7, 1024(AX)(R10*8)
+	VMAXPD  Y7, Y3, Y3
+	VMOVUPS 32(DI), Y7
+	VMOVUPS Y7, 1056(AX)(R10*8)
+	VMAXPD  Y7, Y4, Y4
+	VMOVUPS 64(DI), Y7
+	VMOVUPS Y7, 1088(AX)(R10*8)
+	VMAXPD  Y7, Y5, Y5
+	VMOVUPS 96(DI), Y7
+	VMOVUPS Y7, 1120(AX)(R10*8)
+	VMAXPD  Y7, Y6, Y6
+	MOVQ    stride+64(FP), R10
+	LEAQ    (DI)(R10*8), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
+	JLT     loop6
+
+done5:
+	VMOVUPS Y3, 9216(AX)
+	VMOVUPS Y4, 9248(AX)
+	VMOVUPS Y5, 9280(AX)
+	VMOVUPS Y6, 9312(AX)
+	MOVQ    x_base+24(FP), DI
+	LEAQ    (DI)(CX*8), DI
+	LEAQ    (DI)(DX*8), DI
+	MOVQ    stride+64(FP), R8
+	MOVQ    rows+48(FP), R9
+	CMPQ    R9, $+64
+	JGT     done7
+	LEAQ    1024(AX), DI
+	MOVQ    $+16, R8
+
+done7:
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9344(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9472(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9600(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9376(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9504(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9632(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9408(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9536(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9664(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9440(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9568(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9696(AX)
+	MOVQ    x_base+24(FP), R9
+	LEAQ    (R9)(CX*8), R9
+	LEAQ    (R9)(DX*8), R9
+	MOVQ    dst_base+0(FP), R10
+	LEAQ    (R10)(CX*8), R10
+	MOVQ    dst_len+8(FP), R11
+	CMPQ    R11, $+0
+	JNE     done8
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(CX*8), R10
+
+done8:
+	MOVQ    dst_base+0(FP), R11
+	MOVQ    stride+64(FP), R12
+	SHLQ    $0x03, R12
+	ORQ     R12, R11
+	ANDQ    $+63, R11
+	MOVBQZX stream+72(FP), R12
+	CMPQ    R11, R12
+	JGE     done9
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(CX*8), R10
+
+done9:
+	LEAQ (R10)(DX*8), R10
+	MOVQ rows+48(FP), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done10
+
+loop11:
+	MOVQ    rows+48(FP), R13
+	SUBQ    R12, R13
+	MOVQ    $+8, R14
+	CMPQ    R13, $+8
+	CMOVQLT R13, R14
+
+loop12:
+	PREFETCHT0   512(R9)
+	PREFETCHT0   (R10)
+	VMOVUPS      (DI), Y3
+	VMOVUPS      32(DI), Y4
+	PREFETCHT0   576(R9)
+	PREFETCHT0   64(R10)
+	VMOVUPS      64(DI), Y5
+	VMOVUPS      96(DI), Y6
+	VSUBPD       9216(AX), Y3, Y3
+	VSUBPD       9248(AX), Y4, Y4
+	VSUBPD       9280(AX), Y5, Y5
+	VSUBPD       9312(AX), Y6, Y6
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
+	VMAXPD       Y3, Y7, Y3
+	VMAXPD       Y4, Y7, Y4
+	VMAXPD       Y5, Y7, Y5
+	VMAXPD       Y6, Y7, Y6
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y7
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PD  Y8, Y3, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PD  Y8, Y4, Y10
+	VMOVAPS      Y7, Y11
+	VFMADD231PD  Y8, Y5, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PD  Y8, Y6, Y12
+	VSUBPD       Y7, Y9, Y8
+	VSUBPD       Y7, Y10, Y13
+	VSUBPD       Y7, Y11, Y14
+	VSUBPD       Y7, Y12, Y7
+	VFNMADD231PD Y2, Y8, Y3
+	VFNMADD231PD Y2, Y13, Y4
+	VFNMADD231PD Y2, Y14, Y5
+	VFNMADD231PD Y2, Y7, Y6
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y15
+	VFNMADD231PD Y15, Y8, Y3
+	VFNMADD231PD Y15, Y13, Y4
+	VFNMADD231PD Y15, Y14, Y5
+	VFNMADD231PD Y15, Y7, Y6
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y7
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y8
+	VMOVAPS      Y7, Y13
+	VFMADD213PD  Y8, Y3, Y13
+	VMOVAPS      Y7, Y14
+	VFMADD213PD  Y8, Y4, Y14
+	VMOVAPS      Y7, Y15
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VFMADD213PD  Y1, Y3, Y13
+	VFMADD213PD  Y1, Y4, Y14
+	VFMADD213PD  Y1, Y5, Y15
+	VFMADD213PD  Y1, Y6, Y7
+	VFMADD213PD  Y0, Y3, Y13
+	VFMADD213PD  Y0, Y4, Y14
+	VFMADD213PD  Y0, Y5, Y15
+	VFMADD213PD  Y0, Y6, Y7
+	VFMADD213PD  Y0, Y3, Y13
+	VFMADD213PD  Y0, Y4, Y14
+	VFMADD213PD  Y0, Y5, Y15
+	VFMADD213PD  Y0, Y6, Y7
+	VPSLLQ       $0x34, Y9, Y3
+	VPSLLQ       $0x34, Y10, Y4
+	VPSLLQ       $0x34, Y11, Y5
+	VPSLLQ       $0x34, Y12, Y6
+	VMOVUPS      9344(AX), Y8
+	VFMADD231PD  Y3, Y13, Y8
+	VMOVUPS      Y8, 9344(AX)
+	VMOVUPS      9376(AX), Y3
+	VFMADD231PD  Y4, Y14, Y3
+	VMOVUPS      Y3, 9376(AX)
+	VMOVUPS      9408(AX), Y3
+	VFMADD231PD  Y5, Y15, Y3
+	VMOVUPS      Y3, 9408(AX)
+	VMOVUPS      9440(AX), Y3
+	VFMADD231PD  Y6, Y7, Y3
+	VMOVUPS      Y3, 9440(AX)
+	LEAQ         (DI)(R8*8), DI
+	MOVQ         stride+64(FP), R13
+	LEAQ         (R9)(R13*8), R9
+	MOVQ         stride+64(FP), R13
+	LEAQ         (R10)(R13*8), R10
+	LEAQ         -1(R14), R14
+	CMPQ         R14, $+0
+	JNE          loop12
+	VMOVUPS      9472(AX), Y3
+	VMOVUPS      9600(AX), Y4
+	VMOVUPS      9344(AX), Y5
+	VSUBPD       Y4, Y5, Y4
+	VADDPD       Y4, Y3, Y5
+	VSUBPD       Y3, Y5, Y3
+	VSUBPD       Y4, Y3, Y4
+	VMOVAPS      Y5, Y3
+	VMOVUPS      Y3, 9472(AX)
+	VMOVUPS      Y4, 9600(AX)
+	VXORPS       X3, X3, X3
+	VMOVUPS      Y3, 9344(AX)
+	VMOVUPS      9504(AX), Y3
+	VMOVUPS      9632(AX), Y4
+	VMOVUPS      9376(AX), Y5
+	VSUBPD       Y4, Y5, Y4
+	VADDPD       Y4, Y3, Y5
+	VSUBPD       Y3, Y5, Y3
+	VSUBPD       Y4, Y3, Y4
+	VMOVAPS      Y5, Y3
+	VMOVUPS      Y3, 9504(AX)
+	VMOVUPS      Y4, 9632(AX)
+	VXORPS       X3, X3, X3
+	VMOVUPS      Y3, 9376(AX)
+	VMOVUPS      9536(AX), Y3
+	VMOVUPS      9664(AX), Y4
+	VMOVUPS      9408(AX), Y5
+	VSUBPD       Y4, Y5, Y4
+	VADDPD       Y4, Y3, Y5
+	VSUBPD       Y3, Y5, Y3
+	VSUBPD       Y4, Y3, Y4
+	VMOVAPS      Y5, Y3
+	VMOVUPS      Y3, 9536(AX)
+	VMOVUPS      Y4, 9664(AX)
+	VXORPS       X3, X3, X3
+	VMOVUPS      Y3, 9408(AX)
+	VMOVUPS      9568(AX), Y3
+	VMOVUPS      9696(AX), Y4
+	VMOVUPS      9440(AX), Y5
+	VSUBPD       Y4, Y5, Y4
+	VADDPD       Y4, Y3, Y5
+	VSUBPD       Y3, Y5, Y3
+	VSUBPD       Y4, Y3, Y4
+	VMOVAPS      Y5, Y3
+	VMOVUPS      Y3, 9568(AX)
+	VMOVUPS      Y4, 9696(AX)
+	VXORPS       X3, X3, X3
+	VMOVUPS      Y3, 9440(AX)
+	LEAQ         8(R12), R12
+	CMPQ         R12, R11
+	JLT          loop11
+
+done10:
+	VMOVUPS 9216(AX), Y3
+	VMOVUPS Y3, (AX)(DX*8)
+	VDIVPD  9472(AX), Y0, Y3
+	VMOVUPS Y3, 512(AX)(DX*8)
+	VMOVUPS 9248(AX), Y3
+	VMOVUPS Y3, 32(AX)(DX*8)
+	VDIVPD  9504(AX), Y0, Y3
+	VMOVUPS Y3, 544(AX)(DX*8)
+	VMOVUPS 9280(AX), Y3
+	VMOVUPS Y3, 64(AX)(DX*8)
+	VDIVPD  9536(AX), Y0, Y3
+	VMOVUPS Y3, 576(AX)(DX*8)
+	VMOVUPS 9312(AX), Y3
+	VMOVUPS Y3, 96(AX)(DX*8)
+	VDIVPD  9568(AX), Y0, Y3
+	VMOVUPS Y3, 608(AX)(DX*8)
+	LEAQ    16(DX), DX
+	CMPQ    DX, SI
+	JLE     loop4
+
+done3:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done13
+
+loop14:
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Y3
+	VMOVAPS      Y3, Y4
+	MOVQ         x_base+24(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	LEAQ         (DI)(DX*8), DI
+	MOVQ         rows+48(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done15
+
+loop16:
 	MOVQ    R9, R10
 	ANDQ    $+63, R10
 	SHLQ    $0x03, R10
-	VMOVUPS (R8), Y9
-	VMOVUPS Y9, (AX)(R10*8)
-	VMAXPD  Y9, Y8, Y8
-	LEAQ    (R8)(DX*8), R8
+	VMOVUPS (DI), Y5
+	VMOVUPS Y5, 1024(AX)(R10*8)
+	VMAXPD  Y5, Y3, Y3
+	VMOVUPS 32(DI), Y5
+	VMOVUPS Y5, 1056(AX)(R10*8)
+	VMAXPD  Y5, Y4, Y4
+	MOVQ    stride+64(FP), R10
+	LEAQ    (DI)(R10*8), DI
 	LEAQ    1(R9), R9
-	CMPQ    R9, CX
-	JLT     loop17
+	CMPQ    R9, R8
+	JLT     loop16
 
-done16:
-	MOVQ x_base+24(FP), R8
-	LEAQ (R8)(SI*8), R8
-	MOVQ DX, R9
-	CMPQ CX, $+64
-	JGT  done18
-	MOVQ AX, R8
-	MOVQ $+8, R9
+done15:
+	VMOVUPS Y3, 9216(AX)
+	VMOVUPS Y4, 9248(AX)
+	MOVQ    x_base+24(FP), DI
+	LEAQ    (DI)(CX*8), DI
+	LEAQ    (DI)(DX*8), DI
+	MOVQ    stride+64(FP), R8
+	MOVQ    rows+48(FP), R9
+	CMPQ    R9, $+64
+	JGT     done17
+	LEAQ    1024(AX), DI
+	MOVQ    $+8, R8
+
+done17:
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9344(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9472(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9600(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9376(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9504(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9632(AX)
+	MOVQ    x_base+24(FP), R9
+	LEAQ    (R9)(CX*8), R9
+	LEAQ    (R9)(DX*8), R9
+	MOVQ    dst_base+0(FP), R10
+	LEAQ    (R10)(CX*8), R10
+	MOVQ    dst_len+8(FP), R11
+	CMPQ    R11, $+0
+	JNE     done18
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(CX*8), R10
 
 done18:
-	VXORPS  X9, X9, X9
-	VXORPS  X10, X10, X10
-	MOVQ    R8, R10
 	MOVQ    dst_base+0(FP), R11
-	LEAQ    (R11)(SI*8), R11
-	MOVQ    x_base+24(FP), R12
-	LEAQ    (R12)(SI*8), R12
-	LEAQ    64(R12), R12
-	MOVQ    dst_base+0(FP), R13
-	MOVQ    stride+64(FP), R14
-	SHLQ    $0x03, R14
-	ORQ     R14, R13
-	ANDQ    $+63, R13
-	MOVBQZX stream+72(FP), R14
-	CMPQ    R13, R14
+	MOVQ    stride+64(FP), R12
+	SHLQ    $0x03, R12
+	ORQ     R12, R11
+	ANDQ    $+63, R11
+	MOVBQZX stream+72(FP), R12
+	CMPQ    R11, R12
 	JGE     done19
-	MOVQ    R12, R11
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(CX*8), R10
 
 done19:
-	MOVQ $+0, R13
-	CMPQ R13, CX
+	LEAQ (R10)(DX*8), R10
+	MOVQ rows+48(FP), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
 	JGE  done20
 
 loop21:
-	VXORPS  X11, X11, X11
-	MOVQ    CX, R14
-	SUBQ    R13, R14
-	MOVQ    $+8, R15
-	CMPQ    R14, $+8
-	CMOVQLT R14, R15
+	MOVQ    rows+48(FP), R13
+	SUBQ    R12, R13
+	MOVQ    $+8, R14
+	CMPQ    R13, $+8
+	CMOVQLT R13, R14
 
 loop22:
-	PREFETCHT0   (R11)
-	PREFETCHT0   (R12)
-	VMOVUPS      (R10), Y12
-	VSUBPD       Y8, Y12, Y12
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
-	VMAXPD       Y12, Y13, Y12
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y13
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y14
-	VMOVAPS      Y13, Y15
-	VFMADD231PD  Y14, Y12, Y15
-	VSUBPD       Y13, Y15, Y13
-	VFNMADD231PD Y2, Y13, Y12
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y14
-	VFNMADD231PD Y14, Y13, Y12
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y13
-	VMOVAPS      Y3, Y14
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VFMADD213PD  Y7, Y12, Y14
-	VFMADD213PD  Y6, Y12, Y14
-	VFMADD213PD  Y5, Y12, Y14
-	VFMADD213PD  Y4, Y12, Y14
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VFMADD213PD  Y1, Y12, Y14
-	VFMADD213PD  Y0, Y12, Y14
-	VFMADD213PD  Y0, Y12, Y14
-	VPSLLQ       $0x34, Y15, Y12
-	VFMADD231PD  Y12, Y14, Y11
-	LEAQ         (R10)(R9*8), R10
-	LEAQ         (R11)(DX*8), R11
-	LEAQ         (R12)(DX*8), R12
-	LEAQ         -1(R15), R15
-	CMPQ         R15, $+0
+	PREFETCHT0   512(R9)
+	PREFETCHT0   (R10)
+	VMOVUPS      (DI), Y3
+	VMOVUPS      32(DI), Y4
+	VSUBPD       9216(AX), Y3, Y3
+	VSUBPD       9248(AX), Y4, Y4
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y5
+	VMAXPD       Y3, Y5, Y3
+	VMAXPD       Y4, Y5, Y4
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y5
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PD  Y6, Y4, Y8
+	VSUBPD       Y5, Y7, Y6
+	VSUBPD       Y5, Y8, Y5
+	VFNMADD231PD Y2, Y6, Y3
+	VFNMADD231PD Y2, Y5, Y4
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y9
+	VFNMADD231PD Y9, Y6, Y3
+	VFNMADD231PD Y9, Y5, Y4
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y5
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y6
+	VMOVAPS      Y5, Y9
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y1, Y3, Y9
+	VFMADD213PD  Y1, Y4, Y5
+	VFMADD213PD  Y0, Y3, Y9
+	VFMADD213PD  Y0, Y4, Y5
+	VFMADD213PD  Y0, Y3, Y9
+	VFMADD213PD  Y0, Y4, Y5
+	VPSLLQ       $0x34, Y7, Y3
+	VPSLLQ       $0x34, Y8, Y4
+	VMOVUPS      9344(AX), Y6
+	VFMADD231PD  Y3, Y9, Y6
+	VMOVUPS      Y6, 9344(AX)
+	VMOVUPS      9376(AX), Y3
+	VFMADD231PD  Y4, Y5, Y3
+	VMOVUPS      Y3, 9376(AX)
+	LEAQ         (DI)(R8*8), DI
+	MOVQ         stride+64(FP), R13
+	LEAQ         (R9)(R13*8), R9
+	MOVQ         stride+64(FP), R13
+	LEAQ         (R10)(R13*8), R10
+	LEAQ         -1(R14), R14
+	CMPQ         R14, $+0
 	JNE          loop22
-	VSUBPD       Y10, Y11, Y10
-	VADDPD       Y10, Y9, Y11
-	VSUBPD       Y9, Y11, Y9
-	VSUBPD       Y10, Y9, Y10
-	VMOVAPS      Y11, Y9
-	LEAQ         8(R13), R13
-	CMPQ         R13, CX
+	VMOVUPS      9472(AX), Y3
+	VMOVUPS      9600(AX), Y4
+	VMOVUPS      9344(AX), Y5
+	VSUBPD       Y4, Y5, Y4
+	VADDPD       Y4, Y3, Y5
+	VSUBPD       Y3, Y5, Y3
+	VSUBPD       Y4, Y3, Y4
+	VMOVAPS      Y5, Y3
+	VMOVUPS      Y3, 9472(AX)
+	VMOVUPS      Y4, 9600(AX)
+	VXORPS       X3, X3, X3
+	VMOVUPS      Y3, 9344(AX)
+	VMOVUPS      9504(AX), Y3
+	VMOVUPS      9632(AX), Y4
+	VMOVUPS      9376(AX), Y5
+	VSUBPD       Y4, Y5, Y4
+	VADDPD       Y4, Y3, Y5
+	VSUBPD       Y3, Y5, Y3
+	VSUBPD       Y4, Y3, Y4
+	VMOVAPS      Y5, Y3
+	VMOVUPS      Y3, 9504(AX)
+	VMOVUPS      Y4, 9632(AX)
+	VXORPS       X3, X3, X3
+	VMOVUPS      Y3, 9376(AX)
+	LEAQ         8(R12), R12
+	CMPQ         R12, R11
 	JLT          loop21
 
 done20:
-	VDIVPD  Y9, Y0, Y9
-	MOVQ    dst_base+0(FP), R10
-	LEAQ    (R10)(SI*8), R10
-	MOVQ    dst_base+0(FP), R11
-	MOVQ    stride+64(FP), R12
-	SHLQ    $0x03, R12
-	ORQ     R12, R11
-	ANDQ    $+63, R11
-	MOVBQZX stream+72(FP), R12
-	CMPQ    R11, R12
-	JGE     done24
-	MOVQ    CX, R11
+	VMOVUPS 9216(AX), Y3
+	VMOVUPS Y3, (AX)(DX*8)
+	VDIVPD  9472(AX), Y0, Y3
+	VMOVUPS Y3, 512(AX)(DX*8)
+	VMOVUPS 9248(AX), Y3
+	VMOVUPS Y3, 32(AX)(DX*8)
+	VDIVPD  9504(AX), Y0, Y3
+	VMOVUPS Y3, 544(AX)(DX*8)
+	LEAQ    8(DX), DX
+	CMPQ    DX, SI
+	JLE     loop14
 
-loop25:
-	VMOVUPS      (R8), Y10
-	VSUBPD       Y8, Y10, Y10
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
-	VMAXPD       Y10, Y11, Y10
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y11
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y12
-	VMOVAPS      Y11, Y13
-	VFMADD231PD  Y12, Y10, Y13
-	VSUBPD       Y11, Y13, Y11
-	VFNMADD231PD Y2, Y11, Y10
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y12
-	VFNMADD231PD Y12, Y11, Y10
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y11
-	VMOVAPS      Y3, Y12
-	VFMADD213PD  Y11, Y10, Y12
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y11
-	VFMADD213PD  Y11, Y10, Y12
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y11
-	VFMADD213PD  Y11, Y10, Y12
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y11
-	VFMADD213PD  Y11, Y10, Y12
-	VFMADD213PD  Y7, Y10, Y12
-	VFMADD213PD  Y6, Y10, Y12
-	VFMADD213PD  Y5, Y10, Y12
-	VFMADD213PD  Y4, Y10, Y12
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y11
-	VFMADD213PD  Y11, Y10, Y12
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y11
-	VFMADD213PD  Y11, Y10, Y12
-	VFMADD213PD  Y1, Y10, Y12
-	VFMADD213PD  Y0, Y10, Y12
-	VFMADD213PD  Y0, Y10, Y12
-	VPSLLQ       $0x34, Y13, Y10
-	VMULPD       Y10, Y12, Y10
-	VMULPD       Y9, Y10, Y10
-	VMOVNTPS     Y10, (R10)
-	LEAQ         (R8)(R9*8), R8
-	LEAQ         (R10)(DX*8), R10
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop25
-	JMP          done23
+done13:
+	LEAQ -4(BX), SI
+	CMPQ DX, SI
+	JGT  done23
 
-done24:
-	MOVQ CX, R11
+loop24:
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Y3
+	MOVQ         x_base+24(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	LEAQ         (DI)(DX*8), DI
+	MOVQ         rows+48(FP), R8
+	MOVQ         $+0, R9
+	CMPQ         R9, R8
+	JGE          done25
 
 loop26:
-	VMOVUPS      (R8), Y10
-	VSUBPD       Y8, Y10, Y10
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y11
-	VMAXPD       Y10, Y11, Y10
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y11
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y12
-	VMOVAPS      Y11, Y13
-	VFMADD231PD  Y12, Y10, Y13
-	VSUBPD       Y11, Y13, Y11
-	VFNMADD231PD Y2, Y11, Y10
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y12
-	VFNMADD231PD Y12, Y11, Y10
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y11
-	VMOVAPS      Y3, Y12
-	VFMADD213PD  Y11, Y10, Y12
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y11
-	VFMADD213PD  Y11, Y10, Y12
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y11
-	VFMADD213PD  Y11, Y10, Y12
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y11
-	VFMADD213PD  Y11, Y10, Y12
-	VFMADD213PD  Y7, Y10, Y12
-	VFMADD213PD  Y6, Y10, Y12
-	VFMADD213PD  Y5, Y10, Y12
-	VFMADD213PD  Y4, Y10, Y12
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y11
-	VFMADD213PD  Y11, Y10, Y12
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y11
-	VFMADD213PD  Y11, Y10, Y12
-	VFMADD213PD  Y1, Y10, Y12
-	VFMADD213PD  Y0, Y10, Y12
-	VFMADD213PD  Y0, Y10, Y12
-	VPSLLQ       $0x34, Y13, Y10
-	VMULPD       Y10, Y12, Y10
-	VMULPD       Y9, Y10, Y10
-	VMOVUPS      Y10, (R10)
-	LEAQ         (R8)(R9*8), R8
-	LEAQ         (R10)(DX*8), R10
-	LEAQ         -1(R11), R11
-	CMPQ         R11, $+0
-	JNE          loop26
+	MOVQ    R9, R10
+	ANDQ    $+63, R10
+	SHLQ    $0x02, R10
+	VMOVUPS (DI), Y4
+	VMOVUPS Y4, 1024(AX)(R10*8)
+	VMAXPD  Y4, Y3, Y3
+	MOVQ    stride+64(FP), R10
+	LEAQ    (DI)(R10*8), DI
+	LEAQ    1(R9), R9
+	CMPQ    R9, R8
+	JLT     loop26
 
-done23:
-	LEAQ 4(SI), SI
-	CMPQ SI, DI
-	JLE  loop15
+done25:
+	VMOVUPS Y3, 9216(AX)
+	MOVQ    x_base+24(FP), DI
+	LEAQ    (DI)(CX*8), DI
+	LEAQ    (DI)(DX*8), DI
+	MOVQ    stride+64(FP), R8
+	MOVQ    rows+48(FP), R9
+	CMPQ    R9, $+64
+	JGT     done27
+	LEAQ    1024(AX), DI
+	MOVQ    $+4, R8
 
-done14:
-	CMPQ         SI, BX
-	JGE          done27
-	SUBQ         SI, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
-	VMOVQ        BX, X1
-	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
-	VBROADCASTSD const_fff0000000000000<>+0(SB), Y1
-	MOVQ         x_base+24(FP), DI
-	LEAQ         (DI)(SI*8), DI
-	MOVQ         $+0, R8
-	CMPQ         R8, CX
-	JGE          done28
-
-loop29:
-	MOVQ       R8, R9
-	ANDQ       $+63, R9
-	SHLQ       $0x03, R9
-	VMASKMOVPD (DI), Y0, Y2
-	VMOVUPS    Y2, (AX)(R9*8)
-	VMAXPD     Y2, Y1, Y1
-	LEAQ       (DI)(DX*8), DI
-	LEAQ       1(R8), R8
-	CMPQ       R8, CX
-	JLT        loop29
+done27:
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9344(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9472(AX)
+	VXORPS  X3, X3, X3
+	VMOVUPS Y3, 9600(AX)
+	MOVQ    x_base+24(FP), R9
+	LEAQ    (R9)(CX*8), R9
+	LEAQ    (R9)(DX*8), R9
+	MOVQ    dst_base+0(FP), R10
+	LEAQ    (R10)(CX*8), R10
+	MOVQ    dst_len+8(FP), R11
+	CMPQ    R11, $+0
+	JNE     done28
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(CX*8), R10
 
 done28:
-	MOVQ x_base+24(FP), DI
-	LEAQ (DI)(SI*8), DI
-	MOVQ DX, R8
-	CMPQ CX, $+64
-	JGT  done30
-	MOVQ AX, DI
-	MOVQ $+8, R8
-
-done30:
-	VXORPS  X2, X2, X2
-	VXORPS  X3, X3, X3
-	MOVQ    DI, AX
-	MOVQ    dst_base+0(FP), R9
-	LEAQ    (R9)(SI*8), R9
-	MOVQ    x_base+24(FP), R10
-	LEAQ    (R10)(SI*8), R10
-	LEAQ    64(R10), R10
 	MOVQ    dst_base+0(FP), R11
 	MOVQ    stride+64(FP), R12
 	SHLQ    $0x03, R12
@@ -7814,227 +8585,1310 @@ done30:
 	ANDQ    $+63, R11
 	MOVBQZX stream+72(FP), R12
 	CMPQ    R11, R12
-	JGE     done31
-	MOVQ    R10, R9
+	JGE     done29
+	MOVQ    x_base+24(FP), R10
+	LEAQ    (R10)(CX*8), R10
 
-done31:
-	MOVQ         $+0, R11
-	CMPQ         R11, CX
-	JGE          done32
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y4
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y5
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y6
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y7
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y8
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y9
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y10
+done29:
+	LEAQ (R10)(DX*8), R10
+	MOVQ rows+48(FP), R11
+	MOVQ $+0, R12
+	CMPQ R12, R11
+	JGE  done30
 
-loop33:
-	VXORPS  X11, X11, X11
-	MOVQ    CX, R12
-	SUBQ    R11, R12
-	MOVQ    $+8, R13
-	CMPQ    R12, $+8
-	CMOVQLT R12, R13
+loop31:
+	MOVQ    rows+48(FP), R13
+	SUBQ    R12, R13
+	MOVQ    $+8, R14
+	CMPQ    R13, $+8
+	CMOVQLT R13, R14
 
-loop34:
-	PREFETCHT0   (R9)
+loop32:
+	PREFETCHT0   512(R9)
 	PREFETCHT0   (R10)
-	VMASKMOVPD   (AX), Y0, Y12
-	VSUBPD       Y1, Y12, Y12
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
-	VMAXPD       Y12, Y13, Y12
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y13
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y14
-	VMOVAPS      Y13, Y15
-	VFMADD231PD  Y14, Y12, Y15
-	VSUBPD       Y13, Y15, Y13
-	VFNMADD231PD Y6, Y13, Y12
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y14
-	VFNMADD231PD Y14, Y13, Y12
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y13
-	VMOVAPS      Y7, Y14
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VFMADD213PD  Y10, Y12, Y14
-	VFMADD213PD  Y9, Y12, Y14
-	VFMADD213PD  Y8, Y12, Y14
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VFMADD213PD  Y5, Y12, Y14
-	VFMADD213PD  Y4, Y12, Y14
-	VFMADD213PD  Y4, Y12, Y14
-	VPSLLQ       $0x34, Y15, Y12
-	VFMADD231PD  Y12, Y14, Y11
-	LEAQ         (AX)(R8*8), AX
-	LEAQ         (R9)(DX*8), R9
-	LEAQ         (R10)(DX*8), R10
-	LEAQ         -1(R13), R13
-	CMPQ         R13, $+0
-	JNE          loop34
-	VSUBPD       Y3, Y11, Y3
-	VADDPD       Y3, Y2, Y11
-	VSUBPD       Y2, Y11, Y2
-	VSUBPD       Y3, Y2, Y3
-	VMOVAPS      Y11, Y2
-	LEAQ         8(R11), R11
-	CMPQ         R11, CX
-	JLT          loop33
+	VMOVUPS      (DI), Y3
+	VSUBPD       9216(AX), Y3, Y3
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y4
+	VMAXPD       Y3, Y4, Y3
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y4
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PD  Y5, Y3, Y6
+	VSUBPD       Y4, Y6, Y4
+	VFNMADD231PD Y2, Y4, Y3
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y5
+	VFNMADD231PD Y5, Y4, Y3
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y4
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VFMADD213PD  Y1, Y3, Y4
+	VFMADD213PD  Y0, Y3, Y4
+	VFMADD213PD  Y0, Y3, Y4
+	VPSLLQ       $0x34, Y6, Y3
+	VMOVUPS      9344(AX), Y5
+	VFMADD231PD  Y3, Y4, Y5
+	VMOVUPS      Y5, 9344(AX)
+	LEAQ         (DI)(R8*8), DI
+	MOVQ         stride+64(FP), R13
+	LEAQ         (R9)(R13*8), R9
+	MOVQ         stride+64(FP), R13
+	LEAQ         (R10)(R13*8), R10
+	LEAQ         -1(R14), R14
+	CMPQ         R14, $+0
+	JNE          loop32
+	VMOVUPS      9472(AX), Y3
+	VMOVUPS      9600(AX), Y4
+	VMOVUPS      9344(AX), Y5
+	VSUBPD       Y4, Y5, Y4
+	VADDPD       Y4, Y3, Y5
+	VSUBPD       Y3, Y5, Y3
+	VSUBPD       Y4, Y3, Y4
+	VMOVAPS      Y5, Y3
+	VMOVUPS      Y3, 9472(AX)
+	VMOVUPS      Y4, 9600(AX)
+	VXORPS       X3, X3, X3
+	VMOVUPS      Y3, 9344(AX)
+	LEAQ         8(R12), R12
+	CMPQ         R12, R11
+	JLT          loop31
 
-done32:
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
-	VDIVPD       Y2, Y3, Y2
-	MOVQ         dst_base+0(FP), AX
-	LEAQ         (AX)(SI*8), AX
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         stride+64(FP), R9
-	SHLQ         $0x03, R9
-	ORQ          R9, SI
-	ANDQ         $+63, SI
-	MOVBQZX      stream+72(FP), R9
-	CMPQ         SI, R9
-	JGE          done36
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y4
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y5
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y6
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y7
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y8
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y9
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y10
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y11
+done30:
+	VMOVUPS 9216(AX), Y3
+	VMOVUPS Y3, (AX)(DX*8)
+	VDIVPD  9472(AX), Y0, Y3
+	VMOVUPS Y3, 512(AX)(DX*8)
+	LEAQ    4(DX), DX
+	CMPQ    DX, SI
+	JLE     loop24
 
-loop37:
-	VMASKMOVPD   (DI), Y0, Y12
-	VSUBPD       Y1, Y12, Y12
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
-	VMAXPD       Y12, Y13, Y12
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y13
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y14
-	VMOVAPS      Y13, Y15
-	VFMADD231PD  Y14, Y12, Y15
-	VSUBPD       Y13, Y15, Y13
-	VFNMADD231PD Y5, Y13, Y12
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y14
-	VFNMADD231PD Y14, Y13, Y12
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y13
-	VMOVAPS      Y6, Y14
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VFMADD213PD  Y11, Y12, Y14
-	VFMADD213PD  Y10, Y12, Y14
-	VFMADD213PD  Y9, Y12, Y14
-	VFMADD213PD  Y8, Y12, Y14
-	VFMADD213PD  Y7, Y12, Y14
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VFMADD213PD  Y4, Y12, Y14
-	VFMADD213PD  Y3, Y12, Y14
-	VFMADD213PD  Y3, Y12, Y14
-	VPSLLQ       $0x34, Y15, Y12
-	VMULPD       Y12, Y14, Y12
-	VMULPD       Y2, Y12, Y12
-	MOVQ         AX, SI
-	TESTQ        $+2, BX
-	JEQ          done38
-	VMOVUPS      X12, (SI)
-	VEXTRACTI128 $0x01, Y12, X12
-	LEAQ         16(SI), SI
+done23:
+	CMPQ         DX, BX
+	JGE          done33
+	MOVQ         BX, SI
+	SUBQ         DX, SI
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
+	VBROADCASTSD const_fff0000000000000<>+0(SB), Y4
+	MOVQ         x_base+24(FP), SI
+	LEAQ         (SI)(CX*8), SI
+	LEAQ         (SI)(DX*8), SI
+	MOVQ         rows+48(FP), DI
+	MOVQ         $+0, R8
+	CMPQ         R8, DI
+	JGE          done34
 
-done38:
-	TESTQ $+1, BX
-	JEQ   done39
-	VMOVQ X12, (SI)
+loop35:
+	MOVQ       R8, R9
+	ANDQ       $+63, R9
+	SHLQ       $0x02, R9
+	VMASKMOVPD (SI), Y3, Y5
+	VMOVUPS    Y5, 1024(AX)(R9*8)
+	VMAXPD     Y5, Y4, Y4
+	MOVQ       stride+64(FP), R9
+	LEAQ       (SI)(R9*8), SI
+	LEAQ       1(R8), R8
+	CMPQ       R8, DI
+	JLT        loop35
 
-done39:
-	LEAQ (DI)(R8*8), DI
-	LEAQ (AX)(DX*8), AX
-	LEAQ -1(CX), CX
-	CMPQ CX, $+0
-	JNE  loop37
-	JMP  done35
+done34:
+	VMOVUPS Y4, 9216(AX)
+	MOVQ    x_base+24(FP), SI
+	LEAQ    (SI)(CX*8), SI
+	LEAQ    (SI)(DX*8), SI
+	MOVQ    stride+64(FP), DI
+	MOVQ    rows+48(FP), R8
+	CMPQ    R8, $+64
+	JGT     done36
+	LEAQ    1024(AX), SI
+	MOVQ    $+4, DI
 
 done36:
-	VBROADCASTSD const_3ff0000000000000<>+0(SB), Y3
-	VBROADCASTSD const_3fe0000000000000<>+0(SB), Y4
-	VBROADCASTSD const_3fe62e42fee00000<>+0(SB), Y5
-	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y6
-	VBROADCASTSD const_3f81111111111111<>+0(SB), Y7
-	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y8
-	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y9
-	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y10
-	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y11
+	VXORPS  X4, X4, X4
+	VMOVUPS Y4, 9344(AX)
+	VXORPS  X4, X4, X4
+	VMOVUPS Y4, 9472(AX)
+	VXORPS  X4, X4, X4
+	VMOVUPS Y4, 9600(AX)
+	MOVQ    dst_base+0(FP), R8
+	LEAQ    (R8)(CX*8), R8
+	MOVQ    dst_len+8(FP), R9
+	CMPQ    R9, $+0
+	JNE     done37
+	MOVQ    x_base+24(FP), R8
+	LEAQ    (R8)(CX*8), R8
+
+done37:
+	MOVQ    dst_base+0(FP), R9
+	MOVQ    stride+64(FP), R10
+	SHLQ    $0x03, R10
+	ORQ     R10, R9
+	ANDQ    $+63, R9
+	MOVBQZX stream+72(FP), R10
+	CMPQ    R9, R10
+	JGE     done38
+	MOVQ    x_base+24(FP), R8
+	LEAQ    (R8)(CX*8), R8
+
+done38:
+	LEAQ (R8)(DX*8), R8
+	MOVQ rows+48(FP), R9
+	MOVQ $+0, R10
+	CMPQ R10, R9
+	JGE  done39
 
 loop40:
-	VMASKMOVPD   (DI), Y0, Y12
-	VSUBPD       Y1, Y12, Y12
-	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y13
-	VMAXPD       Y12, Y13, Y12
-	VBROADCASTSD const_43380000000003ff<>+0(SB), Y13
-	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y14
-	VMOVAPS      Y13, Y15
-	VFMADD231PD  Y14, Y12, Y15
-	VSUBPD       Y13, Y15, Y13
-	VFNMADD231PD Y5, Y13, Y12
-	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y14
-	VFNMADD231PD Y14, Y13, Y12
-	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y13
-	VMOVAPS      Y6, Y14
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VFMADD213PD  Y11, Y12, Y14
-	VFMADD213PD  Y10, Y12, Y14
-	VFMADD213PD  Y9, Y12, Y14
-	VFMADD213PD  Y8, Y12, Y14
-	VFMADD213PD  Y7, Y12, Y14
-	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y13
-	VFMADD213PD  Y13, Y12, Y14
-	VFMADD213PD  Y4, Y12, Y14
-	VFMADD213PD  Y3, Y12, Y14
-	VFMADD213PD  Y3, Y12, Y14
-	VPSLLQ       $0x34, Y15, Y12
-	VMULPD       Y12, Y14, Y12
-	VMULPD       Y2, Y12, Y12
-	MOVQ         AX, SI
+	MOVQ    rows+48(FP), R11
+	SUBQ    R10, R11
+	MOVQ    $+8, R12
+	CMPQ    R11, $+8
+	CMOVQLT R11, R12
+
+loop41:
+	PREFETCHT0   (R8)
+	VMASKMOVPD   (SI), Y3, Y4
+	VSUBPD       9216(AX), Y4, Y4
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y5
+	VMAXPD       Y4, Y5, Y4
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y5
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PD  Y6, Y4, Y7
+	VSUBPD       Y5, Y7, Y5
+	VFNMADD231PD Y2, Y5, Y4
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y4
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y5
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y1, Y4, Y5
+	VFMADD213PD  Y0, Y4, Y5
+	VFMADD213PD  Y0, Y4, Y5
+	VPSLLQ       $0x34, Y7, Y4
+	VMOVUPS      9344(AX), Y6
+	VFMADD231PD  Y4, Y5, Y6
+	VMOVUPS      Y6, 9344(AX)
+	LEAQ         (SI)(DI*8), SI
+	MOVQ         stride+64(FP), R11
+	LEAQ         (R8)(R11*8), R8
+	LEAQ         -1(R12), R12
+	CMPQ         R12, $+0
+	JNE          loop41
+	VMOVUPS      9472(AX), Y4
+	VMOVUPS      9600(AX), Y5
+	VMOVUPS      9344(AX), Y6
+	VSUBPD       Y5, Y6, Y5
+	VADDPD       Y5, Y4, Y6
+	VSUBPD       Y4, Y6, Y4
+	VSUBPD       Y5, Y4, Y5
+	VMOVAPS      Y6, Y4
+	VMOVUPS      Y4, 9472(AX)
+	VMOVUPS      Y5, 9600(AX)
+	VXORPS       X4, X4, X4
+	VMOVUPS      Y4, 9344(AX)
+	LEAQ         8(R10), R10
+	CMPQ         R10, R9
+	JLT          loop40
+
+done39:
+	VMOVUPS 9216(AX), Y3
+	VMOVUPS Y3, (AX)(DX*8)
+	VDIVPD  9472(AX), Y0, Y3
+	VMOVUPS Y3, 512(AX)(DX*8)
+
+done33:
+	MOVQ    dst_base+0(FP), DX
+	MOVQ    stride+64(FP), SI
+	SHLQ    $0x03, SI
+	ORQ     SI, DX
+	ANDQ    $+63, DX
+	MOVBQZX stream+72(FP), SI
+	CMPQ    DX, SI
+	JGE     done43
+	CMPQ    BX, $+64
+	JNE     done45
+	MOVQ    dst_base+0(FP), DX
+	LEAQ    (DX)(CX*8), DX
+	MOVQ    x_base+24(FP), BX
+	LEAQ    (BX)(CX*8), BX
+	MOVQ    rows+48(FP), SI
+
+loop46:
+	MOVQ $+0, DI
+	CMPQ DI, $+64
+	JGE  done47
+
+loop48:
+	VMOVUPS      (BX)(DI*8), Y3
+	VMOVUPS      32(BX)(DI*8), Y4
+	VMOVUPS      64(BX)(DI*8), Y5
+	VMOVUPS      96(BX)(DI*8), Y6
+	VSUBPD       (AX)(DI*8), Y3, Y3
+	VSUBPD       32(AX)(DI*8), Y4, Y4
+	VSUBPD       64(AX)(DI*8), Y5, Y5
+	VSUBPD       96(AX)(DI*8), Y6, Y6
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
+	VMAXPD       Y3, Y7, Y3
+	VMAXPD       Y4, Y7, Y4
+	VMAXPD       Y5, Y7, Y5
+	VMAXPD       Y6, Y7, Y6
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y7
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PD  Y8, Y3, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PD  Y8, Y4, Y10
+	VMOVAPS      Y7, Y11
+	VFMADD231PD  Y8, Y5, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PD  Y8, Y6, Y12
+	VSUBPD       Y7, Y9, Y8
+	VSUBPD       Y7, Y10, Y13
+	VSUBPD       Y7, Y11, Y14
+	VSUBPD       Y7, Y12, Y7
+	VFNMADD231PD Y2, Y8, Y3
+	VFNMADD231PD Y2, Y13, Y4
+	VFNMADD231PD Y2, Y14, Y5
+	VFNMADD231PD Y2, Y7, Y6
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y15
+	VFNMADD231PD Y15, Y8, Y3
+	VFNMADD231PD Y15, Y13, Y4
+	VFNMADD231PD Y15, Y14, Y5
+	VFNMADD231PD Y15, Y7, Y6
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y7
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y8
+	VMOVAPS      Y7, Y13
+	VFMADD213PD  Y8, Y3, Y13
+	VMOVAPS      Y7, Y14
+	VFMADD213PD  Y8, Y4, Y14
+	VMOVAPS      Y7, Y15
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VFMADD213PD  Y1, Y3, Y13
+	VFMADD213PD  Y1, Y4, Y14
+	VFMADD213PD  Y1, Y5, Y15
+	VFMADD213PD  Y1, Y6, Y7
+	VFMADD213PD  Y0, Y3, Y13
+	VFMADD213PD  Y0, Y4, Y14
+	VFMADD213PD  Y0, Y5, Y15
+	VFMADD213PD  Y0, Y6, Y7
+	VFMADD213PD  Y0, Y3, Y13
+	VFMADD213PD  Y0, Y4, Y14
+	VFMADD213PD  Y0, Y5, Y15
+	VFMADD213PD  Y0, Y6, Y7
+	VPSLLQ       $0x34, Y9, Y3
+	VPSLLQ       $0x34, Y10, Y4
+	VPSLLQ       $0x34, Y11, Y5
+	VPSLLQ       $0x34, Y12, Y6
+	VMULPD       Y3, Y13, Y3
+	VMULPD       Y4, Y14, Y4
+	VMULPD       Y5, Y15, Y5
+	VMULPD       Y6, Y7, Y6
+	VMULPD       512(AX)(DI*8), Y3, Y3
+	VMULPD       544(AX)(DI*8), Y4, Y4
+	VMULPD       576(AX)(DI*8), Y5, Y5
+	VMULPD       608(AX)(DI*8), Y6, Y6
+	VMOVNTPS     Y3, (DX)(DI*8)
+	VMOVNTPS     Y4, 32(DX)(DI*8)
+	VMOVNTPS     Y5, 64(DX)(DI*8)
+	VMOVNTPS     Y6, 96(DX)(DI*8)
+	LEAQ         16(DI), DI
+	CMPQ         DI, $+64
+	JLT          loop48
+
+done47:
+	MOVQ stride+64(FP), DI
+	LEAQ (BX)(DI*8), BX
+	MOVQ stride+64(FP), DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+0
+	JNE  loop46
+	JMP  done44
+
+done45:
+	MOVQ $+0, DX
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done49
+
+loop50:
+	MOVQ dst_base+0(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(CX*8), R8
+	MOVQ rows+48(FP), R9
+
+loop51:
+	VMOVUPS      (R8)(DX*8), Y3
+	VMOVUPS      32(R8)(DX*8), Y4
+	VMOVUPS      64(R8)(DX*8), Y5
+	VMOVUPS      96(R8)(DX*8), Y6
+	VSUBPD       (AX)(DX*8), Y3, Y3
+	VSUBPD       32(AX)(DX*8), Y4, Y4
+	VSUBPD       64(AX)(DX*8), Y5, Y5
+	VSUBPD       96(AX)(DX*8), Y6, Y6
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
+	VMAXPD       Y3, Y7, Y3
+	VMAXPD       Y4, Y7, Y4
+	VMAXPD       Y5, Y7, Y5
+	VMAXPD       Y6, Y7, Y6
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y7
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PD  Y8, Y3, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PD  Y8, Y4, Y10
+	VMOVAPS      Y7, Y11
+	VFMADD231PD  Y8, Y5, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PD  Y8, Y6, Y12
+	VSUBPD       Y7, Y9, Y8
+	VSUBPD       Y7, Y10, Y13
+	VSUBPD       Y7, Y11, Y14
+	VSUBPD       Y7, Y12, Y7
+	VFNMADD231PD Y2, Y8, Y3
+	VFNMADD231PD Y2, Y13, Y4
+	VFNMADD231PD Y2, Y14, Y5
+	VFNMADD231PD Y2, Y7, Y6
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y15
+	VFNMADD231PD Y15, Y8, Y3
+	VFNMADD231PD Y15, Y13, Y4
+	VFNMADD231PD Y15, Y14, Y5
+	VFNMADD231PD Y15, Y7, Y6
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y7
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y8
+	VMOVAPS      Y7, Y13
+	VFMADD213PD  Y8, Y3, Y13
+	VMOVAPS      Y7, Y14
+	VFMADD213PD  Y8, Y4, Y14
+	VMOVAPS      Y7, Y15
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VFMADD213PD  Y1, Y3, Y13
+	VFMADD213PD  Y1, Y4, Y14
+	VFMADD213PD  Y1, Y5, Y15
+	VFMADD213PD  Y1, Y6, Y7
+	VFMADD213PD  Y0, Y3, Y13
+	VFMADD213PD  Y0, Y4, Y14
+	VFMADD213PD  Y0, Y5, Y15
+	VFMADD213PD  Y0, Y6, Y7
+	VFMADD213PD  Y0, Y3, Y13
+	VFMADD213PD  Y0, Y4, Y14
+	VFMADD213PD  Y0, Y5, Y15
+	VFMADD213PD  Y0, Y6, Y7
+	VPSLLQ       $0x34, Y9, Y3
+	VPSLLQ       $0x34, Y10, Y4
+	VPSLLQ       $0x34, Y11, Y5
+	VPSLLQ       $0x34, Y12, Y6
+	VMULPD       Y3, Y13, Y3
+	VMULPD       Y4, Y14, Y4
+	VMULPD       Y5, Y15, Y5
+	VMULPD       Y6, Y7, Y6
+	VMULPD       512(AX)(DX*8), Y3, Y3
+	VMULPD       544(AX)(DX*8), Y4, Y4
+	VMULPD       576(AX)(DX*8), Y5, Y5
+	VMULPD       608(AX)(DX*8), Y6, Y6
+	VMOVNTPS     Y3, (DI)(DX*8)
+	VMOVNTPS     Y4, 32(DI)(DX*8)
+	VMOVNTPS     Y5, 64(DI)(DX*8)
+	VMOVNTPS     Y6, 96(DI)(DX*8)
+	MOVQ         stride+64(FP), R10
+	LEAQ         (R8)(R10*8), R8
+	MOVQ         stride+64(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop51
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop50
+
+done49:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done52
+
+loop53:
+	MOVQ dst_base+0(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(CX*8), R8
+	MOVQ rows+48(FP), R9
+
+loop54:
+	VMOVUPS      (R8)(DX*8), Y3
+	VMOVUPS      32(R8)(DX*8), Y4
+	VSUBPD       (AX)(DX*8), Y3, Y3
+	VSUBPD       32(AX)(DX*8), Y4, Y4
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y5
+	VMAXPD       Y3, Y5, Y3
+	VMAXPD       Y4, Y5, Y4
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y5
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PD  Y6, Y4, Y8
+	VSUBPD       Y5, Y7, Y6
+	VSUBPD       Y5, Y8, Y5
+	VFNMADD231PD Y2, Y6, Y3
+	VFNMADD231PD Y2, Y5, Y4
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y9
+	VFNMADD231PD Y9, Y6, Y3
+	VFNMADD231PD Y9, Y5, Y4
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y5
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y6
+	VMOVAPS      Y5, Y9
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y1, Y3, Y9
+	VFMADD213PD  Y1, Y4, Y5
+	VFMADD213PD  Y0, Y3, Y9
+	VFMADD213PD  Y0, Y4, Y5
+	VFMADD213PD  Y0, Y3, Y9
+	VFMADD213PD  Y0, Y4, Y5
+	VPSLLQ       $0x34, Y7, Y3
+	VPSLLQ       $0x34, Y8, Y4
+	VMULPD       Y3, Y9, Y3
+	VMULPD       Y4, Y5, Y4
+	VMULPD       512(AX)(DX*8), Y3, Y3
+	VMULPD       544(AX)(DX*8), Y4, Y4
+	VMOVNTPS     Y3, (DI)(DX*8)
+	VMOVNTPS     Y4, 32(DI)(DX*8)
+	MOVQ         stride+64(FP), R10
+	LEAQ         (R8)(R10*8), R8
+	MOVQ         stride+64(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop54
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop53
+
+done52:
+	LEAQ -4(BX), SI
+	CMPQ DX, SI
+	JGT  done55
+
+loop56:
+	MOVQ dst_base+0(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(CX*8), R8
+	MOVQ rows+48(FP), R9
+
+loop57:
+	VMOVUPS      (R8)(DX*8), Y3
+	VSUBPD       (AX)(DX*8), Y3, Y3
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y4
+	VMAXPD       Y3, Y4, Y3
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y4
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PD  Y5, Y3, Y6
+	VSUBPD       Y4, Y6, Y4
+	VFNMADD231PD Y2, Y4, Y3
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y5
+	VFNMADD231PD Y5, Y4, Y3
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y4
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VFMADD213PD  Y1, Y3, Y4
+	VFMADD213PD  Y0, Y3, Y4
+	VFMADD213PD  Y0, Y3, Y4
+	VPSLLQ       $0x34, Y6, Y3
+	VMULPD       Y3, Y4, Y3
+	VMULPD       512(AX)(DX*8), Y3, Y3
+	VMOVNTPS     Y3, (DI)(DX*8)
+	MOVQ         stride+64(FP), R10
+	LEAQ         (R8)(R10*8), R8
+	MOVQ         stride+64(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop57
+	LEAQ         4(DX), DX
+	CMPQ         DX, SI
+	JLE          loop56
+
+done55:
+	CMPQ         DX, BX
+	JGE          done58
+	SUBQ         DX, BX
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
+	MOVQ         dst_base+0(FP), SI
+	LEAQ         (SI)(CX*8), SI
+	MOVQ         x_base+24(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         rows+48(FP), R8
+
+loop59:
+	VMASKMOVPD   (DI)(DX*8), Y3, Y4
+	VSUBPD       (AX)(DX*8), Y4, Y4
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y5
+	VMAXPD       Y4, Y5, Y4
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y5
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PD  Y6, Y4, Y7
+	VSUBPD       Y5, Y7, Y5
+	VFNMADD231PD Y2, Y5, Y4
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y4
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y5
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y1, Y4, Y5
+	VFMADD213PD  Y0, Y4, Y5
+	VFMADD213PD  Y0, Y4, Y5
+	VPSLLQ       $0x34, Y7, Y4
+	VMULPD       Y4, Y5, Y4
+	VMULPD       512(AX)(DX*8), Y4, Y4
+	LEAQ         (SI)(DX*8), R9
 	TESTQ        $+2, BX
-	JEQ          done41
-	VMOVUPS      X12, (SI)
-	VEXTRACTI128 $0x01, Y12, X12
-	LEAQ         16(SI), SI
+	JEQ          done60
+	VMOVUPS      X4, (R9)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(R9), R9
 
-done41:
+done60:
 	TESTQ $+1, BX
-	JEQ   done42
-	VMOVQ X12, (SI)
+	JEQ   done61
+	VMOVQ X4, (R9)
 
+done61:
+	MOVQ stride+64(FP), R9
+	LEAQ (DI)(R9*8), DI
+	MOVQ stride+64(FP), R9
+	LEAQ (SI)(R9*8), SI
+	LEAQ -1(R8), R8
+	CMPQ R8, $+0
+	JNE  loop59
+
+done58:
+done44:
+	JMP done42
+
+done43:
+	CMPQ BX, $+64
+	JNE  done63
+	MOVQ dst_base+0(FP), DX
+	LEAQ (DX)(CX*8), DX
+	MOVQ x_base+24(FP), BX
+	LEAQ (BX)(CX*8), BX
+	MOVQ rows+48(FP), SI
+
+loop64:
+	MOVQ $+0, DI
+	CMPQ DI, $+64
+	JGE  done65
+
+loop66:
+	VMOVUPS      (BX)(DI*8), Y3
+	VMOVUPS      32(BX)(DI*8), Y4
+	VMOVUPS      64(BX)(DI*8), Y5
+	VMOVUPS      96(BX)(DI*8), Y6
+	VSUBPD       (AX)(DI*8), Y3, Y3
+	VSUBPD       32(AX)(DI*8), Y4, Y4
+	VSUBPD       64(AX)(DI*8), Y5, Y5
+	VSUBPD       96(AX)(DI*8), Y6, Y6
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
+	VMAXPD       Y3, Y7, Y3
+	VMAXPD       Y4, Y7, Y4
+	VMAXPD       Y5, Y7, Y5
+	VMAXPD       Y6, Y7, Y6
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y7
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PD  Y8, Y3, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PD  Y8, Y4, Y10
+	VMOVAPS      Y7, Y11
+	VFMADD231PD  Y8, Y5, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PD  Y8, Y6, Y12
+	VSUBPD       Y7, Y9, Y8
+	VSUBPD       Y7, Y10, Y13
+	VSUBPD       Y7, Y11, Y14
+	VSUBPD       Y7, Y12, Y7
+	VFNMADD231PD Y2, Y8, Y3
+	VFNMADD231PD Y2, Y13, Y4
+	VFNMADD231PD Y2, Y14, Y5
+	VFNMADD231PD Y2, Y7, Y6
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y15
+	VFNMADD231PD Y15, Y8, Y3
+	VFNMADD231PD Y15, Y13, Y4
+	VFNMADD231PD Y15, Y14, Y5
+	VFNMADD231PD Y15, Y7, Y6
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y7
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y8
+	VMOVAPS      Y7, Y13
+	VFMADD213PD  Y8, Y3, Y13
+	VMOVAPS      Y7, Y14
+	VFMADD213PD  Y8, Y4, Y14
+	VMOVAPS      Y7, Y15
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VFMADD213PD  Y1, Y3, Y13
+	VFMADD213PD  Y1, Y4, Y14
+	VFMADD213PD  Y1, Y5, Y15
+	VFMADD213PD  Y1, Y6, Y7
+	VFMADD213PD  Y0, Y3, Y13
+	VFMADD213PD  Y0, Y4, Y14
+	VFMADD213PD  Y0, Y5, Y15
+	VFMADD213PD  Y0, Y6, Y7
+	VFMADD213PD  Y0, Y3, Y13
+	VFMADD213PD  Y0, Y4, Y14
+	VFMADD213PD  Y0, Y5, Y15
+	VFMADD213PD  Y0, Y6, Y7
+	VPSLLQ       $0x34, Y9, Y3
+	VPSLLQ       $0x34, Y10, Y4
+	VPSLLQ       $0x34, Y11, Y5
+	VPSLLQ       $0x34, Y12, Y6
+	VMULPD       Y3, Y13, Y3
+	VMULPD       Y4, Y14, Y4
+	VMULPD       Y5, Y15, Y5
+	VMULPD       Y6, Y7, Y6
+	VMULPD       512(AX)(DI*8), Y3, Y3
+	VMULPD       544(AX)(DI*8), Y4, Y4
+	VMULPD       576(AX)(DI*8), Y5, Y5
+	VMULPD       608(AX)(DI*8), Y6, Y6
+	VMOVUPS      Y3, (DX)(DI*8)
+	VMOVUPS      Y4, 32(DX)(DI*8)
+	VMOVUPS      Y5, 64(DX)(DI*8)
+	VMOVUPS      Y6, 96(DX)(DI*8)
+	LEAQ         16(DI), DI
+	CMPQ         DI, $+64
+	JLT          loop66
+
+done65:
+	MOVQ stride+64(FP), DI
+	LEAQ (BX)(DI*8), BX
+	MOVQ stride+64(FP), DI
+	LEAQ (DX)(DI*8), DX
+	LEAQ -1(SI), SI
+	CMPQ SI, $+0
+	JNE  loop64
+	JMP  done62
+
+done63:
+	MOVQ $+0, DX
+	LEAQ -16(BX), SI
+	CMPQ DX, SI
+	JGT  done67
+
+loop68:
+	MOVQ dst_base+0(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(CX*8), R8
+	MOVQ rows+48(FP), R9
+
+loop69:
+	VMOVUPS      (R8)(DX*8), Y3
+	VMOVUPS      32(R8)(DX*8), Y4
+	VMOVUPS      64(R8)(DX*8), Y5
+	VMOVUPS      96(R8)(DX*8), Y6
+	VSUBPD       (AX)(DX*8), Y3, Y3
+	VSUBPD       32(AX)(DX*8), Y4, Y4
+	VSUBPD       64(AX)(DX*8), Y5, Y5
+	VSUBPD       96(AX)(DX*8), Y6, Y6
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y7
+	VMAXPD       Y3, Y7, Y3
+	VMAXPD       Y4, Y7, Y4
+	VMAXPD       Y5, Y7, Y5
+	VMAXPD       Y6, Y7, Y6
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y7
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y8
+	VMOVAPS      Y7, Y9
+	VFMADD231PD  Y8, Y3, Y9
+	VMOVAPS      Y7, Y10
+	VFMADD231PD  Y8, Y4, Y10
+	VMOVAPS      Y7, Y11
+	VFMADD231PD  Y8, Y5, Y11
+	VMOVAPS      Y7, Y12
+	VFMADD231PD  Y8, Y6, Y12
+	VSUBPD       Y7, Y9, Y8
+	VSUBPD       Y7, Y10, Y13
+	VSUBPD       Y7, Y11, Y14
+	VSUBPD       Y7, Y12, Y7
+	VFNMADD231PD Y2, Y8, Y3
+	VFNMADD231PD Y2, Y13, Y4
+	VFNMADD231PD Y2, Y14, Y5
+	VFNMADD231PD Y2, Y7, Y6
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y15
+	VFNMADD231PD Y15, Y8, Y3
+	VFNMADD231PD Y15, Y13, Y4
+	VFNMADD231PD Y15, Y14, Y5
+	VFNMADD231PD Y15, Y7, Y6
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y7
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y8
+	VMOVAPS      Y7, Y13
+	VFMADD213PD  Y8, Y3, Y13
+	VMOVAPS      Y7, Y14
+	VFMADD213PD  Y8, Y4, Y14
+	VMOVAPS      Y7, Y15
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y8
+	VFMADD213PD  Y8, Y3, Y13
+	VFMADD213PD  Y8, Y4, Y14
+	VFMADD213PD  Y8, Y5, Y15
+	VFMADD213PD  Y8, Y6, Y7
+	VFMADD213PD  Y1, Y3, Y13
+	VFMADD213PD  Y1, Y4, Y14
+	VFMADD213PD  Y1, Y5, Y15
+	VFMADD213PD  Y1, Y6, Y7
+	VFMADD213PD  Y0, Y3, Y13
+	VFMADD213PD  Y0, Y4, Y14
+	VFMADD213PD  Y0, Y5, Y15
+	VFMADD213PD  Y0, Y6, Y7
+	VFMADD213PD  Y0, Y3, Y13
+	VFMADD213PD  Y0, Y4, Y14
+	VFMADD213PD  Y0, Y5, Y15
+	VFMADD213PD  Y0, Y6, Y7
+	VPSLLQ       $0x34, Y9, Y3
+	VPSLLQ       $0x34, Y10, Y4
+	VPSLLQ       $0x34, Y11, Y5
+	VPSLLQ       $0x34, Y12, Y6
+	VMULPD       Y3, Y13, Y3
+	VMULPD       Y4, Y14, Y4
+	VMULPD       Y5, Y15, Y5
+	VMULPD       Y6, Y7, Y6
+	VMULPD       512(AX)(DX*8), Y3, Y3
+	VMULPD       544(AX)(DX*8), Y4, Y4
+	VMULPD       576(AX)(DX*8), Y5, Y5
+	VMULPD       608(AX)(DX*8), Y6, Y6
+	VMOVUPS      Y3, (DI)(DX*8)
+	VMOVUPS      Y4, 32(DI)(DX*8)
+	VMOVUPS      Y5, 64(DI)(DX*8)
+	VMOVUPS      Y6, 96(DI)(DX*8)
+	MOVQ         stride+64(FP), R10
+	LEAQ         (R8)(R10*8), R8
+	MOVQ         stride+64(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop69
+	LEAQ         16(DX), DX
+	CMPQ         DX, SI
+	JLE          loop68
+
+done67:
+	LEAQ -8(BX), SI
+	CMPQ DX, SI
+	JGT  done70
+
+loop71:
+	MOVQ dst_base+0(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(CX*8), R8
+	MOVQ rows+48(FP), R9
+
+loop72:
+	VMOVUPS      (R8)(DX*8), Y3
+	VMOVUPS      32(R8)(DX*8), Y4
+	VSUBPD       (AX)(DX*8), Y3, Y3
+	VSUBPD       32(AX)(DX*8), Y4, Y4
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y5
+	VMAXPD       Y3, Y5, Y3
+	VMAXPD       Y4, Y5, Y4
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y5
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PD  Y6, Y3, Y7
+	VMOVAPS      Y5, Y8
+	VFMADD231PD  Y6, Y4, Y8
+	VSUBPD       Y5, Y7, Y6
+	VSUBPD       Y5, Y8, Y5
+	VFNMADD231PD Y2, Y6, Y3
+	VFNMADD231PD Y2, Y5, Y4
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y9
+	VFNMADD231PD Y9, Y6, Y3
+	VFNMADD231PD Y9, Y5, Y4
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y5
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y6
+	VMOVAPS      Y5, Y9
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y3, Y9
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y1, Y3, Y9
+	VFMADD213PD  Y1, Y4, Y5
+	VFMADD213PD  Y0, Y3, Y9
+	VFMADD213PD  Y0, Y4, Y5
+	VFMADD213PD  Y0, Y3, Y9
+	VFMADD213PD  Y0, Y4, Y5
+	VPSLLQ       $0x34, Y7, Y3
+	VPSLLQ       $0x34, Y8, Y4
+	VMULPD       Y3, Y9, Y3
+	VMULPD       Y4, Y5, Y4
+	VMULPD       512(AX)(DX*8), Y3, Y3
+	VMULPD       544(AX)(DX*8), Y4, Y4
+	VMOVUPS      Y3, (DI)(DX*8)
+	VMOVUPS      Y4, 32(DI)(DX*8)
+	MOVQ         stride+64(FP), R10
+	LEAQ         (R8)(R10*8), R8
+	MOVQ         stride+64(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop72
+	LEAQ         8(DX), DX
+	CMPQ         DX, SI
+	JLE          loop71
+
+done70:
+	LEAQ -4(BX), SI
+	CMPQ DX, SI
+	JGT  done73
+
+loop74:
+	MOVQ dst_base+0(FP), DI
+	LEAQ (DI)(CX*8), DI
+	MOVQ x_base+24(FP), R8
+	LEAQ (R8)(CX*8), R8
+	MOVQ rows+48(FP), R9
+
+loop75:
+	VMOVUPS      (R8)(DX*8), Y3
+	VSUBPD       (AX)(DX*8), Y3, Y3
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y4
+	VMAXPD       Y3, Y4, Y3
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y4
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y5
+	VMOVAPS      Y4, Y6
+	VFMADD231PD  Y5, Y3, Y6
+	VSUBPD       Y4, Y6, Y4
+	VFNMADD231PD Y2, Y4, Y3
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y5
+	VFNMADD231PD Y5, Y4, Y3
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y4
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y5
+	VFMADD213PD  Y5, Y3, Y4
+	VFMADD213PD  Y1, Y3, Y4
+	VFMADD213PD  Y0, Y3, Y4
+	VFMADD213PD  Y0, Y3, Y4
+	VPSLLQ       $0x34, Y6, Y3
+	VMULPD       Y3, Y4, Y3
+	VMULPD       512(AX)(DX*8), Y3, Y3
+	VMOVUPS      Y3, (DI)(DX*8)
+	MOVQ         stride+64(FP), R10
+	LEAQ         (R8)(R10*8), R8
+	MOVQ         stride+64(FP), R10
+	LEAQ         (DI)(R10*8), DI
+	LEAQ         -1(R9), R9
+	CMPQ         R9, $+0
+	JNE          loop75
+	LEAQ         4(DX), DX
+	CMPQ         DX, SI
+	JLE          loop74
+
+done73:
+	CMPQ         DX, BX
+	JGE          done76
+	SUBQ         DX, BX
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Y4
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
+	MOVQ         dst_base+0(FP), SI
+	LEAQ         (SI)(CX*8), SI
+	MOVQ         x_base+24(FP), DI
+	LEAQ         (DI)(CX*8), DI
+	MOVQ         rows+48(FP), R8
+
+loop77:
+	VMASKMOVPD   (DI)(DX*8), Y3, Y4
+	VSUBPD       (AX)(DX*8), Y4, Y4
+	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y5
+	VMAXPD       Y4, Y5, Y4
+	VBROADCASTSD const_43380000000003ff<>+0(SB), Y5
+	VBROADCASTSD const_3ff71547652b82fe<>+0(SB), Y6
+	VMOVAPS      Y5, Y7
+	VFMADD231PD  Y6, Y4, Y7
+	VSUBPD       Y5, Y7, Y5
+	VFNMADD231PD Y2, Y5, Y4
+	VBROADCASTSD const_3dea39ef35793c76<>+0(SB), Y6
+	VFNMADD231PD Y6, Y5, Y4
+	VBROADCASTSD const_3de6124613a86d09<>+0(SB), Y5
+	VBROADCASTSD const_3e21eed8eff8d898<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3e5ae64567f544e4<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3e927e4fb7789f5c<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3ec71de3a556c734<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3efa01a01a01a01a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f2a01a01a01a01a<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f56c16c16c16c17<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3f81111111111111<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3fa5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VBROADCASTSD const_3fc5555555555555<>+0(SB), Y6
+	VFMADD213PD  Y6, Y4, Y5
+	VFMADD213PD  Y1, Y4, Y5
+	VFMADD213PD  Y0, Y4, Y5
+	VFMADD213PD  Y0, Y4, Y5
+	VPSLLQ       $0x34, Y7, Y4
+	VMULPD       Y4, Y5, Y4
+	VMULPD       512(AX)(DX*8), Y4, Y4
+	LEAQ         (SI)(DX*8), R9
+	TESTQ        $+2, BX
+	JEQ          done78
+	VMOVUPS      X4, (R9)
+	VEXTRACTI128 $0x01, Y4, X4
+	LEAQ         16(R9), R9
+
+done78:
+	TESTQ $+1, BX
+	JEQ   done79
+	VMOVQ X4, (R9)
+
+done79:
+	MOVQ stride+64(FP), R9
+	LEAQ (DI)(R9*8), DI
+	MOVQ stride+64(FP), R9
+	LEAQ (SI)(R9*8), SI
+	LEAQ -1(R8), R8
+	CMPQ R8, $+0
+	JNE  loop77
+
+done76:
+done62:
 done42:
-	LEAQ (DI)(R8*8), DI
-	LEAQ (AX)(DX*8), AX
-	LEAQ -1(CX), CX
-	CMPQ CX, $+0
-	JNE  loop40
+	LEAQ 64(CX), CX
+	MOVQ width+56(FP), DX
+	CMPQ CX, DX
+	JLT  loop2
 
-done35:
-done27:
+done1:
 	SFENCE
 	VZEROUPPER
 	RET
@@ -8146,10 +10000,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   (CX)(BX*4), Y2, Y2
 	VSUBPS       Y0, Y2, Y0
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y2
@@ -8306,10 +10159,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   (CX)(BX*4), Y2, Y2
 	VSUBPS       Y0, Y2, Y0
 	VBROADCASTSS const_c2b00f34<>+0(SB), Y2
@@ -8512,10 +10364,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   (CX)(BX*8), Y2, Y2
 	VSUBPD       Y0, Y2, Y0
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y2
@@ -8728,10 +10579,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   (CX)(BX*8), Y2, Y2
 	VSUBPD       Y0, Y2, Y0
 	VBROADCASTSD const_c08628b76e3a7b61<>+0(SB), Y2
@@ -8809,17 +10659,13 @@ TEXT ·SoftmaxTermsF32AVX2(SB), NOSPLIT, $0-32
 	JGT          done1
 
 loop2:
-	VMOVUPS (AX)(DX*4), Y5
-	VMAXPS  Y5, Y1, Y1
-	VMOVUPS 32(AX)(DX*4), Y5
-	VMAXPS  Y5, Y2, Y2
-	VMOVUPS 64(AX)(DX*4), Y5
-	VMAXPS  Y5, Y3, Y3
-	VMOVUPS 96(AX)(DX*4), Y5
-	VMAXPS  Y5, Y4, Y4
-	LEAQ    32(DX), DX
-	CMPQ    DX, BX
-	JLE     loop2
+	VMAXPS (AX)(DX*4), Y1, Y1
+	VMAXPS 32(AX)(DX*4), Y2, Y2
+	VMAXPS 64(AX)(DX*4), Y3, Y3
+	VMAXPS 96(AX)(DX*4), Y4, Y4
+	LEAQ   32(DX), DX
+	CMPQ   DX, BX
+	JLE    loop2
 
 done1:
 	LEAQ -8(CX), BX
@@ -8827,21 +10673,19 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (AX)(DX*4), Y5
-	VMAXPS  Y5, Y1, Y1
-	LEAQ    8(DX), DX
-	CMPQ    DX, BX
-	JLE     loop4
+	VMAXPS (AX)(DX*4), Y1, Y1
+	LEAQ   8(DX), DX
+	CMPQ   DX, BX
+	JLE    loop4
 
 done3:
 	CMPQ         DX, CX
 	JGE          done5
 	MOVQ         CX, BX
 	SUBQ         DX, BX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        BX, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
 	VMASKMOVPS   (AX)(DX*4), Y5, Y6
 	VBLENDVPS    Y5, Y6, Y0, Y0
 	VMAXPS       Y0, Y1, Y1
@@ -8969,10 +10813,9 @@ done8:
 	CMPQ         DX, CX
 	JGE          done10
 	SUBQ         DX, CX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        CX, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   (AX)(DX*4), Y3, Y4
 	VBROADCASTSS const_ff800000<>+0(SB), Y5
 	VBLENDVPS    Y3, Y4, Y5, Y3
@@ -9032,17 +10875,13 @@ TEXT ·SoftmaxTermsF64AVX2(SB), NOSPLIT, $0-40
 	JGT          done1
 
 loop2:
-	VMOVUPS (AX)(DX*8), Y5
-	VMAXPD  Y5, Y1, Y1
-	VMOVUPS 32(AX)(DX*8), Y5
-	VMAXPD  Y5, Y2, Y2
-	VMOVUPS 64(AX)(DX*8), Y5
-	VMAXPD  Y5, Y3, Y3
-	VMOVUPS 96(AX)(DX*8), Y5
-	VMAXPD  Y5, Y4, Y4
-	LEAQ    16(DX), DX
-	CMPQ    DX, BX
-	JLE     loop2
+	VMAXPD (AX)(DX*8), Y1, Y1
+	VMAXPD 32(AX)(DX*8), Y2, Y2
+	VMAXPD 64(AX)(DX*8), Y3, Y3
+	VMAXPD 96(AX)(DX*8), Y4, Y4
+	LEAQ   16(DX), DX
+	CMPQ   DX, BX
+	JLE    loop2
 
 done1:
 	LEAQ -4(CX), BX
@@ -9050,21 +10889,19 @@ done1:
 	JGT  done3
 
 loop4:
-	VMOVUPS (AX)(DX*8), Y5
-	VMAXPD  Y5, Y1, Y1
-	LEAQ    4(DX), DX
-	CMPQ    DX, BX
-	JLE     loop4
+	VMAXPD (AX)(DX*8), Y1, Y1
+	LEAQ   4(DX), DX
+	CMPQ   DX, BX
+	JLE    loop4
 
 done3:
 	CMPQ         DX, CX
 	JGE          done5
 	MOVQ         CX, BX
 	SUBQ         DX, BX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
 	VMOVQ        BX, X6
 	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y5, Y6, Y5
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y6, Y5
 	VMASKMOVPD   (AX)(DX*8), Y5, Y6
 	VBLENDVPD    Y5, Y6, Y0, Y0
 	VMAXPD       Y0, Y1, Y1
@@ -9244,10 +11081,9 @@ done8:
 	CMPQ         DX, CX
 	JGE          done10
 	SUBQ         DX, CX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
 	VMOVQ        CX, X4
 	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
 	VMASKMOVPD   (AX)(DX*8), Y3, Y4
 	VBROADCASTSD const_fff0000000000000<>+0(SB), Y5
 	VBLENDVPD    Y3, Y4, Y5, Y3

@@ -7309,1642 +7309,2774 @@ done1:
 	RET
 
 // func SoftmaxColumnsF32NEON(dst, x []float32, rows, width, stride int, stream bool)
-TEXT ·SoftmaxColumnsF32NEON(SB), $4112-73
+TEXT ·SoftmaxColumnsF32NEON(SB), $5392-73
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
-	MOVD  rows+48(FP), R1
-	MOVD  stride+64(FP), R2
-	MOVD  width+56(FP), R3
-	MOVD  $0, R4
-	SUB   $16, R3, R5
-	CMP   R5, R4
-	BGT   done1
-	MOVD  $table_16e5acc3b6<>(SB), R6
-	FMOVQ (R6), F0
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F1
+	MOVD  $0, R1
+	MOVD  width+56(FP), R2
+	CMP   $0, R2
+	BEQ   done1
+	MOVD  $table_16e5acc3b6<>(SB), R2
+	FMOVQ (R2), F0
+	MOVD  $table_f6bb1294da<>(SB), R2
+	FMOVQ (R2), F1
+	MOVD  $table_d7accf65d6<>(SB), R2
+	FMOVQ (R2), F2
+	MOVD  $table_78a45234b8<>(SB), R2
+	FMOVQ (R2), F3
+	MOVD  $table_b1e6985c0c<>(SB), R2
+	FMOVQ (R2), F4
+	MOVD  $table_b49c75a7cc<>(SB), R2
+	FMOVQ (R2), F5
+	MOVD  $table_3aceb31091<>(SB), R2
+	FMOVQ (R2), F6
+	MOVD  $table_40b4846c00<>(SB), R2
+	FMOVQ (R2), F7
+	MOVD  $table_f9067f660a<>(SB), R2
+	FMOVQ (R2), F8
+	VMOVI $0, V9.B16
+	MOVD  $table_61528b82bf<>(SB), R2
+	FMOVQ (R2), F10
 
 loop2:
-	MOVD  $table_61528b82bf<>(SB), R6
-	FMOVQ (R6), F2
-	VMOV  V2.B16, V3.B16
-	VMOV  V2.B16, V4.B16
-	VMOV  V2.B16, V5.B16
-	MOVD  x_base+24(FP), R6
-	ADD   R4<<2, R6, R6
-	MOVD  $0, R7
-	CMP   R1, R7
-	BGE   done3
+	MOVD  width+56(FP), R2
+	SUB   R1, R2, R2
+	MOVD  $128, R3
+	CMP   $128, R2
+	CSEL  LT, R2, R3, R2
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done3
 
 loop4:
+	VMOV  V10.B16, V11.B16
+	VMOV  V10.B16, V12.B16
+	VMOV  V10.B16, V13.B16
+	VMOV  V10.B16, V14.B16
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	ADD   R3<<2, R5, R5
+	MOVD  rows+48(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done5
+
+loop6:
 	AND   $63, R7, R8
 	LSL   $4, R8, R8
-	FMOVQ 0(R6), F6
+	FMOVQ 0(R5), F15
 	ADD   R8<<2, R0, R8
-	FMOVQ F6, 0(R8)
-	WORD  $0x4e26f442 // fmax v2.4s, v2.4s, v6.4s
-	FMOVQ 16(R6), F6
-	FMOVQ F6, 16(R8)
-	WORD  $0x4e26f463 // fmax v3.4s, v3.4s, v6.4s
-	FMOVQ 32(R6), F6
-	FMOVQ F6, 32(R8)
-	WORD  $0x4e26f484 // fmax v4.4s, v4.4s, v6.4s
-	FMOVQ 48(R6), F6
-	FMOVQ F6, 48(R8)
-	WORD  $0x4e26f4a5 // fmax v5.4s, v5.4s, v6.4s
-	ADD   R2<<2, R6, R6
+	FMOVQ F15, 1024(R8)
+	WORD  $0x4e2ff56b // fmax v11.4s, v11.4s, v15.4s
+	FMOVQ 16(R5), F15
+	FMOVQ F15, 1040(R8)
+	WORD  $0x4e2ff58c // fmax v12.4s, v12.4s, v15.4s
+	FMOVQ 32(R5), F15
+	FMOVQ F15, 1056(R8)
+	WORD  $0x4e2ff5ad // fmax v13.4s, v13.4s, v15.4s
+	FMOVQ 48(R5), F15
+	FMOVQ F15, 1072(R8)
+	WORD  $0x4e2ff5ce // fmax v14.4s, v14.4s, v15.4s
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R5, R5
 	ADD   $1, R7, R7
-	CMP   R1, R7
-	BLT   loop4
-
-done3:
-	MOVD  x_base+24(FP), R6
-	ADD   R4<<2, R6, R6
-	MOVD  R2, R7
-	CMP   $64, R1
-	BGT   done5
-	MOVD  R0, R6
-	MOVD  $16, R7
+	CMP   R6, R7
+	BLT   loop6
 
 done5:
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	MOVD  R6, R8
-	MOVD  dst_base+0(FP), R9
-	ADD   R4<<2, R9, R9
-	MOVD  x_base+24(FP), R10
-	ADD   R4<<2, R10, R10
-	ADD   $64, R10, R10
-	MOVD  $0, R11
-	CMP   R1, R11
-	BGE   done6
-
-loop7:
-	VMOVI $0, V14.B16
-	VMOV  V14.B16, V15.B16
-	VMOV  V14.B16, V16.B16
-	VMOV  V14.B16, V17.B16
-	SUB   R11, R1, R12
-	MOVD  $8, R13
-	CMP   $8, R12
-	CSEL  LT, R12, R13, R12
-
-loop8:
-	PRFM  (R9), PLDL1KEEP
-	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R8), F18
-	FMOVQ 16(R8), F19
-	FMOVQ 32(R8), F20
-	FMOVQ 48(R8), F21
-	WORD  $0x4ea2d652 // fsub v18.4s, v18.4s, v2.4s
-	WORD  $0x4ea3d673 // fsub v19.4s, v19.4s, v3.4s
-	WORD  $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
-	WORD  $0x4ea5d6b5 // fsub v21.4s, v21.4s, v5.4s
-	MOVD  $table_78a45234b8<>(SB), R13
-	FMOVQ (R13), F22
-	WORD  $0x4e32f6d2 // fmax v18.4s, v22.4s, v18.4s
-	WORD  $0x4e33f6d3 // fmax v19.4s, v22.4s, v19.4s
-	WORD  $0x4e34f6d4 // fmax v20.4s, v22.4s, v20.4s
-	WORD  $0x4e35f6d5 // fmax v21.4s, v22.4s, v21.4s
-	MOVD  $table_b1e6985c0c<>(SB), R13
-	FMOVQ (R13), F22
-	VMOV  V22.B16, V23.B16
-	WORD  $0x4e20ce57 // fmla v23.4s, v18.4s, v0.4s
-	VMOV  V22.B16, V24.B16
-	WORD  $0x4e20ce78 // fmla v24.4s, v19.4s, v0.4s
-	VMOV  V22.B16, V25.B16
-	WORD  $0x4e20ce99 // fmla v25.4s, v20.4s, v0.4s
-	VMOV  V22.B16, V26.B16
-	WORD  $0x4e20ceba // fmla v26.4s, v21.4s, v0.4s
-	WORD  $0x4eb6d6fb // fsub v27.4s, v23.4s, v22.4s
-	WORD  $0x4eb6d71c // fsub v28.4s, v24.4s, v22.4s
-	WORD  $0x4eb6d73d // fsub v29.4s, v25.4s, v22.4s
-	WORD  $0x4eb6d756 // fsub v22.4s, v26.4s, v22.4s
-	WORD  $0x4ea0ce5b // fmls v27.4s, v18.4s, v0.4s
-	WORD  $0x4ea0ce7c // fmls v28.4s, v19.4s, v0.4s
-	WORD  $0x4ea0ce9d // fmls v29.4s, v20.4s, v0.4s
-	WORD  $0x4ea0ceb6 // fmls v22.4s, v21.4s, v0.4s
-	MOVD  $table_b49c75a7cc<>(SB), R13
-	FMOVQ (R13), F18
-	MOVD  $table_40b4846c00<>(SB), R13
-	FMOVQ (R13), F19
-	VMOV  V19.B16, V20.B16
-	WORD  $0x4e3bce54 // fmla v20.4s, v18.4s, v27.4s
-	VMOV  V19.B16, V21.B16
-	WORD  $0x4e3cce55 // fmla v21.4s, v18.4s, v28.4s
-	VMOV  V19.B16, V30.B16
-	WORD  $0x4e3dce5e // fmla v30.4s, v18.4s, v29.4s
-	WORD  $0x4e36ce53 // fmla v19.4s, v18.4s, v22.4s
-	MOVD  $table_3aceb31091<>(SB), R13
-	FMOVQ (R13), F18
-	VMOV  V18.B16, V31.B16
-	WORD  $0x4e3bce9f // fmla v31.4s, v20.4s, v27.4s
-	VMOV  V18.B16, V20.B16
-	WORD  $0x4e3cceb4 // fmla v20.4s, v21.4s, v28.4s
-	VMOV  V18.B16, V21.B16
-	WORD  $0x4e3dcfd5 // fmla v21.4s, v30.4s, v29.4s
-	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
-	MOVD  $table_f9067f660a<>(SB), R13
-	FMOVQ (R13), F19
-	VMOV  V19.B16, V30.B16
-	WORD  $0x4e3bcffe // fmla v30.4s, v31.4s, v27.4s
-	VMOV  V19.B16, V31.B16
-	WORD  $0x4e3cce9f // fmla v31.4s, v20.4s, v28.4s
-	VMOV  V19.B16, V20.B16
-	WORD  $0x4e3dceb4 // fmla v20.4s, v21.4s, v29.4s
-	WORD  $0x4e36ce53 // fmla v19.4s, v18.4s, v22.4s
-	MOVD  $table_d7accf65d6<>(SB), R13
-	FMOVQ (R13), F18
-	VMOV  V18.B16, V21.B16
-	WORD  $0x4e3bcfd5 // fmla v21.4s, v30.4s, v27.4s
-	VMOV  V18.B16, V30.B16
-	WORD  $0x4e3ccffe // fmla v30.4s, v31.4s, v28.4s
-	VMOV  V18.B16, V31.B16
-	WORD  $0x4e3dce9f // fmla v31.4s, v20.4s, v29.4s
-	WORD  $0x4e36ce72 // fmla v18.4s, v19.4s, v22.4s
-	VMOV  V1.B16, V19.B16
-	WORD  $0x4e3bceb3 // fmla v19.4s, v21.4s, v27.4s
-	VMOV  V1.B16, V20.B16
-	WORD  $0x4e3ccfd4 // fmla v20.4s, v30.4s, v28.4s
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e3dcff5 // fmla v21.4s, v31.4s, v29.4s
-	VMOV  V1.B16, V27.B16
-	WORD  $0x4e36ce5b // fmla v27.4s, v18.4s, v22.4s
-	WORD  $0x4f3756f2 // shl v18.4s, v23.4s, #23
-	WORD  $0x4f375716 // shl v22.4s, v24.4s, #23
-	WORD  $0x4f375737 // shl v23.4s, v25.4s, #23
-	WORD  $0x4f375758 // shl v24.4s, v26.4s, #23
-	WORD  $0x4e32ce6e // fmla v14.4s, v19.4s, v18.4s
-	WORD  $0x4e36ce8f // fmla v15.4s, v20.4s, v22.4s
-	WORD  $0x4e37ceb0 // fmla v16.4s, v21.4s, v23.4s
-	WORD  $0x4e38cf71 // fmla v17.4s, v27.4s, v24.4s
-	ADD   R7<<2, R8, R8
-	ADD   R2<<2, R9, R9
-	ADD   R2<<2, R10, R10
-	SUB   $1, R12, R12
-	CMP   $0, R12
-	BNE   loop8
-	WORD  $0x4ea7d5c7 // fsub v7.4s, v14.4s, v7.4s
-	WORD  $0x4e27d4ce // fadd v14.4s, v6.4s, v7.4s
-	WORD  $0x4ea6d5c6 // fsub v6.4s, v14.4s, v6.4s
-	WORD  $0x4ea7d4c7 // fsub v7.4s, v6.4s, v7.4s
-	VMOV  V14.B16, V6.B16
-	WORD  $0x4ea9d5e9 // fsub v9.4s, v15.4s, v9.4s
-	WORD  $0x4e29d50e // fadd v14.4s, v8.4s, v9.4s
-	WORD  $0x4ea8d5c8 // fsub v8.4s, v14.4s, v8.4s
-	WORD  $0x4ea9d509 // fsub v9.4s, v8.4s, v9.4s
-	VMOV  V14.B16, V8.B16
-	WORD  $0x4eabd60b // fsub v11.4s, v16.4s, v11.4s
-	WORD  $0x4e2bd54e // fadd v14.4s, v10.4s, v11.4s
-	WORD  $0x4eaad5ca // fsub v10.4s, v14.4s, v10.4s
-	WORD  $0x4eabd54b // fsub v11.4s, v10.4s, v11.4s
-	VMOV  V14.B16, V10.B16
-	WORD  $0x4eadd62d // fsub v13.4s, v17.4s, v13.4s
-	WORD  $0x4e2dd58e // fadd v14.4s, v12.4s, v13.4s
-	WORD  $0x4eacd5cc // fsub v12.4s, v14.4s, v12.4s
-	WORD  $0x4eadd58d // fsub v13.4s, v12.4s, v13.4s
-	VMOV  V14.B16, V12.B16
-	ADD   $8, R11, R11
-	CMP   R1, R11
-	BLT   loop7
-
-done6:
-	WORD  $0x6e26fc26 // fdiv v6.4s, v1.4s, v6.4s
-	WORD  $0x6e28fc27 // fdiv v7.4s, v1.4s, v8.4s
-	WORD  $0x6e2afc28 // fdiv v8.4s, v1.4s, v10.4s
-	WORD  $0x6e2cfc29 // fdiv v9.4s, v1.4s, v12.4s
-	MOVD  dst_base+0(FP), R8
-	ADD   R4<<2, R8, R8
-	MOVD  R1, R9
-
-loop9:
-	FMOVQ 0(R6), F10
-	FMOVQ 16(R6), F11
-	FMOVQ 32(R6), F12
-	FMOVQ 48(R6), F13
-	WORD  $0x4ea2d54a // fsub v10.4s, v10.4s, v2.4s
-	WORD  $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
-	WORD  $0x4ea4d58c // fsub v12.4s, v12.4s, v4.4s
-	WORD  $0x4ea5d5ad // fsub v13.4s, v13.4s, v5.4s
-	MOVD  $table_78a45234b8<>(SB), R10
-	FMOVQ (R10), F14
-	WORD  $0x4e2af5ca // fmax v10.4s, v14.4s, v10.4s
-	WORD  $0x4e2bf5cb // fmax v11.4s, v14.4s, v11.4s
-	WORD  $0x4e2cf5cc // fmax v12.4s, v14.4s, v12.4s
-	WORD  $0x4e2df5cd // fmax v13.4s, v14.4s, v13.4s
-	MOVD  $table_b1e6985c0c<>(SB), R10
-	FMOVQ (R10), F14
-	VMOV  V14.B16, V15.B16
-	WORD  $0x4e20cd4f // fmla v15.4s, v10.4s, v0.4s
-	VMOV  V14.B16, V16.B16
-	WORD  $0x4e20cd70 // fmla v16.4s, v11.4s, v0.4s
-	VMOV  V14.B16, V17.B16
-	WORD  $0x4e20cd91 // fmla v17.4s, v12.4s, v0.4s
-	VMOV  V14.B16, V18.B16
-	WORD  $0x4e20cdb2 // fmla v18.4s, v13.4s, v0.4s
-	WORD  $0x4eaed5f3 // fsub v19.4s, v15.4s, v14.4s
-	WORD  $0x4eaed614 // fsub v20.4s, v16.4s, v14.4s
-	WORD  $0x4eaed635 // fsub v21.4s, v17.4s, v14.4s
-	WORD  $0x4eaed64e // fsub v14.4s, v18.4s, v14.4s
-	WORD  $0x4ea0cd53 // fmls v19.4s, v10.4s, v0.4s
-	WORD  $0x4ea0cd74 // fmls v20.4s, v11.4s, v0.4s
-	WORD  $0x4ea0cd95 // fmls v21.4s, v12.4s, v0.4s
-	WORD  $0x4ea0cdae // fmls v14.4s, v13.4s, v0.4s
-	MOVD  $table_b49c75a7cc<>(SB), R10
-	FMOVQ (R10), F10
-	MOVD  $table_40b4846c00<>(SB), R10
-	FMOVQ (R10), F11
-	VMOV  V11.B16, V12.B16
-	WORD  $0x4e33cd4c // fmla v12.4s, v10.4s, v19.4s
-	VMOV  V11.B16, V13.B16
-	WORD  $0x4e34cd4d // fmla v13.4s, v10.4s, v20.4s
-	VMOV  V11.B16, V22.B16
-	WORD  $0x4e35cd56 // fmla v22.4s, v10.4s, v21.4s
-	WORD  $0x4e2ecd4b // fmla v11.4s, v10.4s, v14.4s
-	MOVD  $table_3aceb31091<>(SB), R10
-	FMOVQ (R10), F10
-	VMOV  V10.B16, V23.B16
-	WORD  $0x4e33cd97 // fmla v23.4s, v12.4s, v19.4s
-	VMOV  V10.B16, V12.B16
-	WORD  $0x4e34cdac // fmla v12.4s, v13.4s, v20.4s
-	VMOV  V10.B16, V13.B16
-	WORD  $0x4e35cecd // fmla v13.4s, v22.4s, v21.4s
-	WORD  $0x4e2ecd6a // fmla v10.4s, v11.4s, v14.4s
-	MOVD  $table_f9067f660a<>(SB), R10
-	FMOVQ (R10), F11
-	VMOV  V11.B16, V22.B16
-	WORD  $0x4e33cef6 // fmla v22.4s, v23.4s, v19.4s
-	VMOV  V11.B16, V23.B16
-	WORD  $0x4e34cd97 // fmla v23.4s, v12.4s, v20.4s
-	VMOV  V11.B16, V12.B16
-	WORD  $0x4e35cdac // fmla v12.4s, v13.4s, v21.4s
-	WORD  $0x4e2ecd4b // fmla v11.4s, v10.4s, v14.4s
-	MOVD  $table_d7accf65d6<>(SB), R10
-	FMOVQ (R10), F10
-	VMOV  V10.B16, V13.B16
-	WORD  $0x4e33cecd // fmla v13.4s, v22.4s, v19.4s
-	VMOV  V10.B16, V22.B16
-	WORD  $0x4e34cef6 // fmla v22.4s, v23.4s, v20.4s
-	VMOV  V10.B16, V23.B16
-	WORD  $0x4e35cd97 // fmla v23.4s, v12.4s, v21.4s
-	WORD  $0x4e2ecd6a // fmla v10.4s, v11.4s, v14.4s
-	VMOV  V1.B16, V11.B16
-	WORD  $0x4e33cdab // fmla v11.4s, v13.4s, v19.4s
-	VMOV  V1.B16, V12.B16
-	WORD  $0x4e34cecc // fmla v12.4s, v22.4s, v20.4s
-	VMOV  V1.B16, V13.B16
-	WORD  $0x4e35ceed // fmla v13.4s, v23.4s, v21.4s
-	VMOV  V1.B16, V19.B16
-	WORD  $0x4e2ecd53 // fmla v19.4s, v10.4s, v14.4s
-	WORD  $0x4f3755ea // shl v10.4s, v15.4s, #23
-	WORD  $0x4f37560e // shl v14.4s, v16.4s, #23
-	WORD  $0x4f37562f // shl v15.4s, v17.4s, #23
-	WORD  $0x4f375650 // shl v16.4s, v18.4s, #23
-	WORD  $0x6e2add6a // fmul v10.4s, v11.4s, v10.4s
-	WORD  $0x6e2edd8b // fmul v11.4s, v12.4s, v14.4s
-	WORD  $0x6e2fddac // fmul v12.4s, v13.4s, v15.4s
-	WORD  $0x6e30de6d // fmul v13.4s, v19.4s, v16.4s
-	WORD  $0x6e26dd4a // fmul v10.4s, v10.4s, v6.4s
-	WORD  $0x6e27dd6b // fmul v11.4s, v11.4s, v7.4s
-	WORD  $0x6e28dd8c // fmul v12.4s, v12.4s, v8.4s
-	WORD  $0x6e29ddad // fmul v13.4s, v13.4s, v9.4s
-	FMOVQ F10, 0(R8)
-	FMOVQ F11, 16(R8)
-	FMOVQ F12, 32(R8)
-	FMOVQ F13, 48(R8)
-	ADD   R7<<2, R6, R6
-	ADD   R2<<2, R8, R8
-	SUB   $1, R9, R9
-	CMP   $0, R9
-	BNE   loop9
-	ADD   $16, R4, R4
-	CMP   R5, R4
-	BLE   loop2
-
-done1:
-	SUB   $4, R3, R5
-	CMP   R5, R4
-	BGT   done10
-	MOVD  $table_16e5acc3b6<>(SB), R6
-	FMOVQ (R6), F0
-	MOVD  $table_f6bb1294da<>(SB), R6
-	FMOVQ (R6), F1
-	MOVD  $table_d7accf65d6<>(SB), R6
-	FMOVQ (R6), F2
-	MOVD  $table_78a45234b8<>(SB), R6
-	FMOVQ (R6), F3
-	MOVD  $table_b1e6985c0c<>(SB), R6
-	FMOVQ (R6), F4
-	MOVD  $table_b49c75a7cc<>(SB), R6
-	FMOVQ (R6), F5
-	MOVD  $table_3aceb31091<>(SB), R6
-	FMOVQ (R6), F6
-	MOVD  $table_40b4846c00<>(SB), R6
-	FMOVQ (R6), F7
-	MOVD  $table_f9067f660a<>(SB), R6
-	FMOVQ (R6), F8
-	VMOVI $0, V9.B16
-	MOVD  $table_61528b82bf<>(SB), R6
-	FMOVQ (R6), F10
-
-loop11:
-	VMOV  V10.B16, V11.B16
-	MOVD  x_base+24(FP), R6
-	ADD   R4<<2, R6, R6
-	MOVD  $0, R7
-	CMP   R1, R7
-	BGE   done12
-
-loop13:
-	AND   $63, R7, R8
-	LSL   $4, R8, R8
-	FMOVQ 0(R6), F12
-	ADD   R8<<2, R0, R8
-	FMOVQ F12, 0(R8)
-	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
-	ADD   R2<<2, R6, R6
-	ADD   $1, R7, R7
-	CMP   R1, R7
-	BLT   loop13
-
-done12:
-	MOVD  x_base+24(FP), R6
-	ADD   R4<<2, R6, R6
-	MOVD  R2, R7
-	CMP   $64, R1
-	BGT   done14
-	MOVD  R0, R6
-	MOVD  $16, R7
-
-done14:
-	VMOV  V9.B16, V12.B16
-	VMOV  V9.B16, V13.B16
-	MOVD  R6, R8
-	MOVD  dst_base+0(FP), R9
-	ADD   R4<<2, R9, R9
-	MOVD  x_base+24(FP), R10
-	ADD   R4<<2, R10, R10
-	ADD   $64, R10, R10
-	MOVD  $0, R11
-	CMP   R1, R11
-	BGE   done15
-
-loop16:
-	VMOV  V9.B16, V14.B16
-	SUB   R11, R1, R12
-	MOVD  $8, R13
-	CMP   $8, R12
-	CSEL  LT, R12, R13, R12
-
-loop17:
-	PRFM  (R9), PLDL1KEEP
-	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R8), F15
-	WORD  $0x4eabd5ef // fsub v15.4s, v15.4s, v11.4s
-	WORD  $0x4e2ff46f // fmax v15.4s, v3.4s, v15.4s
-	VMOV  V4.B16, V16.B16
-	WORD  $0x4e20cdf0 // fmla v16.4s, v15.4s, v0.4s
-	WORD  $0x4ea4d611 // fsub v17.4s, v16.4s, v4.4s
-	WORD  $0x4ea0cdf1 // fmls v17.4s, v15.4s, v0.4s
-	VMOV  V7.B16, V15.B16
-	WORD  $0x4e31ccaf // fmla v15.4s, v5.4s, v17.4s
-	VMOV  V6.B16, V18.B16
-	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
-	VMOV  V8.B16, V15.B16
-	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
-	VMOV  V2.B16, V18.B16
-	WORD  $0x4e31cdf2 // fmla v18.4s, v15.4s, v17.4s
-	VMOV  V1.B16, V15.B16
-	WORD  $0x4e31ce4f // fmla v15.4s, v18.4s, v17.4s
-	WORD  $0x4f375610 // shl v16.4s, v16.4s, #23
-	WORD  $0x4e30cdee // fmla v14.4s, v15.4s, v16.4s
-	ADD   R7<<2, R8, R8
-	ADD   R2<<2, R9, R9
-	ADD   R2<<2, R10, R10
-	SUB   $1, R12, R12
-	CMP   $0, R12
-	BNE   loop17
-	WORD  $0x4eadd5cd // fsub v13.4s, v14.4s, v13.4s
-	WORD  $0x4e2dd58e // fadd v14.4s, v12.4s, v13.4s
-	WORD  $0x4eacd5cc // fsub v12.4s, v14.4s, v12.4s
-	WORD  $0x4eadd58d // fsub v13.4s, v12.4s, v13.4s
-	VMOV  V14.B16, V12.B16
-	ADD   $8, R11, R11
-	CMP   R1, R11
-	BLT   loop16
-
-done15:
-	WORD  $0x6e2cfc2c // fdiv v12.4s, v1.4s, v12.4s
-	MOVD  dst_base+0(FP), R8
-	ADD   R4<<2, R8, R8
-	MOVD  R1, R9
-
-loop18:
-	FMOVQ 0(R6), F13
-	WORD  $0x4eabd5ad // fsub v13.4s, v13.4s, v11.4s
-	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
-	VMOV  V4.B16, V14.B16
-	WORD  $0x4e20cdae // fmla v14.4s, v13.4s, v0.4s
-	WORD  $0x4ea4d5cf // fsub v15.4s, v14.4s, v4.4s
-	WORD  $0x4ea0cdaf // fmls v15.4s, v13.4s, v0.4s
-	VMOV  V7.B16, V13.B16
-	WORD  $0x4e2fccad // fmla v13.4s, v5.4s, v15.4s
-	VMOV  V6.B16, V16.B16
-	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
-	VMOV  V8.B16, V13.B16
-	WORD  $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
-	VMOV  V2.B16, V16.B16
-	WORD  $0x4e2fcdb0 // fmla v16.4s, v13.4s, v15.4s
-	VMOV  V1.B16, V13.B16
-	WORD  $0x4e2fce0d // fmla v13.4s, v16.4s, v15.4s
-	WORD  $0x4f3755ce // shl v14.4s, v14.4s, #23
-	WORD  $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
-	WORD  $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
-	FMOVQ F13, 0(R8)
-	ADD   R7<<2, R6, R6
-	ADD   R2<<2, R8, R8
-	SUB   $1, R9, R9
-	CMP   $0, R9
-	BNE   loop18
-	ADD   $4, R4, R4
-	CMP   R5, R4
-	BLE   loop11
-
-done10:
-	CMP   R3, R4
-	BGE   done19
-	SUB   R4, R3, R3
-	MOVD  $table_61528b82bf<>(SB), R5
-	FMOVQ (R5), F0
+	FMOVQ F11, 5120(R0)
+	FMOVQ F12, 5136(R0)
+	FMOVQ F13, 5152(R0)
+	FMOVQ F14, 5168(R0)
 	MOVD  x_base+24(FP), R5
-	ADD   R4<<2, R5, R5
-	MOVD  $0, R6
-	CMP   R1, R6
-	BGE   done20
-	VMOVI $0, V1.B16
-
-loop21:
-	AND   $63, R6, R7
-	LSL   $4, R7, R7
-	VMOV  V1.B16, V2.B16
-	TST   $1, R3
-	BEQ   done22
-	AND   $-2, R3, R8
-	ADD   R8<<2, R5, R8
-	FMOVS 0(R8), F2
-
-done22:
-	TST   $2, R3
-	BEQ   done23
-	AND   $-4, R3, R8
-	ADD   R8<<2, R5, R8
-	FMOVD 0(R8), F3
-	WORD  $0x6e024022 // ext v2.16b, v1.16b, v2.16b, #8
-	WORD  $0x4ea21c62 // orr v2.16b, v3.16b, v2.16b
-
-done23:
-	ADD   R7<<2, R0, R7
-	FMOVQ F2, 0(R7)
-	WORD  $0x4e22f400 // fmax v0.4s, v0.4s, v2.4s
-	ADD   R2<<2, R5, R5
-	ADD   $1, R6, R6
-	CMP   R1, R6
-	BLT   loop21
-
-done20:
-	MOVD  x_base+24(FP), R5
-	ADD   R4<<2, R5, R5
-	MOVD  R2, R6
-	CMP   $64, R1
-	BGT   done24
-	MOVD  R0, R5
+	ADD   R1<<2, R5, R5
+	ADD   R3<<2, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  rows+48(FP), R7
+	CMP   $64, R7
+	BGT   done7
+	ADD   $1024, R0, R5
 	MOVD  $16, R6
 
-done24:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD  R5, R0
-	MOVD  dst_base+0(FP), R7
-	ADD   R4<<2, R7, R7
+done7:
+	FMOVQ F9, 5184(R0)
+	FMOVQ F9, 5248(R0)
+	FMOVQ F9, 5312(R0)
+	FMOVQ F9, 5200(R0)
+	FMOVQ F9, 5264(R0)
+	FMOVQ F9, 5328(R0)
+	FMOVQ F9, 5216(R0)
+	FMOVQ F9, 5280(R0)
+	FMOVQ F9, 5344(R0)
+	FMOVQ F9, 5232(R0)
+	FMOVQ F9, 5296(R0)
+	FMOVQ F9, 5360(R0)
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<2, R7, R7
+	ADD   R3<<2, R7, R7
+	MOVD  dst_base+0(FP), R8
+	ADD   R1<<2, R8, R8
+	MOVD  dst_len+8(FP), R9
+	CMP   $0, R9
+	BNE   done8
 	MOVD  x_base+24(FP), R8
-	ADD   R4<<2, R8, R8
-	ADD   $64, R8, R8
-	MOVD  $0, R9
-	CMP   R1, R9
-	BGE   done25
-	VMOVI $0, V3.B16
-	MOVD  $table_16e5acc3b6<>(SB), R10
-	FMOVQ (R10), F4
-	MOVD  $table_f6bb1294da<>(SB), R10
-	FMOVQ (R10), F5
-	MOVD  $table_d7accf65d6<>(SB), R10
-	FMOVQ (R10), F6
-	MOVD  $table_78a45234b8<>(SB), R10
-	FMOVQ (R10), F7
-	MOVD  $table_b1e6985c0c<>(SB), R10
-	FMOVQ (R10), F8
-	MOVD  $table_b49c75a7cc<>(SB), R10
-	FMOVQ (R10), F9
-	MOVD  $table_3aceb31091<>(SB), R10
-	FMOVQ (R10), F10
-	MOVD  $table_40b4846c00<>(SB), R10
-	FMOVQ (R10), F11
-	MOVD  $table_f9067f660a<>(SB), R10
-	FMOVQ (R10), F12
+	ADD   R1<<2, R8, R8
 
-loop26:
-	VMOV  V3.B16, V13.B16
-	SUB   R9, R1, R10
+done8:
+	ADD   R3<<2, R8, R8
+	MOVD  rows+48(FP), R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done9
+
+loop10:
+	MOVD  rows+48(FP), R11
+	SUB   R10, R11, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+
+loop11:
+	ADD   $512, R7, R12
+	PRFM  (R12), PLDL1KEEP
+	PRFM  (R8), PLDL1KEEP
+	FMOVQ 0(R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 32(R5), F13
+	FMOVQ 48(R5), F14
+	FMOVQ 5120(R0), F15
+	FMOVQ 5136(R0), F16
+	FMOVQ 5152(R0), F17
+	FMOVQ 5168(R0), F18
+	WORD  $0x4eafd56b // fsub v11.4s, v11.4s, v15.4s
+	WORD  $0x4eb0d58c // fsub v12.4s, v12.4s, v16.4s
+	WORD  $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
+	WORD  $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
+	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
+	WORD  $0x4e2cf46c // fmax v12.4s, v3.4s, v12.4s
+	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e20cd6f // fmla v15.4s, v11.4s, v0.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cd90 // fmla v16.4s, v12.4s, v0.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdb1 // fmla v17.4s, v13.4s, v0.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20cdd2 // fmla v18.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d5f3 // fsub v19.4s, v15.4s, v4.4s
+	WORD  $0x4ea4d614 // fsub v20.4s, v16.4s, v4.4s
+	WORD  $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d656 // fsub v22.4s, v18.4s, v4.4s
+	WORD  $0x4ea0cd73 // fmls v19.4s, v11.4s, v0.4s
+	WORD  $0x4ea0cd94 // fmls v20.4s, v12.4s, v0.4s
+	WORD  $0x4ea0cdb5 // fmls v21.4s, v13.4s, v0.4s
+	WORD  $0x4ea0cdd6 // fmls v22.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e33ccab // fmla v11.4s, v5.4s, v19.4s
+	VMOV  V7.B16, V12.B16
+	WORD  $0x4e34ccac // fmla v12.4s, v5.4s, v20.4s
+	VMOV  V7.B16, V13.B16
+	WORD  $0x4e35ccad // fmla v13.4s, v5.4s, v21.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e36ccae // fmla v14.4s, v5.4s, v22.4s
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e33cd77 // fmla v23.4s, v11.4s, v19.4s
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e34cd8b // fmla v11.4s, v12.4s, v20.4s
+	VMOV  V6.B16, V12.B16
+	WORD  $0x4e35cdac // fmla v12.4s, v13.4s, v21.4s
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e33ceee // fmla v14.4s, v23.4s, v19.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e34cd77 // fmla v23.4s, v11.4s, v20.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e35cd8b // fmla v11.4s, v12.4s, v21.4s
+	VMOV  V8.B16, V12.B16
+	WORD  $0x4e36cdac // fmla v12.4s, v13.4s, v22.4s
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e34ceee // fmla v14.4s, v23.4s, v20.4s
+	VMOV  V2.B16, V23.B16
+	WORD  $0x4e35cd77 // fmla v23.4s, v11.4s, v21.4s
+	VMOV  V2.B16, V11.B16
+	WORD  $0x4e36cd8b // fmla v11.4s, v12.4s, v22.4s
+	VMOV  V1.B16, V12.B16
+	WORD  $0x4e33cdac // fmla v12.4s, v13.4s, v19.4s
+	VMOV  V1.B16, V13.B16
+	WORD  $0x4e34cdcd // fmla v13.4s, v14.4s, v20.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e35ceee // fmla v14.4s, v23.4s, v21.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e36cd73 // fmla v19.4s, v11.4s, v22.4s
+	WORD  $0x4f3755eb // shl v11.4s, v15.4s, #23
+	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
+	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	FMOVQ 5184(R0), F18
+	WORD  $0x4e2bcd92 // fmla v18.4s, v12.4s, v11.4s
+	FMOVQ F18, 5184(R0)
+	FMOVQ 5200(R0), F11
+	WORD  $0x4e2fcdab // fmla v11.4s, v13.4s, v15.4s
+	FMOVQ F11, 5200(R0)
+	FMOVQ 5216(R0), F11
+	WORD  $0x4e30cdcb // fmla v11.4s, v14.4s, v16.4s
+	FMOVQ F11, 5216(R0)
+	FMOVQ 5232(R0), F11
+	WORD  $0x4e31ce6b // fmla v11.4s, v19.4s, v17.4s
+	FMOVQ F11, 5232(R0)
+	ADD   R6<<2, R5, R5
+	MOVD  stride+64(FP), R12
+	ADD   R12<<2, R7, R7
+	MOVD  stride+64(FP), R12
+	ADD   R12<<2, R8, R8
+	SUB   $1, R11, R11
+	CMP   $0, R11
+	BNE   loop11
+	FMOVQ 5248(R0), F11
+	FMOVQ 5312(R0), F12
+	FMOVQ 5184(R0), F13
+	WORD  $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
+	WORD  $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
+	WORD  $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
+	WORD  $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
+	VMOV  V13.B16, V11.B16
+	FMOVQ F11, 5248(R0)
+	FMOVQ F12, 5312(R0)
+	FMOVQ F9, 5184(R0)
+	FMOVQ 5264(R0), F11
+	FMOVQ 5328(R0), F12
+	FMOVQ 5200(R0), F13
+	WORD  $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
+	WORD  $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
+	WORD  $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
+	WORD  $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
+	VMOV  V13.B16, V11.B16
+	FMOVQ F11, 5264(R0)
+	FMOVQ F12, 5328(R0)
+	FMOVQ F9, 5200(R0)
+	FMOVQ 5280(R0), F11
+	FMOVQ 5344(R0), F12
+	FMOVQ 5216(R0), F13
+	WORD  $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
+	WORD  $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
+	WORD  $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
+	WORD  $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
+	VMOV  V13.B16, V11.B16
+	FMOVQ F11, 5280(R0)
+	FMOVQ F12, 5344(R0)
+	FMOVQ F9, 5216(R0)
+	FMOVQ 5296(R0), F11
+	FMOVQ 5360(R0), F12
+	FMOVQ 5232(R0), F13
+	WORD  $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
+	WORD  $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
+	WORD  $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
+	WORD  $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
+	VMOV  V13.B16, V11.B16
+	FMOVQ F11, 5296(R0)
+	FMOVQ F12, 5360(R0)
+	FMOVQ F9, 5232(R0)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop10
+
+done9:
+	FMOVQ 5120(R0), F11
+	ADD   R3<<2, R0, R5
+	FMOVQ F11, 0(R5)
+	FMOVQ 5248(R0), F11
+	WORD  $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
+	FMOVQ F11, 512(R5)
+	FMOVQ 5136(R0), F11
+	FMOVQ F11, 16(R5)
+	FMOVQ 5264(R0), F11
+	WORD  $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
+	FMOVQ F11, 528(R5)
+	FMOVQ 5152(R0), F11
+	FMOVQ F11, 32(R5)
+	FMOVQ 5280(R0), F11
+	WORD  $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
+	FMOVQ F11, 544(R5)
+	FMOVQ 5168(R0), F11
+	FMOVQ F11, 48(R5)
+	FMOVQ 5296(R0), F11
+	WORD  $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
+	FMOVQ F11, 560(R5)
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done12
+
+loop13:
+	VMOV  V10.B16, V11.B16
+	VMOV  V10.B16, V12.B16
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	ADD   R3<<2, R5, R5
+	MOVD  rows+48(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done14
+
+loop15:
+	AND   $63, R7, R8
+	LSL   $3, R8, R8
+	FMOVQ 0(R5), F13
+	ADD   R8<<2, R0, R8
+	FMOVQ F13, 1024(R8)
+	WORD  $0x4e2df56b // fmax v11.4s, v11.4s, v13.4s
+	FMOVQ 16(R5), F13
+	FMOVQ F13, 1040(R8)
+	WORD  $0x4e2df58c // fmax v12.4s, v12.4s, v13.4s
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R7, R7
+	CMP   R6, R7
+	BLT   loop15
+
+done14:
+	FMOVQ F11, 5120(R0)
+	FMOVQ F12, 5136(R0)
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	ADD   R3<<2, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  rows+48(FP), R7
+	CMP   $64, R7
+	BGT   done16
+	ADD   $1024, R0, R5
+	MOVD  $8, R6
+
+done16:
+	FMOVQ F9, 5184(R0)
+	FMOVQ F9, 5248(R0)
+	FMOVQ F9, 5312(R0)
+	FMOVQ F9, 5200(R0)
+	FMOVQ F9, 5264(R0)
+	FMOVQ F9, 5328(R0)
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<2, R7, R7
+	ADD   R3<<2, R7, R7
+	MOVD  dst_base+0(FP), R8
+	ADD   R1<<2, R8, R8
+	MOVD  dst_len+8(FP), R9
+	CMP   $0, R9
+	BNE   done17
+	MOVD  x_base+24(FP), R8
+	ADD   R1<<2, R8, R8
+
+done17:
+	ADD   R3<<2, R8, R8
+	MOVD  rows+48(FP), R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done18
+
+loop19:
+	MOVD  rows+48(FP), R11
+	SUB   R10, R11, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+
+loop20:
+	ADD   $512, R7, R12
+	PRFM  (R12), PLDL1KEEP
+	PRFM  (R8), PLDL1KEEP
+	FMOVQ 0(R5), F11
+	FMOVQ 16(R5), F12
+	FMOVQ 5120(R0), F13
+	FMOVQ 5136(R0), F14
+	WORD  $0x4eadd56b // fsub v11.4s, v11.4s, v13.4s
+	WORD  $0x4eaed58c // fsub v12.4s, v12.4s, v14.4s
+	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
+	WORD  $0x4e2cf46c // fmax v12.4s, v3.4s, v12.4s
+	VMOV  V4.B16, V13.B16
+	WORD  $0x4e20cd6d // fmla v13.4s, v11.4s, v0.4s
+	VMOV  V4.B16, V14.B16
+	WORD  $0x4e20cd8e // fmla v14.4s, v12.4s, v0.4s
+	WORD  $0x4ea4d5af // fsub v15.4s, v13.4s, v4.4s
+	WORD  $0x4ea4d5d0 // fsub v16.4s, v14.4s, v4.4s
+	WORD  $0x4ea0cd6f // fmls v15.4s, v11.4s, v0.4s
+	WORD  $0x4ea0cd90 // fmls v16.4s, v12.4s, v0.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e2fccab // fmla v11.4s, v5.4s, v15.4s
+	VMOV  V7.B16, V12.B16
+	WORD  $0x4e30ccac // fmla v12.4s, v5.4s, v16.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e2fcd71 // fmla v17.4s, v11.4s, v15.4s
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e30cd8b // fmla v11.4s, v12.4s, v16.4s
+	VMOV  V8.B16, V12.B16
+	WORD  $0x4e2fce2c // fmla v12.4s, v17.4s, v15.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e30cd71 // fmla v17.4s, v11.4s, v16.4s
+	VMOV  V2.B16, V11.B16
+	WORD  $0x4e2fcd8b // fmla v11.4s, v12.4s, v15.4s
+	VMOV  V2.B16, V12.B16
+	WORD  $0x4e30ce2c // fmla v12.4s, v17.4s, v16.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e2fcd71 // fmla v17.4s, v11.4s, v15.4s
+	VMOV  V1.B16, V11.B16
+	WORD  $0x4e30cd8b // fmla v11.4s, v12.4s, v16.4s
+	WORD  $0x4f3755ac // shl v12.4s, v13.4s, #23
+	WORD  $0x4f3755cd // shl v13.4s, v14.4s, #23
+	FMOVQ 5184(R0), F14
+	WORD  $0x4e2cce2e // fmla v14.4s, v17.4s, v12.4s
+	FMOVQ F14, 5184(R0)
+	FMOVQ 5200(R0), F12
+	WORD  $0x4e2dcd6c // fmla v12.4s, v11.4s, v13.4s
+	FMOVQ F12, 5200(R0)
+	ADD   R6<<2, R5, R5
+	MOVD  stride+64(FP), R12
+	ADD   R12<<2, R7, R7
+	MOVD  stride+64(FP), R12
+	ADD   R12<<2, R8, R8
+	SUB   $1, R11, R11
+	CMP   $0, R11
+	BNE   loop20
+	FMOVQ 5248(R0), F11
+	FMOVQ 5312(R0), F12
+	FMOVQ 5184(R0), F13
+	WORD  $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
+	WORD  $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
+	WORD  $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
+	WORD  $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
+	VMOV  V13.B16, V11.B16
+	FMOVQ F11, 5248(R0)
+	FMOVQ F12, 5312(R0)
+	FMOVQ F9, 5184(R0)
+	FMOVQ 5264(R0), F11
+	FMOVQ 5328(R0), F12
+	FMOVQ 5200(R0), F13
+	WORD  $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
+	WORD  $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
+	WORD  $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
+	WORD  $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
+	VMOV  V13.B16, V11.B16
+	FMOVQ F11, 5264(R0)
+	FMOVQ F12, 5328(R0)
+	FMOVQ F9, 5200(R0)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop19
+
+done18:
+	FMOVQ 5120(R0), F11
+	ADD   R3<<2, R0, R5
+	FMOVQ F11, 0(R5)
+	FMOVQ 5248(R0), F11
+	WORD  $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
+	FMOVQ F11, 512(R5)
+	FMOVQ 5136(R0), F11
+	FMOVQ F11, 16(R5)
+	FMOVQ 5264(R0), F11
+	WORD  $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
+	FMOVQ F11, 528(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop13
+
+done12:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done21
+
+loop22:
+	VMOV  V10.B16, V11.B16
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	ADD   R3<<2, R5, R5
+	MOVD  rows+48(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done23
+
+loop24:
+	AND   $63, R7, R8
+	LSL   $2, R8, R8
+	FMOVQ 0(R5), F12
+	ADD   R8<<2, R0, R8
+	FMOVQ F12, 1024(R8)
+	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R7, R7
+	CMP   R6, R7
+	BLT   loop24
+
+done23:
+	FMOVQ F11, 5120(R0)
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	ADD   R3<<2, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  rows+48(FP), R7
+	CMP   $64, R7
+	BGT   done25
+	ADD   $1024, R0, R5
+	MOVD  $4, R6
+
+done25:
+	FMOVQ F9, 5184(R0)
+	FMOVQ F9, 5248(R0)
+	FMOVQ F9, 5312(R0)
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<2, R7, R7
+	ADD   R3<<2, R7, R7
+	MOVD  dst_base+0(FP), R8
+	ADD   R1<<2, R8, R8
+	MOVD  dst_len+8(FP), R9
+	CMP   $0, R9
+	BNE   done26
+	MOVD  x_base+24(FP), R8
+	ADD   R1<<2, R8, R8
+
+done26:
+	ADD   R3<<2, R8, R8
+	MOVD  rows+48(FP), R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done27
+
+loop28:
+	MOVD  rows+48(FP), R11
+	SUB   R10, R11, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+
+loop29:
+	ADD   $512, R7, R12
+	PRFM  (R12), PLDL1KEEP
+	PRFM  (R8), PLDL1KEEP
+	FMOVQ 0(R5), F11
+	FMOVQ 5120(R0), F12
+	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
+	VMOV  V4.B16, V12.B16
+	WORD  $0x4e20cd6c // fmla v12.4s, v11.4s, v0.4s
+	WORD  $0x4ea4d58d // fsub v13.4s, v12.4s, v4.4s
+	WORD  $0x4ea0cd6d // fmls v13.4s, v11.4s, v0.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e2dccab // fmla v11.4s, v5.4s, v13.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
+	VMOV  V1.B16, V11.B16
+	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
+	WORD  $0x4f37558c // shl v12.4s, v12.4s, #23
+	FMOVQ 5184(R0), F13
+	WORD  $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	FMOVQ F13, 5184(R0)
+	ADD   R6<<2, R5, R5
+	MOVD  stride+64(FP), R12
+	ADD   R12<<2, R7, R7
+	MOVD  stride+64(FP), R12
+	ADD   R12<<2, R8, R8
+	SUB   $1, R11, R11
+	CMP   $0, R11
+	BNE   loop29
+	FMOVQ 5248(R0), F11
+	FMOVQ 5312(R0), F12
+	FMOVQ 5184(R0), F13
+	WORD  $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
+	WORD  $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
+	WORD  $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
+	WORD  $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
+	VMOV  V13.B16, V11.B16
+	FMOVQ F11, 5248(R0)
+	FMOVQ F12, 5312(R0)
+	FMOVQ F9, 5184(R0)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop28
+
+done27:
+	FMOVQ 5120(R0), F11
+	ADD   R3<<2, R0, R5
+	FMOVQ F11, 0(R5)
+	FMOVQ 5248(R0), F11
+	WORD  $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
+	FMOVQ F11, 512(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop22
+
+done21:
+	CMP   R2, R3
+	BGE   done30
+	SUB   R3, R2, R4
+	VMOV  V10.B16, V11.B16
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	ADD   R3<<2, R5, R5
+	MOVD  rows+48(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done31
+
+loop32:
+	AND   $63, R7, R8
+	LSL   $2, R8, R8
+	VMOV  V9.B16, V12.B16
+	TST   $1, R4
+	BEQ   done33
+	AND   $-2, R4, R9
+	ADD   R9<<2, R5, R9
+	FMOVS 0(R9), F12
+
+done33:
+	TST   $2, R4
+	BEQ   done34
+	AND   $-4, R4, R9
+	ADD   R9<<2, R5, R9
+	FMOVD 0(R9), F13
+	WORD  $0x6e0c412c // ext v12.16b, v9.16b, v12.16b, #8
+	WORD  $0x4eac1dac // orr v12.16b, v13.16b, v12.16b
+
+done34:
+	ADD   R8<<2, R0, R8
+	FMOVQ F12, 1024(R8)
+	WORD  $0x4e2cf56b // fmax v11.4s, v11.4s, v12.4s
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R5, R5
+	ADD   $1, R7, R7
+	CMP   R6, R7
+	BLT   loop32
+
+done31:
+	FMOVQ F11, 5120(R0)
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	ADD   R3<<2, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  rows+48(FP), R7
+	CMP   $64, R7
+	BGT   done35
+	ADD   $1024, R0, R5
+	MOVD  $4, R6
+
+done35:
+	FMOVQ F9, 5184(R0)
+	FMOVQ F9, 5248(R0)
+	FMOVQ F9, 5312(R0)
+	MOVD  dst_base+0(FP), R7
+	ADD   R1<<2, R7, R7
+	MOVD  dst_len+8(FP), R8
+	CMP   $0, R8
+	BNE   done36
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<2, R7, R7
+
+done36:
+	ADD   R3<<2, R7, R7
+	MOVD  rows+48(FP), R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done37
+
+loop38:
+	MOVD  rows+48(FP), R10
+	SUB   R9, R10, R10
 	MOVD  $8, R11
 	CMP   $8, R10
 	CSEL  LT, R10, R11, R10
 
-loop27:
+loop39:
 	PRFM  (R7), PLDL1KEEP
-	PRFM  (R8), PLDL1KEEP
-	VMOV  V3.B16, V14.B16
-	TST   $1, R3
-	BEQ   done28
-	AND   $-2, R3, R11
-	ADD   R11<<2, R0, R11
-	FMOVS 0(R11), F14
+	VMOV  V9.B16, V11.B16
+	TST   $1, R4
+	BEQ   done40
+	AND   $-2, R4, R11
+	ADD   R11<<2, R5, R11
+	FMOVS 0(R11), F11
 
-done28:
-	TST   $2, R3
-	BEQ   done29
-	AND   $-4, R3, R11
-	ADD   R11<<2, R0, R11
-	FMOVD 0(R11), F15
-	WORD  $0x6e0e406e // ext v14.16b, v3.16b, v14.16b, #8
-	WORD  $0x4eae1dee // orr v14.16b, v15.16b, v14.16b
+done40:
+	TST   $2, R4
+	BEQ   done41
+	AND   $-4, R4, R11
+	ADD   R11<<2, R5, R11
+	FMOVD 0(R11), F12
+	WORD  $0x6e0b412b // ext v11.16b, v9.16b, v11.16b, #8
+	WORD  $0x4eab1d8b // orr v11.16b, v12.16b, v11.16b
 
-done29:
-	WORD  $0x4ea0d5ce // fsub v14.4s, v14.4s, v0.4s
-	WORD  $0x4e2ef4ee // fmax v14.4s, v7.4s, v14.4s
-	VMOV  V8.B16, V15.B16
-	WORD  $0x4e24cdcf // fmla v15.4s, v14.4s, v4.4s
-	WORD  $0x4ea8d5f0 // fsub v16.4s, v15.4s, v8.4s
-	WORD  $0x4ea4cdd0 // fmls v16.4s, v14.4s, v4.4s
-	VMOV  V11.B16, V14.B16
-	WORD  $0x4e30cd2e // fmla v14.4s, v9.4s, v16.4s
-	VMOV  V10.B16, V17.B16
-	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
-	VMOV  V12.B16, V14.B16
-	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
-	VMOV  V6.B16, V17.B16
-	WORD  $0x4e30cdd1 // fmla v17.4s, v14.4s, v16.4s
-	VMOV  V5.B16, V14.B16
-	WORD  $0x4e30ce2e // fmla v14.4s, v17.4s, v16.4s
-	WORD  $0x4f3755ef // shl v15.4s, v15.4s, #23
-	WORD  $0x4e2fcdcd // fmla v13.4s, v14.4s, v15.4s
-	ADD   R6<<2, R0, R0
-	ADD   R2<<2, R7, R7
-	ADD   R2<<2, R8, R8
+done41:
+	FMOVQ 5120(R0), F12
+	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
+	VMOV  V4.B16, V12.B16
+	WORD  $0x4e20cd6c // fmla v12.4s, v11.4s, v0.4s
+	WORD  $0x4ea4d58d // fsub v13.4s, v12.4s, v4.4s
+	WORD  $0x4ea0cd6d // fmls v13.4s, v11.4s, v0.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e2dccab // fmla v11.4s, v5.4s, v13.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
+	VMOV  V1.B16, V11.B16
+	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
+	WORD  $0x4f37558c // shl v12.4s, v12.4s, #23
+	FMOVQ 5184(R0), F13
+	WORD  $0x4e2ccd6d // fmla v13.4s, v11.4s, v12.4s
+	FMOVQ F13, 5184(R0)
+	ADD   R6<<2, R5, R5
+	MOVD  stride+64(FP), R11
+	ADD   R11<<2, R7, R7
 	SUB   $1, R10, R10
 	CMP   $0, R10
-	BNE   loop27
-	WORD  $0x4ea2d5a2 // fsub v2.4s, v13.4s, v2.4s
-	WORD  $0x4e22d42d // fadd v13.4s, v1.4s, v2.4s
-	WORD  $0x4ea1d5a1 // fsub v1.4s, v13.4s, v1.4s
-	WORD  $0x4ea2d422 // fsub v2.4s, v1.4s, v2.4s
-	VMOV  V13.B16, V1.B16
+	BNE   loop39
+	FMOVQ 5248(R0), F11
+	FMOVQ 5312(R0), F12
+	FMOVQ 5184(R0), F13
+	WORD  $0x4eacd5ac // fsub v12.4s, v13.4s, v12.4s
+	WORD  $0x4e2cd56d // fadd v13.4s, v11.4s, v12.4s
+	WORD  $0x4eabd5ab // fsub v11.4s, v13.4s, v11.4s
+	WORD  $0x4eacd56c // fsub v12.4s, v11.4s, v12.4s
+	VMOV  V13.B16, V11.B16
+	FMOVQ F11, 5248(R0)
+	FMOVQ F12, 5312(R0)
+	FMOVQ F9, 5184(R0)
 	ADD   $8, R9, R9
-	CMP   R1, R9
-	BLT   loop26
+	CMP   R8, R9
+	BLT   loop38
 
-done25:
-	MOVD  $table_f6bb1294da<>(SB), R0
-	FMOVQ (R0), F2
-	WORD  $0x6e21fc41 // fdiv v1.4s, v2.4s, v1.4s
-	MOVD  dst_base+0(FP), R0
-	ADD   R4<<2, R0, R0
-	VMOVI $0, V2.B16
-	MOVD  $table_16e5acc3b6<>(SB), R4
-	FMOVQ (R4), F3
-	MOVD  $table_f6bb1294da<>(SB), R4
-	FMOVQ (R4), F4
-	MOVD  $table_d7accf65d6<>(SB), R4
-	FMOVQ (R4), F5
-	MOVD  $table_78a45234b8<>(SB), R4
-	FMOVQ (R4), F6
-	MOVD  $table_b1e6985c0c<>(SB), R4
-	FMOVQ (R4), F7
-	MOVD  $table_b49c75a7cc<>(SB), R4
-	FMOVQ (R4), F8
-	MOVD  $table_3aceb31091<>(SB), R4
-	FMOVQ (R4), F9
-	MOVD  $table_40b4846c00<>(SB), R4
-	FMOVQ (R4), F10
-	MOVD  $table_f9067f660a<>(SB), R4
-	FMOVQ (R4), F11
+done37:
+	FMOVQ 5120(R0), F11
+	ADD   R3<<2, R0, R3
+	FMOVQ F11, 0(R3)
+	FMOVQ 5248(R0), F11
+	WORD  $0x6e2bfc2b // fdiv v11.4s, v1.4s, v11.4s
+	FMOVQ F11, 512(R3)
 
-loop30:
-	VMOV  V2.B16, V12.B16
-	TST   $1, R3
-	BEQ   done31
-	AND   $-2, R3, R4
-	ADD   R4<<2, R5, R4
-	FMOVS 0(R4), F12
+done30:
+	CMP   $128, R2
+	BNE   done43
+	MOVD  dst_base+0(FP), R2
+	ADD   R1<<2, R2, R2
+	MOVD  x_base+24(FP), R3
+	ADD   R1<<2, R3, R3
+	MOVD  rows+48(FP), R4
 
-done31:
-	TST   $2, R3
-	BEQ   done32
-	AND   $-4, R3, R4
-	ADD   R4<<2, R5, R4
-	FMOVD 0(R4), F13
-	WORD  $0x6e0c404c // ext v12.16b, v2.16b, v12.16b, #8
-	WORD  $0x4eac1dac // orr v12.16b, v13.16b, v12.16b
+loop44:
+	MOVD  $0, R5
+	CMP   $128, R5
+	BGE   done45
 
-done32:
-	WORD  $0x4ea0d58c // fsub v12.4s, v12.4s, v0.4s
-	WORD  $0x4e2cf4cc // fmax v12.4s, v6.4s, v12.4s
+loop46:
+	ADD   R5<<2, R3, R6
+	FMOVQ 0(R6), F11
+	FMOVQ 16(R6), F12
+	FMOVQ 32(R6), F13
+	FMOVQ 48(R6), F14
+	ADD   R5<<2, R0, R6
+	FMOVQ 0(R6), F15
+	FMOVQ 16(R6), F16
+	FMOVQ 32(R6), F17
+	FMOVQ 48(R6), F18
+	WORD  $0x4eafd56b // fsub v11.4s, v11.4s, v15.4s
+	WORD  $0x4eb0d58c // fsub v12.4s, v12.4s, v16.4s
+	WORD  $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
+	WORD  $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
+	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
+	WORD  $0x4e2cf46c // fmax v12.4s, v3.4s, v12.4s
+	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e20cd6f // fmla v15.4s, v11.4s, v0.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cd90 // fmla v16.4s, v12.4s, v0.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdb1 // fmla v17.4s, v13.4s, v0.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20cdd2 // fmla v18.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d5f3 // fsub v19.4s, v15.4s, v4.4s
+	WORD  $0x4ea4d614 // fsub v20.4s, v16.4s, v4.4s
+	WORD  $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d656 // fsub v22.4s, v18.4s, v4.4s
+	WORD  $0x4ea0cd73 // fmls v19.4s, v11.4s, v0.4s
+	WORD  $0x4ea0cd94 // fmls v20.4s, v12.4s, v0.4s
+	WORD  $0x4ea0cdb5 // fmls v21.4s, v13.4s, v0.4s
+	WORD  $0x4ea0cdd6 // fmls v22.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e33ccab // fmla v11.4s, v5.4s, v19.4s
+	VMOV  V7.B16, V12.B16
+	WORD  $0x4e34ccac // fmla v12.4s, v5.4s, v20.4s
 	VMOV  V7.B16, V13.B16
-	WORD  $0x4e23cd8d // fmla v13.4s, v12.4s, v3.4s
-	WORD  $0x4ea7d5ae // fsub v14.4s, v13.4s, v7.4s
-	WORD  $0x4ea3cd8e // fmls v14.4s, v12.4s, v3.4s
-	VMOV  V10.B16, V12.B16
-	WORD  $0x4e2ecd0c // fmla v12.4s, v8.4s, v14.4s
-	VMOV  V9.B16, V15.B16
-	WORD  $0x4e2ecd8f // fmla v15.4s, v12.4s, v14.4s
-	VMOV  V11.B16, V12.B16
-	WORD  $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
-	VMOV  V5.B16, V15.B16
-	WORD  $0x4e2ecd8f // fmla v15.4s, v12.4s, v14.4s
-	VMOV  V4.B16, V12.B16
-	WORD  $0x4e2ecdec // fmla v12.4s, v15.4s, v14.4s
-	WORD  $0x4f3755ad // shl v13.4s, v13.4s, #23
+	WORD  $0x4e35ccad // fmla v13.4s, v5.4s, v21.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e36ccae // fmla v14.4s, v5.4s, v22.4s
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e33cd77 // fmla v23.4s, v11.4s, v19.4s
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e34cd8b // fmla v11.4s, v12.4s, v20.4s
+	VMOV  V6.B16, V12.B16
+	WORD  $0x4e35cdac // fmla v12.4s, v13.4s, v21.4s
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e33ceee // fmla v14.4s, v23.4s, v19.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e34cd77 // fmla v23.4s, v11.4s, v20.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e35cd8b // fmla v11.4s, v12.4s, v21.4s
+	VMOV  V8.B16, V12.B16
+	WORD  $0x4e36cdac // fmla v12.4s, v13.4s, v22.4s
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e34ceee // fmla v14.4s, v23.4s, v20.4s
+	VMOV  V2.B16, V23.B16
+	WORD  $0x4e35cd77 // fmla v23.4s, v11.4s, v21.4s
+	VMOV  V2.B16, V11.B16
+	WORD  $0x4e36cd8b // fmla v11.4s, v12.4s, v22.4s
+	VMOV  V1.B16, V12.B16
+	WORD  $0x4e33cdac // fmla v12.4s, v13.4s, v19.4s
+	VMOV  V1.B16, V13.B16
+	WORD  $0x4e34cdcd // fmla v13.4s, v14.4s, v20.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e35ceee // fmla v14.4s, v23.4s, v21.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e36cd73 // fmla v19.4s, v11.4s, v22.4s
+	WORD  $0x4f3755eb // shl v11.4s, v15.4s, #23
+	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
+	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x6e2bdd8b // fmul v11.4s, v12.4s, v11.4s
+	WORD  $0x6e2fddac // fmul v12.4s, v13.4s, v15.4s
+	WORD  $0x6e30ddcd // fmul v13.4s, v14.4s, v16.4s
+	WORD  $0x6e31de6e // fmul v14.4s, v19.4s, v17.4s
+	FMOVQ 512(R6), F15
+	FMOVQ 528(R6), F16
+	FMOVQ 544(R6), F17
+	FMOVQ 560(R6), F18
+	WORD  $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
+	WORD  $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	WORD  $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
+	WORD  $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
+	ADD   R5<<2, R2, R6
+	FMOVQ F11, 0(R6)
+	FMOVQ F12, 16(R6)
+	FMOVQ F13, 32(R6)
+	FMOVQ F14, 48(R6)
+	ADD   $16, R5, R5
+	CMP   $128, R5
+	BLT   loop46
+
+done45:
+	MOVD  stride+64(FP), R5
+	ADD   R5<<2, R3, R3
+	MOVD  stride+64(FP), R5
+	ADD   R5<<2, R2, R2
+	SUB   $1, R4, R4
+	CMP   $0, R4
+	BNE   loop44
+	JMP   done42
+
+done43:
+	MOVD  $0, R3
+	SUB   $16, R2, R4
+	CMP   R4, R3
+	BGT   done47
+
+loop48:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  x_base+24(FP), R6
+	ADD   R1<<2, R6, R6
+	MOVD  rows+48(FP), R7
+
+loop49:
+	ADD   R3<<2, R6, R8
+	FMOVQ 0(R8), F11
+	FMOVQ 16(R8), F12
+	FMOVQ 32(R8), F13
+	FMOVQ 48(R8), F14
+	ADD   R3<<2, R0, R8
+	FMOVQ 0(R8), F15
+	FMOVQ 16(R8), F16
+	FMOVQ 32(R8), F17
+	FMOVQ 48(R8), F18
+	WORD  $0x4eafd56b // fsub v11.4s, v11.4s, v15.4s
+	WORD  $0x4eb0d58c // fsub v12.4s, v12.4s, v16.4s
+	WORD  $0x4eb1d5ad // fsub v13.4s, v13.4s, v17.4s
+	WORD  $0x4eb2d5ce // fsub v14.4s, v14.4s, v18.4s
+	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
+	WORD  $0x4e2cf46c // fmax v12.4s, v3.4s, v12.4s
+	WORD  $0x4e2df46d // fmax v13.4s, v3.4s, v13.4s
+	WORD  $0x4e2ef46e // fmax v14.4s, v3.4s, v14.4s
+	VMOV  V4.B16, V15.B16
+	WORD  $0x4e20cd6f // fmla v15.4s, v11.4s, v0.4s
+	VMOV  V4.B16, V16.B16
+	WORD  $0x4e20cd90 // fmla v16.4s, v12.4s, v0.4s
+	VMOV  V4.B16, V17.B16
+	WORD  $0x4e20cdb1 // fmla v17.4s, v13.4s, v0.4s
+	VMOV  V4.B16, V18.B16
+	WORD  $0x4e20cdd2 // fmla v18.4s, v14.4s, v0.4s
+	WORD  $0x4ea4d5f3 // fsub v19.4s, v15.4s, v4.4s
+	WORD  $0x4ea4d614 // fsub v20.4s, v16.4s, v4.4s
+	WORD  $0x4ea4d635 // fsub v21.4s, v17.4s, v4.4s
+	WORD  $0x4ea4d656 // fsub v22.4s, v18.4s, v4.4s
+	WORD  $0x4ea0cd73 // fmls v19.4s, v11.4s, v0.4s
+	WORD  $0x4ea0cd94 // fmls v20.4s, v12.4s, v0.4s
+	WORD  $0x4ea0cdb5 // fmls v21.4s, v13.4s, v0.4s
+	WORD  $0x4ea0cdd6 // fmls v22.4s, v14.4s, v0.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e33ccab // fmla v11.4s, v5.4s, v19.4s
+	VMOV  V7.B16, V12.B16
+	WORD  $0x4e34ccac // fmla v12.4s, v5.4s, v20.4s
+	VMOV  V7.B16, V13.B16
+	WORD  $0x4e35ccad // fmla v13.4s, v5.4s, v21.4s
+	VMOV  V7.B16, V14.B16
+	WORD  $0x4e36ccae // fmla v14.4s, v5.4s, v22.4s
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e33cd77 // fmla v23.4s, v11.4s, v19.4s
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e34cd8b // fmla v11.4s, v12.4s, v20.4s
+	VMOV  V6.B16, V12.B16
+	WORD  $0x4e35cdac // fmla v12.4s, v13.4s, v21.4s
+	VMOV  V6.B16, V13.B16
+	WORD  $0x4e36cdcd // fmla v13.4s, v14.4s, v22.4s
+	VMOV  V8.B16, V14.B16
+	WORD  $0x4e33ceee // fmla v14.4s, v23.4s, v19.4s
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e34cd77 // fmla v23.4s, v11.4s, v20.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e35cd8b // fmla v11.4s, v12.4s, v21.4s
+	VMOV  V8.B16, V12.B16
+	WORD  $0x4e36cdac // fmla v12.4s, v13.4s, v22.4s
+	VMOV  V2.B16, V13.B16
+	WORD  $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e34ceee // fmla v14.4s, v23.4s, v20.4s
+	VMOV  V2.B16, V23.B16
+	WORD  $0x4e35cd77 // fmla v23.4s, v11.4s, v21.4s
+	VMOV  V2.B16, V11.B16
+	WORD  $0x4e36cd8b // fmla v11.4s, v12.4s, v22.4s
+	VMOV  V1.B16, V12.B16
+	WORD  $0x4e33cdac // fmla v12.4s, v13.4s, v19.4s
+	VMOV  V1.B16, V13.B16
+	WORD  $0x4e34cdcd // fmla v13.4s, v14.4s, v20.4s
+	VMOV  V1.B16, V14.B16
+	WORD  $0x4e35ceee // fmla v14.4s, v23.4s, v21.4s
+	VMOV  V1.B16, V19.B16
+	WORD  $0x4e36cd73 // fmla v19.4s, v11.4s, v22.4s
+	WORD  $0x4f3755eb // shl v11.4s, v15.4s, #23
+	WORD  $0x4f37560f // shl v15.4s, v16.4s, #23
+	WORD  $0x4f375630 // shl v16.4s, v17.4s, #23
+	WORD  $0x4f375651 // shl v17.4s, v18.4s, #23
+	WORD  $0x6e2bdd8b // fmul v11.4s, v12.4s, v11.4s
+	WORD  $0x6e2fddac // fmul v12.4s, v13.4s, v15.4s
+	WORD  $0x6e30ddcd // fmul v13.4s, v14.4s, v16.4s
+	WORD  $0x6e31de6e // fmul v14.4s, v19.4s, v17.4s
+	FMOVQ 512(R8), F15
+	FMOVQ 528(R8), F16
+	FMOVQ 544(R8), F17
+	FMOVQ 560(R8), F18
+	WORD  $0x6e2fdd6b // fmul v11.4s, v11.4s, v15.4s
+	WORD  $0x6e30dd8c // fmul v12.4s, v12.4s, v16.4s
+	WORD  $0x6e31ddad // fmul v13.4s, v13.4s, v17.4s
+	WORD  $0x6e32ddce // fmul v14.4s, v14.4s, v18.4s
+	ADD   R3<<2, R5, R8
+	FMOVQ F11, 0(R8)
+	FMOVQ F12, 16(R8)
+	FMOVQ F13, 32(R8)
+	FMOVQ F14, 48(R8)
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R6, R6
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R5, R5
+	SUB   $1, R7, R7
+	CMP   $0, R7
+	BNE   loop49
+	ADD   $16, R3, R3
+	CMP   R4, R3
+	BLE   loop48
+
+done47:
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done50
+
+loop51:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  x_base+24(FP), R6
+	ADD   R1<<2, R6, R6
+	MOVD  rows+48(FP), R7
+
+loop52:
+	ADD   R3<<2, R6, R8
+	FMOVQ 0(R8), F11
+	FMOVQ 16(R8), F12
+	ADD   R3<<2, R0, R8
+	FMOVQ 0(R8), F13
+	FMOVQ 16(R8), F14
+	WORD  $0x4eadd56b // fsub v11.4s, v11.4s, v13.4s
+	WORD  $0x4eaed58c // fsub v12.4s, v12.4s, v14.4s
+	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
+	WORD  $0x4e2cf46c // fmax v12.4s, v3.4s, v12.4s
+	VMOV  V4.B16, V13.B16
+	WORD  $0x4e20cd6d // fmla v13.4s, v11.4s, v0.4s
+	VMOV  V4.B16, V14.B16
+	WORD  $0x4e20cd8e // fmla v14.4s, v12.4s, v0.4s
+	WORD  $0x4ea4d5af // fsub v15.4s, v13.4s, v4.4s
+	WORD  $0x4ea4d5d0 // fsub v16.4s, v14.4s, v4.4s
+	WORD  $0x4ea0cd6f // fmls v15.4s, v11.4s, v0.4s
+	WORD  $0x4ea0cd90 // fmls v16.4s, v12.4s, v0.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e2fccab // fmla v11.4s, v5.4s, v15.4s
+	VMOV  V7.B16, V12.B16
+	WORD  $0x4e30ccac // fmla v12.4s, v5.4s, v16.4s
+	VMOV  V6.B16, V17.B16
+	WORD  $0x4e2fcd71 // fmla v17.4s, v11.4s, v15.4s
+	VMOV  V6.B16, V11.B16
+	WORD  $0x4e30cd8b // fmla v11.4s, v12.4s, v16.4s
+	VMOV  V8.B16, V12.B16
+	WORD  $0x4e2fce2c // fmla v12.4s, v17.4s, v15.4s
+	VMOV  V8.B16, V17.B16
+	WORD  $0x4e30cd71 // fmla v17.4s, v11.4s, v16.4s
+	VMOV  V2.B16, V11.B16
+	WORD  $0x4e2fcd8b // fmla v11.4s, v12.4s, v15.4s
+	VMOV  V2.B16, V12.B16
+	WORD  $0x4e30ce2c // fmla v12.4s, v17.4s, v16.4s
+	VMOV  V1.B16, V17.B16
+	WORD  $0x4e2fcd71 // fmla v17.4s, v11.4s, v15.4s
+	VMOV  V1.B16, V11.B16
+	WORD  $0x4e30cd8b // fmla v11.4s, v12.4s, v16.4s
+	WORD  $0x4f3755ac // shl v12.4s, v13.4s, #23
+	WORD  $0x4f3755cd // shl v13.4s, v14.4s, #23
+	WORD  $0x6e2cde2c // fmul v12.4s, v17.4s, v12.4s
+	WORD  $0x6e2ddd6b // fmul v11.4s, v11.4s, v13.4s
+	FMOVQ 512(R8), F13
+	FMOVQ 528(R8), F14
 	WORD  $0x6e2ddd8c // fmul v12.4s, v12.4s, v13.4s
-	WORD  $0x6e21dd8c // fmul v12.4s, v12.4s, v1.4s
-	MOVD  R0, R4
-	TST   $2, R3
-	BEQ   done33
-	FMOVD F12, 0(R4)
-	WORD  $0x6e02418c // ext v12.16b, v12.16b, v2.16b, #8
-	ADD   $8, R4, R4
+	WORD  $0x6e2edd6b // fmul v11.4s, v11.4s, v14.4s
+	ADD   R3<<2, R5, R8
+	FMOVQ F12, 0(R8)
+	FMOVQ F11, 16(R8)
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R6, R6
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R5, R5
+	SUB   $1, R7, R7
+	CMP   $0, R7
+	BNE   loop52
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop51
 
-done33:
-	TST   $1, R3
-	BEQ   done34
-	FMOVS F12, 0(R4)
+done50:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done53
 
-done34:
-	ADD   R6<<2, R5, R5
-	ADD   R2<<2, R0, R0
-	SUB   $1, R1, R1
-	CMP   $0, R1
-	BNE   loop30
+loop54:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  x_base+24(FP), R6
+	ADD   R1<<2, R6, R6
+	MOVD  rows+48(FP), R7
 
-done19:
+loop55:
+	ADD   R3<<2, R6, R8
+	FMOVQ 0(R8), F11
+	ADD   R3<<2, R0, R8
+	FMOVQ 0(R8), F12
+	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
+	VMOV  V4.B16, V12.B16
+	WORD  $0x4e20cd6c // fmla v12.4s, v11.4s, v0.4s
+	WORD  $0x4ea4d58d // fsub v13.4s, v12.4s, v4.4s
+	WORD  $0x4ea0cd6d // fmls v13.4s, v11.4s, v0.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e2dccab // fmla v11.4s, v5.4s, v13.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
+	VMOV  V1.B16, V11.B16
+	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
+	WORD  $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	FMOVQ 512(R8), F12
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	ADD   R3<<2, R5, R8
+	FMOVQ F11, 0(R8)
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R6, R6
+	MOVD  stride+64(FP), R8
+	ADD   R8<<2, R5, R5
+	SUB   $1, R7, R7
+	CMP   $0, R7
+	BNE   loop55
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop54
+
+done53:
+	CMP   R2, R3
+	BGE   done56
+	SUB   R3, R2, R2
+	MOVD  dst_base+0(FP), R4
+	ADD   R1<<2, R4, R4
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<2, R5, R5
+	MOVD  rows+48(FP), R6
+
+loop57:
+	VMOV  V9.B16, V11.B16
+	ADD   R3<<2, R5, R7
+	TST   $1, R2
+	BEQ   done58
+	AND   $-2, R2, R8
+	ADD   R8<<2, R7, R8
+	FMOVS 0(R8), F11
+
+done58:
+	TST   $2, R2
+	BEQ   done59
+	AND   $-4, R2, R8
+	ADD   R8<<2, R7, R7
+	FMOVD 0(R7), F12
+	WORD  $0x6e0b412b // ext v11.16b, v9.16b, v11.16b, #8
+	WORD  $0x4eab1d8b // orr v11.16b, v12.16b, v11.16b
+
+done59:
+	ADD   R3<<2, R0, R7
+	FMOVQ 0(R7), F12
+	WORD  $0x4eacd56b // fsub v11.4s, v11.4s, v12.4s
+	WORD  $0x4e2bf46b // fmax v11.4s, v3.4s, v11.4s
+	VMOV  V4.B16, V12.B16
+	WORD  $0x4e20cd6c // fmla v12.4s, v11.4s, v0.4s
+	WORD  $0x4ea4d58d // fsub v13.4s, v12.4s, v4.4s
+	WORD  $0x4ea0cd6d // fmls v13.4s, v11.4s, v0.4s
+	VMOV  V7.B16, V11.B16
+	WORD  $0x4e2dccab // fmla v11.4s, v5.4s, v13.4s
+	VMOV  V6.B16, V14.B16
+	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
+	VMOV  V8.B16, V11.B16
+	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
+	VMOV  V2.B16, V14.B16
+	WORD  $0x4e2dcd6e // fmla v14.4s, v11.4s, v13.4s
+	VMOV  V1.B16, V11.B16
+	WORD  $0x4e2dcdcb // fmla v11.4s, v14.4s, v13.4s
+	WORD  $0x4f37558c // shl v12.4s, v12.4s, #23
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	FMOVQ 512(R7), F12
+	WORD  $0x6e2cdd6b // fmul v11.4s, v11.4s, v12.4s
+	ADD   R3<<2, R4, R7
+	TST   $2, R2
+	BEQ   done60
+	FMOVD F11, 0(R7)
+	WORD  $0x6e09416b // ext v11.16b, v11.16b, v9.16b, #8
+	ADD   $8, R7, R7
+
+done60:
+	TST   $1, R2
+	BEQ   done61
+	FMOVS F11, 0(R7)
+
+done61:
+	MOVD  stride+64(FP), R7
+	ADD   R7<<2, R5, R5
+	MOVD  stride+64(FP), R7
+	ADD   R7<<2, R4, R4
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop57
+
+done56:
+
+done42:
+	ADD   $128, R1, R1
+	MOVD  width+56(FP), R2
+	CMP   R2, R1
+	BLT   loop2
+
+done1:
 	RET
 
 // func SoftmaxColumnsF64NEON(dst, x []float64, rows, width, stride int, stream bool)
-TEXT ·SoftmaxColumnsF64NEON(SB), $4112-73
+TEXT ·SoftmaxColumnsF64NEON(SB), $5392-73
 	NO_LOCAL_POINTERS
 	ADD   $23, RSP, R0
 	AND   $-16, R0, R0
-	MOVD  rows+48(FP), R1
-	MOVD  stride+64(FP), R2
-	MOVD  width+56(FP), R3
-	MOVD  $0, R4
-	SUB   $8, R3, R5
-	CMP   R5, R4
-	BGT   done1
-	MOVD  $table_5f07eef034<>(SB), R6
-	FMOVQ (R6), F0
-	MOVD  $table_606e516698<>(SB), R6
-	FMOVQ (R6), F1
+	MOVD  $0, R1
+	MOVD  width+56(FP), R2
+	CMP   $0, R2
+	BEQ   done1
+	MOVD  $table_5f07eef034<>(SB), R2
+	FMOVQ (R2), F0
+	MOVD  $table_606e516698<>(SB), R2
+	FMOVQ (R2), F1
+	MOVD  $table_dd5d6a4a57<>(SB), R2
+	FMOVQ (R2), F2
+	MOVD  $table_d53d34b446<>(SB), R2
+	FMOVQ (R2), F3
+	MOVD  $table_93b64f62c9<>(SB), R2
+	FMOVQ (R2), F4
+	MOVD  $table_09b9d7df5b<>(SB), R2
+	FMOVQ (R2), F5
+	MOVD  $table_8a131a88fd<>(SB), R2
+	FMOVQ (R2), F6
+	MOVD  $table_20b49f749c<>(SB), R2
+	FMOVQ (R2), F7
+	MOVD  $table_c77e522403<>(SB), R2
+	FMOVQ (R2), F8
+	MOVD  $table_605b44ff3a<>(SB), R2
+	FMOVQ (R2), F9
+	MOVD  $table_49dd4d9516<>(SB), R2
+	FMOVQ (R2), F10
+	MOVD  $table_bf7a66c780<>(SB), R2
+	FMOVQ (R2), F11
+	MOVD  $table_38959d8e5f<>(SB), R2
+	FMOVQ (R2), F12
+	MOVD  $table_c7642b7c3c<>(SB), R2
+	FMOVQ (R2), F13
+	MOVD  $table_6aab3597ef<>(SB), R2
+	FMOVQ (R2), F14
+	MOVD  $table_c2035e79d2<>(SB), R2
+	FMOVQ (R2), F15
+	MOVD  $table_32add2f61b<>(SB), R2
+	FMOVQ (R2), F16
+	MOVD  $table_82be11deef<>(SB), R2
+	FMOVQ (R2), F17
 
 loop2:
-	MOVD  $table_735c9c1d84<>(SB), R6
-	FMOVQ (R6), F2
-	VMOV  V2.B16, V3.B16
-	VMOV  V2.B16, V4.B16
-	VMOV  V2.B16, V5.B16
-	MOVD  x_base+24(FP), R6
-	ADD   R4<<3, R6, R6
-	MOVD  $0, R7
-	CMP   R1, R7
-	BGE   done3
+	MOVD  width+56(FP), R2
+	SUB   R1, R2, R2
+	MOVD  $64, R3
+	CMP   $64, R2
+	CSEL  LT, R2, R3, R2
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done3
 
 loop4:
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V18.B16, V19.B16
+	VMOV  V18.B16, V20.B16
+	VMOV  V18.B16, V21.B16
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	ADD   R3<<3, R5, R5
+	MOVD  rows+48(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done5
+
+loop6:
 	AND   $63, R7, R8
 	LSL   $3, R8, R8
-	FMOVQ 0(R6), F6
+	FMOVQ 0(R5), F22
 	ADD   R8<<3, R0, R8
-	FMOVQ F6, 0(R8)
-	WORD  $0x4e66f442 // fmax v2.2d, v2.2d, v6.2d
-	FMOVQ 16(R6), F6
-	FMOVQ F6, 16(R8)
-	WORD  $0x4e66f463 // fmax v3.2d, v3.2d, v6.2d
-	FMOVQ 32(R6), F6
-	FMOVQ F6, 32(R8)
-	WORD  $0x4e66f484 // fmax v4.2d, v4.2d, v6.2d
-	FMOVQ 48(R6), F6
-	FMOVQ F6, 48(R8)
-	WORD  $0x4e66f4a5 // fmax v5.2d, v5.2d, v6.2d
-	ADD   R2<<3, R6, R6
+	FMOVQ F22, 1024(R8)
+	WORD  $0x4e76f652 // fmax v18.2d, v18.2d, v22.2d
+	FMOVQ 16(R5), F22
+	FMOVQ F22, 1040(R8)
+	WORD  $0x4e76f673 // fmax v19.2d, v19.2d, v22.2d
+	FMOVQ 32(R5), F22
+	FMOVQ F22, 1056(R8)
+	WORD  $0x4e76f694 // fmax v20.2d, v20.2d, v22.2d
+	FMOVQ 48(R5), F22
+	FMOVQ F22, 1072(R8)
+	WORD  $0x4e76f6b5 // fmax v21.2d, v21.2d, v22.2d
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R5, R5
 	ADD   $1, R7, R7
-	CMP   R1, R7
-	BLT   loop4
-
-done3:
-	MOVD  x_base+24(FP), R6
-	ADD   R4<<3, R6, R6
-	MOVD  R2, R7
-	CMP   $64, R1
-	BGT   done5
-	MOVD  R0, R6
-	MOVD  $8, R7
+	CMP   R6, R7
+	BLT   loop6
 
 done5:
-	VMOVI $0, V6.B16
-	VMOVI $0, V7.B16
-	VMOVI $0, V8.B16
-	VMOVI $0, V9.B16
-	VMOVI $0, V10.B16
-	VMOVI $0, V11.B16
-	VMOVI $0, V12.B16
-	VMOVI $0, V13.B16
-	MOVD  R6, R8
-	MOVD  dst_base+0(FP), R9
-	ADD   R4<<3, R9, R9
-	MOVD  x_base+24(FP), R10
-	ADD   R4<<3, R10, R10
-	ADD   $64, R10, R10
-	MOVD  $0, R11
-	CMP   R1, R11
-	BGE   done6
+	FMOVQ F18, 5120(R0)
+	FMOVQ F19, 5136(R0)
+	FMOVQ F20, 5152(R0)
+	FMOVQ F21, 5168(R0)
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	ADD   R3<<3, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  rows+48(FP), R7
+	CMP   $64, R7
+	BGT   done7
+	ADD   $1024, R0, R5
+	MOVD  $8, R6
 
-loop7:
-	VMOVI $0, V14.B16
-	VMOV  V14.B16, V15.B16
-	VMOV  V14.B16, V16.B16
-	VMOV  V14.B16, V17.B16
-	SUB   R11, R1, R12
-	MOVD  $8, R13
-	CMP   $8, R12
-	CSEL  LT, R12, R13, R12
+done7:
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5184(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5248(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5312(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5200(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5264(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5328(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5216(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5280(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5344(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5232(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5296(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5360(R0)
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<3, R7, R7
+	ADD   R3<<3, R7, R7
+	MOVD  dst_base+0(FP), R8
+	ADD   R1<<3, R8, R8
+	MOVD  dst_len+8(FP), R9
+	CMP   $0, R9
+	BNE   done8
+	MOVD  x_base+24(FP), R8
+	ADD   R1<<3, R8, R8
 
-loop8:
-	PRFM  (R9), PLDL1KEEP
-	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R8), F18
-	FMOVQ 16(R8), F19
-	FMOVQ 32(R8), F20
-	FMOVQ 48(R8), F21
-	WORD  $0x4ee2d652 // fsub v18.2d, v18.2d, v2.2d
-	WORD  $0x4ee3d673 // fsub v19.2d, v19.2d, v3.2d
-	WORD  $0x4ee4d694 // fsub v20.2d, v20.2d, v4.2d
-	WORD  $0x4ee5d6b5 // fsub v21.2d, v21.2d, v5.2d
-	MOVD  $table_38959d8e5f<>(SB), R13
-	FMOVQ (R13), F22
-	WORD  $0x4e72f6d2 // fmax v18.2d, v22.2d, v18.2d
-	WORD  $0x4e73f6d3 // fmax v19.2d, v22.2d, v19.2d
-	WORD  $0x4e74f6d4 // fmax v20.2d, v22.2d, v20.2d
-	WORD  $0x4e75f6d5 // fmax v21.2d, v22.2d, v21.2d
-	MOVD  $table_82be11deef<>(SB), R13
-	FMOVQ (R13), F22
-	MOVD  $table_32add2f61b<>(SB), R13
-	FMOVQ (R13), F23
-	VMOV  V22.B16, V24.B16
-	WORD  $0x4e77ce58 // fmla v24.2d, v18.2d, v23.2d
-	VMOV  V22.B16, V25.B16
-	WORD  $0x4e77ce79 // fmla v25.2d, v19.2d, v23.2d
-	VMOV  V22.B16, V26.B16
-	WORD  $0x4e77ce9a // fmla v26.2d, v20.2d, v23.2d
-	VMOV  V22.B16, V27.B16
-	WORD  $0x4e77cebb // fmla v27.2d, v21.2d, v23.2d
-	WORD  $0x4ef6d717 // fsub v23.2d, v24.2d, v22.2d
-	WORD  $0x4ef6d73c // fsub v28.2d, v25.2d, v22.2d
-	WORD  $0x4ef6d75d // fsub v29.2d, v26.2d, v22.2d
-	WORD  $0x4ef6d776 // fsub v22.2d, v27.2d, v22.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R13
-	FMOVQ (R13), F30
-	WORD  $0x4efecef2 // fmls v18.2d, v23.2d, v30.2d
-	WORD  $0x4efecf93 // fmls v19.2d, v28.2d, v30.2d
-	WORD  $0x4efecfb4 // fmls v20.2d, v29.2d, v30.2d
-	WORD  $0x4efeced5 // fmls v21.2d, v22.2d, v30.2d
-	MOVD  $table_c7642b7c3c<>(SB), R13
-	FMOVQ (R13), F30
-	WORD  $0x4efecef2 // fmls v18.2d, v23.2d, v30.2d
-	WORD  $0x4efecf93 // fmls v19.2d, v28.2d, v30.2d
-	WORD  $0x4efecfb4 // fmls v20.2d, v29.2d, v30.2d
-	WORD  $0x4efeced5 // fmls v21.2d, v22.2d, v30.2d
-	MOVD  $table_d53d34b446<>(SB), R13
-	FMOVQ (R13), F22
-	MOVD  $table_6aab3597ef<>(SB), R13
-	FMOVQ (R13), F23
-	VMOV  V23.B16, V28.B16
-	WORD  $0x4e72cedc // fmla v28.2d, v22.2d, v18.2d
-	VMOV  V23.B16, V29.B16
-	WORD  $0x4e73cedd // fmla v29.2d, v22.2d, v19.2d
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4e74cede // fmla v30.2d, v22.2d, v20.2d
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	MOVD  $table_c2035e79d2<>(SB), R13
-	FMOVQ (R13), F22
-	VMOV  V22.B16, V31.B16
-	WORD  $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV  V22.B16, V28.B16
-	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV  V22.B16, V29.B16
-	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	MOVD  $table_bf7a66c780<>(SB), R13
-	FMOVQ (R13), F23
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	VMOV  V23.B16, V31.B16
-	WORD  $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
-	VMOV  V23.B16, V28.B16
-	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	MOVD  $table_c77e522403<>(SB), R13
-	FMOVQ (R13), F22
-	VMOV  V22.B16, V29.B16
+done8:
+	ADD   R3<<3, R8, R8
+	MOVD  rows+48(FP), R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done9
+
+loop10:
+	MOVD  rows+48(FP), R11
+	SUB   R10, R11, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+
+loop11:
+	ADD   $512, R7, R12
+	PRFM  (R12), PLDL1KEEP
+	PRFM  (R8), PLDL1KEEP
+	FMOVQ 0(R5), F18
+	FMOVQ 16(R5), F19
+	FMOVQ 32(R5), F20
+	FMOVQ 48(R5), F21
+	FMOVQ 5120(R0), F22
+	FMOVQ 5136(R0), F23
+	FMOVQ 5152(R0), F24
+	FMOVQ 5168(R0), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
+	WORD  $0x4e73f593 // fmax v19.2d, v12.2d, v19.2d
+	WORD  $0x4e74f594 // fmax v20.2d, v12.2d, v20.2d
+	WORD  $0x4e75f595 // fmax v21.2d, v12.2d, v21.2d
+	VMOV  V17.B16, V22.B16
+	WORD  $0x4e70ce56 // fmla v22.2d, v18.2d, v16.2d
+	VMOV  V17.B16, V23.B16
+	WORD  $0x4e70ce77 // fmla v23.2d, v19.2d, v16.2d
+	VMOV  V17.B16, V24.B16
+	WORD  $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	VMOV  V17.B16, V25.B16
+	WORD  $0x4e70ceb9 // fmla v25.2d, v21.2d, v16.2d
+	WORD  $0x4ef1d6da // fsub v26.2d, v22.2d, v17.2d
+	WORD  $0x4ef1d6fb // fsub v27.2d, v23.2d, v17.2d
+	WORD  $0x4ef1d71c // fsub v28.2d, v24.2d, v17.2d
+	WORD  $0x4ef1d73d // fsub v29.2d, v25.2d, v17.2d
+	WORD  $0x4ee2cf52 // fmls v18.2d, v26.2d, v2.2d
+	WORD  $0x4ee2cf73 // fmls v19.2d, v27.2d, v2.2d
+	WORD  $0x4ee2cf94 // fmls v20.2d, v28.2d, v2.2d
+	WORD  $0x4ee2cfb5 // fmls v21.2d, v29.2d, v2.2d
+	WORD  $0x4eedcf52 // fmls v18.2d, v26.2d, v13.2d
+	WORD  $0x4eedcf73 // fmls v19.2d, v27.2d, v13.2d
+	WORD  $0x4eedcf94 // fmls v20.2d, v28.2d, v13.2d
+	WORD  $0x4eedcfb5 // fmls v21.2d, v29.2d, v13.2d
+	VMOV  V14.B16, V26.B16
+	WORD  $0x4e72cc7a // fmla v26.2d, v3.2d, v18.2d
+	VMOV  V14.B16, V27.B16
+	WORD  $0x4e73cc7b // fmla v27.2d, v3.2d, v19.2d
+	VMOV  V14.B16, V28.B16
+	WORD  $0x4e74cc7c // fmla v28.2d, v3.2d, v20.2d
+	VMOV  V14.B16, V29.B16
+	WORD  $0x4e75cc7d // fmla v29.2d, v3.2d, v21.2d
+	VMOV  V15.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V15.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V15.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V15.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V11.B16, V29.B16
 	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV  V22.B16, V30.B16
-	WORD  $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
-	VMOV  V22.B16, V31.B16
-	WORD  $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	MOVD  $table_20b49f749c<>(SB), R13
-	FMOVQ (R13), F23
-	VMOV  V23.B16, V28.B16
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV  V11.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V11.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V8.B16, V28.B16
 	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV  V23.B16, V29.B16
+	VMOV  V8.B16, V29.B16
 	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	MOVD  $table_8a131a88fd<>(SB), R13
-	FMOVQ (R13), F22
-	VMOV  V22.B16, V31.B16
-	WORD  $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV  V22.B16, V28.B16
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	VMOV  V8.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V7.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V7.B16, V28.B16
 	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV  V22.B16, V29.B16
+	VMOV  V7.B16, V29.B16
 	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	MOVD  $table_09b9d7df5b<>(SB), R13
-	FMOVQ (R13), F23
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4e72cffe // fmla v30.2d, v31.2d, v18.2d
-	VMOV  V23.B16, V31.B16
-	WORD  $0x4e73cf9f // fmla v31.2d, v28.2d, v19.2d
-	VMOV  V23.B16, V28.B16
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV  V6.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V6.B16, V28.B16
 	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	MOVD  $table_93b64f62c9<>(SB), R13
-	FMOVQ (R13), F22
-	VMOV  V22.B16, V29.B16
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V5.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V5.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V5.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V4.B16, V29.B16
 	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
-	VMOV  V22.B16, V30.B16
-	WORD  $0x4e73cffe // fmla v30.2d, v31.2d, v19.2d
-	VMOV  V22.B16, V31.B16
-	WORD  $0x4e74cf9f // fmla v31.2d, v28.2d, v20.2d
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	MOVD  $table_605b44ff3a<>(SB), R13
-	FMOVQ (R13), F23
-	VMOV  V23.B16, V28.B16
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V4.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V9.B16, V28.B16
 	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
-	VMOV  V23.B16, V29.B16
+	VMOV  V9.B16, V29.B16
 	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
-	VMOV  V23.B16, V30.B16
-	WORD  $0x4e74cffe // fmla v30.2d, v31.2d, v20.2d
-	WORD  $0x4e75ced7 // fmla v23.2d, v22.2d, v21.2d
-	MOVD  $table_49dd4d9516<>(SB), R13
-	FMOVQ (R13), F22
-	VMOV  V22.B16, V31.B16
-	WORD  $0x4e72cf9f // fmla v31.2d, v28.2d, v18.2d
-	VMOV  V22.B16, V28.B16
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	VMOV  V9.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V10.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V10.B16, V28.B16
 	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
-	VMOV  V22.B16, V29.B16
+	VMOV  V10.B16, V29.B16
 	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
-	WORD  $0x4e75cef6 // fmla v22.2d, v23.2d, v21.2d
-	VMOV  V1.B16, V23.B16
-	WORD  $0x4e72cff7 // fmla v23.2d, v31.2d, v18.2d
-	VMOV  V1.B16, V30.B16
-	WORD  $0x4e73cf9e // fmla v30.2d, v28.2d, v19.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	VMOV  V1.B16, V26.B16
+	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV  V1.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
 	VMOV  V1.B16, V28.B16
 	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
 	VMOV  V1.B16, V29.B16
-	WORD  $0x4e75cedd // fmla v29.2d, v22.2d, v21.2d
-	VMOV  V0.B16, V22.B16
-	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
-	VMOV  V0.B16, V23.B16
-	WORD  $0x4e73cfd7 // fmla v23.2d, v30.2d, v19.2d
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
 	VMOV  V0.B16, V30.B16
-	WORD  $0x4e74cf9e // fmla v30.2d, v28.2d, v20.2d
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V0.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V0.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
 	VMOV  V0.B16, V28.B16
 	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
 	VMOV  V0.B16, V29.B16
-	WORD  $0x4e72cedd // fmla v29.2d, v22.2d, v18.2d
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
 	VMOV  V0.B16, V18.B16
-	WORD  $0x4e73cef2 // fmla v18.2d, v23.2d, v19.2d
+	WORD  $0x4e73cf52 // fmla v18.2d, v26.2d, v19.2d
 	VMOV  V0.B16, V19.B16
-	WORD  $0x4e74cfd3 // fmla v19.2d, v30.2d, v20.2d
+	WORD  $0x4e74cf73 // fmla v19.2d, v27.2d, v20.2d
 	VMOV  V0.B16, V20.B16
 	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
-	WORD  $0x4f745715 // shl v21.2d, v24.2d, #52
-	WORD  $0x4f745736 // shl v22.2d, v25.2d, #52
-	WORD  $0x4f745757 // shl v23.2d, v26.2d, #52
-	WORD  $0x4f745778 // shl v24.2d, v27.2d, #52
-	WORD  $0x4e75cfae // fmla v14.2d, v29.2d, v21.2d
-	WORD  $0x4e76ce4f // fmla v15.2d, v18.2d, v22.2d
-	WORD  $0x4e77ce70 // fmla v16.2d, v19.2d, v23.2d
-	WORD  $0x4e78ce91 // fmla v17.2d, v20.2d, v24.2d
-	ADD   R7<<3, R8, R8
-	ADD   R2<<3, R9, R9
-	ADD   R2<<3, R10, R10
-	SUB   $1, R12, R12
-	CMP   $0, R12
-	BNE   loop8
-	WORD  $0x4ee7d5c7 // fsub v7.2d, v14.2d, v7.2d
-	WORD  $0x4e67d4ce // fadd v14.2d, v6.2d, v7.2d
-	WORD  $0x4ee6d5c6 // fsub v6.2d, v14.2d, v6.2d
-	WORD  $0x4ee7d4c7 // fsub v7.2d, v6.2d, v7.2d
-	VMOV  V14.B16, V6.B16
-	WORD  $0x4ee9d5e9 // fsub v9.2d, v15.2d, v9.2d
-	WORD  $0x4e69d50e // fadd v14.2d, v8.2d, v9.2d
-	WORD  $0x4ee8d5c8 // fsub v8.2d, v14.2d, v8.2d
-	WORD  $0x4ee9d509 // fsub v9.2d, v8.2d, v9.2d
-	VMOV  V14.B16, V8.B16
-	WORD  $0x4eebd60b // fsub v11.2d, v16.2d, v11.2d
-	WORD  $0x4e6bd54e // fadd v14.2d, v10.2d, v11.2d
-	WORD  $0x4eead5ca // fsub v10.2d, v14.2d, v10.2d
-	WORD  $0x4eebd54b // fsub v11.2d, v10.2d, v11.2d
-	VMOV  V14.B16, V10.B16
-	WORD  $0x4eedd62d // fsub v13.2d, v17.2d, v13.2d
-	WORD  $0x4e6dd58e // fadd v14.2d, v12.2d, v13.2d
-	WORD  $0x4eecd5cc // fsub v12.2d, v14.2d, v12.2d
-	WORD  $0x4eedd58d // fsub v13.2d, v12.2d, v13.2d
-	VMOV  V14.B16, V12.B16
-	ADD   $8, R11, R11
-	CMP   R1, R11
-	BLT   loop7
-
-done6:
-	WORD  $0x6e66fc06 // fdiv v6.2d, v0.2d, v6.2d
-	WORD  $0x6e68fc07 // fdiv v7.2d, v0.2d, v8.2d
-	WORD  $0x6e6afc08 // fdiv v8.2d, v0.2d, v10.2d
-	WORD  $0x6e6cfc09 // fdiv v9.2d, v0.2d, v12.2d
-	MOVD  dst_base+0(FP), R8
-	ADD   R4<<3, R8, R8
-	MOVD  R1, R9
-
-loop9:
-	FMOVQ 0(R6), F10
-	FMOVQ 16(R6), F11
-	FMOVQ 32(R6), F12
-	FMOVQ 48(R6), F13
-	WORD  $0x4ee2d54a // fsub v10.2d, v10.2d, v2.2d
-	WORD  $0x4ee3d56b // fsub v11.2d, v11.2d, v3.2d
-	WORD  $0x4ee4d58c // fsub v12.2d, v12.2d, v4.2d
-	WORD  $0x4ee5d5ad // fsub v13.2d, v13.2d, v5.2d
-	MOVD  $table_38959d8e5f<>(SB), R10
-	FMOVQ (R10), F14
-	WORD  $0x4e6af5ca // fmax v10.2d, v14.2d, v10.2d
-	WORD  $0x4e6bf5cb // fmax v11.2d, v14.2d, v11.2d
-	WORD  $0x4e6cf5cc // fmax v12.2d, v14.2d, v12.2d
-	WORD  $0x4e6df5cd // fmax v13.2d, v14.2d, v13.2d
-	MOVD  $table_82be11deef<>(SB), R10
-	FMOVQ (R10), F14
-	MOVD  $table_32add2f61b<>(SB), R10
-	FMOVQ (R10), F15
-	VMOV  V14.B16, V16.B16
-	WORD  $0x4e6fcd50 // fmla v16.2d, v10.2d, v15.2d
-	VMOV  V14.B16, V17.B16
-	WORD  $0x4e6fcd71 // fmla v17.2d, v11.2d, v15.2d
-	VMOV  V14.B16, V18.B16
-	WORD  $0x4e6fcd92 // fmla v18.2d, v12.2d, v15.2d
-	VMOV  V14.B16, V19.B16
-	WORD  $0x4e6fcdb3 // fmla v19.2d, v13.2d, v15.2d
-	WORD  $0x4eeed60f // fsub v15.2d, v16.2d, v14.2d
-	WORD  $0x4eeed634 // fsub v20.2d, v17.2d, v14.2d
-	WORD  $0x4eeed655 // fsub v21.2d, v18.2d, v14.2d
-	WORD  $0x4eeed66e // fsub v14.2d, v19.2d, v14.2d
-	MOVD  $table_dd5d6a4a57<>(SB), R10
-	FMOVQ (R10), F22
-	WORD  $0x4ef6cdea // fmls v10.2d, v15.2d, v22.2d
-	WORD  $0x4ef6ce8b // fmls v11.2d, v20.2d, v22.2d
-	WORD  $0x4ef6ceac // fmls v12.2d, v21.2d, v22.2d
-	WORD  $0x4ef6cdcd // fmls v13.2d, v14.2d, v22.2d
-	MOVD  $table_c7642b7c3c<>(SB), R10
-	FMOVQ (R10), F22
-	WORD  $0x4ef6cdea // fmls v10.2d, v15.2d, v22.2d
-	WORD  $0x4ef6ce8b // fmls v11.2d, v20.2d, v22.2d
-	WORD  $0x4ef6ceac // fmls v12.2d, v21.2d, v22.2d
-	WORD  $0x4ef6cdcd // fmls v13.2d, v14.2d, v22.2d
-	MOVD  $table_d53d34b446<>(SB), R10
-	FMOVQ (R10), F14
-	MOVD  $table_6aab3597ef<>(SB), R10
-	FMOVQ (R10), F15
-	VMOV  V15.B16, V20.B16
-	WORD  $0x4e6acdd4 // fmla v20.2d, v14.2d, v10.2d
-	VMOV  V15.B16, V21.B16
-	WORD  $0x4e6bcdd5 // fmla v21.2d, v14.2d, v11.2d
-	VMOV  V15.B16, V22.B16
-	WORD  $0x4e6ccdd6 // fmla v22.2d, v14.2d, v12.2d
-	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	MOVD  $table_c2035e79d2<>(SB), R10
-	FMOVQ (R10), F14
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e6ace97 // fmla v23.2d, v20.2d, v10.2d
-	VMOV  V14.B16, V20.B16
-	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	VMOV  V14.B16, V21.B16
-	WORD  $0x4e6cced5 // fmla v21.2d, v22.2d, v12.2d
-	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	MOVD  $table_bf7a66c780<>(SB), R10
-	FMOVQ (R10), F15
-	VMOV  V15.B16, V22.B16
-	WORD  $0x4e6acef6 // fmla v22.2d, v23.2d, v10.2d
-	VMOV  V15.B16, V23.B16
-	WORD  $0x4e6bce97 // fmla v23.2d, v20.2d, v11.2d
-	VMOV  V15.B16, V20.B16
-	WORD  $0x4e6cceb4 // fmla v20.2d, v21.2d, v12.2d
-	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	MOVD  $table_c77e522403<>(SB), R10
-	FMOVQ (R10), F14
-	VMOV  V14.B16, V21.B16
-	WORD  $0x4e6aced5 // fmla v21.2d, v22.2d, v10.2d
-	VMOV  V14.B16, V22.B16
-	WORD  $0x4e6bcef6 // fmla v22.2d, v23.2d, v11.2d
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e6cce97 // fmla v23.2d, v20.2d, v12.2d
-	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	MOVD  $table_20b49f749c<>(SB), R10
-	FMOVQ (R10), F15
-	VMOV  V15.B16, V20.B16
-	WORD  $0x4e6aceb4 // fmla v20.2d, v21.2d, v10.2d
-	VMOV  V15.B16, V21.B16
-	WORD  $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
-	VMOV  V15.B16, V22.B16
-	WORD  $0x4e6ccef6 // fmla v22.2d, v23.2d, v12.2d
-	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	MOVD  $table_8a131a88fd<>(SB), R10
-	FMOVQ (R10), F14
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e6ace97 // fmla v23.2d, v20.2d, v10.2d
-	VMOV  V14.B16, V20.B16
-	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	VMOV  V14.B16, V21.B16
-	WORD  $0x4e6cced5 // fmla v21.2d, v22.2d, v12.2d
-	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	MOVD  $table_09b9d7df5b<>(SB), R10
-	FMOVQ (R10), F15
-	VMOV  V15.B16, V22.B16
-	WORD  $0x4e6acef6 // fmla v22.2d, v23.2d, v10.2d
-	VMOV  V15.B16, V23.B16
-	WORD  $0x4e6bce97 // fmla v23.2d, v20.2d, v11.2d
-	VMOV  V15.B16, V20.B16
-	WORD  $0x4e6cceb4 // fmla v20.2d, v21.2d, v12.2d
-	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	MOVD  $table_93b64f62c9<>(SB), R10
-	FMOVQ (R10), F14
-	VMOV  V14.B16, V21.B16
-	WORD  $0x4e6aced5 // fmla v21.2d, v22.2d, v10.2d
-	VMOV  V14.B16, V22.B16
-	WORD  $0x4e6bcef6 // fmla v22.2d, v23.2d, v11.2d
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e6cce97 // fmla v23.2d, v20.2d, v12.2d
-	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	MOVD  $table_605b44ff3a<>(SB), R10
-	FMOVQ (R10), F15
-	VMOV  V15.B16, V20.B16
-	WORD  $0x4e6aceb4 // fmla v20.2d, v21.2d, v10.2d
-	VMOV  V15.B16, V21.B16
-	WORD  $0x4e6bced5 // fmla v21.2d, v22.2d, v11.2d
-	VMOV  V15.B16, V22.B16
-	WORD  $0x4e6ccef6 // fmla v22.2d, v23.2d, v12.2d
-	WORD  $0x4e6dcdcf // fmla v15.2d, v14.2d, v13.2d
-	MOVD  $table_49dd4d9516<>(SB), R10
-	FMOVQ (R10), F14
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e6ace97 // fmla v23.2d, v20.2d, v10.2d
-	VMOV  V14.B16, V20.B16
-	WORD  $0x4e6bceb4 // fmla v20.2d, v21.2d, v11.2d
-	VMOV  V14.B16, V21.B16
-	WORD  $0x4e6cced5 // fmla v21.2d, v22.2d, v12.2d
-	WORD  $0x4e6dcdee // fmla v14.2d, v15.2d, v13.2d
-	VMOV  V1.B16, V15.B16
-	WORD  $0x4e6aceef // fmla v15.2d, v23.2d, v10.2d
-	VMOV  V1.B16, V22.B16
-	WORD  $0x4e6bce96 // fmla v22.2d, v20.2d, v11.2d
-	VMOV  V1.B16, V20.B16
-	WORD  $0x4e6cceb4 // fmla v20.2d, v21.2d, v12.2d
-	VMOV  V1.B16, V21.B16
-	WORD  $0x4e6dcdd5 // fmla v21.2d, v14.2d, v13.2d
-	VMOV  V0.B16, V14.B16
-	WORD  $0x4e6acdee // fmla v14.2d, v15.2d, v10.2d
-	VMOV  V0.B16, V15.B16
-	WORD  $0x4e6bcecf // fmla v15.2d, v22.2d, v11.2d
-	VMOV  V0.B16, V22.B16
-	WORD  $0x4e6cce96 // fmla v22.2d, v20.2d, v12.2d
-	VMOV  V0.B16, V20.B16
-	WORD  $0x4e6dceb4 // fmla v20.2d, v21.2d, v13.2d
-	VMOV  V0.B16, V21.B16
-	WORD  $0x4e6acdd5 // fmla v21.2d, v14.2d, v10.2d
-	VMOV  V0.B16, V10.B16
-	WORD  $0x4e6bcdea // fmla v10.2d, v15.2d, v11.2d
-	VMOV  V0.B16, V11.B16
-	WORD  $0x4e6ccecb // fmla v11.2d, v22.2d, v12.2d
-	VMOV  V0.B16, V12.B16
-	WORD  $0x4e6dce8c // fmla v12.2d, v20.2d, v13.2d
-	WORD  $0x4f74560d // shl v13.2d, v16.2d, #52
-	WORD  $0x4f74562e // shl v14.2d, v17.2d, #52
-	WORD  $0x4f74564f // shl v15.2d, v18.2d, #52
-	WORD  $0x4f745670 // shl v16.2d, v19.2d, #52
-	WORD  $0x6e6ddead // fmul v13.2d, v21.2d, v13.2d
-	WORD  $0x6e6edd4a // fmul v10.2d, v10.2d, v14.2d
-	WORD  $0x6e6fdd6b // fmul v11.2d, v11.2d, v15.2d
-	WORD  $0x6e70dd8c // fmul v12.2d, v12.2d, v16.2d
-	WORD  $0x6e66ddad // fmul v13.2d, v13.2d, v6.2d
-	WORD  $0x6e67dd4a // fmul v10.2d, v10.2d, v7.2d
-	WORD  $0x6e68dd6b // fmul v11.2d, v11.2d, v8.2d
-	WORD  $0x6e69dd8c // fmul v12.2d, v12.2d, v9.2d
-	FMOVQ F13, 0(R8)
-	FMOVQ F10, 16(R8)
-	FMOVQ F11, 32(R8)
-	FMOVQ F12, 48(R8)
-	ADD   R7<<3, R6, R6
-	ADD   R2<<3, R8, R8
-	SUB   $1, R9, R9
-	CMP   $0, R9
-	BNE   loop9
-	ADD   $8, R4, R4
-	CMP   R5, R4
-	BLE   loop2
-
-done1:
-	SUB   $2, R3, R5
-	CMP   R5, R4
-	BGT   done10
-	MOVD  $table_5f07eef034<>(SB), R6
-	FMOVQ (R6), F0
-	MOVD  $table_606e516698<>(SB), R6
-	FMOVQ (R6), F1
-	MOVD  $table_dd5d6a4a57<>(SB), R6
-	FMOVQ (R6), F2
-	MOVD  $table_d53d34b446<>(SB), R6
-	FMOVQ (R6), F3
-	MOVD  $table_93b64f62c9<>(SB), R6
-	FMOVQ (R6), F4
-	MOVD  $table_09b9d7df5b<>(SB), R6
-	FMOVQ (R6), F5
-	MOVD  $table_8a131a88fd<>(SB), R6
-	FMOVQ (R6), F6
-	MOVD  $table_20b49f749c<>(SB), R6
-	FMOVQ (R6), F7
-	MOVD  $table_c77e522403<>(SB), R6
-	FMOVQ (R6), F8
-	MOVD  $table_605b44ff3a<>(SB), R6
-	FMOVQ (R6), F9
-	MOVD  $table_49dd4d9516<>(SB), R6
-	FMOVQ (R6), F10
-	MOVD  $table_bf7a66c780<>(SB), R6
-	FMOVQ (R6), F11
-	MOVD  $table_38959d8e5f<>(SB), R6
-	FMOVQ (R6), F12
-	MOVD  $table_c7642b7c3c<>(SB), R6
-	FMOVQ (R6), F13
-	MOVD  $table_6aab3597ef<>(SB), R6
-	FMOVQ (R6), F14
-	MOVD  $table_c2035e79d2<>(SB), R6
-	FMOVQ (R6), F15
-	MOVD  $table_32add2f61b<>(SB), R6
-	FMOVQ (R6), F16
-	MOVD  $table_82be11deef<>(SB), R6
-	FMOVQ (R6), F17
+	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
+	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
+	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
+	WORD  $0x4f745738 // shl v24.2d, v25.2d, #52
+	FMOVQ 5184(R0), F25
+	WORD  $0x4e75cfb9 // fmla v25.2d, v29.2d, v21.2d
+	FMOVQ F25, 5184(R0)
+	FMOVQ 5200(R0), F21
+	WORD  $0x4e76ce55 // fmla v21.2d, v18.2d, v22.2d
+	FMOVQ F21, 5200(R0)
+	FMOVQ 5216(R0), F18
+	WORD  $0x4e77ce72 // fmla v18.2d, v19.2d, v23.2d
+	FMOVQ F18, 5216(R0)
+	FMOVQ 5232(R0), F18
+	WORD  $0x4e78ce92 // fmla v18.2d, v20.2d, v24.2d
+	FMOVQ F18, 5232(R0)
+	ADD   R6<<3, R5, R5
+	MOVD  stride+64(FP), R12
+	ADD   R12<<3, R7, R7
+	MOVD  stride+64(FP), R12
+	ADD   R12<<3, R8, R8
+	SUB   $1, R11, R11
+	CMP   $0, R11
+	BNE   loop11
+	FMOVQ 5248(R0), F18
+	FMOVQ 5312(R0), F19
+	FMOVQ 5184(R0), F20
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5248(R0)
+	FMOVQ F19, 5312(R0)
 	VMOVI $0, V18.B16
-	MOVD  $table_735c9c1d84<>(SB), R6
-	FMOVQ (R6), F19
+	FMOVQ F18, 5184(R0)
+	FMOVQ 5264(R0), F18
+	FMOVQ 5328(R0), F19
+	FMOVQ 5200(R0), F20
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5264(R0)
+	FMOVQ F19, 5328(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5200(R0)
+	FMOVQ 5280(R0), F18
+	FMOVQ 5344(R0), F19
+	FMOVQ 5216(R0), F20
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5280(R0)
+	FMOVQ F19, 5344(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5216(R0)
+	FMOVQ 5296(R0), F18
+	FMOVQ 5360(R0), F19
+	FMOVQ 5232(R0), F20
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5296(R0)
+	FMOVQ F19, 5360(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5232(R0)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop10
 
-loop11:
-	VMOV  V19.B16, V20.B16
-	MOVD  x_base+24(FP), R6
-	ADD   R4<<3, R6, R6
-	MOVD  $0, R7
-	CMP   R1, R7
-	BGE   done12
+done9:
+	FMOVQ 5120(R0), F18
+	ADD   R3<<3, R0, R5
+	FMOVQ F18, 0(R5)
+	FMOVQ 5248(R0), F18
+	WORD  $0x6e72fc12 // fdiv v18.2d, v0.2d, v18.2d
+	FMOVQ F18, 512(R5)
+	FMOVQ 5136(R0), F18
+	FMOVQ F18, 16(R5)
+	FMOVQ 5264(R0), F18
+	WORD  $0x6e72fc12 // fdiv v18.2d, v0.2d, v18.2d
+	FMOVQ F18, 528(R5)
+	FMOVQ 5152(R0), F18
+	FMOVQ F18, 32(R5)
+	FMOVQ 5280(R0), F18
+	WORD  $0x6e72fc12 // fdiv v18.2d, v0.2d, v18.2d
+	FMOVQ F18, 544(R5)
+	FMOVQ 5168(R0), F18
+	FMOVQ F18, 48(R5)
+	FMOVQ 5296(R0), F18
+	WORD  $0x6e72fc12 // fdiv v18.2d, v0.2d, v18.2d
+	FMOVQ F18, 560(R5)
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop4
+
+done3:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done12
 
 loop13:
-	AND   $63, R7, R8
-	LSL   $3, R8, R8
-	FMOVQ 0(R6), F21
-	ADD   R8<<3, R0, R8
-	FMOVQ F21, 0(R8)
-	WORD  $0x4e75f694 // fmax v20.2d, v20.2d, v21.2d
-	ADD   R2<<3, R6, R6
-	ADD   $1, R7, R7
-	CMP   R1, R7
-	BLT   loop13
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F18
+	VMOV  V18.B16, V19.B16
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	ADD   R3<<3, R5, R5
+	MOVD  rows+48(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done14
 
-done12:
-	MOVD  x_base+24(FP), R6
-	ADD   R4<<3, R6, R6
-	MOVD  R2, R7
-	CMP   $64, R1
-	BGT   done14
-	MOVD  R0, R6
-	MOVD  $8, R7
+loop15:
+	AND   $63, R7, R8
+	LSL   $2, R8, R8
+	FMOVQ 0(R5), F20
+	ADD   R8<<3, R0, R8
+	FMOVQ F20, 1024(R8)
+	WORD  $0x4e74f652 // fmax v18.2d, v18.2d, v20.2d
+	FMOVQ 16(R5), F20
+	FMOVQ F20, 1040(R8)
+	WORD  $0x4e74f673 // fmax v19.2d, v19.2d, v20.2d
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R7, R7
+	CMP   R6, R7
+	BLT   loop15
 
 done14:
-	VMOV  V18.B16, V21.B16
-	VMOV  V18.B16, V22.B16
-	MOVD  R6, R8
-	MOVD  dst_base+0(FP), R9
-	ADD   R4<<3, R9, R9
-	MOVD  x_base+24(FP), R10
-	ADD   R4<<3, R10, R10
-	ADD   $64, R10, R10
-	MOVD  $0, R11
-	CMP   R1, R11
-	BGE   done15
+	FMOVQ F18, 5120(R0)
+	FMOVQ F19, 5136(R0)
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	ADD   R3<<3, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  rows+48(FP), R7
+	CMP   $64, R7
+	BGT   done16
+	ADD   $1024, R0, R5
+	MOVD  $4, R6
 
-loop16:
-	VMOV  V18.B16, V23.B16
-	SUB   R11, R1, R12
-	MOVD  $8, R13
-	CMP   $8, R12
-	CSEL  LT, R12, R13, R12
-
-loop17:
-	PRFM  (R9), PLDL1KEEP
-	PRFM  (R10), PLDL1KEEP
-	FMOVQ 0(R8), F24
-	WORD  $0x4ef4d718 // fsub v24.2d, v24.2d, v20.2d
-	WORD  $0x4e78f598 // fmax v24.2d, v12.2d, v24.2d
-	VMOV  V17.B16, V25.B16
-	WORD  $0x4e70cf19 // fmla v25.2d, v24.2d, v16.2d
-	WORD  $0x4ef1d73a // fsub v26.2d, v25.2d, v17.2d
-	WORD  $0x4ee2cf58 // fmls v24.2d, v26.2d, v2.2d
-	WORD  $0x4eedcf58 // fmls v24.2d, v26.2d, v13.2d
-	VMOV  V14.B16, V26.B16
-	WORD  $0x4e78cc7a // fmla v26.2d, v3.2d, v24.2d
-	VMOV  V15.B16, V27.B16
-	WORD  $0x4e78cf5b // fmla v27.2d, v26.2d, v24.2d
-	VMOV  V11.B16, V26.B16
-	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
-	VMOV  V8.B16, V27.B16
-	WORD  $0x4e78cf5b // fmla v27.2d, v26.2d, v24.2d
-	VMOV  V7.B16, V26.B16
-	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
-	VMOV  V6.B16, V27.B16
-	WORD  $0x4e78cf5b // fmla v27.2d, v26.2d, v24.2d
-	VMOV  V5.B16, V26.B16
-	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
-	VMOV  V4.B16, V27.B16
-	WORD  $0x4e78cf5b // fmla v27.2d, v26.2d, v24.2d
-	VMOV  V9.B16, V26.B16
-	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
-	VMOV  V10.B16, V27.B16
-	WORD  $0x4e78cf5b // fmla v27.2d, v26.2d, v24.2d
-	VMOV  V1.B16, V26.B16
-	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
-	VMOV  V0.B16, V27.B16
-	WORD  $0x4e78cf5b // fmla v27.2d, v26.2d, v24.2d
-	VMOV  V0.B16, V26.B16
-	WORD  $0x4e78cf7a // fmla v26.2d, v27.2d, v24.2d
-	WORD  $0x4f745738 // shl v24.2d, v25.2d, #52
-	WORD  $0x4e78cf57 // fmla v23.2d, v26.2d, v24.2d
-	ADD   R7<<3, R8, R8
-	ADD   R2<<3, R9, R9
-	ADD   R2<<3, R10, R10
-	SUB   $1, R12, R12
-	CMP   $0, R12
-	BNE   loop17
-	WORD  $0x4ef6d6f6 // fsub v22.2d, v23.2d, v22.2d
-	WORD  $0x4e76d6b7 // fadd v23.2d, v21.2d, v22.2d
-	WORD  $0x4ef5d6f5 // fsub v21.2d, v23.2d, v21.2d
-	WORD  $0x4ef6d6b6 // fsub v22.2d, v21.2d, v22.2d
-	VMOV  V23.B16, V21.B16
-	ADD   $8, R11, R11
-	CMP   R1, R11
-	BLT   loop16
-
-done15:
-	WORD  $0x6e75fc15 // fdiv v21.2d, v0.2d, v21.2d
+done16:
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5184(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5248(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5312(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5200(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5264(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5328(R0)
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<3, R7, R7
+	ADD   R3<<3, R7, R7
 	MOVD  dst_base+0(FP), R8
-	ADD   R4<<3, R8, R8
-	MOVD  R1, R9
-
-loop18:
-	FMOVQ 0(R6), F22
-	WORD  $0x4ef4d6d6 // fsub v22.2d, v22.2d, v20.2d
-	WORD  $0x4e76f596 // fmax v22.2d, v12.2d, v22.2d
-	VMOV  V17.B16, V23.B16
-	WORD  $0x4e70ced7 // fmla v23.2d, v22.2d, v16.2d
-	WORD  $0x4ef1d6f8 // fsub v24.2d, v23.2d, v17.2d
-	WORD  $0x4ee2cf16 // fmls v22.2d, v24.2d, v2.2d
-	WORD  $0x4eedcf16 // fmls v22.2d, v24.2d, v13.2d
-	VMOV  V14.B16, V24.B16
-	WORD  $0x4e76cc78 // fmla v24.2d, v3.2d, v22.2d
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V11.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V8.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V6.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V5.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V4.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V9.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V10.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V1.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	VMOV  V0.B16, V25.B16
-	WORD  $0x4e76cf19 // fmla v25.2d, v24.2d, v22.2d
-	VMOV  V0.B16, V24.B16
-	WORD  $0x4e76cf38 // fmla v24.2d, v25.2d, v22.2d
-	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
-	WORD  $0x6e76df16 // fmul v22.2d, v24.2d, v22.2d
-	WORD  $0x6e75ded6 // fmul v22.2d, v22.2d, v21.2d
-	FMOVQ F22, 0(R8)
-	ADD   R7<<3, R6, R6
-	ADD   R2<<3, R8, R8
-	SUB   $1, R9, R9
+	ADD   R1<<3, R8, R8
+	MOVD  dst_len+8(FP), R9
 	CMP   $0, R9
-	BNE   loop18
-	ADD   $2, R4, R4
-	CMP   R5, R4
-	BLE   loop11
+	BNE   done17
+	MOVD  x_base+24(FP), R8
+	ADD   R1<<3, R8, R8
 
-done10:
-	CMP   R3, R4
-	BGE   done19
-	SUB   R4, R3, R3
+done17:
+	ADD   R3<<3, R8, R8
+	MOVD  rows+48(FP), R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done18
+
+loop19:
+	MOVD  rows+48(FP), R11
+	SUB   R10, R11, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+
+loop20:
+	ADD   $512, R7, R12
+	PRFM  (R12), PLDL1KEEP
+	PRFM  (R8), PLDL1KEEP
+	FMOVQ 0(R5), F18
+	FMOVQ 16(R5), F19
+	FMOVQ 5120(R0), F20
+	FMOVQ 5136(R0), F21
+	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
+	WORD  $0x4e73f593 // fmax v19.2d, v12.2d, v19.2d
+	VMOV  V17.B16, V20.B16
+	WORD  $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
+	VMOV  V17.B16, V21.B16
+	WORD  $0x4e70ce75 // fmla v21.2d, v19.2d, v16.2d
+	WORD  $0x4ef1d696 // fsub v22.2d, v20.2d, v17.2d
+	WORD  $0x4ef1d6b7 // fsub v23.2d, v21.2d, v17.2d
+	WORD  $0x4ee2ced2 // fmls v18.2d, v22.2d, v2.2d
+	WORD  $0x4ee2cef3 // fmls v19.2d, v23.2d, v2.2d
+	WORD  $0x4eedced2 // fmls v18.2d, v22.2d, v13.2d
+	WORD  $0x4eedcef3 // fmls v19.2d, v23.2d, v13.2d
+	VMOV  V14.B16, V22.B16
+	WORD  $0x4e72cc76 // fmla v22.2d, v3.2d, v18.2d
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e73cc77 // fmla v23.2d, v3.2d, v19.2d
+	VMOV  V15.B16, V24.B16
+	WORD  $0x4e72ced8 // fmla v24.2d, v22.2d, v18.2d
+	VMOV  V15.B16, V22.B16
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
+	VMOV  V11.B16, V23.B16
+	WORD  $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOV  V11.B16, V24.B16
+	WORD  $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	VMOV  V7.B16, V24.B16
+	WORD  $0x4e72ced8 // fmla v24.2d, v22.2d, v18.2d
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
+	VMOV  V5.B16, V22.B16
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e72ced8 // fmla v24.2d, v22.2d, v18.2d
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
+	VMOV  V9.B16, V23.B16
+	WORD  $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOV  V9.B16, V24.B16
+	WORD  $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
+	VMOV  V10.B16, V22.B16
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
+	VMOV  V10.B16, V23.B16
+	WORD  $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	VMOV  V1.B16, V24.B16
+	WORD  $0x4e72ced8 // fmla v24.2d, v22.2d, v18.2d
+	VMOV  V1.B16, V22.B16
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOV  V0.B16, V24.B16
+	WORD  $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cf12 // fmla v18.2d, v24.2d, v19.2d
+	WORD  $0x4f745693 // shl v19.2d, v20.2d, #52
+	WORD  $0x4f7456b4 // shl v20.2d, v21.2d, #52
+	FMOVQ 5184(R0), F21
+	WORD  $0x4e73ced5 // fmla v21.2d, v22.2d, v19.2d
+	FMOVQ F21, 5184(R0)
+	FMOVQ 5200(R0), F19
+	WORD  $0x4e74ce53 // fmla v19.2d, v18.2d, v20.2d
+	FMOVQ F19, 5200(R0)
+	ADD   R6<<3, R5, R5
+	MOVD  stride+64(FP), R12
+	ADD   R12<<3, R7, R7
+	MOVD  stride+64(FP), R12
+	ADD   R12<<3, R8, R8
+	SUB   $1, R11, R11
+	CMP   $0, R11
+	BNE   loop20
+	FMOVQ 5248(R0), F18
+	FMOVQ 5312(R0), F19
+	FMOVQ 5184(R0), F20
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5248(R0)
+	FMOVQ F19, 5312(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5184(R0)
+	FMOVQ 5264(R0), F18
+	FMOVQ 5328(R0), F19
+	FMOVQ 5200(R0), F20
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5264(R0)
+	FMOVQ F19, 5328(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5200(R0)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop19
+
+done18:
+	FMOVQ 5120(R0), F18
+	ADD   R3<<3, R0, R5
+	FMOVQ F18, 0(R5)
+	FMOVQ 5248(R0), F18
+	WORD  $0x6e72fc12 // fdiv v18.2d, v0.2d, v18.2d
+	FMOVQ F18, 512(R5)
+	FMOVQ 5136(R0), F18
+	FMOVQ F18, 16(R5)
+	FMOVQ 5264(R0), F18
+	WORD  $0x6e72fc12 // fdiv v18.2d, v0.2d, v18.2d
+	FMOVQ F18, 528(R5)
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop13
+
+done12:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done21
+
+loop22:
 	MOVD  $table_735c9c1d84<>(SB), R5
-	FMOVQ (R5), F0
+	FMOVQ (R5), F18
 	MOVD  x_base+24(FP), R5
-	ADD   R4<<3, R5, R5
-	MOVD  $0, R6
-	CMP   R1, R6
-	BGE   done20
-	VMOVI $0, V1.B16
+	ADD   R1<<3, R5, R5
+	ADD   R3<<3, R5, R5
+	MOVD  rows+48(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done23
 
-loop21:
-	AND   $63, R6, R7
-	LSL   $3, R7, R7
-	VMOV  V1.B16, V2.B16
-	TST   $1, R3
-	BEQ   done22
-	AND   $-2, R3, R8
-	ADD   R8<<3, R5, R8
-	FMOVD 0(R8), F2
-
-done22:
-	ADD   R7<<3, R0, R7
-	FMOVQ F2, 0(R7)
-	WORD  $0x4e62f400 // fmax v0.2d, v0.2d, v2.2d
-	ADD   R2<<3, R5, R5
-	ADD   $1, R6, R6
-	CMP   R1, R6
-	BLT   loop21
-
-done20:
-	MOVD  x_base+24(FP), R5
-	ADD   R4<<3, R5, R5
-	MOVD  R2, R6
-	CMP   $64, R1
-	BGT   done23
-	MOVD  R0, R5
-	MOVD  $8, R6
+loop24:
+	AND   $63, R7, R8
+	LSL   $1, R8, R8
+	FMOVQ 0(R5), F19
+	ADD   R8<<3, R0, R8
+	FMOVQ F19, 1024(R8)
+	WORD  $0x4e73f652 // fmax v18.2d, v18.2d, v19.2d
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R7, R7
+	CMP   R6, R7
+	BLT   loop24
 
 done23:
-	VMOVI $0, V1.B16
-	VMOVI $0, V2.B16
-	MOVD  R5, R0
-	MOVD  dst_base+0(FP), R7
-	ADD   R4<<3, R7, R7
-	MOVD  x_base+24(FP), R8
-	ADD   R4<<3, R8, R8
-	ADD   $64, R8, R8
-	MOVD  $0, R9
-	CMP   R1, R9
-	BGE   done24
-	MOVD  $table_5f07eef034<>(SB), R10
-	FMOVQ (R10), F3
-	VMOVI $0, V4.B16
-	MOVD  $table_606e516698<>(SB), R10
-	FMOVQ (R10), F5
-	MOVD  $table_dd5d6a4a57<>(SB), R10
-	FMOVQ (R10), F6
-	MOVD  $table_d53d34b446<>(SB), R10
-	FMOVQ (R10), F7
-	MOVD  $table_93b64f62c9<>(SB), R10
-	FMOVQ (R10), F8
-	MOVD  $table_09b9d7df5b<>(SB), R10
-	FMOVQ (R10), F9
-	MOVD  $table_8a131a88fd<>(SB), R10
-	FMOVQ (R10), F10
-	MOVD  $table_20b49f749c<>(SB), R10
-	FMOVQ (R10), F11
-	MOVD  $table_c77e522403<>(SB), R10
-	FMOVQ (R10), F12
-	MOVD  $table_605b44ff3a<>(SB), R10
-	FMOVQ (R10), F13
-	MOVD  $table_49dd4d9516<>(SB), R10
-	FMOVQ (R10), F14
-	MOVD  $table_bf7a66c780<>(SB), R10
-	FMOVQ (R10), F15
-	MOVD  $table_38959d8e5f<>(SB), R10
-	FMOVQ (R10), F16
-	MOVD  $table_c7642b7c3c<>(SB), R10
-	FMOVQ (R10), F17
-	MOVD  $table_6aab3597ef<>(SB), R10
-	FMOVQ (R10), F18
-	MOVD  $table_c2035e79d2<>(SB), R10
-	FMOVQ (R10), F19
-	MOVD  $table_32add2f61b<>(SB), R10
-	FMOVQ (R10), F20
-	MOVD  $table_82be11deef<>(SB), R10
-	FMOVQ (R10), F21
+	FMOVQ F18, 5120(R0)
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	ADD   R3<<3, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  rows+48(FP), R7
+	CMP   $64, R7
+	BGT   done25
+	ADD   $1024, R0, R5
+	MOVD  $2, R6
 
-loop25:
-	VMOV  V4.B16, V22.B16
-	SUB   R9, R1, R10
+done25:
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5184(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5248(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5312(R0)
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<3, R7, R7
+	ADD   R3<<3, R7, R7
+	MOVD  dst_base+0(FP), R8
+	ADD   R1<<3, R8, R8
+	MOVD  dst_len+8(FP), R9
+	CMP   $0, R9
+	BNE   done26
+	MOVD  x_base+24(FP), R8
+	ADD   R1<<3, R8, R8
+
+done26:
+	ADD   R3<<3, R8, R8
+	MOVD  rows+48(FP), R9
+	MOVD  $0, R10
+	CMP   R9, R10
+	BGE   done27
+
+loop28:
+	MOVD  rows+48(FP), R11
+	SUB   R10, R11, R11
+	MOVD  $8, R12
+	CMP   $8, R11
+	CSEL  LT, R11, R12, R11
+
+loop29:
+	ADD   $512, R7, R12
+	PRFM  (R12), PLDL1KEEP
+	PRFM  (R8), PLDL1KEEP
+	FMOVQ 0(R5), F18
+	FMOVQ 5120(R0), F19
+	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
+	VMOV  V17.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	WORD  $0x4ef1d674 // fsub v20.2d, v19.2d, v17.2d
+	WORD  $0x4ee2ce92 // fmls v18.2d, v20.2d, v2.2d
+	WORD  $0x4eedce92 // fmls v18.2d, v20.2d, v13.2d
+	VMOV  V14.B16, V20.B16
+	WORD  $0x4e72cc74 // fmla v20.2d, v3.2d, v18.2d
+	VMOV  V15.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V11.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V10.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD  $0x4f745672 // shl v18.2d, v19.2d, #52
+	FMOVQ 5184(R0), F19
+	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	FMOVQ F19, 5184(R0)
+	ADD   R6<<3, R5, R5
+	MOVD  stride+64(FP), R12
+	ADD   R12<<3, R7, R7
+	MOVD  stride+64(FP), R12
+	ADD   R12<<3, R8, R8
+	SUB   $1, R11, R11
+	CMP   $0, R11
+	BNE   loop29
+	FMOVQ 5248(R0), F18
+	FMOVQ 5312(R0), F19
+	FMOVQ 5184(R0), F20
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5248(R0)
+	FMOVQ F19, 5312(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5184(R0)
+	ADD   $8, R10, R10
+	CMP   R9, R10
+	BLT   loop28
+
+done27:
+	FMOVQ 5120(R0), F18
+	ADD   R3<<3, R0, R5
+	FMOVQ F18, 0(R5)
+	FMOVQ 5248(R0), F18
+	WORD  $0x6e72fc12 // fdiv v18.2d, v0.2d, v18.2d
+	FMOVQ F18, 512(R5)
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop22
+
+done21:
+	CMP   R2, R3
+	BGE   done30
+	SUB   R3, R2, R4
+	MOVD  $table_735c9c1d84<>(SB), R5
+	FMOVQ (R5), F18
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	ADD   R3<<3, R5, R5
+	MOVD  rows+48(FP), R6
+	MOVD  $0, R7
+	CMP   R6, R7
+	BGE   done31
+
+loop32:
+	AND   $63, R7, R8
+	LSL   $1, R8, R8
+	VMOVI $0, V19.B16
+	TST   $1, R4
+	BEQ   done33
+	AND   $-2, R4, R9
+	ADD   R9<<3, R5, R9
+	FMOVD 0(R9), F19
+
+done33:
+	ADD   R8<<3, R0, R8
+	FMOVQ F19, 1024(R8)
+	WORD  $0x4e73f652 // fmax v18.2d, v18.2d, v19.2d
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R5, R5
+	ADD   $1, R7, R7
+	CMP   R6, R7
+	BLT   loop32
+
+done31:
+	FMOVQ F18, 5120(R0)
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	ADD   R3<<3, R5, R5
+	MOVD  stride+64(FP), R6
+	MOVD  rows+48(FP), R7
+	CMP   $64, R7
+	BGT   done34
+	ADD   $1024, R0, R5
+	MOVD  $2, R6
+
+done34:
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5184(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5248(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5312(R0)
+	MOVD  dst_base+0(FP), R7
+	ADD   R1<<3, R7, R7
+	MOVD  dst_len+8(FP), R8
+	CMP   $0, R8
+	BNE   done35
+	MOVD  x_base+24(FP), R7
+	ADD   R1<<3, R7, R7
+
+done35:
+	ADD   R3<<3, R7, R7
+	MOVD  rows+48(FP), R8
+	MOVD  $0, R9
+	CMP   R8, R9
+	BGE   done36
+
+loop37:
+	MOVD  rows+48(FP), R10
+	SUB   R9, R10, R10
 	MOVD  $8, R11
 	CMP   $8, R10
 	CSEL  LT, R10, R11, R10
 
-loop26:
+loop38:
 	PRFM  (R7), PLDL1KEEP
-	PRFM  (R8), PLDL1KEEP
-	VMOV  V4.B16, V23.B16
-	TST   $1, R3
-	BEQ   done27
-	AND   $-2, R3, R11
-	ADD   R11<<3, R0, R11
-	FMOVD 0(R11), F23
+	VMOVI $0, V18.B16
+	TST   $1, R4
+	BEQ   done39
+	AND   $-2, R4, R11
+	ADD   R11<<3, R5, R11
+	FMOVD 0(R11), F18
 
-done27:
-	WORD  $0x4ee0d6f7 // fsub v23.2d, v23.2d, v0.2d
-	WORD  $0x4e77f617 // fmax v23.2d, v16.2d, v23.2d
-	VMOV  V21.B16, V24.B16
-	WORD  $0x4e74cef8 // fmla v24.2d, v23.2d, v20.2d
-	WORD  $0x4ef5d719 // fsub v25.2d, v24.2d, v21.2d
-	WORD  $0x4ee6cf37 // fmls v23.2d, v25.2d, v6.2d
-	WORD  $0x4ef1cf37 // fmls v23.2d, v25.2d, v17.2d
-	VMOV  V18.B16, V25.B16
-	WORD  $0x4e77ccf9 // fmla v25.2d, v7.2d, v23.2d
-	VMOV  V19.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V15.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V12.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V11.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V10.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V9.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V8.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V13.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V14.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V5.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	VMOV  V3.B16, V26.B16
-	WORD  $0x4e77cf3a // fmla v26.2d, v25.2d, v23.2d
-	VMOV  V3.B16, V25.B16
-	WORD  $0x4e77cf59 // fmla v25.2d, v26.2d, v23.2d
-	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
-	WORD  $0x4e77cf36 // fmla v22.2d, v25.2d, v23.2d
-	ADD   R6<<3, R0, R0
-	ADD   R2<<3, R7, R7
-	ADD   R2<<3, R8, R8
+done39:
+	FMOVQ 5120(R0), F19
+	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
+	VMOV  V17.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	WORD  $0x4ef1d674 // fsub v20.2d, v19.2d, v17.2d
+	WORD  $0x4ee2ce92 // fmls v18.2d, v20.2d, v2.2d
+	WORD  $0x4eedce92 // fmls v18.2d, v20.2d, v13.2d
+	VMOV  V14.B16, V20.B16
+	WORD  $0x4e72cc74 // fmla v20.2d, v3.2d, v18.2d
+	VMOV  V15.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V11.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V10.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD  $0x4f745672 // shl v18.2d, v19.2d, #52
+	FMOVQ 5184(R0), F19
+	WORD  $0x4e72ce93 // fmla v19.2d, v20.2d, v18.2d
+	FMOVQ F19, 5184(R0)
+	ADD   R6<<3, R5, R5
+	MOVD  stride+64(FP), R11
+	ADD   R11<<3, R7, R7
 	SUB   $1, R10, R10
 	CMP   $0, R10
-	BNE   loop26
-	WORD  $0x4ee2d6c2 // fsub v2.2d, v22.2d, v2.2d
-	WORD  $0x4e62d436 // fadd v22.2d, v1.2d, v2.2d
-	WORD  $0x4ee1d6c1 // fsub v1.2d, v22.2d, v1.2d
-	WORD  $0x4ee2d422 // fsub v2.2d, v1.2d, v2.2d
-	VMOV  V22.B16, V1.B16
+	BNE   loop38
+	FMOVQ 5248(R0), F18
+	FMOVQ 5312(R0), F19
+	FMOVQ 5184(R0), F20
+	WORD  $0x4ef3d693 // fsub v19.2d, v20.2d, v19.2d
+	WORD  $0x4e73d654 // fadd v20.2d, v18.2d, v19.2d
+	WORD  $0x4ef2d692 // fsub v18.2d, v20.2d, v18.2d
+	WORD  $0x4ef3d653 // fsub v19.2d, v18.2d, v19.2d
+	VMOV  V20.B16, V18.B16
+	FMOVQ F18, 5248(R0)
+	FMOVQ F19, 5312(R0)
+	VMOVI $0, V18.B16
+	FMOVQ F18, 5184(R0)
 	ADD   $8, R9, R9
-	CMP   R1, R9
-	BLT   loop25
+	CMP   R8, R9
+	BLT   loop37
 
-done24:
-	MOVD  $table_5f07eef034<>(SB), R0
-	FMOVQ (R0), F2
-	WORD  $0x6e61fc41 // fdiv v1.2d, v2.2d, v1.2d
-	MOVD  dst_base+0(FP), R0
-	ADD   R4<<3, R0, R0
-	VMOVI $0, V2.B16
-	MOVD  $table_5f07eef034<>(SB), R4
-	FMOVQ (R4), F3
-	MOVD  $table_606e516698<>(SB), R4
-	FMOVQ (R4), F4
-	MOVD  $table_dd5d6a4a57<>(SB), R4
-	FMOVQ (R4), F5
-	MOVD  $table_d53d34b446<>(SB), R4
-	FMOVQ (R4), F6
-	MOVD  $table_93b64f62c9<>(SB), R4
-	FMOVQ (R4), F7
-	MOVD  $table_09b9d7df5b<>(SB), R4
-	FMOVQ (R4), F8
-	MOVD  $table_8a131a88fd<>(SB), R4
-	FMOVQ (R4), F9
-	MOVD  $table_20b49f749c<>(SB), R4
-	FMOVQ (R4), F10
-	MOVD  $table_c77e522403<>(SB), R4
-	FMOVQ (R4), F11
-	MOVD  $table_605b44ff3a<>(SB), R4
-	FMOVQ (R4), F12
-	MOVD  $table_49dd4d9516<>(SB), R4
-	FMOVQ (R4), F13
-	MOVD  $table_bf7a66c780<>(SB), R4
-	FMOVQ (R4), F14
-	MOVD  $table_38959d8e5f<>(SB), R4
-	FMOVQ (R4), F15
-	MOVD  $table_c7642b7c3c<>(SB), R4
-	FMOVQ (R4), F16
-	MOVD  $table_6aab3597ef<>(SB), R4
-	FMOVQ (R4), F17
-	MOVD  $table_c2035e79d2<>(SB), R4
-	FMOVQ (R4), F18
-	MOVD  $table_32add2f61b<>(SB), R4
-	FMOVQ (R4), F19
-	MOVD  $table_82be11deef<>(SB), R4
-	FMOVQ (R4), F20
-
-loop28:
-	VMOV  V2.B16, V21.B16
-	TST   $1, R3
-	BEQ   done29
-	AND   $-2, R3, R4
-	ADD   R4<<3, R5, R4
-	FMOVD 0(R4), F21
-
-done29:
-	WORD  $0x4ee0d6b5 // fsub v21.2d, v21.2d, v0.2d
-	WORD  $0x4e75f5f5 // fmax v21.2d, v15.2d, v21.2d
-	VMOV  V20.B16, V22.B16
-	WORD  $0x4e73ceb6 // fmla v22.2d, v21.2d, v19.2d
-	WORD  $0x4ef4d6d7 // fsub v23.2d, v22.2d, v20.2d
-	WORD  $0x4ee5cef5 // fmls v21.2d, v23.2d, v5.2d
-	WORD  $0x4ef0cef5 // fmls v21.2d, v23.2d, v16.2d
-	VMOV  V17.B16, V23.B16
-	WORD  $0x4e75ccd7 // fmla v23.2d, v6.2d, v21.2d
-	VMOV  V18.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V14.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V11.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V10.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V9.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V8.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V7.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V12.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V13.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V4.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	VMOV  V3.B16, V24.B16
-	WORD  $0x4e75cef8 // fmla v24.2d, v23.2d, v21.2d
-	VMOV  V3.B16, V23.B16
-	WORD  $0x4e75cf17 // fmla v23.2d, v24.2d, v21.2d
-	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
-	WORD  $0x6e75def5 // fmul v21.2d, v23.2d, v21.2d
-	WORD  $0x6e61deb5 // fmul v21.2d, v21.2d, v1.2d
-	TST   $1, R3
-	BEQ   done30
-	FMOVD F21, 0(R0)
+done36:
+	FMOVQ 5120(R0), F18
+	ADD   R3<<3, R0, R3
+	FMOVQ F18, 0(R3)
+	FMOVQ 5248(R0), F18
+	WORD  $0x6e72fc12 // fdiv v18.2d, v0.2d, v18.2d
+	FMOVQ F18, 512(R3)
 
 done30:
-	ADD   R6<<3, R5, R5
-	ADD   R2<<3, R0, R0
-	SUB   $1, R1, R1
-	CMP   $0, R1
-	BNE   loop28
+	CMP   $64, R2
+	BNE   done41
+	MOVD  dst_base+0(FP), R2
+	ADD   R1<<3, R2, R2
+	MOVD  x_base+24(FP), R3
+	ADD   R1<<3, R3, R3
+	MOVD  rows+48(FP), R4
 
-done19:
+loop42:
+	MOVD  $0, R5
+	CMP   $64, R5
+	BGE   done43
+
+loop44:
+	ADD   R5<<3, R3, R6
+	FMOVQ 0(R6), F18
+	FMOVQ 16(R6), F19
+	FMOVQ 32(R6), F20
+	FMOVQ 48(R6), F21
+	ADD   R5<<3, R0, R6
+	FMOVQ 0(R6), F22
+	FMOVQ 16(R6), F23
+	FMOVQ 32(R6), F24
+	FMOVQ 48(R6), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
+	WORD  $0x4e73f593 // fmax v19.2d, v12.2d, v19.2d
+	WORD  $0x4e74f594 // fmax v20.2d, v12.2d, v20.2d
+	WORD  $0x4e75f595 // fmax v21.2d, v12.2d, v21.2d
+	VMOV  V17.B16, V22.B16
+	WORD  $0x4e70ce56 // fmla v22.2d, v18.2d, v16.2d
+	VMOV  V17.B16, V23.B16
+	WORD  $0x4e70ce77 // fmla v23.2d, v19.2d, v16.2d
+	VMOV  V17.B16, V24.B16
+	WORD  $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	VMOV  V17.B16, V25.B16
+	WORD  $0x4e70ceb9 // fmla v25.2d, v21.2d, v16.2d
+	WORD  $0x4ef1d6da // fsub v26.2d, v22.2d, v17.2d
+	WORD  $0x4ef1d6fb // fsub v27.2d, v23.2d, v17.2d
+	WORD  $0x4ef1d71c // fsub v28.2d, v24.2d, v17.2d
+	WORD  $0x4ef1d73d // fsub v29.2d, v25.2d, v17.2d
+	WORD  $0x4ee2cf52 // fmls v18.2d, v26.2d, v2.2d
+	WORD  $0x4ee2cf73 // fmls v19.2d, v27.2d, v2.2d
+	WORD  $0x4ee2cf94 // fmls v20.2d, v28.2d, v2.2d
+	WORD  $0x4ee2cfb5 // fmls v21.2d, v29.2d, v2.2d
+	WORD  $0x4eedcf52 // fmls v18.2d, v26.2d, v13.2d
+	WORD  $0x4eedcf73 // fmls v19.2d, v27.2d, v13.2d
+	WORD  $0x4eedcf94 // fmls v20.2d, v28.2d, v13.2d
+	WORD  $0x4eedcfb5 // fmls v21.2d, v29.2d, v13.2d
+	VMOV  V14.B16, V26.B16
+	WORD  $0x4e72cc7a // fmla v26.2d, v3.2d, v18.2d
+	VMOV  V14.B16, V27.B16
+	WORD  $0x4e73cc7b // fmla v27.2d, v3.2d, v19.2d
+	VMOV  V14.B16, V28.B16
+	WORD  $0x4e74cc7c // fmla v28.2d, v3.2d, v20.2d
+	VMOV  V14.B16, V29.B16
+	WORD  $0x4e75cc7d // fmla v29.2d, v3.2d, v21.2d
+	VMOV  V15.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V15.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V15.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V15.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV  V11.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V11.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	VMOV  V8.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V7.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V7.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV  V6.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V5.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V5.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V5.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V4.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V4.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	VMOV  V9.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V10.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V10.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	VMOV  V1.B16, V26.B16
+	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV  V1.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V1.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V1.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V0.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V0.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V0.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cf52 // fmla v18.2d, v26.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74cf73 // fmla v19.2d, v27.2d, v20.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
+	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
+	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
+	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
+	WORD  $0x4f745738 // shl v24.2d, v25.2d, #52
+	WORD  $0x6e75dfb5 // fmul v21.2d, v29.2d, v21.2d
+	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
+	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
+	WORD  $0x6e78de94 // fmul v20.2d, v20.2d, v24.2d
+	FMOVQ 512(R6), F22
+	FMOVQ 528(R6), F23
+	FMOVQ 544(R6), F24
+	FMOVQ 560(R6), F25
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
+	WORD  $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
+	WORD  $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
+	ADD   R5<<3, R2, R6
+	FMOVQ F21, 0(R6)
+	FMOVQ F18, 16(R6)
+	FMOVQ F19, 32(R6)
+	FMOVQ F20, 48(R6)
+	ADD   $8, R5, R5
+	CMP   $64, R5
+	BLT   loop44
+
+done43:
+	MOVD  stride+64(FP), R5
+	ADD   R5<<3, R3, R3
+	MOVD  stride+64(FP), R5
+	ADD   R5<<3, R2, R2
+	SUB   $1, R4, R4
+	CMP   $0, R4
+	BNE   loop42
+	JMP   done40
+
+done41:
+	MOVD  $0, R3
+	SUB   $8, R2, R4
+	CMP   R4, R3
+	BGT   done45
+
+loop46:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  x_base+24(FP), R6
+	ADD   R1<<3, R6, R6
+	MOVD  rows+48(FP), R7
+
+loop47:
+	ADD   R3<<3, R6, R8
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	FMOVQ 32(R8), F20
+	FMOVQ 48(R8), F21
+	ADD   R3<<3, R0, R8
+	FMOVQ 0(R8), F22
+	FMOVQ 16(R8), F23
+	FMOVQ 32(R8), F24
+	FMOVQ 48(R8), F25
+	WORD  $0x4ef6d652 // fsub v18.2d, v18.2d, v22.2d
+	WORD  $0x4ef7d673 // fsub v19.2d, v19.2d, v23.2d
+	WORD  $0x4ef8d694 // fsub v20.2d, v20.2d, v24.2d
+	WORD  $0x4ef9d6b5 // fsub v21.2d, v21.2d, v25.2d
+	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
+	WORD  $0x4e73f593 // fmax v19.2d, v12.2d, v19.2d
+	WORD  $0x4e74f594 // fmax v20.2d, v12.2d, v20.2d
+	WORD  $0x4e75f595 // fmax v21.2d, v12.2d, v21.2d
+	VMOV  V17.B16, V22.B16
+	WORD  $0x4e70ce56 // fmla v22.2d, v18.2d, v16.2d
+	VMOV  V17.B16, V23.B16
+	WORD  $0x4e70ce77 // fmla v23.2d, v19.2d, v16.2d
+	VMOV  V17.B16, V24.B16
+	WORD  $0x4e70ce98 // fmla v24.2d, v20.2d, v16.2d
+	VMOV  V17.B16, V25.B16
+	WORD  $0x4e70ceb9 // fmla v25.2d, v21.2d, v16.2d
+	WORD  $0x4ef1d6da // fsub v26.2d, v22.2d, v17.2d
+	WORD  $0x4ef1d6fb // fsub v27.2d, v23.2d, v17.2d
+	WORD  $0x4ef1d71c // fsub v28.2d, v24.2d, v17.2d
+	WORD  $0x4ef1d73d // fsub v29.2d, v25.2d, v17.2d
+	WORD  $0x4ee2cf52 // fmls v18.2d, v26.2d, v2.2d
+	WORD  $0x4ee2cf73 // fmls v19.2d, v27.2d, v2.2d
+	WORD  $0x4ee2cf94 // fmls v20.2d, v28.2d, v2.2d
+	WORD  $0x4ee2cfb5 // fmls v21.2d, v29.2d, v2.2d
+	WORD  $0x4eedcf52 // fmls v18.2d, v26.2d, v13.2d
+	WORD  $0x4eedcf73 // fmls v19.2d, v27.2d, v13.2d
+	WORD  $0x4eedcf94 // fmls v20.2d, v28.2d, v13.2d
+	WORD  $0x4eedcfb5 // fmls v21.2d, v29.2d, v13.2d
+	VMOV  V14.B16, V26.B16
+	WORD  $0x4e72cc7a // fmla v26.2d, v3.2d, v18.2d
+	VMOV  V14.B16, V27.B16
+	WORD  $0x4e73cc7b // fmla v27.2d, v3.2d, v19.2d
+	VMOV  V14.B16, V28.B16
+	WORD  $0x4e74cc7c // fmla v28.2d, v3.2d, v20.2d
+	VMOV  V14.B16, V29.B16
+	WORD  $0x4e75cc7d // fmla v29.2d, v3.2d, v21.2d
+	VMOV  V15.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V15.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V15.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V15.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V11.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V11.B16, V30.B16
+	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV  V11.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V11.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V8.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V8.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V8.B16, V30.B16
+	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	VMOV  V8.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V7.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V7.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V7.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V7.B16, V30.B16
+	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	VMOV  V6.B16, V26.B16
+	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV  V6.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V6.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V6.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V5.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V5.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V5.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V5.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V4.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V4.B16, V30.B16
+	WORD  $0x4e73cf5e // fmla v30.2d, v26.2d, v19.2d
+	VMOV  V4.B16, V26.B16
+	WORD  $0x4e74cf7a // fmla v26.2d, v27.2d, v20.2d
+	VMOV  V4.B16, V27.B16
+	WORD  $0x4e75cf9b // fmla v27.2d, v28.2d, v21.2d
+	VMOV  V9.B16, V28.B16
+	WORD  $0x4e72cfbc // fmla v28.2d, v29.2d, v18.2d
+	VMOV  V9.B16, V29.B16
+	WORD  $0x4e73cfdd // fmla v29.2d, v30.2d, v19.2d
+	VMOV  V9.B16, V30.B16
+	WORD  $0x4e74cf5e // fmla v30.2d, v26.2d, v20.2d
+	VMOV  V9.B16, V26.B16
+	WORD  $0x4e75cf7a // fmla v26.2d, v27.2d, v21.2d
+	VMOV  V10.B16, V27.B16
+	WORD  $0x4e72cf9b // fmla v27.2d, v28.2d, v18.2d
+	VMOV  V10.B16, V28.B16
+	WORD  $0x4e73cfbc // fmla v28.2d, v29.2d, v19.2d
+	VMOV  V10.B16, V29.B16
+	WORD  $0x4e74cfdd // fmla v29.2d, v30.2d, v20.2d
+	VMOV  V10.B16, V30.B16
+	WORD  $0x4e75cf5e // fmla v30.2d, v26.2d, v21.2d
+	VMOV  V1.B16, V26.B16
+	WORD  $0x4e72cf7a // fmla v26.2d, v27.2d, v18.2d
+	VMOV  V1.B16, V27.B16
+	WORD  $0x4e73cf9b // fmla v27.2d, v28.2d, v19.2d
+	VMOV  V1.B16, V28.B16
+	WORD  $0x4e74cfbc // fmla v28.2d, v29.2d, v20.2d
+	VMOV  V1.B16, V29.B16
+	WORD  $0x4e75cfdd // fmla v29.2d, v30.2d, v21.2d
+	VMOV  V0.B16, V30.B16
+	WORD  $0x4e72cf5e // fmla v30.2d, v26.2d, v18.2d
+	VMOV  V0.B16, V26.B16
+	WORD  $0x4e73cf7a // fmla v26.2d, v27.2d, v19.2d
+	VMOV  V0.B16, V27.B16
+	WORD  $0x4e74cf9b // fmla v27.2d, v28.2d, v20.2d
+	VMOV  V0.B16, V28.B16
+	WORD  $0x4e75cfbc // fmla v28.2d, v29.2d, v21.2d
+	VMOV  V0.B16, V29.B16
+	WORD  $0x4e72cfdd // fmla v29.2d, v30.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cf52 // fmla v18.2d, v26.2d, v19.2d
+	VMOV  V0.B16, V19.B16
+	WORD  $0x4e74cf73 // fmla v19.2d, v27.2d, v20.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e75cf94 // fmla v20.2d, v28.2d, v21.2d
+	WORD  $0x4f7456d5 // shl v21.2d, v22.2d, #52
+	WORD  $0x4f7456f6 // shl v22.2d, v23.2d, #52
+	WORD  $0x4f745717 // shl v23.2d, v24.2d, #52
+	WORD  $0x4f745738 // shl v24.2d, v25.2d, #52
+	WORD  $0x6e75dfb5 // fmul v21.2d, v29.2d, v21.2d
+	WORD  $0x6e76de52 // fmul v18.2d, v18.2d, v22.2d
+	WORD  $0x6e77de73 // fmul v19.2d, v19.2d, v23.2d
+	WORD  $0x6e78de94 // fmul v20.2d, v20.2d, v24.2d
+	FMOVQ 512(R8), F22
+	FMOVQ 528(R8), F23
+	FMOVQ 544(R8), F24
+	FMOVQ 560(R8), F25
+	WORD  $0x6e76deb5 // fmul v21.2d, v21.2d, v22.2d
+	WORD  $0x6e77de52 // fmul v18.2d, v18.2d, v23.2d
+	WORD  $0x6e78de73 // fmul v19.2d, v19.2d, v24.2d
+	WORD  $0x6e79de94 // fmul v20.2d, v20.2d, v25.2d
+	ADD   R3<<3, R5, R8
+	FMOVQ F21, 0(R8)
+	FMOVQ F18, 16(R8)
+	FMOVQ F19, 32(R8)
+	FMOVQ F20, 48(R8)
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R6, R6
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R5, R5
+	SUB   $1, R7, R7
+	CMP   $0, R7
+	BNE   loop47
+	ADD   $8, R3, R3
+	CMP   R4, R3
+	BLE   loop46
+
+done45:
+	SUB   $4, R2, R4
+	CMP   R4, R3
+	BGT   done48
+
+loop49:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  x_base+24(FP), R6
+	ADD   R1<<3, R6, R6
+	MOVD  rows+48(FP), R7
+
+loop50:
+	ADD   R3<<3, R6, R8
+	FMOVQ 0(R8), F18
+	FMOVQ 16(R8), F19
+	ADD   R3<<3, R0, R8
+	FMOVQ 0(R8), F20
+	FMOVQ 16(R8), F21
+	WORD  $0x4ef4d652 // fsub v18.2d, v18.2d, v20.2d
+	WORD  $0x4ef5d673 // fsub v19.2d, v19.2d, v21.2d
+	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
+	WORD  $0x4e73f593 // fmax v19.2d, v12.2d, v19.2d
+	VMOV  V17.B16, V20.B16
+	WORD  $0x4e70ce54 // fmla v20.2d, v18.2d, v16.2d
+	VMOV  V17.B16, V21.B16
+	WORD  $0x4e70ce75 // fmla v21.2d, v19.2d, v16.2d
+	WORD  $0x4ef1d696 // fsub v22.2d, v20.2d, v17.2d
+	WORD  $0x4ef1d6b7 // fsub v23.2d, v21.2d, v17.2d
+	WORD  $0x4ee2ced2 // fmls v18.2d, v22.2d, v2.2d
+	WORD  $0x4ee2cef3 // fmls v19.2d, v23.2d, v2.2d
+	WORD  $0x4eedced2 // fmls v18.2d, v22.2d, v13.2d
+	WORD  $0x4eedcef3 // fmls v19.2d, v23.2d, v13.2d
+	VMOV  V14.B16, V22.B16
+	WORD  $0x4e72cc76 // fmla v22.2d, v3.2d, v18.2d
+	VMOV  V14.B16, V23.B16
+	WORD  $0x4e73cc77 // fmla v23.2d, v3.2d, v19.2d
+	VMOV  V15.B16, V24.B16
+	WORD  $0x4e72ced8 // fmla v24.2d, v22.2d, v18.2d
+	VMOV  V15.B16, V22.B16
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
+	VMOV  V11.B16, V23.B16
+	WORD  $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOV  V11.B16, V24.B16
+	WORD  $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
+	VMOV  V8.B16, V22.B16
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
+	VMOV  V8.B16, V23.B16
+	WORD  $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	VMOV  V7.B16, V24.B16
+	WORD  $0x4e72ced8 // fmla v24.2d, v22.2d, v18.2d
+	VMOV  V7.B16, V22.B16
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
+	VMOV  V6.B16, V23.B16
+	WORD  $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOV  V6.B16, V24.B16
+	WORD  $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
+	VMOV  V5.B16, V22.B16
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
+	VMOV  V5.B16, V23.B16
+	WORD  $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	VMOV  V4.B16, V24.B16
+	WORD  $0x4e72ced8 // fmla v24.2d, v22.2d, v18.2d
+	VMOV  V4.B16, V22.B16
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
+	VMOV  V9.B16, V23.B16
+	WORD  $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOV  V9.B16, V24.B16
+	WORD  $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
+	VMOV  V10.B16, V22.B16
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
+	VMOV  V10.B16, V23.B16
+	WORD  $0x4e73cf17 // fmla v23.2d, v24.2d, v19.2d
+	VMOV  V1.B16, V24.B16
+	WORD  $0x4e72ced8 // fmla v24.2d, v22.2d, v18.2d
+	VMOV  V1.B16, V22.B16
+	WORD  $0x4e73cef6 // fmla v22.2d, v23.2d, v19.2d
+	VMOV  V0.B16, V23.B16
+	WORD  $0x4e72cf17 // fmla v23.2d, v24.2d, v18.2d
+	VMOV  V0.B16, V24.B16
+	WORD  $0x4e73ced8 // fmla v24.2d, v22.2d, v19.2d
+	VMOV  V0.B16, V22.B16
+	WORD  $0x4e72cef6 // fmla v22.2d, v23.2d, v18.2d
+	VMOV  V0.B16, V18.B16
+	WORD  $0x4e73cf12 // fmla v18.2d, v24.2d, v19.2d
+	WORD  $0x4f745693 // shl v19.2d, v20.2d, #52
+	WORD  $0x4f7456b4 // shl v20.2d, v21.2d, #52
+	WORD  $0x6e73ded3 // fmul v19.2d, v22.2d, v19.2d
+	WORD  $0x6e74de52 // fmul v18.2d, v18.2d, v20.2d
+	FMOVQ 512(R8), F20
+	FMOVQ 528(R8), F21
+	WORD  $0x6e74de73 // fmul v19.2d, v19.2d, v20.2d
+	WORD  $0x6e75de52 // fmul v18.2d, v18.2d, v21.2d
+	ADD   R3<<3, R5, R8
+	FMOVQ F19, 0(R8)
+	FMOVQ F18, 16(R8)
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R6, R6
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R5, R5
+	SUB   $1, R7, R7
+	CMP   $0, R7
+	BNE   loop50
+	ADD   $4, R3, R3
+	CMP   R4, R3
+	BLE   loop49
+
+done48:
+	SUB   $2, R2, R4
+	CMP   R4, R3
+	BGT   done51
+
+loop52:
+	MOVD  dst_base+0(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  x_base+24(FP), R6
+	ADD   R1<<3, R6, R6
+	MOVD  rows+48(FP), R7
+
+loop53:
+	ADD   R3<<3, R6, R8
+	FMOVQ 0(R8), F18
+	ADD   R3<<3, R0, R8
+	FMOVQ 0(R8), F19
+	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
+	VMOV  V17.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	WORD  $0x4ef1d674 // fsub v20.2d, v19.2d, v17.2d
+	WORD  $0x4ee2ce92 // fmls v18.2d, v20.2d, v2.2d
+	WORD  $0x4eedce92 // fmls v18.2d, v20.2d, v13.2d
+	VMOV  V14.B16, V20.B16
+	WORD  $0x4e72cc74 // fmla v20.2d, v3.2d, v18.2d
+	VMOV  V15.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V11.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V10.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD  $0x4f745672 // shl v18.2d, v19.2d, #52
+	WORD  $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
+	FMOVQ 512(R8), F19
+	WORD  $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
+	ADD   R3<<3, R5, R8
+	FMOVQ F18, 0(R8)
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R6, R6
+	MOVD  stride+64(FP), R8
+	ADD   R8<<3, R5, R5
+	SUB   $1, R7, R7
+	CMP   $0, R7
+	BNE   loop53
+	ADD   $2, R3, R3
+	CMP   R4, R3
+	BLE   loop52
+
+done51:
+	CMP   R2, R3
+	BGE   done54
+	SUB   R3, R2, R2
+	MOVD  dst_base+0(FP), R4
+	ADD   R1<<3, R4, R4
+	MOVD  x_base+24(FP), R5
+	ADD   R1<<3, R5, R5
+	MOVD  rows+48(FP), R6
+
+loop55:
+	VMOVI $0, V18.B16
+	ADD   R3<<3, R5, R7
+	TST   $1, R2
+	BEQ   done56
+	AND   $-2, R2, R8
+	ADD   R8<<3, R7, R7
+	FMOVD 0(R7), F18
+
+done56:
+	ADD   R3<<3, R0, R7
+	FMOVQ 0(R7), F19
+	WORD  $0x4ef3d652 // fsub v18.2d, v18.2d, v19.2d
+	WORD  $0x4e72f592 // fmax v18.2d, v12.2d, v18.2d
+	VMOV  V17.B16, V19.B16
+	WORD  $0x4e70ce53 // fmla v19.2d, v18.2d, v16.2d
+	WORD  $0x4ef1d674 // fsub v20.2d, v19.2d, v17.2d
+	WORD  $0x4ee2ce92 // fmls v18.2d, v20.2d, v2.2d
+	WORD  $0x4eedce92 // fmls v18.2d, v20.2d, v13.2d
+	VMOV  V14.B16, V20.B16
+	WORD  $0x4e72cc74 // fmla v20.2d, v3.2d, v18.2d
+	VMOV  V15.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V11.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V8.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V7.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V6.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V5.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V4.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V9.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V10.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V1.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	VMOV  V0.B16, V21.B16
+	WORD  $0x4e72ce95 // fmla v21.2d, v20.2d, v18.2d
+	VMOV  V0.B16, V20.B16
+	WORD  $0x4e72ceb4 // fmla v20.2d, v21.2d, v18.2d
+	WORD  $0x4f745672 // shl v18.2d, v19.2d, #52
+	WORD  $0x6e72de92 // fmul v18.2d, v20.2d, v18.2d
+	FMOVQ 512(R7), F19
+	WORD  $0x6e73de52 // fmul v18.2d, v18.2d, v19.2d
+	ADD   R3<<3, R4, R7
+	TST   $1, R2
+	BEQ   done57
+	FMOVD F18, 0(R7)
+
+done57:
+	MOVD  stride+64(FP), R7
+	ADD   R7<<3, R5, R5
+	MOVD  stride+64(FP), R7
+	ADD   R7<<3, R4, R4
+	SUB   $1, R6, R6
+	CMP   $0, R6
+	BNE   loop55
+
+done54:
+
+done40:
+	ADD   $64, R1, R1
+	MOVD  width+56(FP), R2
+	CMP   R2, R1
+	BLT   loop2
+
+done1:
 	RET
 
 // func SoftmaxFinishF32NEON(dst, x []float32, peak, sum float32)

@@ -51,10 +51,9 @@ done7:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(SI*4), Y0, Y0
 	MOVQ         BX, CX
 	MOVQ         $+0, DI
@@ -63,10 +62,9 @@ done7:
 	MOVQ         $+8, CX
 	CMPQ         DI, $+8
 	CMOVQLT      DI, CX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        CX, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (DX)(SI*4), Y1, Y1
 	VMULPS       Y1, Y0, Y2
 	VSUBPS       Y2, Y0, Y0
@@ -173,10 +171,9 @@ done14:
 	MOVQ         $+8, R9
 	CMPQ         R10, $+8
 	CMOVQLT      R10, R9
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(DI*4), Y0, Y0
 	LEAQ         -8(R8), R8
 	MOVQ         $+0, R9
@@ -185,10 +182,9 @@ done14:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(DI*4), Y1, Y1
 	VSHUFPS      $0x88, Y1, Y0, Y2
 	VPERMQ       $0xd8, Y2, Y2
@@ -205,10 +201,9 @@ done14:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y1, Y3, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y1
 	VMASKMOVPS   (DX)(CX*4), Y1, Y1
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -217,10 +212,9 @@ done14:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTD X4, Y4
-	VPCMPGTD     Y3, Y4, Y3
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y4, Y3
 	VMASKMOVPS   32(DX)(CX*4), Y3, Y3
 	VSHUFPS      $0x88, Y3, Y1, Y4
 	VPERMQ       $0xd8, Y4, Y4
@@ -398,10 +392,9 @@ done25:
 	MOVQ         $+8, R9
 	CMPQ         R10, $+8
 	CMOVQLT      R10, R9
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        R9, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(DI*4), Y0, Y0
 	LEAQ         -8(R8), R9
 	MOVQ         $+0, R10
@@ -410,10 +403,9 @@ done25:
 	MOVQ         $+8, R9
 	CMPQ         R10, $+8
 	CMOVQLT      R10, R9
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R9, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   32(CX)(DI*4), Y1, Y1
 	LEAQ         -16(R8), R8
 	MOVQ         $+0, R9
@@ -422,10 +414,9 @@ done25:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTD X3, Y3
-	VPCMPGTD     Y2, Y3, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y3, Y2
 	VMASKMOVPS   64(CX)(DI*4), Y2, Y2
 	VPBLENDD     $0x92, Y1, Y0, Y3
 	VPBLENDD     $0x24, Y2, Y3, Y3
@@ -448,10 +439,9 @@ done25:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (DX)(CX*4), Y1, Y1
 	LEAQ         -8(DI), R8
 	MOVQ         $+0, R9
@@ -460,10 +450,9 @@ done25:
 	MOVQ         $+8, R8
 	CMPQ         R9, $+8
 	CMOVQLT      R9, R8
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
 	VMOVQ        R8, X5
 	VPBROADCASTD X5, Y5
-	VPCMPGTD     Y2, Y5, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y5, Y2
 	VMASKMOVPS   32(DX)(CX*4), Y2, Y2
 	LEAQ         -16(DI), DI
 	MOVQ         $+0, R8
@@ -472,10 +461,9 @@ done25:
 	MOVQ         $+8, DI
 	CMPQ         R8, $+8
 	CMOVQLT      R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y5
 	VMOVQ        DI, X6
 	VPBROADCASTD X6, Y6
-	VPCMPGTD     Y5, Y6, Y5
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y6, Y5
 	VMASKMOVPS   64(DX)(CX*4), Y5, Y5
 	VPBLENDD     $0x92, Y2, Y1, Y6
 	VPBLENDD     $0x24, Y5, Y6, Y6
@@ -723,10 +711,8 @@ loop53:
 	VMOVAPS Y0, Y4
 	VMOVUPS (R10)(R9*4), Y5
 	VMOVUPS (R10), Y6
-	VMOVUPS (R11), Y7
-	VMULPS  Y7, Y6, Y6
-	VMOVUPS (R11)(R9*4), Y7
-	VMULPS  Y7, Y5, Y5
+	VMULPS  (R11), Y6, Y6
+	VMULPS  (R11)(R9*4), Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y6, Y5
 	VADDPS  Y5, Y4, Y4
@@ -765,12 +751,9 @@ loop57:
 	VMOVUPS (R10)(R9*4), Y5
 	VMOVUPS (R10), Y6
 	VMOVUPS 32(R10), Y7
-	VMOVUPS (R11), Y8
-	VMULPS  Y8, Y6, Y6
-	VMOVUPS 32(R11), Y8
-	VMULPS  Y8, Y7, Y7
-	VMOVUPS (R11)(R9*4), Y8
-	VMULPS  Y8, Y5, Y5
+	VMULPS  (R11), Y6, Y6
+	VMULPS  32(R11), Y7, Y7
+	VMULPS  (R11)(R9*4), Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y7, Y5
 	VADDPS  Y5, Y6, Y5
@@ -808,17 +791,13 @@ loop59:
 	VMOVUPS (R10), Y6
 	VMOVUPS 32(R10), Y7
 	VMOVUPS 64(R10), Y8
-	VMOVUPS (R11), Y9
-	VMULPS  Y9, Y6, Y6
-	VMOVUPS 32(R11), Y9
-	VMULPS  Y9, Y7, Y7
-	VMOVUPS 64(R11), Y9
-	VMULPS  Y9, Y8, Y8
+	VMULPS  (R11), Y6, Y6
+	VMULPS  32(R11), Y7, Y7
+	VMULPS  64(R11), Y8, Y8
 	VADDPS  Y8, Y7, Y7
 	VADDPS  Y7, Y6, Y6
 	VADDPS  Y6, Y4, Y4
-	VMOVUPS (R11)(R9*4), Y6
-	VMULPS  Y6, Y5, Y5
+	VMULPS  (R11)(R9*4), Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y4, Y4
 	VMOVUPS Y4, (AX)(R13*4)
@@ -861,19 +840,14 @@ loop65:
 	VMOVUPS 32(R10), Y7
 	VMOVUPS 64(R10), Y8
 	VMOVUPS 96(R10), Y9
-	VMOVUPS (R11), Y10
-	VMULPS  Y10, Y6, Y6
-	VMOVUPS 32(R11), Y10
-	VMULPS  Y10, Y7, Y7
-	VMOVUPS 64(R11), Y10
-	VMULPS  Y10, Y8, Y8
+	VMULPS  (R11), Y6, Y6
+	VMULPS  32(R11), Y7, Y7
+	VMULPS  64(R11), Y8, Y8
 	VADDPS  Y8, Y7, Y7
 	VADDPS  Y7, Y6, Y6
 	VADDPS  Y6, Y4, Y4
-	VMOVUPS 96(R11), Y6
-	VMULPS  Y6, Y9, Y6
-	VMOVUPS (R11)(R9*4), Y7
-	VMULPS  Y7, Y5, Y5
+	VMULPS  96(R11), Y9, Y6
+	VMULPS  (R11)(R9*4), Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y6, Y5
 	VADDPS  Y5, Y4, Y4
@@ -912,21 +886,15 @@ loop67:
 	VMOVUPS 64(R10), Y8
 	VMOVUPS 96(R10), Y9
 	VMOVUPS 128(R10), Y10
-	VMOVUPS (R11), Y11
-	VMULPS  Y11, Y6, Y6
-	VMOVUPS 32(R11), Y11
-	VMULPS  Y11, Y7, Y7
-	VMOVUPS 64(R11), Y11
-	VMULPS  Y11, Y8, Y8
+	VMULPS  (R11), Y6, Y6
+	VMULPS  32(R11), Y7, Y7
+	VMULPS  64(R11), Y8, Y8
 	VADDPS  Y8, Y7, Y7
 	VADDPS  Y7, Y6, Y6
 	VADDPS  Y6, Y4, Y4
-	VMOVUPS 96(R11), Y6
-	VMULPS  Y6, Y9, Y6
-	VMOVUPS 128(R11), Y7
-	VMULPS  Y7, Y10, Y7
-	VMOVUPS (R11)(R9*4), Y8
-	VMULPS  Y8, Y5, Y5
+	VMULPS  96(R11), Y9, Y6
+	VMULPS  128(R11), Y10, Y7
+	VMULPS  (R11)(R9*4), Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y7, Y5
 	VADDPS  Y5, Y6, Y5
@@ -971,12 +939,9 @@ loop71:
 	VMOVUPS (R10)(R14*4), Y6
 	VMOVUPS 32(R10)(R14*4), Y7
 	VMOVUPS 64(R10)(R14*4), Y8
-	VMOVUPS (R11)(R14*4), Y9
-	VMULPS  Y9, Y6, Y6
-	VMOVUPS 32(R11)(R14*4), Y9
-	VMULPS  Y9, Y7, Y7
-	VMOVUPS 64(R11)(R14*4), Y9
-	VMULPS  Y9, Y8, Y8
+	VMULPS  (R11)(R14*4), Y6, Y6
+	VMULPS  32(R11)(R14*4), Y7, Y7
+	VMULPS  64(R11)(R14*4), Y8, Y8
 	VADDPS  Y8, Y7, Y7
 	VADDPS  Y7, Y6, Y6
 	VADDPS  Y6, Y4, Y4
@@ -991,16 +956,14 @@ done70:
 
 loop73:
 	VMOVUPS (R10)(R14*4), Y6
-	VMOVUPS (R11)(R14*4), Y7
-	VMULPS  Y7, Y6, Y6
+	VMULPS  (R11)(R14*4), Y6, Y6
 	VADDPS  Y6, Y4, Y4
 	LEAQ    8(R14), R14
 	CMPQ    R14, R15
 	JLT     loop73
 
 done72:
-	VMOVUPS (R11)(R9*4), Y6
-	VMULPS  Y6, Y5, Y5
+	VMULPS  (R11)(R9*4), Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPS  Y5, Y4, Y4
 	VMOVUPS Y4, (AX)(R13*4)
@@ -1423,10 +1386,9 @@ done7:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(SI*8), Y0, Y0
 	MOVQ         BX, CX
 	MOVQ         $+0, DI
@@ -1435,10 +1397,9 @@ done7:
 	MOVQ         $+4, CX
 	CMPQ         DI, $+4
 	CMOVQLT      DI, CX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        CX, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (DX)(SI*8), Y1, Y1
 	VMULPD       Y1, Y0, Y2
 	VSUBPD       Y2, Y0, Y0
@@ -1546,10 +1507,9 @@ done13:
 	MOVQ         $+4, R9
 	CMPQ         R10, $+4
 	CMOVQLT      R10, R9
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(DI*8), Y0, Y0
 	LEAQ         -4(R8), R8
 	MOVQ         $+0, R9
@@ -1558,10 +1518,9 @@ done13:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(CX)(DI*8), Y1, Y1
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y2
 	VPERMD       Y0, Y2, Y2
@@ -1584,10 +1543,9 @@ done13:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y1, Y3, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y1
 	VMASKMOVPD   (DX)(CX*8), Y1, Y1
 	LEAQ         -4(DI), DI
 	MOVQ         $+0, R8
@@ -1596,10 +1554,9 @@ done13:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y3
 	VMOVQ        DI, X4
 	VPBROADCASTQ X4, Y4
-	VPCMPGTQ     Y3, Y4, Y3
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y4, Y3
 	VMASKMOVPD   32(DX)(CX*8), Y3, Y3
 	VMOVUPS      table_294cb0a79b<>+0(SB), Y4
 	VPERMD       Y1, Y4, Y4
@@ -1767,10 +1724,9 @@ done22:
 	MOVQ         $+4, R9
 	CMPQ         R10, $+4
 	CMOVQLT      R10, R9
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        R9, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(DI*8), Y0, Y0
 	LEAQ         -4(R8), R9
 	MOVQ         $+0, R10
@@ -1779,10 +1735,9 @@ done22:
 	MOVQ         $+4, R9
 	CMPQ         R10, $+4
 	CMOVQLT      R10, R9
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R9, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   32(CX)(DI*8), Y1, Y1
 	LEAQ         -8(R8), R8
 	MOVQ         $+0, R9
@@ -1791,10 +1746,9 @@ done22:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        R8, X3
 	VPBROADCASTQ X3, Y3
-	VPCMPGTQ     Y2, Y3, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y3, Y2
 	VMASKMOVPD   64(CX)(DI*8), Y2, Y2
 	VPBLENDD     $0x30, Y1, Y0, Y3
 	VPBLENDD     $0x0c, Y2, Y3, Y3
@@ -1816,10 +1770,9 @@ done22:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        R8, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (DX)(CX*8), Y1, Y1
 	LEAQ         -4(DI), R8
 	MOVQ         $+0, R9
@@ -1828,10 +1781,9 @@ done22:
 	MOVQ         $+4, R8
 	CMPQ         R9, $+4
 	CMOVQLT      R9, R8
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
 	VMOVQ        R8, X5
 	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y2, Y5, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y5, Y2
 	VMASKMOVPD   32(DX)(CX*8), Y2, Y2
 	LEAQ         -8(DI), DI
 	MOVQ         $+0, R8
@@ -1840,10 +1792,9 @@ done22:
 	MOVQ         $+4, DI
 	CMPQ         R8, $+4
 	CMOVQLT      R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y5
 	VMOVQ        DI, X6
 	VPBROADCASTQ X6, Y6
-	VPCMPGTQ     Y5, Y6, Y5
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y6, Y5
 	VMASKMOVPD   64(DX)(CX*8), Y5, Y5
 	VPBLENDD     $0x30, Y2, Y1, Y6
 	VPBLENDD     $0x0c, Y5, Y6, Y6
@@ -2058,10 +2009,8 @@ loop45:
 	VMOVAPS Y0, Y4
 	VMOVUPS (R10)(R9*8), Y5
 	VMOVUPS (R10), Y6
-	VMOVUPS (R11), Y7
-	VMULPD  Y7, Y6, Y6
-	VMOVUPS (R11)(R9*8), Y7
-	VMULPD  Y7, Y5, Y5
+	VMULPD  (R11), Y6, Y6
+	VMULPD  (R11)(R9*8), Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPD  Y5, Y6, Y5
 	VADDPD  Y5, Y4, Y4
@@ -2105,12 +2054,9 @@ loop49:
 	VMOVUPS (R10)(R14*8), Y6
 	VMOVUPS 32(R10)(R14*8), Y7
 	VMOVUPS 64(R10)(R14*8), Y8
-	VMOVUPS (R11)(R14*8), Y9
-	VMULPD  Y9, Y6, Y6
-	VMOVUPS 32(R11)(R14*8), Y9
-	VMULPD  Y9, Y7, Y7
-	VMOVUPS 64(R11)(R14*8), Y9
-	VMULPD  Y9, Y8, Y8
+	VMULPD  (R11)(R14*8), Y6, Y6
+	VMULPD  32(R11)(R14*8), Y7, Y7
+	VMULPD  64(R11)(R14*8), Y8, Y8
 	VADDPD  Y8, Y7, Y7
 	VADDPD  Y7, Y6, Y6
 	VADDPD  Y6, Y4, Y4
@@ -2125,16 +2071,14 @@ done48:
 
 loop51:
 	VMOVUPS (R10)(R14*8), Y6
-	VMOVUPS (R11)(R14*8), Y7
-	VMULPD  Y7, Y6, Y6
+	VMULPD  (R11)(R14*8), Y6, Y6
 	VADDPD  Y6, Y4, Y4
 	LEAQ    4(R14), R14
 	CMPQ    R14, R15
 	JLT     loop51
 
 done50:
-	VMOVUPS (R11)(R9*8), Y6
-	VMULPD  Y6, Y5, Y5
+	VMULPD  (R11)(R9*8), Y5, Y5
 	VANDPS  Y3, Y5, Y5
 	VADDPD  Y5, Y4, Y4
 	VMOVUPS Y4, (AX)(R13*8)
@@ -2338,14 +2282,12 @@ loop3:
 	LEAQ    (CX)(R10*4), R11
 	VMOVUPS (R11)(R8*4), Y3
 	LEAQ    (DX)(R10*4), R11
-	VMOVUPS (R11)(R8*4), Y4
-	VMULPS  Y4, Y3, Y3
+	VMULPS  (R11)(R8*4), Y3, Y3
 	VADDPS  Y3, Y1, Y1
 	LEAQ    (CX)(R10*4), R11
 	VMOVUPS 32(R11)(R8*4), Y3
 	LEAQ    (DX)(R10*4), R11
-	VMOVUPS 32(R11)(R8*4), Y4
-	VMULPS  Y4, Y3, Y3
+	VMULPS  32(R11)(R8*4), Y3, Y3
 	VADDPS  Y3, Y2, Y2
 	LEAQ    (R10)(BX*1), R10
 	CMPQ    R10, SI
@@ -2390,8 +2332,7 @@ loop7:
 	LEAQ    (CX)(R10*4), R11
 	VMOVUPS (R11)(R8*4), Y2
 	LEAQ    (DX)(R10*4), R11
-	VMOVUPS (R11)(R8*4), Y3
-	VMULPS  Y3, Y2, Y2
+	VMULPS  (R11)(R8*4), Y2, Y2
 	VADDPS  Y2, Y1, Y1
 	LEAQ    (R10)(BX*1), R10
 	CMPQ    R10, SI
@@ -2418,10 +2359,9 @@ done5:
 	CMPQ         R8, DI
 	JGE          done9
 	SUBQ         R8, DI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DI, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VXORPS       X1, X1, X1
 	MOVQ         $+0, R9
 
@@ -2498,14 +2438,12 @@ loop3:
 	LEAQ    (CX)(R10*8), R11
 	VMOVUPS (R11)(R8*8), Y3
 	LEAQ    (DX)(R10*8), R11
-	VMOVUPS (R11)(R8*8), Y4
-	VMULPD  Y4, Y3, Y3
+	VMULPD  (R11)(R8*8), Y3, Y3
 	VADDPD  Y3, Y1, Y1
 	LEAQ    (CX)(R10*8), R11
 	VMOVUPS 32(R11)(R8*8), Y3
 	LEAQ    (DX)(R10*8), R11
-	VMOVUPS 32(R11)(R8*8), Y4
-	VMULPD  Y4, Y3, Y3
+	VMULPD  32(R11)(R8*8), Y3, Y3
 	VADDPD  Y3, Y2, Y2
 	LEAQ    (R10)(BX*1), R10
 	CMPQ    R10, SI
@@ -2550,8 +2488,7 @@ loop7:
 	LEAQ    (CX)(R10*8), R11
 	VMOVUPS (R11)(R8*8), Y2
 	LEAQ    (DX)(R10*8), R11
-	VMOVUPS (R11)(R8*8), Y3
-	VMULPD  Y3, Y2, Y2
+	VMULPD  (R11)(R8*8), Y2, Y2
 	VADDPD  Y2, Y1, Y1
 	LEAQ    (R10)(BX*1), R10
 	CMPQ    R10, SI
@@ -2578,10 +2515,9 @@ done5:
 	CMPQ         R8, DI
 	JGE          done9
 	SUBQ         R8, DI
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DI, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VXORPS       X1, X1, X1
 	MOVQ         $+0, R9
 

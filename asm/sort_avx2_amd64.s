@@ -24,8 +24,7 @@ TEXT ·PackItemsI32AVX2(SB), NOSPLIT, $0-80
 	ADDQ         BX, DX
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Y3
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VPADDQ       Y4, Y3, Y3
+	VPADDQ       table_a1e03200f1<>+0(SB), Y3, Y3
 	MOVQ         keys_len+32(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -8(DX), SI
@@ -133,8 +132,7 @@ TEXT ·PackItemsI64AVX2(SB), NOSPLIT, $0-80
 	ADDQ         BX, DX
 	VMOVQ        DX, X3
 	VPBROADCASTQ X3, Y3
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
-	VPADDQ       Y4, Y3, Y3
+	VPADDQ       table_a1e03200f1<>+0(SB), Y3, Y3
 	MOVQ         keys_len+32(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -8(DX), SI
@@ -183,10 +181,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y4
 	VMOVQ        DX, X5
 	VPBROADCASTQ X5, Y5
-	VPCMPGTQ     Y4, Y5, Y4
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y5, Y4
 	VMASKMOVPD   (CX)(BX*8), Y4, Y4
 	VPSUBQ       Y0, Y4, Y0
 	VPSRLVQ      Y1, Y0, Y0
@@ -225,10 +222,9 @@ TEXT ·PartitionItemsI32AVX2(SB), NOSPLIT, $0-64
 	ANDQ         $+7, DI
 	CMPQ         DI, $+0
 	JEQ          done1
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (CX), Y1, Y2
 	VPCMPGTD     Y2, Y0, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
@@ -342,10 +338,9 @@ TEXT ·PartitionItemsI64AVX2(SB), NOSPLIT, $0-64
 	ANDQ         $+3, DI
 	CMPQ         DI, $+0
 	JEQ          done1
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y1
 	VMOVQ        DI, X2
 	VPBROADCASTQ X2, Y2
-	VPCMPGTQ     Y1, Y2, Y1
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y2, Y1
 	VMASKMOVPD   (CX), Y1, Y2
 	VPCMPGTQ     Y2, Y0, Y3
 	VBROADCASTSS const_ffffffff<>+0(SB), Y4
@@ -452,16 +447,12 @@ TEXT ·SortItemsI32AVX2(SB), NOSPLIT, $0-72
 	JGT          done1
 	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Y0
-	VMOVUPS      (AX), Y1
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
-	VPCMPGTQ     Y2, Y0, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y0, Y2
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y3
-	VBLENDVPD    Y2, Y1, Y3, Y1
-	VMOVUPS      32(AX), Y2
-	VMOVUPS      table_97da16b117<>+0(SB), Y3
-	VPCMPGTQ     Y3, Y0, Y0
+	VBLENDVPD    Y2, (AX), Y3, Y1
+	VPCMPGTQ     table_97da16b117<>+0(SB), Y0, Y0
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y3
-	VBLENDVPD    Y0, Y2, Y3, Y0
+	VBLENDVPD    Y0, 32(AX), Y3, Y0
 	VMINPD       Y0, Y1, Y2
 	VMAXPD       Y0, Y1, Y0
 	VSHUFPS      $0x44, Y0, Y2, Y1
@@ -519,16 +510,12 @@ done1:
 	VPBROADCASTQ X0, Y0
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y2
-	VMOVUPS      64(AX), Y3
-	VMOVUPS      table_f1efd35118<>+0(SB), Y4
-	VPCMPGTQ     Y4, Y0, Y4
+	VPCMPGTQ     table_f1efd35118<>+0(SB), Y0, Y4
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y5
-	VBLENDVPD    Y4, Y3, Y5, Y3
-	VMOVUPS      96(AX), Y4
-	VMOVUPS      table_0fa8ed3fec<>+0(SB), Y5
-	VPCMPGTQ     Y5, Y0, Y0
+	VBLENDVPD    Y4, 64(AX), Y5, Y3
+	VPCMPGTQ     table_0fa8ed3fec<>+0(SB), Y0, Y0
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y5
-	VBLENDVPD    Y0, Y4, Y5, Y0
+	VBLENDVPD    Y0, 96(AX), Y5, Y0
 	VMINPD       Y2, Y1, Y4
 	VMAXPD       Y2, Y1, Y1
 	VMINPD       Y0, Y3, Y2
@@ -641,26 +628,18 @@ done2:
 	VMOVUPS      32(AX), Y2
 	VMOVUPS      64(AX), Y3
 	VMOVUPS      96(AX), Y4
-	VMOVUPS      128(AX), Y5
-	VMOVUPS      table_aabeb8908a<>+0(SB), Y6
-	VPCMPGTQ     Y6, Y0, Y6
+	VPCMPGTQ     table_aabeb8908a<>+0(SB), Y0, Y6
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y7
-	VBLENDVPD    Y6, Y5, Y7, Y5
-	VMOVUPS      160(AX), Y6
-	VMOVUPS      table_414783c9ed<>+0(SB), Y7
-	VPCMPGTQ     Y7, Y0, Y7
+	VBLENDVPD    Y6, 128(AX), Y7, Y5
+	VPCMPGTQ     table_414783c9ed<>+0(SB), Y0, Y7
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y8
-	VBLENDVPD    Y7, Y6, Y8, Y6
-	VMOVUPS      192(AX), Y7
-	VMOVUPS      table_8f0fad5a7b<>+0(SB), Y8
-	VPCMPGTQ     Y8, Y0, Y8
+	VBLENDVPD    Y7, 160(AX), Y8, Y6
+	VPCMPGTQ     table_8f0fad5a7b<>+0(SB), Y0, Y8
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y9
-	VBLENDVPD    Y8, Y7, Y9, Y7
-	VMOVUPS      224(AX), Y8
-	VMOVUPS      table_8f52e9c80c<>+0(SB), Y9
-	VPCMPGTQ     Y9, Y0, Y0
+	VBLENDVPD    Y8, 192(AX), Y9, Y7
+	VPCMPGTQ     table_8f52e9c80c<>+0(SB), Y0, Y0
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y9
-	VBLENDVPD    Y0, Y8, Y9, Y0
+	VBLENDVPD    Y0, 224(AX), Y9, Y0
 	VMINPD       Y2, Y1, Y8
 	VMAXPD       Y2, Y1, Y1
 	VMINPD       Y4, Y3, Y2
@@ -907,16 +886,12 @@ TEXT ·SortItemsI64AVX2(SB), NOSPLIT, $0-72
 	JGT          done1
 	VMOVQ        CX, X0
 	VPBROADCASTQ X0, Y0
-	VMOVUPS      (AX), Y1
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y2
-	VPCMPGTQ     Y2, Y0, Y2
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y0, Y2
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y3
-	VBLENDVPD    Y2, Y1, Y3, Y1
-	VMOVUPS      32(AX), Y2
-	VMOVUPS      table_97da16b117<>+0(SB), Y3
-	VPCMPGTQ     Y3, Y0, Y0
+	VBLENDVPD    Y2, (AX), Y3, Y1
+	VPCMPGTQ     table_97da16b117<>+0(SB), Y0, Y0
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y3
-	VBLENDVPD    Y0, Y2, Y3, Y0
+	VBLENDVPD    Y0, 32(AX), Y3, Y0
 	VMINPD       Y0, Y1, Y2
 	VMAXPD       Y0, Y1, Y0
 	VSHUFPS      $0x44, Y0, Y2, Y1
@@ -970,16 +945,12 @@ done1:
 	VPBROADCASTQ X0, Y0
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y2
-	VMOVUPS      64(AX), Y3
-	VMOVUPS      table_f1efd35118<>+0(SB), Y4
-	VPCMPGTQ     Y4, Y0, Y4
+	VPCMPGTQ     table_f1efd35118<>+0(SB), Y0, Y4
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y5
-	VBLENDVPD    Y4, Y3, Y5, Y3
-	VMOVUPS      96(AX), Y4
-	VMOVUPS      table_0fa8ed3fec<>+0(SB), Y5
-	VPCMPGTQ     Y5, Y0, Y0
+	VBLENDVPD    Y4, 64(AX), Y5, Y3
+	VPCMPGTQ     table_0fa8ed3fec<>+0(SB), Y0, Y0
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y5
-	VBLENDVPD    Y0, Y4, Y5, Y0
+	VBLENDVPD    Y0, 96(AX), Y5, Y0
 	VMINPD       Y2, Y1, Y4
 	VMAXPD       Y2, Y1, Y1
 	VMINPD       Y0, Y3, Y2
@@ -1084,26 +1055,18 @@ done2:
 	VMOVUPS      32(AX), Y2
 	VMOVUPS      64(AX), Y3
 	VMOVUPS      96(AX), Y4
-	VMOVUPS      128(AX), Y5
-	VMOVUPS      table_aabeb8908a<>+0(SB), Y6
-	VPCMPGTQ     Y6, Y0, Y6
+	VPCMPGTQ     table_aabeb8908a<>+0(SB), Y0, Y6
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y7
-	VBLENDVPD    Y6, Y5, Y7, Y5
-	VMOVUPS      160(AX), Y6
-	VMOVUPS      table_414783c9ed<>+0(SB), Y7
-	VPCMPGTQ     Y7, Y0, Y7
+	VBLENDVPD    Y6, 128(AX), Y7, Y5
+	VPCMPGTQ     table_414783c9ed<>+0(SB), Y0, Y7
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y8
-	VBLENDVPD    Y7, Y6, Y8, Y6
-	VMOVUPS      192(AX), Y7
-	VMOVUPS      table_8f0fad5a7b<>+0(SB), Y8
-	VPCMPGTQ     Y8, Y0, Y8
+	VBLENDVPD    Y7, 160(AX), Y8, Y6
+	VPCMPGTQ     table_8f0fad5a7b<>+0(SB), Y0, Y8
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y9
-	VBLENDVPD    Y8, Y7, Y9, Y7
-	VMOVUPS      224(AX), Y8
-	VMOVUPS      table_8f52e9c80c<>+0(SB), Y9
-	VPCMPGTQ     Y9, Y0, Y0
+	VBLENDVPD    Y8, 192(AX), Y9, Y7
+	VPCMPGTQ     table_8f52e9c80c<>+0(SB), Y0, Y0
 	VBROADCASTSD const_4000000000000000<>+0(SB), Y9
-	VBLENDVPD    Y0, Y8, Y9, Y0
+	VBLENDVPD    Y0, 224(AX), Y9, Y0
 	VMINPD       Y2, Y1, Y8
 	VMAXPD       Y2, Y1, Y1
 	VMINPD       Y4, Y3, Y2
@@ -1421,10 +1384,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y6
 	VMOVQ        DX, X7
 	VPBROADCASTD X7, Y7
-	VPCMPGTD     Y6, Y7, Y6
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y7, Y6
 	VMASKMOVPS   (CX)(BX*4), Y6, Y6
 	VPMAXSD      Y3, Y6, Y3
 	VPMINSD      Y0, Y3, Y0
@@ -1473,16 +1435,12 @@ TEXT ·SortNarrowItemsAVX2(SB), NOSPLIT, $0-56
 	JGT          done1
 	VMOVQ        CX, X0
 	VPBROADCASTD X0, Y0
-	VMOVUPS      (AX), Y1
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
-	VPCMPGTD     Y2, Y0, Y2
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y0, Y2
 	VBROADCASTSS const_7fffffff<>+0(SB), Y3
-	VBLENDVPS    Y2, Y1, Y3, Y1
-	VMOVUPS      32(AX), Y2
-	VMOVUPS      table_5f2249a743<>+0(SB), Y3
-	VPCMPGTD     Y3, Y0, Y0
+	VBLENDVPS    Y2, (AX), Y3, Y1
+	VPCMPGTD     table_5f2249a743<>+0(SB), Y0, Y0
 	VBROADCASTSS const_7fffffff<>+0(SB), Y3
-	VBLENDVPS    Y0, Y2, Y3, Y0
+	VBLENDVPS    Y0, 32(AX), Y3, Y0
 	VPMINSD      Y0, Y1, Y2
 	VPMAXSD      Y0, Y1, Y0
 	VPSHUFD      $0x80, Y0, Y1
@@ -1556,16 +1514,12 @@ done1:
 	VPBROADCASTD X0, Y0
 	VMOVUPS      (AX), Y1
 	VMOVUPS      32(AX), Y2
-	VMOVUPS      64(AX), Y3
-	VMOVUPS      table_657fecc860<>+0(SB), Y4
-	VPCMPGTD     Y4, Y0, Y4
+	VPCMPGTD     table_657fecc860<>+0(SB), Y0, Y4
 	VBROADCASTSS const_7fffffff<>+0(SB), Y5
-	VBLENDVPS    Y4, Y3, Y5, Y3
-	VMOVUPS      96(AX), Y4
-	VMOVUPS      table_0442c7c4bc<>+0(SB), Y5
-	VPCMPGTD     Y5, Y0, Y0
+	VBLENDVPS    Y4, 64(AX), Y5, Y3
+	VPCMPGTD     table_0442c7c4bc<>+0(SB), Y0, Y0
 	VBROADCASTSS const_7fffffff<>+0(SB), Y5
-	VBLENDVPS    Y0, Y4, Y5, Y0
+	VBLENDVPS    Y0, 96(AX), Y5, Y0
 	VPMINSD      Y2, Y1, Y4
 	VPMAXSD      Y2, Y1, Y1
 	VPMINSD      Y0, Y3, Y2
@@ -1723,26 +1677,18 @@ done2:
 	VMOVUPS      32(AX), Y2
 	VMOVUPS      64(AX), Y3
 	VMOVUPS      96(AX), Y4
-	VMOVUPS      128(AX), Y5
-	VMOVUPS      table_9e1c521b12<>+0(SB), Y6
-	VPCMPGTD     Y6, Y0, Y6
+	VPCMPGTD     table_9e1c521b12<>+0(SB), Y0, Y6
 	VBROADCASTSS const_7fffffff<>+0(SB), Y7
-	VBLENDVPS    Y6, Y5, Y7, Y5
-	VMOVUPS      160(AX), Y6
-	VMOVUPS      table_c7e6214c03<>+0(SB), Y7
-	VPCMPGTD     Y7, Y0, Y7
+	VBLENDVPS    Y6, 128(AX), Y7, Y5
+	VPCMPGTD     table_c7e6214c03<>+0(SB), Y0, Y7
 	VBROADCASTSS const_7fffffff<>+0(SB), Y8
-	VBLENDVPS    Y7, Y6, Y8, Y6
-	VMOVUPS      192(AX), Y7
-	VMOVUPS      table_eed3ed33cd<>+0(SB), Y8
-	VPCMPGTD     Y8, Y0, Y8
+	VBLENDVPS    Y7, 160(AX), Y8, Y6
+	VPCMPGTD     table_eed3ed33cd<>+0(SB), Y0, Y8
 	VBROADCASTSS const_7fffffff<>+0(SB), Y9
-	VBLENDVPS    Y8, Y7, Y9, Y7
-	VMOVUPS      224(AX), Y8
-	VMOVUPS      table_1f42aef3a7<>+0(SB), Y9
-	VPCMPGTD     Y9, Y0, Y0
+	VBLENDVPS    Y8, 192(AX), Y9, Y7
+	VPCMPGTD     table_1f42aef3a7<>+0(SB), Y0, Y0
 	VBROADCASTSS const_7fffffff<>+0(SB), Y9
-	VBLENDVPS    Y0, Y8, Y9, Y0
+	VBLENDVPS    Y0, 224(AX), Y9, Y0
 	VPMINSD      Y2, Y1, Y8
 	VPMAXSD      Y2, Y1, Y1
 	VPMINSD      Y4, Y3, Y2
@@ -2111,8 +2057,7 @@ TEXT ·UnpackNarrowItemsI32AVX2(SB), NOSPLIT, $0-88
 loop2:
 	VMOVUPS      (DX)(DI*4), Y3
 	VORPS        Y0, Y3, Y4
-	VMOVUPS      4(DX)(DI*4), Y5
-	VORPS        Y0, Y5, Y5
+	VORPS        4(DX)(DI*4), Y0, Y5
 	VPCMPEQD     Y5, Y4, Y4
 	PREFETCHT0   1024(AX)(DI*4)
 	VANDPS       Y0, Y3, Y3
@@ -2130,8 +2075,7 @@ loop2:
 	LEAQ         (BX)(R9*1), BX
 	VMOVUPS      32(DX)(DI*4), Y3
 	VORPS        Y0, Y3, Y4
-	VMOVUPS      36(DX)(DI*4), Y5
-	VORPS        Y0, Y5, Y5
+	VORPS        36(DX)(DI*4), Y0, Y5
 	VPCMPEQD     Y5, Y4, Y4
 	PREFETCHT0   1056(AX)(DI*4)
 	VANDPS       Y0, Y3, Y3
@@ -2160,8 +2104,7 @@ done1:
 loop4:
 	VMOVUPS      (DX)(DI*4), Y2
 	VORPS        Y0, Y2, Y3
-	VMOVUPS      4(DX)(DI*4), Y4
-	VORPS        Y0, Y4, Y4
+	VORPS        4(DX)(DI*4), Y0, Y4
 	VPCMPEQD     Y4, Y3, Y3
 	PREFETCHT0   1024(AX)(DI*4)
 	VANDPS       Y0, Y2, Y2
@@ -2185,10 +2128,9 @@ done3:
 	CMPQ         DI, SI
 	JGE          done5
 	SUBQ         DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (DX)(DI*4), Y1, Y2
 	VORPS        Y0, Y2, Y3
 	VMASKMOVPS   4(DX)(DI*4), Y1, Y4
@@ -2218,8 +2160,7 @@ done7:
 done8:
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
-	VPADDD       Y2, Y0, Y0
+	VPADDD       table_ff1f6ee5d6<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y1, AX
 	LEAQ         table_bbd2917485<>+0(SB), DX
 	VPMOVZXBD    (DX)(AX*8), Y2
@@ -2277,8 +2218,7 @@ TEXT ·UnpackNarrowItemsI64AVX2(SB), NOSPLIT, $0-88
 loop2:
 	VMOVUPS      (DX)(DI*4), Y3
 	VORPS        Y0, Y3, Y4
-	VMOVUPS      4(DX)(DI*4), Y5
-	VORPS        Y0, Y5, Y5
+	VORPS        4(DX)(DI*4), Y0, Y5
 	VPCMPEQD     Y5, Y4, Y4
 	PREFETCHT0   1024(AX)(DI*8)
 	PREFETCHT0   1056(AX)(DI*8)
@@ -2301,8 +2241,7 @@ loop2:
 	LEAQ         (BX)(R9*1), BX
 	VMOVUPS      32(DX)(DI*4), Y3
 	VORPS        Y0, Y3, Y4
-	VMOVUPS      36(DX)(DI*4), Y5
-	VORPS        Y0, Y5, Y5
+	VORPS        36(DX)(DI*4), Y0, Y5
 	VPCMPEQD     Y5, Y4, Y4
 	PREFETCHT0   1088(AX)(DI*8)
 	PREFETCHT0   1120(AX)(DI*8)
@@ -2336,8 +2275,7 @@ done1:
 loop4:
 	VMOVUPS      (DX)(DI*4), Y2
 	VORPS        Y0, Y2, Y3
-	VMOVUPS      4(DX)(DI*4), Y4
-	VORPS        Y0, Y4, Y4
+	VORPS        4(DX)(DI*4), Y0, Y4
 	VPCMPEQD     Y4, Y3, Y3
 	PREFETCHT0   1024(AX)(DI*8)
 	PREFETCHT0   1056(AX)(DI*8)
@@ -2366,10 +2304,9 @@ done3:
 	CMPQ         DI, SI
 	JGE          done5
 	SUBQ         DI, SI
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y1
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Y2
-	VPCMPGTD     Y1, Y2, Y1
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y2, Y1
 	VMASKMOVPS   (DX)(DI*4), Y1, Y2
 	VORPS        Y0, Y2, Y3
 	VMASKMOVPS   4(DX)(DI*4), Y1, Y4
@@ -2440,8 +2377,7 @@ done10:
 done11:
 	VMOVQ        DI, X0
 	VPBROADCASTD X0, Y0
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y2
-	VPADDD       Y2, Y0, Y0
+	VPADDD       table_ff1f6ee5d6<>+0(SB), Y0, Y0
 	VMOVMSKPS    Y1, AX
 	LEAQ         table_bbd2917485<>+0(SB), DX
 	VPMOVZXBD    (DX)(AX*8), Y2

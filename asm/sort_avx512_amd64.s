@@ -20,8 +20,7 @@ TEXT ·PackItemsI32AVX512(SB), NOSPLIT, $0-80
 	MOVQ         $+2305843009213693952, BX
 	ADDQ         BX, DX
 	VPBROADCASTQ DX, Z3
-	VMOVUPS      table_fece8d601c<>+0(SB), Z4
-	VPADDQ       Z4, Z3, Z3
+	VPADDQ       table_fece8d601c<>+0(SB), Z3, Z3
 	MOVQ         keys_len+32(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -100,8 +99,7 @@ TEXT ·PackItemsI64AVX512(SB), NOSPLIT, $0-80
 	MOVQ         $+2305843009213693952, BX
 	ADDQ         BX, DX
 	VPBROADCASTQ DX, Z3
-	VMOVUPS      table_fece8d601c<>+0(SB), Z4
-	VPADDQ       Z4, Z3, Z3
+	VPADDQ       table_fece8d601c<>+0(SB), Z3, Z3
 	MOVQ         keys_len+32(FP), DX
 	MOVQ         $+0, BX
 	LEAQ         -16(DX), SI
@@ -5883,8 +5881,7 @@ TEXT ·UnpackNarrowItemsI32AVX512(SB), NOSPLIT, $0-88
 loop2:
 	VMOVUPS      (DX)(DI*4), Z3
 	VORPS        Z0, Z3, Z4
-	VMOVUPS      4(DX)(DI*4), Z5
-	VORPS        Z0, Z5, Z5
+	VORPS        4(DX)(DI*4), Z0, Z5
 	VPCMPD       $0x00, Z5, Z4, K1
 	PREFETCHT0   1024(AX)(DI*4)
 	VANDPS       Z0, Z3, Z3
@@ -5898,8 +5895,7 @@ loop2:
 	LEAQ         (BX)(R9*1), BX
 	VMOVUPS      64(DX)(DI*4), Z3
 	VORPS        Z0, Z3, Z4
-	VMOVUPS      68(DX)(DI*4), Z5
-	VORPS        Z0, Z5, Z5
+	VORPS        68(DX)(DI*4), Z0, Z5
 	VPCMPD       $0x00, Z5, Z4, K1
 	PREFETCHT0   1088(AX)(DI*4)
 	VANDPS       Z0, Z3, Z3
@@ -5924,8 +5920,7 @@ done1:
 loop4:
 	VMOVUPS      (DX)(DI*4), Z2
 	VORPS        Z0, Z2, Z3
-	VMOVUPS      4(DX)(DI*4), Z4
-	VORPS        Z0, Z4, Z4
+	VORPS        4(DX)(DI*4), Z0, Z4
 	VPCMPD       $0x00, Z4, Z3, K1
 	PREFETCHT0   1024(AX)(DI*4)
 	VANDPS       Z0, Z2, Z2
@@ -5957,8 +5952,7 @@ done3:
 	VANDPS       Z0, Z1, Z0
 	VMOVDQU32    Z0, K1, (AX)(DI*4)
 	VPBROADCASTD DI, Z0
-	VMOVUPS      table_5d85718ec5<>+0(SB), Z1
-	VPADDD       Z1, Z0, Z0
+	VPADDD       table_5d85718ec5<>+0(SB), Z0, Z0
 	VPCOMPRESSD  Z0, K2, Z0
 	VMOVDQU32    Z0, K1, (CX)(BX*4)
 	KMOVW        K2, AX
@@ -5994,8 +5988,7 @@ TEXT ·UnpackNarrowItemsI64AVX512(SB), NOSPLIT, $0-88
 loop2:
 	VMOVUPS      (DX)(DI*4), Z4
 	VORPS        Z0, Z4, Z5
-	VMOVUPS      4(DX)(DI*4), Z6
-	VORPS        Z0, Z6, Z6
+	VORPS        4(DX)(DI*4), Z0, Z6
 	VPCMPD       $0x00, Z6, Z5, K1
 	PREFETCHT0   1024(AX)(DI*8)
 	PREFETCHT0   1088(AX)(DI*8)
@@ -6014,8 +6007,7 @@ loop2:
 	LEAQ         (BX)(R9*1), BX
 	VMOVUPS      64(DX)(DI*4), Z4
 	VORPS        Z0, Z4, Z5
-	VMOVUPS      68(DX)(DI*4), Z6
-	VORPS        Z0, Z6, Z6
+	VORPS        68(DX)(DI*4), Z0, Z6
 	VPCMPD       $0x00, Z6, Z5, K1
 	PREFETCHT0   1152(AX)(DI*8)
 	PREFETCHT0   1216(AX)(DI*8)
@@ -6046,8 +6038,7 @@ done1:
 loop4:
 	VMOVUPS      (DX)(DI*4), Z3
 	VORPS        Z0, Z3, Z4
-	VMOVUPS      4(DX)(DI*4), Z5
-	VORPS        Z0, Z5, Z5
+	VORPS        4(DX)(DI*4), Z0, Z5
 	VPCMPD       $0x00, Z5, Z4, K1
 	PREFETCHT0   1024(AX)(DI*8)
 	PREFETCHT0   1088(AX)(DI*8)
@@ -6117,8 +6108,7 @@ done3:
 	VPMOVSXDQ    Y0, Z0
 	VMOVDQU64    Z0, K4, 64(AX)(DI*8)
 	VPBROADCASTD DI, Z0
-	VMOVUPS      table_5d85718ec5<>+0(SB), Z1
-	VPADDD       Z1, Z0, Z0
+	VPADDD       table_5d85718ec5<>+0(SB), Z0, Z0
 	VPCOMPRESSD  Z0, K2, Z0
 	VMOVDQU32    Z0, K1, (CX)(BX*4)
 	KMOVW        K2, AX

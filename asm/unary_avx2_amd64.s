@@ -18,17 +18,13 @@ TEXT ·AbsF32AVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSS const_7fffffff<>+0(SB), Y0
 
 loop2:
-	VMOVUPS (CX)(BX*4), Y1
-	VANDPS  Y0, Y1, Y1
+	VANDPS  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
-	VMOVUPS 32(CX)(BX*4), Y1
-	VANDPS  Y0, Y1, Y1
+	VANDPS  32(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 32(AX)(BX*4)
-	VMOVUPS 64(CX)(BX*4), Y1
-	VANDPS  Y0, Y1, Y1
+	VANDPS  64(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 64(AX)(BX*4)
-	VMOVUPS 96(CX)(BX*4), Y1
-	VANDPS  Y0, Y1, Y1
+	VANDPS  96(CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
 	CMPQ    BX, SI
@@ -41,8 +37,7 @@ done1:
 	VBROADCASTSS const_7fffffff<>+0(SB), Y0
 
 loop4:
-	VMOVUPS (CX)(BX*4), Y1
-	VANDPS  Y0, Y1, Y1
+	VANDPS  (CX)(BX*4), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*4)
 	LEAQ    8(BX), BX
 	CMPQ    BX, SI
@@ -52,10 +47,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VBROADCASTSS const_7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y0
@@ -96,17 +90,13 @@ TEXT ·AbsF32StreamAVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSS const_7fffffff<>+0(SB), Y0
 
 loop2:
-	VMOVUPS  (CX)(BX*4), Y1
-	VANDPS   Y0, Y1, Y1
+	VANDPS   (CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*4)
-	VMOVUPS  32(CX)(BX*4), Y1
-	VANDPS   Y0, Y1, Y1
+	VANDPS   32(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 32(AX)(BX*4)
-	VMOVUPS  64(CX)(BX*4), Y1
-	VANDPS   Y0, Y1, Y1
+	VANDPS   64(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 64(AX)(BX*4)
-	VMOVUPS  96(CX)(BX*4), Y1
-	VANDPS   Y0, Y1, Y1
+	VANDPS   96(CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, 96(AX)(BX*4)
 	LEAQ     32(BX), BX
 	CMPQ     BX, SI
@@ -119,8 +109,7 @@ done1:
 	VBROADCASTSS const_7fffffff<>+0(SB), Y0
 
 loop4:
-	VMOVUPS  (CX)(BX*4), Y1
-	VANDPS   Y0, Y1, Y1
+	VANDPS   (CX)(BX*4), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*4)
 	LEAQ     8(BX), BX
 	CMPQ     BX, SI
@@ -130,10 +119,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VBROADCASTSS const_7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y0
@@ -175,17 +163,13 @@ TEXT ·AbsF64AVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
 
 loop2:
-	VMOVUPS (CX)(BX*8), Y1
-	VANDPS  Y0, Y1, Y1
+	VANDPS  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
-	VMOVUPS 32(CX)(BX*8), Y1
-	VANDPS  Y0, Y1, Y1
+	VANDPS  32(CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, 32(AX)(BX*8)
-	VMOVUPS 64(CX)(BX*8), Y1
-	VANDPS  Y0, Y1, Y1
+	VANDPS  64(CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, 64(AX)(BX*8)
-	VMOVUPS 96(CX)(BX*8), Y1
-	VANDPS  Y0, Y1, Y1
+	VANDPS  96(CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, 96(AX)(BX*8)
 	LEAQ    16(BX), BX
 	CMPQ    BX, SI
@@ -198,8 +182,7 @@ done1:
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
 
 loop4:
-	VMOVUPS (CX)(BX*8), Y1
-	VANDPS  Y0, Y1, Y1
+	VANDPS  (CX)(BX*8), Y0, Y1
 	VMOVUPS Y1, (AX)(BX*8)
 	LEAQ    4(BX), BX
 	CMPQ    BX, SI
@@ -209,10 +192,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y0
@@ -246,17 +228,13 @@ TEXT ·AbsF64StreamAVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
 
 loop2:
-	VMOVUPS  (CX)(BX*8), Y1
-	VANDPS   Y0, Y1, Y1
+	VANDPS   (CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*8)
-	VMOVUPS  32(CX)(BX*8), Y1
-	VANDPS   Y0, Y1, Y1
+	VANDPS   32(CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, 32(AX)(BX*8)
-	VMOVUPS  64(CX)(BX*8), Y1
-	VANDPS   Y0, Y1, Y1
+	VANDPS   64(CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, 64(AX)(BX*8)
-	VMOVUPS  96(CX)(BX*8), Y1
-	VANDPS   Y0, Y1, Y1
+	VANDPS   96(CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, 96(AX)(BX*8)
 	LEAQ     16(BX), BX
 	CMPQ     BX, SI
@@ -269,8 +247,7 @@ done1:
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y0
 
 loop4:
-	VMOVUPS  (CX)(BX*8), Y1
-	VANDPS   Y0, Y1, Y1
+	VANDPS   (CX)(BX*8), Y0, Y1
 	VMOVNTPS Y1, (AX)(BX*8)
 	LEAQ     4(BX), BX
 	CMPQ     BX, SI
@@ -280,10 +257,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y0
@@ -357,10 +333,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VXORPS       X1, X1, X1
 	VPSUBD       Y0, Y1, Y1
@@ -441,10 +416,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VXORPS       X1, X1, X1
 	VPSUBD       Y0, Y1, Y1
@@ -531,10 +505,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VXORPS       X1, X1, X1
 	VPSUBQ       Y0, Y1, Y1
@@ -614,10 +587,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VXORPS       X1, X1, X1
 	VPSUBQ       Y0, Y1, Y1
@@ -714,10 +686,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VBROADCASTSS const_7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y1
@@ -825,10 +796,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VBROADCASTSS const_7fffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y1
@@ -937,10 +907,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y1
@@ -1041,10 +1010,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VBROADCASTSD const_7fffffffffffffff<>+0(SB), Y1
 	VANDPS       Y1, Y0, Y1
@@ -1087,20 +1055,16 @@ TEXT ·SignI32AVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 
 loop2:
-	VMOVUPS (CX)(BX*4), Y2
-	VPMAXSD Y1, Y2, Y2
+	VPMAXSD (CX)(BX*4), Y1, Y2
 	VPMINSD Y0, Y2, Y2
 	VMOVUPS Y2, (AX)(BX*4)
-	VMOVUPS 32(CX)(BX*4), Y2
-	VPMAXSD Y1, Y2, Y2
+	VPMAXSD 32(CX)(BX*4), Y1, Y2
 	VPMINSD Y0, Y2, Y2
 	VMOVUPS Y2, 32(AX)(BX*4)
-	VMOVUPS 64(CX)(BX*4), Y2
-	VPMAXSD Y1, Y2, Y2
+	VPMAXSD 64(CX)(BX*4), Y1, Y2
 	VPMINSD Y0, Y2, Y2
 	VMOVUPS Y2, 64(AX)(BX*4)
-	VMOVUPS 96(CX)(BX*4), Y2
-	VPMAXSD Y1, Y2, Y2
+	VPMAXSD 96(CX)(BX*4), Y1, Y2
 	VPMINSD Y0, Y2, Y2
 	VMOVUPS Y2, 96(AX)(BX*4)
 	LEAQ    32(BX), BX
@@ -1115,8 +1079,7 @@ done1:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 
 loop4:
-	VMOVUPS (CX)(BX*4), Y2
-	VPMAXSD Y1, Y2, Y2
+	VPMAXSD (CX)(BX*4), Y1, Y2
 	VPMINSD Y0, Y2, Y2
 	VMOVUPS Y2, (AX)(BX*4)
 	LEAQ    8(BX), BX
@@ -1127,10 +1090,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VPMAXSD      Y1, Y0, Y0
@@ -1174,20 +1136,16 @@ TEXT ·SignI32StreamAVX2(SB), NOSPLIT, $0-48
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 
 loop2:
-	VMOVUPS  (CX)(BX*4), Y2
-	VPMAXSD  Y1, Y2, Y2
+	VPMAXSD  (CX)(BX*4), Y1, Y2
 	VPMINSD  Y0, Y2, Y2
 	VMOVNTPS Y2, (AX)(BX*4)
-	VMOVUPS  32(CX)(BX*4), Y2
-	VPMAXSD  Y1, Y2, Y2
+	VPMAXSD  32(CX)(BX*4), Y1, Y2
 	VPMINSD  Y0, Y2, Y2
 	VMOVNTPS Y2, 32(AX)(BX*4)
-	VMOVUPS  64(CX)(BX*4), Y2
-	VPMAXSD  Y1, Y2, Y2
+	VPMAXSD  64(CX)(BX*4), Y1, Y2
 	VPMINSD  Y0, Y2, Y2
 	VMOVNTPS Y2, 64(AX)(BX*4)
-	VMOVUPS  96(CX)(BX*4), Y2
-	VPMAXSD  Y1, Y2, Y2
+	VPMAXSD  96(CX)(BX*4), Y1, Y2
 	VPMINSD  Y0, Y2, Y2
 	VMOVNTPS Y2, 96(AX)(BX*4)
 	LEAQ     32(BX), BX
@@ -1202,8 +1160,7 @@ done1:
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 
 loop4:
-	VMOVUPS  (CX)(BX*4), Y2
-	VPMAXSD  Y1, Y2, Y2
+	VPMAXSD  (CX)(BX*4), Y1, Y2
 	VPMINSD  Y0, Y2, Y2
 	VMOVNTPS Y2, (AX)(BX*4)
 	LEAQ     8(BX), BX
@@ -1214,10 +1171,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VPMAXSD      Y1, Y0, Y0
@@ -1312,10 +1268,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VPCMPGTQ     Y1, Y0, Y2
@@ -1404,10 +1359,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VBROADCASTSS const_ffffffff<>+0(SB), Y1
 	VPCMPGTQ     Y1, Y0, Y2
@@ -1478,10 +1432,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VMULPS       Y0, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -1553,10 +1506,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VMULPS       Y0, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -1629,10 +1581,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VMULPD       Y0, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -1697,10 +1648,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VMULPD       Y0, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -1766,10 +1716,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VPMULLD      Y0, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -1841,10 +1790,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VPMULLD      Y0, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -1917,10 +1865,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VROUNDPS     $0x09, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -1992,10 +1939,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VROUNDPS     $0x09, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -2068,10 +2014,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VROUNDPD     $0x09, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -2136,10 +2081,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VROUNDPD     $0x09, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -2205,10 +2149,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VROUNDPS     $0x08, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -2280,10 +2223,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VROUNDPS     $0x08, Y0, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -2356,10 +2298,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VROUNDPD     $0x08, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -2424,10 +2365,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VROUNDPD     $0x08, Y0, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -2493,10 +2433,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VSQRTPS      Y0, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -2568,10 +2507,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_ff1f6ee5d6<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTD X1, Y1
-	VPCMPGTD     Y0, Y1, Y0
+	VPCMPGTD     table_ff1f6ee5d6<>+0(SB), Y1, Y0
 	VMASKMOVPS   (CX)(BX*4), Y0, Y0
 	VSQRTPS      Y0, Y0
 	LEAQ         (AX)(BX*4), AX
@@ -2644,10 +2582,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VSQRTPD      Y0, Y0
 	LEAQ         (AX)(BX*8), AX
@@ -2712,10 +2649,9 @@ done3:
 	CMPQ         BX, DX
 	JGE          done5
 	SUBQ         BX, DX
-	VMOVUPS      table_a1e03200f1<>+0(SB), Y0
 	VMOVQ        DX, X1
 	VPBROADCASTQ X1, Y1
-	VPCMPGTQ     Y0, Y1, Y0
+	VPCMPGTQ     table_a1e03200f1<>+0(SB), Y1, Y0
 	VMASKMOVPD   (CX)(BX*8), Y0, Y0
 	VSQRTPD      Y0, Y0
 	LEAQ         (AX)(BX*8), AX

@@ -204,26 +204,26 @@ func splatRowsU64Vector(level Level, dst, x []uint64, width, rows, dstStride, xS
 }
 
 // PadPlanes is [generic.PadPlanes] at the given level. It is plumbing: see the package's doc.
-func PadPlanes(level Level, dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int) {
+func PadPlanes(level Level, dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, stream bool) {
 	switch {
 	case level != Generic:
-		padPlanesVector(level, dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane)
+		padPlanesVector(level, dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
 	default:
-		generic.PadPlanes(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane)
+		generic.PadPlanes(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
 	}
 }
 
 //go:noinline
-func padPlanesVector(level Level, dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int) {
+func padPlanesVector(level Level, dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, stream bool) {
 	race.WriteRows(dst, len(from)*(before+width+after), dstPlane)
 	race.Read(x)
 	race.Read(from)
 	race.Read(sides)
 	switch level {
 	case AVX512:
-		asm.PadPlanesAVX512(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane)
+		asm.PadPlanesAVX512(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
 	default:
-		asm.PadPlanesAVX2(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane)
+		asm.PadPlanesAVX2(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
 	}
 }
 
@@ -268,42 +268,6 @@ func copyVector(level Level, dst, x []byte) {
 			} else {
 				asm.CopyStreamAVX2(dst[at:end], x[at:end])
 			}
-		}
-	}
-}
-
-// CopyPastCaches is [generic.CopyPastCaches] at the given level. It is plumbing: see the package's doc.
-func CopyPastCaches(level Level, dst, x []byte) {
-	switch {
-	case level != Generic:
-		copyPastCachesVector(level, dst, x)
-	default:
-		generic.CopyPastCaches(dst, x)
-	}
-}
-
-//go:noinline
-func copyPastCachesVector(level Level, dst, x []byte) {
-	race.Write(dst)
-	race.Read(x)
-	items := len(dst)
-	if isOneRun(items, 1) {
-		switch level {
-		case AVX512:
-			asm.CopyPastCachesAVX512(dst, x)
-		default:
-			asm.CopyPastCachesAVX2(dst, x)
-		}
-		return
-	}
-	step := itemsPerRun(1)
-	for at, end := 0, 0; at < items; at = end {
-		end = nextRun(at, step, items)
-		switch level {
-		case AVX512:
-			asm.CopyPastCachesAVX512(dst[at:end], x[at:end])
-		default:
-			asm.CopyPastCachesAVX2(dst[at:end], x[at:end])
 		}
 	}
 }

@@ -25,18 +25,13 @@ func SplatRows[T elem.Element](level Level, dst, x []T, width, rows, dstStride, 
 }
 
 // PadPlanes is [generic.PadPlanes] at the given level. It is plumbing: see the package's doc.
-func PadPlanes(level Level, dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int) {
-	generic.PadPlanes(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane)
+func PadPlanes(level Level, dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, stream bool) {
+	generic.PadPlanes(dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane, stream)
 }
 
 // Copy is [generic.Copy] at the given level. It is plumbing: see the package's doc.
 func Copy(level Level, dst, x []byte) {
 	generic.Copy(dst, x)
-}
-
-// CopyPastCaches is [generic.CopyPastCaches] at the given level. It is plumbing: see the package's doc.
-func CopyPastCaches(level Level, dst, x []byte) {
-	generic.CopyPastCaches(dst, x)
 }
 
 // Fill is [generic.Fill] at the given level. It is plumbing: see the package's doc.

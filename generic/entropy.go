@@ -8,7 +8,7 @@ import (
 
 // EntropyWorkBytes is the room that the kernels over planes need for each class, in
 // the argument after weights. Only the assembly uses it.
-const EntropyWorkBytes = 256
+const EntropyWorkBytes = 512
 
 // classTerms returns the largest of one position's logits, which lie stride
 // apart, and Σ e^(logit − largest).

@@ -43,7 +43,8 @@ const SideBytes = 16
 // sides holds two tables of SideBytes and then the constant, a pattern of 8 bytes
 // that repeats at least once an element. The tables give the first and last bytes of an output
 // row, as offsets from leftAt and rightAt in its source, or 128 for the constant.
-func PadPlanes(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int) {
+// The last argument lets the assembly write long rows past the caches.
+func PadPlanes(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, _ bool) {
 	padded, constant := before+width+after, sides[2*SideBytes:]
 	for p := range planes {
 		for r, row := range from {
@@ -73,9 +74,6 @@ func sideSource(entry byte, start int) int {
 
 // Copy copies x to dst, which is x itself or apart from it.
 func Copy(dst, x []byte) { copy(dst, x) }
-
-// CopyPastCaches is Copy for a piece of an output that is too large for the caches.
-func CopyPastCaches(dst, x []byte) { copy(dst, x) }
 
 // Fill sets every element to value.
 func Fill[T elem.Element](dst []T, value T) {

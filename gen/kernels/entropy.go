@@ -38,117 +38,6 @@ func init() {
 	)
 }
 
-// classWalk visits the planes of all classes at a few spans of positions.
-//
-// The first visit copies the logits into the slice work, class after class.
-// Planes tend to lie a power of two apart and so to share one set of the cache,
-// where a second visit would not find them.
-type classWalk struct {
-	f     *simd.Func
-	t     simd.Type
-	spans []simd.Span
-}
-
-func eachClassWalk(f *simd.Func, registersPerSpan int, body func(classWalk)) {
-	t := f.Slice("logits").Elem
-	f.EachGroup(f.Len("terms"), t, f.Registers()/registersPerSpan, func(spans []simd.Span) { body(classWalk{f, t, spans}) })
-}
-
-// classPlace is one span in one class's plane.
-type classPlace struct {
-	simd.Span
-	class  simd.Int
-	work   simd.Ptr            // a whole vector
-	planes map[string]simd.Ptr // by parameter
-}
-
-// eachClass emits a loop over the classes, and gives body the place of every span.
-func (w classWalk) eachClass(planes []string, body func([]classPlace)) {
-	f, work, starts := w.f, w.f.Slice("work").Var(), map[string]simd.Ptr{}
-	for _, name := range planes {
-		starts[name] = f.Slice(name).Var()
-	}
-	class := f.Const(0).Var()
-	f.Repeat(func() simd.Cond {
-		places := make([]classPlace, len(w.spans))
-		for i, s := range w.spans {
-			places[i] = classPlace{s, class, work.Plus(i * s.Lanes()), starts}
-		}
-		body(places)
-		work.Set(work.Plus(len(w.spans) * f.Lanes(w.t)))
-		for _, name := range planes {
-			starts[name].Advance(f.Arg("stride"))
-		}
-		class.Set(class.Plus(1))
-		return class.Lt(f.Arg("classes"))
-	})
-}
-
-// each runs body at every span of every class.
-func (w classWalk) each(planes []string, body func(i int, at classPlace)) {
-	w.eachClass(planes, func(places []classPlace) { w.f.Lockstep(len(places), func(i int) { body(i, places[i]) }) })
-}
-
-// eachLabelled is each for a body that wants the mask of the positions labelled with the class.
-func (w classWalk) eachLabelled(planes []string, body func(i int, at classPlace, labelled simd.Mask)) {
-	labels := several(len(w.spans), func(i int) simd.Vec { return loadLabels(w.f, w.spans[i]) })
-	class := w.f.Splat(w.t.Signed(), 0).Var()
-	w.eachClass(planes, func(places []classPlace) {
-		for i, at := range places {
-			body(i, at, labels[i].Eq(class))
-		}
-		class.Set(class.Add(class.Const(1)))
-	})
-}
-
-func (w classWalk) variables(start simd.Vec) []simd.Vec { return accumulators(len(w.spans), start) }
-
-func (w classWalk) sums() []compensatedSum {
-	sums := make([]compensatedSum, len(w.spans))
-	for i := range sums {
-		sums[i] = newCompensatedSum(w.f, w.t)
-	}
-	return sums
-}
-
-// prefetch asks for a later walk's part of a plane: there are too many planes for the CPU to follow.
-func (at classPlace) prefetch(plane string) {
-	const aheadBytes = 512
-	if p := at.planes[plane]; !at.IsPartial() {
-		prefetchLines(at.Span, at.Slot, []simd.Ptr{p.Plus(aheadBytes / p.Elem.Size())})
-	}
-}
-
-// stage copies the logits to work, raises top to them, and returns them. A NaN
-// may get lost in top, but not in the sum that follows.
-func (at classPlace) stage(top simd.Vec) simd.Vec {
-	x := at.Load(at.planes["logits"])
-	at.work.Store(x)
-	top.Set(top.FastMax(x))
-	return x
-}
-
-// exponentiate puts e^shifted into work, and adds it to sum.
-func (at classPlace) exponentiate(sum compensatedSum, shifted simd.Vec) {
-	e := expNonPositive(shifted)
-	at.work.Store(e)
-	sum.add(e)
-}
-
-// ifGradient runs body if a gradient is wanted, with the way to store it.
-func ifGradient(f *simd.Func, body func(store func(classPlace, simd.Vec))) {
-	f.If(f.Len("grad").NonZero(), func() {
-		storePlanes(f, "grad", func(streaming bool) {
-			body(func(at classPlace, v simd.Vec) {
-				if !streaming {
-					at.prefetch("grad")
-				}
-				at.Store(at.planes["grad"], v)
-			})
-		})
-	})
-}
-
 func loadLabels(f *simd.Func, s simd.Span) simd.Vec {
 	return s.LoadAs(f.Slice("labels"), f.Slice("logits").Elem.Signed())
 }
@@ -177,25 +66,36 @@ func storeLabelledTerms(s simd.Span, gap, sum simd.Vec) labelledGradient {
 }
 
 func crossEntropyPlanes(f *simd.Func) {
-	eachClassWalk(f, 8, func(w classWalk) {
-		top, picked := w.variables(vmath.Lowest(f, w.t)), w.variables(f.Splat(w.t, 0))
-		w.eachLabelled([]string{"logits"}, func(i int, at classPlace, labelled simd.Mask) {
-			picked[i].Set(labelled.Select(at.stage(top[i]), picked[i]))
-		})
-		sum := w.sums()
-		w.each([]string{"logits"}, func(i int, at classPlace) {
-			at.prefetch("logits")
-			at.exponentiate(sum[i], at.work.Load().Sub(top[i]))
-		})
-
-		grads := make([]labelledGradient, len(w.spans))
-		for i, s := range w.spans {
-			grads[i] = storeLabelledTerms(s, top[i].Sub(picked[i]), sum[i].sum)
-		}
-		ifGradient(f, func(store func(classPlace, simd.Vec)) {
-			w.eachLabelled([]string{"grad"}, func(i int, at classPlace, labelled simd.Mask) {
-				store(at, grads[i].of(at.work.Load(), labelled))
+	eachClassTile(f, func(tile planeTile) {
+		tops, gaps, shares, factors := tile.room(), tile.room(), tile.room(), tile.room()
+		eachClassWalk(tile, func(w classWalk) {
+			top, picked := w.variables(vmath.Lowest(f, w.t)), w.variables(f.Splat(w.t, 0))
+			labels, class := several(len(w.spans), func(i int) simd.Vec { return loadLabels(f, w.global(i)) }), f.Splat(w.t.Signed(), 0).Var()
+			w.eachClass(w.planes("logits"), func(places []classPlace) {
+				for i, at := range places {
+					picked[i].Set(labels[i].Eq(class).Select(at.stage(top[i]), picked[i]))
+				}
+				class.Set(class.Add(class.Const(1)))
 			})
+			for i, s := range w.spans {
+				s.In(tops).Store(top[i])
+				s.In(gaps).Store(top[i].Sub(picked[i]))
+			}
+			w.exponentiate(tops, "logits")
+			for i, sum := range w.sums() {
+				s := w.spans[i]
+				g := storeLabelledTerms(w.global(i), s.In(gaps).Load(), sum)
+				s.In(shares).Store(g.share)
+				s.In(factors).Store(g.factor)
+			}
+		})
+		storeGradient(tile, nil, func(class simd.Int) func(classPlace) simd.Vec {
+			own, allLabels := class.Splat(tile.t.Signed()), tile.in("labels")
+			return func(at classPlace) simd.Vec {
+				labels := at.LoadAs(allLabels, own.Type)
+				g := labelledGradient{at.In(shares).Load(), at.In(factors).Load(), labels.Gt(labels.Const(-1))}
+				return g.of(at.work.Load(), labels.Eq(own))
+			}
 		})
 	})
 }
@@ -206,43 +106,50 @@ func weighedLogit(target, shifted simd.Vec) simd.Vec {
 }
 
 // storeDenseTerms finishes a span of positions, given Σ y, Σ y·(logit − largest)
-// and Σ e^(logit − largest). Before scaling, the gradient is e·share − y where counts is set.
-func storeDenseTerms(s simd.Span, mass, dot, sum simd.Vec) (share simd.Vec, counts simd.Mask) {
+// and Σ e^(logit − largest). Before scaling, the gradient is e·share − y.
+func storeDenseTerms(s simd.Span, mass, dot, sum simd.Vec) (share simd.Vec) {
 	f := sum.Func()
 	term := weighedLogit(mass, vmath.LogNormal(sum)).Sub(dot)
-	counts = s.LoadBools(f.Slice("ignored")).Not()
-	s.Store(f.Slice("terms"), counts.Keep(term))
-	return mass.Div(sum), counts
+	s.Store(f.Slice("terms"), s.LoadBools(f.Slice("ignored")).Not().Keep(term))
+	return mass.Div(sum)
 }
 
 func denseEntropyPlanes(f *simd.Func) {
-	target := func(at classPlace) simd.Vec {
-		return at.Load(at.planes["targets"]).Mul(f.Slice("weights").At(at.class).Splat())
-	}
-	eachClassWalk(f, 16, func(w classWalk) {
-		top := w.variables(vmath.Lowest(f, w.t))
-		w.each([]string{"logits"}, func(i int, at classPlace) {
-			at.prefetch("logits")
-			at.stage(top[i])
-		})
-		sum, mass, dot := w.sums(), w.variables(f.Splat(w.t, 0)), w.variables(f.Splat(w.t, 0))
-		w.each([]string{"targets"}, func(i int, at classPlace) {
-			at.prefetch("targets")
-			y, shifted := target(at), at.work.Load().Sub(top[i])
-			mass[i].Set(mass[i].Add(y))
-			dot[i].Set(dot[i].Add(weighedLogit(y, shifted)))
-			at.exponentiate(sum[i], shifted)
-		})
-
-		share, counts := make([]simd.Vec, len(w.spans)), make([]simd.Mask, len(w.spans))
-		for i, s := range w.spans {
-			share[i], counts[i] = storeDenseTerms(s, mass[i], dot[i], sum[i].sum)
-		}
-		ifGradient(f, func(store func(classPlace, simd.Vec)) {
-			scale := f.SplatArg("scale")
-			w.each([]string{"grad", "targets"}, func(i int, at classPlace) {
-				store(at, counts[i].Keep(at.work.Load().Mul(share[i]).Sub(target(at)).Mul(scale)))
+	weight := func(class simd.Int) simd.Vec { return f.Slice("weights").At(class).Splat() }
+	eachClassTile(f, func(tile planeTile) {
+		tops, masses, dots, shares := tile.room(), tile.room(), tile.room(), tile.room()
+		eachClassWalk(tile, func(w classWalk) {
+			top := w.variables(vmath.Lowest(f, w.t))
+			w.eachClass(w.planes("logits"), func(places []classPlace) {
+				for i, at := range places {
+					at.stage(top[i])
+				}
 			})
+			mass, dot := w.variables(f.Splat(w.t, 0)), w.variables(f.Splat(w.t, 0))
+			w.eachClass(w.planes("targets"), func(places []classPlace) {
+				for i, at := range places {
+					y := at.Load(at.planes["targets"]).Mul(weight(at.class))
+					mass[i].Set(mass[i].Add(y))
+					dot[i].Set(dot[i].Add(weighedLogit(y, at.work.Load().Sub(top[i]))))
+				}
+			})
+			for i, s := range w.spans {
+				s.In(tops).Store(top[i])
+				s.In(masses).Store(mass[i])
+				s.In(dots).Store(dot[i])
+			}
+			w.exponentiate(tops, "logits", "targets")
+			for i, sum := range w.sums() {
+				s := w.spans[i]
+				s.In(shares).Store(storeDenseTerms(w.global(i), s.In(masses).Load(), s.In(dots).Load(), sum))
+			}
+		})
+		storeGradient(tile, []string{"targets"}, func(class simd.Int) func(classPlace) simd.Vec {
+			weight, scale, ignored := weight(class), f.SplatArg("scale"), tile.in("ignored")
+			return func(at classPlace) simd.Vec {
+				y := at.Load(at.planes["targets"]).Mul(weight)
+				return at.LoadBools(ignored).Not().Keep(at.work.Load().Mul(at.In(shares).Load()).Sub(y).Mul(scale))
+			}
 		})
 	})
 }

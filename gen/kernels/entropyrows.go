@@ -150,7 +150,7 @@ func denseEntropyRows(f *simd.Func) {
 		mass := g.reduce(g.t, simd.Vec.Add, g.in("targets"), func(r row, at []simd.Ptr) simd.Vec {
 			return total(r, at[0], func(p piece) simd.Vec { return p.value.Mul(p.Load(f.Slice("weights"))) })
 		})
-		share, _ := storeDenseTerms(g.span(), mass, dot, sums)
+		share := storeDenseTerms(g.span(), mass, dot, sums)
 		f.If(f.Len("grad").NonZero(), func() {
 			shares, scale := keepPerRow(share), f.SplatArg("scale")
 			g.each(g.in("grad", "targets"), func(r row, at []simd.Ptr) {

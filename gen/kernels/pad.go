@@ -21,7 +21,7 @@ func init() {
 		rowMover("SplatRows", "moveRows(true)", "1", run.splat),
 		emit.Kernel{
 			Name:      "PadPlanes",
-			Signature: "(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int)",
+			Signature: "(dst, x []byte, from []int32, sides []byte, width, before, after, leftAt, rightAt, planes, dstPlane, xPlane int, stream bool)",
 			Strided:   map[string]string{"dst": "len(from)*(before+width+after), dstPlane"},
 			Tester:    "padPlanes", Body: padPlanes,
 		},
@@ -29,7 +29,6 @@ func init() {
 			Name: "Copy", Signature: "(dst, x []byte)", Split: emit.Elementwise, Stream: true,
 			Tester: "unary", Body: unary(func(x simd.Vec) simd.Vec { return x }),
 		},
-		emit.Kernel{Name: "CopyPastCaches", Signature: "(dst, x []byte)", Split: emit.Elementwise, Tester: "unary", Body: copyPastCaches},
 		emit.Kernel{
 			Name: "Fill", Signature: "[T Element](dst []T, value T)", Types: emit.Over(everySize...),
 			Split: emit.Elementwise, Stream: true, Tester: "fill", Body: fill,
@@ -168,63 +167,6 @@ func countDown(f *simd.Func, n simd.Int, body func()) {
 		n.Set(n.Plus(-1))
 		return n.NonZero()
 	})
-}
-
-// padPlanes stores a whole block at each end of a row, and the row itself over their excess.
-func padPlanes(f *simd.Func) {
-	const block = simd.BlockBytes
-	sides := f.Slice("sides")
-	orders := []simd.Vec{sides.LoadLow(block), sides.Plus(block).LoadLow(block)}
-	constant := sides.Plus(2 * block).As(simd.U64).Splat().As(simd.U8)
-	fills := several(2, func(i int) simd.Vec { return orders[i].As(simd.I8).Lt(f.Splat(simd.I8, 0)).Keep(constant) })
-
-	dstPlane, xPlane, planes := f.Slice("dst").Var(), f.Slice("x").Var(), f.Arg("planes").Var()
-	width, before := f.Arg("width"), f.Arg("before")
-	padded := before.Add(width).Add(f.Arg("after"))
-	byRunLength(f, simd.U8, block, width, func(r run) {
-		countDown(f, planes, func() {
-			dst, from := dstPlane.Var(), f.Slice("from").Var()
-			countDown(f, f.Len("from").Var(), func() {
-				row := from.LoadInt()
-				ends := []simd.Ptr{dst, dst.At(padded).Plus(-block)}
-				f.IfElse(row.Ge(f.Const(0)), func() {
-					x := xPlane.At(row.Mul(width)).Var()
-					middle, side := dst.At(before).Var(), func(i int, at string) {
-						ends[i].StoreLow(x.At(f.Arg(at)).LoadLow(block).ShuffleBytes(orders[i]).Or(fills[i]), block)
-					}
-					side(0, "leftAt")
-					if r.moves > 0 {
-						side(1, "rightAt")
-						r.copy(middle, x)
-						return
-					}
-					// Jumping to the end of a long row would upset the CPU's prefetcher.
-					r.copy(middle, x)
-					side(1, "rightAt")
-					middle.At(width).Plus(-block).StoreLow(x.At(width).Plus(-block).LoadLow(block), block)
-				}, func() {
-					for _, end := range ends {
-						end.StoreLow(constant, block)
-					}
-					r.fill(dst.At(before).Var(), constant)
-				})
-				dst.Advance(padded)
-				from.Set(from.Plus(1))
-			})
-			dstPlane.Advance(f.Arg("dstPlane"))
-			xPlane.Advance(f.Arg("xPlane"))
-		})
-	})
-}
-
-func copyPastCaches(f *simd.Func) {
-	dst, x, n := f.Slice("dst"), f.Slice("x"), f.Len("dst")
-	head := f.Const(0).Sub(dst.Bits()).And(f.Const(lineBytes - 1)).Min(n)
-	move := func(dst, x simd.Ptr, n simd.Int, unroll int) {
-		f.Each(n, simd.U8, unroll, func(s simd.Span) { s.Store(dst, s.Load(x)) })
-	}
-	move(dst, x, head, 1)
-	f.StreamIf(func() simd.Cond { return head.Lt(n) }, "dst", func(bool) { move(dst.At(head).Var(), x.At(head).Var(), n.Sub(head), 4) })
 }
 
 func fill(f *simd.Func) {

@@ -199,87 +199,19 @@ func (s softmax) rowSum(r row, dst, x simd.Ptr, peak simd.Vec) simd.Vec {
 	return long.sum
 }
 
-// columns puts a position in each lane, and walks down the rows.
-//
-// Rows tend to lie a power of two apart, and so to share one set of the cache,
-// where a second pass would not find them. So the first pass keeps a copy, if it fits.
-func (s softmax) columns(f *simd.Func) {
-	const (
-		plainTerms = 8 // that are added up before each compensated step
-		keptRows   = 64
-	)
-	rows, stride := f.Arg("rows"), f.Arg("stride")
-	t, unroll := f.Slice("x").Elem, f.Registers()/8
-	across := unroll * f.Lanes(t)
-	kept := f.Local(t, keptRows*across)
-	f.EachGroup(f.Arg("width"), t, unroll, func(spans []simd.Span) {
-		first := spans[0].Start()
-		for i := range spans {
-			spans[i] = spans[i].From(f.Const(i * f.Lanes(t)))
-		}
-		start := func(slice string) simd.Ptr { return f.Slice(slice).At(first).Var() }
-
-		peaks, x := accumulators(len(spans), vmath.Lowest(f, t)), start("x")
-		f.Range(rows, func(row simd.Int) {
-			place := kept.At(row.And(f.Const(keptRows - 1)).Times(across))
-			for i, span := range spans {
-				v := span.Load(x)
-				span.In(place).Store(v)
-				peaks[i].Set(peaks[i].FastMax(v))
-			}
-			x.Advance(stride)
-		})
-		again, step := start("x").Detached().Var(), stride.Var()
-		f.If(rows.Le(f.Const(keptRows)), func() {
-			again.Set(kept)
-			step.Set(f.Const(across))
-		})
-
-		sums := make([]compensatedSum, len(spans))
-		for i := range sums {
-			sums[i] = newCompensatedSum(f, t)
-		}
-		from, later := again.Var(), []simd.Ptr{start("dst").Detached().Var(), start("x").Detached().Plus(across).Var()}
-		if f.ISA() != simd.NEON {
-			f.If(streamable(f, "dst"), func() { later[0].Set(later[1]) }) // lines that are streamed must not be fetched
-		}
-		f.For(f.Const(0), rows, plainTerms, func(row simd.Int) {
-			parts := accumulators(len(spans), f.Splat(t, 0))
-			countDown(f, rows.Sub(row).Min(f.Const(plainTerms)).Var(), func() {
-				f.Lockstep(len(spans), func(i int) {
-					prefetchLines(spans[i], i, later) // there are too many rows for the CPU to follow
-					parts[i].Set(parts[i].AddProduct(vmath.ExpNonPositive(spans[i].Load(from).Sub(peaks[i]))))
-				})
-				from.Advance(step)
-				later[0].Advance(stride)
-				later[1].Advance(stride)
-			})
-			for i := range sums {
-				sums[i].add(parts[i])
-			}
-		})
-
-		normalisers, dst := several(len(spans), func(i int) simd.Vec { return s.normaliser(sums[i].sum) }), start("dst")
-		storePlanes(f, "dst", func(bool) {
-			countDown(f, rows.Var(), func() {
-				f.Lockstep(len(spans), func(i int) { spans[i].Store(dst, s.result(spans[i].Load(again), peaks[i], normalisers[i])) })
-				again.Advance(step)
-				dst.Advance(stride)
-			})
-		})
-	})
-}
-
-func (s softmax) result(x, peak, normaliser simd.Vec) simd.Vec {
-	if x = x.Sub(peak); !s.log {
+// result asks for the peak and the normaliser only when it needs them, which spares registers.
+func (s softmax) result(x simd.Vec, peak, normaliser func() simd.Vec) simd.Vec {
+	if x = x.Sub(peak()); !s.log {
 		x = expNonPositive(x)
 	}
-	return s.finish(x, normaliser)
+	return s.finish(x, normaliser())
 }
 
 func (s softmax) finishLongRow(f *simd.Func) {
 	peak, normaliser := f.SplatArg("peak"), s.normaliser(f.SplatArg("sum"))
-	longUnary(func(x simd.Vec) simd.Vec { return s.result(x, peak, normaliser) })(f)
+	longUnary(func(x simd.Vec) simd.Vec {
+		return s.result(x, func() simd.Vec { return peak }, func() simd.Vec { return normaliser })
+	})(f)
 }
 
 func softmaxTerms(f *simd.Func) {

@@ -155,17 +155,20 @@ func (f *Func) Return(results ...Int) {
 
 // StreamIf runs body. If the condition holds and the target can, whole vectors that
 // body stores to the slice bypass the caches; the condition must see to their alignment.
-func (f *Func) StreamIf(c func() Cond, slice string, body func(streaming bool)) {
+func (f *Func) StreamIf(c func() Cond, slice string, body func()) {
 	if _, ok := f.target.(Streamer); !ok {
-		body(false)
+		body()
 		return
 	}
-	require(!f.returned, "StreamIf after a Return, which would lack the fence")
-	f.IfElse(c(), func() {
-		f.streamed = slice
-		body(true)
-		f.streamed = ""
-	}, func() { body(false) })
+	f.IfElse(c(), func() { f.Stream(slice, body) }, body)
+}
+
+// Stream is StreamIf without a condition.
+func (f *Func) Stream(slice string, body func()) {
+	require(!f.returned, "Stream after a Return, which would lack the fence")
+	f.streamed = slice
+	body()
+	f.streamed = ""
 }
 
 // Local returns uninitialised room for n elements in the function's frame,

@@ -1,5 +1,7 @@
 package simd
 
+import "slices"
+
 // Span is a vector's worth of consecutive positions, or fewer at the end of a
 // slice. Its loads and stores touch no other element, so the same code serves
 // a loop's body and its tail.
@@ -42,8 +44,13 @@ func (f *Func) Each(n Int, t Type, unroll int, body func(Span)) {
 // EachGroup is Each for a body that wants the spans of one iteration together:
 // unroll of them in the main loop, and one at a time after it.
 func (f *Func) EachGroup(n Int, t Type, unroll int, body func([]Span)) {
+	f.EachGroupOf(n, t, slices.Compact([]int{unroll, 1}), body)
+}
+
+// EachGroupOf is EachGroup with a loop for each size of group. The sizes fall to 1.
+func (f *Func) EachGroupOf(n Int, t Type, sizes []int, body func([]Span)) {
 	lanes, i := f.Lanes(t), f.Const(0).Var()
-	loop := func(vectors int) {
+	for _, vectors := range sizes {
 		f.While(i.Le(n.Plus(-vectors*lanes)), func() {
 			spans := make([]Span, vectors)
 			for slot := range spans {
@@ -53,10 +60,6 @@ func (f *Func) EachGroup(n Int, t Type, unroll int, body func([]Span)) {
 			i.Set(i.Plus(vectors * lanes))
 		})
 	}
-	if unroll > 1 {
-		loop(unroll)
-	}
-	loop(1)
 	f.If(i.Lt(n), func() {
 		tail := f.Partial(t, i, n.Sub(i))
 		tail.part.mayBeFull = false

@@ -220,6 +220,7 @@ func (t *target) Text(a regalloc.Allocation, frameBytes int) (string, error) {
 	if _, err := t.Result(); err != nil {
 		return "", fmt.Errorf("%s: %w", t.decl.Name, err)
 	}
+	t.foldLoads(a)
 	fn := t.function
 	var nodes []ir.Node
 	if fn.LocalSize = frameBytes; frameBytes == 0 {

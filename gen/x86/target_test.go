@@ -57,8 +57,30 @@ func TestLockstepTakesTurnsAndSharesConstants(t *testing.T) {
 			got = append(got, strings.Fields(line)[0])
 		}
 	}
-	const want = "VMOVUPS VMOVUPS VBROADCASTSD VPADDQ VPADDQ VPSLLQ VPSLLQ VMOVUPS VMOVUPS VZEROUPPER"
+	const want = "VBROADCASTSD VPADDQ VPADDQ VPSLLQ VPSLLQ VMOVUPS VMOVUPS VZEROUPPER"
 	if err != nil || strings.Join(got, " ") != want {
 		t.Errorf("got %v and %v, want %s", got, err, want)
+	}
+}
+
+func TestALoadMovesIntoItsUseOnlyIfNothingChangesOnTheWay(t *testing.T) {
+	for name, c := range map[string]struct {
+		between func(x simd.Ptr, v simd.Vec)
+		loads   int
+	}{
+		"nothing":       {func(simd.Ptr, simd.Vec) {}, 1},
+		"a store":       {func(x simd.Ptr, v simd.Vec) { x.StoreInt(v.Func().Const(1)) }, 2},
+		"a new address": {func(x simd.Ptr, _ simd.Vec) { x.Set(x.Plus(8)) }, 2},
+		"a branch":      {func(_ simd.Ptr, v simd.Vec) { v.Func().If(v.Func().Len("x").NonZero(), func() {}) }, 2},
+	} {
+		built, err := simd.Build(AVX2, decl, &simd.Data{}, func(f *simd.Func) {
+			x := f.Slice("x").Var()
+			a, b := x.Load(), x.Plus(4).Load()
+			c.between(x, b)
+			x.Store(a.Sub(b))
+		})
+		if loads := strings.Count(built.Text, "VMOVUPS") - 1; err != nil || loads != c.loads {
+			t.Errorf("with %s between: got %d loads and %v, want %d\n%s", name, loads, err, c.loads, built.Text)
+		}
 	}
 }

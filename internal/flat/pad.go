@@ -6,7 +6,7 @@ import (
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/internal/check"
 	"github.com/lanes/lanes/internal/elem"
-	"github.com/lanes/lanes/internal/scratch"
+	"github.com/lanes/lanes/internal/tuning"
 )
 
 // PadMode has the values of kernels.PadMode.
@@ -114,11 +114,7 @@ func Pad[T elem.Element](level dispatch.Level, dst, x []T, axes []PadAxis, mode 
 	p := padder[T]{level: level, mode: mode, fill: [1]T{fill}}
 	if row := axes[len(axes)-1]; len(dst) > row.Padded() { // one row would not repay the tables
 		p.prepareNarrowSides(row)
-		if p.sides.usable && wantsStage(level, dst, row) {
-			stage, loan := scratch.Get[T](padBlockBytes / elem.Size[T]())
-			defer loan.Release()
-			p.stage = stage
-		}
+		p.stream = len(dst)*elem.Size[T]() >= tuning.StreamBytes
 	}
 	p.pad(dst, x, axes, dstPlane, xPlane, once, Loop{len(x) / xPlane, dstPlane, xPlane})
 }
@@ -128,11 +124,11 @@ func Pad[T elem.Element](level dispatch.Level, dst, x []T, axes []PadAxis, mode 
 const padBlockBytes = 16 << 10
 
 type padder[T elem.Element] struct {
-	level dispatch.Level
-	mode  PadMode
-	fill  [1]T
-	sides narrowSides
-	stage []T // if set, output is made here, and then written past the caches
+	level  dispatch.Level
+	mode   PadMode
+	fill   [1]T
+	sides  narrowSides
+	stream bool // long rows with narrow sides bypass the caches
 }
 
 // pad pads, for each step of two loops, the array that axes describe: of xSize elements, and then dstSize.

@@ -1,8 +1,6 @@
 package flat
 
 import (
-	"cmp"
-
 	"github.com/lanes/lanes/dispatch"
 	"github.com/lanes/lanes/generic"
 	"github.com/lanes/lanes/internal/elem"
@@ -64,11 +62,6 @@ func (a PadAxis) sources(dst []int32, j int, mode PadMode) {
 	}
 }
 
-// wantsStage reports whether dst is too large for the caches, which would first read every line of it.
-func wantsStage[T elem.Element](level dispatch.Level, dst []T, row PadAxis) bool {
-	return level != dispatch.NEON && len(dst)*elem.Size[T]() >= tuning.StreamBytes && row.Padded()*elem.Size[T]() <= padBlockBytes
-}
-
 // padPlanes pads one or two axes, of which the last has narrow sides.
 func (p *padder[T]) padPlanes(dst, x []T, axes []PadAxis, planes Loop) {
 	size, rows, row := elem.Size[T](), PadAxis{Len: 1}, axes[len(axes)-1]
@@ -76,33 +69,21 @@ func (p *padder[T]) padPlanes(dst, x []T, axes []PadAxis, planes Loop) {
 		rows = axes[0]
 	}
 	var room [128]int32
-	most := cmp.Or(len(p.stage), tuning.RunCost) // elements for one call
 	for j := 0; j < rows.Padded(); {
 		from := room[:min(len(room), rows.Padded()-j)]
-		for len(from) > 1 && len(from)*row.Padded() > most {
+		for len(from) > 1 && len(from)*row.Padded() > tuning.RunCost {
 			from = from[:len(from)/2]
 		}
 		rows.sources(from, j, p.mode)
 		part := len(from) * row.Padded()
-		count := most / part
-		if p.stage != nil && planes.DstStride != part {
-			count = 1 // the stage holds one stretch of dst
-		}
-		inSteps(planes, count, func(some Loop, dstAt, xAt int) {
+		inSteps(planes, tuning.RunCost/part, func(some Loop, dstAt, xAt int) {
 			last := some.Count - 1
 			out := dst[j*row.Padded()+dstAt:][:last*some.DstStride+part]
-			made := out
-			if p.stage != nil {
-				made = p.stage[:len(out)]
-			}
 			rest := x[xAt:] // all of it, so that the kernel sees how much is left to prefetch
 			_ = rest[last*some.XStride+rows.Len*row.Len-1]
-			dispatch.PadPlanes(p.level, elem.Slice[byte](made), elem.Slice[byte](rest),
+			dispatch.PadPlanes(p.level, elem.Slice[byte](out), elem.Slice[byte](rest),
 				from, elem.Slice[byte](p.sides.tables[:]), row.Len*size, row.Before*size, row.After*size,
-				p.sides.leftAt, p.sides.rightAt, some.Count, some.DstStride*size, some.XStride*size)
-			if p.stage != nil {
-				dispatch.CopyPastCaches(p.level, elem.Slice[byte](out), elem.Slice[byte](made))
-			}
+				p.sides.leftAt, p.sides.rightAt, some.Count, some.DstStride*size, some.XStride*size, p.stream)
 		})
 		j += len(from)
 	}

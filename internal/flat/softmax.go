@@ -66,7 +66,7 @@ func SoftmaxTerms[T elem.Float](level dispatch.Level, x []T) (peak, sum T) {
 // StreamsPlanes reports whether to bypass the caches in writing the planes of dst, side by side, from x.
 // That pays sooner than for one long run, since the CPU cannot fetch ahead in so many places.
 func StreamsPlanes[T elem.Float](dst, x []T) bool {
-	return len(dst)*elem.Size[T]() >= tuning.StreamBytes/4 && elem.Address(dst) != elem.Address(x)
+	return len(dst)*elem.Size[T]() >= tuning.StreamBytes/2 && elem.Address(dst) != elem.Address(x)
 }
 
 // SoftmaxColumns is the softmax, or its log, down each of the first width columns of a matrix whose

@@ -20,10 +20,11 @@ func moveRows[T elem.Element](c *trial.Case, kernel func(dispatch.Level, []T, []
 	c.Run(func() { kernel(c.Level, dst, x, width, rows, dstStride, xStride, planes, dstPlane, xPlane) })
 }
 
-func padPlanes(c *trial.Case, kernel func(dispatch.Level, []byte, []byte, []int32, []byte, int, int, int, int, int, int, int, int)) {
+func padPlanes(c *trial.Case, kernel func(dispatch.Level, []byte, []byte, []int32, []byte, int, int, int, int, int, int, int, int, bool)) {
 	const side = generic.SideBytes
 	size := 1 << c.Int(2, 0, 3) // of an element
-	width, before, after := (side+c.Len())/size*size, size*c.Int(1, 0, side/size), size*c.Int(1, 0, side/size)
+	stream := c.Int(0, 0, 1)
+	width, before, after := (side+c.Len()+stream*c.Int(0, 0, 900))/size*size, size*c.Int(1, 0, side/size), size*c.Int(1, 0, side/size)
 	height, rows, planes := c.Int(4, 1, 3), c.Int(6, 1, 4), c.Int(1, 1, 2)
 	leftAt, rightAt, constant := c.Int(0, 0, width-side), c.Int(0, 0, width-side), c.Rand.Uint64()
 	from := trial.InFunc(c, rows, func(int) int32 { return int32(c.Int(0, -1, height-1)) })
@@ -36,7 +37,7 @@ func padPlanes(c *trial.Case, kernel func(dispatch.Level, []byte, []byte, []int3
 	dstPlane := rows*(before+width+after) + c.Int(0, 0, 3)
 	dst, x := trial.Out[byte](c, (planes-1)*dstPlane+rows*(before+width+after)), trial.In[byte](c, planes*height*width)
 	c.Run(func() {
-		kernel(c.Level, dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, height*width)
+		kernel(c.Level, dst, x, from, sides, width, before, after, leftAt, rightAt, planes, dstPlane, height*width, stream == 1)
 	})
 }
 

@@ -22,7 +22,6 @@ func init() {
 	enrol("pad", "SplatRows_uint64", func(c *trial.Case) { moveRows(c, dispatch.SplatRows[uint64], true) })
 	enrol("pad", "PadPlanes", func(c *trial.Case) { padPlanes(c, dispatch.PadPlanes) })
 	enrol("pad", "Copy", func(c *trial.Case) { unary(c, dispatch.Copy) })
-	enrol("pad", "CopyPastCaches", func(c *trial.Case) { unary(c, dispatch.CopyPastCaches) })
 	enrol("pad", "Fill_uint8", func(c *trial.Case) { fill(c, dispatch.Fill[uint8]) })
 	enrol("pad", "Fill_uint16", func(c *trial.Case) { fill(c, dispatch.Fill[uint16]) })
 	enrol("pad", "Fill_uint32", func(c *trial.Case) { fill(c, dispatch.Fill[uint32]) })
